@@ -1,0 +1,31 @@
+package admin
+
+import (
+	"net/http"
+
+	"github.com/hibiken/asynqmon"
+	"github.com/redis/go-redis/v9"
+
+	"doorbuster/tasks"
+)
+
+// queuesPolicy keeps the UI from the font host that it links to. It needs its
+// inline scripts.
+const queuesPolicy = "default-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"
+
+// ownClient hands asynqmon our client in place of connection options.
+type ownClient struct{ client redis.UniversalClient }
+
+func (c ownClient) MakeRedisClient() any { return c.client }
+
+// routeQueues mounts asynq's web UI. It is never closed, since that would close
+// our client, and has no Prometheus address, since it pastes input into PromQL.
+func (a *admin) routeQueues(client redis.UniversalClient) {
+	ui := asynqmon.New(asynqmon.Options{
+		RootPath: "/queues", RedisConnOpt: ownClient{client}, PayloadFormatter: asynqmon.PayloadFormatterFunc(tasks.Describe),
+	})
+	a.router.HandleFunc("/queues/", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", queuesPolicy)
+		ui.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,93 @@
+package admin
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"doorbuster/api/rest"
+	"doorbuster/internal/sale"
+	"doorbuster/internal/wire"
+	"doorbuster/store"
+)
+
+// SalePath is the input of a route under one sale.
+type SalePath struct {
+	Sale string `path:"sale" doc:"The sale's slug"`
+}
+
+// created is an answer that is 201 the first time and 200 on a repeat.
+type created struct {
+	Status int
+	Body   wire.Sale
+}
+
+func (a *admin) routeSales() {
+	create := rest.Operation("create-sale", "POST /v1/sales", "Create a sale; the same sale again is a 200")
+	create.DefaultStatus = http.StatusCreated
+	rest.Route(a.router, create, a.createSale)
+	rest.Route(a.router, rest.Operation("list-sales", "GET /v1/sales", "List the sales, newest first"), a.listSales)
+	rest.Route(a.router, rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale"), a.getSale)
+}
+
+func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale }) (*created, error) {
+	create, err := in.Body.Create()
+	if err != nil {
+		return nil, err
+	}
+	repeat, err := a.store.Create(ctx, create)
+	if err != nil {
+		return nil, err
+	}
+	out := &created{Status: http.StatusCreated}
+	if repeat {
+		out.Status = http.StatusOK
+	}
+	out.Body, err = a.sale(ctx, create.Settings.Slug)
+	return out, err
+}
+
+func (a *admin) listSales(ctx context.Context, in *struct {
+	Brief bool `query:"brief" doc:"Leave out the items and the number of queued orders"`
+},
+) (*rest.Body[wire.Sales], error) {
+	sales, err := a.store.Ledger.Sales(ctx)
+	if err != nil {
+		return nil, err
+	}
+	list := wire.Sales{Sales: wire.Each(sales, func(s sale.Sale) wire.Sale { return summary(s, time.Now()) })}
+	if in.Brief {
+		return rest.Answer(list, nil)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4)
+	for i, s := range sales {
+		group.Go(func() (err error) {
+			list.Sales[i], err = a.sale(ctx, s.Slug)
+			return err
+		})
+	}
+	return rest.Answer(list, group.Wait())
+}
+
+func (a *admin) getSale(ctx context.Context, in *SalePath) (*rest.Body[wire.Sale], error) {
+	return rest.Answer(a.sale(ctx, in.Sale))
+}
+
+func (a *admin) sale(ctx context.Context, slug string) (wire.Sale, error) {
+	o, err := a.store.Overview(ctx, slug)
+	return saleOf(o), err
+}
+
+func summary(s sale.Sale, now time.Time) wire.Sale {
+	return wire.Sale{Settings: wire.SettingsOf(s, now), Totals: wire.Totals(s.Totals)}
+}
+
+func saleOf(o store.Overview) wire.Sale {
+	s := summary(o.Sale, o.Now())
+	s.Queued = o.Gate.Queued
+	s.Items = wire.Each(o.Items, func(item sale.Stocked) wire.Item { return wire.ItemOf(item, o.Units(item).Available()) })
+	return s
+}

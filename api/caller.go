@@ -1,0 +1,86 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"doorbuster/api/rest"
+	"doorbuster/internal/sale"
+)
+
+// caller is the shop's backend, or else one buyer.
+type caller struct {
+	backend bool
+	buyer   string
+}
+
+var (
+	errNoToken     = &sale.Error{Code: sale.Unauthenticated, Detail: "send Authorization: Bearer with a buyer token or the API key"}
+	errBackendOnly = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may do this"}
+	errOtherBuyer  = &sale.Error{Code: sale.Forbidden, Detail: "buyer must be the token's own sub"}
+)
+
+func (d *Door) authenticate(r *http.Request) (caller, error) {
+	token := rest.Bearer(r)
+	switch {
+	case token == "":
+		return caller{}, errNoToken
+	case d.apiKey.Matches(token):
+		return caller{backend: true}, nil
+	}
+	buyer, err := d.tokens.buyer(token)
+	return caller{buyer: buyer}, err
+}
+
+// actingFor returns the buyer that a request is about, given the one it names.
+func (c caller) actingFor(named *string) (string, error) {
+	switch {
+	case c.backend && named == nil:
+		return "", sale.Errorf(sale.InvalidRequest, "buyer is required with the API key")
+	case c.backend:
+		return *named, sale.CheckName("buyer", *named)
+	case named != nil && *named != c.buyer:
+		return "", errOtherBuyer
+	}
+	return c.buyer, nil
+}
+
+// order returns an order that the caller may see. Another buyer's does not exist.
+func (d *Door) order(ctx context.Context, c caller, id string) (sale.Order, error) {
+	parsed, err := sale.ParseOrderID(id)
+	if err != nil {
+		return sale.Order{}, err
+	}
+	o, err := d.store.Order(ctx, parsed)
+	if err == nil && !c.backend && o.Buyer != c.buyer {
+		return sale.Order{}, sale.ErrOrderNotFound
+	}
+	return o, err
+}
+
+type callerKey struct{}
+
+func (d *Door) forBackend(op huma.Operation) huma.Operation { return d.guard(op, true) }
+
+// guard lets only authenticated callers reach the operation.
+func (d *Door) guard(op huma.Operation, backendOnly bool) huma.Operation {
+	if backendOnly {
+		op.Description = "For the shop's backend only."
+	}
+	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		r, w := humago.Unwrap(ctx)
+		c, err := d.authenticate(r)
+		if err == nil && backendOnly && !c.backend {
+			err = errBackendOnly
+		}
+		if err != nil {
+			d.router.Fail(w, err)
+			return
+		}
+		next(huma.WithValue(ctx, callerKey{}, c))
+	}}
+	return op
+}

@@ -1,0 +1,76 @@
+// Package api is the door: the HTTP API for buyers and the shop's backend. It
+// authenticates, validates, reserves, enqueues and answers.
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"doorbuster/api/rest"
+	"doorbuster/internal/wire"
+	"doorbuster/store"
+	"doorbuster/tasks"
+)
+
+const maxBody = 4 << 10
+
+// Config is what a door needs.
+type Config struct {
+	Store   *store.Store
+	Queue   *tasks.Queue
+	Log     *slog.Logger
+	Version string
+
+	APIKey    string
+	Tokens    Tokens
+	MaxQueued int
+}
+
+// Door is the handler of the door's listener.
+type Door struct {
+	http.Handler
+	router *rest.Router
+	store  *store.Store
+	intake *intake
+	apiKey rest.Key
+	tokens *verifier
+
+	waiting  atomic.Int64  // polls that are being held
+	stopping chan struct{} // closed when they should end
+}
+
+// New returns a door. [Door.Close] ends its background work.
+func New(c Config) (*Door, error) {
+	d := &Door{
+		router: rest.New(rest.Config{
+			Title: "Doorbuster", Version: c.Version, MaxBody: maxBody, Log: c.Log,
+			Description: "The door of a flash sale. Buyers send a JWT, and the shop's backend sends the API key.",
+		}),
+		store: c.Store, apiKey: rest.NewKey(c.APIKey), tokens: newVerifier(c.Tokens), stopping: make(chan struct{}),
+	}
+	d.intake = newIntake(c)
+	d.Handler = d.router
+	d.routeOrdering()
+	d.routeStatus()
+	rest.Route(d.router, d.forBackend(rest.Operation("list-sales", "GET /v1/sales", "List the sales")), d.listSales)
+	return d, nil
+}
+
+func (d *Door) listSales(ctx context.Context, _ *struct{}) (*rest.Body[wire.SaleList], error) {
+	sales, err := d.store.Ledger.Sales(ctx)
+	var list wire.SaleList
+	for _, s := range sales {
+		list.Sales = append(list.Sales, wire.SettingsOf(s, time.Now()))
+	}
+	return rest.Answer(list, err)
+}
+
+// EndWaits makes every held poll answer now, so that the server can stop.
+func (d *Door) EndWaits() { close(d.stopping) }
+
+// Close waits, until ctx ends, for the orders that this door has accepted to be
+// recorded. Call it after the last request.
+func (d *Door) Close(ctx context.Context) { d.intake.close(ctx) }

@@ -1,0 +1,115 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"os"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json"
+
+	"doorbuster/api/rest"
+	"doorbuster/internal/sale"
+	"doorbuster/internal/wire"
+)
+
+// The routes that take the crowd read their own requests: huma would decode
+// each body twice, and fill each input by reflection.
+func (d *Door) routeOrdering() {
+	op := rest.Operation("create-order", "POST /v1/sales/{sale}/orders", "Order an item")
+	op.Parameters = []*huma.Param{
+		rest.Param("path", "sale", true, "The sale's slug"),
+		rest.Param("header", "Idempotency-Key", true, "New for each purchase, and the same for each retry of it"),
+	}
+	op.RequestBody = &huma.RequestBody{Required: true, Content: rest.Content[wire.NewOrder](d.router)}
+	d.router.Plain(op, rest.Content[wire.Order](d.router), map[int]string{
+		http.StatusAccepted: "The units are held and the order is queued; poll its Location",
+		http.StatusOK:       "A replay: the order as it is now",
+	}, d.createOrder)
+}
+
+func (d *Door) createOrder(w http.ResponseWriter, r *http.Request) {
+	request, err := d.readRequest(r)
+	if err != nil {
+		d.router.Fail(w, err)
+		return
+	}
+	result := d.intake.order(r.Context(), request)
+	if result.Err != nil {
+		d.router.Fail(w, result.Err)
+		return
+	}
+	status := http.StatusAccepted
+	if result.Repeat {
+		status = http.StatusOK
+	}
+	w.Header()["Location"] = []string{"/v1/orders/" + string(request.ID)}
+	rest.WriteJSON(w, status, new(wire.OrderOf(result.Order)))
+}
+
+func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
+	c, err := d.authenticate(r)
+	if err != nil {
+		return sale.Request{}, err
+	}
+	var body wire.NewOrder
+	if err := d.readBody(r, &body); err != nil {
+		return sale.Request{}, err
+	}
+	buyer, err := c.actingFor(body.Buyer)
+	request := sale.Request{
+		Buyer: buyer, SKU: body.SKU, Quantity: wire.Or(body.Quantity, 1), ExpectedPrice: body.ExpectedPrice, Backend: c.backend,
+	}
+	slug, key := r.PathValue("sale"), r.Header.Get("Idempotency-Key")
+	if err := cmp.Or(err, sale.CheckName("Idempotency-Key", key), request.Check()); err != nil {
+		return request, err
+	}
+	if !sale.ValidSlug(slug) {
+		return request, sale.ErrSaleNotFound
+	}
+	request.ID = sale.NewOrderID(slug, buyer, key)
+	return request, nil
+}
+
+func (d *Door) readBody(r *http.Request, body *wire.NewOrder) error {
+	if declared := r.Header.Get("Content-Type"); declared != "application/json" && declared != "" {
+		if mediaType, _, _ := mime.ParseMediaType(declared); mediaType != "application/json" {
+			return rest.ErrNotJSON()
+		}
+	}
+	text, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return rest.Problem(http.StatusRequestTimeout, sale.InvalidRequest, "the body did not arrive in time")
+	case err != nil:
+		return rest.Problem(http.StatusBadRequest, sale.InvalidRequest, "the body broke off")
+	case len(text) > maxBody:
+		return d.router.ErrTooLarge()
+	}
+	if err := json.Unmarshal(text, body, json.RejectUnknownMembers(true)); err != nil {
+		return bodyFault(err)
+	}
+	return nil
+}
+
+// bodyFault names the field that the decoder stopped at.
+func bodyFault(err error) error {
+	wrong, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return rest.Problem(http.StatusBadRequest, sale.InvalidRequest, "the body is not valid JSON: "+rest.Clip(err.Error()))
+	}
+	switch field := rest.Clip(wrong.JSONPointer.LastToken()); {
+	case errors.Is(err, json.ErrUnknownName):
+		return sale.Errorf(sale.InvalidRequest, "%s is not a field of an order", field)
+	case field == "":
+		return sale.Errorf(sale.InvalidRequest, "the body must be a JSON object")
+	case wrong.GoType == reflect.TypeFor[string]():
+		return sale.Errorf(sale.InvalidRequest, "%s must be a string", field)
+	default:
+		return sale.Errorf(sale.InvalidRequest, "%s must be a whole number within its range", field)
+	}
+}

@@ -1,0 +1,171 @@
+// Package rest is what the door and the admin API share: routing, problem
+// documents, keys, and the OpenAPI description with its page.
+package rest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/go-json-experiment/json"
+
+	"doorbuster/internal/sale"
+)
+
+// Patience is how long a request may wait for the stores before it gets a 503.
+const Patience = 4500 * time.Millisecond
+
+// Config describes one listener's API.
+type Config struct {
+	Title, Description, Version string
+	MaxBody                     int64
+	Log                         *slog.Logger
+}
+
+// Router serves one listener's routes.
+type Router struct {
+	API     huma.API
+	mux     *http.ServeMux
+	maxBody int64
+	log     *slog.Logger
+}
+
+var configureHuma = sync.OnceFunc(func() {
+	huma.NewError = newError
+	huma.ValidateStrictCasing = true
+})
+
+// New returns a router with /openapi.json and /docs on it.
+func New(c Config) *Router {
+	configureHuma()
+	r := &Router{mux: http.NewServeMux(), maxBody: c.MaxBody, log: c.Log}
+	config := huma.DefaultConfig(c.Title, c.Version)
+	config.Info.Description = c.Description
+	config.CreateHooks, config.OpenAPIPath, config.DocsPath, config.SchemasPath = nil, "", "", ""
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"bearer": {}}}
+	format := huma.Format{
+		Marshal:   func(w io.Writer, v any) error { return json.MarshalWrite(w, v) },
+		Unmarshal: func(data []byte, v any) error { return json.Unmarshal(data, v) },
+	}
+	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
+	r.API = humago.New(r, config)
+	r.mux.HandleFunc("/", r.unrouted)
+	r.serveDocs()
+	return r
+}
+
+// HandleFunc adds a route.
+func (r *Router) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
+	r.mux.HandleFunc(pattern, handler)
+}
+
+// ServeHTTP serves a request. No answer may be stored unless its route says so.
+func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	defer r.recoverPanic(w)
+	w.Header()["Cache-Control"] = []string{"no-store"}
+	if req.ContentLength > r.maxBody {
+		r.Fail(w, r.ErrTooLarge())
+		return
+	}
+	r.mux.ServeHTTP(w, req)
+}
+
+// ErrTooLarge refuses a body past the listener's limit.
+func (r *Router) ErrTooLarge() error {
+	return sale.Errorf(sale.TooLarge, "the body is over the limit of %d bytes", r.maxBody)
+}
+
+func (r *Router) recoverPanic(w http.ResponseWriter) {
+	switch cause := recover(); cause {
+	case nil:
+	case http.ErrAbortHandler:
+		panic(cause)
+	default:
+		r.Fail(w, fmt.Errorf("%w: %v\n%s", sale.Errorf(sale.Internal, "the server has a fault"), cause, debug.Stack()))
+	}
+}
+
+// unrouted tells a wrong method from an unknown path.
+func (r *Router) unrouted(w http.ResponseWriter, req *http.Request) {
+	var allowed []string
+	probe := *req
+	for _, probe.Method = range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := r.mux.Handler(&probe); pattern != "/" {
+			allowed = append(allowed, probe.Method)
+		}
+	}
+	if len(allowed) == 0 {
+		r.Fail(w, sale.Errorf(NotFound, "there is no such route; /docs lists them"))
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	r.Fail(w, sale.Errorf(MethodNotAllowed, "this route takes %s", strings.Join(allowed, " or ")))
+}
+
+// Body is an answer that has only a body.
+type Body[T any] struct{ Body T }
+
+// Answer returns a handler's answer or its error.
+func Answer[T any](body T, err error) (*Body[T], error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Body[T]{body}, nil
+}
+
+// Route adds an operation whose input huma decodes and validates. It gets
+// [Patience] to answer, unless its metadata has a "timeout" of its own.
+func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
+	op.MaxBodyBytes = r.maxBody
+	timeout, ok := op.Metadata["timeout"].(time.Duration)
+	if !ok {
+		timeout = Patience
+	}
+	huma.Register(r.API, op, func(ctx context.Context, in *In) (*Out, error) {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		out, err := handler(ctx, in)
+		if err != nil {
+			return nil, r.problemOf(err)
+		}
+		return out, nil
+	})
+}
+
+// Operation describes a route, given as "METHOD /path".
+func Operation(id, route, summary string) huma.Operation {
+	method, path, _ := strings.Cut(route, " ")
+	return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary}
+}
+
+// WriteJSON answers with a document.
+func WriteJSON[T any](w http.ResponseWriter, status int, document *T) {
+	write(w, status, "application/json", document)
+}
+
+func write[T any](w http.ResponseWriter, status int, mediaType string, document *T) {
+	body, err := json.Marshal(document)
+	if err != nil {
+		panic(err) // our documents hold only valid text and numbers
+	}
+	WriteBytes(w, status, mediaType, body)
+}
+
+// WriteBytes answers with a body that is ready.
+func WriteBytes(w http.ResponseWriter, status int, mediaType string, body []byte) {
+	header := w.Header()
+	header["Content-Type"] = []string{mediaType}
+	header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // it fails only when nobody is left to tell
+}

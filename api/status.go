@@ -1,0 +1,93 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"doorbuster/api/rest"
+	"doorbuster/internal/sale"
+	"doorbuster/internal/wire"
+)
+
+const (
+	maxWait = 20 * time.Second
+	// Past this many held polls, the next ones are answered at once. A wait is
+	// only a preference.
+	maxWaiting = 5000
+)
+
+func (d *Door) routeStatus() {
+	op := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order")
+	op.Parameters = []*huma.Param{
+		rest.Param("path", "id", true, "The order's id"),
+		rest.Param("header", "Prefer", false, "wait=N holds the answer for up to N seconds (at most 20) while the order is queued"),
+	}
+	d.router.Plain(op, rest.Content[wire.Order](d.router), map[int]string{http.StatusOK: "The order"}, d.getOrder)
+}
+
+func (d *Door) getOrder(w http.ResponseWriter, r *http.Request) {
+	c, err := d.authenticate(r)
+	if err != nil {
+		d.router.Fail(w, err)
+		return
+	}
+	o, err := d.order(r.Context(), c, r.PathValue("id"))
+	if err != nil {
+		d.router.Fail(w, err)
+		return
+	}
+	if o.Status == sale.Queued {
+		o = d.await(r.Context(), o, preferredWait(r.Header))
+	}
+	rest.WriteJSON(w, http.StatusOK, new(wire.OrderOf(o)))
+}
+
+// await looks at a queued order again until it has moved on, or time is up. If
+// a look fails, the state that we have is still a true answer.
+func (d *Door) await(ctx context.Context, o sale.Order, wait time.Duration) sale.Order {
+	if wait <= 0 {
+		return o
+	}
+	defer d.waiting.Add(-1)
+	if d.waiting.Add(1) > maxWaiting {
+		return o
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	for pause := 4 * time.Millisecond; o.Status == sale.Queued; pause = min(pause+pause/8, 100*time.Millisecond) {
+		// The crowd's share keeps all waiters together under 20,000 looks a second.
+		select {
+		case <-time.After(pause + time.Duration(d.waiting.Load())*50*time.Microsecond):
+		case <-ctx.Done():
+			return o
+		case <-d.stopping:
+			return o
+		}
+		latest, err := d.store.Order(ctx, o.ID)
+		if err != nil {
+			return o
+		}
+		o = latest
+	}
+	return o
+}
+
+// preferredWait reads RFC 7240's wait preference.
+func preferredWait(header http.Header) time.Duration {
+	for _, line := range header["Prefer"] {
+		for preference := range strings.SplitSeq(line, ",") {
+			preference, _, _ = strings.Cut(preference, ";")
+			name, value, _ := strings.Cut(preference, "=")
+			if strings.EqualFold(strings.TrimSpace(name), "wait") {
+				seconds, _ := strconv.ParseInt(strings.Trim(value, ` "`), 10, 32) // 0 if malformed, and clamped if huge
+				return min(time.Duration(seconds)*time.Second, maxWait)
+			}
+		}
+	}
+	return 0
+}

@@ -1,0 +1,123 @@
+// Package batch merges concurrent calls that share a key into one.
+//
+// There is no timer. A lone call runs at once, and whatever arrives while it
+// runs forms the next batch, so batches grow with the load by themselves.
+package batch
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+// ErrFull says that too many batches of the key are waiting.
+var ErrFull = errors.New("too many calls are waiting")
+
+// Limits bounds a [Batcher].
+type Limits struct {
+	Size    int           // inputs in a batch; a larger single call runs alone
+	Waiting int           // batches in line for one key
+	Timeout time.Duration // from a batch's first call to its end
+}
+
+// Func runs one batch, and returns an output for each input.
+type Func[In, Out any] func(ctx context.Context, key string, inputs []In) ([]Out, error)
+
+// Batcher runs one batch at a time for each key, in the order of arrival.
+type Batcher[In, Out any] struct {
+	limits Limits
+	run    Func[In, Out]
+
+	mu      sync.Mutex
+	lines   map[string][]*group[In, Out] // a key is present while its goroutine runs
+	running sync.WaitGroup
+}
+
+type group[In, Out any] struct {
+	deadline time.Time
+	inputs   []In
+	done     chan struct{}
+	outputs  []Out
+	err      error
+}
+
+// New returns a batcher that calls run.
+func New[In, Out any](limits Limits, run Func[In, Out]) *Batcher[In, Out] {
+	return &Batcher[In, Out]{limits: limits, run: run, lines: map[string][]*group[In, Out]{}}
+}
+
+// Do runs the inputs together in one batch that starts after the call, and
+// returns their outputs. If ctx ends first, the batch still runs: one caller
+// that gives up costs the others nothing.
+func (b *Batcher[In, Out]) Do(ctx context.Context, key string, inputs ...In) ([]Out, error) {
+	g, at, err := b.join(key, inputs)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-g.done:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if g.err != nil {
+		return nil, g.err
+	}
+	return g.outputs[at : at+len(inputs)], nil
+}
+
+// One is [Batcher.Do] for a single input.
+func (b *Batcher[In, Out]) One(ctx context.Context, key string, input In) (Out, error) {
+	outputs, err := b.Do(ctx, key, input)
+	if err != nil {
+		var none Out
+		return none, err
+	}
+	return outputs[0], nil
+}
+
+// Wait returns when no batch is running. Call it after the last Do.
+func (b *Batcher[In, Out]) Wait() { b.running.Wait() }
+
+func (b *Batcher[In, Out]) join(key string, inputs []In) (*group[In, Out], int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	line, active := b.lines[key]
+	if len(line) == 0 || len(line[len(line)-1].inputs)+len(inputs) > b.limits.Size {
+		if len(line) >= b.limits.Waiting {
+			return nil, 0, ErrFull
+		}
+		line = append(line, &group[In, Out]{deadline: time.Now().Add(b.limits.Timeout), done: make(chan struct{})})
+		b.lines[key] = line
+	}
+	g := line[len(line)-1]
+	at := len(g.inputs)
+	g.inputs = append(g.inputs, inputs...)
+	if !active {
+		b.running.Go(func() { b.serve(key) })
+	}
+	return g, at, nil
+}
+
+func (b *Batcher[In, Out]) serve(key string) {
+	for g := b.next(key); g != nil; g = b.next(key) {
+		ctx, cancel := context.WithDeadline(context.Background(), g.deadline)
+		g.outputs, g.err = b.run(ctx, key, g.inputs)
+		cancel()
+		close(g.done)
+	}
+}
+
+func (b *Batcher[In, Out]) next(key string) *group[In, Out] {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	line := b.lines[key]
+	if len(line) == 0 {
+		delete(b.lines, key)
+		return nil
+	}
+	g := line[0]
+	line[0] = nil
+	b.lines[key] = line[1:]
+	return g
+}

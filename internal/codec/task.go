@@ -1,0 +1,49 @@
+package codec
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"doorbuster/internal/sale"
+)
+
+const taskVersion = "1"
+
+// AppendTask writes a task's payload: a line with the version and the sale,
+// then a line for each reservation.
+func AppendTask(b []byte, slug string, orders []sale.Order) []byte {
+	b = text(append(b, taskVersion...), slug)
+	for _, o := range orders {
+		b = append(append(b, '\n'), o.ID.Key()...)
+		b = AppendOrder(append(b, '\t'), o)
+	}
+	return b
+}
+
+// Task reads what [AppendTask] wrote, and checks that it holds reservations.
+func Task(payload string) (slug string, orders []sale.Order, err error) {
+	head, body, _ := strings.Cut(payload, "\n")
+	version, slug, _ := strings.Cut(head, "\t")
+	if version != taskVersion {
+		return "", nil, fmt.Errorf("task version %.20q is unknown: %w", version, ErrMalformed)
+	}
+	orders = make([]sale.Order, 0, min(strings.Count(body, "\n")+1, len(body)/32))
+	for line := range strings.SplitSeq(body, "\n") {
+		f := fields{rest: line}
+		o := f.order(f.id(slug))
+		if err := cmp.Or(f.end("a task's order"), checkReservation(o)); err != nil {
+			return "", nil, err
+		}
+		orders = append(orders, o)
+	}
+	return slug, orders, nil
+}
+
+func checkReservation(o sale.Order) error {
+	request := sale.Request{Buyer: o.Buyer, SKU: o.SKU, Quantity: o.Quantity, ExpectedPrice: &o.Price}
+	if request.Check() != nil || o.Status != sale.Queued || o.CreatedAt.IsZero() || len(o.Payments) > 0 {
+		return fmt.Errorf("a task's order is no reservation: %w", ErrMalformed)
+	}
+	return nil
+}

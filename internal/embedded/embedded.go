@@ -1,0 +1,72 @@
+// Package embedded runs stand-ins for Redis and MySQL inside the process, for
+// the demo and for tests on a machine with no servers.
+package embedded
+
+import (
+	"database/sql"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/alicebob/miniredis/v2"
+	_ "modernc.org/sqlite" // the driver
+)
+
+// Redis is a running miniredis.
+type Redis struct {
+	URL     string
+	server  *miniredis.Miniredis
+	stop    chan struct{}
+	ticking sync.WaitGroup
+}
+
+// StartRedis starts a miniredis on a free loopback port.
+func StartRedis() (*Redis, error) {
+	server, err := miniredis.Run()
+	if err != nil {
+		return nil, fmt.Errorf("starting miniredis: %w", err)
+	}
+	r := &Redis{URL: "redis://" + server.Addr(), server: server, stop: make(chan struct{})}
+	r.ticking.Go(r.expireKeys)
+	return r, nil
+}
+
+// expireKeys tells miniredis that time passes, which it does not notice itself.
+func (r *Redis) expireKeys() {
+	ticker := time.NewTicker(50 * time.Millisecond)
+	defer ticker.Stop()
+	for last := time.Now(); ; {
+		select {
+		case now := <-ticker.C:
+			r.server.FastForward(now.Sub(last))
+			last = now
+		case <-r.stop:
+			return
+		}
+	}
+}
+
+// Close stops the server.
+func (r *Redis) Close() {
+	close(r.stop)
+	r.ticking.Wait()
+	r.server.Close()
+}
+
+// OpenSQLite opens the database in dir, making it if need be.
+func OpenSQLite(dir string) (*sql.DB, error) {
+	file := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(filepath.Join(dir, "ledger.db")), RawQuery: url.Values{
+		"_pragma":      {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(OFF)"},
+		"_txlock":      {"immediate"},
+		"_time_format": {"sqlite"},
+	}.Encode()}
+	db, err := sql.Open("sqlite", file.String())
+	if err != nil {
+		return nil, fmt.Errorf("opening SQLite: %w", err)
+	}
+	db.SetMaxOpenConns(8)
+	db.SetMaxIdleConns(8)
+	return db, nil
+}

@@ -1,0 +1,149 @@
+package sale
+
+import "time"
+
+// Command is one request to change a sale.
+type Command interface {
+	needs(n *Needs)
+	decide(b *Book) Result
+}
+
+// Result is the answer to one command. If Err is set, it changed nothing.
+type Result struct {
+	Order  Order
+	Repeat bool // an earlier command had done this already
+	Err    error
+}
+
+// Needs lists what must be in a [Book] for a batch of commands, beside the
+// item of each order that it names.
+type Needs struct {
+	Orders    []OrderID
+	SKUs      []string
+	StockKeys []string
+
+	takesHolds bool
+	setsLimits bool
+}
+
+// NeedsOf returns what the commands touch.
+func NeedsOf(commands []Command) Needs {
+	n := Needs{Orders: make([]OrderID, 0, len(commands))}
+	for _, c := range commands {
+		c.needs(&n)
+	}
+	return n
+}
+
+// Usage reports whether limits will be checked, for which the book must have
+// every order of the named orders' buyers.
+func (n Needs) Usage(s Sale) bool {
+	return n.takesHolds && (n.setsLimits || s.ItemLimits || s.LimitPerBuyer > 0)
+}
+
+// StockChange is the content that a stock key was first used with.
+type StockChange struct {
+	SKU   string
+	Delta int64
+}
+
+// Book is the part of a sale that one batch touches. [Book.Decide] moves it to
+// its new state and lists the changes.
+type Book struct {
+	Sale      Sale
+	Items     map[string]*Stocked
+	Orders    map[OrderID]Order
+	StockKeys map[string]StockChange
+	Changes   []Change
+
+	now   time.Time
+	usage map[holding]int64 // nil if no limit applies
+}
+
+// holding keys a buyer's units of one item or, with no SKU, of all.
+type holding struct{ buyer, sku string }
+
+// NewBook returns a book with none of the sale's items or orders in it.
+func NewBook(s Sale) *Book {
+	return &Book{Sale: s, Items: map[string]*Stocked{}, Orders: map[OrderID]Order{}, StockKeys: map[string]StockChange{}}
+}
+
+// Decide runs the commands in order, each seeing the effects of those before.
+func (b *Book) Decide(now time.Time, commands []Command) []Result {
+	b.now, b.Changes, b.usage = Instant(now), make([]Change, 0, len(commands)), nil
+	if NeedsOf(commands).Usage(b.Sale) {
+		b.usage = make(map[holding]int64, 2*len(commands))
+		for _, o := range b.Orders {
+			b.use(o, 1)
+		}
+	}
+	results := make([]Result, len(commands))
+	for i, c := range commands {
+		results[i] = c.decide(b)
+	}
+	return results
+}
+
+// obstacle returns why the order cannot take a hold now, or "" if it can.
+func (b *Book) obstacle(o Order) Code {
+	item := b.Items[o.SKU]
+	over := func(limit int64, h holding) bool { return limit > 0 && b.usage[h]+o.Quantity > limit }
+	switch {
+	case b.Sale.Closed:
+		return SaleEnded
+	case item == nil: // only a restored database forgets an item
+		return Rejected
+	case over(b.Sale.LimitPerBuyer, holding{buyer: o.Buyer}), over(item.LimitPerBuyer, holding{o.Buyer, o.SKU}):
+		return LimitReached
+	case item.Available() < o.Quantity:
+		return SoldOut
+	}
+	return ""
+}
+
+// put makes the change's order the next version of that order. Every counter
+// moves here and nowhere else: the old state is taken out and the new put in.
+func (b *Book) put(c Change) Result {
+	if old, ok := b.Orders[c.Order.ID]; ok {
+		b.count(old, -1)
+	}
+	c.Order.Version++
+	b.count(c.Order, 1)
+	b.Orders[c.Order.ID] = c.Order
+	b.Changes = append(b.Changes, c)
+	return Result{Order: c.Order}
+}
+
+func (b *Book) count(o Order, sign int64) {
+	b.Sale.Totals.Count(o, sign)
+	if item := b.Items[o.SKU]; item != nil {
+		item.Count(o, sign)
+	}
+	b.use(o, sign)
+}
+
+func (b *Book) use(o Order, sign int64) {
+	if b.usage != nil && o.Status.Holds() {
+		b.usage[holding{buyer: o.Buyer}] += sign * o.Quantity
+		b.usage[holding{o.Buyer, o.SKU}] += sign * o.Quantity
+	}
+}
+
+// putItem stores the item's new definition.
+func (b *Book) putItem(item Item, c Change) {
+	if b.Items[item.SKU] == nil {
+		b.Items[item.SKU] = &Stocked{Rank: b.Sale.Items}
+		b.Sale.Items++
+	}
+	b.Items[item.SKU].Item = item
+	b.Sale.ItemLimits = b.Sale.ItemLimits || item.LimitPerBuyer > 0
+	c.Item = &item
+	b.Changes = append(b.Changes, c)
+}
+
+// putSettings stores the sale's new settings.
+func (b *Book) putSettings(s Settings, c Change) {
+	b.Sale.Settings = s
+	c.Settings = &s
+	b.Changes = append(b.Changes, c)
+}

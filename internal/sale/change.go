@@ -1,0 +1,82 @@
+package sale
+
+import (
+	"strings"
+	"time"
+)
+
+// Kind names a change. The kinds that are events double as their types.
+type Kind string
+
+// The kinds of change.
+const (
+	SaleCreated    Kind = "sale.created"
+	SaleChanged    Kind = "sale.changed"
+	SaleClosed     Kind = "sale.closed"
+	ItemAdded      Kind = "item.added"
+	ItemChanged    Kind = "item.changed"
+	StockChanged   Kind = "stock.changed"
+	BuyerBlocked   Kind = "buyer.blocked"
+	BuyerUnblocked Kind = "buyer.unblocked"
+
+	OrderUnpaid      Kind = "order.unpaid"
+	OrderConfirmed   Kind = "order.confirmed"
+	OrderExpired     Kind = "order.expired"
+	OrderCancelled   Kind = "order.cancelled"
+	OrderFailed      Kind = "order.failed"
+	OrderExtended    Kind = "order.extended"
+	PaymentApplied   Kind = "payment.applied" // to an order that was confirmed already
+	PaymentRefundDue Kind = "payment.refund_due"
+	PaymentRefunded  Kind = "payment.refunded"
+)
+
+// OfOrder reports whether changes of this kind carry an order.
+func (k Kind) OfOrder() bool {
+	return strings.HasPrefix(string(k), "order.") || strings.HasPrefix(string(k), "payment.")
+}
+
+// IsEvent reports whether the shop is told of changes of this kind.
+func (k Kind) IsEvent() bool { return k.OfOrder() && k != PaymentApplied }
+
+// Actor is who asked for a change.
+type Actor string
+
+// The actors.
+const (
+	ByBuyer    Actor = "buyer"
+	ByBackend  Actor = "backend"
+	ByOperator Actor = "operator"
+	ByWorker   Actor = "worker"
+)
+
+// Change is one step in a sale's history, with the state that it led to. Its
+// kind says which of the other fields are set.
+type Change struct {
+	Kind Kind
+	By   Actor
+	Note string
+
+	Order     Order
+	Reference string // the order's payment that is concerned, if any
+	Previous  int64  // the entry of the order's change before this one; 0 for its first
+
+	Settings *Settings
+	Item     *Item
+	Delta    int64 // of the item's stock
+	Buyer    string
+}
+
+// Entry is one numbered step of a sale's journal.
+type Entry struct {
+	Position
+	Follows string // the token of the entry before
+	At      time.Time
+	Changes []Change
+}
+
+// MaxEntryOrders bounds the orders in one entry, so that applying it stalls
+// Redis for no more than a few milliseconds.
+const MaxEntryOrders = 250
+
+// Administrative reports whether the change belongs in the admin log.
+func (c *Change) Administrative() bool { return c.By == ByOperator || !c.Kind.OfOrder() }

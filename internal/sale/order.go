@@ -1,0 +1,67 @@
+package sale
+
+import "time"
+
+// Status is where an order stands in its life.
+type Status string
+
+// The statuses of an order.
+const (
+	Queued    Status = "queued"
+	Unpaid    Status = "unpaid"
+	Confirmed Status = "confirmed"
+	Expired   Status = "expired"
+	Cancelled Status = "cancelled"
+	Failed    Status = "failed"
+)
+
+// Holds reports whether an order in this status keeps its units off sale.
+func (s Status) Holds() bool { return s == Queued || s == Unpaid || s == Confirmed }
+
+// Order is one buyer's claim on some units of one item.
+type Order struct {
+	ID        OrderID
+	Buyer     string
+	SKU       string
+	Quantity  int64
+	Price     int64 // of one unit, as it was at the reservation
+	Currency  string
+	Status    Status
+	Reason    Code // why it failed
+	Version   int64
+	CreatedAt time.Time
+	PayBy     time.Time // zero unless the order has had a payment window
+	Payments  []Payment
+}
+
+// Total returns the price of all the order's units.
+func (o Order) Total() int64 { return o.Price * o.Quantity }
+
+// Payment returns the index of the payment with that reference, or -1.
+func (o Order) Payment(reference string) int {
+	for i, p := range o.Payments {
+		if p.Reference == reference {
+			return i
+		}
+	}
+	return -1
+}
+
+// PaymentStatus says what has become of money that arrived.
+type PaymentStatus string
+
+// The statuses of a payment.
+const (
+	Applied   PaymentStatus = "applied"
+	RefundDue PaymentStatus = "refund_due"
+	Refunded  PaymentStatus = "refunded"
+)
+
+// Payment is one charge that the shop has reported for an order.
+type Payment struct {
+	Reference string
+	Amount    int64
+	Status    PaymentStatus
+	Reason    string // why it must go back: duplicate, late, cancelled or failed
+	At        time.Time
+}

@@ -1,0 +1,113 @@
+package sale
+
+import (
+	"cmp"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// The limits on what callers may send.
+const (
+	MaxSlug     = 64
+	MaxText     = 255 // bytes in a SKU, buyer, key, reference, title, name or note
+	MaxItems    = 5_000
+	MaxQuantity = 10_000
+	MaxStock    = 1_000_000_000
+	MaxPrice    = 100_000_000_000
+	MaxAmount   = 2 * MaxPrice * MaxQuantity // the dearest order, with room for tax
+	MaxSeconds  = 365 * 24 * 60 * 60         // of a payment window or grace
+
+	// MaxSpentOrders bounds one buyer's orders in a sale that hold no units.
+	MaxSpentOrders = 100
+)
+
+// ValidSlug reports whether text can name a sale.
+func ValidSlug(text string) bool {
+	return text != "" && len(text) <= MaxSlug && !strings.ContainsFunc(text, outsideSlug)
+}
+
+func outsideSlug(r rune) bool {
+	return r != '-' && (r < 'a' || r > 'z') && (r < '0' || r > '9')
+}
+
+// CheckName checks text that identifies something, and so cannot be empty.
+func CheckName(field, text string) error {
+	if text == "" {
+		return Errorf(InvalidRequest, "%s is required", field)
+	}
+	return CheckText(field, text)
+}
+
+// CheckText checks a caller's text. The stored formats rely on it: they
+// separate their fields with control characters.
+func CheckText(field, text string) error {
+	switch {
+	case len(text) > MaxText:
+		return Errorf(InvalidRequest, "%s is %d bytes long; the most is %d", field, len(text), MaxText)
+	case !utf8.ValidString(text):
+		return Errorf(InvalidRequest, "%s is not valid UTF-8", field)
+	case strings.ContainsFunc(text, unicode.IsControl):
+		return Errorf(InvalidRequest, "%s must not contain control characters", field)
+	}
+	return nil
+}
+
+// CheckRange checks that a number lies from least to most.
+func CheckRange(field string, n, least, most int64) error {
+	if n < least || n > most {
+		return Errorf(InvalidRequest, "%s must be from %d to %d, not %d", field, least, most, n)
+	}
+	return nil
+}
+
+// ParseTime reads an RFC 3339 time, which must have an offset.
+func ParseTime(field, text string) (time.Time, error) {
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return t, Errorf(InvalidRequest, "%s must be a time with an offset, such as 2027-03-01T10:00:00+01:00", field)
+	}
+	t = Instant(t)
+	if t.Year() < 1971 || t.Year() > 9998 {
+		return t, Errorf(InvalidRequest, "%s must lie in the years 1971 to 9998", field)
+	}
+	return t, nil
+}
+
+// Instant returns t as both stores keep it: in UTC, to the millisecond.
+func Instant(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+
+// Check checks all settings but the order of start and end.
+func (s Settings) Check() error {
+	if !ValidSlug(s.Slug) {
+		return Errorf(InvalidRequest, "slug must be 1 to %d of a-z, 0-9 and -", MaxSlug)
+	}
+	if len(s.Currency) != 3 || strings.ContainsFunc(s.Currency, func(r rune) bool { return r < 'A' || r > 'Z' }) {
+		return Errorf(InvalidRequest, "currency must be three capital letters, such as EUR")
+	}
+	return cmp.Or(
+		CheckText("title", s.Title),
+		CheckRange("limit_per_buyer", s.LimitPerBuyer, 0, MaxStock),
+		CheckRange("payment_window_seconds", s.PaymentWindow, 0, MaxSeconds),
+		CheckRange("payment_grace_seconds", s.PaymentGrace, 0, MaxSeconds),
+	)
+}
+
+func (s Settings) checkWindow() error {
+	if !s.EndsAt.After(s.StartsAt) {
+		return Errorf(InvalidRequest, "ends_at must be later than starts_at")
+	}
+	return nil
+}
+
+// Check checks the item.
+func (i Item) Check() error {
+	return cmp.Or(
+		CheckName("sku", i.SKU),
+		CheckText("name", i.Name),
+		CheckRange("price_minor", i.Price, 0, MaxPrice),
+		CheckRange("stock", i.Stock, 0, MaxStock),
+		CheckRange("limit_per_buyer", i.LimitPerBuyer, 0, MaxStock),
+	)
+}

@@ -1,0 +1,112 @@
+// Package sale holds Doorbuster's types and the decisions made about them. It
+// does no I/O and imports only the standard library.
+package sale
+
+import "time"
+
+// Settings is what an operator chooses for a sale.
+type Settings struct {
+	Slug          string
+	Title         string
+	Currency      string
+	StartsAt      time.Time
+	EndsAt        time.Time
+	LimitPerBuyer int64 // units over all items; 0 is no limit
+	PaymentWindow int64 // seconds; 0 confirms an order as it is created
+	PaymentGrace  int64 // seconds past pay_by before an order expires
+	ShowStock     bool
+	Hidden        bool
+	Paused        bool
+	Rehearsal     bool // a throwaway sale, kept apart from the shop's
+}
+
+// Sale is the ledger's summary of one sale.
+type Sale struct {
+	Settings
+	Closed     bool
+	Head       Position // the journal's last entry
+	Items      int
+	ItemLimits bool // some item has had a limit of its own
+	Totals     Totals
+}
+
+// Position names one entry of a sale's journal. The token tells apart two
+// entries that got one number because the database was restored between them.
+type Position struct {
+	Seq   int64
+	Token string
+}
+
+// State is where a sale stands in its life.
+type State string
+
+// The states of a sale.
+const (
+	Scheduled State = "scheduled"
+	Open      State = "open"
+	Paused    State = "paused"
+	Ended     State = "ended"
+	Closed    State = "closed"
+)
+
+// State returns the sale's state at the given time.
+func (s Sale) State(now time.Time) State {
+	switch {
+	case s.Closed:
+		return Closed
+	case !now.Before(s.EndsAt):
+		return Ended
+	case now.Before(s.StartsAt):
+		return Scheduled
+	case s.Paused:
+		return Paused
+	}
+	return Open
+}
+
+// Concealed reports whether only the backend may know of the sale.
+func (s Settings) Concealed(now time.Time) bool {
+	return s.Hidden && now.Before(s.StartsAt)
+}
+
+// Item is one thing on sale.
+type Item struct {
+	SKU           string
+	Name          string
+	Price         int64
+	Stock         int64
+	LimitPerBuyer int64 // 0 is no limit
+	Paused        bool
+}
+
+// Stocked is an item with the units that recorded orders hold of it.
+type Stocked struct {
+	Item
+	Rank      int // its place in the sale's list
+	Unpaid    int64
+	Confirmed int64
+}
+
+// Available returns the units that no recorded order holds.
+func (s Stocked) Available() int64 { return s.Stock - s.Unpaid - s.Confirmed }
+
+// Count adds the order's hold to the item, or takes it away if sign is -1.
+func (s *Stocked) Count(o Order, sign int64) {
+	switch o.Status {
+	case Unpaid:
+		s.Unpaid += sign * o.Quantity
+	case Confirmed:
+		s.Confirmed += sign * o.Quantity
+	default:
+	}
+}
+
+// Availability is what a storefront is told of an item's stock.
+type Availability string
+
+// The availabilities of an item.
+const (
+	InStock Availability = "in_stock"
+	Held    Availability = "held" // none now, but some may come back
+	Gone    Availability = "sold_out"
+)

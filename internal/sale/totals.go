@@ -1,0 +1,49 @@
+package sale
+
+// Totals counts a sale's recorded orders by status, and sums its money.
+type Totals struct {
+	Unpaid    int64
+	Confirmed int64
+	Expired   int64
+	Cancelled int64
+	Failed    int64
+
+	ConfirmedMinor int64 // the totals of confirmed orders
+	TakingsMinor   int64 // applied payments
+	RefundDueMinor int64
+	RefundedMinor  int64
+}
+
+// Orders returns how many orders have been recorded, failed ones too.
+func (t Totals) Orders() int64 { return t.Created() + t.Failed }
+
+// Created returns how many orders have been created.
+func (t Totals) Created() int64 { return t.Unpaid + t.Confirmed + t.Expired + t.Cancelled }
+
+// Count adds the order to the totals, or takes it away if sign is -1.
+func (t *Totals) Count(o Order, sign int64) {
+	switch o.Status {
+	case Unpaid:
+		t.Unpaid += sign
+	case Confirmed:
+		t.Confirmed += sign
+		t.ConfirmedMinor += sign * o.Total()
+	case Expired:
+		t.Expired += sign
+	case Cancelled:
+		t.Cancelled += sign
+	case Failed:
+		t.Failed += sign
+	case Queued:
+	}
+	for _, p := range o.Payments {
+		switch p.Status {
+		case Applied:
+			t.TakingsMinor += sign * p.Amount
+		case RefundDue:
+			t.RefundDueMinor += sign * p.Amount
+		case Refunded:
+			t.RefundedMinor += sign * p.Amount
+		}
+	}
+}

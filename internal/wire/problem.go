@@ -1,0 +1,38 @@
+package wire
+
+import (
+	"net/http"
+
+	"doorbuster/internal/sale"
+)
+
+// ProblemType is the media type of a [Problem].
+const ProblemType = "application/problem+json"
+
+// Problem is an error as RFC 9457 has it.
+type Problem struct {
+	Title        string            `json:"title"`
+	Status       int               `json:"status"`
+	Code         sale.Code         `json:"code" doc:"Stable, for programs"`
+	Detail       string            `json:"detail" doc:"The cause, for people"`
+	Availability sale.Availability `json:"availability,omitzero" required:"false" enum:"in_stock,held,sold_out" doc:"With sold_out: in_stock if a smaller quantity would fit, held if units may come back"`
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// GetStatus returns the HTTP status.
+func (p *Problem) GetStatus() int { return p.Status }
+
+// ContentType returns the media type, whatever was negotiated.
+func (*Problem) ContentType(string) string { return ProblemType }
+
+// GetHeaders returns the headers that go with the status.
+func (p *Problem) GetHeaders() http.Header {
+	switch p.Status {
+	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
+		return http.Header{"Retry-After": {"1"}}
+	case http.StatusUnauthorized:
+		return http.Header{"Www-Authenticate": {"Bearer"}}
+	}
+	return nil
+}

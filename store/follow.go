@@ -1,0 +1,138 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"doorbuster/internal/sale"
+	"doorbuster/store/gate"
+)
+
+const (
+	// settleTime is how long a rebuilt gate stays shut, so that doors can hand in
+	// the reservations that Redis forgot before their units are offered again.
+	settleTime = 3 * time.Second
+
+	// A long rebuild goes on over several calls, and so holds up no other sale.
+	buildEntries = 256
+	buildLease   = 3 * time.Second
+)
+
+// Follow brings a sale's gate in step with its journal, whatever has become of
+// either. Any number of processes may call it at once.
+func (s *Store) Follow(ctx context.Context, slug string) error {
+	// The gate is read first. Read second, it could seem ahead of the journal
+	// only because someone else had moved both.
+	view, err := s.Gate.Look(ctx, slug)
+	if err != nil {
+		return err
+	}
+	at := view.Standing
+	current, err := s.Ledger.Sale(ctx, slug)
+	switch {
+	case errors.Is(err, sale.ErrSaleNotFound):
+		return s.removeGate(ctx, slug, at)
+	case err != nil:
+		return err
+	case current.Closed:
+		return errors.Join(s.cached.refreshSale(ctx, slug), s.Gate.Close(ctx, slug, current.Head))
+	}
+
+	sound, err := s.vet(ctx, current, at)
+	if err != nil {
+		return err
+	}
+	if !sound {
+		return s.discard(ctx, slug, at) // and the next call builds it anew
+	}
+	if at.Phase.Whole() {
+		_, err = s.catchUp(ctx, slug, at, current.Head.Seq)
+		return err
+	}
+	return s.Gate.Build(ctx, slug, buildLease, func() error { return s.build(ctx, current, at) })
+}
+
+// vet reports whether the gate can go on from where it stands. It pauses a sale
+// whose gate has seen entries that the journal no longer has.
+func (s *Store) vet(ctx context.Context, current sale.Sale, at gate.Standing) (sound bool, err error) {
+	known := at.Seq == 0 || at.Position == current.Head
+	if !known {
+		if known, err = s.Ledger.Knows(ctx, current.Slug, at.Position); err != nil {
+			return false, err
+		}
+	}
+	switch {
+	case !known || at.Phase == gate.Closed:
+		// The pause comes before the rebuild, so that no crash can reopen the sale.
+		pause := sale.Configure{By: sale.ByWorker, Note: "the database was restored", Paused: new(true)}
+		if _, err := s.Do(ctx, current.Slug, pause); err != nil {
+			return false, fmt.Errorf("pausing a restored sale: %w", err)
+		}
+		s.log.Error("MySQL has lost changes that it had committed, as after a restore; the sale is paused",
+			"sale", current.Slug, "gate_entry", at.Seq)
+		return false, nil
+	case at.Phase == gate.Dirty:
+		s.log.Warn("a script failed halfway; rebuilding the gate", "sale", current.Slug)
+		return false, nil
+	}
+	return true, nil
+}
+
+// discard removes a gate that is still at its position. The reservations in it
+// are recorded as far as they can be read; their doors remember the rest.
+func (s *Store) discard(ctx context.Context, slug string, at gate.Standing) error {
+	if pending, err := s.Gate.Overdue(ctx, slug, 0); err == nil {
+		if err := s.Record(ctx, slug, pending); err != nil {
+			return err
+		}
+	}
+	_, err := s.Gate.Reset(ctx, slug, at.Position)
+	return err
+}
+
+func (s *Store) build(ctx context.Context, current sale.Sale, at gate.Standing) error {
+	slug := current.Slug
+	at, err := s.catchUp(ctx, slug, at, at.Seq+buildEntries)
+	if err != nil {
+		return err
+	}
+	if at.Seq < current.Head.Seq {
+		return nil // the next call goes on from here
+	}
+	opened, err := s.Gate.Open(ctx, slug, at.Position, settleTime)
+	if !opened {
+		return err
+	}
+	s.log.Info("rebuilt the gate", "sale", slug, "entries", at.Seq)
+	return s.cached.refreshSale(ctx, slug)
+}
+
+// catchUp applies the journal to the gate as far as entry target, or its end.
+// It stops early at a gate that refuses an entry.
+func (s *Store) catchUp(ctx context.Context, slug string, at gate.Standing, target int64) (gate.Standing, error) {
+	for at.Seq < target {
+		entries, err := s.Ledger.Entries(ctx, slug, at.Seq)
+		if err != nil || len(entries) == 0 {
+			return at, err
+		}
+		for _, e := range entries {
+			if e.Seq <= at.Seq {
+				continue
+			}
+			if at, err = s.Gate.Apply(ctx, slug, e); err != nil || at.Seq < e.Seq {
+				return at, err
+			}
+		}
+	}
+	return at, nil
+}
+
+// removeGate removes the gate of a sale that the ledger does not know.
+func (s *Store) removeGate(ctx context.Context, slug string, at gate.Standing) error {
+	if removed, err := s.Gate.Reset(ctx, slug, at.Position); !removed {
+		return err
+	}
+	return errors.Join(s.cached.refreshSale(ctx, slug), s.Gate.Unregister(ctx, slug))
+}

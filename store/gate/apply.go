@@ -1,0 +1,87 @@
+package gate
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	"doorbuster/internal/codec"
+	"doorbuster/internal/sale"
+)
+
+// Apply applies the entry if it follows the gate's position, and returns where
+// the gate stands either way. Entry 1 makes an absent gate, in phase Building.
+func (g *Gate) Apply(ctx context.Context, slug string, e sale.Entry) (Standing, error) {
+	if e.Seq == 1 {
+		if err := g.Register(ctx, slug); err != nil {
+			return Standing{}, err
+		}
+	}
+	var settings, items, blocked arguments
+	orders := make(arguments, 0, 2*len(e.Changes))
+	text := make([]byte, 0, 96*len(e.Changes))
+	for i := range e.Changes {
+		switch c := &e.Changes[i]; {
+		case c.Kind.OfOrder():
+			start := len(text)
+			text = codec.AppendOrder(text, c.Order)
+			orders = append(orders, c.Order.ID.Key(), text[start:])
+		case c.Settings != nil:
+			s := c.Settings
+			settings = arguments{
+				"starts_at", s.StartsAt.UnixMilli(), "ends_at", s.EndsAt.UnixMilli(), "limit", s.LimitPerBuyer,
+				"paused", flag(s.Paused), "hidden", flag(s.Hidden), "currency", s.Currency,
+			}
+		case c.Item != nil:
+			i := c.Item
+			items = append(items, i.SKU, fmt.Sprintf("%d\t%d\t%s\t%d", i.Stock, i.LimitPerBuyer, flag(i.Paused), i.Price))
+		case c.Buyer != "":
+			blocked = append(blocked, c.Buyer, flag(c.Kind == sale.BuyerBlocked))
+		}
+	}
+	args := slices.Concat(arguments{e.Seq, e.Token, e.Follows, len(settings)}, settings,
+		arguments{len(items)}, items, arguments{len(blocked)}, blocked, arguments{len(orders)}, orders)
+	reply, err := g.run(ctx, "apply.lua", slug, args).StringSlice()
+	if err != nil {
+		return Standing{}, err
+	}
+	return standing(reply[1:]), nil
+}
+
+// Open makes a gate that is being built ready after the delay, and reports
+// whether it did. It does not if the gate has left the position.
+func (g *Gate) Open(ctx context.Context, slug string, at sale.Position, delay time.Duration) (bool, error) {
+	return g.run(ctx, "open.lua", slug, arguments{at.Seq, at.Token, delay.Milliseconds()}).Bool()
+}
+
+// Reset removes a gate, and reports whether it did. It does not if the gate
+// has left the position.
+func (g *Gate) Reset(ctx context.Context, slug string, at sale.Position) (bool, error) {
+	return g.run(ctx, "reset.lua", slug, arguments{at.Seq, at.Token}).Bool()
+}
+
+// Close replaces the gate of a closed sale with a tombstone.
+func (g *Gate) Close(ctx context.Context, slug string, head sale.Position) error {
+	if err := g.run(ctx, "close.lua", slug, arguments{head.Seq, head.Token}).Err(); err != nil {
+		return err
+	}
+	return g.Unregister(ctx, slug)
+}
+
+// Build runs work unless another process is building the gate. The lock only
+// saves effort, since every step of a build checks the gate's position, so a
+// holder that freezes simply loses it when the lease runs out.
+func (g *Gate) Build(ctx context.Context, slug string, lease time.Duration, work func() error) error {
+	owner := rand.Text()
+	locked, err := g.redis.SetNX(ctx, g.key(slug, "builder"), owner, lease).Result()
+	if err != nil {
+		return fmt.Errorf("locking the gate of %s: %w", slug, err)
+	}
+	if !locked {
+		return nil
+	}
+	defer g.run(ctx, "unlock.lua", slug, arguments{owner})
+	return work()
+}

@@ -1,0 +1,130 @@
+-- The start of every script: a gate's keys, and the records in them. Fields are
+-- separated by tabs, which no caller's text contains.
+--
+--   META     hash  state, dirty, seq, token, ready_at, and the sale's settings
+--   ITEMS    hash  sku -> queued, unpaid, confirmed, stock, limit, paused, price
+--   ORDERS   hash  order's key -> the buyer's order before it, then the order:
+--                  status, quantity, sku, buyer, and fields that only Go reads
+--   BUYERS   hash  buyer -> units held, orders that hold none, the latest
+--                  order's key, then pairs of sku and units held
+--   PENDING  zset  keys of the orders that the ledger has not seen, by age
+--   BLOCKED  set   buyers
+--
+-- Lua rounds numbers past 14 digits, so money stays text throughout.
+
+local META, ITEMS, ORDERS, BUYERS, PENDING, BLOCKED = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5], KEYS[6]
+local call, match, tonumber = redis.call, string.match, tonumber
+
+local HOLDS = {queued = true, unpaid = true, confirmed = true}
+
+-- Reads the gate's META. Its phase is absent, building, dirty, settling (whole,
+-- but waiting for doors to hand in what Redis forgot), ready or closed.
+local function read_gate()
+  local time = call('TIME')
+  local m = call('HMGET', META, 'state', 'dirty', 'seq', 'token', 'ready_at',
+    'starts_at', 'ends_at', 'limit', 'paused', 'hidden', 'currency')
+  local gate = {
+    now = time[1] * 1000 + math.floor(time[2] / 1000),
+    phase = m[1] or 'absent', seq = m[3] or '0', token = m[4] or '',
+    starts_at = m[6] or '0', ends_at = m[7] or '0', limit = tonumber(m[8] or 0),
+    paused = m[9] == '1', hidden = m[10] == '1', currency = m[11] or '',
+  }
+  if m[2] then
+    gate.phase = 'dirty'
+  elseif gate.phase == 'ready' and gate.now < tonumber(m[5]) then
+    gate.phase = 'settling'
+  end
+  return gate
+end
+
+local function clear_gate()
+  call('UNLINK', META, ITEMS, ORDERS, BUYERS, PENDING, BLOCKED)
+end
+
+-- Runs a command with a list of arguments, in slices that unpack can take.
+local function call_with(command, key, list)
+  for i = 1, #list, 4000 do
+    call(command, key, unpack(list, i, math.min(i + 3999, #list)))
+  end
+end
+
+-- Returns a table of the distinct fields' records, each through parse.
+local function read_records(key, fields, parse)
+  local records, wanted = {}, {}
+  for i = 1, #fields do
+    local field = fields[i]
+    if records[field] == nil then
+      records[field] = false
+      wanted[#wanted + 1] = field
+    end
+  end
+  for first = 1, #wanted, 4000 do
+    local found = call('HMGET', key, unpack(wanted, first, math.min(first + 3999, #wanted)))
+    for i = 1, #found do
+      records[wanted[first + i - 1]] = parse(found[i])
+    end
+  end
+  return records
+end
+
+-- Stores those of the records that have changed.
+local function write_records(key, records, format)
+  local list, n = {}, 0
+  for field, record in pairs(records) do
+    if record and record.changed then
+      list[n + 1], list[n + 2], n = field, format(record), n + 2
+    end
+  end
+  call_with('HSET', key, list)
+end
+
+local function parse_item(text)
+  if not text then
+    return false
+  end
+  local queued, unpaid, confirmed, terms = match(text, '^(.-)\t(.-)\t(.-)\t(.*)')
+  return {queued = tonumber(queued), unpaid = tonumber(unpaid), confirmed = tonumber(confirmed), terms = terms}
+end
+
+local function format_item(item)
+  return item.queued .. '\t' .. item.unpaid .. '\t' .. item.confirmed .. '\t' .. item.terms
+end
+
+local function parse_buyer(text)
+  local buyer = {held = 0, spent = 0, latest = '', units = {}, changed = false}
+  if text then
+    local held, spent, latest, rest = match(text, '^(.-)\t(.-)\t([^\t]*)(.*)')
+    buyer.held, buyer.spent, buyer.latest = tonumber(held), tonumber(spent), latest
+    for sku, units in string.gmatch(rest, '\t([^\t]+)\t([^\t]+)') do
+      buyer.units[sku] = tonumber(units)
+    end
+  end
+  return buyer
+end
+
+local function format_buyer(buyer)
+  local parts = {buyer.held, buyer.spent, buyer.latest}
+  for sku, units in pairs(buyer.units) do
+    if units ~= 0 then
+      parts[#parts + 1] = sku
+      parts[#parts + 1] = units
+    end
+  end
+  return table.concat(parts, '\t')
+end
+
+-- Adds an order to its buyer's usage, or takes it away if sign is -1.
+local function count_for_buyer(buyer, status, sku, quantity, sign)
+  if HOLDS[status] then
+    buyer.held = buyer.held + sign * quantity
+    buyer.units[sku] = (buyer.units[sku] or 0) + sign * quantity
+  else
+    buyer.spent = buyer.spent + sign
+  end
+  buyer.changed = true
+end
+
+-- Returns a stored order without its link.
+local function unlinked(record)
+  return record and string.sub(record, string.find(record, '\t', 1, true) + 1)
+end

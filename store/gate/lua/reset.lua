@@ -1,0 +1,11 @@
+-- Removes a gate, if it is still at the position where it was found wanting.
+--
+-- ARGV     the gate's number and token
+-- Returns  1 if it was removed, or else 0
+
+local gate = read_gate()
+if gate.seq ~= ARGV[1] or gate.token ~= ARGV[2] then
+  return 0
+end
+clear_gate()
+return 1

@@ -1,0 +1,120 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"doorbuster/internal/codec"
+	"doorbuster/internal/sale"
+)
+
+// View is a gate's condition at one instant.
+type View struct {
+	Standing
+	Now              time.Time // by Redis's clock, which decides the window
+	StartsAt, EndsAt time.Time
+	Paused, Hidden   bool
+	Orders           int64
+	Queued           int64         // orders that the ledger has not seen
+	Waited           time.Duration // by the oldest of those
+	Items            map[string]Units
+}
+
+// Units is an item's stock at the gate, and what holds it.
+type Units struct{ Stock, Queued, Unpaid, Confirmed int64 }
+
+// Available returns the units on sale now.
+func (u Units) Available() int64 { return max(0, u.Stock-u.Queued-u.Unpaid-u.Confirmed) }
+
+// Availability returns what a storefront is told of the units.
+func (u Units) Availability() sale.Availability {
+	switch {
+	case u.Available() > 0:
+		return sale.InStock
+	case u.Stock > u.Confirmed:
+		return sale.Held
+	}
+	return sale.Gone
+}
+
+// Look reads a gate's condition, without its items.
+func (g *Gate) Look(ctx context.Context, slug string) (View, error) { return g.look(ctx, slug, false) }
+
+// LookWithItems reads a gate's condition and its items.
+func (g *Gate) LookWithItems(ctx context.Context, slug string) (View, error) {
+	return g.look(ctx, slug, true)
+}
+
+func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, error) {
+	r, err := g.run(ctx, "look.lua", slug, arguments{flag(withItems)}).StringSlice()
+	if err != nil {
+		return View{}, err
+	}
+	const header = 11
+	v := View{
+		Standing: standing(r), Now: instant(r[3]), StartsAt: instant(r[4]), EndsAt: instant(r[5]),
+		Paused: r[6] == "1", Hidden: r[7] == "1", Orders: number(r[8]), Queued: number(r[9]),
+		Items: make(map[string]Units, (len(r)-header)/2),
+	}
+	if v.Queued > 0 {
+		v.Waited = v.Now.Sub(instant(r[10]))
+	}
+	for i := header; i < len(r); i += 2 {
+		f := strings.Split(r[i+1], "\t")
+		if len(f) < 4 {
+			return View{}, fmt.Errorf("reading an item of %s: %w", slug, codec.ErrMalformed)
+		}
+		v.Items[r[i]] = Units{Queued: number(f[0]), Unpaid: number(f[1]), Confirmed: number(f[2]), Stock: number(f[3])}
+	}
+	return v, nil
+}
+
+// Orders returns an order for each of up to [MaxBatch] ids, with no status if
+// the gate does not know it. The standing has no token.
+func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Standing, []sale.Order, error) {
+	args := make(arguments, len(ids))
+	for i, id := range ids {
+		args[i] = id.Key()
+	}
+	reply, err := g.run(ctx, "orders.lua", slug, args).StringSlice()
+	if err != nil {
+		return Standing{}, nil, err
+	}
+	orders := make([]sale.Order, len(ids))
+	for i, record := range reply[2:] {
+		if record == "" {
+			continue
+		}
+		if orders[i], err = linkedOrder(ids[i], record); err != nil {
+			return Standing{}, nil, err
+		}
+	}
+	return Standing{Phase(reply[0]), sale.Position{Seq: number(reply[1])}}, orders, nil
+}
+
+// Overdue returns up to [MaxBatch] of the oldest reservations that have waited
+// for the ledger for at least age.
+func (g *Gate) Overdue(ctx context.Context, slug string, age time.Duration) ([]sale.Order, error) {
+	reply, err := g.run(ctx, "overdue.lua", slug, arguments{age.Milliseconds(), MaxBatch}).StringSlice()
+	if err != nil {
+		return nil, err
+	}
+	return keyedOrders(slug, reply)
+}
+
+func keyedOrders(slug string, pairs []string) (orders []sale.Order, err error) {
+	orders = make([]sale.Order, len(pairs)/2)
+	for i := range orders {
+		if orders[i], err = linkedOrder(sale.JoinOrderID(slug, pairs[2*i]), pairs[2*i+1]); err != nil {
+			return nil, err
+		}
+	}
+	return orders, nil
+}
+
+func linkedOrder(id sale.OrderID, record string) (sale.Order, error) {
+	_, line, _ := strings.Cut(record, "\t")
+	return codec.Order(id, line)
+}

@@ -1,0 +1,79 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/pressly/goose/v3"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+// ErrNewerSchema says that a later release has migrated the database.
+var ErrNewerSchema = errors.New("the database was migrated by a later release of Doorbuster")
+
+// Migrate brings the schema up to date, and returns the installation's id.
+// Several processes may call it at once.
+func (l *Ledger) Migrate(ctx context.Context) (installation string, err error) {
+	if err := l.migrate(ctx); err != nil {
+		return "", fmt.Errorf("migrating the database: %w", err)
+	}
+	if err := l.db.GetContext(ctx, &installation, `SELECT id FROM installation`); err != nil {
+		return "", fmt.Errorf("reading the installation's id: %w", err)
+	}
+	return installation, nil
+}
+
+// migrateMySQL has connections of its own, since a migration may take longer
+// than the ledger's are allowed to.
+func migrateMySQL(ctx context.Context, config *mysql.Config) error {
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return err
+	}
+	db := sql.OpenDB(connector)
+	defer db.Close() // which frees the lock
+	holder, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer holder.Close()
+	var locked bool
+	err = holder.QueryRowContext(ctx, `SELECT GET_LOCK(RIGHT(CONCAT('doorbuster:', DATABASE()), 64), 30)`).Scan(&locked)
+	if err != nil {
+		return err
+	}
+	if !locked {
+		return errors.New("another process is still migrating")
+	}
+	return migrateUp(ctx, db, goose.DialectMySQL, "migrations/mysql")
+}
+
+func migrateSQLite(ctx context.Context, db *sql.DB) error {
+	return migrateUp(ctx, db, goose.DialectSQLite3, "migrations/sqlite")
+}
+
+func migrateUp(ctx context.Context, db *sql.DB, dialect goose.Dialect, dir string) error {
+	files, err := fs.Sub(migrations, dir)
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName("doorbuster_migrations"))
+	if err != nil {
+		return err
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return err
+	}
+	current, latest, err := provider.GetVersions(ctx)
+	if err == nil && current > latest {
+		return ErrNewerSchema
+	}
+	return err
+}

@@ -1,0 +1,102 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"doorbuster/internal/sale"
+	"doorbuster/store/gate"
+)
+
+// ErrRebuilding says that a live sale's gate cannot answer yet.
+var ErrRebuilding = &sale.Error{Code: sale.Unavailable, Detail: "the sale is being reloaded; send the same request again"}
+
+// withoutGate explains a gate that is not ready. It returns nil for a closed
+// sale, whose reads go to the ledger.
+func (s *Store) withoutGate(ctx context.Context, slug string, phase gate.Phase, backend bool) error {
+	if phase == gate.Closed && backend {
+		return nil
+	}
+	current, err := s.cached.sales.Get(ctx, slug)
+	switch {
+	case err != nil:
+		return err
+	case !backend && current.Concealed(time.Now()):
+		return sale.ErrSaleNotFound
+	case current.Closed || phase == gate.Closed:
+		return nil
+	}
+	return ErrRebuilding
+}
+
+// Reserved is the gate's answer to one request.
+type Reserved struct {
+	sale.Result
+	Phase gate.Phase // if it is not ready, there is no result: see [Store.Unreserved]
+}
+
+// Reserve takes a batch of requests to the gate.
+func (s *Store) Reserve(ctx context.Context, slug string, requests []sale.Request, maxQueued int) ([]Reserved, error) {
+	phase, results, err := s.Gate.Reserve(ctx, slug, requests, maxQueued)
+	if err != nil {
+		return nil, err
+	}
+	answers := make([]Reserved, len(requests))
+	for i := range answers {
+		if answers[i].Phase = phase; phase == gate.Ready {
+			answers[i].Result = results[i]
+		}
+	}
+	return answers, nil
+}
+
+// Unreserved answers a request that met no ready gate. At best it is a replay
+// in a closed sale.
+func (s *Store) Unreserved(ctx context.Context, r sale.Request, phase gate.Phase) sale.Result {
+	if err := s.withoutGate(ctx, r.ID.Sale(), phase, r.Backend); err != nil {
+		return sale.Result{Err: err}
+	}
+	o, err := s.cached.closedOrders.Get(ctx, r.ID)
+	if errors.Is(err, sale.ErrOrderNotFound) {
+		err = sale.ErrSaleEnded
+	}
+	if err != nil {
+		return sale.Result{Err: err}
+	}
+	return r.Replay(o)
+}
+
+type poll struct {
+	phase gate.Phase
+	order *sale.Order
+}
+
+func (s *Store) poll(ctx context.Context, slug string, ids []sale.OrderID) ([]poll, error) {
+	at, orders, err := s.Gate.Orders(ctx, slug, ids)
+	polls := make([]poll, len(orders))
+	for i := range orders {
+		polls[i] = poll{at.Phase, &orders[i]}
+	}
+	return polls, err
+}
+
+// Order returns an order as it is now. Nobody is told that an order does not
+// exist until the ledger has said so too.
+func (s *Store) Order(ctx context.Context, id sale.OrderID) (sale.Order, error) {
+	p, err := s.polls.One(ctx, id.Sale(), id)
+	switch {
+	case err != nil:
+		return sale.Order{}, err
+	case p.phase == gate.Ready && p.order.Status != "":
+		return *p.order, nil
+	case p.phase == gate.Ready:
+		return s.cached.strays.Get(ctx, id)
+	}
+	if err := s.withoutGate(ctx, id.Sale(), p.phase, true); errors.Is(err, sale.ErrSaleNotFound) {
+		return sale.Order{}, sale.ErrOrderNotFound
+	} else if err != nil {
+		return sale.Order{}, err
+	}
+	return s.cached.closedOrders.Get(ctx, id)
+}

@@ -1,0 +1,93 @@
+// Package tasks carries reservations from the door to the workers on asynq.
+package tasks
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hibiken/asynq"
+	"github.com/redis/go-redis/v9"
+
+	"doorbuster/internal/codec"
+	"doorbuster/internal/sale"
+)
+
+// RecordOrders is the type of the one task. It carries a batch of one sale's
+// reservations in full, so it does not depend on what the gate remembers.
+const RecordOrders = "orders:record"
+
+const (
+	timeout = time.Minute
+	retries = 10_000 // with that time-out, a week without MySQL
+)
+
+// Queue is one installation's queue.
+type Queue struct {
+	Name   string
+	redis  redis.UniversalClient
+	client *asynq.Client
+}
+
+// NewQueue returns the queue of the installation with this id.
+func NewQueue(client redis.UniversalClient, installation string) *Queue {
+	return &Queue{Name: "orders-" + installation, redis: client, client: asynq.NewClientFromRedisClient(client)}
+}
+
+// Enqueue adds one task with all the reservations. After an error the task may
+// exist all the same, which is harmless: recording twice changes nothing.
+func (q *Queue) Enqueue(ctx context.Context, slug string, orders []sale.Order) error {
+	task := asynq.NewTask(RecordOrders, codec.AppendTask(make([]byte, 0, 128*len(orders)), slug, orders))
+	_, err := q.client.EnqueueContext(ctx, task, asynq.Queue(q.Name), asynq.Timeout(timeout), asynq.MaxRetry(retries))
+	if err != nil {
+		return fmt.Errorf("enqueueing orders of %s: %w", slug, err)
+	}
+	return nil
+}
+
+// Decode returns what a task carries.
+func Decode(payload []byte) (slug string, orders []sale.Order, err error) {
+	return codec.Task(string(payload))
+}
+
+// Describe words a payload for asynq's web UI. It names no buyer.
+func Describe(_ string, payload []byte) string {
+	slug, orders, err := Decode(payload)
+	if err != nil {
+		return fmt.Sprintf("%d bytes that cannot be decoded: %v", len(payload), err)
+	}
+	const shown = 5
+	var ids []string
+	for _, o := range orders[:min(shown, len(orders))] {
+		ids = append(ids, string(o.ID))
+	}
+	if len(orders) > shown {
+		ids = append(ids, "…")
+	}
+	return fmt.Sprintf("%d orders of %s: %s", len(orders), slug, strings.Join(ids, ", "))
+}
+
+// Announce lists the queue for the web UI. asynq does so once for each client,
+// which is not enough once Redis has lost its data.
+func (q *Queue) Announce(ctx context.Context) error {
+	const list = "asynq:queues"
+	listed, err := q.redis.SIsMember(ctx, list, q.Name).Result()
+	if err == nil && !listed {
+		err = q.redis.SAdd(ctx, list, q.Name).Err()
+	}
+	if err != nil {
+		return fmt.Errorf("listing the queue: %w", err)
+	}
+	return nil
+}
+
+// Paused reports whether an operator has paused the queue. It reads asynq's key
+// itself, since the inspector would also measure every task in the queue.
+func (q *Queue) Paused(ctx context.Context) (bool, error) {
+	n, err := q.redis.Exists(ctx, "asynq:{"+q.Name+"}:paused").Result()
+	if err != nil {
+		return false, fmt.Errorf("asking whether the queue is paused: %w", err)
+	}
+	return n > 0, nil
+}

@@ -1,0 +1,47 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"doorbuster/store"
+	"doorbuster/store/gate"
+	"doorbuster/tasks"
+)
+
+// SweepAge is how long a reservation waits for its task before it is swept.
+const SweepAge = 5 * time.Second
+
+// Sweeper records reservations whose task is overdue: its door died before
+// enqueueing it, its worker died holding it, or someone deleted it.
+type Sweeper struct {
+	Store *store.Store
+	Queue *tasks.Queue
+	Age   time.Duration
+}
+
+// RunOnce makes one pass, unless an operator has paused the queue.
+func (s *Sweeper) RunOnce(ctx context.Context) error {
+	if paused, err := s.Queue.Paused(ctx); paused || err != nil {
+		return err
+	}
+	slugs, err := s.Store.Gate.Registered(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.Queue.Announce(ctx), forEach(slugs, func(slug string) error { return s.sweep(ctx, slug) }))
+}
+
+func (s *Sweeper) sweep(ctx context.Context, slug string) error {
+	for start := time.Now(); time.Since(start) < time.Second; {
+		overdue, err := s.Store.Gate.Overdue(ctx, slug, s.Age)
+		if err == nil {
+			err = s.Store.Record(ctx, slug, overdue)
+		}
+		if err != nil || len(overdue) < gate.MaxBatch {
+			return err
+		}
+	}
+	return nil
+}
