@@ -75,8 +75,10 @@ func (r *Router) problemOf(err error) *wire.Problem {
 }
 
 // Fail answers with the error's problem document.
-func (r *Router) Fail(w http.ResponseWriter, err error) {
-	problem := r.problemOf(err)
+func (r *Router) Fail(w http.ResponseWriter, err error) { WriteProblem(w, r.problemOf(err)) }
+
+// WriteProblem answers with a problem document.
+func WriteProblem(w http.ResponseWriter, problem *wire.Problem) {
 	for name, values := range problem.GetHeaders() {
 		w.Header()[name] = append(w.Header()[name], values...)
 	}

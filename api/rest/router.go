@@ -61,6 +61,7 @@ func New(c Config) *Router {
 	r.API = humago.New(r, config)
 	r.mux.HandleFunc("/", r.unrouted)
 	r.serveDocs()
+	r.describeHealth()
 	return r
 }
 
@@ -146,6 +147,12 @@ func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Conte
 func Operation(id, route, summary string) huma.Operation {
 	method, path, _ := strings.Cut(route, " ")
 	return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary}
+}
+
+// Public marks an operation as one that needs no key.
+func Public(op huma.Operation) huma.Operation {
+	op.Security = []map[string][]string{{}}
+	return op
 }
 
 // WriteJSON answers with a document.

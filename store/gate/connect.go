@@ -2,7 +2,9 @@ package gate
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"strings"
@@ -99,3 +101,19 @@ func Servers(ctx context.Context, client redis.UniversalClient) ([]Server, error
 // MayEvict reports whether the server may drop a key that has no lifetime,
 // which would leave half a gate.
 func (s Server) MayEvict() bool { return strings.HasPrefix(s["maxmemory_policy"], "allkeys-") }
+
+// Mode returns "standalone", "sentinel" or "cluster".
+func (s Server) Mode() string { return cmp.Or(s["redis_mode"], s["server_mode"], "standalone") }
+
+// Suits reports whether a client in that mode can work with the server.
+func (s Server) Suits(mode Mode) bool {
+	return s.Mode() == "standalone" && mode != Cluster || s.Mode() == "cluster" && mode == Cluster
+}
+
+// Misconfigured reports whether waiting will not mend the error: a wrong user,
+// password, database or certificate, or a cluster's client on a single server.
+func Misconfigured(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || redis.IsAuthError(err) || redis.IsPermissionError(err) ||
+		redis.HasErrorPrefix(err, "DB index") || redis.HasErrorPrefix(err, "This instance has cluster support disabled")
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"time"
+
+	"doorbuster/internal/app"
+	"doorbuster/internal/client"
+	"doorbuster/internal/embedded"
+	"doorbuster/store/gate"
+	"doorbuster/store/ledger"
+)
+
+type demoCommand struct {
+	Exit        bool   `env:"DOORBUSTER_DEMO_EXIT" help:"Stop after the sample sale"`
+	Listen      string `env:"DOORBUSTER_LISTEN" placeholder:"ADDRESS" help:"The door's address (127.0.0.1:8080 if that is free)"`
+	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" placeholder:"ADDRESS" help:"The admin listener's address (127.0.0.1:8081 if that is free)"`
+}
+
+// demo is a running demo, with the secrets that it made for itself.
+type demo struct {
+	admin, backend client.Client
+	signer         client.Signer
+}
+
+func (c *demoCommand) Run(ctx context.Context) error {
+	dir, err := os.MkdirTemp("", "doorbuster-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	db, err := embedded.OpenSQLite(dir)
+	if err != nil {
+		return err
+	}
+	redis, err := embedded.StartRedis()
+	if err != nil {
+		return err
+	}
+	defer redis.Close()
+
+	d := demo{signer: client.Signer{Secret: newSecret(), Lifetime: 24 * time.Hour}}
+	d.admin.Key, d.backend.Key = newSecret(), newSecret()
+	running, err := app.Start(ctx, app.Config{
+		Stores: app.Stores{RedisURL: redis.URL, RedisMode: gate.Single}, Ledger: ledger.OpenSQLite(db),
+		Admin: app.Admin{AdminListen: address(ctx, c.AdminListen, "127.0.0.1:8081"), AdminKey: d.admin.Key},
+		Door: &app.Door{
+			Listen: address(ctx, c.Listen, "127.0.0.1:8080"), APIKey: d.backend.Key, JWTSecret: d.signer.Secret, MaxQueued: 100_000,
+		},
+		Worker: &app.Worker{}, Log: logging{LogLevel: slog.LevelWarn}.logger(), Version: versionName(),
+	})
+	if err != nil {
+		return err
+	}
+	defer running.Stop()
+	d.admin.URL, d.backend.URL = running.AdminURL(), running.DoorURL()
+
+	if err := d.holdSale(ctx); err != nil || c.Exit {
+		return err
+	}
+	if err := d.invite(ctx); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	fmt.Println()
+	return nil
+}
+
+func newSecret() string { return (rand.Text() + rand.Text())[:32] }
+
+// address returns the one that was given, or else the usual one if it is free.
+func address(ctx context.Context, given, usual string) string {
+	if given != "" {
+		return given
+	}
+	if socket, err := new(net.ListenConfig).Listen(ctx, "tcp", usual); err == nil && socket.Close() == nil {
+		return usual
+	}
+	return "127.0.0.1:0"
+}

@@ -1,0 +1,66 @@
+// Command doorbuster is the flash-sale order service, and the tools that go with it.
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// version is set by the linker in a release.
+var version string
+
+type commands struct {
+	Version kong.VersionFlag `help:"Print the version"`
+
+	Demo   demoCommand   `cmd:"" group:"Run" help:"Hold a sample sale on embedded engines, and stay up to be explored"`
+	Serve  serveCommand  `cmd:"" group:"Run" help:"Run the door, the admin listener and a worker" set:"admin_listen=127.0.0.1:8081" set:"admin_default=127.0.0.1:8081 unless given"`
+	API    apiCommand    `cmd:"" group:"Run" help:"Run the door and the admin listener" set:"admin_listen=127.0.0.1:8081" set:"admin_default=127.0.0.1:8081 unless given"`
+	Worker workerCommand `cmd:"" group:"Run" help:"Run a worker" set:"admin_listen=" set:"admin_default=off unless given"`
+}
+
+// The exit codes.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(run(ctx, os.Args[1:]))
+}
+
+func run(ctx context.Context, args []string) int {
+	parser := kong.Must(&commands{},
+		kong.Name("doorbuster"), kong.Description("The order path of a flash sale."),
+		kong.Vars{"version": "doorbuster " + versionName()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "doorbuster:", err)
+		return exitUsage
+	}
+	if err := command.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, "doorbuster:", err)
+		return exitFailed
+	}
+	return 0
+}
+
+func versionName() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		return cmp.Or(version, info.Main.Version, "dev")
+	}
+	return cmp.Or(version, "dev")
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"doorbuster/internal/app"
+	"doorbuster/internal/logs"
+)
+
+type logging struct {
+	LogLevel  slog.Level `env:"DOORBUSTER_LOG_LEVEL" default:"info" help:"debug, info, warn or error"`
+	LogFormat string     `env:"DOORBUSTER_LOG_FORMAT" default:"text" enum:"text,json" help:"text or json"`
+}
+
+func (l logging) logger() *slog.Logger {
+	log := logs.New(os.Stderr, l.LogLevel, l.LogFormat == "json")
+	redis.SetLogger(redisLog{log})
+	return log
+}
+
+// redisLog demotes the client's own lines: their errors reach us anyway.
+type redisLog struct{ log *slog.Logger }
+
+func (l redisLog) Printf(ctx context.Context, format string, v ...any) {
+	l.log.DebugContext(ctx, "redis client", "detail", fmt.Sprintf(format, v...))
+}
+
+// process is the settings that every long-running command has.
+type process struct {
+	app.Stores
+	app.Admin
+	Logging logging `embed:""`
+}
+
+type serveCommand struct {
+	Process process    `embed:""`
+	Door    app.Door   `embed:""`
+	Worker  app.Worker `embed:""`
+}
+
+func (c *serveCommand) Run(ctx context.Context) error { return c.Process.run(ctx, &c.Door, &c.Worker) }
+
+type apiCommand struct {
+	Process process  `embed:""`
+	Door    app.Door `embed:""`
+}
+
+func (c *apiCommand) Run(ctx context.Context) error { return c.Process.run(ctx, &c.Door, nil) }
+
+type workerCommand struct {
+	Process process    `embed:""`
+	Worker  app.Worker `embed:""`
+}
+
+func (c *workerCommand) Run(ctx context.Context) error { return c.Process.run(ctx, nil, &c.Worker) }
+
+func (p process) run(ctx context.Context, door *app.Door, worker *app.Worker) error {
+	log := p.Logging.logger()
+	running, err := app.Start(ctx, app.Config{
+		Stores: p.Stores, Admin: p.Admin, Door: door, Worker: worker, Log: log, Version: versionName(),
+	})
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx)) && err != nil {
+		return nil // told to stop while waiting for a server
+	}
+	if err != nil {
+		return err
+	}
+	<-ctx.Done()
+	log.Info("stopping")
+	watchdog := time.AfterFunc(app.StopTimeout, func() {
+		log.Warn("stopped with work in hand, which the other processes will find")
+		os.Exit(0)
+	})
+	defer watchdog.Stop()
+	running.Stop()
+	log.Info("stopped")
+	return nil
+}

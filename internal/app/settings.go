@@ -1,0 +1,101 @@
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+	"unicode/utf8"
+
+	"doorbuster/store/gate"
+)
+
+// Stores says where the data lives. The tags here and below are the command
+// line's, and make each setting a flag and an environment variable.
+type Stores struct {
+	MySQLDSN  string    `name:"mysql-dsn" env:"DOORBUSTER_MYSQL_DSN" placeholder:"DSN" help:"Required: user:pass@tcp(host:3306)/db"`
+	RedisURL  string    `env:"DOORBUSTER_REDIS_URL" placeholder:"URL" help:"Required: redis://host:6379/0, or rediss:// for TLS"`
+	RedisMode gate.Mode `env:"DOORBUSTER_REDIS_MODE" default:"single" help:"single, sentinel or cluster"`
+}
+
+// Door is the settings of the door's listener.
+type Door struct {
+	Listen    string        `env:"DOORBUSTER_LISTEN" default:"127.0.0.1:8080" help:"The door's address"`
+	APIKey    string        `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The key of the shop's backend"`
+	JWTSecret string        `env:"DOORBUSTER_JWT_SECRET" placeholder:"SECRET" help:"The secret of HS256 buyer tokens"`
+	MaxQueued int           `env:"DOORBUSTER_MAX_QUEUED" default:"100000" help:"Queued orders in one sale, past which the door answers busy"`
+	Drain     time.Duration `env:"DOORBUSTER_DRAIN" default:"2s" help:"How long the door serves on after SIGTERM"`
+}
+
+// Admin is the settings of the admin listener, which is off without an address.
+type Admin struct {
+	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" default:"${admin_listen}" placeholder:"ADDRESS" help:"The admin listener's address (${admin_default})"`
+	AdminKey    string `env:"DOORBUSTER_ADMIN_KEY" placeholder:"KEY" help:"The operators' key; required with the admin listener"`
+}
+
+// Worker is the settings of the worker.
+type Worker struct{}
+
+// maxDrain leaves time for the work in hand within [StopTimeout].
+const maxDrain = 10 * time.Second
+
+func (c Config) check() error {
+	if c.Ledger == nil && c.MySQLDSN == "" {
+		return errors.New("DOORBUSTER_MYSQL_DSN is required")
+	}
+	if err := c.Stores.check(); err != nil {
+		return err
+	}
+	if c.AdminListen != "" && c.AdminKey == "" {
+		return errors.New("DOORBUSTER_ADMIN_KEY is required with the admin listener; make one with: openssl rand -hex 32")
+	}
+	secrets := []secret{{"DOORBUSTER_ADMIN_KEY", c.AdminKey}}
+	if c.Door != nil {
+		secrets = append(secrets, secret{"DOORBUSTER_API_KEY", c.Door.APIKey}, secret{"DOORBUSTER_JWT_SECRET", c.Door.JWTSecret})
+		return cmp.Or(checkSecrets(secrets), c.Door.check())
+	}
+	return checkSecrets(secrets)
+}
+
+func (s Stores) check() error {
+	switch {
+	case s.RedisURL == "":
+		return errors.New("DOORBUSTER_REDIS_URL is required")
+	case s.RedisMode != gate.Single && s.RedisMode != gate.Sentinel && s.RedisMode != gate.Cluster:
+		return errors.New("DOORBUSTER_REDIS_MODE must be single, sentinel or cluster")
+	}
+	return nil
+}
+
+func (d *Door) check() error {
+	switch {
+	case d.Listen == "":
+		return errors.New("DOORBUSTER_LISTEN must be an address, such as 127.0.0.1:8080")
+	case d.MaxQueued < 1:
+		return errors.New("DOORBUSTER_MAX_QUEUED must be at least 1")
+	case d.Drain < 0 || d.Drain > maxDrain:
+		return fmt.Errorf("DOORBUSTER_DRAIN must be from 0s to %v", maxDrain)
+	}
+	return nil
+}
+
+type secret struct{ variable, value string }
+
+// checkSecrets also refuses one secret in two roles, which would give the
+// holder of either the rights of both.
+func checkSecrets(secrets []secret) error {
+	const shortest = 32
+	roles := map[string]string{}
+	for _, s := range secrets {
+		switch {
+		case s.value == "":
+			continue
+		case utf8.RuneCountInString(s.value) < shortest:
+			return fmt.Errorf("%s must have at least %d characters; make one with: openssl rand -hex 32", s.variable, shortest)
+		case roles[s.value] != "":
+			return fmt.Errorf("%s must differ from %s", s.variable, roles[s.value])
+		}
+		roles[s.value] = s.variable
+	}
+	return nil
+}

@@ -1,0 +1,30 @@
+package client
+
+import (
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+)
+
+// Signer makes HS256 buyer tokens, as a shop's backend would.
+type Signer struct {
+	Secret                  string
+	Issuer, Audience, Scope string
+	Lifetime                time.Duration
+}
+
+// Token returns a token for the buyer.
+func (s Signer) Token(buyer string) string {
+	claims := struct {
+		Scope string `json:"scope,omitempty"`
+		jwt.RegisteredClaims
+	}{s.Scope, jwt.RegisteredClaims{Subject: buyer, Issuer: s.Issuer, ExpiresAt: jwt.NewNumericDate(time.Now().Add(s.Lifetime))}}
+	if s.Audience != "" {
+		claims.Audience = jwt.ClaimStrings{s.Audience}
+	}
+	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(s.Secret))
+	if err != nil {
+		panic(err) // HMAC takes any key, and the claims are plain text
+	}
+	return token
+}
