@@ -1,0 +1,16 @@
+FROM golang:1.26-alpine AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG VERSION=dev
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /doorbuster ./cmd/doorbuster
+
+# Alpine brings the root certificates for webhooks and JWKS, and wget for health checks.
+FROM alpine:3.22
+COPY --from=build /doorbuster /usr/local/bin/doorbuster
+USER 65532:65532
+ENV DOORBUSTER_LISTEN=0.0.0.0:8080
+EXPOSE 8080 8081
+ENTRYPOINT ["doorbuster"]
+CMD ["serve"]

@@ -1,0 +1,86 @@
+package api_test
+
+import (
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"doorbuster/internal/app"
+	"doorbuster/internal/sale"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+func TestABuyerSeesAndOrdersOnlyAsThemselves(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(5)
+	path := "/v1/orders/" + string(shop.Buy("ann").ID)
+	shop.Buyer("ann").Get(path).Is("200")
+	another := shop.Buyer("Ann").Get(path).Is("order_not_found")
+	unknown := shop.Buyer("Ann").Get("/v1/orders/" + string(sale.NewOrderID("kicks", "nobody", "k"))).Is("order_not_found")
+	rig.Equal(t, "the two answers", another.Body, unknown.Body)
+	shop.Buyer("bob").Do(orders, `{"sku": "shoe", "buyer": "ann"}`, "Idempotency-Key: k").Is("forbidden")
+	shop.Buyer("bob").Get("/v1/sales").Is("forbidden")
+	shop.Backend.Get("/v1/sales").Is("200", `{"sales":[{"slug":"kicks"`, `"state":"open"`)
+	shop.Backend.Get("/v1/orders/nonsense").Is("order_not_found")
+	shop.Backend.Get("/v1/orders/" + string(sale.NewOrderID("nothing", "ann", "k"))).Is("order_not_found")
+}
+
+func TestOnlySoundTokensGetIn(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(5)
+	soon, past := time.Now().Add(time.Hour).Unix(), time.Now().Add(-time.Hour).Unix()
+	sign := func(method jwt.SigningMethod, secret string, claims jwt.MapClaims) string {
+		return rig.Must(jwt.NewWithClaims(method, claims).SignedString([]byte(secret)))(t)
+	}
+	hs256, good := jwt.SigningMethodHS256, jwt.MapClaims{"sub": "ann", "exp": soon}
+	for name, token := range map[string]string{
+		"nothing":         "",
+		"the admin key":   servers.AdminKey,
+		"the secret":      servers.JWTSecret,
+		"expired":         sign(hs256, servers.JWTSecret, jwt.MapClaims{"sub": "ann", "exp": past}),
+		"not yet valid":   sign(hs256, servers.JWTSecret, jwt.MapClaims{"sub": "ann", "exp": soon, "nbf": soon}),
+		"no exp":          sign(hs256, servers.JWTSecret, jwt.MapClaims{"sub": "ann"}),
+		"no sub":          sign(hs256, servers.JWTSecret, jwt.MapClaims{"exp": soon}),
+		"a tab in sub":    sign(hs256, servers.JWTSecret, jwt.MapClaims{"sub": "a\tb", "exp": soon}),
+		"another secret":  sign(hs256, servers.APIKey, good),
+		"other algorithm": sign(jwt.SigningMethodHS512, servers.JWTSecret, good),
+		"unsigned":        rig.Must(jwt.NewWithClaims(jwt.SigningMethodNone, good).SignedString(jwt.UnsafeAllowNoneSignatureType))(t),
+	} {
+		reply := rig.Caller{T: t, URL: shop.Backend.URL, Bearer: token}.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k")
+		rig.Equal(t, name, reply.Outcome(), "unauthenticated")
+	}
+	rig.Caller{T: t, URL: shop.Backend.URL, Bearer: sign(hs256, servers.JWTSecret, good)}.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("202")
+
+	keyless := shop.Start(func(c *app.Config) { c.Door.JWTSecret = "" })
+	rig.Caller{T: t, URL: keyless.Backend.URL, Bearer: sign(hs256, "", good)}.Get("/v1/orders/x").Is("unauthenticated")
+}
+
+func TestUnknownRoutesAndMethodsGetProblems(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	for _, caller := range []rig.Caller{shop.Backend, shop.Admin} {
+		caller.Get("/v2/sales").Is("not_found")
+		caller.Do("POST /healthz", "").Is("method_not_allowed")
+		rig.Contains(t, caller.Do("DELETE /v1/sales", "").Is("method_not_allowed").Header.Get("Allow"), "GET")
+	}
+}
+
+func TestTheDoorDescribesItselfWithNoOutsideHost(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Anyone.Get("/healthz").Is("200")
+	shop.Anyone.Get("/readyz").Is("200")
+	shop.Anyone.Get("/openapi.json").Is("200", `"/v1/sales/{sale}/orders"`, `"/v1/orders/{id}"`, `"Idempotency-Key"`, `"/readyz"`)
+	page := shop.Anyone.Get("/docs").Is("200")
+	rig.Contains(t, page.Header.Get("Content-Security-Policy"), "default-src 'self'")
+	links := regexp.MustCompile(`(?:src|href)="([^":]+)"`).FindAllStringSubmatch(page.Body, -1)
+	rig.Equal(t, "files", len(links), 3)
+	for _, link := range links {
+		shop.Anyone.Get("/" + link[1]).Is("200")
+	}
+}

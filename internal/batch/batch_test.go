@@ -1,0 +1,81 @@
+package batch_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"doorbuster/internal/batch"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// doubler takes a second for each batch, and notes their sizes.
+func doubler(limits batch.Limits, sizes *[]int) *batch.Batcher[int, int] {
+	return batch.New(limits, func(ctx context.Context, _ string, inputs []int) ([]int, error) {
+		*sizes = append(*sizes, len(inputs))
+		time.Sleep(time.Second)
+		outputs := make([]int, len(inputs))
+		for i, n := range inputs {
+			outputs[i] = 2 * n
+		}
+		return outputs, ctx.Err()
+	})
+}
+
+func TestALoneCallGoesAtOnceAndTheRestShareBoundedBatches(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var sizes []int
+		b := doubler(batch.Limits{Size: 4, Waiting: 3, Timeout: time.Minute}, &sizes)
+		var calls sync.WaitGroup
+		for n := range 11 {
+			calls.Go(func() {
+				if got, err := b.One(t.Context(), "sale", n); got != 2*n || err != nil {
+					t.Errorf("call %d got %d, %v", n, got, err)
+				}
+			})
+			synctest.Wait()
+		}
+		if _, err := b.Do(t.Context(), "sale", 1, 2, 3); !errors.Is(err, batch.ErrFull) {
+			t.Errorf("past the bound: got %v", err)
+		}
+		calls.Wait()
+		b.Wait()
+		if want := []int{1, 4, 4, 2}; !slices.Equal(sizes, want) {
+			t.Errorf("got batches of %v, want %v", sizes, want)
+		}
+	})
+}
+
+func TestACallerThatGivesUpCostsTheOthersNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var sizes []int
+		b := doubler(batch.Limits{Size: 4, Waiting: 3, Timeout: time.Minute}, &sizes)
+		gone, cancel := context.WithCancel(t.Context())
+		cancel()
+		for range 2 {
+			if _, err := b.One(gone, "sale", 1); !errors.Is(err, context.Canceled) {
+				t.Errorf("got %v", err)
+			}
+			synctest.Wait()
+		}
+		if got, err := b.One(t.Context(), "sale", 21); got != 42 || err != nil || !slices.Equal(sizes, []int{1, 2}) {
+			t.Errorf("got %d, %v from batches of %v", got, err, sizes)
+		}
+	})
+}
+
+func TestABatchHasItsOwnDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := doubler(batch.Limits{Size: 4, Waiting: 3, Timeout: time.Millisecond}, new([]int))
+		if _, err := b.One(t.Context(), "sale", 1); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
+	})
+}

@@ -1,0 +1,83 @@
+package e2e_test
+
+import (
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"doorbuster/store/gate"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+func TestABadSettingStopsTheStartWithOneLineThatNamesIt(t *testing.T) {
+	t.Parallel()
+	stores := rig.NewStores(t)
+	for _, setting := range []string{
+		"DOORBUSTER_MYSQL_DSN=", "DOORBUSTER_MYSQL_DSN=ann:hunter2@localhost", "DOORBUSTER_MYSQL_DSN=" + stores.MySQLDSN + "_missing",
+		"DOORBUSTER_MYSQL_DSN=" + strings.Replace(stores.MySQLDSN, "root", "root:hunter2", 1),
+		"DOORBUSTER_REDIS_URL=", "DOORBUSTER_REDIS_URL=redis://ann:hunter2@%zz", "DOORBUSTER_REDIS_MODE=ring",
+		"DOORBUSTER_ADMIN_KEY=", "DOORBUSTER_ADMIN_KEY=hunter2", "DOORBUSTER_API_KEY=hunter2", "DOORBUSTER_JWT_SECRET=hunter2",
+		"DOORBUSTER_API_KEY=" + servers.AdminKey, "DOORBUSTER_MAX_QUEUED=0", "DOORBUSTER_MAX_QUEUED=many",
+		"DOORBUSTER_DRAIN=1h", "DOORBUSTER_LISTEN=nowhere",
+	} {
+		p := stores.Launch("serve", setting)
+		err := p.Wait(time.Minute)
+		variable, _, _ := strings.Cut(setting, "=")
+		output := p.Output()
+		if err == nil || strings.Count(output, "\n") != 1 || !strings.Contains(output, variable) || strings.Contains(output, "hunter2") {
+			t.Errorf("%s ended with %v:\n%s", setting, err, output)
+		}
+	}
+}
+
+func TestAProcessWaitsForItsServersAndIsAliveMeanwhile(t *testing.T) {
+	t.Parallel()
+	redis := rig.PrivateRedis(t)
+	stores := rig.StoresWith(t, redis.URL(), gate.Single)
+	redis.Kill()
+	patient, impatient := stores.Launch("serve"), stores.Launch("worker")
+	for _, p := range []rig.Process{patient, impatient} {
+		rig.Eventually(t, "it says what it waits for", func() bool { return strings.Contains(p.Output(), "waiting for Redis") })
+	}
+	patient.Anyone.Get("/healthz").Is("200")
+	patient.Anyone.Get("/readyz").Is("unavailable")
+	patient.Order("ann").Is("unavailable")
+	rig.Check(t, impatient.Doorbuster.Stop())
+
+	rig.Check(t, redis.Restart())
+	rig.Check(t, patient.Ready(t.Context()))
+	patient.Open(1)
+	patient.Buy("ann")
+}
+
+func TestSIGTERMFailsReadinessServesOnAndExitsCleanly(t *testing.T) {
+	t.Parallel()
+	p := rig.NewStores(t).Run("serve", "DOORBUSTER_DRAIN=4s")
+	p.Open(5)
+	p.Signal(syscall.SIGTERM)
+	rig.Eventually(t, "it is not ready", func() bool { return p.Anyone.Get("/readyz").Outcome() == "unavailable" })
+	p.Anyone.Get("/healthz").Is("200")
+	p.Order("ann").Is("202")
+	rig.Check(t, p.Wait(15*time.Second))
+	rig.Equal(t, "orders", p.Count(`SELECT COUNT(*) FROM orders`), 1)
+}
+
+func TestAWorkerListensOnlyWhenAsked(t *testing.T) {
+	t.Parallel()
+	p := rig.NewStores(t).Launch("worker", "DOORBUSTER_ADMIN_LISTEN=", "DOORBUSTER_ADMIN_KEY=")
+	rig.Eventually(t, "it has started", func() bool { return strings.Contains(p.Output(), `door="" admin="" worker=true`) })
+	rig.Check(t, p.Doorbuster.Stop())
+}
+
+func TestHelpNamesEachVariableAndNoSecret(t *testing.T) {
+	t.Parallel()
+	help := exec.CommandContext(t.Context(), rig.Binary(t), "serve", "--help")
+	help.Env = []string{"DOORBUSTER_ADMIN_KEY=" + servers.AdminKey, "DOORBUSTER_MYSQL_DSN=ann:" + servers.AdminKey + "@/db"}
+	output := string(rig.Must(help.Output())(t))
+	rig.Contains(t, output, "$DOORBUSTER_ADMIN_KEY", "$DOORBUSTER_MYSQL_DSN", "127.0.0.1:8080")
+	rig.Equal(t, "a secret shows", strings.Contains(output, servers.AdminKey), false)
+	rig.Contains(t, string(rig.Must(exec.CommandContext(t.Context(), rig.Binary(t), "--version").Output())(t)), "doorbuster ")
+}

@@ -1,0 +1,50 @@
+// Package e2e tests the product as real processes on real servers.
+package e2e_test
+
+import (
+	"testing"
+
+	"doorbuster/internal/crowd"
+	"doorbuster/internal/sale"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+// fleet starts two doors and two workers at once, and returns the doors.
+func fleet(t *testing.T, stores *rig.Stores) (first, second rig.Process) {
+	t.Helper()
+	all := []rig.Process{
+		stores.Launch("api", "TZ=Asia/Tokyo"), stores.Launch("api", "TZ=America/Denver"), stores.Launch("worker"), stores.Launch("worker"),
+	}
+	for _, p := range all {
+		rig.Check(t, p.Ready(t.Context()))
+	}
+	return all[0], all[1]
+}
+
+func drop(buyers int, doors ...string) crowd.Drop {
+	d := crowd.Drop{
+		Load: crowd.Load{Doors: doors, Connections: 64, Visits: buyers},
+		Sale: rig.Slug, SKUs: []string{"shoe"}, Prefix: "buyer-", APIKey: servers.APIKey,
+	}
+	d.Token = func(n int) string { return rig.Token(d.Buyer(n)) }
+	return d
+}
+
+func TestThreeThousandBuyersMakeFiveHundredOrders(t *testing.T) {
+	t.Parallel()
+	stores := rig.NewStores(t)
+	first, second := fleet(t, stores)
+	first.Open(500, rig.Limit(1))
+
+	result := rig.Must(drop(3000, first.DoorURL, second.DoorURL).Run(t.Context()))(t)
+	rig.Equal(t, "refusals", result.Count(crowd.Ordering, "sold_out"), 2500)
+	rig.Equal(t, "winners", len(result.Winners), 500)
+	var rows []string
+	rig.Check(t, stores.DB.SelectContext(t.Context(), &rows, `SELECT id FROM orders WHERE status = 'confirmed'`))
+	rig.Equal(t, "rows", len(rows), 500)
+	for _, id := range rows {
+		rig.Equal(t, "what the winner saw", result.Winners[id], sale.Confirmed)
+	}
+	rig.Equal(t, "failures", stores.Count(`SELECT COUNT(*) FROM failures`), 0)
+}

@@ -1,0 +1,75 @@
+package rig
+
+import (
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Check ends the test if there is an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Must takes a call's two results, and gives a test the value or ends it.
+func Must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		Check(t, err)
+		return value
+	}
+}
+
+// Equal fails the test unless the two are equal.
+func Equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+// Contains fails the test unless the text has each of the parts in it.
+func Contains(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is not in:\n%s", part, text)
+		}
+	}
+}
+
+// Eventually waits for a condition, for longer than a busy machine needs.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	Within(t, time.Minute, what, holds)
+}
+
+// Within waits for a condition that the product promises within that time.
+func Within(t testing.TB, limit time.Duration, what string, holds func() bool) {
+	t.Helper()
+	for start, pause := time.Now(), time.Millisecond; !holds(); pause = min(2*pause, 100*time.Millisecond) {
+		if time.Since(start) > limit {
+			t.Fatalf("not within %v: %s", limit, what)
+		}
+		time.Sleep(pause)
+	}
+}
+
+// AtOnce makes n calls at the same time, and returns their results.
+func AtOnce[T any](n int, call func(i int) T) []T {
+	results, start := make([]T, n), make(chan struct{})
+	var calls sync.WaitGroup
+	for i := range n {
+		calls.Go(func() {
+			<-start
+			results[i] = call(i)
+		})
+	}
+	close(start)
+	calls.Wait()
+	return results
+}

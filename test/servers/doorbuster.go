@@ -1,0 +1,71 @@
+package servers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"slices"
+)
+
+// The secrets of every Doorbuster that tests and benchmarks start.
+const (
+	AdminKey  = "test-admin-key-0123456789abcdef0123"
+	APIKey    = "test-api-key-0123456789abcdef012345"
+	JWTSecret = "test-jwt-secret-0123456789abcdef012"
+)
+
+// Build compiles the product into dir.
+func Build(ctx context.Context, dir string, flags ...string) (string, error) {
+	binary := filepath.Join(dir, "doorbuster")
+	args := slices.Concat([]string{"build", "-o", binary}, flags, []string{"doorbuster/cmd/doorbuster"})
+	if output, err := exec.CommandContext(ctx, "go", args...).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building doorbuster: %w\n%s", err, output)
+	}
+	return binary, nil
+}
+
+// Installation says how to start processes that share one set of stores.
+type Installation struct {
+	Binary, Dir   string
+	DSN, RedisURL string
+	Env           []string // more settings, which win over the usual ones
+}
+
+// Doorbuster is one process of the product.
+type Doorbuster struct {
+	*Process
+	DoorURL, AdminURL string
+}
+
+// Launch starts "serve", "api" or "worker", without waiting for it.
+func (i Installation) Launch(command string, env ...string) (*Doorbuster, error) {
+	door, admin := FreeAddress(), FreeAddress()
+	p, err := Start(i.Dir, slices.Concat([]string{
+		"DOORBUSTER_MYSQL_DSN=" + i.DSN, "DOORBUSTER_REDIS_URL=" + i.RedisURL,
+		"DOORBUSTER_LISTEN=" + door, "DOORBUSTER_ADMIN_LISTEN=" + admin, "DOORBUSTER_DRAIN=0s",
+		"DOORBUSTER_ADMIN_KEY=" + AdminKey, "DOORBUSTER_API_KEY=" + APIKey, "DOORBUSTER_JWT_SECRET=" + JWTSecret,
+	}, i.Env, env), i.Binary, command)
+	return &Doorbuster{Process: p, DoorURL: "http://" + door, AdminURL: "http://" + admin}, err
+}
+
+// Ready waits until the process says that it is.
+func (d *Doorbuster) Ready(ctx context.Context) error {
+	return d.Await(ctx, func() error {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, d.AdminURL+"/readyz", nil)
+		if err != nil {
+			return err
+		}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return errors.New(response.Status)
+		}
+		return nil
+	})
+}

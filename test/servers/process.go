@@ -1,0 +1,154 @@
+// Package servers starts private instances of real programs on loopback, for
+// the tests and the benchmark.
+package servers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// Process is a program that we started, and may start again.
+type Process struct {
+	Log string // the file that gets its output
+
+	program   string
+	args, env []string
+	command   *exec.Cmd
+	exited    chan struct{}
+	exit      error
+}
+
+// Start starts a program, with its output in a new file in dir.
+func Start(dir string, env []string, program string, args ...string) (*Process, error) {
+	log, err := os.CreateTemp(dir, filepath.Base(program)+"-*.log")
+	if err != nil {
+		return nil, err
+	}
+	p := &Process{Log: log.Name(), program: program, args: args, env: env}
+	return p, errors.Join(log.Close(), p.Restart())
+}
+
+// Restart starts the program again after it has ended.
+func (p *Process) Restart() error {
+	log, err := os.OpenFile(p.Log, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	command := exec.CommandContext(context.Background(), p.program, p.args...)
+	command.Env, command.Stdout, command.Stderr, command.SysProcAttr = append(os.Environ(), p.env...), log, log, endWithUs()
+	if err := command.Start(); err != nil {
+		return err
+	}
+	p.command, p.exited = command, make(chan struct{})
+	go func() {
+		p.exit = command.Wait()
+		close(p.exited)
+	}()
+	return nil
+}
+
+// Pid returns the process's id.
+func (p *Process) Pid() int { return p.command.Process.Pid }
+
+// Signal sends a signal, unless the process has ended.
+func (p *Process) Signal(s syscall.Signal) { _ = p.command.Process.Signal(s) }
+
+// Kill ends the process at once, and waits for that.
+func (p *Process) Kill() {
+	p.Signal(syscall.SIGKILL)
+	<-p.exited
+}
+
+// Wait returns how the process ended. It kills one that outlasts the time.
+func (p *Process) Wait(timeout time.Duration) error {
+	select {
+	case <-p.exited:
+		return p.exit
+	case <-time.After(timeout):
+		p.Kill()
+		return fmt.Errorf("%s was still running after %v", p.program, timeout)
+	}
+}
+
+// Stop sends SIGTERM, and gives the process 15 seconds to exit with 0.
+func (p *Process) Stop() error {
+	p.Signal(syscall.SIGTERM)
+	return p.Wait(15 * time.Second)
+}
+
+// Output returns all that the program has written.
+func (p *Process) Output() string {
+	output, err := os.ReadFile(p.Log)
+	if err != nil {
+		return err.Error()
+	}
+	return string(output)
+}
+
+// Await returns when the check passes. It fails if the process ends first.
+func (p *Process) Await(ctx context.Context, check func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	for {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-time.After(20 * time.Millisecond):
+			continue
+		case <-p.exited:
+		case <-ctx.Done():
+			p.Kill()
+		}
+		return fmt.Errorf("%s did not come up: %w\n%s", p.program, err, p.Output())
+	}
+}
+
+// FreeAddress returns a loopback address that nothing listens on. Its port lies
+// below those that the system hands out, so it stays free through a restart.
+func FreeAddress() string {
+	for {
+		address := fmt.Sprint("127.0.0.1:", 10_000+rand.N(22_000))
+		if socket, err := new(net.ListenConfig).Listen(context.Background(), "tcp", address); err == nil && socket.Close() == nil {
+			return address
+		}
+	}
+}
+
+// Port returns the port of an address.
+func Port(address string) string {
+	_, port, _ := net.SplitHostPort(address)
+	return port
+}
+
+// program finds the first of the names, unless the variable names another.
+func program(variable string, names ...string) (string, error) {
+	if chosen := os.Getenv(variable); chosen != "" {
+		return exec.LookPath(chosen)
+	}
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not on PATH; make test installs it", names[0])
+}
+
+// Reachable checks that something listens at the address.
+func Reachable(ctx context.Context, address string) error {
+	connection, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return err
+	}
+	return connection.Close()
+}

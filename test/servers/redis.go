@@ -1,0 +1,60 @@
+package servers
+
+import (
+	"context"
+	"os"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Redis is a private Redis or Valkey.
+type Redis struct {
+	*Process
+	Address, Dir string
+	Client       *redis.Client
+}
+
+// RedisProgram returns the server's path. DOORBUSTER_TEST_REDIS_SERVER chooses another.
+func RedisProgram() (string, error) {
+	return program("DOORBUSTER_TEST_REDIS_SERVER", "redis-server", "valkey-server")
+}
+
+// StartRedis starts a server that keeps nothing on disk, unless the arguments say so.
+func StartRedis(ctx context.Context, parent string, args ...string) (*Redis, error) {
+	path, err := RedisProgram()
+	if err != nil {
+		return nil, err
+	}
+	r := &Redis{Address: FreeAddress()}
+	if r.Dir, err = os.MkdirTemp(parent, "redis-"); err != nil {
+		return nil, err
+	}
+	usual := []string{"--bind", "127.0.0.1", "--port", Port(r.Address), "--dir", r.Dir, "--save", ""}
+	if r.Process, err = Start(r.Dir, nil, path, append(usual, args...)...); err != nil {
+		return nil, err
+	}
+	r.Client = redis.NewClient(&redis.Options{Addr: r.Address, DialerRetries: 1})
+	return r, r.Ready(ctx)
+}
+
+// URL returns the server's address as the product takes it.
+func (r *Redis) URL() string { return "redis://" + r.Address }
+
+// Ready waits until the server answers.
+func (r *Redis) Ready(ctx context.Context) error {
+	return r.Await(ctx, func() error {
+		if err := Reachable(ctx, r.Address); err != nil {
+			return err
+		}
+		if err := r.Client.Ping(ctx).Err(); !redis.IsAuthError(err) {
+			return err
+		}
+		return nil
+	})
+}
+
+// Close ends the server.
+func (r *Redis) Close() {
+	_ = r.Client.Close() // it fails only when closed twice
+	r.Kill()
+}

@@ -1,0 +1,66 @@
+// Command withservers starts a private Redis and MySQL, builds the product with
+// the race detector, runs a command that finds them in its environment, and
+// stops them again.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"doorbuster/test/servers"
+)
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "withservers:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	dir, err := os.MkdirTemp("", "doorbuster-test-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	var binary string
+	var building errgroup.Group
+	building.Go(func() (err error) {
+		binary, err = servers.Build(ctx, dir, "-race")
+		return err
+	})
+	redis, err := servers.StartRedis(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer redis.Close()
+	mysql, err := servers.StartMySQL(ctx, dir, servers.Hasty()...)
+	if err != nil {
+		return err
+	}
+	defer mysql.Close()
+	var version string
+	if err := mysql.Root.GetContext(ctx, &version, "SELECT VERSION()"); err != nil {
+		return err
+	}
+	info := redis.Client.InfoMap(ctx, "server").Val()["Server"]
+	fmt.Printf("MySQL %s; Redis %s %s\n", version, info["redis_version"], info["valkey_version"])
+	if err := building.Wait(); err != nil {
+		return err
+	}
+
+	command := exec.CommandContext(ctx, args[0], args[1:]...)
+	command.Stdout, command.Stderr = os.Stdout, os.Stderr
+	command.Env = append(os.Environ(),
+		"DOORBUSTER_TEST_MYSQL_DSN="+mysql.DSN(), "DOORBUSTER_TEST_REDIS_URL="+redis.URL(), "DOORBUSTER_TEST_BINARY="+binary)
+	return command.Run()
+}
