@@ -20,9 +20,9 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version"`
 
 	Demo   demoCommand   `cmd:"" group:"Run" help:"Hold a sample sale on embedded engines, and stay up to be explored"`
-	Serve  serveCommand  `cmd:"" group:"Run" help:"Run the door, the admin listener and a worker" set:"admin_listen=127.0.0.1:8081" set:"admin_default=127.0.0.1:8081 unless given"`
-	API    apiCommand    `cmd:"" group:"Run" help:"Run the door and the admin listener" set:"admin_listen=127.0.0.1:8081" set:"admin_default=127.0.0.1:8081 unless given"`
-	Worker workerCommand `cmd:"" group:"Run" help:"Run a worker" set:"admin_listen=" set:"admin_default=off unless given"`
+	Serve  serveCommand  `cmd:"" group:"Run" help:"Run the door, the admin listener and a worker" set:"admin_listen=127.0.0.1:8081"`
+	API    apiCommand    `cmd:"" group:"Run" help:"Run the door and the admin listener" set:"admin_listen=127.0.0.1:8081"`
+	Worker workerCommand `cmd:"" group:"Run" help:"Run a worker" set:"admin_listen="`
 }
 
 // The exit codes.

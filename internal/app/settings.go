@@ -29,7 +29,7 @@ type Door struct {
 
 // Admin is the settings of the admin listener, which is off without an address.
 type Admin struct {
-	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" default:"${admin_listen}" placeholder:"ADDRESS" help:"The admin listener's address (${admin_default})"`
+	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" default:"${admin_listen}" help:"The admin listener's address; it is off without one"`
 	AdminKey    string `env:"DOORBUSTER_ADMIN_KEY" placeholder:"KEY" help:"The operators' key; required with the admin listener"`
 }
 

@@ -1,0 +1,99 @@
+// Command bench measures Doorbuster on private servers, beside three references
+// in the same run. docs/performance.md describes the method.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"regexp"
+	"slices"
+	"syscall"
+	"time"
+)
+
+type options struct {
+	rounds   int
+	duration time.Duration
+	long     bool
+	only     string
+	profiles string
+}
+
+// figures are measurements, by name.
+type figures map[string]float64
+
+// scenario is one measurement, on stores of its own.
+type scenario struct {
+	name string
+	run  func(*stage) (figures, error)
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	var o options
+	flag.IntVar(&o.rounds, "rounds", 3, "how often each scenario runs; the median is reported")
+	flag.DurationVar(&o.duration, "duration", 4*time.Second, "of each load")
+	flag.BoolVar(&o.long, "long", false, "run the long scenarios instead")
+	flag.StringVar(&o.only, "only", "", "run only the scenarios that match this regular expression")
+	flag.StringVar(&o.profiles, "profiles", "", "write CPU profiles of door and worker into this directory")
+	reference := flag.String("reference", "", "be one of the references; the benchmark starts these itself")
+	flag.Parse()
+
+	run := o.run
+	if *reference != "" {
+		run = func(ctx context.Context) error { return serveReference(ctx, *reference) }
+	}
+	if err := run(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (o options) run(ctx context.Context) error {
+	wanted, err := regexp.Compile(o.only)
+	if err != nil {
+		return err
+	}
+	list := scenarios()
+	if o.long {
+		list = longScenarios()
+	}
+	list = slices.DeleteFunc(list, func(s scenario) bool { return !wanted.MatchString(s.name) })
+	h, err := newHall(ctx, o)
+	if err != nil {
+		return err
+	}
+	defer h.close()
+
+	// The scenarios take turns, so that a slow minute of the machine hits them all.
+	samples := map[string][]float64{}
+	for round := range o.rounds {
+		for _, s := range list {
+			found, err := h.perform(ctx, s)
+			if err != nil {
+				return fmt.Errorf("%s: %w", s.name, err)
+			}
+			fmt.Fprintf(os.Stderr, "round %d, %s:", round+1, s.name)
+			for _, name := range slices.Sorted(maps.Keys(found)) {
+				samples[s.name+"."+name] = append(samples[s.name+"."+name], found[name])
+				fmt.Fprintf(os.Stderr, " %s=%s", name, number(found[name]))
+			}
+			fmt.Fprintln(os.Stderr)
+		}
+	}
+	medians := figures{}
+	for name, values := range samples {
+		medians[name] = median(values)
+	}
+	return report(os.Stdout, medians)
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+}

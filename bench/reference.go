@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/hibiken/asynq"
+	"github.com/jmoiron/sqlx"
+	"github.com/redis/go-redis/v9"
+)
+
+// The references do the least that their designs allow. They check no key or
+// token, and keep no journal, payments or deadlines.
+
+func referenceSchema() []string {
+	return []string{
+		`CREATE TABLE items (sku VARBINARY(255) PRIMARY KEY, stock BIGINT NOT NULL, sold BIGINT NOT NULL DEFAULT 0)`,
+		`CREATE TABLE orders (n BIGINT AUTO_INCREMENT PRIMARY KEY, buyer VARBINARY(255) NOT NULL UNIQUE,
+			request VARBINARY(255) NOT NULL, sku VARBINARY(255) NOT NULL, created_at DATETIME(6) NOT NULL)`,
+	}
+}
+
+// textbookScript takes a unit for a buyer who has none.
+const textbookScript = `
+if tonumber(redis.call('GET', KEYS[1])) < 1 or redis.call('SADD', KEYS[2], ARGV[1]) == 0 then return 0 end
+redis.call('DECR', KEYS[1])
+return 1`
+
+type referenceOrder struct {
+	Buyer string `json:"buyer"`
+	SKU   string `json:"sku"`
+	Key   string `json:"key"`
+}
+
+var errSoldOut = errors.New("sold out")
+
+func serveReference(ctx context.Context, name string) error {
+	db, err := sqlx.Open("mysql", os.Getenv("DSN")+"?interpolateParams=true")
+	if err != nil {
+		return err
+	}
+	db.SetMaxOpenConns(8)
+	db.SetMaxIdleConns(8)
+	client := redis.NewClient(&redis.Options{Addr: os.Getenv("REDIS"), PoolSize: 64})
+
+	handler := func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusAccepted) }
+	switch name {
+	case "direct":
+		handler = ordering(func(o referenceOrder) error { return createOrder(ctx, db, o) })
+	case "textbook-door":
+		handler = ordering(textbookDoor(ctx, client))
+	case "textbook-worker":
+		pool := asynq.NewServerFromRedisClient(client, asynq.Config{Concurrency: 16, TaskCheckInterval: 20 * time.Millisecond})
+		err = pool.Start(asynq.HandlerFunc(func(ctx context.Context, task *asynq.Task) error {
+			var o referenceOrder
+			if err := json.Unmarshal(task.Payload(), &o); err != nil {
+				return err
+			}
+			return createOrder(ctx, db, o)
+		}))
+	}
+	if err != nil {
+		return err
+	}
+	return http.ListenAndServe(os.Getenv("LISTEN"), http.HandlerFunc(handler))
+}
+
+func ordering(take func(referenceOrder) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		o := referenceOrder{Key: r.Header.Get("Idempotency-Key")}
+		err := json.NewDecoder(r.Body).Decode(&o)
+		if err == nil {
+			err = take(o)
+		}
+		switch {
+		case errors.Is(err, errSoldOut):
+			http.Error(w, `{"code":"sold_out"}`, http.StatusConflict)
+		case err != nil:
+			http.Error(w, `{"code":"internal"}`, http.StatusInternalServerError)
+		default:
+			w.WriteHeader(http.StatusAccepted)
+		}
+	}
+}
+
+// createOrder updates the hot row last, so that its lock is held only for the commit.
+func createOrder(ctx context.Context, db *sqlx.DB, o referenceOrder) error {
+	tx, err := db.BeginTxx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback()
+	_, err = tx.ExecContext(ctx, `INSERT INTO orders (buyer, request, sku, created_at) VALUES (?, ?, ?, NOW(6))`, o.Buyer, o.Key, o.SKU)
+	if err != nil {
+		return err
+	}
+	taken, err := tx.ExecContext(ctx, `UPDATE items SET sold = sold + 1 WHERE sku = ? AND sold < stock`, o.SKU)
+	if err != nil {
+		return err
+	}
+	if n, _ := taken.RowsAffected(); n == 0 {
+		return errSoldOut
+	}
+	return tx.Commit()
+}
+
+func textbookDoor(ctx context.Context, client *redis.Client) func(referenceOrder) error {
+	script, queue := redis.NewScript(textbookScript), asynq.NewClientFromRedisClient(client)
+	return func(o referenceOrder) error {
+		won, err := script.Run(ctx, client, []string{"stock:" + o.SKU, "buyers"}, o.Buyer).Bool()
+		if err != nil {
+			return err
+		}
+		if !won {
+			return errSoldOut
+		}
+		payload, err := json.Marshal(o)
+		if err == nil {
+			_, err = queue.EnqueueContext(ctx, asynq.NewTask("order", payload))
+		}
+		return err
+	}
+}
