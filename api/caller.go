@@ -63,6 +63,13 @@ func (d *Door) order(ctx context.Context, c caller, id string) (sale.Order, erro
 
 type callerKey struct{}
 
+// callerOf returns who has got past an operation's guard.
+func callerOf(ctx context.Context) caller {
+	c, _ := ctx.Value(callerKey{}).(caller)
+	return c
+}
+
+func (d *Door) forAll(op huma.Operation) huma.Operation     { return d.guard(op, false) }
 func (d *Door) forBackend(op huma.Operation) huma.Operation { return d.guard(op, true) }
 
 // guard lets only authenticated callers reach the operation.

@@ -7,10 +7,9 @@ import (
 	"log/slog"
 	"net/http"
 	"sync/atomic"
-	"time"
 
 	"doorbuster/api/rest"
-	"doorbuster/internal/wire"
+	"doorbuster/internal/batch"
 	"doorbuster/store"
 	"doorbuster/tasks"
 )
@@ -35,6 +34,7 @@ type Door struct {
 	router *rest.Router
 	store  *store.Store
 	intake *intake
+	pages  *batch.Batcher[struct{}, *page]
 	apiKey rest.Key
 	tokens *verifier
 
@@ -55,17 +55,10 @@ func New(c Config) (*Door, error) {
 	d.Handler = d.router
 	d.routeOrdering()
 	d.routeStatus()
-	rest.Route(d.router, d.forBackend(rest.Operation("list-sales", "GET /v1/sales", "List the sales")), d.listSales)
+	d.routeLife()
+	d.routeLists()
+	d.routePage()
 	return d, nil
-}
-
-func (d *Door) listSales(ctx context.Context, _ *struct{}) (*rest.Body[wire.SaleList], error) {
-	sales, err := d.store.Ledger.Sales(ctx)
-	var list wire.SaleList
-	for _, s := range sales {
-		list.Sales = append(list.Sales, wire.SettingsOf(s, time.Now()))
-	}
-	return rest.Answer(list, err)
 }
 
 // EndWaits makes every held poll answer now, so that the server can stop.
@@ -73,4 +66,7 @@ func (d *Door) EndWaits() { close(d.stopping) }
 
 // Close waits, until ctx ends, for the orders that this door has accepted to be
 // recorded. Call it after the last request.
-func (d *Door) Close(ctx context.Context) { d.intake.close(ctx) }
+func (d *Door) Close(ctx context.Context) {
+	d.pages.Wait()
+	d.intake.close(ctx)
+}

@@ -23,6 +23,9 @@ func (s *Store) Commit(ctx context.Context, slug string, commands ...sale.Comman
 	if len(commands) == 0 {
 		return nil, nil
 	}
+	if !sale.ValidSlug(slug) {
+		return nil, sale.ErrSaleNotFound
+	}
 	outcomes, err := s.commits.Do(ctx, slug, commands...)
 	if err != nil {
 		return nil, err
@@ -50,7 +53,12 @@ func (s *Store) Do(ctx context.Context, slug string, commands ...sale.Command) (
 
 // Record settles reservations: each becomes an order or a failure.
 func (s *Store) Record(ctx context.Context, slug string, orders []sale.Order) error {
-	results, err := s.Commit(ctx, slug, sale.Records(orders)...)
+	return s.DoAll(ctx, slug, sale.Records(orders))
+}
+
+// DoAll commits the commands, and returns the first refusal.
+func (s *Store) DoAll(ctx context.Context, slug string, commands []sale.Command) error {
+	results, err := s.Commit(ctx, slug, commands...)
 	for _, r := range results {
 		if r.Err != nil {
 			return r.Err

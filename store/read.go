@@ -7,6 +7,7 @@ import (
 
 	"doorbuster/internal/sale"
 	"doorbuster/store/gate"
+	"doorbuster/store/ledger"
 )
 
 // ErrRebuilding says that a live sale's gate cannot answer yet.
@@ -99,4 +100,24 @@ func (s *Store) Order(ctx context.Context, id sale.OrderID) (sale.Order, error) 
 		return sale.Order{}, err
 	}
 	return s.cached.closedOrders.Get(ctx, id)
+}
+
+// BuyerOrders returns a buyer's orders in a sale, oldest first, queued ones too.
+func (s *Store) BuyerOrders(ctx context.Context, slug, buyer string, backend bool) ([]sale.Order, error) {
+	if !sale.ValidSlug(slug) {
+		return nil, sale.ErrSaleNotFound
+	}
+	basket, err := s.Gate.Basket(ctx, slug, buyer, ledger.MaxListed)
+	switch {
+	case err != nil:
+		return nil, err
+	case basket.Concealed && !backend:
+		return nil, sale.ErrSaleNotFound
+	case basket.Phase == gate.Ready:
+		return basket.Orders, nil
+	}
+	if err := s.withoutGate(ctx, slug, basket.Phase, backend); err != nil {
+		return nil, err
+	}
+	return s.cached.closedLists.Get(ctx, saleBuyer{slug, buyer})
 }

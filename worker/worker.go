@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 
+	"doorbuster/internal/webhook"
 	"doorbuster/store"
 	"doorbuster/tasks"
 )
@@ -23,8 +24,9 @@ type Config struct {
 	Store *store.Store
 	Queue *tasks.Queue
 	// Redis is a client for asynq alone, which the worker slows down after errors.
-	Redis redis.UniversalClient
-	Log   *slog.Logger
+	Redis   redis.UniversalClient
+	Webhook *webhook.Sender // nil for none
+	Log     *slog.Logger
 }
 
 // Worker is a running pool with its loops.
@@ -57,6 +59,11 @@ func Start(c Config) (*Worker, error) {
 	}
 	w.every(ctx, 500*time.Millisecond, "follow", (&Follower{Store: c.Store}).RunOnce)
 	w.every(ctx, time.Second, "sweep", (&Sweeper{Store: c.Store, Queue: c.Queue, Age: SweepAge}).RunOnce)
+	w.every(ctx, 500*time.Millisecond, "expire", (&Expirer{Store: c.Store}).RunOnce)
+	w.every(ctx, time.Second, "close", (&Closer{Store: c.Store, Delay: CloseDelay}).RunOnce)
+	if c.Webhook != nil {
+		w.every(ctx, 250*time.Millisecond, "deliver", (&Deliverer{Store: c.Store, Webhook: c.Webhook}).RunOnce)
+	}
 	return w, nil
 }
 

@@ -27,6 +27,7 @@ type Config struct {
 type admin struct {
 	router   *rest.Router
 	store    *store.Store
+	log      *slog.Logger
 	origins  *http.CrossOriginProtection
 	adminKey rest.Key
 }
@@ -38,9 +39,11 @@ func New(c Config) http.Handler {
 			Title: "Doorbuster admin", Version: c.Version, MaxBody: 4 << 20, Log: c.Log,
 			Description: "For operators, who send the admin key.",
 		}),
-		store: c.Store, origins: http.NewCrossOriginProtection(), adminKey: rest.NewKey(c.AdminKey),
+		store: c.Store, log: c.Log, origins: http.NewCrossOriginProtection(), adminKey: rest.NewKey(c.AdminKey),
 	}
 	a.routeSales()
+	a.routeControls()
+	a.routeExports()
 	a.routeQueues(c.Redis)
 	return a
 }

@@ -13,11 +13,6 @@ import (
 	"doorbuster/store"
 )
 
-// SalePath is the input of a route under one sale.
-type SalePath struct {
-	Sale string `path:"sale" doc:"The sale's slug"`
-}
-
 // created is an answer that is 201 the first time and 200 on a repeat.
 type created struct {
 	Status int
@@ -72,7 +67,7 @@ func (a *admin) listSales(ctx context.Context, in *struct {
 	return rest.Answer(list, group.Wait())
 }
 
-func (a *admin) getSale(ctx context.Context, in *SalePath) (*rest.Body[wire.Sale], error) {
+func (a *admin) getSale(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Sale], error) {
 	return rest.Answer(a.sale(ctx, in.Sale))
 }
 

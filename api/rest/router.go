@@ -113,6 +113,11 @@ func (r *Router) unrouted(w http.ResponseWriter, req *http.Request) {
 	r.Fail(w, sale.Errorf(MethodNotAllowed, "this route takes %s", strings.Join(allowed, " or ")))
 }
 
+// SalePath is the input of a route under one sale.
+type SalePath struct {
+	Sale string `path:"sale" doc:"The sale's slug"`
+}
+
 // Body is an answer that has only a body.
 type Body[T any] struct{ Body T }
 

@@ -10,6 +10,7 @@ import (
 
 	"doorbuster/api"
 	"doorbuster/api/admin"
+	"doorbuster/internal/webhook"
 	"doorbuster/store/gate"
 	"doorbuster/store/ledger"
 	"doorbuster/worker"
@@ -33,8 +34,9 @@ type Config struct {
 
 // App is a running process.
 type App struct {
-	config Config
-	stores *Connection
+	config  Config
+	stores  *Connection
+	webhook *webhook.Sender
 
 	doorListener, adminListener *listener
 	door                        *api.Door
@@ -57,6 +59,11 @@ func (a *App) start(ctx context.Context) (err error) {
 	c := a.config
 	if err := c.check(); err != nil {
 		return err
+	}
+	if c.Worker != nil {
+		if a.webhook, err = c.Worker.webhook(); err != nil {
+			return err
+		}
 	}
 	if c.Door != nil {
 		if a.doorListener, err = listen(ctx, c.Door.Listen, c.Log); err != nil {
@@ -90,7 +97,7 @@ func (a *App) startWorker() error {
 		return err
 	}
 	a.closeWorkerRedis = client.Close
-	a.worker, err = worker.Start(worker.Config{Store: a.stores.Store, Queue: a.stores.Queue, Redis: client, Log: c.Log})
+	a.worker, err = worker.Start(worker.Config{Store: a.stores.Store, Queue: a.stores.Queue, Redis: client, Webhook: a.webhook, Log: c.Log})
 	return err
 }
 

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
+	"strings"
 	"time"
 	"unicode/utf8"
 
+	"doorbuster/internal/webhook"
 	"doorbuster/store/gate"
 )
 
@@ -34,7 +37,32 @@ type Admin struct {
 }
 
 // Worker is the settings of the worker.
-type Worker struct{}
+type Worker struct {
+	WebhookURL    string `env:"DOORBUSTER_WEBHOOK_URL" placeholder:"URL" help:"Where events are sent"`
+	WebhookSecret string `env:"DOORBUSTER_WEBHOOK_SECRET" placeholder:"SECRET" help:"Signs the webhooks: whsec_ and base64"`
+}
+
+// webhook returns the sender, or nil if there is to be none.
+func (w *Worker) webhook() (*webhook.Sender, error) {
+	switch {
+	case w.WebhookURL == "" && w.WebhookSecret == "":
+		return nil, nil
+	case !isWebURL(w.WebhookURL):
+		return nil, errors.New("DOORBUSTER_WEBHOOK_URL must be an http or https URL")
+	}
+	sender, err := webhook.New(w.WebhookURL, w.WebhookSecret)
+	if err != nil || !strings.HasPrefix(w.WebhookSecret, "whsec_") || len(w.WebhookSecret) < len("whsec_")+shortestSecret {
+		return nil, fmt.Errorf("DOORBUSTER_WEBHOOK_SECRET must be whsec_ and at least %d characters of base64; make one with: echo whsec_$(openssl rand -base64 32)", shortestSecret)
+	}
+	return sender, nil
+}
+
+func isWebURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+const shortestSecret = 32
 
 // maxDrain leaves time for the work in hand within [StopTimeout].
 const maxDrain = 10 * time.Second
@@ -84,14 +112,13 @@ type secret struct{ variable, value string }
 // checkSecrets also refuses one secret in two roles, which would give the
 // holder of either the rights of both.
 func checkSecrets(secrets []secret) error {
-	const shortest = 32
 	roles := map[string]string{}
 	for _, s := range secrets {
 		switch {
 		case s.value == "":
 			continue
-		case utf8.RuneCountInString(s.value) < shortest:
-			return fmt.Errorf("%s must have at least %d characters; make one with: openssl rand -hex 32", s.variable, shortest)
+		case utf8.RuneCountInString(s.value) < shortestSecret:
+			return fmt.Errorf("%s must have at least %d characters; make one with: openssl rand -hex 32", s.variable, shortestSecret)
 		case roles[s.value] != "":
 			return fmt.Errorf("%s must differ from %s", s.variable, roles[s.value])
 		}

@@ -19,6 +19,15 @@ func Records(orders []Order) []Command {
 	return commands
 }
 
+// After returns the commands that act on an order. One that is still queued is
+// recorded first.
+func After(o Order, command Command) []Command {
+	if o.Status == Queued {
+		return []Command{Record{Order: o}, command}
+	}
+	return []Command{command}
+}
+
 func (c Record) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.Order.ID)
 	n.SKUs = append(n.SKUs, c.Order.SKU)

@@ -37,6 +37,9 @@ type Position struct {
 	Token string
 }
 
+// TokenLength is that of a position's token.
+const TokenLength = 12
+
 // State is where a sale stands in its life.
 type State string
 

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -117,4 +118,22 @@ func keyedOrders(slug string, pairs []string) (orders []sale.Order, err error) {
 func linkedOrder(id sale.OrderID, record string) (sale.Order, error) {
 	_, line, _ := strings.Cut(record, "\t")
 	return codec.Order(id, line)
+}
+
+// Basket is a buyer's orders at the gate, oldest first.
+type Basket struct {
+	Phase     Phase
+	Concealed bool // the sale is hidden, and has not started
+	Orders    []sale.Order
+}
+
+// Basket returns a buyer's latest orders, up to the limit.
+func (g *Gate) Basket(ctx context.Context, slug, buyer string, limit int) (Basket, error) {
+	reply, err := g.run(ctx, "buyer.lua", slug, arguments{buyer, limit}).StringSlice()
+	if err != nil {
+		return Basket{}, err
+	}
+	orders, err := keyedOrders(slug, reply[2:])
+	slices.Reverse(orders)
+	return Basket{Phase(reply[0]), reply[1] == "1", orders}, err
 }

@@ -38,6 +38,9 @@ func scanSale(rows *sqlx.Rows) (s saleRow, err error) {
 }
 
 func findSale(ctx context.Context, q sqlx.QueryerContext, slug string) (saleRow, error) {
+	if !sale.ValidSlug(slug) {
+		return saleRow{}, sale.ErrSaleNotFound
+	}
 	found, err := selectSales(ctx, q, `slug = ?`, slug)
 	if err != nil {
 		return saleRow{}, fmt.Errorf("reading sale %s: %w", slug, err)

@@ -43,13 +43,16 @@ func insert(ctx context.Context, tx *sqlx.Tx, table, columns string, rows []row)
 }
 
 // update gives each of a sale's rows its own values. A row is its key followed
-// by a value for each column.
+// by a value for each column. A column with no name is left as it is.
 func update(ctx context.Context, tx *sqlx.Tx, table string, saleID int64, key string, columns []string, rows []row) error {
 	const maxCases = 250 // each row walks each CASE, so the work grows with the square
 	for chunk := range slices.Chunk(rows, maxCases) {
 		var sets []string
 		var args row
 		for i, column := range columns {
+			if column == "" {
+				continue
+			}
 			first := chunk[0][1+i]
 			if !slices.ContainsFunc(chunk, func(r row) bool { return r[1+i] != first }) {
 				sets, args = append(sets, column+" = ?"), append(args, first)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,7 +61,7 @@ func (w *work) number(now time.Time) (entries []sale.Entry, touched []touch) {
 			orders++
 		}
 		if orders == sale.MaxEntryOrders || i == len(changes)-1 {
-			next := sale.Position{Seq: head.Seq + 1, Token: rand.Text()[:12]}
+			next := sale.Position{Seq: head.Seq + 1, Token: rand.Text()[:sale.TokenLength]}
 			entries = append(entries, sale.Entry{Position: next, Follows: head.Token, At: now, Changes: changes[start : i+1]})
 			*head, start, orders = next, i+1, 0
 		}
@@ -70,6 +71,7 @@ func (w *work) number(now time.Time) (entries []sale.Entry, touched []touch) {
 
 func (w *work) writeOrders(ctx context.Context, touched []touch) error {
 	added, changed := map[string][]row{}, map[string][]row{}
+	var extended, paid bool
 	var references []row
 	for _, t := range touched {
 		o, table := w.book.Orders[t.id], w.sale.table(w.book.Orders[t.id].Status)
@@ -83,6 +85,7 @@ func (w *work) writeOrders(ctx context.Context, touched []touch) error {
 		before, existed := w.orders[t.id]
 		if existed {
 			changed[table] = append(changed[table], state)
+			extended, paid = extended || !o.PayBy.Equal(before.PayBy), paid || !slices.Equal(o.Payments, before.Payments)
 		} else {
 			added[table] = append(added[table], append(row{
 				w.sale.id, t.N, string(o.ID), o.Buyer, o.SKU, o.Quantity, o.Price, o.Currency, o.CreatedAt, string(o.Reason),
@@ -97,8 +100,15 @@ func (w *work) writeOrders(ctx context.Context, touched []touch) error {
 			return err
 		}
 	}
+	columns := []string{"status", "version", "entry", "", ""}
+	if extended {
+		columns[3] = "pay_by"
+	}
+	if paid {
+		columns[4] = "payments"
+	}
 	for table, rows := range changed {
-		if err := update(ctx, w.tx, table, w.sale.id, "n", []string{"status", "version", "entry", "pay_by", "payments"}, rows); err != nil {
+		if err := update(ctx, w.tx, table, w.sale.id, "n", columns, rows); err != nil {
 			return err
 		}
 	}

@@ -118,8 +118,9 @@ CREATE TABLE IF NOT EXISTS blocked_buyers (
 -- Apart from sales, so that sending webhooks never waits for a sale's lock.
 CREATE TABLE IF NOT EXISTS deliveries (
   sale_id    INT NOT NULL PRIMARY KEY,
-  seq        BIGINT NOT NULL DEFAULT 0, -- entries sent whole
-  changes    INT NOT NULL DEFAULT 0,    -- changes sent of the entry after those
+  seq        BIGINT NOT NULL DEFAULT 0, -- the cursor: an entry, and its changes still to send
+  token      VARBINARY(16) NOT NULL DEFAULT '',
+  remaining  INT NOT NULL DEFAULT 0,
   attempts   INT NOT NULL DEFAULT 0,    -- failures in a row
   sender     VARBINARY(32) NOT NULL DEFAULT '',
   busy_until DATETIME(6) NULL

@@ -148,7 +148,8 @@ CREATE TABLE blocked_buyers (
 CREATE TABLE deliveries (
   sale_id INT NOT NULL PRIMARY KEY,
   seq BIGINT NOT NULL DEFAULT 0,
-  changes INT NOT NULL DEFAULT 0,
+  token TEXT NOT NULL DEFAULT '',
+  remaining INT NOT NULL DEFAULT 0,
   attempts INT NOT NULL DEFAULT 0,
   sender TEXT NOT NULL DEFAULT '',
   busy_until DATETIME NULL

@@ -1,0 +1,107 @@
+package api
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json"
+
+	"doorbuster/api/rest"
+	"doorbuster/internal/batch"
+	"doorbuster/internal/sale"
+	"doorbuster/internal/wire"
+	"doorbuster/store"
+)
+
+// page is a sale's page, ready to be sent.
+type page struct {
+	body      []byte // nil while the sale's gate is being rebuilt
+	etag      string
+	concealed bool
+}
+
+// routePage lets all who are waiting for a sale's page share one reading of it.
+// That reading starts after they have asked, so nobody sees an old page.
+func (d *Door) routePage() {
+	d.pages = batch.New(batch.Limits{Size: 50_000, Waiting: 2, Timeout: rest.Patience},
+		func(ctx context.Context, slug string, readers []struct{}) ([]*page, error) {
+			p, err := d.readPage(ctx, slug)
+			return slices.Repeat([]*page{p}, len(readers)), err
+		})
+	op := rest.Public(rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale's page, which a CDN may keep for a second"))
+	op.Parameters = []*huma.Param{rest.Param("path", "sale", true, "The sale's slug")}
+	d.router.Plain(op, rest.Content[wire.Page](d.router), map[int]string{http.StatusOK: "The page"}, d.getPage)
+}
+
+func (d *Door) getPage(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header["Access-Control-Allow-Origin"] = []string{"*"}
+	header["Access-Control-Expose-Headers"] = []string{"Date, ETag, Retry-After"}
+	p, err := d.page(r)
+	if err != nil {
+		d.router.Fail(w, err)
+		return
+	}
+	if header["Etag"] = []string{p.etag}; !p.concealed {
+		header["Cache-Control"] = []string{"public, max-age=1"}
+	}
+	if known := r.Header.Get("If-None-Match"); known == "*" || strings.Contains(known, p.etag) {
+		w.WriteHeader(http.StatusNotModified)
+		return
+	}
+	rest.WriteBytes(w, http.StatusOK, "application/json", p.body)
+}
+
+func (d *Door) page(r *http.Request) (*page, error) {
+	slug := r.PathValue("sale")
+	if !sale.ValidSlug(slug) {
+		return nil, sale.ErrSaleNotFound
+	}
+	p, err := d.pages.One(r.Context(), slug, struct{}{})
+	switch {
+	case err != nil:
+		return nil, err
+	case p.concealed && !d.apiKey.Matches(rest.Bearer(r)):
+		return nil, sale.ErrSaleNotFound
+	case p.body == nil:
+		return nil, store.ErrRebuilding
+	}
+	return p, nil
+}
+
+func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
+	o, err := d.store.Page(ctx, slug)
+	if err != nil {
+		return nil, err
+	}
+	p := &page{concealed: o.Sale.Concealed(o.Now())}
+	if o.Current() {
+		p.body, err = json.Marshal(pageOf(o))
+		digest := sha256.Sum256(p.body)
+		p.etag = `"` + base64.RawURLEncoding.EncodeToString(digest[:12]) + `"`
+	}
+	return p, err
+}
+
+func pageOf(o store.Overview) wire.Page {
+	s := o.Sale
+	return wire.Page{
+		Slug: s.Slug, Title: s.Title, Currency: s.Currency, State: s.State(o.Now()), StartsAt: wire.Time(s.StartsAt), EndsAt: wire.Time(s.EndsAt),
+		LimitPerBuyer: s.LimitPerBuyer, PaymentWindow: s.PaymentWindow,
+		Items: wire.Each(o.Items, func(i sale.Stocked) wire.PageItem {
+			units := o.Units(i)
+			item := wire.PageItem{
+				SKU: i.SKU, Name: i.Name, Price: i.Price, LimitPerBuyer: i.LimitPerBuyer, Paused: i.Paused, Availability: units.Availability(),
+			}
+			if s.ShowStock {
+				item.Available = new(units.Available())
+			}
+			return item
+		}),
+	}
+}

@@ -1,0 +1,56 @@
+package sale
+
+import "slices"
+
+// Cancel ends an order, and puts the units that it holds back on sale.
+type Cancel struct {
+	ID   OrderID
+	By   Actor
+	Note string
+
+	EvenIfConfirmed bool
+	// WriteOff takes the order's units out of the stock instead.
+	WriteOff bool
+}
+
+// Obstacle returns why an order in that status cannot be cancelled, or nil.
+func (c Cancel) Obstacle(status Status) error {
+	switch {
+	case status == Failed:
+		return Errorf(WrongStatus, "the order is failed, and holds nothing to cancel")
+	case status == Confirmed && !c.EvenIfConfirmed:
+		return Errorf(WrongStatus, "the order is confirmed; only the shop can cancel it, with even_if_confirmed")
+	}
+	return nil
+}
+
+func (c Cancel) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
+
+func (c Cancel) decide(b *Book) Result {
+	o, ok := b.Orders[c.ID]
+	switch err := c.Obstacle(o.Status); {
+	case !ok:
+		return Result{Err: ErrOrderNotFound}
+	case err != nil:
+		return Result{Err: err}
+	case o.Status == Cancelled:
+		return Result{Order: o, Repeat: true}
+	}
+	// An expired order has given its units back, and they may be another's by now.
+	// The stock falls first, so that no journal entry ends with them on sale.
+	if c.WriteOff && o.Status.Holds() {
+		item := b.Items[o.SKU].Item
+		item.Stock -= o.Quantity
+		b.putItem(item, Change{Kind: StockChanged, By: c.By, Note: c.Note, Delta: -o.Quantity})
+	}
+	o.Status = Cancelled
+	paid := o.applied()
+	if paid < 0 {
+		return b.put(Change{Kind: OrderCancelled, By: c.By, Note: c.Note, Order: o})
+	}
+	o.Payments = slices.Clone(o.Payments)
+	p := &o.Payments[paid]
+	p.Status, p.Reason = RefundDue, string(Cancelled)
+	o = b.put(Change{Kind: OrderCancelled, By: c.By, Note: c.Note, Order: o, Reference: p.Reference}).Order
+	return b.put(Change{Kind: PaymentRefundDue, By: c.By, Note: c.Note, Order: o, Reference: p.Reference})
+}

@@ -1,0 +1,17 @@
+package sale
+
+// Close closes out a sale whose gate, at this position, had seen it end and had
+// nothing pending. If anything has happened since, that may no longer hold, so
+// it does nothing and the closer looks again.
+type Close struct{ At Position }
+
+func (Close) needs(*Needs) {}
+
+func (c Close) decide(b *Book) Result {
+	if b.Sale.Closed || b.Sale.Head != c.At || len(b.Changes) > 0 || b.Sale.Totals.Unpaid > 0 {
+		return Result{Repeat: true}
+	}
+	b.Sale.Closed = true
+	b.Changes = append(b.Changes, Change{Kind: SaleClosed, By: ByWorker})
+	return Result{}
+}

@@ -1,0 +1,106 @@
+package sale
+
+import "cmp"
+
+// AddItem adds an item to a sale.
+type AddItem struct{ Item Item }
+
+func (c AddItem) needs(n *Needs) { n.SKUs, n.setsLimits = append(n.SKUs, c.Item.SKU), true }
+
+func (c AddItem) decide(b *Book) Result {
+	switch err := c.Item.Check(); {
+	case err != nil:
+		return Result{Err: err}
+	case b.Sale.Closed:
+		return Result{Err: ErrSaleClosed}
+	case b.Items[c.Item.SKU] != nil:
+		return Result{Err: Errorf(ItemExists, "the sale has an item with this sku already")}
+	case b.Sale.Items >= MaxItems:
+		return Result{Err: Errorf(InvalidRequest, "items: the sale has %d already, which is the most", MaxItems)}
+	}
+	b.putItem(c.Item, Change{Kind: ItemAdded, By: ByOperator})
+	return Result{}
+}
+
+// ChangeItem changes those of an item's terms that it names. Stock is not among
+// them: a figure that was read a moment ago is already out of date.
+type ChangeItem struct {
+	SKU           string
+	Name          *string
+	Price         *int64
+	LimitPerBuyer *int64
+	Paused        *bool
+}
+
+func (c ChangeItem) needs(n *Needs) { n.SKUs, n.setsLimits = append(n.SKUs, c.SKU), true }
+
+func (c ChangeItem) decide(b *Book) Result {
+	if err := b.changeable(c.SKU); err != nil {
+		return Result{Err: err}
+	}
+	item := b.Items[c.SKU].Item
+	assign(&item.Name, c.Name)
+	assign(&item.Price, c.Price)
+	assign(&item.LimitPerBuyer, c.LimitPerBuyer)
+	assign(&item.Paused, c.Paused)
+	if err := item.Check(); err != nil || item == b.Items[c.SKU].Item {
+		return Result{Repeat: err == nil, Err: err}
+	}
+	b.putItem(item, Change{Kind: ItemChanged, By: ByOperator})
+	return Result{}
+}
+
+func (b *Book) changeable(sku string) error {
+	switch {
+	case b.Sale.Closed:
+		return ErrSaleClosed
+	case b.Items[sku] == nil:
+		return ErrItemNotFound
+	}
+	return nil
+}
+
+// AdjustStock changes an item's stock by a difference, once for each key.
+type AdjustStock struct {
+	StockChange
+	Key, Note string
+}
+
+// Check checks the command's content.
+func (c AdjustStock) Check() error {
+	if c.Delta == 0 {
+		return Errorf(InvalidRequest, "delta must not be 0")
+	}
+	return cmp.Or(
+		CheckName("Idempotency-Key", c.Key), CheckName("sku", c.SKU), CheckText("note", c.Note),
+		CheckRange("delta", c.Delta, -MaxStock, MaxStock),
+	)
+}
+
+func (c AdjustStock) needs(n *Needs) {
+	n.SKUs, n.StockKeys = append(n.SKUs, c.SKU), append(n.StockKeys, c.Key)
+}
+
+func (c AdjustStock) decide(b *Book) Result {
+	if used, ok := b.StockKeys[c.Key]; ok {
+		if used != c.StockChange {
+			return Result{Err: ErrKeyReused}
+		}
+		return Result{Repeat: true}
+	}
+	if err := b.changeable(c.SKU); err != nil {
+		return Result{Err: err}
+	}
+	item := *b.Items[c.SKU]
+	switch {
+	case item.Available()+c.Delta < 0:
+		return Result{Err: Errorf(StockInUse, "the stock is %d and orders hold %d of it, so delta cannot be below %d",
+			item.Stock, item.Unpaid+item.Confirmed, -item.Available())}
+	case item.Stock+c.Delta > MaxStock:
+		return Result{Err: Errorf(InvalidRequest, "delta would take the stock past %d", MaxStock)}
+	}
+	item.Stock += c.Delta
+	b.StockKeys[c.Key] = c.StockChange
+	b.putItem(item.Item, Change{Kind: StockChanged, By: ByOperator, Note: c.Note, Delta: c.Delta})
+	return Result{}
+}

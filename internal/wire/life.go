@@ -1,0 +1,65 @@
+package wire
+
+import "doorbuster/internal/sale"
+
+// Orders is a list of orders.
+type Orders struct {
+	Orders []Order `json:"orders"`
+}
+
+// Cancellation is the options of a request to cancel.
+type Cancellation struct {
+	EvenIfConfirmed bool  `json:"even_if_confirmed,omitzero" required:"false" doc:"Cancel a confirmed order too; its payment becomes refund_due"`
+	Restock         *bool `json:"restock,omitzero" required:"false" doc:"True unless given. False takes the units that the order holds out of the stock"`
+}
+
+// Cancel returns the command, for an order that is yet to be named.
+func (c Cancellation) Cancel(by sale.Actor) sale.Cancel {
+	return sale.Cancel{By: by, EvenIfConfirmed: c.EvenIfConfirmed, WriteOff: !Or(c.Restock, true)}
+}
+
+// Extension is the body of a request to extend.
+type Extension struct {
+	PayBy string `json:"pay_by" doc:"With an offset, and later than the order's" example:"2027-03-01T10:30:00+01:00"`
+}
+
+// NewPayment is the report of a charge.
+type NewPayment struct {
+	Reference string `json:"reference" doc:"Names one charge within the order"`
+	Amount    *int64 `json:"amount_minor,omitzero" required:"false" doc:"What was charged; the order's total unless given"`
+}
+
+// Refund is the report that a payment was paid back.
+type Refund struct {
+	Reference string `json:"reference"`
+}
+
+// Paid is the answer to a payment or a refund.
+type Paid struct {
+	Payment Payment `json:"payment"`
+	Order   Order   `json:"order"`
+}
+
+// Event is a change that the shop is told of.
+type Event struct {
+	ID      string    `json:"id"`
+	Type    sale.Kind `json:"type" enum:"order.unpaid,order.confirmed,order.expired,order.cancelled,order.failed,order.extended,payment.refund_due,payment.refunded"`
+	At      string    `json:"at" format:"date-time"`
+	Order   Order     `json:"order"`
+	Payment *Payment  `json:"payment,omitzero" required:"false"`
+}
+
+// EventOf returns the event's document.
+func EventOf(e sale.Event) Event {
+	event := Event{ID: e.ID(), Type: e.Kind, At: Time(e.At), Order: OrderOf(e.Order)}
+	if i := e.Order.Payment(e.Reference); i >= 0 {
+		event.Payment = &event.Order.Payments[i]
+	}
+	return event
+}
+
+// Events is a page of the feed, or without its cursor a webhook's body.
+type Events struct {
+	Events []Event `json:"events"`
+	Next   string  `json:"next,omitzero" doc:"The after of the next request"`
+}

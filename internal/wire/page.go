@@ -1,0 +1,27 @@
+package wire
+
+import "doorbuster/internal/sale"
+
+// Page is a sale as the public sees it.
+type Page struct {
+	Slug          string     `json:"slug"`
+	Title         string     `json:"title"`
+	Currency      string     `json:"currency"`
+	State         sale.State `json:"state" enum:"scheduled,open,paused,ended,closed"`
+	StartsAt      string     `json:"starts_at" format:"date-time"`
+	EndsAt        string     `json:"ends_at" format:"date-time"`
+	LimitPerBuyer int64      `json:"limit_per_buyer"`
+	PaymentWindow int64      `json:"payment_window_seconds"`
+	Items         []PageItem `json:"items"`
+}
+
+// PageItem is an item as the public sees it.
+type PageItem struct {
+	SKU           string            `json:"sku"`
+	Name          string            `json:"name"`
+	Price         int64             `json:"price_minor"`
+	LimitPerBuyer int64             `json:"limit_per_buyer"`
+	Paused        bool              `json:"paused"`
+	Availability  sale.Availability `json:"availability" enum:"in_stock,held,sold_out" doc:"held: none now, but unpaid orders may give some back"`
+	Available     *int64            `json:"available,omitzero" required:"false" doc:"Only with show_stock"`
+}
