@@ -3,7 +3,7 @@ WITH := scripts/with-tools
 GOTEST := go test -race -count=1 -parallel 6 -timeout 12m
 PACKAGES ?= ./...
 
-.PHONY: build demo test lint bench up down
+.PHONY: build demo test lint bench bench-long up down
 
 build:
 	go build ./cmd/doorbuster
@@ -13,7 +13,7 @@ demo:
 
 # Everything, on a private Redis and MySQL. For a part: make test PACKAGES='./api -run Limit'
 test:
-	$(WITH) redis mysql -- go run ./test/withservers $(GOTEST) $(PACKAGES)
+	$(WITH) redis mysql chromium -- go run ./test/withservers $(GOTEST) $(PACKAGES)
 
 lint:
 	go build ./...
@@ -23,6 +23,9 @@ lint:
 
 bench:
 	$(WITH) redis mysql -- go run ./bench $(ARGS)
+
+bench-long:
+	$(WITH) redis mysql -- go run ./bench -long $(ARGS)
 
 up: .env
 	docker compose up --build --detach --wait

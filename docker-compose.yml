@@ -31,12 +31,16 @@ services:
       <<: *settings
       DOORBUSTER_API_KEY: ${DOORBUSTER_API_KEY:?run make up}
       DOORBUSTER_JWT_SECRET: ${DOORBUSTER_JWT_SECRET:?run make up}
+      # A name with no value is passed on if .env has it.
+      DOORBUSTER_CORS_ORIGINS:
 
   worker:
     <<: *doorbuster
     command: [worker]
     environment:
       <<: *settings
+      DOORBUSTER_WEBHOOK_URL:
+      DOORBUSTER_WEBHOOK_SECRET:
 
   mysql:
     image: mysql:8.4

@@ -26,6 +26,7 @@ type Config struct {
 	APIKey    string
 	Tokens    Tokens
 	MaxQueued int
+	Origins   []string // of storefronts
 }
 
 // Door is the handler of the door's listener.
@@ -52,7 +53,7 @@ func New(c Config) (*Door, error) {
 		store: c.Store, apiKey: rest.NewKey(c.APIKey), tokens: newVerifier(c.Tokens), stopping: make(chan struct{}),
 	}
 	d.intake = newIntake(c)
-	d.Handler = d.router
+	d.Handler = allowOrigins(c.Origins, d.router)
 	d.routeOrdering()
 	d.routeStatus()
 	d.routeLife()

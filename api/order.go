@@ -7,10 +7,8 @@ import (
 	"mime"
 	"net/http"
 	"os"
-	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/go-json-experiment/json"
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/sale"
@@ -90,26 +88,5 @@ func (d *Door) readBody(r *http.Request, body *wire.NewOrder) error {
 	case len(text) > maxBody:
 		return d.router.ErrTooLarge()
 	}
-	if err := json.Unmarshal(text, body, json.RejectUnknownMembers(true)); err != nil {
-		return bodyFault(err)
-	}
-	return nil
-}
-
-// bodyFault names the field that the decoder stopped at.
-func bodyFault(err error) error {
-	wrong, ok := errors.AsType[*json.SemanticError](err)
-	if !ok {
-		return rest.Problem(http.StatusBadRequest, sale.InvalidRequest, "the body is not valid JSON: "+rest.Clip(err.Error()))
-	}
-	switch field := rest.Clip(wrong.JSONPointer.LastToken()); {
-	case errors.Is(err, json.ErrUnknownName):
-		return sale.Errorf(sale.InvalidRequest, "%s is not a field of an order", field)
-	case field == "":
-		return sale.Errorf(sale.InvalidRequest, "the body must be a JSON object")
-	case wrong.GoType == reflect.TypeFor[string]():
-		return sale.Errorf(sale.InvalidRequest, "%s must be a string", field)
-	default:
-		return sale.Errorf(sale.InvalidRequest, "%s must be a whole number within its range", field)
-	}
+	return rest.Decode(text, body)
 }

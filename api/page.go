@@ -40,6 +40,7 @@ func (d *Door) routePage() {
 
 func (d *Door) getPage(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
+	delete(header, "Vary") // one copy serves every origin
 	header["Access-Control-Allow-Origin"] = []string{"*"}
 	header["Access-Control-Expose-Headers"] = []string{"Date, ETag, Retry-After"}
 	p, err := d.page(r)

@@ -7,11 +7,15 @@ func scenarios() []scenario {
 		{"textbook", committedBy("textbook-door", "textbook-worker")},
 		{"orders", hotOrders},
 		{"lone", loneOrder},
+		{"payments", payments},
+		{"expiry", expiry},
 	}
 }
 
 func longScenarios() []scenario {
-	return []scenario{}
+	return []scenario{
+		{"million", million},
+	}
 }
 
 // line is one line of the report. If it has a base, its target is for the ratio.
@@ -29,5 +33,10 @@ func lines() []line {
 		{label: "Orders committed on one hot item", figure: "orders.rate", unit: "/s", base: "direct.rate", least: 8},
 		{label: "… the door's p99", figure: "orders.p99", unit: " ms", most: 100},
 		{label: "A lone order, until recorded", figure: "lone.median", unit: " ms", most: 50},
+		{label: "Payments on one sale", figure: "payments.rate", unit: "/s", base: "direct.rate", least: 4},
+		{label: "100,000 expired orders back on sale", figure: "expiry.seconds", unit: " s", most: 15},
+		{label: "… new orders meanwhile", figure: "expiry.flow", unit: "/s"},
+		{label: "Exporting 1,000,000 orders", figure: "million.export_seconds", unit: " s"},
+		{label: "… extra memory", figure: "million.export_mb", unit: " MB", most: 100},
 	}
 }

@@ -42,7 +42,7 @@ func newFamilies(c *cache.Cache, l *ledger.Ledger) families {
 		}),
 		catalogues: cache.NewFamily(c, cache.Spec[string, ledger.Catalogue]{
 			Name: "catalogue", Parts: bySlug, Load: l.Catalogue,
-			Lifetime: short, Stale: 24 * time.Hour, Absent: sale.ErrSaleNotFound, AbsentLifetime: brief,
+			Lifetime: short, Stale: 24 * time.Hour, Absent: sale.ErrSaleNotFound, AbsentLifetime: short,
 		}),
 		strays: cache.NewFamily(c, cache.Spec[sale.OrderID, sale.Order]{
 			Name: "stray", Parts: byID, Load: order,

@@ -92,7 +92,7 @@ func (s *Store) publish(ctx context.Context, slug string, commits []ledger.Commi
 	for _, c := range commits {
 		if c.Sale.Closed {
 			err = errors.Join(err, s.Gate.Close(ctx, slug, c.Sale.Head))
-		} else {
+		} else if len(c.Entries) > 0 {
 			err = errors.Join(err, s.apply(ctx, slug, c.Entries))
 		}
 		err = errors.Join(err, s.cached.follow(ctx, slug, c))
@@ -100,22 +100,14 @@ func (s *Store) publish(ctx context.Context, slug string, commits []ledger.Commi
 	return make([]struct{}, len(commits)), err
 }
 
-// apply applies new entries, first fetching any that the gate lacks. A gate that
-// is not whole is left to [Store.Follow].
+// apply applies new entries, and fetches any before them that the gate lacks. A
+// gate that is not whole is left to [Store.Follow].
 func (s *Store) apply(ctx context.Context, slug string, entries []sale.Entry) error {
-	for _, e := range entries {
-		at, err := s.Gate.Apply(ctx, slug, e)
-		if err == nil && at.Phase.Whole() && at.Seq < e.Seq {
-			at, err = s.catchUp(ctx, slug, at, e.Seq-1)
-			if err == nil {
-				at, err = s.Gate.Apply(ctx, slug, e)
-			}
-		}
-		if err != nil || !at.Phase.Whole() {
-			return err
-		}
+	at, err := s.Gate.Apply(ctx, slug, entries...)
+	if err == nil && at.Phase.Whole() {
+		_, err = s.catchUp(ctx, slug, at, entries[len(entries)-1].Seq)
 	}
-	return nil
+	return err
 }
 
 // Create makes a sale and opens its gate at once. It reports whether the same

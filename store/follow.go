@@ -16,8 +16,8 @@ const (
 	settleTime = 3 * time.Second
 
 	// A long rebuild goes on over several calls, and so holds up no other sale.
-	buildEntries = 256
-	buildLease   = 3 * time.Second
+	catchUpTime = time.Second
+	buildLease  = 3 * time.Second
 )
 
 // Follow brings a sale's gate in step with its journal, whatever has become of
@@ -81,25 +81,28 @@ func (s *Store) vet(ctx context.Context, current sale.Sale, at gate.Standing) (s
 }
 
 // discard removes a gate that is still at its position. The reservations in it
-// are recorded as far as they can be read; their doors remember the rest.
+// are recorded first, as far as they can be read; their doors remember the rest.
 func (s *Store) discard(ctx context.Context, slug string, at gate.Standing) error {
-	if pending, err := s.Gate.Overdue(ctx, slug, 0); err == nil {
+	for skip := 0; ; skip += gate.MaxBatch {
+		pending, err := s.Gate.Overdue(ctx, slug, 0, skip)
+		if err != nil {
+			s.log.Warn("cannot read the reservations of a broken gate", "sale", slug, "error", err)
+		}
 		if err := s.Record(ctx, slug, pending); err != nil {
 			return err
 		}
+		if len(pending) < gate.MaxBatch {
+			_, err := s.Gate.Reset(ctx, slug, at.Position)
+			return err
+		}
 	}
-	_, err := s.Gate.Reset(ctx, slug, at.Position)
-	return err
 }
 
 func (s *Store) build(ctx context.Context, current sale.Sale, at gate.Standing) error {
 	slug := current.Slug
-	at, err := s.catchUp(ctx, slug, at, at.Seq+buildEntries)
-	if err != nil {
-		return err
-	}
-	if at.Seq < current.Head.Seq {
-		return nil // the next call goes on from here
+	at, err := s.catchUp(ctx, slug, at, current.Head.Seq)
+	if err != nil || at.Seq < current.Head.Seq {
+		return err // the next call goes on from here
 	}
 	opened, err := s.Gate.Open(ctx, slug, at.Position, settleTime)
 	if !opened {
@@ -109,21 +112,16 @@ func (s *Store) build(ctx context.Context, current sale.Sale, at gate.Standing) 
 	return s.cached.refreshSale(ctx, slug)
 }
 
-// catchUp applies the journal to the gate as far as entry target, or its end.
-// It stops early at a gate that refuses an entry.
+// catchUp applies the journal to the gate as far as entry target. It stops early
+// at a gate that refuses an entry, and after catchUpTime.
 func (s *Store) catchUp(ctx context.Context, slug string, at gate.Standing, target int64) (gate.Standing, error) {
-	for at.Seq < target {
+	for start := time.Now(); at.Seq < target && time.Since(start) < catchUpTime; {
 		entries, err := s.Ledger.Entries(ctx, slug, at.Seq)
 		if err != nil || len(entries) == 0 {
 			return at, err
 		}
-		for _, e := range entries {
-			if e.Seq <= at.Seq {
-				continue
-			}
-			if at, err = s.Gate.Apply(ctx, slug, e); err != nil || at.Seq < e.Seq {
-				return at, err
-			}
+		if at, err = s.Gate.Apply(ctx, slug, entries...); err != nil || at.Seq < entries[len(entries)-1].Seq {
+			return at, err
 		}
 	}
 	return at, nil

@@ -124,7 +124,12 @@ func TestARefusedRowFailsAloneAndItsUnitComesBack(t *testing.T) {
 }
 
 func TestTheLedgerKeepsStockAndLimitsWhateverTheGateSaid(t *testing.T) {
-	b := newBench(t, 2, rig.Limit(1))
+	for name, limit := range map[string]func(*wire.NewSale){"sale": rig.Limit(1), "item": func(s *wire.NewSale) { s.Items[0].LimitPerBuyer = 1 }} {
+		t.Run(name, func(t *testing.T) { keepsStockAndLimits(t, newBench(t, 2, limit)) })
+	}
+}
+
+func keepsStockAndLimits(t *testing.T, b bench) {
 	b.record([]sale.Order{unreserved("ann", "1")})
 	late := []sale.Order{unreserved("ann", "2"), unreserved("bob", "1"), unreserved("bob", "1"), unreserved("cat", "1")}
 	b.record(late)

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -41,7 +40,7 @@ func (r *Recorder) ProcessTask(ctx context.Context, task *asynq.Task) error {
 	}
 	_, err = backoff.Retry(ctx, func() (struct{}, error) {
 		err := r.Store.Record(ctx, slug, orders)
-		if errors.Is(err, sale.ErrSaleNotFound) {
+		if code := sale.CodeOf(err); code == sale.SaleNotFound || code == sale.Internal {
 			err = backoff.Permanent(fmt.Errorf("%s: %w: %w", slug, err, asynq.SkipRetry))
 		}
 		return struct{}{}, err

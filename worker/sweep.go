@@ -33,9 +33,12 @@ func (s *Sweeper) RunOnce(ctx context.Context) error {
 	return errors.Join(s.Queue.Announce(ctx), forEach(slugs, func(slug string) error { return s.sweep(ctx, slug) }))
 }
 
+// sweep gives a sale only so long, so that one which is stuck holds up no other.
 func (s *Sweeper) sweep(ctx context.Context, slug string) error {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
 	for start := time.Now(); time.Since(start) < time.Second; {
-		overdue, err := s.Store.Gate.Overdue(ctx, slug, s.Age)
+		overdue, err := s.Store.Gate.Overdue(ctx, slug, s.Age, 0)
 		if err == nil {
 			err = s.Store.Record(ctx, slug, overdue)
 		}

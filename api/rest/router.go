@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"reflect"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -55,9 +56,10 @@ func New(c Config) *Router {
 	config.Security = []map[string][]string{{"bearer": {}}}
 	format := huma.Format{
 		Marshal:   func(w io.Writer, v any) error { return json.MarshalWrite(w, v) },
-		Unmarshal: func(data []byte, v any) error { return json.Unmarshal(data, v) },
+		Unmarshal: Decode,
 	}
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[sale.Sum](), reflect.TypeFor[int64]())
 	r.API = humago.New(r, config)
 	r.mux.HandleFunc("/", r.unrouted)
 	r.serveDocs()

@@ -51,6 +51,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 		Admin: app.Admin{AdminListen: address(ctx, c.AdminListen, "127.0.0.1:8081"), AdminKey: d.admin.Key},
 		Door: &app.Door{
 			Listen: address(ctx, c.Listen, "127.0.0.1:8080"), APIKey: d.backend.Key, JWTSecret: d.signer.Secret, MaxQueued: 100_000,
+			CORSOrigins: []string{"http://127.0.0.1:3000"}, // the example storefront
 		},
 		Worker: &app.Worker{}, Log: logging{LogLevel: slog.LevelWarn}.logger(), Version: versionName(),
 	})

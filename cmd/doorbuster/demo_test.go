@@ -27,7 +27,7 @@ func startDemo(t *testing.T) (demo *servers.Process, paste string) {
 func TestTheDemoSellsOutAndItsCurlLinesWork(t *testing.T) {
 	t.Parallel()
 	demo, paste := startDemo(t)
-	rig.Contains(t, demo.Output(), "sold      500\n", "refused   4500\n", "oversold  0\n")
+	rig.Contains(t, demo.Output(), "sold      500\n", "expired   50\n", "paid      4", "oversold  0\n")
 	output := rig.Must(exec.CommandContext(t.Context(), "sh", "-ec", paste).CombinedOutput())(t)
 	rig.Contains(t, string(output), `"status":"queued"`, `"status":"unpaid"`, `"available":99`)
 	rig.Check(t, demo.Stop())

@@ -109,6 +109,7 @@ func (a *App) startDoor() (err error) {
 	a.door, err = api.New(api.Config{
 		Store: a.stores.Store, Queue: a.stores.Queue, Log: c.Log, Version: c.Version,
 		APIKey: c.Door.APIKey, Tokens: api.Tokens{Secret: c.Door.JWTSecret}, MaxQueued: c.Door.MaxQueued,
+		Origins: c.Door.CORSOrigins,
 	})
 	if err == nil {
 		a.doorListener.serve(a.door)
@@ -144,7 +145,7 @@ func (a *App) Stop() {
 
 func (a *App) stop(drain time.Duration) {
 	const forTheWorker = 3500 * time.Millisecond
-	ctx, cancel := context.WithTimeout(context.Background(), StopTimeout-forTheWorker)
+	ctx, cancel := context.WithTimeout(context.Background(), max(StopTimeout-forTheWorker, drain+forTheWorker))
 	defer cancel()
 	a.doorListener.unready()
 	a.adminListener.unready()

@@ -23,11 +23,12 @@ type Stores struct {
 
 // Door is the settings of the door's listener.
 type Door struct {
-	Listen    string        `env:"DOORBUSTER_LISTEN" default:"127.0.0.1:8080" help:"The door's address"`
-	APIKey    string        `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The key of the shop's backend"`
-	JWTSecret string        `env:"DOORBUSTER_JWT_SECRET" placeholder:"SECRET" help:"The secret of HS256 buyer tokens"`
-	MaxQueued int           `env:"DOORBUSTER_MAX_QUEUED" default:"100000" help:"Queued orders in one sale, past which the door answers busy"`
-	Drain     time.Duration `env:"DOORBUSTER_DRAIN" default:"2s" help:"How long the door serves on after SIGTERM"`
+	Listen      string        `env:"DOORBUSTER_LISTEN" default:"127.0.0.1:8080" help:"The door's address"`
+	APIKey      string        `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The key of the shop's backend"`
+	JWTSecret   string        `env:"DOORBUSTER_JWT_SECRET" placeholder:"SECRET" help:"The secret of HS256 buyer tokens"`
+	CORSOrigins []string      `name:"cors-origins" env:"DOORBUSTER_CORS_ORIGINS" placeholder:"ORIGIN" help:"Storefronts that may call the door, with commas between them"`
+	MaxQueued   int           `env:"DOORBUSTER_MAX_QUEUED" default:"100000" help:"Queued orders in one sale, past which the door answers busy"`
+	Drain       time.Duration `env:"DOORBUSTER_DRAIN" default:"2s" help:"How long the door serves on after SIGTERM"`
 }
 
 // Admin is the settings of the admin listener, which is off without an address.
@@ -103,6 +104,12 @@ func (d *Door) check() error {
 		return errors.New("DOORBUSTER_MAX_QUEUED must be at least 1")
 	case d.Drain < 0 || d.Drain > maxDrain:
 		return fmt.Errorf("DOORBUSTER_DRAIN must be from 0s to %v", maxDrain)
+	}
+	for i, origin := range d.CORSOrigins {
+		d.CORSOrigins[i] = strings.TrimRight(strings.TrimSpace(origin), "/")
+		if origin = d.CORSOrigins[i]; origin != "*" && (!isWebURL(origin) || strings.Count(origin, "/") != 2) {
+			return fmt.Errorf("DOORBUSTER_CORS_ORIGINS has %q, which is no origin such as https://shop.example", origin)
+		}
 	}
 	return nil
 }

@@ -116,6 +116,11 @@ func (c Client) Sale(ctx context.Context, slug string) (wire.Sale, error) {
 	return Get[wire.Sale](ctx, c, Path("sales", slug))
 }
 
+// ChangeSale changes a sale's settings.
+func (c Client) ChangeSale(ctx context.Context, slug string, change wire.SaleChange) (wire.Sale, error) {
+	return Send[wire.Sale](ctx, c, Request{Method: http.MethodPatch, Path: Path("sales", slug)}, change)
+}
+
 // Await reads a sale until it meets the condition, or ctx ends.
 func (c Client) Await(ctx context.Context, slug string, done func(wire.Sale) bool) (wire.Sale, error) {
 	for pause := 5 * time.Millisecond; ; pause = min(pause+pause/4, 250*time.Millisecond) {

@@ -35,10 +35,14 @@ func NeedsOf(commands []Command) Needs {
 	return n
 }
 
-// Usage reports whether limits will be checked, for which the book must have
-// every order of the named orders' buyers.
-func (n Needs) Usage(s Sale) bool {
-	return n.takesHolds && (n.setsLimits || s.ItemLimits || s.LimitPerBuyer > 0)
+// Usage reports whether a limit of the book's sale or items will be checked, for
+// which the book must have every order of the named orders' buyers.
+func (n Needs) Usage(b *Book) bool {
+	limited := n.setsLimits || b.Sale.LimitPerBuyer > 0
+	for _, item := range b.Items {
+		limited = limited || item.LimitPerBuyer > 0
+	}
+	return n.takesHolds && limited
 }
 
 // StockChange is the content that a stock key was first used with.
@@ -71,7 +75,7 @@ func NewBook(s Sale) *Book {
 // Decide runs the commands in order, each seeing the effects of those before.
 func (b *Book) Decide(now time.Time, commands []Command) []Result {
 	b.now, b.Changes, b.usage = Instant(now), make([]Change, 0, len(commands)), nil
-	if NeedsOf(commands).Usage(b.Sale) {
+	if NeedsOf(commands).Usage(b) {
 		b.usage = make(map[holding]int64, 2*len(commands))
 		for _, o := range b.Orders {
 			b.use(o, 1)
@@ -136,7 +140,6 @@ func (b *Book) putItem(item Item, c Change) {
 		b.Sale.Items++
 	}
 	b.Items[item.SKU].Item = item
-	b.Sale.ItemLimits = b.Sale.ItemLimits || item.LimitPerBuyer > 0
 	c.Item = &item
 	b.Changes = append(b.Changes, c)
 }

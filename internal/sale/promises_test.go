@@ -33,8 +33,21 @@ func drawWorld(t *rapid.T) *world {
 
 // drawCommand draws from few names, so that commands often meet.
 func drawCommand(t *rapid.T) sale.Command {
-	o := reservation(pick(t, "buyer", "ann", "bob", "cat"), pick(t, "key", "1", "2", "3"), pick(t, "sku", "s", "m"), pick[int64](t, "quantity", 1, 1, 2))
-	return sale.Record{Order: o, Rejected: pick(t, "rejected", false, false, false, false, true)}
+	o := reservation(pick(t, "buyer", "ann", "bob", "cat"), pick(t, "key", "1", "2", "3"), pick(t, "sku", "s", "s", "m", "l"), pick[int64](t, "quantity", 1, 1, 2))
+	reference, limit := pick(t, "reference", "a", "b"), pick[int64](t, "limit", 0, 1, 2)
+	record := sale.Record{Order: o}
+	return pick[sale.Command](t, "command",
+		record, record, record, record, sale.Record{Order: o, Rejected: true},
+		sale.Pay{ID: o.ID, Reference: reference}, sale.Pay{ID: o.ID, Reference: reference, Amount: new(int64(150))},
+		sale.Refund{ID: o.ID, Reference: reference},
+		sale.Cancel{ID: o.ID, EvenIfConfirmed: rapid.Bool().Draw(t, "even"), WriteOff: rapid.Bool().Draw(t, "write off")},
+		sale.Expire{ID: o.ID}, sale.Expire{ID: o.ID}, sale.Extend{ID: o.ID, PayBy: epoch().Add(200 * time.Second)},
+		sale.AdjustStock{Key: reference + o.Buyer, StockChange: sale.StockChange{SKU: o.SKU, Delta: pick[int64](t, "delta", -2, -1, 1, 3)}},
+		pick[sale.Command](t, "control",
+			sale.Configure{LimitPerBuyer: &limit}, sale.Configure{PaymentWindow: new(60 * limit), Paused: new(true)},
+			sale.ChangeItem{SKU: o.SKU, LimitPerBuyer: &limit, Price: &limit}, sale.AddItem{Item: sale.Item{SKU: "l", Stock: 2, LimitPerBuyer: limit}},
+		),
+	)
 }
 
 func TestAnyCommandsKeepThePromises(t *testing.T) {
@@ -60,6 +73,9 @@ func TestAnyCommandsKeepThePromises(t *testing.T) {
 				t.Fatalf("the batch left\n%+v\nits commands\n%+v", w, single)
 			}
 			checkCounters(t, w)
+			if rapid.IntRange(0, 15).Draw(t, "close") == 7 { // it acts only as a batch's first change
+				w.do(sale.Close{})
+			}
 		}
 		checkJournal(t, w)
 	})
@@ -72,13 +88,24 @@ func checkCounters(t *rapid.T, w *world) {
 		sku    string
 		status sale.Status
 	}
+	var confirmedMinor int64
 	units, orders := map[holder]int64{}, map[sale.Status]int64{}
 	money := map[sale.PaymentStatus]int64{}
 	for _, o := range w.orders {
 		units[holder{o.SKU, o.Status}] += o.Quantity
 		orders[o.Status]++
+		applied := 0
 		for _, p := range o.Payments {
-			money[p.Status] += p.Amount
+			if money[p.Status] += p.Amount; p.Status == sale.Applied {
+				applied++
+			}
+		}
+		if o.Status == sale.Confirmed {
+			confirmedMinor += o.Price * o.Quantity
+			applied--
+		}
+		if applied > 0 {
+			t.Fatalf("%+v keeps money that it should not", o)
 		}
 	}
 	for sku, item := range w.items {
@@ -91,8 +118,8 @@ func checkCounters(t *rapid.T, w *world) {
 	}
 	want := sale.Totals{
 		Unpaid: orders[sale.Unpaid], Confirmed: orders[sale.Confirmed], Expired: orders[sale.Expired], Cancelled: orders[sale.Cancelled],
-		Failed: orders[sale.Failed], ConfirmedMinor: 100 * (units[holder{"s", sale.Confirmed}] + units[holder{"m", sale.Confirmed}]),
-		TakingsMinor: money[sale.Applied], RefundDueMinor: money[sale.RefundDue], RefundedMinor: money[sale.Refunded],
+		Failed: orders[sale.Failed], ConfirmedMinor: sale.SumOf(confirmedMinor),
+		TakingsMinor: sale.SumOf(money[sale.Applied]), RefundDueMinor: sale.SumOf(money[sale.RefundDue]), RefundedMinor: sale.SumOf(money[sale.Refunded]),
 	}
 	if w.sale.Totals != want || orders[sale.Queued] > 0 {
 		t.Fatalf("the totals are %+v, but the orders come to %+v", w.sale.Totals, want)

@@ -23,11 +23,10 @@ type Settings struct {
 // Sale is the ledger's summary of one sale.
 type Sale struct {
 	Settings
-	Closed     bool
-	Head       Position // the journal's last entry
-	Items      int
-	ItemLimits bool // some item has had a limit of its own
-	Totals     Totals
+	Closed bool
+	Head   Position // the journal's last entry
+	Items  int
+	Totals Totals
 }
 
 // Position names one entry of a sale's journal. The token tells apart two

@@ -8,10 +8,10 @@ type Totals struct {
 	Cancelled int64
 	Failed    int64
 
-	ConfirmedMinor int64 // the totals of confirmed orders
-	TakingsMinor   int64 // applied payments
-	RefundDueMinor int64
-	RefundedMinor  int64
+	ConfirmedMinor Sum // the totals of confirmed orders
+	TakingsMinor   Sum // applied payments
+	RefundDueMinor Sum
+	RefundedMinor  Sum
 }
 
 // Orders returns how many orders have been recorded, failed ones too.
@@ -27,7 +27,7 @@ func (t *Totals) Count(o Order, sign int64) {
 		t.Unpaid += sign
 	case Confirmed:
 		t.Confirmed += sign
-		t.ConfirmedMinor += sign * o.Total()
+		t.ConfirmedMinor.Add(sign * o.Total())
 	case Expired:
 		t.Expired += sign
 	case Cancelled:
@@ -39,11 +39,11 @@ func (t *Totals) Count(o Order, sign int64) {
 	for _, p := range o.Payments {
 		switch p.Status {
 		case Applied:
-			t.TakingsMinor += sign * p.Amount
+			t.TakingsMinor.Add(sign * p.Amount)
 		case RefundDue:
-			t.RefundDueMinor += sign * p.Amount
+			t.RefundDueMinor.Add(sign * p.Amount)
 		case Refunded:
-			t.RefundedMinor += sign * p.Amount
+			t.RefundedMinor.Add(sign * p.Amount)
 		}
 	}
 }

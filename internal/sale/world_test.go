@@ -38,19 +38,19 @@ func (w *world) clone() *world {
 
 func (w *world) do(commands ...sale.Command) []sale.Result {
 	book, needs := sale.NewBook(w.sale), sale.NeedsOf(commands)
-	for id, o := range w.orders {
-		named := slices.Contains(needs.Orders, id)
-		sameBuyer := slices.ContainsFunc(needs.Orders, func(other sale.OrderID) bool { return other.BuyerPrefix() == id.BuyerPrefix() })
-		if named || sameBuyer && needs.Usage(w.sale) {
-			book.Orders[id] = o
-		}
-		if named {
-			needs.SKUs = append(needs.SKUs, o.SKU)
+	for _, id := range needs.Orders {
+		if o, ok := w.orders[id]; ok {
+			book.Orders[id], needs.SKUs = o, append(needs.SKUs, o.SKU)
 		}
 	}
 	for _, sku := range needs.SKUs {
 		if item, ok := w.items[sku]; ok {
 			book.Items[sku] = &item
+		}
+	}
+	for id, o := range w.orders {
+		if needs.Usage(book) && slices.ContainsFunc(needs.Orders, func(named sale.OrderID) bool { return named.BuyerPrefix() == id.BuyerPrefix() }) {
+			book.Orders[id] = o
 		}
 	}
 	for _, key := range needs.StockKeys {

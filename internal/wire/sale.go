@@ -106,10 +106,10 @@ type Totals struct {
 	Cancelled int64 `json:"cancelled"`
 	Failed    int64 `json:"failed"`
 
-	ConfirmedMinor int64 `json:"confirmed_minor" doc:"The totals of confirmed orders"`
-	TakingsMinor   int64 `json:"takings_minor" doc:"Applied payments"`
-	RefundDueMinor int64 `json:"refund_due_minor"`
-	RefundedMinor  int64 `json:"refunded_minor"`
+	ConfirmedMinor sale.Sum `json:"confirmed_minor" doc:"The totals of confirmed orders"`
+	TakingsMinor   sale.Sum `json:"takings_minor" doc:"Applied payments"`
+	RefundDueMinor sale.Sum `json:"refund_due_minor"`
+	RefundedMinor  sale.Sum `json:"refunded_minor"`
 }
 
 // Item is an item as an operator sees it.

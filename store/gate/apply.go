@@ -11,19 +11,40 @@ import (
 	"doorbuster/internal/sale"
 )
 
-// Apply applies the entry if it follows the gate's position, and returns where
-// the gate stands either way. Entry 1 makes an absent gate, in phase Building.
-func (g *Gate) Apply(ctx context.Context, slug string, e sale.Entry) (Standing, error) {
-	if e.Seq == 1 {
+// Apply applies consecutive entries, leaving out those that the gate has, and
+// returns where it then stands. It stops at an entry that does not follow the
+// gate's position. Entry 1 makes an absent gate, in phase Building.
+func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (at Standing, err error) {
+	for len(entries) > 0 {
+		// Small entries share a call, up to the size of a full one.
+		n, changes := 1, entries[0].Changes
+		for ; n < len(entries) && len(changes)+len(entries[n].Changes) <= sale.MaxEntryOrders; n++ {
+			if n == 1 {
+				changes = slices.Clip(changes)
+			}
+			changes = append(changes, entries[n].Changes...)
+		}
+		first := entries[0]
+		at, err = g.apply(ctx, slug, sale.Position{Seq: first.Seq - 1, Token: first.Follows}, entries[n-1].Position, changes)
+		if err != nil || at.Seq < first.Seq {
+			return at, err
+		}
+		entries = entries[min(int(at.Seq-first.Seq)+1, len(entries)):]
+	}
+	return at, nil
+}
+
+func (g *Gate) apply(ctx context.Context, slug string, from, to sale.Position, changes []sale.Change) (Standing, error) {
+	if from.Seq == 0 {
 		if err := g.Register(ctx, slug); err != nil {
 			return Standing{}, err
 		}
 	}
 	var settings, items, blocked arguments
-	orders := make(arguments, 0, 2*len(e.Changes))
-	text := make([]byte, 0, 96*len(e.Changes))
-	for i := range e.Changes {
-		switch c := &e.Changes[i]; {
+	orders := make(arguments, 0, 2*len(changes))
+	text := make([]byte, 0, 96*len(changes))
+	for i := range changes {
+		switch c := &changes[i]; {
 		case c.Kind.OfOrder():
 			start := len(text)
 			text = codec.AppendOrder(text, c.Order)
@@ -41,7 +62,7 @@ func (g *Gate) Apply(ctx context.Context, slug string, e sale.Entry) (Standing, 
 			blocked = append(blocked, c.Buyer, flag(c.Kind == sale.BuyerBlocked))
 		}
 	}
-	args := slices.Concat(arguments{e.Seq, e.Token, e.Follows, len(settings)}, settings,
+	args := slices.Concat(arguments{from.Seq, from.Token, to.Seq, to.Token, len(settings)}, settings,
 		arguments{len(items)}, items, arguments{len(blocked)}, blocked, arguments{len(orders)}, orders)
 	reply, err := g.run(ctx, "apply.lua", slug, args).StringSlice()
 	if err != nil {

@@ -96,9 +96,9 @@ func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Sta
 }
 
 // Overdue returns up to [MaxBatch] of the oldest reservations that have waited
-// for the ledger for at least age.
-func (g *Gate) Overdue(ctx context.Context, slug string, age time.Duration) ([]sale.Order, error) {
-	reply, err := g.run(ctx, "overdue.lua", slug, arguments{age.Milliseconds(), MaxBatch}).StringSlice()
+// for the ledger for at least age, after skipping so many.
+func (g *Gate) Overdue(ctx context.Context, slug string, age time.Duration, skip int) ([]sale.Order, error) {
+	reply, err := g.run(ctx, "overdue.lua", slug, arguments{age.Milliseconds(), skip, MaxBatch}).StringSlice()
 	if err != nil {
 		return nil, err
 	}

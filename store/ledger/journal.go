@@ -12,8 +12,8 @@ import (
 	"doorbuster/internal/sale"
 )
 
-// entriesAtOnce bounds one read of the journal, to some thousands of orders.
-const entriesAtOnce = 32
+// entriesAtOnce bounds one read of the journal, to 16,000 orders.
+const entriesAtOnce = 64
 
 func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, rest string, args ...any) ([]sale.Entry, error) {
 	entries, err := collect(ctx, q, func(rows *sqlx.Rows) (e sale.Entry, err error) {

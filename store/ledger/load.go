@@ -25,7 +25,9 @@ type work struct {
 // with the batch.
 func load(ctx context.Context, tx *sqlx.Tx, s saleRow, needs sale.Needs) (*work, error) {
 	w := &work{tx: tx, book: sale.NewBook(s.Sale), sale: s, orders: map[sale.OrderID]Recorded{}, items: map[string]sale.Stocked{}}
-	if err := w.loadOrders(ctx, needs); err != nil {
+	// The sale's limit is known from the start, and an item's once it is loaded.
+	byBuyer := needs.Usage(w.book)
+	if err := w.loadOrders(ctx, needs.Orders, byBuyer); err != nil {
 		return nil, err
 	}
 	for _, id := range needs.Orders {
@@ -36,19 +38,25 @@ func load(ctx context.Context, tx *sqlx.Tx, s saleRow, needs sale.Needs) (*work,
 	if err := w.loadItems(ctx, distinct(needs.SKUs)); err != nil {
 		return nil, err
 	}
+	if !byBuyer && needs.Usage(w.book) {
+		if err := w.loadOrders(ctx, needs.Orders, true); err != nil {
+			return nil, err
+		}
+	}
 	return w, w.loadStockKeys(ctx, distinct(needs.StockKeys))
 }
 
-func (w *work) loadOrders(ctx context.Context, needs sale.Needs) (err error) {
+// loadOrders reads the orders with these ids, or all those of their buyers.
+func (w *work) loadOrders(ctx context.Context, ids []sale.OrderID, byBuyer bool) (err error) {
 	var found []Recorded
-	if needs.Usage(w.sale.Sale) {
-		prefixes := make([]string, len(needs.Orders))
-		for i, id := range needs.Orders {
+	if byBuyer {
+		prefixes := make([]string, len(ids))
+		for i, id := range ids {
 			prefixes[i] = id.BuyerPrefix()
 		}
 		found, err = ordersByPrefix(ctx, w.tx, w.sale.tables(), prefixes, "")
 	} else {
-		found, err = ordersByID(ctx, w.tx, w.sale.tables(), needs.Orders)
+		found, err = ordersByID(ctx, w.tx, w.sale.tables(), ids)
 	}
 	for _, r := range found {
 		w.orders[r.ID], w.book.Orders[r.ID] = r, r.Order

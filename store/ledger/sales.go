@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -20,17 +21,21 @@ type saleRow struct {
 const saleID = `(SELECT id FROM sales WHERE slug = ?)`
 
 func selectSales(ctx context.Context, q sqlx.QueryerContext, where string, args ...any) ([]saleRow, error) {
-	return collect(ctx, q, scanSale, `SELECT id, settings, closed, seq, token, items, item_limits,
+	return collect(ctx, q, scanSale, `SELECT id, settings, closed, seq, token, items,
 		unpaid, confirmed, expired, cancelled, failed, confirmed_minor, takings_minor, refund_due_minor, refunded_minor
 		FROM sales WHERE `+where, args...)
 }
 
 func scanSale(rows *sqlx.Rows) (s saleRow, err error) {
 	var settings string
+	var sums [4][]byte
 	t := &s.Totals
-	err = rows.Scan(&s.id, &settings, &s.Closed, &s.Head.Seq, &s.Head.Token, &s.Items, &s.ItemLimits,
+	err = rows.Scan(&s.id, &settings, &s.Closed, &s.Head.Seq, &s.Head.Token, &s.Items,
 		&t.Unpaid, &t.Confirmed, &t.Expired, &t.Cancelled, &t.Failed,
-		&t.ConfirmedMinor, &t.TakingsMinor, &t.RefundDueMinor, &t.RefundedMinor)
+		&sums[0], &sums[1], &sums[2], &sums[3])
+	for i, sum := range []*sale.Sum{&t.ConfirmedMinor, &t.TakingsMinor, &t.RefundDueMinor, &t.RefundedMinor} {
+		err = cmp.Or(err, sum.UnmarshalJSON(sums[i]))
+	}
 	if err == nil {
 		s.Settings, err = codec.Settings(settings)
 	}

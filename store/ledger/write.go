@@ -184,10 +184,10 @@ func (w *work) writeEntries(ctx context.Context, entries []sale.Entry) error {
 func (w *work) writeSale(ctx context.Context) error {
 	s, t := w.book.Sale, w.book.Sale.Totals
 	_, err := w.tx.ExecContext(ctx, `UPDATE sales SET settings = ?, closed = ?, delivered = 0, seq = ?, token = ?,
-		items = ?, item_limits = ?, unpaid = ?, confirmed = ?, expired = ?, cancelled = ?, failed = ?,
+		items = ?, unpaid = ?, confirmed = ?, expired = ?, cancelled = ?, failed = ?,
 		confirmed_minor = ?, takings_minor = ?, refund_due_minor = ?, refunded_minor = ? WHERE id = ?`,
 		string(codec.AppendSettings(nil, s.Settings)), s.Closed, s.Head.Seq, s.Head.Token,
-		s.Items, s.ItemLimits, t.Unpaid, t.Confirmed, t.Expired, t.Cancelled, t.Failed,
-		t.ConfirmedMinor, t.TakingsMinor, t.RefundDueMinor, t.RefundedMinor, w.sale.id)
+		s.Items, t.Unpaid, t.Confirmed, t.Expired, t.Cancelled, t.Failed,
+		t.ConfirmedMinor.String(), t.TakingsMinor.String(), t.RefundDueMinor.String(), t.RefundedMinor.String(), w.sale.id)
 	return err
 }

@@ -12,9 +12,10 @@ import (
 
 // The secrets of every Doorbuster that tests and benchmarks start.
 const (
-	AdminKey  = "test-admin-key-0123456789abcdef0123"
-	APIKey    = "test-api-key-0123456789abcdef012345"
-	JWTSecret = "test-jwt-secret-0123456789abcdef012"
+	AdminKey      = "test-admin-key-0123456789abcdef0123"
+	APIKey        = "test-api-key-0123456789abcdef012345"
+	JWTSecret     = "test-jwt-secret-0123456789abcdef012"
+	WebhookSecret = "whsec_dGVzdC13ZWJob29rLXNlY3JldC0wMTIzNDU2Nzg5"
 )
 
 // Build compiles the product into dir.

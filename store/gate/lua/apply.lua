@@ -1,11 +1,11 @@
--- Applies a journal entry, if it is the one that follows the gate's position.
+-- Applies a run of journal entries, if it follows the gate's position.
 --
 -- For each order it undoes the hold that the gate has, if any, and takes the
 -- new one, if any. Stock is never added back blindly, so no replay and no
 -- forgotten reservation can invent a unit.
 --
--- ARGV     the entry's number, its token, the token that it follows, then four
---          lists, each after its length:
+-- ARGV     the number and token that the run follows, those of its last entry,
+--          then four lists, each after its length:
 --            settings  pairs of field and value
 --            items     pairs of sku and terms (stock, limit, paused, price)
 --            blocked   pairs of buyer and '1' or '0'
@@ -13,12 +13,12 @@
 -- Returns  'applied' or 'skipped', then the gate's phase, number and token
 
 local gate = read_gate()
-local seq, token, follows = ARGV[1], ARGV[2], ARGV[3]
-if gate.phase == 'closed' or gate.phase == 'dirty' or gate.seq + 1 ~= tonumber(seq) or gate.token ~= follows then
+local seq, token = ARGV[3], ARGV[4]
+if gate.phase == 'closed' or gate.phase == 'dirty' or gate.seq ~= ARGV[1] or gate.token ~= ARGV[2] then
   return {'skipped', gate.phase, gate.seq, gate.token}
 end
 
-local at = 4
+local at = 5
 local function next_pairs()
   local lefts, rights, count = {}, {}, ARGV[at] / 2
   for i = 1, count do

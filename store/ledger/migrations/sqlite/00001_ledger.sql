@@ -17,16 +17,15 @@ CREATE TABLE sales (
   seq BIGINT NOT NULL DEFAULT 0,
   token TEXT NOT NULL DEFAULT '',
   items INT NOT NULL DEFAULT 0,
-  item_limits BOOL NOT NULL DEFAULT 0,
   unpaid BIGINT NOT NULL DEFAULT 0,
   confirmed BIGINT NOT NULL DEFAULT 0,
   expired BIGINT NOT NULL DEFAULT 0,
   cancelled BIGINT NOT NULL DEFAULT 0,
   failed BIGINT NOT NULL DEFAULT 0,
-  confirmed_minor BIGINT NOT NULL DEFAULT 0,
-  takings_minor BIGINT NOT NULL DEFAULT 0,
-  refund_due_minor BIGINT NOT NULL DEFAULT 0,
-  refunded_minor BIGINT NOT NULL DEFAULT 0
+  confirmed_minor TEXT NOT NULL DEFAULT '0',
+  takings_minor TEXT NOT NULL DEFAULT '0',
+  refund_due_minor TEXT NOT NULL DEFAULT '0',
+  refunded_minor TEXT NOT NULL DEFAULT '0'
 );
 CREATE UNIQUE INDEX sales_by_slug ON sales (slug);
 CREATE INDEX sales_by_closed ON sales (closed);

@@ -1,0 +1,49 @@
+package admin_test
+
+import (
+	"encoding/csv"
+	"slices"
+	"strings"
+	"testing"
+
+	"doorbuster/test/rig"
+)
+
+// column returns one column of an export, with | between its cells.
+func column(t *testing.T, reply rig.Reply, name string) string {
+	t.Helper()
+	text, marked := strings.CutPrefix(reply.Is("200").Body, "\ufeff")
+	rig.Equal(t, "it is marked as UTF-8", marked, true)
+	rows := rig.Must(csv.NewReader(strings.NewReader(text)).ReadAll())(t)
+	var cells []string
+	for _, row := range rows[1:] {
+		cells = append(cells, row[slices.Index(rows[0], name)])
+	}
+	return strings.Join(cells, "|")
+}
+
+func TestExportsKeepTextAsText(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(9)
+	shop.RefuseBuyer("<b>x</b>")
+	for _, buyer := range []string{"=1+1", "<b>x</b>", "名前", `a,"b"`, " @x", "-2"} {
+		shop.Pay(shop.Buy(buyer).ID, "+"+buyer).Is("200")
+	}
+	const orders, payments = "/v1/sales/kicks/orders.csv", "/v1/sales/kicks/payments.csv"
+	rig.Equal(t, "buyers", column(t, shop.Admin.Get(orders), "buyer"), `'=1+1|<b>x</b>|名前|a,"b"|' @x|'-2`)
+	rig.Equal(t, "failures", column(t, shop.Admin.Get(orders+"?status=failed"), "reason"), "rejected")
+	rig.Equal(t, "amounts", column(t, shop.Admin.Get(payments+"?status=applied"), "amount_minor"), "10000|10000|10000|10000|10000")
+	rig.Equal(t, "refunds due", column(t, shop.Admin.Get(payments+"?status=refund_due"), "reference"), "'+<b>x</b>")
+	shop.Admin.Get(orders+"?status=paid").Is("invalid_request", "status")
+	shop.Admin.Get("/v1/sales/nothing/orders.csv").Is("sale_not_found")
+}
+
+func TestAnExportThatBreaksOffDoesNotLookComplete(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(9)
+	shop.Buy("ann")
+	shop.Exec(`ALTER TABLE orders RENAME TO orders_away`)
+	shop.Admin.Get("/v1/sales/kicks/orders.csv").Is("0", "EOF")
+}

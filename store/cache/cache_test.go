@@ -1,0 +1,135 @@
+package cache_test
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"doorbuster/store/cache"
+	"doorbuster/test/rig"
+)
+
+var errAbsent = errors.New("absent")
+
+type key [2]string
+
+// fixture is one installation, whose every family stands for another process.
+type fixture struct {
+	*rig.Stores
+	t     *testing.T
+	id    string
+	loads atomic.Int64
+}
+
+func newFixture(t *testing.T) *fixture {
+	t.Parallel()
+	return &fixture{Stores: rig.NewStores(t), t: t, id: rand.Text()}
+}
+
+func (f *fixture) family(lifetime, stale time.Duration, load func(key) (string, error)) *cache.Family[key, string] {
+	c := cache.New(f.Redis, f.id, rig.Log(f.t))
+	f.t.Cleanup(c.Wait)
+	return cache.NewFamily(c, cache.Spec[key, string]{
+		Name: "thing", Parts: func(k key) []string { return k[:] },
+		Lifetime: lifetime, Stale: stale, Absent: errAbsent, AbsentLifetime: time.Minute,
+		Load: func(_ context.Context, k key) (string, error) {
+			f.loads.Add(1)
+			return load(k)
+		},
+	})
+}
+
+func (f *fixture) get(family *cache.Family[key, string], k key) string {
+	value, err := family.Get(f.t.Context(), k)
+	if err != nil {
+		return err.Error()
+	}
+	return value
+}
+
+func TestKeysKeepTheirPartsApartAndExpireAtDifferentTimes(t *testing.T) {
+	f := newFixture(t)
+	family := f.family(time.Hour, 0, func(k key) (string, error) { return k[0], nil })
+	rig.Equal(t, "first", f.get(family, key{"a:b", "c"}), "a:b")
+	rig.Equal(t, "second", f.get(family, key{"a", "b:c"}), "a")
+	for i := range 50 {
+		f.get(family, key{fmt.Sprint(i)})
+	}
+	minutes := map[time.Duration]bool{}
+	for _, name := range f.Redis.Keys(t.Context(), "*"+f.id+"*}").Val() {
+		lifetime := f.Redis.PTTL(t.Context(), name).Val()
+		rig.Equal(t, "the lifetime is in range", lifetime > 59*time.Minute && lifetime <= 72*time.Minute, true)
+		minutes[lifetime.Round(time.Minute)] = true
+	}
+	rig.Equal(t, "they are spread", len(minutes) > 5, true)
+}
+
+func TestAbsenceIsCachedAndAnErrorIsNot(t *testing.T) {
+	f := newFixture(t)
+	family := f.family(time.Hour, 0, func(k key) (string, error) {
+		if k[0] == "absent" {
+			return "", errAbsent
+		}
+		return "", errors.New("broken")
+	})
+	for range 3 {
+		rig.Equal(t, "absence", f.get(family, key{"absent"}), "absent")
+		rig.Equal(t, "error", f.get(family, key{"broken"}), "broken")
+	}
+	rig.Equal(t, "loads", f.loads.Load(), 1+3)
+}
+
+func TestWaitersForAColdKeyGiveUpWhileItsOneLoaderWorks(t *testing.T) {
+	f := newFixture(t)
+	release := make(chan struct{})
+	load := func(key) (string, error) { <-release; return "value", nil }
+	loader, waiter := f.family(time.Hour, 0, load), f.family(time.Hour, 0, load)
+	loaded := make(chan string)
+	go func() { loaded <- f.get(loader, key{}) }()
+	rig.Eventually(t, "it is loading", func() bool { return f.loads.Load() == 1 })
+	if _, err := waiter.Get(t.Context(), key{}); !errors.Is(err, cache.ErrSlow) && !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("the waiter got %v", err)
+	}
+	close(release)
+	rig.Equal(t, "the loader", <-loaded, "value")
+	rig.Equal(t, "loads", f.loads.Load(), 1)
+}
+
+func TestASlowLoaderNeverPutsAnOlderValueOverANewerOne(t *testing.T) {
+	f := newFixture(t)
+	release, loaded := make(chan struct{}), make(chan string)
+	slow := f.family(time.Hour, 0, func(key) (string, error) { <-release; return "old", nil })
+	go func() { loaded <- f.get(slow, key{}) }()
+	rig.Eventually(t, "it is loading", func() bool { return f.loads.Load() == 1 })
+	rig.Check(t, f.family(time.Hour, 0, func(key) (string, error) { return "new", nil }).Refresh(t.Context(), key{}))
+	close(release)
+	<-loaded
+	rig.Equal(t, "value", f.get(slow, key{}), "new")
+}
+
+func TestAStaleValueIsServedWhileABoundedPoolRefreshesIt(t *testing.T) {
+	f := newFixture(t)
+	const keys = 10
+	release := make(chan struct{})
+	family := f.family(20*time.Millisecond, time.Hour, func(key) (string, error) {
+		if f.loads.Load() <= keys {
+			return "old", nil
+		}
+		<-release
+		return "new", nil
+	})
+	for i := range keys {
+		f.get(family, key{fmt.Sprint(i)})
+	}
+	rig.Eventually(t, "all are stale", func() bool { return len(f.Redis.Keys(t.Context(), "*"+f.id+"*:fresh").Val()) == 0 })
+	for i := range keys {
+		rig.Equal(t, "meanwhile", f.get(family, key{fmt.Sprint(i)}), "old")
+	}
+	rig.Eventually(t, "two are being refreshed", func() bool { return f.loads.Load() == keys+2 })
+	close(release)
+	rig.Eventually(t, "it is refreshed", func() bool { return f.get(family, key{"0"}) == "new" })
+}

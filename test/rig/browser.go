@@ -1,0 +1,73 @@
+package rig
+
+import (
+	"context"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+)
+
+// Browser is a tab in a real Chromium.
+type Browser struct {
+	Tab context.Context
+	t   testing.TB
+}
+
+// NewBrowser starts a headless Chromium from PATH.
+func NewBrowser(t testing.TB) Browser {
+	t.Helper()
+	NeedServers(t)
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	program, stop := chromedp.NewExecAllocator(ctx, options...)
+	tab, closeTab := chromedp.NewContext(program)
+	t.Cleanup(func() {
+		closeTab()
+		stop()
+		cancel()
+	})
+	Check(t, chromedp.Do(tab)) // which starts it, for as long as tab lasts
+	return Browser{tab, t}
+}
+
+// Run carries out the actions.
+func (b Browser) Run(actions ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.Tab, 30*time.Second)
+	defer cancel()
+	Check(b.t, chromedp.Do(ctx, actions...))
+}
+
+// Click clicks the first matching element, once there is one.
+func (b Browser) Click(selector string) {
+	b.t.Helper()
+	b.Run(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// Eval returns the value of a JavaScript expression, as text.
+func (b Browser) Eval(expression string) string {
+	b.t.Helper()
+	return Must(chromedp.Run(b.Tab, chromedp.Evaluate[string](`String(`+expression+`)`)))(b.t)
+}
+
+// Text returns what the first matching element shows, or "" if there is none.
+func (b Browser) Text(selector string) string {
+	b.t.Helper()
+	return b.Eval(`document.querySelector(` + JSON(selector) + `)?.innerText ?? ""`)
+}
+
+// Await waits until an element shows the text.
+func (b Browser) Await(selector, text string) {
+	b.t.Helper()
+	defer func() {
+		if b.t.Failed() {
+			b.t.Log("the page shows:", b.Text("body"))
+		}
+	}()
+	Within(b.t, 30*time.Second, selector+" shows "+text, func() bool { return strings.Contains(b.Text(selector), text) })
+}
