@@ -37,7 +37,7 @@ linters:
           list-mode: strict
           allow: [$gostd]
         store-parts:
-          files: ["**/store/*/*.go", "!$test"]
+          files: ["**/store/gate/*.go", "**/store/ledger/*.go", "**/store/cache/*.go", "!$test"]
           deny:
             - {pkg: doorbuster/store, desc: "the gate, the ledger and the cache know nothing of each other"}
         store:

@@ -1,6 +1,6 @@
 WITH := scripts/with-tools
 # Most tests wait for a server, so more run at once than there are cores.
-GOTEST := go test -race -count=1 -parallel 6 -timeout 12m
+GOTEST := go test -race -count=1 -p 3 -parallel 6 -timeout 12m
 PACKAGES ?= ./...
 
 .PHONY: build demo test lint bench bench-long up down

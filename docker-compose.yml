@@ -33,6 +33,10 @@ services:
       DOORBUSTER_JWT_SECRET: ${DOORBUSTER_JWT_SECRET:?run make up}
       # A name with no value is passed on if .env has it.
       DOORBUSTER_CORS_ORIGINS:
+      DOORBUSTER_JWKS_URL:
+      DOORBUSTER_JWT_ISSUER:
+      DOORBUSTER_JWT_AUDIENCE:
+      DOORBUSTER_JWT_SCOPE:
 
   worker:
     <<: *doorbuster

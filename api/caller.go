@@ -19,6 +19,7 @@ type caller struct {
 
 var (
 	errNoToken     = &sale.Error{Code: sale.Unauthenticated, Detail: "send Authorization: Bearer with a buyer token or the API key"}
+	errTooFast     = &sale.Error{Code: sale.RateLimited, Detail: "this buyer sends too many requests; wait a second"}
 	errBackendOnly = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may do this"}
 	errOtherBuyer  = &sale.Error{Code: sale.Forbidden, Detail: "buyer must be the token's own sub"}
 )
@@ -32,6 +33,9 @@ func (d *Door) authenticate(r *http.Request) (caller, error) {
 		return caller{backend: true}, nil
 	}
 	buyer, err := d.tokens.buyer(token)
+	if err == nil && !d.rates.allow(buyer) {
+		err = errTooFast
+	}
 	return caller{buyer: buyer}, err
 }
 

@@ -26,18 +26,21 @@ type Config struct {
 	APIKey    string
 	Tokens    Tokens
 	MaxQueued int
+	BuyerRate int      // requests a second for each token's buyer; 0 is no limit
 	Origins   []string // of storefronts
 }
 
 // Door is the handler of the door's listener.
 type Door struct {
 	http.Handler
-	router *rest.Router
-	store  *store.Store
-	intake *intake
-	pages  *batch.Batcher[struct{}, *page]
-	apiKey rest.Key
-	tokens *verifier
+	router   *rest.Router
+	store    *store.Store
+	intake   *intake
+	pages    *batch.Batcher[struct{}, *page]
+	apiKey   rest.Key
+	tokens   *verifier
+	rates    *rates
+	stopKeys context.CancelFunc
 
 	waiting  atomic.Int64  // polls that are being held
 	stopping chan struct{} // closed when they should end
@@ -45,12 +48,19 @@ type Door struct {
 
 // New returns a door. [Door.Close] ends its background work.
 func New(c Config) (*Door, error) {
+	ctx, stopKeys := context.WithCancel(context.Background())
+	tokens, err := newVerifier(ctx, c.Tokens, c.Log)
+	if err != nil {
+		stopKeys()
+		return nil, err
+	}
 	d := &Door{
 		router: rest.New(rest.Config{
 			Title: "Doorbuster", Version: c.Version, MaxBody: maxBody, Log: c.Log,
 			Description: "The door of a flash sale. Buyers send a JWT, and the shop's backend sends the API key.",
 		}),
-		store: c.Store, apiKey: rest.NewKey(c.APIKey), tokens: newVerifier(c.Tokens), stopping: make(chan struct{}),
+		store: c.Store, apiKey: rest.NewKey(c.APIKey), tokens: tokens, stopKeys: stopKeys, rates: newRates(c.BuyerRate),
+		stopping: make(chan struct{}),
 	}
 	d.intake = newIntake(c)
 	d.Handler = allowOrigins(c.Origins, d.router)
@@ -68,6 +78,7 @@ func (d *Door) EndWaits() { close(d.stopping) }
 // Close waits, until ctx ends, for the orders that this door has accepted to be
 // recorded. Call it after the last request.
 func (d *Door) Close(ctx context.Context) {
+	d.stopKeys()
 	d.pages.Wait()
 	d.intake.close(ctx)
 }

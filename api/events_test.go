@@ -83,6 +83,6 @@ func TestAnOrderWithHundredsOfPaymentsStillFitsAWebhook(t *testing.T) {
 		payments = append(payments, sale.Pay{ID: id, Reference: fmt.Sprint(i, strings.Repeat(`"`, 250))})
 	}
 	rig.Check(t, shop.Connect().Store.DoAll(t.Context(), rig.Slug, payments))
-	rig.Eventually(t, "all have come", func() bool { return len(receiver.Events()) == 120 })
-	rig.Contains(t, receiver.Events()[119].Payment.Reference, "119")
+	rig.Eventually(t, "all have come", func() bool { return len(receiver.Events()) == 121 })
+	rig.Contains(t, receiver.Events()[120].Payment.Reference, "119")
 }

@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"log/slog"
+	"sync"
+	"time"
 
 	"doorbuster/internal/batch"
 	"doorbuster/internal/sale"
@@ -11,18 +13,32 @@ import (
 	"doorbuster/tasks"
 )
 
-// intake turns many requests into one call to the gate and one task.
+// intake turns many requests into one call to the gate and one task, and looks
+// after the orders until they are recorded.
 type intake struct {
 	store     *store.Store
 	queue     *tasks.Queue
 	log       *slog.Logger
 	maxQueued int
 	batches   *batch.Batcher[sale.Request, store.Reserved]
+
+	memory    memory
+	stop      context.CancelFunc
+	reviewing sync.WaitGroup
 }
 
+// spareMemory is how many orders a door may remember beyond one full backlog:
+// those of other sales, and those recorded since its last review.
+const spareMemory = 100_000
+
 func newIntake(c Config) *intake {
-	in := &intake{store: c.Store, queue: c.Queue, log: c.Log, maxQueued: c.MaxQueued}
+	ctx, stop := context.WithCancel(context.Background())
+	in := &intake{
+		store: c.Store, queue: c.Queue, log: c.Log, maxQueued: c.MaxQueued, stop: stop,
+		memory: memory{store: c.Store, sales: map[string]map[sale.OrderID]sale.Order{}},
+	}
 	in.batches = batch.New(batch.Limits{Size: sale.MaxEntryOrders, Waiting: 64, Timeout: store.GateTimeout}, in.reserve)
+	in.reviewing.Go(func() { in.review(ctx, 500*time.Millisecond, func() bool { return false }) })
 	return in
 }
 
@@ -38,24 +54,52 @@ func (in *intake) order(ctx context.Context, r sale.Request) sale.Result {
 }
 
 func (in *intake) reserve(ctx context.Context, slug string, requests []sale.Request) ([]store.Reserved, error) {
-	answers, err := in.store.Reserve(ctx, slug, requests, in.maxQueued)
+	maxQueued := in.maxQueued
+	if in.memory.len() >= maxQueued+spareMemory {
+		maxQueued = 0 // replays and refusals are still answered
+	}
+	answers, err := in.store.Reserve(ctx, slug, requests, maxQueued)
 	if err != nil {
 		return nil, err
 	}
-	var queued []sale.Order
-	for i := range answers {
-		if answers[i].Order.Status == sale.Queued && !answers[i].Repeat {
-			queued = append(queued, answers[i].Order)
+	if queued := in.memory.remember(slug, answers); len(queued) > 0 {
+		// The units are held, so the answer is 202 whatever becomes of the task.
+		if err := in.queue.Enqueue(ctx, slug, queued); err != nil {
+			in.log.Warn("orders were not enqueued; the sweeper will record them", "sale", slug, "error", err)
 		}
-	}
-	if len(queued) == 0 {
-		return answers, nil
-	}
-	// The units are held, so the answer is 202 whatever becomes of the task.
-	if err := in.queue.Enqueue(ctx, slug, queued); err != nil {
-		in.log.Warn("orders were not enqueued; the sweeper will record them", "sale", slug, "error", err)
 	}
 	return answers, nil
 }
 
-func (in *intake) close(context.Context) { in.batches.Wait() }
+func (in *intake) review(ctx context.Context, interval time.Duration, done func() bool) {
+	for ticks := time.Tick(interval); !done(); {
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+		if err := in.memory.review(ctx, false); err != nil && ctx.Err() == nil {
+			in.log.Warn("cannot check on accepted orders; they are remembered", "error", err)
+		}
+	}
+}
+
+// close gives the workers a moment to record what this door has accepted, and
+// then records the rest itself, unless an operator has paused the queue.
+func (in *intake) close(ctx context.Context) {
+	in.batches.Wait()
+	in.stop()
+	in.reviewing.Wait()
+	moment, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	empty := func() bool { return in.memory.len() == 0 }
+	if in.review(moment, 20*time.Millisecond, empty); empty() {
+		return
+	}
+	if paused, _ := in.queue.Paused(ctx); paused { // if Redis does not say, they are safer recorded
+		return
+	}
+	if err := in.memory.review(ctx, true); err != nil {
+		in.log.Warn("stopping with accepted orders that only Redis has", "orders", in.memory.len(), "error", err)
+	}
+}

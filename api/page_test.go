@@ -53,6 +53,10 @@ func TestAHiddenSaleDoesNotExistUntilItStarts(t *testing.T) {
 
 	shop.Change(rig.JSON(wire.SaleChange{StartsAt: new(wire.Time(time.Now().Add(-time.Second)))})).Is("200")
 	shop.Anyone.Get(salePage).Is("200", `"open"`)
+
+	shop.End() // at a time before its start, as when a sale is called off
+	shop.Anyone.Get(salePage).Is("sale_not_found")
+	ann.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("sale_not_found")
 }
 
 func TestAClosedSaleLeavesRedisAndGoesOnFromTheLedger(t *testing.T) {

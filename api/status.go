@@ -18,7 +18,7 @@ const (
 	maxWait = 20 * time.Second
 	// Past this many held polls, the next ones are answered at once. A wait is
 	// only a preference.
-	maxWaiting = 5000
+	maxWaiting = 4000
 )
 
 func (d *Door) routeStatus() {

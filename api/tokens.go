@@ -1,62 +1,139 @@
 package api
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
 
 	"doorbuster/internal/sale"
 )
 
 // Tokens says which buyer tokens the door accepts.
 type Tokens struct {
-	Secret string // for HS256
+	Secret  string // for HS256
+	JWKSURL string // for the algorithms with public keys
+
+	Issuer, Audience, Scope string // each is required of a token if it is set
 }
 
 type verifier struct {
-	parser *jwt.Parser
-	secret []byte
+	parser  *jwt.Parser
+	secret  []byte
+	scope   string
+	keys    keyfunc.Keyfunc // nil without a JWKS
+	lookups singleflight.Group
 }
 
-func newVerifier(t Tokens) *verifier {
-	return &verifier{secret: []byte(t.Secret), parser: jwt.NewParser(
-		jwt.WithExpirationRequired(), jwt.WithLeeway(5*time.Second), jwt.WithValidMethods([]string{"HS256"}),
-	)}
-}
+var errNoKeys = &sale.Error{Code: sale.Unavailable, Detail: "the identity provider's keys have not been fetched yet"}
 
-func (v *verifier) key(*jwt.Token) (any, error) {
-	if len(v.secret) == 0 {
-		return nil, errors.ErrUnsupported
+// newVerifier returns a verifier, which keeps its keys fresh until ctx ends.
+func newVerifier(ctx context.Context, t Tokens, log *slog.Logger) (v *verifier, err error) {
+	v = &verifier{secret: []byte(t.Secret), scope: t.Scope}
+	methods := []string{} // nil would allow all
+	if t.Secret != "" {
+		methods = append(methods, "HS256")
 	}
-	return v.secret, nil
+	if t.JWKSURL != "" {
+		methods = append(methods, "RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
+		if v.keys, err = fetchKeys(ctx, t.JWKSURL, log); err != nil {
+			return nil, err
+		}
+	}
+	options := []jwt.ParserOption{
+		jwt.WithExpirationRequired(), jwt.WithLeeway(5 * time.Second), jwt.WithValidMethods(methods), jwt.WithIssuer(t.Issuer),
+	}
+	if t.Audience != "" {
+		options = append(options, jwt.WithAudience(t.Audience))
+	}
+	v.parser = jwt.NewParser(options...)
+	return v, nil
+}
+
+// fetchKeys does not fail if the provider is away. A token with an unknown key
+// makes it fetch again, but no number of them does so more than every 5 s.
+func fetchKeys(ctx context.Context, address string, log *slog.Logger) (keyfunc.Keyfunc, error) {
+	keys, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{address}, keyfunc.Override{
+		RefreshInterval: 5 * time.Minute, HTTPTimeout: 5 * time.Second,
+		RefreshUnknownKID: rate.NewLimiter(rate.Every(5*time.Second), 1),
+		RateLimitWaitMax:  2 * time.Second, // it bounds that fetch too
+		RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
+			return func(_ context.Context, err error) {
+				if quoting, ok := errors.AsType[*url.Error](err); ok {
+					err = quoting.Err // the URL may hold a secret
+				}
+				log.Warn("cannot fetch DOORBUSTER_JWKS_URL; the keys in hand stay in use", "error", err)
+			}
+		},
+	})
+	if err != nil {
+		return nil, errors.New("DOORBUSTER_JWKS_URL cannot be used")
+	}
+	return keys, nil
+}
+
+// key lets the tokens that name one key share a lookup, so that in a rotation
+// they all wait for the one fetch and none is turned away by the throttle.
+func (v *verifier) key(token *jwt.Token) (any, error) {
+	if token.Method == jwt.SigningMethodHS256 {
+		return v.secret, nil
+	}
+	key, err, _ := v.lookups.Do(fmt.Sprint(token.Method.Alg(), token.Header["kid"]), func() (any, error) { return v.keys.Keyfunc(token) })
+	if err != nil {
+		if all, _ := v.keys.Storage().KeyReadAll(context.Background()); len(all) == 0 {
+			return nil, errNoKeys
+		}
+	}
+	return key, err
+}
+
+type claims struct {
+	jwt.RegisteredClaims
+	// Providers use either name, for a list or for text with spaces in it.
+	Scope jwt.ClaimStrings `json:"scope"`
+	SCP   jwt.ClaimStrings `json:"scp"`
 }
 
 // buyer returns the subject of a valid token.
 func (v *verifier) buyer(token string) (string, error) {
-	var claims jwt.RegisteredClaims
-	if _, err := v.parser.ParseWithClaims(token, &claims, v.key); err != nil {
-		return "", sale.Errorf(sale.Unauthenticated, "%s", fault(err))
+	var c claims
+	if _, err := v.parser.ParseWithClaims(token, &c, v.key); err != nil {
+		return "", fault(err)
 	}
-	if err := sale.CheckName("the token's sub", claims.Subject); err != nil {
+	if err := sale.CheckName("the token's sub", c.Subject); err != nil {
 		return "", sale.Errorf(sale.Unauthenticated, "%v", err)
 	}
-	return claims.Subject, nil
+	if v.scope != "" && !slices.Contains(strings.Fields(strings.Join(append(c.Scope, c.SCP...), " ")), v.scope) {
+		return "", sale.Errorf(sale.Forbidden, "the token lacks the scope %s", v.scope)
+	}
+	return c.Subject, nil
 }
 
 // fault names what is wrong with a token, without quoting any of it.
-func fault(err error) string {
+func fault(err error) error {
+	detail := "the token is not signed with a key and an algorithm that this door accepts"
 	switch {
+	case errors.Is(err, errNoKeys):
+		return errNoKeys
 	case errors.Is(err, jwt.ErrTokenExpired):
-		return "the token has expired"
+		detail = "the token has expired"
 	case errors.Is(err, jwt.ErrTokenNotValidYet):
-		return "the token is not valid yet"
+		detail = "the token is not valid yet"
 	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing):
-		return "the token lacks exp, or the iss or aud that this door requires"
+		detail = "the token lacks exp, or the iss or aud that this door requires"
 	case errors.Is(err, jwt.ErrTokenInvalidIssuer), errors.Is(err, jwt.ErrTokenInvalidAudience):
-		return "the token has the wrong iss or aud"
+		detail = "the token has the wrong iss or aud"
 	case errors.Is(err, jwt.ErrTokenMalformed):
-		return "this is neither the API key nor a JWT"
+		detail = "this is neither the API key nor a JWT"
 	}
-	return "the token is not signed with a key and an algorithm that this door accepts"
+	return &sale.Error{Code: sale.Unauthenticated, Detail: detail}
 }

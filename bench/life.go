@@ -89,7 +89,7 @@ func (s *stage) export(orders int) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	before, start := memory(door.Pid(), "VmHWM"), time.Now()
+	before, start := servers.Memory(door.Pid(), "VmHWM"), time.Now()
 	response, err := client.Client{URL: door.AdminURL, Key: servers.AdminKey}.
 		Open(s.ctx, client.Request{Method: http.MethodGet, Path: client.Path("sales", slug(0), "orders.csv")})
 	if err != nil {
@@ -100,7 +100,7 @@ func (s *stage) export(orders int) (figures, error) {
 	if _, err := io.Copy(&lines, response.Body); err != nil || int(lines) != 1+orders {
 		return nil, errors.Join(err, fmt.Errorf("the export has %d lines for %d orders", lines, orders))
 	}
-	return figures{"export_seconds": time.Since(start).Seconds(), "export_mb": memory(door.Pid(), "VmHWM") - before}, nil
+	return figures{"export_seconds": time.Since(start).Seconds(), "export_mb": servers.Memory(door.Pid(), "VmHWM") - before}, nil
 }
 
 type lineCount int

@@ -28,7 +28,7 @@ type families struct {
 type saleBuyer struct{ slug, buyer string }
 
 func newFamilies(c *cache.Cache, l *ledger.Ledger) families {
-	const brief, short, long = time.Second, 5 * time.Second, 30 * time.Second
+	const brief, short, long = time.Second, 5 * time.Second, 10 * time.Second
 	bySlug := func(slug string) []string { return []string{slug} }
 	byID := func(id sale.OrderID) []string { return []string{string(id)} }
 	order := func(ctx context.Context, id sale.OrderID) (sale.Order, error) {

@@ -25,11 +25,10 @@ const (
 func (s *Store) Follow(ctx context.Context, slug string) error {
 	// The gate is read first. Read second, it could seem ahead of the journal
 	// only because someone else had moved both.
-	view, err := s.Gate.Look(ctx, slug)
-	if err != nil {
-		return err
+	at := s.Gate.Standings(ctx, []string{slug})[0]
+	if at.Phase == "" {
+		return fmt.Errorf("the gate of %s cannot be read", slug)
 	}
-	at := view.Standing
 	current, err := s.Ledger.Sale(ctx, slug)
 	switch {
 	case errors.Is(err, sale.ErrSaleNotFound):
@@ -54,6 +53,21 @@ func (s *Store) Follow(ctx context.Context, slug string) error {
 	return s.Gate.Build(ctx, slug, buildLease, func() error { return s.build(ctx, current, at) })
 }
 
+// Rebuild builds a sale's gate anew, and returns when it is whole.
+func (s *Store) Rebuild(ctx context.Context, slug string) error {
+	if _, err := s.Ledger.Sale(ctx, slug); err != nil {
+		return err
+	}
+	err := s.Gate.Condemn(ctx, slug)
+	for ticks := time.Tick(50 * time.Millisecond); err == nil; <-ticks {
+		err = s.Follow(ctx, slug)
+		if phase := s.Gate.Standings(ctx, []string{slug})[0].Phase; phase.Whole() || phase == gate.Closed {
+			break
+		}
+	}
+	return err
+}
+
 // vet reports whether the gate can go on from where it stands. It pauses a sale
 // whose gate has seen entries that the journal no longer has.
 func (s *Store) vet(ctx context.Context, current sale.Sale, at gate.Standing) (sound bool, err error) {
@@ -74,7 +88,7 @@ func (s *Store) vet(ctx context.Context, current sale.Sale, at gate.Standing) (s
 			"sale", current.Slug, "gate_entry", at.Seq)
 		return false, nil
 	case at.Phase == gate.Dirty:
-		s.log.Warn("a script failed halfway; rebuilding the gate", "sale", current.Slug)
+		s.log.Warn("the gate is dirty, and will be rebuilt", "sale", current.Slug)
 		return false, nil
 	}
 	return true, nil
@@ -85,8 +99,8 @@ func (s *Store) vet(ctx context.Context, current sale.Sale, at gate.Standing) (s
 func (s *Store) discard(ctx context.Context, slug string, at gate.Standing) error {
 	for skip := 0; ; skip += gate.MaxBatch {
 		pending, err := s.Gate.Overdue(ctx, slug, 0, skip)
-		if err != nil {
-			s.log.Warn("cannot read the reservations of a broken gate", "sale", slug, "error", err)
+		if err != nil && !gate.Broken(err) {
+			return err
 		}
 		if err := s.Record(ctx, slug, pending); err != nil {
 			return err

@@ -18,8 +18,8 @@ type Overview struct {
 // Units returns an item's units as the gate has them or, if it cannot say, as
 // the ledger has.
 func (o Overview) Units(item sale.Stocked) gate.Units {
-	if units, ok := o.Gate.Items[item.SKU]; ok && o.Gate.Phase.Whole() {
-		return units
+	if at, ok := o.Gate.Items[item.SKU]; ok && o.Gate.Phase.Whole() {
+		return at.Units
 	}
 	return gate.Units{Stock: item.Stock, Unpaid: item.Unpaid, Confirmed: item.Confirmed}
 }

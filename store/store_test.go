@@ -60,7 +60,7 @@ func (b bench) view() gate.View {
 
 func (b bench) wantUnits(want gate.Units) {
 	b.t.Helper()
-	rig.Equal(b.t, "units at the gate", b.view().Items["shoe"], want)
+	rig.Equal(b.t, "units at the gate", b.view().Items["shoe"].Units, want)
 }
 
 func (b bench) follow() {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"doorbuster/internal/sale"
 	"doorbuster/internal/webhook"
 	"doorbuster/store"
 	"doorbuster/store/ledger"
@@ -44,22 +45,26 @@ func (d *Deliverer) RunOnce(ctx context.Context) error {
 
 // deliver sends for about a second, and then lets the other sales have a turn.
 func (d *Deliverer) deliver(ctx context.Context, slug string, turn *ledger.Delivery) error {
-	for start, more := time.Now(), true; more && time.Since(start) < time.Second; {
-		events, next, err := d.Store.Ledger.Events(ctx, slug, turn.Sent, eventsAtOnce)
-		if err != nil {
-			return err
-		}
-		for more = len(events) == eventsAtOnce; len(events) > 0; {
-			sent, err := d.Webhook.Send(ctx, events)
+	var events []sale.Event
+	for start := time.Now(); time.Since(start) < time.Second; {
+		if len(events) == 0 {
+			read, next, err := d.Store.Ledger.Events(ctx, slug, turn.Sent, eventsAtOnce)
 			if err != nil {
-				return errors.Join(fmt.Errorf("sending events of %s: %w", slug, err), pause(ctx, turn))
-			}
-			turn.Sent, turn.Failures, events = events[sent-1].After, 0, events[sent:]
-			if err := turn.Save(ctx, deliveryLease); err != nil {
 				return err
 			}
+			if events = read; len(events) == 0 {
+				turn.Sent = next
+				break
+			}
 		}
-		turn.Sent = next
+		sent, err := d.Webhook.Send(ctx, events)
+		if err != nil {
+			return errors.Join(fmt.Errorf("sending events of %s: %w", slug, err), pause(ctx, turn))
+		}
+		turn.Sent, turn.Failures, events = events[sent-1].After, 0, events[sent:]
+		if err := turn.Save(ctx, deliveryLease); err != nil {
+			return err
+		}
 	}
 	return turn.Finish(ctx)
 }

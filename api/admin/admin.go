@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/semaphore"
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/sale"
@@ -30,6 +31,7 @@ type admin struct {
 	log      *slog.Logger
 	origins  *http.CrossOriginProtection
 	adminKey rest.Key
+	auditing *semaphore.Weighted
 }
 
 // New returns the handler of the admin listener.
@@ -40,10 +42,12 @@ func New(c Config) http.Handler {
 			Description: "For operators, who send the admin key.",
 		}),
 		store: c.Store, log: c.Log, origins: http.NewCrossOriginProtection(), adminKey: rest.NewKey(c.AdminKey),
+		auditing: semaphore.NewWeighted(1),
 	}
 	a.routeSales()
 	a.routeControls()
 	a.routeExports()
+	a.routeAudit()
 	a.routeQueues(c.Redis)
 	return a
 }

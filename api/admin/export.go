@@ -62,18 +62,27 @@ func paymentRows(o sale.Order) [][]string {
 
 func number(n int64) string { return strconv.FormatInt(n, 10) }
 
-// cell keeps a spreadsheet from running a caller's text as a formula.
+// cell keeps a spreadsheet from running a caller's text as a formula. Where the
+// list separator is a semicolon, a cell also begins after each of those.
 func cell(text string) string {
-	if first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(text, unicode.IsSpace)); strings.ContainsRune("=+-@＝＋－＠", first) {
-		return "'" + text
+	parts := strings.Split(text, ";")
+	for i, part := range parts {
+		start := strings.TrimLeftFunc(part, func(r rune) bool { return unicode.IsSpace(r) || r == '"' && i > 0 })
+		if first, _ := utf8.DecodeRuneInString(start); strings.ContainsRune("=+-@＝＋－＠", first) {
+			parts[i] = "'" + part
+		}
 	}
-	return text
+	return strings.Join(parts, ";")
 }
 
 func (a *admin) export(w http.ResponseWriter, r *http.Request, e export) {
 	slug, status := r.PathValue("sale"), r.URL.Query().Get("status")
 	if status != "" && !slices.Contains(e.statuses, status) {
 		a.router.Fail(w, sale.Errorf(sale.InvalidRequest, "status must be one of %s", strings.Join(e.statuses, ", ")))
+		return
+	}
+	if !r.ProtoAtLeast(1, 1) {
+		a.router.Fail(w, sale.Errorf(sale.InvalidRequest, "an export needs HTTP/1.1, in which one that breaks off shows; in nginx, set proxy_http_version 1.1"))
 		return
 	}
 	if _, err := a.store.Ledger.Sale(r.Context(), slug); err != nil {

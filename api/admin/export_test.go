@@ -27,11 +27,11 @@ func TestExportsKeepTextAsText(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Open(9)
 	shop.RefuseBuyer("<b>x</b>")
-	for _, buyer := range []string{"=1+1", "<b>x</b>", "名前", `a,"b"`, " @x", "-2"} {
+	for _, buyer := range []string{"=1+1", "<b>x</b>", "名前", `a,"b"`, " @x", "-2;=3"} {
 		shop.Pay(shop.Buy(buyer).ID, "+"+buyer).Is("200")
 	}
 	const orders, payments = "/v1/sales/kicks/orders.csv", "/v1/sales/kicks/payments.csv"
-	rig.Equal(t, "buyers", column(t, shop.Admin.Get(orders), "buyer"), `'=1+1|<b>x</b>|名前|a,"b"|' @x|'-2`)
+	rig.Equal(t, "buyers", column(t, shop.Admin.Get(orders), "buyer"), `'=1+1|<b>x</b>|名前|a,"b"|' @x|'-2;'=3`)
 	rig.Equal(t, "failures", column(t, shop.Admin.Get(orders+"?status=failed"), "reason"), "rejected")
 	rig.Equal(t, "amounts", column(t, shop.Admin.Get(payments+"?status=applied"), "amount_minor"), "10000|10000|10000|10000|10000")
 	rig.Equal(t, "refunds due", column(t, shop.Admin.Get(payments+"?status=refund_due"), "reference"), "'+<b>x</b>")

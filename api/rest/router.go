@@ -132,7 +132,7 @@ func Answer[T any](body T, err error) (*Body[T], error) {
 }
 
 // Route adds an operation whose input huma decodes and validates. It gets
-// [Patience] to answer, unless its metadata has a "timeout" of its own.
+// [Patience] to answer, unless it is [Slow].
 func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
 	op.MaxBodyBytes = r.maxBody
 	timeout, ok := op.Metadata["timeout"].(time.Duration)
@@ -154,6 +154,17 @@ func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Conte
 func Operation(id, route, summary string) huma.Operation {
 	method, path, _ := strings.Cut(route, " ")
 	return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary}
+}
+
+// Slow gives an operation that long to answer.
+func Slow(op huma.Operation, timeout time.Duration) huma.Operation {
+	op.Metadata = map[string]any{"timeout": timeout}
+	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
+		_, w := humago.Unwrap(ctx)
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(timeout + Patience)) // it fails only on a closed connection
+		next(ctx)
+	})
+	return op
 }
 
 // Public marks an operation as one that needs no key.

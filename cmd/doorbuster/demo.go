@@ -50,7 +50,8 @@ func (c *demoCommand) Run(ctx context.Context) error {
 		Stores: app.Stores{RedisURL: redis.URL, RedisMode: gate.Single}, Ledger: ledger.OpenSQLite(db),
 		Admin: app.Admin{AdminListen: address(ctx, c.AdminListen, "127.0.0.1:8081"), AdminKey: d.admin.Key},
 		Door: &app.Door{
-			Listen: address(ctx, c.Listen, "127.0.0.1:8080"), APIKey: d.backend.Key, JWTSecret: d.signer.Secret, MaxQueued: 100_000,
+			Listen: address(ctx, c.Listen, "127.0.0.1:8080"), APIKey: d.backend.Key, Tokens: app.Tokens{JWTSecret: d.signer.Secret},
+			MaxQueued: 100_000, BuyerRate: 20,
 			CORSOrigins: []string{"http://127.0.0.1:3000"}, // the example storefront
 		},
 		Worker: &app.Worker{}, Log: logging{LogLevel: slog.LevelWarn}.logger(), Version: versionName(),

@@ -23,13 +23,9 @@ type commands struct {
 	Serve  serveCommand  `cmd:"" group:"Run" help:"Run the door, the admin listener and a worker" set:"admin_listen=127.0.0.1:8081"`
 	API    apiCommand    `cmd:"" group:"Run" help:"Run the door and the admin listener" set:"admin_listen=127.0.0.1:8081"`
 	Worker workerCommand `cmd:"" group:"Run" help:"Run a worker" set:"admin_listen="`
-}
 
-// The exit codes.
-const (
-	exitFailed = 1
-	exitUsage  = 2
-)
+	Audit auditCommand `cmd:"" group:"Check" help:"Check orders against counters, journal and gate"`
+}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -52,8 +48,9 @@ func run(ctx context.Context, args []string) int {
 		return exitUsage
 	}
 	if err := command.Run(); err != nil {
-		fmt.Fprintln(os.Stderr, "doorbuster:", err)
-		return exitFailed
+		message, code := explain(err)
+		fmt.Fprintln(os.Stderr, "doorbuster:", message)
+		return code
 	}
 	return 0
 }

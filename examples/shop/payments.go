@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"net/http"
@@ -17,8 +18,10 @@ type notice struct {
 	Type   string `json:"type"`   // charged, refunded or abandoned
 	Order  string `json:"order"`  // the id that the shop gave the provider at checkout
 	Charge string `json:"charge"` // the provider's own id
-	Amount int64  `json:"amount"`
+	Amount int64  `json:"amount"` // of the charge; only a refund of all of it is a notice
 }
+
+var errRefused = errors.New("a person must look at this, since sending it again will not help")
 
 // takeNotice keeps no state. Every call to the door may be repeated, so on any
 // doubt it answers 503 and the provider sends the notice again.
@@ -34,8 +37,9 @@ func (s settings) takeNotice(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if err := s.apply(r.Context(), n); err != nil {
-		log.Println(err)
-		http.Error(w, "send it again", http.StatusServiceUnavailable)
+		if log.Println(err); !errors.Is(err, errRefused) {
+			http.Error(w, "send it again", http.StatusServiceUnavailable)
+		}
 	}
 }
 
@@ -94,6 +98,9 @@ func (s settings) call(ctx context.Context, order, action string, body request) 
 	defer response.Body.Close()
 	if err = json.NewDecoder(response.Body).Decode(&a); err == nil && response.StatusCode != http.StatusOK {
 		err = fmt.Errorf("%s of %q: %s", action, order, a.Detail)
+		if response.StatusCode == http.StatusConflict || response.StatusCode == http.StatusUnprocessableEntity {
+			err = errors.Join(err, errRefused)
+		}
 	}
 	return a, err
 }

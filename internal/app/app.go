@@ -108,7 +108,10 @@ func (a *App) startDoor() (err error) {
 	}
 	a.door, err = api.New(api.Config{
 		Store: a.stores.Store, Queue: a.stores.Queue, Log: c.Log, Version: c.Version,
-		APIKey: c.Door.APIKey, Tokens: api.Tokens{Secret: c.Door.JWTSecret}, MaxQueued: c.Door.MaxQueued,
+		APIKey: c.Door.APIKey, MaxQueued: c.Door.MaxQueued, BuyerRate: c.Door.BuyerRate,
+		Tokens: api.Tokens{
+			Secret: c.Door.JWTSecret, JWKSURL: c.Door.JWKSURL, Issuer: c.Door.JWTIssuer, Audience: c.Door.JWTAudience, Scope: c.Door.JWTScope,
+		},
 		Origins: c.Door.CORSOrigins,
 	})
 	if err == nil {

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/net/netutil"
+
 	"doorbuster/api/rest"
 	"doorbuster/internal/sale"
 )
@@ -22,6 +24,9 @@ type listener struct {
 	serving sync.WaitGroup
 	handler atomic.Pointer[http.Handler]
 	ready   atomic.Bool
+
+	connections atomic.Int64
+	crowded     atomic.Bool
 }
 
 func listen(ctx context.Context, address string, log *slog.Logger) (*listener, error) {
@@ -36,16 +41,36 @@ func listen(ctx context.Context, address string, log *slog.Logger) (*listener, e
 		ReadTimeout:       10 * time.Second,
 		WriteTimeout:      30 * time.Second, // the longest held poll, with room to spare
 		IdleTimeout:       75 * time.Second, // longer than most load balancers keep a connection
+		ConnState:         l.count,
 		MaxHeaderBytes:    16 << 10,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 	}
 	l.serving.Go(func() {
-		if err := l.server.Serve(socket); !errors.Is(err, http.ErrServerClosed) {
+		if err := l.server.Serve(netutil.LimitListener(socket, maxConnections)); !errors.Is(err, http.ErrServerClosed) {
 			l.ready.Store(false)
 			log.Error("a listener has failed", "address", l.address, "error", err)
 		}
 	})
 	return l, nil
+}
+
+// maxConnections bounds a listener's memory. Further ones wait in the system's queue.
+const maxConnections = 6000
+
+// count stops keeping idle connections while the bound is near, so that they
+// cannot shut out those who have something to ask.
+func (l *listener) count(_ net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		if l.connections.Add(1) > maxConnections*9/10 && l.crowded.CompareAndSwap(false, true) {
+			l.server.SetKeepAlivesEnabled(false)
+		}
+	case http.StateClosed, http.StateHijacked:
+		if l.connections.Add(-1) < maxConnections*8/10 && l.ready.Load() && l.crowded.CompareAndSwap(true, false) {
+			l.server.SetKeepAlivesEnabled(true)
+		}
+	default:
+	}
 }
 
 func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -23,12 +23,22 @@ type Stores struct {
 
 // Door is the settings of the door's listener.
 type Door struct {
-	Listen      string        `env:"DOORBUSTER_LISTEN" default:"127.0.0.1:8080" help:"The door's address"`
-	APIKey      string        `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The key of the shop's backend"`
-	JWTSecret   string        `env:"DOORBUSTER_JWT_SECRET" placeholder:"SECRET" help:"The secret of HS256 buyer tokens"`
+	Listen string `env:"DOORBUSTER_LISTEN" default:"127.0.0.1:8080" help:"The door's address"`
+	APIKey string `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The key of the shop's backend"`
+	Tokens
+	JWKSURL     string        `name:"jwks-url" env:"DOORBUSTER_JWKS_URL" placeholder:"URL" help:"An identity provider's keys, for its buyer tokens; needs the issuer and the audience"`
+	BuyerRate   int           `env:"DOORBUSTER_BUYER_RATE" default:"20" help:"Requests a second for each token's buyer, with a burst of twice that; 0 is off"`
 	CORSOrigins []string      `name:"cors-origins" env:"DOORBUSTER_CORS_ORIGINS" placeholder:"ORIGIN" help:"Storefronts that may call the door, with commas between them"`
 	MaxQueued   int           `env:"DOORBUSTER_MAX_QUEUED" default:"100000" help:"Queued orders in one sale, past which the door answers busy"`
 	Drain       time.Duration `env:"DOORBUSTER_DRAIN" default:"2s" help:"How long the door serves on after SIGTERM"`
+}
+
+// Tokens is the settings that those who make buyer tokens share with the door.
+type Tokens struct {
+	JWTSecret   string `env:"DOORBUSTER_JWT_SECRET" placeholder:"SECRET" help:"The secret of HS256 buyer tokens"`
+	JWTIssuer   string `env:"DOORBUSTER_JWT_ISSUER" placeholder:"ISS" help:"The iss that buyer tokens must have"`
+	JWTAudience string `env:"DOORBUSTER_JWT_AUDIENCE" placeholder:"AUD" help:"The aud that buyer tokens must have"`
+	JWTScope    string `env:"DOORBUSTER_JWT_SCOPE" placeholder:"SCOPE" help:"A scope that buyer tokens must carry"`
 }
 
 // Admin is the settings of the admin listener, which is off without an address.
@@ -100,6 +110,14 @@ func (d *Door) check() error {
 	switch {
 	case d.Listen == "":
 		return errors.New("DOORBUSTER_LISTEN must be an address, such as 127.0.0.1:8080")
+	case d.JWKSURL != "" && !isWebURL(d.JWKSURL):
+		return errors.New("DOORBUSTER_JWKS_URL must be an http or https URL")
+	case d.JWKSURL != "" && (d.JWTIssuer == "" || d.JWTAudience == ""):
+		return errors.New("DOORBUSTER_JWKS_URL needs DOORBUSTER_JWT_ISSUER and DOORBUSTER_JWT_AUDIENCE, or it would admit the provider's tokens for any site")
+	case len(strings.Fields(d.JWTScope)) > 1:
+		return errors.New("DOORBUSTER_JWT_SCOPE must be one scope")
+	case d.BuyerRate < 0:
+		return errors.New("DOORBUSTER_BUYER_RATE must not be negative")
 	case d.MaxQueued < 1:
 		return errors.New("DOORBUSTER_MAX_QUEUED must be at least 1")
 	case d.Drain < 0 || d.Drain > maxDrain:

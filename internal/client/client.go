@@ -116,6 +116,16 @@ func (c Client) Sale(ctx context.Context, slug string) (wire.Sale, error) {
 	return Get[wire.Sale](ctx, c, Path("sales", slug))
 }
 
+// Sales lists the sales, without their items.
+func (c Client) Sales(ctx context.Context) (wire.Sales, error) {
+	return Get[wire.Sales](ctx, c, Path("sales")+"?brief=true")
+}
+
+// Audit audits a sale.
+func (c Client) Audit(ctx context.Context, slug string) (wire.Audit, error) {
+	return Get[wire.Audit](ctx, c, Path("sales", slug, "audit"))
+}
+
 // ChangeSale changes a sale's settings.
 func (c Client) ChangeSale(ctx context.Context, slug string, change wire.SaleChange) (wire.Sale, error) {
 	return Send[wire.Sale](ctx, c, Request{Method: http.MethodPatch, Path: Path("sales", slug)}, change)

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Kind names a change. The kinds that are events double as their types.
+// Kind names a change. For an event it is the type.
 type Kind string
 
 // The kinds of change.
@@ -30,13 +30,11 @@ const (
 	PaymentRefunded  Kind = "payment.refunded"
 )
 
-// OfOrder reports whether changes of this kind carry an order.
+// OfOrder reports whether changes of this kind carry an order. Those are the
+// events that the shop is told of.
 func (k Kind) OfOrder() bool {
 	return strings.HasPrefix(string(k), "order.") || strings.HasPrefix(string(k), "payment.")
 }
-
-// IsEvent reports whether the shop is told of changes of this kind.
-func (k Kind) IsEvent() bool { return k.OfOrder() && k != PaymentApplied }
 
 // Actor is who asked for a change.
 type Actor string

@@ -19,6 +19,8 @@ func (c Extend) decide(b *Book) Result {
 		return Result{Err: Errorf(WrongStatus, "the order is %s; only an unpaid order can be extended", o.Status)}
 	case !c.PayBy.After(o.PayBy):
 		return Result{Err: Errorf(InvalidRequest, "pay_by must be later than the order's, which is %s", o.PayBy.Format(time.RFC3339Nano))}
+	case c.PayBy.Sub(b.now) > MaxSeconds*time.Second:
+		return Result{Err: Errorf(InvalidRequest, "pay_by must be within a year")}
 	}
 	o.PayBy = c.PayBy
 	return b.put(Change{Kind: OrderExtended, By: ByBackend, Order: o})

@@ -103,6 +103,9 @@ func (s Settings) checkWindow() error {
 
 // Check checks the item.
 func (i Item) Check() error {
+	if i.SKU == "/" || i.SKU == "." || i.SKU == ".." {
+		return Errorf(InvalidRequest, "sku cannot be %q, which a URL cannot name", i.SKU)
+	}
 	return cmp.Or(
 		CheckName("sku", i.SKU),
 		CheckText("name", i.Name),

@@ -66,9 +66,10 @@ func (s Sale) State(now time.Time) State {
 	return Open
 }
 
-// Concealed reports whether only the backend may know of the sale.
+// Concealed reports whether only the backend may know of the sale. One that
+// was ended before its start never starts.
 func (s Settings) Concealed(now time.Time) bool {
-	return s.Hidden && now.Before(s.StartsAt)
+	return s.Hidden && (now.Before(s.StartsAt) || !s.EndsAt.After(s.StartsAt))
 }
 
 // Item is one thing on sale.

@@ -51,3 +51,9 @@ type StockChange struct {
 	Delta int64  `json:"delta" example:"50"`
 	Note  string `json:"note,omitzero" required:"false" doc:"For the log"`
 }
+
+// Audit is what an audit has found.
+type Audit struct {
+	OK       bool     `json:"ok"`
+	Problems []string `json:"problems" nullable:"false"`
+}

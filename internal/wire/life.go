@@ -43,7 +43,7 @@ type Paid struct {
 // Event is a change that the shop is told of.
 type Event struct {
 	ID      string    `json:"id"`
-	Type    sale.Kind `json:"type" enum:"order.unpaid,order.confirmed,order.expired,order.cancelled,order.failed,order.extended,payment.refund_due,payment.refunded"`
+	Type    sale.Kind `json:"type" enum:"order.unpaid,order.confirmed,order.expired,order.cancelled,order.failed,order.extended,payment.applied,payment.refund_due,payment.refunded"`
 	At      string    `json:"at" format:"date-time"`
 	Order   Order     `json:"order"`
 	Payment *Payment  `json:"payment,omitzero" required:"false"`

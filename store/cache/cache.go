@@ -25,8 +25,8 @@ var (
 )
 
 const (
-	maxLoads     = 4 // at once in a process, over all families
-	maxRefreshes = 2 // of those, in the background
+	maxLoads     = 2 // at once for a family in a process, so that none can crowd out another
+	maxRefreshes = 2 // in the background, over all families
 	patience     = 2 * time.Second
 	lease        = 3 * time.Second
 )
@@ -41,9 +41,9 @@ type Cache struct {
 	log          *slog.Logger
 	read, finish *redis.Script
 
-	loads, refreshes chan struct{}
-	refreshing       sync.WaitGroup
-	families         []func()
+	refreshes  chan struct{}
+	refreshing sync.WaitGroup
+	families   []func()
 }
 
 // New returns the cache of the installation with this id.
@@ -51,7 +51,7 @@ func New(client redis.UniversalClient, installation string, log *slog.Logger) *C
 	return &Cache{
 		redis: client, installation: installation, log: log,
 		read: redis.NewScript(readSource), finish: redis.NewScript(finishSource),
-		loads: make(chan struct{}, maxLoads), refreshes: make(chan struct{}, maxRefreshes),
+		refreshes: make(chan struct{}, maxRefreshes),
 	}
 }
 

@@ -35,6 +35,7 @@ type Spec[K, V any] struct {
 type Family[K, V any] struct {
 	cache *Cache
 	spec  Spec[K, V]
+	loads chan struct{}
 	gets  *batch.Batcher[K, V] // concurrent readers of a key share one read
 }
 
@@ -43,7 +44,7 @@ const absent = "-"
 
 // NewFamily adds a family to the cache. Call it before the cache is in use.
 func NewFamily[K, V any](c *Cache, spec Spec[K, V]) *Family[K, V] {
-	f := &Family[K, V]{cache: c, spec: spec}
+	f := &Family[K, V]{cache: c, spec: spec, loads: make(chan struct{}, maxLoads)}
 	f.gets = batch.New(batch.Limits{Size: 10_000, Waiting: 4, Timeout: patience},
 		func(ctx context.Context, _ string, keys []K) ([]V, error) {
 			value, err := f.get(ctx, keys[0])
@@ -162,8 +163,8 @@ func (f *Family[K, V]) load(ctx context.Context, key K, owner string) (string, e
 
 func (f *Family[K, V]) query(ctx context.Context, key K) (string, error) {
 	select {
-	case f.cache.loads <- struct{}{}:
-		defer func() { <-f.cache.loads }()
+	case f.loads <- struct{}{}:
+		defer func() { <-f.loads }()
 	case <-ctx.Done():
 		return "", ErrSlow
 	}

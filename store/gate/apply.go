@@ -56,8 +56,7 @@ func (g *Gate) apply(ctx context.Context, slug string, from, to sale.Position, c
 				"paused", flag(s.Paused), "hidden", flag(s.Hidden), "currency", s.Currency,
 			}
 		case c.Item != nil:
-			i := c.Item
-			items = append(items, i.SKU, fmt.Sprintf("%d\t%d\t%s\t%d", i.Stock, i.LimitPerBuyer, flag(i.Paused), i.Price))
+			items = append(items, c.Item.SKU, terms(*c.Item))
 		case c.Buyer != "":
 			blocked = append(blocked, c.Buyer, flag(c.Kind == sale.BuyerBlocked))
 		}

@@ -17,10 +17,24 @@ type View struct {
 	Now              time.Time // by Redis's clock, which decides the window
 	StartsAt, EndsAt time.Time
 	Paused, Hidden   bool
+	Limit            int64
 	Orders           int64
 	Queued           int64         // orders that the ledger has not seen
 	Waited           time.Duration // by the oldest of those
-	Items            map[string]Units
+	Items            map[string]Item
+}
+
+// Item is an item at the gate.
+type Item struct {
+	Units
+	terms string
+}
+
+// Defines reports whether the gate has the item's stock, limit, pause and price.
+func (i Item) Defines(item sale.Item) bool { return i.terms == terms(item) }
+
+func terms(i sale.Item) string {
+	return fmt.Sprintf("%d\t%d\t%s\t%d", i.Stock, i.LimitPerBuyer, flag(i.Paused), i.Price)
 }
 
 // Units is an item's stock at the gate, and what holds it.
@@ -53,21 +67,22 @@ func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, err
 	if err != nil {
 		return View{}, err
 	}
-	const header = 11
+	const header = 12
 	v := View{
 		Standing: standing(r), Now: instant(r[3]), StartsAt: instant(r[4]), EndsAt: instant(r[5]),
-		Paused: r[6] == "1", Hidden: r[7] == "1", Orders: number(r[8]), Queued: number(r[9]),
-		Items: make(map[string]Units, (len(r)-header)/2),
+		Paused: r[6] == "1", Hidden: r[7] == "1", Orders: number(r[8]), Queued: number(r[9]), Limit: number(r[11]),
+		Items: make(map[string]Item, (len(r)-header)/2),
 	}
 	if v.Queued > 0 {
 		v.Waited = v.Now.Sub(instant(r[10]))
 	}
 	for i := header; i < len(r); i += 2 {
-		f := strings.Split(r[i+1], "\t")
+		f := strings.SplitN(r[i+1], "\t", 4)
 		if len(f) < 4 {
 			return View{}, fmt.Errorf("reading an item of %s: %w", slug, codec.ErrMalformed)
 		}
-		v.Items[r[i]] = Units{Queued: number(f[0]), Unpaid: number(f[1]), Confirmed: number(f[2]), Stock: number(f[3])}
+		stock, _, _ := strings.Cut(f[3], "\t")
+		v.Items[r[i]] = Item{Units{Queued: number(f[0]), Unpaid: number(f[1]), Confirmed: number(f[2]), Stock: number(stock)}, f[3]}
 	}
 	return v, nil
 }
@@ -75,11 +90,7 @@ func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, err
 // Orders returns an order for each of up to [MaxBatch] ids, with no status if
 // the gate does not know it. The standing has no token.
 func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Standing, []sale.Order, error) {
-	args := make(arguments, len(ids))
-	for i, id := range ids {
-		args[i] = id.Key()
-	}
-	reply, err := g.run(ctx, "orders.lua", slug, args).StringSlice()
+	reply, err := g.run(ctx, "orders.lua", slug, keysOf(ids)).StringSlice()
 	if err != nil {
 		return Standing{}, nil, err
 	}
@@ -93,6 +104,29 @@ func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Sta
 		}
 	}
 	return Standing{Phase(reply[0]), sale.Position{Seq: number(reply[1])}}, orders, nil
+}
+
+// Sort returns those of up to [MaxBatch] ids that the gate has seen recorded, and
+// those that it does not know. The others are queued.
+func (g *Gate) Sort(ctx context.Context, slug string, ids []sale.OrderID) (recorded, unknown []sale.OrderID, err error) {
+	letters, err := g.run(ctx, "sort.lua", slug, keysOf(ids)).Text()
+	for i, letter := range letters {
+		switch letter {
+		case 'r':
+			recorded = append(recorded, ids[i])
+		case '-':
+			unknown = append(unknown, ids[i])
+		}
+	}
+	return recorded, unknown, err
+}
+
+func keysOf(ids []sale.OrderID) arguments {
+	keys := make(arguments, len(ids))
+	for i, id := range ids {
+		keys[i] = id.Key()
+	}
+	return keys
 }
 
 // Overdue returns up to [MaxBatch] of the oldest reservations that have waited

@@ -7,7 +7,7 @@ import (
 )
 
 // Events returns up to limit events after the cursor, and the cursor to go on
-// from. Fewer than limit means that there are no more for now.
+// from. No events means that there are no more for now.
 func (l *Ledger) Events(ctx context.Context, slug string, after sale.Cursor, limit int) ([]sale.Event, sale.Cursor, error) {
 	if _, err := findSale(ctx, l.reads, slug); err != nil {
 		return nil, after, err
@@ -17,7 +17,9 @@ func (l *Ledger) Events(ctx context.Context, slug string, after sale.Cursor, lim
 	} else if !known {
 		return nil, after, sale.Errorf(sale.CursorGone, "the database was restored to before this cursor; read the events again from the start")
 	}
+	const maxPayments = 5000 // each event repeats all those of its order
 	var events []sale.Event
+	var payments int
 	// An entry may hold one change or hundreds, so the reads start small and grow.
 	for size := 2; ; size = min(2*size, entriesAtOnce) {
 		done := after.Seq
@@ -36,10 +38,11 @@ func (l *Ledger) Events(ctx context.Context, slug string, after sale.Cursor, lim
 				return nil, after, sale.ErrBadCursor
 			}
 			for _, c := range e.Changes[len(e.Changes)-after.Remaining:] {
-				if after.Remaining--; c.Kind.IsEvent() {
+				if after.Remaining--; c.Kind.OfOrder() {
+					payments += len(c.Order.Payments)
 					events = append(events, sale.Event{Change: c, At: e.At, After: after})
 				}
-				if len(events) == limit {
+				if len(events) == limit || payments > maxPayments {
 					return events, after, nil
 				}
 			}

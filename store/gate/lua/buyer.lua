@@ -5,7 +5,7 @@
 --          link and order
 
 local gate = read_gate()
-local result = {gate.phase, gate.hidden and gate.now < tonumber(gate.starts_at) and '1' or '0'}
+local result = {gate.phase, gate.concealed and '1' or '0'}
 local key = parse_buyer(call('HGET', BUYERS, ARGV[1])).latest
 for _ = 1, tonumber(ARGV[2]) do
   local record = key ~= '' and call('HGET', ORDERS, key)

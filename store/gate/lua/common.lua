@@ -29,6 +29,8 @@ local function read_gate()
     starts_at = m[6] or '0', ends_at = m[7] or '0', limit = tonumber(m[8] or 0),
     paused = m[9] == '1', hidden = m[10] == '1', currency = m[11] or '',
   }
+  local start = tonumber(gate.starts_at)
+  gate.concealed = gate.hidden and (gate.now < start or tonumber(gate.ends_at) <= start)
   if m[2] then
     gate.phase = 'dirty'
   elseif gate.phase == 'ready' and gate.now < tonumber(m[5]) then

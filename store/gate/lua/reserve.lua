@@ -42,7 +42,7 @@ local shut = gate.now >= tonumber(gate.ends_at) and 'sale_ended'
   or early and 'sale_not_started' or gate.paused and 'sale_paused'
 
 local function refusal(i, item, buyer, quantity, expected, backend)
-  if early and gate.hidden and backend ~= '1' then
+  if gate.concealed and backend ~= '1' then
     return 'sale_not_found'
   elseif shut then
     return shut

@@ -1,0 +1,35 @@
+package admin
+
+import (
+	"context"
+	"time"
+
+	"doorbuster/api/rest"
+	"doorbuster/internal/wire"
+	"doorbuster/store/audit"
+)
+
+// longWork bounds a request that reads or changes a whole sale.
+const longWork = 5 * time.Minute
+
+func (a *admin) routeAudit() {
+	rest.Route(a.router, rest.Slow(rest.Operation("audit", "GET /v1/sales/{sale}/audit", "Check orders against counters, journal and gate"), longWork), a.audit)
+	rest.Route(a.router, rest.Slow(rest.Operation("repair", "POST /v1/sales/{sale}/repair", "Rebuild the gate, and audit"), longWork), a.repair)
+}
+
+// audit runs one at a time, which bounds its memory and its connections.
+func (a *admin) audit(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Audit], error) {
+	if err := a.auditing.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer a.auditing.Release(1)
+	problems, err := audit.Run(ctx, a.store.Ledger, a.store.Gate, in.Sale)
+	return rest.Answer(wire.Audit{OK: len(problems) == 0, Problems: problems}, err)
+}
+
+func (a *admin) repair(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Audit], error) {
+	if err := a.store.Rebuild(ctx, in.Sale); err != nil {
+		return nil, err
+	}
+	return a.audit(ctx, in)
+}

@@ -1,0 +1,30 @@
+package sale_test
+
+import (
+	"strings"
+	"testing"
+
+	"doorbuster/internal/sale"
+)
+
+func FuzzOrderID(f *testing.F) {
+	f.Add(string(sale.NewOrderID("kicks", "ann", "k")))
+	f.Add("kicks.")
+	f.Fuzz(func(t *testing.T, text string) {
+		id, err := sale.ParseOrderID(text)
+		if err == nil && (sale.JoinOrderID(id.Sale(), id.Key()) != id || !sale.ValidSlug(id.Sale()) || strings.ContainsAny(id.Key(), "\t\n{}/.")) {
+			t.Errorf("%q passed", text)
+		}
+	})
+}
+
+func FuzzCursor(f *testing.F) {
+	f.Add(sale.Cursor{Position: sale.Position{Seq: 7, Token: "ABCDEFGHIJKL"}, Remaining: 3}.Text("kicks"))
+	f.Add(sale.Cursor{}.Text("other"))
+	f.Fuzz(func(t *testing.T, text string) {
+		c, err := sale.ParseCursor("kicks", text)
+		if err == nil && text != "" && (c.Text("kicks") != text || c.Seq < 0 || c.Remaining < 0) {
+			t.Errorf("%q passed as %+v", text, c)
+		}
+	})
+}

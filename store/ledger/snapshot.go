@@ -1,0 +1,56 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/jmoiron/sqlx"
+
+	"doorbuster/internal/sale"
+)
+
+// Snapshot is one sale as it was at one instant. It takes no lock.
+type Snapshot struct {
+	Catalogue
+	Rows int64 // in its tables of orders
+
+	tx   *sqlx.Tx
+	sale saleRow
+}
+
+// Snapshot lets read see a sale at one instant. MySQL ends it if read leaves it
+// unused for a few seconds.
+func (l *Ledger) Snapshot(ctx context.Context, slug string, read func(*Snapshot) error) error {
+	tx, err := l.reads.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	if err != nil {
+		return fmt.Errorf("taking a snapshot: %w", err)
+	}
+	defer tx.Rollback()
+	s := &Snapshot{tx: tx}
+	if s.sale, err = findSale(ctx, tx, slug); err != nil {
+		return err
+	}
+	s.Sale = s.sale.Sale
+	if s.Items, err = selectItems(ctx, tx, `ORDER BY place`, s.sale.id); err != nil {
+		return err
+	}
+	for _, table := range distinct([]string{s.sale.table(sale.Confirmed), s.sale.table(sale.Failed)}) {
+		var rows int64
+		if err := tx.GetContext(ctx, &rows, `SELECT COUNT(*) FROM `+table+` WHERE sale_id = ?`, s.sale.id); err != nil {
+			return fmt.Errorf("counting %s: %w", table, err)
+		}
+		s.Rows += rows
+	}
+	return read(s)
+}
+
+// Entries returns the next few entries after seq.
+func (s *Snapshot) Entries(ctx context.Context, seq int64) ([]sale.Entry, error) {
+	return entriesAfter(ctx, s.tx, s.Sale.Slug, seq, entriesAtOnce)
+}
+
+// Scan visits the orders, a page at a time.
+func (s *Snapshot) Scan(ctx context.Context, visit func(page []Recorded) error) error {
+	return scan(ctx, s.tx, s.sale, visit)
+}

@@ -1,0 +1,96 @@
+package store_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"doorbuster/internal/sale"
+	"doorbuster/store/gate"
+	"doorbuster/test/rig"
+	"doorbuster/worker"
+)
+
+func TestAGateThatOthersKeepMovingIsNeverTakenForARestore(t *testing.T) {
+	b := newBench(t, 1000)
+	follower, done := b.Connect().Store, make(chan struct{})
+	rig.AtOnce(3, func(i int) bool {
+		if i == 0 {
+			defer close(done)
+			for n := range 150 {
+				b.record(b.reserve(fmt.Sprint("buyer-", n, "-"), 1))
+			}
+		}
+		for {
+			select {
+			case <-done:
+				return true
+			default:
+				rig.Check(t, follower.Follow(t.Context(), rig.Slug))
+			}
+		}
+	})
+	rig.Equal(t, "paused", rig.Must(b.Ledger.Sale(t.Context(), rig.Slug))(t).Paused, false)
+	b.wantUnits(gate.Units{Stock: 1000, Confirmed: 150})
+
+	stale := b.view().Position
+	b.record(b.reserve("last-", 1))
+	rig.Equal(t, "reset on an old look", rig.Must(b.Gate.Reset(t.Context(), rig.Slug, stale))(t), false)
+}
+
+func TestTheCloserWaitsForWhatIsQueuedOrUnpaid(t *testing.T) {
+	b := newBench(t, 5, rig.Window(600))
+	closed := func() bool {
+		rig.Check(t, (&worker.Closer{Store: b.Store}).RunOnce(t.Context()))
+		return rig.Must(b.Ledger.Sale(t.Context(), rig.Slug))(t).Closed
+	}
+	orders := b.reserve("buyer-", 1)
+	rig.Equal(t, "while open", closed(), false)
+	rig.Must(b.Do(t.Context(), rig.Slug, sale.Configure{EndsAt: new(sale.Instant(time.Now().Add(-time.Second)))}))(t)
+	rig.Equal(t, "while queued", closed(), false)
+	b.record(orders)
+	rig.Equal(t, "while unpaid", closed(), false)
+	rig.Must(b.Ledger.Commit(t.Context(), rig.Slug, []sale.Command{sale.Pay{ID: orders[0].ID, Reference: "a"}}))(t)
+	rig.Equal(t, "while the gate is behind", closed(), false)
+	b.follow()
+	rig.Equal(t, "at last", closed(), true)
+}
+
+func TestACrashAfterTheClosingCommitLeaksNoKeys(t *testing.T) {
+	b := newBench(t, 5)
+	b.record(b.reserve("buyer-", 2))
+	rig.Must(b.Ledger.Commit(t.Context(), rig.Slug, []sale.Command{sale.Close{At: b.view().Position}}))(t)
+	rig.Check(t, (&worker.Follower{Store: b.Store}).RunOnce(t.Context()))
+	rig.Equal(t, "keys", len(b.Keys("doorbuster:{", ":kicks}:*")), 1)
+	rig.Equal(t, "registered", len(rig.Must(b.Gate.Registered(t.Context()))(t)), 0)
+
+	entries := rig.Must(b.Ledger.Entries(t.Context(), rig.Slug, 0))(t)
+	rig.Equal(t, "after a late apply", rig.Must(b.Gate.Apply(t.Context(), rig.Slug, entries...))(t).Phase, gate.Closed)
+}
+
+func TestAnOrderThatTheGateDoesNotKnowIsLookedUpInTheLedger(t *testing.T) {
+	b := newBench(t, 5)
+	o := unreserved("ann", "k")
+	rig.Must(b.Ledger.Commit(t.Context(), rig.Slug, sale.Records([]sale.Order{o})))(t)
+	rig.Equal(t, "status", rig.Must(b.Order(t.Context(), o.ID))(t).Status, sale.Confirmed)
+}
+
+func TestAFailureGivesBackOnlyWhatTheGateHeld(t *testing.T) {
+	b := newBench(t, 3)
+	b.RefuseBuyer("buyer-0")
+	b.record(append(b.reserve("buyer-", 2), unreserved("buyer-0", "forgotten")))
+	b.wantUnits(gate.Units{Stock: 3, Confirmed: 1})
+	b.WipeRedis()
+	b.follow()
+	b.wantUnits(gate.Units{Stock: 3, Confirmed: 1})
+}
+
+func TestADirtyGateHasAllItsReservationsRecordedBeforeItGoes(t *testing.T) {
+	b := newBench(t, 5000)
+	for i := range 5 {
+		b.reserve(fmt.Sprint("buyer-", i, "-"), 250)
+	}
+	rig.Check(t, b.Gate.Condemn(t.Context(), rig.Slug))
+	b.follow()
+	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 1250)
+}

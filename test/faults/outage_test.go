@@ -1,0 +1,67 @@
+package faults_test
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"doorbuster/internal/sale"
+	"doorbuster/store/gate"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+func TestMySQLIsAwayForTwoMinutes(t *testing.T) {
+	stores := newStores(t)
+	link, through := stores.MySQLLink()
+	p := stores.Run("serve", through)
+	p.Open(1000)
+	link.Cut()
+
+	var orders int64
+	for ticks, start := time.Tick(time.Second), time.Now(); time.Since(start) < 2*time.Minute; <-ticks {
+		id := p.Order(fmt.Sprint("buyer-", orders)).Is("202").Order().ID
+		p.Poll(id).Is("200", `"status":"queued"`)
+		p.Anyone.Get("/v1/sales/kicks").Is("200", `"in_stock"`)
+		p.Anyone.Get("/readyz").Is("200")
+		orders++
+	}
+	rig.Check(t, link.Mend())
+	created(t, stores, orders)
+	rig.Equal(t, "failures", stores.Count(`SELECT COUNT(*) FROM failures`), 0)
+	rig.Equal(t, "the log has a few lines for each half minute", strings.Count(p.Output(), "\n") < 50, true)
+}
+
+func TestWhileRedisIsAwayTheDoorSaysSoAndNothingSpins(t *testing.T) {
+	t.Parallel()
+	redis := rig.PrivateRedis(t)
+	p := rig.StoresWith(t, redis.URL(), gate.Single).Run("serve")
+	p.Open(5)
+	id := p.Buy("ann").ID
+
+	for _, fault := range []func(){func() { redis.Signal(syscall.SIGSTOP) }, redis.Kill} {
+		fault()
+		start := time.Now()
+		for _, reply := range rig.AtOnce(60, func(i int) rig.Reply {
+			return []func() rig.Reply{
+				func() rig.Reply { return p.Order("bob") }, func() rig.Reply { return p.Poll(id) },
+				func() rig.Reply { return p.Anyone.Get("/v1/sales/kicks") }, func() rig.Reply { return p.Pay(id, "a") },
+			}[i%4]()
+		}) {
+			rig.Equal(t, "Retry-After", reply.Is("unavailable").Header.Get("Retry-After"), "1")
+		}
+		rig.Equal(t, "within 5 s", time.Since(start) < 5*time.Second, true)
+		p.Anyone.Get("/readyz").Is("200")
+	}
+	before := servers.CPU(p.Pid())
+	time.Sleep(3 * time.Second) // to watch it wait
+	rig.Equal(t, "it is idle", servers.CPU(p.Pid())-before < time.Second, true)
+	rig.Equal(t, "a few lines", strings.Count(p.Output(), "\n") < 15, true)
+
+	rig.Check(t, redis.Restart())
+	p.Shop.Await(id, sale.Confirmed)
+	p.Buy("bob")
+	rig.Equal(t, "available", p.Available(), 3)
+}

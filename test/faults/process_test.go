@@ -1,0 +1,110 @@
+// Package faults tests one fault at a time, at the moment when it hurts most.
+package faults_test
+
+import (
+	"syscall"
+	"testing"
+	"time"
+
+	"doorbuster/internal/sale"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+// recovery is how soon the orders of a dead or frozen process must be created.
+const recovery = 15 * time.Second
+
+func newStores(t *testing.T) *rig.Stores {
+	t.Helper()
+	t.Parallel()
+	rig.NeedServers(t)
+	return rig.NewStores(t)
+}
+
+func created(t *testing.T, stores *rig.Stores, orders int64) {
+	t.Helper()
+	rig.Within(t, recovery, "the orders are created", func() bool { return stores.Count(`SELECT COUNT(*) FROM orders`) == orders })
+}
+
+func TestADoorDiesBetweenTheScriptAndTheEnqueue(t *testing.T) {
+	stores := newStores(t)
+	link, through := stores.RedisLink()
+	shop, door := stores.Start(), stores.Run("api", through)
+	shop.Open(5)
+	trap, answered := link.Swallow(servers.Enqueue), make(chan rig.Reply)
+	go func() { answered <- door.Order("ann") }()
+	rig.Sprung(t, trap)
+	door.Kill()
+	<-answered
+	created(t, stores, 1)
+	rig.Equal(t, "available", shop.Drained().Items[0].Available, 4)
+}
+
+func TestAWorkerFailsAroundItsCommit(t *testing.T) {
+	t.Parallel()
+	for name, fault := range map[string]struct {
+		trap   func(*servers.Link, string) <-chan struct{}
+		signal syscall.Signal
+	}{
+		"it dies in the transaction":   {(*servers.Link).Swallow, syscall.SIGKILL},
+		"it freezes with the lock":     {(*servers.Link).Swallow, syscall.SIGSTOP},
+		"it dies after the commit":     {(*servers.Link).LoseReply, syscall.SIGKILL},
+		"it never hears of the commit": {(*servers.Link).LoseReply, syscall.SIGCONT},
+	} {
+		t.Run(name, func(t *testing.T) {
+			stores := newStores(t)
+			link, through := stores.MySQLLink()
+			shop, worker := stores.Start(rig.NoWorker), stores.Run("worker", through)
+			shop.Open(5)
+			trap := fault.trap(link, servers.Commit)
+			id := shop.Order("ann").Is("202").Order().ID
+			rig.Sprung(t, trap)
+			worker.Signal(fault.signal)
+			stores.Start()
+			created(t, stores, 1)
+
+			worker.Signal(syscall.SIGCONT)
+			rig.Equal(t, "version", shop.Await(id, sale.Confirmed).Version, 2)
+			rig.Equal(t, "available", shop.Available(), 4)
+			rig.Equal(t, "audit", shop.Audit(), "")
+		})
+	}
+}
+
+func TestAScriptWhoseReplyIsLostReservesOnce(t *testing.T) {
+	stores := newStores(t)
+	link, through := stores.RedisLink()
+	shop, door := stores.Start(), stores.Run("api", through)
+	shop.Open(5)
+	shop.Buy("bob") // Redis now knows the script
+	trap := link.LoseReply("\r\nann\r\n")
+	id := door.Order("ann").Order().ID
+	rig.Sprung(t, trap)
+	shop.Await(id, sale.Confirmed)
+	rig.Equal(t, "available", shop.Available(), 3)
+}
+
+func TestAPaymentWhoseCommitGoesUnheardIsRecordedOnce(t *testing.T) {
+	stores := newStores(t)
+	link, through := stores.MySQLLink()
+	shop, door := stores.Start(), stores.Run("api", through)
+	shop.Open(5, rig.Window(600))
+	id := shop.Buy("ann").ID
+	trap := link.LoseReply(servers.Commit)
+	door.Pay(id, "a").Is("unavailable")
+	rig.Sprung(t, trap)
+	shop.Await(id, sale.Confirmed) // the follow loop has told the gate
+	door.Pay(id, "a").Is("200", `"applied"`)
+	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid order.confirmed")
+}
+
+func TestAStoppingDoorSeesItsOrdersRecordedThoughRedisIsGone(t *testing.T) {
+	stores := newStores(t)
+	link, through := stores.RedisLink()
+	door := stores.Run("api", through)
+	door.Open(5)
+	door.Order("ann").Is("202")
+	link.Cut()
+	rig.Check(t, door.Doorbuster.Stop())
+	rig.Equal(t, "orders", stores.Count(`SELECT COUNT(*) FROM orders`), 1)
+}

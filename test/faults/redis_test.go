@@ -1,0 +1,96 @@
+package faults_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"doorbuster/internal/sale"
+	"doorbuster/store/gate"
+	"doorbuster/test/rig"
+)
+
+func TestRedisIsFlushedMidSale(t *testing.T) {
+	t.Parallel()
+	stores := rig.NewStores(t)
+	first, door := stores.Start(), stores.Start(rig.NoWorker)
+	door.Open(5, rig.Limit(1))
+	door.Buy("recorded")
+	first.Stop()
+	var accepted []sale.OrderID
+	for i := range 3 {
+		accepted = append(accepted, door.Order(fmt.Sprint("queued-", i)).Is("202").Order().ID)
+	}
+
+	stores.WipeRedis()
+	door.Order("early").Is("unavailable")
+	stores.Start().Resumed()
+	for _, id := range accepted {
+		door.Poll(id).Is("200", `"status":"confirmed"`)
+	}
+	door.Order("recorded").Is("limit_reached")
+	door.Order("queued-0").Is("limit_reached")
+	door.Buy("last")
+	door.Order("late").Is("sold_out")
+	rig.Equal(t, "audit", door.Audit(), "")
+	door.Admin.Get("/queues/api/queues").Is("200", stores.Connect().Queue.Name)
+}
+
+func TestRedisComesBackFromAnOldSnapshot(t *testing.T) {
+	t.Parallel()
+	redis := rig.PrivateRedis(t)
+	stores := rig.StoresWith(t, redis.URL(), gate.Single)
+	door := stores.Start(rig.NoWorker)
+	door.Open(3, rig.Window(600))
+	cancelled := door.Order("ann").Order().ID
+	rig.Check(t, redis.Client.Save(t.Context()).Err())
+	door.Act(cancelled, "cancel", "").Is("200")
+	door.Pay(door.Order("bob").Order().ID, "a").Is("200")
+	forgotten := door.Order("cat").Is("202").Order().ID
+
+	redis.Kill()
+	rig.Check(t, redis.Restart())
+	stores.Start().Await(forgotten, sale.Unpaid)
+	door.Await(cancelled, sale.Cancelled)
+	rig.Equal(t, "available", door.Drained().Items[0].Available, 1)
+	rig.Equal(t, "audit", door.Audit(), "")
+}
+
+func TestAScriptThatFailsHalfwayLeadsToARebuild(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(5, rig.Window(600))
+	id := shop.Buy("ann").ID
+	rig.Check(t, shop.Redis.Set(t.Context(), shop.Key("buyers"), "not a hash", 0).Err())
+	shop.Act(id, "cancel", "").Is("200")
+	shop.Await(id, sale.Cancelled)
+	rig.Equal(t, "available", shop.Available(), 5)
+	rig.Equal(t, "audit", shop.Audit(), "")
+}
+
+func TestAFullRedisRefusesNewOrdersAndLosesNone(t *testing.T) {
+	t.Parallel()
+	redis := rig.PrivateRedis(t)
+	stores := rig.StoresWith(t, redis.URL(), gate.Single)
+	door := stores.Start(rig.NoWorker)
+	door.Open(5)
+	id := door.Order("ann").Is("202").Order().ID
+	rig.Check(t, redis.Client.ConfigSet(t.Context(), "maxmemory", "1").Err())
+	door.Order("bob").Is("unavailable")
+	door.Poll(id).Is("200")
+	stores.Start()
+	created(t, stores, 1)
+
+	rig.Check(t, redis.Client.ConfigSet(t.Context(), "maxmemory", "0").Err())
+	door.Await(id, sale.Confirmed)
+	rig.Equal(t, "available", door.Available(), 4)
+}
+
+func TestARedisThatMayEvictIsRefused(t *testing.T) {
+	t.Parallel()
+	redis := rig.PrivateRedis(t, "--maxmemory-policy", "allkeys-lru")
+	p := rig.StoresWith(t, redis.URL(), gate.Single).Launch("worker")
+	if err := p.Wait(recovery); err == nil || !strings.Contains(p.Output(), "noeviction") {
+		t.Errorf("it ended with %v: %s", err, p.Output())
+	}
+}

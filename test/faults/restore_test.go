@@ -1,0 +1,62 @@
+package faults_test
+
+import (
+	"strings"
+	"testing"
+
+	"doorbuster/internal/sale"
+	"doorbuster/internal/wire"
+	"doorbuster/test/rig"
+)
+
+// backUp copies the ledger, and returns what restores it in one step.
+func backUp(t *testing.T, stores *rig.Stores) (restore func()) {
+	tables := strings.Fields("sales items orders failures journal payment_references stock_keys deliveries")
+	for _, table := range tables {
+		stores.Exec(`CREATE TABLE backup_` + table + ` AS SELECT * FROM ` + table)
+	}
+	return func() {
+		tx := rig.Must(stores.DB.BeginTx(t.Context(), nil))(t)
+		for _, table := range tables {
+			rig.Must(tx.ExecContext(t.Context(), `DELETE FROM `+table))(t)
+			rig.Must(tx.ExecContext(t.Context(), `INSERT INTO `+table+` SELECT * FROM backup_`+table))(t)
+		}
+		rig.Check(t, tx.Commit())
+	}
+}
+
+func TestARestoredDatabasePausesTheSaleAndVoidsCursors(t *testing.T) {
+	stores := newStores(t)
+	p := stores.Run("serve")
+	p.Open(5)
+	kept := p.Buy("ann").ID
+	restore := backUp(t, stores)
+	lost := p.Buy("bob").ID
+	cursor := rig.Decode[wire.Events](p.Backend.Get("/v1/sales/kicks/events")).Next
+	rig.Check(t, p.Doorbuster.Stop())
+
+	restore()
+	p = stores.Run("serve")
+	rig.Eventually(t, "the sale is paused", func() bool { return p.Anyone.Get("/v1/sales/kicks").Status == 200 && p.Sale().State == sale.Paused })
+	rig.Eventually(t, "the lost order is unknown", func() bool { return p.Poll(lost).Outcome() == "order_not_found" })
+	p.Order("cat").Is("sale_paused")
+	p.Poll(kept).Is("200")
+	p.Backend.Get("/v1/sales/kicks/events?after=" + cursor).Is("cursor_gone")
+	rig.Contains(t, p.Output(), "level=ERROR", "as after a restore")
+
+	p.Change(`{"paused": false}`).Is("200")
+	p.Buy("cat")
+	rig.Equal(t, "available", p.Available(), 3)
+	rig.Equal(t, "audit", p.Audit(), "")
+}
+
+func TestTheGateOfASaleThatTheLedgerForgotIsRemoved(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	restore := backUp(t, shop.Stores)
+	shop.Open(5)
+	shop.Buy("ann")
+	restore()
+	rig.Eventually(t, "its keys are gone", func() bool { return len(shop.Keys("doorbuster:{", ":kicks}:*")) == 0 })
+	rig.Eventually(t, "it is unknown", func() bool { return shop.Order("bob").Outcome() == "sale_not_found" })
+}
