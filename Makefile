@@ -3,7 +3,7 @@ WITH := scripts/with-tools
 GOTEST := go test -race -count=1 -p 3 -parallel 6 -timeout 12m
 PACKAGES ?= ./...
 
-.PHONY: build demo test lint bench bench-long up down
+.PHONY: build demo test test-engines chaos fuzz lint bench bench-long up down
 
 build:
 	go build ./cmd/doorbuster
@@ -14,6 +14,23 @@ demo:
 # Everything, on a private Redis and MySQL. For a part: make test PACKAGES='./api -run Limit'
 test:
 	$(WITH) redis mysql chromium -- go run ./test/withservers $(GOTEST) $(PACKAGES)
+
+# The stores' and the API's tests again, on the other supported servers.
+ENGINE_TESTS := go run ./test/withservers $(GOTEST) ./store/... ./api/... ./worker -skip SlowClients
+test-engines:
+	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb chromium -- $(ENGINE_TESTS)
+	$(WITH) redis-6.2 mysql-8.0 chromium -- $(ENGINE_TESTS)
+
+# make chaos FAULTS=1000, or FOR=2h; SEED=N draws the same faults again.
+FAULTS ?= 300
+FOR ?= 0s
+SEED ?= 0
+chaos:
+	$(WITH) redis mysql -- go run ./test/withservers go test -race -count=1 -timeout 0 -v ./test/chaos -faults $(FAULTS) -for $(FOR) -seed $(SEED)
+
+fuzz:
+	for target in sale:OrderID sale:Cursor codec:Changes codec:Task; do \
+		go test ./internal/$${target%:*} -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime 10s || exit; done
 
 lint:
 	go build ./...

@@ -74,6 +74,9 @@ func (o options) run(ctx context.Context) error {
 	samples := map[string][]float64{}
 	for round := range o.rounds {
 		for _, s := range list {
+			if s.name == "overload" && round > 0 {
+				continue // it is ten minutes of samples already
+			}
 			found, err := h.perform(ctx, s)
 			if err != nil {
 				return fmt.Errorf("%s: %w", s.name, err)

@@ -14,7 +14,9 @@ func scenarios() []scenario {
 
 func longScenarios() []scenario {
 	return []scenario{
+		{"rebuild", rebuildSmall},
 		{"million", million},
+		{"overload", overload},
 	}
 }
 
@@ -38,5 +40,9 @@ func lines() []line {
 		{label: "… new orders meanwhile", figure: "expiry.flow", unit: "/s"},
 		{label: "Exporting 1,000,000 orders", figure: "million.export_seconds", unit: " s"},
 		{label: "… extra memory", figure: "million.export_mb", unit: " MB", most: 100},
+		{label: "Rebuilding a gate of 100,000 orders", figure: "rebuild.seconds", unit: " s", most: 5},
+		{label: "… of 1,000,000", figure: "million.rebuild", unit: " s", base: "rebuild.seconds", most: 12},
+		{label: "The door's memory in ten minutes of overload, at most", figure: "overload.peak", unit: " MB", most: 300},
+		{label: "… its last fifth against its second", figure: "overload.growth", most: 1.1},
 	}
 }

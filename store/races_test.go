@@ -20,6 +20,7 @@ func TestAGateThatOthersKeepMovingIsNeverTakenForARestore(t *testing.T) {
 			for n := range 150 {
 				b.record(b.reserve(fmt.Sprint("buyer-", n, "-"), 1))
 			}
+			return true
 		}
 		for {
 			select {

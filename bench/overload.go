@@ -1,0 +1,54 @@
+package main
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"doorbuster/internal/client"
+	"doorbuster/internal/crowd"
+	"doorbuster/test/servers"
+)
+
+// overload sends orders from 2,000 connections for ten minutes, each with a new
+// buyer's token and with no pause after a refusal. The worker runs for one second
+// in ten, so the backlog, and with it the door's memory, stays at its bound.
+func overload(s *stage) (figures, error) {
+	if err := s.open(hotSale()); err != nil {
+		return nil, err
+	}
+	var samples []float64
+	var over atomic.Bool
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for second := 0; !over.Load(); second++ {
+			if s.worker.Signal(syscall.SIGSTOP); second%10 == 0 {
+				s.worker.Signal(syscall.SIGCONT)
+			}
+			time.Sleep(time.Second)
+			samples = append(samples, servers.Memory(s.door.Pid(), "VmRSS"))
+		}
+		s.worker.Signal(syscall.SIGCONT)
+	})
+	signer := client.Signer{Secret: servers.JWTSecret, Lifetime: time.Hour}
+	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 2000, Visits: 30_000_000, Duration: 150 * s.duration}
+	r, err := load.Run(s.ctx, func(v *crowd.Visitor, n int) error {
+		o := hotOrder(n)
+		o.Bearer, o.Buyer = signer.Token(o.Buyer), ""
+		v.Order(o)
+		return nil
+	})
+	over.Store(true)
+	watching.Wait()
+	if err != nil {
+		return nil, err
+	}
+	fifth := len(samples) / 5
+	found := figures{
+		"peak": slices.Max(samples), "requests": rate(r.Visits, r.Elapsed), "busy": float64(r.Count(crowd.Ordering, "busy")),
+		"growth": median(samples[4*fifth:]) / median(samples[fifth:2*fifth]),
+	}
+	return found, s.await(recorded, r.Count(crowd.Ordering, crowd.Accepted)+r.Count(crowd.Ordering, crowd.OK))
+}

@@ -1,0 +1,79 @@
+// Package chaos holds sales on real processes while faults that are drawn from a
+// seed hit them, and then judges the outcome without the product's own audit.
+package chaos_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+
+	"doorbuster/store/gate"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+var (
+	seed   = flag.Uint64("seed", 1, "of the faults and the crowd; 0 draws one")
+	faults = flag.Int("faults", 24, "how many faults to inject")
+	least  = flag.Duration("for", 0, "go on for at least this long")
+)
+
+// stack is everything that can be broken.
+type stack struct {
+	t                    *testing.T
+	stores               *rig.Stores
+	redis                *servers.Redis
+	mysql                *servers.MySQL
+	redisLink, mysqlLink *servers.Link
+	doors, workers       []rig.Process
+	receiver             *rig.Receiver
+	told                 *told
+}
+
+func newStack(t *testing.T) *stack {
+	s := &stack{t: t, redis: rig.PrivateRedis(t), receiver: rig.NewReceiver(t), told: newTold()}
+	s.mysql = rig.Must(servers.StartMySQL(t.Context(), t.TempDir(), servers.Hasty()...))(t)
+	t.Cleanup(s.mysql.Close)
+	s.stores = rig.StoresOn(t, s.mysql.DSN(), s.redis.URL(), gate.Single)
+	// Unlike root, this user is bound by read_only.
+	s.stores.Exec(`CREATE USER shop@'127.0.0.1' IDENTIFIED BY 'shop'`)
+	s.stores.Exec(`GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, INDEX ON *.* TO shop@'127.0.0.1'`)
+
+	var viaRedis, viaMySQL string
+	s.redisLink, viaRedis = s.stores.RedisLink()
+	s.mysqlLink, viaMySQL = s.stores.MySQLLink()
+	env := append(s.receiver.Env(), viaRedis, strings.Replace(viaMySQL, "=root@", "=shop:shop@", 1))
+	for range 2 {
+		s.doors = append(s.doors, s.stores.Run("api", env...))
+	}
+	for range 3 {
+		s.workers = append(s.workers, s.stores.Run("worker", env...))
+	}
+	return s
+}
+
+func TestThePromisesHoldUnderFaults(t *testing.T) {
+	rig.NeedServers(t)
+	for *seed == 0 {
+		*seed = rand.Uint64N(1e9)
+	}
+	fmt.Printf("chaos: seed %d\n", *seed)
+	s := newStack(t)
+	c := newCrowd(s)
+
+	ctx, stop := context.WithCancel(t.Context())
+	var shopping sync.WaitGroup
+	defer shopping.Wait()
+	defer stop()
+	c.start(ctx, &shopping)
+	injected := s.injectFaults()
+	stop()
+	shopping.Wait()
+	if !t.Failed() {
+		fmt.Printf("chaos: %s\nchaos: %s\n", injected, s.judge(c))
+	}
+}
