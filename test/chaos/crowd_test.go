@@ -31,7 +31,7 @@ type told struct {
 	slugs    []string
 }
 
-const restockUnits = 12
+const restockUnits = 3
 
 func newTold() *told {
 	return &told{
