@@ -7,6 +7,7 @@ x-settings: &settings
   DOORBUSTER_REDIS_URL: redis://:${REDIS_PASSWORD:?run make up}@redis:6379/0
   DOORBUSTER_ADMIN_LISTEN: 0.0.0.0:8081
   DOORBUSTER_ADMIN_KEY: ${DOORBUSTER_ADMIN_KEY:?run make up}
+  DOORBUSTER_VIEWER_KEY: ${DOORBUSTER_VIEWER_KEY:?run make up}
 
 x-doorbuster: &doorbuster
   build: .

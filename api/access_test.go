@@ -35,6 +35,7 @@ func newProvider(t *testing.T) *provider {
 	p.keys.Store(new("down"))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		p.fetches.Add(1)
+		time.Sleep(200 * time.Millisecond) // a provider is far away
 		_, _ = io.WriteString(w, *p.keys.Load())
 	}))
 	t.Cleanup(server.Close)

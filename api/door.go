@@ -10,6 +10,7 @@ import (
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/batch"
+	"doorbuster/internal/metrics"
 	"doorbuster/store"
 	"doorbuster/tasks"
 )
@@ -20,6 +21,7 @@ const maxBody = 4 << 10
 type Config struct {
 	Store   *store.Store
 	Queue   *tasks.Queue
+	Metrics *metrics.Metrics
 	Log     *slog.Logger
 	Version string
 
@@ -63,7 +65,7 @@ func New(c Config) (*Door, error) {
 		stopping: make(chan struct{}),
 	}
 	d.intake = newIntake(c)
-	d.Handler = allowOrigins(c.Origins, d.router)
+	d.Handler = allowOrigins(c.Origins, measure(c.Metrics, d.router))
 	d.routeOrdering()
 	d.routeStatus()
 	d.routeLife()

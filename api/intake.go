@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -23,6 +24,7 @@ type intake struct {
 	batches   *batch.Batcher[sale.Request, store.Reserved]
 
 	memory    memory
+	refusals  refusals
 	stop      context.CancelFunc
 	reviewing sync.WaitGroup
 }
@@ -35,7 +37,7 @@ func newIntake(c Config) *intake {
 	ctx, stop := context.WithCancel(context.Background())
 	in := &intake{
 		store: c.Store, queue: c.Queue, log: c.Log, maxQueued: c.MaxQueued, stop: stop,
-		memory: memory{store: c.Store, sales: map[string]map[sale.OrderID]sale.Order{}},
+		memory: memory{store: c.Store, sales: map[string]*accepted{}},
 	}
 	in.batches = batch.New(batch.Limits{Size: sale.MaxEntryOrders, Waiting: 64, Timeout: store.GateTimeout}, in.reserve)
 	in.reviewing.Go(func() { in.review(ctx, 500*time.Millisecond, func() bool { return false }) })
@@ -54,14 +56,11 @@ func (in *intake) order(ctx context.Context, r sale.Request) sale.Result {
 }
 
 func (in *intake) reserve(ctx context.Context, slug string, requests []sale.Request) ([]store.Reserved, error) {
-	maxQueued := in.maxQueued
-	if in.memory.len() >= maxQueued+spareMemory {
-		maxQueued = 0 // replays and refusals are still answered
-	}
-	answers, err := in.store.Reserve(ctx, slug, requests, maxQueued)
+	answers, err := in.store.Reserve(ctx, slug, requests, in.room())
 	if err != nil {
 		return nil, err
 	}
+	in.refusals.count(slug, answers)
 	if queued := in.memory.remember(slug, answers); len(queued) > 0 {
 		// The units are held, so the answer is 202 whatever becomes of the task.
 		if err := in.queue.Enqueue(ctx, slug, queued); err != nil {
@@ -71,6 +70,15 @@ func (in *intake) reserve(ctx context.Context, slug string, requests []sale.Requ
 	return answers, nil
 }
 
+// room returns the bound on a sale's backlog. At 0, the gate still answers
+// replays and refusals.
+func (in *intake) room() int {
+	if in.memory.len() >= in.maxQueued+spareMemory {
+		return 0
+	}
+	return in.maxQueued
+}
+
 func (in *intake) review(ctx context.Context, interval time.Duration, done func() bool) {
 	for ticks := time.Tick(interval); !done(); {
 		select {
@@ -78,7 +86,7 @@ func (in *intake) review(ctx context.Context, interval time.Duration, done func(
 		case <-ctx.Done():
 			return
 		}
-		if err := in.memory.review(ctx, false); err != nil && ctx.Err() == nil {
+		if err := errors.Join(in.memory.review(ctx, false), in.refusals.flush(ctx, in.store.Gate)); err != nil && ctx.Err() == nil {
 			in.log.Warn("cannot check on accepted orders; they are remembered", "error", err)
 		}
 	}
@@ -96,7 +104,10 @@ func (in *intake) close(ctx context.Context) {
 	if in.review(moment, 20*time.Millisecond, empty); empty() {
 		return
 	}
-	if paused, _ := in.queue.Paused(ctx); paused { // if Redis does not say, they are safer recorded
+	briefly, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
+	defer cancel()
+	if paused, _ := in.queue.Paused(briefly); paused { // if Redis does not say, they are safer recorded
+		in.log.Warn("stopping with accepted orders that only Redis has, since the queue is paused", "orders", in.memory.len())
 		return
 	}
 	if err := in.memory.review(ctx, true); err != nil {

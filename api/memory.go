@@ -6,11 +6,17 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"doorbuster/internal/sale"
 	"doorbuster/store"
 	"doorbuster/store/gate"
 )
+
+// maxSilence is how long a gate may fail to answer before its orders count as lost.
+const maxSilence = 2 * time.Second
 
 // memory keeps the orders that this door has accepted until they are recorded.
 // It is what makes a 202 a promise when Redis loses both the gate and the task.
@@ -18,8 +24,13 @@ type memory struct {
 	store *store.Store
 
 	mu    sync.Mutex
-	sales map[string]map[sale.OrderID]sale.Order
+	sales map[string]*accepted
 	size  int
+}
+
+type accepted struct {
+	orders map[sale.OrderID]*sale.Order
+	heard  time.Time // when the gate last answered for them; only a review touches it
 }
 
 // remember adds the queued orders among the answers, and returns those that are
@@ -33,10 +44,10 @@ func (m *memory) remember(slug string, answers []store.Reserved) (added []sale.O
 			continue
 		}
 		if m.sales[slug] == nil {
-			m.sales[slug] = map[sale.OrderID]sale.Order{}
+			m.sales[slug] = &accepted{orders: map[sale.OrderID]*sale.Order{}, heard: time.Now()}
 		}
-		if _, known := m.sales[slug][o.ID]; !known {
-			m.sales[slug][o.ID], added = *o, append(added, *o)
+		if orders := m.sales[slug].orders; orders[o.ID] == nil {
+			orders[o.ID], added = new(*o), append(added, *o)
 		}
 	}
 	m.size += len(added)
@@ -51,58 +62,76 @@ func (m *memory) len() int {
 
 // review forgets the orders that have been recorded, and records those that the
 // gate has lost. With everything set it records all, whatever Redis says.
-func (m *memory) review(ctx context.Context, everything bool) (err error) {
+func (m *memory) review(ctx context.Context, everything bool) error {
+	var sales errgroup.Group
 	m.mu.Lock()
-	ids := make(map[string][]sale.OrderID, len(m.sales))
-	for slug, orders := range m.sales {
-		ids[slug] = slices.AppendSeq(make([]sale.OrderID, 0, len(orders)), maps.Keys(orders))
+	for slug, a := range m.sales {
+		ids := slices.AppendSeq(make([]sale.OrderID, 0, len(a.orders)), maps.Keys(a.orders))
+		sales.Go(func() (err error) {
+			if !everything {
+				ids, err = m.lost(ctx, slug, a, ids)
+			}
+			return errors.Join(err, m.record(ctx, slug, a, ids))
+		})
 	}
 	m.mu.Unlock()
-	for slug, all := range ids {
-		for chunk := range slices.Chunk(all, gate.MaxBatch) {
-			if failed := m.settle(ctx, slug, chunk, everything); failed != nil {
-				err = failed
-				break
+	return sales.Wait()
+}
+
+// lost returns the orders that the gate cannot vouch for.
+func (m *memory) lost(ctx context.Context, slug string, a *accepted, ids []sale.OrderID) (lost []sale.OrderID, err error) {
+	for chunk := range slices.Chunk(ids, gate.MaxBatch) {
+		briefly, cancel := context.WithTimeout(ctx, time.Second)
+		recorded, unknown, err := m.store.Gate.Sort(briefly, slug, chunk)
+		cancel()
+		if err != nil && time.Since(a.heard) > maxSilence {
+			return ids, err
+		}
+		if err != nil {
+			return lost, err
+		}
+		a.heard, lost = time.Now(), append(lost, unknown...)
+		m.forget(slug, a, recorded)
+	}
+	return lost, nil
+}
+
+// record takes orders straight to the ledger: only its commit lets us forget
+// them, and a task would lie in the Redis that has just failed.
+func (m *memory) record(ctx context.Context, slug string, a *accepted, ids []sale.OrderID) error {
+	var commits errgroup.Group
+	commits.SetLimit(32) // each may wait for that Redis after its commit
+	for chunk := range slices.Chunk(ids, store.MaxCommands) {
+		commits.Go(func() error {
+			if err := m.store.Record(ctx, slug, m.recall(a, chunk)); err != nil && !errors.Is(err, sale.ErrSaleNotFound) {
+				return err
 			}
-		}
+			m.forget(slug, a, chunk)
+			return nil
+		})
 	}
-	return err
+	return commits.Wait()
 }
 
-func (m *memory) settle(ctx context.Context, slug string, ids []sale.OrderID, everything bool) (err error) {
-	lost := ids
-	if !everything {
-		var recorded []sale.OrderID
-		if recorded, lost, err = m.store.Gate.Sort(ctx, slug, ids); err != nil {
-			return err
-		}
-		m.forget(slug, recorded)
-	}
-	// They go straight to the ledger: only its commit lets us forget them, and a
-	// task would lie in the Redis that has just failed.
-	if err := m.store.Record(ctx, slug, m.recall(slug, lost)); err != nil && !errors.Is(err, sale.ErrSaleNotFound) {
-		return err
-	}
-	m.forget(slug, lost)
-	return nil
-}
-
-func (m *memory) recall(slug string, ids []sale.OrderID) (orders []sale.Order) {
+func (m *memory) recall(a *accepted, ids []sale.OrderID) (orders []sale.Order) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, id := range ids {
-		orders = append(orders, m.sales[slug][id])
+		if o := a.orders[id]; o != nil {
+			orders = append(orders, *o)
+		}
 	}
 	return orders
 }
 
-func (m *memory) forget(slug string, ids []sale.OrderID) {
+func (m *memory) forget(slug string, a *accepted, ids []sale.OrderID) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.size -= len(a.orders)
 	for _, id := range ids {
-		delete(m.sales[slug], id)
+		delete(a.orders, id)
 	}
-	if m.size -= len(ids); len(m.sales[slug]) == 0 {
+	if m.size += len(a.orders); len(a.orders) == 0 && m.sales[slug] == a {
 		delete(m.sales, slug)
 	}
 }

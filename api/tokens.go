@@ -3,17 +3,12 @@ package api
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
-	"golang.org/x/sync/singleflight"
-	"golang.org/x/time/rate"
 
 	"doorbuster/internal/sale"
 )
@@ -27,14 +22,11 @@ type Tokens struct {
 }
 
 type verifier struct {
-	parser  *jwt.Parser
-	secret  []byte
-	scope   string
-	keys    keyfunc.Keyfunc // nil without a JWKS
-	lookups singleflight.Group
+	parser *jwt.Parser
+	secret []byte
+	scope  string
+	keys   *providerKeys // nil without a JWKS
 }
-
-var errNoKeys = &sale.Error{Code: sale.Unavailable, Detail: "the identity provider's keys have not been fetched yet"}
 
 // newVerifier returns a verifier, which keeps its keys fresh until ctx ends.
 func newVerifier(ctx context.Context, t Tokens, log *slog.Logger) (v *verifier, err error) {
@@ -59,41 +51,11 @@ func newVerifier(ctx context.Context, t Tokens, log *slog.Logger) (v *verifier, 
 	return v, nil
 }
 
-// fetchKeys does not fail if the provider is away. A token with an unknown key
-// makes it fetch again, but no number of them does so more than every 5 s.
-func fetchKeys(ctx context.Context, address string, log *slog.Logger) (keyfunc.Keyfunc, error) {
-	keys, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{address}, keyfunc.Override{
-		RefreshInterval: 5 * time.Minute, HTTPTimeout: 5 * time.Second,
-		RefreshUnknownKID: rate.NewLimiter(rate.Every(5*time.Second), 1),
-		RateLimitWaitMax:  2 * time.Second, // it bounds that fetch too
-		RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
-			return func(_ context.Context, err error) {
-				if quoting, ok := errors.AsType[*url.Error](err); ok {
-					err = quoting.Err // the URL may hold a secret
-				}
-				log.Warn("cannot fetch DOORBUSTER_JWKS_URL; the keys in hand stay in use", "error", err)
-			}
-		},
-	})
-	if err != nil {
-		return nil, errors.New("DOORBUSTER_JWKS_URL cannot be used")
-	}
-	return keys, nil
-}
-
-// key lets the tokens that name one key share a lookup, so that in a rotation
-// they all wait for the one fetch and none is turned away by the throttle.
 func (v *verifier) key(token *jwt.Token) (any, error) {
 	if token.Method == jwt.SigningMethodHS256 {
 		return v.secret, nil
 	}
-	key, err, _ := v.lookups.Do(fmt.Sprint(token.Method.Alg(), token.Header["kid"]), func() (any, error) { return v.keys.Keyfunc(token) })
-	if err != nil {
-		if all, _ := v.keys.Storage().KeyReadAll(context.Background()); len(all) == 0 {
-			return nil, errNoKeys
-		}
-	}
-	return key, err
+	return v.keys.key(token)
 }
 
 type claims struct {

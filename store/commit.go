@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 
 	"doorbuster/internal/sale"
 	"doorbuster/store/gate"
@@ -69,10 +70,14 @@ func (s *Store) DoAll(ctx context.Context, slug string, commands []sale.Command)
 
 // commit runs one batch. The next one starts while this one is being published.
 func (s *Store) commit(ctx context.Context, slug string, commands []sale.Command) ([]outcome, error) {
+	start := time.Now()
 	c, err := s.Ledger.Commit(ctx, slug, commands)
 	if err != nil {
 		return nil, err
 	}
+	s.metrics.Transactions.Observe(time.Since(start).Seconds())
+	s.metrics.BatchSize.WithLabelValues("commit").Observe(float64(len(commands)))
+	s.metrics.Count(c.Sale, c.Entries)
 	published := make(chan struct{})
 	s.publishing.Go(func() {
 		defer close(published)
@@ -135,6 +140,11 @@ func (s *Store) Create(ctx context.Context, create sale.Create) (repeat bool, er
 
 func (s *Store) warmUp(ctx context.Context, slug string, first sale.Entry) error {
 	at, err := s.Gate.Apply(ctx, slug, first)
+	if err == nil && at.Phase == gate.Closed { // of a sale that a restored database has forgotten
+		if _, err = s.Gate.Reset(ctx, slug, at.Position); err == nil {
+			at, err = s.Gate.Apply(ctx, slug, first)
+		}
+	}
 	if err == nil && at.Phase != gate.Ready {
 		_, err = s.Gate.Open(ctx, slug, first.Position, 0)
 	}

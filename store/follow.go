@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"doorbuster/internal/sale"
@@ -32,6 +34,10 @@ func (s *Store) Follow(ctx context.Context, slug string) error {
 	current, err := s.Ledger.Sale(ctx, slug)
 	switch {
 	case errors.Is(err, sale.ErrSaleNotFound):
+		if at.Seq > 0 {
+			s.log.Error("removing the gate of a sale that MySQL does not know; unless it was a rehearsal, MySQL has lost it",
+				"sale", slug, "gate_entry", at.Seq)
+		}
 		return s.removeGate(ctx, slug, at)
 	case err != nil:
 		return err
@@ -68,6 +74,18 @@ func (s *Store) Rebuild(ctx context.Context, slug string) error {
 	return err
 }
 
+// Sound reports whether the sale's gate shows no sign of a restore. If Redis does
+// not answer, there is none.
+func (s *Store) Sound(ctx context.Context, current sale.Sale) (bool, error) {
+	briefly, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	at := s.Gate.Standings(briefly, []string{current.Slug})[0]
+	if at.Seq == 0 || at.Position == current.Head {
+		return true, nil
+	}
+	return s.Ledger.Knows(ctx, current.Slug, at.Position)
+}
+
 // vet reports whether the gate can go on from where it stands. It pauses a sale
 // whose gate has seen entries that the journal no longer has.
 func (s *Store) vet(ctx context.Context, current sale.Sale, at gate.Standing) (sound bool, err error) {
@@ -80,10 +98,11 @@ func (s *Store) vet(ctx context.Context, current sale.Sale, at gate.Standing) (s
 	switch {
 	case !known || at.Phase == gate.Closed:
 		// The pause comes before the rebuild, so that no crash can reopen the sale.
-		pause := sale.Configure{By: sale.ByWorker, Note: "the database was restored", Paused: new(true)}
+		pause := sale.Configure{By: sale.ByWorker, Restored: true, Paused: new(true)}
 		if _, err := s.Do(ctx, current.Slug, pause); err != nil {
 			return false, fmt.Errorf("pausing a restored sale: %w", err)
 		}
+		s.metrics.Restores.Inc()
 		s.log.Error("MySQL has lost changes that it had committed, as after a restore; the sale is paused",
 			"sale", current.Slug, "gate_entry", at.Seq)
 		return false, nil
@@ -97,19 +116,17 @@ func (s *Store) vet(ctx context.Context, current sale.Sale, at gate.Standing) (s
 // discard removes a gate that is still at its position. The reservations in it
 // are recorded first, as far as they can be read; their doors remember the rest.
 func (s *Store) discard(ctx context.Context, slug string, at gate.Standing) error {
-	for skip := 0; ; skip += gate.MaxBatch {
-		pending, err := s.Gate.Overdue(ctx, slug, 0, skip)
-		if err != nil && !gate.Broken(err) {
-			return err
-		}
-		if err := s.Record(ctx, slug, pending); err != nil {
-			return err
-		}
-		if len(pending) < gate.MaxBatch {
-			_, err := s.Gate.Reset(ctx, slug, at.Position)
+	pending, err := s.Gate.Pending(ctx, slug)
+	if err != nil && !gate.Broken(err) {
+		return err
+	}
+	for orders := range slices.Chunk(slices.Collect(maps.Values(pending)), MaxCommands) {
+		if err := s.Record(ctx, slug, orders); err != nil {
 			return err
 		}
 	}
+	_, err = s.Gate.Reset(ctx, slug, at.Position)
+	return err
 }
 
 func (s *Store) build(ctx context.Context, current sale.Sale, at gate.Standing) error {
@@ -122,6 +139,7 @@ func (s *Store) build(ctx context.Context, current sale.Sale, at gate.Standing) 
 	if !opened {
 		return err
 	}
+	s.metrics.Rebuilds.Inc()
 	s.log.Info("rebuilt the gate", "sale", slug, "entries", at.Seq)
 	return s.cached.refreshSale(ctx, slug)
 }
@@ -146,5 +164,5 @@ func (s *Store) removeGate(ctx context.Context, slug string, at gate.Standing) e
 	if removed, err := s.Gate.Reset(ctx, slug, at.Position); !removed {
 		return err
 	}
-	return errors.Join(s.cached.refreshSale(ctx, slug), s.Gate.Unregister(ctx, slug))
+	return errors.Join(s.cached.refreshSale(ctx, slug), s.Gate.ForgetRefusals(ctx, slug), s.Gate.Unregister(ctx, slug))
 }

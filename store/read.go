@@ -39,6 +39,7 @@ type Reserved struct {
 
 // Reserve takes a batch of requests to the gate.
 func (s *Store) Reserve(ctx context.Context, slug string, requests []sale.Request, maxQueued int) ([]Reserved, error) {
+	s.metrics.BatchSize.WithLabelValues("reserve").Observe(float64(len(requests)))
 	phase, results, err := s.Gate.Reserve(ctx, slug, requests, maxQueued)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/batch"
+	"doorbuster/internal/metrics"
 	"doorbuster/internal/sale"
 	"doorbuster/store/cache"
 	"doorbuster/store/gate"
@@ -29,9 +30,10 @@ type Store struct {
 	Ledger *ledger.Ledger
 	Gate   *gate.Gate
 
-	log    *slog.Logger
-	cache  *cache.Cache
-	cached families
+	log     *slog.Logger
+	metrics *metrics.Metrics
+	cache   *cache.Cache
+	cached  families
 
 	commits      *batch.Batcher[sale.Command, outcome]
 	publications *batch.Batcher[ledger.Commit, struct{}]
@@ -40,12 +42,12 @@ type Store struct {
 }
 
 // New returns the store of a migrated ledger.
-func New(l *ledger.Ledger, client redis.UniversalClient, installation string, log *slog.Logger) (*Store, error) {
+func New(l *ledger.Ledger, client redis.UniversalClient, installation string, m *metrics.Metrics, log *slog.Logger) (*Store, error) {
 	g, err := gate.New(client, installation)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{Ledger: l, Gate: g, log: log, cache: cache.New(client, installation, log)}
+	s := &Store{Ledger: l, Gate: g, log: log, metrics: m, cache: cache.New(client, installation, m.Cache, log)}
 	s.cached = newFamilies(s.cache, l)
 	// A commit may have to outwait a frozen process's hold on the sale's lock.
 	s.commits = batch.New(batch.Limits{Size: MaxCommands, Waiting: 128, Timeout: 10 * time.Second}, s.commit)

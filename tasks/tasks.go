@@ -91,3 +91,17 @@ func (q *Queue) Paused(ctx context.Context) (bool, error) {
 	}
 	return n > 0, nil
 }
+
+// Workers returns how many workers have lately said that they serve the queue.
+func (q *Queue) Workers() (n int, err error) {
+	servers, err := asynq.NewInspectorFromRedisClient(q.redis).Servers()
+	if err != nil {
+		return 0, fmt.Errorf("listing workers: %w", err)
+	}
+	for _, server := range servers {
+		if server.Queues[q.Name] > 0 {
+			n++
+		}
+	}
+	return n, nil
+}

@@ -26,7 +26,10 @@ func (c *Closer) RunOnce(ctx context.Context) error {
 		return err
 	}
 	return forEach(live, func(s sale.Sale) error {
-		if s.Totals.Unpaid > 0 || time.Now().Before(s.EndsAt) {
+		if s.Rehearsal && time.Since(s.EndsAt) > time.Minute {
+			return c.Store.RemoveRehearsal(ctx, s.Slug) // whoever ran it has not
+		}
+		if s.Rehearsal || s.Restored || s.Totals.Unpaid > 0 || time.Now().Before(s.EndsAt) {
 			return nil
 		}
 		// One script reads all of this, so no reservation can slip in between.

@@ -23,9 +23,13 @@ func (e *Expirer) RunOnce(ctx context.Context) error {
 // expire works for a second at most, so that one sale's backlog does not make
 // the others late. The loop's next pass is then due at once.
 func (e *Expirer) expire(ctx context.Context, s sale.Sale) error {
-	for start := time.Now(); s.Totals.Unpaid > 0 && time.Since(start) < time.Second; {
+	for start := time.Now(); s.Totals.Unpaid > 0 && !s.Restored && time.Since(start) < time.Second; {
 		overdue, err := e.Store.Ledger.Overdue(ctx, s, time.Now(), store.MaxCommands)
-		if err != nil {
+		if err != nil || len(overdue) == 0 {
+			return err
+		}
+		// After a restore, orders that were paid look unpaid and overdue.
+		if sound, err := e.Store.Sound(ctx, s); !sound {
 			return err
 		}
 		commands := make([]sale.Command, len(overdue))

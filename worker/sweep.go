@@ -3,8 +3,11 @@ package worker
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"time"
 
+	"doorbuster/internal/sale"
 	"doorbuster/store"
 	"doorbuster/store/gate"
 	"doorbuster/tasks"
@@ -19,6 +22,10 @@ type Sweeper struct {
 	Store *store.Store
 	Queue *tasks.Queue
 	Age   time.Duration
+
+	// stuck has, for each sale, how many reservations to pass over: they are
+	// recorded, and still pending at a gate that cannot be written to.
+	stuck sync.Map
 }
 
 // RunOnce makes one pass, unless an operator has paused the queue.
@@ -37,14 +44,22 @@ func (s *Sweeper) RunOnce(ctx context.Context) error {
 func (s *Sweeper) sweep(ctx context.Context, slug string) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
+	stuck, _ := s.stuck.LoadAndDelete(slug)
+	skip, _ := stuck.(int)
 	for start := time.Now(); time.Since(start) < time.Second; {
-		overdue, err := s.Store.Gate.Overdue(ctx, slug, s.Age, 0)
-		if err == nil {
-			err = s.Store.Record(ctx, slug, overdue)
+		overdue, err := s.Store.Gate.Overdue(ctx, slug, s.Age, skip)
+		if err != nil {
+			return err
 		}
+		results, err := s.Store.Commit(ctx, slug, sale.Records(overdue)...)
 		if err != nil || len(overdue) < gate.MaxBatch {
 			return err
 		}
+		if !slices.ContainsFunc(results, func(r sale.Result) bool { return !r.Repeat && r.Err == nil }) {
+			skip += gate.MaxBatch
+			break
+		}
 	}
+	s.stuck.Store(slug, skip)
 	return nil
 }

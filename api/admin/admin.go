@@ -1,15 +1,20 @@
-// Package admin serves the operators' listener: the admin API and asynq's web UI.
+// Package admin serves the operators' listener: the admin API, the console,
+// asynq's web UI, and the metrics.
 package admin
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/semaphore"
 
 	"doorbuster/api/rest"
+	"doorbuster/internal/metrics"
 	"doorbuster/internal/sale"
+	"doorbuster/internal/wire"
 	"doorbuster/store"
 	"doorbuster/tasks"
 )
@@ -19,19 +24,20 @@ type Config struct {
 	Store   *store.Store
 	Queue   *tasks.Queue
 	Redis   redis.UniversalClient
+	Metrics *metrics.Metrics
 	Log     *slog.Logger
 	Version string
 
-	AdminKey string
+	AdminKey, ViewerKey string
 }
 
 type admin struct {
-	router   *rest.Router
-	store    *store.Store
-	log      *slog.Logger
-	origins  *http.CrossOriginProtection
-	adminKey rest.Key
-	auditing *semaphore.Weighted
+	router              *rest.Router
+	store               *store.Store
+	log                 *slog.Logger
+	origins             *http.CrossOriginProtection
+	adminKey, viewerKey rest.Key
+	auditing            *semaphore.Weighted
 }
 
 // New returns the handler of the admin listener.
@@ -39,42 +45,71 @@ func New(c Config) http.Handler {
 	a := &admin{
 		router: rest.New(rest.Config{
 			Title: "Doorbuster admin", Version: c.Version, MaxBody: 4 << 20, Log: c.Log,
-			Description: "For operators, who send the admin key.",
+			Description: "For operators, who send the admin key. The viewer key may only read.",
 		}),
-		store: c.Store, log: c.Log, origins: http.NewCrossOriginProtection(), adminKey: rest.NewKey(c.AdminKey),
-		auditing: semaphore.NewWeighted(1),
+		store: c.Store, log: c.Log, origins: http.NewCrossOriginProtection(),
+		adminKey: rest.NewKey(c.AdminKey), viewerKey: rest.NewKey(c.ViewerKey), auditing: semaphore.NewWeighted(1),
 	}
 	a.routeSales()
 	a.routeControls()
+	a.routeSupport()
+	a.routeActivity()
 	a.routeExports()
 	a.routeAudit()
+	a.routeHealth(c)
+	a.routeConsole()
 	a.routeQueues(c.Redis)
+	rest.Route(a.router, rest.Operation("whoami", "GET /v1/whoami", "Get what the key may do"), whoami)
 	return a
+}
+
+type operatorKey struct{}
+
+// operatorOf returns who has sent a request, or "" for the viewer.
+func operatorOf(ctx context.Context) sale.Actor {
+	actor, _ := ctx.Value(operatorKey{}).(sale.Actor)
+	return actor
+}
+
+func whoami(ctx context.Context, _ *struct{}) (*rest.Body[wire.Whoami], error) {
+	if operatorOf(ctx) == "" {
+		return rest.Answer(wire.Whoami{Role: "viewer"}, nil)
+	}
+	return rest.Answer(wire.Whoami{Role: "operator"}, nil)
 }
 
 func (a *admin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	if err := a.authorize(r); err != nil {
+	operator, err := a.authorize(r)
+	if err != nil {
 		if sale.CodeOf(err) == sale.Unauthenticated {
 			w.Header().Set("WWW-Authenticate", `Basic realm="Doorbuster", charset="UTF-8"`)
 		}
 		a.router.Fail(w, err)
 		return
 	}
-	a.router.ServeHTTP(w, r)
+	a.router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), operatorKey{}, operator)))
 }
 
-func (a *admin) authorize(r *http.Request) error {
-	key := rest.Bearer(r)
-	if _, password, ok := r.BasicAuth(); ok {
-		key = password
+// authorize takes a Basic user name as the operator's own, for the log.
+func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
+	name, key, basic := r.BasicAuth()
+	if !basic {
+		key = rest.Bearer(r)
 	}
+	reads := (r.Method == http.MethodGet || r.Method == http.MethodHead) && !strings.HasPrefix(r.URL.Path, "/debug/")
 	switch {
+	case a.viewerKey.Matches(key) && reads:
+		return "", nil
+	case a.viewerKey.Matches(key):
+		return "", sale.Errorf(sale.Forbidden, "the viewer key may only read")
 	case !a.adminKey.Matches(key):
-		return sale.Errorf(sale.Unauthenticated, "send the admin key, as a bearer token or as the Basic password")
+		return "", sale.Errorf(sale.Unauthenticated, "send the admin key, as a bearer token or as the Basic password")
 	case a.origins.Check(r) != nil: // a browser adds a Basic password to any site's requests
-		return sale.Errorf(sale.Forbidden, "a page on another origin may not change anything")
+		return "", sale.Errorf(sale.Forbidden, "a page on another origin may not change anything")
+	case a.adminKey.Matches(name): // typed into both fields, and the viewer reads the log
+		name = ""
 	}
-	return nil
+	return sale.Operator(name), nil
 }

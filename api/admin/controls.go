@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -31,7 +32,7 @@ func (a *admin) changeSale(ctx context.Context, in *struct {
 },
 ) (*rest.Body[wire.Sale], error) {
 	configure, err := in.Body.Configure()
-	if err == nil {
+	if configure.By = operatorOf(ctx); err == nil {
 		_, err = a.store.Do(ctx, in.Sale, configure)
 	}
 	if err != nil {
@@ -45,7 +46,7 @@ func (a *admin) addItem(ctx context.Context, in *struct {
 	Body wire.NewItem
 },
 ) (*rest.Body[wire.Item], error) {
-	return a.onItem(ctx, ItemPath{in.SalePath, in.Body.SKU}, sale.AddItem{Item: in.Body.Item()})
+	return a.onItem(ctx, ItemPath{in.SalePath, in.Body.SKU}, sale.AddItem{By: operatorOf(ctx), Item: in.Body.Item()})
 }
 
 func (a *admin) changeItem(ctx context.Context, in *struct {
@@ -54,7 +55,9 @@ func (a *admin) changeItem(ctx context.Context, in *struct {
 },
 ) (*rest.Body[wire.Item], error) {
 	c := in.Body
-	return a.onItem(ctx, in.ItemPath, sale.ChangeItem{SKU: in.SKU, Name: c.Name, Price: c.Price, LimitPerBuyer: c.LimitPerBuyer, Paused: c.Paused})
+	return a.onItem(ctx, in.ItemPath, sale.ChangeItem{
+		By: operatorOf(ctx), SKU: in.SKU, Name: c.Name, Price: c.Price, LimitPerBuyer: c.LimitPerBuyer, Paused: c.Paused,
+	})
 }
 
 func (a *admin) changeStock(ctx context.Context, in *struct {
@@ -63,7 +66,9 @@ func (a *admin) changeStock(ctx context.Context, in *struct {
 	Body wire.StockChange
 },
 ) (*rest.Body[wire.Item], error) {
-	adjust := sale.AdjustStock{StockChange: sale.StockChange{SKU: in.SKU, Delta: in.Body.Delta}, Key: in.Key, Note: in.Body.Note}
+	adjust := sale.AdjustStock{
+		By: operatorOf(ctx), StockChange: sale.StockChange{SKU: in.SKU, Delta: in.Body.Delta}, Key: in.Key, Note: in.Body.Note,
+	}
 	if err := adjust.Check(); err != nil {
 		return nil, err
 	}
@@ -78,9 +83,13 @@ func (a *admin) onItem(ctx context.Context, path ItemPath, command sale.Command)
 	if _, err := a.store.Do(ctx, path.Sale, command); err != nil {
 		return nil, err
 	}
+	return rest.Answer(a.item(ctx, path))
+}
+
+func (a *admin) item(ctx context.Context, path ItemPath) (wire.Item, error) {
 	s, err := a.sale(ctx, path.Sale)
-	if err != nil {
-		return nil, err
+	if i := slices.IndexFunc(s.Items, func(i wire.Item) bool { return i.SKU == path.SKU }); i >= 0 {
+		return s.Items[i], err
 	}
-	return rest.Answer(s.Items[slices.IndexFunc(s.Items, func(i wire.Item) bool { return i.SKU == path.SKU })], nil)
+	return wire.Item{}, cmp.Or[error](err, sale.ErrItemNotFound)
 }

@@ -21,11 +21,18 @@ func (c ownClient) MakeRedisClient() any { return c.client }
 // routeQueues mounts asynq's web UI. It is never closed, since that would close
 // our client, and has no Prometheus address, since it pastes input into PromQL.
 func (a *admin) routeQueues(client redis.UniversalClient) {
-	ui := asynqmon.New(asynqmon.Options{
+	options := asynqmon.Options{
 		RootPath: "/queues", RedisConnOpt: ownClient{client}, PayloadFormatter: asynqmon.PayloadFormatterFunc(tasks.Describe),
-	})
+	}
+	forOperators := asynqmon.New(options)
+	options.ReadOnly = true
+	forViewers := asynqmon.New(options)
 	a.router.HandleFunc("/queues/", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", queuesPolicy)
-		ui.ServeHTTP(w, r)
+		if operatorOf(r.Context()) == "" {
+			forViewers.ServeHTTP(w, r)
+		} else {
+			forOperators.ServeHTTP(w, r)
+		}
 	})
 }

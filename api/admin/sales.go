@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"doorbuster/api/rest"
+	"doorbuster/internal/money"
 	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
 	"doorbuster/store"
@@ -25,6 +26,10 @@ func (a *admin) routeSales() {
 	rest.Route(a.router, create, a.createSale)
 	rest.Route(a.router, rest.Operation("list-sales", "GET /v1/sales", "List the sales, newest first"), a.listSales)
 	rest.Route(a.router, rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale"), a.getSale)
+	rest.Route(a.router, rest.Slow(rest.Operation("delete-rehearsal", "DELETE /v1/sales/{sale}", "Delete a rehearsal"), longWork),
+		func(ctx context.Context, in *rest.SalePath) (*struct{}, error) {
+			return nil, a.store.RemoveRehearsal(ctx, in.Sale)
+		})
 }
 
 func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale }) (*created, error) {
@@ -32,6 +37,7 @@ func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale })
 	if err != nil {
 		return nil, err
 	}
+	create.By = operatorOf(ctx)
 	repeat, err := a.store.Create(ctx, create)
 	if err != nil {
 		return nil, err
@@ -77,12 +83,13 @@ func (a *admin) sale(ctx context.Context, slug string) (wire.Sale, error) {
 }
 
 func summary(s sale.Sale, now time.Time) wire.Sale {
-	return wire.Sale{Settings: wire.SettingsOf(s, now), Totals: wire.Totals(s.Totals)}
+	decimals, _ := money.Decimals(s.Currency)
+	return wire.Sale{Settings: wire.SettingsOf(s, now), Decimals: decimals, Totals: wire.Totals(s.Totals)}
 }
 
 func saleOf(o store.Overview) wire.Sale {
 	s := summary(o.Sale, o.Now())
-	s.Queued = o.Gate.Queued
+	s.Queued, s.Waited = o.Gate.Queued, o.Gate.Waited.Seconds()
 	s.Items = wire.Each(o.Items, func(item sale.Stocked) wire.Item { return wire.ItemOf(item, o.Units(item).Available()) })
 	return s
 }

@@ -79,6 +79,7 @@ func (r *Router) Fail(w http.ResponseWriter, err error) { WriteProblem(w, r.prob
 
 // WriteProblem answers with a problem document.
 func WriteProblem(w http.ResponseWriter, problem *wire.Problem) {
+	record(w, problem)
 	for name, values := range problem.GetHeaders() {
 		w.Header()[name] = append(w.Header()[name], values...)
 	}

@@ -60,6 +60,7 @@ func New(c Config) *Router {
 	}
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[sale.Sum](), reflect.TypeFor[int64]())
+	config.Transformers = []huma.Transformer{recordProblem}
 	r.API = humago.New(r, config)
 	r.mux.HandleFunc("/", r.unrouted)
 	r.serveDocs()

@@ -31,20 +31,18 @@ func (c *auditCommand) Run(ctx context.Context) error {
 		}
 		slugs = wire.Each(list.Sales, func(s wire.Sale) string { return s.Slug })
 	}
-	bar := newBar(int64(len(slugs)), "sales")
 	results := make([]audited, len(slugs))
 	var failure error
 	for i, slug := range slugs {
-		var err error
-		if results[i], err = c.audit(ctx, admin, slug); err != nil {
-			_ = bar.Finish()
+		done := spin(fmt.Sprintf("auditing %s (%d of %d)", slug, i+1, len(slugs)))
+		result, err := c.audit(ctx, admin, slug)
+		if done(); err != nil {
 			return err
 		}
-		if _ = bar.Add(1); !results[i].OK {
+		if results[i] = result; !result.OK {
 			failure = errors.New("the audit found problems")
 		}
 	}
-	_ = bar.Finish()
 	return errors.Join(show(c.Remote, results, nil, printAudits), failure)
 }
 

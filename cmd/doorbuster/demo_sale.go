@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
-
-	"github.com/schollz/progressbar/v3"
 
 	"doorbuster/internal/crowd"
 	"doorbuster/internal/sale"
@@ -93,24 +90,6 @@ func oversold(s wire.Sale) (units int64) {
 	return units
 }
 
-// sendCrowd runs a drop under a progress bar.
-func sendCrowd(ctx context.Context, drop crowd.Drop) (crowd.Result, error) {
-	bar := newBar(int64(drop.Visits), "buyers")
-	defer bar.Finish()
-	drop.Progress = func() { _ = bar.Add(1) }
-	return drop.Run(ctx)
-}
-
-// newBar returns a progress bar, which shows only on a terminal.
-func newBar(total int64, what string, options ...progressbar.Option) *progressbar.ProgressBar {
-	info, err := os.Stderr.Stat()
-	return progressbar.NewOptions64(total, append(options,
-		progressbar.OptionSetDescription(what), progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(),
-		progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionClearOnFinish(),
-		progressbar.OptionSetVisibility(err == nil && info.Mode()&os.ModeCharDevice != 0),
-	)...)
-}
-
 // invite opens a second sale, and says how to try it.
 func (d demo) invite(ctx context.Context) error {
 	definition, _ := demoSale("kicks", "Spring drop", 24*time.Hour, 600)
@@ -120,7 +99,8 @@ func (d demo) invite(ctx context.Context) error {
 	fmt.Printf(`
 The sale "kicks" is open. Nothing is kept after Ctrl-C.
 
-  asynq's UI  %[2]s/queues/   (any user name, and the admin key as the password)
+  Console     %[2]s/   (any user name, and the admin key as the password)
+  asynq's UI  %[2]s/queues/
   API docs    %[1]s/docs
 
 Paste this into another terminal:

@@ -24,7 +24,13 @@ type commands struct {
 	API    apiCommand    `cmd:"" group:"Run" help:"Run the door and the admin listener" set:"admin_listen=127.0.0.1:8081"`
 	Worker workerCommand `cmd:"" group:"Run" help:"Run a worker" set:"admin_listen="`
 
-	Audit auditCommand `cmd:"" group:"Check" help:"Check orders against counters, journal and gate"`
+	Sale  saleCommands  `cmd:"" group:"Operate" help:"Create, steer and export sales"`
+	Order orderCommands `cmd:"" group:"Operate" help:"Find and cancel orders"`
+	Token tokenCommand  `cmd:"" group:"Operate" help:"Make a buyer token, for trying things"`
+
+	Doctor   doctorCommand   `cmd:"" group:"Check" help:"Check a deployment before a sale"`
+	Rehearse rehearseCommand `cmd:"" group:"Check" help:"Send a crowd to a throwaway sale on your own deployment"`
+	Audit    auditCommand    `cmd:"" group:"Check" help:"Check orders against counters, journal and gate"`
 }
 
 func main() {

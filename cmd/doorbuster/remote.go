@@ -21,10 +21,16 @@ import (
 type remote struct {
 	AdminURL string `env:"DOORBUSTER_ADMIN_URL" default:"http://127.0.0.1:8081" help:"Where the admin listener is"`
 	AdminKey string `env:"DOORBUSTER_ADMIN_KEY,DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"The admin key or, for reading, the viewer key"`
-	JSON     bool   `env:"DOORBUSTER_JSON" help:"Print JSON, for scripts"`
+	JSON     bool   `help:"Print JSON, for scripts"`
 }
 
-func (r remote) client() client.Client { return client.Client{URL: r.AdminURL, Key: r.AdminKey} }
+func (r remote) client() client.Client {
+	c := client.Client{URL: r.AdminURL, Key: strings.TrimSpace(r.AdminKey), Operator: os.Getenv("USER")}
+	if !strings.Contains(c.URL, "://") {
+		c.URL = "http://" + c.URL
+	}
+	return c
+}
 
 // show prints a call's document: as JSON if that was asked for, or else for people.
 func show[T any](r remote, document T, err error, forPeople func(T)) error {
@@ -66,13 +72,18 @@ const (
 // badInput is a fault in what the user gave, found before anything was changed.
 type badInput struct{ error }
 
+func unknownOutcome(err error) bool {
+	problem, refused := errors.AsType[*wire.Problem](err)
+	return errors.Is(err, client.ErrUnreachable) || refused && problem.Status == http.StatusServiceUnavailable
+}
+
 // explain returns an error's message and its exit code.
 func explain(err error) (string, int) {
 	problem, refused := errors.AsType[*wire.Problem](err)
 	switch {
 	case errors.As(err, new(badInput)):
 		return err.Error(), exitUsage
-	case errors.Is(err, client.ErrUnreachable), refused && problem.Status == http.StatusServiceUnavailable:
+	case unknownOutcome(err):
 		return plain(err.Error()), exitUnreachable
 	case refused && problem.Status == http.StatusUnauthorized:
 		return "the server does not accept the key; check DOORBUSTER_ADMIN_KEY, and that DOORBUSTER_ADMIN_URL is the admin listener", exitKey

@@ -107,7 +107,7 @@ func (a *App) startDoor() (err error) {
 		return nil
 	}
 	a.door, err = api.New(api.Config{
-		Store: a.stores.Store, Queue: a.stores.Queue, Log: c.Log, Version: c.Version,
+		Store: a.stores.Store, Queue: a.stores.Queue, Metrics: a.stores.Metrics, Log: c.Log, Version: c.Version,
 		APIKey: c.Door.APIKey, MaxQueued: c.Door.MaxQueued, BuyerRate: c.Door.BuyerRate,
 		Tokens: api.Tokens{
 			Secret: c.Door.JWTSecret, JWKSURL: c.Door.JWKSURL, Issuer: c.Door.JWTIssuer, Audience: c.Door.JWTAudience, Scope: c.Door.JWTScope,
@@ -124,7 +124,7 @@ func (a *App) startAdmin() error {
 	if c := a.config; a.adminListener != nil {
 		a.adminListener.serve(admin.New(admin.Config{
 			Store: a.stores.Store, Queue: a.stores.Queue, Redis: a.stores.Redis, Log: c.Log, Version: c.Version,
-			AdminKey: c.AdminKey,
+			Metrics: a.stores.Metrics, AdminKey: c.AdminKey, ViewerKey: c.ViewerKey,
 		}))
 	}
 	return nil

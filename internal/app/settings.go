@@ -45,6 +45,7 @@ type Tokens struct {
 type Admin struct {
 	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" default:"${admin_listen}" help:"The admin listener's address; it is off without one"`
 	AdminKey    string `env:"DOORBUSTER_ADMIN_KEY" placeholder:"KEY" help:"The operators' key; required with the admin listener"`
+	ViewerKey   string `env:"DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"A key that may only read, for Prometheus, support and finance"`
 }
 
 // Worker is the settings of the worker.
@@ -79,16 +80,13 @@ const shortestSecret = 32
 const maxDrain = 10 * time.Second
 
 func (c Config) check() error {
-	if c.Ledger == nil && c.MySQLDSN == "" {
-		return errors.New("DOORBUSTER_MYSQL_DSN is required")
-	}
-	if err := c.Stores.check(); err != nil {
+	if err := c.Stores.check(c.Ledger != nil); err != nil {
 		return err
 	}
 	if c.AdminListen != "" && c.AdminKey == "" {
 		return errors.New("DOORBUSTER_ADMIN_KEY is required with the admin listener; make one with: openssl rand -hex 32")
 	}
-	secrets := []secret{{"DOORBUSTER_ADMIN_KEY", c.AdminKey}}
+	secrets := []secret{{"DOORBUSTER_ADMIN_KEY", c.AdminKey}, {"DOORBUSTER_VIEWER_KEY", c.ViewerKey}}
 	if c.Door != nil {
 		secrets = append(secrets, secret{"DOORBUSTER_API_KEY", c.Door.APIKey}, secret{"DOORBUSTER_JWT_SECRET", c.Door.JWTSecret})
 		return cmp.Or(checkSecrets(secrets), c.Door.check())
@@ -96,8 +94,10 @@ func (c Config) check() error {
 	return checkSecrets(secrets)
 }
 
-func (s Stores) check() error {
+func (s Stores) check(embedded bool) error {
 	switch {
+	case s.MySQLDSN == "" && !embedded:
+		return errors.New("DOORBUSTER_MYSQL_DSN is required")
 	case s.RedisURL == "":
 		return errors.New("DOORBUSTER_REDIS_URL is required")
 	case s.RedisMode != gate.Single && s.RedisMode != gate.Sentinel && s.RedisMode != gate.Cluster:

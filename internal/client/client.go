@@ -22,8 +22,9 @@ var ErrUnreachable = errors.New("no answer")
 
 // Client calls one listener with one key. A refusal is a [*wire.Problem].
 type Client struct {
-	URL string
-	Key string
+	URL      string
+	Key      string
+	Operator string // a name for the admin log
 }
 
 // Request is one call.
@@ -53,6 +54,9 @@ func (c Client) Open(ctx context.Context, r Request) (*http.Response, error) {
 		return nil, fmt.Errorf("%w: the server's address is not a URL", ErrUnreachable)
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Key)
+	if c.Operator != "" {
+		request.SetBasicAuth(strings.ReplaceAll(c.Operator, ":", " "), c.Key)
+	}
 	request.Header.Set("Content-Type", "application/json")
 	if r.IdempotencyKey != "" {
 		request.Header.Set("Idempotency-Key", r.IdempotencyKey)
@@ -104,6 +108,18 @@ func Send[Out, In any](ctx context.Context, c Client, r Request, body In) (out O
 		return out, err
 	}
 	return Call[Out](ctx, c, r)
+}
+
+// Now returns the server's time, rounded down to a second.
+func (c Client) Now(ctx context.Context) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	response, err := c.Open(ctx, Request{Method: http.MethodGet, Path: "/healthz"})
+	if err != nil {
+		return time.Time{}, err
+	}
+	defer response.Body.Close()
+	return http.ParseTime(response.Header.Get("Date"))
 }
 
 // CreateSale creates a sale.

@@ -12,7 +12,7 @@ const (
 	key   = "AAAAAAAAbbbbbbbbbbbbbbbbbbbbbb"
 	order = "cancelled\t2\tsize-42\t名前\t5\t12900\tEUR\t1803891600120\t1803892200135\t\tch_1\t25800\trefund_due\tcancelled\t1803891700000"
 	task  = "1\tkicks\n" + key + "\tqueued\t2\tsize-42\tann\t1\t12900\tEUR\t1803891600120\t0"
-	entry = "1\nsale.created\toperator\t\tkicks\tSpring drop\tEUR\t1803891600000\t1803895200000\t2\t600\t30\t0\t1\t0\t0" +
+	entry = "1\nsale.created\toperator\t\tkicks\tSpring drop\tEUR\t1803891600000\t1803895200000\t2\t600\t30\t0\t1\t0\t0\t0" +
 		"\nstock.changed\toperator\ta box\tsize-42\tSize 42\t12900\t150\t1\t0\t50" +
 		"\nbuyer.blocked\toperator\t\tbot" +
 		"\npayment.refund_due\tbackend\t\t7\tch_1\t" + key + "\t" + order +

@@ -7,7 +7,7 @@ func AppendSettings(b []byte, s sale.Settings) []byte {
 	b = text(text(append(b, s.Slug...), s.Title), s.Currency)
 	b = instant(instant(b, s.StartsAt), s.EndsAt)
 	b = number(number(number(b, s.LimitPerBuyer), s.PaymentWindow), s.PaymentGrace)
-	return flag(flag(flag(flag(b, s.ShowStock), s.Hidden), s.Paused), s.Rehearsal)
+	return flag(flag(flag(flag(flag(b, s.ShowStock), s.Hidden), s.Paused), s.Restored), s.Rehearsal)
 }
 
 // Settings reads what [AppendSettings] wrote.
@@ -21,7 +21,7 @@ func (f *fields) settings() sale.Settings {
 	return sale.Settings{
 		Slug: f.text(), Title: f.text(), Currency: f.text(), StartsAt: f.instant(), EndsAt: f.instant(),
 		LimitPerBuyer: f.number(), PaymentWindow: f.number(), PaymentGrace: f.number(),
-		ShowStock: f.flag(), Hidden: f.flag(), Paused: f.flag(), Rehearsal: f.flag(),
+		ShowStock: f.flag(), Hidden: f.flag(), Paused: f.flag(), Restored: f.flag(), Rehearsal: f.flag(),
 	}
 }
 

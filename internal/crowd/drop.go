@@ -16,6 +16,7 @@ type Drop struct {
 	Load   // with a visit for each buyer
 	Sale   string
 	SKUs   []string // taken in turn
+	Stock  int      // over all of them; only for Result.SoldOut
 	Prefix string   // of the buyers' names
 
 	APIKey string
@@ -31,7 +32,7 @@ type Result struct {
 	Report
 	Winners  map[string]sale.Status // by order id, with the last status seen
 	Answered time.Duration          // until every buyer had an answer to the order
-	LastWin  time.Duration          // until the last order was accepted
+	SoldOut  time.Duration          // until as many had won as there is stock; 0 if they never did
 	Recorded time.Duration          // until the last winner saw the order recorded
 }
 
@@ -69,7 +70,6 @@ func (r *dropRun) shop(ctx context.Context, v *Visitor, n int) error {
 	case string(sale.SoldOut):
 		return nil
 	case Accepted, OK:
-		r.reach(&r.result.LastWin)
 		return r.follow(ctx, v, order.Bearer)
 	}
 	return unexpected(v, "an order", answer)
@@ -79,6 +79,9 @@ func (r *dropRun) shop(ctx context.Context, v *Visitor, n int) error {
 func (r *dropRun) follow(ctx context.Context, v *Visitor, bearer string) error {
 	id, status := v.Field("id"), v.Field("status")
 	winner := r.note(id, status)
+	if winner == r.Stock-1 {
+		r.reach(&r.result.SoldOut)
+	}
 	for waiting := time.Now(); sale.Status(status) == sale.Queued; status = v.Field("status") {
 		if time.Since(waiting) > patience {
 			return fmt.Errorf("an order stayed queued for %v; is a worker running, and its queue not paused?", patience)

@@ -47,6 +47,18 @@ const (
 	ByWorker   Actor = "worker"
 )
 
+// Operator returns the operator who goes by that name. A name that is not short,
+// plain text is left out.
+func Operator(name string) Actor {
+	if CheckName("", name) != nil || len(name) > 30 {
+		return ByOperator
+	}
+	return ByOperator + Actor(" "+name)
+}
+
+// IsOperator reports whether the actor is one, by whatever name.
+func (a Actor) IsOperator() bool { return strings.HasPrefix(string(a), string(ByOperator)) }
+
 // Change is one step in a sale's history, with the state that it led to. Its
 // kind says which of the other fields are set.
 type Change struct {
@@ -72,9 +84,19 @@ type Entry struct {
 	Changes []Change
 }
 
+// Created returns how many orders the entry has created.
+func (e Entry) Created() (n int) {
+	for i := range e.Changes {
+		if c := &e.Changes[i]; c.Kind.OfOrder() && c.Previous == 0 && c.Kind != OrderFailed {
+			n++
+		}
+	}
+	return n
+}
+
 // MaxEntryOrders bounds the orders in one entry, so that applying it stalls
 // Redis for no more than a few milliseconds.
 const MaxEntryOrders = 250
 
 // Administrative reports whether the change belongs in the admin log.
-func (c *Change) Administrative() bool { return c.By == ByOperator || !c.Kind.OfOrder() }
+func (c *Change) Administrative() bool { return c.By.IsOperator() || !c.Kind.OfOrder() }

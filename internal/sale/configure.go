@@ -1,11 +1,16 @@
 package sale
 
-import "time"
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
 
 // Configure changes those of a sale's settings that it names.
 type Configure struct {
-	By   Actor
-	Note string
+	By       Actor
+	Restored bool // with Paused: the database has lost commits
 
 	Title         *string
 	StartsAt      *time.Time
@@ -25,15 +30,20 @@ func (c Configure) decide(b *Book) Result {
 		return Result{Err: ErrSaleClosed}
 	}
 	s := b.Sale.Settings
-	assign(&s.Title, c.Title)
-	assign(&s.StartsAt, c.StartsAt)
-	assign(&s.EndsAt, c.EndsAt)
-	assign(&s.LimitPerBuyer, c.LimitPerBuyer)
-	assign(&s.PaymentWindow, c.PaymentWindow)
-	assign(&s.PaymentGrace, c.PaymentGrace)
-	assign(&s.ShowStock, c.ShowStock)
-	assign(&s.Hidden, c.Hidden)
-	assign(&s.Paused, c.Paused)
+	note := edits(
+		edit("title", &s.Title, c.Title),
+		edit("starts_at", &s.StartsAt, c.StartsAt),
+		edit("ends_at", &s.EndsAt, c.EndsAt),
+		edit("limit_per_buyer", &s.LimitPerBuyer, c.LimitPerBuyer),
+		edit("payment_window_seconds", &s.PaymentWindow, c.PaymentWindow),
+		edit("payment_grace_seconds", &s.PaymentGrace, c.PaymentGrace),
+		edit("show_stock", &s.ShowStock, c.ShowStock),
+		edit("hidden", &s.Hidden, c.Hidden),
+		edit("paused", &s.Paused, c.Paused),
+	)
+	if s.Restored = s.Paused && (s.Restored || c.Restored); c.Restored {
+		note = edits("the database was restored", note)
+	}
 	if err := s.Check(); err != nil {
 		return Result{Err: err}
 	}
@@ -46,12 +56,20 @@ func (c Configure) decide(b *Book) Result {
 	if s == b.Sale.Settings {
 		return Result{Repeat: true}
 	}
-	b.putSettings(s, Change{Kind: SaleChanged, By: c.By, Note: c.Note})
+	b.putSettings(s, Change{Kind: SaleChanged, By: c.By, Note: note})
 	return Result{}
 }
 
-func assign[T any](field, value *T) {
-	if value != nil {
-		*field = *value
+// edit sets a field if a value is given, and words the change for the log.
+func edit[T comparable](name string, field, value *T) string {
+	if value == nil || *value == *field {
+		return ""
 	}
+	was := *field
+	*field = *value
+	return fmt.Sprintf("%s: %v → %v", name, was, *value)
+}
+
+func edits(notes ...string) string {
+	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 }

@@ -4,6 +4,7 @@ import "cmp"
 
 // Create makes a sale with its items. It is the first command of every sale.
 type Create struct {
+	By       Actor
 	Settings Settings
 	Items    []Item
 }
@@ -38,9 +39,9 @@ func (c Create) decide(b *Book) Result {
 	if err := c.Check(); err != nil {
 		return Result{Err: err}
 	}
-	b.putSettings(c.Settings, Change{Kind: SaleCreated, By: ByOperator})
+	b.putSettings(c.Settings, Change{Kind: SaleCreated, By: c.By})
 	for _, item := range c.Items {
-		b.putItem(item, Change{Kind: ItemAdded, By: ByOperator})
+		b.putItem(item, Change{Kind: ItemAdded, By: c.By})
 	}
 	return Result{}
 }

@@ -38,7 +38,7 @@ func (c Expire) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
 
 func (c Expire) decide(b *Book) Result {
 	o := b.Orders[c.ID]
-	if o.Status != Unpaid || o.PayBy.After(b.Sale.Due(b.now)) {
+	if o.Status != Unpaid || b.Sale.Restored || o.PayBy.After(b.Sale.Due(b.now)) {
 		return Result{Order: o, Repeat: true}
 	}
 	o.Status = Expired

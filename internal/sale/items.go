@@ -3,7 +3,10 @@ package sale
 import "cmp"
 
 // AddItem adds an item to a sale.
-type AddItem struct{ Item Item }
+type AddItem struct {
+	By   Actor
+	Item Item
+}
 
 func (c AddItem) needs(n *Needs) { n.SKUs, n.setsLimits = append(n.SKUs, c.Item.SKU), true }
 
@@ -18,13 +21,14 @@ func (c AddItem) decide(b *Book) Result {
 	case b.Sale.Items >= MaxItems:
 		return Result{Err: Errorf(InvalidRequest, "items: the sale has %d already, which is the most", MaxItems)}
 	}
-	b.putItem(c.Item, Change{Kind: ItemAdded, By: ByOperator})
+	b.putItem(c.Item, Change{Kind: ItemAdded, By: c.By})
 	return Result{}
 }
 
 // ChangeItem changes those of an item's terms that it names. Stock is not among
 // them: a figure that was read a moment ago is already out of date.
 type ChangeItem struct {
+	By            Actor
 	SKU           string
 	Name          *string
 	Price         *int64
@@ -39,14 +43,16 @@ func (c ChangeItem) decide(b *Book) Result {
 		return Result{Err: err}
 	}
 	item := b.Items[c.SKU].Item
-	assign(&item.Name, c.Name)
-	assign(&item.Price, c.Price)
-	assign(&item.LimitPerBuyer, c.LimitPerBuyer)
-	assign(&item.Paused, c.Paused)
+	note := edits(
+		edit("name", &item.Name, c.Name),
+		edit("price_minor", &item.Price, c.Price),
+		edit("limit_per_buyer", &item.LimitPerBuyer, c.LimitPerBuyer),
+		edit("paused", &item.Paused, c.Paused),
+	)
 	if err := item.Check(); err != nil || item == b.Items[c.SKU].Item {
 		return Result{Repeat: err == nil, Err: err}
 	}
-	b.putItem(item, Change{Kind: ItemChanged, By: ByOperator})
+	b.putItem(item, Change{Kind: ItemChanged, By: c.By, Note: note})
 	return Result{}
 }
 
@@ -63,6 +69,7 @@ func (b *Book) changeable(sku string) error {
 // AdjustStock changes an item's stock by a difference, once for each key.
 type AdjustStock struct {
 	StockChange
+	By        Actor
 	Key, Note string
 }
 
@@ -101,6 +108,6 @@ func (c AdjustStock) decide(b *Book) Result {
 	}
 	item.Stock += c.Delta
 	b.StockKeys[c.Key] = c.StockChange
-	b.putItem(item.Item, Change{Kind: StockChanged, By: ByOperator, Note: c.Note, Delta: c.Delta})
+	b.putItem(item.Item, Change{Kind: StockChanged, By: c.By, Note: c.Note, Delta: c.Delta})
 	return Result{}
 }

@@ -35,7 +35,9 @@ func (c Pay) decide(b *Book) Result {
 		return Result{Err: ErrOrderNotFound}
 	}
 	p := Payment{Reference: c.Reference, Amount: o.Total(), Status: Applied, At: b.now}
-	assign(&p.Amount, c.Amount)
+	if c.Amount != nil {
+		p.Amount = *c.Amount
+	}
 	if i := o.Payment(c.Reference); i >= 0 {
 		if o.Payments[i].Amount != p.Amount {
 			return Result{Err: Errorf(KeyReused, "this reference was recorded with amount_minor %d", o.Payments[i].Amount)}

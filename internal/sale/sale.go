@@ -17,6 +17,7 @@ type Settings struct {
 	ShowStock     bool
 	Hidden        bool
 	Paused        bool
+	Restored      bool // paused after a restore; until it is resumed, nothing expires and it does not close
 	Rehearsal     bool // a throwaway sale, kept apart from the shop's
 }
 

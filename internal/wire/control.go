@@ -25,7 +25,7 @@ func (c SaleChange) Configure() (sale.Configure, error) {
 	startsAt, badStart := optionalTime("starts_at", c.StartsAt)
 	endsAt, badEnd := optionalTime("ends_at", c.EndsAt)
 	return sale.Configure{
-		By: sale.ByOperator, Title: c.Title, StartsAt: startsAt, EndsAt: endsAt, LimitPerBuyer: c.LimitPerBuyer,
+		Title: c.Title, StartsAt: startsAt, EndsAt: endsAt, LimitPerBuyer: c.LimitPerBuyer,
 		PaymentWindow: c.PaymentWindow, PaymentGrace: c.PaymentGrace, ShowStock: c.ShowStock, Hidden: c.Hidden, Paused: c.Paused,
 	}, cmp.Or(badStart, badEnd)
 }

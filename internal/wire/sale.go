@@ -88,9 +88,11 @@ type SaleList struct {
 // Sale is a sale as an operator sees it.
 type Sale struct {
 	Settings
-	Queued int64  `json:"queued" doc:"Orders that are waiting to be recorded"`
-	Totals Totals `json:"totals"`
-	Items  []Item `json:"items,omitempty"`
+	Queued   int64   `json:"queued" doc:"Orders that are waiting to be recorded"`
+	Waited   float64 `json:"oldest_queued_seconds"`
+	Decimals int     `json:"currency_decimals" doc:"How many digits of an amount are the minor unit"`
+	Totals   Totals  `json:"totals"`
+	Items    []Item  `json:"items,omitempty"`
 }
 
 // Sales is the operator's list of sales.
@@ -111,6 +113,9 @@ type Totals struct {
 	RefundDueMinor sale.Sum `json:"refund_due_minor"`
 	RefundedMinor  sale.Sum `json:"refunded_minor"`
 }
+
+// Orders returns how many orders have been recorded, failed ones too.
+func (t Totals) Orders() int64 { return sale.Totals(t).Orders() }
 
 // Item is an item as an operator sees it.
 type Item struct {

@@ -84,6 +84,7 @@ func TestTheAuditFindsDamageInTheGateAndARepairMendsIt(t *testing.T) {
 		"settings":        "HSET meta limit 0",
 		"no queued order": "ZADD pending 1 stray",
 		"cannot be read":  "SET items text",
+		"not ready":       "SET meta text",
 	} {
 		t.Run(found, func(t *testing.T) {
 			shop := soldThree(t)

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/redis/go-redis/v9"
 )
 
@@ -38,6 +39,7 @@ var ErrSlow = errors.New("the value is still being loaded")
 type Cache struct {
 	redis        redis.UniversalClient
 	installation string
+	results      *prometheus.CounterVec // by family and result
 	log          *slog.Logger
 	read, finish *redis.Script
 
@@ -47,9 +49,9 @@ type Cache struct {
 }
 
 // New returns the cache of the installation with this id.
-func New(client redis.UniversalClient, installation string, log *slog.Logger) *Cache {
+func New(client redis.UniversalClient, installation string, results *prometheus.CounterVec, log *slog.Logger) *Cache {
 	return &Cache{
-		redis: client, installation: installation, log: log,
+		redis: client, installation: installation, results: results, log: log,
 		read: redis.NewScript(readSource), finish: redis.NewScript(finishSource),
 		refreshes: make(chan struct{}, maxRefreshes),
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"doorbuster/internal/metrics"
 	"doorbuster/store/cache"
 	"doorbuster/test/rig"
 )
@@ -31,7 +32,7 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) family(lifetime, stale time.Duration, load func(key) (string, error)) *cache.Family[key, string] {
-	c := cache.New(f.Redis, f.id, rig.Log(f.t))
+	c := cache.New(f.Redis, f.id, metrics.New().Cache, rig.Log(f.t))
 	f.t.Cleanup(c.Wait)
 	return cache.NewFamily(c, cache.Spec[key, string]{
 		Name: "thing", Parts: func(k key) []string { return k[:] },

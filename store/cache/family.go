@@ -109,15 +109,25 @@ func (f *Family[K, V]) get(ctx context.Context, key K) (value V, err error) {
 	return value, nil
 }
 
-func (f *Family[K, V]) fetch(ctx context.Context, key K) (string, error) {
-	owner := rand.Text()
+func (f *Family[K, V]) fetch(ctx context.Context, key K) (_ string, err error) {
+	owner, result := rand.Text(), "stale"
+	defer func() {
+		if err != nil {
+			result = "error"
+		}
+		f.cache.results.WithLabelValues(f.spec.Name, result).Inc()
+	}()
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		reply, err := f.cache.read.Run(ctx, f.cache.redis, f.names(key), owner, lease.Milliseconds()).StringSlice()
 		if err != nil {
 			return "", fmt.Errorf("reading a cached %s: %w", f.spec.Name, err)
 		}
 		switch state, stored := reply[0], reply[1]; {
+		case state == "fresh":
+			result = state
+			return stored, nil
 		case state == "load" && stored == "":
+			result = "loaded"
 			return f.load(ctx, key, owner)
 		case state == "load":
 			f.refreshLater(ctx, key, owner)

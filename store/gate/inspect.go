@@ -21,7 +21,10 @@ func (g *Gate) Inspect(ctx context.Context, slug string, buyers []string) ([]str
 
 // Condemn marks a gate as dirty, so that it takes no more orders and is rebuilt.
 func (g *Gate) Condemn(ctx context.Context, slug string) error {
-	if err := g.redis.HSet(ctx, g.key(slug, "meta"), "dirty", 1).Err(); err != nil {
+	both := g.redis.TxPipeline()
+	both.Del(ctx, g.key(slug, "meta")) // which may be what is damaged
+	both.HSet(ctx, g.key(slug, "meta"), "dirty", 1)
+	if _, err := both.Exec(ctx); err != nil {
 		return fmt.Errorf("condemning the gate of %s: %w", slug, err)
 	}
 	return nil

@@ -24,6 +24,11 @@ func (l *Ledger) Migrate(ctx context.Context) (installation string, err error) {
 	if err := l.migrate(ctx); err != nil {
 		return "", fmt.Errorf("migrating the database: %w", err)
 	}
+	return l.Installation(ctx)
+}
+
+// Installation returns the id that the database got at its first migration.
+func (l *Ledger) Installation(ctx context.Context) (installation string, err error) {
 	if err := l.db.GetContext(ctx, &installation, `SELECT id FROM installation`); err != nil {
 		return "", fmt.Errorf("reading the installation's id: %w", err)
 	}

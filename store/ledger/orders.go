@@ -142,15 +142,23 @@ func (l *Ledger) BuyerOrders(ctx context.Context, slug, buyer string) ([]sale.Or
 	if err != nil {
 		return nil, err
 	}
-	found, err := ordersByPrefix(ctx, l.reads, s.tables(), []string{sale.BuyerPrefix(slug, buyer)}, newest(MaxListed))
+	found, err := ordersByPrefix(ctx, l.reads, s.tables(), []string{sale.BuyerPrefix(slug, buyer)},
+		fmt.Sprintf(` ORDER BY n DESC LIMIT %d`, MaxListed))
 	slices.SortFunc(found, byNumber)
-	var orders []sale.Order
-	for _, r := range found {
-		if r.Buyer == buyer {
-			orders = append(orders, r.Order)
-		}
-	}
+	orders := ordersOf(found, buyer)
 	return orders[max(0, len(orders)-MaxListed):], err
 }
 
-func newest(n int) string { return fmt.Sprintf(` ORDER BY n DESC LIMIT %d`, n) }
+// OrdersOf returns all that these buyers have ordered in a sale and, rarely, the
+// orders of another whose ids begin alike.
+func (l *Ledger) OrdersOf(ctx context.Context, slug string, buyers []string) ([]Recorded, error) {
+	s, err := findSale(ctx, l.reads, slug)
+	if err != nil {
+		return nil, err
+	}
+	prefixes := make([]string, len(buyers))
+	for i, buyer := range buyers {
+		prefixes[i] = sale.BuyerPrefix(slug, buyer)
+	}
+	return ordersByPrefix(ctx, l.reads, s.tables(), prefixes, "")
+}

@@ -167,16 +167,12 @@ func (w *work) writeBlocked(ctx context.Context) error {
 func (w *work) writeEntries(ctx context.Context, entries []sale.Entry) error {
 	rows := make([]row, len(entries))
 	for i, e := range entries {
-		created, admin := 0, false
+		admin := false
 		for j := range e.Changes {
-			c := &e.Changes[j]
-			if c.Kind.OfOrder() && c.Previous == 0 && c.Kind != sale.OrderFailed {
-				created++
-			}
-			admin = admin || c.Administrative()
+			admin = admin || e.Changes[j].Administrative()
 		}
 		body := codec.AppendChanges(make([]byte, 0, 160*len(e.Changes)), e.Changes)
-		rows[i] = row{w.sale.id, e.Seq, e.Token, e.Follows, e.At, created, admin, body}
+		rows[i] = row{w.sale.id, e.Seq, e.Token, e.Follows, e.At, e.Created(), admin, body}
 	}
 	return insert(ctx, w.tx, "journal", "sale_id, seq, token, follows, at, created, admin, body", rows)
 }

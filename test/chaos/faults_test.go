@@ -106,9 +106,10 @@ func (s *stack) frontFaults() map[string]fault {
 			hold()
 			rig.Check(t, client.ConfigSet(t.Context(), "maxmemory", "0").Err())
 		},
-		"cut Redis off":         s.cut(s.redisLink),
-		"slow Redis down":       s.slow(s.redisLink),
-		"lose a script's reply": loseReplies(s.redisLink, servers.Script),
+		"cut Redis off":              s.cut(s.redisLink),
+		"slow Redis down":            s.slow(s.redisLink),
+		"lose a script's reply":      s.loseReplies(s.redisLink, servers.Script),
+		"lose a reservation's reply": s.loseReplies(s.redisLink, servers.Reserve),
 	}
 }
 
@@ -129,7 +130,7 @@ func (s *stack) backFaults() map[string]fault {
 		},
 		"cut MySQL off":         s.cut(s.mysqlLink),
 		"slow MySQL down":       s.slow(s.mysqlLink),
-		"lose a COMMIT's reply": loseReplies(s.mysqlLink, servers.Commit),
+		"lose a COMMIT's reply": s.loseReplies(s.mysqlLink, servers.Commit),
 		"the receiver fails": func(_ *rand.Rand, hold func()) {
 			s.receiver.Status.Store(http.StatusInternalServerError)
 			hold()
@@ -173,14 +174,10 @@ func (s *stack) slow(link *servers.Link) fault {
 	}
 }
 
-// loseReplies loses a few in a row. A trap that has not sprung yet stays set.
-func loseReplies(link *servers.Link, after string) fault {
-	return func(*rand.Rand, func()) {
-		for range 5 {
-			select {
-			case <-link.LoseReply(after):
-			case <-time.After(300 * time.Millisecond):
-			}
+func (s *stack) loseReplies(link *servers.Link, after string) fault {
+	return func(r *rand.Rand, _ func()) {
+		for range 1 + r.IntN(4) {
+			rig.Sprung(s.t, link.LoseReply(after))
 		}
 	}
 }

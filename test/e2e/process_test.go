@@ -3,10 +3,12 @@ package e2e_test
 import (
 	"os/exec"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"doorbuster/internal/crowd"
 	"doorbuster/store/gate"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
@@ -80,4 +82,22 @@ func TestHelpNamesEachVariableAndNoSecret(t *testing.T) {
 	rig.Contains(t, output, "$DOORBUSTER_ADMIN_KEY", "$DOORBUSTER_MYSQL_DSN", "127.0.0.1:8080")
 	rig.Equal(t, "a secret shows", strings.Contains(output, servers.AdminKey), false)
 	rig.Contains(t, string(rig.Must(exec.CommandContext(t.Context(), rig.Binary(t), "--version").Output())(t)), "doorbuster ")
+}
+
+func TestIdleConnectionsCannotShutOutNewcomers(t *testing.T) {
+	t.Parallel()
+	p := rig.NewStores(t).Run("api")
+	const visitors = 6500 // more than a listener takes at once
+	var answered sync.WaitGroup
+	answered.Add(visitors)
+	turns := make(chan struct{}, 50)
+	report := rig.Must(crowd.Load{Doors: []string{p.DoorURL}, Connections: visitors, Visits: visitors}.Run(t.Context(), func(v *crowd.Visitor, _ int) error {
+		turns <- struct{}{}
+		v.Poll("none", servers.APIKey, 0)
+		<-turns
+		answered.Done()
+		answered.Wait() // with its connection open
+		return nil
+	}))(t)
+	rig.Equal(t, "answers", report.Count(crowd.Polling, "order_not_found"), visitors)
 }

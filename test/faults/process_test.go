@@ -2,11 +2,14 @@
 package faults_test
 
 import (
+	"fmt"
 	"syscall"
 	"testing"
 	"time"
 
+	"doorbuster/internal/crowd"
 	"doorbuster/internal/sale"
+	"doorbuster/store/gate"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
@@ -99,12 +102,28 @@ func TestAPaymentWhoseCommitGoesUnheardIsRecordedOnce(t *testing.T) {
 }
 
 func TestAStoppingDoorSeesItsOrdersRecordedThoughRedisIsGone(t *testing.T) {
-	stores := newStores(t)
-	link, through := stores.RedisLink()
-	door := stores.Run("api", through)
-	door.Open(5)
-	door.Order("ann").Is("202")
-	link.Cut()
+	redis, door := backlog(t, 2500)
+	redis.Signal(syscall.SIGSTOP)
 	rig.Check(t, door.Doorbuster.Stop())
-	rig.Equal(t, "orders", stores.Count(`SELECT COUNT(*) FROM orders`), 1)
+	rig.Equal(t, "orders", door.Count(`SELECT COUNT(*) FROM orders`), 2500)
+}
+
+func TestADoorRecordsItsOrdersOnceRedisHasBeenSilentForAWhile(t *testing.T) {
+	redis, door := backlog(t, 10)
+	redis.Kill()
+	created(t, door.Stores, 10)
+}
+
+// backlog returns a door that has accepted so many orders, with no worker.
+func backlog(t *testing.T, orders int) (*servers.Redis, rig.Process) {
+	t.Parallel()
+	redis := rig.PrivateRedis(t)
+	door := rig.StoresWith(t, redis.URL(), gate.Single).Run("api")
+	door.Open(10_000)
+	report := rig.Must(crowd.Load{Doors: []string{door.DoorURL}, Connections: 50, Visits: orders}.Run(t.Context(), func(v *crowd.Visitor, n int) error {
+		v.Order(crowd.Order{Sale: rig.Slug, SKU: "shoe", Key: "k", Bearer: servers.APIKey, Buyer: fmt.Sprint(n)})
+		return nil
+	}))(t)
+	rig.Equal(t, "accepted", report.Count(crowd.Ordering, crowd.Accepted), orders)
+	return redis, door
 }

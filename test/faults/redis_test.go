@@ -69,21 +69,16 @@ func TestAScriptThatFailsHalfwayLeadsToARebuild(t *testing.T) {
 }
 
 func TestAFullRedisRefusesNewOrdersAndLosesNone(t *testing.T) {
-	t.Parallel()
-	redis := rig.PrivateRedis(t)
-	stores := rig.StoresWith(t, redis.URL(), gate.Single)
-	door := stores.Start(rig.NoWorker)
-	door.Open(5)
-	id := door.Order("ann").Is("202").Order().ID
+	redis, door := backlog(t, 2100)
+	id := sale.NewOrderID(rig.Slug, "0", "k")
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "maxmemory", "1").Err())
 	door.Order("bob").Is("unavailable")
 	door.Poll(id).Is("200")
-	stores.Start()
-	created(t, stores, 1)
+	door.Start()
+	rig.Eventually(t, "all are created", func() bool { return door.Count(`SELECT COUNT(*) FROM orders`) == 2100 })
 
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "maxmemory", "0").Err())
-	door.Await(id, sale.Confirmed)
-	rig.Equal(t, "available", door.Available(), 4)
+	rig.Equal(t, "available", door.Drained().Items[0].Available, 7900)
 }
 
 func TestARedisThatMayEvictIsRefused(t *testing.T) {

@@ -28,19 +28,23 @@ func backUp(t *testing.T, stores *rig.Stores) (restore func()) {
 func TestARestoredDatabasePausesTheSaleAndVoidsCursors(t *testing.T) {
 	stores := newStores(t)
 	p := stores.Run("serve")
-	p.Open(5)
+	p.Open(5, rig.Window(600))
 	kept := p.Buy("ann").ID
 	restore := backUp(t, stores)
+	p.Pay(kept, "a").Is("200")
 	lost := p.Buy("bob").ID
 	cursor := rig.Decode[wire.Events](p.Backend.Get("/v1/sales/kicks/events")).Next
 	rig.Check(t, p.Doorbuster.Stop())
 
 	restore()
+	stores.Exec(`UPDATE orders SET pay_by = pay_by - INTERVAL 1 HOUR`) // as if the restore had taken that long
 	p = stores.Run("serve")
 	rig.Eventually(t, "the sale is paused", func() bool { return p.Anyone.Get("/v1/sales/kicks").Status == 200 && p.Sale().State == sale.Paused })
 	rig.Eventually(t, "the lost order is unknown", func() bool { return p.Poll(lost).Outcome() == "order_not_found" })
 	p.Order("cat").Is("sale_paused")
-	p.Poll(kept).Is("200")
+	p.Poll(kept).Is("200", `"unpaid"`)
+	p.Pay(kept, "a").Is("200", `"applied"`)
+	rig.Equal(t, "events", rig.Types(p.Events()), "order.unpaid order.confirmed")
 	p.Backend.Get("/v1/sales/kicks/events?after=" + cursor).Is("cursor_gone")
 	rig.Contains(t, p.Output(), "level=ERROR", "as after a restore")
 

@@ -42,7 +42,7 @@ func (s *Stores) Start(options ...Option) *Shop {
 	s.t.Helper()
 	config := app.Config{
 		Stores: s.Stores, Ledger: s.embeddedLedger(), Log: Log(s.t), Version: "test", Worker: &app.Worker{},
-		Admin: app.Admin{AdminListen: "127.0.0.1:0", AdminKey: servers.AdminKey},
+		Admin: app.Admin{AdminListen: "127.0.0.1:0", AdminKey: servers.AdminKey, ViewerKey: servers.ViewerKey},
 		Door:  &app.Door{Listen: "127.0.0.1:0", APIKey: servers.APIKey, Tokens: app.Tokens{JWTSecret: servers.JWTSecret}, MaxQueued: 100_000},
 	}
 	for _, option := range options {

@@ -13,6 +13,7 @@ import (
 // The secrets of every Doorbuster that tests and benchmarks start.
 const (
 	AdminKey      = "test-admin-key-0123456789abcdef0123"
+	ViewerKey     = "test-viewer-key-0123456789abcdef012"
 	APIKey        = "test-api-key-0123456789abcdef012345"
 	JWTSecret     = "test-jwt-secret-0123456789abcdef012"
 	WebhookSecret = "whsec_dGVzdC13ZWJob29rLXNlY3JldC0wMTIzNDU2Nzg5"

@@ -18,6 +18,7 @@ import (
 const (
 	Commit  = "\x03COMMIT"
 	Script  = "}:pending"
+	Reserve = "\r\n100000\r\n$3\r\n100\r\n" // its first arguments
 	Enqueue = "orders:record"
 )
 

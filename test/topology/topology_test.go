@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -63,13 +64,17 @@ func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
 	rig.Eventually(t, "the Sentinel knows the replica", func() bool { return strings.Contains(sentinel.Output(), "+slave") })
 
 	stores := rig.StoresWith(t, "redis://"+address+"?master_name=shop", gate.Sentinel)
-	p := stores.Run("serve")
+	p := stores.Run("api")
 	p.Open(100)
+	rig.Check(t, master.Client.Wait(t.Context(), 1, time.Second).Err())
+	rig.Check(t, master.Client.ACLSetUser(t.Context(), "default", "-psync", "-sync").Err()) // the replica falls behind
+	rig.Check(t, master.Client.ClientKillByFilter(t.Context(), "TYPE", "replica").Err())
 	var accepted []sale.OrderID
 	for i := range 50 {
 		accepted = append(accepted, p.Order(fmt.Sprint("buyer-", i)).Is("202").Order().ID)
 	}
 	master.Kill()
+	stores.Run("worker")
 	for _, id := range accepted {
 		p.Shop.Await(id, sale.Confirmed)
 	}

@@ -14,9 +14,10 @@ local function fields(record)
   return match(record or '', '^([^\t]*)\t([^\t]*)\t([^\t]*)\t([^\t]*)')
 end
 
+local left = 3000 -- orders to read, which bounds the stall; buyers past it go unchecked
 for _, name in ipairs(ARGV) do
   local stated, counted = parse_buyer(call('HGET', BUYERS, name)), parse_buyer(false)
-  local key, left = stated.latest, 2000 -- a buyer with more orders goes unchecked
+  local key = stated.latest
   while key and key ~= '' and left > 0 do
     local link, status, quantity, sku = fields(call('HGET', ORDERS, key))
     if link then

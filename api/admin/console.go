@@ -1,0 +1,20 @@
+package admin
+
+import (
+	"embed"
+	"net/http"
+
+	"doorbuster/api/rest"
+)
+
+//go:embed console
+var console embed.FS
+
+// routeConsole serves a page that does all its work through the admin API.
+func (a *admin) routeConsole() {
+	a.router.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", rest.OwnHostOnly)
+		http.ServeFileFS(w, r, console, "console/console.html")
+	})
+	a.router.HandleFunc("GET /console/{file}", http.FileServerFS(console).ServeHTTP)
+}

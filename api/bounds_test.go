@@ -1,0 +1,49 @@
+package api
+
+import (
+	"log/slog"
+	"strconv"
+	"testing"
+	"time"
+
+	"doorbuster/internal/sale"
+	"doorbuster/store"
+)
+
+// These bounds are too large to reach through HTTP in a quick test.
+
+func TestRatesKeepABoundedNumberOfBuyers(t *testing.T) {
+	t.Parallel()
+	r := newRates(20)
+	for i := range 2*maxRated + 10 {
+		r.born = time.Since(r.start) // as if they all came in one moment
+		r.allow(strconv.Itoa(i))
+	}
+	if kept := len(r.young) + len(r.old); kept > 2*maxRated {
+		t.Errorf("it keeps %d", kept)
+	}
+}
+
+func TestAPollPastTheBoundIsNotHeld(t *testing.T) {
+	t.Parallel()
+	d := &Door{} // with no store, a poll that was held would panic
+	d.waiting.Store(maxWaiting)
+	if o := d.await(t.Context(), sale.Order{Status: sale.Queued}, time.Hour); o.Status != sale.Queued || d.waiting.Load() != maxWaiting {
+		t.Errorf("got %+v, with %d waiting", o, d.waiting.Load())
+	}
+}
+
+func TestAFullMemoryLeavesNoRoomInAnyBacklog(t *testing.T) {
+	t.Parallel()
+	in := &intake{log: slog.Default(), maxQueued: 10, memory: memory{sales: map[string]*accepted{}}}
+	for i := range 10 + spareMemory {
+		if in.room() != 10 {
+			t.Fatalf("no room at %d", i)
+		}
+		queued := store.Reserved{Result: sale.Result{Order: sale.Order{ID: sale.OrderID(strconv.Itoa(i)), Status: sale.Queued}}}
+		in.memory.remember(strconv.Itoa(i%50), []store.Reserved{queued, queued})
+	}
+	if in.room() != 0 {
+		t.Error("there is still room")
+	}
+}

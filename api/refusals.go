@@ -1,0 +1,48 @@
+package api
+
+import (
+	"context"
+	"sync"
+
+	"doorbuster/internal/sale"
+	"doorbuster/store"
+	"doorbuster/store/gate"
+)
+
+// refusals counts the orders that gates have turned away, until they are added to
+// Redis for the console. Only a sale with a gate gets counts, which bounds them.
+type refusals struct {
+	mu    sync.Mutex
+	sales map[string]map[sale.Code]int64
+}
+
+func (r *refusals) count(slug string, answers []store.Reserved) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i := range answers {
+		if answers[i].Err == nil {
+			continue
+		}
+		if r.sales == nil {
+			r.sales = map[string]map[sale.Code]int64{}
+		}
+		if r.sales[slug] == nil {
+			r.sales[slug] = map[sale.Code]int64{}
+		}
+		r.sales[slug][sale.CodeOf(answers[i].Err)]++
+	}
+}
+
+// flush drops what it cannot add, since the metrics have it too.
+func (r *refusals) flush(ctx context.Context, g *gate.Gate) error {
+	r.mu.Lock()
+	sales := r.sales
+	r.sales = nil
+	r.mu.Unlock()
+	for slug, counts := range sales {
+		if err := g.AddRefusals(ctx, slug, counts); err != nil {
+			return err
+		}
+	}
+	return nil
+}

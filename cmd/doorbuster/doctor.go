@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"doorbuster/internal/app"
+	"doorbuster/internal/client"
+	"doorbuster/internal/doctor"
+	"doorbuster/internal/wire"
+)
+
+type doctorCommand struct {
+	app.Stores
+	Remote remote `embed:""`
+}
+
+func (*doctorCommand) Help() string {
+	return "With the settings of the stores it checks them itself, which works even if Doorbuster cannot start. " +
+		"Without them it asks the admin listener."
+}
+
+func (c *doctorCommand) Run(ctx context.Context) error {
+	checkup, err := c.examine(ctx)
+	err = show(c.Remote, checkup, err, func(checkup wire.Checkup) {
+		var rows [][]string
+		for _, f := range checkup.Findings {
+			if rows = append(rows, []string{string(f.Level), f.Check, f.Detail}); f.Advice != "" {
+				rows = append(rows, []string{"", "", "→ " + f.Advice})
+			}
+		}
+		table(rows...)
+	})
+	if err == nil && !checkup.OK {
+		return errors.New("not ready for a sale")
+	}
+	return err
+}
+
+func (c *doctorCommand) examine(ctx context.Context) (wire.Checkup, error) {
+	if c.MySQLDSN == "" && c.RedisURL == "" {
+		return client.Get[wire.Checkup](ctx, c.Remote.client(), client.Path("doctor"))
+	}
+	ledger, redis, err := c.Open(nil, logging{LogLevel: slog.LevelError}.logger())
+	if err != nil {
+		return wire.Checkup{}, badInput{err}
+	}
+	checkup := doctor.Examine(ctx, ledger, redis)
+	if err := errors.Join(ledger.Close(), redis.Close()); err != nil {
+		return checkup, fmt.Errorf("closing connections: %w", err)
+	}
+	return checkup, nil
+}

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"doorbuster/internal/client"
+	"doorbuster/internal/money"
+	"doorbuster/internal/sale"
+	"doorbuster/internal/wire"
+)
+
+type orderCommands struct {
+	Show   showOrderCommand `cmd:"" help:"Show an order with its payments and history"`
+	Find   findCommand      `cmd:"" help:"Search all sales, by buyer or by payment reference"`
+	Cancel cancelCommand    `cmd:"" help:"Cancel orders, by ids, buyers or SKU"`
+}
+
+type showOrderCommand struct {
+	ID     string `arg:"" help:"The order's id"`
+	Remote remote `embed:""`
+}
+
+func (c *showOrderCommand) Run(ctx context.Context) error {
+	o, err := client.Get[wire.History](ctx, c.Remote.client(), client.Path("orders", c.ID))
+	return show(c.Remote, o, err, func(o wire.History) {
+		rows := [][]string{
+			{"Order", string(o.ID)}, {"Buyer", o.Buyer},
+			{"Item", fmt.Sprintf("%d × %s, %s in all", o.Quantity, o.SKU, money.Format(o.Total, o.Currency))},
+			{"Status", strings.TrimSpace(fmt.Sprintf("%s %s", o.Status, o.Reason))},
+		}
+		if o.Status == sale.Unpaid {
+			rows = append(rows, []string{"Pay by", local(o.PayBy)})
+		}
+		for _, p := range o.Payments {
+			rows = append(rows, []string{"Payment", fmt.Sprintf("%s: %s, %s %s", p.Reference, money.Format(p.Amount, o.Currency), p.Status, p.Reason)})
+		}
+		table(rows...)
+		fmt.Println()
+		rows = [][]string{{local(o.CreatedAt), "reserved", "", ""}}
+		for _, step := range o.History {
+			rows = append(rows, []string{local(step.At), string(step.Type), "by " + string(step.By), strings.TrimSpace(step.Detail + " " + step.Note)})
+		}
+		table(rows...)
+	})
+}
+
+type findCommand struct {
+	Buyer     string `xor:"by" required:"" help:"The buyer's id"`
+	Reference string `xor:"by" required:"" help:"A payment's reference"`
+	Remote    remote `embed:""`
+}
+
+func (c *findCommand) Run(ctx context.Context) error {
+	query := url.Values{"buyer": {c.Buyer}, "reference": {c.Reference}}
+	found, err := client.Get[wire.Orders](ctx, c.Remote.client(), client.Path("orders")+"?"+query.Encode())
+	err = show(c.Remote, found, err, func(found wire.Orders) {
+		rows := [][]string{{"ORDER", "CREATED", "STATUS", "TOTAL", "ITEM", "BUYER"}}
+		for _, o := range found.Orders {
+			rows = append(rows, []string{
+				string(o.ID), local(o.CreatedAt), string(o.Status), money.Format(o.Total, o.Currency), fmt.Sprintf("%d × %s", o.Quantity, o.SKU), o.Buyer,
+			})
+		}
+		if len(rows) > 1 {
+			table(rows...)
+		}
+	})
+	if err == nil && len(found.Orders) == 0 {
+		return errors.New("no order was found; ids are compared exactly, letter case and spaces included")
+	}
+	return err
+}
+
+type cancelCommand struct {
+	IDs             []string `arg:"" optional:"" name:"id" help:"Orders of one sale"`
+	Sale            string   `help:"The sale; needed unless ids are given"`
+	Buyer           []string `sep:"none" help:"Only this buyer's orders; may be repeated"`
+	SKU             string   `help:"Only orders of this item"`
+	EvenIfConfirmed bool     `help:"Cancel confirmed orders too; their payments become due for a refund"`
+	Restock         bool     `negatable:"" default:"true" help:"Put the units back on sale"`
+	Note            string   `help:"For the log and each order's history"`
+	DryRun          bool     `help:"Only count"`
+	Remote          remote   `embed:""`
+}
+
+func (c *cancelCommand) Run(ctx context.Context) error {
+	if c.Sale == "" && len(c.IDs) > 0 {
+		c.Sale, _, _ = strings.Cut(c.IDs[0], ".")
+	}
+	if c.Sale == "" || len(c.IDs)+len(c.Buyer)+len(c.SKU) == 0 {
+		return badInput{errors.New("give orders' ids, or --sale with --buyer or --sku")}
+	}
+	done := spin("cancelling")
+	result, err := client.Send[wire.Cancelled](ctx, c.Remote.client(),
+		client.Request{Method: http.MethodPost, Path: client.Path("sales", c.Sale, "cancellations")},
+		wire.Cancellations{
+			IDs: c.IDs, Buyers: c.Buyer, SKU: c.SKU, Note: c.Note, DryRun: c.DryRun,
+			Cancellation: wire.Cancellation{EvenIfConfirmed: c.EvenIfConfirmed, Restock: &c.Restock},
+		})
+	done()
+	if unknownOutcome(err) {
+		err = fmt.Errorf("%w; some may be cancelled, and running this again finishes the job", err)
+	}
+	if err = show(c.Remote, result, err, printCancelled); err != nil {
+		return err
+	}
+	switch {
+	case result.Matched == 0:
+		return errors.New("no order matches")
+	case result.Skipped > 0 && !c.DryRun:
+		return errors.New("not all were cancelled")
+	}
+	return nil
+}
+
+func printCancelled(c wire.Cancelled) {
+	verb := map[bool]string{true: "Would cancel", false: "Cancelled"}[c.DryRun]
+	fmt.Printf("%s %d of %d matching orders, which held %d units.\n", verb, c.Cancelled, c.Matched, c.Units)
+	if c.RefundDue != (sale.Sum{}) {
+		fmt.Printf("Due for a refund: %s.\n", money.Format(c.RefundDue, c.Currency))
+	}
+	if c.Skipped > 0 {
+		fmt.Printf("%d are confirmed, and need --even-if-confirmed.\n", c.Skipped)
+	}
+}

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"doorbuster/internal/crowd"
+)
+
+// newBar returns a progress bar, which shows only on a terminal. With a total of
+// -1 it spins.
+func newBar(total int64, what string, options ...progressbar.Option) *progressbar.ProgressBar {
+	visible := term.IsTerminal(int(os.Stderr.Fd()))
+	if !visible {
+		return progressbar.DefaultSilent(total)
+	}
+	return progressbar.NewOptions64(total, append(options,
+		progressbar.OptionSetDescription(what), progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionClearOnFinish(),
+	)...)
+}
+
+// spin shows that work of unknown length is going on, until done is called.
+func spin(what string) (done func()) {
+	bar := newBar(-1, what, progressbar.OptionSetSpinnerChangeInterval(100*time.Millisecond))
+	return func() { _ = bar.Finish() }
+}
+
+// sendCrowd runs a drop under a progress bar.
+func sendCrowd(ctx context.Context, drop crowd.Drop) (crowd.Result, error) {
+	bar := newBar(int64(drop.Visits), "buyers", progressbar.OptionShowCount())
+	defer bar.Finish()
+	drop.Progress = func() { _ = bar.Add(1) }
+	return drop.Run(ctx)
+}

@@ -1,0 +1,131 @@
+// Package salefile reads the definition of a sale from YAML or JSON, and its
+// items from a spreadsheet's CSV. It reports every fault, each with its line.
+package salefile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"doorbuster/internal/sale"
+	"doorbuster/internal/wire"
+)
+
+// maxFile is ample for the most items that a sale may have.
+const maxFile = 8 << 20
+
+// Result is what the files came to. The sale is sound only if there are no faults.
+type Result struct {
+	Sale   wire.NewSale
+	Faults []Fault
+	Notes  []string // what was left out on purpose
+}
+
+// Fault is one thing that is wrong. It has no line if it is about the whole file.
+type Fault struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitzero"`
+	Message string `json:"message"`
+}
+
+func (f Fault) String() string {
+	if f.Line == 0 {
+		return f.File + ": " + f.Message
+	}
+	return fmt.Sprintf("%s, line %d: %s", f.File, f.Line, f.Message)
+}
+
+// reader is the state of reading one file after the other.
+type reader struct {
+	Result
+	file string
+	skus map[string]Fault // where each was first seen
+}
+
+// Read reads a sale. The items of itemsFile, if one is named, follow its own.
+func Read(saleFile, itemsFile string) Result {
+	r := &reader{skus: map[string]Fault{}}
+	r.readFile(saleFile, r.readDocument)
+	if itemsFile != "" {
+		r.readFile(itemsFile, r.readTable)
+	}
+	if r.file = saleFile; len(r.Faults) == 0 {
+		if _, err := r.Sale.Create(); err != nil {
+			r.fault(0, "%v", err)
+		}
+	}
+	return r.Result
+}
+
+func (r *reader) readFile(path string, parse func(text string)) {
+	r.file = path
+	first := len(r.Faults)
+	if text, err := readText(path); err != nil {
+		r.fault(0, "%v", err)
+	} else {
+		parse(text)
+	}
+	slices.SortStableFunc(r.Faults[first:], func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
+}
+
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", errors.Unwrap(err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator)), maxFile+1))
+	switch {
+	case errors.Is(err, encoding.ErrInvalidUTF8):
+		return "", errors.New(`it is not UTF-8 text; save it as UTF-8, which in Excel is "CSV UTF-8"`)
+	case len(text) > maxFile:
+		return "", fmt.Errorf("it is larger than %d MiB", maxFile>>20)
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), err
+}
+
+func (r *reader) fault(line int, format string, args ...any) {
+	r.Faults = append(r.Faults, Fault{r.file, line, fmt.Sprintf(format, args...)})
+}
+
+// addItem reads an item's fields, from whichever kind of file.
+func (r *reader) addItem(f *fields) {
+	faults := len(r.Faults)
+	item := wire.NewItem{
+		SKU: f.text("sku", required), Name: strings.Join(strings.Fields(f.text("name", optional)), " "),
+		Stock: f.count("stock", required), LimitPerBuyer: f.count("limit_per_buyer", optional), Paused: f.flag("paused"),
+	}
+	switch {
+	case f.has("price") && f.has("price_minor"):
+		r.fault(f.line, "give price or price_minor, not both")
+	case f.has("price_minor"):
+		item.Price = f.count("price_minor", required)
+	default:
+		item.Price = f.price(r.Sale.Currency)
+	}
+	if err := item.Item().Check(); err != nil && len(r.Faults) == faults {
+		r.fault(f.line, "%v", err)
+	}
+	if first, seen := r.skus[item.SKU]; seen && item.SKU != "" {
+		r.fault(f.line, "sku %q is in %s, line %d, already", item.SKU, first.File, first.Line)
+	} else {
+		r.skus[item.SKU] = Fault{File: r.file, Line: f.line}
+	}
+	r.Sale.Items = append(r.Sale.Items, item)
+}
+
+// full reports, once, that no more items fit.
+func (r *reader) full(line int) bool {
+	if len(r.Sale.Items) == sale.MaxItems {
+		r.fault(line, "a sale has at most %d items", sale.MaxItems)
+	}
+	return len(r.Sale.Items) >= sale.MaxItems
+}
