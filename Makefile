@@ -3,7 +3,7 @@ WITH := scripts/with-tools
 GOTEST := go test -race -count=1 -p 3 -parallel 6 -timeout 12m
 PACKAGES ?= ./...
 
-.PHONY: build demo test test-engines chaos fuzz lint bench bench-long up down
+.PHONY: build demo test test-engines chaos fuzz lint bench bench-long dist up down
 
 build:
 	go build ./cmd/doorbuster
@@ -16,10 +16,10 @@ test:
 	$(WITH) redis mysql chromium -- go run ./test/withservers $(GOTEST) $(PACKAGES)
 
 # The stores' and the API's tests again, on the other supported servers.
-ENGINE_TESTS := go run ./test/withservers $(GOTEST) ./store/... ./api/... ./worker -skip SlowClients
+ENGINE_TESTS := go run ./test/withservers $(GOTEST) ./store/... ./api/... ./worker -skip 'SlowClients|Console'
 test-engines:
-	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb chromium -- $(ENGINE_TESTS)
-	$(WITH) redis-6.2 mysql-8.0 chromium -- $(ENGINE_TESTS)
+	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb -- $(ENGINE_TESTS)
+	$(WITH) redis-6.2 mysql-8.0 -- $(ENGINE_TESTS)
 
 # make chaos FAULTS=1000, or FOR=2h; SEED=N draws the same faults again.
 FAULTS ?= 300
@@ -37,12 +37,17 @@ lint:
 	go vet ./...
 	$(WITH) golangci-lint -- golangci-lint run ./...
 	$(WITH) docker-compose -- docker-compose --env-file deploy/example.env config --quiet
+	$(WITH) promtool -- promtool check config deploy/prometheus/prometheus.yml
 
 bench:
 	$(WITH) redis mysql -- go run ./bench $(ARGS)
 
 bench-long:
 	$(WITH) redis mysql -- go run ./bench -long $(ARGS)
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+dist:
+	scripts/dist $(VERSION)
 
 up: .env
 	docker compose up --build --detach --wait

@@ -59,7 +59,7 @@ func download(to io.Writer, from io.Reader) (int64, error) {
 	defer bar.Finish()
 	n, err := io.Copy(io.MultiWriter(to, bar), from)
 	if err != nil {
-		return n, fmt.Errorf("the export broke off: %w", err)
+		return n, fmt.Errorf("the export broke off, with %w for the rest: %w", client.ErrUnreachable, err)
 	}
 	return n, nil
 }

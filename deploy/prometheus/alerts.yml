@@ -1,0 +1,58 @@
+groups:
+  - name: doorbuster
+    rules:
+      - alert: DoorbusterStoreAway
+        expr: min by (job) (doorbuster_mysql_up) == 0 or min by (job) (doorbuster_redis_up) == 0
+        for: 30s
+        labels: {severity: page}
+        annotations:
+          summary: A process cannot reach MySQL or Redis. Run doorbuster doctor; nothing needs a restart afterwards.
+      - alert: DoorbusterNoWorker
+        expr: max by (job) (doorbuster_workers) == 0
+        for: 30s
+        labels: {severity: page}
+        annotations:
+          summary: No worker is alive, so orders stay queued and none expires. Start one.
+      - alert: DoorbusterOrdersWaiting
+        expr: max by (job) (doorbuster_oldest_queued_seconds) > 15
+        for: 15s
+        labels: {severity: page}
+        annotations:
+          summary: Orders have been queued for over 15 s. Look at MySQL, and at whether the queue is paused.
+      - alert: DoorbusterDoorFailing
+        expr: >-
+          sum by (job) (rate(doorbuster_requests_total{outcome=~"busy|unavailable|internal"}[1m]))
+          / sum by (job) (rate(doorbuster_requests_total[1m])) > 0.01
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: Over 1% of requests get a 5xx. The doors' logs name the cause.
+      - alert: DoorbusterDatabaseRestored
+        # A worker may notice before its first scrape, hence the second part.
+        expr: >-
+          increase(doorbuster_restores_total[15m]) > 0
+          or (doorbuster_restores_total > 0 unless doorbuster_restores_total offset 15m)
+        labels: {severity: page}
+        annotations:
+          summary: MySQL has lost commits, and a sale is paused. Follow the runbook.
+      - alert: DoorbusterGateBehind
+        expr: max by (job) (doorbuster_gate_lag_entries) > 100
+        for: 1m
+        labels: {severity: ticket}
+        annotations:
+          summary: A gate is far behind its journal. Look at Redis's memory, and at the workers' logs.
+      - alert: DoorbusterGateRebuilt
+        expr: sum by (job) (increase(doorbuster_rebuilds_total[15m])) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: A gate was rebuilt. Unless you asked for that, find out why Redis lost data.
+      - alert: DoorbusterOrdersFailing
+        expr: sum by (job, reason) (increase(doorbuster_rollbacks_total[15m])) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "Accepted orders have failed as {{ $labels.reason }}. Export those with the status failed."
+      - alert: DoorbusterWebhookBehind
+        expr: max by (job) (doorbuster_webhook_lag_seconds) > 300
+        labels: {severity: ticket}
+        annotations:
+          summary: The webhook's receiver is five minutes behind. No event is lost meanwhile.

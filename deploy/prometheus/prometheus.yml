@@ -1,0 +1,9 @@
+rule_files: [alerts.yml]
+
+scrape_configs:
+  - job_name: doorbuster
+    scrape_interval: 5s
+    authorization:
+      credentials: the-viewer-key # or credentials_file
+    static_configs:
+      - targets: ["127.0.0.1:8081"] # the admin listener of each door and worker
