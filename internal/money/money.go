@@ -61,6 +61,7 @@ var (
 	// A number is digits, which may be in groups, and then perhaps a fraction.
 	plainNumber   = regexp.MustCompile(`^(\d*)(?:[.,](\d+))?$`)
 	groupedNumber = regexp.MustCompile(`^([1-9]\d{0,2}(?:([.,'’ \x{a0}\x{202f}\x{2009}])\d{3})+|[1-9]\d?(?:,\d\d)+(,)\d{3})(?:([.,])(\d+))?$`)
+	exponent      = regexp.MustCompile(`^[\d.,]+[eE][+-]?\d+$`)
 	nonDigit      = regexp.MustCompile(`\D`)
 )
 
@@ -85,6 +86,8 @@ func (r Reader) read(text string, decimals int) (int64, error) {
 		return scale(nonDigit.ReplaceAllString(grouped[1], ""), grouped[5], decimals)
 	case plain != nil && text != "":
 		return scale(plain[1], plain[2], decimals)
+	case exponent.MatchString(text):
+		return 0, errors.New("is in scientific notation, which may have rounded it; format the column as plain numbers")
 	case strings.HasPrefix(text, "-") && len(text) > 1:
 		return 0, errors.New("must not be negative")
 	}

@@ -20,7 +20,7 @@ func TestPricesAreReadExactlyOrNotAtAll(t *testing.T) {
 
 		{"1,299", "EUR", "ambiguous"}, {"1.299", "EUR", "ambiguous"}, {"1,299", "KWD", "ambiguous"}, {"1.000", "JPY", "ambiguous"},
 		{"19.9901", "EUR", "2 decimals"}, {"19.5", "JPY", "whole"}, {"-5", "EUR", "negative"}, {"$5", "EUR", "EUR"}, {"5k", "EUR", "EUR"},
-		{"1,2,3", "EUR", "not a number"}, {"1.299.00", "EUR", "not a number"}, {"free", "EUR", "not a number"}, {"1e3", "EUR", "not a number"},
+		{"1,2,3", "EUR", "not a number"}, {"1.299.00", "EUR", "not a number"}, {"free", "EUR", "not a number"}, {"1e3", "EUR", "scientific"},
 		{strings.Repeat("9", 30), "EUR", "large"}, {"5", "QQQ", "price_minor"},
 	} {
 		minor, err := money.Reader{}.Price(c.text, c.currency)

@@ -45,7 +45,7 @@ func TestEveryWayOfSavingGivesTheSameSale(t *testing.T) {
 	}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("sku\tname\tprice\tstock\r\n00123\tCafé 😀\t19.99\t1,000\r\nb\tBoot, tall\t1299\t5\r\n")
 	for name, files := range map[string][2]string{
-		"a German Excel": {settings, "\ufeffSpring drop;;;\r\n;;;\r\nSKU;Name;Price (EUR);Stock\r\n00123;Café 😀;19,99;1.000\r\n;;;\r\n\r\nb;Boot, tall;1.299,00 €;5\r\n"},
+		"a German Excel": {settings, "\ufeffSpring drop;;;\r\n;;;\r\nSKU;Name;Price (EUR);Stock\r\n00123;Café 😀;19,99;1.000\r\n;;;\r\n\r\nb;Boot, tall;1.299,00 €;5\r\nSumme;;1318,99;1005\r\n"},
 		"Unicode text":   {settings, wide},
 		"typed by hand":  {settings, "Qty, Unit price, SKU, Title, Colour\r1000, 19.99, =\"00123\", Café  😀, red\r5, \"1,299.00\", b, \"Boot, tall\"\r"},
 		"YAML": {strings.NewReplacer("T10:00:00+01:00", " 10:00 +01:00", "EUR", "eur", "limit_per_buyer", "Limit per buyer").Replace(settings) +

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"doorbuster/internal/money"
+	"doorbuster/internal/wire"
 )
 
 type row struct {
@@ -103,6 +104,7 @@ func (r *reader) checkHeader(header row, names []string) bool {
 
 var (
 	keptAsText = regexp.MustCompile(`^="(.*)"$`) // how some programs keep a spreadsheet from dropping zeros
+	totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totale?s?|sum|summe|gesamt|totaal|合計):?$`)
 	scientific = regexp.MustCompile(`^\d([.,]\d+)?E\+\d+$`)
 )
 
@@ -120,6 +122,10 @@ func (r *reader) readRows(rows *csv.Reader, header row, names []string, numbers 
 			f.cells[names[i]] = cell{keptAsText.ReplaceAllString(text, "$1"), row.line}
 		}
 		switch {
+		case totalLabel.MatchString(cmp.Or(row.cells...)) && addsUp(f, r.Sale.Items[before:]):
+			r.Notes = append(r.Notes, fmt.Sprintf("%s: the total in line %d is left out", r.file, row.line))
+		case totalLabel.MatchString(f.cells["sku"].text):
+			f.fault("sku", "looks like a row of totals, but its stock is not the sum of those above; remove the row")
 		case overflows(row, header, names, rows.Comma):
 			r.fault(row.line, "it has more cells than there are headings; put quotes around a value with %q in it", rows.Comma)
 		case slices.ContainsFunc(row.cells, func(text string) bool {
@@ -135,6 +141,15 @@ func (r *reader) readRows(rows *csv.Reader, header row, names []string, numbers 
 	if len(r.Sale.Items) == before && len(r.Faults) == 0 {
 		r.fault(header.line, "there are no items below the headings")
 	}
+}
+
+// addsUp reports whether a row has no stock but that of the items together.
+func addsUp(f *fields, items []wire.NewItem) bool {
+	rest, _ := f.numbers.Count(f.cells["stock"].text)
+	for _, item := range items {
+		rest -= item.Stock
+	}
+	return !f.has("stock") || rest == 0
 }
 
 var twoDigits = regexp.MustCompile(`^\d\d$`)
