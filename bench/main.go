@@ -16,11 +16,11 @@ import (
 )
 
 type options struct {
-	rounds   int
-	duration time.Duration
-	long     bool
-	only     string
-	profiles string
+	rounds          int
+	duration        time.Duration
+	long            bool
+	only            string
+	profiles, chart string
 }
 
 // figures are measurements, by name.
@@ -41,6 +41,7 @@ func main() {
 	flag.BoolVar(&o.long, "long", false, "run the long scenarios instead")
 	flag.StringVar(&o.only, "only", "", "run only the scenarios that match this regular expression")
 	flag.StringVar(&o.profiles, "profiles", "", "write CPU profiles of door and worker into this directory")
+	flag.StringVar(&o.chart, "chart", "", "write a chart to this SVG file")
 	reference := flag.String("reference", "", "be one of the references; the benchmark starts these itself")
 	flag.Parse()
 
@@ -93,7 +94,10 @@ func (o options) run(ctx context.Context) error {
 	for name, values := range samples {
 		medians[name] = median(values)
 	}
-	return report(os.Stdout, medians)
+	if err := report(os.Stdout, medians); err != nil || o.chart == "" {
+		return err
+	}
+	return chart(o.chart, medians)
 }
 
 func median(values []float64) float64 {

@@ -1,21 +1,44 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"time"
+
+	"doorbuster/internal/client"
+	"doorbuster/internal/sale"
 )
 
-// million measures what happens in a sale that has 1,000,000 orders.
+// million measures what happens in a sale that has 1,000,000 orders and 5,000 items.
 func million(s *stage) (figures, error) {
 	const orders = 1_000_000
-	if err := s.fill(hotSale(), orders); err != nil {
+	if err := s.fill(definition(0, items(sale.MaxItems, sale.MaxStock)), orders); err != nil {
 		return nil, err
 	}
 	found, err := s.export(orders)
 	if err != nil {
 		return nil, err
 	}
-	found["rebuild"], err = s.rebuild(orders)
+	for name, paths := range map[string][]string{
+		"console": consolePaths(), "audit": {client.Path("sales", slug(0), "audit")},
+		"search": {"/v1/orders?buyer=" + hotOrder(orders/2).Buyer, "/v1/orders?reference=none", "/v1/orders/" + orderID(orders/3)},
+	} {
+		start := time.Now()
+		for _, path := range paths {
+			if answer, err := s.read(s.door, path); err != nil || bytes.Contains(answer, []byte(`"ok":false`)) {
+				return nil, errors.Join(err, fmt.Errorf("%s: %.500s", path, answer))
+			}
+		}
+		found[name] = millis(time.Since(start))
+	}
+	found["audit"] /= 1000
+	if found["rebuild"], err = s.rebuild(orders); err != nil {
+		return nil, err
+	}
+	time.Sleep(3 * time.Second) // for which a rebuilt gate stays shut
+	more, err := s.commit(s.timed(s.door.DoorURL), after(orders))
+	found["rate"] = more["rate"]
 	return found, err
 }
 

@@ -74,7 +74,7 @@ func (s *stage) commit(load crowd.Load, order func(n int) crowd.Order) (figures,
 	if err != nil {
 		return nil, err
 	}
-	start := time.Now()
+	costs, start := s.meter(), time.Now()
 	r, err := load.Run(s.ctx, accepted(order))
 	if err != nil {
 		return nil, err
@@ -84,6 +84,7 @@ func (s *stage) commit(load crowd.Load, order func(n int) crowd.Order) (figures,
 	}
 	found := figures{"rate": rate(r.Visits, time.Since(start)), "p99": millis(r.Latency(crowd.Ordering, 0.99))}
 	return found, cmp.Or(
+		costs(found, r.Visits),
 		s.await(`SELECT COUNT(*) FROM orders`, before+r.Visits),
 		s.await(`SELECT COUNT(*) FROM failures`, 0),
 		s.await(`SELECT (SELECT SUM(unpaid + confirmed) FROM items) -
@@ -95,7 +96,19 @@ func hotOrders(s *stage) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
 	}
-	return s.commit(s.timed(s.door.DoorURL), hotOrder)
+	found, err := s.commit(s.timed(s.door.DoorURL), hotOrder)
+	if err != nil {
+		return nil, err
+	}
+	var failed [3]error
+	var lock float64
+	found["script"], failed[0] = s.mean(s.door, "doorbuster_batch_size", `{stage="reserve"}`)
+	found["batch"], failed[1] = s.mean(s.worker, "doorbuster_batch_size", `{stage="commit"}`)
+	lock, failed[2] = s.mean(s.worker, "doorbuster_transaction_seconds", "")
+	bytes, err := s.gateBytes()
+	orders, uncounted := s.count(recorded)
+	found["lock"], found["bytes"] = 1000*lock, float64(bytes)/float64(orders)
+	return found, cmp.Or(failed[0], failed[1], failed[2], err, uncounted)
 }
 
 // loneOrder measures the time from a request on a quiet door until its poll

@@ -30,6 +30,16 @@ func report(w io.Writer, medians figures) error {
 		}
 		fmt.Fprintf(&table, "| %s | %s%s | %s | %s |\n", l.label, number(value), l.unit, ratio, target)
 	}
+	table.WriteString("\n| Processor time for one | Door | Worker | Redis | MySQL | The load itself |\n|---|--:|--:|--:|--:|--:|\n")
+	for _, s := range [][2]string{{"orders", "Order"}, {"tokens", "Order with a token"}, {"refusals", "Refusal"}, {"polls", "Poll"}, {"page", "Page"}} {
+		if _, measured := medians[s[0]+".rate"]; measured {
+			table.WriteString("| " + s[1] + " |")
+			for _, process := range []string{"door", "worker", "redis", "mysql", "load"} {
+				fmt.Fprintf(&table, " %.1f µs |", medians[s[0]+".cpu_"+process])
+			}
+			table.WriteString("\n")
+		}
+	}
 	_, err := io.WriteString(w, table.String())
 	return err
 }

@@ -1,23 +1,33 @@
 package main
 
 func scenarios() []scenario {
+	textbook := []string{"textbook-door", "textbook-worker"}
 	return []scenario{
-		{"empty", empty},
 		{"direct", committedBy("direct")},
-		{"textbook", committedBy("textbook-door", "textbook-worker")},
+		{"textbook", committedBy(textbook...)},
+		{"watched", watched},
 		{"orders", hotOrders},
+		{"tokens", withTokens},
+		{"items", spread(1, 5000)},
+		{"sales", spread(100, 1)},
+		{"distant", distant},
+		{"synced", synced},
 		{"lone", loneOrder},
 		{"payments", payments},
+		{"refusals", soldOut(refusal)},
+		{"empty", empty},
+		{"polls", soldOut(poll)},
+		{"page", soldOut(page)},
 		{"expiry", expiry},
+		{"idle", idle},
+		{"drop", drop},
+		{"drop-direct", dropOn("direct")},
+		{"drop-textbook", dropOn(textbook...)},
 	}
 }
 
 func longScenarios() []scenario {
-	return []scenario{
-		{"rebuild", rebuildSmall},
-		{"million", million},
-		{"overload", overload},
-	}
+	return []scenario{{"rebuild", rebuildSmall}, {"orders", hotOrders}, {"million", million}, {"overload", overload}}
 }
 
 // line is one line of the report. If it has a base, its target is for the ratio.
@@ -28,17 +38,42 @@ type line struct {
 }
 
 func lines() []line {
+	const direct, orders, empty = "direct.rate", "orders.rate", "empty.rate"
 	return []line{
-		{label: "Empty handler", figure: "empty.rate", unit: "/s"},
-		{label: "Direct: orders committed", figure: "direct.rate", unit: "/s"},
-		{label: "Textbook: orders committed", figure: "textbook.rate", unit: "/s", base: "direct.rate"},
-		{label: "Orders committed on one hot item", figure: "orders.rate", unit: "/s", base: "direct.rate", least: 8},
-		{label: "… the door's p99", figure: "orders.p99", unit: " ms", most: 100},
+		{label: "Direct: orders committed", figure: direct, unit: "/s"},
+		{label: "Textbook: orders committed", figure: "textbook.rate", unit: "/s", base: direct},
+		{label: "Orders committed on one hot item", figure: orders, unit: "/s", base: direct, least: 20},
+		{label: "… the door's p99", figure: "orders.p99", unit: " ms", most: 50},
+		{label: "… with a different buyer token on each", figure: "tokens.rate", unit: "/s", base: orders, least: 0.8},
+		{label: "… with 1,000,000 already in the sale", figure: "million.rate", unit: "/s", base: orders, least: 0.8},
+		{label: "… spread over 5,000 items", figure: "items.rate", unit: "/s", base: orders, least: 0.7},
+		{label: "… spread over 100 sales", figure: "sales.rate", unit: "/s", base: orders, least: 0.5},
+		{label: "… with 1 ms added to each round trip", figure: "distant.rate", unit: "/s", base: orders, least: 0.7},
+		{label: "… with appendfsync always", figure: "synced.rate", unit: "/s", base: orders},
+		{label: "… with metrics scraped and a console open", figure: "watched.rate", unit: "/s", base: orders, least: 0.95},
 		{label: "A lone order, until recorded", figure: "lone.median", unit: " ms", most: 50},
-		{label: "Payments on one sale", figure: "payments.rate", unit: "/s", base: "direct.rate", least: 4},
+		{label: "Payments on one sale", figure: "payments.rate", unit: "/s", base: direct, least: 4},
+		{label: "Empty handler", figure: empty, unit: "/s"},
+		{label: "Refusals on a sold-out item", figure: "refusals.rate", unit: "/s", base: empty, least: 0.7},
+		{label: "Status polls", figure: "polls.rate", unit: "/s", base: empty, least: 0.75},
+		{label: "The sale's page", figure: "page.rate", unit: "/s", base: empty, least: 0.9},
+		{label: "Redis memory for one order", figure: "orders.bytes", unit: " bytes", most: 300},
+		{label: "An idle worker with 1,000 closed sales", figure: "idle.percent", unit: "% of a core", most: 2},
 		{label: "100,000 expired orders back on sale", figure: "expiry.seconds", unit: " s", most: 15},
 		{label: "… new orders meanwhile", figure: "expiry.flow", unit: "/s"},
-		{label: "Exporting 1,000,000 orders", figure: "million.export_seconds", unit: " s"},
+		{label: "The drop: all 100,000 answered", figure: "drop.answered", unit: " s"},
+		{label: "… by direct", figure: "drop-direct.answered", unit: " s", base: "drop.answered"},
+		{label: "… by textbook", figure: "drop-textbook.answered", unit: " s", base: "drop.answered"},
+		{label: "The drop: the last order in MySQL", figure: "drop.committed", unit: " s"},
+		{label: "… by direct", figure: "drop-direct.committed", unit: " s", base: "drop.committed"},
+		{label: "… by textbook", figure: "drop-textbook.committed", unit: " s", base: "drop.committed"},
+		{label: "Requests in one script", figure: "orders.script"},
+		{label: "Orders in one transaction", figure: "orders.batch"},
+		{label: "… which holds the sale's lock for", figure: "orders.lock", unit: " ms"},
+		{label: "The console's requests, with 1,000,000 orders and 5,000 items", figure: "million.console", unit: " ms", most: 1000},
+		{label: "A search among them", figure: "million.search", unit: " ms", most: 1000},
+		{label: "Auditing them", figure: "million.audit", unit: " s"},
+		{label: "Exporting them", figure: "million.export_seconds", unit: " s"},
 		{label: "… extra memory", figure: "million.export_mb", unit: " MB", most: 100},
 		{label: "Rebuilding a gate of 100,000 orders", figure: "rebuild.seconds", unit: " s", most: 5},
 		{label: "… of 1,000,000", figure: "million.rebuild", unit: " s", base: "rebuild.seconds", most: 12},

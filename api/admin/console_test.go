@@ -115,7 +115,7 @@ func TestTheViewersConsoleHasNoControlsAndSaysWhenItIsStale(t *testing.T) {
 	browser.Await(".figures", "Confirmed orders\n1")
 
 	browser.Click(`a[href="queues/"]`)
-	browser.Await("body", "orders-")
+	browser.Await("body", "Queue Size")
 	browser.Run(chromedp.Navigate(shop.Admin.URL + "/docs"))
 	browser.Await("body", "Cancel many orders")
 	browser.Run(chromedp.Navigate(shop.Admin.URL))

@@ -95,7 +95,7 @@ func TestTheViewerReadsEverythingAndChangesNothing(t *testing.T) {
 	shop.Open(1)
 	shop.Buy("ann")
 	viewer := rig.Caller{T: t, URL: shop.Admin.URL, Bearer: servers.ViewerKey}
-	for path := range strings.FieldsSeq("/ /metrics /queues/ /queues/api/queues /v1/sales /v1/sales/kicks/audit /v1/sales/kicks/orders.csv /v1/orders?buyer=ann /v1/doctor") {
+	for path := range strings.FieldsSeq("/ /metrics /queues/ /queues/api/servers /v1/sales /v1/sales/kicks/audit /v1/sales/kicks/orders.csv /v1/orders?buyer=ann /v1/doctor") {
 		viewer.Get(path).Is("200")
 	}
 	for _, route := range []string{

@@ -17,7 +17,7 @@ func demoSale(slug, title string, lasts time.Duration, window int64) (s wire.New
 	now := time.Now()
 	s = wire.NewSale{
 		Slug: slug, Title: title, Currency: "EUR", StartsAt: wire.Time(now.Add(-time.Second)), EndsAt: wire.Time(now.Add(lasts)),
-		LimitPerBuyer: 2, PaymentWindow: window, PaymentGrace: new(int64(0)), ShowStock: true,
+		LimitPerBuyer: 2, PaymentWindow: window, ShowStock: true,
 	}
 	for size := 40; size < 40+demoSizes; size++ {
 		item := wire.NewItem{SKU: fmt.Sprint("size-", size), Name: fmt.Sprint("Size ", size), Price: 12900, Stock: demoUnits / demoSizes}
@@ -31,6 +31,7 @@ func demoSale(slug, title string, lasts time.Duration, window int64) (s wire.New
 func (d demo) holdSale(ctx context.Context) error {
 	const window, abandoned = 2, demoUnits / 10
 	definition, skus := demoSale("sample", "Sample drop", time.Hour, window)
+	definition.PaymentGrace = new(int64(3600)) // until the first wave is through, however slow the machine
 	if _, err := d.admin.CreateSale(ctx, definition); err != nil {
 		return err
 	}
@@ -51,6 +52,9 @@ func (d demo) holdSale(ctx context.Context) error {
 		len(first.Winners), refused, s.Totals.Confirmed, demoBuyers/first.Elapsed.Seconds(), first.Latency(crowd.Ordering, 0.99).Round(time.Millisecond))
 
 	fmt.Printf("The other winners have %d seconds to pay, and do not. Their units go back on sale, and more buyers come.\n", window)
+	if _, err = d.admin.ChangeSale(ctx, drop.Sale, wire.SaleChange{PaymentWindow: new(int64(600)), PaymentGrace: new(int64(0))}); err != nil {
+		return err
+	}
 	if _, err = d.admin.Await(ctx, drop.Sale, func(s wire.Sale) bool { return available(s) == demoUnits-s.Totals.Confirmed }); err != nil {
 		return err
 	}
@@ -61,7 +65,7 @@ func (d demo) holdSale(ctx context.Context) error {
 	}
 	fmt.Printf("  expired   %d\n  resold    %d\nIn the ledger:\n  sold      %d\n  oversold  %d\n",
 		s.Totals.Expired, len(second.Winners), s.Totals.Confirmed, oversold(s))
-	if s.Totals.Confirmed != demoUnits || s.Totals.Expired < abandoned || len(first.Winners)+refused != demoBuyers || oversold(s) != 0 {
+	if s.Totals.Confirmed != demoUnits || s.Totals.Expired != abandoned || refused != demoBuyers-demoUnits || oversold(s) != 0 {
 		return errors.New("the counts are wrong")
 	}
 	return nil

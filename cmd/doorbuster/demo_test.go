@@ -19,7 +19,7 @@ func TestTheDemoSellsOutAndItsLinesAndTheREADMEsWork(t *testing.T) {
 	rig.Eventually(t, "the demo is ready", func() bool {
 		return strings.Contains(demo.Output(), "Ready.") || strings.Contains(demo.Output(), "doorbuster:")
 	})
-	rig.Contains(t, demo.Output(), "expired   50\n", "sold      500\n", "oversold  0\n")
+	rig.Contains(t, demo.Output(), "refused   4500\n", "paid      450\n", "expired   50\n", "resold    50\n", "sold      500\n", "oversold  0\n")
 	_, paste, _ := strings.Cut(demo.Output(), "another terminal:")
 	paste, _, _ = strings.Cut(paste, "Ready.")
 	shell := func(script string) string {

@@ -52,8 +52,8 @@ func newTap(t *testing.T, dsn string) (*tap, string) {
 	return p, "DOORBUSTER_MYSQL_DSN=" + config.FormatDSN()
 }
 
+// It runs alone: its crowd would starve the other tests, and theirs its one load.
 func TestAThousandReadsOnTwoDoorsCostOneLoad(t *testing.T) {
-	t.Parallel()
 	rig.NeedServers(t)
 	shop := rig.NewShop(t)
 	shop.Open(1)

@@ -84,8 +84,8 @@ func TestHelpNamesEachVariableAndNoSecret(t *testing.T) {
 	rig.Contains(t, string(rig.Must(exec.CommandContext(t.Context(), rig.Binary(t), "--version").Output())(t)), "doorbuster ")
 }
 
+// It runs alone, since its crowd would starve the other tests.
 func TestIdleConnectionsCannotShutOutNewcomers(t *testing.T) {
-	t.Parallel()
 	p := rig.NewStores(t).Run("api")
 	const visitors = 6500 // more than a listener takes at once
 	var answered sync.WaitGroup

@@ -61,7 +61,7 @@ func TestWhileRedisIsAwayTheDoorSaysSoAndNothingSpins(t *testing.T) {
 	rig.Equal(t, "a few lines", strings.Count(p.Output(), "\n") < 15, true)
 
 	rig.Check(t, redis.Restart())
-	p.Shop.Await(id, sale.Confirmed)
+	p.Await(id, sale.Confirmed)
 	p.Buy("bob")
 	rig.Equal(t, "available", p.Available(), 3)
 }

@@ -33,7 +33,7 @@ func TestRedisIsFlushedMidSale(t *testing.T) {
 	door.Buy("last")
 	door.Order("late").Is("sold_out")
 	rig.Equal(t, "audit", door.Audit(), "")
-	door.Admin.Get("/queues/api/queues").Is("200", stores.Connect().Queue.Name)
+	door.Admin.Get("/queues/api/queues/" + stores.Connect().Queue.Name).Is("200")
 }
 
 func TestRedisComesBackFromAnOldSnapshot(t *testing.T) {

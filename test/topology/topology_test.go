@@ -76,7 +76,7 @@ func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
 	master.Kill()
 	stores.Run("worker")
 	for _, id := range accepted {
-		p.Shop.Await(id, sale.Confirmed)
+		p.Await(id, sale.Confirmed)
 	}
 	rig.Contains(t, sentinel.Output(), "+promoted-slave")
 	p.Resumed()

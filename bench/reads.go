@@ -1,0 +1,61 @@
+package main
+
+import (
+	"cmp"
+	"net/http"
+	"net/http/httptest"
+	"time"
+
+	"doorbuster/internal/crowd"
+	"doorbuster/internal/sale"
+	"doorbuster/internal/wire"
+	"doorbuster/test/servers"
+)
+
+const winners = 1000
+
+// soldOut measures requests to a sale of 12 sizes, of which the first has sold out.
+func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*stage) (figures, error) {
+	return func(s *stage) (figures, error) {
+		if err := s.fill(definition(0, items(12, winners)), winners); err != nil {
+			return nil, err
+		}
+		ids := make([]string, winners)
+		for i := range ids {
+			ids[i] = orderID(i)
+		}
+		costs := s.meter()
+		r, err := s.timed(s.door.DoorURL).Run(s.ctx, func(v *crowd.Visitor, n int) error { return visit(v, n, ids) })
+		found := figures{"rate": rate(r.Visits, r.Elapsed)}
+		return found, cmp.Or(err, costs(found, r.Visits))
+	}
+}
+
+func refusal(v *crowd.Visitor, n int, _ []string) error {
+	return want(v.Order(hotOrder(winners+n)), string(sale.SoldOut))
+}
+
+func poll(v *crowd.Visitor, n int, ids []string) error {
+	return want(v.Poll(ids[n%len(ids)], servers.APIKey, 0), crowd.OK)
+}
+
+func page(v *crowd.Visitor, _ int, _ []string) error { return want(v.Browse("drop-0"), crowd.OK) }
+
+// idle measures a worker, with a webhook, that has 1,000 closed sales behind it.
+func idle(s *stage) (figures, error) {
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer receiver.Close()
+	s.installation.Env = []string{"DOORBUSTER_WEBHOOK_URL=" + receiver.URL, "DOORBUSTER_WEBHOOK_SECRET=" + servers.WebhookSecret}
+	past := make([]wire.NewSale, 1000)
+	for i := range past {
+		past[i] = definition(i, items(1, 1))
+		past[i].EndsAt = wire.Time(time.Now().Add(-30 * time.Second))
+	}
+	if err := cmp.Or(s.open(past...), s.await(`SELECT SUM(delivered) FROM sales`, len(past))); err != nil {
+		return nil, err
+	}
+	time.Sleep(2 * time.Second)
+	before, span := servers.CPU(s.worker.Pid()), 2*s.duration
+	time.Sleep(span)
+	return figures{"percent": 100 * (servers.CPU(s.worker.Pid()) - before).Seconds() / span.Seconds()}, nil
+}
