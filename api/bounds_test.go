@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"doorbuster/internal/sale"
-	"doorbuster/store"
 )
 
 // These bounds are too large to reach through HTTP in a quick test.
@@ -40,8 +39,8 @@ func TestAFullMemoryLeavesNoRoomInAnyBacklog(t *testing.T) {
 		if in.room() != 10 {
 			t.Fatalf("no room at %d", i)
 		}
-		queued := store.Reserved{Result: sale.Result{Order: sale.Order{ID: sale.OrderID(strconv.Itoa(i)), Status: sale.Queued}}}
-		in.memory.remember(strconv.Itoa(i%50), []store.Reserved{queued, queued})
+		queued := sale.Order{ID: sale.NewOrderID(strconv.Itoa(i%50), "ann", strconv.Itoa(i))}
+		in.memory.remember([]sale.Order{queued, queued})
 	}
 	if in.room() != 0 {
 		t.Error("there is still room")

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
 
 	"doorbuster/internal/batch"
 	"doorbuster/internal/sale"
@@ -20,8 +23,9 @@ type intake struct {
 	store     *store.Store
 	queue     *tasks.Queue
 	log       *slog.Logger
+	sizes     prometheus.Observer
 	maxQueued int
-	batches   *batch.Batcher[sale.Request, store.Reserved]
+	batches   *batch.Batcher[sale.Request, gate.Reserved]
 
 	memory    memory
 	refusals  refusals
@@ -37,6 +41,7 @@ func newIntake(c Config) *intake {
 	ctx, stop := context.WithCancel(context.Background())
 	in := &intake{
 		store: c.Store, queue: c.Queue, log: c.Log, maxQueued: c.MaxQueued, stop: stop,
+		sizes:  c.Metrics.BatchSize.WithLabelValues("reserve"),
 		memory: memory{store: c.Store, sales: map[string]*accepted{}},
 	}
 	in.batches = batch.New(batch.Limits{Size: sale.MaxEntryOrders, Waiting: 64, Timeout: store.GateTimeout}, in.reserve)
@@ -45,26 +50,34 @@ func newIntake(c Config) *intake {
 }
 
 func (in *intake) order(ctx context.Context, r sale.Request) sale.Result {
-	answer, err := in.batches.One(ctx, r.ID.Sale(), r)
+	answer, err := in.batches.One(ctx, in.store.Gate.Lane(r.ID.Sale()), r)
 	switch {
 	case err != nil:
 		return sale.Result{Err: err}
-	case answer.Phase != gate.Ready:
+	case answer.Err == nil && answer.Phase != gate.Ready:
 		return in.store.Unreserved(ctx, r, answer.Phase)
 	}
 	return answer.Result
 }
 
-func (in *intake) reserve(ctx context.Context, slug string, requests []sale.Request) ([]store.Reserved, error) {
-	answers, err := in.store.Reserve(ctx, slug, requests, in.room())
-	if err != nil {
-		return nil, err
+func (in *intake) reserve(ctx context.Context, _ string, requests []sale.Request) ([]gate.Reserved, error) {
+	in.sizes.Observe(float64(len(requests)))
+	answers, sales := in.store.Gate.Reserve(ctx, requests, in.room())
+	var queued []sale.Order
+	for slug, indexes := range sales {
+		for _, i := range indexes {
+			switch a := &answers[i]; {
+			case a.Order.Status == sale.Queued: // a replay too: the client may have sent the script twice
+				queued = append(slices.Grow(queued, len(requests)-len(queued)), a.Order)
+			case a.Err != nil && a.Phase == gate.Ready:
+				in.refusals.count(slug, sale.CodeOf(a.Err))
+			}
+		}
 	}
-	in.refusals.count(slug, answers)
-	if queued := in.memory.remember(slug, answers); len(queued) > 0 {
+	if queued = in.memory.remember(queued); len(queued) > 0 {
 		// The units are held, so the answer is 202 whatever becomes of the task.
-		if err := in.queue.Enqueue(ctx, slug, queued); err != nil {
-			in.log.Warn("orders were not enqueued; the sweeper will record them", "sale", slug, "error", err)
+		if err := in.queue.Enqueue(ctx, queued); err != nil {
+			in.log.Warn("orders were not enqueued; the sweeper will record them", "error", err)
 		}
 	}
 	return answers, nil

@@ -33,21 +33,19 @@ type accepted struct {
 	heard  time.Time // when the gate last answered for them; only a review touches it
 }
 
-// remember adds the queued orders among the answers, and returns those that are
-// new to it. A replay may be one: the client may have sent the script twice.
-func (m *memory) remember(slug string, answers []store.Reserved) (added []sale.Order) {
+// remember takes the orders over, and returns those that are new to it.
+func (m *memory) remember(orders []sale.Order) []sale.Order {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for i := range answers {
-		o := &answers[i].Order
-		if o.Status != sale.Queued {
-			continue
-		}
+	added := orders[:0]
+	for _, o := range orders {
+		slug := o.ID.Sale()
 		if m.sales[slug] == nil {
 			m.sales[slug] = &accepted{orders: map[sale.OrderID]*sale.Order{}, heard: time.Now()}
 		}
-		if orders := m.sales[slug].orders; orders[o.ID] == nil {
-			orders[o.ID], added = new(*o), append(added, *o)
+		if known := m.sales[slug].orders; known[o.ID] == nil {
+			added = append(added, o)
+			known[o.ID] = &added[len(added)-1]
 		}
 	}
 	m.size += len(added)

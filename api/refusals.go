@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"doorbuster/internal/sale"
-	"doorbuster/store"
 	"doorbuster/store/gate"
 )
 
@@ -16,21 +15,16 @@ type refusals struct {
 	sales map[string]map[sale.Code]int64
 }
 
-func (r *refusals) count(slug string, answers []store.Reserved) {
+func (r *refusals) count(slug string, code sale.Code) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for i := range answers {
-		if answers[i].Err == nil {
-			continue
-		}
-		if r.sales == nil {
-			r.sales = map[string]map[sale.Code]int64{}
-		}
-		if r.sales[slug] == nil {
-			r.sales[slug] = map[sale.Code]int64{}
-		}
-		r.sales[slug][sale.CodeOf(answers[i].Err)]++
+	if r.sales == nil {
+		r.sales = map[string]map[sale.Code]int64{}
 	}
+	if r.sales[slug] == nil {
+		r.sales[slug] = map[sale.Code]int64{}
+	}
+	r.sales[slug][code]++
 }
 
 // flush drops what it cannot add, since the metrics have it too.

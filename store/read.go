@@ -31,28 +31,6 @@ func (s *Store) withoutGate(ctx context.Context, slug string, phase gate.Phase, 
 	return ErrRebuilding
 }
 
-// Reserved is the gate's answer to one request.
-type Reserved struct {
-	sale.Result
-	Phase gate.Phase // if it is not ready, there is no result: see [Store.Unreserved]
-}
-
-// Reserve takes a batch of requests to the gate.
-func (s *Store) Reserve(ctx context.Context, slug string, requests []sale.Request, maxQueued int) ([]Reserved, error) {
-	s.metrics.BatchSize.WithLabelValues("reserve").Observe(float64(len(requests)))
-	phase, results, err := s.Gate.Reserve(ctx, slug, requests, maxQueued)
-	if err != nil {
-		return nil, err
-	}
-	answers := make([]Reserved, len(requests))
-	for i := range answers {
-		if answers[i].Phase = phase; phase == gate.Ready {
-			answers[i].Result = results[i]
-		}
-	}
-	return answers, nil
-}
-
 // Unreserved answers a request that met no ready gate. At best it is a replay
 // in a closed sale.
 func (s *Store) Unreserved(ctx context.Context, r sale.Request, phase gate.Phase) sale.Result {

@@ -40,7 +40,8 @@ func (b bench) reserve(prefix string, n int) (orders []sale.Order) {
 	for i := range n {
 		requests = append(requests, request(fmt.Sprint(prefix, i), "k"))
 	}
-	for _, r := range rig.Must(b.Reserve(b.t.Context(), rig.Slug, requests, 100_000))(b.t) {
+	answers, _ := b.Gate.Reserve(b.t.Context(), requests, 100_000)
+	for _, r := range answers {
 		rig.Equal(b.t, "phase", r.Phase, gate.Ready)
 		rig.Check(b.t, r.Err)
 		orders = append(orders, r.Order)
@@ -188,7 +189,7 @@ func TestAnAbsentGateIsRebuiltWithItsStockAndLimits(t *testing.T) {
 	b.reopen()
 
 	requests := []sale.Request{request("buyer-0", "k"), request("buyer-0", "other"), request("ann", "k"), request("bob", "k")}
-	answers := rig.Must(b.Reserve(t.Context(), rig.Slug, requests, 100))(t)
+	answers, _ := b.Gate.Reserve(t.Context(), requests, 100)
 	rig.Equal(t, "replay", answers[0].Order.Status, sale.Confirmed)
 	for i, want := range []sale.Code{"", sale.LimitReached, "", sale.SoldOut} {
 		rig.Equal(t, "refusal", sale.CodeOf(answers[i].Err), want)

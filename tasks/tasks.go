@@ -4,7 +4,6 @@ package tasks
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -14,7 +13,7 @@ import (
 	"doorbuster/internal/sale"
 )
 
-// RecordOrders is the type of the one task. It carries a batch of one sale's
+// RecordOrders is the type of the one task. It carries a batch of
 // reservations in full, so it does not depend on what the gate remembers.
 const RecordOrders = "orders:record"
 
@@ -37,35 +36,13 @@ func NewQueue(client redis.UniversalClient, installation string) *Queue {
 
 // Enqueue adds one task with all the reservations. After an error the task may
 // exist all the same, which is harmless: recording twice changes nothing.
-func (q *Queue) Enqueue(ctx context.Context, slug string, orders []sale.Order) error {
-	task := asynq.NewTask(RecordOrders, codec.AppendTask(make([]byte, 0, 128*len(orders)), slug, orders))
+func (q *Queue) Enqueue(ctx context.Context, orders []sale.Order) error {
+	task := asynq.NewTask(RecordOrders, codec.AppendTask(make([]byte, 0, 128*len(orders)), orders))
 	_, err := q.client.EnqueueContext(ctx, task, asynq.Queue(q.Name), asynq.Timeout(timeout), asynq.MaxRetry(retries))
 	if err != nil {
-		return fmt.Errorf("enqueueing orders of %s: %w", slug, err)
+		return fmt.Errorf("enqueueing orders: %w", err)
 	}
 	return nil
-}
-
-// Decode returns what a task carries.
-func Decode(payload []byte) (slug string, orders []sale.Order, err error) {
-	return codec.Task(string(payload))
-}
-
-// Describe words a payload for asynq's web UI. It names no buyer.
-func Describe(_ string, payload []byte) string {
-	slug, orders, err := Decode(payload)
-	if err != nil {
-		return fmt.Sprintf("%d bytes that cannot be decoded: %v", len(payload), err)
-	}
-	const shown = 5
-	var ids []string
-	for _, o := range orders[:min(shown, len(orders))] {
-		ids = append(ids, string(o.ID))
-	}
-	if len(orders) > shown {
-		ids = append(ids, "…")
-	}
-	return fmt.Sprintf("%d orders of %s: %s", len(orders), slug, strings.Join(ids, ", "))
 }
 
 // Announce lists the queue for the web UI. asynq does so once for each client,

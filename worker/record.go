@@ -2,12 +2,14 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/hibiken/asynq"
+	"golang.org/x/sync/errgroup"
 
 	"doorbuster/internal/sale"
 	"doorbuster/store"
@@ -22,30 +24,47 @@ type Recorder struct {
 
 // ProcessTask records the task's orders. A task that can never succeed is
 // archived, and the sweeper finds its orders at the gate.
-//
-// A failed COMMIT may still have committed, so an order stays queued through
-// every other error and a retry finds out. Giving its stock back here could sell
-// the unit twice. The retries happen in place, so that an outage holds the pool
-// still and does not churn the whole backlog through it.
 func (r *Recorder) ProcessTask(ctx context.Context, task *asynq.Task) error {
 	if task.Type() != tasks.RecordOrders {
 		return fmt.Errorf("unknown task type: %w", asynq.SkipRetry)
 	}
-	slug, orders, err := tasks.Decode(task.Payload())
+	orders, err := tasks.Decode(task.Payload())
 	if err != nil {
 		return fmt.Errorf("%w: %w", err, asynq.SkipRetry)
 	}
-	pauses := &backoff.ExponentialBackOff{
-		InitialInterval: 50 * time.Millisecond, MaxInterval: time.Second, Multiplier: 2, RandomizationFactor: 0.2,
+	var sales errgroup.Group
+	for len(orders) > 0 { // a sale's orders stand together
+		slug, n := orders[0].ID.Sale(), 1
+		for n < len(orders) && orders[n].ID.Sale() == slug {
+			n++
+		}
+		run := orders[:n]
+		sales.Go(func() error { return r.record(ctx, slug, run) })
+		orders = orders[n:]
 	}
-	_, err = backoff.Retry(ctx, func() (struct{}, error) {
+	return sales.Wait()
+}
+
+// record goes on until it knows the outcome. A failed COMMIT may still have
+// committed, so an order stays queued through such errors and a retry finds out.
+// Giving its stock back here could sell the unit twice. The retries happen in
+// place, so that an outage holds the pool still and does not churn the whole
+// backlog through it.
+func (r *Recorder) record(ctx context.Context, slug string, orders []sale.Order) error {
+	pauses := backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, MaxInterval: time.Second, Multiplier: 2, RandomizationFactor: 0.2}
+	for {
 		err := r.Store.Record(ctx, slug, orders)
 		if code := sale.CodeOf(err); code == sale.SaleNotFound || code == sale.Internal {
-			err = backoff.Permanent(fmt.Errorf("%s: %w: %w", slug, err, asynq.SkipRetry))
+			return fmt.Errorf("%s: %w: %w", slug, err, asynq.SkipRetry)
 		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(pauses), backoff.WithNotify(func(err error, _ time.Duration) {
+		if err == nil {
+			return nil
+		}
 		r.Log.Warn("orders stay queued until they can be recorded", "sale", slug, "error", err)
-	}))
-	return err
+		select {
+		case <-time.After(pauses.NextBackOff()):
+		case <-ctx.Done():
+			return errors.Join(err, ctx.Err())
+		}
+	}
 }

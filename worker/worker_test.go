@@ -37,8 +37,8 @@ func TestATaskThatCannotBeDecodedIsArchivedAndItsOrderIsStillRecorded(t *testing
 	shop.Open(5)
 	c := shop.Connect()
 	request := sale.Request{ID: sale.NewOrderID(rig.Slug, "ann", "k"), Buyer: "ann", SKU: "shoe", Quantity: 1}
-	rig.Must(c.Store.Reserve(t.Context(), rig.Slug, []sale.Request{request}, 10))(t)
-	garbled := asynq.NewTask(tasks.RecordOrders, []byte("1\tkicks\ngarbled"))
+	c.Store.Gate.Reserve(t.Context(), []sale.Request{request}, 10)
+	garbled := asynq.NewTask(tasks.RecordOrders, []byte("1\ngarbled"))
 	rig.Must(asynq.NewClientFromRedisClient(c.Redis).Enqueue(garbled, asynq.Queue(c.Queue.Name)))(t)
 
 	shop.Start().Await(request.ID, sale.Confirmed)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -62,6 +63,10 @@ type workerCommand struct {
 func (c *workerCommand) Run(ctx context.Context) error { return c.Process.run(ctx, nil, &c.Worker) }
 
 func (p process) run(ctx context.Context, door *app.Door, worker *app.Worker) error {
+	// The live heap is a few megabytes, so under load the collector would run many
+	// times a second. This makes it wait for more garbage; its pages are never touched.
+	ballast := make([]byte, 32<<20)
+	defer runtime.KeepAlive(ballast)
 	log := p.Logging.logger()
 	running, err := app.Start(ctx, app.Config{
 		Stores: p.Stores, Admin: p.Admin, Door: door, Worker: worker, Log: log, Version: versionName(),

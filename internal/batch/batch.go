@@ -5,8 +5,10 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"time"
 )
@@ -18,6 +20,7 @@ var ErrFull = errors.New("too many calls are waiting")
 type Limits struct {
 	Size    int           // inputs in a batch; a larger single call runs alone
 	Waiting int           // batches in line for one key
+	Running int           // batches at once over all keys, or 0 for no bound; the others grow meanwhile
 	Timeout time.Duration // from a batch's first call to its end
 }
 
@@ -28,6 +31,8 @@ type Func[In, Out any] func(ctx context.Context, key string, inputs []In) ([]Out
 type Batcher[In, Out any] struct {
 	limits Limits
 	run    Func[In, Out]
+
+	turns chan struct{}
 
 	mu      sync.Mutex
 	lines   map[string][]*group[In, Out] // a key is present while its goroutine runs
@@ -44,7 +49,7 @@ type group[In, Out any] struct {
 
 // New returns a batcher that calls run.
 func New[In, Out any](limits Limits, run Func[In, Out]) *Batcher[In, Out] {
-	return &Batcher[In, Out]{limits: limits, run: run, lines: map[string][]*group[In, Out]{}}
+	return &Batcher[In, Out]{limits: limits, run: run, turns: make(chan struct{}, cmp.Or(limits.Running, math.MaxInt32)), lines: map[string][]*group[In, Out]{}}
 }
 
 // Do runs the inputs together in one batch that starts after the call, and
@@ -100,11 +105,15 @@ func (b *Batcher[In, Out]) join(key string, inputs []In) (*group[In, Out], int, 
 }
 
 func (b *Batcher[In, Out]) serve(key string) {
-	for g := b.next(key); g != nil; g = b.next(key) {
-		ctx, cancel := context.WithDeadline(context.Background(), g.deadline)
-		g.outputs, g.err = b.run(ctx, key, g.inputs)
-		cancel()
-		close(g.done)
+	for more := true; more; <-b.turns {
+		b.turns <- struct{}{}
+		g := b.next(key)
+		if more = g != nil; more {
+			ctx, cancel := context.WithDeadline(context.Background(), g.deadline)
+			g.outputs, g.err = b.run(ctx, key, g.inputs)
+			cancel()
+			close(g.done)
+		}
 	}
 }
 

@@ -62,7 +62,7 @@ func (f *fields) change(slug string) sale.Change {
 	case sale.SaleClosed:
 	default:
 		c.Previous, c.Reference = f.number(), f.text()
-		c.Order = f.order(f.id(slug))
+		c.Order = f.order(f.id(slug + "."))
 		f.bad = f.bad || !c.Kind.OfOrder()
 	}
 	return c

@@ -125,8 +125,9 @@ func (f *fields) instant() time.Time {
 	return time.UnixMilli(ms).UTC()
 }
 
-func (f *fields) id(slug string) sale.OrderID {
-	id, err := sale.ParseOrderID(string(sale.JoinOrderID(slug, f.text())))
+// id reads an id, of which the start may be known and left out.
+func (f *fields) id(start string) sale.OrderID {
+	id, err := sale.ParseOrderID(start + f.text())
 	f.bad = f.bad || err != nil
 	return id
 }

@@ -10,34 +10,33 @@ import (
 
 const taskVersion = "1"
 
-// AppendTask writes a task's payload: a line with the version and the sale,
-// then a line for each reservation.
-func AppendTask(b []byte, slug string, orders []sale.Order) []byte {
-	b = text(append(b, taskVersion...), slug)
-	for _, o := range orders {
-		b = append(append(b, '\n'), o.ID.Key()...)
-		b = AppendOrder(append(b, '\t'), o)
+// AppendTask writes a task's payload: a line with the version, then a line for
+// each reservation.
+func AppendTask(b []byte, orders []sale.Order) []byte {
+	b = append(b, taskVersion...)
+	for i := range orders {
+		b = append(append(b, '\n'), orders[i].ID...)
+		b = AppendOrder(append(b, '\t'), orders[i])
 	}
 	return b
 }
 
 // Task reads what [AppendTask] wrote, and checks that it holds reservations.
-func Task(payload string) (slug string, orders []sale.Order, err error) {
-	head, body, _ := strings.Cut(payload, "\n")
-	version, slug, _ := strings.Cut(head, "\t")
+func Task(payload string) ([]sale.Order, error) {
+	version, body, _ := strings.Cut(payload, "\n")
 	if version != taskVersion {
-		return "", nil, fmt.Errorf("task version %.20q is unknown: %w", version, ErrMalformed)
+		return nil, fmt.Errorf("task version %.20q is unknown: %w", version, ErrMalformed)
 	}
-	orders = make([]sale.Order, 0, min(strings.Count(body, "\n")+1, len(body)/32))
+	orders := make([]sale.Order, 0, min(strings.Count(body, "\n")+1, len(body)/32))
 	for line := range strings.SplitSeq(body, "\n") {
 		f := fields{rest: line}
-		o := f.order(f.id(slug))
+		o := f.order(f.id(""))
 		if err := cmp.Or(f.end("a task's order"), checkReservation(o)); err != nil {
-			return "", nil, err
+			return nil, err
 		}
 		orders = append(orders, o)
 	}
-	return slug, orders, nil
+	return orders, nil
 }
 
 func checkReservation(o sale.Order) error {

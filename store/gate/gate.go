@@ -75,15 +75,40 @@ func (g *Gate) registry() string { return "doorbuster:" + g.installation + ":gat
 type arguments []any
 
 func (g *Gate) run(ctx context.Context, script, slug string, args arguments) *redis.Cmd {
-	keys := []string{"meta", "items", "orders", "buyers", "pending", "blocked", "builder"}
-	for i, name := range keys {
-		keys[i] = g.key(slug, name)
-	}
-	reply := g.scripts[script].Run(ctx, g.redis, keys, args...)
+	reply := g.scripts[script].Run(ctx, g.redis, g.keys(slug), args...)
 	if err := reply.Err(); err != nil {
 		reply.SetErr(fmt.Errorf("running %s for %s: %w", script, slug, err))
 	}
 	return reply
+}
+
+func (g *Gate) keys(slug string) []string {
+	keys := []string{"meta", "items", "orders", "buyers", "pending", "blocked", "builder"}
+	for i, name := range keys {
+		keys[i] = g.key(slug, name)
+	}
+	return keys
+}
+
+// call is one run of a script among several.
+type call struct {
+	slug  string
+	args  arguments
+	reply *redis.Cmd
+}
+
+// runAll runs a script for several sales in one round trip.
+func (g *Gate) runAll(ctx context.Context, script string, calls []call) {
+	pipe := g.redis.Pipeline()
+	for i, c := range calls {
+		calls[i].reply = g.scripts[script].EvalSha(ctx, pipe, g.keys(c.slug), c.args...)
+	}
+	_, _ = pipe.Exec(ctx) // each reply has its own error
+	for i, c := range calls {
+		if redis.HasErrorPrefix(c.reply.Err(), "NOSCRIPT") { // which only a lone call mends
+			calls[i].reply = g.run(ctx, script, c.slug, c.args)
+		}
+	}
 }
 
 // number reads a number that one of our scripts wrote.

@@ -2,7 +2,10 @@ package gate
 
 import (
 	"context"
+	"strconv"
 	"strings"
+
+	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/codec"
 	"doorbuster/internal/sale"
@@ -11,43 +14,81 @@ import (
 // MaxBatch bounds the requests or ids in one call.
 const MaxBatch = 1000
 
-// Reserve decides a batch of requests for one sale. There are results only if
-// the gate is ready.
-func (g *Gate) Reserve(ctx context.Context, slug string, requests []sale.Request, maxQueued int) (Phase, []sale.Result, error) {
-	args := append(make(arguments, 0, 2+6*len(requests)), maxQueued, sale.MaxSpentOrders)
-	for _, r := range requests {
-		args = append(args, r.ID.Key(), r.Buyer, r.SKU, r.Quantity, "", flag(r.Backend))
-		if r.ExpectedPrice != nil {
-			args[len(args)-2] = *r.ExpectedPrice
+// Reserved is the gate's answer to one request.
+type Reserved struct {
+	sale.Result
+	Phase Phase // if the gate is not ready, there is no result; if it did not answer, no phase
+}
+
+// Lane returns a name that sales share if their requests can share a round trip.
+// In a cluster none do, so that one slow node holds up no other's sales.
+func (g *Gate) Lane(slug string) string {
+	if _, cluster := g.redis.(*redis.ClusterClient); cluster {
+		return slug
+	}
+	return ""
+}
+
+// Reserve decides a batch of requests in one round trip, with one run of the
+// script for each sale. It returns the answers, and the requests' indexes by sale.
+func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) ([]Reserved, map[string][]int) {
+	sales := map[string][]int{}
+	for i := range requests {
+		slug := requests[i].ID.Sale()
+		sales[slug] = append(sales[slug], i)
+	}
+	calls := make([]call, 0, len(sales))
+	for slug, indexes := range sales {
+		args := append(make(arguments, 0, 2+3*len(indexes)), maxQueued, sale.MaxSpentOrders)
+		for _, i := range indexes {
+			r := &requests[i]
+			args = append(args, r.ID.Key(), r.Buyer, wish(r))
+		}
+		calls = append(calls, call{slug: slug, args: args})
+	}
+	g.runAll(ctx, "reserve.lua", calls)
+
+	answers := make([]Reserved, len(requests))
+	for _, c := range calls {
+		reply, err := c.reply.StringSlice()
+		for n, i := range sales[c.slug] {
+			if answers[i].Err = err; err == nil {
+				answers[i] = answer(&requests[i], reply, n)
+			}
 		}
 	}
-	reply, err := g.run(ctx, "reserve.lua", slug, args).StringSlice()
-	if err != nil {
-		return "", nil, err
+	return answers, sales
+}
+
+// wish words the rest of a request. Most of a crowd's are alike, so the script
+// reads each only once.
+func wish(r *sale.Request) string {
+	price := ""
+	if r.ExpectedPrice != nil {
+		price = strconv.FormatInt(*r.ExpectedPrice, 10)
 	}
-	if phase := Phase(reply[0]); phase != Ready {
-		return phase, nil, nil
+	return r.SKU + "\t" + strconv.FormatInt(r.Quantity, 10) + "\t" + price + "\t" + flag(r.Backend)
+}
+
+// answer reads what the script has said of a sale's request number n.
+func answer(r *sale.Request, reply []string, n int) (a Reserved) {
+	if a.Phase = Phase(reply[0]); a.Phase != Ready {
+		return a
 	}
-	now, currency := instant(reply[1]), reply[2]
-	results := make([]sale.Result, len(requests))
-	for i, r := range requests {
-		switch name, detail, _ := strings.Cut(reply[3+i], "\t"); name {
-		case "reserved":
-			results[i].Order = sale.Order{
-				ID: r.ID, Buyer: r.Buyer, SKU: r.SKU, Quantity: r.Quantity, Price: number(detail), Currency: currency,
-				Status: sale.Queued, Version: 1, CreatedAt: now,
-			}
-		case "replay":
-			o, err := codec.Order(r.ID, detail)
-			if err != nil {
-				return "", nil, err
-			}
-			results[i] = r.Replay(o)
-		default:
-			results[i].Err = refusal(sale.Code(name), detail)
+	switch name, detail, _ := strings.Cut(reply[3+n], "\t"); name {
+	case "reserved":
+		a.Order = sale.Order{
+			ID: r.ID, Buyer: r.Buyer, SKU: r.SKU, Quantity: r.Quantity, Price: number(detail), Currency: reply[2],
+			Status: sale.Queued, Version: 1, CreatedAt: instant(reply[1]),
 		}
+	case "replay":
+		if a.Order, a.Err = codec.Order(r.ID, detail); a.Err == nil {
+			a.Result = r.Replay(a.Order)
+		}
+	default:
+		a.Err = refusal(sale.Code(name), detail)
 	}
-	return Ready, results, nil
+	return a
 }
 
 // refusal words one of the script's refusals.

@@ -12,6 +12,8 @@
 --            orders    pairs of key and order
 -- Returns  'applied' or 'skipped', then the gate's phase, number and token
 
+local find, sub = string.find, string.sub
+
 local gate = read_gate()
 local seq, token = ARGV[3], ARGV[4]
 if gate.phase == 'closed' or gate.phase == 'dirty' or gate.seq ~= ARGV[1] or gate.token ~= ARGV[2] then
@@ -54,53 +56,72 @@ for i = 1, #names do
   call(blocks[i] == '1' and 'SADD' or 'SREM', BLOCKED, names[i])
 end
 
-local function count_for_item(status, sku, quantity, sign)
-  if HOLDS[status] then
-    local item = items[sku] or parse_item(call('HGET', ITEMS, sku))
-    item[status], item.changed, items[sku] = item[status] + sign * quantity, true, item
+-- An order begins with its hold: status, quantity and sku. An entry has few
+-- different ones, so each is read once, and counted at the end.
+local holds = {}
+local function hold_of(text)
+  if not holds[text] then
+    local status, quantity, sku = match(text, '^(.-)\t(.-)\t(.*)')
+    holds[text] = {status = status, quantity = quantity, sku = sku, count = 0}
   end
+  return holds[text]
 end
 
-local buyers = {}
-local function buyer_named(name)
-  buyers[name] = buyers[name] or parse_buyer(call('HGET', BUYERS, name))
-  return buyers[name]
+-- Returns where the hold that begins at first ends.
+local function end_of_hold(text, first)
+  return find(text, '\t', find(text, '\t', find(text, '\t', first, true) + 1, true) + 1, true) - 1
 end
 
 local keys, orders = next_pairs()
-local stored = read_records(ORDERS, keys, function(record) return record end)
-local writes, recorded = {}, {}
+local stored = #keys > 0 and call('HMGET', ORDERS, unpack(keys))
+local new_orders, new_usage = {}, {} -- what this run has written stands over what it read
+local writes, buyers, recorded = {}, {}, {}
 for i = 1, #keys do
-  local key = keys[i]
-  local status, quantity, sku, name = match(orders[i], '^([^\t]*)\t([^\t]*)\t([^\t]*)\t([^\t]*)')
-  local link, was, had, had_sku
-  if stored[key] then
-    link, was, had, had_sku = match(stored[key], '^([^\t]*)\t([^\t]*)\t([^\t]*)\t([^\t]*)')
-    count_for_item(was, had_sku, had, -1)
-    if was == 'queued' then
+  local key, order = keys[i], orders[i]
+  local last = end_of_hold(order, 1)
+  local new, old, link = hold_of(sub(order, 1, last)), nil, nil
+  local record = new_orders[key] or stored[i]
+  if record then
+    local tab = find(record, '\t', 1, true)
+    link, old = sub(record, 1, tab - 1), hold_of(sub(record, tab + 1, end_of_hold(record, tab + 1)))
+    old.count = old.count - 1
+    if old.status == 'queued' then
       recorded[#recorded + 1] = key
     end
   end
-  count_for_item(status, sku, quantity, 1)
+  new.count = new.count + 1
 
-  -- Most changes keep the hold as it is, and so need not touch the buyer.
-  if not was or HOLDS[was] ~= HOLDS[status] or had ~= quantity or had_sku ~= sku then
-    local buyer = buyer_named(name)
-    if was then
-      count_for_buyer(buyer, was, had_sku, had, -1)
+  -- Most changes keep the units as they are, and so need not touch the buyer.
+  if not old or HOLDS[old.status] ~= HOLDS[new.status] or old.quantity ~= new.quantity or old.sku ~= new.sku then
+    local name = sub(order, last + 2, find(order, '\t', last + 2, true) - 1)
+    local used = new_usage[name] or call('HGET', BUYERS, name)
+    local buyer = (used or old) and parse_buyer(used)
+    if old then
+      count_for_buyer(buyer, old.status, old.sku, old.quantity, -1)
+      count_for_buyer(buyer, new.status, new.sku, new.quantity, 1)
+      new_usage[name] = format_buyer(buyer)
     else
-      link, buyer.latest = buyer.latest, key
+      link = buyer and buyer.latest or ''
+      new_usage[name] = add_order(buyer, key, new.status, new.sku, new.quantity)
     end
-    count_for_buyer(buyer, status, sku, quantity, 1)
+    buyers[#buyers + 1] = name
+    buyers[#buyers + 1] = new_usage[name]
   end
-  stored[key] = link .. '\t' .. orders[i]
-  writes[2 * i - 1], writes[2 * i] = key, stored[key]
+  new_orders[key] = link .. '\t' .. order
+  writes[2 * i - 1], writes[2 * i] = key, new_orders[key]
+end
+
+for _, hold in pairs(holds) do
+  if HOLDS[hold.status] then
+    local item = items[hold.sku] or parse_item(call('HGET', ITEMS, hold.sku))
+    item[hold.status], item.changed, items[hold.sku] = item[hold.status] + hold.count * hold.quantity, true, item
+  end
 end
 
 call_with('HSET', ORDERS, writes)
+call_with('HSET', BUYERS, buyers)
 call_with('ZREM', PENDING, recorded)
-write_records(ITEMS, items, format_item)
-write_records(BUYERS, buyers, format_buyer)
+write_items(items)
 call('HSET', META, 'seq', seq, 'token', token)
 call('HDEL', META, 'dirty')
 return {'applied', gate.phase, seq, token}

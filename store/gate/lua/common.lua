@@ -69,17 +69,6 @@ local function read_records(key, fields, parse)
   return records
 end
 
--- Stores those of the records that have changed.
-local function write_records(key, records, format)
-  local list, n = {}, 0
-  for field, record in pairs(records) do
-    if record and record.changed then
-      list[n + 1], list[n + 2], n = field, format(record), n + 2
-    end
-  end
-  call_with('HSET', key, list)
-end
-
 local function parse_item(text)
   if not text then
     return false
@@ -88,12 +77,20 @@ local function parse_item(text)
   return {queued = tonumber(queued), unpaid = tonumber(unpaid), confirmed = tonumber(confirmed), terms = terms}
 end
 
-local function format_item(item)
-  return item.queued .. '\t' .. item.unpaid .. '\t' .. item.confirmed .. '\t' .. item.terms
+-- Stores those of the items that have changed.
+local function write_items(items)
+  local list = {}
+  for sku, item in pairs(items) do
+    if item and item.changed then
+      list[#list + 1] = sku
+      list[#list + 1] = string.format('%d\t%d\t%d\t', item.queued, item.unpaid, item.confirmed) .. item.terms
+    end
+  end
+  call_with('HSET', ITEMS, list)
 end
 
 local function parse_buyer(text)
-  local buyer = {held = 0, spent = 0, latest = '', units = {}, changed = false}
+  local buyer = {held = 0, spent = 0, latest = '', units = {}}
   if text then
     local held, spent, latest, rest = match(text, '^(.-)\t(.-)\t([^\t]*)(.*)')
     buyer.held, buyer.spent, buyer.latest = tonumber(held), tonumber(spent), latest
@@ -123,10 +120,21 @@ local function count_for_buyer(buyer, status, sku, quantity, sign)
   else
     buyer.spent = buyer.spent + sign
   end
-  buyer.changed = true
+end
+
+-- Returns a buyer's record with one more order. The buyer is false if this is the
+-- first, as it is for most of a crowd, and then no table or number is needed.
+local function add_order(buyer, key, status, sku, quantity)
+  if not buyer and HOLDS[status] then
+    return quantity .. '\t0\t' .. key .. '\t' .. sku .. '\t' .. quantity
+  end
+  buyer = buyer or parse_buyer(false)
+  buyer.latest = key
+  count_for_buyer(buyer, status, sku, quantity, 1)
+  return format_buyer(buyer)
 end
 
 -- Returns a stored order without its link.
 local function unlinked(record)
-  return record and string.sub(record, string.find(record, '\t', 1, true) + 1)
+  return string.sub(record, string.find(record, '\t', 1, true) + 1)
 end

@@ -2,8 +2,8 @@
 -- check writes anything. Run twice, it finds its own orders and replays them.
 --
 -- ARGV     the backlog's bound, the bound on a buyer's spent orders, then for
---          each request: order's key, buyer, sku, quantity, expected price or
---          '', and '1' if the backend sent it
+--          each request: order's key, buyer, and its wish (sku, quantity,
+--          expected price or nothing, and 1 if the backend sent it)
 -- Returns  the phase and, if that is ready, the time, the currency, and for
 --          each request one of these, with any detail after a tab:
 --            reserved (price), replay (the order), sale_not_found,
@@ -16,15 +16,19 @@ if gate.phase ~= 'ready' then
   return {gate.phase}
 end
 
-local FIRST, WIDTH = 3, 6
-local keys, names, skus = {}, {}, {}
-for i = 1, (#ARGV - FIRST + 1) / WIDTH do
-  local at = FIRST + (i - 1) * WIDTH
-  keys[i], names[i], skus[i] = ARGV[at], ARGV[at + 1], ARGV[at + 2]
+-- A crowd has few different wishes, so each is read once.
+local keys, names, wishes, skus = {}, {}, {}, {}
+for i = 1, (#ARGV - 2) / 3 do
+  local text = ARGV[3 * i + 2]
+  keys[i], names[i] = ARGV[3 * i], ARGV[3 * i + 1]
+  if not wishes[text] then
+    local sku, quantity, expected, backend = match(text, '^(.-)\t(.-)\t(.-)\t(.*)')
+    wishes[text] = {sku = sku, quantity = tonumber(quantity), digits = quantity, expected = expected, backend = backend == '1'}
+    skus[#skus + 1] = sku
+  end
 end
 
-local known = read_records(ORDERS, keys, unlinked)
-local buyers = read_records(BUYERS, names, parse_buyer)
+local stored, usage = call('HMGET', ORDERS, unpack(keys)), call('HMGET', BUYERS, unpack(names))
 local blocked = call('EXISTS', BLOCKED) == 1 and call('SMISMEMBER', BLOCKED, unpack(names)) or {}
 local items = read_records(ITEMS, skus, function(text)
   local item = parse_item(text)
@@ -37,26 +41,27 @@ end)
 
 local room, max_spent = ARGV[1] - call('ZCARD', PENDING), tonumber(ARGV[2])
 local now = string.format('%d', gate.now)
-local early = gate.now < tonumber(gate.starts_at)
 local shut = gate.now >= tonumber(gate.ends_at) and 'sale_ended'
-  or early and 'sale_not_started' or gate.paused and 'sale_paused'
+  or gate.now < tonumber(gate.starts_at) and 'sale_not_started' or gate.paused and 'sale_paused'
+local NEWCOMER = parse_buyer(false)
 
-local function refusal(i, item, buyer, quantity, expected, backend)
-  if gate.concealed and backend ~= '1' then
+local function refusal(wish, item, buyer, is_blocked)
+  local quantity = wish.quantity
+  if gate.concealed and not wish.backend then
     return 'sale_not_found'
   elseif shut then
     return shut
-  elseif blocked[i] == 1 then
+  elseif is_blocked then
     return 'forbidden'
   elseif not item then
     return 'item_not_found'
   elseif item.paused then
     return 'sale_paused\titem'
-  elseif expected ~= '' and expected ~= item.price then
+  elseif wish.expected ~= '' and wish.expected ~= item.price then
     return 'price_changed\t' .. item.price
   elseif gate.limit > 0 and buyer.held + quantity > gate.limit then
     return 'limit_reached\tsale'
-  elseif item.limit > 0 and (buyer.units[skus[i]] or 0) + quantity > item.limit then
+  elseif item.limit > 0 and (buyer.units[wish.sku] or 0) + quantity > item.limit then
     return 'limit_reached\titem'
   elseif buyer.spent >= max_spent then
     return 'limit_reached\tspent'
@@ -70,26 +75,29 @@ local function refusal(i, item, buyer, quantity, expected, backend)
   end
 end
 
-local results, orders, pending, n = {gate.phase, now, gate.currency}, {}, {}, 0
+-- What this batch has written, by order's key and by buyer, stands over what it read.
+local new_orders, new_usage = {}, {}
+local results, orders, buyers, pending, n = {gate.phase, now, gate.currency}, {}, {}, {}, 0
 for i = 1, #keys do
-  local at = FIRST + (i - 1) * WIDTH
-  local key, item, buyer, quantity = keys[i], items[skus[i]], buyers[names[i]], tonumber(ARGV[at + 3])
-  local result = known[key] and 'replay\t' .. known[key] or refusal(i, item, buyer, quantity, ARGV[at + 4], ARGV[at + 5])
+  local key, name, wish = keys[i], names[i], wishes[ARGV[3 * i + 2]]
+  local item, known, used = items[wish.sku], new_orders[key] or stored[i], new_usage[name] or usage[i]
+  local buyer = used and parse_buyer(used) or NEWCOMER
+  local result = known and 'replay\t' .. unlinked(known) or refusal(wish, item, buyer, blocked[i] == 1)
   if not result then
-    known[key] = 'queued\t' .. ARGV[at + 3] .. '\t' .. skus[i] .. '\t' .. names[i] ..
+    new_orders[key] = buyer.latest .. '\tqueued\t' .. wish.digits .. '\t' .. wish.sku .. '\t' .. name ..
       '\t1\t' .. item.price .. '\t' .. gate.currency .. '\t' .. now .. '\t0'
-    orders[n + 1], orders[n + 2] = key, buyer.latest .. '\t' .. known[key]
+    new_usage[name] = add_order(used and buyer, key, 'queued', wish.sku, wish.digits)
+    orders[n + 1], orders[n + 2], buyers[n + 1], buyers[n + 2] = key, new_orders[key], name, new_usage[name]
     pending[n + 1], pending[n + 2] = now, key
     n, room = n + 2, room - 1
-    item.queued, item.changed, buyer.latest = item.queued + quantity, true, key
-    count_for_buyer(buyer, 'queued', skus[i], quantity, 1)
+    item.queued, item.changed = item.queued + wish.quantity, true
     result = 'reserved\t' .. item.price
   end
   results[3 + i] = result
 end
 
 call_with('HSET', ORDERS, orders)
+call_with('HSET', BUYERS, buyers)
 call_with('ZADD', PENDING, pending)
-write_records(ITEMS, items, format_item)
-write_records(BUYERS, buyers, format_buyer)
+write_items(items)
 return results
