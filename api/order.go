@@ -1,7 +1,9 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"mime"
@@ -30,13 +32,17 @@ func (d *Door) routeOrdering() {
 	}, d.createOrder)
 }
 
+// batched is the context of a request that waits only for batches. Those have
+// deadlines of their own, and watching the request's context too is not free.
+func batched() context.Context { return context.Background() }
+
 func (d *Door) createOrder(w http.ResponseWriter, r *http.Request) {
 	request, err := d.readRequest(r)
 	if err != nil {
 		d.router.Fail(w, err)
 		return
 	}
-	result := d.intake.order(r.Context(), request)
+	result := d.intake.order(batched(), request)
 	if result.Err != nil {
 		d.router.Fail(w, result.Err)
 		return
@@ -46,7 +52,11 @@ func (d *Door) createOrder(w http.ResponseWriter, r *http.Request) {
 		status = http.StatusOK
 	}
 	w.Header()["Location"] = []string{"/v1/orders/" + string(request.ID)}
-	rest.WriteJSON(w, status, new(wire.OrderOf(result.Order)))
+	writeOrder(w, status, &result.Order)
+}
+
+func writeOrder(w http.ResponseWriter, status int, o *sale.Order) {
+	rest.WithScratch(func(buffer []byte) { rest.Write(w, status, rest.JSON, wire.AppendOrder(buffer[:0], o)) })
 }
 
 func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
@@ -73,20 +83,25 @@ func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
 	return request, nil
 }
 
-func (d *Door) readBody(r *http.Request, body *wire.NewOrder) error {
+func (d *Door) readBody(r *http.Request, body *wire.NewOrder) (err error) {
 	if declared := r.Header.Get("Content-Type"); declared != "application/json" && declared != "" {
 		if mediaType, _, _ := mime.ParseMediaType(declared); mediaType != "application/json" {
 			return rest.ErrNotJSON()
 		}
 	}
-	text, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return rest.Problem(http.StatusRequestTimeout, sale.InvalidRequest, "the body did not arrive in time")
-	case err != nil:
-		return rest.Problem(http.StatusBadRequest, sale.InvalidRequest, "the body broke off")
-	case len(text) > maxBody:
-		return d.router.ErrTooLarge()
-	}
-	return rest.Decode(text, body)
+	rest.WithScratch(func(buffer []byte) {
+		text := bytes.NewBuffer(buffer[:0])
+		_, err = text.ReadFrom(io.LimitReader(r.Body, maxBody+1))
+		switch {
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			err = rest.Problem(http.StatusRequestTimeout, sale.InvalidRequest, "the body did not arrive in time")
+		case err != nil:
+			err = rest.Problem(http.StatusBadRequest, sale.InvalidRequest, "the body broke off")
+		case text.Len() > maxBody:
+			err = d.router.ErrTooLarge()
+		default:
+			err = rest.Decode(text.Bytes(), body)
+		}
+	})
+	return err
 }

@@ -18,10 +18,12 @@ import (
 	"doorbuster/store"
 )
 
+var anyOrigin, pageHeaders, forASecond = []string{"*"}, []string{"Date, ETag, Retry-After"}, []string{"public, max-age=1"}
+
 // page is a sale's page, ready to be sent.
 type page struct {
 	body      []byte // nil while the sale's gate is being rebuilt
-	etag      string
+	etag      []string
 	concealed bool
 }
 
@@ -41,21 +43,21 @@ func (d *Door) routePage() {
 func (d *Door) getPage(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	delete(header, "Vary") // one copy serves every origin
-	header["Access-Control-Allow-Origin"] = []string{"*"}
-	header["Access-Control-Expose-Headers"] = []string{"Date, ETag, Retry-After"}
+	header["Access-Control-Allow-Origin"] = anyOrigin
+	header["Access-Control-Expose-Headers"] = pageHeaders
 	p, err := d.page(r)
 	if err != nil {
 		d.router.Fail(w, err)
 		return
 	}
-	if header["Etag"] = []string{p.etag}; !p.concealed {
-		header["Cache-Control"] = []string{"public, max-age=1"}
+	if header["Etag"] = p.etag; !p.concealed {
+		header["Cache-Control"] = forASecond
 	}
-	if known := r.Header.Get("If-None-Match"); known == "*" || strings.Contains(known, p.etag) {
+	if known := r.Header.Get("If-None-Match"); known == "*" || strings.Contains(known, p.etag[0]) {
 		w.WriteHeader(http.StatusNotModified)
 		return
 	}
-	rest.WriteBytes(w, http.StatusOK, "application/json", p.body)
+	rest.Write(w, http.StatusOK, rest.JSON, p.body)
 }
 
 func (d *Door) page(r *http.Request) (*page, error) {
@@ -63,7 +65,7 @@ func (d *Door) page(r *http.Request) (*page, error) {
 	if !sale.ValidSlug(slug) {
 		return nil, sale.ErrSaleNotFound
 	}
-	p, err := d.pages.One(r.Context(), slug, struct{}{})
+	p, err := d.pages.One(batched(), slug, struct{}{})
 	switch {
 	case err != nil:
 		return nil, err
@@ -84,7 +86,7 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 	if o.Current() {
 		p.body, err = json.Marshal(pageOf(o))
 		digest := sha256.Sum256(p.body)
-		p.etag = `"` + base64.RawURLEncoding.EncodeToString(digest[:12]) + `"`
+		p.etag = []string{`"` + base64.RawURLEncoding.EncodeToString(digest[:12]) + `"`}
 	}
 	return p, err
 }

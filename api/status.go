@@ -36,7 +36,7 @@ func (d *Door) getOrder(w http.ResponseWriter, r *http.Request) {
 		d.router.Fail(w, err)
 		return
 	}
-	o, err := d.order(r.Context(), c, r.PathValue("id"))
+	o, err := d.order(batched(), c, r.PathValue("id"))
 	if err != nil {
 		d.router.Fail(w, err)
 		return
@@ -44,7 +44,7 @@ func (d *Door) getOrder(w http.ResponseWriter, r *http.Request) {
 	if o.Status == sale.Queued {
 		o = d.await(r.Context(), o, preferredWait(r.Header))
 	}
-	rest.WriteJSON(w, http.StatusOK, new(wire.OrderOf(o)))
+	writeOrder(w, http.StatusOK, &o)
 }
 
 // await looks at a queued order again until it has moved on, or time is up. If

@@ -51,7 +51,7 @@ func New(l *ledger.Ledger, client redis.UniversalClient, installation string, m 
 	s.cached = newFamilies(s.cache, l)
 	// With many busy sales, few transactions at once make each of them large.
 	// A commit may have to outwait a frozen process's hold on the sale's lock.
-	s.commits = batch.New(batch.Limits{Size: MaxCommands, Waiting: 128, Running: 4, Timeout: 10 * time.Second}, s.commit)
+	s.commits = batch.New(batch.Limits{Size: MaxCommands, Waiting: 128, Running: 2, Timeout: 10 * time.Second}, s.commit)
 	s.publications = batch.New(batch.Limits{Size: 8, Waiting: 8, Timeout: GateTimeout}, s.publish)
 	s.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 32, Timeout: GateTimeout}, s.poll)
 	return s, nil

@@ -27,7 +27,7 @@ func (r *Router) serveDocs() {
 		if body, err := description(); err != nil {
 			r.Fail(w, err)
 		} else {
-			WriteBytes(w, http.StatusOK, "application/json", body)
+			Write(w, http.StatusOK, JSON, body)
 		}
 	})
 	r.HandleFunc("GET /docs", func(w http.ResponseWriter, req *http.Request) {

@@ -4,7 +4,7 @@ import "net/http"
 
 // Healthy answers a health check that has passed.
 func Healthy(w http.ResponseWriter, _ *http.Request) {
-	WriteBytes(w, http.StatusOK, "text/plain; charset=utf-8", []byte("ok\n"))
+	Write(w, http.StatusOK, plainText, []byte("ok\n"))
 }
 
 // describeHealth lists the health checks. The listener answers them before a

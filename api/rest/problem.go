@@ -83,7 +83,7 @@ func WriteProblem(w http.ResponseWriter, problem *wire.Problem) {
 	for name, values := range problem.GetHeaders() {
 		w.Header()[name] = append(w.Header()[name], values...)
 	}
-	write(w, problem.Status, wire.ProblemType, problem)
+	WithScratch(func(buffer []byte) { Write(w, problem.Status, problemJSON, wire.AppendProblem(buffer[:0], problem)) })
 }
 
 // newError words what huma finds wrong with a request.

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"reflect"
 	"runtime/debug"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -76,7 +75,7 @@ func (r *Router) HandleFunc(pattern string, handler func(http.ResponseWriter, *h
 // ServeHTTP serves a request. No answer may be stored unless its route says so.
 func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	defer r.recoverPanic(w)
-	w.Header()["Cache-Control"] = []string{"no-store"}
+	w.Header()["Cache-Control"] = noStore
 	if req.ContentLength > r.maxBody {
 		r.Fail(w, r.ErrTooLarge())
 		return
@@ -172,26 +171,4 @@ func Slow(op huma.Operation, timeout time.Duration) huma.Operation {
 func Public(op huma.Operation) huma.Operation {
 	op.Security = []map[string][]string{{}}
 	return op
-}
-
-// WriteJSON answers with a document.
-func WriteJSON[T any](w http.ResponseWriter, status int, document *T) {
-	write(w, status, "application/json", document)
-}
-
-func write[T any](w http.ResponseWriter, status int, mediaType string, document *T) {
-	body, err := json.Marshal(document)
-	if err != nil {
-		panic(err) // our documents hold only valid text and numbers
-	}
-	WriteBytes(w, status, mediaType, body)
-}
-
-// WriteBytes answers with a body that is ready.
-func WriteBytes(w http.ResponseWriter, status int, mediaType string, body []byte) {
-	header := w.Header()
-	header["Content-Type"] = []string{mediaType}
-	header["Content-Length"] = []string{strconv.Itoa(len(body))}
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // it fails only when nobody is left to tell
 }

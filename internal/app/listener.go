@@ -36,14 +36,13 @@ func listen(ctx context.Context, address string, log *slog.Logger) (*listener, e
 	}
 	l := &listener{address: socket.Addr().String()}
 	l.server = &http.Server{
-		Handler:           l,
-		ReadHeaderTimeout: 5 * time.Second,
-		ReadTimeout:       10 * time.Second,
-		WriteTimeout:      30 * time.Second, // the longest held poll, with room to spare
-		IdleTimeout:       75 * time.Second, // longer than most load balancers keep a connection
-		ConnState:         l.count,
-		MaxHeaderBytes:    16 << 10,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+		Handler:        l,
+		ReadTimeout:    10 * time.Second,
+		WriteTimeout:   30 * time.Second, // the longest held poll, with room to spare
+		IdleTimeout:    75 * time.Second, // longer than most load balancers keep a connection
+		ConnState:      l.count,
+		MaxHeaderBytes: 16 << 10,
+		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 	}
 	l.serving.Go(func() {
 		if err := l.server.Serve(netutil.LimitListener(socket, maxConnections)); !errors.Is(err, http.ErrServerClosed) {

@@ -5,10 +5,8 @@
 package batch
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"math"
 	"sync"
 	"time"
 )
@@ -49,7 +47,7 @@ type group[In, Out any] struct {
 
 // New returns a batcher that calls run.
 func New[In, Out any](limits Limits, run Func[In, Out]) *Batcher[In, Out] {
-	return &Batcher[In, Out]{limits: limits, run: run, turns: make(chan struct{}, cmp.Or(limits.Running, math.MaxInt32)), lines: map[string][]*group[In, Out]{}}
+	return &Batcher[In, Out]{limits: limits, run: run, turns: make(chan struct{}, limits.Running), lines: map[string][]*group[In, Out]{}}
 }
 
 // Do runs the inputs together in one batch that starts after the call, and
@@ -60,10 +58,14 @@ func (b *Batcher[In, Out]) Do(ctx context.Context, key string, inputs ...In) ([]
 	if err != nil {
 		return nil, err
 	}
-	select {
-	case <-g.done:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if ctx.Done() == nil {
+		<-g.done // much cheaper than a select
+	} else {
+		select {
+		case <-g.done:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
 	if g.err != nil {
 		return nil, g.err
@@ -105,14 +107,30 @@ func (b *Batcher[In, Out]) join(key string, inputs []In) (*group[In, Out], int, 
 }
 
 func (b *Batcher[In, Out]) serve(key string) {
-	for more := true; more; <-b.turns {
-		b.turns <- struct{}{}
+	for more := true; more; {
+		yield := b.takeTurn()
 		g := b.next(key)
 		if more = g != nil; more {
 			ctx, cancel := context.WithDeadline(context.Background(), g.deadline)
 			g.outputs, g.err = b.run(ctx, key, g.inputs)
 			cancel()
 			close(g.done)
+		}
+		yield()
+	}
+}
+
+// takeTurn waits until fewer than Limits.Running batches run. A turn lapses after
+// a while, so that keys which are stuck cannot hold up the others.
+func (b *Batcher[In, Out]) takeTurn() (yield func()) {
+	if b.limits.Running == 0 {
+		return func() {}
+	}
+	b.turns <- struct{}{}
+	lapse := time.AfterFunc(200*time.Millisecond, func() { <-b.turns })
+	return func() {
+		if lapse.Stop() {
+			<-b.turns
 		}
 	}
 }

@@ -13,7 +13,7 @@ func Time(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return t.UTC().Format("2006-01-02T15:04:05.000Z")
+	return string(appendTime(make([]byte, 0, 32), t))
 }
 
 // NewOrder is the body of a request to order.

@@ -101,13 +101,10 @@ func (l *Ledger) Create(ctx context.Context, create sale.Create) (c Commit, err 
 	return l.Commit(ctx, slug, []sale.Command{create}) // which refuses it
 }
 
-// lock comes first in every transaction, so there is one order of locks. An
-// UPDATE is the lock that both engines have.
+// lock comes first in every transaction, so there is one order of locks. In
+// SQLite the transaction has locked everything already.
 func lock(ctx context.Context, tx *sqlx.Tx, slug string) (saleRow, error) {
-	if _, err := tx.ExecContext(ctx, `UPDATE sales SET seq = seq WHERE slug = ?`, slug); err != nil {
-		return saleRow{}, fmt.Errorf("locking sale %s: %w", slug, err)
-	}
-	return findSale(ctx, tx, slug)
+	return readSale(ctx, tx, slug, ` /*! FOR UPDATE */`)
 }
 
 func run(ctx context.Context, tx *sqlx.Tx, s saleRow, commands []sale.Command) (Commit, error) {

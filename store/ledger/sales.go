@@ -43,10 +43,14 @@ func scanSale(rows *sqlx.Rows) (s saleRow, err error) {
 }
 
 func findSale(ctx context.Context, q sqlx.QueryerContext, slug string) (saleRow, error) {
+	return readSale(ctx, q, slug, "")
+}
+
+func readSale(ctx context.Context, q sqlx.QueryerContext, slug, locking string) (saleRow, error) {
 	if !sale.ValidSlug(slug) {
 		return saleRow{}, sale.ErrSaleNotFound
 	}
-	found, err := selectSales(ctx, q, `slug = ?`, slug)
+	found, err := selectSales(ctx, q, `slug = ?`+locking, slug)
 	if err != nil {
 		return saleRow{}, fmt.Errorf("reading sale %s: %w", slug, err)
 	}
