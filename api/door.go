@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"sync"
 	"sync/atomic"
 
 	"doorbuster/api/rest"
@@ -35,14 +36,15 @@ type Config struct {
 // Door is the handler of the door's listener.
 type Door struct {
 	http.Handler
-	router   *rest.Router
-	store    *store.Store
-	intake   *intake
-	pages    *batch.Batcher[struct{}, *page]
-	apiKey   rest.Key
-	tokens   *verifier
-	rates    *rates
-	stopKeys context.CancelFunc
+	router     *rest.Router
+	store      *store.Store
+	intake     *intake
+	pages      *batch.Batcher[struct{}, *page]
+	largePages sync.Map // by slug, each for a quarter of a second at most
+	apiKey     rest.Key
+	tokens     *verifier
+	rates      *rates
+	stopKeys   context.CancelFunc
 
 	waiting  atomic.Int64  // polls that are being held
 	stopping chan struct{} // closed when they should end

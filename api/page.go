@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json"
@@ -28,7 +29,7 @@ type page struct {
 }
 
 // routePage lets all who are waiting for a sale's page share one reading of it.
-// That reading starts after they have asked, so nobody sees an old page.
+// That reading starts after they have asked, so only a very large page is ever old.
 func (d *Door) routePage() {
 	d.pages = batch.New(batch.Limits{Size: 50_000, Waiting: 2, Timeout: rest.Patience},
 		func(ctx context.Context, slug string, readers []struct{}) ([]*page, error) {
@@ -60,12 +61,16 @@ func (d *Door) getPage(w http.ResponseWriter, r *http.Request) {
 	rest.Write(w, http.StatusOK, rest.JSON, p.body)
 }
 
-func (d *Door) page(r *http.Request) (*page, error) {
+func (d *Door) page(r *http.Request) (_ *page, err error) {
 	slug := r.PathValue("sale")
 	if !sale.ValidSlug(slug) {
 		return nil, sale.ErrSaleNotFound
 	}
-	p, err := d.pages.One(batched(), slug, struct{}{})
+	kept, _ := d.largePages.Load(slug)
+	p, fresh := kept.(*page)
+	if !fresh {
+		p, err = d.pages.One(batched(), slug, struct{}{})
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -87,6 +92,11 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 		p.body, err = json.Marshal(pageOf(o))
 		digest := sha256.Sum256(p.body)
 		p.etag = []string{`"` + base64.RawURLEncoding.EncodeToString(digest[:12]) + `"`}
+	}
+	// Read without a break, thousands of items would keep Redis from the orders.
+	if items := len(o.Items); items > 500 && err == nil {
+		d.largePages.Store(slug, p)
+		time.AfterFunc(time.Duration(items)*50*time.Microsecond, func() { d.largePages.Delete(slug) })
 	}
 	return p, err
 }

@@ -23,6 +23,7 @@ type Cancelled struct {
 	Units              int64 // that the cancelled orders held
 	RefundDue          sale.Sum
 	Currency           string
+	Unmatched          []string       // ids and buyers that no selected order has
 	IDs                []sale.OrderID // of the first that were cancelled
 }
 
@@ -34,8 +35,13 @@ func (s *Store) CancelAll(ctx context.Context, slug string, selection Selection,
 		return total, err
 	}
 	total.Currency = current.Currency
+	unseenIDs, unseenBuyers := set(selection.IDs), set(selection.Buyers)
 	err = s.each(ctx, slug, selection, func(orders []sale.Order) error {
 		total.Matched += int64(len(orders))
+		for _, o := range orders {
+			delete(unseenIDs, o.ID)
+			delete(unseenBuyers, o.Buyer)
+		}
 		var commands []sale.Command
 		var last []int // for each order, its cancel among the commands
 		orders = slices.DeleteFunc(orders, func(o sale.Order) bool { return o.Status == sale.Cancelled || o.Status == sale.Failed })
@@ -61,6 +67,10 @@ func (s *Store) CancelAll(ctx context.Context, slug string, selection Selection,
 		}
 		return err
 	})
+	for id := range unseenIDs {
+		unseenBuyers[string(id)] = true
+	}
+	total.Unmatched = slices.Sorted(maps.Keys(unseenBuyers))
 	return total, err
 }
 

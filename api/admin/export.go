@@ -90,7 +90,7 @@ func (a *admin) export(w http.ResponseWriter, r *http.Request, e export) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	w.Header().Set("Content-Disposition", `attachment; filename="`+slug+"-"+e.name+`.csv"`)
+	w.Header().Set("Content-Disposition", `attachment; filename="`+strings.TrimSuffix(slug+"-"+e.name+"-"+status, "-")+`.csv"`)
 	_, _ = w.Write([]byte("\ufeff")) // without this mark, Excel does not read UTF-8; a failure shows below
 	file, column := csv.NewWriter(w), slices.Index(e.header, "status")
 	err := file.WriteAll([][]string{e.header})

@@ -87,15 +87,15 @@ func (a *admin) cancelOrders(ctx context.Context, in *struct {
 	c, err := a.store.CancelAll(ctx, in.Sale, selection, cancel, in.Body.DryRun)
 	return rest.Answer(wire.Cancelled{
 		DryRun: in.Body.DryRun, Matched: c.Matched, Cancelled: c.Cancelled, Skipped: c.Confirmed, Units: c.Units,
-		RefundDue: c.RefundDue, Currency: c.Currency, IDs: c.IDs,
+		RefundDue: c.RefundDue, Currency: c.Currency, IDs: c.IDs, Unmatched: c.Unmatched,
 	}, err)
 }
 
 func (a *admin) selection(ctx context.Context, slug string, c wire.Cancellations) (store.Selection, error) {
-	selection := store.Selection{Buyers: c.Buyers, SKU: c.SKU}
-	err := cmp.Or(sale.CheckText("note", c.Note), sale.CheckText("sku", c.SKU))
+	selection := store.Selection{Buyers: c.Buyers, SKU: wire.Or(c.SKU, "")}
+	err := cmp.Or(sale.CheckText("note", c.Note), sale.CheckText("sku", selection.SKU))
 	// An empty list would widen the selection to all of the SKU's orders.
-	if len(c.IDs)+len(c.Buyers)+len(c.SKU) == 0 || c.IDs != nil && len(c.IDs) == 0 || c.Buyers != nil && len(c.Buyers) == 0 {
+	if len(c.IDs)+len(c.Buyers)+len(selection.SKU) == 0 || c.IDs != nil && len(c.IDs) == 0 || c.Buyers != nil && len(c.Buyers) == 0 {
 		return selection, sale.Errorf(sale.InvalidRequest, "give ids, buyers or sku, and no empty list")
 	}
 	for _, buyer := range c.Buyers {
@@ -108,8 +108,8 @@ func (a *admin) selection(ctx context.Context, slug string, c wire.Cancellations
 		}
 		selection.IDs = append(selection.IDs, id)
 	}
-	if err == nil && c.SKU != "" {
-		_, err = a.item(ctx, ItemPath{rest.SalePath{Sale: slug}, c.SKU})
+	if err == nil && c.SKU != nil {
+		_, err = a.item(ctx, ItemPath{rest.SalePath{Sale: slug}, *c.SKU})
 	}
 	return selection, err
 }

@@ -43,7 +43,7 @@ func TestManyOrdersAreCancelledJustAsTheDryRunSaid(t *testing.T) {
 	shop.Pay(paid, "a").Is("200")
 
 	const bots = `"buyers": ["bot-0", "bot-1", "bot-2", "nobody"], "note": "bots"`
-	const outcome = `"matched":301,"cancelled":300,"skipped":1,"units":300,"refund_due_minor":0`
+	const outcome = `"matched":301,"cancelled":300,"skipped":1,"units":300,"refund_due_minor":0,"unmatched":["nobody"]`
 	shop.Admin.Do(cancellations, `{`+bots+`, "dry_run": true}`).Is("200", outcome)
 	rig.Equal(t, "rows after the dry run", shop.Count(`SELECT COUNT(*) FROM orders`), 1)
 	shop.Admin.Do(cancellations, `{`+bots+`}`).Is("200", outcome)
@@ -57,7 +57,7 @@ func TestManyOrdersAreCancelledJustAsTheDryRunSaid(t *testing.T) {
 	rig.Equal(t, "item", shop.Start().Drained().Items[0], wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 399, Available: 399})
 	rig.Equal(t, "audit", shop.Audit(), "")
 
-	for _, body := range []string{`{}`, `{"sku": "shoe", "buyers": []}`, `{"ids": ["nonsense"]}`, `{"buyers": [""]}`} {
+	for _, body := range []string{`{}`, `{"sku": "shoe", "buyers": []}`, `{"ids": ["nonsense"]}`, `{"buyers": [""]}`, `{"buyers": ["ann"], "sku": ""}`} {
 		shop.Admin.Do(cancellations, body).Is("invalid_request")
 	}
 	shop.Admin.Do(cancellations, `{"sku": "shoo"}`).Is("item_not_found")

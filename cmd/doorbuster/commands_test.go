@@ -45,7 +45,7 @@ func TestASaleIsRunAndSettledFromTheCommandLine(t *testing.T) {
 
 	term.run("sale block kicks bot", 0)
 	term.Order("bot").Is("forbidden")
-	term.run("sale unblock kicks bot", 0, ": 0")
+	term.run("sale unblock kicks bot", 0, "nobody")
 	term.run("order cancel --sale kicks", exitUsage)
 	term.run("order cancel --sale kicks --buyer bot --dry-run", 0, "Would cancel 1 of 2")
 	term.run("order cancel --sale kicks --buyer bot", exitFailed, "Cancelled 1 of 2", "--even-if-confirmed")
@@ -70,8 +70,9 @@ func TestAFailureIsOneLineAndATellingExitCode(t *testing.T) {
 		"DOORBUSTER_ADMIN_KEY=" + servers.ViewerKey + " sale pause kicks": exitKey,
 		"DOORBUSTER_ADMIN_URL=" + servers.FreeAddress() + " sale list":    exitUnreachable,
 		"DOORBUSTER_URL=http://" + servers.FreeAddress() + " rehearse":    exitUnreachable,
-		"DOORBUSTER_API_KEY=wrong rehearse":                               exitUsage,
-		"sale show nothing":                                               exitFailed, "sale frobnicate": exitUsage, "DOORBUSTER_JWT_SECRET= token ann": exitUsage,
+		"DOORBUSTER_API_KEY=wrong rehearse":                               exitKey,
+		"DOORBUSTER_JWT_SECRET=wrong rehearse":                            exitKey, "sale pause kicks --sku=": exitUsage,
+		"sale show nothing": exitFailed, "sale frobnicate": exitUsage, "DOORBUSTER_JWT_SECRET= token ann": exitUsage,
 	} {
 		rig.Equal(t, line+": lines", strings.Count(term.run(line, code, "doorbuster: "), "\n"), 1)
 	}
@@ -135,5 +136,5 @@ func TestTheDoctorSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 
 	redis.Kill()
 	term.run(direct+"doctor", exitFailed, "Check DOORBUSTER_REDIS_URL")
-	rig.Contains(t, strings.Join(strings.Fields(term.run("doctor", exitFailed)), " "), "ok workers 1 alive", "ok queue running", "ok webhook")
+	rig.Contains(t, strings.Join(strings.Fields(term.run("doctor", exitFailed)), " "), "ok workers 1 alive", "ok queue running", "warn webhook no worker")
 }

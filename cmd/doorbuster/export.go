@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/schollz/progressbar/v3"
 
@@ -20,7 +21,7 @@ type exportCommand struct {
 	OneSale
 	What   string `arg:"" optional:"" default:"orders" enum:"orders,payments" help:"orders or payments"`
 	Status string `help:"Only those in this status"`
-	Output string `short:"o" placeholder:"FILE" help:"SALE-orders.csv or SALE-payments.csv unless given; - is standard output"`
+	Output string `short:"o" placeholder:"FILE" help:"Named after the sale, the kind and the status unless given; - is standard output"`
 }
 
 type exported struct {
@@ -41,7 +42,10 @@ func (c *exportCommand) Run(ctx context.Context) error {
 	}
 
 	// The file gets its name only once it is whole.
-	saved := exported{File: cmp.Or(c.Output, c.Sale+"-"+c.What+".csv")}
+	saved := exported{File: cmp.Or(c.Output, strings.TrimSuffix(c.Sale+"-"+c.What+"-"+c.Status, "-")+".csv")}
+	if info, err := os.Stat(saved.File); err == nil && !info.Mode().IsRegular() {
+		return badInput{fmt.Errorf("%s is not a plain file", saved.File)}
+	}
 	partial, err := os.CreateTemp(filepath.Dir(saved.File), ".doorbuster-*.partial")
 	if err != nil {
 		return badInput{fmt.Errorf("cannot write %s: %w", saved.File, errors.Unwrap(err))}

@@ -79,7 +79,7 @@ type cancelCommand struct {
 	IDs             []string `arg:"" optional:"" name:"id" help:"Orders of one sale"`
 	Sale            string   `help:"The sale; needed unless ids are given"`
 	Buyer           []string `sep:"none" help:"Only this buyer's orders; may be repeated"`
-	SKU             string   `help:"Only orders of this item"`
+	SKU             *string  `help:"Only orders of this item"`
 	EvenIfConfirmed bool     `help:"Cancel confirmed orders too; their payments become due for a refund"`
 	Restock         bool     `negatable:"" default:"true" help:"Put the units back on sale"`
 	Note            string   `help:"For the log and each order's history"`
@@ -91,7 +91,7 @@ func (c *cancelCommand) Run(ctx context.Context) error {
 	if c.Sale == "" && len(c.IDs) > 0 {
 		c.Sale, _, _ = strings.Cut(c.IDs[0], ".")
 	}
-	if c.Sale == "" || len(c.IDs)+len(c.Buyer)+len(c.SKU) == 0 {
+	if c.Sale == "" || len(c.IDs)+len(c.Buyer) == 0 && c.SKU == nil {
 		return badInput{errors.New("give orders' ids, or --sale with --buyer or --sku")}
 	}
 	done := spin("cancelling")
@@ -102,13 +102,15 @@ func (c *cancelCommand) Run(ctx context.Context) error {
 			Cancellation: wire.Cancellation{EvenIfConfirmed: c.EvenIfConfirmed, Restock: &c.Restock},
 		})
 	done()
-	if unknownOutcome(err) {
+	if unknownOutcome(err) && !c.DryRun {
 		err = fmt.Errorf("%w; some may be cancelled, and running this again finishes the job", err)
 	}
 	if err = show(c.Remote, result, err, printCancelled); err != nil {
 		return err
 	}
 	switch {
+	case len(result.Unmatched) > 0:
+		return errors.New("no order matches " + plain(strings.Join(result.Unmatched, ", ")))
 	case result.Matched == 0:
 		return errors.New("no order matches")
 	case result.Skipped > 0 && !c.DryRun:

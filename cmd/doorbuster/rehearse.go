@@ -137,7 +137,14 @@ func (c *rehearseCommand) knock(ctx context.Context, slug string) error {
 		if errors.Is(err, client.ErrUnreachable) {
 			return err
 		} else if err != nil {
-			return badInput{fmt.Errorf("the door at DOORBUSTER_URL does not take DOORBUSTER_API_KEY for this deployment: %w", err)}
+			return badKey{fmt.Errorf("the door at DOORBUSTER_URL does not take DOORBUSTER_API_KEY for this deployment: %w", err)}
+		}
+		if c.JWTSecret == "" {
+			continue
+		}
+		buyer := client.Client{URL: door, Key: signer(c.Tokens, time.Minute).Token("nobody")}
+		if _, err := client.Get[wire.Orders](ctx, buyer, client.Path("sales", slug, "orders")); err != nil {
+			return badKey{fmt.Errorf("the door does not take tokens made with DOORBUSTER_JWT_SECRET: %w", err)}
 		}
 	}
 	return nil

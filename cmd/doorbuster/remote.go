@@ -72,6 +72,9 @@ const (
 // badInput is a fault in what the user gave, found before anything was changed.
 type badInput struct{ error }
 
+// badKey is the refusal of a key other than the admin key.
+type badKey struct{ error }
+
 func unknownOutcome(err error) bool {
 	problem, refused := errors.AsType[*wire.Problem](err)
 	return errors.Is(err, client.ErrUnreachable) || refused && problem.Status == http.StatusServiceUnavailable
@@ -83,6 +86,8 @@ func explain(err error) (string, int) {
 	switch {
 	case errors.As(err, new(badInput)):
 		return err.Error(), exitUsage
+	case errors.As(err, new(badKey)):
+		return plain(err.Error()), exitKey
 	case unknownOutcome(err):
 		return plain(err.Error()), exitUnreachable
 	case refused && problem.Status == http.StatusUnauthorized:

@@ -1,15 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"doorbuster/internal/client"
 	"doorbuster/internal/money"
+	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
 )
 
@@ -88,7 +91,7 @@ func (c *showCommand) Run(ctx context.Context) error {
 }
 
 func printState(s wire.Sale) {
-	if s.Paused && s.State != "paused" {
+	if s.Paused && s.State != sale.Paused {
 		s.State += ", and paused"
 	}
 	fmt.Printf("%s is %s.\n", s.Slug, s.State)
@@ -100,7 +103,7 @@ func printItem(i wire.Item) {
 
 type pauseCommand struct {
 	OneSale
-	SKU string `help:"Only this item"`
+	SKU *string `help:"Only this item"`
 }
 
 func (c *pauseCommand) Run(ctx context.Context) error { return c.set(ctx, true) }
@@ -110,11 +113,14 @@ type resumeCommand pauseCommand
 func (c *resumeCommand) Run(ctx context.Context) error { return (*pauseCommand)(c).set(ctx, false) }
 
 func (c *pauseCommand) set(ctx context.Context, paused bool) error {
-	if c.SKU == "" {
+	if c.SKU != nil && *c.SKU == "" {
+		return badInput{errors.New("--sku is empty")}
+	}
+	if c.SKU == nil {
 		s, err := c.Remote.client().ChangeSale(ctx, c.Sale, wire.SaleChange{Paused: &paused})
 		return show(c.Remote, s, err, printState)
 	}
-	request := client.Request{Method: http.MethodPatch, Path: client.Path("sales", c.Sale, "items", c.SKU)}
+	request := client.Request{Method: http.MethodPatch, Path: client.Path("sales", c.Sale, "items", *c.SKU)}
 	item, err := client.Send[wire.Item](ctx, c.Remote.client(), request, wire.ItemChange{Paused: &paused})
 	return show(c.Remote, item, err, printItem)
 }
@@ -152,7 +158,10 @@ func (c *endCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s, err := admin.ChangeSale(ctx, c.Sale, wire.SaleChange{EndsAt: new(wire.Time(now))})
+	s, err := admin.Sale(ctx, c.Sale)
+	if err == nil && s.State != sale.Ended && s.State != sale.Closed {
+		s, err = admin.ChangeSale(ctx, c.Sale, wire.SaleChange{EndsAt: new(wire.Time(now))})
+	}
 	return show(c.Remote, s, err, printState)
 }
 
@@ -180,5 +189,7 @@ func (c *blockCommand) set(ctx context.Context, method string) error {
 		}
 	}
 	blocked, err := client.Get[wire.Blocked](ctx, admin, client.Path("sales", c.Sale, "blocked"))
-	return show(c.Remote, blocked, err, func(b wire.Blocked) { fmt.Printf("Blocked buyers in %s: %d.\n", c.Sale, len(b.Buyers)) })
+	return show(c.Remote, blocked, err, func(b wire.Blocked) {
+		fmt.Printf("Blocked in %s: %s.\n", c.Sale, cmp.Or(strings.Join(wire.Each(b.Buyers, plain), ", "), "nobody"))
+	})
 }

@@ -1,6 +1,12 @@
 groups:
   - name: doorbuster
     rules:
+      - alert: DoorbusterDown
+        expr: up{job="doorbuster"} == 0 or absent(up{job="doorbuster"})
+        for: 30s
+        labels: {severity: page}
+        annotations:
+          summary: A process cannot be scraped. It is down, or Prometheus has the wrong key; the other alerts may be blind.
       - alert: DoorbusterStoreAway
         expr: min by (job) (doorbuster_mysql_up) == 0 or min by (job) (doorbuster_redis_up) == 0
         for: 30s

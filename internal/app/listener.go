@@ -84,7 +84,7 @@ func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		rest.Healthy(w, r)
 		return
 	}
-	rest.WriteProblem(w, rest.Problem(http.StatusServiceUnavailable, sale.Unavailable, "the process is starting or stopping"))
+	rest.WriteProblem(w, rest.Problem(http.StatusServiceUnavailable, sale.Unavailable, "the process is stopping, or waiting for a store that its log names"))
 }
 
 func (l *listener) serve(handler http.Handler) {

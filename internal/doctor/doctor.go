@@ -62,13 +62,26 @@ func (e *examination) checkWork(ctx context.Context, queue *tasks.Queue, masters
 	}
 	e.find("queue", wire.Failure, !paused, map[bool]string{true: "paused", false: "running"}[paused],
 		"Resume it at /queues/ on the admin listener. Until then orders stay queued.")
-	lag, err := e.ledger.WebhookLag(ctx)
+	if err := e.checkWebhook(ctx); err != nil {
+		return err
+	}
+	return e.checkMemory(ctx, masters)
+}
+
+func (e *examination) checkWebhook(ctx context.Context) error {
+	used, err := e.ledger.WebhookUsed(ctx)
 	if err != nil {
 		return err
 	}
+	if !used {
+		e.find("webhook", wire.Warning, false, "no worker has sent any",
+			"If your shop expects webhooks and a sale exists, give the workers DOORBUSTER_WEBHOOK_URL.")
+		return nil
+	}
+	lag, err := e.ledger.WebhookLag(ctx)
 	e.find("webhook", wire.Warning, lag < 30*time.Second, fmt.Sprintf("the oldest undelivered event has waited %v", lag.Round(time.Second)),
 		"Mend the receiver; a worker's log says what it answers. No event is lost meanwhile.")
-	return e.checkMemory(ctx, masters)
+	return err
 }
 
 // bytesPerOrder has room for long buyer ids, and for the queue's copy of a backlog.

@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/bojanz/currency"
+	"golang.org/x/text/language"
+	"golang.org/x/text/unicode/norm"
 
 	"doorbuster/internal/sale"
 )
@@ -32,6 +35,26 @@ func Format[T int64 | sale.Sum](minor T, code string) string {
 	return digits + " " + code
 }
 
+// Names reports whether a word is the currency's code, or its sign at home or abroad.
+func Names(word, code string) bool {
+	plain := func(sign string) string { return strings.ToLower(strings.TrimSuffix(norm.NFKC.String(sign), ".")) }
+	country := code[:min(2, len(code))]
+	home, _ := language.Make("und-" + country).Base()
+	signs := []string{code, map[string]string{"JPY": "円", "CNY": "元", "KRW": "원", "EUR": "euro"}[code]}
+	for _, locale := range []string{"en", home.String() + "-" + country} {
+		sign, _ := currency.GetSymbol(code, currency.NewLocale(locale))
+		signs = append(signs, sign)
+	}
+	return slices.ContainsFunc(signs, func(sign string) bool { return plain(sign) == plain(word) })
+}
+
+// NamesAnother reports whether text has the code or sign of some other currency in it.
+func NamesAnother(text, code string) bool {
+	return slices.ContainsFunc(strings.Fields(text), func(word string) bool {
+		return !Names(word, code) && (currency.IsValid(word) || strings.ContainsFunc(word, func(c rune) bool { return unicode.Is(unicode.Sc, c) }))
+	})
+}
+
 // Reader reads the numbers of one file.
 type Reader struct {
 	// DecimalComma says that the file comes from where 19,99 is usual. It only
@@ -48,8 +71,8 @@ func (r Reader) Price(text, code string) (int64, error) {
 	isSign := func(c rune) bool { return unicode.IsLetter(c) || unicode.Is(unicode.Sc, c) || unicode.IsSpace(c) }
 	number := strings.TrimFunc(text, isSign)
 	sign := strings.TrimSpace(strings.Replace(text, number, "", 1))
-	if symbol, _ := currency.GetSymbol(code, currency.NewLocale("en")); number != "" && sign != "" && !strings.EqualFold(sign, code) && !strings.HasSuffix(symbol, sign) {
-		return 0, fmt.Errorf("is not marked as %s; write the number alone", code)
+	if number != "" && sign != "" && !Names(sign, code) {
+		return 0, fmt.Errorf("has %q, which is not known as a sign of %s; write the number alone", sign, code)
 	}
 	return r.read(number, decimals)
 }
@@ -78,7 +101,7 @@ func (r Reader) read(text string, decimals int) (int64, error) {
 			grouped = nil
 		case decimals == 0 && (!usualDecimalMark || plain[2] != "000"):
 		default:
-			return 0, fmt.Errorf("is ambiguous: if it is in the thousands, write %s; if not, write it with two decimals or four", plain[1]+plain[2])
+			return 0, fmt.Errorf("is ambiguous: write %s if it is in the thousands, or else %s0", plain[1]+plain[2], text)
 		}
 	}
 	switch {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"doorbuster/internal/money"
+	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
 )
 
@@ -57,51 +58,6 @@ func (r *reader) next(rows *csv.Reader) (row, bool) {
 	}
 }
 
-var unit = regexp.MustCompile(`\s*[(\[](.*)[)\]]$`)
-
-// columns returns the field under each heading, or "" if it is none of ours.
-func columns(headings []string) []string {
-	synonyms := map[string]string{
-		"quantity": "stock", "qty": "stock", "title": "name", "product": "name", "product_name": "name",
-		"unit_price": "price", "limit": "limit_per_buyer",
-	}
-	names := make([]string, len(headings))
-	for i, heading := range headings {
-		if name := fieldName(unit.ReplaceAllString(heading, "")); slices.Contains(strings.Fields(itemFields), name) {
-			names[i] = name
-		}
-	}
-	for i, heading := range headings { // a field's own name comes first
-		if name := synonyms[fieldName(unit.ReplaceAllString(heading, ""))]; name != "" && !slices.Contains(names, name) {
-			names[i] = name
-		}
-	}
-	return names
-}
-
-func (r *reader) checkHeader(header row, names []string) bool {
-	faults := len(r.Faults)
-	for i, name := range names {
-		heading := header.cells[i]
-		switch stated := unit.FindStringSubmatch(heading); {
-		case name == "" && strings.Contains(fieldName(heading), "limit"):
-			r.fault(header.line, "%.80q looks like a limit, which would be left out; call it limit_per_buyer", heading)
-		case name == "" && heading != "":
-			r.Notes = append(r.Notes, fmt.Sprintf("%s: the column %.80q is left out", r.file, heading))
-		case name != "" && slices.Index(names, name) < i:
-			r.fault(header.line, "two columns are called %s", name)
-		case name == "price" && stated != nil && r.Sale.Currency != "":
-			if _, err := (money.Reader{}).Price("1 "+stated[1], r.Sale.Currency); err != nil {
-				r.fault(header.line, "%.80q does not say %s, which is the sale's currency", heading, r.Sale.Currency)
-			}
-		}
-	}
-	if !slices.Contains(names, "stock") {
-		r.fault(header.line, "there is no column stock")
-	}
-	return len(r.Faults) == faults
-}
-
 var (
 	keptAsText = regexp.MustCompile(`^="(.*)"$`) // how some programs keep a spreadsheet from dropping zeros
 	totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totale?s?|sum|summe|gesamt|totaal|合計):?$`)
@@ -110,10 +66,14 @@ var (
 
 func (r *reader) readRows(rows *csv.Reader, header row, names []string, numbers money.Reader) {
 	before := len(r.Sale.Items)
-	for row, ok := r.next(rows); ok; row, ok = r.next(rows) {
-		if slices.Equal(row.cells, header.cells) {
-			continue
+	var all []row
+	narrowest := len(header.cells)
+	for row, ok := r.next(rows); ok && len(all) <= 2*sale.MaxItems; row, ok = r.next(rows) {
+		if !slices.Equal(row.cells, header.cells) {
+			all, narrowest = append(all, row), min(narrowest, len(row.cells))
 		}
+	}
+	for _, row := range all {
 		if r.full(row.line) {
 			return
 		}
@@ -126,7 +86,11 @@ func (r *reader) readRows(rows *csv.Reader, header row, names []string, numbers 
 			r.Notes = append(r.Notes, fmt.Sprintf("%s: the total in line %d is left out", r.file, row.line))
 		case totalLabel.MatchString(f.cells["sku"].text):
 			f.fault("sku", "looks like a row of totals, but its stock is not the sum of those above; remove the row")
-		case overflows(row, header, names, rows.Comma):
+		case rows.Comma == ',' && len(row.cells) > narrowest && splitsPrice(row, names):
+			r.fault(row.line, "it has more cells than other rows, as if its price had a comma; put quotes around that, or write it with a point")
+		case f.has("currency") && !money.Names(f.cells["currency"].text, r.Sale.Currency):
+			f.fault("currency", "is not the sale's, "+r.Sale.Currency)
+		case overflows(row, header):
 			r.fault(row.line, "it has more cells than there are headings; put quotes around a value with %q in it", rows.Comma)
 		case slices.ContainsFunc(row.cells, func(text string) bool {
 			return strings.Contains(text, "\n") && strings.Count(text, string(rows.Comma)) >= len(names)-1
@@ -152,20 +116,19 @@ func addsUp(f *fields, items []wire.NewItem) bool {
 	return !f.has("stock") || rest == 0
 }
 
-var twoDigits = regexp.MustCompile(`^\d\d$`)
+var afterComma = regexp.MustCompile(`^\d{2,3}$`)
 
-// overflows reports whether a row runs past the headings. Empty cells there are
-// harmless, unless a bare 19,99 may have pushed them out.
-func overflows(r, header row, names []string, separator rune) bool {
+// splitsPrice reports whether a bare 19,99 or 1,299 may have become two cells.
+func splitsPrice(r row, names []string) bool {
+	price := slices.Index(names, "price")
+	return price >= 0 && price+1 < len(r.cells) && !strings.ContainsAny(r.cells[price], ".,") && afterComma.MatchString(r.cells[price+1])
+}
+
+// overflows reports whether a row has anything past the last heading.
+func overflows(r, header row) bool {
 	headed := len(header.cells)
 	for header.cells[headed-1] == "" {
 		headed--
 	}
-	if len(r.cells) <= headed {
-		return false
-	}
-	price := slices.Index(names, "price")
-	split := separator == ',' && len(r.cells) > len(header.cells) && price >= 0 &&
-		!strings.ContainsAny(r.cells[price], ".,") && twoDigits.MatchString(r.cells[price+1])
-	return split || cmp.Or(r.cells[headed:]...) != ""
+	return cmp.Or(r.cells[min(headed, len(r.cells)):]...) != ""
 }

@@ -7,7 +7,7 @@ import "doorbuster/internal/sale"
 type Cancellations struct {
 	IDs    []string `json:"ids,omitempty" maxItems:"10000"`
 	Buyers []string `json:"buyers,omitempty" maxItems:"10000"`
-	SKU    string   `json:"sku,omitempty"`
+	SKU    *string  `json:"sku,omitzero" required:"false" minLength:"1"`
 	Cancellation
 	Note   string `json:"note,omitempty" doc:"For the log and each order's history"`
 	DryRun bool   `json:"dry_run,omitzero" required:"false" doc:"Only count"`
@@ -21,6 +21,7 @@ type Cancelled struct {
 	Skipped   int64          `json:"skipped" doc:"Confirmed orders that were left alone, for want of even_if_confirmed"`
 	Units     int64          `json:"units" doc:"What the cancelled orders held"`
 	RefundDue sale.Sum       `json:"refund_due_minor"`
+	Unmatched []string       `json:"unmatched" doc:"Those of the ids and buyers that no selected order has"`
 	Currency  string         `json:"currency"`
 	IDs       []sale.OrderID `json:"ids" doc:"The first 1,000 that were cancelled"`
 }

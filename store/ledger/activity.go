@@ -60,6 +60,12 @@ func (l *Ledger) Pace(ctx context.Context, slug string, seconds int) (first time
 	return first, counts, err
 }
 
+// WebhookUsed reports whether a worker has ever set out to send events.
+func (l *Ledger) WebhookUsed(ctx context.Context) (used bool, err error) {
+	err = l.reads.GetContext(ctx, &used, `SELECT EXISTS (SELECT 1 FROM deliveries WHERE sender <> '')`)
+	return used, err
+}
+
 // WebhookLag returns the age of the oldest event that workers are trying to send.
 // With no webhook nobody tries, and it is 0.
 func (l *Ledger) WebhookLag(ctx context.Context) (time.Duration, error) {

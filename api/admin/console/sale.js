@@ -33,8 +33,9 @@ export async function saleView(slug, operator) {
   }
 
   /** A button says what it does in its name and value, since a refresh may keep or replace it. */
-  async function act(/** @type {Event} */ event) {
-    if (!(event.target instanceof HTMLButtonElement)) return;
+  async function act(/** @type {MouseEvent} */ event) {
+    // The second click of a double one would meet the opposite button.
+    if (!(event.target instanceof HTMLButtonElement) || event.detail > 1) return;
     const { name, value: sku, textContent } = event.target;
     try {
       if (name === "restock") await restock(slug, sku);
