@@ -79,8 +79,8 @@ func New(c Config) (*Door, error) {
 // EndWaits makes every held poll answer now, so that the server can stop.
 func (d *Door) EndWaits() { close(d.stopping) }
 
-// Close waits, until ctx ends, for the orders that this door has accepted to be
-// recorded. Call it after the last request.
+// Close sees the orders that this door has accepted recorded, as far as ctx
+// allows. Call it after the last request.
 func (d *Door) Close(ctx context.Context) {
 	d.stopKeys()
 	d.pages.Wait()

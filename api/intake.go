@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -68,7 +67,7 @@ func (in *intake) reserve(ctx context.Context, _ string, requests []sale.Request
 		for _, i := range indexes {
 			switch a := &answers[i]; {
 			case a.Order.Status == sale.Queued: // a replay too: the client may have sent the script twice
-				queued = append(slices.Grow(queued, len(requests)-len(queued)), a.Order)
+				queued = append(queued, a.Order)
 			case a.Err != nil && a.Phase == gate.Ready:
 				in.refusals.count(slug, sale.CodeOf(a.Err))
 			}

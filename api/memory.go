@@ -33,7 +33,7 @@ type accepted struct {
 	heard  time.Time // when the gate last answered for them; only a review touches it
 }
 
-// remember takes the orders over, and returns those that are new to it.
+// remember adds the orders, and returns those that are new to it in their place.
 func (m *memory) remember(orders []sale.Order) []sale.Order {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -44,8 +44,7 @@ func (m *memory) remember(orders []sale.Order) []sale.Order {
 			m.sales[slug] = &accepted{orders: map[sale.OrderID]*sale.Order{}, heard: time.Now()}
 		}
 		if known := m.sales[slug].orders; known[o.ID] == nil {
-			added = append(added, o)
-			known[o.ID] = &added[len(added)-1]
+			known[o.ID], added = new(o), append(added, o)
 		}
 	}
 	m.size += len(added)

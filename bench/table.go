@@ -67,7 +67,7 @@ func lines() []line {
 		{label: "The drop: the last order in MySQL", figure: "drop.committed", unit: " s"},
 		{label: "… by direct", figure: "drop-direct.committed", unit: " s", base: "drop.committed"},
 		{label: "… by textbook", figure: "drop-textbook.committed", unit: " s", base: "drop.committed"},
-		{label: "Requests in one script", figure: "orders.script"},
+		{label: "Requests in one round trip to the gate", figure: "orders.script"},
 		{label: "Orders in one transaction", figure: "orders.batch"},
 		{label: "… which holds the sale's lock for", figure: "orders.lock", unit: " ms"},
 		{label: "The console's requests, with 1,000,000 orders and 5,000 items", figure: "million.console", unit: " ms", most: 1000},

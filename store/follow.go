@@ -79,23 +79,22 @@ func (s *Store) Rebuild(ctx context.Context, slug string) error {
 func (s *Store) Sound(ctx context.Context, current sale.Sale) (bool, error) {
 	briefly, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
 	defer cancel()
-	at := s.Gate.Standings(briefly, []string{current.Slug})[0]
-	if at.Seq == 0 || at.Position == current.Head {
+	return s.inJournal(ctx, current, s.Gate.Standings(briefly, []string{current.Slug})[0].Position)
+}
+
+func (s *Store) inJournal(ctx context.Context, current sale.Sale, at sale.Position) (bool, error) {
+	if at.Seq == 0 || at == current.Head {
 		return true, nil
 	}
-	return s.Ledger.Knows(ctx, current.Slug, at.Position)
+	return s.Ledger.Knows(ctx, current.Slug, at)
 }
 
 // vet reports whether the gate can go on from where it stands. It pauses a sale
 // whose gate has seen entries that the journal no longer has.
 func (s *Store) vet(ctx context.Context, current sale.Sale, at gate.Standing) (sound bool, err error) {
-	known := at.Seq == 0 || at.Position == current.Head
-	if !known {
-		if known, err = s.Ledger.Knows(ctx, current.Slug, at.Position); err != nil {
-			return false, err
-		}
-	}
-	switch {
+	switch known, err := s.inJournal(ctx, current, at.Position); {
+	case err != nil:
+		return false, err
 	case !known || at.Phase == gate.Closed:
 		// The pause comes before the rebuild, so that no crash can reopen the sale.
 		pause := sale.Configure{By: sale.ByWorker, Restored: true, Paused: new(true)}

@@ -13,6 +13,9 @@ import (
 // ErrRebuilding says that a live sale's gate cannot answer yet.
 var ErrRebuilding = &sale.Error{Code: sale.Unavailable, Detail: "the sale is being reloaded; send the same request again"}
 
+// fallbackTimeout is what is left of a request's five seconds after [GateTimeout].
+const fallbackTimeout = 2 * time.Second
+
 // withoutGate explains a gate that is not ready. It returns nil for a closed
 // sale, whose reads go to the ledger.
 func (s *Store) withoutGate(ctx context.Context, slug string, phase gate.Phase, backend bool) error {
@@ -34,6 +37,8 @@ func (s *Store) withoutGate(ctx context.Context, slug string, phase gate.Phase, 
 // Unreserved answers a request that met no ready gate. At best it is a replay
 // in a closed sale.
 func (s *Store) Unreserved(ctx context.Context, r sale.Request, phase gate.Phase) sale.Result {
+	ctx, cancel := context.WithTimeout(ctx, fallbackTimeout)
+	defer cancel()
 	if err := s.withoutGate(ctx, r.ID.Sale(), phase, r.Backend); err != nil {
 		return sale.Result{Err: err}
 	}
@@ -73,6 +78,8 @@ func (s *Store) Order(ctx context.Context, id sale.OrderID) (sale.Order, error) 
 	case p.phase == gate.Ready:
 		return s.cached.strays.Get(ctx, id)
 	}
+	ctx, cancel := context.WithTimeout(ctx, fallbackTimeout)
+	defer cancel()
 	if err := s.withoutGate(ctx, id.Sale(), p.phase, true); errors.Is(err, sale.ErrSaleNotFound) {
 		return sale.Order{}, sale.ErrOrderNotFound
 	} else if err != nil {

@@ -34,8 +34,9 @@ func NewQueue(client redis.UniversalClient, installation string) *Queue {
 	return &Queue{Name: "orders-" + installation, redis: client, client: asynq.NewClientFromRedisClient(client)}
 }
 
-// Enqueue adds one task with all the reservations. After an error the task may
-// exist all the same, which is harmless: recording twice changes nothing.
+// Enqueue adds one task with all the reservations, of which each sale's should
+// stand together. After an error the task may exist all the same, which is
+// harmless: recording twice changes nothing.
 func (q *Queue) Enqueue(ctx context.Context, orders []sale.Order) error {
 	task := asynq.NewTask(RecordOrders, codec.AppendTask(make([]byte, 0, 128*len(orders)), orders))
 	_, err := q.client.EnqueueContext(ctx, task, asynq.Queue(q.Name), asynq.Timeout(timeout), asynq.MaxRetry(retries))

@@ -5,14 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
-// brake pauses after a failed Redis call. asynq dequeues again at once after an
-// error, and would spin for as long as Redis is away.
-type brake struct{}
+// brake slows asynq's dequeueing down in two cases. After an error asynq tries
+// again at once, and would spin for as long as Redis is away. And its quick
+// polling of an empty queue is wasted while there is no sale.
+type brake struct{ resting *atomic.Bool }
 
 func (brake) DialHook(next redis.DialHook) redis.DialHook { return next }
 
@@ -20,11 +22,12 @@ func (brake) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPi
 	return next
 }
 
-func (brake) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+func (b brake) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		err := next(ctx, cmd)
 		script := cmd.Name() == "evalsha" || cmd.Name() == "eval"
-		if script && err != nil && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
+		empty := errors.Is(err, redis.Nil)
+		if script && err != nil && (!empty || b.resting.Load()) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
 			time.Sleep(250 * time.Millisecond)
 		}
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"doorbuster/store"
 	"doorbuster/store/gate"
@@ -11,7 +12,11 @@ import (
 
 // Follower brings each live sale's gate up to its journal's head, rebuilding it
 // if need be, and removes the gates of all other sales.
-type Follower struct{ Store *store.Store }
+type Follower struct {
+	Store *store.Store
+
+	noSales atomic.Bool // none was live at the last pass
+}
 
 // RunOnce makes one pass.
 func (f *Follower) RunOnce(ctx context.Context) error {
@@ -23,6 +28,7 @@ func (f *Follower) RunOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	f.noSales.Store(len(live) == 0)
 	due := make(map[string]bool, len(registered))
 	for _, slug := range registered {
 		due[slug] = true

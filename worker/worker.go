@@ -40,7 +40,8 @@ type Worker struct {
 // Start starts a worker.
 func Start(c Config) (*Worker, error) {
 	ctx, stop := context.WithCancel(context.Background())
-	c.Redis.AddHook(brake{})
+	follower := &Follower{Store: c.Store}
+	c.Redis.AddHook(brake{&follower.noSales})
 	w := &Worker{log: c.Log, stop: stop, server: asynq.NewServerFromRedisClient(c.Redis, asynq.Config{
 		Queues: map[string]int{c.Queue.Name: 1},
 		// Handlers only wait for a transaction that they share, so more of them
@@ -57,12 +58,12 @@ func Start(c Config) (*Worker, error) {
 		stop()
 		return nil, fmt.Errorf("starting the worker pool: %w", err)
 	}
-	w.every(ctx, 500*time.Millisecond, "follow", (&Follower{Store: c.Store}).RunOnce)
+	w.every(ctx, 500*time.Millisecond, "follow", follower.RunOnce)
 	w.every(ctx, time.Second, "sweep", (&Sweeper{Store: c.Store, Queue: c.Queue, Age: SweepAge}).RunOnce)
 	w.every(ctx, 500*time.Millisecond, "expire", (&Expirer{Store: c.Store}).RunOnce)
 	w.every(ctx, time.Second, "close", (&Closer{Store: c.Store, Delay: CloseDelay}).RunOnce)
 	if c.Webhook != nil {
-		w.every(ctx, 250*time.Millisecond, "deliver", (&Deliverer{Store: c.Store, Webhook: c.Webhook}).RunOnce)
+		w.every(ctx, 500*time.Millisecond, "deliver", (&Deliverer{Store: c.Store, Webhook: c.Webhook}).RunOnce)
 	}
 	return w, nil
 }

@@ -1,6 +1,6 @@
 // Package batch merges concurrent calls that share a key into one.
 //
-// There is no timer. A lone call runs at once, and whatever arrives while it
+// No batch waits to fill. A lone call runs at once, and whatever arrives while it
 // runs forms the next batch, so batches grow with the load by themselves.
 package batch
 
@@ -18,7 +18,7 @@ var ErrFull = errors.New("too many calls are waiting")
 type Limits struct {
 	Size    int           // inputs in a batch; a larger single call runs alone
 	Waiting int           // batches in line for one key
-	Running int           // batches at once over all keys, or 0 for no bound; the others grow meanwhile
+	Running int           // batches at once over all keys, if not 0; the others wait a moment, and grow
 	Timeout time.Duration // from a batch's first call to its end
 }
 
@@ -107,44 +107,48 @@ func (b *Batcher[In, Out]) join(key string, inputs []In) (*group[In, Out], int, 
 }
 
 func (b *Batcher[In, Out]) serve(key string) {
-	for more := true; more; {
+	for b.busy(key) {
 		yield := b.takeTurn()
 		g := b.next(key)
-		if more = g != nil; more {
-			ctx, cancel := context.WithDeadline(context.Background(), g.deadline)
-			g.outputs, g.err = b.run(ctx, key, g.inputs)
-			cancel()
-			close(g.done)
-		}
+		ctx, cancel := context.WithDeadline(context.Background(), g.deadline)
+		g.outputs, g.err = b.run(ctx, key, g.inputs)
+		cancel()
+		close(g.done)
 		yield()
 	}
 }
 
-// takeTurn waits until fewer than Limits.Running batches run. A turn lapses after
-// a while, so that keys which are stuck cannot hold up the others.
+// patience bounds the wait for a turn, so that turns only ever cost a moment,
+// however many keys are busy or stuck.
+const patience = 500 * time.Millisecond
+
+// takeTurn waits until fewer than Limits.Running batches run.
 func (b *Batcher[In, Out]) takeTurn() (yield func()) {
-	if b.limits.Running == 0 {
-		return func() {}
-	}
-	b.turns <- struct{}{}
-	lapse := time.AfterFunc(200*time.Millisecond, func() { <-b.turns })
-	return func() {
-		if lapse.Stop() {
-			<-b.turns
+	if b.limits.Running > 0 {
+		select {
+		case b.turns <- struct{}{}:
+			return func() { <-b.turns }
+		case <-time.After(patience):
 		}
 	}
+	return func() {}
+}
+
+// busy reports whether the key has a batch in line, and forgets it if not.
+func (b *Batcher[In, Out]) busy(key string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.lines[key]) == 0 {
+		delete(b.lines, key)
+	}
+	return len(b.lines[key]) > 0
 }
 
 func (b *Batcher[In, Out]) next(key string) *group[In, Out] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	line := b.lines[key]
-	if len(line) == 0 {
-		delete(b.lines, key)
-		return nil
-	}
 	g := line[0]
-	line[0] = nil
-	b.lines[key] = line[1:]
+	line[0], b.lines[key] = nil, line[1:]
 	return g
 }

@@ -80,7 +80,7 @@ func TestABatchHasItsOwnDeadline(t *testing.T) {
 	})
 }
 
-func TestKeysTakeTurnsAndAStuckOneLosesItsTurn(t *testing.T) {
+func TestKeysTakeTurnsButNoneWaitsLongForAStuckOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := batch.New(batch.Limits{Size: 4, Waiting: 3, Running: 1, Timeout: time.Hour},
 			func(_ context.Context, _ string, takes []time.Duration) ([]struct{}, error) {
@@ -90,7 +90,7 @@ func TestKeysTakeTurnsAndAStuckOneLosesItsTurn(t *testing.T) {
 		go func() { _, _ = b.One(t.Context(), "stuck", time.Minute) }()
 		synctest.Wait()
 		start := time.Now()
-		if _, err := b.One(t.Context(), "other", 0); err != nil || time.Since(start) != 200*time.Millisecond {
+		if _, err := b.One(t.Context(), "other", 0); err != nil || time.Since(start) != 500*time.Millisecond {
 			t.Errorf("got %v after %v", err, time.Since(start))
 		}
 		b.Wait()

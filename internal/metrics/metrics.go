@@ -40,7 +40,7 @@ func New() *Metrics {
 			Name: "request_seconds", Help: "Time to answer at the door, a held poll's wait included.", Buckets: seconds,
 		}, []string{"route"}),
 		BatchSize: with.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "batch_size", Help: "Requests in one script (reserve), or commands in one transaction (commit).",
+			Name: "batch_size", Help: "Requests in one round trip to the gate (reserve), or commands in one transaction (commit).",
 			Buckets: prometheus.ExponentialBuckets(1, 2, 11),
 		}, []string{"stage"}),
 		Transactions: with.NewHistogram(prometheus.HistogramOpts{

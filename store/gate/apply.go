@@ -67,7 +67,7 @@ func (g *Gate) apply(ctx context.Context, slug string, from, to sale.Position, c
 	if err != nil {
 		return Standing{}, err
 	}
-	return standing(reply[1:]), nil
+	return standing(reply), nil
 }
 
 // Open makes a gate that is being built ready after the delay, and reports

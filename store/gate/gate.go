@@ -41,7 +41,9 @@ func New(client redis.UniversalClient, installation string) (*Gate, error) {
 		if err != nil {
 			return nil, err
 		}
-		g.scripts[file.Name()] = redis.NewScript(string(common) + string(source))
+		if file.Name() != "common.lua" {
+			g.scripts[file.Name()] = redis.NewScript(string(common) + string(source))
+		}
 	}
 	return g, nil
 }
@@ -75,7 +77,10 @@ func (g *Gate) registry() string { return "doorbuster:" + g.installation + ":gat
 type arguments []any
 
 func (g *Gate) run(ctx context.Context, script, slug string, args arguments) *redis.Cmd {
-	reply := g.scripts[script].Run(ctx, g.redis, g.keys(slug), args...)
+	return named(script, slug, g.scripts[script].Run(ctx, g.redis, g.keys(slug), args...))
+}
+
+func named(script, slug string, reply *redis.Cmd) *redis.Cmd {
 	if err := reply.Err(); err != nil {
 		reply.SetErr(fmt.Errorf("running %s for %s: %w", script, slug, err))
 	}
@@ -107,6 +112,8 @@ func (g *Gate) runAll(ctx context.Context, script string, calls []call) {
 	for i, c := range calls {
 		if redis.HasErrorPrefix(c.reply.Err(), "NOSCRIPT") { // which only a lone call mends
 			calls[i].reply = g.run(ctx, script, c.slug, c.args)
+		} else {
+			named(script, c.slug, c.reply)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"doorbuster/internal/sale"
 )
 
-// MaxBatch bounds the requests or ids in one call.
+// MaxBatch bounds the requests or ids in one call, to what a script can unpack.
 const MaxBatch = 1000
 
 // Reserved is the gate's answer to one request.
@@ -29,7 +29,7 @@ func (g *Gate) Lane(slug string) string {
 	return ""
 }
 
-// Reserve decides a batch of requests in one round trip, with one run of the
+// Reserve decides up to [MaxBatch] requests in one round trip, with one run of the
 // script for each sale. It returns the answers, and the requests' indexes by sale.
 func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) ([]Reserved, map[string][]int) {
 	sales := map[string][]int{}

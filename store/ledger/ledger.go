@@ -1,8 +1,9 @@
 // Package ledger keeps sales, orders and journals in MySQL. It is the only
 // judge of stock and limits.
 //
-// Its SQL is also valid in SQLite, for the embedded mode. Hints that only MySQL
-// needs stand in /*! … */ comments, which MySQL runs and SQLite skips.
+// Its SQL is also valid in SQLite, for the embedded mode. What only MySQL
+// needs, the sale's lock included, stands in /*! … */ comments, which MySQL runs
+// and SQLite skips.
 package ledger
 
 import (
@@ -66,7 +67,8 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 	}, nil
 }
 
-// OpenSQLite returns a ledger on an open SQLite database, and owns it.
+// OpenSQLite returns a ledger on an open SQLite database, and owns it. Its
+// transactions must be immediate, since that is what locks a sale there.
 func OpenSQLite(db *sql.DB) *Ledger {
 	shared := sqlx.NewDb(db, "sqlite")
 	return &Ledger{db: shared, reads: shared, migrate: func(ctx context.Context) error { return migrateSQLite(ctx, db) }}

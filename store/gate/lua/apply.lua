@@ -10,14 +10,14 @@
 --            items     pairs of sku and terms (stock, limit, paused, price)
 --            blocked   pairs of buyer and '1' or '0'
 --            orders    pairs of key and order
--- Returns  'applied' or 'skipped', then the gate's phase, number and token
+-- Returns  the gate's phase, number and token, whether it applied the run or not
 
 local find, sub = string.find, string.sub
 
 local gate = read_gate()
 local seq, token = ARGV[3], ARGV[4]
 if gate.phase == 'closed' or gate.phase == 'dirty' or gate.seq ~= ARGV[1] or gate.token ~= ARGV[2] then
-  return {'skipped', gate.phase, gate.seq, gate.token}
+  return {gate.phase, gate.seq, gate.token}
 end
 
 local at = 5
@@ -45,7 +45,7 @@ for i = 1, #fields do
 end
 
 local skus, terms = next_pairs()
-local items = read_records(ITEMS, skus, parse_item)
+local items = read_items(skus)
 for i = 1, #skus do
   local item = items[skus[i]] or {queued = 0, unpaid = 0, confirmed = 0}
   item.terms, item.changed, items[skus[i]] = terms[i], true, item
@@ -124,4 +124,4 @@ call_with('ZREM', PENDING, recorded)
 write_items(items)
 call('HSET', META, 'seq', seq, 'token', token)
 call('HDEL', META, 'dirty')
-return {'applied', gate.phase, seq, token}
+return {gate.phase, seq, token}

@@ -50,31 +50,23 @@ local function call_with(command, key, list)
   end
 end
 
--- Returns a table of the distinct fields' records, each through parse.
-local function read_records(key, fields, parse)
-  local records, wanted = {}, {}
-  for i = 1, #fields do
-    local field = fields[i]
-    if records[field] == nil then
-      records[field] = false
-      wanted[#wanted + 1] = field
-    end
-  end
-  for first = 1, #wanted, 4000 do
-    local found = call('HMGET', key, unpack(wanted, first, math.min(first + 3999, #wanted)))
-    for i = 1, #found do
-      records[wanted[first + i - 1]] = parse(found[i])
-    end
-  end
-  return records
-end
-
 local function parse_item(text)
   if not text then
     return false
   end
   local queued, unpaid, confirmed, terms = match(text, '^(.-)\t(.-)\t(.-)\t(.*)')
   return {queued = tonumber(queued), unpaid = tonumber(unpaid), confirmed = tonumber(confirmed), terms = terms}
+end
+
+-- Returns the items by sku; one that does not exist is false.
+local function read_items(skus)
+  local items = {}
+  for first = 1, #skus, 4000 do
+    for i, text in ipairs(call('HMGET', ITEMS, unpack(skus, first, math.min(first + 3999, #skus)))) do
+      items[skus[first + i - 1]] = parse_item(text)
+    end
+  end
+  return items
 end
 
 -- Stores those of the items that have changed.
@@ -132,9 +124,4 @@ local function add_order(buyer, key, status, sku, quantity)
   buyer.latest = key
   count_for_buyer(buyer, status, sku, quantity, 1)
   return format_buyer(buyer)
-end
-
--- Returns a stored order without its link.
-local function unlinked(record)
-  return string.sub(record, string.find(record, '\t', 1, true) + 1)
 end

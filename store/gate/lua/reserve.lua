@@ -30,14 +30,13 @@ end
 
 local stored, usage = call('HMGET', ORDERS, unpack(keys)), call('HMGET', BUYERS, unpack(names))
 local blocked = call('EXISTS', BLOCKED) == 1 and call('SMISMEMBER', BLOCKED, unpack(names)) or {}
-local items = read_records(ITEMS, skus, function(text)
-  local item = parse_item(text)
+local items = read_items(skus)
+for _, item in pairs(items) do
   if item then
     local stock, limit, paused, price = match(item.terms, '^(.-)\t(.-)\t(.-)\t(.*)')
     item.stock, item.limit, item.paused, item.price = tonumber(stock), tonumber(limit), paused == '1', price
   end
-  return item
-end)
+end
 
 local room, max_spent = ARGV[1] - call('ZCARD', PENDING), tonumber(ARGV[2])
 local now = string.format('%d', gate.now)
@@ -82,7 +81,7 @@ for i = 1, #keys do
   local key, name, wish = keys[i], names[i], wishes[ARGV[3 * i + 2]]
   local item, known, used = items[wish.sku], new_orders[key] or stored[i], new_usage[name] or usage[i]
   local buyer = used and parse_buyer(used) or NEWCOMER
-  local result = known and 'replay\t' .. unlinked(known) or refusal(wish, item, buyer, blocked[i] == 1)
+  local result = known and 'replay' .. match(known, '\t.*') or refusal(wish, item, buyer, blocked[i] == 1)
   if not result then
     new_orders[key] = buyer.latest .. '\tqueued\t' .. wish.digits .. '\t' .. wish.sku .. '\t' .. name ..
       '\t1\t' .. item.price .. '\t' .. gate.currency .. '\t' .. now .. '\t0'
