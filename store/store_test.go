@@ -195,3 +195,22 @@ func TestAnAbsentGateIsRebuiltWithItsStockAndLimits(t *testing.T) {
 		rig.Equal(t, "refusal", sale.CodeOf(answers[i].Err), want)
 	}
 }
+
+func TestOneBatchMovesEachOfManyItemsByItsOwnUnits(t *testing.T) {
+	const items = 60
+	b := newBench(t, 0, func(s *wire.NewSale) {
+		for i := range items {
+			s.Items = append(s.Items, wire.NewItem{SKU: fmt.Sprint(i), Stock: 100})
+		}
+	})
+	var orders []sale.Order
+	for i := range items {
+		o := unreserved("ann", fmt.Sprint(i))
+		o.SKU, o.Quantity = fmt.Sprint(i), int64(max(1, i-40))
+		orders = append(orders, o)
+	}
+	b.record(orders)
+	for i, item := range rig.Must(b.Ledger.Catalogue(t.Context(), rig.Slug))(t).Items[1:] {
+		rig.Equal(t, "confirmed units of "+item.SKU, item.Confirmed, orders[i].Quantity)
+	}
+}

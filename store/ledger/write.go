@@ -116,7 +116,10 @@ func (w *work) writeOrders(ctx context.Context, touched []touch) error {
 }
 
 func (w *work) writeItems(ctx context.Context) error {
-	var added, redefined, counted []row
+	// Most items of a batch move by the same few units, so they share a statement.
+	type move struct{ unpaid, confirmed int64 }
+	var added, redefined []row
+	moved := map[move][]string{}
 	for sku, item := range w.book.Items {
 		switch before, existed := w.items[sku]; {
 		case !existed:
@@ -124,11 +127,26 @@ func (w *work) writeItems(ctx context.Context) error {
 		case before.Item != item.Item:
 			redefined = append(redefined, itemValues(item))
 		case before != *item:
-			counted = append(counted, row{sku, item.Unpaid, item.Confirmed})
+			by := move{item.Unpaid - before.Unpaid, item.Confirmed - before.Confirmed}
+			moved[by] = append(moved[by], sku)
 		}
 	}
 	if err := insert(ctx, w.tx, "items", "sale_id, sku, "+itemColumns, added); err != nil {
 		return err
+	}
+	var counted []row
+	for by, skus := range moved {
+		if len(skus) < 20 { // and the few others share one too
+			for _, sku := range skus {
+				counted = append(counted, row{sku, w.book.Items[sku].Unpaid, w.book.Items[sku].Confirmed})
+			}
+			continue
+		}
+		_, err := w.tx.ExecContext(ctx, `UPDATE items /*! FORCE INDEX (PRIMARY) */ SET unpaid = unpaid + ?, confirmed = confirmed + ?
+			WHERE sale_id = ? AND sku IN `+marks(len(skus)), values(row{by.unpaid, by.confirmed, w.sale.id}, skus)...)
+		if err != nil {
+			return err
+		}
 	}
 	if err := update(ctx, w.tx, "items", w.sale.id, "sku", strings.Split(itemColumns, ", "), redefined); err != nil {
 		return err
