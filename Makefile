@@ -1,7 +1,8 @@
 WITH := scripts/with-tools
 # Most tests wait for a server, so more run at once than there are cores.
 GOTEST := go test -race -count=1 -p 3 -parallel 6 -timeout 12m
-PACKAGES ?= ./...
+# The faults go first, since one of them lasts two minutes.
+PACKAGES ?= ./test/faults ./...
 
 .PHONY: build demo test test-engines chaos fuzz lint bench bench-long dist up down
 
