@@ -12,6 +12,7 @@ linters:
     - errorlint
     - exhaustive
     - gochecknoinits
+    - lll
     - misspell
     - nilnesserr
     - noctx
@@ -27,13 +28,16 @@ linters:
         - (*github.com/schollz/progressbar/v3.ProgressBar).Finish
     exhaustive:
       default-signifies-exhaustive: true
+    lll:
+      line-length: 120
+      tab-width: 4
     misspell:
       ignore-rules: [cancelled, cancelling, catalogue, catalogues]
     # Imports point down: cmd, api and worker, tasks, store, its parts, sale and batch.
     depguard:
       rules:
         leaves:
-          files: ["**/internal/sale/*.go", "**/internal/batch/*.go", "!$test"]
+          files: ["**/sale/*.go", "**/internal/batch/*.go", "!$test"]
           list-mode: strict
           allow: [$gostd]
         store-parts:
@@ -55,8 +59,8 @@ linters:
         no-wiring:
           files: ["**/store/**", "**/tasks/**", "**/api/**", "**/worker/**", "!$test"]
           deny:
-            - {pkg: doorbuster/internal/app, desc: imports point down}
-            - {pkg: doorbuster/internal/embedded, desc: only the demo and tests use the embedded engines}
+            - {pkg: doorbuster/cmd/doorbuster/app, desc: imports point down}
+            - {pkg: doorbuster/cmd/doorbuster/embedded, desc: only the demo and tests use the embedded engines}
             - {pkg: doorbuster/test, desc: the product does not use its test rig}
         no-sql:
           files: ["**/api/**", "**/worker/**", "**/tasks/**", "!$test"]
@@ -64,12 +68,16 @@ linters:
             - {pkg: database/sql, desc: SQL belongs to the ledger}
             - {pkg: github.com/jmoiron/sqlx, desc: SQL belongs to the ledger}
         embedded-engines:
-          files: ["!**/internal/embedded/*.go", "!$test"]
+          files: ["!**/cmd/doorbuster/embedded/*.go", "!$test"]
           deny:
-            - {pkg: github.com/alicebob/miniredis, desc: use internal/embedded}
-            - {pkg: modernc.org/sqlite, desc: use internal/embedded}
+            - {pkg: github.com/alicebob/miniredis, desc: use cmd/doorbuster/embedded}
+            - {pkg: modernc.org/sqlite, desc: use cmd/doorbuster/embedded}
   exclusions:
     presets: [std-error-handling]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
 
 formatters:
   enable: [gofmt, goimports]

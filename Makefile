@@ -30,8 +30,8 @@ chaos:
 	$(WITH) redis mysql -- go run ./test/withservers go test -race -count=1 -timeout 0 -v ./test/chaos -faults $(FAULTS) -for $(FOR) -seed $(SEED)
 
 fuzz:
-	for target in sale:OrderID sale:Cursor codec:Changes codec:Task; do \
-		go test ./internal/$${target%:*} -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime 10s || exit; done
+	for target in sale:OrderID sale:Cursor internal/codec:Changes internal/codec:Task; do \
+		go test ./$${target%:*} -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime 10s || exit; done
 
 lint:
 	go build ./...

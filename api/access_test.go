@@ -17,7 +17,7 @@ import (
 	"github.com/MicahParks/jwkset"
 	"github.com/golang-jwt/jwt/v5"
 
-	"doorbuster/internal/app"
+	"doorbuster/cmd/doorbuster/app"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // These bounds are too large to reach through HTTP in a quick test.

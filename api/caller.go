@@ -8,7 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"doorbuster/api/rest"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // caller is the shop's backend, or else one buyer.

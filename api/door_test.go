@@ -7,8 +7,8 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"doorbuster/internal/app"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )

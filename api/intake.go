@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"doorbuster/internal/batch"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store"
 	"doorbuster/store/gate"
 	"doorbuster/tasks"

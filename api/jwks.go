@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 var (

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"doorbuster/api/rest"
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 // change is the input of a route that changes one order.

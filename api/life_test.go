@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 )
 

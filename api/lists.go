@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"doorbuster/api/rest"
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 func (d *Door) routeLists() {

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store"
 	"doorbuster/store/gate"
 )

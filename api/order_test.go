@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"doorbuster/internal/app"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/app"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/batch"
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/store"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store/gate"
 )
 

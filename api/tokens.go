@@ -10,7 +10,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Tokens says which buyer tokens the door accepts.

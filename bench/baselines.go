@@ -3,9 +3,9 @@ package main
 import (
 	"time"
 
-	"doorbuster/internal/crowd"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/crowd"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 // empty measures a net/http handler that does nothing, under requests to order.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"doorbuster/internal/client"
+	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/test/servers"
 )
 

@@ -10,10 +10,10 @@ import (
 	"net/http"
 	"time"
 
-	"doorbuster/internal/client"
-	"doorbuster/internal/crowd"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/cmd/doorbuster/crowd"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/servers"
 )
 

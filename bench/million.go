@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"doorbuster/internal/client"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/sale"
 )
 
 // million measures what happens in a sale that has 1,000,000 orders and 5,000 items.

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"doorbuster/internal/client"
-	"doorbuster/internal/crowd"
+	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/cmd/doorbuster/crowd"
 	"doorbuster/test/servers"
 )
 

@@ -6,9 +6,9 @@ import (
 	"net/http/httptest"
 	"time"
 
-	"doorbuster/internal/crowd"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/crowd"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/servers"
 )
 

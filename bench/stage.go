@@ -10,8 +10,8 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"doorbuster/internal/client"
-	"doorbuster/internal/crowd"
+	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/cmd/doorbuster/crowd"
 	"doorbuster/test/servers"
 )
 

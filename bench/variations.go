@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"doorbuster/internal/client"
-	"doorbuster/internal/crowd"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/cmd/doorbuster/crowd"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/servers"
 )
 

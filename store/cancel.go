@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store/ledger"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store/gate"
 	"doorbuster/store/ledger"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store/gate"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store/gate"
 	"doorbuster/store/ledger"
 )

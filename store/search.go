@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store/ledger"
 )
 

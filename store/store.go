@@ -12,7 +12,7 @@ import (
 
 	"doorbuster/internal/batch"
 	"doorbuster/internal/metrics"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store/cache"
 	"doorbuster/store/gate"
 	"doorbuster/store/ledger"

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"doorbuster/internal/app"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/app"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/store"
 	"doorbuster/store/gate"
 	"doorbuster/test/rig"

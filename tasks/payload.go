@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Decode returns the reservations that a task carries.

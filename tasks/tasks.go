@@ -10,7 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // RecordOrders is the type of the one task. It carries a batch of

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"doorbuster/internal/sale"
-	"doorbuster/internal/webhook"
+	"doorbuster/sale"
 	"doorbuster/store"
 	"doorbuster/store/ledger"
+	"doorbuster/worker/webhook"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/hibiken/asynq"
 	"golang.org/x/sync/errgroup"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store"
 	"doorbuster/tasks"
 )

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store"
 	"doorbuster/store/gate"
 	"doorbuster/tasks"

@@ -14,9 +14,9 @@ import (
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 
-	"doorbuster/internal/webhook"
 	"doorbuster/store"
 	"doorbuster/tasks"
+	"doorbuster/worker/webhook"
 )
 
 // Config is what a worker needs.

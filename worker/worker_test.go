@@ -6,7 +6,7 @@ import (
 
 	"github.com/hibiken/asynq"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/tasks"
 	"doorbuster/test/rig"
 	"doorbuster/worker"

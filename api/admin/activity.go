@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"doorbuster/api/rest"
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 func (a *admin) routeActivity() {

@@ -13,8 +13,8 @@ import (
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/metrics"
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/store"
 	"doorbuster/tasks"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"doorbuster/api/rest"
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 // ItemPath is the input of a route under one item.

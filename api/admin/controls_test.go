@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"doorbuster/api/doctor"
 	"doorbuster/api/rest"
-	"doorbuster/internal/doctor"
 	"doorbuster/internal/wire"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/money"
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/store"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )

@@ -6,8 +6,8 @@ import (
 	"net/http"
 
 	"doorbuster/api/rest"
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/store"
 	"doorbuster/store/ledger"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Decode reads a request's body. Its error names the field that is at fault.

@@ -18,7 +18,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/go-json-experiment/json"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Patience is how long a request may wait for the stores before it gets a 503.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"doorbuster/internal/client"
+	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/wire"
 )
 

@@ -9,9 +9,9 @@ import (
 	"os"
 	"time"
 
-	"doorbuster/internal/app"
-	"doorbuster/internal/client"
-	"doorbuster/internal/embedded"
+	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/cmd/doorbuster/embedded"
 	"doorbuster/store/gate"
 	"doorbuster/store/ledger"
 )

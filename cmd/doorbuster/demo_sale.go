@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"doorbuster/internal/crowd"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/crowd"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 const demoBuyers, demoSizes, demoUnits = 5000, 5, 500

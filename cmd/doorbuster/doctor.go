@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 
-	"doorbuster/internal/app"
-	"doorbuster/internal/client"
-	"doorbuster/internal/doctor"
+	"doorbuster/api/doctor"
+	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/wire"
 )
 

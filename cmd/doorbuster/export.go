@@ -14,7 +14,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"doorbuster/internal/client"
+	"doorbuster/cmd/doorbuster/client"
 )
 
 type exportCommand struct {

@@ -8,10 +8,10 @@ import (
 	"net/url"
 	"strings"
 
-	"doorbuster/internal/client"
+	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/money"
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 type orderCommands struct {

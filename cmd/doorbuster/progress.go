@@ -8,7 +8,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"doorbuster/internal/crowd"
+	"doorbuster/cmd/doorbuster/crowd"
 )
 
 // newBar returns a progress bar, which shows only on a terminal. With a total of

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"doorbuster/internal/app"
-	"doorbuster/internal/client"
-	"doorbuster/internal/crowd"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/cmd/doorbuster/crowd"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 type rehearseCommand struct {

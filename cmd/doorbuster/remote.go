@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"doorbuster/internal/client"
+	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/wire"
 )
 

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"doorbuster/internal/client"
+	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/money"
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 type saleCommands struct {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"doorbuster/internal/app"
+	"doorbuster/cmd/doorbuster/app"
 	"doorbuster/internal/logs"
 )
 

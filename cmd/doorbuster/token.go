@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"doorbuster/internal/app"
-	"doorbuster/internal/client"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/sale"
 )
 
 type tokenCommand struct {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"doorbuster/internal/app"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // These are version 1 of each format. Every later release must read them.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 const entryVersion = "1"

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // ErrMalformed says that stored data is not in its format.

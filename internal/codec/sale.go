@@ -1,6 +1,6 @@
 package codec
 
-import "doorbuster/internal/sale"
+import "doorbuster/sale"
 
 // AppendSettings writes a sale's settings.
 func AppendSettings(b []byte, s sale.Settings) []byte {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 const taskVersion = "1"

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Metrics is one process's counters.

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Decimals returns how many digits of a currency are its minor unit, and whether

@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // AppendOrder writes the JSON of [OrderOf] without reflection, for the routes

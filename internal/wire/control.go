@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // SaleChange names the settings that are to change.

@@ -1,6 +1,6 @@
 package wire
 
-import "doorbuster/internal/sale"
+import "doorbuster/sale"
 
 // Orders is a list of orders.
 type Orders struct {

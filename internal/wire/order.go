@@ -5,7 +5,7 @@ package wire
 import (
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Time returns t as every document shows it, and "" for the zero time.

@@ -1,6 +1,6 @@
 package wire
 
-import "doorbuster/internal/sale"
+import "doorbuster/sale"
 
 // Page is a sale as the public sees it.
 type Page struct {

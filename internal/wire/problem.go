@@ -3,7 +3,7 @@ package wire
 import (
 	"net/http"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // ProblemType is the media type of a [Problem].

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // NewSale is the definition of a sale.

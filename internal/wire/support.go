@@ -1,6 +1,6 @@
 package wire
 
-import "doorbuster/internal/sale"
+import "doorbuster/sale"
 
 // Cancellations selects orders to cancel. An order must match each of ids, buyers
 // and sku that is given.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store/gate"
 	"doorbuster/store/ledger"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store/ledger"
 )
 

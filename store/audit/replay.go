@@ -5,7 +5,7 @@ import (
 	"maps"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // replay is a sale as its journal has it. It keeps hashes in place of orders and

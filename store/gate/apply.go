@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Apply applies consecutive entries, leaving out those that the gate has, and

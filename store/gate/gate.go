@@ -12,7 +12,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 //go:embed lua/*.lua

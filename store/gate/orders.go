@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Orders returns an order for each of up to [MaxBatch] ids, with no status if

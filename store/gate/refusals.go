@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // AddRefusals adds to a sale's counts of refused orders. They are for the console

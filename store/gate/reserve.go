@@ -8,7 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // MaxBatch bounds the requests or ids in one call, to what a script can unpack.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // View is a gate's condition at one instant.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Log returns a sale's latest entries that an operator asked for, or that changed

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Commit is what a batch of commands came to.

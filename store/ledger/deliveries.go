@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Undelivered returns the sales that have events for the webhook and no sender.

@@ -3,7 +3,7 @@ package ledger
 import (
 	"context"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Events returns up to limit events after the cursor, and the cursor to go on

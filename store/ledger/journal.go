@@ -9,7 +9,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // entriesAtOnce bounds one read of the journal, to 16,000 orders.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // work is one transaction's book, with what was there before the decisions.

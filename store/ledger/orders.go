@@ -10,7 +10,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Recorded is an order as the ledger has it.

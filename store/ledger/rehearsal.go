@@ -6,7 +6,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // RemoveRehearsal deletes a rehearsal with all that it holds. No other sale can

@@ -8,7 +8,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // saleRow is a sale with the number that the other tables know it by.

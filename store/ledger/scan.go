@@ -8,7 +8,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Scan visits the orders that a sale has recorded so far, failed ones too, in

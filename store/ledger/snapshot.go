@@ -7,7 +7,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Snapshot is one sale as it was at one instant. It takes no lock.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"doorbuster/internal/codec"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // write stores what the decisions changed, and returns the new entries.

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 )
 

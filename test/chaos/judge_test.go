@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 )
 

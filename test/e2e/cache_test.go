@@ -11,8 +11,8 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"doorbuster/internal/crowd"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/crowd"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"doorbuster/internal/crowd"
+	"doorbuster/cmd/doorbuster/crowd"
 	"doorbuster/store/gate"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"

@@ -4,8 +4,8 @@ package e2e_test
 import (
 	"testing"
 
-	"doorbuster/internal/crowd"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/crowd"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )

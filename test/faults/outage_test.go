@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store/gate"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"doorbuster/internal/crowd"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/crowd"
+	"doorbuster/sale"
 	"doorbuster/store/gate"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 	"doorbuster/store/gate"
 	"doorbuster/test/rig"
 )

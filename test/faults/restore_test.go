@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 )
 

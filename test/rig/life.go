@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 // Act sends the backend's cancel, extend, payments or refunds for an order.

@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"doorbuster/internal/app"
+	"doorbuster/cmd/doorbuster/app"
 	"doorbuster/internal/wire"
 	"doorbuster/test/servers"
 )

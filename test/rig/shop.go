@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"doorbuster/internal/app"
-	"doorbuster/internal/client"
-	"doorbuster/internal/sale"
+	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/servers"
 )
 

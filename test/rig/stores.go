@@ -11,8 +11,8 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/redis/go-redis/v9"
 
-	"doorbuster/internal/app"
-	"doorbuster/internal/embedded"
+	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/cmd/doorbuster/embedded"
 	"doorbuster/internal/logs"
 	"doorbuster/store/gate"
 	"doorbuster/store/ledger"

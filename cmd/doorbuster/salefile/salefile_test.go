@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"doorbuster/internal/salefile"
+	"doorbuster/cmd/doorbuster/salefile"
 	"doorbuster/internal/wire"
 )
 

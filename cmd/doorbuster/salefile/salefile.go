@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 // maxFile is ample for the most items that a sale may have.

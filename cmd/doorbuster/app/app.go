@@ -10,10 +10,10 @@ import (
 
 	"doorbuster/api"
 	"doorbuster/api/admin"
-	"doorbuster/internal/webhook"
 	"doorbuster/store/gate"
 	"doorbuster/store/ledger"
 	"doorbuster/worker"
+	"doorbuster/worker/webhook"
 )
 
 // StopTimeout is how long a process may take over [App.Stop] before it should

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // world is all of one sale. Like the ledger, it gives a batch only what the

@@ -9,8 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"doorbuster/internal/webhook"
 	"doorbuster/store/gate"
+	"doorbuster/worker/webhook"
 )
 
 // Stores says where the data lives. The tags here and below are the command

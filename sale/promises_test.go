@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // TestMain fixes the seed. Flags such as -rapid.seed=0 -rapid.checks=100000 override it.

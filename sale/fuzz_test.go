@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 func FuzzOrderID(f *testing.F) {

@@ -16,8 +16,8 @@ import (
 	"github.com/go-json-experiment/json"
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 // The bounds of one request.

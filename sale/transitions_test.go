@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // describe words an order's state, as in "cancelled refund_due:cancelled".

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // Drop is a crowd in which each buyer orders one unit and, on winning it, polls

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"doorbuster/api/rest"
-	"doorbuster/internal/sale"
+	"doorbuster/sale"
 )
 
 // listener is an HTTP server that answers the health checks itself, and passes

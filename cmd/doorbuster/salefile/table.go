@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"doorbuster/internal/money"
-	"doorbuster/internal/sale"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 type row struct {
