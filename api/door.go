@@ -1,5 +1,5 @@
 // Package api is the door: the HTTP API for buyers and the shop's backend. It
-// authenticates, validates, reserves, enqueues and answers.
+// authenticates, validates, hands an order to the intake, and answers.
 package api
 
 import (
@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 
 	"doorbuster/api/rest"
+	"doorbuster/intake"
 	"doorbuster/internal/batch"
 	"doorbuster/internal/metrics"
 	"doorbuster/store"
-	"doorbuster/tasks"
 )
 
 const maxBody = 4 << 10
@@ -21,14 +21,13 @@ const maxBody = 4 << 10
 // Config is what a door needs.
 type Config struct {
 	Store   *store.Store
-	Queue   *tasks.Queue
+	Intake  *intake.Intake
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
 	Version string
 
 	APIKey    string
 	Tokens    Tokens
-	MaxQueued int
 	BuyerRate int      // requests a second for each token's buyer; 0 is no limit
 	Origins   []string // of storefronts
 }
@@ -38,7 +37,7 @@ type Door struct {
 	http.Handler
 	router     *rest.Router
 	store      *store.Store
-	intake     *intake
+	intake     *intake.Intake
 	pages      *batch.Batcher[struct{}, *page]
 	largePages sync.Map // by slug, each for a quarter of a second at most
 	apiKey     rest.Key
@@ -63,10 +62,14 @@ func New(c Config) (*Door, error) {
 			Title: "Doorbuster", Version: c.Version, MaxBody: maxBody, Log: c.Log,
 			Description: "The door of a flash sale. Buyers send a JWT, and the shop's backend sends the API key.",
 		}),
-		store: c.Store, apiKey: rest.NewKey(c.APIKey), tokens: tokens, stopKeys: stopKeys, rates: newRates(c.BuyerRate),
+		store:    c.Store,
+		intake:   c.Intake,
+		apiKey:   rest.NewKey(c.APIKey),
+		tokens:   tokens,
+		rates:    newRates(c.BuyerRate),
+		stopKeys: stopKeys,
 		stopping: make(chan struct{}),
 	}
-	d.intake = newIntake(c)
 	d.Handler = allowOrigins(c.Origins, measure(c.Metrics, d.router))
 	d.routeOrdering()
 	d.routeStatus()
@@ -79,10 +82,8 @@ func New(c Config) (*Door, error) {
 // EndWaits makes every held poll answer now, so that the server can stop.
 func (d *Door) EndWaits() { close(d.stopping) }
 
-// Close sees the orders that this door has accepted recorded, as far as ctx
-// allows. Call it after the last request.
-func (d *Door) Close(ctx context.Context) {
+// Close ends the door's background work. Call it after the last request.
+func (d *Door) Close() {
 	d.stopKeys()
 	d.pages.Wait()
-	d.intake.close(ctx)
 }

@@ -27,7 +27,7 @@ func (d *Door) act(ctx context.Context, id string, command func(sale.OrderID) sa
 	if err != nil {
 		return o, err
 	}
-	result, err := d.store.Do(ctx, o.ID.Sale(), sale.After(o, command(o.ID))...)
+	result, err := d.store.Do(ctx, o.ID.Sale(), sale.RecordedFirst(o, command(o.ID))...)
 	return result.Order, err
 }
 

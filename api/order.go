@@ -42,7 +42,7 @@ func (d *Door) createOrder(w http.ResponseWriter, r *http.Request) {
 		d.router.Fail(w, err)
 		return
 	}
-	result := d.intake.order(batched(), request)
+	result := d.intake.Order(batched(), request)
 	if result.Err != nil {
 		d.router.Fail(w, result.Err)
 		return
@@ -56,7 +56,9 @@ func (d *Door) createOrder(w http.ResponseWriter, r *http.Request) {
 }
 
 func writeOrder(w http.ResponseWriter, status int, o *sale.Order) {
-	rest.WithScratch(func(buffer []byte) { rest.Write(w, status, rest.JSON, wire.AppendOrder(buffer[:0], o)) })
+	rest.WithScratch(func(buffer []byte) {
+		rest.Write(w, status, rest.JSON, wire.AppendOrder(buffer[:0], o))
+	})
 }
 
 func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
@@ -69,13 +71,21 @@ func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
 		return sale.Request{}, err
 	}
 	buyer, err := c.actingFor(body.Buyer)
-	request := sale.Request{
-		Buyer: buyer, SKU: body.SKU, Quantity: wire.Or(body.Quantity, 1), ExpectedPrice: body.ExpectedPrice, Backend: c.backend,
+	if err != nil {
+		return sale.Request{}, err
 	}
-	slug, key := r.PathValue("sale"), r.Header.Get("Idempotency-Key")
-	if err := cmp.Or(err, sale.CheckName("Idempotency-Key", key), request.Check()); err != nil {
+	request := sale.Request{
+		Buyer:         buyer,
+		SKU:           body.SKU,
+		Quantity:      wire.Or(body.Quantity, 1),
+		ExpectedPrice: body.ExpectedPrice,
+		Backend:       c.backend,
+	}
+	key := r.Header.Get("Idempotency-Key")
+	if err := cmp.Or(sale.CheckName("Idempotency-Key", key), request.Check()); err != nil {
 		return request, err
 	}
+	slug := r.PathValue("sale")
 	if !sale.ValidSlug(slug) {
 		return request, sale.ErrSaleNotFound
 	}
@@ -84,10 +94,8 @@ func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
 }
 
 func (d *Door) readBody(r *http.Request, body *wire.NewOrder) (err error) {
-	if declared := r.Header.Get("Content-Type"); declared != "application/json" && declared != "" {
-		if mediaType, _, _ := mime.ParseMediaType(declared); mediaType != "application/json" {
-			return rest.ErrNotJSON()
-		}
+	if !mayBeJSON(r.Header.Get("Content-Type")) {
+		return rest.ErrNotJSON()
 	}
 	rest.WithScratch(func(buffer []byte) {
 		text := bytes.NewBuffer(buffer[:0])
@@ -104,4 +112,12 @@ func (d *Door) readBody(r *http.Request, body *wire.NewOrder) (err error) {
 		}
 	})
 	return err
+}
+
+func mayBeJSON(contentType string) bool {
+	if contentType == "application/json" || contentType == "" {
+		return true
+	}
+	mediaType, _, _ := mime.ParseMediaType(contentType)
+	return mediaType == "application/json"
 }

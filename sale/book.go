@@ -15,36 +15,6 @@ type Result struct {
 	Err    error
 }
 
-// Needs lists what must be in a [Book] for a batch of commands, beside the
-// item of each order that it names.
-type Needs struct {
-	Orders    []OrderID
-	SKUs      []string
-	StockKeys []string
-
-	takesHolds bool
-	setsLimits bool
-}
-
-// NeedsOf returns what the commands touch.
-func NeedsOf(commands []Command) Needs {
-	n := Needs{Orders: make([]OrderID, 0, len(commands))}
-	for _, c := range commands {
-		c.needs(&n)
-	}
-	return n
-}
-
-// Usage reports whether a limit of the book's sale or items will be checked, for
-// which the book must have every order of the named orders' buyers.
-func (n Needs) Usage(b *Book) bool {
-	limited := n.setsLimits || b.Sale.LimitPerBuyer > 0
-	for _, item := range b.Items {
-		limited = limited || item.LimitPerBuyer > 0
-	}
-	return n.takesHolds && limited
-}
-
 // StockChange is the content that a stock key was first used with.
 type StockChange struct {
 	SKU   string
@@ -59,6 +29,8 @@ type Book struct {
 	Orders    map[OrderID]Order
 	StockKeys map[string]StockChange
 	Changes   []Change
+	// Damaged has the orders of which only the hold could be read. A command that names one gets its error.
+	Damaged map[OrderID]error
 
 	now   time.Time
 	usage map[holding]int64 // nil if no limit applies
@@ -69,35 +41,62 @@ type holding struct{ buyer, sku string }
 
 // NewBook returns a book with none of the sale's items or orders in it.
 func NewBook(s Sale) *Book {
-	return &Book{Sale: s, Items: map[string]*Stocked{}, Orders: map[OrderID]Order{}, StockKeys: map[string]StockChange{}}
+	return &Book{
+		Sale:      s,
+		Items:     map[string]*Stocked{},
+		Orders:    map[OrderID]Order{},
+		StockKeys: map[string]StockChange{},
+		Damaged:   map[OrderID]error{},
+	}
 }
 
 // Decide runs the commands in order, each seeing the effects of those before.
 func (b *Book) Decide(now time.Time, commands []Command) []Result {
-	b.now, b.Changes, b.usage = Instant(now), make([]Change, 0, len(commands)), nil
-	if NeedsOf(commands).Usage(b) {
+	b.now = Instant(now)
+	b.Changes = make([]Change, 0, len(commands))
+	b.usage = nil
+	if NeedsOf(commands).ChecksLimits(b) {
 		b.usage = make(map[holding]int64, 2*len(commands))
 		for _, o := range b.Orders {
-			b.use(o, 1)
+			b.countUsage(o, 1)
 		}
 	}
 	results := make([]Result, len(commands))
 	for i, c := range commands {
+		if err := b.damageTo(c); err != nil {
+			results[i].Err = err
+			continue
+		}
 		results[i] = c.decide(b)
 	}
 	return results
 }
 
+// damageTo returns the error of a damaged order that the command names, or nil.
+func (b *Book) damageTo(c Command) error {
+	if len(b.Damaged) == 0 {
+		return nil
+	}
+	for _, id := range NeedsOf([]Command{c}).Orders {
+		if err := b.Damaged[id]; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // obstacle returns why the order cannot take a hold now, or "" if it can.
 func (b *Book) obstacle(o Order) Code {
 	item := b.Items[o.SKU]
-	over := func(limit int64, h holding) bool { return limit > 0 && b.usage[h]+o.Quantity > limit }
+	exceeds := func(limit int64, h holding) bool { return limit > 0 && b.usage[h]+o.Quantity > limit }
 	switch {
 	case b.Sale.Closed:
 		return SaleEnded
 	case item == nil: // only a restored database forgets an item
 		return Rejected
-	case over(b.Sale.LimitPerBuyer, holding{buyer: o.Buyer}), over(item.LimitPerBuyer, holding{o.Buyer, o.SKU}):
+	case exceeds(b.Sale.LimitPerBuyer, holding{buyer: o.Buyer}):
+		return LimitReached
+	case exceeds(item.LimitPerBuyer, holding{buyer: o.Buyer, sku: o.SKU}):
 		return LimitReached
 	case item.Available() < o.Quantity:
 		return SoldOut
@@ -123,13 +122,13 @@ func (b *Book) count(o Order, sign int64) {
 	if item := b.Items[o.SKU]; item != nil {
 		item.Count(o, sign)
 	}
-	b.use(o, sign)
+	b.countUsage(o, sign)
 }
 
-func (b *Book) use(o Order, sign int64) {
+func (b *Book) countUsage(o Order, sign int64) {
 	if b.usage != nil && o.Status.Holds() {
 		b.usage[holding{buyer: o.Buyer}] += sign * o.Quantity
-		b.usage[holding{o.Buyer, o.SKU}] += sign * o.Quantity
+		b.usage[holding{buyer: o.Buyer, sku: o.SKU}] += sign * o.Quantity
 	}
 }
 

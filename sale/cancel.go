@@ -28,12 +28,13 @@ func (c Cancel) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
 
 func (c Cancel) decide(b *Book) Result {
 	o, ok := b.Orders[c.ID]
-	switch err := c.Obstacle(o.Status); {
-	case !ok:
+	if !ok {
 		return Result{Err: ErrOrderNotFound}
-	case err != nil:
+	}
+	if err := c.Obstacle(o.Status); err != nil {
 		return Result{Err: err}
-	case o.Status == Cancelled:
+	}
+	if o.Status == Cancelled {
 		return Result{Order: o, Repeat: true}
 	}
 	// An expired order has given its units back, and they may be another's by now.
@@ -44,13 +45,14 @@ func (c Cancel) decide(b *Book) Result {
 		b.putItem(item, Change{Kind: StockChanged, By: c.By, Note: c.Note, Delta: -o.Quantity})
 	}
 	o.Status = Cancelled
-	paid := o.applied()
+	paid := o.appliedPayment()
 	if paid < 0 {
 		return b.put(Change{Kind: OrderCancelled, By: c.By, Note: c.Note, Order: o})
 	}
 	o.Payments = slices.Clone(o.Payments)
 	p := &o.Payments[paid]
-	p.Status, p.Reason = RefundDue, string(Cancelled)
+	p.Status = RefundDue
+	p.Reason = string(Cancelled)
 	o = b.put(Change{Kind: OrderCancelled, By: c.By, Note: c.Note, Order: o, Reference: p.Reference}).Order
 	return b.put(Change{Kind: PaymentRefundDue, By: c.By, Note: c.Note, Order: o, Reference: p.Reference})
 }

@@ -87,11 +87,22 @@ type Entry struct {
 // Created returns how many orders the entry has created.
 func (e Entry) Created() (n int) {
 	for i := range e.Changes {
-		if c := &e.Changes[i]; c.Kind.OfOrder() && c.Previous == 0 && c.Kind != OrderFailed {
+		c := &e.Changes[i]
+		if c.Kind.OfOrder() && c.Previous == 0 && c.Kind != OrderFailed {
 			n++
 		}
 	}
 	return n
+}
+
+// Administrative reports whether any of the entry's changes belongs in the admin log.
+func (e Entry) Administrative() bool {
+	for i := range e.Changes {
+		if e.Changes[i].Administrative() {
+			return true
+		}
+	}
+	return false
 }
 
 // MaxEntryOrders bounds the orders in one entry, so that applying it stalls

@@ -8,7 +8,8 @@ type Close struct{ At Position }
 func (Close) needs(*Needs) {}
 
 func (c Close) decide(b *Book) Result {
-	if b.Sale.Closed || b.Sale.Restored || b.Sale.Head != c.At || len(b.Changes) > 0 || b.Sale.Totals.Unpaid > 0 {
+	movedOn := b.Sale.Head != c.At || len(b.Changes) > 0
+	if movedOn || b.Sale.Closed || b.Sale.Restored || b.Sale.Totals.Unpaid > 0 {
 		return Result{Repeat: true}
 	}
 	b.Sale.Closed = true

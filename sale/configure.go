@@ -23,14 +23,18 @@ type Configure struct {
 	Paused        *bool
 }
 
-func (c Configure) needs(n *Needs) { n.setsLimits = n.setsLimits || c.LimitPerBuyer != nil }
+func (c Configure) needs(n *Needs) {
+	if c.LimitPerBuyer != nil {
+		n.setsLimits = true
+	}
+}
 
 func (c Configure) decide(b *Book) Result {
 	if b.Sale.Closed {
 		return Result{Err: ErrSaleClosed}
 	}
 	s := b.Sale.Settings
-	note := edits(
+	note := joinNotes(
 		edit("title", &s.Title, c.Title),
 		edit("starts_at", &s.StartsAt, c.StartsAt),
 		edit("ends_at", &s.EndsAt, c.EndsAt),
@@ -41,8 +45,12 @@ func (c Configure) decide(b *Book) Result {
 		edit("hidden", &s.Hidden, c.Hidden),
 		edit("paused", &s.Paused, c.Paused),
 	)
-	if s.Restored = s.Paused && (s.Restored || c.Restored); c.Restored {
-		note = edits("the database was restored", note)
+	if c.Restored {
+		s.Restored = true
+		note = joinNotes("the database was restored", note)
+	}
+	if !s.Paused {
+		s.Restored = false
 	}
 	if err := s.Check(); err != nil {
 		return Result{Err: err}
@@ -70,6 +78,6 @@ func edit[T comparable](name string, field, value *T) string {
 	return fmt.Sprintf("%s: %v → %v", name, was, *value)
 }
 
-func edits(notes ...string) string {
+func joinNotes(notes ...string) string {
 	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 }

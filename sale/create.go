@@ -48,11 +48,12 @@ func (c Create) decide(b *Book) Result {
 
 // Repeats reports whether c is the definition that made a journal's first entry.
 func (c Create) Repeats(first Entry) bool {
-	if len(first.Changes) != 1+len(c.Items) || *first.Changes[0].Settings != c.Settings {
+	created, added := first.Changes[0], first.Changes[1:]
+	if *created.Settings != c.Settings || len(added) != len(c.Items) {
 		return false
 	}
 	for i, item := range c.Items {
-		if *first.Changes[1+i].Item != item {
+		if *added[i].Item != item {
 			return false
 		}
 	}

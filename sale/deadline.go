@@ -18,7 +18,8 @@ func (c Extend) decide(b *Book) Result {
 	case o.Status != Unpaid:
 		return Result{Err: Errorf(WrongStatus, "the order is %s; only an unpaid order can be extended", o.Status)}
 	case !c.PayBy.After(o.PayBy):
-		return Result{Err: Errorf(InvalidRequest, "pay_by must be later than the order's, which is %s", o.PayBy.Format(time.RFC3339Nano))}
+		current := o.PayBy.Format(time.RFC3339Nano)
+		return Result{Err: Errorf(InvalidRequest, "pay_by must be later than the order's, which is %s", current)}
 	case c.PayBy.Sub(b.now) > MaxSeconds*time.Second:
 		return Result{Err: Errorf(InvalidRequest, "pay_by must be within a year")}
 	}
@@ -26,8 +27,8 @@ func (c Extend) decide(b *Book) Result {
 	return b.put(Change{Kind: OrderExtended, By: ByBackend, Order: o})
 }
 
-// Due returns the latest pay_by that has run out, with its grace, at that time.
-func (s Settings) Due(now time.Time) time.Time {
+// LatestOverdue returns the latest pay_by that has run out, with its grace, at that time.
+func (s Settings) LatestOverdue(now time.Time) time.Time {
 	return now.Add(-time.Duration(s.PaymentGrace) * time.Second)
 }
 
@@ -38,7 +39,7 @@ func (c Expire) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
 
 func (c Expire) decide(b *Book) Result {
 	o := b.Orders[c.ID]
-	if o.Status != Unpaid || b.Sale.Restored || o.PayBy.After(b.Sale.Due(b.now)) {
+	if o.Status != Unpaid || b.Sale.Restored || o.PayBy.After(b.Sale.LatestOverdue(b.now)) {
 		return Result{Order: o, Repeat: true}
 	}
 	o.Status = Expired

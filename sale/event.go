@@ -3,7 +3,6 @@ package sale
 import (
 	"encoding/base64"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -35,19 +34,22 @@ func (c Cursor) Text(slug string) string {
 }
 
 // ParseCursor reads what [Cursor.Text] wrote for the same sale.
-func ParseCursor(slug, text string) (c Cursor, err error) {
-	if text == "" {
-		return c, nil
+func ParseCursor(slug, text string) (Cursor, error) {
+	if text == "" || text == (Cursor{}).Text(slug) {
+		return Cursor{}, nil
 	}
-	plain, _ := base64.RawURLEncoding.DecodeString(text)
-	if parts := strings.Split(string(plain), "."); len(parts) == 4 {
-		c.Seq, _ = strconv.ParseInt(parts[1], 10, 62)
-		c.Remaining, _ = strconv.Atoi(parts[2])
-		c.Token = parts[3]
+	plain, err := base64.RawURLEncoding.DecodeString(text)
+	if err != nil {
+		return Cursor{}, ErrBadCursor
 	}
-	// Whatever went wrong above shows in that the text does not come out again.
-	whole := c == Cursor{} || c.Seq > 0 && c.Remaining >= 0 && len(c.Token) == TokenLength
-	if !whole || c.Text(slug) != text {
+	var c Cursor
+	place := strings.TrimPrefix(string(plain), slug)
+	if _, err := fmt.Sscanf(place, ".%d.%d.%s", &c.Seq, &c.Remaining, &c.Token); err != nil {
+		return Cursor{}, ErrBadCursor
+	}
+	const largestSeq = 1 << 60 // so that sums with it cannot overflow
+	possible := c.Seq > 0 && c.Seq < largestSeq && c.Remaining >= 0 && len(c.Token) == TokenLength
+	if !possible || c.Text(slug) != text {
 		return Cursor{}, ErrBadCursor
 	}
 	return c, nil

@@ -34,14 +34,17 @@ func BuyerPrefix(slug, buyer string) string {
 
 func appendBuyerPrefix(b []byte, slug, buyer string) []byte {
 	tag := hash(slug, buyer)
-	return base64.RawURLEncoding.AppendEncode(append(append(b, slug...), '.'), tag[:tagBytes])
+	b = append(b, slug...)
+	b = append(b, '.')
+	return base64.RawURLEncoding.AppendEncode(b, tag[:tagBytes])
 }
 
 // hash delimits the parts with NUL, which none of them may contain.
 func hash(parts ...string) [sha256.Size]byte {
 	text := make([]byte, 0, 256)
 	for _, part := range parts {
-		text = append(append(text, part...), 0)
+		text = append(text, part...)
+		text = append(text, 0)
 	}
 	return sha256.Sum256(text)
 }

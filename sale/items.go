@@ -8,12 +8,16 @@ type AddItem struct {
 	Item Item
 }
 
-func (c AddItem) needs(n *Needs) { n.SKUs, n.setsLimits = append(n.SKUs, c.Item.SKU), true }
+func (c AddItem) needs(n *Needs) {
+	n.SKUs = append(n.SKUs, c.Item.SKU)
+	n.setsLimits = true
+}
 
 func (c AddItem) decide(b *Book) Result {
-	switch err := c.Item.Check(); {
-	case err != nil:
+	if err := c.Item.Check(); err != nil {
 		return Result{Err: err}
+	}
+	switch {
 	case b.Sale.Closed:
 		return Result{Err: ErrSaleClosed}
 	case b.Items[c.Item.SKU] != nil:
@@ -36,27 +40,33 @@ type ChangeItem struct {
 	Paused        *bool
 }
 
-func (c ChangeItem) needs(n *Needs) { n.SKUs, n.setsLimits = append(n.SKUs, c.SKU), true }
+func (c ChangeItem) needs(n *Needs) {
+	n.SKUs = append(n.SKUs, c.SKU)
+	n.setsLimits = true
+}
 
 func (c ChangeItem) decide(b *Book) Result {
-	if err := b.changeable(c.SKU); err != nil {
+	if err := b.checkChangeable(c.SKU); err != nil {
 		return Result{Err: err}
 	}
 	item := b.Items[c.SKU].Item
-	note := edits(
+	note := joinNotes(
 		edit("name", &item.Name, c.Name),
 		edit("price_minor", &item.Price, c.Price),
 		edit("limit_per_buyer", &item.LimitPerBuyer, c.LimitPerBuyer),
 		edit("paused", &item.Paused, c.Paused),
 	)
-	if err := item.Check(); err != nil || item == b.Items[c.SKU].Item {
-		return Result{Repeat: err == nil, Err: err}
+	if err := item.Check(); err != nil {
+		return Result{Err: err}
+	}
+	if item == b.Items[c.SKU].Item {
+		return Result{Repeat: true}
 	}
 	b.putItem(item, Change{Kind: ItemChanged, By: c.By, Note: note})
 	return Result{}
 }
 
-func (b *Book) changeable(sku string) error {
+func (b *Book) checkChangeable(sku string) error {
 	switch {
 	case b.Sale.Closed:
 		return ErrSaleClosed
@@ -79,13 +89,16 @@ func (c AdjustStock) Check() error {
 		return Errorf(InvalidRequest, "delta must not be 0")
 	}
 	return cmp.Or(
-		CheckName("Idempotency-Key", c.Key), CheckName("sku", c.SKU), CheckText("note", c.Note),
+		CheckName("Idempotency-Key", c.Key),
+		CheckName("sku", c.SKU),
+		CheckText("note", c.Note),
 		CheckRange("delta", c.Delta, -MaxStock, MaxStock),
 	)
 }
 
 func (c AdjustStock) needs(n *Needs) {
-	n.SKUs, n.StockKeys = append(n.SKUs, c.SKU), append(n.StockKeys, c.Key)
+	n.SKUs = append(n.SKUs, c.SKU)
+	n.StockKeys = append(n.StockKeys, c.Key)
 }
 
 func (c AdjustStock) decide(b *Book) Result {
@@ -95,14 +108,14 @@ func (c AdjustStock) decide(b *Book) Result {
 		}
 		return Result{Repeat: true}
 	}
-	if err := b.changeable(c.SKU); err != nil {
+	if err := b.checkChangeable(c.SKU); err != nil {
 		return Result{Err: err}
 	}
 	item := *b.Items[c.SKU]
 	switch {
 	case item.Available()+c.Delta < 0:
-		return Result{Err: Errorf(StockInUse, "the stock is %d and orders hold %d of it, so delta cannot be below %d",
-			item.Stock, item.Unpaid+item.Confirmed, -item.Available())}
+		const detail = "the stock is %d and orders hold %d of it, so delta cannot be below %d"
+		return Result{Err: Errorf(StockInUse, detail, item.Stock, item.Unpaid+item.Confirmed, -item.Available())}
 	case item.Stock+c.Delta > MaxStock:
 		return Result{Err: Errorf(InvalidRequest, "delta would take the stock past %d", MaxStock)}
 	}

@@ -15,6 +15,9 @@ const (
 	Failed    Status = "failed"
 )
 
+// Known reports whether this is one of the statuses.
+func (s Status) Known() bool { return s.Holds() || s == Expired || s == Cancelled || s == Failed }
+
 // Holds reports whether an order in this status keeps its units off sale.
 func (s Status) Holds() bool { return s == Queued || s == Unpaid || s == Confirmed }
 
@@ -45,6 +48,16 @@ func (o Order) Payment(reference string) int {
 		}
 	}
 	return -1
+}
+
+// BySale groups orders by the slug of their sale.
+func BySale(orders []Order) map[string][]Order {
+	sales := map[string][]Order{}
+	for _, o := range orders {
+		slug := o.ID.Sale()
+		sales[slug] = append(sales[slug], o)
+	}
+	return sales
 }
 
 // PaymentStatus says what has become of money that arrived.

@@ -18,8 +18,11 @@ type Pay struct {
 
 // Check checks the command's content.
 func (c Pay) Check() error {
-	if err := CheckName("reference", c.Reference); err != nil || c.Amount == nil {
+	if err := CheckName("reference", c.Reference); err != nil {
 		return err
+	}
+	if c.Amount == nil {
+		return nil
 	}
 	return CheckRange("amount_minor", *c.Amount, 0, MaxAmount)
 }
@@ -39,8 +42,8 @@ func (c Pay) decide(b *Book) Result {
 		p.Amount = *c.Amount
 	}
 	if i := o.Payment(c.Reference); i >= 0 {
-		if o.Payments[i].Amount != p.Amount {
-			return Result{Err: Errorf(KeyReused, "this reference was recorded with amount_minor %d", o.Payments[i].Amount)}
+		if recorded := o.Payments[i].Amount; recorded != p.Amount {
+			return Result{Err: Errorf(KeyReused, "this reference was recorded with amount_minor %d", recorded)}
 		}
 		return Result{Order: o, Repeat: true}
 	}
@@ -48,22 +51,26 @@ func (c Pay) decide(b *Book) Result {
 	kind := PaymentRefundDue
 	switch {
 	case o.Status == Unpaid, o.Status == Expired && b.obstacle(o) == "":
-		o.Status, kind = Confirmed, OrderConfirmed
-	case o.Status == Confirmed && o.applied() < 0:
+		o.Status = Confirmed
+		kind = OrderConfirmed
+	case o.Status == Confirmed && o.appliedPayment() < 0:
 		kind = PaymentApplied
 	case o.Status == Confirmed:
-		p.Status, p.Reason = RefundDue, duplicatePayment
+		p.Reason = duplicatePayment
 	case o.Status == Expired:
-		p.Status, p.Reason = RefundDue, latePayment
+		p.Reason = latePayment
 	default:
-		p.Status, p.Reason = RefundDue, string(o.Status)
+		p.Reason = string(o.Status)
+	}
+	if kind == PaymentRefundDue {
+		p.Status = RefundDue
 	}
 	o.Payments = append(slices.Clip(o.Payments), p)
 	return b.put(Change{Kind: kind, By: ByBackend, Order: o, Reference: c.Reference})
 }
 
-// applied returns the index of the payment that pays for the order, or -1.
-func (o Order) applied() int {
+// appliedPayment returns the index of the payment that pays for the order, or -1.
+func (o Order) appliedPayment() int {
 	return slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Status == Applied })
 }
 
@@ -86,7 +93,8 @@ func (c Refund) decide(b *Book) Result {
 	case o.Payments[i].Status == Refunded:
 		return Result{Order: o, Repeat: true}
 	case o.Payments[i].Status == Applied:
-		return Result{Err: Errorf(WrongStatus, "the payment is applied; cancel the order with even_if_confirmed first")}
+		const detail = "the payment is applied; cancel the order with even_if_confirmed first"
+		return Result{Err: Errorf(WrongStatus, detail)}
 	}
 	o.Payments = slices.Clone(o.Payments)
 	o.Payments[i].Status = Refunded

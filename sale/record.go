@@ -19,9 +19,8 @@ func Records(orders []Order) []Command {
 	return commands
 }
 
-// After returns the commands that act on an order. One that is still queued is
-// recorded first.
-func After(o Order, command Command) []Command {
+// RecordedFirst returns the command on an order, after one that records the order if it is still queued.
+func RecordedFirst(o Order, command Command) []Command {
 	if o.Status == Queued {
 		return []Command{Record{Order: o}, command}
 	}
@@ -38,18 +37,21 @@ func (c Record) decide(b *Book) Result {
 	if settled, ok := b.Orders[c.Order.ID]; ok {
 		return Result{Order: settled, Repeat: true}
 	}
-	o, kind := c.Order, OrderConfirmed
-	if o.Reason = b.obstacle(o); c.Rejected {
+	o := c.Order
+	o.Reason = b.obstacle(o)
+	if c.Rejected {
 		o.Reason = Rejected
 	}
 	switch {
 	case o.Reason != "":
-		o.Status, kind = Failed, OrderFailed
+		o.Status = Failed
+		return b.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
 	case b.Sale.PaymentWindow > 0:
-		o.Status, kind = Unpaid, OrderUnpaid
+		o.Status = Unpaid
 		o.PayBy = b.now.Add(time.Duration(b.Sale.PaymentWindow) * time.Second)
+		return b.put(Change{Kind: OrderUnpaid, By: ByWorker, Order: o})
 	default:
 		o.Status = Confirmed
+		return b.put(Change{Kind: OrderConfirmed, By: ByWorker, Order: o})
 	}
-	return b.put(Change{Kind: kind, By: ByWorker, Order: o})
 }

@@ -25,9 +25,15 @@ func (r Request) Check() error {
 	return err
 }
 
+// Reservation returns the order that the request asks for. The gate adds its price, currency and time.
+func (r Request) Reservation() Order {
+	return Order{ID: r.ID, Buyer: r.Buyer, SKU: r.SKU, Quantity: r.Quantity, Status: Queued, Version: 1}
+}
+
 // Replay answers a request whose id already belongs to an order.
 func (r Request) Replay(o Order) Result {
-	if o.SKU != r.SKU || o.Quantity != r.Quantity || (r.ExpectedPrice != nil && *r.ExpectedPrice != o.Price) {
+	otherPrice := r.ExpectedPrice != nil && *r.ExpectedPrice != o.Price
+	if o.SKU != r.SKU || o.Quantity != r.Quantity || otherPrice {
 		return Result{Err: ErrKeyReused}
 	}
 	return Result{Order: o, Repeat: true}

@@ -40,8 +40,8 @@ func CheckName(field, text string) error {
 	return CheckText(field, text)
 }
 
-// CheckText checks a caller's text. The stored formats rely on it: they
-// separate their fields with control characters.
+// CheckText checks a caller's text. The gate relies on it: its scripts
+// separate fields with control characters.
 func CheckText(field, text string) error {
 	switch {
 	case len(text) > MaxText:

@@ -70,7 +70,8 @@ func (s Sale) State(now time.Time) State {
 // Concealed reports whether only the backend may know of the sale. One that
 // was ended before its start never starts.
 func (s Settings) Concealed(now time.Time) bool {
-	return s.Hidden && (now.Before(s.StartsAt) || !s.EndsAt.After(s.StartsAt))
+	started := !now.Before(s.StartsAt) && s.EndsAt.After(s.StartsAt)
+	return s.Hidden && !started
 }
 
 // Item is one thing on sale.
@@ -105,12 +106,8 @@ func (s *Stocked) Count(o Order, sign int64) {
 	}
 }
 
-// Availability is what a storefront is told of an item's stock.
-type Availability string
-
-// The availabilities of an item.
-const (
-	InStock Availability = "in_stock"
-	Held    Availability = "held" // none now, but some may come back
-	Gone    Availability = "sold_out"
-)
+// Catalogue is a sale with all its items, in their order.
+type Catalogue struct {
+	Sale  Sale
+	Items []Stocked
+}

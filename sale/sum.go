@@ -23,9 +23,11 @@ func SumOf(amount int64) (s Sum) {
 // Add adds an amount, which may be negative.
 func (s *Sum) Add(amount int64) {
 	s.low += amount
-	s.high, s.low = s.high+s.low/sumBase, s.low%sumBase
+	s.high += s.low / sumBase
+	s.low %= sumBase
 	if s.low < 0 {
-		s.high, s.low = s.high-1, s.low+sumBase
+		s.high--
+		s.low += sumBase
 	}
 }
 
@@ -41,12 +43,20 @@ func (s Sum) MarshalJSON() ([]byte, error) { return []byte(s.String()), nil }
 
 // UnmarshalJSON reads a whole number.
 func (s *Sum) UnmarshalJSON(digits []byte) (err error) {
-	cut := max(0, len(digits)-sumDigits)
-	if s.high = 0; cut > 0 {
-		s.high, err = strconv.ParseInt(string(digits[:cut]), 10, 64)
-	}
-	if err == nil {
-		s.low, err = strconv.ParseInt(string(digits[cut:]), 10, 64)
-	}
+	*s, err = ParseSum(string(digits))
 	return err
+}
+
+// ParseSum reads what [Sum.String] wrote.
+func ParseSum(digits string) (Sum, error) {
+	cut := max(0, len(digits)-sumDigits)
+	high, err := strconv.ParseInt("0"+digits[:cut], 10, 64)
+	if err != nil {
+		return Sum{}, err
+	}
+	low, err := strconv.ParseInt(digits[cut:], 10, 64)
+	if err != nil {
+		return Sum{}, err
+	}
+	return Sum{high: high, low: low}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"doorbuster/internal/codec"
 	"doorbuster/sale"
 	"doorbuster/store/cache"
 	"doorbuster/store/ledger"
@@ -16,7 +17,7 @@ type families struct {
 	// sales says whether a sale without a ready gate exists, and is closed.
 	sales *cache.Family[string, sale.Sale]
 	// catalogues has the title, names and prices for a sale's page.
-	catalogues *cache.Family[string, ledger.Catalogue]
+	catalogues *cache.Family[string, sale.Catalogue]
 	// strays has orders of live sales that the gate does not know. They can
 	// change at any time, so they are kept only briefly.
 	strays *cache.Family[sale.OrderID, sale.Order]
@@ -30,34 +31,53 @@ type saleBuyer struct{ slug, buyer string }
 func newFamilies(c *cache.Cache, l *ledger.Ledger) families {
 	const brief, short, long = time.Second, 5 * time.Second, 10 * time.Second
 	bySlug := func(slug string) []string { return []string{slug} }
-	byID := func(id sale.OrderID) []string { return []string{string(id)} }
-	order := func(ctx context.Context, id sale.OrderID) (sale.Order, error) {
-		r, err := l.Order(ctx, id)
-		return r.Order, err
+	orders := func(name string, lifetime time.Duration) *cache.Family[sale.OrderID, sale.Order] {
+		return cache.NewFamily(c, cache.Spec[sale.OrderID, sale.Order]{
+			Name:  name,
+			Parts: func(id sale.OrderID) []string { return []string{string(id)} },
+			Load: func(ctx context.Context, id sale.OrderID) (sale.Order, error) {
+				r, err := l.Order(ctx, id)
+				return r.Order, err
+			},
+			Append:         codec.AppendOrder,
+			Read:           codec.ReadOrder,
+			Lifetime:       lifetime,
+			Absent:         sale.ErrOrderNotFound,
+			AbsentLifetime: short,
+		})
 	}
 	return families{
 		sales: cache.NewFamily(c, cache.Spec[string, sale.Sale]{
-			Name: "sale", Parts: bySlug, Load: l.Sale,
-			Lifetime: short, Absent: sale.ErrSaleNotFound, AbsentLifetime: short,
+			Name:           "sale",
+			Parts:          bySlug,
+			Load:           l.Sale,
+			Append:         codec.AppendSale,
+			Read:           codec.ReadSale,
+			Lifetime:       short,
+			Absent:         sale.ErrSaleNotFound,
+			AbsentLifetime: short,
 		}),
-		catalogues: cache.NewFamily(c, cache.Spec[string, ledger.Catalogue]{
-			Name: "catalogue", Parts: bySlug, Load: l.Catalogue,
-			Lifetime: short, Stale: 24 * time.Hour, Absent: sale.ErrSaleNotFound, AbsentLifetime: short,
+		catalogues: cache.NewFamily(c, cache.Spec[string, sale.Catalogue]{
+			Name:           "catalogue",
+			Parts:          bySlug,
+			Load:           l.Catalogue,
+			Append:         codec.AppendCatalogue,
+			Read:           codec.ReadCatalogue,
+			Lifetime:       short,
+			Stale:          24 * time.Hour,
+			Absent:         sale.ErrSaleNotFound,
+			AbsentLifetime: short,
 		}),
-		strays: cache.NewFamily(c, cache.Spec[sale.OrderID, sale.Order]{
-			Name: "stray", Parts: byID, Load: order,
-			Lifetime: brief, Absent: sale.ErrOrderNotFound, AbsentLifetime: short,
-		}),
-		closedOrders: cache.NewFamily(c, cache.Spec[sale.OrderID, sale.Order]{
-			Name: "order", Parts: byID, Load: order,
-			Lifetime: long, Absent: sale.ErrOrderNotFound, AbsentLifetime: short,
-		}),
+		strays:       orders("stray", brief),
+		closedOrders: orders("order", long),
 		closedLists: cache.NewFamily(c, cache.Spec[saleBuyer, []sale.Order]{
 			Name:  "list",
 			Parts: func(k saleBuyer) []string { return []string{k.slug, k.buyer} },
 			Load: func(ctx context.Context, k saleBuyer) ([]sale.Order, error) {
 				return l.BuyerOrders(ctx, k.slug, k.buyer)
 			},
+			Append:   codec.AppendOrders,
+			Read:     codec.ReadOrders,
 			Lifetime: long,
 		}),
 	}
@@ -69,28 +89,37 @@ func (f families) refreshSale(ctx context.Context, slug string) error {
 }
 
 // follow brings the cache in step with a commit.
-func (f families) follow(ctx context.Context, slug string, c ledger.Commit) (err error) {
+func (f families) follow(ctx context.Context, slug string, c ledger.Commit) error {
+	var forgetting, refreshing error
 	if c.Sale.Closed {
-		var ids []sale.OrderID
-		var lists []saleBuyer
-		for _, r := range c.Results { // repeats too: their first commit may have gone unnoticed
-			if r.Order.ID != "" {
-				ids, lists = append(ids, r.Order.ID), append(lists, saleBuyer{slug, r.Order.Buyer})
-			}
-		}
-		err = errors.Join(f.closedOrders.Forget(ctx, ids...), f.closedLists.Forget(ctx, lists...))
+		forgetting = f.forgetOrders(ctx, slug, c.Results)
 	}
 	if slices.ContainsFunc(c.Entries, changesCatalogue) {
-		return errors.Join(err, f.refreshSale(ctx, slug))
+		refreshing = f.refreshSale(ctx, slug)
 	}
-	return err
+	return errors.Join(forgetting, refreshing)
+}
+
+// forgetOrders forgets those of repeats too, since their first commit may have gone unnoticed.
+func (f families) forgetOrders(ctx context.Context, slug string, results []sale.Result) error {
+	var ids []sale.OrderID
+	var lists []saleBuyer
+	for _, r := range results {
+		if r.Order.ID != "" {
+			ids = append(ids, r.Order.ID)
+			lists = append(lists, saleBuyer{slug: slug, buyer: r.Order.Buyer})
+		}
+	}
+	return errors.Join(f.closedOrders.Forget(ctx, ids...), f.closedLists.Forget(ctx, lists...))
 }
 
 // changesCatalogue leaves stock out: a page takes that from the gate.
 func changesCatalogue(e sale.Entry) bool {
 	for i := range e.Changes {
-		if c := &e.Changes[i]; c.Settings != nil || c.Kind == sale.SaleClosed || (c.Item != nil && c.Kind != sale.StockChanged) {
+		switch e.Changes[i].Kind {
+		case sale.SaleCreated, sale.SaleChanged, sale.SaleClosed, sale.ItemAdded, sale.ItemChanged:
 			return true
+		default:
 		}
 	}
 	return false

@@ -3,10 +3,10 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"doorbuster/sale"
-	"doorbuster/store/gate"
 	"doorbuster/store/ledger"
 )
 
@@ -15,9 +15,8 @@ type outcome struct {
 	published <-chan struct{}
 }
 
-// Commit runs the commands, in order and in one transaction with whatever else
-// is waiting for the sale. It returns once the gate has been told, so that a
-// caller's next read shows the change.
+// Commit runs the commands, in order and in one transaction with whatever else is waiting for the sale. It
+// returns once the gate has been told, so that a caller's next read shows the change.
 //
 // After an error the commands may have run or not. Sending them again is safe.
 func (s *Store) Commit(ctx context.Context, slug string, commands ...sale.Command) ([]sale.Result, error) {
@@ -52,32 +51,48 @@ func (s *Store) Do(ctx context.Context, slug string, commands ...sale.Command) (
 	return last, last.Err
 }
 
-// Record settles reservations: each becomes an order or a failure.
-func (s *Store) Record(ctx context.Context, slug string, orders []sale.Order) error {
-	return s.DoAll(ctx, slug, sale.Records(orders))
+// DoAll commits any number of commands, and returns the first refusal. A refusal does not stop the others.
+func (s *Store) DoAll(ctx context.Context, slug string, commands []sale.Command) (refusal error) {
+	for chunk := range slices.Chunk(commands, MaxCommands) {
+		results, err := s.Commit(ctx, slug, chunk...)
+		if err != nil {
+			return err
+		}
+		if refusal == nil {
+			refusal = firstRefusal(results)
+		}
+	}
+	return refusal
 }
 
-// DoAll commits the commands, and returns the first refusal.
-func (s *Store) DoAll(ctx context.Context, slug string, commands []sale.Command) error {
-	results, err := s.Commit(ctx, slug, commands...)
+func firstRefusal(results []sale.Result) error {
 	for _, r := range results {
 		if r.Err != nil {
 			return r.Err
 		}
 	}
-	return err
+	return nil
+}
+
+// Record settles reservations: each becomes an order or a failure.
+func (s *Store) Record(ctx context.Context, slug string, orders []sale.Order) error {
+	return s.DoAll(ctx, slug, sale.Records(orders))
 }
 
 // commit runs one batch. The next one starts while this one is being published.
 func (s *Store) commit(ctx context.Context, slug string, commands []sale.Command) ([]outcome, error) {
+	if err := context.Cause(s.outdated); err != nil {
+		return nil, err
+	}
 	start := time.Now()
-	c, err := s.Ledger.Commit(ctx, slug, commands)
+	c, err := s.ledger.Commit(ctx, slug, commands)
 	if err != nil {
 		return nil, err
 	}
 	s.metrics.Transactions.Observe(time.Since(start).Seconds())
 	s.metrics.BatchSize.WithLabelValues("commit").Observe(float64(len(commands)))
-	s.metrics.Count(c.Sale, c.Entries)
+	s.countOrders(c)
+
 	published := make(chan struct{})
 	s.publishing.Go(func() {
 		defer close(published)
@@ -87,66 +102,46 @@ func (s *Store) commit(ctx context.Context, slug string, commands []sale.Command
 	})
 	outcomes := make([]outcome, len(commands))
 	for i := range outcomes {
-		outcomes[i] = outcome{c.Results[i], published}
+		outcomes[i] = outcome{Result: c.Results[i], published: published}
 	}
 	return outcomes, nil
 }
 
+// countOrders counts what a transaction has done to the shop's orders.
+func (s *Store) countOrders(c ledger.Commit) {
+	if c.Sale.Rehearsal {
+		return
+	}
+	for _, e := range c.Entries {
+		s.metrics.Created.Add(float64(e.Created()))
+		for i := range e.Changes {
+			if change := &e.Changes[i]; change.Kind == sale.OrderFailed {
+				s.metrics.Rollbacks.WithLabelValues(string(change.Order.Reason)).Inc()
+			}
+		}
+	}
+}
+
 // publish tells the gate and the cache of commits.
-func (s *Store) publish(ctx context.Context, slug string, commits []ledger.Commit) (_ []struct{}, err error) {
+func (s *Store) publish(ctx context.Context, slug string, commits []ledger.Commit) ([]struct{}, error) {
+	var failures []error
 	for _, c := range commits {
-		if c.Sale.Closed {
-			err = errors.Join(err, s.Gate.Close(ctx, slug, c.Sale.Head))
-		} else if len(c.Entries) > 0 {
-			err = errors.Join(err, s.apply(ctx, slug, c.Entries))
-		}
-		err = errors.Join(err, s.cached.follow(ctx, slug, c))
+		failures = append(failures, s.tellGate(ctx, slug, c))
+		failures = append(failures, s.cached.follow(ctx, slug, c))
 	}
-	return make([]struct{}, len(commits)), err
+	return make([]struct{}, len(commits)), errors.Join(failures...)
 }
 
-// apply applies new entries, and fetches any before them that the gate lacks. A
-// gate that is not whole is left to [Store.Follow].
-func (s *Store) apply(ctx context.Context, slug string, entries []sale.Entry) error {
-	at, err := s.Gate.Apply(ctx, slug, entries...)
-	if err == nil && at.Phase.Whole() {
-		_, err = s.catchUp(ctx, slug, at, entries[len(entries)-1].Seq)
+// tellGate applies a commit's entries, and fetches any before them that the gate lacks. A gate that is not
+// whole is left to [Store.Follow].
+func (s *Store) tellGate(ctx context.Context, slug string, c ledger.Commit) error {
+	if c.Sale.Closed {
+		return s.gate.Close(ctx, slug, c.Sale.Head)
 	}
-	return err
-}
-
-// Create makes a sale and opens its gate at once. It reports whether the same
-// sale existed already.
-func (s *Store) Create(ctx context.Context, create sale.Create) (repeat bool, err error) {
-	slug := create.Settings.Slug
-	c, err := s.Ledger.Create(ctx, create)
-	if err != nil {
-		return false, err
+	at, err := s.gate.Apply(ctx, slug, c.Entries...)
+	if err != nil || !at.Phase.Whole() {
+		return err
 	}
-	result := c.Results[0]
-	if result.Err != nil {
-		return false, result.Err
-	}
-	if result.Repeat {
-		err = s.Follow(ctx, slug) // the first attempt may not have got this far
-	} else {
-		err = s.warmUp(ctx, slug, c.Entries[0])
-	}
-	if err != nil {
-		return false, err
-	}
-	return result.Repeat, s.cached.refreshSale(ctx, slug)
-}
-
-func (s *Store) warmUp(ctx context.Context, slug string, first sale.Entry) error {
-	at, err := s.Gate.Apply(ctx, slug, first)
-	if err == nil && at.Phase == gate.Closed { // of a sale that a restored database has forgotten
-		if _, err = s.Gate.Reset(ctx, slug, at.Position); err == nil {
-			at, err = s.Gate.Apply(ctx, slug, first)
-		}
-	}
-	if err == nil && at.Phase != gate.Ready {
-		_, err = s.Gate.Open(ctx, slug, first.Position, 0)
-	}
+	_, err = s.catchUp(ctx, slug, at, c.Sale.Head.Seq)
 	return err
 }

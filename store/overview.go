@@ -4,46 +4,76 @@ import (
 	"context"
 	"time"
 
+	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store/gate"
-	"doorbuster/store/ledger"
 )
 
 // Overview is a sale as the ledger and the gate have it together.
 type Overview struct {
-	ledger.Catalogue
-	Gate gate.View // it has no phase if Redis did not answer
+	sale.Catalogue
+	view gate.View // it has no phase if Redis did not answer
 }
 
-// Units returns an item's units as the gate has them or, if it cannot say, as
-// the ledger has.
-func (o Overview) Units(item sale.Stocked) gate.Units {
-	if at, ok := o.Gate.Items[item.SKU]; ok && o.Gate.Phase.Whole() {
+// Units returns an item's units as the gate has them or, if it cannot say, as the ledger has.
+func (o Overview) Units(item sale.Stocked) sale.Units {
+	if at, ok := o.view.Items[item.SKU]; ok && o.view.Phase.Whole() {
 		return at.Units
 	}
-	return gate.Units{Stock: item.Stock, Unpaid: item.Unpaid, Confirmed: item.Confirmed}
+	return sale.Units{Stock: item.Stock, Unpaid: item.Unpaid, Confirmed: item.Confirmed}
 }
+
+// Backlog returns the sale's queued orders.
+func (o Overview) Backlog() Backlog { return Backlog{Orders: o.view.Queued, Waited: o.view.Waited} }
 
 // Now returns the time by the clock that decides the window, if it can be read.
 func (o Overview) Now() time.Time {
-	if o.Gate.Now.IsZero() {
+	if o.view.Now.IsZero() {
 		return time.Now()
 	}
-	return o.Gate.Now
+	return o.view.Now
 }
 
-// Overview reads a sale for an operator. It is never cached, and works while
-// Redis is away.
+// Current reports whether the overview can say what is on sale, which it cannot while a live sale's gate is
+// being rebuilt.
+func (o Overview) Current() bool { return o.Sale.Closed || o.view.Phase.Whole() }
+
+// Overview reads a sale for an operator. It is never cached, and works while Redis is away.
 func (s *Store) Overview(ctx context.Context, slug string) (Overview, error) {
-	catalogue, err := s.Ledger.Catalogue(ctx, slug)
+	catalogue, err := s.ledger.Catalogue(ctx, slug)
 	if err != nil || catalogue.Sale.Closed {
 		return Overview{Catalogue: catalogue}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	ctx, cancel := context.WithTimeout(ctx, timing.RedisIO)
 	defer cancel()
-	view, err := s.Gate.LookWithItems(ctx, slug)
+	view, err := s.gate.LookWithItems(ctx, slug)
 	if err != nil {
 		s.log.Warn("showing a sale without its gate", "sale", slug, "error", err)
 	}
-	return Overview{catalogue, view}, nil
+	return Overview{Catalogue: catalogue, view: view}, nil
+}
+
+// Page reads a sale for the public. What changes by the second comes from the gate and the rest from the
+// cache, so a warm sale needs no MySQL. The caller must keep a concealed sale to itself.
+func (s *Store) Page(ctx context.Context, slug string) (Overview, error) {
+	view, err := s.gate.LookWithItems(ctx, slug)
+	if err != nil {
+		s.condemnIfDamaged(ctx, slug, err)
+		return Overview{}, err
+	}
+	catalogue, err := s.cached.catalogues.Get(ctx, slug)
+	if err != nil {
+		return Overview{}, err
+	}
+	current := &catalogue.Sale // a copy, unlike the items
+	if view.Phase.Whole() {
+		current.StartsAt = view.StartsAt
+		current.EndsAt = view.EndsAt
+		current.Paused = view.Paused
+		current.Hidden = view.Hidden
+	}
+	if view.Phase == gate.Closed {
+		current.Closed = true
+	}
+	return Overview{Catalogue: catalogue, view: view}, nil
 }

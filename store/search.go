@@ -10,40 +10,56 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// FindByBuyer returns a buyer's latest orders in all the shop's sales, newest
-// first. Queued ones are among them if Redis answers.
+// FindByBuyer returns a buyer's latest orders in all the shop's sales, newest first. Queued ones are among
+// them if Redis answers.
 func (s *Store) FindByBuyer(ctx context.Context, buyer string) ([]sale.Order, error) {
-	sales, err := s.Ledger.Sales(ctx)
+	sales, err := s.ledger.Sales(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var atGates []sale.Order
-	briefly, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	for _, live := range sales {
-		if live.Closed {
-			continue
-		}
-		basket, err := s.Gate.Basket(briefly, live.Slug, buyer, sale.MaxSpentOrders)
-		if err != nil {
-			s.log.Warn("searching without the gates", "error", err)
-			break
-		}
-		atGates = append(atGates, basket.Orders...)
+	// The gates are read first, so that an order which is being recorded is not missed.
+	atGates := s.ordersAtGates(ctx, sales, buyer)
+	orders, err := s.ledger.ByBuyer(ctx, sales, buyer)
+	if err != nil {
+		return nil, err
 	}
-	orders, err := s.Ledger.ByBuyer(ctx, sales, buyer)
 	for _, o := range atGates {
-		if o.Status == sale.Queued && !slices.ContainsFunc(orders, func(recorded sale.Order) bool { return recorded.ID == o.ID }) {
+		recorded := slices.ContainsFunc(orders, func(other sale.Order) bool { return other.ID == o.ID })
+		if o.Status == sale.Queued && !recorded {
 			orders = append(orders, o)
 		}
 	}
 	slices.SortFunc(orders, func(a, b sale.Order) int { return b.CreatedAt.Compare(a.CreatedAt) })
-	return orders[:min(len(orders), ledger.MaxFound)], err
+	return orders[:min(len(orders), ledger.MaxFound)], nil
 }
 
+func (s *Store) ordersAtGates(ctx context.Context, sales []sale.Sale, buyer string) (orders []sale.Order) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	for _, current := range sales {
+		if current.Closed {
+			continue
+		}
+		list, err := s.gate.BuyerOrders(ctx, current.Slug, buyer, sale.MaxSpentOrders)
+		if err != nil {
+			s.log.Warn("searching without a gate", "sale", current.Slug, "error", err)
+		}
+		orders = append(orders, list.Orders...)
+	}
+	return orders
+}
+
+// FindByReference returns the orders that have a payment with this reference.
+func (s *Store) FindByReference(ctx context.Context, reference string) ([]sale.Order, error) {
+	return s.ledger.ByReference(ctx, reference)
+}
+
+// Step is one change in an order's history.
+type Step = ledger.Step
+
 // History returns an order with its changes. One that is queued has none yet.
-func (s *Store) History(ctx context.Context, id sale.OrderID) (sale.Order, []ledger.Step, error) {
-	recorded, err := s.Ledger.Order(ctx, id)
+func (s *Store) History(ctx context.Context, id sale.OrderID) (sale.Order, []Step, error) {
+	recorded, err := s.ledger.Order(ctx, id)
 	if errors.Is(err, sale.ErrOrderNotFound) {
 		o, err := s.Order(ctx, id)
 		return o, nil, err
@@ -51,14 +67,6 @@ func (s *Store) History(ctx context.Context, id sale.OrderID) (sale.Order, []led
 	if err != nil {
 		return sale.Order{}, nil, err
 	}
-	history, err := s.Ledger.History(ctx, recorded)
+	history, err := s.ledger.History(ctx, recorded)
 	return recorded.Order, history, err
-}
-
-// RemoveRehearsal deletes a rehearsal from both stores.
-func (s *Store) RemoveRehearsal(ctx context.Context, slug string) error {
-	if err := s.Ledger.RemoveRehearsal(ctx, slug); err != nil {
-		return err
-	}
-	return s.removeGate(ctx, slug, s.Gate.Standings(ctx, []string{slug})[0])
 }

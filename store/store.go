@@ -1,17 +1,17 @@
-// Package store joins the ledger, the gate and the cache. It carries a command
-// to the ledger and its outcome to the gate, keeps each gate in step with its
-// journal, and falls back to the ledger for what a gate cannot answer.
+// Package store is the only way to the ledger, the gate and the cache. It carries a command to the ledger and
+// its outcome to the gate, keeps each gate in step with its journal, and falls back to the ledger for what a
+// gate cannot answer.
 package store
 
 import (
+	"context"
 	"log/slog"
 	"sync"
-	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/batch"
+	"doorbuster/internal/codec"
 	"doorbuster/internal/metrics"
+	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store/cache"
 	"doorbuster/store/gate"
@@ -21,41 +21,52 @@ import (
 // MaxCommands bounds one transaction.
 const MaxCommands = 1000
 
-// GateTimeout bounds a batch of calls to the gate, its wait in line included.
-const GateTimeout = 2500 * time.Millisecond
-
-// Store is one installation's data. Reads that need only one of its parts go
-// straight to that part; changes always go through [Store.Commit].
+// Store is one installation's data. Every change goes through [Store.Commit].
 type Store struct {
-	Ledger *ledger.Ledger
-	Gate   *gate.Gate
+	ledger *ledger.Ledger
+	gate   *gate.Gate
+	cache  *cache.Cache
+	cached families
 
 	log     *slog.Logger
 	metrics *metrics.Metrics
-	cache   *cache.Cache
-	cached  families
 
 	commits      *batch.Batcher[sale.Command, outcome]
 	publications *batch.Batcher[ledger.Commit, struct{}]
 	publishing   sync.WaitGroup
 	polls        *batch.Batcher[sale.OrderID, poll]
+
+	outdated context.Context // ends when the data turns out to be a later release's
 }
 
-// New returns the store of a migrated ledger.
-func New(l *ledger.Ledger, client redis.UniversalClient, installation string, m *metrics.Metrics, log *slog.Logger) (*Store, error) {
-	g, err := gate.New(client, installation)
+// New returns the store on servers whose database has been migrated. It does no I/O.
+func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Logger) (*Store, error) {
+	g, err := gate.New(servers.Redis, installation)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{Ledger: l, Gate: g, log: log, metrics: m, cache: cache.New(client, installation, m.Cache, log)}
-	s.cached = newFamilies(s.cache, l)
+	s := &Store{ledger: servers.ledger, gate: g, log: log, metrics: m}
+	s.cache = cache.New(servers.Redis, installation, m.Cache, log)
+	s.cached = newFamilies(s.cache, s.ledger)
+
 	// With many busy sales, few transactions at once make each of them large.
-	// A commit may have to outwait a frozen process's hold on the sale's lock.
-	s.commits = batch.New(batch.Limits{Size: MaxCommands, Waiting: 128, Running: 2, Timeout: 10 * time.Second}, s.commit)
-	s.publications = batch.New(batch.Limits{Size: 8, Waiting: 8, Timeout: GateTimeout}, s.publish)
-	s.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 32, Timeout: GateTimeout}, s.poll)
+	s.commits = batch.New(batch.Limits{Size: MaxCommands, Waiting: 128, Running: 2, Timeout: timing.Commit}, s.commit)
+	s.publications = batch.New(batch.Limits{Size: 8, Waiting: 8, Timeout: timing.Gate}, s.publish)
+	s.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 32, Timeout: timing.Gate}, s.poll)
+
+	for _, reason := range []sale.Code{sale.SoldOut, sale.LimitReached, sale.SaleEnded, sale.Rejected} {
+		m.Rollbacks.WithLabelValues(string(reason)) // so that the first one shows as an increase
+	}
+	outdated, retire := context.WithCancelCause(context.Background())
+	s.outdated = outdated
+	s.ledger.OnLaterVersion = func() { retire(codec.ErrLaterVersion) }
+	s.gate.OnLaterVersion = s.ledger.OnLaterVersion
 	return s, nil
 }
+
+// Outdated returns a context that ends, for good, when the store meets the data of a later release. It then
+// reserves and commits nothing more. The context's cause says so.
+func (s *Store) Outdated() context.Context { return s.outdated }
 
 // Wait returns when the work in hand is done. Call it after the last use.
 func (s *Store) Wait() {

@@ -10,7 +10,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/codec"
-	"doorbuster/sale"
 )
 
 // RecordOrders is the type of the one task. It carries a batch of
@@ -34,12 +33,13 @@ func NewQueue(client redis.UniversalClient, installation string) *Queue {
 	return &Queue{Name: "orders-" + installation, redis: client, client: asynq.NewClientFromRedisClient(client)}
 }
 
-// Enqueue adds one task with all the reservations, of which each sale's should
-// stand together. After an error the task may exist all the same, which is
-// harmless: recording twice changes nothing.
-func (q *Queue) Enqueue(ctx context.Context, orders []sale.Order) error {
-	task := asynq.NewTask(RecordOrders, codec.AppendTask(make([]byte, 0, 128*len(orders)), orders))
-	_, err := q.client.EnqueueContext(ctx, task, asynq.Queue(q.Name), asynq.Timeout(timeout), asynq.MaxRetry(retries))
+// Enqueue adds one task. After an error it may exist all the same, which is harmless: recording twice changes
+// nothing.
+func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
+	const usualOrder = 128 // bytes
+	payload := codec.AppendTask(make([]byte, 0, usualOrder*len(task.Orders)), task)
+	options := []asynq.Option{asynq.Queue(q.Name), asynq.Timeout(timeout), asynq.MaxRetry(retries)}
+	_, err := q.client.EnqueueContext(ctx, asynq.NewTask(RecordOrders, payload), options...)
 	if err != nil {
 		return fmt.Errorf("enqueueing orders: %w", err)
 	}

@@ -25,13 +25,22 @@ func (brake) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPi
 func (b brake) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		err := next(ctx, cmd)
-		script := cmd.Name() == "evalsha" || cmd.Name() == "eval"
-		empty := errors.Is(err, redis.Nil)
-		if script && err != nil && (!empty || b.resting.Load()) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
+		if b.shouldWait(cmd, err) {
 			time.Sleep(250 * time.Millisecond)
 		}
 		return err
 	}
+}
+
+func (b brake) shouldWait(cmd redis.Cmder, err error) bool {
+	isScript := cmd.Name() == "evalsha" || cmd.Name() == "eval"
+	switch {
+	case !isScript || err == nil || redis.HasErrorPrefix(err, "NOSCRIPT"):
+		return false
+	case errors.Is(err, redis.Nil): // the queue is empty
+		return b.resting.Load()
+	}
+	return true
 }
 
 // queueLog gives asynq's lines one message, so that repeats are thinned out.

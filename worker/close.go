@@ -6,38 +6,35 @@ import (
 
 	"doorbuster/sale"
 	"doorbuster/store"
-	"doorbuster/store/gate"
 )
-
-// CloseDelay is how long a sale stays merely ended. If Redis has just lost the
-// last reservations, their doors hand them in meanwhile.
-const CloseDelay = 5 * time.Second
 
 // Closer closes out sales that have ended and have nothing queued or unpaid.
 type Closer struct {
 	Store *store.Store
-	Delay time.Duration
+	Delay time.Duration // for which a sale stays merely ended
+}
+
+// Loop returns the closer's schedule.
+func (c *Closer) Loop() Loop {
+	return Loop{Name: "close", Interval: time.Second, Timeout: time.Minute, RunOnce: c.RunOnce}
 }
 
 // RunOnce makes one pass.
 func (c *Closer) RunOnce(ctx context.Context) error {
-	live, err := c.Store.Ledger.Live(ctx)
+	live, err := c.Store.LiveSales(ctx)
 	if err != nil {
 		return err
 	}
-	return forEach(live, func(s sale.Sale) error {
-		if s.Rehearsal && time.Since(s.EndsAt) > time.Minute {
-			return c.Store.RemoveRehearsal(ctx, s.Slug) // whoever ran it has not
-		}
-		if s.Rehearsal || s.Restored || s.Totals.Unpaid > 0 || time.Now().Before(s.EndsAt) {
-			return nil
-		}
-		// One script reads all of this, so no reservation can slip in between.
-		view, err := c.Store.Gate.Look(ctx, s.Slug)
-		if err != nil || view.Phase != gate.Ready || view.Queued > 0 || view.Now.Before(view.EndsAt.Add(c.Delay)) {
-			return err
-		}
-		_, err = c.Store.Do(ctx, s.Slug, sale.Close{At: view.Position})
-		return err
-	})
+	return forEach(live, func(s sale.Sale) error { return c.close(ctx, s) })
+}
+
+func (c *Closer) close(ctx context.Context, s sale.Sale) error {
+	sinceEnd := time.Since(s.EndsAt)
+	switch {
+	case s.Rehearsal && sinceEnd > time.Minute:
+		return c.Store.RemoveRehearsal(ctx, s.Slug) // whoever ran it has not
+	case s.Rehearsal || s.Restored || s.Totals.Unpaid > 0 || sinceEnd < 0:
+		return nil
+	}
+	return c.Store.CloseIfOver(ctx, s.Slug, c.Delay)
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
+	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store"
-	"doorbuster/store/ledger"
 	"doorbuster/worker/webhook"
 )
 
@@ -25,43 +27,51 @@ type Deliverer struct {
 	Webhook *webhook.Sender
 }
 
+// Loop returns the deliverer's schedule.
+func (d *Deliverer) Loop() Loop {
+	return Loop{Name: "deliver", Interval: 500 * time.Millisecond, Timeout: 5 * time.Minute, RunOnce: d.RunOnce}
+}
+
 // RunOnce makes one pass.
 func (d *Deliverer) RunOnce(ctx context.Context) error {
-	slugs, err := d.Store.Ledger.Undelivered(ctx)
+	slugs, err := d.Store.Undelivered(ctx)
 	if err != nil {
 		return err
 	}
 	return forEach(slugs, func(slug string) error {
-		turn, err := d.Store.Ledger.Claim(ctx, slug, deliveryLease)
-		if err == nil {
-			err = d.deliver(ctx, slug, turn)
+		if err := d.deliver(ctx, slug); !errors.Is(err, store.ErrTaken) {
+			return err
 		}
-		if errors.Is(err, ledger.ErrTaken) {
-			return nil
-		}
-		return err
+		return nil
 	})
 }
 
-// deliver sends for about a second, and then lets the other sales have a turn.
-func (d *Deliverer) deliver(ctx context.Context, slug string, turn *ledger.Delivery) error {
+// deliver sends for one turn, and then lets the other sales have theirs.
+func (d *Deliverer) deliver(ctx context.Context, slug string) error {
+	turn, err := d.Store.ClaimDelivery(ctx, slug, deliveryLease)
+	if err != nil {
+		return err
+	}
 	var events []sale.Event
-	for start := time.Now(); time.Since(start) < time.Second; {
+	for start := time.Now(); time.Since(start) < timing.Turn; {
 		if len(events) == 0 {
-			read, next, err := d.Store.Ledger.Events(ctx, slug, turn.Sent, eventsAtOnce)
+			var next sale.Cursor
+			events, next, err = d.Store.Events(ctx, slug, turn.Sent, eventsAtOnce)
 			if err != nil {
 				return err
 			}
-			if events = read; len(events) == 0 {
+			if len(events) == 0 {
 				turn.Sent = next
 				break
 			}
 		}
 		sent, err := d.Webhook.Send(ctx, events)
 		if err != nil {
-			return errors.Join(fmt.Errorf("sending events of %s: %w", slug, err), pause(ctx, turn))
+			return errors.Join(fmt.Errorf("sending events of %s: %w", slug, err), backOff(ctx, turn))
 		}
-		turn.Sent, turn.Failures, events = events[sent-1].After, 0, events[sent:]
+		turn.Sent = events[sent-1].After
+		turn.Failures = 0
+		events = events[sent:]
 		if err := turn.Save(ctx, deliveryLease); err != nil {
 			return err
 		}
@@ -69,11 +79,15 @@ func (d *Deliverer) deliver(ctx context.Context, slug string, turn *ledger.Deliv
 	return turn.Finish(ctx)
 }
 
-// pause keeps every worker from the sale for 1 s, and twice as long after each
-// further failure, up to a minute. It does so even if this worker is stopping.
-func pause(ctx context.Context, turn *ledger.Delivery) error {
+// backOff keeps every worker from the sale for 1 s, and twice as long after each further failure, up to a
+// minute. It does so even if this worker is stopping.
+func backOff(ctx context.Context, turn *store.Delivery) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
+	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: time.Minute}
+	for range turn.Failures { // which other workers may have had
+		pauses.NextBackOff()
+	}
 	turn.Failures++
-	return turn.Save(ctx, min(time.Second<<min(turn.Failures-1, 6), time.Minute))
+	return turn.Save(ctx, pauses.NextBackOff())
 }

@@ -2,50 +2,31 @@ package worker
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync/atomic"
+	"time"
 
 	"doorbuster/store"
-	"doorbuster/store/gate"
 )
 
-// Follower brings each live sale's gate up to its journal's head, rebuilding it
-// if need be, and removes the gates of all other sales.
+// Follower brings each live sale's gate up to its journal's head, rebuilding it if need be, and removes the
+// gates of all other sales.
 type Follower struct {
 	Store *store.Store
 
 	noSales atomic.Bool // none was live at the last pass
 }
 
+// Loop returns the follower's schedule. A pass may have to record a whole backlog before it discards a gate.
+func (f *Follower) Loop() Loop {
+	return Loop{Name: "follow", Interval: 500 * time.Millisecond, Timeout: 5 * time.Minute, RunOnce: f.RunOnce}
+}
+
 // RunOnce makes one pass.
 func (f *Follower) RunOnce(ctx context.Context) error {
-	registered, err := f.Store.Gate.Registered(ctx)
+	survey, err := f.Store.Survey(ctx)
 	if err != nil {
 		return err
 	}
-	live, err := f.Store.Ledger.Live(ctx)
-	if err != nil {
-		return err
-	}
-	f.noSales.Store(len(live) == 0)
-	due := make(map[string]bool, len(registered))
-	for _, slug := range registered {
-		due[slug] = true
-	}
-	slugs := make([]string, len(live))
-	for i, s := range live {
-		slugs[i] = s.Slug
-	}
-	for i, at := range f.Store.Gate.Standings(ctx, slugs) {
-		if !due[slugs[i]] {
-			if err := f.Store.Gate.Register(ctx, slugs[i]); err != nil {
-				return err
-			}
-		}
-		if due[slugs[i]] = true; at.Phase == gate.Ready && at.Position == live[i].Head {
-			delete(due, slugs[i])
-		}
-	}
-	return forEach(slices.Collect(maps.Keys(due)), func(slug string) error { return f.Store.Follow(ctx, slug) })
+	f.noSales.Store(survey.Live == 0)
+	return forEach(survey.OutOfStep, func(slug string) error { return f.Store.Follow(ctx, slug) })
 }

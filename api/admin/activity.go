@@ -3,7 +3,6 @@ package admin
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
@@ -11,54 +10,81 @@ import (
 )
 
 func (a *admin) routeActivity() {
-	rest.Route(a.router, rest.Operation("get-activity", "GET /v1/sales/{sale}/activity", "Get orders a second, and refusals by cause"), a.getActivity)
-	rest.Route(a.router, rest.Operation("get-log", "GET /v1/sales/{sale}/log", "Get who has lately changed what"), a.getLog)
+	activity := rest.Operation("get-activity", "GET /v1/sales/{sale}/activity",
+		"Get orders a second, and refusals by cause")
+	rest.Route(a.router, activity, a.getActivity)
+
+	log := rest.Operation("get-log", "GET /v1/sales/{sale}/log", "Get who has lately changed what")
+	rest.Route(a.router, log, a.getLog)
 }
 
 func (a *admin) getActivity(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Activity], error) {
-	from, orders, err := a.store.Ledger.Pace(ctx, in.Sale, 120)
+	activity, err := a.store.Activity(ctx, in.Sale)
+	document := wire.Activity{From: wire.Time(activity.From), Orders: activity.Orders, Refusals: activity.Refusals}
+	return rest.Answer(document, err)
+}
+
+func (a *admin) getLog(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Log], error) {
+	entries, err := a.store.Log(ctx, in.Sale)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	refusals, err := a.store.Gate.Refusals(ctx, in.Sale)
-	if err != nil {
-		a.log.Warn("showing a sale without its refusals", "sale", in.Sale, "error", err)
-	}
-	return rest.Answer(wire.Activity{From: wire.Time(from), Orders: orders, Refusals: refusals}, nil)
-}
-
-// getLog gives one line to all the items that came with the sale, and one to each
-// run of orders that were cancelled together.
-func (a *admin) getLog(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Log], error) {
-	entries, err := a.store.Ledger.Log(ctx, in.Sale)
-	var log []wire.Step
-	var run int
+	var log logLines
 	for _, e := range entries {
 		for i := len(e.Changes) - 1; i >= 0; i-- {
-			c := &e.Changes[i]
-			step := wire.Step{At: wire.Time(e.At), Type: c.Kind, By: c.By, Note: c.Note, Detail: c.Buyer}
-			switch last := len(log) - 1; {
-			case !c.Administrative(), c.Kind == sale.PaymentRefundDue, e.Seq == 1 && i > 0:
-				continue
-			case c.Kind == sale.StockChanged && i+1 < len(e.Changes) && e.Changes[i+1].Kind == sale.OrderCancelled && c.By == e.Changes[i+1].By && c.By.IsOperator():
-				continue
-			case c.Kind == sale.OrderCancelled && last >= 0 && log[last].Type == c.Kind && log[last].By == c.By && log[last].Note == c.Note:
-				run++
-				log[last].Detail = fmt.Sprintf("%d orders", run)
-				continue
-			case c.Kind == sale.OrderCancelled:
-				run, step.Detail = 1, string(c.Order.ID)
-			case c.Kind == sale.SaleCreated:
-				step.Detail = fmt.Sprintf("with %d items", len(e.Changes)-1)
-			case c.Kind == sale.StockChanged:
-				step.Detail = fmt.Sprintf("%s: %+d, to %d", c.Item.SKU, c.Delta, c.Item.Stock)
-			case c.Item != nil:
-				step.Detail = c.Item.SKU
+			if hasALine(e, i) {
+				log.add(e, &e.Changes[i])
 			}
-			log = append(log, step)
 		}
 	}
-	return rest.Answer(wire.Log{Log: log}, err)
+	return rest.Answer(wire.Log{Log: log.steps}, nil)
+}
+
+// hasALine reports whether an entry's change is shown. The items that came with the sale are not, nor is what
+// follows from cancelling an order.
+func hasALine(e sale.Entry, i int) bool {
+	c := &e.Changes[i]
+	cameWithSale := e.Seq == 1 && c.Kind == sale.ItemAdded
+	if !c.Administrative() || cameWithSale || c.Kind == sale.PaymentRefundDue {
+		return false
+	}
+	if c.Kind != sale.StockChanged || !c.By.IsOperator() || i+1 == len(e.Changes) {
+		return true
+	}
+	next := &e.Changes[i+1]
+	writtenOff := next.Kind == sale.OrderCancelled && next.By == c.By
+	return !writtenOff
+}
+
+// logLines gives one line to each run of orders that were cancelled together.
+type logLines struct {
+	steps []wire.Step
+	run   int // of the orders in the last line
+}
+
+func (l *logLines) add(e sale.Entry, c *sale.Change) {
+	if c.Kind == sale.OrderCancelled && len(l.steps) > 0 {
+		last := &l.steps[len(l.steps)-1]
+		if last.Type == c.Kind && last.By == c.By && last.Note == c.Note {
+			l.run++
+			last.Detail = fmt.Sprintf("%d orders", l.run)
+			return
+		}
+	}
+	l.run = 1
+	l.steps = append(l.steps, wire.Step{At: wire.Time(e.At), Type: c.Kind, By: c.By, Note: c.Note, Detail: detailOf(e, c)})
+}
+
+func detailOf(e sale.Entry, c *sale.Change) string {
+	switch {
+	case c.Kind == sale.OrderCancelled:
+		return string(c.Order.ID)
+	case c.Kind == sale.SaleCreated:
+		return fmt.Sprintf("with %d items", len(e.Changes)-1)
+	case c.Kind == sale.StockChanged:
+		return fmt.Sprintf("%s: %+d, to %d", c.Item.SKU, c.Delta, c.Item.Stock)
+	case c.Item != nil:
+		return c.Item.SKU
+	}
+	return c.Buyer
 }

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/semaphore"
 
 	"doorbuster/api/rest"
@@ -23,7 +22,7 @@ import (
 type Config struct {
 	Store   *store.Store
 	Queue   *tasks.Queue
-	Redis   redis.UniversalClient
+	Servers *store.Servers
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
 	Version string
@@ -47,18 +46,23 @@ func New(c Config) http.Handler {
 			Title: "Doorbuster admin", Version: c.Version, MaxBody: 4 << 20, Log: c.Log,
 			Description: "For operators, who send the admin key. The viewer key may only read.",
 		}),
-		store: c.Store, log: c.Log, origins: http.NewCrossOriginProtection(),
-		adminKey: rest.NewKey(c.AdminKey), viewerKey: rest.NewKey(c.ViewerKey), auditing: semaphore.NewWeighted(1),
+		store:     c.Store,
+		log:       c.Log,
+		origins:   http.NewCrossOriginProtection(),
+		adminKey:  rest.NewKey(c.AdminKey),
+		viewerKey: rest.NewKey(c.ViewerKey),
+		auditing:  semaphore.NewWeighted(1),
 	}
 	a.routeSales()
 	a.routeControls()
 	a.routeSupport()
+	a.routeCancellations()
 	a.routeActivity()
 	a.routeExports()
 	a.routeAudit()
 	a.routeHealth(c)
 	a.routeConsole()
-	a.routeQueues(c.Redis)
+	a.routeQueues(c.Servers.Redis)
 	rest.Route(a.router, rest.Operation("whoami", "GET /v1/whoami", "Get what the key may do"), whoami)
 	return a
 }
@@ -98,7 +102,8 @@ func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 	if !basic {
 		key = rest.Bearer(r)
 	}
-	reads := (r.Method == http.MethodGet || r.Method == http.MethodHead) && !strings.HasPrefix(r.URL.Path, "/debug/")
+	safeMethod := r.Method == http.MethodGet || r.Method == http.MethodHead
+	reads := safeMethod && !strings.HasPrefix(r.URL.Path, "/debug/")
 	switch {
 	case a.viewerKey.Matches(key) && reads:
 		return "", nil

@@ -6,15 +6,17 @@ import (
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
-	"doorbuster/store/audit"
 )
 
 // longWork bounds a request that reads or changes a whole sale.
 const longWork = 5 * time.Minute
 
 func (a *admin) routeAudit() {
-	rest.Route(a.router, rest.Slow(rest.Operation("audit", "GET /v1/sales/{sale}/audit", "Check orders against counters, journal and gate"), longWork), a.audit)
-	rest.Route(a.router, rest.Slow(rest.Operation("repair", "POST /v1/sales/{sale}/repair", "Rebuild the gate, and audit"), longWork), a.repair)
+	audit := rest.Operation("audit", "GET /v1/sales/{sale}/audit", "Check orders against counters, journal and gate")
+	rest.Route(a.router, rest.Slow(audit, longWork), a.audit)
+
+	repair := rest.Operation("repair", "POST /v1/sales/{sale}/repair", "Rebuild the gate, and audit")
+	rest.Route(a.router, rest.Slow(repair, longWork), a.repair)
 }
 
 // audit runs one at a time, which bounds its memory and its connections.
@@ -23,7 +25,7 @@ func (a *admin) audit(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.A
 		return nil, err
 	}
 	defer a.auditing.Release(1)
-	problems, err := audit.Run(ctx, a.store.Ledger, a.store.Gate, in.Sale)
+	problems, err := a.store.Audit(ctx, in.Sale)
 	return rest.Answer(wire.Audit{OK: len(problems) == 0, Problems: problems}, err)
 }
 

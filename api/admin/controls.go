@@ -1,10 +1,8 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"net/http"
-	"slices"
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
@@ -18,78 +16,102 @@ type ItemPath struct {
 }
 
 func (a *admin) routeControls() {
-	rest.Route(a.router, rest.Operation("change-sale", "PATCH /v1/sales/{sale}", "Change settings, pause, resume or end"), a.changeSale)
-	add := rest.Operation("add-item", "POST /v1/sales/{sale}/items", "Add an item")
-	add.DefaultStatus = http.StatusCreated
-	rest.Route(a.router, add, a.addItem)
-	rest.Route(a.router, rest.Operation("change-item", "PATCH /v1/sales/{sale}/items/{sku}", "Change or pause an item"), a.changeItem)
-	rest.Route(a.router, rest.Operation("change-stock", "POST /v1/sales/{sale}/items/{sku}/stock", "Change stock by a difference"), a.changeStock)
+	changeSale := rest.Operation("change-sale", "PATCH /v1/sales/{sale}", "Change settings, pause, resume or end")
+	rest.Route(a.router, changeSale, a.changeSale)
+
+	addItem := rest.Operation("add-item", "POST /v1/sales/{sale}/items", "Add an item")
+	addItem.DefaultStatus = http.StatusCreated
+	rest.Route(a.router, addItem, a.addItem)
+
+	changeItem := rest.Operation("change-item", "PATCH /v1/sales/{sale}/items/{sku}", "Change or pause an item")
+	rest.Route(a.router, changeItem, a.changeItem)
+
+	changeStock := rest.Operation("change-stock", "POST /v1/sales/{sale}/items/{sku}/stock",
+		"Change stock by a difference")
+	rest.Route(a.router, changeStock, a.changeStock)
 }
 
-func (a *admin) changeSale(ctx context.Context, in *struct {
+type changeSaleInput struct {
 	rest.SalePath
 	Body wire.SaleChange
-},
-) (*rest.Body[wire.Sale], error) {
+}
+
+func (a *admin) changeSale(ctx context.Context, in *changeSaleInput) (*rest.Body[wire.Sale], error) {
 	configure, err := in.Body.Configure()
-	if configure.By = operatorOf(ctx); err == nil {
-		_, err = a.store.Do(ctx, in.Sale, configure)
-	}
 	if err != nil {
+		return nil, err
+	}
+	configure.By = operatorOf(ctx)
+	if _, err := a.store.Do(ctx, in.Sale, configure); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.sale(ctx, in.Sale))
 }
 
-func (a *admin) addItem(ctx context.Context, in *struct {
+type addItemInput struct {
 	rest.SalePath
 	Body wire.NewItem
-},
-) (*rest.Body[wire.Item], error) {
-	return a.onItem(ctx, ItemPath{in.SalePath, in.Body.SKU}, sale.AddItem{By: operatorOf(ctx), Item: in.Body.Item()})
 }
 
-func (a *admin) changeItem(ctx context.Context, in *struct {
+func (a *admin) addItem(ctx context.Context, in *addItemInput) (*rest.Body[wire.Item], error) {
+	return a.onItem(ctx, in.Sale, in.Body.SKU, sale.AddItem{By: operatorOf(ctx), Item: in.Body.Item()})
+}
+
+type changeItemInput struct {
 	ItemPath
 	Body wire.ItemChange
-},
-) (*rest.Body[wire.Item], error) {
-	c := in.Body
-	return a.onItem(ctx, in.ItemPath, sale.ChangeItem{
-		By: operatorOf(ctx), SKU: in.SKU, Name: c.Name, Price: c.Price, LimitPerBuyer: c.LimitPerBuyer, Paused: c.Paused,
+}
+
+func (a *admin) changeItem(ctx context.Context, in *changeItemInput) (*rest.Body[wire.Item], error) {
+	return a.onItem(ctx, in.Sale, in.SKU, sale.ChangeItem{
+		By:            operatorOf(ctx),
+		SKU:           in.SKU,
+		Name:          in.Body.Name,
+		Price:         in.Body.Price,
+		LimitPerBuyer: in.Body.LimitPerBuyer,
+		Paused:        in.Body.Paused,
 	})
 }
 
-func (a *admin) changeStock(ctx context.Context, in *struct {
+type changeStockInput struct {
 	ItemPath
 	Key  string `header:"Idempotency-Key" required:"true" doc:"New for each change, and the same for each retry of it"`
 	Body wire.StockChange
-},
-) (*rest.Body[wire.Item], error) {
+}
+
+func (a *admin) changeStock(ctx context.Context, in *changeStockInput) (*rest.Body[wire.Item], error) {
 	adjust := sale.AdjustStock{
-		By: operatorOf(ctx), StockChange: sale.StockChange{SKU: in.SKU, Delta: in.Body.Delta}, Key: in.Key, Note: in.Body.Note,
+		By:          operatorOf(ctx),
+		StockChange: sale.StockChange{SKU: in.SKU, Delta: in.Body.Delta},
+		Key:         in.Key,
+		Note:        in.Body.Note,
 	}
 	if err := adjust.Check(); err != nil {
 		return nil, err
 	}
-	return a.onItem(ctx, in.ItemPath, adjust)
+	return a.onItem(ctx, in.Sale, in.SKU, adjust)
 }
 
 // onItem runs a command, and answers with the item as it then is.
-func (a *admin) onItem(ctx context.Context, path ItemPath, command sale.Command) (*rest.Body[wire.Item], error) {
-	if err := sale.CheckName("sku", path.SKU); err != nil {
+func (a *admin) onItem(ctx context.Context, slug, sku string, command sale.Command) (*rest.Body[wire.Item], error) {
+	if err := sale.CheckName("sku", sku); err != nil {
 		return nil, err
 	}
-	if _, err := a.store.Do(ctx, path.Sale, command); err != nil {
+	if _, err := a.store.Do(ctx, slug, command); err != nil {
 		return nil, err
 	}
-	return rest.Answer(a.item(ctx, path))
+	return rest.Answer(a.item(ctx, slug, sku))
 }
 
-func (a *admin) item(ctx context.Context, path ItemPath) (wire.Item, error) {
-	s, err := a.sale(ctx, path.Sale)
-	if i := slices.IndexFunc(s.Items, func(i wire.Item) bool { return i.SKU == path.SKU }); i >= 0 {
-		return s.Items[i], err
+func (a *admin) item(ctx context.Context, slug, sku string) (wire.Item, error) {
+	s, err := a.sale(ctx, slug)
+	if err != nil {
+		return wire.Item{}, err
 	}
-	return wire.Item{}, cmp.Or[error](err, sale.ErrItemNotFound)
+	for _, item := range s.Items {
+		if item.SKU == sku {
+			return item, nil
+		}
+	}
+	return wire.Item{}, sale.ErrItemNotFound
 }

@@ -11,20 +11,28 @@ import (
 	"doorbuster/api/doctor"
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
+	"doorbuster/store"
+	"doorbuster/tasks"
 )
 
 func (a *admin) routeHealth(c Config) {
 	stores := prometheus.NewRegistry()
-	stores.MustRegister(doctor.Vitals{Ledger: c.Store.Ledger, Gate: c.Store.Gate, Queue: c.Queue})
-	a.router.HandleFunc("GET /metrics",
-		promhttp.HandlerFor(prometheus.Gatherers{c.Metrics.Registry, stores}, promhttp.HandlerOpts{MaxRequestsInFlight: 4}).ServeHTTP)
+	stores.MustRegister(doctor.Vitals{Store: c.Store, Queue: c.Queue})
+	gatherers := prometheus.Gatherers{c.Metrics.Registry, stores}
+	scrape := promhttp.HandlerFor(gatherers, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
+	a.router.HandleFunc("GET /metrics", scrape.ServeHTTP)
 
 	a.router.HandleFunc("GET /debug/pprof/", pprof.Index) // with no cmdline, since a flag may hold a secret
 	a.router.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	a.router.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
 
-	rest.Route(a.router, rest.Slow(rest.Operation("doctor", "GET /v1/doctor", "Check the deployment before a sale"), 30*time.Second),
-		func(ctx context.Context, _ *struct{}) (*rest.Body[wire.Checkup], error) {
-			return rest.Answer(doctor.Examine(ctx, c.Store.Ledger, c.Redis), nil)
-		})
+	patient := doctor.Patient{
+		Servers: c.Servers,
+		Open:    func(string) (*store.Store, *tasks.Queue, error) { return c.Store, c.Queue, nil },
+	}
+	examine := func(ctx context.Context, _ *struct{}) (*rest.Body[wire.Checkup], error) {
+		return rest.Answer(doctor.Examine(ctx, patient), nil)
+	}
+	op := rest.Operation("doctor", "GET /v1/doctor", "Check the deployment before a sale")
+	rest.Route(a.router, rest.Slow(op, 30*time.Second), examine)
 }

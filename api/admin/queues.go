@@ -22,7 +22,9 @@ func (c ownClient) MakeRedisClient() any { return c.client }
 // our client, and has no Prometheus address, since it pastes input into PromQL.
 func (a *admin) routeQueues(client redis.UniversalClient) {
 	options := asynqmon.Options{
-		RootPath: "/queues", RedisConnOpt: ownClient{client}, PayloadFormatter: asynqmon.PayloadFormatterFunc(tasks.Describe),
+		RootPath:         "/queues",
+		RedisConnOpt:     ownClient{client},
+		PayloadFormatter: asynqmon.PayloadFormatterFunc(tasks.Describe),
 	}
 	forOperators := asynqmon.New(options)
 	options.ReadOnly = true

@@ -23,13 +23,17 @@ type created struct {
 func (a *admin) routeSales() {
 	create := rest.Operation("create-sale", "POST /v1/sales", "Create a sale; the same sale again is a 200")
 	create.DefaultStatus = http.StatusCreated
-	rest.Route(a.router, create, a.createSale)
+	rest.Route(a.router, rest.Slow(create, longWork), a.createSale) // it may have thousands of items
+
 	rest.Route(a.router, rest.Operation("list-sales", "GET /v1/sales", "List the sales, newest first"), a.listSales)
 	rest.Route(a.router, rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale"), a.getSale)
-	rest.Route(a.router, rest.Slow(rest.Operation("delete-rehearsal", "DELETE /v1/sales/{sale}", "Delete a rehearsal"), longWork),
-		func(ctx context.Context, in *rest.SalePath) (*struct{}, error) {
-			return nil, a.store.RemoveRehearsal(ctx, in.Sale)
-		})
+
+	remove := rest.Operation("delete-rehearsal", "DELETE /v1/sales/{sale}", "Delete a rehearsal")
+	rest.Route(a.router, rest.Slow(remove, longWork), a.deleteRehearsal)
+}
+
+func (a *admin) deleteRehearsal(ctx context.Context, in *rest.SalePath) (*struct{}, error) {
+	return nil, a.store.RemoveRehearsal(ctx, in.Sale)
 }
 
 func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale }) (*created, error) {
@@ -50,11 +54,12 @@ func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale })
 	return out, err
 }
 
-func (a *admin) listSales(ctx context.Context, in *struct {
+type listSalesInput struct {
 	Brief bool `query:"brief" doc:"Leave out the items and the number of queued orders"`
-},
-) (*rest.Body[wire.Sales], error) {
-	sales, err := a.store.Ledger.Sales(ctx)
+}
+
+func (a *admin) listSales(ctx context.Context, in *listSalesInput) (*rest.Body[wire.Sales], error) {
+	sales, err := a.store.Sales(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +75,8 @@ func (a *admin) listSales(ctx context.Context, in *struct {
 			return err
 		})
 	}
-	return rest.Answer(list, group.Wait())
+	err = group.Wait()
+	return rest.Answer(list, err)
 }
 
 func (a *admin) getSale(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Sale], error) {
@@ -89,7 +95,10 @@ func summary(s sale.Sale, now time.Time) wire.Sale {
 
 func saleOf(o store.Overview) wire.Sale {
 	s := summary(o.Sale, o.Now())
-	s.Queued, s.Waited = o.Gate.Queued, o.Gate.Waited.Seconds()
-	s.Items = wire.Each(o.Items, func(item sale.Stocked) wire.Item { return wire.ItemOf(item, o.Units(item).Available()) })
+	s.Queued = o.Backlog().Orders
+	s.Waited = o.Backlog().Waited.Seconds()
+	for _, item := range o.Items {
+		s.Items = append(s.Items, wire.ItemOf(item, o.Units(item).Available()))
+	}
 	return s
 }

@@ -6,108 +6,150 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"doorbuster/internal/wire"
-	"doorbuster/store/gate"
-	"doorbuster/store/ledger"
+	"doorbuster/store"
 	"doorbuster/tasks"
 )
 
+// Patient is what the doctor examines.
+type Patient struct {
+	Servers *store.Servers
+	// Open returns the store and the queue of the installation with that id.
+	Open func(installation string) (*store.Store, *tasks.Queue, error)
+}
+
 type examination struct {
 	wire.Checkup
-	ledger *ledger.Ledger
-	redis  redis.UniversalClient
+	servers *store.Servers
+	masters []store.RedisServer
+	store   *store.Store
+	queue   *tasks.Queue
 }
 
 // Examine checks the stores and what runs on them. It changes nothing.
-func Examine(ctx context.Context, l *ledger.Ledger, client redis.UniversalClient) wire.Checkup {
+func Examine(ctx context.Context, p Patient) wire.Checkup {
 	ctx, cancel := context.WithTimeout(ctx, 25*time.Second)
 	defer cancel()
-	e := &examination{Checkup: wire.Checkup{OK: true}, ledger: l, redis: client}
-	mysqlUp, masters := e.checkMySQL(ctx), e.checkRedis(ctx)
-	if !mysqlUp || masters == nil {
+	e := &examination{Checkup: wire.Checkup{OK: true}, servers: p.Servers}
+	mysqlUp := e.checkMySQL(ctx)
+	redisUp := e.checkRedis(ctx)
+	if !mysqlUp || !redisUp {
 		return e.Checkup
 	}
-	installation, err := l.Installation(ctx)
+	installation, err := p.Servers.Installation(ctx)
 	if err != nil {
-		e.find("schema", wire.Failure, false, err.Error(), "Start doorbuster serve, api or worker, which creates the tables.")
+		e.fail("schema", err, "Start doorbuster serve, api or worker, which creates the tables.")
 		return e.Checkup
 	}
-	if err := e.checkWork(ctx, tasks.NewQueue(client, installation), masters); err != nil {
-		e.find("stores", wire.Failure, false, err.Error(), "A store stopped answering. Run this again.")
+	if e.store, e.queue, err = p.Open(installation); err != nil {
+		e.fail("stores", err, "Run this again.")
+		return e.Checkup
+	}
+	for _, check := range []func(context.Context) error{e.checkWorkers, e.checkQueue, e.checkWebhook, e.checkMemory} {
+		if err := check(ctx); err != nil {
+			e.fail("stores", err, "Run this again once the cause is gone.")
+			break
+		}
 	}
 	return e.Checkup
 }
 
-// find notes a check, which has that level and advice unless all is well.
-func (e *examination) find(check string, level wire.Level, well bool, detail, advice string) {
-	if well {
-		level, advice = wire.Fine, ""
-	}
-	e.OK = e.OK && level != wire.Failure
-	e.Findings = append(e.Findings, wire.Finding{Check: check, Level: level, Detail: detail, Advice: advice})
+// check is one thing that should hold.
+type check struct {
+	name   string
+	holds  bool
+	detail string
+	// What is found if it does not hold:
+	level  wire.Level
+	advice string
 }
 
-func (e *examination) checkWork(ctx context.Context, queue *tasks.Queue, masters []gate.Server) error {
-	workers, err := queue.Workers()
+func (e *examination) note(c check) {
+	finding := wire.Finding{Check: c.name, Level: wire.Fine, Detail: c.detail}
+	if !c.holds {
+		finding.Level = c.level
+		finding.Advice = c.advice
+	}
+	if finding.Level == wire.Failure {
+		e.OK = false
+	}
+	e.Findings = append(e.Findings, finding)
+}
+
+func (e *examination) fail(name string, err error, advice string) {
+	e.note(check{name: name, detail: err.Error(), level: wire.Failure, advice: advice})
+}
+
+func (e *examination) checkWorkers(context.Context) error {
+	workers, err := e.queue.Workers()
 	if err != nil {
 		return err
 	}
-	e.find("workers", wire.Failure, workers > 0, fmt.Sprintf("%d alive", workers),
-		"Start doorbuster worker. Without one, orders stay queued and none expires.")
-	paused, err := queue.Paused(ctx)
+	e.note(check{
+		name:   "workers",
+		holds:  workers > 0,
+		detail: fmt.Sprintf("%d alive", workers),
+		level:  wire.Failure,
+		advice: "Start doorbuster worker. Without one, orders stay queued and none expires.",
+	})
+	return nil
+}
+
+func (e *examination) checkQueue(ctx context.Context) error {
+	paused, err := e.queue.Paused(ctx)
 	if err != nil {
 		return err
 	}
-	e.find("queue", wire.Failure, !paused, map[bool]string{true: "paused", false: "running"}[paused],
-		"Resume it at /queues/ on the admin listener. Until then orders stay queued.")
-	if err := e.checkWebhook(ctx); err != nil {
-		return err
+	state := "running"
+	if paused {
+		state = "paused"
 	}
-	return e.checkMemory(ctx, masters)
+	e.note(check{
+		name:   "queue",
+		holds:  !paused,
+		detail: state,
+		level:  wire.Failure,
+		advice: "Resume it at /queues/ on the admin listener. Until then orders stay queued.",
+	})
+	return nil
 }
 
 func (e *examination) checkWebhook(ctx context.Context) error {
-	used, err := e.ledger.WebhookUsed(ctx)
+	used, err := e.store.WebhookUsed(ctx)
 	if err != nil {
 		return err
 	}
 	if !used {
-		e.find("webhook", wire.Warning, false, "no worker has sent any",
-			"If your shop expects webhooks and a sale exists, give the workers DOORBUSTER_WEBHOOK_URL.")
+		e.note(check{
+			name:   "webhook",
+			detail: "no worker has sent any",
+			level:  wire.Warning,
+			advice: "If your shop expects webhooks and a sale exists, give the workers DOORBUSTER_WEBHOOK_URL.",
+		})
 		return nil
 	}
-	lag, err := e.ledger.WebhookLag(ctx)
-	e.find("webhook", wire.Warning, lag < 30*time.Second, fmt.Sprintf("the oldest undelivered event has waited %v", lag.Round(time.Second)),
-		"Mend the receiver; a worker's log says what it answers. No event is lost meanwhile.")
-	return err
-}
-
-// bytesPerOrder has room for long buyer ids, and for the queue's copy of a backlog.
-const bytesPerOrder = 500
-
-// checkMemory supposes that each unit left on sale becomes an order of its own,
-// and that in a cluster they all fall on the fullest node.
-func (e *examination) checkMemory(ctx context.Context, masters []gate.Server) error {
-	live, err := e.ledger.Live(ctx)
+	lag, err := e.store.WebhookLag(ctx)
 	if err != nil {
 		return err
 	}
-	var units int64
-	for _, s := range live {
-		catalogue, err := e.ledger.Catalogue(ctx, s.Slug)
-		if err != nil {
-			return err
-		}
-		for _, item := range catalogue.Items {
-			units += item.Available()
-		}
-	}
-	detail, enough := fmt.Sprintf("%d units on sale may need %d MB", units, (units*bytesPerOrder+1e6-1)/1e6), true
-	if free, known := leastFree(masters); known {
-		detail, enough = fmt.Sprintf("%s, and %d MB are free", detail, free/1e6), units*bytesPerOrder <= free
-	}
-	e.find("Redis memory", wire.Warning, enough, detail, "Raise maxmemory, or give Redis a larger machine. When it is full, new orders get 503.")
+	e.note(check{
+		name:   "webhook",
+		holds:  lag < 30*time.Second,
+		detail: fmt.Sprintf("the oldest undelivered event has waited %v", lag.Round(time.Second)),
+		level:  wire.Warning,
+		advice: "Mend the receiver; a worker's log says what it answers. No event is lost meanwhile.",
+	})
 	return nil
+}
+
+// checkClock compares a server's time, which has just been read, with ours.
+func (e *examination) checkClock(server string, theirs time.Time, level wire.Level) {
+	skew := time.Since(theirs).Abs()
+	e.note(check{
+		name:   server + " clock",
+		holds:  skew < time.Second,
+		detail: fmt.Sprintf("%v from this machine's", skew.Round(time.Millisecond)),
+		level:  level,
+		advice: "Run NTP on every machine. Redis's clock opens a sale, and the workers' clocks expire orders.",
+	})
 }

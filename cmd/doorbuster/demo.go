@@ -12,14 +12,13 @@ import (
 	"doorbuster/cmd/doorbuster/app"
 	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/cmd/doorbuster/embedded"
-	"doorbuster/store/gate"
-	"doorbuster/store/ledger"
+	"doorbuster/store"
 )
 
 type demoCommand struct {
 	Exit        bool   `env:"DOORBUSTER_DEMO_EXIT" help:"Stop after the sample sale"`
-	Listen      string `env:"DOORBUSTER_LISTEN" placeholder:"ADDRESS" help:"The door's address (127.0.0.1:8080 if that is free)"`
-	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" placeholder:"ADDRESS" help:"The admin listener's address (127.0.0.1:8081 if that is free)"`
+	Listen      string `env:"DOORBUSTER_LISTEN" placeholder:"ADDRESS" help:"The door's address (127.0.0.1:8080 if free)"`
+	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" placeholder:"ADDRESS" help:"The admin's address (127.0.0.1:8081 if free)"`
 }
 
 // demo is a running demo, with the secrets that it made for itself.
@@ -45,22 +44,30 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	defer redis.Close()
 
 	d := demo{signer: client.Signer{Secret: newSecret(), Lifetime: 24 * time.Hour}}
-	d.admin.Key, d.backend.Key = newSecret(), newSecret()
+	d.admin.Key = newSecret()
+	d.backend.Key = newSecret()
 	running, err := app.Start(ctx, app.Config{
-		Stores: app.Stores{RedisURL: redis.URL, RedisMode: gate.Single}, Ledger: ledger.OpenSQLite(db),
-		Admin: app.Admin{AdminListen: address(ctx, c.AdminListen, "127.0.0.1:8081"), AdminKey: d.admin.Key},
+		Stores: app.Stores{RedisURL: redis.URL, RedisMode: store.Single},
+		SQLite: db,
+		Admin:  app.Admin{AdminListen: address(ctx, c.AdminListen, "127.0.0.1:8081"), AdminKey: d.admin.Key},
 		Door: &app.Door{
-			Listen: address(ctx, c.Listen, "127.0.0.1:8080"), APIKey: d.backend.Key, Tokens: app.Tokens{JWTSecret: d.signer.Secret},
-			MaxQueued: 100_000, BuyerRate: 20,
+			Listen:      address(ctx, c.Listen, "127.0.0.1:8080"),
+			APIKey:      d.backend.Key,
+			Tokens:      app.Tokens{JWTSecret: d.signer.Secret},
+			MaxQueued:   100_000,
+			BuyerRate:   20,
 			CORSOrigins: []string{"http://127.0.0.1:3000"}, // the example storefront
 		},
-		Worker: &app.Worker{}, Log: logging{LogLevel: slog.LevelWarn}.logger(), Version: versionName(),
+		Worker:  &app.Worker{},
+		Log:     logging{LogLevel: slog.LevelWarn}.logger(),
+		Version: versionName(),
 	})
 	if err != nil {
 		return err
 	}
 	defer running.Stop()
-	d.admin.URL, d.backend.URL = running.AdminURL(), running.DoorURL()
+	d.admin.URL = running.AdminURL()
+	d.backend.URL = running.DoorURL()
 
 	if err := d.holdSale(ctx); err != nil || c.Exit {
 		return err
@@ -80,8 +87,10 @@ func address(ctx context.Context, given, usual string) string {
 	if given != "" {
 		return given
 	}
-	if socket, err := new(net.ListenConfig).Listen(ctx, "tcp", usual); err == nil && socket.Close() == nil {
-		return usual
+	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", usual)
+	if err != nil {
+		return "127.0.0.1:0"
 	}
-	return "127.0.0.1:0"
+	defer socket.Close()
+	return usual
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 
 	"doorbuster/api/doctor"
@@ -43,13 +42,10 @@ func (c *doctorCommand) examine(ctx context.Context) (wire.Checkup, error) {
 	if c.MySQLDSN == "" && c.RedisURL == "" {
 		return client.Get[wire.Checkup](ctx, c.Remote.client(), client.Path("doctor"))
 	}
-	ledger, redis, err := c.Open(nil, logging{LogLevel: slog.LevelError}.logger())
+	connection, err := app.Dial(c.Stores, nil, logging{LogLevel: slog.LevelError}.logger())
 	if err != nil {
 		return wire.Checkup{}, badInput{err}
 	}
-	checkup := doctor.Examine(ctx, ledger, redis)
-	if err := errors.Join(ledger.Close(), redis.Close()); err != nil {
-		return checkup, fmt.Errorf("closing connections: %w", err)
-	}
-	return checkup, nil
+	defer connection.Close()
+	return doctor.Examine(ctx, doctor.Patient{Servers: connection.Servers, Open: connection.Open}), nil
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -71,7 +70,7 @@ func (p process) run(ctx context.Context, door *app.Door, worker *app.Worker) er
 	running, err := app.Start(ctx, app.Config{
 		Stores: p.Stores, Admin: p.Admin, Door: door, Worker: worker, Log: log, Version: versionName(),
 	})
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx)) && err != nil {
+	if err != nil && ctx.Err() != nil {
 		return nil // told to stop while waiting for a server
 	}
 	if err != nil {

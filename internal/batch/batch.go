@@ -16,10 +16,11 @@ var ErrFull = errors.New("too many calls are waiting")
 
 // Limits bounds a [Batcher].
 type Limits struct {
-	Size    int           // inputs in a batch; a larger single call runs alone
-	Waiting int           // batches in line for one key
-	Running int           // batches at once over all keys, if not 0; the others wait a moment, and grow
-	Timeout time.Duration // from a batch's first call to its end
+	Size     int           // inputs in a batch; a larger single call runs alone
+	Waiting  int           // batches in line for one key
+	Running  int           // batches at once over all keys, if not 0; the others wait a moment, and grow
+	Interval time.Duration // from the start of a key's batch to that of its next, unless it was full
+	Timeout  time.Duration // from a batch's first call to its end
 }
 
 // Func runs one batch, and returns an output for each input.
@@ -47,7 +48,12 @@ type group[In, Out any] struct {
 
 // New returns a batcher that calls run.
 func New[In, Out any](limits Limits, run Func[In, Out]) *Batcher[In, Out] {
-	return &Batcher[In, Out]{limits: limits, run: run, turns: make(chan struct{}, limits.Running), lines: map[string][]*group[In, Out]{}}
+	return &Batcher[In, Out]{
+		limits: limits,
+		run:    run,
+		turns:  make(chan struct{}, limits.Running),
+		lines:  map[string][]*group[In, Out]{},
+	}
 }
 
 // Do runs the inputs together in one batch that starts after the call, and
@@ -94,7 +100,8 @@ func (b *Batcher[In, Out]) join(key string, inputs []In) (*group[In, Out], int, 
 		if len(line) >= b.limits.Waiting {
 			return nil, 0, ErrFull
 		}
-		line = append(line, &group[In, Out]{deadline: time.Now().Add(b.limits.Timeout), done: make(chan struct{})})
+		deadline := time.Now().Add(b.limits.Timeout)
+		line = append(line, &group[In, Out]{deadline: deadline, done: make(chan struct{})})
 		b.lines[key] = line
 	}
 	g := line[len(line)-1]
@@ -107,14 +114,18 @@ func (b *Batcher[In, Out]) join(key string, inputs []In) (*group[In, Out], int, 
 }
 
 func (b *Batcher[In, Out]) serve(key string) {
-	for b.busy(key) {
+	for b.keepIfWaiting(key) {
 		yield := b.takeTurn()
+		start := time.Now()
 		g := b.next(key)
 		ctx, cancel := context.WithDeadline(context.Background(), g.deadline)
 		g.outputs, g.err = b.run(ctx, key, g.inputs)
 		cancel()
 		close(g.done)
 		yield()
+		if len(g.inputs) < b.limits.Size {
+			time.Sleep(b.limits.Interval - time.Since(start))
+		}
 	}
 }
 
@@ -134,8 +145,8 @@ func (b *Batcher[In, Out]) takeTurn() (yield func()) {
 	return func() {}
 }
 
-// busy reports whether the key has a batch in line, and forgets it if not.
-func (b *Batcher[In, Out]) busy(key string) bool {
+// keepIfWaiting reports whether the key has a batch in line, and forgets it if not.
+func (b *Batcher[In, Out]) keepIfWaiting(key string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.lines[key]) == 0 {
@@ -149,6 +160,7 @@ func (b *Batcher[In, Out]) next(key string) *group[In, Out] {
 	defer b.mu.Unlock()
 	line := b.lines[key]
 	g := line[0]
-	line[0], b.lines[key] = nil, line[1:]
+	line[0] = nil
+	b.lines[key] = line[1:]
 	return g
 }

@@ -1,63 +1,258 @@
 package codec_test
 
 import (
+	"encoding/hex"
+	"errors"
+	"fmt"
 	"reflect"
 	"testing"
+	"time"
 
 	"doorbuster/internal/codec"
 	"doorbuster/sale"
 )
 
-// These are version 1 of each format. Every later release must read them.
 const (
-	key   = "AAAAAAAAbbbbbbbbbbbbbbbbbbbbbb"
-	order = "cancelled\t2\tsize-42\t名前\t5\t12900\tEUR\t1803891600120\t1803892200135\t\tch_1\t25800\trefund_due\tcancelled\t1803891700000"
-	task  = "1\nkicks." + key + "\tqueued\t2\tsize-42\tann\t1\t12900\tEUR\t1803891600120\t0"
-	entry = "1\nsale.created\toperator\t\tkicks\tSpring drop\tEUR\t1803891600000\t1803895200000\t2\t600\t30\t0\t1\t0\t0\t0" +
-		"\nstock.changed\toperator\ta box\tsize-42\tSize 42\t12900\t150\t1\t0\t50" +
-		"\nbuyer.blocked\toperator\t\tbot" +
-		"\npayment.refund_due\tbackend\t\t7\tch_1\t" + key + "\t" + order +
-		"\nsale.closed\tworker\t"
+	key = "AAAAAAAAbbbbbbbbbbbbbbbbbbbbbb"
+	id  = sale.OrderID("kicks." + key)
 )
 
-func TestVersionOneReadsAndIsWrittenAgain(t *testing.T) {
-	changes, err := codec.Changes("kicks", entry)
-	if err != nil || string(codec.AppendChanges(nil, changes)) != entry {
-		t.Fatalf("got %+v, %v", changes, err)
+// fill gives every field a value of its own, so that a field which a format lacks shows.
+func fill(t *testing.T, v reflect.Value, next *int64) {
+	*next++
+	switch value := v.Addr().Interface().(type) {
+	case *time.Time:
+		*value = time.UnixMilli(1_800_000_000_000 + *next).UTC()
+		return
+	case *sale.Sum:
+		*value = sale.SumOf(*next)
+		return
+	case *sale.OrderID:
+		*value = id
+		return
+	case *sale.Status:
+		*value = sale.Cancelled
+		return
+	case *sale.Kind:
+		*value = sale.OrderCancelled
+		return
 	}
-	if s, i, o := changes[0].Settings, changes[1].Item, changes[3].Order; !s.Hidden || s.PaymentWindow != 600 || i.Stock != 150 ||
-		o.Buyer != "名前" || o.Total() != 25800 || o.Version != 5 || o.Payments[0].Reason != "cancelled" {
-		t.Errorf("got %+v, %+v and %+v", s, i, o)
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(fmt.Sprint("名", *next))
+	case reflect.Int, reflect.Int64:
+		v.SetInt(*next)
+	case reflect.Bool:
+		v.SetBool(true)
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(t, v.Elem(), next)
+	case reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 2, 2))
+		fill(t, v.Index(0), next)
+		fill(t, v.Index(1), next)
+	case reflect.Struct:
+		for i := range v.NumField() {
+			fill(t, v.Field(i), next)
+		}
+	default:
+		t.Fatalf("cannot fill a %v", v.Type())
 	}
-	orders, err := codec.Task(task)
-	if err != nil || orders[0].ID != "kicks."+key || string(codec.AppendTask(nil, orders)) != task {
-		t.Errorf("got %+v, %v", orders, err)
+}
+
+func filled[T any](t *testing.T) (value T) {
+	fill(t, reflect.ValueOf(&value).Elem(), new(int64))
+	return value
+}
+
+// checkFormat checks that a value comes back whole, and that no damaged record passes for another value.
+func checkFormat[T any](t *testing.T, value T, write func([]byte, T) []byte, read func([]byte) (T, error)) {
+	t.Helper()
+	record := write(nil, value)
+	if got, err := read(record); err != nil || !reflect.DeepEqual(got, value) {
+		t.Errorf("%+v came back as %+v, %v", value, got, err)
+	}
+	for length := range record {
+		if got, err := read(record[:length]); !errors.Is(err, codec.ErrMalformed) {
+			t.Errorf("the first %d bytes of a %T read as %+v, %v", length, value, got, err)
+		}
+	}
+	if _, err := read(append(record, 0)); !errors.Is(err, codec.ErrMalformed) {
+		t.Errorf("a %T with a byte after it gave %v", value, err)
+	}
+	record[1] = codec.Version + 1
+	if _, err := read(record); !errors.Is(err, codec.ErrLaterVersion) {
+		t.Errorf("a %T of a later version gave %v", value, err)
+	}
+}
+
+func readChanges(record []byte) ([]sale.Change, error) { return codec.ReadChanges("kicks", record) }
+
+func TestEveryFieldOfEveryRecordComesBack(t *testing.T) {
+	checkFormat(t, filled[sale.Order](t), codec.AppendOrder, codec.ReadOrder)
+	checkFormat(t, filled[[]sale.Order](t), codec.AppendOrders, codec.ReadOrders)
+	checkFormat(t, filled[sale.Settings](t), codec.AppendSettings, codec.ReadSettings)
+	checkFormat(t, filled[sale.Sale](t), codec.AppendSale, codec.ReadSale)
+	checkFormat(t, filled[sale.Catalogue](t), codec.AppendCatalogue, codec.ReadCatalogue)
+
+	changes := filled[[]sale.Change](t)
+	changes[0].Delta = -5
+	checkFormat(t, changes, codec.AppendChanges, readChanges)
+
+	task := filled[codec.Task](t)
+	for i := range task.Orders {
+		task.Orders[i].Status = sale.Queued
+		task.Orders[i].Payments = nil
+	}
+	checkFormat(t, task, codec.AppendTask, codec.ReadTask)
+}
+
+func TestAnOrderComesBackFromItsRowAndFromTheGate(t *testing.T) {
+	o := filled[sale.Order](t)
+	fromRow := sale.Order{
+		ID: o.ID, Buyer: o.Buyer, SKU: o.SKU, Quantity: o.Quantity, Price: o.Price, Currency: o.Currency,
+		Status: o.Status, Reason: o.Reason, Version: o.Version, CreatedAt: o.CreatedAt, PayBy: o.PayBy,
+	}
+	if details := codec.OrderDetails(fromRow); details != nil {
+		t.Errorf("the details repeat a column: %q", details)
+	}
+	if err := codec.ReadOrderDetails(codec.OrderDetails(o), &fromRow); err != nil || !reflect.DeepEqual(fromRow, o) {
+		t.Errorf("from its row: %+v, %v", fromRow, err)
+	}
+
+	record := codec.AppendGateOrder([]byte("previous\t"), o)
+	if got, err := codec.ReadGateOrder(id, string(record)); err != nil || !reflect.DeepEqual(got, o) {
+		t.Errorf("from the gate: %+v, %v", got, err)
+	}
+}
+
+func TestAStampThatDoesNotParseIsAnErrorAndNoZero(t *testing.T) {
+	body := string(codec.AppendGateBody(nil, sale.Order{Version: 1}))
+	read := func(stamp string) (sale.Order, error) {
+		return codec.ReadGateOrder(id, "\tqueued\tann\tshoe\t1\n"+stamp+"\n"+body)
+	}
+	if o, err := read("1803891600120\tEUR\t12900"); err != nil || o.Price != 12900 {
+		t.Errorf("got %+v, %v", o, err)
+	}
+	for _, stamp := range []string{"1803891600120\tEUR\t129x0", "1803891600120\tEUR\t", "1803891600120\tEUR", ""} {
+		if o, err := read(stamp); !errors.Is(err, codec.ErrMalformed) {
+			t.Errorf("%q reads as %+v, %v", stamp, o, err)
+		}
+	}
+}
+
+func TestAFieldThatThisVersionLacksIsNotDropped(t *testing.T) {
+	record := codec.AppendSettings(nil, sale.Settings{Slug: "kicks", Currency: "EUR"})
+	record = append(record, 0xF8, 0x07, 1) // field 127 is 1
+	record[2] += 3
+	if s, err := codec.ReadSettings(record); !errors.Is(err, codec.ErrMalformed) {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}
+
+// These are the same entry and task in each version. Every later release must read them.
+const (
+	entryVersion1 = "1" +
+		"\nsale.created\toperator\t\tkicks\tSpring drop\tEUR\t1803891600000\t1803895200000\t2\t600\t30\t0\t1\t0\t0\t0" +
+		"\nstock.changed\toperator\ta box\tsize-42\tSize 42\t12900\t150\t1\t0\t50" +
+		"\nbuyer.blocked\toperator\t\tbot" +
+		"\npayment.refund_due\tbackend\t\t7\tch_1\t" + key +
+		"\tcancelled\t2\tsize-42\t名前\t5\t12900\tEUR\t1803891600120\t1803892200135" +
+		"\t\tch_1\t25800\trefund_due\tcancelled\t1803891700000" +
+		"\nsale.closed\tworker\t"
+	taskVersion1 = "1\nkicks." + key + "\tqueued\t2\tsize-42\tann\t1\t12900\tEUR\t1803891600120\t0"
+
+	entryVersion2 = "" +
+		"db02f4020a4a0a0c73616c652e6372656174656412086f70657261746f723a300a056b69636b73120b537072696e67206472" +
+		"6f701a034555522080d5c582c0342880b2a184c034300238d804401e50010a3e0a0d73746f636b2e6368616e67656412086f" +
+		"70657261746f721a056120626f78421a0a0773697a652d3432120753697a6520343218e464209601280148320a1e0a0d6275" +
+		"7965722e626c6f636b656412086f70657261746f725203626f740aae010a127061796d656e742e726566756e645f64756512" +
+		"076261636b656e642286010a246b69636b732e41414141414141416262626262626262626262626262626262626262626212" +
+		"06e5908de5898d1a0773697a652d3432200228e46432034555523a0963616e63656c6c6564480550f8d5c582c03458c7a5ea" +
+		"82c03462280a0463685f3110c8c9011a0a726566756e645f647565220963616e63656c6c656428a0e2cb82c0342a0463685f" +
+		"3130070a150a0b73616c652e636c6f7365641206776f726b6572"
+	taskVersion2 = "" +
+		"db02540a0172124f0a246b69636b732e4141414141414141626262626262626262626262626262626262626262621203616e" +
+		"6e1a0773697a652d3432200228e46432034555523a06717565756564480150f8d5c582c034"
+)
+
+func bytesOf(t testing.TB, digits string) []byte {
+	record, err := hex.DecodeString(digits)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return record
+}
+
+func at(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
+
+func TestAnEntryOfEachVersionReads(t *testing.T) {
+	want := []sale.Change{
+		{Kind: sale.SaleCreated, By: sale.ByOperator, Settings: &sale.Settings{
+			Slug: "kicks", Title: "Spring drop", Currency: "EUR", StartsAt: at(1803891600000), EndsAt: at(1803895200000),
+			LimitPerBuyer: 2, PaymentWindow: 600, PaymentGrace: 30, Hidden: true,
+		}},
+		{Kind: sale.StockChanged, By: sale.ByOperator, Note: "a box", Delta: 50, Item: &sale.Item{
+			SKU: "size-42", Name: "Size 42", Price: 12900, Stock: 150, LimitPerBuyer: 1,
+		}},
+		{Kind: sale.BuyerBlocked, By: sale.ByOperator, Buyer: "bot"},
+		{Kind: sale.PaymentRefundDue, By: sale.ByBackend, Previous: 7, Reference: "ch_1", Order: sale.Order{
+			ID: id, Buyer: "名前", SKU: "size-42", Quantity: 2, Price: 12900, Currency: "EUR",
+			Status: sale.Cancelled, Version: 5, CreatedAt: at(1803891600120), PayBy: at(1803892200135),
+			Payments: []sale.Payment{
+				{Reference: "ch_1", Amount: 25800, Status: sale.RefundDue, Reason: "cancelled", At: at(1803891700000)},
+			},
+		}},
+		{Kind: sale.SaleClosed, By: sale.ByWorker},
+	}
+	for _, record := range [][]byte{[]byte(entryVersion1), bytesOf(t, entryVersion2)} {
+		if got, err := readChanges(record); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, %v", got, err)
+		}
+	}
+}
+
+func TestATaskOfEachVersionReads(t *testing.T) {
+	want := []sale.Order{{
+		ID: id, Buyer: "ann", SKU: "size-42", Quantity: 2, Price: 12900, Currency: "EUR",
+		Status: sale.Queued, Version: 1, CreatedAt: at(1803891600120),
+	}}
+	for _, record := range [][]byte{[]byte(taskVersion1), bytesOf(t, taskVersion2)} {
+		if got, err := codec.ReadTask(record); err != nil || !reflect.DeepEqual(got.Orders, want) {
+			t.Errorf("got %+v, %v", got, err)
+		}
 	}
 }
 
 func FuzzChanges(f *testing.F) {
-	f.Add(entry)
-	f.Fuzz(func(t *testing.T, body string) {
-		changes, err := codec.Changes("kicks", body)
+	f.Add(bytesOf(f, entryVersion2))
+	f.Add([]byte(entryVersion1))
+	f.Fuzz(func(t *testing.T, record []byte) {
+		changes, err := readChanges(record)
 		if err != nil {
 			return
 		}
-		if again, err := codec.Changes("kicks", string(codec.AppendChanges(nil, changes))); err != nil || !reflect.DeepEqual(again, changes) {
+		again, err := readChanges(codec.AppendChanges(nil, changes))
+		if err != nil || !reflect.DeepEqual(again, changes) {
 			t.Errorf("%+v came back as %+v, %v", changes, again, err)
 		}
 	})
 }
 
 func FuzzTask(f *testing.F) {
-	f.Add(task)
-	f.Fuzz(func(t *testing.T, payload string) {
-		orders, err := codec.Task(payload)
+	f.Add(bytesOf(f, taskVersion2))
+	f.Add([]byte(taskVersion1))
+	f.Fuzz(func(t *testing.T, record []byte) {
+		task, err := codec.ReadTask(record)
 		if err != nil {
 			return
 		}
-		again, err := codec.Task(string(codec.AppendTask(nil, orders)))
-		if err != nil || !reflect.DeepEqual(again, orders) || !sale.ValidSlug(orders[0].ID.Sale()) || orders[0].Quantity < 1 {
-			t.Errorf("%+v came back as %+v, %v", orders, again, err)
+		if first := task.Orders[0]; !sale.ValidSlug(first.ID.Sale()) || first.Quantity < 1 {
+			t.Errorf("%+v passed", first)
+		}
+		again, err := codec.ReadTask(codec.AppendTask(nil, task))
+		if err != nil || !reflect.DeepEqual(again, task) {
+			t.Errorf("%+v came back as %+v, %v", task, again, err)
 		}
 	})
 }

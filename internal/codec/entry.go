@@ -1,69 +1,61 @@
 package codec
 
-import (
-	"fmt"
-	"strings"
+import "doorbuster/sale"
 
-	"doorbuster/sale"
-)
-
-const entryVersion = "1"
-
-// AppendChanges writes the body of a journal entry: a line with the version,
-// then a line for each change.
-func AppendChanges(b []byte, changes []sale.Change) []byte {
-	b = append(b, entryVersion...)
-	for i := range changes {
-		c := &changes[i]
-		b = append(append(b, '\n'), c.Kind...)
-		b = text(text(b, string(c.By)), c.Note)
-		switch {
-		case c.Kind.OfOrder():
-			b = text(text(number(b, c.Previous), c.Reference), c.Order.ID.Key())
-			b = AppendOrder(append(b, '\t'), c.Order)
-		case c.Settings != nil:
-			b = AppendSettings(append(b, '\t'), *c.Settings)
-		case c.Item != nil:
-			b = number(appendItem(b, *c.Item), c.Delta)
-		case c.Buyer != "":
-			b = text(b, c.Buyer)
-		}
-	}
-	return b
+func changeFields(m *message, c *sale.Change) {
+	text(m, 1, &c.Kind)
+	text(m, 2, &c.By)
+	text(m, 3, &c.Note)
+	part(m, 4, c.Order.ID != "", &c.Order, wholeOrder)
+	text(m, 5, &c.Reference)
+	number(m, 6, &c.Previous)
+	optional(m, 7, &c.Settings, settingsFields)
+	optional(m, 8, &c.Item, itemFields)
+	number(m, 9, &c.Delta)
+	text(m, 10, &c.Buyer)
+	m.require(hasItsSubject(c))
 }
 
-// Changes reads what [AppendChanges] wrote.
-func Changes(slug, body string) ([]sale.Change, error) {
-	version, body, _ := strings.Cut(body, "\n")
-	if version != entryVersion {
-		return nil, fmt.Errorf("journal version %.20q is unknown: %w", version, ErrMalformed)
+// hasItsSubject reports whether a change carries what its kind is about.
+func hasItsSubject(c *sale.Change) bool {
+	switch c.Kind {
+	case sale.SaleCreated, sale.SaleChanged:
+		return c.Settings != nil
+	case sale.ItemAdded, sale.ItemChanged, sale.StockChanged:
+		return c.Item != nil
+	case sale.BuyerBlocked, sale.BuyerUnblocked:
+		return c.Buyer != ""
+	case sale.SaleClosed:
+		return true
+	default:
+		return c.Kind.OfOrder() && c.Order.ID != ""
 	}
-	changes := make([]sale.Change, 0, min(strings.Count(body, "\n")+1, sale.MaxEntryOrders))
-	for line := range strings.SplitSeq(body, "\n") {
-		f := fields{rest: line}
-		changes = append(changes, f.change(slug))
-		if err := f.end("a journal entry"); err != nil {
-			return nil, err
-		}
+}
+
+func entryFields(m *message, changes *[]sale.Change) {
+	list(m, 1, changes, changeFields)
+	m.require(len(*changes) > 0)
+}
+
+// AppendChanges writes the body of a journal entry.
+func AppendChanges(b []byte, changes []sale.Change) []byte {
+	return appendRecord(b, &changes, entryFields)
+}
+
+// ReadChanges reads the body of an entry in that sale's journal, of any version so far.
+func ReadChanges(slug string, record []byte) ([]sale.Change, error) {
+	if isVersion1(record) {
+		return version1Changes(slug, string(record))
+	}
+	changes := make([]sale.Change, 0, likelyOrders(record))
+	if err := readRecord(record, &changes, entryFields); err != nil {
+		return nil, err
 	}
 	return changes, nil
 }
 
-func (f *fields) change(slug string) sale.Change {
-	c := sale.Change{Kind: sale.Kind(f.text()), By: sale.Actor(f.text()), Note: f.text()}
-	switch c.Kind {
-	case sale.SaleCreated, sale.SaleChanged:
-		c.Settings = new(f.settings())
-	case sale.ItemAdded, sale.ItemChanged, sale.StockChanged:
-		c.Item, c.Delta = new(f.item()), f.number()
-	case sale.BuyerBlocked, sale.BuyerUnblocked:
-		c.Buyer = f.text()
-		f.bad = f.bad || c.Buyer == ""
-	case sale.SaleClosed:
-	default:
-		c.Previous, c.Reference = f.number(), f.text()
-		c.Order = f.order(f.id(slug + "."))
-		f.bad = f.bad || !c.Kind.OfOrder()
-	}
-	return c
+// likelyOrders returns a capacity that saves a record's list of orders from growing.
+func likelyOrders(record []byte) int {
+	const smallOrder = 80 // bytes
+	return min(len(record)/smallOrder, 1000)
 }

@@ -1,140 +1,93 @@
-// Package codec holds the stored formats: orders, journal entries, task
-// payloads and a sale's summary. What a release has written, every later
-// release must read, so a format changes only by getting a new version.
-//
-// Fields are separated by tabs and records by newlines. Nothing is escaped,
-// because no text with a control character gets past [sale.CheckText].
 package codec
 
 import (
-	"errors"
-	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"doorbuster/sale"
 )
 
-// ErrMalformed says that stored data is not in its format.
-var ErrMalformed = errors.New("malformed data")
+// orderFields is the one list of an order's fields. A new one goes at its end, and is then in entries, tasks,
+// receipts, rows, the gate and the cache.
+func orderFields(m *message, o *sale.Order) {
+	text(m, 1, &o.ID)
+	text(m, 2, &o.Buyer)
+	text(m, 3, &o.SKU)
+	number(m, 4, &o.Quantity)
+	number(m, 5, &o.Price)
+	text(m, 6, &o.Currency)
+	text(m, 7, &o.Status)
+	text(m, 8, &o.Reason)
+	number(m, 9, &o.Version)
+	instant(m, 10, &o.CreatedAt)
+	instant(m, 11, &o.PayBy)
+	list(m, 12, &o.Payments, paymentFields)
+}
 
-// AppendOrder writes all of an order but its id. The gate's scripts read the
-// first four fields, and write the first nine for a queued order.
-func AppendOrder(b []byte, o sale.Order) []byte {
-	b = append(b, o.Status...)
-	b = number(b, o.Quantity)
-	b = text(b, o.SKU)
-	b = text(b, o.Buyer)
-	b = number(b, o.Version)
-	b = number(b, o.Price)
-	b = text(b, o.Currency)
-	b = instant(b, o.CreatedAt)
-	b = instant(b, o.PayBy)
-	if o.Reason == "" && len(o.Payments) == 0 {
-		return b
+func paymentFields(m *message, p *sale.Payment) {
+	text(m, 1, &p.Reference)
+	number(m, 2, &p.Amount)
+	text(m, 3, &p.Status)
+	text(m, 4, &p.Reason)
+	instant(m, 5, &p.At)
+	m.require(p.Reference != "" && p.Status != "")
+}
+
+// wholeOrder is an order of which no part is kept elsewhere.
+func wholeOrder(m *message, o *sale.Order) {
+	orderFields(m, o)
+	if m.reading {
+		m.require(isWhole(o))
 	}
-	return AppendPayments(text(b, string(o.Reason)), o.Payments)
 }
 
-// Order reads what [AppendOrder] wrote.
-func Order(id sale.OrderID, line string) (sale.Order, error) {
-	f := fields{rest: line}
-	o := f.order(id)
-	return o, f.end("order")
-}
-
-func (f *fields) order(id sale.OrderID) sale.Order {
-	o := sale.Order{
-		ID: id, Status: sale.Status(f.text()), Quantity: f.number(), SKU: f.text(), Buyer: f.text(),
-		Version: f.number(), Price: f.number(), Currency: f.text(), CreatedAt: f.instant(), PayBy: f.instant(),
+// isWhole reports whether an order has all that every order has.
+func isWhole(o *sale.Order) bool {
+	if _, err := sale.ParseOrderID(string(o.ID)); err != nil {
+		return false
 	}
-	if !f.done {
-		o.Reason = sale.Code(f.text())
-		o.Payments = f.payments()
+	named := o.Buyer != "" && o.SKU != "" && o.Currency != ""
+	counted := o.Quantity > 0 && o.Price >= 0 && o.Version > 0
+	return named && counted && o.Status.Known() && !o.CreatedAt.IsZero()
+}
+
+// AppendOrder writes an order.
+func AppendOrder(b []byte, o sale.Order) []byte { return appendRecord(b, &o, wholeOrder) }
+
+// ReadOrder reads what [AppendOrder] wrote.
+func ReadOrder(record []byte) (o sale.Order, err error) {
+	err = readRecord(record, &o, wholeOrder)
+	return o, err
+}
+
+func orderList(m *message, orders *[]sale.Order) { list(m, 1, orders, wholeOrder) }
+
+// AppendOrders writes a list of orders.
+func AppendOrders(b []byte, orders []sale.Order) []byte { return appendRecord(b, &orders, orderList) }
+
+// ReadOrders reads what [AppendOrders] wrote.
+func ReadOrders(record []byte) (orders []sale.Order, err error) {
+	err = readRecord(record, &orders, orderList)
+	return orders, err
+}
+
+// OrderDetails returns all of an order that has no column in the ledger, or nil if there is nothing.
+func OrderDetails(o sale.Order) []byte {
+	o.ID, o.Buyer, o.SKU, o.Currency, o.Status, o.Reason = "", "", "", "", "", ""
+	o.Quantity, o.Price, o.Version = 0, 0, 0
+	o.CreatedAt, o.PayBy = time.Time{}, time.Time{}
+	record := appendRecord(nil, &o, orderFields)
+	const emptyRecord = 3 // its mark, version and length
+	if len(record) == emptyRecord {
+		return nil
 	}
-	return o
+	return record
 }
 
-// AppendPayments writes an order's payments, each field after a tab.
-func AppendPayments(b []byte, payments []sale.Payment) []byte {
-	for _, p := range payments {
-		b = text(b, p.Reference)
-		b = number(b, p.Amount)
-		b = text(b, string(p.Status))
-		b = text(b, p.Reason)
-		b = instant(b, p.At)
+// ReadOrderDetails adds what [OrderDetails] returned to an order that has its columns.
+func ReadOrderDetails(record []byte, o *sale.Order) (err error) {
+	if isVersion1(record) {
+		o.Payments, err = version1Payments(string(record))
+		return err
 	}
-	return b
-}
-
-// Payments reads what [AppendPayments] wrote.
-func Payments(line string) ([]sale.Payment, error) {
-	f := fields{rest: line}
-	f.bad = f.text() != ""
-	payments := f.payments()
-	return payments, f.end("payments")
-}
-
-func (f *fields) payments() (payments []sale.Payment) {
-	for !f.done && !f.bad {
-		payments = append(payments, sale.Payment{
-			Reference: f.text(), Amount: f.number(), Status: sale.PaymentStatus(f.text()), Reason: f.text(), At: f.instant(),
-		})
-	}
-	return payments
-}
-
-func text(b []byte, s string) []byte  { return append(append(b, '\t'), s...) }
-func number(b []byte, n int64) []byte { return strconv.AppendInt(append(b, '\t'), n, 10) }
-
-func instant(b []byte, t time.Time) []byte {
-	if t.IsZero() {
-		return number(b, 0)
-	}
-	return number(b, t.UnixMilli())
-}
-
-// fields reads one line, and remembers whether anything was wrong with it.
-type fields struct {
-	rest string
-	done bool
-	bad  bool
-}
-
-func (f *fields) text() string {
-	f.bad = f.bad || f.done
-	field, rest, more := strings.Cut(f.rest, "\t")
-	f.rest, f.done = rest, !more
-	return field
-}
-
-func (f *fields) number() int64 {
-	n, err := strconv.ParseInt(f.text(), 10, 64)
-	f.bad = f.bad || err != nil
-	return n
-}
-
-func (f *fields) instant() time.Time {
-	const year10000 = 253_402_300_800_000
-	ms := f.number()
-	f.bad = f.bad || ms < 0 || ms >= year10000
-	if ms == 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(ms).UTC()
-}
-
-// id reads an id, of which the start may be known and left out.
-func (f *fields) id(start string) sale.OrderID {
-	id, err := sale.ParseOrderID(start + f.text())
-	f.bad = f.bad || err != nil
-	return id
-}
-
-func (f *fields) end(what string) error {
-	if f.bad || !f.done {
-		return fmt.Errorf("reading %s: %w", what, ErrMalformed)
-	}
-	return nil
+	return readRecord(record, o, orderFields)
 }

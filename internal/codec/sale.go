@@ -2,43 +2,96 @@ package codec
 
 import "doorbuster/sale"
 
+// settingsFields is the one list of a sale's settings. A new one goes at its end, and is then in the sale's
+// row, in entries and in the cache.
+func settingsFields(m *message, s *sale.Settings) {
+	text(m, 1, &s.Slug)
+	text(m, 2, &s.Title)
+	text(m, 3, &s.Currency)
+	instant(m, 4, &s.StartsAt)
+	instant(m, 5, &s.EndsAt)
+	number(m, 6, &s.LimitPerBuyer)
+	number(m, 7, &s.PaymentWindow)
+	number(m, 8, &s.PaymentGrace)
+	flag(m, 9, &s.ShowStock)
+	flag(m, 10, &s.Hidden)
+	flag(m, 11, &s.Paused)
+	flag(m, 12, &s.Restored)
+	flag(m, 13, &s.Rehearsal)
+	m.require(s.Slug != "" && s.Currency != "")
+}
+
 // AppendSettings writes a sale's settings.
-func AppendSettings(b []byte, s sale.Settings) []byte {
-	b = text(text(append(b, s.Slug...), s.Title), s.Currency)
-	b = instant(instant(b, s.StartsAt), s.EndsAt)
-	b = number(number(number(b, s.LimitPerBuyer), s.PaymentWindow), s.PaymentGrace)
-	return flag(flag(flag(flag(flag(b, s.ShowStock), s.Hidden), s.Paused), s.Restored), s.Rehearsal)
-}
+func AppendSettings(b []byte, s sale.Settings) []byte { return appendRecord(b, &s, settingsFields) }
 
-// Settings reads what [AppendSettings] wrote.
-func Settings(line string) (sale.Settings, error) {
-	f := fields{rest: line}
-	s := f.settings()
-	return s, f.end("settings")
-}
-
-func (f *fields) settings() sale.Settings {
-	return sale.Settings{
-		Slug: f.text(), Title: f.text(), Currency: f.text(), StartsAt: f.instant(), EndsAt: f.instant(),
-		LimitPerBuyer: f.number(), PaymentWindow: f.number(), PaymentGrace: f.number(),
-		ShowStock: f.flag(), Hidden: f.flag(), Paused: f.flag(), Restored: f.flag(), Rehearsal: f.flag(),
+// ReadSettings reads a sale's settings, of any version so far.
+func ReadSettings(record []byte) (s sale.Settings, err error) {
+	if isVersion1(record) {
+		return version1Settings(string(record))
 	}
+	err = readRecord(record, &s, settingsFields)
+	return s, err
 }
 
-func appendItem(b []byte, i sale.Item) []byte {
-	b = text(text(b, i.SKU), i.Name)
-	return flag(number(number(number(b, i.Price), i.Stock), i.LimitPerBuyer), i.Paused)
+func itemFields(m *message, i *sale.Item) {
+	text(m, 1, &i.SKU)
+	text(m, 2, &i.Name)
+	number(m, 3, &i.Price)
+	number(m, 4, &i.Stock)
+	number(m, 5, &i.LimitPerBuyer)
+	flag(m, 6, &i.Paused)
+	m.require(i.SKU != "")
 }
 
-func (f *fields) item() sale.Item {
-	return sale.Item{SKU: f.text(), Name: f.text(), Price: f.number(), Stock: f.number(), LimitPerBuyer: f.number(), Paused: f.flag()}
+func stockedFields(m *message, s *sale.Stocked) {
+	part(m, 1, true, &s.Item, itemFields)
+	number(m, 2, &s.Rank)
+	number(m, 3, &s.Unpaid)
+	number(m, 4, &s.Confirmed)
 }
 
-func flag(b []byte, on bool) []byte {
-	if on {
-		return number(b, 1)
-	}
-	return number(b, 0)
+func totalsFields(m *message, t *sale.Totals) {
+	number(m, 1, &t.Unpaid)
+	number(m, 2, &t.Confirmed)
+	number(m, 3, &t.Expired)
+	number(m, 4, &t.Cancelled)
+	number(m, 5, &t.Failed)
+	sum(m, 6, &t.ConfirmedMinor)
+	sum(m, 7, &t.TakingsMinor)
+	sum(m, 8, &t.RefundDueMinor)
+	sum(m, 9, &t.RefundedMinor)
 }
 
-func (f *fields) flag() bool { return f.number() != 0 }
+func saleFields(m *message, s *sale.Sale) {
+	part(m, 1, true, &s.Settings, settingsFields)
+	flag(m, 2, &s.Closed)
+	number(m, 3, &s.Head.Seq)
+	text(m, 4, &s.Head.Token)
+	number(m, 5, &s.Items)
+	part(m, 6, true, &s.Totals, totalsFields)
+	m.require(s.Slug != "")
+}
+
+// AppendSale writes a sale's summary.
+func AppendSale(b []byte, s sale.Sale) []byte { return appendRecord(b, &s, saleFields) }
+
+// ReadSale reads what [AppendSale] wrote.
+func ReadSale(record []byte) (s sale.Sale, err error) {
+	err = readRecord(record, &s, saleFields)
+	return s, err
+}
+
+func catalogueFields(m *message, c *sale.Catalogue) {
+	part(m, 1, true, &c.Sale, saleFields)
+	list(m, 2, &c.Items, stockedFields)
+	m.require(c.Sale.Slug != "")
+}
+
+// AppendCatalogue writes a sale with its items.
+func AppendCatalogue(b []byte, c sale.Catalogue) []byte { return appendRecord(b, &c, catalogueFields) }
+
+// ReadCatalogue reads what [AppendCatalogue] wrote.
+func ReadCatalogue(record []byte) (c sale.Catalogue, err error) {
+	err = readRecord(record, &c, catalogueFields)
+	return c, err
+}

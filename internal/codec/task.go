@@ -1,48 +1,44 @@
 package codec
 
-import (
-	"cmp"
-	"fmt"
-	"strings"
+import "doorbuster/sale"
 
-	"doorbuster/sale"
-)
-
-const taskVersion = "1"
-
-// AppendTask writes a task's payload: a line with the version, then a line for
-// each reservation.
-func AppendTask(b []byte, orders []sale.Order) []byte {
-	b = append(b, taskVersion...)
-	for i := range orders {
-		b = append(append(b, '\n'), orders[i].ID...)
-		b = AppendOrder(append(b, '\t'), orders[i])
-	}
-	return b
+// Task is the payload of a task, and the body of a receipt.
+type Task struct {
+	Receipt string // the id that its orders' receipts have; a task of version 1 has none
+	Orders  []sale.Order
 }
 
-// Task reads what [AppendTask] wrote, and checks that it holds reservations.
-func Task(payload string) ([]sale.Order, error) {
-	version, body, _ := strings.Cut(payload, "\n")
-	if version != taskVersion {
-		return nil, fmt.Errorf("task version %.20q is unknown: %w", version, ErrMalformed)
+func taskFields(m *message, t *Task) {
+	text(m, 1, &t.Receipt)
+	list(m, 2, &t.Orders, wholeOrder)
+}
+
+// AppendTask writes a task's payload.
+func AppendTask(b []byte, t Task) []byte { return appendRecord(b, &t, taskFields) }
+
+// ReadTask reads a payload of any version so far, and checks that it holds reservations.
+func ReadTask(record []byte) (t Task, err error) {
+	if isVersion1(record) {
+		t.Orders, err = version1Task(string(record))
+	} else {
+		t.Orders = make([]sale.Order, 0, likelyOrders(record))
+		err = readRecord(record, &t, taskFields)
 	}
-	orders := make([]sale.Order, 0, min(strings.Count(body, "\n")+1, len(body)/32))
-	for line := range strings.SplitSeq(body, "\n") {
-		f := fields{rest: line}
-		o := f.order(f.id(""))
-		if err := cmp.Or(f.end("a task's order"), checkReservation(o)); err != nil {
-			return nil, err
+	if err != nil {
+		return Task{}, err
+	}
+	if len(t.Orders) == 0 {
+		return Task{}, ErrMalformed
+	}
+	for i := range t.Orders {
+		if !isReservation(&t.Orders[i]) {
+			return Task{}, ErrMalformed
 		}
-		orders = append(orders, o)
 	}
-	return orders, nil
+	return t, nil
 }
 
-func checkReservation(o sale.Order) error {
+func isReservation(o *sale.Order) bool {
 	request := sale.Request{Buyer: o.Buyer, SKU: o.SKU, Quantity: o.Quantity, ExpectedPrice: &o.Price}
-	if request.Check() != nil || o.Status != sale.Queued || o.CreatedAt.IsZero() || len(o.Payments) > 0 {
-		return fmt.Errorf("a task's order is no reservation: %w", ErrMalformed)
-	}
-	return nil
+	return request.Check() == nil && o.Status == sale.Queued && len(o.Payments) == 0
 }

@@ -6,66 +6,103 @@ import (
 	"time"
 
 	"doorbuster/sale"
+	"doorbuster/store/gate"
 	"doorbuster/store/ledger"
 )
 
-// maxLag is far longer than a sound gate takes to get an entry.
+// maxLag is far longer than a gate takes to get an entry, if all is well.
 const maxLag = 10 * time.Second
 
-// checkGate runs when the replay has reached the gate's position.
-func (a *audit) checkGate() {
+// checkGateAt runs after each entry of the replay.
+func (a *audit) checkGateAt(e sale.Entry) {
+	if !a.view.Phase.Whole() {
+		return
+	}
+	age := a.viewed.Sub(e.At)
+	if e.Seq == a.view.Seq+1 && age > maxLag {
+		a.report("the gate lacks entry %d, which is %v old; is a worker running?", e.Seq, age.Round(time.Second))
+	}
+	if e.Position == a.view.Position {
+		a.metGate = true
+		a.compareGateWithReplay()
+	}
+}
+
+func (a *audit) compareGateWithReplay() {
 	v, r := a.view, a.replay
-	if s := r.settings; !v.StartsAt.Equal(s.StartsAt) || !v.EndsAt.Equal(s.EndsAt) || v.Paused != s.Paused || v.Hidden != s.Hidden || v.Limit != s.LimitPerBuyer {
+	if !hasSettings(v, r.settings) {
 		a.report("the gate's settings are not the journal's")
 	}
-	if v.Orders-v.Queued != int64(len(r.orders)) || len(v.Items) != len(r.items) {
+	recorded := v.Orders - v.Queued
+	if recorded != int64(len(r.orders)) || len(v.Items) != len(r.items) {
 		a.report("the gate has %d recorded orders and %d items, but the journal had %d and %d",
-			v.Orders-v.Queued, len(v.Items), len(r.orders), len(r.items))
+			recorded, len(v.Items), len(r.orders), len(r.items))
 	}
 	for sku, item := range r.items {
-		if at := v.Items[sku]; !at.Defines(item.Item) || at.Unpaid != item.Unpaid || at.Confirmed != item.Confirmed {
-			a.report("the gate's item %q is not the journal's: stock, unpaid and confirmed are %d, %d and %d against %d, %d and %d",
+		at := v.Items[sku]
+		if !at.HasTermsOf(item.Item) || at.Unpaid != item.Unpaid || at.Confirmed != item.Confirmed {
+			a.report("the gate's item %q is not the journal's: "+
+				"stock, unpaid and confirmed are %d, %d and %d against %d, %d and %d",
 				sku, at.Stock, at.Unpaid, at.Confirmed, item.Stock, item.Unpaid, item.Confirmed)
 		}
 	}
 }
 
-// checkGateOrders compares rows with the gate, in calls small enough not to hold
-// up orders. A difference counts only if the gate's position does not explain it.
+func hasSettings(v gate.View, s sale.Settings) bool {
+	sameWindow := v.StartsAt.Equal(s.StartsAt) && v.EndsAt.Equal(s.EndsAt)
+	return sameWindow && v.Paused == s.Paused && v.Hidden == s.Hidden && v.Limit == s.LimitPerBuyer
+}
+
+// checkGateOrders compares rows with the gate, in calls small enough not to hold up orders.
 func (a *audit) checkGateOrders(ctx context.Context, page []ledger.Recorded) error {
 	if !a.view.Phase.Whole() {
 		return nil
 	}
 	for rows := range slices.Chunk(page, sale.MaxEntryOrders) {
-		ids, buyers := make([]sale.OrderID, len(rows)), make([]string, 0, len(rows))
-		for i, row := range rows {
-			ids[i] = row.ID
-		}
-		at, orders, err := a.gate.Orders(ctx, a.slug, ids)
-		if err != nil || !at.Phase.Whole() {
+		if err := a.compareGateWithRows(ctx, rows); err != nil {
 			return err
-		}
-		for i, row := range rows {
-			o := orders[i]
-			behind := at.Seq < row.Entry
-			ahead := at.Seq > a.snapshot.Sale.Head.Seq && o.Version > row.Version
-			if !behind && !ahead && a.replay.digest(o) != a.replay.digest(row.Order) {
-				a.report("the gate's copy of order %s is not its row", row.ID)
-			}
-			if o.Status != "" {
-				buyers = append(buyers, o.Buyer)
-			}
-		}
-		if slices.Sort(buyers); len(buyers) > 0 {
-			if err := a.inspect(ctx, slices.Compact(buyers)); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
 }
 
+// compareGateWithRows reports a difference only if the gate's position does not explain it.
+func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.Recorded) error {
+	ids := make([]sale.OrderID, len(rows))
+	for i, row := range rows {
+		ids[i] = row.ID
+	}
+	at, copies, err := a.gate.Orders(ctx, a.slug, ids)
+	if err != nil || !at.Phase.Whole() {
+		return err
+	}
+	var buyers []string
+	for i, row := range rows {
+		found := copies[i]
+		behind := at.Seq < row.Entry
+		ahead := at.Seq > a.snapshot.Sale.Head.Seq && found.Version > row.Version
+		switch {
+		case found.Damage != nil:
+			a.report("%v", found.Damage)
+		case !behind && !ahead && a.replay.digest(found.Order) != a.replay.digest(row.Order):
+			a.report("the gate's copy of order %s is not its row", row.ID)
+		}
+		if found.Status != "" {
+			buyers = append(buyers, found.Buyer)
+		}
+	}
+	if len(buyers) == 0 {
+		return nil
+	}
+	slices.Sort(buyers)
+	return a.inspect(ctx, slices.Compact(buyers))
+}
+
+// inspect has the gate check these buyers' usage or, given none, its pending orders.
 func (a *audit) inspect(ctx context.Context, buyers []string) error {
+	if !a.view.Phase.Whole() {
+		return nil
+	}
 	faults, err := a.gate.Inspect(ctx, a.slug, buyers)
 	for _, fault := range faults {
 		a.report("%s", fault)

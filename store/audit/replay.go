@@ -22,13 +22,30 @@ type replay struct {
 	scratch  []byte
 }
 
+// state is what the replay keeps of an order.
 type state struct {
 	digest            uint32
 	unpaid, confirmed bool
 }
 
+// holdingStatus returns the order's status if that holds units, and otherwise none.
+func (s state) holdingStatus() sale.Status {
+	switch {
+	case s.unpaid:
+		return sale.Unpaid
+	case s.confirmed:
+		return sale.Confirmed
+	}
+	return ""
+}
+
 func newReplay(report func(string, ...any)) *replay {
-	return &replay{report: report, items: map[string]*sale.Stocked{}, orders: map[uint64]state{}, usage: usage{maphash.MakeSeed(), map[uint64]int64{}}}
+	return &replay{
+		report: report,
+		items:  map[string]*sale.Stocked{},
+		orders: map[uint64]state{},
+		usage:  usage{seed: maphash.MakeSeed(), units: map[uint64]int64{}},
+	}
 }
 
 // apply checks stock and limits as they stood at the entry. They may have been
@@ -39,7 +56,8 @@ func (r *replay) apply(e sale.Entry) {
 	}
 	r.head = e.Position
 	for i := range e.Changes {
-		switch c := &e.Changes[i]; {
+		c := &e.Changes[i]
+		switch {
 		case c.Settings != nil:
 			r.settings = *c.Settings
 		case c.Item != nil:
@@ -60,16 +78,10 @@ func (r *replay) item(sku string) *sale.Stocked {
 }
 
 func (r *replay) put(o sale.Order) {
-	key, before := maphash.String(r.usage.seed, string(o.ID)), o
-	switch was := r.orders[key]; {
-	case was.unpaid:
-		before.Status = sale.Unpaid
-	case was.confirmed:
-		before.Status = sale.Confirmed
-	default:
-		before.Status = ""
-	}
-	r.orders[key] = state{r.digest(o), o.Status == sale.Unpaid, o.Status == sale.Confirmed}
+	key := maphash.String(r.usage.seed, string(o.ID))
+	before := o
+	before.Status = r.orders[key].holdingStatus()
+	r.orders[key] = state{digest: r.digest(o), unpaid: o.Status == sale.Unpaid, confirmed: o.Status == sale.Confirmed}
 	if o.Status == sale.Failed {
 		return
 	}
@@ -84,18 +96,20 @@ func (r *replay) put(o sale.Order) {
 	if item.Available() < 0 {
 		r.report("order %s oversold item %q in entry %d", o.ID, o.SKU, r.head.Seq)
 	}
-	if limit := r.settings.LimitPerBuyer; limit > 0 && inSale > limit || item.LimitPerBuyer > 0 && ofItem > item.LimitPerBuyer {
+	if exceeds(inSale, r.settings.LimitPerBuyer) || exceeds(ofItem, item.LimitPerBuyer) {
 		r.report("order %s took its buyer past a limit in entry %d", o.ID, r.head.Seq)
 	}
 }
+
+func exceeds(units, limit int64) bool { return limit > 0 && units > limit }
 
 func (r *replay) digest(o sale.Order) uint32 {
 	r.scratch = codec.AppendOrder(r.scratch[:0], o)
 	return uint32(maphash.Bytes(r.usage.seed, r.scratch))
 }
 
-// has reports whether the journal leaves the order just so.
-func (r *replay) has(o sale.Order) bool {
+// endsWith reports whether the journal leaves the order just so.
+func (r *replay) endsWith(o sale.Order) bool {
 	last, ok := r.orders[maphash.String(r.usage.seed, string(o.ID))]
 	return ok && last.digest == r.digest(o)
 }
@@ -107,7 +121,7 @@ type usage struct {
 }
 
 // blank returns an empty usage that can be compared with this one.
-func (u usage) blank() usage { return usage{u.seed, map[uint64]int64{}} }
+func (u usage) blank() usage { return usage{seed: u.seed, units: map[uint64]int64{}} }
 
 func (u usage) count(o sale.Order, sign int64) (inSale, ofItem int64) {
 	if !o.Status.Holds() {
@@ -115,7 +129,8 @@ func (u usage) count(o sale.Order, sign int64) (inSale, ofItem int64) {
 	}
 	add := func(sku string) int64 {
 		key := maphash.Comparable(u.seed, [2]string{o.Buyer, sku})
-		if u.units[key] += sign * o.Quantity; u.units[key] == 0 {
+		u.units[key] += sign * o.Quantity
+		if u.units[key] == 0 {
 			delete(u.units, key)
 		}
 		return u.units[key]

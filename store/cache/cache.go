@@ -16,6 +16,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/redis/go-redis/v9"
+
+	"doorbuster/internal/timing"
 )
 
 var (
@@ -28,8 +30,8 @@ var (
 const (
 	maxLoads     = 2 // at once for a family in a process, so that none can crowd out another
 	maxRefreshes = 2 // in the background, over all families
-	patience     = 2 * time.Second
-	lease        = 3 * time.Second
+	patience     = timing.AfterGate
+	lease        = patience + time.Second
 )
 
 // ErrSlow says that a value could not be loaded in time.
@@ -51,9 +53,13 @@ type Cache struct {
 // New returns the cache of the installation with this id.
 func New(client redis.UniversalClient, installation string, results *prometheus.CounterVec, log *slog.Logger) *Cache {
 	return &Cache{
-		redis: client, installation: installation, results: results, log: log,
-		read: redis.NewScript(readSource), finish: redis.NewScript(finishSource),
-		refreshes: make(chan struct{}, maxRefreshes),
+		redis:        client,
+		installation: installation,
+		results:      results,
+		log:          log,
+		read:         redis.NewScript(readSource),
+		finish:       redis.NewScript(finishSource),
+		refreshes:    make(chan struct{}, maxRefreshes),
 	}
 }
 

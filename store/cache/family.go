@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
+	"github.com/cenkalti/backoff/v5"
 
 	"doorbuster/internal/batch"
 )
@@ -19,6 +20,10 @@ type Spec[K, V any] struct {
 	Name  string
 	Parts func(K) []string
 	Load  func(context.Context, K) (V, error)
+
+	// Append and Read are the values' stored format. A value that cannot be read is loaded again.
+	Append func([]byte, V) []byte
+	Read   func([]byte) (V, error)
 
 	Lifetime time.Duration
 	// Stale is for how much longer a value is served while it is being loaded
@@ -39,7 +44,7 @@ type Family[K, V any] struct {
 	gets  *batch.Batcher[K, V] // concurrent readers of a key share one read
 }
 
-// absent is how absence is stored. It is no JSON value.
+// absent is how absence is stored. No record looks like it.
 const absent = "-"
 
 // NewFamily adds a family to the cache. Call it before the cache is in use.
@@ -48,11 +53,7 @@ func NewFamily[K, V any](c *Cache, spec Spec[K, V]) *Family[K, V] {
 	f.gets = batch.New(batch.Limits{Size: 10_000, Waiting: 4, Timeout: patience},
 		func(ctx context.Context, _ string, keys []K) ([]V, error) {
 			value, err := f.get(ctx, keys[0])
-			values := make([]V, len(keys))
-			for i := range values {
-				values[i] = value
-			}
-			return values, err
+			return slices.Repeat([]V{value}, len(keys)), err
 		})
 	c.families = append(c.families, f.gets.Wait)
 	return f
@@ -60,24 +61,29 @@ func NewFamily[K, V any](c *Cache, spec Spec[K, V]) *Family[K, V] {
 
 // Get returns the key's value, which callers share and must not change.
 func (f *Family[K, V]) Get(ctx context.Context, key K) (V, error) {
-	return f.gets.One(ctx, f.names(key)[0], key)
+	return f.gets.One(ctx, f.names(key).value, key)
 }
 
 // Refresh loads the value again, after a change to the thing.
 func (f *Family[K, V]) Refresh(ctx context.Context, key K) error {
-	owner := rand.Text()
-	if err := f.cache.redis.Set(ctx, f.names(key)[2], owner, lease).Err(); err != nil {
-		return fmt.Errorf("locking a cached %s: %w", f.spec.Name, err)
-	}
-	_, err := f.load(ctx, key, owner)
+	_, err := f.reload(ctx, key)
 	return err
+}
+
+// reload takes the lock from whoever has it, and loads the value.
+func (f *Family[K, V]) reload(ctx context.Context, key K) (stored string, err error) {
+	owner := rand.Text()
+	if err := f.cache.redis.Set(ctx, f.names(key).lock, owner, lease).Err(); err != nil {
+		return "", fmt.Errorf("locking a cached %s: %w", f.spec.Name, err)
+	}
+	return f.load(ctx, key, owner)
 }
 
 // Forget drops the values after a change, and voids any load that is under way.
 func (f *Family[K, V]) Forget(ctx context.Context, keys ...K) error {
 	pipe := f.cache.redis.Pipeline()
 	for _, key := range keys {
-		pipe.Del(ctx, f.names(key)...)
+		pipe.Del(ctx, f.names(key).all()...)
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
 		return fmt.Errorf("forgetting a cached %s: %w", f.spec.Name, err)
@@ -85,62 +91,90 @@ func (f *Family[K, V]) Forget(ctx context.Context, keys ...K) error {
 	return nil
 }
 
-// names returns the Redis keys of the value, its mark of freshness and its lock.
-func (f *Family[K, V]) names(key K) []string {
+// names is the Redis keys of one value.
+type names struct{ value, fresh, lock string }
+
+func (n names) all() []string { return []string{n.value, n.fresh, n.lock} }
+
+func (f *Family[K, V]) names(key K) names {
 	parts := []string{f.cache.installation, f.spec.Name}
 	for _, part := range f.spec.Parts(key) {
 		parts = append(parts, url.QueryEscape(part))
 	}
 	name := "doorbuster:cache:{" + strings.Join(parts, ":") + "}"
-	return []string{name, name + ":fresh", name + ":lock"}
+	return names{value: name, fresh: name + ":fresh", lock: name + ":lock"}
 }
 
 func (f *Family[K, V]) get(ctx context.Context, key K) (value V, err error) {
-	stored, err := f.fetch(ctx, key)
-	switch {
-	case err != nil:
+	found, err := f.fetch(ctx, key)
+	if err != nil {
+		f.cache.results.WithLabelValues(f.spec.Name, "error").Inc()
 		return value, err
-	case stored == absent:
-		return value, f.spec.Absent
 	}
-	if err := json.Unmarshal([]byte(stored), &value); err != nil {
-		return value, fmt.Errorf("decoding a cached %s: %w", f.spec.Name, err)
+	f.cache.results.WithLabelValues(f.spec.Name, found.result).Inc()
+	value, err = f.decode(found.stored)
+	if err == nil || found.stored == absent {
+		return value, err
 	}
-	return value, nil
+	f.cache.log.Info("loading a cached value that cannot be read", "key", f.names(key).value, "error", err)
+	stored, err := f.reload(ctx, key)
+	if err != nil {
+		return value, err
+	}
+	return f.decode(stored)
 }
 
-func (f *Family[K, V]) fetch(ctx context.Context, key K) (_ string, err error) {
-	owner, result := rand.Text(), "stale"
-	defer func() {
-		if err != nil {
-			result = "error"
-		}
-		f.cache.results.WithLabelValues(f.spec.Name, result).Inc()
-	}()
-	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		reply, err := f.cache.read.Run(ctx, f.cache.redis, f.names(key), owner, lease.Milliseconds()).StringSlice()
-		if err != nil {
-			return "", fmt.Errorf("reading a cached %s: %w", f.spec.Name, err)
-		}
-		switch state, stored := reply[0], reply[1]; {
-		case state == "fresh":
-			result = state
-			return stored, nil
-		case state == "load" && stored == "":
-			result = "loaded"
-			return f.load(ctx, key, owner)
-		case state == "load":
-			f.refreshLater(ctx, key, owner)
-			return stored, nil
-		case stored != "":
-			return stored, nil
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return "", ErrSlow
-		}
+func (f *Family[K, V]) decode(stored string) (value V, err error) {
+	if stored == absent {
+		return value, f.spec.Absent
 	}
+	return f.spec.Read([]byte(stored))
+}
+
+// fetched is a stored value, and how it was come by: fresh, stale or loaded.
+type fetched struct{ stored, result string }
+
+// fetch waits for as long as another process is loading the value and there is no stale one.
+func (f *Family[K, V]) fetch(ctx context.Context, key K) (fetched, error) {
+	owner := rand.Text()
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval: 2 * time.Millisecond,
+		Multiplier:      2,
+		MaxInterval:     50 * time.Millisecond,
+	}
+	found, err := backoff.Retry(ctx, func() (fetched, error) {
+		found, err := f.tryFetch(ctx, key, owner)
+		if err != nil {
+			return fetched{}, backoff.Permanent(err)
+		}
+		if found.stored == "" {
+			return fetched{}, ErrSlow
+		}
+		return found, nil
+	}, backoff.WithBackOff(pauses))
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fetched{}, ErrSlow
+	}
+	return found, err
+}
+
+// tryFetch returns no value if the caller must wait.
+func (f *Family[K, V]) tryFetch(ctx context.Context, key K, owner string) (fetched, error) {
+	reply, err := f.cache.read.Run(ctx, f.cache.redis, f.names(key).all(), owner, lease.Milliseconds()).StringSlice()
+	if err != nil {
+		return fetched{}, fmt.Errorf("reading a cached %s: %w", f.spec.Name, err)
+	}
+	state, stored := reply[0], reply[1]
+	switch {
+	case state == "fresh":
+		return fetched{stored: stored, result: "fresh"}, nil
+	case state == "load" && stored == "":
+		stored, err := f.load(ctx, key, owner)
+		return fetched{stored: stored, result: "loaded"}, err
+	case state == "load":
+		f.refreshLater(ctx, key, owner)
+	}
+	return fetched{stored: stored, result: "stale"}, nil
 }
 
 // refreshLater loads in the background if the pool has room. If not, the lock
@@ -185,8 +219,7 @@ func (f *Family[K, V]) query(ctx context.Context, key K) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	encoded, err := json.Marshal(value)
-	return string(encoded), err
+	return string(f.spec.Append(nil, value)), nil
 }
 
 func (f *Family[K, V]) finish(ctx context.Context, key K, owner, stored string) {
@@ -194,7 +227,9 @@ func (f *Family[K, V]) finish(ctx context.Context, key K, owner, stored string) 
 	if stored == absent {
 		fresh, stale = jitter(f.spec.AbsentLifetime), 0
 	}
-	err := f.cache.finish.Run(ctx, f.cache.redis, f.names(key), owner, stored, fresh.Milliseconds(), (fresh + stale).Milliseconds()).Err()
+	kept := fresh + stale
+	keys := f.names(key).all()
+	err := f.cache.finish.Run(ctx, f.cache.redis, keys, owner, stored, fresh.Milliseconds(), kept.Milliseconds()).Err()
 	if err != nil && ctx.Err() == nil {
 		f.cache.log.Warn("could not store a cached value", "family", f.spec.Name, "error", err)
 	}

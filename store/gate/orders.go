@@ -2,110 +2,111 @@ package gate
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"doorbuster/internal/codec"
 	"doorbuster/sale"
 )
 
-// Orders returns an order for each of up to [MaxBatch] ids, with no status if
-// the gate does not know it. The standing has no token.
-func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Standing, []sale.Order, error) {
-	reply, err := g.run(ctx, "orders.lua", slug, keysOf(ids)).StringSlice()
+// Found is an order as a gate has it. It has no status if the gate does not know it.
+type Found struct {
+	sale.Order
+	Damage error // set if its record cannot be read
+}
+
+func readOrder(id sale.OrderID, record string) Found {
+	o, err := codec.ReadGateOrder(id, record)
 	if err != nil {
-		return Standing{}, nil, err
+		return Found{Damage: damage("order "+string(id), err)}
 	}
-	orders := make([]sale.Order, len(ids))
-	for i, record := range reply[2:] {
-		if record == "" {
-			continue
-		}
-		if orders[i], err = linkedOrder(ids[i], record); err != nil {
-			return Standing{}, nil, err
-		}
-	}
-	return Standing{Phase(reply[0]), sale.Position{Seq: number(reply[1])}}, orders, nil
+	return Found{Order: o}
 }
 
-// Sort returns those of up to [MaxBatch] ids that the gate has seen recorded, and
-// those that it does not know. The others are queued.
-func (g *Gate) Sort(ctx context.Context, slug string, ids []sale.OrderID) (recorded, unknown []sale.OrderID, err error) {
-	letters, err := g.run(ctx, "sort.lua", slug, keysOf(ids)).Text()
-	for i, letter := range letters {
-		switch letter {
-		case 'r':
-			recorded = append(recorded, ids[i])
-		case '-':
-			unknown = append(unknown, ids[i])
-		}
+// readKeyedOrders reads pairs of key and order.
+func readKeyedOrders(slug string, reply []string) []Found {
+	found := make([]Found, 0, len(reply)/2)
+	for pair := range slices.Chunk(reply, 2) {
+		key, record := pair[0], pair[1]
+		found = append(found, readOrder(sale.JoinOrderID(slug, key), record))
 	}
-	return recorded, unknown, err
+	return found
 }
 
-func keysOf(ids []sale.OrderID) arguments {
+// Orders looks up to [MaxBatch] ids. The standing has no token.
+func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Standing, []Found, error) {
 	keys := make(arguments, len(ids))
 	for i, id := range ids {
 		keys[i] = id.Key()
 	}
-	return keys
-}
-
-// Pending returns every reservation that is pending throughout the call. It reads
-// from the newest back, since the others move forward as they are recorded.
-func (g *Gate) Pending(ctx context.Context, slug string) (map[sale.OrderID]sale.Order, error) {
-	count, err := g.redis.ZCard(ctx, g.key(slug, "pending")).Result()
-	pending := make(map[sale.OrderID]sale.Order, count)
-	for skip := int(count) / MaxBatch * MaxBatch; skip >= 0 && err == nil; skip -= MaxBatch {
-		var page []sale.Order
-		page, err = g.Overdue(ctx, slug, 0, skip)
-		for _, o := range page {
-			pending[o.ID] = o
+	reply, err := g.run(ctx, "orders.lua", slug, keys).StringSlice()
+	if err != nil {
+		return Standing{}, nil, err
+	}
+	phase, seq, records := reply[0], reply[1], reply[2:]
+	at := Standing{Phase: Phase(phase)}
+	if at.Seq, err = strconv.ParseInt(seq, 10, 64); err != nil {
+		return Standing{}, nil, damage("its position", err)
+	}
+	found := make([]Found, len(ids))
+	for i, record := range records {
+		if record != "" {
+			found[i] = readOrder(ids[i], record)
 		}
 	}
-	return pending, err
+	return at, found, nil
 }
 
-// Overdue returns up to [MaxBatch] of the oldest reservations that have waited
-// for the ledger for at least age, after skipping so many.
-func (g *Gate) Overdue(ctx context.Context, slug string, age time.Duration, skip int) ([]sale.Order, error) {
+// Pending returns every reservation that is pending throughout the call, some perhaps twice. It reads from
+// the newest back, since the others move forward as they are recorded.
+func (g *Gate) Pending(ctx context.Context, slug string) ([]Found, error) {
+	reply := g.redis.ZCard(ctx, g.key(slug, "pending"))
+	if reply.Err() != nil {
+		return nil, fmt.Errorf("counting the pending orders of %s: %w", slug, g.classify(reply.Err()))
+	}
+	var pending []Found
+	for skip := int(reply.Val()) / MaxBatch * MaxBatch; skip >= 0; skip -= MaxBatch {
+		page, err := g.Overdue(ctx, slug, 0, skip)
+		if err != nil {
+			return nil, err
+		}
+		pending = append(page, pending...)
+	}
+	return pending, nil
+}
+
+// Overdue returns up to [MaxBatch] of the oldest reservations that have waited for the ledger for at least
+// age, after skipping so many.
+func (g *Gate) Overdue(ctx context.Context, slug string, age time.Duration, skip int) ([]Found, error) {
 	reply, err := g.run(ctx, "overdue.lua", slug, arguments{age.Milliseconds(), skip, MaxBatch}).StringSlice()
 	if err != nil {
 		return nil, err
 	}
-	return keyedOrders(slug, reply)
+	return readKeyedOrders(slug, reply), nil
 }
 
-func keyedOrders(slug string, pairs []string) (orders []sale.Order, err error) {
-	orders = make([]sale.Order, len(pairs)/2)
-	for i := range orders {
-		if orders[i], err = linkedOrder(sale.JoinOrderID(slug, pairs[2*i]), pairs[2*i+1]); err != nil {
-			return nil, err
-		}
-	}
-	return orders, nil
-}
-
-func linkedOrder(id sale.OrderID, record string) (sale.Order, error) {
-	_, line, _ := strings.Cut(record, "\t")
-	return codec.Order(id, line)
-}
-
-// Basket is a buyer's orders at the gate, oldest first.
-type Basket struct {
+// BuyerOrders is a buyer's orders at the gate, oldest first.
+type BuyerOrders struct {
 	Phase     Phase
 	Concealed bool // the sale is hidden, and has not started
 	Orders    []sale.Order
 }
 
-// Basket returns a buyer's latest orders, up to the limit.
-func (g *Gate) Basket(ctx context.Context, slug, buyer string, limit int) (Basket, error) {
+// BuyerOrders returns a buyer's latest orders, up to the limit.
+func (g *Gate) BuyerOrders(ctx context.Context, slug, buyer string, limit int) (BuyerOrders, error) {
 	reply, err := g.run(ctx, "buyer.lua", slug, arguments{buyer, limit}).StringSlice()
 	if err != nil {
-		return Basket{}, err
+		return BuyerOrders{}, err
 	}
-	orders, err := keyedOrders(slug, reply[2:])
-	slices.Reverse(orders)
-	return Basket{Phase(reply[0]), reply[1] == "1", orders}, err
+	phase, concealed, keyed := reply[0], reply[1], reply[2:]
+	list := BuyerOrders{Phase: Phase(phase), Concealed: concealed == flag(true)}
+	for _, found := range slices.Backward(readKeyedOrders(slug, keyed)) {
+		if found.Damage != nil {
+			return BuyerOrders{}, found.Damage
+		}
+		list.Orders = append(list.Orders, found.Order)
+	}
+	return list, nil
 }

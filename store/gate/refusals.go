@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"time"
 
 	"doorbuster/sale"
@@ -11,7 +12,8 @@ import (
 // AddRefusals adds to a sale's counts of refused orders. They are for the console
 // only: Redis may lose them, or add them twice.
 func (g *Gate) AddRefusals(ctx context.Context, slug string, counts map[sale.Code]int64) error {
-	pipe, key := g.redis.Pipeline(), g.key(slug, "refusals")
+	key := g.saleKey(slug, "refusals")
+	pipe := g.redis.Pipeline()
 	for code, n := range counts {
 		pipe.HIncrBy(ctx, key, string(code), n)
 	}
@@ -24,15 +26,22 @@ func (g *Gate) AddRefusals(ctx context.Context, slug string, counts map[sale.Cod
 
 // Refusals returns a sale's counts of refused orders.
 func (g *Gate) Refusals(ctx context.Context, slug string) (map[sale.Code]int64, error) {
-	stored, err := g.redis.HGetAll(ctx, g.key(slug, "refusals")).Result()
-	counts := make(map[sale.Code]int64, len(stored))
-	for code, n := range stored {
-		counts[sale.Code(code)] = number(n)
+	stored, err := g.redis.HGetAll(ctx, g.saleKey(slug, "refusals")).Result()
+	if err != nil {
+		return nil, fmt.Errorf("reading the refusals of %s: %w", slug, err)
 	}
-	return counts, err
+	counts := make(map[sale.Code]int64, len(stored))
+	for code, digits := range stored {
+		n, err := strconv.ParseInt(digits, 10, 64)
+		if err != nil {
+			return nil, damage("the refusals of "+slug, err)
+		}
+		counts[sale.Code(code)] = n
+	}
+	return counts, nil
 }
 
 // ForgetRefusals removes the counts of a sale that is gone.
 func (g *Gate) ForgetRefusals(ctx context.Context, slug string) error {
-	return g.redis.Del(ctx, g.key(slug, "refusals")).Err()
+	return g.redis.Del(ctx, g.saleKey(slug, "refusals")).Err()
 }

@@ -29,20 +29,23 @@ func (g *Gate) Lane(slug string) string {
 	return ""
 }
 
-// Reserve decides up to [MaxBatch] requests in one round trip, with one run of the
-// script for each sale. It returns the answers, and the requests' indexes by sale.
-func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) ([]Reserved, map[string][]int) {
-	sales := map[string][]int{}
+// Reserve decides up to [MaxBatch] requests in one round trip, with one run of the script for each sale.
+func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) []Reserved {
+	sales := map[string][]int{} // the indexes of each sale's requests
 	for i := range requests {
 		slug := requests[i].ID.Sale()
 		sales[slug] = append(sales[slug], i)
 	}
+	const usualWish = 32 // bytes
+	wishes := make([]byte, 0, usualWish*len(requests))
 	calls := make([]call, 0, len(sales))
 	for slug, indexes := range sales {
 		args := append(make(arguments, 0, 2+3*len(indexes)), maxQueued, sale.MaxSpentOrders)
 		for _, i := range indexes {
 			r := &requests[i]
-			args = append(args, r.ID.Key(), r.Buyer, wish(r))
+			start := len(wishes)
+			wishes = appendWish(wishes, r)
+			args = append(args, r.ID.Key(), r.Buyer, wishes[start:])
 		}
 		calls = append(calls, call{slug: slug, args: args})
 	}
@@ -52,43 +55,55 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 	for _, c := range calls {
 		reply, err := c.reply.StringSlice()
 		for n, i := range sales[c.slug] {
-			if answers[i].Err = err; err == nil {
-				answers[i] = answer(&requests[i], reply, n)
+			if err != nil {
+				answers[i].Err = err
+				continue
+			}
+			phase, results := Phase(reply[0]), reply[1:]
+			answers[i].Phase = phase
+			if phase == Ready {
+				answers[i].Result = readResult(&requests[i], results[n])
 			}
 		}
 	}
-	return answers, sales
+	return answers
 }
 
-// wish words the rest of a request. Most of a crowd's are alike, so the script
-// reads each only once.
-func wish(r *sale.Request) string {
-	price := ""
+// appendWish words all of a request but its id and buyer. Most of a crowd's are alike, so the script parses
+// each only once.
+func appendWish(b []byte, r *sale.Request) []byte {
+	b = append(b, r.SKU...)
+	b = append(b, '\t')
+	b = strconv.AppendInt(b, r.Quantity, 10)
+	b = append(b, '\n')
 	if r.ExpectedPrice != nil {
-		price = strconv.FormatInt(*r.ExpectedPrice, 10)
+		b = strconv.AppendInt(b, *r.ExpectedPrice, 10)
 	}
-	return r.SKU + "\t" + strconv.FormatInt(r.Quantity, 10) + "\t" + price + "\t" + flag(r.Backend)
+	b = append(b, '\n')
+	b = append(b, flag(r.Backend)...)
+	b = append(b, '\n')
+	return codec.AppendGateBody(b, r.Reservation())
 }
 
-// answer reads what the script has said of a sale's request number n.
-func answer(r *sale.Request, reply []string, n int) (a Reserved) {
-	if a.Phase = Phase(reply[0]); a.Phase != Ready {
-		return a
-	}
-	switch name, detail, _ := strings.Cut(reply[3+n], "\t"); name {
+// readResult reads what the script has said of a request.
+func readResult(r *sale.Request, result string) sale.Result {
+	name, detail, _ := strings.Cut(result, "\t")
+	switch name {
 	case "reserved":
-		a.Order = sale.Order{
-			ID: r.ID, Buyer: r.Buyer, SKU: r.SKU, Quantity: r.Quantity, Price: number(detail), Currency: reply[2],
-			Status: sale.Queued, Version: 1, CreatedAt: instant(reply[1]),
+		o := r.Reservation()
+		if err := codec.ReadStamp(detail, &o); err != nil {
+			return sale.Result{Err: damage("order "+string(r.ID), err)}
 		}
+		return sale.Result{Order: o}
 	case "replay":
-		if a.Order, a.Err = codec.Order(r.ID, detail); a.Err == nil {
-			a.Result = r.Replay(a.Order)
+		found := readOrder(r.ID, detail)
+		if found.Damage != nil {
+			return sale.Result{Err: found.Damage}
 		}
+		return r.Replay(found.Order)
 	default:
-		a.Err = refusal(sale.Code(name), detail)
+		return sale.Result{Err: refusal(sale.Code(name), detail)}
 	}
-	return a
 }
 
 // refusal words one of the script's refusals.

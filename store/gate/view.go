@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"doorbuster/internal/codec"
@@ -25,32 +24,15 @@ type View struct {
 
 // Item is an item at the gate.
 type Item struct {
-	Units
-	terms string
+	sale.Units
+	terms sale.Item
 }
 
-// Defines reports whether the gate has the item's stock, limit, pause and price.
-func (i Item) Defines(item sale.Item) bool { return i.terms == terms(item) }
+// HasTermsOf reports whether the gate has the item's stock, limit, pause and price.
+func (i Item) HasTermsOf(item sale.Item) bool { return terms(i.terms) == terms(item) }
 
 func terms(i sale.Item) string {
 	return fmt.Sprintf("%d\t%d\t%s\t%d", i.Stock, i.LimitPerBuyer, flag(i.Paused), i.Price)
-}
-
-// Units is an item's stock at the gate, and what holds it.
-type Units struct{ Stock, Queued, Unpaid, Confirmed int64 }
-
-// Available returns the units on sale now.
-func (u Units) Available() int64 { return max(0, u.Stock-u.Queued-u.Unpaid-u.Confirmed) }
-
-// Availability returns what a storefront is told of the units.
-func (u Units) Availability() sale.Availability {
-	switch {
-	case u.Available() > 0:
-		return sale.InStock
-	case u.Stock > u.Confirmed:
-		return sale.Held
-	}
-	return sale.Gone
 }
 
 // Look reads a gate's condition, without its items.
@@ -61,27 +43,64 @@ func (g *Gate) LookWithItems(ctx context.Context, slug string) (View, error) {
 	return g.look(ctx, slug, true)
 }
 
+// condition is a part of what look.lua returns. Its times are in milliseconds.
+type condition struct {
+	Now      int64 `redis:"now"`
+	StartsAt int64 `redis:"starts_at"`
+	EndsAt   int64 `redis:"ends_at"`
+	Paused   bool  `redis:"paused"`
+	Hidden   bool  `redis:"hidden"`
+	Limit    int64 `redis:"limit"`
+	Orders   int64 `redis:"orders"`
+	Queued   int64 `redis:"queued"`
+	Waited   int64 `redis:"waited"`
+}
+
 func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, error) {
-	r, err := g.run(ctx, "look.lua", slug, arguments{flag(withItems)}).StringSlice()
+	reply, err := g.run(ctx, "look.lua", slug, arguments{flag(withItems)}).Slice()
 	if err != nil {
 		return View{}, err
 	}
-	const header = 12
-	v := View{
-		Standing: standing(r), Now: instant(r[3]), StartsAt: instant(r[4]), EndsAt: instant(r[5]),
-		Paused: r[6] == "1", Hidden: r[7] == "1", Orders: number(r[8]), Queued: number(r[9]), Limit: number(r[11]),
-		Items: make(map[string]Item, (len(r)-header)/2),
+	standingList, conditionList, itemList := reply[0], reply[1], reply[2]
+	at, err := readStanding(standingList, nil)
+	if err != nil {
+		return View{}, err
 	}
-	if v.Queued > 0 {
-		v.Waited = v.Now.Sub(instant(r[10]))
+	c, err := scanPairs[condition](conditionList)
+	if err != nil {
+		return View{}, damage("the settings of "+slug, err)
 	}
-	for i := header; i < len(r); i += 2 {
-		f := strings.SplitN(r[i+1], "\t", 4)
-		if len(f) < 4 {
-			return View{}, fmt.Errorf("reading an item of %s: %w", slug, codec.ErrMalformed)
+	items, err := readItems(itemList)
+	if err != nil {
+		return View{}, err
+	}
+	return View{
+		Standing: at,
+		Now:      time.UnixMilli(c.Now).UTC(),
+		StartsAt: time.UnixMilli(c.StartsAt).UTC(),
+		EndsAt:   time.UnixMilli(c.EndsAt).UTC(),
+		Paused:   c.Paused,
+		Hidden:   c.Hidden,
+		Limit:    c.Limit,
+		Orders:   c.Orders,
+		Queued:   c.Queued,
+		Waited:   time.Duration(c.Waited) * time.Millisecond,
+		Items:    items,
+	}, nil
+}
+
+func readItems(list any) (map[string]Item, error) {
+	records, err := pairs(list)
+	if err != nil {
+		return nil, err
+	}
+	items := make(map[string]Item, len(records))
+	for sku, record := range records {
+		units, terms, err := codec.ReadGateItem(record)
+		if err != nil {
+			return nil, damage(fmt.Sprintf("item %q", sku), err)
 		}
-		stock, _, _ := strings.Cut(f[3], "\t")
-		v.Items[r[i]] = Item{Units{Queued: number(f[0]), Unpaid: number(f[1]), Confirmed: number(f[2]), Stock: number(stock)}, f[3]}
+		items[sku] = Item{Units: units, terms: terms}
 	}
-	return v, nil
+	return items, nil
 }

@@ -21,12 +21,14 @@ type Commit struct {
 //
 // An error means that the outcome is unknown, since a failed COMMIT may still
 // have committed. The caller may only send the same commands again.
-func (l *Ledger) Commit(ctx context.Context, slug string, commands []sale.Command) (c Commit, err error) {
-	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
-		s, err := lock(ctx, tx, slug)
-		if err == nil {
-			c, err = run(ctx, tx, s, commands)
+func (l *Ledger) Commit(ctx context.Context, slug string, commands []sale.Command) (Commit, error) {
+	var c Commit
+	err := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
+		s, err := l.lock(ctx, tx, slug)
+		if err != nil {
+			return err
 		}
+		c, err = run(ctx, tx, s, commands)
 		return err
 	})
 	if refused(err) {
@@ -61,53 +63,14 @@ func (l *Ledger) split(ctx context.Context, slug string, commands []sale.Command
 	if second.Sale.Slug == "" {
 		second.Sale = first.Sale
 	}
-	return Commit{second.Sale, append(first.Results, second.Results...), append(first.Entries, second.Entries...)}, nil
+	return Commit{
+		Sale:    second.Sale,
+		Results: append(first.Results, second.Results...),
+		Entries: append(first.Entries, second.Entries...),
+	}, nil
 }
 
-// Create makes a sale. Sent again, the same definition is a repeat; another
-// one under its slug is refused.
-func (l *Ledger) Create(ctx context.Context, create sale.Create) (c Commit, err error) {
-	if err := create.Check(); err != nil {
-		return c, err
-	}
-	slug := create.Settings.Slug
-	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
-		inserted, err := tx.ExecContext(ctx, `INSERT INTO sales (slug, rehearsal) VALUES (?, ?)`, slug, create.Settings.Rehearsal)
-		if err != nil {
-			return err
-		}
-		var s saleRow
-		if s.id, err = inserted.LastInsertId(); err != nil {
-			return err
-		}
-		if err := insert(ctx, tx, "deliveries", "sale_id", []row{{s.id}}); err != nil {
-			return err
-		}
-		c, err = run(ctx, tx, s, []sale.Command{create})
-		return err
-	})
-	if !refused(err) {
-		return c, err
-	}
-	first, readErr := entriesAfter(ctx, l.db, slug, 0, 1)
-	switch {
-	case readErr != nil:
-		return Commit{}, readErr
-	case len(first) == 0:
-		return Commit{}, err
-	case create.Repeats(first[0]):
-		return Commit{Results: []sale.Result{{Repeat: true}}}, nil
-	}
-	return l.Commit(ctx, slug, []sale.Command{create}) // which refuses it
-}
-
-// lock comes first in every transaction, so there is one order of locks. In
-// SQLite the transaction has locked everything already.
-func lock(ctx context.Context, tx *sqlx.Tx, slug string) (saleRow, error) {
-	return readSale(ctx, tx, slug, ` /*! FOR UPDATE */`)
-}
-
-func run(ctx context.Context, tx *sqlx.Tx, s saleRow, commands []sale.Command) (Commit, error) {
+func run(ctx context.Context, tx *sqlx.Tx, s storedSale, commands []sale.Command) (Commit, error) {
 	w, err := load(ctx, tx, s, sale.NeedsOf(commands))
 	if err != nil {
 		return Commit{}, err
@@ -121,7 +84,8 @@ func run(ctx context.Context, tx *sqlx.Tx, s saleRow, commands []sale.Command) (
 func (l *Ledger) inTransaction(ctx context.Context, work func(*sqlx.Tx) error) (err error) {
 	const attempts = 3
 	for range attempts {
-		if err = l.attempt(ctx, work); !contended(err) {
+		err = l.attempt(ctx, work)
+		if !contended(err) {
 			break
 		}
 	}

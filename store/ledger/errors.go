@@ -14,6 +14,21 @@ type sqliteError interface {
 	Code() int
 }
 
+// The numbers of MySQL's errors.
+const (
+	databaseDenied  = 1044
+	accessDenied    = 1045
+	unknownDatabase = 1049
+	unknownColumn   = 1054
+	commandDenied   = 1142
+	unknownTable    = 1146
+	lockWaitTimeout = 1205
+	deadlock        = 1213
+	signalled       = 1644
+	noPassword      = 1698
+	checkViolated   = 3819
+)
+
 // refused reports whether the database will never take one of the rows that a
 // statement wrote. Every other error may pass, and may hide a commit.
 func refused(err error) bool {
@@ -27,16 +42,16 @@ func refused(err error) bool {
 			return true
 		}
 	}
-	return isMySQL(err, 1644, 3819) // a SIGNAL with a state of its own; a CHECK
+	return isMySQL(err, signalled, checkViolated)
 }
 
 // contended reports whether the transaction lost to another, and was not committed.
-func contended(err error) bool { return isMySQL(err, 1205, 1213) }
+func contended(err error) bool { return isMySQL(err, lockWaitTimeout, deadlock) }
 
-// Misconfigured reports whether waiting will not mend the error: a wrong
-// user, password or database, a missing privilege, or a later release's schema.
+// Misconfigured reports whether waiting will not mend the error: a wrong user, password or database, or a
+// missing privilege.
 func Misconfigured(err error) bool {
-	return errors.Is(err, ErrNewerSchema) || isMySQL(err, 1044, 1045, 1049, 1142, 1698)
+	return isMySQL(err, databaseDenied, accessDenied, unknownDatabase, commandDenied, noPassword)
 }
 
 func isMySQL(err error, numbers ...uint16) bool {

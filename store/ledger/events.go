@@ -6,49 +6,84 @@ import (
 	"doorbuster/sale"
 )
 
-// Events returns up to limit events after the cursor, and the cursor to go on
-// from. No events means that there are no more for now.
-func (l *Ledger) Events(ctx context.Context, slug string, after sale.Cursor, limit int) ([]sale.Event, sale.Cursor, error) {
-	if _, err := findSale(ctx, l.reads, slug); err != nil {
+var errCursorGone = &sale.Error{
+	Code:   sale.CursorGone,
+	Detail: "the database was restored to before this cursor; read the events again from the start",
+}
+
+// Events returns up to limit events after the cursor, and the cursor to go on from. No events means that
+// there are no more for now.
+func (l *Ledger) Events(
+	ctx context.Context, slug string, after sale.Cursor, limit int,
+) ([]sale.Event, sale.Cursor, error) {
+	if _, err := l.findSale(ctx, l.reads, slug); err != nil {
 		return nil, after, err
 	}
-	if known, err := knows(ctx, l.reads, slug, after.Position); err != nil {
+	known, err := hasEntry(ctx, l.reads, slug, after.Position)
+	if err != nil {
 		return nil, after, err
-	} else if !known {
-		return nil, after, sale.Errorf(sale.CursorGone, "the database was restored to before this cursor; read the events again from the start")
 	}
-	const maxPayments = 5000 // each event repeats all those of its order
-	var events []sale.Event
-	var payments int
+	if !known {
+		return nil, after, errCursorGone
+	}
+
+	page := eventPage{cursor: after, limit: limit}
 	// An entry may hold one change or hundreds, so the reads start small and grow.
-	for size := 2; ; size = min(2*size, entriesAtOnce) {
-		done := after.Seq
-		if after.Remaining > 0 {
-			done--
-		}
-		entries, err := entriesAfter(ctx, l.reads, slug, done, size)
-		if err != nil {
+	for size := 2; !page.full(); size = min(2*size, entriesAtOnce) {
+		entries, err := entriesAfter(ctx, l.reads, slug, page.finishedSeq(), size)
+		if err != nil && len(page.events) == 0 {
 			return nil, after, err
 		}
-		for _, e := range entries {
-			if e.Seq > after.Seq {
-				after = sale.Cursor{Position: e.Position, Remaining: len(e.Changes)}
-			}
-			if after.Remaining > len(e.Changes) {
-				return nil, after, sale.ErrBadCursor
-			}
-			for _, c := range e.Changes[len(e.Changes)-after.Remaining:] {
-				if after.Remaining--; c.Kind.OfOrder() {
-					payments += len(c.Order.Payments)
-					events = append(events, sale.Event{Change: c, At: e.At, After: after})
-				}
-				if len(events) == limit || payments > maxPayments {
-					return events, after, nil
-				}
-			}
+		if len(entries) == 0 {
+			break // after an error, the next call meets it again
 		}
-		if len(entries) < size {
-			return events, after, nil
+		if err := page.add(entries); err != nil {
+			return nil, after, err
 		}
 	}
+	return page.events, page.cursor, nil
+}
+
+// eventPage is events that are being gathered, and the place in the journal after them.
+type eventPage struct {
+	events   []sale.Event
+	cursor   sale.Cursor
+	limit    int
+	payments int
+}
+
+func (p *eventPage) full() bool {
+	const maxPayments = 5000 // each event repeats all those of its order
+	return len(p.events) == p.limit || p.payments > maxPayments
+}
+
+// finishedSeq returns the last entry that has nothing after the cursor.
+func (p *eventPage) finishedSeq() int64 {
+	if p.cursor.Remaining > 0 {
+		return p.cursor.Seq - 1
+	}
+	return p.cursor.Seq
+}
+
+// add takes events from the entries until the page is full.
+func (p *eventPage) add(entries []sale.Entry) error {
+	for _, e := range entries {
+		if e.Seq > p.cursor.Seq {
+			p.cursor = sale.Cursor{Position: e.Position, Remaining: len(e.Changes)}
+		}
+		if p.cursor.Remaining > len(e.Changes) {
+			return sale.ErrBadCursor
+		}
+		for _, c := range e.Changes[len(e.Changes)-p.cursor.Remaining:] {
+			p.cursor.Remaining--
+			if c.Kind.OfOrder() {
+				p.payments += len(c.Order.Payments)
+				p.events = append(p.events, sale.Event{Change: c, At: e.At, After: p.cursor})
+			}
+			if p.full() {
+				return nil
+			}
+		}
+	}
+	return nil
 }

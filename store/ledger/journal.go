@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -15,24 +16,62 @@ import (
 // entriesAtOnce bounds one read of the journal, to 16,000 orders.
 const entriesAtOnce = 64
 
-func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, rest string, args ...any) ([]sale.Entry, error) {
-	entries, err := collect(ctx, q, func(rows *sqlx.Rows) (e sale.Entry, err error) {
-		var body string
-		if err := rows.Scan(&e.Seq, &e.Token, &e.Follows, &e.At, &body); err != nil {
-			return e, err
+// entryRow is a row of journal.
+type entryRow struct {
+	SaleID  int64     `db:"sale_id"`
+	Seq     int64     `db:"seq"`
+	Token   string    `db:"token"`
+	Follows string    `db:"follows"`
+	At      time.Time `db:"at"`
+	Created int       `db:"created"`
+	Admin   bool      `db:"admin"`
+	Body    []byte    `db:"body"`
+}
+
+func (w *work) writeEntries(ctx context.Context, entries []sale.Entry) error {
+	const usualChange = 160 // bytes
+	rows := make([]entryRow, len(entries))
+	for i, e := range entries {
+		rows[i] = entryRow{
+			SaleID:  w.sale.id,
+			Seq:     e.Seq,
+			Token:   e.Token,
+			Follows: e.Follows,
+			At:      e.At,
+			Created: e.Created(),
+			Admin:   e.Administrative(),
+			Body:    codec.AppendChanges(make([]byte, 0, usualChange*len(e.Changes)), e.Changes),
 		}
-		e.At = e.At.UTC()
-		e.Changes, err = codec.Changes(slug, body)
-		return e, err
-	}, `SELECT seq, token, follows, at, body FROM journal WHERE sale_id = `+saleID+` AND `+rest, append(row{slug}, args...)...)
-	if err != nil {
+	}
+	return insert(ctx, w.tx, "journal", rows)
+}
+
+// selectEntries returns, with the error of an entry that cannot be read, those before it.
+func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, rest string, args ...any) ([]sale.Entry, error) {
+	var rows []entryRow
+	query := `SELECT ` + columnList[entryRow]() + ` FROM journal WHERE sale_id = ` + saleID + ` AND ` + rest
+	if err := sqlx.SelectContext(ctx, q, &rows, query, append(arguments{slug}, args...)...); err != nil {
 		return nil, fmt.Errorf("reading the journal of %s: %w", slug, err)
+	}
+	entries := make([]sale.Entry, 0, len(rows))
+	for _, row := range rows {
+		changes, err := codec.ReadChanges(slug, row.Body)
+		if err != nil {
+			return entries, codec.Unreadable(fmt.Sprintf("entry %d in the journal of %s", row.Seq, slug), err)
+		}
+		position := sale.Position{Seq: row.Seq, Token: row.Token}
+		entries = append(entries, sale.Entry{Position: position, Follows: row.Follows, At: row.At.UTC(), Changes: changes})
 	}
 	return entries, nil
 }
 
+// entriesAfter stops short at an entry that cannot be read, and fails only if that is the first.
 func entriesAfter(ctx context.Context, q sqlx.QueryerContext, slug string, seq int64, limit int) ([]sale.Entry, error) {
-	return selectEntries(ctx, q, slug, `seq > ? AND seq <= ? ORDER BY seq`, seq, seq+int64(limit))
+	entries, err := selectEntries(ctx, q, slug, `seq > ? AND seq <= ? ORDER BY seq`, seq, seq+int64(limit))
+	if len(entries) > 0 {
+		return entries, nil
+	}
+	return nil, err
 }
 
 // Entries returns the next few entries after seq, and none at the journal's end.
@@ -40,23 +79,24 @@ func (l *Ledger) Entries(ctx context.Context, slug string, seq int64) ([]sale.En
 	return entriesAfter(ctx, l.db, slug, seq, entriesAtOnce)
 }
 
-// Knows reports whether the position is in the sale's journal. Before it says
-// no, it looks again under the sale's lock, when no commit can be under way.
-func (l *Ledger) Knows(ctx context.Context, slug string, p sale.Position) (known bool, err error) {
-	if known, err = knows(ctx, l.db, slug, p); known || err != nil {
-		return known, err
+// HasEntry reports whether the position is in the sale's journal. Before it says no, it looks again under
+// the sale's lock, when no commit can be under way.
+func (l *Ledger) HasEntry(ctx context.Context, slug string, p sale.Position) (bool, error) {
+	found, err := hasEntry(ctx, l.db, slug, p)
+	if found || err != nil {
+		return found, err
 	}
-	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
-		if _, err := lock(ctx, tx, slug); err != nil {
+	err = l.inTransaction(ctx, func(tx *sqlx.Tx) (err error) {
+		if _, err := l.lock(ctx, tx, slug); err != nil {
 			return err
 		}
-		known, err = knows(ctx, tx, slug, p)
+		found, err = hasEntry(ctx, tx, slug, p)
 		return err
 	})
-	return known, err
+	return found, err
 }
 
-func knows(ctx context.Context, q sqlx.QueryerContext, slug string, p sale.Position) (bool, error) {
+func hasEntry(ctx context.Context, q sqlx.QueryerContext, slug string, p sale.Position) (bool, error) {
 	var token string
 	err := sqlx.GetContext(ctx, q, &token, `SELECT token FROM journal WHERE sale_id = `+saleID+` AND seq = ?`, slug, p.Seq)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {

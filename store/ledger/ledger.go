@@ -1,9 +1,7 @@
-// Package ledger keeps sales, orders and journals in MySQL. It is the only
-// judge of stock and limits.
+// Package ledger keeps sales, orders, journals and receipts in MySQL. It is the only judge of stock and limits.
 //
-// Its SQL is also valid in SQLite, for the embedded mode. What only MySQL
-// needs, the sale's lock included, stands in /*! … */ comments, which MySQL runs
-// and SQLite skips.
+// Its SQL is also valid in SQLite, for the embedded mode. What only MySQL needs, the sale's lock included,
+// stands in /*! … */ comments, which MySQL runs and SQLite skips.
 package ledger
 
 import (
@@ -17,68 +15,93 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/jmoiron/sqlx"
+
+	"doorbuster/internal/timing"
 )
 
 // Ledger is a connection to the database.
 type Ledger struct {
-	// Commands and the gate's upkeep use db. Reads on behalf of callers have
-	// their own pool, so that no number of them can starve the commands.
-	db, reads *sqlx.DB
+	// Each use has a pool of its own, so that no number of callers' reads can starve the commands, and no
+	// commands that wait for locks can hold up a receipt.
+	db       *sqlx.DB // commands, and the gate's upkeep
+	reads    *sqlx.DB
+	receipts *sqlx.DB
+
+	nowMillis string // the SQL for the database's time
 	migrate   func(context.Context) error
+	log       *slog.Logger
+
+	// OnLaterVersion is called whenever a later release turns out to have migrated the database.
+	OnLaterVersion func()
 }
 
 const (
-	commandConns = 16
+	commandConns = 14
 	readConns    = 8
+	receiptConns = 2
 
-	// MySQL drops a connection that is silent for this many seconds, which is
-	// what frees a sale that a frozen or cut-off process has locked.
-	silence = "5"
+	// MaxConnections is the most that one process opens.
+	MaxConnections = commandConns + readConns + receiptConns
 )
 
-// ErrBadDSN says that a DSN cannot be used. It never quotes the DSN, which
-// holds a password.
+// ErrBadDSN says that a DSN cannot be used. It never quotes the DSN, which holds a password.
 var ErrBadDSN = errors.New("must have the form user:password@tcp(host:3306)/database")
 
 // OpenMySQL returns a ledger on MySQL or MariaDB, without connecting yet.
 func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
-	plain, err := mysql.ParseDSN(dsn)
-	if err != nil || plain.DBName == "" {
+	config, err := mysql.ParseDSN(dsn)
+	if err != nil || config.DBName == "" {
 		return nil, ErrBadDSN
 	}
-	plain.Logger = driverLog{log}
-	plain.ParseTime, plain.Loc = true, time.UTC
-	plain.InterpolateParams, plain.RejectReadOnly, plain.ClientFoundRows = true, true, true
-	plain.Timeout = 2 * time.Second
-	if err := plain.Apply(mysql.Charset("utf8mb4", "")); err != nil {
+	config.Logger = driverLog{log}
+	config.ParseTime = true
+	config.Loc = time.UTC
+	config.InterpolateParams = true
+	config.RejectReadOnly = true
+	config.ClientFoundRows = true
+	config.Timeout = 2 * time.Second
+	if err := config.Apply(mysql.Charset("utf8mb4", "")); err != nil {
 		return nil, fmt.Errorf("choosing the character set: %w", err)
 	}
 
-	tuned := plain.Clone()
-	tuned.ReadTimeout, tuned.WriteTimeout = 10*time.Second, 10*time.Second
-	connector, err := mysql.NewConnector(tuned)
+	bounded := config.Clone()
+	bounded.ReadTimeout = timing.Commit
+	bounded.WriteTimeout = timing.Commit
+	connector, err := mysql.NewConnector(bounded)
 	if err != nil {
 		return nil, ErrBadDSN
 	}
 	return &Ledger{
-		db:      pool(sessions{connector}, commandConns),
-		reads:   pool(sessions{connector}, readConns),
-		migrate: func(ctx context.Context) error { return migrateMySQL(ctx, plain) },
+		db:             pool(sessions{connector}, commandConns),
+		reads:          pool(sessions{connector}, readConns),
+		receipts:       pool(sessions{connector}, receiptConns),
+		nowMillis:      `TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000`,
+		migrate:        func(ctx context.Context) error { return migrateMySQL(ctx, config) },
+		log:            log,
+		OnLaterVersion: func() {},
 	}, nil
 }
 
-// OpenSQLite returns a ledger on an open SQLite database, and owns it. Its
-// transactions must be immediate, since that is what locks a sale there.
-func OpenSQLite(db *sql.DB) *Ledger {
+// OpenSQLite returns a ledger on an open SQLite database, and owns it. Its transactions must be immediate,
+// since that is what locks a sale there.
+func OpenSQLite(db *sql.DB, log *slog.Logger) *Ledger {
 	shared := sqlx.NewDb(db, "sqlite")
-	return &Ledger{db: shared, reads: shared, migrate: func(ctx context.Context) error { return migrateSQLite(ctx, db) }}
+	return &Ledger{
+		db:             shared,
+		reads:          shared,
+		receipts:       shared,
+		nowMillis:      `CAST(unixepoch('subsec') * 1000 AS INTEGER)`,
+		migrate:        func(ctx context.Context) error { return migrateSQLite(ctx, db) },
+		log:            log,
+		OnLaterVersion: func() {},
+	}
 }
 
 func pool(c driver.Connector, size int) *sqlx.DB {
 	db := sqlx.NewDb(sql.OpenDB(c), "mysql")
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
-	db.SetConnMaxIdleTime(2 * time.Second) // before MySQL drops it for its silence
+	db.SetConnMaxIdleTime(timing.IdleConnection)
 	return db
 }
 
@@ -94,9 +117,10 @@ func (s sessions) Connect(ctx context.Context) (driver.Conn, error) {
 	if !ok {
 		return nil, errors.Join(errors.New("the MySQL driver cannot run statements"), conn.Close())
 	}
+	const timeouts = `SET autocommit = 1, wait_timeout = %[1]d, net_read_timeout = %[1]d, net_write_timeout = %[1]d,
+		innodb_lock_wait_timeout = %[2]d`
 	for _, statement := range []string{
-		"SET autocommit = 1, wait_timeout = " + silence + ", net_read_timeout = " + silence +
-			", net_write_timeout = " + silence + ", innodb_lock_wait_timeout = 8",
+		fmt.Sprintf(timeouts, timing.Silence/time.Second, timing.LockWait/time.Second),
 		// The sale's lock already orders its writers. This level takes no gap
 		// locks, through which neighbouring sales could deadlock.
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
@@ -114,4 +138,4 @@ type driverLog struct{ log *slog.Logger }
 func (l driverLog) Print(v ...any) { l.log.Debug("mysql driver", "detail", fmt.Sprint(v...)) }
 
 // Close closes the connections.
-func (l *Ledger) Close() error { return errors.Join(l.db.Close(), l.reads.Close()) }
+func (l *Ledger) Close() error { return errors.Join(l.db.Close(), l.reads.Close(), l.receipts.Close()) }

@@ -15,14 +15,14 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-// ErrNewerSchema says that a later release has migrated the database.
-var ErrNewerSchema = errors.New("the database was migrated by a later release of Doorbuster")
-
 // Migrate brings the schema up to date, and returns the installation's id.
 // Several processes may call it at once.
 func (l *Ledger) Migrate(ctx context.Context) (installation string, err error) {
 	if err := l.migrate(ctx); err != nil {
 		return "", fmt.Errorf("migrating the database: %w", err)
+	}
+	if err := l.readAndCheckVersion(ctx, l.db); err != nil {
+		return "", err
 	}
 	return l.Installation(ctx)
 }
@@ -50,8 +50,8 @@ func migrateMySQL(ctx context.Context, config *mysql.Config) error {
 	}
 	defer holder.Close()
 	var locked bool
-	err = holder.QueryRowContext(ctx, `SELECT GET_LOCK(RIGHT(CONCAT('doorbuster:', DATABASE()), 64), 30)`).Scan(&locked)
-	if err != nil {
+	const lock = `SELECT GET_LOCK(RIGHT(CONCAT('doorbuster:', DATABASE()), 64), 30)`
+	if err := holder.QueryRowContext(ctx, lock).Scan(&locked); err != nil {
 		return err
 	}
 	if !locked {
@@ -69,16 +69,10 @@ func migrateUp(ctx context.Context, db *sql.DB, dialect goose.Dialect, dir strin
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName("doorbuster_migrations"))
+	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName(versionTable))
 	if err != nil {
 		return err
 	}
-	if _, err := provider.Up(ctx); err != nil {
-		return err
-	}
-	current, latest, err := provider.GetVersions(ctx)
-	if err == nil && current > latest {
-		return ErrNewerSchema
-	}
+	_, err = provider.Up(ctx)
 	return err
 }

@@ -12,7 +12,7 @@ import (
 // RemoveRehearsal deletes a rehearsal with all that it holds. No other sale can
 // be deleted. Its row goes last, so a removal that is cut short can be run again.
 func (l *Ledger) RemoveRehearsal(ctx context.Context, slug string) error {
-	s, err := findSale(ctx, l.db, slug)
+	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil {
 		return err
 	}
@@ -22,7 +22,8 @@ func (l *Ledger) RemoveRehearsal(ctx context.Context, slug string) error {
 	const step = 5000
 	for n := int64(0); n < s.Totals.Orders(); n += step {
 		for _, table := range []string{"rehearsal_orders", "payment_references"} {
-			if _, err := l.db.ExecContext(ctx, `DELETE FROM `+table+` WHERE sale_id = ? AND n > ? AND n <= ?`, s.id, n, n+step); err != nil {
+			query := `DELETE FROM ` + table + ` WHERE sale_id = ? AND n > ? AND n <= ?`
+			if _, err := l.db.ExecContext(ctx, query, s.id, n, n+step); err != nil {
 				return fmt.Errorf("removing %s: %w", slug, err)
 			}
 		}
@@ -31,7 +32,9 @@ func (l *Ledger) RemoveRehearsal(ctx context.Context, slug string) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM sales WHERE id = ?`, s.id); err != nil {
 			return fmt.Errorf("removing %s: %w", slug, err)
 		}
-		for _, table := range []string{"rehearsal_orders", "payment_references", "journal", "items", "stock_keys", "blocked_buyers", "deliveries"} {
+		for _, table := range []string{
+			"rehearsal_orders", "payment_references", "journal", "items", "stock_keys", "blocked_buyers", "deliveries",
+		} {
 			if _, err := tx.ExecContext(ctx, `DELETE FROM `+table+` WHERE sale_id = ?`, s.id); err != nil {
 				return fmt.Errorf("removing %s: %w", slug, err)
 			}

@@ -1,9 +1,10 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/jmoiron/sqlx"
 
@@ -11,8 +12,8 @@ import (
 	"doorbuster/sale"
 )
 
-// saleRow is a sale with the number that the other tables know it by.
-type saleRow struct {
+// storedSale is a sale with the number that the other tables know it by.
+type storedSale struct {
 	sale.Sale
 	id int64
 }
@@ -20,103 +21,163 @@ type saleRow struct {
 // saleID is the subquery that finds a sale's number from its slug.
 const saleID = `(SELECT id FROM sales WHERE slug = ?)`
 
-func selectSales(ctx context.Context, q sqlx.QueryerContext, where string, args ...any) ([]saleRow, error) {
-	return collect(ctx, q, scanSale, `SELECT id, settings, closed, seq, token, items,
-		unpaid, confirmed, expired, cancelled, failed, confirmed_minor, takings_minor, refund_due_minor, refunded_minor
-		FROM sales WHERE `+where, args...)
+// saleRow is a row of sales.
+type saleRow struct {
+	ID             int64  `db:"id"`
+	Slug           string `db:"slug"`
+	Details        []byte `db:"details"` // its settings
+	Closed         bool   `db:"closed"`
+	Seq            int64  `db:"seq"`
+	Token          string `db:"token"`
+	Items          int    `db:"items"`
+	Unpaid         int64  `db:"unpaid"`
+	Confirmed      int64  `db:"confirmed"`
+	Expired        int64  `db:"expired"`
+	Cancelled      int64  `db:"cancelled"`
+	Failed         int64  `db:"failed"`
+	ConfirmedMinor string `db:"confirmed_minor"`
+	TakingsMinor   string `db:"takings_minor"`
+	RefundDueMinor string `db:"refund_due_minor"`
+	RefundedMinor  string `db:"refunded_minor"`
 }
 
-func scanSale(rows *sqlx.Rows) (s saleRow, err error) {
-	var settings string
-	var sums [4][]byte
-	t := &s.Totals
-	err = rows.Scan(&s.id, &settings, &s.Closed, &s.Head.Seq, &s.Head.Token, &s.Items,
-		&t.Unpaid, &t.Confirmed, &t.Expired, &t.Cancelled, &t.Failed,
-		&sums[0], &sums[1], &sums[2], &sums[3])
-	for i, sum := range []*sale.Sum{&t.ConfirmedMinor, &t.TakingsMinor, &t.RefundDueMinor, &t.RefundedMinor} {
-		err = cmp.Or(err, sum.UnmarshalJSON(sums[i]))
+func (s storedSale) row() saleRow {
+	return saleRow{
+		ID:             s.id,
+		Slug:           s.Slug,
+		Details:        codec.AppendSettings(nil, s.Settings),
+		Closed:         s.Closed,
+		Seq:            s.Head.Seq,
+		Token:          s.Head.Token,
+		Items:          s.Items,
+		Unpaid:         s.Totals.Unpaid,
+		Confirmed:      s.Totals.Confirmed,
+		Expired:        s.Totals.Expired,
+		Cancelled:      s.Totals.Cancelled,
+		Failed:         s.Totals.Failed,
+		ConfirmedMinor: s.Totals.ConfirmedMinor.String(),
+		TakingsMinor:   s.Totals.TakingsMinor.String(),
+		RefundDueMinor: s.Totals.RefundDueMinor.String(),
+		RefundedMinor:  s.Totals.RefundedMinor.String(),
 	}
-	if err == nil {
-		s.Settings, err = codec.Settings(settings)
+}
+
+func (r saleRow) sale() (storedSale, error) {
+	settings, damage := codec.ReadSettings(r.Details)
+	sum := func(digits string) sale.Sum {
+		parsed, err := sale.ParseSum(digits)
+		damage = errors.Join(damage, err)
+		return parsed
 	}
-	return s, err
+	totals := sale.Totals{
+		Unpaid:         r.Unpaid,
+		Confirmed:      r.Confirmed,
+		Expired:        r.Expired,
+		Cancelled:      r.Cancelled,
+		Failed:         r.Failed,
+		ConfirmedMinor: sum(r.ConfirmedMinor),
+		TakingsMinor:   sum(r.TakingsMinor),
+		RefundDueMinor: sum(r.RefundDueMinor),
+		RefundedMinor:  sum(r.RefundedMinor),
+	}
+	if damage != nil {
+		return storedSale{}, codec.Unreadable("the row of sale "+r.Slug, damage)
+	}
+	head := sale.Position{Seq: r.Seq, Token: r.Token}
+	return storedSale{
+		id:   r.ID,
+		Sale: sale.Sale{Settings: settings, Closed: r.Closed, Head: head, Items: r.Items, Totals: totals},
+	}, nil
 }
 
-func findSale(ctx context.Context, q sqlx.QueryerContext, slug string) (saleRow, error) {
-	return readSale(ctx, q, slug, "")
+// versionedSale is a row of sales, with the schema's version as it was once the row had been read.
+type versionedSale struct {
+	saleRow
+	Version int64 `db:"schema_version"`
 }
 
-func readSale(ctx context.Context, q sqlx.QueryerContext, slug, locking string) (saleRow, error) {
+// selectSales checks the version too. Every transaction reads its sale's row as it locks it, so that costs
+// no round trip of its own.
+func (l *Ledger) selectSales(
+	ctx context.Context, q sqlx.QueryerContext, where string, args ...any,
+) ([]versionedSale, error) {
+	var rows []versionedSale
+	query := `SELECT ` + columnList[saleRow]() + `, (` + selectVersion + `) AS schema_version FROM sales WHERE ` + where
+	if err := sqlx.SelectContext(ctx, q, &rows, query, args...); err != nil {
+		return nil, l.explainByVersion(ctx, q, err)
+	}
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	return rows, l.checkVersion(rows[0].Version)
+}
+
+func (l *Ledger) findSale(ctx context.Context, q sqlx.QueryerContext, slug string) (storedSale, error) {
+	return l.readSale(ctx, q, slug, "")
+}
+
+// lock comes first in every transaction, so there is one order of locks. In SQLite the transaction has
+// locked everything already.
+func (l *Ledger) lock(ctx context.Context, tx *sqlx.Tx, slug string) (storedSale, error) {
+	return l.readSale(ctx, tx, slug, ` /*! FOR UPDATE */`)
+}
+
+func (l *Ledger) readSale(ctx context.Context, q sqlx.QueryerContext, slug, locking string) (storedSale, error) {
 	if !sale.ValidSlug(slug) {
-		return saleRow{}, sale.ErrSaleNotFound
+		return storedSale{}, sale.ErrSaleNotFound
 	}
-	found, err := selectSales(ctx, q, `slug = ?`+locking, slug)
+	rows, err := l.selectSales(ctx, q, `slug = ?`+locking, slug)
 	if err != nil {
-		return saleRow{}, fmt.Errorf("reading sale %s: %w", slug, err)
+		return storedSale{}, fmt.Errorf("reading sale %s: %w", slug, err)
 	}
-	if len(found) == 0 {
-		return saleRow{}, sale.ErrSaleNotFound
+	if len(rows) == 0 {
+		return storedSale{}, sale.ErrSaleNotFound
 	}
-	return found[0], nil
+	return rows[0].sale()
 }
 
-func listSales(ctx context.Context, q sqlx.QueryerContext, where string) ([]sale.Sale, error) {
-	found, err := selectSales(ctx, q, where)
+// listSales leaves out a sale whose row cannot be read, so that the others go on.
+func (l *Ledger) listSales(ctx context.Context, q sqlx.QueryerContext, where string) ([]sale.Sale, error) {
+	rows, err := l.selectSales(ctx, q, where)
 	if err != nil {
 		return nil, fmt.Errorf("listing sales: %w", err)
 	}
-	sales := make([]sale.Sale, len(found))
-	for i, s := range found {
-		sales[i] = s.Sale
+	sales := make([]sale.Sale, 0, len(rows))
+	for _, row := range rows {
+		s, err := row.sale()
+		if err != nil {
+			l.log.Error("leaving out a sale that cannot be read", "sale", row.Slug, "error", err)
+			continue
+		}
+		sales = append(sales, s.Sale)
 	}
 	return sales, nil
 }
 
 // Sale returns one sale's summary.
 func (l *Ledger) Sale(ctx context.Context, slug string) (sale.Sale, error) {
-	s, err := findSale(ctx, l.db, slug)
+	s, err := l.findSale(ctx, l.db, slug)
 	return s.Sale, err
 }
 
 // Sales returns the shop's sales, newest first. Rehearsals are not among them.
 func (l *Ledger) Sales(ctx context.Context) ([]sale.Sale, error) {
-	return listSales(ctx, l.reads, `rehearsal = 0 ORDER BY id DESC`)
+	return l.listSales(ctx, l.reads, `rehearsal = 0 ORDER BY id DESC`)
 }
 
 // Live returns the sales that are not closed.
 func (l *Ledger) Live(ctx context.Context) ([]sale.Sale, error) {
-	return listSales(ctx, l.db, `closed = 0`)
+	return l.listSales(ctx, l.db, `closed = 0`)
 }
 
-// Catalogue is a sale with all its items, in their order.
-type Catalogue struct {
-	Sale  sale.Sale
-	Items []sale.Stocked
-}
-
-// Catalogue returns a sale with its items.
-func (l *Ledger) Catalogue(ctx context.Context, slug string) (Catalogue, error) {
-	s, err := findSale(ctx, l.reads, slug)
-	if err != nil {
-		return Catalogue{}, err
+func (w *work) writeSale(ctx context.Context) error {
+	var assignments []string
+	for _, column := range columnsOf[saleRow]() {
+		if column != "id" && column != "slug" {
+			assignments = append(assignments, column+" = :"+column)
+		}
 	}
-	items, err := selectItems(ctx, l.reads, `ORDER BY place`, s.id)
-	return Catalogue{Sale: s.Sale, Items: items}, err
-}
-
-func selectItems(ctx context.Context, q sqlx.QueryerContext, rest string, args ...any) ([]sale.Stocked, error) {
-	items, err := collect(ctx, q, func(rows *sqlx.Rows) (i sale.Stocked, err error) {
-		err = rows.Scan(&i.SKU, &i.Rank, &i.Name, &i.Price, &i.Stock, &i.LimitPerBuyer, &i.Paused, &i.Unpaid, &i.Confirmed)
-		return i, err
-	}, `SELECT sku, `+itemColumns+` FROM items /*! FORCE INDEX (PRIMARY) */ WHERE sale_id = ? `+rest, args...)
-	if err != nil {
-		return nil, fmt.Errorf("reading items: %w", err)
-	}
-	return items, nil
-}
-
-const itemColumns = `place, name, price_minor, stock, limit_per_buyer, paused, unpaid, confirmed`
-
-func itemValues(i *sale.Stocked) row {
-	return row{i.SKU, i.Rank, i.Name, i.Price, i.Stock, i.LimitPerBuyer, i.Paused, i.Unpaid, i.Confirmed}
+	query := `UPDATE sales SET delivered = 0, ` + strings.Join(assignments, ", ") + ` WHERE id = :id`
+	_, err := w.tx.NamedExecContext(ctx, query, storedSale{Sale: w.book.Sale, id: w.sale.id}.row())
+	return err
 }

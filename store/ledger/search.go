@@ -12,41 +12,39 @@ import (
 // MaxFound bounds the orders that a search returns.
 const MaxFound = 1000
 
+func shopTables() []string { return []string{"orders", "failures"} }
+
 // ByBuyer returns a buyer's recorded orders in the sales, up to [MaxFound] of the latest.
 func (l *Ledger) ByBuyer(ctx context.Context, sales []sale.Sale, buyer string) ([]sale.Order, error) {
 	prefixes := make([]string, len(sales))
 	for i, s := range sales {
 		prefixes[i] = sale.BuyerPrefix(s.Slug, buyer)
 	}
-	found, err := ordersByPrefix(ctx, l.reads, shopTables(), prefixes, fmt.Sprintf(` ORDER BY created_at DESC LIMIT %d`, MaxFound))
-	return ordersOf(found, buyer), err
+	latest := fmt.Sprintf(` ORDER BY created_at DESC LIMIT %d`, MaxFound)
+	found, err := ordersByPrefix(ctx, l.reads, shopTables(), prefixes, latest)
+	if err != nil {
+		return nil, err
+	}
+	return WholeOrders(onlyOf(buyer, found))
 }
 
 // ByReference returns the orders that have a payment with this reference.
 func (l *Ledger) ByReference(ctx context.Context, reference string) ([]sale.Order, error) {
-	var places []struct{ Sale, N int64 }
-	err := l.reads.SelectContext(ctx, &places, `SELECT sale_id AS sale, n FROM payment_references WHERE reference = ? LIMIT 400`, reference)
-	if err != nil || len(places) == 0 {
+	var rows []referenceRow
+	err := l.reads.SelectContext(ctx, &rows, `SELECT sale_id, n FROM payment_references WHERE reference = ? LIMIT 400`,
+		reference)
+	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
-	var args row
-	for _, p := range places {
-		args = append(args, p.Sale, p.N)
+	query := orderQuery{tables: shopTables(), index: "PRIMARY", where: repeat(`(sale_id = ? AND n = ?)`, ` OR `, len(rows))}
+	for _, row := range rows {
+		query.args = append(query.args, row.SaleID, row.N)
 	}
-	found, err := selectOrders(ctx, l.reads, shopTables(), "PRIMARY", repeat(`(sale_id = ? AND n = ?)`, ` OR `, len(places)), args)
-	return ordersOf(found, ""), err
-}
-
-func shopTables() []string { return []string{"orders", "failures"} }
-
-// ordersOf returns the orders of one buyer or, with none named, all of them.
-func ordersOf(found []Recorded, buyer string) (orders []sale.Order) {
-	for _, r := range found {
-		if buyer == "" || r.Buyer == buyer {
-			orders = append(orders, r.Order)
-		}
+	found, err := selectOrders(ctx, l.reads, query)
+	if err != nil {
+		return nil, err
 	}
-	return orders
+	return WholeOrders(found)
 }
 
 // Step is one change in an order's history.
@@ -55,8 +53,8 @@ type Step struct {
 	At time.Time
 }
 
-// History returns an order's latest changes, oldest first. Each change names the
-// entry of the one before, so it reads only the entries that concern the order.
+// History returns an order's latest changes, oldest first. Each change names the entry of the one before,
+// so it reads only the entries that concern the order.
 func (l *Ledger) History(ctx context.Context, o Recorded) (history []Step, err error) {
 	const most = 200
 	for seq := o.Entry; seq > 0 && len(history) < most; {
@@ -68,7 +66,8 @@ func (l *Ledger) History(ctx context.Context, o Recorded) (history []Step, err e
 		for _, e := range entries {
 			for _, c := range slices.Backward(e.Changes) {
 				if c.Order.ID == o.ID {
-					history, seq = append(history, Step{c, e.At}), c.Previous
+					history = append(history, Step{Change: c, At: e.At})
+					seq = c.Previous
 				}
 			}
 		}

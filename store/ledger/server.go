@@ -33,6 +33,3 @@ func (l *Ledger) Server(ctx context.Context) (s Server, err error) {
 	err = l.reads.QueryRowContext(ctx, `SELECT VERSION(), UTC_TIMESTAMP(6)`).Scan(&s.Version, &s.Now)
 	return s, err
 }
-
-// MaxConnections is the most that one process opens.
-const MaxConnections = commandConns + readConns

@@ -12,11 +12,11 @@ import (
 
 // Snapshot is one sale as it was at one instant. It takes no lock.
 type Snapshot struct {
-	Catalogue
+	sale.Catalogue
 	Rows int64 // in its tables of orders
 
-	tx   *sqlx.Tx
-	sale saleRow
+	tx     *sqlx.Tx
+	stored storedSale
 }
 
 // Snapshot lets read see a sale at one instant. MySQL ends it if read leaves it
@@ -28,16 +28,17 @@ func (l *Ledger) Snapshot(ctx context.Context, slug string, read func(*Snapshot)
 	}
 	defer tx.Rollback()
 	s := &Snapshot{tx: tx}
-	if s.sale, err = findSale(ctx, tx, slug); err != nil {
+	if s.stored, err = l.findSale(ctx, tx, slug); err != nil {
 		return err
 	}
-	s.Sale = s.sale.Sale
-	if s.Items, err = selectItems(ctx, tx, `ORDER BY place`, s.sale.id); err != nil {
+	s.Sale = s.stored.Sale
+	if s.Items, err = selectItems(ctx, tx, `ORDER BY place`, s.stored.id); err != nil {
 		return err
 	}
-	for _, table := range distinct([]string{s.sale.table(sale.Confirmed), s.sale.table(sale.Failed)}) {
+	for _, table := range distinct([]string{s.stored.table(sale.Confirmed), s.stored.table(sale.Failed)}) {
 		var rows int64
-		if err := tx.GetContext(ctx, &rows, `SELECT COUNT(*) FROM `+table+` WHERE sale_id = ?`, s.sale.id); err != nil {
+		query := `SELECT COUNT(*) FROM ` + table + ` WHERE sale_id = ?`
+		if err := tx.GetContext(ctx, &rows, query, s.stored.id); err != nil {
 			return fmt.Errorf("counting %s: %w", table, err)
 		}
 		s.Rows += rows
@@ -52,5 +53,5 @@ func (s *Snapshot) Entries(ctx context.Context, seq int64) ([]sale.Entry, error)
 
 // Scan visits the orders, a page at a time.
 func (s *Snapshot) Scan(ctx context.Context, visit func(page []Recorded) error) error {
-	return scan(ctx, s.tx, s.sale, visit)
+	return scan(ctx, s.tx, s.stored, visit)
 }

@@ -2,14 +2,17 @@ package ledger
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
 )
 
-// row is the values of one row, as database/sql takes them.
-type row []any
+// A table's row is a struct whose db tags name its columns. The statements here are built from those tags.
+
+// arguments are a statement's, as database/sql takes them.
+type arguments []any
 
 // maxRows bounds the rows in one statement, within both engines' limits.
 const maxRows = 1000
@@ -22,53 +25,50 @@ func repeat(text, separator string, n int) string {
 // marks returns a list of n placeholders in brackets.
 func marks(n int) string { return "(" + repeat("?", ",", n) + ")" }
 
-// values returns the list as a statement's arguments, after the leading ones.
-func values[T any](leading row, list []T) row {
+// withList returns the leading arguments, and then the list's elements.
+func withList[T ~string](leading arguments, list []T) arguments {
 	args := slices.Grow(slices.Clone(leading), len(list))
-	for _, v := range list {
-		args = append(args, v)
+	for _, element := range list {
+		args = append(args, string(element))
 	}
 	return args
 }
 
-// insert adds rows, with as few statements as it can.
-func insert(ctx context.Context, tx *sqlx.Tx, table, columns string, rows []row) error {
-	for chunk := range slices.Chunk(rows, maxRows) {
-		query := "INSERT INTO " + table + " (" + columns + ") VALUES " + repeat(marks(len(chunk[0])), ",", len(chunk))
-		if _, err := tx.ExecContext(ctx, query, slices.Concat(chunk...)...); err != nil {
-			return err
-		}
+// columnsOf returns the names of a row's columns, in the order of its fields.
+func columnsOf[Row any]() []string {
+	row := reflect.TypeFor[Row]()
+	names := make([]string, row.NumField())
+	for i := range names {
+		names[i] = row.Field(i).Tag.Get("db")
 	}
-	return nil
+	return names
 }
 
-// update gives each of a sale's rows its own values. A row is its key followed
-// by a value for each column. A column with no name is left as it is.
-func update(ctx context.Context, tx *sqlx.Tx, table string, saleID int64, key string, columns []string, rows []row) error {
-	const maxCases = 250 // each row walks each CASE, so the work grows with the square
-	for chunk := range slices.Chunk(rows, maxCases) {
-		var sets []string
-		var args row
-		for i, column := range columns {
-			if column == "" {
-				continue
-			}
-			first := chunk[0][1+i]
-			if !slices.ContainsFunc(chunk, func(r row) bool { return r[1+i] != first }) {
-				sets, args = append(sets, column+" = ?"), append(args, first)
-				continue
-			}
-			sets = append(sets, column+" = CASE "+key+strings.Repeat(" WHEN ? THEN ?", len(chunk))+" END")
-			for _, r := range chunk {
-				args = append(args, r[0], r[1+i])
+// columnList returns a row's columns as a statement lists them.
+func columnList[Row any]() string { return strings.Join(columnsOf[Row](), ", ") }
+
+// valuesOf returns what each of the rows has in a column.
+func valuesOf[Row any](rows []Row, column string) arguments {
+	field := slices.Index(columnsOf[Row](), column)
+	values := make(arguments, len(rows))
+	for i := range rows {
+		values[i] = reflect.ValueOf(&rows[i]).Elem().Field(field).Interface()
+	}
+	return values
+}
+
+// insert adds rows, with as few statements as it can.
+func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
+	width := reflect.TypeFor[Row]().NumField()
+	for chunk := range slices.Chunk(rows, maxRows) {
+		args := make(arguments, 0, width*len(chunk))
+		for i := range chunk {
+			row := reflect.ValueOf(&chunk[i]).Elem()
+			for field := range width {
+				args = append(args, row.Field(field).Interface())
 			}
 		}
-		args = append(args, saleID)
-		for _, r := range chunk {
-			args = append(args, r[0])
-		}
-		query := "UPDATE " + table + " /*! FORCE INDEX (PRIMARY) */ SET " + strings.Join(sets, ", ") +
-			" WHERE sale_id = ? AND " + key + " IN " + marks(len(chunk))
+		query := "INSERT INTO " + table + " (" + columnList[Row]() + ") VALUES " + repeat(marks(width), ",", len(chunk))
 		if _, err := tx.ExecContext(ctx, query, args...); err != nil {
 			return err
 		}
@@ -76,22 +76,52 @@ func update(ctx context.Context, tx *sqlx.Tx, table string, saleID int64, key st
 	return nil
 }
 
-// collect runs a query and scans each of its rows.
-func collect[T any](ctx context.Context, q sqlx.QueryerContext, scan func(*sqlx.Rows) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := q.QueryxContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		one, err := scan(rows)
-		if err != nil {
-			return nil, err
+// updating says which columns to set in a sale's rows of one table.
+type updating struct {
+	table   string
+	saleID  int64
+	key     string // the column that tells the sale's rows apart
+	columns []string
+}
+
+// update gives each row its own values, with as few statements as it can.
+func update[Row any](ctx context.Context, tx *sqlx.Tx, u updating, rows []Row) error {
+	const maxCases = 250 // each row walks each CASE, so the work grows with the square
+	for chunk := range slices.Chunk(rows, maxCases) {
+		keys := valuesOf(chunk, u.key)
+		var assignments []string
+		var args arguments
+		for _, column := range u.columns {
+			values := valuesOf(chunk, column)
+			if allEqual(values) {
+				assignments = append(assignments, column+" = ?")
+				args = append(args, values[0])
+				continue
+			}
+			cases := strings.Repeat(" WHEN ? THEN ?", len(chunk))
+			assignments = append(assignments, column+" = CASE "+u.key+cases+" END")
+			for i := range chunk {
+				args = append(args, keys[i], values[i])
+			}
 		}
-		all = append(all, one)
+		args = append(args, u.saleID)
+		args = append(args, keys...)
+		query := "UPDATE " + u.table + " /*! FORCE INDEX (PRIMARY) */ SET " + strings.Join(assignments, ", ") +
+			" WHERE sale_id = ? AND " + u.key + " IN " + marks(len(chunk))
+		if _, err := tx.ExecContext(ctx, query, args...); err != nil {
+			return err
+		}
 	}
-	return all, rows.Err()
+	return nil
+}
+
+func allEqual(values arguments) bool {
+	for _, value := range values[1:] {
+		if !reflect.DeepEqual(value, values[0]) {
+			return false
+		}
+	}
+	return true
 }
 
 // distinct sorts the list and drops its repeats.

@@ -3,6 +3,7 @@ package app
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -10,8 +11,8 @@ import (
 
 	"doorbuster/api"
 	"doorbuster/api/admin"
-	"doorbuster/store/gate"
-	"doorbuster/store/ledger"
+	"doorbuster/intake"
+	"doorbuster/store"
 	"doorbuster/worker"
 	"doorbuster/worker/webhook"
 )
@@ -27,7 +28,7 @@ type Config struct {
 	Door   *Door   // nil for no door
 	Worker *Worker // nil for no worker
 
-	Ledger  *ledger.Ledger // if set, it stands in for MySQL, and the app owns it
+	SQLite  *sql.DB // if set, it stands in for MySQL, and the app owns it
 	Log     *slog.Logger
 	Version string
 }
@@ -39,6 +40,7 @@ type App struct {
 	webhook *webhook.Sender
 
 	doorListener, adminListener *listener
+	intake                      *intake.Intake
 	door                        *api.Door
 	worker                      *worker.Worker
 	closeWorkerRedis            func() error
@@ -75,7 +77,7 @@ func (a *App) start(ctx context.Context) (err error) {
 			return fmt.Errorf("DOORBUSTER_ADMIN_LISTEN: %w", err)
 		}
 	}
-	if a.stores, err = Connect(ctx, c.Stores, c.Ledger, c.Log); err != nil {
+	if a.stores, err = Connect(ctx, c.Stores, c.SQLite, c.Log); err != nil {
 		return err
 	}
 	for _, part := range []func() error{a.startWorker, a.startDoor, a.startAdmin} {
@@ -83,8 +85,18 @@ func (a *App) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	context.AfterFunc(a.stores.Store.Outdated(), a.retire)
 	c.Log.Info("started", "version", c.Version, "door", a.DoorURL(), "admin", a.AdminURL(), "worker", a.worker != nil)
 	return nil
+}
+
+// retire takes a process out of service once a later release has the data. It stays up to say why: started
+// again, it would only be refused.
+func (a *App) retire() {
+	cause := context.Cause(a.stores.Store.Outdated())
+	a.config.Log.Error("this process writes nothing more", "error", cause)
+	a.doorListener.unready(cause.Error())
+	a.adminListener.unready(cause.Error())
 }
 
 func (a *App) startWorker() error {
@@ -92,12 +104,18 @@ func (a *App) startWorker() error {
 	if c.Worker == nil {
 		return nil
 	}
-	client, err := gate.Connect(c.RedisURL, c.RedisMode)
+	client, err := store.ConnectRedis(c.RedisURL, c.RedisMode)
 	if err != nil {
 		return err
 	}
 	a.closeWorkerRedis = client.Close
-	a.worker, err = worker.Start(worker.Config{Store: a.stores.Store, Queue: a.stores.Queue, Redis: client, Webhook: a.webhook, Log: c.Log})
+	a.worker, err = worker.Start(worker.Config{
+		Store:   a.stores.Store,
+		Queue:   a.stores.Queue,
+		Redis:   client,
+		Webhook: a.webhook,
+		Log:     c.Log,
+	})
 	return err
 }
 
@@ -106,27 +124,51 @@ func (a *App) startDoor() (err error) {
 	if c.Door == nil {
 		return nil
 	}
-	a.door, err = api.New(api.Config{
-		Store: a.stores.Store, Queue: a.stores.Queue, Metrics: a.stores.Metrics, Log: c.Log, Version: c.Version,
-		APIKey: c.Door.APIKey, MaxQueued: c.Door.MaxQueued, BuyerRate: c.Door.BuyerRate,
-		Tokens: api.Tokens{
-			Secret: c.Door.JWTSecret, JWKSURL: c.Door.JWKSURL, Issuer: c.Door.JWTIssuer, Audience: c.Door.JWTAudience, Scope: c.Door.JWTScope,
-		},
-		Origins: c.Door.CORSOrigins,
+	a.intake = intake.New(intake.Config{
+		Store:     a.stores.Store,
+		Queue:     a.stores.Queue,
+		Metrics:   a.stores.Metrics,
+		Log:       c.Log,
+		MaxQueued: c.Door.MaxQueued,
 	})
-	if err == nil {
-		a.doorListener.serve(a.door)
+	a.door, err = api.New(api.Config{
+		Store:     a.stores.Store,
+		Intake:    a.intake,
+		Metrics:   a.stores.Metrics,
+		Log:       c.Log,
+		Version:   c.Version,
+		APIKey:    c.Door.APIKey,
+		BuyerRate: c.Door.BuyerRate,
+		Origins:   c.Door.CORSOrigins,
+		Tokens: api.Tokens{
+			Secret:   c.Door.JWTSecret,
+			JWKSURL:  c.Door.JWKSURL,
+			Issuer:   c.Door.JWTIssuer,
+			Audience: c.Door.JWTAudience,
+			Scope:    c.Door.JWTScope,
+		},
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	a.doorListener.serve(a.door)
+	return nil
 }
 
 func (a *App) startAdmin() error {
-	if c := a.config; a.adminListener != nil {
-		a.adminListener.serve(admin.New(admin.Config{
-			Store: a.stores.Store, Queue: a.stores.Queue, Redis: a.stores.Redis, Log: c.Log, Version: c.Version,
-			Metrics: a.stores.Metrics, AdminKey: c.AdminKey, ViewerKey: c.ViewerKey,
-		}))
+	if a.adminListener == nil {
+		return nil
 	}
+	a.adminListener.serve(admin.New(admin.Config{
+		Store:     a.stores.Store,
+		Queue:     a.stores.Queue,
+		Servers:   a.stores.Servers,
+		Metrics:   a.stores.Metrics,
+		Log:       a.config.Log,
+		Version:   a.config.Version,
+		AdminKey:  a.config.AdminKey,
+		ViewerKey: a.config.ViewerKey,
+	}))
 	return nil
 }
 
@@ -147,11 +189,11 @@ func (a *App) Stop() {
 }
 
 func (a *App) stop(drain time.Duration) {
-	const forTheWorker = 3500 * time.Millisecond
-	ctx, cancel := context.WithTimeout(context.Background(), max(StopTimeout-forTheWorker, drain+forTheWorker))
+	forTheDoor := max(StopTimeout-worker.StopTime, drain+worker.StopTime)
+	ctx, cancel := context.WithTimeout(context.Background(), forTheDoor)
 	defer cancel()
-	a.doorListener.unready()
-	a.adminListener.unready()
+	a.doorListener.unready(stopping)
+	a.adminListener.unready(stopping)
 	time.Sleep(drain)
 
 	var listeners sync.WaitGroup
@@ -161,7 +203,10 @@ func (a *App) stop(drain time.Duration) {
 	}
 	a.doorListener.close(ctx)
 	if a.door != nil {
-		a.door.Close(ctx) // while the worker, if it is ours, still records
+		a.door.Close()
+	}
+	if a.intake != nil {
+		a.intake.Close(ctx)
 	}
 	listeners.Wait()
 

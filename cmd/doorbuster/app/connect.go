@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,87 +10,114 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/metrics"
 	"doorbuster/store"
-	"doorbuster/store/gate"
-	"doorbuster/store/ledger"
 	"doorbuster/tasks"
 )
 
 // Connection is one process's way to an installation's data.
 type Connection struct {
+	*store.Servers
 	Store   *store.Store
 	Queue   *tasks.Queue
-	Redis   redis.UniversalClient
 	Metrics *metrics.Metrics
+
+	log *slog.Logger
 }
 
-// Connect migrates the database and checks Redis. It waits for servers that are
-// not up yet, and gives up at once on what waiting will not mend. A ledger, if
-// given, stands in for MySQL.
-func Connect(ctx context.Context, s Stores, l *ledger.Ledger, log *slog.Logger) (_ *Connection, err error) {
-	l, client, err := s.Open(l, log)
+// Dial returns a connection that has only its servers, which it has not asked anything yet. A SQLite database,
+// if given, stands in for MySQL.
+func Dial(s Stores, sqlite *sql.DB, log *slog.Logger) (*Connection, error) {
+	if err := s.check(sqlite != nil); err != nil {
+		return nil, err
+	}
+	config := store.Config{MySQLDSN: s.MySQLDSN, SQLite: sqlite, RedisURL: s.RedisURL, RedisMode: s.RedisMode}
+	servers, err := store.Dial(config, log)
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			_, _ = l.Close(), client.Close() // the first error is the one to tell
-		}
-	}()
+	return &Connection{Servers: servers, Metrics: metrics.New(), log: log}, nil
+}
 
-	installation, err := await(ctx, log, "MySQL", ledger.Misconfigured, func() (string, error) { return l.Migrate(ctx) })
+// Open gives the connection the store and the queue of the installation with that id.
+func (c *Connection) Open(installation string) (_ *store.Store, _ *tasks.Queue, err error) {
+	c.Queue = tasks.NewQueue(c.Redis, installation)
+	c.Store, err = store.New(c.Servers, installation, c.Metrics, c.log)
+	return c.Store, c.Queue, err
+}
+
+// Connect checks Redis, and brings the data of both stores up to date. It waits for servers that are not up
+// yet, and gives up at once on what waiting will not mend.
+func Connect(ctx context.Context, s Stores, sqlite *sql.DB, log *slog.Logger) (*Connection, error) {
+	c, err := Dial(s, sqlite, log)
 	if err != nil {
-		return nil, fmt.Errorf("DOORBUSTER_MYSQL_DSN: %w", err)
+		return nil, err
 	}
-	servers, err := await(ctx, log, "Redis", gate.Misconfigured, func() ([]gate.Server, error) { return gate.Servers(ctx, client) })
+	if err := c.prepare(ctx, s.RedisMode); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// prepare asks Redis first. A migration fences off the running processes, so one that then could not start
+// would leave nothing to serve the sale.
+func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
+	if err := c.checkRedis(ctx, mode); err != nil {
+		return err
+	}
+	var installation string
+	err := c.await(ctx, "MySQL", func() (err error) {
+		installation, err = c.Migrate(ctx)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("DOORBUSTER_MYSQL_DSN: %w", err)
+	}
+	if _, _, err := c.Open(installation); err != nil {
+		return err
+	}
+	return c.await(ctx, "the stores, to finish an upgrade", func() error { return c.Store.RetireOldGates(ctx) })
+}
+
+func (c *Connection) checkRedis(ctx context.Context, mode store.RedisMode) error {
+	var masters []store.RedisServer
+	err := c.await(ctx, "Redis", func() (err error) {
+		masters, err = c.RedisMasters(ctx)
+		return err
+	})
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("DOORBUSTER_REDIS_URL: %w", err)
-	case slices.ContainsFunc(servers, gate.Server.MayEvict):
-		return nil, errors.New("DOORBUSTER_REDIS_URL: this Redis may evict any key; set its maxmemory-policy to noeviction")
-	case !servers[0].Suits(s.RedisMode):
-		return nil, fmt.Errorf("DOORBUSTER_REDIS_MODE is %s, but the server is in %s mode", s.RedisMode, servers[0].Mode())
+		return fmt.Errorf("DOORBUSTER_REDIS_URL: %w", err)
+	case slices.ContainsFunc(masters, store.RedisServer.MayEvict):
+		return errors.New("DOORBUSTER_REDIS_URL: this Redis may evict any key; set its maxmemory-policy to noeviction")
+	case !masters[0].Suits(mode):
+		return fmt.Errorf("DOORBUSTER_REDIS_MODE is %s, but the server is in %s mode", mode, masters[0].Mode())
 	}
-	counters := metrics.New()
-	shared, err := store.New(l, client, installation, counters, log)
-	if err != nil {
-		return nil, err
-	}
-	return &Connection{Store: shared, Queue: tasks.NewQueue(client, installation), Redis: client, Metrics: counters}, nil
+	return nil
 }
 
-// Open returns the clients of both stores, without connecting yet.
-func (s Stores) Open(standIn *ledger.Ledger, log *slog.Logger) (l *ledger.Ledger, client redis.UniversalClient, err error) {
-	if err := s.check(standIn != nil); err != nil {
-		return nil, nil, err
-	}
-	if l = standIn; l == nil {
-		if l, err = ledger.OpenMySQL(s.MySQLDSN, log); err != nil {
-			return nil, nil, fmt.Errorf("DOORBUSTER_MYSQL_DSN %w", err)
-		}
-	}
-	if client, err = gate.Connect(s.RedisURL, s.RedisMode); err != nil {
-		return nil, nil, errors.Join(fmt.Errorf("DOORBUSTER_REDIS_URL %w", err), l.Close())
-	}
-	return l, client, nil
-}
-
-func await[T any](ctx context.Context, log *slog.Logger, server string, hopeless func(error) bool, try func() (T, error)) (T, error) {
-	return backoff.Retry(ctx, func() (T, error) {
-		result, err := try()
-		if hopeless(err) {
+func (c *Connection) await(ctx context.Context, what string, try func() error) error {
+	attempt := func() (struct{}, error) {
+		err := try()
+		if store.Misconfigured(err) {
 			err = backoff.Permanent(err)
 		}
-		return result, err
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(500*time.Millisecond)), backoff.WithMaxElapsedTime(0),
-		backoff.WithNotify(func(err error, _ time.Duration) { log.Warn("waiting for "+server, "error", err) }))
+		return struct{}{}, err
+	}
+	_, err := backoff.Retry(ctx, attempt,
+		backoff.WithBackOff(backoff.NewConstantBackOff(500*time.Millisecond)),
+		backoff.WithMaxElapsedTime(0),
+		backoff.WithNotify(func(err error, _ time.Duration) { c.log.Warn("waiting for "+what, "error", err) }),
+	)
+	return err
 }
 
 // Close waits for the work in hand, and closes the connections.
 func (c *Connection) Close() {
-	c.Store.Wait()
-	_, _ = c.Store.Ledger.Close(), c.Redis.Close() // nothing is in flight any more
+	if c.Store != nil {
+		c.Store.Wait()
+	}
+	_ = c.Servers.Close() // nothing is in flight any more
 }

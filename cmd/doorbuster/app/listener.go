@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"doorbuster/api/rest"
+	"doorbuster/internal/timing"
 	"doorbuster/sale"
 )
 
@@ -23,11 +24,17 @@ type listener struct {
 	server  *http.Server
 	serving sync.WaitGroup
 	handler atomic.Pointer[http.Handler]
-	ready   atomic.Bool
+	trouble atomic.Pointer[string] // why it is not ready; nil while it is
 
 	connections atomic.Int64
 	crowded     atomic.Bool
 }
+
+// The usual reasons for which a listener is not ready.
+const (
+	starting = "the process is waiting for a store that its log names"
+	stopping = "the process is stopping"
+)
 
 func listen(ctx context.Context, address string, log *slog.Logger) (*listener, error) {
 	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
@@ -35,6 +42,7 @@ func listen(ctx context.Context, address string, log *slog.Logger) (*listener, e
 		return nil, err
 	}
 	l := &listener{address: socket.Addr().String()}
+	l.trouble.Store(new(starting))
 	l.server = &http.Server{
 		Handler:        l,
 		ReadTimeout:    10 * time.Second,
@@ -45,8 +53,9 @@ func listen(ctx context.Context, address string, log *slog.Logger) (*listener, e
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 	}
 	l.serving.Go(func() {
-		if err := l.server.Serve(netutil.LimitListener(socket, maxConnections)); !errors.Is(err, http.ErrServerClosed) {
-			l.ready.Store(false)
+		err := l.server.Serve(netutil.LimitListener(socket, maxConnections))
+		if !errors.Is(err, http.ErrServerClosed) {
+			l.trouble.Store(new("the listener has failed"))
 			log.Error("a listener has failed", "address", l.address, "error", err)
 		}
 	})
@@ -61,11 +70,13 @@ const maxConnections = 6000
 func (l *listener) count(_ net.Conn, state http.ConnState) {
 	switch state {
 	case http.StateNew:
-		if l.connections.Add(1) > maxConnections*9/10 && l.crowded.CompareAndSwap(false, true) {
+		nearlyFull := l.connections.Add(1) > maxConnections*9/10
+		if nearlyFull && l.crowded.CompareAndSwap(false, true) {
 			l.server.SetKeepAlivesEnabled(false)
 		}
 	case http.StateClosed, http.StateHijacked:
-		if l.connections.Add(-1) < maxConnections*8/10 && l.ready.Load() && l.crowded.CompareAndSwap(true, false) {
+		roomAgain := l.connections.Add(-1) < maxConnections*8/10
+		if roomAgain && l.trouble.Load() == nil && l.crowded.CompareAndSwap(true, false) {
 			l.server.SetKeepAlivesEnabled(true)
 		}
 	default:
@@ -73,23 +84,31 @@ func (l *listener) count(_ net.Conn, state http.ConnState) {
 }
 
 func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	handler, path := l.handler.Load(), r.URL.Path
-	probe := (path == "/healthz" || path == "/readyz") && (r.Method == http.MethodGet || r.Method == http.MethodHead)
-	if !probe && handler != nil {
-		(*handler).ServeHTTP(w, r)
-		return
+	reads := r.Method == http.MethodGet || r.Method == http.MethodHead
+	switch {
+	case reads && r.URL.Path == "/healthz":
+		answerProbe(w, r, nil)
+	case reads && r.URL.Path == "/readyz":
+		answerProbe(w, r, l.trouble.Load())
+	case l.handler.Load() == nil:
+		answerProbe(w, r, new(starting))
+	default:
+		(*l.handler.Load()).ServeHTTP(w, r)
 	}
+}
+
+func answerProbe(w http.ResponseWriter, r *http.Request, trouble *string) {
 	w.Header().Set("Cache-Control", "no-store")
-	if probe && (path == "/healthz" || l.ready.Load()) {
+	if trouble == nil {
 		rest.Healthy(w, r)
 		return
 	}
-	rest.WriteProblem(w, rest.Problem(http.StatusServiceUnavailable, sale.Unavailable, "the process is stopping, or waiting for a store that its log names"))
+	rest.WriteProblem(w, rest.Problem(http.StatusServiceUnavailable, sale.Unavailable, *trouble))
 }
 
 func (l *listener) serve(handler http.Handler) {
 	l.handler.Store(&handler)
-	l.ready.Store(true)
+	l.trouble.Store(nil)
 }
 
 func (l *listener) url() string {
@@ -101,9 +120,9 @@ func (l *listener) url() string {
 
 // unready also ends each connection after its next answer, which moves clients
 // to the other processes.
-func (l *listener) unready() {
+func (l *listener) unready(reason string) {
 	if l != nil {
-		l.ready.Store(false)
+		l.trouble.Store(&reason)
 		l.server.SetKeepAlivesEnabled(false)
 	}
 }
@@ -113,7 +132,7 @@ func (l *listener) close(ctx context.Context) {
 	if l == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, rest.Patience+500*time.Millisecond)
+	ctx, cancel := context.WithTimeout(ctx, timing.Request+500*time.Millisecond)
 	defer cancel()
 	if l.server.Shutdown(ctx) != nil {
 		_ = l.server.Close() // its error would be that of closing the socket twice

@@ -9,16 +9,16 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"doorbuster/store/gate"
+	"doorbuster/store"
 	"doorbuster/worker/webhook"
 )
 
 // Stores says where the data lives. The tags here and below are the command
 // line's, and make each setting a flag and an environment variable.
 type Stores struct {
-	MySQLDSN  string    `name:"mysql-dsn" env:"DOORBUSTER_MYSQL_DSN" placeholder:"DSN" help:"Required: user:pass@tcp(host:3306)/db"`
-	RedisURL  string    `env:"DOORBUSTER_REDIS_URL" placeholder:"URL" help:"Required: redis://host:6379/0, or rediss:// for TLS"`
-	RedisMode gate.Mode `env:"DOORBUSTER_REDIS_MODE" default:"single" help:"single, sentinel or cluster"`
+	MySQLDSN  string          `name:"mysql-dsn" env:"DOORBUSTER_MYSQL_DSN" placeholder:"DSN" help:"Required: user:pass@tcp(host:3306)/db"`
+	RedisURL  string          `env:"DOORBUSTER_REDIS_URL" placeholder:"URL" help:"Required: redis://host:6379/0, or rediss:// for TLS"`
+	RedisMode store.RedisMode `env:"DOORBUSTER_REDIS_MODE" default:"single" help:"single, sentinel or cluster"`
 }
 
 // Door is the settings of the door's listener.
@@ -80,7 +80,7 @@ const shortestSecret = 32
 const maxDrain = 10 * time.Second
 
 func (c Config) check() error {
-	if err := c.Stores.check(c.Ledger != nil); err != nil {
+	if err := c.Stores.check(c.SQLite != nil); err != nil {
 		return err
 	}
 	if c.AdminListen != "" && c.AdminKey == "" {
@@ -100,7 +100,7 @@ func (s Stores) check(embedded bool) error {
 		return errors.New("DOORBUSTER_MYSQL_DSN is required")
 	case s.RedisURL == "":
 		return errors.New("DOORBUSTER_REDIS_URL is required")
-	case s.RedisMode != gate.Single && s.RedisMode != gate.Sentinel && s.RedisMode != gate.Cluster:
+	case s.RedisMode != store.Single && s.RedisMode != store.Sentinel && s.RedisMode != store.Cluster:
 		return errors.New("DOORBUSTER_REDIS_MODE must be single, sentinel or cluster")
 	}
 	return nil

@@ -3,6 +3,7 @@
 -- ARGV     the number and token of an entry at or after the closing one
 -- Returns  1
 
+local seq, token = unpack(ARGV)
 clear_gate()
-call('HSET', META, 'state', 'closed', 'seq', ARGV[1], 'token', ARGV[2])
+call('HSET', META, 'format', FORMAT, 'state', 'closed', 'seq', seq, 'token', token)
 return 1

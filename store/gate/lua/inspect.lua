@@ -1,56 +1,81 @@
 -- Checks a gate against itself, at one instant.
 --
--- ARGV     buyers to check, or none to check the pending set. That is left out
---          while it is so large that reading it would hold up orders.
+-- ARGV     buyers to check, or none to check the pending set. That is left out while it is so large that
+--          reading it would hold up orders.
 -- Returns  a sentence for each fault
 
 local faults = {}
-local phase = read_gate().phase
-if phase ~= 'ready' and phase ~= 'settling' then
+if gate.phase ~= 'ready' and gate.phase ~= 'settling' and gate.phase ~= 'settled' then
   return faults
 end
 
-local function fields(record)
-  return match(record or '', '^([^\t]*)\t([^\t]*)\t([^\t]*)\t([^\t]*)')
+local function report(fault)
+  faults[#faults + 1] = fault
 end
 
-local left = 3000 -- orders to read, which bounds the stall; buyers past it go unchecked
-for _, name in ipairs(ARGV) do
-  local stated, counted = parse_buyer(call('HGET', BUYERS, name)), parse_buyer(false)
-  local key = stated.latest
-  while key and key ~= '' and left > 0 do
-    local link, status, quantity, sku = fields(call('HGET', ORDERS, key))
-    if link then
-      count_for_buyer(counted, status, sku, quantity, 1)
+local orders_left = 3000 -- to read, which bounds the stall; buyers past it go unchecked
+
+-- Returns the usage that the chain of orders from that key comes to, or false if the chain is broken.
+local function recount(key)
+  local usage = parse_buyer(false)
+  while key ~= '' and orders_left > 0 do
+    local previous, status, _, hold = parse_head(call('HGET', ORDERS, key) or '')
+    if not previous then
+      return false
     end
-    key, left = link, left - 1
+    count_for_buyer(usage, status, parse_hold(hold), 1)
+    key = previous
+    orders_left = orders_left - 1
   end
-  local same = key and stated.latest ~= '' and stated.held == counted.held and stated.spent == counted.spent
-  for _, side in ipairs({stated, counted}) do
-    for sku in pairs(side.units) do
-      same = same and (stated.units[sku] or 0) == (counted.units[sku] or 0)
+  return usage
+end
+
+local function has_the_units_of(usage, other)
+  for sku, units in pairs(other.units) do
+    if (usage.units[sku] or 0) ~= units then
+      return false
     end
   end
-  if left > 0 and not same then
-    faults[#faults + 1] = 'the gate\'s usage of buyer "' .. name .. '" is not what that buyer\'s orders hold'
+  return true
+end
+
+local function same_usage(a, b)
+  return a.held == b.held and a.spent == b.spent and has_the_units_of(a, b) and has_the_units_of(b, a)
+end
+
+local function check_buyer(buyer)
+  local stated = parse_buyer(call('HGET', BUYERS, buyer))
+  local counted = stated.latest ~= '' and recount(stated.latest)
+  local agrees = counted and same_usage(stated, counted)
+  if not agrees and orders_left > 0 then
+    report('the gate\'s usage of buyer "' .. buyer .. '" is not what that buyer\'s orders hold')
   end
 end
 
-if #ARGV == 0 and call('ZCARD', PENDING) <= 2000 then
+local function check_pending()
   local queued = {}
   for _, key in ipairs(call('ZRANGE', PENDING, 0, -1)) do
-    local _, status, quantity, sku = fields(call('HGET', ORDERS, key))
+    local _, status, _, text = parse_head(call('HGET', ORDERS, key) or '')
     if status == 'queued' then
-      queued[sku] = (queued[sku] or 0) + quantity
+      local hold = parse_hold(text)
+      queued[hold.sku] = (queued[hold.sku] or 0) + hold.quantity
     else
-      faults[#faults + 1] = 'the gate has ' .. key .. ' pending, which is no queued order'
+      report('the gate has ' .. key .. ' pending, which is no queued order')
     end
   end
   local items = call('HGETALL', ITEMS)
   for i = 1, #items, 2 do
-    if parse_item(items[i + 1]).queued ~= (queued[items[i]] or 0) then
-      faults[#faults + 1] = 'the gate\'s queued units of "' .. items[i] .. '" are not what its pending orders hold'
+    local sku, item = items[i], parse_item(items[i + 1])
+    if item.queued ~= (queued[sku] or 0) then
+      report('the gate\'s queued units of "' .. sku .. '" are not what its pending orders hold')
     end
   end
+end
+
+for _, buyer in ipairs(ARGV) do
+  check_buyer(buyer)
+end
+if #ARGV == 0 and call('ZCARD', PENDING) <= 2000 then
+  check_pending()
 end
 return faults

@@ -1,14 +1,14 @@
--- Marks a gate that is being built as whole, if it is still where its builder
--- left it. A new sale's creator asks for no delay, and gets none even if a
--- rebuild was quicker to mark the gate.
+-- Lets a gate that has settled take orders. A new sale's gate has nothing to wait for, so its creator opens
+-- it at once, even if a rebuild was quicker to make it.
 --
--- ARGV     the gate's number and token, and the milliseconds until it opens
--- Returns  1 if it was marked, or else 0
+-- ARGV     nothing, or from the creator the token of the sale's first entry
+-- Returns  1 if it was opened, or else 0
 
-local gate = read_gate()
-local waiting = gate.phase == 'building' or gate.phase == 'settling' and ARGV[3] == '0'
-if not waiting or gate.seq ~= ARGV[1] or gate.token ~= ARGV[2] then
+local first_token = ARGV[1]
+local shut = gate.phase == 'building' or gate.phase == 'settling'
+local is_new = shut and is_at('1', first_token)
+if gate.phase ~= 'settled' and not is_new then
   return 0
 end
-call('HSET', META, 'state', 'ready', 'ready_at', string.format('%d', gate.now + ARGV[3]))
+call('HSET', META, 'state', 'ready')
 return 1

@@ -1,11 +1,10 @@
 -- Reads orders by their keys.
 --
 -- ARGV     orders' keys, at most 4,000
--- Returns  phase, number, then for each key its link and order, or ''
+-- Returns  the gate's phase and number, then for each key its order or ''
 
-local gate = read_gate()
-local result, found = {gate.phase, gate.seq}, call('HMGET', ORDERS, unpack(ARGV))
-for i = 1, #found do
-  result[2 + i] = found[i] or ''
+local result = {gate.phase, gate.seq}
+for i, record in ipairs(call('HMGET', ORDERS, unpack(ARGV))) do
+  result[2 + i] = record or ''
 end
 return result

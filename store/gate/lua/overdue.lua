@@ -1,17 +1,14 @@
 -- Reads the oldest pending orders.
 --
--- ARGV     their least age in milliseconds, how many to skip, and how many to
---          read at most (up to 4,000)
--- Returns  pairs of key, and link and order
+-- ARGV     their least age in milliseconds, how many to skip, and how many to read at most (up to 4,000)
+-- Returns  pairs of key and order, which is '' if it is missing
 
-local keys = call('ZRANGEBYSCORE', PENDING, '-inf', string.format('%d', read_gate().now - ARGV[1]), 'LIMIT', ARGV[2], ARGV[3])
+local age, skip, most = unpack(ARGV)
+local keys = call('ZRANGEBYSCORE', PENDING, '-inf', digits(gate.now - age), 'LIMIT', skip, most)
 local result = {}
 if #keys > 0 then
   for i, record in ipairs(call('HMGET', ORDERS, unpack(keys))) do
-    if record then
-      result[#result + 1] = keys[i]
-      result[#result + 1] = record
-    end
+    add_pair(result, keys[i], record or '')
   end
 end
 return result

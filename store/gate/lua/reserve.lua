@@ -1,102 +1,141 @@
--- Reserves stock for a batch of requests. Only a request that passes every
--- check writes anything. Run twice, it finds its own orders and replays them.
+-- Reserves stock for a batch of requests. Only a request that passes every check writes anything. Run twice,
+-- it finds its own orders and replays them.
 --
--- ARGV     the backlog's bound, the bound on a buyer's spent orders, then for
---          each request: order's key, buyer, and its wish (sku, quantity,
---          expected price or nothing, and 1 if the backend sent it)
--- Returns  the phase and, if that is ready, the time, the currency, and for
---          each request one of these, with any detail after a tab:
---            reserved (price), replay (the order), sale_not_found,
---            sale_not_started, sale_ended, sale_paused, forbidden,
---            item_not_found, price_changed (price), limit_reached (which),
---            sold_out (availability), busy
+-- ARGV     the backlog's bound, the bound on a buyer's spent orders, then for each request: the order's key,
+--          the buyer, and the wish. That is the hold, and on a line each: the expected price or nothing, '1' if
+--          the backend sent it, and the order's body
+-- Returns  the phase and, if that is ready, for each request one of these, with any detail after a tab:
+--            reserved (the stamp), replay (the order), sale_not_found, sale_not_started, sale_ended,
+--            sale_paused (which), forbidden, item_not_found, price_changed (the price), limit_reached (which),
+--            sold_out (the availability), busy
 
-local gate = read_gate()
 if gate.phase ~= 'ready' then
   return {gate.phase}
 end
 
--- A crowd has few different wishes, so each is read once.
-local keys, names, wishes, skus = {}, {}, {}, {}
-for i = 1, (#ARGV - 2) / 3 do
-  local text = ARGV[3 * i + 2]
-  keys[i], names[i] = ARGV[3 * i], ARGV[3 * i + 1]
-  if not wishes[text] then
-    local sku, quantity, expected, backend = match(text, '^(.-)\t(.-)\t(.-)\t(.*)')
-    wishes[text] = {sku = sku, quantity = tonumber(quantity), digits = quantity, expected = expected, backend = backend == '1'}
-    skus[#skus + 1] = sku
-  end
+local max_queued, max_spent = tonumber(ARGV[1]), tonumber(ARGV[2])
+
+local function parse_wish(text)
+  local hold, expected_price, backend, body = match(text, '^([^\n]*)\n([^\n]*)\n(.)\n(.*)')
+  local wish = parse_hold(hold)
+  wish.hold = hold
+  wish.expected_price = expected_price
+  wish.backend = backend == '1'
+  wish.body = body
+  return wish
 end
 
-local stored, usage = call('HMGET', ORDERS, unpack(keys)), call('HMGET', BUYERS, unpack(names))
-local blocked = call('EXISTS', BLOCKED) == 1 and call('SMISMEMBER', BLOCKED, unpack(names)) or {}
+-- A crowd has few different wishes, so each is parsed once.
+local keys, buyers, wishes = {}, {}, {}
+local parsed, skus = {}, {}
+for i = 1, (#ARGV - 2) / 3 do
+  local text = ARGV[3 * i + 2]
+  if not parsed[text] then
+    parsed[text] = parse_wish(text)
+    skus[#skus + 1] = parsed[text].sku
+  end
+  keys[i] = ARGV[3 * i]
+  buyers[i] = ARGV[3 * i + 1]
+  wishes[i] = parsed[text]
+end
+
+local stored_orders = call('HMGET', ORDERS, unpack(keys))
+local stored_usage = call('HMGET', BUYERS, unpack(buyers))
+local blocked = call('EXISTS', BLOCKED) == 1 and call('SMISMEMBER', BLOCKED, unpack(buyers)) or {}
+local room = max_queued - call('ZCARD', PENDING)
+local now = digits(gate.now)
+
 local items = read_items(skus)
 for _, item in pairs(items) do
   if item then
-    local stock, limit, paused, price = match(item.terms, '^(.-)\t(.-)\t(.-)\t(.*)')
-    item.stock, item.limit, item.paused, item.price = tonumber(stock), tonumber(limit), paused == '1', price
+    local stock, limit, paused, price = match(item.terms, '^(%d+)\t(%d+)\t(%d)\t(%d+)$')
+    item.stock = tonumber(stock)
+    item.limit = tonumber(limit)
+    item.paused = paused == '1'
+    item.price = price
+    item.stamp = now .. '\t' .. gate.currency .. '\t' .. price
+    item.reserved = 'reserved\t' .. item.stamp
   end
 end
 
-local room, max_spent = ARGV[1] - call('ZCARD', PENDING), tonumber(ARGV[2])
-local now = string.format('%d', gate.now)
-local shut = gate.now >= tonumber(gate.ends_at) and 'sale_ended'
-  or gate.now < tonumber(gate.starts_at) and 'sale_not_started' or gate.paused and 'sale_paused'
-local NEWCOMER = parse_buyer(false)
+local function availability(item, available)
+  if available > 0 then
+    return 'in_stock'
+  end
+  return item.stock > item.confirmed and 'held' or 'sold_out'
+end
 
-local function refusal(wish, item, buyer, is_blocked)
-  local quantity = wish.quantity
+-- Returns why a request cannot have its hold, or nothing.
+local function refusal(wish, item, usage, is_blocked)
   if gate.concealed and not wish.backend then
     return 'sale_not_found'
-  elseif shut then
-    return shut
+  elseif gate.now >= gate.ends_at then
+    return 'sale_ended'
+  elseif gate.now < gate.starts_at then
+    return 'sale_not_started'
+  elseif gate.paused then
+    return 'sale_paused\tsale'
   elseif is_blocked then
     return 'forbidden'
   elseif not item then
     return 'item_not_found'
   elseif item.paused then
     return 'sale_paused\titem'
-  elseif wish.expected ~= '' and wish.expected ~= item.price then
+  elseif wish.expected_price ~= '' and wish.expected_price ~= item.price then
     return 'price_changed\t' .. item.price
-  elseif gate.limit > 0 and buyer.held + quantity > gate.limit then
+  elseif gate.limit > 0 and usage.held + wish.quantity > gate.limit then
     return 'limit_reached\tsale'
-  elseif item.limit > 0 and (buyer.units[wish.sku] or 0) + quantity > item.limit then
+  elseif item.limit > 0 and (usage.units[wish.sku] or 0) + wish.quantity > item.limit then
     return 'limit_reached\titem'
-  elseif buyer.spent >= max_spent then
+  elseif usage.spent >= max_spent then
     return 'limit_reached\tspent'
   end
   local available = item.stock - item.queued - item.unpaid - item.confirmed
-  if available < quantity then
-    return available > 0 and 'sold_out\tin_stock'
-      or item.stock > item.confirmed and 'sold_out\theld' or 'sold_out\tsold_out'
+  if available < wish.quantity then
+    return 'sold_out\t' .. availability(item, available)
   elseif room <= 0 then
     return 'busy'
   end
 end
 
--- What this batch has written, by order's key and by buyer, stands over what it read.
+-- What this batch has written stands over what Redis has.
 local new_orders, new_usage = {}, {}
-local results, orders, buyers, pending, n = {gate.phase, now, gate.currency}, {}, {}, {}, 0
-for i = 1, #keys do
-  local key, name, wish = keys[i], names[i], wishes[ARGV[3 * i + 2]]
-  local item, known, used = items[wish.sku], new_orders[key] or stored[i], new_usage[name] or usage[i]
-  local buyer = used and parse_buyer(used) or NEWCOMER
-  local result = known and 'replay' .. match(known, '\t.*') or refusal(wish, item, buyer, blocked[i] == 1)
-  if not result then
-    new_orders[key] = buyer.latest .. '\tqueued\t' .. wish.digits .. '\t' .. wish.sku .. '\t' .. name ..
-      '\t1\t' .. item.price .. '\t' .. gate.currency .. '\t' .. now .. '\t0'
-    new_usage[name] = add_order(used and buyer, key, 'queued', wish.sku, wish.digits)
-    orders[n + 1], orders[n + 2], buyers[n + 1], buyers[n + 2] = key, new_orders[key], name, new_usage[name]
-    pending[n + 1], pending[n + 2] = now, key
-    n, room = n + 2, room - 1
-    item.queued, item.changed = item.queued + wish.quantity, true
-    result = 'reserved\t' .. item.price
-  end
-  results[3 + i] = result
+local order_writes, buyer_writes, pending_writes = {}, {}, {}
+local NEWCOMER = parse_buyer(false)
+
+-- The usage is false for a buyer's first order.
+local function reserve(key, buyer, wish, item, usage)
+  local previous = usage and usage.latest or ''
+  new_orders[key] = previous .. '\tqueued\t' .. buyer .. '\t' .. wish.hold .. '\n' .. item.stamp .. '\n' .. wish.body
+  new_usage[buyer] = add_order(usage, key, 'queued', wish)
+  add_pair(order_writes, key, new_orders[key])
+  add_pair(buyer_writes, buyer, new_usage[buyer])
+  add_pair(pending_writes, now, key)
+  item.queued = item.queued + wish.quantity
+  item.changed = true
+  room = room - 1
+  return item.reserved
 end
 
-call_with('HSET', ORDERS, orders)
-call_with('HSET', BUYERS, buyers)
-call_with('ZADD', PENDING, pending)
+local function decide(i)
+  local key, buyer, wish = keys[i], buyers[i], wishes[i]
+  local known = new_orders[key] or stored_orders[i]
+  if known then
+    return 'replay\t' .. known
+  end
+  local item = items[wish.sku]
+  local text = new_usage[buyer] or stored_usage[i]
+  local usage = text and parse_buyer(text)
+  return refusal(wish, item, usage or NEWCOMER, blocked[i] == 1) or reserve(key, buyer, wish, item, usage)
+end
+
+local results = {gate.phase}
+for i = 1, #keys do
+  results[1 + i] = decide(i)
+end
+
+call_with('HSET', ORDERS, order_writes)
+call_with('HSET', BUYERS, buyer_writes)
+call_with('ZADD', PENDING, pending_writes)
 write_items(items)
 return results

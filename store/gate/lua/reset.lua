@@ -3,8 +3,7 @@
 -- ARGV     the gate's number and token
 -- Returns  1 if it was removed, or else 0
 
-local gate = read_gate()
-if gate.seq ~= ARGV[1] or gate.token ~= ARGV[2] then
+if not is_at(unpack(ARGV)) then
   return 0
 end
 clear_gate()

@@ -1,11 +1,13 @@
-package api
+package intake
 
 import (
 	"context"
+	"log/slog"
 	"sync"
+	"time"
 
 	"doorbuster/sale"
-	"doorbuster/store/gate"
+	"doorbuster/store"
 )
 
 // refusals counts the orders that gates have turned away, until they are added to
@@ -27,14 +29,28 @@ func (r *refusals) count(slug string, code sale.Code) {
 	r.sales[slug][code]++
 }
 
+func (r *refusals) keepFlushing(ctx context.Context, s *store.Store, log *slog.Logger) {
+	ticks := time.Tick(500 * time.Millisecond)
+	for {
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+		if err := r.flush(ctx, s); err != nil && ctx.Err() == nil {
+			log.Warn("the console misses some refusals", "error", err)
+		}
+	}
+}
+
 // flush drops what it cannot add, since the metrics have it too.
-func (r *refusals) flush(ctx context.Context, g *gate.Gate) error {
+func (r *refusals) flush(ctx context.Context, s *store.Store) error {
 	r.mu.Lock()
 	sales := r.sales
 	r.sales = nil
 	r.mu.Unlock()
 	for slug, counts := range sales {
-		if err := g.AddRefusals(ctx, slug, counts); err != nil {
+		if err := s.AddRefusals(ctx, slug, counts); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,75 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+
+	"doorbuster/api/rest"
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+	"doorbuster/store"
+)
+
+func (a *admin) routeCancellations() {
+	cancel := rest.Operation("cancel-orders", "POST /v1/sales/{sale}/cancellations", "Cancel many orders")
+	rest.Route(a.router, rest.Slow(cancel, longWork), a.cancelOrders)
+}
+
+type cancelOrdersInput struct {
+	rest.SalePath
+	Body wire.Cancellations
+}
+
+func (a *admin) cancelOrders(ctx context.Context, in *cancelOrdersInput) (*rest.Body[wire.Cancelled], error) {
+	selection, err := selectionOf(in.Sale, in.Body)
+	if err != nil {
+		return nil, err
+	}
+	if in.Body.SKU != nil {
+		if _, err := a.item(ctx, in.Sale, *in.Body.SKU); err != nil {
+			return nil, err
+		}
+	}
+	cancel := in.Body.Cancel(operatorOf(ctx))
+	cancel.Note = in.Body.Note
+	request := store.Cancellation{Selection: selection, Cancel: cancel, DryRun: in.Body.DryRun}
+	c, err := a.store.CancelAll(ctx, in.Sale, request)
+	return rest.Answer(wire.Cancelled{
+		DryRun:    in.Body.DryRun,
+		Matched:   c.Matched,
+		Cancelled: c.Cancelled,
+		Skipped:   c.Confirmed,
+		Units:     c.Units,
+		RefundDue: c.RefundDue,
+		Currency:  c.Currency,
+		IDs:       c.IDs,
+		Unmatched: c.Unmatched,
+	}, err)
+}
+
+func selectionOf(slug string, c wire.Cancellations) (store.Selection, error) {
+	selection := store.Selection{Buyers: c.Buyers, SKU: wire.Or(c.SKU, "")}
+	namesNothing := len(c.IDs)+len(c.Buyers)+len(selection.SKU) == 0
+	// An empty list would widen the selection to all of the SKU's orders.
+	if namesNothing || isGivenEmpty(c.IDs) || isGivenEmpty(c.Buyers) {
+		return selection, sale.Errorf(sale.InvalidRequest, "give ids, buyers or sku, and no empty list")
+	}
+	if err := cmp.Or(sale.CheckText("note", c.Note), sale.CheckText("sku", selection.SKU)); err != nil {
+		return selection, err
+	}
+	for _, buyer := range c.Buyers {
+		if err := sale.CheckName("each of buyers", buyer); err != nil {
+			return selection, err
+		}
+	}
+	for i, text := range c.IDs {
+		id, err := sale.ParseOrderID(text)
+		if err != nil || id.Sale() != slug {
+			return selection, sale.Errorf(sale.InvalidRequest, "ids[%d] is not the id of an order in this sale", i)
+		}
+		selection.IDs = append(selection.IDs, id)
+	}
+	return selection, nil
+}
+
+func isGivenEmpty(list []string) bool { return list != nil && len(list) == 0 }

@@ -1,0 +1,111 @@
+package admin
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+)
+
+// column is one of an export's, whose rows have type Row.
+type column[Row any] struct {
+	name string
+	cell func(Row) string
+}
+
+// export is one kind of CSV file.
+type export[Row any] struct {
+	name     string
+	columns  []column[Row]
+	rows     func(sale.Order) []Row
+	status   func(Row) string
+	statuses []string
+}
+
+func ordersExport() export[sale.Order] {
+	status := func(o sale.Order) string { return string(o.Status) }
+	return export[sale.Order]{
+		name: "orders",
+		columns: []column[sale.Order]{
+			{"id", func(o sale.Order) string { return textCell(string(o.ID)) }},
+			{"sale", func(o sale.Order) string { return textCell(o.ID.Sale()) }},
+			{"buyer", func(o sale.Order) string { return textCell(o.Buyer) }},
+			{"sku", func(o sale.Order) string { return textCell(o.SKU) }},
+			{"quantity", func(o sale.Order) string { return numberCell(o.Quantity) }},
+			{"status", status},
+			{"reason", func(o sale.Order) string { return string(o.Reason) }},
+			{"price_minor", func(o sale.Order) string { return numberCell(o.Price) }},
+			{"total_minor", func(o sale.Order) string { return numberCell(o.Total()) }},
+			{"currency", func(o sale.Order) string { return o.Currency }},
+			{"version", func(o sale.Order) string { return numberCell(o.Version) }},
+			{"created_at", func(o sale.Order) string { return wire.Time(o.CreatedAt) }},
+			{"pay_by", func(o sale.Order) string { return wire.Time(o.PayBy) }},
+		},
+		rows:     func(o sale.Order) []sale.Order { return []sale.Order{o} },
+		status:   status,
+		statuses: []string{"unpaid", "confirmed", "expired", "cancelled", "failed"},
+	}
+}
+
+type paymentRow struct {
+	sale.Payment
+	order sale.Order
+}
+
+func paymentsExport() export[paymentRow] {
+	status := func(p paymentRow) string { return string(p.Status) }
+	return export[paymentRow]{
+		name: "payments",
+		columns: []column[paymentRow]{
+			{"order_id", func(p paymentRow) string { return textCell(string(p.order.ID)) }},
+			{"sale", func(p paymentRow) string { return textCell(p.order.ID.Sale()) }},
+			{"buyer", func(p paymentRow) string { return textCell(p.order.Buyer) }},
+			{"reference", func(p paymentRow) string { return textCell(p.Reference) }},
+			{"amount_minor", func(p paymentRow) string { return numberCell(p.Amount) }},
+			{"currency", func(p paymentRow) string { return p.order.Currency }},
+			{"status", status},
+			{"reason", func(p paymentRow) string { return p.Reason }},
+			{"at", func(p paymentRow) string { return wire.Time(p.At) }},
+		},
+		rows: func(o sale.Order) []paymentRow {
+			return wire.Each(o.Payments, func(p sale.Payment) paymentRow { return paymentRow{Payment: p, order: o} })
+		},
+		status:   status,
+		statuses: []string{"applied", "refund_due", "refunded"},
+	}
+}
+
+func (e export[Row]) header() []string {
+	return wire.Each(e.columns, func(c column[Row]) string { return c.name })
+}
+
+// records returns the cells of the orders' rows that have the status, or of all if it is empty.
+func (e export[Row]) records(orders []sale.Order, status string) (records [][]string) {
+	for _, o := range orders {
+		for _, row := range e.rows(o) {
+			if status == "" || e.status(row) == status {
+				records = append(records, wire.Each(e.columns, func(c column[Row]) string { return c.cell(row) }))
+			}
+		}
+	}
+	return records
+}
+
+func numberCell(n int64) string { return strconv.FormatInt(n, 10) }
+
+// textCell keeps a spreadsheet from running a caller's text as a formula. Where the list separator is a
+// semicolon, a cell also begins after each of those, and may do so with a quote.
+func textCell(text string) string {
+	parts := strings.Split(text, ";")
+	for i, part := range parts {
+		skipped := func(r rune) bool { return unicode.IsSpace(r) || (r == '"' && i > 0) }
+		first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(part, skipped))
+		if strings.ContainsRune("=+-@＝＋－＠", first) {
+			parts[i] = "'" + part
+		}
+	}
+	return strings.Join(parts, ";")
+}

@@ -1,0 +1,83 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"doorbuster/internal/wire"
+	"doorbuster/store"
+)
+
+const embedded = "the demo's embedded stand-in"
+
+func (e *examination) checkMySQL(ctx context.Context) (up bool) {
+	s, err := e.servers.MySQL(ctx)
+	if err != nil {
+		e.fail("MySQL", err, "Check DOORBUSTER_MYSQL_DSN, and that the server is up and the database exists.")
+		return false
+	}
+	if s.Version == "" {
+		e.note(check{name: "MySQL", detail: embedded, level: wire.Warning, advice: "Hold a real sale on MySQL."})
+		return true
+	}
+	supported := atLeast(s.Version, 8, 0)
+	if strings.Contains(s.Version, "MariaDB") {
+		supported = atLeast(s.Version, 10, 11)
+	}
+	e.note(check{
+		name:   "MySQL",
+		holds:  supported,
+		detail: "version " + s.Version,
+		level:  wire.Failure,
+		advice: "Upgrade to MySQL 8.0 or MariaDB 10.11, or later.",
+	})
+	e.checkClock("MySQL", s.Now, wire.Warning)
+	e.checkVariables(s.Variables)
+	return true
+}
+
+func (e *examination) checkVariables(v map[string]string) {
+	e.note(check{
+		name:   "MySQL durability",
+		holds:  v["innodb_flush_log_at_trx_commit"] == "1",
+		detail: "innodb_flush_log_at_trx_commit is " + v["innodb_flush_log_at_trx_commit"],
+		level:  wire.Failure,
+		advice: "Set it to 1, or a power cut loses orders that buyers were told of. Batches make that cheap.",
+	})
+	if v["log_bin"] == "ON" {
+		e.note(check{
+			name:   "MySQL binary log",
+			holds:  v["sync_binlog"] == "1" && v["binlog_format"] != "STATEMENT",
+			detail: "sync_binlog is " + v["sync_binlog"] + ", binlog_format " + v["binlog_format"],
+			level:  wire.Warning,
+			advice: "Set them to 1 and ROW, so that a replica or a restore has every commit.",
+		})
+	}
+	e.note(check{
+		name:   "MySQL writes",
+		holds:  v["read_only"] == "OFF",
+		detail: "read_only is " + v["read_only"],
+		level:  wire.Failure,
+		advice: "Point DOORBUSTER_MYSQL_DSN at the primary.",
+	})
+	connections, _ := strconv.Atoi(v["max_connections"])
+	processes := connections / store.MaxConnections
+	e.note(check{
+		name:   "MySQL connections",
+		holds:  processes >= 2,
+		detail: fmt.Sprintf("max_connections is %d, enough for %d busy processes", connections, processes),
+		level:  wire.Warning,
+		advice: "Raise max_connections.",
+	})
+}
+
+func atLeast(version string, major, minor int) bool {
+	var haveMajor, haveMinor int
+	if _, err := fmt.Sscanf(version, "%d.%d", &haveMajor, &haveMinor); err != nil {
+		return false
+	}
+	return slices.Compare([]int{haveMajor, haveMinor}, []int{major, minor}) >= 0
+}

@@ -1,0 +1,125 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"doorbuster/internal/wire"
+	"doorbuster/store"
+)
+
+func (e *examination) checkRedis(ctx context.Context) (up bool) {
+	const advice = "Check DOORBUSTER_REDIS_URL and DOORBUSTER_REDIS_MODE, and that the server is up."
+	masters, err := e.servers.RedisMasters(ctx)
+	if err != nil {
+		e.fail("Redis", err, advice)
+		return false
+	}
+	now, err := e.servers.Redis.Time(ctx).Result()
+	if err != nil {
+		e.fail("Redis", err, advice)
+		return false
+	}
+	e.masters = masters
+	for _, master := range masters {
+		e.checkMaster(master)
+	}
+	e.checkClock("Redis", now, wire.Failure)
+	return true
+}
+
+func (e *examination) checkMaster(s store.RedisServer) {
+	version := cmp.Or(s["valkey_version"], s["redis_version"])
+	if version == "" {
+		e.note(check{name: "Redis", detail: embedded, level: wire.Warning, advice: "Hold a real sale on Redis or Valkey."})
+		return
+	}
+	e.note(check{
+		name:   "Redis",
+		holds:  atLeast(version, 6, 2),
+		detail: "version " + version + ", " + s.Mode(),
+		level:  wire.Failure,
+		advice: "Upgrade to Redis 6.2 or later, or Valkey.",
+	})
+	e.note(check{
+		name:   "Redis eviction",
+		holds:  !s.MayEvict(),
+		detail: "maxmemory-policy is " + s["maxmemory_policy"],
+		level:  wire.Failure,
+		advice: "Set it to noeviction, or Redis may drop half of a sale's keys.",
+	})
+	appendOnly := "no"
+	if s["aof_enabled"] == "1" {
+		appendOnly = "yes"
+	}
+	e.note(check{
+		name:   "Redis persistence",
+		holds:  appendOnly == "yes",
+		detail: "appendonly is " + appendOnly,
+		level:  wire.Warning,
+		advice: "Set it to yes. Without it, each restart of Redis costs a rebuild, " +
+			"and leaves the orders that were accepted while MySQL was away to their doors alone.",
+	})
+}
+
+// bytesPerOrder has room for long buyer ids, and for the queue's copy of a backlog.
+const bytesPerOrder = 500
+
+// checkMemory supposes that each unit left on sale becomes an order of its own, and that in a cluster they
+// all fall on the fullest node.
+func (e *examination) checkMemory(ctx context.Context) error {
+	units, err := e.unitsOnSale(ctx)
+	if err != nil {
+		return err
+	}
+	const megabyte = 1e6
+	needed := units * bytesPerOrder
+	memory := check{
+		name:   "Redis memory",
+		holds:  true,
+		detail: fmt.Sprintf("%d units on sale may need %d MB", units, (needed+megabyte-1)/megabyte),
+		level:  wire.Warning,
+		advice: "Raise maxmemory, or give Redis a larger machine. When it is full, new orders get 503.",
+	}
+	if free := freeMemory(e.masters); len(free) > 0 {
+		least := slices.Min(free)
+		memory.holds = needed <= least
+		memory.detail += fmt.Sprintf(", and %d MB are free", least/megabyte)
+	}
+	e.note(memory)
+	return nil
+}
+
+func (e *examination) unitsOnSale(ctx context.Context) (units int64, err error) {
+	live, err := e.store.LiveSales(ctx)
+	if err != nil {
+		return 0, err
+	}
+	for _, s := range live {
+		catalogue, err := e.store.Catalogue(ctx, s.Slug)
+		if err != nil {
+			return 0, err
+		}
+		for _, item := range catalogue.Items {
+			units += item.Available()
+		}
+	}
+	return units, nil
+}
+
+// freeMemory returns the free bytes of each master that says how many it has.
+func freeMemory(masters []store.RedisServer) (free []int64) {
+	for _, s := range masters {
+		number := func(name string) int64 {
+			n, _ := strconv.ParseInt(s[name], 10, 64)
+			return n
+		}
+		if limit := cmp.Or(number("maxmemory"), number("total_system_memory")); limit > 0 {
+			free = append(free, max(0, limit-number("used_memory")))
+		}
+	}
+	return free
+}

@@ -1,0 +1,121 @@
+// Package intake keeps the promise behind a 202. It reserves an order's units at the gate, puts a receipt for
+// the order into MySQL, and enqueues the task that has it recorded. It knows nothing of HTTP.
+package intake
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"doorbuster/internal/batch"
+	"doorbuster/internal/metrics"
+	"doorbuster/internal/timing"
+	"doorbuster/sale"
+	"doorbuster/store"
+	"doorbuster/tasks"
+)
+
+// Config is what an intake needs.
+type Config struct {
+	Store   *store.Store
+	Queue   *tasks.Queue
+	Metrics *metrics.Metrics
+	Log     *slog.Logger
+
+	MaxQueued int // in one sale
+}
+
+// Intake takes one door's orders.
+type Intake struct {
+	store     *store.Store
+	maxQueued int
+	sizes     prometheus.Observer
+
+	reserving *batch.Batcher[sale.Request, store.Reservation]
+	receipts  *receipts
+	replays   replays
+	refusals  refusals
+
+	stop       context.CancelFunc
+	background sync.WaitGroup
+}
+
+// New returns an intake. [Intake.Close] ends its background work.
+func New(c Config) *Intake {
+	ctx, stop := context.WithCancel(context.Background())
+	in := &Intake{
+		store:     c.Store,
+		maxQueued: c.MaxQueued,
+		sizes:     c.Metrics.BatchSize.WithLabelValues("reserve"),
+		receipts:  newReceipts(c),
+		stop:      stop,
+	}
+	in.reserving = batch.New(batch.Limits{Size: sale.MaxEntryOrders, Waiting: 64, Timeout: timing.Gate}, in.reserve)
+	in.background.Go(func() { in.receipts.held.keepWriting(ctx) })
+	in.background.Go(func() { in.refusals.keepFlushing(ctx, c.Store, c.Log) })
+	return in
+}
+
+// Order answers a request within [timing.Request]. If the order in its result is queued, that order has a
+// receipt, unless MySQL is away.
+func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
+	reservation, err := in.reserving.One(ctx, in.store.Lane(r.ID.Sale()), r)
+	switch {
+	case err != nil:
+		return sale.Result{Err: err}
+	case !reservation.Decided():
+		return in.store.AnswerUndecided(ctx, r, reservation)
+	case reservation.Order.Status != sale.Queued:
+		return reservation.Result
+	case reservation.Repeat:
+		err = in.acceptAgain(ctx, reservation.Order)
+	default:
+		err = in.receipts.accept(ctx, reservation.Order)
+	}
+	if err != nil {
+		return sale.Result{Err: err}
+	}
+	return reservation.Result
+}
+
+// acceptAgain gives the replay of a queued order a receipt, since its first door may have died before writing
+// one. However often it is replayed, it gets only one more from this door.
+func (in *Intake) acceptAgain(ctx context.Context, o sale.Order) error {
+	if in.replays.has(o) {
+		return nil
+	}
+	if in.receipts.held.full() {
+		return sale.ErrBusy
+	}
+	if err := in.receipts.accept(ctx, o); err != nil {
+		return err
+	}
+	in.replays.add(o)
+	return nil
+}
+
+func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request) ([]store.Reservation, error) {
+	in.sizes.Observe(float64(len(requests)))
+	maxQueued := in.maxQueued
+	if in.receipts.held.full() {
+		maxQueued = 0 // the gate still answers replays and refusals
+	}
+	reservations, err := in.store.Reserve(ctx, requests, maxQueued)
+	for i, r := range reservations {
+		if r.Decided() && r.Err != nil {
+			in.refusals.count(requests[i].ID.Sale(), sale.CodeOf(r.Err))
+		}
+	}
+	return reservations, err
+}
+
+// Close writes the receipts that are held, trying for as long as ctx allows. Call it after the last order.
+func (in *Intake) Close(ctx context.Context) {
+	in.reserving.Wait()
+	in.receipts.wait()
+	in.stop()
+	in.background.Wait()
+	in.receipts.held.writeLast(ctx)
+}

@@ -1,0 +1,41 @@
+package intake
+
+import (
+	"sync"
+
+	"doorbuster/sale"
+)
+
+// maxReplays bounds the replays that a door remembers. Forgetting one costs only another receipt.
+const maxReplays = 50_000
+
+// replays is the queued orders whose replay this door has given a receipt.
+type replays struct {
+	mu   sync.Mutex
+	seen map[reservation]bool
+}
+
+// reservation tells an order from a later one with its id, which Redis has made after forgetting the first.
+type reservation struct {
+	id         sale.OrderID
+	reservedAt int64
+}
+
+func reservationOf(o sale.Order) reservation {
+	return reservation{id: o.ID, reservedAt: o.CreatedAt.UnixMilli()}
+}
+
+func (r *replays) has(o sale.Order) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.seen[reservationOf(o)]
+}
+
+func (r *replays) add(o sale.Order) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.seen == nil || len(r.seen) >= maxReplays {
+		r.seen = map[reservation]bool{}
+	}
+	r.seen[reservationOf(o)] = true
+}

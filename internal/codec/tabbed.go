@@ -1,0 +1,54 @@
+package codec
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// tabbed reads a line with tabs between its fields, and remembers whether anything was wrong with it.
+// Nothing in such a line is escaped, because no caller's text has a control character.
+type tabbed struct {
+	rest      string
+	done      bool
+	malformed bool
+}
+
+func (t *tabbed) text() string {
+	if t.done {
+		t.malformed = true
+	}
+	field, rest, more := strings.Cut(t.rest, "\t")
+	t.rest = rest
+	t.done = !more
+	return field
+}
+
+func (t *tabbed) number() int64 {
+	n, err := strconv.ParseInt(t.text(), 10, 64)
+	if err != nil {
+		t.malformed = true
+	}
+	return n
+}
+
+func (t *tabbed) flag() bool { return t.number() != 0 }
+
+// instant reads milliseconds, of which 0 is no time.
+func (t *tabbed) instant() time.Time {
+	ms := t.number()
+	if ms < 0 || ms >= year10000 {
+		t.malformed = true
+	}
+	if ms == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(ms).UTC()
+}
+
+func (t *tabbed) end() error {
+	if t.malformed || !t.done {
+		return ErrMalformed
+	}
+	return nil
+}

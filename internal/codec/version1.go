@@ -1,0 +1,163 @@
+package codec
+
+import (
+	"strings"
+
+	"doorbuster/sale"
+)
+
+// Version 1 is text: a line for each record, with its fields by position. Such records stay in the ledger
+// for good, so these readers must not change what they accept.
+
+func version1Settings(line string) (sale.Settings, error) {
+	fields := tabbed{rest: line}
+	s := fields.version1Settings()
+	return s, fields.end()
+}
+
+func (t *tabbed) version1Settings() sale.Settings {
+	s := sale.Settings{
+		Slug:          t.text(),
+		Title:         t.text(),
+		Currency:      t.text(),
+		StartsAt:      t.instant(),
+		EndsAt:        t.instant(),
+		LimitPerBuyer: t.number(),
+		PaymentWindow: t.number(),
+		PaymentGrace:  t.number(),
+		ShowStock:     t.flag(),
+		Hidden:        t.flag(),
+		Paused:        t.flag(),
+		Restored:      t.flag(),
+		Rehearsal:     t.flag(),
+	}
+	if s.Slug == "" || s.Currency == "" {
+		t.malformed = true
+	}
+	return s
+}
+
+func (t *tabbed) version1Item() sale.Item {
+	item := sale.Item{
+		SKU:           t.text(),
+		Name:          t.text(),
+		Price:         t.number(),
+		Stock:         t.number(),
+		LimitPerBuyer: t.number(),
+		Paused:        t.flag(),
+	}
+	if item.SKU == "" {
+		t.malformed = true
+	}
+	return item
+}
+
+// version1Payments reads a row's payments, in which each field comes after a tab.
+func version1Payments(line string) ([]sale.Payment, error) {
+	fields := tabbed{rest: line}
+	if fields.text() != "" {
+		return nil, ErrMalformed
+	}
+	payments := fields.version1Payments()
+	return payments, fields.end()
+}
+
+func (t *tabbed) version1Payments() (payments []sale.Payment) {
+	for !t.done && !t.malformed {
+		p := sale.Payment{
+			Reference: t.text(),
+			Amount:    t.number(),
+			Status:    sale.PaymentStatus(t.text()),
+			Reason:    t.text(),
+			At:        t.instant(),
+		}
+		if p.Reference == "" || p.Status == "" {
+			t.malformed = true
+		}
+		payments = append(payments, p)
+	}
+	return payments
+}
+
+// version1Order reads the rest of the line.
+func (t *tabbed) version1Order(id sale.OrderID) sale.Order {
+	o := sale.Order{
+		ID:        id,
+		Status:    sale.Status(t.text()),
+		Quantity:  t.number(),
+		SKU:       t.text(),
+		Buyer:     t.text(),
+		Version:   t.number(),
+		Price:     t.number(),
+		Currency:  t.text(),
+		CreatedAt: t.instant(),
+		PayBy:     t.instant(),
+	}
+	if !t.done {
+		o.Reason = sale.Code(t.text())
+		o.Payments = t.version1Payments()
+	}
+	if !isWhole(&o) {
+		t.malformed = true
+	}
+	return o
+}
+
+// ReadVersion1GateOrder reads an order as a gate of version 1 keeps it: after the key of the buyer's order
+// before it.
+func ReadVersion1GateOrder(id sale.OrderID, record string) (sale.Order, error) {
+	fields := tabbed{rest: record}
+	fields.text()
+	o := fields.version1Order(id)
+	return o, fields.end()
+}
+
+// version1Lines reads each line after the first, which has the version.
+func version1Lines[T any](record string, read func(*tabbed) T) (all []T, err error) {
+	lines, versioned := strings.CutPrefix(record, "1\n")
+	if !versioned {
+		return nil, ErrMalformed
+	}
+	for line := range strings.SplitSeq(lines, "\n") {
+		fields := tabbed{rest: line}
+		all = append(all, read(&fields))
+		if err := fields.end(); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func version1Task(payload string) ([]sale.Order, error) {
+	return version1Lines(payload, func(t *tabbed) sale.Order {
+		id := sale.OrderID(t.text())
+		return t.version1Order(id)
+	})
+}
+
+func version1Changes(slug, body string) ([]sale.Change, error) {
+	return version1Lines(body, func(t *tabbed) sale.Change { return t.version1Change(slug) })
+}
+
+func (t *tabbed) version1Change(slug string) sale.Change {
+	c := sale.Change{Kind: sale.Kind(t.text()), By: sale.Actor(t.text()), Note: t.text()}
+	switch c.Kind {
+	case sale.SaleCreated, sale.SaleChanged:
+		c.Settings = new(t.version1Settings())
+	case sale.ItemAdded, sale.ItemChanged, sale.StockChanged:
+		c.Item = new(t.version1Item())
+		c.Delta = t.number()
+	case sale.BuyerBlocked, sale.BuyerUnblocked:
+		c.Buyer = t.text()
+	case sale.SaleClosed:
+	default:
+		c.Previous = t.number()
+		c.Reference = t.text()
+		id := sale.JoinOrderID(slug, t.text())
+		c.Order = t.version1Order(id)
+	}
+	if !hasItsSubject(&c) {
+		t.malformed = true
+	}
+	return c
+}

@@ -1,0 +1,66 @@
+// Package timing has the durations that depend on each other, each with its reason.
+package timing
+
+import "time"
+
+// A request gets an answer within five seconds, whatever has become of the stores.
+const (
+	answer = 5 * time.Second
+
+	// Request is how long a request may wait for the stores. The rest is for reading it and answering.
+	Request = answer - 500*time.Millisecond
+
+	// RedisIO bounds one read from Redis, or one write.
+	RedisIO = 2 * time.Second
+
+	// Gate bounds a batch of calls to a gate: a moment in line, and the round trip.
+	Gate = RedisIO + 500*time.Millisecond
+
+	// AfterGate is what is left of a request's time for MySQL, once the gate has taken all of its own.
+	AfterGate = Request - Gate
+)
+
+// A door has a receipt in MySQL before it accepts an order, unless MySQL is away.
+const (
+	// Receipt is how long a door waits for that.
+	Receipt = AfterGate
+
+	// ReceiptRetry is how often a door that holds receipts tries to write them.
+	ReceiptRetry = 500 * time.Millisecond
+
+	// Settle is how long a rebuilt gate stays shut. A receipt that was on its way when Redis lost the gate
+	// has arrived by then, even if it took a second attempt.
+	Settle = Receipt + 2*ReceiptRetry
+
+	// CloseDelay is how long after its end a sale may close. The same holds then for a reservation that was
+	// made at the last moment, and whose reply was slow.
+	CloseDelay = RedisIO + Settle
+
+	// Tidy is how often a worker deletes the receipts of what it has recorded.
+	Tidy = 500 * time.Millisecond
+
+	// LeftOver is the age at which a receipt should be gone, unless there is a backlog.
+	LeftOver = 2 * Tidy
+)
+
+// A frozen or cut-off process can hold a sale's lock until MySQL drops its connection.
+const (
+	// Silence is after how long MySQL does that. It counts in whole seconds.
+	Silence = 5 * time.Second
+
+	// IdleConnection is after how long we close a connection that we do not use, before MySQL would.
+	IdleConnection = Silence - 3*time.Second
+
+	// LockWait outlasts such a hold on the lock.
+	LockWait = Silence + 3*time.Second
+
+	// Commit bounds a transaction, and any one statement: the wait for the lock, and the work.
+	Commit = LockWait + 2*time.Second
+
+	// Sweep is how long a reservation waits for its task before it is swept. Sweeping sooner would not
+	// help, since a worker that froze with the task may have the lock until then.
+	Sweep = Silence
+)
+
+// Turn is how long a loop works on one sale before it looks at the others again.
+const Turn = time.Second

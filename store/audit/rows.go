@@ -1,0 +1,74 @@
+package audit
+
+import (
+	"context"
+
+	"doorbuster/sale"
+	"doorbuster/store/ledger"
+)
+
+// recount is what the orders' rows come to.
+type recount struct {
+	totals sale.Totals
+	items  map[string]*sale.Stocked
+	usage  usage
+}
+
+func (r *recount) add(o sale.Order) {
+	r.totals.Count(o, 1)
+	r.usage.count(o, 1)
+	if item := r.items[o.SKU]; item != nil {
+		item.Count(o, 1)
+	}
+}
+
+// checkRows recounts everything from the orders' rows.
+func (a *audit) checkRows(ctx context.Context) error {
+	counted := recount{items: map[string]*sale.Stocked{}, usage: a.replay.usage.blank()}
+	for _, item := range a.snapshot.Items {
+		counted.items[item.SKU] = &sale.Stocked{Item: item.Item, Rank: item.Rank}
+	}
+	err := a.snapshot.Scan(ctx, func(page []ledger.Recorded) error {
+		for _, o := range page {
+			counted.add(o.Order)
+			switch {
+			case o.Damage != nil:
+				a.report("%v", o.Damage)
+			case !a.replay.endsWith(o.Order):
+				a.report("the row of order %s is not as the journal has it", o.ID)
+			}
+		}
+		return a.checkGateOrders(ctx, page)
+	})
+	if err != nil {
+		return err
+	}
+
+	stated, rows := a.snapshot.Sale.Totals, a.snapshot.Rows
+	inJournal := int64(len(a.replay.orders))
+	if counted.totals != stated || rows != counted.totals.Orders() || rows != inJournal {
+		a.report("the sale's totals are %+v, but its %d rows come to %+v, and its journal has %d orders",
+			stated, rows, counted.totals, inJournal)
+	}
+	if !counted.usage.equal(a.replay.usage) {
+		a.report("buyers' usage by the rows is not their usage by the journal")
+	}
+	for _, item := range a.snapshot.Items {
+		a.checkItem(item, *counted.items[item.SKU])
+	}
+	return nil
+}
+
+func (a *audit) checkItem(stated, counted sale.Stocked) {
+	inJournal := a.replay.items[stated.SKU]
+	switch {
+	case counted.Available() < 0:
+		a.report("item %q is oversold: orders hold %d of a stock of %d",
+			stated.SKU, counted.Unpaid+counted.Confirmed, stated.Stock)
+	case counted != stated:
+		a.report("item %q counts %d unpaid and %d confirmed units, but its orders hold %d and %d",
+			stated.SKU, stated.Unpaid, stated.Confirmed, counted.Unpaid, counted.Confirmed)
+	case inJournal == nil || inJournal.Item != stated.Item:
+		a.report("item %q has a stock or terms that the journal does not give it", stated.SKU)
+	}
+}

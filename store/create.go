@@ -1,0 +1,61 @@
+package store
+
+import (
+	"context"
+
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+)
+
+// Create makes a sale and opens its gate at once. It reports whether the same sale existed already.
+func (s *Store) Create(ctx context.Context, create sale.Create) (repeat bool, err error) {
+	if err := context.Cause(s.outdated); err != nil {
+		return false, err
+	}
+	slug := create.Settings.Slug
+	c, err := s.ledger.Create(ctx, create)
+	if err != nil {
+		return false, err
+	}
+	result := c.Results[0]
+	switch {
+	case result.Err != nil:
+		return false, result.Err
+	case result.Repeat:
+		err = s.Follow(ctx, slug) // the first attempt may not have got this far
+	default:
+		err = s.openNewGate(ctx, slug, c.Entries[0])
+	}
+	if err != nil {
+		return false, err
+	}
+	return result.Repeat, s.cached.refreshSale(ctx, slug)
+}
+
+func (s *Store) openNewGate(ctx context.Context, slug string, first sale.Entry) error {
+	at, err := s.gate.Apply(ctx, slug, first)
+	if err != nil {
+		return err
+	}
+	if at.Phase == gate.Closed { // the tombstone of a sale that a restored database has forgotten
+		if _, err := s.gate.Reset(ctx, slug, at.Position); err != nil {
+			return err
+		}
+		if _, err := s.gate.Apply(ctx, slug, first); err != nil {
+			return err
+		}
+	}
+	return s.gate.OpenNew(ctx, slug, first)
+}
+
+// RemoveRehearsal deletes a rehearsal from both stores.
+func (s *Store) RemoveRehearsal(ctx context.Context, slug string) error {
+	if err := s.ledger.RemoveRehearsal(ctx, slug); err != nil {
+		return err
+	}
+	at, err := s.gate.Standing(ctx, slug)
+	if err != nil {
+		return err
+	}
+	return s.removeGate(ctx, slug, at)
+}

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+)
+
+// These find and do the work that falls due with time.
+
+// Gates returns the sales that may have a gate.
+func (s *Store) Gates(ctx context.Context) ([]string, error) { return s.gate.Registered(ctx) }
+
+// OverdueReservations returns up to [MaxCommands] of the oldest reservations that have waited for the ledger
+// for at least age, after skipping so many.
+func (s *Store) OverdueReservations(
+	ctx context.Context, slug string, age time.Duration, skip int,
+) ([]sale.Order, error) {
+	found, err := s.gate.Overdue(ctx, slug, age, skip)
+	damage := err
+	for _, f := range found {
+		if f.Damage != nil {
+			damage = f.Damage
+		}
+	}
+	s.condemnIfDamaged(ctx, slug, damage)
+	return s.readable(slug, found), err
+}
+
+// OverdueOrders returns up to [MaxCommands] of a sale's unpaid orders that should have expired by now.
+func (s *Store) OverdueOrders(ctx context.Context, current sale.Sale) ([]sale.OrderID, error) {
+	return s.ledger.Overdue(ctx, current, time.Now(), MaxCommands)
+}
+
+// CloseIfOver closes a sale that ended at least delay ago, if it has nothing queued or unpaid.
+func (s *Store) CloseIfOver(ctx context.Context, slug string, delay time.Duration) error {
+	// One script reads all of this, so no reservation can slip in between.
+	view, err := s.gate.Look(ctx, slug)
+	if err != nil {
+		return err
+	}
+	if view.Phase != gate.Ready || view.Queued > 0 || view.Now.Before(view.EndsAt.Add(delay)) {
+		return nil
+	}
+	// If a receipt has an order that Redis forgot, the journal moves on, and the sale does not close this time.
+	done, err := s.recordReceipts(ctx, slug, 0)
+	if !done {
+		return err
+	}
+	_, err = s.Do(ctx, slug, sale.Close{At: view.Position})
+	return err
+}

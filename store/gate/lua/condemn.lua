@@ -1,0 +1,9 @@
+-- Marks a gate as dirty. It keeps its position, which may be the evidence of a restore.
+--
+-- Returns  1
+
+if meta.wrong_type then
+  call('UNLINK', META)
+end
+call('HSET', META, 'format', FORMAT, 'dirty', 1)
+return 1

@@ -1,0 +1,3 @@
+-- Returns  where the gate stands
+
+return standing()

@@ -1,0 +1,79 @@
+package gate
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"time"
+
+	"doorbuster/sale"
+)
+
+// Standing returns where a sale's gate stands.
+func (g *Gate) Standing(ctx context.Context, slug string) (Standing, error) {
+	return readStanding(g.run(ctx, "standing.lua", slug, nil).Result())
+}
+
+// Standings returns where each of the sales' gates stands, in one round trip. A gate that cannot be read has
+// no phase, so that one node of a cluster does not hold up the sales on the others.
+func (g *Gate) Standings(ctx context.Context, sales []sale.Sale) []Standing {
+	calls := make([]call, len(sales))
+	for i, s := range sales {
+		calls[i].slug = s.Slug
+	}
+	g.runAll(ctx, "standing.lua", calls)
+	standings := make([]Standing, len(sales))
+	for i, c := range calls {
+		standings[i], _ = readStanding(c.reply.Result())
+	}
+	return standings
+}
+
+// Build runs work unless another process is building the gate. The lock only saves effort, since every step
+// of a build checks the gate's position, so a holder that freezes simply loses it when the lease runs out.
+func (g *Gate) Build(ctx context.Context, slug string, lease time.Duration, work func() error) error {
+	owner := rand.Text()
+	locked, err := g.redis.SetNX(ctx, g.key(slug, "builder"), owner, lease).Result()
+	if err != nil {
+		return fmt.Errorf("locking the gate of %s: %w", slug, err)
+	}
+	if !locked {
+		return nil
+	}
+	defer g.run(ctx, "unlock.lua", slug, arguments{owner})
+	return work()
+}
+
+// Settle marks a gate that is being built as whole, and reports whether it did. It does not if the gate has
+// left the position. The gate is Settling for that long, and then Settled.
+func (g *Gate) Settle(ctx context.Context, slug string, at sale.Position, wait time.Duration) (bool, error) {
+	return g.run(ctx, "settle.lua", slug, arguments{at.Seq, at.Token, wait.Milliseconds()}).Bool()
+}
+
+// Open makes a gate ready, if it is Settled.
+func (g *Gate) Open(ctx context.Context, slug string) error {
+	return g.run(ctx, "open.lua", slug, nil).Err()
+}
+
+// OpenNew makes the gate of a new sale ready, if it is still at its first entry.
+func (g *Gate) OpenNew(ctx context.Context, slug string, first sale.Entry) error {
+	return g.run(ctx, "open.lua", slug, arguments{first.Token}).Err()
+}
+
+// Condemn marks a gate as dirty, so that it takes no more orders and is rebuilt.
+func (g *Gate) Condemn(ctx context.Context, slug string) error {
+	return g.run(ctx, "condemn.lua", slug, nil).Err()
+}
+
+// Reset removes a gate, and reports whether it did. It does not if the gate has left the position.
+func (g *Gate) Reset(ctx context.Context, slug string, at sale.Position) (bool, error) {
+	return g.run(ctx, "reset.lua", slug, arguments{at.Seq, at.Token}).Bool()
+}
+
+// Close replaces the gate of a closed sale with a tombstone.
+func (g *Gate) Close(ctx context.Context, slug string, head sale.Position) error {
+	if err := g.run(ctx, "close.lua", slug, arguments{head.Seq, head.Token}).Err(); err != nil {
+		return err
+	}
+	return g.Unregister(ctx, slug)
+}

@@ -1,0 +1,57 @@
+package ledger
+
+import (
+	"context"
+
+	"github.com/jmoiron/sqlx"
+
+	"doorbuster/sale"
+)
+
+// Create makes a sale. Sent again, the same definition is a repeat; another one under its slug is refused.
+func (l *Ledger) Create(ctx context.Context, create sale.Create) (Commit, error) {
+	if err := create.Check(); err != nil {
+		return Commit{}, err
+	}
+	var c Commit
+	failure := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
+		s, err := l.insertSale(ctx, tx, create.Settings)
+		if err != nil {
+			return err
+		}
+		c, err = run(ctx, tx, s, []sale.Command{create})
+		return err
+	})
+	if !refused(failure) {
+		return c, failure
+	}
+
+	slug := create.Settings.Slug
+	first, err := entriesAfter(ctx, l.db, slug, 0, 1)
+	switch {
+	case err != nil:
+		return Commit{}, err
+	case len(first) == 0:
+		return Commit{}, failure
+	case create.Repeats(first[0]):
+		return Commit{Results: []sale.Result{{Repeat: true}}}, nil
+	}
+	return l.Commit(ctx, slug, []sale.Command{create}) // which refuses it
+}
+
+// insertSale adds the rows of a sale that has nothing in it yet, and so locks it.
+func (l *Ledger) insertSale(ctx context.Context, tx *sqlx.Tx, s sale.Settings) (storedSale, error) {
+	inserted, err := tx.ExecContext(ctx, `INSERT INTO sales (slug, rehearsal) VALUES (?, ?)`, s.Slug, s.Rehearsal)
+	if err != nil {
+		return storedSale{}, l.explainByVersion(ctx, tx, err)
+	}
+	if err := l.readAndCheckVersion(ctx, tx); err != nil {
+		return storedSale{}, err
+	}
+	id, err := inserted.LastInsertId()
+	if err != nil {
+		return storedSale{}, err
+	}
+	_, err = tx.ExecContext(ctx, `INSERT INTO deliveries (sale_id) VALUES (?)`, id)
+	return storedSale{id: id}, err
+}

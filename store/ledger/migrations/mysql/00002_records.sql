@@ -1,0 +1,49 @@
+-- +goose NO TRANSACTION
+-- +goose Up
+
+-- MySQL commits each statement here by itself, so each is safe to run again. It has no IF EXISTS for
+-- columns, hence the prepared statements. No table of orders is copied: their records are read as they are.
+
+-- This comes first, since it fences off the processes of version 1. Each of their transactions begins by
+-- reading this column, and they take the error for one that will pass.
+SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'sales' AND column_name = 'settings'),
+  'ALTER TABLE sales CHANGE settings details VARBINARY(8192) NOT NULL DEFAULT ''''', 'DO 0');
+PREPARE step FROM @step;
+EXECUTE step;
+
+-- An order's details are all of it that has no column of its own.
+SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'orders' AND column_name = 'payments'),
+  'ALTER TABLE orders RENAME COLUMN payments TO details', 'DO 0');
+PREPARE step FROM @step;
+EXECUTE step;
+
+SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'failures' AND column_name = 'payments'),
+  'ALTER TABLE failures RENAME COLUMN payments TO details', 'DO 0');
+PREPARE step FROM @step;
+EXECUTE step;
+
+SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'rehearsal_orders' AND column_name = 'payments'),
+  'ALTER TABLE rehearsal_orders RENAME COLUMN payments TO details', 'DO 0');
+PREPARE step FROM @step;
+EXECUTE step;
+
+-- Orders that a door has accepted, until they are recorded. Ids grow with the time, so rows are appended.
+CREATE TABLE IF NOT EXISTS receipts (
+  slug       VARBINARY(64) NOT NULL,
+  id         VARBINARY(36) NOT NULL,
+  written_ms BIGINT NOT NULL, -- by this server's clock
+  orders     INT NOT NULL,
+  body       MEDIUMBLOB NOT NULL,
+  PRIMARY KEY (slug, id)
+) ENGINE = InnoDB;
+
+-- Sales that may have a gate of version 1, until a process has shut it and recorded its reservations.
+CREATE TABLE IF NOT EXISTS old_gates (
+  slug VARBINARY(64) NOT NULL PRIMARY KEY
+) ENGINE = InnoDB;
+
+REPLACE INTO old_gates (slug) SELECT slug FROM sales;

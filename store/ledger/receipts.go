@@ -1,0 +1,108 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Receipt is orders of one sale that a door has accepted. Writing one takes no lock and decides nothing.
+type Receipt struct {
+	Sale   string `db:"slug"`
+	ID     string `db:"id"`
+	Orders int    `db:"orders"`
+	Body   []byte `db:"body"` // a task's payload
+}
+
+// WriteReceipts adds the receipts. After an error it is safe to write them again.
+func (l *Ledger) WriteReceipts(ctx context.Context, receipts []Receipt) error {
+	for chunk := range slices.Chunk(receipts, maxRows) {
+		var args arguments
+		for _, r := range chunk {
+			args = append(args, r.Sale, r.ID, r.Orders, r.Body)
+		}
+		query := `REPLACE INTO receipts (slug, id, orders, body, written_ms) VALUES ` +
+			repeat(`(?, ?, ?, ?, `+l.nowMillis+`)`, ",", len(chunk))
+		if _, err := l.receipts.ExecContext(ctx, query, args...); err != nil {
+			return fmt.Errorf("writing receipts: %w", err)
+		}
+	}
+	return nil
+}
+
+// SalesWithReceipts returns the slugs of the sales that have any.
+func (l *Ledger) SalesWithReceipts(ctx context.Context) (slugs []string, err error) {
+	if err := l.db.SelectContext(ctx, &slugs, `SELECT DISTINCT slug FROM receipts`); err != nil {
+		return nil, fmt.Errorf("listing sales with receipts: %w", err)
+	}
+	return slugs, nil
+}
+
+// ReceiptQuery selects a sale's first receipts.
+type ReceiptQuery struct {
+	Sale      string
+	After     string // an id
+	Age       time.Duration
+	MaxOrders int // in all, unless the first receipt alone has more
+}
+
+// Receipts returns receipts in the order of their ids.
+func (l *Ledger) Receipts(ctx context.Context, q ReceiptQuery) ([]Receipt, error) {
+	where := ` FROM receipts WHERE slug = ? AND id > ?`
+	args := arguments{q.Sale, q.After}
+	if q.Age > 0 {
+		where += ` AND written_ms <= ` + l.nowMillis + ` - ?`
+		args = append(args, q.Age.Milliseconds())
+	}
+	// A receipt may hold one order or a thousand, so their sizes are read first.
+	var sizes []Receipt
+	err := l.db.SelectContext(ctx, &sizes, `SELECT id, orders`+where+` ORDER BY id LIMIT ?`, append(args, q.MaxOrders)...)
+	if err != nil {
+		return nil, fmt.Errorf("reading the receipts of %s: %w", q.Sale, err)
+	}
+	if len(sizes) == 0 {
+		return nil, nil
+	}
+	var receipts []Receipt
+	query := `SELECT ` + columnList[Receipt]() + where + ` ORDER BY id LIMIT ?`
+	if err := l.db.SelectContext(ctx, &receipts, query, append(args, Fitting(sizes, q.MaxOrders))...); err != nil {
+		return nil, fmt.Errorf("reading the receipts of %s: %w", q.Sale, err)
+	}
+	return receipts, nil
+}
+
+// Fitting returns how many of the first receipts have at most so many orders together. The first always fits.
+func Fitting(receipts []Receipt, maxOrders int) int {
+	orders := 0
+	for i, r := range receipts {
+		orders += r.Orders
+		if orders > maxOrders && i > 0 {
+			return i
+		}
+	}
+	return len(receipts)
+}
+
+// DeleteReceipts deletes receipts by their sale and id.
+func (l *Ledger) DeleteReceipts(ctx context.Context, receipts []Receipt) error {
+	const maxSales = 500 // SQLite nests each OR, to a depth of at most 1,000
+	for chunk := range slices.Chunk(receipts, maxSales) {
+		ids := map[string][]string{}
+		for _, r := range chunk {
+			ids[r.Sale] = append(ids[r.Sale], r.ID)
+		}
+		var conditions []string
+		var args arguments
+		for slug := range ids {
+			conditions = append(conditions, `(slug = ? AND id IN `+marks(len(ids[slug]))+`)`)
+			args = append(args, withList(arguments{slug}, ids[slug])...)
+		}
+		query := `DELETE FROM receipts WHERE ` + strings.Join(conditions, ` OR `)
+		if _, err := l.db.ExecContext(ctx, query, args...); err != nil {
+			return fmt.Errorf("deleting receipts: %w", err)
+		}
+	}
+	return nil
+}

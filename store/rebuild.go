@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"doorbuster/internal/timing"
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+)
+
+// A gate is rebuilt in three steps, which [Store.Follow] takes one by one: discard, build and settle.
+
+// Rebuild builds a sale's gate anew, and returns when it takes orders again.
+func (s *Store) Rebuild(ctx context.Context, slug string) error {
+	if _, err := s.ledger.Sale(ctx, slug); err != nil {
+		return err
+	}
+	if err := s.gate.Condemn(ctx, slug); err != nil {
+		return err
+	}
+	for ticks := time.Tick(50 * time.Millisecond); ; <-ticks {
+		if err := s.Follow(ctx, slug); err != nil {
+			return err
+		}
+		at, err := s.gate.Standing(ctx, slug)
+		if err != nil || at.Phase == gate.Ready || at.Phase == gate.Closed {
+			return err
+		}
+	}
+}
+
+// condemnIfDamaged has a gate rebuilt if the error came of what is in it.
+func (s *Store) condemnIfDamaged(ctx context.Context, slug string, failure error) {
+	if !gate.Damaged(failure) {
+		return
+	}
+	s.log.Error("the gate is damaged, and will be rebuilt", "sale", slug, "error", failure)
+	if err := s.gate.Condemn(ctx, slug); err != nil {
+		s.log.Warn("a damaged gate stays as it is for now", "sale", slug, "error", err)
+	}
+}
+
+// discard removes a gate that is still at its position. The reservations in it are recorded first, as far as
+// they can be read; their receipts have the rest.
+func (s *Store) discard(ctx context.Context, slug string, at gate.Standing) error {
+	s.log.Warn("discarding a gate, which will be rebuilt", "sale", slug, "phase", at.Phase)
+	pending, err := s.gate.Pending(ctx, slug)
+	if err != nil && !gate.Damaged(err) {
+		return err
+	}
+	if err := s.salvage(ctx, slug, pending); err != nil {
+		return err
+	}
+	_, err = s.gate.Reset(ctx, slug, at.Position)
+	return err
+}
+
+// salvage records the reservations of a gate that is about to go. One that cannot be read or recorded is
+// logged, and does not keep the sale shut.
+func (s *Store) salvage(ctx context.Context, slug string, pending []gate.Found) error {
+	err := s.Record(ctx, slug, s.readable(slug, pending))
+	if sale.CodeOf(err) == sale.Internal {
+		s.log.Error("a reservation cannot be recorded", "sale", slug, "error", err)
+		return nil
+	}
+	return err
+}
+
+// readable returns the orders that have no damage, and logs the others.
+func (s *Store) readable(slug string, found []gate.Found) (orders []sale.Order) {
+	for _, f := range found {
+		if f.Damage != nil {
+			s.log.Error("passing over a reservation", "sale", slug, "error", f.Damage)
+			continue
+		}
+		orders = append(orders, f.Order)
+	}
+	return orders
+}
+
+func (s *Store) build(ctx context.Context, current sale.Sale, at gate.Standing) error {
+	slug := current.Slug
+	at, err := s.catchUp(ctx, slug, at, current.Head.Seq)
+	if err != nil || at.Seq < current.Head.Seq {
+		return err // the next call goes on from here
+	}
+	whole, err := s.gate.Settle(ctx, slug, at.Position, timing.Settle)
+	if !whole {
+		return err
+	}
+	s.metrics.Rebuilds.Inc()
+	s.log.Info("rebuilt the gate", "sale", slug, "entries", at.Seq)
+	return s.cached.refreshSale(ctx, slug)
+}
+
+// settle records the sale's receipts, so that the units of what Redis forgot are not offered again. It opens
+// the gate if that had settled before they were read, since no more of them can then be on their way.
+func (s *Store) settle(ctx context.Context, slug string, at gate.Standing) error {
+	done, err := s.recordReceipts(ctx, slug, 0)
+	if err != nil {
+		return err
+	}
+	current, err := s.ledger.Sale(ctx, slug)
+	if err != nil {
+		return err
+	}
+	caughtUp, err := s.catchUp(ctx, slug, at, current.Head.Seq)
+	if err != nil {
+		return err
+	}
+	if !done || at.Phase != gate.Settled || caughtUp.Seq < current.Head.Seq {
+		return nil
+	}
+	return s.gate.Open(ctx, slug)
+}

@@ -1,0 +1,144 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"doorbuster/internal/timing"
+)
+
+// RedisMode is the way that Redis is deployed.
+type RedisMode string
+
+// The modes.
+const (
+	Single   RedisMode = "single"
+	Sentinel RedisMode = "sentinel"
+	Cluster  RedisMode = "cluster"
+)
+
+const (
+	dialTimeout = time.Second
+	poolSize    = 32
+)
+
+// ConnectRedis returns a client, without connecting yet. Its error never quotes the URL, which may hold a
+// password.
+func ConnectRedis(url string, mode RedisMode) (redis.UniversalClient, error) {
+	switch mode {
+	case Sentinel:
+		return connectSentinel(url)
+	case Cluster:
+		return connectCluster(url)
+	default:
+		return connectSingle(url)
+	}
+}
+
+func connectSingle(url string) (redis.UniversalClient, error) {
+	o, err := redis.ParseURL(url)
+	if err != nil {
+		return nil, errors.New("must have the form redis://user:password@host:6379/0, or rediss:// for TLS")
+	}
+	o.DialTimeout, o.DialerRetries = dialTimeout, 1
+	o.ReadTimeout, o.WriteTimeout = timing.RedisIO, timing.RedisIO
+	o.ContextTimeoutEnabled = true
+	o.PoolSize = max(o.PoolSize, poolSize)
+	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	return redis.NewClient(o), nil
+}
+
+func connectSentinel(url string) (redis.UniversalClient, error) {
+	o, err := redis.ParseFailoverURL(url)
+	if err != nil || o.MasterName == "" {
+		return nil, errors.New("must have the form redis://host:26379?master_name=NAME&addr=host2:26379")
+	}
+	o.ReplicaOnly, o.RouteByLatency, o.RouteRandomly = false, false, false
+	o.DialTimeout, o.DialerRetries = dialTimeout, 1
+	o.ReadTimeout, o.WriteTimeout = timing.RedisIO, timing.RedisIO
+	o.ContextTimeoutEnabled = true
+	o.PoolSize = max(o.PoolSize, poolSize)
+	return redis.NewFailoverClient(o), nil
+}
+
+func connectCluster(url string) (redis.UniversalClient, error) {
+	o, err := redis.ParseClusterURL(url)
+	if err != nil {
+		return nil, errors.New("must have the form redis://host:6379?addr=host2:6379")
+	}
+	o.DialTimeout, o.DialerRetries = dialTimeout, 1
+	o.ReadTimeout, o.WriteTimeout = timing.RedisIO, timing.RedisIO
+	o.ContextTimeoutEnabled = true
+	o.PoolSize = max(o.PoolSize, poolSize)
+	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	return redis.NewClusterClient(o), nil
+}
+
+// RedisServer is what one Redis master says of itself in INFO.
+type RedisServer map[string]string
+
+// RedisMasters asks every master about itself. It uses INFO, since managed services often forbid CONFIG.
+func (s *Servers) RedisMasters(ctx context.Context) ([]RedisServer, error) {
+	cluster, ok := s.Redis.(*redis.ClusterClient)
+	if !ok {
+		master, err := askRedis(ctx, s.Redis)
+		return []RedisServer{master}, err
+	}
+	var mu sync.Mutex
+	var masters []RedisServer
+	err := cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
+		master, err := askRedis(ctx, node)
+		mu.Lock()
+		defer mu.Unlock()
+		masters = append(masters, master)
+		return err
+	})
+	return masters, err
+}
+
+func askRedis(ctx context.Context, node redis.Cmdable) (RedisServer, error) {
+	info, err := node.Info(ctx).Result()
+	if err != nil {
+		return nil, fmt.Errorf("asking Redis about itself: %w", err)
+	}
+	server := RedisServer{}
+	for line := range strings.Lines(info) {
+		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
+			server[name] = value
+		}
+	}
+	return server, nil
+}
+
+// MayEvict reports whether the server may drop a key that has no lifetime, which would leave half a gate.
+func (s RedisServer) MayEvict() bool { return strings.HasPrefix(s["maxmemory_policy"], "allkeys-") }
+
+// Mode returns "standalone", "sentinel" or "cluster".
+func (s RedisServer) Mode() string { return cmp.Or(s["redis_mode"], s["server_mode"], "standalone") }
+
+// Suits reports whether a client in that mode can work with the server.
+func (s RedisServer) Suits(mode RedisMode) bool {
+	if mode == Cluster {
+		return s.Mode() == "cluster"
+	}
+	return s.Mode() == "standalone"
+}
+
+// redisMisconfigured reports a wrong user, password, database or certificate, or a cluster's client on a
+// single server.
+func redisMisconfigured(err error) bool {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return true
+	}
+	return redis.IsAuthError(err) || redis.IsPermissionError(err) ||
+		redis.HasErrorPrefix(err, "DB index") || redis.HasErrorPrefix(err, "This instance has cluster support disabled")
+}

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/redis/go-redis/v9"
+
+	"doorbuster/internal/codec"
+	"doorbuster/store/ledger"
+)
+
+// Config says where the data lives.
+type Config struct {
+	MySQLDSN  string
+	SQLite    *sql.DB // if set, it stands in for MySQL, and is closed with the servers
+	RedisURL  string
+	RedisMode RedisMode
+}
+
+// Servers is the clients of MySQL and Redis, which need not have answered yet.
+type Servers struct {
+	Redis  redis.UniversalClient // the queue shares it
+	ledger *ledger.Ledger
+}
+
+// MaxConnections is the most that one process opens to MySQL.
+const MaxConnections = ledger.MaxConnections
+
+// Dial returns the clients, without connecting yet. Its error names the variable that is at fault.
+func Dial(c Config, log *slog.Logger) (*Servers, error) {
+	client, err := ConnectRedis(c.RedisURL, c.RedisMode)
+	if err != nil {
+		return nil, fmt.Errorf("DOORBUSTER_REDIS_URL %w", err)
+	}
+	if c.SQLite != nil {
+		return &Servers{Redis: client, ledger: ledger.OpenSQLite(c.SQLite, log)}, nil
+	}
+	l, err := ledger.OpenMySQL(c.MySQLDSN, log)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("DOORBUSTER_MYSQL_DSN %w", err), client.Close())
+	}
+	return &Servers{Redis: client, ledger: l}, nil
+}
+
+// Migrate brings the schema up to date, and returns the installation's id. Several processes may call it at once.
+func (s *Servers) Migrate(ctx context.Context) (installation string, err error) {
+	return s.ledger.Migrate(ctx)
+}
+
+// Installation returns the id that the database got at its first migration.
+func (s *Servers) Installation(ctx context.Context) (string, error) {
+	return s.ledger.Installation(ctx)
+}
+
+// MySQLServer is what the database server says of itself.
+type MySQLServer = ledger.Server
+
+// MySQL asks the database server about itself. In the embedded mode it has no version.
+func (s *Servers) MySQL(ctx context.Context) (MySQLServer, error) { return s.ledger.Server(ctx) }
+
+// Close closes the connections.
+func (s *Servers) Close() error { return errors.Join(s.ledger.Close(), s.Redis.Close()) }
+
+// Misconfigured reports whether waiting will not mend a server's error.
+func Misconfigured(err error) bool {
+	return errors.Is(err, codec.ErrLaterVersion) || ledger.Misconfigured(err) || redisMisconfigured(err)
+}

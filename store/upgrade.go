@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+)
+
+// RetireOldGates does to Redis what a migration from version 1 has done to MySQL. It shuts that version's
+// gates, so that its doors accept nothing more, and only then records what they have accepted. Every process
+// calls it before it starts to work, and the next one finishes a call that was cut short.
+func (s *Store) RetireOldGates(ctx context.Context) error {
+	slugs, err := s.ledger.OldGates(ctx)
+	if err != nil {
+		return err
+	}
+	positions := map[string]sale.Position{}
+	for _, slug := range slugs {
+		positions[slug], err = s.gate.ShutOldGate(ctx, slug)
+		if err != nil && !gate.Damaged(err) { // which its doors cannot use either
+			return err
+		}
+	}
+	for _, slug := range slugs {
+		err := s.retireOldGate(ctx, slug, positions[slug])
+		if sale.CodeOf(err) == sale.Internal {
+			s.log.Error("a sale's old gate is left for the next start", "sale", slug, "error", err)
+			continue
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) retireOldGate(ctx context.Context, slug string, at sale.Position) error {
+	if err := s.drainOldGate(ctx, slug, at); err != nil && !errors.Is(err, sale.ErrSaleNotFound) {
+		return err
+	}
+	if err := s.gate.RemoveOldGate(ctx, slug); err != nil {
+		return err
+	}
+	// Its doors would go on showing a cached page. They cannot read the one that replaces it.
+	if err := s.cached.refreshSale(ctx, slug); err != nil {
+		return err
+	}
+	return s.ledger.ForgetOldGate(ctx, slug)
+}
+
+func (s *Store) drainOldGate(ctx context.Context, slug string, at sale.Position) error {
+	current, err := s.ledger.Sale(ctx, slug)
+	if err != nil {
+		return err
+	}
+	if !current.Closed {
+		if _, err := s.pauseIfRestored(ctx, current, gate.Standing{Position: at}); err != nil {
+			return err
+		}
+	}
+	for skip := 0; ; skip += gate.MaxBatch {
+		pending, err := s.gate.OldPending(ctx, slug, skip)
+		if gate.Damaged(err) {
+			s.log.Error("an old gate cannot be read; its tasks may have its orders", "sale", slug, "error", err)
+			return nil
+		}
+		if err != nil || len(pending) == 0 {
+			return err
+		}
+		if err := s.salvage(ctx, slug, pending); err != nil {
+			return err
+		}
+	}
+}
