@@ -18,7 +18,10 @@ type caller struct {
 }
 
 var (
-	errNoToken     = &sale.Error{Code: sale.Unauthenticated, Detail: "send Authorization: Bearer with a buyer token or the API key"}
+	errNoToken = &sale.Error{
+		Code:   sale.Unauthenticated,
+		Detail: "send Authorization: Bearer with a buyer token or the API key",
+	}
 	errTooFast     = &sale.Error{Code: sale.RateLimited, Detail: "this buyer sends too many requests; wait a second"}
 	errBackendOnly = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may do this"}
 	errOtherBuyer  = &sale.Error{Code: sale.Forbidden, Detail: "buyer must be the token's own sub"}
@@ -33,10 +36,13 @@ func (d *Door) authenticate(r *http.Request) (caller, error) {
 		return caller{backend: true}, nil
 	}
 	buyer, err := d.tokens.buyer(token)
-	if err == nil && !d.rates.allow(buyer) {
-		err = errTooFast
+	if err != nil {
+		return caller{}, err
 	}
-	return caller{buyer: buyer}, err
+	if !d.rates.allow(buyer) {
+		return caller{}, errTooFast
+	}
+	return caller{buyer: buyer}, nil
 }
 
 // actingFor returns the buyer that a request is about, given the one it names.
@@ -52,17 +58,20 @@ func (c caller) actingFor(named *string) (string, error) {
 	return c.buyer, nil
 }
 
-// order returns an order that the caller may see. Another buyer's does not exist.
-func (d *Door) order(ctx context.Context, c caller, id string) (sale.Order, error) {
+// visibleOrder returns an order that the caller may see. Another buyer's is not found.
+func (d *Door) visibleOrder(ctx context.Context, c caller, id string) (sale.Order, error) {
 	parsed, err := sale.ParseOrderID(id)
 	if err != nil {
 		return sale.Order{}, err
 	}
 	o, err := d.store.Order(ctx, parsed)
-	if err == nil && !c.backend && o.Buyer != c.buyer {
+	if err != nil {
+		return sale.Order{}, err
+	}
+	if !c.backend && o.Buyer != c.buyer {
 		return sale.Order{}, sale.ErrOrderNotFound
 	}
-	return o, err
+	return o, nil
 }
 
 type callerKey struct{}
@@ -84,11 +93,12 @@ func (d *Door) guard(op huma.Operation, backendOnly bool) huma.Operation {
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
 		c, err := d.authenticate(r)
-		if err == nil && backendOnly && !c.backend {
-			err = errBackendOnly
-		}
 		if err != nil {
 			d.router.Fail(w, err)
+			return
+		}
+		if backendOnly && !c.backend {
+			d.router.Fail(w, errBackendOnly)
 			return
 		}
 		next(huma.WithValue(ctx, callerKey{}, c))

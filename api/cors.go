@@ -6,12 +6,12 @@ import (
 	"github.com/rs/cors"
 )
 
-// allowOrigins lets pages on these origins call the door. Only a request with an
-// Origin takes the detour: no answer that depends on it may be stored, so the
-// others need no Vary.
+// allowOrigins lets pages on these origins call the door. A request with no Origin
+// skips the CORS library, and so gets no Vary header. It needs none, since no
+// answer that depends on the origin may be stored.
 func allowOrigins(origins []string, next http.Handler) http.Handler {
 	if len(origins) == 0 {
-		return next // the library would take none for any
+		return next // to the library, an empty list allows every origin
 	}
 	checked := cors.New(cors.Options{
 		AllowedOrigins: origins,

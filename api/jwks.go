@@ -18,7 +18,10 @@ import (
 )
 
 var (
-	errNoKeys     = &sale.Error{Code: sale.Unavailable, Detail: "the identity provider's keys have not been fetched yet"}
+	errNoKeys = &sale.Error{
+		Code:   sale.Unavailable,
+		Detail: "the identity provider's keys have not been fetched yet",
+	}
 	errUnknownKey = errors.New("the identity provider has no such key")
 )
 
@@ -34,12 +37,14 @@ type providerKeys struct {
 // fetchKeys does not fail if the provider is away. It keeps the keys fresh until ctx ends.
 func fetchKeys(ctx context.Context, address string, log *slog.Logger) (*providerKeys, error) {
 	keys, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{address}, keyfunc.Override{
-		RefreshInterval: 5 * time.Minute, HTTPTimeout: 5 * time.Second,
-		RefreshUnknownKID: rate.NewLimiter(rate.Inf, 1), RateLimitWaitMax: 3 * time.Second,
+		RefreshInterval:   5 * time.Minute,
+		HTTPTimeout:       5 * time.Second,
+		RefreshUnknownKID: rate.NewLimiter(rate.Inf, 1),
+		RateLimitWaitMax:  3 * time.Second,
 		RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
 			return func(_ context.Context, err error) {
-				if quoting, ok := errors.AsType[*url.Error](err); ok {
-					err = quoting.Err // the URL may hold a secret
+				if withURL, ok := errors.AsType[*url.Error](err); ok {
+					err = withURL.Err // the URL may hold a secret
 				}
 				log.Warn("cannot fetch DOORBUSTER_JWKS_URL; the keys in hand stay in use", "error", err)
 			}
@@ -51,18 +56,12 @@ func fetchKeys(ctx context.Context, address string, log *slog.Logger) (*provider
 	return &providerKeys{keys: keys, throttle: rate.NewLimiter(rate.Every(5*time.Second), 1)}, nil
 }
 
-// key lets all who meet an unknown key wait for the one fetch, so that a
-// rotation turns nobody away.
+// key returns the public key that a token names, fetching the keys if it is unknown.
 func (p *providerKeys) key(token *jwt.Token) (any, error) {
 	id, _ := token.Header["kid"].(string)
-	if p.has(id) != nil {
-		_, _, _ = p.fetch.Do("", func() (any, error) { // has tells what came of it
-			if !p.throttle.Allow() {
-				return nil, nil
-			}
-			return p.keys.Storage().KeyRead(context.Background(), id)
-		})
-		if err := p.has(id); err != nil {
+	if p.checkKnown(id) != nil {
+		p.refetch(id)
+		if err := p.checkKnown(id); err != nil {
 			return nil, err
 		}
 	}
@@ -72,12 +71,26 @@ func (p *providerKeys) key(token *jwt.Token) (any, error) {
 	return p.keys.Keyfunc(token)
 }
 
-// has checks, without a fetch, that the key is in hand. With no id, any will do.
-func (p *providerKeys) has(id string) error {
-	switch all, _ := p.keys.Storage().KeyReadAll(context.Background()); {
-	case len(all) == 0:
+// refetch fetches the keys, if the throttle allows. All who call it meanwhile wait
+// for the same fetch, so that a rotation turns nobody away. It returns nothing,
+// since that fetch may have been for another id: callers check for their own.
+func (p *providerKeys) refetch(id string) {
+	_, _, _ = p.fetch.Do("", func() (any, error) {
+		if !p.throttle.Allow() {
+			return nil, nil
+		}
+		return p.keys.Storage().KeyRead(context.Background(), id) // an unknown id makes the library fetch
+	})
+}
+
+// checkKnown fails unless the key has been fetched. With no id, any key will do.
+func (p *providerKeys) checkKnown(id string) error {
+	known, _ := p.keys.Storage().KeyReadAll(context.Background())
+	if len(known) == 0 {
 		return errNoKeys
-	case id != "" && !slices.ContainsFunc(all, func(key jwkset.JWK) bool { return key.Marshal().KID == id }):
+	}
+	hasID := func(key jwkset.JWK) bool { return key.Marshal().KID == id }
+	if id != "" && !slices.ContainsFunc(known, hasID) {
 		return errUnknownKey
 	}
 	return nil

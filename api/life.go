@@ -15,15 +15,26 @@ type change[T any] struct {
 }
 
 func (d *Door) routeLife() {
-	rest.Route(d.router, d.forAll(rest.Operation("cancel-order", "POST /v1/orders/{id}/cancel", "Cancel an order")), d.cancel)
-	rest.Route(d.router, d.forBackend(rest.Operation("extend-order", "POST /v1/orders/{id}/extend", "Give more time to pay")), d.extend)
-	rest.Route(d.router, d.forBackend(rest.Operation("pay-order", "POST /v1/orders/{id}/payments", "Report a payment")), d.pay)
-	rest.Route(d.router, d.forBackend(rest.Operation("refund-order", "POST /v1/orders/{id}/refunds", "Report a refund")), d.refund)
+	cancel := rest.Operation("cancel-order", "POST /v1/orders/{id}/cancel", "Cancel an order")
+	rest.Route(d.router, d.forAll(cancel), d.cancel)
+
+	extend := rest.Operation("extend-order", "POST /v1/orders/{id}/extend", "Give more time to pay")
+	rest.Route(d.router, d.forBackend(extend), d.extend)
+
+	pay := rest.Operation("pay-order", "POST /v1/orders/{id}/payments", "Report a payment")
+	rest.Route(d.router, d.forBackend(pay), d.pay)
+
+	refund := rest.Operation("refund-order", "POST /v1/orders/{id}/refunds", "Report a refund")
+	rest.Route(d.router, d.forBackend(refund), d.refund)
 }
 
-// act runs a command on an order that the caller may see.
-func (d *Door) act(ctx context.Context, id string, command func(sale.OrderID) sale.Command) (sale.Order, error) {
-	o, err := d.order(ctx, callerOf(ctx), id)
+// commandFor makes the command for an order, once its id has been checked.
+type commandFor func(sale.OrderID) sale.Command
+
+// changeOrder runs a command on an order that the caller may see, and returns the
+// order as that leaves it.
+func (d *Door) changeOrder(ctx context.Context, id string, command commandFor) (sale.Order, error) {
+	o, err := d.visibleOrder(ctx, callerOf(ctx), id)
 	if err != nil {
 		return o, err
 	}
@@ -32,16 +43,22 @@ func (d *Door) act(ctx context.Context, id string, command func(sale.OrderID) sa
 }
 
 func (d *Door) cancel(ctx context.Context, in *change[*wire.Cancellation]) (*rest.Body[wire.Order], error) {
-	cancel := wire.Or(in.Body, wire.Cancellation{}).Cancel(sale.ByBackend)
+	options := wire.Or(in.Body, wire.Cancellation{})
+	cancel := options.Cancel(sale.ByBackend)
 	if !callerOf(ctx).backend {
-		if cancel.By = sale.ByBuyer; cancel.EvenIfConfirmed || cancel.WriteOff {
+		if cancel.EvenIfConfirmed || cancel.WriteOff {
 			return nil, sale.Errorf(sale.Forbidden, "only the shop's backend may give even_if_confirmed or restock")
 		}
+		cancel.By = sale.ByBuyer
 	}
-	return orderAnswer(d.act(ctx, in.ID, func(id sale.OrderID) sale.Command {
+	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		cancel.ID = id
 		return cancel
-	}))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return orderAnswer(o), nil
 }
 
 func (d *Door) extend(ctx context.Context, in *change[wire.Extension]) (*rest.Body[wire.Order], error) {
@@ -49,7 +66,13 @@ func (d *Door) extend(ctx context.Context, in *change[wire.Extension]) (*rest.Bo
 	if err != nil {
 		return nil, err
 	}
-	return orderAnswer(d.act(ctx, in.ID, func(id sale.OrderID) sale.Command { return sale.Extend{ID: id, PayBy: payBy} }))
+	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
+		return sale.Extend{ID: id, PayBy: payBy}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return orderAnswer(o), nil
 }
 
 func (d *Door) pay(ctx context.Context, in *change[wire.NewPayment]) (*rest.Body[wire.Paid], error) {
@@ -57,11 +80,14 @@ func (d *Door) pay(ctx context.Context, in *change[wire.NewPayment]) (*rest.Body
 	if err := pay.Check(); err != nil {
 		return nil, err
 	}
-	o, err := d.act(ctx, in.ID, func(id sale.OrderID) sale.Command {
+	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		pay.ID = id
 		return pay
 	})
-	return paidAnswer(o, pay.Reference, err)
+	if err != nil {
+		return nil, err
+	}
+	return paidAnswer(o, pay.Reference), nil
 }
 
 func (d *Door) refund(ctx context.Context, in *change[wire.Refund]) (*rest.Body[wire.Paid], error) {
@@ -69,21 +95,22 @@ func (d *Door) refund(ctx context.Context, in *change[wire.Refund]) (*rest.Body[
 	if err := sale.CheckName("reference", reference); err != nil {
 		return nil, err
 	}
-	o, err := d.act(ctx, in.ID, func(id sale.OrderID) sale.Command { return sale.Refund{ID: id, Reference: reference} })
-	return paidAnswer(o, reference, err)
-}
-
-func orderAnswer(o sale.Order, err error) (*rest.Body[wire.Order], error) {
+	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
+		return sale.Refund{ID: id, Reference: reference}
+	})
 	if err != nil {
 		return nil, err
 	}
-	return rest.Answer(wire.OrderOf(o), nil)
+	return paidAnswer(o, reference), nil
 }
 
-func paidAnswer(o sale.Order, reference string, err error) (*rest.Body[wire.Paid], error) {
-	if err != nil {
-		return nil, err
-	}
+func orderAnswer(o sale.Order) *rest.Body[wire.Order] {
+	return &rest.Body[wire.Order]{Body: wire.OrderOf(o)}
+}
+
+// paidAnswer needs an order that has a payment with that reference.
+func paidAnswer(o sale.Order, reference string) *rest.Body[wire.Paid] {
 	order := wire.OrderOf(o)
-	return rest.Answer(wire.Paid{Payment: order.Payments[o.Payment(reference)], Order: order}, nil)
+	payment := order.Payments[o.Payment(reference)]
+	return &rest.Body[wire.Paid]{Body: wire.Paid{Payment: payment, Order: order}}
 }

@@ -20,13 +20,19 @@ func measure(m *metrics.Metrics, next http.Handler) http.Handler {
 	}
 	var known sync.Map // finding a series by its labels takes a lock and two hashes
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		start, recorder := time.Now(), &rest.Recorder{ResponseWriter: w}
+		start := time.Now()
+		recorder := &rest.Recorder{ResponseWriter: w}
 		next.ServeHTTP(recorder, r)
-		found, _ := known.Load(labels{r.Pattern, recorder.Outcome()})
+
+		key := labels{route: r.Pattern, outcome: recorder.Outcome()}
+		found, _ := known.Load(key)
 		s, ok := found.(*series)
 		if !ok {
-			s = &series{m.Requests.WithLabelValues(r.Pattern, recorder.Outcome()), m.Latency.WithLabelValues(r.Pattern)}
-			known.Store(labels{r.Pattern, recorder.Outcome()}, s)
+			s = &series{
+				count: m.Requests.WithLabelValues(key.route, key.outcome),
+				time:  m.Latency.WithLabelValues(key.route),
+			}
+			known.Store(key, s)
 		}
 		s.count.Inc()
 		s.time.Observe(time.Since(start).Seconds())

@@ -19,7 +19,19 @@ import (
 	"doorbuster/store"
 )
 
-var anyOrigin, pageHeaders, forASecond = []string{"*"}, []string{"Date, ETag, Retry-After"}, []string{"public, max-age=1"}
+// Header values that every page shares, so that none allocates them.
+var (
+	anyOrigin          = []string{"*"}
+	exposedPageHeaders = []string{"Date, ETag, Retry-After"}
+	cacheForASecond    = []string{"public, max-age=1"}
+)
+
+// A page with more items than this is kept for a time that grows with them. Read
+// without a break, thousands of items would keep Redis from the orders.
+const (
+	largePageItems  = 500
+	keepPagePerItem = 50 * time.Microsecond
+)
 
 // page is a sale's page, ready to be sent.
 type page struct {
@@ -31,12 +43,13 @@ type page struct {
 // routePage lets all who are waiting for a sale's page share one reading of it.
 // That reading starts after they have asked, so only a very large page is ever old.
 func (d *Door) routePage() {
-	d.pages = batch.New(batch.Limits{Size: 50_000, Waiting: 2, Timeout: rest.Patience},
-		func(ctx context.Context, slug string, readers []struct{}) ([]*page, error) {
-			p, err := d.readPage(ctx, slug)
-			return slices.Repeat([]*page{p}, len(readers)), err
-		})
-	op := rest.Public(rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale's page, which a CDN may keep for a second"))
+	limits := batch.Limits{Size: 50_000, Waiting: 2, Timeout: rest.Patience}
+	d.pages = batch.New(limits, func(ctx context.Context, slug string, readers []struct{}) ([]*page, error) {
+		p, err := d.readPage(ctx, slug)
+		return slices.Repeat([]*page{p}, len(readers)), err
+	})
+	op := rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale's page, which a CDN may keep for a second")
+	op = rest.Public(op)
 	op.Parameters = []*huma.Param{rest.Param("path", "sale", true, "The sale's slug")}
 	d.router.Plain(op, rest.Content[wire.Page](d.router), map[int]string{http.StatusOK: "The page"}, d.getPage)
 }
@@ -45,14 +58,15 @@ func (d *Door) getPage(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	delete(header, "Vary") // one copy serves every origin
 	header["Access-Control-Allow-Origin"] = anyOrigin
-	header["Access-Control-Expose-Headers"] = pageHeaders
-	p, err := d.page(r)
+	header["Access-Control-Expose-Headers"] = exposedPageHeaders
+	p, err := d.visiblePage(r)
 	if err != nil {
 		d.router.Fail(w, err)
 		return
 	}
-	if header["Etag"] = p.etag; !p.concealed {
-		header["Cache-Control"] = forASecond
+	header["Etag"] = p.etag
+	if !p.concealed {
+		header["Cache-Control"] = cacheForASecond
 	}
 	if known := r.Header.Get("If-None-Match"); known == "*" || strings.Contains(known, p.etag[0]) {
 		w.WriteHeader(http.StatusNotModified)
@@ -61,16 +75,13 @@ func (d *Door) getPage(w http.ResponseWriter, r *http.Request) {
 	rest.Write(w, http.StatusOK, rest.JSON, p.body)
 }
 
-func (d *Door) page(r *http.Request) (_ *page, err error) {
+// visiblePage returns the page that the request asks for, if its caller may see it.
+func (d *Door) visiblePage(r *http.Request) (*page, error) {
 	slug := r.PathValue("sale")
 	if !sale.ValidSlug(slug) {
 		return nil, sale.ErrSaleNotFound
 	}
-	kept, _ := d.largePages.Load(slug)
-	p, fresh := kept.(*page)
-	if !fresh {
-		p, err = d.pages.One(batched(), slug, struct{}{})
-	}
+	p, err := d.latestPage(slug)
 	switch {
 	case err != nil:
 		return nil, err
@@ -82,6 +93,15 @@ func (d *Door) page(r *http.Request) (_ *page, err error) {
 	return p, nil
 }
 
+// latestPage returns a large page that is being kept, or else joins the next reading.
+func (d *Door) latestPage(slug string) (*page, error) {
+	kept, _ := d.largePages.Load(slug)
+	if p, ok := kept.(*page); ok {
+		return p, nil
+	}
+	return d.pages.One(batched(), slug, struct{}{})
+}
+
 func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 	o, err := d.store.Page(ctx, slug)
 	if err != nil {
@@ -90,31 +110,45 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 	p := &page{concealed: o.Sale.Concealed(o.Now())}
 	if o.Current() {
 		p.body, err = json.Marshal(pageOf(o))
+		if err != nil {
+			return nil, err
+		}
 		digest := sha256.Sum256(p.body)
 		p.etag = []string{`"` + base64.RawURLEncoding.EncodeToString(digest[:12]) + `"`}
 	}
-	// Read without a break, thousands of items would keep Redis from the orders.
-	if items := len(o.Items); items > 500 && err == nil {
+	if len(o.Items) > largePageItems {
 		d.largePages.Store(slug, p)
-		time.AfterFunc(time.Duration(items)*50*time.Microsecond, func() { d.largePages.Delete(slug) })
+		time.AfterFunc(time.Duration(len(o.Items))*keepPagePerItem, func() { d.largePages.Delete(slug) })
 	}
-	return p, err
+	return p, nil
 }
 
 func pageOf(o store.Overview) wire.Page {
 	s := o.Sale
+	items := wire.Each(o.Items, func(i sale.Stocked) wire.PageItem {
+		units := o.Units(i)
+		item := wire.PageItem{
+			SKU:           i.SKU,
+			Name:          i.Name,
+			Price:         i.Price,
+			LimitPerBuyer: i.LimitPerBuyer,
+			Paused:        i.Paused,
+			Availability:  units.Availability(),
+		}
+		if s.ShowStock {
+			item.Available = new(units.Available())
+		}
+		return item
+	})
 	return wire.Page{
-		Slug: s.Slug, Title: s.Title, Currency: s.Currency, State: s.State(o.Now()), StartsAt: wire.Time(s.StartsAt), EndsAt: wire.Time(s.EndsAt),
-		LimitPerBuyer: s.LimitPerBuyer, PaymentWindow: s.PaymentWindow,
-		Items: wire.Each(o.Items, func(i sale.Stocked) wire.PageItem {
-			units := o.Units(i)
-			item := wire.PageItem{
-				SKU: i.SKU, Name: i.Name, Price: i.Price, LimitPerBuyer: i.LimitPerBuyer, Paused: i.Paused, Availability: units.Availability(),
-			}
-			if s.ShowStock {
-				item.Available = new(units.Available())
-			}
-			return item
-		}),
+		Slug:          s.Slug,
+		Title:         s.Title,
+		Currency:      s.Currency,
+		State:         s.State(o.Now()),
+		StartsAt:      wire.Time(s.StartsAt),
+		EndsAt:        wire.Time(s.EndsAt),
+		LimitPerBuyer: s.LimitPerBuyer,
+		PaymentWindow: s.PaymentWindow,
+		Items:         items,
 	}
 }

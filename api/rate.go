@@ -23,7 +23,7 @@ type rates struct {
 
 	mu         sync.Mutex
 	young, old map[uint64]time.Duration
-	born       time.Duration
+	born       time.Duration // when young was made; like all times here, counted from start
 }
 
 func newRates(perSecond int) *rates {
@@ -38,11 +38,14 @@ func (r *rates) allow(buyer string) bool {
 	if r.cost == 0 {
 		return true
 	}
-	key, now := maphash.String(r.seed, buyer), time.Since(r.start)
+	key := maphash.String(r.seed, buyer)
+	now := time.Since(r.start)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if now-r.born > burstTime || len(r.young) >= maxRated {
-		r.young, r.old, r.born = make(map[uint64]time.Duration, len(r.young)), r.young, now
+		r.old = r.young
+		r.young = make(map[uint64]time.Duration, len(r.old))
+		r.born = now
 	}
 	used := max(r.young[key], r.old[key], now) + r.cost
 	if used > now+burstTime {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/danielgtaylor/huma/v2"
 
 	"doorbuster/api/rest"
@@ -19,13 +20,17 @@ const (
 	// Past this many held polls, the next ones are answered at once. A wait is
 	// only a preference.
 	maxWaiting = 4000
+	// Every held poll adds this to the pause between the looks of each, which keeps
+	// all of them together under 20,000 looks a second.
+	pausePerWaiter = 50 * time.Microsecond
 )
 
 func (d *Door) routeStatus() {
+	const prefer = "wait=N holds the answer for up to N seconds (at most 20) while the order is queued"
 	op := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order")
 	op.Parameters = []*huma.Param{
 		rest.Param("path", "id", true, "The order's id"),
-		rest.Param("header", "Prefer", false, "wait=N holds the answer for up to N seconds (at most 20) while the order is queued"),
+		rest.Param("header", "Prefer", false, prefer),
 	}
 	d.router.Plain(op, rest.Content[wire.Order](d.router), map[int]string{http.StatusOK: "The order"}, d.getOrder)
 }
@@ -36,7 +41,7 @@ func (d *Door) getOrder(w http.ResponseWriter, r *http.Request) {
 		d.router.Fail(w, err)
 		return
 	}
-	o, err := d.order(batched(), c, r.PathValue("id"))
+	o, err := d.visibleOrder(batched(), c, r.PathValue("id"))
 	if err != nil {
 		d.router.Fail(w, err)
 		return
@@ -53,16 +58,22 @@ func (d *Door) await(ctx context.Context, o sale.Order, wait time.Duration) sale
 	if wait <= 0 {
 		return o
 	}
+	waiting := d.waiting.Add(1)
 	defer d.waiting.Add(-1)
-	if d.waiting.Add(1) > maxWaiting {
+	if waiting > maxWaiting {
 		return o
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	for pause := 4 * time.Millisecond; o.Status == sale.Queued; pause = min(pause+pause/8, 100*time.Millisecond) {
-		// The crowd's share keeps all waiters together under 20,000 looks a second.
+	pauses := backoff.ExponentialBackOff{
+		InitialInterval: 4 * time.Millisecond,
+		Multiplier:      1.125,
+		MaxInterval:     100 * time.Millisecond,
+	}
+	for o.Status == sale.Queued {
+		pause := pauses.NextBackOff() + time.Duration(d.waiting.Load())*pausePerWaiter
 		select {
-		case <-time.After(pause + time.Duration(d.waiting.Load())*50*time.Microsecond):
+		case <-time.After(pause):
 		case <-ctx.Done():
 			return o
 		case <-d.stopping:

@@ -29,20 +29,30 @@ type verifier struct {
 }
 
 // newVerifier returns a verifier, which keeps its keys fresh until ctx ends.
-func newVerifier(ctx context.Context, t Tokens, log *slog.Logger) (v *verifier, err error) {
-	v = &verifier{secret: []byte(t.Secret), scope: t.Scope}
+func newVerifier(ctx context.Context, t Tokens, log *slog.Logger) (*verifier, error) {
+	v := &verifier{secret: []byte(t.Secret), scope: t.Scope}
 	methods := []string{} // nil would allow all
 	if t.Secret != "" {
 		methods = append(methods, "HS256")
 	}
 	if t.JWKSURL != "" {
-		methods = append(methods, "RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
-		if v.keys, err = fetchKeys(ctx, t.JWKSURL, log); err != nil {
+		keys, err := fetchKeys(ctx, t.JWKSURL, log)
+		if err != nil {
 			return nil, err
 		}
+		v.keys = keys
+		methods = append(methods,
+			"RS256", "RS384", "RS512",
+			"PS256", "PS384", "PS512",
+			"ES256", "ES384", "ES512",
+			"EdDSA",
+		)
 	}
 	options := []jwt.ParserOption{
-		jwt.WithExpirationRequired(), jwt.WithLeeway(5 * time.Second), jwt.WithValidMethods(methods), jwt.WithIssuer(t.Issuer),
+		jwt.WithExpirationRequired(),
+		jwt.WithLeeway(5 * time.Second),
+		jwt.WithValidMethods(methods),
+		jwt.WithIssuer(t.Issuer),
 	}
 	if t.Audience != "" {
 		options = append(options, jwt.WithAudience(t.Audience))
@@ -65,23 +75,32 @@ type claims struct {
 	SCP   jwt.ClaimStrings `json:"scp"`
 }
 
+func (c *claims) hasScope(scope string) bool {
+	for _, text := range slices.Concat(c.Scope, c.SCP) {
+		if slices.Contains(strings.Fields(text), scope) {
+			return true
+		}
+	}
+	return false
+}
+
 // buyer returns the subject of a valid token.
 func (v *verifier) buyer(token string) (string, error) {
 	var c claims
 	if _, err := v.parser.ParseWithClaims(token, &c, v.key); err != nil {
-		return "", fault(err)
+		return "", tokenRefusal(err)
 	}
 	if err := sale.CheckName("the token's sub", c.Subject); err != nil {
 		return "", sale.Errorf(sale.Unauthenticated, "%v", err)
 	}
-	if v.scope != "" && !slices.Contains(strings.Fields(strings.Join(append(c.Scope, c.SCP...), " ")), v.scope) {
+	if v.scope != "" && !c.hasScope(v.scope) {
 		return "", sale.Errorf(sale.Forbidden, "the token lacks the scope %s", v.scope)
 	}
 	return c.Subject, nil
 }
 
-// fault names what is wrong with a token, without quoting any of it.
-func fault(err error) error {
+// tokenRefusal says what is wrong with a token, without quoting any of it.
+func tokenRefusal(err error) error {
 	detail := "the token is not signed with a key and an algorithm that this door accepts"
 	switch {
 	case errors.Is(err, errNoKeys):

@@ -17,14 +17,16 @@ func Decode(body []byte, document any) error {
 	if err == nil {
 		return nil
 	}
-	wrong, ok := errors.AsType[*json.SemanticError](err)
-	switch {
-	case len(body) == 0:
+	if len(body) == 0 {
 		return Problem(http.StatusBadRequest, sale.InvalidRequest, "a JSON body is required")
-	case !ok:
-		return Problem(http.StatusBadRequest, sale.InvalidRequest, "the body is not valid JSON: "+Clip(strings.TrimPrefix(err.Error(), "jsontext: ")))
 	}
-	switch field := Clip(strings.TrimPrefix(string(wrong.JSONPointer), "/")); {
+	wrong, wellFormed := errors.AsType[*json.SemanticError](err)
+	if !wellFormed {
+		cause := Clip(strings.TrimPrefix(err.Error(), "jsontext: "))
+		return Problem(http.StatusBadRequest, sale.InvalidRequest, "the body is not valid JSON: "+cause)
+	}
+	field := Clip(strings.TrimPrefix(string(wrong.JSONPointer), "/"))
+	switch {
 	case errors.Is(err, json.ErrUnknownName):
 		return sale.Errorf(sale.InvalidRequest, "%s is not a field of this request", field)
 	case field == "":

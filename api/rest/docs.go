@@ -19,16 +19,18 @@ var docs embed.FS
 
 // OwnHostOnly is a content security policy under which a page can load nothing
 // from another host, run no inline script, and not be framed.
-const OwnHostOnly = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
+const OwnHostOnly = "default-src 'self'; img-src 'self' data:; " +
+	"style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
 
 func (r *Router) serveDocs() {
 	description := sync.OnceValues(func() ([]byte, error) { return json.Marshal(r.API.OpenAPI()) })
 	r.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
-		if body, err := description(); err != nil {
+		body, err := description()
+		if err != nil {
 			r.Fail(w, err)
-		} else {
-			Write(w, http.StatusOK, JSON, body)
+			return
 		}
+		Write(w, http.StatusOK, JSON, body)
 	})
 	r.HandleFunc("GET /docs", func(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Content-Security-Policy", OwnHostOnly)
@@ -55,15 +57,22 @@ func schema[T any](r *Router) *huma.Schema {
 
 // Param describes a string in the path, the query or a header.
 func Param(in, name string, required bool, description string) *huma.Param {
-	return &huma.Param{In: in, Name: name, Required: required, Description: description, Schema: &huma.Schema{Type: "string"}}
+	return &huma.Param{
+		In:          in,
+		Name:        name,
+		Required:    required,
+		Description: description,
+		Schema:      &huma.Schema{Type: "string"},
+	}
 }
 
 // Plain adds an operation whose handler reads the request itself. Each of the
 // statuses answers with the content.
-func (r *Router) Plain(op huma.Operation, content map[string]*huma.MediaType, statuses map[int]string, handler http.HandlerFunc) {
-	op.Responses = map[string]*huma.Response{"default": {
-		Description: "Error", Content: map[string]*huma.MediaType{wire.ProblemType: {Schema: schema[wire.Problem](r)}},
-	}}
+func (r *Router) Plain(
+	op huma.Operation, content map[string]*huma.MediaType, statuses map[int]string, handler http.HandlerFunc,
+) {
+	problem := map[string]*huma.MediaType{wire.ProblemType: {Schema: schema[wire.Problem](r)}}
+	op.Responses = map[string]*huma.Response{"default": {Description: "Error", Content: problem}}
 	for status, description := range statuses {
 		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: description, Content: content}
 	}

@@ -10,7 +10,11 @@ func Healthy(w http.ResponseWriter, _ *http.Request) {
 // describeHealth lists the health checks. The listener answers them before a
 // request gets here, since they must work while there is no router yet.
 func (r *Router) describeHealth() {
-	for name, summary := range map[string]string{"healthz": "The process is alive", "readyz": "The process has started and is not stopping"} {
+	summaries := map[string]string{
+		"healthz": "The process is alive",
+		"readyz":  "The process has started and is not stopping",
+	}
+	for name, summary := range summaries {
 		op := Public(Operation(name, "GET /"+name, summary))
 		r.Plain(op, nil, map[int]string{http.StatusOK: "It is. A store's outage does not change the answer"}, Healthy)
 	}

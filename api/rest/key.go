@@ -14,7 +14,9 @@ type Key struct {
 }
 
 // NewKey returns the key for a secret, or the zero Key for an empty one.
-func NewKey(secret string) Key { return Key{sha256.Sum256([]byte(secret)), secret != ""} }
+func NewKey(secret string) Key {
+	return Key{digest: sha256.Sum256([]byte(secret)), set: secret != ""}
+}
 
 // Matches compares digests, so its time shows neither the key nor its length.
 func (k Key) Matches(presented string) bool {

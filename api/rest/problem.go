@@ -51,27 +51,38 @@ func Problem(status int, code sale.Code, detail string) *wire.Problem {
 	return &wire.Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
 }
 
-// problemOf is where every error becomes a status. One that is no refusal has
-// come from a store: the caller learns only that, and the log gets the cause.
+// problemOf is where every error becomes a status.
 func (r *Router) problemOf(err error) *wire.Problem {
 	if problem, ok := errors.AsType[*wire.Problem](err); ok {
 		return problem
 	}
-	refusal, ok := errors.AsType[*sale.Error](err)
-	switch {
-	case errors.Is(err, batch.ErrFull):
-		refusal = sale.ErrBusy
-	case !ok:
-		if !errors.Is(err, context.Canceled) {
-			r.log.Warn("answering 503: a store is unavailable", "error", err)
-		}
-		refusal = &sale.Error{Code: sale.Unavailable, Detail: "a store did not answer, so the outcome is unknown; send the same request again"}
-	case refusal.Code == sale.Internal:
-		r.log.Error("answering 500", "error", err)
-	}
+	refusal := r.refusalOf(err)
 	problem := Problem(statusOf(refusal.Code), refusal.Code, refusal.Detail)
 	problem.Availability = refusal.Availability
 	return problem
+}
+
+var errOutcomeUnknown = &sale.Error{
+	Code:   sale.Unavailable,
+	Detail: "a store did not answer, so the outcome is unknown; send the same request again",
+}
+
+// refusalOf returns what the caller is told of an error. One that is no refusal has
+// come from a store: the caller learns only that, and the log gets the cause.
+func (r *Router) refusalOf(err error) *sale.Error {
+	if errors.Is(err, batch.ErrFull) {
+		return sale.ErrBusy
+	}
+	if refusal, ok := errors.AsType[*sale.Error](err); ok {
+		if refusal.Code == sale.Internal {
+			r.log.Error("answering 500", "error", err)
+		}
+		return refusal
+	}
+	if !errors.Is(err, context.Canceled) {
+		r.log.Warn("answering 503: a store is unavailable", "error", err)
+	}
+	return errOutcomeUnknown
 }
 
 // Fail answers with the error's problem document.
@@ -79,27 +90,19 @@ func (r *Router) Fail(w http.ResponseWriter, err error) { WriteProblem(w, r.prob
 
 // WriteProblem answers with a problem document.
 func WriteProblem(w http.ResponseWriter, problem *wire.Problem) {
-	record(w, problem)
+	recordCode(w, problem)
 	for name, values := range problem.GetHeaders() {
 		w.Header()[name] = append(w.Header()[name], values...)
 	}
-	WithScratch(func(buffer []byte) { Write(w, problem.Status, problemJSON, wire.AppendProblem(buffer[:0], problem)) })
+	WithScratch(func(buffer []byte) {
+		body := wire.AppendProblem(buffer[:0], problem)
+		Write(w, problem.Status, problemJSON, body)
+	})
 }
 
-// newError words what huma finds wrong with a request.
+// newError turns what huma finds wrong with a request into a problem document.
 func newError(status int, message string, causes ...error) huma.StatusError {
-	const shown = 5
-	var details []string
-	for _, cause := range causes[:min(shown, len(causes))] {
-		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
-			field := detail.Location
-			for _, prefix := range []string{"body.", "header.", "query.", "path."} {
-				field = strings.TrimPrefix(field, prefix)
-			}
-			details = append(details, Clip(field)+": "+Clip(detail.Message))
-		}
-	}
-	if len(details) > 0 {
+	if details := fieldFaults(causes); len(details) > 0 {
 		message = strings.Join(details, "; ")
 	}
 	switch status {
@@ -111,6 +114,24 @@ func newError(status int, message string, causes ...error) huma.StatusError {
 		return Problem(status, sale.Internal, message)
 	}
 	return Problem(status, sale.InvalidRequest, message)
+}
+
+// fieldFaults returns "field: what is wrong" for the first few causes.
+func fieldFaults(causes []error) []string {
+	const shown = 5
+	var faults []string
+	for _, cause := range causes[:min(shown, len(causes))] {
+		detail, ok := errors.AsType[*huma.ErrorDetail](cause)
+		if !ok {
+			continue
+		}
+		field := detail.Location
+		for _, prefix := range []string{"body.", "header.", "query.", "path."} {
+			field = strings.TrimPrefix(field, prefix)
+		}
+		faults = append(faults, Clip(field)+": "+Clip(detail.Message))
+	}
+	return faults
 }
 
 // ErrNotJSON refuses a body of another media type.

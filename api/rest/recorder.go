@@ -27,7 +27,8 @@ func (r *Recorder) WriteHeader(status int) {
 // Unwrap lets an [http.ResponseController] reach the connection.
 func (r *Recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
-// Outcome returns a problem's code, or else the status.
+// Outcome returns a problem's code, or else the status. It does not allocate for
+// the statuses that a crowd gets.
 func (r *Recorder) Outcome() string {
 	switch {
 	case r.code != "":
@@ -40,17 +41,18 @@ func (r *Recorder) Outcome() string {
 	return strconv.Itoa(r.status)
 }
 
-func record(w http.ResponseWriter, problem *wire.Problem) {
+// recordCode notes a problem's code, if w is a [Recorder].
+func recordCode(w http.ResponseWriter, problem *wire.Problem) {
 	if recorder, ok := w.(*Recorder); ok {
 		recorder.code = problem.Code
 	}
 }
 
-// recordProblem is the hook through which huma's answers pass.
+// recordProblem does the same for the answers that huma writes, and leaves them unchanged.
 func recordProblem(ctx huma.Context, _ string, answer any) (any, error) {
 	if problem, ok := answer.(*wire.Problem); ok {
 		_, w := humago.Unwrap(ctx)
-		record(w, problem)
+		recordCode(w, problem)
 	}
 	return answer, nil
 }

@@ -22,7 +22,7 @@ var scratch = sync.Pool{New: func() any { return new([scratchSize]byte) }}
 
 const scratchSize = 1 << 10
 
-// WithScratch lends use a buffer that most bodies fit.
+// WithScratch calls use with a buffer that most bodies fit. use must not keep it.
 func WithScratch(use func(buffer []byte)) {
 	buffer, _ := scratch.Get().(*[scratchSize]byte)
 	use(buffer[:])
@@ -33,7 +33,8 @@ func WithScratch(use func(buffer []byte)) {
 func Write(w http.ResponseWriter, status int, mediaType []string, body []byte) {
 	const buffered = 2048 // up to which net/http adds the length itself
 	header := w.Header()
-	if header["Content-Type"] = mediaType; len(body) > buffered {
+	header["Content-Type"] = mediaType
+	if len(body) > buffered {
 		header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	}
 	w.WriteHeader(status)

@@ -26,8 +26,7 @@ var errRefused = errors.New("a person must look at this, since sending it again 
 // takeNotice keeps no state. Every call to the door may be repeated, so on any
 // doubt it answers 503 and the provider sends the notice again.
 func (s settings) takeNotice(w http.ResponseWriter, r *http.Request) {
-	// This stands in for checking the provider's signature.
-	if s.providerSecret == "" || subtle.ConstantTimeCompare([]byte(r.Header.Get("Provider-Secret")), []byte(s.providerSecret)) != 1 {
+	if !s.isFromProvider(r) {
 		http.Error(w, "not the provider", http.StatusUnauthorized)
 		return
 	}
@@ -37,34 +36,60 @@ func (s settings) takeNotice(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if err := s.apply(r.Context(), n); err != nil {
-		if log.Println(err); !errors.Is(err, errRefused) {
+		log.Println(err)
+		if !errors.Is(err, errRefused) {
 			http.Error(w, "send it again", http.StatusServiceUnavailable)
 		}
 	}
 }
 
+// isFromProvider stands in for checking the provider's signature.
+func (s settings) isFromProvider(r *http.Request) bool {
+	if s.providerSecret == "" {
+		return false
+	}
+	presented := r.Header.Get("Provider-Secret")
+	return subtle.ConstantTimeCompare([]byte(presented), []byte(s.providerSecret)) == 1
+}
+
 func (s settings) apply(ctx context.Context, n notice) error {
 	switch n.Type {
 	case "abandoned":
-		// If another checkout has paid meanwhile, the order stays as it is.
-		if answer, err := s.call(ctx, n.Order, "cancel", request{}); answer.Code != "wrong_status" {
-			return err
-		}
+		return s.cancelUnpaid(ctx, n)
 	case "charged":
-		_, err := s.call(ctx, n.Order, "payments", request{Reference: n.Charge, Amount: &n.Amount})
+		_, err := s.reportCharge(ctx, n)
 		return err
 	case "refunded":
-		// This notice may have overtaken that of its charge, so report the charge first.
-		answer, err := s.call(ctx, n.Order, "payments", request{Reference: n.Charge, Amount: &n.Amount})
-		if err == nil && answer.Payment.Status == "applied" {
-			_, err = s.call(ctx, n.Order, "cancel", request{EvenIfConfirmed: true})
-		}
-		if err == nil {
-			_, err = s.call(ctx, n.Order, "refunds", request{Reference: n.Charge})
-		}
-		return err
+		return s.reportRefund(ctx, n)
 	}
 	return nil
+}
+
+func (s settings) cancelUnpaid(ctx context.Context, n notice) error {
+	answer, err := s.call(ctx, n.Order, "cancel", request{})
+	if answer.Code == "wrong_status" {
+		return nil // another checkout has paid meanwhile, so the order stays as it is
+	}
+	return err
+}
+
+func (s settings) reportCharge(ctx context.Context, n notice) (answer, error) {
+	return s.call(ctx, n.Order, "payments", request{Reference: n.Charge, Amount: &n.Amount})
+}
+
+func (s settings) reportRefund(ctx context.Context, n notice) error {
+	// This notice may have overtaken that of its charge, so report the charge first.
+	charged, err := s.reportCharge(ctx, n)
+	if err != nil {
+		return err
+	}
+	if charged.Payment.Status == "applied" {
+		if _, err := s.call(ctx, n.Order, "cancel", request{EvenIfConfirmed: true}); err != nil {
+			return err
+		}
+	}
+	_, err = s.call(ctx, n.Order, "refunds", request{Reference: n.Charge})
+	return err
 }
 
 type request struct {
@@ -78,6 +103,7 @@ type answer struct {
 	Payment      struct{ Status string }
 }
 
+// call posts to one of an order's routes. A refusal returns the answer as well as an error.
 func (s settings) call(ctx context.Context, order, action string, body request) (a answer, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
@@ -85,7 +111,8 @@ func (s settings) call(ctx context.Context, order, action string, body request) 
 	if err != nil {
 		return a, err
 	}
-	r, err := http.NewRequestWithContext(ctx, http.MethodPost, s.doorURL+"/v1/orders/"+url.PathEscape(order)+"/"+action, bytes.NewReader(text))
+	address := s.doorURL + "/v1/orders/" + url.PathEscape(order) + "/" + action
+	r, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(text))
 	if err != nil {
 		return a, err
 	}
@@ -96,11 +123,15 @@ func (s settings) call(ctx context.Context, order, action string, body request) 
 		return a, err
 	}
 	defer response.Body.Close()
-	if err = json.NewDecoder(response.Body).Decode(&a); err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s of %q: %s", action, order, a.Detail)
-		if response.StatusCode == http.StatusConflict || response.StatusCode == http.StatusUnprocessableEntity {
-			err = errors.Join(err, errRefused)
-		}
+	if err := json.NewDecoder(response.Body).Decode(&a); err != nil {
+		return a, err
+	}
+	if response.StatusCode == http.StatusOK {
+		return a, nil
+	}
+	err = fmt.Errorf("%s of %q: %s", action, order, a.Detail)
+	if response.StatusCode == http.StatusConflict || response.StatusCode == http.StatusUnprocessableEntity {
+		return a, errors.Join(err, errRefused)
 	}
 	return a, err
 }

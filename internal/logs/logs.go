@@ -21,36 +21,28 @@ func New(w io.Writer, level slog.Level, asJSON bool) *slog.Logger {
 	if asJSON {
 		next = slog.NewJSONHandler(w, options)
 	}
-	return slog.New(thinner{next, &problems{seen: map[string]*problem{}}})
+	return slog.New(repeatFilter{Handler: next, problems: &problems{seen: map[string]*problem{}}})
 }
 
-type thinner struct {
+// repeatFilter passes on all records but the repeats of a warning or an error.
+type repeatFilter struct {
 	slog.Handler
 	problems *problems
 }
 
-func (t thinner) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return thinner{t.Handler.WithAttrs(attrs), t.problems}
+func (f repeatFilter) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return repeatFilter{Handler: f.Handler.WithAttrs(attrs), problems: f.problems}
 }
 
-func (t thinner) WithGroup(name string) slog.Handler {
-	return thinner{t.Handler.WithGroup(name), t.problems}
+func (f repeatFilter) WithGroup(name string) slog.Handler {
+	return repeatFilter{Handler: f.Handler.WithGroup(name), problems: f.problems}
 }
 
-func (t thinner) Handle(ctx context.Context, r slog.Record) error {
+func (f repeatFilter) Handle(ctx context.Context, r slog.Record) error {
 	if r.Level < slog.LevelWarn {
-		return t.Handler.Handle(ctx, r)
+		return f.Handler.Handle(ctx, r)
 	}
-	key := r.Message
-	if r.Level >= slog.LevelError { // each sale's error needs its own remedy
-		r.Attrs(func(a slog.Attr) bool {
-			if a.Key == "sale" {
-				key += a.Value.String()
-			}
-			return true
-		})
-	}
-	repeats, report := t.problems.note(key, r.Time)
+	repeats, report := f.problems.note(problemKey(r), r.Time)
 	if !report {
 		return nil
 	}
@@ -58,7 +50,23 @@ func (t thinner) Handle(ctx context.Context, r slog.Record) error {
 		r = r.Clone()
 		r.AddAttrs(slog.Int("repeats", repeats))
 	}
-	return t.Handler.Handle(ctx, r)
+	return f.Handler.Handle(ctx, r)
+}
+
+// problemKey is the same for records that count as repeats of each other. An
+// error is kept apart for each sale, since each needs its own remedy.
+func problemKey(r slog.Record) string {
+	key := r.Message
+	if r.Level < slog.LevelError {
+		return key
+	}
+	r.Attrs(func(a slog.Attr) bool {
+		if a.Key == "sale" {
+			key += a.Value.String()
+		}
+		return true
+	})
+	return key
 }
 
 type problems struct {
@@ -71,8 +79,10 @@ type problem struct {
 	repeats  int
 }
 
+// note counts one occurrence. It returns whether to report it and, if so, how many
+// were left out since the last report.
 func (p *problems) note(key string, now time.Time) (repeats int, report bool) {
-	const most = 1000
+	const maxRemembered = 1000
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if last := p.seen[key]; last != nil {
@@ -82,7 +92,7 @@ func (p *problems) note(key string, now time.Time) (repeats int, report bool) {
 		}
 		repeats = last.repeats
 	}
-	if len(p.seen) >= most {
+	if len(p.seen) >= maxRemembered {
 		clear(p.seen)
 	}
 	p.seen[key] = &problem{reported: now}

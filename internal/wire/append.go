@@ -12,62 +12,89 @@ import (
 // AppendOrder writes the JSON of [OrderOf] without reflection, for the routes
 // that take the crowd. A test keeps the two the same.
 func AppendOrder(b []byte, o *sale.Order) []byte {
-	b = append(append(b, `{"id":"`...), o.ID...)
-	b = append(append(b, `","sale":"`...), o.ID.Sale()...)
-	b = text(b, `","buyer":`, o.Buyer)
-	b = text(b, `,"sku":`, o.SKU)
-	b = number(b, `,"quantity":`, o.Quantity)
-	b = text(b, `,"status":`, string(o.Status))
+	b = appendUnescaped(b, `{"id":`, string(o.ID))
+	b = appendUnescaped(b, `,"sale":`, o.ID.Sale())
+	b = appendText(b, `,"buyer":`, o.Buyer)
+	b = appendText(b, `,"sku":`, o.SKU)
+	b = appendNumber(b, `,"quantity":`, o.Quantity)
+	b = appendText(b, `,"status":`, string(o.Status))
 	if o.Reason != "" {
-		b = text(b, `,"reason":`, string(o.Reason))
+		b = appendText(b, `,"reason":`, string(o.Reason))
 	}
-	b = number(b, `,"price_minor":`, o.Price)
-	b = number(b, `,"total_minor":`, o.Total())
-	b = text(b, `,"currency":`, o.Currency)
-	b = number(b, `,"version":`, o.Version)
+	b = appendNumber(b, `,"price_minor":`, o.Price)
+	b = appendNumber(b, `,"total_minor":`, o.Total())
+	b = appendText(b, `,"currency":`, o.Currency)
+	b = appendNumber(b, `,"version":`, o.Version)
 	b = append(b, `,"payments":[`...)
-	for i, p := range o.Payments {
+	for i := range o.Payments {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = text(number(text(b, `{"reference":`, p.Reference), `,"amount_minor":`, p.Amount), `,"status":`, string(p.Status))
-		if p.Reason != "" {
-			b = text(b, `,"reason":`, p.Reason)
-		}
-		b = append(instant(b, `,"at":"`, p.At), '}')
+		b = appendPayment(b, &o.Payments[i])
 	}
-	b = instant(b, `],"created_at":"`, o.CreatedAt)
+	b = append(b, ']')
+	b = appendTime(b, `,"created_at":`, o.CreatedAt)
 	if !o.PayBy.IsZero() {
-		b = instant(b, `,"pay_by":"`, o.PayBy)
+		b = appendTime(b, `,"pay_by":`, o.PayBy)
 	}
+	return append(b, '}')
+}
+
+func appendPayment(b []byte, p *sale.Payment) []byte {
+	b = appendText(b, `{"reference":`, p.Reference)
+	b = appendNumber(b, `,"amount_minor":`, p.Amount)
+	b = appendText(b, `,"status":`, string(p.Status))
+	if p.Reason != "" {
+		b = appendText(b, `,"reason":`, p.Reason)
+	}
+	b = appendTime(b, `,"at":`, p.At)
 	return append(b, '}')
 }
 
 // AppendProblem writes a problem's JSON without reflection.
 func AppendProblem(b []byte, p *Problem) []byte {
-	b = number(text(b, `{"title":`, p.Title), `,"status":`, int64(p.Status))
-	b = text(text(b, `,"code":`, string(p.Code)), `,"detail":`, p.Detail)
+	b = appendText(b, `{"title":`, p.Title)
+	b = appendNumber(b, `,"status":`, int64(p.Status))
+	b = appendText(b, `,"code":`, string(p.Code))
+	b = appendText(b, `,"detail":`, p.Detail)
 	if p.Availability != "" {
-		b = text(b, `,"availability":`, string(p.Availability))
+		b = appendText(b, `,"availability":`, string(p.Availability))
 	}
 	return append(b, '}')
 }
 
-func text(b []byte, before, value string) []byte {
-	b, _ = jsontext.AppendQuote(append(b, before...), value) // bytes that are not UTF-8 are replaced
+// appendText writes one field. Here and below, prefix is all the JSON before the value.
+func appendText(b []byte, prefix, value string) []byte {
+	b = append(b, prefix...)
+	b, _ = jsontext.AppendQuote(b, value) // bytes that are not UTF-8 are replaced
 	return b
 }
 
-func number(b []byte, before string, value int64) []byte {
-	return strconv.AppendInt(append(b, before...), value, 10)
+// appendUnescaped is for text that cannot need an escape, such as an id or a slug.
+func appendUnescaped(b []byte, prefix, value string) []byte {
+	b = append(b, prefix...)
+	b = append(b, '"')
+	b = append(b, value...)
+	return append(b, '"')
 }
 
-func instant(b []byte, before string, t time.Time) []byte {
-	return append(appendTime(append(b, before...), t), '"')
+func appendNumber(b []byte, prefix string, value int64) []byte {
+	b = append(b, prefix...)
+	return strconv.AppendInt(b, value, 10)
 }
 
-// appendTime always writes milliseconds. RFC3339 is the layout that has a fast path.
-func appendTime(b []byte, t time.Time) []byte {
-	b, ms := t.UTC().AppendFormat(b, time.RFC3339), t.Nanosecond()/1e6
-	return append(b[:len(b)-1], '.', byte('0'+ms/100), byte('0'+ms/10%10), byte('0'+ms%10), 'Z')
+func appendTime(b []byte, prefix string, t time.Time) []byte {
+	b = append(b, prefix...)
+	b = append(b, '"')
+	b = appendTimestamp(b, t)
+	return append(b, '"')
+}
+
+// appendTimestamp writes t in UTC, always with milliseconds. It adds those itself,
+// since package time has a fast path for RFC3339 but not for a layout with them.
+func appendTimestamp(b []byte, t time.Time) []byte {
+	b = t.UTC().AppendFormat(b, time.RFC3339)
+	b = b[:len(b)-len("Z")]
+	ms := t.Nanosecond() / 1e6
+	return append(b, '.', byte('0'+ms/100), byte('0'+ms/10%10), byte('0'+ms%10), 'Z')
 }

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"cmp"
 	"time"
 
 	"doorbuster/sale"
@@ -9,25 +8,38 @@ import (
 
 // SaleChange names the settings that are to change.
 type SaleChange struct {
-	Title         *string `json:"title,omitzero" required:"false"`
-	StartsAt      *string `json:"starts_at,omitzero" required:"false"`
-	EndsAt        *string `json:"ends_at,omitzero" required:"false" doc:"Now or earlier ends the sale"`
-	LimitPerBuyer *int64  `json:"limit_per_buyer,omitzero" required:"false"`
-	PaymentWindow *int64  `json:"payment_window_seconds,omitzero" required:"false"`
-	PaymentGrace  *int64  `json:"payment_grace_seconds,omitzero" required:"false"`
-	ShowStock     *bool   `json:"show_stock,omitzero" required:"false"`
-	Hidden        *bool   `json:"hidden,omitzero" required:"false"`
-	Paused        *bool   `json:"paused,omitzero" required:"false"`
+	Title         *string `json:"title,omitzero"`
+	StartsAt      *string `json:"starts_at,omitzero"`
+	EndsAt        *string `json:"ends_at,omitzero" doc:"Now or earlier ends the sale"`
+	LimitPerBuyer *int64  `json:"limit_per_buyer,omitzero"`
+	PaymentWindow *int64  `json:"payment_window_seconds,omitzero"`
+	PaymentGrace  *int64  `json:"payment_grace_seconds,omitzero"`
+	ShowStock     *bool   `json:"show_stock,omitzero"`
+	Hidden        *bool   `json:"hidden,omitzero"`
+	Paused        *bool   `json:"paused,omitzero"`
 }
 
 // Configure returns the command that makes the change.
 func (c SaleChange) Configure() (sale.Configure, error) {
-	startsAt, badStart := optionalTime("starts_at", c.StartsAt)
-	endsAt, badEnd := optionalTime("ends_at", c.EndsAt)
+	startsAt, err := optionalTime("starts_at", c.StartsAt)
+	if err != nil {
+		return sale.Configure{}, err
+	}
+	endsAt, err := optionalTime("ends_at", c.EndsAt)
+	if err != nil {
+		return sale.Configure{}, err
+	}
 	return sale.Configure{
-		Title: c.Title, StartsAt: startsAt, EndsAt: endsAt, LimitPerBuyer: c.LimitPerBuyer,
-		PaymentWindow: c.PaymentWindow, PaymentGrace: c.PaymentGrace, ShowStock: c.ShowStock, Hidden: c.Hidden, Paused: c.Paused,
-	}, cmp.Or(badStart, badEnd)
+		Title:         c.Title,
+		StartsAt:      startsAt,
+		EndsAt:        endsAt,
+		LimitPerBuyer: c.LimitPerBuyer,
+		PaymentWindow: c.PaymentWindow,
+		PaymentGrace:  c.PaymentGrace,
+		ShowStock:     c.ShowStock,
+		Hidden:        c.Hidden,
+		Paused:        c.Paused,
+	}, nil
 }
 
 func optionalTime(field string, text *string) (*time.Time, error) {
@@ -40,16 +52,16 @@ func optionalTime(field string, text *string) (*time.Time, error) {
 
 // ItemChange names the terms of an item that are to change.
 type ItemChange struct {
-	Name          *string `json:"name,omitzero" required:"false"`
-	Price         *int64  `json:"price_minor,omitzero" required:"false" doc:"For orders from now on"`
-	LimitPerBuyer *int64  `json:"limit_per_buyer,omitzero" required:"false"`
-	Paused        *bool   `json:"paused,omitzero" required:"false"`
+	Name          *string `json:"name,omitzero"`
+	Price         *int64  `json:"price_minor,omitzero" doc:"For orders from now on"`
+	LimitPerBuyer *int64  `json:"limit_per_buyer,omitzero"`
+	Paused        *bool   `json:"paused,omitzero"`
 }
 
 // StockChange is a difference in an item's stock.
 type StockChange struct {
 	Delta int64  `json:"delta" example:"50"`
-	Note  string `json:"note,omitzero" required:"false" doc:"For the log"`
+	Note  string `json:"note,omitzero" doc:"For the log"`
 }
 
 // Audit is what an audit has found.

@@ -9,8 +9,9 @@ type Orders struct {
 
 // Cancellation is the options of a request to cancel.
 type Cancellation struct {
-	EvenIfConfirmed bool  `json:"even_if_confirmed,omitzero" required:"false" doc:"Cancel a confirmed order too; its payment becomes refund_due"`
-	Restock         *bool `json:"restock,omitzero" required:"false" doc:"True unless given. False takes the units that the order holds out of the stock"`
+	EvenIfConfirmed bool `json:"even_if_confirmed,omitzero" doc:"Also a confirmed order, making its payment refund_due"`
+
+	Restock *bool `json:"restock,omitzero" doc:"True unless given. False takes the order's held units out of the stock"`
 }
 
 // Cancel returns the command, for an order that is yet to be named.
@@ -26,7 +27,7 @@ type Extension struct {
 // NewPayment is the report of a charge.
 type NewPayment struct {
 	Reference string `json:"reference" doc:"Names one charge within the order"`
-	Amount    *int64 `json:"amount_minor,omitzero" required:"false" doc:"What was charged; the order's total unless given"`
+	Amount    *int64 `json:"amount_minor,omitzero" doc:"What was charged; the order's total unless given"`
 }
 
 // Refund is the report that a payment was paid back.
@@ -43,10 +44,10 @@ type Paid struct {
 // Event is a change that the shop is told of.
 type Event struct {
 	ID      string    `json:"id"`
-	Type    sale.Kind `json:"type" enum:"order.unpaid,order.confirmed,order.expired,order.cancelled,order.failed,order.extended,payment.applied,payment.refund_due,payment.refunded"`
+	Type    sale.Kind `json:"type"` // its values are listed in schema.go
 	At      string    `json:"at" format:"date-time"`
 	Order   Order     `json:"order"`
-	Payment *Payment  `json:"payment,omitzero" required:"false"`
+	Payment *Payment  `json:"payment,omitzero"`
 }
 
 // EventOf returns the event's document.

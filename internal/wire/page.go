@@ -22,6 +22,6 @@ type PageItem struct {
 	Price         int64             `json:"price_minor"`
 	LimitPerBuyer int64             `json:"limit_per_buyer"`
 	Paused        bool              `json:"paused"`
-	Availability  sale.Availability `json:"availability" enum:"in_stock,held,sold_out" doc:"held: none now, but unpaid orders may give some back"`
-	Available     *int64            `json:"available,omitzero" required:"false" doc:"Only with show_stock"`
+	Availability  sale.Availability `json:"availability" enum:"in_stock,held,sold_out"` // described in schema.go
+	Available     *int64            `json:"available,omitzero" doc:"Only with show_stock"`
 }

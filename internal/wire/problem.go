@@ -15,7 +15,7 @@ type Problem struct {
 	Status       int               `json:"status"`
 	Code         sale.Code         `json:"code" doc:"Stable, for programs"`
 	Detail       string            `json:"detail" doc:"The cause, for people"`
-	Availability sale.Availability `json:"availability,omitzero" required:"false" enum:"in_stock,held,sold_out" doc:"With sold_out: in_stock if a smaller quantity would fit, held if units may come back"`
+	Availability sale.Availability `json:"availability,omitzero" enum:"in_stock,held,sold_out"` // see schema.go
 }
 
 func (p *Problem) Error() string { return p.Detail }

@@ -9,49 +9,74 @@ import (
 
 // NewSale is the definition of a sale.
 type NewSale struct {
-	Slug          string    `json:"slug" doc:"1 to 64 of a-z, 0-9 and -" example:"kicks"`
-	Title         string    `json:"title,omitzero" required:"false" doc:"The slug unless given"`
-	Currency      string    `json:"currency" example:"EUR"`
-	StartsAt      string    `json:"starts_at" doc:"With an offset" example:"2027-03-01T10:00:00+01:00"`
-	EndsAt        string    `json:"ends_at" doc:"With an offset" example:"2027-03-01T11:00:00+01:00"`
-	LimitPerBuyer int64     `json:"limit_per_buyer" doc:"Units over all items; 0 is no limit"`
-	PaymentWindow int64     `json:"payment_window_seconds" doc:"0 confirms an order as it is created"`
-	PaymentGrace  *int64    `json:"payment_grace_seconds,omitzero" required:"false" doc:"30 unless given"`
-	ShowStock     bool      `json:"show_stock,omitzero" required:"false"`
-	Hidden        bool      `json:"hidden,omitzero" required:"false" doc:"Known only to the backend until it starts"`
-	Paused        bool      `json:"paused,omitzero" required:"false"`
-	Rehearsal     bool      `json:"rehearsal,omitzero" required:"false" doc:"A throwaway sale that stays out of the shop's lists, tables and webhooks"`
-	Items         []NewItem `json:"items" maxItems:"5000"`
+	Slug          string `json:"slug" doc:"1 to 64 of a-z, 0-9 and -" example:"kicks"`
+	Title         string `json:"title,omitzero" doc:"The slug unless given"`
+	Currency      string `json:"currency" example:"EUR"`
+	StartsAt      string `json:"starts_at" doc:"With an offset" example:"2027-03-01T10:00:00+01:00"`
+	EndsAt        string `json:"ends_at" doc:"With an offset" example:"2027-03-01T11:00:00+01:00"`
+	LimitPerBuyer int64  `json:"limit_per_buyer" doc:"Units over all items; 0 is no limit"`
+	PaymentWindow int64  `json:"payment_window_seconds" doc:"0 confirms an order as it is created"`
+	PaymentGrace  *int64 `json:"payment_grace_seconds,omitzero" doc:"30 unless given"`
+	ShowStock     bool   `json:"show_stock,omitzero"`
+	Hidden        bool   `json:"hidden,omitzero" doc:"Known only to the backend until it starts"`
+	Paused        bool   `json:"paused,omitzero"`
+
+	Rehearsal bool `json:"rehearsal,omitzero" doc:"A throwaway sale, kept out of the shop's lists, tables and webhooks"`
+
+	Items []NewItem `json:"items" maxItems:"5000"`
 }
 
 // NewItem is the definition of an item.
 type NewItem struct {
 	SKU           string `json:"sku"`
-	Name          string `json:"name,omitzero" required:"false" doc:"The SKU unless given"`
+	Name          string `json:"name,omitzero" doc:"The SKU unless given"`
 	Price         int64  `json:"price_minor"`
 	Stock         int64  `json:"stock"`
-	LimitPerBuyer int64  `json:"limit_per_buyer,omitzero" required:"false"`
-	Paused        bool   `json:"paused,omitzero" required:"false"`
+	LimitPerBuyer int64  `json:"limit_per_buyer,omitzero"`
+	Paused        bool   `json:"paused,omitzero"`
 }
 
 // Item returns the item that is defined.
 func (n NewItem) Item() sale.Item {
 	return sale.Item{
-		SKU: n.SKU, Name: cmp.Or(n.Name, n.SKU), Price: n.Price, Stock: n.Stock, LimitPerBuyer: n.LimitPerBuyer, Paused: n.Paused,
+		SKU:           n.SKU,
+		Name:          cmp.Or(n.Name, n.SKU),
+		Price:         n.Price,
+		Stock:         n.Stock,
+		LimitPerBuyer: n.LimitPerBuyer,
+		Paused:        n.Paused,
 	}
 }
 
 // Create returns the command that makes the sale, or the first fault in it.
 func (n NewSale) Create() (sale.Create, error) {
 	const defaultGrace = 30
-	startsAt, badStart := sale.ParseTime("starts_at", n.StartsAt)
-	endsAt, badEnd := sale.ParseTime("ends_at", n.EndsAt)
-	c := sale.Create{Items: Each(n.Items, NewItem.Item), Settings: sale.Settings{
-		Slug: n.Slug, Title: cmp.Or(n.Title, n.Slug), Currency: n.Currency, StartsAt: startsAt, EndsAt: endsAt,
-		LimitPerBuyer: n.LimitPerBuyer, PaymentWindow: n.PaymentWindow, PaymentGrace: Or(n.PaymentGrace, defaultGrace),
-		ShowStock: n.ShowStock, Hidden: n.Hidden, Paused: n.Paused, Rehearsal: n.Rehearsal,
-	}}
-	return c, cmp.Or(badStart, badEnd, c.Check())
+	startsAt, err := sale.ParseTime("starts_at", n.StartsAt)
+	if err != nil {
+		return sale.Create{}, err
+	}
+	endsAt, err := sale.ParseTime("ends_at", n.EndsAt)
+	if err != nil {
+		return sale.Create{}, err
+	}
+	create := sale.Create{
+		Settings: sale.Settings{
+			Slug:          n.Slug,
+			Title:         cmp.Or(n.Title, n.Slug),
+			Currency:      n.Currency,
+			StartsAt:      startsAt,
+			EndsAt:        endsAt,
+			LimitPerBuyer: n.LimitPerBuyer,
+			PaymentWindow: n.PaymentWindow,
+			PaymentGrace:  Or(n.PaymentGrace, defaultGrace),
+			ShowStock:     n.ShowStock,
+			Hidden:        n.Hidden,
+			Paused:        n.Paused,
+			Rehearsal:     n.Rehearsal,
+		},
+		Items: Each(n.Items, NewItem.Item),
+	}
+	return create, create.Check()
 }
 
 // Settings is a sale's settings and state.
@@ -68,15 +93,25 @@ type Settings struct {
 	ShowStock     bool       `json:"show_stock"`
 	Hidden        bool       `json:"hidden"`
 	Paused        bool       `json:"paused"`
-	Rehearsal     bool       `json:"rehearsal,omitzero" required:"false"`
+	Rehearsal     bool       `json:"rehearsal,omitzero"`
 }
 
 // SettingsOf returns the sale's settings, and its state at that time.
 func SettingsOf(s sale.Sale, now time.Time) Settings {
 	return Settings{
-		Slug: s.Slug, Title: s.Title, Currency: s.Currency, State: s.State(now), StartsAt: Time(s.StartsAt), EndsAt: Time(s.EndsAt),
-		LimitPerBuyer: s.LimitPerBuyer, PaymentWindow: s.PaymentWindow, PaymentGrace: s.PaymentGrace,
-		ShowStock: s.ShowStock, Hidden: s.Hidden, Paused: s.Paused, Rehearsal: s.Rehearsal,
+		Slug:          s.Slug,
+		Title:         s.Title,
+		Currency:      s.Currency,
+		State:         s.State(now),
+		StartsAt:      Time(s.StartsAt),
+		EndsAt:        Time(s.EndsAt),
+		LimitPerBuyer: s.LimitPerBuyer,
+		PaymentWindow: s.PaymentWindow,
+		PaymentGrace:  s.PaymentGrace,
+		ShowStock:     s.ShowStock,
+		Hidden:        s.Hidden,
+		Paused:        s.Paused,
+		Rehearsal:     s.Rehearsal,
 	}
 }
 
@@ -133,7 +168,14 @@ type Item struct {
 // ItemOf returns the item's document.
 func ItemOf(i sale.Stocked, available int64) Item {
 	return Item{
-		SKU: i.SKU, Name: i.Name, Price: i.Price, LimitPerBuyer: i.LimitPerBuyer, Paused: i.Paused,
-		Stock: i.Stock, Available: available, Unpaid: i.Unpaid, Confirmed: i.Confirmed,
+		SKU:           i.SKU,
+		Name:          i.Name,
+		Price:         i.Price,
+		LimitPerBuyer: i.LimitPerBuyer,
+		Paused:        i.Paused,
+		Stock:         i.Stock,
+		Available:     available,
+		Unpaid:        i.Unpaid,
+		Confirmed:     i.Confirmed,
 	}
 }

@@ -7,10 +7,10 @@ import "doorbuster/sale"
 type Cancellations struct {
 	IDs    []string `json:"ids,omitempty" maxItems:"10000"`
 	Buyers []string `json:"buyers,omitempty" maxItems:"10000"`
-	SKU    *string  `json:"sku,omitzero" required:"false" minLength:"1"`
+	SKU    *string  `json:"sku,omitzero" minLength:"1"`
 	Cancellation
 	Note   string `json:"note,omitempty" doc:"For the log and each order's history"`
-	DryRun bool   `json:"dry_run,omitzero" required:"false" doc:"Only count"`
+	DryRun bool   `json:"dry_run,omitzero" doc:"Only count"`
 }
 
 // Cancelled is what cancelling many orders came to, or would come to.

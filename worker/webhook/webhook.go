@@ -39,11 +39,12 @@ func New(url, secret string) (*Sender, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the secret: %w", err)
 	}
-	return &Sender{url: url, signer: signer, client: &http.Client{
+	client := &http.Client{
 		Timeout: Timeout,
 		// Followed, a redirect would turn into a GET, whose 200 would lose the events.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}, nil
+	}
+	return &Sender{url: url, signer: signer, client: client}, nil
 }
 
 // Send sends as many of the first events as fit into one request, and returns
@@ -53,20 +54,10 @@ func (s *Sender) Send(ctx context.Context, events []sale.Event) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	digest, now := sha256.Sum256(body), time.Now()
-	id := "msg_" + base64.RawURLEncoding.EncodeToString(digest[:18])
-	signature, err := s.signer.Sign(id, now, body)
+	request, err := s.signedRequest(ctx, body)
 	if err != nil {
 		return 0, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(body))
-	if err != nil {
-		return 0, errors.Unwrap(err)
-	}
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set(standard.HeaderWebhookID, id)
-	request.Header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	request.Header.Set(standard.HeaderWebhookSignature, signature)
 	response, err := s.client.Do(request)
 	if err != nil {
 		return 0, errors.Unwrap(err) // the outer error quotes the URL, which may hold a secret
@@ -79,28 +70,65 @@ func (s *Sender) Send(ctx context.Context, events []sale.Event) (int, error) {
 	return n, nil
 }
 
+// signedRequest takes the message's id from the body, so that a retry has the same one.
+func (s *Sender) signedRequest(ctx context.Context, body []byte) (*http.Request, error) {
+	digest := sha256.Sum256(body)
+	id := "msg_" + base64.RawURLEncoding.EncodeToString(digest[:18])
+	now := time.Now()
+	signature, err := s.signer.Sign(id, now, body)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(body))
+	if err != nil {
+		return nil, errors.Unwrap(err) // the outer error quotes the URL, which may hold a secret
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set(standard.HeaderWebhookID, id)
+	request.Header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	request.Header.Set(standard.HeaderWebhookSignature, signature)
+	return request, nil
+}
+
+// What a body has around its events.
+const (
+	bodyStart = `{"events":[`
+	bodyEnd   = `]}`
+)
+
 // pack returns a body with the first n events.
 func pack(events []sale.Event) (body []byte, n int, err error) {
-	const start, end = `{"events":[`, `]}`
-	body = append(make([]byte, 0, 4096), start...)
-	for _, e := range events {
-		event := wire.EventOf(e)
-		text, err := json.Marshal(event)
-		// Only an order with hundreds of payments outgrows a body. It keeps its latest.
-		for err == nil && len(start)+len(text)+len(end) > MaxBody {
-			event.Order.Payments = event.Order.Payments[(len(event.Order.Payments)+1)/2:]
-			text, err = json.Marshal(event)
-		}
+	body = make([]byte, 0, 4096)
+	body = append(body, bodyStart...)
+	for _, event := range events {
+		text, err := encodeToFit(wire.EventOf(event))
 		if err != nil {
 			return nil, 0, err
 		}
 		if n > 0 {
-			if len(body)+1+len(text)+len(end) > MaxBody {
+			if len(body)+len(",")+len(text)+len(bodyEnd) > MaxBody {
 				break
 			}
 			body = append(body, ',')
 		}
-		body, n = append(body, text...), n+1
+		body = append(body, text...)
+		n++
 	}
-	return append(body, end...), n, nil
+	return append(body, bodyEnd...), n, nil
+}
+
+// encodeToFit returns JSON that fits into a body on its own. Only an order with
+// hundreds of payments is too large, and it loses the older half until it fits.
+func encodeToFit(event wire.Event) ([]byte, error) {
+	for {
+		text, err := json.Marshal(event)
+		if err != nil {
+			return nil, err
+		}
+		if len(bodyStart)+len(text)+len(bodyEnd) <= MaxBody {
+			return text, nil
+		}
+		payments := event.Order.Payments
+		event.Order.Payments = payments[(len(payments)+1)/2:]
+	}
 }

@@ -1,0 +1,73 @@
+package rest
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+)
+
+// Patience is how long a request may wait for the stores before it gets a 503.
+const Patience = 4500 * time.Millisecond
+
+// SalePath is the input of a route under one sale.
+type SalePath struct {
+	Sale string `path:"sale" doc:"The sale's slug"`
+}
+
+// Body is an answer that has only a body.
+type Body[T any] struct{ Body T }
+
+// Answer returns a handler's answer or its error.
+func Answer[T any](body T, err error) (*Body[T], error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Body[T]{Body: body}, nil
+}
+
+// Route adds an operation whose input huma decodes and validates. It gets
+// [Patience] to answer, unless it is [Slow].
+func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
+	op.MaxBodyBytes = r.maxBody
+	timeout, ok := op.Metadata["timeout"].(time.Duration)
+	if !ok {
+		timeout = Patience
+	}
+	huma.Register(r.API, op, func(ctx context.Context, in *In) (*Out, error) {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		out, err := handler(ctx, in)
+		if err != nil {
+			return nil, r.problemOf(err)
+		}
+		return out, nil
+	})
+}
+
+// Operation describes a route, given as "METHOD /path".
+func Operation(id, route, summary string) huma.Operation {
+	method, path, _ := strings.Cut(route, " ")
+	return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary}
+}
+
+// Slow gives an operation that long to answer.
+func Slow(op huma.Operation, timeout time.Duration) huma.Operation {
+	op.Metadata = map[string]any{"timeout": timeout}
+	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
+		_, w := humago.Unwrap(ctx)
+		deadline := time.Now().Add(timeout + Patience)
+		_ = http.NewResponseController(w).SetWriteDeadline(deadline) // it fails only on a closed connection
+		next(ctx)
+	})
+	return op
+}
+
+// Public marks an operation as one that needs no key.
+func Public(op huma.Operation) huma.Operation {
+	op.Security = []map[string][]string{{}}
+	return op
+}
