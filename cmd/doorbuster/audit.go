@@ -12,7 +12,7 @@ import (
 
 type auditCommand struct {
 	Sales  []string `arg:"" optional:"" help:"The sales' slugs; all sales unless given"`
-	Repair bool     `help:"Rebuild the gate of each sale that is named or has a problem. That sale answers 503 for a few seconds"`
+	Repair bool     `help:"Rebuild the gate of each named or faulty sale, which then answers 503 for a few seconds"`
 	Remote remote   `embed:""`
 }
 
@@ -23,38 +23,56 @@ type audited struct {
 }
 
 func (c *auditCommand) Run(ctx context.Context) error {
-	admin, slugs := c.Remote.client(), c.Sales
-	if len(slugs) == 0 {
-		list, err := admin.Sales(ctx)
-		if err != nil {
-			return err
-		}
-		slugs = wire.Each(list.Sales, func(s wire.Sale) string { return s.Slug })
+	admin := c.Remote.client()
+	slugs, err := c.slugs(ctx, admin)
+	if err != nil {
+		return err
 	}
 	results := make([]audited, len(slugs))
 	var failure error
 	for i, slug := range slugs {
 		done := spin(fmt.Sprintf("auditing %s (%d of %d)", slug, i+1, len(slugs)))
 		result, err := c.audit(ctx, admin, slug)
-		if done(); err != nil {
+		done()
+		if err != nil {
 			return err
 		}
-		if results[i] = result; !result.OK {
+		results[i] = result
+		if !result.OK {
 			failure = errors.New("the audit found problems")
 		}
 	}
-	return errors.Join(show(c.Remote, results, nil, printAudits), failure)
+	err = show(c.Remote, results, nil, printAudits)
+	return errors.Join(err, failure)
 }
 
-func (c *auditCommand) audit(ctx context.Context, admin client.Client, slug string) (result audited, err error) {
-	result.Sale = slug
-	result.Audit, err = admin.Audit(ctx, slug)
-	if err != nil || !c.Repair || result.OK && len(c.Sales) == 0 {
-		return result, err
+// slugs returns the sales that were named, or else all.
+func (c *auditCommand) slugs(ctx context.Context, admin client.Client) ([]string, error) {
+	if len(c.Sales) > 0 {
+		return c.Sales, nil
 	}
-	result.Repaired = result.Problems
-	result.Audit, err = client.Call[wire.Audit](ctx, admin, client.Request{Method: http.MethodPost, Path: client.Path("sales", slug, "repair")})
-	return result, err
+	list, err := admin.Sales(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return wire.Each(list.Sales, func(s wire.Sale) string { return s.Slug }), nil
+}
+
+func (c *auditCommand) audit(ctx context.Context, admin client.Client, slug string) (audited, error) {
+	before, err := admin.Audit(ctx, slug)
+	if err != nil {
+		return audited{}, err
+	}
+	namedOrFaulty := len(c.Sales) > 0 || !before.OK
+	if !c.Repair || !namedOrFaulty {
+		return audited{Sale: slug, Audit: before}, nil
+	}
+	repair := client.Request{Method: http.MethodPost, Path: client.Path("sales", slug, "repair")}
+	after, err := client.Call[wire.Audit](ctx, admin, repair)
+	if err != nil {
+		return audited{}, err
+	}
+	return audited{Sale: slug, Audit: after, Repaired: before.Problems}, nil
 }
 
 func printAudits(results []audited) {
@@ -63,10 +81,10 @@ func printAudits(results []audited) {
 	}
 	for _, r := range results {
 		for _, problem := range r.Repaired {
-			fmt.Printf("%s: before the rebuild: %s\n", r.Sale, plain(problem))
+			fmt.Printf("%s: before the rebuild: %s\n", r.Sale, printable(problem))
 		}
 		for _, problem := range r.Problems {
-			fmt.Printf("%s: %s\n", r.Sale, plain(problem))
+			fmt.Printf("%s: %s\n", r.Sale, printable(problem))
 		}
 		if r.OK {
 			fmt.Printf("%s: ok\n", r.Sale)

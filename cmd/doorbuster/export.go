@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +20,7 @@ type exportCommand struct {
 	OneSale
 	What   string `arg:"" optional:"" default:"orders" enum:"orders,payments" help:"orders or payments"`
 	Status string `help:"Only those in this status"`
-	Output string `short:"o" placeholder:"FILE" help:"Named after the sale, the kind and the status unless given; - is standard output"`
+	Output string `short:"o" placeholder:"FILE" help:"Named after sale, kind and status unless given; - is stdout"`
 }
 
 type exported struct {
@@ -40,22 +39,40 @@ func (c *exportCommand) Run(ctx context.Context) error {
 		_, err := download(os.Stdout, response.Body)
 		return err
 	}
+	file := c.fileName()
+	size, err := save(file, response.Body)
+	return show(c.Remote, exported{File: file, Bytes: size}, err, printExported)
+}
 
-	// The file gets its name only once it is whole.
-	saved := exported{File: cmp.Or(c.Output, strings.TrimSuffix(c.Sale+"-"+c.What+"-"+c.Status, "-")+".csv")}
-	if info, err := os.Stat(saved.File); err == nil && !info.Mode().IsRegular() {
-		return badInput{fmt.Errorf("%s is not a plain file", saved.File)}
+func (c *exportCommand) fileName() string {
+	if c.Output != "" {
+		return c.Output
 	}
-	partial, err := os.CreateTemp(filepath.Dir(saved.File), ".doorbuster-*.partial")
+	name := c.Sale + "-" + c.What + "-" + c.Status
+	return strings.TrimSuffix(name, "-") + ".csv"
+}
+
+func printExported(e exported) { fmt.Printf("Saved %s.\n", e.File) }
+
+// save downloads into a file, which gets its name only once it is whole.
+func save(file string, from io.Reader) (size int64, err error) {
+	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
+		return 0, badInput{fmt.Errorf("%s is not a plain file", file)}
+	}
+	partial, err := os.CreateTemp(filepath.Dir(file), ".doorbuster-*.partial")
 	if err != nil {
-		return badInput{fmt.Errorf("cannot write %s: %w", saved.File, errors.Unwrap(err))}
+		return 0, badInput{fmt.Errorf("cannot write %s: %w", file, errors.Unwrap(err))}
 	}
 	defer os.Remove(partial.Name())
-	saved.Bytes, err = download(partial, response.Body)
-	if err = cmp.Or(err, partial.Close()); err == nil {
-		err = os.Rename(partial.Name(), saved.File)
+	size, err = download(partial, from)
+	if err != nil {
+		_ = partial.Close() // the file is being thrown away
+		return 0, err
 	}
-	return show(c.Remote, saved, err, func(e exported) { fmt.Printf("Saved %s.\n", e.File) })
+	if err := partial.Close(); err != nil {
+		return 0, err
+	}
+	return size, os.Rename(partial.Name(), file)
 }
 
 func download(to io.Writer, from io.Reader) (int64, error) {

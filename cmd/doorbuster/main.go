@@ -20,8 +20,8 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version"`
 
 	Demo   demoCommand   `cmd:"" group:"Run" help:"Hold a sample sale on embedded engines, and stay up to be explored"`
-	Serve  serveCommand  `cmd:"" group:"Run" help:"Run the door, the admin listener and a worker" set:"admin_listen=127.0.0.1:8081"`
-	API    apiCommand    `cmd:"" group:"Run" help:"Run the door and the admin listener" set:"admin_listen=127.0.0.1:8081"`
+	Serve  serveCommand  `cmd:"" group:"Run" help:"Run the door, the admin listener and a worker"`
+	API    apiCommand    `cmd:"" group:"Run" help:"Run the door and the admin listener"`
 	Worker workerCommand `cmd:"" group:"Run" help:"Run a worker" set:"admin_listen="`
 
 	Sale  saleCommands  `cmd:"" group:"Operate" help:"Create, steer and export sales"`
@@ -41,9 +41,15 @@ func main() {
 
 func run(ctx context.Context, args []string) int {
 	parser := kong.Must(&commands{},
-		kong.Name("doorbuster"), kong.Description("The order path of a flash sale."),
-		kong.Vars{"version": "doorbuster " + versionName()},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Name("doorbuster"),
+		kong.Description("The order path of a flash sale."),
+		kong.Vars{
+			"version":        "doorbuster " + versionName(),
+			"admin_listen":   "127.0.0.1:8081", // the default, which the worker command sets to none
+			"admin_key_help": "The admin key or, for reading, the viewer key",
+		},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
 	if len(args) == 0 {
 		args = []string{"--help"}

@@ -27,26 +27,39 @@ type showOrderCommand struct {
 
 func (c *showOrderCommand) Run(ctx context.Context) error {
 	o, err := client.Get[wire.History](ctx, c.Remote.client(), client.Path("orders", c.ID))
-	return show(c.Remote, o, err, func(o wire.History) {
-		rows := [][]string{
-			{"Order", string(o.ID)}, {"Buyer", o.Buyer},
-			{"Item", fmt.Sprintf("%d × %s, %s in all", o.Quantity, o.SKU, money.Format(o.Total, o.Currency))},
-			{"Status", strings.TrimSpace(fmt.Sprintf("%s %s", o.Status, o.Reason))},
-		}
-		if o.Status == sale.Unpaid {
-			rows = append(rows, []string{"Pay by", local(o.PayBy)})
-		}
-		for _, p := range o.Payments {
-			rows = append(rows, []string{"Payment", fmt.Sprintf("%s: %s, %s %s", p.Reference, money.Format(p.Amount, o.Currency), p.Status, p.Reason)})
-		}
-		table(rows...)
-		fmt.Println()
-		rows = [][]string{{local(o.CreatedAt), "reserved", "", ""}}
-		for _, step := range o.History {
-			rows = append(rows, []string{local(step.At), string(step.Type), "by " + string(step.By), strings.TrimSpace(step.Detail + " " + step.Note)})
-		}
-		table(rows...)
-	})
+	return show(c.Remote, o, err, printOrder)
+}
+
+func printOrder(o wire.History) {
+	rows := [][]string{
+		{"Order", string(o.ID)},
+		{"Buyer", o.Buyer},
+		{"Item", fmt.Sprintf("%d × %s, %s in all", o.Quantity, o.SKU, money.Format(o.Total, o.Currency))},
+		{"Status", strings.TrimSpace(fmt.Sprintf("%s %s", o.Status, o.Reason))},
+	}
+	if o.Status == sale.Unpaid {
+		rows = append(rows, []string{"Pay by", localTime(o.PayBy)})
+	}
+	for _, p := range o.Payments {
+		amount := money.Format(p.Amount, o.Currency)
+		rows = append(rows, []string{"Payment", fmt.Sprintf("%s: %s, %s %s", p.Reference, amount, p.Status, p.Reason)})
+	}
+	table(rows...)
+	fmt.Println()
+	printHistory(o)
+}
+
+func printHistory(o wire.History) {
+	rows := [][]string{{localTime(o.CreatedAt), "reserved", "", ""}}
+	for _, step := range o.History {
+		rows = append(rows, []string{
+			localTime(step.At),
+			string(step.Type),
+			"by " + string(step.By),
+			strings.TrimSpace(step.Detail + " " + step.Note),
+		})
+	}
+	table(rows...)
 }
 
 type findCommand struct {
@@ -58,21 +71,31 @@ type findCommand struct {
 func (c *findCommand) Run(ctx context.Context) error {
 	query := url.Values{"buyer": {c.Buyer}, "reference": {c.Reference}}
 	found, err := client.Get[wire.Orders](ctx, c.Remote.client(), client.Path("orders")+"?"+query.Encode())
-	err = show(c.Remote, found, err, func(found wire.Orders) {
-		rows := [][]string{{"ORDER", "CREATED", "STATUS", "TOTAL", "ITEM", "BUYER"}}
-		for _, o := range found.Orders {
-			rows = append(rows, []string{
-				string(o.ID), local(o.CreatedAt), string(o.Status), money.Format(o.Total, o.Currency), fmt.Sprintf("%d × %s", o.Quantity, o.SKU), o.Buyer,
-			})
-		}
-		if len(rows) > 1 {
-			table(rows...)
-		}
-	})
-	if err == nil && len(found.Orders) == 0 {
+	if err := show(c.Remote, found, err, printOrders); err != nil {
+		return err
+	}
+	if len(found.Orders) == 0 {
 		return errors.New("no order was found; ids are compared exactly, letter case and spaces included")
 	}
-	return err
+	return nil
+}
+
+func printOrders(found wire.Orders) {
+	if len(found.Orders) == 0 {
+		return
+	}
+	rows := [][]string{{"ORDER", "CREATED", "STATUS", "TOTAL", "ITEM", "BUYER"}}
+	for _, o := range found.Orders {
+		rows = append(rows, []string{
+			string(o.ID),
+			localTime(o.CreatedAt),
+			string(o.Status),
+			money.Format(o.Total, o.Currency),
+			fmt.Sprintf("%d × %s", o.Quantity, o.SKU),
+			o.Buyer,
+		})
+	}
+	table(rows...)
 }
 
 type cancelCommand struct {
@@ -91,26 +114,31 @@ func (c *cancelCommand) Run(ctx context.Context) error {
 	if c.Sale == "" && len(c.IDs) > 0 {
 		c.Sale, _, _ = strings.Cut(c.IDs[0], ".")
 	}
-	if c.Sale == "" || len(c.IDs)+len(c.Buyer) == 0 && c.SKU == nil {
+	selectsOrders := len(c.IDs) > 0 || len(c.Buyer) > 0 || c.SKU != nil
+	if c.Sale == "" || !selectsOrders {
 		return badInput{errors.New("give orders' ids, or --sale with --buyer or --sku")}
 	}
+	request := client.Request{Method: http.MethodPost, Path: client.Path("sales", c.Sale, "cancellations")}
+	selection := wire.Cancellations{
+		IDs:          c.IDs,
+		Buyers:       c.Buyer,
+		SKU:          c.SKU,
+		Cancellation: wire.Cancellation{EvenIfConfirmed: c.EvenIfConfirmed, Restock: &c.Restock},
+		Note:         c.Note,
+		DryRun:       c.DryRun,
+	}
 	done := spin("cancelling")
-	result, err := client.Send[wire.Cancelled](ctx, c.Remote.client(),
-		client.Request{Method: http.MethodPost, Path: client.Path("sales", c.Sale, "cancellations")},
-		wire.Cancellations{
-			IDs: c.IDs, Buyers: c.Buyer, SKU: c.SKU, Note: c.Note, DryRun: c.DryRun,
-			Cancellation: wire.Cancellation{EvenIfConfirmed: c.EvenIfConfirmed, Restock: &c.Restock},
-		})
+	result, err := client.Send[wire.Cancelled](ctx, c.Remote.client(), request, selection)
 	done()
 	if unknownOutcome(err) && !c.DryRun {
 		err = fmt.Errorf("%w; some may be cancelled, and running this again finishes the job", err)
 	}
-	if err = show(c.Remote, result, err, printCancelled); err != nil {
+	if err := show(c.Remote, result, err, printCancelled); err != nil {
 		return err
 	}
 	switch {
 	case len(result.Unmatched) > 0:
-		return errors.New("no order matches " + plain(strings.Join(result.Unmatched, ", ")))
+		return errors.New("no order matches " + printable(strings.Join(result.Unmatched, ", ")))
 	case result.Matched == 0:
 		return errors.New("no order matches")
 	case result.Skipped > 0 && !c.DryRun:
@@ -120,10 +148,13 @@ func (c *cancelCommand) Run(ctx context.Context) error {
 }
 
 func printCancelled(c wire.Cancelled) {
-	verb := map[bool]string{true: "Would cancel", false: "Cancelled"}[c.DryRun]
+	verb := "Cancelled"
+	if c.DryRun {
+		verb = "Would cancel"
+	}
 	fmt.Printf("%s %d of %d matching orders, which held %d units.\n", verb, c.Cancelled, c.Matched, c.Units)
 	if c.RefundDue != (sale.Sum{}) {
-		fmt.Printf("Due for a refund: %s.\n", money.Format(c.RefundDue, c.Currency))
+		fmt.Printf("Due for a refund: %s.\n", money.FormatSum(c.RefundDue, c.Currency))
 	}
 	if c.Skipped > 0 {
 		fmt.Printf("%d are confirmed, and need --even-if-confirmed.\n", c.Skipped)

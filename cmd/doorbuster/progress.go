@@ -18,10 +18,13 @@ func newBar(total int64, what string, options ...progressbar.Option) *progressba
 	if !visible {
 		return progressbar.DefaultSilent(total)
 	}
-	return progressbar.NewOptions64(total, append(options,
-		progressbar.OptionSetDescription(what), progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionClearOnFinish(),
-	)...)
+	options = append(options,
+		progressbar.OptionSetDescription(what),
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionThrottle(50*time.Millisecond),
+		progressbar.OptionClearOnFinish(),
+	)
+	return progressbar.NewOptions64(total, options...)
 }
 
 // spin shows that work of unknown length is going on, until done is called.

@@ -23,10 +23,16 @@ func (c *tokenCommand) Run() error {
 	if err := sale.CheckName("the buyer", c.Buyer); err != nil {
 		return badInput{err}
 	}
-	fmt.Println(signer(c.Tokens, c.Lifetime).Token(c.Buyer))
+	fmt.Println(newSigner(c.Tokens, c.Lifetime).Token(c.Buyer))
 	return nil
 }
 
-func signer(t app.Tokens, lifetime time.Duration) client.Signer {
-	return client.Signer{Secret: t.JWTSecret, Issuer: t.JWTIssuer, Audience: t.JWTAudience, Scope: t.JWTScope, Lifetime: lifetime}
+func newSigner(t app.Tokens, lifetime time.Duration) client.Signer {
+	return client.Signer{
+		Secret:   t.JWTSecret,
+		Issuer:   t.JWTIssuer,
+		Audience: t.JWTAudience,
+		Scope:    t.JWTScope,
+		Lifetime: lifetime,
+	}
 }

@@ -39,7 +39,7 @@ func Path(parts ...string) string {
 	var path strings.Builder
 	for _, part := range parts {
 		escaped := url.PathEscape(part)
-		if strings.Trim(part, ".") == "" { // or it would be read as a step up
+		if strings.Trim(part, ".") == "" { // unescaped, . and .. would be resolved as in a file path
 			escaped = strings.Repeat("%2E", len(part))
 		}
 		path.WriteString("/" + escaped)
@@ -49,7 +49,8 @@ func Path(parts ...string) string {
 
 // Open makes the call, and returns a successful answer with its body unread.
 func (c Client) Open(ctx context.Context, r Request) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, r.Method, strings.TrimRight(c.URL, "/")+r.Path, bytes.NewReader(r.Body))
+	address := strings.TrimRight(c.URL, "/") + r.Path
+	request, err := http.NewRequestWithContext(ctx, r.Method, address, bytes.NewReader(r.Body))
 	if err != nil {
 		return nil, fmt.Errorf("%w: the server's address is not a URL", ErrUnreachable)
 	}
@@ -70,7 +71,8 @@ func (c Client) Open(ctx context.Context, r Request) (*http.Response, error) {
 	}
 	defer response.Body.Close()
 	var problem wire.Problem
-	if json.UnmarshalRead(io.LimitReader(response.Body, 1<<16), &problem) != nil || problem.Code == "" {
+	err = json.UnmarshalRead(io.LimitReader(response.Body, 1<<16), &problem)
+	if err != nil || problem.Code == "" {
 		return nil, fmt.Errorf("%w from Doorbuster: %s said %s", ErrUnreachable, request.URL.Host, response.Status)
 	}
 	return nil, &problem
@@ -104,60 +106,9 @@ func Get[Out any](ctx context.Context, c Client, path string) (Out, error) {
 
 // Send makes the call with a document as its body.
 func Send[Out, In any](ctx context.Context, c Client, r Request, body In) (out Out, err error) {
-	if r.Body, err = json.Marshal(body); err != nil {
+	r.Body, err = json.Marshal(body)
+	if err != nil {
 		return out, err
 	}
 	return Call[Out](ctx, c, r)
-}
-
-// Now returns the server's time, rounded down to a second.
-func (c Client) Now(ctx context.Context) (time.Time, error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	response, err := c.Open(ctx, Request{Method: http.MethodGet, Path: "/healthz"})
-	if err != nil {
-		return time.Time{}, err
-	}
-	defer response.Body.Close()
-	return http.ParseTime(response.Header.Get("Date"))
-}
-
-// CreateSale creates a sale.
-func (c Client) CreateSale(ctx context.Context, s wire.NewSale) (wire.Sale, error) {
-	return Send[wire.Sale](ctx, c, Request{Method: http.MethodPost, Path: Path("sales")}, s)
-}
-
-// Sale reads a sale as an operator sees it.
-func (c Client) Sale(ctx context.Context, slug string) (wire.Sale, error) {
-	return Get[wire.Sale](ctx, c, Path("sales", slug))
-}
-
-// Sales lists the sales, without their items.
-func (c Client) Sales(ctx context.Context) (wire.Sales, error) {
-	return Get[wire.Sales](ctx, c, Path("sales")+"?brief=true")
-}
-
-// Audit audits a sale.
-func (c Client) Audit(ctx context.Context, slug string) (wire.Audit, error) {
-	return Get[wire.Audit](ctx, c, Path("sales", slug, "audit"))
-}
-
-// ChangeSale changes a sale's settings.
-func (c Client) ChangeSale(ctx context.Context, slug string, change wire.SaleChange) (wire.Sale, error) {
-	return Send[wire.Sale](ctx, c, Request{Method: http.MethodPatch, Path: Path("sales", slug)}, change)
-}
-
-// Await reads a sale until it meets the condition, or ctx ends.
-func (c Client) Await(ctx context.Context, slug string, done func(wire.Sale) bool) (wire.Sale, error) {
-	for pause := 5 * time.Millisecond; ; pause = min(pause+pause/4, 250*time.Millisecond) {
-		s, err := c.Sale(ctx, slug)
-		if err != nil || done(s) {
-			return s, err
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return s, ctx.Err()
-		}
-	}
 }

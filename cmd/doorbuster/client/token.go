@@ -13,12 +13,21 @@ type Signer struct {
 	Lifetime                time.Duration
 }
 
+type tokenClaims struct {
+	Scope string `json:"scope,omitempty"`
+	jwt.RegisteredClaims
+}
+
 // Token returns a token for the buyer.
 func (s Signer) Token(buyer string) string {
-	claims := struct {
-		Scope string `json:"scope,omitempty"`
-		jwt.RegisteredClaims
-	}{s.Scope, jwt.RegisteredClaims{Subject: buyer, Issuer: s.Issuer, ExpiresAt: jwt.NewNumericDate(time.Now().Add(s.Lifetime))}}
+	claims := tokenClaims{
+		Scope: s.Scope,
+		RegisteredClaims: jwt.RegisteredClaims{
+			Subject:   buyer,
+			Issuer:    s.Issuer,
+			ExpiresAt: jwt.NewNumericDate(time.Now().Add(s.Lifetime)),
+		},
+	}
 	if s.Audience != "" {
 		claims.Audience = jwt.ClaimStrings{s.Audience}
 	}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"doorbuster/sale"
 )
 
@@ -60,9 +62,15 @@ type dropRun struct {
 }
 
 func (r *dropRun) shop(ctx context.Context, v *Visitor, n int) error {
-	order := Order{Sale: r.Sale, SKU: r.SKUs[n%len(r.SKUs)], Key: "order-" + strconv.Itoa(n), Bearer: r.APIKey, Buyer: r.Buyer(n)}
+	order := Order{
+		Sale:   r.Sale,
+		SKU:    r.SKUs[n%len(r.SKUs)],
+		Key:    "order-" + strconv.Itoa(n),
+		Bearer: r.APIKey,
+		Buyer:  r.Buyer(n),
+	}
 	if r.Token != nil {
-		order.Bearer, order.Buyer = r.Token(n), ""
+		order = order.WithToken(r.Token(n))
 	}
 	answer := persist(ctx, func() string { return v.Order(order) })
 	r.reach(&r.result.Answered)
@@ -77,41 +85,64 @@ func (r *dropRun) shop(ctx context.Context, v *Visitor, n int) error {
 
 // follow takes a winner from the door's answer to a recorded order, and its payment.
 func (r *dropRun) follow(ctx context.Context, v *Visitor, bearer string) error {
-	id, status := v.Field("id"), v.Field("status")
-	winner := r.note(id, status)
+	id := v.Field("id")
+	status := sale.Status(v.Field("status"))
+	winner := r.noteStatus(id, status)
 	if winner == r.Stock-1 {
 		r.reach(&r.result.SoldOut)
 	}
-	for waiting := time.Now(); sale.Status(status) == sale.Queued; status = v.Field("status") {
-		if time.Since(waiting) > patience {
-			return fmt.Errorf("an order stayed queued for %v; is a worker running, and its queue not paused?", patience)
-		}
-		if answer := persist(ctx, func() string { return v.Poll(id, bearer, 2) }); answer != OK || ctx.Err() != nil {
-			return unexpected(v, "a poll", answer)
+	if status == sale.Queued {
+		var err error
+		status, err = awaitRecorded(ctx, v, id, bearer)
+		if err != nil {
+			return err
 		}
 	}
 	r.reach(&r.result.Recorded)
-	r.note(id, status)
-	if r.Pays == nil || sale.Status(status) != sale.Unpaid || !r.Pays(winner) {
+	r.noteStatus(id, status)
+
+	pays := status == sale.Unpaid && r.Pays != nil && r.Pays(winner)
+	if !pays {
 		return nil
 	}
-	if answer := persist(ctx, func() string { return v.Pay(id, r.APIKey, "charge-"+id) }); answer != OK {
+	return r.pay(ctx, v, id)
+}
+
+// awaitRecorded polls a queued order, and returns the status that it gets next.
+func awaitRecorded(ctx context.Context, v *Visitor, id, bearer string) (sale.Status, error) {
+	start := time.Now()
+	for time.Since(start) <= patience {
+		answer := persist(ctx, func() string { return v.Poll(id, bearer, 2) })
+		if answer != OK || ctx.Err() != nil {
+			return "", unexpected(v, "a poll", answer)
+		}
+		if status := sale.Status(v.Field("status")); status != sale.Queued {
+			return status, nil
+		}
+	}
+	return "", fmt.Errorf("an order stayed queued for %v; is a worker running, and its queue not paused?", patience)
+}
+
+func (r *dropRun) pay(ctx context.Context, v *Visitor, id string) error {
+	answer := persist(ctx, func() string { return v.Pay(id, r.APIKey, "charge-"+id) })
+	if answer != OK {
 		return unexpected(v, "a payment", answer)
 	}
 	if sale.PaymentStatus(v.Field("status")) == sale.Applied {
-		r.note(id, string(sale.Confirmed))
+		r.noteStatus(id, sale.Confirmed)
 	}
 	return nil
 }
 
-// note keeps an order's status, and returns how many others have won so far.
-func (r *dropRun) note(id, status string) int {
+// noteStatus keeps an order's status, and returns how many others have won so far.
+func (r *dropRun) noteStatus(id string, status sale.Status) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.result.Winners[id] = sale.Status(status)
+	r.result.Winners[id] = status
 	return len(r.result.Winners) - 1
 }
 
+// reach sets one of the result's times to now. The last buyer to reach it decides it.
 func (r *dropRun) reach(milestone *time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -123,18 +154,31 @@ const patience = 30 * time.Second
 
 // persist sends the same request again for as long as its outcome is unknown.
 func persist(ctx context.Context, send func() string) string {
-	for start, pause := time.Now(), 50*time.Millisecond; ; pause = min(2*pause, time.Second) {
+	start := time.Now()
+	pauses := backoff.ExponentialBackOff{
+		InitialInterval: 50 * time.Millisecond,
+		Multiplier:      2,
+		MaxInterval:     time.Second,
+	}
+	for {
 		answer := send()
-		code := sale.Code(answer)
-		if again := answer == NoAnswer || code == sale.Busy || code == sale.Unavailable || code == sale.RateLimited; !again || time.Since(start) > patience {
+		if !worthRetrying(answer) || time.Since(start) > patience {
 			return answer
 		}
 		select {
-		case <-time.After(pause):
+		case <-time.After(pauses.NextBackOff()):
 		case <-ctx.Done():
 			return answer
 		}
 	}
+}
+
+func worthRetrying(answer string) bool {
+	switch answer {
+	case NoAnswer, string(sale.Busy), string(sale.Unavailable), string(sale.RateLimited):
+		return true
+	}
+	return false
 }
 
 func unexpected(v *Visitor, request, answer string) error {

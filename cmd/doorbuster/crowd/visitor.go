@@ -2,8 +2,11 @@ package crowd
 
 import (
 	"bytes"
+	"errors"
 	"net/http"
+	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,6 +23,24 @@ type Visitor struct {
 	report   Report
 }
 
+func newVisitor(doorURL string) (*Visitor, error) {
+	door, err := url.Parse(doorURL)
+	if err != nil || door.Host == "" {
+		return nil, errors.New("the door's address must be a URL, such as http://127.0.0.1:8080")
+	}
+	secure := door.Scheme == "https"
+	client := &fasthttp.HostClient{
+		Addr:                      fasthttp.AddMissingPort(door.Host, secure),
+		IsTLS:                     secure,
+		MaxConns:                  1,
+		MaxIdemponentCallAttempts: 1,
+		ReadTimeout:               30 * time.Second,
+		NoDefaultUserAgentHeader:  true,
+		DisablePathNormalizing:    true,
+	}
+	return &Visitor{base: strings.TrimRight(door.String(), "/"), client: client, report: newReport()}, nil
+}
+
 // Order is a request to order one unit.
 type Order struct {
 	Sale, SKU, Key string
@@ -27,15 +48,23 @@ type Order struct {
 	Buyer          string // named in the body; leave it empty with a buyer token
 }
 
+// WithToken returns the order as its buyer sends it, with that buyer's own token.
+func (o Order) WithToken(token string) Order {
+	o.Bearer = token
+	o.Buyer = ""
+	return o
+}
+
 // Order orders, and returns the answer.
 func (v *Visitor) Order(o Order) string {
 	v.prepare(http.MethodPost, o.Bearer, "/v1/sales/", o.Sale, "/orders")
 	v.request.Header.Set("Idempotency-Key", o.Key)
-	body := quote(append(v.scratch[:0], `{"sku":`...), o.SKU)
+	body := appendField(v.scratch[:0], `{"sku":`, o.SKU)
 	if o.Buyer != "" {
-		body = quote(append(body, `,"buyer":`...), o.Buyer)
+		body = appendField(body, `,"buyer":`, o.Buyer)
 	}
-	return v.post(Ordering, append(body, '}'))
+	body = append(body, '}')
+	return v.post(Ordering, body)
 }
 
 // Poll asks for an order, waiting so many seconds at most, and returns the answer.
@@ -50,7 +79,9 @@ func (v *Visitor) Poll(id, bearer string, wait int) string {
 // Pay reports a payment, and returns the answer.
 func (v *Visitor) Pay(id, apiKey, reference string) string {
 	v.prepare(http.MethodPost, apiKey, "/v1/orders/", id, "/payments")
-	return v.post(Paying, append(quote(append(v.scratch[:0], `{"reference":`...), reference), '}'))
+	body := appendField(v.scratch[:0], `{"reference":`, reference)
+	body = append(body, '}')
+	return v.post(Paying, body)
 }
 
 // Browse asks for a sale's page, and returns the answer.
@@ -67,7 +98,9 @@ func (v *Visitor) Field(name string) string {
 	return string(value)
 }
 
-func quote(b []byte, text string) []byte {
+// appendField writes a text field. prefix is all the JSON before the value.
+func appendField(b []byte, prefix, text string) []byte {
+	b = append(b, prefix...)
 	b, _ = jsontext.AppendQuote(b, text) // bytes that are not UTF-8 are replaced
 	return b
 }
@@ -81,7 +114,8 @@ func (v *Visitor) prepare(method, bearer string, path ...string) {
 	}
 	v.request.SetRequestURIBytes(v.scratch)
 	if bearer != "" {
-		v.scratch = append(append(v.scratch[:0], "Bearer "...), bearer...)
+		v.scratch = append(v.scratch[:0], "Bearer "...)
+		v.scratch = append(v.scratch, bearer...)
 		v.request.Header.SetBytesV("Authorization", v.scratch)
 	}
 }
@@ -93,22 +127,27 @@ func (v *Visitor) post(kind Kind, body []byte) string {
 	return v.send(kind)
 }
 
-func (v *Visitor) send(kind Kind) (answer string) {
+func (v *Visitor) send(kind Kind) string {
 	start := time.Now()
-	err := v.client.Do(&v.request, &v.response)
-	switch status := v.response.StatusCode(); {
-	case err != nil:
-		answer = NoAnswer
-	case status == http.StatusAccepted:
-		answer = Accepted
-	case status == http.StatusOK:
-		answer = OK
-	default:
-		if answer = v.Field("code"); answer == "" {
-			answer = NoAnswer // a proxy's, not the door's
-		}
-	}
-	v.report.Outcomes[Outcome{kind, answer}]++
+	answer := v.roundTrip()
+	v.report.Outcomes[Outcome{Kind: kind, Answer: answer}]++
 	v.report.latencies[kind] = append(v.report.latencies[kind], time.Since(start))
 	return answer
+}
+
+// roundTrip sends the prepared request, and returns its answer as an [Outcome] has it.
+func (v *Visitor) roundTrip() string {
+	if err := v.client.Do(&v.request, &v.response); err != nil {
+		return NoAnswer
+	}
+	switch v.response.StatusCode() {
+	case http.StatusAccepted:
+		return Accepted
+	case http.StatusOK:
+		return OK
+	}
+	if code := v.Field("code"); code != "" {
+		return code
+	}
+	return NoAnswer // an error with no code comes from a proxy, not from the door
 }

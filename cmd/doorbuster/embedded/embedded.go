@@ -37,7 +37,8 @@ func StartRedis() (*Redis, error) {
 func (r *Redis) expireKeys() {
 	ticker := time.NewTicker(50 * time.Millisecond)
 	defer ticker.Stop()
-	for last := time.Now(); ; {
+	last := time.Now()
+	for {
 		select {
 		case now := <-ticker.C:
 			r.server.FastForward(now.Sub(last))
@@ -57,11 +58,17 @@ func (r *Redis) Close() {
 
 // OpenSQLite opens the database in dir, making it if need be.
 func OpenSQLite(dir string) (*sql.DB, error) {
-	file := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(filepath.Join(dir, "ledger.db")), RawQuery: url.Values{
+	settings := url.Values{
 		"_pragma":      {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(OFF)"},
 		"_txlock":      {"immediate"},
 		"_time_format": {"sqlite"},
-	}.Encode()}
+	}
+	file := url.URL{
+		Scheme:   "file",
+		OmitHost: true,
+		Path:     filepath.ToSlash(filepath.Join(dir, "ledger.db")),
+		RawQuery: settings.Encode(),
+	}
 	db, err := sql.Open("sqlite", file.String())
 	if err != nil {
 		return nil, fmt.Errorf("opening SQLite: %w", err)

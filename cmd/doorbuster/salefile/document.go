@@ -14,8 +14,10 @@ import (
 	"doorbuster/internal/wire"
 )
 
+// The names that a sale and an item may have values for, with spaces between them.
 const (
-	saleFields = "slug title currency starts_at ends_at limit_per_buyer payment_window_seconds payment_grace_seconds show_stock hidden paused items"
+	saleFields = "slug title currency starts_at ends_at limit_per_buyer " +
+		"payment_window_seconds payment_grace_seconds show_stock hidden paused items"
 	itemFields = "sku name price price_minor stock limit_per_buyer paused"
 )
 
@@ -23,63 +25,93 @@ const (
 // was typed, so that 00123 stays a SKU and 19.99 never becomes a float.
 func (r *reader) readDocument(text string) {
 	decoder := yaml.NewDecoder(strings.NewReader(joinSurrogates(text)))
-	var document, another yaml.Node
-	switch err := decoder.Decode(&document); {
-	case errors.Is(err, io.EOF):
+	var document yaml.Node
+	err := decoder.Decode(&document)
+	if errors.Is(err, io.EOF) {
 		r.fault(0, "it is empty")
 		return
-	case err != nil:
+	}
+	if err != nil {
 		r.fault(0, "it is neither YAML nor JSON: %s", strings.TrimPrefix(err.Error(), "yaml: "))
 		return
 	}
-	if err := decoder.Decode(&another); !errors.Is(err, io.EOF) && (err != nil || another.Content[0].Tag != "!!null") {
-		r.fault(another.Line, "there is more after the sale; a file holds one")
-	}
-	f, items := r.mapping(document.Content[0], saleFields)
+	r.checkNothingFollows(decoder)
+
+	f, items := r.readMapping(document.Content[0], saleFields)
 	if f == nil {
 		return
 	}
-	r.Sale = wire.NewSale{
-		Slug: f.text("slug", required), Title: f.text("title", optional), Currency: strings.ToUpper(f.text("currency", required)),
-		StartsAt: f.time("starts_at"), EndsAt: f.time("ends_at"),
-		LimitPerBuyer: f.count("limit_per_buyer", required), PaymentWindow: f.count("payment_window_seconds", required),
-		ShowStock: f.flag("show_stock"), Hidden: f.flag("hidden"), Paused: f.flag("paused"),
-	}
-	if f.has("payment_grace_seconds") {
-		r.Sale.PaymentGrace = new(f.count("payment_grace_seconds", required))
-	}
+	r.Sale = settingsOf(f)
 	for _, node := range items {
-		if r.full(node.Line) {
+		if !r.checkRoom(node.Line) {
 			break
 		}
-		if item, _ := r.mapping(node, itemFields); item != nil {
+		if item, _ := r.readMapping(node, itemFields); item != nil {
 			r.addItem(item)
 		}
 	}
 }
 
-// mapping returns a node's fields, and the elements of its items.
-func (r *reader) mapping(node *yaml.Node, known string) (f *fields, items []*yaml.Node) {
+// checkNothingFollows refuses a second document, unless it is empty, as after a final ---.
+func (r *reader) checkNothingFollows(decoder *yaml.Decoder) {
+	var next yaml.Node
+	err := decoder.Decode(&next)
+	if errors.Is(err, io.EOF) {
+		return
+	}
+	if err != nil || next.Content[0].Tag != "!!null" {
+		r.fault(next.Line, "there is more after the sale; a file holds one")
+	}
+}
+
+// settingsOf reads a sale without its items.
+func settingsOf(f *fields) wire.NewSale {
+	s := wire.NewSale{
+		Slug:          f.text("slug", required),
+		Title:         f.text("title", optional),
+		Currency:      strings.ToUpper(f.text("currency", required)),
+		StartsAt:      f.time("starts_at"),
+		EndsAt:        f.time("ends_at"),
+		LimitPerBuyer: f.count("limit_per_buyer", required),
+		PaymentWindow: f.count("payment_window_seconds", required),
+		ShowStock:     f.flag("show_stock"),
+		Hidden:        f.flag("hidden"),
+		Paused:        f.flag("paused"),
+	}
+	if f.has("payment_grace_seconds") {
+		s.PaymentGrace = new(f.count("payment_grace_seconds", required))
+	}
+	return s
+}
+
+// readMapping returns a node's fields, and the elements of its items. If the node
+// is no mapping, it notes the fault and returns no fields.
+func (r *reader) readMapping(node *yaml.Node, known string) (f *fields, items []*yaml.Node) {
+	knownNames := strings.Fields(known)
 	var values map[string]yaml.Node
 	if err := node.Decode(&values); err != nil && node.Kind == yaml.MappingNode {
-		r.fault(node.Line, "%s", strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")), " "))
+		message := strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")
+		r.fault(node.Line, "%s", singleSpaced(message))
 		return nil, nil
-	} else if values == nil {
-		r.fault(node.Line, "expected names with values, such as %s: …", strings.Fields(known)[0])
+	}
+	if values == nil {
+		r.fault(node.Line, "expected names with values, such as %s: …", knownNames[0])
 		return nil, nil
 	}
 	f = &fields{reader: r, line: node.Line, cells: map[string]cell{}}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		name, value := fieldName(key), values[key]
+		name := fieldName(key)
+		value := values[key]
 		if value.Alias != nil {
 			value = *value.Alias
 		}
+		itemsAgain := name == "items" && items != nil
 		switch {
-		case !slices.Contains(strings.Fields(known), name):
-			r.fault(value.Line, "%.80q is not one of: %s", key, strings.ReplaceAll(known, " ", ", "))
-		case f.has(name) || name == "items" && items != nil:
+		case !slices.Contains(knownNames, name):
+			r.fault(value.Line, "%.80q is not one of: %s", key, strings.Join(knownNames, ", "))
+		case f.has(name) || itemsAgain:
 			r.fault(value.Line, "%s is given twice", name)
-		case value.Tag == "!!null":
+		case value.Tag == "!!null": // as if it were not given
 		case name == "items" && value.Kind == yaml.SequenceNode:
 			items = value.Content
 		case name == "items":
@@ -87,12 +119,13 @@ func (r *reader) mapping(node *yaml.Node, known string) (f *fields, items []*yam
 		case value.Kind != yaml.ScalarNode:
 			r.fault(value.Line, "%s must be a single value", name)
 		default:
-			f.cells[name] = cell{strings.TrimSpace(value.Value), value.Line}
+			f.cells[name] = cell{text: strings.TrimSpace(value.Value), line: value.Line}
 		}
 	}
 	return f, items
 }
 
+// escapes matches a surrogate pair, and any other escape so that it is stepped over whole.
 var escapes = regexp.MustCompile(`\\u[dD][89abAB]\w\w\\u\w{4}|\\.`)
 
 // joinSurrogates rewrites the one thing in JSON that YAML lacks: a character
@@ -102,9 +135,14 @@ func joinSurrogates(text string) string {
 		return text
 	}
 	return escapes.ReplaceAllStringFunc(text, func(escape string) string {
-		if whole, err := jsontext.AppendUnquote(nil, `"`+escape+`"`); err == nil && len(escape) > 2 {
-			return string(whole)
+		isPair := len(escape) > 2
+		if !isPair {
+			return escape
 		}
-		return escape
+		whole, err := jsontext.AppendUnquote(nil, `"`+escape+`"`)
+		if err != nil {
+			return escape
+		}
+		return string(whole)
 	})
 }

@@ -2,7 +2,6 @@ package salefile
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,9 +21,13 @@ type cell struct {
 	line int
 }
 
+// need says whether a missing field is a fault.
 type need bool
 
-const required, optional need = true, false
+const (
+	required need = true
+	optional need = false
+)
 
 var notAName = regexp.MustCompile(`[\s\p{Z}_-]+`)
 
@@ -32,6 +35,9 @@ var notAName = regexp.MustCompile(`[\s\p{Z}_-]+`)
 func fieldName(text string) string {
 	return strings.Trim(notAName.ReplaceAllString(strings.ToLower(text), "_"), "_")
 }
+
+// singleSpaced trims text, and makes each run of white space in it one space.
+func singleSpaced(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func (f *fields) has(name string) bool { return f.cells[name].text != "" }
 
@@ -47,10 +53,11 @@ func (f *fields) fault(name, problem string) {
 }
 
 func (f *fields) number(name string, n need, read func(string) (int64, error)) int64 {
-	if f.text(name, n) == "" {
+	text := f.text(name, n)
+	if text == "" {
 		return 0
 	}
-	value, err := read(f.cells[name].text)
+	value, err := read(text)
 	if err != nil {
 		f.fault(name, err.Error())
 	}
@@ -67,17 +74,25 @@ func (f *fields) price(currency string) int64 {
 }
 
 func (f *fields) flag(name string) bool {
-	word := strings.ToLower(f.text(name, optional))
-	yes := slices.Contains([]string{"true", "yes", "y", "on", "1"}, word)
-	if !yes && !slices.Contains([]string{"false", "no", "n", "off", "0", ""}, word) {
-		f.fault(name, "must be true or false")
+	switch strings.ToLower(f.text(name, optional)) {
+	case "true", "yes", "y", "on", "1":
+		return true
+	case "false", "no", "n", "off", "0", "":
+		return false
 	}
-	return yes
+	f.fault(name, "must be true or false")
+	return false
 }
 
 var (
 	beforeClock  = regexp.MustCompile(`^(\S{8,10})(?:T|\s+)`)
 	beforeOffset = regexp.MustCompile(`\s*(?:UTC|GMT)?\s*([+-][\d:]+|Z)$`)
+	isoSpelling  = strings.NewReplacer(
+		"/", "-",
+		"UTC+", "+", "UTC-", "-",
+		"GMT+", "+", "GMT-", "-",
+		"UTC", "Z", "GMT", "Z",
+	)
 )
 
 // time takes the spellings that begin with the year and end with an offset. Any
@@ -87,8 +102,9 @@ func (f *fields) time(name string) string {
 	if text == "" {
 		return ""
 	}
-	text = strings.NewReplacer("/", "-", "UTC+", "+", "UTC-", "-", "GMT+", "+", "GMT-", "-", "UTC", "Z", "GMT", "Z").Replace(text)
-	text = beforeOffset.ReplaceAllString(beforeClock.ReplaceAllString(text, "${1}T"), "$1")
+	text = isoSpelling.Replace(text)
+	text = beforeClock.ReplaceAllString(text, "${1}T")
+	text = beforeOffset.ReplaceAllString(text, "$1")
 	for _, clock := range []string{"15:04:05", "15:04"} {
 		for _, offset := range []string{"Z07:00", "Z0700", "Z07"} {
 			if t, err := time.Parse("2006-1-2T"+clock+offset, text); err == nil {

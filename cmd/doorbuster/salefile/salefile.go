@@ -22,7 +22,7 @@ import (
 // maxFile is ample for the most items that a sale may have.
 const maxFile = 8 << 20
 
-// Result is what the files came to. The sale is sound only if there are no faults.
+// Result is what the files came to. The sale is usable only if there are no faults.
 type Result struct {
 	Sale   wire.NewSale
 	Faults []Fault
@@ -47,17 +47,23 @@ func (f Fault) String() string {
 type reader struct {
 	Result
 	file string
-	skus map[string]Fault // where each was first seen
+	skus map[string]position // where each was first seen
+}
+
+type position struct {
+	file string
+	line int
 }
 
 // Read reads a sale. The items of itemsFile, if one is named, follow its own.
 func Read(saleFile, itemsFile string) Result {
-	r := &reader{skus: map[string]Fault{}}
+	r := &reader{skus: map[string]position{}}
 	r.readFile(saleFile, r.readDocument)
 	if itemsFile != "" {
 		r.readFile(itemsFile, r.readTable)
 	}
-	if r.file = saleFile; len(r.Faults) == 0 {
+	if len(r.Faults) == 0 {
+		r.file = saleFile
 		if _, err := r.Sale.Create(); err != nil {
 			r.fault(0, "%v", err)
 		}
@@ -65,43 +71,52 @@ func Read(saleFile, itemsFile string) Result {
 	return r.Result
 }
 
+// readFile parses a file, and puts its faults in the order of their lines.
 func (r *reader) readFile(path string, parse func(text string)) {
 	r.file = path
-	first := len(r.Faults)
-	if text, err := readText(path); err != nil {
+	text, err := readText(path)
+	if err != nil {
 		r.fault(0, "%v", err)
-	} else {
-		parse(text)
+		return
 	}
-	slices.SortStableFunc(r.Faults[first:], func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
+	faultsBefore := len(r.Faults)
+	parse(text)
+	slices.SortStableFunc(r.Faults[faultsBefore:], func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
 }
 
+// readText returns a file as UTF-8, with \n for every kind of line ending.
 func readText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", errors.Unwrap(err)
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator)), maxFile+1))
+	decoded := transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator))
+	text, err := io.ReadAll(io.LimitReader(decoded, maxFile+1))
 	switch {
 	case errors.Is(err, encoding.ErrInvalidUTF8):
 		return "", errors.New(`it is not UTF-8 text; save it as UTF-8, which in Excel is "CSV UTF-8"`)
 	case len(text) > maxFile:
 		return "", fmt.Errorf("it is larger than %d MiB", maxFile>>20)
+	case err != nil:
+		return "", err
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), err
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
 }
 
 func (r *reader) fault(line int, format string, args ...any) {
-	r.Faults = append(r.Faults, Fault{r.file, line, fmt.Sprintf(format, args...)})
+	r.Faults = append(r.Faults, Fault{File: r.file, Line: line, Message: fmt.Sprintf(format, args...)})
 }
 
 // addItem reads an item's fields, from whichever kind of file.
 func (r *reader) addItem(f *fields) {
-	faults := len(r.Faults)
+	faultsBefore := len(r.Faults)
 	item := wire.NewItem{
-		SKU: f.text("sku", required), Name: strings.Join(strings.Fields(f.text("name", optional)), " "),
-		Stock: f.count("stock", required), LimitPerBuyer: f.count("limit_per_buyer", optional), Paused: f.flag("paused"),
+		SKU:           f.text("sku", required),
+		Name:          singleSpaced(f.text("name", optional)),
+		Stock:         f.count("stock", required),
+		LimitPerBuyer: f.count("limit_per_buyer", optional),
+		Paused:        f.flag("paused"),
 	}
 	switch {
 	case f.has("price") && f.has("price_minor"):
@@ -111,21 +126,24 @@ func (r *reader) addItem(f *fields) {
 	default:
 		item.Price = f.price(r.Sale.Currency)
 	}
-	if err := item.Item().Check(); err != nil && len(r.Faults) == faults {
-		r.fault(f.line, "%v", err)
+	if len(r.Faults) == faultsBefore { // or the check would only find those faults again
+		if err := item.Item().Check(); err != nil {
+			r.fault(f.line, "%v", err)
+		}
 	}
 	if first, seen := r.skus[item.SKU]; seen && item.SKU != "" {
-		r.fault(f.line, "sku %q is in %s, line %d, already", item.SKU, first.File, first.Line)
+		r.fault(f.line, "sku %q is in %s, line %d, already", item.SKU, first.file, first.line)
 	} else {
-		r.skus[item.SKU] = Fault{File: r.file, Line: f.line}
+		r.skus[item.SKU] = position{file: r.file, line: f.line}
 	}
 	r.Sale.Items = append(r.Sale.Items, item)
 }
 
-// full reports, once, that no more items fit.
-func (r *reader) full(line int) bool {
-	if len(r.Sale.Items) == sale.MaxItems {
-		r.fault(line, "a sale has at most %d items", sale.MaxItems)
+// checkRoom reports whether another item fits, and notes a fault if not.
+func (r *reader) checkRoom(line int) bool {
+	if len(r.Sale.Items) < sale.MaxItems {
+		return true
 	}
-	return len(r.Sale.Items) >= sale.MaxItems
+	r.fault(line, "a sale has at most %d items", sale.MaxItems)
+	return false
 }

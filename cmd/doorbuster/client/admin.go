@@ -1,0 +1,68 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"doorbuster/internal/wire"
+)
+
+// Now returns the server's time, rounded down to a second.
+func (c Client) Now(ctx context.Context) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	response, err := c.Open(ctx, Request{Method: http.MethodGet, Path: "/healthz"})
+	if err != nil {
+		return time.Time{}, err
+	}
+	defer response.Body.Close()
+	return http.ParseTime(response.Header.Get("Date"))
+}
+
+// CreateSale creates a sale.
+func (c Client) CreateSale(ctx context.Context, s wire.NewSale) (wire.Sale, error) {
+	return Send[wire.Sale](ctx, c, Request{Method: http.MethodPost, Path: Path("sales")}, s)
+}
+
+// Sale reads a sale as an operator sees it.
+func (c Client) Sale(ctx context.Context, slug string) (wire.Sale, error) {
+	return Get[wire.Sale](ctx, c, Path("sales", slug))
+}
+
+// Sales lists the sales, without their items.
+func (c Client) Sales(ctx context.Context) (wire.Sales, error) {
+	return Get[wire.Sales](ctx, c, Path("sales")+"?brief=true")
+}
+
+// Audit audits a sale.
+func (c Client) Audit(ctx context.Context, slug string) (wire.Audit, error) {
+	return Get[wire.Audit](ctx, c, Path("sales", slug, "audit"))
+}
+
+// ChangeSale changes a sale's settings.
+func (c Client) ChangeSale(ctx context.Context, slug string, change wire.SaleChange) (wire.Sale, error) {
+	return Send[wire.Sale](ctx, c, Request{Method: http.MethodPatch, Path: Path("sales", slug)}, change)
+}
+
+// Await reads a sale until it meets the condition, or ctx ends.
+func (c Client) Await(ctx context.Context, slug string, done func(wire.Sale) bool) (wire.Sale, error) {
+	pauses := backoff.ExponentialBackOff{
+		InitialInterval: 5 * time.Millisecond,
+		Multiplier:      1.25,
+		MaxInterval:     250 * time.Millisecond,
+	}
+	for {
+		s, err := c.Sale(ctx, slug)
+		if err != nil || done(s) {
+			return s, err
+		}
+		select {
+		case <-time.After(pauses.NextBackOff()):
+		case <-ctx.Done():
+			return s, ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+)
+
+func printState(s wire.Sale) {
+	state := string(s.State)
+	if s.Paused && s.State != sale.Paused {
+		state += ", and paused"
+	}
+	fmt.Printf("%s is %s.\n", s.Slug, state)
+}
+
+func printStock(item wire.Item) {
+	paused := ""
+	if item.Paused {
+		paused = ", and is paused"
+	}
+	fmt.Printf("%s has a stock of %d, with %d available%s.\n", printable(item.SKU), item.Stock, item.Available, paused)
+}
+
+type pauseCommand struct {
+	OneSale
+	SKU *string `help:"Only this item"`
+}
+
+func (c *pauseCommand) Run(ctx context.Context) error { return c.setPaused(ctx, true) }
+
+type resumeCommand pauseCommand
+
+func (c *resumeCommand) Run(ctx context.Context) error {
+	return (*pauseCommand)(c).setPaused(ctx, false)
+}
+
+func (c *pauseCommand) setPaused(ctx context.Context, paused bool) error {
+	if c.SKU != nil && *c.SKU == "" {
+		return badInput{errors.New("--sku is empty")}
+	}
+	if c.SKU == nil {
+		s, err := c.Remote.client().ChangeSale(ctx, c.Sale, wire.SaleChange{Paused: &paused})
+		return show(c.Remote, s, err, printState)
+	}
+	request := client.Request{Method: http.MethodPatch, Path: client.Path("sales", c.Sale, "items", *c.SKU)}
+	item, err := client.Send[wire.Item](ctx, c.Remote.client(), request, wire.ItemChange{Paused: &paused})
+	return show(c.Remote, item, err, printStock)
+}
+
+type restockCommand struct {
+	OneSale
+	SKU    string `arg:"" help:"The item"`
+	Units  int64  `arg:"" help:"How many to add"`
+	Remove bool   `help:"Take the units away instead"`
+	Note   string `help:"For the log"`
+	Key    string `help:"The idempotency key of an earlier attempt, so that the change is made once"`
+}
+
+func (c *restockCommand) Run(ctx context.Context) error {
+	if c.Key == "" {
+		c.Key = rand.Text()
+	}
+	change := wire.StockChange{Delta: c.Units, Note: c.Note}
+	if c.Remove && c.Units > 0 {
+		change.Delta = -c.Units
+	}
+	request := client.Request{
+		Method:         http.MethodPost,
+		Path:           client.Path("sales", c.Sale, "items", c.SKU, "stock"),
+		IdempotencyKey: c.Key,
+	}
+	item, err := client.Send[wire.Item](ctx, c.Remote.client(), request, change)
+	if unknownOutcome(err) {
+		err = fmt.Errorf("%w; the stock may have changed, so repeat this with --key=%s", err, c.Key)
+	}
+	return show(c.Remote, item, err, printStock)
+}
+
+type endCommand struct{ OneSale }
+
+func (c *endCommand) Run(ctx context.Context) error {
+	admin := c.Remote.client()
+	now, err := admin.Now(ctx)
+	if err != nil {
+		return err
+	}
+	s, err := admin.Sale(ctx, c.Sale)
+	if err != nil {
+		return err
+	}
+	if s.State != sale.Ended && s.State != sale.Closed {
+		s, err = admin.ChangeSale(ctx, c.Sale, wire.SaleChange{EndsAt: new(wire.Time(now))})
+	}
+	return show(c.Remote, s, err, printState)
+}
+
+type blockCommand struct {
+	OneSale
+	Buyers []string `arg:"" sep:"none" help:"The buyers' ids"`
+}
+
+func (c *blockCommand) Run(ctx context.Context) error { return c.sendForEach(ctx, http.MethodPut) }
+
+type unblockCommand blockCommand
+
+func (c *unblockCommand) Run(ctx context.Context) error {
+	return (*blockCommand)(c).sendForEach(ctx, http.MethodDelete)
+}
+
+// sendForEach puts or deletes each buyer's block, and then shows who is blocked.
+func (c *blockCommand) sendForEach(ctx context.Context, method string) error {
+	admin := c.Remote.client()
+	for _, buyer := range c.Buyers {
+		if buyer == "" {
+			return badInput{errors.New("a buyer's id is empty")}
+		}
+		request := client.Request{Method: method, Path: client.Path("sales", c.Sale, "blocked", buyer)}
+		if _, err := client.Call[struct{}](ctx, admin, request); err != nil {
+			return err
+		}
+	}
+	blocked, err := client.Get[wire.Blocked](ctx, admin, client.Path("sales", c.Sale, "blocked"))
+	return show(c.Remote, blocked, err, c.printBlocked)
+}
+
+func (c *blockCommand) printBlocked(blocked wire.Blocked) {
+	buyers := "nobody"
+	if len(blocked.Buyers) > 0 {
+		buyers = strings.Join(wire.Each(blocked.Buyers, printable), ", ")
+	}
+	fmt.Printf("Blocked in %s: %s.\n", c.Sale, buyers)
+}

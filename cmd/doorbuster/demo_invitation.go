@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"doorbuster/sale"
+)
+
+// invitation says how to try the demo. invite fills in the names in angle brackets.
+const invitation = `
+The sale "kicks" is open. Nothing is kept after Ctrl-C.
+
+  Console     <AdminURL>/   (any user name, and the admin key as the password)
+  asynq's UI  <AdminURL>/queues/
+  API docs    <DoorURL>/docs
+
+Paste this into another terminal:
+
+export DOORBUSTER_URL=<DoorURL> DOORBUSTER_ADMIN_URL=<AdminURL>
+export DOORBUSTER_API_KEY=<APIKey>
+export DOORBUSTER_ADMIN_KEY=<AdminKey>
+export DOORBUSTER_JWT_SECRET=<JWTSecret>
+curl -sw '\n' <DoorURL>/v1/sales/kicks/orders -H "Authorization: Bearer $DOORBUSTER_API_KEY"` +
+	` -H 'Content-Type: application/json' -H 'Idempotency-Key: first' -d '{"buyer": "ann", "sku": "size-42"}'
+curl -sw '\n' <DoorURL>/v1/orders/<OrderID> -H "Authorization: Bearer $DOORBUSTER_API_KEY" -H 'Prefer: wait=5'
+curl -sw '\n' <AdminURL>/v1/sales/kicks -H "Authorization: Bearer $DOORBUSTER_ADMIN_KEY"
+
+Ready.
+`
+
+// invite opens a second sale, and says how to try it.
+func (d demo) invite(ctx context.Context) error {
+	definition := demoSale("kicks", "Spring drop", 24*time.Hour, 600)
+	if _, err := d.admin.CreateSale(ctx, definition); err != nil {
+		return err
+	}
+	values := strings.NewReplacer(
+		"<DoorURL>", d.backend.URL,
+		"<AdminURL>", d.admin.URL,
+		"<APIKey>", d.backend.Key,
+		"<AdminKey>", d.admin.Key,
+		"<JWTSecret>", d.signer.Secret,
+		"<OrderID>", string(sale.NewOrderID("kicks", "ann", "first")),
+	)
+	fmt.Print(values.Replace(invitation))
+	return nil
+}
