@@ -1,9 +1,9 @@
 package main
 
 import (
+	"slices"
 	"time"
 
-	"doorbuster/cmd/doorbuster/crowd"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )
@@ -15,7 +15,10 @@ func empty(s *stage) (figures, error) {
 		return nil, err
 	}
 	r, err := s.timed(url).Run(s.ctx, accepted(hotOrder))
-	return figures{"rate": rate(r.Visits, r.Elapsed)}, err
+	if err != nil {
+		return nil, err
+	}
+	return figures{"rate": rate(r.Visits, r.Elapsed)}, nil
 }
 
 // baseline starts the processes of a reference with these items, and returns
@@ -27,17 +30,21 @@ func (s *stage) baseline(items []wire.NewItem, processes ...string) (url string,
 		}
 	}
 	for _, item := range items {
-		if _, err := s.db.ExecContext(s.ctx, `INSERT INTO items (sku, stock) VALUES (?, ?)`, item.SKU, item.Stock); err != nil {
+		const insert = `INSERT INTO items (sku, stock) VALUES (?, ?)`
+		if _, err := s.db.ExecContext(s.ctx, insert, item.SKU, item.Stock); err != nil {
 			return "", err
 		}
 		if err := s.redis.Client.Set(s.ctx, "stock:"+item.SKU, item.Stock, 0).Err(); err != nil {
 			return "", err
 		}
 	}
-	for i := len(processes) - 1; i >= 0 && err == nil; i-- {
-		url, err = s.startReference(processes[i])
+	for _, name := range slices.Backward(processes) {
+		url, err = s.startReference(name)
+		if err != nil {
+			return "", err
+		}
 	}
-	return url, err
+	return url, nil
 }
 
 const referenceSold = `SELECT SUM(sold) FROM items`
@@ -50,15 +57,16 @@ func committedBy(processes ...string) func(*stage) (figures, error) {
 		if err != nil {
 			return nil, err
 		}
+		load := counted(url, int(1200*s.duration.Seconds()))
 		start := time.Now()
-		r, err := counted(url, int(1200*s.duration.Seconds())).Run(s.ctx, accepted(hotOrder))
+		r, err := load.Run(s.ctx, accepted(hotOrder))
 		if err != nil {
 			return nil, err
 		}
 		if err := s.await(referenceSold, r.Visits); err != nil {
 			return nil, err
 		}
-		found := figures{"rate": rate(r.Visits, time.Since(start)), "p99": millis(r.Latency(crowd.Ordering, 0.99))}
-		return found, s.await(`SELECT COUNT(*) FROM orders`, r.Visits)
+		found := commitFigures(r, time.Since(start))
+		return found, s.await(orderRows, r.Visits)
 	}
 }

@@ -6,39 +6,77 @@ import (
 	"strings"
 )
 
-// chart draws the main rates as bars, each group to a scale of its own.
-func chart(path string, medians figures) error {
-	type bar struct{ label, scenario string }
-	const left, longest, pitch = 250, 420, 24
+// The chart's measures, in pixels.
+const (
+	barsLeft   = 250
+	longestBar = 420
+	rowHeight  = 24
+)
+
+// bar is the rate of one scenario.
+type bar struct {
+	label, scenario string
+	reference       bool // it measures something other than Doorbuster
+}
+
+// barGroup is bars that share a scale.
+type barGroup struct {
+	title string
+	bars  []bar
+}
+
+func barGroups() []barGroup {
+	return []barGroup{
+		{title: "Orders committed a second", bars: []bar{
+			{label: "Direct", scenario: "direct", reference: true},
+			{label: "Textbook", scenario: "textbook", reference: true},
+			{label: "One hot item", scenario: "orders"},
+			{label: "With buyer tokens", scenario: "tokens"},
+			{label: "Over 5,000 items", scenario: "items"},
+			{label: "Over 100 sales", scenario: "sales"},
+			{label: "Stores 1 ms away", scenario: "distant"},
+			{label: "appendfsync always", scenario: "synced"},
+		}},
+		{title: "Other requests a second", bars: []bar{
+			{label: "Empty handler", scenario: "empty", reference: true},
+			{label: "Refusals", scenario: "refusals"},
+			{label: "Status polls", scenario: "polls"},
+			{label: "The sale's page", scenario: "page"},
+		}},
+	}
+}
+
+const svgFrame = `<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 760 %d' font-family='sans-serif' font-size='14'>
+<rect width='100%%' height='100%%' fill='#fff'/>
+%s</svg>
+`
+
+// writeChart draws the main rates as bars, each group to a scale of its own.
+func writeChart(path string, medians figures) error {
 	var svg strings.Builder
 	y := 0
-	for _, group := range []struct {
-		title      string
-		references int // its first bars
-		bars       []bar
-	}{
-		{"Orders committed a second", 2, []bar{
-			{"Direct", "direct"}, {"Textbook", "textbook"}, {"One hot item", "orders"}, {"With buyer tokens", "tokens"},
-			{"Over 5,000 items", "items"}, {"Over 100 sales", "sales"}, {"Stores 1 ms away", "distant"}, {"appendfsync always", "synced"},
-		}},
-		{"Other requests a second", 1, []bar{{"Empty handler", "empty"}, {"Refusals", "refusals"}, {"Status polls", "polls"}, {"The sale's page", "page"}}},
-	} {
-		var most float64
+	for _, group := range barGroups() {
+		var highest float64
 		for _, b := range group.bars {
-			most = max(most, medians[b.scenario+".rate"])
+			highest = max(highest, medians[b.scenario+".rate"])
 		}
-		y += 3 * pitch / 2
+		y += 3 * rowHeight / 2
 		fmt.Fprintf(&svg, "<text x='16' y='%d' font-weight='bold'>%s</text>\n", y, group.title)
-		for i, b := range group.bars {
-			value, colour := medians[b.scenario+".rate"], "#1d55d3"
-			if y += pitch; i < group.references {
-				colour = "#8b93a1"
-			}
-			width := longest * value / most
-			fmt.Fprintf(&svg, "<text x='%d' y='%d' text-anchor='end'>%s</text><rect x='%d' y='%d' width='%.0f' height='17' fill='%s'/><text x='%.0f' y='%d'>%s</text>\n",
-				left-8, y, b.label, left, y-13, width, colour, left+width+8, y, number(value))
+		for _, b := range group.bars {
+			y += rowHeight
+			b.draw(&svg, y, medians[b.scenario+".rate"], highest)
 		}
 	}
-	return os.WriteFile(path, fmt.Appendf(nil, "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 760 %d' font-family='sans-serif' font-size='14'>\n"+
-		"<rect width='100%%' height='100%%' fill='#fff'/>\n%s</svg>\n", y+pitch, svg.String()), 0o644)
+	return os.WriteFile(path, fmt.Appendf(nil, svgFrame, y+rowHeight, svg.String()), 0o644)
+}
+
+func (b bar) draw(svg *strings.Builder, y int, value, highest float64) {
+	colour := "#1d55d3"
+	if b.reference {
+		colour = "#8b93a1"
+	}
+	width := longestBar * value / highest
+	fmt.Fprintf(svg, "<text x='%d' y='%d' text-anchor='end'>%s</text>", barsLeft-8, y, b.label)
+	fmt.Fprintf(svg, "<rect x='%d' y='%d' width='%.0f' height='17' fill='%s'/>", barsLeft, y-13, width, colour)
+	fmt.Fprintf(svg, "<text x='%.0f' y='%d'>%s</text>\n", barsLeft+width+8, y, formatNumber(value))
 }

@@ -18,7 +18,13 @@ import (
 // meter starts to measure processor time. The function that it returns adds the
 // microseconds that each process has spent on one of n requests.
 func (s *stage) meter() func(found figures, n int) error {
-	pids := map[string]int{"door": s.door.Pid(), "worker": s.worker.Pid(), "redis": s.redis.Pid(), "mysql": s.mysql.Pid(), "load": os.Getpid()}
+	pids := map[string]int{
+		"door":   s.door.Pid(),
+		"worker": s.worker.Pid(),
+		"redis":  s.redis.Pid(),
+		"mysql":  s.mysql.Pid(),
+		"load":   os.Getpid(),
+	}
 	before := map[string]time.Duration{}
 	for name, pid := range pids {
 		before[name] = servers.CPU(pid)
@@ -30,7 +36,8 @@ func (s *stage) meter() func(found figures, n int) error {
 	}
 	return func(found figures, n int) error {
 		for name, pid := range pids {
-			found["cpu_"+name] = float64((servers.CPU(pid) - before[name]).Microseconds()) / float64(n)
+			spent := servers.CPU(pid) - before[name]
+			found["cpu_"+name] = float64(spent.Microseconds()) / float64(n)
 		}
 		return profiling.Wait()
 	}
@@ -44,9 +51,15 @@ func (s *stage) profile(name string, d *servers.Doorbuster) error {
 	return os.WriteFile(filepath.Join(s.profiles, s.name+"-"+name+".pprof"), profile, 0o600)
 }
 
-// read gets a path of a process's admin listener.
+// get asks a process's admin listener for a path, and leaves the body unread.
+func (s *stage) get(d *servers.Doorbuster, path string) (*http.Response, error) {
+	admin := client.Client{URL: d.AdminURL, Key: servers.AdminKey}
+	return admin.Open(s.ctx, client.Request{Method: http.MethodGet, Path: path})
+}
+
+// read returns the body at a path of a process's admin listener.
 func (s *stage) read(d *servers.Doorbuster, path string) ([]byte, error) {
-	response, err := client.Client{URL: d.AdminURL, Key: servers.AdminKey}.Open(s.ctx, client.Request{Method: http.MethodGet, Path: path})
+	response, err := s.get(d, path)
 	if err != nil {
 		return nil, err
 	}
@@ -57,20 +70,35 @@ func (s *stage) read(d *servers.Doorbuster, path string) ([]byte, error) {
 // mean returns the mean of one of a process's histograms.
 func (s *stage) mean(d *servers.Doorbuster, histogram, labels string) (float64, error) {
 	scrape, err := s.read(d, "/metrics")
-	var values [2]float64
-	for i, part := range []string{"_sum", "_count"} {
-		if _, rest, _ := strings.Cut(string(scrape), "\n"+histogram+part+labels+" "); err == nil {
-			_, err = fmt.Sscan(rest, &values[i])
-		}
+	if err != nil {
+		return 0, err
 	}
-	return values[0] / values[1], err
+	sum, err := seriesValue(string(scrape), histogram+"_sum"+labels)
+	if err != nil {
+		return 0, err
+	}
+	count, err := seriesValue(string(scrape), histogram+"_count"+labels)
+	if err != nil {
+		return 0, err
+	}
+	return sum / count, nil
+}
+
+// seriesValue finds one series in Prometheus's text format.
+func seriesValue(scrape, series string) (value float64, err error) {
+	_, rest, _ := strings.Cut(scrape, "\n"+series+" ")
+	_, err = fmt.Sscan(rest, &value)
+	return value, err
 }
 
 // gateBytes returns what the gates take of Redis's memory.
 func (s *stage) gateBytes() (total int64, err error) {
 	keys, err := s.redis.Client.Keys(s.ctx, "doorbuster:{*").Result()
+	if err != nil {
+		return 0, err
+	}
 	for _, key := range keys {
 		total += s.redis.Client.MemoryUsage(s.ctx, key, 0).Val()
 	}
-	return total, err
+	return total, nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,7 +11,11 @@ import (
 	"doorbuster/test/servers"
 )
 
-const dropBuyers, dropUnits, dropSizes = 100_000, 1000, 12
+const (
+	dropBuyers = 100_000
+	dropUnits  = 1000
+	dropSizes  = 12
+)
 
 func dropItems() []wire.NewItem {
 	list := items(dropSizes, 0)
@@ -23,20 +26,24 @@ func dropItems() []wire.NewItem {
 }
 
 // timeDrop runs a crowd, and meanwhile watches for the last order to reach MySQL.
-func (s *stage) timeDrop(sold string, send func() error) (figures, error) {
+func (s *stage) timeDrop(soldQuery string, send func() error) (figures, error) {
 	start := time.Now()
 	var watching errgroup.Group
 	var committed time.Duration
 	watching.Go(func() error {
-		defer func() { committed = time.Since(start) }()
-		return s.await(sold, dropUnits)
+		err := s.await(soldQuery, dropUnits)
+		committed = time.Since(start)
+		return err
 	})
 	if err := send(); err != nil {
 		return nil, err
 	}
 	answered := time.Since(start)
-	err := cmp.Or(watching.Wait(), s.await(`SELECT COUNT(*) FROM orders`, dropUnits))
-	return figures{"answered": answered.Seconds(), "committed": committed.Seconds()}, err
+	if err := watching.Wait(); err != nil {
+		return nil, err
+	}
+	found := figures{"answered": answered.Seconds(), "committed": committed.Seconds()}
+	return found, s.await(orderRows, dropUnits)
 }
 
 // drop is a sale as it really comes: every buyer has a token, and the winners poll.
@@ -45,8 +52,11 @@ func drop(s *stage) (figures, error) {
 		return nil, err
 	}
 	d := crowd.Drop{
-		Load: counted(s.door.DoorURL, dropBuyers), Sale: slug(0), Prefix: "buyer-", APIKey: servers.APIKey,
-		SKUs: wire.Each(dropItems(), func(i wire.NewItem) string { return i.SKU }),
+		Load:   counted(s.door.DoorURL, dropBuyers),
+		Sale:   slug(0),
+		Prefix: "buyer-",
+		APIKey: servers.APIKey,
+		SKUs:   wire.Each(dropItems(), func(i wire.NewItem) string { return i.SKU }),
 	}
 	made := tokens(dropBuyers, d.Buyer)
 	d.Token = func(n int) string { return made[n] }
@@ -64,15 +74,19 @@ func dropOn(processes ...string) func(*stage) (figures, error) {
 			return nil, err
 		}
 		return s.timeDrop(referenceSold, func() error {
-			_, err := counted(url, dropBuyers).Run(s.ctx, func(v *crowd.Visitor, n int) error {
-				o := hotOrder(n)
-				o.SKU = sku(n % dropSizes)
-				if answer := v.Order(o); answer != crowd.Accepted {
-					return want(answer, string(sale.SoldOut))
-				}
-				return nil
-			})
+			_, err := counted(url, dropBuyers).Run(s.ctx, winOrLose)
 			return err
 		})
 	}
+}
+
+// winOrLose is the visit that orders one of the drop's sizes, which may have sold out.
+func winOrLose(v *crowd.Visitor, n int) error {
+	o := hotOrder(n)
+	o.SKU = sku(n % dropSizes)
+	answer := v.Order(o)
+	if answer == crowd.Accepted {
+		return nil
+	}
+	return want(answer, string(sale.SoldOut))
 }

@@ -30,6 +30,7 @@ type figures map[string]float64
 type scenario struct {
 	name string
 	run  func(*stage) (figures, error)
+	once bool // it runs only in the first round
 }
 
 func main() {
@@ -71,33 +72,46 @@ func (o options) run(ctx context.Context) error {
 	}
 	defer h.close()
 
-	// The scenarios take turns, so that a slow minute of the machine hits them all.
+	medians, err := h.measure(ctx, list)
+	if err != nil {
+		return err
+	}
+	if err := report(os.Stdout, medians); err != nil {
+		return err
+	}
+	if o.chart == "" {
+		return nil
+	}
+	return writeChart(o.chart, medians)
+}
+
+// measure returns the median of each figure, under "scenario.figure". The scenarios
+// take turns, so that a slow minute of the machine hits them all.
+func (h *hall) measure(ctx context.Context, list []scenario) (figures, error) {
 	samples := map[string][]float64{}
-	for round := range o.rounds {
+	for round := range h.rounds {
 		for _, s := range list {
-			if s.name == "overload" && round > 0 {
-				continue // it is ten minutes of samples already
+			if s.once && round > 0 {
+				continue
 			}
 			found, err := h.perform(ctx, s)
 			if err != nil {
-				return fmt.Errorf("%s: %w", s.name, err)
+				return nil, fmt.Errorf("%s: %w", s.name, err)
 			}
 			fmt.Fprintf(os.Stderr, "round %d, %s:", round+1, s.name)
 			for _, name := range slices.Sorted(maps.Keys(found)) {
-				samples[s.name+"."+name] = append(samples[s.name+"."+name], found[name])
-				fmt.Fprintf(os.Stderr, " %s=%s", name, number(found[name]))
+				figure := s.name + "." + name
+				samples[figure] = append(samples[figure], found[name])
+				fmt.Fprintf(os.Stderr, " %s=%s", name, formatNumber(found[name]))
 			}
 			fmt.Fprintln(os.Stderr)
 		}
 	}
 	medians := figures{}
-	for name, values := range samples {
-		medians[name] = median(values)
+	for figure, values := range samples {
+		medians[figure] = median(values)
 	}
-	if err := report(os.Stdout, medians); err != nil || o.chart == "" {
-		return err
-	}
-	return chart(o.chart, medians)
+	return medians, nil
 }
 
 func median(values []float64) float64 {

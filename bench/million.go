@@ -20,26 +20,48 @@ func million(s *stage) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	for name, paths := range map[string][]string{
-		"console": consolePaths(), "audit": {client.Path("sales", slug(0), "audit")},
-		"search": {"/v1/orders?buyer=" + hotOrder(orders/2).Buyer, "/v1/orders?reference=none", "/v1/orders/" + orderID(orders/3)},
-	} {
-		start := time.Now()
-		for _, path := range paths {
-			if answer, err := s.read(s.door, path); err != nil || bytes.Contains(answer, []byte(`"ok":false`)) {
-				return nil, errors.Join(err, fmt.Errorf("%s: %.500s", path, answer))
-			}
-		}
-		found[name] = millis(time.Since(start))
+	reads := map[string][]string{
+		"console": consolePaths(),
+		"audit":   {client.Path("sales", slug(0), "audit")},
+		"search": {
+			"/v1/orders?buyer=" + hotOrder(orders/2).Buyer,
+			"/v1/orders?reference=none",
+			"/v1/orders/" + orderID(orders/3),
+		},
 	}
-	found["audit"] /= 1000
-	if found["rebuild"], err = s.rebuild(orders); err != nil {
+	for name, paths := range reads {
+		elapsed, err := s.timeReads(paths)
+		if err != nil {
+			return nil, err
+		}
+		found[name] = millis(elapsed)
+	}
+	found["audit"] /= 1000 // it is reported in seconds
+
+	found["rebuild"], err = s.rebuild(orders)
+	if err != nil {
 		return nil, err
 	}
 	time.Sleep(3 * time.Second) // for which a rebuilt gate stays shut
-	more, err := s.commit(s.timed(s.door.DoorURL), after(orders))
+	more, err := s.commit(s.timed(s.door.DoorURL), hotOrdersAfter(orders))
+	if err != nil {
+		return nil, err
+	}
 	found["rate"] = more["rate"]
-	return found, err
+	return found, nil
+}
+
+// timeReads reads these paths of the door's admin listener in turn. It fails on an
+// audit that has found a problem.
+func (s *stage) timeReads(paths []string) (time.Duration, error) {
+	start := time.Now()
+	for _, path := range paths {
+		answer, err := s.read(s.door, path)
+		if err != nil || bytes.Contains(answer, []byte(`"ok":false`)) {
+			return 0, errors.Join(err, fmt.Errorf("%s: %.500s", path, answer))
+		}
+	}
+	return time.Since(start), nil
 }
 
 func rebuildSmall(s *stage) (figures, error) {
@@ -58,21 +80,24 @@ func (s *stage) rebuild(orders int64) (float64, error) {
 	if err := s.db.GetContext(s.ctx, &id, `SELECT id FROM installation`); err != nil {
 		return 0, err
 	}
-	key, client := "doorbuster:{"+id+":"+slug(0)+"}:", s.redis.Client
-	if err := client.FlushAll(s.ctx).Err(); err != nil {
+	keyPrefix := "doorbuster:{" + id + ":" + slug(0) + "}:"
+	redis := s.redis.Client
+	if err := redis.FlushAll(s.ctx).Err(); err != nil {
 		return 0, err
 	}
-	start := time.Now()
-	for wiped := start; time.Since(wiped) < 5*time.Minute; time.Sleep(10 * time.Millisecond) {
-		switch client.HGet(s.ctx, key+"meta", "state").Val() {
-		case "":
+	wiped := time.Now()
+	start := wiped
+	for time.Since(wiped) < patience {
+		switch redis.HGet(s.ctx, keyPrefix+"meta", "state").Val() {
+		case "": // no worker has begun yet
 			start = time.Now()
 		case "ready":
-			if have := client.HLen(s.ctx, key+"orders").Val(); have != orders {
+			if have := redis.HLen(s.ctx, keyPrefix+"orders").Val(); have != orders {
 				return 0, fmt.Errorf("the rebuilt gate has %d orders, not %d", have, orders)
 			}
 			return time.Since(start).Seconds(), nil
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 	return 0, fmt.Errorf("a gate of %d orders was not rebuilt", orders)
 }

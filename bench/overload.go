@@ -24,7 +24,8 @@ func overload(s *stage) (figures, error) {
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		for second := 0; !over.Load(); second++ {
-			if s.worker.Signal(syscall.SIGSTOP); second%10 == 0 {
+			s.worker.Signal(syscall.SIGSTOP)
+			if second%10 == 0 {
 				s.worker.Signal(syscall.SIGCONT)
 			}
 			time.Sleep(time.Second)
@@ -33,11 +34,15 @@ func overload(s *stage) (figures, error) {
 		s.worker.Signal(syscall.SIGCONT)
 	})
 	signer := client.Signer{Secret: servers.JWTSecret, Lifetime: time.Hour}
-	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 2000, Visits: 30_000_000, Duration: 150 * s.duration}
+	load := crowd.Load{
+		Doors:       []string{s.door.DoorURL},
+		Connections: 2000,
+		Visits:      30_000_000,
+		Duration:    150 * s.duration,
+	}
 	r, err := load.Run(s.ctx, func(v *crowd.Visitor, n int) error {
 		o := hotOrder(n)
-		o.Bearer, o.Buyer = signer.Token(o.Buyer), ""
-		v.Order(o)
+		v.Order(o.WithToken(signer.Token(o.Buyer)))
 		return nil
 	})
 	over.Store(true)
@@ -47,8 +52,11 @@ func overload(s *stage) (figures, error) {
 	}
 	fifth := len(samples) / 5
 	found := figures{
-		"peak": slices.Max(samples), "requests": rate(r.Visits, r.Elapsed), "busy": float64(r.Count(crowd.Ordering, "busy")),
-		"growth": median(samples[4*fifth:]) / median(samples[fifth:2*fifth]),
+		"peak":     slices.Max(samples),
+		"requests": rate(r.Visits, r.Elapsed),
+		"busy":     float64(r.Count(crowd.Ordering, "busy")),
+		"growth":   median(samples[4*fifth:]) / median(samples[fifth:2*fifth]),
 	}
-	return found, s.await(recorded, r.Count(crowd.Ordering, crowd.Accepted)+r.Count(crowd.Ordering, crowd.OK))
+	won := r.Count(crowd.Ordering, crowd.Accepted) + r.Count(crowd.Ordering, crowd.OK)
+	return found, s.await(recorded, won)
 }

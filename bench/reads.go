@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"net/http"
 	"net/http/httptest"
 	"time"
@@ -24,10 +23,13 @@ func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*stag
 		for i := range ids {
 			ids[i] = orderID(i)
 		}
-		costs := s.meter()
+		addCosts := s.meter()
 		r, err := s.timed(s.door.DoorURL).Run(s.ctx, func(v *crowd.Visitor, n int) error { return visit(v, n, ids) })
+		if err != nil {
+			return nil, err
+		}
 		found := figures{"rate": rate(r.Visits, r.Elapsed)}
-		return found, cmp.Or(err, costs(found, r.Visits))
+		return found, addCosts(found, r.Visits)
 	}
 }
 
@@ -45,17 +47,25 @@ func page(v *crowd.Visitor, _ int, _ []string) error { return want(v.Browse("dro
 func idle(s *stage) (figures, error) {
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer receiver.Close()
-	s.installation.Env = []string{"DOORBUSTER_WEBHOOK_URL=" + receiver.URL, "DOORBUSTER_WEBHOOK_SECRET=" + servers.WebhookSecret}
+	s.installation.Env = []string{
+		"DOORBUSTER_WEBHOOK_URL=" + receiver.URL,
+		"DOORBUSTER_WEBHOOK_SECRET=" + servers.WebhookSecret,
+	}
 	past := make([]wire.NewSale, 1000)
 	for i := range past {
 		past[i] = definition(i, items(1, 1))
 		past[i].EndsAt = wire.Time(time.Now().Add(-30 * time.Second))
 	}
-	if err := cmp.Or(s.open(past...), s.await(`SELECT SUM(delivered) FROM sales`, len(past))); err != nil {
+	if err := s.open(past...); err != nil {
+		return nil, err
+	}
+	if err := s.await(`SELECT SUM(delivered) FROM sales`, len(past)); err != nil {
 		return nil, err
 	}
 	time.Sleep(2 * time.Second)
-	before, span := servers.CPU(s.worker.Pid()), 2*s.duration
+	span := 2 * s.duration
+	before := servers.CPU(s.worker.Pid())
 	time.Sleep(span)
-	return figures{"percent": 100 * (servers.CPU(s.worker.Pid()) - before).Seconds() / span.Seconds()}, nil
+	spent := servers.CPU(s.worker.Pid()) - before
+	return figures{"percent": 100 * spent.Seconds() / span.Seconds()}, nil
 }

@@ -54,28 +54,22 @@ func serveReference(ctx context.Context, name string) error {
 	case "textbook-door":
 		handler = ordering(textbookDoor(ctx, client))
 	case "textbook-worker":
-		pool := asynq.NewServerFromRedisClient(client, asynq.Config{Concurrency: 16, TaskCheckInterval: 20 * time.Millisecond})
-		err = pool.Start(asynq.HandlerFunc(func(ctx context.Context, task *asynq.Task) error {
-			var o referenceOrder
-			if err := json.Unmarshal(task.Payload(), &o); err != nil {
-				return err
-			}
-			return createOrder(ctx, db, o)
-		}))
-	}
-	if err != nil {
-		return err
+		if err := startTextbookWorker(client, db); err != nil {
+			return err
+		}
 	}
 	return http.ListenAndServe(os.Getenv("LISTEN"), http.HandlerFunc(handler))
 }
 
+// ordering returns the handler that decodes an order and passes it to take.
 func ordering(take func(referenceOrder) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		o := referenceOrder{Key: r.Header.Get("Idempotency-Key")}
-		err := json.NewDecoder(r.Body).Decode(&o)
-		if err == nil {
-			err = take(o)
+		if err := json.NewDecoder(r.Body).Decode(&o); err != nil {
+			http.Error(w, `{"code":"internal"}`, http.StatusInternalServerError)
+			return
 		}
+		err := take(o)
 		switch {
 		case errors.Is(err, errSoldOut):
 			http.Error(w, `{"code":"sold_out"}`, http.StatusConflict)
@@ -94,7 +88,8 @@ func createOrder(ctx context.Context, db *sqlx.DB, o referenceOrder) error {
 		return err
 	}
 	defer tx.Rollback()
-	_, err = tx.ExecContext(ctx, `INSERT INTO orders (buyer, request, sku, created_at) VALUES (?, ?, ?, NOW(6))`, o.Buyer, o.Key, o.SKU)
+	const insert = `INSERT INTO orders (buyer, request, sku, created_at) VALUES (?, ?, ?, NOW(6))`
+	_, err = tx.ExecContext(ctx, insert, o.Buyer, o.Key, o.SKU)
 	if err != nil {
 		return err
 	}
@@ -109,7 +104,8 @@ func createOrder(ctx context.Context, db *sqlx.DB, o referenceOrder) error {
 }
 
 func textbookDoor(ctx context.Context, client *redis.Client) func(referenceOrder) error {
-	script, queue := redis.NewScript(textbookScript), asynq.NewClientFromRedisClient(client)
+	script := redis.NewScript(textbookScript)
+	queue := asynq.NewClientFromRedisClient(client)
 	return func(o referenceOrder) error {
 		won, err := script.Run(ctx, client, []string{"stock:" + o.SKU, "buyers"}, o.Buyer).Bool()
 		if err != nil {
@@ -119,9 +115,22 @@ func textbookDoor(ctx context.Context, client *redis.Client) func(referenceOrder
 			return errSoldOut
 		}
 		payload, err := json.Marshal(o)
-		if err == nil {
-			_, err = queue.EnqueueContext(ctx, asynq.NewTask("order", payload))
+		if err != nil {
+			return err
 		}
+		_, err = queue.EnqueueContext(ctx, asynq.NewTask("order", payload))
 		return err
 	}
+}
+
+func startTextbookWorker(client *redis.Client, db *sqlx.DB) error {
+	config := asynq.Config{Concurrency: 16, TaskCheckInterval: 20 * time.Millisecond}
+	pool := asynq.NewServerFromRedisClient(client, config)
+	return pool.Start(asynq.HandlerFunc(func(ctx context.Context, task *asynq.Task) error {
+		var o referenceOrder
+		if err := json.Unmarshal(task.Payload(), &o); err != nil {
+			return err
+		}
+		return createOrder(ctx, db, o)
+	}))
 }

@@ -10,8 +10,13 @@ import (
 	"golang.org/x/text/message"
 )
 
-// report prints the lines that were measured, as a Markdown table.
+// report prints what was measured, as two Markdown tables.
 func report(w io.Writer, medians figures) error {
+	_, err := io.WriteString(w, resultsTable(medians)+"\n"+costsTable(medians))
+	return err
+}
+
+func resultsTable(medians figures) string {
 	var table strings.Builder
 	table.WriteString("| Work | Median | Ratio | Target |\n|---|--:|---|---|\n")
 	for _, l := range lines() {
@@ -19,47 +24,70 @@ func report(w io.Writer, medians figures) error {
 		if !measured {
 			continue
 		}
-		judged, ratio, target := value, "", ""
-		base, based := medians[l.base]
-		if based {
-			judged = value / base
-			ratio = number(judged) + " × " + l.base[:strings.Index(l.base, ".")]
-		}
-		if based || l.base == "" {
-			target = l.verdict(judged)
-		}
-		fmt.Fprintf(&table, "| %s | %s%s | %s | %s |\n", l.label, number(value), l.unit, ratio, target)
+		ratio, verdict := l.judge(value, medians)
+		fmt.Fprintf(&table, "| %s | %s%s | %s | %s |\n", l.label, formatNumber(value), l.unit, ratio, verdict)
 	}
-	table.WriteString("\n| Processor time for one | Door | Worker | Redis | MySQL | The load itself |\n|---|--:|--:|--:|--:|--:|\n")
-	for _, s := range [][2]string{{"orders", "Order"}, {"tokens", "Order with a token"}, {"refusals", "Refusal"}, {"polls", "Poll"}, {"page", "Page"}} {
-		if _, measured := medians[s[0]+".rate"]; measured {
-			table.WriteString("| " + s[1] + " |")
-			for _, process := range []string{"door", "worker", "redis", "mysql", "load"} {
-				fmt.Fprintf(&table, " %.1f µs |", medians[s[0]+".cpu_"+process])
-			}
-			table.WriteString("\n")
-		}
-	}
-	_, err := io.WriteString(w, table.String())
-	return err
+	return table.String()
 }
 
+func costsTable(medians figures) string {
+	rows := []struct{ scenario, label string }{
+		{scenario: "orders", label: "Order"},
+		{scenario: "tokens", label: "Order with a token"},
+		{scenario: "refusals", label: "Refusal"},
+		{scenario: "polls", label: "Poll"},
+		{scenario: "page", label: "Page"},
+	}
+	var table strings.Builder
+	table.WriteString("| Processor time for one | Door | Worker | Redis | MySQL | The load itself |\n")
+	table.WriteString("|---|--:|--:|--:|--:|--:|\n")
+	for _, row := range rows {
+		if _, measured := medians[row.scenario+".rate"]; !measured {
+			continue
+		}
+		table.WriteString("| " + row.label + " |")
+		for _, process := range []string{"door", "worker", "redis", "mysql", "load"} {
+			fmt.Fprintf(&table, " %.1f µs |", medians[row.scenario+".cpu_"+process])
+		}
+		table.WriteString("\n")
+	}
+	return table.String()
+}
+
+// judge returns the line's last two cells. Both are empty if it has a base that was not measured.
+func (l line) judge(value float64, medians figures) (ratio, verdict string) {
+	if l.base == "" {
+		return "", l.verdict(value)
+	}
+	base, measured := medians[l.base]
+	if !measured {
+		return "", ""
+	}
+	baseScenario, _, _ := strings.Cut(l.base, ".")
+	return formatNumber(value/base) + " × " + baseScenario, l.verdict(value / base)
+}
+
+// verdict names the line's target, if it has one, and says whether it was met.
 func (l line) verdict(judged float64) string {
-	bound, target, met := "at least ", l.least, judged >= l.least
-	if l.most != 0 {
-		bound, target, met = "at most ", l.most, judged <= l.most
+	switch {
+	case l.most != 0:
+		return formatVerdict("at most", l.most, judged <= l.most)
+	case l.least != 0:
+		return formatVerdict("at least", l.least, judged >= l.least)
 	}
-	if target == 0 {
-		return ""
-	}
-	bound += strconv.FormatFloat(target, 'f', -1, 64)
-	if met {
-		return bound + ": met"
-	}
-	return bound + ": **missed**"
+	return ""
 }
 
-func number(n float64) string {
+func formatVerdict(bound string, target float64, met bool) string {
+	text := bound + " " + strconv.FormatFloat(target, 'f', -1, 64)
+	if met {
+		return text + ": met"
+	}
+	return text + ": **missed**"
+}
+
+// formatNumber shows fewer decimals, the larger the number is.
+func formatNumber(n float64) string {
 	switch {
 	case n >= 100:
 		return message.NewPrinter(language.English).Sprintf("%.0f", n)

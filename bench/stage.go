@@ -11,11 +11,11 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"doorbuster/cmd/doorbuster/client"
-	"doorbuster/cmd/doorbuster/crowd"
 	"doorbuster/test/servers"
 )
 
-const connections = 256
+// patience is how long a scenario waits for the product to catch up.
+const patience = 5 * time.Minute
 
 // hall is what all scenarios share: the servers and the product's binary.
 type hall struct {
@@ -27,17 +27,21 @@ type hall struct {
 
 func newHall(ctx context.Context, o options) (h *hall, err error) {
 	h = &hall{options: o}
-	if h.dir, err = os.MkdirTemp("", "doorbuster-bench-"); err != nil {
+	h.dir, err = os.MkdirTemp("", "doorbuster-bench-")
+	if err != nil {
 		return nil, err
 	}
-	if h.binary, err = servers.Build(ctx, h.dir); err != nil {
+	h.binary, err = servers.Build(ctx, h.dir)
+	if err != nil {
 		return nil, err
 	}
 	// Both are set up as in docker-compose.yml. MySQL's durability is its default.
-	if h.redis, err = servers.StartRedis(ctx, h.dir, "--appendonly", "yes"); err != nil {
+	h.redis, err = servers.StartRedis(ctx, h.dir, "--appendonly", "yes")
+	if err != nil {
 		return nil, err
 	}
-	if h.mysql, err = servers.StartMySQL(ctx, h.dir, "--innodb-buffer-pool-size=1G"); err != nil {
+	h.mysql, err = servers.StartMySQL(ctx, h.dir, "--innodb-buffer-pool-size=1G")
+	if err != nil {
 		h.redis.Close()
 		return nil, err
 	}
@@ -63,30 +67,39 @@ type stage struct {
 	admin        client.Client
 }
 
+// perform runs a scenario once, and leaves the servers empty for the next.
 func (h *hall) perform(ctx context.Context, s scenario) (figures, error) {
 	dsn, err := servers.NewDatabase(ctx, h.mysql.DSN())
 	if err != nil {
 		return nil, err
 	}
-	st := &stage{hall: h, ctx: ctx, name: s.name, installation: servers.Installation{
-		Binary: h.binary, Dir: h.dir, DSN: dsn, RedisURL: h.redis.URL(),
-	}}
-	if st.db, err = sqlx.Open("mysql", dsn); err != nil {
+	st := &stage{
+		hall:         h,
+		ctx:          ctx,
+		name:         s.name,
+		installation: servers.Installation{Binary: h.binary, Dir: h.dir, DSN: dsn, RedisURL: h.redis.URL()},
+	}
+	st.db, err = sqlx.Open("mysql", dsn)
+	if err != nil {
 		return nil, err
 	}
 	found, err := s.run(st)
 	for _, p := range st.processes {
-		if p.Kill(); err != nil {
+		p.Kill()
+		if err != nil {
 			fmt.Fprint(os.Stderr, p.Output())
 		}
 	}
-	_, dropped := st.db.ExecContext(ctx, "DROP DATABASE "+path.Base(dsn))
-	return found, errors.Join(err, dropped, st.db.Close(), h.redis.Client.FlushAll(ctx).Err())
+	_, dropErr := st.db.ExecContext(ctx, "DROP DATABASE "+path.Base(dsn))
+	closeErr := st.db.Close()
+	flushErr := h.redis.Client.FlushAll(ctx).Err()
+	return found, errors.Join(err, dropErr, closeErr, flushErr)
 }
 
 // start starts a door and a worker, as two processes with default settings.
 func (s *stage) start() (err error) {
-	if s.door, err = s.launch("api"); err != nil {
+	s.door, err = s.launch("api")
+	if err != nil {
 		return err
 	}
 	s.admin = client.Client{URL: s.door.AdminURL, Key: servers.AdminKey}
@@ -119,16 +132,6 @@ func (s *stage) startReference(name string) (string, error) {
 	return "http://" + address, p.Await(s.ctx, func() error { return servers.Reachable(s.ctx, address) })
 }
 
-// timed returns the usual load: every connection busy for the set time.
-func (s *stage) timed(url string) crowd.Load {
-	const bound = 5_000_000
-	return crowd.Load{Doors: []string{url}, Connections: connections, Visits: bound, Duration: s.duration}
-}
-
-func counted(url string, visits int) crowd.Load {
-	return crowd.Load{Doors: []string{url}, Connections: connections, Visits: visits}
-}
-
 // count runs a query for one number.
 func (s *stage) count(query string) (n int, err error) {
 	err = s.db.GetContext(s.ctx, &n, query)
@@ -137,25 +140,17 @@ func (s *stage) count(query string) (n int, err error) {
 
 // await runs a query until its number reaches the target.
 func (s *stage) await(query string, target int) error {
-	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+	start := time.Now()
+	for {
 		n, err := s.count(query)
 		switch {
-		case err != nil || n == target:
+		case err != nil:
 			return err
-		case n > target || time.Since(start) > 5*time.Minute:
+		case n == target:
+			return nil
+		case n > target || time.Since(start) > patience:
 			return fmt.Errorf("%s is %d, not %d", query, n, target)
 		}
+		time.Sleep(5 * time.Millisecond)
 	}
 }
-
-// want fails unless a visit got that answer.
-func want(got, wanted string) error {
-	if got != wanted {
-		return fmt.Errorf("a request was answered %s, not %s", got, wanted)
-	}
-	return nil
-}
-
-func rate(n int, d time.Duration) float64 { return float64(n) / d.Seconds() }
-
-func millis(d time.Duration) float64 { return d.Seconds() * 1000 }

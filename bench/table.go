@@ -3,31 +3,36 @@ package main
 func scenarios() []scenario {
 	textbook := []string{"textbook-door", "textbook-worker"}
 	return []scenario{
-		{"direct", committedBy("direct")},
-		{"textbook", committedBy(textbook...)},
-		{"watched", watched},
-		{"orders", hotOrders},
-		{"tokens", withTokens},
-		{"items", spread(1, 5000)},
-		{"sales", spread(100, 1)},
-		{"distant", distant},
-		{"synced", synced},
-		{"lone", loneOrder},
-		{"payments", payments},
-		{"refusals", soldOut(refusal)},
-		{"empty", empty},
-		{"polls", soldOut(poll)},
-		{"page", soldOut(page)},
-		{"expiry", expiry},
-		{"idle", idle},
-		{"drop", drop},
-		{"drop-direct", dropOn("direct")},
-		{"drop-textbook", dropOn(textbook...)},
+		{name: "direct", run: committedBy("direct")},
+		{name: "textbook", run: committedBy(textbook...)},
+		{name: "watched", run: watched},
+		{name: "orders", run: hotOrders},
+		{name: "tokens", run: withTokens},
+		{name: "items", run: spread(1, 5000)},
+		{name: "sales", run: spread(100, 1)},
+		{name: "distant", run: distant},
+		{name: "synced", run: synced},
+		{name: "lone", run: loneOrder},
+		{name: "payments", run: payments},
+		{name: "refusals", run: soldOut(refusal)},
+		{name: "empty", run: empty},
+		{name: "polls", run: soldOut(poll)},
+		{name: "page", run: soldOut(page)},
+		{name: "expiry", run: expiry},
+		{name: "idle", run: idle},
+		{name: "drop", run: drop},
+		{name: "drop-direct", run: dropOn("direct")},
+		{name: "drop-textbook", run: dropOn(textbook...)},
 	}
 }
 
 func longScenarios() []scenario {
-	return []scenario{{"rebuild", rebuildSmall}, {"orders", hotOrders}, {"million", million}, {"overload", overload}}
+	return []scenario{
+		{name: "rebuild", run: rebuildSmall},
+		{name: "orders", run: hotOrders},
+		{name: "million", run: million},
+		{name: "overload", run: overload, once: true}, // it is ten minutes of samples already
+	}
 }
 
 // line is one line of the report. If it has a base, its target is for the ratio.
@@ -38,7 +43,11 @@ type line struct {
 }
 
 func lines() []line {
-	const direct, orders, empty = "direct.rate", "orders.rate", "empty.rate"
+	const (
+		direct = "direct.rate"
+		orders = "orders.rate"
+		empty  = "empty.rate"
+	)
 	return []line{
 		{label: "Direct: orders committed", figure: direct, unit: "/s"},
 		{label: "Textbook: orders committed", figure: "textbook.rate", unit: "/s", base: direct},
@@ -50,7 +59,10 @@ func lines() []line {
 		{label: "… spread over 100 sales", figure: "sales.rate", unit: "/s", base: orders, least: 0.5},
 		{label: "… with 1 ms added to each round trip", figure: "distant.rate", unit: "/s", base: orders, least: 0.7},
 		{label: "… with appendfsync always", figure: "synced.rate", unit: "/s", base: orders},
-		{label: "… with metrics scraped and a console open", figure: "watched.rate", unit: "/s", base: orders, least: 0.95},
+		{
+			label:  "… with metrics scraped and a console open",
+			figure: "watched.rate", unit: "/s", base: orders, least: 0.95,
+		},
 		{label: "A lone order, until recorded", figure: "lone.median", unit: " ms", most: 50},
 		{label: "Payments on one sale", figure: "payments.rate", unit: "/s", base: direct, least: 4},
 		{label: "Empty handler", figure: empty, unit: "/s"},
@@ -70,14 +82,20 @@ func lines() []line {
 		{label: "Requests in one round trip to the gate", figure: "orders.script"},
 		{label: "Orders in one transaction", figure: "orders.batch"},
 		{label: "… which holds the sale's lock for", figure: "orders.lock", unit: " ms"},
-		{label: "The console's requests, with 1,000,000 orders and 5,000 items", figure: "million.console", unit: " ms", most: 1000},
+		{
+			label:  "The console's requests, with 1,000,000 orders and 5,000 items",
+			figure: "million.console", unit: " ms", most: 1000,
+		},
 		{label: "A search among them", figure: "million.search", unit: " ms", most: 1000},
 		{label: "Auditing them", figure: "million.audit", unit: " s"},
 		{label: "Exporting them", figure: "million.export_seconds", unit: " s"},
 		{label: "… extra memory", figure: "million.export_mb", unit: " MB", most: 100},
 		{label: "Rebuilding a gate of 100,000 orders", figure: "rebuild.seconds", unit: " s", most: 5},
 		{label: "… of 1,000,000", figure: "million.rebuild", unit: " s", base: "rebuild.seconds", most: 12},
-		{label: "The door's memory in ten minutes of overload, at most", figure: "overload.peak", unit: " MB", most: 300},
+		{
+			label:  "The door's memory in ten minutes of overload, at most",
+			figure: "overload.peak", unit: " MB", most: 300,
+		},
 		{label: "… its last fifth against its second", figure: "overload.growth", most: 1.1},
 	}
 }

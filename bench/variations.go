@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -16,9 +15,10 @@ import (
 	"doorbuster/test/servers"
 )
 
-// tokens are made beforehand, as a shop's are.
+// tokens makes n buyers' tokens before a load starts, as a shop would have.
 func tokens(n int, buyer func(int) string) []string {
-	signer, list := client.Signer{Secret: servers.JWTSecret, Lifetime: time.Hour}, make([]string, n)
+	signer := client.Signer{Secret: servers.JWTSecret, Lifetime: time.Hour}
+	list := make([]string, n)
 	for i := range list {
 		list[i] = signer.Token(buyer(i))
 	}
@@ -32,11 +32,7 @@ func withTokens(s *stage) (figures, error) {
 	load := s.timed(s.door.DoorURL)
 	load.Visits = int(50_000 * s.duration.Seconds())
 	made := tokens(load.Visits, func(n int) string { return hotOrder(n).Buyer })
-	return s.commit(load, func(n int) crowd.Order {
-		o := hotOrder(n)
-		o.Bearer, o.Buyer = made[n], ""
-		return o
-	})
+	return s.commit(load, func(n int) crowd.Order { return hotOrder(n).WithToken(made[n]) })
 }
 
 // spread measures orders that go to the sales and their items in turn.
@@ -51,7 +47,8 @@ func spread(sales, itemsEach int) func(*stage) (figures, error) {
 		}
 		return s.commit(s.timed(s.door.DoorURL), func(n int) crowd.Order {
 			o := hotOrder(n)
-			o.Sale, o.SKU = slug(n%sales), sku(n*7919%itemsEach)
+			o.Sale = slug(n % sales)
+			o.SKU = sku(n * 7919 % itemsEach) // a prime stride reaches every item, out of order
 			return o
 		})
 	}
@@ -59,7 +56,11 @@ func spread(sales, itemsEach int) func(*stage) (figures, error) {
 
 // distant puts both stores a millisecond away.
 func distant(s *stage) (figures, error) {
-	for address, setting := range map[string]*string{s.mysql.Address: &s.installation.DSN, s.redis.Address: &s.installation.RedisURL} {
+	settings := map[string]*string{
+		s.mysql.Address: &s.installation.DSN,
+		s.redis.Address: &s.installation.RedisURL,
+	}
+	for address, setting := range settings {
 		link, err := servers.NewLink(address)
 		if err != nil {
 			return nil, err
@@ -73,17 +74,24 @@ func distant(s *stage) (figures, error) {
 	return hotOrders(s)
 }
 
+// synced makes Redis sync its log on every write.
 func synced(s *stage) (figures, error) {
 	if err := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "always").Err(); err != nil {
 		return nil, err
 	}
 	found, err := hotOrders(s)
-	return found, cmp.Or(err, s.redis.Client.ConfigSet(s.ctx, "appendfsync", "everysec").Err())
+	restoreErr := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "everysec").Err()
+	return found, errors.Join(err, restoreErr)
 }
 
 // consolePaths is what the console asks for when it opens a sale.
 func consolePaths() []string {
-	return []string{"/v1/whoami", client.Path("sales", slug(0)), client.Path("sales", slug(0), "activity"), client.Path("sales", slug(0), "log")}
+	return []string{
+		"/v1/whoami",
+		client.Path("sales", slug(0)),
+		client.Path("sales", slug(0), "activity"),
+		client.Path("sales", slug(0), "log"),
+	}
 }
 
 // watched makes the console's requests, and scrapes both processes, every second.
@@ -94,17 +102,26 @@ func watched(s *stage) (figures, error) {
 	}
 	ctx, stop := context.WithCancel(s.ctx)
 	var watching errgroup.Group
-	watching.Go(func() (err error) {
-		for ticks := time.Tick(time.Second); ctx.Err() == nil && err == nil; <-ticks {
-			_, err = s.read(s.worker, "/metrics")
-			for _, path := range append(consolePaths(), "/metrics") {
-				_, failed := s.read(s.door, path)
-				err = errors.Join(err, failed)
-			}
-		}
-		return err
-	})
+	watching.Go(func() error { return s.watch(ctx) })
 	found, err := s.commit(s.timed(s.door.DoorURL), hotOrder)
 	stop()
-	return found, cmp.Or(err, watching.Wait())
+	watchErr := watching.Wait()
+	return found, errors.Join(err, watchErr)
+}
+
+// watch does what a console and Prometheus do, once a second until ctx ends.
+func (s *stage) watch(ctx context.Context) error {
+	ticks := time.Tick(time.Second)
+	for ctx.Err() == nil {
+		if _, err := s.read(s.worker, "/metrics"); err != nil {
+			return err
+		}
+		for _, path := range append(consolePaths(), "/metrics") {
+			if _, err := s.read(s.door, path); err != nil {
+				return err
+			}
+		}
+		<-ticks
+	}
+	return nil
 }

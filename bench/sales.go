@@ -1,0 +1,60 @@
+package main
+
+import (
+	"strconv"
+	"time"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+)
+
+func items(n int, stock int64) []wire.NewItem {
+	list := make([]wire.NewItem, n)
+	for i := range list {
+		list[i] = wire.NewItem{SKU: sku(i), Price: 12900, Stock: stock}
+	}
+	return list
+}
+
+func sku(i int) string  { return "size-" + strconv.Itoa(i) }
+func slug(i int) string { return "drop-" + strconv.Itoa(i) }
+
+// definition is a sale as shops hold them: one unit for each buyer, and ten
+// minutes to pay.
+func definition(n int, items []wire.NewItem) wire.NewSale {
+	return wire.NewSale{
+		Slug:          slug(n),
+		Currency:      "EUR",
+		StartsAt:      wire.Time(time.Now().Add(-time.Minute)),
+		EndsAt:        wire.Time(time.Now().Add(time.Hour)),
+		LimitPerBuyer: 1,
+		PaymentWindow: 600,
+		Items:         items,
+	}
+}
+
+// open starts the product, unless it runs already, and creates the sales.
+func (s *stage) open(sales ...wire.NewSale) error {
+	if s.door == nil {
+		if err := s.start(); err != nil {
+			return err
+		}
+	}
+	for _, definition := range sales {
+		if _, err := s.admin.CreateSale(s.ctx, definition); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func hotSale() wire.NewSale { return definition(0, items(1, sale.MaxStock)) }
+
+// fill opens the hot sale with n orders in it.
+func (s *stage) fill(definition wire.NewSale, n int) error {
+	if err := s.open(definition); err != nil {
+		return err
+	}
+	_, err := s.commit(counted(s.door.DoorURL, n), hotOrder)
+	return err
+}
