@@ -13,6 +13,11 @@ import (
 	"doorbuster/test/servers"
 )
 
+// withToken returns a caller of the shop's door with any bearer token.
+func withToken(t *testing.T, shop *rig.Shop, token string) rig.Caller {
+	return rig.Caller{T: t, URL: shop.Backend.URL, Bearer: token}
+}
+
 func TestABuyerSeesAndOrdersOnlyAsThemselves(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
@@ -20,11 +25,12 @@ func TestABuyerSeesAndOrdersOnlyAsThemselves(t *testing.T) {
 	path := "/v1/orders/" + string(shop.Buy("ann").ID)
 	shop.Buyer("ann").Get(path).Is("200")
 	another := shop.Buyer("Ann").Get(path).Is("order_not_found")
-	unknown := shop.Buyer("Ann").Get("/v1/orders/" + string(sale.NewOrderID("kicks", "nobody", "k"))).Is("order_not_found")
+	unknownID := sale.NewOrderID("kicks", "nobody", "k")
+	unknown := shop.Buyer("Ann").Get("/v1/orders/" + string(unknownID)).Is("order_not_found")
 	rig.Equal(t, "the two answers", another.Body, unknown.Body)
 	shop.Buyer("bob").Do(orders, `{"sku": "shoe", "buyer": "ann"}`, "Idempotency-Key: k").Is("forbidden")
 	shop.Buyer("bob").Get("/v1/sales").Is("forbidden")
-	shop.Backend.Get("/v1/sales").Is("200", `{"sales":[{"slug":"kicks"`, `"state":"open"`)
+	shop.Backend.Get("/v1/sales").Is("200").Has(`{"sales": [{"slug": "kicks", "state": "open"}]}`)
 	shop.Backend.Get("/v1/orders/nonsense").Is("order_not_found")
 	shop.Backend.Get("/v1/orders/" + string(sale.NewOrderID("nothing", "ann", "k"))).Is("order_not_found")
 }
@@ -33,11 +39,14 @@ func TestOnlySoundTokensGetIn(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(5)
-	soon, past := time.Now().Add(time.Hour).Unix(), time.Now().Add(-time.Hour).Unix()
+	soon := time.Now().Add(time.Hour).Unix()
+	past := time.Now().Add(-time.Hour).Unix()
 	sign := func(method jwt.SigningMethod, secret string, claims jwt.MapClaims) string {
 		return rig.Must(jwt.NewWithClaims(method, claims).SignedString([]byte(secret)))(t)
 	}
-	hs256, good := jwt.SigningMethodHS256, jwt.MapClaims{"sub": "ann", "exp": soon}
+	hs256 := jwt.SigningMethodHS256
+	good := jwt.MapClaims{"sub": "ann", "exp": soon}
+	unsigned := jwt.NewWithClaims(jwt.SigningMethodNone, good)
 	for name, token := range map[string]string{
 		"nothing":         "",
 		"the admin key":   servers.AdminKey,
@@ -49,15 +58,16 @@ func TestOnlySoundTokensGetIn(t *testing.T) {
 		"a tab in sub":    sign(hs256, servers.JWTSecret, jwt.MapClaims{"sub": "a\tb", "exp": soon}),
 		"another secret":  sign(hs256, servers.APIKey, good),
 		"other algorithm": sign(jwt.SigningMethodHS512, servers.JWTSecret, good),
-		"unsigned":        rig.Must(jwt.NewWithClaims(jwt.SigningMethodNone, good).SignedString(jwt.UnsafeAllowNoneSignatureType))(t),
+		"unsigned":        rig.Must(unsigned.SignedString(jwt.UnsafeAllowNoneSignatureType))(t),
 	} {
-		reply := rig.Caller{T: t, URL: shop.Backend.URL, Bearer: token}.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k")
+		reply := withToken(t, shop, token).Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k")
 		rig.Equal(t, name, reply.Outcome(), "unauthenticated")
 	}
-	rig.Caller{T: t, URL: shop.Backend.URL, Bearer: sign(hs256, servers.JWTSecret, good)}.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("202")
+	sound := sign(hs256, servers.JWTSecret, good)
+	withToken(t, shop, sound).Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("202")
 
 	keyless := shop.Start(func(c *app.Config) { c.Door.JWTSecret = "" })
-	rig.Caller{T: t, URL: keyless.Backend.URL, Bearer: sign(hs256, "", good)}.Get("/v1/orders/x").Is("unauthenticated")
+	withToken(t, keyless, sign(hs256, "", good)).Get("/v1/orders/x").Is("unauthenticated")
 }
 
 func TestUnknownRoutesAndMethodsGetProblems(t *testing.T) {
@@ -66,7 +76,8 @@ func TestUnknownRoutesAndMethodsGetProblems(t *testing.T) {
 	for _, caller := range []rig.Caller{shop.Backend, shop.Admin} {
 		caller.Get("/v2/sales").Is("not_found")
 		caller.Do("POST /healthz", "").Is("method_not_allowed")
-		rig.Contains(t, caller.Do("DELETE /v1/sales", "").Is("method_not_allowed").Header.Get("Allow"), "GET")
+		refusal := caller.Do("DELETE /v1/sales", "").Is("method_not_allowed")
+		rig.Contains(t, refusal.Header.Get("Allow"), "GET")
 	}
 }
 
@@ -75,12 +86,17 @@ func TestTheDoorDescribesItselfWithNoOutsideHost(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Anyone.Get("/healthz").Is("200")
 	shop.Anyone.Get("/readyz").Is("200")
-	shop.Anyone.Get("/openapi.json").Is("200", `"/v1/sales/{sale}/orders"`, `"/v1/orders/{id}"`, `"Idempotency-Key"`, `"/readyz"`)
+	shop.Anyone.Get("/openapi.json").Is("200").Has(`{"paths": {
+		"/v1/sales/{sale}/orders": {"post": {"parameters": [{"name": "sale"}, {"name": "Idempotency-Key"}]}},
+		"/v1/orders/{id}": {},
+		"/readyz": {}
+	}}`)
 	page := shop.Anyone.Get("/docs").Is("200")
 	rig.Contains(t, page.Header.Get("Content-Security-Policy"), "default-src 'self'")
 	links := regexp.MustCompile(`(?:src|href)="([^":]+)"`).FindAllStringSubmatch(page.Body, -1)
 	rig.Equal(t, "files", len(links), 3)
 	for _, link := range links {
-		shop.Anyone.Get("/" + link[1]).Is("200")
+		file := link[1]
+		shop.Anyone.Get("/" + file).Is("200")
 	}
 }

@@ -22,8 +22,21 @@ func wantTally(t *testing.T, replies []rig.Reply, want map[string]int) {
 	}
 }
 
+// wantNearNow fails the test unless the text is a time within an hour of the present.
+func wantNearNow(t *testing.T, what, text string) {
+	t.Helper()
+	at := rig.Must(time.Parse(time.RFC3339, text))(t)
+	if time.Since(at).Abs() > time.Hour {
+		t.Errorf("%s: got %s, want a time near the present", what, text)
+	}
+}
+
 func threeSizes(s *wire.NewSale) {
-	s.Items = []wire.NewItem{{SKU: "s", Price: 100, Stock: 9}, {SKU: "m", Price: 200, Stock: 9, LimitPerBuyer: 1}, {SKU: "l", Price: 300, Stock: 9}}
+	s.Items = []wire.NewItem{
+		{SKU: "s", Price: 100, Stock: 9},
+		{SKU: "m", Price: 200, Stock: 9, LimitPerBuyer: 1},
+		{SKU: "l", Price: 300, Stock: 9},
+	}
 }
 
 func TestAnOrderGoesFromTheDoorToItsRow(t *testing.T) {
@@ -32,23 +45,33 @@ func TestAnOrderGoesFromTheDoorToItsRow(t *testing.T) {
 	shop.Open(5, rig.Window(600))
 	ann := shop.Buyer("ann")
 
-	accepted := ann.Do(orders, `{"sku": "shoe", "quantity": 2}`, "Idempotency-Key: k").Is("202",
-		`"sale":"kicks"`, `"buyer":"ann"`, `"sku":"shoe"`, `"quantity":2`, `"status":"queued"`, `"price_minor":10000`,
-		`"total_minor":20000`, `"currency":"EUR"`, `"version":1`, `"payments":[]`, `"created_at":"20`)
+	accepted := ann.Do(orders, `{"sku": "shoe", "quantity": 2}`, "Idempotency-Key: k").Is("202").Has(`{
+		"sale": "kicks", "buyer": "ann", "sku": "shoe", "quantity": 2,
+		"price_minor": 10000, "total_minor": 20000, "currency": "EUR",
+		"status": "queued", "version": 1, "payments": []
+	}`)
+	id := accepted.Order().ID
+	wantNearNow(t, "created_at", accepted.Order().CreatedAt)
 	rig.Equal(t, "Cache-Control", accepted.Header.Get("Cache-Control"), "no-store")
-	recorded := ann.Get(accepted.Header.Get("Location"), "Prefer: wait=20").Is("200", `"status":"unpaid"`, `"version":2`, `"pay_by":"20`)
-	rig.Equal(t, "id", recorded.Order().ID, accepted.Order().ID)
 
-	rig.Equal(t, "rows", shop.Count(`SELECT COUNT(*) FROM orders WHERE id = ? AND buyer = 'ann' AND sku = 'shoe' AND quantity = 2 AND status = 'unpaid'`,
-		string(accepted.Order().ID)), 1)
-	rig.Equal(t, "item", shop.Sale().Items[0], wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 5, Available: 3, Unpaid: 2})
+	location := accepted.Header.Get("Location")
+	recorded := ann.Get(location, "Prefer: wait=20").Is("200").Has(`{"status": "unpaid", "version": 2}`).Order()
+	rig.Equal(t, "id", recorded.ID, id)
+	wantNearNow(t, "pay_by", recorded.PayBy)
+
+	const matchingRows = `SELECT COUNT(*) FROM orders
+		WHERE id = ? AND buyer = 'ann' AND sku = 'shoe' AND quantity = 2 AND status = 'unpaid'`
+	rig.Equal(t, "rows", shop.Count(matchingRows, string(id)), 1)
+	want := wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 5, Available: 3, Unpaid: 2}
+	rig.Equal(t, "item", shop.Sale().Items[0], want)
 }
 
 func TestTheLastUnitIsSoldOnce(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1)
-	wantTally(t, rig.AtOnce(200, func(i int) rig.Reply { return shop.Order(fmt.Sprint("buyer-", i)) }), map[string]int{"202": 1, "sold_out": 199})
+	replies := rig.AtOnce(200, func(i int) rig.Reply { return shop.Order(fmt.Sprint("buyer-", i)) })
+	wantTally(t, replies, map[string]int{"202": 1, "sold_out": 199})
 	shop.Drained()
 	rig.Equal(t, "orders", shop.Count(`SELECT COUNT(*) FROM orders`), 1)
 }
@@ -57,7 +80,8 @@ func TestFiftyClicksWithFiftyKeysKeepToTheLimit(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(10, rig.Limit(1))
-	wantTally(t, rig.AtOnce(50, func(int) rig.Reply { return shop.Order("ann") }), map[string]int{"202": 1, "limit_reached": 49})
+	replies := rig.AtOnce(50, func(int) rig.Reply { return shop.Order("ann") })
+	wantTally(t, replies, map[string]int{"202": 1, "limit_reached": 49})
 	rig.Equal(t, "available", shop.Drained().Items[0].Available, 9)
 	rig.Equal(t, "orders", shop.Count(`SELECT COUNT(*) FROM orders`), 1)
 }
@@ -66,7 +90,9 @@ func TestFiftyClicksWithOneKeyAreOneOrder(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(10, rig.Limit(1))
-	replies := rig.AtOnce(50, func(int) rig.Reply { return shop.Buyer("ann").Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k") })
+	replies := rig.AtOnce(50, func(int) rig.Reply {
+		return shop.Buyer("ann").Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k")
+	})
 	wantTally(t, replies, map[string]int{"202": 1, "200": 49})
 	for _, reply := range replies {
 		rig.Equal(t, "id", reply.Order().ID, replies[0].Order().ID)
@@ -79,12 +105,13 @@ func TestAKeyBelongsToItsContentAndARefusalDoesNotUseItUp(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Open(2)
 	ann := shop.Buyer("ann")
-	ann.Do(orders, `{"sku": "shoe", "quantity": 3}`, "Idempotency-Key: k").Is("sold_out", `"availability":"in_stock"`)
+	tooMany := ann.Do(orders, `{"sku": "shoe", "quantity": 3}`, "Idempotency-Key: k")
+	tooMany.Is("sold_out").Has(`{"availability": "in_stock"}`)
 	ann.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("202")
 	ann.Do(orders, `{"sku": "shoe", "quantity": 2}`, "Idempotency-Key: k").Is("idempotency_key_reused")
 	shop.Buyer("bob").Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("202")
 	shop.Drained()
-	ann.Do(orders, `{"sku": "shoe", "quantity": 1}`, "Idempotency-Key: k").Is("200", `"status":"confirmed"`)
+	ann.Do(orders, `{"sku": "shoe", "quantity": 1}`, "Idempotency-Key: k").Is("200").Has(`{"status": "confirmed"}`)
 }
 
 func TestLimitsCountOverTheSaleAndForEachItem(t *testing.T) {
@@ -96,9 +123,9 @@ func TestLimitsCountOverTheSaleAndForEachItem(t *testing.T) {
 	}
 	order("ann", "1", "s").Is("202")
 	order("ann", "2", "m").Is("202")
-	order("ann", "3", "l").Is("limit_reached", "sale's limit")
+	order("ann", "3", "l").Is("limit_reached").Says("sale's limit")
 	order("bob", "1", "m").Is("202")
-	order("bob", "2", "m").Is("limit_reached", "item's limit")
+	order("bob", "2", "m").Is("limit_reached").Says("item's limit")
 	order("bob", "3", "xl").Is("item_not_found")
 }
 
@@ -125,22 +152,37 @@ func TestABadOrderNamesItsFaultAndChangesNothing(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(5)
-	ann, long := shop.Buyer("ann"), strings.Repeat("é", 128)
+	ann := shop.Buyer("ann")
+	long := strings.Repeat("é", 128)
 	for body, named := range map[string]string{
-		`{"sku": "shoe", "quantity": 0}`: "quantity", `{"sku": "shoe", "quantity": -1}`: "quantity",
-		`{"sku": "shoe", "quantity": 1.5}`: "quantity", `{"sku": "shoe", "quantity": "2"}`: "quantity",
-		`{"sku": "shoe", "quantity": 10001}`: "quantity", `{"sku": "shoe", "quantity": 1, "Quantity": -5}`: "Quantity",
-		`{"sku": "shoe", "quantity": 1, "quantity": 2}`: "quantity", `{"sku": "shoe", "colour": "red"}`: "colour",
-		`{"sku": "shoe", "expected_price_minor": -1}`: "expected_price_minor", `{"sku": 42}`: "sku", `{}`: "sku",
-		`{"sku": "a\tb"}`: "sku", `{"sku": "` + long + `"}`: "sku", `[]`: "object", `{"sku": `: "JSON", ``: "JSON",
+		`{"sku": "shoe", "quantity": 0}`:     "quantity",
+		`{"sku": "shoe", "quantity": -1}`:    "quantity",
+		`{"sku": "shoe", "quantity": 1.5}`:   "quantity",
+		`{"sku": "shoe", "quantity": "2"}`:   "quantity",
+		`{"sku": "shoe", "quantity": 10001}`: "quantity",
+
+		`{"sku": "shoe", "quantity": 1, "Quantity": -5}`: "Quantity",
+		`{"sku": "shoe", "quantity": 1, "quantity": 2}`:  "quantity",
+		`{"sku": "shoe", "colour": "red"}`:               "colour",
+		`{"sku": "shoe", "expected_price_minor": -1}`:    "expected_price_minor",
+
+		`{"sku": 42}`:             "sku",
+		`{}`:                      "sku",
+		`{"sku": "a\tb"}`:         "sku",
+		`{"sku": "` + long + `"}`: "sku",
+
+		`[]`:       "object",
+		`{"sku": `: "JSON",
+		``:         "JSON",
 	} {
-		ann.Do(orders, body, "Idempotency-Key: k").Is("invalid_request", named)
+		ann.Do(orders, body, "Idempotency-Key: k").Is("invalid_request").Says(named)
 	}
-	ann.Do(orders, `{"sku": "shoe"}`).Is("invalid_request", "Idempotency-Key")
-	ann.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: "+long).Is("invalid_request", "Idempotency-Key")
-	shop.Backend.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("invalid_request", "buyer")
-	shop.Order(long).Is("invalid_request", "buyer")
-	rig.Equal(t, "status", ann.Do(orders, `sku=shoe`, "Idempotency-Key: k", "Content-Type: text/plain").Is("invalid_request").Status, 415)
+	ann.Do(orders, `{"sku": "shoe"}`).Is("invalid_request").Says("Idempotency-Key")
+	ann.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: "+long).Is("invalid_request").Says("Idempotency-Key")
+	shop.Backend.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("invalid_request").Says("buyer")
+	shop.Order(long).Is("invalid_request").Says("buyer")
+	notJSON := ann.Do(orders, `sku=shoe`, "Idempotency-Key: k", "Content-Type: text/plain").Is("invalid_request")
+	rig.Equal(t, "status", notJSON.Status, 415)
 	ann.Do(orders, `{"sku": "shoe"}`+strings.Repeat(" ", 4096), "Idempotency-Key: k").Is("too_large")
 	ann.Do("POST /v1/sales/nothing/orders", `{"sku": "shoe"}`, "Idempotency-Key: k").Is("sale_not_found")
 	ann.Do("POST /v1/sales/No%7BSlug/orders", `{"sku": "shoe"}`, "Idempotency-Key: k").Is("sale_not_found")
@@ -152,7 +194,10 @@ func TestOrdersAreTakenOnlyWhileTheSaleIsOpen(t *testing.T) {
 	india := time.FixedZone("", 5*3600+1800)
 	in := func(d time.Duration) string { return time.Now().Add(d).In(india).Format(time.RFC3339) }
 	for want, change := range map[string]func(*wire.NewSale){
-		"202":              func(s *wire.NewSale) { s.StartsAt, s.EndsAt = in(-time.Minute), in(10*time.Minute) },
+		"202": func(s *wire.NewSale) {
+			s.StartsAt = in(-time.Minute)
+			s.EndsAt = in(10 * time.Minute)
+		},
 		"sale_not_started": func(s *wire.NewSale) { s.StartsAt = in(10 * time.Minute) },
 		"sale_ended":       func(s *wire.NewSale) { s.EndsAt = in(-time.Minute) },
 		"sale_paused":      func(s *wire.NewSale) { s.Paused = true },
@@ -186,11 +231,11 @@ func TestAHeldPollEndsAtItsTimeOrWhenTheOrderIsRecorded(t *testing.T) {
 	shop.Open(1)
 	location := shop.Order("ann").Header.Get("Location")
 	start := time.Now()
-	shop.Backend.Get(location, "Prefer: respond-async, wait=1").Is("200", `"status":"queued"`)
+	shop.Backend.Get(location, "Prefer: respond-async, wait=1").Is("200").Has(`{"status": "queued"}`)
 	rig.Equal(t, "it was held", time.Since(start) >= time.Second, true)
 
 	held := make(chan rig.Reply)
 	go func() { held <- shop.Backend.Get(location, "Prefer: wait=20") }()
 	shop.Start()
-	(<-held).Is("200", `"status":"confirmed"`)
+	(<-held).Is("200").Has(`{"status": "confirmed"}`)
 }

@@ -13,20 +13,24 @@ import (
 
 	"doorbuster/internal/money"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
 
 var screenshots = flag.String("screenshots", "", "save the console's views into this directory")
 
+// openConsole opens the console as the user robin, at the view that the URL's hash names.
 func openConsole(t *testing.T, shop *rig.Shop, key, hash string) rig.Browser {
 	t.Helper()
 	browser := rig.NewBrowser(t)
-	browser.Run(chromedp.EmulateViewport(1200, 800), chromedp.Navigate(strings.Replace(shop.Admin.URL, "//", "//robin:"+key+"@", 1)+"/"+hash))
+	withLogin := strings.Replace(shop.Admin.URL, "//", "//robin:"+key+"@", 1)
+	browser.Run(chromedp.EmulateViewport(1200, 800), chromedp.Navigate(withLogin+"/"+hash))
 	return browser
 }
 
-func shoot(t *testing.T, browser rig.Browser, name string) {
+// saveScreenshot does nothing without the flag -screenshots.
+func saveScreenshot(t *testing.T, browser rig.Browser, name string) {
 	t.Helper()
 	if *screenshots != "" {
 		picture := rig.Must(chromedp.Run(browser.Tab, chromedp.FullScreenshot(100)))(t)
@@ -34,46 +38,51 @@ func shoot(t *testing.T, browser rig.Browser, name string) {
 	}
 }
 
-func sum(t *testing.T, cells string) (total int64) {
+// exportedSum adds up a column of one of the sale's exports, and writes that as an amount in euros.
+func exportedSum(t *testing.T, shop *rig.Shop, export, name string) string {
+	t.Helper()
+	var total int64
+	cells := column(t, shop.Admin.Get("/v1/sales/kicks/"+export), name)
 	for cell := range strings.SplitSeq(cells, "|") {
 		total += rig.Must(strconv.ParseInt(cell, 10, 64))(t)
 	}
-	return total
+	return money.Format(total, "EUR")
 }
 
 func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(6, rig.Window(600), func(s *wire.NewSale) {
-		s.Title, s.Items = "<b>x</b>", append(s.Items, wire.NewItem{SKU: "=1+1", Name: "名前<img src=x>", Price: 1, Stock: 1})
+		s.Title = "<b>x</b>"
+		s.Items = append(s.Items, wire.NewItem{SKU: "=1+1", Name: "名前<img src=x>", Price: 1, Stock: 1})
 	})
+	var last sale.OrderID
 	for i := range 6 {
-		id := shop.Buy(fmt.Sprint("<i>buyer</i>-", i)).ID
-		shop.Act(id, "payments", fmt.Sprintf(`{"reference": "ch_%d", "amount_minor": %d}`, i, 10000+i)).Is("200")
-		if i == 5 {
-			shop.Order("late").Is("sold_out")
-			shop.Act(id, "cancel", `{"even_if_confirmed": true}`).Is("200")
-			shop.Pay(id, "again").Is("200")
-			shop.Act(id, "refunds", `{"reference": "again"}`).Is("200")
-		}
+		last = shop.Buy(fmt.Sprint("<i>buyer</i>-", i)).ID
+		shop.Act(last, "payments", fmt.Sprintf(`{"reference": "ch_%d", "amount_minor": %d}`, i, 10000+i)).Is("200")
 	}
+	shop.Order("late").Is("sold_out")
+	shop.Act(last, "cancel", `{"even_if_confirmed": true}`).Is("200")
+	shop.Pay(last, "again").Is("200")
+	shop.Act(last, "refunds", `{"reference": "again"}`).Is("200")
+
 	browser := openConsole(t, shop, servers.AdminKey, "")
 	press := func(selector, keys string) {
 		browser.Run(chromedp.Focus(chromedp.CSS(selector)), chromedp.KeyEvent(keys))
 	}
 	browser.Await("main", "<b>x</b>")
-	shoot(t, browser, "sales")
+	saveScreenshot(t, browser, "sales")
 	press("main a", "\r")
 	browser.Await("#items", "名前<img src=x>")
 	browser.Await(".split", "sold out\t1")
 	browser.Await(".split", "6 orders")
 
-	exported := func(status string) string {
-		return money.Format(sum(t, column(t, shop.Admin.Get("/v1/sales/kicks/payments.csv?status="+status), "amount_minor")), "EUR")
-	}
-	confirmed := sum(t, column(t, shop.Admin.Get("/v1/sales/kicks/orders.csv?status=confirmed"), "total_minor"))
 	rig.Contains(t, browser.Text(".figures"),
-		"Takings\n"+exported("applied"), "Refunds due\n"+exported("refund_due"), exported("refunded")+" refunded", "worth "+money.Format(confirmed, "EUR"))
+		"Takings\n"+exportedSum(t, shop, "payments.csv?status=applied", "amount_minor"),
+		"Refunds due\n"+exportedSum(t, shop, "payments.csv?status=refund_due", "amount_minor"),
+		exportedSum(t, shop, "payments.csv?status=refunded", "amount_minor")+" refunded",
+		"worth "+exportedSum(t, shop, "orders.csv?status=confirmed", "total_minor"),
+	)
 
 	press("button.primary", "\r")
 	browser.Await("h1", "paused")
@@ -88,20 +97,21 @@ func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 	browser.Await("main", "stock changed\toperator robin\tshoe: +50, to 56 · found a box")
 	browser.Await("main", "paused: false → true")
 	rig.Equal(t, "available", shop.Available(), 51)
-	shoot(t, browser, "sale")
+	saveScreenshot(t, browser, "sale")
 
 	browser.Run(chromedp.EmulateViewport(360, 740))
 	rig.Equal(t, "it fits a phone", browser.Eval(`document.documentElement.scrollWidth <= innerWidth`), "true")
-	shoot(t, browser, "phone")
+	saveScreenshot(t, browser, "phone")
 	browser.Run(chromedp.EmulateViewport(1200, 800))
 
 	press("#search input", "ch_5\r")
 	browser.Await("main", "<i>buyer</i>-5")
 	press("main a", "\r")
 	browser.Await("main", "payment refunded")
-	shoot(t, browser, "order")
+	saveScreenshot(t, browser, "order")
 	rig.Equal(t, "elements made of text", browser.Eval(`document.querySelectorAll("main i, main img").length`), "0")
-	rig.Equal(t, "outside hosts", browser.Eval(`performance.getEntriesByType("resource").filter((r) => new URL(r.name).host !== location.host).length`), "0")
+	const fromOutside = `performance.getEntriesByType("resource").filter((r) => new URL(r.name).host !== location.host)`
+	rig.Equal(t, "outside hosts", browser.Eval(fromOutside+".length"), "0")
 }
 
 func TestTheViewersConsoleHasNoControlsAndSaysWhenItIsStale(t *testing.T) {

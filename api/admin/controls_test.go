@@ -16,21 +16,23 @@ func TestARestockSentTwiceWhileOrdersFlowCountsOnce(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Open(100)
 	replies := rig.AtOnce(62, func(i int) rig.Reply {
-		if i%31 == 15 {
-			return shop.Admin.Do("POST "+shoe+"/stock", `{"delta": 50, "note": "found a box"}`, "Idempotency-Key: box")
+		if i == 15 || i == 46 { // the two restocks, in the midst of 60 orders
+			const box = `{"delta": 50, "note": "found a box"}`
+			return shop.Admin.Do("POST "+shoe+"/stock", box, "Idempotency-Key: box")
 		}
 		return shop.Order(fmt.Sprint("buyer-", i))
 	})
 	rig.Equal(t, "answers", fmt.Sprint(rig.Tally(replies)), "map[200:2 202:60]")
 	shop.Admin.Do("POST "+shoe+"/stock", `{"delta": 51}`, "Idempotency-Key: box").Is("idempotency_key_reused")
-	rig.Equal(t, "item", shop.Drained().Items[0], wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 150, Available: 90, Confirmed: 60})
+	want := wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 150, Available: 90, Confirmed: 60}
+	rig.Equal(t, "item", shop.Drained().Items[0], want)
 
-	shop.Restock(-91).Is("stock_in_use", "-90")
-	shop.Restock(0).Is("invalid_request", "delta")
-	shop.Restock(sale.MaxStock).Is("invalid_request", "delta")
-	shop.Admin.Do("POST "+shoe+"/stock", `{"delta": 1}`).Is("invalid_request", "Idempotency-Key")
+	shop.Restock(-91).Is("stock_in_use").Says("-90")
+	shop.Restock(0).Is("invalid_request").Says("delta")
+	shop.Restock(sale.MaxStock).Is("invalid_request").Says("delta")
+	shop.Admin.Do("POST "+shoe+"/stock", `{"delta": 1}`).Is("invalid_request").Says("Idempotency-Key")
 	shop.Admin.Do("POST "+shoe+"s/stock", `{"delta": 1}`, "Idempotency-Key: k").Is("item_not_found")
-	shop.Restock(-90).Is("200", `"stock":60,"available":0`)
+	shop.Restock(-90).Is("200").Has(`{"stock": 60, "available": 0}`)
 }
 
 func TestStockWithdrawnFromUnderQueuedOrdersFailsThem(t *testing.T) {
@@ -40,10 +42,11 @@ func TestStockWithdrawnFromUnderQueuedOrdersFailsThem(t *testing.T) {
 	for i := range 5 {
 		shop.Order(fmt.Sprint("buyer-", i)).Is("202")
 	}
-	shop.Restock(-3).Is("200", `"stock":2,"available":0`)
-	rig.Equal(t, "totals", shop.Start().Drained().Totals, wire.Totals{Confirmed: 2, Failed: 3, ConfirmedMinor: sale.SumOf(20000)})
+	shop.Restock(-3).Is("200").Has(`{"stock": 2, "available": 0}`)
+	want := wire.Totals{Confirmed: 2, Failed: 3, ConfirmedMinor: sale.SumOf(20000)}
+	rig.Equal(t, "totals", shop.Start().Drained().Totals, want)
 	shop.Order("ann").Is("sold_out")
-	shop.Restock(1).Is("200", `"stock":3,"available":1`)
+	shop.Restock(1).Is("200").Has(`{"stock": 3, "available": 1}`)
 }
 
 func TestAQueuedOrderKeepsThePriceAndWindowOfItsReservation(t *testing.T) {
@@ -54,8 +57,8 @@ func TestAQueuedOrderKeepsThePriceAndWindowOfItsReservation(t *testing.T) {
 		return shop.OrderWith(key, wire.NewOrder{Buyer: new("ann"), SKU: "shoe", ExpectedPrice: new(int64(10000))})
 	}
 	id := expecting("first").Is("202").Order().ID
-	shop.Admin.Do("PATCH "+shoe, `{"price_minor": 20000}`).Is("200", `"price_minor":20000`)
-	expecting("second").Is("price_changed", "20000")
+	shop.Admin.Do("PATCH "+shoe, `{"price_minor": 20000}`).Is("200").Has(`{"price_minor": 20000}`)
+	expecting("second").Is("price_changed").Says("20000")
 	expecting("first").Is("200")
 	shop.End()
 	rig.Equal(t, "price", shop.Start().Await(id, sale.Confirmed).Price, 10000)
@@ -67,7 +70,7 @@ func TestPausingAndLimitsTakeEffectAtOnce(t *testing.T) {
 	shop.Open(9)
 	shop.Buy("ann")
 	for _, target := range []string{"/v1/sales/kicks", shoe} {
-		shop.Admin.Do("PATCH "+target, `{"paused": true}`).Is("200", `"paused":true`)
+		shop.Admin.Do("PATCH "+target, `{"paused": true}`).Is("200").Has(`{"paused": true}`)
 		shop.Order("bob").Is("sale_paused")
 		shop.Admin.Do("PATCH "+target, `{"paused": false, "limit_per_buyer": 1}`).Is("200")
 		shop.Order("ann").Is("limit_reached")
@@ -80,11 +83,15 @@ func TestItemsAreAddedOnceUnderAnySKU(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1)
-	const add, item = "POST /v1/sales/kicks/items", `{"sku": "a/b 名", "price_minor": 5, "stock": 2}`
-	shop.Admin.Do(add, item).Is("201", `"available":2`)
+	const (
+		add    = "POST /v1/sales/kicks/items"
+		item   = `{"sku": "a/b 名", "price_minor": 5, "stock": 2}`
+		rename = "PATCH /v1/sales/kicks/items/a%2Fb%20%E5%90%8D"
+	)
+	shop.Admin.Do(add, item).Is("201").Has(`{"available": 2}`)
 	shop.Admin.Do(add, item).Is("item_exists")
-	shop.Admin.Do("PATCH /v1/sales/kicks/items/a%2Fb%20%E5%90%8D", `{"name": "Lace"}`).Is("200", `"sku":"a/b 名","name":"Lace"`)
-	shop.Anyone.Get("/v1/sales/kicks").Is("200", `"name":"Lace"`)
+	shop.Admin.Do(rename, `{"name": "Lace"}`).Is("200").Has(`{"sku": "a/b 名", "name": "Lace"}`)
+	shop.Anyone.Get("/v1/sales/kicks").Is("200").Has(`{"items": [{"name": "shoe"}, {"name": "Lace"}]}`)
 	shop.OrderWith("k", wire.NewOrder{Buyer: new("ann"), SKU: "a/b 名"}).Is("202")
 }
 
@@ -93,14 +100,18 @@ func TestABadChangeIsNamedAndChangesNothing(t *testing.T) {
 	shop := rig.NewShop(t)
 	before := shop.Open(1)
 	for body, named := range map[string]string{
-		`{"slug": "other"}`: "slug", `{"currency": "USD"}`: "currency", `{"title": "x", "limit_per_buyer": -1}`: "limit_per_buyer",
-		`{"ends_at": "2099-01-01"}`: "ends_at", `{"starts_at": "2099-01-01T00:00:00Z"}`: "ends_at",
+		`{"slug": "other"}`:                     "slug",
+		`{"currency": "USD"}`:                   "currency",
+		`{"title": "x", "limit_per_buyer": -1}`: "limit_per_buyer",
+		`{"ends_at": "2099-01-01"}`:             "ends_at",
+		`{"starts_at": "2099-01-01T00:00:00Z"}`: "ends_at",
+
 		`{"starts_at": "2098-01-01T00:00:00Z", "ends_at": "2097-01-01T00:00:00Z"}`: "ends_at",
 	} {
-		shop.Change(body).Is("invalid_request", named)
+		shop.Change(body).Is("invalid_request").Says(named)
 	}
-	shop.Admin.Do("PATCH "+shoe, `{"stock": 5}`).Is("invalid_request", "stock")
-	shop.Admin.Do("PATCH "+shoe, `{"price_minor": -5}`).Is("invalid_request", "price_minor")
+	shop.Admin.Do("PATCH "+shoe, `{"stock": 5}`).Is("invalid_request").Says("stock")
+	shop.Admin.Do("PATCH "+shoe, `{"price_minor": -5}`).Is("invalid_request").Says("price_minor")
 	shop.Admin.Do("PATCH /v1/sales/nothing", `{"paused": true}`).Is("sale_not_found")
 	rig.Equal(t, "the sale", rig.JSON(shop.Sale()), rig.JSON(before))
 }

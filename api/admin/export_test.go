@@ -15,9 +15,11 @@ func column(t *testing.T, reply rig.Reply, name string) string {
 	text, marked := strings.CutPrefix(reply.Is("200").Body, "\ufeff")
 	rig.Equal(t, "it is marked as UTF-8", marked, true)
 	rows := rig.Must(csv.NewReader(strings.NewReader(text)).ReadAll())(t)
+	headings, records := rows[0], rows[1:]
+	index := slices.Index(headings, name)
 	var cells []string
-	for _, row := range rows[1:] {
-		cells = append(cells, row[slices.Index(rows[0], name)])
+	for _, record := range records {
+		cells = append(cells, record[index])
 	}
 	return strings.Join(cells, "|")
 }
@@ -30,12 +32,19 @@ func TestExportsKeepTextAsText(t *testing.T) {
 	for _, buyer := range []string{"=1+1", "<b>x</b>", "名前", `a,"b"`, " @x", "-2;=3"} {
 		shop.Pay(shop.Buy(buyer).ID, "+"+buyer).Is("200")
 	}
-	const orders, payments = "/v1/sales/kicks/orders.csv", "/v1/sales/kicks/payments.csv"
-	rig.Equal(t, "buyers", column(t, shop.Admin.Get(orders), "buyer"), `'=1+1|<b>x</b>|名前|a,"b"|' @x|'-2;'=3`)
-	rig.Equal(t, "failures", column(t, shop.Admin.Get(orders+"?status=failed"), "reason"), "rejected")
-	rig.Equal(t, "amounts", column(t, shop.Admin.Get(payments+"?status=applied"), "amount_minor"), "10000|10000|10000|10000|10000")
-	rig.Equal(t, "refunds due", column(t, shop.Admin.Get(payments+"?status=refund_due"), "reference"), "'+<b>x</b>")
-	shop.Admin.Get(orders+"?status=paid").Is("invalid_request", "status")
+	const (
+		orders   = "/v1/sales/kicks/orders.csv"
+		payments = "/v1/sales/kicks/payments.csv"
+	)
+	all := shop.Admin.Get(orders)
+	rig.Equal(t, "buyers", column(t, all, "buyer"), `'=1+1|<b>x</b>|名前|a,"b"|' @x|'-2;'=3`)
+	failed := shop.Admin.Get(orders + "?status=failed")
+	rig.Equal(t, "failures", column(t, failed, "reason"), "rejected")
+	applied := shop.Admin.Get(payments + "?status=applied")
+	rig.Equal(t, "amounts", column(t, applied, "amount_minor"), "10000|10000|10000|10000|10000")
+	due := shop.Admin.Get(payments + "?status=refund_due")
+	rig.Equal(t, "refunds due", column(t, due, "reference"), "'+<b>x</b>")
+	shop.Admin.Get(orders + "?status=paid").Is("invalid_request").Says("status")
 	shop.Admin.Get("/v1/sales/nothing/orders.csv").Is("sale_not_found")
 }
 
@@ -45,5 +54,6 @@ func TestAnExportThatBreaksOffDoesNotLookComplete(t *testing.T) {
 	shop.Open(9)
 	shop.Buy("ann")
 	shop.Exec(`ALTER TABLE orders RENAME TO orders_away`)
-	shop.Admin.Get("/v1/sales/kicks/orders.csv").Is("0", "EOF")
+	broken := shop.Admin.Get("/v1/sales/kicks/orders.csv").Is("0") // no whole answer, so the body is the error
+	rig.Contains(t, broken.Body, "EOF")
 }

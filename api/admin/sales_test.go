@@ -24,10 +24,12 @@ func TestASaleIsCreatedOnce(t *testing.T) {
 	rig.Equal(t, "answers", fmt.Sprint(rig.Tally(replies)), "map[200:7 201:1]")
 	shop.Admin.Do("POST /v1/sales", strings.Replace(spring, `"stock": 100`, `"stock": 101`, 1)).Is("sale_exists")
 
-	for _, path := range []string{"/v1/sales", "/v1/sales/kicks"} {
-		shop.Admin.Get(path).Is("200", `"state":"scheduled"`, `"starts_at":"2097-03-01T04:30:00.000Z"`, `"payment_grace_seconds":30`,
-			`"queued":0`, `"stock":100,"available":100,"unpaid":0,"confirmed":0`)
-	}
+	const created = `{
+		"state": "scheduled", "starts_at": "2097-03-01T04:30:00.000Z", "payment_grace_seconds": 30, "queued": 0,
+		"items": [{"stock": 100, "available": 100, "unpaid": 0, "confirmed": 0}]
+	}`
+	shop.Admin.Get("/v1/sales").Is("200").Has(`{"sales": [` + created + `]}`)
+	shop.Admin.Get("/v1/sales/kicks").Is("200").Has(created)
 	shop.Admin.Get("/v1/sales/other").Is("sale_not_found")
 }
 
@@ -45,28 +47,29 @@ func TestABadSaleNamesItsFaultAndLeavesNothing(t *testing.T) {
 	shop := rig.NewShop(t)
 	item := `{"sku": "size-42", "name": "Size 42", "price_minor": 12900, "stock": 100, "limit_per_buyer": 1}`
 	for _, c := range []struct{ old, bad, named string }{
-		{`10:00:00+05:30`, `10:00:00`, "starts_at"},
-		{`T11:00`, `T09:00`, "ends_at"},
-		{`"kicks"`, `"Kicks!"`, "slug"},
-		{`"kicks"`, `"` + strings.Repeat("k", 65) + `"`, "slug"},
-		{`"EUR"`, `"euro"`, "currency"},
-		{`"limit_per_buyer": 2, `, ``, "limit_per_buyer"},
-		{`, "payment_window_seconds": 600`, ``, "payment_window_seconds"},
-		{`600`, `-1`, "payment_window_seconds"},
-		{`"title"`, `"Title"`, "Title"},
-		{`12900`, `129.5`, "price_minor"},
-		{`12900`, `100000000001`, "price_minor"},
-		{`"stock": 100`, `"stock": -1`, "stock"},
-		{`"stock": 100`, `"stock": 1000000001`, "stock"},
-		{`"size-42"`, `"` + strings.Repeat("é", 128) + `"`, "sku"},
-		{item, ``, "items"},
-		{item, item + "," + item, "items[1].sku"},
-		{item, item + strings.Repeat(","+item, sale.MaxItems), "items"},
+		{old: `10:00:00+05:30`, bad: `10:00:00`, named: "starts_at"},
+		{old: `T11:00`, bad: `T09:00`, named: "ends_at"},
+		{old: `"kicks"`, bad: `"Kicks!"`, named: "slug"},
+		{old: `"kicks"`, bad: `"` + strings.Repeat("k", 65) + `"`, named: "slug"},
+		{old: `"EUR"`, bad: `"euro"`, named: "currency"},
+		{old: `"limit_per_buyer": 2, `, bad: ``, named: "limit_per_buyer"},
+		{old: `, "payment_window_seconds": 600`, bad: ``, named: "payment_window_seconds"},
+		{old: `600`, bad: `-1`, named: "payment_window_seconds"},
+		{old: `"title"`, bad: `"Title"`, named: "Title"},
+		{old: `12900`, bad: `129.5`, named: "price_minor"},
+		{old: `12900`, bad: `100000000001`, named: "price_minor"},
+		{old: `"stock": 100`, bad: `"stock": -1`, named: "stock"},
+		{old: `"stock": 100`, bad: `"stock": 1000000001`, named: "stock"},
+		{old: `"size-42"`, bad: `"` + strings.Repeat("é", 128) + `"`, named: "sku"},
+		{old: item, bad: ``, named: "items"},
+		{old: item, bad: item + "," + item, named: "items[1].sku"},
+		{old: item, bad: item + strings.Repeat(","+item, sale.MaxItems), named: "items"},
 	} {
-		shop.Admin.Do("POST /v1/sales", strings.Replace(spring, c.old, c.bad, 1)).Is("invalid_request", c.named)
+		body := strings.Replace(spring, c.old, c.bad, 1)
+		shop.Admin.Do("POST /v1/sales", body).Is("invalid_request").Says(c.named)
 	}
 	shop.Admin.Do("POST /v1/sales", spring+strings.Repeat(" ", 4<<20)).Is("too_large")
-	shop.Admin.Get("/v1/sales").Is("200", `{"sales":[]}`)
+	shop.Admin.Get("/v1/sales").Is("200").Has(`{"sales": []}`)
 }
 
 func TestTheLargestSaleOpens(t *testing.T) {
@@ -79,7 +82,8 @@ func TestTheLargestSaleOpens(t *testing.T) {
 			s.Items = append(s.Items, wire.NewItem{SKU: fmt.Sprint("sku-", i), Price: 1, Stock: 1})
 		}
 	})
-	rig.Equal(t, "last item", created.Items[sale.MaxItems-1], wire.Item{SKU: "sku-4999", Name: "sku-4999", Price: 1, Stock: 1, Available: 1})
+	want := wire.Item{SKU: "sku-4999", Name: "sku-4999", Price: 1, Stock: 1, Available: 1}
+	rig.Equal(t, "last item", created.Items[sale.MaxItems-1], want)
 	shop.OrderWith("k", wire.NewOrder{Buyer: new("ann"), SKU: "sku-4999"}).Is("202")
 }
 
@@ -89,13 +93,15 @@ func TestTheAdminListenerNeedsItsKeyAndItsOwnOrigin(t *testing.T) {
 	shop.Open(1)
 	shop.Buy("ann")
 	browser := rig.Caller{T: t, URL: shop.Admin.URL}
+	backend := rig.Caller{T: t, URL: shop.Admin.URL, Bearer: servers.APIKey}
 	basic := "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("anyone:"+servers.AdminKey))
 	for _, path := range []string{"/v1/sales", "/queues/", "/queues/api/queues", "/openapi.json", "/"} {
-		rig.Contains(t, browser.Get(path).Is("unauthenticated").Header.Get("WWW-Authenticate"), "Basic")
-		rig.Caller{T: t, URL: shop.Admin.URL, Bearer: servers.APIKey}.Get(path).Is("unauthenticated")
+		challenge := browser.Get(path).Is("unauthenticated").Header.Get("WWW-Authenticate")
+		rig.Contains(t, challenge, "Basic")
+		backend.Get(path).Is("unauthenticated")
 	}
 	browser.Get("/healthz").Is("200")
-	browser.Get("/queues/", basic).Is("200", "<html")
+	rig.Contains(t, browser.Get("/queues/", basic).Is("200").Body, "<html")
 
 	queue := shop.Connect().Queue
 	pause := "POST /queues/api/queues/" + queue.Name + ":pause"

@@ -1,0 +1,54 @@
+package api_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"doorbuster/sale"
+	"doorbuster/test/rig"
+)
+
+func TestAReceiverThatWasDownGetsEveryEventInOrder(t *testing.T) {
+	t.Parallel()
+	receiver := rig.NewReceiver(t)
+	receiver.Status.Store(http.StatusFound)
+	shop := rig.NewShop(t, receiver.Option)
+	shop.Start(receiver.Option)
+	shop.Open(1000)
+	orderAsCrowd(shop, 500)
+	id := shop.Buy("ann").ID
+	shop.CloseOut()
+	rig.Eventually(t, "it has refused", func() bool { return receiver.Requests.Load() > 0 })
+	rig.Equal(t, "the attempts are spaced out", receiver.Requests.Load() < 8, true)
+
+	receiver.Status.Store(http.StatusOK)
+	delivered := func() bool { return shop.Count(`SELECT delivered FROM sales`) == 1 }
+	rig.Eventually(t, "all is delivered", delivered)
+	rig.Equal(t, "events", len(receiver.Events()), 501)
+	shop.Act(id, "cancel", `{"even_if_confirmed": true}`).Is("200")
+	rig.Eventually(t, "a closed sale's change is delivered", delivered)
+	rig.Equal(t, "the webhooks", rig.JSON(receiver.Events()), rig.JSON(shop.Events()))
+
+	ledger := shop.Connect().Store.Ledger
+	undelivered := rig.Must(ledger.Undelivered(t.Context()))(t)
+	rig.Equal(t, "sales with events to deliver", len(undelivered), 0)
+	live := rig.Must(ledger.Live(t.Context()))(t)
+	rig.Equal(t, "live sales", len(live), 0)
+}
+
+func TestAnOrderWithHundredsOfPaymentsStillFitsAWebhook(t *testing.T) {
+	t.Parallel()
+	receiver := rig.NewReceiver(t)
+	shop := rig.NewShop(t, receiver.Option)
+	shop.Open(1)
+	id := shop.Buy("ann").ID
+	var payments []sale.Command
+	for i := range 120 {
+		payments = append(payments, sale.Pay{ID: id, Reference: fmt.Sprint(i, strings.Repeat(`"`, 250))})
+	}
+	rig.Check(t, shop.Connect().Store.DoAll(t.Context(), rig.Slug, payments))
+	rig.Eventually(t, "all have come", func() bool { return len(receiver.Events()) == 121 })
+	rig.Contains(t, receiver.Events()[120].Payment.Reference, "119")
+}
