@@ -14,24 +14,24 @@ import (
 	"doorbuster/test/servers"
 )
 
-func (term *terminal) write(name, content string) {
-	rig.Check(term.t, os.WriteFile(filepath.Join(term.dir, name), []byte(content), 0o600))
-}
-
 func TestASaleIsRunAndSettledFromTheCommandLine(t *testing.T) {
 	term := newTerminal(t)
-	term.write("sale.json", rig.JSON(rig.NewSale(5, rig.Window(600), func(s *wire.NewSale) { s.Title = "Drop\u202e" })))
+	drop := rig.NewSale(5, rig.Window(600))
+	drop.Title = "Drop\u202e"
+	term.write("sale.json", rig.JSON(drop))
 	term.write("items.csv", "sku;price;stock\nsock;4,99;7\n")
 	term.write("bad.csv", "sku;price;stock\nsock;1,299;7\nlace;1;\n")
-	term.run("sale create sale.json --items bad.csv", exitUsage, "bad.csv, line 2", "bad.csv, line 3", "nothing was created")
+	term.run("sale create sale.json --items bad.csv", exitUsage,
+		"bad.csv, line 2", "bad.csv, line 3", "nothing was created")
 	term.run("sale create sale.json --items items.csv --dry-run", 0, "4.99 EUR", "2 items and 12 units")
-	term.run("sale list --json", 0, `"sales": []`)
+	rig.HasJSON(t, term.run("sale list --json", 0), `{"sales": []}`)
 	term.run("sale create sale.json --items items.csv", 0, "kicks is open, with 2 items")
 	term.run("sale create sale.json", exitFailed, "sale_exists")
 	term.run("sale list", 0, `"Drop\u202e"`)
 
 	token := strings.TrimSpace(term.run("token bot", 0))
-	id := rig.Caller{T: t, URL: term.Backend.URL, Bearer: token}.Do("POST /v1/sales/kicks/orders", `{"sku": "shoe"}`, "Idempotency-Key: k").Order().ID
+	bot := rig.Caller{T: t, URL: term.Backend.URL, Bearer: token}
+	id := bot.Do("POST /v1/sales/kicks/orders", `{"sku": "shoe"}`, "Idempotency-Key: k").Order().ID
 	term.Pay(id, "ch_1").Is("200")
 	term.Buy("bot")
 	term.run("sale pause kicks", 0, "paused")
@@ -49,32 +49,43 @@ func TestASaleIsRunAndSettledFromTheCommandLine(t *testing.T) {
 	term.run("order cancel --sale kicks", exitUsage)
 	term.run("order cancel --sale kicks --buyer bot --dry-run", 0, "Would cancel 1 of 2")
 	term.run("order cancel --sale kicks --buyer bot", exitFailed, "Cancelled 1 of 2", "--even-if-confirmed")
-	term.run("order cancel "+string(id)+" --even-if-confirmed --no-restock --note bots", 0, "Due for a refund: 100.00 EUR")
+	term.run("order cancel "+string(id)+" --even-if-confirmed --no-restock --note bots", 0,
+		"Due for a refund: 100.00 EUR")
 	term.run("order find --reference ch_1", 0, string(id), "cancelled")
 	term.run("order find --buyer nobody", exitFailed, "no order")
 	term.run("order show "+string(id), 0, "ch_1: 100.00 EUR, refund_due", "by operator robin", "bots")
 
 	term.run("sale end kicks", 0, "kicks is ended")
 	term.run("sale export kicks payments", 0, "kicks-payments.csv")
-	rig.Contains(t, string(rig.Must(os.ReadFile(filepath.Join(term.dir, "kicks-payments.csv")))(t)), "ch_1,10000,EUR,refund_due")
+	payments := rig.Must(os.ReadFile(filepath.Join(term.dir, "kicks-payments.csv")))(t)
+	rig.Contains(t, string(payments), "ch_1,10000,EUR,refund_due")
 	term.Exec(`ALTER TABLE orders RENAME TO orders_away`)
 	term.run("sale export kicks -o broken.csv", exitUnreachable)
-	rig.Equal(t, "files left", len(rig.Must(filepath.Glob(filepath.Join(term.dir, "*broken*")))(t)), 0)
+	left := rig.Must(filepath.Glob(filepath.Join(term.dir, "*broken*")))(t)
+	rig.Equal(t, "files left", len(left), 0)
 }
 
 func TestAFailureIsOneLineAndATellingExitCode(t *testing.T) {
 	term := newTerminal(t)
 	term.Open(1)
 	for line, code := range map[string]int{
-		"DOORBUSTER_ADMIN_KEY=wrong sale list": exitKey, "DOORBUSTER_ADMIN_URL=" + term.Backend.URL + " sale list": exitKey,
+		"DOORBUSTER_ADMIN_KEY=wrong sale list":                            exitKey,
+		"DOORBUSTER_ADMIN_URL=" + term.Backend.URL + " sale list":         exitKey,
 		"DOORBUSTER_ADMIN_KEY=" + servers.ViewerKey + " sale pause kicks": exitKey,
-		"DOORBUSTER_ADMIN_URL=" + servers.FreeAddress() + " sale list":    exitUnreachable,
-		"DOORBUSTER_URL=http://" + servers.FreeAddress() + " rehearse":    exitUnreachable,
 		"DOORBUSTER_API_KEY=wrong rehearse":                               exitKey,
-		"DOORBUSTER_JWT_SECRET=wrong rehearse":                            exitKey, "sale pause kicks --sku=": exitUsage,
-		"sale show nothing": exitFailed, "sale frobnicate": exitUsage, "DOORBUSTER_JWT_SECRET= token ann": exitUsage,
+		"DOORBUSTER_JWT_SECRET=wrong rehearse":                            exitKey,
+
+		"DOORBUSTER_ADMIN_URL=" + servers.FreeAddress() + " sale list": exitUnreachable,
+		"DOORBUSTER_URL=http://" + servers.FreeAddress() + " rehearse": exitUnreachable,
+
+		"sale pause kicks --sku=":          exitUsage,
+		"sale frobnicate":                  exitUsage,
+		"DOORBUSTER_JWT_SECRET= token ann": exitUsage,
+
+		"sale show nothing": exitFailed,
 	} {
-		rig.Equal(t, line+": lines", strings.Count(term.run(line, code, "doorbuster: "), "\n"), 1)
+		output := term.run(line, code, "doorbuster: ")
+		rig.Equal(t, line+": lines", strings.Count(output, "\n"), 1)
 	}
 	rig.Equal(t, "sales", term.Count(`SELECT COUNT(*) FROM sales`), 1)
 }
@@ -88,35 +99,51 @@ func TestTheAuditFailsOnAProblemAndRepairsAGate(t *testing.T) {
 	term.run("audit", exitFailed, `buyer "ann"`)
 	term.run("audit --repair", 0, "before the rebuild", "kicks: ok")
 	term.Exec(`UPDATE items SET confirmed = 0`)
-	term.run("audit kicks --repair --json", exitFailed, `"ok": false`)
+	output := term.run("audit kicks --repair --json", exitFailed)
+	results, complaint, _ := strings.Cut(output, "\ndoorbuster: ")
+	rig.HasJSON(t, results, `[{"ok": false}]`)
+	rig.Contains(t, complaint, "problems")
 }
 
 func TestARehearsalLeavesNoTrace(t *testing.T) {
 	receiver := rig.NewReceiver(t)
 	term := newTerminal(t, receiver.Option)
-	term.Open(1, func(s *wire.NewSale) { s.Slug, s.Rehearsal = "running", true })
-	term.Await(term.Buyer("ann").Do("POST /v1/sales/running/orders", `{"sku": "shoe"}`, "Idempotency-Key: k").Order().ID, "confirmed")
+	term.Open(1, func(s *wire.NewSale) {
+		s.Slug = "running"
+		s.Rehearsal = true
+	})
+	accepted := term.Buyer("ann").Do("POST /v1/sales/running/orders", `{"sku": "shoe"}`, "Idempotency-Key: k")
+	term.Await(accepted.Order().ID, "confirmed")
 	for _, caller := range []rig.Caller{term.Admin, term.Backend} {
-		caller.Get("/v1/sales").Is("200", `{"sales":[]}`)
+		caller.Get("/v1/sales").Is("200").Has(`{"sales": []}`)
 	}
-	term.Admin.Get("/v1/orders?buyer=ann").Is("200", `{"orders":[]}`)
+	term.Admin.Get("/v1/orders?buyer=ann").Is("200").Has(`{"orders": []}`)
 	rig.Equal(t, "the shop's orders", term.Count(`SELECT COUNT(*) FROM orders`), 0)
 	term.Admin.Do("PATCH /v1/sales/running", `{"ends_at": "2020-01-01T00:00:00Z"}`).Is("200")
-	rig.Eventually(t, "a worker removes one that was abandoned", func() bool { return term.Count(`SELECT COUNT(*) FROM sales`) == 0 })
+	rig.Eventually(t, "a worker removes one that was abandoned", func() bool {
+		return term.Count(`SELECT COUNT(*) FROM sales`) == 0
+	})
 
 	term.run("rehearse --buyers 300 --units 50 --items 3 --connections 16 --window 8s", 0,
 		"300: 50 ordered, 250 refused", "40 confirmed, 10 expired", "sold out after", "p99", "Audit             ok")
-	for table := range strings.FieldsSeq("sales items orders rehearsal_orders journal payment_references deliveries") {
+	tables := []string{"sales", "items", "orders", "rehearsal_orders", "journal", "payment_references", "deliveries"}
+	for _, table := range tables {
 		rig.Equal(t, table, term.Count(`SELECT COUNT(*) FROM `+table), 0)
 	}
 	rig.Equal(t, "keys", len(term.Keys("doorbuster:{", ":rehearsal*}:[^r]*")), 0)
 	rig.Equal(t, "webhooks", receiver.Requests.Load(), 0)
 }
 
+// singleSpaced takes the line breaks and the columns' padding out of a report.
+func singleSpaced(report string) string {
+	return strings.Join(strings.Fields(report), " ")
+}
+
 func TestTheDoctorSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 	rig.NeedServers(t)
 	term := newTerminal(t)
-	redis, receiver := rig.PrivateRedis(t, "--maxmemory", "50mb"), rig.NewReceiver(t)
+	redis := rig.PrivateRedis(t, "--maxmemory", "50mb")
+	receiver := rig.NewReceiver(t)
 	stores := rig.StoresWith(t, redis.URL(), gate.Single)
 	direct := "DOORBUSTER_MYSQL_DSN=" + stores.MySQLDSN + " DOORBUSTER_REDIS_URL=" + redis.URL() + " "
 	term.run(direct+"doctor", exitFailed, "creates the tables")
@@ -130,11 +157,21 @@ func TestTheDoctorSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 	stores.Exec(`UPDATE journal SET at = at - INTERVAL 1 HOUR`)
 	rig.Check(t, asynq.NewInspectorFromRedisClient(stores.Redis).PauseQueue(stores.Connect().Queue.Name))
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "maxmemory-policy", "allkeys-lru").Err())
-	report := strings.Join(strings.Fields(term.run(direct+"doctor", exitFailed)), " ")
-	rig.Contains(t, report, "ok MySQL version", "ok Redis clock", "fail MySQL durability", "fail Redis eviction", "→ Set it to noeviction",
-		"warn Redis persistence", "fail workers 0 alive", "fail queue paused", "warn webhook", "warn Redis memory 999999 units")
+	rig.Contains(t, singleSpaced(term.run(direct+"doctor", exitFailed)),
+		"ok MySQL version",
+		"ok Redis clock",
+		"fail MySQL durability",
+		"fail Redis eviction",
+		"→ Set it to noeviction",
+		"warn Redis persistence",
+		"fail workers 0 alive",
+		"fail queue paused",
+		"warn webhook",
+		"warn Redis memory 999999 units",
+	)
 
 	redis.Kill()
 	term.run(direct+"doctor", exitFailed, "Check DOORBUSTER_REDIS_URL")
-	rig.Contains(t, strings.Join(strings.Fields(term.run("doctor", exitFailed)), " "), "ok workers 1 alive", "ok queue running", "warn webhook no worker")
+	throughAdmin := singleSpaced(term.run("doctor", exitFailed))
+	rig.Contains(t, throughAdmin, "ok workers 1 alive", "ok queue running", "warn webhook no worker")
 }

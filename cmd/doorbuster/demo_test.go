@@ -8,34 +8,91 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
 
+// runScript runs shell lines in the repository's root, with the binary on the PATH, and returns their output.
+func runScript(t *testing.T, script string) string {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), "sh", "-ec", script)
+	command.Dir = "../.."
+	command.Env = []string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}
+	output, err := command.CombinedOutput()
+	if err != nil {
+		t.Errorf("%v:\n%s", err, output)
+	}
+	return string(output)
+}
+
+// nextObject returns the first JSON object in a script's output, and all that follows it.
+func nextObject(t *testing.T, output string) (object, rest string) {
+	t.Helper()
+	start := strings.Index(output, "{")
+	if start < 0 {
+		t.Fatalf("no JSON object is in:\n%s", output)
+	}
+	decoder := jsontext.NewDecoder(strings.NewReader(output[start:]))
+	object = string(rig.Must(decoder.ReadValue())(t))
+	return object, output[start+len(object):]
+}
+
+// readmeTour returns the shell lines of the README's section "A first sale".
+func readmeTour(t *testing.T) string {
+	t.Helper()
+	readme := rig.Must(os.ReadFile("../../README.md"))(t)
+	_, section, _ := strings.Cut(string(readme), "## A first sale")
+	_, block, _ := strings.Cut(section, "```sh\n")
+	lines, _, found := strings.Cut(block, "```")
+	if !found {
+		t.Fatal("the README has no first sale")
+	}
+	return lines
+}
+
 func TestTheDemoSellsOutAndItsLinesAndTheREADMEsWork(t *testing.T) {
 	t.Parallel()
-	demo := rig.Must(servers.Start(t.TempDir(), nil, binary, "demo", "--listen=127.0.0.1:0", "--admin-listen=127.0.0.1:0"))(t)
+	args := []string{"demo", "--listen=127.0.0.1:0", "--admin-listen=127.0.0.1:0"}
+	demo := rig.Must(servers.Start(t.TempDir(), nil, binary, args...))(t)
 	t.Cleanup(demo.Kill)
 	rig.Eventually(t, "the demo is ready", func() bool {
 		return strings.Contains(demo.Output(), "Ready.") || strings.Contains(demo.Output(), "doorbuster:")
 	})
-	rig.Contains(t, demo.Output(), "refused   4500\n", "paid      450\n", "expired   50\n", "resold    50\n", "sold      500\n", "oversold  0\n")
+	rig.Contains(t, demo.Output(),
+		"refused   4500\n",
+		"paid      450\n",
+		"expired   50\n",
+		"resold    50\n",
+		"sold      500\n",
+		"oversold  0\n",
+	)
+
 	_, paste, _ := strings.Cut(demo.Output(), "another terminal:")
 	paste, _, _ = strings.Cut(paste, "Ready.")
-	shell := func(script string) string {
-		command := exec.CommandContext(t.Context(), "sh", "-ec", script)
-		command.Dir, command.Env = "../..", []string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}
-		output, err := command.CombinedOutput()
-		if err != nil {
-			t.Errorf("%v:\n%s", err, output)
-		}
-		return string(output)
+	output := runScript(t, paste)
+	accepted, output := nextObject(t, output)
+	rig.HasJSON(t, accepted, `{"status": "queued"}`)
+	recorded, output := nextObject(t, output)
+	rig.HasJSON(t, recorded, `{"status": "unpaid"}`)
+	overview, _ := nextObject(t, output)
+	available := map[string]int64{}
+	for _, item := range decode[wire.Sale](t, overview).Items {
+		available[item.SKU] = item.Available
 	}
-	rig.Contains(t, shell(paste), `"status":"queued"`, `"status":"unpaid"`, `"available":99`)
+	rig.Equal(t, "available of the size that was ordered", available["size-42"], 99)
 
-	_, tour, _ := strings.Cut(string(rig.Must(os.ReadFile("../../README.md"))(t)), "## A first sale")
-	lines := regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(tour)[1]
-	exports := strings.Join(regexp.MustCompile(`(?m)^export .*\n`).FindAllString(paste, -1), "")
-	rig.Contains(t, shell(exports+lines), `"availability":"in_stock"`, `"status":"unpaid"`, `"status":"applied"`, "Takings  129.00 EUR")
+	exports := regexp.MustCompile(`(?m)^export .*\n`).FindAllString(paste, -1)
+	output = runScript(t, strings.Join(exports, "")+readmeTour(t))
+	page, output := nextObject(t, output)
+	rig.Equal(t, "availability", decode[wire.Page](t, page).Items[0].Availability, sale.InStock)
+	recorded, output = nextObject(t, output)
+	rig.HasJSON(t, recorded, `{"status": "unpaid"}`)
+	paid, output := nextObject(t, output)
+	rig.HasJSON(t, paid, `{"payment": {"status": "applied"}}`)
+	rig.Contains(t, output, "Takings  129.00 EUR")
 	rig.Check(t, demo.Stop())
 }

@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
@@ -18,16 +22,32 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "doorbuster-cli-")
-	if err == nil {
-		defer os.RemoveAll(dir)
-		binary, err = servers.Build(context.Background(), dir)
-	}
-	if err != nil {
+	if err := buildAndRun(m); err != nil {
 		fmt.Println(err)
 		os.Exit(1)
 	}
+}
+
+// buildAndRun runs the tests with a fresh binary. The testing package exits with their result.
+func buildAndRun(m *testing.M) error {
+	dir, err := os.MkdirTemp("", "doorbuster-cli-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	binary, err = servers.Build(context.Background(), dir)
+	if err != nil {
+		return err
+	}
 	m.Run()
+	return nil
+}
+
+// decode returns the document that a command has printed.
+func decode[T any](t *testing.T, text string) (document T) {
+	t.Helper()
+	rig.Check(t, json.Unmarshal([]byte(text), &document))
+	return document
 }
 
 // terminal runs commands against one shop, in a directory of its own.
@@ -38,27 +58,48 @@ type terminal struct {
 	env []string
 }
 
+// newTerminal makes the test parallel, and starts a shop for it.
 func newTerminal(t *testing.T, options ...rig.Option) *terminal {
 	t.Parallel()
 	shop := rig.NewShop(t, options...)
-	return &terminal{shop, t, t.TempDir(), []string{
-		"USER=robin", "TZ=UTC", "DOORBUSTER_URL=" + shop.Backend.URL, "DOORBUSTER_ADMIN_URL=" + shop.Admin.URL,
-		"DOORBUSTER_ADMIN_KEY=" + servers.AdminKey, "DOORBUSTER_API_KEY=" + servers.APIKey, "DOORBUSTER_JWT_SECRET=" + servers.JWTSecret,
-	}}
+	return &terminal{
+		Shop: shop,
+		t:    t,
+		dir:  t.TempDir(),
+		env: []string{
+			"USER=robin",
+			"TZ=UTC",
+			"DOORBUSTER_URL=" + shop.Backend.URL,
+			"DOORBUSTER_ADMIN_URL=" + shop.Admin.URL,
+			"DOORBUSTER_ADMIN_KEY=" + servers.AdminKey,
+			"DOORBUSTER_API_KEY=" + servers.APIKey,
+			"DOORBUSTER_JWT_SECRET=" + servers.JWTSecret,
+		},
+	}
+}
+
+// write puts a file into the terminal's directory.
+func (term *terminal) write(name, content string) {
+	rig.Check(term.t, os.WriteFile(filepath.Join(term.dir, name), []byte(content), 0o600))
 }
 
 // run checks a command's exit code and output, and returns the output. Words
 // before the command that have a = are settings.
 func (term *terminal) run(line string, code int, parts ...string) string {
 	term.t.Helper()
-	words, env := strings.Fields(line), term.env
+	words := strings.Fields(line)
+	env := slices.Clone(term.env)
 	for strings.Contains(words[0], "=") {
-		env, words = append(env[:len(env):len(env)], words[0]), words[1:]
+		env = append(env, words[0])
+		words = words[1:]
 	}
 	command := exec.CommandContext(term.t.Context(), binary, words...)
-	command.Dir, command.Env = term.dir, env
+	command.Dir = term.dir
+	command.Env = env
 	output, err := command.CombinedOutput()
-	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || command.ProcessState.ExitCode() != code {
+	_, exited := errors.AsType[*exec.ExitError](err)
+	ran := err == nil || exited
+	if !ran || command.ProcessState.ExitCode() != code {
 		term.t.Fatalf("%s: %v, want exit code %d:\n%s", line, err, code, output)
 	}
 	rig.Contains(term.t, string(output), parts...)

@@ -5,7 +5,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -22,14 +21,22 @@ import (
 func start(t *testing.T, via func(doorURL string) string) (*rig.Shop, rig.Caller, chan event) {
 	t.Helper()
 	t.Parallel()
-	example, events := httptest.NewUnstartedServer(nil), make(chan event, 100)
+	example := httptest.NewUnstartedServer(nil)
 	origin := "http://" + example.Listener.Addr().String()
 	shop := rig.NewShop(t, func(c *app.Config) {
-		c.Worker.WebhookURL, c.Worker.WebhookSecret, c.Door.CORSOrigins = origin+"/webhook", servers.WebhookSecret, []string{origin}
+		c.Worker.WebhookURL = origin + "/webhook"
+		c.Worker.WebhookSecret = servers.WebhookSecret
+		c.Door.CORSOrigins = []string{origin}
 	})
-	example.Config.Handler = rig.Must(newShop(
-		settings{via(shop.Backend.URL), servers.APIKey, servers.JWTSecret, servers.WebhookSecret, "provider"}, func(e event) { events <- e },
-	))(t)
+	config := settings{
+		doorURL:        via(shop.Backend.URL),
+		apiKey:         servers.APIKey,
+		jwtSecret:      servers.JWTSecret,
+		webhookSecret:  servers.WebhookSecret,
+		providerSecret: "provider",
+	}
+	events := make(chan event, 100)
+	example.Config.Handler = rig.Must(newShop(config, func(e event) { events <- e }))(t)
 	example.Start()
 	t.Cleanup(example.Close)
 	shop.Open(2, rig.Window(600))
@@ -38,10 +45,13 @@ func start(t *testing.T, via func(doorURL string) string) (*rig.Shop, rig.Caller
 
 func TestNoticesThatComeTwiceAndOutOfOrderLeadToTheRightOrders(t *testing.T) {
 	shop, example, events := start(t, func(door string) string { return door })
-	kept, returned := shop.Buy("ann").ID, shop.Buy("bob").ID
+	kept := shop.Buy("ann").ID
+	returned := shop.Buy("bob").ID
 	for _, n := range []notice{
-		{"charged", string(kept), "a", 10500}, {"abandoned", string(kept), "", 0},
-		{"refunded", string(returned), "b", 10500}, {"charged", string(returned), "b", 10500},
+		{Type: "charged", Order: string(kept), Charge: "a", Amount: 10500},
+		{Type: "abandoned", Order: string(kept)},
+		{Type: "refunded", Order: string(returned), Charge: "b", Amount: 10500},
+		{Type: "charged", Order: string(returned), Charge: "b", Amount: 10500},
 	} {
 		for range 2 {
 			example.Do("POST /provider", rig.JSON(n), "Provider-Secret: provider").Is("200")
@@ -50,10 +60,15 @@ func TestNoticesThatComeTwiceAndOutOfOrderLeadToTheRightOrders(t *testing.T) {
 	example.Do("POST /provider", `{}`).Is("401")
 	example.Do("POST /webhook", `{"events": [{"id": "forged"}]}`).Is("401")
 	rig.Equal(t, "the kept order", shop.Poll(kept).Order().Status, sale.Confirmed)
-	shop.Poll(returned).Is("200", `"status":"cancelled"`, `"status":"refunded"`)
+	shop.Poll(returned).Is("200").Has(`{"status": "cancelled", "payments": [{"status": "refunded"}]}`)
 
-	rig.Eventually(t, "the events have come", func() bool { return len(events) == 7 })
-	for want := range strings.FieldsSeq("order.unpaid order.unpaid order.confirmed order.confirmed order.cancelled payment.refund_due payment.refunded") {
+	wantTypes := []string{
+		"order.unpaid", "order.unpaid",
+		"order.confirmed", "order.confirmed",
+		"order.cancelled", "payment.refund_due", "payment.refunded",
+	}
+	rig.Eventually(t, "the events have come", func() bool { return len(events) == len(wantTypes) })
+	for _, want := range wantTypes {
 		rig.Equal(t, "event", (<-events).Type, want)
 	}
 }
@@ -63,7 +78,10 @@ func TestTheStorefrontOrdersOnceThoughAnAnswerIsLost(t *testing.T) {
 	shop, example, _ := start(t, func(door string) string {
 		proxy := httputil.NewSingleHostReverseProxy(rig.Must(url.Parse(door))(t))
 		proxy.ModifyResponse = func(r *http.Response) error {
-			if r.Request.Method == http.MethodPost && orders.Add(1) == 1 {
+			if r.Request.Method != http.MethodPost {
+				return nil
+			}
+			if orders.Add(1) == 1 {
 				r.StatusCode = http.StatusBadGateway
 			}
 			return nil
