@@ -65,8 +65,11 @@ func TestACallerThatGivesUpCostsTheOthersNothing(t *testing.T) {
 			}
 			synctest.Wait()
 		}
-		if got, err := b.One(t.Context(), "sale", 21); got != 42 || err != nil || !slices.Equal(sizes, []int{1, 2}) {
-			t.Errorf("got %d, %v from batches of %v", got, err, sizes)
+		if got, err := b.One(t.Context(), "sale", 21); got != 42 || err != nil {
+			t.Errorf("got %d, %v", got, err)
+		}
+		if want := []int{1, 2}; !slices.Equal(sizes, want) {
+			t.Errorf("got batches of %v, want %v", sizes, want)
 		}
 	})
 }
@@ -82,16 +85,18 @@ func TestABatchHasItsOwnDeadline(t *testing.T) {
 
 func TestKeysTakeTurnsButNoneWaitsLongForAStuckOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := batch.New(batch.Limits{Size: 4, Waiting: 3, Running: 1, Timeout: time.Hour},
-			func(_ context.Context, _ string, takes []time.Duration) ([]struct{}, error) {
-				time.Sleep(takes[0])
-				return make([]struct{}, len(takes)), nil
-			})
+		sleep := func(_ context.Context, _ string, takes []time.Duration) ([]struct{}, error) {
+			time.Sleep(takes[0])
+			return make([]struct{}, len(takes)), nil
+		}
+		b := batch.New(batch.Limits{Size: 4, Waiting: 3, Running: 1, Timeout: time.Hour}, sleep)
 		go func() { _, _ = b.One(t.Context(), "stuck", time.Minute) }()
 		synctest.Wait()
 		start := time.Now()
-		if _, err := b.One(t.Context(), "other", 0); err != nil || time.Since(start) != 500*time.Millisecond {
-			t.Errorf("got %v after %v", err, time.Since(start))
+		_, err := b.One(t.Context(), "other", 0)
+		waited := time.Since(start)
+		if err != nil || waited != 500*time.Millisecond {
+			t.Errorf("got %v after %v", err, waited)
 		}
 		b.Wait()
 	})

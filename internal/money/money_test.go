@@ -1,7 +1,6 @@
 package money_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -9,31 +8,81 @@ import (
 )
 
 func TestPricesAreReadExactlyOrNotAtAll(t *testing.T) {
-	for _, c := range []struct{ text, currency, want string }{
-		{"19.99", "EUR", "1999"}, {"19,99", "EUR", "1999"}, {"19,9", "EUR", "1990"}, {"19", "EUR", "1900"}, {".5", "EUR", "50"},
-		{"0.29", "EUR", "29"}, {"1.1500", "EUR", "115"}, {"0,290", "EUR", "29"}, {"1299.000", "EUR", "129900"},
-		{"1,299.00", "EUR", "129900"}, {"1.299,00", "EUR", "129900"}, {"1 299,5", "EUR", "129950"}, {"1'299", "CHF", "129900"},
-		{"1,299,000", "EUR", "129900000"}, {"1,29,900.50", "INR", "12990050"},
-		{"€19.99", "EUR", "1999"}, {"19,99\u00a0€", "EUR", "1999"}, {"eur 5", "EUR", "500"}, {"$5", "CAD", "500"},
-		{"199,00 kr", "SEK", "19900"}, {"199,00 zł", "PLN", "19900"}, {"￥1200", "JPY", "1200"}, {"1200円", "JPY", "1200"},
-		{"1299", "JPY", "1299"}, {"¥1,299", "JPY", "1299"}, {"1299.00", "JPY", "1299"},
-		{"1.299", "KWD", "1299"}, {"1.5", "KWD", "1500"}, {"0,250", "KWD", "250"},
-
-		{"1,299", "EUR", "ambiguous"}, {"1.299", "EUR", "ambiguous"}, {"1,299", "KWD", "ambiguous"}, {"1.000", "JPY", "ambiguous"},
-		{"19.9901", "EUR", "2 decimals"}, {"19.5", "JPY", "whole"}, {"-5", "EUR", "negative"}, {"$5", "EUR", "EUR"}, {"5k", "EUR", "EUR"},
-		{"1,2,3", "EUR", "not a number"}, {"1.299.00", "EUR", "not a number"}, {"free", "EUR", "not a number"}, {"1e3", "EUR", "scientific"},
-		{strings.Repeat("9", 30), "EUR", "large"}, {"5", "QQQ", "price_minor"},
+	for _, c := range []struct {
+		text, currency string
+		want           int64
+	}{
+		{text: "19.99", currency: "EUR", want: 1999},
+		{text: "19,99", currency: "EUR", want: 1999},
+		{text: "19,9", currency: "EUR", want: 1990},
+		{text: "19", currency: "EUR", want: 1900},
+		{text: ".5", currency: "EUR", want: 50},
+		{text: "0.29", currency: "EUR", want: 29},
+		{text: "1.1500", currency: "EUR", want: 115},
+		{text: "0,290", currency: "EUR", want: 29},
+		{text: "1299.000", currency: "EUR", want: 129900},
+		{text: "1,299.00", currency: "EUR", want: 129900},
+		{text: "1.299,00", currency: "EUR", want: 129900},
+		{text: "1 299,5", currency: "EUR", want: 129950},
+		{text: "1'299", currency: "CHF", want: 129900},
+		{text: "1,299,000", currency: "EUR", want: 129900000},
+		{text: "1,29,900.50", currency: "INR", want: 12990050},
+		{text: "€19.99", currency: "EUR", want: 1999},
+		{text: "19,99\u00a0€", currency: "EUR", want: 1999},
+		{text: "eur 5", currency: "EUR", want: 500},
+		{text: "$5", currency: "CAD", want: 500},
+		{text: "199,00 kr", currency: "SEK", want: 19900},
+		{text: "199,00 zł", currency: "PLN", want: 19900},
+		{text: "￥1200", currency: "JPY", want: 1200},
+		{text: "1200円", currency: "JPY", want: 1200},
+		{text: "1299", currency: "JPY", want: 1299},
+		{text: "¥1,299", currency: "JPY", want: 1299},
+		{text: "1299.00", currency: "JPY", want: 1299},
+		{text: "1.299", currency: "KWD", want: 1299},
+		{text: "1.5", currency: "KWD", want: 1500},
+		{text: "0,250", currency: "KWD", want: 250},
 	} {
 		minor, err := money.Reader{}.Price(c.text, c.currency)
-		if err == nil && fmt.Sprint(minor) != c.want || err != nil && (c.want[0] <= '9' && len(strings.Fields(c.want)) == 1 || !strings.Contains(err.Error(), c.want)) {
-			t.Errorf("%s %s: got %d, %v; want %s", c.text, c.currency, minor, err, c.want)
+		if err != nil || minor != c.want {
+			t.Errorf("%s %s: got %d, %v; want %d", c.text, c.currency, minor, err, c.want)
+		}
+	}
+
+	for _, c := range []struct{ text, currency, says string }{
+		{text: "1,299", currency: "EUR", says: "ambiguous"},
+		{text: "1.299", currency: "EUR", says: "ambiguous"},
+		{text: "1,299", currency: "KWD", says: "ambiguous"},
+		{text: "1.000", currency: "JPY", says: "ambiguous"},
+		{text: "19.9901", currency: "EUR", says: "2 decimals"},
+		{text: "19.5", currency: "JPY", says: "whole"},
+		{text: "-5", currency: "EUR", says: "negative"},
+		{text: "$5", currency: "EUR", says: "EUR"},
+		{text: "5k", currency: "EUR", says: "EUR"},
+		{text: "1,2,3", currency: "EUR", says: "not a number"},
+		{text: "1.299.00", currency: "EUR", says: "not a number"},
+		{text: "free", currency: "EUR", says: "not a number"},
+		{text: "1e3", currency: "EUR", says: "scientific"},
+		{text: strings.Repeat("9", 30), currency: "EUR", says: "large"},
+		{text: "5", currency: "QQQ", says: "price_minor"},
+	} {
+		minor, err := money.Reader{}.Price(c.text, c.currency)
+		if err == nil || !strings.Contains(err.Error(), c.says) {
+			t.Errorf("%s %s: got %d, %v; want an error that says %q", c.text, c.currency, minor, err, c.says)
 		}
 	}
 }
 
 func TestAmountsAreWrittenWithTheirCurrencysDecimals(t *testing.T) {
-	got := fmt.Sprint([]string{money.Format(int64(5), "EUR"), money.Format(int64(1299), "JPY"), money.Format(int64(1299), "KWD")})
-	if want := "[0.05 EUR 1299 JPY 1.299 KWD]"; got != want {
-		t.Errorf("got %s, want %s", got, want)
+	for _, c := range []struct {
+		minor          int64
+		currency, want string
+	}{
+		{minor: 5, currency: "EUR", want: "0.05 EUR"},
+		{minor: 1299, currency: "JPY", want: "1299 JPY"},
+		{minor: 1299, currency: "KWD", want: "1.299 KWD"},
+	} {
+		if got := money.Format(c.minor, c.currency); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
 	}
 }

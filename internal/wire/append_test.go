@@ -12,14 +12,31 @@ import (
 func TestTheQuickEncodersWriteWhatTheTypesDeclare(t *testing.T) {
 	at := time.Date(2027, 3, 1, 10, 0, 0, 20e6, time.FixedZone("", 3600))
 	rig.Equal(t, "time", wire.Time(at), "2027-03-01T09:00:00.020Z")
-	plain := sale.Order{ID: sale.NewOrderID("kicks", "ann", "k"), Buyer: `"名前"\<`, SKU: "a", Quantity: 2, Price: 5, Status: sale.Queued, CreatedAt: at}
+	plain := sale.Order{
+		ID:        sale.NewOrderID("kicks", "ann", "k"),
+		Buyer:     `"名前"\<`,
+		SKU:       "a",
+		Quantity:  2,
+		Price:     5,
+		Status:    sale.Queued,
+		CreatedAt: at,
+	}
 	full := plain
-	full.Reason, full.PayBy, full.Currency, full.Version = sale.SoldOut, at, "EUR", 7
-	full.Payments = []sale.Payment{{Reference: `"`, Amount: 1, Status: sale.Applied, At: at}, {Reason: "late", At: at}}
+	full.Reason = sale.SoldOut
+	full.PayBy = at
+	full.Currency = "EUR"
+	full.Version = 7
+	full.Payments = []sale.Payment{
+		{Reference: `"`, Amount: 1, Status: sale.Applied, At: at},
+		{Reason: "late", At: at},
+	}
 	for _, o := range []sale.Order{plain, full} {
 		rig.Equal(t, "order", string(wire.AppendOrder(nil, &o)), rig.JSON(wire.OrderOf(o)))
 	}
-	for _, p := range []wire.Problem{{Title: "Gone", Status: 410, Code: sale.CursorGone, Detail: "\"\n"}, {Availability: sale.Held}} {
+	for _, p := range []wire.Problem{
+		{Title: "Gone", Status: 410, Code: sale.CursorGone, Detail: "\"\n"},
+		{Availability: sale.Held},
+	} {
 		rig.Equal(t, "problem", string(wire.AppendProblem(nil, &p)), rig.JSON(p))
 	}
 }
