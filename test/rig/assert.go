@@ -5,6 +5,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 // Check ends the test if there is an error.
@@ -51,17 +53,24 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 // Within waits for a condition that the product promises within that time.
 func Within(t testing.TB, limit time.Duration, what string, holds func() bool) {
 	t.Helper()
-	for start, pause := time.Now(), time.Millisecond; !holds(); pause = min(2*pause, 100*time.Millisecond) {
+	pauses := backoff.ExponentialBackOff{
+		InitialInterval: time.Millisecond,
+		MaxInterval:     100 * time.Millisecond,
+		Multiplier:      2,
+	}
+	start := time.Now()
+	for !holds() {
 		if time.Since(start) > limit {
 			t.Fatalf("not within %v: %s", limit, what)
 		}
-		time.Sleep(pause)
+		time.Sleep(pauses.NextBackOff())
 	}
 }
 
 // AtOnce makes n calls at the same time, and returns their results.
 func AtOnce[T any](n int, call func(i int) T) []T {
-	results, start := make([]T, n), make(chan struct{})
+	results := make([]T, n)
+	start := make(chan struct{})
 	var calls sync.WaitGroup
 	for i := range n {
 		calls.Go(func() {

@@ -20,9 +20,14 @@ type Browser struct {
 func NewBrowser(t testing.TB) Browser {
 	t.Helper()
 	NeedServers(t)
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.DisableGPU,
+		chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+	)
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	program, stop := chromedp.NewExecAllocator(ctx, options...)
 	tab, closeTab := chromedp.NewContext(program)
@@ -31,8 +36,9 @@ func NewBrowser(t testing.TB) Browser {
 		stop()
 		cancel()
 	})
-	Check(t, chromedp.Do(tab)) // which starts it, for as long as tab lasts
-	return Browser{tab, t}
+	// The first call starts Chromium, which lasts as long as that call's context.
+	Check(t, chromedp.Do(tab))
+	return Browser{Tab: tab, t: t}
 }
 
 // Run carries out the actions.
@@ -69,5 +75,7 @@ func (b Browser) Await(selector, text string) {
 			b.t.Log("the page shows:", b.Text("body"))
 		}
 	}()
-	Within(b.t, 30*time.Second, selector+" shows "+text, func() bool { return strings.Contains(b.Text(selector), text) })
+	Within(b.t, 30*time.Second, selector+" shows "+text, func() bool {
+		return strings.Contains(b.Text(selector), text)
+	})
 }

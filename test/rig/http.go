@@ -37,7 +37,7 @@ func (c Caller) Do(route, body string, headers ...string) Reply {
 	if err != nil {
 		return Reply{t: c.T, Body: err.Error()}
 	}
-	return Reply{c.T, response.StatusCode, response.Header, string(text)}
+	return Reply{t: c.T, Status: response.StatusCode, Header: response.Header, Body: string(text)}
 }
 
 // Get reads a path.

@@ -29,6 +29,7 @@ func HasJSON(t testing.TB, got, want string) {
 	}
 }
 
+// differences describes each place under the path at which got lacks a value of want.
 func differences(t testing.TB, path string, got, want jsontext.Value) (found []string) {
 	t.Helper()
 	if want.Kind() == 'n' && got == nil {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"doorbuster/internal/wire"
 	"doorbuster/test/servers"
 )
 
@@ -35,7 +34,7 @@ func (s *Stores) link(address string) *servers.Link {
 	return link
 }
 
-// Sprung waits for a link's trap.
+// Sprung waits until a link has met the request that it was told to lose.
 func Sprung(t testing.TB, trap <-chan struct{}) {
 	t.Helper()
 	select {
@@ -43,26 +42,4 @@ func Sprung(t testing.TB, trap <-chan struct{}) {
 	case <-time.After(time.Minute):
 		t.Fatal("the trap has not sprung")
 	}
-}
-
-// Audit returns the problems that the product's audit finds, a line for each.
-func (s *Shop) Audit() string {
-	s.t.Helper()
-	audit := Decode[wire.Audit](s.Admin.Get("/v1/sales/" + Slug + "/audit"))
-	Equal(s.t, "ok", audit.OK, len(audit.Problems) == 0)
-	return strings.Join(audit.Problems, "\n")
-}
-
-// Resumed waits until the gate takes orders again.
-func (s *Shop) Resumed() {
-	s.t.Helper()
-	Eventually(s.t, "the gate answers", func() bool {
-		return s.OrderWith("probe", wire.NewOrder{Buyer: new("probe"), SKU: "no such item"}).Status/100 == 4
-	})
-}
-
-// Key returns the name of one of the gate's keys.
-func (s *Stores) Key(name string) string {
-	s.t.Helper()
-	return strings.TrimSuffix(s.Keys("doorbuster:{", ":"+Slug+"}:meta")[0], "meta") + name
 }

@@ -37,14 +37,14 @@ type Stores struct {
 	Redis redis.UniversalClient
 
 	t   testing.TB
-	dir string // SQLite's
+	dir string // holds the SQLite database; empty on real servers
 }
 
 // NewStores returns stores that last as long as the test.
 func NewStores(t testing.TB) *Stores {
 	t.Helper()
 	if Real() {
-		return StoresOn(t, os.Getenv("DOORBUSTER_TEST_MYSQL_DSN"), os.Getenv("DOORBUSTER_TEST_REDIS_URL"), gate.Single)
+		return StoresWith(t, os.Getenv("DOORBUSTER_TEST_REDIS_URL"), gate.Single)
 	}
 	miniredis := Must(embedded.StartRedis())(t)
 	t.Cleanup(miniredis.Close)
@@ -78,11 +78,16 @@ func StoresWith(t testing.TB, redisURL string, mode gate.Mode) *Stores {
 }
 
 func (s *Stores) connect(db *sqlx.DB) {
-	s.DB, s.Redis = db, Must(gate.Connect(s.RedisURL, s.RedisMode))(s.t)
-	s.t.Cleanup(func() { _, _ = s.DB.Close(), s.Redis.Close() })
+	s.DB = db
+	s.Redis = Must(gate.Connect(s.RedisURL, s.RedisMode))(s.t)
+	s.t.Cleanup(func() {
+		_ = s.DB.Close()
+		_ = s.Redis.Close()
+	})
 }
 
-// embeddedLedger returns nil on real servers, where the DSN does its job.
+// embeddedLedger opens the SQLite ledger. It returns nil on real servers, where
+// the product opens its own from the DSN.
 func (s *Stores) embeddedLedger() *ledger.Ledger {
 	if s.dir == "" {
 		return nil
@@ -100,48 +105,3 @@ func (s *Stores) Connect() *app.Connection {
 
 // Log returns a logger that writes to the test's log.
 func Log(t testing.TB) *slog.Logger { return logs.New(t.Output(), slog.LevelWarn, false) }
-
-// Count runs a query for one number.
-func (s *Stores) Count(query string, args ...any) int64 {
-	s.t.Helper()
-	var n int64
-	Check(s.t, s.DB.GetContext(s.t.Context(), &n, query, args...))
-	return n
-}
-
-// Exec runs a statement.
-func (s *Stores) Exec(statement string, args ...any) {
-	s.t.Helper()
-	Must(s.DB.ExecContext(s.t.Context(), statement, args...))(s.t)
-}
-
-// Keys returns the keys that match a pattern, which has this installation's id
-// between its two parts.
-func (s *Stores) Keys(before, after string) []string {
-	s.t.Helper()
-	var id string
-	Check(s.t, s.DB.GetContext(s.t.Context(), &id, `SELECT id FROM installation`))
-	return Must(s.Redis.Keys(s.t.Context(), before+id+after).Result())(s.t)
-}
-
-// WipeRedis removes all of this installation's keys at one instant, asynq's too.
-func (s *Stores) WipeRedis() {
-	s.t.Helper()
-	var id string
-	Check(s.t, s.DB.GetContext(s.t.Context(), &id, `SELECT id FROM installation`))
-	const script = `for _, key in ipairs(redis.call('KEYS', '*' .. ARGV[1] .. '*')) do redis.call('DEL', key) end
-		return redis.call('SREM', 'asynq:queues', 'orders-' .. ARGV[1])`
-	Check(s.t, s.Redis.Eval(s.t.Context(), script, nil, id).Err())
-}
-
-// RefuseBuyer makes the database refuse every order of one buyer, as a shop's
-// own trigger might.
-func (s *Stores) RefuseBuyer(buyer string) {
-	s.t.Helper()
-	if s.dir != "" {
-		s.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON orders WHEN NEW.buyer = '` + buyer + `' BEGIN SELECT RAISE(ABORT, 'no'); END`)
-		return
-	}
-	s.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON orders FOR EACH ROW
-		IF NEW.buyer = '` + buyer + `' THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'no'; END IF`)
-}

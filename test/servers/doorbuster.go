@@ -44,12 +44,19 @@ type Doorbuster struct {
 
 // Launch starts "serve", "api" or "worker", without waiting for it.
 func (i Installation) Launch(command string, env ...string) (*Doorbuster, error) {
-	door, admin := FreeAddress(), FreeAddress()
-	p, err := Start(i.Dir, slices.Concat([]string{
-		"DOORBUSTER_MYSQL_DSN=" + i.DSN, "DOORBUSTER_REDIS_URL=" + i.RedisURL,
-		"DOORBUSTER_LISTEN=" + door, "DOORBUSTER_ADMIN_LISTEN=" + admin, "DOORBUSTER_DRAIN=0s",
-		"DOORBUSTER_ADMIN_KEY=" + AdminKey, "DOORBUSTER_API_KEY=" + APIKey, "DOORBUSTER_JWT_SECRET=" + JWTSecret,
-	}, i.Env, env), i.Binary, command)
+	door := FreeAddress()
+	admin := FreeAddress()
+	usual := []string{
+		"DOORBUSTER_MYSQL_DSN=" + i.DSN,
+		"DOORBUSTER_REDIS_URL=" + i.RedisURL,
+		"DOORBUSTER_LISTEN=" + door,
+		"DOORBUSTER_ADMIN_LISTEN=" + admin,
+		"DOORBUSTER_DRAIN=0s",
+		"DOORBUSTER_ADMIN_KEY=" + AdminKey,
+		"DOORBUSTER_API_KEY=" + APIKey,
+		"DOORBUSTER_JWT_SECRET=" + JWTSecret,
+	}
+	p, err := Start(i.Dir, slices.Concat(usual, i.Env, env), i.Binary, command)
 	return &Doorbuster{Process: p, DoorURL: "http://" + door, AdminURL: "http://" + admin}, err
 }
 

@@ -24,7 +24,7 @@ type MySQL struct {
 // StartMySQL starts a server with its default settings, but for the arguments.
 // DOORBUSTER_TEST_MYSQL_SERVER chooses the program.
 func StartMySQL(ctx context.Context, parent string, args ...string) (*MySQL, error) {
-	path, err := program("DOORBUSTER_TEST_MYSQL_SERVER", "mysqld", "mariadbd")
+	path, err := findProgram("DOORBUSTER_TEST_MYSQL_SERVER", "mysqld", "mariadbd")
 	if err != nil {
 		return nil, err
 	}
@@ -40,11 +40,18 @@ func StartMySQL(ctx context.Context, parent string, args ...string) (*MySQL, err
 		return nil, err
 	}
 	m := &MySQL{Address: FreeAddress()}
-	m.Process, err = Start(dir, nil, path, slices.Concat(common, []string{
-		"--bind-address=127.0.0.1", "--port=" + Port(m.Address),
-		"--pid-file=" + filepath.Join(dir, "pid"), "--loose-mysqlx=0", "--secure-file-priv=" + dir, "--max-connections=1000",
-		"--socket=" + filepath.Join(os.TempDir(), "doorbuster-"+Port(m.Address)+".sock"), // a socket's path must be short
-	}, args)...)
+	// A socket's path must be short, and dir may not be.
+	socket := filepath.Join(os.TempDir(), "doorbuster-"+Port(m.Address)+".sock")
+	usual := []string{
+		"--bind-address=127.0.0.1",
+		"--port=" + Port(m.Address),
+		"--pid-file=" + filepath.Join(dir, "pid"),
+		"--loose-mysqlx=0",
+		"--secure-file-priv=" + dir,
+		"--max-connections=1000",
+		"--socket=" + socket,
+	}
+	m.Process, err = Start(dir, nil, path, slices.Concat(common, usual, args)...)
 	if err != nil {
 		return nil, err
 	}
@@ -54,15 +61,19 @@ func StartMySQL(ctx context.Context, parent string, args ...string) (*MySQL, err
 	return m, m.Ready(ctx)
 }
 
+// initialize makes the data directory that the arguments name.
 func initialize(ctx context.Context, server string, args []string) error {
 	version, err := exec.CommandContext(ctx, server, "--version").Output()
 	if err != nil {
 		return fmt.Errorf("running %s: %w", server, err)
 	}
-	command := exec.CommandContext(ctx, server, slices.Concat(args, []string{"--initialize-insecure", "--innodb-flush-method=nosync"})...)
+	installer := server
+	options := []string{"--initialize-insecure", "--innodb-flush-method=nosync"}
 	if strings.Contains(string(version), "MariaDB") {
-		command = exec.CommandContext(ctx, "mariadb-install-db", slices.Concat(args, []string{"--auth-root-authentication-method=normal", "--force"})...)
+		installer = "mariadb-install-db"
+		options = []string{"--auth-root-authentication-method=normal", "--force"}
 	}
+	command := exec.CommandContext(ctx, installer, slices.Concat(args, options)...)
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("making a data directory: %w\n%s", err, output)
 	}
@@ -103,5 +114,10 @@ func NewDatabase(ctx context.Context, serverDSN string) (string, error) {
 // Hasty returns the arguments for a server that need not survive a power cut.
 // It still keeps every commit when only its process is killed.
 func Hasty() []string {
-	return []string{"--innodb-flush-log-at-trx-commit=2", "--skip-log-bin", "--innodb-doublewrite=0", "--innodb-file-per-table=0"}
+	return []string{
+		"--innodb-flush-log-at-trx-commit=2",
+		"--skip-log-bin",
+		"--innodb-doublewrite=0",
+		"--innodb-file-per-table=0",
+	}
 }

@@ -11,17 +11,20 @@ import (
 
 // CPU returns the processor time that a process has used. It needs Linux, and
 // is 0 elsewhere.
-func CPU(pid int) (used time.Duration) {
-	const user, system, tick = 11, 12, 10 * time.Millisecond // counted from after the name
+func CPU(pid int) time.Duration {
+	// The places of utime and stime among the fields that follow the program's name.
+	const userField, systemField = 11, 12
+	const tick = 10 * time.Millisecond
+
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	_, rest, _ := strings.Cut(string(stat), ") ")
-	if fields := strings.Fields(rest); len(fields) > system {
-		for _, field := range fields[user : system+1] {
-			ticks, _ := strconv.ParseInt(field, 10, 64)
-			used += time.Duration(ticks) * tick
-		}
+	_, afterName, _ := strings.Cut(string(stat), ") ")
+	fields := strings.Fields(afterName)
+	if len(fields) <= systemField {
+		return 0
 	}
-	return used
+	user, _ := strconv.ParseInt(fields[userField], 10, 64)
+	system, _ := strconv.ParseInt(fields[systemField], 10, 64)
+	return time.Duration(user+system) * tick
 }
 
 // Memory returns a line of Linux's account of a process, in MB. VmRSS is what it

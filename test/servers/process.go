@@ -4,10 +4,7 @@ package servers
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,8 +29,11 @@ func Start(dir string, env []string, program string, args ...string) (*Process, 
 	if err != nil {
 		return nil, err
 	}
+	if err := log.Close(); err != nil {
+		return nil, err
+	}
 	p := &Process{Log: log.Name(), program: program, args: args, env: env}
-	return p, errors.Join(log.Close(), p.Restart())
+	return p, p.Restart()
 }
 
 // Restart starts the program again after it has ended.
@@ -44,11 +44,15 @@ func (p *Process) Restart() error {
 	}
 	defer log.Close()
 	command := exec.CommandContext(context.Background(), p.program, p.args...)
-	command.Env, command.Stdout, command.Stderr, command.SysProcAttr = append(os.Environ(), p.env...), log, log, endWithUs()
+	command.Env = append(os.Environ(), p.env...)
+	command.Stdout = log
+	command.Stderr = log
+	command.SysProcAttr = endWithUs()
 	if err := command.Start(); err != nil {
 		return err
 	}
-	p.command, p.exited = command, make(chan struct{})
+	p.command = command
+	p.exited = make(chan struct{})
 	go func() {
 		p.exit = command.Wait()
 		close(p.exited)
@@ -114,25 +118,9 @@ func (p *Process) Await(ctx context.Context, check func() error) error {
 	}
 }
 
-// FreeAddress returns a loopback address that nothing listens on. Its port lies
-// below those that the system hands out, so it stays free through a restart.
-func FreeAddress() string {
-	for {
-		address := fmt.Sprint("127.0.0.1:", 10_000+rand.N(22_000))
-		if socket, err := new(net.ListenConfig).Listen(context.Background(), "tcp", address); err == nil && socket.Close() == nil {
-			return address
-		}
-	}
-}
-
-// Port returns the port of an address.
-func Port(address string) string {
-	_, port, _ := net.SplitHostPort(address)
-	return port
-}
-
-// program finds the first of the names, unless the variable names another.
-func program(variable string, names ...string) (string, error) {
+// findProgram returns the path of the program that the environment variable names,
+// or else of the first of the names that is on PATH.
+func findProgram(variable string, names ...string) (string, error) {
 	if chosen := os.Getenv(variable); chosen != "" {
 		return exec.LookPath(chosen)
 	}
@@ -142,13 +130,4 @@ func program(variable string, names ...string) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("%s is not on PATH; make test installs it", names[0])
-}
-
-// Reachable checks that something listens at the address.
-func Reachable(ctx context.Context, address string) error {
-	connection, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return err
-	}
-	return connection.Close()
 }

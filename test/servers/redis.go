@@ -16,7 +16,7 @@ type Redis struct {
 
 // RedisProgram returns the server's path. DOORBUSTER_TEST_REDIS_SERVER chooses another.
 func RedisProgram() (string, error) {
-	return program("DOORBUSTER_TEST_REDIS_SERVER", "redis-server", "valkey-server")
+	return findProgram("DOORBUSTER_TEST_REDIS_SERVER", "redis-server", "valkey-server")
 }
 
 // StartRedis starts a server that keeps nothing on disk, unless the arguments say so.
@@ -46,10 +46,11 @@ func (r *Redis) Ready(ctx context.Context) error {
 		if err := Reachable(ctx, r.Address); err != nil {
 			return err
 		}
-		if err := r.Client.Ping(ctx).Err(); !redis.IsAuthError(err) {
-			return err
+		err := r.Client.Ping(ctx).Err()
+		if redis.IsAuthError(err) {
+			return nil // a server that asks for a password is up
 		}
-		return nil
+		return err
 	})
 }
 

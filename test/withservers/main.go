@@ -48,19 +48,30 @@ func run(args []string) error {
 		return err
 	}
 	defer mysql.Close()
+	if err := printVersions(ctx, mysql, redis); err != nil {
+		return err
+	}
+	if err := building.Wait(); err != nil {
+		return err
+	}
+
+	command := exec.CommandContext(ctx, args[0], args[1:]...)
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
+	command.Env = append(os.Environ(),
+		"DOORBUSTER_TEST_MYSQL_DSN="+mysql.DSN(),
+		"DOORBUSTER_TEST_REDIS_URL="+redis.URL(),
+		"DOORBUSTER_TEST_BINARY="+binary,
+	)
+	return command.Run()
+}
+
+func printVersions(ctx context.Context, mysql *servers.MySQL, redis *servers.Redis) error {
 	var version string
 	if err := mysql.Root.GetContext(ctx, &version, "SELECT VERSION()"); err != nil {
 		return err
 	}
 	info := redis.Client.InfoMap(ctx, "server").Val()["Server"]
 	fmt.Printf("MySQL %s; Redis %s %s\n", version, info["redis_version"], info["valkey_version"])
-	if err := building.Wait(); err != nil {
-		return err
-	}
-
-	command := exec.CommandContext(ctx, args[0], args[1:]...)
-	command.Stdout, command.Stderr = os.Stdout, os.Stderr
-	command.Env = append(os.Environ(),
-		"DOORBUSTER_TEST_MYSQL_DSN="+mysql.DSN(), "DOORBUSTER_TEST_REDIS_URL="+redis.URL(), "DOORBUSTER_TEST_BINARY="+binary)
-	return command.Run()
+	return nil
 }

@@ -1,0 +1,61 @@
+package rig
+
+import "strings"
+
+// These methods read and change the stores directly, behind the product's back.
+
+// Count runs a query for one number.
+func (s *Stores) Count(query string, args ...any) int64 {
+	s.t.Helper()
+	var n int64
+	Check(s.t, s.DB.GetContext(s.t.Context(), &n, query, args...))
+	return n
+}
+
+// Exec runs a statement.
+func (s *Stores) Exec(statement string, args ...any) {
+	s.t.Helper()
+	Must(s.DB.ExecContext(s.t.Context(), statement, args...))(s.t)
+}
+
+func (s *Stores) installationID() string {
+	s.t.Helper()
+	var id string
+	Check(s.t, s.DB.GetContext(s.t.Context(), &id, `SELECT id FROM installation`))
+	return id
+}
+
+// Keys returns the keys that match a pattern, which has this installation's id
+// between its two parts.
+func (s *Stores) Keys(before, after string) []string {
+	s.t.Helper()
+	return Must(s.Redis.Keys(s.t.Context(), before+s.installationID()+after).Result())(s.t)
+}
+
+// Key returns the name of one of the gate's keys.
+func (s *Stores) Key(name string) string {
+	s.t.Helper()
+	meta := s.Keys("doorbuster:{", ":"+Slug+"}:meta")[0]
+	return strings.TrimSuffix(meta, "meta") + name
+}
+
+// WipeRedis removes all of this installation's keys at one instant, asynq's too.
+func (s *Stores) WipeRedis() {
+	s.t.Helper()
+	const script = `for _, key in ipairs(redis.call('KEYS', '*' .. ARGV[1] .. '*')) do redis.call('DEL', key) end
+		return redis.call('SREM', 'asynq:queues', 'orders-' .. ARGV[1])`
+	Check(s.t, s.Redis.Eval(s.t.Context(), script, nil, s.installationID()).Err())
+}
+
+// RefuseBuyer makes the database refuse every order of one buyer, as a shop's
+// own trigger might.
+func (s *Stores) RefuseBuyer(buyer string) {
+	s.t.Helper()
+	if s.dir != "" {
+		s.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON orders WHEN NEW.buyer = '` + buyer + `'
+			BEGIN SELECT RAISE(ABORT, 'no'); END`)
+		return
+	}
+	s.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON orders FOR EACH ROW
+		IF NEW.buyer = '` + buyer + `' THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'no'; END IF`)
+}

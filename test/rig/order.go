@@ -1,0 +1,61 @@
+package rig
+
+import (
+	"crypto/rand"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+)
+
+// Order orders one shoe for the buyer, under a new key.
+func (s *Shop) Order(buyer string) Reply {
+	s.t.Helper()
+	return s.OrderWith(rand.Text(), wire.NewOrder{Buyer: &buyer, SKU: "shoe"})
+}
+
+// OrderWith sends an order as the backend.
+func (s *Shop) OrderWith(key string, order wire.NewOrder) Reply {
+	s.t.Helper()
+	return s.Backend.Do("POST /v1/sales/"+Slug+"/orders", JSON(order), "Idempotency-Key: "+key)
+}
+
+// Poll reads an order.
+func (s *Shop) Poll(id sale.OrderID) Reply {
+	s.t.Helper()
+	return s.Backend.Get("/v1/orders/" + string(id))
+}
+
+// Await waits until an order has the status.
+func (s *Shop) Await(id sale.OrderID, status sale.Status) (o wire.Order) {
+	s.t.Helper()
+	Eventually(s.t, "the order is "+string(status), func() bool {
+		if reply := s.Poll(id); reply.Outcome() == "200" {
+			o = reply.Order()
+		}
+		return o.Status == status
+	})
+	return o
+}
+
+// Buy orders one shoe for the buyer, and waits until the order is recorded.
+func (s *Shop) Buy(buyer string) (o wire.Order) {
+	s.t.Helper()
+	o = s.Order(buyer).Is("202").Order()
+	Eventually(s.t, "the order is recorded", func() bool {
+		o = s.Backend.Get("/v1/orders/"+string(o.ID), "Prefer: wait=5").Order()
+		return o.Status != sale.Queued
+	})
+	return o
+}
+
+// Act sends the backend's cancel, extend, payments or refunds for an order.
+func (s *Shop) Act(id sale.OrderID, action, body string) Reply {
+	s.t.Helper()
+	return s.Backend.Do("POST /v1/orders/"+string(id)+"/"+action, body)
+}
+
+// Pay reports a payment of the order's total.
+func (s *Shop) Pay(id sale.OrderID, reference string) Reply {
+	s.t.Helper()
+	return s.Act(id, "payments", JSON(wire.NewPayment{Reference: reference}))
+}

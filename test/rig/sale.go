@@ -1,0 +1,134 @@
+package rig
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+)
+
+// Slug names the sale that [Shop.Open] creates.
+const Slug = "kicks"
+
+// NewSale defines an open sale of one item, "shoe" at 100.00, with no limit and
+// no payment window.
+func NewSale(stock int64, changes ...func(*wire.NewSale)) wire.NewSale {
+	definition := wire.NewSale{
+		Slug:     Slug,
+		Currency: "EUR",
+		StartsAt: wire.Time(time.Now().Add(-time.Hour)),
+		EndsAt:   wire.Time(time.Now().Add(time.Hour)),
+		Items:    []wire.NewItem{{SKU: "shoe", Price: 10000, Stock: stock}},
+	}
+	for _, change := range changes {
+		change(&definition)
+	}
+	return definition
+}
+
+// Limit gives a sale a limit for each buyer.
+func Limit(units int64) func(*wire.NewSale) {
+	return func(s *wire.NewSale) { s.LimitPerBuyer = units }
+}
+
+// Window gives a sale a payment window, with no grace.
+func Window(seconds int64) func(*wire.NewSale) {
+	return func(s *wire.NewSale) {
+		s.PaymentWindow = seconds
+		s.PaymentGrace = new(int64(0))
+	}
+}
+
+// Open creates the sale that [NewSale] defines.
+func (s *Shop) Open(stock int64, changes ...func(*wire.NewSale)) wire.Sale {
+	s.t.Helper()
+	return Decode[wire.Sale](s.Admin.Do("POST /v1/sales", JSON(NewSale(stock, changes...))).Is("201"))
+}
+
+// Sale reads the sale as an operator sees it.
+func (s *Shop) Sale() wire.Sale {
+	s.t.Helper()
+	return Decode[wire.Sale](s.Admin.Get("/v1/sales/" + Slug))
+}
+
+// Available returns the units of the first item that the gate has on sale.
+func (s *Shop) Available() int64 {
+	s.t.Helper()
+	return s.Sale().Items[0].Available
+}
+
+// Drained waits until no order is queued, and returns the sale.
+func (s *Shop) Drained() wire.Sale {
+	s.t.Helper()
+	Eventually(s.t, "no order is queued", func() bool { return s.Sale().Queued == 0 })
+	// A read takes the ledger's figures before the gate's, so those of the read
+	// that found nothing queued may lack the last orders.
+	return s.Sale()
+}
+
+// Resumed waits until the gate takes orders again. It asks for an item that does
+// not exist, which a working gate refuses and which changes nothing.
+func (s *Shop) Resumed() {
+	s.t.Helper()
+	probe := wire.NewOrder{Buyer: new("probe"), SKU: "no such item"}
+	Eventually(s.t, "the gate answers", func() bool { return s.OrderWith("probe", probe).Status/100 == 4 })
+}
+
+// Audit returns the problems that the product's audit finds, a line for each.
+func (s *Shop) Audit() string {
+	s.t.Helper()
+	audit := Decode[wire.Audit](s.Admin.Get("/v1/sales/" + Slug + "/audit"))
+	Equal(s.t, "ok", audit.OK, len(audit.Problems) == 0)
+	return strings.Join(audit.Problems, "\n")
+}
+
+// Change changes the sale's settings.
+func (s *Shop) Change(body string) Reply {
+	s.t.Helper()
+	return s.Admin.Do("PATCH /v1/sales/"+Slug, body)
+}
+
+// Restock changes the stock of shoes, under a new key.
+func (s *Shop) Restock(delta int) Reply {
+	s.t.Helper()
+	body := fmt.Sprintf(`{"delta": %d}`, delta)
+	return s.Admin.Do("POST /v1/sales/"+Slug+"/items/shoe/stock", body, "Idempotency-Key: "+rand.Text())
+}
+
+// End ends the sale, long enough ago for it to close without delay.
+func (s *Shop) End() {
+	s.t.Helper()
+	endsAt := wire.Time(time.Now().Add(-time.Minute))
+	s.Change(JSON(wire.SaleChange{EndsAt: &endsAt})).Is("200")
+}
+
+// CloseOut ends the sale, and waits until it is closed and has left Redis.
+func (s *Shop) CloseOut() {
+	s.t.Helper()
+	s.End()
+	Within(s.t, 15*time.Second, "the sale is closed", func() bool {
+		return s.Sale().State == sale.Closed && len(s.Keys("doorbuster:{", ":"+Slug+"}:items")) == 0
+	})
+}
+
+// Events reads the whole feed.
+func (s *Shop) Events() (events []wire.Event) {
+	s.t.Helper()
+	after := ""
+	for {
+		page := Decode[wire.Events](s.Backend.Get("/v1/sales/" + Slug + "/events?limit=1000&after=" + after))
+		if len(page.Events) == 0 {
+			return events
+		}
+		events = append(events, page.Events...)
+		after = page.Next
+	}
+}
+
+// Types returns the events' types, with spaces between them.
+func Types(events []wire.Event) string {
+	return strings.Join(wire.Each(events, func(e wire.Event) string { return string(e.Type) }), " ")
+}

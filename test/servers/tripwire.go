@@ -1,0 +1,86 @@
+package servers
+
+import (
+	"bytes"
+	"sync/atomic"
+
+	"github.com/Shopify/toxiproxy/v2/toxics"
+)
+
+// effect is what a trap does to the request that springs it.
+type effect int
+
+const (
+	loseReply effect = iota // the server gets the request, and then the connection is cut
+	swallow                 // the server gets neither the request nor anything after it
+)
+
+// trap waits for one request that has the text.
+type trap struct {
+	text   []byte
+	effect effect
+	sprung chan struct{}
+}
+
+// tripwire is a toxic that springs a trap on what a client says. All of a link's
+// connections share it.
+type tripwire struct{ trap atomic.Pointer[trap] }
+
+// arm sets a trap, and returns a channel that closes when it has sprung.
+func (w *tripwire) arm(text string, e effect) <-chan struct{} {
+	t := &trap{text: []byte(text), effect: e, sprung: make(chan struct{})}
+	w.trap.Store(t)
+	return t.sprung
+}
+
+// take removes and returns the trap if the data springs it, and otherwise returns nil.
+func (w *tripwire) take(data []byte) *trap {
+	t := w.trap.Load()
+	if t == nil || !bytes.Contains(data, t.text) {
+		return nil
+	}
+	if !w.trap.CompareAndSwap(t, nil) {
+		return nil // another connection came first
+	}
+	return t
+}
+
+// Pipe carries one connection's requests to the server.
+func (w *tripwire) Pipe(stub *toxics.ToxicStub) {
+	swallowing := false
+	for {
+		select {
+		case <-stub.Interrupt:
+			return
+		case chunk := <-stub.Input:
+			if chunk == nil {
+				stub.Close()
+				return
+			}
+			t := w.take(chunk.Data)
+			if t != nil && t.effect == swallow {
+				swallowing = true
+			}
+			if !swallowing {
+				stub.Output <- chunk
+			}
+			if t == nil {
+				continue
+			}
+			close(t.sprung)
+			if t.effect == loseReply {
+				hangUp(stub)
+				return
+			}
+		}
+	}
+}
+
+// hangUp ends a connection. It discards what the client still sends, since the
+// link's reader would otherwise block forever.
+func hangUp(stub *toxics.ToxicStub) {
+	stub.Close()
+	for range stub.Input {
+		continue
+	}
+}
