@@ -17,9 +17,9 @@ import (
 )
 
 var (
-	seed   = flag.Uint64("seed", 1, "of the faults and the crowd; 0 draws one")
-	faults = flag.Int("faults", 24, "how many faults to inject")
-	least  = flag.Duration("for", 0, "go on for at least this long")
+	seed        = flag.Uint64("seed", 1, "of the faults and the crowd; 0 draws one")
+	faults      = flag.Int("faults", 24, "how many faults to inject")
+	minDuration = flag.Duration("for", 0, "go on for at least this long")
 )
 
 // stack is everything that can be broken.
@@ -35,7 +35,12 @@ type stack struct {
 }
 
 func newStack(t *testing.T) *stack {
-	s := &stack{t: t, redis: rig.PrivateRedis(t), receiver: rig.NewReceiver(t), told: newTold()}
+	s := &stack{
+		t:        t,
+		redis:    rig.PrivateRedis(t),
+		receiver: rig.NewReceiver(t),
+		told:     newTold(),
+	}
 	s.mysql = rig.Must(servers.StartMySQL(t.Context(), t.TempDir(), servers.Hasty()...))(t)
 	t.Cleanup(s.mysql.Close)
 	s.stores = rig.StoresOn(t, s.mysql.DSN(), s.redis.URL(), gate.Single)
@@ -46,7 +51,8 @@ func newStack(t *testing.T) *stack {
 	var viaRedis, viaMySQL string
 	s.redisLink, viaRedis = s.stores.RedisLink()
 	s.mysqlLink, viaMySQL = s.stores.MySQLLink()
-	env := append(s.receiver.Env(), viaRedis, strings.Replace(viaMySQL, "=root@", "=shop:shop@", 1))
+	viaMySQL = strings.Replace(viaMySQL, "=root@", "=shop:shop@", 1)
+	env := append(s.receiver.Env(), viaRedis, viaMySQL)
 	for range 2 {
 		s.doors = append(s.doors, s.stores.Run("api", env...))
 	}
@@ -73,7 +79,9 @@ func TestThePromisesHoldUnderFaults(t *testing.T) {
 	injected := s.injectFaults()
 	stop()
 	shopping.Wait()
-	if !t.Failed() {
-		fmt.Printf("chaos: %s\nchaos: %s\n", injected, s.judge(c))
+	if t.Failed() {
+		return
 	}
+	outcome := s.judge(c)
+	fmt.Printf("chaos: %s\nchaos: %s\n", injected, outcome)
 }

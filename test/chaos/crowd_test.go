@@ -15,47 +15,11 @@ import (
 )
 
 const (
-	firstStock = 20
-	saleLimit  = 3
-	itemLimit  = 2
+	firstStock   = 20
+	saleLimit    = 3
+	itemLimit    = 2
+	restockUnits = 3
 )
-
-// told is what the clients were told. The judge trusts nothing else.
-type told struct {
-	mu       sync.Mutex
-	sent     map[sale.OrderID]bool
-	refused  map[sale.OrderID]bool // at the first attempt, so for certain
-	states   map[sale.OrderID][]wire.Order
-	payments map[sale.OrderID][]string
-	restocks []time.Time // when each was first sent; each adds restockUnits shoes to the main sale
-	slugs    []string
-}
-
-const restockUnits = 3
-
-func newTold() *told {
-	return &told{
-		sent: map[sale.OrderID]bool{}, refused: map[sale.OrderID]bool{},
-		states: map[sale.OrderID][]wire.Order{}, payments: map[sale.OrderID][]string{},
-	}
-}
-
-func (t *told) note(change func()) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	change()
-}
-
-func (t *told) saw(o wire.Order) { t.note(func() { t.states[o.ID] = append(t.states[o.ID], o) }) }
-
-func (t *told) accepted() (ids []sale.OrderID) {
-	t.note(func() {
-		for id := range t.states {
-			ids = append(ids, id)
-		}
-	})
-	return ids
-}
 
 // crowd shops in one sale that lasts, and in a series of short ones that close.
 type crowd struct {
@@ -69,6 +33,7 @@ func newCrowd(s *stack) *crowd {
 	return c
 }
 
+// start sets the buyers and the operator going, until the context ends.
 func (c *crowd) start(ctx context.Context, running *sync.WaitGroup) {
 	repeat := func(every time.Duration, step func(n int)) {
 		running.Go(func() {
@@ -86,63 +51,82 @@ func (c *crowd) start(ctx context.Context, running *sync.WaitGroup) {
 		repeat(100*time.Millisecond, func(int) { c.shop(r) })
 	}
 	repeat(12*time.Second, func(n int) { c.open(fmt.Sprint("short-", n), 10*time.Second) })
-	repeat(400*time.Millisecond, func(n int) {
-		c.told.note(func() { c.told.restocks = append(c.told.restocks, time.Now()) })
-		reply, _ := c.insist(func(door *rig.Shop) rig.Reply {
-			return door.Admin.Do("POST /v1/sales/kicks/items/shoe/stock", fmt.Sprintf(`{"delta": %d}`, restockUnits), fmt.Sprint("Idempotency-Key: ", n))
-		})
-		reply.Is("200")
+	repeat(400*time.Millisecond, c.restock)
+}
+
+// restock adds shoes to the main sale. The number is the request's key.
+func (c *crowd) restock(n int) {
+	body := fmt.Sprintf(`{"delta": %d}`, restockUnits)
+	c.told.noteRestock()
+	reply, _ := c.insist(func(door *rig.Shop) rig.Reply {
+		return door.Admin.Do("POST /v1/sales/kicks/items/shoe/stock", body, fmt.Sprint("Idempotency-Key: ", n))
 	})
+	reply.Is("200")
 }
 
 // insist sends a request to one door after another until its outcome is known.
 func (c *crowd) insist(send func(door *rig.Shop) rig.Reply) (reply rig.Reply, attempts int) {
 	rig.Within(c.t, 3*time.Minute, "a request has a definite answer", func() bool {
-		if attempts++; attempts > 1 {
+		attempts++
+		if attempts > 1 {
 			time.Sleep(100 * time.Millisecond)
 		}
-		reply = send(c.doors[rand.N(len(c.doors))].Shop)
+		door := c.doors[rand.N(len(c.doors))]
+		reply = send(door.Shop)
 		return reply.Status != 0 && reply.Status != http.StatusServiceUnavailable
 	})
 	return reply, attempts
 }
 
+// open creates a sale of shoes and socks.
 func (c *crowd) open(slug string, lasts time.Duration) {
 	definition := rig.NewSale(firstStock, rig.Window(2), rig.Limit(saleLimit), func(s *wire.NewSale) {
-		s.Slug, s.EndsAt, s.Items[0].LimitPerBuyer = slug, wire.Time(time.Now().Add(lasts)), itemLimit
+		s.Slug = slug
+		s.EndsAt = wire.Time(time.Now().Add(lasts))
+		s.Items[0].LimitPerBuyer = itemLimit
 		s.Items = append(s.Items, wire.NewItem{SKU: "sock", Price: 500, Stock: firstStock})
 	})
-	reply, _ := c.insist(func(door *rig.Shop) rig.Reply { return door.Admin.Do("POST /v1/sales", rig.JSON(definition)) })
+	reply, _ := c.insist(func(door *rig.Shop) rig.Reply {
+		return door.Admin.Do("POST /v1/sales", rig.JSON(definition))
+	})
 	rig.Decode[wire.Sale](reply)
-	c.told.note(func() { c.told.slugs = append(c.told.slugs, slug) })
+	c.told.noteSale(slug)
 }
 
 // shop makes one purchase. Most buyers never send an accepted order again, since
 // that would bring back one that had been lost.
 func (c *crowd) shop(r *rand.Rand) {
-	n, slug := c.requests.Add(1), rig.Slug
+	n := c.requests.Add(1)
+	slug := rig.Slug
 	if r.IntN(4) == 0 {
-		c.told.note(func() { slug = c.told.slugs[len(c.told.slugs)-1] })
+		slug = c.told.latestSale()
 	}
-	buyer, key := fmt.Sprint("buyer-", n/3), fmt.Sprint(n)
+	buyer := fmt.Sprint("buyer-", n/3)
+	key := fmt.Sprint(n)
 	id := sale.NewOrderID(slug, buyer, key)
-	body := rig.JSON(wire.NewOrder{Buyer: &buyer, SKU: []string{"shoe", "shoe", "shoe", "sock"}[r.IntN(4)], Quantity: new(1 + r.Int64N(2))})
+	sku := pick(r, []string{"shoe", "shoe", "shoe", "sock"})
+	quantity := 1 + r.Int64N(2)
+	body := rig.JSON(wire.NewOrder{Buyer: &buyer, SKU: sku, Quantity: &quantity})
 	order := func(door *rig.Shop) rig.Reply {
 		return door.Backend.Do("POST /v1/sales/"+slug+"/orders", body, "Idempotency-Key: "+key)
 	}
-	c.told.note(func() { c.told.sent[id] = true })
+	c.told.noteSent(id)
 	reply, attempts := c.insist(order)
 	if reply.Status == http.StatusConflict {
-		c.told.note(func() { c.told.refused[id] = attempts == 1 })
+		if attempts == 1 { // otherwise an unanswered attempt may have been accepted
+			c.told.noteRefused(id)
+		}
 		return
 	}
-	c.told.saw(reply.Order())
+	c.told.noteState(reply.Order())
 
 	switch r.IntN(10) {
 	case 0:
 		c.follow(order)
 	case 1:
-		c.follow(func(door *rig.Shop) rig.Reply { return door.Backend.Get("/v1/orders/"+string(id), "Prefer: wait=2") })
+		c.follow(func(door *rig.Shop) rig.Reply {
+			return door.Backend.Get("/v1/orders/"+string(id), "Prefer: wait=2")
+		})
 	case 2, 3:
 		c.follow(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", "") })
 	case 4:
@@ -152,18 +136,21 @@ func (c *crowd) shop(r *rand.Rand) {
 		c.follow(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", `{"even_if_confirmed": true}`) })
 	case 5:
 		time.Sleep(time.Duration(1500+r.IntN(1500)) * time.Millisecond) // around its expiry
-		fallthrough
+		c.pay(id, "first")
 	case 6, 7:
 		c.pay(id, "first")
+	default: // the buyer walks away
 	}
 }
 
 // follow sends a request about an accepted order. It may be refused, or meet a
 // Redis that has just forgotten the order.
 func (c *crowd) follow(send func(*rig.Shop) rig.Reply) {
-	if reply, _ := c.insist(send); reply.Status != http.StatusConflict && reply.Outcome() != "order_not_found" {
-		c.told.saw(reply.Order())
+	reply, _ := c.insist(send)
+	if reply.Status == http.StatusConflict || reply.Outcome() == "order_not_found" {
+		return
 	}
+	c.told.noteState(reply.Order())
 }
 
 // pay goes on until the money is recorded, as a provider would.
@@ -173,6 +160,6 @@ func (c *crowd) pay(id sale.OrderID, reference string) {
 		reply, _ = c.insist(func(door *rig.Shop) rig.Reply { return door.Pay(id, reference) })
 		return reply.Outcome() != "order_not_found"
 	})
-	c.told.saw(rig.Decode[wire.Paid](reply).Order)
-	c.told.note(func() { c.told.payments[id] = append(c.told.payments[id], reference) })
+	c.told.noteState(rig.Decode[wire.Paid](reply).Order)
+	c.told.notePayment(id, reference)
 }

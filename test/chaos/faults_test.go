@@ -2,15 +2,11 @@ package chaos_test
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
-	"sync"
 	"syscall"
 	"time"
 
@@ -21,85 +17,49 @@ import (
 // fault breaks something, calls hold, and mends it.
 type fault func(r *rand.Rand, hold func())
 
-// injectFaults runs two lanes of faults at once. The only pair that no promise
-// covers, a door's death together with that of Redis's data, shares a lane.
-func (s *stack) injectFaults() string {
-	var mu sync.Mutex
-	counts, total, start := map[string]int{}, 0, time.Now()
-	next := func(name string) bool {
-		mu.Lock()
-		defer mu.Unlock()
-		if s.t.Failed() || total >= *faults && time.Since(start) > *least {
-			return false
-		}
-		counts[name]++
-		total++
-		s.t.Logf("%5.1fs fault %d: %s", time.Since(start).Seconds(), total, name)
-		return true
-	}
-	var lanes sync.WaitGroup
-	for i, lane := range []map[string]fault{s.frontFaults(), s.backFaults()} {
-		lanes.Go(func() {
-			r, names := rand.New(rand.NewPCG(*seed, uint64(i))), slices.Sorted(maps.Keys(lane))
-			pause := func(least, most time.Duration) { time.Sleep(least + time.Duration(r.Int64N(int64(most-least)))) }
-			for {
-				r.Shuffle(len(names), func(a, b int) { names[a], names[b] = names[b], names[a] })
-				for _, name := range names {
-					if pause(500*time.Millisecond, 1500*time.Millisecond); !next(name) {
-						return
-					}
-					lane[name](r, func() {
-						if r.IntN(12) == 0 {
-							pause(6*time.Second, 7*time.Second) // past the sweeper's age and MySQL's patience
-						} else {
-							pause(100*time.Millisecond, time.Second)
-						}
-					})
-				}
-			}
-		})
-	}
-	lanes.Wait()
-	return fmt.Sprintf("%d faults in %v: %v", total, time.Since(start).Round(time.Second), counts)
-}
-
+// frontFaults hit the doors and Redis.
 func (s *stack) frontFaults() map[string]fault {
-	t, client := s.t, s.redis.Client
+	t := s.t
+	client := s.redis.Client
 	snapshot := filepath.Join(s.redis.Dir, "dump.rdb")
 	killRedis := func(hold func()) {
 		s.redis.Kill()
 		hold()
-		rig.Check(t, errors.Join(s.redis.Restart(), s.redis.Ready(t.Context())))
+		rig.Check(t, s.redis.Restart())
+		rig.Check(t, s.redis.Ready(t.Context()))
 	}
-	// A door's death and the loss of Redis's data each leave orders to the other,
-	// so those are seen recorded before the lane goes on.
-	alone := func(f fault) fault {
+	// An order that is not yet recorded lives in its door and in Redis. After a fault
+	// that takes one of the two copies, the lane waits until such orders are recorded.
+	thenAwaitRecorded := func(f fault) fault {
 		return func(r *rand.Rand, hold func()) {
 			f(r, hold)
-			s.awaitRecorded(s.told.accepted())
+			s.awaitRecorded(s.told.acceptedOrders())
 		}
 	}
 	return map[string]fault{
-		"kill a door":   alone(s.kill(s.doors)),
+		"kill a door":   thenAwaitRecorded(s.kill(s.doors)),
 		"freeze a door": s.freeze(s.doors),
 		"stop a door": func(r *rand.Rand, hold func()) {
-			door := s.doors[r.IntN(len(s.doors))]
+			door := pick(r, s.doors)
 			rig.Check(t, door.Doorbuster.Stop())
-			rig.Check(t, errors.Join(door.Restart(), door.Ready(t.Context())))
-			s.awaitRecorded(s.told.accepted()) // with MySQL away, it may have left some to Redis
+			rig.Check(t, door.Restart())
+			rig.Check(t, door.Ready(t.Context()))
+			s.awaitRecorded(s.told.acceptedOrders()) // with MySQL away, it may have left some to Redis
 		},
-		"kill Redis": alone(func(_ *rand.Rand, hold func()) {
+		"kill Redis": thenAwaitRecorded(func(_ *rand.Rand, hold func()) {
 			if err := os.Remove(snapshot); !errors.Is(err, fs.ErrNotExist) {
 				rig.Check(t, err)
 			}
 			killRedis(hold)
 		}),
-		"an old snapshot": alone(func(_ *rand.Rand, hold func()) {
+		"an old snapshot": thenAwaitRecorded(func(_ *rand.Rand, hold func()) {
 			rig.Check(t, client.Save(t.Context()).Err())
 			hold()
 			killRedis(func() {})
 		}),
-		"FLUSHALL":     alone(func(*rand.Rand, func()) { rig.Check(t, client.FlushAll(t.Context()).Err()) }),
+		"FLUSHALL": thenAwaitRecorded(func(*rand.Rand, func()) {
+			rig.Check(t, client.FlushAll(t.Context()).Err())
+		}),
 		"freeze Redis": func(_ *rand.Rand, hold func()) { freeze(s.redis.Process, hold) },
 		"Redis out of memory": func(_ *rand.Rand, hold func()) {
 			rig.Check(t, client.ConfigSet(t.Context(), "maxmemory", "1").Err())
@@ -113,6 +73,7 @@ func (s *stack) frontFaults() map[string]fault {
 	}
 }
 
+// backFaults hit the workers, MySQL and the webhook's receiver.
 func (s *stack) backFaults() map[string]fault {
 	t := s.t
 	return map[string]fault{
@@ -120,7 +81,8 @@ func (s *stack) backFaults() map[string]fault {
 		"freeze a worker": s.freeze(s.workers),
 		"kill MySQL": func(*rand.Rand, func()) {
 			s.mysql.Kill()
-			rig.Check(t, errors.Join(s.mysql.Restart(), s.mysql.Ready(t.Context())))
+			rig.Check(t, s.mysql.Restart())
+			rig.Check(t, s.mysql.Ready(t.Context()))
 		},
 		"freeze MySQL": func(_ *rand.Rand, hold func()) { freeze(s.mysql.Process, hold) },
 		"MySQL read-only": func(_ *rand.Rand, hold func()) {
@@ -141,15 +103,16 @@ func (s *stack) backFaults() map[string]fault {
 
 func (s *stack) kill(processes []rig.Process) fault {
 	return func(r *rand.Rand, hold func()) {
-		p := processes[r.IntN(len(processes))]
+		p := pick(r, processes)
 		p.Kill()
 		hold()
-		rig.Check(s.t, errors.Join(p.Restart(), p.Ready(s.t.Context())))
+		rig.Check(s.t, p.Restart())
+		rig.Check(s.t, p.Ready(s.t.Context()))
 	}
 }
 
 func (s *stack) freeze(processes []rig.Process) fault {
-	return func(r *rand.Rand, hold func()) { freeze(processes[r.IntN(len(processes))].Process, hold) }
+	return func(r *rand.Rand, hold func()) { freeze(pick(r, processes).Process, hold) }
 }
 
 func freeze(p *servers.Process, hold func()) {
@@ -168,7 +131,8 @@ func (s *stack) cut(link *servers.Link) fault {
 
 func (s *stack) slow(link *servers.Link) fault {
 	return func(r *rand.Rand, hold func()) {
-		undo := rig.Must(link.Delay(s.t.Context(), time.Duration(20+r.IntN(400))*time.Millisecond))(s.t)
+		delay := time.Duration(20+r.IntN(400)) * time.Millisecond
+		undo := rig.Must(link.Delay(s.t.Context(), delay))(s.t)
 		hold()
 		rig.Check(s.t, undo())
 	}

@@ -2,6 +2,7 @@ package chaos_test
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -10,6 +11,11 @@ import (
 	"doorbuster/test/rig"
 )
 
+// firstEventVersion is the version of an order in its first event. Version 1 is
+// the queued order, which has none.
+const firstEventVersion = 2
+
+// row is an order as the ledger has it.
 type row struct {
 	ID       sale.OrderID
 	Buyer    string
@@ -19,10 +25,15 @@ type row struct {
 	Version  int64
 }
 
+// events returns how many events the order must have had.
+func (r row) events() int { return int(r.Version) - firstEventVersion + 1 }
+
+// rows reads every recorded order, failed ones too.
 func (s *stack) rows() (map[sale.OrderID]row, error) {
 	const columns = `id, buyer, sku, quantity, status, version`
+	const query = `SELECT ` + columns + ` FROM orders UNION ALL SELECT ` + columns + ` FROM failures`
 	var list []row
-	err := s.stores.DB.SelectContext(s.t.Context(), &list, `SELECT `+columns+` FROM orders UNION ALL SELECT `+columns+` FROM failures`)
+	err := s.stores.DB.SelectContext(s.t.Context(), &list, query)
 	rows := make(map[sale.OrderID]row, len(list))
 	for _, r := range list {
 		if rows[r.ID].ID != "" {
@@ -33,61 +44,83 @@ func (s *stack) rows() (map[sale.OrderID]row, error) {
 	return rows, err
 }
 
-// awaitRecorded checks P3.
+// awaitRecorded checks P3: each of the orders gets a row. MySQL may be away meanwhile.
 func (s *stack) awaitRecorded(ids []sale.OrderID) {
-	for start := time.Now(); len(ids) > 0; time.Sleep(250 * time.Millisecond) {
+	start := time.Now()
+	for len(ids) > 0 {
 		if time.Since(start) > 90*time.Second {
 			s.t.Fatalf("P3: %d accepted orders were never recorded, such as %s", len(ids), ids[0])
 		}
 		if rows, err := s.rows(); err == nil {
 			ids = slices.DeleteFunc(ids, func(id sale.OrderID) bool { return rows[id].ID != "" })
 		}
+		time.Sleep(250 * time.Millisecond)
 	}
 }
 
-// judge compares what the clients were told, the rows, and the webhooks.
+// judge compares what the clients were told, the rows, and the webhooks. It
+// returns a summary.
 func (s *stack) judge(c *crowd) string {
-	t, shop := s.t, s.doors[0].Shop
-	s.awaitRecorded(s.told.accepted())
-	shop.Resumed()
-	rig.Within(t, 2*time.Minute, "every order is settled, and every short sale closed", func() bool {
-		return shop.Sale().Queued == 0 && s.stores.Count(`SELECT COUNT(*) FROM orders WHERE status = 'unpaid'`) == 0 &&
-			s.stores.Count(`SELECT COUNT(*) FROM sales WHERE closed = 0`) == 1
-	})
+	t := s.t
+	s.awaitSettled()
 	rows := rig.Must(s.rows())(t)
-	var versions int
+	var events int
 	for _, r := range rows {
-		versions += int(r.Version) - 1 // version 1 is queued, and no event
+		events += r.events()
 	}
-	rig.Within(t, 2*time.Minute, "P5: every change has come as a webhook", func() bool { return len(s.receiver.Events()) >= versions })
+	rig.Within(t, 2*time.Minute, "P5: every change has come as a webhook", func() bool {
+		return len(s.receiver.Events()) >= events
+	})
 	histories := s.replayEvents()
 
 	statuses := map[sale.Status]int{}
 	for id, r := range rows {
 		statuses[r.Status]++
-		history := histories[id]
-		if int64(len(history)) != r.Version-1 || history[len(history)-1].Status != r.Status {
-			t.Fatalf("P5: %+v has the events %+v", r, history)
-		}
-		if !s.told.sent[id] || s.told.refused[id] {
-			t.Errorf("%+v was refused, or never asked for", r)
-		}
-		for _, seen := range s.told.states[id] {
-			if seen.Status != sale.Queued && (seen.Version > r.Version || rig.JSON(seen) != rig.JSON(history[seen.Version-2])) {
-				t.Errorf("a client was told %+v, which is not among %+v", seen, history)
-			}
-		}
-		references := wire.Each(history[len(history)-1].Payments, func(p wire.Payment) string { return p.Reference })
-		if !slices.Equal(references, slices.Compact(s.told.payments[id])) {
-			t.Errorf("P4: %s was paid with %v, and has %v", id, s.told.payments[id], references)
-		}
+		s.judgeOrder(r, histories[id])
 	}
 	rig.Equal(t, "orders with events", len(histories), len(rows))
 	if statuses[sale.Confirmed] < 10 || statuses[sale.Expired] < 10 || statuses[sale.Cancelled] < 10 {
 		t.Errorf("too little was sold to show anything: %v", statuses)
 	}
 	s.sellOut(rows)
-	return fmt.Sprintf("%d sales, %d requests, %d accepted, %d events; orders %v", len(s.told.slugs), c.requests.Load(), len(s.told.states), versions, statuses)
+	return fmt.Sprintf("%d sales, %d requests, %d accepted, %d events; orders %v",
+		len(s.told.slugs), c.requests.Load(), len(s.told.states), events, statuses)
+}
+
+// awaitSettled waits until no order can change by itself any more.
+func (s *stack) awaitSettled() {
+	shop := s.doors[0].Shop
+	s.awaitRecorded(s.told.acceptedOrders())
+	shop.Resumed()
+	rig.Within(s.t, 2*time.Minute, "every order is settled, and every short sale closed", func() bool {
+		return shop.Sale().Queued == 0 &&
+			s.stores.Count(`SELECT COUNT(*) FROM orders WHERE status = 'unpaid'`) == 0 &&
+			s.stores.Count(`SELECT COUNT(*) FROM sales WHERE closed = 0`) == 1
+	})
+}
+
+// judgeOrder compares an order's row with the states that its events carried, and
+// with what its client was told.
+func (s *stack) judgeOrder(r row, history []wire.Order) {
+	if len(history) != r.events() || history[len(history)-1].Status != r.Status {
+		s.t.Fatalf("P5: %+v has the events %+v", r, history)
+	}
+	if !s.told.sent[r.ID] || s.told.refused[r.ID] {
+		s.t.Errorf("%+v was refused, or never asked for", r)
+	}
+	for _, seen := range s.told.states[r.ID] {
+		if seen.Status == sale.Queued {
+			continue
+		}
+		if seen.Version > r.Version || !reflect.DeepEqual(seen, history[seen.Version-firstEventVersion]) {
+			s.t.Errorf("a client was told %+v, which is not among %+v", seen, history)
+		}
+	}
+	latest := history[len(history)-1]
+	references := wire.Each(latest.Payments, func(p wire.Payment) string { return p.Reference })
+	if !slices.Equal(references, slices.Compact(s.told.payments[r.ID])) {
+		s.t.Errorf("P4: %s was paid with %v, and has %v", r.ID, s.told.payments[r.ID], references)
+	}
 }
 
 // stockAt returns the most stock that an item can have had at that time.
@@ -99,29 +132,45 @@ func (s *stack) stockAt(slug, sku string, at time.Time) int64 {
 	return firstStock + restockUnits*int64(restocks)
 }
 
+// scope is a set of orders to which stock or a limit applies. An empty buyer or
+// SKU stands for all of them.
+type scope struct{ slug, buyer, sku string }
+
+// holdings are the units that orders hold.
+type holdings map[scope]int64
+
+// count adds the units that an order holds, or takes them away if sign is -1.
+func (h holdings) count(o wire.Order, sign int64) {
+	if o.Status != sale.Unpaid && o.Status != sale.Confirmed {
+		return
+	}
+	units := sign * o.Quantity
+	h[scope{slug: o.Sale, sku: o.SKU}] += units
+	h[scope{slug: o.Sale, buyer: o.Buyer}] += units
+	h[scope{slug: o.Sale, buyer: o.Buyer, sku: o.SKU}] += units
+}
+
 // replayEvents checks P1 after every event, and returns each order's states.
 func (s *stack) replayEvents() map[sale.OrderID][]wire.Order {
-	type holder struct{ slug, buyer, sku string }
-	histories, held := map[sale.OrderID][]wire.Order{}, map[holder]int64{}
-	count := func(o wire.Order, sign int64) {
-		if o.Status == sale.Unpaid || o.Status == sale.Confirmed {
-			for _, h := range []holder{{o.Sale, "", o.SKU}, {o.Sale, o.Buyer, ""}, {o.Sale, o.Buyer, o.SKU}} {
-				held[h] += sign * o.Quantity
-			}
-		}
-	}
+	histories := map[sale.OrderID][]wire.Order{}
+	held := holdings{}
 	for _, e := range s.receiver.Events() {
-		o, history := e.Order, histories[e.Order.ID]
-		if o.Version != int64(len(history))+2 {
+		o := e.Order
+		history := histories[o.ID]
+		if o.Version != firstEventVersion+int64(len(history)) {
 			s.t.Fatalf("P5: %+v came after %+v", e, history)
 		}
 		if len(history) > 0 {
-			count(history[len(history)-1], -1)
+			held.count(history[len(history)-1], -1)
 		}
-		count(o, 1)
+		held.count(o, 1)
 		histories[o.ID] = append(history, o)
-		if held[holder{o.Sale, "", o.SKU}] > s.stockAt(o.Sale, o.SKU, rig.Must(time.Parse(time.RFC3339, e.At))(s.t)) ||
-			held[holder{o.Sale, o.Buyer, ""}] > saleLimit || held[holder{o.Sale, o.Buyer, "shoe"}] > itemLimit {
+
+		at := rig.Must(time.Parse(time.RFC3339, e.At))(s.t)
+		oversold := held[scope{slug: o.Sale, sku: o.SKU}] > s.stockAt(o.Sale, o.SKU, at)
+		overSaleLimit := held[scope{slug: o.Sale, buyer: o.Buyer}] > saleLimit
+		overItemLimit := held[scope{slug: o.Sale, buyer: o.Buyer, sku: "shoe"}] > itemLimit
+		if oversold || overSaleLimit || overItemLimit {
 			s.t.Fatalf("P1: %+v oversold, or passed a limit", e)
 		}
 	}
@@ -142,7 +191,8 @@ func (s *stack) sellOut(rows map[sale.OrderID]row) {
 		}
 		for ; left > 0; left -= sale.MaxQuantity {
 			order := wire.NewOrder{Buyer: new("judge"), SKU: sku, Quantity: new(min(left, sale.MaxQuantity))}
-			shop.Await(shop.OrderWith(fmt.Sprint(sku, left), order).Is("202").Order().ID, sale.Confirmed)
+			id := shop.OrderWith(fmt.Sprint(sku, left), order).Is("202").Order().ID
+			shop.Await(id, sale.Confirmed)
 		}
 		shop.OrderWith(sku, wire.NewOrder{Buyer: new("judge"), SKU: sku}).Is("sold_out")
 	}

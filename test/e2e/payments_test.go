@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -9,6 +10,19 @@ import (
 	"doorbuster/sale"
 	"doorbuster/test/rig"
 )
+
+// orderAndPay keeps ordering for three seconds, and pays for the first order that
+// is accepted. It returns nil if none is.
+func orderAndPay(door *rig.Shop, buyer string) *wire.Paid {
+	start := time.Now()
+	for time.Since(start) < 3*time.Second {
+		if reply := door.Order(buyer); reply.Status == http.StatusAccepted {
+			return new(rig.Decode[wire.Paid](door.Pay(reply.Order().ID, "rival")))
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return nil
+}
 
 func TestPaymentsThatRaceExpiryAndNewBuyersNeverOversell(t *testing.T) {
 	t.Parallel()
@@ -20,29 +34,26 @@ func TestPaymentsThatRaceExpiryAndNewBuyersNeverOversell(t *testing.T) {
 	early := rig.AtOnce(stock, func(i int) wire.Order { return doors[i%2].Buy(fmt.Sprint("early-", i)) })
 
 	// Each early buyer pays somewhere around the expiry, and a rival waits for the unit.
-	payments := rig.AtOnce(2*stock, func(i int) (paid []wire.Paid) {
+	payments := rig.AtOnce(2*stock, func(i int) *wire.Paid {
 		door := doors[i%2]
-		if i < stock {
-			time.Sleep(time.Duration(i) * 50 * time.Millisecond)
-			return append(paid, rig.Decode[wire.Paid](door.Pay(early[i].ID, "early")))
+		if i >= stock {
+			return orderAndPay(door, fmt.Sprint("rival-", i))
 		}
-		for start := time.Now(); time.Since(start) < 3*time.Second; time.Sleep(100 * time.Millisecond) {
-			if reply := door.Order(fmt.Sprint("rival-", i)); reply.Status == 202 {
-				return append(paid, rig.Decode[wire.Paid](door.Pay(reply.Order().ID, "rival")))
-			}
-		}
-		return nil
+		time.Sleep(time.Duration(i) * 50 * time.Millisecond)
+		return new(rig.Decode[wire.Paid](door.Pay(early[i].ID, "early")))
 	})
 	statuses := map[sale.PaymentStatus]int64{}
 	for _, paid := range payments {
-		for _, p := range paid {
-			statuses[p.Payment.Status]++
-			rig.Equal(t, "applied is confirmed", p.Payment.Status == sale.Applied, p.Order.Status == sale.Confirmed)
+		if paid == nil {
+			continue
 		}
+		statuses[paid.Payment.Status]++
+		rig.Equal(t, "applied is confirmed", paid.Payment.Status == sale.Applied, paid.Order.Status == sale.Confirmed)
 	}
 	rig.Equal(t, "some came too late", statuses[sale.RefundDue] > 0, true)
 	rig.Equal(t, "applied", statuses[sale.Applied], stock)
-	rig.Equal(t, "confirmed rows", stores.Count(`SELECT COUNT(*) FROM orders WHERE status IN ('unpaid', 'confirmed')`), stock)
+	holding := stores.Count(`SELECT COUNT(*) FROM orders WHERE status IN ('unpaid', 'confirmed')`)
+	rig.Equal(t, "confirmed rows", holding, stock)
 	totals := first.Drained().Totals
 	rig.Equal(t, "takings", totals.TakingsMinor, sale.SumOf(10000*stock))
 	rig.Equal(t, "refunds due", totals.RefundDueMinor, sale.SumOf(10000*statuses[sale.RefundDue]))

@@ -18,18 +18,31 @@ func TestABadSettingStopsTheStartWithOneLineThatNamesIt(t *testing.T) {
 	t.Parallel()
 	stores := rig.NewStores(t)
 	for _, setting := range []string{
-		"DOORBUSTER_MYSQL_DSN=", "DOORBUSTER_MYSQL_DSN=ann:hunter2@localhost", "DOORBUSTER_MYSQL_DSN=" + stores.MySQLDSN + "_missing",
+		"DOORBUSTER_MYSQL_DSN=",
+		"DOORBUSTER_MYSQL_DSN=ann:hunter2@localhost",
+		"DOORBUSTER_MYSQL_DSN=" + stores.MySQLDSN + "_missing",
 		"DOORBUSTER_MYSQL_DSN=" + strings.Replace(stores.MySQLDSN, "root", "root:hunter2", 1),
-		"DOORBUSTER_REDIS_URL=", "DOORBUSTER_REDIS_URL=redis://ann:hunter2@%zz", "DOORBUSTER_REDIS_MODE=ring",
-		"DOORBUSTER_ADMIN_KEY=", "DOORBUSTER_ADMIN_KEY=hunter2", "DOORBUSTER_API_KEY=hunter2", "DOORBUSTER_JWT_SECRET=hunter2",
-		"DOORBUSTER_API_KEY=" + servers.AdminKey, "DOORBUSTER_MAX_QUEUED=0", "DOORBUSTER_MAX_QUEUED=many",
-		"DOORBUSTER_DRAIN=1h", "DOORBUSTER_LISTEN=nowhere",
+		"DOORBUSTER_REDIS_URL=",
+		"DOORBUSTER_REDIS_URL=redis://ann:hunter2@%zz",
+		"DOORBUSTER_REDIS_MODE=ring",
+		"DOORBUSTER_ADMIN_KEY=",
+		"DOORBUSTER_ADMIN_KEY=hunter2",
+		"DOORBUSTER_API_KEY=hunter2",
+		"DOORBUSTER_JWT_SECRET=hunter2",
+		"DOORBUSTER_API_KEY=" + servers.AdminKey,
+		"DOORBUSTER_MAX_QUEUED=0",
+		"DOORBUSTER_MAX_QUEUED=many",
+		"DOORBUSTER_DRAIN=1h",
+		"DOORBUSTER_LISTEN=nowhere",
 	} {
 		p := stores.Launch("serve", setting)
 		err := p.Wait(time.Minute)
 		variable, _, _ := strings.Cut(setting, "=")
 		output := p.Output()
-		if err == nil || strings.Count(output, "\n") != 1 || !strings.Contains(output, variable) || strings.Contains(output, "hunter2") {
+		oneLine := strings.Count(output, "\n") == 1
+		namesIt := strings.Contains(output, variable)
+		showsSecret := strings.Contains(output, "hunter2")
+		if err == nil || !oneLine || !namesIt || showsSecret {
 			t.Errorf("%s ended with %v:\n%s", setting, err, output)
 		}
 	}
@@ -40,10 +53,10 @@ func TestAProcessWaitsForItsServersAndIsAliveMeanwhile(t *testing.T) {
 	redis := rig.PrivateRedis(t)
 	stores := rig.StoresWith(t, redis.URL(), gate.Single)
 	redis.Kill()
-	patient, impatient := stores.Launch("serve"), stores.Launch("worker")
-	for _, p := range []rig.Process{patient, impatient} {
-		rig.Eventually(t, "it says what it waits for", func() bool { return strings.Contains(p.Output(), "waiting for Redis") })
-	}
+	patient := stores.Launch("serve")
+	impatient := stores.Launch("worker")
+	patient.AwaitOutput("waiting for Redis")
+	impatient.AwaitOutput("waiting for Redis")
 	patient.Anyone.Get("/healthz").Is("200")
 	patient.Anyone.Get("/readyz").Is("unavailable")
 	patient.Order("ann").Is("unavailable")
@@ -70,18 +83,23 @@ func TestSIGTERMFailsReadinessServesOnAndExitsCleanly(t *testing.T) {
 func TestAWorkerListensOnlyWhenAsked(t *testing.T) {
 	t.Parallel()
 	p := rig.NewStores(t).Launch("worker", "DOORBUSTER_ADMIN_LISTEN=", "DOORBUSTER_ADMIN_KEY=")
-	rig.Eventually(t, "it has started", func() bool { return strings.Contains(p.Output(), `door="" admin="" worker=true`) })
+	p.AwaitOutput(`door="" admin="" worker=true`)
 	rig.Check(t, p.Doorbuster.Stop())
 }
 
 func TestHelpNamesEachVariableAndNoSecret(t *testing.T) {
 	t.Parallel()
 	help := exec.CommandContext(t.Context(), rig.Binary(t), "serve", "--help")
-	help.Env = []string{"DOORBUSTER_ADMIN_KEY=" + servers.AdminKey, "DOORBUSTER_MYSQL_DSN=ann:" + servers.AdminKey + "@/db"}
+	help.Env = []string{
+		"DOORBUSTER_ADMIN_KEY=" + servers.AdminKey,
+		"DOORBUSTER_MYSQL_DSN=ann:" + servers.AdminKey + "@/db",
+	}
 	output := string(rig.Must(help.Output())(t))
 	rig.Contains(t, output, "$DOORBUSTER_ADMIN_KEY", "$DOORBUSTER_MYSQL_DSN", "127.0.0.1:8080")
 	rig.Equal(t, "a secret shows", strings.Contains(output, servers.AdminKey), false)
-	rig.Contains(t, string(rig.Must(exec.CommandContext(t.Context(), rig.Binary(t), "--version").Output())(t)), "doorbuster ")
+
+	version := exec.CommandContext(t.Context(), rig.Binary(t), "--version")
+	rig.Contains(t, string(rig.Must(version.Output())(t)), "doorbuster ")
 }
 
 // It runs alone, since its crowd would starve the other tests.
@@ -91,13 +109,15 @@ func TestIdleConnectionsCannotShutOutNewcomers(t *testing.T) {
 	var answered sync.WaitGroup
 	answered.Add(visitors)
 	turns := make(chan struct{}, 50)
-	report := rig.Must(crowd.Load{Doors: []string{p.DoorURL}, Connections: visitors, Visits: visitors}.Run(t.Context(), func(v *crowd.Visitor, _ int) error {
+	pollAndStay := func(v *crowd.Visitor, _ int) error {
 		turns <- struct{}{}
 		v.Poll("none", servers.APIKey, 0)
 		<-turns
 		answered.Done()
 		answered.Wait() // with its connection open
 		return nil
-	}))(t)
+	}
+	load := crowd.Load{Doors: []string{p.DoorURL}, Connections: visitors, Visits: visitors}
+	report := rig.Must(load.Run(t.Context(), pollAndStay))(t)
 	rig.Equal(t, "answers", report.Count(crowd.Polling, "order_not_found"), visitors)
 }

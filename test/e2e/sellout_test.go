@@ -13,19 +13,22 @@ import (
 // fleet starts two doors and two workers at once, and returns the doors.
 func fleet(t *testing.T, stores *rig.Stores) (first, second rig.Process) {
 	t.Helper()
-	all := []rig.Process{
-		stores.Launch("api", "TZ=Asia/Tokyo"), stores.Launch("api", "TZ=America/Denver"), stores.Launch("worker"), stores.Launch("worker"),
-	}
-	for _, p := range all {
+	first = stores.Launch("api", "TZ=Asia/Tokyo")
+	second = stores.Launch("api", "TZ=America/Denver")
+	for _, p := range []rig.Process{first, second, stores.Launch("worker"), stores.Launch("worker")} {
 		rig.Check(t, p.Ready(t.Context()))
 	}
-	return all[0], all[1]
+	return first, second
 }
 
+// drop defines a crowd in which each buyer orders one shoe.
 func drop(buyers int, doors ...string) crowd.Drop {
 	d := crowd.Drop{
-		Load: crowd.Load{Doors: doors, Connections: 64, Visits: buyers},
-		Sale: rig.Slug, SKUs: []string{"shoe"}, Prefix: "buyer-", APIKey: servers.APIKey,
+		Load:   crowd.Load{Doors: doors, Connections: 64, Visits: buyers},
+		Sale:   rig.Slug,
+		SKUs:   []string{"shoe"},
+		Prefix: "buyer-",
+		APIKey: servers.APIKey,
 	}
 	d.Token = func(n int) string { return rig.Token(d.Buyer(n)) }
 	return d

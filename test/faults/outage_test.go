@@ -21,15 +21,18 @@ func TestMySQLIsAwayForTwoMinutes(t *testing.T) {
 	link.Cut()
 
 	var orders int64
-	for ticks, start := time.Tick(time.Second), time.Now(); time.Since(start) < 2*time.Minute; <-ticks {
+	ticks := time.Tick(time.Second)
+	start := time.Now()
+	for time.Since(start) < 2*time.Minute {
 		id := p.Order(fmt.Sprint("buyer-", orders)).Is("202").Order().ID
-		p.Poll(id).Is("200", `"status":"queued"`)
-		p.Anyone.Get("/v1/sales/kicks").Is("200", `"in_stock"`)
+		p.Poll(id).Is("200").Has(`{"status": "queued"}`)
+		p.Anyone.Get("/v1/sales/kicks").Is("200").Has(`{"items": [{"availability": "in_stock"}]}`)
 		p.Anyone.Get("/readyz").Is("200")
 		orders++
+		<-ticks
 	}
 	rig.Check(t, link.Mend())
-	created(t, stores, orders)
+	awaitCreated(t, stores, orders)
 	rig.Equal(t, "failures", stores.Count(`SELECT COUNT(*) FROM failures`), 0)
 	rig.Equal(t, "the log has a few lines for each half minute", strings.Count(p.Output(), "\n") < 50, true)
 }
@@ -41,15 +44,18 @@ func TestWhileRedisIsAwayTheDoorSaysSoAndNothingSpins(t *testing.T) {
 	p.Open(5)
 	id := p.Buy("ann").ID
 
-	for _, fault := range []func(){func() { redis.Signal(syscall.SIGSTOP) }, redis.Kill} {
+	requests := []func() rig.Reply{
+		func() rig.Reply { return p.Order("bob") },
+		func() rig.Reply { return p.Poll(id) },
+		func() rig.Reply { return p.Anyone.Get("/v1/sales/kicks") },
+		func() rig.Reply { return p.Pay(id, "a") },
+	}
+	freeze := func() { redis.Signal(syscall.SIGSTOP) }
+	for _, fault := range []func(){freeze, redis.Kill} {
 		fault()
 		start := time.Now()
-		for _, reply := range rig.AtOnce(60, func(i int) rig.Reply {
-			return []func() rig.Reply{
-				func() rig.Reply { return p.Order("bob") }, func() rig.Reply { return p.Poll(id) },
-				func() rig.Reply { return p.Anyone.Get("/v1/sales/kicks") }, func() rig.Reply { return p.Pay(id, "a") },
-			}[i%4]()
-		}) {
+		replies := rig.AtOnce(60, func(i int) rig.Reply { return requests[i%len(requests)]() })
+		for _, reply := range replies {
 			rig.Equal(t, "Retry-After", reply.Is("unavailable").Header.Get("Retry-After"), "1")
 		}
 		rig.Equal(t, "within 5 s", time.Since(start) < 5*time.Second, true)

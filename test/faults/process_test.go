@@ -17,6 +17,7 @@ import (
 // recovery is how soon the orders of a dead or frozen process must be created.
 const recovery = 15 * time.Second
 
+// newStores makes the test parallel, and gives it stores on real servers.
 func newStores(t *testing.T) *rig.Stores {
 	t.Helper()
 	t.Parallel()
@@ -24,22 +25,27 @@ func newStores(t *testing.T) *rig.Stores {
 	return rig.NewStores(t)
 }
 
-func created(t *testing.T, stores *rig.Stores, orders int64) {
+// awaitCreated waits until the ledger has so many orders.
+func awaitCreated(t *testing.T, stores *rig.Stores, orders int64) {
 	t.Helper()
-	rig.Within(t, recovery, "the orders are created", func() bool { return stores.Count(`SELECT COUNT(*) FROM orders`) == orders })
+	rig.Within(t, recovery, "the orders are created", func() bool {
+		return stores.Count(`SELECT COUNT(*) FROM orders`) == orders
+	})
 }
 
 func TestADoorDiesBetweenTheScriptAndTheEnqueue(t *testing.T) {
 	stores := newStores(t)
 	link, through := stores.RedisLink()
-	shop, door := stores.Start(), stores.Run("api", through)
+	shop := stores.Start()
+	door := stores.Run("api", through)
 	shop.Open(5)
-	trap, answered := link.Swallow(servers.Enqueue), make(chan rig.Reply)
+	trap := link.Swallow(servers.Enqueue)
+	answered := make(chan rig.Reply)
 	go func() { answered <- door.Order("ann") }()
 	rig.Sprung(t, trap)
 	door.Kill()
 	<-answered
-	created(t, stores, 1)
+	awaitCreated(t, stores, 1)
 	rig.Equal(t, "available", shop.Drained().Items[0].Available, 4)
 }
 
@@ -49,22 +55,23 @@ func TestAWorkerFailsAroundItsCommit(t *testing.T) {
 		trap   func(*servers.Link, string) <-chan struct{}
 		signal syscall.Signal
 	}{
-		"it dies in the transaction":   {(*servers.Link).Swallow, syscall.SIGKILL},
-		"it freezes with the lock":     {(*servers.Link).Swallow, syscall.SIGSTOP},
-		"it dies after the commit":     {(*servers.Link).LoseReply, syscall.SIGKILL},
-		"it never hears of the commit": {(*servers.Link).LoseReply, syscall.SIGCONT},
+		"it dies in the transaction":   {trap: (*servers.Link).Swallow, signal: syscall.SIGKILL},
+		"it freezes with the lock":     {trap: (*servers.Link).Swallow, signal: syscall.SIGSTOP},
+		"it dies after the commit":     {trap: (*servers.Link).LoseReply, signal: syscall.SIGKILL},
+		"it never hears of the commit": {trap: (*servers.Link).LoseReply, signal: syscall.SIGCONT},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stores := newStores(t)
 			link, through := stores.MySQLLink()
-			shop, worker := stores.Start(rig.NoWorker), stores.Run("worker", through)
+			shop := stores.Start(rig.NoWorker)
+			worker := stores.Run("worker", through)
 			shop.Open(5)
 			trap := fault.trap(link, servers.Commit)
 			id := shop.Order("ann").Is("202").Order().ID
 			rig.Sprung(t, trap)
 			worker.Signal(fault.signal)
 			stores.Start()
-			created(t, stores, 1)
+			awaitCreated(t, stores, 1)
 
 			worker.Signal(syscall.SIGCONT)
 			rig.Equal(t, "version", shop.Await(id, sale.Confirmed).Version, 2)
@@ -77,7 +84,8 @@ func TestAWorkerFailsAroundItsCommit(t *testing.T) {
 func TestAScriptWhoseReplyIsLostReservesOnce(t *testing.T) {
 	stores := newStores(t)
 	link, through := stores.RedisLink()
-	shop, door := stores.Start(), stores.Run("api", through)
+	shop := stores.Start()
+	door := stores.Run("api", through)
 	shop.Open(5)
 	shop.Buy("bob") // Redis now knows the script
 	trap := link.LoseReply("\r\nann\r\n")
@@ -90,14 +98,15 @@ func TestAScriptWhoseReplyIsLostReservesOnce(t *testing.T) {
 func TestAPaymentWhoseCommitGoesUnheardIsRecordedOnce(t *testing.T) {
 	stores := newStores(t)
 	link, through := stores.MySQLLink()
-	shop, door := stores.Start(), stores.Run("api", through)
+	shop := stores.Start()
+	door := stores.Run("api", through)
 	shop.Open(5, rig.Window(600))
 	id := shop.Buy("ann").ID
 	trap := link.LoseReply(servers.Commit)
 	door.Pay(id, "a").Is("unavailable")
 	rig.Sprung(t, trap)
 	shop.Await(id, sale.Confirmed) // the follow loop has told the gate
-	door.Pay(id, "a").Is("200", `"applied"`)
+	door.Pay(id, "a").Is("200").Has(`{"payment": {"status": "applied"}}`)
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid order.confirmed")
 }
 
@@ -111,7 +120,7 @@ func TestAStoppingDoorSeesItsOrdersRecordedThoughRedisIsGone(t *testing.T) {
 func TestADoorRecordsItsOrdersOnceRedisHasBeenSilentForAWhile(t *testing.T) {
 	redis, door := backlog(t, 10)
 	redis.Kill()
-	created(t, door.Stores, 10)
+	awaitCreated(t, door.Stores, 10)
 }
 
 // backlog returns a door that has accepted so many orders, with no worker.
@@ -120,10 +129,12 @@ func backlog(t *testing.T, orders int) (*servers.Redis, rig.Process) {
 	redis := rig.PrivateRedis(t)
 	door := rig.StoresWith(t, redis.URL(), gate.Single).Run("api")
 	door.Open(10_000)
-	report := rig.Must(crowd.Load{Doors: []string{door.DoorURL}, Connections: 50, Visits: orders}.Run(t.Context(), func(v *crowd.Visitor, n int) error {
+	load := crowd.Load{Doors: []string{door.DoorURL}, Connections: 50, Visits: orders}
+	order := func(v *crowd.Visitor, n int) error {
 		v.Order(crowd.Order{Sale: rig.Slug, SKU: "shoe", Key: "k", Bearer: servers.APIKey, Buyer: fmt.Sprint(n)})
 		return nil
-	}))(t)
+	}
+	report := rig.Must(load.Run(t.Context(), order))(t)
 	rig.Equal(t, "accepted", report.Count(crowd.Ordering, crowd.Accepted), orders)
 	return redis, door
 }

@@ -13,7 +13,8 @@ import (
 func TestRedisIsFlushedMidSale(t *testing.T) {
 	t.Parallel()
 	stores := rig.NewStores(t)
-	first, door := stores.Start(), stores.Start(rig.NoWorker)
+	first := stores.Start()
+	door := stores.Start(rig.NoWorker)
 	door.Open(5, rig.Limit(1))
 	door.Buy("recorded")
 	first.Stop()
@@ -26,7 +27,7 @@ func TestRedisIsFlushedMidSale(t *testing.T) {
 	door.Order("early").Is("unavailable")
 	stores.Start().Resumed()
 	for _, id := range accepted {
-		door.Poll(id).Is("200", `"status":"confirmed"`)
+		door.Poll(id).Is("200").Has(`{"status": "confirmed"}`)
 	}
 	door.Order("recorded").Is("limit_reached")
 	door.Order("queued-0").Is("limit_reached")

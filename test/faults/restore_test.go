@@ -39,11 +39,13 @@ func TestARestoredDatabasePausesTheSaleAndVoidsCursors(t *testing.T) {
 	restore()
 	stores.Exec(`UPDATE orders SET pay_by = pay_by - INTERVAL 1 HOUR`) // as if the restore had taken that long
 	p = stores.Run("serve")
-	rig.Eventually(t, "the sale is paused", func() bool { return p.Anyone.Get("/v1/sales/kicks").Status == 200 && p.Sale().State == sale.Paused })
+	rig.Eventually(t, "the sale is paused", func() bool {
+		return p.Anyone.Get("/v1/sales/kicks").Outcome() == "200" && p.Sale().State == sale.Paused
+	})
 	rig.Eventually(t, "the lost order is unknown", func() bool { return p.Poll(lost).Outcome() == "order_not_found" })
 	p.Order("cat").Is("sale_paused")
-	p.Poll(kept).Is("200", `"unpaid"`)
-	p.Pay(kept, "a").Is("200", `"applied"`)
+	p.Poll(kept).Is("200").Has(`{"status": "unpaid"}`)
+	p.Pay(kept, "a").Is("200").Has(`{"payment": {"status": "applied"}}`)
 	rig.Equal(t, "events", rig.Types(p.Events()), "order.unpaid order.confirmed")
 	p.Backend.Get("/v1/sales/kicks/events?after=" + cursor).Is("cursor_gone")
 	rig.Contains(t, p.Output(), "level=ERROR", "as after a restore")

@@ -5,13 +5,16 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/wire"
@@ -26,28 +29,53 @@ func holdSale(t *testing.T, shop *rig.Shop) {
 	t.Helper()
 	shop.Open(10, rig.Window(600), rig.Limit(1))
 	replies := rig.AtOnce(30, func(i int) rig.Reply { return shop.Order(fmt.Sprint("buyer-", i)) })
-	rig.Equal(t, "answers", fmt.Sprint(rig.Tally(replies)), "map[202:10 sold_out:20]")
+	answers := rig.Tally(replies)
+	rig.Equal(t, "accepted", answers["202"], 10)
+	rig.Equal(t, "sold out", answers["sold_out"], 20)
 	var last sale.OrderID
 	for _, reply := range replies {
-		if reply.Status == 202 {
+		if reply.Status == http.StatusAccepted {
 			last = shop.Await(reply.Order().ID, sale.Unpaid).ID
 			shop.Pay(last, "a").Is("200")
 		}
 	}
-	shop.Anyone.Get("/v1/sales/kicks").Is("200", `"sold_out"`)
-	shop.Admin.Get("/queues/api/queues").Is("200", "orders-")
+	shop.Anyone.Get("/v1/sales/kicks").Is("200").Has(`{"items": [{"availability": "sold_out"}]}`)
+	rig.Equal(t, "the queues' UI lists the orders", listsOrderQueue(t, shop), true)
 	rig.Equal(t, "audit", shop.Audit(), "")
 	shop.End()
 	rig.Eventually(t, "it is closed", func() bool { return shop.Sale().State == sale.Closed })
 	shop.Act(last, "cancel", `{"even_if_confirmed": true}`).Is("200")
-	shop.Poll(last).Is("200", `"cancelled"`)
+	shop.Poll(last).Is("200").Has(`{"status": "cancelled"}`)
 }
 
-func write(t *testing.T, name, content string) string {
+// listsOrderQueue reports whether asynq's web UI shows a queue of orders.
+func listsOrderQueue(t *testing.T, shop *rig.Shop) bool {
+	t.Helper()
+	type queue struct {
+		Name string `json:"queue"`
+	}
+	var list struct {
+		Queues []queue `json:"queues"`
+	}
+	reply := shop.Admin.Get("/queues/api/queues").Is("200")
+	rig.Check(t, json.Unmarshal([]byte(reply.Body), &list))
+	return slices.ContainsFunc(list.Queues, func(q queue) bool { return strings.HasPrefix(q.Name, "orders-") })
+}
+
+// writeFile writes a temporary file, and returns its path.
+func writeFile(t *testing.T, name, content string) string {
 	path := filepath.Join(t.TempDir(), name)
 	rig.Check(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
+
+// sentinelConfig takes the Sentinel's port and its master's.
+const sentinelConfig = `bind 127.0.0.1
+port %s
+sentinel monitor shop 127.0.0.1 %s 1
+sentinel down-after-milliseconds shop 1000
+sentinel failover-timeout shop 5000
+`
 
 func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
 	t.Parallel()
@@ -57,17 +85,21 @@ func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
 		return strings.Contains(master.Client.Info(t.Context(), "replication").Val(), "state=online")
 	})
 	address := servers.FreeAddress()
-	config := write(t, "sentinel.conf", fmt.Sprintf("bind 127.0.0.1\nport %s\nsentinel monitor shop 127.0.0.1 %s 1\nsentinel down-after-milliseconds shop 1000\nsentinel failover-timeout shop 5000\n",
-		servers.Port(address), servers.Port(master.Address)))
-	sentinel := rig.Must(servers.Start(t.TempDir(), nil, rig.Must(servers.RedisProgram())(t), config, "--sentinel"))(t)
+	config := fmt.Sprintf(sentinelConfig, servers.Port(address), servers.Port(master.Address))
+	configFile := writeFile(t, "sentinel.conf", config)
+	program := rig.Must(servers.RedisProgram())(t)
+	sentinel := rig.Must(servers.Start(t.TempDir(), nil, program, configFile, "--sentinel"))(t)
 	t.Cleanup(sentinel.Kill)
-	rig.Eventually(t, "the Sentinel knows the replica", func() bool { return strings.Contains(sentinel.Output(), "+slave") })
+	rig.Eventually(t, "the Sentinel knows the replica", func() bool {
+		return strings.Contains(sentinel.Output(), "+slave")
+	})
 
 	stores := rig.StoresWith(t, "redis://"+address+"?master_name=shop", gate.Sentinel)
 	p := stores.Run("api")
 	p.Open(100)
 	rig.Check(t, master.Client.Wait(t.Context(), 1, time.Second).Err())
-	rig.Check(t, master.Client.ACLSetUser(t.Context(), "default", "-psync", "-sync").Err()) // the replica falls behind
+	// The replica is cut off and may not come back, so it misses the orders.
+	rig.Check(t, master.Client.ACLSetUser(t.Context(), "default", "-psync", "-sync").Err())
 	rig.Check(t, master.Client.ClientKillByFilter(t.Context(), "TYPE", "replica").Err())
 	var accepted []sale.OrderID
 	for i := range 50 {
@@ -85,20 +117,36 @@ func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
 	rig.Equal(t, "audit", p.Audit(), "")
 }
 
-func TestAClusterOfThreeMastersSharesTheSales(t *testing.T) {
-	t.Parallel()
+// startCluster starts three masters that share the slots, and waits until they agree.
+func startCluster(t *testing.T) []*servers.Redis {
+	t.Helper()
+	shares := []struct{ first, last int }{
+		{first: 0, last: 5460},
+		{first: 5461, last: 10922},
+		{first: 10923, last: 16383},
+	}
 	var nodes []*servers.Redis
-	for i, slots := range [][2]int{{0, 5460}, {5461, 10922}, {10923, 16383}} {
+	for _, slots := range shares {
 		bus := servers.Port(servers.FreeAddress())
 		node := rig.PrivateRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus)
-		rig.Check(t, node.Client.ClusterAddSlotsRange(t.Context(), slots[0], slots[1]).Err())
-		if nodes = append(nodes, node); i > 0 {
-			rig.Check(t, nodes[0].Client.Do(t.Context(), "cluster", "meet", "127.0.0.1", servers.Port(node.Address), bus).Err())
+		rig.Check(t, node.Client.ClusterAddSlotsRange(t.Context(), slots.first, slots.last).Err())
+		if len(nodes) > 0 {
+			port := servers.Port(node.Address)
+			rig.Check(t, nodes[0].Client.Do(t.Context(), "cluster", "meet", "127.0.0.1", port, bus).Err())
 		}
+		nodes = append(nodes, node)
 	}
 	for _, node := range nodes {
-		rig.Eventually(t, "the cluster is up", func() bool { return strings.Contains(node.Client.ClusterInfo(t.Context()).Val(), "cluster_state:ok") })
+		rig.Eventually(t, "the cluster is up", func() bool {
+			return strings.Contains(node.Client.ClusterInfo(t.Context()).Val(), "cluster_state:ok")
+		})
 	}
+	return nodes
+}
+
+func TestAClusterOfThreeMastersSharesTheSales(t *testing.T) {
+	t.Parallel()
+	nodes := startCluster(t)
 	stores := rig.StoresWith(t, nodes[0].URL(), gate.Cluster)
 	p := stores.Run("serve")
 	holdSale(t, p.Shop)
@@ -109,34 +157,54 @@ func TestAClusterOfThreeMastersSharesTheSales(t *testing.T) {
 		rig.Equal(t, "a node has gates", len(node.Client.Keys(t.Context(), "*:items").Val()) > 0, true)
 	}
 
-	single := stores.Launch("worker", "DOORBUSTER_REDIS_MODE=single")
-	rig.Eventually(t, "a wrong mode is named", func() bool { return strings.Contains(single.Output(), "DOORBUSTER_REDIS_MODE") })
+	wrongMode := stores.Launch("worker", "DOORBUSTER_REDIS_MODE=single")
+	wrongMode.AwaitOutput("DOORBUSTER_REDIS_MODE")
+}
+
+// writeCertificate writes httptest's certificate for 127.0.0.1 and its key, and
+// returns their paths.
+func writeCertificate(t *testing.T) (certificate, key string) {
+	t.Helper()
+	lender := httptest.NewTLSServer(nil)
+	lender.Close()
+	pair := lender.TLS.Certificates[0]
+	keyDER := rig.Must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))(t)
+	certificatePEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]})
+	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})
+	return writeFile(t, "cert.pem", string(certificatePEM)), writeFile(t, "key.pem", string(keyPEM))
 }
 
 func TestRedisWithAUserAPasswordAndTLS(t *testing.T) {
 	t.Parallel()
 	rig.NeedServers(t)
-	lender := httptest.NewTLSServer(nil) // for its certificate of 127.0.0.1
-	lender.Close()
-	pair := lender.TLS.Certificates[0]
-	certificate := write(t, "cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]})))
-	key := write(t, "key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: rig.Must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))(t)})))
+	certificate, key := writeCertificate(t)
 	secure := servers.FreeAddress()
-	server := rig.PrivateRedis(t, "--tls-port", servers.Port(secure), "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no")
+	server := rig.PrivateRedis(t,
+		"--tls-port", servers.Port(secure),
+		"--tls-cert-file", certificate,
+		"--tls-key-file", key,
+		"--tls-auth-clients", "no",
+	)
 	// The rights that docs/settings.md gives.
-	rig.Check(t, server.Client.ACLSetUser(t.Context(), "shop", strings.Fields("on >hunter2 ~doorbuster:* ~asynq:* &asynq:* +@all -@dangerous +info")...).Err())
+	rights := strings.Fields("on >hunter2 ~doorbuster:* ~asynq:* &asynq:* +@all -@dangerous +info")
+	rig.Check(t, server.Client.ACLSetUser(t.Context(), "shop", rights...).Err())
 	if err := server.Client.ACLSetUser(t.Context(), "default", "off").Err(); !redis.IsAuthError(err) {
 		rig.Check(t, err)
 	}
 
 	stores := rig.StoresWith(t, "rediss://shop:hunter2@"+secure, gate.Single)
-	p := stores.Run("serve", "SSL_CERT_FILE="+certificate, "DOORBUSTER_LOG_LEVEL=debug")
+	trust := "SSL_CERT_FILE=" + certificate
+	p := stores.Run("serve", trust, "DOORBUSTER_LOG_LEVEL=debug")
 	holdSale(t, p.Shop)
-	untrusting, wrong := stores.Launch("worker"), stores.Launch("worker", "SSL_CERT_FILE="+certificate, "DOORBUSTER_REDIS_URL=rediss://shop:hunter3@"+secure)
-	for _, refused := range []rig.Process{untrusting, wrong} {
-		rig.Eventually(t, "it gives up", func() bool { return strings.Contains(refused.Output(), "doorbuster: DOORBUSTER_REDIS_URL") })
-	}
-	shown := p.Output() + untrusting.Output() + wrong.Output() + p.Admin.Get("/queues/").Body + p.Admin.Get("/queues/api/redis_info").Body
+
+	untrusting := stores.Launch("worker")
+	wrongPassword := stores.Launch("worker", trust, "DOORBUSTER_REDIS_URL=rediss://shop:hunter3@"+secure)
+	untrusting.AwaitOutput("doorbuster: DOORBUSTER_REDIS_URL")
+	wrongPassword.AwaitOutput("doorbuster: DOORBUSTER_REDIS_URL")
+
+	shown := p.Output() + untrusting.Output() + wrongPassword.Output()
+	shown += p.Admin.Get("/queues/").Body
+	shown += p.Admin.Get("/queues/api/redis_info").Body
 	for _, secret := range []string{"hunter", servers.AdminKey, servers.APIKey, servers.JWTSecret, "NOPERM"} {
 		rig.Equal(t, secret+" shows", strings.Contains(shown, secret), false)
 	}

@@ -1,0 +1,79 @@
+package chaos_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+)
+
+// schedule counts the faults of all lanes, and says when there have been enough.
+type schedule struct {
+	t     *testing.T
+	start time.Time
+
+	mu     sync.Mutex
+	counts map[string]int
+	total  int
+}
+
+// injectFaults runs two lanes of faults at once, and returns a summary. The only
+// pair that no promise covers, a door's death together with that of Redis's data,
+// shares a lane.
+func (s *stack) injectFaults() string {
+	plan := &schedule{t: s.t, start: time.Now(), counts: map[string]int{}}
+	var lanes sync.WaitGroup
+	for i, lane := range []map[string]fault{s.frontFaults(), s.backFaults()} {
+		r := rand.New(rand.NewPCG(*seed, uint64(i)))
+		lanes.Go(func() { plan.runLane(r, lane) })
+	}
+	lanes.Wait()
+	return fmt.Sprintf("%d faults in %v: %v", plan.total, time.Since(plan.start).Round(time.Second), plan.counts)
+}
+
+// runLane injects the lane's faults one at a time, in shuffled rounds.
+func (s *schedule) runLane(r *rand.Rand, lane map[string]fault) {
+	hold := func() {
+		if r.IntN(12) == 0 {
+			// Longer than the sweeper waits for a task, and MySQL for a silent client.
+			sleepBetween(r, 6*time.Second, 7*time.Second)
+		} else {
+			sleepBetween(r, 100*time.Millisecond, time.Second)
+		}
+	}
+	names := slices.Sorted(maps.Keys(lane))
+	for {
+		r.Shuffle(len(names), func(a, b int) { names[a], names[b] = names[b], names[a] })
+		for _, name := range names {
+			sleepBetween(r, 500*time.Millisecond, 1500*time.Millisecond)
+			if !s.admit(name) {
+				return
+			}
+			lane[name](r, hold)
+		}
+	}
+}
+
+// admit counts and logs one more fault, or returns false if the run is over.
+func (s *schedule) admit(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	elapsed := time.Since(s.start)
+	enough := s.total >= *faults && elapsed > *minDuration
+	if enough || s.t.Failed() {
+		return false
+	}
+	s.counts[name]++
+	s.total++
+	s.t.Logf("%5.1fs fault %d: %s", elapsed.Seconds(), s.total, name)
+	return true
+}
+
+func sleepBetween(r *rand.Rand, least, most time.Duration) {
+	time.Sleep(least + time.Duration(r.Int64N(int64(most-least))))
+}
+
+func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
