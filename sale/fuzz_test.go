@@ -12,7 +12,12 @@ func FuzzOrderID(f *testing.F) {
 	f.Add("kicks.")
 	f.Fuzz(func(t *testing.T, text string) {
 		id, err := sale.ParseOrderID(text)
-		if err == nil && (sale.JoinOrderID(id.Sale(), id.Key()) != id || !sale.ValidSlug(id.Sale()) || strings.ContainsAny(id.Key(), "\t\n{}/.")) {
+		if err != nil {
+			return
+		}
+		roundTrips := sale.JoinOrderID(id.Sale(), id.Key()) == id
+		hasSeparator := strings.ContainsAny(id.Key(), "\t\n{}/.")
+		if !roundTrips || !sale.ValidSlug(id.Sale()) || hasSeparator {
 			t.Errorf("%q passed", text)
 		}
 	})
@@ -23,7 +28,10 @@ func FuzzCursor(f *testing.F) {
 	f.Add(sale.Cursor{}.Text("other"))
 	f.Fuzz(func(t *testing.T, text string) {
 		c, err := sale.ParseCursor("kicks", text)
-		if err == nil && text != "" && (c.Text("kicks") != text || c.Seq < 0 || c.Remaining < 0) {
+		if err != nil || text == "" {
+			return
+		}
+		if c.Text("kicks") != text || c.Seq < 0 || c.Remaining < 0 {
 			t.Errorf("%q passed as %+v", text, c)
 		}
 	})

@@ -20,66 +20,78 @@ func describe(o sale.Order) string {
 
 func TestEveryTransition(t *testing.T) {
 	ann := reservation("ann", "1", "s", 1)
-	id, later := ann.ID, epoch().Add(time.Hour)
+	id := ann.ID
+	later := epoch().Add(time.Hour)
 	steps := map[string]sale.Command{
-		"record": sale.Record{Order: ann}, "reject": sale.Record{Order: ann, Rejected: true},
-		"pay": sale.Pay{ID: id, Reference: "a"}, "pay-again": sale.Pay{ID: id, Reference: "b"},
-		"pay-more": sale.Pay{ID: id, Reference: "a", Amount: new(int64(101))},
-		"refund":   sale.Refund{ID: id, Reference: "a"}, "extend": sale.Extend{ID: id, PayBy: later},
-		"cancel": sale.Cancel{ID: id}, "force": sale.Cancel{ID: id, EvenIfConfirmed: true},
-		"write-off": sale.Cancel{ID: id, WriteOff: true}, "expire": sale.Expire{ID: id},
-		"bob-buys": sale.Record{Order: reservation("bob", "1", "s", 1)}, "ann-buys-m": sale.Record{Order: reservation("ann", "2", "m", 1)},
-		"pause": sale.Configure{Paused: new(true)}, "end": sale.Configure{EndsAt: new(epoch())},
-		"no-window": sale.Configure{PaymentWindow: new(int64(0))}, "close": sale.Close{},
+		"record":     sale.Record{Order: ann},
+		"reject":     sale.Record{Order: ann, Rejected: true},
+		"pay":        sale.Pay{ID: id, Reference: "a"},
+		"pay-again":  sale.Pay{ID: id, Reference: "b"},
+		"pay-more":   sale.Pay{ID: id, Reference: "a", Amount: new(int64(101))},
+		"refund":     sale.Refund{ID: id, Reference: "a"},
+		"extend":     sale.Extend{ID: id, PayBy: later},
+		"cancel":     sale.Cancel{ID: id},
+		"force":      sale.Cancel{ID: id, EvenIfConfirmed: true},
+		"write-off":  sale.Cancel{ID: id, WriteOff: true},
+		"expire":     sale.Expire{ID: id},
+		"bob-buys":   sale.Record{Order: reservation("bob", "1", "s", 1)},
+		"ann-buys-m": sale.Record{Order: reservation("ann", "2", "m", 1)},
+		"pause":      sale.Configure{Paused: new(true)},
+		"end":        sale.Configure{EndsAt: new(epoch())},
+		"no-window":  sale.Configure{PaymentWindow: new(int64(0))},
+		"close":      sale.Close{},
 	}
-	// The window is 60 s and the grace 30 s. There is one unit, and a limit of one.
+	// A story is a series of steps and waits. The window is 60 s and the grace 30 s.
+	// There is one unit, and a limit of one.
 	for _, c := range []struct {
-		story, want string
-		refusal     sale.Code
-		available   int64
+		story     string
+		want      string    // ann's order at the end
+		refusal   sale.Code // of the last step
+		available int64
 	}{
-		{"record", "unpaid", "", 0},
-		{"record pay", "confirmed applied", "", 0},
-		{"record pause pay", "confirmed applied", "", 0},
-		{"record end pay", "confirmed applied", "", 0},
-		{"record cancel", "cancelled", "", 1},
-		{"record write-off", "cancelled", "", 0},
-		{"record 89s expire", "unpaid", "", 0},
-		{"record 90s expire", "expired", "", 1},
-		{"record extend 90s expire", "unpaid", "", 0},
-		{"record extend extend", "unpaid", sale.InvalidRequest, 0},
-		{"record refund", "unpaid", sale.PaymentNotFound, 0},
+		{story: "record", want: "unpaid", available: 0},
+		{story: "record pay", want: "confirmed applied", available: 0},
+		{story: "record pause pay", want: "confirmed applied", available: 0},
+		{story: "record end pay", want: "confirmed applied", available: 0},
+		{story: "record cancel", want: "cancelled", available: 1},
+		{story: "record write-off", want: "cancelled", available: 0},
+		{story: "record 89s expire", want: "unpaid", available: 0},
+		{story: "record 90s expire", want: "expired", available: 1},
+		{story: "record extend 90s expire", want: "unpaid", available: 0},
+		{story: "record extend extend", want: "unpaid", refusal: sale.InvalidRequest, available: 0},
+		{story: "record refund", want: "unpaid", refusal: sale.PaymentNotFound, available: 0},
 
-		{"no-window record", "confirmed", "", 0},
-		{"no-window record pay", "confirmed applied", "", 0},
-		{"record pay pay", "confirmed applied", "", 0},
-		{"record pay pay-more", "confirmed applied", sale.KeyReused, 0},
-		{"record pay pay-again", "confirmed applied refund_due:duplicate", "", 0},
-		{"record pay cancel", "confirmed applied", sale.WrongStatus, 0},
-		{"record pay force", "cancelled refund_due:cancelled", "", 1},
-		{"record pay force refund refund", "cancelled refunded:cancelled", "", 1},
-		{"record pay refund", "confirmed applied", sale.WrongStatus, 0},
-		{"record pay extend", "confirmed applied", sale.WrongStatus, 0},
-		{"record pay 90s expire", "confirmed applied", "", 0},
+		{story: "no-window record", want: "confirmed", available: 0},
+		{story: "no-window record pay", want: "confirmed applied", available: 0},
+		{story: "record pay pay", want: "confirmed applied", available: 0},
+		{story: "record pay pay-more", want: "confirmed applied", refusal: sale.KeyReused, available: 0},
+		{story: "record pay pay-again", want: "confirmed applied refund_due:duplicate", available: 0},
+		{story: "record pay cancel", want: "confirmed applied", refusal: sale.WrongStatus, available: 0},
+		{story: "record pay force", want: "cancelled refund_due:cancelled", available: 1},
+		{story: "record pay force refund refund", want: "cancelled refunded:cancelled", available: 1},
+		{story: "record pay refund", want: "confirmed applied", refusal: sale.WrongStatus, available: 0},
+		{story: "record pay extend", want: "confirmed applied", refusal: sale.WrongStatus, available: 0},
+		{story: "record pay 90s expire", want: "confirmed applied", available: 0},
 
-		{"record 90s expire pay", "confirmed applied", "", 0},
-		{"record 90s expire bob-buys pay", "expired refund_due:late", "", 0},
-		{"record 90s expire ann-buys-m pay", "expired refund_due:late", "", 1},
-		{"record 90s expire close pay", "expired refund_due:late", "", 1},
-		{"record 90s expire cancel", "cancelled", "", 1},
-		{"record 90s expire write-off", "cancelled", "", 1},
-		{"record 90s expire extend", "expired", sale.WrongStatus, 1},
+		{story: "record 90s expire pay", want: "confirmed applied", available: 0},
+		{story: "record 90s expire bob-buys pay", want: "expired refund_due:late", available: 0},
+		{story: "record 90s expire ann-buys-m pay", want: "expired refund_due:late", available: 1},
+		{story: "record 90s expire close pay", want: "expired refund_due:late", available: 1},
+		{story: "record 90s expire cancel", want: "cancelled", available: 1},
+		{story: "record 90s expire write-off", want: "cancelled", available: 1},
+		{story: "record 90s expire extend", want: "expired", refusal: sale.WrongStatus, available: 1},
 
-		{"record cancel pay", "cancelled refund_due:cancelled", "", 1},
-		{"record cancel write-off", "cancelled", "", 1},
-		{"record cancel 90s expire", "cancelled", "", 1},
+		{story: "record cancel pay", want: "cancelled refund_due:cancelled", available: 1},
+		{story: "record cancel write-off", want: "cancelled", available: 1},
+		{story: "record cancel 90s expire", want: "cancelled", available: 1},
 
-		{"reject pay", "failed refund_due:failed", "", 1},
-		{"reject force", "failed", sale.WrongStatus, 1},
-		{"bob-buys record", "failed", "", 0},
-		{"close record", "failed", "", 1},
-		{"record close 90s expire pay", "confirmed applied", "", 0}, // a sale with an unpaid order does not close
-		{"pay", "", sale.OrderNotFound, 1},
+		{story: "reject pay", want: "failed refund_due:failed", available: 1},
+		{story: "reject force", want: "failed", refusal: sale.WrongStatus, available: 1},
+		{story: "bob-buys record", want: "failed", available: 0},
+		{story: "close record", want: "failed", available: 1},
+		// A sale with an unpaid order does not close.
+		{story: "record close 90s expire pay", want: "confirmed applied", available: 0},
+		{story: "pay", want: "", refusal: sale.OrderNotFound, available: 1},
 	} {
 		w := newWorld(1, 60, sale.Item{SKU: "s", Stock: 1}, sale.Item{SKU: "m", Stock: 1})
 		var last sale.Result
@@ -90,8 +102,11 @@ func TestEveryTransition(t *testing.T) {
 				last = w.do(steps[step])[0]
 			}
 		}
-		if got := describe(w.orders[id]); got != c.want || sale.CodeOf(last.Err) != c.refusal || w.items["s"].Available() != c.available {
-			t.Errorf("%s: got %q, %v, %d available; want %q, %q, %d", c.story, got, last.Err, w.items["s"].Available(), c.want, c.refusal, c.available)
+		got := describe(w.orders[id])
+		available := w.items["s"].Available()
+		if got != c.want || sale.CodeOf(last.Err) != c.refusal || available != c.available {
+			t.Errorf("%s: got %q, %v, %d available; want %q, %q, %d",
+				c.story, got, last.Err, available, c.want, c.refusal, c.available)
 		}
 	}
 }
@@ -104,7 +119,8 @@ func TestASaleClosesOnlyIfNothingHasHappenedSinceTheCloserLooked(t *testing.T) {
 	if w.sale.Closed {
 		t.Fatal("it closed on an old look")
 	}
-	if w.do(sale.Close{At: w.sale.Head}); !w.sale.Closed {
+	w.do(sale.Close{At: w.sale.Head})
+	if !w.sale.Closed {
 		t.Fatal("it did not close")
 	}
 }
@@ -117,8 +133,13 @@ func TestTotalsOutgrowSixtyFourBits(t *testing.T) {
 	}
 	totals.Count(dearest, -1)
 	totals.ConfirmedMinor.Add(-1)
+
+	want := strings.Repeat("9", 20)
 	var read sale.Sum
-	if want := strings.Repeat("9", 20); read.UnmarshalJSON([]byte(want)) != nil || read != totals.ConfirmedMinor || read.String() != want {
+	if err := read.UnmarshalJSON([]byte(want)); err != nil {
+		t.Fatal(err)
+	}
+	if read != totals.ConfirmedMinor || read.String() != want {
 		t.Errorf("got %v and %v", totals.ConfirmedMinor, read)
 	}
 }

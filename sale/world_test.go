@@ -21,26 +21,51 @@ type world struct {
 
 func epoch() time.Time { return time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC) }
 
+// newWorld creates a sale with that limit for each buyer, and that payment window in seconds.
 func newWorld(limit, window int64, items ...sale.Item) *world {
-	w := &world{now: epoch(), items: map[string]sale.Stocked{}, orders: map[sale.OrderID]sale.Order{}, stockKeys: map[string]sale.StockChange{}}
-	w.do(sale.Create{Items: items, Settings: sale.Settings{
-		Slug: "kicks", Currency: "EUR", StartsAt: epoch(), EndsAt: epoch().Add(time.Hour),
-		LimitPerBuyer: limit, PaymentWindow: window, PaymentGrace: 30,
-	}})
+	w := &world{
+		now:       epoch(),
+		items:     map[string]sale.Stocked{},
+		orders:    map[sale.OrderID]sale.Order{},
+		stockKeys: map[string]sale.StockChange{},
+	}
+	settings := sale.Settings{
+		Slug:          "kicks",
+		Currency:      "EUR",
+		StartsAt:      epoch(),
+		EndsAt:        epoch().Add(time.Hour),
+		LimitPerBuyer: limit,
+		PaymentWindow: window,
+		PaymentGrace:  30,
+	}
+	w.do(sale.Create{Settings: settings, Items: items})
 	return w
 }
 
 func (w *world) clone() *world {
 	c := *w
-	c.items, c.orders, c.stockKeys, c.journal = maps.Clone(w.items), maps.Clone(w.orders), maps.Clone(w.stockKeys), slices.Clone(w.journal)
+	c.items = maps.Clone(w.items)
+	c.orders = maps.Clone(w.orders)
+	c.stockKeys = maps.Clone(w.stockKeys)
+	c.journal = slices.Clone(w.journal)
 	return &c
 }
 
+// do decides the commands as one batch, and keeps the outcome.
 func (w *world) do(commands ...sale.Command) []sale.Result {
-	book, needs := sale.NewBook(w.sale), sale.NeedsOf(commands)
+	book := w.load(sale.NeedsOf(commands))
+	results := book.Decide(w.now, commands)
+	w.save(book)
+	return results
+}
+
+// load returns a book with what a batch needs, and nothing else.
+func (w *world) load(needs sale.Needs) *sale.Book {
+	book := sale.NewBook(w.sale)
 	for _, id := range needs.Orders {
 		if o, ok := w.orders[id]; ok {
-			book.Orders[id], needs.SKUs = o, append(needs.SKUs, o.SKU)
+			book.Orders[id] = o
+			needs.SKUs = append(needs.SKUs, o.SKU)
 		}
 	}
 	for _, sku := range needs.SKUs {
@@ -48,9 +73,12 @@ func (w *world) do(commands ...sale.Command) []sale.Result {
 			book.Items[sku] = &item
 		}
 	}
-	for id, o := range w.orders {
-		if needs.Usage(book) && slices.ContainsFunc(needs.Orders, func(named sale.OrderID) bool { return named.BuyerPrefix() == id.BuyerPrefix() }) {
-			book.Orders[id] = o
+	if needs.Usage(book) {
+		for id, o := range w.orders {
+			sameBuyer := func(named sale.OrderID) bool { return named.BuyerPrefix() == id.BuyerPrefix() }
+			if slices.ContainsFunc(needs.Orders, sameBuyer) {
+				book.Orders[id] = o
+			}
 		}
 	}
 	for _, key := range needs.StockKeys {
@@ -58,20 +86,29 @@ func (w *world) do(commands ...sale.Command) []sale.Result {
 			book.StockKeys[key] = used
 		}
 	}
+	return book
+}
 
-	results := book.Decide(w.now, commands)
-	w.sale, w.journal = book.Sale, append(w.journal, book.Changes...)
+func (w *world) save(book *sale.Book) {
+	w.sale = book.Sale
+	w.journal = append(w.journal, book.Changes...)
 	maps.Copy(w.orders, book.Orders)
 	maps.Copy(w.stockKeys, book.StockKeys)
 	for sku, item := range book.Items {
 		w.items[sku] = *item
 	}
-	return results
 }
 
 func reservation(buyer, key, sku string, quantity int64) sale.Order {
 	return sale.Order{
-		ID: sale.NewOrderID("kicks", buyer, key), Buyer: buyer, SKU: sku, Quantity: quantity, Price: 100, Currency: "EUR",
-		Status: sale.Queued, Version: 1, CreatedAt: epoch(),
+		ID:        sale.NewOrderID("kicks", buyer, key),
+		Buyer:     buyer,
+		SKU:       sku,
+		Quantity:  quantity,
+		Price:     100,
+		Currency:  "EUR",
+		Status:    sale.Queued,
+		Version:   1,
+		CreatedAt: epoch(),
 	}
 }

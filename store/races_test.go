@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,24 +14,28 @@ import (
 
 func TestAGateThatOthersKeepMovingIsNeverTakenForARestore(t *testing.T) {
 	b := newBench(t, 1000)
-	follower, done := b.Connect().Store, make(chan struct{})
-	rig.AtOnce(3, func(i int) bool {
-		if i == 0 {
-			defer close(done)
-			for n := range 150 {
-				b.record(b.reserve(fmt.Sprint("buyer-", n, "-"), 1))
+	follower := b.Connect().Store
+	done := make(chan struct{})
+	var running sync.WaitGroup
+	for range 2 {
+		running.Go(func() {
+			for {
+				select {
+				case <-done:
+					return
+				default:
+					rig.Check(t, follower.Follow(t.Context(), rig.Slug))
+				}
 			}
-			return true
-		}
-		for {
-			select {
-			case <-done:
-				return true
-			default:
-				rig.Check(t, follower.Follow(t.Context(), rig.Slug))
-			}
+		})
+	}
+	running.Go(func() {
+		defer close(done)
+		for n := range 150 {
+			b.record(b.reserve(fmt.Sprint("buyer-", n, "-"), 1))
 		}
 	})
+	running.Wait()
 	rig.Equal(t, "paused", rig.Must(b.Ledger.Sale(t.Context(), rig.Slug))(t).Paused, false)
 	b.wantUnits(gate.Units{Stock: 1000, Confirmed: 150})
 
@@ -41,27 +46,30 @@ func TestAGateThatOthersKeepMovingIsNeverTakenForARestore(t *testing.T) {
 
 func TestTheCloserWaitsForWhatIsQueuedOrUnpaid(t *testing.T) {
 	b := newBench(t, 5, rig.Window(600))
-	closed := func() bool {
-		rig.Check(t, (&worker.Closer{Store: b.Store}).RunOnce(t.Context()))
+	closes := func() bool {
+		closer := &worker.Closer{Store: b.Store}
+		rig.Check(t, closer.RunOnce(t.Context()))
 		return rig.Must(b.Ledger.Sale(t.Context(), rig.Slug))(t).Closed
 	}
 	orders := b.reserve("buyer-", 1)
-	rig.Equal(t, "while open", closed(), false)
-	rig.Must(b.Do(t.Context(), rig.Slug, sale.Configure{EndsAt: new(sale.Instant(time.Now().Add(-time.Second)))}))(t)
-	rig.Equal(t, "while queued", closed(), false)
+	rig.Equal(t, "while open", closes(), false)
+	endsAt := sale.Instant(time.Now().Add(-time.Second))
+	rig.Must(b.Do(t.Context(), rig.Slug, sale.Configure{EndsAt: &endsAt}))(t)
+	rig.Equal(t, "while queued", closes(), false)
 	b.record(orders)
-	rig.Equal(t, "while unpaid", closed(), false)
-	rig.Must(b.Ledger.Commit(t.Context(), rig.Slug, []sale.Command{sale.Pay{ID: orders[0].ID, Reference: "a"}}))(t)
-	rig.Equal(t, "while the gate is behind", closed(), false)
+	rig.Equal(t, "while unpaid", closes(), false)
+	b.commitToLedger(sale.Pay{ID: orders[0].ID, Reference: "a"})
+	rig.Equal(t, "while the gate is behind", closes(), false)
 	b.follow()
-	rig.Equal(t, "at last", closed(), true)
+	rig.Equal(t, "at last", closes(), true)
 }
 
 func TestACrashAfterTheClosingCommitLeaksNoKeys(t *testing.T) {
 	b := newBench(t, 5)
 	b.record(b.reserve("buyer-", 2))
-	rig.Must(b.Ledger.Commit(t.Context(), rig.Slug, []sale.Command{sale.Close{At: b.view().Position}}))(t)
-	rig.Check(t, (&worker.Follower{Store: b.Store}).RunOnce(t.Context()))
+	b.commitToLedger(sale.Close{At: b.view().Position})
+	follower := &worker.Follower{Store: b.Store}
+	rig.Check(t, follower.RunOnce(t.Context()))
 	rig.Equal(t, "keys", len(b.Keys("doorbuster:{", ":kicks}:*")), 1)
 	rig.Equal(t, "registered", len(rig.Must(b.Gate.Registered(t.Context()))(t)), 0)
 
@@ -72,7 +80,7 @@ func TestACrashAfterTheClosingCommitLeaksNoKeys(t *testing.T) {
 func TestAnOrderThatTheGateDoesNotKnowIsLookedUpInTheLedger(t *testing.T) {
 	b := newBench(t, 5)
 	o := unreserved("ann", "k")
-	rig.Must(b.Ledger.Commit(t.Context(), rig.Slug, sale.Records([]sale.Order{o})))(t)
+	b.commitToLedger(sale.Record{Order: o})
 	rig.Equal(t, "status", rig.Must(b.Order(t.Context(), o.ID))(t).Status, sale.Confirmed)
 }
 

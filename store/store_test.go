@@ -3,88 +3,13 @@ package store_test
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"doorbuster/cmd/doorbuster/app"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
-	"doorbuster/store"
 	"doorbuster/store/gate"
 	"doorbuster/test/rig"
 )
-
-// bench is a store with one sale, and no worker to act behind the test's back.
-type bench struct {
-	*rig.Stores
-	*store.Store
-	t *testing.T
-}
-
-func newBench(t *testing.T, stock int64, changes ...func(*wire.NewSale)) bench {
-	t.Helper()
-	t.Parallel()
-	stores := rig.NewStores(t)
-	b := bench{stores, stores.Connect().Store, t}
-	rig.Must(b.Create(t.Context(), rig.Must(rig.NewSale(stock, changes...).Create())(t)))(t)
-	return b
-}
-
-func request(buyer, key string) sale.Request {
-	return sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, key), Buyer: buyer, SKU: "shoe", Quantity: 1}
-}
-
-// reserve takes one unit for each of n buyers.
-func (b bench) reserve(prefix string, n int) (orders []sale.Order) {
-	b.t.Helper()
-	var requests []sale.Request
-	for i := range n {
-		requests = append(requests, request(fmt.Sprint(prefix, i), "k"))
-	}
-	answers, _ := b.Gate.Reserve(b.t.Context(), requests, 100_000)
-	for _, r := range answers {
-		rig.Equal(b.t, "phase", r.Phase, gate.Ready)
-		rig.Check(b.t, r.Err)
-		orders = append(orders, r.Order)
-	}
-	return orders
-}
-
-func (b bench) record(orders []sale.Order) {
-	b.t.Helper()
-	rig.Check(b.t, b.Record(b.t.Context(), rig.Slug, orders))
-}
-
-func (b bench) view() gate.View {
-	b.t.Helper()
-	return rig.Must(b.Gate.LookWithItems(b.t.Context(), rig.Slug))(b.t)
-}
-
-func (b bench) wantUnits(want gate.Units) {
-	b.t.Helper()
-	rig.Equal(b.t, "units at the gate", b.view().Items["shoe"].Units, want)
-}
-
-func (b bench) follow() {
-	b.t.Helper()
-	rig.Check(b.t, b.Follow(b.t.Context(), rig.Slug))
-}
-
-// reopen follows the journal until the gate takes orders again.
-func (b bench) reopen() {
-	b.t.Helper()
-	rig.Eventually(b.t, "the gate is ready", func() bool {
-		b.follow()
-		return b.view().Phase == gate.Ready
-	})
-}
-
-// unreserved makes a reservation that no gate has seen.
-func unreserved(buyer, key string) sale.Order {
-	return sale.Order{
-		ID: sale.NewOrderID(rig.Slug, buyer, key), Buyer: buyer, SKU: "shoe", Quantity: 1, Price: 10000, Currency: "EUR",
-		Status: sale.Queued, Version: 1, CreatedAt: sale.Instant(time.Now()),
-	}
-}
 
 func TestSeveralProcessesMigrateAtOnce(t *testing.T) {
 	t.Parallel()
@@ -94,7 +19,8 @@ func TestSeveralProcessesMigrateAtOnce(t *testing.T) {
 	for _, c := range connections {
 		rig.Equal(t, "queue", c.Queue.Name, connections[0].Queue.Name)
 	}
-	rig.Equal(t, "another installation's queue differs", rig.NewStores(t).Connect().Queue.Name != connections[0].Queue.Name, true)
+	other := rig.NewStores(t).Connect()
+	rig.Equal(t, "another installation's queue differs", other.Queue.Name != connections[0].Queue.Name, true)
 }
 
 func TestAMigrationThatDiedHalfwayRunsAgain(t *testing.T) {
@@ -125,7 +51,11 @@ func TestARefusedRowFailsAloneAndItsUnitComesBack(t *testing.T) {
 }
 
 func TestTheLedgerKeepsStockAndLimitsWhateverTheGateSaid(t *testing.T) {
-	for name, limit := range map[string]func(*wire.NewSale){"sale": rig.Limit(1), "item": func(s *wire.NewSale) { s.Items[0].LimitPerBuyer = 1 }} {
+	limits := map[string]func(*wire.NewSale){
+		"sale": rig.Limit(1),
+		"item": func(s *wire.NewSale) { s.Items[0].LimitPerBuyer = 1 },
+	}
+	for name, limit := range limits {
 		t.Run(name, func(t *testing.T) { keepsStockAndLimits(t, newBench(t, 2, limit)) })
 	}
 }
@@ -156,7 +86,7 @@ func TestAnErrorThatMayPassFailsNoOrder(t *testing.T) {
 
 func TestACommitterFirstAppliesTheEntriesThatTheGateLacks(t *testing.T) {
 	b := newBench(t, 1000)
-	rig.Must(b.Ledger.Commit(t.Context(), rig.Slug, sale.Records(b.reserve("first-", 600))))(t)
+	b.commitToLedger(sale.Records(b.reserve("first-", 600))...)
 	b.wantUnits(gate.Units{Stock: 1000, Queued: 600})
 	b.record(b.reserve("second-", 1))
 	b.wantUnits(gate.Units{Stock: 1000, Confirmed: 601})
@@ -165,14 +95,25 @@ func TestACommitterFirstAppliesTheEntriesThatTheGateLacks(t *testing.T) {
 
 func TestAnEntryIsAppliedOnceAndInItsTurn(t *testing.T) {
 	b := newBench(t, 5)
-	var entries []sale.Entry
-	for _, o := range b.reserve("buyer-", 2) {
-		entries = append(entries, rig.Must(b.Ledger.Commit(t.Context(), rig.Slug, sale.Records([]sale.Order{o})))(t).Entries...)
-	}
-	stranger := entries[0]
+	orders := b.reserve("buyer-", 2)
+	second := b.commitToLedger(sale.Record{Order: orders[0]})[0] // the first entry created the sale
+	third := b.commitToLedger(sale.Record{Order: orders[1]})[0]
+	stranger := second
 	stranger.Follows = "another"
-	for i, e := range []sale.Entry{entries[1], stranger, entries[0], entries[0], entries[1], entries[0]} {
-		rig.Equal(t, "position", rig.Must(b.Gate.Apply(t.Context(), rig.Slug, e))(t).Seq, []int64{1, 1, 2, 2, 3, 3}[i])
+	for _, step := range []struct {
+		what     string
+		entry    sale.Entry
+		position int64
+	}{
+		{what: "an entry too early", entry: third, position: 1},
+		{what: "an entry of another journal", entry: stranger, position: 1},
+		{what: "the second entry", entry: second, position: 2},
+		{what: "the same again", entry: second, position: 2},
+		{what: "the third entry", entry: third, position: 3},
+		{what: "an old entry", entry: second, position: 3},
+	} {
+		applied := rig.Must(b.Gate.Apply(t.Context(), rig.Slug, step.entry))(t)
+		rig.Equal(t, "position after "+step.what, applied.Seq, step.position)
 	}
 	b.wantUnits(gate.Units{Stock: 5, Confirmed: 2})
 }
@@ -188,7 +129,12 @@ func TestAnAbsentGateIsRebuiltWithItsStockAndLimits(t *testing.T) {
 	rig.Equal(t, "phase", b.view().Phase, gate.Settling)
 	b.reopen()
 
-	requests := []sale.Request{request("buyer-0", "k"), request("buyer-0", "other"), request("ann", "k"), request("bob", "k")}
+	requests := []sale.Request{
+		request("buyer-0", "k"),
+		request("buyer-0", "other"),
+		request("ann", "k"),
+		request("bob", "k"),
+	}
 	answers, _ := b.Gate.Reserve(t.Context(), requests, 100)
 	rig.Equal(t, "replay", answers[0].Order.Status, sale.Confirmed)
 	for i, want := range []sale.Code{"", sale.LimitReached, "", sale.SoldOut} {
@@ -206,11 +152,13 @@ func TestOneBatchMovesEachOfManyItemsByItsOwnUnits(t *testing.T) {
 	var orders []sale.Order
 	for i := range items {
 		o := unreserved("ann", fmt.Sprint(i))
-		o.SKU, o.Quantity = fmt.Sprint(i), int64(max(1, i-40))
+		o.SKU = fmt.Sprint(i)
+		o.Quantity = int64(max(1, i-40))
 		orders = append(orders, o)
 	}
 	b.record(orders)
-	for i, item := range rig.Must(b.Ledger.Catalogue(t.Context(), rig.Slug))(t).Items[1:] {
+	catalogue := rig.Must(b.Ledger.Catalogue(t.Context(), rig.Slug))(t)
+	for i, item := range catalogue.Items[1:] { // the first is the shoe
 		rig.Equal(t, "confirmed units of "+item.SKU, item.Confirmed, orders[i].Quantity)
 	}
 }

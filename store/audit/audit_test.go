@@ -2,11 +2,34 @@ package audit_test
 
 import (
 	"fmt"
-	"strings"
+	"net/http"
+	"sync"
 	"testing"
 
+	"doorbuster/internal/wire"
 	"doorbuster/test/rig"
 )
+
+// trade sends one client's share of orders, payments, cancellations and changes to the sale.
+func trade(shop *rig.Shop, client int) {
+	followUps := []struct{ action, body string }{
+		{action: "payments", body: `{"reference": "a"}`},
+		{action: "cancel", body: `{}`},
+		{action: "cancel", body: `{"restock": false}`},
+		{action: "none"}, // no such route, so the order is left to expire
+	}
+	for n := range 40 {
+		buyer := fmt.Sprint("buyer-", (client*40+n)%70)
+		if reply := shop.Order(buyer); reply.Status == http.StatusAccepted {
+			next := followUps[n%len(followUps)]
+			shop.Act(reply.Order().ID, next.action, next.body)
+		}
+		if n%10 == client {
+			shop.Restock(3)
+			shop.Change(fmt.Sprintf(`{"limit_per_buyer": %d}`, 1+n%2))
+		}
+	}
+}
 
 func TestTheAuditRaisesNoFalseAlarmOnARunningSale(t *testing.T) {
 	t.Parallel()
@@ -16,18 +39,11 @@ func TestTheAuditRaisesNoFalseAlarmOnARunningSale(t *testing.T) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		rig.AtOnce(8, func(i int) bool {
-			for n := range 40 {
-				if reply := shop.Order(fmt.Sprint("buyer-", (i*40+n)%70)); reply.Status == 202 {
-					shop.Act(reply.Order().ID, []string{"payments", "cancel", "cancel", "none"}[n%4], []string{`{"reference": "a"}`, `{}`, `{"restock": false}`, ``}[n%4])
-				}
-				if n%10 == i {
-					shop.Restock(3)
-					shop.Change(fmt.Sprintf(`{"limit_per_buyer": %d}`, 1+n%2))
-				}
-			}
-			return true
-		})
+		var clients sync.WaitGroup
+		for i := range 8 {
+			clients.Go(func() { trade(shop, i) })
+		}
+		clients.Wait()
 	}()
 	for running := true; running; {
 		select {
@@ -41,6 +57,7 @@ func TestTheAuditRaisesNoFalseAlarmOnARunningSale(t *testing.T) {
 	rig.Equal(t, "problems once closed", shop.Audit(), "")
 }
 
+// soldThree makes the test parallel, and returns a shop that has sold its three units.
 func soldThree(t *testing.T) *rig.Shop {
 	t.Parallel()
 	shop := rig.NewShop(t)
@@ -76,26 +93,32 @@ func TestTheAuditFindsDamageInTheLedger(t *testing.T) {
 
 func TestTheAuditFindsDamageInTheGateAndARepairMendsIt(t *testing.T) {
 	t.Parallel()
-	for found, damage := range map[string]string{
-		`item "shoe"`:     "HSET items shoe 0\t0\t2\t3\t0\t0\t10000",
-		"queued units":    "HSET items shoe 1\t0\t3\t3\t0\t0\t10000",
-		`buyer "bob"`:     "HDEL buyers bob",
-		"copy of order":   "DEL orders",
-		"settings":        "HSET meta limit 0",
-		"no queued order": "ZADD pending 1 stray",
-		"cannot be read":  "SET items text",
-		"not ready":       "SET meta text",
+	// An item's record is its queued, unpaid and confirmed units, stock, limit, pause and price.
+	for _, damage := range []struct {
+		found        string // in the audit's problems
+		command, key string
+		args         []string
+	}{
+		{found: `item "shoe"`, command: "HSET", key: "items", args: []string{"shoe", "0\t0\t2\t3\t0\t0\t10000"}},
+		{found: "queued units", command: "HSET", key: "items", args: []string{"shoe", "1\t0\t3\t3\t0\t0\t10000"}},
+		{found: `buyer "bob"`, command: "HDEL", key: "buyers", args: []string{"bob"}},
+		{found: "copy of order", command: "DEL", key: "orders"},
+		{found: "settings", command: "HSET", key: "meta", args: []string{"limit", "0"}},
+		{found: "no queued order", command: "ZADD", key: "pending", args: []string{"1", "stray"}},
+		{found: "cannot be read", command: "SET", key: "items", args: []string{"text"}},
+		{found: "not ready", command: "SET", key: "meta", args: []string{"text"}},
 	} {
-		t.Run(found, func(t *testing.T) {
+		t.Run(damage.found, func(t *testing.T) {
 			shop := soldThree(t)
-			words := strings.Split(damage, " ")
-			command := []any{words[0], shop.Key(words[1])}
-			for _, word := range words[2:] {
-				command = append(command, word)
+			command := []any{damage.command, shop.Key(damage.key)}
+			for _, arg := range damage.args {
+				command = append(command, arg)
 			}
 			rig.Check(t, shop.Redis.Do(t.Context(), command...).Err())
-			rig.Contains(t, shop.Audit(), found)
-			shop.Admin.Do("POST /v1/sales/kicks/repair", "").Is("200", `{"ok":true,"problems":[]}`)
+			rig.Contains(t, shop.Audit(), damage.found)
+			repair := shop.Admin.Do("POST /v1/sales/kicks/repair", "")
+			repair.Is("200").Has(`{"ok": true, "problems": []}`)
+			rig.Decode[wire.Audit](repair) // which allows no other members
 		})
 	}
 }

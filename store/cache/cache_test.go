@@ -16,9 +16,10 @@ import (
 
 var errAbsent = errors.New("absent")
 
-type key [2]string
+type key struct{ first, second string }
 
-// fixture is one installation, whose every family stands for another process.
+// fixture is one installation. Each of its families has a cache of its own, and
+// so stands for another process.
 type fixture struct {
 	*rig.Stores
 	t     *testing.T
@@ -35,8 +36,12 @@ func (f *fixture) family(lifetime, stale time.Duration, load func(key) (string, 
 	c := cache.New(f.Redis, f.id, metrics.New().Cache, rig.Log(f.t))
 	f.t.Cleanup(c.Wait)
 	return cache.NewFamily(c, cache.Spec[key, string]{
-		Name: "thing", Parts: func(k key) []string { return k[:] },
-		Lifetime: lifetime, Stale: stale, Absent: errAbsent, AbsentLifetime: time.Minute,
+		Name:           "thing",
+		Parts:          func(k key) []string { return []string{k.first, k.second} },
+		Lifetime:       lifetime,
+		Stale:          stale,
+		Absent:         errAbsent,
+		AbsentLifetime: time.Minute,
 		Load: func(_ context.Context, k key) (string, error) {
 			f.loads.Add(1)
 			return load(k)
@@ -44,6 +49,7 @@ func (f *fixture) family(lifetime, stale time.Duration, load func(key) (string, 
 	})
 }
 
+// get returns the value, or else the error's text.
 func (f *fixture) get(family *cache.Family[key, string], k key) string {
 	value, err := family.Get(f.t.Context(), k)
 	if err != nil {
@@ -54,11 +60,11 @@ func (f *fixture) get(family *cache.Family[key, string], k key) string {
 
 func TestKeysKeepTheirPartsApartAndExpireAtDifferentTimes(t *testing.T) {
 	f := newFixture(t)
-	family := f.family(time.Hour, 0, func(k key) (string, error) { return k[0], nil })
-	rig.Equal(t, "first", f.get(family, key{"a:b", "c"}), "a:b")
-	rig.Equal(t, "second", f.get(family, key{"a", "b:c"}), "a")
+	family := f.family(time.Hour, 0, func(k key) (string, error) { return k.first, nil })
+	rig.Equal(t, "first", f.get(family, key{first: "a:b", second: "c"}), "a:b")
+	rig.Equal(t, "second", f.get(family, key{first: "a", second: "b:c"}), "a")
 	for i := range 50 {
-		f.get(family, key{fmt.Sprint(i)})
+		f.get(family, key{first: fmt.Sprint(i)})
 	}
 	minutes := map[time.Duration]bool{}
 	for _, name := range f.Redis.Keys(t.Context(), "*"+f.id+"*}").Val() {
@@ -72,14 +78,14 @@ func TestKeysKeepTheirPartsApartAndExpireAtDifferentTimes(t *testing.T) {
 func TestAbsenceIsCachedAndAnErrorIsNot(t *testing.T) {
 	f := newFixture(t)
 	family := f.family(time.Hour, 0, func(k key) (string, error) {
-		if k[0] == "absent" {
+		if k.first == "absent" {
 			return "", errAbsent
 		}
 		return "", errors.New("broken")
 	})
 	for range 3 {
-		rig.Equal(t, "absence", f.get(family, key{"absent"}), "absent")
-		rig.Equal(t, "error", f.get(family, key{"broken"}), "broken")
+		rig.Equal(t, "absence", f.get(family, key{first: "absent"}), "absent")
+		rig.Equal(t, "error", f.get(family, key{first: "broken"}), "broken")
 	}
 	rig.Equal(t, "loads", f.loads.Load(), 1+3)
 }
@@ -87,12 +93,17 @@ func TestAbsenceIsCachedAndAnErrorIsNot(t *testing.T) {
 func TestWaitersForAColdKeyGiveUpWhileItsOneLoaderWorks(t *testing.T) {
 	f := newFixture(t)
 	release := make(chan struct{})
-	load := func(key) (string, error) { <-release; return "value", nil }
-	loader, waiter := f.family(time.Hour, 0, load), f.family(time.Hour, 0, load)
+	load := func(key) (string, error) {
+		<-release
+		return "value", nil
+	}
+	loader := f.family(time.Hour, 0, load)
+	waiter := f.family(time.Hour, 0, load)
 	loaded := make(chan string)
 	go func() { loaded <- f.get(loader, key{}) }()
 	rig.Eventually(t, "it is loading", func() bool { return f.loads.Load() == 1 })
-	if _, err := waiter.Get(t.Context(), key{}); !errors.Is(err, cache.ErrSlow) && !errors.Is(err, context.DeadlineExceeded) {
+	_, err := waiter.Get(t.Context(), key{})
+	if !errors.Is(err, cache.ErrSlow) && !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("the waiter got %v", err)
 	}
 	close(release)
@@ -102,11 +113,16 @@ func TestWaitersForAColdKeyGiveUpWhileItsOneLoaderWorks(t *testing.T) {
 
 func TestASlowLoaderNeverPutsAnOlderValueOverANewerOne(t *testing.T) {
 	f := newFixture(t)
-	release, loaded := make(chan struct{}), make(chan string)
-	slow := f.family(time.Hour, 0, func(key) (string, error) { <-release; return "old", nil })
+	release := make(chan struct{})
+	loaded := make(chan string)
+	slow := f.family(time.Hour, 0, func(key) (string, error) {
+		<-release
+		return "old", nil
+	})
 	go func() { loaded <- f.get(slow, key{}) }()
 	rig.Eventually(t, "it is loading", func() bool { return f.loads.Load() == 1 })
-	rig.Check(t, f.family(time.Hour, 0, func(key) (string, error) { return "new", nil }).Refresh(t.Context(), key{}))
+	quick := f.family(time.Hour, 0, func(key) (string, error) { return "new", nil })
+	rig.Check(t, quick.Refresh(t.Context(), key{}))
 	close(release)
 	<-loaded
 	rig.Equal(t, "value", f.get(slow, key{}), "new")
@@ -124,13 +140,15 @@ func TestAStaleValueIsServedWhileABoundedPoolRefreshesIt(t *testing.T) {
 		return "new", nil
 	})
 	for i := range keys {
-		f.get(family, key{fmt.Sprint(i)})
+		f.get(family, key{first: fmt.Sprint(i)})
 	}
-	rig.Eventually(t, "all are stale", func() bool { return len(f.Redis.Keys(t.Context(), "*"+f.id+"*:fresh").Val()) == 0 })
+	rig.Eventually(t, "all are stale", func() bool {
+		return len(f.Redis.Keys(t.Context(), "*"+f.id+"*:fresh").Val()) == 0
+	})
 	for i := range keys {
-		rig.Equal(t, "meanwhile", f.get(family, key{fmt.Sprint(i)}), "old")
+		rig.Equal(t, "meanwhile", f.get(family, key{first: fmt.Sprint(i)}), "old")
 	}
 	rig.Eventually(t, "two are being refreshed", func() bool { return f.loads.Load() == keys+2 })
 	close(release)
-	rig.Eventually(t, "it is refreshed", func() bool { return f.get(family, key{"0"}) == "new" })
+	rig.Eventually(t, "it is refreshed", func() bool { return f.get(family, key{first: "0"}) == "new" })
 }

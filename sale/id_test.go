@@ -1,0 +1,26 @@
+package sale_test
+
+import (
+	"testing"
+
+	"doorbuster/sale"
+)
+
+func TestAnOrderIDKeepsItsPartsApartAndNamesItsSale(t *testing.T) {
+	id := sale.NewOrderID("kicks", "ab", "c")
+	if parsed, err := sale.ParseOrderID(string(id)); err != nil || parsed.Sale() != "kicks" {
+		t.Errorf("%s reads as %s, %v", id, parsed, err)
+	}
+	if again := sale.NewOrderID("kicks", "ab", "c"); again != id {
+		t.Errorf("the same parts give %s and %s", id, again)
+	}
+	for _, other := range []sale.OrderID{
+		sale.NewOrderID("kicks", "a", "bc"),
+		sale.NewOrderID("kicksa", "b", "c"),
+		sale.NewOrderID("kicks", "Ab", "c"),
+	} {
+		if other.Key() == id.Key() {
+			t.Errorf("%s has the key of %s", other, id)
+		}
+	}
+}
