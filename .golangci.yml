@@ -2,6 +2,7 @@ version: "2"
 
 run:
   timeout: 8m
+  build-tags: [upgrade]
 
 linters:
   default: standard
@@ -33,42 +34,67 @@ linters:
       tab-width: 4
     misspell:
       ignore-rules: [cancelled, cancelling, catalogue, catalogues]
-    # Imports point down: cmd, api and worker, tasks, store, its parts, sale and batch.
+    # Each package has one floor, and may import only those of ours that its rule allows: the floors below it.
+    # Files are named from the repository's top, and a package that ends in $ is allowed without those under it.
     depguard:
       rules:
-        leaves:
-          files: ["**/sale/*.go", "**/internal/batch/*.go", "!$test"]
+        cmd:
+          files: ["${config-path}/cmd/**", "!$test"]
+          list-mode: lax
+          deny: &ours [{pkg: doorbuster/, desc: "imports point down, and only store reaches the gate and the ledger"}]
+          allow: [doorbuster/cmd, doorbuster/api, doorbuster/worker, doorbuster/intake, doorbuster/tasks,
+                  doorbuster/store$, doorbuster/sale, doorbuster/internal]
+        api:
+          files: ["${config-path}/api/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow: [doorbuster/api, doorbuster/intake, doorbuster/tasks, doorbuster/store$, doorbuster/sale,
+                  doorbuster/internal]
+        worker:
+          files: ["${config-path}/worker/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow: [doorbuster/worker, doorbuster/tasks, doorbuster/store$, doorbuster/sale, doorbuster/internal]
+        intake:
+          files: ["${config-path}/intake/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow: [doorbuster/tasks, doorbuster/store$, doorbuster/sale, doorbuster/internal]
+        store:
+          files: ["${config-path}/store/*.go", "${config-path}/store/audit/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow: [doorbuster/store/, doorbuster/sale, doorbuster/internal]
+        queue-and-parts-of-the-store:
+          files: ["${config-path}/{tasks,store/gate,store/ledger,store/cache}/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow: [doorbuster/sale, doorbuster/internal]
+        formats:
+          files: ["${config-path}/internal/{codec,wire}/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow: [doorbuster/sale]
+        small-things:
+          files: ["${config-path}/internal/**", "!${config-path}/internal/{codec,wire}/**", "!$test"]
+          deny: *ours
+        sale:
+          files: ["${config-path}/sale/**", "!$test"]
           list-mode: strict
           allow: [$gostd]
-        store-parts:
-          files: ["**/store/gate/*.go", "**/store/ledger/*.go", "**/store/cache/*.go", "!$test"]
+        no-http:
+          files: ["${config-path}/{intake,tasks,store,sale}/**", "!$test"]
           deny:
-            - {pkg: doorbuster/store, desc: "the gate, the ledger and the cache know nothing of each other"}
-        store:
-          files: ["**/store/**", "!$test"]
-          deny:
-            - {pkg: doorbuster/tasks, desc: imports point down}
-        below-the-doors:
-          files: ["**/store/**", "**/tasks/**", "**/worker/**", "!$test"]
-          deny:
-            - {pkg: doorbuster/api, desc: "imports point down, and api and worker never meet"}
-        not-the-worker:
-          files: ["**/store/**", "**/tasks/**", "**/api/**", "!$test"]
-          deny:
-            - {pkg: doorbuster/worker, desc: "imports point down, and api and worker never meet"}
-        no-wiring:
-          files: ["**/store/**", "**/tasks/**", "**/api/**", "**/worker/**", "!$test"]
-          deny:
-            - {pkg: doorbuster/cmd/doorbuster/app, desc: imports point down}
-            - {pkg: doorbuster/cmd/doorbuster/embedded, desc: only the demo and tests use the embedded engines}
-            - {pkg: doorbuster/test, desc: the product does not use its test rig}
+            - {pkg: net/http, desc: HTTP belongs to api}
+            - {pkg: github.com/valyala/fasthttp, desc: HTTP belongs to api}
+            - {pkg: doorbuster/internal/wire, desc: HTTP belongs to api}
         no-sql:
-          files: ["**/api/**", "**/worker/**", "**/tasks/**", "!$test"]
+          files: ["${config-path}/{api,worker,intake,tasks}/**", "!$test"]
           deny:
             - {pkg: database/sql, desc: SQL belongs to the ledger}
             - {pkg: github.com/jmoiron/sqlx, desc: SQL belongs to the ledger}
         embedded-engines:
-          files: ["!**/cmd/doorbuster/embedded/*.go", "!$test"]
+          files: ["!${config-path}/cmd/doorbuster/embedded/*.go", "!$test"]
           deny:
             - {pkg: github.com/alicebob/miniredis, desc: use cmd/doorbuster/embedded}
             - {pkg: modernc.org/sqlite, desc: use cmd/doorbuster/embedded}

@@ -4,7 +4,7 @@ GOTEST := go test -race -count=1 -p 3 -parallel 6 -timeout 12m
 # The faults go first, since one of them lasts two minutes.
 PACKAGES ?= ./test/faults ./...
 
-.PHONY: build demo test test-engines chaos fuzz lint bench bench-long dist up down
+.PHONY: build demo test test-engines test-upgrade chaos fuzz lint bench bench-long dist up down
 
 build:
 	go build ./cmd/doorbuster
@@ -13,14 +13,20 @@ demo:
 	go run ./cmd/doorbuster demo
 
 # Everything, on a private Redis and MySQL. For a part: make test PACKAGES='./api -run Limit'
+# It compiles first, since compilers beside the tests would take the cores that the product's deadlines count on.
 test:
+	$(GOTEST) $(PACKAGES) -run '^$$' >/dev/null
 	$(WITH) redis mysql chromium -- go run ./test/withservers $(GOTEST) $(PACKAGES)
 
 # The stores' and the API's tests again, on the other supported servers.
-ENGINE_TESTS := go run ./test/withservers $(GOTEST) ./store/... ./api/... ./worker -skip 'SlowClients|Console'
+ENGINE_TESTS := go run ./test/withservers $(GOTEST) ./store/... ./api/... ./intake ./worker ./test/upgrade -skip 'SlowClients|Console'
 test-engines:
 	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb -- $(ENGINE_TESTS)
 	$(WITH) redis-6.2 mysql-8.0 -- $(ENGINE_TESTS)
+
+# Replaces the last release's processes under a crowd. It builds that release from the repository's history.
+test-upgrade:
+	$(WITH) redis mysql -- go run ./test/withservers $(GOTEST) -tags upgrade ./test/upgrade -run Running
 
 # make chaos FAULTS=1000, or FOR=2h; SEED=N draws the same faults again.
 FAULTS ?= 300

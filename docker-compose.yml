@@ -66,7 +66,16 @@ services:
   redis:
     image: redis:8
     restart: unless-stopped
-    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction, --requirepass, "${REDIS_PASSWORD:?run make up}"]
+    command:
+      - redis-server
+      - --appendonly
+      - "yes"
+      - --appendfsync # batches make this cheap
+      - always
+      - --maxmemory-policy
+      - noeviction
+      - --requirepass
+      - ${REDIS_PASSWORD:?run make up}
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?run make up}
     volumes: ["redis:/data"]

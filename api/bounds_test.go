@@ -1,7 +1,6 @@
 package api
 
 import (
-	"log/slog"
 	"strconv"
 	"testing"
 	"time"
@@ -27,22 +26,8 @@ func TestAPollPastTheBoundIsNotHeld(t *testing.T) {
 	t.Parallel()
 	d := &Door{} // with no store, a poll that was held would panic
 	d.waiting.Store(maxWaiting)
-	if o := d.await(t.Context(), sale.Order{Status: sale.Queued}, time.Hour); o.Status != sale.Queued || d.waiting.Load() != maxWaiting {
+	o := d.await(t.Context(), sale.Order{Status: sale.Queued}, time.Hour)
+	if o.Status != sale.Queued || d.waiting.Load() != maxWaiting {
 		t.Errorf("got %+v, with %d waiting", o, d.waiting.Load())
-	}
-}
-
-func TestAFullMemoryLeavesNoRoomInAnyBacklog(t *testing.T) {
-	t.Parallel()
-	in := &intake{log: slog.Default(), maxQueued: 10, memory: memory{sales: map[string]*accepted{}}}
-	for i := range 10 + spareMemory {
-		if in.room() != 10 {
-			t.Fatalf("no room at %d", i)
-		}
-		queued := sale.Order{ID: sale.NewOrderID(strconv.Itoa(i%50), "ann", strconv.Itoa(i))}
-		in.memory.remember([]sale.Order{queued, queued})
-	}
-	if in.room() != 0 {
-		t.Error("there is still room")
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/batch"
+	"doorbuster/internal/timing"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/store"
@@ -43,7 +44,7 @@ type page struct {
 // routePage lets all who are waiting for a sale's page share one reading of it.
 // That reading starts after they have asked, so only a very large page is ever old.
 func (d *Door) routePage() {
-	limits := batch.Limits{Size: 50_000, Waiting: 2, Timeout: rest.Patience}
+	limits := batch.Limits{Size: 50_000, Waiting: 2, Timeout: timing.Request}
 	d.pages = batch.New(limits, func(ctx context.Context, slug string, readers []struct{}) ([]*page, error) {
 		p, err := d.readPage(ctx, slug)
 		return slices.Repeat([]*page{p}, len(readers)), err

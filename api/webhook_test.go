@@ -31,10 +31,10 @@ func TestAReceiverThatWasDownGetsEveryEventInOrder(t *testing.T) {
 	rig.Eventually(t, "a closed sale's change is delivered", delivered)
 	rig.Equal(t, "the webhooks", rig.JSON(receiver.Events()), rig.JSON(shop.Events()))
 
-	ledger := shop.Connect().Store.Ledger
-	undelivered := rig.Must(ledger.Undelivered(t.Context()))(t)
+	stored := shop.Connect().Store
+	undelivered := rig.Must(stored.Undelivered(t.Context()))(t)
 	rig.Equal(t, "sales with events to deliver", len(undelivered), 0)
-	live := rig.Must(ledger.Live(t.Context()))(t)
+	live := rig.Must(stored.LiveSales(t.Context()))(t)
 	rig.Equal(t, "live sales", len(live), 0)
 }
 

@@ -35,7 +35,7 @@ func barGroups() []barGroup {
 			{label: "Over 5,000 items", scenario: "items"},
 			{label: "Over 100 sales", scenario: "sales"},
 			{label: "Stores 1 ms away", scenario: "distant"},
-			{label: "appendfsync always", scenario: "synced"},
+			{label: "appendfsync everysec", scenario: "unsynced"},
 		}},
 		{title: "Other requests a second", bars: []bar{
 			{label: "Empty handler", scenario: "empty", reference: true},

@@ -1,5 +1,5 @@
 // Command bench measures Doorbuster on private servers, beside three references
-// in the same run. docs/performance.md describes the method.
+// and the last release in the same run. docs/performance.md describes the method.
 package main
 
 import (

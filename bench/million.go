@@ -80,7 +80,7 @@ func (s *stage) rebuild(orders int64) (float64, error) {
 	if err := s.db.GetContext(s.ctx, &id, `SELECT id FROM installation`); err != nil {
 		return 0, err
 	}
-	keyPrefix := "doorbuster:{" + id + ":" + slug(0) + "}:"
+	keyPrefix := "doorbuster:{" + id + ":" + slug(0) + "}:gate:"
 	redis := s.redis.Client
 	if err := redis.FlushAll(s.ctx).Err(); err != nil {
 		return 0, err
@@ -91,7 +91,7 @@ func (s *stage) rebuild(orders int64) (float64, error) {
 		switch redis.HGet(s.ctx, keyPrefix+"meta", "state").Val() {
 		case "": // no worker has begun yet
 			start = time.Now()
-		case "ready":
+		case "settling", "ready":
 			if have := redis.HLen(s.ctx, keyPrefix+"orders").Val(); have != orders {
 				return 0, fmt.Errorf("the rebuilt gate has %d orders, not %d", have, orders)
 			}

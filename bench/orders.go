@@ -23,6 +23,12 @@ func hotOrders(s *stage) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.installation.Binary != s.released {
+		found["receipt"], err = s.mean(s.door, "doorbuster_batch_size", `{stage="receipt"}`)
+		if err != nil {
+			return nil, err
+		}
+	}
 	found["batch"], err = s.mean(s.worker, "doorbuster_batch_size", `{stage="commit"}`)
 	if err != nil {
 		return nil, err

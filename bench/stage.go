@@ -21,6 +21,7 @@ const patience = 5 * time.Minute
 type hall struct {
 	options
 	dir, binary string
+	released    string // the last release's binary, once a scenario has needed it
 	mysql       *servers.MySQL
 	redis       *servers.Redis
 }
@@ -31,12 +32,18 @@ func newHall(ctx context.Context, o options) (h *hall, err error) {
 	if err != nil {
 		return nil, err
 	}
+	dir := h.dir
+	defer func() {
+		if err != nil {
+			_ = os.RemoveAll(dir) // it is in the system's temporary directory
+		}
+	}()
 	h.binary, err = servers.Build(ctx, h.dir)
 	if err != nil {
 		return nil, err
 	}
 	// Both are set up as in docker-compose.yml. MySQL's durability is its default.
-	h.redis, err = servers.StartRedis(ctx, h.dir, "--appendonly", "yes")
+	h.redis, err = servers.StartRedis(ctx, h.dir, "--appendonly", "yes", "--appendfsync", "always")
 	if err != nil {
 		return nil, err
 	}

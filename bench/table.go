@@ -6,15 +6,17 @@ func scenarios() []scenario {
 		{name: "direct", run: committedBy("direct")},
 		{name: "textbook", run: committedBy(textbook...)},
 		{name: "watched", run: watched},
+		{name: "release", run: onRelease(hotOrders)},
 		{name: "orders", run: hotOrders},
 		{name: "tokens", run: withTokens},
 		{name: "items", run: spread(1, 5000)},
 		{name: "sales", run: spread(100, 1)},
 		{name: "distant", run: distant},
-		{name: "synced", run: synced},
+		{name: "unsynced", run: unsynced},
 		{name: "lone", run: loneOrder},
 		{name: "payments", run: payments},
 		{name: "refusals", run: soldOut(refusal)},
+		{name: "release-refusals", run: onRelease(soldOut(refusal))},
 		{name: "empty", run: empty},
 		{name: "polls", run: soldOut(poll)},
 		{name: "page", run: soldOut(page)},
@@ -31,6 +33,7 @@ func longScenarios() []scenario {
 		{name: "rebuild", run: rebuildSmall},
 		{name: "orders", run: hotOrders},
 		{name: "million", run: million},
+		{name: "upgrade", run: upgrade, once: true},
 		{name: "overload", run: overload, once: true}, // it is ten minutes of samples already
 	}
 }
@@ -44,21 +47,24 @@ type line struct {
 
 func lines() []line {
 	const (
-		direct = "direct.rate"
-		orders = "orders.rate"
-		empty  = "empty.rate"
+		direct   = "direct.rate"
+		orders   = "orders.rate"
+		empty    = "empty.rate"
+		released = "release.rate"
 	)
 	return []line{
 		{label: "Direct: orders committed", figure: direct, unit: "/s"},
 		{label: "Textbook: orders committed", figure: "textbook.rate", unit: "/s", base: direct},
+		{label: "The release: orders committed", figure: released, unit: "/s", base: direct},
 		{label: "Orders committed on one hot item", figure: orders, unit: "/s", base: direct, least: 20},
+		{label: "… against the release, which has no receipts", figure: orders, unit: "/s", base: released, least: 0.75},
 		{label: "… the door's p99", figure: "orders.p99", unit: " ms", most: 50},
 		{label: "… with a different buyer token on each", figure: "tokens.rate", unit: "/s", base: orders, least: 0.8},
 		{label: "… with 1,000,000 already in the sale", figure: "million.rate", unit: "/s", base: orders, least: 0.8},
 		{label: "… spread over 5,000 items", figure: "items.rate", unit: "/s", base: orders, least: 0.7},
 		{label: "… spread over 100 sales", figure: "sales.rate", unit: "/s", base: orders, least: 0.5},
 		{label: "… with 1 ms added to each round trip", figure: "distant.rate", unit: "/s", base: orders, least: 0.7},
-		{label: "… with appendfsync always", figure: "synced.rate", unit: "/s", base: orders},
+		{label: "… with appendfsync everysec", figure: "unsynced.rate", unit: "/s", base: orders},
 		{
 			label:  "… with metrics scraped and a console open",
 			figure: "watched.rate", unit: "/s", base: orders, least: 0.95,
@@ -67,6 +73,7 @@ func lines() []line {
 		{label: "Payments on one sale", figure: "payments.rate", unit: "/s", base: direct, least: 4},
 		{label: "Empty handler", figure: empty, unit: "/s"},
 		{label: "Refusals on a sold-out item", figure: "refusals.rate", unit: "/s", base: empty, least: 0.7},
+		{label: "… against the release", figure: "refusals.rate", unit: "/s", base: "release-refusals.rate", least: 1},
 		{label: "Status polls", figure: "polls.rate", unit: "/s", base: empty, least: 0.75},
 		{label: "The sale's page", figure: "page.rate", unit: "/s", base: empty, least: 0.9},
 		{label: "Redis memory for one order", figure: "orders.bytes", unit: " bytes", most: 300},
@@ -80,6 +87,7 @@ func lines() []line {
 		{label: "… by direct", figure: "drop-direct.committed", unit: " s", base: "drop.committed"},
 		{label: "… by textbook", figure: "drop-textbook.committed", unit: " s", base: "drop.committed"},
 		{label: "Requests in one round trip to the gate", figure: "orders.script"},
+		{label: "Orders in one receipt", figure: "orders.receipt"},
 		{label: "Orders in one transaction", figure: "orders.batch"},
 		{label: "… which holds the sale's lock for", figure: "orders.lock", unit: " ms"},
 		{
@@ -92,6 +100,9 @@ func lines() []line {
 		{label: "… extra memory", figure: "million.export_mb", unit: " MB", most: 100},
 		{label: "Rebuilding a gate of 100,000 orders", figure: "rebuild.seconds", unit: " s", most: 5},
 		{label: "… of 1,000,000", figure: "million.rebuild", unit: " s", base: "rebuild.seconds", most: 12},
+		{label: "Upgrading the release's 1,000,000: migrating", figure: "upgrade.seconds", unit: " s", most: 60},
+		{label: "… until the sale takes orders again", figure: "upgrade.open", unit: " s"},
+		{label: "… the worker's memory, at most", figure: "upgrade.mb", unit: " MB", most: 300},
 		{
 			label:  "The door's memory in ten minutes of overload, at most",
 			figure: "overload.peak", unit: " MB", most: 300,

@@ -75,12 +75,13 @@ func distant(s *stage) (figures, error) {
 }
 
 // synced makes Redis sync its log on every write.
-func synced(s *stage) (figures, error) {
-	if err := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "always").Err(); err != nil {
+// unsynced has Redis sync its file once a second, as it does by default.
+func unsynced(s *stage) (figures, error) {
+	if err := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "everysec").Err(); err != nil {
 		return nil, err
 	}
 	found, err := hotOrders(s)
-	restoreErr := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "everysec").Err()
+	restoreErr := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "always").Err()
 	return found, errors.Join(err, restoreErr)
 }
 

@@ -22,6 +22,7 @@ type held struct {
 	log       *slog.Logger
 	gauge     prometheus.Gauge
 	maxOrders int
+	refused   chan struct{} // has a first write tried again at once
 
 	mu       sync.Mutex
 	receipts []store.Receipt
@@ -30,7 +31,13 @@ type held struct {
 }
 
 func newHeld(c Config) *held {
-	return &held{store: c.Store, log: c.Log, gauge: c.Metrics.HeldOrders, maxOrders: c.MaxQueued + spareOrders}
+	return &held{
+		store:     c.Store,
+		log:       c.Log,
+		gauge:     c.Metrics.HeldOrders,
+		maxOrders: c.MaxQueued + spareOrders,
+		refused:   make(chan struct{}, 1),
+	}
 }
 
 // full reports whether the door must accept no more.
@@ -56,6 +63,10 @@ func (h *held) addRefused(receipts []store.Receipt) {
 	defer h.mu.Unlock()
 	h.away = true
 	h.append(receipts)
+	select {
+	case h.refused <- struct{}{}:
+	default:
+	}
 }
 
 func (h *held) append(receipts []store.Receipt) {
@@ -103,6 +114,7 @@ func (h *held) keepWriting(ctx context.Context) {
 	for {
 		select {
 		case <-ticks:
+		case <-h.refused:
 		case <-ctx.Done():
 			return
 		}

@@ -73,7 +73,7 @@ func (w *world) load(needs sale.Needs) *sale.Book {
 			book.Items[sku] = &item
 		}
 	}
-	if needs.Usage(book) {
+	if needs.ChecksLimits(book) {
 		for id, o := range w.orders {
 			sameBuyer := func(named sale.OrderID) bool { return named.BuyerPrefix() == id.BuyerPrefix() }
 			if slices.ContainsFunc(needs.Orders, sameBuyer) {

@@ -41,7 +41,7 @@ func (b bench) reserve(prefix string, n int) (orders []sale.Order) {
 	for i := range n {
 		requests = append(requests, request(fmt.Sprint(prefix, i), "k"))
 	}
-	answers, _ := b.Gate.Reserve(b.t.Context(), requests, 100_000)
+	answers := b.Gate().Reserve(b.t.Context(), requests, 100_000)
 	for _, r := range answers {
 		rig.Equal(b.t, "phase", r.Phase, gate.Ready)
 		rig.Check(b.t, r.Err)
@@ -59,15 +59,15 @@ func (b bench) record(orders []sale.Order) {
 // process would that died after its commit. It returns the new entries.
 func (b bench) commitToLedger(commands ...sale.Command) []sale.Entry {
 	b.t.Helper()
-	return rig.Must(b.Ledger.Commit(b.t.Context(), rig.Slug, commands))(b.t).Entries
+	return rig.Must(b.Ledger().Commit(b.t.Context(), rig.Slug, commands))(b.t).Entries
 }
 
 func (b bench) view() gate.View {
 	b.t.Helper()
-	return rig.Must(b.Gate.LookWithItems(b.t.Context(), rig.Slug))(b.t)
+	return rig.Must(b.Gate().LookWithItems(b.t.Context(), rig.Slug))(b.t)
 }
 
-func (b bench) wantUnits(want gate.Units) {
+func (b bench) wantUnits(want sale.Units) {
 	b.t.Helper()
 	rig.Equal(b.t, "units at the gate", b.view().Items["shoe"].Units, want)
 }

@@ -36,12 +36,12 @@ func TestAGateThatOthersKeepMovingIsNeverTakenForARestore(t *testing.T) {
 		}
 	})
 	running.Wait()
-	rig.Equal(t, "paused", rig.Must(b.Ledger.Sale(t.Context(), rig.Slug))(t).Paused, false)
-	b.wantUnits(gate.Units{Stock: 1000, Confirmed: 150})
+	rig.Equal(t, "paused", rig.Must(b.Ledger().Sale(t.Context(), rig.Slug))(t).Paused, false)
+	b.wantUnits(sale.Units{Stock: 1000, Confirmed: 150})
 
 	stale := b.view().Position
 	b.record(b.reserve("last-", 1))
-	rig.Equal(t, "reset on an old look", rig.Must(b.Gate.Reset(t.Context(), rig.Slug, stale))(t), false)
+	rig.Equal(t, "reset on an old look", rig.Must(b.Gate().Reset(t.Context(), rig.Slug, stale))(t), false)
 }
 
 func TestTheCloserWaitsForWhatIsQueuedOrUnpaid(t *testing.T) {
@@ -49,7 +49,7 @@ func TestTheCloserWaitsForWhatIsQueuedOrUnpaid(t *testing.T) {
 	closes := func() bool {
 		closer := &worker.Closer{Store: b.Store}
 		rig.Check(t, closer.RunOnce(t.Context()))
-		return rig.Must(b.Ledger.Sale(t.Context(), rig.Slug))(t).Closed
+		return rig.Must(b.Ledger().Sale(t.Context(), rig.Slug))(t).Closed
 	}
 	orders := b.reserve("buyer-", 1)
 	rig.Equal(t, "while open", closes(), false)
@@ -71,10 +71,10 @@ func TestACrashAfterTheClosingCommitLeaksNoKeys(t *testing.T) {
 	follower := &worker.Follower{Store: b.Store}
 	rig.Check(t, follower.RunOnce(t.Context()))
 	rig.Equal(t, "keys", len(b.Keys("doorbuster:{", ":kicks}:*")), 1)
-	rig.Equal(t, "registered", len(rig.Must(b.Gate.Registered(t.Context()))(t)), 0)
+	rig.Equal(t, "registered", len(rig.Must(b.Gate().Registered(t.Context()))(t)), 0)
 
-	entries := rig.Must(b.Ledger.Entries(t.Context(), rig.Slug, 0))(t)
-	rig.Equal(t, "after a late apply", rig.Must(b.Gate.Apply(t.Context(), rig.Slug, entries...))(t).Phase, gate.Closed)
+	entries := rig.Must(b.Ledger().Entries(t.Context(), rig.Slug, 0))(t)
+	rig.Equal(t, "after a late apply", rig.Must(b.Gate().Apply(t.Context(), rig.Slug, entries...))(t).Phase, gate.Closed)
 }
 
 func TestAnOrderThatTheGateDoesNotKnowIsLookedUpInTheLedger(t *testing.T) {
@@ -88,10 +88,10 @@ func TestAFailureGivesBackOnlyWhatTheGateHeld(t *testing.T) {
 	b := newBench(t, 3)
 	b.RefuseBuyer("buyer-0")
 	b.record(append(b.reserve("buyer-", 2), unreserved("buyer-0", "forgotten")))
-	b.wantUnits(gate.Units{Stock: 3, Confirmed: 1})
+	b.wantUnits(sale.Units{Stock: 3, Confirmed: 1})
 	b.WipeRedis()
 	b.follow()
-	b.wantUnits(gate.Units{Stock: 3, Confirmed: 1})
+	b.wantUnits(sale.Units{Stock: 3, Confirmed: 1})
 }
 
 func TestADirtyGateHasAllItsReservationsRecordedBeforeItGoes(t *testing.T) {
@@ -99,7 +99,7 @@ func TestADirtyGateHasAllItsReservationsRecordedBeforeItGoes(t *testing.T) {
 	for i := range 5 {
 		b.reserve(fmt.Sprint("buyer-", i, "-"), 250)
 	}
-	rig.Check(t, b.Gate.Condemn(t.Context(), rig.Slug))
+	rig.Check(t, b.Gate().Condemn(t.Context(), rig.Slug))
 	b.follow()
 	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 1250)
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"doorbuster/internal/codec"
@@ -88,14 +87,14 @@ func (s *Store) recordOrdersOf(ctx context.Context, slug string, receipts []Rece
 	var readable []Receipt
 	var orders []sale.Order
 	for _, r := range receipts {
-		task, err := codec.ReadTask(r.Body)
+		accepted, err := r.Read()
 		if err != nil {
-			s.logStuckReceipt(r, codec.Unreadable(fmt.Sprintf("receipt %s of %s", r.ID, slug), err))
+			s.logStuckReceipt(r, err)
 			continue
 		}
-		r.Orders = len(task.Orders)
+		r.Orders = len(accepted)
 		readable = append(readable, r)
-		orders = append(orders, task.Orders...)
+		orders = append(orders, accepted...)
 	}
 	results, err := s.Commit(ctx, slug, sale.Records(orders)...)
 	if errors.Is(err, sale.ErrSaleNotFound) {

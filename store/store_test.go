@@ -44,10 +44,10 @@ func TestARefusedRowFailsAloneAndItsUnitComesBack(t *testing.T) {
 	rig.Equal(t, "status", refused.Status, sale.Failed)
 	rig.Equal(t, "reason", refused.Reason, sale.Rejected)
 	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 99)
-	b.wantUnits(gate.Units{Stock: 100, Confirmed: 99})
+	b.wantUnits(sale.Units{Stock: 100, Confirmed: 99})
 
 	b.record(orders)
-	b.wantUnits(gate.Units{Stock: 100, Confirmed: 99})
+	b.wantUnits(sale.Units{Stock: 100, Confirmed: 99})
 }
 
 func TestTheLedgerKeepsStockAndLimitsWhateverTheGateSaid(t *testing.T) {
@@ -68,7 +68,7 @@ func keepsStockAndLimits(t *testing.T, b bench) {
 		rig.Equal(t, "reason", rig.Must(b.Order(t.Context(), late[i].ID))(t).Reason, want)
 	}
 	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 2)
-	b.wantUnits(gate.Units{Stock: 2, Confirmed: 2}) // the failures held nothing, and gave nothing back
+	b.wantUnits(sale.Units{Stock: 2, Confirmed: 2}) // the failures held nothing, and gave nothing back
 }
 
 func TestAnErrorThatMayPassFailsNoOrder(t *testing.T) {
@@ -78,18 +78,18 @@ func TestAnErrorThatMayPassFailsNoOrder(t *testing.T) {
 	if err := b.Record(t.Context(), rig.Slug, orders); err == nil {
 		t.Fatal("recorded with no table")
 	}
-	b.wantUnits(gate.Units{Stock: 5, Queued: 3})
+	b.wantUnits(sale.Units{Stock: 5, Queued: 3})
 	b.Exec(`ALTER TABLE orders_away RENAME TO orders`)
 	b.record(orders)
-	b.wantUnits(gate.Units{Stock: 5, Confirmed: 3})
+	b.wantUnits(sale.Units{Stock: 5, Confirmed: 3})
 }
 
 func TestACommitterFirstAppliesTheEntriesThatTheGateLacks(t *testing.T) {
 	b := newBench(t, 1000)
 	b.commitToLedger(sale.Records(b.reserve("first-", 600))...)
-	b.wantUnits(gate.Units{Stock: 1000, Queued: 600})
+	b.wantUnits(sale.Units{Stock: 1000, Queued: 600})
 	b.record(b.reserve("second-", 1))
-	b.wantUnits(gate.Units{Stock: 1000, Confirmed: 601})
+	b.wantUnits(sale.Units{Stock: 1000, Confirmed: 601})
 	rig.Equal(t, "entries", b.view().Seq, 5)
 }
 
@@ -112,10 +112,10 @@ func TestAnEntryIsAppliedOnceAndInItsTurn(t *testing.T) {
 		{what: "the third entry", entry: third, position: 3},
 		{what: "an old entry", entry: second, position: 3},
 	} {
-		applied := rig.Must(b.Gate.Apply(t.Context(), rig.Slug, step.entry))(t)
+		applied := rig.Must(b.Gate().Apply(t.Context(), rig.Slug, step.entry))(t)
 		rig.Equal(t, "position after "+step.what, applied.Seq, step.position)
 	}
-	b.wantUnits(gate.Units{Stock: 5, Confirmed: 2})
+	b.wantUnits(sale.Units{Stock: 5, Confirmed: 2})
 }
 
 func TestAnAbsentGateIsRebuiltWithItsStockAndLimits(t *testing.T) {
@@ -135,7 +135,7 @@ func TestAnAbsentGateIsRebuiltWithItsStockAndLimits(t *testing.T) {
 		request("ann", "k"),
 		request("bob", "k"),
 	}
-	answers, _ := b.Gate.Reserve(t.Context(), requests, 100)
+	answers := b.Gate().Reserve(t.Context(), requests, 100)
 	rig.Equal(t, "replay", answers[0].Order.Status, sale.Confirmed)
 	for i, want := range []sale.Code{"", sale.LimitReached, "", sale.SoldOut} {
 		rig.Equal(t, "refusal", sale.CodeOf(answers[i].Err), want)
@@ -157,7 +157,7 @@ func TestOneBatchMovesEachOfManyItemsByItsOwnUnits(t *testing.T) {
 		orders = append(orders, o)
 	}
 	b.record(orders)
-	catalogue := rig.Must(b.Ledger.Catalogue(t.Context(), rig.Slug))(t)
+	catalogue := rig.Must(b.Ledger().Catalogue(t.Context(), rig.Slug))(t)
 	for i, item := range catalogue.Items[1:] { // the first is the shoe
 		rig.Equal(t, "confirmed units of "+item.SKU, item.Confirmed, orders[i].Quantity)
 	}

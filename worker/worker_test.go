@@ -7,7 +7,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/hibiken/asynq"
 
+	"doorbuster/internal/codec"
 	"doorbuster/sale"
+	"doorbuster/store"
 	"doorbuster/tasks"
 	"doorbuster/test/rig"
 	"doorbuster/worker"
@@ -39,9 +41,9 @@ func TestATaskThatCannotBeDecodedIsArchivedAndItsOrderIsStillRecorded(t *testing
 	shop.Open(5)
 	c := shop.Connect()
 	request := sale.Request{ID: sale.NewOrderID(rig.Slug, "ann", "k"), Buyer: "ann", SKU: "shoe", Quantity: 1}
-	c.Store.Gate.Reserve(t.Context(), []sale.Request{request}, 10)
+	rig.Must(c.Store.Reserve(t.Context(), []sale.Request{request}, 10))(t)
 	garbled := asynq.NewTask(tasks.RecordOrders, []byte("1\ngarbled"))
-	rig.Must(asynq.NewClientFromRedisClient(c.Redis).Enqueue(garbled, asynq.Queue(c.Queue.Name)))(t)
+	enqueued := rig.Must(asynq.NewClientFromRedisClient(c.Redis).Enqueue(garbled, asynq.Queue(c.Queue.Name)))(t)
 
 	shop.Start().Await(request.ID, sale.Confirmed)
 	var archive struct {
@@ -56,7 +58,7 @@ func TestATaskThatCannotBeDecodedIsArchivedAndItsOrderIsStillRecorded(t *testing
 		t.Fatalf("the archive has %+v, want one task", archive.Tasks)
 	}
 	rig.Contains(t, archive.Tasks[0].Payload, "cannot be decoded")
-	rig.Contains(t, archive.Tasks[0].Error, "malformed data")
+	rig.Contains(t, archive.Tasks[0].Error, "task "+enqueued.ID, "malformed data")
 }
 
 func TestManyRequestsShareATaskAndManyTasksATransaction(t *testing.T) {
@@ -65,12 +67,14 @@ func TestManyRequestsShareATaskAndManyTasksATransaction(t *testing.T) {
 	shop.Open(1000)
 	replies := rig.AtOnce(400, func(int) rig.Reply { return shop.Order("ann") })
 	rig.Equal(t, "accepted", rig.Tally(replies)["202"], 400)
+	shop.Stop() // so that every task has been enqueued
 	c := shop.Connect()
 	inspector := asynq.NewInspectorFromRedisClient(c.Redis)
 	waiting := rig.Must(inspector.ListPendingTasks(c.Queue.Name, asynq.PageSize(1000)))(t)
 	rig.Equal(t, "fewer tasks than orders", len(waiting) < 400, true)
 
-	recorder := &worker.Recorder{Store: c.Store, Log: rig.Log(t)}
+	tidier := &worker.Tidier{Store: c.Store}
+	recorder := &worker.Recorder{Store: c.Store, Tidier: tidier, Log: rig.Log(t)}
 	errs := rig.AtOnce(len(waiting), func(i int) error {
 		return recorder.ProcessTask(t.Context(), asynq.NewTask(waiting[i].Type, waiting[i].Payload))
 	})
@@ -80,4 +84,49 @@ func TestManyRequestsShareATaskAndManyTasksATransaction(t *testing.T) {
 	rig.Equal(t, "orders", shop.Count(`SELECT COUNT(*) FROM orders`), 400)
 	entries := shop.Count(`SELECT COUNT(*) FROM journal`) - 1 // the first created the sale
 	rig.Equal(t, "fewer entries than tasks", entries < max(4, int64(len(waiting))), true)
+
+	rig.Equal(t, "receipts", shop.Count(`SELECT COUNT(*) FROM receipts`), int64(len(waiting)))
+	rig.Check(t, tidier.RunOnce(t.Context()))
+	rig.Equal(t, "receipts once tidied", shop.Count(`SELECT COUNT(*) FROM receipts`), 0)
+}
+
+func TestATaskOfALaterVersionIsLeftForALaterWorker(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(5)
+	c := shop.Connect()
+	payload := codec.AppendTask(nil, codec.Task{})
+	payload[1] = codec.Version + 1
+	later := asynq.NewTask(tasks.RecordOrders, payload, asynq.Queue(c.Queue.Name), asynq.MaxRetry(1))
+	id := rig.Must(asynq.NewClientFromRedisClient(c.Redis).Enqueue(later))(t).ID
+
+	inspector := asynq.NewInspectorFromRedisClient(c.Redis)
+	attempts := map[time.Time]bool{}
+	rig.Eventually(t, "it is tried more often than it has retries", func() bool {
+		task := rig.Must(inspector.GetTaskInfo(c.Queue.Name, id))(t)
+		if task.State == asynq.TaskStateArchived {
+			t.Fatalf("it was archived: %s", task.LastErr)
+		}
+		if task.LastErr != "" {
+			attempts[task.LastFailedAt] = true
+		}
+		return len(attempts) >= 3
+	})
+	shop.Buy("ann")
+}
+
+func TestAReceiptIsRecordedThoughRedisHasForgottenItsOrder(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(5)
+	forgotten := sale.Order{
+		ID: sale.NewOrderID(rig.Slug, "ann", "k"), Buyer: "ann", SKU: "shoe", Quantity: 1, Price: 10000,
+		Currency: "EUR", Status: sale.Queued, Version: 1, CreatedAt: sale.Instant(time.Now()),
+	}
+	receipts := store.ReceiptsOf(codec.Task{Receipt: "first", Orders: []sale.Order{forgotten}})
+	rig.Check(t, shop.Connect().Store.WriteReceipts(t.Context(), receipts))
+
+	shop.Await(forgotten.ID, sale.Confirmed)
+	rig.Eventually(t, "the receipt is deleted", func() bool { return shop.Count(`SELECT COUNT(*) FROM receipts`) == 0 })
+	rig.Equal(t, "available", shop.Available(), 4)
 }

@@ -8,10 +8,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-)
 
-// Patience is how long a request may wait for the stores before it gets a 503.
-const Patience = 4500 * time.Millisecond
+	"doorbuster/internal/timing"
+)
 
 // SalePath is the input of a route under one sale.
 type SalePath struct {
@@ -30,12 +29,12 @@ func Answer[T any](body T, err error) (*Body[T], error) {
 }
 
 // Route adds an operation whose input huma decodes and validates. It gets
-// [Patience] to answer, unless it is [Slow].
+// [timing.Request] to answer, unless it is [Slow].
 func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
 	op.MaxBodyBytes = r.maxBody
 	timeout, ok := op.Metadata["timeout"].(time.Duration)
 	if !ok {
-		timeout = Patience
+		timeout = timing.Request
 	}
 	huma.Register(r.API, op, func(ctx context.Context, in *In) (*Out, error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -59,7 +58,7 @@ func Slow(op huma.Operation, timeout time.Duration) huma.Operation {
 	op.Metadata = map[string]any{"timeout": timeout}
 	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
 		_, w := humago.Unwrap(ctx)
-		deadline := time.Now().Add(timeout + Patience)
+		deadline := time.Now().Add(timeout + timing.Request)
 		_ = http.NewResponseController(w).SetWriteDeadline(deadline) // it fails only on a closed connection
 		next(ctx)
 	})

@@ -9,7 +9,7 @@ import (
 	"github.com/hibiken/asynq"
 
 	"doorbuster/internal/wire"
-	"doorbuster/store/gate"
+	"doorbuster/store"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
@@ -144,7 +144,7 @@ func TestTheDoctorSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 	term := newTerminal(t)
 	redis := rig.PrivateRedis(t, "--maxmemory", "50mb")
 	receiver := rig.NewReceiver(t)
-	stores := rig.StoresWith(t, redis.URL(), gate.Single)
+	stores := rig.StoresWith(t, redis.URL(), store.Single)
 	direct := "DOORBUSTER_MYSQL_DSN=" + stores.MySQLDSN + " DOORBUSTER_REDIS_URL=" + redis.URL() + " "
 	term.run(direct+"doctor", exitFailed, "creates the tables")
 

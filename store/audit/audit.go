@@ -58,7 +58,22 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 		a.report("stored data cannot be read: %v", err)
 		return a.problems, nil
 	}
+	if err != nil {
+		return nil, err
+	}
+	err = a.checkReceipts(ctx, l)
 	return a.problems, err
+}
+
+// checkReceipts reads the oldest receipts, among which are any that workers have had to leave.
+func (a *audit) checkReceipts(ctx context.Context, l *ledger.Ledger) error {
+	receipts, err := l.Receipts(ctx, ledger.ReceiptQuery{Sale: a.slug, MaxOrders: 10_000})
+	for _, r := range receipts {
+		if _, err := r.Read(); err != nil {
+			a.report("%v", err)
+		}
+	}
+	return err
 }
 
 func (a *audit) report(format string, args ...any) {

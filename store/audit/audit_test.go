@@ -60,12 +60,13 @@ func TestTheAuditRaisesNoFalseAlarmOnARunningSale(t *testing.T) {
 // soldThree makes the test parallel, and returns a shop that has sold its three units.
 func soldThree(t *testing.T) *rig.Shop {
 	t.Parallel()
-	shop := rig.NewShop(t)
-	shop.Open(3, rig.Limit(1))
+	selling := rig.NewShop(t)
+	selling.Open(3, rig.Limit(1))
 	for _, buyer := range []string{"ann", "bob", "cat"} {
-		shop.Buy(buyer)
+		selling.Buy(buyer)
 	}
-	return shop
+	selling.Stop()
+	return selling.Start(rig.NoWorker) // a worker could mend the damage before the audit sees it
 }
 
 func TestTheAuditFindsDamageInTheLedger(t *testing.T) {

@@ -38,6 +38,8 @@ func (f *fixture) family(lifetime, stale time.Duration, load func(key) (string, 
 	return cache.NewFamily(c, cache.Spec[key, string]{
 		Name:           "thing",
 		Parts:          func(k key) []string { return []string{k.first, k.second} },
+		Append:         func(b []byte, value string) []byte { return append(b, value...) },
+		Read:           func(b []byte) (string, error) { return string(b), nil },
 		Lifetime:       lifetime,
 		Stale:          stale,
 		Absent:         errAbsent,

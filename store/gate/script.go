@@ -91,7 +91,7 @@ func (g *Gate) classify(err error) error {
 	case says("LATERVERSION"):
 		g.OnLaterVersion()
 		return fmt.Errorf("%w: %w", err, codec.ErrLaterVersion)
-	case says("WRONGTYPE"), says("attempt to "), says("bad argument"): // the last two are Lua's
+	case says("DAMAGED"), says("WRONGTYPE"), says("attempt to "): // the last is Lua's, of a value that is missing
 		return fmt.Errorf("%w: %w", err, codec.ErrMalformed)
 	}
 	return err
@@ -102,7 +102,10 @@ func Damaged(err error) bool { return errors.Is(err, codec.ErrMalformed) }
 
 // damage returns the error of one record in a gate. It is no refusal, since a rebuild mends it.
 func damage(record string, err error) error {
-	return fmt.Errorf("the gate's record of %s cannot be read: %w: %s", record, codec.ErrMalformed, err.Error())
+	if !Damaged(err) {
+		err = fmt.Errorf("%w: %w", codec.ErrMalformed, err)
+	}
+	return fmt.Errorf("the gate's record of %s cannot be read: %w", record, err)
 }
 
 // pairs reads a list of names and values that is part of a script's reply.

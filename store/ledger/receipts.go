@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"doorbuster/internal/codec"
+	"doorbuster/sale"
 )
 
 // Receipt is orders of one sale that a door has accepted. Writing one takes no lock and decides nothing.
@@ -14,6 +17,15 @@ type Receipt struct {
 	ID     string `db:"id"`
 	Orders int    `db:"orders"`
 	Body   []byte `db:"body"` // a task's payload
+}
+
+// Read returns the receipt's orders.
+func (r Receipt) Read() ([]sale.Order, error) {
+	task, err := codec.ReadTask(r.Body)
+	if err != nil {
+		return nil, codec.Unreadable(fmt.Sprintf("receipt %s of %s", r.ID, r.Sale), err)
+	}
+	return task.Orders, nil
 }
 
 // WriteReceipts adds the receipts. After an error it is safe to write them again.

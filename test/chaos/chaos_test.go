@@ -7,18 +7,17 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"sync"
 	"testing"
 
-	"doorbuster/store/gate"
+	"doorbuster/store"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
 
 var (
 	seed        = flag.Uint64("seed", 1, "of the faults and the crowd; 0 draws one")
-	faults      = flag.Int("faults", 24, "how many faults to inject")
+	faults      = flag.Int("faults", 28, "how many faults to inject")
 	minDuration = flag.Duration("for", 0, "go on for at least this long")
 )
 
@@ -32,6 +31,9 @@ type stack struct {
 	doors, workers       []rig.Process
 	receiver             *rig.Receiver
 	told                 *told
+	queue                string
+
+	mysqlFault sync.Mutex // held while a fault keeps MySQL away, or needs it up
 }
 
 func newStack(t *testing.T) *stack {
@@ -43,15 +45,13 @@ func newStack(t *testing.T) *stack {
 	}
 	s.mysql = rig.Must(servers.StartMySQL(t.Context(), t.TempDir(), servers.Hasty()...))(t)
 	t.Cleanup(s.mysql.Close)
-	s.stores = rig.StoresOn(t, s.mysql.DSN(), s.redis.URL(), gate.Single)
-	// Unlike root, this user is bound by read_only.
-	s.stores.Exec(`CREATE USER shop@'127.0.0.1' IDENTIFIED BY 'shop'`)
-	s.stores.Exec(`GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, INDEX ON *.* TO shop@'127.0.0.1'`)
+	s.stores = rig.StoresOn(t, s.mysql.DSN(), s.redis.URL(), store.Single)
+	s.stores.LimitedUser()
+	s.queue = s.stores.Connect().Queue.Name
 
 	var viaRedis, viaMySQL string
 	s.redisLink, viaRedis = s.stores.RedisLink()
 	s.mysqlLink, viaMySQL = s.stores.MySQLLink()
-	viaMySQL = strings.Replace(viaMySQL, "=root@", "=shop:shop@", 1)
 	env := append(s.receiver.Env(), viaRedis, viaMySQL)
 	for range 2 {
 		s.doors = append(s.doors, s.stores.Run("api", env...))

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hibiken/asynq"
+
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
@@ -22,13 +24,17 @@ func (s *stack) frontFaults() map[string]fault {
 	t := s.t
 	client := s.redis.Client
 	snapshot := filepath.Join(s.redis.Dir, "dump.rdb")
-	killRedis := func(hold func()) {
-		s.redis.Kill()
-		hold()
+	startRedis := func() {
 		rig.Check(t, s.redis.Restart())
 		rig.Check(t, s.redis.Ready(t.Context()))
 	}
-	// An order that is not yet recorded lives in its door and in Redis. After a fault
+	killRedisWithItsData := func() {
+		s.redis.Kill()
+		if err := os.Remove(snapshot); !errors.Is(err, fs.ErrNotExist) {
+			rig.Check(t, err)
+		}
+	}
+	// An order that was accepted while MySQL was away lives only in its door and in Redis. After a fault
 	// that takes one of the two copies, the lane waits until such orders are recorded.
 	thenAwaitRecorded := func(f fault) fault {
 		return func(r *rand.Rand, hold func()) {
@@ -47,15 +53,31 @@ func (s *stack) frontFaults() map[string]fault {
 			s.awaitRecorded(s.told.acceptedOrders()) // with MySQL away, it may have left some to Redis
 		},
 		"kill Redis": thenAwaitRecorded(func(_ *rand.Rand, hold func()) {
-			if err := os.Remove(snapshot); !errors.Is(err, fs.ErrNotExist) {
-				rig.Check(t, err)
-			}
-			killRedis(hold)
+			killRedisWithItsData()
+			hold()
+			startRedis()
 		}),
+		"kill every door and Redis": func(_ *rand.Rand, hold func()) {
+			s.whileDoorsWriteReceipts(func() {
+				// With the queue paused there is a backlog to lose. The pause goes with Redis's data.
+				rig.Check(t, asynq.NewInspectorFromRedisClient(client).PauseQueue(s.queue))
+				hold()
+				for _, door := range s.doors {
+					door.Kill()
+				}
+				killRedisWithItsData()
+			})
+			startRedis()
+			for _, door := range s.doors {
+				rig.Check(t, door.Restart())
+				rig.Check(t, door.Ready(t.Context()))
+			}
+		},
 		"an old snapshot": thenAwaitRecorded(func(_ *rand.Rand, hold func()) {
 			rig.Check(t, client.Save(t.Context()).Err())
 			hold()
-			killRedis(func() {})
+			s.redis.Kill()
+			startRedis()
 		}),
 		"FLUSHALL": thenAwaitRecorded(func(*rand.Rand, func()) {
 			rig.Check(t, client.FlushAll(t.Context()).Err())
@@ -79,26 +101,52 @@ func (s *stack) backFaults() map[string]fault {
 	return map[string]fault{
 		"kill a worker":   s.kill(s.workers),
 		"freeze a worker": s.freeze(s.workers),
-		"kill MySQL": func(*rand.Rand, func()) {
+		"kill MySQL": s.ofMySQL(func(*rand.Rand, func()) {
 			s.mysql.Kill()
 			rig.Check(t, s.mysql.Restart())
 			rig.Check(t, s.mysql.Ready(t.Context()))
-		},
-		"freeze MySQL": func(_ *rand.Rand, hold func()) { freeze(s.mysql.Process, hold) },
-		"MySQL read-only": func(_ *rand.Rand, hold func()) {
+		}),
+		"freeze MySQL": s.ofMySQL(func(_ *rand.Rand, hold func()) { freeze(s.mysql.Process, hold) }),
+		"MySQL read-only": s.ofMySQL(func(_ *rand.Rand, hold func()) {
 			s.stores.Exec(`SET GLOBAL read_only = 1`)
 			hold()
 			s.stores.Exec(`SET GLOBAL read_only = 0`)
-		},
-		"cut MySQL off":         s.cut(s.mysqlLink),
-		"slow MySQL down":       s.slow(s.mysqlLink),
-		"lose a COMMIT's reply": s.loseReplies(s.mysqlLink, servers.Commit),
+		}),
+		"cut MySQL off":          s.ofMySQL(s.cut(s.mysqlLink)),
+		"slow MySQL down":        s.ofMySQL(s.slow(s.mysqlLink)),
+		"lose a receipt's reply": s.ofMySQL(s.loseReceiptsReply),
+		"lose a COMMIT's reply":  s.loseReplies(s.mysqlLink, servers.Commit),
 		"the receiver fails": func(_ *rand.Rand, hold func()) {
 			s.receiver.Status.Store(http.StatusInternalServerError)
 			hold()
 			s.receiver.Status.Store(http.StatusOK)
 		},
 	}
+}
+
+// ofMySQL marks a fault during which doors may accept orders without receipts.
+func (s *stack) ofMySQL(f fault) fault {
+	return func(r *rand.Rand, hold func()) {
+		s.mysqlFault.Lock()
+		defer s.mysqlFault.Unlock()
+		f(r, hold)
+	}
+}
+
+// whileDoorsWriteReceipts runs a step while MySQL is up, and has every order that was accepted.
+func (s *stack) whileDoorsWriteReceipts(step func()) {
+	s.mysqlFault.Lock()
+	defer s.mysqlFault.Unlock()
+	for _, door := range s.doors {
+		rig.Eventually(s.t, "a door has written its receipts", func() bool {
+			return door.Metric("doorbuster_orders_without_receipt") == 0
+		})
+	}
+	step()
+}
+
+func (s *stack) loseReceiptsReply(*rand.Rand, func()) {
+	rig.Sprung(s.t, s.mysqlLink.LoseReply(servers.Receipt))
 }
 
 func (s *stack) kill(processes []rig.Process) fault {

@@ -20,9 +20,8 @@ type schedule struct {
 	total  int
 }
 
-// injectFaults runs two lanes of faults at once, and returns a summary. The only
-// pair that no promise covers, a door's death together with that of Redis's data,
-// shares a lane.
+// injectFaults runs two lanes of faults at once, and returns a summary. They keep
+// apart only what no promise covers: MySQL, a door and Redis's data all gone together.
 func (s *stack) injectFaults() string {
 	plan := &schedule{t: s.t, start: time.Now(), counts: map[string]int{}}
 	var lanes sync.WaitGroup

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"doorbuster/cmd/doorbuster/crowd"
-	"doorbuster/store/gate"
+	"doorbuster/store"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
@@ -51,7 +51,7 @@ func TestABadSettingStopsTheStartWithOneLineThatNamesIt(t *testing.T) {
 func TestAProcessWaitsForItsServersAndIsAliveMeanwhile(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
-	stores := rig.StoresWith(t, redis.URL(), gate.Single)
+	stores := rig.StoresWith(t, redis.URL(), store.Single)
 	redis.Kill()
 	patient := stores.Launch("serve")
 	impatient := stores.Launch("worker")

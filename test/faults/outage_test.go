@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"doorbuster/sale"
-	"doorbuster/store/gate"
+	"doorbuster/store"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
@@ -40,7 +40,7 @@ func TestMySQLIsAwayForTwoMinutes(t *testing.T) {
 func TestWhileRedisIsAwayTheDoorSaysSoAndNothingSpins(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
-	p := rig.StoresWith(t, redis.URL(), gate.Single).Run("serve")
+	p := rig.StoresWith(t, redis.URL(), store.Single).Run("serve")
 	p.Open(5)
 	id := p.Buy("ann").ID
 

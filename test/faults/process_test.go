@@ -9,7 +9,7 @@ import (
 
 	"doorbuster/cmd/doorbuster/crowd"
 	"doorbuster/sale"
-	"doorbuster/store/gate"
+	"doorbuster/store"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
@@ -110,24 +110,11 @@ func TestAPaymentWhoseCommitGoesUnheardIsRecordedOnce(t *testing.T) {
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid order.confirmed")
 }
 
-func TestAStoppingDoorSeesItsOrdersRecordedThoughRedisIsGone(t *testing.T) {
-	redis, door := backlog(t, 2500)
-	redis.Signal(syscall.SIGSTOP)
-	rig.Check(t, door.Doorbuster.Stop())
-	rig.Equal(t, "orders", door.Count(`SELECT COUNT(*) FROM orders`), 2500)
-}
-
-func TestADoorRecordsItsOrdersOnceRedisHasBeenSilentForAWhile(t *testing.T) {
-	redis, door := backlog(t, 10)
-	redis.Kill()
-	awaitCreated(t, door.Stores, 10)
-}
-
 // backlog returns a door that has accepted so many orders, with no worker.
 func backlog(t *testing.T, orders int) (*servers.Redis, rig.Process) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
-	door := rig.StoresWith(t, redis.URL(), gate.Single).Run("api")
+	door := rig.StoresWith(t, redis.URL(), store.Single).Run("api")
 	door.Open(10_000)
 	load := crowd.Load{Doors: []string{door.DoorURL}, Connections: 50, Visits: orders}
 	order := func(v *crowd.Visitor, n int) error {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"doorbuster/sale"
-	"doorbuster/store/gate"
+	"doorbuster/store"
 	"doorbuster/test/rig"
 )
 
@@ -40,7 +40,7 @@ func TestRedisIsFlushedMidSale(t *testing.T) {
 func TestRedisComesBackFromAnOldSnapshot(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
-	stores := rig.StoresWith(t, redis.URL(), gate.Single)
+	stores := rig.StoresWith(t, redis.URL(), store.Single)
 	door := stores.Start(rig.NoWorker)
 	door.Open(3, rig.Window(600))
 	cancelled := door.Order("ann").Order().ID
@@ -85,7 +85,7 @@ func TestAFullRedisRefusesNewOrdersAndLosesNone(t *testing.T) {
 func TestARedisThatMayEvictIsRefused(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t, "--maxmemory-policy", "allkeys-lru")
-	p := rig.StoresWith(t, redis.URL(), gate.Single).Launch("worker")
+	p := rig.StoresWith(t, redis.URL(), store.Single).Launch("worker")
 	if err := p.Wait(recovery); err == nil || !strings.Contains(p.Output(), "noeviction") {
 		t.Errorf("it ended with %v: %s", err, p.Output())
 	}

@@ -82,3 +82,17 @@ func AtOnce[T any](n int, call func(i int) T) []T {
 	calls.Wait()
 	return results
 }
+
+// Missing returns those of the wanted values that are not among the others.
+func Missing[T comparable](wanted, others []T) (missing []T) {
+	present := make(map[T]bool, len(others))
+	for _, value := range others {
+		present[value] = true
+	}
+	for _, value := range wanted {
+		if !present[value] {
+			missing = append(missing, value)
+		}
+	}
+	return missing
+}

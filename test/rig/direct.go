@@ -35,7 +35,7 @@ func (s *Stores) Keys(before, after string) []string {
 // Key returns the name of one of the gate's keys.
 func (s *Stores) Key(name string) string {
 	s.t.Helper()
-	meta := s.Keys("doorbuster:{", ":"+Slug+"}:meta")[0]
+	meta := s.Keys("doorbuster:{", ":"+Slug+"}:gate:meta")[0]
 	return strings.TrimSuffix(meta, "meta") + name
 }
 

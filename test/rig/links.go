@@ -43,3 +43,17 @@ func Sprung(t testing.TB, trap <-chan struct{}) {
 		t.Fatal("the trap has not sprung")
 	}
 }
+
+// LimitedUser makes a MySQL user who has only the privileges that docs/settings.md lists, and gives the
+// processes that start from now on its DSN. Unlike root, it is bound by read_only.
+func (s *Stores) LimitedUser() {
+	s.t.Helper()
+	NeedServers(s.t)
+	config := Must(mysql.ParseDSN(s.MySQLDSN))(s.t)
+	config.User = config.DBName
+	config.Passwd = "secret"
+	user := config.User + "@'127.0.0.1'"
+	s.Exec(`CREATE USER ` + user + ` IDENTIFIED BY 'secret'`)
+	s.Exec(`GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, INDEX ON ` + config.DBName + `.* TO ` + user)
+	s.MySQLDSN = config.FormatDSN()
+}

@@ -24,8 +24,14 @@ func Binary(t testing.TB) string {
 // Launch starts "serve", "api" or "worker", without waiting for it.
 func (s *Stores) Launch(command string, env ...string) Process {
 	s.t.Helper()
+	return s.LaunchBinary(Binary(s.t), command, env...)
+}
+
+// LaunchBinary is [Stores.Launch] for another build of the product.
+func (s *Stores) LaunchBinary(binary, command string, env ...string) Process {
+	s.t.Helper()
 	installation := servers.Installation{
-		Binary:   Binary(s.t),
+		Binary:   binary,
 		Dir:      s.t.TempDir(),
 		DSN:      s.MySQLDSN,
 		RedisURL: s.RedisURL,

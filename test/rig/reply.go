@@ -39,12 +39,11 @@ func (r Reply) Outcome() string {
 }
 
 // Is ends the test unless the reply has this outcome.
-func (r Reply) Is(outcome string, parts ...string) Reply {
+func (r Reply) Is(outcome string) Reply {
 	r.t.Helper()
 	if r.Outcome() != outcome {
 		r.t.Fatalf("got %d %.600s, want %s", r.Status, r.Body, outcome)
 	}
-	Contains(r.t, r.Body, parts...)
 	return r
 }
 

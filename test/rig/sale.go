@@ -110,7 +110,7 @@ func (s *Shop) CloseOut() {
 	s.t.Helper()
 	s.End()
 	Within(s.t, 15*time.Second, "the sale is closed", func() bool {
-		return s.Sale().State == sale.Closed && len(s.Keys("doorbuster:{", ":"+Slug+"}:items")) == 0
+		return s.Sale().State == sale.Closed && len(s.Keys("doorbuster:{", ":"+Slug+"}:gate:items")) == 0
 	})
 }
 

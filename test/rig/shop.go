@@ -1,6 +1,8 @@
 package rig
 
 import (
+	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -34,7 +36,7 @@ func (s *Stores) Start(options ...Option) *Shop {
 	s.t.Helper()
 	config := app.Config{
 		Stores:  s.Stores,
-		Ledger:  s.embeddedLedger(),
+		SQLite:  s.sqlite(),
 		Log:     Log(s.t),
 		Version: "test",
 		Worker:  &app.Worker{},
@@ -77,4 +79,12 @@ func Token(buyer string) string {
 // Buyer returns a caller with that buyer's token.
 func (s *Shop) Buyer(name string) Caller {
 	return Caller{T: s.t, URL: s.Backend.URL, Bearer: Token(name)}
+}
+
+// Metric returns the value of one of the process's series that has no labels.
+func (s *Shop) Metric(name string) (value float64) {
+	s.t.Helper()
+	_, rest, _ := strings.Cut(s.Admin.Get("/metrics").Is("200").Body, "\n"+name+" ")
+	Must(fmt.Sscan(rest, &value))(s.t)
+	return value
 }

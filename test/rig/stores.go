@@ -4,6 +4,7 @@
 package rig
 
 import (
+	"database/sql"
 	"log/slog"
 	"os"
 	"testing"
@@ -14,8 +15,7 @@ import (
 	"doorbuster/cmd/doorbuster/app"
 	"doorbuster/cmd/doorbuster/embedded"
 	"doorbuster/internal/logs"
-	"doorbuster/store/gate"
-	"doorbuster/store/ledger"
+	"doorbuster/store"
 	"doorbuster/test/servers"
 )
 
@@ -44,17 +44,17 @@ type Stores struct {
 func NewStores(t testing.TB) *Stores {
 	t.Helper()
 	if Real() {
-		return StoresWith(t, os.Getenv("DOORBUSTER_TEST_REDIS_URL"), gate.Single)
+		return StoresWith(t, os.Getenv("DOORBUSTER_TEST_REDIS_URL"), store.Single)
 	}
 	miniredis := Must(embedded.StartRedis())(t)
 	t.Cleanup(miniredis.Close)
-	s := &Stores{t: t, dir: t.TempDir(), Stores: app.Stores{RedisURL: miniredis.URL, RedisMode: gate.Single}}
+	s := &Stores{t: t, dir: t.TempDir(), Stores: app.Stores{RedisURL: miniredis.URL, RedisMode: store.Single}}
 	s.connect(sqlx.NewDb(Must(embedded.OpenSQLite(s.dir))(t), "sqlite"))
 	return s
 }
 
 // StoresOn returns a new database on the MySQL server, with that Redis.
-func StoresOn(t testing.TB, serverDSN, redisURL string, mode gate.Mode) *Stores {
+func StoresOn(t testing.TB, serverDSN, redisURL string, mode store.RedisMode) *Stores {
 	t.Helper()
 	s := &Stores{t: t, Stores: app.Stores{RedisURL: redisURL, RedisMode: mode}}
 	s.MySQLDSN = Must(servers.NewDatabase(t.Context(), serverDSN))(t)
@@ -72,33 +72,33 @@ func PrivateRedis(t testing.TB, args ...string) *servers.Redis {
 }
 
 // StoresWith returns a new database on the shared MySQL, with that Redis.
-func StoresWith(t testing.TB, redisURL string, mode gate.Mode) *Stores {
+func StoresWith(t testing.TB, redisURL string, mode store.RedisMode) *Stores {
 	t.Helper()
 	return StoresOn(t, os.Getenv("DOORBUSTER_TEST_MYSQL_DSN"), redisURL, mode)
 }
 
 func (s *Stores) connect(db *sqlx.DB) {
 	s.DB = db
-	s.Redis = Must(gate.Connect(s.RedisURL, s.RedisMode))(s.t)
+	s.Redis = Must(store.ConnectRedis(s.RedisURL, s.RedisMode))(s.t)
 	s.t.Cleanup(func() {
 		_ = s.DB.Close()
 		_ = s.Redis.Close()
 	})
 }
 
-// embeddedLedger opens the SQLite ledger. It returns nil on real servers, where
+// sqlite opens the embedded database. It returns nil on real servers, where
 // the product opens its own from the DSN.
-func (s *Stores) embeddedLedger() *ledger.Ledger {
+func (s *Stores) sqlite() *sql.DB {
 	if s.dir == "" {
 		return nil
 	}
-	return ledger.OpenSQLite(Must(embedded.OpenSQLite(s.dir))(s.t))
+	return Must(embedded.OpenSQLite(s.dir))(s.t)
 }
 
 // Connect returns a connection such as a process has, with nothing running on it.
 func (s *Stores) Connect() *app.Connection {
 	s.t.Helper()
-	c := Must(app.Connect(s.t.Context(), s.Stores, s.embeddedLedger(), Log(s.t)))(s.t)
+	c := Must(app.Connect(s.t.Context(), s.Stores, s.sqlite(), Log(s.t)))(s.t)
 	s.t.Cleanup(c.Close)
 	return c
 }

@@ -16,8 +16,9 @@ import (
 // a fault does the most harm.
 const (
 	Commit  = "\x03COMMIT"                  // the end of a MySQL transaction
-	Script  = "}:pending"                   // any script on a gate, by one of its keys
+	Script  = ":gate:pending"               // any script on a gate, by one of its keys
 	Reserve = "\r\n100000\r\n$3\r\n100\r\n" // reserve.lua, by its first two arguments
+	Receipt = "REPLACE INTO receipts"       // a door's write to MySQL
 	Enqueue = "orders:record"               // the task that carries reservations
 )
 

@@ -19,7 +19,7 @@ import (
 
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
-	"doorbuster/store/gate"
+	"doorbuster/store"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
@@ -94,7 +94,7 @@ func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
 		return strings.Contains(sentinel.Output(), "+slave")
 	})
 
-	stores := rig.StoresWith(t, "redis://"+address+"?master_name=shop", gate.Sentinel)
+	stores := rig.StoresWith(t, "redis://"+address+"?master_name=shop", store.Sentinel)
 	p := stores.Run("api")
 	p.Open(100)
 	rig.Check(t, master.Client.Wait(t.Context(), 1, time.Second).Err())
@@ -147,7 +147,7 @@ func startCluster(t *testing.T) []*servers.Redis {
 func TestAClusterOfThreeMastersSharesTheSales(t *testing.T) {
 	t.Parallel()
 	nodes := startCluster(t)
-	stores := rig.StoresWith(t, nodes[0].URL(), gate.Cluster)
+	stores := rig.StoresWith(t, nodes[0].URL(), store.Cluster)
 	p := stores.Run("serve")
 	holdSale(t, p.Shop)
 	for i := range 40 {
@@ -192,7 +192,7 @@ func TestRedisWithAUserAPasswordAndTLS(t *testing.T) {
 		rig.Check(t, err)
 	}
 
-	stores := rig.StoresWith(t, "rediss://shop:hunter2@"+secure, gate.Single)
+	stores := rig.StoresWith(t, "rediss://shop:hunter2@"+secure, store.Single)
 	trust := "SSL_CERT_FILE=" + certificate
 	p := stores.Run("serve", trust, "DOORBUSTER_LOG_LEVEL=debug")
 	holdSale(t, p.Shop)

@@ -55,10 +55,10 @@ end
 -- An entry has few different holds, so each is parsed once. It counts by how many its orders in each status
 -- have changed, and the items are moved at the end.
 local holds = {}
-local function count_hold(text, status, sign)
-  local hold = holds[text]
+local function count_hold(key, text, status, sign)
+  local hold = holds[text or '']
   if not hold then
-    hold = parse_hold(text)
+    hold = parse_hold(text, key)
     hold.orders = {}
     holds[text] = hold
   end
@@ -70,7 +70,8 @@ local function move_items(items)
   for _, hold in pairs(holds) do
     for status, orders in pairs(hold.orders) do
       if HOLDS[status] then
-        local item = items[hold.sku] or parse_item(call('HGET', ITEMS, hold.sku))
+        local item = items[hold.sku] or parse_item(call('HGET', ITEMS, hold.sku), hold.sku)
+        check_record(item, 'item', hold.sku)
         item[status] = item[status] + orders * hold.quantity
         item.changed = true
         items[hold.sku] = item
@@ -95,7 +96,7 @@ end
 -- Each of these two returns the key of the buyer's order before this one.
 local function add_unknown_order(key, status, buyer, hold)
   local text = read_usage(buyer)
-  local usage = text and parse_buyer(text)
+  local usage = text and parse_buyer(text, buyer)
   local previous = usage and usage.latest or ''
   write_usage(buyer, add_order(usage, key, status, hold))
   return previous
@@ -103,13 +104,13 @@ end
 
 local function replace_order(key, status, buyer, hold, old_record)
   local previous, old_status, _, old_text = parse_head(old_record)
-  local old_hold = count_hold(old_text, old_status, -1)
+  local old_hold = count_hold(key, old_text, old_status, -1)
   if old_status == 'queued' then
     recorded[#recorded + 1] = key
   end
   -- Most changes keep the units as they are, and so need not touch the buyer.
   if old_hold ~= hold or HOLDS[old_status] ~= HOLDS[status] then
-    local usage = parse_buyer(read_usage(buyer))
+    local usage = parse_buyer(read_usage(buyer), buyer)
     count_for_buyer(usage, old_status, old_hold, -1)
     count_for_buyer(usage, status, hold, 1)
     write_usage(buyer, format_buyer(usage))
@@ -121,7 +122,7 @@ local function apply_orders(keys, orders)
   local stored = #keys > 0 and call('HMGET', ORDERS, unpack(keys))
   for i, key in ipairs(keys) do
     local status, buyer, text = match(orders[i], '^([^\t]*)\t([^\t]*)\t([^\n]*)')
-    local hold = count_hold(text, status, 1)
+    local hold = count_hold(key, text, status, 1)
     local old_record = new_orders[key] or stored[i]
     local previous
     if old_record then

@@ -5,7 +5,7 @@
 
 local buyer, most = ARGV[1], tonumber(ARGV[2])
 local result = {gate.phase, flag(gate.concealed)}
-local key = parse_buyer(call('HGET', BUYERS, buyer)).latest
+local key = parse_buyer(call('HGET', BUYERS, buyer), buyer).latest
 for _ = 1, most do
   local record = key ~= '' and call('HGET', ORDERS, key)
   if not record then

@@ -112,21 +112,30 @@ local function call_with(command, key, list)
   end
 end
 
+-- Ends the script unless a record has matched its pattern. Go then has the gate rebuilt.
+local function check_record(matched, kind, name)
+  if not matched then
+    error('DAMAGED the record of ' .. kind .. ' "' .. name .. '" cannot be read')
+  end
+end
+
 -- Returns the fields of an order's head. Its hold is left as one text, since a crowd has few different ones.
 local function parse_head(record)
   return match(record, '^([^\t]*)\t([^\t]*)\t([^\t]*)\t([^\n]*)')
 end
 
-local function parse_hold(text)
-  local sku, quantity = match(text, '^([^\t]*)\t(%d+)$')
+local function parse_hold(text, key)
+  local sku, quantity = match(text or '', '^([^\t]*)\t(%d+)$')
+  check_record(sku, 'order', key)
   return {sku = sku, quantity = tonumber(quantity), digits = quantity}
 end
 
-local function parse_item(text)
+local function parse_item(text, sku)
   if not text then
     return false
   end
-  local queued, unpaid, confirmed, terms = match(text, '^(.-)\t(.-)\t(.-)\t(.*)')
+  local queued, unpaid, confirmed, terms = match(text, '^(%d+)\t(%d+)\t(%d+)\t(.*)')
+  check_record(terms, 'item', sku)
   return {queued = tonumber(queued), unpaid = tonumber(unpaid), confirmed = tonumber(confirmed), terms = terms}
 end
 
@@ -136,7 +145,8 @@ local function read_items(skus)
   for first = 1, #skus, MAX_UNPACK do
     local texts = call('HMGET', ITEMS, unpack(skus, first, math.min(first + MAX_UNPACK - 1, #skus)))
     for i, text in ipairs(texts) do
-      items[skus[first + i - 1]] = parse_item(text)
+      local sku = skus[first + i - 1]
+      items[sku] = parse_item(text, sku)
     end
   end
   return items
@@ -154,11 +164,12 @@ local function write_items(items)
 end
 
 -- Returns a buyer's usage; with no text, that of a newcomer.
-local function parse_buyer(text)
+local function parse_buyer(text, name)
   if not text then
     return {held = 0, spent = 0, latest = '', units = {}}
   end
   local held, spent, latest, rest = match(text, '^(%d+)\t(%d+)\t([^\t]*)(.*)')
+  check_record(rest, 'buyer', name)
   local buyer = {held = tonumber(held), spent = tonumber(spent), latest = latest, units = {}}
   for sku, units in string.gmatch(rest, '\t([^\t]+)\t([^\t]+)') do
     buyer.units[sku] = tonumber(units)

@@ -23,7 +23,7 @@ local function recount(key)
     if not previous then
       return false
     end
-    count_for_buyer(usage, status, parse_hold(hold), 1)
+    count_for_buyer(usage, status, parse_hold(hold, key), 1)
     key = previous
     orders_left = orders_left - 1
   end
@@ -44,7 +44,7 @@ local function same_usage(a, b)
 end
 
 local function check_buyer(buyer)
-  local stated = parse_buyer(call('HGET', BUYERS, buyer))
+  local stated = parse_buyer(call('HGET', BUYERS, buyer), buyer)
   local counted = stated.latest ~= '' and recount(stated.latest)
   local agrees = counted and same_usage(stated, counted)
   if not agrees and orders_left > 0 then
@@ -57,7 +57,7 @@ local function check_pending()
   for _, key in ipairs(call('ZRANGE', PENDING, 0, -1)) do
     local _, status, _, text = parse_head(call('HGET', ORDERS, key) or '')
     if status == 'queued' then
-      local hold = parse_hold(text)
+      local hold = parse_hold(text, key)
       queued[hold.sku] = (queued[hold.sku] or 0) + hold.quantity
     else
       report('the gate has ' .. key .. ' pending, which is no queued order')
@@ -65,7 +65,8 @@ local function check_pending()
   end
   local items = call('HGETALL', ITEMS)
   for i = 1, #items, 2 do
-    local sku, item = items[i], parse_item(items[i + 1])
+    local sku = items[i]
+    local item = parse_item(items[i + 1], sku)
     if item.queued ~= (queued[sku] or 0) then
       report('the gate\'s queued units of "' .. sku .. '" are not what its pending orders hold')
     end

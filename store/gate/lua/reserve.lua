@@ -15,9 +15,9 @@ end
 
 local max_queued, max_spent = tonumber(ARGV[1]), tonumber(ARGV[2])
 
-local function parse_wish(text)
+local function parse_wish(text, key)
   local hold, expected_price, backend, body = match(text, '^([^\n]*)\n([^\n]*)\n(.)\n(.*)')
-  local wish = parse_hold(hold)
+  local wish = parse_hold(hold, key)
   wish.hold = hold
   wish.expected_price = expected_price
   wish.backend = backend == '1'
@@ -29,13 +29,13 @@ end
 local keys, buyers, wishes = {}, {}, {}
 local parsed, skus = {}, {}
 for i = 1, (#ARGV - 2) / 3 do
-  local text = ARGV[3 * i + 2]
+  local key, buyer, text = unpack(ARGV, 3 * i, 3 * i + 2)
   if not parsed[text] then
-    parsed[text] = parse_wish(text)
+    parsed[text] = parse_wish(text, key)
     skus[#skus + 1] = parsed[text].sku
   end
-  keys[i] = ARGV[3 * i]
-  buyers[i] = ARGV[3 * i + 1]
+  keys[i] = key
+  buyers[i] = buyer
   wishes[i] = parsed[text]
 end
 
@@ -46,9 +46,10 @@ local room = max_queued - call('ZCARD', PENDING)
 local now = digits(gate.now)
 
 local items = read_items(skus)
-for _, item in pairs(items) do
+for sku, item in pairs(items) do
   if item then
     local stock, limit, paused, price = match(item.terms, '^(%d+)\t(%d+)\t(%d)\t(%d+)$')
+    check_record(price, 'item', sku)
     item.stock = tonumber(stock)
     item.limit = tonumber(limit)
     item.paused = paused == '1'
@@ -125,7 +126,7 @@ local function decide(i)
   end
   local item = items[wish.sku]
   local text = new_usage[buyer] or stored_usage[i]
-  local usage = text and parse_buyer(text)
+  local usage = text and parse_buyer(text, buyer)
   return refusal(wish, item, usage or NEWCOMER, blocked[i] == 1) or reserve(key, buyer, wish, item, usage)
 end
 

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+	"time"
+
+	"doorbuster/cmd/doorbuster/crowd"
+	"doorbuster/test/release"
+	"doorbuster/test/servers"
+)
+
+// useRelease makes the stage start the last release's processes from now on.
+func (s *stage) useRelease() (err error) {
+	if s.released == "" {
+		s.released, err = release.Build(s.ctx, s.dir)
+	}
+	s.installation.Binary = s.released
+	return err
+}
+
+// onRelease runs a scenario on the last release.
+func onRelease(run func(*stage) (figures, error)) func(*stage) (figures, error) {
+	return func(s *stage) (figures, error) {
+		if err := s.useRelease(); err != nil {
+			return nil, err
+		}
+		return run(s)
+	}
+}
+
+// upgrade lets the last release record 1,000,000 orders, and then starts this one beside it.
+func upgrade(s *stage) (figures, error) {
+	const orders = 1_000_000
+	if err := s.useRelease(); err != nil {
+		return nil, err
+	}
+	if err := s.fill(hotSale(), orders); err != nil {
+		return nil, err
+	}
+	s.installation.Binary = s.binary
+	start := time.Now()
+	worker, err := s.launch("worker")
+	if err != nil {
+		return nil, err
+	}
+	found := figures{"seconds": time.Since(start).Seconds()}
+	door, err := s.launch("api")
+	if err != nil {
+		return nil, err
+	}
+	_, err = counted(door.DoorURL, 1).Run(s.ctx, func(v *crowd.Visitor, _ int) error {
+		for v.Order(hotOrder(orders)) != crowd.Accepted {
+			if time.Since(start) > patience {
+				return errors.New("the sale did not open again")
+			}
+			time.Sleep(50 * time.Millisecond)
+		}
+		return nil
+	})
+	found["open"] = time.Since(start).Seconds()
+	found["mb"] = servers.Memory(worker.Pid(), "VmHWM")
+	return found, errors.Join(err, s.await(`SELECT COUNT(*) FROM orders`, orders+1))
+}

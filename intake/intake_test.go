@@ -1,0 +1,133 @@
+package intake_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"doorbuster/intake"
+	"doorbuster/sale"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+// door is an intake on stores that have one sale, and no worker.
+type door struct {
+	*rig.Stores
+	*intake.Intake
+	t *testing.T
+}
+
+func newDoor(t *testing.T, stores *rig.Stores, stock int64) door {
+	c := stores.Connect()
+	create := rig.Must(rig.NewSale(stock).Create())(t)
+	rig.Must(c.Store.Create(t.Context(), create))(t)
+	in := intake.New(intake.Config{Store: c.Store, Queue: c.Queue, Metrics: c.Metrics, Log: rig.Log(t), MaxQueued: 1000})
+	t.Cleanup(func() { in.Close(t.Context()) })
+	return door{Stores: stores, Intake: in, t: t}
+}
+
+// doorBehindALink returns a door that reaches MySQL through the link.
+func doorBehindALink(t *testing.T, stock int64) (door, *servers.Link) {
+	t.Parallel()
+	stores := rig.NewStores(t)
+	link, setting := stores.MySQLLink()
+	_, stores.MySQLDSN, _ = strings.Cut(setting, "=")
+	return newDoor(t, stores, stock), link
+}
+
+func request(buyer string) sale.Request {
+	return sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, "k"), Buyer: buyer, SKU: "shoe", Quantity: 1}
+}
+
+// order returns a refusal's code, or else the order's status.
+func (d door) order(buyer string) string {
+	result := d.Order(d.t.Context(), request(buyer))
+	if result.Err != nil {
+		return string(sale.CodeOf(result.Err))
+	}
+	return string(result.Order.Status)
+}
+
+func (d door) receipted() int64 { return d.Count(`SELECT COALESCE(SUM(orders), 0) FROM receipts`) }
+
+func TestAWinnerHasAReceiptBeforeItsAnswerAndALoserHasNone(t *testing.T) {
+	t.Parallel()
+	d := newDoor(t, rig.NewStores(t), 1)
+	rig.Equal(t, "the winner", d.order("ann"), "queued")
+	rig.Equal(t, "orders with a receipt", d.receipted(), 1)
+	rig.Equal(t, "the loser", d.order("bob"), "sold_out")
+	rig.Equal(t, "orders with a receipt", d.receipted(), 1)
+	rig.Equal(t, "orders that the door has created", d.Count(`SELECT COUNT(*) FROM orders`), 0)
+}
+
+func TestACrowdSharesItsReceipts(t *testing.T) {
+	t.Parallel()
+	d := newDoor(t, rig.NewStores(t), 500)
+	rig.AtOnce(500, func(i int) string { return d.order(fmt.Sprint("buyer-", i)) })
+	rig.Equal(t, "orders with a receipt", d.receipted(), 500)
+	rig.Equal(t, "there are far fewer receipts", d.Count(`SELECT COUNT(*) FROM receipts`) < 100, true)
+}
+
+func TestAReplayGetsOneReceiptInCaseItsFirstDoorDied(t *testing.T) {
+	t.Parallel()
+	d := newDoor(t, rig.NewStores(t), 1)
+	rig.Must(d.Connect().Store.Reserve(t.Context(), []sale.Request{request("ann")}, 10))(t)
+	for range 5 {
+		rig.Equal(t, "the replay", d.order("ann"), "queued")
+		rig.Equal(t, "orders with a receipt", d.receipted(), 1)
+	}
+}
+
+func TestASlowReceiptHoldsUpOnlyItsWinnerAndIsWrittenLater(t *testing.T) {
+	d, link := doorBehindALink(t, 1)
+	trap := link.Swallow(servers.Receipt)
+	answers := make(chan string, 2)
+	go func() { answers <- d.order("ann") }()
+	rig.Sprung(t, trap)
+	answers <- d.order("bob")
+	rig.Equal(t, "the first answer", <-answers, "sold_out")
+	rig.Equal(t, "the second", <-answers, "queued")
+	rig.Eventually(t, "the receipt is written", func() bool { return d.receipted() == 1 })
+}
+
+func TestReceiptsAreHeldWhileMySQLIsAwayAndWaitedForOnceItIsBack(t *testing.T) {
+	d, link := doorBehindALink(t, 100)
+	link.Cut()
+	for i := range 20 {
+		rig.Equal(t, "an order meanwhile", d.order(fmt.Sprint("buyer-", i)), "queued")
+	}
+	rig.Equal(t, "orders with a receipt", d.receipted(), 0)
+	rig.Check(t, link.Mend())
+	rig.Eventually(t, "they are written", func() bool { return d.HeldOrders() == 0 })
+	rig.Equal(t, "the next order", d.order("ann"), "queued")
+	rig.Equal(t, "orders with a receipt", d.receipted(), 21)
+}
+
+func TestADoorThatHoldsItsMostAcceptsNoMoreAndStillRefuses(t *testing.T) {
+	d, link := doorBehindALink(t, 3)
+	d.HoldAtMost(2)
+	link.Cut()
+	rig.Equal(t, "the first", d.order("ann"), "queued")
+	rig.Equal(t, "the second", d.order("bob"), "queued")
+	rig.Equal(t, "the third", d.order("cat"), "busy")
+	tooMany := request("dan")
+	tooMany.Quantity = 2
+	rig.Equal(t, "a loser", sale.CodeOf(d.Order(t.Context(), tooMany).Err), sale.SoldOut)
+	rig.Check(t, link.Mend())
+	rig.Eventually(t, "there is room again", func() bool { return d.order("cat") == "queued" })
+}
+
+func TestAStoppingDoorWritesWhatItHolds(t *testing.T) {
+	d, link := doorBehindALink(t, 1)
+	link.Cut()
+	rig.Equal(t, "the order", d.order("ann"), "queued")
+	gone, cancel := context.WithCancel(t.Context())
+	cancel()
+	d.Close(gone) // which ends its attempts in the background
+
+	rig.Check(t, link.Mend())
+	d.Close(t.Context())
+	rig.Equal(t, "orders with a receipt", d.receipted(), 1)
+}

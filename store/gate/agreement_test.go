@@ -1,0 +1,146 @@
+package gate_test
+
+import (
+	"crypto/rand"
+	"flag"
+	"os"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+	"doorbuster/test/rig"
+)
+
+// TestMain fixes the seed. Flags such as -rapid.seed=0 -rapid.checks=10000 override it.
+func TestMain(m *testing.M) {
+	if flag.Set("rapid.seed", "20270301") != nil || flag.Set("rapid.checks", "120") != nil {
+		os.Exit(2)
+	}
+	os.Exit(m.Run())
+}
+
+func pick[T any](t *rapid.T, label string, from ...T) T {
+	return rapid.SampledFrom(from).Draw(t, label)
+}
+
+// Names are drawn from few, so that requests and commands often meet.
+
+func drawBuyer(t *rapid.T) string { return pick(t, "buyer", "ann", "bob", "名前") }
+
+func drawSKU(t *rapid.T) string { return pick(t, "sku", "s", "s", "s", "m", "m", "l") }
+
+func drawLimit(t *rapid.T) int64 { return pick[int64](t, "limit", 0, 0, 1, 3) }
+
+func drawItem(t *rapid.T, sku string) sale.Item {
+	return sale.Item{
+		SKU:           sku,
+		Price:         pick[int64](t, "price", 0, 100, sale.MaxPrice-1),
+		Stock:         pick[int64](t, "stock", 0, 2, 5, 12),
+		LimitPerBuyer: drawLimit(t),
+	}
+}
+
+func drawRequest(t *rapid.T, slug string) sale.Request {
+	buyer := drawBuyer(t)
+	return sale.Request{
+		ID:            sale.NewOrderID(slug, buyer, pick(t, "key", "1", "2", "3", "4", "5", "6")),
+		Buyer:         buyer,
+		SKU:           drawSKU(t),
+		Quantity:      pick[int64](t, "quantity", 1, 1, 2, 3),
+		ExpectedPrice: pick(t, "expected price", nil, nil, nil, nil, new(int64(100))),
+		Backend:       rapid.Bool().Draw(t, "backend"),
+	}
+}
+
+// drawOrderCommands acts on an order that exists, or records one that the gate has forgotten.
+func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
+	o := drawRequest(t, m.slug()).Reservation()
+	o.Currency = "EUR"
+	o.CreatedAt = m.now
+	if known := m.orders(); len(known) > 0 && pick(t, "known", true, true, true, false) {
+		o = pick(t, "order", known...)
+	} else if existing, ok := m.order(o.ID); ok {
+		o = existing
+	}
+	reference := pick(t, "reference", "a", "b")
+	return sale.RecordedFirst(o, pick[sale.Command](t, "command",
+		sale.Record{Order: o},
+		sale.Pay{ID: o.ID, Reference: reference},
+		sale.Refund{ID: o.ID, Reference: reference},
+		sale.Expire{ID: o.ID},
+		sale.Extend{ID: o.ID, PayBy: m.now.Add(time.Hour)},
+		sale.Cancel{ID: o.ID, EvenIfConfirmed: true, WriteOff: rapid.Bool().Draw(t, "write off")},
+	))
+}
+
+// drawControl mostly leaves the sale open. Its times are hours from Redis's own, so that no run crosses one.
+func drawControl(t *rapid.T) sale.Command {
+	inHours := func(hours time.Duration) *time.Time { return new(sale.Instant(time.Now().Add(hours * time.Hour))) }
+	seldom := func(label string) *bool { return new(pick(t, label, false, false, false, true)) }
+	sku := drawSKU(t)
+	change := sale.StockChange{SKU: sku, Delta: pick[int64](t, "delta", -3, -1, 1, 4)}
+	return pick[sale.Command](t, "control",
+		sale.AdjustStock{Key: rand.Text(), StockChange: change},
+		sale.AddItem{Item: drawItem(t, "l")},
+		sale.ChangeItem{SKU: sku, LimitPerBuyer: new(drawLimit(t)), Price: new(int64(100)), Paused: seldom("item paused")},
+		sale.Block{Buyer: drawBuyer(t), Blocked: *seldom("blocked")},
+		sale.Configure{LimitPerBuyer: new(drawLimit(t)), Paused: seldom("paused")},
+		sale.Configure{
+			StartsAt: inHours(pick[time.Duration](t, "start", -3, -3, -3, 2)),
+			EndsAt:   inHours(pick[time.Duration](t, "end", 4, 4, 4, -2)),
+			Hidden:   new(rapid.Bool().Draw(t, "hidden")),
+		},
+	)
+}
+
+func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
+	redis := rig.NewStores(t).Redis
+	seen := map[string]int{}
+	rapid.Check(t, func(t *rapid.T) {
+		g, err := gate.New(redis, rand.Text())
+		if err != nil {
+			t.Fatal(err)
+		}
+		m := newModel(t, g, sale.Create{
+			Settings: sale.Settings{
+				Slug:          rig.Slug,
+				Currency:      "EUR",
+				StartsAt:      sale.Instant(time.Now().Add(-3 * time.Hour)),
+				EndsAt:        sale.Instant(time.Now().Add(4 * time.Hour)),
+				LimitPerBuyer: drawLimit(t),
+				PaymentWindow: pick[int64](t, "window", 60, 60, 0),
+			},
+			Items: []sale.Item{drawItem(t, "s"), drawItem(t, "m")},
+		})
+		for range 25 {
+			switch pick(t, "step", "reserve", "reserve", "orders", "orders", "control") {
+			case "reserve":
+				request := rapid.Custom(func(t *rapid.T) sale.Request { return drawRequest(t, m.slug()) })
+				batch := rapid.SliceOfN(request, 1, 5).Draw(t, "requests")
+				for _, answer := range m.reserve(batch, pick(t, "backlog", 100, 100, 2)) {
+					seen[answer]++
+				}
+			case "orders":
+				m.now = m.now.Add(pick(t, "wait", 0, 2*time.Minute))
+				m.decide(append(drawOrderCommands(t, m), drawOrderCommands(t, m)...)...)
+			case "control":
+				m.decide(drawControl(t))
+			}
+			m.compare()
+		}
+		m.rebuild()
+		m.compare()
+	})
+	for _, answer := range []string{
+		"reserved", "replay", "idempotency_key_reused", "sale_not_found", "sale_not_started", "sale_ended",
+		"sale_paused", "forbidden", "item_not_found", "price_changed", "limit_reached", "busy",
+		"sold_out in_stock", "sold_out held", "sold_out sold_out",
+	} {
+		if seen[answer] == 0 {
+			t.Errorf("no request was answered %q, so the test shows nothing of that", answer)
+		}
+	}
+}

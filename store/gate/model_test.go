@@ -1,0 +1,237 @@
+package gate_test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+)
+
+// model is one sale as the pure decisions have it, beside its gate.
+type model struct {
+	t    *rapid.T
+	gate *gate.Gate
+
+	now     time.Time // of the decisions
+	book    *sale.Book
+	queued  map[sale.OrderID]sale.Order
+	blocked map[string]bool
+	journal []sale.Entry
+}
+
+func newModel(t *rapid.T, g *gate.Gate, create sale.Create) *model {
+	m := &model{
+		t:       t,
+		gate:    g,
+		now:     sale.Instant(time.Now()),
+		book:    sale.NewBook(sale.Sale{}),
+		queued:  map[sale.OrderID]sale.Order{},
+		blocked: map[string]bool{},
+	}
+	m.decide(create)
+	m.check(g.OpenNew(t.Context(), m.slug(), m.journal[0]))
+	return m
+}
+
+func (m *model) check(err error) {
+	if err != nil {
+		m.t.Fatal(err)
+	}
+}
+
+func (m *model) slug() string { return m.book.Sale.Slug }
+
+func (m *model) order(id sale.OrderID) (sale.Order, bool) {
+	if o, ok := m.queued[id]; ok {
+		return o, true
+	}
+	o, ok := m.book.Orders[id]
+	return o, ok
+}
+
+// orders returns all of them, in the order of their ids.
+func (m *model) orders() []sale.Order {
+	all := slices.AppendSeq(slices.Collect(maps.Values(m.queued)), maps.Values(m.book.Orders))
+	slices.SortFunc(all, byID)
+	return all
+}
+
+func byID(a, b sale.Order) int { return cmp.Compare(a.ID, b.ID) }
+
+// decide runs commands through the pure decisions, and their entry through apply.lua.
+func (m *model) decide(commands ...sale.Command) {
+	m.book.Decide(m.now, commands)
+	if len(m.book.Changes) == 0 {
+		return
+	}
+	for _, c := range m.book.Changes {
+		delete(m.queued, c.Order.ID)
+		if c.Buyer != "" {
+			m.blocked[c.Buyer] = c.Kind == sale.BuyerBlocked
+		}
+	}
+	head := m.book.Sale.Head
+	next := sale.Position{Seq: head.Seq + 1, Token: fmt.Sprint("token-", head.Seq+1)}
+	entry := sale.Entry{Position: next, Follows: head.Token, Changes: m.book.Changes}
+	m.journal = append(m.journal, entry)
+	m.book.Sale.Head = next
+	_, err := m.gate.Apply(m.t.Context(), m.slug(), entry)
+	m.check(err)
+}
+
+// reserve runs a batch through reserve.lua, checks each answer, and returns them.
+func (m *model) reserve(requests []sale.Request, maxQueued int) (answers []string) {
+	for i, got := range m.gate.Reserve(m.t.Context(), requests, maxQueued) {
+		want := m.answer(requests[i], maxQueued)
+		if want.Err == nil && !want.Repeat {
+			want.Order.CreatedAt = got.Order.CreatedAt // by Redis's clock
+			m.queued[want.Order.ID] = want.Order
+		}
+		if describe(got.Result) != describe(want) || !reflect.DeepEqual(got.Order, want.Order) {
+			m.t.Fatalf("%+v: Lua says %+v, and Go %+v", requests[i], got.Result, want)
+		}
+		answers = append(answers, describe(want))
+	}
+	return answers
+}
+
+func describe(r sale.Result) string {
+	refusal, refused := errors.AsType[*sale.Error](r.Err)
+	switch {
+	case refused && refusal.Code == sale.SoldOut:
+		return "sold_out " + string(refusal.Availability)
+	case refused:
+		return string(refusal.Code)
+	case r.Err != nil:
+		return r.Err.Error()
+	case r.Repeat:
+		return "replay"
+	}
+	return "reserved"
+}
+
+// answer is what a request should get.
+func (m *model) answer(r sale.Request, maxQueued int) sale.Result {
+	if known, ok := m.order(r.ID); ok {
+		return r.Replay(known)
+	}
+	if code := m.refusalAtTheDoor(r); code != "" {
+		return sale.Result{Err: &sale.Error{Code: code}}
+	}
+	o := r.Reservation()
+	o.Price = m.book.Items[r.SKU].Price
+	o.Currency = m.book.Sale.Currency
+	// Stock and limits are the ledger's own rules, once every reservation has been recorded.
+	if code := m.withQueuedHolds().Decide(m.now, sale.Records([]sale.Order{o}))[0].Order.Reason; code != "" {
+		return sale.Result{Err: &sale.Error{Code: code, Availability: m.units(r.SKU).Availability()}}
+	}
+	if len(m.queued) >= maxQueued {
+		return sale.Result{Err: sale.ErrBusy}
+	}
+	return sale.Result{Order: o}
+}
+
+// refusalAtTheDoor has the rules that are settled at the reservation, and which the ledger does not check again.
+func (m *model) refusalAtTheDoor(r sale.Request) sale.Code {
+	state := m.book.Sale.State(time.Now())
+	item := m.book.Items[r.SKU]
+	switch {
+	case m.book.Sale.Concealed(time.Now()) && !r.Backend:
+		return sale.SaleNotFound
+	case state == sale.Ended:
+		return sale.SaleEnded
+	case state == sale.Scheduled:
+		return sale.SaleNotStarted
+	case state == sale.Paused:
+		return sale.SalePaused
+	case m.blocked[r.Buyer]:
+		return sale.Forbidden
+	case item == nil:
+		return sale.ItemNotFound
+	case item.Paused:
+		return sale.SalePaused
+	case r.ExpectedPrice != nil && *r.ExpectedPrice != item.Price:
+		return sale.PriceChanged
+	}
+	return ""
+}
+
+// withQueuedHolds returns a copy of the book in which each reservation holds its units.
+func (m *model) withQueuedHolds() *sale.Book {
+	book := sale.NewBook(m.book.Sale)
+	maps.Copy(book.Orders, m.book.Orders)
+	for sku, item := range m.book.Items {
+		book.Items[sku] = new(*item)
+	}
+	for id, o := range m.queued {
+		o.Status = sale.Unpaid
+		book.Orders[id] = o
+		book.Items[o.SKU].Count(o, 1)
+	}
+	return book
+}
+
+func (m *model) units(sku string) sale.Units {
+	item := m.book.Items[sku]
+	units := sale.Units{Stock: item.Stock, Unpaid: item.Unpaid, Confirmed: item.Confirmed}
+	for _, o := range m.queued {
+		if o.SKU == sku {
+			units.Queued += o.Quantity
+		}
+	}
+	return units
+}
+
+// compare checks all that the gate counts and keeps.
+func (m *model) compare() {
+	ctx := m.t.Context()
+	view, err := m.gate.LookWithItems(ctx, m.slug())
+	m.check(err)
+	orders := m.orders()
+	if view.Position != m.book.Sale.Head || view.Queued != int64(len(m.queued)) || view.Orders != int64(len(orders)) {
+		m.t.Fatalf("Lua has %+v, and Go %d orders of which %d are queued", view, len(orders), len(m.queued))
+	}
+	for sku, item := range m.book.Items {
+		if at := view.Items[sku]; at.Units != m.units(sku) || !at.HasTermsOf(item.Item) {
+			m.t.Fatalf("Lua has %+v, and Go %+v of %+v", at, m.units(sku), item.Item)
+		}
+	}
+
+	byBuyer := map[string][]sale.Order{}
+	for _, o := range orders {
+		byBuyer[o.Buyer] = append(byBuyer[o.Buyer], o)
+	}
+	for buyer, want := range byBuyer {
+		got, err := m.gate.BuyerOrders(ctx, m.slug(), buyer, 1000)
+		m.check(err)
+		slices.SortFunc(got.Orders, byID)
+		if !reflect.DeepEqual(got.Orders, want) {
+			m.t.Fatalf("Lua has\n%+v\nand Go\n%+v", got.Orders, want)
+		}
+	}
+	faults, err := m.gate.Inspect(ctx, m.slug(), slices.Collect(maps.Keys(byBuyer)))
+	m.check(err)
+	if len(faults) > 0 {
+		m.t.Fatal(faults)
+	}
+}
+
+// rebuild makes the gate again from the journal, in which entries share calls. It loses its reservations.
+func (m *model) rebuild() {
+	ctx := m.t.Context()
+	_, err := m.gate.Reset(ctx, m.slug(), m.book.Sale.Head)
+	m.check(err)
+	clear(m.queued)
+	at, err := m.gate.Apply(ctx, m.slug(), m.journal...)
+	m.check(err)
+	_, err = m.gate.Settle(ctx, m.slug(), at.Position, 0)
+	m.check(err)
+}

@@ -1,0 +1,88 @@
+package store_test
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"testing"
+
+	"doorbuster/internal/codec"
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+	"doorbuster/test/rig"
+)
+
+const migrateFurther = `INSERT INTO doorbuster_migrations (version_id, is_applied) VALUES (1000, 1)`
+
+func wantLaterVersion(t *testing.T, what string, err error) {
+	t.Helper()
+	if !errors.Is(err, codec.ErrLaterVersion) {
+		t.Errorf("%s: got %v, want it refused as a later release's", what, err)
+	}
+}
+
+func TestTheVersionIsCheckedUnderTheSalesLock(t *testing.T) {
+	rig.NeedServers(t)
+	b := newBench(t, 5)
+	orders := b.reserve("buyer-", 1)
+	migration := rig.Must(b.DB.BeginTx(t.Context(), nil))(t)
+	defer migration.Rollback()
+	rig.Must(migration.ExecContext(t.Context(), `UPDATE sales SET delivered = 0`))(t)
+
+	outcome := make(chan error)
+	go func() { outcome <- b.Record(t.Context(), rig.Slug, orders) }()
+	rig.Eventually(t, "the commit waits for the lock", func() bool {
+		return b.Count(`SELECT COUNT(*) FROM information_schema.processlist
+			WHERE db = DATABASE() AND info LIKE 'SELECT id, slug%'`) == 1
+	})
+	rig.Must(migration.ExecContext(t.Context(), migrateFurther))(t)
+	rig.Check(t, migration.Commit())
+
+	wantLaterVersion(t, "the commit", <-outcome)
+	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 0)
+	wantLaterVersion(t, "the store", context.Cause(b.Outdated()))
+	_, err := b.Reserve(t.Context(), []sale.Request{request("ann", "k")}, 10)
+	wantLaterVersion(t, "a reservation", err)
+}
+
+func TestNoSaleIsCreatedInALaterReleasesDatabase(t *testing.T) {
+	b := newBench(t, 5)
+	b.Exec(migrateFurther)
+	other := rig.NewSale(5, func(s *wire.NewSale) { s.Slug = "other" })
+	_, err := b.Create(t.Context(), rig.Must(other.Create())(t))
+	wantLaterVersion(t, "creating", err)
+	rig.Equal(t, "sales", b.Count(`SELECT COUNT(*) FROM sales`), 1)
+}
+
+func TestAColumnThatALaterReleaseHasRenamedIsExplained(t *testing.T) {
+	rig.NeedServers(t)
+	b := newBench(t, 5)
+	b.Exec(migrateFurther)
+	b.Exec(`ALTER TABLE sales RENAME COLUMN details TO later`)
+	_, err := b.LiveSales(t.Context())
+	wantLaterVersion(t, "listing", err)
+}
+
+func TestNoScriptTouchesALaterReleasesGate(t *testing.T) {
+	b := newBench(t, 5)
+	orders := b.reserve("buyer-", 1)
+	entries := b.commitToLedger(sale.Records(orders)...)
+	at := b.view().Position
+	ctx, g := t.Context(), b.Gate()
+	rig.Check(t, b.Redis.HSet(ctx, b.Key("meta"), "format", codec.Version+1).Err())
+	before := b.Redis.HGetAll(ctx, b.Key("meta")).Val()
+
+	wantLaterVersion(t, "reserving", g.Reserve(ctx, []sale.Request{request("ann", "k")}, 10)[0].Err)
+	_, err := g.Apply(ctx, rig.Slug, entries...)
+	wantLaterVersion(t, "applying", err)
+	_, _, err = g.Orders(ctx, rig.Slug, []sale.OrderID{orders[0].ID})
+	wantLaterVersion(t, "polling", err)
+	_, err = g.Reset(ctx, rig.Slug, at)
+	wantLaterVersion(t, "resetting", err)
+	wantLaterVersion(t, "condemning", g.Condemn(ctx, rig.Slug))
+	wantLaterVersion(t, "closing", g.Close(ctx, rig.Slug, at))
+
+	rig.Equal(t, "the gate is as it was", maps.Equal(b.Redis.HGetAll(ctx, b.Key("meta")).Val(), before), true)
+	rig.Equal(t, "its orders", b.Redis.HLen(ctx, b.Key("orders")).Val(), 1)
+	wantLaterVersion(t, "a commit afterwards", b.Record(ctx, rig.Slug, orders))
+}

@@ -1,0 +1,163 @@
+// Package upgrade tests that what the last release has stored goes on working.
+package upgrade_test
+
+import (
+	"encoding/csv"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+	"doorbuster/store"
+	"doorbuster/test/release"
+	"doorbuster/test/rig"
+)
+
+// releasedStores returns stores with the fixture in them, for a user with only the documented privileges.
+func releasedStores(t *testing.T) (*rig.Stores, release.Told) {
+	t.Parallel()
+	stores := rig.StoresWith(t, rig.PrivateRedis(t).URL(), store.Single)
+	rig.Check(t, release.LoadMySQL(t.Context(), stores.MySQLDSN))
+	rig.Check(t, release.LoadRedis(t.Context(), stores.Redis))
+	stores.LimitedUser()
+	return stores, rig.Must(release.ReadTold())(t)
+}
+
+func slugs() []string { return []string{"past", "spring", "busy", "forgotten", "trial", "secret"} }
+
+// openWithoutWorker builds the gates by a repair. A worker would expire the fixture's unpaid orders, once
+// their two years are over.
+func openWithoutWorker(stores *rig.Stores) *rig.Shop {
+	shop := stores.Start(rig.NoWorker)
+	for _, repair := range rig.AtOnce(len(slugs()), func(i int) rig.Reply {
+		return shop.Admin.Do("POST /v1/sales/"+slugs()[i]+"/repair", "")
+	}) {
+		repair.Is("200").Has(`{"ok": true, "problems": []}`)
+	}
+	return shop
+}
+
+func orderIn(t *testing.T, answer string) (o wire.Order) {
+	rig.Check(t, json.Unmarshal([]byte(answer), &o))
+	return o
+}
+
+// wantSameExport compares the columns that the release had.
+func wantSameExport(t *testing.T, path, got, want string) {
+	gotRows := rig.Must(csv.NewReader(strings.NewReader(got)).ReadAll())(t)
+	wantRows := rig.Must(csv.NewReader(strings.NewReader(want)).ReadAll())(t)
+	same := slices.EqualFunc(gotRows, wantRows, func(got, want []string) bool {
+		return len(got) >= len(want) && slices.Equal(got[:len(want)], want)
+	})
+	if !same {
+		t.Errorf("%s is\n%s\nwant\n%s", path, got, want)
+	}
+}
+
+func TestEveryAnswerIsAsTheReleaseGaveIt(t *testing.T) {
+	stores, told := releasedStores(t)
+	shop := openWithoutWorker(stores)
+	rig.Equal(t, "the fixture has answers", len(told.Door) > 20 && len(told.Admin) > 30, true)
+	for path, answer := range told.Door {
+		shop.Backend.Get(path).Is("200").Has(answer)
+	}
+	for path, answer := range told.Admin {
+		reply := shop.Admin.Get(path).Is("200")
+		if strings.HasSuffix(path, ".csv") {
+			wantSameExport(t, path, reply.Body, answer)
+		} else {
+			reply.Has(answer)
+		}
+	}
+}
+
+func TestTheReleasesKeysAndRulesStillCount(t *testing.T) {
+	stores, _ := releasedStores(t)
+	shop := openWithoutWorker(stores)
+	order := func(slug, key, body string) rig.Reply {
+		return shop.Backend.Do("POST /v1/sales/"+slug+"/orders", body, "Idempotency-Key: "+key)
+	}
+	thrice := order("spring", "first", `{"buyer": "ann", "sku": "shoe", "quantity": 2}`).Is("200").Order().ID
+	order("spring", "first", `{"buyer": "ann", "sku": "shoe"}`).Is("idempotency_key_reused")
+	order("spring", "second", `{"buyer": "ann", "sku": "shoe"}`).Is("limit_reached")
+	order("spring", "second", `{"buyer": "bot", "sku": "shoe"}`).Is("forbidden")
+	order("spring", "second", `{"buyer": "ann", "sku": "lace"}`).Is("sale_paused")
+	order("past", "first", `{"buyer": "ann", "sku": "shoe"}`).Is("200")
+	order("past", "second", `{"buyer": "ann", "sku": "shoe"}`).Is("sale_ended")
+
+	const restock = "POST /v1/sales/spring/items/gift/stock"
+	shop.Admin.Do(restock, `{"delta": -1}`, "Idempotency-Key: first").Is("200").Has(`{"stock": 0}`)
+	shop.Admin.Do(restock, `{"delta": 5}`, "Idempotency-Key: first").Is("idempotency_key_reused")
+
+	shop.Pay(thrice, "ch_2").Is("200").Has(`{"order": {"version": 6}}`)
+	shop.Act(thrice, "refunds", `{"reference": "ch_2"}`).Is("200").Has(`{"order": {"version": 7, "payments": [
+		{"reference": "ch_1", "amount_minor": 26295, "status": "applied"},
+		{"reference": "ch_2", "status": "refunded"}, {"reference": "ch_3", "status": "refunded"}]}}`)
+	shop.Admin.Get("/v1/sales/spring/audit").Has(`{"ok": true}`)
+}
+
+// wantUpgraded checks the queued orders and the audits, on a shop that has a worker.
+func wantUpgraded(t *testing.T, shop *rig.Shop, told release.Told) {
+	rig.Equal(t, "queued orders in the fixture", len(told.Queued), 3)
+	for where, answer := range told.Queued {
+		want := orderIn(t, answer)
+		got := shop.Await(want.ID, sale.Confirmed)
+		want.Status, want.Version = sale.Confirmed, 2
+		rig.HasJSON(t, rig.JSON(got), rig.JSON(want))
+		t.Log("recorded the order that was in", where)
+	}
+	for _, slug := range slugs() {
+		rig.Eventually(t, slug+" has a gate", func() bool { return shop.Backend.Get("/v1/sales/"+slug).Status == 200 })
+		shop.Admin.Get("/v1/sales/" + slug + "/audit").Has(`{"ok": true, "problems": []}`)
+	}
+	rig.Equal(t, "the old gates' orders", len(shop.Keys("doorbuster:{", ":*}:orders")), 0)
+	rig.Equal(t, "old gates", shop.Count(`SELECT COUNT(*) FROM old_gates`), 0)
+}
+
+func TestTheReleasesQueuedOrdersAreRecordedAndItsWebhookGoesOn(t *testing.T) {
+	stores, told := releasedStores(t)
+	receiver := rig.NewReceiver(t)
+	shop := stores.Start(receiver.Option)
+	wantUpgraded(t, shop, told)
+
+	idsOf := func(events []wire.Event) []string {
+		return wire.Each(events, func(e wire.Event) string { return e.ID })
+	}
+	var all []string
+	for _, slug := range []string{"past", "spring", "busy", "forgotten"} {
+		feed := rig.Decode[wire.Events](shop.Backend.Get("/v1/sales/" + slug + "/events?limit=1000"))
+		all = append(all, idsOf(feed.Events)...)
+	}
+	due := rig.Missing(all, told.Delivered)
+	rig.Equal(t, "the cursor is in the middle", len(due) > 10 && len(due) < len(all), true)
+	rig.Eventually(t, "the rest is delivered", func() bool {
+		return len(rig.Missing(due, idsOf(receiver.Events()))) == 0
+	})
+	rig.Equal(t, "events that were not sent again", len(rig.Missing(told.Delivered, idsOf(receiver.Events()))),
+		len(told.Delivered))
+}
+
+func TestAnUpgradeThatIsKilledAtAnyStepRunsAgain(t *testing.T) {
+	t.Parallel()
+	for _, step := range []string{
+		"RENAME COLUMN payments",
+		"ALTER TABLE rehearsal_orders",
+		"REPLACE INTO old_gates",
+		"INSERT INTO doorbuster_migrations",
+		"INSERT INTO orders",
+		"DELETE FROM old_gates",
+	} {
+		t.Run(step, func(t *testing.T) {
+			stores, told := releasedStores(t)
+			link, through := stores.MySQLLink()
+			trap := link.Swallow(step)
+			first := stores.Launch("worker", through)
+			rig.Sprung(t, trap)
+			first.Kill()
+			wantUpgraded(t, stores.Start(), told)
+		})
+	}
+}
