@@ -11,7 +11,7 @@ import (
 
 // backUp copies the ledger, and returns what restores it in one step.
 func backUp(t *testing.T, stores *rig.Stores) (restore func()) {
-	tables := strings.Fields("sales items orders failures journal payment_references stock_keys deliveries")
+	tables := strings.Fields("sales items orders failures journal payment_references stock_keys deliveries receipts")
 	for _, table := range tables {
 		stores.Exec(`CREATE TABLE backup_` + table + ` AS SELECT * FROM ` + table)
 	}
