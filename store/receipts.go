@@ -37,9 +37,9 @@ func (s *Store) DeleteReceipts(ctx context.Context, receipts []Receipt) error {
 	return s.ledger.DeleteReceipts(ctx, receipts)
 }
 
-// SalesWithReceipts returns the slugs of the sales that have any.
-func (s *Store) SalesWithReceipts(ctx context.Context) ([]string, error) {
-	return s.ledger.SalesWithReceipts(ctx)
+// SalesWithOldReceipts returns the slugs of the sales that may have receipts left over.
+func (s *Store) SalesWithOldReceipts(ctx context.Context) ([]string, error) {
+	return s.ledger.SalesWithReceipts(ctx, timing.LeftOver)
 }
 
 // RecordLeftOverReceipts spends a turn on those of a sale's receipts that no task seems to be coming for.

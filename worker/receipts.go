@@ -23,7 +23,7 @@ func (s *ReceiptSweeper) Loop() Loop {
 
 // RunOnce makes one pass, unless an operator has paused the queue.
 func (s *ReceiptSweeper) RunOnce(ctx context.Context) error {
-	slugs, err := s.Store.SalesWithReceipts(ctx)
+	slugs, err := s.Store.SalesWithOldReceipts(ctx)
 	if err != nil || len(slugs) == 0 {
 		return err
 	}

@@ -44,9 +44,10 @@ func (l *Ledger) WriteReceipts(ctx context.Context, receipts []Receipt) error {
 	return nil
 }
 
-// SalesWithReceipts returns the slugs of the sales that have any.
-func (l *Ledger) SalesWithReceipts(ctx context.Context) (slugs []string, err error) {
-	if err := l.db.SelectContext(ctx, &slugs, `SELECT DISTINCT slug FROM receipts`); err != nil {
+// SalesWithReceipts returns the slugs of the sales that have any of at least that age.
+func (l *Ledger) SalesWithReceipts(ctx context.Context, age time.Duration) (slugs []string, err error) {
+	query := `SELECT DISTINCT slug FROM receipts WHERE written_ms <= ` + l.nowMillis + ` - ?`
+	if err := l.db.SelectContext(ctx, &slugs, query, age.Milliseconds()); err != nil {
 		return nil, fmt.Errorf("listing sales with receipts: %w", err)
 	}
 	return slugs, nil
