@@ -57,7 +57,7 @@ func lines() []line {
 		{label: "Textbook: orders committed", figure: "textbook.rate", unit: "/s", base: direct},
 		{label: "The release: orders committed", figure: released, unit: "/s", base: direct},
 		{label: "Orders committed on one hot item", figure: orders, unit: "/s", base: direct, least: 20},
-		{label: "… against the release, which has no receipts", figure: orders, unit: "/s", base: released, least: 0.75},
+		{label: "… with receipts, against the release", figure: orders, unit: "/s", base: released, least: 0.75},
 		{label: "… the door's p99", figure: "orders.p99", unit: " ms", most: 50},
 		{label: "… with a different buyer token on each", figure: "tokens.rate", unit: "/s", base: orders, least: 0.8},
 		{label: "… with 1,000,000 already in the sale", figure: "million.rate", unit: "/s", base: orders, least: 0.8},

@@ -23,7 +23,8 @@ func newDoor(t *testing.T, stores *rig.Stores, stock int64) door {
 	c := stores.Connect()
 	create := rig.Must(rig.NewSale(stock).Create())(t)
 	rig.Must(c.Store.Create(t.Context(), create))(t)
-	in := intake.New(intake.Config{Store: c.Store, Queue: c.Queue, Metrics: c.Metrics, Log: rig.Log(t), MaxQueued: 1000})
+	config := intake.Config{Store: c.Store, Queue: c.Queue, Metrics: c.Metrics, Log: rig.Log(t), MaxQueued: 1000}
+	in := intake.New(config)
 	t.Cleanup(func() { in.Close(t.Context()) })
 	return door{Stores: stores, Intake: in, t: t}
 }

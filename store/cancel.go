@@ -72,7 +72,9 @@ func (s *Store) CancelAll(ctx context.Context, slug string, c Cancellation) (Can
 }
 
 // cancelEach returns for each order why it was not cancelled, or would not be, or else nil.
-func (s *Store) cancelEach(ctx context.Context, current sale.Sale, orders []sale.Order, c Cancellation) ([]error, error) {
+func (s *Store) cancelEach(
+	ctx context.Context, current sale.Sale, orders []sale.Order, c Cancellation,
+) ([]error, error) {
 	refusals := make([]error, len(orders))
 	if c.DryRun {
 		for i, o := range orders {

@@ -57,7 +57,8 @@ func (s *Store) Follow(ctx context.Context, slug string) error {
 	switch {
 	case errors.Is(err, sale.ErrSaleNotFound):
 		if at.Seq > 0 {
-			s.log.Error("removing the gate of a sale that MySQL does not know; unless it was a rehearsal, MySQL has lost it",
+			s.log.Error("removing the gate of a sale that MySQL does not know; "+
+				"unless it was a rehearsal, MySQL has lost it",
 				"sale", slug, "gate_entry", at.Seq)
 		}
 		return s.removeGate(ctx, slug, at)

@@ -74,7 +74,8 @@ func TestACrashAfterTheClosingCommitLeaksNoKeys(t *testing.T) {
 	rig.Equal(t, "registered", len(rig.Must(b.Gate().Registered(t.Context()))(t)), 0)
 
 	entries := rig.Must(b.Ledger().Entries(t.Context(), rig.Slug, 0))(t)
-	rig.Equal(t, "after a late apply", rig.Must(b.Gate().Apply(t.Context(), rig.Slug, entries...))(t).Phase, gate.Closed)
+	late := rig.Must(b.Gate().Apply(t.Context(), rig.Slug, entries...))(t)
+	rig.Equal(t, "after a late apply", late.Phase, gate.Closed)
 }
 
 func TestAnOrderThatTheGateDoesNotKnowIsLookedUpInTheLedger(t *testing.T) {

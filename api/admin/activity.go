@@ -72,7 +72,8 @@ func (l *logLines) add(e sale.Entry, c *sale.Change) {
 		}
 	}
 	l.run = 1
-	l.steps = append(l.steps, wire.Step{At: wire.Time(e.At), Type: c.Kind, By: c.By, Note: c.Note, Detail: detailOf(e, c)})
+	step := wire.Step{At: wire.Time(e.At), Type: c.Kind, By: c.By, Note: c.Note, Detail: detailOf(e, c)}
+	l.steps = append(l.steps, step)
 }
 
 func detailOf(e sale.Entry, c *sale.Change) string {

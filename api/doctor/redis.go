@@ -34,7 +34,8 @@ func (e *examination) checkRedis(ctx context.Context) (up bool) {
 func (e *examination) checkMaster(s store.RedisServer) {
 	version := cmp.Or(s["valkey_version"], s["redis_version"])
 	if version == "" {
-		e.note(check{name: "Redis", detail: embedded, level: wire.Warning, advice: "Hold a real sale on Redis or Valkey."})
+		const advice = "Hold a real sale on Redis or Valkey."
+		e.note(check{name: "Redis", detail: embedded, level: wire.Warning, advice: advice})
 		return
 	}
 	e.note(check{

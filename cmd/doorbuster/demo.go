@@ -16,9 +16,11 @@ import (
 )
 
 type demoCommand struct {
-	Exit        bool   `env:"DOORBUSTER_DEMO_EXIT" help:"Stop after the sample sale"`
-	Listen      string `env:"DOORBUSTER_LISTEN" placeholder:"ADDRESS" help:"The door's address (127.0.0.1:8080 if free)"`
-	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" placeholder:"ADDRESS" help:"The admin's address (127.0.0.1:8081 if free)"`
+	Exit bool `env:"DOORBUSTER_DEMO_EXIT" help:"Stop after the sample sale"`
+
+	Listen string `env:"DOORBUSTER_LISTEN" placeholder:"ADDRESS" help:"The door's (127.0.0.1:8080 if that is free)"`
+
+	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" placeholder:"ADDRESS" help:"The admin listener's (port 8081)"`
 }
 
 // demo is a running demo, with the secrets that it made for itself.

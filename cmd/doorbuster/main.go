@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"doorbuster/cmd/doorbuster/app"
 )
 
 // version is set by the linker in a release.
@@ -43,6 +45,7 @@ func run(ctx context.Context, args []string) int {
 	parser := kong.Must(&commands{},
 		kong.Name("doorbuster"),
 		kong.Description("The order path of a flash sale."),
+		kong.Vars(app.HelpTexts()),
 		kong.Vars{
 			"version":        "doorbuster " + versionName(),
 			"admin_listen":   "127.0.0.1:8081", // the default, which the worker command sets to none

@@ -189,7 +189,8 @@ func at(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
 func TestAnEntryOfEachVersionReads(t *testing.T) {
 	want := []sale.Change{
 		{Kind: sale.SaleCreated, By: sale.ByOperator, Settings: &sale.Settings{
-			Slug: "kicks", Title: "Spring drop", Currency: "EUR", StartsAt: at(1803891600000), EndsAt: at(1803895200000),
+			Slug: "kicks", Title: "Spring drop", Currency: "EUR",
+			StartsAt: at(1803891600000), EndsAt: at(1803895200000),
 			LimitPerBuyer: 2, PaymentWindow: 600, PaymentGrace: 30, Hidden: true,
 		}},
 		{Kind: sale.StockChanged, By: sale.ByOperator, Note: "a box", Delta: 50, Item: &sale.Item{

@@ -85,7 +85,7 @@ func drawControl(t *rapid.T) sale.Command {
 	return pick[sale.Command](t, "control",
 		sale.AdjustStock{Key: rand.Text(), StockChange: change},
 		sale.AddItem{Item: drawItem(t, "l")},
-		sale.ChangeItem{SKU: sku, LimitPerBuyer: new(drawLimit(t)), Price: new(int64(100)), Paused: seldom("item paused")},
+		sale.ChangeItem{SKU: sku, LimitPerBuyer: new(drawLimit(t)), Price: new(int64(100)), Paused: seldom("paused")},
 		sale.Block{Buyer: drawBuyer(t), Blocked: *seldom("blocked")},
 		sale.Configure{LimitPerBuyer: new(drawLimit(t)), Paused: seldom("paused")},
 		sale.Configure{

@@ -59,8 +59,12 @@ func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, rest string
 		if err != nil {
 			return entries, codec.Unreadable(fmt.Sprintf("entry %d in the journal of %s", row.Seq, slug), err)
 		}
-		position := sale.Position{Seq: row.Seq, Token: row.Token}
-		entries = append(entries, sale.Entry{Position: position, Follows: row.Follows, At: row.At.UTC(), Changes: changes})
+		entries = append(entries, sale.Entry{
+			Position: sale.Position{Seq: row.Seq, Token: row.Token},
+			Follows:  row.Follows,
+			At:       row.At.UTC(),
+			Changes:  changes,
+		})
 	}
 	return entries, nil
 }
@@ -98,7 +102,8 @@ func (l *Ledger) HasEntry(ctx context.Context, slug string, p sale.Position) (bo
 
 func hasEntry(ctx context.Context, q sqlx.QueryerContext, slug string, p sale.Position) (bool, error) {
 	var token string
-	err := sqlx.GetContext(ctx, q, &token, `SELECT token FROM journal WHERE sale_id = `+saleID+` AND seq = ?`, slug, p.Seq)
+	const query = `SELECT token FROM journal WHERE sale_id = ` + saleID + ` AND seq = ?`
+	err := sqlx.GetContext(ctx, q, &token, query, slug, p.Seq)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return false, fmt.Errorf("reading the journal of %s: %w", slug, err)
 	}

@@ -15,7 +15,8 @@ import (
 func ordersByID(ctx context.Context, q sqlx.QueryerContext, tables []string, ids []sale.OrderID) ([]Recorded, error) {
 	var all []Recorded
 	for chunk := range slices.Chunk(ids, maxRows) {
-		query := orderQuery{tables: tables, index: "by_id", where: `id IN ` + marks(len(chunk)), args: withList(nil, chunk)}
+		where := `id IN ` + marks(len(chunk))
+		query := orderQuery{tables: tables, index: "by_id", where: where, args: withList(nil, chunk)}
 		found, err := selectOrders(ctx, q, query)
 		if err != nil {
 			return nil, err
@@ -33,7 +34,8 @@ func ordersByPrefix(
 	const maxRanges = 500 // SQLite nests each OR, to a depth of at most 1,000
 	var all []Recorded
 	for chunk := range slices.Chunk(distinct(prefixes), maxRanges) {
-		query := orderQuery{tables: tables, index: "by_id", where: repeat(`id BETWEEN ? AND ?`, ` OR `, len(chunk)) + limit}
+		ranges := repeat(`id BETWEEN ? AND ?`, ` OR `, len(chunk))
+		query := orderQuery{tables: tables, index: "by_id", where: ranges + limit}
 		for _, prefix := range chunk {
 			query.args = append(query.args, prefix, prefix+"~")
 		}

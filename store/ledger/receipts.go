@@ -70,16 +70,16 @@ func (l *Ledger) Receipts(ctx context.Context, q ReceiptQuery) ([]Receipt, error
 		args = append(args, q.Age.Milliseconds())
 	}
 	// A receipt may hold one order or a thousand, so their sizes are read first.
+	where += ` ORDER BY id LIMIT ?`
 	var sizes []Receipt
-	err := l.db.SelectContext(ctx, &sizes, `SELECT id, orders`+where+` ORDER BY id LIMIT ?`, append(args, q.MaxOrders)...)
-	if err != nil {
+	if err := l.db.SelectContext(ctx, &sizes, `SELECT id, orders`+where, append(args, q.MaxOrders)...); err != nil {
 		return nil, fmt.Errorf("reading the receipts of %s: %w", q.Sale, err)
 	}
 	if len(sizes) == 0 {
 		return nil, nil
 	}
 	var receipts []Receipt
-	query := `SELECT ` + columnList[Receipt]() + where + ` ORDER BY id LIMIT ?`
+	query := `SELECT ` + columnList[Receipt]() + where
 	if err := l.db.SelectContext(ctx, &receipts, query, append(args, Fitting(sizes, q.MaxOrders))...); err != nil {
 		return nil, fmt.Errorf("reading the receipts of %s: %w", q.Sale, err)
 	}

@@ -36,7 +36,8 @@ func (l *Ledger) ByReference(ctx context.Context, reference string) ([]sale.Orde
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
-	query := orderQuery{tables: shopTables(), index: "PRIMARY", where: repeat(`(sale_id = ? AND n = ?)`, ` OR `, len(rows))}
+	where := repeat(`(sale_id = ? AND n = ?)`, ` OR `, len(rows))
+	query := orderQuery{tables: shopTables(), index: "PRIMARY", where: where}
 	for _, row := range rows {
 		query.args = append(query.args, row.SaleID, row.N)
 	}

@@ -139,7 +139,7 @@ func (a *App) startDoor() (err error) {
 		Version:   c.Version,
 		APIKey:    c.Door.APIKey,
 		BuyerRate: c.Door.BuyerRate,
-		Origins:   c.Door.CORSOrigins,
+		Origins:   c.Door.origins(),
 		Tokens: api.Tokens{
 			Secret:   c.Door.JWTSecret,
 			JWKSURL:  c.Door.JWKSURL,
