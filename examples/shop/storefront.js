@@ -3,7 +3,11 @@
 /** @typedef {{door: string, token: string}} Session */
 /** @typedef {{id: string, status: string, reason?: string}} Order */
 
-/** A definite no. Its code says why, and for sold_out its availability says whether to stay. */
+const MAX_ATTEMPTS = 60;
+const REQUEST_TIMEOUT_MS = 25000;
+const POLL_PAUSE_MS = 100;
+
+/** A definite no. Its code says why, and for sold_out its availability says whether stock may come back. */
 export class Refusal extends Error {
   /** @param {{code: string, detail: string, availability?: string}} problem */
   constructor(problem) {
@@ -11,6 +15,11 @@ export class Refusal extends Error {
     this.code = problem.code;
     this.availability = problem.availability;
   }
+}
+
+/** @param {number} milliseconds */
+function sleep(milliseconds) {
+  return new Promise((resume) => setTimeout(resume, milliseconds));
 }
 
 /**
@@ -22,18 +31,25 @@ export class Refusal extends Error {
  */
 async function send(session, path, options) {
   const headers = { ...options.headers, Authorization: `Bearer ${session.token}` };
-  for (let attempt = 0; attempt < 60; attempt++) {
-    let seconds = 1;
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    let waitSeconds = 1;
     try {
-      const response = await fetch(session.door + path, { ...options, headers, signal: AbortSignal.timeout(25000) });
+      const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
+      const response = await fetch(session.door + path, { ...options, headers, signal });
       if (response.ok) return await response.json();
-      if (response.status < 500 && response.status !== 429) throw new Refusal(await response.json());
-      seconds = Number(response.headers.get("Retry-After")) || 1;
+
+      const refused = response.status < 500 && response.status !== 429;
+      if (refused) {
+        const problem = await response.json();
+        throw new Refusal(problem);
+      }
+      waitSeconds = Number(response.headers.get("Retry-After")) || 1;
     } catch (error) {
+      // Any other error, such as a time-out, leaves the outcome unknown.
       if (error instanceof Refusal) throw error;
     }
     // The random part keeps a crowd from coming back all at once.
-    await new Promise((resume) => setTimeout(resume, 1000 * seconds * (1 + Math.random())));
+    await sleep(1000 * waitSeconds * (1 + Math.random()));
   }
   throw new Error("The shop does not answer. Your order may exist: look at your orders before you try again.");
 }
@@ -47,18 +63,25 @@ async function send(session, path, options) {
  */
 export async function buy(session, sale, item) {
   const key = crypto.randomUUID(); // one for the purchase, however often it is sent
-  const place = () => send(session, `/v1/sales/${sale}/orders`, {
-    method: "POST",
-    headers: { "Content-Type": "application/json", "Idempotency-Key": key },
-    body: JSON.stringify({ sku: item.sku, expected_price_minor: item.price_minor }),
-  });
+
+  function place() {
+    return send(session, `/v1/sales/${sale}/orders`, {
+      method: "POST",
+      headers: { "Content-Type": "application/json", "Idempotency-Key": key },
+      body: JSON.stringify({ sku: item.sku, expected_price_minor: item.price_minor }),
+    });
+  }
+
   let order = await place();
   while (order.status === "queued") {
-    await new Promise((resume) => setTimeout(resume, 100)); // a busy door does not hold every poll
-    order = await send(session, `/v1/orders/${order.id}`, { headers: { Prefer: "wait=15" } }).catch((error) => {
-      if (error.code === "order_not_found") return place(); // Redis has just lost its data
-      throw error;
-    });
+    await sleep(POLL_PAUSE_MS); // a busy door may answer a poll at once, without waiting for a change
+    try {
+      order = await send(session, `/v1/orders/${order.id}`, { headers: { Prefer: "wait=15" } });
+    } catch (error) {
+      const orderIsLost = error instanceof Refusal && error.code === "order_not_found";
+      if (!orderIsLost) throw error;
+      order = await place(); // Redis has just lost its data
+    }
   }
   return order;
 }

@@ -2,18 +2,98 @@
 // The admin API. The browser adds the key, which it asked for as a password.
 
 /** @typedef {number | string} Minor An amount; as text if a number would round it. */
-/** @typedef {{sku: string, name: string, price_minor: Minor, paused: boolean, stock: number, available: number, unpaid: number, confirmed: number}} Item */
-/** @typedef {{unpaid: number, confirmed: number, expired: number, cancelled: number, failed: number, confirmed_minor: Minor, takings_minor: Minor, refund_due_minor: Minor, refunded_minor: Minor}} Totals */
-/** @typedef {{slug: string, title: string, state: string, paused: boolean, starts_at: string, ends_at: string, currency: string, currency_decimals: number, queued: number, oldest_queued_seconds: number, totals: Totals, items: Item[]}} Sale */
-/** @typedef {{at: string, type: string, by: string, detail?: string, note?: string}} Step */
-/** @typedef {{reference: string, amount_minor: Minor, status: string, reason?: string, at: string}} Payment */
-/** @typedef {{id: string, sale: string, buyer: string, sku: string, quantity: number, status: string, reason?: string, total_minor: Minor, created_at: string, pay_by?: string, payments: Payment[], history: Step[]}} Order */
-/** @typedef {{from: string, orders: number[], refusals: Record<string, number>}} Activity */
-
-/** @param {...string} parts Each stays one segment. */
-export const path = (...parts) => "v1/" + parts.map(encodeURIComponent).join("/");
 
 /**
+ * @typedef {object} Item
+ * @property {string} sku
+ * @property {string} name
+ * @property {Minor} price_minor
+ * @property {boolean} paused
+ * @property {number} stock
+ * @property {number} available
+ * @property {number} unpaid
+ * @property {number} confirmed
+ */
+
+/**
+ * @typedef {object} Totals
+ * @property {number} unpaid
+ * @property {number} confirmed
+ * @property {number} expired
+ * @property {number} cancelled
+ * @property {number} failed
+ * @property {Minor} confirmed_minor
+ * @property {Minor} takings_minor
+ * @property {Minor} refund_due_minor
+ * @property {Minor} refunded_minor
+ */
+
+/**
+ * @typedef {object} Sale
+ * @property {string} slug
+ * @property {string} title
+ * @property {string} state
+ * @property {boolean} paused
+ * @property {string} starts_at
+ * @property {string} ends_at
+ * @property {string} currency
+ * @property {number} currency_decimals
+ * @property {number} queued
+ * @property {number} oldest_queued_seconds
+ * @property {Totals} totals
+ * @property {Item[]} items
+ */
+
+/**
+ * @typedef {object} Step
+ * @property {string} at
+ * @property {string} type
+ * @property {string} by
+ * @property {string} [detail]
+ * @property {string} [note]
+ */
+
+/**
+ * @typedef {object} Payment
+ * @property {string} reference
+ * @property {Minor} amount_minor
+ * @property {string} status
+ * @property {string} [reason]
+ * @property {string} at
+ */
+
+/**
+ * @typedef {object} Order
+ * @property {string} id
+ * @property {string} sale
+ * @property {string} buyer
+ * @property {string} sku
+ * @property {number} quantity
+ * @property {string} status
+ * @property {string} [reason]
+ * @property {Minor} total_minor
+ * @property {string} created_at
+ * @property {string} [pay_by]
+ * @property {Payment[]} payments
+ * @property {Step[]} history
+ */
+
+/**
+ * @typedef {object} Activity
+ * @property {string} from
+ * @property {number[]} orders A count for each second, starting at `from`.
+ * @property {Record<string, number>} refusals A count for each cause.
+ */
+
+const TIMEOUT_MS = 10000;
+
+/** @param {...string} parts Each stays one segment. */
+export function path(...parts) {
+  return "v1/" + parts.map(encodeURIComponent).join("/");
+}
+
+/**
+ * Sends a request and returns its decoded answer. A failure's message is fit to show.
  * @template T
  * @param {string} url
  * @param {string} [method]
@@ -23,16 +103,38 @@ export const path = (...parts) => "v1/" + parts.map(encodeURIComponent).join("/"
  */
 export async function call(url, method = "GET", body = undefined, headers = {}) {
   // location.href, unlike the page's base, has no user name in it, which fetch refuses.
-  const response = await fetch(new URL(url, location.href), {
-    method, body: JSON.stringify(body), headers: { "Content-Type": "application/json", ...headers }, signal: AbortSignal.timeout(10000),
-  }).catch(() => null);
-  if (!response?.headers.get("Content-Type")?.includes("json")) throw new Error("The server does not answer.");
-  const exact = (/** @type {string} */ _, /** @type {unknown} */ value, /** @type {{source: string}=} */ context) =>
-    typeof value === "number" && value > Number.MAX_SAFE_INTEGER ? context?.source ?? value : value;
-  const answer = JSON.parse(await response.text(), exact);
+  const address = new URL(url, location.href);
+  const options = {
+    method,
+    body: JSON.stringify(body),
+    headers: { "Content-Type": "application/json", ...headers },
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  };
+  const response = await fetch(address, options).catch(() => null);
+  const contentType = response?.headers.get("Content-Type") ?? "";
+  if (!response || !contentType.includes("json")) throw new Error("The server does not answer.");
+
+  const text = await response.text();
+  const answer = JSON.parse(text, keepLargeNumbersExact);
   if (!response.ok) throw new Error(answer.detail);
   return answer;
 }
 
+/**
+ * A reviver for JSON.parse that keeps as text any number too large to be exact.
+ * @param {string} _key
+ * @param {unknown} value
+ * @param {{source: string}} [context] Older browsers do not pass it.
+ */
+function keepLargeNumbersExact(_key, value, context) {
+  const mayBeRounded = typeof value === "number" && value > Number.MAX_SAFE_INTEGER;
+  if (!mayBeRounded) return value;
+  return context?.source ?? value;
+}
+
 /** @returns {Promise<Sale[]>} The sales, without their items. */
-export const sales = () => call(path("sales") + "?brief=true").then((list) => list.sales);
+export async function fetchSales() {
+  /** @type {{sales: Sale[]}} */
+  const answer = await call(path("sales") + "?brief=true");
+  return answer.sales;
+}

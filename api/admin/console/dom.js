@@ -1,17 +1,41 @@
 // @ts-check
 // Building the page. Strings only ever become text nodes, never markup.
 
+import { formatCode, formatTime } from "./format.js";
+
 /** @typedef {Node | string} Child */
-/** @typedef {{node: Child[], title: string, refresh?: () => Promise<void>}} View */
 
 /**
+ * @typedef {object} View
+ * @property {string} title
+ * @property {Child[]} nodes
+ * @property {() => Promise<void>} [refresh] Brings the nodes up to date.
+ */
+
+/**
+ * @typedef {object} Column
+ * @property {string} heading
+ * @property {boolean} [numeric]
+ * @property {boolean} [wideOnly] The column is left out on a phone.
+ */
+
+/**
+ * @typedef {object} Figure
+ * @property {string} name
+ * @property {Child} value
+ * @property {string} [remark]
+ */
+
+/**
+ * Creates an element.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  * @param {...Child} children
  */
 export function el(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
   element.append(...children);
   return element;
 }
@@ -23,70 +47,123 @@ export function el(tag, properties = {}, ...children) {
  * @param {...Child} children
  */
 export function update(parent, ...children) {
-  const fresh = [...el("div", {}, ...children).childNodes];
-  fresh.forEach((node, i) => {
+  const holder = el("div", {}, ...children); // turns the strings into nodes
+  const freshNodes = [...holder.childNodes];
+  for (const [i, fresh] of freshNodes.entries()) {
     const old = parent.childNodes[i];
-    if (!old) parent.append(node);
-    else if (old.isEqualNode(node)) return;
-    else if (old instanceof Element && old.cloneNode().isEqualNode(node.cloneNode())) update(old, ...node.childNodes);
-    else old.replaceWith(node);
-  });
-  while (parent.childNodes.length > fresh.length) parent.lastChild?.remove();
+    if (old) {
+      updateNode(old, fresh);
+    } else {
+      parent.append(fresh);
+    }
+  }
+  while (parent.childNodes.length > freshNodes.length) {
+    parent.lastChild?.remove();
+  }
 }
 
 /**
- * A heading's first marks are for its column: # holds numbers, and ~ is left out on a phone.
- * @param {string[]} headings
+ * Keeps the old node if no more than its children differ, and otherwise replaces it.
+ * @param {ChildNode} old
+ * @param {ChildNode} fresh
+ */
+function updateNode(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  const onlyChildrenDiffer = old instanceof Element && old.cloneNode().isEqualNode(fresh.cloneNode());
+  if (onlyChildrenDiffer) {
+    update(old, ...fresh.childNodes);
+  } else {
+    old.replaceWith(fresh);
+  }
+}
+
+/**
+ * @param {Column[]} columns
  * @param {Child[][]} rows
+ * @param {string} ifEmpty Shown in place of a table without rows.
+ */
+export function table(columns, rows, ifEmpty) {
+  if (rows.length === 0) return muted(ifEmpty, "p");
+
+  const classes = columns.map(columnClass);
+  const headings = columns.map((column, i) => el("th", { scope: "col", className: classes[i] }, column.heading));
+  const head = el("thead", {}, el("tr", {}, ...headings));
+  const body = el("tbody");
+  for (const row of rows) {
+    const cells = row.map((cell, i) => el("td", { className: classes[i] }, cell));
+    body.append(el("tr", {}, ...cells));
+  }
+  return el("div", { className: "scroll" }, el("table", {}, head, body));
+}
+
+/** @param {Column} column */
+function columnClass(column) {
+  const names = [];
+  if (column.numeric) names.push("number");
+  if (column.wideOnly) names.push("wide");
+  return names.join(" ");
+}
+
+/**
+ * @param {import("./api.js").Step[]} steps
  * @param {string} ifEmpty
  */
-export function table(headings, rows, ifEmpty) {
-  if (rows.length === 0) return muted(ifEmpty, "p");
-  const classes = headings.map((heading) => `${heading.includes("#") ? "number" : ""} ${heading.includes("~") ? "wide" : ""}`);
-  return el("div", { className: "scroll" }, el("table", {},
-    el("thead", {}, el("tr", {}, ...headings.map((heading, i) => el("th", { scope: "col", className: classes[i] }, heading.replace(/^[#~]+/, ""))))),
-    el("tbody", {}, ...rows.map((row) => el("tr", {}, ...row.map((cell, i) => el("td", { className: classes[i] }, cell)))))));
+export function historyTable(steps, ifEmpty) {
+  const columns = [{ heading: "When" }, { heading: "What" }, { heading: "Who" }, { heading: "Detail" }];
+  const rows = steps.map((step) => {
+    const remarks = [step.detail, step.note].filter(Boolean);
+    return [formatTime(step.at), formatCode(step.type), step.by, remarks.join(" · ")];
+  });
+  return table(columns, rows, ifEmpty);
 }
 
-/** @param {[string, Child, string?][]} list Each has a name, a value and perhaps a remark. */
-export const figures = (list) => el("dl", { className: "figures" },
-  ...list.map(([name, value, remark]) => el("div", {}, el("dt", {}, name), el("dd", {}, el("b", {}, value), muted(remark ?? "")))));
+/** @param {Figure[]} list */
+export function figures(list) {
+  const cards = list.map(({ name, value, remark }) => {
+    const term = el("dt", {}, name);
+    const description = el("dd", {}, el("b", {}, value), muted(remark ?? ""));
+    return el("div", {}, term, description);
+  });
+  return el("dl", { className: "figures" }, ...cards);
+}
 
-/** @param {string} title @param {...Child} children */
-export const section = (title, ...children) => el("section", {}, el("h2", {}, title), ...children);
+/**
+ * @param {string} title
+ * @param {...Child} children
+ */
+export function section(title, ...children) {
+  return el("section", {}, el("h2", {}, title), ...children);
+}
 
-/** @param {string} text @param {"span" | "p"} tag */
-export const muted = (text, tag = "span") => el(tag, { className: "muted" }, text);
+/**
+ * @param {string} text
+ * @param {"span" | "p"} tag
+ */
+export function muted(text, tag = "span") {
+  return el(tag, { className: "muted" }, text);
+}
 
-/** @param {string} text @param {...string} route */
-export const link = (text, ...route) => el("a", { href: "#/" + route.map(encodeURIComponent).join("/") }, text);
+/**
+ * @param {string} text
+ * @param {...string} route The segments of a view's address.
+ */
+export function link(text, ...route) {
+  const href = "#/" + route.map(encodeURIComponent).join("/");
+  return el("a", { href }, text);
+}
 
 /** @param {string} status */
-export const badge = (status) => el("span", { className: `badge ${status}` }, words(status));
-
-/** @param {string} code */
-export const words = (code) => code.replace(/[_.]/g, " ");
-
-/** @param {number} n */
-export const count = (n) => n.toLocaleString("en");
-
-/** @param {string} time */
-export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
-
-/** @param {import("./api.js").Minor} minor @param {import("./api.js").Sale} sale */
-export function money(minor, sale) {
-  const digits = String(minor).padStart(sale.currency_decimals + 1, "0");
-  const cut = digits.length - sale.currency_decimals;
-  return `${BigInt(digits.slice(0, cut)).toLocaleString("en")}${sale.currency_decimals ? "." : ""}${digits.slice(cut)} ${sale.currency}`;
+export function badge(status) {
+  return el("span", { className: `badge ${status}` }, formatCode(status));
 }
 
-/** @param {import("./api.js").Step[]} steps @param {string} ifEmpty */
-export const history = (steps, ifEmpty) => table(["When", "What", "Who", "Detail"],
-  steps.map((step) => [when(step.at), words(step.type), step.by, [step.detail, step.note].filter(Boolean).join(" · ")]), ifEmpty);
-
-/** @param {string} message An empty one clears it. */
-export function complain(message) {
+/** @param {string} message For the banner on top of the page. An empty one hides the banner. */
+export function showTrouble(message) {
   const banner = /** @type {HTMLElement} */ (document.querySelector("#trouble"));
   update(banner, message);
   banner.hidden = !message;
+}
+
+export function clearTrouble() {
+  showTrouble("");
 }

@@ -1,67 +1,85 @@
 // @ts-check
 // Shows the view that the address names, and keeps it fresh.
 
-import { call, path, sales } from "./api.js";
-import { badge, complain, count, el, link, money, table, update, when } from "./dom.js";
+import { call, path } from "./api.js";
+import { clearTrouble, showTrouble, update } from "./dom.js";
 import { orderView, searchView } from "./orders.js";
 import { saleView } from "./sale.js";
+import { salesView } from "./sales.js";
+
+const REFRESH_INTERVAL_MS = 2000;
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
-const search = /** @type {HTMLFormElement} */ (document.querySelector("#search"));
+const searchForm = /** @type {HTMLFormElement} */ (document.querySelector("#search"));
+const roleLabel = /** @type {Element} */ (document.querySelector("#role"));
 
-/** @returns {Promise<import("./dom.js").View>} */
-async function salesView() {
-  const list = el("section");
-  const refresh = async () => update(list, table(["Sale", "State", "~Starts", "~Ends", "#Confirmed", "#Takings"], (await sales()).map((sale) => [
-    link(sale.title, "sales", sale.slug), badge(sale.state), when(sale.starts_at), when(sale.ends_at),
-    count(sale.totals.confirmed), money(sale.totals.takings_minor, sale),
-  ]), "There are no sales yet. Create one with: doorbuster sale create FILE"));
-  await refresh();
-  return { title: "Sales", node: [el("h1", {}, "Sales"), list], refresh };
-}
+// Each call of show is a visit, and lasts until the next one begins.
+let latestVisit = 0;
 
-/** @returns {Promise<import("./dom.js").View>} */
-async function viewOf(/** @type {string} */ hash) {
-  const [kind, name] = hash.slice(2).split("/").map(decodeURIComponent);
+/**
+ * @param {string} hash Such as "#/sales/kicks".
+ * @returns {Promise<import("./dom.js").View>}
+ */
+async function loadView(hash) {
+  const segments = hash.slice("#/".length).split("/");
+  const [kind, name] = segments.map(decodeURIComponent);
+
+  /** @type {{role: string}} */
   const { role } = await call(path("whoami"));
-  update(/** @type {Element} */ (document.querySelector("#role")), role === "viewer" ? "read only" : "");
+  update(roleLabel, role === "viewer" ? "read only" : "");
+
   if (kind === "sales") return saleView(name, role === "operator");
   if (kind === "orders") return orderView(name);
   if (kind === "search") return searchView(name);
   return salesView();
 }
 
-let visits = 0;
-
+/** Loads the view, trying until that works, and then refreshes it for as long as the visit lasts. */
 async function show() {
-  const visit = ++visits;
-  let view, failed = true;
-  for (; visit === visits; await new Promise((resume) => setTimeout(resume, 2000))) {
+  latestVisit++;
+  const visit = latestVisit;
+  /** @type {import("./dom.js").View | undefined} */
+  let view;
+  // A success clears only this loop's trouble or an earlier visit's, so that a button's failure stays to be read.
+  let troubleToClear = true;
+
+  while (visit === latestVisit) {
     try {
-      if (view && !document.hidden) await view.refresh?.();
       if (!view) {
-        view = await viewOf(location.hash);
-        if (visit !== visits) return;
-        main.replaceChildren(...view.node);
+        view = await loadView(location.hash);
+        if (visit !== latestVisit) return;
+        main.replaceChildren(...view.nodes);
         document.title = `${view.title} · Doorbuster`;
         if (visit > 1) main.focus();
+      } else if (!document.hidden) {
+        await view.refresh?.();
       }
-      if (failed) complain("");
-      failed = false;
+      if (troubleToClear) clearTrouble();
+      troubleToClear = false;
     } catch (error) {
-      if (visit !== visits) return;
-      if (!view) main.replaceChildren();
-      complain(/** @type {Error} */ (error).message + (view ? " What you see may be out of date." : ""));
-      failed = true;
+      if (visit !== latestVisit) return;
+      const { message } = /** @type {Error} */ (error);
+      if (view) {
+        showTrouble(`${message} What you see may be out of date.`);
+      } else {
+        main.replaceChildren();
+        showTrouble(message);
+      }
+      troubleToClear = true;
     }
+    await new Promise((resume) => setTimeout(resume, REFRESH_INTERVAL_MS));
   }
 }
 
-search.addEventListener("submit", (event) => {
+/** @param {SubmitEvent} event */
+function search(event) {
   event.preventDefault();
-  const hash = "#/search/" + encodeURIComponent(String(new FormData(search).get("text")));
-  if (hash === location.hash) show();
+  const text = String(new FormData(searchForm).get("text"));
+  const hash = "#/search/" + encodeURIComponent(text);
+  if (hash === location.hash) show(); // the same search again fires no hashchange
   location.hash = hash;
-});
+}
+
+searchForm.addEventListener("submit", search);
 addEventListener("hashchange", show);
 show();

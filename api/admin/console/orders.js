@@ -1,55 +1,174 @@
 // @ts-check
 // Support's views: a search, and one order.
 
-import { call, path, sales } from "./api.js";
-import { badge, el, figures, history, link, money, section, table, when, words } from "./dom.js";
+import { call, fetchSales, path } from "./api.js";
+import { badge, el, figures, historyTable, link, section, table } from "./dom.js";
+import { formatCode, formatMoney, formatTime } from "./format.js";
 
 /** @typedef {import("./api.js").Order} Order */
+/** @typedef {import("./api.js").Sale} Sale */
+/** @typedef {import("./dom.js").View} View */
+/** @typedef {(order: Order) => Sale} SaleFinder */
 
-/** @returns {Promise<(order: Order) => import("./api.js").Sale>} */
-async function saleFinder() {
-  const bySlug = new Map((await sales()).map((sale) => [sale.slug, sale]));
-  return (order) => /** @type {import("./api.js").Sale} */ (bySlug.get(order.sale));
-}
+const ORDER_ID = /^[a-z0-9-]+\.[\w-]{30}$/;
 
-/** @param {string} text @returns {Promise<import("./dom.js").View>} */
+/**
+ * @param {string} text
+ * @returns {Promise<View>}
+ */
 export async function searchView(text) {
-  const trimmed = text.trim();
-  /** @type {Promise<Order[]>[]} */
-  const searches = [...new Set([text, trimmed])].filter(Boolean).flatMap((spelling) => ["buyer", "reference"].map((field) =>
-    call(`${path("orders")}?${field}=${encodeURIComponent(spelling)}`).then((found) => found.orders)));
-  if (/^[a-z0-9-]+\.[\w-]{30}$/.test(trimmed)) {
-    searches.push(call(path("orders", trimmed)).then((order) => [order], (error) => error.message.includes("no such") ? [] : Promise.reject(error)));
-  }
-  const [saleOf, ...results] = await Promise.all([saleFinder(), ...searches]);
-  const orders = [...new Map(results.flat().map((order) => [order.id, order])).values()];
-  return {
-    title: "Search",
-    node: [el("h1", {}, `Orders for “${text}”`), el("section", {}, table(["Order", "Status", "~Sale", "Buyer", "Item", "#Total"], orders.map((order) => [
-      link(when(order.created_at), "orders", order.id), badge(order.status), link(saleOf(order).title, "sales", order.sale),
-      order.buyer, `${order.quantity} × ${order.sku}`, money(order.total_minor, saleOf(order)),
-    ]), "Nothing was found. Ids are compared exactly, letter case included."))],
-  };
+  const [orders, saleOf] = await Promise.all([findOrders(text), fetchSaleFinder()]);
+  const heading = el("h1", {}, `Orders for “${text}”`);
+  const results = el("section", {}, ordersTable(orders, saleOf));
+  return { title: "Search", nodes: [heading, results] };
 }
 
-/** @param {string} id @returns {Promise<import("./dom.js").View>} */
+/**
+ * @param {string} id
+ * @returns {Promise<View>}
+ */
 export async function orderView(id) {
-  const [saleOf, order] = await Promise.all([saleFinder(), /** @type {Promise<Order>} */ (call(path("orders", id)))]);
+  const [saleOf, order] = await Promise.all([fetchSaleFinder(), fetchOrder(id)]);
   const sale = saleOf(order);
+  const reserved = { at: order.created_at, type: "reserved", by: "" };
   return {
     title: "Order",
-    node: [
+    nodes: [
       el("h1", {}, "Order ", order.id),
-      figures([
-        ["Status", badge(order.status), order.status === "unpaid" && order.pay_by ? `to pay by ${when(order.pay_by)}` : words(order.reason ?? "")],
-        ["Buyer", link(order.buyer, "search", order.buyer)],
-        ["Item", `${order.quantity} × ${order.sku}`, money(order.total_minor, sale)],
-        ["Sale", link(sale.title, "sales", sale.slug)],
-      ]),
-      section("Payments", table(["Reference", "#Amount", "Status", "Reason", "~When"], order.payments.map((payment) => [
-        payment.reference, money(payment.amount_minor, sale), badge(payment.status), payment.reason ?? "", when(payment.at),
-      ]), "None has been reported.")),
-      section("History", history([{ at: order.created_at, type: "reserved", by: "" }, ...order.history], "")),
+      orderFigures(order, sale),
+      section("Payments", paymentsTable(order.payments, sale)),
+      section("History", historyTable([reserved, ...order.history], "")),
     ],
   };
+}
+
+/** @returns {Promise<SaleFinder>} */
+async function fetchSaleFinder() {
+  const sales = await fetchSales();
+  const bySlug = new Map(sales.map((sale) => [sale.slug, sale]));
+  return (order) => /** @type {Sale} */ (bySlug.get(order.sale));
+}
+
+/**
+ * @param {string} id
+ * @returns {Promise<Order>}
+ */
+function fetchOrder(id) {
+  return call(path("orders", id));
+}
+
+/**
+ * Looks the text up as a buyer, a payment's reference and an order's id, and returns each order once.
+ * @param {string} text
+ * @returns {Promise<Order[]>}
+ */
+async function findOrders(text) {
+  // Spaces around the text may be part of an id, or may have been pasted with it.
+  const trimmed = text.trim();
+  const spellings = new Set([text, trimmed].filter(Boolean));
+
+  const searches = [];
+  for (const spelling of spellings) {
+    searches.push(findByField("buyer", spelling));
+    searches.push(findByField("reference", spelling));
+  }
+  if (ORDER_ID.test(trimmed)) searches.push(findById(trimmed));
+
+  const results = await Promise.all(searches);
+  const byId = new Map(results.flat().map((order) => [order.id, order]));
+  return [...byId.values()];
+}
+
+/**
+ * @param {"buyer" | "reference"} field
+ * @param {string} value
+ * @returns {Promise<Order[]>}
+ */
+async function findByField(field, value) {
+  /** @type {{orders: Order[]}} */
+  const answer = await call(`${path("orders")}?${field}=${encodeURIComponent(value)}`);
+  return answer.orders;
+}
+
+/**
+ * @param {string} id
+ * @returns {Promise<Order[]>} The order, or none.
+ */
+async function findById(id) {
+  try {
+    const order = await fetchOrder(id);
+    return [order];
+  } catch (error) {
+    const { message } = /** @type {Error} */ (error);
+    if (message.includes("no such")) return [];
+    throw error;
+  }
+}
+
+/**
+ * @param {Order[]} orders
+ * @param {SaleFinder} saleOf
+ */
+function ordersTable(orders, saleOf) {
+  const columns = [
+    { heading: "Order" },
+    { heading: "Status" },
+    { heading: "Sale", wideOnly: true },
+    { heading: "Buyer" },
+    { heading: "Item" },
+    { heading: "Total", numeric: true },
+  ];
+  const rows = orders.map((order) => {
+    const sale = saleOf(order);
+    return [
+      link(formatTime(order.created_at), "orders", order.id),
+      badge(order.status),
+      link(sale.title, "sales", order.sale),
+      order.buyer,
+      `${order.quantity} × ${order.sku}`,
+      formatMoney(order.total_minor, sale),
+    ];
+  });
+  return table(columns, rows, "Nothing was found. Ids are compared exactly, letter case included.");
+}
+
+/**
+ * @param {Order} order
+ * @param {Sale} sale
+ */
+function orderFigures(order, sale) {
+  return figures([
+    { name: "Status", value: badge(order.status), remark: statusRemark(order) },
+    { name: "Buyer", value: link(order.buyer, "search", order.buyer) },
+    { name: "Item", value: `${order.quantity} × ${order.sku}`, remark: formatMoney(order.total_minor, sale) },
+    { name: "Sale", value: link(sale.title, "sales", sale.slug) },
+  ]);
+}
+
+/** @param {Order} order */
+function statusRemark(order) {
+  if (order.status === "unpaid" && order.pay_by) return `to pay by ${formatTime(order.pay_by)}`;
+  return formatCode(order.reason ?? "");
+}
+
+/**
+ * @param {import("./api.js").Payment[]} payments
+ * @param {Sale} sale
+ */
+function paymentsTable(payments, sale) {
+  const columns = [
+    { heading: "Reference" },
+    { heading: "Amount", numeric: true },
+    { heading: "Status" },
+    { heading: "Reason" },
+    { heading: "When", wideOnly: true },
+  ];
+  const rows = payments.map((payment) => [
+    payment.reference,
+    formatMoney(payment.amount_minor, sale),
+    badge(payment.status),
+    payment.reason ?? "",
+    formatTime(payment.at),
+  ]);
+  return table(columns, rows, "None has been reported.");
 }
