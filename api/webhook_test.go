@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"doorbuster/sale"
 	"doorbuster/test/rig"
 )
 
@@ -44,11 +43,9 @@ func TestAnOrderWithHundredsOfPaymentsStillFitsAWebhook(t *testing.T) {
 	shop := rig.NewShop(t, receiver.Option)
 	shop.Open(1)
 	id := shop.Buy("ann").ID
-	var payments []sale.Command
 	for i := range 120 {
-		payments = append(payments, sale.Pay{ID: id, Reference: fmt.Sprint(i, strings.Repeat(`"`, 250))})
+		shop.Pay(id, fmt.Sprint(i, strings.Repeat(`"`, 250))).Is("200")
 	}
-	rig.Check(t, shop.Connect().Store.DoAll(t.Context(), rig.Slug, payments))
 	rig.Eventually(t, "all have come", func() bool { return len(receiver.Events()) == 121 })
 	rig.Contains(t, receiver.Events()[120].Payment.Reference, "119")
 }

@@ -72,8 +72,8 @@ func TestABadSaleNamesItsFaultAndLeavesNothing(t *testing.T) {
 	shop.Admin.Get("/v1/sales").Is("200").Has(`{"sales": []}`)
 }
 
+// It runs alone: its one call to the gate is the longest that there is, and would wait behind the others'.
 func TestTheLargestSaleOpens(t *testing.T) {
-	t.Parallel()
 	rig.NeedServers(t) // under the race detector, miniredis takes longer than a call may
 	shop := rig.NewShop(t)
 	created := shop.Open(0, func(s *wire.NewSale) {

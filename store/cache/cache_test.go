@@ -104,6 +104,8 @@ func TestWaitersForAColdKeyGiveUpWhileItsOneLoaderWorks(t *testing.T) {
 	loaded := make(chan string)
 	go func() { loaded <- f.get(loader, key{}) }()
 	rig.Eventually(t, "it is loading", func() bool { return f.loads.Load() == 1 })
+	lock := rig.Must(f.Redis.Keys(t.Context(), "*"+f.id+"*:lock").Result())(t)[0]
+	rig.Check(t, f.Redis.Persist(t.Context(), lock).Err()) // or a waiter that starts late outlasts its lease
 	_, err := waiter.Get(t.Context(), key{})
 	if !errors.Is(err, cache.ErrSlow) && !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("the waiter got %v", err)

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"sync"
 	"testing"
 
 	"doorbuster/cmd/doorbuster/crowd"
@@ -23,19 +24,24 @@ func TestAThousandReadsOnTwoDoorsCostOneLoad(t *testing.T) {
 	second := shop.Run("api", tapped)
 	load := crowd.Load{Doors: []string{first.DoorURL, second.DoorURL}, Connections: 1000, Visits: 1000}
 
-	poll := func(v *crowd.Visitor, _ int) error {
-		v.Poll(id, servers.APIKey, 0)
-		return nil
+	// Every connection is made before the first read. Accepting them would take from the time that readers wait.
+	allAtOnce := func(read func(v *crowd.Visitor)) crowd.Report {
+		var connected sync.WaitGroup
+		connected.Add(load.Visits)
+		return rig.Must(load.Run(t.Context(), func(v *crowd.Visitor, _ int) error {
+			v.Pay("none", servers.APIKey, "a")
+			connected.Done()
+			connected.Wait()
+			read(v)
+			return nil
+		}))(t)
 	}
-	report := rig.Must(load.Run(t.Context(), poll))(t)
+
+	report := allAtOnce(func(v *crowd.Visitor) { v.Poll(id, servers.APIKey, 0) })
 	rig.Equal(t, "polls", report.Count(crowd.Polling, crowd.OK), 1000)
 	rig.Equal(t, "loads of the order", queries.count(id), 1)
 
-	browse := func(v *crowd.Visitor, _ int) error {
-		v.Browse("no-such-sale")
-		return nil
-	}
-	report = rig.Must(load.Run(t.Context(), browse))(t)
+	report = allAtOnce(func(v *crowd.Visitor) { v.Browse("no-such-sale") })
 	rig.Equal(t, "pages", report.Count(crowd.Browsing, "sale_not_found"), 1000)
 	rig.Equal(t, "loads of the sale", queries.count("no-such-sale"), 1)
 }

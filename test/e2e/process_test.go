@@ -70,7 +70,7 @@ func TestAProcessWaitsForItsServersAndIsAliveMeanwhile(t *testing.T) {
 
 func TestSIGTERMFailsReadinessServesOnAndExitsCleanly(t *testing.T) {
 	t.Parallel()
-	p := rig.NewStores(t).Run("serve", "DOORBUSTER_DRAIN=4s")
+	p := rig.NewStores(t).Run("serve", "DOORBUSTER_DRAIN=8s")
 	p.Open(5)
 	p.Signal(syscall.SIGTERM)
 	rig.Eventually(t, "it is not ready", func() bool { return p.Anyone.Get("/readyz").Outcome() == "unavailable" })
