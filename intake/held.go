@@ -101,7 +101,10 @@ func (h *held) count(receipts []store.Receipt, sign int) {
 // writeAll writes until nothing is held, or a write fails. Only one call may run at a time.
 func (h *held) writeAll(ctx context.Context) error {
 	for next := h.oldest(); len(next) > 0; next = h.oldest() {
-		if err := h.store.WriteReceipts(ctx, next); err != nil {
+		attempt, cancel := context.WithTimeout(ctx, timing.Receipt)
+		err := h.store.WriteReceipts(attempt, next)
+		cancel()
+		if err != nil {
 			return err
 		}
 		h.drop(len(next))

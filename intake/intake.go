@@ -100,7 +100,7 @@ func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request
 	in.sizes.Observe(float64(len(requests)))
 	maxQueued := in.maxQueued
 	if in.receipts.held.full() {
-		maxQueued = 0 // the gate still answers replays and refusals
+		maxQueued = 0 // the gate still answers refusals, and replays of recorded orders
 	}
 	reservations, err := in.store.Reserve(ctx, requests, maxQueued)
 	for i, r := range reservations {

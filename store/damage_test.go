@@ -3,6 +3,7 @@ package store_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
@@ -48,10 +49,11 @@ func TestADamagedOrderAtTheGateFailsAloneAndTheGateIsRebuilt(t *testing.T) {
 func TestNothingIsSoldAtAGatesDamagedTerms(t *testing.T) {
 	t.Parallel()
 	for name, damage := range map[string]struct{ key, field, value string }{
-		"a price": {key: "items", field: "shoe", value: "0\t0\t0\t5\t0\t0\t1o000"},
-		"a count": {key: "items", field: "shoe", value: "x\t0\t0\t5\t0\t0\t10000"},
-		"a buyer": {key: "buyers", field: "ann", value: "garbled"},
-		"the end": {key: "meta", field: "ends_at", value: "soon"},
+		"a price":   {key: "items", field: "shoe", value: "0\t0\t0\t5\t0\t0\t1o000"},
+		"a count":   {key: "items", field: "shoe", value: "x\t0\t0\t5\t0\t0\t10000"},
+		"a buyer":   {key: "buyers", field: "ann", value: "garbled"},
+		"the pause": {key: "meta", field: "paused", value: "x"},
+		"the end":   {key: "meta", field: "ends_at", value: "soon"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, 5)
@@ -83,6 +85,11 @@ func TestADamagedRowRefusesOnlyCommandsOnItsOrder(t *testing.T) {
 	rig.Equal(t, "it still counts against its buyer", results[2].Order.Reason, sale.LimitReached)
 	rig.Equal(t, "it is left as it was", b.Count(`SELECT COUNT(*) FROM orders WHERE details = 'garbled'`), 1)
 	rig.Contains(t, b.audit(), string(damaged)+" cannot be read")
+
+	rig.Check(t, b.Repair(t.Context(), rig.Slug))
+	paid := rig.Must(b.Do(t.Context(), rig.Slug, sale.Pay{ID: damaged, Reference: "a"}))(t)
+	rig.Equal(t, "once it is repaired", paid.Order.Status, sale.Confirmed)
+	rig.Equal(t, "audit", b.audit(), "")
 }
 
 func TestADamagedSaleLeavesTheOthersAlone(t *testing.T) {
@@ -112,7 +119,7 @@ func TestTheEventsBeforeADamagedEntryAreStillRead(t *testing.T) {
 	wantErrorNaming(t, err, "entry 4 in the journal of kicks")
 }
 
-func TestADamagedReceiptStaysAndHoldsNothingUp(t *testing.T) {
+func TestADamagedReceiptStaysAndHoldsUpNoOtherOrder(t *testing.T) {
 	b := newBench(t, 5)
 	b.writeReceipt("first", unreserved("ann", "k"))
 	b.writeReceipt("second", unreserved("bob", "k"))
@@ -122,6 +129,11 @@ func TestADamagedReceiptStaysAndHoldsNothingUp(t *testing.T) {
 	b.wantUnits(sale.Units{Stock: 5, Confirmed: 1})
 	rig.Equal(t, "receipts", b.receipts(), 1)
 	rig.Contains(t, b.audit(), "receipt first of kicks cannot be read")
+
+	endsAt := sale.Instant(time.Now().Add(-time.Second))
+	rig.Must(b.Do(t.Context(), rig.Slug, sale.Configure{EndsAt: &endsAt}))(t)
+	rig.Check(t, b.CloseIfOver(t.Context(), rig.Slug, 0))
+	rig.Equal(t, "closed over it", rig.Must(b.Sale(t.Context(), rig.Slug))(t).Closed, false)
 }
 
 func TestADamagedCachedValueIsLoadedAgain(t *testing.T) {

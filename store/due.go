@@ -45,8 +45,8 @@ func (s *Store) CloseIfOver(ctx context.Context, slug string, delay time.Duratio
 		return nil
 	}
 	// If a receipt has an order that Redis forgot, the journal moves on, and the sale does not close this time.
-	done, err := s.recordReceipts(ctx, slug, 0)
-	if !done {
+	pass, err := s.recordReceipts(ctx, slug, 0)
+	if !pass.finished || pass.stuck > 0 {
 		return err
 	}
 	_, err = s.Do(ctx, slug, sale.Close{At: view.Position})

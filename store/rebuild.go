@@ -11,9 +11,10 @@ import (
 
 // A gate is rebuilt in three steps, which [Store.Follow] takes one by one: discard, build and settle.
 
-// Rebuild builds a sale's gate anew, and returns when it takes orders again.
-func (s *Store) Rebuild(ctx context.Context, slug string) error {
-	if _, err := s.ledger.Sale(ctx, slug); err != nil {
+// Repair makes again from a sale's journal what derives from it: its gate, and the details of damaged rows.
+// It returns when the gate takes orders again.
+func (s *Store) Repair(ctx context.Context, slug string) error {
+	if err := s.ledger.RepairRows(ctx, slug); err != nil {
 		return err
 	}
 	if err := s.gate.Condemn(ctx, slug); err != nil {
@@ -49,22 +50,23 @@ func (s *Store) discard(ctx context.Context, slug string, at gate.Standing) erro
 	if err != nil && !gate.Damaged(err) {
 		return err
 	}
-	if err := s.salvage(ctx, slug, pending); err != nil {
+	if _, err := s.salvage(ctx, slug, pending); err != nil {
 		return err
 	}
 	_, err = s.gate.Reset(ctx, slug, at.Position)
 	return err
 }
 
-// salvage records the reservations of a gate that is about to go. One that cannot be read or recorded is
-// logged, and does not keep the sale shut.
-func (s *Store) salvage(ctx context.Context, slug string, pending []gate.Found) error {
-	err := s.Record(ctx, slug, s.readable(slug, pending))
+// salvage records the reservations of a gate that is about to go, and reports whether that was all of them.
+// One that cannot be read or recorded is logged, and does not keep the sale shut.
+func (s *Store) salvage(ctx context.Context, slug string, pending []gate.Found) (all bool, err error) {
+	orders := s.readable(slug, pending)
+	err = s.Record(ctx, slug, orders)
 	if sale.CodeOf(err) == sale.Internal {
 		s.log.Error("a reservation cannot be recorded", "sale", slug, "error", err)
-		return nil
+		return false, nil
 	}
-	return err
+	return len(orders) == len(pending), err
 }
 
 // readable returns the orders that have no damage, and logs the others.
@@ -97,7 +99,7 @@ func (s *Store) build(ctx context.Context, current sale.Sale, at gate.Standing) 
 // settle records the sale's receipts, so that the units of what Redis forgot are not offered again. It opens
 // the gate if that had settled before they were read, since no more of them can then be on their way.
 func (s *Store) settle(ctx context.Context, slug string, at gate.Standing) error {
-	done, err := s.recordReceipts(ctx, slug, 0)
+	pass, err := s.recordReceipts(ctx, slug, 0)
 	if err != nil {
 		return err
 	}
@@ -109,7 +111,7 @@ func (s *Store) settle(ctx context.Context, slug string, at gate.Standing) error
 	if err != nil {
 		return err
 	}
-	if !done || at.Phase != gate.Settled || caughtUp.Seq < current.Head.Seq {
+	if !pass.finished || at.Phase != gate.Settled || caughtUp.Seq < current.Head.Seq {
 		return nil
 	}
 	return s.gate.Open(ctx, slug)

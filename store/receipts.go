@@ -55,30 +55,40 @@ func (s *Store) RecordLeftOverReceipts(ctx context.Context, slug string) error {
 	return err
 }
 
-// recordReceipts spends a turn on recording and deleting a sale's receipts of at least that age. It reports
-// whether it came to their end.
-func (s *Store) recordReceipts(ctx context.Context, slug string, age time.Duration) (done bool, err error) {
+// receiptPass is what a turn at a sale's receipts came to.
+type receiptPass struct {
+	finished bool // it came to their end
+	stuck    int  // those that cannot be read or recorded, and stay
+}
+
+// recordReceipts spends a turn on recording and deleting a sale's receipts of at least that age.
+func (s *Store) recordReceipts(ctx context.Context, slug string, age time.Duration) (pass receiptPass, err error) {
 	query := ledger.ReceiptQuery{Sale: slug, Age: age, MaxOrders: MaxCommands}
 	var deadline time.Time
 	for deadline.IsZero() || time.Now().Before(deadline) {
 		receipts, err := s.ledger.Receipts(ctx, query)
-		if err != nil || len(receipts) == 0 {
-			return err == nil, err
+		if err != nil {
+			return pass, err
+		}
+		if len(receipts) == 0 {
+			pass.finished = true
+			break
 		}
 		recorded, err := s.recordOrdersOf(ctx, slug, receipts)
 		if err != nil {
-			return false, err
+			return pass, err
 		}
 		if err := s.ledger.DeleteReceipts(ctx, recorded); err != nil {
-			return false, err
+			return pass, err
 		}
+		pass.stuck += len(receipts) - len(recorded)
 		query.After = receipts[len(receipts)-1].ID
 		// The turn starts with the first that goes, so that those which stay cannot use it up every time.
 		if deadline.IsZero() && len(recorded) > 0 {
 			deadline = time.Now().Add(timing.Turn)
 		}
 	}
-	return false, nil
+	return pass, nil
 }
 
 // recordOrdersOf returns the receipts that are not needed any more. One that cannot be read, or has an order

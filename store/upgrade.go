@@ -37,18 +37,21 @@ func (s *Store) RetireOldGates(ctx context.Context) error {
 }
 
 func (s *Store) retireOldGate(ctx context.Context, slug string, at sale.Position) error {
+	// Its doors would go on showing a cached page. They cannot read the one that replaces it.
+	if err := s.cached.refreshSale(ctx, slug); err != nil {
+		return err
+	}
 	if err := s.drainOldGate(ctx, slug, at); err != nil && !errors.Is(err, sale.ErrSaleNotFound) {
 		return err
 	}
 	if err := s.gate.RemoveOldGate(ctx, slug); err != nil {
 		return err
 	}
-	// Its doors would go on showing a cached page. They cannot read the one that replaces it.
-	if err := s.cached.refreshSale(ctx, slug); err != nil {
-		return err
-	}
 	return s.ledger.ForgetOldGate(ctx, slug)
 }
+
+// errLeftInOldGate keeps a gate from being removed: version 1 has no receipts, so it may have the only copy.
+var errLeftInOldGate = &sale.Error{Code: sale.Internal, Detail: "some of its reservations cannot be read or recorded"}
 
 func (s *Store) drainOldGate(ctx context.Context, slug string, at sale.Position) error {
 	current, err := s.ledger.Sale(ctx, slug)
@@ -60,17 +63,23 @@ func (s *Store) drainOldGate(ctx context.Context, slug string, at sale.Position)
 			return err
 		}
 	}
+	var leftOver error
 	for skip := 0; ; skip += gate.MaxBatch {
 		pending, err := s.gate.OldPending(ctx, slug, skip)
-		if gate.Damaged(err) {
-			s.log.Error("an old gate cannot be read; its tasks may have its orders", "sale", slug, "error", err)
-			return nil
+		switch {
+		case gate.Damaged(err):
+			return errors.Join(errLeftInOldGate, err)
+		case err != nil:
+			return err
+		case len(pending) == 0:
+			return leftOver
 		}
-		if err != nil || len(pending) == 0 {
+		all, err := s.salvage(ctx, slug, pending)
+		if err != nil {
 			return err
 		}
-		if err := s.salvage(ctx, slug, pending); err != nil {
-			return err
+		if !all {
+			leftOver = errLeftInOldGate
 		}
 	}
 }

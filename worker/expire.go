@@ -46,11 +46,10 @@ func (e *Expirer) expire(ctx context.Context, s sale.Sale) error {
 		for i, id := range overdue {
 			commands[i] = sale.Expire{ID: id}
 		}
-		if err := e.Store.DoAll(ctx, s.Slug, commands); err != nil {
+		err = e.Store.DoAll(ctx, s.Slug, commands)
+		oneWasRefused := sale.CodeOf(err) == sale.Internal // which must not hold up those behind it
+		if len(overdue) < store.MaxCommands || (err != nil && !oneWasRefused) {
 			return err
-		}
-		if len(overdue) < store.MaxCommands {
-			break
 		}
 	}
 	return nil

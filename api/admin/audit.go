@@ -15,7 +15,7 @@ func (a *admin) routeAudit() {
 	audit := rest.Operation("audit", "GET /v1/sales/{sale}/audit", "Check orders against counters, journal and gate")
 	rest.Route(a.router, rest.Slow(audit, longWork), a.audit)
 
-	repair := rest.Operation("repair", "POST /v1/sales/{sale}/repair", "Rebuild the gate, and audit")
+	repair := rest.Operation("repair", "POST /v1/sales/{sale}/repair", "Rebuild the gate and any damaged rows, and audit")
 	rest.Route(a.router, rest.Slow(repair, longWork), a.repair)
 }
 
@@ -30,7 +30,7 @@ func (a *admin) audit(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.A
 }
 
 func (a *admin) repair(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Audit], error) {
-	if err := a.store.Rebuild(ctx, in.Sale); err != nil {
+	if err := a.store.Repair(ctx, in.Sale); err != nil {
 		return nil, err
 	}
 	return a.audit(ctx, in)

@@ -26,7 +26,8 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	err = show(c.Remote, checkup, err, func(checkup wire.Checkup) {
 		var rows [][]string
 		for _, f := range checkup.Findings {
-			if rows = append(rows, []string{string(f.Level), f.Check, f.Detail}); f.Advice != "" {
+			rows = append(rows, []string{string(f.Level), f.Check, f.Detail})
+			if f.Advice != "" {
 				rows = append(rows, []string{"", "", "→ " + f.Advice})
 			}
 		}

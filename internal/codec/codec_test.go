@@ -126,6 +126,15 @@ func TestAnOrderComesBackFromItsRowAndFromTheGate(t *testing.T) {
 	}
 }
 
+func TestDetailsCannotStandInForAColumn(t *testing.T) {
+	record := codec.OrderDetails(sale.Order{Payments: []sale.Payment{{Reference: "a", Status: sale.Applied}}})
+	record[3] ^= 0x20 // from the tag of a payment to that of the reason
+	var o sale.Order
+	if err := codec.ReadOrderDetails(record, &o); !errors.Is(err, codec.ErrMalformed) {
+		t.Errorf("got %+v, %v", o, err)
+	}
+}
+
 func TestAStampThatDoesNotParseIsAnErrorAndNoZero(t *testing.T) {
 	body := string(codec.AppendGateBody(nil, sale.Order{Version: 1}))
 	read := func(stamp string) (sale.Order, error) {

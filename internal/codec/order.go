@@ -70,11 +70,16 @@ func ReadOrders(record []byte) (orders []sale.Order, err error) {
 	return orders, err
 }
 
-// OrderDetails returns all of an order that has no column in the ledger, or nil if there is nothing.
-func OrderDetails(o sale.Order) []byte {
+// clearColumns leaves of an order what has no column in the ledger.
+func clearColumns(o *sale.Order) {
 	o.ID, o.Buyer, o.SKU, o.Currency, o.Status, o.Reason = "", "", "", "", "", ""
 	o.Quantity, o.Price, o.Version = 0, 0, 0
 	o.CreatedAt, o.PayBy = time.Time{}, time.Time{}
+}
+
+// OrderDetails returns all of an order that has no column in the ledger, or nil if there is nothing.
+func OrderDetails(o sale.Order) []byte {
+	clearColumns(&o)
 	record := appendRecord(nil, &o, orderFields)
 	const emptyRecord = 3 // its mark, version and length
 	if len(record) == emptyRecord {
@@ -89,5 +94,11 @@ func ReadOrderDetails(record []byte, o *sale.Order) (err error) {
 		o.Payments, err = version1Payments(string(record))
 		return err
 	}
-	return readRecord(record, o, orderFields)
+	if err := readRecord(record, o, orderFields); err != nil {
+		return err
+	}
+	if len(OrderDetails(*o)) != len(record) { // it has a column's field in it
+		return ErrMalformed
+	}
+	return nil
 }

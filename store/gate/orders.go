@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,8 +18,12 @@ type Found struct {
 	Damage error // set if its record cannot be read
 }
 
-func readOrder(id sale.OrderID, record string) Found {
+func (g *Gate) readOrder(id sale.OrderID, record string) Found {
 	o, err := codec.ReadGateOrder(id, record)
+	if errors.Is(err, codec.ErrLaterVersion) {
+		g.OnLaterVersion()
+		return Found{Damage: err}
+	}
 	if err != nil {
 		return Found{Damage: damage("order "+string(id), err)}
 	}
@@ -26,11 +31,11 @@ func readOrder(id sale.OrderID, record string) Found {
 }
 
 // readKeyedOrders reads pairs of key and order.
-func readKeyedOrders(slug string, reply []string) []Found {
+func (g *Gate) readKeyedOrders(slug string, reply []string) []Found {
 	found := make([]Found, 0, len(reply)/2)
 	for pair := range slices.Chunk(reply, 2) {
 		key, record := pair[0], pair[1]
-		found = append(found, readOrder(sale.JoinOrderID(slug, key), record))
+		found = append(found, g.readOrder(sale.JoinOrderID(slug, key), record))
 	}
 	return found
 }
@@ -53,7 +58,7 @@ func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Sta
 	found := make([]Found, len(ids))
 	for i, record := range records {
 		if record != "" {
-			found[i] = readOrder(ids[i], record)
+			found[i] = g.readOrder(ids[i], record)
 		}
 	}
 	return at, found, nil
@@ -84,7 +89,7 @@ func (g *Gate) Overdue(ctx context.Context, slug string, age time.Duration, skip
 	if err != nil {
 		return nil, err
 	}
-	return readKeyedOrders(slug, reply), nil
+	return g.readKeyedOrders(slug, reply), nil
 }
 
 // BuyerOrders is a buyer's orders at the gate, oldest first.
@@ -102,7 +107,7 @@ func (g *Gate) BuyerOrders(ctx context.Context, slug, buyer string, limit int) (
 	}
 	phase, concealed, keyed := reply[0], reply[1], reply[2:]
 	list := BuyerOrders{Phase: Phase(phase), Concealed: concealed == flag(true)}
-	for _, found := range slices.Backward(readKeyedOrders(slug, keyed)) {
+	for _, found := range slices.Backward(g.readKeyedOrders(slug, keyed)) {
 		if found.Damage != nil {
 			return BuyerOrders{}, found.Damage
 		}

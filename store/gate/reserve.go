@@ -62,7 +62,7 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 			phase, results := Phase(reply[0]), reply[1:]
 			answers[i].Phase = phase
 			if phase == Ready {
-				answers[i].Result = readResult(&requests[i], results[n])
+				answers[i].Result = g.readResult(&requests[i], results[n])
 			}
 		}
 	}
@@ -86,7 +86,7 @@ func appendWish(b []byte, r *sale.Request) []byte {
 }
 
 // readResult reads what the script has said of a request.
-func readResult(r *sale.Request, result string) sale.Result {
+func (g *Gate) readResult(r *sale.Request, result string) sale.Result {
 	name, detail, _ := strings.Cut(result, "\t")
 	switch name {
 	case "reserved":
@@ -96,7 +96,7 @@ func readResult(r *sale.Request, result string) sale.Result {
 		}
 		return sale.Result{Order: o}
 	case "replay":
-		found := readOrder(r.ID, detail)
+		found := g.readOrder(r.ID, detail)
 		if found.Damage != nil {
 			return sale.Result{Err: found.Damage}
 		}

@@ -13,10 +13,11 @@ import (
 // A gate of version 1 has keys of its own, so that the processes of that version never read ours.
 
 // ShutOldGate makes a sale's gate of version 1 refuse all work, and returns the last entry that it applied.
-// Its doors answer 503 from then on. Being dirty keeps a worker that was building it from opening it again.
+// Its doors answer 503 from then on. Being dirty keeps a worker that was building it from opening it again,
+// and not being hidden keeps its doors from denying a sale that has been revealed since.
 func (g *Gate) ShutOldGate(ctx context.Context, slug string) (at sale.Position, err error) {
 	meta := g.saleKey(slug, "meta")
-	if err := g.redis.HSet(ctx, meta, "state", "building", "dirty", 1).Err(); err != nil {
+	if err := g.redis.HSet(ctx, meta, "state", "building", "dirty", 1, "hidden", 0).Err(); err != nil {
 		return at, fmt.Errorf("shutting the old gate of %s: %w", slug, g.classify(err))
 	}
 	fields, err := g.redis.HGetAll(ctx, meta).Result()

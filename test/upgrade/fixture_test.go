@@ -161,3 +161,30 @@ func TestAnUpgradeThatIsKilledAtAnyStepRunsAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOpenTransactionOnOrdersPutsTheUpgradeOffBeforeItFencesAnything(t *testing.T) {
+	stores, told := releasedStores(t)
+	analyst := rig.Must(stores.DB.BeginTx(t.Context(), nil))(t)
+	defer analyst.Rollback()
+	rig.Must(analyst.ExecContext(t.Context(), `SELECT COUNT(*) FROM orders`))(t)
+
+	p := stores.Launch("serve")
+	p.AwaitOutput("Lock wait timeout")
+	rig.Equal(t, "sales that version 1 can read", stores.Count(`SELECT COUNT(settings) FROM sales`), 6)
+	rig.Check(t, analyst.Commit())
+	rig.Check(t, p.Ready(t.Context()))
+	wantUpgraded(t, p.Shop, told)
+}
+
+func TestAnOldGateIsKeptWhileItHasAReservationThatCannotBeRead(t *testing.T) {
+	stores, told := releasedStores(t)
+	orders := stores.Keys("doorbuster:{", ":busy}:orders")[0]
+	key := orderIn(t, told.Queued["a gate alone"]).ID.Key()
+	record := rig.Must(stores.Redis.HGet(t.Context(), orders, key).Result())(t)
+	rig.Check(t, stores.Redis.HSet(t.Context(), orders, key, "garbled").Err())
+	stores.Connect()
+	rig.Equal(t, "old gates", stores.Count(`SELECT COUNT(*) FROM old_gates`), 1)
+
+	rig.Check(t, stores.Redis.HSet(t.Context(), orders, key, record).Err())
+	wantUpgraded(t, stores.Start(), told)
+}

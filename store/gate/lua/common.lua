@@ -17,6 +17,7 @@ local META, ITEMS, ORDERS, BUYERS, PENDING, BLOCKED, BUILDER = unpack(KEYS)
 local call, match, tonumber = redis.call, string.match, tonumber
 
 local HOLDS = {queued = true, unpaid = true, confirmed = true}
+local FLAGS = {['0'] = true, ['1'] = true}
 
 local function digits(number)
   return string.format('%d', number)
@@ -48,7 +49,8 @@ local function phase_of(meta, now)
   elseif meta.state == 'closed' then
     return 'closed'
   end
-  local whole = tonumber(meta.seq or '') and meta.token and meta.currency and meta.paused and meta.hidden
+  local whole = tonumber(meta.seq or '') and meta.token and meta.currency
+    and FLAGS[meta.paused or ''] and FLAGS[meta.hidden or '']
     and tonumber(meta.starts_at or '') and tonumber(meta.ends_at or '') and tonumber(meta.limit or '')
   if whole and (meta.state == 'building' or meta.state == 'ready') then
     return meta.state

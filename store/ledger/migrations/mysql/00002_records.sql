@@ -4,8 +4,15 @@
 -- MySQL commits each statement here by itself, so each is safe to run again. It has no IF EXISTS for
 -- columns, hence the prepared statements. No table of orders is copied: their records are read as they are.
 
--- This comes first, since it fences off the processes of version 1. Each of their transactions begins by
--- reading this column, and they take the error for one that will pass.
+-- Someone's open transaction on a table, or a backup, would hold up its ALTER and with that the table. These
+-- change nothing, and fail while there is one: the process tries again, and version 1 sells on meanwhile.
+SET lock_wait_timeout = 1;
+ALTER TABLE orders ALTER COLUMN reason SET DEFAULT '';
+ALTER TABLE failures ALTER COLUMN reason SET DEFAULT '';
+ALTER TABLE rehearsal_orders ALTER COLUMN reason SET DEFAULT '';
+
+-- This is the first change, since it fences off the processes of version 1. Each of their transactions
+-- begins by reading this column, and they take the error for one that will pass.
 SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
     WHERE table_schema = DATABASE() AND table_name = 'sales' AND column_name = 'settings'),
   'ALTER TABLE sales CHANGE settings details VARBINARY(8192) NOT NULL DEFAULT ''''', 'DO 0');
