@@ -16,16 +16,11 @@ type sqliteError interface {
 
 // The numbers of MySQL's errors.
 const (
-	databaseDenied  = 1044
-	accessDenied    = 1045
-	unknownDatabase = 1049
 	unknownColumn   = 1054
-	commandDenied   = 1142
 	unknownTable    = 1146
 	lockWaitTimeout = 1205
 	deadlock        = 1213
 	signalled       = 1644
-	noPassword      = 1698
 	checkViolated   = 3819
 )
 
@@ -47,12 +42,6 @@ func refused(err error) bool {
 
 // contended reports whether the transaction lost to another, and was not committed.
 func contended(err error) bool { return isMySQL(err, lockWaitTimeout, deadlock) }
-
-// Misconfigured reports whether waiting will not mend the error: a wrong user, password or database, or a
-// missing privilege.
-func Misconfigured(err error) bool {
-	return isMySQL(err, databaseDenied, accessDenied, unknownDatabase, commandDenied, noPassword)
-}
 
 func isMySQL(err error, numbers ...uint16) bool {
 	my, ok := errors.AsType[*mysql.MySQLError](err)
