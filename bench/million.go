@@ -42,7 +42,6 @@ func million(s *stage) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	time.Sleep(3 * time.Second) // for which a rebuilt gate stays shut
 	more, err := s.commit(s.timed(s.door.DoorURL), hotOrdersAfter(orders))
 	if err != nil {
 		return nil, err
@@ -73,8 +72,8 @@ func rebuildSmall(s *stage) (figures, error) {
 	return figures{"seconds": seconds}, err
 }
 
-// rebuild wipes Redis, and returns the seconds from the gate's first entry until
-// it is whole.
+// rebuild wipes Redis, and returns the seconds from the gate's first entry until it is whole. It then waits until
+// the gate has opened.
 func (s *stage) rebuild(orders int64) (float64, error) {
 	var id string
 	if err := s.db.GetContext(s.ctx, &id, `SELECT id FROM installation`); err != nil {
@@ -87,15 +86,20 @@ func (s *stage) rebuild(orders int64) (float64, error) {
 	}
 	wiped := time.Now()
 	start := wiped
+	var took time.Duration
 	for time.Since(wiped) < patience {
-		switch redis.HGet(s.ctx, keyPrefix+"meta", "state").Val() {
-		case "": // no worker has begun yet
+		state := redis.HGet(s.ctx, keyPrefix+"meta", "state").Val()
+		if state == "" { // no worker has begun yet
 			start = time.Now()
-		case "settling", "ready":
+		}
+		if took == 0 && (state == "settling" || state == "ready") {
+			took = time.Since(start)
+		}
+		if state == "ready" {
 			if have := redis.HLen(s.ctx, keyPrefix+"orders").Val(); have != orders {
 				return 0, fmt.Errorf("the rebuilt gate has %d orders, not %d", have, orders)
 			}
-			return time.Since(start).Seconds(), nil
+			return took.Seconds(), nil
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
