@@ -15,7 +15,7 @@ func (a *admin) routeAudit() {
 	audit := rest.Operation("audit", "GET /v1/sales/{sale}/audit", "Check orders against counters, journal and gate")
 	rest.Route(a.router, rest.Slow(audit, longWork), a.audit)
 
-	repair := rest.Operation("repair", "POST /v1/sales/{sale}/repair", "Rebuild the gate and any damaged rows, and audit")
+	repair := rest.Operation("repair", "POST /v1/sales/{sale}/repair", "Rebuild the gate and damaged rows, and audit")
 	rest.Route(a.router, rest.Slow(repair, longWork), a.repair)
 }
 
