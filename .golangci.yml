@@ -74,7 +74,7 @@ linters:
           files: ["${config-path}/internal/{codec,wire}/**", "!$test"]
           list-mode: lax
           deny: *ours
-          allow: [doorbuster/sale]
+          allow: [doorbuster/sale, doorbuster/internal/money]
         small-things:
           files: ["${config-path}/internal/**", "!${config-path}/internal/{codec,wire}/**", "!$test"]
           deny: *ours

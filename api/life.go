@@ -34,12 +34,25 @@ type commandFor func(sale.OrderID) sale.Command
 // changeOrder runs a command on an order that the caller may see, and returns the
 // order as that leaves it.
 func (d *Door) changeOrder(ctx context.Context, id string, command commandFor) (sale.Order, error) {
-	o, err := d.visibleOrder(ctx, callerOf(ctx), id)
+	o, err := d.orderToChange(ctx, callerOf(ctx), id)
 	if err != nil {
 		return o, err
 	}
 	result, err := d.store.Do(ctx, o.ID.Sale(), sale.RecordedFirst(o, command(o.ID))...)
 	return result.Order, err
+}
+
+// orderToChange returns an order that the caller may see. Another buyer's does not exist.
+func (d *Door) orderToChange(ctx context.Context, c caller, text string) (sale.Order, error) {
+	id, err := sale.ParseOrderID(text)
+	if err != nil {
+		return sale.Order{}, err
+	}
+	o, err := d.store.OrderToChange(ctx, id, c.backend)
+	if err == nil && !c.backend && o.Buyer != c.buyer {
+		return sale.Order{}, sale.ErrOrderNotFound
+	}
+	return o, err
 }
 
 func (d *Door) cancel(ctx context.Context, in *change[*wire.Cancellation]) (*rest.Body[wire.Order], error) {
@@ -76,7 +89,7 @@ func (d *Door) extend(ctx context.Context, in *change[wire.Extension]) (*rest.Bo
 }
 
 func (d *Door) pay(ctx context.Context, in *change[wire.NewPayment]) (*rest.Body[wire.Paid], error) {
-	pay := sale.Pay{Reference: in.Body.Reference, Amount: in.Body.Amount}
+	pay := sale.Pay{Reference: in.Body.Reference, Amount: in.Body.Amount, Discount: in.Body.Discount}
 	if err := pay.Check(); err != nil {
 		return nil, err
 	}
@@ -91,17 +104,18 @@ func (d *Door) pay(ctx context.Context, in *change[wire.NewPayment]) (*rest.Body
 }
 
 func (d *Door) refund(ctx context.Context, in *change[wire.Refund]) (*rest.Body[wire.Paid], error) {
-	reference := in.Body.Reference
-	if err := sale.CheckName("reference", reference); err != nil {
+	refund, err := in.Body.Refund()
+	if err != nil {
 		return nil, err
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
-		return sale.Refund{ID: id, Reference: reference}
+		refund.ID = id
+		return refund
 	})
 	if err != nil {
 		return nil, err
 	}
-	return paidAnswer(o, reference), nil
+	return paidAnswer(o, refund.Reference), nil
 }
 
 func orderAnswer(o sale.Order) *rest.Body[wire.Order] {

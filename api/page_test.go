@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -102,4 +103,15 @@ func TestAClosedSaleLeavesRedisAndGoesOnFromTheLedger(t *testing.T) {
 	shop.WipeRedis()
 	shop.Poll(id).Is("200").Has(`{"status": "cancelled"}`)
 	shop.Order("bob").Is("sale_ended")
+}
+
+func TestASaleThatIsEndedBeforeItsStartShowsNothingAsOnSale(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(5, func(s *wire.NewSale) { s.StartsAt = wire.Time(time.Now().Add(30 * time.Minute)) })
+	shop.End()
+	reply := shop.Anyone.Get("/v1/sales/kicks").Is("200")
+	rig.Equal(t, "in_stock shows", strings.Contains(reply.Body, "in_stock"), false)
+	page := rig.Decode[wire.Page](reply)
+	rig.Equal(t, "it ends before it starts", rig.Time(t, page.EndsAt).Before(rig.Time(t, page.StartsAt)), false)
 }

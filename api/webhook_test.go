@@ -2,10 +2,13 @@ package api_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 )
 
@@ -37,15 +40,35 @@ func TestAReceiverThatWasDownGetsEveryEventInOrder(t *testing.T) {
 	rig.Equal(t, "live sales", len(live), 0)
 }
 
-func TestAnOrderWithHundredsOfPaymentsStillFitsAWebhook(t *testing.T) {
+func TestAnOrderWithTheMostPaymentsStillFitsAWebhook(t *testing.T) {
 	t.Parallel()
 	receiver := rig.NewReceiver(t)
 	shop := rig.NewShop(t, receiver.Option)
 	shop.Open(1)
 	id := shop.Buy("ann").ID
-	for i := range 120 {
+	for i := range sale.MaxPayments {
 		shop.Pay(id, fmt.Sprint(i, strings.Repeat(`"`, 250))).Is("200")
 	}
-	rig.Eventually(t, "all have come", func() bool { return len(receiver.Events()) == 121 })
-	rig.Contains(t, receiver.Events()[120].Payment.Reference, "119")
+	shop.Pay(id, "one more").Is("too_many_payments").Says("100")
+	rig.Eventually(t, "all have come", func() bool { return len(receiver.Events()) == 101 })
+	rig.Contains(t, receiver.Events()[100].Payment.Reference, "99")
+}
+
+func TestAWebhookIsRetriedAsItWasWhateverHasComeSince(t *testing.T) {
+	t.Parallel()
+	requests := make(chan string, 100)
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		requests <- r.Header.Get("Webhook-Id") + string(body)
+		w.WriteHeader(http.StatusInternalServerError)
+	}))
+	t.Cleanup(receiver.Close)
+	shop := rig.NewShop(t, (&rig.Receiver{URL: receiver.URL}).Option)
+	shop.Open(5)
+	shop.Buy("ann")
+	first := <-requests
+	shop.Buy("bob")
+	for range len(requests) + 1 {
+		rig.Equal(t, "the retry", <-requests, first)
+	}
 }

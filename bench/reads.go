@@ -33,6 +33,26 @@ func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*stag
 	}
 }
 
+// closedRefusals measures a crowd that goes on ordering from a sale that has closed.
+func closedRefusals(s *stage) (figures, error) {
+	ending := definition(0, items(12, winners))
+	ending.PaymentWindow = 0 // so that it need wait for no payment
+	if err := s.fill(ending, winners); err != nil {
+		return nil, err
+	}
+	end := wire.SaleChange{EndsAt: new(wire.Time(time.Now().Add(-30 * time.Second)))}
+	if _, err := s.admin.ChangeSale(s.ctx, ending.Slug, end); err != nil {
+		return nil, err
+	}
+	if err := s.await(`SELECT SUM(closed) FROM sales`, 1); err != nil {
+		return nil, err
+	}
+	r, err := s.timed(s.door.DoorURL).Run(s.ctx, func(v *crowd.Visitor, n int) error {
+		return want(v.Order(hotOrder(winners+n)), string(sale.SaleEnded))
+	})
+	return figures{"rate": rate(r.Visits, r.Elapsed)}, err
+}
+
 func refusal(v *crowd.Visitor, n int, _ []string) error {
 	return want(v.Order(hotOrder(winners+n)), string(sale.SoldOut))
 }

@@ -54,6 +54,7 @@ func New(c Config) *Intake {
 	}
 	in.reserving = batch.New(batch.Limits{Size: sale.MaxEntryOrders, Waiting: 64, Timeout: timing.Gate}, in.reserve)
 	in.background.Go(func() { in.receipts.held.keepWriting(ctx) })
+	in.background.Go(func() { keepTakingPulses(ctx, c.Store, c.Log) })
 	in.background.Go(func() { in.refusals.keepFlushing(ctx, c.Store, c.Log) })
 	return in
 }

@@ -15,6 +15,16 @@ type Result struct {
 	Err    error
 }
 
+// FirstRefusal returns the first of the results' errors, or nil.
+func FirstRefusal(results []Result) error {
+	for _, r := range results {
+		if r.Err != nil {
+			return r.Err
+		}
+	}
+	return nil
+}
+
 // StockChange is the content that a stock key was first used with.
 type StockChange struct {
 	SKU   string
@@ -28,6 +38,7 @@ type Book struct {
 	Items     map[string]*Stocked
 	Orders    map[OrderID]Order
 	StockKeys map[string]StockChange
+	Pulse     Pulse
 	Changes   []Change
 	// Damaged has the orders of which only the hold could be read. A command that names one gets its error.
 	Damaged map[OrderID]error

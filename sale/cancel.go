@@ -1,7 +1,5 @@
 package sale
 
-import "slices"
-
 // Cancel ends an order, and puts the units that it holds back on sale.
 type Cancel struct {
 	ID   OrderID
@@ -32,7 +30,7 @@ func (c Cancel) decide(b *Book) Result {
 		return Result{Err: ErrOrderNotFound}
 	}
 	if err := c.Obstacle(o.Status); err != nil {
-		return Result{Err: err}
+		return Result{Order: o, Err: err}
 	}
 	if o.Status == Cancelled {
 		return Result{Order: o, Repeat: true}
@@ -45,14 +43,5 @@ func (c Cancel) decide(b *Book) Result {
 		b.putItem(item, Change{Kind: StockChanged, By: c.By, Note: c.Note, Delta: -o.Quantity})
 	}
 	o.Status = Cancelled
-	paid := o.appliedPayment()
-	if paid < 0 {
-		return b.put(Change{Kind: OrderCancelled, By: c.By, Note: c.Note, Order: o})
-	}
-	o.Payments = slices.Clone(o.Payments)
-	p := &o.Payments[paid]
-	p.Status = RefundDue
-	p.Reason = string(Cancelled)
-	o = b.put(Change{Kind: OrderCancelled, By: c.By, Note: c.Note, Order: o, Reference: p.Reference}).Order
-	return b.put(Change{Kind: PaymentRefundDue, By: c.By, Note: c.Note, Order: o, Reference: p.Reference})
+	return b.putEnded(Change{Kind: OrderCancelled, By: c.By, Note: c.Note, Order: o})
 }

@@ -25,6 +25,7 @@ const (
 	OrderCancelled   Kind = "order.cancelled"
 	OrderFailed      Kind = "order.failed"
 	OrderExtended    Kind = "order.extended"
+	PaymentPartial   Kind = "payment.partial"
 	PaymentApplied   Kind = "payment.applied" // to an order that was confirmed already
 	PaymentRefundDue Kind = "payment.refund_due"
 	PaymentRefunded  Kind = "payment.refunded"
@@ -108,6 +109,22 @@ func (e Entry) Administrative() bool {
 // MaxEntryOrders bounds the orders in one entry, so that applying it stalls
 // Redis for no more than a few milliseconds.
 const MaxEntryOrders = 250
+
+// MaxEntryBytes bounds an entry of orders with many payments in the same way, as far as one order allows.
+const MaxEntryBytes = 256 << 10
+
+// Size returns about how many bytes an order's change takes.
+func (c *Change) Size() int {
+	const numbers, perPayment = 200, 40
+	size := numbers + len(c.Order.Buyer) + len(c.Order.SKU) + len(c.Note)
+	for _, p := range c.Order.Payments {
+		size += perPayment + len(p.Reference)
+		for _, r := range p.Refunds {
+			size += perPayment + len(r.Reference)
+		}
+	}
+	return size
+}
 
 // Administrative reports whether the change belongs in the admin log.
 func (c *Change) Administrative() bool { return c.By.IsOperator() || !c.Kind.OfOrder() }

@@ -27,21 +27,20 @@ func (c Extend) decide(b *Book) Result {
 	return b.put(Change{Kind: OrderExtended, By: ByBackend, Order: o})
 }
 
-// LatestOverdue returns the latest pay_by that has run out, with its grace, at that time.
-func (s Settings) LatestOverdue(now time.Time) time.Time {
-	return now.Add(-time.Duration(s.PaymentGrace) * time.Second)
-}
-
 // Expire expires an order, if it is still unpaid and overdue.
 type Expire struct{ ID OrderID }
 
-func (c Expire) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
+func (c Expire) needs(n *Needs) {
+	n.Orders = append(n.Orders, c.ID)
+	n.Pulse = true
+}
 
 func (c Expire) decide(b *Book) Result {
 	o := b.Orders[c.ID]
-	if o.Status != Unpaid || b.Sale.Restored || o.PayBy.After(b.Sale.LatestOverdue(b.now)) {
+	held := b.Sale.Restored || b.Sale.ExpiryHeld(b.Pulse, b.now)
+	if o.Status != Unpaid || held || o.PayBy.After(b.Sale.LatestOverdue(b.Pulse)) {
 		return Result{Order: o, Repeat: true}
 	}
 	o.Status = Expired
-	return b.put(Change{Kind: OrderExpired, By: ByWorker, Order: o})
+	return b.putEnded(Change{Kind: OrderExpired, By: ByWorker, Order: o})
 }

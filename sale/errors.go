@@ -27,6 +27,7 @@ const (
 	SaleExists      Code = "sale_exists"
 	ItemExists      Code = "item_exists"
 	WrongStatus     Code = "wrong_status"
+	TooManyPayments Code = "too_many_payments"
 	StockInUse      Code = "stock_in_use"
 	CursorGone      Code = "cursor_gone"
 	TooLarge        Code = "too_large"

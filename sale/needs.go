@@ -6,6 +6,7 @@ type Needs struct {
 	Orders    []OrderID
 	SKUs      []string
 	StockKeys []string
+	Pulse     bool
 
 	takesHolds bool
 	setsLimits bool

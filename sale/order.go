@@ -40,16 +40,6 @@ type Order struct {
 // Total returns the price of all the order's units.
 func (o Order) Total() int64 { return o.Price * o.Quantity }
 
-// Payment returns the index of the payment with that reference, or -1.
-func (o Order) Payment(reference string) int {
-	for i, p := range o.Payments {
-		if p.Reference == reference {
-			return i
-		}
-	}
-	return -1
-}
-
 // BySale groups orders by the slug of their sale.
 func BySale(orders []Order) map[string][]Order {
 	sales := map[string][]Order{}
@@ -58,23 +48,4 @@ func BySale(orders []Order) map[string][]Order {
 		sales[slug] = append(sales[slug], o)
 	}
 	return sales
-}
-
-// PaymentStatus says what has become of money that arrived.
-type PaymentStatus string
-
-// The statuses of a payment.
-const (
-	Applied   PaymentStatus = "applied"
-	RefundDue PaymentStatus = "refund_due"
-	Refunded  PaymentStatus = "refunded"
-)
-
-// Payment is one charge that the shop has reported for an order.
-type Payment struct {
-	Reference string
-	Amount    int64
-	Status    PaymentStatus
-	Reason    string // why it must go back: duplicate, late, cancelled or failed
-	At        time.Time
 }

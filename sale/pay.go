@@ -1,28 +1,30 @@
 package sale
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
-// The reasons for which a payment must go back.
+// The reasons for which a payment must go back, beside the status of an order that has ended.
 const (
 	duplicatePayment = "duplicate"
 	latePayment      = "late"
 )
 
-// Pay records money that has arrived for an order. It is never turned away:
-// what cannot confirm the order is kept as due for a refund.
+// Pay records money that has arrived for an order. Up to [MaxPayments] it is never turned away: what cannot
+// count towards the order is kept as due for a refund.
 type Pay struct {
 	ID        OrderID
 	Reference string
-	Amount    *int64 // the order's total unless given
+	Amount    *int64 // the order's total less the discount, unless given
+	Discount  int64
 }
 
 // Check checks the command's content.
 func (c Pay) Check() error {
-	if err := CheckName("reference", c.Reference); err != nil {
+	err := cmp.Or(CheckName("reference", c.Reference), CheckRange("discount_minor", c.Discount, 0, MaxAmount))
+	if err != nil || c.Amount == nil {
 		return err
-	}
-	if c.Amount == nil {
-		return nil
 	}
 	return CheckRange("amount_minor", *c.Amount, 0, MaxAmount)
 }
@@ -37,66 +39,73 @@ func (c Pay) decide(b *Book) Result {
 	if !ok {
 		return Result{Err: ErrOrderNotFound}
 	}
-	p := Payment{Reference: c.Reference, Amount: o.Total(), Status: Applied, At: b.now}
+	p := Payment{Reference: c.Reference, Amount: max(0, o.Total()-c.Discount), Discount: c.Discount, At: b.now}
 	if c.Amount != nil {
 		p.Amount = *c.Amount
 	}
 	if i := o.Payment(c.Reference); i >= 0 {
-		if recorded := o.Payments[i].Amount; recorded != p.Amount {
-			return Result{Err: Errorf(KeyReused, "this reference was recorded with amount_minor %d", recorded)}
-		}
-		return Result{Order: o, Repeat: true}
+		return repeatPayment(o, o.Payments[i], p)
+	}
+	if len(o.Payments) >= MaxPayments {
+		return Result{Err: Errorf(TooManyPayments, "the order has %d payments, which is the most", len(o.Payments))}
 	}
 
-	kind := PaymentRefundDue
-	switch {
-	case o.Status == Unpaid, o.Status == Expired && b.obstacle(o) == "":
-		o.Status = Confirmed
-		kind = OrderConfirmed
-	case o.Status == Confirmed && o.appliedPayment() < 0:
-		kind = PaymentApplied
-	case o.Status == Confirmed:
-		p.Reason = duplicatePayment
-	case o.Status == Expired:
-		p.Reason = latePayment
-	default:
-		p.Reason = string(o.Status)
-	}
-	if kind == PaymentRefundDue {
-		p.Status = RefundDue
-	}
-	o.Payments = append(slices.Clip(o.Payments), p)
-	return b.put(Change{Kind: kind, By: ByBackend, Order: o, Reference: c.Reference})
-}
-
-// appliedPayment returns the index of the payment that pays for the order, or -1.
-func (o Order) appliedPayment() int {
-	return slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Status == Applied })
-}
-
-// Refund records that the shop has paid a payment back.
-type Refund struct {
-	ID        OrderID
-	Reference string
-}
-
-func (c Refund) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
-
-func (c Refund) decide(b *Book) Result {
-	o, ok := b.Orders[c.ID]
-	i := o.Payment(c.Reference)
-	switch {
-	case !ok:
-		return Result{Err: ErrOrderNotFound}
-	case i < 0:
-		return Result{Err: Errorf(PaymentNotFound, "the order has no payment with this reference")}
-	case o.Payments[i].Status == Refunded:
-		return Result{Order: o, Repeat: true}
-	case o.Payments[i].Status == Applied:
-		const detail = "the payment is applied; cancel the order with even_if_confirmed first"
-		return Result{Err: Errorf(WrongStatus, detail)}
-	}
+	change := Change{By: ByBackend, Reference: c.Reference}
+	p.Reason = b.reasonToGoBack(o, p)
 	o.Payments = slices.Clone(o.Payments)
-	o.Payments[i].Status = Refunded
-	return b.put(Change{Kind: PaymentRefunded, By: ByBackend, Order: o, Reference: c.Reference})
+	switch {
+	case p.Reason != "":
+		p.Status = RefundDue
+		change.Kind = PaymentRefundDue
+	case !o.coveredWith(p):
+		p.Status = Partial
+		change.Kind = PaymentPartial
+	default:
+		p.Status = Applied
+		change.Kind = settle(&o)
+	}
+	o.Payments = append(o.Payments, p)
+	change.Order = o
+	return b.put(change)
+}
+
+func repeatPayment(o Order, recorded, again Payment) Result {
+	if recorded.Amount != again.Amount || recorded.Discount != again.Discount {
+		const detail = "this reference was recorded with amount_minor %d and discount_minor %d"
+		return Result{Err: Errorf(KeyReused, detail, recorded.Amount, recorded.Discount)}
+	}
+	return Result{Order: o, Repeat: true}
+}
+
+// reasonToGoBack returns why a new payment cannot count towards the order, or "" if it can.
+func (b *Book) reasonToGoBack(o Order, p Payment) string {
+	switch o.Status {
+	case Unpaid, Confirmed:
+		if o.paid() {
+			return duplicatePayment
+		}
+		return ""
+	case Expired:
+		if !o.coveredWith(p) || b.obstacle(o) != "" {
+			return latePayment
+		}
+		return ""
+	default:
+		return string(o.Status)
+	}
+}
+
+// settle applies the part payments of an order whose last payment has come, and confirms it. It returns the
+// kind of that change.
+func settle(o *Order) Kind {
+	for i := range o.Payments {
+		if o.Payments[i].Status == Partial {
+			o.Payments[i].Status = Applied
+		}
+	}
+	if o.Status == Confirmed {
+		return PaymentApplied
+	}
+	o.Status = Confirmed
+	return OrderConfirmed
 }

@@ -47,7 +47,7 @@ func drawCommand(t *rapid.T) sale.Command {
 	key := pick(t, "key", "1", "2", "3")
 	sku := pick(t, "sku", "s", "s", "m", "l")
 	quantity := pick[int64](t, "quantity", 1, 1, 2)
-	reference := pick(t, "reference", "a", "b")
+	reference := pick(t, "reference", "a", "a", "b", "c")
 	limit := pick[int64](t, "limit", 0, 1, 2)
 	evenIfConfirmed := rapid.Bool().Draw(t, "even")
 	writeOff := rapid.Bool().Draw(t, "write off")
@@ -68,7 +68,10 @@ func drawCommand(t *rapid.T) sale.Command {
 		sale.Record{Order: o, Rejected: true},
 		sale.Pay{ID: o.ID, Reference: reference},
 		sale.Pay{ID: o.ID, Reference: reference, Amount: new(int64(150))},
+		sale.Pay{ID: o.ID, Reference: reference, Amount: new(int64(60))},
+		sale.Pay{ID: o.ID, Reference: reference, Amount: new(int64(30)), Discount: 20},
 		sale.Refund{ID: o.ID, Reference: reference},
+		sale.Refund{ID: o.ID, Reference: reference, Part: &sale.PartRefund{Reference: key, Amount: 30}},
 		sale.Cancel{ID: o.ID, EvenIfConfirmed: evenIfConfirmed, WriteOff: writeOff},
 		expire, expire,
 		sale.Extend{ID: o.ID, PayBy: epoch().Add(200 * time.Second)},
@@ -121,27 +124,26 @@ func checkCounters(t *rapid.T, w *world) {
 		sku    string
 		status sale.Status
 	}
-	var confirmedMinor int64
+	var confirmedMinor, discounts int64
 	units := map[holder]int64{}
 	orders := map[sale.Status]int64{}
 	money := map[sale.PaymentStatus]int64{}
 	for _, o := range w.orders {
 		units[holder{sku: o.SKU, status: o.Status}] += o.Quantity
 		orders[o.Status]++
-		applied := 0
+		checkMoney(t, o)
 		for _, p := range o.Payments {
 			money[p.Status] += p.Amount
+			for _, refund := range p.Refunds {
+				money[p.Status] -= refund.Amount
+				money[sale.Refunded] += refund.Amount
+			}
 			if p.Status == sale.Applied {
-				applied++
+				discounts += p.Discount
 			}
 		}
-		mayKeep := 0
 		if o.Status == sale.Confirmed {
 			confirmedMinor += o.Price * o.Quantity
-			mayKeep = 1
-		}
-		if applied > mayKeep {
-			t.Fatalf("%+v keeps money that it should not", o)
 		}
 	}
 	for sku, item := range w.items {
@@ -162,11 +164,37 @@ func checkCounters(t *rapid.T, w *world) {
 		Failed:         orders[sale.Failed],
 		ConfirmedMinor: sale.SumOf(confirmedMinor),
 		TakingsMinor:   sale.SumOf(money[sale.Applied]),
+		PartialMinor:   sale.SumOf(money[sale.Partial]),
+		DiscountMinor:  sale.SumOf(discounts),
 		RefundDueMinor: sale.SumOf(money[sale.RefundDue]),
 		RefundedMinor:  sale.SumOf(money[sale.Refunded]),
 	}
 	if w.sale.Totals != want || orders[sale.Queued] > 0 {
 		t.Fatalf("the totals are %+v, but the orders come to %+v", w.sale.Totals, want)
+	}
+}
+
+// checkMoney checks that an order keeps only the money that it should, and is confirmed only by enough of it.
+func checkMoney(t *rapid.T, o sale.Order) {
+	var applied, partial int64
+	for _, p := range o.Payments {
+		mayKeep := p.Status == sale.Applied && o.Status == sale.Confirmed || p.Status == sale.Partial && o.Status.Holds()
+		if p.ForTheOrder() && !mayKeep || p.Kept() < 0 {
+			t.Fatalf("%+v keeps money that it should not", o)
+		}
+		if p.Status == sale.Applied || p.WasApplied {
+			applied += p.Amount + p.Discount
+		}
+		if p.Status == sale.Partial {
+			partial += p.Kept() + p.Discount
+		}
+	}
+	confirmedByPayment := o.Status == sale.Confirmed && !o.PayBy.IsZero()
+	if confirmedByPayment && applied < o.Total() {
+		t.Fatalf("%+v is confirmed for too little", o)
+	}
+	if partial > 0 && partial >= o.Total() {
+		t.Fatalf("%+v has had enough, and still waits", o)
 	}
 }
 

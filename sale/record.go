@@ -1,7 +1,5 @@
 package sale
 
-import "time"
-
 // Record turns a reservation into an order, or into a failure if stock or a
 // limit forbids it. Window, pause and price were settled at the reservation.
 type Record struct {
@@ -47,8 +45,11 @@ func (c Record) decide(b *Book) Result {
 		o.Status = Failed
 		return b.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
 	case b.Sale.PaymentWindow > 0:
+		if b.Sale.Totals.Unpaid == 0 {
+			b.Sale.UnpaidSince = b.now
+		}
 		o.Status = Unpaid
-		o.PayBy = b.now.Add(time.Duration(b.Sale.PaymentWindow) * time.Second)
+		o.PayBy = b.now.Add(seconds(b.Sale.PaymentWindow))
 		return b.put(Change{Kind: OrderUnpaid, By: ByWorker, Order: o})
 	default:
 		o.Status = Confirmed

@@ -19,6 +19,9 @@ const (
 	MaxAmount   = 2 * MaxPrice * MaxQuantity // the dearest order, with room for tax
 	MaxSeconds  = 365 * 24 * 60 * 60         // of a payment window or grace
 
+	// MaxPayments bounds an order's payments, and also its refunds. Each change of an order repeats them all.
+	MaxPayments = 100
+
 	// MaxSpentOrders bounds one buyer's orders in a sale that hold no units.
 	MaxSpentOrders = 100
 )

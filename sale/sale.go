@@ -28,6 +28,8 @@ type Sale struct {
 	Head   Position // the journal's last entry
 	Items  int
 	Totals Totals
+	// UnpaidSince is when it last went from having no unpaid order to having one.
+	UnpaidSince time.Time
 }
 
 // Position names one entry of a sale's journal. The token tells apart two
@@ -70,9 +72,11 @@ func (s Sale) State(now time.Time) State {
 // Concealed reports whether only the backend may know of the sale. One that
 // was ended before its start never starts.
 func (s Settings) Concealed(now time.Time) bool {
-	started := !now.Before(s.StartsAt) && s.EndsAt.After(s.StartsAt)
-	return s.Hidden && !started
+	return s.Hidden && (now.Before(s.StartsAt) || s.CalledOff())
 }
+
+// CalledOff reports whether the sale was ended before its start.
+func (s Settings) CalledOff() bool { return !s.EndsAt.After(s.StartsAt) }
 
 // Item is one thing on sale.
 type Item struct {

@@ -9,9 +9,12 @@ type Totals struct {
 	Failed    int64
 
 	ConfirmedMinor Sum // the totals of confirmed orders
+	// Each payment's amount is in one of these three, less what is in the fourth.
 	TakingsMinor   Sum // applied payments
+	PartialMinor   Sum
 	RefundDueMinor Sum
 	RefundedMinor  Sum
+	DiscountMinor  Sum // of applied payments
 }
 
 // Orders returns how many orders have been recorded, failed ones too.
@@ -37,13 +40,16 @@ func (t *Totals) Count(o Order, sign int64) {
 	case Queued:
 	}
 	for _, p := range o.Payments {
+		t.RefundedMinor.Add(sign * p.RefundedAmount())
 		switch p.Status {
 		case Applied:
-			t.TakingsMinor.Add(sign * p.Amount)
+			t.TakingsMinor.Add(sign * p.Kept())
+			t.DiscountMinor.Add(sign * p.Discount)
+		case Partial:
+			t.PartialMinor.Add(sign * p.Kept())
 		case RefundDue:
-			t.RefundDueMinor.Add(sign * p.Amount)
+			t.RefundDueMinor.Add(sign * p.Kept())
 		case Refunded:
-			t.RefundedMinor.Add(sign * p.Amount)
 		}
 	}
 }

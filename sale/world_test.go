@@ -81,6 +81,9 @@ func (w *world) load(needs sale.Needs) *sale.Book {
 			}
 		}
 	}
+	if needs.Pulse {
+		book.Pulse = sale.Pulse{At: w.now} // there is never an outage
+	}
 	for _, key := range needs.StockKeys {
 		if used, ok := w.stockKeys[key]; ok {
 			book.StockKeys[key] = used

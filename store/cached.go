@@ -110,7 +110,9 @@ func (f families) forgetOrders(ctx context.Context, slug string, results []sale.
 			lists = append(lists, saleBuyer{slug: slug, buyer: r.Order.Buyer})
 		}
 	}
-	return errors.Join(f.closedOrders.Forget(ctx, ids...), f.closedLists.Forget(ctx, lists...))
+	// The sale's count of orders is how a door knows that its roll is behind.
+	return errors.Join(f.sales.Forget(ctx, slug), f.closedOrders.Forget(ctx, ids...),
+		f.closedLists.Forget(ctx, lists...))
 }
 
 // changesCatalogue leaves stock out: a page takes that from the gate.

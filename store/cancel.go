@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"time"
 
 	"doorbuster/sale"
 	"doorbuster/store/ledger"
@@ -29,11 +30,11 @@ type Cancelled struct {
 // CancelAll cancels the selected orders, queued ones too, in small transactions between which the sale goes
 // on. If it is cut short, running it again finishes it.
 func (s *Store) CancelAll(ctx context.Context, slug string, c Cancellation) (Cancelled, error) {
-	current, err := s.ledger.Sale(ctx, slug)
+	current, err := s.ledger.Catalogue(ctx, slug)
 	if err != nil {
 		return Cancelled{}, err
 	}
-	total := Cancelled{Currency: current.Currency}
+	total := Cancelled{Currency: current.Sale.Currency}
 	unseenIDs, unseenBuyers := set(c.IDs), set(c.Buyers)
 	var failure error // of an order that cannot be changed, which must not spare those after it
 	err = s.visitSelected(ctx, slug, c.Selection, func(orders []sale.Order) error {
@@ -45,15 +46,16 @@ func (s *Store) CancelAll(ctx context.Context, slug string, c Cancellation) (Can
 		orders = slices.DeleteFunc(orders, func(o sale.Order) bool {
 			return o.Status == sale.Cancelled || o.Status == sale.Failed
 		})
-		refusals, err := s.cancelEach(ctx, current, orders, c)
-		for i, refusal := range refusals {
+		results, err := s.cancelEach(ctx, current, orders, c)
+		for i, r := range results {
 			switch {
-			case refusal == nil:
+			case r.Err == nil && !r.Repeat:
 				total.count(orders[i])
-			case sale.CodeOf(refusal) == sale.WrongStatus:
+			case r.Order.Status == sale.Confirmed:
 				total.Confirmed++
-			default:
-				failure = refusal
+			case sale.CodeOf(r.Err) == sale.Internal:
+				failure = r.Err
+			default: // it has failed, or someone else has cancelled it
 			}
 		}
 		return err
@@ -71,20 +73,10 @@ func (s *Store) CancelAll(ctx context.Context, slug string, c Cancellation) (Can
 	return total, failure
 }
 
-// cancelEach returns for each order why it was not cancelled, or would not be, or else nil.
+// cancelEach returns for each order the result of cancelling it, or what that would be.
 func (s *Store) cancelEach(
-	ctx context.Context, current sale.Sale, orders []sale.Order, c Cancellation,
-) ([]error, error) {
-	refusals := make([]error, len(orders))
-	if c.DryRun {
-		for i, o := range orders {
-			if o.Status == sale.Queued && current.PaymentWindow == 0 {
-				o.Status = sale.Confirmed
-			}
-			refusals[i] = c.Cancel.Obstacle(o.Status)
-		}
-		return refusals, nil
-	}
+	ctx context.Context, current sale.Catalogue, orders []sale.Order, c Cancellation,
+) ([]sale.Result, error) {
 	var commands []sale.Command
 	cancels := make([]int, len(orders)) // where each order's is among the commands
 	for i, o := range orders {
@@ -92,14 +84,34 @@ func (s *Store) cancelEach(
 		commands = append(commands, sale.RecordedFirst(o, c.Cancel)...)
 		cancels[i] = len(commands) - 1
 	}
-	results, err := s.Commit(ctx, current.Slug, commands...)
-	if err != nil {
-		return nil, err
+	var all []sale.Result
+	if c.DryRun {
+		all = rehearse(current, orders, commands)
+	} else {
+		var err error
+		if all, err = s.Commit(ctx, current.Sale.Slug, commands...); err != nil {
+			return nil, err
+		}
 	}
+	results := make([]sale.Result, len(orders))
 	for i := range orders {
-		refusals[i] = results[cancels[i]].Err
+		results[i] = all[cancels[i]]
 	}
-	return refusals, nil
+	return results, nil
+}
+
+// rehearse lets the ledger's own decisions say what the commands would do to the orders, and stores nothing.
+func rehearse(current sale.Catalogue, orders []sale.Order, commands []sale.Command) []sale.Result {
+	book := sale.NewBook(current.Sale)
+	for _, item := range current.Items {
+		book.Items[item.SKU] = &item
+	}
+	for _, o := range orders {
+		if o.Status != sale.Queued {
+			book.Orders[o.ID] = o
+		}
+	}
+	return book.Decide(time.Now(), commands)
 }
 
 // count adds an order, as it was before it was cancelled.
@@ -112,8 +124,8 @@ func (c *Cancelled) count(o sale.Order) {
 		c.Units += o.Quantity
 	}
 	for _, p := range o.Payments {
-		if p.Status == sale.Applied {
-			c.RefundDue.Add(p.Amount)
+		if p.ForTheOrder() {
+			c.RefundDue.Add(p.Kept())
 		}
 	}
 }

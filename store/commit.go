@@ -59,19 +59,10 @@ func (s *Store) DoAll(ctx context.Context, slug string, commands []sale.Command)
 			return err
 		}
 		if refusal == nil {
-			refusal = firstRefusal(results)
+			refusal = sale.FirstRefusal(results)
 		}
 	}
 	return refusal
-}
-
-func firstRefusal(results []sale.Result) error {
-	for _, r := range results {
-		if r.Err != nil {
-			return r.Err
-		}
-	}
-	return nil
 }
 
 // Record settles reservations: each becomes an order or a failure.
@@ -85,7 +76,9 @@ func (s *Store) commit(ctx context.Context, slug string, commands []sale.Command
 		return nil, err
 	}
 	start := time.Now()
+	end := s.progress.watch(slug)
 	c, err := s.ledger.Commit(ctx, slug, commands)
+	end(err)
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,8 @@ import (
 
 // These find and do the work that falls due with time.
 
-// Gates returns the sales that may have a gate.
-func (s *Store) Gates(ctx context.Context) ([]string, error) { return s.gate.Registered(ctx) }
+// Now returns the database's time.
+func (s *Store) Now(ctx context.Context) (time.Time, error) { return s.ledger.Now(ctx) }
 
 // OverdueReservations returns up to [MaxCommands] of the oldest reservations that have waited for the ledger
 // for at least age, after skipping so many.
@@ -30,8 +30,8 @@ func (s *Store) OverdueReservations(
 }
 
 // OverdueOrders returns up to [MaxCommands] of a sale's unpaid orders that should have expired by now.
-func (s *Store) OverdueOrders(ctx context.Context, current sale.Sale) ([]sale.OrderID, error) {
-	return s.ledger.Overdue(ctx, current, time.Now(), MaxCommands)
+func (s *Store) OverdueOrders(ctx context.Context, current Awaiting) ([]sale.OrderID, error) {
+	return s.ledger.Overdue(ctx, current, MaxCommands)
 }
 
 // CloseIfOver closes a sale that ended at least delay ago, if it has nothing queued or unpaid.

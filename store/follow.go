@@ -19,29 +19,28 @@ type Survey struct {
 }
 
 // Survey finds the live sales whose gates are not ready at their journal's head, and the gates of all other sales.
+// With an error it returns what it has found all the same.
 func (s *Store) Survey(ctx context.Context) (Survey, error) {
-	registered, err := s.gate.Registered(ctx)
-	if err != nil {
-		return Survey{}, err
-	}
+	// The registry only finds gates that are left over, so the live sales go on without it.
+	briefly, cancel := context.WithTimeout(ctx, timing.Turn)
+	defer cancel()
+	registered, registryErr := s.gate.Registered(briefly)
 	live, err := s.ledger.Live(ctx)
 	if err != nil {
 		return Survey{}, err
 	}
 	outOfStep := set(registered)
-	for i, at := range s.gate.Standings(ctx, live) {
+	for i, at := range s.standings(ctx, live) {
 		slug := live[i].Slug
-		if !outOfStep[slug] {
-			if err := s.gate.Register(ctx, slug); err != nil {
-				return Survey{}, err
-			}
+		if !outOfStep[slug] && registryErr == nil {
+			registryErr = s.gate.Register(ctx, slug)
 		}
 		outOfStep[slug] = true
 		if at.Phase == gate.Ready && at.Position == live[i].Head {
 			delete(outOfStep, slug)
 		}
 	}
-	return Survey{Live: len(live), OutOfStep: slices.Collect(maps.Keys(outOfStep))}, nil
+	return Survey{Live: len(live), OutOfStep: slices.Collect(maps.Keys(outOfStep))}, registryErr
 }
 
 // Follow takes a sale's gate a step towards being ready at its journal's head, whatever has become of either.

@@ -12,11 +12,15 @@ import (
 // Overview is a sale as the ledger and the gate have it together.
 type Overview struct {
 	sale.Catalogue
-	view gate.View // it has no phase if Redis did not answer
+	view          gate.View // it has no phase if Redis did not answer
+	nothingOnSale bool
 }
 
 // Units returns an item's units as the gate has them or, if it cannot say, as the ledger has.
 func (o Overview) Units(item sale.Stocked) sale.Units {
+	if o.nothingOnSale {
+		return sale.Units{}
+	}
 	if at, ok := o.view.Items[item.SKU]; ok && o.view.Phase.Whole() {
 		return at.Units
 	}
@@ -75,5 +79,8 @@ func (s *Store) Page(ctx context.Context, slug string) (Overview, error) {
 	if view.Phase == gate.Closed {
 		current.Closed = true
 	}
-	return Overview{Catalogue: catalogue, view: view}, nil
+	if current.CalledOff() { // it never was on sale, and did not end before it began
+		current.StartsAt = current.EndsAt
+	}
+	return Overview{Catalogue: catalogue, view: view, nothingOnSale: current.CalledOff()}, nil
 }

@@ -48,7 +48,7 @@ func TestTheCloserWaitsForWhatIsQueuedOrUnpaid(t *testing.T) {
 	b := newBench(t, 5, rig.Window(600))
 	closes := func() bool {
 		closer := &worker.Closer{Store: b.Store}
-		rig.Check(t, closer.RunOnce(t.Context()))
+		rig.Check(t, closer.Loop().RunOnce(t.Context()))
 		return rig.Must(b.Ledger().Sale(t.Context(), rig.Slug))(t).Closed
 	}
 	orders := b.reserve("buyer-", 1)
@@ -69,7 +69,7 @@ func TestACrashAfterTheClosingCommitLeaksNoKeys(t *testing.T) {
 	b.record(b.reserve("buyer-", 2))
 	b.commitToLedger(sale.Close{At: b.view().Position})
 	follower := &worker.Follower{Store: b.Store}
-	rig.Check(t, follower.RunOnce(t.Context()))
+	rig.Check(t, follower.Loop().RunOnce(t.Context()))
 	rig.Equal(t, "keys", len(b.Keys("doorbuster:{", ":kicks}:*")), 1)
 	rig.Equal(t, "registered", len(rig.Must(b.Gate().Registered(t.Context()))(t)), 0)
 

@@ -11,30 +11,6 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// ErrRebuilding says that a live sale's gate cannot answer yet.
-var ErrRebuilding = &sale.Error{
-	Code:   sale.Unavailable,
-	Detail: "the sale is being reloaded; send the same request again",
-}
-
-// checkClosed returns nil if a gate is not ready because its sale is closed, and reads go to the ledger.
-// Otherwise it returns the answer for the caller.
-func (s *Store) checkClosed(ctx context.Context, slug string, phase gate.Phase, backend bool) error {
-	if phase == gate.Closed && backend {
-		return nil
-	}
-	current, err := s.cached.sales.Get(ctx, slug)
-	switch {
-	case err != nil:
-		return err
-	case !backend && current.Concealed(time.Now()):
-		return sale.ErrSaleNotFound
-	case current.Closed || phase == gate.Closed:
-		return nil
-	}
-	return ErrRebuilding
-}
-
 type poll struct {
 	phase gate.Phase
 	found *gate.Found
@@ -74,14 +50,39 @@ func (s *Store) Order(ctx context.Context, id sale.OrderID) (sale.Order, error) 
 func (s *Store) orderWithoutGate(ctx context.Context, id sale.OrderID, phase gate.Phase) (sale.Order, error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.AfterGate)
 	defer cancel()
-	err := s.checkClosed(ctx, id.Sale(), phase, true)
+	closed, err := s.closedSale(ctx, id.Sale(), phase, true)
 	if errors.Is(err, sale.ErrSaleNotFound) {
 		return sale.Order{}, sale.ErrOrderNotFound
 	}
 	if err != nil {
 		return sale.Order{}, err
 	}
-	return s.cached.closedOrders.Get(ctx, id)
+	return s.closedOrder(ctx, closed, id)
+}
+
+// OrderToChange returns an order that a command is to act on. A recorded one needs MySQL alone. Money must never
+// meet a false "not found", so for the backend a receipt will do for one that Redis cannot show.
+func (s *Store) OrderToChange(ctx context.Context, id sale.OrderID, backend bool) (sale.Order, error) {
+	briefly, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	p, gateErr := s.polls.One(briefly, id.Sale(), id)
+	ready := gateErr == nil && p.phase == gate.Ready && p.found.Damage == nil
+	switch {
+	case ready && p.found.Status != "":
+		return p.found.Order, nil
+	case ready && !backend:
+		return s.cached.strays.Get(ctx, id)
+	case backend: // a receipt is deleted only once its orders are recorded, so it is looked for first
+		o, found, err := s.ledger.Receipted(ctx, id)
+		if found || err != nil {
+			return o, err
+		}
+	}
+	recorded, err := s.ledger.Order(ctx, id)
+	if !errors.Is(err, sale.ErrOrderNotFound) || ready {
+		return recorded.Order, err
+	}
+	return s.Order(ctx, id) // which says whether that is certain
 }
 
 // BuyerOrders returns a buyer's orders in a sale, oldest first, queued ones too.
@@ -99,8 +100,9 @@ func (s *Store) BuyerOrders(ctx context.Context, slug, buyer string, backend boo
 	case list.Phase == gate.Ready:
 		return list.Orders, nil
 	}
-	if err := s.checkClosed(ctx, slug, list.Phase, backend); err != nil {
+	closed, err := s.closedSale(ctx, slug, list.Phase, backend)
+	if err != nil {
 		return nil, err
 	}
-	return s.cached.closedLists.Get(ctx, saleBuyer{slug: slug, buyer: buyer})
+	return s.closedList(ctx, closed, buyer)
 }

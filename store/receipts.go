@@ -114,7 +114,7 @@ func (s *Store) recordOrdersOf(ctx context.Context, slug string, receipts []Rece
 		return nil, err
 	}
 	for _, r := range readable {
-		refusal := firstRefusal(results[:r.Orders])
+		refusal := sale.FirstRefusal(results[:r.Orders])
 		results = results[r.Orders:]
 		if refusal != nil {
 			s.logStuckReceipt(r, refusal)

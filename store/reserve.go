@@ -48,10 +48,11 @@ func (s *Store) AnswerUndecided(ctx context.Context, r sale.Request, undecided R
 	}
 	ctx, cancel := context.WithTimeout(ctx, timing.AfterGate)
 	defer cancel()
-	if err := s.checkClosed(ctx, r.ID.Sale(), undecided.phase, r.Backend); err != nil {
+	closed, err := s.closedSale(ctx, r.ID.Sale(), undecided.phase, r.Backend)
+	if err != nil {
 		return sale.Result{Err: err}
 	}
-	o, err := s.cached.closedOrders.Get(ctx, r.ID)
+	o, err := s.closedOrder(ctx, closed, r.ID)
 	if errors.Is(err, sale.ErrOrderNotFound) {
 		return sale.Result{Err: sale.ErrSaleEnded}
 	}

@@ -27,6 +27,7 @@ type Store struct {
 	gate   *gate.Gate
 	cache  *cache.Cache
 	cached families
+	rolls  *rolls
 
 	log     *slog.Logger
 	metrics *metrics.Metrics
@@ -34,6 +35,8 @@ type Store struct {
 	commits      *batch.Batcher[sale.Command, outcome]
 	publications *batch.Batcher[ledger.Commit, struct{}]
 	publishing   sync.WaitGroup
+	recording    sync.WaitGroup
+	progress     progress
 	polls        *batch.Batcher[sale.OrderID, poll]
 
 	outdated context.Context // ends when the data turns out to be a later release's
@@ -45,7 +48,7 @@ func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Lo
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{ledger: servers.ledger, gate: g, log: log, metrics: m}
+	s := &Store{ledger: servers.ledger, gate: g, rolls: newRolls(servers.ledger), log: log, metrics: m}
 	s.cache = cache.New(servers.Redis, installation, m.Cache, log)
 	s.cached = newFamilies(s.cache, s.ledger)
 
@@ -70,6 +73,7 @@ func (s *Store) Outdated() context.Context { return s.outdated }
 
 // Wait returns when the work in hand is done. Call it after the last use.
 func (s *Store) Wait() {
+	s.recording.Wait()
 	s.commits.Wait()
 	s.publishing.Wait()
 	s.publications.Wait()

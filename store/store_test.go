@@ -162,3 +162,23 @@ func TestOneBatchMovesEachOfManyItemsByItsOwnUnits(t *testing.T) {
 		rig.Equal(t, "confirmed units of "+item.SKU, item.Confirmed, orders[i].Quantity)
 	}
 }
+
+func TestAReadOfTheJournalIsBoundedByBytes(t *testing.T) {
+	b := newBench(t, 5, rig.Window(600))
+	orders := b.reserve("buyer-", 5)
+	b.record(orders)
+	for _, o := range orders {
+		var payments []sale.Command
+		for i := range sale.MaxPayments {
+			payments = append(payments, sale.Pay{ID: o.ID, Reference: fmt.Sprintf("%0250d", i)})
+		}
+		b.commitToLedger(payments...)
+	}
+
+	head := rig.Must(b.Ledger().Sale(t.Context(), rig.Slug))(t).Head
+	read := int64(len(rig.Must(b.Ledger().Entries(t.Context(), rig.Slug, 0))(t)))
+	rig.Equal(t, "one read has every entry", read == head.Seq, false)
+	rig.Equal(t, "the bytes read", b.Count(`SELECT SUM(LENGTH(body)) FROM journal WHERE seq <= ?`, read) <= 4<<20, true)
+	b.follow()
+	b.wantUnits(sale.Units{Stock: 5, Confirmed: 5})
+}

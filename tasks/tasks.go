@@ -3,6 +3,7 @@ package tasks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,7 +19,7 @@ const RecordOrders = "orders:record"
 
 const (
 	timeout = time.Minute
-	retries = 10_000 // with that time-out, a week without MySQL
+	retries = 10_000 // a second or two apart, and only for a task that has no receipts
 )
 
 // Queue is one installation's queue.
@@ -82,4 +83,22 @@ func (q *Queue) Workers() (n int, err error) {
 		}
 	}
 	return n, nil
+}
+
+// Oldest returns the next few tasks, without taking them.
+func (q *Queue) Oldest(n int) ([]*asynq.TaskInfo, error) {
+	waiting, err := asynq.NewInspectorFromRedisClient(q.redis).ListPendingTasks(q.Name, asynq.PageSize(n))
+	if err != nil {
+		return nil, fmt.Errorf("listing tasks: %w", err)
+	}
+	return waiting, nil
+}
+
+// Delete deletes a task, unless it is gone already.
+func (q *Queue) Delete(id string) error {
+	err := asynq.NewInspectorFromRedisClient(q.redis).DeleteTask(q.Name, id)
+	if err != nil && !errors.Is(err, asynq.ErrTaskNotFound) {
+		return fmt.Errorf("deleting a task: %w", err)
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -14,7 +15,10 @@ import (
 // brake slows asynq's dequeueing down in two cases. After an error asynq tries
 // again at once, and would spin for as long as Redis is away. And its quick
 // polling of an empty queue is wasted while there is no sale.
-type brake struct{ resting *atomic.Bool }
+type brake struct {
+	resting *atomic.Bool
+	full    *atomic.Bool // set when Redis turns out to be out of memory
+}
 
 func (brake) DialHook(next redis.DialHook) redis.DialHook { return next }
 
@@ -25,6 +29,9 @@ func (brake) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPi
 func (b brake) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		err := next(ctx, cmd)
+		if err != nil && strings.Contains(err.Error(), "OOM command not allowed") { // a script wraps it
+			b.full.Store(true)
+		}
 		if b.shouldWait(cmd, err) {
 			time.Sleep(250 * time.Millisecond)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"doorbuster/sale"
 	"doorbuster/store"
 )
 
@@ -14,27 +13,33 @@ type Closer struct {
 	Delay time.Duration // for which a sale stays merely ended
 }
 
-// Loop returns the closer's schedule.
+// Loop returns the closer's loop.
 func (c *Closer) Loop() Loop {
-	return Loop{Name: "close", Interval: time.Second, Timeout: time.Minute, RunOnce: c.RunOnce}
+	return Loop{Name: "close", Interval: time.Second, Timeout: time.Minute, Find: c.find}
 }
 
-// RunOnce makes one pass.
-func (c *Closer) RunOnce(ctx context.Context) error {
+func (c *Closer) find(ctx context.Context) ([]Job, error) {
 	live, err := c.Store.LiveSales(ctx)
-	if err != nil {
-		return err
+	if err != nil || len(live) == 0 {
+		return nil, err
 	}
-	return forEach(live, func(s sale.Sale) error { return c.close(ctx, s) })
+	now, err := c.Store.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var abandoned, ended []string
+	for _, s := range live {
+		sinceEnd := now.Sub(s.EndsAt)
+		switch {
+		case s.Rehearsal && sinceEnd > time.Minute: // whoever ran it has not removed it
+			abandoned = append(abandoned, s.Slug)
+		case !s.Rehearsal && !s.Restored && s.Totals.Unpaid == 0 && sinceEnd >= 0:
+			ended = append(ended, s.Slug)
+		}
+	}
+	return append(jobsFor(abandoned, c.Store.RemoveRehearsal), jobsFor(ended, c.close)...), nil
 }
 
-func (c *Closer) close(ctx context.Context, s sale.Sale) error {
-	sinceEnd := time.Since(s.EndsAt)
-	switch {
-	case s.Rehearsal && sinceEnd > time.Minute:
-		return c.Store.RemoveRehearsal(ctx, s.Slug) // whoever ran it has not
-	case s.Rehearsal || s.Restored || s.Totals.Unpaid > 0 || sinceEnd < 0:
-		return nil
-	}
-	return c.Store.CloseIfOver(ctx, s.Slug, c.Delay)
+func (c *Closer) close(ctx context.Context, slug string) error {
+	return c.Store.CloseIfOver(ctx, slug, c.Delay)
 }

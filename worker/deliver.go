@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,26 +28,22 @@ type Deliverer struct {
 	Webhook *webhook.Sender
 }
 
-// Loop returns the deliverer's schedule.
+// Loop returns the deliverer's loop.
 func (d *Deliverer) Loop() Loop {
-	return Loop{Name: "deliver", Interval: 500 * time.Millisecond, Timeout: 5 * time.Minute, RunOnce: d.RunOnce}
+	return Loop{Name: "deliver", Interval: 500 * time.Millisecond, Timeout: time.Minute, Find: d.find}
 }
 
-// RunOnce makes one pass.
-func (d *Deliverer) RunOnce(ctx context.Context) error {
+func (d *Deliverer) find(ctx context.Context) ([]Job, error) {
 	slugs, err := d.Store.Undelivered(ctx)
-	if err != nil {
-		return err
-	}
-	return forEach(slugs, func(slug string) error {
+	return jobsFor(slugs, func(ctx context.Context, slug string) error {
 		if err := d.deliver(ctx, slug); !errors.Is(err, store.ErrTaken) {
 			return err
 		}
 		return nil
-	})
+	}), err
 }
 
-// deliver sends for one turn, and then lets the other sales have theirs.
+// deliver sends until there are no more events, or for one turn at most.
 func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 	turn, err := d.Store.ClaimDelivery(ctx, slug, deliveryLease)
 	if err != nil {
@@ -55,8 +52,9 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 	var events []sale.Event
 	for start := time.Now(); time.Since(start) < timing.Turn; {
 		if len(events) == 0 {
+			// A request that may have reached the receiver is sent again as it was, whatever has come since.
 			var next sale.Cursor
-			events, next, err = d.Store.Events(ctx, slug, turn.Sent, eventsAtOnce)
+			events, next, err = d.Store.Events(ctx, slug, turn.Sent, cmp.Or(turn.Sending, eventsAtOnce))
 			if err != nil {
 				return err
 			}
@@ -65,18 +63,32 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 				break
 			}
 		}
-		sent, err := d.Webhook.Send(ctx, events)
+		sent, err := d.send(ctx, turn, events)
 		if err != nil {
-			return errors.Join(fmt.Errorf("sending events of %s: %w", slug, err), backOff(ctx, turn))
+			return fmt.Errorf("sending events of %s: %w", slug, err)
 		}
-		turn.Sent = events[sent-1].After
-		turn.Failures = 0
 		events = events[sent:]
-		if err := turn.Save(ctx, deliveryLease); err != nil {
-			return err
-		}
 	}
 	return turn.Finish(ctx)
+}
+
+// send sends the first events in one request, and returns how many. It saves the cursor from before them.
+func (d *Deliverer) send(ctx context.Context, turn *store.Delivery, events []sale.Event) (int, error) {
+	body, n, err := webhook.Pack(events)
+	if err != nil {
+		return 0, err
+	}
+	turn.Sending = n
+	if err := turn.Save(ctx, deliveryLease); err != nil {
+		return 0, err
+	}
+	if err := d.Webhook.Send(ctx, body); err != nil {
+		return 0, errors.Join(err, backOff(ctx, turn))
+	}
+	turn.Sent = events[n-1].After
+	turn.Sending = 0
+	turn.Failures = 0
+	return n, nil
 }
 
 // backOff keeps every worker from the sale for 1 s, and twice as long after each further failure, up to a

@@ -2,43 +2,39 @@ package worker
 
 import (
 	"context"
+	"slices"
 	"time"
 
-	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store"
 )
 
-// Expirer expires unpaid orders that are past their pay_by and its grace.
+// Expirer expires unpaid orders that are past their pay_by and its grace, unless an outage holds that off.
 type Expirer struct{ Store *store.Store }
 
-// Loop returns the expirer's schedule.
+// Loop returns the expirer's loop.
 func (e *Expirer) Loop() Loop {
-	return Loop{Name: "expire", Interval: 500 * time.Millisecond, Timeout: time.Minute, RunOnce: e.RunOnce}
+	return Loop{Name: "expire", Interval: 500 * time.Millisecond, Timeout: time.Minute, Find: e.find}
 }
 
-// RunOnce makes one pass.
-func (e *Expirer) RunOnce(ctx context.Context) error {
-	live, err := e.Store.LiveSales(ctx)
-	if err != nil {
-		return err
+func (e *Expirer) find(ctx context.Context) (jobs []Job, err error) {
+	awaiting, err := e.Store.Awaiting(ctx)
+	for _, s := range awaiting {
+		if !s.Restored && !s.Held() {
+			jobs = append(jobs, Job{Sale: s.Slug, Run: func(ctx context.Context) error { return e.expire(ctx, s) }})
+		}
 	}
-	return forEach(live, func(s sale.Sale) error { return e.expire(ctx, s) })
+	return jobs, err
 }
 
-// expire works for one turn at most, so that one sale's backlog does not make the others late. The loop's
-// next pass is then due at once.
-func (e *Expirer) expire(ctx context.Context, s sale.Sale) error {
-	if s.Totals.Unpaid == 0 || s.Restored {
-		return nil
-	}
-	for start := time.Now(); time.Since(start) < timing.Turn; {
+func (e *Expirer) expire(ctx context.Context, s store.Awaiting) error {
+	for {
 		overdue, err := e.Store.OverdueOrders(ctx, s)
 		if err != nil || len(overdue) == 0 {
 			return err
 		}
 		// After a restore, orders that were paid look unpaid and overdue.
-		restored, err := e.Store.MayBeRestored(ctx, s)
+		restored, err := e.Store.MayBeRestored(ctx, s.Sale)
 		if err != nil || restored {
 			return err
 		}
@@ -46,11 +42,13 @@ func (e *Expirer) expire(ctx context.Context, s sale.Sale) error {
 		for i, id := range overdue {
 			commands[i] = sale.Expire{ID: id}
 		}
-		err = e.Store.DoAll(ctx, s.Slug, commands)
-		oneWasRefused := sale.CodeOf(err) == sale.Internal // which must not hold up those behind it
-		if len(overdue) < store.MaxCommands || (err != nil && !oneWasRefused) {
+		results, err := e.Store.Commit(ctx, s.Slug, commands...)
+		if err != nil {
 			return err
 		}
+		// One that is refused must not hold up those behind it.
+		if len(overdue) < store.MaxCommands || !slices.ContainsFunc(results, isNews) {
+			return sale.FirstRefusal(results)
+		}
 	}
-	return nil
 }

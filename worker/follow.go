@@ -16,17 +16,13 @@ type Follower struct {
 	noSales atomic.Bool // none was live at the last pass
 }
 
-// Loop returns the follower's schedule. A pass may have to record a whole backlog before it discards a gate.
+// Loop returns the follower's loop. A job may have to record a whole backlog before it discards a gate.
 func (f *Follower) Loop() Loop {
-	return Loop{Name: "follow", Interval: 500 * time.Millisecond, Timeout: 5 * time.Minute, RunOnce: f.RunOnce}
+	return Loop{Name: "follow", Interval: 500 * time.Millisecond, Timeout: 5 * time.Minute, Find: f.find}
 }
 
-// RunOnce makes one pass.
-func (f *Follower) RunOnce(ctx context.Context) error {
+func (f *Follower) find(ctx context.Context) ([]Job, error) {
 	survey, err := f.Store.Survey(ctx)
-	if err != nil {
-		return err
-	}
-	f.noSales.Store(survey.Live == 0)
-	return forEach(survey.OutOfStep, func(slug string) error { return f.Store.Follow(ctx, slug) })
+	f.noSales.Store(err == nil && survey.Live == 0)
+	return jobsFor(survey.OutOfStep, f.Store.Follow), err
 }

@@ -2,29 +2,57 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"doorbuster/internal/batch"
 )
 
-// Loop is work that is done again and again.
+// Job is a loop's work on one sale.
+type Job struct {
+	Sale string
+	Run  func(context.Context) error
+}
+
+// Loop is work that is looked for again and again. It never waits for a job, so one sale's locked row, refused
+// rows or hanging webhook delay no other's.
 type Loop struct {
 	Name     string
-	Interval time.Duration // from the start of one pass to that of the next, at least
-	Timeout  time.Duration // of one pass; what it leaves undone, the next one finds
-	RunOnce  func(context.Context) error
+	Interval time.Duration
+	Timeout  time.Duration // of looking, and of each job; what is left undone, a later pass finds
+	Find     func(context.Context) ([]Job, error)
+}
+
+// RunOnce makes one pass, and does wait for its jobs.
+func (l Loop) RunOnce(ctx context.Context) error {
+	jobs, err := l.Find(ctx)
+	for _, job := range jobs {
+		err = errors.Join(err, job.Run(ctx))
+	}
+	return err
 }
 
 func (l Loop) run(ctx context.Context, log *slog.Logger) {
-	ticks := time.Tick(l.Interval)
-	for {
-		pass, cancel := context.WithTimeout(ctx, l.Timeout)
-		err := l.RunOnce(pass)
-		cancel()
-		if err != nil && ctx.Err() == nil {
+	step := func(work func(context.Context) error) {
+		bounded, cancel := context.WithTimeout(ctx, l.Timeout)
+		defer cancel()
+		if err := work(bounded); err != nil && ctx.Err() == nil {
 			log.Warn("the "+l.Name+" loop failed and will run again", "error", err)
 		}
+	}
+	sales := &lanes{run: step, turns: make(batch.Turns, 4), next: map[string]*Job{}}
+	defer sales.running.Wait()
+	ticks := time.Tick(l.Interval)
+	for {
+		step(func(ctx context.Context) error {
+			jobs, err := l.Find(ctx)
+			for _, job := range jobs {
+				sales.start(job)
+			}
+			return err
+		})
 		select {
 		case <-ticks:
 		case <-ctx.Done():
@@ -33,12 +61,51 @@ func (l Loop) run(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// forEach does the work for each sale, a few at a time. One sale's error does not keep the others from their turn.
-func forEach[T any](sales []T, work func(T) error) error {
-	var group errgroup.Group
-	group.SetLimit(8)
-	for _, s := range sales {
-		group.Go(func() error { return work(s) })
+// lanes runs one job at a time for each sale. Of those that come meanwhile, the latest runs next.
+type lanes struct {
+	run     func(func(context.Context) error)
+	turns   batch.Turns
+	running sync.WaitGroup
+
+	mu   sync.Mutex
+	next map[string]*Job // a sale is present while its lane runs
+}
+
+func (l *lanes) start(job Job) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, active := l.next[job.Sale]
+	l.next[job.Sale] = &job
+	if !active {
+		l.running.Go(func() { l.serve(job.Sale) })
 	}
-	return group.Wait()
+}
+
+func (l *lanes) serve(slug string) {
+	for job := l.take(slug); job != nil; job = l.take(slug) {
+		giveBack := l.turns.Take()
+		l.run(job.Run)
+		giveBack()
+	}
+}
+
+// take returns the sale's next job, or ends its lane.
+func (l *lanes) take(slug string) *Job {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	job := l.next[slug]
+	l.next[slug] = nil
+	if job == nil {
+		delete(l.next, slug)
+	}
+	return job
+}
+
+// jobsFor returns the same work for each of the sales.
+func jobsFor(slugs []string, work func(ctx context.Context, slug string) error) []Job {
+	jobs := make([]Job, len(slugs))
+	for i, slug := range slugs {
+		jobs[i] = Job{Sale: slug, Run: func(ctx context.Context) error { return work(ctx, slug) }}
+	}
+	return jobs
 }

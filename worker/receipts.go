@@ -16,20 +16,16 @@ type ReceiptSweeper struct {
 	Queue *tasks.Queue
 }
 
-// Loop returns the sweeper's schedule.
+// Loop returns the sweeper's loop.
 func (s *ReceiptSweeper) Loop() Loop {
-	return Loop{Name: "receipts", Interval: timing.LeftOver, Timeout: time.Minute, RunOnce: s.RunOnce}
+	return Loop{Name: "receipts", Interval: timing.LeftOver, Timeout: time.Minute, Find: s.find}
 }
 
-// RunOnce makes one pass, unless an operator has paused the queue.
-func (s *ReceiptSweeper) RunOnce(ctx context.Context) error {
+// find finds nothing while an operator has paused the queue.
+func (s *ReceiptSweeper) find(ctx context.Context) ([]Job, error) {
 	slugs, err := s.Store.SalesWithOldReceipts(ctx)
-	if err != nil || len(slugs) == 0 {
-		return err
+	if len(slugs) == 0 || askQueue(ctx, s.Queue) == queuePaused {
+		return nil, err
 	}
-	// If Redis is away, no task will come, so the receipts are all the more due.
-	if paused, _ := s.Queue.Paused(ctx); paused {
-		return nil
-	}
-	return forEach(slugs, func(slug string) error { return s.Store.RecordLeftOverReceipts(ctx, slug) })
+	return jobsFor(slugs, s.Store.RecordLeftOverReceipts), nil
 }

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/hibiken/asynq"
 	"golang.org/x/sync/errgroup"
 
@@ -19,9 +17,10 @@ import (
 
 // Recorder handles the task that carries reservations.
 type Recorder struct {
-	Store  *store.Store
-	Tidier *Tidier
-	Log    *slog.Logger
+	Store   *store.Store
+	Tidier  *Tidier
+	Sweeper *Sweeper
+	Log     *slog.Logger
 }
 
 // ProcessTask records the task's orders. A task that can never succeed is archived, and the sweepers find its
@@ -42,40 +41,29 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	}
 	var sales errgroup.Group
 	for slug, orders := range sale.BySale(task.Orders) {
-		sales.Go(func() error {
-			if err := r.record(ctx, slug, orders); err != nil {
-				return err
-			}
-			r.Tidier.add(store.Receipt{Sale: slug, ID: task.Receipt})
-			return nil
-		})
+		sales.Go(func() error { return r.record(ctx, store.Receipt{Sale: slug, ID: task.Receipt}, orders) })
 	}
 	return sales.Wait()
 }
 
-// record goes on until it knows the outcome. A failed COMMIT may still have committed, so an order stays
-// queued through such errors and a retry finds out. Giving its stock back here could sell the unit twice. The
-// retries happen in place, so that an outage holds the pool still and does not churn the whole backlog through it.
-func (r *Recorder) record(ctx context.Context, slug string, orders []sale.Order) error {
-	attempt := func() (struct{}, error) {
-		err := r.Store.Record(ctx, slug, orders)
-		code := sale.CodeOf(err)
-		switch {
-		case code == sale.SaleNotFound || code == sale.Internal:
-			err = backoff.Permanent(fmt.Errorf("%s: %w: %w", slug, err, asynq.SkipRetry))
-		case errors.Is(err, codec.ErrLaterVersion):
-			err = backoff.Permanent(err)
-		case err != nil:
-			r.Log.Warn("orders stay queued until they can be recorded", "sale", slug, "error", err)
-		}
-		return struct{}{}, err
+// record makes one attempt. A failed COMMIT may still have committed, so an order stays queued through such
+// errors, and the sweeper goes on with it in the sale's own lane. Giving its stock back here could sell the unit
+// twice, and trying again here would fill the pool with the tasks of one sale.
+func (r *Recorder) record(ctx context.Context, receipt store.Receipt, orders []sale.Order) error {
+	err := r.Store.RecordUnlessStuck(ctx, receipt.Sale, orders)
+	code := sale.CodeOf(err)
+	switch {
+	case err == nil:
+		r.Tidier.add(receipt)
+		return nil
+	case code == sale.SaleNotFound || code == sale.Internal:
+		return fmt.Errorf("%s: %w: %w", receipt.Sale, err, asynq.SkipRetry)
+	case errors.Is(err, codec.ErrLaterVersion):
+		return err
+	case receipt.ID == "": // a task of version 1 may be its orders' only copy
+		return err
 	}
-	pauses := &backoff.ExponentialBackOff{
-		InitialInterval:     50 * time.Millisecond,
-		MaxInterval:         time.Second,
-		Multiplier:          2,
-		RandomizationFactor: 0.2,
-	}
-	_, err := backoff.Retry(ctx, attempt, backoff.WithBackOff(pauses))
-	return err
+	r.Log.Warn("orders stay queued until they can be recorded", "sale", receipt.Sale, "error", err)
+	r.Sweeper.takeOver(receipt.Sale)
+	return nil
 }

@@ -20,9 +20,10 @@ type Tidier struct {
 	recorded []store.Receipt
 }
 
-// Loop returns the tidier's schedule.
+// Loop returns the tidier's loop, whose one job is for all sales.
 func (t *Tidier) Loop() Loop {
-	return Loop{Name: "tidy", Interval: timing.Tidy, Timeout: timing.Commit, RunOnce: t.RunOnce}
+	find := func(context.Context) ([]Job, error) { return []Job{{Run: t.tidy}}, nil }
+	return Loop{Name: "tidy", Interval: timing.Tidy, Timeout: timing.Commit, Find: find}
 }
 
 func (t *Tidier) add(r store.Receipt) {
@@ -33,8 +34,7 @@ func (t *Tidier) add(r store.Receipt) {
 	}
 }
 
-// RunOnce makes one pass.
-func (t *Tidier) RunOnce(ctx context.Context) error {
+func (t *Tidier) tidy(ctx context.Context) error {
 	t.mu.Lock()
 	recorded := t.recorded
 	t.recorded = nil

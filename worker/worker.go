@@ -40,16 +40,20 @@ type Worker struct {
 func Start(c Config) (*Worker, error) {
 	follower := &Follower{Store: c.Store}
 	tidier := &Tidier{Store: c.Store}
-	c.Redis.AddHook(brake{resting: &follower.noSales})
+	sweeper := &Sweeper{Store: c.Store, Queue: c.Queue, Age: timing.Sweep}
+	recorder := &Recorder{Store: c.Store, Tidier: tidier, Sweeper: sweeper, Log: c.Log}
+	drainer := &Drainer{Queue: c.Queue, Recorder: recorder}
+	c.Redis.AddHook(brake{resting: &follower.noSales, full: &drainer.full})
 	pool := newPool(c)
-	if err := pool.Start(&Recorder{Store: c.Store, Tidier: tidier, Log: c.Log}); err != nil {
+	if err := pool.Start(recorder); err != nil {
 		return nil, fmt.Errorf("starting the worker pool: %w", err)
 	}
 
 	loops := []Loop{
 		follower.Loop(),
 		tidier.Loop(),
-		(&Sweeper{Store: c.Store, Queue: c.Queue, Age: timing.Sweep}).Loop(),
+		sweeper.Loop(),
+		drainer.Loop(),
 		(&ReceiptSweeper{Store: c.Store, Queue: c.Queue}).Loop(),
 		(&Expirer{Store: c.Store}).Loop(),
 		(&Closer{Store: c.Store, Delay: timing.CloseDelay}).Loop(),
@@ -69,12 +73,14 @@ func Start(c Config) (*Worker, error) {
 	return w, nil
 }
 
+// poolSize is large, since handlers only wait for a transaction that they share: more of them make the
+// transactions larger and not more numerous.
+const poolSize = 128
+
 func newPool(c Config) *asynq.Server {
 	return asynq.NewServerFromRedisClient(c.Redis, asynq.Config{
-		Queues: map[string]int{c.Queue.Name: 1},
-		// Handlers only wait for a transaction that they share, so more of them
-		// make the transactions larger and not more numerous.
-		Concurrency:              128,
+		Queues:                   map[string]int{c.Queue.Name: 1},
+		Concurrency:              poolSize,
 		TaskCheckInterval:        20 * time.Millisecond,
 		DelayedTaskCheckInterval: time.Second,
 		RetryDelayFunc:           func(int, error, *asynq.Task) time.Duration { return time.Second },

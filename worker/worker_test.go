@@ -24,7 +24,7 @@ func TestTheSweeperRecordsWhatNoTaskCarriesUnlessTheQueueIsPaused(t *testing.T) 
 	inspector := asynq.NewInspectorFromRedisClient(c.Redis)
 	sweep := func(age time.Duration) sale.Status {
 		sweeper := &worker.Sweeper{Store: c.Store, Queue: c.Queue, Age: age}
-		rig.Check(t, sweeper.RunOnce(t.Context()))
+		rig.Check(t, sweeper.Loop().RunOnce(t.Context()))
 		return shop.Poll(id).Order().Status
 	}
 
@@ -74,7 +74,8 @@ func TestManyRequestsShareATaskAndManyTasksATransaction(t *testing.T) {
 	rig.Equal(t, "fewer tasks than orders", len(waiting) < 400, true)
 
 	tidier := &worker.Tidier{Store: c.Store}
-	recorder := &worker.Recorder{Store: c.Store, Tidier: tidier, Log: rig.Log(t)}
+	sweeper := &worker.Sweeper{Store: c.Store, Queue: c.Queue}
+	recorder := &worker.Recorder{Store: c.Store, Tidier: tidier, Sweeper: sweeper, Log: rig.Log(t)}
 	errs := rig.AtOnce(len(waiting), func(i int) error {
 		return recorder.ProcessTask(t.Context(), asynq.NewTask(waiting[i].Type, waiting[i].Payload))
 	})
@@ -86,7 +87,7 @@ func TestManyRequestsShareATaskAndManyTasksATransaction(t *testing.T) {
 	rig.Equal(t, "fewer entries than tasks", entries < max(4, int64(len(waiting))), true)
 
 	rig.Equal(t, "receipts", shop.Count(`SELECT COUNT(*) FROM receipts`), int64(len(waiting)))
-	rig.Check(t, tidier.RunOnce(t.Context()))
+	rig.Check(t, tidier.Loop().RunOnce(t.Context()))
 	rig.Equal(t, "receipts once tidied", shop.Count(`SELECT COUNT(*) FROM receipts`), 0)
 }
 

@@ -69,12 +69,14 @@ func paymentsExport() export[paymentRow] {
 			{"status", status},
 			{"reason", func(p paymentRow) string { return p.Reason }},
 			{"at", func(p paymentRow) string { return wire.Time(p.At) }},
+			{"discount_minor", func(p paymentRow) string { return numberCell(p.Discount) }},
+			{"refunded_minor", func(p paymentRow) string { return numberCell(p.RefundedAmount()) }},
 		},
 		rows: func(o sale.Order) []paymentRow {
 			return wire.Each(o.Payments, func(p sale.Payment) paymentRow { return paymentRow{Payment: p, order: o} })
 		},
 		status:   status,
-		statuses: []string{"applied", "refund_due", "refunded"},
+		statuses: []string{"partial", "applied", "refund_due", "refunded"},
 	}
 }
 

@@ -149,3 +149,16 @@ func TestTheViewerReadsEverythingAndChangesNothing(t *testing.T) {
 	shop.Admin.Do("DELETE /v1/sales/kicks", "").Is("wrong_status").Says("rehearsal")
 	rig.Caller{T: t, URL: shop.Backend.URL, Bearer: servers.ViewerKey}.Get("/v1/sales").Is("unauthenticated")
 }
+
+func TestOrdersThatFailAsTheyAreCancelledAreNotCountedAsConfirmed(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t, rig.NoWorker)
+	shop.Open(5, rig.Window(600))
+	for range 5 {
+		shop.Order("ann").Is("202")
+	}
+	shop.Restock(-3).Is("200")
+	for _, body := range []string{`{"sku": "shoe", "dry_run": true}`, `{"sku": "shoe"}`} {
+		shop.Admin.Do(cancellations, body).Is("200").Has(`{"cancelled": 2, "skipped": 0, "units": 2}`)
+	}
+}

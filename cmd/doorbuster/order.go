@@ -41,8 +41,7 @@ func printOrder(o wire.History) {
 		rows = append(rows, []string{"Pay by", localTime(o.PayBy)})
 	}
 	for _, p := range o.Payments {
-		amount := money.Format(p.Amount, o.Currency)
-		rows = append(rows, []string{"Payment", fmt.Sprintf("%s: %s, %s %s", p.Reference, amount, p.Status, p.Reason)})
+		rows = append(rows, []string{"Payment", describePayment(p, o.Currency)})
 	}
 	table(rows...)
 	fmt.Println()
@@ -159,4 +158,16 @@ func printCancelled(c wire.Cancelled) {
 	if c.Skipped > 0 {
 		fmt.Printf("%d are confirmed, and need --even-if-confirmed.\n", c.Skipped)
 	}
+}
+
+func describePayment(p wire.Payment, currency string) string {
+	parts := []string{p.Reference + ": " + money.Format(p.Amount, currency)}
+	if p.Discount > 0 {
+		parts = append(parts, "with a discount of "+money.Format(p.Discount, currency))
+	}
+	parts = append(parts, strings.TrimSpace(string(p.Status)+" "+p.Reason))
+	if p.Refunded > 0 && p.Status != sale.Refunded {
+		parts = append(parts, money.Format(p.Refunded, currency)+" of it refunded")
+	}
+	return strings.Join(parts, ", ")
 }

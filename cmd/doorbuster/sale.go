@@ -72,6 +72,8 @@ func printSale(s wire.Sale) {
 		[]string{"Orders", orders},
 		[]string{"Takings", money.FormatSum(t.TakingsMinor, s.Currency)},
 		[]string{"Refunds", refunds},
+		[]string{"Partial", money.FormatSum(t.PartialMinor, s.Currency)},
+		[]string{"Let off", money.FormatSum(t.DiscountMinor, s.Currency)},
 	)
 	fmt.Println()
 	printItems(s)

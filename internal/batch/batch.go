@@ -31,7 +31,7 @@ type Batcher[In, Out any] struct {
 	limits Limits
 	run    Func[In, Out]
 
-	turns chan struct{}
+	turns Turns
 
 	mu      sync.Mutex
 	lines   map[string][]*group[In, Out] // a key is present while its goroutine runs
@@ -51,7 +51,7 @@ func New[In, Out any](limits Limits, run Func[In, Out]) *Batcher[In, Out] {
 	return &Batcher[In, Out]{
 		limits: limits,
 		run:    run,
-		turns:  make(chan struct{}, limits.Running),
+		turns:  make(Turns, limits.Running),
 		lines:  map[string][]*group[In, Out]{},
 	}
 }
@@ -115,34 +115,18 @@ func (b *Batcher[In, Out]) join(key string, inputs []In) (*group[In, Out], int, 
 
 func (b *Batcher[In, Out]) serve(key string) {
 	for b.keepIfWaiting(key) {
-		yield := b.takeTurn()
+		giveBack := b.turns.Take()
 		start := time.Now()
 		g := b.next(key)
 		ctx, cancel := context.WithDeadline(context.Background(), g.deadline)
 		g.outputs, g.err = b.run(ctx, key, g.inputs)
 		cancel()
 		close(g.done)
-		yield()
+		giveBack()
 		if len(g.inputs) < b.limits.Size {
 			time.Sleep(b.limits.Interval - time.Since(start))
 		}
 	}
-}
-
-// patience bounds the wait for a turn, so that turns only ever cost a moment,
-// however many keys are busy or stuck.
-const patience = 500 * time.Millisecond
-
-// takeTurn waits until fewer than Limits.Running batches run.
-func (b *Batcher[In, Out]) takeTurn() (yield func()) {
-	if b.limits.Running > 0 {
-		select {
-		case b.turns <- struct{}{}:
-			return func() { <-b.turns }
-		case <-time.After(patience):
-		}
-	}
-	return func() {}
 }
 
 // keepIfWaiting reports whether the key has a batch in line, and forgets it if not.

@@ -95,7 +95,7 @@ func TestKeysTakeTurnsButNoneWaitsLongForAStuckOne(t *testing.T) {
 		start := time.Now()
 		_, err := b.One(t.Context(), "other", 0)
 		waited := time.Since(start)
-		if err != nil || waited != 500*time.Millisecond {
+		if err != nil || waited != 250*time.Millisecond {
 			t.Errorf("got %v after %v", err, waited)
 		}
 		b.Wait()

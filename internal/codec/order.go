@@ -29,7 +29,16 @@ func paymentFields(m *message, p *sale.Payment) {
 	text(m, 3, &p.Status)
 	text(m, 4, &p.Reason)
 	instant(m, 5, &p.At)
+	number(m, 6, &p.Discount)
+	list(m, 7, &p.Refunds, refundFields)
+	flag(m, 8, &p.WasApplied)
 	m.require(p.Reference != "" && p.Status != "")
+}
+
+func refundFields(m *message, r *sale.PartRefund) {
+	text(m, 1, &r.Reference)
+	number(m, 2, &r.Amount)
+	m.require(r.Reference != "" && r.Amount > 0)
 }
 
 // wholeOrder is an order of which no part is kept elsewhere.

@@ -60,6 +60,8 @@ func totalsFields(m *message, t *sale.Totals) {
 	sum(m, 7, &t.TakingsMinor)
 	sum(m, 8, &t.RefundDueMinor)
 	sum(m, 9, &t.RefundedMinor)
+	sum(m, 10, &t.PartialMinor)
+	sum(m, 11, &t.DiscountMinor)
 }
 
 func saleFields(m *message, s *sale.Sale) {
@@ -69,6 +71,7 @@ func saleFields(m *message, s *sale.Sale) {
 	text(m, 4, &s.Head.Token)
 	number(m, 5, &s.Items)
 	part(m, 6, true, &s.Totals, totalsFields)
+	instant(m, 7, &s.UnpaidSince)
 	m.require(s.Slug != "")
 }
 

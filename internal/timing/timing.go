@@ -62,5 +62,9 @@ const (
 	Sweep = Silence
 )
 
-// Turn is how long a loop works on one sale before it looks at the others again.
+// Stuck is how long a transaction may run before the tasks that wait for it go on to other sales. It is
+// several times what a full one takes, and leaves those sales half of the second that they are promised.
+const Stuck = 400 * time.Millisecond
+
+// Turn is how long a loop works on one sale before it looks again at how things stand.
 const Turn = time.Second

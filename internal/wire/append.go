@@ -43,6 +43,8 @@ func AppendOrder(b []byte, o *sale.Order) []byte {
 func appendPayment(b []byte, p *sale.Payment) []byte {
 	b = appendText(b, `{"reference":`, p.Reference)
 	b = appendNumber(b, `,"amount_minor":`, p.Amount)
+	b = appendNumber(b, `,"discount_minor":`, p.Discount)
+	b = appendNumber(b, `,"refunded_minor":`, p.RefundedAmount())
 	b = appendText(b, `,"status":`, string(p.Status))
 	if p.Reason != "" {
 		b = appendText(b, `,"reason":`, p.Reason)

@@ -27,12 +27,28 @@ type Extension struct {
 // NewPayment is the report of a charge.
 type NewPayment struct {
 	Reference string `json:"reference" doc:"Names one charge within the order"`
-	Amount    *int64 `json:"amount_minor,omitzero" doc:"What was charged; the order's total unless given"`
+	Amount    *int64 `json:"amount_minor,omitzero" doc:"What was charged; the total less the discount unless given"`
+	Discount  int64  `json:"discount_minor,omitzero" doc:"What the shop has let off, which counts towards the total"`
 }
 
-// Refund is the report that a payment was paid back.
+// Refund is the report that money was paid back.
 type Refund struct {
-	Reference string `json:"reference"`
+	Reference string `json:"reference" doc:"The payment's. Alone, it reports all of one that is refund_due"`
+
+	Amount          *int64  `json:"amount_minor,omitzero" doc:"What this refund paid back; needs refund_reference"`
+	RefundReference *string `json:"refund_reference,omitzero" doc:"Names one refund within the order"`
+}
+
+// Refund returns the command, for an order that is yet to be named, or the first fault in it.
+func (r Refund) Refund() (sale.Refund, error) {
+	refund := sale.Refund{Reference: r.Reference}
+	switch {
+	case r.Amount != nil && r.RefundReference != nil:
+		refund.Part = &sale.PartRefund{Reference: *r.RefundReference, Amount: *r.Amount}
+	case r.Amount != nil || r.RefundReference != nil:
+		return refund, sale.Errorf(sale.InvalidRequest, "give both amount_minor and refund_reference, or neither")
+	}
+	return refund, refund.Check()
 }
 
 // Paid is the answer to a payment or a refund.

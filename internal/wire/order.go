@@ -56,14 +56,24 @@ func OrderOf(o sale.Order) Order {
 type Payment struct {
 	Reference string `json:"reference"`
 	Amount    int64  `json:"amount_minor"`
+	Discount  int64  `json:"discount_minor"`
+	Refunded  int64  `json:"refunded_minor" doc:"How much of the amount has gone back"`
 
-	Status sale.PaymentStatus `json:"status" enum:"applied,refund_due,refunded"`
-	Reason string             `json:"reason,omitzero" enum:"duplicate,late,cancelled,failed" doc:"Why it must go back"`
+	Status sale.PaymentStatus `json:"status" enum:"partial,applied,refund_due,refunded"`
 
-	At string `json:"at" format:"date-time"`
+	Reason string `json:"reason,omitzero" enum:"duplicate,late,expired,cancelled,failed" doc:"Why it must go back"`
+	At     string `json:"at" format:"date-time"`
 }
 
 // PaymentOf returns the payment's document.
 func PaymentOf(p sale.Payment) Payment {
-	return Payment{Reference: p.Reference, Amount: p.Amount, Status: p.Status, Reason: p.Reason, At: Time(p.At)}
+	return Payment{
+		Reference: p.Reference,
+		Amount:    p.Amount,
+		Discount:  p.Discount,
+		Refunded:  p.RefundedAmount(),
+		Status:    p.Status,
+		Reason:    p.Reason,
+		At:        Time(p.At),
+	}
 }

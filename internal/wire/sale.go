@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"doorbuster/internal/money"
 	"doorbuster/sale"
 )
 
@@ -76,7 +77,14 @@ func (n NewSale) Create() (sale.Create, error) {
 		},
 		Items: Each(n.Items, NewItem.Item),
 	}
-	return create, create.Check()
+	if err := create.Check(); err != nil {
+		return sale.Create{}, err
+	}
+	// Only a new sale is asked this, so that a stored one opens whatever becomes of its currency.
+	if _, known := money.Decimals(n.Currency); !known {
+		return sale.Create{}, sale.Errorf(sale.InvalidRequest, "currency %s is not one of ISO 4217", n.Currency)
+	}
+	return create, nil
 }
 
 // Settings is a sale's settings and state.
@@ -144,9 +152,11 @@ type Totals struct {
 	Failed    int64 `json:"failed"`
 
 	ConfirmedMinor sale.Sum `json:"confirmed_minor" doc:"The totals of confirmed orders"`
-	TakingsMinor   sale.Sum `json:"takings_minor" doc:"Applied payments"`
+	TakingsMinor   sale.Sum `json:"takings_minor" doc:"Applied payments, less what was refunded of them"`
+	PartialMinor   sale.Sum `json:"partial_minor" doc:"Part payments of orders that are still short"`
 	RefundDueMinor sale.Sum `json:"refund_due_minor"`
 	RefundedMinor  sale.Sum `json:"refunded_minor"`
+	DiscountMinor  sale.Sum `json:"discount_minor" doc:"The discounts of applied payments"`
 }
 
 // Orders returns how many orders have been recorded, failed ones too.

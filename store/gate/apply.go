@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"doorbuster/internal/codec"
+	"doorbuster/internal/timing"
 	"doorbuster/sale"
 )
 
@@ -38,9 +39,10 @@ func sharingACall(entries []sale.Entry) int {
 func (g *Gate) applyRun(ctx context.Context, slug string, run []sale.Entry) (Standing, error) {
 	first, last := run[0], run[len(run)-1]
 	if first.Seq == 1 {
-		if err := g.Register(ctx, slug); err != nil {
-			return Standing{}, err
-		}
+		// A worker registers any live sale that this misses, as when the registry's node is away.
+		briefly, cancel := context.WithTimeout(ctx, timing.Turn)
+		defer cancel()
+		_ = g.Register(briefly, slug)
 	}
 	var lists changeLists
 	for _, e := range run {

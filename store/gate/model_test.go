@@ -68,6 +68,7 @@ func byID(a, b sale.Order) int { return cmp.Compare(a.ID, b.ID) }
 
 // decide runs commands through the pure decisions, and their entry through apply.lua.
 func (m *model) decide(commands ...sale.Command) {
+	m.book.Pulse = sale.Pulse{At: m.now}
 	m.book.Decide(m.now, commands)
 	if len(m.book.Changes) == 0 {
 		return

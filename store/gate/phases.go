@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"doorbuster/sale"
 )
 
@@ -34,6 +36,9 @@ func (g *Gate) Standings(ctx context.Context, sales []sale.Sale) []Standing {
 func (g *Gate) Build(ctx context.Context, slug string, lease time.Duration, work func() error) error {
 	owner := rand.Text()
 	locked, err := g.redis.SetNX(ctx, g.key(slug, "builder"), owner, lease).Result()
+	if redis.IsOOMError(err) {
+		return work() // without the lock, since a full Redis cannot drain until the gate is whole
+	}
 	if err != nil {
 		return fmt.Errorf("locking the gate of %s: %w", slug, err)
 	}

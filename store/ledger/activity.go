@@ -72,7 +72,7 @@ func (l *Ledger) endOfPace(ctx context.Context, s storedSale, quiet time.Duratio
 		WHERE sale_id = ? AND created > 0 ORDER BY at DESC LIMIT 1`
 	var latest []time.Time
 	err := l.reads.SelectContext(ctx, &latest, query, s.id)
-	end := time.Now()
+	end := s.readAt
 	if len(latest) > 0 && end.Sub(latest[0]) > quiet {
 		end = latest[0]
 	}

@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -22,6 +21,21 @@ type Commit struct {
 // An error means that the outcome is unknown, since a failed COMMIT may still
 // have committed. The caller may only send the same commands again.
 func (l *Ledger) Commit(ctx context.Context, slug string, commands []sale.Command) (Commit, error) {
+	c, err := l.commitTogether(ctx, slug, commands)
+	if unlisted(err) && l.takesOtherRows(ctx, slug) {
+		// Either the error has just passed, or it comes of one of the rows.
+		c, err = l.commitTogether(ctx, slug, commands)
+		if unlisted(err) {
+			return l.split(ctx, slug, commands, err)
+		}
+	}
+	if refused(err) {
+		return l.split(ctx, slug, commands, err)
+	}
+	return c, err
+}
+
+func (l *Ledger) commitTogether(ctx context.Context, slug string, commands []sale.Command) (Commit, error) {
 	var c Commit
 	err := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
 		s, err := l.lock(ctx, tx, slug)
@@ -31,43 +45,10 @@ func (l *Ledger) Commit(ctx context.Context, slug string, commands []sale.Comman
 		c, err = run(ctx, tx, s, commands)
 		return err
 	})
-	if refused(err) {
-		return l.split(ctx, slug, commands, err)
-	}
 	if err != nil {
 		return Commit{}, err
 	}
 	return c, nil
-}
-
-// split halves a batch of which the database refuses some row, until the
-// command that wrote it fails alone.
-func (l *Ledger) split(ctx context.Context, slug string, commands []sale.Command, refusal error) (Commit, error) {
-	if len(commands) == 1 {
-		if record, ok := commands[0].(sale.Record); ok && !record.Rejected {
-			record.Rejected = true
-			return l.Commit(ctx, slug, []sale.Command{record})
-		}
-		err := fmt.Errorf("%w: %w", sale.Errorf(sale.Internal, "the database refused this change"), refusal)
-		return Commit{Results: []sale.Result{{Err: err}}}, nil
-	}
-	half := len(commands) / 2
-	first, err := l.Commit(ctx, slug, commands[:half])
-	if err != nil {
-		return Commit{}, err
-	}
-	second, err := l.Commit(ctx, slug, commands[half:])
-	if err != nil {
-		return Commit{}, err
-	}
-	if second.Sale.Slug == "" {
-		second.Sale = first.Sale
-	}
-	return Commit{
-		Sale:    second.Sale,
-		Results: append(first.Results, second.Results...),
-		Entries: append(first.Entries, second.Entries...),
-	}, nil
 }
 
 func run(ctx context.Context, tx *sqlx.Tx, s storedSale, commands []sale.Command) (Commit, error) {
@@ -75,10 +56,13 @@ func run(ctx context.Context, tx *sqlx.Tx, s storedSale, commands []sale.Command
 	if err != nil {
 		return Commit{}, err
 	}
-	now := sale.Instant(time.Now())
+	now := sale.Instant(s.readAt)
 	results := w.book.Decide(now, commands)
 	entries, err := w.write(ctx, now)
-	return Commit{Sale: w.book.Sale, Results: results, Entries: entries}, err
+	if err != nil {
+		return Commit{}, writeError{err}
+	}
+	return Commit{Sale: w.book.Sale, Results: results, Entries: entries}, nil
 }
 
 func (l *Ledger) inTransaction(ctx context.Context, work func(*sqlx.Tx) error) (err error) {

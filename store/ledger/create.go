@@ -52,6 +52,11 @@ func (l *Ledger) insertSale(ctx context.Context, tx *sqlx.Tx, s sale.Settings) (
 	if err != nil {
 		return storedSale{}, err
 	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO deliveries (sale_id) VALUES (?)`, id)
-	return storedSale{id: id}, err
+	for _, table := range []string{"deliveries", "pulses"} {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO `+table+` (sale_id) VALUES (?)`, id); err != nil {
+			return storedSale{}, err
+		}
+	}
+	now, err := l.now(ctx, tx)
+	return storedSale{id: id, readAt: now}, err
 }

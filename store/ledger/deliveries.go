@@ -16,7 +16,11 @@ func (l *Ledger) Undelivered(ctx context.Context) (slugs []string, err error) {
 	const query = `SELECT slug FROM sales s /*! FORCE INDEX (by_delivered) */ JOIN deliveries d ON d.sale_id = s.id
 		WHERE delivered = 0 AND rehearsal = 0 AND (closed = 1 OR d.seq < s.seq OR remaining > 0)
 		AND (busy_until IS NULL OR busy_until <= ?)`
-	if err := l.db.SelectContext(ctx, &slugs, query, time.Now().UTC()); err != nil {
+	now, err := l.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.db.SelectContext(ctx, &slugs, query, now); err != nil {
 		return nil, fmt.Errorf("listing sales with events to send: %w", err)
 	}
 	return slugs, nil
@@ -25,12 +29,14 @@ func (l *Ledger) Undelivered(ctx context.Context) (slugs []string, err error) {
 // Delivery is one sender's turn at a sale's events.
 type Delivery struct {
 	Sent     sale.Cursor
+	Sending  int // events after that in the request that is in hand, or that has failed; 0 if there is none
 	Failures int // in a row
 
 	ledger *Ledger
 	slug   string
 	saleID int64 // as a subquery of an UPDATE, finding it could wait for the sale's lock
 	sender string
+	skew   time.Duration // of the database's clock, by which every worker reads a lease
 }
 
 // ErrTaken says that another sender has the turn.
@@ -42,26 +48,28 @@ func (l *Ledger) Claim(ctx context.Context, slug string, lease time.Duration) (*
 	if err != nil {
 		return nil, err
 	}
-	d := &Delivery{ledger: l, slug: slug, saleID: s.id, sender: rand.Text()}
-	now := time.Now().UTC()
+	d := &Delivery{ledger: l, slug: slug, saleID: s.id, sender: rand.Text(), skew: time.Until(s.readAt)}
+	now := s.readAt
 	const claim = `UPDATE deliveries SET sender = ?, busy_until = ?
 		WHERE sale_id = ? AND (busy_until IS NULL OR busy_until <= ?)`
 	if err := d.update(ctx, claim, d.sender, now.Add(lease), d.saleID, now); err != nil {
 		return nil, err
 	}
-	row := l.db.QueryRowContext(ctx, `SELECT seq, token, remaining, attempts FROM deliveries WHERE sale_id = ?`, s.id)
-	if err := row.Scan(&d.Sent.Seq, &d.Sent.Token, &d.Sent.Remaining, &d.Failures); err != nil {
+	const cursor = `SELECT seq, token, remaining, sending, attempts FROM deliveries WHERE sale_id = ?`
+	row := l.db.QueryRowContext(ctx, cursor, s.id)
+	if err := row.Scan(&d.Sent.Seq, &d.Sent.Token, &d.Sent.Remaining, &d.Sending, &d.Failures); err != nil {
 		return nil, fmt.Errorf("reading the webhook's cursor of %s: %w", slug, err)
 	}
 	return d, nil
 }
 
-// Save stores Sent and Failures, and keeps other senders away for that long.
+// Save stores Sent, Sending and Failures, and keeps other senders away for that long.
 func (d *Delivery) Save(ctx context.Context, busy time.Duration) error {
-	const save = `UPDATE deliveries SET seq = ?, token = ?, remaining = ?, attempts = ?, busy_until = ?
+	const save = `UPDATE deliveries SET seq = ?, token = ?, remaining = ?, sending = ?, attempts = ?, busy_until = ?
 		WHERE sale_id = ? AND sender = ?`
-	until := time.Now().UTC().Add(busy)
-	return d.update(ctx, save, d.Sent.Seq, d.Sent.Token, d.Sent.Remaining, d.Failures, until, d.saleID, d.sender)
+	until := time.Now().UTC().Add(d.skew + busy)
+	return d.update(ctx, save,
+		d.Sent.Seq, d.Sent.Token, d.Sent.Remaining, d.Sending, d.Failures, until, d.saleID, d.sender)
 }
 
 // Finish ends the turn. If the sale is closed and has nothing after Sent, it is marked as delivered until
@@ -112,7 +120,11 @@ func (l *Ledger) WebhookLag(ctx context.Context) (time.Duration, error) {
 	const query = `SELECT j.at FROM sales s JOIN deliveries d ON d.sale_id = s.id
 		JOIN journal j ON j.sale_id = s.id AND j.seq = CASE WHEN d.remaining > 0 THEN d.seq ELSE d.seq + 1 END
 		WHERE s.delivered = 0 AND d.busy_until > ? ORDER BY j.at LIMIT 1`
-	lately := time.Now().UTC().Add(-2 * time.Minute)
+	now, err := l.now(ctx, l.reads)
+	if err != nil {
+		return 0, err
+	}
+	lately := now.Add(-2 * time.Minute)
 	var oldest []time.Time
 	if err := l.reads.SelectContext(ctx, &oldest, query, lately); err != nil {
 		return 0, err
@@ -120,5 +132,5 @@ func (l *Ledger) WebhookLag(ctx context.Context) (time.Duration, error) {
 	if len(oldest) == 0 {
 		return 0, nil
 	}
-	return max(0, time.Since(oldest[0])), nil
+	return max(0, now.Sub(oldest[0])), nil
 }

@@ -20,6 +20,11 @@ const (
 	unknownTable    = 1146
 	lockWaitTimeout = 1205
 	deadlock        = 1213
+	shuttingDown    = 1053
+	packetTooLarge  = 1153
+	readOnly        = 1290
+	interrupted     = 1317
+	silentTooLong   = 4031
 	signalled       = 1644
 	checkViolated   = 3819
 )
@@ -37,7 +42,21 @@ func refused(err error) bool {
 			return true
 		}
 	}
-	return isMySQL(err, signalled, checkViolated)
+	return isMySQL(err, signalled, checkViolated, packetTooLarge) || errors.Is(err, mysql.ErrPktTooLarge)
+}
+
+// writeError is one from writing a batch's rows, and so from before its COMMIT.
+type writeError struct{ error }
+
+func (e writeError) Unwrap() error { return e.error }
+
+// unlisted reports whether the server answered a write with an error that a row may have caused, such as any
+// in a shop's trigger, although it is not known as a refusal.
+func unlisted(err error) bool {
+	_, inWrite := errors.AsType[writeError](err)
+	_, fromServer := errors.AsType[*mysql.MySQLError](err)
+	mayPass := contended(err) || isMySQL(err, shuttingDown, interrupted, readOnly, silentTooLong)
+	return inWrite && fromServer && !mayPass && !refused(err)
 }
 
 // contended reports whether the transaction lost to another, and was not committed.

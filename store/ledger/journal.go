@@ -13,8 +13,12 @@ import (
 	"doorbuster/sale"
 )
 
-// entriesAtOnce bounds one read of the journal, to 16,000 orders.
-const entriesAtOnce = 64
+// One read of the journal is bounded by entries and by bytes, apart from its first entry.
+const (
+	entriesAtOnce = 64
+	usualEntry    = 64 << 10
+	bytesAtOnce   = entriesAtOnce * usualEntry
+)
 
 // entryRow is a row of journal.
 type entryRow struct {
@@ -46,15 +50,34 @@ func (w *work) writeEntries(ctx context.Context, entries []sale.Entry) error {
 	return insert(ctx, w.tx, "journal", rows)
 }
 
-// selectEntries returns, with the error of an entry that cannot be read, those before it.
+// sizedEntry is a row of journal that has its body only if that is of a usual size.
+type sizedEntry struct {
+	entryRow
+	Size int `db:"size"`
+}
+
+// selectEntries may stop short, at [bytesAtOnce]. With the error of an entry that cannot be read, it returns
+// those before it.
 func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, rest string, args ...any) ([]sale.Entry, error) {
-	var rows []entryRow
-	query := `SELECT ` + columnList[entryRow]() + ` FROM journal WHERE sale_id = ` + saleID + ` AND ` + rest
-	if err := sqlx.SelectContext(ctx, q, &rows, query, append(arguments{slug}, args...)...); err != nil {
+	var rows []sizedEntry
+	query := `SELECT sale_id, seq, token, follows, at, LENGTH(body) AS size,
+		CASE WHEN LENGTH(body) <= ? THEN body END AS body FROM journal WHERE sale_id = ` + saleID + ` AND ` + rest
+	if err := sqlx.SelectContext(ctx, q, &rows, query, append(arguments{usualEntry, slug}, args...)...); err != nil {
 		return nil, fmt.Errorf("reading the journal of %s: %w", slug, err)
 	}
 	entries := make([]sale.Entry, 0, len(rows))
+	bytes := 0
 	for _, row := range rows {
+		bytes += row.Size
+		if bytes > bytesAtOnce && len(entries) > 0 {
+			break
+		}
+		if row.Size > usualEntry {
+			const large = `SELECT body FROM journal WHERE sale_id = ? AND seq = ?`
+			if err := sqlx.GetContext(ctx, q, &row.Body, large, row.SaleID, row.Seq); err != nil {
+				return nil, fmt.Errorf("reading the journal of %s: %w", slug, err)
+			}
+		}
 		changes, err := codec.ReadChanges(slug, row.Body)
 		if err != nil {
 			return entries, codec.Unreadable(fmt.Sprintf("entry %d in the journal of %s", row.Seq, slug), err)

@@ -52,6 +52,13 @@ func load(ctx context.Context, tx *sqlx.Tx, s storedSale, needs sale.Needs) (*wo
 			return nil, err
 		}
 	}
+	if needs.Pulse {
+		pulses, err := selectPulses(ctx, tx, []storedSale{s})
+		if err != nil {
+			return nil, err
+		}
+		w.book.Pulse = pulses[s.id]
+	}
 	return w, w.loadStockKeys(ctx, distinct(needs.StockKeys))
 }
 

@@ -119,3 +119,22 @@ func (l *Ledger) DeleteReceipts(ctx context.Context, receipts []Receipt) error {
 	}
 	return nil
 }
+
+// Receipted returns the order with this id that a receipt has, if any does. It reads all of the sale's.
+func (l *Ledger) Receipted(ctx context.Context, id sale.OrderID) (o sale.Order, found bool, err error) {
+	var receipts []Receipt
+	query := `SELECT ` + columnList[Receipt]() + ` FROM receipts WHERE slug = ? AND INSTR(body, ?) > 0 LIMIT 10`
+	if err := l.reads.SelectContext(ctx, &receipts, query, id.Sale(), []byte(id)); err != nil {
+		return o, false, fmt.Errorf("searching the receipts of %s: %w", id.Sale(), err)
+	}
+	for _, r := range receipts {
+		orders, err := r.Read()
+		if err != nil {
+			return o, false, err
+		}
+		if i := slices.IndexFunc(orders, func(o sale.Order) bool { return o.ID == id }); i >= 0 {
+			return orders[i], true, nil
+		}
+	}
+	return o, false, nil
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -15,7 +16,8 @@ import (
 // storedSale is a sale with the number that the other tables know it by.
 type storedSale struct {
 	sale.Sale
-	id int64
+	id     int64
+	readAt time.Time // by the database's clock
 }
 
 // saleID is the subquery that finds a sale's number from its slug.
@@ -39,6 +41,9 @@ type saleRow struct {
 	TakingsMinor   string `db:"takings_minor"`
 	RefundDueMinor string `db:"refund_due_minor"`
 	RefundedMinor  string `db:"refunded_minor"`
+	PartialMinor   string `db:"partial_minor"`
+	DiscountMinor  string `db:"discount_minor"`
+	UnpaidSince    int64  `db:"unpaid_since_ms"`
 }
 
 func (s storedSale) row() saleRow {
@@ -59,10 +64,13 @@ func (s storedSale) row() saleRow {
 		TakingsMinor:   s.Totals.TakingsMinor.String(),
 		RefundDueMinor: s.Totals.RefundDueMinor.String(),
 		RefundedMinor:  s.Totals.RefundedMinor.String(),
+		PartialMinor:   s.Totals.PartialMinor.String(),
+		DiscountMinor:  s.Totals.DiscountMinor.String(),
+		UnpaidSince:    millisOf(s.UnpaidSince),
 	}
 }
 
-func (r saleRow) sale() (storedSale, error) {
+func (r versionedSale) sale() (storedSale, error) {
 	settings, damage := codec.ReadSettings(r.Details)
 	sum := func(digits string) sale.Sum {
 		parsed, err := sale.ParseSum(digits)
@@ -79,21 +87,27 @@ func (r saleRow) sale() (storedSale, error) {
 		TakingsMinor:   sum(r.TakingsMinor),
 		RefundDueMinor: sum(r.RefundDueMinor),
 		RefundedMinor:  sum(r.RefundedMinor),
+		PartialMinor:   sum(r.PartialMinor),
+		DiscountMinor:  sum(r.DiscountMinor),
 	}
 	if damage != nil {
 		return storedSale{}, codec.Unreadable("the row of sale "+r.Slug, damage)
 	}
-	head := sale.Position{Seq: r.Seq, Token: r.Token}
-	return storedSale{
-		id:   r.ID,
-		Sale: sale.Sale{Settings: settings, Closed: r.Closed, Head: head, Items: r.Items, Totals: totals},
-	}, nil
+	return storedSale{id: r.ID, readAt: timeOf(r.Now), Sale: sale.Sale{
+		Settings:    settings,
+		Closed:      r.Closed,
+		Head:        sale.Position{Seq: r.Seq, Token: r.Token},
+		Items:       r.Items,
+		Totals:      totals,
+		UnpaidSince: timeOf(r.UnpaidSince),
+	}}, nil
 }
 
 // versionedSale is a row of sales, with the schema's version as it was once the row had been read.
 type versionedSale struct {
 	saleRow
 	Version int64 `db:"schema_version"`
+	Now     int64 `db:"now_ms"` // when the query began
 }
 
 // selectSales checks the version too. Every transaction reads its sale's row as it locks it, so that costs
@@ -102,7 +116,8 @@ func (l *Ledger) selectSales(
 	ctx context.Context, q sqlx.QueryerContext, where string, args ...any,
 ) ([]versionedSale, error) {
 	var rows []versionedSale
-	query := `SELECT ` + columnList[saleRow]() + `, (` + selectVersion + `) AS schema_version FROM sales WHERE ` + where
+	query := `SELECT ` + columnList[saleRow]() + `, (` + selectVersion + `) AS schema_version, ` +
+		l.nowMillis + ` AS now_ms FROM sales WHERE ` + where
 	if err := sqlx.SelectContext(ctx, q, &rows, query, args...); err != nil {
 		return nil, l.explainByVersion(ctx, q, err)
 	}
@@ -119,7 +134,19 @@ func (l *Ledger) findSale(ctx context.Context, q sqlx.QueryerContext, slug strin
 // lock comes first in every transaction, so there is one order of locks. In SQLite the transaction has
 // locked everything already.
 func (l *Ledger) lock(ctx context.Context, tx *sqlx.Tx, slug string) (storedSale, error) {
-	return l.readSale(ctx, tx, slug, ` /*! FOR UPDATE */`)
+	start := time.Now()
+	s, err := l.readSale(ctx, tx, slug, ` /*! FOR UPDATE */`)
+	if err != nil {
+		return storedSale{}, err
+	}
+	// The query has the time from before its wait for the lock. Only a short wait is ours to measure, since a
+	// long one may have been this process standing still.
+	if waited := time.Since(start); waited < 100*time.Millisecond {
+		s.readAt = s.readAt.Add(waited)
+		return s, nil
+	}
+	s.readAt, err = l.now(ctx, tx)
+	return s, err
 }
 
 func (l *Ledger) readSale(ctx context.Context, q sqlx.QueryerContext, slug, locking string) (storedSale, error) {
@@ -136,22 +163,31 @@ func (l *Ledger) readSale(ctx context.Context, q sqlx.QueryerContext, slug, lock
 	return rows[0].sale()
 }
 
-// listSales leaves out a sale whose row cannot be read, so that the others go on.
-func (l *Ledger) listSales(ctx context.Context, q sqlx.QueryerContext, where string) ([]sale.Sale, error) {
+// listStored leaves out a sale whose row cannot be read, so that the others go on.
+func (l *Ledger) listStored(ctx context.Context, q sqlx.QueryerContext, where string) ([]storedSale, error) {
 	rows, err := l.selectSales(ctx, q, where)
 	if err != nil {
 		return nil, fmt.Errorf("listing sales: %w", err)
 	}
-	sales := make([]sale.Sale, 0, len(rows))
+	sales := make([]storedSale, 0, len(rows))
 	for _, row := range rows {
 		s, err := row.sale()
 		if err != nil {
 			l.log.Error("leaving out a sale that cannot be read", "sale", row.Slug, "error", err)
 			continue
 		}
-		sales = append(sales, s.Sale)
+		sales = append(sales, s)
 	}
 	return sales, nil
+}
+
+func (l *Ledger) listSales(ctx context.Context, q sqlx.QueryerContext, where string) ([]sale.Sale, error) {
+	stored, err := l.listStored(ctx, q, where)
+	sales := make([]sale.Sale, len(stored))
+	for i, s := range stored {
+		sales[i] = s.Sale
+	}
+	return sales, err
 }
 
 // Sale returns one sale's summary.

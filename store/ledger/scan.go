@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -43,14 +42,25 @@ func scan(ctx context.Context, q sqlx.QueryerContext, s storedSale, visit func([
 	return nil
 }
 
-// Overdue returns up to limit of a sale's unpaid orders that should have expired
-// by now, the most overdue first.
-func (l *Ledger) Overdue(ctx context.Context, s sale.Sale, now time.Time, limit int) (ids []sale.OrderID, err error) {
-	table := storedSale{Sale: s}.table(sale.Unpaid)
-	query := `SELECT id FROM ` + table + ` /*! FORCE INDEX (by_deadline) */
-		WHERE sale_id = ` + saleID + ` AND status = 'unpaid' AND pay_by <= ? ORDER BY pay_by LIMIT ?`
-	if err := l.db.SelectContext(ctx, &ids, query, s.Slug, s.LatestOverdue(sale.Instant(now)), limit); err != nil {
-		return nil, fmt.Errorf("looking for overdue orders of %s: %w", s.Slug, err)
+// ScanIDs visits the ids of a sale's orders, failed ones too, in no particular order.
+func (l *Ledger) ScanIDs(ctx context.Context, slug string, visit func(sale.OrderID)) error {
+	s, err := l.findSale(ctx, l.reads, slug)
+	if err != nil {
+		return err
 	}
-	return ids, nil
+	const pageSize = 20_000
+	last := s.Totals.Orders()
+	for done := int64(0); done < last; done += pageSize {
+		for _, table := range s.tables() {
+			var ids []string
+			query := `SELECT id FROM ` + table + ` /*! FORCE INDEX (PRIMARY) */ WHERE sale_id = ? AND n > ? AND n <= ?`
+			if err := l.reads.SelectContext(ctx, &ids, query, s.id, done, done+pageSize); err != nil {
+				return fmt.Errorf("reading the ids of %s: %w", slug, err)
+			}
+			for _, id := range ids {
+				visit(sale.OrderID(id))
+			}
+		}
+	}
+	return nil
 }

@@ -46,12 +46,13 @@ func (w *work) cutEntries(now time.Time) (entries []sale.Entry) {
 
 // fittingAnEntry returns how many of the first changes one entry can hold.
 func fittingAnEntry(changes []sale.Change) int {
-	orders := 0
+	orders, size := 0, 0
 	for i := range changes {
 		if changes[i].Kind.OfOrder() {
 			orders++
+			size += changes[i].Size()
 		}
-		if orders == sale.MaxEntryOrders {
+		if orders == sale.MaxEntryOrders || size >= sale.MaxEntryBytes {
 			return i + 1
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 var (
 	seed        = flag.Uint64("seed", 1, "of the faults and the crowd; 0 draws one")
-	faults      = flag.Int("faults", 28, "how many faults to inject")
+	faults      = flag.Int("faults", 30, "how many faults to inject")
 	minDuration = flag.Duration("for", 0, "go on for at least this long")
 )
 

@@ -25,11 +25,14 @@ const (
 type crowd struct {
 	*stack
 	requests atomic.Int64
+	stuck    stuckSale
 }
 
 func newCrowd(s *stack) *crowd {
 	c := &crowd{stack: s}
 	c.open(rig.Slug, 24*time.Hour)
+	c.open(punctualSlug, 24*time.Hour, rig.Grace(4))
+	c.stickASale()
 	return c
 }
 
@@ -49,6 +52,9 @@ func (c *crowd) start(ctx context.Context, running *sync.WaitGroup) {
 	for i := range 24 {
 		r := rand.New(rand.NewPCG(*seed, uint64(100+i)))
 		repeat(100*time.Millisecond, func(int) { c.shop(r) })
+	}
+	for range 6 {
+		repeat(100*time.Millisecond, func(int) { c.payInTime() })
 	}
 	repeat(12*time.Second, func(n int) { c.open(fmt.Sprint("short-", n), 10*time.Second) })
 	repeat(400*time.Millisecond, c.restock)
@@ -79,18 +85,23 @@ func (c *crowd) insist(send func(door *rig.Shop) rig.Reply) (reply rig.Reply, at
 }
 
 // open creates a sale of shoes and socks.
-func (c *crowd) open(slug string, lasts time.Duration) {
+func (c *crowd) open(slug string, lasts time.Duration, changes ...func(*wire.NewSale)) {
 	definition := rig.NewSale(firstStock, rig.Window(2), rig.Limit(saleLimit), func(s *wire.NewSale) {
 		s.Slug = slug
 		s.EndsAt = wire.Time(time.Now().Add(lasts))
 		s.Items[0].LimitPerBuyer = itemLimit
 		s.Items = append(s.Items, wire.NewItem{SKU: "sock", Price: 500, Stock: firstStock})
 	})
+	for _, change := range changes {
+		change(&definition)
+	}
 	reply, _ := c.insist(func(door *rig.Shop) rig.Reply {
 		return door.Admin.Do("POST /v1/sales", rig.JSON(definition))
 	})
 	rig.Decode[wire.Sale](reply)
-	c.told.noteSale(slug)
+	if slug != punctualSlug {
+		c.told.noteSale(slug)
+	}
 }
 
 // shop makes one purchase. Most buyers never send an accepted order again, since
@@ -120,7 +131,7 @@ func (c *crowd) shop(r *rand.Rand) {
 	}
 	c.told.noteState(reply.Order())
 
-	switch r.IntN(10) {
+	switch r.IntN(13) {
 	case 0:
 		c.follow(order)
 	case 1:
@@ -139,6 +150,14 @@ func (c *crowd) shop(r *rand.Rand) {
 		c.pay(id, "first")
 	case 6, 7:
 		c.pay(id, "first")
+	case 8:
+		c.payInParts(id, reply.Order().Total)
+	case 9:
+		c.report(id, wire.NewPayment{Reference: "too little", Amount: new(int64(100))})
+	case 10:
+		c.pay(id, "first")
+		c.refund(id, "first")
+		c.refund(id, "first")
 	default: // the buyer walks away
 	}
 }
@@ -151,15 +170,4 @@ func (c *crowd) follow(send func(*rig.Shop) rig.Reply) {
 		return
 	}
 	c.told.noteState(reply.Order())
-}
-
-// pay goes on until the money is recorded, as a provider would.
-func (c *crowd) pay(id sale.OrderID, reference string) {
-	var reply rig.Reply
-	rig.Within(c.t, 3*time.Minute, "the order of a payment is known", func() bool {
-		reply, _ = c.insist(func(door *rig.Shop) rig.Reply { return door.Pay(id, reference) })
-		return reply.Outcome() != "order_not_found"
-	})
-	c.told.noteState(rig.Decode[wire.Paid](reply).Order)
-	c.told.notePayment(id, reference)
 }

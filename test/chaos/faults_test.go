@@ -82,7 +82,8 @@ func (s *stack) frontFaults() map[string]fault {
 		"FLUSHALL": thenAwaitRecorded(func(*rand.Rand, func()) {
 			rig.Check(t, client.FlushAll(t.Context()).Err())
 		}),
-		"freeze Redis": func(_ *rand.Rand, hold func()) { freeze(s.redis.Process, hold) },
+		"freeze Redis":           func(_ *rand.Rand, hold func()) { freeze(s.redis.Process, hold) },
+		"a long outage of Redis": func(*rand.Rand, func()) { freeze(s.redis.Process, outlastAWindow) },
 		"Redis out of memory": func(_ *rand.Rand, hold func()) {
 			rig.Check(t, client.ConfigSet(t.Context(), "maxmemory", "1").Err())
 			hold()
@@ -106,12 +107,9 @@ func (s *stack) backFaults() map[string]fault {
 			rig.Check(t, s.mysql.Restart())
 			rig.Check(t, s.mysql.Ready(t.Context()))
 		}),
-		"freeze MySQL": s.ofMySQL(func(_ *rand.Rand, hold func()) { freeze(s.mysql.Process, hold) }),
-		"MySQL read-only": s.ofMySQL(func(_ *rand.Rand, hold func()) {
-			s.stores.Exec(`SET GLOBAL read_only = 1`)
-			hold()
-			s.stores.Exec(`SET GLOBAL read_only = 0`)
-		}),
+		"freeze MySQL":           s.ofMySQL(func(_ *rand.Rand, hold func()) { freeze(s.mysql.Process, hold) }),
+		"MySQL read-only":        s.ofMySQL(func(_ *rand.Rand, hold func()) { s.whileReadOnly(hold) }),
+		"a long outage of MySQL": s.ofMySQL(func(*rand.Rand, func()) { s.whileReadOnly(outlastAWindow) }),
 		"cut MySQL off":          s.ofMySQL(s.cut(s.mysqlLink)),
 		"slow MySQL down":        s.ofMySQL(s.slow(s.mysqlLink)),
 		"lose a receipt's reply": s.ofMySQL(s.loseReceiptsReply),
@@ -122,6 +120,15 @@ func (s *stack) backFaults() map[string]fault {
 			s.receiver.Status.Store(http.StatusOK)
 		},
 	}
+}
+
+// outlastAWindow waits for longer than any sale's payment window and grace.
+func outlastAWindow() { time.Sleep(7 * time.Second) }
+
+func (s *stack) whileReadOnly(hold func()) {
+	s.stores.Exec(`SET GLOBAL read_only = 1`)
+	hold()
+	s.stores.Exec(`SET GLOBAL read_only = 0`)
 }
 
 // ofMySQL marks a fault during which doors may accept orders without receipts.

@@ -15,6 +15,9 @@ import (
 // the queued order, which has none.
 const firstEventVersion = 2
 
+// lastingSales are the main one, the punctual payers' and the stuck one.
+const lastingSales = 3
+
 // row is an order as the ledger has it.
 type row struct {
 	ID       sale.OrderID
@@ -77,14 +80,17 @@ func (s *stack) judge(c *crowd) string {
 	for id, r := range rows {
 		statuses[r.Status]++
 		s.judgeOrder(r, histories[id])
+		s.judgeMoney(histories[id])
 	}
+	punctual := s.judgePunctualPayers(histories)
 	rig.Equal(t, "orders with events", len(histories), len(rows))
 	if statuses[sale.Confirmed] < 10 || statuses[sale.Expired] < 10 || statuses[sale.Cancelled] < 10 {
 		t.Errorf("too little was sold to show anything: %v", statuses)
 	}
 	s.sellOut(rows)
-	return fmt.Sprintf("%d sales, %d requests, %d accepted, %d events; orders %v",
-		len(s.told.slugs), c.requests.Load(), len(s.told.states), events, statuses)
+	c.judgeStuckSale()
+	return fmt.Sprintf("%d sales, %d requests, %d accepted, %d events, %d paid at the last moment; orders %v",
+		len(s.told.slugs), c.requests.Load(), len(s.told.states), events, punctual, statuses)
 }
 
 // awaitSettled waits until no order can change by itself any more.
@@ -95,7 +101,7 @@ func (s *stack) awaitSettled() {
 	rig.Within(s.t, 2*time.Minute, "every order is settled, and every short sale closed", func() bool {
 		return shop.Sale().Queued == 0 &&
 			s.stores.Count(`SELECT COUNT(*) FROM orders WHERE status = 'unpaid'`) == 0 &&
-			s.stores.Count(`SELECT COUNT(*) FROM sales WHERE closed = 0`) == 1
+			s.stores.Count(`SELECT COUNT(*) FROM sales WHERE closed = 0`) == lastingSales
 	})
 }
 
@@ -166,7 +172,7 @@ func (s *stack) replayEvents() map[sale.OrderID][]wire.Order {
 		held.count(o, 1)
 		histories[o.ID] = append(history, o)
 
-		at := rig.Must(time.Parse(time.RFC3339, e.At))(s.t)
+		at := rig.Time(s.t, e.At)
 		oversold := held[scope{slug: o.Sale, sku: o.SKU}] > s.stockAt(o.Sale, o.SKU, at)
 		overSaleLimit := held[scope{slug: o.Sale, buyer: o.Buyer}] > saleLimit
 		overItemLimit := held[scope{slug: o.Sale, buyer: o.Buyer, sku: "shoe"}] > itemLimit

@@ -18,7 +18,9 @@ type told struct {
 	refused  map[sale.OrderID]bool // at the first attempt, so for certain
 	states   map[sale.OrderID][]wire.Order
 	payments map[sale.OrderID][]string
-	restocks []time.Time // when each was first sent; each adds restockUnits shoes to the main sale
+	refunded map[sale.OrderID]bool      // each by refundAmount
+	notices  map[sale.OrderID]time.Time // when the provider began to send its notice
+	restocks []time.Time                // when each was first sent; each adds restockUnits shoes to the main sale
 	slugs    []string
 }
 
@@ -28,6 +30,8 @@ func newTold() *told {
 		refused:  map[sale.OrderID]bool{},
 		states:   map[sale.OrderID][]wire.Order{},
 		payments: map[sale.OrderID][]string{},
+		refunded: map[sale.OrderID]bool{},
+		notices:  map[sale.OrderID]time.Time{},
 	}
 }
 
@@ -65,6 +69,18 @@ func (t *told) notePayment(id sale.OrderID, reference string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.payments[id] = append(t.payments[id], reference)
+}
+
+func (t *told) noteRefund(id sale.OrderID) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.refunded[id] = true
+}
+
+func (t *told) noteNoticeBegun(id sale.OrderID) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.notices[id] = time.Now()
 }
 
 func (t *told) latestSale() string {

@@ -48,7 +48,6 @@ func TestWhileRedisIsAwayTheDoorSaysSoAndNothingSpins(t *testing.T) {
 		func() rig.Reply { return p.Order("bob") },
 		func() rig.Reply { return p.Poll(id) },
 		func() rig.Reply { return p.Anyone.Get("/v1/sales/kicks") },
-		func() rig.Reply { return p.Pay(id, "a") },
 	}
 	freeze := func() { redis.Signal(syscall.SIGSTOP) }
 	for _, fault := range []func(){freeze, redis.Kill} {
@@ -60,6 +59,7 @@ func TestWhileRedisIsAwayTheDoorSaysSoAndNothingSpins(t *testing.T) {
 		}
 		rig.Equal(t, "within 5 s", time.Since(start) < 5*time.Second, true)
 		p.Anyone.Get("/readyz").Is("200")
+		p.Pay(id, "a").Is("200") // which needs MySQL alone
 	}
 	before := servers.CPU(p.Pid())
 	time.Sleep(3 * time.Second) // to watch it wait

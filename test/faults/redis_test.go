@@ -69,17 +69,20 @@ func TestAScriptThatFailsHalfwayLeadsToARebuild(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestAFullRedisRefusesNewOrdersAndLosesNone(t *testing.T) {
+func TestAFullRedisRefusesNewOrdersAndDrainsByItself(t *testing.T) {
 	redis, door := backlog(t, 2100)
 	id := sale.NewOrderID(rig.Slug, "0", "k")
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "maxmemory", "1").Err())
 	door.Order("bob").Is("unavailable")
 	door.Poll(id).Is("200")
 	door.Start()
-	rig.Eventually(t, "all are created", func() bool { return door.Count(`SELECT COUNT(*) FROM orders`) == 2100 })
+	door.Await(id, sale.Confirmed)
+	rig.Equal(t, "available", door.Drained().Items[0].Available, 7900)
+	rig.Equal(t, "created", door.Count(`SELECT COUNT(*) FROM orders`), 2100)
+	rig.Eventually(t, "the tasks have left Redis", func() bool { return len(door.Keys("asynq:{orders-", "}:t:*")) == 0 })
 
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "maxmemory", "0").Err())
-	rig.Equal(t, "available", door.Drained().Items[0].Available, 7900)
+	door.Buy("bob")
 }
 
 func TestARedisThatMayEvictIsRefused(t *testing.T) {

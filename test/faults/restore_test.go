@@ -66,3 +66,17 @@ func TestTheGateOfASaleThatTheLedgerForgotIsRemoved(t *testing.T) {
 	rig.Eventually(t, "its keys are gone", func() bool { return len(shop.Keys("doorbuster:{", ":kicks}:*")) == 0 })
 	rig.Eventually(t, "it is unknown", func() bool { return shop.Order("bob").Outcome() == "sale_not_found" })
 }
+
+func TestARepairAfterARestoreStillPausesTheSale(t *testing.T) {
+	stores := newStores(t)
+	shop := stores.Start()
+	shop.Open(5)
+	restore := backUp(t, stores)
+	shop.Buy("ann")
+	shop.Stop()
+
+	restore()
+	door := stores.Start(rig.NoWorker)
+	door.Admin.Do("POST /v1/sales/kicks/repair", "").Is("200")
+	rig.Equal(t, "state", door.Sale().State, sale.Paused)
+}

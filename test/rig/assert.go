@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -64,6 +65,22 @@ func Within(t testing.TB, limit time.Duration, what string, holds func() bool) {
 			t.Fatalf("not within %v: %s", limit, what)
 		}
 		time.Sleep(pauses.NextBackOff())
+	}
+}
+
+// Usually fails the test unless most of five tries take less than a time that the product promises. One or two
+// may be held up by a busy machine.
+func Usually(t testing.TB, limit time.Duration, what string, try func()) {
+	t.Helper()
+	var times []time.Duration
+	for range 5 {
+		start := time.Now()
+		try()
+		times = append(times, time.Since(start))
+	}
+	slices.Sort(times)
+	if times[2] > limit {
+		t.Errorf("not within %v: %s, which took %v", limit, what, times)
 	}
 }
 

@@ -1,6 +1,9 @@
 package rig
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // These methods read and change the stores directly, behind the product's back.
 
@@ -58,4 +61,19 @@ func (s *Stores) RefuseBuyer(buyer string) {
 	}
 	s.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON orders FOR EACH ROW
 		IF NEW.buyer = '` + buyer + `' THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'no'; END IF`)
+}
+
+// Errors that a shop's trigger may raise.
+const (
+	Refusal      = `SQLSTATE '45000' SET MYSQL_ERRNO = 1644` // for which an order fails
+	MissingTable = `SQLSTATE '42S02' SET MYSQL_ERRNO = 1146` // for which it stays queued
+)
+
+// FailOrdersOf makes MySQL raise an error for every order of one sale, until mend is called.
+func (s *Stores) FailOrdersOf(slug, signal string) (mend func()) {
+	s.t.Helper()
+	id := s.Count(`SELECT id FROM sales WHERE slug = ?`, slug)
+	s.Exec(fmt.Sprintf(`CREATE TRIGGER refuse BEFORE INSERT ON orders FOR EACH ROW
+		IF NEW.sale_id = %d THEN SIGNAL %s; END IF`, id, signal))
+	return func() { s.Exec(`DROP TRIGGER refuse`) }
 }

@@ -19,6 +19,13 @@ func (s *Shop) OrderWith(key string, order wire.NewOrder) Reply {
 	return s.Backend.Do("POST /v1/sales/"+Slug+"/orders", JSON(order), "Idempotency-Key: "+key)
 }
 
+// OrderFrom orders one shoe from the sale that is named, under a new key.
+func (s *Shop) OrderFrom(slug, buyer string) Reply {
+	s.t.Helper()
+	order := wire.NewOrder{Buyer: &buyer, SKU: "shoe"}
+	return s.Backend.Do("POST /v1/sales/"+slug+"/orders", JSON(order), "Idempotency-Key: "+rand.Text())
+}
+
 // Poll reads an order.
 func (s *Shop) Poll(id sale.OrderID) Reply {
 	s.t.Helper()

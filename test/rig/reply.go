@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -84,4 +85,10 @@ func Tally(replies []Reply) map[string]int {
 		counts[r.Outcome()]++
 	}
 	return counts
+}
+
+// Time returns a time that a reply has as text.
+func Time(t testing.TB, text string) time.Time {
+	t.Helper()
+	return Must(time.Parse(time.RFC3339, text))(t)
 }

@@ -29,6 +29,16 @@ func NewSale(stock int64, changes ...func(*wire.NewSale)) wire.NewSale {
 	return definition
 }
 
+// Named gives a sale another slug.
+func Named(slug string) func(*wire.NewSale) {
+	return func(s *wire.NewSale) { s.Slug = slug }
+}
+
+// Grace gives a sale a grace after its payment window.
+func Grace(seconds int64) func(*wire.NewSale) {
+	return func(s *wire.NewSale) { s.PaymentGrace = &seconds }
+}
+
 // Limit gives a sale a limit for each buyer.
 func Limit(units int64) func(*wire.NewSale) {
 	return func(s *wire.NewSale) { s.LimitPerBuyer = units }

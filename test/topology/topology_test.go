@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -208,4 +209,39 @@ func TestRedisWithAUserAPasswordAndTLS(t *testing.T) {
 	for _, secret := range []string{"hunter", servers.AdminKey, servers.APIKey, servers.JWTSecret, "NOPERM"} {
 		rig.Equal(t, secret+" shows", strings.Contains(shown, secret), false)
 	}
+}
+
+func TestWhileTheQueuesNodeIsFrozenTheOtherNodesSalesGoOn(t *testing.T) {
+	t.Parallel()
+	nodes := startCluster(t)
+	stores := rig.StoresWith(t, nodes[0].URL(), store.Cluster)
+	p := stores.Run("serve")
+	for i := range 20 {
+		p.Open(5, rig.Named(fmt.Sprint("sale-", i)))
+	}
+	p.Await(p.OrderFrom("sale-0", "ann").Order().ID, sale.Confirmed)
+	keys := func(node *servers.Redis, pattern string) []string {
+		return node.Client.Keys(t.Context(), pattern).Val()
+	}
+	var queueNode *servers.Redis
+	var elsewhere string
+	rig.Eventually(t, "a node has the queue's keys", func() bool {
+		for _, node := range nodes {
+			if len(keys(node, "asynq:{orders-*")) > 0 {
+				queueNode = node
+			}
+		}
+		return queueNode != nil
+	})
+	for i := range 20 {
+		if slug := fmt.Sprint("sale-", i); len(keys(queueNode, "*:"+slug+"}:*")) == 0 {
+			elsewhere = slug
+		}
+	}
+
+	queueNode.Signal(syscall.SIGSTOP)
+	defer queueNode.Signal(syscall.SIGCONT)
+	rig.Usually(t, 3*time.Second, "an order is recorded", func() {
+		p.Await(p.OrderFrom(elsewhere, "bob").Is("202").Order().ID, sale.Confirmed)
+	})
 }

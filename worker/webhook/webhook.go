@@ -47,27 +47,22 @@ func New(url, secret string) (*Sender, error) {
 	return &Sender{url: url, signer: signer, client: client}, nil
 }
 
-// Send sends as many of the first events as fit into one request, and returns
-// how many the receiver has taken.
-func (s *Sender) Send(ctx context.Context, events []sale.Event) (int, error) {
-	body, n, err := pack(events)
-	if err != nil {
-		return 0, err
-	}
+// Send sends a body that [Pack] has made. With no error, the receiver has taken it.
+func (s *Sender) Send(ctx context.Context, body []byte) error {
 	request, err := s.signedRequest(ctx, body)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	response, err := s.client.Do(request)
 	if err != nil {
-		return 0, errors.Unwrap(err) // the outer error quotes the URL, which may hold a secret
+		return errors.Unwrap(err) // the outer error quotes the URL, which may hold a secret
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, MaxBody) // only so that the connection can be used again
 	if response.StatusCode/100 != 2 {
-		return 0, fmt.Errorf("the receiver answered %d", response.StatusCode)
+		return fmt.Errorf("the receiver answered %d", response.StatusCode)
 	}
-	return n, nil
+	return nil
 }
 
 // signedRequest takes the message's id from the body, so that a retry has the same one.
@@ -96,8 +91,8 @@ const (
 	bodyEnd   = `]}`
 )
 
-// pack returns a body with the first n events.
-func pack(events []sale.Event) (body []byte, n int, err error) {
+// Pack returns a body with the first n events, which is as many as fit.
+func Pack(events []sale.Event) (body []byte, n int, err error) {
 	body = make([]byte, 0, 4096)
 	body = append(body, bodyStart...)
 	for _, event := range events {
@@ -118,7 +113,7 @@ func pack(events []sale.Event) (body []byte, n int, err error) {
 }
 
 // encodeToFit returns JSON that fits into a body on its own. Only an order with
-// hundreds of payments is too large, and it loses the older half until it fits.
+// very many payments is too large, and it loses the older half until it fits.
 func encodeToFit(event wire.Event) ([]byte, error) {
 	for {
 		text, err := json.Marshal(event)

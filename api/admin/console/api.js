@@ -24,6 +24,8 @@
  * @property {number} failed
  * @property {Minor} confirmed_minor
  * @property {Minor} takings_minor
+ * @property {Minor} partial_minor
+ * @property {Minor} discount_minor
  * @property {Minor} refund_due_minor
  * @property {Minor} refunded_minor
  */
@@ -57,6 +59,8 @@
  * @typedef {object} Payment
  * @property {string} reference
  * @property {Minor} amount_minor
+ * @property {Minor} discount_minor
+ * @property {Minor} refunded_minor
  * @property {string} status
  * @property {string} [reason]
  * @property {string} at

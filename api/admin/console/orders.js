@@ -159,6 +159,8 @@ function paymentsTable(payments, sale) {
   const columns = [
     { heading: "Reference" },
     { heading: "Amount", numeric: true },
+    { heading: "Discount", numeric: true, wideOnly: true },
+    { heading: "Refunded", numeric: true, wideOnly: true },
     { heading: "Status" },
     { heading: "Reason" },
     { heading: "When", wideOnly: true },
@@ -166,6 +168,8 @@ function paymentsTable(payments, sale) {
   const rows = payments.map((payment) => [
     payment.reference,
     formatMoney(payment.amount_minor, sale),
+    formatMoney(payment.discount_minor, sale),
+    formatMoney(payment.refunded_minor, sale),
     badge(payment.status),
     payment.reason ?? "",
     formatTime(payment.at),

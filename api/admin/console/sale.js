@@ -160,6 +160,10 @@ function saleFigures(sale) {
     {
       name: "Takings",
       value: formatMoney(totals.takings_minor, sale),
+      remark: [
+        `${formatMoney(totals.discount_minor, sale)} in discounts`,
+        `${formatMoney(totals.partial_minor, sale)} more paid in part`,
+      ].join(", "),
     },
     {
       name: "Refunds due",

@@ -144,6 +144,7 @@ if gate.phase == 'absent' then
   call('HSET', META, 'format', FORMAT, 'state', 'building', 'dirty', 1)
   gate.phase = 'building'
 else
+  go_on_if_redis_is_full()
   call('HSET', META, 'dirty', 1)
 end
 

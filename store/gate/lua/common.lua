@@ -95,6 +95,12 @@ local function standing()
   return {'phase', gate.phase, 'seq', gate.seq, 'token', gate.token}
 end
 
+-- A Redis that is out of memory refuses a script's first write if that may need any, and none after it. The
+-- work that empties a gate of its backlog must go on then, so it begins with this one, which frees nothing.
+local function go_on_if_redis_is_full()
+  call('HDEL', META, 'no such field')
+end
+
 local function clear_gate()
   call('UNLINK', META, ITEMS, ORDERS, BUYERS, PENDING, BLOCKED)
 end

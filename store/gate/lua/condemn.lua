@@ -5,5 +5,6 @@
 if meta.wrong_type then
   call('UNLINK', META)
 end
+go_on_if_redis_is_full()
 call('HSET', META, 'format', FORMAT, 'dirty', 1)
 return 1

@@ -10,5 +10,6 @@ local is_new = shut and is_at('1', first_token)
 if gate.phase ~= 'settled' and not is_new then
   return 0
 end
+go_on_if_redis_is_full()
 call('HSET', META, 'state', 'ready')
 return 1

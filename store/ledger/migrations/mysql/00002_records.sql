@@ -15,7 +15,10 @@ ALTER TABLE rehearsal_orders ALTER COLUMN reason SET DEFAULT '';
 -- begins by reading this column, and they take the error for one that will pass.
 SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
     WHERE table_schema = DATABASE() AND table_name = 'sales' AND column_name = 'settings'),
-  'ALTER TABLE sales CHANGE settings details VARBINARY(8192) NOT NULL DEFAULT ''''', 'DO 0');
+  'ALTER TABLE sales CHANGE settings details VARBINARY(8192) NOT NULL DEFAULT '''',
+    ADD partial_minor DECIMAL(36) NOT NULL DEFAULT 0,
+    ADD discount_minor DECIMAL(36) NOT NULL DEFAULT 0,
+    ADD unpaid_since_ms BIGINT NOT NULL DEFAULT 0', 'DO 0');
 PREPARE step FROM @step;
 EXECUTE step;
 
@@ -37,6 +40,25 @@ SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
   'ALTER TABLE rehearsal_orders RENAME COLUMN payments TO details', 'DO 0');
 PREPARE step FROM @step;
 EXECUTE step;
+
+-- How many events the webhook's request in hand has, so that a retry is the same request.
+SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'deliveries' AND column_name = 'sending'),
+  'DO 0', 'ALTER TABLE deliveries ADD sending INT NOT NULL DEFAULT 0');
+PREPARE step FROM @step;
+EXECUTE step;
+
+-- What doors have found of each sale's outages. Apart from sales, so that writing it waits for no lock.
+CREATE TABLE IF NOT EXISTS pulses (
+  sale_id       INT NOT NULL PRIMARY KEY,
+  at_ms         BIGINT NOT NULL DEFAULT 0,
+  held_until_ms BIGINT NOT NULL DEFAULT 0
+) ENGINE = InnoDB;
+
+-- The upgrade is an outage, which begins about now.
+INSERT INTO pulses (sale_id, at_ms)
+SELECT id, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000 FROM sales
+ON DUPLICATE KEY UPDATE sale_id = sale_id;
 
 -- Orders that a door has accepted, until they are recorded. Ids grow with the time, so rows are appended.
 CREATE TABLE IF NOT EXISTS receipts (

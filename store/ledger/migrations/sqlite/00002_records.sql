@@ -19,3 +19,14 @@ CREATE TABLE receipts (
 CREATE TABLE old_gates (
   slug TEXT NOT NULL PRIMARY KEY
 );
+
+ALTER TABLE sales ADD partial_minor TEXT NOT NULL DEFAULT '0';
+ALTER TABLE sales ADD discount_minor TEXT NOT NULL DEFAULT '0';
+ALTER TABLE sales ADD unpaid_since_ms BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE deliveries ADD sending INT NOT NULL DEFAULT 0;
+
+CREATE TABLE pulses (
+  sale_id INT NOT NULL PRIMARY KEY,
+  at_ms BIGINT NOT NULL DEFAULT 0,
+  held_until_ms BIGINT NOT NULL DEFAULT 0
+);

@@ -1,0 +1,50 @@
+package sale
+
+import "time"
+
+// A sale has an outage while its buyers cannot pay or cannot see their orders. Nothing can be written down
+// during one, so doors write down the opposite, a pulse, and an outage is the gap between two.
+
+const (
+	// PulseInterval is how often doors take the pulse of a sale that has unpaid orders.
+	PulseInterval = 500 * time.Millisecond
+	// hiccup is the longest gap that is no outage: two seconds, and the wait for a pulse on either side.
+	hiccup = 2*time.Second + 2*PulseInterval
+)
+
+// Pulse is what is known of a sale's outages. Its times are the database's.
+type Pulse struct {
+	At        time.Time // when a door last found that buyers could pay, and see their orders
+	HeldUntil time.Time // nothing expires before it, because of an outage that is over
+}
+
+// silence returns for how long the sale has had no pulse. The time in which no order was unpaid does not count.
+func (s Sale) silence(last Pulse, now time.Time) time.Duration {
+	return min(now.Sub(last.At), now.Sub(s.UnpaidSince))
+}
+
+// NextPulse returns the pulse of a sale that a door has just found in order. Payment providers back off, so
+// after an outage they get as long again, at most one payment window, and the grace on top.
+func (s Sale) NextPulse(last Pulse, now time.Time) Pulse {
+	next := Pulse{At: now, HeldUntil: last.HeldUntil}
+	outage := s.silence(last, now)
+	if outage <= hiccup {
+		return next
+	}
+	heldUntil := now.Add(min(outage, seconds(s.PaymentWindow)) + seconds(s.PaymentGrace))
+	if heldUntil.After(next.HeldUntil) {
+		next.HeldUntil = heldUntil
+	}
+	return next
+}
+
+// ExpiryHeld reports whether an outage, now or a while ago, keeps the sale's orders from expiring.
+func (s Sale) ExpiryHeld(last Pulse, now time.Time) bool {
+	return s.silence(last, now) > hiccup || last.At.Before(last.HeldUntil)
+}
+
+// LatestOverdue returns the latest pay_by that has run out, with its grace. It goes by the pulse and not by
+// the time, since an outage may have just begun.
+func (s Sale) LatestOverdue(last Pulse) time.Time { return last.At.Add(-seconds(s.PaymentGrace)) }
+
+func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }

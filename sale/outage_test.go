@@ -1,0 +1,66 @@
+package sale_test
+
+import (
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"doorbuster/sale"
+)
+
+func saleWithUnpaidOrders() sale.Sale {
+	return sale.Sale{Settings: sale.Settings{PaymentWindow: 60, PaymentGrace: 30}, UnpaidSince: epoch()}
+}
+
+func TestAnOutageHoldsExpiryForAsLongAgain(t *testing.T) {
+	s := saleWithUnpaidOrders()
+	for outage, want := range map[time.Duration]time.Duration{
+		2 * time.Second:  0,
+		10 * time.Second: 40 * time.Second,
+		time.Hour:        90 * time.Second, // at most one window, and the grace
+	} {
+		end := epoch().Add(outage)
+		pulse := s.NextPulse(sale.Pulse{At: epoch()}, end)
+		for s.ExpiryHeld(pulse, pulse.At) {
+			pulse = s.NextPulse(pulse, pulse.At.Add(sale.PulseInterval))
+		}
+		if held := pulse.At.Sub(end); held != want {
+			t.Errorf("after %v: held for %v, want %v", outage, held, want)
+		}
+	}
+}
+
+func TestTheTimeInWhichNothingWasUnpaidIsNoOutage(t *testing.T) {
+	s := saleWithUnpaidOrders()
+	now := epoch().Add(time.Second)
+	if pulse := s.NextPulse(sale.Pulse{At: epoch().Add(-time.Hour)}, now); s.ExpiryHeld(pulse, now) {
+		t.Errorf("expiry is held until %v", pulse.HeldUntil)
+	}
+}
+
+// Whatever the outages, what may expire has had a time after its deadline in which buyers could pay (P6).
+func TestNoOrderIsOverdueThroughAnOutageAlone(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := saleWithUnpaidOrders()
+		pulse := sale.Pulse{At: epoch()}
+		var owedUntil time.Time
+		for range rapid.IntRange(1, 40).Draw(t, "pulses") {
+			gap := pick(t, "gap", time.Second/2, 2*time.Second, 2*time.Second, 4*time.Second, 5*time.Minute)
+			now := pulse.At.Add(gap)
+			if gap > 3*time.Second {
+				if !s.ExpiryHeld(pulse, now) {
+					t.Fatalf("orders expire %v into an outage", gap)
+				}
+				owedUntil = now.Add(min(gap, time.Minute) + 30*time.Second)
+			}
+			if s.LatestOverdue(pulse).After(pulse.At.Add(-30 * time.Second)) {
+				t.Fatal("a deadline has run out since the last pulse")
+			}
+			pulse = s.NextPulse(pulse, now)
+			if now.Before(owedUntil) && !s.ExpiryHeld(pulse, now) {
+				t.Fatalf("orders expire %v before the notices have had their time", owedUntil.Sub(now))
+			}
+		}
+	})
+}

@@ -1,0 +1,97 @@
+package sale
+
+import (
+	"slices"
+	"time"
+)
+
+// PaymentStatus says what has become of money that arrived.
+type PaymentStatus string
+
+// The statuses of a payment.
+const (
+	Partial   PaymentStatus = "partial" // with the order's others, it is still short of the total
+	Applied   PaymentStatus = "applied"
+	RefundDue PaymentStatus = "refund_due"
+	Refunded  PaymentStatus = "refunded"
+)
+
+// Payment is one charge that the shop has reported for an order.
+type Payment struct {
+	Reference string
+	Amount    int64
+	Discount  int64
+	Status    PaymentStatus
+	Reason    string // why it must go back: duplicate, late, expired, cancelled or failed
+	At        time.Time
+	Refunds   []PartRefund
+	// WasApplied says of a refunded payment that it had paid for the order, which stays paid.
+	WasApplied bool
+}
+
+// PartRefund is some of a payment that the shop has paid back.
+type PartRefund struct {
+	Reference string
+	Amount    int64
+}
+
+// RefundedAmount returns how much of the payment has gone back.
+func (p Payment) RefundedAmount() (amount int64) {
+	if p.Status == Refunded {
+		return p.Amount
+	}
+	for _, r := range p.Refunds {
+		amount += r.Amount
+	}
+	return amount
+}
+
+// Kept returns how much of the payment the shop still has.
+func (p Payment) Kept() int64 { return p.Amount - p.RefundedAmount() }
+
+// ForTheOrder reports whether the shop keeps the payment as long as the order stands.
+func (p Payment) ForTheOrder() bool { return p.Status == Applied || p.Status == Partial }
+
+// Payment returns the index of the payment with that reference, or -1.
+func (o Order) Payment(reference string) int {
+	return slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Reference == reference })
+}
+
+// paid reports whether the order has had all its money.
+func (o Order) paid() bool {
+	return slices.ContainsFunc(o.Payments, func(p Payment) bool { return p.Status == Applied || p.WasApplied })
+}
+
+// coveredWith reports whether one more payment brings the order's part payments up to its total.
+func (o Order) coveredWith(p Payment) bool {
+	covered := p.Amount + p.Discount
+	for _, earlier := range o.Payments {
+		if earlier.Status == Partial {
+			covered += earlier.Kept() + earlier.Discount
+		}
+	}
+	return covered >= o.Total()
+}
+
+// putEnded is [Book.put] for an order that has expired or is cancelled. The payments that were for it become
+// due back, each with an event of its own.
+func (b *Book) putEnded(c Change) Result {
+	o := &c.Order
+	o.Payments = slices.Clone(o.Payments)
+	var dueBack []string
+	for i := range o.Payments {
+		if p := &o.Payments[i]; p.ForTheOrder() {
+			p.Status = RefundDue
+			p.Reason = string(o.Status)
+			dueBack = append(dueBack, p.Reference)
+		}
+	}
+	if len(dueBack) > 0 {
+		c.Reference = dueBack[0]
+	}
+	result := b.put(c)
+	for _, reference := range dueBack {
+		result = b.put(Change{Kind: PaymentRefundDue, By: c.By, Note: c.Note, Order: result.Order, Reference: reference})
+	}
+	return result
+}

@@ -1,0 +1,89 @@
+package sale
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Refund records that the shop has paid money back. It touches neither the order's status nor stock.
+type Refund struct {
+	ID        OrderID
+	Reference string      // the payment's
+	Part      *PartRefund // without it, all that is left of a payment that is due back
+}
+
+// Check checks the command's content.
+func (c Refund) Check() error {
+	if err := CheckName("reference", c.Reference); err != nil || c.Part == nil {
+		return err
+	}
+	return cmp.Or(
+		CheckName("refund_reference", c.Part.Reference),
+		CheckRange("amount_minor", c.Part.Amount, 1, MaxAmount),
+	)
+}
+
+func (c Refund) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
+
+func (c Refund) decide(b *Book) Result {
+	o, ok := b.Orders[c.ID]
+	if !ok {
+		return Result{Err: ErrOrderNotFound}
+	}
+	i := o.Payment(c.Reference)
+	if i < 0 {
+		return Result{Err: Errorf(PaymentNotFound, "the order has no payment with this reference")}
+	}
+	refund := c.refundAll
+	if c.Part != nil {
+		refund = c.refundPart
+	}
+	o.Payments = slices.Clone(o.Payments)
+	repeat, err := refund(o, &o.Payments[i])
+	switch {
+	case err != nil:
+		return Result{Err: err}
+	case repeat:
+		return Result{Order: o, Repeat: true}
+	}
+	return b.put(Change{Kind: PaymentRefunded, By: ByBackend, Order: o, Reference: c.Reference})
+}
+
+func (Refund) refundAll(_ Order, p *Payment) (repeat bool, err error) {
+	if p.ForTheOrder() {
+		const detail = "the payment is %s; give amount_minor and refund_reference, or cancel the order first"
+		return false, Errorf(WrongStatus, detail, p.Status)
+	}
+	repeat = p.Status == Refunded
+	p.Status = Refunded
+	return repeat, nil
+}
+
+func (c Refund) refundPart(o Order, p *Payment) (repeat bool, err error) {
+	refunds := 0
+	for _, payment := range o.Payments {
+		refunds += len(payment.Refunds)
+		for _, earlier := range payment.Refunds {
+			if earlier.Reference != c.Part.Reference {
+				continue
+			}
+			if payment.Reference != c.Reference || earlier.Amount != c.Part.Amount {
+				const detail = "this refund_reference was recorded with amount_minor %d, of the payment %q"
+				return false, Errorf(KeyReused, detail, earlier.Amount, payment.Reference)
+			}
+			return true, nil
+		}
+	}
+	if c.Part.Amount > p.Kept() {
+		return false, Errorf(InvalidRequest, "amount_minor is more than the %d that are left of the payment", p.Kept())
+	}
+	if refunds >= MaxPayments {
+		return false, Errorf(TooManyPayments, "the order has %d refunds, which is the most", refunds)
+	}
+	p.Refunds = append(slices.Clip(p.Refunds), *c.Part)
+	if p.Kept() == 0 {
+		p.WasApplied = p.Status == Applied
+		p.Status = Refunded
+	}
+	return false, nil
+}

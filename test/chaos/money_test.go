@@ -1,0 +1,116 @@
+package chaos_test
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+	"doorbuster/test/rig"
+)
+
+const (
+	// punctualSlug names a sale whose buyers all pay in time, but only just.
+	punctualSlug = "punctual"
+	refundAmount = 50
+)
+
+func (c *crowd) pay(id sale.OrderID, reference string) {
+	c.report(id, wire.NewPayment{Reference: reference})
+}
+
+func (c *crowd) payInParts(id sale.OrderID, total int64) {
+	c.report(id, wire.NewPayment{Reference: "gift card", Amount: new(int64(200))})
+	c.report(id, wire.NewPayment{Reference: "the rest", Amount: new(total - 300), Discount: 100})
+}
+
+// report goes on until the money is recorded, as a provider would. An accepted order is never unknown to it.
+func (c *crowd) report(id sale.OrderID, p wire.NewPayment) {
+	var reply rig.Reply
+	rig.Within(c.t, 3*time.Minute, "the order of a payment is known", func() bool {
+		reply, _ = c.insist(func(door *rig.Shop) rig.Reply { return door.Act(id, "payments", rig.JSON(p)) })
+		return reply.Outcome() != "order_not_found"
+	})
+	c.told.noteState(rig.Decode[wire.Paid](reply).Order)
+	c.told.notePayment(id, p.Reference)
+}
+
+func (c *crowd) refund(id sale.OrderID, reference string) {
+	body := fmt.Sprintf(`{"reference": %q, "refund_reference": "postage", "amount_minor": %d}`, reference, refundAmount)
+	reply, _ := c.insist(func(door *rig.Shop) rig.Reply { return door.Act(id, "refunds", body) })
+	c.told.noteState(rig.Decode[wire.Paid](reply).Order)
+	c.told.noteRefund(id)
+}
+
+// payInTime buys, pays shortly before the deadline, and gives the unit back for the next buyer.
+func (c *crowd) payInTime() {
+	buyer := fmt.Sprint("punctual-", c.requests.Add(1))
+	id := sale.NewOrderID(punctualSlug, buyer, "k")
+	body := rig.JSON(wire.NewOrder{Buyer: &buyer, SKU: "shoe"})
+	c.told.noteSent(id)
+	reply, _ := c.insist(func(door *rig.Shop) rig.Reply {
+		return door.Backend.Do("POST /v1/sales/"+punctualSlug+"/orders", body, "Idempotency-Key: k")
+	})
+	if reply.Status == http.StatusConflict {
+		return
+	}
+	c.told.noteState(reply.Order())
+	time.Sleep(1500 * time.Millisecond)
+
+	// The notice goes to every door. One that is frozen is no outage, since a load balancer would pass it over.
+	c.told.noteNoticeBegun(id)
+	rig.AtOnce(len(c.doors), func(i int) bool {
+		rig.Within(c.t, 3*time.Minute, "a door takes the payment", func() bool {
+			return c.doors[i].Pay(id, "first").Status == http.StatusOK
+		})
+		return true
+	})
+	c.told.notePayment(id, "first")
+	c.follow(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", `{"even_if_confirmed": true}`) })
+}
+
+// judgePunctualPayers checks P6: no order expired whose payment was on its way by the deadline. It returns how
+// many there were.
+func (s *stack) judgePunctualPayers(histories map[sale.OrderID][]wire.Order) (punctual int) {
+	for id, began := range s.told.notices {
+		history := histories[id]
+		if history[0].Status != sale.Unpaid || began.After(rig.Time(s.t, history[0].PayBy)) {
+			continue
+		}
+		punctual++
+		if history[1].Status != sale.Confirmed {
+			s.t.Errorf("P6: a payment was sent from %v on, for %+v", began, history)
+		}
+	}
+	if punctual < 10 {
+		s.t.Errorf("only %d paid at the last moment, which shows too little", punctual)
+	}
+	return punctual
+}
+
+// judgeMoney checks that an order was confirmed by enough money, keeps none once it has ended, and had each
+// refund once.
+func (s *stack) judgeMoney(history []wire.Order) {
+	o := history[len(history)-1]
+	var applied, refunded int64
+	for _, p := range o.Payments {
+		refunded += p.Refunded
+		if p.Status == sale.Applied {
+			applied += p.Amount + p.Discount
+		}
+		if p.Status == sale.Partial {
+			s.t.Errorf("%+v is settled, and still has a part payment", o)
+		}
+	}
+	var wantApplied, wantRefunded int64
+	if o.Status == sale.Confirmed {
+		wantApplied = o.Total
+	}
+	if s.told.refunded[o.ID] {
+		wantRefunded = refundAmount
+	}
+	if applied != wantApplied || refunded != wantRefunded {
+		s.t.Errorf("%+v should have %d applied and %d refunded", o, wantApplied, wantRefunded)
+	}
+}

@@ -1,0 +1,113 @@
+package faults_test
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"doorbuster/sale"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+func TestAStuckSaleDelaysNoOther(t *testing.T) {
+	t.Parallel()
+	for name, stick := range map[string]func(*testing.T, *rig.Stores) (mend func()){
+		"its row is locked": func(t *testing.T, stores *rig.Stores) func() {
+			tx := rig.Must(stores.DB.BeginTx(t.Context(), nil))(t)
+			rig.Must(tx.ExecContext(t.Context(), `UPDATE sales SET paused = paused WHERE slug = 'stuck'`))(t)
+			return func() { rig.Check(t, tx.Rollback()) }
+		},
+		"its orders are refused": func(_ *testing.T, stores *rig.Stores) func() {
+			return stores.FailOrdersOf("stuck", rig.Refusal)
+		},
+		"its trigger is broken": func(_ *testing.T, stores *rig.Stores) func() {
+			return stores.FailOrdersOf("stuck", rig.MissingTable)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			stores := newStores(t)
+			p := stores.Run("serve")
+			p.Open(200, rig.Named("stuck"))
+			p.Open(100, rig.Window(1))
+			mend := stick(t, stores)
+			for i := range 200 { // one by one, so that each has a task of its own
+				p.OrderFrom("stuck", fmt.Sprint(i)).Is("202")
+			}
+
+			rig.Usually(t, time.Second, "an order is recorded", func() { p.Buy("ann") })
+			rig.Usually(t, 4*time.Second, "an order expires", func() { p.Await(p.Buy("bob").ID, sale.Expired) })
+			mend()
+			rig.Eventually(t, "every order is recorded", func() bool {
+				return stores.Count(`SELECT (SELECT COUNT(*) FROM orders) + (SELECT COUNT(*) FROM failures)`) == 210
+			})
+		})
+	}
+}
+
+func TestAWebhookThatHangsOnOneSaleDelaysNoOther(t *testing.T) {
+	stores := newStores(t)
+	var delivered atomic.Int64
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if bytes.Contains(body, []byte(`"stuck"`)) {
+			<-r.Context().Done()
+			return
+		}
+		delivered.Add(1)
+	}))
+	t.Cleanup(receiver.Close)
+	p := stores.Run("serve", "DOORBUSTER_WEBHOOK_URL="+receiver.URL, "DOORBUSTER_WEBHOOK_SECRET="+servers.WebhookSecret)
+	p.Open(1, rig.Named("stuck"))
+	p.Open(5)
+	p.Await(p.OrderFrom("stuck", "ann").Order().ID, sale.Confirmed)
+
+	rig.Usually(t, 2*time.Second, "an event is delivered", func() {
+		before := delivered.Load()
+		p.Buy("bob")
+		rig.Eventually(t, "its event comes", func() bool { return delivered.Load() > before })
+	})
+}
+
+func TestARowThatCausesAnyErrorHoldsUpNoOther(t *testing.T) {
+	stores := newStores(t)
+	door := stores.Start(rig.NoWorker)
+	stores.Exec(`CREATE TABLE mailing (buyer VARCHAR(255)) CHARACTER SET utf8mb3`)
+	stores.Exec(`CREATE TRIGGER mail AFTER INSERT ON orders FOR EACH ROW
+		INSERT INTO mailing VALUES (CONVERT(NEW.buyer USING utf8mb4))`)
+	door.Open(30)
+	odd := door.Order("🙂").Order().ID
+	for i := range 20 {
+		door.Order(fmt.Sprint("buyer-", i)).Is("202")
+	}
+	stores.Start()
+	rig.Equal(t, "reason", door.Await(odd, sale.Failed).Reason, sale.Rejected)
+	rig.Equal(t, "available", door.Drained().Items[0].Available, 10)
+	rig.Equal(t, "rows that the trigger left", stores.Count(`SELECT COUNT(*) FROM mailing`), 20)
+}
+
+// With the orders' table locked, whatever went to it would get no answer.
+func TestACrowdAtAClosedSaleIsRefusedWithoutAQueryEach(t *testing.T) {
+	stores := newStores(t)
+	shop := stores.Start()
+	shop.Open(5)
+	bought := shop.Buy("ann").ID
+	shop.CloseOut()
+	for i := range 300 {
+		shop.Order(fmt.Sprint("early-", i)).Is("sale_ended")
+	}
+
+	connection := rig.Must(stores.DB.Connx(t.Context()))(t)
+	defer connection.Close()
+	rig.Must(connection.ExecContext(t.Context(), `LOCK TABLES orders WRITE`))(t)
+	replies := rig.AtOnce(300, func(i int) rig.Reply { return shop.Order(fmt.Sprint("late-", i)) })
+	rig.Must(connection.ExecContext(t.Context(), `UNLOCK TABLES`))(t)
+	rig.Equal(t, "refused", rig.Tally(replies)["sale_ended"], 300)
+	shop.Poll(bought).Is("200")
+	shop.Pay(bought, "a").Is("200")
+}
