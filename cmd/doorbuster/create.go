@@ -12,14 +12,25 @@ import (
 )
 
 type createCommand struct {
-	File   string `arg:"" help:"The sale, in YAML or JSON"`
-	Items  string `placeholder:"FILE" help:"A CSV with columns sku, price, stock, and perhaps name and limit_per_buyer"`
-	DryRun bool   `help:"Only check the files, and show what they come to; this needs no server"`
-	Remote remote `embed:""`
+	File  string `arg:"" help:"The sale, in YAML or JSON"`
+	Items string `placeholder:"FILE" help:"A CSV with sku, price and stock, or a Shopify, WooCommerce or Magento export"`
+
+	Column []string `placeholder:"FIELD=HEADING" sep:"none" help:"Say which column has a field: price='Flash price'"`
+
+	SkipIncomplete bool   `help:"Leave out the CSV's rows that have no SKU, price or stock"`
+	DryRun         bool   `help:"Only check the files, and show what they come to; this needs no server"`
+	Remote         remote `embed:""`
 }
 
 func (c *createCommand) Run(ctx context.Context) error {
-	read := salefile.Read(c.File, c.Items)
+	if c.Items == "" && (len(c.Column) > 0 || c.SkipIncomplete) {
+		return badInput{errors.New("--column and --skip-incomplete need --items")}
+	}
+	columns, err := salefile.ParseChoices(c.Column)
+	if err != nil {
+		return badInput{err}
+	}
+	read := salefile.Read(c.File, salefile.Items{File: c.Items, Columns: columns, SkipIncomplete: c.SkipIncomplete})
 	for _, note := range read.Notes {
 		fmt.Fprintln(os.Stderr, printable(note))
 	}

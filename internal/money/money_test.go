@@ -41,6 +41,18 @@ func TestPricesAreReadExactlyOrNotAtAll(t *testing.T) {
 		{text: "1.299", currency: "KWD", want: 1299},
 		{text: "1.5", currency: "KWD", want: 1500},
 		{text: "0,250", currency: "KWD", want: 250},
+		{text: "Rs.500", currency: "PKR", want: 50000},
+		{text: "Rs.1500", currency: "PKR", want: 150000},
+		{text: "Rs. 1,500.50", currency: "INR", want: 150050},
+		{text: "Rs.500/-", currency: "INR", want: 50000},
+		{text: "kr.50", currency: "DKK", want: 5000},
+		{text: "Bs.50", currency: "BOB", want: 5000},
+		{text: "S/.50", currency: "PEN", want: 5000},
+		{text: "Fr. 20.–", currency: "CHF", want: 2000},
+		{text: "199,00 kr.", currency: "DKK", want: 19900},
+		{text: "kr. 199,00", currency: "DKK", want: 19900},
+		{text: "199,- kr", currency: "NOK", want: 19900},
+		{text: "$5 USD", currency: "USD", want: 500},
 	} {
 		minor, err := money.Reader{}.Price(c.text, c.currency)
 		if err != nil || minor != c.want {
@@ -63,11 +75,35 @@ func TestPricesAreReadExactlyOrNotAtAll(t *testing.T) {
 		{text: "free", currency: "EUR", says: "not a number"},
 		{text: "1e3", currency: "EUR", says: "scientific"},
 		{text: strings.Repeat("9", 30), currency: "EUR", says: "large"},
-		{text: "5", currency: "QQQ", says: "price_minor"},
+		{text: "5", currency: "QQQ", says: "ISO 4217"},
+		{text: "$.50", currency: "USD", says: "ambiguous"},
+		{text: "₹.500", currency: "INR", says: "ambiguous"},
+		{text: "PKR.500", currency: "PKR", says: "ambiguous"},
+		{text: "Rs .50", currency: "PKR", says: "ambiguous"},
+		{text: "kr,50", currency: "DKK", says: "ambiguous"},
+		{text: "Rs.500", currency: "EUR", says: "EUR"},
+		{text: "50K", currency: "MMK", says: "thousands"},
+		{text: "€-5", currency: "EUR", says: "negative"},
+		{text: "5-", currency: "EUR", says: "negative"},
+		{text: "(5.00)", currency: "EUR", says: "negative"},
+		{text: "20%", currency: "EUR", says: "EUR"},
+		{text: "20/kg", currency: "EUR", says: "EUR"},
 	} {
 		minor, err := money.Reader{}.Price(c.text, c.currency)
 		if err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%s %s: got %d, %v; want an error that says %q", c.text, c.currency, minor, err, c.says)
+		}
+	}
+}
+
+func TestACountThatMayBeAWeightIsRefused(t *testing.T) {
+	for text, reader := range map[string]money.Reader{"2.500": {}, "2,500": {DecimalComma: true}} {
+		if count, err := reader.Count(text); err == nil {
+			t.Errorf("%s: got %d", text, count)
+		}
+		reader.DecimalComma = !reader.DecimalComma
+		if count, err := reader.Count(text); err != nil || count != 2500 {
+			t.Errorf("%s, where that mark parts thousands: got %d, %v", text, count, err)
 		}
 	}
 }

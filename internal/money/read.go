@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // Reader reads the numbers of one file.
@@ -16,23 +15,20 @@ type Reader struct {
 	DecimalComma bool
 }
 
-// Price returns a price in minor units. It may carry the currency's code or sign.
-func (r Reader) Price(text, code string) (int64, error) {
-	decimals, known := Decimals(code)
-	if !known {
-		return 0, fmt.Errorf("cannot be converted, since the decimals of %s are not known; give price_minor", code)
+// Count returns a whole number.
+func (r Reader) Count(text string) (int64, error) {
+	// Goods that are sold by weight have a stock such as 2.500.
+	plain, isPlain := parsePlain(text)
+	grouped, isGrouped := parseGrouped(text)
+	if isPlain && isGrouped && r.hasUsualDecimalMark(text) {
+		return 0, fmt.Errorf("is ambiguous: write %s if it is in the thousands, or else %s", grouped.whole, plain.whole)
 	}
-	isSign := func(c rune) bool { return unicode.IsLetter(c) || isCurrencySign(c) || unicode.IsSpace(c) }
-	number := strings.TrimFunc(text, isSign)
-	sign := strings.TrimSpace(strings.Replace(text, number, "", 1))
-	if number != "" && sign != "" && !Names(sign, code) {
-		return 0, fmt.Errorf("has %q, which is not known as a sign of %s; write the number alone", sign, code)
-	}
-	return r.read(number, decimals)
+	return r.read(text, 0)
 }
 
-// Count returns a whole number.
-func (r Reader) Count(text string) (int64, error) { return r.read(text, 0) }
+func (r Reader) hasUsualDecimalMark(text string) bool {
+	return strings.Contains(text, ",") == r.DecimalComma
+}
 
 const (
 	thousandsGroups = `[1-9]\d{0,2}(?:[.,'’ \x{a0}\x{202f}\x{2009}]\d{3})+` // 1,299,000
@@ -70,7 +66,7 @@ func (r Reader) read(text string, decimals int) (int64, error) {
 // choose settles a number such as 1,299, whose one mark may start a fraction or a
 // group of thousands.
 func (r Reader) choose(text string, plain, grouped decimal, decimals int) (int64, error) {
-	usualDecimalMark := strings.Contains(text, ",") == r.DecimalComma
+	usualDecimalMark := r.hasUsualDecimalMark(text)
 	couldBeWhole := usualDecimalMark && plain.fraction == "000" // 1.000 may be one
 	switch {
 	case decimals == 3 && usualDecimalMark:

@@ -69,7 +69,7 @@ func settingsOf(f *fields) wire.NewSale {
 	s := wire.NewSale{
 		Slug:          f.text("slug", required),
 		Title:         f.text("title", optional),
-		Currency:      strings.ToUpper(f.text("currency", required)),
+		Currency:      f.currency(),
 		StartsAt:      f.time("starts_at"),
 		EndsAt:        f.time("ends_at"),
 		LimitPerBuyer: f.count("limit_per_buyer", required),

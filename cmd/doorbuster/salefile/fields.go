@@ -41,6 +41,8 @@ func singleSpaced(text string) string { return strings.Join(strings.Fields(text)
 
 func (f *fields) has(name string) bool { return f.cells[name].text != "" }
 
+func (f *fields) set(name, text string) { f.cells[name] = cell{text: text, line: f.line} }
+
 func (f *fields) text(name string, n need) string {
 	if n == required && !f.has(name) {
 		f.reader.fault(f.line, "%s is missing", name)
@@ -65,6 +67,16 @@ func (f *fields) number(name string, n need, read func(string) (int64, error)) i
 }
 
 func (f *fields) count(name string, n need) int64 { return f.number(name, n, f.numbers.Count) }
+
+// currency returns a code of ISO 4217, or "" after a fault.
+func (f *fields) currency() string {
+	code := strings.ToUpper(f.text("currency", required))
+	if _, known := money.Decimals(code); code != "" && !known {
+		f.fault("currency", "is not the code of a currency in ISO 4217, such as EUR or USD")
+		return ""
+	}
+	return code
+}
 
 func (f *fields) price(currency string) int64 {
 	if currency == "" {

@@ -1,10 +1,9 @@
 package salefile
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
+	"strconv"
 	"strings"
 
 	"doorbuster/internal/money"
@@ -12,63 +11,93 @@ import (
 )
 
 var (
-	keptAsText = regexp.MustCompile(`^="(.*)"$`) // how some programs keep a spreadsheet from dropping zeros
-	totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totale?s?|sum|summe|gesamt|totaal|合計):?$`)
-	scientific = regexp.MustCompile(`^\d([.,]\d+)?E\+\d+$`)
-	afterComma = regexp.MustCompile(`^\d{2,3}$`)
+	// keptAsText matches how programs keep a spreadsheet from dropping zeros: ="007" and '007.
+	keptAsText   = regexp.MustCompile(`^="(.*)"$|^'(\d+)$`)
+	totalLabel   = regexp.MustCompile(`(?i)^((grand |sub-?)?totale?s?|sum|summe|gesamt|totaal|合計):?$`)
+	scientific   = regexp.MustCompile(`^\d([.,]\d+)?[Ee]\+\d+$`)
+	formulaError = regexp.MustCompile(`^#(N/A|NV|[A-Z/0]+[!?])$`)
 )
 
-// addRows makes an item of each row, unless it is a total or has been garbled.
-func (r *reader) addRows(t table) {
+// addRows makes an item of each row, unless it is left out or has been garbled.
+func (r *reader) addRows(t *table) {
 	itemsBefore := len(r.Sale.Items)
 	for _, row := range t.rows {
-		if !r.checkRoom(row.line) {
-			return
+		if !r.addRow(t, row, r.Sale.Items[itemsBefore:]) {
+			break
 		}
-		r.addRow(t, row, r.Sale.Items[itemsBefore:])
 	}
+	r.noteRemarks()
 	if len(r.Sale.Items) == itemsBefore && len(r.Faults) == 0 {
 		r.fault(t.header.line, "there are no items below the headings")
 	}
 }
 
-func (r *reader) addRow(t table, row row, itemsAbove []wire.NewItem) {
+// addRow reports whether the sale had room for the row.
+func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
+	if problem := t.garbled(row); problem != "" {
+		r.fault(row.line, "%s", problem)
+		return true
+	}
+	if row.leftOut != "" {
+		r.remark(row.line, "left out, as "+row.leftOut)
+		return true
+	}
 	f := r.fieldsOf(t, row)
+	if t.export.adapt != nil {
+		t.export.adapt(t, row, f)
+	}
 	sku := f.text("sku", optional)
+	isLabel := totalLabel.MatchString(sku) || sku == "" && totalLabel.MatchString(row.firstText())
+	lacking := lackingField(f)
+
 	switch {
-	case totalLabel.MatchString(row.firstText()) && addsUp(f, itemsAbove):
-		r.Notes = append(r.Notes, fmt.Sprintf("%s: the total in line %d is left out", r.file, row.line))
+	case isLabel && addsUp(f, itemsAbove):
+		r.remark(row.line, "left out, as a total")
 	case totalLabel.MatchString(sku):
 		f.fault("sku", "looks like a row of totals, but its stock is not the sum of those above; remove the row")
-	case t.splitsPrice(row):
-		r.fault(row.line, "it has more cells than other rows, as if its price had a comma; "+
-			"put quotes around that, or write it with a point")
-	case f.has("currency") && !money.Names(f.text("currency", optional), r.Sale.Currency):
-		f.fault("currency", "is not the sale's, "+r.Sale.Currency)
-	case t.overflows(row):
-		r.fault(row.line, "it has more cells than there are headings; "+
-			"put quotes around a value with %q in it", t.separator)
-	case t.hasOpenQuote(row):
-		r.fault(row.line, "a quote is not closed, and takes in the lines below")
+	case lacking != "" && r.items.SkipIncomplete:
+		r.remark(row.line, "left out, for want of a "+lacking)
+	case lacking != "":
+		r.fault(row.line, "%s is missing; fill it in, or leave such rows out with --skip-incomplete", lacking)
+	case r.Sale.Currency != "" && f.has("currency") && !money.Names(f.text("currency", optional), r.Sale.Currency):
+		heading := t.columns["currency"].heading
+		f.fault("currency", fmt.Sprintf("in the column %.80q is not the sale's, %s", heading, r.Sale.Currency))
 	case scientific.MatchString(sku):
 		f.fault("sku", "is a number that a spreadsheet has cut short; format the column as text, and enter it again")
+	case formulaError.MatchString(sku):
+		f.fault("sku", "is the error of a spreadsheet's formula")
+	case !r.checkRoom(row.line):
+		return false
 	default:
 		r.addItem(f)
 	}
+	return true
 }
 
-func (r *reader) fieldsOf(t table, row row) *fields {
+func (r *reader) fieldsOf(t *table, row row) *fields {
 	f := &fields{
 		reader:  r,
 		line:    row.line,
 		cells:   map[string]cell{},
 		numbers: money.Reader{DecimalComma: t.separator == ';'},
 	}
-	for i := range min(len(t.names), len(row.cells)) {
-		text := keptAsText.ReplaceAllString(row.cells[i], "$1")
-		f.cells[t.names[i]] = cell{text: text, line: row.line}
+	for field, c := range t.columns {
+		f.set(field, keptAsText.ReplaceAllString(row.cell(c.index), "$1$2"))
 	}
 	return f
+}
+
+// lackingField returns the first field that an item needs and a row has not, or "".
+func lackingField(f *fields) string {
+	switch {
+	case !f.has("sku"):
+		return "sku"
+	case !f.has("price") && !f.has("price_minor"):
+		return "price"
+	case !f.has("stock"):
+		return "stock"
+	}
+	return ""
 }
 
 // addsUp reports whether a row's stock, if it has one, is that of the items together.
@@ -84,32 +113,35 @@ func addsUp(f *fields, items []wire.NewItem) bool {
 	return stated == sum
 }
 
-// splitsPrice reports whether a bare 19,99 or 1,299 may have become two cells.
-func (t table) splitsPrice(r row) bool {
-	if t.separator != ',' || len(r.cells) <= t.narrowest {
-		return false
-	}
-	price := slices.Index(t.names, "price")
-	if price < 0 || price+1 >= len(r.cells) {
-		return false
-	}
-	return !strings.ContainsAny(r.cells[price], ".,") && afterComma.MatchString(r.cells[price+1])
+// remark is one thing to say of any number of rows.
+type remark struct {
+	text  string
+	lines []string
 }
 
-// overflows reports whether a row has anything past the last heading.
-func (t table) overflows(r row) bool {
-	headed := len(t.header.cells)
-	for t.header.cells[headed-1] == "" {
-		headed--
+func (r *reader) remark(line int, text string) {
+	for i := range r.remarks {
+		if r.remarks[i].text == text {
+			r.remarks[i].lines = append(r.remarks[i].lines, strconv.Itoa(line))
+			return
+		}
 	}
-	beyond := r.cells[min(headed, len(r.cells)):]
-	return cmp.Or(beyond...) != ""
+	r.remarks = append(r.remarks, remark{text: text, lines: []string{strconv.Itoa(line)}})
 }
 
-// hasOpenQuote reports whether a cell has a line break and a whole row's separators in it.
-func (t table) hasOpenQuote(r row) bool {
-	return slices.ContainsFunc(r.cells, func(text string) bool {
-		separators := strings.Count(text, string(t.separator))
-		return strings.Contains(text, "\n") && separators >= len(t.names)-1
-	})
+// noteRemarks makes one note of each remark.
+func (r *reader) noteRemarks() {
+	const mostLines = 20
+	for _, remark := range r.remarks {
+		count := len(remark.lines)
+		lines := strings.Join(remark.lines[:min(count, mostLines)], ", ")
+		switch {
+		case count == 1:
+			r.note("line %s: %s", lines, remark.text)
+		case count <= mostLines:
+			r.note("lines %s: %s", lines, remark.text)
+		default:
+			r.note("lines %s and %d more: %s", lines, count-mostLines, remark.text)
+		}
+	}
 }

@@ -1,5 +1,6 @@
 // Package salefile reads the definition of a sale from YAML or JSON, and its
-// items from a spreadsheet's CSV. It reports every fault, each with its line.
+// items from the CSV of a spreadsheet or a shop system. It reports every fault,
+// each with its line.
 package salefile
 
 import (
@@ -19,14 +20,24 @@ import (
 	"doorbuster/sale"
 )
 
-// maxFile is ample for the most items that a sale may have.
-const maxFile = 8 << 20
+// These sizes are ample for the most items that a sale may have. An export has their descriptions too.
+const (
+	maxSaleFile  = 8 << 20
+	maxItemsFile = 32 << 20
+)
+
+// Items is a CSV file of items, and how to read it.
+type Items struct {
+	File           string
+	Columns        Choices
+	SkipIncomplete bool // leave out the rows without a SKU, a price or a stock
+}
 
 // Result is what the files came to. The sale is usable only if there are no faults.
 type Result struct {
 	Sale   wire.NewSale
 	Faults []Fault
-	Notes  []string // what was left out on purpose
+	Notes  []string // what was left out or changed on purpose
 }
 
 // Fault is one thing that is wrong. It has no line if it is about the whole file.
@@ -46,8 +57,10 @@ func (f Fault) String() string {
 // reader is the state of reading one file after the other.
 type reader struct {
 	Result
-	file string
-	skus map[string]position // where each was first seen
+	items   Items
+	file    string
+	skus    map[string]position // where each was first seen
+	remarks []remark
 }
 
 type position struct {
@@ -55,12 +68,12 @@ type position struct {
 	line int
 }
 
-// Read reads a sale. The items of itemsFile, if one is named, follow its own.
-func Read(saleFile, itemsFile string) Result {
-	r := &reader{skus: map[string]position{}}
-	r.readFile(saleFile, r.readDocument)
-	if itemsFile != "" {
-		r.readFile(itemsFile, r.readTable)
+// Read reads a sale. The items of the second file, if one is named, follow its own.
+func Read(saleFile string, items Items) Result {
+	r := &reader{items: items, skus: map[string]position{}}
+	r.readFile(saleFile, maxSaleFile, r.readDocument)
+	if items.File != "" {
+		r.readFile(items.File, maxItemsFile, r.readTable)
 	}
 	if len(r.Faults) == 0 {
 		r.file = saleFile
@@ -72,9 +85,9 @@ func Read(saleFile, itemsFile string) Result {
 }
 
 // readFile parses a file, and puts its faults in the order of their lines.
-func (r *reader) readFile(path string, parse func(text string)) {
+func (r *reader) readFile(path string, maxSize int, parse func(text string)) {
 	r.file = path
-	text, err := readText(path)
+	text, err := readText(path, maxSize)
 	if err != nil {
 		r.fault(0, "%v", err)
 		return
@@ -85,19 +98,19 @@ func (r *reader) readFile(path string, parse func(text string)) {
 }
 
 // readText returns a file as UTF-8, with \n for every kind of line ending.
-func readText(path string) (string, error) {
+func readText(path string, maxSize int) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", errors.Unwrap(err)
 	}
 	defer file.Close()
 	decoded := transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator))
-	text, err := io.ReadAll(io.LimitReader(decoded, maxFile+1))
+	text, err := io.ReadAll(io.LimitReader(decoded, int64(maxSize)+1))
 	switch {
 	case errors.Is(err, encoding.ErrInvalidUTF8):
 		return "", errors.New(`it is not UTF-8 text; save it as UTF-8, which in Excel is "CSV UTF-8"`)
-	case len(text) > maxFile:
-		return "", fmt.Errorf("it is larger than %d MiB", maxFile>>20)
+	case len(text) > maxSize:
+		return "", fmt.Errorf("it is larger than %d MiB", maxSize>>20)
 	case err != nil:
 		return "", err
 	}
@@ -106,6 +119,10 @@ func readText(path string) (string, error) {
 
 func (r *reader) fault(line int, format string, args ...any) {
 	r.Faults = append(r.Faults, Fault{File: r.file, Line: line, Message: fmt.Sprintf(format, args...)})
+}
+
+func (r *reader) note(format string, args ...any) {
+	r.Notes = append(r.Notes, r.file+": "+fmt.Sprintf(format, args...))
 }
 
 // addItem reads an item's fields, from whichever kind of file.

@@ -23,15 +23,24 @@ payment_window_seconds: 600
 `
 
 // read saves a sale's file and, unless items is empty, its items' file, and reads them back.
-func read(t *testing.T, sale, items string) salefile.Result {
+func read(t *testing.T, sale, items string, columns ...string) salefile.Result {
+	t.Helper()
+	choices, err := salefile.ParseChoices(columns)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return readWith(t, sale, items, salefile.Items{Columns: choices})
+}
+
+func readWith(t *testing.T, sale, items string, options salefile.Items) salefile.Result {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	write(t, "sale.yml", sale)
-	if items == "" {
-		return salefile.Read("sale.yml", "")
+	if items != "" {
+		options.File = "items.csv"
+		write(t, options.File, items)
 	}
-	write(t, "items.csv", items)
-	return salefile.Read("sale.yml", "items.csv")
+	return salefile.Read("sale.yml", options)
 }
 
 func write(t *testing.T, path, content string) {
@@ -145,11 +154,6 @@ func TestEveryFaultIsListedWithItsLine(t *testing.T) {
 		},
 		{
 			sale:  settings,
-			items: "sku,price (USD),stock,limit_per_byer\n",
-			want:  []string{"does not say EUR", "looks like a limit"},
-		},
-		{
-			sale:  settings,
 			items: "sku,price,stock,limit\na,1,299,5\nb,20.00,5\n",
 			want:  []string{"line 2: it has more cells"},
 		},
@@ -158,12 +162,11 @@ func TestEveryFaultIsListedWithItsLine(t *testing.T) {
 			items: "sku,Price (incl. VAT),currency,stock\na,1,eur,1\nb,1,USD,1\n",
 			want:  []string{`line 3: currency "USD"`},
 		},
-		{sale: settings, items: "sku,price,Sale price,stock\n", want: []string{"looks like a limit or a price"}},
 		{sale: settings, items: "sku,price\na,1\n", want: []string{"no column stock"}},
 		{sale: settings, items: "a,1,1\n", want: []string{"no row has the headings"}},
 		{sale: settings, items: header, want: []string{"no items"}},
 		{sale: settings, items: header + "caf\xe9,1,1\n", want: []string{"not UTF-8"}},
-		{sale: settings, items: header + strings.Repeat("x", 9<<20), want: []string{"larger than"}},
+		{sale: settings, items: header + strings.Repeat("x", 33<<20), want: []string{"larger than"}},
 		{sale: settings, want: []string{"items must list"}},
 		{
 			sale:  strings.Replace(settings, "10:00:00+01:00", "10:00", 1) + "hiden: true\npaused: perhaps\n",

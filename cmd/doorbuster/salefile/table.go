@@ -2,105 +2,167 @@ package salefile
 
 import (
 	"cmp"
-	"encoding/csv"
-	"errors"
-	"io"
 	"slices"
 	"strings"
-
-	"doorbuster/sale"
 )
 
-type row struct {
-	cells []string
-	line  int
-}
-
-// firstText returns the first cell that is not empty, or "".
-func (r row) firstText() string { return cmp.Or(r.cells...) }
+const (
+	separators = ",;\t|"
+	maxTitles  = 100     // rows above the header
+	maxRows    = 100_000 // an export has more rows than items: pictures, parents, translations
+)
 
 // table is a CSV file's rows, with what its header says of them.
 type table struct {
 	separator rune
+	titles    []row // above the header
 	header    row
-	names     []string // of the field in each column
 	rows      []row
-	narrowest int // the fewest cells that any row has
+	narrowest int // the fewest cells that a row below the header has
+	export    export
+	places    map[string]int    // of the columns, by their heading's key
+	columns   map[string]column // by field
 }
 
-// readTable reads the rows below the header, which is the first row that names
-// a SKU and a price. The separator is the one under which there is such a row.
+// readTable makes items of the rows below the header.
 func (r *reader) readTable(text string) {
-	for _, separator := range ",;\t|" {
-		source := newCSVReader(text, separator)
-		header, found := r.findHeader(source)
-		if !found {
-			continue
-		}
-		t := table{separator: separator, header: header, names: columnNames(header.cells)}
-		if r.checkHeader(header, t.names) {
-			r.readRows(source, &t)
-			r.addRows(t)
-		}
+	t, source := r.findHeader(text)
+	if t == nil {
+		r.fault(0, "no row has the headings sku, price and stock; add them, or name yours as in %s",
+			flagFor("sku", "HEADING"))
 		return
 	}
-	r.fault(0, "no row has the headings sku, price and stock")
-}
-
-func newCSVReader(text string, separator rune) *csv.Reader {
-	source := csv.NewReader(strings.NewReader(text))
-	source.Comma = separator
-	source.FieldsPerRecord = -1 // rows may differ in length
-	source.LazyQuotes = true
-	source.TrimLeadingSpace = separator != '\t' // or it would swallow the tab after an empty cell
-	return source
-}
-
-func (r *reader) findHeader(source *csv.Reader) (row, bool) {
-	for {
-		candidate, ok := r.nextRow(source)
-		if !ok {
-			return row{}, false
-		}
-		if isHeader(columnNames(candidate.cells)) {
-			return candidate, true
-		}
+	if !r.readRows(source, t) {
+		return
+	}
+	t.places = map[string]int{}
+	for i, heading := range slices.Backward(t.header.cells) {
+		t.places[keyOf(heading)] = i
+	}
+	t.export = exportOf(t)
+	t.export.markRows(t)
+	if r.assignColumns(t) {
+		r.addRows(t)
 	}
 }
 
-// readRows reads the rows below the header, but not its repeats. It stops well past
-// the most items that a sale may have, since some rows are totals or faulty.
-func (r *reader) readRows(source *csv.Reader, t *table) {
-	t.narrowest = len(t.header.cells)
-	for {
-		next, ok := r.nextRow(source)
-		if !ok || len(t.rows) > 2*sale.MaxItems {
-			return
+// findHeader returns a table without its rows, and the source of those. The header is the
+// first row that names a SKU and a price, under any separator. Failing that, it is the
+// row that comes nearest, so that a fault can name what it lacks.
+func (r *reader) findHeader(text string) (*table, *rowSource) {
+	var nearest *table
+	var mostFields int
+	for _, separator := range separators {
+		source := newRowSource(text, separator)
+		var titles []row
+		for candidate := range source.rows {
+			t := &table{separator: separator, titles: titles, header: candidate}
+			named := r.fieldsNamed(candidate)
+			_, hasPrice := named["price"]
+			if named["sku"] && hasPrice {
+				return t, source
+			}
+			if len(named) > mostFields {
+				nearest = t
+				mostFields = len(named)
+			}
+			titles = append(titles, candidate)
+			if len(titles) > maxTitles {
+				break
+			}
+		}
+	}
+	if nearest == nil {
+		return nil, nil
+	}
+	source := newRowSource(text, nearest.separator)
+	for skipped := range source.rows {
+		if skipped.line == nearest.header.line {
+			break
+		}
+	}
+	return nearest, source
+}
+
+// fieldsNamed returns the fields that a row would have as a header, and whether each is certain.
+func (r *reader) fieldsNamed(header row) map[string]bool {
+	named := map[string]bool{}
+	for _, heading := range header.cells {
+		if heading == "" {
+			continue
+		}
+		m := meaningOf(heading, r.Sale.Currency)
+		for field, chosen := range r.items.Columns {
+			if field != "name" && sameHeading(heading, chosen) {
+				m = meaning{field: field, certain: true}
+			}
+		}
+		if field := strings.TrimSuffix(m.field, "_minor"); field != "" {
+			named[field] = named[field] || m.certain
+		}
+	}
+	return named
+}
+
+// readRows reads the rows below the header, but not its repeats, and reports whether it got them all.
+func (r *reader) readRows(source *rowSource, t *table) bool {
+	for next := range source.rows {
+		if len(t.rows) == maxRows {
+			r.fault(next.line, "a file has at most %d rows; keep only those that are for this sale", maxRows)
+			return false
 		}
 		if !slices.Equal(next.cells, t.header.cells) {
 			t.rows = append(t.rows, next)
-			t.narrowest = min(t.narrowest, len(next.cells))
+			t.narrowest = min(cmp.Or(t.narrowest, len(next.cells)), len(next.cells))
 		}
 	}
+	if source.err != nil {
+		r.fault(0, "%v", source.err)
+	}
+	return source.err == nil
 }
 
-// nextRow returns the next row that has anything in it.
-func (r *reader) nextRow(source *csv.Reader) (row, bool) {
-	for {
-		cells, err := source.Read()
-		if err != nil {
-			if !errors.Is(err, io.EOF) {
-				r.fault(0, "%v", err)
-			}
-			return row{}, false
-		}
-		for i := range cells {
-			cells[i] = strings.TrimSpace(cells[i])
-		}
-		line, _ := source.FieldPos(0)
-		next := row{cells: cells, line: line}
-		if next.firstText() != "" {
-			return next, true
+// valuesUnder returns a column's cells that are not empty, from the rows that are not left out.
+func (t *table) valuesUnder(index int) []string {
+	var values []string
+	for _, row := range t.rows {
+		if row.leftOut == "" && row.cell(index) != "" {
+			values = append(values, row.cell(index))
 		}
 	}
+	return values
+}
+
+// has reports whether any of these is a heading's key.
+func (t *table) has(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool {
+		_, found := t.places[key]
+		return found
+	})
+}
+
+// value returns a row's cell under the first of these headings that the table has, or "".
+func (t *table) value(r row, keys ...string) string {
+	for _, key := range keys {
+		if index, found := t.places[key]; found {
+			return r.cell(index)
+		}
+	}
+	return ""
+}
+
+// reads reports whether some field is taken from a column.
+func (t *table) reads(c column) bool {
+	name, hasName := t.columns["name"]
+	return t.readsAsData(c) || hasName && name.index == c.index
+}
+
+// readsAsData is [table.reads] without the name, which may share its column with another field.
+func (t *table) readsAsData(c column) bool {
+	for field, assigned := range t.columns {
+		if field != "name" && assigned.index == c.index {
+			return true
+		}
+	}
+	return false
 }

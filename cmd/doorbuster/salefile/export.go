@@ -1,0 +1,94 @@
+package salefile
+
+import (
+	"regexp"
+	"strings"
+)
+
+// export is what is known of a shop system's files. The zero value is any other table.
+type export struct {
+	system string
+	// owns reports whether a heading is the system's, and only looks like one of our fields.
+	owns func(heading string) bool
+	// noStock says why it may come without a column for the stock.
+	noStock string
+	// notAnItem says what a row is instead of an item, or returns "".
+	notAnItem func(t *table, r row) string
+	// adapt turns a row's fields from the system's way of writing them into ours.
+	adapt func(t *table, r row, f *fields)
+}
+
+// exportOf recognises an export by headings that a table made by hand would not have.
+func exportOf(t *table) export {
+	switch {
+	case t.has("url_handle", "variant_sku") || t.has("handle") && t.has("option1_value"):
+		return shopify(t)
+	case t.has("regular_price") && t.has("type", "in_stock", "visibility_in_catalog"):
+		return wooCommerce()
+	case t.has("attribute_set_code", "store_view_code") || t.has("attribute_set") && t.has("type"):
+		return magento(t)
+	}
+	return export{}
+}
+
+func (e export) ownsColumn(heading string) bool {
+	return e.owns != nil && e.owns(heading)
+}
+
+func keyMatches(pattern *regexp.Regexp) func(heading string) bool {
+	return func(heading string) bool { return pattern.MatchString(keyOf(heading)) }
+}
+
+// advice returns what to add to the fault that a field has no column.
+func (e export) advice(field string) string {
+	if field != "stock" || e.noStock == "" {
+		return ""
+	}
+	return " (" + e.noStock + ")"
+}
+
+// markRows marks the rows that are no items.
+func (e export) markRows(t *table) {
+	if e.notAnItem == nil {
+		return
+	}
+	for i, row := range t.rows {
+		t.rows[i].leftOut = e.notAnItem(t, row)
+	}
+}
+
+var belowZero = regexp.MustCompile(`^'?-\d[\d.,]*$`)
+
+// zeroBackorders reads a stock below zero, by which a shop counts the units that it owes, as none.
+func zeroBackorders(f *fields) {
+	if belowZero.MatchString(f.text("stock", optional)) {
+		f.set("stock", "0")
+		f.reader.remark(f.line, "the stock is below zero, and is read as 0")
+	}
+}
+
+// fallBackToRegular prices a row as its shop does: where the chosen column is that of
+// offers and the row has none, the regular price holds.
+func fallBackToRegular(t *table, r row, f *fields, offerKey, regularKey string) {
+	if keyOf(t.columns["price"].heading) != offerKey || f.has("price") {
+		return
+	}
+	f.set("price", t.value(r, regularKey))
+	if f.has("price") {
+		f.reader.remark(f.line, "there is no reduced price, so the regular one is read")
+	}
+}
+
+// remarkUnpublished tells of a product that its shop does not show. It is still an
+// item, since what a drop sells is often hidden until then.
+func remarkUnpublished(f *fields) {
+	f.reader.remark(f.line, "not published in the shop, but on sale here")
+}
+
+// variantName names one size or colour of a product.
+func variantName(product string, options []string) string {
+	if product == "" || len(options) == 0 {
+		return product
+	}
+	return product + " - " + strings.Join(options, " / ")
+}

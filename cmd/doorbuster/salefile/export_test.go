@@ -1,0 +1,83 @@
+package salefile_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"doorbuster/cmd/doorbuster/salefile"
+	"doorbuster/internal/wire"
+)
+
+func TestExportsOfShopSystemsAreReadAsTheyCome(t *testing.T) {
+	for file, leftOut := range map[string]string{
+		"shopify-older.csv":       "line 5: left out, as only a picture",
+		"shopify-current.csv":     "line 5: left out, as only a picture",
+		"woocommerce-older.csv":   "lines 2, 6: left out, as the parent",
+		"woocommerce-current.csv": "lines 2, 6: left out, as the parent",
+		"magento-1.csv":           "line 4: left out, as more about the product above",
+		"magento-2.csv":           "line 4: left out, as a store view",
+	} {
+		t.Run(file, func(t *testing.T) {
+			export, err := os.ReadFile("testdata/" + file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := read(t, settings, string(export))
+			wantItems(t, got,
+				wire.NewItem{SKU: "0071", Name: "Parka - S / Moss", Price: 14950, Stock: 1200},
+				wire.NewItem{SKU: "0072", Name: "Parka - M / Moss", Price: 14950, Stock: 0},
+				wire.NewItem{SKU: "WAX-1", Name: "Wax, crème", Price: 790, Stock: 30})
+			wantNote(t, got, leftOut)
+			wantNote(t, got, "below zero")
+			wantNote(t, got, "not published")
+		})
+	}
+}
+
+func TestAnExportWithOffersAsksWhichPrice(t *testing.T) {
+	for offer, export := range map[string]string{
+		"Sale price": "Type,SKU,Stock,Sale price,Regular price\nsimple,tea,3,8,12\nsimple,pot,4,,30\n",
+		"special_price": "sku,store_view_code,product_type,qty,special_price,price\n" +
+			"tea,,simple,3,8,12\npot,,simple,4,,30\n",
+	} {
+		wantFault(t, read(t, settings, export), `--column price="`+offer+`"`)
+		got := read(t, settings, export, "price="+offer)
+		wantItems(t, got, wire.NewItem{SKU: "tea", Price: 800, Stock: 3}, wire.NewItem{SKU: "pot", Price: 3000, Stock: 4})
+		wantNote(t, got, "line 3: there is no reduced price")
+	}
+	const added = "Handle,Variant SKU,Variant Inventory Qty,Variant Price,Flash price\ntea,tea,3,12,8\n"
+	wantFault(t, read(t, settings, added), `--column price="Flash price"`)
+}
+
+func TestIncompleteRowsAreLeftOutOnlyOnRequest(t *testing.T) {
+	const export = "Type,SKU,Stock,Regular price\nsimple,tea,3,8\n"
+	for row, lacking := range map[string]string{
+		"variation,pot,parent,30": "stock",
+		"simple,pot,,30":          "stock",
+		"simple,,4,30":            "sku",
+		"simple,pot,4,":           "price",
+	} {
+		wantFault(t, read(t, settings, export+row), "line 3: "+lacking+" is missing", "--skip-incomplete")
+		got := readWith(t, settings, export+row, salefile.Items{SkipIncomplete: true})
+		wantItems(t, got, wire.NewItem{SKU: "tea", Price: 800, Stock: 3})
+		wantNote(t, got, "line 3: left out, for want of a "+lacking)
+	}
+}
+
+func TestAShopifyExportWithoutStockSaysWhy(t *testing.T) {
+	const export = "Handle,Variant SKU,Variant Inventory Tracker,Variant Price\ntea,tea,shopify,8\n"
+	wantFault(t, read(t, settings, export), "no column stock", "several locations")
+}
+
+func TestRowsOfPicturesTakeNoItemsRoom(t *testing.T) {
+	var export strings.Builder
+	export.WriteString("Handle,Variant SKU,Variant Inventory Qty,Variant Price,Image Src\n")
+	for i := range 5000 {
+		fmt.Fprintf(&export, "p%[1]d,%[1]d,1,1,a.jpg\np%[1]d,,,,b.jpg\np%[1]d,,,,c.jpg\n", i)
+	}
+	if got := read(t, settings, export.String()); len(got.Faults) > 0 || len(got.Sale.Items) != 5000 {
+		t.Errorf("got %d items and the faults %q", len(got.Sale.Items), got.Faults)
+	}
+}

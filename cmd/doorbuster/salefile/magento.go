@@ -1,0 +1,48 @@
+package salefile
+
+import (
+	"regexp"
+	"strings"
+)
+
+// magentoColumns matches its settings of stock and carts, and the prices of other things than the product.
+var magentoColumns = regexp.MustCompile(`^(use_config_|is_|msrp|bundle_|tier_price|group_price|custom_option|super_` +
+	`|associated_|related_|upsell_|links_|gift_|notify_|stock_|special_(price_)?(from|to)_|price_(type|view)` +
+	`|(min|max)_(cart_|sale_)?qty$|minimal_price$|out_of_stock_qty$|manage_stock$|deferred_stock|enable_qty)`)
+
+// magento reads the product export of Magento 2 (store_view_code, product_type) or of
+// Magento 1 (_store, _type). A product has one main row, and one more for each store view.
+func magento(t *table) export {
+	isMain := func(r row) bool {
+		store := t.value(r, "store_view_code", "store")
+		return store == "" || store == "admin"
+	}
+	hasMainRow := map[string]bool{}
+	for _, r := range t.rows {
+		if isMain(r) {
+			hasMainRow[t.value(r, "sku")] = true
+		}
+	}
+	notAnItem := func(t *table, r row) string {
+		sku := t.value(r, "sku")
+		kind := strings.ToLower(t.value(r, "product_type", "type"))
+		switch {
+		case sku == "" && kind == "" && t.value(r, "qty") == "": // how Magento 1 adds a category or a store view
+			return "more about the product above"
+		case !isMain(r) && hasMainRow[sku]:
+			return "a store view of another row"
+		case kind == "configurable" || kind == "grouped" || kind == "bundle":
+			return "the parent of other products"
+		}
+		return ""
+	}
+	return export{system: "Magento", owns: keyMatches(magentoColumns), notAnItem: notAnItem, adapt: adaptMagento}
+}
+
+func adaptMagento(t *table, r row, f *fields) {
+	zeroBackorders(f)
+	fallBackToRegular(t, r, f, "special_price", "price")
+	if status := t.value(r, "product_online", "status"); status == "2" || status == "0" || status == "Disabled" {
+		remarkUnpublished(f)
+	}
+}

@@ -1,0 +1,69 @@
+package salefile
+
+import (
+	"regexp"
+	"strings"
+)
+
+// shopifyColumns matches the columns of other markets and channels, such as "Price / International".
+var shopifyColumns = regexp.MustCompile(`(?i)^((price|included|google shopping) / |unit price |option\d )`)
+
+// shopify reads a product export, with the older headings (Handle, Variant SKU) or the
+// current ones (URL handle, SKU). Each row is a variant or a further picture, and only
+// a product's first row has its title and status.
+func shopify(t *table) export {
+	handleOf := func(r row) string { return t.value(r, "handle", "url_handle") }
+	firstRows := map[string]row{}
+	for _, r := range t.rows {
+		if handleOf(r) != "" && t.value(r, "title") != "" {
+			firstRows[handleOf(r)] = r
+		}
+	}
+	return export{
+		system:    "Shopify",
+		owns:      shopifyColumns.MatchString,
+		noStock:   "Shopify exports none for a shop with several locations",
+		notAnItem: shopifyPicture,
+		adapt: func(t *table, r row, f *fields) {
+			product, found := firstRows[handleOf(r)]
+			if !found || t.value(r, "title") != "" {
+				product = r
+			}
+			adaptShopify(t, product, r, f)
+		},
+	}
+}
+
+func shopifyPicture(t *table, r row) string {
+	variant := t.value(r, "title") +
+		t.value(r, "option1_value") +
+		t.value(r, "variant_sku", "sku") +
+		t.value(r, "variant_price", "price") +
+		t.value(r, "variant_inventory_qty", "inventory_quantity")
+	if variant == "" && t.value(r, "handle", "url_handle") != "" {
+		return "only a picture"
+	}
+	return ""
+}
+
+func adaptShopify(t *table, product, variant row, f *fields) {
+	f.set("sku", strings.TrimPrefix(f.text("sku", optional), "'")) // which keeps it text in a spreadsheet
+	zeroBackorders(f)
+
+	if keyOf(t.columns["name"].heading) == "title" {
+		var options []string
+		for _, key := range []string{"option1_value", "option2_value", "option3_value"} {
+			option := strings.TrimPrefix(t.value(variant, key), "'")
+			if option != "" && option != "Default Title" {
+				options = append(options, option)
+			}
+		}
+		f.set("name", variantName(t.value(product, "title"), options))
+	}
+
+	status := strings.ToLower(t.value(product, "status"))
+	published := strings.ToLower(t.value(product, "published", "published_on_online_store"))
+	if status == "draft" || status == "archived" || published == "false" {
+		remarkUnpublished(f)
+	}
+}
