@@ -13,7 +13,7 @@ import (
 
 type createCommand struct {
 	File  string `arg:"" help:"The sale, in YAML or JSON"`
-	Items string `placeholder:"FILE" help:"A CSV with sku, price and stock, or a Shopify, WooCommerce or Magento export"`
+	Items string `placeholder:"FILE" help:"A CSV of sku, price and stock, or a Shopify, WooCommerce or Magento export"`
 
 	Column []string `placeholder:"FIELD=HEADING" sep:"none" help:"Say which column has a field: price='Flash price'"`
 

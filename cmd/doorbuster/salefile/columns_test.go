@@ -96,7 +96,8 @@ func TestEachDoubtShowsAFlagThatSettlesIt(t *testing.T) {
 func TestHarmlessColumnsAreNoDoubt(t *testing.T) {
 	const items = "sku,price,stock,Wholesale price,Cost price,Download limit,special_price,Stock status," +
 		"Min qty,Sale starts,Notes\n" +
-		"tea,8.00,3,4.00,3.50,5,,in stock,1,2027-03-01,\"Green, mild, loose,\nfresh, light, fine, dry, new, rare, good, hot\"\n"
+		"tea,8.00,3,4.00,3.50,5,,in stock,1,2027-03-01," +
+		"\"Green, mild, loose,\nfresh, light, fine, dry, new, rare, good, hot\"\n"
 	got := read(t, settings, items)
 	wantItems(t, got, wire.NewItem{SKU: "tea", Price: 800, Stock: 3})
 	wantNote(t, got, `"Wholesale price" is left out`)

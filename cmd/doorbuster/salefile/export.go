@@ -1,6 +1,7 @@
 package salefile
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 )
@@ -57,14 +58,22 @@ func (e export) markRows(t *table) {
 	}
 }
 
-var belowZero = regexp.MustCompile(`^'?-\d[\d.,]*$`)
+// belowZero matches -2, and how spreadsheets may show it: −2, (2) and 2-.
+var belowZero = regexp.MustCompile(`^'?[-−]([\d.,]+)$|^\(([\d.,]+)\)$|^([\d.,]+)-$`)
 
 // zeroBackorders reads a stock below zero, by which a shop counts the units that it owes, as none.
 func zeroBackorders(f *fields) {
-	if belowZero.MatchString(f.text("stock", optional)) {
-		f.set("stock", "0")
-		f.reader.remark(f.line, "the stock is below zero, and is read as 0")
+	match := belowZero.FindStringSubmatch(f.text("stock", optional))
+	if match == nil {
+		return
 	}
+	owed, err := f.numbers.Count(cmp.Or(match[1:]...))
+	if err != nil {
+		return // the item's own reading of it says why
+	}
+	f.set("stock", "0")
+	f.reader.unitsOwed += owed
+	f.reader.remark(f.line, "the stock is below zero, and is read as 0")
 }
 
 // fallBackToRegular prices a row as its shop does: where the chosen column is that of

@@ -44,7 +44,9 @@ func TestAnExportWithOffersAsksWhichPrice(t *testing.T) {
 	} {
 		wantFault(t, read(t, settings, export), `--column price="`+offer+`"`)
 		got := read(t, settings, export, "price="+offer)
-		wantItems(t, got, wire.NewItem{SKU: "tea", Price: 800, Stock: 3}, wire.NewItem{SKU: "pot", Price: 3000, Stock: 4})
+		wantItems(t, got,
+			wire.NewItem{SKU: "tea", Price: 800, Stock: 3},
+			wire.NewItem{SKU: "pot", Price: 3000, Stock: 4})
 		wantNote(t, got, "line 3: there is no reduced price")
 	}
 	const added = "Handle,Variant SKU,Variant Inventory Qty,Variant Price,Flash price\ntea,tea,3,12,8\n"
@@ -64,6 +66,28 @@ func TestIncompleteRowsAreLeftOutOnlyOnRequest(t *testing.T) {
 		wantItems(t, got, wire.NewItem{SKU: "tea", Price: 800, Stock: 3})
 		wantNote(t, got, "line 3: left out, for want of a "+lacking)
 	}
+}
+
+func TestAnExportStillReadsAfterASpreadsheet(t *testing.T) {
+	got := read(t, settings, "Handle,Title,Option1 Value,Variant SKU,Variant Inventory Qty,Variant Price\n"+
+		"tea,Tea,S,t1,9,8\n"+
+		"TEA,,M,t2,(2),8\n"+
+		"pot,,L,p3,−1,8\n"+
+		"Total,,,,6,\n")
+	wantItems(t, got,
+		wire.NewItem{SKU: "t1", Name: "Tea - S", Price: 800, Stock: 9},
+		wire.NewItem{SKU: "t2", Name: "Tea - M", Price: 800},
+		wire.NewItem{SKU: "p3", Name: "pot - L", Price: 800})
+	wantNote(t, got, "line 4: no row has the product's title")
+
+	got = read(t, settings, "Type,SKU,Name,Stock,Regular price,Attribute 1 value(s)\n"+
+		"variation,t1,Tea &ndash; S,9,8,S\n")
+	wantItems(t, got, wire.NewItem{SKU: "t1", Name: "Tea – S", Price: 800, Stock: 9})
+}
+
+func TestRowsPastTheMostAreAFaultAndNotDropped(t *testing.T) {
+	export := "Handle,Variant SKU,Variant Inventory Qty,Variant Price\n" + strings.Repeat("tea,,,\n", 100_000)
+	wantFault(t, read(t, settings, export+"pot,pot,1,1\n"), "at most 100000 rows")
 }
 
 func TestAShopifyExportWithoutStockSaysWhy(t *testing.T) {

@@ -110,7 +110,7 @@ func addsUp(f *fields, items []wire.NewItem) bool {
 		sum += item.Stock
 	}
 	stated, _ := f.numbers.Count(f.text("stock", optional)) // 0 if it is no number
-	return stated == sum
+	return stated == sum-f.reader.unitsOwed
 }
 
 // remark is one thing to say of any number of rows.

@@ -57,10 +57,11 @@ func (f Fault) String() string {
 // reader is the state of reading one file after the other.
 type reader struct {
 	Result
-	items   Items
-	file    string
-	skus    map[string]position // where each was first seen
-	remarks []remark
+	items     Items
+	file      string
+	skus      map[string]position // where each was first seen
+	remarks   []remark
+	unitsOwed int64 // the stocks below zero, which a row of totals counts
 }
 
 type position struct {

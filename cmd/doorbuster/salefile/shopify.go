@@ -3,6 +3,8 @@ package salefile
 import (
 	"regexp"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // shopifyColumns matches the columns of other markets and channels, such as "Price / International".
@@ -12,7 +14,7 @@ var shopifyColumns = regexp.MustCompile(`(?i)^((price|included|google shopping) 
 // current ones (URL handle, SKU). Each row is a variant or a further picture, and only
 // a product's first row has its title and status.
 func shopify(t *table) export {
-	handleOf := func(r row) string { return t.value(r, "handle", "url_handle") }
+	handleOf := func(r row) string { return keyOf(norm.NFKC.String(t.value(r, "handle", "url_handle"))) }
 	firstRows := map[string]row{}
 	for _, r := range t.rows {
 		if handleOf(r) != "" && t.value(r, "title") != "" {
@@ -58,7 +60,12 @@ func adaptShopify(t *table, product, variant row, f *fields) {
 				options = append(options, option)
 			}
 		}
-		f.set("name", variantName(t.value(product, "title"), options))
+		title := t.value(product, "title")
+		if title == "" && f.has("sku") {
+			title = t.value(variant, "handle", "url_handle")
+			f.reader.remark(f.line, "no row has the product's title, so the handle stands for it")
+		}
+		f.set("name", variantName(title, options))
 	}
 
 	status := strings.ToLower(t.value(product, "status"))

@@ -11,6 +11,8 @@ var (
 	wooColumns = regexp.MustCompile(`^(in_stock$|low_stock_amount$|date_sale_price_|download_|attribute_\d|meta_)`)
 	// wooEscape matches the apostrophe that keeps a spreadsheet from seeing a formula.
 	wooEscape = regexp.MustCompile(`^'([=+@-])`)
+	// wooDash matches what stands between a variation's product and its attributes.
+	wooDash = regexp.MustCompile(` [-–—] `)
 )
 
 // wooCommerce reads the export of its Products page. A product with variations has a
@@ -48,7 +50,7 @@ func adaptWoo(t *table, r row, f *fields) {
 
 	// WooCommerce leaves a variation's attributes out of its name if there are many.
 	name := html.UnescapeString(f.text("name", optional))
-	if wooType(t, r) == "variation" && !strings.Contains(name, " - ") {
+	if wooType(t, r) == "variation" && !wooDash.MatchString(name) {
 		name = variantName(name, wooAttributes(t, r))
 	}
 	f.set("name", name)
