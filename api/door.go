@@ -3,7 +3,6 @@
 package api
 
 import (
-	"context"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -43,7 +42,6 @@ type Door struct {
 	apiKey     rest.Key
 	tokens     *verifier
 	rates      *rates
-	stopKeys   context.CancelFunc
 
 	waiting  atomic.Int64  // polls that are being held
 	stopping chan struct{} // closed when they should end
@@ -51,10 +49,8 @@ type Door struct {
 
 // New returns a door. [Door.Close] ends its background work.
 func New(c Config) (*Door, error) {
-	ctx, stopKeys := context.WithCancel(context.Background())
-	tokens, err := newVerifier(ctx, c.Tokens, c.Log)
+	tokens, err := newVerifier(c.Tokens, c.Log)
 	if err != nil {
-		stopKeys()
 		return nil, err
 	}
 	d := &Door{
@@ -67,7 +63,6 @@ func New(c Config) (*Door, error) {
 		apiKey:   rest.NewKey(c.APIKey),
 		tokens:   tokens,
 		rates:    newRates(c.BuyerRate),
-		stopKeys: stopKeys,
 		stopping: make(chan struct{}),
 	}
 	d.Handler = allowOrigins(c.Origins, measure(c.Metrics, d.router))
@@ -84,6 +79,6 @@ func (d *Door) EndWaits() { close(d.stopping) }
 
 // Close ends the door's background work. Call it after the last request.
 func (d *Door) Close() {
-	d.stopKeys()
+	d.tokens.close()
 	d.pages.Wait()
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/url"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/MicahParks/jwkset"
@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
+	"doorbuster/api/jwks"
 	"doorbuster/sale"
 )
 
@@ -25,61 +26,100 @@ var (
 	errUnknownKey = errors.New("the identity provider has no such key")
 )
 
-// providerKeys is an identity provider's public keys. They are fetched every five
-// minutes, and for a token with an unknown key at most every five seconds. The
-// library's own throttle would spend the fetch's time on waiting for its turn.
+const (
+	fetchEvery     = 5 * time.Minute
+	refetchEvery   = 5 * time.Second // at most, for tokens with an unknown key
+	refetchTimeout = 3 * time.Second // a request waits meanwhile
+)
+
+// providerKeys is an identity provider's public keys. It does its own fetching, since the library's
+// drops a whole set for one odd key, and takes an empty set for a good one.
 type providerKeys struct {
+	address  string
+	log      *slog.Logger
 	keys     keyfunc.Keyfunc
 	throttle *rate.Limiter
-	fetch    singleflight.Group
+	fetching singleflight.Group
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
 }
 
-// fetchKeys does not fail if the provider is away. It keeps the keys fresh until ctx ends.
-func fetchKeys(ctx context.Context, address string, log *slog.Logger) (*providerKeys, error) {
-	keys, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{address}, keyfunc.Override{
-		RefreshInterval:   5 * time.Minute,
-		HTTPTimeout:       5 * time.Second,
-		RefreshUnknownKID: rate.NewLimiter(rate.Inf, 1),
-		RateLimitWaitMax:  3 * time.Second,
-		RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
-			return func(_ context.Context, err error) {
-				if withURL, ok := errors.AsType[*url.Error](err); ok {
-					err = withURL.Err // the URL may hold a secret
-				}
-				log.Warn("cannot fetch DOORBUSTER_JWKS_URL; the keys in hand stay in use", "error", err)
-			}
-		},
-	})
+// fetchKeys does not fail if the provider is away. It keeps the keys fresh until they are closed.
+func fetchKeys(address string, log *slog.Logger) (*providerKeys, error) {
+	keys, err := keyfunc.New(keyfunc.Options{Storage: jwkset.NewMemoryStorage()})
 	if err != nil {
-		return nil, errors.New("DOORBUSTER_JWKS_URL cannot be used")
+		return nil, err
 	}
-	return &providerKeys{keys: keys, throttle: rate.NewLimiter(rate.Every(5*time.Second), 1)}, nil
+	ctx, stop := context.WithCancel(context.Background())
+	p := &providerKeys{
+		address:  address,
+		log:      log,
+		keys:     keys,
+		throttle: rate.NewLimiter(rate.Every(refetchEvery), 1),
+		stop:     stop,
+	}
+	p.fetch(ctx)
+	p.running.Go(func() { p.keepFresh(ctx) })
+	return p, nil
+}
+
+func (p *providerKeys) keepFresh(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(fetchEvery):
+			p.fetch(ctx)
+		}
+	}
+}
+
+func (p *providerKeys) close() {
+	p.stop()
+	p.running.Wait()
+}
+
+// fetch replaces the keys in hand, unless the provider has no usable one to give.
+func (p *providerKeys) fetch(ctx context.Context) {
+	set, err := jwks.Fetch(ctx, p.address)
+	if err == nil {
+		err = p.keys.Storage().KeyReplaceAll(ctx, set.Keys)
+	}
+	if err != nil {
+		p.log.Warn("cannot fetch DOORBUSTER_JWKS_URL; the keys in hand stay in use", "error", err)
+		return
+	}
+	if len(set.Unusable) > 0 {
+		p.log.Warn("leaving out keys of DOORBUSTER_JWKS_URL", "keys", len(set.Unusable), "first", set.Unusable[0])
+	}
 }
 
 // key returns the public key that a token names, fetching the keys if it is unknown.
 func (p *providerKeys) key(token *jwt.Token) (any, error) {
 	id, _ := token.Header["kid"].(string)
 	if p.checkKnown(id) != nil {
-		p.refetch(id)
+		p.refetch()
 		if err := p.checkKnown(id); err != nil {
 			return nil, err
 		}
 	}
 	if id == "" {
-		delete(token.Header, "kid") // an empty one would make the library fetch
+		delete(token.Header, "kid") // the library then tries every key
 	}
 	return p.keys.Keyfunc(token)
 }
 
 // refetch fetches the keys, if the throttle allows. All who call it meanwhile wait
-// for the same fetch, so that a rotation turns nobody away. It returns nothing,
-// since that fetch may have been for another id: callers check for their own.
-func (p *providerKeys) refetch(id string) {
-	_, _, _ = p.fetch.Do("", func() (any, error) {
-		if !p.throttle.Allow() {
-			return nil, nil
+// for the same fetch, so that a rotation turns nobody away.
+func (p *providerKeys) refetch() {
+	_, _, _ = p.fetching.Do("", func() (any, error) {
+		if p.throttle.Allow() {
+			ctx, cancel := context.WithTimeout(context.Background(), refetchTimeout)
+			defer cancel()
+			p.fetch(ctx)
 		}
-		return p.keys.Storage().KeyRead(context.Background(), id) // an unknown id makes the library fetch
+		return nil, nil
 	})
 }
 

@@ -4,10 +4,17 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/base64"
 	"io"
+	"log/slog"
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -16,6 +23,8 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/internal/logs"
+	"doorbuster/internal/wire"
 	"doorbuster/test/rig"
 )
 
@@ -46,6 +55,10 @@ func (p *provider) rotate(id string) func(changes jwt.MapClaims) string {
 	options := jwkset.JWKOptions{Metadata: jwkset.JWKMetadataOptions{KID: id}}
 	public := rig.Must(jwkset.NewJWKFromKey(key.Public(), options))(p.t)
 	p.keys.Store(new(`{"keys": [` + rig.JSON(public.Marshal()) + `]}`))
+	return p.signer(jwt.SigningMethodES256, key, id)
+}
+
+func (p *provider) signer(method jwt.SigningMethod, key any, id string) func(changes jwt.MapClaims) string {
 	return func(changes jwt.MapClaims) string {
 		claims := jwt.MapClaims{
 			"sub":   "ann",
@@ -55,7 +68,8 @@ func (p *provider) rotate(id string) func(changes jwt.MapClaims) string {
 			"scope": "openid human",
 		}
 		maps.Copy(claims, changes)
-		token := jwt.NewWithClaims(jwt.SigningMethodES256, claims)
+		maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil })
+		token := jwt.NewWithClaims(method, claims)
 		token.Header["kid"] = id
 		return rig.Must(token.SignedString(key))(p.t)
 	}
@@ -75,8 +89,9 @@ func TestAProvidersTokenNeedsIssuerAudienceAndScope(t *testing.T) {
 	tryToken(t, shop, sign(nil)).Is("order_not_found")
 	asLists := jwt.MapClaims{"scope": nil, "scp": []string{"human"}, "aud": []string{"other", "shop"}}
 	tryToken(t, shop, sign(asLists)).Is("order_not_found")
-	tryToken(t, shop, sign(jwt.MapClaims{"iss": "other"})).Is("unauthenticated")
-	tryToken(t, shop, sign(jwt.MapClaims{"aud": nil})).Is("unauthenticated")
+	tryToken(t, shop, sign(jwt.MapClaims{"iss": "other"})).Is("unauthenticated").Says("iss")
+	tryToken(t, shop, sign(jwt.MapClaims{"aud": nil})).Is("unauthenticated").Says("aud")
+	tryToken(t, shop, sign(jwt.MapClaims{"exp": nil})).Is("unauthenticated").Says("exp")
 	tryToken(t, shop, sign(jwt.MapClaims{"scope": "inhuman"})).Is("forbidden").Says("scope")
 	tryToken(t, shop, rig.Token("ann")).Is("unauthenticated")
 }
@@ -112,4 +127,123 @@ func TestADoorStartsWhileItsProviderIsAway(t *testing.T) {
 	rig.Eventually(t, "the token gets in", func() bool {
 		return tryToken(t, shop, token).Outcome() == "order_not_found"
 	})
+}
+
+// logToFile returns an option that sends a shop's log to a file, and what reads that.
+func logToFile(t *testing.T) (rig.Option, func() string) {
+	path := filepath.Join(t.TempDir(), "log")
+	file := rig.Must(os.Create(path))(t)
+	t.Cleanup(func() { rig.Check(t, file.Close()) })
+	option := func(c *app.Config) { c.Log = logs.New(file, slog.LevelWarn, false) }
+	return option, func() string { return string(rig.Must(os.ReadFile(path))(t)) }
+}
+
+func TestOddKeysInAJWKSCostNoOtherKey(t *testing.T) {
+	t.Parallel()
+	idp := newProvider(t)
+	key := rig.Must(rsa.GenerateKey(rand.Reader, 2048))(t)
+	template := &x509.Certificate{}
+	certificate := rig.Must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))(t)
+	published := func(changes map[string]any) map[string]any {
+		members := map[string]any{"kty": "RSA", "e": "AQAB", "n": base64.RawURLEncoding.EncodeToString(key.N.Bytes())}
+		maps.Copy(members, changes)
+		return members
+	}
+	idp.keys.Store(new(rig.JSON(map[string]any{"keys": []any{
+		published(map[string]any{"kid": "broken", "n": "!"}),
+		published(map[string]any{"kid": 7}),
+		published(map[string]any{"kid": "of the future", "kty": "AKP"}),
+		published(map[string]any{"kid": "for encryption", "use": "enc"}),
+		published(map[string]any{"kid": "plain", "use": "enc", "alg": "RSA-OAEP"}),
+		published(map[string]any{"kid": "plain", "alg": "RS256"}),
+		published(map[string]any{"kid": "bad certificate", "x5c": []string{"AAAA"}}),
+		published(map[string]any{
+			"kid": "hex thumbprint",
+			"x5c": []string{base64.StdEncoding.EncodeToString(certificate)},
+			"x5t": strings.Repeat("5F", 20),
+		}),
+	}})))
+	toFile, readLog := logToFile(t)
+	shop := rig.NewShop(t, idp.option, toFile)
+	for id, outcome := range map[string]string{
+		"plain":           "order_not_found",
+		"bad certificate": "order_not_found",
+		"hex thumbprint":  "order_not_found",
+		"broken":          "unauthenticated",
+		"for encryption":  "unauthenticated",
+	} {
+		token := idp.signer(jwt.SigningMethodRS256, key, id)(nil)
+		rig.Equal(t, id, tryToken(t, shop, token).Outcome(), outcome)
+	}
+	tryToken(t, shop, idp.signer(jwt.SigningMethodPS256, key, "plain")(nil)).Is("unauthenticated")
+	rig.Contains(t, readLog(), "leaving out keys of DOORBUSTER_JWKS_URL", "keys=3")
+
+	finding := rig.Finding(t, rig.Decode[wire.Checkup](shop.Admin.Get("/v1/doctor")), "JWKS")
+	rig.Equal(t, "the doctor's level", finding.Level, wire.Warning)
+	rig.Contains(t, finding.Detail, "3 usable, 3 left out")
+}
+
+func TestAnAnswerWithoutKeysLeavesThoseInHandAndIsLogged(t *testing.T) {
+	t.Parallel()
+	for cause, answer := range map[string]string{
+		"no keys":            `{"keys": []}`,
+		"discovery document": `{"issuer": "idp", "jwks_uri": "/keys"}`,
+		"no usable key":      `{"keys": [{"kty": "oct", "k": "c2VjcmV0"}]}`,
+		"not a JSON object":  `<html>Sign in</html>`,
+		"larger than":        strings.Repeat(" ", 2<<20),
+	} {
+		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
+			idp := newProvider(t)
+			unpublished := idp.rotate("unpublished")(nil)
+			good := idp.rotate("first")(nil)
+			toFile, readLog := logToFile(t)
+			shop := rig.NewShop(t, idp.option, toFile)
+			idp.keys.Store(&answer)
+			tryToken(t, shop, unpublished).Is("unauthenticated").Says("kid")
+			rig.Equal(t, "fetches", idp.fetches.Load(), 2)
+			tryToken(t, shop, good).Is("order_not_found")
+			rig.Contains(t, readLog(), "DOORBUSTER_JWKS_URL", cause)
+		})
+	}
+}
+
+func TestATokenWithoutAnAudienceGetsInByItsClient(t *testing.T) {
+	t.Parallel()
+	idp := newProvider(t)
+	sign := idp.rotate("first")
+	shop := rig.NewShop(t, idp.option, func(c *app.Config) {
+		c.Door.JWTAudience = ""
+		c.Door.JWTClientID = "storefront"
+	})
+	tryToken(t, shop, sign(jwt.MapClaims{"aud": nil, "client_id": "storefront"})).Is("order_not_found")
+	tryToken(t, shop, sign(jwt.MapClaims{"aud": nil, "azp": "storefront"})).Is("order_not_found")
+	for _, changes := range []jwt.MapClaims{
+		{"aud": nil},
+		{"aud": "storefront"},
+		{"client_id": "forum"},
+		{"client_id": "forum", "azp": "storefront"},
+		{"client_id": []string{"storefront"}},
+	} {
+		tryToken(t, shop, sign(changes)).Is("unauthenticated").Says("client_id")
+	}
+
+	wantsBoth := shop.Start(idp.option, func(c *app.Config) { c.Door.JWTClientID = "storefront" })
+	tryToken(t, wantsBoth, sign(jwt.MapClaims{"client_id": "storefront"})).Is("order_not_found")
+	tryToken(t, wantsBoth, sign(jwt.MapClaims{"aud": nil, "client_id": "storefront"})).Is("unauthenticated")
+	tryToken(t, wantsBoth, sign(nil)).Is("unauthenticated")
+}
+
+func TestAClaimOfTheWrongTypeIsNamed(t *testing.T) {
+	t.Parallel()
+	idp := newProvider(t)
+	sign := idp.rotate("first")
+	shop := rig.NewShop(t, idp.option)
+	wrong := jwt.MapClaims{"sub": 38, "iss": 1, "aud": 2, "scope": true, "scp": 3, "exp": "noon", "nbf": "dawn"}
+	for name, value := range wrong {
+		tryToken(t, shop, sign(jwt.MapClaims{name: value})).Is("unauthenticated").Says("token's " + name + " must be")
+	}
+	tryToken(t, shop, "a.b.c").Is("unauthenticated").Says("neither the API key nor a JWT")
+	unused := jwt.MapClaims{"jti": 38, "iat": "yesterday", "client_id": 7, "azp": 7}
+	tryToken(t, shop, sign(unused)).Is("order_not_found")
 }

@@ -1,15 +1,13 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"log/slog"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"doorbuster/api/jwks"
 	"doorbuster/sale"
 )
 
@@ -18,35 +16,30 @@ type Tokens struct {
 	Secret  string // for HS256
 	JWKSURL string // for the algorithms with public keys
 
-	Issuer, Audience, Scope string // each is required of a token if it is set
+	Issuer, Audience, ClientID, Scope string // each is required of a token if it is set
 }
 
 type verifier struct {
+	wanted Tokens
 	parser *jwt.Parser
 	secret []byte
-	scope  string
 	keys   *providerKeys // nil without a JWKS
 }
 
-// newVerifier returns a verifier, which keeps its keys fresh until ctx ends.
-func newVerifier(ctx context.Context, t Tokens, log *slog.Logger) (*verifier, error) {
-	v := &verifier{secret: []byte(t.Secret), scope: t.Scope}
+// newVerifier returns a verifier, which keeps its keys fresh until it is closed.
+func newVerifier(t Tokens, log *slog.Logger) (*verifier, error) {
+	v := &verifier{wanted: t, secret: []byte(t.Secret)}
 	methods := []string{} // nil would allow all
 	if t.Secret != "" {
 		methods = append(methods, "HS256")
 	}
 	if t.JWKSURL != "" {
-		keys, err := fetchKeys(ctx, t.JWKSURL, log)
+		keys, err := fetchKeys(t.JWKSURL, log)
 		if err != nil {
 			return nil, err
 		}
 		v.keys = keys
-		methods = append(methods,
-			"RS256", "RS384", "RS512",
-			"PS256", "PS384", "PS512",
-			"ES256", "ES384", "ES512",
-			"EdDSA",
-		)
+		methods = append(methods, jwks.Algorithms()...)
 	}
 	options := []jwt.ParserOption{
 		jwt.WithExpirationRequired(),
@@ -61,6 +54,12 @@ func newVerifier(ctx context.Context, t Tokens, log *slog.Logger) (*verifier, er
 	return v, nil
 }
 
+func (v *verifier) close() {
+	if v.keys != nil {
+		v.keys.close()
+	}
+}
+
 func (v *verifier) key(token *jwt.Token) (any, error) {
 	if token.Method == jwt.SigningMethodHS256 {
 		return v.secret, nil
@@ -68,53 +67,45 @@ func (v *verifier) key(token *jwt.Token) (any, error) {
 	return v.keys.key(token)
 }
 
-type claims struct {
-	jwt.RegisteredClaims
-	// Providers use either name, for a list or for text with spaces in it.
-	Scope jwt.ClaimStrings `json:"scope"`
-	SCP   jwt.ClaimStrings `json:"scp"`
-}
-
-func (c *claims) hasScope(scope string) bool {
-	for _, text := range slices.Concat(c.Scope, c.SCP) {
-		if slices.Contains(strings.Fields(text), scope) {
-			return true
-		}
-	}
-	return false
-}
-
 // buyer returns the subject of a valid token.
 func (v *verifier) buyer(token string) (string, error) {
 	var c claims
-	if _, err := v.parser.ParseWithClaims(token, &c, v.key); err != nil {
-		return "", tokenRefusal(err)
+	_, err := v.parser.ParseWithClaims(token, &c, v.key)
+	if errors.Is(err, errNoKeys) {
+		return "", errNoKeys
+	}
+	if err != nil {
+		return "", &sale.Error{Code: sale.Unauthenticated, Detail: v.whyRefused(token, &c, err)}
+	}
+	if v.wanted.ClientID != "" && c.client() != v.wanted.ClientID {
+		return "", sale.Errorf(sale.Unauthenticated, "the token lacks the client_id or azp that this door requires")
 	}
 	if err := sale.CheckName("the token's sub", c.Subject); err != nil {
 		return "", sale.Errorf(sale.Unauthenticated, "%v", err)
 	}
-	if v.scope != "" && !c.hasScope(v.scope) {
-		return "", sale.Errorf(sale.Forbidden, "the token lacks the scope %s", v.scope)
+	if v.wanted.Scope != "" && !c.hasScope(v.wanted.Scope) {
+		return "", sale.Errorf(sale.Forbidden, "the token lacks the scope %s", v.wanted.Scope)
 	}
 	return c.Subject, nil
 }
 
-// tokenRefusal says what is wrong with a token, without quoting any of it.
-func tokenRefusal(err error) error {
-	detail := "the token is not signed with a key and an algorithm that this door accepts"
+// whyRefused words the parser's error, without quoting any of the token.
+func (v *verifier) whyRefused(token string, c *claims, err error) string {
 	switch {
-	case errors.Is(err, errNoKeys):
-		return errNoKeys
-	case errors.Is(err, jwt.ErrTokenExpired):
-		detail = "the token has expired"
-	case errors.Is(err, jwt.ErrTokenNotValidYet):
-		detail = "the token is not valid yet"
-	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing):
-		detail = "the token lacks exp, or the iss or aud that this door requires"
-	case errors.Is(err, jwt.ErrTokenInvalidIssuer), errors.Is(err, jwt.ErrTokenInvalidAudience):
-		detail = "the token has the wrong iss or aud"
 	case errors.Is(err, jwt.ErrTokenMalformed):
-		detail = "this is neither the API key nor a JWT"
+		return whyMalformed(token)
+	case errors.Is(err, errUnknownKey):
+		return "the token's kid is none of the identity provider's keys"
+	case !errors.Is(err, jwt.ErrTokenInvalidClaims):
+		return "the token is not signed with a key and an algorithm that this door accepts"
+	case errors.Is(err, jwt.ErrTokenExpired):
+		return "the token has expired"
+	case errors.Is(err, jwt.ErrTokenNotValidYet):
+		return "the token is not valid yet"
+	case c.ExpiresAt == nil:
+		return "the token lacks exp"
+	case v.wanted.Issuer != "" && c.Issuer != v.wanted.Issuer:
+		return "the token lacks the iss that this door requires"
 	}
-	return &sale.Error{Code: sale.Unauthenticated, Detail: detail}
+	return "the token lacks the aud that this door requires" // the parser checks nothing else
 }

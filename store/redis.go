@@ -3,9 +3,9 @@ package store
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -67,6 +67,7 @@ func connectSentinel(url string) (redis.UniversalClient, error) {
 	o.ReadTimeout, o.WriteTimeout = timing.RedisIO, timing.RedisIO
 	o.ContextTimeoutEnabled = true
 	o.PoolSize = max(o.PoolSize, poolSize)
+	o.Dialer = dialNodes(o.TLSConfig)
 	return redis.NewFailoverClient(o), nil
 }
 
@@ -80,6 +81,7 @@ func connectCluster(url string) (redis.UniversalClient, error) {
 	o.ContextTimeoutEnabled = true
 	o.PoolSize = max(o.PoolSize, poolSize)
 	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	o.Dialer = dialNodes(o.TLSConfig)
 	return redis.NewClusterClient(o), nil
 }
 
@@ -102,11 +104,19 @@ func (s *Servers) RedisMasters(ctx context.Context) ([]RedisServer, error) {
 		masters = append(masters, master)
 		return err
 	})
+	if err == nil && len(masters) == 0 {
+		return nil, errors.New("the cluster has no masters yet")
+	}
 	return masters, err
 }
 
+var errUnknownMaster = errors.New("no Sentinel that answers knows this master_name")
+
 func askRedis(ctx context.Context, node redis.Cmdable) (RedisServer, error) {
 	info, err := node.Info(ctx).Result()
+	if errors.Is(err, redis.Nil) { // INFO never answers so, but a Sentinel does
+		return nil, errUnknownMaster
+	}
 	if err != nil {
 		return nil, fmt.Errorf("asking Redis about itself: %w", err)
 	}
@@ -133,12 +143,18 @@ func (s RedisServer) Suits(mode RedisMode) bool {
 	return s.Mode() == "standalone"
 }
 
-// redisMisconfigured reports a wrong user, password, database or certificate, or a cluster's client on a
-// single server.
+// redisMisconfigured reports a wrong user, password, database or master, or a server of another kind than the
+// client's mode asks for.
 func redisMisconfigured(err error) bool {
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+	if redis.IsAuthError(err) || redis.IsPermissionError(err) || errors.Is(err, errUnknownMaster) {
 		return true
 	}
-	return redis.IsAuthError(err) || redis.IsPermissionError(err) ||
-		redis.HasErrorPrefix(err, "DB index") || redis.HasErrorPrefix(err, "This instance has cluster support disabled")
+	refusals := []string{
+		"DB index",
+		"DENIED", // protected mode
+		"SELECT is not allowed in cluster mode",
+		"This instance has cluster support disabled",
+		"unknown command", // SENTINEL or CLUSTER
+	}
+	return slices.ContainsFunc(refusals, func(prefix string) bool { return redis.HasErrorPrefix(err, prefix) })
 }

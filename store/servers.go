@@ -62,10 +62,24 @@ type MySQLServer = ledger.Server
 // MySQL asks the database server about itself. In the embedded mode it has no version.
 func (s *Servers) MySQL(ctx context.Context) (MySQLServer, error) { return s.ledger.Server(ctx) }
 
+// PingMySQL checks that the database server answers.
+func (s *Servers) PingMySQL(ctx context.Context) error { return s.ledger.Ping(ctx) }
+
+// SilenceTrial is how long [Servers.EndsSilentTransactions] takes.
+const SilenceTrial = ledger.SilenceTrial
+
+// EndsSilentTransactions tries whether a frozen process would lose its locks in MySQL.
+func (s *Servers) EndsSilentTransactions(ctx context.Context) (bool, error) {
+	return s.ledger.EndsSilentTransactions(ctx)
+}
+
 // Close closes the connections.
 func (s *Servers) Close() error { return errors.Join(s.ledger.Close(), s.Redis.Close()) }
 
 // Misconfigured reports whether waiting will not mend a server's error.
 func Misconfigured(err error) bool {
-	return errors.Is(err, codec.ErrLaterVersion) || ledger.Misconfigured(err) || redisMisconfigured(err)
+	if errors.Is(err, codec.ErrLaterVersion) {
+		return true
+	}
+	return ledger.Misconfigured(err) || redisMisconfigured(err) || tlsMisconfigured(err)
 }

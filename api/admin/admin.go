@@ -28,6 +28,7 @@ type Config struct {
 	Version string
 
 	AdminKey, ViewerKey string
+	JWKSURL             string // the door's, for the doctor
 }
 
 type admin struct {

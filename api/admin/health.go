@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/singleflight"
 
 	"doorbuster/api/doctor"
 	"doorbuster/api/rest"
@@ -17,7 +18,7 @@ import (
 
 func (a *admin) routeHealth(c Config) {
 	stores := prometheus.NewRegistry()
-	stores.MustRegister(doctor.Vitals{Store: c.Store, Queue: c.Queue})
+	stores.MustRegister(doctor.Vitals{Servers: c.Servers, Store: c.Store, Queue: c.Queue})
 	gatherers := prometheus.Gatherers{c.Metrics.Registry, stores}
 	scrape := promhttp.HandlerFor(gatherers, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
 	a.router.HandleFunc("GET /metrics", scrape.ServeHTTP)
@@ -28,10 +29,17 @@ func (a *admin) routeHealth(c Config) {
 
 	patient := doctor.Patient{
 		Servers: c.Servers,
+		JWKSURL: c.JWKSURL,
 		Open:    func(string) (*store.Store, *tasks.Queue, error) { return c.Store, c.Queue, nil },
 	}
+	// An examination holds a connection to MySQL for seconds, so those who ask meanwhile share it.
+	var examining singleflight.Group
 	examine := func(ctx context.Context, _ *struct{}) (*rest.Body[wire.Checkup], error) {
-		return rest.Answer(doctor.Examine(ctx, patient), nil)
+		shared, err, _ := examining.Do("", func() (any, error) {
+			return doctor.Examine(context.WithoutCancel(ctx), patient), nil
+		})
+		checkup, _ := shared.(wire.Checkup)
+		return rest.Answer(checkup, err)
 	}
 	op := rest.Operation("doctor", "GET /v1/doctor", "Check the deployment before a sale")
 	rest.Route(a.router, rest.Slow(op, 30*time.Second), examine)

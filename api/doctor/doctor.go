@@ -14,6 +14,7 @@ import (
 // Patient is what the doctor examines.
 type Patient struct {
 	Servers *store.Servers
+	JWKSURL string // empty if the doors have none
 	// Open returns the store and the queue of the installation with that id.
 	Open func(installation string) (*store.Store, *tasks.Queue, error)
 }
@@ -26,11 +27,14 @@ type examination struct {
 	queue   *tasks.Queue
 }
 
-// Examine checks the stores and what runs on them. It changes nothing.
+// Examine checks the stores, what runs on them, and the identity provider. It changes nothing.
 func Examine(ctx context.Context, p Patient) wire.Checkup {
 	ctx, cancel := context.WithTimeout(ctx, 25*time.Second)
 	defer cancel()
 	e := &examination{Checkup: wire.Checkup{OK: true}, servers: p.Servers}
+	if p.JWKSURL != "" {
+		e.checkKeys(ctx, p.JWKSURL)
+	}
 	mysqlUp := e.checkMySQL(ctx)
 	redisUp := e.checkRedis(ctx)
 	if !mysqlUp || !redisUp {
@@ -150,6 +154,6 @@ func (e *examination) checkClock(server string, theirs time.Time, level wire.Lev
 		holds:  skew < time.Second,
 		detail: fmt.Sprintf("%v from this machine's", skew.Round(time.Millisecond)),
 		level:  level,
-		advice: "Run NTP on every machine. Redis's clock opens a sale, and the workers' clocks expire orders.",
+		advice: "Run NTP on every machine. Redis's clock opens a sale, and MySQL's expires orders.",
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"doorbuster/internal/timing"
 	"doorbuster/internal/wire"
 	"doorbuster/store"
 )
@@ -35,11 +36,35 @@ func (e *examination) checkMySQL(ctx context.Context) (up bool) {
 		advice: "Upgrade to MySQL 8.0 or MariaDB 10.11, or later.",
 	})
 	e.checkClock("MySQL", s.Now, wire.Warning)
-	e.checkVariables(s.Variables)
+	e.checkVariables(s)
+	e.checkSilence(ctx)
 	return true
 }
 
-func (e *examination) checkVariables(v map[string]string) {
+func (e *examination) checkSilence(ctx context.Context) {
+	const name = "MySQL frozen clients"
+	ended, err := e.servers.EndsSilentTransactions(ctx)
+	if err != nil {
+		e.fail(name, err, "Run this again once the cause is gone.")
+		return
+	}
+	outcome := "was still open after"
+	if ended {
+		outcome = "was ended within"
+	}
+	e.note(check{
+		name:   name,
+		holds:  ended,
+		detail: fmt.Sprintf("a silent transaction %s %v", outcome, store.SilenceTrial),
+		level:  wire.Failure,
+		advice: fmt.Sprintf("A proxy ignores wait_timeout, so a frozen worker would keep its sale locked. "+
+			"Connect directly, or let the proxy end idle transactions after %v: "+
+			"in ProxySQL, set mysql-max_transaction_idle_time to %d.", timing.Silence, timing.Silence.Milliseconds()),
+	})
+}
+
+func (e *examination) checkVariables(s store.MySQLServer) {
+	v := s.Variables
 	e.note(check{
 		name:   "MySQL durability",
 		holds:  v["innodb_flush_log_at_trx_commit"] == "1",
@@ -49,17 +74,24 @@ func (e *examination) checkVariables(v map[string]string) {
 	})
 	if v["log_bin"] == "ON" {
 		e.note(check{
+			name:   "MySQL binary log format",
+			holds:  !s.LogsStatements(),
+			detail: "binlog_format is " + v["binlog_format"],
+			level:  wire.Failure,
+			advice: "Set it to ROW. Until then no order can be written, and no process starts.",
+		})
+		e.note(check{
 			name:   "MySQL binary log",
-			holds:  v["sync_binlog"] == "1" && v["binlog_format"] != "STATEMENT",
-			detail: "sync_binlog is " + v["sync_binlog"] + ", binlog_format " + v["binlog_format"],
+			holds:  v["sync_binlog"] == "1",
+			detail: "sync_binlog is " + v["sync_binlog"],
 			level:  wire.Warning,
-			advice: "Set them to 1 and ROW, so that a replica or a restore has every commit.",
+			advice: "Set it to 1, so that a replica or a restore has every commit.",
 		})
 	}
 	e.note(check{
 		name:   "MySQL writes",
-		holds:  v["read_only"] == "OFF",
-		detail: "read_only is " + v["read_only"],
+		holds:  v["read_only"] == "OFF" && v["innodb_read_only"] != "ON",
+		detail: "read_only is " + v["read_only"] + ", innodb_read_only " + v["innodb_read_only"],
 		level:  wire.Failure,
 		advice: "Point DOORBUSTER_MYSQL_DSN at the primary.",
 	})

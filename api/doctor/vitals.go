@@ -12,30 +12,42 @@ import (
 )
 
 // Vitals is the metrics that are read from the stores at each scrape. Every process gives the same values.
-// Those of a store that is away are left out.
+// One that cannot be read is left out.
 type Vitals struct {
-	Store *store.Store
-	Queue *tasks.Queue
+	Servers *store.Servers
+	Store   *store.Store
+	Queue   *tasks.Queue
 }
 
 // Describe describes nothing in advance, since the set varies.
 func (Vitals) Describe(chan<- *prometheus.Desc) {}
 
-// Collect reads the stores.
+// Collect reads the stores. Whether one is up rests on its own answer alone, and not on what else can be read.
 func (v Vitals) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
 	g := gauges(out)
+	var redisUp, mysqlUp bool
 	var reading sync.WaitGroup
 	reading.Go(func() {
-		err := v.readRedis(ctx, g)
-		g.sendFlag("redis_up", "Whether Redis answers.", err == nil)
+		_, err := v.Servers.RedisMasters(ctx)
+		redisUp = err == nil
+		if redisUp {
+			v.readRedis(ctx, g)
+		}
 	})
 	reading.Go(func() {
-		err := v.readMySQL(ctx, g)
-		g.sendFlag("mysql_up", "Whether MySQL answers.", err == nil)
+		mysqlUp = v.Servers.PingMySQL(ctx) == nil
+		if mysqlUp {
+			v.readMySQL(ctx, g)
+		}
 	})
 	reading.Wait()
+	g.sendFlag("redis_up", "Whether Redis answers.", redisUp)
+	g.sendFlag("mysql_up", "Whether MySQL answers.", mysqlUp)
+	if redisUp && mysqlUp {
+		v.readBoth(ctx, g)
+	}
 }
 
 type gauges chan<- prometheus.Metric
@@ -53,32 +65,32 @@ func (g gauges) sendFlag(name, help string, on bool) {
 	}
 }
 
-func (v Vitals) readRedis(ctx context.Context, g gauges) error {
-	backlog, err := v.Store.Backlog(ctx)
-	if err != nil {
-		return err
+func (v Vitals) readRedis(ctx context.Context, g gauges) {
+	if backlog, err := v.Store.Backlog(ctx); err == nil {
+		g.send("queued_orders", "Orders that wait to be recorded, in all sales.", float64(backlog.Orders))
+		g.send("oldest_queued_seconds", "The age of the oldest queued order.", backlog.Waited.Seconds())
 	}
-	g.send("queued_orders", "Orders that wait to be recorded, in all sales.", float64(backlog.Orders))
-	g.send("oldest_queued_seconds", "The age of the oldest queued order.", backlog.Waited.Seconds())
-	workers, err := v.Queue.Workers()
-	if err != nil {
-		return err
+	if ctx.Err() != nil {
+		return // the queue's library takes no deadline
 	}
-	g.send("workers", "Workers that were alive in the last ten seconds.", float64(workers))
-	return nil
+	if workers, err := v.Queue.Workers(); err == nil {
+		g.send("workers", "Workers that were alive in the last ten seconds.", float64(workers))
+	}
 }
 
-func (v Vitals) readMySQL(ctx context.Context, g gauges) error {
+func (v Vitals) readMySQL(ctx context.Context, g gauges) {
+	if lag, err := v.Store.WebhookLag(ctx); err == nil {
+		g.send("webhook_lag_seconds", "The age of the oldest event that the webhook has not taken.", lag.Seconds())
+	}
+}
+
+func (v Vitals) readBoth(ctx context.Context, g gauges) {
 	live, err := v.Store.LiveSales(ctx)
 	if err != nil {
-		return err
+		return
 	}
-	webhookLag, err := v.Store.WebhookLag(ctx)
-	if err != nil {
-		return err
+	lag := v.Store.GateLag(ctx, live)
+	if ctx.Err() == nil { // a gate that has not answered counts as empty
+		g.send("gate_lag_entries", "How many journal entries the furthest gate is behind.", float64(lag))
 	}
-	g.send("webhook_lag_seconds", "The age of the oldest event that the webhook has not taken.", webhookLag.Seconds())
-	gateLag := v.Store.GateLag(ctx, live)
-	g.send("gate_lag_entries", "How many journal entries the furthest gate is behind.", float64(gateLag))
-	return nil
 }

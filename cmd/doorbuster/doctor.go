@@ -13,12 +13,14 @@ import (
 
 type doctorCommand struct {
 	app.Stores
+	app.Provider
 	Remote remote `embed:""`
 }
 
 func (*doctorCommand) Help() string {
-	return "With the settings of the stores it checks them itself, which works even if Doorbuster cannot start. " +
-		"Without them it asks the admin listener."
+	return "With the settings of the stores it checks them and the JWKS URL itself, " +
+		"which works even if Doorbuster cannot start. " +
+		"Without them it asks the admin listener, which checks its own process's."
 }
 
 func (c *doctorCommand) Run(ctx context.Context) error {
@@ -48,5 +50,6 @@ func (c *doctorCommand) examine(ctx context.Context) (wire.Checkup, error) {
 		return wire.Checkup{}, badInput{err}
 	}
 	defer connection.Close()
-	return doctor.Examine(ctx, doctor.Patient{Servers: connection.Servers, Open: connection.Open}), nil
+	patient := doctor.Patient{Servers: connection.Servers, JWKSURL: c.JWKSURL, Open: connection.Open}
+	return doctor.Examine(ctx, patient), nil
 }

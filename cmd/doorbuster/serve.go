@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -74,7 +76,7 @@ func (p process) run(ctx context.Context, door *app.Door, worker *app.Worker) er
 		return nil // told to stop while waiting for a server
 	}
 	if err != nil {
-		return err
+		return errors.New(strings.ReplaceAll(err.Error(), "\n", "; ")) // each Sentinel's error has a line of its own
 	}
 	<-ctx.Done()
 	log.Info("stopping")

@@ -32,6 +32,7 @@ func newSigner(t app.Tokens, lifetime time.Duration) client.Signer {
 		Secret:   t.JWTSecret,
 		Issuer:   t.JWTIssuer,
 		Audience: t.JWTAudience,
+		ClientID: t.JWTClientID,
 		Scope:    t.JWTScope,
 		Lifetime: lifetime,
 	}

@@ -16,8 +16,15 @@ import (
 var migrations embed.FS
 
 // Migrate brings the schema up to date, and returns the installation's id.
-// Several processes may call it at once.
+// Several processes may call it at once. It refuses a server that would take no order.
 func (l *Ledger) Migrate(ctx context.Context) (installation string, err error) {
+	server, err := l.Server(ctx)
+	if err != nil {
+		return "", err
+	}
+	if server.LogsStatements() {
+		return "", errLogsStatements
+	}
 	if err := l.migrate(ctx); err != nil {
 		return "", fmt.Errorf("migrating the database: %w", err)
 	}

@@ -1,22 +1,14 @@
-// Package topology tests the ways in which Redis is deployed.
+// Package topology tests the ways in which Redis and MySQL are deployed.
 package topology_test
 
 import (
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
@@ -24,44 +16,6 @@ import (
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
-
-// holdSale takes a sale through everything that touches Redis.
-func holdSale(t *testing.T, shop *rig.Shop) {
-	t.Helper()
-	shop.Open(10, rig.Window(600), rig.Limit(1))
-	replies := rig.AtOnce(30, func(i int) rig.Reply { return shop.Order(fmt.Sprint("buyer-", i)) })
-	answers := rig.Tally(replies)
-	rig.Equal(t, "accepted", answers["202"], 10)
-	rig.Equal(t, "sold out", answers["sold_out"], 20)
-	var last sale.OrderID
-	for _, reply := range replies {
-		if reply.Status == http.StatusAccepted {
-			last = shop.Await(reply.Order().ID, sale.Unpaid).ID
-			shop.Pay(last, "a").Is("200")
-		}
-	}
-	shop.Anyone.Get("/v1/sales/kicks").Is("200").Has(`{"items": [{"availability": "sold_out"}]}`)
-	rig.Equal(t, "the queues' UI lists the orders", listsOrderQueue(t, shop), true)
-	rig.Equal(t, "audit", shop.Audit(), "")
-	shop.End()
-	rig.Eventually(t, "it is closed", func() bool { return shop.Sale().State == sale.Closed })
-	shop.Act(last, "cancel", `{"even_if_confirmed": true}`).Is("200")
-	shop.Poll(last).Is("200").Has(`{"status": "cancelled"}`)
-}
-
-// listsOrderQueue reports whether asynq's web UI shows a queue of orders.
-func listsOrderQueue(t *testing.T, shop *rig.Shop) bool {
-	t.Helper()
-	type queue struct {
-		Name string `json:"queue"`
-	}
-	var list struct {
-		Queues []queue `json:"queues"`
-	}
-	reply := shop.Admin.Get("/queues/api/queues").Is("200")
-	rig.Check(t, json.Unmarshal([]byte(reply.Body), &list))
-	return slices.ContainsFunc(list.Queues, func(q queue) bool { return strings.HasPrefix(q.Name, "orders-") })
-}
 
 // writeFile writes a temporary file, and returns its path.
 func writeFile(t *testing.T, name, content string) string {
@@ -78,6 +32,27 @@ sentinel down-after-milliseconds shop 1000
 sentinel failover-timeout shop 5000
 `
 
+func startSentinel(t *testing.T, config string) *servers.Process {
+	t.Helper()
+	configFile := writeFile(t, "sentinel.conf", config)
+	program := rig.Must(servers.RedisProgram())(t)
+	sentinel := rig.Must(servers.Start(t.TempDir(), nil, program, configFile, "--sentinel"))(t)
+	t.Cleanup(sentinel.Kill)
+	return sentinel
+}
+
+// wantRefusal checks that a process ends with one line that names the variable, and has each of the parts in it.
+func wantRefusal(t *testing.T, p rig.Process, variable string, parts ...string) {
+	t.Helper()
+	err := p.Wait(time.Minute)
+	output := p.Output()
+	oneLine := strings.Count(output, "\n") == 1
+	if err == nil || !oneLine || !strings.HasPrefix(output, "doorbuster: "+variable) {
+		t.Errorf("it ended with %v:\n%s", err, output)
+	}
+	rig.Contains(t, output, parts...)
+}
+
 func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
 	t.Parallel()
 	master := rig.PrivateRedis(t, "--repl-diskless-sync-delay", "0")
@@ -87,10 +62,7 @@ func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
 	})
 	address := servers.FreeAddress()
 	config := fmt.Sprintf(sentinelConfig, servers.Port(address), servers.Port(master.Address))
-	configFile := writeFile(t, "sentinel.conf", config)
-	program := rig.Must(servers.RedisProgram())(t)
-	sentinel := rig.Must(servers.Start(t.TempDir(), nil, program, configFile, "--sentinel"))(t)
-	t.Cleanup(sentinel.Kill)
+	sentinel := startSentinel(t, config)
 	rig.Eventually(t, "the Sentinel knows the replica", func() bool {
 		return strings.Contains(sentinel.Output(), "+slave")
 	})
@@ -137,12 +109,17 @@ func startCluster(t *testing.T) []*servers.Redis {
 		}
 		nodes = append(nodes, node)
 	}
+	awaitCluster(t, nodes...)
+	return nodes
+}
+
+func awaitCluster(t *testing.T, nodes ...*servers.Redis) {
+	t.Helper()
 	for _, node := range nodes {
 		rig.Eventually(t, "the cluster is up", func() bool {
 			return strings.Contains(node.Client.ClusterInfo(t.Context()).Val(), "cluster_state:ok")
 		})
 	}
-	return nodes
 }
 
 func TestAClusterOfThreeMastersSharesTheSales(t *testing.T) {
@@ -150,7 +127,7 @@ func TestAClusterOfThreeMastersSharesTheSales(t *testing.T) {
 	nodes := startCluster(t)
 	stores := rig.StoresWith(t, nodes[0].URL(), store.Cluster)
 	p := stores.Run("serve")
-	holdSale(t, p.Shop)
+	p.HoldSale()
 	for i := range 40 {
 		p.Open(1, func(s *wire.NewSale) { s.Slug = fmt.Sprint("sale-", i) })
 	}
@@ -160,55 +137,6 @@ func TestAClusterOfThreeMastersSharesTheSales(t *testing.T) {
 
 	wrongMode := stores.Launch("worker", "DOORBUSTER_REDIS_MODE=single")
 	wrongMode.AwaitOutput("DOORBUSTER_REDIS_MODE")
-}
-
-// writeCertificate writes httptest's certificate for 127.0.0.1 and its key, and
-// returns their paths.
-func writeCertificate(t *testing.T) (certificate, key string) {
-	t.Helper()
-	lender := httptest.NewTLSServer(nil)
-	lender.Close()
-	pair := lender.TLS.Certificates[0]
-	keyDER := rig.Must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))(t)
-	certificatePEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]})
-	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})
-	return writeFile(t, "cert.pem", string(certificatePEM)), writeFile(t, "key.pem", string(keyPEM))
-}
-
-func TestRedisWithAUserAPasswordAndTLS(t *testing.T) {
-	t.Parallel()
-	rig.NeedServers(t)
-	certificate, key := writeCertificate(t)
-	secure := servers.FreeAddress()
-	server := rig.PrivateRedis(t,
-		"--tls-port", servers.Port(secure),
-		"--tls-cert-file", certificate,
-		"--tls-key-file", key,
-		"--tls-auth-clients", "no",
-	)
-	// The rights that docs/settings.md gives.
-	rights := strings.Fields("on >hunter2 ~doorbuster:* ~asynq:* &asynq:* +@all -@dangerous +info")
-	rig.Check(t, server.Client.ACLSetUser(t.Context(), "shop", rights...).Err())
-	if err := server.Client.ACLSetUser(t.Context(), "default", "off").Err(); !redis.IsAuthError(err) {
-		rig.Check(t, err)
-	}
-
-	stores := rig.StoresWith(t, "rediss://shop:hunter2@"+secure, store.Single)
-	trust := "SSL_CERT_FILE=" + certificate
-	p := stores.Run("serve", trust, "DOORBUSTER_LOG_LEVEL=debug")
-	holdSale(t, p.Shop)
-
-	untrusting := stores.Launch("worker")
-	wrongPassword := stores.Launch("worker", trust, "DOORBUSTER_REDIS_URL=rediss://shop:hunter3@"+secure)
-	untrusting.AwaitOutput("doorbuster: DOORBUSTER_REDIS_URL")
-	wrongPassword.AwaitOutput("doorbuster: DOORBUSTER_REDIS_URL")
-
-	shown := p.Output() + untrusting.Output() + wrongPassword.Output()
-	shown += p.Admin.Get("/queues/").Body
-	shown += p.Admin.Get("/queues/api/redis_info").Body
-	for _, secret := range []string{"hunter", servers.AdminKey, servers.APIKey, servers.JWTSecret, "NOPERM"} {
-		rig.Equal(t, secret+" shows", strings.Contains(shown, secret), false)
-	}
 }
 
 func TestWhileTheQueuesNodeIsFrozenTheOtherNodesSalesGoOn(t *testing.T) {

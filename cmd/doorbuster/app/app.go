@@ -39,6 +39,7 @@ type App struct {
 	stores  *Connection
 	webhook *webhook.Sender
 
+	readiness                   readiness
 	doorListener, adminListener *listener
 	intake                      *intake.Intake
 	door                        *api.Door
@@ -50,6 +51,7 @@ type App struct {
 // the parts. Meanwhile the listeners say that the process is alive but not ready.
 func Start(ctx context.Context, c Config) (*App, error) {
 	a := &App{config: c}
+	a.readiness.fail(starting)
 	if err := a.start(ctx); err != nil {
 		a.stop(0)
 		return nil, err
@@ -68,12 +70,12 @@ func (a *App) start(ctx context.Context) (err error) {
 		}
 	}
 	if c.Door != nil {
-		if a.doorListener, err = listen(ctx, c.Door.Listen, c.Log); err != nil {
+		if a.doorListener, err = listen(ctx, c.Door.Listen, &a.readiness, c.Log); err != nil {
 			return fmt.Errorf("DOORBUSTER_LISTEN: %w", err)
 		}
 	}
 	if c.AdminListen != "" {
-		if a.adminListener, err = listen(ctx, c.AdminListen, c.Log); err != nil {
+		if a.adminListener, err = listen(ctx, c.AdminListen, &a.readiness, c.Log); err != nil {
 			return fmt.Errorf("DOORBUSTER_ADMIN_LISTEN: %w", err)
 		}
 	}
@@ -85,6 +87,7 @@ func (a *App) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	a.readiness.pass()
 	context.AfterFunc(a.stores.Store.Outdated(), a.retire)
 	c.Log.Info("started", "version", c.Version, "door", a.DoorURL(), "admin", a.AdminURL(), "worker", a.worker != nil)
 	return nil
@@ -95,8 +98,14 @@ func (a *App) start(ctx context.Context) (err error) {
 func (a *App) retire() {
 	cause := context.Cause(a.stores.Store.Outdated())
 	a.config.Log.Error("this process writes nothing more", "error", cause)
-	a.doorListener.unready(cause.Error())
-	a.adminListener.unready(cause.Error())
+	a.unready(cause.Error())
+}
+
+// unready also ends each connection after its next answer, which moves clients to the other processes.
+func (a *App) unready(reason string) {
+	a.readiness.fail(reason)
+	a.doorListener.keepNoConnections()
+	a.adminListener.keepNoConnections()
 }
 
 func (a *App) startWorker() error {
@@ -145,6 +154,7 @@ func (a *App) startDoor() (err error) {
 			JWKSURL:  c.Door.JWKSURL,
 			Issuer:   c.Door.JWTIssuer,
 			Audience: c.Door.JWTAudience,
+			ClientID: c.Door.JWTClientID,
 			Scope:    c.Door.JWTScope,
 		},
 	})
@@ -159,7 +169,7 @@ func (a *App) startAdmin() error {
 	if a.adminListener == nil {
 		return nil
 	}
-	a.adminListener.serve(admin.New(admin.Config{
+	config := admin.Config{
 		Store:     a.stores.Store,
 		Queue:     a.stores.Queue,
 		Servers:   a.stores.Servers,
@@ -168,7 +178,11 @@ func (a *App) startAdmin() error {
 		Version:   a.config.Version,
 		AdminKey:  a.config.AdminKey,
 		ViewerKey: a.config.ViewerKey,
-	}))
+	}
+	if a.config.Door != nil {
+		config.JWKSURL = a.config.Door.JWKSURL
+	}
+	a.adminListener.serve(admin.New(config))
 	return nil
 }
 
@@ -192,8 +206,7 @@ func (a *App) stop(drain time.Duration) {
 	forTheDoor := max(StopTimeout-worker.StopTime, drain+worker.StopTime)
 	ctx, cancel := context.WithTimeout(context.Background(), forTheDoor)
 	defer cancel()
-	a.doorListener.unready(stopping)
-	a.adminListener.unready(stopping)
+	a.unready(stopping)
 	time.Sleep(drain)
 
 	var listeners sync.WaitGroup

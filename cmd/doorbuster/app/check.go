@@ -49,14 +49,15 @@ func (s Stores) check(embedded bool) error {
 }
 
 func (d *Door) check() error {
+	namesThisSite := d.JWTAudience != "" || d.JWTClientID != ""
 	switch {
 	case d.Listen == "":
 		return errors.New("DOORBUSTER_LISTEN must be an address, such as 127.0.0.1:8080")
 	case d.JWKSURL != "" && !isWebURL(d.JWKSURL):
 		return errors.New("DOORBUSTER_JWKS_URL must be an http or https URL")
-	case d.JWKSURL != "" && (d.JWTIssuer == "" || d.JWTAudience == ""):
-		return errors.New("DOORBUSTER_JWKS_URL needs DOORBUSTER_JWT_ISSUER and DOORBUSTER_JWT_AUDIENCE, " +
-			"or it would admit the provider's tokens for any site")
+	case d.JWKSURL != "" && (d.JWTIssuer == "" || !namesThisSite):
+		return errors.New("DOORBUSTER_JWKS_URL needs DOORBUSTER_JWT_ISSUER, and DOORBUSTER_JWT_AUDIENCE or " +
+			"DOORBUSTER_JWT_CLIENT_ID, or it would admit the provider's tokens for any site")
 	case len(strings.Fields(d.JWTScope)) > 1:
 		return errors.New("DOORBUSTER_JWT_SCOPE must be one scope")
 	case d.BuyerRate < 0:

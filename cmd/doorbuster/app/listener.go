@@ -20,34 +20,35 @@ import (
 // listener is an HTTP server that answers the health checks itself, and passes
 // everything else to a handler once it has one. A nil listener is one that is off.
 type listener struct {
-	address string
-	server  *http.Server
-	serving sync.WaitGroup
-	handler atomic.Pointer[http.Handler]
-	trouble atomic.Pointer[string] // why it is not ready; nil while it is
+	address   string
+	server    *http.Server
+	serving   sync.WaitGroup
+	handler   atomic.Pointer[http.Handler]
+	readiness *readiness
 
 	connections atomic.Int64
 	crowded     atomic.Bool
 }
 
-// The usual reasons for which a listener is not ready.
-const (
-	starting = "the process is waiting for a store that its log names"
-	stopping = "the process is stopping"
-)
+// idleTimeout outlasts a load balancer's own, which is a fixed ten minutes at Google Cloud. If we closed first,
+// a request that was on its way would get a 502.
+const idleTimeout = 16 * time.Minute
 
-func listen(ctx context.Context, address string, log *slog.Logger) (*listener, error) {
+func listen(ctx context.Context, address string, ready *readiness, log *slog.Logger) (*listener, error) {
 	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	l := &listener{address: socket.Addr().String()}
-	l.trouble.Store(new(starting))
+	return listenOn(socket, ready, log), nil
+}
+
+func listenOn(socket net.Listener, ready *readiness, log *slog.Logger) *listener {
+	l := &listener{address: socket.Addr().String(), readiness: ready}
 	l.server = &http.Server{
 		Handler:        l,
 		ReadTimeout:    10 * time.Second,
 		WriteTimeout:   30 * time.Second, // the longest held poll, with room to spare
-		IdleTimeout:    75 * time.Second, // longer than most load balancers keep a connection
+		IdleTimeout:    idleTimeout,
 		ConnState:      l.count,
 		MaxHeaderBytes: 16 << 10,
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelDebug),
@@ -55,11 +56,11 @@ func listen(ctx context.Context, address string, log *slog.Logger) (*listener, e
 	l.serving.Go(func() {
 		err := l.server.Serve(netutil.LimitListener(socket, maxConnections))
 		if !errors.Is(err, http.ErrServerClosed) {
-			l.trouble.Store(new("the listener has failed"))
+			l.readiness.fail("a listener has failed")
 			log.Error("a listener has failed", "address", l.address, "error", err)
 		}
 	})
-	return l, nil
+	return l
 }
 
 // maxConnections bounds a listener's memory. Further ones wait in the system's queue.
@@ -76,7 +77,7 @@ func (l *listener) count(_ net.Conn, state http.ConnState) {
 		}
 	case http.StateClosed, http.StateHijacked:
 		roomAgain := l.connections.Add(-1) < maxConnections*8/10
-		if roomAgain && l.trouble.Load() == nil && l.crowded.CompareAndSwap(true, false) {
+		if roomAgain && l.readiness.trouble() == nil && l.crowded.CompareAndSwap(true, false) {
 			l.server.SetKeepAlivesEnabled(true)
 		}
 	default:
@@ -89,7 +90,7 @@ func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case reads && r.URL.Path == "/healthz":
 		answerProbe(w, r, nil)
 	case reads && r.URL.Path == "/readyz":
-		answerProbe(w, r, l.trouble.Load())
+		answerProbe(w, r, l.readiness.trouble())
 	case l.handler.Load() == nil:
 		answerProbe(w, r, new(starting))
 	default:
@@ -106,10 +107,7 @@ func answerProbe(w http.ResponseWriter, r *http.Request, trouble *string) {
 	rest.WriteProblem(w, rest.Problem(http.StatusServiceUnavailable, sale.Unavailable, *trouble))
 }
 
-func (l *listener) serve(handler http.Handler) {
-	l.handler.Store(&handler)
-	l.trouble.Store(nil)
-}
+func (l *listener) serve(handler http.Handler) { l.handler.Store(&handler) }
 
 func (l *listener) url() string {
 	if l == nil {
@@ -118,11 +116,9 @@ func (l *listener) url() string {
 	return "http://" + l.address
 }
 
-// unready also ends each connection after its next answer, which moves clients
-// to the other processes.
-func (l *listener) unready(reason string) {
+// keepNoConnections ends each connection after its next answer.
+func (l *listener) keepNoConnections() {
 	if l != nil {
-		l.trouble.Store(&reason)
 		l.server.SetKeepAlivesEnabled(false)
 	}
 }

@@ -14,7 +14,8 @@ func HelpTexts() map[string]string {
 	return map[string]string{
 		"mysql_dsn":    "Required: user:pass@tcp(host:3306)/db",
 		"redis_url":    "Required: redis://host:6379/0, or rediss:// for TLS",
-		"jwks_url":     "An identity provider's keys, for its buyer tokens; needs the issuer and the audience",
+		"jwks_url":     "An identity provider's keys, for its tokens; needs the issuer, and the audience or client",
+		"client_id":    "The client_id, or else azp, that buyer tokens must have",
 		"buyer_rate":   "Requests a second for each token's buyer, with a burst of twice that; 0 is off",
 		"cors_origins": "Storefronts that may call the door, with commas between them",
 		"max_queued":   "Queued orders in one sale, past which the door answers busy",
@@ -37,7 +38,7 @@ type Door struct {
 	Listen string `env:"DOORBUSTER_LISTEN" default:"127.0.0.1:8080" help:"The door's address"`
 	APIKey string `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The key of the shop's backend"`
 	Tokens
-	JWKSURL     string   `name:"jwks-url" env:"DOORBUSTER_JWKS_URL" placeholder:"URL" help:"${jwks_url}"`
+	Provider
 	BuyerRate   int      `env:"DOORBUSTER_BUYER_RATE" default:"20" help:"${buyer_rate}"`
 	CORSOrigins []string `name:"cors-origins" env:"DOORBUSTER_CORS_ORIGINS" placeholder:"ORIGIN" help:"${cors_origins}"`
 	MaxQueued   int      `env:"DOORBUSTER_MAX_QUEUED" default:"100000" help:"${max_queued}"`
@@ -50,7 +51,13 @@ type Tokens struct {
 	JWTSecret   string `env:"DOORBUSTER_JWT_SECRET" placeholder:"SECRET" help:"The secret of HS256 buyer tokens"`
 	JWTIssuer   string `env:"DOORBUSTER_JWT_ISSUER" placeholder:"ISS" help:"The iss that buyer tokens must have"`
 	JWTAudience string `env:"DOORBUSTER_JWT_AUDIENCE" placeholder:"AUD" help:"The aud that buyer tokens must have"`
+	JWTClientID string `env:"DOORBUSTER_JWT_CLIENT_ID" placeholder:"ID" help:"${client_id}"`
 	JWTScope    string `env:"DOORBUSTER_JWT_SCOPE" placeholder:"SCOPE" help:"A scope that buyer tokens must carry"`
+}
+
+// Provider is the setting that the doctor shares with the door.
+type Provider struct {
+	JWKSURL string `name:"jwks-url" env:"DOORBUSTER_JWKS_URL" placeholder:"URL" help:"${jwks_url}"`
 }
 
 // Admin is the settings of the admin listener, which is off without an address.

@@ -8,20 +8,22 @@ import (
 
 // Signer makes HS256 buyer tokens, as a shop's backend would.
 type Signer struct {
-	Secret                  string
-	Issuer, Audience, Scope string
-	Lifetime                time.Duration
+	Secret                            string
+	Issuer, Audience, ClientID, Scope string
+	Lifetime                          time.Duration
 }
 
 type tokenClaims struct {
-	Scope string `json:"scope,omitempty"`
+	ClientID string `json:"client_id,omitempty"`
+	Scope    string `json:"scope,omitempty"`
 	jwt.RegisteredClaims
 }
 
 // Token returns a token for the buyer.
 func (s Signer) Token(buyer string) string {
 	claims := tokenClaims{
-		Scope: s.Scope,
+		ClientID: s.ClientID,
+		Scope:    s.Scope,
 		RegisteredClaims: jwt.RegisteredClaims{
 			Subject:   buyer,
 			Issuer:    s.Issuer,

@@ -1,0 +1,71 @@
+package api
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/golang-jwt/jwt/v5"
+)
+
+// claims is what the door reads of a buyer's token.
+type claims struct {
+	jwt.RegisteredClaims
+
+	// Providers use either name, for a list or for text with spaces in it.
+	Scope jwt.ClaimStrings `json:"scope"`
+	SCP   jwt.ClaimStrings `json:"scp"`
+
+	// Providers use either name. Most doors ask for no client, so no form of these may spoil a token.
+	ClientID        any `json:"client_id"`
+	AuthorizedParty any `json:"azp"`
+
+	// These hide the registered claims that decide nothing here, so that their form does not matter.
+	UnusedID       json.RawMessage `json:"jti"`
+	UnusedIssuedAt json.RawMessage `json:"iat"`
+}
+
+func (c *claims) hasScope(scope string) bool {
+	for _, text := range slices.Concat(c.Scope, c.SCP) {
+		if slices.Contains(strings.Fields(text), scope) {
+			return true
+		}
+	}
+	return false
+}
+
+// client returns the application that the token was issued to, or "" if it names none.
+func (c *claims) client() string {
+	named := c.ClientID
+	if named == nil {
+		named = c.AuthorizedParty
+	}
+	client, _ := named.(string)
+	return client
+}
+
+// whyMalformed says why a token could not be read into [claims]. The decoder's error does not name the claim,
+// so each is tried alone.
+func whyMalformed(token string) string {
+	const notAToken = "this is neither the API key nor a JWT"
+	all := jwt.MapClaims{}
+	if _, _, err := jwt.NewParser().ParseUnverified(token, all); err != nil {
+		return notAToken
+	}
+	const text, list, seconds = "a string", "a string or a list of strings", "a number of seconds since 1970"
+	for _, claim := range []struct{ name, form string }{
+		{name: "sub", form: text},
+		{name: "iss", form: text},
+		{name: "aud", form: list},
+		{name: "scope", form: list},
+		{name: "scp", form: list},
+		{name: "exp", form: seconds},
+		{name: "nbf", form: seconds},
+	} {
+		alone, _ := json.Marshal(jwt.MapClaims{claim.name: all[claim.name]}) // it has just been decoded
+		if json.Unmarshal(alone, new(claims)) != nil {
+			return "the token's " + claim.name + " must be " + claim.form
+		}
+	}
+	return notAToken
+}

@@ -1,0 +1,29 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+
+	"doorbuster/api/jwks"
+	"doorbuster/internal/wire"
+)
+
+// checkKeys fetches the identity provider's keys as a door does.
+func (e *examination) checkKeys(ctx context.Context, address string) {
+	set, err := jwks.Fetch(ctx, address)
+	if err != nil {
+		e.fail("JWKS", err, "Check DOORBUSTER_JWKS_URL. A door that starts now answers the provider's buyers with 503.")
+		return
+	}
+	detail := fmt.Sprintf("%d usable", len(set.Keys))
+	if len(set.Unusable) > 0 {
+		detail += fmt.Sprintf(", %d left out; %s", len(set.Unusable), set.Unusable[0])
+	}
+	e.note(check{
+		name:   "JWKS",
+		holds:  len(set.Unusable) == 0,
+		detail: detail,
+		level:  wire.Warning,
+		advice: "Make sure that the provider signs no buyer's token with a key that is left out.",
+	})
+}

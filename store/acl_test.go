@@ -1,0 +1,82 @@
+package store_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+
+	"doorbuster/store"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+// documentedACL returns the words of the command in docs/settings.md.
+func documentedACL(t *testing.T) (words []any) {
+	doc := rig.Must(os.ReadFile("../docs/settings.md"))(t)
+	command := regexp.MustCompile(`(?m)^ACL SETUSER .*$`).Find(doc)
+	for word := range strings.FieldsSeq(string(command)) {
+		words = append(words, word)
+	}
+	if len(words) == 0 {
+		t.Fatal("docs/settings.md has no ACL SETUSER")
+	}
+	return words
+}
+
+// startClusterOfOne starts a cluster whose only node has every slot.
+func startClusterOfOne(t *testing.T) *servers.Redis {
+	rig.NeedServers(t)
+	var node *servers.Redis
+	// Redis 6.2 cannot be given a port for the cluster's bus, and the one that it derives may be taken.
+	rig.Eventually(t, "a node starts", func() bool {
+		var err error
+		args := []string{"--cluster-enabled", "yes", "--cluster-announce-ip", "127.0.0.1"}
+		node, err = servers.StartRedis(t.Context(), t.TempDir(), args...)
+		return err == nil
+	})
+	t.Cleanup(node.Close)
+	rig.Check(t, node.Client.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
+	rig.Eventually(t, "the cluster is up", func() bool {
+		return strings.Contains(node.Client.ClusterInfo(t.Context()).Val(), "cluster_state:ok")
+	})
+	return node
+}
+
+func TestTheDocumentedACLIsEnoughForASale(t *testing.T) {
+	t.Parallel()
+	t.Run("single", func(t *testing.T) {
+		t.Parallel()
+		holdSaleUnderACL(t, rig.PrivateRedis(t), store.Single)
+	})
+	t.Run("cluster", func(t *testing.T) {
+		t.Parallel()
+		holdSaleUnderACL(t, startClusterOfOne(t), store.Cluster)
+	})
+}
+
+func holdSaleUnderACL(t *testing.T, server *servers.Redis, mode store.RedisMode) {
+	rig.Check(t, server.Client.Do(t.Context(), documentedACL(t)...).Err())
+	// A password for the default user keeps the product from falling back on it.
+	rig.Check(t, server.Client.ACLSetUser(t.Context(), "default", ">root").Err())
+	root := redis.NewClient(&redis.Options{Addr: server.Address, Password: "root"})
+	defer root.Close()
+
+	shop := rig.StoresWith(t, "redis://doorbuster:PASSWORD@"+server.Address, mode).Start()
+	shop.HoldSale()
+	shop.Admin.Get("/queues/api/redis_info").Is("200")
+	rig.Eventually(t, "the worker is seen", func() bool { return shop.Metric("doorbuster_workers") == 1 })
+	shop.Stop()
+
+	for _, denial := range rig.Must(root.ACLLog(t.Context(), 100).Result())(t) {
+		// The client tries CLIENT SETINFO and CLUSTER SHARDS, which Redis 6.2 lacks, and does without them.
+		optional := denial.Object == "client" || denial.Object == "cluster"
+		if !optional {
+			t.Errorf("Redis has denied the %s %s", denial.Reason, denial.Object)
+		}
+	}
+	rig.Equal(t, "it may wipe Redis", shop.Redis.FlushAll(t.Context()).Err() == nil, false)
+	rig.Equal(t, "it may write others' keys", shop.Redis.Set(t.Context(), "other", 1, 0).Err() == nil, false)
+}

@@ -1,0 +1,26 @@
+package e2e_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"doorbuster/test/rig"
+)
+
+func TestTheDoorAndTheAdminListenerAreReadyTogether(t *testing.T) {
+	t.Parallel()
+	stores := rig.NewStores(t)
+	for range 3 {
+		p := stores.Launch("api")
+		rig.Eventually(t, "both listen", func() bool { return p.Admin.Get("/healthz").Status == http.StatusOK })
+		// It asks without a pause, since a gap would last only milliseconds.
+		deadline := time.Now().Add(time.Minute)
+		for p.Anyone.Get("/readyz").Status != http.StatusOK && time.Now().Before(deadline) {
+			continue
+		}
+		p.Admin.Get("/readyz").Is("200")
+		p.Admin.Get("/v1/whoami").Is("200")
+		p.Kill()
+	}
+}

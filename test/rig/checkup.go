@@ -1,0 +1,19 @@
+package rig
+
+import (
+	"testing"
+
+	"doorbuster/internal/wire"
+)
+
+// Finding returns what the doctor has found in the check with that name.
+func Finding(t testing.TB, checkup wire.Checkup, check string) wire.Finding {
+	t.Helper()
+	for _, finding := range checkup.Findings {
+		if finding.Check == check {
+			return finding
+		}
+	}
+	t.Fatalf("there is no finding for %s in %+v", check, checkup.Findings)
+	return wire.Finding{}
+}

@@ -1,0 +1,146 @@
+package topology_test
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"doorbuster/api/doctor"
+	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/internal/timing"
+	"doorbuster/internal/wire"
+	"doorbuster/store"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+// examine runs the doctor as its command does when it is given the stores.
+func examine(t *testing.T, stores app.Stores) wire.Checkup {
+	connection := rig.Must(app.Dial(stores, nil, rig.Log(t)))(t)
+	defer connection.Close()
+	return doctor.Examine(t.Context(), doctor.Patient{Servers: connection.Servers, Open: connection.Open})
+}
+
+func TestAMySQLThatCannotWorkStopsTheStart(t *testing.T) {
+	t.Parallel()
+	ca := newAuthority(t)
+	certificate, key := ca.issue("127.0.0.1")
+	args := []string{"--log-bin=binlog", "--server-id=1", "--ssl-cert=" + certificate, "--ssl-key=" + key}
+	server := rig.Must(servers.StartMySQL(t.Context(), t.TempDir(), args...))(t)
+	t.Cleanup(server.Close)
+	stores := rig.StoresOn(t, server.DSN(), os.Getenv("DOORBUSTER_TEST_REDIS_URL"), store.Single)
+	root := rig.Must(server.Root.Conn(t.Context()))(t) // it outlasts the changes to who may connect
+	defer root.Close()
+	exec := func(statement string) { rig.Must(root.ExecContext(t.Context(), statement))(t) }
+	refuses := func(dsn, cause string) {
+		t.Helper()
+		wantRefusal(t, stores.Launch("serve", "DOORBUSTER_MYSQL_DSN="+dsn), "DOORBUSTER_MYSQL_DSN", cause)
+	}
+
+	refuses(stores.MySQLDSN+"?tls=true", "certificate")
+	refuses(stores.MySQLDSN+"?sslmode=1", "sslmode")
+	exec(`CREATE USER locked@'127.0.0.1' ACCOUNT LOCK`)
+	refuses(strings.Replace(stores.MySQLDSN, "root", "locked", 1), "locked")
+	exec(`CREATE USER old@'127.0.0.1' PASSWORD EXPIRE`)
+	exec(`GRANT ALL ON *.* TO old@'127.0.0.1'`)
+	refuses(strings.Replace(stores.MySQLDSN, "root", "old", 1), "expired")
+
+	exec(`SET GLOBAL binlog_format = 'STATEMENT'`)
+	refuses(stores.MySQLDSN, "binlog_format is STATEMENT")
+	rig.Equal(t, "tables", stores.Count(`SELECT COUNT(*) FROM information_schema.tables WHERE table_name = 'sales'`), 0)
+	finding := rig.Finding(t, examine(t, stores.Stores), "MySQL binary log format")
+	rig.Equal(t, "the doctor's level", finding.Level, wire.Failure)
+
+	exec(`SET GLOBAL binlog_format = 'MIXED', GLOBAL require_secure_transport = ON`)
+	refuses(stores.MySQLDSN, "insecure transport")
+	p := stores.Run("serve", ca.trust(), "DOORBUSTER_MYSQL_DSN="+stores.MySQLDSN+"?tls=true")
+	p.Open(1)
+	p.Buy("ann")
+}
+
+// proxy stands before MySQL, and keeps wait_timeout from it.
+type proxy struct {
+	server    string
+	idleLimit time.Duration // after which it hangs up on a silent client
+}
+
+// start returns the proxy's address.
+func (p proxy) start(t *testing.T) string {
+	socket := rig.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
+	var running sync.WaitGroup
+	t.Cleanup(func() {
+		_ = socket.Close()
+		running.Wait()
+	})
+	running.Go(func() {
+		for {
+			client, err := socket.Accept()
+			if err != nil {
+				return
+			}
+			server, err := new(net.Dialer).DialContext(t.Context(), "tcp", p.server)
+			if err != nil {
+				_ = client.Close()
+				continue
+			}
+			running.Go(func() { p.passRequests(client, server) })
+			running.Go(func() {
+				defer client.Close()
+				_, _ = io.Copy(client, server)
+			})
+		}
+	})
+	return socket.Addr().String()
+}
+
+func (p proxy) passRequests(client, server net.Conn) {
+	defer server.Close()
+	buffer := make([]byte, 64<<10)
+	for {
+		_ = client.SetReadDeadline(time.Now().Add(p.idleLimit)) // on a closed connection, the read fails too
+		n, err := client.Read(buffer)
+		if err != nil {
+			return
+		}
+		// A user variable of the same length leaves the packet's header true.
+		request := bytes.ReplaceAll(buffer[:n], []byte(" wait_timeout"), []byte(" @not_applied"))
+		if _, err := server.Write(request); err != nil {
+			return
+		}
+	}
+}
+
+func TestTheDoctorTriesWhetherAFrozenProcessWouldKeepItsLock(t *testing.T) {
+	t.Parallel()
+	rig.NeedServers(t)
+	stores := rig.NewStores(t)
+	behindProxy := func(idleLimit time.Duration) app.Stores {
+		config := rig.Must(mysql.ParseDSN(stores.MySQLDSN))(t)
+		config.Addr = proxy{server: config.Addr, idleLimit: idleLimit}.start(t)
+		proxied := stores.Stores
+		proxied.MySQLDSN = config.FormatDSN()
+		return proxied
+	}
+	var direct, careless, advised wire.Checkup
+	carelessStores := behindProxy(time.Hour)
+	advisedStores := behindProxy(timing.Silence)
+	var examining sync.WaitGroup
+	examining.Go(func() { direct = examine(t, stores.Stores) })
+	examining.Go(func() { careless = examine(t, carelessStores) })
+	examining.Go(func() { advised = examine(t, advisedStores) })
+	examining.Wait()
+
+	const check = "MySQL frozen clients"
+	rig.Equal(t, "with no proxy", rig.Finding(t, direct, check).Level, wire.Fine)
+	rig.Equal(t, "with a proxy that is set as advised", rig.Finding(t, advised, check).Level, wire.Fine)
+	finding := rig.Finding(t, careless, check)
+	rig.Equal(t, "with a proxy that waits on", finding.Level, wire.Failure)
+	rig.Contains(t, finding.Advice, "mysql-max_transaction_idle_time to 5000")
+}
