@@ -129,10 +129,7 @@ func TestARedisThatCannotWorkStopsTheStart(t *testing.T) {
 	wantRefusal(t, stores.Launch("worker"), "DOORBUSTER_REDIS_URL", "unknown command")
 
 	stores = rig.StoresWith(t, "rediss://127.0.0.1:"+server.port, store.Single)
-	p := stores.Launch("worker", ca.trust())
-	// The server's alert may be lost when it hangs up, which costs an attempt and a line.
-	p.AwaitOutput("doorbuster: DOORBUSTER_REDIS_URL")
-	rig.Contains(t, p.Output(), "certificate required")
+	wantRefusal(t, stores.Launch("worker", ca.trust()), "DOORBUSTER_REDIS_URL", "certificate required")
 }
 
 func TestAProcessWaitsForAClusterThatHasNoSlotsYet(t *testing.T) {

@@ -45,12 +45,13 @@ func startSentinel(t *testing.T, config string) *servers.Process {
 func wantRefusal(t *testing.T, p rig.Process, variable string, parts ...string) {
 	t.Helper()
 	err := p.Wait(time.Minute)
-	output := p.Output()
-	oneLine := strings.Count(output, "\n") == 1
-	if err == nil || !oneLine || !strings.HasPrefix(output, "doorbuster: "+variable) {
-		t.Errorf("it ended with %v:\n%s", err, output)
+	// On a busy machine an attempt may time out first, and leave a warning.
+	_, refusal, found := strings.Cut(p.Output(), "doorbuster: "+variable)
+	oneLine := strings.Count(refusal, "\n") == 1
+	if err == nil || !found || !oneLine {
+		t.Errorf("it ended with %v:\n%s", err, p.Output())
 	}
-	rig.Contains(t, output, parts...)
+	rig.Contains(t, refusal, parts...)
 }
 
 func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
