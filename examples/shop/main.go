@@ -1,12 +1,15 @@
 // Command shop is the least that a shop builds around Doorbuster: a storefront,
-// a backend that takes a payment provider's notices, and a webhook receiver.
+// a backend that takes payments with Stripe Checkout, and a webhook receiver.
 // docs/integrating.md says how to run it.
 package main
 
 import (
+	"context"
 	"crypto/rand"
 	"embed"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"log"
 	"net/http"
 	"os"
@@ -19,41 +22,92 @@ import (
 var storefront embed.FS
 
 type settings struct {
-	doorURL, apiKey, jwtSecret    string
-	webhookSecret, providerSecret string
+	origin                             string // where buyers reach this shop
+	doorURL, apiKey                    string
+	jwtSecret, webhookSecret           string
+	stripeURL, stripeKey, stripeSecret string
+
+	// observe is told of each of Doorbuster's events, once the shop has acted on it.
+	observe func(event)
+	// alert is told of what a person must look at.
+	alert func(error)
 }
 
 func main() {
-	s := settings{
-		doorURL:        os.Getenv("DOORBUSTER_URL"),
-		apiKey:         os.Getenv("DOORBUSTER_API_KEY"),
-		jwtSecret:      os.Getenv("DOORBUSTER_JWT_SECRET"),
-		webhookSecret:  os.Getenv("DOORBUSTER_WEBHOOK_SECRET"),
-		providerSecret: os.Getenv("PROVIDER_SECRET"),
-	}
-	handler, err := newShop(s, func(e event) { log.Println(e.Type, e.Order.ID) })
+	const address = "127.0.0.1:3000"
+	handler, err := newShop(settings{
+		origin:        "http://" + address,
+		doorURL:       os.Getenv("DOORBUSTER_URL"),
+		apiKey:        os.Getenv("DOORBUSTER_API_KEY"),
+		jwtSecret:     os.Getenv("DOORBUSTER_JWT_SECRET"),
+		webhookSecret: os.Getenv("DOORBUSTER_WEBHOOK_SECRET"),
+		stripeURL:     "https://api.stripe.com",
+		stripeKey:     os.Getenv("STRIPE_SECRET_KEY"),
+		stripeSecret:  os.Getenv("STRIPE_WEBHOOK_SECRET"),
+		observe:       func(e event) { log.Println(e.Type, e.Order.ID) },
+		alert:         func(err error) { log.Println("a person must look at this:", err) },
+	})
 	if err != nil {
 		log.Fatal(err)
 	}
-	server := &http.Server{Addr: "127.0.0.1:3000", Handler: handler, ReadTimeout: 10 * time.Second}
-	log.Println("the storefront is at http://" + server.Addr)
+	server := &http.Server{Addr: address, Handler: handler, ReadTimeout: 10 * time.Second}
+	log.Println("the storefront is at http://" + address)
 	log.Fatal(server.ListenAndServe())
 }
 
-func newShop(s settings, handle func(event)) (http.Handler, error) {
+type shop struct {
+	settings
+	door      door
+	stripe    stripe
+	checkouts checkouts
+}
+
+func newShop(config settings) (http.Handler, error) {
+	client := &http.Client{Timeout: 10 * time.Second}
+	s := &shop{
+		settings:  config,
+		door:      door{client: client, url: config.doorURL, bearer: config.apiKey},
+		stripe:    stripe{client: client, url: config.stripeURL, key: config.stripeKey},
+		checkouts: checkouts{byOrder: map[string][]string{}},
+	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(storefront))
 	mux.HandleFunc("GET /session", s.session)
-	mux.HandleFunc("POST /provider", s.takeNotice)
-	if s.webhookSecret == "" {
-		return mux, nil
+	if s.stripeKey != "" {
+		if s.stripeSecret == "" || s.webhookSecret == "" {
+			return nil, errors.New("STRIPE_SECRET_KEY needs STRIPE_WEBHOOK_SECRET, to learn of payments, " +
+				"and DOORBUSTER_WEBHOOK_SECRET, to close checkouts and pay money back")
+		}
+		mux.HandleFunc("POST /checkout/{order}", s.checkOut)
+		mux.HandleFunc("POST /stripe", s.takeNotice)
 	}
-	receiver, err := newReceiver(s.webhookSecret, handle)
-	if err != nil {
-		return nil, err
+	if s.webhookSecret != "" {
+		receiver, err := newReceiver(s.webhookSecret, s.takeEvent)
+		if err != nil {
+			return nil, err
+		}
+		mux.Handle("POST /webhook", receiver)
 	}
-	mux.Handle("POST /webhook", receiver)
 	return mux, nil
+}
+
+// takeEvent acts on one of Doorbuster's events. After an error it gets the event again.
+func (s *shop) takeEvent(ctx context.Context, e event) error {
+	var err error
+	switch {
+	case s.stripeKey == "":
+	case e.Type == "payment.refund_due":
+		err = s.payBack(ctx, e.Order.ID, e.Payment)
+	case !e.Order.awaitsPayment():
+		err = s.closeCheckouts(ctx, e.Order.ID)
+	}
+	if isFinal(err) {
+		s.alert(fmt.Errorf("%s of order %s: %w", e.Type, e.Order.ID, err))
+	} else if err != nil {
+		return err
+	}
+	s.observe(e)
+	return nil
 }
 
 // session gives the storefront a buyer token. Here every visit is a new guest.

@@ -1,137 +1,127 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"crypto/subtle"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
 	"log"
 	"net/http"
-	"net/url"
-	"time"
+	"slices"
 )
 
-// notice is what a payment provider sends: at least once, and in any order.
+// notice is one of Stripe's events. They come at least once, and in any order.
 type notice struct {
-	Type   string `json:"type"`   // charged, refunded or abandoned
-	Order  string `json:"order"`  // the id that the shop gave the provider at checkout
-	Charge string `json:"charge"` // the provider's own id
-	Amount int64  `json:"amount"` // of the charge; only a refund of all of it is a notice
+	ID, Type string
+	Data     struct{ Object json.RawMessage }
 }
 
-var errRefused = errors.New("a person must look at this, since sending it again will not help")
-
 // takeNotice keeps no state. Every call to the door may be repeated, so on any
-// doubt it answers 503 and the provider sends the notice again.
-func (s settings) takeNotice(w http.ResponseWriter, r *http.Request) {
-	if !s.isFromProvider(r) {
-		http.Error(w, "not the provider", http.StatusUnauthorized)
+// doubt it answers 503, and Stripe sends the notice again for up to three days.
+func (s *shop) takeNotice(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
+	if err != nil || !isSignedByStripe(body, r.Header.Get("Stripe-Signature"), s.stripeSecret) {
+		http.Error(w, "not signed by Stripe within the last five minutes", http.StatusUnauthorized)
 		return
 	}
 	var n notice
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 4096)).Decode(&n); err != nil {
-		http.Error(w, "not a notice", http.StatusBadRequest)
+	if err := json.Unmarshal(body, &n); err != nil {
+		http.Error(w, "not a notice: "+err.Error(), http.StatusBadRequest)
 		return
 	}
-	if err := s.apply(r.Context(), n); err != nil {
-		log.Println(err)
-		if !errors.Is(err, errRefused) {
-			http.Error(w, "send it again", http.StatusServiceUnavailable)
-		}
+	err = s.apply(r.Context(), n)
+	if isFinal(err) {
+		s.alert(fmt.Errorf("%s %s: %w", n.Type, n.ID, err))
+	} else if err != nil {
+		log.Printf("%s %s: %v", n.Type, n.ID, err)
+		http.Error(w, "send it again", http.StatusServiceUnavailable)
 	}
 }
 
-// isFromProvider stands in for checking the provider's signature.
-func (s settings) isFromProvider(r *http.Request) bool {
-	if s.providerSecret == "" {
-		return false
-	}
-	presented := r.Header.Get("Provider-Secret")
-	return subtle.ConstantTimeCompare([]byte(presented), []byte(s.providerSecret)) == 1
-}
-
-func (s settings) apply(ctx context.Context, n notice) error {
+// apply never cancels an order. A checkout that has expired or failed may not be the order's
+// only one, and a refund does not say that the goods are back.
+func (s *shop) apply(ctx context.Context, n notice) error {
 	switch n.Type {
-	case "abandoned":
-		return s.cancelUnpaid(ctx, n)
-	case "charged":
-		_, err := s.reportCharge(ctx, n)
-		return err
-	case "refunded":
-		return s.reportRefund(ctx, n)
+	case "checkout.session.completed", "checkout.session.async_payment_succeeded":
+		var c checkout
+		if err := json.Unmarshal(n.Data.Object, &c); err != nil {
+			return err
+		}
+		return s.reportPayment(ctx, c)
+	case "refund.created", "refund.updated", "refund.failed":
+		var r refund
+		if err := json.Unmarshal(n.Data.Object, &r); err != nil {
+			return err
+		}
+		return s.reportRefund(ctx, r)
 	}
 	return nil
 }
 
-func (s settings) cancelUnpaid(ctx context.Context, n notice) error {
-	answer, err := s.call(ctx, n.Order, "cancel", request{})
-	if answer.Code == "wrong_status" {
-		return nil // another checkout has paid meanwhile, so the order stays as it is
+// reportPayment does nothing for a checkout that is not paid, or is none of ours.
+func (s *shop) reportPayment(ctx context.Context, c checkout) error {
+	if c.order() == "" || !c.isPaid() {
+		return nil
 	}
-	return err
+	return s.door.report(ctx, c.order(), "payments", newPayment{
+		Reference: cmp.Or(c.PaymentIntent, c.ID),
+		Amount:    fromStripe(c.Amount, c.Currency),
+		Discount:  fromStripe(c.TotalDetails.Discount, c.Currency),
+	})
 }
 
-func (s settings) reportCharge(ctx context.Context, n notice) (answer, error) {
-	return s.call(ctx, n.Order, "payments", request{Reference: n.Charge, Amount: &n.Amount})
+func (s *shop) reportRefund(ctx context.Context, r refund) error {
+	if r.Status == "pending" || r.Status == "requires_action" {
+		return nil // another notice follows
+	}
+	c, err := s.stripe.checkoutOf(ctx, r.PaymentIntent)
+	if err != nil || c.order() == "" {
+		return err
+	}
+	if r.Status != "succeeded" {
+		// Even one that had succeeded, and has been reported, can fail later.
+		const detail = "refund %s of order %s is %s, so the buyer has not got the money"
+		return &refusal{detail: fmt.Sprintf(detail, r.ID, c.order(), r.Status), final: true}
+	}
+	// This notice may have overtaken that of its payment.
+	if err := s.reportPayment(ctx, c); err != nil {
+		return err
+	}
+	return s.door.report(ctx, c.order(), "refunds", newRefund{
+		Reference:       r.PaymentIntent,
+		Amount:          fromStripe(r.Amount, r.Currency),
+		RefundReference: r.ID,
+	})
 }
 
-func (s settings) reportRefund(ctx context.Context, n notice) error {
-	// This notice may have overtaken that of its charge, so report the charge first.
-	charged, err := s.reportCharge(ctx, n)
+// payBack has Stripe refund a payment that is due back. The refund's notice then reports it.
+func (s *shop) payBack(ctx context.Context, orderID string, due payment) error {
+	// The event may be old, and the money paid back in some other way.
+	o, err := s.door.order(ctx, orderID)
 	if err != nil {
 		return err
 	}
-	if charged.Payment.Status == "applied" {
-		if _, err := s.call(ctx, n.Order, "cancel", request{EvenIfConfirmed: true}); err != nil {
-			return err
-		}
+	isPaidBack := func(p payment) bool { return p.Reference == due.Reference && p.Status == "refunded" }
+	if slices.ContainsFunc(o.Payments, isPaidBack) {
+		return nil
 	}
-	_, err = s.call(ctx, n.Order, "refunds", request{Reference: n.Charge})
-	return err
-}
-
-type request struct {
-	Reference       string `json:"reference,omitempty"`
-	Amount          *int64 `json:"amount_minor,omitempty"`
-	EvenIfConfirmed bool   `json:"even_if_confirmed,omitempty"`
-}
-
-type answer struct {
-	Code, Detail string
-	Payment      struct{ Status string }
-}
-
-// call posts to one of an order's routes. A refusal returns the answer as well as an error.
-func (s settings) call(ctx context.Context, order, action string, body request) (a answer, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	text, err := json.Marshal(body)
+	if due.Amount == 0 { // it was all discount
+		return s.door.report(ctx, orderID, "refunds", newRefund{Reference: due.Reference})
+	}
+	isApplied := func(p payment) bool { return p.Status == "applied" }
+	if o.Status == "confirmed" && !slices.ContainsFunc(o.Payments, isApplied) {
+		// Someone has refunded the other of two payments, and means to keep this one.
+		detail := fmt.Sprintf("payment %s is due back, but is the last of a confirmed order", due.Reference)
+		return &refusal{detail: detail, final: true}
+	}
+	c, err := s.stripe.checkoutOf(ctx, due.Reference)
 	if err != nil {
-		return a, err
+		return err
 	}
-	address := s.doorURL + "/v1/orders/" + url.PathEscape(order) + "/" + action
-	r, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(text))
-	if err != nil {
-		return a, err
+	if c.order() != orderID {
+		detail := fmt.Sprintf("payment %s is due back, but no checkout of this order made it", due.Reference)
+		return &refusal{detail: detail, final: true}
 	}
-	r.Header.Set("Authorization", "Bearer "+s.apiKey)
-	r.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(r)
-	if err != nil {
-		return a, err
-	}
-	defer response.Body.Close()
-	if err := json.NewDecoder(response.Body).Decode(&a); err != nil {
-		return a, err
-	}
-	if response.StatusCode == http.StatusOK {
-		return a, nil
-	}
-	err = fmt.Errorf("%s of %q: %s", action, order, a.Detail)
-	if response.StatusCode == http.StatusConflict || response.StatusCode == http.StatusUnprocessableEntity {
-		return a, errors.Join(err, errRefused)
-	}
-	return a, err
+	return s.stripe.refundRest(ctx, due.Reference)
 }

@@ -1,103 +1,180 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
 	"doorbuster/cmd/doorbuster/app"
-	"doorbuster/sale"
+	"doorbuster/internal/wire"
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
 
-// start runs the example beside a Doorbuster, whose door it reaches at the URL
-// that via returns.
-func start(t *testing.T, via func(doorURL string) string) (*rig.Shop, rig.Caller, chan event) {
+// scene is the example between a Doorbuster and a stand-in for Stripe.
+type scene struct {
+	*rig.Shop
+	t       *testing.T
+	example rig.Caller
+	stripe  *standIn
+
+	mu     sync.Mutex
+	events []event
+	alerts []string
+}
+
+func start(t *testing.T) *scene {
+	t.Helper()
+	return startVia(t, func(door string) string { return door })
+}
+
+// startVia has the example reach the door at the URL that via returns.
+func startVia(t *testing.T, via func(doorURL string) string) *scene {
 	t.Helper()
 	t.Parallel()
 	example := httptest.NewUnstartedServer(nil)
 	origin := "http://" + example.Listener.Addr().String()
-	shop := rig.NewShop(t, func(c *app.Config) {
+	s := &scene{t: t, example: rig.Caller{T: t, URL: origin}, stripe: newStandIn(t)}
+	s.Shop = rig.NewShop(t, func(c *app.Config) {
 		c.Worker.WebhookURL = origin + "/webhook"
 		c.Worker.WebhookSecret = servers.WebhookSecret
 		c.Door.CORSOrigins = []string{origin}
 	})
-	config := settings{
-		doorURL:        via(shop.Backend.URL),
-		apiKey:         servers.APIKey,
-		jwtSecret:      servers.JWTSecret,
-		webhookSecret:  servers.WebhookSecret,
-		providerSecret: "provider",
-	}
-	events := make(chan event, 100)
-	example.Config.Handler = rig.Must(newShop(config, func(e event) { events <- e }))(t)
+	example.Config.Handler = rig.Must(newShop(settings{
+		origin:        origin,
+		doorURL:       via(s.Backend.URL),
+		apiKey:        servers.APIKey,
+		jwtSecret:     servers.JWTSecret,
+		webhookSecret: servers.WebhookSecret,
+		stripeURL:     s.stripe.url,
+		stripeKey:     standInKey,
+		stripeSecret:  standInSecret,
+		observe:       s.observe,
+		alert:         s.alert,
+	}))(t)
 	example.Start()
 	t.Cleanup(example.Close)
-	shop.Open(2, rig.Window(600))
-	return shop, rig.Caller{T: t, URL: origin}, events
+	return s
 }
 
-func TestNoticesThatComeTwiceAndOutOfOrderLeadToTheRightOrders(t *testing.T) {
-	shop, example, events := start(t, func(door string) string { return door })
-	kept := shop.Buy("ann").ID
-	returned := shop.Buy("bob").ID
-	for _, n := range []notice{
-		{Type: "charged", Order: string(kept), Charge: "a", Amount: 10500},
-		{Type: "abandoned", Order: string(kept)},
-		{Type: "refunded", Order: string(returned), Charge: "b", Amount: 10500},
-		{Type: "charged", Order: string(returned), Charge: "b", Amount: 10500},
-	} {
-		for range 2 {
-			example.Do("POST /provider", rig.JSON(n), "Provider-Secret: provider").Is("200")
-		}
-	}
-	example.Do("POST /provider", `{}`).Is("401")
-	example.Do("POST /webhook", `{"events": [{"id": "forged"}]}`).Is("401")
-	rig.Equal(t, "the kept order", shop.Poll(kept).Order().Status, sale.Confirmed)
-	shop.Poll(returned).Is("200").Has(`{"status": "cancelled", "payments": [{"status": "refunded"}]}`)
+func (s *scene) observe(e event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.events = append(s.events, e)
+}
 
-	wantTypes := []string{
-		"order.unpaid", "order.unpaid",
-		"order.confirmed", "order.confirmed",
-		"order.cancelled", "payment.refund_due", "payment.refunded",
+func (s *scene) alert(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.alerts = append(s.alerts, err.Error())
+}
+
+// alerted checks that the example has raised one alert for each text, and no other.
+func (s *scene) alerted(texts ...string) {
+	s.t.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.alerts) != len(texts) {
+		s.t.Fatalf("got the alerts %q, want %q", s.alerts, texts)
 	}
-	rig.Eventually(t, "the events have come", func() bool { return len(events) == len(wantTypes) })
-	for _, want := range wantTypes {
-		rig.Equal(t, "event", (<-events).Type, want)
+	for i, text := range texts {
+		rig.Contains(s.t, s.alerts[i], text)
+	}
+}
+
+// caughtUp waits until the example has acted on every event so far.
+func (s *scene) caughtUp() {
+	s.t.Helper()
+	events := s.Events()
+	last := events[len(events)-1]
+	rig.Eventually(s.t, "the example has had the last event", func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return slices.ContainsFunc(s.events, func(e event) bool { return e.ID == last.ID })
+	})
+}
+
+func (s *scene) askForCheckout(o wire.Order, buyer string) rig.Reply {
+	s.t.Helper()
+	return s.example.Do("POST /checkout/"+string(o.ID), "", "Authorization: Bearer "+rig.Token(buyer))
+}
+
+func (s *scene) checkOut(o wire.Order) tab {
+	s.t.Helper()
+	answer := rig.Decode[map[string]string](s.askForCheckout(o, o.Buyer))
+	return tab{t: s.t, standIn: s.stripe, id: path.Base(answer["url"])}
+}
+
+func (s *scene) send(notice string) rig.Reply {
+	s.t.Helper()
+	now := time.Now()
+	header := fmt.Sprintf("Stripe-Signature: t=%d,v1=%s", now.Unix(), sign(notice, standInSecret, now))
+	return s.example.Do("POST /stripe", notice, header)
+}
+
+func (s *scene) deliver(notices []string) {
+	s.t.Helper()
+	for _, notice := range notices {
+		s.send(notice).Is("200")
+	}
+}
+
+// proxyTo returns the URL of a proxy to the door, which lets change see each answer.
+func proxyTo(t *testing.T, door string, change func(*http.Response)) string {
+	proxy := httputil.NewSingleHostReverseProxy(rig.Must(url.Parse(door))(t))
+	proxy.ModifyResponse = func(r *http.Response) error {
+		change(r)
+		return nil
+	}
+	server := httptest.NewServer(proxy)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+// losingFirstPost reaches the door through a proxy that loses the answer to the first POST, and counts them all.
+func losingFirstPost(t *testing.T, posts *atomic.Int64) func(string) string {
+	return func(door string) string {
+		return proxyTo(t, door, func(r *http.Response) {
+			if r.Request.Method == http.MethodPost && posts.Add(1) == 1 {
+				r.StatusCode = http.StatusBadGateway
+			}
+		})
+	}
+}
+
+func TestStripeIsNotUsedWithoutBothWebhooks(t *testing.T) {
+	t.Parallel()
+	for _, config := range []settings{
+		{stripeKey: standInKey, stripeSecret: standInSecret},
+		{stripeKey: standInKey, webhookSecret: servers.WebhookSecret},
+	} {
+		_, err := newShop(config)
+		rig.Contains(t, fmt.Sprint(err), "STRIPE_WEBHOOK_SECRET", "DOORBUSTER_WEBHOOK_SECRET")
 	}
 }
 
 func TestTheStorefrontOrdersOnceThoughAnAnswerIsLost(t *testing.T) {
 	var orders atomic.Int64
-	shop, example, _ := start(t, func(door string) string {
-		proxy := httputil.NewSingleHostReverseProxy(rig.Must(url.Parse(door))(t))
-		proxy.ModifyResponse = func(r *http.Response) error {
-			if r.Request.Method != http.MethodPost {
-				return nil
-			}
-			if orders.Add(1) == 1 {
-				r.StatusCode = http.StatusBadGateway
-			}
-			return nil
-		}
-		lossy := httptest.NewServer(proxy)
-		t.Cleanup(lossy.Close)
-		return lossy.URL
-	})
+	s := startVia(t, losingFirstPost(t, &orders))
+	s.Open(2, rig.Window(600))
 	browser := rig.NewBrowser(t)
-	browser.Run(chromedp.Navigate(example.URL))
+	browser.Run(chromedp.Navigate(s.example.URL))
 	browser.Click("button")
 	browser.Await("output", "is unpaid")
 	rig.Equal(t, "requests", orders.Load(), 2)
-	rig.Equal(t, "orders", shop.Count(`SELECT COUNT(*) FROM orders`), 1)
+	rig.Equal(t, "orders", s.Count(`SELECT COUNT(*) FROM orders`), 1)
 
-	shop.Buy("bob")
+	s.Buy("bob")
 	browser.Click("button")
 	browser.Await("output", "some may come back")
 }

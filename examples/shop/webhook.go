@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"io"
+	"log"
 	"net/http"
 	"sync"
 
@@ -11,25 +13,24 @@ import (
 
 type event struct {
 	ID, Type string
-	Order    struct{ ID, Status string }
+	Order    order
+	Payment  payment
 }
 
-// receiver handles each event once. A real shop keeps the ids in its database,
-// in the transaction that acts on the event.
+// receiver hands on each event until it has been handled. A real shop keeps the ids
+// in its database, in the transaction that acts on the event or queues a job for it.
 type receiver struct {
 	verifier *webhooks.Webhook
-	handle   func(event)
-
-	mu   sync.Mutex
-	seen map[string]bool
+	handle   func(context.Context, event) error
+	handled  sync.Map // its keys are the events' ids
 }
 
-func newReceiver(secret string, handle func(event)) (*receiver, error) {
+func newReceiver(secret string, handle func(context.Context, event) error) (*receiver, error) {
 	verifier, err := webhooks.NewWebhook(secret)
 	if err != nil {
 		return nil, err
 	}
-	return &receiver{verifier: verifier, handle: handle, seen: map[string]bool{}}, nil
+	return &receiver{verifier: verifier, handle: handle}, nil
 }
 
 func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
@@ -38,13 +39,16 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		http.Error(w, "not from Doorbuster", http.StatusUnauthorized)
 		return
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	for _, e := range events {
-		if !r.seen[e.ID] {
-			r.handle(e)
-			r.seen[e.ID] = true
+		if _, handled := r.handled.Load(e.ID); handled {
+			continue
 		}
+		if err := r.handle(request.Context(), e); err != nil {
+			log.Printf("%s of order %s: %v", e.Type, e.Order.ID, err)
+			http.Error(w, "send it again", http.StatusServiceUnavailable)
+			return
+		}
+		r.handled.Store(e.ID, true)
 	}
 }
 

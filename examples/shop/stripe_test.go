@@ -1,0 +1,287 @@
+package main
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"doorbuster/test/rig"
+)
+
+const (
+	standInKey    = "the stand-in's key"
+	standInSecret = "the stand-in's signing secret"
+)
+
+type object = map[string]any
+
+// standIn is as much of Stripe as the shop uses, written from Stripe's docs. It shares no
+// type with the shop. It sends no notice: tests take them, and deliver them as they like.
+type standIn struct {
+	url string
+
+	mu       sync.Mutex
+	sessions map[string]*session
+	before   func(*http.Request) (status int) // runs before each call, and fails it with any status but 0
+}
+
+type session struct {
+	id, status, paymentStatus, paymentIntent string
+	currency                                 string
+	metadata                                 object
+	subtotal, discount, refunded             int64
+	notices                                  []string
+}
+
+func newStandIn(t *testing.T) *standIn {
+	s := &standIn{sessions: map[string]*session{}, before: func(*http.Request) int { return 0 }}
+	mux := http.NewServeMux()
+	mux.Handle("POST /v1/checkout/sessions", s.route(s.create))
+	mux.Handle("GET /v1/checkout/sessions", s.route(s.list))
+	mux.Handle("GET /v1/checkout/sessions/{id}", s.route(s.retrieve))
+	mux.Handle("POST /v1/checkout/sessions/{id}/expire", s.route(s.expire))
+	mux.Handle("POST /v1/refunds", s.route(s.createRefund))
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	s.url = server.URL
+	return s
+}
+
+func (s *standIn) route(handle func(*http.Request) (int, object)) http.HandlerFunc {
+	answer := func(r *http.Request) (int, object) {
+		if r.Header.Get("Authorization") != "Bearer "+standInKey {
+			return failure(http.StatusUnauthorized, "", "wrong key")
+		}
+		s.mu.Lock()
+		before := s.before
+		s.mu.Unlock()
+		if status := before(r); status != 0 {
+			return failure(status, "", "the test fails this call")
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return handle(r)
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		status, body := answer(r)
+		w.WriteHeader(status)
+		_ = json.NewEncoder(w).Encode(body) // it fails only when the shop has gone
+	}
+}
+
+func failure(status int, code, message string) (int, object) {
+	return status, object{"error": object{"code": code, "message": message}}
+}
+
+func formNumber(r *http.Request, name string) int64 {
+	n, _ := strconv.ParseInt(r.FormValue(name), 10, 64) // 0 if it is not given
+	return n
+}
+
+func (s *standIn) create(r *http.Request) (int, object) {
+	lifetime := time.Until(time.Unix(formNumber(r, "expires_at"), 0))
+	if lifetime < 30*time.Minute || lifetime > 24*time.Hour {
+		return failure(http.StatusBadRequest, "", "expires_at must be 30 minutes to 24 hours from now")
+	}
+	subtotal := formNumber(r, "line_items[0][price_data][unit_amount]") * formNumber(r, "line_items[0][quantity]")
+	metadata := object{"doorbuster_order": r.FormValue("metadata[doorbuster_order]")}
+	return http.StatusOK, s.add(subtotal, r.FormValue("line_items[0][price_data][currency]"), metadata).object()
+}
+
+func (s *standIn) add(subtotal int64, currency string, metadata object) *session {
+	c := &session{
+		id:            "cs_" + rand.Text(),
+		status:        "open",
+		paymentStatus: "unpaid",
+		currency:      currency,
+		metadata:      metadata,
+		subtotal:      subtotal,
+	}
+	s.sessions[c.id] = c
+	return c
+}
+
+func (s *standIn) list(r *http.Request) (int, object) {
+	found := []object{}
+	for _, c := range s.sessions {
+		if !r.URL.Query().Has("payment_intent") || c.paymentIntent == r.FormValue("payment_intent") {
+			found = append(found, c.object())
+		}
+	}
+	return http.StatusOK, object{"object": "list", "data": found}
+}
+
+func (s *standIn) retrieve(r *http.Request) (int, object) {
+	return http.StatusOK, s.sessions[r.PathValue("id")].object()
+}
+
+func (s *standIn) expire(r *http.Request) (int, object) {
+	c := s.sessions[r.PathValue("id")]
+	if c.status != "open" {
+		return failure(http.StatusBadRequest, "", "only an open session can be expired")
+	}
+	c.status = "expired"
+	c.notify("checkout.session.expired", c.object())
+	return http.StatusOK, c.object()
+}
+
+func (s *standIn) createRefund(r *http.Request) (int, object) {
+	for _, c := range s.sessions {
+		if c.paymentIntent != r.FormValue("payment_intent") {
+			continue
+		}
+		left := c.subtotal - c.discount - c.refunded
+		if left == 0 {
+			return failure(http.StatusBadRequest, "charge_already_refunded", "nothing is left of the charge")
+		}
+		return http.StatusOK, c.refund(left, "succeeded")
+	}
+	return failure(http.StatusBadRequest, "resource_missing", "no such payment_intent")
+}
+
+func (c *session) object() object {
+	o := object{
+		"object":          "checkout.session",
+		"id":              c.id,
+		"status":          c.status,
+		"payment_status":  c.paymentStatus,
+		"payment_intent":  nil,
+		"url":             nil,
+		"currency":        c.currency,
+		"metadata":        c.metadata,
+		"amount_subtotal": c.subtotal,
+		"amount_total":    c.subtotal - c.discount,
+		"total_details":   object{"amount_discount": c.discount, "amount_shipping": 0, "amount_tax": 0},
+	}
+	if c.status == "open" {
+		o["url"] = "https://checkout.invalid/" + c.id
+	}
+	if c.paymentIntent != "" {
+		o["payment_intent"] = c.paymentIntent
+	}
+	return o
+}
+
+func (c *session) notify(kind string, about object) {
+	c.notices = append(c.notices, rig.JSON(object{
+		"object": "event",
+		"id":     "evt_" + rand.Text(),
+		"type":   kind,
+		"data":   object{"object": about},
+	}))
+}
+
+// refund makes a refund, and then takes it through any further statuses.
+func (c *session) refund(amount int64, status string, further ...string) object {
+	c.refunded += amount
+	r := object{
+		"object":         "refund",
+		"id":             "re_" + rand.Text(),
+		"status":         status,
+		"amount":         amount,
+		"currency":       c.currency,
+		"payment_intent": c.paymentIntent,
+	}
+	c.notify("refund.created", r)
+	c.notify("charge.refunded", object{
+		"object":          "charge",
+		"payment_intent":  c.paymentIntent,
+		"amount":          c.subtotal - c.discount,
+		"amount_refunded": c.refunded,
+	})
+	for _, next := range further {
+		r["status"] = next
+		if next == "failed" {
+			c.refunded -= amount
+			c.notify("refund.failed", r)
+		} else {
+			c.notify("refund.updated", r)
+		}
+	}
+	return r
+}
+
+// tab is one checkout, as its buyer and the shop's staff act on it at Stripe.
+type tab struct {
+	t       *testing.T
+	standIn *standIn
+	id      string
+}
+
+// foreignTab opens a checkout that the shop did not ask for.
+func (s *standIn) foreignTab(t *testing.T, metadata object) tab {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return tab{t: t, standIn: s, id: s.add(500, "eur", metadata).id}
+}
+
+func (s *standIn) beforeEachCall(before func(*http.Request) int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.before = before
+}
+
+func (b tab) change(change func(*session)) {
+	b.standIn.mu.Lock()
+	defer b.standIn.mu.Unlock()
+	change(b.standIn.sessions[b.id])
+}
+
+func (b tab) state() (state session) {
+	b.change(func(c *session) { state = *c })
+	return state
+}
+
+func (b tab) complete(paymentStatus string, discount int64) {
+	b.t.Helper()
+	rig.Equal(b.t, "the status of the checkout to pay at", b.state().status, "open")
+	b.change(func(c *session) {
+		c.status = "complete"
+		c.paymentStatus = paymentStatus
+		c.discount = discount
+		if discount < c.subtotal {
+			c.paymentIntent = "pi_" + rand.Text()
+		}
+		c.notify("checkout.session.completed", c.object())
+	})
+}
+
+func (b tab) payByCard()  { b.complete("paid", 0) }
+func (b tab) startDebit() { b.complete("unpaid", 0) }
+
+func (b tab) debitSucceeds() {
+	b.change(func(c *session) {
+		c.paymentStatus = "paid"
+		c.notify("checkout.session.async_payment_succeeded", c.object())
+	})
+}
+
+func (b tab) debitFails() {
+	b.change(func(c *session) { c.notify("checkout.session.async_payment_failed", c.object()) })
+}
+
+func (b tab) refund(amount int64, status string, further ...string) {
+	b.change(func(c *session) { c.refund(amount, status, further...) })
+}
+
+// noticesOf returns all that Stripe has had to say of these checkouts.
+func noticesOf(tabs ...tab) (notices []string) {
+	for _, b := range tabs {
+		notices = append(notices, b.state().notices...)
+	}
+	return notices
+}
+
+func sign(body, secret string, at time.Time) string {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write(fmt.Appendf(nil, "%d.%s", at.Unix(), body))
+	return fmt.Sprintf("%x", mac.Sum(nil))
+}
