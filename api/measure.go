@@ -12,7 +12,10 @@ import (
 )
 
 // measure counts and times each request under its route's pattern.
-func measure(m *metrics.Metrics, next http.Handler) http.Handler {
+func measure(m *metrics.Metrics, router *rest.Router) http.Handler {
+	startAtZero(m, "") // a body that is too large is refused before a route is chosen
+	router.OnRoute(func(route string) { startAtZero(m, route) })
+
 	type labels struct{ route, outcome string }
 	type series struct {
 		count prometheus.Counter
@@ -22,7 +25,7 @@ func measure(m *metrics.Metrics, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
 		recorder := &rest.Recorder{ResponseWriter: w}
-		next.ServeHTTP(recorder, r)
+		router.ServeHTTP(recorder, r)
 
 		key := labels{route: r.Pattern, outcome: recorder.Outcome()}
 		found, _ := known.Load(key)
@@ -37,4 +40,12 @@ func measure(m *metrics.Metrics, next http.Handler) http.Handler {
 		s.count.Inc()
 		s.time.Observe(time.Since(start).Seconds())
 	})
+}
+
+// startAtZero makes a route's series, so that its first requests show as an increase.
+func startAtZero(m *metrics.Metrics, route string) {
+	m.Latency.WithLabelValues(route)
+	for _, outcome := range rest.Outcomes() {
+		m.Requests.WithLabelValues(route, outcome)
+	}
 }

@@ -26,10 +26,13 @@ func (d *Door) routeOrdering() {
 		rest.Param("header", "Idempotency-Key", true, "New for each purchase, and the same for each retry of it"),
 	}
 	op.RequestBody = &huma.RequestBody{Required: true, Content: rest.Content[wire.NewOrder](d.router)}
-	d.router.Plain(op, rest.Content[wire.Order](d.router), map[int]string{
-		http.StatusAccepted: "The units are held and the order is queued; poll its Location",
-		http.StatusOK:       "A replay: the order as it is now",
-	}, d.createOrder)
+	order := rest.Content[wire.Order](d.router)
+	headers := map[string]*huma.Header{"Location": rest.Header(true, "The path at which to poll the order")}
+	op.Responses = rest.Responses{
+		"202": {Description: "The units are held and the order is queued", Headers: headers, Content: order},
+		"200": {Description: "A replay: the order as it is now", Headers: headers, Content: order},
+	}
+	d.router.Handle(op, d.createOrder)
 }
 
 // batched is the context of a request that waits only for batches. Those have

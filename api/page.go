@@ -51,8 +51,16 @@ func (d *Door) routePage() {
 	})
 	op := rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale's page, which a CDN may keep for a second")
 	op = rest.Public(op)
-	op.Parameters = []*huma.Param{rest.Param("path", "sale", true, "The sale's slug")}
-	d.router.Plain(op, rest.Content[wire.Page](d.router), map[int]string{http.StatusOK: "The page"}, d.getPage)
+	op.Parameters = []*huma.Param{
+		rest.Param("path", "sale", true, "The sale's slug"),
+		rest.Param("header", "If-None-Match", false, "The ETag of the page that you have"),
+	}
+	headers := map[string]*huma.Header{"ETag": rest.Header(true, "Changes whenever the page does")}
+	op.Responses = rest.Responses{
+		"200": {Description: "The page", Headers: headers, Content: rest.Content[wire.Page](d.router)},
+		"304": {Description: "The page that you have is current", Headers: headers},
+	}
+	d.router.Handle(op, d.getPage)
 }
 
 func (d *Door) getPage(w http.ResponseWriter, r *http.Request) {

@@ -25,6 +25,7 @@ const (
 	pausePerWaiter = 50 * time.Microsecond
 )
 
+// routeStatus adds the ways to learn what has become of an order: asking, and being told.
 func (d *Door) routeStatus() {
 	const prefer = "wait=N holds the answer for up to N seconds (at most 20) while the order is queued"
 	op := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order")
@@ -33,6 +34,7 @@ func (d *Door) routeStatus() {
 		rest.Param("header", "Prefer", false, prefer),
 	}
 	d.router.Plain(op, rest.Content[wire.Order](d.router), map[int]string{http.StatusOK: "The order"}, d.getOrder)
+	d.describeWebhook()
 }
 
 func (d *Door) getOrder(w http.ResponseWriter, r *http.Request) {

@@ -23,6 +23,9 @@ type created struct {
 func (a *admin) routeSales() {
 	create := rest.Operation("create-sale", "POST /v1/sales", "Create a sale; the same sale again is a 200")
 	create.DefaultStatus = http.StatusCreated
+	create.Responses = rest.Responses{
+		"200": {Description: "A repeat: the sale as it is now", Content: rest.Content[wire.Sale](a.router)},
+	}
 	rest.Route(a.router, rest.Slow(create, longWork), a.createSale) // it may have thousands of items
 
 	rest.Route(a.router, rest.Operation("list-sales", "GET /v1/sales", "List the sales, newest first"), a.listSales)

@@ -1,6 +1,10 @@
 package rest
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+)
 
 // Healthy answers a health check that has passed.
 func Healthy(w http.ResponseWriter, _ *http.Request) {
@@ -14,8 +18,9 @@ func (r *Router) describeHealth() {
 		"healthz": "The process is alive",
 		"readyz":  "The process has started and is not stopping",
 	}
+	text := map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}}
 	for name, summary := range summaries {
 		op := Public(Operation(name, "GET /"+name, summary))
-		r.Plain(op, nil, map[int]string{http.StatusOK: "It is. A store's outage does not change the answer"}, Healthy)
+		r.Plain(op, text, map[int]string{http.StatusOK: "It is. A store's outage does not change the answer"}, Healthy)
 	}
 }

@@ -3,6 +3,7 @@ package rest
 import (
 	"context"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -32,6 +33,7 @@ func Answer[T any](body T, err error) (*Body[T], error) {
 // [timing.Request] to answer, unless it is [Slow].
 func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
 	op.MaxBodyBytes = r.maxBody
+	op.Responses = r.withProblem(op.Responses)
 	timeout, ok := op.Metadata["timeout"].(time.Duration)
 	if !ok {
 		timeout = timing.Request
@@ -45,6 +47,24 @@ func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Conte
 		}
 		return out, nil
 	})
+}
+
+// Handle adds an operation whose handler reads the request itself, and whose successes are in op.Responses.
+func (r *Router) Handle(op huma.Operation, handler http.HandlerFunc) {
+	op.Responses = r.withProblem(op.Responses)
+	r.API.OpenAPI().AddOperation(&op)
+	r.HandleFunc(op.Method+" "+op.Path, handler)
+}
+
+// Plain is [Router.Handle] for an operation each of whose statuses answers with the same content.
+func (r *Router) Plain(
+	op huma.Operation, content map[string]*huma.MediaType, statuses map[int]string, handler http.HandlerFunc,
+) {
+	op.Responses = Responses{}
+	for status, description := range statuses {
+		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: description, Content: content}
+	}
+	r.Handle(op, handler)
 }
 
 // Operation describes a route, given as "METHOD /path".

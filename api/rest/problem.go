@@ -19,6 +19,19 @@ const (
 	MethodNotAllowed sale.Code = "method_not_allowed"
 )
 
+// Codes returns every code that a problem may have.
+func Codes() []sale.Code {
+	return []sale.Code{
+		sale.Unauthenticated, sale.Forbidden,
+		NotFound, sale.SaleNotFound, sale.ItemNotFound, sale.OrderNotFound, sale.PaymentNotFound,
+		MethodNotAllowed,
+		sale.SoldOut, sale.LimitReached, sale.PriceChanged, sale.SaleNotStarted, sale.SalePaused, sale.SaleEnded,
+		sale.SaleExists, sale.ItemExists, sale.WrongStatus, sale.StockInUse,
+		sale.CursorGone, sale.TooLarge, sale.InvalidRequest, sale.KeyReused, sale.RateLimited,
+		sale.Internal, sale.Busy, sale.Unavailable,
+	}
+}
+
 func statusOf(code sale.Code) int {
 	switch code {
 	case sale.InvalidRequest, sale.KeyReused:

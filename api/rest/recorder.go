@@ -41,6 +41,15 @@ func (r *Recorder) Outcome() string {
 	return strconv.Itoa(r.status)
 }
 
+// Outcomes returns what [Recorder.Outcome] may be for a request to the door's API.
+func Outcomes() []string {
+	outcomes := []string{"200", "202", "304"}
+	for _, code := range Codes() {
+		outcomes = append(outcomes, string(code))
+	}
+	return outcomes
+}
+
 // recordCode notes a problem's code, if w is a [Recorder].
 func recordCode(w http.ResponseWriter, problem *wire.Problem) {
 	if recorder, ok := w.(*Recorder); ok {

@@ -32,11 +32,15 @@ type Router struct {
 	mux     *http.ServeMux
 	maxBody int64
 	log     *slog.Logger
+
+	patterns []string
+	onRoute  func(pattern string)
 }
 
 var configureHuma = sync.OnceFunc(func() {
 	huma.NewError = newError
 	huma.ValidateStrictCasing = true
+	huma.DefaultArrayNullable = false // our encoder writes a nil slice as []
 })
 
 // New returns a router with /openapi.json and /docs on it.
@@ -44,7 +48,8 @@ func New(c Config) *Router {
 	configureHuma()
 	r := &Router{mux: http.NewServeMux(), maxBody: c.MaxBody, log: c.Log}
 	r.API = humago.New(r, humaConfig(c))
-	r.mux.HandleFunc("/", r.unrouted)
+	r.describeCodes()
+	r.HandleFunc("/", r.unrouted)
 	r.serveDocs()
 	r.describeHealth()
 	return r
@@ -76,6 +81,18 @@ func humaConfig(c Config) huma.Config {
 // HandleFunc adds a route.
 func (r *Router) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
 	r.mux.HandleFunc(pattern, handler)
+	r.patterns = append(r.patterns, pattern)
+	if r.onRoute != nil {
+		r.onRoute(pattern)
+	}
+}
+
+// OnRoute calls notice with the pattern of each route that the router has, and of each that it gets later.
+func (r *Router) OnRoute(notice func(pattern string)) {
+	r.onRoute = notice
+	for _, pattern := range r.patterns {
+		notice(pattern)
+	}
 }
 
 // ServeHTTP serves a request. No answer may be stored unless its route says so.

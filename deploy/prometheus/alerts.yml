@@ -1,5 +1,6 @@
 groups:
   - name: doorbuster
+    interval: 5s # at Prometheus's default of a minute, a whole sale fits between two evaluations
     rules:
       - alert: DoorbusterDown
         expr: up{job="doorbuster"} == 0 or absent(up{job="doorbuster"})
@@ -29,7 +30,7 @@ groups:
         expr: >-
           sum by (job) (rate(doorbuster_requests_total{outcome=~"busy|unavailable|internal"}[1m]))
           / sum by (job) (rate(doorbuster_requests_total[1m])) > 0.01
-        for: 1m
+        for: 15s # less than the rate's minute, or a sale that fails in seconds would never fire it
         labels: {severity: page}
         annotations:
           summary: Over 1% of requests get a 5xx. The doors' logs name the cause.
@@ -48,12 +49,18 @@ groups:
         annotations:
           summary: A gate is far behind its journal. Look at Redis's memory, and at the workers' logs.
       - alert: DoorbusterGateRebuilt
-        expr: sum by (job) (increase(doorbuster_rebuilds_total[15m])) > 0
+        # A worker that starts on an empty Redis rebuilds before its first scrape, hence the second part.
+        expr: >-
+          sum by (job) (increase(doorbuster_rebuilds_total[15m])) > 0
+          or sum by (job) (doorbuster_rebuilds_total unless doorbuster_rebuilds_total offset 15m) > 0
         labels: {severity: ticket}
         annotations:
           summary: A gate was rebuilt. Unless you asked for that, find out why Redis lost data.
       - alert: DoorbusterOrdersFailing
-        expr: sum by (job, reason) (increase(doorbuster_rollbacks_total[15m])) > 0
+        # Likewise for a worker that starts on a backlog.
+        expr: >-
+          sum by (job, reason) (increase(doorbuster_rollbacks_total[15m])) > 0
+          or sum by (job, reason) (doorbuster_rollbacks_total unless doorbuster_rollbacks_total offset 15m) > 0
         labels: {severity: ticket}
         annotations:
           summary: "Accepted orders have failed as {{ $labels.reason }}. Export those with the status failed."

@@ -24,14 +24,15 @@ type Metrics struct {
 	Cache        *prometheus.CounterVec
 }
 
-// New returns counters that are all at zero.
+// New returns counters that are all at zero. Whoever knows the values of a label makes their series before the
+// first use: rate() sees no rise in a series that first appears at its final value, as after a short sale.
 func New() *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector())
 	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	with := promauto.With(prometheus.WrapRegistererWithPrefix("doorbuster_", registry))
 	seconds := []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5}
-	return &Metrics{
+	m := &Metrics{
 		Registry: registry,
 		Requests: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "requests_total",
@@ -77,4 +78,8 @@ func New() *Metrics {
 			Help: "Reads of the cache: fresh, stale, loaded or error.",
 		}, []string{"family", "result"}),
 	}
+	for _, stage := range []string{"reserve", "receipt", "commit"} {
+		m.BatchSize.WithLabelValues(stage)
+	}
+	return m
 }

@@ -13,7 +13,7 @@ const ProblemType = "application/problem+json"
 type Problem struct {
 	Title        string            `json:"title"`
 	Status       int               `json:"status"`
-	Code         sale.Code         `json:"code" doc:"Stable, for programs"`
+	Code         sale.Code         `json:"code"` // its values are listed by package rest
 	Detail       string            `json:"detail" doc:"The cause, for people"`
 	Availability sale.Availability `json:"availability,omitzero" enum:"in_stock,held,sold_out"` // see schema.go
 }

@@ -56,6 +56,9 @@ func NewFamily[K, V any](c *Cache, spec Spec[K, V]) *Family[K, V] {
 			return slices.Repeat([]V{value}, len(keys)), err
 		})
 	c.families = append(c.families, f.gets.Wait)
+	for _, result := range []string{"fresh", "stale", "loaded", "error"} {
+		c.results.WithLabelValues(spec.Name, result) // so that the first one shows as an increase
+	}
 	return f
 }
 
