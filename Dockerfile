@@ -5,10 +5,12 @@ RUN go mod download
 COPY . .
 ARG VERSION=dev
 RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /doorbuster ./cmd/doorbuster
+RUN go run ./scripts/notices "linux/$(go env GOARCH)" > /NOTICES.txt
 
 # Alpine brings the root certificates for webhooks and JWKS, and wget for health checks.
 FROM alpine:3.22
 COPY --from=build /doorbuster /usr/local/bin/doorbuster
+COPY --from=build /NOTICES.txt /usr/share/doc/doorbuster/NOTICES.txt
 USER 65532:65532
 ENV DOORBUSTER_LISTEN=0.0.0.0:8080
 EXPOSE 8080 8081

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// supplements has a folder for each module that embeds scripts without their licences. The folder's name has
+// the module's version, so that an upgrade cannot keep old ones.
+const supplements = "scripts/notices/supplements"
+
+var (
+	licenceName = regexp.MustCompile(`(^|[/.])(LICEN[CS]E|COPYING|NOTICE|PATENTS)[^/]*$`)
+	packageName = regexp.MustCompile(`.*node_modules/((?:@[^/]+/)?[^/]+)/`)
+)
+
+type notice struct{ title, text string }
+
+// notices returns all that must go with the work. It is an error if a licence is missing.
+func (w *work) notices() ([]notice, error) {
+	files := os.DirFS(w.Dir)
+	code, err := licencesIn(files, slices.Sorted(maps.Keys(w.folders))...)
+	if err != nil {
+		return nil, err
+	}
+	if len(code) == 0 {
+		return nil, errors.New("it has no licence file")
+	}
+	embedsScripts := slices.ContainsFunc(w.embedded, func(file string) bool { return path.Ext(file) == ".js" })
+	if !embedsScripts {
+		return code, nil
+	}
+	scripts, err := w.licencesOfScripts(files)
+	if err != nil {
+		return nil, err
+	}
+	bundled, err := w.bundledPackages(files)
+	if err != nil {
+		return nil, err
+	}
+	list := notice{title: "JavaScript packages in its scripts", text: strings.Join(bundled, "\n")}
+	return append(slices.Concat(code, scripts), list), nil
+}
+
+// licencesOfScripts returns the licences that are embedded beside the scripts, or else our supplement.
+func (w *work) licencesOfScripts(files fs.FS) ([]notice, error) {
+	embedded, err := readLicences(files, w.embedded)
+	if err != nil || len(embedded) > 0 {
+		return embedded, err
+	}
+	folder := path.Join(supplements, w.Path+"@"+w.Version)
+	supplement, err := licencesIn(os.DirFS(folder), ".")
+	if err != nil || len(supplement) == 0 {
+		return nil, errors.Join(fmt.Errorf("it embeds scripts without their licences; put those into %s", folder), err)
+	}
+	return supplement, nil
+}
+
+// bundledPackages returns the names of the packages that the scripts' source maps show.
+func (w *work) bundledPackages(files fs.FS) ([]string, error) {
+	names := map[string]bool{}
+	for _, file := range w.embedded {
+		if !strings.HasSuffix(file, ".js.map") {
+			continue
+		}
+		text, err := fs.ReadFile(files, file)
+		if err != nil {
+			return nil, err
+		}
+		var sourceMap struct{ Sources []string }
+		if err := json.Unmarshal(text, &sourceMap); err != nil {
+			return nil, fmt.Errorf("reading %s: %w", file, err)
+		}
+		for _, source := range sourceMap.Sources {
+			if match := packageName.FindStringSubmatch(source); match != nil {
+				names[match[1]] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names)), nil
+}
+
+func licencesIn(files fs.FS, folders ...string) ([]notice, error) {
+	var names []string
+	for _, folder := range folders {
+		entries, err := fs.ReadDir(files, folder)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if !entry.IsDir() {
+				names = append(names, path.Join(folder, entry.Name()))
+			}
+		}
+	}
+	return readLicences(files, names)
+}
+
+// readLicences reads those of the named files that are licences or notices.
+func readLicences(files fs.FS, names []string) ([]notice, error) {
+	var notices []notice
+	for _, name := range names {
+		if !licenceName.MatchString(name) {
+			continue
+		}
+		text, err := fs.ReadFile(files, name)
+		if err != nil {
+			return nil, err
+		}
+		notices = append(notices, notice{title: name, text: string(text)})
+	}
+	return notices, nil
+}

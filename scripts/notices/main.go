@@ -1,0 +1,49 @@
+// Command notices prints the licences of all that is built into doorbuster for a platform: Go, the libraries,
+// and the web pages that they embed. Run it at the repository's top, as in "go run ./scripts/notices linux/amd64".
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+)
+
+const preface = `Doorbuster is built with the works below, each unchanged and under its own terms.
+"go mod download NAME@VERSION" fetches a library's source.
+`
+
+func main() {
+	if err := run(context.Background(), os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "notices:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string) error {
+	if len(args) != 1 || !strings.Contains(args[0], "/") {
+		return errors.New("give one platform, such as linux/amd64")
+	}
+	works, err := worksIn(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	out := bytes.NewBufferString(preface)
+	for _, w := range works {
+		notices, err := w.notices()
+		if err != nil {
+			return fmt.Errorf("%s: %w", w.Path, err)
+		}
+		fmt.Fprintf(out, "\n######## %s %s\n", w.Path, w.Version)
+		if w.Path != goItself {
+			fmt.Fprintf(out, "\nSource: go mod download %s@%s\n", w.Path, w.Version)
+		}
+		for _, n := range notices {
+			fmt.Fprintf(out, "\n-------- %s\n\n%s\n", n.title, strings.Trim(n.text, "\n"))
+		}
+	}
+	_, err = out.WriteTo(os.Stdout)
+	return err
+}
