@@ -4,7 +4,7 @@ GOTEST := go test -race -count=1 -p 3 -parallel 6 -timeout 12m
 # The faults go first, since one of them lasts two minutes.
 PACKAGES ?= ./test/faults ./...
 
-.PHONY: build demo test test-engines test-upgrade chaos fuzz lint bench bench-long dist up down
+.PHONY: build demo test test-engines test-upgrade chaos fuzz lint bench bench-long dist up down secrets
 
 build:
 	go build ./cmd/doorbuster
@@ -16,12 +16,12 @@ demo:
 # It compiles first, since compilers beside the tests would take the cores that the product's deadlines count on.
 test:
 	$(GOTEST) $(PACKAGES) -run '^$$' >/dev/null
-	$(WITH) redis mysql chromium -- go run ./test/withservers $(GOTEST) $(PACKAGES)
+	$(WITH) redis mysql mysql-client chromium -- go run ./test/withservers $(GOTEST) $(PACKAGES)
 
 # The stores' and the API's tests again, on the other supported servers.
-ENGINE_TESTS := go run ./test/withservers $(GOTEST) ./store/... ./api/... ./intake ./worker ./test/upgrade -skip 'SlowClients|Console'
+ENGINE_TESTS := go run ./test/withservers $(GOTEST) -skip 'SlowClients|Console' ./store/... ./api/... ./intake ./worker ./test/upgrade
 test-engines:
-	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb -- $(ENGINE_TESTS)
+	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb -- $(ENGINE_TESTS) ./test/backup
 	$(WITH) redis-6.2 mysql-8.0 -- $(ENGINE_TESTS)
 
 # Replaces the last release's processes under a crowd. It builds that release from the repository's history.
@@ -43,8 +43,9 @@ lint:
 	go build ./...
 	go vet ./...
 	$(WITH) golangci-lint -- golangci-lint run ./...
-	$(WITH) docker-compose -- docker-compose --env-file deploy/example.env config --quiet
+	DOORBUSTER_TEST_COMPOSE=docker-compose $(WITH) docker-compose -- go test -count=1 ./test/deploy -run Compose
 	$(WITH) promtool -- promtool check config deploy/prometheus/prometheus.yml
+	$(WITH) promtool -- promtool test rules test/deploy/testdata/alerts.yml
 
 bench:
 	$(WITH) redis mysql -- go run ./bench $(ARGS)
@@ -56,13 +57,19 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 dist:
 	scripts/dist $(VERSION)
 
-up: .env
+# Compose would put the shell's values of these into its file before those of .env.
+unexport MYSQL_PASSWORD MYSQL_ROOT_PASSWORD MYSQL_PORT REDIS_PASSWORD DOORBUSTER_LISTEN DOORBUSTER_ADMIN_LISTEN
+
+up: secrets
 	docker compose up --build --detach --wait
 
 down:
 	docker compose down
 
-# Gives each variable of the example a new secret.
-.env:
-	umask 077; for name in $$(sed -n 's/^\([A-Z_]*\)=.*/\1/p' deploy/example.env); do \
-		echo "$$name=$$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')"; done > $@
+# Adds a new secret to .env for each variable of the example that it lacks.
+secrets:
+	@umask 077; touch .env
+	@if [ -n "$$(tail -c 1 .env)" ]; then echo >> .env; fi
+	@for name in $$(sed -n 's/^\([A-Z_]*\)=.*/\1/p' deploy/example.env); do \
+		grep -Eq "^ *(export +)?$$name *[=:]" .env || \
+		echo "$$name=$$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')" >> .env; done

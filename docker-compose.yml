@@ -2,15 +2,16 @@
 # More workers: docker compose up --detach --scale worker=4
 name: doorbuster
 
-x-settings: &settings
-  DOORBUSTER_MYSQL_DSN: doorbuster:${MYSQL_PASSWORD:?run make up}@tcp(mysql:3306)/doorbuster
-  DOORBUSTER_REDIS_URL: redis://:${REDIS_PASSWORD:?run make up}@redis:6379/0
+# The processes take their settings from files, which the shell's variables do not override.
+# These are the exceptions: where they listen inside their containers, and secrets that they need not know.
+x-fixed: &fixed
+  DOORBUSTER_LISTEN: 0.0.0.0:8080
   DOORBUSTER_ADMIN_LISTEN: 0.0.0.0:8081
-  DOORBUSTER_ADMIN_KEY: ${DOORBUSTER_ADMIN_KEY:?run make up}
-  DOORBUSTER_VIEWER_KEY: ${DOORBUSTER_VIEWER_KEY:?run make up}
+  MYSQL_ROOT_PASSWORD: ""
 
 x-doorbuster: &doorbuster
   build: .
+  env_file: [deploy/compose/stores.env, .env]
   restart: unless-stopped
   read_only: true
   cap_drop: [ALL]
@@ -27,36 +28,35 @@ services:
   door:
     <<: *doorbuster
     command: [api]
-    ports: ["127.0.0.1:8080:8080", "127.0.0.1:8081:8081"]
+    ports:
+      - ${DOORBUSTER_LISTEN:-127.0.0.1:8080}:8080
+      - ${DOORBUSTER_ADMIN_LISTEN:-127.0.0.1:8081}:8081
     environment:
-      <<: *settings
-      DOORBUSTER_API_KEY: ${DOORBUSTER_API_KEY:?run make up}
-      DOORBUSTER_JWT_SECRET: ${DOORBUSTER_JWT_SECRET:?run make up}
-      # A name with no value is passed on if .env has it.
-      DOORBUSTER_CORS_ORIGINS:
-      DOORBUSTER_JWKS_URL:
-      DOORBUSTER_JWT_ISSUER:
-      DOORBUSTER_JWT_AUDIENCE:
-      DOORBUSTER_JWT_SCOPE:
+      <<: *fixed
+      DOORBUSTER_WEBHOOK_SECRET: ""
 
   worker:
     <<: *doorbuster
     command: [worker]
     environment:
-      <<: *settings
-      DOORBUSTER_WEBHOOK_URL:
-      DOORBUSTER_WEBHOOK_SECRET:
+      <<: *fixed
+      DOORBUSTER_API_KEY: ""
+      DOORBUSTER_JWT_SECRET: ""
 
   mysql:
     image: mysql:8.4
     restart: unless-stopped
-    command: [--innodb-buffer-pool-size=1G]
+    entrypoint: [bash, /with-root-password, /var/lib/mysql, docker-entrypoint.sh]
+    command: [mysqld, --innodb-buffer-pool-size=1G]
+    ports: ["127.0.0.1:${MYSQL_PORT:-13306}:3306"] # for backups, since the image has no mysqlbinlog
     environment:
       MYSQL_DATABASE: doorbuster
       MYSQL_USER: doorbuster
       MYSQL_PASSWORD: ${MYSQL_PASSWORD:?run make up}
-      MYSQL_RANDOM_ROOT_PASSWORD: "yes"
-    volumes: ["mysql:/var/lib/mysql"]
+      MYSQL_ROOT_PASSWORD: ${MYSQL_ROOT_PASSWORD:-}
+    volumes:
+      - mysql:/var/lib/mysql
+      - ./deploy/compose/with-root-password:/with-root-password:ro,z
     healthcheck:
       # Over TCP, which the server that sets up a new volume does not listen on.
       test: [CMD, mysqladmin, ping, --host=127.0.0.1, --silent]
