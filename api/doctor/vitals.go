@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -81,6 +82,10 @@ func (v Vitals) readRedis(ctx context.Context, g gauges) {
 func (v Vitals) readMySQL(ctx context.Context, g gauges) {
 	if lag, err := v.Store.WebhookLag(ctx); err == nil {
 		g.send("webhook_lag_seconds", "The age of the oldest event that the webhook has not taken.", lag.Seconds())
+	}
+	if awaiting, err := v.Store.Awaiting(ctx); err == nil {
+		held := slices.DeleteFunc(awaiting, func(a store.Awaiting) bool { return !a.Held() })
+		g.send("expiry_held_sales", "Sales in which nothing expires, because of an outage.", float64(len(held)))
 	}
 }
 

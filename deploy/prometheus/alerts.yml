@@ -64,6 +64,12 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "Accepted orders have failed as {{ $labels.reason }}. Export those with the status failed."
+      - alert: DoorbusterExpiryHeld
+        expr: max by (job) (doorbuster_expiry_held_sales) > 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: Unpaid orders are not expiring. That is right for a while after an outage; otherwise no door reaches both stores.
       - alert: DoorbusterWebhookBehind
         expr: max by (job) (doorbuster_webhook_lag_seconds) > 300
         labels: {severity: ticket}

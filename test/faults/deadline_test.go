@@ -70,13 +70,14 @@ func TestBuyersWhoPayInTimeWhileMySQLIsReadOnlyKeepTheirUnits(t *testing.T) {
 
 func TestNothingExpiresWhileNoDoorCanTakeAPayment(t *testing.T) {
 	stores := newStores(t)
-	stores.Run("worker")
+	worker := stores.Run("worker")
 	door := stores.Run("api")
 	door.Open(5, rig.Window(3))
 	id := door.Buy("ann").ID
 	door.Kill()
 	time.Sleep(6 * time.Second) // past the deadline
 	rig.Equal(t, "unpaid", stores.Count(`SELECT COUNT(*) FROM orders WHERE status = 'unpaid'`), 1)
+	rig.Equal(t, "sales with their expiry held", worker.Metric("doorbuster_expiry_held_sales"), 1)
 	stores.Run("api").Await(id, sale.Expired)
 }
 
