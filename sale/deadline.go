@@ -38,7 +38,7 @@ func (c Expire) needs(n *Needs) {
 func (c Expire) decide(b *Book) Result {
 	o := b.Orders[c.ID]
 	held := b.Sale.Restored || b.Sale.ExpiryHeld(b.Pulse, b.now)
-	if o.Status != Unpaid || held || o.PayBy.After(b.Sale.LatestOverdue(b.Pulse)) {
+	if o.Status != Unpaid || held || o.PayBy.After(b.Sale.LatestOverdue(b.Pulse, b.now)) {
 		return Result{Order: o, Repeat: true}
 	}
 	o.Status = Expired

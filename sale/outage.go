@@ -19,8 +19,9 @@ type Pulse struct {
 }
 
 // silence returns for how long the sale has had no pulse. The time in which no order was unpaid does not count.
+// A pulse from the future, after the clock has been put back, is as good as none.
 func (s Sale) silence(last Pulse, now time.Time) time.Duration {
-	return min(now.Sub(last.At), now.Sub(s.UnpaidSince))
+	return min(now.Sub(last.At).Abs(), now.Sub(s.UnpaidSince).Abs())
 }
 
 // NextPulse returns the pulse of a sale that a door has just found in order. Payment providers back off, so
@@ -45,6 +46,20 @@ func (s Sale) ExpiryHeld(last Pulse, now time.Time) bool {
 
 // LatestOverdue returns the latest pay_by that has run out, with its grace. It goes by the pulse and not by
 // the time, since an outage may have just begun.
-func (s Sale) LatestOverdue(last Pulse) time.Time { return last.At.Add(-seconds(s.PaymentGrace)) }
+func (s Sale) LatestOverdue(last Pulse, now time.Time) time.Time {
+	if last.At.Before(now) {
+		now = last.At
+	}
+	return now.Add(-seconds(s.PaymentGrace))
+}
+
+// HoldForPayment returns until when nothing should expire, since the database has just refused a payment for
+// the order. It is zero for an order that is long overdue, so that one bad row cannot hold a sale for ever.
+func (s Sale) HoldForPayment(o Order, now time.Time) time.Time {
+	if o.Status != Unpaid || now.Sub(o.PayBy) > time.Hour {
+		return time.Time{}
+	}
+	return now.Add(seconds(s.PaymentWindow + s.PaymentGrace))
+}
 
 func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }

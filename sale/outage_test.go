@@ -39,6 +39,17 @@ func TestTheTimeInWhichNothingWasUnpaidIsNoOutage(t *testing.T) {
 	}
 }
 
+func TestAClockThatIsPutBackExpiresNothingEarly(t *testing.T) {
+	s := saleWithUnpaidOrders()
+	future := sale.Pulse{At: epoch().Add(time.Hour)}
+	if overdue := s.LatestOverdue(future, epoch()); overdue.After(epoch()) {
+		t.Errorf("what is due by %v counts as overdue", overdue)
+	}
+	if !s.ExpiryHeld(future, epoch().Add(time.Minute)) {
+		t.Error("a minute without a pulse is no outage")
+	}
+}
+
 // Whatever the outages, what may expire has had a time after its deadline in which buyers could pay (P6).
 func TestNoOrderIsOverdueThroughAnOutageAlone(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -54,7 +65,7 @@ func TestNoOrderIsOverdueThroughAnOutageAlone(t *testing.T) {
 				}
 				owedUntil = now.Add(min(gap, time.Minute) + 30*time.Second)
 			}
-			if s.LatestOverdue(pulse).After(pulse.At.Add(-30 * time.Second)) {
+			if s.LatestOverdue(pulse, now).After(pulse.At.Add(-30 * time.Second)) {
 				t.Fatal("a deadline has run out since the last pulse")
 			}
 			pulse = s.NextPulse(pulse, now)

@@ -36,7 +36,7 @@ func (p *PulseTaker) RunOnce(ctx context.Context) error {
 	var sales []sale.Sale
 	for _, a := range awaiting {
 		p.heads[a.Slug] = a.Head.Seq
-		if a.Now.Sub(a.Pulse.At) >= sale.PulseInterval/2 { // otherwise another door has just been here
+		if a.Now.Sub(a.Pulse.At).Abs() >= sale.PulseInterval/2 { // otherwise another door has just been here
 			due = append(due, a)
 			sales = append(sales, a.Sale)
 		}

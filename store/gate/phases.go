@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,18 +18,39 @@ func (g *Gate) Standing(ctx context.Context, slug string) (Standing, error) {
 }
 
 // Standings returns where each of the sales' gates stands, in one round trip. A gate that cannot be read has
-// no phase, so that one node of a cluster does not hold up the sales on the others.
+// no phase.
 func (g *Gate) Standings(ctx context.Context, sales []sale.Sale) []Standing {
-	calls := make([]call, len(sales))
-	for i, s := range sales {
-		calls[i].slug = s.Slug
-	}
-	g.runAll(ctx, "standing.lua", calls)
 	standings := make([]Standing, len(sales))
-	for i, c := range calls {
-		standings[i], _ = readStanding(c.reply.Result())
+	var asking sync.WaitGroup
+	// A pipeline that runs out of time fails as a whole, so each node of a cluster gets its own.
+	for _, indexes := range g.byNode(ctx, sales) {
+		asking.Go(func() {
+			calls := make([]call, len(indexes))
+			for n, i := range indexes {
+				calls[n].slug = sales[i].Slug
+			}
+			g.runAll(ctx, "standing.lua", calls)
+			for n, i := range indexes {
+				standings[i], _ = readStanding(calls[n].reply.Result())
+			}
+		})
 	}
+	asking.Wait()
 	return standings
+}
+
+// byNode groups the sales' indexes by the node that has their gates. Outside a cluster there is one group.
+func (g *Gate) byNode(ctx context.Context, sales []sale.Sale) map[*redis.Client][]int {
+	groups := map[*redis.Client][]int{}
+	cluster, isCluster := g.redis.(*redis.ClusterClient)
+	for i, s := range sales {
+		var node *redis.Client
+		if isCluster {
+			node, _ = cluster.MasterForKey(ctx, g.key(s.Slug, "meta")) // the script's run meets the same error
+		}
+		groups[node] = append(groups[node], i)
+	}
+	return groups
 }
 
 // Build runs work unless another process is building the gate. The lock only saves effort, since every step

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/jmoiron/sqlx"
@@ -31,6 +32,9 @@ func (l *Ledger) Commit(ctx context.Context, slug string, commands []sale.Comman
 	}
 	if refused(err) {
 		return l.split(ctx, slug, commands, err)
+	}
+	if unlisted(err) {
+		err = errors.Join(err, l.holdForPayments(ctx, slug, commands))
 	}
 	return c, err
 }

@@ -91,27 +91,39 @@ func (l *Ledger) Unlocked(ctx context.Context, sales []Awaiting) (unlocked []Awa
 	return unlocked, nil
 }
 
-// WritePulses notes that the sales, which were read together, were in order then. Times only ever move on, so
-// doors need not take turns.
+// WritePulses notes that the sales, which were read together, were in order then. A pulse is put back only
+// with the clock, so doors need not take turns.
 func (l *Ledger) WritePulses(ctx context.Context, sales []Awaiting) error {
 	for _, s := range sales { // a hold is written before the pulse that ends its outage
 		heldUntil := s.NextPulse(s.Pulse, s.Now).HeldUntil
 		if heldUntil.Equal(s.Pulse.HeldUntil) {
 			continue
 		}
-		const hold = `UPDATE pulses SET held_until_ms = ? WHERE sale_id = ? AND held_until_ms < ?`
-		if _, err := l.db.ExecContext(ctx, hold, millisOf(heldUntil), s.id, millisOf(heldUntil)); err != nil {
-			return fmt.Errorf("holding the expiry of %s: %w", s.Slug, err)
+		if err := l.holdExpiry(ctx, s.Slug, heldUntil); err != nil {
+			return err
 		}
-		l.log.Info("holding expiry after an outage", "sale", s.Slug, "until", heldUntil)
 	}
 	for chunk := range slices.Chunk(sales, maxRows) {
 		now := millisOf(chunk[0].Now)
-		query := `UPDATE pulses SET at_ms = ? WHERE at_ms < ? AND sale_id IN ` + marks(len(chunk))
+		query := `UPDATE pulses SET at_ms = ? WHERE (at_ms < ? OR at_ms > ` + l.nowMillis + `)
+			AND sale_id IN ` + marks(len(chunk))
 		if _, err := l.db.ExecContext(ctx, query, append(arguments{now, now}, idsOf(chunk)...)...); err != nil {
 			return fmt.Errorf("writing pulses: %w", err)
 		}
 	}
+	return nil
+}
+
+func (l *Ledger) holdExpiry(ctx context.Context, slug string, until time.Time) error {
+	var id int64 // read apart, since a subquery of the UPDATE would wait for the sale's lock
+	if err := l.db.GetContext(ctx, &id, `SELECT id FROM sales WHERE slug = ?`, slug); err != nil {
+		return fmt.Errorf("holding the expiry of %s: %w", slug, err)
+	}
+	const hold = `UPDATE pulses SET held_until_ms = ? WHERE sale_id = ? AND held_until_ms < ?`
+	if _, err := l.db.ExecContext(ctx, hold, millisOf(until), id, millisOf(until)); err != nil {
+		return fmt.Errorf("holding the expiry of %s: %w", slug, err)
+	}
+	l.log.Info("holding expiry after an outage", "sale", slug, "until", until)
 	return nil
 }
 
@@ -124,7 +136,7 @@ func (l *Ledger) Overdue(ctx context.Context, s Awaiting, limit int) (ids []sale
 	table := storedSale{Sale: s.Sale}.table(sale.Unpaid)
 	query := `SELECT id FROM ` + table + ` /*! FORCE INDEX (by_deadline) */
 		WHERE sale_id = ? AND status = 'unpaid' AND pay_by <= ? ORDER BY pay_by LIMIT ?`
-	if err := l.db.SelectContext(ctx, &ids, query, s.id, s.LatestOverdue(s.Pulse), limit); err != nil {
+	if err := l.db.SelectContext(ctx, &ids, query, s.id, s.LatestOverdue(s.Pulse, s.Now), limit); err != nil {
 		return nil, fmt.Errorf("looking for overdue orders of %s: %w", s.Slug, err)
 	}
 	return ids, nil

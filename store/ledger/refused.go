@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"crypto/rand"
+	"database/sql"
 	"errors"
 	"fmt"
 
@@ -42,8 +43,35 @@ func (l *Ledger) failAlone(ctx context.Context, slug string, command sale.Comman
 		record.Rejected = true
 		return l.Commit(ctx, slug, []sale.Command{record})
 	}
+	if err := l.holdForPayments(ctx, slug, []sale.Command{command}); err != nil {
+		return Commit{}, err
+	}
 	err := fmt.Errorf("%w: %w", sale.Errorf(sale.Internal, "the database refused this change"), refusal)
 	return Commit{Results: []sale.Result{{Err: err}}}, nil
+}
+
+// holdForPayments holds the sale's expiry back if a payment is among the commands that the database has refused.
+// For its buyer that is an outage, though the sale has a pulse.
+func (l *Ledger) holdForPayments(ctx context.Context, slug string, commands []sale.Command) error {
+	for _, command := range commands {
+		pay, ok := command.(sale.Pay)
+		if !ok {
+			continue
+		}
+		recorded, err := l.Order(ctx, pay.ID)
+		if errors.Is(err, sale.ErrOrderNotFound) {
+			continue // it has no deadline yet
+		}
+		current, saleErr := l.Sale(ctx, slug)
+		now, clockErr := l.Now(ctx)
+		if err := errors.Join(err, saleErr, clockErr); err != nil {
+			return err
+		}
+		if until := current.HoldForPayment(recorded.Order, now); !until.IsZero() {
+			return l.holdExpiry(ctx, slug, until)
+		}
+	}
+	return nil
 }
 
 // errOnlyTrying rolls a transaction back.
@@ -51,27 +79,20 @@ var errOnlyTrying = errors.New("only trying")
 
 // takesOtherRows writes a plain order and takes it back. No list of errors can be complete, so this is what
 // tells one that a row has caused from one that every row would meet, such as a missing table, which must
-// fail no order.
+// fail no order. In doubt it says no.
 func (l *Ledger) takesOtherRows(ctx context.Context, slug string) bool {
 	err := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
 		s, err := l.lock(ctx, tx, slug)
 		if err != nil {
 			return err
 		}
-		const name = "doorbuster-probe"
-		w, err := load(ctx, tx, s, sale.Needs{})
+		o, err := probeOrder(ctx, tx, s)
 		if err != nil {
 			return err
 		}
-		o := sale.Order{
-			ID:        sale.NewOrderID(slug, name, rand.Text()),
-			Buyer:     name,
-			SKU:       name,
-			Quantity:  1,
-			Currency:  s.Currency,
-			Status:    sale.Confirmed,
-			Version:   1,
-			CreatedAt: s.readAt,
+		w, err := load(ctx, tx, s, sale.Needs{})
+		if err != nil {
+			return err
 		}
 		w.book.Orders[o.ID] = o
 		w.book.Changes = []sale.Change{{Kind: sale.OrderConfirmed, Order: o}}
@@ -80,6 +101,30 @@ func (l *Ledger) takesOtherRows(ctx context.Context, slug string) bool {
 		}
 		return errOnlyTrying
 	})
-	// A trigger that turns away an unknown buyer on purpose is in working order.
-	return errors.Is(err, errOnlyTrying) || refused(err)
+	return errors.Is(err, errOnlyTrying)
+}
+
+// probeOrder returns an order that goes the same way through a shop's triggers as the sale's real ones: it has
+// their status and, once there is one, the buyer and SKU of an order that was taken.
+func probeOrder(ctx context.Context, tx *sqlx.Tx, s storedSale) (sale.Order, error) {
+	o := sale.Order{
+		Buyer:     "doorbuster-probe",
+		SKU:       "doorbuster-probe",
+		Quantity:  1,
+		Currency:  s.Currency,
+		Status:    sale.Confirmed,
+		Version:   1,
+		CreatedAt: s.readAt,
+	}
+	if s.PaymentWindow > 0 {
+		o.Status = sale.Unpaid
+		o.PayBy = s.readAt
+	}
+	const taken = `SELECT buyer, sku FROM orders WHERE sale_id = ? LIMIT 1`
+	err := tx.QueryRowContext(ctx, taken, s.id).Scan(&o.Buyer, &o.SKU)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return sale.Order{}, fmt.Errorf("reading an order of %s: %w", s.Slug, err)
+	}
+	o.ID = sale.NewOrderID(s.Slug, o.Buyer, rand.Text())
+	return o, nil
 }

@@ -92,3 +92,18 @@ func TestDeadlinesGoByTheDatabasesClock(t *testing.T) {
 	time.Sleep(3 * time.Second) // in which a worker that went by its own clock would expire it
 	p.Poll(o.ID).Has(`{"status": "unpaid"}`)
 }
+
+func TestNothingExpiresWhileATriggerBreaksPayments(t *testing.T) {
+	stores := newStores(t)
+	shop := stores.Start()
+	shop.Open(5, rig.Window(4))
+	stores.Exec(`CREATE TRIGGER broken AFTER UPDATE ON orders FOR EACH ROW
+		IF NEW.status = 'confirmed' THEN SIGNAL ` + rig.MissingTable + `; END IF`)
+	id := shop.Buy("ann").ID
+	for range 7 {
+		shop.Pay(id, "a").Is("internal")
+		time.Sleep(time.Second)
+	}
+	stores.Exec(`DROP TRIGGER broken`)
+	shop.Pay(id, "a").Is("200").Has(`{"order": {"status": "confirmed", "version": 3}}`)
+}

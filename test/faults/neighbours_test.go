@@ -111,3 +111,23 @@ func TestACrowdAtAClosedSaleIsRefusedWithoutAQueryEach(t *testing.T) {
 	shop.Poll(bought).Is("200")
 	shop.Pay(bought, "a").Is("200")
 }
+
+func TestATriggerThatIsBrokenForEveryRealOrderFailsNone(t *testing.T) {
+	t.Parallel()
+	for name, body := range map[string]string{
+		"for unpaid ones": `IF NEW.status = 'unpaid' THEN SIGNAL ` + rig.MissingTable + `; END IF`,
+		"past its check": `IF NEW.buyer <> 'ann' THEN SIGNAL ` + rig.Refusal +
+			`; ELSE SIGNAL ` + rig.MissingTable + `; END IF`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			stores := newStores(t)
+			p := stores.Run("serve")
+			p.Open(5, rig.Window(600))
+			stores.Exec(`CREATE TRIGGER broken BEFORE INSERT ON orders FOR EACH ROW ` + body)
+			id := p.Order("ann").Order().ID
+			p.AwaitOutput("1146")
+			stores.Exec(`DROP TRIGGER broken`)
+			p.Await(id, sale.Unpaid)
+		})
+	}
+}

@@ -146,9 +146,9 @@ func TestWhileTheQueuesNodeIsFrozenTheOtherNodesSalesGoOn(t *testing.T) {
 	stores := rig.StoresWith(t, nodes[0].URL(), store.Cluster)
 	p := stores.Run("serve")
 	for i := range 20 {
-		p.Open(5, rig.Named(fmt.Sprint("sale-", i)))
+		p.Open(10, rig.Named(fmt.Sprint("sale-", i)), rig.Window(600))
+		p.Await(p.OrderFrom(fmt.Sprint("sale-", i), "ann").Order().ID, sale.Unpaid)
 	}
-	p.Await(p.OrderFrom("sale-0", "ann").Order().ID, sale.Confirmed)
 	keys := func(node *servers.Redis, pattern string) []string {
 		return node.Client.Keys(t.Context(), pattern).Val()
 	}
@@ -168,9 +168,12 @@ func TestWhileTheQueuesNodeIsFrozenTheOtherNodesSalesGoOn(t *testing.T) {
 		}
 	}
 
+	p.Admin.Do("PATCH /v1/sales/"+elsewhere, `{"payment_window_seconds": 2}`).Is("200")
+
 	queueNode.Signal(syscall.SIGSTOP)
 	defer queueNode.Signal(syscall.SIGCONT)
 	rig.Usually(t, 3*time.Second, "an order is recorded", func() {
-		p.Await(p.OrderFrom(elsewhere, "bob").Is("202").Order().ID, sale.Confirmed)
+		p.Await(p.OrderFrom(elsewhere, "bob").Is("202").Order().ID, sale.Unpaid)
 	})
+	p.Await(p.OrderFrom(elsewhere, "cat").Is("202").Order().ID, sale.Expired)
 }
