@@ -55,7 +55,8 @@ type backedUp struct {
 
 // sellAroundADump leaves the product stopped. The log has several files, and changes to another database.
 func sellAroundADump(t *testing.T, o operator, server *servers.MySQL, rootDSN string) backedUp {
-	execute(t, server, `CREATE DATABASE doorbuster`, `CREATE DATABASE other`, `CREATE TABLE other.t (n INT PRIMARY KEY)`)
+	execute(t, server, `CREATE DATABASE doorbuster`)
+	execute(t, server, `CREATE DATABASE other`, `CREATE TABLE other.t (n INT PRIMARY KEY)`)
 	b := backedUp{stores: rig.StoresOn(t, rootDSN, os.Getenv("DOORBUSTER_TEST_REDIS_URL"), store.Single)}
 	b.stores.MySQLDSN = rootDSN + "doorbuster"
 	shop := b.stores.Start()
