@@ -26,7 +26,7 @@ func Codes() []sale.Code {
 		NotFound, sale.SaleNotFound, sale.ItemNotFound, sale.OrderNotFound, sale.PaymentNotFound,
 		MethodNotAllowed,
 		sale.SoldOut, sale.LimitReached, sale.PriceChanged, sale.SaleNotStarted, sale.SalePaused, sale.SaleEnded,
-		sale.SaleExists, sale.ItemExists, sale.WrongStatus, sale.StockInUse,
+		sale.SaleExists, sale.ItemExists, sale.WrongStatus, sale.StockInUse, sale.TooManyPayments,
 		sale.CursorGone, sale.TooLarge, sale.InvalidRequest, sale.KeyReused, sale.RateLimited,
 		sale.Internal, sale.Busy, sale.Unavailable,
 	}
