@@ -22,7 +22,7 @@ func TestPartPaymentsConfirmAnOrderOnceTheyCoverIt(t *testing.T) {
 
 	shop.Act(id, "payments", `{"reference": "card", "amount_minor": 5000, "discount_minor": 1000}`).Is("200").
 		Has(`{"order": {"status": "confirmed"}, "payment": {"status": "applied", "discount_minor": 1000}}`)
-	shop.Act(id, "payments", `{"reference": "card", "amount_minor": 5000}`).Is("key_reused").Says("discount_minor")
+	shop.Act(id, "payments", `{"reference": "card", "amount_minor": 5000}`).Is("idempotency_key_reused").Says("discount_minor")
 	shop.Admin.Get("/v1/sales/kicks").
 		Has(`{"totals": {"partial_minor": 0, "takings_minor": 9000, "discount_minor": 1000, "refund_due_minor": 0}}`)
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid payment.partial payment.partial order.confirmed")

@@ -179,6 +179,9 @@ func TestAReadOfTheJournalIsBoundedByBytes(t *testing.T) {
 	read := int64(len(rig.Must(b.Ledger().Entries(t.Context(), rig.Slug, 0))(t)))
 	rig.Equal(t, "one read has every entry", read == head.Seq, false)
 	rig.Equal(t, "the bytes read", b.Count(`SELECT SUM(LENGTH(body)) FROM journal WHERE seq <= ?`, read) <= 4<<20, true)
-	b.follow()
+	rig.Eventually(t, "the gate has every entry", func() bool {
+		b.follow()
+		return b.view().Position == head
+	})
 	b.wantUnits(sale.Units{Stock: 5, Confirmed: 5})
 }

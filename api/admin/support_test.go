@@ -158,7 +158,10 @@ func TestOrdersThatFailAsTheyAreCancelledAreNotCountedAsConfirmed(t *testing.T) 
 		shop.Order("ann").Is("202")
 	}
 	shop.Restock(-3).Is("200")
-	for _, body := range []string{`{"sku": "shoe", "dry_run": true}`, `{"sku": "shoe"}`} {
+	for _, body := range []string{
+		`{"sku": "shoe", "restock": false, "dry_run": true}`,
+		`{"sku": "shoe", "restock": false}`,
+	} {
 		shop.Admin.Do(cancellations, body).Is("200").Has(`{"cancelled": 2, "skipped": 0, "units": 2}`)
 	}
 }

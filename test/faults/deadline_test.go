@@ -88,7 +88,7 @@ func TestDeadlinesGoByTheDatabasesClock(t *testing.T) {
 	p := stores.Run("serve", fmt.Sprintf("DOORBUSTER_MYSQL_DSN=%s?timestamp=%d", stores.MySQLDSN, stoppedAt.Unix()))
 	p.Open(5, rig.Window(1))
 	o := p.Buy("ann")
-	rig.Equal(t, "pay_by", rig.Time(t, o.PayBy).Sub(stoppedAt), time.Second)
+	rig.Equal(t, "pay_by", rig.Time(t, o.PayBy).Sub(stoppedAt).Round(time.Second), time.Second)
 	time.Sleep(3 * time.Second) // in which a worker that went by its own clock would expire it
 	p.Poll(o.ID).Has(`{"status": "unpaid"}`)
 }

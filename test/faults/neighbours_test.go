@@ -20,7 +20,7 @@ func TestAStuckSaleDelaysNoOther(t *testing.T) {
 	for name, stick := range map[string]func(*testing.T, *rig.Stores) (mend func()){
 		"its row is locked": func(t *testing.T, stores *rig.Stores) func() {
 			tx := rig.Must(stores.DB.BeginTx(t.Context(), nil))(t)
-			rig.Must(tx.ExecContext(t.Context(), `UPDATE sales SET paused = paused WHERE slug = 'stuck'`))(t)
+			rig.Must(tx.ExecContext(t.Context(), `UPDATE sales SET closed = closed WHERE slug = 'stuck'`))(t)
 			return func() { rig.Check(t, tx.Rollback()) }
 		},
 		"its orders are refused": func(_ *testing.T, stores *rig.Stores) func() {
