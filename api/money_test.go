@@ -22,7 +22,8 @@ func TestPartPaymentsConfirmAnOrderOnceTheyCoverIt(t *testing.T) {
 
 	shop.Act(id, "payments", `{"reference": "card", "amount_minor": 5000, "discount_minor": 1000}`).Is("200").
 		Has(`{"order": {"status": "confirmed"}, "payment": {"status": "applied", "discount_minor": 1000}}`)
-	shop.Act(id, "payments", `{"reference": "card", "amount_minor": 5000}`).Is("idempotency_key_reused").Says("discount_minor")
+	shop.Act(id, "payments", `{"reference": "card", "amount_minor": 5000}`).
+		Is("idempotency_key_reused").Says("discount_minor")
 	shop.Admin.Get("/v1/sales/kicks").
 		Has(`{"totals": {"partial_minor": 0, "takings_minor": 9000, "discount_minor": 1000, "refund_due_minor": 0}}`)
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid payment.partial payment.partial order.confirmed")
@@ -53,11 +54,13 @@ func TestARefundAloneReturnsNoStock(t *testing.T) {
 		shop.Act(id, "refunds", postage).Is("200").Has(`{"payment": {"status": "applied", "refunded_minor": 500}}`)
 	}
 	shop.Admin.Get("/v1/sales/kicks").Has(`{"totals": {"takings_minor": 9500, "refunded_minor": 500}}`)
-	rig.Contains(t, shop.Admin.Get("/v1/sales/kicks/payments.csv").Is("200").Body, "discount_minor,refunded_minor", ",0,500")
+	export := shop.Admin.Get("/v1/sales/kicks/payments.csv").Is("200").Body
+	rig.Contains(t, export, "discount_minor,refunded_minor", ",0,500")
 
 	shop.Act(id, "refunds", `{"reference": "card", "refund_reference": "lost", "amount_minor": 9501}`).
 		Is("invalid_request").Says("9500")
-	shop.Act(id, "refunds", `{"reference": "card", "amount_minor": 9500}`).Is("invalid_request").Says("refund_reference")
+	shop.Act(id, "refunds", `{"reference": "card", "amount_minor": 9500}`).
+		Is("invalid_request").Says("refund_reference")
 	shop.Act(id, "refunds", `{"reference": "card", "refund_reference": "lost", "amount_minor": 9500}`).Is("200").
 		Has(`{"order": {"status": "confirmed"}, "payment": {"status": "refunded"}}`)
 	shop.Order("bob").Is("sold_out")

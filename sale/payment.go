@@ -91,7 +91,8 @@ func (b *Book) putEnded(c Change) Result {
 	}
 	result := b.put(c)
 	for _, reference := range dueBack {
-		result = b.put(Change{Kind: PaymentRefundDue, By: c.By, Note: c.Note, Order: result.Order, Reference: reference})
+		due := Change{Kind: PaymentRefundDue, By: c.By, Note: c.Note, Order: result.Order, Reference: reference}
+		result = b.put(due)
 	}
 	return result
 }

@@ -178,7 +178,8 @@ func checkCounters(t *rapid.T, w *world) {
 func checkMoney(t *rapid.T, o sale.Order) {
 	var applied, partial int64
 	for _, p := range o.Payments {
-		mayKeep := p.Status == sale.Applied && o.Status == sale.Confirmed || p.Status == sale.Partial && o.Status.Holds()
+		mayKeep := p.Status == sale.Applied && o.Status == sale.Confirmed ||
+			p.Status == sale.Partial && o.Status.Holds()
 		if p.ForTheOrder() && !mayKeep || p.Kept() < 0 {
 			t.Fatalf("%+v keeps money that it should not", o)
 		}
