@@ -52,10 +52,11 @@ func TestAStuckSaleDelaysNoOther(t *testing.T) {
 
 func TestAWebhookThatHangsOnOneSaleDelaysNoOther(t *testing.T) {
 	stores := newStores(t)
-	var delivered atomic.Int64
+	var hung, delivered atomic.Int64
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if bytes.Contains(body, []byte(`"stuck"`)) {
+		if bytes.Contains(body, []byte(`"stuck-`)) {
+			hung.Add(1)
 			<-r.Context().Done()
 			return
 		}
@@ -63,11 +64,17 @@ func TestAWebhookThatHangsOnOneSaleDelaysNoOther(t *testing.T) {
 	}))
 	t.Cleanup(receiver.Close)
 	p := stores.Run("serve", "DOORBUSTER_WEBHOOK_URL="+receiver.URL, "DOORBUSTER_WEBHOOK_SECRET="+servers.WebhookSecret)
-	p.Open(1, rig.Named("stuck"))
 	p.Open(5)
-	p.Await(p.OrderFrom("stuck", "ann").Order().ID, sale.Confirmed)
 
+	// Each try has a request that has just begun to hang, and not one that is backing off.
+	var stuck int64
 	rig.Usually(t, 2*time.Second, "an event is delivered", func() {
+		stuck++
+		slug := fmt.Sprint("stuck-", stuck)
+		p.Open(1, rig.Named(slug))
+		p.OrderFrom(slug, "ann").Is("202")
+		rig.Eventually(t, "its event hangs", func() bool { return hung.Load() >= stuck })
+
 		before := delivered.Load()
 		p.Buy("bob")
 		rig.Eventually(t, "its event comes", func() bool { return delivered.Load() > before })
