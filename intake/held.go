@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/prometheus/client_golang/prometheus"
@@ -15,6 +14,9 @@ import (
 
 // spareOrders is how many orders a door may hold beyond one sale's full backlog.
 const spareOrders = 100_000
+
+// maxHeldBytes bounds them as well, for orders with many lines or much metadata.
+const maxHeldBytes = 128 << 20
 
 // held is the receipts that MySQL has not taken. Until it has, their orders are only here and in Redis.
 type held struct {
@@ -27,6 +29,7 @@ type held struct {
 	mu       sync.Mutex
 	receipts []store.Receipt
 	orders   int
+	bytes    int
 	away     bool // from a write that failed until one that works
 }
 
@@ -44,7 +47,7 @@ func newHeld(c Config) *held {
 func (h *held) full() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.orders >= h.maxOrders
+	return h.orders >= h.maxOrders || h.bytes >= maxHeldBytes
 }
 
 // addIfAway keeps receipts for later if MySQL counts as away, and reports whether it did.
@@ -94,6 +97,7 @@ func (h *held) drop(n int) {
 func (h *held) count(receipts []store.Receipt, sign int) {
 	for _, r := range receipts {
 		h.orders += sign * r.Orders
+		h.bytes += sign * len(r.Body)
 	}
 	h.gauge.Set(float64(h.orders))
 }
@@ -112,19 +116,9 @@ func (h *held) writeAll(ctx context.Context) error {
 	return nil
 }
 
-func (h *held) keepWriting(ctx context.Context) {
-	ticks := time.Tick(timing.ReceiptRetry)
-	for {
-		select {
-		case <-ticks:
-		case <-h.refused:
-		case <-ctx.Done():
-			return
-		}
-		if err := h.writeAll(ctx); err != nil && ctx.Err() == nil {
-			h.log.Warn("holding receipts until MySQL takes them", "error", err)
-		}
-	}
+func (h *held) chore() chore {
+	const warning = "holding receipts until MySQL takes them"
+	return chore{interval: timing.ReceiptRetry, early: h.refused, run: h.writeAll, warning: warning}
 }
 
 // writeLast is the last attempt of a door that is stopping.

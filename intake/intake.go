@@ -53,9 +53,9 @@ func New(c Config) *Intake {
 		stop:      stop,
 	}
 	in.reserving = batch.New(batch.Limits{Size: sale.MaxEntryOrders, Waiting: 64, Timeout: timing.Gate}, in.reserve)
-	in.background.Go(func() { in.receipts.held.keepWriting(ctx) })
-	in.background.Go(func() { keepTakingPulses(ctx, c.Store, c.Log) })
-	in.background.Go(func() { in.refusals.keepFlushing(ctx, c.Store, c.Log) })
+	for _, chore := range []chore{in.receipts.held.chore(), pulses(c.Store), in.refusals.chore(c.Store)} {
+		in.background.Go(func() { chore.repeat(ctx, c.Log) })
+	}
 	return in
 }
 

@@ -39,7 +39,7 @@ func doorBehindALink(t *testing.T, stock int64) (door, *servers.Link) {
 }
 
 func request(buyer string) sale.Request {
-	return sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, "k"), Buyer: buyer, SKU: "shoe", Quantity: 1}
+	return sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, "k"), Buyer: buyer, Lines: rig.OneShoe()}
 }
 
 // order returns a refusal's code, or else the order's status.
@@ -114,7 +114,7 @@ func TestADoorThatHoldsItsMostAcceptsNoMoreAndStillRefuses(t *testing.T) {
 	rig.Equal(t, "the second", d.order("bob"), "queued")
 	rig.Equal(t, "the third", d.order("cat"), "busy")
 	tooMany := request("dan")
-	tooMany.Quantity = 2
+	tooMany.Lines[0].Quantity = 2
 	rig.Equal(t, "a loser", sale.CodeOf(d.Order(t.Context(), tooMany).Err), sale.SoldOut)
 	rig.Check(t, link.Mend())
 	rig.Eventually(t, "there is room again", func() bool { return d.order("cat") == "queued" })

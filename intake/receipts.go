@@ -59,15 +59,18 @@ func (r *receipts) accept(ctx context.Context, o sale.Order) error {
 
 func (r *receipts) write(ctx context.Context, _ string, orders []sale.Order) ([]struct{}, error) {
 	r.sizes.Observe(float64(len(orders)))
-	id, err := uuid.NewV7()
-	if err != nil {
-		return nil, err
-	}
-	task := codec.Task{Receipt: id.String(), Orders: orders}
-	r.enqueue(task)
-
 	accepted := make([]struct{}, len(orders))
-	receipts := store.ReceiptsOf(task)
+	var receipts []store.Receipt
+	for len(orders) > 0 {
+		id, err := uuid.NewV7()
+		if err != nil {
+			return nil, err
+		}
+		task := codec.Task{Receipt: id.String(), Orders: orders[:fittingATask(orders)]}
+		r.enqueue(task)
+		receipts = append(receipts, store.ReceiptsOf(task)...)
+		orders = orders[len(task.Orders):]
+	}
 	if r.held.addIfAway(receipts) {
 		return accepted, nil
 	}
@@ -76,6 +79,19 @@ func (r *receipts) write(ctx context.Context, _ string, orders []sale.Order) ([]
 		r.held.addRefused(receipts)
 	}
 	return accepted, nil
+}
+
+// fittingATask returns how many of the first orders go into one task. Only very large ones need a second.
+func fittingATask(orders []sale.Order) int {
+	const maxBytes = 1 << 20
+	size := 0
+	for i := range orders {
+		size += orders[i].Size()
+		if size > maxBytes {
+			return i + 1
+		}
+	}
+	return len(orders)
 }
 
 // enqueue lets nobody wait for the task. Without one, the orders are only recorded later.

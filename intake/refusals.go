@@ -2,7 +2,6 @@ package intake
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -29,18 +28,9 @@ func (r *refusals) count(slug string, code sale.Code) {
 	r.sales[slug][code]++
 }
 
-func (r *refusals) keepFlushing(ctx context.Context, s *store.Store, log *slog.Logger) {
-	ticks := time.Tick(500 * time.Millisecond)
-	for {
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return
-		}
-		if err := r.flush(ctx, s); err != nil && ctx.Err() == nil {
-			log.Warn("the console misses some refusals", "error", err)
-		}
-	}
+func (r *refusals) chore(s *store.Store) chore {
+	flush := func(ctx context.Context) error { return r.flush(ctx, s) }
+	return chore{interval: 500 * time.Millisecond, run: flush, warning: "the console misses some refusals"}
 }
 
 // flush drops what it cannot add, since the metrics have it too.

@@ -25,17 +25,11 @@ func FirstRefusal(results []Result) error {
 	return nil
 }
 
-// StockChange is the content that a stock key was first used with.
-type StockChange struct {
-	SKU   string
-	Delta int64
-}
-
 // Book is the part of a sale that one batch touches. [Book.Decide] moves it to
 // its new state and lists the changes.
 type Book struct {
 	Sale      Sale
-	Items     map[string]*Stocked
+	Stocks    // of the pools, all
 	Orders    map[OrderID]Order
 	StockKeys map[string]StockChange
 	Pulse     Pulse
@@ -54,7 +48,7 @@ type holding struct{ buyer, sku string }
 func NewBook(s Sale) *Book {
 	return &Book{
 		Sale:      s,
-		Items:     map[string]*Stocked{},
+		Stocks:    NewStocks(),
 		Orders:    map[OrderID]Order{},
 		StockKeys: map[string]StockChange{},
 		Damaged:   map[OrderID]error{},
@@ -96,50 +90,38 @@ func (b *Book) damageTo(c Command) error {
 	return nil
 }
 
-// obstacle returns why the order cannot take a hold now, or "" if it can.
-func (b *Book) obstacle(o Order) Code {
-	item := b.Items[o.SKU]
-	exceeds := func(limit int64, h holding) bool { return limit > 0 && b.usage[h]+o.Quantity > limit }
-	switch {
-	case b.Sale.Closed:
-		return SaleEnded
-	case item == nil: // only a restored database forgets an item
-		return Rejected
-	case exceeds(b.Sale.LimitPerBuyer, holding{buyer: o.Buyer}):
-		return LimitReached
-	case exceeds(item.LimitPerBuyer, holding{buyer: o.Buyer, sku: o.SKU}):
-		return LimitReached
-	case item.Available() < o.Quantity:
-		return SoldOut
-	}
-	return ""
-}
-
 // put makes the change's order the next version of that order. Every counter
 // moves here and nowhere else: the old state is taken out and the new put in.
 func (b *Book) put(c Change) Result {
-	if old, ok := b.Orders[c.Order.ID]; ok {
+	old, existed := b.Orders[c.Order.ID]
+	if existed {
 		b.count(old, -1)
 	}
 	c.Order.Version++
-	b.count(c.Order, 1)
-	b.Orders[c.Order.ID] = c.Order
+	o := c.Order
+	b.count(o, 1)
+	b.Orders[o.ID] = o
+	if o.Metadata != "" && o.Metadata == old.Metadata {
+		c.KeepsMetadata = true
+		c.Order.Metadata = ""
+	}
 	b.Changes = append(b.Changes, c)
-	return Result{Order: c.Order}
+	return Result{Order: o}
 }
 
 func (b *Book) count(o Order, sign int64) {
 	b.Sale.Totals.Count(o, sign)
-	if item := b.Items[o.SKU]; item != nil {
-		item.Count(o, sign)
-	}
+	b.Count(o, sign)
 	b.countUsage(o, sign)
 }
 
 func (b *Book) countUsage(o Order, sign int64) {
-	if b.usage != nil && o.Status.Holds() {
-		b.usage[holding{buyer: o.Buyer}] += sign * o.Quantity
-		b.usage[holding{buyer: o.Buyer, sku: o.SKU}] += sign * o.Quantity
+	if b.usage == nil || !o.Status.Holds() {
+		return
+	}
+	for _, line := range o.Lines {
+		b.usage[holding{buyer: o.Buyer}] += sign * line.Quantity
+		b.usage[holding{buyer: o.Buyer, sku: line.SKU}] += sign * line.Quantity
 	}
 }
 
@@ -151,6 +133,17 @@ func (b *Book) putItem(item Item, c Change) {
 	}
 	b.Items[item.SKU].Item = item
 	c.Item = &item
+	b.Changes = append(b.Changes, c)
+}
+
+// putPool stores the pool's new definition.
+func (b *Book) putPool(pool Pool, c Change) {
+	if b.Pools[pool.Name] == nil {
+		b.Pools[pool.Name] = &StockedPool{Rank: b.Sale.Pools}
+		b.Sale.Pools++
+	}
+	b.Pools[pool.Name].Pool = pool
+	c.Pool = &pool
 	b.Changes = append(b.Changes, c)
 }
 

@@ -38,9 +38,7 @@ func (c Cancel) decide(b *Book) Result {
 	// An expired order has given its units back, and they may be another's by now.
 	// The stock falls first, so that no journal entry ends with them on sale.
 	if c.WriteOff && o.Status.Holds() {
-		item := b.Items[o.SKU].Item
-		item.Stock -= o.Quantity
-		b.putItem(item, Change{Kind: StockChanged, By: c.By, Note: c.Note, Delta: -o.Quantity})
+		b.writeOff(o.Lines, Change{By: c.By, Note: c.Note})
 	}
 	o.Status = Cancelled
 	return b.putEnded(Change{Kind: OrderCancelled, By: c.By, Note: c.Note, Order: o})

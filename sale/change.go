@@ -15,6 +15,7 @@ const (
 	SaleClosed     Kind = "sale.closed"
 	ItemAdded      Kind = "item.added"
 	ItemChanged    Kind = "item.changed"
+	PoolAdded      Kind = "pool.added"
 	StockChanged   Kind = "stock.changed"
 	BuyerBlocked   Kind = "buyer.blocked"
 	BuyerUnblocked Kind = "buyer.unblocked"
@@ -25,6 +26,7 @@ const (
 	OrderCancelled   Kind = "order.cancelled"
 	OrderFailed      Kind = "order.failed"
 	OrderExtended    Kind = "order.extended"
+	OrderChanged     Kind = "order.changed"
 	PaymentPartial   Kind = "payment.partial"
 	PaymentApplied   Kind = "payment.applied" // to an order that was confirmed already
 	PaymentRefundDue Kind = "payment.refund_due"
@@ -70,10 +72,13 @@ type Change struct {
 	Order     Order
 	Reference string // the order's payment that is concerned, if any
 	Previous  int64  // the entry of the order's change before this one; 0 for its first
+	// KeepsMetadata says that the order has the metadata of its change before, which is not written again.
+	KeepsMetadata bool
 
 	Settings *Settings
 	Item     *Item
-	Delta    int64 // of the item's stock
+	Pool     *Pool
+	Delta    int64 // of the item's or the pool's stock
 	Buyer    string
 }
 
@@ -110,18 +115,17 @@ func (e Entry) Administrative() bool {
 // Redis for no more than a few milliseconds.
 const MaxEntryOrders = 250
 
-// MaxEntryBytes bounds an entry of orders with many payments in the same way, as far as one order allows.
+// MaxEntryBytes bounds an entry of large orders in the same way, as far as one order allows.
 const MaxEntryBytes = 256 << 10
 
-// Size returns about how many bytes an order's change takes.
+// Size returns about how many bytes the change takes.
 func (c *Change) Size() int {
-	const numbers, perPayment = 200, 40
-	size := numbers + len(c.Order.Buyer) + len(c.Order.SKU) + len(c.Note)
-	for _, p := range c.Order.Payments {
-		size += perPayment + len(p.Reference)
-		for _, r := range p.Refunds {
-			size += perPayment + len(r.Reference)
-		}
+	size := len(c.Note) + c.Order.Size()
+	if c.Item != nil {
+		size += len(c.Item.SKU) + len(c.Item.Name) + len(c.Item.Pools)
+	}
+	if c.Pool != nil {
+		size += len(c.Pool.Name)
 	}
 	return size
 }

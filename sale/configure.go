@@ -18,6 +18,8 @@ type Configure struct {
 	LimitPerBuyer *int64
 	PaymentWindow *int64
 	PaymentGrace  *int64
+	MaxLines      *int64
+	BuyerMetadata *bool
 	ShowStock     *bool
 	Hidden        *bool
 	Paused        *bool
@@ -41,6 +43,8 @@ func (c Configure) decide(b *Book) Result {
 		edit("limit_per_buyer", &s.LimitPerBuyer, c.LimitPerBuyer),
 		edit("payment_window_seconds", &s.PaymentWindow, c.PaymentWindow),
 		edit("payment_grace_seconds", &s.PaymentGrace, c.PaymentGrace),
+		edit("max_lines", &s.MaxLines, c.MaxLines),
+		edit("buyer_metadata", &s.BuyerMetadata, c.BuyerMetadata),
 		edit("show_stock", &s.ShowStock, c.ShowStock),
 		edit("hidden", &s.Hidden, c.Hidden),
 		edit("paused", &s.Paused, c.Paused),

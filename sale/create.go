@@ -1,11 +1,15 @@
 package sale
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
-// Create makes a sale with its items. It is the first command of every sale.
+// Create makes a sale with its pools and items. It is the first command of every sale.
 type Create struct {
 	By       Actor
 	Settings Settings
+	Pools    []Pool
 	Items    []Item
 }
 
@@ -17,9 +21,13 @@ func (c Create) Check() error {
 	if len(c.Items) == 0 || len(c.Items) > MaxItems {
 		return Errorf(InvalidRequest, "items must list 1 to %d items, not %d", MaxItems, len(c.Items))
 	}
+	pools, err := c.checkPools()
+	if err != nil {
+		return err
+	}
 	seen := make(map[string]int, len(c.Items))
 	for i, item := range c.Items {
-		if err := item.Check(); err != nil {
+		if err := cmp.Or(item.Check(), item.Pools.checkKnown(pools)); err != nil {
 			return Errorf(InvalidRequest, "items[%d].%v", i, err)
 		}
 		if first, ok := seen[item.SKU]; ok {
@@ -28,6 +36,24 @@ func (c Create) Check() error {
 		seen[item.SKU] = i
 	}
 	return nil
+}
+
+// checkPools returns the pools by name.
+func (c Create) checkPools() (map[string]*StockedPool, error) {
+	if len(c.Pools) > MaxPools {
+		return nil, Errorf(InvalidRequest, "pools may list at most %d, not %d", MaxPools, len(c.Pools))
+	}
+	pools := map[string]*StockedPool{}
+	for i, pool := range c.Pools {
+		if err := pool.Check(); err != nil {
+			return nil, Errorf(InvalidRequest, "pools[%d].%v", i, err)
+		}
+		if first := pools[pool.Name]; first != nil {
+			return nil, Errorf(InvalidRequest, "pools[%d].name repeats pools[%d].name", i, first.Rank)
+		}
+		pools[pool.Name] = &StockedPool{Pool: pool, Rank: i}
+	}
+	return pools, nil
 }
 
 func (c Create) needs(n *Needs) { n.setsLimits = true }
@@ -40,6 +66,9 @@ func (c Create) decide(b *Book) Result {
 		return Result{Err: err}
 	}
 	b.putSettings(c.Settings, Change{Kind: SaleCreated, By: c.By})
+	for _, pool := range c.Pools {
+		b.putPool(pool, Change{Kind: PoolAdded, By: c.By})
+	}
 	for _, item := range c.Items {
 		b.putItem(item, Change{Kind: ItemAdded, By: c.By})
 	}
@@ -48,14 +77,15 @@ func (c Create) decide(b *Book) Result {
 
 // Repeats reports whether c is the definition that made a journal's first entry.
 func (c Create) Repeats(first Entry) bool {
-	created, added := first.Changes[0], first.Changes[1:]
-	if *created.Settings != c.Settings || len(added) != len(c.Items) {
-		return false
-	}
-	for i, item := range c.Items {
-		if *added[i].Item != item {
-			return false
+	var pools []Pool
+	var items []Item
+	for _, added := range first.Changes {
+		if added.Pool != nil {
+			pools = append(pools, *added.Pool)
+		}
+		if added.Item != nil {
+			items = append(items, *added.Item)
 		}
 	}
-	return true
+	return *first.Changes[0].Settings == c.Settings && slices.Equal(pools, c.Pools) && slices.Equal(items, c.Items)
 }

@@ -1,7 +1,7 @@
 package sale
 
-// Needs lists what must be in a [Book] for a batch of commands, beside the
-// item of each order that it names.
+// Needs lists what must be in a [Book] for a batch of commands, beside the sale's pools and the
+// items of each order that it names.
 type Needs struct {
 	Orders    []OrderID
 	SKUs      []string
@@ -10,6 +10,13 @@ type Needs struct {
 
 	takesHolds bool
 	setsLimits bool
+}
+
+// AddItemsOf adds the items of an order's lines.
+func (n *Needs) AddItemsOf(o Order) {
+	for _, line := range o.Lines {
+		n.SKUs = append(n.SKUs, line.SKU)
+	}
 }
 
 // NeedsOf returns what the commands touch.

@@ -21,13 +21,11 @@ func (s Status) Known() bool { return s.Holds() || s == Expired || s == Cancelle
 // Holds reports whether an order in this status keeps its units off sale.
 func (s Status) Holds() bool { return s == Queued || s == Unpaid || s == Confirmed }
 
-// Order is one buyer's claim on some units of one item.
+// Order is one buyer's claim on the units of its lines, all or none.
 type Order struct {
 	ID        OrderID
 	Buyer     string
-	SKU       string
-	Quantity  int64
-	Price     int64 // of one unit, as it was at the reservation
+	Lines     Lines
 	Currency  string
 	Status    Status
 	Reason    Code // why it failed
@@ -35,10 +33,37 @@ type Order struct {
 	CreatedAt time.Time
 	PayBy     time.Time // zero unless the order has had a payment window
 	Payments  []Payment
+	// Due is what a paid order needs on top, since a change has made it dearer.
+	Due int64
+
+	Metadata      Metadata
+	MetadataSince int64 // the version that last replaced it; 0 if none has
+
+	// Once lines or metadata have been changed, these keep the request's, for its replays.
+	FirstLines    Lines
+	FirstMetadata string // a digest
 }
 
 // Total returns the price of all the order's units.
-func (o Order) Total() int64 { return o.Price * o.Quantity }
+func (o Order) Total() int64 { return o.Lines.Total() }
+
+// Size returns about how many bytes the order takes, in any of its forms.
+func (o *Order) Size() int {
+	const numbers, perPart = 150, 50
+	size := numbers + len(o.Buyer) + len(o.Metadata)
+	for _, lines := range [...]Lines{o.Lines, o.FirstLines} {
+		for _, line := range lines {
+			size += perPart + len(line.SKU)
+		}
+	}
+	for _, p := range o.Payments {
+		size += perPart + len(p.Reference)
+		for _, r := range p.Refunds {
+			size += perPart + len(r.Reference)
+		}
+	}
+	return size
+}
 
 // BySale groups orders by the slug of their sale.
 func BySale(orders []Order) map[string][]Order {

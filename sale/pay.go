@@ -44,6 +44,9 @@ func (c Pay) decide(b *Book) Result {
 		p.Amount = *c.Amount
 	}
 	if i := o.Payment(c.Reference); i >= 0 {
+		if c.Amount == nil && o.FirstLines != nil { // the total that it stood for may have changed since
+			p.Amount = o.Payments[i].Amount
+		}
 		return repeatPayment(o, o.Payments[i], p)
 	}
 	if len(o.Payments) >= MaxPayments {
@@ -86,13 +89,24 @@ func (b *Book) reasonToGoBack(o Order, p Payment) string {
 		}
 		return ""
 	case Expired:
-		if !o.coveredWith(p) || b.obstacle(o) != "" {
+		if !o.coveredWith(p) || b.obstacle(o.Buyer, o.Lines, nil) != nil {
 			return latePayment
 		}
 		return ""
 	default:
 		return string(o.Status)
 	}
+}
+
+// settleIfCovered settles an order whose part payments are enough, now that it has been changed.
+func (b *Book) settleIfCovered(o Order, by Actor) Result {
+	first := slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Status == Partial })
+	if first < 0 || !o.coveredWith(Payment{}) {
+		return Result{Order: o}
+	}
+	o.Payments = slices.Clone(o.Payments)
+	kind := settle(&o)
+	return b.put(Change{Kind: kind, By: by, Order: o, Reference: o.Payments[first].Reference})
 }
 
 // settle applies the part payments of an order whose last payment has come, and confirms it. It returns the
@@ -103,6 +117,7 @@ func settle(o *Order) Kind {
 			o.Payments[i].Status = Applied
 		}
 	}
+	o.Due = 0
 	if o.Status == Confirmed {
 		return PaymentApplied
 	}

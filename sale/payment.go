@@ -57,12 +57,16 @@ func (o Order) Payment(reference string) int {
 	return slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Reference == reference })
 }
 
-// paid reports whether the order has had all its money.
-func (o Order) paid() bool {
-	return slices.ContainsFunc(o.Payments, func(p Payment) bool { return p.Status == Applied || p.WasApplied })
-}
+// hasPaid reports whether the payment has paid for its order, even if it has gone back since.
+func (p Payment) hasPaid() bool { return p.Status == Applied || p.WasApplied }
 
-// coveredWith reports whether one more payment brings the order's part payments up to its total.
+// wasPaid reports whether the order has had all its money, at least before a change.
+func (o Order) wasPaid() bool { return slices.ContainsFunc(o.Payments, Payment.hasPaid) }
+
+// paid reports whether the order has had all its money.
+func (o Order) paid() bool { return o.wasPaid() && o.Due == 0 }
+
+// coveredWith reports whether one more payment brings the order's part payments up to what it lacks.
 func (o Order) coveredWith(p Payment) bool {
 	covered := p.Amount + p.Discount
 	for _, earlier := range o.Payments {
@@ -70,7 +74,26 @@ func (o Order) coveredWith(p Payment) bool {
 			covered += earlier.Kept() + earlier.Discount
 		}
 	}
+	if o.wasPaid() {
+		return covered >= o.Due
+	}
 	return covered >= o.Total()
+}
+
+// dueAt returns what the order would need on top if it had that total. What counted as paid still does, even
+// if the shop has let some of it off with a refund.
+func (o Order) dueAt(total int64) int64 {
+	if !o.wasPaid() {
+		return 0
+	}
+	var kept int64
+	for _, p := range o.Payments {
+		if p.hasPaid() {
+			kept += p.Kept() + p.Discount
+		}
+	}
+	paid := max(kept, o.Total()-o.Due)
+	return max(0, total-paid)
 }
 
 // putEnded is [Book.put] for an order that has expired or is cancelled. The payments that were for it become

@@ -3,8 +3,10 @@ package sale_test
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -15,7 +17,7 @@ import (
 
 // TestMain fixes the seed. Flags such as -rapid.seed=0 -rapid.checks=100000 override it.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "20270301", "rapid.checks": "400"} {
+	for name, value := range map[string]string{"rapid.seed": "20270301", "rapid.checks": "1000"} {
 		if err := flag.Set(name, value); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(2)
@@ -32,21 +34,37 @@ func drawWorld(t *rapid.T) *world {
 	item := func(sku string) sale.Item {
 		return sale.Item{
 			SKU:           sku,
-			Stock:         pick[int64](t, "stock", 0, 1, 3, 8),
+			Stock:         pick[int64](t, "stock", 8, 3, 1, 0),
 			LimitPerBuyer: pick[int64](t, "item limit", 0, 0, 1, 2),
+			Price:         100,
+			Pools:         drawPools(t),
 		}
 	}
 	limit := pick[int64](t, "limit", 0, 1, 3)
 	window := pick[int64](t, "window", 60, 60, 0)
-	return newWorld(limit, window, item("s"), item("m"))
+	pools := []sale.Pool{
+		{Name: "hall", Stock: pick[int64](t, "hall", 4, 2, 9)},
+		{Name: "row", Stock: pick[int64](t, "row", 3, 1, 6)},
+	}
+	return newWorldWithPools(limit, window, pools, item("s"), item("m"))
 }
 
-// drawCommand draws from few names, so that commands often meet.
-func drawCommand(t *rapid.T) sale.Command {
+func drawPools(t *rapid.T) sale.PoolNames {
+	return pick[sale.PoolNames](t, "pools", "hall", "", "hall\trow", "row")
+}
+
+func drawWishes(t *rapid.T) (wishes sale.Wishes) {
+	for _, sku := range pick(t, "skus", "s", "s", "m", "sm", "ms", "l", "sml") {
+		wishes = append(wishes, sale.Wish{SKU: string(sku), Quantity: pick[int64](t, "quantity", 1, 1, 2)})
+	}
+	return wishes
+}
+
+// drawCommand draws from few names, so that commands often meet. Most are about an order that exists.
+func (w *world) drawCommand(t *rapid.T) sale.Command {
 	buyer := pick(t, "buyer", "ann", "bob", "cat")
-	key := pick(t, "key", "1", "2", "3")
+	key := pick(t, "key", "1", "1", "2", "3")
 	sku := pick(t, "sku", "s", "s", "m", "l")
-	quantity := pick[int64](t, "quantity", 1, 1, 2)
 	reference := pick(t, "reference", "a", "a", "b", "c")
 	limit := pick[int64](t, "limit", 0, 1, 2)
 	evenIfConfirmed := rapid.Bool().Draw(t, "even")
@@ -56,16 +74,28 @@ func drawCommand(t *rapid.T) sale.Command {
 		sale.Configure{LimitPerBuyer: &limit},
 		sale.Configure{PaymentWindow: new(60 * limit), Paused: new(true)},
 		sale.ChangeItem{SKU: sku, LimitPerBuyer: &limit, Price: &limit},
-		sale.AddItem{Item: sale.Item{SKU: "l", Stock: 2, LimitPerBuyer: limit}},
+		sale.AddItem{Item: sale.Item{SKU: "l", Stock: 2, LimitPerBuyer: limit, Pools: drawPools(t)}},
+		sale.ChangeItem{SKU: sku, Pools: new(drawPools(t))},
+		sale.AdjustStock{Key: reference + key, StockChange: sale.StockChange{Pool: "hall", Delta: delta}},
 	)
 
-	o := reservation(buyer, key, sku, quantity)
+	o := reservation(buyer, key, sku, 1)
+	o.Lines = nil
+	for _, wish := range drawWishes(t) {
+		o.Lines = append(o.Lines, sale.Line{SKU: wish.SKU, Quantity: wish.Quantity, Price: 100})
+	}
+	o.Metadata = pick[sale.Metadata](t, "metadata", "", `{"a":"1"}`)
 	record := sale.Record{Order: o}
+	rejection := sale.Record{Order: o, Rejected: true}
+	if len(w.orders) > 0 && pick(t, "known", true, true, false) {
+		o = w.orders[pick(t, "order", slices.Sorted(maps.Keys(w.orders))...)]
+	}
+	amend := sale.Amend{ID: o.ID, Lines: drawWishes(t), Version: max(2, o.Version)}
 	expire := sale.Expire{ID: o.ID}
 	// A command that is listed several times is drawn more often.
 	return pick[sale.Command](t, "command",
 		record, record, record, record,
-		sale.Record{Order: o, Rejected: true},
+		rejection,
 		sale.Pay{ID: o.ID, Reference: reference},
 		sale.Pay{ID: o.ID, Reference: reference, Amount: new(int64(150))},
 		sale.Pay{ID: o.ID, Reference: reference, Amount: new(int64(60))},
@@ -73,7 +103,9 @@ func drawCommand(t *rapid.T) sale.Command {
 		sale.Refund{ID: o.ID, Reference: reference},
 		sale.Refund{ID: o.ID, Reference: reference, Part: &sale.PartRefund{Reference: key, Amount: 30}},
 		sale.Cancel{ID: o.ID, EvenIfConfirmed: evenIfConfirmed, WriteOff: writeOff},
-		expire, expire,
+		expire, expire, expire,
+		amend, amend, amend,
+		sale.Annotate{ID: o.ID, Metadata: pick[sale.Metadata](t, "new metadata", "", `{"a":"2"}`)},
 		sale.Extend{ID: o.ID, PayBy: epoch().Add(200 * time.Second)},
 		sale.AdjustStock{Key: reference + buyer, StockChange: sale.StockChange{SKU: sku, Delta: delta}},
 		control,
@@ -81,11 +113,12 @@ func drawCommand(t *rapid.T) sale.Command {
 }
 
 func TestAnyCommandsKeepThePromises(t *testing.T) {
+	seen := map[sale.Kind]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t)
 		for range rapid.IntRange(1, 12).Draw(t, "batches") {
-			commands := rapid.SliceOfN(rapid.Custom(drawCommand), 1, 10).Draw(t, "batch")
-			w.now = w.now.Add(pick(t, "wait", 0, time.Second, 100*time.Second))
+			commands := rapid.SliceOfN(rapid.Custom(w.drawCommand), 1, 10).Draw(t, "batch")
+			w.now = w.now.Add(pick(t, "wait", 100*time.Second, 0, time.Second))
 			doAndCheckBatch(t, w, commands)
 			checkCounters(t, w)
 			// Close acts only as a batch's first change, so it gets a batch of its own.
@@ -94,7 +127,17 @@ func TestAnyCommandsKeepThePromises(t *testing.T) {
 			}
 		}
 		checkJournal(t, w)
+		for _, c := range w.journal {
+			if len(c.Order.Lines) > 1 {
+				seen[c.Kind]++
+			}
+		}
 	})
+	for _, kind := range []sale.Kind{sale.OrderChanged, sale.OrderConfirmed, sale.OrderExpired, sale.OrderCancelled} {
+		if seen[kind] < 5 {
+			t.Errorf("only %d baskets had a change of kind %s, which shows too little", seen[kind], kind)
+		}
+	}
 }
 
 // doAndCheckBatch runs a batch, and checks that it comes to what its commands
@@ -121,15 +164,23 @@ func doAndCheckBatch(t *rapid.T, w *world, commands []sale.Command) {
 // back twice shows (P2).
 func checkCounters(t *rapid.T, w *world) {
 	type holder struct {
-		sku    string
-		status sale.Status
+		sku, pool string
+		status    sale.Status
 	}
 	var confirmedMinor, discounts int64
 	units := map[holder]int64{}
 	orders := map[sale.Status]int64{}
 	money := map[sale.PaymentStatus]int64{}
 	for _, o := range w.orders {
-		units[holder{sku: o.SKU, status: o.Status}] += o.Quantity
+		for _, line := range o.Lines {
+			units[holder{sku: line.SKU, status: o.Status}] += line.Quantity
+			for _, pool := range w.items[line.SKU].Pools.List() {
+				units[holder{pool: pool, status: o.Status}] += line.Quantity
+			}
+			if o.Status == sale.Confirmed {
+				confirmedMinor += line.Price * line.Quantity
+			}
+		}
 		orders[o.Status]++
 		checkMoney(t, o)
 		for _, p := range o.Payments {
@@ -142,9 +193,6 @@ func checkCounters(t *rapid.T, w *world) {
 				discounts += p.Discount
 			}
 		}
-		if o.Status == sale.Confirmed {
-			confirmedMinor += o.Price * o.Quantity
-		}
 	}
 	for sku, item := range w.items {
 		if item.Available() < 0 {
@@ -154,6 +202,13 @@ func checkCounters(t *rapid.T, w *world) {
 		confirmed := units[holder{sku: sku, status: sale.Confirmed}]
 		if item.Unpaid != unpaid || item.Confirmed != confirmed {
 			t.Fatalf("P2: %+v, but the orders hold %v", item, units)
+		}
+	}
+	for name, pool := range w.pools {
+		unpaid := units[holder{pool: name, status: sale.Unpaid}]
+		confirmed := units[holder{pool: name, status: sale.Confirmed}]
+		if pool.Available() < 0 || pool.Unpaid != unpaid || pool.Confirmed != confirmed {
+			t.Fatalf("P1, P2: %+v, but the orders hold %v", pool, units)
 		}
 	}
 	want := sale.Totals{
@@ -191,81 +246,14 @@ func checkMoney(t *rapid.T, o sale.Order) {
 		}
 	}
 	confirmedByPayment := o.Status == sale.Confirmed && !o.PayBy.IsZero()
-	if confirmedByPayment && applied < o.Total() {
+	if confirmedByPayment && applied+o.Due < o.Total() {
 		t.Fatalf("%+v is confirmed for too little", o)
 	}
-	if partial > 0 && partial >= o.Total() {
+	lacking := o.Total()
+	if applied > 0 {
+		lacking = o.Due
+	}
+	if partial > 0 && partial >= lacking {
 		t.Fatalf("%+v has had enough, and still waits", o)
 	}
 }
-
-// replay is a sale as its journal gives it, up to some change.
-type replay struct {
-	settings sale.Settings
-	items    map[string]sale.Item
-	orders   map[sale.OrderID]sale.Order
-}
-
-// checkJournal replays every change, and checks stock and limits as they stood
-// at each (P1).
-func checkJournal(t *rapid.T, w *world) {
-	r := &replay{items: map[string]sale.Item{}, orders: map[sale.OrderID]sale.Order{}}
-	for _, c := range w.journal {
-		switch {
-		case c.Settings != nil:
-			r.settings = *c.Settings
-		case c.Item != nil:
-			r.items[c.Item.SKU] = *c.Item
-		case c.Kind.OfOrder():
-			r.applyOrder(t, c)
-		}
-	}
-	for sku, item := range r.items {
-		if r.held(anyBuyer, sku) > item.Stock || item != w.items[sku].Item {
-			t.Fatalf("P1: orders hold %d of %+v", r.held(anyBuyer, sku), item)
-		}
-	}
-	if !reflect.DeepEqual(r.orders, w.orders) {
-		t.Fatalf("the journal leads to\n%+v\nnot\n%+v", r.orders, w.orders)
-	}
-}
-
-// applyOrder takes in a change to an order, and checks that it was right at that point.
-func (r *replay) applyOrder(t *rapid.T, c sale.Change) {
-	o := c.Order
-	before := r.orders[o.ID]
-	r.orders[o.ID] = o
-	if o.Version != max(before.Version, 1)+1 {
-		t.Fatalf("version %d follows %d", o.Version, before.Version)
-	}
-
-	item := r.items[o.SKU]
-	takesUnits := o.Status.Holds() && !before.Status.Holds()
-	overSaleLimit := exceeds(r.held(o.Buyer, anySKU), r.settings.LimitPerBuyer)
-	overItemLimit := exceeds(r.held(o.Buyer, o.SKU), item.LimitPerBuyer)
-	if takesUnits && (overSaleLimit || overItemLimit) {
-		t.Fatalf("P1: %+v takes its buyer past a limit", o)
-	}
-
-	failedAsSoldOut := c.Kind == sale.OrderFailed && o.Reason == sale.SoldOut
-	if failedAsSoldOut && r.held(anyBuyer, o.SKU)+o.Quantity <= item.Stock {
-		t.Fatalf("P2: %+v failed, though its units were there", o)
-	}
-}
-
-const anyBuyer, anySKU = "", ""
-
-// held returns the units of the SKU that the buyer's orders hold.
-func (r *replay) held(buyer, sku string) (units int64) {
-	for _, o := range r.orders {
-		buyerMatches := buyer == anyBuyer || o.Buyer == buyer
-		skuMatches := sku == anySKU || o.SKU == sku
-		if o.Status.Holds() && buyerMatches && skuMatches {
-			units += o.Quantity
-		}
-	}
-	return units
-}
-
-// exceeds reports whether the units pass a limit, of which 0 means none.
-func exceeds(units, limit int64) bool { return limit > 0 && units > limit }

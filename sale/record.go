@@ -27,7 +27,7 @@ func RecordedFirst(o Order, command Command) []Command {
 
 func (c Record) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.Order.ID)
-	n.SKUs = append(n.SKUs, c.Order.SKU)
+	n.AddItemsOf(c.Order)
 	n.takesHolds = true
 }
 
@@ -36,7 +36,9 @@ func (c Record) decide(b *Book) Result {
 		return Result{Order: settled, Repeat: true}
 	}
 	o := c.Order
-	o.Reason = b.obstacle(o)
+	if refusal := b.obstacle(o.Buyer, o.Lines, nil); refusal != nil {
+		o.Reason = refusal.Code
+	}
 	if c.Rejected {
 		o.Reason = Rejected
 	}

@@ -10,14 +10,20 @@ import (
 
 // The limits on what callers may send.
 const (
-	MaxSlug     = 64
-	MaxText     = 255 // bytes in a SKU, buyer, key, reference, title, name or note
-	MaxItems    = 5_000
-	MaxQuantity = 10_000
-	MaxStock    = 1_000_000_000
-	MaxPrice    = 100_000_000_000
-	MaxAmount   = 2 * MaxPrice * MaxQuantity // the dearest order, with room for tax
-	MaxSeconds  = 365 * 24 * 60 * 60         // of a payment window or grace
+	MaxSlug      = 64
+	MaxText      = 255 // bytes in a SKU, buyer, key, reference, title, name or note
+	MaxItems     = 5_000
+	MaxPools     = 100
+	MaxItemPools = 5
+	MaxLines     = 20
+	MaxQuantity  = 10_000 // of a whole order, which keeps its total exact in JavaScript too
+	MaxStock     = 1_000_000_000
+	MaxPrice     = 100_000_000_000
+	MaxAmount    = 2 * MaxPrice * MaxQuantity // the dearest order, with room for tax
+	MaxSeconds   = 365 * 24 * 60 * 60         // of a payment window or grace
+
+	MaxMetadataKeys  = 20
+	MaxMetadataBytes = 1 << 10 // of its keys and values
 
 	// MaxPayments bounds an order's payments, and also its refunds. Each change of an order repeats them all.
 	MaxPayments = 100
@@ -41,6 +47,14 @@ func CheckName(field, text string) error {
 		return Errorf(InvalidRequest, "%s is required", field)
 	}
 	return CheckText(field, text)
+}
+
+// checkPathName checks a name that is also a part of URLs.
+func checkPathName(field, text string) error {
+	if text == "/" || text == "." || text == ".." {
+		return Errorf(InvalidRequest, "%s cannot be %q, which a URL cannot name", field, text)
+	}
+	return CheckName(field, text)
 }
 
 // CheckText checks a caller's text. The gate relies on it: its scripts
@@ -92,6 +106,7 @@ func (s Settings) Check() error {
 	return cmp.Or(
 		CheckText("title", s.Title),
 		CheckRange("limit_per_buyer", s.LimitPerBuyer, 0, MaxStock),
+		CheckRange("max_lines", s.MaxLines, 1, MaxLines),
 		CheckRange("payment_window_seconds", s.PaymentWindow, 0, MaxSeconds),
 		CheckRange("payment_grace_seconds", s.PaymentGrace, 0, MaxSeconds),
 	)
@@ -106,11 +121,8 @@ func (s Settings) checkWindow() error {
 
 // Check checks the item.
 func (i Item) Check() error {
-	if i.SKU == "/" || i.SKU == "." || i.SKU == ".." {
-		return Errorf(InvalidRequest, "sku cannot be %q, which a URL cannot name", i.SKU)
-	}
 	return cmp.Or(
-		CheckName("sku", i.SKU),
+		checkPathName("sku", i.SKU),
 		CheckText("name", i.Name),
 		CheckRange("price_minor", i.Price, 0, MaxPrice),
 		CheckRange("stock", i.Stock, 0, MaxStock),

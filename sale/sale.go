@@ -14,6 +14,8 @@ type Settings struct {
 	LimitPerBuyer int64 // units over all items; 0 is no limit
 	PaymentWindow int64 // seconds; 0 confirms an order as it is created
 	PaymentGrace  int64 // seconds past pay_by before an order expires
+	MaxLines      int64 // of one order
+	BuyerMetadata bool  // a buyer's token may send metadata
 	ShowStock     bool
 	Hidden        bool
 	Paused        bool
@@ -27,6 +29,7 @@ type Sale struct {
 	Closed bool
 	Head   Position // the journal's last entry
 	Items  int
+	Pools  int
 	Totals Totals
 	// UnpaidSince is when it last went from having no unpaid order to having one.
 	UnpaidSince time.Time
@@ -86,32 +89,12 @@ type Item struct {
 	Stock         int64
 	LimitPerBuyer int64 // 0 is no limit
 	Paused        bool
+	Pools         PoolNames
 }
 
-// Stocked is an item with the units that recorded orders hold of it.
-type Stocked struct {
-	Item
-	Rank      int // its place in the sale's list
-	Unpaid    int64
-	Confirmed int64
-}
-
-// Available returns the units that no recorded order holds.
-func (s Stocked) Available() int64 { return s.Stock - s.Unpaid - s.Confirmed }
-
-// Count adds the order's hold to the item, or takes it away if sign is -1.
-func (s *Stocked) Count(o Order, sign int64) {
-	switch o.Status {
-	case Unpaid:
-		s.Unpaid += sign * o.Quantity
-	case Confirmed:
-		s.Confirmed += sign * o.Quantity
-	default:
-	}
-}
-
-// Catalogue is a sale with all its items, in their order.
+// Catalogue is a sale with all its items and pools, in their order.
 type Catalogue struct {
 	Sale  Sale
 	Items []Stocked
+	Pools []StockedPool
 }

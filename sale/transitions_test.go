@@ -149,7 +149,7 @@ func TestASaleClosesOnlyIfNothingHasHappenedSinceTheCloserLooked(t *testing.T) {
 
 func TestTotalsOutgrowSixtyFourBits(t *testing.T) {
 	var totals sale.Totals
-	dearest := sale.Order{Status: sale.Confirmed, Price: sale.MaxPrice, Quantity: sale.MaxQuantity}
+	dearest := sale.Order{Status: sale.Confirmed, Lines: sale.Lines{{Price: sale.MaxPrice, Quantity: sale.MaxQuantity}}}
 	for range 100_001 {
 		totals.Count(dearest, 1)
 	}

@@ -1,6 +1,6 @@
 package sale
 
-// Units is an item's stock, and what holds it. Only the gate knows of queued orders.
+// Units is an item's or a pool's stock, and what holds it. Only the gate knows of queued orders.
 type Units struct{ Stock, Queued, Unpaid, Confirmed int64 }
 
 // Available returns the units on sale now.
@@ -16,12 +16,29 @@ const (
 	Gone    Availability = "sold_out"
 )
 
-// Availability returns what a storefront is told of the units.
-func (u Units) Availability() Availability {
+// Supply is what can be had of an item.
+type Supply struct {
+	Available int64 // on sale now
+	Unsold    int64 // on sale, or held by orders that may yet give them back
+}
+
+// Supply returns what can be had of these units alone.
+func (u Units) Supply() Supply {
+	return Supply{Available: u.Available(), Unsold: u.Stock - u.Confirmed}
+}
+
+// Within returns what is left of the supply, if it must also come out of that pool.
+func (s Supply) Within(pool Units) Supply {
+	shared := pool.Supply()
+	return Supply{Available: min(s.Available, shared.Available), Unsold: min(s.Unsold, shared.Unsold)}
+}
+
+// Availability returns what a storefront is told of the supply.
+func (s Supply) Availability() Availability {
 	switch {
-	case u.Available() > 0:
+	case s.Available > 0:
 		return InStock
-	case u.Stock > u.Confirmed:
+	case s.Unsold > 0:
 		return Held
 	}
 	return Gone

@@ -14,6 +14,7 @@ type world struct {
 	now       time.Time
 	sale      sale.Sale
 	items     map[string]sale.Stocked
+	pools     map[string]sale.StockedPool
 	orders    map[sale.OrderID]sale.Order
 	stockKeys map[string]sale.StockChange
 	journal   []sale.Change
@@ -23,9 +24,14 @@ func epoch() time.Time { return time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC) }
 
 // newWorld creates a sale with that limit for each buyer, and that payment window in seconds.
 func newWorld(limit, window int64, items ...sale.Item) *world {
+	return newWorldWithPools(limit, window, nil, items...)
+}
+
+func newWorldWithPools(limit, window int64, pools []sale.Pool, items ...sale.Item) *world {
 	w := &world{
 		now:       epoch(),
 		items:     map[string]sale.Stocked{},
+		pools:     map[string]sale.StockedPool{},
 		orders:    map[sale.OrderID]sale.Order{},
 		stockKeys: map[string]sale.StockChange{},
 	}
@@ -37,14 +43,16 @@ func newWorld(limit, window int64, items ...sale.Item) *world {
 		LimitPerBuyer: limit,
 		PaymentWindow: window,
 		PaymentGrace:  30,
+		MaxLines:      3,
 	}
-	w.do(sale.Create{Settings: settings, Items: items})
+	w.do(sale.Create{Settings: settings, Pools: pools, Items: items})
 	return w
 }
 
 func (w *world) clone() *world {
 	c := *w
 	c.items = maps.Clone(w.items)
+	c.pools = maps.Clone(w.pools)
 	c.orders = maps.Clone(w.orders)
 	c.stockKeys = maps.Clone(w.stockKeys)
 	c.journal = slices.Clone(w.journal)
@@ -65,13 +73,16 @@ func (w *world) load(needs sale.Needs) *sale.Book {
 	for _, id := range needs.Orders {
 		if o, ok := w.orders[id]; ok {
 			book.Orders[id] = o
-			needs.SKUs = append(needs.SKUs, o.SKU)
+			needs.AddItemsOf(o)
 		}
 	}
 	for _, sku := range needs.SKUs {
 		if item, ok := w.items[sku]; ok {
 			book.Items[sku] = &item
 		}
+	}
+	for name, pool := range w.pools {
+		book.Pools[name] = &pool
 	}
 	if needs.ChecksLimits(book) {
 		for id, o := range w.orders {
@@ -100,15 +111,16 @@ func (w *world) save(book *sale.Book) {
 	for sku, item := range book.Items {
 		w.items[sku] = *item
 	}
+	for name, pool := range book.Pools {
+		w.pools[name] = *pool
+	}
 }
 
 func reservation(buyer, key, sku string, quantity int64) sale.Order {
 	return sale.Order{
 		ID:        sale.NewOrderID("kicks", buyer, key),
 		Buyer:     buyer,
-		SKU:       sku,
-		Quantity:  quantity,
-		Price:     100,
+		Lines:     sale.Lines{{SKU: sku, Quantity: quantity, Price: 100}},
 		Currency:  "EUR",
 		Status:    sale.Queued,
 		Version:   1,

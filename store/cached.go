@@ -119,7 +119,7 @@ func (f families) forgetOrders(ctx context.Context, slug string, results []sale.
 func changesCatalogue(e sale.Entry) bool {
 	for i := range e.Changes {
 		switch e.Changes[i].Kind {
-		case sale.SaleCreated, sale.SaleChanged, sale.SaleClosed, sale.ItemAdded, sale.ItemChanged:
+		case sale.SaleCreated, sale.SaleChanged, sale.SaleClosed, sale.ItemAdded, sale.ItemChanged, sale.PoolAdded:
 			return true
 		default:
 		}

@@ -21,6 +21,7 @@ type Cancelled struct {
 	Matched, Cancelled int64
 	Confirmed          int64 // left alone for want of even_if_confirmed
 	Units              int64 // that the cancelled orders held
+	WithOtherLines     int64 // cancelled orders that had more than the selected SKU
 	RefundDue          sale.Sum
 	Currency           string
 	Unmatched          []string       // ids and buyers that no selected order has
@@ -50,7 +51,7 @@ func (s *Store) CancelAll(ctx context.Context, slug string, c Cancellation) (Can
 		for i, r := range results {
 			switch {
 			case r.Err == nil && !r.Repeat:
-				total.count(orders[i])
+				total.count(orders[i], c.SKU)
 			case r.Order.Status == sale.Confirmed:
 				total.Confirmed++
 			case sale.CodeOf(r.Err) == sale.Internal:
@@ -103,9 +104,7 @@ func (s *Store) cancelEach(
 // rehearse lets the ledger's own decisions say what the commands would do to the orders, and stores nothing.
 func rehearse(current sale.Catalogue, orders []sale.Order, commands []sale.Command) []sale.Result {
 	book := sale.NewBook(current.Sale)
-	for _, item := range current.Items {
-		book.Items[item.SKU] = &item
-	}
+	book.Stocks = current.Stocks()
 	for _, o := range orders {
 		if o.Status != sale.Queued {
 			book.Orders[o.ID] = o
@@ -115,13 +114,16 @@ func rehearse(current sale.Catalogue, orders []sale.Order, commands []sale.Comma
 }
 
 // count adds an order, as it was before it was cancelled.
-func (c *Cancelled) count(o sale.Order) {
+func (c *Cancelled) count(o sale.Order, selectedSKU string) {
 	c.Cancelled++
+	if selectedSKU != "" && len(o.Lines) > 1 {
+		c.WithOtherLines++
+	}
 	if len(c.IDs) < ledger.MaxFound {
 		c.IDs = append(c.IDs, o.ID)
 	}
 	if o.Status.Holds() {
-		c.Units += o.Quantity
+		c.Units += o.Lines.Quantity()
 	}
 	for _, p := range o.Payments {
 		if p.ForTheOrder() {

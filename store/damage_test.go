@@ -36,21 +36,21 @@ func TestADamagedOrderAtTheGateFailsAloneAndTheGateIsRebuilt(t *testing.T) {
 
 	_, found, err := b.Gate().Orders(t.Context(), rig.Slug, []sale.OrderID{orders[0].ID, damaged})
 	rig.Check(t, err)
-	rig.Equal(t, "its neighbour's price", found[0].Price, 10000)
+	rig.Equal(t, "its neighbour's price", found[0].Total(), 10000)
 	wantErrorNaming(t, found[1].Damage, string(damaged))
 
 	rig.Equal(t, "orders to sweep", len(rig.Must(b.OverdueReservations(t.Context(), rig.Slug, 0, 0))(t)), 2)
 	rig.Equal(t, "phase", b.view().Phase, gate.Dirty)
 	b.reopen()
-	rig.Equal(t, "its price", rig.Must(b.Order(t.Context(), damaged))(t).Price, 10000)
+	rig.Equal(t, "its price", rig.Must(b.Order(t.Context(), damaged))(t).Total(), 10000)
 	b.wantUnits(sale.Units{Stock: 5, Confirmed: 3})
 }
 
 func TestNothingIsSoldAtAGatesDamagedTerms(t *testing.T) {
 	t.Parallel()
 	for name, damage := range map[string]struct{ key, field, value string }{
-		"a price":   {key: "items", field: "shoe", value: "0\t0\t0\t5\t0\t0\t1o000"},
-		"a count":   {key: "items", field: "shoe", value: "x\t0\t0\t5\t0\t0\t10000"},
+		"a price":   {key: "items", field: "shoe", value: "0\t0\t0\t5\t0\t0\t1o000\t"},
+		"a count":   {key: "items", field: "shoe", value: "x\t0\t0\t5\t0\t0\t10000\t"},
 		"a buyer":   {key: "buyers", field: "ann", value: "garbled"},
 		"the pause": {key: "meta", field: "paused", value: "x"},
 		"the end":   {key: "meta", field: "ends_at", value: "soon"},
@@ -63,7 +63,7 @@ func TestNothingIsSoldAtAGatesDamagedTerms(t *testing.T) {
 			rig.Equal(t, "phase", rig.Must(b.Gate().Standing(t.Context(), rig.Slug))(t).Phase, gate.Dirty)
 			b.follow() // which discards it
 			b.reopen()
-			rig.Equal(t, "price", b.reserve("ann", 1)[0].Price, 10000)
+			rig.Equal(t, "price", b.reserve("ann", 1)[0].Total(), 10000)
 		})
 	}
 }

@@ -31,7 +31,7 @@ func newBench(t *testing.T, stock int64, changes ...func(*wire.NewSale)) bench {
 }
 
 func request(buyer, key string) sale.Request {
-	return sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, key), Buyer: buyer, SKU: "shoe", Quantity: 1}
+	return sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, key), Buyer: buyer, Lines: rig.OneShoe()}
 }
 
 // reserve takes one unit for each of n buyers.
@@ -91,9 +91,7 @@ func unreserved(buyer, key string) sale.Order {
 	return sale.Order{
 		ID:        sale.NewOrderID(rig.Slug, buyer, key),
 		Buyer:     buyer,
-		SKU:       "shoe",
-		Quantity:  1,
-		Price:     10000,
+		Lines:     sale.Lines{{SKU: "shoe", Quantity: 1, Price: 10000}},
 		Currency:  "EUR",
 		Status:    sale.Queued,
 		Version:   1,

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"doorbuster/internal/timing"
@@ -16,15 +17,29 @@ type Overview struct {
 	nothingOnSale bool
 }
 
-// Units returns an item's units as the gate has them or, if it cannot say, as the ledger has.
-func (o Overview) Units(item sale.Stocked) sale.Units {
+// Supply returns what can be had of an item, as the gate has it or, if that cannot say, as the ledger has.
+func (o Overview) Supply(item sale.Stocked) sale.Supply {
 	if o.nothingOnSale {
-		return sale.Units{}
+		return sale.Supply{}
 	}
-	if at, ok := o.view.Items[item.SKU]; ok && o.view.Phase.Whole() {
+	if _, ok := o.view.Items[item.SKU]; ok && o.view.Phase.Whole() {
+		return o.view.Supply(item.SKU)
+	}
+	supply := item.Units().Supply()
+	for name := range item.Pools.All() {
+		if i := slices.IndexFunc(o.Pools, func(p sale.StockedPool) bool { return p.Name == name }); i >= 0 {
+			supply = supply.Within(o.Pools[i].Units())
+		}
+	}
+	return supply
+}
+
+// PoolUnits returns a pool's units in the same way.
+func (o Overview) PoolUnits(pool sale.StockedPool) sale.Units {
+	if at, ok := o.view.Pools[pool.Name]; ok && o.view.Phase.Whole() {
 		return at.Units
 	}
-	return sale.Units{Stock: item.Stock, Unpaid: item.Unpaid, Confirmed: item.Confirmed}
+	return pool.Units()
 }
 
 // Backlog returns the sale's queued orders.

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"time"
 
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
@@ -63,7 +62,7 @@ func (s *Store) orderWithoutGate(ctx context.Context, id sale.OrderID, phase gat
 // OrderToChange returns an order that a command is to act on. A recorded one needs MySQL alone. Money must never
 // meet a false "not found", so for the backend a receipt will do for one that Redis cannot show.
 func (s *Store) OrderToChange(ctx context.Context, id sale.OrderID, backend bool) (sale.Order, error) {
-	briefly, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	briefly, cancel := context.WithTimeout(ctx, timing.Glance)
 	defer cancel()
 	p, gateErr := s.polls.One(briefly, id.Sale(), id)
 	ready := gateErr == nil && p.phase == gate.Ready && p.found.Damage == nil

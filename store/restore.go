@@ -3,8 +3,8 @@ package store
 import (
 	"context"
 	"fmt"
-	"time"
 
+	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store/gate"
 )
@@ -41,7 +41,7 @@ func (s *Store) pauseIfRestored(ctx context.Context, current sale.Sale, at gate.
 // MayBeRestored reports whether a live sale's gate shows a restore that has yet to pause it. If Redis does not
 // answer, it shows none.
 func (s *Store) MayBeRestored(ctx context.Context, current sale.Sale) (bool, error) {
-	briefly, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	briefly, cancel := context.WithTimeout(ctx, timing.Glance)
 	defer cancel()
 	at, err := s.gate.Standing(briefly, current.Slug)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 type Selection struct {
 	IDs    []sale.OrderID
 	Buyers []string
-	SKU    string
+	SKU    string // of any of its lines
 }
 
 // excluder returns the test for orders that are not selected.
@@ -22,7 +22,7 @@ func (s Selection) excluder() func(sale.Order) bool {
 	return func(o sale.Order) bool {
 		otherID := len(ids) > 0 && !ids[o.ID]
 		otherBuyer := len(buyers) > 0 && !buyers[o.Buyer]
-		otherSKU := s.SKU != "" && o.SKU != s.SKU
+		otherSKU := s.SKU != "" && o.Lines.Of(s.SKU).Quantity == 0
 		return otherID || otherBuyer || otherSKU
 	}
 }

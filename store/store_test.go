@@ -152,14 +152,14 @@ func TestOneBatchMovesEachOfManyItemsByItsOwnUnits(t *testing.T) {
 	var orders []sale.Order
 	for i := range items {
 		o := unreserved("ann", fmt.Sprint(i))
-		o.SKU = fmt.Sprint(i)
-		o.Quantity = int64(max(1, i-40))
+		o.Lines[0].SKU = fmt.Sprint(i)
+		o.Lines[0].Quantity = int64(max(1, i-40))
 		orders = append(orders, o)
 	}
 	b.record(orders)
 	catalogue := rig.Must(b.Ledger().Catalogue(t.Context(), rig.Slug))(t)
 	for i, item := range catalogue.Items[1:] { // the first is the shoe
-		rig.Equal(t, "confirmed units of "+item.SKU, item.Confirmed, orders[i].Quantity)
+		rig.Equal(t, "confirmed units of "+item.SKU, item.Confirmed, orders[i].Lines.Quantity())
 	}
 }
 

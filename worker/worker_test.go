@@ -40,7 +40,7 @@ func TestATaskThatCannotBeDecodedIsArchivedAndItsOrderIsStillRecorded(t *testing
 	shop := rig.NewShop(t, rig.NoWorker)
 	shop.Open(5)
 	c := shop.Connect()
-	request := sale.Request{ID: sale.NewOrderID(rig.Slug, "ann", "k"), Buyer: "ann", SKU: "shoe", Quantity: 1}
+	request := sale.Request{ID: sale.NewOrderID(rig.Slug, "ann", "k"), Buyer: "ann", Lines: rig.OneShoe()}
 	rig.Must(c.Store.Reserve(t.Context(), []sale.Request{request}, 10))(t)
 	garbled := asynq.NewTask(tasks.RecordOrders, []byte("1\ngarbled"))
 	enqueued := rig.Must(asynq.NewClientFromRedisClient(c.Redis).Enqueue(garbled, asynq.Queue(c.Queue.Name)))(t)
@@ -121,7 +121,8 @@ func TestAReceiptIsRecordedThoughRedisHasForgottenItsOrder(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Open(5)
 	forgotten := sale.Order{
-		ID: sale.NewOrderID(rig.Slug, "ann", "k"), Buyer: "ann", SKU: "shoe", Quantity: 1, Price: 10000,
+		ID: sale.NewOrderID(rig.Slug, "ann", "k"), Buyer: "ann", Lines: sale.Lines{{SKU: "shoe", Quantity: 1, Price: 10000}},
+
 		Currency: "EUR", Status: sale.Queued, Version: 1, CreatedAt: sale.Instant(time.Now()),
 	}
 	receipts := store.ReceiptsOf(codec.Task{Receipt: "first", Orders: []sale.Order{forgotten}})

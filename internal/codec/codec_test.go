@@ -33,6 +33,9 @@ func fill(t *testing.T, v reflect.Value, next *int64) {
 	case *sale.Status:
 		*value = sale.Cancelled
 		return
+	case *sale.Metadata:
+		*value = `{"a":"b"}`
+		return
 	case *sale.Kind:
 		*value = sale.OrderCancelled
 		return
@@ -110,7 +113,7 @@ func TestEveryFieldOfEveryRecordComesBack(t *testing.T) {
 func TestAnOrderComesBackFromItsRowAndFromTheGate(t *testing.T) {
 	o := filled[sale.Order](t)
 	fromRow := sale.Order{
-		ID: o.ID, Buyer: o.Buyer, SKU: o.SKU, Quantity: o.Quantity, Price: o.Price, Currency: o.Currency,
+		ID: o.ID, Buyer: o.Buyer, Lines: o.Lines, Metadata: o.Metadata, Currency: o.Currency,
 		Status: o.Status, Reason: o.Reason, Version: o.Version, CreatedAt: o.CreatedAt, PayBy: o.PayBy,
 	}
 	if details := codec.OrderDetails(fromRow); details != nil {
@@ -120,15 +123,35 @@ func TestAnOrderComesBackFromItsRowAndFromTheGate(t *testing.T) {
 		t.Errorf("from its row: %+v, %v", fromRow, err)
 	}
 
-	record := codec.AppendGateOrder([]byte("previous\t"), o)
+	record := codec.AppendGateOrder([]byte("previous\t"), &sale.Change{Order: o})
 	if got, err := codec.ReadGateOrder(id, string(record)); err != nil || !reflect.DeepEqual(got, o) {
 		t.Errorf("from the gate: %+v, %v", got, err)
 	}
 }
 
+func TestABasketComesBackFromItsColumnOrIsAnError(t *testing.T) {
+	lines := sale.Lines{{SKU: `"名"`, Quantity: 2, Price: 0}, {SKU: "b", Quantity: 1, Price: 5}}
+	column, err := codec.Basket(lines)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := codec.ReadBasket(column, lines.Only()); err != nil || !reflect.DeepEqual(got, lines) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	for _, damaged := range []string{
+		``, `[]`, `garbled`,
+		`[{"sku": "a", "quantity": 2}, {"sku": "b", "quantity": 1, "price_minor": 5}]`,
+		`[{"sku": "a", "quantity": 1, "price_minor": 5}, {"sku": "b", "quantity": 1, "price_minor": 5}]`,
+	} {
+		if got, err := codec.ReadBasket([]byte(damaged), lines.Only()); !errors.Is(err, codec.ErrMalformed) {
+			t.Errorf("%s reads as %+v, %v", damaged, got, err)
+		}
+	}
+}
+
 func TestDetailsCannotStandInForAColumn(t *testing.T) {
 	record := codec.OrderDetails(sale.Order{Payments: []sale.Payment{{Reference: "a", Status: sale.Applied}}})
-	record[3] ^= 0x20 // from the tag of a payment to that of the reason
+	record[3] = 7<<3 | 2 // from the tag of a payment to that of the reason
 	var o sale.Order
 	if err := codec.ReadOrderDetails(record, &o); !errors.Is(err, codec.ErrMalformed) {
 		t.Errorf("got %+v, %v", o, err)
@@ -136,11 +159,11 @@ func TestDetailsCannotStandInForAColumn(t *testing.T) {
 }
 
 func TestAStampThatDoesNotParseIsAnErrorAndNoZero(t *testing.T) {
-	body := string(codec.AppendGateBody(nil, sale.Order{Version: 1}))
+	body := string(codec.AppendGateTail(nil, sale.Order{Version: 1}))
 	read := func(stamp string) (sale.Order, error) {
 		return codec.ReadGateOrder(id, "\tqueued\tann\tshoe\t1\n"+stamp+"\n"+body)
 	}
-	if o, err := read("1803891600120\tEUR\t12900"); err != nil || o.Price != 12900 {
+	if o, err := read("1803891600120\tEUR\t12900"); err != nil || o.Total() != 12900 {
 		t.Errorf("got %+v, %v", o, err)
 	}
 	for _, stamp := range []string{"1803891600120\tEUR\t129x0", "1803891600120\tEUR\t", "1803891600120\tEUR", ""} {
@@ -172,17 +195,17 @@ const (
 	taskVersion1 = "1\nkicks." + key + "\tqueued\t2\tsize-42\tann\t1\t12900\tEUR\t1803891600120\t0"
 
 	entryVersion2 = "" +
-		"db02f4020a4a0a0c73616c652e6372656174656412086f70657261746f723a300a056b69636b73120b537072696e67206472" +
-		"6f701a034555522080d5c582c0342880b2a184c034300238d804401e50010a3e0a0d73746f636b2e6368616e67656412086f" +
-		"70657261746f721a056120626f78421a0a0773697a652d3432120753697a6520343218e464209601280148320a1e0a0d6275" +
-		"7965722e626c6f636b656412086f70657261746f725203626f740aae010a127061796d656e742e726566756e645f64756512" +
-		"076261636b656e642286010a246b69636b732e41414141414141416262626262626262626262626262626262626262626212" +
-		"06e5908de5898d1a0773697a652d3432200228e46432034555523a0963616e63656c6c6564480550f8d5c582c03458c7a5ea" +
-		"82c03462280a0463685f3110c8c9011a0a726566756e645f647565220963616e63656c6c656428a0e2cb82c0342a0463685f" +
-		"3130070a150a0b73616c652e636c6f7365641206776f726b6572"
+		"db02f8020a4c0a0c73616c652e6372656174656412086f70657261746f723a320a056b69636b73120b537072696e67206472" +
+		"6f701a034555522080d5c582c0342880b2a184c034300238d804401e500170010a3e0a0d73746f636b2e6368616e67656412" +
+		"086f70657261746f721a056120626f78421a0a0773697a652d3432120753697a6520343218e464209601280148320a1e0a0d" +
+		"62757965722e626c6f636b656412086f70657261746f725203626f740ab0010a127061796d656e742e726566756e645f6475" +
+		"6512076261636b656e642288010a246b69636b732e4141414141414141626262626262626262626262626262626262626262" +
+		"621206e5908de5898d1a0e0a0773697a652d3432100218e4642a03455552320963616e63656c6c6564400548f8d5c582c034" +
+		"50c7a5ea82c0345a280a0463685f3110c8c9011a0a726566756e645f647565220963616e63656c6c656428a0e2cb82c0342a" +
+		"0463685f3130070a150a0b73616c652e636c6f7365641206776f726b6572"
 	taskVersion2 = "" +
-		"db02540a0172124f0a246b69636b732e4141414141414141626262626262626262626262626262626262626262621203616e" +
-		"6e1a0773697a652d3432200228e46432034555523a06717565756564480150f8d5c582c034"
+		"db02560a017212510a246b69636b732e4141414141414141626262626262626262626262626262626262626262621203616e" +
+		"6e1a0e0a0773697a652d3432100218e4642a034555523206717565756564400148f8d5c582c034"
 )
 
 func bytesOf(t testing.TB, digits string) []byte {
@@ -193,6 +216,8 @@ func bytesOf(t testing.TB, digits string) []byte {
 	return record
 }
 
+func twoShoes() sale.Lines { return sale.Lines{{SKU: "size-42", Quantity: 2, Price: 12900}} }
+
 func at(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
 
 func TestAnEntryOfEachVersionReads(t *testing.T) {
@@ -200,14 +225,14 @@ func TestAnEntryOfEachVersionReads(t *testing.T) {
 		{Kind: sale.SaleCreated, By: sale.ByOperator, Settings: &sale.Settings{
 			Slug: "kicks", Title: "Spring drop", Currency: "EUR",
 			StartsAt: at(1803891600000), EndsAt: at(1803895200000),
-			LimitPerBuyer: 2, PaymentWindow: 600, PaymentGrace: 30, Hidden: true,
+			LimitPerBuyer: 2, PaymentWindow: 600, PaymentGrace: 30, MaxLines: 1, Hidden: true,
 		}},
 		{Kind: sale.StockChanged, By: sale.ByOperator, Note: "a box", Delta: 50, Item: &sale.Item{
 			SKU: "size-42", Name: "Size 42", Price: 12900, Stock: 150, LimitPerBuyer: 1,
 		}},
 		{Kind: sale.BuyerBlocked, By: sale.ByOperator, Buyer: "bot"},
 		{Kind: sale.PaymentRefundDue, By: sale.ByBackend, Previous: 7, Reference: "ch_1", Order: sale.Order{
-			ID: id, Buyer: "名前", SKU: "size-42", Quantity: 2, Price: 12900, Currency: "EUR",
+			ID: id, Buyer: "名前", Lines: twoShoes(), Currency: "EUR",
 			Status: sale.Cancelled, Version: 5, CreatedAt: at(1803891600120), PayBy: at(1803892200135),
 			Payments: []sale.Payment{
 				{Reference: "ch_1", Amount: 25800, Status: sale.RefundDue, Reason: "cancelled", At: at(1803891700000)},
@@ -224,7 +249,7 @@ func TestAnEntryOfEachVersionReads(t *testing.T) {
 
 func TestATaskOfEachVersionReads(t *testing.T) {
 	want := []sale.Order{{
-		ID: id, Buyer: "ann", SKU: "size-42", Quantity: 2, Price: 12900, Currency: "EUR",
+		ID: id, Buyer: "ann", Lines: twoShoes(), Currency: "EUR",
 		Status: sale.Queued, Version: 1, CreatedAt: at(1803891600120),
 	}}
 	for _, record := range [][]byte{[]byte(taskVersion1), bytesOf(t, taskVersion2)} {
@@ -257,7 +282,7 @@ func FuzzTask(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if first := task.Orders[0]; !sale.ValidSlug(first.ID.Sale()) || first.Quantity < 1 {
+		if first := task.Orders[0]; !sale.ValidSlug(first.ID.Sale()) || first.Lines.Quantity() < 1 {
 			t.Errorf("%+v passed", first)
 		}
 		again, err := codec.ReadTask(codec.AppendTask(nil, task))

@@ -13,6 +13,8 @@ func changeFields(m *message, c *sale.Change) {
 	optional(m, 8, &c.Item, itemFields)
 	number(m, 9, &c.Delta)
 	text(m, 10, &c.Buyer)
+	optional(m, 11, &c.Pool, poolFields)
+	flag(m, 12, &c.KeepsMetadata)
 	m.require(hasItsSubject(c))
 }
 
@@ -21,8 +23,12 @@ func hasItsSubject(c *sale.Change) bool {
 	switch c.Kind {
 	case sale.SaleCreated, sale.SaleChanged:
 		return c.Settings != nil
-	case sale.ItemAdded, sale.ItemChanged, sale.StockChanged:
+	case sale.ItemAdded, sale.ItemChanged:
 		return c.Item != nil
+	case sale.PoolAdded:
+		return c.Pool != nil
+	case sale.StockChanged:
+		return c.Item != nil || c.Pool != nil
 	case sale.BuyerBlocked, sale.BuyerUnblocked:
 		return c.Buyer != ""
 	case sale.SaleClosed:

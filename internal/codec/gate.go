@@ -3,54 +3,74 @@ package codec
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	"doorbuster/sale"
 )
 
-// An order at the gate is three lines, of which the first two are text with tabs between its fields:
+// An order at the gate is four lines, of which the first two are text with tabs between its fields:
 //
-//	head   the key of the buyer's order before it, status, buyer, and its hold: SKU and quantity
-//	stamp  time, currency and price, as reserve.lua has settled them; empty once the order is recorded
-//	body   a record with all the rest
+//	head      the key of the buyer's order before it, status, buyer, and its hold: each line's SKU and quantity
+//	stamp     what reserve.lua settles: time, currency, and each line's price
+//	metadata  or nothing
+//	body      a record with all the rest
 //
 // The scripts read only the head. Its first field is theirs alone, so they put it before what we send.
 
-// AppendGateOrder writes a recorded order, from the second field of its head on.
-func AppendGateOrder(b []byte, o sale.Order) []byte {
-	for _, field := range [...]string{string(o.Status), o.Buyer, o.SKU} {
-		b = append(b, field...)
-		b = append(b, '\t')
+// keptMetadata stands for the metadata that the gate has already.
+const keptMetadata = "="
+
+// AppendGateOrder writes the order of a change, from the second field of its head on.
+func AppendGateOrder(b []byte, c *sale.Change) []byte {
+	o := &c.Order
+	b = append(b, o.Status...)
+	b = appendField(b, o.Buyer)
+	for _, line := range o.Lines {
+		b = appendField(b, line.SKU)
+		b = appendNumberField(b, line.Quantity)
 	}
-	b = strconv.AppendInt(b, o.Quantity, 10)
-	b = append(b, "\n\n"...)
-	return AppendGateBody(b, o)
+	b = append(b, '\n')
+	b = strconv.AppendInt(b, o.CreatedAt.UnixMilli(), 10)
+	b = appendField(b, o.Currency)
+	for _, line := range o.Lines {
+		b = appendNumberField(b, line.Price)
+	}
+	b = append(b, '\n')
+	if c.KeepsMetadata {
+		b = append(b, keptMetadata...)
+	}
+	return AppendGateTail(b, *o)
 }
 
-// AppendGateBody writes all of an order but its id and what the head has.
-func AppendGateBody(b []byte, o sale.Order) []byte {
-	o.ID, o.Status, o.Buyer, o.SKU, o.Quantity = "", "", "", "", 0
+// AppendGateTail writes an order's metadata and body.
+func AppendGateTail(b []byte, o sale.Order) []byte {
+	b = append(b, o.Metadata...)
+	b = append(b, '\n')
+	o.ID, o.Status, o.Buyer, o.Currency, o.Metadata = "", "", "", "", ""
+	o.Lines = nil
+	o.CreatedAt = time.Time{}
 	return appendRecord(b, &o, orderFields)
 }
 
 // ReadGateOrder reads an order as the gate keeps it.
 func ReadGateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	head, rest, _ := strings.Cut(record, "\n")
-	stamp, body, _ := strings.Cut(rest, "\n")
+	stamp, rest, _ := strings.Cut(rest, "\n")
+	metadata, body, _ := strings.Cut(rest, "\n")
 
-	o := sale.Order{ID: id}
+	o := sale.Order{ID: id, Metadata: sale.Metadata(metadata)}
 	fields := tabbed{rest: head}
 	fields.text()
 	o.Status = sale.Status(fields.text())
 	o.Buyer = fields.text()
-	o.SKU = fields.text()
-	o.Quantity = fields.number()
+	for !fields.done {
+		o.Lines = append(o.Lines, sale.Line{SKU: fields.text(), Quantity: fields.number()})
+	}
 	if err := fields.end(); err != nil {
 		return sale.Order{}, err
 	}
-	if o.Status == sale.Queued {
-		if err := ReadStamp(stamp, &o); err != nil {
-			return sale.Order{}, err
-		}
+	if err := ReadStamp(stamp, &o); err != nil {
+		return sale.Order{}, err
 	}
 	if err := readRecord([]byte(body), &o, wholeOrder); err != nil {
 		return sale.Order{}, err
@@ -58,25 +78,27 @@ func ReadGateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	return o, nil
 }
 
-// ReadStamp adds to a reservation what the gate has settled.
+// ReadStamp adds to an order what the gate has settled.
 func ReadStamp(stamp string, o *sale.Order) error {
 	fields := tabbed{rest: stamp}
 	o.CreatedAt = fields.instant()
 	o.Currency = fields.text()
-	o.Price = fields.number()
+	for i := range o.Lines {
+		o.Lines[i].Price = fields.number()
+	}
 	return fields.end()
 }
 
-// ReadGateItem reads an item as the gate keeps it: its units, and those of its terms that the scripts go by.
-func ReadGateItem(record string) (units sale.Units, terms sale.Item, err error) {
+// ReadGateStock reads an item or a pool as the gate keeps it: its units, and its terms as they were sent.
+func ReadGateStock(record string) (units sale.Units, terms string, err error) {
 	fields := tabbed{rest: record}
 	units.Queued = fields.number()
 	units.Unpaid = fields.number()
 	units.Confirmed = fields.number()
-	terms.Stock = fields.number()
-	terms.LimitPerBuyer = fields.number()
-	terms.Paused = fields.flag()
-	terms.Price = fields.number()
-	units.Stock = terms.Stock
-	return units, terms, fields.end()
+	terms = fields.rest
+	units.Stock = fields.number()
+	if fields.malformed {
+		return sale.Units{}, "", ErrMalformed
+	}
+	return units, terms, nil
 }

@@ -139,7 +139,7 @@ func optional[T any](m *message, tag protowire.Number, value **T, fields func(*m
 }
 
 // list is any number of parts under one tag.
-func list[T any](m *message, tag protowire.Number, values *[]T, fields func(*message, *T)) {
+func list[L ~[]T, T any](m *message, tag protowire.Number, values *L, fields func(*message, *T)) {
 	if !m.reading {
 		for i := range *values {
 			part(m, tag, true, &(*values)[i], fields)

@@ -11,16 +11,25 @@ import (
 func orderFields(m *message, o *sale.Order) {
 	text(m, 1, &o.ID)
 	text(m, 2, &o.Buyer)
-	text(m, 3, &o.SKU)
-	number(m, 4, &o.Quantity)
-	number(m, 5, &o.Price)
-	text(m, 6, &o.Currency)
-	text(m, 7, &o.Status)
-	text(m, 8, &o.Reason)
-	number(m, 9, &o.Version)
-	instant(m, 10, &o.CreatedAt)
-	instant(m, 11, &o.PayBy)
-	list(m, 12, &o.Payments, paymentFields)
+	list(m, 3, &o.Lines, lineFields)
+	text(m, 4, &o.Metadata)
+	text(m, 5, &o.Currency)
+	text(m, 6, &o.Status)
+	text(m, 7, &o.Reason)
+	number(m, 8, &o.Version)
+	instant(m, 9, &o.CreatedAt)
+	instant(m, 10, &o.PayBy)
+	list(m, 11, &o.Payments, paymentFields)
+	number(m, 12, &o.Due)
+	number(m, 13, &o.MetadataSince)
+	list(m, 14, &o.FirstLines, lineFields)
+	text(m, 15, &o.FirstMetadata)
+}
+
+func lineFields(m *message, l *sale.Line) {
+	text(m, 1, &l.SKU)
+	number(m, 2, &l.Quantity)
+	number(m, 3, &l.Price)
 }
 
 func paymentFields(m *message, p *sale.Payment) {
@@ -54,9 +63,18 @@ func isWhole(o *sale.Order) bool {
 	if _, err := sale.ParseOrderID(string(o.ID)); err != nil {
 		return false
 	}
-	named := o.Buyer != "" && o.SKU != "" && o.Currency != ""
-	counted := o.Quantity > 0 && o.Price >= 0 && o.Version > 0
-	return named && counted && o.Status.Known() && !o.CreatedAt.IsZero()
+	named := o.Buyer != "" && o.Currency != ""
+	dated := o.Version > 0 && !o.CreatedAt.IsZero()
+	return named && dated && o.Status.Known() && areWhole(o.Lines) && o.Metadata.WellFormed()
+}
+
+func areWhole(lines sale.Lines) bool {
+	for _, line := range lines {
+		if line.SKU == "" || line.Quantity <= 0 || line.Price < 0 {
+			return false
+		}
+	}
+	return len(lines) > 0
 }
 
 // AppendOrder writes an order.
@@ -81,8 +99,9 @@ func ReadOrders(record []byte) (orders []sale.Order, err error) {
 
 // clearColumns leaves of an order what has no column in the ledger.
 func clearColumns(o *sale.Order) {
-	o.ID, o.Buyer, o.SKU, o.Currency, o.Status, o.Reason = "", "", "", "", "", ""
-	o.Quantity, o.Price, o.Version = 0, 0, 0
+	o.ID, o.Buyer, o.Metadata, o.Currency, o.Status, o.Reason = "", "", "", "", "", ""
+	o.Lines = nil
+	o.Version = 0
 	o.CreatedAt, o.PayBy = time.Time{}, time.Time{}
 }
 
@@ -99,6 +118,9 @@ func OrderDetails(o sale.Order) []byte {
 
 // ReadOrderDetails adds what [OrderDetails] returned to an order that has its columns.
 func ReadOrderDetails(record []byte, o *sale.Order) (err error) {
+	if !o.Metadata.WellFormed() {
+		return ErrMalformed
+	}
 	if isVersion1(record) {
 		o.Payments, err = version1Payments(string(record))
 		return err

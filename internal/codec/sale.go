@@ -18,6 +18,8 @@ func settingsFields(m *message, s *sale.Settings) {
 	flag(m, 11, &s.Paused)
 	flag(m, 12, &s.Restored)
 	flag(m, 13, &s.Rehearsal)
+	number(m, 14, &s.MaxLines)
+	flag(m, 15, &s.BuyerMetadata)
 	m.require(s.Slug != "" && s.Currency != "")
 }
 
@@ -40,7 +42,21 @@ func itemFields(m *message, i *sale.Item) {
 	number(m, 4, &i.Stock)
 	number(m, 5, &i.LimitPerBuyer)
 	flag(m, 6, &i.Paused)
+	text(m, 7, &i.Pools)
 	m.require(i.SKU != "")
+}
+
+func poolFields(m *message, p *sale.Pool) {
+	text(m, 1, &p.Name)
+	number(m, 2, &p.Stock)
+	m.require(p.Name != "")
+}
+
+func stockedPoolFields(m *message, p *sale.StockedPool) {
+	part(m, 1, true, &p.Pool, poolFields)
+	number(m, 2, &p.Rank)
+	number(m, 3, &p.Unpaid)
+	number(m, 4, &p.Confirmed)
 }
 
 func stockedFields(m *message, s *sale.Stocked) {
@@ -48,6 +64,7 @@ func stockedFields(m *message, s *sale.Stocked) {
 	number(m, 2, &s.Rank)
 	number(m, 3, &s.Unpaid)
 	number(m, 4, &s.Confirmed)
+	flag(m, 5, &s.Ordered)
 }
 
 func totalsFields(m *message, t *sale.Totals) {
@@ -72,6 +89,7 @@ func saleFields(m *message, s *sale.Sale) {
 	number(m, 5, &s.Items)
 	part(m, 6, true, &s.Totals, totalsFields)
 	instant(m, 7, &s.UnpaidSince)
+	number(m, 8, &s.Pools)
 	m.require(s.Slug != "")
 }
 
@@ -87,6 +105,7 @@ func ReadSale(record []byte) (s sale.Sale, err error) {
 func catalogueFields(m *message, c *sale.Catalogue) {
 	part(m, 1, true, &c.Sale, saleFields)
 	list(m, 2, &c.Items, stockedFields)
+	list(m, 3, &c.Pools, stockedPoolFields)
 	m.require(c.Sale.Slug != "")
 }
 

@@ -52,3 +52,8 @@ func (t *tabbed) end() error {
 	}
 	return nil
 }
+
+// appendField writes a field that is not a line's first.
+func appendField(b []byte, text string) []byte { return append(append(b, '\t'), text...) }
+
+func appendNumberField(b []byte, n int64) []byte { return strconv.AppendInt(append(b, '\t'), n, 10) }

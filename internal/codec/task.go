@@ -1,6 +1,10 @@
 package codec
 
-import "doorbuster/sale"
+import (
+	"strings"
+
+	"doorbuster/sale"
+)
 
 // Task is the payload of a task, and the body of a receipt.
 type Task struct {
@@ -39,6 +43,11 @@ func ReadTask(record []byte) (t Task, err error) {
 }
 
 func isReservation(o *sale.Order) bool {
-	request := sale.Request{Buyer: o.Buyer, SKU: o.SKU, Quantity: o.Quantity, ExpectedPrice: &o.Price}
-	return request.Check() == nil && o.Status == sale.Queued && len(o.Payments) == 0
+	wishes := make(sale.Wishes, 0, sale.MaxLines)
+	for i, line := range o.Lines {
+		wishes = append(wishes, sale.Wish{SKU: line.SKU, Quantity: line.Quantity, ExpectedPrice: &o.Lines[i].Price})
+	}
+	// The gate separates its fields with control characters.
+	fitsTheGate := sale.CheckName("buyer", o.Buyer) == nil && !strings.Contains(string(o.Metadata), "\n")
+	return fitsTheGate && wishes.Check() == nil && o.Status == sale.Queued && len(o.Payments) == 0
 }

@@ -30,6 +30,7 @@ func (t *tabbed) version1Settings() sale.Settings {
 		Paused:        t.flag(),
 		Restored:      t.flag(),
 		Rehearsal:     t.flag(),
+		MaxLines:      1,
 	}
 	if s.Slug == "" || s.Currency == "" {
 		t.malformed = true
@@ -81,18 +82,15 @@ func (t *tabbed) version1Payments() (payments []sale.Payment) {
 
 // version1Order reads the rest of the line.
 func (t *tabbed) version1Order(id sale.OrderID) sale.Order {
-	o := sale.Order{
-		ID:        id,
-		Status:    sale.Status(t.text()),
-		Quantity:  t.number(),
-		SKU:       t.text(),
-		Buyer:     t.text(),
-		Version:   t.number(),
-		Price:     t.number(),
-		Currency:  t.text(),
-		CreatedAt: t.instant(),
-		PayBy:     t.instant(),
-	}
+	o := sale.Order{ID: id, Status: sale.Status(t.text())}
+	line := sale.Line{Quantity: t.number(), SKU: t.text()}
+	o.Buyer = t.text()
+	o.Version = t.number()
+	line.Price = t.number()
+	o.Lines = sale.Lines{line}
+	o.Currency = t.text()
+	o.CreatedAt = t.instant()
+	o.PayBy = t.instant()
 	if !t.done {
 		o.Reason = sale.Code(t.text())
 		o.Payments = t.version1Payments()

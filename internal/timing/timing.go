@@ -16,6 +16,9 @@ const (
 	// Gate bounds a batch of calls to a gate: a moment in line, and the round trip.
 	Gate = RedisIO + 500*time.Millisecond
 
+	// Glance is how long a command waits for a gate that it can do without.
+	Glance = 500 * time.Millisecond
+
 	// AfterGate is what is left of a request's time for MySQL, once the gate has taken all of its own.
 	AfterGate = Request - Gate
 )

@@ -103,7 +103,8 @@ func (a *audit) checkJournal(ctx context.Context) error {
 	}
 
 	s := a.snapshot.Sale
-	if r.head != s.Head || r.settings != s.Settings || r.closed != s.Closed || len(r.items) != len(a.snapshot.Items) {
+	sameStocks := len(r.Items) == len(a.snapshot.Items) && len(r.Pools) == len(a.snapshot.Pools)
+	if r.head != s.Head || r.settings != s.Settings || r.closed != s.Closed || !sameStocks {
 		a.report("the sale's row, at entry %d, is not what its journal of %d entries leads to", s.Head.Seq, r.head.Seq)
 	}
 	switch {

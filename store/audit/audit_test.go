@@ -100,8 +100,8 @@ func TestTheAuditFindsDamageInTheGateAndARepairMendsIt(t *testing.T) {
 		command, key string
 		args         []string
 	}{
-		{found: `item "shoe"`, command: "HSET", key: "items", args: []string{"shoe", "0\t0\t2\t3\t0\t0\t10000"}},
-		{found: "queued units", command: "HSET", key: "items", args: []string{"shoe", "1\t0\t3\t3\t0\t0\t10000"}},
+		{found: `item "shoe"`, command: "HSET", key: "items", args: []string{"shoe", "0\t0\t2\t3\t0\t0\t10000\t"}},
+		{found: "queued units", command: "HSET", key: "items", args: []string{"shoe", "1\t0\t3\t3\t0\t0\t10000\t"}},
 		{found: `buyer "bob"`, command: "HDEL", key: "buyers", args: []string{"bob"}},
 		{found: "copy of order", command: "DEL", key: "orders"},
 		{found: "settings", command: "HSET", key: "meta", args: []string{"limit", "0"}},

@@ -34,11 +34,11 @@ func (a *audit) compareGateWithReplay() {
 		a.report("the gate's settings are not the journal's")
 	}
 	recorded := v.Orders - v.Queued
-	if recorded != int64(len(r.orders)) || len(v.Items) != len(r.items) {
+	if recorded != int64(len(r.orders)) || len(v.Items) != len(r.Items) {
 		a.report("the gate has %d recorded orders and %d items, but the journal had %d and %d",
-			recorded, len(v.Items), len(r.orders), len(r.items))
+			recorded, len(v.Items), len(r.orders), len(r.Items))
 	}
-	for sku, item := range r.items {
+	for sku, item := range r.Items {
 		at := v.Items[sku]
 		if !at.HasTermsOf(item.Item) || at.Unpaid != item.Unpaid || at.Confirmed != item.Confirmed {
 			a.report("the gate's item %q is not the journal's: "+
@@ -46,11 +46,19 @@ func (a *audit) compareGateWithReplay() {
 				sku, at.Stock, at.Unpaid, at.Confirmed, item.Stock, item.Unpaid, item.Confirmed)
 		}
 	}
+	for name, pool := range r.Pools {
+		at := v.Pools[name].Units
+		at.Queued = 0
+		if at != pool.Units() {
+			a.report("the gate's pool %q is not the journal's: it has %+v against %+v", name, at, pool.Units())
+		}
+	}
 }
 
 func hasSettings(v gate.View, s sale.Settings) bool {
 	sameWindow := v.StartsAt.Equal(s.StartsAt) && v.EndsAt.Equal(s.EndsAt)
-	return sameWindow && v.Paused == s.Paused && v.Hidden == s.Hidden && v.Limit == s.LimitPerBuyer
+	sameLimits := v.Limit == s.LimitPerBuyer && v.MaxLines == s.MaxLines && v.BuyerMetadata == s.BuyerMetadata
+	return sameWindow && sameLimits && v.Paused == s.Paused && v.Hidden == s.Hidden
 }
 
 // checkGateOrders compares rows with the gate, in calls small enough not to hold up orders.
@@ -84,7 +92,7 @@ func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.Recorded)
 		switch {
 		case found.Damage != nil:
 			a.report("%v", found.Damage)
-		case !behind && !ahead && a.replay.digest(found.Order) != a.replay.digest(row.Order):
+		case !behind && !ahead && a.replay.stateOf(found.Order) != a.replay.stateOf(row.Order):
 			a.report("the gate's copy of order %s is not its row", row.ID)
 		}
 		if found.Status != "" {

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"hash/maphash"
-	"maps"
 
 	"doorbuster/internal/codec"
 	"doorbuster/sale"
@@ -16,15 +15,17 @@ type replay struct {
 	head     sale.Position
 	settings sale.Settings
 	closed   bool
-	items    map[string]*sale.Stocked
-	orders   map[uint64]state
-	usage    usage
-	scratch  []byte
+	sale.Stocks
+	holds   holds
+	orders  map[uint64]state
+	usage   usage
+	scratch []byte
 }
 
 // state is what the replay keeps of an order.
 type state struct {
-	digest            uint32
+	digest, metadata  uint32 // hashes of all but its metadata, and of that
+	hold              uint32 // the number of its lines
 	unpaid, confirmed bool
 }
 
@@ -42,7 +43,8 @@ func (s state) holdingStatus() sale.Status {
 func newReplay(report func(string, ...any)) *replay {
 	return &replay{
 		report: report,
-		items:  map[string]*sale.Stocked{},
+		Stocks: sale.NewStocks(),
+		holds:  holds{numbers: map[string]uint32{}},
 		orders: map[uint64]state{},
 		usage:  usage{seed: maphash.MakeSeed(), units: map[uint64]int64{}},
 	}
@@ -62,80 +64,93 @@ func (r *replay) apply(e sale.Entry) {
 			r.settings = *c.Settings
 		case c.Item != nil:
 			r.item(c.Item.SKU).Item = *c.Item
+		case c.Pool != nil:
+			r.pool(c.Pool.Name).Pool = *c.Pool
 		case c.Kind == sale.SaleClosed:
 			r.closed = true
 		case c.Kind.OfOrder():
-			r.put(c.Order)
+			r.put(c)
 		}
 	}
 }
 
 func (r *replay) item(sku string) *sale.Stocked {
-	if r.items[sku] == nil {
-		r.items[sku] = &sale.Stocked{}
+	if r.Items[sku] == nil {
+		r.Items[sku] = &sale.Stocked{}
 	}
-	return r.items[sku]
+	return r.Items[sku]
 }
 
-func (r *replay) put(o sale.Order) {
+func (r *replay) pool(name string) *sale.StockedPool {
+	if r.Pools[name] == nil {
+		r.Pools[name] = &sale.StockedPool{}
+	}
+	return r.Pools[name]
+}
+
+func (r *replay) put(c *sale.Change) {
+	o := c.Order
 	key := maphash.String(r.usage.seed, string(o.ID))
-	before := o
-	before.Status = r.orders[key].holdingStatus()
-	r.orders[key] = state{digest: r.digest(o), unpaid: o.Status == sale.Unpaid, confirmed: o.Status == sale.Confirmed}
-	if o.Status == sale.Failed {
-		return
+	last := r.orders[key]
+	next := r.stateOf(o)
+	if c.KeepsMetadata {
+		next.metadata = last.metadata
 	}
-	item := r.item(o.SKU)
-	item.Count(before, -1)
-	item.Count(o, 1)
+	r.orders[key] = next
+
+	before := sale.Order{Buyer: o.Buyer, Status: last.holdingStatus()}
+	if before.Status != "" {
+		before.Lines = r.holds.lines[last.hold]
+	}
+	r.Count(before, -1)
+	r.Count(o, 1)
 	r.usage.count(before, -1)
-	inSale, ofItem := r.usage.count(o, 1)
-	if !o.Status.Holds() || before.Status.Holds() {
-		return
+	r.usage.count(o, 1)
+	if o.Status.Holds() {
+		r.checkRises(o, before.Lines)
 	}
-	if item.Available() < 0 {
-		r.report("order %s oversold item %q in entry %d", o.ID, o.SKU, r.head.Seq)
+}
+
+// checkRises checks the stocks and limits of which an order has just taken more.
+func (r *replay) checkRises(o sale.Order, before sale.Lines) {
+	pastALimit := o.Lines.Quantity() > before.Quantity() && exceeds(r.usage.of(o.Buyer, ""), r.settings.LimitPerBuyer)
+	for _, line := range o.Lines {
+		if line.Quantity <= before.Of(line.SKU).Quantity {
+			continue
+		}
+		item := r.item(line.SKU)
+		pastALimit = pastALimit || exceeds(r.usage.of(o.Buyer, line.SKU), item.LimitPerBuyer)
+		if item.SKU == "" || item.Available() < 0 {
+			r.report("order %s oversold item %q in entry %d", o.ID, line.SKU, r.head.Seq)
+		}
+		for name := range item.Pools.All() {
+			if r.pool(name).Available() < 0 {
+				r.report("order %s oversold pool %q in entry %d", o.ID, name, r.head.Seq)
+			}
+		}
 	}
-	if exceeds(inSale, r.settings.LimitPerBuyer) || exceeds(ofItem, item.LimitPerBuyer) {
+	if pastALimit {
 		r.report("order %s took its buyer past a limit in entry %d", o.ID, r.head.Seq)
 	}
 }
 
 func exceeds(units, limit int64) bool { return limit > 0 && units > limit }
 
-func (r *replay) digest(o sale.Order) uint32 {
+func (r *replay) stateOf(o sale.Order) state {
+	s := state{
+		metadata:  uint32(maphash.String(r.usage.seed, string(o.Metadata))),
+		hold:      r.holds.numberOf(o.Lines),
+		unpaid:    o.Status == sale.Unpaid,
+		confirmed: o.Status == sale.Confirmed,
+	}
+	o.Metadata = ""
 	r.scratch = codec.AppendOrder(r.scratch[:0], o)
-	return uint32(maphash.Bytes(r.usage.seed, r.scratch))
+	s.digest = uint32(maphash.Bytes(r.usage.seed, r.scratch))
+	return s
 }
 
 // endsWith reports whether the journal leaves the order just so.
 func (r *replay) endsWith(o sale.Order) bool {
 	last, ok := r.orders[maphash.String(r.usage.seed, string(o.ID))]
-	return ok && last.digest == r.digest(o)
+	return ok && last == r.stateOf(o)
 }
-
-// usage is the units that each buyer holds, in all and of each item.
-type usage struct {
-	seed  maphash.Seed
-	units map[uint64]int64
-}
-
-// blank returns an empty usage that can be compared with this one.
-func (u usage) blank() usage { return usage{seed: u.seed, units: map[uint64]int64{}} }
-
-func (u usage) count(o sale.Order, sign int64) (inSale, ofItem int64) {
-	if !o.Status.Holds() {
-		return 0, 0
-	}
-	add := func(sku string) int64 {
-		key := maphash.Comparable(u.seed, [2]string{o.Buyer, sku})
-		u.units[key] += sign * o.Quantity
-		if u.units[key] == 0 {
-			delete(u.units, key)
-		}
-		return u.units[key]
-	}
-	return add(""), add(o.SKU)
-}
-
-func (u usage) equal(other usage) bool { return maps.Equal(u.units, other.units) }

@@ -10,23 +10,24 @@ import (
 // recount is what the orders' rows come to.
 type recount struct {
 	totals sale.Totals
-	items  map[string]*sale.Stocked
-	usage  usage
+	sale.Stocks
+	usage usage
 }
 
 func (r *recount) add(o sale.Order) {
 	r.totals.Count(o, 1)
 	r.usage.count(o, 1)
-	if item := r.items[o.SKU]; item != nil {
-		item.Count(o, 1)
-	}
+	r.Count(o, 1)
 }
 
 // checkRows recounts everything from the orders' rows.
 func (a *audit) checkRows(ctx context.Context) error {
-	counted := recount{items: map[string]*sale.Stocked{}, usage: a.replay.usage.blank()}
+	counted := recount{Stocks: sale.NewStocks(), usage: a.replay.usage.blank()}
 	for _, item := range a.snapshot.Items {
-		counted.items[item.SKU] = &sale.Stocked{Item: item.Item, Rank: item.Rank}
+		counted.Items[item.SKU] = &sale.Stocked{Item: item.Item, Rank: item.Rank}
+	}
+	for _, pool := range a.snapshot.Pools {
+		counted.Pools[pool.Name] = &sale.StockedPool{Pool: pool.Pool, Rank: pool.Rank}
 	}
 	err := a.snapshot.Scan(ctx, func(page []ledger.Recorded) error {
 		for _, o := range page {
@@ -54,21 +55,37 @@ func (a *audit) checkRows(ctx context.Context) error {
 		a.report("buyers' usage by the rows is not their usage by the journal")
 	}
 	for _, item := range a.snapshot.Items {
-		a.checkItem(item, *counted.items[item.SKU])
+		a.checkItem(item, *counted.Items[item.SKU])
+	}
+	for _, pool := range a.snapshot.Pools {
+		a.checkPool(pool, *counted.Pools[pool.Name])
 	}
 	return nil
 }
 
 func (a *audit) checkItem(stated, counted sale.Stocked) {
-	inJournal := a.replay.items[stated.SKU]
+	inJournal := a.replay.Items[stated.SKU]
 	switch {
 	case counted.Available() < 0:
 		a.report("item %q is oversold: orders hold %d of a stock of %d",
 			stated.SKU, counted.Unpaid+counted.Confirmed, stated.Stock)
-	case counted != stated:
+	case counted.Holds != stated.Holds:
 		a.report("item %q counts %d unpaid and %d confirmed units, but its orders hold %d and %d",
 			stated.SKU, stated.Unpaid, stated.Confirmed, counted.Unpaid, counted.Confirmed)
 	case inJournal == nil || inJournal.Item != stated.Item:
 		a.report("item %q has a stock or terms that the journal does not give it", stated.SKU)
+	}
+}
+
+func (a *audit) checkPool(stated, counted sale.StockedPool) {
+	inJournal := a.replay.Pools[stated.Name]
+	switch {
+	case counted.Available() < 0:
+		a.report("pool %q is oversold: orders hold %d of a stock of %d",
+			stated.Name, counted.Unpaid+counted.Confirmed, stated.Stock)
+	case counted != stated:
+		a.report("pool %q counts %+v, but its orders hold %+v", stated.Name, stated.Holds, counted.Holds)
+	case inJournal == nil || inJournal.Pool != stated.Pool:
+		a.report("pool %q has a stock that the journal does not give it", stated.Name)
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 // TestMain fixes the seed. Flags such as -rapid.seed=0 -rapid.checks=10000 override it.
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "20270301") != nil || flag.Set("rapid.checks", "120") != nil {
+	if flag.Set("rapid.seed", "20270301") != nil || flag.Set("rapid.checks", "150") != nil {
 		os.Exit(2)
 	}
 	os.Exit(m.Run())
@@ -40,18 +40,38 @@ func drawItem(t *rapid.T, sku string) sale.Item {
 		Price:         pick[int64](t, "price", 0, 100, sale.MaxPrice-1),
 		Stock:         pick[int64](t, "stock", 0, 2, 5, 12),
 		LimitPerBuyer: drawLimit(t),
+		Pools:         drawPools(t),
 	}
+}
+
+func drawPools(t *rapid.T) sale.PoolNames {
+	return pick[sale.PoolNames](t, "pools", "", "hall", "hall\trow", "row")
+}
+
+func drawWishes(t *rapid.T) (wishes sale.Wishes) {
+	for _, sku := range pick(t, "skus", "s", "s", "m", "sm", "ms", "l", "sml") {
+		wishes = append(wishes, sale.Wish{
+			SKU:           string(sku),
+			Quantity:      pick[int64](t, "quantity", 1, 1, 2, 3),
+			ExpectedPrice: pick(t, "expected price", nil, nil, nil, nil, nil, nil, new(int64(100))),
+		})
+	}
+	return wishes
+}
+
+func drawMetadata(t *rapid.T) sale.Metadata {
+	return pick[sale.Metadata](t, "metadata", "", "", `{"a":"\n=\n"}`, `{"b":"%1"}`)
 }
 
 func drawRequest(t *rapid.T, slug string) sale.Request {
 	buyer := drawBuyer(t)
 	return sale.Request{
-		ID:            sale.NewOrderID(slug, buyer, pick(t, "key", "1", "2", "3", "4", "5", "6")),
-		Buyer:         buyer,
-		SKU:           drawSKU(t),
-		Quantity:      pick[int64](t, "quantity", 1, 1, 2, 3),
-		ExpectedPrice: pick(t, "expected price", nil, nil, nil, nil, new(int64(100))),
-		Backend:       rapid.Bool().Draw(t, "backend"),
+		ID:       sale.NewOrderID(slug, buyer, pick(t, "key", "1", "2", "3", "4", "5", "6")),
+		Buyer:    buyer,
+		Lines:    drawWishes(t),
+		Listed:   true,
+		Metadata: drawMetadata(t),
+		Backend:  rapid.Bool().Draw(t, "backend"),
 	}
 }
 
@@ -70,6 +90,8 @@ func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 		sale.Record{Order: o},
 		sale.Pay{ID: o.ID, Reference: reference},
 		sale.Refund{ID: o.ID, Reference: reference},
+		sale.Amend{ID: o.ID, Lines: drawWishes(t), Version: max(o.Version, 2)},
+		sale.Annotate{ID: o.ID, Metadata: drawMetadata(t)},
 		sale.Expire{ID: o.ID},
 		sale.Extend{ID: o.ID, PayBy: m.now.Add(time.Hour)},
 		sale.Cancel{ID: o.ID, EvenIfConfirmed: true, WriteOff: rapid.Bool().Draw(t, "write off")},
@@ -84,6 +106,9 @@ func drawControl(t *rapid.T) sale.Command {
 	change := sale.StockChange{SKU: sku, Delta: pick[int64](t, "delta", -3, -1, 1, 4)}
 	return pick[sale.Command](t, "control",
 		sale.AdjustStock{Key: rand.Text(), StockChange: change},
+		sale.AdjustStock{Key: rand.Text(), StockChange: sale.StockChange{Pool: "hall", Delta: change.Delta}},
+		sale.ChangeItem{SKU: sku, Pools: new(drawPools(t))},
+		sale.Configure{MaxLines: new(pick[int64](t, "lines", 3, 1)), BuyerMetadata: new(!*seldom("no metadata"))},
 		sale.AddItem{Item: drawItem(t, "l")},
 		sale.ChangeItem{SKU: sku, LimitPerBuyer: new(drawLimit(t)), Price: new(int64(100)), Paused: seldom("paused")},
 		sale.Block{Buyer: drawBuyer(t), Blocked: *seldom("blocked")},
@@ -112,6 +137,12 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 				EndsAt:        sale.Instant(time.Now().Add(4 * time.Hour)),
 				LimitPerBuyer: drawLimit(t),
 				PaymentWindow: pick[int64](t, "window", 60, 60, 0),
+				MaxLines:      pick[int64](t, "lines", 3, 2),
+				BuyerMetadata: true,
+			},
+			Pools: []sale.Pool{
+				{Name: "hall", Stock: pick[int64](t, "hall", 6, 3, 20)},
+				{Name: "row", Stock: pick[int64](t, "row", 4, 1, 9)},
 			},
 			Items: []sale.Item{drawItem(t, "s"), drawItem(t, "m")},
 		})
@@ -137,7 +168,7 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 	for _, answer := range []string{
 		"reserved", "replay", "idempotency_key_reused", "sale_not_found", "sale_not_started", "sale_ended",
 		"sale_paused", "forbidden", "item_not_found", "price_changed", "limit_reached", "busy",
-		"sold_out in_stock", "sold_out held", "sold_out sold_out",
+		"sold_out in_stock", "sold_out held", "sold_out sold_out", "invalid_request", "reserved basket",
 	} {
 		if seen[answer] == 0 {
 			t.Errorf("no request was answered %q, so the test shows nothing of that", answer)

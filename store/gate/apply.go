@@ -26,10 +26,13 @@ func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (a
 
 // sharingACall returns how many of the first entries are together no larger than a full one.
 func sharingACall(entries []sale.Entry) int {
-	changes := 0
+	changes, size := 0, 0
 	for i, e := range entries {
 		changes += len(e.Changes)
-		if changes > sale.MaxEntryOrders && i > 0 {
+		for n := range e.Changes {
+			size += e.Changes[n].Size()
+		}
+		if i > 0 && (changes > sale.MaxEntryOrders || size > sale.MaxEntryBytes) {
 			return i
 		}
 	}
@@ -49,7 +52,7 @@ func (g *Gate) applyRun(ctx context.Context, slug string, run []sale.Entry) (Sta
 		lists.add(e.Changes)
 	}
 	args := arguments{first.Seq - 1, first.Follows, last.Seq, last.Token}
-	for _, list := range []arguments{lists.settings, lists.items, lists.blocked, lists.orders} {
+	for _, list := range []arguments{lists.settings, lists.pools, lists.items, lists.blocked, lists.orders} {
 		args = append(args, len(list))
 		args = append(args, list...)
 	}
@@ -57,7 +60,7 @@ func (g *Gate) applyRun(ctx context.Context, slug string, run []sale.Entry) (Sta
 }
 
 // changeLists is changes as apply.lua takes them.
-type changeLists struct{ settings, items, blocked, orders arguments }
+type changeLists struct{ settings, pools, items, blocked, orders arguments }
 
 func (l *changeLists) add(changes []sale.Change) {
 	const usualOrder = 96 // bytes
@@ -68,12 +71,14 @@ func (l *changeLists) add(changes []sale.Change) {
 		switch {
 		case c.Kind.OfOrder():
 			start := len(records)
-			records = codec.AppendGateOrder(records, c.Order)
+			records = codec.AppendGateOrder(records, c)
 			l.orders = append(l.orders, c.Order.ID.Key(), records[start:])
 		case c.Settings != nil:
 			l.settings = settingsFields(*c.Settings)
 		case c.Item != nil:
-			l.items = append(l.items, c.Item.SKU, terms(*c.Item))
+			l.items = append(l.items, c.Item.SKU, itemTerms(*c.Item))
+		case c.Pool != nil:
+			l.pools = append(l.pools, c.Pool.Name, c.Pool.Stock)
 		case c.Buyer != "":
 			l.blocked = append(l.blocked, c.Buyer, flag(c.Kind == sale.BuyerBlocked))
 		}
@@ -86,6 +91,8 @@ func settingsFields(s sale.Settings) arguments {
 		"starts_at", s.StartsAt.UnixMilli(),
 		"ends_at", s.EndsAt.UnixMilli(),
 		"limit", s.LimitPerBuyer,
+		"max_lines", s.MaxLines,
+		"buyer_metadata", flag(s.BuyerMetadata),
 		"paused", flag(s.Paused),
 		"hidden", flag(s.Hidden),
 		"currency", s.Currency,

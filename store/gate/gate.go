@@ -1,6 +1,6 @@
 // Package gate keeps a fast copy of each live sale in Redis, together with the reservations that the ledger
-// has not seen yet. lua/common.lua describes the keys. The client may send any script twice, so each is safe
-// to repeat.
+// has not seen yet. lua/shared/common.lua describes the keys. The client may send any script twice, so each
+// is safe to repeat.
 package gate
 
 import (
@@ -61,7 +61,7 @@ func (g *Gate) key(slug, name string) string { return g.saleKey(slug, "gate:"+na
 
 // keys returns the keys that every script gets.
 func (g *Gate) keys(slug string) []string {
-	keys := []string{"meta", "items", "orders", "buyers", "pending", "blocked", "builder"}
+	keys := []string{"meta", "items", "pools", "orders", "buyers", "pending", "blocked", "builder"}
 	for i, name := range keys {
 		keys[i] = g.key(slug, name)
 	}

@@ -96,7 +96,8 @@ func (m *model) reserve(requests []sale.Request, maxQueued int) (answers []strin
 			want.Order.CreatedAt = got.Order.CreatedAt // by Redis's clock
 			m.queued[want.Order.ID] = want.Order
 		}
-		if describe(got.Result) != describe(want) || !reflect.DeepEqual(got.Order, want.Order) {
+		agree := describe(got.Result) == describe(want) && skuOf(got.Err) == skuOf(want.Err)
+		if !agree || !reflect.DeepEqual(got.Order, want.Order) {
 			m.t.Fatalf("%+v: Lua says %+v, and Go %+v", requests[i], got.Result, want)
 		}
 		answers = append(answers, describe(want))
@@ -115,8 +116,17 @@ func describe(r sale.Result) string {
 		return r.Err.Error()
 	case r.Repeat:
 		return "replay"
+	case len(r.Order.Lines) > 1:
+		return "reserved basket"
 	}
 	return "reserved"
+}
+
+func skuOf(err error) string {
+	if refusal, refused := errors.AsType[*sale.Error](err); refused {
+		return refusal.SKU
+	}
+	return ""
 }
 
 // answer is what a request should get.
@@ -128,11 +138,16 @@ func (m *model) answer(r sale.Request, maxQueued int) sale.Result {
 		return sale.Result{Err: &sale.Error{Code: code}}
 	}
 	o := r.Reservation()
-	o.Price = m.book.Items[r.SKU].Price
 	o.Currency = m.book.Sale.Currency
-	// Stock and limits are the ledger's own rules, once every reservation has been recorded.
-	if code := m.withQueuedHolds().Decide(m.now, sale.Records([]sale.Order{o}))[0].Order.Reason; code != "" {
-		return sale.Result{Err: &sale.Error{Code: code, Availability: m.units(r.SKU).Availability()}}
+	for i, wish := range r.Lines {
+		item := m.book.Items[wish.SKU]
+		if code := refusalOfALine(wish, item); code != "" {
+			return sale.Result{Err: &sale.Error{Code: code, SKU: wish.SKU}}
+		}
+		o.Lines[i].Price = item.Price
+	}
+	if err := m.ledgersRefusal(r); err != nil {
+		return sale.Result{Err: err}
 	}
 	if len(m.queued) >= maxQueued {
 		return sale.Result{Err: sale.ErrBusy}
@@ -142,10 +157,10 @@ func (m *model) answer(r sale.Request, maxQueued int) sale.Result {
 
 // refusalAtTheDoor has the rules that are settled at the reservation, and which the ledger does not check again.
 func (m *model) refusalAtTheDoor(r sale.Request) sale.Code {
-	state := m.book.Sale.State(time.Now())
-	item := m.book.Items[r.SKU]
+	s := m.book.Sale
+	state := s.State(time.Now())
 	switch {
-	case m.book.Sale.Concealed(time.Now()) && !r.Backend:
+	case s.Concealed(time.Now()) && !r.Backend:
 		return sale.SaleNotFound
 	case state == sale.Ended:
 		return sale.SaleEnded
@@ -155,40 +170,56 @@ func (m *model) refusalAtTheDoor(r sale.Request) sale.Code {
 		return sale.SalePaused
 	case m.blocked[r.Buyer]:
 		return sale.Forbidden
+	case r.Metadata != "" && !r.Backend && !s.BuyerMetadata:
+		return sale.Forbidden
+	case int64(len(r.Lines)) > s.MaxLines:
+		return sale.InvalidRequest
+	}
+	return ""
+}
+
+func refusalOfALine(wish sale.Wish, item *sale.Stocked) sale.Code {
+	switch {
 	case item == nil:
 		return sale.ItemNotFound
 	case item.Paused:
 		return sale.SalePaused
-	case r.ExpectedPrice != nil && *r.ExpectedPrice != item.Price:
+	case wish.ExpectedPrice != nil && *wish.ExpectedPrice != item.Price:
 		return sale.PriceChanged
 	}
 	return ""
 }
 
-// withQueuedHolds returns a copy of the book in which each reservation holds its units.
+// ledgersRefusal applies the ledger's own rules of stock and limits, as if every reservation had been recorded.
+// It gives the lines to an order that has none, since that is refused with the particulars.
+func (m *model) ledgersRefusal(r sale.Request) error {
+	book := m.withQueuedHolds()
+	book.Orders[r.ID] = sale.Order{ID: r.ID, Buyer: r.Buyer, Status: sale.Unpaid}
+	return book.Decide(m.now, []sale.Command{sale.Amend{ID: r.ID, Lines: r.Lines}})[0].Err
+}
+
+// withQueuedHolds returns a copy of the book in which each reservation holds its units, as unpaid.
 func (m *model) withQueuedHolds() *sale.Book {
 	book := sale.NewBook(m.book.Sale)
 	maps.Copy(book.Orders, m.book.Orders)
 	for sku, item := range m.book.Items {
 		book.Items[sku] = new(*item)
 	}
+	for name, pool := range m.book.Pools {
+		book.Pools[name] = new(*pool)
+	}
 	for id, o := range m.queued {
 		o.Status = sale.Unpaid
 		book.Orders[id] = o
-		book.Items[o.SKU].Count(o, 1)
+		book.Count(o, 1)
 	}
 	return book
 }
 
-func (m *model) units(sku string) sale.Units {
-	item := m.book.Items[sku]
-	units := sale.Units{Stock: item.Stock, Unpaid: item.Unpaid, Confirmed: item.Confirmed}
-	for _, o := range m.queued {
-		if o.SKU == sku {
-			units.Queued += o.Quantity
-		}
-	}
-	return units
+// withQueued returns the units of an item or a pool, given those in [model.withQueuedHolds].
+func withQueued(recorded, held sale.Units) sale.Units {
+	recorded.Queued = held.Unpaid - recorded.Unpaid
+	return recorded
 }
 
 // compare checks all that the gate counts and keeps.
@@ -200,9 +231,17 @@ func (m *model) compare() {
 	if view.Position != m.book.Sale.Head || view.Queued != int64(len(m.queued)) || view.Orders != int64(len(orders)) {
 		m.t.Fatalf("Lua has %+v, and Go %d orders of which %d are queued", view, len(orders), len(m.queued))
 	}
+	held := m.withQueuedHolds()
 	for sku, item := range m.book.Items {
-		if at := view.Items[sku]; at.Units != m.units(sku) || !at.HasTermsOf(item.Item) {
-			m.t.Fatalf("Lua has %+v, and Go %+v of %+v", at, m.units(sku), item.Item)
+		units := withQueued(item.Units(), held.Items[sku].Units())
+		at := view.Items[sku]
+		if at.Units != units || !at.HasTermsOf(item.Item) || view.Supply(sku) != held.Supply(held.Items[sku]) {
+			m.t.Fatalf("Lua has %+v, and Go %+v of %+v", at, units, item.Item)
+		}
+	}
+	for name, pool := range m.book.Pools {
+		if units := withQueued(pool.Units(), held.Pools[name].Units()); view.Pools[name].Units != units {
+			m.t.Fatalf("Lua has %+v, and Go %+v of %s", view.Pools[name], units, name)
 		}
 	}
 

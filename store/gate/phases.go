@@ -87,6 +87,16 @@ func (g *Gate) OpenNew(ctx context.Context, slug string, first sale.Entry) error
 	return g.run(ctx, "open.lua", slug, arguments{first.Token}).Err()
 }
 
+// Shut keeps a ready gate from taking orders until reopen is called, or for that long at most. If the gate is
+// not ready, reopen is nil.
+func (g *Gate) Shut(ctx context.Context, slug string, most time.Duration) (reopen func() error, err error) {
+	until, err := g.run(ctx, "shut.lua", slug, arguments{most.Milliseconds()}).Text()
+	if err != nil || until == "" {
+		return nil, err
+	}
+	return func() error { return g.run(context.WithoutCancel(ctx), "reopen.lua", slug, arguments{until}).Err() }, nil
+}
+
 // Condemn marks a gate as dirty, so that it takes no more orders and is rebuilt.
 func (g *Gate) Condemn(ctx context.Context, slug string) error {
 	return g.run(ctx, "condemn.lua", slug, nil).Err()

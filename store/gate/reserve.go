@@ -72,17 +72,25 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 // appendWish words all of a request but its id and buyer. Most of a crowd's are alike, so the script parses
 // each only once.
 func appendWish(b []byte, r *sale.Request) []byte {
-	b = append(b, r.SKU...)
-	b = append(b, '\t')
-	b = strconv.AppendInt(b, r.Quantity, 10)
+	for i, wish := range r.Lines {
+		if i > 0 {
+			b = append(b, '\t')
+		}
+		b = append(b, wish.SKU...)
+		b = append(b, '\t')
+		b = strconv.AppendInt(b, wish.Quantity, 10)
+	}
 	b = append(b, '\n')
-	if r.ExpectedPrice != nil {
-		b = strconv.AppendInt(b, *r.ExpectedPrice, 10)
+	for _, wish := range r.Lines {
+		b = append(b, '\t')
+		if wish.ExpectedPrice != nil {
+			b = strconv.AppendInt(b, *wish.ExpectedPrice, 10)
+		}
 	}
 	b = append(b, '\n')
 	b = append(b, flag(r.Backend)...)
 	b = append(b, '\n')
-	return codec.AppendGateBody(b, r.Reservation())
+	return codec.AppendGateTail(b, sale.Order{Metadata: r.Metadata, Version: 1})
 }
 
 // readResult reads what the script has said of a request.
@@ -102,52 +110,58 @@ func (g *Gate) readResult(r *sale.Request, result string) sale.Result {
 		}
 		return r.Replay(found.Order)
 	default:
-		return sale.Result{Err: refusal(sale.Code(name), detail)}
+		return sale.Result{Err: refusal(r, name, detail)}
 	}
 }
 
 // refusal words one of the script's refusals.
-func refusal(code sale.Code, detail string) error {
-	e := &sale.Error{Code: code}
-	switch code {
-	case sale.SaleNotFound:
+func refusal(r *sale.Request, name, details string) error {
+	switch name {
+	case "sale_not_found":
 		return sale.ErrSaleNotFound
-	case sale.ItemNotFound:
-		return sale.ErrItemNotFound
-	case sale.SaleEnded:
+	case "sale_ended":
 		return sale.ErrSaleEnded
-	case sale.SaleNotStarted:
-		e.Detail = "the sale has not started"
-	case sale.SalePaused:
-		e.Detail = "the sale is paused"
-		if detail == "item" {
-			e.Detail = "this item is paused"
-		}
-	case sale.Forbidden:
-		e.Detail = "this buyer may not order in this sale"
-	case sale.PriceChanged:
-		e.Detail = "price_minor is now " + detail + ", which is not expected_price_minor"
-	case sale.LimitReached:
-		e.Detail = "the order would take the buyer past the " + detail + "'s limit_per_buyer"
-		if detail == "spent" {
-			e.Detail = "the buyer has too many cancelled, expired or failed orders in this sale"
-		}
-	case sale.SoldOut:
-		e.Availability = sale.Availability(detail)
-		e.Detail = shortage(e.Availability)
-	default:
+	case "sale_not_started":
+		return sale.Errorf(sale.SaleNotStarted, "the sale has not started")
+	case "sale_paused":
+		return sale.ErrSalePaused
+	case "blocked":
+		return sale.Errorf(sale.Forbidden, "this buyer may not order in this sale")
+	case "no_metadata":
+		return sale.Errorf(sale.Forbidden, "a buyer's token may send metadata only in a sale with buyer_metadata")
+	case "too_many_lines":
+		return sale.TooManyLines(number(details))
+	case "sale_limit":
+		return sale.ErrPastSaleLimit
+	case "spent":
+		return sale.Errorf(sale.LimitReached, "the buyer has too many cancelled, expired or failed orders in this sale")
+	case "busy":
 		return sale.ErrBusy
 	}
-	return e
+	sku, detail, _ := strings.Cut(details, "\t")
+	if r.Listed {
+		return lineRefusal(name, detail).About(sku)
+	}
+	return lineRefusal(name, detail)
 }
 
-func shortage(a sale.Availability) string {
-	switch a {
-	case sale.InStock:
-		return "fewer units are left than the quantity asked for"
-	case sale.Held:
-		return "none are left now, but unpaid orders may give some back"
+func lineRefusal(name, detail string) *sale.Error {
+	switch name {
+	case "item_not_found":
+		return sale.ErrItemNotFound
+	case "item_paused":
+		return sale.ErrItemPaused
+	case "price_changed":
+		return sale.OtherPrice(number(detail))
+	case "item_limit":
+		return sale.ErrPastItemLimit
 	default:
-		return "the item is sold out"
+		return sale.Shortage(sale.Availability(detail))
 	}
+}
+
+// number reads digits that the script has checked.
+func number(digits string) int64 {
+	n, _ := strconv.ParseInt(digits, 10, 64)
+	return n
 }

@@ -5,6 +5,8 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -13,26 +15,30 @@ import (
 	"doorbuster/sale"
 )
 
-//go:embed lua/*.lua
+//go:embed lua
 var sources embed.FS
 
-// loadScripts returns each script by its file's name, with common.lua before it.
+// loadScripts returns each script by its file's name, with the files of lua/shared before it.
 func loadScripts() (map[string]*redis.Script, error) {
-	files, err := sources.ReadDir("lua")
-	if err != nil {
-		return nil, err
+	start := fmt.Sprintf("local FORMAT = %d\n", codec.Version)
+	for _, name := range []string{"common", "stocks", "usage"} {
+		source, err := sources.ReadFile("lua/shared/" + name + ".lua")
+		if err != nil {
+			return nil, err
+		}
+		start += string(source)
 	}
-	common, err := sources.ReadFile("lua/common.lua")
+	files, err := fs.Glob(sources, "lua/*.lua")
 	if err != nil {
 		return nil, err
 	}
 	scripts := map[string]*redis.Script{}
 	for _, file := range files {
-		source, err := sources.ReadFile("lua/" + file.Name())
+		source, err := sources.ReadFile(file)
 		if err != nil {
 			return nil, err
 		}
-		scripts[file.Name()] = redis.NewScript(fmt.Sprintf("local FORMAT = %d\n%s\n%s", codec.Version, common, source))
+		scripts[path.Base(file)] = redis.NewScript(start + string(source))
 	}
 	return scripts, nil
 }

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"doorbuster/internal/codec"
@@ -15,45 +16,68 @@ type View struct {
 	Now              time.Time // by Redis's clock, which decides the window
 	StartsAt, EndsAt time.Time
 	Paused, Hidden   bool
-	Limit            int64
+	BuyerMetadata    bool
+	Limit, MaxLines  int64
 	Orders           int64
 	Queued           int64         // orders that the ledger has not seen
 	Waited           time.Duration // by the oldest of those
-	Items            map[string]Item
+	Items, Pools     map[string]Stock
 }
 
-// Item is an item at the gate.
-type Item struct {
+// Stock is an item or a pool at the gate.
+type Stock struct {
 	sale.Units
-	terms sale.Item
+	terms string
 }
 
-// HasTermsOf reports whether the gate has the item's stock, limit, pause and price.
-func (i Item) HasTermsOf(item sale.Item) bool { return terms(i.terms) == terms(item) }
+// HasTermsOf reports whether the gate has the item's stock, limit, pause, price and pools.
+func (s Stock) HasTermsOf(item sale.Item) bool { return s.terms == itemTerms(item) }
 
-func terms(i sale.Item) string {
-	return fmt.Sprintf("%d\t%d\t%s\t%d", i.Stock, i.LimitPerBuyer, flag(i.Paused), i.Price)
+// itemTerms ends with the item's pools.
+func itemTerms(i sale.Item) string {
+	return fmt.Sprintf("%d\t%d\t%s\t%d\t%s", i.Stock, i.LimitPerBuyer, flag(i.Paused), i.Price, string(i.Pools))
+}
+
+func (s Stock) pools() sale.PoolNames {
+	const fieldsBefore = 4
+	rest := s.terms
+	for range fieldsBefore {
+		_, rest, _ = strings.Cut(rest, "\t")
+	}
+	return sale.PoolNames(rest)
+}
+
+// Supply returns what can be had of an item, within its pools.
+func (v View) Supply(sku string) sale.Supply {
+	item := v.Items[sku]
+	supply := item.Supply()
+	for name := range item.pools().All() {
+		supply = supply.Within(v.Pools[name].Units)
+	}
+	return supply
 }
 
 // Look reads a gate's condition, without its items.
 func (g *Gate) Look(ctx context.Context, slug string) (View, error) { return g.look(ctx, slug, false) }
 
-// LookWithItems reads a gate's condition and its items.
+// LookWithItems reads a gate's condition, its items and its pools.
 func (g *Gate) LookWithItems(ctx context.Context, slug string) (View, error) {
 	return g.look(ctx, slug, true)
 }
 
 // condition is a part of what look.lua returns. Its times are in milliseconds.
 type condition struct {
-	Now      int64 `redis:"now"`
-	StartsAt int64 `redis:"starts_at"`
-	EndsAt   int64 `redis:"ends_at"`
-	Paused   bool  `redis:"paused"`
-	Hidden   bool  `redis:"hidden"`
-	Limit    int64 `redis:"limit"`
-	Orders   int64 `redis:"orders"`
-	Queued   int64 `redis:"queued"`
-	Waited   int64 `redis:"waited"`
+	Now           int64 `redis:"now"`
+	StartsAt      int64 `redis:"starts_at"`
+	EndsAt        int64 `redis:"ends_at"`
+	Paused        bool  `redis:"paused"`
+	Hidden        bool  `redis:"hidden"`
+	Limit         int64 `redis:"limit"`
+	MaxLines      int64 `redis:"max_lines"`
+	BuyerMetadata bool  `redis:"buyer_metadata"`
+	Orders        int64 `redis:"orders"`
+	Queued        int64 `redis:"queued"`
+	Waited        int64 `redis:"waited"`
 }
 
 func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, error) {
@@ -61,7 +85,7 @@ func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, err
 	if err != nil {
 		return View{}, err
 	}
-	standingList, conditionList, itemList := reply[0], reply[1], reply[2]
+	standingList, conditionList, itemList, poolList := reply[0], reply[1], reply[2], reply[3]
 	at, err := readStanding(standingList, nil)
 	if err != nil {
 		return View{}, err
@@ -70,37 +94,44 @@ func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, err
 	if err != nil {
 		return View{}, damage("the settings of "+slug, err)
 	}
-	items, err := readItems(itemList)
+	pools, err := readStocks("pool", poolList)
+	if err != nil {
+		return View{}, err
+	}
+	items, err := readStocks("item", itemList)
 	if err != nil {
 		return View{}, err
 	}
 	return View{
-		Standing: at,
-		Now:      time.UnixMilli(c.Now).UTC(),
-		StartsAt: time.UnixMilli(c.StartsAt).UTC(),
-		EndsAt:   time.UnixMilli(c.EndsAt).UTC(),
-		Paused:   c.Paused,
-		Hidden:   c.Hidden,
-		Limit:    c.Limit,
-		Orders:   c.Orders,
-		Queued:   c.Queued,
-		Waited:   time.Duration(c.Waited) * time.Millisecond,
-		Items:    items,
+		Standing:      at,
+		Now:           time.UnixMilli(c.Now).UTC(),
+		StartsAt:      time.UnixMilli(c.StartsAt).UTC(),
+		EndsAt:        time.UnixMilli(c.EndsAt).UTC(),
+		Paused:        c.Paused,
+		Hidden:        c.Hidden,
+		Limit:         c.Limit,
+		MaxLines:      c.MaxLines,
+		BuyerMetadata: c.BuyerMetadata,
+		Orders:        c.Orders,
+		Queued:        c.Queued,
+		Waited:        time.Duration(c.Waited) * time.Millisecond,
+		Items:         items,
+		Pools:         pools,
 	}, nil
 }
 
-func readItems(list any) (map[string]Item, error) {
+func readStocks(kind string, list any) (map[string]Stock, error) {
 	records, err := pairs(list)
 	if err != nil {
 		return nil, err
 	}
-	items := make(map[string]Item, len(records))
-	for sku, record := range records {
-		units, terms, err := codec.ReadGateItem(record)
+	stocks := make(map[string]Stock, len(records))
+	for name, record := range records {
+		units, terms, err := codec.ReadGateStock(record)
 		if err != nil {
-			return nil, damage(fmt.Sprintf("item %q", sku), err)
+			return nil, damage(fmt.Sprintf("%s %q", kind, name), err)
 		}
-		items[sku] = Item{Units: units, terms: terms}
+		stocks[name] = Stock{Units: units, terms: terms}
 	}
-	return items, nil
+	return stocks, nil
 }

@@ -16,7 +16,8 @@ var errCursorGone = &sale.Error{
 func (l *Ledger) Events(
 	ctx context.Context, slug string, after sale.Cursor, limit int,
 ) ([]sale.Event, sale.Cursor, error) {
-	if _, err := l.findSale(ctx, l.reads, slug); err != nil {
+	s, err := l.findSale(ctx, l.reads, slug)
+	if err != nil {
 		return nil, after, err
 	}
 	known, err := hasEntry(ctx, l.reads, slug, after.Position)
@@ -41,20 +42,23 @@ func (l *Ledger) Events(
 			return nil, after, err
 		}
 	}
+	if err := l.addKeptMetadata(ctx, s, page.events); err != nil {
+		return nil, after, err
+	}
 	return page.events, page.cursor, nil
 }
 
 // eventPage is events that are being gathered, and the place in the journal after them.
 type eventPage struct {
-	events   []sale.Event
-	cursor   sale.Cursor
-	limit    int
-	payments int
+	events []sale.Event
+	cursor sale.Cursor
+	limit  int
+	bytes  int
 }
 
 func (p *eventPage) full() bool {
-	const maxPayments = 5000 // each event repeats all those of its order
-	return len(p.events) == p.limit || p.payments > maxPayments
+	const maxBytes = 1 << 20 // each event repeats its order's lines and payments
+	return len(p.events) == p.limit || p.bytes > maxBytes
 }
 
 // finishedSeq returns the last entry that has nothing after the cursor.
@@ -77,7 +81,7 @@ func (p *eventPage) add(entries []sale.Entry) error {
 		for _, c := range e.Changes[len(e.Changes)-p.cursor.Remaining:] {
 			p.cursor.Remaining--
 			if c.Kind.OfOrder() {
-				p.payments += len(c.Order.Payments)
+				p.bytes += c.Order.Size()
 				p.events = append(p.events, sale.Event{Change: c, At: e.At, After: p.cursor})
 			}
 			if p.full() {

@@ -22,6 +22,8 @@ type itemRow struct {
 	Paused        bool   `db:"paused"`
 	Unpaid        int64  `db:"unpaid"`
 	Confirmed     int64  `db:"confirmed"`
+	Pools         string `db:"pools"`
+	Ordered       bool   `db:"ordered"`
 }
 
 func (s storedSale) itemRow(i *sale.Stocked) itemRow {
@@ -36,6 +38,8 @@ func (s storedSale) itemRow(i *sale.Stocked) itemRow {
 		Paused:        i.Paused,
 		Unpaid:        i.Unpaid,
 		Confirmed:     i.Confirmed,
+		Pools:         string(i.Pools),
+		Ordered:       i.Ordered,
 	}
 }
 
@@ -47,8 +51,10 @@ func (r itemRow) item() sale.Stocked {
 		Stock:         r.Stock,
 		LimitPerBuyer: r.LimitPerBuyer,
 		Paused:        r.Paused,
+		Pools:         sale.PoolNames(r.Pools),
 	}
-	return sale.Stocked{Item: item, Rank: r.Rank, Unpaid: r.Unpaid, Confirmed: r.Confirmed}
+	holds := sale.Holds{Unpaid: r.Unpaid, Confirmed: r.Confirmed}
+	return sale.Stocked{Item: item, Holds: holds, Rank: r.Rank, Ordered: r.Ordered}
 }
 
 // selectItems takes the sale's id as its first argument.
@@ -65,14 +71,26 @@ func selectItems(ctx context.Context, q sqlx.QueryerContext, rest string, args .
 	return items, nil
 }
 
-// Catalogue returns a sale with its items.
+// Catalogue returns a sale with its items and pools.
 func (l *Ledger) Catalogue(ctx context.Context, slug string) (sale.Catalogue, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return sale.Catalogue{}, err
 	}
-	items, err := selectItems(ctx, l.reads, `ORDER BY place`, s.id)
-	return sale.Catalogue{Sale: s.Sale, Items: items}, err
+	return readCatalogue(ctx, l.reads, s)
+}
+
+func readCatalogue(ctx context.Context, q sqlx.QueryerContext, s storedSale) (sale.Catalogue, error) {
+	items, err := selectItems(ctx, q, `ORDER BY place`, s.id)
+	if err != nil {
+		return sale.Catalogue{}, err
+	}
+	// The pools are read last, and whenever an item names one, in case both have just been added.
+	if slices.ContainsFunc(items, func(item sale.Stocked) bool { return item.Pools != "" }) {
+		s.Pools = max(s.Pools, 1)
+	}
+	pools, err := selectPools(ctx, q, s)
+	return sale.Catalogue{Sale: s.Sale, Items: items, Pools: pools}, err
 }
 
 // move is by how many units an item's counters have changed.
@@ -115,14 +133,14 @@ func (w *work) moveCounters(ctx context.Context, moved map[move][]string) error 
 			}
 			continue
 		}
-		query := `UPDATE items /*! FORCE INDEX (PRIMARY) */ SET unpaid = unpaid + ?, confirmed = confirmed + ?
-			WHERE sale_id = ? AND sku IN ` + marks(len(skus))
+		query := `UPDATE items /*! FORCE INDEX (PRIMARY) */
+			SET unpaid = unpaid + ?, confirmed = confirmed + ?, ordered = 1 WHERE sale_id = ? AND sku IN ` + marks(len(skus))
 		args := withList(arguments{by.unpaid, by.confirmed, w.sale.id}, skus)
 		if _, err := w.tx.ExecContext(ctx, query, args...); err != nil {
 			return err
 		}
 	}
-	return w.updateItems(ctx, []string{"unpaid", "confirmed"}, others)
+	return w.updateItems(ctx, []string{"unpaid", "confirmed", "ordered"}, others)
 }
 
 func (w *work) updateItems(ctx context.Context, columns []string, rows []itemRow) error {

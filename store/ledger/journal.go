@@ -32,6 +32,8 @@ type entryRow struct {
 	Body    []byte    `db:"body"`
 }
 
+func (r *entryRow) size() int { return len(r.Body) }
+
 func (w *work) writeEntries(ctx context.Context, entries []sale.Entry) error {
 	const usualChange = 160 // bytes
 	rows := make([]entryRow, len(entries))

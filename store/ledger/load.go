@@ -18,6 +18,7 @@ type work struct {
 	sale         storedSale
 	orders       map[sale.OrderID]Recorded
 	items        map[string]sale.Stocked
+	pools        map[string]sale.StockedPool
 	newStockKeys []string
 }
 
@@ -29,6 +30,7 @@ func load(ctx context.Context, tx *sqlx.Tx, s storedSale, needs sale.Needs) (*wo
 		sale:   s,
 		orders: map[sale.OrderID]Recorded{},
 		items:  map[string]sale.Stocked{},
+		pools:  map[string]sale.StockedPool{},
 	}
 	// The sale's limit is known from the start, and an item's once it is loaded.
 	loadOrders := w.loadOrders
@@ -41,10 +43,13 @@ func load(ctx context.Context, tx *sqlx.Tx, s storedSale, needs sale.Needs) (*wo
 	}
 	for _, id := range needs.Orders {
 		if o, ok := w.book.Orders[id]; ok {
-			needs.SKUs = append(needs.SKUs, o.SKU)
+			needs.AddItemsOf(o)
 		}
 	}
 	if err := w.loadItems(ctx, distinct(needs.SKUs)); err != nil {
+		return nil, err
+	}
+	if err := w.loadPools(ctx); err != nil {
 		return nil, err
 	}
 	if !saleHasLimit && needs.ChecksLimits(w.book) {
@@ -115,7 +120,7 @@ func (w *work) loadStockKeys(ctx context.Context, keys []string) error {
 		return fmt.Errorf("reading stock keys: %w", err)
 	}
 	for _, row := range rows {
-		w.book.StockKeys[row.Key] = sale.StockChange{SKU: row.SKU, Delta: row.Delta}
+		w.book.StockKeys[row.Key] = sale.StockChange{SKU: row.SKU, Pool: row.Pool, Delta: row.Delta}
 	}
 	for _, key := range keys {
 		if _, used := w.book.StockKeys[key]; !used {

@@ -2,9 +2,11 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -44,17 +46,22 @@ type orderRow struct {
 	Entry     int64        `db:"entry"`
 	PayBy     sql.NullTime `db:"pay_by"`
 	Details   []byte       `db:"details"`
+	Basket    []byte       `db:"basket"`
+	Metadata  []byte       `db:"metadata"`
 }
 
-func (s storedSale) orderRow(o sale.Order, at location) orderRow {
-	return orderRow{
+func (r *orderRow) size() int { return len(r.Details) + len(r.Basket) + len(r.Metadata) }
+
+func (s storedSale) orderRow(o sale.Order, at location) (orderRow, error) {
+	only := o.Lines.Only()
+	row := orderRow{
 		SaleID:    s.id,
 		N:         at.N,
 		ID:        string(o.ID),
 		Buyer:     o.Buyer,
-		SKU:       o.SKU,
-		Quantity:  o.Quantity,
-		Price:     o.Price,
+		SKU:       only.SKU,
+		Quantity:  only.Quantity,
+		Price:     only.Price,
 		Currency:  o.Currency,
 		CreatedAt: o.CreatedAt,
 		Reason:    string(o.Reason),
@@ -64,15 +71,18 @@ func (s storedSale) orderRow(o sale.Order, at location) orderRow {
 		PayBy:     sql.NullTime{Time: o.PayBy, Valid: !o.PayBy.IsZero()},
 		Details:   codec.OrderDetails(o),
 	}
+	if o.Metadata != "" {
+		row.Metadata = []byte(o.Metadata)
+	}
+	var err error
+	row.Basket, err = codec.Basket(o.Lines)
+	return row, err
 }
 
 func (r *orderRow) recorded() Recorded {
 	o := sale.Order{
 		ID:        sale.OrderID(r.ID),
 		Buyer:     r.Buyer,
-		SKU:       r.SKU,
-		Quantity:  r.Quantity,
-		Price:     r.Price,
 		Currency:  r.Currency,
 		CreatedAt: r.CreatedAt.UTC(),
 		Reason:    sale.Code(r.Reason),
@@ -80,8 +90,15 @@ func (r *orderRow) recorded() Recorded {
 		Version:   r.Version,
 		PayBy:     r.PayBy.Time.UTC(),
 	}
+	only := sale.Line{SKU: r.SKU, Quantity: r.Quantity, Price: r.Price}
+	lines, damage := codec.ReadBasket(r.Basket, only)
+	o.Lines = lines
+	if damage != nil {
+		o.Lines = sale.Lines{only}
+	}
 	recorded := Recorded{Order: o, location: location{N: r.N, Entry: r.Entry}}
-	if err := codec.ReadOrderDetails(r.Details, &recorded.Order); err != nil {
+	recorded.Metadata = sale.Metadata(r.Metadata)
+	if err := cmp.Or(damage, codec.ReadOrderDetails(r.Details, &recorded.Order)); err != nil {
 		recorded.Order = o
 		recorded.Damage = codec.Unreadable("the row of order "+r.ID, err)
 	}
@@ -143,10 +160,14 @@ func (w *work) writeOrders(ctx context.Context, touched []touch) error {
 	added := map[string][]orderRow{} // by table
 	changed := map[string][]orderRow{}
 	var references []referenceRow
-	var newDeadlines, newDetails bool
+	// A column whose value differs from row to row is costly to set, so those that stay are left out.
+	columns := []string{"status", "version", "entry"}
 	for _, t := range touched {
 		o := w.book.Orders[t.id]
-		row := w.sale.orderRow(o, t.location)
+		row, err := w.sale.orderRow(o, t.location)
+		if err != nil {
+			return err
+		}
 		table := w.sale.table(o.Status)
 		before, existed := w.orders[t.id]
 		for _, p := range o.Payments[len(before.Payments):] {
@@ -157,8 +178,7 @@ func (w *work) writeOrders(ctx context.Context, touched []touch) error {
 			continue
 		}
 		changed[table] = append(changed[table], row)
-		newDeadlines = newDeadlines || !o.PayBy.Equal(before.PayBy)
-		newDetails = newDetails || !bytes.Equal(row.Details, codec.OrderDetails(before.Order))
+		columns = appendChanged(columns, &before.Order, &o, row.Details)
 	}
 
 	for table, rows := range added {
@@ -166,14 +186,7 @@ func (w *work) writeOrders(ctx context.Context, touched []touch) error {
 			return err
 		}
 	}
-	// A column whose value differs from row to row is costly to set, so those that stay are left out.
-	columns := []string{"status", "version", "entry"}
-	if newDeadlines {
-		columns = append(columns, "pay_by")
-	}
-	if newDetails {
-		columns = append(columns, "details")
-	}
+	columns = distinct(columns)
 	for table, rows := range changed {
 		err := update(ctx, w.tx, updating{table: table, saleID: w.sale.id, key: "n", columns: columns}, rows)
 		if err != nil {
@@ -181,4 +194,21 @@ func (w *work) writeOrders(ctx context.Context, touched []touch) error {
 		}
 	}
 	return insert(ctx, w.tx, "payment_references", references)
+}
+
+// appendChanged adds the columns that differ between two states of an order, of those that seldom do.
+func appendChanged(columns []string, before, after *sale.Order, details []byte) []string {
+	if !after.PayBy.Equal(before.PayBy) {
+		columns = append(columns, "pay_by")
+	}
+	if !bytes.Equal(details, codec.OrderDetails(*before)) {
+		columns = append(columns, "details")
+	}
+	if !slices.Equal(after.Lines, before.Lines) {
+		columns = append(columns, "sku", "quantity", "price_minor", "basket")
+	}
+	if after.Metadata != before.Metadata {
+		columns = append(columns, "metadata")
+	}
+	return columns
 }

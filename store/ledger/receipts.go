@@ -19,6 +19,8 @@ type Receipt struct {
 	Body   []byte `db:"body"` // a task's payload
 }
 
+func (r *Receipt) size() int { return len(r.Body) }
+
 // Read returns the receipt's orders.
 func (r Receipt) Read() ([]sale.Order, error) {
 	task, err := codec.ReadTask(r.Body)
@@ -30,7 +32,7 @@ func (r Receipt) Read() ([]sale.Order, error) {
 
 // WriteReceipts adds the receipts. After an error it is safe to write them again.
 func (l *Ledger) WriteReceipts(ctx context.Context, receipts []Receipt) error {
-	for chunk := range slices.Chunk(receipts, maxRows) {
+	for chunk := range statements(receipts, maxRows) {
 		var args arguments
 		for _, r := range chunk {
 			args = append(args, r.Sale, r.ID, r.Orders, r.Body)

@@ -53,21 +53,25 @@ func (l *Ledger) failAlone(ctx context.Context, slug string, command sale.Comman
 // holdForPayments holds the sale's expiry back if a payment is among the commands that the database has refused.
 // For its buyer that is an outage, though the sale has a pulse.
 func (l *Ledger) holdForPayments(ctx context.Context, slug string, commands []sale.Command) error {
+	var ids []sale.OrderID
 	for _, command := range commands {
-		pay, ok := command.(sale.Pay)
-		if !ok {
-			continue
+		if pay, ok := command.(sale.Pay); ok {
+			ids = append(ids, pay.ID)
 		}
-		recorded, err := l.Order(ctx, pay.ID)
-		if errors.Is(err, sale.ErrOrderNotFound) {
-			continue // it has no deadline yet
-		}
-		current, saleErr := l.Sale(ctx, slug)
-		now, clockErr := l.Now(ctx)
-		if err := errors.Join(err, saleErr, clockErr); err != nil {
-			return err
-		}
-		if until := current.HoldForPayment(recorded.Order, now); !until.IsZero() {
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	s, err := l.findSale(ctx, l.db, slug)
+	if err != nil {
+		return err
+	}
+	recorded, err := ordersByID(ctx, l.db, s.tables(), ids) // one that is not recorded has no deadline yet
+	if err != nil {
+		return err
+	}
+	for _, r := range recorded {
+		if until := s.HoldForPayment(r.Order, s.readAt); !until.IsZero() {
 			return l.holdExpiry(ctx, slug, until)
 		}
 	}
@@ -109,8 +113,7 @@ func (l *Ledger) takesOtherRows(ctx context.Context, slug string) bool {
 func probeOrder(ctx context.Context, tx *sqlx.Tx, s storedSale) (sale.Order, error) {
 	o := sale.Order{
 		Buyer:     "doorbuster-probe",
-		SKU:       "doorbuster-probe",
-		Quantity:  1,
+		Lines:     sale.Lines{{SKU: "doorbuster-probe", Quantity: 1}},
 		Currency:  s.Currency,
 		Status:    sale.Confirmed,
 		Version:   1,
@@ -121,7 +124,7 @@ func probeOrder(ctx context.Context, tx *sqlx.Tx, s storedSale) (sale.Order, err
 		o.PayBy = s.readAt
 	}
 	const taken = `SELECT buyer, sku FROM orders WHERE sale_id = ? LIMIT 1`
-	err := tx.QueryRowContext(ctx, taken, s.id).Scan(&o.Buyer, &o.SKU)
+	err := tx.QueryRowContext(ctx, taken, s.id).Scan(&o.Buyer, &o.Lines[0].SKU)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return sale.Order{}, fmt.Errorf("reading an order of %s: %w", s.Slug, err)
 	}

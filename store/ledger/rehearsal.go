@@ -33,7 +33,7 @@ func (l *Ledger) RemoveRehearsal(ctx context.Context, slug string) error {
 			return fmt.Errorf("removing %s: %w", slug, err)
 		}
 		for _, table := range []string{
-			"rehearsal_orders", "payment_references", "journal", "items", "stock_keys", "blocked_buyers",
+			"rehearsal_orders", "payment_references", "journal", "items", "pools", "stock_keys", "blocked_buyers",
 			"deliveries", "pulses",
 		} {
 			if _, err := tx.ExecContext(ctx, `DELETE FROM `+table+` WHERE sale_id = ?`, s.id); err != nil {

@@ -3,9 +3,8 @@ package ledger
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	"doorbuster/internal/codec"
+	"doorbuster/sale"
 )
 
 // RepairRows gives each order whose details cannot be read those of its latest change in the journal.
@@ -29,16 +28,25 @@ func (l *Ledger) RepairRows(ctx context.Context, slug string) error {
 
 // repairRow needs no lock, since no command changes a damaged order.
 func (l *Ledger) repairRow(ctx context.Context, s storedSale, o Recorded) error {
-	entries, err := entriesAfter(ctx, l.reads, s.Slug, o.Entry-1, 1)
-	if err != nil || len(entries) == 0 {
+	var latest sale.Change
+	err := l.walkBack(ctx, o.ID, o.Entry, func(step Step) bool {
+		latest = step.Change
+		return false
+	})
+	if err != nil || latest.Order.ID == "" {
 		return err
 	}
-	for _, c := range slices.Backward(entries[0].Changes) {
-		if c.Order.ID == o.ID {
-			query := `UPDATE ` + s.table(o.Status) + ` SET details = ? WHERE sale_id = ? AND n = ? AND entry = ?`
-			_, err := l.db.ExecContext(ctx, query, codec.OrderDetails(c.Order), s.id, o.N, o.Entry)
+	if latest.KeepsMetadata {
+		if latest.Order.Metadata, err = l.keptMetadata(ctx, latest); err != nil {
 			return err
 		}
 	}
-	return nil
+	row, err := s.orderRow(latest.Order, o.location)
+	if err != nil {
+		return err
+	}
+	query := `UPDATE ` + s.table(o.Status) + ` SET details = ?, basket = ?, metadata = ?
+		WHERE sale_id = ? AND n = ? AND entry = ?`
+	_, err = l.db.ExecContext(ctx, query, row.Details, row.Basket, row.Metadata, s.id, o.N, o.Entry)
+	return err
 }

@@ -32,6 +32,7 @@ type saleRow struct {
 	Seq            int64  `db:"seq"`
 	Token          string `db:"token"`
 	Items          int    `db:"items"`
+	Pools          int    `db:"pools"`
 	Unpaid         int64  `db:"unpaid"`
 	Confirmed      int64  `db:"confirmed"`
 	Expired        int64  `db:"expired"`
@@ -55,6 +56,7 @@ func (s storedSale) row() saleRow {
 		Seq:            s.Head.Seq,
 		Token:          s.Head.Token,
 		Items:          s.Items,
+		Pools:          s.Pools,
 		Unpaid:         s.Totals.Unpaid,
 		Confirmed:      s.Totals.Confirmed,
 		Expired:        s.Totals.Expired,
@@ -98,6 +100,7 @@ func (r versionedSale) sale() (storedSale, error) {
 		Closed:      r.Closed,
 		Head:        sale.Position{Seq: r.Seq, Token: r.Token},
 		Items:       r.Items,
+		Pools:       r.Pools,
 		Totals:      totals,
 		UnpaidSince: timeOf(r.UnpaidSince),
 	}}, nil

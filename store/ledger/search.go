@@ -3,8 +3,6 @@ package ledger
 import (
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	"doorbuster/sale"
 )
@@ -46,33 +44,4 @@ func (l *Ledger) ByReference(ctx context.Context, reference string) ([]sale.Orde
 		return nil, err
 	}
 	return WholeOrders(found)
-}
-
-// Step is one change in an order's history.
-type Step struct {
-	sale.Change
-	At time.Time
-}
-
-// History returns an order's latest changes, oldest first. Each change names the entry of the one before,
-// so it reads only the entries that concern the order.
-func (l *Ledger) History(ctx context.Context, o Recorded) (history []Step, err error) {
-	const most = 200
-	for seq := o.Entry; seq > 0 && len(history) < most; {
-		entries, err := entriesAfter(ctx, l.reads, o.ID.Sale(), seq-1, 1)
-		if err != nil {
-			return nil, err
-		}
-		seq = 0
-		for _, e := range entries {
-			for _, c := range slices.Backward(e.Changes) {
-				if c.Order.ID == o.ID {
-					history = append(history, Step{Change: c, At: e.At})
-					seq = c.Previous
-				}
-			}
-		}
-	}
-	slices.Reverse(history)
-	return history, nil
 }

@@ -31,8 +31,7 @@ func (l *Ledger) Snapshot(ctx context.Context, slug string, read func(*Snapshot)
 	if s.stored, err = l.findSale(ctx, tx, slug); err != nil {
 		return err
 	}
-	s.Sale = s.stored.Sale
-	if s.Items, err = selectItems(ctx, tx, `ORDER BY place`, s.stored.id); err != nil {
+	if s.Catalogue, err = readCatalogue(ctx, tx, s.stored); err != nil {
 		return err
 	}
 	for _, table := range distinct([]string{s.stored.table(sale.Confirmed), s.stored.table(sale.Failed)}) {

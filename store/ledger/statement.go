@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,6 +17,39 @@ type arguments []any
 
 // maxRows bounds the rows in one statement, within both engines' limits.
 const maxRows = 1000
+
+// maxBytes bounds the binary columns in one statement, apart from its first row. Escaped, they are still within
+// the 16 MB of MariaDB's default packet.
+const maxBytes = 4 << 20
+
+// statements cuts rows into runs that one statement can take.
+func statements[Row any](rows []Row, most int) iter.Seq[[]Row] {
+	return func(yield func([]Row) bool) {
+		for len(rows) > 0 {
+			n := fittingAStatement(rows[:min(most, len(rows))])
+			if !yield(rows[:n]) {
+				return
+			}
+			rows = rows[n:]
+		}
+	}
+}
+
+// large is a row that may be too large for a statement to take many.
+type large interface{ size() int }
+
+func fittingAStatement[Row any](rows []Row) int {
+	size := 0
+	for i := range rows {
+		if row, ok := any(&rows[i]).(large); ok {
+			size += row.size()
+		}
+		if size > maxBytes && i > 0 {
+			return i
+		}
+	}
+	return len(rows)
+}
 
 // repeat returns n copies of text with a separator between them.
 func repeat(text, separator string, n int) string {
@@ -60,7 +94,7 @@ func valuesOf[Row any](rows []Row, column string) arguments {
 // insert adds rows, with as few statements as it can.
 func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
 	width := reflect.TypeFor[Row]().NumField()
-	for chunk := range slices.Chunk(rows, maxRows) {
+	for chunk := range statements(rows, maxRows) {
 		args := make(arguments, 0, width*len(chunk))
 		for i := range chunk {
 			row := reflect.ValueOf(&chunk[i]).Elem()
@@ -87,7 +121,7 @@ type updating struct {
 // update gives each row its own values, with as few statements as it can.
 func update[Row any](ctx context.Context, tx *sqlx.Tx, u updating, rows []Row) error {
 	const maxCases = 250 // each row walks each CASE, so the work grows with the square
-	for chunk := range slices.Chunk(rows, maxCases) {
+	for chunk := range statements(rows, maxCases) {
 		keys := valuesOf(chunk, u.key)
 		var assignments []string
 		var args arguments

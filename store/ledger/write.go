@@ -19,6 +19,7 @@ func (w *work) write(ctx context.Context, now time.Time) ([]sale.Entry, error) {
 	for _, step := range []func(context.Context) error{
 		func(ctx context.Context) error { return w.writeOrders(ctx, touched) },
 		w.writeItems,
+		w.writePools,
 		w.writeStockKeys,
 		w.writeBlocked,
 		func(ctx context.Context) error { return w.writeEntries(ctx, entries) },
@@ -44,14 +45,16 @@ func (w *work) cutEntries(now time.Time) (entries []sale.Entry) {
 	return entries
 }
 
-// fittingAnEntry returns how many of the first changes one entry can hold.
+// fittingAnEntry returns how many of the first changes one entry can hold. It is cut only after an order's, so a
+// sale's definition stays whole, and a write-off stays with its order.
 func fittingAnEntry(changes []sale.Change) int {
 	orders, size := 0, 0
 	for i := range changes {
-		if changes[i].Kind.OfOrder() {
-			orders++
-			size += changes[i].Size()
+		size += changes[i].Size()
+		if !changes[i].Kind.OfOrder() {
+			continue
 		}
+		orders++
 		if orders == sale.MaxEntryOrders || size >= sale.MaxEntryBytes {
 			return i + 1
 		}
@@ -98,6 +101,7 @@ type stockKeyRow struct {
 	SaleID int64  `db:"sale_id"`
 	Key    string `db:"stock_key"`
 	SKU    string `db:"sku"`
+	Pool   string `db:"pool"`
 	Delta  int64  `db:"delta"`
 }
 
@@ -105,7 +109,8 @@ func (w *work) writeStockKeys(ctx context.Context) error {
 	var rows []stockKeyRow
 	for _, key := range w.newStockKeys {
 		if used, ok := w.book.StockKeys[key]; ok {
-			rows = append(rows, stockKeyRow{SaleID: w.sale.id, Key: key, SKU: used.SKU, Delta: used.Delta})
+			row := stockKeyRow{SaleID: w.sale.id, Key: key, SKU: used.SKU, Pool: used.Pool, Delta: used.Delta}
+			rows = append(rows, row)
 		}
 	}
 	return insert(ctx, w.tx, "stock_keys", rows)

@@ -3,12 +3,13 @@
 -- For each order it undoes the hold that the gate has, if any, and takes the new one, if any. Stock is never
 -- added back blindly, so no replay and no forgotten reservation can invent a unit.
 --
--- ARGV     the number and token that the run follows, those of its last entry, then four lists, each after
+-- ARGV     the number and token that the run follows, those of its last entry, then five lists, each after
 --          its length:
 --            settings  pairs of field and value
+--            pools     pairs of name and terms
 --            items     pairs of sku and terms
 --            blocked   pairs of buyer and '1' or '0'
---            orders    pairs of key and order, from the second field of its head on
+--            orders    pairs of key and order, from the second field of its head on. Metadata of '=' stays as it is
 -- Returns  where the gate stands, whether it applied the run or not
 
 local from_seq, from_token, to_seq, to_token = unpack(ARGV, 1, 4)
@@ -34,16 +35,32 @@ local function apply_settings(fields, values)
   end
 end
 
--- Returns the items, which are yet to be written.
-local function apply_terms(skus, terms)
-  local items = read_items(skus)
+local function apply_pools(names, terms)
+  for i, name in ipairs(names) do
+    local pool = pools[name] or parse_stock(call('HGET', POOLS, name), 'pool', name)
+    set_pool_terms(pool, terms[i], name)
+    pool.changed = true
+    pools[name] = pool
+  end
+end
+
+local function count_in_pools(item, sign)
+  for status in pairs(HOLDS) do
+    move_in_pools(item, status, sign * item[status])
+  end
+end
+
+-- If an item's pools change, what is held of it moves from the old ones to the new.
+local function apply_items(skus, terms)
+  read_items(skus)
   for i, sku in ipairs(skus) do
-    local item = items[sku] or {queued = 0, unpaid = 0, confirmed = 0}
-    item.terms = terms[i]
+    local item = items[sku] or parse_stock(false)
+    count_in_pools(item, -1)
+    set_item_terms(item, terms[i], sku)
+    count_in_pools(item, 1)
     item.changed = true
     items[sku] = item
   end
-  return items
 end
 
 local function apply_blocks(buyers, blocks)
@@ -66,15 +83,12 @@ local function count_hold(key, text, status, sign)
   return hold
 end
 
-local function move_items(items)
+local function move_stocks()
+  read_items_of(holds)
   for _, hold in pairs(holds) do
     for status, orders in pairs(hold.orders) do
       if HOLDS[status] then
-        local item = items[hold.sku] or parse_item(call('HGET', ITEMS, hold.sku), hold.sku)
-        check_record(item, 'item', hold.sku)
-        item[status] = item[status] + orders * hold.quantity
-        item.changed = true
-        items[hold.sku] = item
+        move_units(hold, status, orders)
       end
     end
   end
@@ -118,19 +132,29 @@ local function replace_order(key, status, buyer, hold, old_record)
   return previous
 end
 
+local function with_kept_metadata(order, old_record)
+  if not string.find(order, '\n=\n', 1, true) then -- much quicker than the pattern
+    return order
+  end
+  local before, after = match(order, '^([^\n]*\n[^\n]*\n)=(\n.*)')
+  return before and before .. match(old_record, '^[^\n]*\n[^\n]*\n([^\n]*)') .. after or order
+end
+
 local function apply_orders(keys, orders)
   local stored = #keys > 0 and call('HMGET', ORDERS, unpack(keys))
   for i, key in ipairs(keys) do
     local status, buyer, text = match(orders[i], '^([^\t]*)\t([^\t]*)\t([^\n]*)')
     local hold = count_hold(key, text, status, 1)
     local old_record = new_orders[key] or stored[i]
+    local order = orders[i]
     local previous
     if old_record then
+      order = with_kept_metadata(order, old_record)
       previous = replace_order(key, status, buyer, hold, old_record)
     else
       previous = add_unknown_order(key, status, buyer, hold)
     end
-    new_orders[key] = previous .. '\t' .. orders[i]
+    new_orders[key] = previous .. '\t' .. order
     add_pair(order_writes, key, new_orders[key])
   end
   call_with('HSET', ORDERS, order_writes)
@@ -149,11 +173,12 @@ else
 end
 
 apply_settings(next_pairs())
-local items = apply_terms(next_pairs())
+apply_pools(next_pairs())
+apply_items(next_pairs())
 apply_blocks(next_pairs())
 apply_orders(next_pairs())
-move_items(items)
-write_items(items)
+move_stocks()
+write_stocks()
 
 gate.seq = to_seq
 gate.token = to_token

@@ -52,23 +52,38 @@ local function check_buyer(buyer)
   end
 end
 
-local function check_pending()
+-- Returns the units of each item that the pending orders hold.
+local function count_pending()
   local queued = {}
   for _, key in ipairs(call('ZRANGE', PENDING, 0, -1)) do
     local _, status, _, text = parse_head(call('HGET', ORDERS, key) or '')
     if status == 'queued' then
-      local hold = parse_hold(text, key)
-      queued[hold.sku] = (queued[hold.sku] or 0) + hold.quantity
+      for _, line in ipairs(parse_hold(text, key).lines) do
+        queued[line.sku] = (queued[line.sku] or 0) + line.quantity
+      end
     else
       report('the gate has ' .. key .. ' pending, which is no queued order')
     end
   end
-  local items = call('HGETALL', ITEMS)
-  for i = 1, #items, 2 do
-    local sku = items[i]
-    local item = parse_item(items[i + 1], sku)
+  return queued
+end
+
+local function check_pending()
+  local queued = count_pending()
+  local in_pools = {}
+  read_items(call('HKEYS', ITEMS))
+  for sku, item in pairs(items) do
     if item.queued ~= (queued[sku] or 0) then
       report('the gate\'s queued units of "' .. sku .. '" are not what its pending orders hold')
+    end
+    for _, pool in ipairs(item.pools) do
+      in_pools[pool] = (in_pools[pool] or 0) + item.queued
+    end
+  end
+  for _, name in ipairs(call('HKEYS', POOLS)) do
+    local pool = pool_named(name)
+    if pool.queued ~= (in_pools[pool] or 0) then
+      report('the gate\'s queued units of pool "' .. name .. '" are not those of its items')
     end
   end
 end

@@ -1,7 +1,7 @@
 -- Reads a gate's condition at one instant.
 --
--- ARGV     '1' to read the items too
--- Returns  three lists of pairs: where the gate stands, its condition by name, and sku and item
+-- ARGV     '1' to read the items and pools too
+-- Returns  four lists of pairs: where the gate stands, its condition by name, sku and item, and name and pool
 
 local _, oldest = unpack(call('ZRANGE', PENDING, 0, 0, 'WITHSCORES'))
 local condition = {
@@ -11,9 +11,13 @@ local condition = {
   'paused', flag(gate.paused),
   'hidden', flag(gate.hidden),
   'limit', digits(gate.limit),
+  'max_lines', digits(gate.max_lines),
+  'buyer_metadata', flag(gate.buyer_metadata),
   'orders', digits(call('HLEN', ORDERS)),
   'queued', digits(call('ZCARD', PENDING)),
   'waited', digits(gate.now - tonumber(oldest or gate.now)),
 }
-local items = ARGV[1] == '1' and call('HGETALL', ITEMS) or {}
-return {standing(), condition, items}
+if ARGV[1] ~= '1' then
+  return {standing(), condition, {}, {}}
+end
+return {standing(), condition, call('HGETALL', ITEMS), call('HGETALL', POOLS)}

@@ -2,38 +2,51 @@
 -- it finds its own orders and replays them.
 --
 -- ARGV     the backlog's bound, the bound on a buyer's spent orders, then for each request: the order's key,
---          the buyer, and the wish. That is the hold, and on a line each: the expected price or nothing, '1' if
---          the backend sent it, and the order's body
--- Returns  the phase and, if that is ready, for each request one of these, with any detail after a tab:
+--          the buyer, and the wish. That is, on a line each: the hold, each line's expected price or nothing
+--          after a tab, '1' if the backend sent it, the order's metadata, and its body
+-- Returns  the phase and, if that is ready, for each request one of these, with its details after tabs:
 --            reserved (the stamp), replay (the order), sale_not_found, sale_not_started, sale_ended,
---            sale_paused (which), forbidden, item_not_found, price_changed (the price), limit_reached (which),
---            sold_out (the availability), busy
+--            sale_paused, blocked, no_metadata, too_many_lines (the most), sale_limit, spent, busy,
+--          or one of these about a line, after its sku:
+--            item_not_found, item_paused, price_changed (the price), item_limit, sold_out (the availability)
 
 if gate.phase ~= 'ready' then
   return {gate.phase}
 end
 
 local max_queued, max_spent = tonumber(ARGV[1]), tonumber(ARGV[2])
+local now = digits(gate.now)
 
-local function parse_wish(text, key)
-  local hold, expected_price, backend, body = match(text, '^([^\n]*)\n([^\n]*)\n(.)\n(.*)')
-  local wish = parse_hold(hold, key)
-  wish.hold = hold
-  wish.expected_price = expected_price
-  wish.backend = backend == '1'
-  wish.body = body
-  return wish
+-- A crowd asks for few different baskets, so each is parsed and priced once. A basket is a hold with the prices
+-- that are expected of it.
+local baskets = {}
+local function basket_of(text, key)
+  if not baskets[text] then
+    local hold, prices = match(text, '^([^\n]*)\n(.*)')
+    local basket = parse_hold(hold, key)
+    for _, line in ipairs(basket.lines) do
+      line.expected_price, prices = match(prices, '^\t(%d*)(.*)')
+    end
+    baskets[text] = basket
+  end
+  return baskets[text]
 end
 
--- A crowd has few different wishes, so each is parsed once.
-local keys, buyers, wishes = {}, {}, {}
-local parsed, skus = {}, {}
+local function parse_wish(text, key)
+  local basket, backend, tail_start = match(text, '^([^\n]*\n[^\n]*)\n(.)\n()')
+  local tail = string.sub(text, tail_start)
+  return {
+    basket = basket_of(basket, key),
+    backend = backend == '1',
+    has_metadata = string.sub(tail, 1, 1) ~= '\n',
+    tail = tail,
+  }
+end
+
+local keys, buyers, wishes, parsed = {}, {}, {}, {}
 for i = 1, (#ARGV - 2) / 3 do
   local key, buyer, text = unpack(ARGV, 3 * i, 3 * i + 2)
-  if not parsed[text] then
-    parsed[text] = parse_wish(text, key)
-    skus[#skus + 1] = parsed[text].sku
-  end
+  parsed[text] = parsed[text] or parse_wish(text, key)
   keys[i] = key
   buyers[i] = buyer
   wishes[i] = parsed[text]
@@ -43,31 +56,64 @@ local stored_orders = call('HMGET', ORDERS, unpack(keys))
 local stored_usage = call('HMGET', BUYERS, unpack(buyers))
 local blocked = call('EXISTS', BLOCKED) == 1 and call('SMISMEMBER', BLOCKED, unpack(buyers)) or {}
 local room = max_queued - call('ZCARD', PENDING)
-local now = digits(gate.now)
+read_items_of(baskets)
 
-local items = read_items(skus)
-for sku, item in pairs(items) do
-  if item then
-    local stock, limit, paused, price = match(item.terms, '^(%d+)\t(%d+)\t(%d)\t(%d+)$')
-    check_record(price, 'item', sku)
-    item.stock = tonumber(stock)
-    item.limit = tonumber(limit)
-    item.paused = paused == '1'
-    item.price = price
-    item.stamp = now .. '\t' .. gate.currency .. '\t' .. price
-    item.reserved = 'reserved\t' .. item.stamp
+-- Gives a basket its stamp, or returns why nobody can have it.
+local function price(basket)
+  if #basket.lines > gate.max_lines then
+    return 'too_many_lines\t' .. digits(gate.max_lines)
   end
+  local stamp = now .. '\t' .. gate.currency
+  for _, line in ipairs(basket.lines) do
+    local item = items[line.sku]
+    if not item then
+      return 'item_not_found\t' .. line.sku
+    elseif item.paused then
+      return 'item_paused\t' .. line.sku
+    elseif line.expected_price ~= '' and line.expected_price ~= item.price then
+      return 'price_changed\t' .. line.sku .. '\t' .. item.price
+    end
+    line.item = item
+    basket.has_item_limit = basket.has_item_limit or item.limit > 0
+    stamp = stamp .. '\t' .. item.price
+  end
+  basket.head_and_stamp = '\t' .. basket.text .. '\n' .. stamp .. '\n'
+  basket.reserved = 'reserved\t' .. stamp
 end
 
-local function availability(item, available)
-  if available > 0 then
+-- Lists what a basket takes of each item and pool, line by line. A pool that several lines share is listed for
+-- each, with the units so far.
+local function list_needs(basket)
+  local needs, in_pools = {}, {}
+  for _, line in ipairs(basket.lines) do
+    needs[#needs + 1] = {stock = line.item, units = line.quantity, line = line}
+    for _, pool in ipairs(line.item.pools) do
+      in_pools[pool] = (in_pools[pool] or 0) + line.quantity
+      needs[#needs + 1] = {stock = pool, units = in_pools[pool], line = line}
+    end
+  end
+  return needs
+end
+
+for _, basket in pairs(baskets) do
+  basket.refusal = price(basket)
+  basket.needs = not basket.refusal and list_needs(basket)
+end
+
+local function availability(item)
+  local left, unsold = available(item), item.stock - item.confirmed
+  for _, pool in ipairs(item.pools) do
+    left = math.min(left, available(pool))
+    unsold = math.min(unsold, pool.stock - pool.confirmed)
+  end
+  if left > 0 then
     return 'in_stock'
   end
-  return item.stock > item.confirmed and 'held' or 'sold_out'
+  return unsold > 0 and 'held' or 'sold_out'
 end
 
--- Returns why a request cannot have its hold, or nothing.
-local function refusal(wish, item, usage, is_blocked)
+-- Each of these three returns why a request cannot have its hold, or nothing.
+local function refusal_at_the_door(wish, is_blocked)
   if gate.concealed and not wish.backend then
     return 'sale_not_found'
   elseif gate.now >= gate.ends_at then
@@ -75,27 +121,38 @@ local function refusal(wish, item, usage, is_blocked)
   elseif gate.now < gate.starts_at then
     return 'sale_not_started'
   elseif gate.paused then
-    return 'sale_paused\tsale'
+    return 'sale_paused'
   elseif is_blocked then
-    return 'forbidden'
-  elseif not item then
-    return 'item_not_found'
-  elseif item.paused then
-    return 'sale_paused\titem'
-  elseif wish.expected_price ~= '' and wish.expected_price ~= item.price then
-    return 'price_changed\t' .. item.price
-  elseif gate.limit > 0 and usage.held + wish.quantity > gate.limit then
-    return 'limit_reached\tsale'
-  elseif item.limit > 0 and (usage.units[wish.sku] or 0) + wish.quantity > item.limit then
-    return 'limit_reached\titem'
-  elseif usage.spent >= max_spent then
-    return 'limit_reached\tspent'
+    return 'blocked'
+  elseif wish.has_metadata and not wish.backend and not gate.buyer_metadata then
+    return 'no_metadata'
   end
-  local available = item.stock - item.queued - item.unpaid - item.confirmed
-  if available < wish.quantity then
-    return 'sold_out\t' .. availability(item, available)
-  elseif room <= 0 then
-    return 'busy'
+  return wish.basket.refusal
+end
+
+local function past_a_limit(basket, usage)
+  if gate.limit > 0 and usage.held + basket.quantity > gate.limit then
+    return 'sale_limit'
+  end
+  if basket.has_item_limit then
+    for _, line in ipairs(basket.lines) do
+      if line.item.limit > 0 and (usage.units[line.sku] or 0) + line.quantity > line.item.limit then
+        return 'item_limit\t' .. line.sku
+      end
+    end
+  end
+  if usage.spent >= max_spent then
+    return 'spent'
+  end
+end
+
+local function shortage(basket)
+  local needs = basket.needs
+  for i = 1, #needs do
+    if available(needs[i].stock) < needs[i].units then
+      local line = needs[i].line
+      return 'sold_out\t' .. line.sku .. '\t' .. availability(line.item)
+    end
   end
 end
 
@@ -105,17 +162,20 @@ local order_writes, buyer_writes, pending_writes = {}, {}, {}
 local NEWCOMER = parse_buyer(false)
 
 -- The usage is false for a buyer's first order.
-local function reserve(key, buyer, wish, item, usage)
+local function reserve(key, buyer, wish, usage)
+  if room <= 0 then
+    return 'busy'
+  end
+  local basket = wish.basket
   local previous = usage and usage.latest or ''
-  new_orders[key] = previous .. '\tqueued\t' .. buyer .. '\t' .. wish.hold .. '\n' .. item.stamp .. '\n' .. wish.body
-  new_usage[buyer] = add_order(usage, key, 'queued', wish)
+  new_orders[key] = previous .. '\tqueued\t' .. buyer .. basket.head_and_stamp .. wish.tail
+  new_usage[buyer] = add_order(usage, key, 'queued', basket)
   add_pair(order_writes, key, new_orders[key])
   add_pair(buyer_writes, buyer, new_usage[buyer])
   add_pair(pending_writes, now, key)
-  item.queued = item.queued + wish.quantity
-  item.changed = true
+  move_units(basket, 'queued', 1)
   room = room - 1
-  return item.reserved
+  return basket.reserved
 end
 
 local function decide(i)
@@ -124,10 +184,12 @@ local function decide(i)
   if known then
     return 'replay\t' .. known
   end
-  local item = items[wish.sku]
   local text = new_usage[buyer] or stored_usage[i]
   local usage = text and parse_buyer(text, buyer)
-  return refusal(wish, item, usage or NEWCOMER, blocked[i] == 1) or reserve(key, buyer, wish, item, usage)
+  return refusal_at_the_door(wish, blocked[i] == 1)
+    or past_a_limit(wish.basket, usage or NEWCOMER)
+    or shortage(wish.basket)
+    or reserve(key, buyer, wish, usage)
 end
 
 local results = {gate.phase}
@@ -138,5 +200,5 @@ end
 call_with('HSET', ORDERS, order_writes)
 call_with('HSET', BUYERS, buyer_writes)
 call_with('ZADD', PENDING, pending_writes)
-write_items(items)
+write_stocks()
 return results

@@ -18,6 +18,7 @@ SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
   'ALTER TABLE sales CHANGE settings details VARBINARY(8192) NOT NULL DEFAULT '''',
     ADD partial_minor DECIMAL(36) NOT NULL DEFAULT 0,
     ADD discount_minor DECIMAL(36) NOT NULL DEFAULT 0,
+    ADD pools INT NOT NULL DEFAULT 0,
     ADD unpaid_since_ms BIGINT NOT NULL DEFAULT 0', 'DO 0');
 PREPARE step FROM @step;
 EXECUTE step;
@@ -40,6 +41,56 @@ SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
   'ALTER TABLE rehearsal_orders RENAME COLUMN payments TO details', 'DO 0');
 PREPARE step FROM @step;
 EXECUTE step;
+
+-- An order of several lines has them in basket, and no sku. Both columns are JSON, for the shop's own queries.
+SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'orders' AND column_name = 'basket'),
+  'DO 0', 'ALTER TABLE orders ADD basket BLOB NULL, ADD metadata BLOB NULL');
+PREPARE step FROM @step;
+EXECUTE step;
+
+SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'failures' AND column_name = 'basket'),
+  'DO 0', 'ALTER TABLE failures ADD basket BLOB NULL, ADD metadata BLOB NULL');
+PREPARE step FROM @step;
+EXECUTE step;
+
+SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'rehearsal_orders' AND column_name = 'basket'),
+  'DO 0', 'ALTER TABLE rehearsal_orders ADD basket BLOB NULL, ADD metadata BLOB NULL');
+PREPARE step FROM @step;
+EXECUTE step;
+
+-- An item's pools have tabs between their names.
+SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'items' AND column_name = 'pools'),
+  'DO 0', 'ALTER TABLE items ADD pools VARBINARY(1280) NOT NULL DEFAULT '''', ADD ordered BOOL NOT NULL DEFAULT 0');
+PREPARE step FROM @step;
+EXECUTE step;
+
+-- The items of a closed sale cannot be changed, so it does not matter there which have had an order.
+UPDATE items SET ordered = 1 WHERE unpaid + confirmed > 0;
+UPDATE items JOIN (
+  SELECT sale_id, sku FROM sales JOIN orders ON sale_id = sales.id AND status IN ('expired', 'cancelled') WHERE closed = 0
+  UNION SELECT sale_id, sku FROM sales JOIN failures ON sale_id = sales.id WHERE closed = 0
+  UNION SELECT sale_id, sku FROM rehearsal_orders
+) AS ended USING (sale_id, sku) SET ordered = 1;
+
+SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'stock_keys' AND column_name = 'pool'),
+  'DO 0', 'ALTER TABLE stock_keys ADD pool VARBINARY(255) NOT NULL DEFAULT ''''');
+PREPARE step FROM @step;
+EXECUTE step;
+
+CREATE TABLE IF NOT EXISTS pools (
+  sale_id   INT NOT NULL,
+  name      VARBINARY(255) NOT NULL,
+  place     INT NOT NULL,
+  stock     BIGINT NOT NULL,
+  unpaid    BIGINT NOT NULL,
+  confirmed BIGINT NOT NULL,
+  PRIMARY KEY (sale_id, name)
+) ENGINE = InnoDB;
 
 -- How many events the webhook's request in hand has, so that a retry is the same request.
 SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns

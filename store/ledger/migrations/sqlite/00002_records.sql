@@ -30,3 +30,24 @@ CREATE TABLE pulses (
   at_ms BIGINT NOT NULL DEFAULT 0,
   held_until_ms BIGINT NOT NULL DEFAULT 0
 );
+
+ALTER TABLE orders ADD basket BLOB;
+ALTER TABLE orders ADD metadata BLOB;
+ALTER TABLE failures ADD basket BLOB;
+ALTER TABLE failures ADD metadata BLOB;
+ALTER TABLE rehearsal_orders ADD basket BLOB;
+ALTER TABLE rehearsal_orders ADD metadata BLOB;
+ALTER TABLE sales ADD pools INT NOT NULL DEFAULT 0;
+ALTER TABLE items ADD pools TEXT NOT NULL DEFAULT '';
+ALTER TABLE items ADD ordered BOOL NOT NULL DEFAULT 0;
+ALTER TABLE stock_keys ADD pool TEXT NOT NULL DEFAULT '';
+
+CREATE TABLE pools (
+  sale_id INT NOT NULL,
+  name TEXT NOT NULL,
+  place INT NOT NULL,
+  stock BIGINT NOT NULL,
+  unpaid BIGINT NOT NULL,
+  confirmed BIGINT NOT NULL,
+  PRIMARY KEY (sale_id, name)
+);

@@ -2,9 +2,12 @@
 -- separated by tabs, which no caller's text contains. FORMAT is the version that these scripts know.
 --
 --   META     hash  format, state, dirty, seq, token, ready_at, and the sale's settings
---   ITEMS    hash  sku -> units queued, unpaid and confirmed, then its terms: stock, limit, paused, price
---   ORDERS   hash  order's key -> a head, a stamp and a body, each on a line of its own. The scripts read only
---                  the head: the key of the buyer's order before it, status, buyer, and the hold (sku, quantity)
+--   ITEMS    hash  sku -> units queued, unpaid and confirmed, then its terms: stock, limit, paused, price, and
+--                  the names of its pools
+--   POOLS    hash  name -> the same units, then its terms: stock
+--   ORDERS   hash  order's key -> a head, a stamp, metadata and a body, each on a line of its own. The scripts read
+--                  only the head: the key of the buyer's order before it, status, buyer, and the hold, which is
+--                  pairs of sku and quantity
 --   BUYERS   hash  buyer -> units held, orders that hold none, the latest order's key, then pairs of sku and
 --                  units held
 --   PENDING  zset  keys of the orders that the ledger has not seen, by age
@@ -13,7 +16,7 @@
 --
 -- Lua rounds numbers past 14 digits, so money stays text throughout.
 
-local META, ITEMS, ORDERS, BUYERS, PENDING, BLOCKED, BUILDER = unpack(KEYS)
+local META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, BLOCKED, BUILDER = unpack(KEYS)
 local call, match, tonumber = redis.call, string.match, tonumber
 
 local HOLDS = {queued = true, unpaid = true, confirmed = true}
@@ -51,6 +54,7 @@ local function phase_of(meta, now)
   end
   local whole = tonumber(meta.seq or '') and meta.token and meta.currency
     and FLAGS[meta.paused or ''] and FLAGS[meta.hidden or '']
+    and FLAGS[meta.buyer_metadata or ''] and tonumber(meta.max_lines or '')
     and tonumber(meta.starts_at or '') and tonumber(meta.ends_at or '') and tonumber(meta.limit or '')
   if whole and (meta.state == 'building' or meta.state == 'ready') then
     return meta.state
@@ -71,6 +75,8 @@ local function read_gate(meta)
     starts_at = tonumber(meta.starts_at or '') or 0,
     ends_at = tonumber(meta.ends_at or '') or 0,
     limit = tonumber(meta.limit or '') or 0,
+    max_lines = tonumber(meta.max_lines or '') or 0,
+    buyer_metadata = meta.buyer_metadata == '1',
     paused = meta.paused == '1',
     hidden = meta.hidden == '1',
     currency = meta.currency or '',
@@ -102,7 +108,7 @@ local function go_on_if_redis_is_full()
 end
 
 local function clear_gate()
-  call('UNLINK', META, ITEMS, ORDERS, BUYERS, PENDING, BLOCKED)
+  call('UNLINK', META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, BLOCKED)
 end
 
 local function add_pair(list, first, second)
@@ -133,86 +139,15 @@ local function parse_head(record)
 end
 
 local function parse_hold(text, key)
-  local sku, quantity = match(text or '', '^([^\t]*)\t(%d+)$')
-  check_record(sku, 'order', key)
-  return {sku = sku, quantity = tonumber(quantity), digits = quantity}
-end
-
-local function parse_item(text, sku)
-  if not text then
-    return false
+  local hold = {text = text, lines = {}, quantity = 0}
+  local rest = '\t' .. (text or '')
+  while rest ~= '' do
+    local sku, quantity, others = match(rest, '^\t([^\t]+)\t(%d+)(.*)')
+    check_record(sku, 'order', key)
+    hold.lines[#hold.lines + 1] = {sku = sku, quantity = tonumber(quantity)}
+    hold.quantity = hold.quantity + quantity
+    rest = others
   end
-  local queued, unpaid, confirmed, terms = match(text, '^(%d+)\t(%d+)\t(%d+)\t(.*)')
-  check_record(terms, 'item', sku)
-  return {queued = tonumber(queued), unpaid = tonumber(unpaid), confirmed = tonumber(confirmed), terms = terms}
-end
-
--- Returns the items by sku; one that does not exist is false.
-local function read_items(skus)
-  local items = {}
-  for first = 1, #skus, MAX_UNPACK do
-    local texts = call('HMGET', ITEMS, unpack(skus, first, math.min(first + MAX_UNPACK - 1, #skus)))
-    for i, text in ipairs(texts) do
-      local sku = skus[first + i - 1]
-      items[sku] = parse_item(text, sku)
-    end
-  end
-  return items
-end
-
--- Stores those of the items that have changed.
-local function write_items(items)
-  local writes = {}
-  for sku, item in pairs(items) do
-    if item and item.changed then
-      add_pair(writes, sku, string.format('%d\t%d\t%d\t', item.queued, item.unpaid, item.confirmed) .. item.terms)
-    end
-  end
-  call_with('HSET', ITEMS, writes)
-end
-
--- Returns a buyer's usage; with no text, that of a newcomer.
-local function parse_buyer(text, name)
-  if not text then
-    return {held = 0, spent = 0, latest = '', units = {}}
-  end
-  local held, spent, latest, rest = match(text, '^(%d+)\t(%d+)\t([^\t]*)(.*)')
-  check_record(rest, 'buyer', name)
-  local buyer = {held = tonumber(held), spent = tonumber(spent), latest = latest, units = {}}
-  for sku, units in string.gmatch(rest, '\t([^\t]+)\t([^\t]+)') do
-    buyer.units[sku] = tonumber(units)
-  end
-  return buyer
-end
-
-local function format_buyer(buyer)
-  local parts = {buyer.held, buyer.spent, buyer.latest}
-  for sku, units in pairs(buyer.units) do
-    if units ~= 0 then
-      add_pair(parts, sku, units)
-    end
-  end
-  return table.concat(parts, '\t')
-end
-
--- Adds an order to its buyer's usage, or takes it away if sign is -1.
-local function count_for_buyer(buyer, status, hold, sign)
-  if HOLDS[status] then
-    buyer.held = buyer.held + sign * hold.quantity
-    buyer.units[hold.sku] = (buyer.units[hold.sku] or 0) + sign * hold.quantity
-  else
-    buyer.spent = buyer.spent + sign
-  end
-end
-
--- Returns a buyer's record with one more order. The buyer is false if this is the first, as it is for most
--- of a crowd, and then no table is needed.
-local function add_order(buyer, key, status, hold)
-  if not buyer and HOLDS[status] then
-    return hold.digits .. '\t0\t' .. key .. '\t' .. hold.sku .. '\t' .. hold.digits
-  end
-  buyer = buyer or parse_buyer(false)
-  buyer.latest = key
-  count_for_buyer(buyer, status, hold, 1)
-  return format_buyer(buyer)
+  hold.digits = digits(hold.quantity)
+  return hold
 end

@@ -1,0 +1,91 @@
+package sale
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+)
+
+// Pool is stock that several items share, such as a hall's seats. A line holds units of its item and of each
+// of the item's pools.
+type Pool struct {
+	Name  string
+	Stock int64
+}
+
+// Check checks the pool.
+func (p Pool) Check() error {
+	return cmp.Or(checkPathName("name", p.Name), CheckRange("stock", p.Stock, 0, MaxStock))
+}
+
+// PoolNames is the pools that an item is in, with tabs between them, so that items can be compared.
+type PoolNames string
+
+// NewPoolNames checks a caller's list.
+func NewPoolNames(names []string) (PoolNames, error) {
+	if len(names) > MaxItemPools {
+		return "", Errorf(InvalidRequest, "pools may list at most %d, not %d", MaxItemPools, len(names))
+	}
+	for i, name := range names {
+		if err := CheckName("pools: each name", name); err != nil {
+			return "", err
+		}
+		if slices.Index(names, name) < i {
+			return "", Errorf(InvalidRequest, "pools has %q twice", name)
+		}
+	}
+	return PoolNames(strings.Join(names, "\t")), nil
+}
+
+// All yields the names.
+func (p PoolNames) All() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := string(p); rest != ""; {
+			var name string
+			name, rest, _ = strings.Cut(rest, "\t")
+			if !yield(name) {
+				return
+			}
+		}
+	}
+}
+
+// List returns the names, or nil if there are none.
+func (p PoolNames) List() []string { return slices.Collect(p.All()) }
+
+func (p PoolNames) String() string { return "[" + strings.Join(p.List(), ", ") + "]" }
+
+// checkKnown refuses a name that is none of the pools'.
+func (p PoolNames) checkKnown(pools map[string]*StockedPool) error {
+	for name := range p.All() {
+		if pools[name] == nil {
+			return Errorf(InvalidRequest, "pools has %q, which is not one of the sale's pools", name)
+		}
+	}
+	return nil
+}
+
+// AddPool adds a pool to a sale.
+type AddPool struct {
+	By   Actor
+	Pool Pool
+}
+
+func (AddPool) needs(*Needs) {}
+
+func (c AddPool) decide(b *Book) Result {
+	if err := c.Pool.Check(); err != nil {
+		return Result{Err: err}
+	}
+	switch {
+	case b.Sale.Closed:
+		return Result{Err: ErrSaleClosed}
+	case b.Pools[c.Pool.Name] != nil:
+		return Result{Err: Errorf(PoolExists, "the sale has a pool with this name already")}
+	case b.Sale.Pools >= MaxPools:
+		return Result{Err: Errorf(InvalidRequest, "pools: the sale has %d already, which is the most", MaxPools)}
+	}
+	b.putPool(c.Pool, Change{Kind: PoolAdded, By: c.By})
+	return Result{}
+}

@@ -1,0 +1,139 @@
+package sale
+
+// Stocks is items and pools, with the units that recorded orders hold of them.
+type Stocks struct {
+	Items map[string]*Stocked
+	Pools map[string]*StockedPool
+}
+
+// NewStocks returns stocks with nothing in them.
+func NewStocks() Stocks {
+	return Stocks{Items: map[string]*Stocked{}, Pools: map[string]*StockedPool{}}
+}
+
+// Stocks returns a copy of the catalogue's items and pools.
+func (c Catalogue) Stocks() Stocks {
+	s := NewStocks()
+	for _, item := range c.Items {
+		s.Items[item.SKU] = &item
+	}
+	for _, pool := range c.Pools {
+		s.Pools[pool.Name] = &pool
+	}
+	return s
+}
+
+// Count adds what an order holds to its items and their pools, or takes it away if sign is -1.
+func (s Stocks) Count(o Order, sign int64) {
+	for _, line := range o.Lines {
+		item := s.Items[line.SKU]
+		if item == nil {
+			continue
+		}
+		item.Ordered = true
+		item.count(o.Status, sign*line.Quantity)
+		for name := range item.Pools.All() {
+			if pool := s.Pools[name]; pool != nil {
+				pool.count(o.Status, sign*line.Quantity)
+			}
+		}
+	}
+}
+
+// Supply returns what can be had of an item, within its pools.
+func (s Stocks) Supply(item *Stocked) Supply {
+	supply := item.Units().Supply()
+	for name := range item.Pools.All() {
+		supply = supply.Within(s.Pools[name].Units())
+	}
+	return supply
+}
+
+// shortOf returns the first of the wanted lines whose units are not there, once those that are held are given up.
+// It returns "" if all fit. Their items must be in the stocks.
+func (s Stocks) shortOf(wanted, held Lines) (sku string) {
+	rises := map[string]int64{} // by pool
+	for _, line := range held {
+		givenUp := max(0, line.Quantity-wanted.Of(line.SKU).Quantity)
+		for name := range s.Items[line.SKU].Pools.All() {
+			rises[name] -= givenUp
+		}
+	}
+	for _, line := range wanted {
+		rise := line.Quantity - held.Of(line.SKU).Quantity
+		if rise <= 0 {
+			continue
+		}
+		item := s.Items[line.SKU]
+		if item.Available() < rise {
+			return line.SKU
+		}
+		for name := range item.Pools.All() {
+			rises[name] += rise
+			if s.Pools[name].Available() < rises[name] {
+				return line.SKU
+			}
+		}
+	}
+	return ""
+}
+
+// Holds is the units that recorded orders hold of an item or a pool.
+type Holds struct{ Unpaid, Confirmed int64 }
+
+func (h *Holds) count(status Status, units int64) {
+	switch status {
+	case Unpaid:
+		h.Unpaid += units
+	case Confirmed:
+		h.Confirmed += units
+	default:
+	}
+}
+
+// Stocked is an item with what is held of it.
+type Stocked struct {
+	Item
+	Holds
+	Rank    int  // its place in the sale's list
+	Ordered bool // it has had an order
+}
+
+// Available returns the item's own units that no recorded order holds.
+func (s Stocked) Available() int64 { return s.Stock - s.Unpaid - s.Confirmed }
+
+// Units returns the item's own units.
+func (s Stocked) Units() Units {
+	return Units{Stock: s.Stock, Unpaid: s.Unpaid, Confirmed: s.Confirmed}
+}
+
+// StockedPool is a pool with what is held of it.
+type StockedPool struct {
+	Pool
+	Holds
+	Rank int // its place in the sale's list
+}
+
+// Available returns the units that no recorded order holds.
+func (p StockedPool) Available() int64 { return p.Stock - p.Unpaid - p.Confirmed }
+
+// Units returns the pool's units.
+func (p StockedPool) Units() Units {
+	return Units{Stock: p.Stock, Unpaid: p.Unpaid, Confirmed: p.Confirmed}
+}
+
+// MostOnSale returns a bound on the units that can still be sold. Each unit of an item with pools comes out of one.
+func (c Catalogue) MostOnSale() int64 {
+	var unpooled, pooled, inPools int64
+	for _, item := range c.Items {
+		if item.Pools == "" {
+			unpooled += item.Available()
+		} else {
+			pooled += item.Available()
+		}
+	}
+	for _, pool := range c.Pools {
+		inPools += pool.Available()
+	}
+	return unpooled + min(pooled, inPools)
+}

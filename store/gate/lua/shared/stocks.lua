@@ -1,0 +1,105 @@
+-- The records in ITEMS and POOLS. A script reads each once, changes it here, and writes it at its end.
+
+local items, pools = {}, {} -- by sku and by name; an item that does not exist is false
+
+-- Returns the units and terms of an item or a pool; with no text, those of a new one.
+local function parse_stock(text, kind, name)
+  if not text then
+    return {queued = 0, unpaid = 0, confirmed = 0, pools = {}}
+  end
+  local queued, unpaid, confirmed, terms = match(text, '^(%d+)\t(%d+)\t(%d+)\t(.*)')
+  check_record(terms, kind, name)
+  return {queued = tonumber(queued), unpaid = tonumber(unpaid), confirmed = tonumber(confirmed), terms = terms}
+end
+
+local function set_pool_terms(pool, terms, name)
+  check_record(match(terms or '', '^%d+$'), 'pool', name)
+  pool.terms = terms
+  pool.stock = tonumber(terms)
+end
+
+local function pool_named(name)
+  if not pools[name] then
+    local pool = parse_stock(call('HGET', POOLS, name), 'pool', name)
+    set_pool_terms(pool, pool.terms, name)
+    pools[name] = pool
+  end
+  return pools[name]
+end
+
+local function set_item_terms(item, terms, sku)
+  local stock, limit, paused, price, names = match(terms, '^(%d+)\t(%d+)\t(%d)\t(%d+)\t(.*)')
+  check_record(names, 'item', sku)
+  item.terms = terms
+  item.stock = tonumber(stock)
+  item.limit = tonumber(limit)
+  item.paused = paused == '1'
+  item.price = price
+  item.pools = {}
+  for name in string.gmatch(names, '[^\t]+') do
+    item.pools[#item.pools + 1] = pool_named(name)
+  end
+end
+
+local function read_items(skus)
+  for first = 1, #skus, MAX_UNPACK do
+    local texts = call('HMGET', ITEMS, unpack(skus, first, math.min(first + MAX_UNPACK - 1, #skus)))
+    for i, text in ipairs(texts) do
+      local sku = skus[first + i - 1]
+      if items[sku] == nil then
+        items[sku] = text and parse_stock(text, 'item', sku)
+        if text then
+          set_item_terms(items[sku], items[sku].terms, sku)
+        end
+      end
+    end
+  end
+end
+
+-- Reads the items that any of these holds has.
+local function read_items_of(holds)
+  local skus = {}
+  for _, hold in pairs(holds) do
+    for _, line in ipairs(hold.lines) do
+      skus[#skus + 1] = line.sku
+    end
+  end
+  read_items(skus)
+end
+
+local function available(stock)
+  return stock.stock - stock.queued - stock.unpaid - stock.confirmed
+end
+
+local function move_in_pools(item, status, units)
+  for _, pool in ipairs(item.pools) do
+    pool[status] = pool[status] + units
+    pool.changed = true
+  end
+end
+
+-- Adds the units of so many orders with that hold to its items and their pools.
+local function move_units(hold, status, orders)
+  for _, line in ipairs(hold.lines) do
+    local item = items[line.sku]
+    check_record(item, 'item', line.sku)
+    item[status] = item[status] + orders * line.quantity
+    item.changed = true
+    move_in_pools(item, status, orders * line.quantity)
+  end
+end
+
+local function write_changed(key, stocks)
+  local writes = {}
+  for name, stock in pairs(stocks) do
+    if stock and stock.changed then
+      add_pair(writes, name, string.format('%d\t%d\t%d\t', stock.queued, stock.unpaid, stock.confirmed) .. stock.terms)
+    end
+  end
+  call_with('HSET', key, writes)
+end
+
+local function write_stocks()
+  write_changed(ITEMS, items)
+  write_changed(POOLS, pools)
+end

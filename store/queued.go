@@ -1,0 +1,89 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"doorbuster/internal/timing"
+	"doorbuster/sale"
+)
+
+// The ledger does not know of queued orders. These commands must not overlook them, and so record them first.
+
+// Amend gives an order other lines. It takes no units that the gate has promised to a queued order, unless Redis
+// is away or that has only just happened.
+func (s *Store) Amend(ctx context.Context, o sale.Order, amend sale.Amend) (sale.Result, error) {
+	slug := o.ID.Sale()
+	if s.mayNeedQueuedUnits(ctx, slug, amend.Lines) {
+		if err := s.recordPending(ctx, slug); err != nil {
+			return sale.Result{}, err
+		}
+	}
+	return s.Do(ctx, slug, sale.RecordedFirst(o, amend)...)
+}
+
+func (s *Store) mayNeedQueuedUnits(ctx context.Context, slug string, wishes sale.Wishes) bool {
+	ctx, cancel := context.WithTimeout(ctx, timing.Glance)
+	defer cancel()
+	view, err := s.gate.Look(ctx, slug)
+	if err != nil || view.Queued == 0 {
+		return false
+	}
+	if view, err = s.gate.LookWithItems(ctx, slug); err != nil {
+		return false
+	}
+	var units int64 // as if they all came out of one pool
+	for _, wish := range wishes {
+		units += wish.Quantity
+	}
+	return slices.ContainsFunc(wishes, func(wish sale.Wish) bool { return view.Supply(wish.SKU).Available < units })
+}
+
+func (s *Store) recordPending(ctx context.Context, slug string) error {
+	pending, err := s.gate.Pending(ctx, slug)
+	if err != nil {
+		return err
+	}
+	return s.Record(ctx, slug, s.readable(slug, pending))
+}
+
+// ChangeItem changes an item's terms. Its pools are fixed by its first order, even by one that is still queued.
+func (s *Store) ChangeItem(ctx context.Context, slug string, change sale.ChangeItem) error {
+	if change.Pools != nil {
+		catalogue, err := s.ledger.Catalogue(ctx, slug)
+		if err != nil {
+			return err
+		}
+		item := catalogue.Stocks().Items[change.SKU]
+		if item != nil && item.Pools != *change.Pools && !item.Ordered && !catalogue.Sale.Closed {
+			return s.doBehindShutGate(ctx, slug, change)
+		}
+	}
+	_, err := s.Do(ctx, slug, change)
+	return err
+}
+
+// doBehindShutGate runs a command once every order that has been accepted is recorded, and while none can be.
+func (s *Store) doBehindShutGate(ctx context.Context, slug string, command sale.Command) (err error) {
+	reopen, err := s.gate.Shut(ctx, slug, timing.Request)
+	if err != nil {
+		return err
+	}
+	if reopen == nil {
+		return ErrRebuilding
+	}
+	defer func() { err = errors.Join(err, reopen()) }()
+	if err := s.recordPending(ctx, slug); err != nil {
+		return err
+	}
+	pass, err := s.recordReceipts(ctx, slug, 0)
+	if err != nil {
+		return err
+	}
+	if !pass.finished {
+		return sale.ErrBusy
+	}
+	_, err = s.Do(ctx, slug, command)
+	return err
+}
