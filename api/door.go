@@ -15,7 +15,7 @@ import (
 	"doorbuster/store"
 )
 
-const maxBody = 4 << 10
+const maxBody = 16 << 10
 
 // Config is what a door needs.
 type Config struct {

@@ -21,6 +21,12 @@ func (d *Door) routeLife() {
 	extend := rest.Operation("extend-order", "POST /v1/orders/{id}/extend", "Give more time to pay")
 	rest.Route(d.router, d.forBackend(extend), d.extend)
 
+	amend := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Give an order other lines, in one step")
+	rest.Route(d.router, d.forBackend(amend), d.amend)
+
+	annotate := rest.Operation("set-metadata", "PATCH /v1/orders/{id}", "Replace an order's metadata")
+	rest.Route(d.router, d.forBackend(annotate), d.annotate)
+
 	pay := rest.Operation("pay-order", "POST /v1/orders/{id}/payments", "Report a payment")
 	rest.Route(d.router, d.forBackend(pay), d.pay)
 
@@ -81,6 +87,40 @@ func (d *Door) extend(ctx context.Context, in *change[wire.Extension]) (*rest.Bo
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		return sale.Extend{ID: id, PayBy: payBy}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return orderAnswer(o), nil
+}
+
+func (d *Door) amend(ctx context.Context, in *change[wire.LinesChange]) (*rest.Body[wire.Order], error) {
+	amend, err := in.Body.Amend(sale.ByBackend)
+	if err != nil {
+		return nil, err
+	}
+	o, err := d.orderToChange(ctx, callerOf(ctx), in.ID)
+	if err != nil {
+		return nil, err
+	}
+	amend.ID = o.ID
+	result, err := d.store.Amend(ctx, o, amend)
+	if err != nil {
+		return nil, err
+	}
+	return orderAnswer(result.Order), nil
+}
+
+func (d *Door) annotate(ctx context.Context, in *change[wire.MetadataChange]) (*rest.Body[wire.Order], error) {
+	if in.Body.Metadata == nil {
+		return nil, sale.Errorf(sale.InvalidRequest, "metadata is required; {} removes it")
+	}
+	metadata, err := sale.NewMetadata(in.Body.Metadata)
+	if err != nil {
+		return nil, err
+	}
+	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
+		return sale.Annotate{ID: id, Metadata: metadata}
 	})
 	if err != nil {
 		return nil, err

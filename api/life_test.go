@@ -87,7 +87,7 @@ func TestOnlyTheShopCancelsAConfirmedOrder(t *testing.T) {
 		"payments": [{"status": "refund_due", "reason": "cancelled"}]
 	}`)
 	want := wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 1, Available: 1}
-	rig.Equal(t, "item", shop.Sale().Items[0], want)
+	rig.Same(t, "item", shop.Sale().Items[0], want)
 	events := shop.Events()
 	rig.Equal(t, "events", rig.Types(events), "order.unpaid order.confirmed order.cancelled payment.refund_due")
 	rig.Equal(t, "the event's payment", events[3].Payment.Reference, "ch_1")
@@ -125,7 +125,7 @@ func TestCancelAndExpiryTogetherReturnEachUnitOnce(t *testing.T) {
 	})
 	wantTally(t, replies, map[string]int{"200": 20})
 	want := wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 20, Available: 20}
-	rig.Equal(t, "item", shop.Sale().Items[0], want)
+	rig.Same(t, "item", shop.Sale().Items[0], want)
 }
 
 func TestOrdersExpireOnceAWorkerIsBackUnlessTheyWereExtended(t *testing.T) {

@@ -32,7 +32,7 @@ func TestEverySeriesExistsBeforeTheFirstSale(t *testing.T) {
 	shop.Anyone.Get("/v1/sales/kicks", "If-None-Match: *").Is("304")
 	shop.Anyone.Get("/v1/sales").Is("unauthenticated")
 	shop.Anyone.Get("/nowhere").Is("not_found")
-	shop.Anyone.Do("POST /v1/sales/kicks/orders", strings.Repeat(" ", 5000)).Is("too_large")
+	shop.Anyone.Do("POST /v1/sales/kicks/orders", strings.Repeat(" ", 17000)).Is("too_large")
 	shop.CloseOut()
 	shop.Order("eve").Is("sale_ended")
 

@@ -20,7 +20,7 @@ import (
 // The routes that take the crowd read their own requests: huma would decode
 // each body twice, and fill each input by reflection.
 func (d *Door) routeOrdering() {
-	op := rest.Operation("create-order", "POST /v1/sales/{sale}/orders", "Order an item")
+	op := rest.Operation("create-order", "POST /v1/sales/{sale}/orders", "Order an item, or a basket of them")
 	op.Parameters = []*huma.Param{
 		rest.Param("path", "sale", true, "The sale's slug"),
 		rest.Param("header", "Idempotency-Key", true, "New for each purchase, and the same for each retry of it"),
@@ -77,17 +77,13 @@ func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
 	if err != nil {
 		return sale.Request{}, err
 	}
-	request := sale.Request{
-		Buyer:         buyer,
-		SKU:           body.SKU,
-		Quantity:      wire.Or(body.Quantity, 1),
-		ExpectedPrice: body.ExpectedPrice,
-		Backend:       c.backend,
-	}
 	key := r.Header.Get("Idempotency-Key")
-	if err := cmp.Or(sale.CheckName("Idempotency-Key", key), request.Check()); err != nil {
+	request, err := body.Request()
+	if err := cmp.Or(sale.CheckName("Idempotency-Key", key), err); err != nil {
 		return request, err
 	}
+	request.Buyer = buyer
+	request.Backend = c.backend
 	slug := r.PathValue("sale")
 	if !sale.ValidSlug(slug) {
 		return request, sale.ErrSaleNotFound

@@ -63,7 +63,7 @@ func TestAnOrderGoesFromTheDoorToItsRow(t *testing.T) {
 		WHERE id = ? AND buyer = 'ann' AND sku = 'shoe' AND quantity = 2 AND status = 'unpaid'`
 	rig.Equal(t, "rows", shop.Count(matchingRows, string(id)), 1)
 	want := wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 5, Available: 3, Unpaid: 2}
-	rig.Equal(t, "item", shop.Sale().Items[0], want)
+	rig.Same(t, "item", shop.Sale().Items[0], want)
 }
 
 func TestTheLastUnitIsSoldOnce(t *testing.T) {
@@ -183,7 +183,7 @@ func TestABadOrderNamesItsFaultAndChangesNothing(t *testing.T) {
 	shop.Order(long).Is("invalid_request").Says("buyer")
 	notJSON := ann.Do(orders, `sku=shoe`, "Idempotency-Key: k", "Content-Type: text/plain").Is("invalid_request")
 	rig.Equal(t, "status", notJSON.Status, 415)
-	ann.Do(orders, `{"sku": "shoe"}`+strings.Repeat(" ", 4096), "Idempotency-Key: k").Is("too_large")
+	ann.Do(orders, `{"sku": "shoe"}`+strings.Repeat(" ", 16<<10), "Idempotency-Key: k").Is("too_large")
 	ann.Do("POST /v1/sales/nothing/orders", `{"sku": "shoe"}`, "Idempotency-Key: k").Is("sale_not_found")
 	ann.Do("POST /v1/sales/No%7BSlug/orders", `{"sku": "shoe"}`, "Idempotency-Key: k").Is("sale_not_found")
 	rig.Equal(t, "available", shop.Available(), 5)

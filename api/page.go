@@ -135,17 +135,17 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 func pageOf(o store.Overview) wire.Page {
 	s := o.Sale
 	items := wire.Each(o.Items, func(i sale.Stocked) wire.PageItem {
-		units := o.Units(i)
+		supply := o.Supply(i)
 		item := wire.PageItem{
 			SKU:           i.SKU,
 			Name:          i.Name,
 			Price:         i.Price,
 			LimitPerBuyer: i.LimitPerBuyer,
 			Paused:        i.Paused,
-			Availability:  units.Availability(),
+			Availability:  supply.Availability(),
 		}
 		if s.ShowStock {
-			item.Available = new(units.Available())
+			item.Available = &supply.Available
 		}
 		return item
 	})
@@ -158,6 +158,8 @@ func pageOf(o store.Overview) wire.Page {
 		EndsAt:        wire.Time(s.EndsAt),
 		LimitPerBuyer: s.LimitPerBuyer,
 		PaymentWindow: s.PaymentWindow,
+		MaxLines:      s.MaxLines,
+		BuyerMetadata: s.BuyerMetadata,
 		Items:         items,
 	}
 }

@@ -40,20 +40,31 @@ func (a *admin) getLog(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.
 	return rest.Answer(wire.Log{Log: log.steps}, nil)
 }
 
-// hasALine reports whether an entry's change is shown. The items that came with the sale are not, nor is what
+// hasALine reports whether an entry's change is shown. What came with the sale is not, nor is what
 // follows from cancelling an order.
 func hasALine(e sale.Entry, i int) bool {
 	c := &e.Changes[i]
-	cameWithSale := e.Seq == 1 && c.Kind == sale.ItemAdded
+	cameWithSale := e.Seq == 1 && c.Kind != sale.SaleCreated
 	if !c.Administrative() || cameWithSale || c.Kind == sale.PaymentRefundDue {
 		return false
 	}
-	if c.Kind != sale.StockChanged || !c.By.IsOperator() || i+1 == len(e.Changes) {
-		return true
+	return c.Kind != sale.StockChanged || !c.By.IsOperator() || !isWrittenOff(e.Changes[i:])
+}
+
+// isWrittenOff reports whether the first of the changes lowers a stock for the order that is cancelled next.
+func isWrittenOff(changes []sale.Change) bool {
+	const mostStocks = sale.MaxLines * (1 + sale.MaxItemPools)
+	first := &changes[0]
+	for i := range min(len(changes), mostStocks+1) {
+		c := &changes[i]
+		if c.By != first.By || c.Note != first.Note || c.Delta > 0 {
+			return false
+		}
+		if c.Kind != sale.StockChanged {
+			return c.Kind == sale.OrderCancelled
+		}
 	}
-	next := &e.Changes[i+1]
-	writtenOff := next.Kind == sale.OrderCancelled && next.By == c.By
-	return !writtenOff
+	return false
 }
 
 // logLines gives one line to each run of orders that were cancelled together.
@@ -81,11 +92,24 @@ func detailOf(e sale.Entry, c *sale.Change) string {
 	case c.Kind == sale.OrderCancelled:
 		return string(c.Order.ID)
 	case c.Kind == sale.SaleCreated:
-		return fmt.Sprintf("with %d items", len(e.Changes)-1)
+		return fmt.Sprintf("with %d items", countItems(e))
+	case c.Kind == sale.StockChanged && c.Pool != nil:
+		return fmt.Sprintf("pool %s: %+d, to %d", c.Pool.Name, c.Delta, c.Pool.Stock)
+	case c.Pool != nil:
+		return fmt.Sprintf("%s, with a stock of %d", c.Pool.Name, c.Pool.Stock)
 	case c.Kind == sale.StockChanged:
 		return fmt.Sprintf("%s: %+d, to %d", c.Item.SKU, c.Delta, c.Item.Stock)
 	case c.Item != nil:
 		return c.Item.SKU
 	}
 	return c.Buyer
+}
+
+func countItems(e sale.Entry) (n int) {
+	for i := range e.Changes {
+		if e.Changes[i].Kind == sale.ItemAdded {
+			n++
+		}
+	}
+	return n
 }

@@ -56,6 +56,7 @@ func New(c Config) http.Handler {
 	}
 	a.routeSales()
 	a.routeControls()
+	a.routePools()
 	a.routeSupport()
 	a.routeCancellations()
 	a.routeActivity()

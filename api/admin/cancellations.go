@@ -35,15 +35,16 @@ func (a *admin) cancelOrders(ctx context.Context, in *cancelOrdersInput) (*rest.
 	request := store.Cancellation{Selection: selection, Cancel: cancel, DryRun: in.Body.DryRun}
 	c, err := a.store.CancelAll(ctx, in.Sale, request)
 	return rest.Answer(wire.Cancelled{
-		DryRun:    in.Body.DryRun,
-		Matched:   c.Matched,
-		Cancelled: c.Cancelled,
-		Skipped:   c.Confirmed,
-		Units:     c.Units,
-		RefundDue: c.RefundDue,
-		Currency:  c.Currency,
-		IDs:       c.IDs,
-		Unmatched: c.Unmatched,
+		DryRun:         in.Body.DryRun,
+		Matched:        c.Matched,
+		Cancelled:      c.Cancelled,
+		Skipped:        c.Confirmed,
+		Units:          c.Units,
+		WithOtherLines: c.WithOtherLines,
+		RefundDue:      c.RefundDue,
+		Currency:       c.Currency,
+		IDs:            c.IDs,
+		Unmatched:      c.Unmatched,
 	}, err)
 }
 

@@ -133,3 +133,32 @@ func TestTheViewersConsoleHasNoControlsAndSaysWhenItIsStale(t *testing.T) {
 	shop.Stop()
 	browser.Await("#trouble", "out of date")
 }
+
+func TestTheConsoleShowsPoolsLinesAndMetadata(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(9, rig.Hall(5), rig.Window(600))
+	order := wire.NewOrder{Buyer: new("ann"), Lines: rig.Lines("2 adult, 2 child")}
+	order.Metadata = wire.Texts{"<b>name</b>": new("=1+1\tx\n<img src=x>")}
+	o := shop.Recorded(shop.OrderWith("k", order))
+	shop.Amend(rig.Decode[wire.Paid](shop.Pay(o.ID, "ch")).Order, "2 adult, 1 child").Is("200")
+	for range 2 {
+		shop.Act(o.ID, "refunds", `{"reference": "ch", "refund_reference": "seat", "amount_minor": 2000}`).Is("200")
+	}
+
+	browser := openConsole(t, shop, servers.AdminKey, "#/sales/kicks")
+	browser.Await("#pools", "hall\t5\t2\t0\t3")
+	rig.Equal(t, "refunded", exportedSum(t, shop, "payments.csv", "refunded_minor"), "20.00 EUR")
+	rig.Contains(t, browser.Text(".figures"),
+		"20.00 EUR refunded", "Takings\n140.00 EUR", "worth "+exportedSum(t, shop, "lines.csv", "total_minor"))
+	browser.Click("[name=restock-pool]")
+	browser.Run(chromedp.KeyEvent("10\r"))
+	browser.Await("main", "pool hall: +10, to 15")
+	saveScreenshot(t, browser, "pools")
+
+	browser.Eval(`location.hash = "#/orders/` + string(o.ID) + `"`)
+	browser.Await("main", "adult\t2\t60.00 EUR\t120.00 EUR")
+	rig.Contains(t, browser.Text("main"), "<b>name</b>\t=1+1\tx\n<img src=x>", "2 × adult, 1 × child")
+	rig.Equal(t, "elements made of text", browser.Eval(`document.querySelectorAll("td b, main img").length`), "0")
+	saveScreenshot(t, browser, "basket")
+}

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -54,7 +55,14 @@ type addItemInput struct {
 }
 
 func (a *admin) addItem(ctx context.Context, in *addItemInput) (*rest.Body[wire.Item], error) {
-	return a.onItem(ctx, in.Sale, in.Body.SKU, sale.AddItem{By: operatorOf(ctx), Item: in.Body.Item()})
+	item, err := in.Body.Item()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := a.store.Do(ctx, in.Sale, sale.AddItem{By: operatorOf(ctx), Item: item}); err != nil {
+		return nil, err
+	}
+	return rest.Answer(a.item(ctx, in.Sale, item.SKU))
 }
 
 type changeItemInput struct {
@@ -63,44 +71,45 @@ type changeItemInput struct {
 }
 
 func (a *admin) changeItem(ctx context.Context, in *changeItemInput) (*rest.Body[wire.Item], error) {
-	return a.onItem(ctx, in.Sale, in.SKU, sale.ChangeItem{
-		By:            operatorOf(ctx),
-		SKU:           in.SKU,
-		Name:          in.Body.Name,
-		Price:         in.Body.Price,
-		LimitPerBuyer: in.Body.LimitPerBuyer,
-		Paused:        in.Body.Paused,
-	})
+	change, err := in.Body.ChangeItem()
+	if err := cmp.Or(sale.CheckName("sku", in.SKU), err); err != nil {
+		return nil, err
+	}
+	change.By = operatorOf(ctx)
+	change.SKU = in.SKU
+	if err := a.store.ChangeItem(ctx, in.Sale, change); err != nil {
+		return nil, err
+	}
+	return rest.Answer(a.item(ctx, in.Sale, in.SKU))
 }
 
-type changeStockInput struct {
-	ItemPath
+// Restocking is the input of a route that changes a stock.
+type Restocking struct {
 	Key  string `header:"Idempotency-Key" required:"true" doc:"New for each change, and the same for each retry of it"`
 	Body wire.StockChange
 }
 
-func (a *admin) changeStock(ctx context.Context, in *changeStockInput) (*rest.Body[wire.Item], error) {
-	adjust := sale.AdjustStock{
-		By:          operatorOf(ctx),
-		StockChange: sale.StockChange{SKU: in.SKU, Delta: in.Body.Delta},
-		Key:         in.Key,
-		Note:        in.Body.Note,
-	}
+// restock changes the stock of the item or pool that subject names.
+func (a *admin) restock(ctx context.Context, slug string, subject sale.StockChange, in Restocking) error {
+	subject.Delta = in.Body.Delta
+	adjust := sale.AdjustStock{By: operatorOf(ctx), StockChange: subject, Key: in.Key, Note: in.Body.Note}
 	if err := adjust.Check(); err != nil {
-		return nil, err
+		return err
 	}
-	return a.onItem(ctx, in.Sale, in.SKU, adjust)
+	_, err := a.store.Do(ctx, slug, adjust)
+	return err
 }
 
-// onItem runs a command, and answers with the item as it then is.
-func (a *admin) onItem(ctx context.Context, slug, sku string, command sale.Command) (*rest.Body[wire.Item], error) {
-	if err := sale.CheckName("sku", sku); err != nil {
+type changeStockInput struct {
+	ItemPath
+	Restocking
+}
+
+func (a *admin) changeStock(ctx context.Context, in *changeStockInput) (*rest.Body[wire.Item], error) {
+	if err := a.restock(ctx, in.Sale, sale.StockChange{SKU: in.SKU}, in.Restocking); err != nil {
 		return nil, err
 	}
-	if _, err := a.store.Do(ctx, slug, command); err != nil {
-		return nil, err
-	}
-	return rest.Answer(a.item(ctx, slug, sku))
+	return rest.Answer(a.item(ctx, in.Sale, in.SKU))
 }
 
 func (a *admin) item(ctx context.Context, slug, sku string) (wire.Item, error) {

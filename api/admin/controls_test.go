@@ -25,7 +25,7 @@ func TestARestockSentTwiceWhileOrdersFlowCountsOnce(t *testing.T) {
 	rig.Equal(t, "answers", fmt.Sprint(rig.Tally(replies)), "map[200:2 202:60]")
 	shop.Admin.Do("POST "+shoe+"/stock", `{"delta": 51}`, "Idempotency-Key: box").Is("idempotency_key_reused")
 	want := wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 150, Available: 90, Confirmed: 60}
-	rig.Equal(t, "item", shop.Drained().Items[0], want)
+	rig.Same(t, "item", shop.Drained().Items[0], want)
 
 	shop.Restock(-91).Is("stock_in_use").Says("-90")
 	shop.Restock(0).Is("invalid_request").Says("delta")
@@ -61,7 +61,7 @@ func TestAQueuedOrderKeepsThePriceAndWindowOfItsReservation(t *testing.T) {
 	expecting("second").Is("price_changed").Says("20000")
 	expecting("first").Is("200")
 	shop.End()
-	rig.Equal(t, "price", shop.Start().Await(id, sale.Confirmed).Price, 10000)
+	rig.Equal(t, "price", shop.Start().Await(id, sale.Confirmed).Total, 10000)
 }
 
 func TestPausingAndLimitsTakeEffectAtOnce(t *testing.T) {

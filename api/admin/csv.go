@@ -33,20 +33,63 @@ func ordersExport() export[sale.Order] {
 			{"id", func(o sale.Order) string { return textCell(string(o.ID)) }},
 			{"sale", func(o sale.Order) string { return textCell(o.ID.Sale()) }},
 			{"buyer", func(o sale.Order) string { return textCell(o.Buyer) }},
-			{"sku", func(o sale.Order) string { return textCell(o.SKU) }},
-			{"quantity", func(o sale.Order) string { return numberCell(o.Quantity) }},
+			{"sku", func(o sale.Order) string { return textCell(o.Lines.Only().SKU) }},
+			{"quantity", func(o sale.Order) string { return numberCell(o.Lines.Quantity()) }},
 			{"status", status},
 			{"reason", func(o sale.Order) string { return string(o.Reason) }},
-			{"price_minor", func(o sale.Order) string { return numberCell(o.Price) }},
+			{"price_minor", priceCell},
 			{"total_minor", func(o sale.Order) string { return numberCell(o.Total()) }},
 			{"currency", func(o sale.Order) string { return o.Currency }},
 			{"version", func(o sale.Order) string { return numberCell(o.Version) }},
 			{"created_at", func(o sale.Order) string { return wire.Time(o.CreatedAt) }},
 			{"pay_by", func(o sale.Order) string { return wire.Time(o.PayBy) }},
+			{"metadata", func(o sale.Order) string { return textCell(string(o.Metadata)) }},
 		},
 		rows:     func(o sale.Order) []sale.Order { return []sale.Order{o} },
 		status:   status,
-		statuses: []string{"unpaid", "confirmed", "expired", "cancelled", "failed"},
+		statuses: orderStatuses(),
+	}
+}
+
+func orderStatuses() []string {
+	return []string{"unpaid", "confirmed", "expired", "cancelled", "failed"}
+}
+
+// priceCell is empty for a basket.
+func priceCell(o sale.Order) string {
+	if len(o.Lines) > 1 {
+		return ""
+	}
+	return numberCell(o.Lines[0].Price)
+}
+
+type lineRow struct {
+	sale.Line
+	order sale.Order
+}
+
+func linesExport() export[lineRow] {
+	status := func(l lineRow) string { return string(l.order.Status) }
+	return export[lineRow]{
+		name: "lines",
+		columns: []column[lineRow]{
+			{"order_id", func(l lineRow) string { return textCell(string(l.order.ID)) }},
+			{"sale", func(l lineRow) string { return textCell(l.order.ID.Sale()) }},
+			{"buyer", func(l lineRow) string { return textCell(l.order.Buyer) }},
+			{"sku", func(l lineRow) string { return textCell(l.SKU) }},
+			{"quantity", func(l lineRow) string { return numberCell(l.Quantity) }},
+			{"status", status},
+			{"price_minor", func(l lineRow) string { return numberCell(l.Price) }},
+			{"total_minor", func(l lineRow) string { return numberCell(l.Price * l.Quantity) }},
+			{"currency", func(l lineRow) string { return l.order.Currency }},
+			{"created_at", func(l lineRow) string { return wire.Time(l.order.CreatedAt) }},
+			{"metadata", func(l lineRow) string { return textCell(string(l.order.Metadata)) }},
+		},
+		rows: func(o sale.Order) []lineRow {
+			return wire.Each(o.Lines, func(l sale.Line) lineRow { return lineRow{Line: l, order: o} })
+		},
+		status:   status,
+		statuses: orderStatuses(),
 	}
 }
 

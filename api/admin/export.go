@@ -18,6 +18,7 @@ import (
 
 func (a *admin) routeExports() {
 	routeExport(a, ordersExport())
+	routeExport(a, linesExport())
 	routeExport(a, paymentsExport())
 }
 

@@ -101,7 +101,10 @@ func saleOf(o store.Overview) wire.Sale {
 	s.Queued = o.Backlog().Orders
 	s.Waited = o.Backlog().Waited.Seconds()
 	for _, item := range o.Items {
-		s.Items = append(s.Items, wire.ItemOf(item, o.Units(item).Available()))
+		s.Items = append(s.Items, wire.ItemOf(item, o.Supply(item).Available))
+	}
+	for _, pool := range o.Pools {
+		s.Pools = append(s.Pools, wire.PoolOf(pool, o.PoolUnits(pool).Available()))
 	}
 	return s
 }

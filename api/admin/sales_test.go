@@ -83,7 +83,7 @@ func TestTheLargestSaleOpens(t *testing.T) {
 		}
 	})
 	want := wire.Item{SKU: "sku-4999", Name: "sku-4999", Price: 1, Stock: 1, Available: 1}
-	rig.Equal(t, "last item", created.Items[sale.MaxItems-1], want)
+	rig.Same(t, "last item", created.Items[sale.MaxItems-1], want)
 	shop.OrderWith("k", wire.NewOrder{Buyer: new("ann"), SKU: "sku-4999"}).Is("202")
 }
 

@@ -63,7 +63,7 @@ func TestManyOrdersAreCancelledJustAsTheDryRunSaid(t *testing.T) {
 	shop.Poll(kept).Is("200").Has(`{"status": "queued"}`)
 	shop.Admin.Do(cancellations, `{"sku": "shoe"}`).Is("200").Has(`{"matched": 302, "cancelled": 1}`)
 	item := wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 399, Available: 399}
-	rig.Equal(t, "item", shop.Start().Drained().Items[0], item)
+	rig.Same(t, "item", shop.Start().Drained().Items[0], item)
 	rig.Equal(t, "audit", shop.Audit(), "")
 
 	for _, body := range []string{

@@ -104,9 +104,7 @@ func (e *examination) unitsOnSale(ctx context.Context) (units int64, err error) 
 		if err != nil {
 			return 0, err
 		}
-		for _, item := range catalogue.Items {
-			units += item.Available()
-		}
+		units += catalogue.MostOnSale()
 	}
 	return units, nil
 }

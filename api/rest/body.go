@@ -4,9 +4,11 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"doorbuster/sale"
 )
@@ -25,7 +27,7 @@ func Decode(body []byte, document any) error {
 		cause := Clip(strings.TrimPrefix(err.Error(), "jsontext: "))
 		return Problem(http.StatusBadRequest, sale.InvalidRequest, "the body is not valid JSON: "+cause)
 	}
-	field := Clip(strings.TrimPrefix(string(wrong.JSONPointer), "/"))
+	field := Clip(fieldAt(wrong.JSONPointer))
 	switch {
 	case errors.Is(err, json.ErrUnknownName):
 		return sale.Errorf(sale.InvalidRequest, "%s is not a field of this request", field)
@@ -33,7 +35,24 @@ func Decode(body []byte, document any) error {
 		return sale.Errorf(sale.InvalidRequest, "the body must be a JSON object")
 	case wrong.GoType == reflect.TypeFor[int64]():
 		return sale.Errorf(sale.InvalidRequest, "%s must be a whole number within its range", field)
+	case wrong.GoType != nil && wrong.GoType.Kind() == reflect.Slice:
+		return sale.Errorf(sale.InvalidRequest, "%s must be a list", field)
+	case wrong.GoType != nil && (wrong.GoType.Kind() == reflect.Map || wrong.GoType.Kind() == reflect.Struct):
+		return sale.Errorf(sale.InvalidRequest, "%s must be an object", field)
 	default:
 		return sale.Errorf(sale.InvalidRequest, "%s must be a %v", field, wrong.GoType)
 	}
+}
+
+// fieldAt names a place in a body as every other error does: /lines/1/sku is lines[1].sku.
+func fieldAt(pointer jsontext.Pointer) string {
+	var field strings.Builder
+	for token := range pointer.Tokens() {
+		if _, err := strconv.Atoi(token); err == nil && field.Len() > 0 {
+			field.WriteString("[" + token + "]")
+		} else {
+			field.WriteString("." + token)
+		}
+	}
+	return strings.TrimPrefix(field.String(), ".")
 }

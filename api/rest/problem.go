@@ -23,10 +23,11 @@ const (
 func Codes() []sale.Code {
 	return []sale.Code{
 		sale.Unauthenticated, sale.Forbidden,
-		NotFound, sale.SaleNotFound, sale.ItemNotFound, sale.OrderNotFound, sale.PaymentNotFound,
+		NotFound, sale.SaleNotFound, sale.ItemNotFound, sale.PoolNotFound, sale.OrderNotFound, sale.PaymentNotFound,
 		MethodNotAllowed,
 		sale.SoldOut, sale.LimitReached, sale.PriceChanged, sale.SaleNotStarted, sale.SalePaused, sale.SaleEnded,
-		sale.SaleExists, sale.ItemExists, sale.WrongStatus, sale.StockInUse, sale.TooManyPayments,
+		sale.SaleExists, sale.ItemExists, sale.PoolExists, sale.WrongStatus, sale.ChangedSince, sale.StockInUse,
+		sale.TooManyPayments,
 		sale.CursorGone, sale.TooLarge, sale.InvalidRequest, sale.KeyReused, sale.RateLimited,
 		sale.Internal, sale.Busy, sale.Unavailable,
 	}
@@ -40,7 +41,7 @@ func statusOf(code sale.Code) int {
 		return http.StatusUnauthorized
 	case sale.Forbidden:
 		return http.StatusForbidden
-	case NotFound, sale.SaleNotFound, sale.ItemNotFound, sale.OrderNotFound, sale.PaymentNotFound:
+	case NotFound, sale.SaleNotFound, sale.ItemNotFound, sale.PoolNotFound, sale.OrderNotFound, sale.PaymentNotFound:
 		return http.StatusNotFound
 	case MethodNotAllowed:
 		return http.StatusMethodNotAllowed
@@ -72,6 +73,7 @@ func (r *Router) problemOf(err error) *wire.Problem {
 	refusal := r.refusalOf(err)
 	problem := Problem(statusOf(refusal.Code), refusal.Code, refusal.Detail)
 	problem.Availability = refusal.Availability
+	problem.SKU = refusal.SKU
 	return problem
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/go-json-experiment/json"
 
+	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )
 
@@ -74,6 +75,9 @@ func humaConfig(c Config) huma.Config {
 	}
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[sale.Sum](), reflect.TypeFor[int64]())
+	for _, metadata := range []reflect.Type{reflect.TypeFor[sale.Metadata](), reflect.TypeFor[wire.Texts]()} {
+		config.Components.Schemas.RegisterTypeAlias(metadata, reflect.TypeFor[map[string]string]())
+	}
 	config.Transformers = []huma.Transformer{recordProblem}
 	return config
 }

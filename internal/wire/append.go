@@ -15,13 +15,18 @@ func AppendOrder(b []byte, o *sale.Order) []byte {
 	b = appendUnescaped(b, `{"id":`, string(o.ID))
 	b = appendUnescaped(b, `,"sale":`, o.ID.Sale())
 	b = appendText(b, `,"buyer":`, o.Buyer)
-	b = appendText(b, `,"sku":`, o.SKU)
-	b = appendNumber(b, `,"quantity":`, o.Quantity)
+	only := o.Lines.Only()
+	if only.SKU != "" {
+		b = appendText(b, `,"sku":`, only.SKU)
+	}
+	b = appendNumber(b, `,"quantity":`, only.Quantity)
 	b = appendText(b, `,"status":`, string(o.Status))
 	if o.Reason != "" {
 		b = appendText(b, `,"reason":`, string(o.Reason))
 	}
-	b = appendNumber(b, `,"price_minor":`, o.Price)
+	if only.SKU != "" {
+		b = appendNumber(b, `,"price_minor":`, only.Price)
+	}
 	b = appendNumber(b, `,"total_minor":`, o.Total())
 	b = appendText(b, `,"currency":`, o.Currency)
 	b = appendNumber(b, `,"version":`, o.Version)
@@ -37,7 +42,26 @@ func AppendOrder(b []byte, o *sale.Order) []byte {
 	if !o.PayBy.IsZero() {
 		b = appendTime(b, `,"pay_by":`, o.PayBy)
 	}
+	b = appendLines(b, o.Lines)
+	if o.Metadata != "" {
+		b = append(b, `,"metadata":`...)
+		b = append(b, o.Metadata...)
+	}
 	return append(b, '}')
+}
+
+func appendLines(b []byte, lines sale.Lines) []byte {
+	b = append(b, `,"lines":[`...)
+	for i, line := range lines {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = appendText(b, `{"sku":`, line.SKU)
+		b = appendNumber(b, `,"quantity":`, line.Quantity)
+		b = appendNumber(b, `,"price_minor":`, line.Price)
+		b = append(b, '}')
+	}
+	return append(b, ']')
 }
 
 func appendPayment(b []byte, p *sale.Payment) []byte {
@@ -61,6 +85,9 @@ func AppendProblem(b []byte, p *Problem) []byte {
 	b = appendText(b, `,"detail":`, p.Detail)
 	if p.Availability != "" {
 		b = appendText(b, `,"availability":`, string(p.Availability))
+	}
+	if p.SKU != "" {
+		b = appendText(b, `,"sku":`, p.SKU)
 	}
 	return append(b, '}')
 }

@@ -15,9 +15,7 @@ func TestTheQuickEncodersWriteWhatTheTypesDeclare(t *testing.T) {
 	plain := sale.Order{
 		ID:        sale.NewOrderID("kicks", "ann", "k"),
 		Buyer:     `"名前"\<`,
-		SKU:       "a",
-		Quantity:  2,
-		Price:     5,
+		Lines:     sale.Lines{{SKU: "a", Quantity: 2, Price: 5}},
 		Status:    sale.Queued,
 		CreatedAt: at,
 	}
@@ -25,6 +23,8 @@ func TestTheQuickEncodersWriteWhatTheTypesDeclare(t *testing.T) {
 	full.Reason = sale.SoldOut
 	full.PayBy = at
 	full.Currency = "EUR"
+	full.Lines = append(full.Lines, sale.Line{SKU: `"`, Quantity: 1})
+	full.Metadata = rig.Must(sale.NewMetadata(wire.Texts{"<b>": new("a\tb\n\""), "a": new("")}))(t)
 	full.Version = 7
 	full.Payments = []sale.Payment{
 		{Reference: `"`, Amount: 1, Status: sale.Applied, At: at},
@@ -35,7 +35,7 @@ func TestTheQuickEncodersWriteWhatTheTypesDeclare(t *testing.T) {
 	}
 	for _, p := range []wire.Problem{
 		{Title: "Gone", Status: 410, Code: sale.CursorGone, Detail: "\"\n"},
-		{Availability: sale.Held},
+		{Availability: sale.Held, SKU: `"`},
 	} {
 		rig.Equal(t, "problem", string(wire.AppendProblem(nil, &p)), rig.JSON(p))
 	}

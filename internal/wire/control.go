@@ -14,6 +14,8 @@ type SaleChange struct {
 	LimitPerBuyer *int64  `json:"limit_per_buyer,omitzero"`
 	PaymentWindow *int64  `json:"payment_window_seconds,omitzero"`
 	PaymentGrace  *int64  `json:"payment_grace_seconds,omitzero"`
+	MaxLines      *int64  `json:"max_lines,omitzero"`
+	BuyerMetadata *bool   `json:"buyer_metadata,omitzero"`
 	ShowStock     *bool   `json:"show_stock,omitzero"`
 	Hidden        *bool   `json:"hidden,omitzero"`
 	Paused        *bool   `json:"paused,omitzero"`
@@ -36,6 +38,8 @@ func (c SaleChange) Configure() (sale.Configure, error) {
 		LimitPerBuyer: c.LimitPerBuyer,
 		PaymentWindow: c.PaymentWindow,
 		PaymentGrace:  c.PaymentGrace,
+		MaxLines:      c.MaxLines,
+		BuyerMetadata: c.BuyerMetadata,
 		ShowStock:     c.ShowStock,
 		Hidden:        c.Hidden,
 		Paused:        c.Paused,
@@ -52,13 +56,25 @@ func optionalTime(field string, text *string) (*time.Time, error) {
 
 // ItemChange names the terms of an item that are to change.
 type ItemChange struct {
-	Name          *string `json:"name,omitzero"`
-	Price         *int64  `json:"price_minor,omitzero" doc:"For orders from now on"`
-	LimitPerBuyer *int64  `json:"limit_per_buyer,omitzero"`
-	Paused        *bool   `json:"paused,omitzero"`
+	Name          *string  `json:"name,omitzero"`
+	Price         *int64   `json:"price_minor,omitzero" doc:"For orders from now on"`
+	LimitPerBuyer *int64   `json:"limit_per_buyer,omitzero"`
+	Paused        *bool    `json:"paused,omitzero"`
+	Pools         []string `json:"pools,omitzero" doc:"Only while the item has never had an order"`
 }
 
-// StockChange is a difference in an item's stock.
+// ChangeItem returns the command, for an item that is yet to be named, or the first fault in it.
+func (c ItemChange) ChangeItem() (sale.ChangeItem, error) {
+	change := sale.ChangeItem{Name: c.Name, Price: c.Price, LimitPerBuyer: c.LimitPerBuyer, Paused: c.Paused}
+	if c.Pools == nil {
+		return change, nil
+	}
+	pools, err := sale.NewPoolNames(c.Pools)
+	change.Pools = &pools
+	return change, err
+}
+
+// StockChange is a difference in an item's or a pool's stock.
 type StockChange struct {
 	Delta int64  `json:"delta" example:"50"`
 	Note  string `json:"note,omitzero" doc:"For the log"`

@@ -2,54 +2,65 @@ package wire
 
 import "doorbuster/sale"
 
-// NewOrder is the body of a request to order.
-type NewOrder struct {
-	SKU      string `json:"sku" doc:"At most 255 bytes" example:"size-42"`
-	Quantity *int64 `json:"quantity,omitzero" minimum:"1" maximum:"10000" doc:"1 unless given"`
-
-	Buyer *string `json:"buyer,omitzero" doc:"Required with the API key; a token may name only its sub" example:"ann"`
-
-	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price shown; any other is price_changed"`
-}
-
 // Order is an order as callers see it.
 type Order struct {
 	ID       sale.OrderID `json:"id"`
 	Sale     string       `json:"sale"`
 	Buyer    string       `json:"buyer"`
-	SKU      string       `json:"sku"`
-	Quantity int64        `json:"quantity"`
+	SKU      string       `json:"sku,omitzero" doc:"Only with one line"`
+	Quantity int64        `json:"quantity" doc:"Of all lines"`
 
 	Status sale.Status `json:"status" enum:"queued,unpaid,confirmed,expired,cancelled,failed"`
 	Reason sale.Code   `json:"reason,omitzero" enum:"sold_out,limit_reached,sale_ended,rejected" doc:"Why it failed"`
 
-	Price     int64     `json:"price_minor"`
+	Price     *int64    `json:"price_minor,omitzero" doc:"Only with one line"`
 	Total     int64     `json:"total_minor"`
 	Currency  string    `json:"currency"`
 	Version   int64     `json:"version" doc:"Grows with each change; keep the highest that you have seen"`
 	Payments  []Payment `json:"payments" nullable:"false"`
 	CreatedAt string    `json:"created_at" format:"date-time"`
 	PayBy     string    `json:"pay_by,omitzero" format:"date-time"`
+
+	Lines    []Line        `json:"lines" nullable:"false"`
+	Metadata sale.Metadata `json:"metadata,omitzero"`
+}
+
+// Line is an order's units of one item.
+type Line struct {
+	SKU      string `json:"sku"`
+	Quantity int64  `json:"quantity"`
+	Price    int64  `json:"price_minor" doc:"Of one unit"`
+}
+
+// SaleLines returns the order's lines in their own type.
+func (o Order) SaleLines() sale.Lines {
+	return Each(o.Lines, func(l Line) sale.Line { return sale.Line(l) })
 }
 
 // OrderOf returns the order's document.
 func OrderOf(o sale.Order) Order {
-	return Order{
+	only := o.Lines.Only()
+	order := Order{
 		ID:        o.ID,
 		Sale:      o.ID.Sale(),
 		Buyer:     o.Buyer,
-		SKU:       o.SKU,
-		Quantity:  o.Quantity,
+		SKU:       only.SKU,
+		Quantity:  only.Quantity,
 		Status:    o.Status,
 		Reason:    o.Reason,
-		Price:     o.Price,
 		Total:     o.Total(),
 		Currency:  o.Currency,
 		Version:   o.Version,
 		Payments:  Each(o.Payments, PaymentOf),
 		CreatedAt: Time(o.CreatedAt),
 		PayBy:     Time(o.PayBy),
+		Lines:     Each(o.Lines, func(l sale.Line) Line { return Line(l) }),
+		Metadata:  o.Metadata,
 	}
+	if only.SKU != "" {
+		order.Price = &only.Price
+	}
+	return order
 }
 
 // Payment is a charge that the shop has reported.

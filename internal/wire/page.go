@@ -12,6 +12,8 @@ type Page struct {
 	EndsAt        string     `json:"ends_at" format:"date-time"`
 	LimitPerBuyer int64      `json:"limit_per_buyer"`
 	PaymentWindow int64      `json:"payment_window_seconds"`
+	MaxLines      int64      `json:"max_lines"`
+	BuyerMetadata bool       `json:"buyer_metadata"`
 	Items         []PageItem `json:"items"`
 }
 

@@ -16,6 +16,7 @@ type Problem struct {
 	Code         sale.Code         `json:"code"` // its values are listed by package rest
 	Detail       string            `json:"detail" doc:"The cause, for people"`
 	Availability sale.Availability `json:"availability,omitzero" enum:"in_stock,held,sold_out"` // see schema.go
+	SKU          string            `json:"sku,omitzero" doc:"For a request with lines: the one that is refused"`
 }
 
 func (p *Problem) Error() string { return p.Detail }

@@ -18,35 +18,16 @@ type NewSale struct {
 	LimitPerBuyer int64  `json:"limit_per_buyer" doc:"Units over all items; 0 is no limit"`
 	PaymentWindow int64  `json:"payment_window_seconds" doc:"0 confirms an order as it is created"`
 	PaymentGrace  *int64 `json:"payment_grace_seconds,omitzero" doc:"30 unless given"`
+	MaxLines      *int64 `json:"max_lines,omitzero" doc:"Items in one order: 1 unless given, and at most 20"`
+	BuyerMetadata bool   `json:"buyer_metadata,omitzero" doc:"Lets a buyer's token send metadata"`
 	ShowStock     bool   `json:"show_stock,omitzero"`
 	Hidden        bool   `json:"hidden,omitzero" doc:"Known only to the backend until it starts"`
 	Paused        bool   `json:"paused,omitzero"`
 
 	Rehearsal bool `json:"rehearsal,omitzero" doc:"A throwaway sale, kept out of the shop's lists, tables and webhooks"`
 
+	Pools []NewPool `json:"pools,omitempty" maxItems:"100" doc:"Stock that several items share"`
 	Items []NewItem `json:"items" maxItems:"5000"`
-}
-
-// NewItem is the definition of an item.
-type NewItem struct {
-	SKU           string `json:"sku"`
-	Name          string `json:"name,omitzero" doc:"The SKU unless given"`
-	Price         int64  `json:"price_minor"`
-	Stock         int64  `json:"stock"`
-	LimitPerBuyer int64  `json:"limit_per_buyer,omitzero"`
-	Paused        bool   `json:"paused,omitzero"`
-}
-
-// Item returns the item that is defined.
-func (n NewItem) Item() sale.Item {
-	return sale.Item{
-		SKU:           n.SKU,
-		Name:          cmp.Or(n.Name, n.SKU),
-		Price:         n.Price,
-		Stock:         n.Stock,
-		LimitPerBuyer: n.LimitPerBuyer,
-		Paused:        n.Paused,
-	}
 }
 
 // Create returns the command that makes the sale, or the first fault in it.
@@ -70,12 +51,20 @@ func (n NewSale) Create() (sale.Create, error) {
 			LimitPerBuyer: n.LimitPerBuyer,
 			PaymentWindow: n.PaymentWindow,
 			PaymentGrace:  Or(n.PaymentGrace, defaultGrace),
+			MaxLines:      Or(n.MaxLines, 1),
+			BuyerMetadata: n.BuyerMetadata,
 			ShowStock:     n.ShowStock,
 			Hidden:        n.Hidden,
 			Paused:        n.Paused,
 			Rehearsal:     n.Rehearsal,
 		},
-		Items: Each(n.Items, NewItem.Item),
+		Pools: Each(n.Pools, func(p NewPool) sale.Pool { return sale.Pool(p) }),
+		Items: make([]sale.Item, len(n.Items)),
+	}
+	for i, item := range n.Items {
+		if create.Items[i], err = item.Item(); err != nil {
+			return sale.Create{}, sale.Errorf(sale.InvalidRequest, "items[%d].%v", i, err)
+		}
 	}
 	if err := create.Check(); err != nil {
 		return sale.Create{}, err
@@ -98,6 +87,8 @@ type Settings struct {
 	LimitPerBuyer int64      `json:"limit_per_buyer"`
 	PaymentWindow int64      `json:"payment_window_seconds"`
 	PaymentGrace  int64      `json:"payment_grace_seconds"`
+	MaxLines      int64      `json:"max_lines"`
+	BuyerMetadata bool       `json:"buyer_metadata"`
 	ShowStock     bool       `json:"show_stock"`
 	Hidden        bool       `json:"hidden"`
 	Paused        bool       `json:"paused"`
@@ -116,6 +107,8 @@ func SettingsOf(s sale.Sale, now time.Time) Settings {
 		LimitPerBuyer: s.LimitPerBuyer,
 		PaymentWindow: s.PaymentWindow,
 		PaymentGrace:  s.PaymentGrace,
+		MaxLines:      s.MaxLines,
+		BuyerMetadata: s.BuyerMetadata,
 		ShowStock:     s.ShowStock,
 		Hidden:        s.Hidden,
 		Paused:        s.Paused,
@@ -136,6 +129,7 @@ type Sale struct {
 	Decimals int     `json:"currency_decimals" doc:"How many digits of an amount are the minor unit"`
 	Totals   Totals  `json:"totals"`
 	Items    []Item  `json:"items,omitempty"`
+	Pools    []Pool  `json:"pools,omitempty"`
 }
 
 // Sales is the operator's list of sales.
@@ -161,31 +155,3 @@ type Totals struct {
 
 // Orders returns how many orders have been recorded, failed ones too.
 func (t Totals) Orders() int64 { return sale.Totals(t).Orders() }
-
-// Item is an item as an operator sees it.
-type Item struct {
-	SKU           string `json:"sku"`
-	Name          string `json:"name"`
-	Price         int64  `json:"price_minor"`
-	LimitPerBuyer int64  `json:"limit_per_buyer"`
-	Paused        bool   `json:"paused"`
-	Stock         int64  `json:"stock"`
-	Available     int64  `json:"available" doc:"As the gate has it"`
-	Unpaid        int64  `json:"unpaid"`
-	Confirmed     int64  `json:"confirmed"`
-}
-
-// ItemOf returns the item's document.
-func ItemOf(i sale.Stocked, available int64) Item {
-	return Item{
-		SKU:           i.SKU,
-		Name:          i.Name,
-		Price:         i.Price,
-		LimitPerBuyer: i.LimitPerBuyer,
-		Paused:        i.Paused,
-		Stock:         i.Stock,
-		Available:     available,
-		Unpaid:        i.Unpaid,
-		Confirmed:     i.Confirmed,
-	}
-}

@@ -13,7 +13,8 @@ import (
 func (Event) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
 	kinds := []sale.Kind{
 		sale.OrderUnpaid, sale.OrderConfirmed, sale.OrderExpired, sale.OrderCancelled, sale.OrderFailed,
-		sale.OrderExtended, sale.PaymentPartial, sale.PaymentApplied, sale.PaymentRefundDue, sale.PaymentRefunded,
+		sale.OrderExtended, sale.OrderChanged,
+		sale.PaymentPartial, sale.PaymentApplied, sale.PaymentRefundDue, sale.PaymentRefunded,
 	}
 	field := s.Properties["type"]
 	for _, kind := range kinds {

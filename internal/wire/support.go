@@ -7,7 +7,7 @@ import "doorbuster/sale"
 type Cancellations struct {
 	IDs    []string `json:"ids,omitempty" maxItems:"10000"`
 	Buyers []string `json:"buyers,omitempty" maxItems:"10000"`
-	SKU    *string  `json:"sku,omitzero" minLength:"1"`
+	SKU    *string  `json:"sku,omitzero" minLength:"1" doc:"Whole orders that have it among their lines"`
 	Cancellation
 	Note   string `json:"note,omitempty" doc:"For the log and each order's history"`
 	DryRun bool   `json:"dry_run,omitzero" doc:"Only count"`
@@ -15,15 +15,16 @@ type Cancellations struct {
 
 // Cancelled is what cancelling many orders came to, or would come to.
 type Cancelled struct {
-	DryRun    bool           `json:"dry_run"`
-	Matched   int64          `json:"matched"`
-	Cancelled int64          `json:"cancelled"`
-	Skipped   int64          `json:"skipped" doc:"Confirmed orders that were left alone, for want of even_if_confirmed"`
-	Units     int64          `json:"units" doc:"What the cancelled orders held"`
-	RefundDue sale.Sum       `json:"refund_due_minor"`
-	Unmatched []string       `json:"unmatched" doc:"Those of the ids and buyers that no selected order has"`
-	Currency  string         `json:"currency"`
-	IDs       []sale.OrderID `json:"ids" doc:"The first 1,000 that were cancelled"`
+	DryRun         bool           `json:"dry_run"`
+	Matched        int64          `json:"matched"`
+	Cancelled      int64          `json:"cancelled"`
+	Skipped        int64          `json:"skipped" doc:"Confirmed orders that were left alone, for want of even_if_confirmed"`
+	Units          int64          `json:"units" doc:"What the cancelled orders held"`
+	WithOtherLines int64          `json:"with_other_lines" doc:"With sku: cancelled orders that had other items too"`
+	RefundDue      sale.Sum       `json:"refund_due_minor"`
+	Unmatched      []string       `json:"unmatched" doc:"Those of the ids and buyers that no selected order has"`
+	Currency       string         `json:"currency"`
+	IDs            []sale.OrderID `json:"ids" doc:"The first 1,000 that were cancelled"`
 }
 
 // History is an order with what has happened to it.

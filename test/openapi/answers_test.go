@@ -36,6 +36,10 @@ func TestEveryAnswerOfTheDoorIsAsDescribed(t *testing.T) {
 
 	later := wire.Time(time.Now().Add(time.Hour))
 	door.do("200", "POST "+order+"/extend", `{"pay_by": "`+later+`"}`)
+	door.do("200", "PATCH "+order, `{"metadata": {"street": "1 High St"}}`)
+	door.do("200", "POST "+order+"/change", `{"lines": [{"sku": "shoe"}], "version": 1}`)
+	door.do("order_changed", "POST "+order+"/change", `{"lines": [{"sku": "shoe", "quantity": 2}], "version": 1}`)
+	door.do("sold_out", ordering, `{"buyer": "bob", "lines": [{"sku": "shoe", "quantity": 2}]}`, "Idempotency-Key: a")
 	door.do("200", "POST "+order+"/payments", `{"reference": "first", "amount_minor": 10000}`)
 	door.do("200", "POST "+order+"/payments", `{"reference": "second"}`)
 	door.do("invalid_request", "POST "+order+"/payments", `{"reference": 1}`)
@@ -63,7 +67,10 @@ func TestEveryAnswerOfTheAdminListenerIsAsDescribed(t *testing.T) {
 	admin.do("sale_exists", "POST /v1/sales", rig.JSON(rig.NewSale(6)))
 
 	readAll := func() { // once while the lists are empty, and once when they are not
-		for _, path := range []string{"", "/blocked", "/activity", "/log", "/audit", "/orders.csv", "/payments.csv"} {
+		for _, path := range []string{"", "/blocked", "/activity", "/log", "/audit"} {
+			admin.do("200", "GET /v1/sales/kicks"+path, "")
+		}
+		for _, path := range []string{"/orders.csv", "/lines.csv", "/payments.csv"} {
 			admin.do("200", "GET /v1/sales/kicks"+path, "")
 		}
 		for _, path := range []string{"sales", "sales?brief=true", "orders?buyer=ann", "orders?reference=first"} {
@@ -78,7 +85,9 @@ func TestEveryAnswerOfTheAdminListenerIsAsDescribed(t *testing.T) {
 	shop.Buy("bob")
 	admin.do("200", "PATCH /v1/sales/kicks", `{"title": "Kicks"}`)
 	admin.do("201", "POST /v1/sales/kicks/items", `{"sku": "sock", "price_minor": 500, "stock": 3}`)
-	admin.do("200", "PATCH /v1/sales/kicks/items/sock", `{"paused": true}`)
+	admin.do("201", "POST /v1/sales/kicks/pools", `{"name": "shelf", "stock": 3}`)
+	admin.do("200", "POST /v1/sales/kicks/pools/shelf/stock", `{"delta": 1}`, "Idempotency-Key: shelf")
+	admin.do("200", "PATCH /v1/sales/kicks/items/sock", `{"paused": true, "pools": ["shelf"]}`)
 	admin.do("200", "POST /v1/sales/kicks/items/sock/stock", `{"delta": 1}`, "Idempotency-Key: first")
 	admin.do("204", "PUT /v1/sales/kicks/blocked/bot", "")
 	admin.do("200", "POST /v1/sales/kicks/cancellations", `{"buyers": ["bob", "nobody"], "note": "a test"}`)

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -31,6 +32,14 @@ func Must[T any](value T, err error) func(testing.TB) T {
 func Equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
+		t.Errorf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+// Same is [Equal] for values that have lists or pointers in them.
+func Same[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("%s: got %+v, want %+v", what, got, want)
 	}
 }

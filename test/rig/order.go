@@ -7,6 +7,9 @@ import (
 	"doorbuster/sale"
 )
 
+// OneShoe returns the lines of the usual request.
+func OneShoe() sale.Wishes { return sale.Wishes{{SKU: "shoe", Quantity: 1}} }
+
 // Order orders one shoe for the buyer, under a new key.
 func (s *Shop) Order(buyer string) Reply {
 	s.t.Helper()
@@ -16,14 +19,19 @@ func (s *Shop) Order(buyer string) Reply {
 // OrderWith sends an order as the backend.
 func (s *Shop) OrderWith(key string, order wire.NewOrder) Reply {
 	s.t.Helper()
-	return s.Backend.Do("POST /v1/sales/"+Slug+"/orders", JSON(order), "Idempotency-Key: "+key)
+	return s.Backend.Order(Slug, key, JSON(order))
+}
+
+// Order sends an order's body to a sale.
+func (c Caller) Order(slug, key, body string) Reply {
+	c.T.Helper()
+	return c.Do("POST /v1/sales/"+slug+"/orders", body, "Idempotency-Key: "+key)
 }
 
 // OrderFrom orders one shoe from the sale that is named, under a new key.
 func (s *Shop) OrderFrom(slug, buyer string) Reply {
 	s.t.Helper()
-	order := wire.NewOrder{Buyer: &buyer, SKU: "shoe"}
-	return s.Backend.Do("POST /v1/sales/"+slug+"/orders", JSON(order), "Idempotency-Key: "+rand.Text())
+	return s.Backend.Order(slug, rand.Text(), JSON(wire.NewOrder{Buyer: &buyer, SKU: "shoe"}))
 }
 
 // Poll reads an order.
@@ -45,14 +53,9 @@ func (s *Shop) Await(id sale.OrderID, status sale.Status) (o wire.Order) {
 }
 
 // Buy orders one shoe for the buyer, and waits until the order is recorded.
-func (s *Shop) Buy(buyer string) (o wire.Order) {
+func (s *Shop) Buy(buyer string) wire.Order {
 	s.t.Helper()
-	o = s.Order(buyer).Is("202").Order()
-	Eventually(s.t, "the order is recorded", func() bool {
-		o = s.Backend.Get("/v1/orders/"+string(o.ID), "Prefer: wait=5").Order()
-		return o.Status != sale.Queued
-	})
-	return o
+	return s.Recorded(s.Order(buyer))
 }
 
 // Act sends the backend's cancel, extend, payments or refunds for an order.

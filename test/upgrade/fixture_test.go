@@ -3,6 +3,7 @@ package upgrade_test
 
 import (
 	"encoding/csv"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -99,6 +100,26 @@ func TestTheReleasesKeysAndRulesStillCount(t *testing.T) {
 	shop.Admin.Get("/v1/sales/spring/audit").Has(`{"ok": true}`)
 }
 
+func TestTheReleasesOrdersCanBeChangedAndFixTheirItemsPools(t *testing.T) {
+	stores, _ := releasedStores(t)
+	shop := openWithoutWorker(stores)
+	const first = `{"buyer": "ann", "sku": "shoe", "quantity": 2}`
+	o := shop.Backend.Order("spring", "first", first).Is("200").Order()
+	shop.Amend(o, "1 shoe").Is("200").Has(`{"quantity": 1}`)
+	shop.Backend.Order("spring", "first", first).Is("200")
+
+	shop.Admin.Do("POST /v1/sales/spring/pools", `{"name": "van", "stock": 1}`).Is("201")
+	for _, item := range rig.Decode[wire.Sale](shop.Admin.Get("/v1/sales/spring")).Items {
+		want := "200"
+		const orders = `SELECT COUNT(*) FROM orders WHERE id LIKE 'spring.%' AND sku = ?`
+		if shop.Count(orders, item.SKU)+shop.Count(strings.Replace(orders, "orders", "failures", 1), item.SKU) > 0 {
+			want = "stock_in_use"
+		}
+		shop.Admin.Do("PATCH /v1/sales/spring/items/"+url.PathEscape(item.SKU), `{"pools": ["van"]}`).Is(want)
+	}
+	shop.Admin.Get("/v1/sales/spring/audit").Has(`{"problems": []}`)
+}
+
 // wantUpgraded checks the queued orders and the audits, on a shop that has a worker.
 func wantUpgraded(t *testing.T, shop *rig.Shop, told release.Told) {
 	rig.Equal(t, "queued orders in the fixture", len(told.Queued), 3)
@@ -106,6 +127,7 @@ func wantUpgraded(t *testing.T, shop *rig.Shop, told release.Told) {
 		want := orderIn(t, answer)
 		got := shop.Await(want.ID, sale.Confirmed)
 		want.Status, want.Version = sale.Confirmed, 2
+		want.Lines = []wire.Line{{SKU: want.SKU, Quantity: want.Quantity, Price: *want.Price}}
 		rig.HasJSON(t, rig.JSON(got), rig.JSON(want))
 		t.Log("recorded the order that was in", where)
 	}

@@ -13,6 +13,16 @@
  * @property {number} available
  * @property {number} unpaid
  * @property {number} confirmed
+ * @property {string[]} [pools]
+ */
+
+/**
+ * @typedef {object} Pool
+ * @property {string} name
+ * @property {number} stock
+ * @property {number} available
+ * @property {number} unpaid
+ * @property {number} confirmed
  */
 
 /**
@@ -44,6 +54,7 @@
  * @property {number} oldest_queued_seconds
  * @property {Totals} totals
  * @property {Item[]} items
+ * @property {Pool[]} [pools]
  */
 
 /**
@@ -67,12 +78,19 @@
  */
 
 /**
+ * @typedef {object} Line
+ * @property {string} sku
+ * @property {number} quantity
+ * @property {number} price_minor
+ */
+
+/**
  * @typedef {object} Order
  * @property {string} id
  * @property {string} sale
  * @property {string} buyer
- * @property {string} sku
- * @property {number} quantity
+ * @property {Line[]} lines
+ * @property {Record<string, string>} [metadata]
  * @property {string} status
  * @property {string} [reason]
  * @property {Minor} total_minor
@@ -97,7 +115,8 @@ export function path(...parts) {
 }
 
 /**
- * Sends a request and returns its decoded answer. A failure's message is fit to show.
+ * Sends a request and returns its decoded answer. A failure's message is fit to show, and its cause is the
+ * problem's code.
  * @template T
  * @param {string} url
  * @param {string} [method]
@@ -120,7 +139,7 @@ export async function call(url, method = "GET", body = undefined, headers = {}) 
 
   const text = await response.text();
   const answer = JSON.parse(text, keepLargeNumbersExact);
-  if (!response.ok) throw new Error(answer.detail);
+  if (!response.ok) throw new Error(answer.detail, { cause: answer.code });
   return answer;
 }
 

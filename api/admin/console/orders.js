@@ -3,7 +3,7 @@
 
 import { call, fetchSales, path } from "./api.js";
 import { badge, el, figures, historyTable, link, section, table } from "./dom.js";
-import { formatCode, formatMoney, formatTime } from "./format.js";
+import { formatCode, formatCount, formatMoney, formatTime } from "./format.js";
 
 /** @typedef {import("./api.js").Order} Order */
 /** @typedef {import("./api.js").Sale} Sale */
@@ -36,6 +36,8 @@ export async function orderView(id) {
     nodes: [
       el("h1", {}, "Order ", order.id),
       orderFigures(order, sale),
+      section("Lines", linesTable(order.lines, sale)),
+      order.metadata ? section("Metadata", metadataTable(order.metadata)) : "",
       section("Payments", paymentsTable(order.payments, sale)),
       section("History", historyTable([reserved, ...order.history], "")),
     ],
@@ -99,8 +101,8 @@ async function findById(id) {
     const order = await fetchOrder(id);
     return [order];
   } catch (error) {
-    const { message } = /** @type {Error} */ (error);
-    if (message.includes("no such")) return [];
+    const { cause } = /** @type {Error} */ (error);
+    if (cause === "order_not_found") return [];
     throw error;
   }
 }
@@ -115,7 +117,7 @@ function ordersTable(orders, saleOf) {
     { heading: "Status" },
     { heading: "Sale", wideOnly: true },
     { heading: "Buyer" },
-    { heading: "Item" },
+    { heading: "Items" },
     { heading: "Total", numeric: true },
   ];
   const rows = orders.map((order) => {
@@ -125,7 +127,7 @@ function ordersTable(orders, saleOf) {
       badge(order.status),
       link(sale.title, "sales", order.sale),
       order.buyer,
-      `${order.quantity} × ${order.sku}`,
+      order.lines.map((line) => `${line.quantity} × ${line.sku}`).join(", "),
       formatMoney(order.total_minor, sale),
     ];
   });
@@ -140,7 +142,7 @@ function orderFigures(order, sale) {
   return figures([
     { name: "Status", value: badge(order.status), remark: statusRemark(order) },
     { name: "Buyer", value: link(order.buyer, "search", order.buyer) },
-    { name: "Item", value: `${order.quantity} × ${order.sku}`, remark: formatMoney(order.total_minor, sale) },
+    { name: "Total", value: formatMoney(order.total_minor, sale) },
     { name: "Sale", value: link(sale.title, "sales", sale.slug) },
   ]);
 }
@@ -149,6 +151,32 @@ function orderFigures(order, sale) {
 function statusRemark(order) {
   if (order.status === "unpaid" && order.pay_by) return `to pay by ${formatTime(order.pay_by)}`;
   return formatCode(order.reason ?? "");
+}
+
+/**
+ * @param {import("./api.js").Line[]} lines
+ * @param {Sale} sale
+ */
+function linesTable(lines, sale) {
+  const columns = [
+    { heading: "SKU" },
+    { heading: "Quantity", numeric: true },
+    { heading: "Price", numeric: true },
+    { heading: "Total", numeric: true },
+  ];
+  const rows = lines.map((line) => [
+    line.sku,
+    formatCount(line.quantity),
+    formatMoney(line.price_minor, sale),
+    formatMoney(line.price_minor * line.quantity, sale),
+  ]);
+  return table(columns, rows, "");
+}
+
+/** @param {Record<string, string>} metadata */
+function metadataTable(metadata) {
+  const rows = Object.entries(metadata).map(([key, text]) => [key, el("span", { className: "verbatim" }, text)]);
+  return table([{ heading: "Key" }, { heading: "Value" }], rows, "");
 }
 
 /**

@@ -1,5 +1,5 @@
 // @ts-check
-// The dialog that changes an item's stock.
+// The dialog that changes an item's or a pool's stock.
 
 import { call, path } from "./api.js";
 import { update } from "./dom.js";
@@ -8,10 +8,11 @@ import { update } from "./dom.js";
  * Asks for a change of stock, and makes it. One key serves for as long as the
  * dialog is open, so a second click after a lost answer cannot make it twice.
  * @param {string} slug
- * @param {string} sku
+ * @param {"items" | "pools"} kind
+ * @param {string} name
  * @returns {Promise<unknown>} Once the dialog has closed.
  */
-export function restock(slug, sku) {
+export function restock(slug, kind, name) {
   const dialog = /** @type {HTMLDialogElement} */ (document.querySelector("dialog"));
   const form = /** @type {HTMLFormElement} */ (dialog.firstElementChild);
   const title = /** @type {Element} */ (form.querySelector("h2"));
@@ -20,7 +21,7 @@ export function restock(slug, sku) {
   const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
 
   form.reset();
-  update(title, `Restock ${sku}`);
+  update(title, `Restock ${name}`);
   errorLine.replaceChildren();
 
   form.onclick = (event) => {
@@ -31,7 +32,7 @@ export function restock(slug, sku) {
     const fields = new FormData(form);
     const change = { delta: Number(fields.get("delta")), note: fields.get("note") };
     try {
-      await call(path("sales", slug, "items", sku, "stock"), "POST", change, { "Idempotency-Key": key });
+      await call(path("sales", slug, kind, name, "stock"), "POST", change, { "Idempotency-Key": key });
       dialog.close();
     } catch (error) {
       update(errorLine, /** @type {Error} */ (error).message);

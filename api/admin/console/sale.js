@@ -5,13 +5,12 @@ import { call, path } from "./api.js";
 import { badge, clearTrouble, el, figures, historyTable, muted, section, showTrouble, table, update } from "./dom.js";
 import { formatCode, formatCount, formatMoney, formatTime } from "./format.js";
 import { restock } from "./restock.js";
+import { itemsTable, poolsTable } from "./stock.js";
 
 /** @typedef {import("./api.js").Activity} Activity */
-/** @typedef {import("./api.js").Item} Item */
 /** @typedef {import("./api.js").Sale} Sale */
 /** @typedef {import("./api.js").Step} Step */
 
-const MAX_ITEMS_SHOWN = 100; // the filter finds the others
 const REFRESHES_PER_LOG_FETCH = 5;
 
 /**
@@ -25,6 +24,7 @@ export async function saleView(slug, isOperator) {
     totals: el("div"),
     plot: el("div"),
     refusals: el("div"),
+    pools: el("div", { id: "pools" }),
     items: el("div"),
     log: el("div"),
   };
@@ -54,6 +54,7 @@ export async function saleView(slug, isOperator) {
     update(panes.totals, saleFigures(sale));
     update(panes.plot, ...ordersPlot(activity));
     update(panes.refusals, refusalsTable(activity));
+    update(panes.pools, sale.pools ? section("Pools", poolsTable(sale.pools, mayChange())) : "");
     showItems();
     if (changes) update(panes.log, historyTable(changes.log, "Nothing yet."));
   }
@@ -79,6 +80,7 @@ export async function saleView(slug, isOperator) {
   }
 
   panes.heading.onclick = handleClick;
+  panes.pools.onclick = handleClick;
   panes.items.onclick = handleClick;
   filter.oninput = showItems;
   await refresh();
@@ -92,6 +94,7 @@ export async function saleView(slug, isOperator) {
       panes.heading,
       panes.totals,
       el("div", { className: "split" }, plotSection, refusalsSection),
+      panes.pools,
       el("section", { id: "items" }, stockHeading, panes.items),
       section("Changes", panes.log),
     ],
@@ -106,11 +109,11 @@ export async function saleView(slug, isOperator) {
  * @param {HTMLButtonElement} button
  */
 async function runButton(slug, button) {
-  const sku = button.value; // empty for the whole sale
-  if (button.name === "restock") {
-    await restock(slug, sku);
+  if (button.name.startsWith("restock")) {
+    await restock(slug, button.name === "restock-pool" ? "pools" : "items", button.value);
     return;
   }
+  const sku = button.value; // empty for the whole sale
   const url = sku ? path("sales", slug, "items", sku) : path("sales", slug);
   const paused = button.textContent?.startsWith("Pause");
   await call(url, "PATCH", { paused });
@@ -122,9 +125,10 @@ async function runButton(slug, button) {
  */
 function saleHeading(sale, withButton) {
   const title = el("h1", {}, el("bdi", {}, sale.title), " ", badge(sale.state));
-  const ordersExport = el("a", { href: path("sales", sale.slug, "orders.csv") }, "Export orders");
-  const paymentsExport = el("a", { href: path("sales", sale.slug, "payments.csv") }, "Export payments");
-  const row = el("div", { className: "row" }, title, ordersExport, paymentsExport);
+  const exports = ["orders", "lines", "payments"].map((kind) => {
+    return el("a", { href: path("sales", sale.slug, `${kind}.csv`) }, `Export ${kind}`);
+  });
+  const row = el("div", { className: "row" }, title, ...exports);
   if (withButton) {
     const label = sale.paused ? "Resume sale" : "Pause sale";
     row.append(el("button", { name: "pause", className: "primary" }, label));
@@ -201,63 +205,4 @@ function refusalsTable(activity) {
   const columns = [{ heading: "Cause" }, { heading: "Orders", numeric: true }];
   const rows = refusals.map(({ code, count }) => [formatCode(code), formatCount(count)]);
   return table(columns, rows, "None.");
-}
-
-/**
- * @param {Sale} sale
- * @param {string} filter In lower case.
- * @param {boolean} withButtons
- */
-function itemsTable(sale, filter, withButtons) {
-  /** @type {import("./dom.js").Column[]} */
-  const columns = [
-    { heading: "SKU" },
-    { heading: "Name", wideOnly: true },
-    { heading: "Price", numeric: true, wideOnly: true },
-    { heading: "Stock", numeric: true, wideOnly: true },
-    { heading: "Available", numeric: true },
-    { heading: "Unpaid", numeric: true, wideOnly: true },
-    { heading: "Confirmed", numeric: true, wideOnly: true },
-  ];
-  if (withButtons) columns.push({ heading: "Actions", numeric: true });
-
-  const matching = sale.items.filter((item) => `${item.sku}\n${item.name}`.toLowerCase().includes(filter));
-  const shown = matching.slice(0, MAX_ITEMS_SHOWN);
-  const rows = shown.map((item) => itemRow(item, sale, withButtons));
-
-  /** @type {import("./dom.js").Child} */
-  let notice = "";
-  if (matching.length > MAX_ITEMS_SHOWN) {
-    const total = formatCount(matching.length);
-    notice = muted(`The first ${MAX_ITEMS_SHOWN} of ${total} items; filter to find the others.`, "p");
-  }
-  return [table(columns, rows, "No item matches."), notice];
-}
-
-/**
- * @param {Item} item
- * @param {Sale} sale
- * @param {boolean} withButtons
- */
-function itemRow(item, sale, withButtons) {
-  const pausedBadge = item.paused ? badge("paused") : "";
-  const cells = [
-    el("span", {}, el("bdi", {}, item.sku), " ", pausedBadge),
-    item.name,
-    formatMoney(item.price_minor, sale),
-    formatCount(item.stock),
-    el("b", {}, formatCount(item.available)),
-    formatCount(item.unpaid),
-    formatCount(item.confirmed),
-  ];
-  if (withButtons) cells.push(itemButtons(item));
-  return cells;
-}
-
-/** @param {Item} item */
-function itemButtons(item) {
-  const pauseLabel = item.paused ? "Resume" : "Pause";
-  const restockButton = el("button", { name: "restock", value: item.sku, title: item.sku }, "Restock");
-  const pauseButton = el("button", { name: "pause", value: item.sku, title: item.sku }, pauseLabel);
-  return el("span", {}, restockButton, pauseButton);
 }

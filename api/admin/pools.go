@@ -1,0 +1,58 @@
+package admin
+
+import (
+	"context"
+	"net/http"
+
+	"doorbuster/api/rest"
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+)
+
+func (a *admin) routePools() {
+	add := rest.Operation("add-pool", "POST /v1/sales/{sale}/pools", "Add a pool of stock that items can share")
+	add.DefaultStatus = http.StatusCreated
+	rest.Route(a.router, add, a.addPool)
+
+	changeStock := rest.Operation("change-pool-stock", "POST /v1/sales/{sale}/pools/{name}/stock",
+		"Change a pool's stock by a difference")
+	rest.Route(a.router, changeStock, a.changePoolStock)
+}
+
+type addPoolInput struct {
+	rest.SalePath
+	Body wire.NewPool
+}
+
+func (a *admin) addPool(ctx context.Context, in *addPoolInput) (*rest.Body[wire.Pool], error) {
+	if _, err := a.store.Do(ctx, in.Sale, sale.AddPool{By: operatorOf(ctx), Pool: sale.Pool(in.Body)}); err != nil {
+		return nil, err
+	}
+	return rest.Answer(a.pool(ctx, in.Sale, in.Body.Name))
+}
+
+type changePoolStockInput struct {
+	rest.SalePath
+	Name string `path:"name"`
+	Restocking
+}
+
+func (a *admin) changePoolStock(ctx context.Context, in *changePoolStockInput) (*rest.Body[wire.Pool], error) {
+	if err := a.restock(ctx, in.Sale, sale.StockChange{Pool: in.Name}, in.Restocking); err != nil {
+		return nil, err
+	}
+	return rest.Answer(a.pool(ctx, in.Sale, in.Name))
+}
+
+func (a *admin) pool(ctx context.Context, slug, name string) (wire.Pool, error) {
+	s, err := a.sale(ctx, slug)
+	if err != nil {
+		return wire.Pool{}, err
+	}
+	for _, pool := range s.Pools {
+		if pool.Name == name {
+			return pool, nil
+		}
+	}
+	return wire.Pool{}, sale.ErrPoolNotFound
+}

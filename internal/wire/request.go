@@ -1,0 +1,74 @@
+package wire
+
+import "doorbuster/sale"
+
+// NewOrder is the body of a request to order. It has either lines, or the fields of its one line.
+type NewOrder struct {
+	SKU      string `json:"sku,omitzero" doc:"At most 255 bytes. Required unless lines is given" example:"size-42"`
+	Quantity *int64 `json:"quantity,omitzero" minimum:"1" maximum:"10000" doc:"1 unless given"`
+
+	Buyer *string `json:"buyer,omitzero" doc:"Required with the API key; a token may name only its sub" example:"ann"`
+
+	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price shown; any other is price_changed"`
+
+	Lines    []NewLine `json:"lines,omitzero" doc:"In place of sku and its kin: up to the sale's max_lines, all or none"`
+	Metadata Texts     `json:"metadata,omitzero" doc:"Up to 20 texts, 1 KiB in all. A token needs buyer_metadata"`
+}
+
+// NewLine is a line that is asked for.
+type NewLine struct {
+	SKU           string `json:"sku"`
+	Quantity      *int64 `json:"quantity,omitzero" doc:"1 unless given"`
+	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price shown; any other is price_changed"`
+}
+
+func (n NewLine) wish() sale.Wish {
+	return sale.Wish{SKU: n.SKU, Quantity: Or(n.Quantity, 1), ExpectedPrice: n.ExpectedPrice}
+}
+
+// Texts is metadata as a caller sends it. A null is kept apart from an empty text, so that it can be refused.
+type Texts map[string]*string
+
+// Request returns what is asked for, without its id and caller, or the first fault in it.
+func (n *NewOrder) Request() (sale.Request, error) {
+	wishes, err := n.wishes()
+	if err != nil {
+		return sale.Request{}, err
+	}
+	metadata, err := sale.NewMetadata(n.Metadata)
+	return sale.Request{Lines: wishes, Listed: n.Lines != nil, Metadata: metadata}, err
+}
+
+func (n *NewOrder) wishes() (sale.Wishes, error) {
+	only := NewLine{SKU: n.SKU, Quantity: n.Quantity, ExpectedPrice: n.ExpectedPrice}
+	if n.Lines == nil {
+		return sale.Wishes{only.wish()}, only.wish().Check()
+	}
+	if only != (NewLine{}) {
+		const detail = "lines stands in for sku, quantity and expected_price_minor; give one or the others"
+		return nil, sale.Errorf(sale.InvalidRequest, detail)
+	}
+	return wishesOf(n.Lines)
+}
+
+func wishesOf(lines []NewLine) (sale.Wishes, error) {
+	wishes := sale.Wishes(Each(lines, NewLine.wish))
+	return wishes, wishes.Check()
+}
+
+// LinesChange is the body of a request to give an order other lines.
+type LinesChange struct {
+	Lines   []NewLine `json:"lines" doc:"All that the order is to have"`
+	Version int64     `json:"version" doc:"The order's, as you have read it; any other is order_changed"`
+}
+
+// Amend returns the command, for an order that is yet to be named, or the first fault in it.
+func (c LinesChange) Amend(by sale.Actor) (sale.Amend, error) {
+	wishes, err := wishesOf(c.Lines)
+	return sale.Amend{By: by, Lines: wishes, Version: c.Version}, err
+}
+
+// MetadataChange is the body of a request to replace an order's metadata.
+type MetadataChange struct {
+	Metadata Texts `json:"metadata" doc:"Up to 20 texts, 1 KiB in all, in place of all that it has. {} removes them"`
+}
