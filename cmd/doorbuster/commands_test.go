@@ -175,3 +175,19 @@ func TestTheDoctorSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 	throughAdmin := singleSpaced(term.run("doctor", exitFailed))
 	rig.Contains(t, throughAdmin, "ok workers 1 alive", "ok queue running", "warn webhook no worker")
 }
+
+func TestTheExampleConcertIsRunFromTheCommandLine(t *testing.T) {
+	term := newTerminal(t)
+	term.write("concert.yml", string(rig.Must(os.ReadFile("../../examples/concert.yml"))(t)))
+	term.run("sale create concert.yml --dry-run", 0, "5 items and 2 pools", "adult-front, child-front")
+	term.run("sale create concert.yml", 0, "gig is open")
+	const family = `{"lines": [{"sku": "adult-front", "quantity": 2}, {"sku": "child-front"}], "metadata": {"a": "b"}}`
+	id := term.Recorded(term.Buyer("ann").Order("gig", "k", family)).ID
+	term.run("sale restock gig front 10 --pool", 0, "front has a stock of 50, with 47 available")
+	term.run("sale restock gig yard 10 --pool", exitFailed, "pool_not_found")
+	term.run("sale show gig", 0, "hall   500    497")
+	term.run("order find --buyer ann", 0, "2 × adult-front, 1 × child-front")
+	term.run("order show "+string(id), 0, "210.00 EUR in all", `{"a":"b"}`)
+	term.run("order cancel --sale gig --sku child-front --dry-run", 0, "3 units", "1 of those have other items")
+	term.run("sale export gig lines -o -", 0, "ann,child-front,1,unpaid,3000")
+}

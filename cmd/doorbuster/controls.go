@@ -57,8 +57,9 @@ func (c *pauseCommand) setPaused(ctx context.Context, paused bool) error {
 
 type restockCommand struct {
 	OneSale
-	SKU    string `arg:"" help:"The item"`
+	Name   string `arg:"" help:"The item's SKU, or with --pool the pool's name"`
 	Units  int64  `arg:"" help:"How many to add"`
+	Pool   bool   `help:"Restock a pool"`
 	Remove bool   `help:"Take the units away instead"`
 	Note   string `help:"For the log"`
 	Key    string `help:"The idempotency key of an earlier attempt, so that the change is made once"`
@@ -72,16 +73,28 @@ func (c *restockCommand) Run(ctx context.Context) error {
 	if c.Remove && c.Units > 0 {
 		change.Delta = -c.Units
 	}
+	if c.Pool {
+		return restock(ctx, c, "pools", change, printPoolStock)
+	}
+	return restock(ctx, c, "items", change, printStock)
+}
+
+// restock changes the stock of one of a sale's items or pools, and shows it.
+func restock[T any](ctx context.Context, c *restockCommand, kind string, change wire.StockChange, print func(T)) error {
 	request := client.Request{
 		Method:         http.MethodPost,
-		Path:           client.Path("sales", c.Sale, "items", c.SKU, "stock"),
+		Path:           client.Path("sales", c.Sale, kind, c.Name, "stock"),
 		IdempotencyKey: c.Key,
 	}
-	item, err := client.Send[wire.Item](ctx, c.Remote.client(), request, change)
+	stock, err := client.Send[T](ctx, c.Remote.client(), request, change)
 	if unknownOutcome(err) {
 		err = fmt.Errorf("%w; the stock may have changed, so repeat this with --key=%s", err, c.Key)
 	}
-	return show(c.Remote, item, err, printStock)
+	return show(c.Remote, stock, err, print)
+}
+
+func printPoolStock(pool wire.Pool) {
+	fmt.Printf("%s has a stock of %d, with %d available.\n", printable(pool.Name), pool.Stock, pool.Available)
 }
 
 type endCommand struct{ OneSale }

@@ -64,10 +64,8 @@ func printCreated(s wire.Sale) {
 }
 
 func printDefinition(s wire.NewSale) {
-	var units int64
 	rows := [][]string{{"SKU", "PRICE", "STOCK", "LIMIT", "NAME"}}
 	for _, item := range s.Items {
-		units += item.Stock
 		rows = append(rows, []string{
 			item.SKU,
 			money.Format(item.Price, s.Currency),
@@ -77,6 +75,31 @@ func printDefinition(s wire.NewSale) {
 		})
 	}
 	table(rows...)
-	fmt.Printf("\n%s would have %d items and %d units, %s.\n",
-		s.Slug, len(s.Items), units, period(s.StartsAt, s.EndsAt))
+	printPoolDefinitions(s)
+	fmt.Printf("\n%s would have %d items and %s, %s.\n", s.Slug, len(s.Items), unitsOf(s), period(s.StartsAt, s.EndsAt))
+}
+
+// unitsOf counts the units, unless pools make that depend on what is ordered.
+func unitsOf(s wire.NewSale) string {
+	if len(s.Pools) > 0 {
+		return fmt.Sprint(len(s.Pools), " pools")
+	}
+	var units int64
+	for _, item := range s.Items {
+		units += item.Stock
+	}
+	return fmt.Sprint(units, " units")
+}
+
+func printPoolDefinitions(s wire.NewSale) {
+	if len(s.Pools) == 0 {
+		return
+	}
+	rows := [][]string{{"POOL", "STOCK", "ITEMS"}}
+	for _, pool := range s.Pools {
+		members := membersOf(pool.Name, s.Items, func(i wire.NewItem) (string, []string) { return i.SKU, i.Pools })
+		rows = append(rows, []string{pool.Name, fmt.Sprint(pool.Stock), members})
+	}
+	fmt.Println()
+	table(rows...)
 }

@@ -18,7 +18,7 @@ import (
 
 type exportCommand struct {
 	OneSale
-	What   string `arg:"" optional:"" default:"orders" enum:"orders,payments" help:"orders or payments"`
+	What   string `arg:"" optional:"" default:"orders" enum:"orders,lines,payments" help:"orders, lines or payments"`
 	Status string `help:"Only those in this status"`
 	Output string `short:"o" placeholder:"FILE" help:"Named after sale, kind and status unless given; - is stdout"`
 }

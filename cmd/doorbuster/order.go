@@ -34,11 +34,14 @@ func printOrder(o wire.History) {
 	rows := [][]string{
 		{"Order", string(o.ID)},
 		{"Buyer", o.Buyer},
-		{"Item", fmt.Sprintf("%d × %s, %s in all", o.Quantity, o.SKU, money.Format(o.Total, o.Currency))},
+		{"Items", fmt.Sprintf("%v, %s in all", o.SaleLines(), money.Format(o.Total, o.Currency))},
 		{"Status", strings.TrimSpace(fmt.Sprintf("%s %s", o.Status, o.Reason))},
 	}
 	if o.Status == sale.Unpaid {
 		rows = append(rows, []string{"Pay by", localTime(o.PayBy)})
+	}
+	if o.Metadata != "" {
+		rows = append(rows, []string{"Metadata", string(o.Metadata)})
 	}
 	for _, p := range o.Payments {
 		rows = append(rows, []string{"Payment", describePayment(p, o.Currency)})
@@ -83,14 +86,14 @@ func printOrders(found wire.Orders) {
 	if len(found.Orders) == 0 {
 		return
 	}
-	rows := [][]string{{"ORDER", "CREATED", "STATUS", "TOTAL", "ITEM", "BUYER"}}
+	rows := [][]string{{"ORDER", "CREATED", "STATUS", "TOTAL", "ITEMS", "BUYER"}}
 	for _, o := range found.Orders {
 		rows = append(rows, []string{
 			string(o.ID),
 			localTime(o.CreatedAt),
 			string(o.Status),
 			money.Format(o.Total, o.Currency),
-			fmt.Sprintf("%d × %s", o.Quantity, o.SKU),
+			o.SaleLines().String(),
 			o.Buyer,
 		})
 	}
@@ -101,7 +104,7 @@ type cancelCommand struct {
 	IDs             []string `arg:"" optional:"" name:"id" help:"Orders of one sale"`
 	Sale            string   `help:"The sale; needed unless ids are given"`
 	Buyer           []string `sep:"none" help:"Only this buyer's orders; may be repeated"`
-	SKU             *string  `help:"Only orders of this item"`
+	SKU             *string  `help:"Only orders that have this item, with all their lines"`
 	EvenIfConfirmed bool     `help:"Cancel confirmed orders too; their payments become due for a refund"`
 	Restock         bool     `negatable:"" default:"true" help:"Put the units back on sale"`
 	Note            string   `help:"For the log and each order's history"`
@@ -152,6 +155,9 @@ func printCancelled(c wire.Cancelled) {
 		verb = "Would cancel"
 	}
 	fmt.Printf("%s %d of %d matching orders, which held %d units.\n", verb, c.Cancelled, c.Matched, c.Units)
+	if c.WithOtherLines > 0 {
+		fmt.Printf("%d of those have other items too, which go with them.\n", c.WithOtherLines)
+	}
 	if c.RefundDue != (sale.Sum{}) {
 		fmt.Printf("Due for a refund: %s.\n", money.FormatSum(c.RefundDue, c.Currency))
 	}

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"doorbuster/internal/money"
 	"doorbuster/internal/wire"
@@ -14,9 +16,9 @@ type saleCommands struct {
 	Show    showCommand    `cmd:"" help:"Show a sale's stock, orders and money"`
 	Pause   pauseCommand   `cmd:"" help:"Stop taking orders"`
 	Resume  resumeCommand  `cmd:"" help:"Take orders again"`
-	Restock restockCommand `cmd:"" help:"Add units to an item's stock, or remove some"`
+	Restock restockCommand `cmd:"" help:"Add units to an item's or a pool's stock, or remove some"`
 	End     endCommand     `cmd:"" help:"End a sale now"`
-	Export  exportCommand  `cmd:"" help:"Save a sale's orders or payments as CSV"`
+	Export  exportCommand  `cmd:"" help:"Save a sale's orders, lines or payments as CSV"`
 	Block   blockCommand   `cmd:"" help:"Refuse a buyer's new orders"`
 	Unblock unblockCommand `cmd:"" help:"Take a buyer's orders again"`
 }
@@ -77,6 +79,37 @@ func printSale(s wire.Sale) {
 	)
 	fmt.Println()
 	printItems(s)
+	printPools(s)
+}
+
+func printPools(s wire.Sale) {
+	if len(s.Pools) == 0 {
+		return
+	}
+	rows := [][]string{{"POOL", "STOCK", "AVAILABLE", "UNPAID", "CONFIRMED", "ITEMS"}}
+	for _, pool := range s.Pools {
+		rows = append(rows, []string{
+			pool.Name,
+			fmt.Sprint(pool.Stock),
+			fmt.Sprint(pool.Available),
+			fmt.Sprint(pool.Unpaid),
+			fmt.Sprint(pool.Confirmed),
+			membersOf(pool.Name, s.Items, func(i wire.Item) (string, []string) { return i.SKU, i.Pools }),
+		})
+	}
+	fmt.Println()
+	table(rows...)
+}
+
+// membersOf lists the SKUs of the items that are in a pool.
+func membersOf[Item any](pool string, items []Item, describe func(Item) (sku string, pools []string)) string {
+	var skus []string
+	for _, item := range items {
+		if sku, pools := describe(item); slices.Contains(pools, pool) {
+			skus = append(skus, sku)
+		}
+	}
+	return strings.Join(skus, ", ")
 }
 
 func printItems(s wire.Sale) {

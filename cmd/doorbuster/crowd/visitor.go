@@ -41,11 +41,12 @@ func newVisitor(doorURL string) (*Visitor, error) {
 	return &Visitor{base: strings.TrimRight(door.String(), "/"), client: client, report: newReport()}, nil
 }
 
-// Order is a request to order one unit.
+// Order is a request to order one unit of an item.
 type Order struct {
 	Sale, SKU, Key string
 	Bearer         string
 	Buyer          string // named in the body; leave it empty with a buyer token
+	Fields         string // if set, these members of the body stand in for the SKU
 }
 
 // WithToken returns the order as its buyer sends it, with that buyer's own token.
@@ -60,6 +61,9 @@ func (v *Visitor) Order(o Order) string {
 	v.prepare(http.MethodPost, o.Bearer, "/v1/sales/", o.Sale, "/orders")
 	v.request.Header.Set("Idempotency-Key", o.Key)
 	body := appendField(v.scratch[:0], `{"sku":`, o.SKU)
+	if o.Fields != "" {
+		body = append(body[:len("{")], o.Fields...)
+	}
 	if o.Buyer != "" {
 		body = appendField(body, `,"buyer":`, o.Buyer)
 	}

@@ -14,11 +14,12 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// The names that a sale and an item may have values for, with spaces between them.
+// The names that a sale, an item and a pool may have values for, with spaces between them.
 const (
 	saleFields = "slug title currency starts_at ends_at limit_per_buyer " +
-		"payment_window_seconds payment_grace_seconds show_stock hidden paused items"
-	itemFields = "sku name price price_minor stock limit_per_buyer paused"
+		"payment_window_seconds payment_grace_seconds max_lines buyer_metadata show_stock hidden paused pools items"
+	itemFields = "sku name price price_minor stock limit_per_buyer paused pools"
+	poolFields = "name stock"
 )
 
 // readDocument reads YAML, of which JSON is a part. It takes each value as it
@@ -37,16 +38,17 @@ func (r *reader) readDocument(text string) {
 	}
 	r.checkNothingFollows(decoder)
 
-	f, items := r.readMapping(document.Content[0], saleFields)
+	f := r.readMapping(document.Content[0], saleFields)
 	if f == nil {
 		return
 	}
 	r.Sale = settingsOf(f)
-	for _, node := range items {
+	r.readPools(f.list("pools"))
+	for _, node := range f.list("items") {
 		if !r.checkRoom(node.Line) {
 			break
 		}
-		if item, _ := r.readMapping(node, itemFields); item != nil {
+		if item := r.readMapping(node, itemFields); item != nil {
 			r.addItem(item)
 		}
 	}
@@ -74,6 +76,7 @@ func settingsOf(f *fields) wire.NewSale {
 		EndsAt:        f.time("ends_at"),
 		LimitPerBuyer: f.count("limit_per_buyer", required),
 		PaymentWindow: f.count("payment_window_seconds", required),
+		BuyerMetadata: f.flag("buyer_metadata"),
 		ShowStock:     f.flag("show_stock"),
 		Hidden:        f.flag("hidden"),
 		Paused:        f.flag("paused"),
@@ -81,48 +84,50 @@ func settingsOf(f *fields) wire.NewSale {
 	if f.has("payment_grace_seconds") {
 		s.PaymentGrace = new(f.count("payment_grace_seconds", required))
 	}
+	if f.has("max_lines") {
+		s.MaxLines = new(f.count("max_lines", required))
+	}
 	return s
 }
 
-// readMapping returns a node's fields, and the elements of its items. If the node
-// is no mapping, it notes the fault and returns no fields.
-func (r *reader) readMapping(node *yaml.Node, known string) (f *fields, items []*yaml.Node) {
+// readMapping returns a node's fields. If the node is no mapping, it notes the fault and returns nil.
+func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 	knownNames := strings.Fields(known)
 	var values map[string]yaml.Node
 	if err := node.Decode(&values); err != nil && node.Kind == yaml.MappingNode {
 		message := strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")
 		r.fault(node.Line, "%s", singleSpaced(message))
-		return nil, nil
+		return nil
 	}
 	if values == nil {
 		r.fault(node.Line, "expected names with values, such as %s: …", knownNames[0])
-		return nil, nil
+		return nil
 	}
-	f = &fields{reader: r, line: node.Line, cells: map[string]cell{}}
+	f := &fields{reader: r, line: node.Line, cells: map[string]cell{}, lists: map[string][]*yaml.Node{}}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		name := fieldName(key)
 		value := values[key]
 		if value.Alias != nil {
 			value = *value.Alias
 		}
-		itemsAgain := name == "items" && items != nil
+		mayBeList := name == "items" || name == "pools"
 		switch {
 		case !slices.Contains(knownNames, name):
 			r.fault(value.Line, "%.80q is not one of: %s", key, strings.Join(knownNames, ", "))
-		case f.has(name) || itemsAgain:
+		case f.has(name) || f.lists[name] != nil:
 			r.fault(value.Line, "%s is given twice", name)
 		case value.Tag == "!!null": // as if it were not given
-		case name == "items" && value.Kind == yaml.SequenceNode:
-			items = value.Content
-		case name == "items":
-			r.fault(value.Line, "items must be a list")
+		case mayBeList && value.Kind == yaml.SequenceNode:
+			f.lists[name] = value.Content
+		case mayBeList && value.Kind != yaml.ScalarNode:
+			r.fault(value.Line, "%s must be a list", name)
 		case value.Kind != yaml.ScalarNode:
 			r.fault(value.Line, "%s must be a single value", name)
 		default:
 			f.cells[name] = cell{text: strings.TrimSpace(value.Value), line: value.Line}
 		}
 	}
-	return f, items
+	return f
 }
 
 // escapes matches a surrogate pair, and any other escape so that it is stepped over whole.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
 	"doorbuster/internal/money"
 )
 
@@ -13,6 +15,7 @@ type fields struct {
 	reader  *reader
 	line    int
 	cells   map[string]cell
+	lists   map[string][]*yaml.Node // only in a document
 	numbers money.Reader
 }
 
@@ -48,6 +51,14 @@ func (f *fields) text(name string, n need) string {
 		f.reader.fault(f.line, "%s is missing", name)
 	}
 	return f.cells[name].text
+}
+
+// list returns the elements of a field that cannot be a single value.
+func (f *fields) list(name string) []*yaml.Node {
+	if f.has(name) {
+		f.reader.fault(f.cells[name].line, "%s must be a list", name)
+	}
+	return f.lists[name]
 }
 
 func (f *fields) fault(name, problem string) {

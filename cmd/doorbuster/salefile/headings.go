@@ -24,6 +24,7 @@ func knownHeadings(field string) []string {
 		"stock":           "quantity qty variant_inventory_qty inventory_quantity",
 		"limit_per_buyer": "limit",
 		"currency":        "currency_code",
+		"pools":           "pool",
 	}
 	return append([]string{field}, strings.Fields(others[field])...)
 }
@@ -58,6 +59,7 @@ var (
 	limitWord    = anyWord(`limits?|max\w*|per_(buyer|customer|person)`)
 	currencyWord = anyWord(`currency\w*|ccy|währung|devise|moneda|valuta`)
 	skuWord      = anyWord(`sku|code|reference|(item|article|part)_(number|no)`)
+	poolWord     = anyWord(`pools?`)
 	minorUnit    = anyWord(`cents?|pence|minor`)
 
 	// These words make a column something else than what is charged, on sale or allowed.
@@ -108,6 +110,8 @@ func resemblance(key string) string {
 		return "stock"
 	case offerWord.MatchString(key):
 		return "price"
+	case poolWord.MatchString(key):
+		return "pools"
 	case skuWord.MatchString(key):
 		return "sku"
 	}

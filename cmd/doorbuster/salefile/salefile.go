@@ -135,6 +135,7 @@ func (r *reader) addItem(f *fields) {
 		Stock:         f.count("stock", required),
 		LimitPerBuyer: f.count("limit_per_buyer", optional),
 		Paused:        f.flag("paused"),
+		Pools:         r.poolsOf(f),
 	}
 	switch {
 	case f.has("price") && f.has("price_minor"):
@@ -145,7 +146,7 @@ func (r *reader) addItem(f *fields) {
 		item.Price = f.price(r.Sale.Currency)
 	}
 	if len(r.Faults) == faultsBefore { // or the check would only find those faults again
-		if err := item.Item().Check(); err != nil {
+		if _, err := item.Item(); err != nil {
 			r.fault(f.line, "%v", err)
 		}
 	}

@@ -1,0 +1,93 @@
+package salefile
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+)
+
+// readPools reads the definitions of a sale's pools.
+func (r *reader) readPools(nodes []*yaml.Node) {
+	if len(nodes) > sale.MaxPools {
+		r.fault(nodes[sale.MaxPools].Line, "a sale has at most %d pools", sale.MaxPools)
+		nodes = nodes[:sale.MaxPools]
+	}
+	for _, node := range nodes {
+		f := r.readMapping(node, poolFields)
+		if f == nil {
+			continue
+		}
+		faultsBefore := len(r.Faults)
+		pool := wire.NewPool{Name: f.text("name", required), Stock: f.count("stock", required)}
+		if err := sale.Pool(pool).Check(); err != nil && len(r.Faults) == faultsBefore {
+			r.fault(f.line, "%v", err)
+		}
+		if slices.Contains(r.poolNames(), pool.Name) {
+			f.fault("name", "is that of another pool")
+		}
+		r.Sale.Pools = append(r.Sale.Pools, pool)
+	}
+}
+
+func (r *reader) poolNames() []string {
+	return wire.Each(r.Sale.Pools, func(pool wire.NewPool) string { return pool.Name })
+}
+
+// poolsOf returns the pools that an item names, as the sale spells them.
+func (r *reader) poolsOf(f *fields) (names []string) {
+	for _, typed := range r.typedPools(f) {
+		name := r.findPool(typed.text)
+		switch {
+		case name != "":
+			names = append(names, name)
+		case len(r.Sale.Pools) == 0:
+			r.fault(typed.line, "pools has %.80q, but the sale's file has no pools; add them there, "+
+				"or leave a column of that name out with %s", typed.text, flagFor("pools", ""))
+		default:
+			r.fault(typed.line, "pools has %.80q, which is not one of the sale's: %.400s",
+				typed.text, strings.Join(r.poolNames(), ", "))
+		}
+	}
+	return names
+}
+
+// typedPools takes a list, or one value that has commas, semicolons or bars between the names.
+func (r *reader) typedPools(f *fields) (typed []cell) {
+	for _, node := range f.lists["pools"] {
+		node = cmp.Or(node.Alias, node)
+		typed = append(typed, cell{text: strings.TrimSpace(node.Value), line: node.Line})
+	}
+	whole := f.cells["pools"]
+	if r.findPool(whole.text) != "" {
+		return []cell{whole}
+	}
+	isSeparator := func(c rune) bool { return strings.ContainsRune(",;|\n", c) }
+	for part := range strings.FieldsFuncSeq(whole.text, isSeparator) {
+		if name := strings.TrimFunc(part, isInvisible); name != "" {
+			typed = append(typed, cell{text: name, line: whole.line})
+		}
+	}
+	return typed
+}
+
+// findPool returns the name of the one pool that is meant, in whatever letter case, or "".
+func (r *reader) findPool(typed string) string {
+	var alike []string
+	for _, pool := range r.Sale.Pools {
+		if pool.Name == typed {
+			return typed
+		}
+		if strings.EqualFold(pool.Name, typed) {
+			alike = append(alike, pool.Name)
+		}
+	}
+	if len(alike) != 1 {
+		return ""
+	}
+	return alike[0]
+}
