@@ -32,6 +32,7 @@ func newCrowd(s *stack) *crowd {
 	c := &crowd{stack: s}
 	c.open(rig.Slug, 24*time.Hour)
 	c.open(punctualSlug, 24*time.Hour, rig.Grace(4))
+	c.open(gigSlug, 24*time.Hour, withOverlappingPools)
 	c.stickASale()
 	return c
 }
@@ -53,19 +54,28 @@ func (c *crowd) start(ctx context.Context, running *sync.WaitGroup) {
 		r := rand.New(rand.NewPCG(*seed, uint64(100+i)))
 		repeat(100*time.Millisecond, func(int) { c.shop(r) })
 	}
+	for i := range 8 {
+		r := rand.New(rand.NewPCG(*seed, uint64(200+i)))
+		repeat(100*time.Millisecond, func(int) { c.shopForABasket(r) })
+	}
 	for range 6 {
 		repeat(100*time.Millisecond, func(int) { c.payInTime() })
 	}
 	repeat(12*time.Second, func(n int) { c.open(fmt.Sprint("short-", n), 10*time.Second) })
-	repeat(400*time.Millisecond, c.restock)
+	repeat(400*time.Millisecond, func(n int) { c.restock(stock{slug: rig.Slug, sku: "shoe"}, n) })
+	repeat(300*time.Millisecond, c.restockPools)
 }
 
-// restock adds shoes to the main sale. The number is the request's key.
-func (c *crowd) restock(n int) {
+// restock adds a few units. The number is the request's key.
+func (c *crowd) restock(of stock, n int) {
+	path := "items/" + of.sku
+	if of.pool != "" {
+		path = "pools/" + of.pool
+	}
 	body := fmt.Sprintf(`{"delta": %d}`, restockUnits)
-	c.told.noteRestock()
+	c.told.noteRestock(of)
 	reply, _ := c.insist(func(door *rig.Shop) rig.Reply {
-		return door.Admin.Do("POST /v1/sales/kicks/items/shoe/stock", body, fmt.Sprint("Idempotency-Key: ", n))
+		return door.Admin.Do("POST /v1/sales/"+of.slug+"/"+path+"/stock", body, fmt.Sprint("Idempotency-Key: ", n))
 	})
 	reply.Is("200")
 }
@@ -99,9 +109,7 @@ func (c *crowd) open(slug string, lasts time.Duration, changes ...func(*wire.New
 		return door.Admin.Do("POST /v1/sales", rig.JSON(definition))
 	})
 	rig.Decode[wire.Sale](reply)
-	if slug != punctualSlug {
-		c.told.noteSale(slug)
-	}
+	c.told.noteSale(definition)
 }
 
 // shop makes one purchase. Most buyers never send an accepted order again, since
@@ -114,26 +122,17 @@ func (c *crowd) shop(r *rand.Rand) {
 	}
 	buyer := fmt.Sprint("buyer-", n/3)
 	key := fmt.Sprint(n)
-	id := sale.NewOrderID(slug, buyer, key)
 	sku := pick(r, []string{"shoe", "shoe", "shoe", "sock"})
-	quantity := 1 + r.Int64N(2)
-	body := rig.JSON(wire.NewOrder{Buyer: &buyer, SKU: sku, Quantity: &quantity})
-	order := func(door *rig.Shop) rig.Reply {
-		return door.Backend.Do("POST /v1/sales/"+slug+"/orders", body, "Idempotency-Key: "+key)
-	}
-	c.told.noteSent(id)
-	reply, attempts := c.insist(order)
-	if reply.Status == http.StatusConflict {
-		if attempts == 1 { // otherwise an unanswered attempt may have been accepted
-			c.told.noteRefused(id)
-		}
+	order := wire.NewOrder{Buyer: &buyer, SKU: sku, Quantity: new(1 + r.Int64N(2))}
+	o, accepted := c.order(slug, key, order)
+	if !accepted {
 		return
 	}
-	c.told.noteState(reply.Order())
+	id := o.ID
 
 	switch r.IntN(13) {
 	case 0:
-		c.follow(order)
+		c.follow(func(door *rig.Shop) rig.Reply { return door.Backend.Order(slug, key, rig.JSON(order)) })
 	case 1:
 		c.follow(func(door *rig.Shop) rig.Reply {
 			return door.Backend.Get("/v1/orders/"+string(id), "Prefer: wait=2")
@@ -151,7 +150,7 @@ func (c *crowd) shop(r *rand.Rand) {
 	case 6, 7:
 		c.pay(id, "first")
 	case 8:
-		c.payInParts(id, reply.Order().Total)
+		c.payInParts(id, o.Total)
 	case 9:
 		c.report(id, wire.NewPayment{Reference: "too little", Amount: new(int64(100))})
 	case 10:
@@ -162,12 +161,29 @@ func (c *crowd) shop(r *rand.Rand) {
 	}
 }
 
-// follow sends a request about an accepted order. It may be refused, or meet a
-// Redis that has just forgotten the order.
-func (c *crowd) follow(send func(*rig.Shop) rig.Reply) {
-	reply, _ := c.insist(send)
-	if reply.Status == http.StatusConflict || reply.Outcome() == "order_not_found" {
-		return
+// order sends an order until its outcome is known.
+func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, accepted bool) {
+	request := rig.Must(order.Request())(c.t)
+	request.ID = sale.NewOrderID(slug, *order.Buyer, key)
+	c.told.noteSent(request)
+	reply, attempts := c.insist(func(door *rig.Shop) rig.Reply { return door.Backend.Order(slug, key, rig.JSON(order)) })
+	if reply.Status == http.StatusConflict {
+		if attempts == 1 { // otherwise an unanswered attempt may have been accepted
+			c.told.noteRefused(request.ID)
+		}
+		return o, false
 	}
 	c.told.noteState(reply.Order())
+	return reply.Order(), true
+}
+
+// follow sends a request about an accepted order. It may be refused, or meet a
+// Redis that has just forgotten the order.
+func (c *crowd) follow(send func(*rig.Shop) rig.Reply) (o wire.Order, done bool) {
+	reply, _ := c.insist(send)
+	if reply.Status == http.StatusConflict || reply.Outcome() == "order_not_found" {
+		return o, false
+	}
+	c.told.noteState(reply.Order())
+	return reply.Order(), true
 }

@@ -15,8 +15,8 @@ import (
 // the queued order, which has none.
 const firstEventVersion = 2
 
-// lastingSales are the main one, the punctual payers' and the stuck one.
-const lastingSales = 3
+// lastingSales are the main one, the punctual payers', the gig and the stuck one.
+const lastingSales = 4
 
 // row is an order as the ledger has it.
 type row struct {
@@ -74,23 +74,33 @@ func (s *stack) judge(c *crowd) string {
 	rig.Within(t, 2*time.Minute, "P5: every change has come as a webhook", func() bool {
 		return len(s.receiver.Events()) >= events
 	})
-	histories := s.replayEvents()
+	histories, held := s.replayEvents()
 
 	statuses := map[sale.Status]int{}
 	for id, r := range rows {
 		statuses[r.Status]++
 		s.judgeOrder(r, histories[id])
 		s.judgeMoney(histories[id])
+		s.judgeMetadata(histories[id])
 	}
 	punctual := s.judgePunctualPayers(histories)
 	rig.Equal(t, "orders with events", len(histories), len(rows))
 	if statuses[sale.Confirmed] < 10 || statuses[sale.Expired] < 10 || statuses[sale.Cancelled] < 10 {
 		t.Errorf("too little was sold to show anything: %v", statuses)
 	}
-	s.sellOut(rows)
+	changes := 0
+	for _, e := range s.receiver.Events() {
+		if e.Type == sale.OrderChanged {
+			changes++
+		}
+	}
+	if changes < 10 {
+		t.Errorf("only %d orders were changed, which shows too little", changes)
+	}
+	s.sellOut(held)
 	c.judgeStuckSale()
-	return fmt.Sprintf("%d sales, %d requests, %d accepted, %d events, %d paid at the last moment; orders %v",
-		len(s.told.slugs), c.requests.Load(), len(s.told.states), events, punctual, statuses)
+	return fmt.Sprintf("%d sales, %d requests, %d accepted, %d events, %d changes, %d paid at the last moment; %v",
+		len(s.told.sales), c.requests.Load(), len(s.told.states), events, changes, punctual, statuses)
 }
 
 // awaitSettled waits until no order can change by itself any more.
@@ -111,7 +121,7 @@ func (s *stack) judgeOrder(r row, history []wire.Order) {
 	if len(history) != r.events() || history[len(history)-1].Status != r.Status {
 		s.t.Fatalf("P5: %+v has the events %+v", r, history)
 	}
-	if !s.told.sent[r.ID] || s.told.refused[r.ID] {
+	if s.told.sent[r.ID].ID == "" || s.told.refused[r.ID] {
 		s.t.Errorf("%+v was refused, or never asked for", r)
 	}
 	for _, seen := range s.told.states[r.ID] {
@@ -123,84 +133,11 @@ func (s *stack) judgeOrder(r row, history []wire.Order) {
 		}
 	}
 	latest := history[len(history)-1]
+	if latest.SKU != r.SKU || latest.Quantity != r.Quantity {
+		s.t.Errorf("%+v has the last event %+v", r, latest)
+	}
 	references := wire.Each(latest.Payments, func(p wire.Payment) string { return p.Reference })
 	if !slices.Equal(references, slices.Compact(s.told.payments[r.ID])) {
 		s.t.Errorf("P4: %s was paid with %v, and has %v", r.ID, s.told.payments[r.ID], references)
 	}
-}
-
-// stockAt returns the most stock that an item can have had at that time.
-func (s *stack) stockAt(slug, sku string, at time.Time) int64 {
-	if slug != rig.Slug || sku != "shoe" {
-		return firstStock
-	}
-	restocks, _ := slices.BinarySearchFunc(s.told.restocks, at.Add(time.Millisecond), time.Time.Compare)
-	return firstStock + restockUnits*int64(restocks)
-}
-
-// scope is a set of orders to which stock or a limit applies. An empty buyer or
-// SKU stands for all of them.
-type scope struct{ slug, buyer, sku string }
-
-// holdings are the units that orders hold.
-type holdings map[scope]int64
-
-// count adds the units that an order holds, or takes them away if sign is -1.
-func (h holdings) count(o wire.Order, sign int64) {
-	if o.Status != sale.Unpaid && o.Status != sale.Confirmed {
-		return
-	}
-	units := sign * o.Quantity
-	h[scope{slug: o.Sale, sku: o.SKU}] += units
-	h[scope{slug: o.Sale, buyer: o.Buyer}] += units
-	h[scope{slug: o.Sale, buyer: o.Buyer, sku: o.SKU}] += units
-}
-
-// replayEvents checks P1 after every event, and returns each order's states.
-func (s *stack) replayEvents() map[sale.OrderID][]wire.Order {
-	histories := map[sale.OrderID][]wire.Order{}
-	held := holdings{}
-	for _, e := range s.receiver.Events() {
-		o := e.Order
-		history := histories[o.ID]
-		if o.Version != firstEventVersion+int64(len(history)) {
-			s.t.Fatalf("P5: %+v came after %+v", e, history)
-		}
-		if len(history) > 0 {
-			held.count(history[len(history)-1], -1)
-		}
-		held.count(o, 1)
-		histories[o.ID] = append(history, o)
-
-		at := rig.Time(s.t, e.At)
-		oversold := held[scope{slug: o.Sale, sku: o.SKU}] > s.stockAt(o.Sale, o.SKU, at)
-		overSaleLimit := held[scope{slug: o.Sale, buyer: o.Buyer}] > saleLimit
-		overItemLimit := held[scope{slug: o.Sale, buyer: o.Buyer, sku: "shoe"}] > itemLimit
-		if oversold || overSaleLimit || overItemLimit {
-			s.t.Fatalf("P1: %+v oversold, or passed a limit", e)
-		}
-	}
-	return histories
-}
-
-// sellOut checks P2: exactly the units that no order holds can still be bought.
-func (s *stack) sellOut(rows map[sale.OrderID]row) {
-	shop := s.doors[1].Shop
-	shop.Change(`{"limit_per_buyer": 0, "payment_window_seconds": 0}`).Is("200")
-	shop.Admin.Do("PATCH /v1/sales/kicks/items/shoe", `{"limit_per_buyer": 0}`).Is("200")
-	for _, sku := range []string{"shoe", "sock"} {
-		left := s.stockAt(rig.Slug, sku, time.Now())
-		for _, r := range rows {
-			if r.ID.Sale() == rig.Slug && r.SKU == sku && r.Status == sale.Confirmed {
-				left -= r.Quantity
-			}
-		}
-		for ; left > 0; left -= sale.MaxQuantity {
-			order := wire.NewOrder{Buyer: new("judge"), SKU: sku, Quantity: new(min(left, sale.MaxQuantity))}
-			id := shop.OrderWith(fmt.Sprint(sku, left), order).Is("202").Order().ID
-			shop.Await(id, sale.Confirmed)
-		}
-		shop.OrderWith(sku, wire.NewOrder{Buyer: new("judge"), SKU: sku}).Is("sold_out")
-	}
-	rig.Equal(s.t, "the product's own audit", shop.Audit(), "")
 }

@@ -46,16 +46,11 @@ func (c *crowd) refund(id sale.OrderID, reference string) {
 // payInTime buys, pays shortly before the deadline, and gives the unit back for the next buyer.
 func (c *crowd) payInTime() {
 	buyer := fmt.Sprint("punctual-", c.requests.Add(1))
-	id := sale.NewOrderID(punctualSlug, buyer, "k")
-	body := rig.JSON(wire.NewOrder{Buyer: &buyer, SKU: "shoe"})
-	c.told.noteSent(id)
-	reply, _ := c.insist(func(door *rig.Shop) rig.Reply {
-		return door.Backend.Do("POST /v1/sales/"+punctualSlug+"/orders", body, "Idempotency-Key: k")
-	})
-	if reply.Status == http.StatusConflict {
+	o, accepted := c.order(punctualSlug, "k", wire.NewOrder{Buyer: &buyer, SKU: "shoe"})
+	if !accepted {
 		return
 	}
-	c.told.noteState(reply.Order())
+	id := o.ID
 	time.Sleep(1500 * time.Millisecond)
 
 	// The notice goes to every door. One that is frozen is no outage, since a load balancer would pass it over.
@@ -105,7 +100,7 @@ func (s *stack) judgeMoney(history []wire.Order) {
 	}
 	var wantApplied, wantRefunded int64
 	if o.Status == sale.Confirmed {
-		wantApplied = o.Total
+		wantApplied = totalWhenLastPaid(history)
 	}
 	if s.told.refunded[o.ID] {
 		wantRefunded = refundAmount
@@ -113,4 +108,23 @@ func (s *stack) judgeMoney(history []wire.Order) {
 	if applied != wantApplied || refunded != wantRefunded {
 		s.t.Errorf("%+v should have %d applied and %d refunded", o, wantApplied, wantRefunded)
 	}
+}
+
+// totalWhenLastPaid returns an order's total as it was when its last payment was applied. It may have been
+// changed since.
+func totalWhenLastPaid(history []wire.Order) (total int64) {
+	most := 0
+	for _, o := range history {
+		applied := 0
+		for _, p := range o.Payments {
+			if p.Status == sale.Applied {
+				applied++
+			}
+		}
+		if applied > most || most == 0 {
+			most = applied
+			total = o.Total
+		}
+	}
+	return total
 }

@@ -3,54 +3,63 @@ package chaos_test
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
+	"doorbuster/test/rig"
 )
 
 // told is what the clients were told. The judge trusts nothing else, and reads
 // the fields directly once the crowd has stopped.
 type told struct {
 	mu       sync.Mutex
-	sent     map[sale.OrderID]bool
+	sent     map[sale.OrderID]sale.Request
 	refused  map[sale.OrderID]bool // at the first attempt, so for certain
 	states   map[sale.OrderID][]wire.Order
 	payments map[sale.OrderID][]string
 	refunded map[sale.OrderID]bool      // each by refundAmount
 	notices  map[sale.OrderID]time.Time // when the provider began to send its notice
-	restocks []time.Time                // when each was first sent; each adds restockUnits shoes to the main sale
-	slugs    []string
+	restocks map[stock][]time.Time      // when each was first sent; each adds restockUnits
+	sales    map[string]wire.NewSale
+	latest   string // the slug of the last short sale
 }
 
 func newTold() *told {
 	return &told{
-		sent:     map[sale.OrderID]bool{},
+		sent:     map[sale.OrderID]sale.Request{},
 		refused:  map[sale.OrderID]bool{},
 		states:   map[sale.OrderID][]wire.Order{},
 		payments: map[sale.OrderID][]string{},
 		refunded: map[sale.OrderID]bool{},
 		notices:  map[sale.OrderID]time.Time{},
+		restocks: map[stock][]time.Time{},
+		sales:    map[string]wire.NewSale{},
+		latest:   rig.Slug,
 	}
 }
 
-func (t *told) noteSale(slug string) {
+func (t *told) noteSale(definition wire.NewSale) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.slugs = append(t.slugs, slug)
+	t.sales[definition.Slug] = definition
+	if strings.HasPrefix(definition.Slug, "short-") {
+		t.latest = definition.Slug
+	}
 }
 
-func (t *told) noteRestock() {
+func (t *told) noteRestock(of stock) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.restocks = append(t.restocks, time.Now())
+	t.restocks[of] = append(t.restocks[of], time.Now())
 }
 
-func (t *told) noteSent(id sale.OrderID) {
+func (t *told) noteSent(r sale.Request) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.sent[id] = true
+	t.sent[r.ID] = r
 }
 
 func (t *told) noteRefused(id sale.OrderID) {
@@ -86,7 +95,7 @@ func (t *told) noteNoticeBegun(id sale.OrderID) {
 func (t *told) latestSale() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.slugs[len(t.slugs)-1]
+	return t.latest
 }
 
 func (t *told) acceptedOrders() []sale.OrderID {

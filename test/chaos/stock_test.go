@@ -1,0 +1,126 @@
+package chaos_test
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+	"doorbuster/test/rig"
+)
+
+// stock is that of an item or of a pool.
+type stock struct{ slug, sku, pool string }
+
+func (s *stack) item(slug, sku string) wire.NewItem {
+	items := s.told.sales[slug].Items
+	return items[slices.IndexFunc(items, func(item wire.NewItem) bool { return item.SKU == sku })]
+}
+
+// stocksOf returns those from which an item's units come.
+func (s *stack) stocksOf(slug, sku string) []stock {
+	stocks := []stock{{slug: slug, sku: sku}}
+	for _, pool := range s.item(slug, sku).Pools {
+		stocks = append(stocks, stock{slug: slug, pool: pool})
+	}
+	return stocks
+}
+
+// unitsAt returns the most that a stock can have been at that time.
+func (s *stack) unitsAt(of stock, at time.Time) int64 {
+	restocks, _ := slices.BinarySearchFunc(s.told.restocks[of], at.Add(time.Millisecond), time.Time.Compare)
+	added := restockUnits * int64(restocks)
+	for _, pool := range s.told.sales[of.slug].Pools {
+		if pool.Name == of.pool {
+			return pool.Stock + added
+		}
+	}
+	return s.item(of.slug, of.sku).Stock + added
+}
+
+// usage is a buyer's units of an item or, with no SKU, of all.
+type usage struct{ slug, buyer, sku string }
+
+// holdings are the units that orders hold.
+type holdings struct {
+	stocks map[stock]int64
+	buyers map[usage]int64
+}
+
+// count adds the units that an order holds, or takes them away if sign is -1.
+func (s *stack) count(h holdings, o wire.Order, sign int64) {
+	if o.Status != sale.Unpaid && o.Status != sale.Confirmed {
+		return
+	}
+	for _, line := range o.Lines {
+		units := sign * line.Quantity
+		h.buyers[usage{slug: o.Sale, buyer: o.Buyer}] += units
+		h.buyers[usage{slug: o.Sale, buyer: o.Buyer, sku: line.SKU}] += units
+		for _, of := range s.stocksOf(o.Sale, line.SKU) {
+			h.stocks[of] += units
+		}
+	}
+}
+
+// replayEvents checks P1 after every event. It returns each order's states, and what is held at the end.
+func (s *stack) replayEvents() (map[sale.OrderID][]wire.Order, holdings) {
+	histories := map[sale.OrderID][]wire.Order{}
+	held := holdings{stocks: map[stock]int64{}, buyers: map[usage]int64{}}
+	for _, e := range s.receiver.Events() {
+		o := e.Order
+		history := histories[o.ID]
+		if o.Version != firstEventVersion+int64(len(history)) {
+			s.t.Fatalf("P5: %+v came after %+v", e, history)
+		}
+		if len(history) > 0 {
+			s.count(held, history[len(history)-1], -1)
+		}
+		s.count(held, o, 1)
+		histories[o.ID] = append(history, o)
+		s.judgeHoldings(held, e)
+	}
+	return histories, held
+}
+
+func (s *stack) judgeHoldings(held holdings, e wire.Event) {
+	o := e.Order
+	pastLimit := func(sku string, limit int64) bool {
+		return limit > 0 && held.buyers[usage{slug: o.Sale, buyer: o.Buyer, sku: sku}] > limit
+	}
+	for _, line := range o.Lines {
+		if pastLimit("", s.told.sales[o.Sale].LimitPerBuyer) || pastLimit(line.SKU, s.item(o.Sale, line.SKU).LimitPerBuyer) {
+			s.t.Fatalf("P1: %+v passed a limit", e)
+		}
+		for _, of := range s.stocksOf(o.Sale, line.SKU) {
+			if held.stocks[of] > s.unitsAt(of, rig.Time(s.t, e.At)) {
+				s.t.Fatalf("P1: %+v oversold %+v", e, of)
+			}
+		}
+	}
+}
+
+// sellOut checks P2: exactly the units that no order holds can still be bought. The gig's two items use up its
+// two pools.
+func (s *stack) sellOut(held holdings) {
+	shop := s.doors[1].Shop
+	for slug, skus := range map[string][]string{rig.Slug: {"shoe", "sock"}, gigSlug: {"adult", "guest"}} {
+		shop.Admin.Do("PATCH /v1/sales/"+slug, `{"limit_per_buyer": 0, "payment_window_seconds": 0}`).Is("200")
+		for _, sku := range skus {
+			shop.Admin.Do("PATCH /v1/sales/"+slug+"/items/"+sku, `{"limit_per_buyer": 0}`).Is("200")
+			left := int64(sale.MaxStock)
+			for _, of := range s.stocksOf(slug, sku) {
+				left = min(left, s.unitsAt(of, time.Now())-held.stocks[of])
+			}
+			order := wire.NewOrder{Buyer: new("judge"), SKU: sku}
+			for ; left > 0; left -= sale.MaxQuantity {
+				order.Quantity = new(min(left, sale.MaxQuantity))
+				id := shop.Backend.Order(slug, fmt.Sprint(sku, left), rig.JSON(order)).Is("202").Order().ID
+				shop.Await(id, sale.Confirmed)
+			}
+			order.Quantity = nil
+			shop.Backend.Order(slug, sku, rig.JSON(order)).Is("sold_out")
+		}
+		shop.Admin.Get("/v1/sales/" + slug + "/audit").Has(`{"problems": []}`)
+	}
+}
