@@ -19,7 +19,7 @@ type options struct {
 	rounds          int
 	duration        time.Duration
 	long            bool
-	only            string
+	only, other     string
 	profiles, chart string
 }
 
@@ -43,6 +43,7 @@ func main() {
 	flag.StringVar(&o.only, "only", "", "run only the scenarios that match this regular expression")
 	flag.StringVar(&o.profiles, "profiles", "", "write CPU profiles of door and worker into this directory")
 	flag.StringVar(&o.chart, "chart", "", "write a chart to this SVG file")
+	flag.StringVar(&o.other, "other", "", "also measure orders on this binary, such as one from before a change")
 	reference := flag.String("reference", "", "be one of the references; the benchmark starts these itself")
 	flag.Parse()
 
@@ -65,7 +66,9 @@ func (o options) run(ctx context.Context) error {
 	if o.long {
 		list = longScenarios()
 	}
-	list = slices.DeleteFunc(list, func(s scenario) bool { return !wanted.MatchString(s.name) })
+	list = slices.DeleteFunc(list, func(s scenario) bool {
+		return !wanted.MatchString(s.name) || s.name == "other" && o.other == ""
+	})
 	h, err := newHall(ctx, o)
 	if err != nil {
 		return err

@@ -28,6 +28,14 @@ func onRelease(run func(*stage) (figures, error)) func(*stage) (figures, error) 
 	}
 }
 
+// onOther runs a scenario on the binary that -other names.
+func onOther(run func(*stage) (figures, error)) func(*stage) (figures, error) {
+	return func(s *stage) (figures, error) {
+		s.installation.Binary = s.other
+		return run(s)
+	}
+}
+
 // upgrade lets the last release record 1,000,000 orders, and then starts this one beside it.
 func upgrade(s *stage) (figures, error) {
 	const orders = 1_000_000

@@ -74,7 +74,6 @@ func distant(s *stage) (figures, error) {
 	return hotOrders(s)
 }
 
-// synced makes Redis sync its log on every write.
 // unsynced has Redis sync its file once a second, as it does by default.
 func unsynced(s *stage) (figures, error) {
 	if err := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "everysec").Err(); err != nil {
