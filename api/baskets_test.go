@@ -199,7 +199,7 @@ func TestTheLargestOrderHasAnExactTotalAndFitsAWebhook(t *testing.T) {
 	rig.Eventually(t, "every event has come", func() bool { return len(receiver.Events()) == 2+sale.MaxPayments })
 	last := receiver.Events()[1+sale.MaxPayments].Order
 	rig.Same(t, "its lines", last.Lines, o.Lines)
-	rig.Equal(t, "its metadata", last.Metadata, rig.Must(sale.NewMetadata(metadata))(t))
+	rig.Equal(t, "its metadata", last.Metadata, rig.Must(metadata.Metadata())(t))
 }
 
 func TestABacklogOfTheLargestOrdersIsRecorded(t *testing.T) {

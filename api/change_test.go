@@ -86,9 +86,12 @@ func TestABuyerWhoSwapsAmongRivalsEndsWithExactlyOne(t *testing.T) {
 func TestAChangeTakesNoUnitFromAnOrderThatIsStillQueued(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
-	shop.Open(9, rig.Hall(2))
-	id := shop.OrderBasket("ann", "1 adult").Is("202").Order().ID
-	o := rig.Decode[wire.Paid](shop.Pay(id, "a")).Order
+	shop.Open(9, rig.Hall(2), rig.Limit(3))
+	o := shop.Amend(shop.OrderBasket("ann", "1 child").Is("202").Order(), "1 adult").Is("200").Order()
+	own := shop.OrderBasket("ann", "1 programme").Is("202").Order().ID
+	shop.Amend(o, "1 adult, 2 programme").Is("limit_reached")
+	shop.Poll(own).Has(`{"status": "confirmed"}`)
+
 	rival := shop.OrderBasket("bob", "1 child").Is("202").Order().ID
 	shop.Amend(o, "2 adult").Is("sold_out")
 	shop.Poll(rival).Has(`{"status": "confirmed"}`)
@@ -138,6 +141,18 @@ func TestWhetherAChangedOrderIsPaidIsWorkedOutAnew(t *testing.T) {
 	o = shop.Amend(o, "1 adult, 1 child").Is("200").Order()
 	pay(o, "the seat again", 2000, sale.Applied)
 	shop.Admin.Get("/v1/sales/kicks").Has(`{"totals": {"confirmed_minor": 8000, "takings_minor": 8000}}`)
+
+	// A refund counts, whether it is reported before the change or after it.
+	for _, refundFirst := range []bool{true, false} {
+		o = pay(shop.BuyBasket("cat", "1 adult"), "a part", 6000, sale.Applied)
+		const all = `{"reference": "a part", "refund_reference": "r", "amount_minor": 6000}`
+		if refundFirst {
+			o = rig.Decode[wire.Paid](shop.Act(o.ID, "refunds", all)).Order
+		}
+		shop.Amend(o, "1 child").Is("200")
+		shop.Act(o.ID, "refunds", all).Is("200")
+		pay(o, "the child's", 2000, sale.Applied)
+	}
 
 	// A notice without an amount comes again, after the total has changed.
 	o = rig.Decode[wire.Paid](shop.Pay(shop.BuyBasket("bob", "2 child").ID, "whole")).Order

@@ -115,7 +115,7 @@ func (d *Door) annotate(ctx context.Context, in *change[wire.MetadataChange]) (*
 	if in.Body.Metadata == nil {
 		return nil, sale.Errorf(sale.InvalidRequest, "metadata is required; {} removes it")
 	}
-	metadata, err := sale.NewMetadata(in.Body.Metadata)
+	metadata, err := in.Body.Metadata.Metadata()
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"fmt"
 	"testing"
 
 	"doorbuster/internal/wire"
@@ -28,7 +27,8 @@ func TestMetadataComesBackTheSameFromEverywhere(t *testing.T) {
 		order(`{}`).Is("idempotency_key_reused")
 		shop.Poll(id).Has(with)
 		shop.Admin.Get("/v1/orders?buyer=ann").Has(`{"orders": [` + with + `]}`)
-		shop.Backend.Get("/v1/sales/kicks/events").Has(fmt.Sprintf(`{"events": [{"order": %s}, {"order": %[1]s}]}`, with))
+		shop.Backend.Get("/v1/sales/kicks/events").
+			Has(`{"events": [{"order": ` + with + `}, {"order": ` + with + `}]}`)
 		rig.Equal(t, "audit", shop.Audit(), "")
 	}
 	checkEverywhere()
@@ -37,7 +37,8 @@ func TestMetadataComesBackTheSameFromEverywhere(t *testing.T) {
 	checkEverywhere()
 	shop.CloseOut()
 	checkEverywhere()
-	rig.Equal(t, "entries that have it", shop.Count(`SELECT COUNT(*) FROM journal WHERE INSTR(body, ?)`, []byte("=1+1")), 1)
+	entries := shop.Count(`SELECT COUNT(*) FROM journal WHERE INSTR(body, ?)`, []byte("=1+1"))
+	rig.Equal(t, "entries that have it", entries, 1)
 }
 
 func TestEachEventHasTheMetadataOfItsTime(t *testing.T) {

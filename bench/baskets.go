@@ -1,7 +1,7 @@
 package main
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 
 	"doorbuster/cmd/doorbuster/crowd"
@@ -33,11 +33,12 @@ func withMetadata(s *stage) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
 	}
-	address := strings.Repeat("x", 150)
+	// The keys have 15 bytes, and each of the buyer's and the cart's numbers 10.
+	start := `"sku":"size-0","metadata":{"address":"` + strings.Repeat("x", 165) + `","name":"`
 	return s.commit(s.timed(s.door.DoorURL), func(n int) crowd.Order {
 		o := hotOrder(n)
-		o.Fields = fmt.Sprintf(`"sku":"size-0","metadata":{"address":"%s","name":"%-24s","cart":"%011d"}`,
-			address, o.Buyer, n)
+		number := strconv.Itoa(1e9 + n)
+		o.Fields = start + number + `","cart":"` + number + `"}`
 		return o
 	})
 }

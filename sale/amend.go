@@ -42,8 +42,8 @@ func (c Amend) decide(b *Book) Result {
 
 	if o.FirstLines == nil {
 		o.FirstLines = o.Lines
+		o.LetOff = o.underpaid()
 	}
-	o.Due = o.dueAt(lines.Total())
 	o.Lines = lines
 	result := b.put(Change{Kind: OrderChanged, By: c.By, Note: lines.String(), Order: o})
 	return b.settleIfCovered(result.Order, c.By)

@@ -130,5 +130,13 @@ func (c *Change) Size() int {
 	return size
 }
 
+// SizeOf returns about how many bytes the changes take.
+func SizeOf(changes []Change) (size int) {
+	for i := range changes {
+		size += changes[i].Size()
+	}
+	return size
+}
+
 // Administrative reports whether the change belongs in the admin log.
 func (c *Change) Administrative() bool { return c.By.IsOperator() || !c.Kind.OfOrder() }

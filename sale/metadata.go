@@ -1,47 +1,34 @@
 package sale
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"strings"
-	"unicode/utf8"
 )
 
 // Metadata is the shop's own texts on an order: a JSON object on one line with its keys sorted, or "" for
 // none. Nothing here looks into it, so it is stored and shown in that form.
 type Metadata string
 
-// NewMetadata checks a caller's texts. One that is nil was not given as text.
-func NewMetadata(texts map[string]*string) (Metadata, error) {
-	if len(texts) == 0 {
-		return "", nil
-	}
+// CheckMetadata checks a caller's texts. One that is nil was not given as text.
+func CheckMetadata(texts map[string]*string) error {
 	if len(texts) > MaxMetadataKeys {
-		return "", Errorf(InvalidRequest, "metadata has %d keys; the most is %d", len(texts), MaxMetadataKeys)
+		return Errorf(InvalidRequest, "metadata has %d keys; the most is %d", len(texts), MaxMetadataKeys)
 	}
 	size := 0
 	for key, text := range texts {
-		if text == nil || !utf8.ValidString(key) || !utf8.ValidString(*text) {
-			return "", Errorf(InvalidRequest, "metadata.%.100s must be a string", key)
+		if text == nil {
+			return Errorf(InvalidRequest, "metadata.%.100s must be a string", key)
 		}
 		size += len(key) + len(*text)
 	}
 	if size > MaxMetadataBytes {
 		const detail = "metadata has %d bytes in its keys and values; the most is %d"
-		return "", Errorf(InvalidRequest, detail, size, MaxMetadataBytes)
+		return Errorf(InvalidRequest, detail, size, MaxMetadataBytes)
 	}
-	var object strings.Builder
-	encoder := json.NewEncoder(&object)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(texts); err != nil {
-		return "", err
-	}
-	return Metadata(strings.TrimSuffix(object.String(), "\n")), nil
+	return nil
 }
-
-// WellFormed reports whether stored metadata can be shown.
-func (m Metadata) WellFormed() bool { return m == "" || m[0] == '{' && json.Valid([]byte(m)) }
 
 // MarshalJSON writes the object.
 func (m Metadata) MarshalJSON() ([]byte, error) {
@@ -51,13 +38,11 @@ func (m Metadata) MarshalJSON() ([]byte, error) {
 	return []byte(m), nil
 }
 
-// UnmarshalJSON reads an object of texts.
-func (m *Metadata) UnmarshalJSON(object []byte) (err error) {
-	var texts map[string]*string
-	if err := json.Unmarshal(object, &texts); err != nil {
-		return err
-	}
-	*m, err = NewMetadata(texts)
+// UnmarshalJSON reads what [Metadata.MarshalJSON] wrote.
+func (m *Metadata) UnmarshalJSON(object []byte) error {
+	var compact bytes.Buffer
+	err := json.Compact(&compact, object)
+	*m = Metadata(compact.String())
 	return err
 }
 

@@ -33,8 +33,8 @@ type Order struct {
 	CreatedAt time.Time
 	PayBy     time.Time // zero unless the order has had a payment window
 	Payments  []Payment
-	// Due is what a paid order needs on top, since a change has made it dearer.
-	Due int64
+	// LetOff is what counts as paid without a payment. It is noted when the lines are first changed.
+	LetOff int64
 
 	Metadata      Metadata
 	MetadataSince int64 // the version that last replaced it; 0 if none has
@@ -49,7 +49,7 @@ func (o Order) Total() int64 { return o.Lines.Total() }
 
 // Size returns about how many bytes the order takes, in any of its forms.
 func (o *Order) Size() int {
-	const numbers, perPart = 150, 50
+	const numbers, perPart = 100, 40
 	size := numbers + len(o.Buyer) + len(o.Metadata)
 	for _, lines := range [...]Lines{o.Lines, o.FirstLines} {
 		for _, line := range lines {

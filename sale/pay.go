@@ -117,7 +117,6 @@ func settle(o *Order) Kind {
 			o.Payments[i].Status = Applied
 		}
 	}
-	o.Due = 0
 	if o.Status == Confirmed {
 		return PaymentApplied
 	}

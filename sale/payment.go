@@ -63,8 +63,26 @@ func (p Payment) hasPaid() bool { return p.Status == Applied || p.WasApplied }
 // wasPaid reports whether the order has had all its money, at least before a change.
 func (o Order) wasPaid() bool { return slices.ContainsFunc(o.Payments, Payment.hasPaid) }
 
+// lacking returns what the order still needs, beside its part payments. Once its lines have been changed, that goes
+// by the money that the shop still has, since it may have paid some back for what was given up.
+func (o Order) lacking() int64 {
+	switch {
+	case !o.wasPaid():
+		return o.Total()
+	case o.FirstLines == nil:
+		return 0
+	}
+	lacking := o.Total() - o.LetOff
+	for _, p := range o.Payments {
+		if p.hasPaid() {
+			lacking -= p.Kept() + p.Discount
+		}
+	}
+	return max(0, lacking)
+}
+
 // paid reports whether the order has had all its money.
-func (o Order) paid() bool { return o.wasPaid() && o.Due == 0 }
+func (o Order) paid() bool { return o.wasPaid() && o.lacking() == 0 }
 
 // coveredWith reports whether one more payment brings the order's part payments up to what it lacks.
 func (o Order) coveredWith(p Payment) bool {
@@ -74,26 +92,21 @@ func (o Order) coveredWith(p Payment) bool {
 			covered += earlier.Kept() + earlier.Discount
 		}
 	}
-	if o.wasPaid() {
-		return covered >= o.Due
-	}
-	return covered >= o.Total()
+	return covered >= o.lacking()
 }
 
-// dueAt returns what the order would need on top if it had that total. What counted as paid still does, even
-// if the shop has let some of it off with a refund.
-func (o Order) dueAt(total int64) int64 {
+// underpaid returns by how much a paid order's payments were short of its total, which the first release allowed.
+func (o Order) underpaid() int64 {
 	if !o.wasPaid() {
 		return 0
 	}
-	var kept int64
+	short := o.Total()
 	for _, p := range o.Payments {
 		if p.hasPaid() {
-			kept += p.Kept() + p.Discount
+			short -= p.Amount + p.Discount
 		}
 	}
-	paid := max(kept, o.Total()-o.Due)
-	return max(0, total-paid)
+	return max(0, short)
 }
 
 // putEnded is [Book.put] for an order that has expired or is cancelled. The payments that were for it become

@@ -231,7 +231,7 @@ func checkCounters(t *rapid.T, w *world) {
 
 // checkMoney checks that an order keeps only the money that it should, and is confirmed only by enough of it.
 func checkMoney(t *rapid.T, o sale.Order) {
-	var applied, partial int64
+	var applied, kept, partial int64
 	for _, p := range o.Payments {
 		mayKeep := p.Status == sale.Applied && o.Status == sale.Confirmed ||
 			p.Status == sale.Partial && o.Status.Holds()
@@ -240,20 +240,18 @@ func checkMoney(t *rapid.T, o sale.Order) {
 		}
 		if p.Status == sale.Applied || p.WasApplied {
 			applied += p.Amount + p.Discount
+			kept += p.Kept() + p.Discount
 		}
 		if p.Status == sale.Partial {
 			partial += p.Kept() + p.Discount
 		}
 	}
 	confirmedByPayment := o.Status == sale.Confirmed && !o.PayBy.IsZero()
-	if confirmedByPayment && applied+o.Due < o.Total() {
+	changed := o.FirstLines != nil
+	if confirmedByPayment && !changed && applied < o.Total() || o.LetOff != 0 {
 		t.Fatalf("%+v is confirmed for too little", o)
 	}
-	lacking := o.Total()
-	if applied > 0 {
-		lacking = o.Due
-	}
-	if partial > 0 && partial >= lacking {
+	if partial > 0 && kept+partial >= o.Total() {
 		t.Fatalf("%+v has had enough, and still waits", o)
 	}
 }

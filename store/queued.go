@@ -11,11 +11,18 @@ import (
 
 // The ledger does not know of queued orders. These commands must not overlook them, and so record them first.
 
-// Amend gives an order other lines. It takes no units that the gate has promised to a queued order, unless Redis
-// is away or that has only just happened.
+// Amend gives an order other lines. It takes no units or limit that the gate has promised to a queued order,
+// unless Redis is away or that has only just happened.
 func (s *Store) Amend(ctx context.Context, o sale.Order, amend sale.Amend) (sale.Result, error) {
 	slug := o.ID.Sale()
-	if s.mayNeedQueuedUnits(ctx, slug, amend.Lines) {
+	if o.Status == sale.Queued && amend.Version == o.Version {
+		amend.Version++ // by being recorded, which is no one else's change
+	}
+	own, scarce := s.queuedInTheWay(ctx, o, amend.Lines)
+	if err := s.Record(ctx, slug, own); err != nil {
+		return sale.Result{}, err
+	}
+	if scarce {
 		if err := s.recordPending(ctx, slug); err != nil {
 			return sale.Result{}, err
 		}
@@ -23,21 +30,27 @@ func (s *Store) Amend(ctx context.Context, o sale.Order, amend sale.Amend) (sale
 	return s.Do(ctx, slug, sale.RecordedFirst(o, amend)...)
 }
 
-func (s *Store) mayNeedQueuedUnits(ctx context.Context, slug string, wishes sale.Wishes) bool {
+// queuedInTheWay returns the buyer's own queued orders, and whether the wishes may need the units of others'.
+func (s *Store) queuedInTheWay(ctx context.Context, o sale.Order, wishes sale.Wishes) (own []sale.Order, scarce bool) {
 	ctx, cancel := context.WithTimeout(ctx, timing.Glance)
 	defer cancel()
+	slug := o.ID.Sale()
 	view, err := s.gate.Look(ctx, slug)
 	if err != nil || view.Queued == 0 {
-		return false
+		return nil, false
+	}
+	if list, err := s.gate.BuyerOrders(ctx, slug, o.Buyer, MaxCommands); err == nil {
+		own = slices.DeleteFunc(list.Orders, func(o sale.Order) bool { return o.Status != sale.Queued })
 	}
 	if view, err = s.gate.LookWithItems(ctx, slug); err != nil {
-		return false
+		return own, false
 	}
 	var units int64 // as if they all came out of one pool
 	for _, wish := range wishes {
 		units += wish.Quantity
 	}
-	return slices.ContainsFunc(wishes, func(wish sale.Wish) bool { return view.Supply(wish.SKU).Available < units })
+	isScarce := func(wish sale.Wish) bool { return view.Supply(wish.SKU).Available < units }
+	return own, slices.ContainsFunc(wishes, isScarce)
 }
 
 func (s *Store) recordPending(ctx context.Context, slug string) error {

@@ -37,8 +37,7 @@ func NewQueue(client redis.UniversalClient, installation string) *Queue {
 // Enqueue adds one task. After an error it may exist all the same, which is harmless: recording twice changes
 // nothing.
 func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
-	const usualOrder = 128 // bytes
-	payload := codec.AppendTask(make([]byte, 0, usualOrder*len(task.Orders)), task)
+	payload := codec.AppendTask(nil, task)
 	options := []asynq.Option{asynq.Queue(q.Name), asynq.Timeout(timeout), asynq.MaxRetry(retries)}
 	_, err := q.client.EnqueueContext(ctx, asynq.NewTask(RecordOrders, payload), options...)
 	if err != nil {

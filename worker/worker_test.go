@@ -121,7 +121,8 @@ func TestAReceiptIsRecordedThoughRedisHasForgottenItsOrder(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Open(5)
 	forgotten := sale.Order{
-		ID: sale.NewOrderID(rig.Slug, "ann", "k"), Buyer: "ann", Lines: sale.Lines{{SKU: "shoe", Quantity: 1, Price: 10000}},
+		ID: sale.NewOrderID(rig.Slug, "ann", "k"), Buyer: "ann",
+		Lines: sale.Lines{{SKU: "shoe", Quantity: 1, Price: 10000}},
 
 		Currency: "EUR", Status: sale.Queued, Version: 1, CreatedAt: sale.Instant(time.Now()),
 	}

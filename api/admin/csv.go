@@ -43,7 +43,7 @@ func ordersExport() export[sale.Order] {
 			{"version", func(o sale.Order) string { return numberCell(o.Version) }},
 			{"created_at", func(o sale.Order) string { return wire.Time(o.CreatedAt) }},
 			{"pay_by", func(o sale.Order) string { return wire.Time(o.PayBy) }},
-			{"metadata", func(o sale.Order) string { return textCell(string(o.Metadata)) }},
+			{"metadata", metadataCell},
 		},
 		rows:     func(o sale.Order) []sale.Order { return []sale.Order{o} },
 		status:   status,
@@ -83,7 +83,7 @@ func linesExport() export[lineRow] {
 			{"total_minor", func(l lineRow) string { return numberCell(l.Price * l.Quantity) }},
 			{"currency", func(l lineRow) string { return l.order.Currency }},
 			{"created_at", func(l lineRow) string { return wire.Time(l.order.CreatedAt) }},
-			{"metadata", func(l lineRow) string { return textCell(string(l.order.Metadata)) }},
+			{"metadata", func(l lineRow) string { return metadataCell(l.order) }},
 		},
 		rows: func(o sale.Order) []lineRow {
 			return wire.Each(o.Lines, func(l sale.Line) lineRow { return lineRow{Line: l, order: o} })
@@ -140,6 +140,10 @@ func (e export[Row]) records(orders []sale.Order, status string) (records [][]st
 }
 
 func numberCell(n int64) string { return strconv.FormatInt(n, 10) }
+
+// metadataCell begins with a brace, and so is no formula. Its semicolons are escaped as JSON allows, so that no
+// spreadsheet begins a cell at one.
+func metadataCell(o sale.Order) string { return strings.ReplaceAll(string(o.Metadata), ";", `\u003b`) }
 
 // textCell keeps a spreadsheet from running a caller's text as a formula. Where the list separator is a
 // semicolon, a cell also begins after each of those, and may do so with a quote.

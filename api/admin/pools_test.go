@@ -74,7 +74,7 @@ func TestABadDefinitionOfPoolsNamesItsField(t *testing.T) {
 	for cause, spoil := range map[string]func(*wire.NewSale){
 		`items[1].pools has "yard"`:           func(s *wire.NewSale) { s.Items[1].Pools = []string{"yard"} },
 		`items[1].pools has "hall" twice`:     func(s *wire.NewSale) { s.Items[1].Pools = []string{"hall", "hall"} },
-		"items[1].pools may list at most 5":   func(s *wire.NewSale) { s.Items[1].Pools = strings.Fields("a b c d e f") },
+		"items[1].pools may list at most 5":   func(s *wire.NewSale) { s.Items[1].Pools = make([]string, 6) },
 		"pools[1].name repeats pools[0].name": func(s *wire.NewSale) { s.Pools = append(s.Pools, s.Pools[0]) },
 		"pools[0].stock":                      func(s *wire.NewSale) { s.Pools[0].Stock = -1 },
 		"pools: expected array length <= 100": func(s *wire.NewSale) { s.Pools = make([]wire.NewPool, 101) },
@@ -113,7 +113,7 @@ func TestTheExportsHaveARowForEachOrderAndForEachLine(t *testing.T) {
 	shop.Recorded(shop.OrderWith("k", order))
 	shop.BuyBasket("bob", "1 child")
 
-	const metadata = `{"=1+1":"<b>\ta\nb;'=2"}`
+	const metadata = `{"=1+1":"<b>\ta\nb\u003b=2"}`
 	for export, columns := range map[string]map[string]string{
 		"orders": {
 			"sku": "|child", "quantity": "3|1", "price_minor": "|2000", "total_minor": "14000|2000",
@@ -149,7 +149,8 @@ func TestTheDocumentedQueryGivesARowForEachLineAsTextAndNumbers(t *testing.T) {
 	defer rows.Close()
 	for _, column := range rig.Must(rows.ColumnTypes())(t) {
 		kind := column.DatabaseTypeName()
-		rig.Equal(t, column.Name()+" is binary", strings.Contains(kind, "BINARY") || strings.Contains(kind, "BLOB"), false)
+		binary := strings.Contains(kind, "BINARY") || strings.Contains(kind, "BLOB")
+		rig.Equal(t, column.Name()+" is binary", binary, false)
 	}
 	type row struct {
 		sale, order, buyer, sku, currency, status, at string
@@ -158,7 +159,8 @@ func TestTheDocumentedQueryGivesARowForEachLineAsTextAndNumbers(t *testing.T) {
 	var got []row
 	for rows.Next() {
 		var r row
-		rig.Check(t, rows.Scan(&r.sale, &r.order, &r.buyer, &r.sku, &r.quantity, &r.price, &r.currency, &r.status, &r.at))
+		err := rows.Scan(&r.sale, &r.order, &r.buyer, &r.sku, &r.quantity, &r.price, &r.currency, &r.status, &r.at)
+		rig.Check(t, err)
 		r.at = wire.Time(rig.Must(time.Parse(time.DateTime, r.at))(t))
 		got = append(got, r)
 	}

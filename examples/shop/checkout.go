@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log"
 	"net/http"
 	"net/url"
@@ -95,7 +94,7 @@ func (s *shop) checkoutForm(o order) (url.Values, error) {
 		"line_items[0][quantity]":                       {"1"},
 		"line_items[0][price_data][currency]":           {strings.ToLower(o.Currency)},
 		"line_items[0][price_data][unit_amount]":        {strconv.FormatInt(amount, 10)},
-		"line_items[0][price_data][product_data][name]": {fmt.Sprintf("%d × %s", o.Quantity, o.SKU)},
+		"line_items[0][price_data][product_data][name]": {o.description()},
 	}, nil
 }
 

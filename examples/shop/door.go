@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 )
 
 // door calls Doorbuster.
@@ -18,10 +19,10 @@ type door struct {
 }
 
 type order struct {
-	ID, Status, SKU, Currency string
-	Quantity                  int64
-	Total                     int64 `json:"total_minor"`
-	Payments                  []payment
+	ID, Status, Currency string
+	Lines                []line
+	Total                int64 `json:"total_minor"`
+	Payments             []payment
 }
 
 // awaitsPayment allows for a sale with no payment window, whose orders are confirmed before they are paid.
@@ -105,4 +106,18 @@ func (d door) call(ctx context.Context, method, path string, body io.Reader, ans
 		detail: fmt.Sprintf("the door refuses %s: %s", path, problem.Detail),
 		final:  isUnknown || status == http.StatusConflict || status == http.StatusUnprocessableEntity,
 	}
+}
+
+type line struct {
+	SKU      string
+	Quantity int64
+}
+
+// description names what the order is for, as in "2 × adult, 1 × child".
+func (o order) description() string {
+	parts := make([]string, len(o.Lines))
+	for i, l := range o.Lines {
+		parts[i] = fmt.Sprintf("%d × %s", l.Quantity, l.SKU)
+	}
+	return strings.Join(parts, ", ")
 }

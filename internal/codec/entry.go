@@ -1,6 +1,10 @@
 package codec
 
-import "doorbuster/sale"
+import (
+	"slices"
+
+	"doorbuster/sale"
+)
 
 func changeFields(m *message, c *sale.Change) {
 	text(m, 1, &c.Kind)
@@ -45,7 +49,7 @@ func entryFields(m *message, changes *[]sale.Change) {
 
 // AppendChanges writes the body of a journal entry.
 func AppendChanges(b []byte, changes []sale.Change) []byte {
-	return appendRecord(b, &changes, entryFields)
+	return appendRecord(slices.Grow(b, sale.SizeOf(changes)), &changes, entryFields)
 }
 
 // ReadChanges reads the body of an entry in that sale's journal, of any version so far.

@@ -3,6 +3,8 @@ package codec
 import (
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"doorbuster/sale"
 )
 
@@ -20,7 +22,7 @@ func orderFields(m *message, o *sale.Order) {
 	instant(m, 9, &o.CreatedAt)
 	instant(m, 10, &o.PayBy)
 	list(m, 11, &o.Payments, paymentFields)
-	number(m, 12, &o.Due)
+	number(m, 12, &o.LetOff)
 	number(m, 13, &o.MetadataSince)
 	list(m, 14, &o.FirstLines, lineFields)
 	text(m, 15, &o.FirstMetadata)
@@ -65,7 +67,12 @@ func isWhole(o *sale.Order) bool {
 	}
 	named := o.Buyer != "" && o.Currency != ""
 	dated := o.Version > 0 && !o.CreatedAt.IsZero()
-	return named && dated && o.Status.Known() && areWhole(o.Lines) && o.Metadata.WellFormed()
+	return named && dated && o.Status.Known() && areWhole(o.Lines) && isObject(o.Metadata)
+}
+
+// isObject reports whether stored metadata can be put into an answer as it is.
+func isObject(m sale.Metadata) bool {
+	return m == "" || m[0] == '{' && jsontext.Value(m).IsValid(jsontext.AllowDuplicateNames(true))
 }
 
 func areWhole(lines sale.Lines) bool {
@@ -118,7 +125,7 @@ func OrderDetails(o sale.Order) []byte {
 
 // ReadOrderDetails adds what [OrderDetails] returned to an order that has its columns.
 func ReadOrderDetails(record []byte, o *sale.Order) (err error) {
-	if !o.Metadata.WellFormed() {
+	if !isObject(o.Metadata) {
 		return ErrMalformed
 	}
 	if isVersion1(record) {

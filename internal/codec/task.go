@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"slices"
 	"strings"
 
 	"doorbuster/sale"
@@ -18,7 +19,13 @@ func taskFields(m *message, t *Task) {
 }
 
 // AppendTask writes a task's payload.
-func AppendTask(b []byte, t Task) []byte { return appendRecord(b, &t, taskFields) }
+func AppendTask(b []byte, t Task) []byte {
+	size := 0
+	for i := range t.Orders {
+		size += t.Orders[i].Size()
+	}
+	return appendRecord(slices.Grow(b, size), &t, taskFields)
+}
 
 // ReadTask reads a payload of any version so far, and checks that it holds reservations.
 func ReadTask(record []byte) (t Task, err error) {

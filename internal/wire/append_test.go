@@ -24,7 +24,7 @@ func TestTheQuickEncodersWriteWhatTheTypesDeclare(t *testing.T) {
 	full.PayBy = at
 	full.Currency = "EUR"
 	full.Lines = append(full.Lines, sale.Line{SKU: `"`, Quantity: 1})
-	full.Metadata = rig.Must(sale.NewMetadata(wire.Texts{"<b>": new("a\tb\n\""), "a": new("")}))(t)
+	full.Metadata = rig.Must(wire.Texts{"<b>": new("a\tb\n\""), "a": new("")}.Metadata())(t)
 	full.Version = 7
 	full.Payments = []sale.Payment{
 		{Reference: `"`, Amount: 1, Status: sale.Applied, At: at},

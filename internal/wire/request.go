@@ -1,6 +1,11 @@
 package wire
 
-import "doorbuster/sale"
+import (
+	"maps"
+	"slices"
+
+	"doorbuster/sale"
+)
 
 // NewOrder is the body of a request to order. It has either lines, or the fields of its one line.
 type NewOrder struct {
@@ -11,7 +16,7 @@ type NewOrder struct {
 
 	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price shown; any other is price_changed"`
 
-	Lines    []NewLine `json:"lines,omitzero" doc:"In place of sku and its kin: up to the sale's max_lines, all or none"`
+	Lines    []NewLine `json:"lines,omitzero" doc:"In place of sku and its kin: up to max_lines, all or none"`
 	Metadata Texts     `json:"metadata,omitzero" doc:"Up to 20 texts, 1 KiB in all. A token needs buyer_metadata"`
 }
 
@@ -29,13 +34,31 @@ func (n NewLine) wish() sale.Wish {
 // Texts is metadata as a caller sends it. A null is kept apart from an empty text, so that it can be refused.
 type Texts map[string]*string
 
+// Metadata checks the texts, and returns them as an order has them.
+func (t Texts) Metadata() (sale.Metadata, error) {
+	if len(t) == 0 {
+		return "", nil
+	}
+	if err := sale.CheckMetadata(t); err != nil {
+		return "", err
+	}
+	object := make([]byte, 0, 512)
+	before := "{"
+	for _, key := range slices.Sorted(maps.Keys(t)) {
+		object = appendText(object, before, key)
+		object = appendText(object, ":", *t[key])
+		before = ","
+	}
+	return sale.Metadata(append(object, '}')), nil
+}
+
 // Request returns what is asked for, without its id and caller, or the first fault in it.
 func (n *NewOrder) Request() (sale.Request, error) {
 	wishes, err := n.wishes()
 	if err != nil {
 		return sale.Request{}, err
 	}
-	metadata, err := sale.NewMetadata(n.Metadata)
+	metadata, err := n.Metadata.Metadata()
 	return sale.Request{Lines: wishes, Listed: n.Lines != nil, Metadata: metadata}, err
 }
 

@@ -18,7 +18,7 @@ type Cancelled struct {
 	DryRun         bool           `json:"dry_run"`
 	Matched        int64          `json:"matched"`
 	Cancelled      int64          `json:"cancelled"`
-	Skipped        int64          `json:"skipped" doc:"Confirmed orders that were left alone, for want of even_if_confirmed"`
+	Skipped        int64          `json:"skipped" doc:"Confirmed orders left alone for want of even_if_confirmed"`
 	Units          int64          `json:"units" doc:"What the cancelled orders held"`
 	WithOtherLines int64          `json:"with_other_lines" doc:"With sku: cancelled orders that had other items too"`
 	RefundDue      sale.Sum       `json:"refund_due_minor"`

@@ -29,9 +29,7 @@ func sharingACall(entries []sale.Entry) int {
 	changes, size := 0, 0
 	for i, e := range entries {
 		changes += len(e.Changes)
-		for n := range e.Changes {
-			size += e.Changes[n].Size()
-		}
+		size += sale.SizeOf(e.Changes)
 		if i > 0 && (changes > sale.MaxEntryOrders || size > sale.MaxEntryBytes) {
 			return i
 		}
@@ -51,7 +49,7 @@ func (g *Gate) applyRun(ctx context.Context, slug string, run []sale.Entry) (Sta
 	for _, e := range run {
 		lists.add(e.Changes)
 	}
-	args := arguments{first.Seq - 1, first.Follows, last.Seq, last.Token}
+	args := arguments{first.Seq - 1, first.Follows, last.Seq, last.Token, flag(lists.keepsMetadata)}
 	for _, list := range []arguments{lists.settings, lists.pools, lists.items, lists.blocked, lists.orders} {
 		args = append(args, len(list))
 		args = append(args, list...)
@@ -60,16 +58,19 @@ func (g *Gate) applyRun(ctx context.Context, slug string, run []sale.Entry) (Sta
 }
 
 // changeLists is changes as apply.lua takes them.
-type changeLists struct{ settings, pools, items, blocked, orders arguments }
+type changeLists struct {
+	settings, pools, items, blocked, orders arguments
+	keepsMetadata                           bool
+}
 
 func (l *changeLists) add(changes []sale.Change) {
-	const usualOrder = 96 // bytes
-	records := make([]byte, 0, usualOrder*len(changes))
+	records := make([]byte, 0, sale.SizeOf(changes))
 	l.orders = slices.Grow(l.orders, 2*len(changes))
 	for i := range changes {
 		c := &changes[i]
 		switch {
 		case c.Kind.OfOrder():
+			l.keepsMetadata = l.keepsMetadata || c.KeepsMetadata
 			start := len(records)
 			records = codec.AppendGateOrder(records, c)
 			l.orders = append(l.orders, c.Order.ID.Key(), records[start:])

@@ -32,12 +32,14 @@ func (g *Gate) Lane(slug string) string {
 // Reserve decides up to [MaxBatch] requests in one round trip, with one run of the script for each sale.
 func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) []Reserved {
 	sales := map[string][]int{} // the indexes of each sale's requests
+	const usualLine = 32        // bytes
+	size := 0
 	for i := range requests {
 		slug := requests[i].ID.Sale()
 		sales[slug] = append(sales[slug], i)
+		size += usualLine*len(requests[i].Lines) + len(requests[i].Metadata)
 	}
-	const usualWish = 32 // bytes
-	wishes := make([]byte, 0, usualWish*len(requests))
+	wishes := make([]byte, 0, size)
 	calls := make([]call, 0, len(sales))
 	for slug, indexes := range sales {
 		args := append(make(arguments, 0, 2+3*len(indexes)), maxQueued, sale.MaxSpentOrders)

@@ -134,7 +134,8 @@ func (w *work) moveCounters(ctx context.Context, moved map[move][]string) error 
 			continue
 		}
 		query := `UPDATE items /*! FORCE INDEX (PRIMARY) */
-			SET unpaid = unpaid + ?, confirmed = confirmed + ?, ordered = 1 WHERE sale_id = ? AND sku IN ` + marks(len(skus))
+			SET unpaid = unpaid + ?, confirmed = confirmed + ?, ordered = 1
+			WHERE sale_id = ? AND sku IN ` + marks(len(skus))
 		args := withList(arguments{by.unpaid, by.confirmed, w.sale.id}, skus)
 		if _, err := w.tx.ExecContext(ctx, query, args...); err != nil {
 			return err

@@ -35,7 +35,6 @@ type entryRow struct {
 func (r *entryRow) size() int { return len(r.Body) }
 
 func (w *work) writeEntries(ctx context.Context, entries []sale.Entry) error {
-	const usualChange = 160 // bytes
 	rows := make([]entryRow, len(entries))
 	for i, e := range entries {
 		rows[i] = entryRow{
@@ -46,7 +45,7 @@ func (w *work) writeEntries(ctx context.Context, entries []sale.Entry) error {
 			At:      e.At,
 			Created: e.Created(),
 			Admin:   e.Administrative(),
-			Body:    codec.AppendChanges(make([]byte, 0, usualChange*len(e.Changes)), e.Changes),
+			Body:    codec.AppendChanges(nil, e.Changes),
 		}
 	}
 	return insert(ctx, w.tx, "journal", rows)

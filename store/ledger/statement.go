@@ -93,21 +93,38 @@ func valuesOf[Row any](rows []Row, column string) arguments {
 
 // insert adds rows, with as few statements as it can.
 func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
-	width := reflect.TypeFor[Row]().NumField()
 	for chunk := range statements(rows, maxRows) {
-		args := make(arguments, 0, width*len(chunk))
+		fields, columns := filledColumns(chunk)
+		args := make(arguments, 0, len(fields)*len(chunk))
 		for i := range chunk {
 			row := reflect.ValueOf(&chunk[i]).Elem()
-			for field := range width {
+			for _, field := range fields {
 				args = append(args, row.Field(field).Interface())
 			}
 		}
-		query := "INSERT INTO " + table + " (" + columnList[Row]() + ") VALUES " + repeat(marks(width), ",", len(chunk))
+		query := "INSERT INTO " + table + " (" + strings.Join(columns, ", ") + ") VALUES " +
+			repeat(marks(len(fields)), ",", len(chunk))
 		if _, err := tx.ExecContext(ctx, query, args...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// filledColumns leaves out the binary columns that are NULL in every row, so that they cost nothing.
+func filledColumns[Row any](rows []Row) (fields []int, columns []string) {
+	all := reflect.ValueOf(rows)
+	for field, column := range columnsOf[Row]() {
+		filled := all.Index(0).Field(field).Kind() != reflect.Slice
+		for i := 0; !filled && i < len(rows); i++ {
+			filled = !all.Index(i).Field(field).IsNil()
+		}
+		if filled {
+			fields = append(fields, field)
+			columns = append(columns, column)
+		}
+	}
+	return fields, columns
 }
 
 // updating says which columns to set in a sale's rows of one table.

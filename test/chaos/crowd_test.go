@@ -166,7 +166,8 @@ func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, acce
 	request := rig.Must(order.Request())(c.t)
 	request.ID = sale.NewOrderID(slug, *order.Buyer, key)
 	c.told.noteSent(request)
-	reply, attempts := c.insist(func(door *rig.Shop) rig.Reply { return door.Backend.Order(slug, key, rig.JSON(order)) })
+	body := rig.JSON(order)
+	reply, attempts := c.insist(func(door *rig.Shop) rig.Reply { return door.Backend.Order(slug, key, body) })
 	if reply.Status == http.StatusConflict {
 		if attempts == 1 { // otherwise an unanswered attempt may have been accepted
 			c.told.noteRefused(request.ID)

@@ -89,7 +89,8 @@ func (s *stack) judgeHoldings(held holdings, e wire.Event) {
 		return limit > 0 && held.buyers[usage{slug: o.Sale, buyer: o.Buyer, sku: sku}] > limit
 	}
 	for _, line := range o.Lines {
-		if pastLimit("", s.told.sales[o.Sale].LimitPerBuyer) || pastLimit(line.SKU, s.item(o.Sale, line.SKU).LimitPerBuyer) {
+		item := s.item(o.Sale, line.SKU)
+		if pastLimit("", s.told.sales[o.Sale].LimitPerBuyer) || pastLimit(line.SKU, item.LimitPerBuyer) {
 			s.t.Fatalf("P1: %+v passed a limit", e)
 		}
 		for _, of := range s.stocksOf(o.Sale, line.SKU) {

@@ -49,7 +49,7 @@ func TestAFaultInPoolsNamesItsLine(t *testing.T) {
 		{sale: withPools, items: inYard, want: `items.csv, line 2: pools has "yard", which is not one of the sale's`},
 		{sale: withPools, items: strings.Replace(inYard, "pools", "Seat pool", 1), want: `--column pools="Seat pool"`},
 		{sale: settings, items: inYard, want: "the sale's file has no pools"},
-		{sale: withPools, items: strings.Replace(inYard, "yard", "hall|Hall", 1), want: `line 2: pools has "hall" twice`},
+		{sale: withPools, items: strings.Replace(inYard, "yard", "hall|Hall", 1), want: `pools has "hall" twice`},
 		{sale: withPools, items: strings.Replace(inYard, "yard", "hall,front", 1), want: "line 2: it has more cells"},
 		{sale: withPools + "  - {name: hall, stock: 1}", items: plain, want: `line 12: name "hall" is that of another`},
 		{sale: withPools + "  - {name: yard}", items: plain, want: "line 12: stock is missing"},

@@ -3,8 +3,8 @@
 -- For each order it undoes the hold that the gate has, if any, and takes the new one, if any. Stock is never
 -- added back blindly, so no replay and no forgotten reservation can invent a unit.
 --
--- ARGV     the number and token that the run follows, those of its last entry, then five lists, each after
---          its length:
+-- ARGV     the number and token that the run follows, those of its last entry, '1' if any order keeps its
+--          metadata, then five lists, each after its length:
 --            settings  pairs of field and value
 --            pools     pairs of name and terms
 --            items     pairs of sku and terms
@@ -13,11 +13,12 @@
 -- Returns  where the gate stands, whether it applied the run or not
 
 local from_seq, from_token, to_seq, to_token = unpack(ARGV, 1, 4)
+local keeps_metadata = ARGV[5] == '1'
 if gate.phase == 'closed' or gate.phase == 'dirty' or not is_at(from_seq, from_token) then
   return standing()
 end
 
-local next_argument = 5
+local next_argument = 6
 local function next_pairs()
   local firsts, seconds = {}, {}
   local count = ARGV[next_argument] / 2
@@ -133,9 +134,6 @@ local function replace_order(key, status, buyer, hold, old_record)
 end
 
 local function with_kept_metadata(order, old_record)
-  if not string.find(order, '\n=\n', 1, true) then -- much quicker than the pattern
-    return order
-  end
   local before, after = match(order, '^([^\n]*\n[^\n]*\n)=(\n.*)')
   return before and before .. match(old_record, '^[^\n]*\n[^\n]*\n([^\n]*)') .. after or order
 end
@@ -147,9 +145,11 @@ local function apply_orders(keys, orders)
     local hold = count_hold(key, text, status, 1)
     local old_record = new_orders[key] or stored[i]
     local order = orders[i]
+    if keeps_metadata and old_record then
+      order = with_kept_metadata(order, old_record)
+    end
     local previous
     if old_record then
-      order = with_kept_metadata(order, old_record)
       previous = replace_order(key, status, buyer, hold, old_record)
     else
       previous = add_unknown_order(key, status, buyer, hold)

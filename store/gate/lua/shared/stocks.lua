@@ -72,7 +72,8 @@ local function available(stock)
 end
 
 local function move_in_pools(item, status, units)
-  for _, pool in ipairs(item.pools) do
+  for i = 1, #item.pools do
+    local pool = item.pools[i]
     pool[status] = pool[status] + units
     pool.changed = true
   end
@@ -80,12 +81,14 @@ end
 
 -- Adds the units of so many orders with that hold to its items and their pools.
 local function move_units(hold, status, orders)
-  for _, line in ipairs(hold.lines) do
-    local item = items[line.sku]
-    check_record(item, 'item', line.sku)
+  for i = 1, #hold.lines do
+    local line = hold.lines[i]
+    local item = items[line.sku] or check_record(false, 'item', line.sku)
     item[status] = item[status] + orders * line.quantity
     item.changed = true
-    move_in_pools(item, status, orders * line.quantity)
+    if item.pools[1] then
+      move_in_pools(item, status, orders * line.quantity)
+    end
   end
 end
 
