@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"doorbuster/sale"
+	"doorbuster/store"
 )
 
 // These bounds are too large to reach through HTTP in a quick test.
@@ -26,7 +27,7 @@ func TestAPollPastTheBoundIsNotHeld(t *testing.T) {
 	t.Parallel()
 	d := &Door{} // with no store, a poll that was held would panic
 	d.waiting.Store(maxWaiting)
-	o := d.await(t.Context(), sale.Order{Status: sale.Queued}, time.Hour)
+	o := d.await(t.Context(), store.Polled{Order: sale.Order{Status: sale.Queued}}, 2, time.Hour)
 	if o.Status != sale.Queued || d.waiting.Load() != maxWaiting {
 		t.Errorf("got %+v, with %d waiting", o, d.waiting.Load())
 	}

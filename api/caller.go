@@ -3,19 +3,26 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"doorbuster/api/rest"
 	"doorbuster/sale"
+	"doorbuster/store"
 )
 
 // caller is the shop's backend, or else one buyer.
 type caller struct {
 	backend bool
 	buyer   string
+	scopes  string // with spaces between them
+	chances int64  // as [sale.Request] has them
 }
+
+func (c caller) hasScope(scope string) bool { return slices.Contains(strings.Fields(c.scopes), scope) }
 
 var (
 	errNoToken = &sale.Error{
@@ -24,6 +31,7 @@ var (
 	}
 	errTooFast     = &sale.Error{Code: sale.RateLimited, Detail: "this buyer sends too many requests; wait a second"}
 	errBackendOnly = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may do this"}
+	errNotYours    = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may give chances or early"}
 	errOtherBuyer  = &sale.Error{Code: sale.Forbidden, Detail: "buyer must be the token's own sub"}
 )
 
@@ -35,14 +43,14 @@ func (d *Door) authenticate(r *http.Request) (caller, error) {
 	case d.apiKey.Matches(token):
 		return caller{backend: true}, nil
 	}
-	buyer, err := d.tokens.buyer(token)
+	c, err := d.tokens.buyer(token)
 	if err != nil {
 		return caller{}, err
 	}
-	if !d.rates.allow(buyer) {
+	if !d.rates.allow(c.buyer) {
 		return caller{}, errTooFast
 	}
-	return caller{buyer: buyer}, nil
+	return c, nil
 }
 
 // actingFor returns the buyer that a request is about, given the one it names.
@@ -59,17 +67,17 @@ func (c caller) actingFor(named *string) (string, error) {
 }
 
 // visibleOrder returns an order that the caller may see. Another buyer's is not found.
-func (d *Door) visibleOrder(ctx context.Context, c caller, id string) (sale.Order, error) {
+func (d *Door) visibleOrder(ctx context.Context, c caller, id string) (store.Polled, error) {
 	parsed, err := sale.ParseOrderID(id)
 	if err != nil {
-		return sale.Order{}, err
+		return store.Polled{}, err
 	}
-	o, err := d.store.Order(ctx, parsed)
+	o, err := d.store.Poll(ctx, parsed)
 	if err != nil {
-		return sale.Order{}, err
+		return store.Polled{}, err
 	}
 	if !c.backend && o.Buyer != c.buyer {
-		return sale.Order{}, sale.ErrOrderNotFound
+		return store.Polled{}, sale.ErrOrderNotFound
 	}
 	return o, nil
 }

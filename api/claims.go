@@ -2,10 +2,14 @@ package api
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/golang-jwt/jwt/v5"
+
+	"doorbuster/sale"
 )
 
 // claims is what the door reads of a buyer's token.
@@ -20,18 +24,28 @@ type claims struct {
 	ClientID        any `json:"client_id"`
 	AuthorizedParty any `json:"azp"`
 
+	Chances any `json:"chances"` // in a draw
+
 	// These hide the registered claims that decide nothing here, so that their form does not matter.
 	UnusedID       json.RawMessage `json:"jti"`
 	UnusedIssuedAt json.RawMessage `json:"iat"`
 }
 
-func (c *claims) hasScope(scope string) bool {
-	for _, text := range slices.Concat(c.Scope, c.SCP) {
-		if slices.Contains(strings.Fields(text), scope) {
-			return true
-		}
+// scopes returns the token's, with one space between them.
+func (c *claims) scopes() string {
+	return strings.Join(strings.Fields(strings.Join(slices.Concat(c.Scope, c.SCP), " ")), " ")
+}
+
+// chances takes digits in a string too, since some providers have only such claims.
+func (c *claims) chances() int64 {
+	if c.Chances == nil {
+		return 0
 	}
-	return false
+	n, err := strconv.ParseInt(fmt.Sprint(c.Chances), 10, 64)
+	if err != nil || n < 1 || n > sale.MaxChances {
+		return sale.BadChances
+	}
+	return n
 }
 
 // client returns the application that the token was issued to, or "" if it names none.

@@ -71,6 +71,7 @@ func New(c Config) (*Door, error) {
 	d.routeLife()
 	d.routeLists()
 	d.routePage()
+	d.routeDraw()
 	return d, nil
 }
 

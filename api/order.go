@@ -29,7 +29,7 @@ func (d *Door) routeOrdering() {
 	order := rest.Content[wire.Order](d.router)
 	headers := map[string]*huma.Header{"Location": rest.Header(true, "The path at which to poll the order")}
 	op.Responses = rest.Responses{
-		"202": {Description: "The units are held and the order is queued", Headers: headers, Content: order},
+		"202": {Description: "Queued: its units are held, or it joins the line", Headers: headers, Content: order},
 		"200": {Description: "A replay: the order as it is now", Headers: headers, Content: order},
 	}
 	d.router.Handle(op, d.createOrder)
@@ -55,12 +55,12 @@ func (d *Door) createOrder(w http.ResponseWriter, r *http.Request) {
 		status = http.StatusOK
 	}
 	w.Header()["Location"] = []string{"/v1/orders/" + string(request.ID)}
-	writeOrder(w, status, &result.Order)
+	writeOrder(w, status, &result.Order, nil)
 }
 
-func writeOrder(w http.ResponseWriter, status int, o *sale.Order) {
+func writeOrder(w http.ResponseWriter, status int, o *sale.Order, ahead *int64) {
 	rest.WithScratch(func(buffer []byte) {
-		rest.Write(w, status, rest.JSON, wire.AppendOrder(buffer[:0], o))
+		rest.Write(w, status, rest.JSON, wire.AppendOrder(buffer[:0], o, ahead))
 	})
 }
 
@@ -77,6 +77,9 @@ func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
 	if err != nil {
 		return sale.Request{}, err
 	}
+	if !c.backend && (body.Chances != nil || body.Early != nil) {
+		return sale.Request{}, errNotYours
+	}
 	key := r.Header.Get("Idempotency-Key")
 	request, err := body.Request()
 	if err := cmp.Or(sale.CheckName("Idempotency-Key", key), err); err != nil {
@@ -84,6 +87,8 @@ func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
 	}
 	request.Buyer = buyer
 	request.Backend = c.backend
+	request.Scopes = c.scopes
+	request.Chances = cmp.Or(request.Chances, c.chances)
 	slug := r.PathValue("sale")
 	if !sale.ValidSlug(slug) {
 		return request, sale.ErrSaleNotFound

@@ -39,6 +39,7 @@ type page struct {
 	body      []byte // nil while the sale's gate is being rebuilt
 	etag      []string
 	concealed bool
+	openTo    string // the scope whose members may see it although it is concealed
 }
 
 // routePage lets all who are waiting for a sale's page share one reading of it.
@@ -65,9 +66,7 @@ func (d *Door) routePage() {
 
 func (d *Door) getPage(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
-	delete(header, "Vary") // one copy serves every origin
-	header["Access-Control-Allow-Origin"] = anyOrigin
-	header["Access-Control-Expose-Headers"] = exposedPageHeaders
+	openToAnyOrigin(header)
 	p, err := d.visiblePage(r)
 	if err != nil {
 		d.router.Fail(w, err)
@@ -94,12 +93,36 @@ func (d *Door) visiblePage(r *http.Request) (*page, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case p.concealed && !d.apiKey.Matches(rest.Bearer(r)):
+	case p.concealed && !d.maySeeConcealed(r, p.openTo):
 		return nil, sale.ErrSaleNotFound
 	case p.body == nil:
 		return nil, store.ErrRebuilding
 	}
 	return p, nil
+}
+
+// earlyScope returns that of the members who may order now, before the public may.
+func earlyScope(s sale.Sale, now time.Time) string {
+	if !s.Early(now) {
+		return ""
+	}
+	return s.EarlyScope
+}
+
+// maySeeConcealed reports whether a request comes from the backend, or has a token with that scope.
+func (d *Door) maySeeConcealed(r *http.Request, scope string) bool {
+	if scope == "" {
+		return d.apiKey.Matches(rest.Bearer(r))
+	}
+	c, err := d.authenticate(r)
+	return err == nil && (c.backend || c.hasScope(scope))
+}
+
+// openToAnyOrigin lets any page read the answer, and a CDN keep one copy of it for all.
+func openToAnyOrigin(header http.Header) {
+	delete(header, "Vary")
+	header["Access-Control-Allow-Origin"] = anyOrigin
+	header["Access-Control-Expose-Headers"] = exposedPageHeaders
 }
 
 // latestPage returns a large page that is being kept, or else joins the next reading.
@@ -116,7 +139,7 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &page{concealed: o.Sale.Concealed(o.Now())}
+	p := &page{concealed: o.Sale.Concealed(o.Now()), openTo: earlyScope(o.Sale, o.Now())}
 	if o.Current() {
 		p.body, err = json.Marshal(pageOf(o))
 		if err != nil {
@@ -142,6 +165,7 @@ func pageOf(o store.Overview) wire.Page {
 			Price:         i.Price,
 			LimitPerBuyer: i.LimitPerBuyer,
 			Paused:        i.Paused,
+			Waiting:       o.Waiting(i),
 			Availability:  supply.Availability(),
 		}
 		if s.ShowStock {
@@ -160,6 +184,9 @@ func pageOf(o store.Overview) wire.Page {
 		PaymentWindow: s.PaymentWindow,
 		MaxLines:      s.MaxLines,
 		BuyerMetadata: s.BuyerMetadata,
+		WaitingList:   s.WaitingList,
+		DrawAt:        wire.Time(s.DrawAt),
+		EarlyStartsAt: wire.Time(s.EarlyStartsAt),
 		Items:         items,
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
+	"doorbuster/store"
 )
 
 const (
@@ -31,6 +32,7 @@ func (d *Door) routeStatus() {
 	op := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order")
 	op.Parameters = []*huma.Param{
 		rest.Param("path", "id", true, "The order's id"),
+		rest.Param("query", "after", false, "A version. With Prefer, waits instead until the order's is higher"),
 		rest.Param("header", "Prefer", false, prefer),
 	}
 	d.router.Plain(op, rest.Content[wire.Order](d.router), map[int]string{http.StatusOK: "The order"}, d.getOrder)
@@ -43,20 +45,38 @@ func (d *Door) getOrder(w http.ResponseWriter, r *http.Request) {
 		d.router.Fail(w, err)
 		return
 	}
+	awaited, err := awaitedOf(r)
+	if err != nil {
+		d.router.Fail(w, err)
+		return
+	}
 	o, err := d.visibleOrder(batched(), c, r.PathValue("id"))
 	if err != nil {
 		d.router.Fail(w, err)
 		return
 	}
-	if o.Status == sale.Queued {
-		o = d.await(r.Context(), o, preferredWait(r.Header))
+	if o.Version < awaited {
+		o = d.await(r.Context(), o, awaited, preferredWait(r.Header))
 	}
-	writeOrder(w, http.StatusOK, &o)
+	writeOrder(w, http.StatusOK, &o.Order, o.Ahead)
 }
 
-// await looks at a queued order again until it has moved on, or time is up. If
+// awaitedOf returns the version that a poll would wait for. Unless it says, that is the first of a recorded order.
+func awaitedOf(r *http.Request) (int64, error) {
+	const recorded = 2
+	if r.URL.RawQuery == "" || !r.URL.Query().Has("after") {
+		return recorded, nil
+	}
+	after, err := strconv.ParseUint(r.URL.Query().Get("after"), 10, 62)
+	if err != nil {
+		return 0, sale.Errorf(sale.InvalidRequest, "after must be a version of the order, such as 2")
+	}
+	return int64(after) + 1, nil
+}
+
+// await looks at an order again until it has that version, or time is up. If
 // a look fails, the state that we have is still a true answer.
-func (d *Door) await(ctx context.Context, o sale.Order, wait time.Duration) sale.Order {
+func (d *Door) await(ctx context.Context, o store.Polled, version int64, wait time.Duration) store.Polled {
 	if wait <= 0 {
 		return o
 	}
@@ -72,7 +92,11 @@ func (d *Door) await(ctx context.Context, o sale.Order, wait time.Duration) sale
 		Multiplier:      1.125,
 		MaxInterval:     100 * time.Millisecond,
 	}
-	for o.Status == sale.Queued {
+	if o.Status != sale.Queued { // nothing is about to happen
+		pauses.InitialInterval = 100 * time.Millisecond
+		pauses.MaxInterval = 400 * time.Millisecond
+	}
+	for o.Version < version {
 		pause := pauses.NextBackOff() + time.Duration(d.waiting.Load())*pausePerWaiter
 		select {
 		case <-time.After(pause):
@@ -81,7 +105,7 @@ func (d *Door) await(ctx context.Context, o sale.Order, wait time.Duration) sale
 		case <-d.stopping:
 			return o
 		}
-		latest, err := d.store.Order(ctx, o.ID)
+		latest, err := d.store.Poll(ctx, o.ID)
 		if err != nil {
 			return o
 		}

@@ -67,26 +67,28 @@ func (v *verifier) key(token *jwt.Token) (any, error) {
 	return v.keys.key(token)
 }
 
-// buyer returns the subject of a valid token.
-func (v *verifier) buyer(token string) (string, error) {
+// buyer returns who a valid token is for.
+func (v *verifier) buyer(token string) (caller, error) {
 	var c claims
 	_, err := v.parser.ParseWithClaims(token, &c, v.key)
 	if errors.Is(err, errNoKeys) {
-		return "", errNoKeys
+		return caller{}, errNoKeys
 	}
 	if err != nil {
-		return "", &sale.Error{Code: sale.Unauthenticated, Detail: v.whyRefused(token, &c, err)}
+		return caller{}, &sale.Error{Code: sale.Unauthenticated, Detail: v.whyRefused(token, &c, err)}
 	}
 	if v.wanted.ClientID != "" && c.client() != v.wanted.ClientID {
-		return "", sale.Errorf(sale.Unauthenticated, "the token lacks the client_id or azp that this door requires")
+		const detail = "the token lacks the client_id or azp that this door requires"
+		return caller{}, sale.Errorf(sale.Unauthenticated, detail)
 	}
 	if err := sale.CheckName("the token's sub", c.Subject); err != nil {
-		return "", sale.Errorf(sale.Unauthenticated, "%v", err)
+		return caller{}, sale.Errorf(sale.Unauthenticated, "%v", err)
 	}
-	if v.wanted.Scope != "" && !c.hasScope(v.wanted.Scope) {
-		return "", sale.Errorf(sale.Forbidden, "the token lacks the scope %s", v.wanted.Scope)
+	buyer := caller{buyer: c.Subject, scopes: c.scopes(), chances: c.chances()}
+	if v.wanted.Scope != "" && !buyer.hasScope(v.wanted.Scope) {
+		return caller{}, sale.Errorf(sale.Forbidden, "the token lacks the scope %s", v.wanted.Scope)
 	}
-	return c.Subject, nil
+	return buyer, nil
 }
 
 // whyRefused words the parser's error, without quoting any of the token.

@@ -91,14 +91,16 @@ func seriesValue(scrape, series string) (value float64, err error) {
 	return value, err
 }
 
-// gateBytes returns what the gates take of Redis's memory.
-func (s *stage) gateBytes() (total int64, err error) {
+// bytesPerOrder returns what the gates take of Redis's memory, for each order.
+func (s *stage) bytesPerOrder() (float64, error) {
 	keys, err := s.redis.Client.Keys(s.ctx, "doorbuster:{*").Result()
 	if err != nil {
 		return 0, err
 	}
+	var total int64
 	for _, key := range keys {
 		total += s.redis.Client.MemoryUsage(s.ctx, key, 0).Val()
 	}
-	return total, nil
+	orders, err := s.count(s.recorded())
+	return float64(total) / float64(orders), err
 }

@@ -60,7 +60,7 @@ func drop(s *stage) (figures, error) {
 	}
 	made := tokens(dropBuyers, d.Buyer)
 	d.Token = func(n int) string { return made[n] }
-	return s.timeDrop(recorded, func() error {
+	return s.timeDrop(created, func() error {
 		_, err := d.Run(s.ctx)
 		return err
 	})

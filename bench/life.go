@@ -64,7 +64,7 @@ func expiry(s *stage) (figures, error) {
 		return nil, flowErr
 	}
 	found := figures{"seconds": elapsed.Seconds(), "flow": rate(flow.Visits, flow.Elapsed)}
-	return found, s.await(recorded, due+flow.Visits)
+	return found, s.await(created, due+flow.Visits)
 }
 
 // trickle sends about 500 orders a second until ctx ends, to a sale that has so many already.

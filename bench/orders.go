@@ -39,16 +39,8 @@ func hotOrders(s *stage) (figures, error) {
 	}
 	found["lock"] = 1000 * lockSeconds
 
-	bytes, err := s.gateBytes()
-	if err != nil {
-		return nil, err
-	}
-	orders, err := s.count(recorded)
-	if err != nil {
-		return nil, err
-	}
-	found["bytes"] = float64(bytes) / float64(orders)
-	return found, nil
+	found["bytes"], err = s.bytesPerOrder()
+	return found, err
 }
 
 // loneOrder measures the time from a request on a quiet door until its poll

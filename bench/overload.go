@@ -58,5 +58,5 @@ func overload(s *stage) (figures, error) {
 		"growth":   median(samples[4*fifth:]) / median(samples[fifth:2*fifth]),
 	}
 	won := r.Count(crowd.Ordering, crowd.Accepted) + r.Count(crowd.Ordering, crowd.OK)
-	return found, s.await(recorded, won)
+	return found, s.await(created, won)
 }

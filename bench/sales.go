@@ -1,9 +1,12 @@
 package main
 
 import (
+	"crypto/rand"
+	"net/http"
 	"strconv"
 	"time"
 
+	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )
@@ -56,5 +59,16 @@ func (s *stage) fill(definition wire.NewSale, n int) error {
 		return err
 	}
 	_, err := s.commit(counted(s.door.DoorURL, n), hotOrder)
+	return err
+}
+
+// restock adds to the first item of the first sale.
+func (s *stage) restock(units int64) error {
+	request := client.Request{
+		Method:         http.MethodPost,
+		Path:           client.Path("sales", slug(0), "items", sku(0), "stock"),
+		IdempotencyKey: rand.Text(),
+	}
+	_, err := client.Send[wire.Item](s.ctx, s.admin, request, wire.StockChange{Delta: units})
 	return err
 }

@@ -14,6 +14,7 @@ func (c Amend) needs(n *Needs) {
 		n.SKUs = append(n.SKUs, wish.SKU)
 	}
 	n.takesHolds = true
+	n.mayJump = true
 }
 
 func (c Amend) decide(b *Book) Result {
@@ -36,7 +37,7 @@ func (c Amend) decide(b *Book) Result {
 	if err != nil {
 		return Result{Err: err}
 	}
-	if refusal := b.obstacle(o.Buyer, lines, o.Lines); refusal != nil {
+	if refusal := b.obstacle(o.Buyer, lines, o.Lines, Hindmost()); refusal != nil {
 		return Result{Err: refusal}
 	}
 

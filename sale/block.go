@@ -1,14 +1,14 @@
 package sale
 
 // Block refuses a buyer's new orders in a sale, or allows them again. Orders
-// that the buyer has already stay as they are.
+// that the buyer has already stay as they are, but one that waits is not served.
 type Block struct {
 	By      Actor
 	Buyer   string
 	Blocked bool
 }
 
-func (Block) needs(*Needs) {}
+func (c Block) needs(n *Needs) { n.Buyers = append(n.Buyers, c.Buyer) }
 
 func (c Block) decide(b *Book) Result {
 	if err := CheckName("buyer", c.Buyer); err != nil {
@@ -17,10 +17,14 @@ func (c Block) decide(b *Book) Result {
 	if b.Sale.Closed {
 		return Result{Err: ErrSaleClosed}
 	}
+	if b.Blocked[c.Buyer] == c.Blocked {
+		return Result{Repeat: true}
+	}
 	kind := BuyerUnblocked
 	if c.Blocked {
 		kind = BuyerBlocked
 	}
 	b.Changes = append(b.Changes, Change{Kind: kind, By: c.By, Buyer: c.Buyer})
+	b.blockInLine(c.Buyer, c.Blocked)
 	return Result{}
 }

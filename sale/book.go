@@ -32,6 +32,10 @@ type Book struct {
 	Stocks    // of the pools, all
 	Orders    map[OrderID]Order
 	StockKeys map[string]StockChange
+	Groups    map[Shape]*Group
+	Fronts    map[Shape]Front
+	Blocked   map[string]bool // by buyer
+	DrawKeys  DrawKeys
 	Pulse     Pulse
 	Changes   []Change
 	// Damaged has the orders of which only the hold could be read. A command that names one gets its error.
@@ -51,6 +55,9 @@ func NewBook(s Sale) *Book {
 		Stocks:    NewStocks(),
 		Orders:    map[OrderID]Order{},
 		StockKeys: map[string]StockChange{},
+		Groups:    map[Shape]*Group{},
+		Fronts:    map[Shape]Front{},
+		Blocked:   map[string]bool{},
 		Damaged:   map[OrderID]error{},
 	}
 }
@@ -112,11 +119,12 @@ func (b *Book) put(c Change) Result {
 func (b *Book) count(o Order, sign int64) {
 	b.Sale.Totals.Count(o, sign)
 	b.Count(o, sign)
+	b.countInGroup(o, sign)
 	b.countUsage(o, sign)
 }
 
 func (b *Book) countUsage(o Order, sign int64) {
-	if b.usage == nil || !o.Status.Holds() {
+	if b.usage == nil || !o.Status.Counts() {
 		return
 	}
 	for _, line := range o.Lines {

@@ -17,9 +17,13 @@ const (
 	ItemChanged    Kind = "item.changed"
 	PoolAdded      Kind = "pool.added"
 	StockChanged   Kind = "stock.changed"
+	DrawCommitted  Kind = "draw.committed"
+	DrawSealed     Kind = "draw.sealed"
+	DrawPlaced     Kind = "draw.placed"
 	BuyerBlocked   Kind = "buyer.blocked"
 	BuyerUnblocked Kind = "buyer.unblocked"
 
+	OrderWaiting     Kind = "order.waiting"
 	OrderUnpaid      Kind = "order.unpaid"
 	OrderConfirmed   Kind = "order.confirmed"
 	OrderExpired     Kind = "order.expired"
@@ -31,11 +35,19 @@ const (
 	PaymentApplied   Kind = "payment.applied" // to an order that was confirmed already
 	PaymentRefundDue Kind = "payment.refund_due"
 	PaymentRefunded  Kind = "payment.refunded"
+
+	// These change an order that goes on waiting, and are no events.
+	LinePlaced     Kind = "line.placed"
+	LineBlocked    Kind = "line.blocked"
+	LineReadmitted Kind = "line.readmitted"
+	LinePassedOver Kind = "line.passed_over"
 )
 
-// OfOrder reports whether changes of this kind carry an order. Those are the
-// events that the shop is told of.
-func (k Kind) OfOrder() bool {
+// OfOrder reports whether changes of this kind carry an order.
+func (k Kind) OfOrder() bool { return k.IsEvent() || strings.HasPrefix(string(k), "line.") }
+
+// IsEvent reports whether the shop is told of changes of this kind.
+func (k Kind) IsEvent() bool {
 	return strings.HasPrefix(string(k), "order.") || strings.HasPrefix(string(k), "payment.")
 }
 
@@ -78,6 +90,7 @@ type Change struct {
 	Settings *Settings
 	Item     *Item
 	Pool     *Pool
+	Draw     *Draw
 	Delta    int64 // of the item's or the pool's stock
 	Buyer    string
 }
@@ -99,6 +112,16 @@ func (e Entry) Created() (n int) {
 		}
 	}
 	return n
+}
+
+// Silent reports whether the entry has no event.
+func (e Entry) Silent() bool {
+	for i := range e.Changes {
+		if e.Changes[i].Kind.IsEvent() {
+			return false
+		}
+	}
+	return true
 }
 
 // Administrative reports whether any of the entry's changes belongs in the admin log.

@@ -9,10 +9,16 @@ func (Close) needs(*Needs) {}
 
 func (c Close) decide(b *Book) Result {
 	movedOn := b.Sale.Head != c.At || len(b.Changes) > 0
-	if movedOn || b.Sale.Closed || b.Sale.Restored || b.Sale.Totals.Unpaid > 0 {
+	if movedOn || !b.Sale.MayClose() {
 		return Result{Repeat: true}
 	}
 	b.Sale.Closed = true
 	b.Changes = append(b.Changes, Change{Kind: SaleClosed, By: ByWorker})
 	return Result{}
+}
+
+// MayClose reports whether the ledger has nothing left to do for a sale that has ended.
+func (s Sale) MayClose() bool {
+	settled := s.Totals.Unpaid == 0 && s.Totals.Waiting == 0
+	return settled && !s.Closed && !s.Restored && !s.AwaitsSealing() && !s.AwaitsPlaces()
 }

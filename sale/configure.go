@@ -1,6 +1,7 @@
 package sale
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,10 @@ type Configure struct {
 	PaymentGrace  *int64
 	MaxLines      *int64
 	BuyerMetadata *bool
+	WaitingList   *bool
+	DrawAt        *time.Time // the zero time removes it
+	EarlyStartsAt *time.Time // likewise
+	EarlyScope    *string
 	ShowStock     *bool
 	Hidden        *bool
 	Paused        *bool
@@ -29,13 +34,26 @@ func (c Configure) needs(n *Needs) {
 	if c.LimitPerBuyer != nil {
 		n.setsLimits = true
 	}
+	if c.DrawAt != nil {
+		n.DrawKeys = true
+	}
+	if c.DrawAt != nil || c.WaitingList != nil {
+		n.setsLine = true
+	}
 }
 
-func (c Configure) decide(b *Book) Result {
-	if b.Sale.Closed {
-		return Result{Err: ErrSaleClosed}
+// Apply returns the settings that the command would give a sale, and the words for the log.
+func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
+	if c.DrawAt != nil && !c.DrawAt.IsZero() {
+		c.WaitingList = cmp.Or(c.WaitingList, new(true))
+		// An earlier time would shut out those who have entered since.
+		if c.DrawAt.Before(now) && !c.DrawAt.Equal(s.DrawAt) {
+			c.DrawAt = &now
+		}
 	}
-	s := b.Sale.Settings
+	if c.EarlyStartsAt != nil && c.EarlyStartsAt.IsZero() {
+		c.EarlyScope = cmp.Or(c.EarlyScope, new(""))
+	}
 	note := joinNotes(
 		edit("title", &s.Title, c.Title),
 		edit("starts_at", &s.StartsAt, c.StartsAt),
@@ -45,6 +63,10 @@ func (c Configure) decide(b *Book) Result {
 		edit("payment_grace_seconds", &s.PaymentGrace, c.PaymentGrace),
 		edit("max_lines", &s.MaxLines, c.MaxLines),
 		edit("buyer_metadata", &s.BuyerMetadata, c.BuyerMetadata),
+		edit("waiting_list", &s.WaitingList, c.WaitingList),
+		edit("draw_at", &s.DrawAt, c.DrawAt),
+		edit("early_starts_at", &s.EarlyStartsAt, c.EarlyStartsAt),
+		edit("early_scope", &s.EarlyScope, c.EarlyScope),
 		edit("show_stock", &s.ShowStock, c.ShowStock),
 		edit("hidden", &s.Hidden, c.Hidden),
 		edit("paused", &s.Paused, c.Paused),
@@ -56,20 +78,40 @@ func (c Configure) decide(b *Book) Result {
 	if !s.Paused {
 		s.Restored = false
 	}
-	if err := s.Check(); err != nil {
-		return Result{Err: err}
+	return s, note
+}
+
+func (c Configure) decide(b *Book) Result {
+	if b.Sale.Closed {
+		return Result{Err: ErrSaleClosed}
 	}
-	// An end that has passed ends any sale, even one that has yet to start.
-	if c.StartsAt != nil || (c.EndsAt != nil && c.EndsAt.After(b.now)) {
-		if err := s.checkWindow(); err != nil {
-			return Result{Err: err}
-		}
+	s, note := c.Apply(b.Sale.Settings, b.now)
+	if err := cmp.Or(b.Sale.CheckChange(s, b.now), s.Check(), c.checkTimes(b, s)); err != nil {
+		return Result{Err: err}
 	}
 	if s == b.Sale.Settings {
 		return Result{Repeat: true}
 	}
 	b.putSettings(s, Change{Kind: SaleChanged, By: c.By, Note: note})
+	b.commitToDraw(c.By)
 	return Result{}
+}
+
+// checkTimes checks the order of those times that the command touches.
+func (c Configure) checkTimes(b *Book, s Settings) error {
+	if c.EarlyStartsAt != nil {
+		if err := s.checkEarlyTime(); err != nil {
+			return err
+		}
+	}
+	// An end that has passed ends any sale, even one that has yet to start or to be drawn.
+	if c.StartsAt != nil || (c.EndsAt != nil && c.EndsAt.After(b.now)) {
+		return cmp.Or(s.checkWindow(), s.checkDrawTime())
+	}
+	if !s.DrawAt.Equal(b.Sale.DrawAt) {
+		return s.checkDrawTime()
+	}
+	return nil
 }
 
 // edit sets a field if a value is given, and words the change for the log.
@@ -79,7 +121,14 @@ func edit[T comparable](name string, field, value *T) string {
 	}
 	was := *field
 	*field = *value
-	return fmt.Sprintf("%s: %v → %v", name, was, *value)
+	return fmt.Sprintf("%s: %s → %s", name, worded(was), worded(*value))
+}
+
+func worded[T comparable](value T) string {
+	if t, isTime := any(value).(time.Time); isTime && t.IsZero() {
+		return "none"
+	}
+	return fmt.Sprint(value)
 }
 
 func joinNotes(notes ...string) string {

@@ -15,7 +15,8 @@ type Create struct {
 
 // Check checks the whole definition.
 func (c Create) Check() error {
-	if err := cmp.Or(c.Settings.Check(), c.Settings.checkWindow()); err != nil {
+	s := c.Settings
+	if err := cmp.Or(s.Check(), s.checkWindow(), s.checkDrawTime(), s.checkEarlyTime()); err != nil {
 		return err
 	}
 	if len(c.Items) == 0 || len(c.Items) > MaxItems {
@@ -56,7 +57,10 @@ func (c Create) checkPools() (map[string]*StockedPool, error) {
 	return pools, nil
 }
 
-func (c Create) needs(n *Needs) { n.setsLimits = true }
+func (c Create) needs(n *Needs) {
+	n.setsLimits = true
+	n.DrawKeys = c.Settings.HasDraw()
+}
 
 func (c Create) decide(b *Book) Result {
 	if b.Sale.Items > 0 {
@@ -66,6 +70,7 @@ func (c Create) decide(b *Book) Result {
 		return Result{Err: err}
 	}
 	b.putSettings(c.Settings, Change{Kind: SaleCreated, By: c.By})
+	b.commitToDraw(c.By)
 	for _, pool := range c.Pools {
 		b.putPool(pool, Change{Kind: PoolAdded, By: c.By})
 	}

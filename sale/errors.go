@@ -18,6 +18,8 @@ const (
 	ItemNotFound    Code = "item_not_found"
 	PoolNotFound    Code = "pool_not_found"
 	OrderNotFound   Code = "order_not_found"
+	DrawNotFound    Code = "draw_not_found"
+	NotDrawn        Code = "not_drawn"
 	PaymentNotFound Code = "payment_not_found"
 	SoldOut         Code = "sold_out"
 	LimitReached    Code = "limit_reached"

@@ -16,14 +16,18 @@ type replay struct {
 	items    map[string]sale.Item
 	pools    map[string]sale.Pool
 	orders   map[sale.OrderID]sale.Order
+	blocked  map[string]bool
 }
 
 // checkJournal replays every change, and checks stock and limits as they stood
 // at each (P1).
 func checkJournal(t *rapid.T, w *world) {
 	r := &replay{items: map[string]sale.Item{}, pools: map[string]sale.Pool{}, orders: map[sale.OrderID]sale.Order{}}
+	r.blocked = map[string]bool{}
 	for _, c := range w.journal {
 		switch {
+		case c.Buyer != "":
+			r.blocked[c.Buyer] = c.Kind == sale.BuyerBlocked
 		case c.Settings != nil:
 			r.settings = *c.Settings
 		case c.Item != nil:
@@ -54,14 +58,14 @@ func (r *replay) applyOrder(t *rapid.T, c sale.Change) {
 	if c.KeepsMetadata {
 		o.Metadata = before.Metadata
 	}
-	r.orders[o.ID] = o
+	r.putAndCheckTurn(t, before, o)
 	if o.Version != max(before.Version, 1)+1 {
 		t.Fatalf("version %d follows %d", o.Version, before.Version)
 	}
 	if r.oversold() {
 		t.Fatalf("P1: %+v is oversold after %+v", r, o)
 	}
-	if o.Status.Holds() {
+	if o.Status.Counts() {
 		r.checkLimits(t, before, o)
 	}
 	if c.Kind == sale.OrderFailed && o.Reason == sale.SoldOut && r.fits(o) {
@@ -70,14 +74,14 @@ func (r *replay) applyOrder(t *rapid.T, c sale.Change) {
 }
 
 func (r *replay) checkLimits(t *rapid.T, before, o sale.Order) {
-	if !before.Status.Holds() {
+	if !before.Status.Counts() {
 		before.Lines = nil
 	}
 	pastALimit := o.Lines.Quantity() > before.Lines.Quantity() &&
-		exceeds(r.held(o.Buyer, anySKU), r.settings.LimitPerBuyer)
+		exceeds(r.units(o.Buyer, anySKU), r.settings.LimitPerBuyer)
 	for _, line := range o.Lines {
 		rises := line.Quantity > before.Lines.Of(line.SKU).Quantity
-		pastALimit = pastALimit || rises && exceeds(r.held(o.Buyer, line.SKU), r.items[line.SKU].LimitPerBuyer)
+		pastALimit = pastALimit || rises && exceeds(r.units(o.Buyer, line.SKU), r.items[line.SKU].LimitPerBuyer)
 	}
 	if pastALimit {
 		t.Fatalf("P1: %+v takes its buyer past a limit", o)
@@ -88,11 +92,11 @@ func (r *replay) checkLimits(t *rapid.T, before, o sale.Order) {
 func (r *replay) oversold() bool {
 	inPools := map[string]int64{}
 	for sku, item := range r.items {
-		if r.held(anyBuyer, sku) > item.Stock {
+		if r.units(anyBuyer, sku) > item.Stock {
 			return true
 		}
 		for _, name := range item.Pools.List() {
-			inPools[name] += r.held(anyBuyer, sku)
+			inPools[name] += r.units(anyBuyer, sku)
 		}
 	}
 	isOver := func(pool sale.Pool) bool { return inPools[pool.Name] > pool.Stock }
@@ -110,13 +114,13 @@ func (r *replay) fits(o sale.Order) bool {
 
 const anyBuyer, anySKU = "", ""
 
-// held returns the units of the SKU that the buyer's orders hold.
-func (r *replay) held(buyer, sku string) (units int64) {
+// units returns those of the SKU that orders hold. One buyer's include those that are waited for.
+func (r *replay) units(buyer, sku string) (units int64) {
 	for _, o := range r.orders {
-		buyerMatches := buyer == anyBuyer || o.Buyer == buyer
+		counts := buyer == anyBuyer && o.Status.Holds() || o.Buyer == buyer && o.Status.Counts()
 		for _, line := range o.Lines {
 			skuMatches := sku == anySKU || line.SKU == sku
-			if o.Status.Holds() && buyerMatches && skuMatches {
+			if counts && skuMatches {
 				units += line.Quantity
 			}
 		}

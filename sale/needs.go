@@ -1,15 +1,28 @@
 package sale
 
-// Needs lists what must be in a [Book] for a batch of commands, beside the sale's pools and the
-// items of each order that it names.
+import "slices"
+
+// Needs lists what must be in a [Book] for a batch of commands, beside the sale's pools and the items and groups
+// of each order that it names.
 type Needs struct {
 	Orders    []OrderID
+	Buyers    []string // whose waiting orders are needed
 	SKUs      []string
 	StockKeys []string
 	Pulse     bool
+	DrawKeys  bool
+	Serve     *Serve
 
-	takesHolds bool
-	setsLimits bool
+	reservations []reservation
+	takesHolds   bool
+	setsLimits   bool
+	setsLine     bool
+	mayJump      bool // something may take units without waiting
+}
+
+type reservation struct {
+	buyer string
+	lines Lines
 }
 
 // AddItemsOf adds the items of an order's lines.
@@ -43,4 +56,58 @@ func (n Needs) ChecksLimits(b *Book) bool {
 		}
 	}
 	return false
+}
+
+// ChecksLine reports whether a book that has the named orders and their items needs every group, and every item
+// that anyone waits for.
+func (n Needs) ChecksLine(b *Book) bool {
+	if b.Sale.Totals.Waiting == 0 {
+		return false
+	}
+	if n.Serve != nil {
+		return true
+	}
+	isExpired := func(id OrderID) bool { return b.Orders[id].Status == Expired }
+	mayBePaidLate := n.takesHolds && (n.Pulse || slices.ContainsFunc(n.Orders, isExpired))
+	if !n.mayJump && !mayBePaidLate && !n.setsLine {
+		return false
+	}
+	for _, item := range b.Items {
+		if b.Contested(item) {
+			return true
+		}
+	}
+	return n.setsLimits // as may a command that puts an item into a pool
+}
+
+// joiners returns the reservations that may come to wait.
+func (n Needs) joiners(b *Book) []reservation {
+	if !b.Sale.WaitingList && !n.setsLine {
+		return nil
+	}
+	return n.reservations
+}
+
+// MayBeBlocked returns the buyers of whom the book must know whether they are.
+func (n Needs) MayBeBlocked(b *Book) (buyers []string) {
+	for _, r := range n.joiners(b) {
+		buyers = append(buyers, r.buyer)
+	}
+	return append(buyers, n.Buyers...)
+}
+
+// Shapes returns those of the groups that may change, once the book has its orders.
+func (n Needs) Shapes(b *Book) (shapes []Shape) {
+	for _, r := range n.joiners(b) {
+		shapes = append(shapes, r.lines.Shape())
+	}
+	if b.Sale.Totals.Waiting == 0 {
+		return shapes
+	}
+	for _, o := range b.Orders {
+		if o.Status == Waiting {
+			shapes = append(shapes, o.Lines.Shape())
+		}
+	}
+	return shapes
 }

@@ -8,6 +8,7 @@ type Status string
 // The statuses of an order.
 const (
 	Queued    Status = "queued"
+	Waiting   Status = "waiting"
 	Unpaid    Status = "unpaid"
 	Confirmed Status = "confirmed"
 	Expired   Status = "expired"
@@ -16,10 +17,13 @@ const (
 )
 
 // Known reports whether this is one of the statuses.
-func (s Status) Known() bool { return s.Holds() || s == Expired || s == Cancelled || s == Failed }
+func (s Status) Known() bool { return s.Counts() || s == Expired || s == Cancelled || s == Failed }
 
 // Holds reports whether an order in this status keeps its units off sale.
 func (s Status) Holds() bool { return s == Queued || s == Unpaid || s == Confirmed }
+
+// Counts reports whether an order in this status counts against its buyer's limits.
+func (s Status) Counts() bool { return s.Holds() || s == Waiting }
 
 // Order is one buyer's claim on the units of its lines, all or none.
 type Order struct {
@@ -36,6 +40,15 @@ type Order struct {
 	// LetOff is what counts as paid without a payment. It is noted when the lines are first changed.
 	LetOff int64
 
+	// Joined orders those who have joined the line. It is about the time in microseconds, by the gate's clock,
+	// and 0 for an order that never did.
+	Joined  int64
+	Lot     string // its buyer's, in hex, in a sale with a draw
+	Chances int64  // 0 stands for 1
+	Place   int64  // in the draw; 0 if it has none
+	Blocked bool   // it waits, but its buyer is blocked
+	Refused bool   // it waits, and the database has refused to serve it
+
 	Metadata      Metadata
 	MetadataSince int64 // the version that last replaced it; 0 if none has
 
@@ -50,7 +63,7 @@ func (o Order) Total() int64 { return o.Lines.Total() }
 // Size returns about how many bytes the order takes, in any of its forms.
 func (o *Order) Size() int {
 	const numbers, perPart = 100, 40
-	size := numbers + len(o.Buyer) + len(o.Metadata)
+	size := numbers + len(o.Buyer) + len(o.Metadata) + len(o.Lot)
 	for _, lines := range [...]Lines{o.Lines, o.FirstLines} {
 		for _, line := range lines {
 			size += perPart + len(line.SKU)

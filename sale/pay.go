@@ -89,7 +89,7 @@ func (b *Book) reasonToGoBack(o Order, p Payment) string {
 		}
 		return ""
 	case Expired:
-		if !o.coveredWith(p) || b.obstacle(o.Buyer, o.Lines, nil) != nil {
+		if !o.coveredWith(p) || b.obstacle(o.Buyer, o.Lines, nil, Hindmost()) != nil {
 			return latePayment
 		}
 		return ""

@@ -22,7 +22,7 @@ type Payment struct {
 	Amount    int64
 	Discount  int64
 	Status    PaymentStatus
-	Reason    string // why it must go back: duplicate, late, expired, cancelled or failed
+	Reason    string // why it must go back: duplicate, late, waiting, expired, cancelled or failed
 	At        time.Time
 	Refunds   []PartRefund
 	// WasApplied says of a refunded payment that it had paid for the order, which stays paid.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -72,7 +73,9 @@ func (w *world) drawCommand(t *rapid.T) sale.Command {
 	delta := pick[int64](t, "delta", -2, -1, 1, 3)
 	control := pick[sale.Command](t, "control",
 		sale.Configure{LimitPerBuyer: &limit},
-		sale.Configure{PaymentWindow: new(60 * limit), Paused: new(true)},
+		sale.Configure{PaymentWindow: new(60 * limit), Paused: new(limit == 0)},
+		sale.Block{Buyer: buyer, Blocked: limit == 0},
+		sale.ChangeItem{SKU: sku, Paused: new(limit == 0)},
 		sale.ChangeItem{SKU: sku, LimitPerBuyer: &limit, Price: &limit},
 		sale.AddItem{Item: sale.Item{SKU: "l", Stock: 2, LimitPerBuyer: limit, Pools: drawPools(t)}},
 		sale.ChangeItem{SKU: sku, Pools: new(drawPools(t))},
@@ -80,6 +83,14 @@ func (w *world) drawCommand(t *rapid.T) sale.Command {
 	)
 
 	o := reservation(buyer, key, sku, 1)
+	// No two were reserved at the same time, and they are recorded in any order.
+	o.CreatedAt = epoch().Add(time.Duration(4*(key[0]-'1')+buyer[0]-'a') * time.Millisecond)
+	if w.sale.WaitingList && rapid.Bool().Draw(t, "joined") {
+		o.Joined = o.CreatedAt.UnixMicro()
+	}
+	if w.sale.HasDraw() {
+		o.Lot = strings.Repeat(buyer[:1], 32)
+	}
 	o.Lines = nil
 	for _, wish := range drawWishes(t) {
 		o.Lines = append(o.Lines, sale.Line{SKU: wish.SKU, Quantity: wish.Quantity, Price: 100})
@@ -212,6 +223,7 @@ func checkCounters(t *rapid.T, w *world) {
 		}
 	}
 	want := sale.Totals{
+		Waiting:        orders[sale.Waiting],
 		Unpaid:         orders[sale.Unpaid],
 		Confirmed:      orders[sale.Confirmed],
 		Expired:        orders[sale.Expired],

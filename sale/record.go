@@ -1,7 +1,7 @@
 package sale
 
 // Record turns a reservation into an order, or into a failure if stock or a
-// limit forbids it. Window, pause and price were settled at the reservation.
+// limit forbids it. In a sale with a line, it waits for stock instead. Window, pause and price were settled at the reservation.
 type Record struct {
 	Order Order
 	// Rejected says that the database has refused the order's row.
@@ -28,7 +28,9 @@ func RecordedFirst(o Order, command Command) []Command {
 func (c Record) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.Order.ID)
 	n.AddItemsOf(c.Order)
+	n.reservations = append(n.reservations, reservation{buyer: c.Order.Buyer, lines: c.Order.Lines})
 	n.takesHolds = true
+	n.mayJump = n.mayJump || c.Order.Joined == 0
 }
 
 func (c Record) decide(b *Book) Result {
@@ -36,25 +38,38 @@ func (c Record) decide(b *Book) Result {
 		return Result{Order: settled, Repeat: true}
 	}
 	o := c.Order
-	if refusal := b.obstacle(o.Buyer, o.Lines, nil); refusal != nil {
-		o.Reason = refusal.Code
+	standing := o.Priority()
+	if b.mustWait(o) {
+		standing = Priority{} // it takes nothing, so the line need not be looked at
+	}
+	var reason Code
+	if refusal := b.obstacle(o.Buyer, o.Lines, nil, standing); refusal != nil {
+		reason = refusal.Code
 	}
 	if c.Rejected {
-		o.Reason = Rejected
+		reason = Rejected
 	}
 	switch {
-	case o.Reason != "":
-		o.Status = Failed
-		return b.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
-	case b.Sale.PaymentWindow > 0:
-		if b.Sale.Totals.Unpaid == 0 {
-			b.Sale.UnpaidSince = b.now
-		}
-		o.Status = Unpaid
-		o.PayBy = b.now.Add(seconds(b.Sale.PaymentWindow))
-		return b.put(Change{Kind: OrderUnpaid, By: ByWorker, Order: o})
-	default:
+	case reason == "" && !b.mustWait(o):
+		return b.admit(o)
+	case reason == "" || reason == SoldOut && b.Sale.WaitingList:
+		return b.join(o)
+	}
+	o.Status = Failed
+	o.Reason = reason
+	return b.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
+}
+
+// admit gives an order its units, and its whole time to pay.
+func (b *Book) admit(o Order) Result {
+	if b.Sale.PaymentWindow == 0 {
 		o.Status = Confirmed
 		return b.put(Change{Kind: OrderConfirmed, By: ByWorker, Order: o})
 	}
+	if b.Sale.Totals.Unpaid == 0 {
+		b.Sale.UnpaidSince = b.now
+	}
+	o.Status = Unpaid
+	o.PayBy = b.now.Add(seconds(b.Sale.PaymentWindow))
+	return b.put(Change{Kind: OrderUnpaid, By: ByWorker, Order: o})
 }

@@ -8,15 +8,33 @@ type Request struct {
 	Listed   bool // it came with lines, so a refusal says which of them is meant
 	Metadata Metadata
 	Backend  bool // sent by the shop, from which no sale is hidden
+
+	Early   bool   // the backend says that the buyer is a member
+	Scopes  string // of the buyer's token, with spaces between them
+	Chances int64  // 0 unless given, or [BadChances]
 }
 
-// Reservation returns the order that the request asks for. The gate adds its prices, currency and time.
+// BadChances stands for a token's claim that is no number of chances. It matters only in a sale with a draw.
+const BadChances = -1
+
+// Reservation returns the order that the request asks for. The gate adds its prices, currency and time, and
+// what concerns the line.
 func (r Request) Reservation() Order {
 	lines := make(Lines, len(r.Lines))
 	for i, wish := range r.Lines {
 		lines[i] = Line{SKU: wish.SKU, Quantity: wish.Quantity}
 	}
-	return Order{ID: r.ID, Buyer: r.Buyer, Lines: lines, Metadata: r.Metadata, Status: Queued, Version: 1}
+	o := r.Body()
+	o.ID = r.ID
+	o.Buyer = r.Buyer
+	o.Lines = lines
+	o.Status = Queued
+	return o
+}
+
+// Body returns those parts of the reservation that the gate does not look into.
+func (r Request) Body() Order {
+	return Order{Metadata: r.Metadata, Chances: max(0, r.Chances), Version: 1}
 }
 
 // Replay answers a request whose id already belongs to an order. It is compared with the request that made

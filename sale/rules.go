@@ -22,6 +22,9 @@ const (
 	MaxAmount    = 2 * MaxPrice * MaxQuantity // the dearest order, with room for tax
 	MaxSeconds   = 365 * 24 * 60 * 60         // of a payment window or grace
 
+	MaxWaiting = 2_000_000 // orders in a sale
+	MaxChances = 100
+
 	MaxMetadataKeys  = 20
 	MaxMetadataBytes = 1 << 10 // of its keys and values
 
@@ -95,7 +98,7 @@ func ParseTime(field, text string) (time.Time, error) {
 // Instant returns t as both stores keep it: in UTC, to the millisecond.
 func Instant(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
 
-// Check checks all settings but the order of start and end.
+// Check checks all settings but the order of their times.
 func (s Settings) Check() error {
 	if !ValidSlug(s.Slug) {
 		return Errorf(InvalidRequest, "slug must be 1 to %d of a-z, 0-9 and -", MaxSlug)
@@ -109,14 +112,8 @@ func (s Settings) Check() error {
 		CheckRange("max_lines", s.MaxLines, 1, MaxLines),
 		CheckRange("payment_window_seconds", s.PaymentWindow, 0, MaxSeconds),
 		CheckRange("payment_grace_seconds", s.PaymentGrace, 0, MaxSeconds),
+		s.checkLine(),
 	)
-}
-
-func (s Settings) checkWindow() error {
-	if !s.EndsAt.After(s.StartsAt) {
-		return Errorf(InvalidRequest, "ends_at must be later than starts_at")
-	}
-	return nil
 }
 
 // Check checks the item.

@@ -16,6 +16,10 @@ type Settings struct {
 	PaymentGrace  int64 // seconds past pay_by before an order expires
 	MaxLines      int64 // of one order
 	BuyerMetadata bool  // a buyer's token may send metadata
+	WaitingList   bool
+	DrawAt        time.Time // zero without a draw
+	EarlyStartsAt time.Time // from when members may order; zero if they may not
+	EarlyScope    string    // of a member's token
 	ShowStock     bool
 	Hidden        bool
 	Paused        bool
@@ -31,6 +35,7 @@ type Sale struct {
 	Items  int
 	Pools  int
 	Totals Totals
+	Draw   Draw
 	// UnpaidSince is when it last went from having no unpaid order to having one.
 	UnpaidSince time.Time
 }

@@ -31,10 +31,10 @@ func (s Stocks) Count(o Order, sign int64) {
 			continue
 		}
 		item.Ordered = true
-		item.count(o.Status, sign*line.Quantity)
+		item.count(o.Status, line.Quantity, sign)
 		for name := range item.Pools.All() {
 			if pool := s.Pools[name]; pool != nil {
-				pool.count(o.Status, sign*line.Quantity)
+				pool.count(o.Status, line.Quantity, sign)
 			}
 		}
 	}
@@ -49,9 +49,22 @@ func (s Stocks) Supply(item *Stocked) Supply {
 	return supply
 }
 
-// shortOf returns the first of the wanted lines whose units are not there, once those that are held are given up.
-// It returns "" if all fit. Their items must be in the stocks.
-func (s Stocks) shortOf(wanted, held Lines) (sku string) {
+// Contested reports whether anyone waits for the item, or for one that shares a pool with it.
+func (s Stocks) Contested(item *Stocked) bool {
+	for name := range item.Pools.All() {
+		if s.Pools[name].Waiting > 0 {
+			return true
+		}
+	}
+	return item.Waiting > 0
+}
+
+// Fit reports whether the units of the lines are there.
+func (s Stocks) Fit(lines Lines) bool { return s.shortOf(lines, nil, claims{}) == "" }
+
+// shortOf returns the first of the wanted lines whose units are not there, once those that are held are given up
+// and those that are claimed set aside. It returns "" if all fit. Their items must be in the stocks.
+func (s Stocks) shortOf(wanted, held Lines, claimed claims) (sku string) {
 	rises := map[string]int64{} // by pool
 	for _, line := range held {
 		givenUp := max(0, line.Quantity-wanted.Of(line.SKU).Quantity)
@@ -65,12 +78,12 @@ func (s Stocks) shortOf(wanted, held Lines) (sku string) {
 			continue
 		}
 		item := s.Items[line.SKU]
-		if item.Available() < rise {
+		if item.Available()-claimed.ofItems[line.SKU] < rise {
 			return line.SKU
 		}
 		for name := range item.Pools.All() {
 			rises[name] += rise
-			if s.Pools[name].Available() < rises[name] {
+			if rises[name] > max(0, s.Pools[name].Available()-claimed.ofPools[name]) {
 				return line.SKU
 			}
 		}
@@ -79,14 +92,19 @@ func (s Stocks) shortOf(wanted, held Lines) (sku string) {
 }
 
 // Holds is the units that recorded orders hold of an item or a pool.
-type Holds struct{ Unpaid, Confirmed int64 }
+type Holds struct {
+	Unpaid, Confirmed int64
+	Waiting           int64 // lines of orders that want some, and hold none
+}
 
-func (h *Holds) count(status Status, units int64) {
+func (h *Holds) count(status Status, quantity, sign int64) {
 	switch status {
+	case Waiting:
+		h.Waiting += sign
 	case Unpaid:
-		h.Unpaid += units
+		h.Unpaid += sign * quantity
 	case Confirmed:
-		h.Confirmed += units
+		h.Confirmed += sign * quantity
 	default:
 	}
 }
@@ -104,7 +122,7 @@ func (s Stocked) Available() int64 { return s.Stock - s.Unpaid - s.Confirmed }
 
 // Units returns the item's own units.
 func (s Stocked) Units() Units {
-	return Units{Stock: s.Stock, Unpaid: s.Unpaid, Confirmed: s.Confirmed}
+	return Units{Stock: s.Stock, Unpaid: s.Unpaid, Confirmed: s.Confirmed, Waiting: s.Waiting}
 }
 
 // StockedPool is a pool with what is held of it.
@@ -119,7 +137,7 @@ func (p StockedPool) Available() int64 { return p.Stock - p.Unpaid - p.Confirmed
 
 // Units returns the pool's units.
 func (p StockedPool) Units() Units {
-	return Units{Stock: p.Stock, Unpaid: p.Unpaid, Confirmed: p.Confirmed}
+	return Units{Stock: p.Stock, Unpaid: p.Unpaid, Confirmed: p.Confirmed, Waiting: p.Waiting}
 }
 
 // MostOnSale returns a bound on the units that can still be sold. Each unit of an item with pools comes out of one.
@@ -136,4 +154,14 @@ func (c Catalogue) MostOnSale() int64 {
 		inPools += pool.Available()
 	}
 	return unpooled + min(pooled, inPools)
+}
+
+// AnyWanted reports whether there are units of any item that someone waits for.
+func (s Stocks) AnyWanted() bool {
+	for _, item := range s.Items {
+		if item.Waiting > 0 && s.Supply(item).Available > 0 {
+			return true
+		}
+	}
+	return false
 }

@@ -2,6 +2,7 @@ package sale
 
 // Totals counts a sale's recorded orders by status, and sums its money.
 type Totals struct {
+	Waiting   int64
 	Unpaid    int64
 	Confirmed int64
 	Expired   int64
@@ -17,8 +18,8 @@ type Totals struct {
 	DiscountMinor  Sum // of applied payments
 }
 
-// Orders returns how many orders have been recorded, failed ones too.
-func (t Totals) Orders() int64 { return t.Created() + t.Failed }
+// Orders returns how many orders have been recorded, waiting and failed ones too.
+func (t Totals) Orders() int64 { return t.Waiting + t.Created() + t.Failed }
 
 // Created returns how many orders have been created.
 func (t Totals) Created() int64 { return t.Unpaid + t.Confirmed + t.Expired + t.Cancelled }
@@ -26,6 +27,8 @@ func (t Totals) Created() int64 { return t.Unpaid + t.Confirmed + t.Expired + t.
 // Count adds the order to the totals, or takes it away if sign is -1.
 func (t *Totals) Count(o Order, sign int64) {
 	switch o.Status {
+	case Waiting:
+		t.Waiting += sign
 	case Unpaid:
 		t.Unpaid += sign
 	case Confirmed:

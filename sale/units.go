@@ -1,7 +1,10 @@
 package sale
 
 // Units is an item's or a pool's stock, and what holds it. Only the gate knows of queued orders.
-type Units struct{ Stock, Queued, Unpaid, Confirmed int64 }
+type Units struct {
+	Stock, Queued, Unpaid, Confirmed int64
+	Waiting                          int64 // lines of orders that want some, and hold none
+}
 
 // Available returns the units on sale now.
 func (u Units) Available() int64 { return max(0, u.Stock-u.Queued-u.Unpaid-u.Confirmed) }

@@ -1,6 +1,7 @@
 package sale_test
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -17,6 +18,8 @@ type world struct {
 	pools     map[string]sale.StockedPool
 	orders    map[sale.OrderID]sale.Order
 	stockKeys map[string]sale.StockChange
+	groups    map[sale.Shape]sale.Group
+	blocked   map[string]bool
 	journal   []sale.Change
 }
 
@@ -34,6 +37,8 @@ func newWorldWithPools(limit, window int64, pools []sale.Pool, items ...sale.Ite
 		pools:     map[string]sale.StockedPool{},
 		orders:    map[sale.OrderID]sale.Order{},
 		stockKeys: map[string]sale.StockChange{},
+		groups:    map[sale.Shape]sale.Group{},
+		blocked:   map[string]bool{},
 	}
 	settings := sale.Settings{
 		Slug:          "kicks",
@@ -55,6 +60,8 @@ func (w *world) clone() *world {
 	c.pools = maps.Clone(w.pools)
 	c.orders = maps.Clone(w.orders)
 	c.stockKeys = maps.Clone(w.stockKeys)
+	c.groups = maps.Clone(w.groups)
+	c.blocked = maps.Clone(w.blocked)
 	c.journal = slices.Clone(w.journal)
 	return &c
 }
@@ -76,6 +83,12 @@ func (w *world) load(needs sale.Needs) *sale.Book {
 			needs.AddItemsOf(o)
 		}
 	}
+	for id, o := range w.orders {
+		if o.Status == sale.Waiting && slices.Contains(needs.Buyers, o.Buyer) {
+			book.Orders[id] = o
+			needs.AddItemsOf(o)
+		}
+	}
 	for _, sku := range needs.SKUs {
 		if item, ok := w.items[sku]; ok {
 			book.Items[sku] = &item
@@ -92,6 +105,7 @@ func (w *world) load(needs sale.Needs) *sale.Book {
 			}
 		}
 	}
+	w.loadLine(book, needs)
 	if needs.Pulse {
 		book.Pulse = sale.Pulse{At: w.now} // there is never an outage
 	}
@@ -101,6 +115,42 @@ func (w *world) load(needs sale.Needs) *sale.Book {
 		}
 	}
 	return book
+}
+
+func (w *world) loadLine(book *sale.Book, needs sale.Needs) {
+	for _, buyer := range needs.MayBeBlocked(book) {
+		book.Blocked[buyer] = w.blocked[buyer]
+	}
+	whole := needs.ChecksLine(book)
+	shapes := needs.Shapes(book)
+	for shape, group := range w.groups {
+		if whole || slices.Contains(shapes, shape) {
+			book.Groups[shape] = &group
+		}
+	}
+	for sku, item := range w.items {
+		if whole && item.Waiting > 0 {
+			book.Items[sku] = &item
+		}
+	}
+	if needs.Serve == nil {
+		return
+	}
+	err := needs.Serve.LoadFronts(book, func(shape sale.Shape, most int) ([]sale.Order, error) {
+		front := slices.DeleteFunc(w.line(), func(o sale.Order) bool { return o.Blocked || o.Lines.Shape() != shape })
+		return front[:min(most, len(front))], nil
+	})
+	if err != nil {
+		panic(err)
+	}
+}
+
+// line returns the waiting orders, the best-placed first.
+func (w *world) line() []sale.Order {
+	line := slices.Collect(maps.Values(w.orders))
+	line = slices.DeleteFunc(line, func(o sale.Order) bool { return o.Status != sale.Waiting })
+	slices.SortFunc(line, func(a, b sale.Order) int { return a.Priority().Compare(b.Priority()) })
+	return line
 }
 
 func (w *world) save(book *sale.Book) {
@@ -113,6 +163,20 @@ func (w *world) save(book *sale.Book) {
 	}
 	for name, pool := range book.Pools {
 		w.pools[name] = *pool
+	}
+	for _, c := range book.Changes {
+		if c.Buyer != "" {
+			w.blocked[c.Buyer] = c.Kind == sale.BuyerBlocked
+		}
+	}
+	for shape, group := range book.Groups {
+		// Whose lines a group has kept means nothing.
+		bySKU := func(a, b sale.Line) int { return cmp.Compare(a.SKU, b.SKU) }
+		group.Lines = slices.SortedFunc(slices.Values(group.Lines), bySKU)
+		w.groups[shape] = *group
+		if group.Orders == 0 {
+			delete(w.groups, shape)
+		}
 	}
 }
 

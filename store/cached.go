@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"doorbuster/internal/codec"
@@ -14,7 +15,7 @@ import (
 
 // families declares every cached value.
 type families struct {
-	// sales says whether a sale without a ready gate exists, and is closed.
+	// sales says whether a sale without a ready gate exists, and is closed. It also has its draw.
 	sales *cache.Family[string, sale.Sale]
 	// catalogues has the title, names and prices for a sale's page.
 	catalogues *cache.Family[string, sale.Catalogue]
@@ -24,6 +25,8 @@ type families struct {
 	// closedOrders and closedLists take over from the gate of a closed sale.
 	closedOrders *cache.Family[sale.OrderID, sale.Order]
 	closedLists  *cache.Family[saleBuyer, []sale.Order]
+	// listParts has the lists of draws, which never change.
+	listParts *cache.Family[ledger.ListPart, string]
 }
 
 type saleBuyer struct{ slug, buyer string }
@@ -67,6 +70,14 @@ func newFamilies(c *cache.Cache, l *ledger.Ledger) families {
 			Stale:          24 * time.Hour,
 			Absent:         sale.ErrSaleNotFound,
 			AbsentLifetime: short,
+		}),
+		listParts: cache.NewFamily(c, cache.Spec[ledger.ListPart, string]{
+			Name:     "draw",
+			Parts:    func(p ledger.ListPart) []string { return []string{p.Sale, p.Hash, strconv.Itoa(p.Part)} },
+			Load:     l.ListPart,
+			Append:   codec.AppendListPart,
+			Read:     codec.ReadListPart,
+			Lifetime: time.Minute,
 		}),
 		strays:       orders("stray", brief),
 		closedOrders: orders("order", long),
@@ -119,7 +130,8 @@ func (f families) forgetOrders(ctx context.Context, slug string, results []sale.
 func changesCatalogue(e sale.Entry) bool {
 	for i := range e.Changes {
 		switch e.Changes[i].Kind {
-		case sale.SaleCreated, sale.SaleChanged, sale.SaleClosed, sale.ItemAdded, sale.ItemChanged, sale.PoolAdded:
+		case sale.SaleCreated, sale.SaleChanged, sale.SaleClosed, sale.ItemAdded, sale.ItemChanged, sale.PoolAdded,
+			sale.DrawSealed:
 			return true
 		default:
 		}

@@ -108,7 +108,8 @@ func (s *Store) countOrders(c ledger.Commit) {
 	for _, e := range c.Entries {
 		s.metrics.Created.Add(float64(e.Created()))
 		for i := range e.Changes {
-			if change := &e.Changes[i]; change.Kind == sale.OrderFailed {
+			change := &e.Changes[i]
+			if change.Kind == sale.OrderFailed && change.Previous == 0 { // one that has waited held nothing
 				s.metrics.Rollbacks.WithLabelValues(string(change.Order.Reason)).Inc()
 			}
 		}

@@ -49,8 +49,8 @@ func TestADamagedOrderAtTheGateFailsAloneAndTheGateIsRebuilt(t *testing.T) {
 func TestNothingIsSoldAtAGatesDamagedTerms(t *testing.T) {
 	t.Parallel()
 	for name, damage := range map[string]struct{ key, field, value string }{
-		"a price":   {key: "items", field: "shoe", value: "0\t0\t0\t5\t0\t0\t1o000\t"},
-		"a count":   {key: "items", field: "shoe", value: "x\t0\t0\t5\t0\t0\t10000\t"},
+		"a price":   {key: "items", field: "shoe", value: "0\t0\t0\t0\t5\t0\t0\t1o000\t"},
+		"a count":   {key: "items", field: "shoe", value: "x\t0\t0\t0\t5\t0\t0\t10000\t"},
 		"a buyer":   {key: "buyers", field: "ann", value: "garbled"},
 		"the pause": {key: "meta", field: "paused", value: "x"},
 		"the end":   {key: "meta", field: "ends_at", value: "soon"},

@@ -6,12 +6,16 @@ import (
 
 	"doorbuster/sale"
 	"doorbuster/store/gate"
+	"doorbuster/store/ledger"
 )
 
 // These find and do the work that falls due with time.
 
-// Now returns the database's time.
-func (s *Store) Now(ctx context.Context) (time.Time, error) { return s.ledger.Now(ctx) }
+// Dated is a sale, and when it was read by the database's clock.
+type Dated = ledger.Dated
+
+// LiveNow returns the sales that are not closed, with the time.
+func (s *Store) LiveNow(ctx context.Context) ([]Dated, error) { return s.ledger.LiveNow(ctx) }
 
 // OverdueReservations returns up to [MaxCommands] of the oldest reservations that have waited for the ledger
 // for at least age, after skipping so many.
@@ -34,7 +38,7 @@ func (s *Store) OverdueOrders(ctx context.Context, current Awaiting) ([]sale.Ord
 	return s.ledger.Overdue(ctx, current, MaxCommands)
 }
 
-// CloseIfOver closes a sale that ended at least delay ago, if it has nothing queued or unpaid.
+// CloseIfOver closes a sale that ended at least delay ago, if it has nothing queued, waiting or unpaid.
 func (s *Store) CloseIfOver(ctx context.Context, slug string, delay time.Duration) error {
 	// One script reads all of this, so no reservation can slip in between.
 	view, err := s.gate.Look(ctx, slug)

@@ -34,6 +34,14 @@ func (o Overview) Supply(item sale.Stocked) sale.Supply {
 	return supply
 }
 
+// Waiting returns how many orders want an item, with those that are still queued if the gate can say.
+func (o Overview) Waiting(item sale.Stocked) int64 {
+	if at, ok := o.view.Items[item.SKU]; ok && o.view.Phase.Whole() {
+		return at.Waiting
+	}
+	return item.Waiting
+}
+
 // PoolUnits returns a pool's units in the same way.
 func (o Overview) PoolUnits(pool sale.StockedPool) sale.Units {
 	if at, ok := o.view.Pools[pool.Name]; ok && o.view.Phase.Whole() {

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
@@ -74,6 +76,23 @@ func (s *Store) ChangeItem(ctx context.Context, slug string, change sale.ChangeI
 		}
 	}
 	_, err := s.Do(ctx, slug, change)
+	return err
+}
+
+// Configure changes a sale's settings. Adding or removing a draw, or turning the line off, must see every order.
+func (s *Store) Configure(ctx context.Context, slug string, configure sale.Configure) error {
+	if configure.DrawAt != nil || configure.WaitingList != nil {
+		current, err := s.ledger.Sale(ctx, slug)
+		if err != nil {
+			return err
+		}
+		next, _ := configure.Apply(current.Settings, time.Now())
+		concernsQueued := next.HasDraw() != current.HasDraw() || current.WaitingList && !next.WaitingList
+		if concernsQueued && !current.Closed && cmp.Or(current.CheckChange(next, time.Now()), next.Check()) == nil {
+			return s.doBehindShutGate(ctx, slug, configure)
+		}
+	}
+	_, err := s.Do(ctx, slug, configure)
 	return err
 }
 

@@ -29,21 +29,35 @@ func (s *Store) poll(ctx context.Context, slug string, ids []sale.OrderID) ([]po
 	return polls, err
 }
 
-// Order returns an order as it is now. Nobody is told that an order does not exist until the ledger has said
+// Polled is an order as a poll shows it.
+type Polled struct {
+	sale.Order
+	Ahead *int64 // of one that waits, unless its draw is yet to come
+}
+
+// Poll returns an order as it is now. Nobody is told that an order does not exist until the ledger has said
 // so too.
-func (s *Store) Order(ctx context.Context, id sale.OrderID) (sale.Order, error) {
+func (s *Store) Poll(ctx context.Context, id sale.OrderID) (polled Polled, err error) {
 	p, err := s.polls.One(ctx, id.Sale(), id)
 	switch {
 	case err != nil:
-		return sale.Order{}, err
+		return Polled{}, err
 	case p.phase != gate.Ready:
-		return s.orderWithoutGate(ctx, id, p.phase)
+		polled.Order, err = s.orderWithoutGate(ctx, id, p.phase)
+		return polled, err
 	case p.found.Damage != nil:
-		return sale.Order{}, p.found.Damage
+		return Polled{}, p.found.Damage
 	case p.found.Status == "":
-		return s.cached.strays.Get(ctx, id)
+		polled.Order, err = s.cached.strays.Get(ctx, id)
+		return polled, err
 	}
-	return p.found.Order, nil
+	return Polled{Order: p.found.Order, Ahead: p.found.Ahead}, nil
+}
+
+// Order is [Store.Poll] for the order alone.
+func (s *Store) Order(ctx context.Context, id sale.OrderID) (sale.Order, error) {
+	polled, err := s.Poll(ctx, id)
+	return polled.Order, err
 }
 
 func (s *Store) orderWithoutGate(ctx context.Context, id sale.OrderID, phase gate.Phase) (sale.Order, error) {
@@ -94,7 +108,7 @@ func (s *Store) BuyerOrders(ctx context.Context, slug, buyer string, backend boo
 	case err != nil:
 		s.condemnIfDamaged(ctx, slug, err)
 		return nil, err
-	case list.Concealed && !backend:
+	case list.Concealed && !backend && len(list.Orders) == 0: // a member who has ordered early knows of it
 		return nil, sale.ErrSaleNotFound
 	case list.Phase == gate.Ready:
 		return list.Orders, nil

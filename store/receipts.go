@@ -55,6 +55,14 @@ func (s *Store) RecordLeftOverReceipts(ctx context.Context, slug string) error {
 	return err
 }
 
+// recordReceiptsSoFar records the receipts that a sale has now, however many come meanwhile. It reports whether
+// it came to their end. One that cannot be recorded is logged, and holds nothing up.
+func (s *Store) recordReceiptsSoFar(ctx context.Context, slug string) (finished bool, err error) {
+	start := time.Now()
+	pass, err := s.recordReceiptsWhile(ctx, slug, func() time.Duration { return time.Since(start) })
+	return pass.finished, err
+}
+
 // receiptPass is what a turn at a sale's receipts came to.
 type receiptPass struct {
 	finished bool // it came to their end
@@ -62,10 +70,17 @@ type receiptPass struct {
 }
 
 // recordReceipts spends a turn on recording and deleting a sale's receipts of at least that age.
-func (s *Store) recordReceipts(ctx context.Context, slug string, age time.Duration) (pass receiptPass, err error) {
-	query := ledger.ReceiptQuery{Sale: slug, Age: age, MaxOrders: MaxCommands}
+func (s *Store) recordReceipts(ctx context.Context, slug string, age time.Duration) (receiptPass, error) {
+	return s.recordReceiptsWhile(ctx, slug, func() time.Duration { return age })
+}
+
+func (s *Store) recordReceiptsWhile(
+	ctx context.Context, slug string, age func() time.Duration,
+) (pass receiptPass, err error) {
+	query := ledger.ReceiptQuery{Sale: slug, MaxOrders: MaxCommands}
 	var deadline time.Time
 	for deadline.IsZero() || time.Now().Before(deadline) {
+		query.Age = age()
 		receipts, err := s.ledger.Receipts(ctx, query)
 		if err != nil {
 			return pass, err

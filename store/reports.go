@@ -29,8 +29,10 @@ func (s *Store) Catalogue(ctx context.Context, slug string) (sale.Catalogue, err
 
 // ScanOrders visits the orders that a sale has recorded so far, in their order and a page at a time. A slow
 // visitor costs the sale nothing.
-func (s *Store) ScanOrders(ctx context.Context, slug string, visit func(page []sale.Order) error) error {
-	return s.ledger.Scan(ctx, slug, func(page []ledger.Recorded) error {
+func (s *Store) ScanOrders(
+	ctx context.Context, slug string, withWaiting bool, visit func(page []sale.Order) error,
+) error {
+	return s.ledger.Scan(ctx, slug, withWaiting, func(page []ledger.Recorded) error {
 		orders, err := ledger.WholeOrders(page)
 		if err != nil {
 			return err

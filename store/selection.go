@@ -75,7 +75,7 @@ func (s *Store) visitCandidates(
 	case len(selection.Buyers) > 0:
 		found, err = s.ledger.OrdersOf(ctx, slug, selection.Buyers)
 	default:
-		return s.ledger.Scan(ctx, slug, visit)
+		return s.ledger.Scan(ctx, slug, true, visit)
 	}
 	if err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"doorbuster/store"
 )
 
-// Closer closes out sales that have ended and have nothing queued or unpaid.
+// Closer closes out sales that have ended and have nothing queued, waiting or unpaid.
 type Closer struct {
 	Store *store.Store
 	Delay time.Duration // for which a sale stays merely ended
@@ -19,25 +19,18 @@ func (c *Closer) Loop() Loop {
 }
 
 func (c *Closer) find(ctx context.Context) ([]Job, error) {
-	live, err := c.Store.LiveSales(ctx)
-	if err != nil || len(live) == 0 {
-		return nil, err
-	}
-	now, err := c.Store.Now(ctx)
-	if err != nil {
-		return nil, err
-	}
+	live, err := c.Store.LiveNow(ctx)
 	var abandoned, ended []string
 	for _, s := range live {
-		sinceEnd := now.Sub(s.EndsAt)
+		sinceEnd := s.Now.Sub(s.EndsAt)
 		switch {
 		case s.Rehearsal && sinceEnd > time.Minute: // whoever ran it has not removed it
 			abandoned = append(abandoned, s.Slug)
-		case !s.Rehearsal && !s.Restored && s.Totals.Unpaid == 0 && sinceEnd >= 0:
+		case !s.Rehearsal && s.MayClose() && sinceEnd >= 0:
 			ended = append(ended, s.Slug)
 		}
 	}
-	return append(jobsFor(abandoned, c.Store.RemoveRehearsal), jobsFor(ended, c.close)...), nil
+	return append(jobsFor(abandoned, c.Store.RemoveRehearsal), jobsFor(ended, c.close)...), err
 }
 
 func (c *Closer) close(ctx context.Context, slug string) error {

@@ -56,6 +56,8 @@ func Start(c Config) (*Worker, error) {
 		drainer.Loop(),
 		(&ReceiptSweeper{Store: c.Store, Queue: c.Queue}).Loop(),
 		(&Expirer{Store: c.Store}).Loop(),
+		(&Server{Store: c.Store}).Loop(),
+		(&Drawer{Store: c.Store, Calm: timing.Settle}).Loop(),
 		(&Closer{Store: c.Store, Delay: timing.CloseDelay}).Loop(),
 	}
 	if c.Webhook != nil {

@@ -95,6 +95,8 @@ func detailOf(e sale.Entry, c *sale.Change) string {
 		return fmt.Sprintf("with %d items", countItems(e))
 	case c.Kind == sale.StockChanged && c.Pool != nil:
 		return fmt.Sprintf("pool %s: %+d, to %d", c.Pool.Name, c.Delta, c.Pool.Stock)
+	case c.Kind == sale.DrawSealed:
+		return fmt.Sprintf("with %d lots", c.Draw.Lots)
 	case c.Pool != nil:
 		return fmt.Sprintf("%s, with a stock of %d", c.Pool.Name, c.Pool.Stock)
 	case c.Kind == sale.StockChanged:

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -132,6 +133,30 @@ func TestTheViewersConsoleHasNoControlsAndSaysWhenItIsStale(t *testing.T) {
 	browser.Await("main", "kicks")
 	shop.Stop()
 	browser.Await("#trouble", "out of date")
+}
+
+func TestTheConsoleAndTheExportsShowALineAndItsDraw(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(1, rig.DrawIn(time.Minute), rig.Window(600))
+	ann := shop.Join("ann", "1 shoe")
+	shop.Join("bob", "1 shoe")
+	waiting := shop.Admin.Get("/v1/sales/kicks/orders.csv?status=waiting")
+	rig.Equal(t, "buyers", column(t, waiting, "buyer"), "ann|bob")
+	rig.Contains(t, column(t, waiting, "lot"), ann.Lot)
+	rig.Equal(t, "the metric", shop.Metric("doorbuster_waiting_orders"), 2)
+
+	browser := openConsole(t, shop, servers.AdminKey, "#/sales/kicks")
+	browser.Await("main", "Waiting orders: 2")
+	browser.Await("main", "shown to nobody until the draw")
+	shop.Change(rig.DrawNow).Is("200")
+	browser.Await("main", shop.Drawn().Secret)
+	browser.Await("main", "Waiting orders: 1")
+	saveScreenshot(t, browser, "draw")
+	rig.Equal(t, "the winner", column(t, shop.Admin.Get("/v1/sales/kicks/orders.csv?status=unpaid"), "place"), "1")
+	browser.Eval(`location.hash = "#/orders/` + string(ann.ID) + `"`)
+	browser.Await("main", ann.Lot)
+	saveScreenshot(t, browser, "entrant")
 }
 
 func TestTheConsoleShowsPoolsLinesAndMetadata(t *testing.T) {

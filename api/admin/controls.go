@@ -43,7 +43,7 @@ func (a *admin) changeSale(ctx context.Context, in *changeSaleInput) (*rest.Body
 		return nil, err
 	}
 	configure.By = operatorOf(ctx)
-	if _, err := a.store.Do(ctx, in.Sale, configure); err != nil {
+	if err := a.store.Configure(ctx, in.Sale, configure); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.sale(ctx, in.Sale))

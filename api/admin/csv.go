@@ -44,6 +44,8 @@ func ordersExport() export[sale.Order] {
 			{"created_at", func(o sale.Order) string { return wire.Time(o.CreatedAt) }},
 			{"pay_by", func(o sale.Order) string { return wire.Time(o.PayBy) }},
 			{"metadata", metadataCell},
+			{"lot", func(o sale.Order) string { return o.Lot }},
+			{"place", placeCell},
 		},
 		rows:     func(o sale.Order) []sale.Order { return []sale.Order{o} },
 		status:   status,
@@ -52,7 +54,7 @@ func ordersExport() export[sale.Order] {
 }
 
 func orderStatuses() []string {
-	return []string{"unpaid", "confirmed", "expired", "cancelled", "failed"}
+	return []string{"waiting", "unpaid", "confirmed", "expired", "cancelled", "failed"}
 }
 
 // priceCell is empty for a basket.
@@ -61,6 +63,13 @@ func priceCell(o sale.Order) string {
 		return ""
 	}
 	return numberCell(o.Lines[0].Price)
+}
+
+func placeCell(o sale.Order) string {
+	if o.Place == 0 {
+		return ""
+	}
+	return numberCell(o.Place)
 }
 
 type lineRow struct {

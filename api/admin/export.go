@@ -67,7 +67,8 @@ func (e export[Row]) write(ctx context.Context, w http.ResponseWriter, s *store.
 	if err := file.WriteAll([][]string{e.header()}); err != nil {
 		return err
 	}
-	return s.ScanOrders(ctx, slug, func(page []sale.Order) error {
+	withWaiting := e.name == "payments" || status == "" || status == string(sale.Waiting)
+	return s.ScanOrders(ctx, slug, withWaiting, func(page []sale.Order) error {
 		if err := http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
 			return err
 		}

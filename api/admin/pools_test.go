@@ -44,7 +44,7 @@ func TestAPoolIsAddedAndRestockedDuringASale(t *testing.T) {
 
 	shop.Exec(`UPDATE pools SET confirmed = 2 WHERE name = 'hall'`)
 	rig.Contains(t, shop.Audit(), `pool "hall" counts`)
-	rig.Check(t, shop.Redis.HSet(t.Context(), shop.Key("pools"), "adult", "0\t0\t0\t1").Err())
+	rig.Check(t, shop.Redis.HSet(t.Context(), shop.Key("pools"), "adult", "0\t0\t0\t0\t1").Err())
 	rig.Contains(t, shop.Audit(), `the gate's pool "adult"`)
 }
 

@@ -93,7 +93,12 @@ func (a *admin) sale(ctx context.Context, slug string) (wire.Sale, error) {
 
 func summary(s sale.Sale, now time.Time) wire.Sale {
 	decimals, _ := money.Decimals(s.Currency)
-	return wire.Sale{Settings: wire.SettingsOf(s, now), Decimals: decimals, Totals: wire.Totals(s.Totals)}
+	return wire.Sale{
+		Settings: wire.SettingsOf(s, now),
+		Decimals: decimals,
+		Totals:   wire.Totals(s.Totals),
+		Draw:     wire.DrawStateOf(s),
+	}
 }
 
 func saleOf(o store.Overview) wire.Sale {
@@ -101,7 +106,7 @@ func saleOf(o store.Overview) wire.Sale {
 	s.Queued = o.Backlog().Orders
 	s.Waited = o.Backlog().Waited.Seconds()
 	for _, item := range o.Items {
-		s.Items = append(s.Items, wire.ItemOf(item, o.Supply(item).Available))
+		s.Items = append(s.Items, wire.ItemOf(item, o.Supply(item).Available, o.Waiting(item)))
 	}
 	for _, pool := range o.Pools {
 		s.Pools = append(s.Pools, wire.PoolOf(pool, o.PoolUnits(pool).Available()))

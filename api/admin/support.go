@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
@@ -67,6 +68,9 @@ func (a *admin) getOrder(ctx context.Context, in *orderPath) (*rest.Body[wire.Hi
 
 func stepOf(s store.Step) wire.Step {
 	detail := cmp.Or(s.Reference, string(s.Order.Reason))
+	if s.Kind == sale.LinePlaced {
+		detail = fmt.Sprint("place ", s.Order.Place)
+	}
 	return wire.Step{At: wire.Time(s.At), Type: s.Kind, By: s.By, Detail: detail, Note: s.Note}
 }
 

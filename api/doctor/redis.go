@@ -69,19 +69,26 @@ func (e *examination) checkMaster(s store.RedisServer) {
 // bytesPerOrder has room for long buyer ids, and for the queue's copy of a backlog.
 const bytesPerOrder = 500
 
+// usualLine is how many more are supposed to join each line, since no stock bounds them.
+const usualLine = 100_000
+
 // checkMemory supposes that each unit left on sale becomes an order of its own, and that in a cluster they
 // all fall on the fullest node.
 func (e *examination) checkMemory(ctx context.Context) error {
-	units, err := e.unitsOnSale(ctx)
+	units, lines, err := e.onSale(ctx)
 	if err != nil {
 		return err
 	}
 	const megabyte = 1e6
-	needed := units * bytesPerOrder
+	needed := (units + lines*usualLine) * bytesPerOrder
+	demand := fmt.Sprintf("%d units on sale", units)
+	if lines > 0 {
+		demand += fmt.Sprintf(" and %d more who join lines", lines*usualLine)
+	}
 	memory := check{
 		name:   "Redis memory",
 		holds:  true,
-		detail: fmt.Sprintf("%d units on sale may need %d MB", units, (needed+megabyte-1)/megabyte),
+		detail: fmt.Sprintf("%s may need %d MB", demand, (needed+megabyte-1)/megabyte),
 		level:  wire.Warning,
 		advice: "Raise maxmemory, or give Redis a larger machine. When it is full, new orders get 503.",
 	}
@@ -89,24 +96,31 @@ func (e *examination) checkMemory(ctx context.Context) error {
 		least := slices.Min(free)
 		memory.holds = needed <= least
 		memory.detail += fmt.Sprintf(", and %d MB are free", least/megabyte)
+		if lines > 0 {
+			memory.detail += fmt.Sprintf(", enough for %d orders", least/bytesPerOrder)
+		}
 	}
 	e.note(memory)
 	return nil
 }
 
-func (e *examination) unitsOnSale(ctx context.Context) (units int64, err error) {
+// onSale returns the units that are left, and how many sales have a line.
+func (e *examination) onSale(ctx context.Context) (units, lines int64, err error) {
 	live, err := e.store.LiveSales(ctx)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	for _, s := range live {
 		catalogue, err := e.store.Catalogue(ctx, s.Slug)
 		if err != nil {
-			return 0, err
+			return 0, 0, err
 		}
 		units += catalogue.MostOnSale()
+		if s.WaitingList {
+			lines++
+		}
 	}
-	return units, nil
+	return units, lines, nil
 }
 
 // freeMemory returns the free bytes of each master that says how many it has.

@@ -24,10 +24,10 @@ func Codes() []sale.Code {
 	return []sale.Code{
 		sale.Unauthenticated, sale.Forbidden,
 		NotFound, sale.SaleNotFound, sale.ItemNotFound, sale.PoolNotFound, sale.OrderNotFound, sale.PaymentNotFound,
-		MethodNotAllowed,
+		sale.DrawNotFound, MethodNotAllowed,
 		sale.SoldOut, sale.LimitReached, sale.PriceChanged, sale.SaleNotStarted, sale.SalePaused, sale.SaleEnded,
 		sale.SaleExists, sale.ItemExists, sale.PoolExists, sale.WrongStatus, sale.ChangedSince, sale.StockInUse,
-		sale.TooManyPayments,
+		sale.TooManyPayments, sale.NotDrawn,
 		sale.CursorGone, sale.TooLarge, sale.InvalidRequest, sale.KeyReused, sale.RateLimited,
 		sale.Internal, sale.Busy, sale.Unavailable,
 	}
@@ -41,7 +41,8 @@ func statusOf(code sale.Code) int {
 		return http.StatusUnauthorized
 	case sale.Forbidden:
 		return http.StatusForbidden
-	case NotFound, sale.SaleNotFound, sale.ItemNotFound, sale.PoolNotFound, sale.OrderNotFound, sale.PaymentNotFound:
+	case NotFound, sale.SaleNotFound, sale.ItemNotFound, sale.PoolNotFound, sale.OrderNotFound, sale.PaymentNotFound,
+		sale.DrawNotFound:
 		return http.StatusNotFound
 	case MethodNotAllowed:
 		return http.StatusMethodNotAllowed

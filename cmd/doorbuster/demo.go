@@ -16,7 +16,7 @@ import (
 )
 
 type demoCommand struct {
-	Exit bool `env:"DOORBUSTER_DEMO_EXIT" help:"Stop after the sample sale"`
+	Exit bool `env:"DOORBUSTER_DEMO_EXIT" help:"Stop after the sample sales"`
 
 	Listen string `env:"DOORBUSTER_LISTEN" placeholder:"ADDRESS" help:"The door's (127.0.0.1:8080 if that is free)"`
 
@@ -71,7 +71,10 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	d.admin.URL = running.AdminURL()
 	d.backend.URL = running.DoorURL()
 
-	if err := d.holdSale(ctx); err != nil || c.Exit {
+	if err := d.holdSale(ctx); err != nil {
+		return err
+	}
+	if err := d.compareSales(ctx); err != nil || c.Exit {
 		return err
 	}
 	if err := d.invite(ctx); err != nil {

@@ -32,6 +32,7 @@ type commands struct {
 
 	Doctor   doctorCommand   `cmd:"" group:"Check" help:"Check a deployment before a sale"`
 	Rehearse rehearseCommand `cmd:"" group:"Check" help:"Send a crowd to a throwaway sale on your own deployment"`
+	Draw     drawCommands    `cmd:"" group:"Check" help:"Check a draw, as anyone may"`
 	Audit    auditCommand    `cmd:"" group:"Check" help:"Check orders against counters, journal and gate"`
 }
 

@@ -40,6 +40,12 @@ func printOrder(o wire.History) {
 	if o.Status == sale.Unpaid {
 		rows = append(rows, []string{"Pay by", localTime(o.PayBy)})
 	}
+	if o.Lot != "" {
+		rows = append(rows, []string{"Lot", fmt.Sprintf("%s, chances: %d", o.Lot, o.Chances)})
+	}
+	if o.Place != 0 {
+		rows = append(rows, []string{"Place", fmt.Sprint(o.Place)})
+	}
 	if o.Metadata != "" {
 		rows = append(rows, []string{"Metadata", string(o.Metadata)})
 	}

@@ -24,6 +24,7 @@ type rehearseCommand struct {
 	Connections int           `default:"256" help:"How many buyers are at the door at once"`
 	Abandon     int           `default:"20" help:"The percentage of winners who do not pay"`
 	Window      time.Duration `default:"5s" help:"The time to pay"`
+	Draw        bool          `help:"Let the whole crowd enter a draw, and serve its line"`
 
 	URL    []string `env:"DOORBUSTER_URL" default:"http://127.0.0.1:8080" help:"The door; with commas, several"`
 	APIKey string   `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"Required: the backend's key"`
@@ -38,6 +39,9 @@ func (*rehearseCommand) Help() string {
 func (c *rehearseCommand) Validate() error {
 	if c.APIKey == "" {
 		return errors.New("DOORBUSTER_API_KEY is required, to report the payments")
+	}
+	if c.Draw && c.Buyers > sale.MaxWaiting {
+		return fmt.Errorf("--buyers: at most %d can enter a draw", sale.MaxWaiting)
 	}
 	return cmp.Or(
 		sale.CheckRange("--buyers", int64(c.Buyers), 1, 10_000_000),
@@ -90,6 +94,9 @@ func (c *rehearseCommand) definition(now time.Time) wire.NewSale {
 		PaymentGrace:  new(int64(0)),
 		Rehearsal:     true,
 	}
+	if c.Draw {
+		s.DrawAt = wire.Time(now.Add(time.Hour)) // until all have entered
+	}
 	for i := range c.Items {
 		stock := c.Units / c.Items
 		if i < c.Units%c.Items {
@@ -107,9 +114,16 @@ func (c *rehearseCommand) hold(ctx context.Context, admin client.Client, definit
 			return rehearsal{}, err
 		}
 	}
-	result, err := sendCrowd(ctx, c.newDrop(definition))
+	drop := c.newDrop(definition)
+	result, err := sendCrowd(ctx, drop)
 	if err != nil {
 		return rehearsal{}, err
+	}
+	var draw *rehearsedDraw
+	if c.Draw {
+		if draw, err = c.holdDraw(ctx, admin, drop); err != nil {
+			return rehearsal{}, err
+		}
 	}
 
 	done := spin("waiting for unpaid orders to expire")
@@ -124,7 +138,9 @@ func (c *rehearseCommand) hold(ctx context.Context, admin client.Client, definit
 	if err != nil {
 		return rehearsal{}, err
 	}
-	return summarize(result, s.Totals, audit), nil
+	report := summarize(result, s.Totals, audit)
+	report.Draw = draw
+	return report, nil
 }
 
 func (c *rehearseCommand) newDrop(s wire.NewSale) crowd.Drop {
@@ -132,10 +148,12 @@ func (c *rehearseCommand) newDrop(s wire.NewSale) crowd.Drop {
 		Load:   crowd.Load{Doors: c.URL, Connections: c.Connections, Visits: c.Buyers},
 		Sale:   s.Slug,
 		SKUs:   skusOf(s),
-		Stock:  c.Units,
 		Prefix: "rehearsal-",
 		APIKey: c.APIKey,
 		Pays:   c.pays,
+	}
+	if !c.Draw {
+		drop.Stock = c.Units
 	}
 	if c.JWTSecret != "" {
 		signer := newSigner(c.Tokens, 2*time.Hour)

@@ -23,6 +23,7 @@ type rehearsal struct {
 	SoldOut     float64            `json:"sold_out_seconds,omitzero"`
 	Recorded    float64            `json:"all_recorded_seconds"`
 	LatenciesMS map[string]latency `json:"latency_ms"`
+	Draw        *rehearsedDraw     `json:"draw,omitzero"`
 	Audit       wire.Audit         `json:"audit"`
 }
 
@@ -69,6 +70,9 @@ func summarize(result crowd.Result, totals wire.Totals, audit wire.Audit) rehear
 
 func printRehearsal(r rehearsal) {
 	soldOut := "not sold out"
+	if r.Draw != nil {
+		soldOut = "all have entered"
+	}
 	if r.SoldOut > 0 {
 		soldOut = fmt.Sprintf("sold out after %.2f s", r.SoldOut)
 	}
@@ -79,6 +83,10 @@ func printRehearsal(r rehearsal) {
 		{"Orders", fmt.Sprintf("%d confirmed, %d expired, %d failed", r.Confirmed, r.Expired, r.Failed)},
 		{"Throughput", fmt.Sprintf("%.0f buyers a second", r.Rate)},
 		{"Time", times},
+	}
+	if d := r.Draw; d != nil {
+		const draw = "%d lots, verified; the winners served after %.2f s; all placed after %.2f s"
+		rows = append(rows, []string{"Draw", fmt.Sprintf(draw, d.Lots, d.Served, d.Placed)})
 	}
 	for _, kind := range timedKinds() {
 		l := r.LatenciesMS[string(kind)]

@@ -68,18 +68,37 @@ func printSale(s wire.Sale) {
 		s.Queued, t.Unpaid, t.Confirmed, t.Expired, t.Cancelled, t.Failed)
 	refunds := fmt.Sprintf("%s due, %s made",
 		money.FormatSum(t.RefundDueMinor, s.Currency), money.FormatSum(t.RefundedMinor, s.Currency))
-	table(
-		[]string{"Sale", fmt.Sprintf("%s (%s)", s.Title, s.Slug)},
-		[]string{"State", fmt.Sprintf("%s; %s", s.State, period(s.StartsAt, s.EndsAt))},
-		[]string{"Orders", orders},
-		[]string{"Takings", money.FormatSum(t.TakingsMinor, s.Currency)},
-		[]string{"Refunds", refunds},
-		[]string{"Partial", money.FormatSum(t.PartialMinor, s.Currency)},
-		[]string{"Let off", money.FormatSum(t.DiscountMinor, s.Currency)},
-	)
+	rows := [][]string{
+		{"Sale", fmt.Sprintf("%s (%s)", s.Title, s.Slug)},
+		{"State", fmt.Sprintf("%s; %s", s.State, period(s.StartsAt, s.EndsAt))},
+		{"Orders", orders},
+		{"Takings", money.FormatSum(t.TakingsMinor, s.Currency)},
+		{"Refunds", refunds},
+		{"Partial", money.FormatSum(t.PartialMinor, s.Currency)},
+		{"Let off", money.FormatSum(t.DiscountMinor, s.Currency)},
+	}
+	table(append(rows, lineRows(s)...)...)
 	fmt.Println()
 	printItems(s)
 	printPools(s)
+}
+
+// lineRows says how the sale is served, unless that is plain first come.
+func lineRows(s wire.Sale) (rows [][]string) {
+	if s.EarlyStartsAt != "" {
+		rows = append(rows, []string{"Members", "from " + localTime(s.EarlyStartsAt)})
+	}
+	if s.WaitingList {
+		rows = append(rows, []string{"Line", fmt.Sprint(s.Totals.Waiting, " waiting")})
+	}
+	if s.Draw == nil {
+		return rows
+	}
+	draw := s.Draw.State + "; set for " + localTime(s.DrawAt)
+	if s.Draw.Lots != nil {
+		draw += fmt.Sprintf("; %d lots", *s.Draw.Lots)
+	}
+	return append(rows, []string{"Draw", draw}, []string{"", "commitment " + s.Draw.Commitment})
 }
 
 func printPools(s wire.Sale) {
@@ -128,6 +147,13 @@ func printItems(s wire.Sale) {
 			fmt.Sprint(item.Confirmed),
 			name,
 		})
+	}
+	if s.WaitingList {
+		const beforeName = 6
+		rows[0] = slices.Insert(rows[0], beforeName, "WAITING")
+		for i, item := range s.Items {
+			rows[i+1] = slices.Insert(rows[i+1], beforeName, fmt.Sprint(item.Waiting))
+		}
 	}
 	table(rows...)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"doorbuster/cmd/doorbuster/app"
@@ -13,6 +14,8 @@ import (
 type tokenCommand struct {
 	Buyer    string        `arg:"" help:"The buyer's id"`
 	Lifetime time.Duration `default:"1h" help:"How long the token is valid"`
+	Member   string        `placeholder:"SCOPE" help:"Give it this scope too, such as a sale's early_scope"`
+	Chances  int64         `default:"1" help:"The buyer's chances in a draw"`
 	app.Tokens
 }
 
@@ -23,7 +26,13 @@ func (c *tokenCommand) Run() error {
 	if err := sale.CheckName("the buyer", c.Buyer); err != nil {
 		return badInput{err}
 	}
-	fmt.Println(newSigner(c.Tokens, c.Lifetime).Token(c.Buyer))
+	if err := sale.CheckRange("--chances", c.Chances, 1, sale.MaxChances); err != nil {
+		return badInput{err}
+	}
+	signer := newSigner(c.Tokens, c.Lifetime)
+	signer.Scope = strings.TrimSpace(signer.Scope + " " + c.Member)
+	signer.Chances = c.Chances
+	fmt.Println(signer.Token(c.Buyer))
 	return nil
 }
 

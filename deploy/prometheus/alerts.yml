@@ -42,6 +42,13 @@ groups:
         labels: {severity: page}
         annotations:
           summary: MySQL has lost commits, and a sale is paused. Follow the runbook.
+      - alert: DoorbusterDrawOverdue
+        # Writing the places takes about a second for each 10,000 who wait; this allows twice that.
+        expr: >-
+          max by (job) (doorbuster_draw_overdue_seconds) > 30 + max by (job) (doorbuster_waiting_orders) / 5000
+        labels: {severity: page}
+        annotations:
+          summary: A draw is overdue. It waits for a worker, both stores, and every order that was queued before it.
       - alert: DoorbusterGateBehind
         expr: max by (job) (doorbuster_gate_lag_entries) > 100
         for: 1m

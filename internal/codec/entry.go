@@ -19,6 +19,7 @@ func changeFields(m *message, c *sale.Change) {
 	text(m, 10, &c.Buyer)
 	optional(m, 11, &c.Pool, poolFields)
 	flag(m, 12, &c.KeepsMetadata)
+	optional(m, 13, &c.Draw, drawFields)
 	m.require(hasItsSubject(c))
 }
 
@@ -29,6 +30,8 @@ func hasItsSubject(c *sale.Change) bool {
 		return c.Settings != nil
 	case sale.ItemAdded, sale.ItemChanged:
 		return c.Item != nil
+	case sale.DrawCommitted, sale.DrawSealed, sale.DrawPlaced:
+		return c.Draw != nil
 	case sale.PoolAdded:
 		return c.Pool != nil
 	case sale.StockChanged:

@@ -11,11 +11,13 @@ import (
 // An order at the gate is four lines, of which the first two are text with tabs between its fields:
 //
 //	head      the key of the buyer's order before it, status, buyer, and its hold: each line's SKU and quantity
-//	stamp     what reserve.lua settles: time, currency, and each line's price
+//	stamp     what reserve.lua settles: time, currency, and each line's price. For an order that has
+//	          to do with a line, then its place, when it joined, and its lot
 //	metadata  or nothing
 //	body      a record with all the rest
 //
-// The scripts read only the head. Its first field is theirs alone, so they put it before what we send.
+// The scripts read only the head, and where a waiting order stands. The head's first field is theirs alone, so they
+// put it before what we send. A queued order that joins the line has the status joining there.
 
 // keptMetadata stands for the metadata that the gate has already.
 const keptMetadata = "="
@@ -35,6 +37,11 @@ func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	for _, line := range o.Lines {
 		b = appendNumberField(b, line.Price)
 	}
+	if o.Joined != 0 || o.Lot != "" || o.Place != 0 {
+		b = appendNumberField(b, o.Place)
+		b = appendNumberField(b, o.Joined)
+		b = appendField(b, o.Lot)
+	}
 	b = append(b, '\n')
 	if c.KeepsMetadata {
 		b = append(b, keptMetadata...)
@@ -48,6 +55,7 @@ func AppendGateTail(b []byte, o sale.Order) []byte {
 	b = append(b, '\n')
 	o.ID, o.Status, o.Buyer, o.Currency, o.Metadata = "", "", "", "", ""
 	o.Lines = nil
+	o.Place, o.Joined, o.Lot = 0, 0, ""
 	o.CreatedAt = time.Time{}
 	return appendRecord(b, &o, orderFields)
 }
@@ -62,6 +70,9 @@ func ReadGateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	fields := tabbed{rest: head}
 	fields.text()
 	o.Status = sale.Status(fields.text())
+	if o.Status == "joining" {
+		o.Status = sale.Queued
+	}
 	o.Buyer = fields.text()
 	for !fields.done {
 		o.Lines = append(o.Lines, sale.Line{SKU: fields.text(), Quantity: fields.number()})
@@ -86,6 +97,11 @@ func ReadStamp(stamp string, o *sale.Order) error {
 	for i := range o.Lines {
 		o.Lines[i].Price = fields.number()
 	}
+	if !fields.done {
+		o.Place = fields.number()
+		o.Joined = fields.number()
+		o.Lot = fields.text()
+	}
 	return fields.end()
 }
 
@@ -95,6 +111,7 @@ func ReadGateStock(record string) (units sale.Units, terms string, err error) {
 	units.Queued = fields.number()
 	units.Unpaid = fields.number()
 	units.Confirmed = fields.number()
+	units.Waiting = fields.number()
 	terms = fields.rest
 	units.Stock = fields.number()
 	if fields.malformed {

@@ -26,6 +26,12 @@ func orderFields(m *message, o *sale.Order) {
 	number(m, 13, &o.MetadataSince)
 	list(m, 14, &o.FirstLines, lineFields)
 	text(m, 15, &o.FirstMetadata)
+	number(m, 16, &o.Joined)
+	text(m, 17, &o.Lot)
+	number(m, 18, &o.Chances)
+	number(m, 19, &o.Place)
+	flag(m, 20, &o.Blocked)
+	flag(m, 21, &o.Refused)
 }
 
 func lineFields(m *message, l *sale.Line) {

@@ -20,6 +20,10 @@ func settingsFields(m *message, s *sale.Settings) {
 	flag(m, 13, &s.Rehearsal)
 	number(m, 14, &s.MaxLines)
 	flag(m, 15, &s.BuyerMetadata)
+	flag(m, 16, &s.WaitingList)
+	instant(m, 17, &s.DrawAt)
+	instant(m, 18, &s.EarlyStartsAt)
+	text(m, 19, &s.EarlyScope)
 	m.require(s.Slug != "" && s.Currency != "")
 }
 
@@ -57,6 +61,7 @@ func stockedPoolFields(m *message, p *sale.StockedPool) {
 	number(m, 2, &p.Rank)
 	number(m, 3, &p.Unpaid)
 	number(m, 4, &p.Confirmed)
+	number(m, 5, &p.Waiting)
 }
 
 func stockedFields(m *message, s *sale.Stocked) {
@@ -65,6 +70,7 @@ func stockedFields(m *message, s *sale.Stocked) {
 	number(m, 3, &s.Unpaid)
 	number(m, 4, &s.Confirmed)
 	flag(m, 5, &s.Ordered)
+	number(m, 6, &s.Waiting)
 }
 
 func totalsFields(m *message, t *sale.Totals) {
@@ -79,6 +85,7 @@ func totalsFields(m *message, t *sale.Totals) {
 	sum(m, 9, &t.RefundedMinor)
 	sum(m, 10, &t.PartialMinor)
 	sum(m, 11, &t.DiscountMinor)
+	number(m, 12, &t.Waiting)
 }
 
 func saleFields(m *message, s *sale.Sale) {
@@ -90,6 +97,7 @@ func saleFields(m *message, s *sale.Sale) {
 	part(m, 6, true, &s.Totals, totalsFields)
 	instant(m, 7, &s.UnpaidSince)
 	number(m, 8, &s.Pools)
+	part(m, 9, s.Draw != sale.Draw{}, &s.Draw, drawFields)
 	m.require(s.Slug != "")
 }
 

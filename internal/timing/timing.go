@@ -39,6 +39,9 @@ const (
 	// made at the last moment, and whose reply was slow.
 	CloseDelay = RedisIO + Settle
 
+	// DrawDelay is how long after its time a draw waits for the receipts of the last who entered.
+	DrawDelay = 200 * time.Millisecond
+
 	// Tidy is how often a worker deletes the receipts of what it has recorded.
 	Tidy = 500 * time.Millisecond
 

@@ -11,7 +11,7 @@ import (
 
 // AppendOrder writes the JSON of [OrderOf] without reflection, for the routes
 // that take the crowd. A test keeps the two the same.
-func AppendOrder(b []byte, o *sale.Order) []byte {
+func AppendOrder(b []byte, o *sale.Order, ahead *int64) []byte {
 	b = appendUnescaped(b, `{"id":`, string(o.ID))
 	b = appendUnescaped(b, `,"sale":`, o.ID.Sale())
 	b = appendText(b, `,"buyer":`, o.Buyer)
@@ -46,6 +46,16 @@ func AppendOrder(b []byte, o *sale.Order) []byte {
 	if o.Metadata != "" {
 		b = append(b, `,"metadata":`...)
 		b = append(b, o.Metadata...)
+	}
+	if o.Lot != "" {
+		b = appendText(b, `,"lot":`, o.Lot)
+		b = appendNumber(b, `,"chances":`, max(1, o.Chances))
+	}
+	if o.Place != 0 {
+		b = appendNumber(b, `,"place":`, o.Place)
+	}
+	if ahead != nil {
+		b = appendNumber(b, `,"ahead":`, *ahead)
 	}
 	return append(b, '}')
 }

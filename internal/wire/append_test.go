@@ -26,13 +26,18 @@ func TestTheQuickEncodersWriteWhatTheTypesDeclare(t *testing.T) {
 	full.Lines = append(full.Lines, sale.Line{SKU: `"`, Quantity: 1})
 	full.Metadata = rig.Must(wire.Texts{"<b>": new("a\tb\n\""), "a": new("")}.Metadata())(t)
 	full.Version = 7
+	full.Lot = "00ff"
+	full.Place = 12
 	full.Payments = []sale.Payment{
 		{Reference: `"`, Amount: 1, Status: sale.Applied, At: at},
 		{Reason: "late", At: at},
 	}
 	for _, o := range []sale.Order{plain, full} {
-		rig.Equal(t, "order", string(wire.AppendOrder(nil, &o)), rig.JSON(wire.OrderOf(o)))
+		rig.Equal(t, "order", string(wire.AppendOrder(nil, &o, nil)), rig.JSON(wire.OrderOf(o)))
 	}
+	polled := wire.OrderOf(full)
+	polled.Ahead = new(int64(0))
+	rig.Equal(t, "poll", string(wire.AppendOrder(nil, &full, polled.Ahead)), rig.JSON(polled))
 	for _, p := range []wire.Problem{
 		{Title: "Gone", Status: 410, Code: sale.CursorGone, Detail: "\"\n"},
 		{Availability: sale.Held, SKU: `"`},

@@ -3,6 +3,8 @@ package wire
 import (
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"doorbuster/sale"
 )
 
@@ -19,6 +21,38 @@ type SaleChange struct {
 	ShowStock     *bool   `json:"show_stock,omitzero"`
 	Hidden        *bool   `json:"hidden,omitzero"`
 	Paused        *bool   `json:"paused,omitzero"`
+
+	WaitingList   *bool     `json:"waiting_list,omitzero" doc:"It can be turned off only while nobody waits"`
+	DrawAt        Removable `json:"draw_at,omitzero" doc:"Until it has passed. An earlier time than now means now"`
+	EarlyStartsAt Removable `json:"early_starts_at,omitzero"`
+	EarlyScope    Removable `json:"early_scope,omitzero"`
+}
+
+// Removable is text that null or "" takes away. Its zero value leaves it as it is.
+type Removable struct{ Text *string }
+
+// MarshalJSON writes the text.
+func (r Removable) MarshalJSON() ([]byte, error) { return json.Marshal(r.Text) }
+
+// UnmarshalJSON reads text or null.
+func (r *Removable) UnmarshalJSON(value []byte) error {
+	r.Text = new("")
+	return json.Unmarshal(value, r.Text)
+}
+
+func (r Removable) time(field string) (*time.Time, error) {
+	if r.Text == nil {
+		return nil, nil
+	}
+	t, err := timeOrNone(field, *r.Text)
+	return &t, err
+}
+
+func timeOrNone(field, text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	return sale.ParseTime(field, text)
 }
 
 // Configure returns the command that makes the change.
@@ -31,6 +65,14 @@ func (c SaleChange) Configure() (sale.Configure, error) {
 	if err != nil {
 		return sale.Configure{}, err
 	}
+	drawAt, err := c.DrawAt.time("draw_at")
+	if err != nil {
+		return sale.Configure{}, err
+	}
+	earlyStartsAt, err := c.EarlyStartsAt.time("early_starts_at")
+	if err != nil {
+		return sale.Configure{}, err
+	}
 	return sale.Configure{
 		Title:         c.Title,
 		StartsAt:      startsAt,
@@ -40,6 +82,10 @@ func (c SaleChange) Configure() (sale.Configure, error) {
 		PaymentGrace:  c.PaymentGrace,
 		MaxLines:      c.MaxLines,
 		BuyerMetadata: c.BuyerMetadata,
+		WaitingList:   c.WaitingList,
+		DrawAt:        drawAt,
+		EarlyStartsAt: earlyStartsAt,
+		EarlyScope:    c.EarlyScope.Text,
 		ShowStock:     c.ShowStock,
 		Hidden:        c.Hidden,
 		Paused:        c.Paused,

@@ -10,7 +10,7 @@ type Order struct {
 	SKU      string       `json:"sku,omitzero" doc:"Only with one line"`
 	Quantity int64        `json:"quantity" doc:"Of all lines"`
 
-	Status sale.Status `json:"status" enum:"queued,unpaid,confirmed,expired,cancelled,failed"`
+	Status sale.Status `json:"status" enum:"queued,waiting,unpaid,confirmed,expired,cancelled,failed"`
 	Reason sale.Code   `json:"reason,omitzero" enum:"sold_out,limit_reached,sale_ended,rejected" doc:"Why it failed"`
 
 	Price     *int64    `json:"price_minor,omitzero" doc:"Only with one line"`
@@ -23,6 +23,11 @@ type Order struct {
 
 	Lines    []Line        `json:"lines" nullable:"false"`
 	Metadata sale.Metadata `json:"metadata,omitzero"`
+
+	Lot     string `json:"lot,omitzero" doc:"In a sale with a draw: its buyer's, as on the draw's list"`
+	Chances int64  `json:"chances,omitzero" doc:"In a sale with a draw"`
+	Place   int64  `json:"place,omitzero" doc:"In the draw, where 1 is served first"`
+	Ahead   *int64 `json:"ahead,omitzero" doc:"In a poll of a waiting order: about how many before it want its item"`
 }
 
 // Line is an order's units of one item.
@@ -56,6 +61,11 @@ func OrderOf(o sale.Order) Order {
 		PayBy:     Time(o.PayBy),
 		Lines:     Each(o.Lines, func(l sale.Line) Line { return Line(l) }),
 		Metadata:  o.Metadata,
+		Lot:       o.Lot,
+		Place:     o.Place,
+	}
+	if o.Lot != "" {
+		order.Chances = max(1, o.Chances)
 	}
 	if only.SKU != "" {
 		order.Price = &only.Price
@@ -72,7 +82,7 @@ type Payment struct {
 
 	Status sale.PaymentStatus `json:"status" enum:"partial,applied,refund_due,refunded"`
 
-	Reason string `json:"reason,omitzero" enum:"duplicate,late,expired,cancelled,failed" doc:"Why it must go back"`
+	Reason string `json:"reason,omitzero" enum:"duplicate,late,waiting,expired,cancelled,failed" doc:"Why it goes back"`
 	At     string `json:"at" format:"date-time"`
 }
 

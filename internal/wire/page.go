@@ -14,6 +14,9 @@ type Page struct {
 	PaymentWindow int64      `json:"payment_window_seconds"`
 	MaxLines      int64      `json:"max_lines"`
 	BuyerMetadata bool       `json:"buyer_metadata"`
+	WaitingList   bool       `json:"waiting_list"`
+	DrawAt        string     `json:"draw_at,omitzero" format:"date-time"`
+	EarlyStartsAt string     `json:"early_starts_at,omitzero" format:"date-time"`
 	Items         []PageItem `json:"items"`
 }
 
@@ -25,5 +28,6 @@ type PageItem struct {
 	LimitPerBuyer int64             `json:"limit_per_buyer"`
 	Paused        bool              `json:"paused"`
 	Availability  sale.Availability `json:"availability" enum:"in_stock,held,sold_out"` // described in schema.go
+	Waiting       int64             `json:"waiting" doc:"Orders that wait for it"`
 	Available     *int64            `json:"available,omitzero" doc:"Only with show_stock"`
 }

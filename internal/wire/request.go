@@ -18,6 +18,9 @@ type NewOrder struct {
 
 	Lines    []NewLine `json:"lines,omitzero" doc:"In place of sku and its kin: up to max_lines, all or none"`
 	Metadata Texts     `json:"metadata,omitzero" doc:"Up to 20 texts, 1 KiB in all. A token needs buyer_metadata"`
+
+	Chances *int64 `json:"chances,omitzero" minimum:"1" maximum:"100" doc:"Backend only: the buyer's in the draw"`
+	Early   *bool  `json:"early,omitzero" doc:"Backend only: the buyer is a member, and may order from early_starts_at"`
 }
 
 // NewLine is a line that is asked for.
@@ -59,7 +62,16 @@ func (n *NewOrder) Request() (sale.Request, error) {
 		return sale.Request{}, err
 	}
 	metadata, err := n.Metadata.Metadata()
-	return sale.Request{Lines: wishes, Listed: n.Lines != nil, Metadata: metadata}, err
+	if err == nil && n.Chances != nil {
+		err = sale.CheckRange("chances", *n.Chances, 1, sale.MaxChances)
+	}
+	return sale.Request{
+		Lines:    wishes,
+		Listed:   n.Lines != nil,
+		Metadata: metadata,
+		Chances:  Or(n.Chances, 0),
+		Early:    Or(n.Early, false),
+	}, err
 }
 
 func (n *NewOrder) wishes() (sale.Wishes, error) {

@@ -24,6 +24,11 @@ type NewSale struct {
 	Hidden        bool   `json:"hidden,omitzero" doc:"Known only to the backend until it starts"`
 	Paused        bool   `json:"paused,omitzero"`
 
+	WaitingList   bool   `json:"waiting_list,omitzero" doc:"An order that cannot be served now waits"`
+	DrawAt        string `json:"draw_at,omitzero" doc:"Orders until then all wait, and a draw sets their places"`
+	EarlyStartsAt string `json:"early_starts_at,omitzero" doc:"From when members may order"`
+	EarlyScope    string `json:"early_scope,omitzero" doc:"The scope that a member's token has"`
+
 	Rehearsal bool `json:"rehearsal,omitzero" doc:"A throwaway sale, kept out of the shop's lists, tables and webhooks"`
 
 	Pools []NewPool `json:"pools,omitempty" maxItems:"100" doc:"Stock that several items share"`
@@ -41,6 +46,14 @@ func (n NewSale) Create() (sale.Create, error) {
 	if err != nil {
 		return sale.Create{}, err
 	}
+	drawAt, err := timeOrNone("draw_at", n.DrawAt)
+	if err != nil {
+		return sale.Create{}, err
+	}
+	earlyStartsAt, err := timeOrNone("early_starts_at", n.EarlyStartsAt)
+	if err != nil {
+		return sale.Create{}, err
+	}
 	create := sale.Create{
 		Settings: sale.Settings{
 			Slug:          n.Slug,
@@ -53,6 +66,10 @@ func (n NewSale) Create() (sale.Create, error) {
 			PaymentGrace:  Or(n.PaymentGrace, defaultGrace),
 			MaxLines:      Or(n.MaxLines, 1),
 			BuyerMetadata: n.BuyerMetadata,
+			WaitingList:   n.WaitingList || !drawAt.IsZero(),
+			DrawAt:        drawAt,
+			EarlyStartsAt: earlyStartsAt,
+			EarlyScope:    n.EarlyScope,
 			ShowStock:     n.ShowStock,
 			Hidden:        n.Hidden,
 			Paused:        n.Paused,
@@ -93,6 +110,10 @@ type Settings struct {
 	Hidden        bool       `json:"hidden"`
 	Paused        bool       `json:"paused"`
 	Rehearsal     bool       `json:"rehearsal,omitzero"`
+	WaitingList   bool       `json:"waiting_list"`
+	DrawAt        string     `json:"draw_at,omitzero" format:"date-time"`
+	EarlyStartsAt string     `json:"early_starts_at,omitzero" format:"date-time"`
+	EarlyScope    string     `json:"early_scope,omitzero"`
 }
 
 // SettingsOf returns the sale's settings, and its state at that time.
@@ -113,6 +134,10 @@ func SettingsOf(s sale.Sale, now time.Time) Settings {
 		Hidden:        s.Hidden,
 		Paused:        s.Paused,
 		Rehearsal:     s.Rehearsal,
+		WaitingList:   s.WaitingList,
+		DrawAt:        Time(s.DrawAt),
+		EarlyStartsAt: Time(s.EarlyStartsAt),
+		EarlyScope:    s.EarlyScope,
 	}
 }
 
@@ -124,12 +149,13 @@ type SaleList struct {
 // Sale is a sale as an operator sees it.
 type Sale struct {
 	Settings
-	Queued   int64   `json:"queued" doc:"Orders that are waiting to be recorded"`
-	Waited   float64 `json:"oldest_queued_seconds"`
-	Decimals int     `json:"currency_decimals" doc:"How many digits of an amount are the minor unit"`
-	Totals   Totals  `json:"totals"`
-	Items    []Item  `json:"items,omitempty"`
-	Pools    []Pool  `json:"pools,omitempty"`
+	Queued   int64      `json:"queued" doc:"Orders that are waiting to be recorded"`
+	Waited   float64    `json:"oldest_queued_seconds"`
+	Decimals int        `json:"currency_decimals" doc:"How many digits of an amount are the minor unit"`
+	Totals   Totals     `json:"totals"`
+	Draw     *DrawState `json:"draw,omitzero"`
+	Items    []Item     `json:"items,omitempty"`
+	Pools    []Pool     `json:"pools,omitempty"`
 }
 
 // Sales is the operator's list of sales.
@@ -139,6 +165,7 @@ type Sales struct {
 
 // Totals counts a sale's orders by status, and sums its money.
 type Totals struct {
+	Waiting   int64 `json:"waiting"`
 	Unpaid    int64 `json:"unpaid"`
 	Confirmed int64 `json:"confirmed"`
 	Expired   int64 `json:"expired"`
@@ -152,6 +179,9 @@ type Totals struct {
 	RefundedMinor  sale.Sum `json:"refunded_minor"`
 	DiscountMinor  sale.Sum `json:"discount_minor" doc:"The discounts of applied payments"`
 }
+
+// Created returns how many orders have had units, or have been cancelled while they waited.
+func (t Totals) Created() int64 { return sale.Totals(t).Created() }
 
 // Orders returns how many orders have been recorded, failed ones too.
 func (t Totals) Orders() int64 { return sale.Totals(t).Orders() }

@@ -12,8 +12,8 @@ import (
 // TransformSchema lists the types of event.
 func (Event) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
 	kinds := []sale.Kind{
-		sale.OrderUnpaid, sale.OrderConfirmed, sale.OrderExpired, sale.OrderCancelled, sale.OrderFailed,
-		sale.OrderExtended, sale.OrderChanged,
+		sale.OrderWaiting, sale.OrderUnpaid, sale.OrderConfirmed, sale.OrderExpired, sale.OrderCancelled,
+		sale.OrderFailed, sale.OrderExtended, sale.OrderChanged,
 		sale.PaymentPartial, sale.PaymentApplied, sale.PaymentRefundDue, sale.PaymentRefunded,
 	}
 	field := s.Properties["type"]
@@ -35,4 +35,9 @@ func (*Problem) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
 	const description = "With sold_out: in_stock if a smaller quantity would fit, held if units may come back"
 	s.Properties["availability"].Description = description
 	return s
+}
+
+// Schema describes text that may be null.
+func (Removable) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeString, Nullable: true}
 }

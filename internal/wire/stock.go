@@ -44,12 +44,13 @@ type Item struct {
 	Available     int64  `json:"available" doc:"As the gate has it, and within its pools"`
 	Unpaid        int64  `json:"unpaid"`
 	Confirmed     int64  `json:"confirmed"`
+	Waiting       int64  `json:"waiting" doc:"Orders that wait for it"`
 
 	Pools []string `json:"pools,omitempty"`
 }
 
 // ItemOf returns the item's document.
-func ItemOf(i sale.Stocked, available int64) Item {
+func ItemOf(i sale.Stocked, available, waiting int64) Item {
 	return Item{
 		SKU:           i.SKU,
 		Name:          i.Name,
@@ -60,6 +61,7 @@ func ItemOf(i sale.Stocked, available int64) Item {
 		Available:     available,
 		Unpaid:        i.Unpaid,
 		Confirmed:     i.Confirmed,
+		Waiting:       waiting,
 		Pools:         i.Pools.List(),
 	}
 }

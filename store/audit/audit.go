@@ -43,9 +43,18 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 	} else if err != nil {
 		return nil, err
 	}
+	// Working out a large draw takes longer than a snapshot may be left unused.
+	drawn, err := a.openDraw(ctx, l)
+	if err != nil {
+		return nil, err
+	}
 	err = l.Snapshot(ctx, slug, func(s *ledger.Snapshot) error {
 		a.snapshot = s
+		if s.Sale.Draw.ListHash != drawn.ListHash {
+			return errJustDrawn
+		}
 		a.replay = newReplay(a.report)
+		a.replay.published = drawn
 		if err := a.checkJournal(ctx); err != nil {
 			return err
 		}
@@ -54,6 +63,9 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 		}
 		return a.inspect(ctx, nil)
 	})
+	if errors.Is(err, errJustDrawn) {
+		return Run(ctx, l, g, slug)
+	}
 	if errors.Is(err, codec.ErrMalformed) {
 		a.report("stored data cannot be read: %v", err)
 		return a.problems, nil
@@ -63,6 +75,26 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 	}
 	err = a.checkReceipts(ctx, l)
 	return a.problems, err
+}
+
+var errJustDrawn = errors.New("the draw has just been made")
+
+// openDraw works out the places from what is published, if the sale has had its draw.
+func (a *audit) openDraw(ctx context.Context, l *ledger.Ledger) (drawn published, err error) {
+	current, err := l.Sale(ctx, a.slug)
+	if errors.Is(err, codec.ErrMalformed) {
+		return drawn, nil // the snapshot meets it again
+	}
+	if err != nil || !current.Draw.Sealed() {
+		return drawn, err
+	}
+	drawn.Draw = current.Draw
+	drawn.list, drawn.places, err = l.OpenDraw(ctx, current)
+	if errors.Is(err, codec.ErrMalformed) {
+		a.report("%v", err)
+		return drawn, nil
+	}
+	return drawn, err
 }
 
 // checkReceipts reads the oldest receipts, among which are any that workers have had to leave.
@@ -104,7 +136,7 @@ func (a *audit) checkJournal(ctx context.Context) error {
 
 	s := a.snapshot.Sale
 	sameStocks := len(r.Items) == len(a.snapshot.Items) && len(r.Pools) == len(a.snapshot.Pools)
-	if r.head != s.Head || r.settings != s.Settings || r.closed != s.Closed || !sameStocks {
+	if r.head != s.Head || r.settings != s.Settings || r.closed != s.Closed || r.draw != s.Draw || !sameStocks {
 		a.report("the sale's row, at entry %d, is not what its journal of %d entries leads to", s.Head.Seq, r.head.Seq)
 	}
 	switch {

@@ -94,14 +94,14 @@ func TestTheAuditFindsDamageInTheLedger(t *testing.T) {
 
 func TestTheAuditFindsDamageInTheGateAndARepairMendsIt(t *testing.T) {
 	t.Parallel()
-	// An item's record is its queued, unpaid and confirmed units, stock, limit, pause and price.
+	// An item's record is its queued, unpaid and confirmed units, waiting orders, stock, limit, pause and price.
 	for _, damage := range []struct {
 		found        string // in the audit's problems
 		command, key string
 		args         []string
 	}{
-		{found: `item "shoe"`, command: "HSET", key: "items", args: []string{"shoe", "0\t0\t2\t3\t0\t0\t10000\t"}},
-		{found: "queued units", command: "HSET", key: "items", args: []string{"shoe", "1\t0\t3\t3\t0\t0\t10000\t"}},
+		{found: `item "shoe"`, command: "HSET", key: "items", args: []string{"shoe", "0\t0\t2\t0\t3\t0\t0\t10000\t"}},
+		{found: "queued units", command: "HSET", key: "items", args: []string{"shoe", "1\t0\t3\t0\t3\t0\t0\t10000\t"}},
 		{found: `buyer "bob"`, command: "HDEL", key: "buyers", args: []string{"bob"}},
 		{found: "copy of order", command: "DEL", key: "orders"},
 		{found: "settings", command: "HSET", key: "meta", args: []string{"limit", "0"}},

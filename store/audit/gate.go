@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"doorbuster/sale"
-	"doorbuster/store/gate"
 	"doorbuster/store/ledger"
 )
 
@@ -30,7 +29,7 @@ func (a *audit) checkGateAt(e sale.Entry) {
 
 func (a *audit) compareGateWithReplay() {
 	v, r := a.view, a.replay
-	if !hasSettings(v, r.settings) {
+	if !v.HasSettings(r.settings) {
 		a.report("the gate's settings are not the journal's")
 	}
 	recorded := v.Orders - v.Queued
@@ -45,20 +44,20 @@ func (a *audit) compareGateWithReplay() {
 				"stock, unpaid and confirmed are %d, %d and %d against %d, %d and %d",
 				sku, at.Stock, at.Unpaid, at.Confirmed, item.Stock, item.Unpaid, item.Confirmed)
 		}
+		if at.Waiting < item.Waiting || at.Waiting > item.Waiting+v.Queued {
+			a.report("the gate has %d waiting for item %q, but the journal had %d", at.Waiting, sku, item.Waiting)
+		}
 	}
 	for name, pool := range r.Pools {
 		at := v.Pools[name].Units
 		at.Queued = 0
+		if v.Queued > 0 {
+			at.Waiting = pool.Waiting // the gate counts those that are joining too
+		}
 		if at != pool.Units() {
 			a.report("the gate's pool %q is not the journal's: it has %+v against %+v", name, at, pool.Units())
 		}
 	}
-}
-
-func hasSettings(v gate.View, s sale.Settings) bool {
-	sameWindow := v.StartsAt.Equal(s.StartsAt) && v.EndsAt.Equal(s.EndsAt)
-	sameLimits := v.Limit == s.LimitPerBuyer && v.MaxLines == s.MaxLines && v.BuyerMetadata == s.BuyerMetadata
-	return sameWindow && sameLimits && v.Paused == s.Paused && v.Hidden == s.Hidden
 }
 
 // checkGateOrders compares rows with the gate, in calls small enough not to hold up orders.

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"hash/maphash"
+	"time"
 
 	"doorbuster/internal/codec"
 	"doorbuster/sale"
@@ -16,22 +17,30 @@ type replay struct {
 	settings sale.Settings
 	closed   bool
 	sale.Stocks
-	holds   holds
-	orders  map[uint64]state
-	usage   usage
+	holds  holds
+	orders map[uint64]state
+	usage  usage
+	line   line
+
+	draw      sale.Draw
+	published published
+	lastPlace int64 // that has been given
+
 	scratch []byte
 }
 
 // state is what the replay keeps of an order.
 type state struct {
-	digest, metadata  uint32 // hashes of all but its metadata, and of that
-	hold              uint32 // the number of its lines
-	unpaid, confirmed bool
+	digest, metadata           uint32 // hashes of all but its metadata, and of that
+	hold                       uint32 // the number of its lines
+	waiting, unpaid, confirmed bool
 }
 
-// holdingStatus returns the order's status if that holds units, and otherwise none.
-func (s state) holdingStatus() sale.Status {
+// countedStatus returns the order's status if that counts, and otherwise none.
+func (s state) countedStatus() sale.Status {
 	switch {
+	case s.waiting:
+		return sale.Waiting
 	case s.unpaid:
 		return sale.Unpaid
 	case s.confirmed:
@@ -45,6 +54,7 @@ func newReplay(report func(string, ...any)) *replay {
 		report: report,
 		Stocks: sale.NewStocks(),
 		holds:  holds{numbers: map[string]uint32{}},
+		line:   line{orders: map[uint64]waiter{}, queues: map[uint32]*queue{}},
 		orders: map[uint64]state{},
 		usage:  usage{seed: maphash.MakeSeed(), units: map[uint64]int64{}},
 	}
@@ -64,13 +74,18 @@ func (r *replay) apply(e sale.Entry) {
 			r.settings = *c.Settings
 		case c.Item != nil:
 			r.item(c.Item.SKU).Item = *c.Item
+		case c.Draw != nil:
+			r.putDraw(*c.Draw)
 		case c.Pool != nil:
 			r.pool(c.Pool.Name).Pool = *c.Pool
 		case c.Kind == sale.SaleClosed:
 			r.closed = true
 		case c.Kind.OfOrder():
-			r.put(c)
+			r.put(c, e.At)
 		}
+	}
+	if e.Position == r.published.Listed {
+		r.checkList()
 	}
 }
 
@@ -88,7 +103,7 @@ func (r *replay) pool(name string) *sale.StockedPool {
 	return r.Pools[name]
 }
 
-func (r *replay) put(c *sale.Change) {
+func (r *replay) put(c *sale.Change, at time.Time) {
 	o := c.Order
 	key := maphash.String(r.usage.seed, string(o.ID))
 	last := r.orders[key]
@@ -98,28 +113,53 @@ func (r *replay) put(c *sale.Change) {
 	}
 	r.orders[key] = next
 
-	before := sale.Order{Buyer: o.Buyer, Status: last.holdingStatus()}
+	before := sale.Order{Buyer: o.Buyer, Status: last.countedStatus()}
 	if before.Status != "" {
 		before.Lines = r.holds.lines[last.hold]
+	}
+	var fitted []sale.Lines
+	switch {
+	case last.waiting:
+		r.checkPlace(key, o)
+		if o.Status.Holds() {
+			r.checkServed(o, at)
+		}
+	case o.Status.Holds() && c.Previous == 0:
+		fitted = r.fittingBefore(o.Priority(), at)
+	case o.Status.Holds() && (before.Status == "" || last.hold != next.hold):
+		fitted = r.fittingBefore(sale.Hindmost(), at)
+	}
+	if last.waiting || next.waiting {
+		r.line.put(key, next.hold, o)
 	}
 	r.Count(before, -1)
 	r.Count(o, 1)
 	r.usage.count(before, -1)
 	r.usage.count(o, 1)
+	r.checkNotJumped(o, fitted)
+	if o.Status.Counts() {
+		r.checkLimits(o, before.Lines)
+	}
 	if o.Status.Holds() {
-		r.checkRises(o, before.Lines)
+		r.checkStocks(o)
 	}
 }
 
-// checkRises checks the stocks and limits of which an order has just taken more.
-func (r *replay) checkRises(o sale.Order, before sale.Lines) {
+// checkLimits checks those against which an order has just come to count more. They may have been lowered.
+func (r *replay) checkLimits(o sale.Order, before sale.Lines) {
 	pastALimit := o.Lines.Quantity() > before.Quantity() && exceeds(r.usage.of(o.Buyer, ""), r.settings.LimitPerBuyer)
 	for _, line := range o.Lines {
-		if line.Quantity <= before.Of(line.SKU).Quantity {
-			continue
-		}
+		rises := line.Quantity > before.Of(line.SKU).Quantity
+		pastALimit = pastALimit || rises && exceeds(r.usage.of(o.Buyer, line.SKU), r.item(line.SKU).LimitPerBuyer)
+	}
+	if pastALimit {
+		r.report("order %s took its buyer past a limit in entry %d", o.ID, r.head.Seq)
+	}
+}
+
+func (r *replay) checkStocks(o sale.Order) {
+	for _, line := range o.Lines {
 		item := r.item(line.SKU)
-		pastALimit = pastALimit || exceeds(r.usage.of(o.Buyer, line.SKU), item.LimitPerBuyer)
 		if item.SKU == "" || item.Available() < 0 {
 			r.report("order %s oversold item %q in entry %d", o.ID, line.SKU, r.head.Seq)
 		}
@@ -129,9 +169,6 @@ func (r *replay) checkRises(o sale.Order, before sale.Lines) {
 			}
 		}
 	}
-	if pastALimit {
-		r.report("order %s took its buyer past a limit in entry %d", o.ID, r.head.Seq)
-	}
 }
 
 func exceeds(units, limit int64) bool { return limit > 0 && units > limit }
@@ -140,6 +177,7 @@ func (r *replay) stateOf(o sale.Order) state {
 	s := state{
 		metadata:  uint32(maphash.String(r.usage.seed, string(o.Metadata))),
 		hold:      r.holds.numberOf(o.Lines),
+		waiting:   o.Status == sale.Waiting,
 		unpaid:    o.Status == sale.Unpaid,
 		confirmed: o.Status == sale.Confirmed,
 	}

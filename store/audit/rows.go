@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"maps"
 
 	"doorbuster/sale"
 	"doorbuster/store/ledger"
@@ -11,18 +12,28 @@ import (
 type recount struct {
 	totals sale.Totals
 	sale.Stocks
-	usage usage
+	usage  usage
+	groups map[sale.Shape]sale.Group
 }
 
 func (r *recount) add(o sale.Order) {
 	r.totals.Count(o, 1)
 	r.usage.count(o, 1)
 	r.Count(o, 1)
+	if o.InAGroup() {
+		shape := o.Lines.Shape()
+		group := r.groups[shape]
+		if group.Orders == 0 || o.Priority().Before(group.First) {
+			group.First = o.Priority()
+		}
+		group.Orders++
+		r.groups[shape] = group
+	}
 }
 
 // checkRows recounts everything from the orders' rows.
 func (a *audit) checkRows(ctx context.Context) error {
-	counted := recount{Stocks: sale.NewStocks(), usage: a.replay.usage.blank()}
+	counted := recount{Stocks: sale.NewStocks(), usage: a.replay.usage.blank(), groups: map[sale.Shape]sale.Group{}}
 	for _, item := range a.snapshot.Items {
 		counted.Items[item.SKU] = &sale.Stocked{Item: item.Item, Rank: item.Rank}
 	}
@@ -60,6 +71,20 @@ func (a *audit) checkRows(ctx context.Context) error {
 	for _, pool := range a.snapshot.Pools {
 		a.checkPool(pool, *counted.Pools[pool.Name])
 	}
+	return a.checkGroups(ctx, counted.groups)
+}
+
+func (a *audit) checkGroups(ctx context.Context, counted map[sale.Shape]sale.Group) error {
+	stated, err := a.snapshot.Groups(ctx)
+	if err != nil {
+		return err
+	}
+	agree := maps.EqualFunc(stated, counted, func(stated, counted sale.Group) bool {
+		return stated.Orders == counted.Orders && !counted.First.Before(stated.First)
+	})
+	if !agree {
+		a.report("the groups of the line are not those of its waiting orders")
+	}
 	return nil
 }
 
@@ -70,8 +95,7 @@ func (a *audit) checkItem(stated, counted sale.Stocked) {
 		a.report("item %q is oversold: orders hold %d of a stock of %d",
 			stated.SKU, counted.Unpaid+counted.Confirmed, stated.Stock)
 	case counted.Holds != stated.Holds:
-		a.report("item %q counts %d unpaid and %d confirmed units, but its orders hold %d and %d",
-			stated.SKU, stated.Unpaid, stated.Confirmed, counted.Unpaid, counted.Confirmed)
+		a.report("item %q counts %+v, but its orders hold %+v", stated.SKU, stated.Holds, counted.Holds)
 	case inJournal == nil || inJournal.Item != stated.Item:
 		a.report("item %q has a stock or terms that the journal does not give it", stated.SKU)
 	}

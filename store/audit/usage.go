@@ -25,7 +25,7 @@ func (u usage) key(buyer, sku string) uint64 {
 func (u usage) of(buyer, sku string) int64 { return u.units[u.key(buyer, sku)] }
 
 func (u usage) count(o sale.Order, sign int64) {
-	if !o.Status.Holds() {
+	if !o.Status.Counts() {
 		return
 	}
 	u.add(u.key(o.Buyer, ""), sign*o.Lines.Quantity())

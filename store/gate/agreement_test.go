@@ -16,7 +16,7 @@ import (
 
 // TestMain fixes the seed. Flags such as -rapid.seed=0 -rapid.checks=10000 override it.
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "20270301") != nil || flag.Set("rapid.checks", "150") != nil {
+	if flag.Set("rapid.seed", "20270301") != nil || flag.Set("rapid.checks", "200") != nil {
 		os.Exit(2)
 	}
 	os.Exit(m.Run())
@@ -72,6 +72,9 @@ func drawRequest(t *rapid.T, slug string) sale.Request {
 		Listed:   true,
 		Metadata: drawMetadata(t),
 		Backend:  rapid.Bool().Draw(t, "backend"),
+		Early:    pick(t, "early", false, false, true),
+		Scopes:   pick(t, "scopes", "", "shop members", "member"),
+		Chances:  pick[int64](t, "chances", 0, 0, 0, 0, 3, sale.BadChances),
 	}
 }
 
@@ -79,7 +82,7 @@ func drawRequest(t *rapid.T, slug string) sale.Request {
 func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 	o := drawRequest(t, m.slug()).Reservation()
 	o.Currency = "EUR"
-	o.CreatedAt = m.now
+	o.CreatedAt = m.now.Add(-time.Duration(len(m.journal)) * time.Millisecond)
 	if known := m.orders(); len(known) > 0 && pick(t, "known", true, true, true, false) {
 		o = pick(t, "order", known...)
 	} else if existing, ok := m.order(o.ID); ok {
@@ -112,6 +115,7 @@ func drawControl(t *rapid.T) sale.Command {
 		sale.AddItem{Item: drawItem(t, "l")},
 		sale.ChangeItem{SKU: sku, LimitPerBuyer: new(drawLimit(t)), Price: new(int64(100)), Paused: seldom("paused")},
 		sale.Block{Buyer: drawBuyer(t), Blocked: *seldom("blocked")},
+		sale.Configure{EarlyStartsAt: inHours(-5), EarlyScope: new("members")},
 		sale.Configure{LimitPerBuyer: new(drawLimit(t)), Paused: seldom("paused")},
 		sale.Configure{
 			StartsAt: inHours(pick[time.Duration](t, "start", -3, -3, -3, 2)),
@@ -119,6 +123,16 @@ func drawControl(t *rapid.T) sale.Command {
 			Hidden:   new(rapid.Bool().Draw(t, "hidden")),
 		},
 	)
+}
+
+// drawLine gives a sale no line, a waiting list, or a draw that is past or to come.
+func drawLine(t *rapid.T, s *sale.Settings) {
+	kind := pick(t, "line", "none", "none", "waiting list", "draw")
+	s.WaitingList = kind != "none"
+	if kind == "draw" {
+		s.DrawAt = s.StartsAt.Add(pick[time.Duration](t, "draw at", 1, 5) * time.Hour)
+		s.LimitPerBuyer = 4
+	}
 }
 
 func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
@@ -129,7 +143,7 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		m := newModel(t, g, sale.Create{
+		create := sale.Create{
 			Settings: sale.Settings{
 				Slug:          rig.Slug,
 				Currency:      "EUR",
@@ -145,9 +159,11 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 				{Name: "row", Stock: pick[int64](t, "row", 4, 1, 9)},
 			},
 			Items: []sale.Item{drawItem(t, "s"), drawItem(t, "m")},
-		})
+		}
+		drawLine(t, &create.Settings)
+		m := newModel(t, g, create)
 		for range 25 {
-			switch pick(t, "step", "reserve", "reserve", "orders", "orders", "control") {
+			switch pick(t, "step", "reserve", "reserve", "orders", "orders", "control", "serve") {
 			case "reserve":
 				request := rapid.Custom(func(t *rapid.T) sale.Request { return drawRequest(t, m.slug()) })
 				batch := rapid.SliceOfN(request, 1, 5).Draw(t, "requests")
@@ -159,6 +175,8 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 				m.decide(append(drawOrderCommands(t, m), drawOrderCommands(t, m)...)...)
 			case "control":
 				m.decide(drawControl(t))
+			case "serve":
+				m.serve()
 			}
 			m.compare()
 		}
@@ -168,7 +186,7 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 	for _, answer := range []string{
 		"reserved", "replay", "idempotency_key_reused", "sale_not_found", "sale_not_started", "sale_ended",
 		"sale_paused", "forbidden", "item_not_found", "price_changed", "limit_reached", "busy",
-		"sold_out in_stock", "sold_out held", "sold_out sold_out", "invalid_request", "reserved basket",
+		"sold_out in_stock", "sold_out held", "sold_out sold_out", "invalid_request", "reserved basket", "joined",
 	} {
 		if seen[answer] == 0 {
 			t.Errorf("no request was answered %q, so the test shows nothing of that", answer)

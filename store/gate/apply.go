@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"slices"
+	"time"
 
 	"doorbuster/internal/codec"
 	"doorbuster/internal/timing"
@@ -75,7 +76,9 @@ func (l *changeLists) add(changes []sale.Change) {
 			records = codec.AppendGateOrder(records, c)
 			l.orders = append(l.orders, c.Order.ID.Key(), records[start:])
 		case c.Settings != nil:
-			l.settings = settingsFields(*c.Settings)
+			l.settings = append(l.settings, settingsFields(*c.Settings)...)
+		case c.Draw != nil:
+			l.settings = append(l.settings, "lot_key", c.Draw.LotKey, "placed", flag(c.Draw.Placed))
 		case c.Item != nil:
 			l.items = append(l.items, c.Item.SKU, itemTerms(*c.Item))
 		case c.Pool != nil:
@@ -94,8 +97,20 @@ func settingsFields(s sale.Settings) arguments {
 		"limit", s.LimitPerBuyer,
 		"max_lines", s.MaxLines,
 		"buyer_metadata", flag(s.BuyerMetadata),
+		"waiting_list", flag(s.WaitingList),
+		"draw_at", millisOf(s.DrawAt),
+		"early_at", millisOf(s.EarlyStartsAt),
+		"early_scope", s.EarlyScope,
 		"paused", flag(s.Paused),
 		"hidden", flag(s.Hidden),
 		"currency", s.Currency,
 	}
+}
+
+// millisOf returns a time as the scripts have it, for which 0 is none.
+func millisOf(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
 }

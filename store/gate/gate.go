@@ -61,7 +61,7 @@ func (g *Gate) key(slug, name string) string { return g.saleKey(slug, "gate:"+na
 
 // keys returns the keys that every script gets.
 func (g *Gate) keys(slug string) []string {
-	keys := []string{"meta", "items", "pools", "orders", "buyers", "pending", "blocked", "builder"}
+	keys := []string{"meta", "items", "pools", "orders", "buyers", "pending", "line", "blocked"}
 	for i, name := range keys {
 		keys[i] = g.key(slug, name)
 	}

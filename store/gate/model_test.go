@@ -2,17 +2,20 @@ package gate_test
 
 import (
 	"cmp"
+	"crypto/sha1"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"doorbuster/sale"
 	"doorbuster/store/gate"
+	"doorbuster/test/rig"
 )
 
 // model is one sale as the pure decisions have it, beside its gate.
@@ -25,6 +28,8 @@ type model struct {
 	queued  map[sale.OrderID]sale.Order
 	blocked map[string]bool
 	journal []sale.Entry
+
+	lastJoined int64
 }
 
 func newModel(t *rapid.T, g *gate.Gate, create sale.Create) *model {
@@ -93,7 +98,7 @@ func (m *model) reserve(requests []sale.Request, maxQueued int) (answers []strin
 	for i, got := range m.gate.Reserve(m.t.Context(), requests, maxQueued) {
 		want := m.answer(requests[i], maxQueued)
 		if want.Err == nil && !want.Repeat {
-			want.Order.CreatedAt = got.Order.CreatedAt // by Redis's clock
+			m.takeStamp(&want.Order, got.Order)
 			m.queued[want.Order.ID] = want.Order
 		}
 		agree := describe(got.Result) == describe(want) && skuOf(got.Err) == skuOf(want.Err)
@@ -103,6 +108,15 @@ func (m *model) reserve(requests []sale.Request, maxQueued int) (answers []strin
 		answers = append(answers, describe(want))
 	}
 	return answers
+}
+
+// takeStamp gives a reservation what comes of Redis's clock.
+func (m *model) takeStamp(want *sale.Order, got sale.Order) {
+	want.CreatedAt = got.CreatedAt
+	if want.Joined != 0 {
+		want.Joined = max(m.lastJoined+1, got.CreatedAt.UnixMicro())
+		m.lastJoined = want.Joined
+	}
 }
 
 func describe(r sale.Result) string {
@@ -116,6 +130,8 @@ func describe(r sale.Result) string {
 		return r.Err.Error()
 	case r.Repeat:
 		return "replay"
+	case r.Order.Joined != 0:
+		return "joined"
 	case len(r.Order.Lines) > 1:
 		return "reserved basket"
 	}
@@ -146,8 +162,14 @@ func (m *model) answer(r sale.Request, maxQueued int) sale.Result {
 		}
 		o.Lines[i].Price = item.Price
 	}
-	if err := m.ledgersRefusal(r); err != nil {
+	err := m.ledgersRefusal(r)
+	if m.book.Sale.WaitingList && (sale.CodeOf(err) == sale.SoldOut || err == nil && m.mustJoin(r)) {
+		o.Joined = 1
+	} else if err != nil {
 		return sale.Result{Err: err}
+	}
+	if m.book.Sale.HasDraw() {
+		o.Lot = fmt.Sprintf("%x", sha1.Sum([]byte(m.book.Sale.Draw.LotKey+r.Buyer)))[:32]
 	}
 	if len(m.queued) >= maxQueued {
 		return sale.Result{Err: sale.ErrBusy}
@@ -155,24 +177,33 @@ func (m *model) answer(r sale.Request, maxQueued int) sale.Result {
 	return sale.Result{Order: o}
 }
 
+// mustJoin reports whether a request waits although its units are there.
+func (m *model) mustJoin(r sale.Request) bool {
+	book := m.withQueuedHolds()
+	isContested := func(wish sale.Wish) bool { return book.Contested(book.Items[wish.SKU]) }
+	return time.Now().Before(m.book.Sale.DrawAt) || slices.ContainsFunc(r.Lines, isContested)
+}
+
 // refusalAtTheDoor has the rules that are settled at the reservation, and which the ledger does not check again.
 func (m *model) refusalAtTheDoor(r sale.Request) sale.Code {
 	s := m.book.Sale
 	state := s.State(time.Now())
+	member := r.Early || s.EarlyScope != "" && slices.Contains(strings.Fields(r.Scopes), s.EarlyScope)
+	early := member && s.Early(time.Now())
 	switch {
-	case s.Concealed(time.Now()) && !r.Backend:
+	case s.Concealed(time.Now()) && !r.Backend && !early:
 		return sale.SaleNotFound
 	case state == sale.Ended:
 		return sale.SaleEnded
-	case state == sale.Scheduled:
+	case state == sale.Scheduled && !early:
 		return sale.SaleNotStarted
-	case state == sale.Paused:
+	case s.Paused:
 		return sale.SalePaused
 	case m.blocked[r.Buyer]:
 		return sale.Forbidden
 	case r.Metadata != "" && !r.Backend && !s.BuyerMetadata:
 		return sale.Forbidden
-	case int64(len(r.Lines)) > s.MaxLines:
+	case r.Chances == sale.BadChances && s.HasDraw(), int64(len(r.Lines)) > s.MaxLines:
 		return sale.InvalidRequest
 	}
 	return ""
@@ -194,11 +225,12 @@ func refusalOfALine(wish sale.Wish, item *sale.Stocked) sale.Code {
 // It gives the lines to an order that has none, since that is refused with the particulars.
 func (m *model) ledgersRefusal(r sale.Request) error {
 	book := m.withQueuedHolds()
+	book.Sale.Paused = false // the door has judged that
 	book.Orders[r.ID] = sale.Order{ID: r.ID, Buyer: r.Buyer, Status: sale.Unpaid}
 	return book.Decide(m.now, []sale.Command{sale.Amend{ID: r.ID, Lines: r.Lines}})[0].Err
 }
 
-// withQueuedHolds returns a copy of the book in which each reservation holds its units, as unpaid.
+// withQueuedHolds returns a copy of the book in which each reservation holds its units as unpaid, or waits.
 func (m *model) withQueuedHolds() *sale.Book {
 	book := sale.NewBook(m.book.Sale)
 	maps.Copy(book.Orders, m.book.Orders)
@@ -210,6 +242,9 @@ func (m *model) withQueuedHolds() *sale.Book {
 	}
 	for id, o := range m.queued {
 		o.Status = sale.Unpaid
+		if o.Joined != 0 {
+			o.Status = sale.Waiting
+		}
 		book.Orders[id] = o
 		book.Count(o, 1)
 	}
@@ -219,6 +254,7 @@ func (m *model) withQueuedHolds() *sale.Book {
 // withQueued returns the units of an item or a pool, given those in [model.withQueuedHolds].
 func withQueued(recorded, held sale.Units) sale.Units {
 	recorded.Queued = held.Unpaid - recorded.Unpaid
+	recorded.Waiting = held.Waiting
 	return recorded
 }
 
@@ -257,11 +293,57 @@ func (m *model) compare() {
 			m.t.Fatalf("Lua has\n%+v\nand Go\n%+v", got.Orders, want)
 		}
 	}
+	m.compareAhead(orders)
 	faults, err := m.gate.Inspect(ctx, m.slug(), slices.Collect(maps.Keys(byBuyer)))
 	m.check(err)
 	if len(faults) > 0 {
 		m.t.Fatal(faults)
 	}
+}
+
+// compareAhead checks how many the gate says are before each waiting order.
+func (m *model) compareAhead(orders []sale.Order) {
+	waiting := slices.DeleteFunc(orders, func(o sale.Order) bool { return o.Status != sale.Waiting })
+	for _, o := range waiting {
+		var most int64
+		for _, line := range o.Lines {
+			var ahead int64
+			for _, other := range waiting {
+				if other.Lines.Of(line.SKU).Quantity > 0 && other.Priority().Before(o.Priority()) {
+					ahead++
+				}
+			}
+			most = max(most, ahead)
+		}
+		want := &most
+		if m.book.Sale.HasDraw() && !m.book.Sale.Draw.Placed && o.Place == 0 {
+			want = nil
+		}
+		_, found, err := m.gate.Orders(m.t.Context(), m.slug(), []sale.OrderID{o.ID})
+		m.check(err)
+		if !reflect.DeepEqual(found[0].Ahead, want) {
+			m.t.Fatalf("Lua has %s ahead of %+v, and Go %s", rig.JSON(found[0].Ahead), o, rig.JSON(want))
+		}
+	}
+}
+
+// serve serves the line, once any draw has given its places.
+func (m *model) serve() {
+	line := slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return o.Status != sale.Waiting })
+	m.decide(sale.Seal{Of: m.book.Sale})
+	for i, o := range line {
+		m.decide(sale.GivePlace{ID: o.ID, Place: int64(i + 1)})
+		m.compare()
+	}
+	m.decide(sale.FinishDraw{})
+
+	line = slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return !o.InAGroup() })
+	slices.SortFunc(line, func(a, b sale.Order) int { return a.Priority().Compare(b.Priority()) })
+	for shape := range m.book.Groups {
+		front := slices.DeleteFunc(slices.Clone(line), func(o sale.Order) bool { return o.Lines.Shape() != shape })
+		m.book.Fronts[shape] = sale.Front{Orders: front, Whole: true}
+	}
+	m.decide(sale.Serve{Horizon: time.Now().Add(time.Hour), Most: 10})
 }
 
 // rebuild makes the gate again from the journal, in which entries share calls. It loses its reservations.

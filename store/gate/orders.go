@@ -15,7 +15,8 @@ import (
 // Found is an order as a gate has it. It has no status if the gate does not know it.
 type Found struct {
 	sale.Order
-	Damage error // set if its record cannot be read
+	Ahead  *int64 // of one that waits, unless its draw is yet to come
+	Damage error  // set if its record cannot be read
 }
 
 func (g *Gate) readOrder(id sale.OrderID, record string) Found {
@@ -50,7 +51,7 @@ func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Sta
 	if err != nil {
 		return Standing{}, nil, err
 	}
-	phase, seq, records := reply[0], reply[1], reply[2:]
+	phase, seq, records := reply[0], reply[1], reply[2:2+len(ids)]
 	at := Standing{Phase: Phase(phase)}
 	if at.Seq, err = strconv.ParseInt(seq, 10, 64); err != nil {
 		return Standing{}, nil, damage("its position", err)
@@ -59,6 +60,11 @@ func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Sta
 	for i, record := range records {
 		if record != "" {
 			found[i] = g.readOrder(ids[i], record)
+		}
+	}
+	for i, ahead := range reply[2+len(ids):] {
+		if ahead != "" {
+			found[i].Ahead = new(number(ahead))
 		}
 	}
 	return at, found, nil

@@ -2,8 +2,6 @@ package gate
 
 import (
 	"context"
-	"crypto/rand"
-	"fmt"
 	"sync"
 	"time"
 
@@ -51,24 +49,6 @@ func (g *Gate) byNode(ctx context.Context, sales []sale.Sale) map[*redis.Client]
 		groups[node] = append(groups[node], i)
 	}
 	return groups
-}
-
-// Build runs work unless another process is building the gate. The lock only saves effort, since every step
-// of a build checks the gate's position, so a holder that freezes simply loses it when the lease runs out.
-func (g *Gate) Build(ctx context.Context, slug string, lease time.Duration, work func() error) error {
-	owner := rand.Text()
-	locked, err := g.redis.SetNX(ctx, g.key(slug, "builder"), owner, lease).Result()
-	if redis.IsOOMError(err) {
-		return work() // without the lock, since a full Redis cannot drain until the gate is whole
-	}
-	if err != nil {
-		return fmt.Errorf("locking the gate of %s: %w", slug, err)
-	}
-	if !locked {
-		return nil
-	}
-	defer g.run(ctx, "unlock.lua", slug, arguments{owner})
-	return work()
 }
 
 // Settle marks a gate that is being built as whole, and reports whether it did. It does not if the gate has

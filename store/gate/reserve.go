@@ -42,7 +42,7 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 	wishes := make([]byte, 0, size)
 	calls := make([]call, 0, len(sales))
 	for slug, indexes := range sales {
-		args := append(make(arguments, 0, 2+3*len(indexes)), maxQueued, sale.MaxSpentOrders)
+		args := append(make(arguments, 0, 3+3*len(indexes)), maxQueued, sale.MaxSpentOrders, sale.MaxWaiting)
 		for _, i := range indexes {
 			r := &requests[i]
 			start := len(wishes)
@@ -91,8 +91,11 @@ func appendWish(b []byte, r *sale.Request) []byte {
 	}
 	b = append(b, '\n')
 	b = append(b, flag(r.Backend)...)
+	b = append(b, flag(r.Early)...)
+	b = append(b, flag(r.Chances == sale.BadChances)...)
+	b = append(b, r.Scopes...)
 	b = append(b, '\n')
-	return codec.AppendGateTail(b, sale.Order{Metadata: r.Metadata, Version: 1})
+	return codec.AppendGateTail(b, r.Body())
 }
 
 // readResult reads what the script has said of a request.
@@ -137,6 +140,10 @@ func refusal(r *sale.Request, name, details string) error {
 		return sale.ErrPastSaleLimit
 	case "spent":
 		return sale.Errorf(sale.LimitReached, "the buyer has too many cancelled, expired or failed orders in this sale")
+	case "bad_chances":
+		return sale.Errorf(sale.InvalidRequest, "the token's chances must be a number from 1 to %d", sale.MaxChances)
+	case "line_full":
+		return &sale.Error{Code: sale.SoldOut, Detail: "the sale's line is full", Availability: sale.Gone}
 	case "busy":
 		return sale.ErrBusy
 	}

@@ -21,7 +21,7 @@ var sources embed.FS
 // loadScripts returns each script by its file's name, with the files of lua/shared before it.
 func loadScripts() (map[string]*redis.Script, error) {
 	start := fmt.Sprintf("local FORMAT = %d\n", codec.Version)
-	for _, name := range []string{"common", "stocks", "usage"} {
+	for _, name := range []string{"common", "stocks", "usage", "line"} {
 		source, err := sources.ReadFile("lua/shared/" + name + ".lua")
 		if err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -16,13 +17,33 @@ type View struct {
 	Now              time.Time // by Redis's clock, which decides the window
 	StartsAt, EndsAt time.Time
 	Paused, Hidden   bool
-	BuyerMetadata    bool
-	Limit, MaxLines  int64
 	Orders           int64
 	Queued           int64         // orders that the ledger has not seen
 	Waited           time.Duration // by the oldest of those
 	Items, Pools     map[string]Stock
+
+	settings settings
 }
+
+// HasSettings reports whether the gate has those of the settings that the scripts go by.
+func (v View) HasSettings(s sale.Settings) bool {
+	return v.settings == settings{
+		StartsAt:      s.StartsAt.UnixMilli(),
+		EndsAt:        s.EndsAt.UnixMilli(),
+		Paused:        s.Paused,
+		Hidden:        s.Hidden,
+		Limit:         s.LimitPerBuyer,
+		MaxLines:      s.MaxLines,
+		BuyerMetadata: s.BuyerMetadata,
+		WaitingList:   s.WaitingList,
+		DrawAt:        millisOf(s.DrawAt),
+		EarlyAt:       millisOf(s.EarlyStartsAt),
+		EarlyScope:    s.EarlyScope,
+	}
+}
+
+// Horizon returns a time before which every reservation has been recorded.
+func (v View) Horizon() time.Time { return v.Now.Add(-v.Waited) }
 
 // Stock is an item or a pool at the gate.
 type Stock struct {
@@ -65,19 +86,26 @@ func (g *Gate) LookWithItems(ctx context.Context, slug string) (View, error) {
 	return g.look(ctx, slug, true)
 }
 
-// condition is a part of what look.lua returns. Its times are in milliseconds.
+// condition and settings are a part of what look.lua returns. Their times are in milliseconds.
 type condition struct {
-	Now           int64 `redis:"now"`
-	StartsAt      int64 `redis:"starts_at"`
-	EndsAt        int64 `redis:"ends_at"`
-	Paused        bool  `redis:"paused"`
-	Hidden        bool  `redis:"hidden"`
-	Limit         int64 `redis:"limit"`
-	MaxLines      int64 `redis:"max_lines"`
-	BuyerMetadata bool  `redis:"buyer_metadata"`
-	Orders        int64 `redis:"orders"`
-	Queued        int64 `redis:"queued"`
-	Waited        int64 `redis:"waited"`
+	Now    int64 `redis:"now"`
+	Orders int64 `redis:"orders"`
+	Queued int64 `redis:"queued"`
+	Waited int64 `redis:"waited"`
+}
+
+type settings struct {
+	StartsAt      int64  `redis:"starts_at"`
+	EndsAt        int64  `redis:"ends_at"`
+	Paused        bool   `redis:"paused"`
+	Hidden        bool   `redis:"hidden"`
+	Limit         int64  `redis:"limit"`
+	MaxLines      int64  `redis:"max_lines"`
+	BuyerMetadata bool   `redis:"buyer_metadata"`
+	WaitingList   bool   `redis:"waiting_list"`
+	DrawAt        int64  `redis:"draw_at"`
+	EarlyAt       int64  `redis:"early_at"`
+	EarlyScope    string `redis:"early_scope"`
 }
 
 func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, error) {
@@ -91,7 +119,8 @@ func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, err
 		return View{}, err
 	}
 	c, err := scanPairs[condition](conditionList)
-	if err != nil {
+	s, settingsErr := scanPairs[settings](conditionList)
+	if err := cmp.Or(err, settingsErr); err != nil {
 		return View{}, damage("the settings of "+slug, err)
 	}
 	pools, err := readStocks("pool", poolList)
@@ -103,20 +132,18 @@ func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, err
 		return View{}, err
 	}
 	return View{
-		Standing:      at,
-		Now:           time.UnixMilli(c.Now).UTC(),
-		StartsAt:      time.UnixMilli(c.StartsAt).UTC(),
-		EndsAt:        time.UnixMilli(c.EndsAt).UTC(),
-		Paused:        c.Paused,
-		Hidden:        c.Hidden,
-		Limit:         c.Limit,
-		MaxLines:      c.MaxLines,
-		BuyerMetadata: c.BuyerMetadata,
-		Orders:        c.Orders,
-		Queued:        c.Queued,
-		Waited:        time.Duration(c.Waited) * time.Millisecond,
-		Items:         items,
-		Pools:         pools,
+		Standing: at,
+		Now:      time.UnixMilli(c.Now).UTC(),
+		StartsAt: time.UnixMilli(s.StartsAt).UTC(),
+		EndsAt:   time.UnixMilli(s.EndsAt).UTC(),
+		Paused:   s.Paused,
+		Hidden:   s.Hidden,
+		settings: s,
+		Orders:   c.Orders,
+		Queued:   c.Queued,
+		Waited:   time.Duration(c.Waited) * time.Millisecond,
+		Items:    items,
+		Pools:    pools,
 	}, nil
 }
 

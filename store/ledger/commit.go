@@ -64,7 +64,7 @@ func run(ctx context.Context, tx *sqlx.Tx, s storedSale, commands []sale.Command
 	results := w.book.Decide(now, commands)
 	entries, err := w.write(ctx, now)
 	if err != nil {
-		return Commit{}, writeError{err}
+		return Commit{}, writeError{error: err, results: results}
 	}
 	return Commit{Sale: w.book.Sale, Results: results, Entries: entries}, nil
 }

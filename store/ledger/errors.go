@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/go-sql-driver/mysql"
+
+	"doorbuster/sale"
 )
 
 // sqliteError is the part of the SQLite driver's error that we need. Naming
@@ -46,7 +48,10 @@ func refused(err error) bool {
 }
 
 // writeError is one from writing a batch's rows, and so from before its COMMIT.
-type writeError struct{ error }
+type writeError struct {
+	error
+	results []sale.Result // as they would have been
+}
 
 func (e writeError) Unwrap() error { return e.error }
 

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 
 	"doorbuster/sale"
 )
@@ -41,11 +42,32 @@ func (l *Ledger) Events(
 		if err := page.add(entries); err != nil {
 			return nil, after, err
 		}
+		if !page.full() && entries[len(entries)-1].Silent() {
+			if page.cursor.Position, err = l.endOfSilence(ctx, s, page.cursor.Position); err != nil {
+				return nil, after, err
+			}
+		}
 	}
 	if err := l.addKeptMetadata(ctx, s, page.events); err != nil {
 		return nil, after, err
 	}
 	return page.events, page.cursor, nil
+}
+
+// endOfSilence returns the last of the entries without events that follow one. A draw writes thousands, and none
+// of them need be read.
+func (l *Ledger) endOfSilence(ctx context.Context, s storedSale, from sale.Position) (end sale.Position, err error) {
+	if from.Seq >= s.Head.Seq {
+		return from, nil
+	}
+	const query = `SELECT seq, token FROM journal WHERE sale_id = ? AND seq = COALESCE((
+		SELECT seq - 1 FROM journal /*! FORCE INDEX (PRIMARY) */ WHERE sale_id = ? AND seq > ? AND silent = 0
+		ORDER BY seq LIMIT 1), ?)`
+	row := l.reads.QueryRowContext(ctx, query, s.id, s.id, from.Seq, s.Head.Seq)
+	if err := row.Scan(&end.Seq, &end.Token); err != nil {
+		return from, fmt.Errorf("reading the journal of %s: %w", s.Slug, err)
+	}
+	return end, nil
 }
 
 // eventPage is events that are being gathered, and the place in the journal after them.
@@ -80,7 +102,7 @@ func (p *eventPage) add(entries []sale.Entry) error {
 		}
 		for _, c := range e.Changes[len(e.Changes)-p.cursor.Remaining:] {
 			p.cursor.Remaining--
-			if c.Kind.OfOrder() {
+			if c.Kind.IsEvent() {
 				p.bytes += c.Order.Size()
 				p.events = append(p.events, sale.Event{Change: c, At: e.At, After: p.cursor})
 			}

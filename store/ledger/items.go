@@ -24,6 +24,7 @@ type itemRow struct {
 	Confirmed     int64  `db:"confirmed"`
 	Pools         string `db:"pools"`
 	Ordered       bool   `db:"ordered"`
+	Waiting       int64  `db:"waiting"`
 }
 
 func (s storedSale) itemRow(i *sale.Stocked) itemRow {
@@ -40,6 +41,7 @@ func (s storedSale) itemRow(i *sale.Stocked) itemRow {
 		Confirmed:     i.Confirmed,
 		Pools:         string(i.Pools),
 		Ordered:       i.Ordered,
+		Waiting:       i.Waiting,
 	}
 }
 
@@ -53,7 +55,7 @@ func (r itemRow) item() sale.Stocked {
 		Paused:        r.Paused,
 		Pools:         sale.PoolNames(r.Pools),
 	}
-	holds := sale.Holds{Unpaid: r.Unpaid, Confirmed: r.Confirmed}
+	holds := sale.Holds{Unpaid: r.Unpaid, Confirmed: r.Confirmed, Waiting: r.Waiting}
 	return sale.Stocked{Item: item, Holds: holds, Rank: r.Rank, Ordered: r.Ordered}
 }
 
@@ -94,7 +96,7 @@ func readCatalogue(ctx context.Context, q sqlx.QueryerContext, s storedSale) (sa
 }
 
 // move is by how many units an item's counters have changed.
-type move struct{ unpaid, confirmed int64 }
+type move struct{ unpaid, confirmed, waiting int64 }
 
 func (w *work) writeItems(ctx context.Context) error {
 	var added, redefined []itemRow
@@ -107,7 +109,11 @@ func (w *work) writeItems(ctx context.Context) error {
 		case before.Item != item.Item:
 			redefined = append(redefined, w.sale.itemRow(item))
 		case before != *item:
-			by := move{unpaid: item.Unpaid - before.Unpaid, confirmed: item.Confirmed - before.Confirmed}
+			by := move{
+				unpaid:    item.Unpaid - before.Unpaid,
+				confirmed: item.Confirmed - before.Confirmed,
+				waiting:   item.Waiting - before.Waiting,
+			}
 			moved[by] = append(moved[by], sku)
 		}
 	}
@@ -134,14 +140,14 @@ func (w *work) moveCounters(ctx context.Context, moved map[move][]string) error 
 			continue
 		}
 		query := `UPDATE items /*! FORCE INDEX (PRIMARY) */
-			SET unpaid = unpaid + ?, confirmed = confirmed + ?, ordered = 1
+			SET unpaid = unpaid + ?, confirmed = confirmed + ?, waiting = waiting + ?, ordered = 1
 			WHERE sale_id = ? AND sku IN ` + marks(len(skus))
-		args := withList(arguments{by.unpaid, by.confirmed, w.sale.id}, skus)
+		args := withList(arguments{by.unpaid, by.confirmed, by.waiting, w.sale.id}, skus)
 		if _, err := w.tx.ExecContext(ctx, query, args...); err != nil {
 			return err
 		}
 	}
-	return w.updateItems(ctx, []string{"unpaid", "confirmed", "ordered"}, others)
+	return w.updateItems(ctx, []string{"unpaid", "confirmed", "waiting", "ordered"}, others)
 }
 
 func (w *work) updateItems(ctx context.Context, columns []string, rows []itemRow) error {

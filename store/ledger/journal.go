@@ -29,6 +29,7 @@ type entryRow struct {
 	At      time.Time `db:"at"`
 	Created int       `db:"created"`
 	Admin   bool      `db:"admin"`
+	Silent  bool      `db:"silent"`
 	Body    []byte    `db:"body"`
 }
 
@@ -45,6 +46,7 @@ func (w *work) writeEntries(ctx context.Context, entries []sale.Entry) error {
 			At:      e.At,
 			Created: e.Created(),
 			Admin:   e.Administrative(),
+			Silent:  e.Silent(),
 			Body:    codec.AppendChanges(nil, e.Changes),
 		}
 	}

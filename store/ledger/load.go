@@ -19,6 +19,7 @@ type work struct {
 	orders       map[sale.OrderID]Recorded
 	items        map[string]sale.Stocked
 	pools        map[string]sale.StockedPool
+	groups       map[sale.Shape]sale.Group
 	newStockKeys []string
 }
 
@@ -31,6 +32,7 @@ func load(ctx context.Context, tx *sqlx.Tx, s storedSale, needs sale.Needs) (*wo
 		orders: map[sale.OrderID]Recorded{},
 		items:  map[string]sale.Stocked{},
 		pools:  map[string]sale.StockedPool{},
+		groups: map[sale.Shape]sale.Group{},
 	}
 	// The sale's limit is known from the start, and an item's once it is loaded.
 	loadOrders := w.loadOrders
@@ -46,6 +48,13 @@ func load(ctx context.Context, tx *sqlx.Tx, s storedSale, needs sale.Needs) (*wo
 			needs.AddItemsOf(o)
 		}
 	}
+	waiting, err := w.loadWaitingOf(ctx, needs.Buyers)
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range waiting {
+		needs.AddItemsOf(o.Order)
+	}
 	if err := w.loadItems(ctx, distinct(needs.SKUs)); err != nil {
 		return nil, err
 	}
@@ -54,6 +63,14 @@ func load(ctx context.Context, tx *sqlx.Tx, s storedSale, needs sale.Needs) (*wo
 	}
 	if !saleHasLimit && needs.ChecksLimits(w.book) {
 		if err := w.loadBuyersOrders(ctx, needs.Orders); err != nil {
+			return nil, err
+		}
+	}
+	if err := w.loadLine(ctx, needs); err != nil {
+		return nil, err
+	}
+	if needs.DrawKeys {
+		if err := w.loadDrawKeys(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -68,7 +85,7 @@ func load(ctx context.Context, tx *sqlx.Tx, s storedSale, needs sale.Needs) (*wo
 }
 
 func (w *work) loadOrders(ctx context.Context, ids []sale.OrderID) error {
-	found, err := ordersByID(ctx, w.tx, w.sale.tables(), ids)
+	found, err := ordersByID(ctx, w.tx, w.sale.lockedTables(), ids)
 	w.addOrders(found)
 	return err
 }
@@ -79,7 +96,7 @@ func (w *work) loadBuyersOrders(ctx context.Context, ids []sale.OrderID) error {
 	for i, id := range ids {
 		prefixes[i] = id.BuyerPrefix()
 	}
-	found, err := ordersByPrefix(ctx, w.tx, w.sale.tables(), prefixes, "")
+	found, err := ordersByPrefix(ctx, w.tx, w.sale.lockedTables(), prefixes, "")
 	w.addOrders(found)
 	return err
 }
@@ -97,16 +114,20 @@ func (w *work) addOrders(found []Recorded) {
 
 func (w *work) loadItems(ctx context.Context, skus []string) error {
 	for chunk := range slices.Chunk(skus, sale.MaxItems) {
-		found, err := selectItems(ctx, w.tx, `AND sku IN `+marks(len(chunk)), withList(arguments{w.sale.id}, chunk)...)
-		if err != nil {
+		if err := w.addItems(ctx, `AND sku IN `+marks(len(chunk)), chunk); err != nil {
 			return err
-		}
-		for _, item := range found {
-			w.items[item.SKU] = item
-			w.book.Items[item.SKU] = &item
 		}
 	}
 	return nil
+}
+
+func (w *work) addItems(ctx context.Context, condition string, skus []string) error {
+	found, err := selectItems(ctx, w.tx, condition, withList(arguments{w.sale.id}, skus)...)
+	for _, item := range found {
+		w.items[item.SKU] = item
+		w.book.Items[item.SKU] = &item
+	}
+	return err
 }
 
 func (w *work) loadStockKeys(ctx context.Context, keys []string) error {

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
@@ -29,7 +28,7 @@ type location struct {
 	Entry int64 // the journal entry of its latest change
 }
 
-// orderRow is a row of orders, failures or rehearsal_orders.
+// orderRow is a row of orders, failures or rehearsal_orders, and the start of one of waiting_orders.
 type orderRow struct {
 	SaleID    int64        `db:"sale_id"`
 	N         int64        `db:"n"`
@@ -105,10 +104,14 @@ func (r *orderRow) recorded() Recorded {
 	return recorded
 }
 
-// table returns where the sale keeps orders in that status. The shop may read orders, so failures and
-// rehearsals stay out of it.
+const waitingTable = "waiting_orders"
+
+// table returns where the sale keeps orders in that status. The shop may read orders, so failures, rehearsals and
+// those who wait stay out of it.
 func (s storedSale) table(status sale.Status) string {
 	switch {
+	case status == sale.Waiting:
+		return waitingTable
 	case s.Rehearsal:
 		return "rehearsal_orders"
 	case status == sale.Failed:
@@ -117,12 +120,30 @@ func (s storedSale) table(status sale.Status) string {
 	return "orders"
 }
 
-// tables returns the tables in which the sale has rows.
+// tables returns those in which the sale may have rows. A waiting order moves on to one of the later ones, so
+// whoever reads them in this order cannot miss it.
 func (s storedSale) tables() []string {
-	if s.Totals.Failed == 0 || s.Rehearsal {
-		return []string{s.table(sale.Confirmed)}
+	var tables []string
+	if s.Totals.Waiting > 0 {
+		tables = append(tables, waitingTable)
 	}
-	return []string{s.table(sale.Confirmed), s.table(sale.Failed)}
+	tables = append(tables, s.table(sale.Confirmed))
+	if s.Totals.Failed+s.Totals.Waiting > 0 {
+		tables = append(tables, s.table(sale.Failed))
+	}
+	return slices.Compact(tables)
+}
+
+// lockedTables returns those in which a sale that is locked has rows.
+func (s storedSale) lockedTables() (tables []string) {
+	for status, orders := range map[sale.Status]int64{
+		sale.Waiting: s.Totals.Waiting, sale.Confirmed: s.Totals.Created(), sale.Failed: s.Totals.Failed,
+	} {
+		if orders > 0 {
+			tables = append(tables, s.table(status))
+		}
+	}
+	return distinct(tables)
 }
 
 // orderQuery selects orders from each of the tables, through an index.
@@ -146,69 +167,19 @@ func selectOrders(ctx context.Context, q sqlx.QueryerContext, query orderQuery) 
 			all = append(all, rows[i].recorded())
 		}
 	}
+	if len(query.tables) > 1 && query.tables[0] == waitingTable {
+		return withoutMoved(all), nil
+	}
 	return all, nil
 }
 
-// referenceRow is a row of payment_references, by which a payment is searched for.
-type referenceRow struct {
-	SaleID    int64  `db:"sale_id"`
-	N         int64  `db:"n"`
-	Reference string `db:"reference"`
-}
-
-func (w *work) writeOrders(ctx context.Context, touched []touch) error {
-	added := map[string][]orderRow{} // by table
-	changed := map[string][]orderRow{}
-	var references []referenceRow
-	// A column whose value differs from row to row is costly to set, so those that stay are left out.
-	columns := []string{"status", "version", "entry"}
-	for _, t := range touched {
-		o := w.book.Orders[t.id]
-		row, err := w.sale.orderRow(o, t.location)
-		if err != nil {
-			return err
-		}
-		table := w.sale.table(o.Status)
-		before, existed := w.orders[t.id]
-		for _, p := range o.Payments[len(before.Payments):] {
-			references = append(references, referenceRow{SaleID: w.sale.id, N: t.N, Reference: p.Reference})
-		}
-		if !existed {
-			added[table] = append(added[table], row)
-			continue
-		}
-		changed[table] = append(changed[table], row)
-		columns = appendChanged(columns, &before.Order, &o, row.Details)
-	}
-
-	for table, rows := range added {
-		if err := insert(ctx, w.tx, table, rows); err != nil {
-			return err
+// withoutMoved drops the older copy of each order that stopped waiting between the reads of two tables.
+func withoutMoved(found []Recorded) []Recorded {
+	moved := map[sale.OrderID]bool{}
+	for i := range found {
+		if found[i].Status != sale.Waiting {
+			moved[found[i].ID] = true
 		}
 	}
-	columns = distinct(columns)
-	for table, rows := range changed {
-		err := update(ctx, w.tx, updating{table: table, saleID: w.sale.id, key: "n", columns: columns}, rows)
-		if err != nil {
-			return err
-		}
-	}
-	return insert(ctx, w.tx, "payment_references", references)
-}
-
-// appendChanged adds the columns that differ between two states of an order, of those that seldom do.
-func appendChanged(columns []string, before, after *sale.Order, details []byte) []string {
-	if !after.PayBy.Equal(before.PayBy) {
-		columns = append(columns, "pay_by")
-	}
-	if !bytes.Equal(details, codec.OrderDetails(*before)) {
-		columns = append(columns, "details")
-	}
-	if !slices.Equal(after.Lines, before.Lines) {
-		columns = append(columns, "sku", "quantity", "price_minor", "basket")
-	}
-	if after.Metadata != before.Metadata {
-		columns = append(columns, "metadata")
-	}
-	return columns
+	return slices.DeleteFunc(found, func(r Recorded) bool { return r.Status == sale.Waiting && moved[r.ID] })
 }

@@ -97,11 +97,15 @@ func (l *Ledger) OrdersOf(ctx context.Context, slug string, buyers []string) ([]
 	if err != nil {
 		return nil, err
 	}
+	return ordersByPrefix(ctx, l.reads, s.tables(), prefixesOf(slug, buyers), "")
+}
+
+func prefixesOf(slug string, buyers []string) []string {
 	prefixes := make([]string, len(buyers))
 	for i, buyer := range buyers {
 		prefixes[i] = sale.BuyerPrefix(slug, buyer)
 	}
-	return ordersByPrefix(ctx, l.reads, s.tables(), prefixes, "")
+	return prefixes
 }
 
 // onlyOf drops the orders of other buyers whose ids begin alike.

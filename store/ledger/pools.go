@@ -17,10 +17,19 @@ type poolRow struct {
 	Stock     int64  `db:"stock"`
 	Unpaid    int64  `db:"unpaid"`
 	Confirmed int64  `db:"confirmed"`
+	Waiting   int64  `db:"waiting"`
 }
 
 func (s storedSale) poolRow(p *sale.StockedPool) poolRow {
-	return poolRow{SaleID: s.id, Name: p.Name, Rank: p.Rank, Stock: p.Stock, Unpaid: p.Unpaid, Confirmed: p.Confirmed}
+	return poolRow{
+		SaleID:    s.id,
+		Name:      p.Name,
+		Rank:      p.Rank,
+		Stock:     p.Stock,
+		Unpaid:    p.Unpaid,
+		Confirmed: p.Confirmed,
+		Waiting:   p.Waiting,
+	}
 }
 
 // selectPools returns all of a sale's pools. For a sale that has none, it asks nothing.
@@ -36,7 +45,7 @@ func selectPools(ctx context.Context, q sqlx.QueryerContext, s storedSale) (pool
 	for _, r := range rows {
 		pools = append(pools, sale.StockedPool{
 			Pool:  sale.Pool{Name: r.Name, Stock: r.Stock},
-			Holds: sale.Holds{Unpaid: r.Unpaid, Confirmed: r.Confirmed},
+			Holds: sale.Holds{Unpaid: r.Unpaid, Confirmed: r.Confirmed, Waiting: r.Waiting},
 			Rank:  r.Rank,
 		})
 	}
@@ -66,6 +75,6 @@ func (w *work) writePools(ctx context.Context) error {
 	if err := insert(ctx, w.tx, "pools", added); err != nil {
 		return err
 	}
-	columns := []string{"stock", "unpaid", "confirmed"}
+	columns := []string{"stock", "unpaid", "confirmed", "waiting"}
 	return update(ctx, w.tx, updating{table: "pools", saleID: w.sale.id, key: "name", columns: columns}, changed)
 }

@@ -12,6 +12,9 @@ import (
 	"doorbuster/sale"
 )
 
+// ErrRefused says that the database will not take a row that a command has written.
+var ErrRefused = &sale.Error{Code: sale.Internal, Detail: "the database refused this change"}
+
 // split halves a batch of which the database refuses some row, until the command that wrote it fails alone.
 func (l *Ledger) split(ctx context.Context, slug string, commands []sale.Command, refusal error) (Commit, error) {
 	if len(commands) == 1 {
@@ -36,7 +39,8 @@ func (l *Ledger) split(ctx context.Context, slug string, commands []sale.Command
 	}, nil
 }
 
-// failAlone records an order as rejected. Any other command gets an error.
+// failAlone records an order as rejected. Any other command gets an error, and one that serves also the last order that
+// it would have served.
 func (l *Ledger) failAlone(ctx context.Context, slug string, command sale.Command, refusal error) (Commit, error) {
 	if record, ok := command.(sale.Record); ok && !record.Rejected {
 		l.log.Warn("the database refuses an order's row", "order", record.Order.ID, "error", refusal)
@@ -46,8 +50,14 @@ func (l *Ledger) failAlone(ctx context.Context, slug string, command sale.Comman
 	if err := l.holdForPayments(ctx, slug, []sale.Command{command}); err != nil {
 		return Commit{}, err
 	}
-	err := fmt.Errorf("%w: %w", sale.Errorf(sale.Internal, "the database refused this change"), refusal)
-	return Commit{Results: []sale.Result{{Err: err}}}, nil
+	result := sale.Result{Err: fmt.Errorf("%w: %w", ErrRefused, refusal)}
+	if _, serves := command.(sale.Serve); serves {
+		failed, _ := errors.AsType[writeError](refusal)
+		for _, attempt := range failed.results {
+			result.Order = attempt.Order
+		}
+	}
+	return Commit{Results: []sale.Result{result}}, nil
 }
 
 // holdForPayments holds the sale's expiry back if a payment is among the commands that the database has refused.

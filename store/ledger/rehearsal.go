@@ -21,7 +21,7 @@ func (l *Ledger) RemoveRehearsal(ctx context.Context, slug string) error {
 	}
 	const step = 5000
 	for n := int64(0); n < s.Totals.Orders(); n += step {
-		for _, table := range []string{"rehearsal_orders", "payment_references"} {
+		for _, table := range []string{"rehearsal_orders", waitingTable, "payment_references"} {
 			query := `DELETE FROM ` + table + ` WHERE sale_id = ? AND n > ? AND n <= ?`
 			if _, err := l.db.ExecContext(ctx, query, s.id, n, n+step); err != nil {
 				return fmt.Errorf("removing %s: %w", slug, err)
@@ -34,7 +34,7 @@ func (l *Ledger) RemoveRehearsal(ctx context.Context, slug string) error {
 		}
 		for _, table := range []string{
 			"rehearsal_orders", "payment_references", "journal", "items", "pools", "stock_keys", "blocked_buyers",
-			"deliveries", "pulses",
+			"deliveries", "pulses", waitingTable, "waiting_groups", "draw_keys", "draw_lists",
 		} {
 			if _, err := tx.ExecContext(ctx, `DELETE FROM `+table+` WHERE sale_id = ?`, s.id); err != nil {
 				return fmt.Errorf("removing %s: %w", slug, err)

@@ -13,7 +13,7 @@ func (l *Ledger) RepairRows(ctx context.Context, slug string) error {
 	if err != nil {
 		return err
 	}
-	return scan(ctx, l.reads, s, func(page []Recorded) error {
+	return scan(ctx, l.reads, s, s.tables(), func(page []Recorded) error {
 		for _, o := range page {
 			if o.Damage == nil {
 				continue

@@ -45,10 +45,12 @@ type saleRow struct {
 	PartialMinor   string `db:"partial_minor"`
 	DiscountMinor  string `db:"discount_minor"`
 	UnpaidSince    int64  `db:"unpaid_since_ms"`
+	Waiting        int64  `db:"waiting"`
+	Draw           []byte `db:"draw"`
 }
 
 func (s storedSale) row() saleRow {
-	return saleRow{
+	row := saleRow{
 		ID:             s.id,
 		Slug:           s.Slug,
 		Details:        codec.AppendSettings(nil, s.Settings),
@@ -69,7 +71,12 @@ func (s storedSale) row() saleRow {
 		PartialMinor:   s.Totals.PartialMinor.String(),
 		DiscountMinor:  s.Totals.DiscountMinor.String(),
 		UnpaidSince:    millisOf(s.UnpaidSince),
+		Waiting:        s.Totals.Waiting,
 	}
+	if s.Draw != (sale.Draw{}) {
+		row.Draw = codec.AppendDraw(nil, s.Draw)
+	}
+	return row
 }
 
 func (r versionedSale) sale() (storedSale, error) {
@@ -79,7 +86,14 @@ func (r versionedSale) sale() (storedSale, error) {
 		damage = errors.Join(damage, err)
 		return parsed
 	}
+	var draw sale.Draw
+	if r.Draw != nil || settings.HasDraw() {
+		var err error
+		draw, err = codec.ReadDraw(r.Draw)
+		damage = errors.Join(damage, err)
+	}
 	totals := sale.Totals{
+		Waiting:        r.Waiting,
 		Unpaid:         r.Unpaid,
 		Confirmed:      r.Confirmed,
 		Expired:        r.Expired,
@@ -102,6 +116,7 @@ func (r versionedSale) sale() (storedSale, error) {
 		Items:       r.Items,
 		Pools:       r.Pools,
 		Totals:      totals,
+		Draw:        draw,
 		UnpaidSince: timeOf(r.UnpaidSince),
 	}}, nil
 }
@@ -207,6 +222,22 @@ func (l *Ledger) Sales(ctx context.Context) ([]sale.Sale, error) {
 // Live returns the sales that are not closed.
 func (l *Ledger) Live(ctx context.Context) ([]sale.Sale, error) {
 	return l.listSales(ctx, l.db, `closed = 0`)
+}
+
+// Dated is a sale, and when it was read by the database's clock.
+type Dated struct {
+	sale.Sale
+	Now time.Time
+}
+
+// LiveNow is [Ledger.Live] with the time.
+func (l *Ledger) LiveNow(ctx context.Context) ([]Dated, error) {
+	stored, err := l.listStored(ctx, l.db, `closed = 0`)
+	sales := make([]Dated, len(stored))
+	for i, s := range stored {
+		sales[i] = Dated{Sale: s.Sale, Now: s.readAt}
+	}
+	return sales, err
 }
 
 func (w *work) writeSale(ctx context.Context) error {

@@ -13,20 +13,26 @@ import (
 // Scan visits the orders that a sale has recorded so far, failed ones too, in
 // their order and a page at a time. Between pages it holds no lock, snapshot or
 // connection, so a slow reader costs the sale nothing.
-func (l *Ledger) Scan(ctx context.Context, slug string, visit func(page []Recorded) error) error {
+func (l *Ledger) Scan(ctx context.Context, slug string, withWaiting bool, visit func(page []Recorded) error) error {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return err
 	}
-	return scan(ctx, l.reads, s, visit)
+	tables := s.tables()
+	if !withWaiting && tables[0] == waitingTable {
+		tables = tables[1:]
+	}
+	return scan(ctx, l.reads, s, tables, visit)
 }
 
-func scan(ctx context.Context, q sqlx.QueryerContext, s storedSale, visit func([]Recorded) error) error {
+func scan(
+	ctx context.Context, q sqlx.QueryerContext, s storedSale, tables []string, visit func([]Recorded) error,
+) error {
 	const pageSize = 2000
 	last := s.Totals.Orders()
 	for done := int64(0); done < last; done += pageSize {
 		page, err := selectOrders(ctx, q, orderQuery{
-			tables: s.tables(),
+			tables: tables,
 			index:  "PRIMARY",
 			where:  `sale_id = ? AND n > ? AND n <= ?`,
 			args:   arguments{s.id, done, min(done+pageSize, last)},

@@ -10,7 +10,7 @@ import (
 // MaxFound bounds the orders that a search returns.
 const MaxFound = 1000
 
-func shopTables() []string { return []string{"orders", "failures"} }
+func shopTables() []string { return []string{waitingTable, "orders", "failures"} }
 
 // ByBuyer returns a buyer's recorded orders in the sales, up to [MaxFound] of the latest.
 func (l *Ledger) ByBuyer(ctx context.Context, sales []sale.Sale, buyer string) ([]sale.Order, error) {

@@ -22,9 +22,9 @@ type Snapshot struct {
 // Snapshot lets read see a sale at one instant. MySQL ends it if read leaves it
 // unused for a few seconds.
 func (l *Ledger) Snapshot(ctx context.Context, slug string, read func(*Snapshot) error) error {
-	tx, err := l.reads.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	tx, err := l.beginSnapshot(ctx)
 	if err != nil {
-		return fmt.Errorf("taking a snapshot: %w", err)
+		return err
 	}
 	defer tx.Rollback()
 	s := &Snapshot{tx: tx}
@@ -34,7 +34,7 @@ func (l *Ledger) Snapshot(ctx context.Context, slug string, read func(*Snapshot)
 	if s.Catalogue, err = readCatalogue(ctx, tx, s.stored); err != nil {
 		return err
 	}
-	for _, table := range distinct([]string{s.stored.table(sale.Confirmed), s.stored.table(sale.Failed)}) {
+	for _, table := range distinct([]string{waitingTable, s.stored.table(sale.Confirmed), s.stored.table(sale.Failed)}) {
 		var rows int64
 		query := `SELECT COUNT(*) FROM ` + table + ` WHERE sale_id = ?`
 		if err := tx.GetContext(ctx, &rows, query, s.stored.id); err != nil {
@@ -45,6 +45,14 @@ func (l *Ledger) Snapshot(ctx context.Context, slug string, read func(*Snapshot)
 	return read(s)
 }
 
+func (l *Ledger) beginSnapshot(ctx context.Context) (*sqlx.Tx, error) {
+	tx, err := l.reads.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	if err != nil {
+		return nil, fmt.Errorf("taking a snapshot: %w", err)
+	}
+	return tx, nil
+}
+
 // Entries returns the next few entries after seq.
 func (s *Snapshot) Entries(ctx context.Context, seq int64) ([]sale.Entry, error) {
 	return entriesAfter(ctx, s.tx, s.Sale.Slug, seq, entriesAtOnce)
@@ -52,5 +60,10 @@ func (s *Snapshot) Entries(ctx context.Context, seq int64) ([]sale.Entry, error)
 
 // Scan visits the orders, a page at a time.
 func (s *Snapshot) Scan(ctx context.Context, visit func(page []Recorded) error) error {
-	return scan(ctx, s.tx, s.stored, visit)
+	return scan(ctx, s.tx, s.stored, s.stored.tables(), visit)
+}
+
+// Groups returns those of the waiting orders.
+func (s *Snapshot) Groups(ctx context.Context) (map[sale.Shape]sale.Group, error) {
+	return selectGroups(ctx, s.tx, s.stored, ``)
 }

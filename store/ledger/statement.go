@@ -68,25 +68,32 @@ func withList[T ~string](leading arguments, list []T) arguments {
 	return args
 }
 
-// columnsOf returns the names of a row's columns, in the order of its fields.
-func columnsOf[Row any]() []string {
-	row := reflect.TypeFor[Row]()
-	names := make([]string, row.NumField())
-	for i := range names {
-		names[i] = row.Field(i).Tag.Get("db")
+// fieldsOf returns those of a row that are columns. A row may embed another.
+func fieldsOf[Row any]() []reflect.StructField {
+	isEmbedded := func(field reflect.StructField) bool { return field.Anonymous }
+	return slices.DeleteFunc(reflect.VisibleFields(reflect.TypeFor[Row]()), isEmbedded)
+}
+
+func namesOf(fields []reflect.StructField) []string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = field.Tag.Get("db")
 	}
 	return names
 }
+
+// columnsOf returns the names of a row's columns, in the order of its fields.
+func columnsOf[Row any]() []string { return namesOf(fieldsOf[Row]()) }
 
 // columnList returns a row's columns as a statement lists them.
 func columnList[Row any]() string { return strings.Join(columnsOf[Row](), ", ") }
 
 // valuesOf returns what each of the rows has in a column.
 func valuesOf[Row any](rows []Row, column string) arguments {
-	field := slices.Index(columnsOf[Row](), column)
+	field := fieldsOf[Row]()[slices.Index(columnsOf[Row](), column)]
 	values := make(arguments, len(rows))
 	for i := range rows {
-		values[i] = reflect.ValueOf(&rows[i]).Elem().Field(field).Interface()
+		values[i] = reflect.ValueOf(&rows[i]).Elem().FieldByIndex(field.Index).Interface()
 	}
 	return values
 }
@@ -94,15 +101,15 @@ func valuesOf[Row any](rows []Row, column string) arguments {
 // insert adds rows, with as few statements as it can.
 func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
 	for chunk := range statements(rows, maxRows) {
-		fields, columns := filledColumns(chunk)
+		fields := filledFields(chunk)
 		args := make(arguments, 0, len(fields)*len(chunk))
 		for i := range chunk {
 			row := reflect.ValueOf(&chunk[i]).Elem()
 			for _, field := range fields {
-				args = append(args, row.Field(field).Interface())
+				args = append(args, row.FieldByIndex(field.Index).Interface())
 			}
 		}
-		query := "INSERT INTO " + table + " (" + strings.Join(columns, ", ") + ") VALUES " +
+		query := "INSERT INTO " + table + " (" + strings.Join(namesOf(fields), ", ") + ") VALUES " +
 			repeat(marks(len(fields)), ",", len(chunk))
 		if _, err := tx.ExecContext(ctx, query, args...); err != nil {
 			return err
@@ -111,20 +118,27 @@ func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row)
 	return nil
 }
 
-// filledColumns leaves out the binary columns that are NULL in every row, so that they cost nothing.
-func filledColumns[Row any](rows []Row) (fields []int, columns []string) {
+// filledFields leaves out the binary columns that are NULL in every row, so that they cost nothing.
+func filledFields[Row any](rows []Row) []reflect.StructField {
 	all := reflect.ValueOf(rows)
-	for field, column := range columnsOf[Row]() {
-		filled := all.Index(0).Field(field).Kind() != reflect.Slice
-		for i := 0; !filled && i < len(rows); i++ {
-			filled = !all.Index(i).Field(field).IsNil()
+	return slices.DeleteFunc(fieldsOf[Row](), func(field reflect.StructField) bool {
+		empty := field.Type.Kind() == reflect.Slice
+		for i := 0; empty && i < len(rows); i++ {
+			empty = all.Index(i).FieldByIndex(field.Index).IsNil()
 		}
-		if filled {
-			fields = append(fields, field)
-			columns = append(columns, column)
+		return empty
+	})
+}
+
+// deleteRows deletes those of a sale's rows in a table that have any of these values in a column.
+func (w *work) deleteRows(ctx context.Context, table, column string, values arguments) error {
+	for chunk := range slices.Chunk(values, maxRows) {
+		query := `DELETE FROM ` + table + ` WHERE sale_id = ? AND ` + column + ` IN ` + marks(len(chunk))
+		if _, err := w.tx.ExecContext(ctx, query, append(arguments{w.sale.id}, chunk...)...); err != nil {
+			return err
 		}
 	}
-	return fields, columns
+	return nil
 }
 
 // updating says which columns to set in a sale's rows of one table.

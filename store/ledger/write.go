@@ -20,6 +20,7 @@ func (w *work) write(ctx context.Context, now time.Time) ([]sale.Entry, error) {
 		func(ctx context.Context) error { return w.writeOrders(ctx, touched) },
 		w.writeItems,
 		w.writePools,
+		w.writeGroups,
 		w.writeStockKeys,
 		w.writeBlocked,
 		func(ctx context.Context) error { return w.writeEntries(ctx, entries) },

@@ -19,6 +19,7 @@ const (
 	saleLimit    = 3
 	itemLimit    = 2
 	restockUnits = 3
+	shortPrefix  = "short-"
 )
 
 // crowd shops in one sale that lasts, and in a series of short ones that close.
@@ -34,6 +35,7 @@ func newCrowd(s *stack) *crowd {
 	c.open(punctualSlug, 24*time.Hour, rig.Grace(4))
 	c.open(gigSlug, 24*time.Hour, withOverlappingPools)
 	c.stickASale()
+	c.openLine(0)
 	return c
 }
 
@@ -58,10 +60,19 @@ func (c *crowd) start(ctx context.Context, running *sync.WaitGroup) {
 		r := rand.New(rand.NewPCG(*seed, uint64(200+i)))
 		repeat(100*time.Millisecond, func(int) { c.shopForABasket(r) })
 	}
+	for i := range 6 {
+		q := &queuer{crowd: c, random: rand.New(rand.NewPCG(*seed, uint64(300+i)))}
+		repeat(100*time.Millisecond, q.step)
+	}
+	repeat(15*time.Second, func(n int) {
+		if n > 0 {
+			c.openLine(n)
+		}
+	})
 	for range 6 {
 		repeat(100*time.Millisecond, func(int) { c.payInTime() })
 	}
-	repeat(12*time.Second, func(n int) { c.open(fmt.Sprint("short-", n), 10*time.Second) })
+	repeat(12*time.Second, func(n int) { c.open(fmt.Sprint(shortPrefix, n), 10*time.Second) })
 	repeat(400*time.Millisecond, func(n int) { c.restock(stock{slug: rig.Slug, sku: "shoe"}, n) })
 	repeat(300*time.Millisecond, c.restockPools)
 }
@@ -108,8 +119,7 @@ func (c *crowd) open(slug string, lasts time.Duration, changes ...func(*wire.New
 	reply, _ := c.insist(func(door *rig.Shop) rig.Reply {
 		return door.Admin.Do("POST /v1/sales", rig.JSON(definition))
 	})
-	rig.Decode[wire.Sale](reply)
-	c.told.noteSale(definition)
+	c.told.noteSale(definition, rig.Decode[wire.Sale](reply).Draw)
 }
 
 // shop makes one purchase. Most buyers never send an accepted order again, since
@@ -118,7 +128,7 @@ func (c *crowd) shop(r *rand.Rand) {
 	n := c.requests.Add(1)
 	slug := rig.Slug
 	if r.IntN(4) == 0 {
-		slug = c.told.latestSale()
+		slug = c.told.latestSale(shortPrefix)
 	}
 	buyer := fmt.Sprint("buyer-", n/3)
 	key := fmt.Sprint(n)

@@ -28,13 +28,14 @@ type row struct {
 	Version  int64
 }
 
-// events returns how many events the order must have had.
-func (r row) events() int { return int(r.Version) - firstEventVersion + 1 }
+// eventsOf returns how many events an order must have had by that state. Being given a place is none.
+func eventsOf(o wire.Order) int { return int(o.Version-min(1, o.Place)) - firstEventVersion + 1 }
 
 // rows reads every recorded order, failed ones too.
 func (s *stack) rows() (map[sale.OrderID]row, error) {
 	const columns = `id, buyer, sku, quantity, status, version`
-	const query = `SELECT ` + columns + ` FROM orders UNION ALL SELECT ` + columns + ` FROM failures`
+	const query = `SELECT ` + columns + ` FROM orders UNION ALL SELECT ` + columns + ` FROM failures
+		UNION ALL SELECT ` + columns + ` FROM waiting_orders`
 	var list []row
 	err := s.stores.DB.SelectContext(s.t.Context(), &list, query)
 	rows := make(map[sale.OrderID]row, len(list))
@@ -68,11 +69,16 @@ func (s *stack) judge(c *crowd) string {
 	s.awaitSettled()
 	rows := rig.Must(s.rows())(t)
 	var events int
-	for _, r := range rows {
-		events += r.events()
-	}
 	rig.Within(t, 2*time.Minute, "P5: every change has come as a webhook", func() bool {
-		return len(s.receiver.Events()) >= events
+		arrived := s.receiver.Events()
+		events = len(arrived)
+		current := 0
+		for _, e := range arrived {
+			if e.Order.Version == rows[e.Order.ID].Version {
+				current++
+			}
+		}
+		return current == len(rows)
 	})
 	histories, held := s.replayEvents()
 
@@ -97,10 +103,11 @@ func (s *stack) judge(c *crowd) string {
 	if changes < 10 {
 		t.Errorf("only %d orders were changed, which shows too little", changes)
 	}
+	line := fmt.Sprintf("%d served from a line, %s", s.judgeTurns(histories), s.judgeDraws(histories))
 	s.sellOut(held)
 	c.judgeStuckSale()
-	return fmt.Sprintf("%d sales, %d requests, %d accepted, %d events, %d changes, %d paid at the last moment; %v",
-		len(s.told.sales), c.requests.Load(), len(s.told.states), events, changes, punctual, statuses)
+	return fmt.Sprintf("%d sales, %d requests, %d accepted, %d events, %d changes, %d paid at the last moment, %s; %v",
+		len(s.told.sales), c.requests.Load(), len(s.told.states), events, changes, punctual, line, statuses)
 }
 
 // awaitSettled waits until no order can change by itself any more.
@@ -118,7 +125,7 @@ func (s *stack) awaitSettled() {
 // judgeOrder compares an order's row with the states that its events carried, and
 // with what its client was told.
 func (s *stack) judgeOrder(r row, history []wire.Order) {
-	if len(history) != r.events() || history[len(history)-1].Status != r.Status {
+	if len(history) == 0 || history[len(history)-1].Status != r.Status {
 		s.t.Fatalf("P5: %+v has the events %+v", r, history)
 	}
 	if s.told.sent[r.ID].ID == "" || s.told.refused[r.ID] {
@@ -128,7 +135,7 @@ func (s *stack) judgeOrder(r row, history []wire.Order) {
 		if seen.Status == sale.Queued {
 			continue
 		}
-		if seen.Version > r.Version || !reflect.DeepEqual(seen, history[seen.Version-firstEventVersion]) {
+		if seen.Version > r.Version || !tellsTheSame(seen, history[eventsOf(seen)-1]) {
 			s.t.Errorf("a client was told %+v, which is not among %+v", seen, history)
 		}
 	}
@@ -140,4 +147,14 @@ func (s *stack) judgeOrder(r row, history []wire.Order) {
 	if !slices.Equal(references, slices.Compact(s.told.payments[r.ID])) {
 		s.t.Errorf("P4: %s was paid with %v, and has %v", r.ID, s.told.payments[r.ID], references)
 	}
+}
+
+// tellsTheSame reports whether a client has seen the order of an event, perhaps with a place given since.
+func tellsTheSame(seen, event wire.Order) bool {
+	seen.Ahead = nil
+	if event.Status == sale.Waiting && event.Place == 0 && seen.Place != 0 {
+		event.Place = seen.Place
+		event.Version++
+	}
+	return reflect.DeepEqual(seen, event)
 }

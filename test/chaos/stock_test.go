@@ -70,7 +70,7 @@ func (s *stack) replayEvents() (map[sale.OrderID][]wire.Order, holdings) {
 	for _, e := range s.receiver.Events() {
 		o := e.Order
 		history := histories[o.ID]
-		if o.Version != firstEventVersion+int64(len(history)) {
+		if eventsOf(o) != len(history)+1 {
 			s.t.Fatalf("P5: %+v came after %+v", e, history)
 		}
 		if len(history) > 0 {
@@ -122,6 +122,8 @@ func (s *stack) sellOut(held holdings) {
 			order.Quantity = nil
 			shop.Backend.Order(slug, sku, rig.JSON(order)).Is("sold_out")
 		}
+	}
+	for slug := range s.told.sales {
 		shop.Admin.Get("/v1/sales/" + slug + "/audit").Has(`{"problems": []}`)
 	}
 }

@@ -24,7 +24,9 @@ type told struct {
 	notices  map[sale.OrderID]time.Time // when the provider began to send its notice
 	restocks map[stock][]time.Time      // when each was first sent; each adds restockUnits
 	sales    map[string]wire.NewSale
-	latest   string // the slug of the last short sale
+	latest   map[string]string // the slug of the last sale, by its prefix
+
+	commitments map[string]string // of the sales with a draw, as they were created
 }
 
 func newTold() *told {
@@ -37,16 +39,19 @@ func newTold() *told {
 		notices:  map[sale.OrderID]time.Time{},
 		restocks: map[stock][]time.Time{},
 		sales:    map[string]wire.NewSale{},
-		latest:   rig.Slug,
+		latest:   map[string]string{shortPrefix: rig.Slug},
+
+		commitments: map[string]string{},
 	}
 }
 
-func (t *told) noteSale(definition wire.NewSale) {
+func (t *told) noteSale(definition wire.NewSale, draw *wire.DrawState) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.sales[definition.Slug] = definition
-	if strings.HasPrefix(definition.Slug, "short-") {
-		t.latest = definition.Slug
+	t.latest[strings.TrimRight(definition.Slug, "0123456789")] = definition.Slug
+	if draw != nil {
+		t.commitments[definition.Slug] = draw.Commitment
 	}
 }
 
@@ -92,10 +97,10 @@ func (t *told) noteNoticeBegun(id sale.OrderID) {
 	t.notices[id] = time.Now()
 }
 
-func (t *told) latestSale() string {
+func (t *told) latestSale(prefix string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.latest
+	return t.latest[prefix]
 }
 
 func (t *told) acceptedOrders() []sale.OrderID {

@@ -53,6 +53,17 @@ func TestEveryAnswerOfTheDoorIsAsDescribed(t *testing.T) {
 	rig.Equal(t, "status", failed.Status, sale.Failed)
 	door.do("200", "GET /v1/orders/"+string(failed.ID), "")
 	door.do("200", "GET /v1/sales/kicks/events?limit=1000", "")
+
+	shop.Open(1, rig.Named("raffle"), rig.DrawIn(time.Minute))
+	entered := shop.Recorded(shop.OrderFrom("raffle", "ann"))
+	door.do("200", "GET /v1/sales/raffle", "")
+	door.do("200", "GET /v1/sales/raffle/draw", "")
+	door.do("not_drawn", "GET /v1/sales/raffle/draw/list", "")
+	shop.Admin.Do("PATCH /v1/sales/raffle", rig.DrawNow).Is("200")
+	door.do("200", "GET /v1/orders/"+string(entered.ID)+"?after=2", "", "Prefer: wait=20")
+	shop.Await(entered.ID, sale.Confirmed)
+	door.do("200", "GET /v1/sales/raffle/draw", "")
+	door.do("200", "GET /v1/sales/raffle/draw/list", "")
 	door.finish()
 }
 
@@ -98,6 +109,8 @@ func TestEveryAnswerOfTheAdminListenerIsAsDescribed(t *testing.T) {
 	admin.do("200", "POST /v1/sales/kicks/repair", "")
 	admin.do("200", "GET /v1/doctor", "")
 	admin.do("200", "GET /v1/whoami", "")
+	admin.do("201", "POST /v1/sales", rig.JSON(rig.NewSale(1, rig.Named("raffle"), rig.DrawIn(time.Minute))))
+	admin.do("200", "PATCH /v1/sales/raffle", `{"draw_at": null}`)
 	rehearsal := rig.NewSale(1, func(s *wire.NewSale) {
 		s.Slug = "trial"
 		s.Rehearsal = true

@@ -50,6 +50,20 @@ func (s *Stores) WipeRedis() {
 	Check(s.t, s.Redis.Eval(s.t.Context(), script, nil, s.installationID()).Err())
 }
 
+// DumpRedis returns the names and contents of all of this installation's keys, asynq's too.
+func (s *Stores) DumpRedis() string {
+	s.t.Helper()
+	const script = `local reads = {string = {'GET'}, hash = {'HGETALL'}, set = {'SMEMBERS'},
+			zset = {'ZRANGE', 0, -1}, list = {'LRANGE', 0, -1}}
+		local dump = {}
+		for _, key in ipairs(redis.call('KEYS', '*' .. ARGV[1] .. '*')) do
+			local read = reads[redis.call('TYPE', key).ok]
+			dump[#dump + 1] = {key, redis.call(read[1], key, unpack(read, 2))}
+		end
+		return dump`
+	return fmt.Sprint(Must(s.Redis.Eval(s.t.Context(), script, nil, s.installationID()).Result())(s.t))
+}
+
 // RefuseBuyer makes the database refuse every order of one buyer, as a shop's
 // own trigger might.
 func (s *Stores) RefuseBuyer(buyer string) {

@@ -13,6 +13,7 @@
  * @property {number} available
  * @property {number} unpaid
  * @property {number} confirmed
+ * @property {number} waiting
  * @property {string[]} [pools]
  */
 
@@ -27,6 +28,7 @@
 
 /**
  * @typedef {object} Totals
+ * @property {number} waiting
  * @property {number} unpaid
  * @property {number} confirmed
  * @property {number} expired
@@ -41,6 +43,16 @@
  */
 
 /**
+ * @typedef {object} Draw
+ * @property {"pending" | "placing" | "drawn" | "void"} state
+ * @property {string} draw_at
+ * @property {string} commitment
+ * @property {string} [secret]
+ * @property {string} [list_sha256]
+ * @property {number} [lots]
+ */
+
+/**
  * @typedef {object} Sale
  * @property {string} slug
  * @property {string} title
@@ -52,6 +64,9 @@
  * @property {number} currency_decimals
  * @property {number} queued
  * @property {number} oldest_queued_seconds
+ * @property {boolean} waiting_list
+ * @property {string} [early_starts_at]
+ * @property {Draw} [draw]
  * @property {Totals} totals
  * @property {Item[]} items
  * @property {Pool[]} [pools]
@@ -96,6 +111,9 @@
  * @property {Minor} total_minor
  * @property {string} created_at
  * @property {string} [pay_by]
+ * @property {string} [lot]
+ * @property {number} [chances]
+ * @property {number} [place]
  * @property {Payment[]} payments
  * @property {Step[]} history
  */

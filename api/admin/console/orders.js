@@ -144,7 +144,15 @@ function orderFigures(order, sale) {
     { name: "Buyer", value: link(order.buyer, "search", order.buyer) },
     { name: "Total", value: formatMoney(order.total_minor, sale) },
     { name: "Sale", value: link(sale.title, "sales", sale.slug) },
+    ...drawFigures(order),
   ]);
+}
+
+/** @param {Order} order */
+function drawFigures(order) {
+  if (!order.lot) return [];
+  const place = order.place ? formatCount(order.place) : "none";
+  return [{ name: "Place in the draw", value: place, remark: `lot ${order.lot}, chances: ${order.chances}` }];
 }
 
 /** @param {Order} order */

@@ -4,6 +4,7 @@
 import { call, path } from "./api.js";
 import { badge, clearTrouble, el, figures, historyTable, muted, section, showTrouble, table, update } from "./dom.js";
 import { formatCode, formatCount, formatMoney, formatTime } from "./format.js";
+import { lineSection } from "./line.js";
 import { restock } from "./restock.js";
 import { itemsTable, poolsTable } from "./stock.js";
 
@@ -22,6 +23,7 @@ export async function saleView(slug, isOperator) {
   const panes = {
     heading: el("div"),
     totals: el("div"),
+    line: el("div", { id: "line" }),
     plot: el("div"),
     refusals: el("div"),
     pools: el("div", { id: "pools" }),
@@ -52,6 +54,7 @@ export async function saleView(slug, isOperator) {
     sale = freshSale;
     update(panes.heading, ...saleHeading(sale, mayChange()));
     update(panes.totals, saleFigures(sale));
+    update(panes.line, lineSection(sale));
     update(panes.plot, ...ordersPlot(activity));
     update(panes.refusals, refusalsTable(activity));
     update(panes.pools, sale.pools ? section("Pools", poolsTable(sale.pools, mayChange())) : "");
@@ -93,6 +96,7 @@ export async function saleView(slug, isOperator) {
     nodes: [
       panes.heading,
       panes.totals,
+      panes.line,
       el("div", { className: "split" }, plotSection, refusalsSection),
       panes.pools,
       el("section", { id: "items" }, stockHeading, panes.items),
@@ -133,7 +137,8 @@ function saleHeading(sale, withButton) {
     const label = sale.paused ? "Resume sale" : "Pause sale";
     row.append(el("button", { name: "pause", className: "primary" }, label));
   }
-  const subtitle = muted(`${sale.slug} · ${formatTime(sale.starts_at)} to ${formatTime(sale.ends_at)}`);
+  const early = sale.early_starts_at ? ` · members from ${formatTime(sale.early_starts_at)}` : "";
+  const subtitle = muted(`${sale.slug} · ${formatTime(sale.starts_at)} to ${formatTime(sale.ends_at)}${early}`);
   return [row, subtitle];
 }
 

@@ -25,6 +25,7 @@ export function itemsTable(sale, filter, withButtons) {
     { heading: "Unpaid", numeric: true, wideOnly: true },
     { heading: "Confirmed", numeric: true, wideOnly: true },
   ];
+  if (sale.waiting_list) columns.push({ heading: "Waiting", numeric: true });
   if (sale.pools) columns.push({ heading: "Pools", wideOnly: true });
   if (withButtons) columns.push({ heading: "Actions", numeric: true });
 
@@ -57,6 +58,7 @@ function itemRow(item, sale, withButtons) {
     formatCount(item.unpaid),
     formatCount(item.confirmed),
   ];
+  if (sale.waiting_list) cells.push(formatCount(item.waiting));
   if (sale.pools) cells.push(item.pools?.join(", ") ?? "");
   if (withButtons) cells.push(itemButtons(item));
   return cells;

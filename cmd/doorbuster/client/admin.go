@@ -2,12 +2,17 @@ package client
 
 import (
 	"context"
+	"encoding/csv"
+	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/text/encoding/unicode"
 
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 // Now returns the server's time, rounded down to a second.
@@ -45,6 +50,35 @@ func (c Client) Audit(ctx context.Context, slug string) (wire.Audit, error) {
 // ChangeSale changes a sale's settings.
 func (c Client) ChangeSale(ctx context.Context, slug string, change wire.SaleChange) (wire.Sale, error) {
 	return Send[wire.Sale](ctx, c, Request{Method: http.MethodPatch, Path: Path("sales", slug)}, change)
+}
+
+// DrawNow moves a sale's draw to the present.
+func (c Client) DrawNow(ctx context.Context, slug string) error {
+	now, err := c.Now(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = c.ChangeSale(ctx, slug, wire.SaleChange{DrawAt: wire.Removable{Text: new(wire.Time(now))}})
+	return err
+}
+
+// Exported returns one column of the sale's orders that have a status, as the ledger has them.
+func (c Client) Exported(ctx context.Context, slug string, status sale.Status, column string) ([]string, error) {
+	path := Path("sales", slug, "orders.csv") + "?status=" + string(status)
+	response, err := c.Open(ctx, Request{Method: http.MethodGet, Path: path})
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	rows, err := csv.NewReader(unicode.UTF8BOM.NewDecoder().Reader(response.Body)).ReadAll()
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 || !slices.Contains(rows[0], column) {
+		return nil, fmt.Errorf("the export has no column %s", column)
+	}
+	at := slices.Index(rows[0], column)
+	return wire.Each(rows[1:], func(row []string) string { return row[at] }), nil
 }
 
 // Await reads a sale until it meets the condition, or ctx ends.

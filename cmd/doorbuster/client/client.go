@@ -54,7 +54,9 @@ func (c Client) Open(ctx context.Context, r Request) (*http.Response, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: the server's address is not a URL", ErrUnreachable)
 	}
-	request.Header.Set("Authorization", "Bearer "+c.Key)
+	if c.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Key)
+	}
 	if c.Operator != "" {
 		request.SetBasicAuth(strings.ReplaceAll(c.Operator, ":", " "), c.Key)
 	}

@@ -10,12 +10,14 @@ import (
 type Signer struct {
 	Secret                            string
 	Issuer, Audience, ClientID, Scope string
+	Chances                           int64 // in a draw, if not 0
 	Lifetime                          time.Duration
 }
 
 type tokenClaims struct {
 	ClientID string `json:"client_id,omitempty"`
 	Scope    string `json:"scope,omitempty"`
+	Chances  int64  `json:"chances,omitempty"`
 	jwt.RegisteredClaims
 }
 
@@ -24,6 +26,7 @@ func (s Signer) Token(buyer string) string {
 	claims := tokenClaims{
 		ClientID: s.ClientID,
 		Scope:    s.Scope,
+		Chances:  s.Chances,
 		RegisteredClaims: jwt.RegisteredClaims{
 			Subject:   buyer,
 			Issuer:    s.Issuer,

@@ -25,7 +25,9 @@ type Drop struct {
 	Token  func(n int) string // buyer n's own token; without it the API key orders
 	// Pays says whether the winner with that number, counted from 0, pays or
 	// abandons the order. Without it nobody pays.
-	Pays     func(winner int) bool
+	Pays func(winner int) bool
+	// Arrival says how long after the start buyer n comes. It must not fall as n rises. Without it all are there.
+	Arrival  func(n int) time.Duration
 	Progress func() // called after each buyer
 }
 
@@ -62,6 +64,9 @@ type dropRun struct {
 }
 
 func (r *dropRun) shop(ctx context.Context, v *Visitor, n int) error {
+	if r.Arrival != nil {
+		time.Sleep(r.Arrival(n) - time.Since(r.start))
+	}
 	order := Order{
 		Sale:   r.Sale,
 		SKU:    r.SKUs[n%len(r.SKUs)],
@@ -132,6 +137,14 @@ func (r *dropRun) pay(ctx context.Context, v *Visitor, id string) error {
 		r.noteStatus(id, sale.Confirmed)
 	}
 	return nil
+}
+
+// PayAll reports a payment for each of the orders, on the drop's connections.
+func (d Drop) PayAll(ctx context.Context, ids []string) error {
+	d.Visits = len(ids)
+	run := &dropRun{Drop: d, result: Result{Winners: map[string]sale.Status{}}}
+	_, err := d.Load.Run(ctx, func(v *Visitor, n int) error { return run.pay(ctx, v, ids[n]) })
+	return err
 }
 
 // noteStatus keeps an order's status, and returns how many others have won so far.

@@ -17,7 +17,8 @@ import (
 // The names that a sale, an item and a pool may have values for, with spaces between them.
 const (
 	saleFields = "slug title currency starts_at ends_at limit_per_buyer " +
-		"payment_window_seconds payment_grace_seconds max_lines buyer_metadata show_stock hidden paused pools items"
+		"payment_window_seconds payment_grace_seconds max_lines buyer_metadata show_stock hidden paused " +
+		"waiting_list draw_at early_starts_at early_scope pools items"
 	itemFields = "sku name price price_minor stock limit_per_buyer paused pools"
 	poolFields = "name stock"
 )
@@ -72,11 +73,15 @@ func settingsOf(f *fields) wire.NewSale {
 		Slug:          f.text("slug", required),
 		Title:         f.text("title", optional),
 		Currency:      f.currency(),
-		StartsAt:      f.time("starts_at"),
-		EndsAt:        f.time("ends_at"),
+		StartsAt:      f.time("starts_at", required),
+		EndsAt:        f.time("ends_at", required),
 		LimitPerBuyer: f.count("limit_per_buyer", required),
 		PaymentWindow: f.count("payment_window_seconds", required),
 		BuyerMetadata: f.flag("buyer_metadata"),
+		WaitingList:   f.flag("waiting_list"),
+		DrawAt:        f.time("draw_at", optional),
+		EarlyStartsAt: f.time("early_starts_at", optional),
+		EarlyScope:    f.text("early_scope", optional),
 		ShowStock:     f.flag("show_stock"),
 		Hidden:        f.flag("hidden"),
 		Paused:        f.flag("paused"),

@@ -120,8 +120,8 @@ var (
 
 // time takes the spellings that begin with the year and end with an offset. Any
 // other could be read in two ways.
-func (f *fields) time(name string) string {
-	text := strings.ToUpper(f.text(name, required))
+func (f *fields) time(name string, n need) string {
+	text := strings.ToUpper(f.text(name, n))
 	if text == "" {
 		return ""
 	}

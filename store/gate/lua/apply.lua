@@ -49,6 +49,7 @@ local function count_in_pools(item, sign)
   for status in pairs(HOLDS) do
     move_in_pools(item, status, sign * item[status])
   end
+  move_in_pools(item, 'waiting', sign * item.waiting)
 end
 
 -- If an item's pools change, what is held of it moves from the old ones to the new.
@@ -90,6 +91,8 @@ local function move_stocks()
     for status, orders in pairs(hold.orders) do
       if HOLDS[status] then
         move_units(hold, status, orders)
+      elseif WAITS[status] then
+        move_waiting(hold, orders)
       end
     end
   end
@@ -108,6 +111,28 @@ local function write_usage(buyer, text)
   add_pair(buyer_writes, buyer, text)
 end
 
+local in_line = {} -- by member of LINE, whether it is to be there
+
+local function note_in_line(record, key, hold, present)
+  local priority = priority_of(record, key)
+  for _, line in ipairs(hold.lines) do
+    in_line[line.sku .. priority] = present
+  end
+end
+
+local function write_line()
+  local added, removed = {}, {}
+  for member, present in pairs(in_line) do
+    if present then
+      add_pair(added, '0', member)
+    else
+      removed[#removed + 1] = member
+    end
+  end
+  call_with('ZADD', LINE, added)
+  call_with('ZREM', LINE, removed)
+end
+
 -- Each of these two returns the key of the buyer's order before this one.
 local function add_unknown_order(key, status, buyer, hold)
   local text = read_usage(buyer)
@@ -120,11 +145,13 @@ end
 local function replace_order(key, status, buyer, hold, old_record)
   local previous, old_status, _, old_text = parse_head(old_record)
   local old_hold = count_hold(key, old_text, old_status, -1)
-  if old_status == 'queued' then
+  if UNRECORDED[old_status] then
     recorded[#recorded + 1] = key
+  elseif old_status == 'waiting' then
+    note_in_line(old_record, key, old_hold, false)
   end
   -- Most changes keep the units as they are, and so need not touch the buyer.
-  if old_hold ~= hold or HOLDS[old_status] ~= HOLDS[status] then
+  if old_hold ~= hold or COUNTS[old_status] ~= COUNTS[status] then
     local usage = parse_buyer(read_usage(buyer), buyer)
     count_for_buyer(usage, old_status, old_hold, -1)
     count_for_buyer(usage, status, hold, 1)
@@ -154,12 +181,16 @@ local function apply_orders(keys, orders)
     else
       previous = add_unknown_order(key, status, buyer, hold)
     end
+    if status == 'waiting' then
+      note_in_line(order, key, hold, true)
+    end
     new_orders[key] = previous .. '\t' .. order
     add_pair(order_writes, key, new_orders[key])
   end
   call_with('HSET', ORDERS, order_writes)
   call_with('HSET', BUYERS, buyer_writes)
   call_with('ZREM', PENDING, recorded)
+  write_line()
 end
 
 -- A script that fails keeps its earlier writes, so the gate is dirty until the end.

@@ -61,7 +61,7 @@ local function count_pending()
       for _, line in ipairs(parse_hold(text, key).lines) do
         queued[line.sku] = (queued[line.sku] or 0) + line.quantity
       end
-    else
+    elseif status ~= 'joining' then
       report('the gate has ' .. key .. ' pending, which is no queued order')
     end
   end

@@ -1,12 +1,13 @@
 -- Reserves stock for a batch of requests. Only a request that passes every check writes anything. Run twice,
 -- it finds its own orders and replays them.
 --
--- ARGV     the backlog's bound, the bound on a buyer's spent orders, then for each request: the order's key,
---          the buyer, and the wish. That is, on a line each: the hold, each line's expected price or nothing
---          after a tab, '1' if the backend sent it, the order's metadata, and its body
+-- ARGV     the bounds on the backlog, on a buyer's spent orders and on the line, then for each request: the order's
+--          key, the buyer, and the wish. That is, on a line each: the hold, each line's expected price or nothing
+--          after a tab, three flags and the token's scopes, the order's metadata, and its body. The flags say that
+--          the backend sent it, that it did so for a member, and that the token's chances are bad
 -- Returns  the phase and, if that is ready, for each request one of these, with its details after tabs:
---            reserved (the stamp), replay (the order), sale_not_found, sale_not_started, sale_ended,
---            sale_paused, blocked, no_metadata, too_many_lines (the most), sale_limit, spent, busy,
+--            reserved (the stamp), replay (the order), sale_not_found, sale_not_started, sale_ended, sale_paused,
+--            blocked, no_metadata, bad_chances, too_many_lines (the most), sale_limit, spent, line_full, busy,
 --          or one of these about a line, after its sku:
 --            item_not_found, item_paused, price_changed (the price), item_limit, sold_out (the availability)
 
@@ -14,7 +15,7 @@ if gate.phase ~= 'ready' then
   return {gate.phase}
 end
 
-local max_queued, max_spent = tonumber(ARGV[1]), tonumber(ARGV[2])
+local max_queued, max_spent, max_waiting = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local now = digits(gate.now)
 
 -- A crowd asks for few different baskets, so each is parsed and priced once. A basket is a hold with the prices
@@ -32,20 +33,29 @@ local function basket_of(text, key)
   return baskets[text]
 end
 
+local is_early = gate.early_at > 0 and gate.now >= gate.early_at and gate.now < math.min(gate.starts_at, gate.ends_at)
+
+local function has_early_scope(scopes)
+  return meta.early_scope ~= '' and string.find(' ' .. scopes .. ' ', ' ' .. meta.early_scope .. ' ', 1, true)
+end
+
 local function parse_wish(text, key)
-  local basket, backend, tail_start = match(text, '^([^\n]*\n[^\n]*)\n(.)\n()')
+  local basket, backend, for_member, bad_chances, scopes, tail_start =
+    match(text, '^([^\n]*\n[^\n]*)\n(.)(.)(.)([^\n]*)\n()')
   local tail = string.sub(text, tail_start)
   return {
     basket = basket_of(basket, key),
     backend = backend == '1',
+    let_in_early = is_early and (for_member == '1' or has_early_scope(scopes)),
+    bad_chances = bad_chances == '1',
     has_metadata = string.sub(tail, 1, 1) ~= '\n',
     tail = tail,
   }
 end
 
 local keys, buyers, wishes, parsed = {}, {}, {}, {}
-for i = 1, (#ARGV - 2) / 3 do
-  local key, buyer, text = unpack(ARGV, 3 * i, 3 * i + 2)
+for i = 1, (#ARGV - 3) / 3 do
+  local key, buyer, text = unpack(ARGV, 3 * i + 1, 3 * i + 3)
   parsed[text] = parsed[text] or parse_wish(text, key)
   keys[i] = key
   buyers[i] = buyer
@@ -77,6 +87,7 @@ local function price(basket)
     basket.has_item_limit = basket.has_item_limit or item.limit > 0
     stamp = stamp .. '\t' .. item.price
   end
+  basket.stamp = stamp
   basket.head_and_stamp = '\t' .. basket.text .. '\n' .. stamp .. '\n'
   basket.reserved = 'reserved\t' .. stamp
 end
@@ -114,11 +125,11 @@ end
 
 -- Each of these three returns why a request cannot have its hold, or nothing.
 local function refusal_at_the_door(wish, is_blocked)
-  if gate.concealed and not wish.backend then
+  if gate.concealed and not wish.backend and not wish.let_in_early then
     return 'sale_not_found'
   elseif gate.now >= gate.ends_at then
     return 'sale_ended'
-  elseif gate.now < gate.starts_at then
+  elseif gate.now < gate.starts_at and not wish.let_in_early then
     return 'sale_not_started'
   elseif gate.paused then
     return 'sale_paused'
@@ -126,6 +137,8 @@ local function refusal_at_the_door(wish, is_blocked)
     return 'blocked'
   elseif wish.has_metadata and not wish.backend and not gate.buyer_metadata then
     return 'no_metadata'
+  elseif wish.bad_chances and gate.draw_at > 0 then
+    return 'bad_chances'
   end
   return wish.basket.refusal
 end
@@ -161,21 +174,53 @@ local new_orders, new_usage = {}, {}
 local order_writes, buyer_writes, pending_writes = {}, {}, {}
 local NEWCOMER = parse_buyer(false)
 
--- The usage is false for a buyer's first order.
-local function reserve(key, buyer, wish, usage)
+local last_joined = tonumber(meta.joined or '') or 0
+
+-- Nobody jumps the line: a newcomer joins it for whatever someone waits for, even if units are free just now.
+local function must_join(basket)
+  if gate.now < gate.draw_at then
+    return true
+  end
+  for _, need in ipairs(basket.needs) do
+    if need.stock.waiting > 0 or available(need.stock) < need.units then
+      return true
+    end
+  end
+  return false
+end
+
+local function lot_of(buyer)
+  return gate.draw_at > 0 and string.sub(redis.sha1hex(meta.lot_key .. buyer), 1, 32) or ''
+end
+
+-- The usage is false for a buyer's first order. The status is queued or joining.
+local function reserve(key, buyer, wish, usage, status)
   if room <= 0 then
     return 'busy'
   end
   local basket = wish.basket
+  local head_and_stamp, reserved = basket.head_and_stamp, basket.reserved
+  local joined = 0
+  if status == 'joining' then
+    joined = math.max(last_joined + 1, gate.now * 1000) -- the time keeps their order even if Redis loses this
+    last_joined = joined
+    move_waiting(basket, 1)
+  else
+    move_units(basket, 'queued', 1)
+  end
+  if joined > 0 or gate.draw_at > 0 then
+    local stamp = basket.stamp .. '\t0\t' .. digits(joined) .. '\t' .. lot_of(buyer)
+    head_and_stamp = '\t' .. basket.text .. '\n' .. stamp .. '\n'
+    reserved = 'reserved\t' .. stamp
+  end
   local previous = usage and usage.latest or ''
-  new_orders[key] = previous .. '\tqueued\t' .. buyer .. basket.head_and_stamp .. wish.tail
-  new_usage[buyer] = add_order(usage, key, 'queued', basket)
+  new_orders[key] = previous .. '\t' .. status .. '\t' .. buyer .. head_and_stamp .. wish.tail
+  new_usage[buyer] = add_order(usage, key, status, basket)
   add_pair(order_writes, key, new_orders[key])
   add_pair(buyer_writes, buyer, new_usage[buyer])
   add_pair(pending_writes, now, key)
-  move_units(basket, 'queued', 1)
   room = room - 1
-  return basket.reserved
+  return reserved
 end
 
 local function decide(i)
@@ -186,10 +231,13 @@ local function decide(i)
   end
   local text = new_usage[buyer] or stored_usage[i]
   local usage = text and parse_buyer(text, buyer)
-  return refusal_at_the_door(wish, blocked[i] == 1)
-    or past_a_limit(wish.basket, usage or NEWCOMER)
-    or shortage(wish.basket)
-    or reserve(key, buyer, wish, usage)
+  local refusal = refusal_at_the_door(wish, blocked[i] == 1) or past_a_limit(wish.basket, usage or NEWCOMER)
+  if refusal then
+    return refusal
+  elseif gate.waiting_list and must_join(wish.basket) then
+    return gate.waiting >= max_waiting and 'line_full' or reserve(key, buyer, wish, usage, 'joining')
+  end
+  return shortage(wish.basket) or reserve(key, buyer, wish, usage, 'queued')
 end
 
 local results = {gate.phase}
@@ -201,4 +249,7 @@ call_with('HSET', ORDERS, order_writes)
 call_with('HSET', BUYERS, buyer_writes)
 call_with('ZADD', PENDING, pending_writes)
 write_stocks()
+if gate.waiting_list and #order_writes > 0 then
+  call('HSET', META, 'joined', digits(last_joined))
+end
 return results

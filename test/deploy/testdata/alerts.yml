@@ -35,3 +35,19 @@ tests:
             exp_annotations: {summary: Accepted orders have failed as rejected. Export those with the status failed.}
       - {eval_time: 20m, alertname: DoorbusterGateRebuilt}
       - {eval_time: 20m, alertname: DoorbusterOrdersFailing}
+
+  - name: a draw that stands still, and a large one that only takes its time
+    interval: 5s
+    input_series:
+      - {series: 'doorbuster_draw_overdue_seconds{job="small"}', values: 0+5x20}
+      - {series: 'doorbuster_waiting_orders{job="small"}', values: 1000x20}
+      - {series: 'doorbuster_draw_overdue_seconds{job="large"}', values: 0+5x20}
+      - {series: 'doorbuster_waiting_orders{job="large"}', values: 1000000x20}
+    alert_rule_test:
+      - {eval_time: 30s, alertname: DoorbusterDrawOverdue}
+      - eval_time: 90s
+        alertname: DoorbusterDrawOverdue
+        exp_alerts:
+          - exp_labels: {job: small, severity: page}
+            exp_annotations:
+              summary: A draw is overdue. It waits for a worker, both stores, and every order that was queued before it.

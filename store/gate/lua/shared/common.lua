@@ -1,9 +1,10 @@
 -- The start of every script: a gate's keys, the records in them, and the check of their version. Fields are
 -- separated by tabs, which no caller's text contains. FORMAT is the version that these scripts know.
 --
---   META     hash  format, state, dirty, seq, token, ready_at, and the sale's settings
---   ITEMS    hash  sku -> units queued, unpaid and confirmed, then its terms: stock, limit, paused, price, and
---                  the names of its pools
+--   META     hash  format, state, dirty, seq, token, ready_at, the sale's settings and draw, how many orders wait
+--                  or are joining, and when the last joined
+--   ITEMS    hash  sku -> units queued, unpaid and confirmed, orders that wait for it, then its terms: stock,
+--                  limit, paused, price, and the names of its pools
 --   POOLS    hash  name -> the same units, then its terms: stock
 --   ORDERS   hash  order's key -> a head, a stamp, metadata and a body, each on a line of its own. The scripts read
 --                  only the head: the key of the buyer's order before it, status, buyer, and the hold, which is
@@ -11,15 +12,17 @@
 --   BUYERS   hash  buyer -> units held, orders that hold none, the latest order's key, then pairs of sku and
 --                  units held
 --   PENDING  zset  keys of the orders that the ledger has not seen, by age
+--   LINE     zset  for each line of a waiting order, its sku and the order's priority, in the order of the text
 --   BLOCKED  set   buyers
---   BUILDER  text  the token of the process that is building the gate
 --
 -- Lua rounds numbers past 14 digits, so money stays text throughout.
 
-local META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, BLOCKED, BUILDER = unpack(KEYS)
+local META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, LINE, BLOCKED = unpack(KEYS)
 local call, match, tonumber = redis.call, string.match, tonumber
 
 local HOLDS = {queued = true, unpaid = true, confirmed = true}
+local WAITS = {joining = true, waiting = true}
+local UNRECORDED = {queued = true, joining = true}
 local FLAGS = {['0'] = true, ['1'] = true}
 
 local function digits(number)
@@ -55,6 +58,7 @@ local function phase_of(meta, now)
   local whole = tonumber(meta.seq or '') and meta.token and meta.currency
     and FLAGS[meta.paused or ''] and FLAGS[meta.hidden or '']
     and FLAGS[meta.buyer_metadata or ''] and tonumber(meta.max_lines or '')
+    and FLAGS[meta.waiting_list or ''] and tonumber(meta.draw_at or '') and tonumber(meta.early_at or '')
     and tonumber(meta.starts_at or '') and tonumber(meta.ends_at or '') and tonumber(meta.limit or '')
   if whole and (meta.state == 'building' or meta.state == 'ready') then
     return meta.state
@@ -77,6 +81,10 @@ local function read_gate(meta)
     limit = tonumber(meta.limit or '') or 0,
     max_lines = tonumber(meta.max_lines or '') or 0,
     buyer_metadata = meta.buyer_metadata == '1',
+    waiting_list = meta.waiting_list == '1',
+    draw_at = tonumber(meta.draw_at or '') or 0,
+    early_at = tonumber(meta.early_at or '') or 0,
+    waiting = tonumber(meta.waiting or '') or 0,
     paused = meta.paused == '1',
     hidden = meta.hidden == '1',
     currency = meta.currency or '',
@@ -108,7 +116,7 @@ local function go_on_if_redis_is_full()
 end
 
 local function clear_gate()
-  call('UNLINK', META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, BLOCKED)
+  call('UNLINK', META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, LINE, BLOCKED)
 end
 
 local function add_pair(list, first, second)

@@ -5,11 +5,17 @@ local items, pools = {}, {} -- by sku and by name; an item that does not exist i
 -- Returns the units and terms of an item or a pool; with no text, those of a new one.
 local function parse_stock(text, kind, name)
   if not text then
-    return {queued = 0, unpaid = 0, confirmed = 0, pools = {}}
+    return {queued = 0, unpaid = 0, confirmed = 0, waiting = 0, pools = {}}
   end
-  local queued, unpaid, confirmed, terms = match(text, '^(%d+)\t(%d+)\t(%d+)\t(.*)')
+  local queued, unpaid, confirmed, waiting, terms = match(text, '^(%d+)\t(%d+)\t(%d+)\t(%d+)\t(.*)')
   check_record(terms, kind, name)
-  return {queued = tonumber(queued), unpaid = tonumber(unpaid), confirmed = tonumber(confirmed), terms = terms}
+  return {
+    queued = tonumber(queued),
+    unpaid = tonumber(unpaid),
+    confirmed = tonumber(confirmed),
+    waiting = tonumber(waiting),
+    terms = terms,
+  }
 end
 
 local function set_pool_terms(pool, terms, name)
@@ -92,11 +98,23 @@ local function move_units(hold, status, orders)
   end
 end
 
+-- Adds so many orders that wait for that hold to its items, their pools, and the sale.
+local function move_waiting(hold, orders)
+  for _, line in ipairs(hold.lines) do
+    local item = items[line.sku] or check_record(false, 'item', line.sku)
+    item.waiting = item.waiting + orders
+    item.changed = true
+    move_in_pools(item, 'waiting', orders)
+  end
+  gate.waiting = gate.waiting + orders
+end
+
 local function write_changed(key, stocks)
   local writes = {}
   for name, stock in pairs(stocks) do
     if stock and stock.changed then
-      add_pair(writes, name, string.format('%d\t%d\t%d\t', stock.queued, stock.unpaid, stock.confirmed) .. stock.terms)
+      local units = string.format('%d\t%d\t%d\t%d\t', stock.queued, stock.unpaid, stock.confirmed, stock.waiting)
+      add_pair(writes, name, units .. stock.terms)
     end
   end
   call_with('HSET', key, writes)
@@ -105,4 +123,7 @@ end
 local function write_stocks()
   write_changed(ITEMS, items)
   write_changed(POOLS, pools)
+  if digits(gate.waiting) ~= (meta.waiting or '0') then
+    call('HSET', META, 'waiting', digits(gate.waiting))
+  end
 end

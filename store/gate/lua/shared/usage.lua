@@ -1,5 +1,8 @@
 -- The records in BUYERS.
 
+-- The statuses in which an order counts against its buyer's limits.
+local COUNTS = {queued = true, unpaid = true, confirmed = true, joining = true, waiting = true}
+
 -- Returns a buyer's usage; with no text, that of a newcomer.
 local function parse_buyer(text, name)
   if not text then
@@ -26,7 +29,7 @@ end
 
 -- Adds an order to its buyer's usage, or takes it away if sign is -1.
 local function count_for_buyer(buyer, status, hold, sign)
-  if HOLDS[status] then
+  if COUNTS[status] then
     buyer.held = buyer.held + sign * hold.quantity
     for _, line in ipairs(hold.lines) do
       buyer.units[line.sku] = (buyer.units[line.sku] or 0) + sign * line.quantity
@@ -39,7 +42,7 @@ end
 -- Returns a buyer's record with one more order. The buyer is false if this is the first, as it is for most
 -- of a crowd, and then no table is needed.
 local function add_order(buyer, key, status, hold)
-  if not buyer and HOLDS[status] then
+  if not buyer and COUNTS[status] then
     return hold.digits .. '\t0\t' .. key .. '\t' .. hold.text
   end
   buyer = buyer or parse_buyer(false)

@@ -19,6 +19,8 @@ SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
     ADD partial_minor DECIMAL(36) NOT NULL DEFAULT 0,
     ADD discount_minor DECIMAL(36) NOT NULL DEFAULT 0,
     ADD pools INT NOT NULL DEFAULT 0,
+    ADD waiting BIGINT NOT NULL DEFAULT 0,
+    ADD draw VARBINARY(1024) NULL,
     ADD unpaid_since_ms BIGINT NOT NULL DEFAULT 0', 'DO 0');
 PREPARE step FROM @step;
 EXECUTE step;
@@ -64,7 +66,8 @@ EXECUTE step;
 -- An item's pools have tabs between their names.
 SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
     WHERE table_schema = DATABASE() AND table_name = 'items' AND column_name = 'pools'),
-  'DO 0', 'ALTER TABLE items ADD pools VARBINARY(1280) NOT NULL DEFAULT '''', ADD ordered BOOL NOT NULL DEFAULT 0');
+  'DO 0', 'ALTER TABLE items ADD pools VARBINARY(1280) NOT NULL DEFAULT '''', ADD ordered BOOL NOT NULL DEFAULT 0,
+    ADD waiting BIGINT NOT NULL DEFAULT 0');
 PREPARE step FROM @step;
 EXECUTE step;
 
@@ -89,8 +92,73 @@ CREATE TABLE IF NOT EXISTS pools (
   stock     BIGINT NOT NULL,
   unpaid    BIGINT NOT NULL,
   confirmed BIGINT NOT NULL,
+  waiting   BIGINT NOT NULL,
   PRIMARY KEY (sale_id, name)
 ) ENGINE = InnoDB;
+
+-- Orders that wait, apart from orders: the shop reads that, and no other order should pay for the index by_turn.
+-- A row moves on when its order stops waiting. The columns after metadata repeat a part of its details.
+CREATE TABLE IF NOT EXISTS waiting_orders (
+  sale_id     INT NOT NULL,
+  n           BIGINT NOT NULL,
+  id          VARBINARY(95) NOT NULL,
+  buyer       VARBINARY(255) NOT NULL,
+  sku         VARBINARY(255) NOT NULL,
+  quantity    INT NOT NULL,
+  price_minor BIGINT NOT NULL,
+  currency    BINARY(3) NOT NULL,
+  created_at  DATETIME(6) NOT NULL,
+  reason      VARBINARY(32) NOT NULL DEFAULT '',
+  status      ENUM('waiting') NOT NULL,
+  version     INT NOT NULL,
+  entry       BIGINT NOT NULL,
+  pay_by      DATETIME(6) NULL,
+  details     MEDIUMBLOB NULL,
+  basket      BLOB NULL,
+  metadata    BLOB NULL,
+  shape       VARBINARY(20) NOT NULL, -- of its group; empty while its buyer is blocked
+  place       INT NOT NULL,
+  joined      BIGINT NOT NULL,
+  lot         VARBINARY(32) NOT NULL,
+  chances     TINYINT NOT NULL,
+  refused     BOOL NOT NULL,
+  PRIMARY KEY (sale_id, n),
+  UNIQUE KEY by_id (id),
+  KEY by_turn (sale_id, shape, place, joined)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS waiting_groups (
+  sale_id      INT NOT NULL,
+  shape        VARBINARY(20) NOT NULL,
+  wanted       BLOB NOT NULL,
+  orders       BIGINT NOT NULL,
+  first_place  INT NOT NULL,
+  first_joined BIGINT NOT NULL,
+  PRIMARY KEY (sale_id, shape)
+) ENGINE = InnoDB;
+
+-- Whoever reads a secret here before its draw can foresee the places of any list.
+CREATE TABLE IF NOT EXISTS draw_keys (
+  sale_id INT NOT NULL PRIMARY KEY,
+  secret  BINARY(32) NOT NULL,
+  lot_key BINARY(32) NOT NULL
+) ENGINE = InnoDB;
+
+-- A list is stored before it is sealed, so a sale may have others for a while.
+CREATE TABLE IF NOT EXISTS draw_lists (
+  sale_id INT NOT NULL,
+  hash    VARBINARY(64) NOT NULL,
+  part    INT NOT NULL,
+  body    MEDIUMBLOB NOT NULL,
+  PRIMARY KEY (sale_id, hash, part)
+) ENGINE = InnoDB;
+
+-- An entry with no event in it, such as those that give a draw's places.
+SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'journal' AND column_name = 'silent'),
+  'DO 0', 'ALTER TABLE journal ADD silent BOOL NOT NULL DEFAULT 0');
+PREPARE step FROM @step;
+EXECUTE step;
 
 -- How many events the webhook's request in hand has, so that a retry is the same request.
 SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns

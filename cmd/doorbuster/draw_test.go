@@ -1,0 +1,80 @@
+package main
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"doorbuster/internal/wire"
+	"doorbuster/test/rig"
+)
+
+// otherDigit returns the text with another hex digit at that index.
+func otherDigit(text string, i int) string {
+	digit := "0"
+	if text[i] == '0' {
+		digit = "1"
+	}
+	return text[:i] + digit + text[i+1:]
+}
+
+func TestAnyoneCanCheckADrawAndOneWrongByteShows(t *testing.T) {
+	term := newTerminal(t)
+	term.Open(1, rig.DrawIn(time.Minute))
+	ann := term.Join("ann", "1 shoe")
+	member := term.Anyone
+	member.Bearer = strings.TrimSpace(term.run("token bob --chances 3", 0))
+	rig.Equal(t, "chances", term.Recorded(member.Order(rig.Slug, "k", `{"sku": "shoe"}`)).Chances, 3)
+	verify := "DOORBUSTER_ADMIN_KEY= DOORBUSTER_API_KEY= draw verify " + term.Anyone.URL + "/v1/sales/kicks/draw"
+	term.run(verify, exitFailed, "has not been made")
+	term.run("sale show kicks", 0, "2 waiting", term.Sale().Draw.Commitment)
+
+	term.Change(rig.DrawNow).Is("200")
+	drawn := term.Drawn()
+	term.run(verify+" --commitment "+drawn.Commitment, 0, "The draw is sound", "2 lots")
+	report := decode[verified](t, term.run(verify+" --json --lot "+ann.Lot, 0))
+	rig.Equal(t, "place", int64(report.Place), term.Poll(ann.ID).Order().Place)
+	term.run(verify+" --lot "+otherDigit(ann.Lot, 0), exitFailed, "not on the list")
+	term.run(verify+" --lot 12", exitUsage, "32 hex digits")
+	term.run(verify+" --commitment "+otherDigit(drawn.Commitment, 9), exitFailed, "its commitment is now")
+
+	list := string(drawn.List.Text())
+	forged := drawn.Draw
+	forged.Secret = otherDigit(forged.Secret, 63)
+	term.run("draw verify "+publish(t, drawn.Draw, list), 0)
+	term.run("draw verify "+publish(t, forged, list), exitFailed, "not the commitment")
+	term.run("draw verify "+publish(t, drawn.Draw, otherDigit(list, 40)), exitFailed, "not list_sha256")
+}
+
+// publish serves a draw and its list, and returns the draw's URL.
+func publish(t *testing.T, draw wire.Draw, list string) string {
+	bodies := map[string]string{"/draw": rig.JSON(draw), "/draw/list": list}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write([]byte(bodies[r.URL.Path]))
+	}))
+	t.Cleanup(server.Close)
+	return server.URL + "/draw"
+}
+
+func TestADrawIsRehearsedAndLeavesNoTrace(t *testing.T) {
+	term := newTerminal(t)
+	term.run("rehearse --draw --buyers 300 --units 50 --items 3 --connections 16 --window 5s", 0,
+		"300 lots", "50 confirmed, 10 expired", "Audit             ok")
+	for _, table := range []string{"sales", "waiting_orders", "waiting_groups", "draw_keys", "draw_lists"} {
+		rig.Equal(t, table, term.Count(`SELECT COUNT(*) FROM `+table), 0)
+	}
+}
+
+func TestTheExampleDrawIsCreatedFromItsFile(t *testing.T) {
+	term := newTerminal(t)
+	example := string(rig.Must(os.ReadFile("../../examples/draw.yml"))(t))
+	term.write("draw.yml", example)
+	term.run("sale create draw.yml", 0)
+	term.Admin.Get("/v1/sales/raffle").Has(`{"waiting_list": true, "early_scope": "member", "draw": {"state": "pending"}}`)
+	term.write("unlimited.yml", regexp.MustCompile(`limit_per_buyer: 1`).ReplaceAllString(example, "limit_per_buyer: 0"))
+	term.run("sale create unlimited.yml", exitUsage, "draw_at needs a limit_per_buyer")
+}

@@ -1,0 +1,50 @@
+package codec
+
+import "doorbuster/sale"
+
+func drawFields(m *message, d *sale.Draw) {
+	text(m, 1, &d.Commitment)
+	text(m, 2, &d.LotKey)
+	text(m, 3, &d.Secret)
+	text(m, 4, &d.ListHash)
+	number(m, 5, &d.Lots)
+	number(m, 6, &d.Listed.Seq)
+	text(m, 7, &d.Listed.Token)
+	number(m, 8, &d.Recorded)
+	flag(m, 9, &d.Placed)
+	m.require(d.Commitment != "" && d.LotKey != "")
+}
+
+// AppendDraw writes a sale's draw.
+func AppendDraw(b []byte, d sale.Draw) []byte { return appendRecord(b, &d, drawFields) }
+
+// ReadDraw reads what [AppendDraw] wrote.
+func ReadDraw(record []byte) (d sale.Draw, err error) {
+	err = readRecord(record, &d, drawFields)
+	return d, err
+}
+
+func linesFields(m *message, lines *sale.Lines) {
+	list(m, 1, lines, lineFields)
+	m.require(areWhole(*lines))
+}
+
+// AppendLines writes what a group asks for.
+func AppendLines(b []byte, lines sale.Lines) []byte { return appendRecord(b, &lines, linesFields) }
+
+// ReadLines reads what [AppendLines] wrote.
+func ReadLines(record []byte) (lines sale.Lines, err error) {
+	err = readRecord(record, &lines, linesFields)
+	return lines, err
+}
+
+func listPartFields(m *message, part *string) { text(m, 1, part) }
+
+// AppendListPart writes a part of a draw's list, for the cache.
+func AppendListPart(b []byte, part string) []byte { return appendRecord(b, &part, listPartFields) }
+
+// ReadListPart reads what [AppendListPart] wrote.
+func ReadListPart(record []byte) (part string, err error) {
+	err = readRecord(record, &part, listPartFields)
+	return part, err
+}

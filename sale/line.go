@@ -1,0 +1,164 @@
+package sale
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// In a sale with a line, an order that cannot be served at once waits. It holds no units, and counts against its
+// buyer's limits.
+
+// Priority is how far forward an order stands in the line.
+type Priority struct {
+	Place  int64 // in the draw, or [NoPlace]
+	Joined int64
+}
+
+// NoPlace stands behind every place.
+const NoPlace = 9_999_999
+
+// Compare puts the better priority first.
+func (p Priority) Compare(other Priority) int {
+	return cmp.Or(cmp.Compare(p.Place, other.Place), cmp.Compare(p.Joined, other.Joined))
+}
+
+// Before reports whether this priority is the better one.
+func (p Priority) Before(other Priority) bool { return p.Compare(other) < 0 }
+
+// Priority returns the order's. One that got its units at the gate stands where it would have joined.
+func (o Order) Priority() Priority {
+	return Priority{Place: cmp.Or(o.Place, NoPlace), Joined: cmp.Or(o.Joined, o.CreatedAt.UnixMicro())}
+}
+
+// PriorityAt returns that of an order which joins at that time.
+func PriorityAt(t time.Time) Priority { return Priority{Place: NoPlace, Joined: t.UnixMicro()} }
+
+// Hindmost is the priority of a late payment or a change, before which everyone who waits stands.
+func Hindmost() Priority { return Priority{Place: NoPlace, Joined: math.MaxInt64} }
+
+// Shape names what orders ask for, whatever the order of their lines and their prices.
+type Shape string
+
+// Shape returns that of the lines.
+func (l Lines) Shape() Shape {
+	if len(l) > 1 {
+		l = slices.SortedFunc(slices.Values(l), func(a, b Line) int { return cmp.Compare(a.SKU, b.SKU) })
+	}
+	text := make([]byte, 0, 128)
+	for _, line := range l {
+		text = append(text, line.SKU...)
+		text = append(text, 0)
+		text = strconv.AppendInt(text, line.Quantity, 10)
+		text = append(text, 0)
+	}
+	digest := sha256.Sum256(text)
+	return Shape(base64.RawURLEncoding.EncodeToString(digest[:15]))
+}
+
+// Group is the waiting orders of one shape. If its first does not fit, none does, so whoever looks for the next
+// to serve reads the groups and not the line.
+type Group struct {
+	Lines  Lines
+	Orders int64
+	First  Priority // none of its orders has a better one
+}
+
+// InAGroup reports whether the order waits and may be served.
+func (o Order) InAGroup() bool { return o.Status == Waiting && !o.Blocked }
+
+func (b *Book) countInGroup(o Order, sign int64) {
+	if !o.InAGroup() {
+		return
+	}
+	shape := o.Lines.Shape()
+	group := b.Groups[shape]
+	if group == nil {
+		group = &Group{Lines: o.Lines}
+		b.Groups[shape] = group
+	}
+	if sign > 0 && (group.Orders == 0 || o.Priority().Before(group.First)) {
+		group.First = o.Priority()
+	}
+	group.Orders += sign
+}
+
+// join has a reservation wait.
+func (b *Book) join(o Order) Result {
+	o.Status = Waiting
+	o.Joined = o.Priority().Joined
+	o.Blocked = b.Blocked[o.Buyer]
+	return b.put(Change{Kind: OrderWaiting, By: ByWorker, Order: o})
+}
+
+// mustWait reports whether a reservation waits even if its units are there. Tasks overtake each other, so one that
+// joined at the gate may be recorded before the order that got those units.
+func (b *Book) mustWait(o Order) bool {
+	return b.Sale.WaitingList && (o.Joined != 0 || o.CreatedAt.Before(b.Sale.DrawAt))
+}
+
+// claims is units that those who wait could take now.
+type claims struct{ ofItems, ofPools map[string]int64 }
+
+// claimsBefore returns the claims of those who stand before that priority. It takes each group that fits as a
+// whole, and so may claim too much, but only until they have been served.
+func (b *Book) claimsBefore(p Priority, wanted Lines) claims {
+	isContested := func(line Line) bool { return b.Contested(b.Items[line.SKU]) }
+	if p == (Priority{}) || !b.now.Before(b.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
+		return claims{}
+	}
+	c := claims{ofItems: map[string]int64{}, ofPools: map[string]int64{}}
+	for _, group := range b.Groups {
+		if group.Orders <= 0 || !group.First.Before(p) || !b.Fit(group.Lines) {
+			continue
+		}
+		for _, line := range group.Lines {
+			c.ofItems[line.SKU] += group.Orders * line.Quantity
+			for name := range b.Items[line.SKU].Pools.All() {
+				c.ofPools[name] += group.Orders * line.Quantity
+			}
+		}
+	}
+	return c
+}
+
+// blockInLine takes a buyer's waiting orders out of their groups, or puts them back.
+func (b *Book) blockInLine(buyer string, blocked bool) {
+	b.Blocked[buyer] = blocked
+	kind := LineReadmitted
+	if blocked {
+		kind = LineBlocked
+	}
+	for _, id := range slices.Sorted(maps.Keys(b.Orders)) {
+		o := b.Orders[id]
+		if o.Buyer == buyer && o.Status == Waiting && o.Blocked != blocked && b.Damaged[id] == nil {
+			o.Blocked = blocked
+			b.put(Change{Kind: kind, By: ByWorker, Order: o})
+		}
+	}
+}
+
+// Dismiss fails an order that still waits when its sale has ended.
+type Dismiss struct{ ID OrderID }
+
+func (c Dismiss) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
+
+func (c Dismiss) decide(b *Book) Result {
+	o := b.Orders[c.ID]
+	if o.Status != Waiting || !b.Sale.LineIsOver(b.now) {
+		return Result{Order: o, Repeat: true}
+	}
+	o.Status = Failed
+	o.Reason = SaleEnded
+	return b.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
+}
+
+// LineIsOver reports whether those who wait are to be sent away. A draw that fell due is still made first.
+func (s Sale) LineIsOver(now time.Time) bool {
+	return !now.Before(s.EndsAt) && !s.Restored && !s.AwaitsSealing()
+}

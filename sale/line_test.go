@@ -1,0 +1,146 @@
+package sale_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"doorbuster/sale"
+)
+
+func TestAnyCommandsKeepTheLine(t *testing.T) {
+	served, placed := 0, 0
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawWorld(t)
+		w.do(sale.Configure{WaitingList: new(true)})
+		if pick(t, "draw", false, false, true) {
+			w.do(sale.Configure{DrawAt: new(epoch().Add(8 * time.Millisecond)), LimitPerBuyer: new(int64(4))})
+		}
+		for range rapid.IntRange(3, 12).Draw(t, "batches") {
+			w.now = w.now.Add(pick(t, "wait", 100*time.Second, 0, time.Second))
+			doAndCheckBatch(t, w, rapid.SliceOfN(rapid.Custom(w.drawCommand), 1, 10).Draw(t, "batch"))
+			if pick(t, "advance the draw", false, true) {
+				w.advanceDraw(t)
+			}
+			if pick(t, "serve", false, true) {
+				served += w.serveAndCheck(t)
+			}
+			checkCounters(t, w)
+			checkGroups(t, w)
+		}
+		checkJournal(t, w)
+		for _, o := range w.orders {
+			placed += int(min(1, o.Place))
+		}
+	})
+	if served < 100 || placed < 100 {
+		t.Errorf("only %d were served and %d placed, which shows too little", served, placed)
+	}
+}
+
+// advanceDraw takes a draw one step on. The places go to buyers in the reverse of the alphabet.
+func (w *world) advanceDraw(t *rapid.T) {
+	if w.sale.AwaitsSealing() {
+		w.do(sale.Seal{Of: w.sale})
+		return
+	}
+	placeOf := func(o sale.Order) int64 { return int64('d' - o.Buyer[0]) }
+	unplaced := slices.DeleteFunc(w.line(), func(o sale.Order) bool { return o.Place != 0 })
+	slices.SortStableFunc(unplaced, func(a, b sale.Order) int { return int(placeOf(a) - placeOf(b)) })
+	some := min(len(unplaced), pick(t, "places", 9, 1))
+	for _, o := range unplaced[:some] {
+		w.do(sale.GivePlace{ID: o.ID, Place: placeOf(o)})
+	}
+	if some == len(unplaced) {
+		w.do(sale.FinishDraw{})
+	}
+}
+
+// serveAndCheck serves until there is no more to do, and checks that nobody is left who could be served (P2).
+func (w *world) serveAndCheck(t *rapid.T) (served int) {
+	horizon := epoch().Add(pick(t, "horizon", time.Hour, time.Hour, 5*time.Millisecond))
+	serve := sale.Serve{Horizon: horizon, Most: pick(t, "most", 1000, 1)}
+	before := w.line()
+	for rounds := 0; !w.do(serve)[0].Repeat; rounds++ {
+		if rounds > len(before) {
+			t.Fatal("serving does not end")
+		}
+	}
+	for _, o := range before {
+		due := o.Place != 0 || o.CreatedAt.Before(horizon) && !w.sale.AwaitsPlaces()
+		mayBeServed := due && !w.sale.Paused && !w.sale.AwaitsSealing() && !w.blocked[o.Buyer] && !w.hasPaused(o)
+		stillWaits := w.orders[o.ID].Status == sale.Waiting
+		switch {
+		case !stillWaits && !mayBeServed:
+			t.Fatalf("%+v was served before its time", o)
+		case !stillWaits:
+			served++
+		case mayBeServed && w.stocks().Fit(o.Lines):
+			t.Fatalf("P2: %+v fits, and still waits", o)
+		}
+	}
+	return served
+}
+
+func (w *world) hasPaused(o sale.Order) bool {
+	return slices.ContainsFunc(o.Lines, func(line sale.Line) bool { return w.items[line.SKU].Paused })
+}
+
+func (w *world) stocks() sale.Stocks {
+	stocks := sale.NewStocks()
+	for sku, item := range w.items {
+		stocks.Items[sku] = &item
+	}
+	for name, pool := range w.pools {
+		stocks.Pools[name] = &pool
+	}
+	return stocks
+}
+
+// checkGroups recounts the groups from the line.
+func checkGroups(t *rapid.T, w *world) {
+	orders := map[sale.Shape]int64{}
+	for _, o := range w.line() {
+		if o.Blocked != w.blocked[o.Buyer] {
+			t.Fatalf("%+v is not as blocked as its buyer", o)
+		}
+		if o.Blocked {
+			continue
+		}
+		orders[o.Lines.Shape()]++
+		if group := w.groups[o.Lines.Shape()]; group.Orders == 0 || o.Priority().Before(group.First) {
+			t.Fatalf("%+v is not in the group %+v", o, group)
+		}
+	}
+	for shape, group := range w.groups {
+		if group.Orders != orders[shape] {
+			t.Fatalf("%+v has %d orders", group, orders[shape])
+		}
+	}
+}
+
+// putAndCheckTurn takes in an order's new state, and checks P7: it has got no units that someone ahead could have had.
+func (r *replay) putAndCheckTurn(t *rapid.T, before, o sale.Order) {
+	standing := sale.Hindmost()
+	if before.Status == "" || before.Status == sale.Waiting {
+		standing = o.Priority()
+	}
+	var fitted []sale.Order
+	for _, other := range r.orders {
+		if other.Status == sale.Waiting && !r.blocked[other.Buyer] && other.Priority().Before(standing) && r.fits(other) {
+			fitted = append(fitted, other)
+		}
+	}
+	r.orders[o.ID] = o
+	if !o.Status.Holds() {
+		return
+	}
+	for _, ahead := range fitted {
+		paused := slices.ContainsFunc(ahead.Lines, func(line sale.Line) bool { return r.items[line.SKU].Paused })
+		if before.Status == sale.Waiting && !paused || before.Status != sale.Waiting && !r.fits(ahead) {
+			t.Fatalf("P7: %+v went before %+v", o, ahead)
+		}
+	}
+}

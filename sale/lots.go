@@ -1,0 +1,150 @@
+package sale
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// Lot stands for a buyer in a draw. It is a keyed hash, so it names nobody.
+type Lot [16]byte
+
+// ParseLot reads 32 hex digits.
+func ParseLot(text string) (lot Lot, err error) {
+	digits, err := hex.DecodeString(text)
+	if err != nil || len(digits) != len(lot) {
+		return lot, fmt.Errorf("%.80q is not a lot, which has 32 hex digits", text)
+	}
+	return Lot(digits), nil
+}
+
+// Entrant is a lot with its chances.
+type Entrant struct {
+	Lot     Lot
+	Chances uint8
+}
+
+// List is a draw's entrants, with each lot once and sorted.
+type List []Entrant
+
+// NewList makes the list from the entrant of each waiting order. A buyer has the most chances of any of them.
+func NewList(entrants []Entrant) List {
+	slices.SortFunc(entrants, func(a, b Entrant) int {
+		return cmp.Or(bytes.Compare(a.Lot[:], b.Lot[:]), cmp.Compare(b.Chances, a.Chances))
+	})
+	return slices.CompactFunc(entrants, func(a, b Entrant) bool { return a.Lot == b.Lot })
+}
+
+// MaxListBytes bounds a list's text, with room for those who were recorded after the line was full.
+const MaxListBytes = 2 * MaxWaiting * len("0123456789abcdef0123456789abcdef 100\n")
+
+// Text returns the list as it is published.
+func (l List) Text() []byte {
+	text := make([]byte, 0, 36*len(l))
+	for _, e := range l {
+		text = e.appendLine(text)
+	}
+	return text
+}
+
+func (e Entrant) appendLine(text []byte) []byte {
+	text = hex.AppendEncode(text, e.Lot[:])
+	text = append(text, ' ')
+	text = strconv.AppendUint(text, uint64(e.Chances), 10)
+	return append(text, '\n')
+}
+
+// ParseList reads a list, which must be exactly as [List.Text] writes it.
+func ParseList(text []byte) (List, error) {
+	list := make(List, 0, bytes.Count(text, []byte("\n")))
+	var rewritten []byte
+	for line := range bytes.Lines(text) {
+		digits, number, _ := bytes.Cut(bytes.TrimSpace(line), []byte(" "))
+		lot, lotErr := ParseLot(string(digits))
+		chances, err := strconv.ParseUint(string(number), 10, 8)
+		e := Entrant{Lot: lot, Chances: uint8(chances)}
+		rewritten = e.appendLine(rewritten[:0])
+		if lotErr != nil || err != nil || chances < 1 || chances > MaxChances || !bytes.Equal(rewritten, line) {
+			return nil, fmt.Errorf("line %d of the list is not a lot with 1 to %d chances", len(list)+1, MaxChances)
+		}
+		if len(list) > 0 && bytes.Compare(list[len(list)-1].Lot[:], lot[:]) >= 0 {
+			return nil, fmt.Errorf("line %d of the list is out of order, or repeats a lot", len(list)+1)
+		}
+		list = append(list, e)
+	}
+	return list, nil
+}
+
+// Index returns where the list has the lot.
+func (l List) Index(lot Lot) (i int, found bool) {
+	return slices.BinarySearchFunc(l, lot, func(e Entrant, lot Lot) int { return bytes.Compare(e.Lot[:], lot[:]) })
+}
+
+// HashOf returns the SHA-256 of the bytes, in hex.
+func HashOf(content []byte) string {
+	digest := sha256.Sum256(content)
+	return hex.EncodeToString(digest[:])
+}
+
+// Seed is what a draw's numbers come from. It depends on the secret and on the whole list.
+type Seed [sha256.Size]byte
+
+// Open checks a sealed draw against the text of its list, and returns that list and the seed.
+func (d Draw) Open(text []byte) (List, Seed, error) {
+	secret, err := hex.DecodeString(d.Secret)
+	switch {
+	case err != nil || len(secret) != sha256.Size || hex.EncodeToString(secret) != d.Secret:
+		return nil, Seed{}, fmt.Errorf("the secret %.80q is not 64 lower-case hex digits", d.Secret)
+	case HashOf(secret) != d.Commitment:
+		return nil, Seed{}, fmt.Errorf("the secret's SHA-256 is %s, which is not the commitment", HashOf(secret))
+	}
+	listHash := sha256.Sum256(text)
+	if hex.EncodeToString(listHash[:]) != d.ListHash {
+		return nil, Seed{}, fmt.Errorf("the list's SHA-256 is %x, which is not list_sha256", listHash)
+	}
+	list, err := ParseList(text)
+	if err != nil {
+		return nil, Seed{}, err
+	}
+	if int64(len(list)) != d.Lots {
+		return nil, Seed{}, fmt.Errorf("the list has %d lots, not %d", len(list), d.Lots)
+	}
+	return list, sha256.Sum256(append(secret, listHash[:]...)), nil
+}
+
+// number returns the least of the entrant's hashes, of which it has one for each chance.
+func (s Seed) number(e Entrant) (least [sha256.Size]byte) {
+	var space [len(s) + 2*len(e.Lot) + len(":100")]byte
+	start := append(space[:0], s[:]...)
+	start = hex.AppendEncode(start, e.Lot[:])
+	start = append(start, ':')
+	for chance := 1; chance <= int(e.Chances); chance++ {
+		number := sha256.Sum256(strconv.AppendInt(start, int64(chance), 10))
+		if chance == 1 || bytes.Compare(number[:], least[:]) < 0 {
+			least = number
+		}
+	}
+	return least
+}
+
+// Places returns the place of each of the list's entrants: 1 for the lowest number, and so on.
+func (l List) Places(seed Seed) []int32 {
+	type drawn struct {
+		number [sha256.Size]byte
+		index  int32
+	}
+	numbers := make([]drawn, len(l))
+	for i, e := range l {
+		numbers[i] = drawn{number: seed.number(e), index: int32(i)}
+	}
+	slices.SortFunc(numbers, func(a, b drawn) int { return bytes.Compare(a.number[:], b.number[:]) })
+	places := make([]int32, len(l))
+	for i, d := range numbers {
+		places[d.index] = int32(i + 1)
+	}
+	return places
+}

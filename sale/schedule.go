@@ -1,0 +1,65 @@
+package sale
+
+import (
+	"strings"
+	"time"
+	"unicode"
+)
+
+// The rules on a sale's times, its line and its draw.
+
+func (s Settings) checkWindow() error {
+	if !s.EndsAt.After(s.StartsAt) {
+		return Errorf(InvalidRequest, "ends_at must be later than starts_at")
+	}
+	return nil
+}
+
+func (s Settings) checkDrawTime() error {
+	if s.HasDraw() && (s.DrawAt.Before(s.StartsAt) || !s.DrawAt.Before(s.EndsAt)) {
+		return Errorf(InvalidRequest, "draw_at must lie in the sale's window, from starts_at until before ends_at")
+	}
+	return nil
+}
+
+func (s Settings) checkEarlyTime() error {
+	if !s.EarlyStartsAt.IsZero() && !s.EarlyStartsAt.Before(s.StartsAt) {
+		return Errorf(InvalidRequest, "early_starts_at must be earlier than starts_at")
+	}
+	return nil
+}
+
+// checkLine checks the settings that must always go together.
+func (s Settings) checkLine() error {
+	switch {
+	case s.HasDraw() && s.LimitPerBuyer == 0:
+		return Errorf(InvalidRequest, "draw_at needs a limit_per_buyer, or the first place could take everything")
+	case s.HasDraw() && !s.WaitingList:
+		return Errorf(InvalidRequest, "waiting_list cannot be false in a sale with a draw_at")
+	case s.EarlyScope != "" && s.EarlyStartsAt.IsZero():
+		return Errorf(InvalidRequest, "early_scope needs an early_starts_at")
+	case strings.ContainsFunc(s.EarlyScope, unicode.IsSpace):
+		return Errorf(InvalidRequest, "early_scope must be one scope, with no spaces")
+	}
+	return CheckText("early_scope", s.EarlyScope)
+}
+
+// CheckChange checks that the sale's line and draw may now become those of the settings.
+func (s Sale) CheckChange(to Settings, now time.Time) error {
+	moved := s.HasDraw() && !to.DrawAt.Equal(s.DrawAt)
+	switch {
+	case moved && (s.Draw.Sealed() || !now.Before(s.DrawAt)):
+		return Errorf(WrongStatus, "draw_at has passed, and cannot be changed any more")
+	case s.HasDraw() != to.HasDraw() && s.Totals.Orders() > 0:
+		return Errorf(WrongStatus, "draw_at can be added or removed only while the sale has never had an order")
+	case s.WaitingList && !to.WaitingList && s.Totals.Waiting > 0:
+		return Errorf(WrongStatus, "waiting_list cannot be turned off while %d orders wait", s.Totals.Waiting)
+	}
+	return nil
+}
+
+// Early reports whether members may order now, and the public not yet.
+func (s Settings) Early(now time.Time) bool {
+	started := !s.EarlyStartsAt.IsZero() && !now.Before(s.EarlyStartsAt)
+	return started && now.Before(s.StartsAt) && now.Before(s.EndsAt)
+}

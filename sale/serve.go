@@ -1,0 +1,166 @@
+package sale
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// Serve gives their units to the best-placed waiting orders that fit. One that does not is passed over, and keeps
+// its place. It must be the only command of its batch. Its result is a repeat if there is no more to do.
+type Serve struct {
+	// Horizon is a time, by the gate's clock, before which every reservation has been recorded.
+	Horizon time.Time
+	Most    int
+	// Tried leaves out the orders up to this priority whose rows the database has refused.
+	Tried Priority
+}
+
+func (c Serve) needs(n *Needs) { n.Serve = &c }
+
+// Skips reports whether the command leaves the order out.
+func (c Serve) Skips(o Order) bool { return o.Refused && !c.Tried.Before(o.Priority()) }
+
+// Serves reports whether anyone may be served now.
+func (s Sale) Serves(now time.Time) bool {
+	return s.Totals.Waiting > 0 && !s.Paused && now.Before(s.EndsAt) && !s.AwaitsSealing()
+}
+
+// limit returns the priority from which nobody may be served yet.
+func (c Serve) limit(s Sale) Priority {
+	if s.AwaitsPlaces() { // which are written from the first on
+		return Priority{Place: NoPlace}
+	}
+	return PriorityAt(c.Horizon)
+}
+
+// servable reports whether an order with these lines could be served now.
+func (b *Book) servable(lines Lines) bool {
+	isPaused := func(line Line) bool { return b.Items[line.SKU].Paused }
+	return b.Fit(lines) && !slices.ContainsFunc(lines, isPaused)
+}
+
+// Front is the first orders of a group.
+type Front struct {
+	Orders []Order
+	Whole  bool // it has no others
+}
+
+// LoadFronts puts into a book that has every group the fronts of the foremost that fit. read returns a group's
+// first orders that the command does not skip, by their priority.
+func (c Serve) LoadFronts(b *Book, read func(shape Shape, most int) ([]Order, error)) error {
+	const usualGroups, usualOrders = 50, 1000
+	unfit := func(shape Shape) bool { return !b.servable(b.Groups[shape].Lines) }
+	shapes := slices.DeleteFunc(slices.Collect(maps.Keys(b.Groups)), unfit)
+	slices.SortFunc(shapes, func(x, y Shape) int { return b.Groups[x].First.Compare(b.Groups[y].First) })
+
+	best := c.limit(b.Sale) // of the orders that have been read
+	for i, shape := range shapes {
+		group := b.Groups[shape]
+		if !group.First.Before(c.limit(b.Sale)) || i >= usualGroups && best.Before(group.First) {
+			break
+		}
+		mostThatFit := b.Supply(b.Items[group.Lines[0].SKU]).Available / group.Lines[0].Quantity
+		most := 1 + min(int(mostThatFit), c.Most, usualOrders/min(len(shapes), usualGroups))
+		orders, err := read(shape, most)
+		if err != nil {
+			return err
+		}
+		b.Fronts[shape] = Front{Orders: orders, Whole: len(orders) < most}
+		for _, o := range orders {
+			b.Orders[o.ID] = o
+			if o.Priority().Before(best) {
+				best = o.Priority()
+			}
+		}
+	}
+	return nil
+}
+
+// candidate is a waiting order or, with none, all of a group that has not been read.
+type candidate struct {
+	Priority
+	lines Lines
+	order *Order
+}
+
+// candidates returns the line as far as the book knows it, the best first.
+func (b *Book) candidates() []candidate {
+	var all []candidate
+	for shape, group := range b.Groups {
+		front := b.Fronts[shape]
+		unread := candidate{Priority: group.First, lines: group.Lines}
+		for i, o := range front.Orders {
+			all = append(all, candidate{Priority: o.Priority(), lines: o.Lines, order: &front.Orders[i]})
+			unread.Priority = o.Priority()
+		}
+		if !front.Whole {
+			all = append(all, unread)
+		}
+	}
+	slices.SortStableFunc(all, func(x, y candidate) int {
+		if by := x.Compare(y.Priority); by != 0 || (x.order == nil) == (y.order == nil) {
+			return by
+		}
+		if x.order == nil {
+			return 1
+		}
+		return -1
+	})
+	return all
+}
+
+func (c Serve) decide(b *Book) Result {
+	result := Result{Repeat: true}
+	if !b.Sale.Serves(b.now) {
+		return result
+	}
+	defer c.noteFirsts(b)
+	limit := c.limit(b.Sale)
+	for _, next := range b.candidates() {
+		switch {
+		case !next.Before(limit):
+			return result
+		case !b.servable(next.lines):
+			continue
+		case next.order == nil || len(b.Changes) == c.Most:
+			result.Repeat = false
+			return result
+		}
+		served := *next.order
+		served.Refused = false
+		result.Order = b.admit(served).Order
+	}
+	return result
+}
+
+// noteFirsts moves each group's first priority up to what has been read of it, so that the next look need not
+// read it again.
+func (c Serve) noteFirsts(b *Book) {
+	if c.Tried != (Priority{}) {
+		return // the fronts may lack their very first
+	}
+	for shape, front := range b.Fronts {
+		for _, o := range front.Orders {
+			b.Groups[shape].First = o.Priority()
+			if b.Orders[o.ID].Status == Waiting {
+				break
+			}
+		}
+	}
+}
+
+// PassOver notes that the database has refused to serve an order, so that those behind it may be. It keeps its
+// place, and is tried again.
+type PassOver struct{ ID OrderID }
+
+func (c PassOver) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
+
+func (c PassOver) decide(b *Book) Result {
+	o := b.Orders[c.ID]
+	if o.Status != Waiting || o.Refused {
+		return Result{Order: o, Repeat: true}
+	}
+	o.Refused = true
+	return b.put(Change{Kind: LinePassedOver, By: ByWorker, Note: "the database refused its row", Order: o})
+}

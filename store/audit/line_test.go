@@ -1,0 +1,57 @@
+package audit_test
+
+import (
+	"testing"
+	"time"
+
+	"doorbuster/sale"
+	"doorbuster/test/rig"
+)
+
+func TestTheAuditFindsSomeoneServedOutOfTurn(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(0, rig.WaitingList)
+	shop.Join("ann", "1 shoe")
+	bob := shop.Join("bob", "1 shoe")
+	shop.Exec(`UPDATE waiting_orders SET shape = '' WHERE n = 1`) // which hides her from the workers
+	shop.Restock(1).Is("200")
+	shop.Await(bob.ID, sale.Confirmed)
+	rig.Contains(t, shop.Audit(), string(bob.ID)+" was served", "while a better-placed one for 1 × shoe fitted")
+}
+
+func TestTheAuditFindsALatePaymentThatJumpedTheLine(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(1, rig.WaitingList, rig.Window(3))
+	late := shop.Buy("late")
+	shop.Join("ann", "1 shoe")
+	shop.Exec(`DELETE FROM waiting_groups`)
+	shop.Await(late.ID, sale.Expired)
+	shop.Pay(late.ID, "ch").Is("200").Has(`{"order": {"status": "confirmed"}}`)
+	rig.Contains(t, shop.Audit(), string(late.ID)+" took units", "could have had")
+}
+
+func TestTheAuditFindsADrawThatIsNotOfThoseWhoWaited(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(1, rig.DrawIn(time.Minute))
+	shop.Join("ann", "1 shoe")
+	shop.Join("bob", "1 shoe")
+	shop.Exec(`UPDATE waiting_orders SET chances = 100 WHERE n = 2`)
+	shop.Change(rig.DrawNow).Is("200")
+	shop.Drawn()
+	rig.Contains(t, shop.Audit(), "the draw's list is not of those who were waiting")
+}
+
+func TestTheAuditFindsPlacesThatAreNotThePublishedOnes(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(0, rig.DrawIn(time.Minute))
+	ann := shop.Join("ann", "1 shoe")
+	bob := shop.Join("bob", "1 shoe")
+	shop.Exec(`UPDATE waiting_orders SET lot = CASE n WHEN 1 THEN ? ELSE ? END`, bob.Lot, ann.Lot)
+	shop.Change(rig.DrawNow).Is("200")
+	shop.Drawn()
+	rig.Contains(t, shop.Audit(), string(ann.ID)+" got place", "the draw gives it")
+}

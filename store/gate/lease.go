@@ -1,0 +1,57 @@
+package gate
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// The scripts check a gate's position, and the ledger a draw's state. So these locks only save effort, and a holder
+// that freezes simply loses its own when the lease runs out.
+
+// Build runs work unless another process is building the gate.
+func (g *Gate) Build(ctx context.Context, slug string, lease time.Duration, work func() error) error {
+	return g.alone(ctx, slug, g.key(slug, "builder"), lease, work)
+}
+
+// Draw runs work, however long it takes, unless another process is making the sale's draw.
+func (g *Gate) Draw(ctx context.Context, slug string, work func() error) error {
+	const lease = 3 * time.Second
+	key := g.key(slug, "drawer")
+	return g.alone(ctx, slug, key, lease, func() error {
+		working, stop := context.WithCancel(ctx)
+		var renewing sync.WaitGroup
+		defer renewing.Wait()
+		defer stop()
+		renewing.Go(func() {
+			for ticks := time.Tick(lease / 3); working.Err() == nil; {
+				select {
+				case <-ticks:
+					g.redis.PExpire(working, key, lease)
+				case <-working.Done():
+				}
+			}
+		})
+		return work()
+	})
+}
+
+func (g *Gate) alone(ctx context.Context, slug, key string, lease time.Duration, work func() error) error {
+	owner := rand.Text()
+	locked, err := g.redis.SetNX(ctx, key, owner, lease).Result()
+	if redis.IsOOMError(err) {
+		return work() // without the lock, since a full Redis cannot drain until the gate is whole
+	}
+	if err != nil {
+		return fmt.Errorf("taking a lock of %s: %w", slug, err)
+	}
+	if !locked {
+		return nil
+	}
+	defer g.scripts["unlock.lua"].Run(ctx, g.redis, append(g.keys(slug), key), owner)
+	return work()
+}

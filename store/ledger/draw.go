@@ -1,0 +1,175 @@
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jmoiron/sqlx"
+
+	"doorbuster/internal/codec"
+	"doorbuster/sale"
+)
+
+// loadDrawKeys makes the keys, if the sale has never had a draw.
+func (w *work) loadDrawKeys(ctx context.Context) error {
+	keys := &w.book.DrawKeys
+	var secret, lotKey []byte
+	const query = `SELECT secret, lot_key FROM draw_keys WHERE sale_id = ?`
+	err := w.tx.QueryRowContext(ctx, query, w.sale.id).Scan(&secret, &lotKey)
+	if errors.Is(err, sql.ErrNoRows) && w.sale.Draw.Commitment == "" {
+		rand.Read(keys.Secret[:])
+		rand.Read(keys.LotKey[:])
+		const add = `INSERT INTO draw_keys (sale_id, secret, lot_key) VALUES (?, ?, ?)`
+		_, err = w.tx.ExecContext(ctx, add, w.sale.id, keys.Secret[:], keys.LotKey[:])
+		return err
+	}
+	if err != nil {
+		return fmt.Errorf("reading the draw's keys: %w", err)
+	}
+	if commitment := w.sale.Draw.Commitment; commitment != "" && sale.HashOf(secret) != commitment {
+		return codec.Unreadable("the secret of "+w.sale.Slug, codec.ErrMalformed)
+	}
+	copy(keys.Secret[:], secret)
+	copy(keys.LotKey[:], lotKey)
+	return nil
+}
+
+// Entered is a waiting order that was reserved before the draw.
+type Entered struct {
+	sale.Entrant
+	ID     sale.OrderID
+	Joined int64
+}
+
+// Entered visits the orders that are in a draw and have no place yet, as they were at one instant, and returns the
+// sale as it was then. Once the list is sealed, it leaves out those that were recorded too late for it.
+func (l *Ledger) Entered(ctx context.Context, slug string, visit func(Entered)) (sale.Sale, error) {
+	tx, err := l.beginSnapshot(ctx)
+	if err != nil {
+		return sale.Sale{}, err
+	}
+	defer tx.Rollback()
+	s, err := l.findSale(ctx, tx, slug)
+	if err != nil {
+		return sale.Sale{}, err
+	}
+	last := s.Totals.Orders()
+	if s.Draw.Sealed() {
+		last = s.Draw.Recorded
+	}
+	const pageSize = 20_000
+	for done := int64(0); done < last; done += pageSize {
+		if err := scanEntered(ctx, tx, s, done, min(done+pageSize, last), visit); err != nil {
+			return sale.Sale{}, fmt.Errorf("reading the entrants of %s: %w", slug, err)
+		}
+	}
+	return s.Sale, nil
+}
+
+func scanEntered(ctx context.Context, tx *sqlx.Tx, s storedSale, after, last int64, visit func(Entered)) error {
+	const query = `SELECT id, lot, chances, joined FROM waiting_orders /*! FORCE INDEX (PRIMARY) */
+		WHERE sale_id = ? AND n > ? AND n <= ? AND created_at < ? AND place = ? AND lot <> ''`
+	rows, err := tx.QueryContext(ctx, query, s.id, after, last, s.DrawAt, sale.NoPlace)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var e Entered
+		var id, lot string
+		if err := rows.Scan(&id, &lot, &e.Chances, &e.Joined); err != nil {
+			return err
+		}
+		e.ID = sale.OrderID(id)
+		if e.Lot, err = sale.ParseLot(lot); err != nil {
+			return codec.Unreadable("the row of order "+id, codec.ErrMalformed)
+		}
+		visit(e)
+	}
+	return rows.Err()
+}
+
+// listPartSize is that of the parts in which a list is stored, cached and sent.
+const listPartSize = 256 << 10
+
+// StoreList stores the text of a list that is about to be sealed. It takes no lock, and is safe to repeat.
+func (l *Ledger) StoreList(ctx context.Context, slug, hash string, text []byte) error {
+	s, err := l.findSale(ctx, l.db, slug)
+	if err != nil {
+		return err
+	}
+	const partsAtOnce = maxBytes / listPartSize
+	part := 0
+	for chunk := range slices.Chunk(text, partsAtOnce*listPartSize) {
+		var args arguments
+		firstPart := part
+		for body := range slices.Chunk(chunk, listPartSize) {
+			args = append(args, s.id, hash, part, body)
+			part++
+		}
+		query := `REPLACE INTO draw_lists (sale_id, hash, part, body) VALUES ` + repeat(marks(4), ",", part-firstPart)
+		if _, err := l.db.ExecContext(ctx, query, args...); err != nil {
+			return fmt.Errorf("storing the list of %s: %w", slug, err)
+		}
+	}
+	return nil
+}
+
+// ForgetOtherLists deletes the lists that were stored, and never sealed.
+func (l *Ledger) ForgetOtherLists(ctx context.Context, slug string) error {
+	s, err := l.findSale(ctx, l.db, slug)
+	if err != nil || !s.Draw.Sealed() {
+		return err
+	}
+	_, err = l.db.ExecContext(ctx, `DELETE FROM draw_lists WHERE sale_id = ? AND hash <> ?`, s.id, s.Draw.ListHash)
+	return err
+}
+
+// ListPart names a part of a draw's list. They are numbered from 0.
+type ListPart struct {
+	Sale, Hash string
+	Part       int
+}
+
+// ListPart returns a part's text, which is empty past the list's end.
+func (l *Ledger) ListPart(ctx context.Context, p ListPart) (string, error) {
+	var body string
+	const query = `SELECT body FROM draw_lists WHERE sale_id = ` + saleID + ` AND hash = ? AND part = ?`
+	err := l.reads.GetContext(ctx, &body, query, p.Sale, p.Hash, p.Part)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return "", fmt.Errorf("reading the list of %s: %w", p.Sale, err)
+	}
+	return body, nil
+}
+
+// OpenDraw reads the list of a sealed draw, checks it, and returns it with each entrant's place.
+func (l *Ledger) OpenDraw(ctx context.Context, s sale.Sale) (sale.List, []int32, error) {
+	text := make([]byte, 0, 36*s.Draw.Lots)
+	for p := (ListPart{Sale: s.Slug, Hash: s.Draw.ListHash}); ; p.Part++ {
+		body, err := l.ListPart(ctx, p)
+		if err != nil {
+			return nil, nil, err
+		}
+		if body == "" {
+			break
+		}
+		text = append(text, body...)
+	}
+	list, seed, err := s.Draw.Open(text)
+	if err != nil {
+		return nil, nil, codec.Unreadable("the draw of "+s.Slug, errors.Join(err, codec.ErrMalformed))
+	}
+	return list, list.Places(seed), nil
+}
+
+// TryWriting checks that the database takes writes, as those of receipts are. It changes nothing.
+func (l *Ledger) TryWriting(ctx context.Context) error {
+	if _, err := l.receipts.ExecContext(ctx, `DELETE FROM receipts WHERE slug = ''`); err != nil {
+		return fmt.Errorf("trying a write: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jmoiron/sqlx"
+
+	"doorbuster/internal/codec"
+	"doorbuster/sale"
+)
+
+// groupRow is a row of waiting_groups.
+type groupRow struct {
+	SaleID      int64  `db:"sale_id"`
+	Shape       string `db:"shape"`
+	Wanted      []byte `db:"wanted"`
+	Orders      int64  `db:"orders"`
+	FirstPlace  int64  `db:"first_place"`
+	FirstJoined int64  `db:"first_joined"`
+}
+
+func (r *groupRow) size() int { return len(r.Wanted) }
+
+func selectGroups(
+	ctx context.Context, q sqlx.QueryerContext, s storedSale, rest string, shapes ...sale.Shape,
+) (map[sale.Shape]sale.Group, error) {
+	var rows []groupRow
+	query := `SELECT ` + columnList[groupRow]() + ` FROM waiting_groups WHERE sale_id = ? ` + rest
+	if err := sqlx.SelectContext(ctx, q, &rows, query, withList(arguments{s.id}, shapes)...); err != nil {
+		return nil, fmt.Errorf("reading groups: %w", err)
+	}
+	groups := make(map[sale.Shape]sale.Group, len(rows))
+	for _, row := range rows {
+		lines, err := codec.ReadLines(row.Wanted)
+		if err != nil {
+			return nil, codec.Unreadable(fmt.Sprintf("group %s of %s", row.Shape, s.Slug), err)
+		}
+		first := sale.Priority{Place: row.FirstPlace, Joined: row.FirstJoined}
+		groups[sale.Shape(row.Shape)] = sale.Group{Lines: lines, Orders: row.Orders, First: first}
+	}
+	return groups, nil
+}
+
+// loadLine reads what a batch needs of the line, once the book has its orders, items and pools.
+func (w *work) loadLine(ctx context.Context, needs sale.Needs) error {
+	if err := w.loadBlocked(ctx, needs.MayBeBlocked(w.book)); err != nil {
+		return err
+	}
+	if !needs.ChecksLine(w.book) {
+		for shapes := range slices.Chunk(distinct(needs.Shapes(w.book)), maxRows) {
+			if err := w.loadGroups(ctx, `AND shape IN `+marks(len(shapes)), shapes...); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if err := w.addItems(ctx, `AND waiting > 0`, nil); err != nil {
+		return err
+	}
+	if !w.book.AnyWanted() && needs.Serve != nil {
+		return nil // which is the usual state of a line, however many groups it has
+	}
+	if err := w.loadGroups(ctx, ``); err != nil || needs.Serve == nil {
+		return err
+	}
+	return needs.Serve.LoadFronts(w.book, func(shape sale.Shape, most int) ([]sale.Order, error) {
+		return w.loadFront(ctx, *needs.Serve, shape, most)
+	})
+}
+
+func (w *work) loadGroups(ctx context.Context, rest string, shapes ...sale.Shape) error {
+	groups, err := selectGroups(ctx, w.tx, w.sale, rest, shapes...)
+	for shape, group := range groups {
+		w.groups[shape] = group
+		w.book.Groups[shape] = &group
+	}
+	return err
+}
+
+// loadBlocked first asks whether anyone is, since that is much cheaper.
+func (w *work) loadBlocked(ctx context.Context, buyers []string) error {
+	if len(buyers) == 0 {
+		return nil
+	}
+	const query = `SELECT buyer FROM blocked_buyers WHERE sale_id = ? `
+	var blocked []string
+	err := w.tx.SelectContext(ctx, &blocked, query+`LIMIT 1`, w.sale.id)
+	if err == nil && len(blocked) > 0 {
+		args := withList(arguments{w.sale.id}, buyers)
+		err = w.tx.SelectContext(ctx, &blocked, query+`AND buyer IN `+marks(len(buyers)), args...)
+	}
+	if err != nil {
+		return fmt.Errorf("reading blocked buyers: %w", err)
+	}
+	for _, buyer := range blocked {
+		w.book.Blocked[buyer] = true
+	}
+	return nil
+}
+
+func (w *work) writeGroups(ctx context.Context) error {
+	var added, changed []groupRow
+	var emptied arguments
+	for shape, g := range w.book.Groups {
+		before, existed := w.groups[shape]
+		row := groupRow{
+			SaleID:      w.sale.id,
+			Shape:       string(shape),
+			Orders:      g.Orders,
+			FirstPlace:  g.First.Place,
+			FirstJoined: g.First.Joined,
+		}
+		switch {
+		case g.Orders == 0:
+			emptied = append(emptied, row.Shape)
+		case !existed:
+			row.Wanted = codec.AppendLines(nil, g.Lines)
+			added = append(added, row)
+		case g.Orders != before.Orders || g.First != before.First:
+			changed = append(changed, row)
+		}
+	}
+	if err := insert(ctx, w.tx, "waiting_groups", added); err != nil {
+		return err
+	}
+	columns := []string{"orders", "first_place", "first_joined"}
+	u := updating{table: "waiting_groups", saleID: w.sale.id, key: "shape", columns: columns}
+	if err := update(ctx, w.tx, u, changed); err != nil {
+		return err
+	}
+	return w.deleteRows(ctx, "waiting_groups", "shape", emptied)
+}

@@ -1,0 +1,85 @@
+package ledger
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"doorbuster/internal/codec"
+	"doorbuster/sale"
+)
+
+// referenceRow is a row of payment_references, by which a payment is searched for.
+type referenceRow struct {
+	SaleID    int64  `db:"sale_id"`
+	N         int64  `db:"n"`
+	Reference string `db:"reference"`
+}
+
+func (w *work) writeOrders(ctx context.Context, touched []touch) error {
+	added := map[string][]orderRow{} // by table
+	changed := map[string][]orderRow{}
+	var references []referenceRow
+	var waiting waitingRows
+	// A column whose value differs from row to row is costly to set, so those that stay are left out.
+	columns := []string{"status", "version", "entry"}
+	for _, t := range touched {
+		o := w.book.Orders[t.id]
+		row, err := w.sale.orderRow(o, t.location)
+		if err != nil {
+			return err
+		}
+		table := w.sale.table(o.Status)
+		before, existed := w.orders[t.id]
+		for _, p := range o.Payments[len(before.Payments):] {
+			references = append(references, referenceRow{SaleID: w.sale.id, N: t.N, Reference: p.Reference})
+		}
+		waited := before.Status == sale.Waiting
+		if o.Status == sale.Waiting || waited {
+			waiting.note(before, o, row)
+		}
+		if o.Status == sale.Waiting {
+			continue
+		}
+		if !existed || waited {
+			added[table] = append(added[table], row)
+			continue
+		}
+		changed[table] = append(changed[table], row)
+		columns = appendChanged(columns, &before.Order, &o, row.Details)
+	}
+
+	for table, rows := range added {
+		if err := insert(ctx, w.tx, table, rows); err != nil {
+			return err
+		}
+	}
+	columns = distinct(columns)
+	for table, rows := range changed {
+		err := update(ctx, w.tx, updating{table: table, saleID: w.sale.id, key: "n", columns: columns}, rows)
+		if err != nil {
+			return err
+		}
+	}
+	if err := w.writeWaiting(ctx, waiting); err != nil {
+		return err
+	}
+	return insert(ctx, w.tx, "payment_references", references)
+}
+
+// appendChanged adds the columns that differ between two states of an order, of those that seldom do.
+func appendChanged(columns []string, before, after *sale.Order, details []byte) []string {
+	if !after.PayBy.Equal(before.PayBy) {
+		columns = append(columns, "pay_by")
+	}
+	if !bytes.Equal(details, codec.OrderDetails(*before)) {
+		columns = append(columns, "details")
+	}
+	if !slices.Equal(after.Lines, before.Lines) {
+		columns = append(columns, "sku", "quantity", "price_minor", "basket")
+	}
+	if after.Metadata != before.Metadata {
+		columns = append(columns, "metadata")
+	}
+	return columns
+}

@@ -1,0 +1,119 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"doorbuster/sale"
+)
+
+// waitingRow is a row of waiting_orders.
+type waitingRow struct {
+	orderRow
+	Shape   string `db:"shape"`
+	Place   int64  `db:"place"`
+	Joined  int64  `db:"joined"`
+	Lot     string `db:"lot"`
+	Chances int64  `db:"chances"`
+	Refused bool   `db:"refused"`
+}
+
+// waitingRows is what a batch does to that table.
+type waitingRows struct {
+	added, changed []waitingRow
+	columns        []string  // that have changed
+	left           arguments // the numbers of those that wait no more
+}
+
+// note takes an order that waits, or did.
+func (w *waitingRows) note(before Recorded, o sale.Order, row orderRow) {
+	if o.Status != sale.Waiting {
+		w.left = append(w.left, row.N)
+		return
+	}
+	waiting := waitingRow{
+		orderRow: row,
+		Place:    o.Priority().Place,
+		Joined:   o.Joined,
+		Lot:      o.Lot,
+		Chances:  max(1, o.Chances),
+		Refused:  o.Refused,
+	}
+	if o.InAGroup() {
+		waiting.Shape = string(o.Lines.Shape())
+	}
+	if before.Status != sale.Waiting {
+		w.added = append(w.added, waiting)
+		return
+	}
+	w.changed = append(w.changed, waiting)
+	w.columns = appendChanged(w.columns, &before.Order, &o, row.Details)
+	if o.Blocked != before.Blocked {
+		w.columns = append(w.columns, "shape")
+	}
+}
+
+func (w *work) writeWaiting(ctx context.Context, rows waitingRows) error {
+	if err := insert(ctx, w.tx, waitingTable, rows.added); err != nil {
+		return err
+	}
+	columns := distinct(append(rows.columns, "version", "entry", "place", "refused"))
+	u := updating{table: waitingTable, saleID: w.sale.id, key: "n", columns: columns}
+	if err := update(ctx, w.tx, u, rows.changed); err != nil {
+		return err
+	}
+	return w.deleteRows(ctx, waitingTable, "n", rows.left)
+}
+
+// loadWaitingOf reads the waiting orders of these buyers.
+func (w *work) loadWaitingOf(ctx context.Context, buyers []string) ([]Recorded, error) {
+	if w.sale.Totals.Waiting == 0 {
+		return nil, nil
+	}
+	found, err := ordersByPrefix(ctx, w.tx, []string{waitingTable}, prefixesOf(w.sale.Slug, buyers), "")
+	w.addOrders(found)
+	return found, err
+}
+
+// loadFront reads a group's first orders, as [sale.Serve.LoadFronts] wants them. A damaged one is passed over.
+func (w *work) loadFront(ctx context.Context, serve sale.Serve, shape sale.Shape, most int) ([]sale.Order, error) {
+	const where = `sale_id = ? AND shape = ? AND (refused = 0 OR place > ? OR place = ? AND joined > ?)
+		ORDER BY place, joined LIMIT ?`
+	tried := serve.Tried
+	for limit := most; ; {
+		args := arguments{w.sale.id, string(shape), tried.Place, tried.Place, tried.Joined, limit}
+		query := orderQuery{tables: []string{waitingTable}, index: "by_turn", where: where, args: args}
+		found, err := selectOrders(ctx, w.tx, query)
+		if err != nil {
+			return nil, err
+		}
+		read := len(found)
+		found = slices.DeleteFunc(found, func(r Recorded) bool { return r.Damage != nil })
+		if len(found) >= most || read < limit {
+			w.addOrders(found)
+			return WholeOrders(found)
+		}
+		limit += most - len(found)
+	}
+}
+
+// Waiting returns the ids of up to limit of a sale's waiting orders that have numbers after that one, and the
+// last of their numbers.
+func (l *Ledger) Waiting(ctx context.Context, slug string, after int64, limit int) ([]sale.OrderID, int64, error) {
+	var rows []struct {
+		ID sale.OrderID
+		N  int64
+	}
+	const query = `SELECT id, n FROM waiting_orders /*! FORCE INDEX (PRIMARY) */
+		WHERE sale_id = ` + saleID + ` AND n > ? ORDER BY n LIMIT ?`
+	if err := l.db.SelectContext(ctx, &rows, query, slug, after, limit); err != nil {
+		return nil, after, fmt.Errorf("reading the line of %s: %w", slug, err)
+	}
+	ids := make([]sale.OrderID, len(rows))
+	for i, row := range rows {
+		ids[i] = row.ID
+		after = row.N
+	}
+	return ids, after, nil
+}

@@ -1,0 +1,60 @@
+package faults_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"doorbuster/sale"
+	"doorbuster/store"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+func TestADrawSurvivesAWorkersDeathAndTheLossOfRedis(t *testing.T) {
+	const entrants, units = 1500, 20 // which is more than one transaction of places
+	t.Parallel()
+	stores := rig.StoresWith(t, rig.PrivateRedis(t).URL(), store.Single)
+	shop := stores.Start(rig.NoWorker)
+	shop.Open(units, rig.DrawIn(30*time.Minute), rig.Window(600))
+	for group := range entrants / 50 {
+		replies := rig.AtOnce(50, func(i int) rig.Reply { return shop.Order(fmt.Sprint("buyer-", group, "-", i)) })
+		rig.Equal(t, "entered", rig.Tally(replies)["202"], 50)
+	}
+	stores.WipeRedis() // so the entrants are known only by their receipts
+
+	link, through := stores.MySQLLink()
+	firstPlaces := link.Swallow("UPDATE waiting_orders")
+	dying := stores.Run("worker", through)
+	shop.Change(rig.DrawNow).Is("200")
+	rig.Sprung(t, firstPlaces)
+	sealed := *shop.Sale().Draw
+	rig.Equal(t, "state", sealed.State, "placing")
+	dying.Kill()
+
+	link, through = stores.MySQLLink()
+	somePlaces := link.LoseReply(servers.Commit)
+	stores.Run("worker", through)
+	rig.Sprung(t, somePlaces)
+	stores.WipeRedis()
+	stores.Run("worker")
+	drawn := shop.Drawn()
+	stores.WipeRedis()
+	shop.Resumed()
+
+	rig.Same(t, "the draw", drawn.Draw, sealed.Draw)
+	rig.Equal(t, "lots", len(drawn.List), entrants)
+	awaitCreated(t, stores, units)
+	served := map[int64]int{}
+	for _, e := range shop.Events() {
+		if e.Type == sale.OrderUnpaid {
+			i, _ := drawn.List.Index(rig.Must(sale.ParseLot(e.Order.Lot))(t))
+			served[int64(drawn.Places[i])]++
+		}
+	}
+	for place := range int64(units) {
+		rig.Equal(t, fmt.Sprint("times that place ", place+1, " was served"), served[place+1], 1)
+	}
+	rig.Equal(t, "waiting", shop.Sale().Totals.Waiting, entrants-units)
+	rig.Equal(t, "audit", shop.Audit(), "")
+}
