@@ -95,7 +95,7 @@ func (a *audit) checkItem(stated, counted sale.Stocked) {
 		a.report("item %q is oversold: orders hold %d of a stock of %d",
 			stated.SKU, counted.Unpaid+counted.Confirmed, stated.Stock)
 	case counted.Holds != stated.Holds:
-		a.report("item %q counts %+v, but its orders hold %+v", stated.SKU, stated.Holds, counted.Holds)
+		a.reportHolds("item", stated.SKU, stated.Holds, counted.Holds)
 	case inJournal == nil || inJournal.Item != stated.Item:
 		a.report("item %q has a stock or terms that the journal does not give it", stated.SKU)
 	}
@@ -108,8 +108,13 @@ func (a *audit) checkPool(stated, counted sale.StockedPool) {
 		a.report("pool %q is oversold: orders hold %d of a stock of %d",
 			stated.Name, counted.Unpaid+counted.Confirmed, stated.Stock)
 	case counted != stated:
-		a.report("pool %q counts %+v, but its orders hold %+v", stated.Name, stated.Holds, counted.Holds)
+		a.reportHolds("pool", stated.Name, stated.Holds, counted.Holds)
 	case inJournal == nil || inJournal.Pool != stated.Pool:
 		a.report("pool %q has a stock that the journal does not give it", stated.Name)
 	}
+}
+
+func (a *audit) reportHolds(kind, name string, stated, counted sale.Holds) {
+	a.report("%s %q counts %d unpaid and %d confirmed with %d waiting, but its orders hold %d and %d with %d",
+		kind, name, stated.Unpaid, stated.Confirmed, stated.Waiting, counted.Unpaid, counted.Confirmed, counted.Waiting)
 }

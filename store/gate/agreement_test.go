@@ -82,7 +82,8 @@ func drawRequest(t *rapid.T, slug string) sale.Request {
 func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 	o := drawRequest(t, m.slug()).Reservation()
 	o.Currency = "EUR"
-	o.CreatedAt = m.now.Add(-time.Duration(len(m.journal)) * time.Millisecond)
+	m.lastForgotten = m.lastForgotten.Add(time.Millisecond)
+	o.CreatedAt = m.lastForgotten
 	if known := m.orders(); len(known) > 0 && pick(t, "known", true, true, true, false) {
 		o = pick(t, "order", known...)
 	} else if existing, ok := m.order(o.ID); ok {

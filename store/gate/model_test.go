@@ -29,7 +29,8 @@ type model struct {
 	blocked map[string]bool
 	journal []sale.Entry
 
-	lastJoined int64
+	lastJoined    int64
+	lastForgotten time.Time // when the last reservation that the gate has forgotten was made
 }
 
 func newModel(t *rapid.T, g *gate.Gate, create sale.Create) *model {
@@ -40,6 +41,8 @@ func newModel(t *rapid.T, g *gate.Gate, create sale.Create) *model {
 		book:    sale.NewBook(sale.Sale{}),
 		queued:  map[sale.OrderID]sale.Order{},
 		blocked: map[string]bool{},
+
+		lastForgotten: sale.Instant(time.Now().Add(-time.Minute)),
 	}
 	m.decide(create)
 	m.check(g.OpenNew(t.Context(), m.slug(), m.journal[0]))

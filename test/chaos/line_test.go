@@ -17,13 +17,24 @@ import (
 // knows exactly what was free at each event.
 const linePrefix = "line-"
 
-// openLine opens a sale with a draw, or every other time one with only a waiting list.
+// openLine opens a sale with a draw, or every other time one with only a waiting list. Some come at once.
 func (c *crowd) openLine(n int) {
 	line := rig.WaitingList
 	if n%2 == 0 {
-		line = rig.DrawIn(5 * time.Second)
+		line = rig.DrawIn(8 * time.Second)
 	}
 	c.open(fmt.Sprint(linePrefix, n), 25*time.Second, withOverlappingPools, line)
+	rig.AtOnce(30, func(i int) bool {
+		_, accepted := c.enter(rand.New(rand.NewPCG(*seed, uint64(1000*n+i))))
+		return accepted
+	})
+}
+
+// enter orders a basket in the latest sale with a line.
+func (c *crowd) enter(r *rand.Rand) (o wire.Order, accepted bool) {
+	n := c.requests.Add(1)
+	order := wire.NewOrder{Buyer: new(fmt.Sprint("queuer-", n/3)), Lines: drawLines(r), Chances: new(1 + r.Int64N(3))}
+	return c.order(c.told.latestSale(linePrefix), fmt.Sprint(n), order)
 }
 
 // queuer makes orders in the sales with a line, and comes back to its earlier ones.
@@ -36,10 +47,7 @@ type queuer struct {
 func (q *queuer) step(n int) {
 	r := q.random
 	if n%2 == 0 || len(q.orders) == 0 {
-		request := q.requests.Add(1)
-		buyer := fmt.Sprint("queuer-", request/3)
-		order := wire.NewOrder{Buyer: &buyer, Lines: drawLines(r), Chances: new(1 + r.Int64N(3))}
-		if o, accepted := q.order(q.told.latestSale(linePrefix), fmt.Sprint(request), order); accepted {
+		if o, accepted := q.enter(r); accepted {
 			q.orders = append(q.orders[max(0, len(q.orders)-20):], o.ID)
 		}
 		return

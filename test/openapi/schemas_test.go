@@ -41,7 +41,7 @@ func TestEveryCodeAndTypeOfEventIsListed(t *testing.T) {
 	}
 
 	events := slices.DeleteFunc(constants(t, "Kind", "sale"), func(kind string) bool {
-		return !sale.Kind(kind).OfOrder()
+		return !sale.Kind(kind).IsEvent()
 	})
 	listed := newListener(t, shop.Backend).Components.Schemas["Event"].Properties["type"].Enum
 	rig.Equal(t, "types of event", sorted(listed), sorted(events))

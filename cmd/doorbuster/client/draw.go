@@ -22,8 +22,9 @@ type Drawn struct {
 
 // VerifyDraw takes the URL of a sale's draw, of its list, or of the sale's page. It needs no key.
 func VerifyDraw(ctx context.Context, address string) (Drawn, error) {
-	for _, suffix := range []string{"/", "/draw/list", "/draw"} {
-		address = strings.TrimSuffix(address, suffix)
+	address = strings.TrimSuffix(strings.TrimSuffix(address, "/"), "/draw/list")
+	if !strings.HasSuffix(address, "/v1/sales/draw") { // which is the page of a sale with that slug
+		address = strings.TrimSuffix(address, "/draw")
 	}
 	page := Client{URL: address}
 	draw, err := Get[wire.Draw](ctx, page, "/draw")
