@@ -28,16 +28,17 @@ func FirstRefusal(results []Result) error {
 // Book is the part of a sale that one batch touches. [Book.Decide] moves it to
 // its new state and lists the changes.
 type Book struct {
-	Sale      Sale
-	Stocks    // of the pools, all
-	Orders    map[OrderID]Order
-	StockKeys map[string]StockChange
-	Groups    map[Shape]*Group
-	Fronts    map[Shape]Front
-	Blocked   map[string]bool // by buyer
-	DrawKeys  DrawKeys
-	Pulse     Pulse
-	Changes   []Change
+	Sale        Sale
+	Stocks      // of the pools, all
+	Orders      map[OrderID]Order
+	StockKeys   map[string]StockChange
+	Groups      map[Shape]*Group
+	OtherGroups int // how many the sale has beside those, if the batch may add one
+	Fronts      map[Shape]Front
+	Blocked     map[string]bool // by buyer
+	DrawKeys    DrawKeys
+	Pulse       Pulse
+	Changes     []Change
 	// Damaged has the orders of which only the hold could be read. A command that names one gets its error.
 	Damaged map[OrderID]error
 

@@ -85,6 +85,10 @@ func (c Configure) decide(b *Book) Result {
 	if b.Sale.Closed {
 		return Result{Err: ErrSaleClosed}
 	}
+	drawIsDue := b.Sale.AwaitsSealing() && !b.now.Before(b.Sale.DrawAt)
+	if drawIsDue && c.EndsAt != nil && !c.EndsAt.After(b.Sale.DrawAt) { // which would void it
+		c.EndsAt = new(b.Sale.DrawAt.Add(time.Millisecond))
+	}
 	s, note := c.Apply(b.Sale.Settings, b.now)
 	if err := cmp.Or(b.Sale.CheckChange(s, b.now), s.Check(), c.checkTimes(b, s)); err != nil {
 		return Result{Err: err}

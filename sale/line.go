@@ -88,6 +88,15 @@ func (b *Book) countInGroup(o Order, sign int64) {
 	group.Orders += sign
 }
 
+// hasRoomFor reports whether an order with these lines may wait. Serving reads every group, so their number is
+// bounded. A few units of one item always may, so that nobody can shut the others out by asking for odd things.
+func (b *Book) hasRoomFor(lines Lines) bool {
+	if len(lines) == 1 && lines[0].Quantity <= FewUnits {
+		return true
+	}
+	return b.Groups[lines.Shape()] != nil || b.OtherGroups+len(b.Groups) < MaxGroups
+}
+
 // join has a reservation wait.
 func (b *Book) join(o Order) Result {
 	o.Status = Waiting
@@ -112,9 +121,14 @@ func (b *Book) claimsBefore(p Priority, wanted Lines) claims {
 	if p == (Priority{}) || !b.now.Before(b.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
 		return claims{}
 	}
+	// A book has all the items of any group that shares an item or a pool with its batch.
+	isUnread := func(line Line) bool { return b.Items[line.SKU] == nil }
 	c := claims{ofItems: map[string]int64{}, ofPools: map[string]int64{}}
 	for _, group := range b.Groups {
-		if group.Orders <= 0 || !group.First.Before(p) || !b.Fit(group.Lines) {
+		if group.Orders <= 0 || !group.First.Before(p) || slices.ContainsFunc(group.Lines, isUnread) {
+			continue
+		}
+		if !b.Fit(group.Lines) {
 			continue
 		}
 		for _, line := range group.Lines {

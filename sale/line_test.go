@@ -1,6 +1,7 @@
 package sale_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -142,5 +143,54 @@ func (r *replay) putAndCheckTurn(t *rapid.T, before, o sale.Order) {
 		if before.Status == sale.Waiting && !paused || before.Status != sale.Waiting && !r.fits(ahead) {
 			t.Fatalf("P7: %+v went before %+v", o, ahead)
 		}
+	}
+}
+
+func joiner(buyer, key, sku string, quantity int64) sale.Record {
+	o := reservation(buyer, key, sku, quantity)
+	o.Joined = epoch().Add(time.Second).UnixMicro()
+	return sale.Record{Order: o}
+}
+
+func TestAJoinerWhoWaitsForAnotherItemTooOvertakesAWinner(t *testing.T) {
+	w := newWorld(2, 0, sale.Item{SKU: "a"}, sale.Item{SKU: "b", Stock: 1})
+	w.do(sale.Configure{WaitingList: new(true)})
+	earlier := joiner("ann", "1", "a", 1)
+	earlier.Order.Joined = 1
+	w.do(earlier)
+	results := w.do(joiner("ann", "2", "b", 1), sale.Record{Order: reservation("bob", "1", "b", 1)})
+	if results[0].Order.Status != sale.Waiting || results[1].Order.Status != sale.Confirmed {
+		t.Errorf("got %+v", results)
+	}
+}
+
+func TestOddWishesAreBoundedAndShutNobodyElseOut(t *testing.T) {
+	w := newWorld(0, 0, sale.Item{SKU: "a"}, sale.Item{SKU: "b"})
+	w.do(sale.Configure{WaitingList: new(true)})
+	var odd []sale.Command
+	for i := range int64(sale.MaxGroups) {
+		odd = append(odd, joiner("bot", fmt.Sprint(i), "a", 1+i))
+	}
+	odd = append(odd, joiner("bot", "odd", "b", 99), joiner("bot", "known", "a", 99), joiner("ann", "1", "b", 2))
+	last := w.do(odd...)[sale.MaxGroups:]
+	if last[0].Order.Reason != sale.SoldOut || last[1].Order.Status != sale.Waiting || last[2].Order.Status != sale.Waiting {
+		t.Errorf("got %+v", last)
+	}
+}
+
+func TestADrawThatIsDueCannotBeVoidedNorAVoidOneRevived(t *testing.T) {
+	w := newWorld(1, 0, sale.Item{SKU: "a"})
+	w.do(sale.Configure{DrawAt: new(epoch().Add(time.Minute))})
+	entrant := w.do(joiner("ann", "1", "a", 1))[0].Order
+	end := sale.Configure{EndsAt: new(epoch().Add(-time.Hour))}
+
+	due := w.clone()
+	due.now = epoch().Add(2 * time.Minute)
+	if due.do(end); !due.sale.AwaitsSealing() || due.sale.State(due.now) != sale.Ended {
+		t.Errorf("ending left %+v", due.sale)
+	}
+	w.do(end, sale.Dismiss{ID: entrant.ID})
+	if err := w.do(sale.Configure{EndsAt: new(epoch().Add(time.Hour))})[0].Err; sale.CodeOf(err) != sale.WrongStatus {
+		t.Errorf("opening it again gave %v", err)
 	}
 }

@@ -53,7 +53,10 @@ func (c Record) decide(b *Book) Result {
 	case reason == "" && !b.mustWait(o):
 		return b.admit(o)
 	case reason == "" || reason == SoldOut && b.Sale.WaitingList:
-		return b.join(o)
+		if b.hasRoomFor(o.Lines) {
+			return b.join(o)
+		}
+		reason = SoldOut
 	}
 	o.Status = Failed
 	o.Reason = reason

@@ -23,6 +23,8 @@ const (
 	MaxSeconds   = 365 * 24 * 60 * 60         // of a payment window or grace
 
 	MaxWaiting = 2_000_000 // orders in a sale
+	MaxGroups  = 10_000    // different things that they wait for, apart from up to FewUnits of one item
+	FewUnits   = 4
 	MaxChances = 100
 
 	MaxMetadataKeys  = 20

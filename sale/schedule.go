@@ -47,7 +47,10 @@ func (s Settings) checkLine() error {
 // CheckChange checks that the sale's line and draw may now become those of the settings.
 func (s Sale) CheckChange(to Settings, now time.Time) error {
 	moved := s.HasDraw() && !to.DrawAt.Equal(s.DrawAt)
+	void := s.HasDraw() && !s.Draw.Sealed() && !s.AwaitsSealing()
 	switch {
+	case void && to.DrawAt.Before(to.EndsAt) && s.Totals.Failed > 0:
+		return Errorf(WrongStatus, "ends_at: the sale was ended before its draw, and entrants have been sent away")
 	case moved && (s.Draw.Sealed() || !now.Before(s.DrawAt)):
 		return Errorf(WrongStatus, "draw_at has passed, and cannot be changed any more")
 	case s.HasDraw() != to.HasDraw() && s.Totals.Orders() > 0:

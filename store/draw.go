@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"doorbuster/internal/timing"
@@ -87,11 +86,13 @@ func (s *Store) givePlaces(ctx context.Context, slug string) error {
 			return batches.wait()
 		}
 	}
-	damage := batches.wait() // one damaged order must not keep the line from being served
+	if err := batches.wait(); err != nil {
+		return err // a damaged order gets its place once it is repaired, and the others are served meanwhile
+	}
 	if _, err := s.Do(ctx, slug, sale.FinishDraw{}); err != nil {
 		return err
 	}
-	return errors.Join(damage, s.ledger.ForgetOtherLists(ctx, slug))
+	return s.ledger.ForgetOtherLists(ctx, slug)
 }
 
 type placing struct {

@@ -18,6 +18,7 @@ func (s *Store) Serve(ctx context.Context, current sale.Sale) (settled bool, err
 		return false, err
 	}
 	serve := sale.Serve{Horizon: view.Horizon(), Most: MaxCommands}
+	retries := 10 // of orders that were refused before, which must not keep the others waiting
 	for {
 		result, err := s.doAlone(ctx, current.Slug, serve)
 		switch {
@@ -31,8 +32,15 @@ func (s *Store) Serve(ctx context.Context, current sale.Sale) (settled bool, err
 			serve.Most = 1
 		default:
 			s.log.Warn("passing over a waiting order whose row is refused", "order", result.Order.ID, "error", err)
-			if _, err := s.Do(ctx, current.Slug, sale.PassOver{ID: result.Order.ID}); err != nil {
+			passed, err := s.Do(ctx, current.Slug, sale.PassOver{ID: result.Order.ID})
+			if err != nil {
 				return false, err
+			}
+			if passed.Repeat {
+				retries--
+			}
+			if retries == 0 {
+				serve.Tried = sale.Hindmost()
 			}
 			if serve.Tried.Before(result.Order.Priority()) {
 				serve.Tried = result.Order.Priority()

@@ -39,7 +39,7 @@ func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	}
 	if o.Joined != 0 || o.Lot != "" || o.Place != 0 {
 		b = appendNumberField(b, o.Place)
-		b = appendNumberField(b, o.Joined)
+		b = appendNumberField(b, max(0, o.Joined-beforeJoining(o)))
 		b = appendField(b, o.Lot)
 	}
 	b = append(b, '\n')
@@ -48,6 +48,9 @@ func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	}
 	return AppendGateTail(b, *o)
 }
+
+// beforeJoining is what a stamp's time of joining counts from, which keeps it short. 0 there means never.
+func beforeJoining(o *sale.Order) int64 { return o.CreatedAt.UnixMicro() - 1 }
 
 // AppendGateTail writes an order's metadata and body.
 func AppendGateTail(b []byte, o sale.Order) []byte {
@@ -99,7 +102,9 @@ func ReadStamp(stamp string, o *sale.Order) error {
 	}
 	if !fields.done {
 		o.Place = fields.number()
-		o.Joined = fields.number()
+		if since := fields.number(); since > 0 {
+			o.Joined = beforeJoining(o) + since
+		}
 		o.Lot = fields.text()
 	}
 	return fields.end()

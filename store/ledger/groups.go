@@ -49,12 +49,7 @@ func (w *work) loadLine(ctx context.Context, needs sale.Needs) error {
 		return err
 	}
 	if !needs.ChecksLine(w.book) {
-		for shapes := range slices.Chunk(distinct(needs.Shapes(w.book)), maxRows) {
-			if err := w.loadGroups(ctx, `AND shape IN `+marks(len(shapes)), shapes...); err != nil {
-				return err
-			}
-		}
-		return nil
+		return w.loadSomeGroups(ctx, distinct(needs.Shapes(w.book)))
 	}
 	if err := w.addItems(ctx, `AND waiting > 0`, nil); err != nil {
 		return err
@@ -68,6 +63,22 @@ func (w *work) loadLine(ctx context.Context, needs sale.Needs) error {
 	return needs.Serve.LoadFronts(w.book, func(shape sale.Shape, most int) ([]sale.Order, error) {
 		return w.loadFront(ctx, *needs.Serve, shape, most)
 	})
+}
+
+func (w *work) loadSomeGroups(ctx context.Context, shapes []sale.Shape) error {
+	for chunk := range slices.Chunk(shapes, maxRows) {
+		if err := w.loadGroups(ctx, `AND shape IN `+marks(len(chunk)), chunk...); err != nil {
+			return err
+		}
+	}
+	if len(w.groups) == len(shapes) || w.sale.Totals.Waiting < sale.MaxGroups/2 { // a batch cannot reach the bound
+		return nil
+	}
+	const query = `SELECT COUNT(*) - ? FROM waiting_groups WHERE sale_id = ?`
+	if err := w.tx.GetContext(ctx, &w.book.OtherGroups, query, len(w.groups), w.sale.id); err != nil {
+		return fmt.Errorf("counting groups: %w", err)
+	}
+	return nil
 }
 
 func (w *work) loadGroups(ctx context.Context, rest string, shapes ...sale.Shape) error {

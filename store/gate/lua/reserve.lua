@@ -200,10 +200,10 @@ local function reserve(key, buyer, wish, usage, status)
   end
   local basket = wish.basket
   local head_and_stamp, reserved = basket.head_and_stamp, basket.reserved
-  local joined = 0
+  local joined = 0 -- in microseconds from just before now
   if status == 'joining' then
-    joined = math.max(last_joined + 1, gate.now * 1000) -- the time keeps their order even if Redis loses this
-    last_joined = joined
+    last_joined = math.max(last_joined + 1, gate.now * 1000) -- the time keeps their order even if Redis loses this
+    joined = last_joined - gate.now * 1000 + 1
     move_waiting(basket, 1)
   else
     move_units(basket, 'queued', 1)
