@@ -112,6 +112,7 @@ func TestEveryFieldOfEveryRecordComesBack(t *testing.T) {
 
 func TestAnOrderComesBackFromItsRowAndFromTheGate(t *testing.T) {
 	o := filled[sale.Order](t)
+	o.Joined += o.CreatedAt.UnixMicro() // nobody joins before being reserved
 	fromRow := sale.Order{
 		ID: o.ID, Buyer: o.Buyer, Lines: o.Lines, Metadata: o.Metadata, Currency: o.Currency,
 		Status: o.Status, Reason: o.Reason, Version: o.Version, CreatedAt: o.CreatedAt, PayBy: o.PayBy,
