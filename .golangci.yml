@@ -43,7 +43,7 @@ linters:
           list-mode: lax
           deny: &ours [{pkg: doorbuster/, desc: "imports point down, and only store reaches the gate and the ledger"}]
           allow: [doorbuster/cmd, doorbuster/api, doorbuster/worker, doorbuster/intake, doorbuster/tasks,
-                  doorbuster/store$, doorbuster/sale, doorbuster/internal]
+                  doorbuster/store$, doorbuster/sale, doorbuster/internal, doorbuster/examples/shop/storefront]
         api:
           files: ["${config-path}/api/**", "!$test"]
           list-mode: lax
@@ -71,12 +71,12 @@ linters:
           deny: *ours
           allow: [doorbuster/sale, doorbuster/internal]
         formats:
-          files: ["${config-path}/internal/{codec,wire}/**", "!$test"]
+          files: ["${config-path}/internal/{codec,wire,salefile}/**", "!$test"]
           list-mode: lax
           deny: *ours
-          allow: [doorbuster/sale, doorbuster/internal/money]
+          allow: [doorbuster/sale, doorbuster/internal/money, doorbuster/internal/wire]
         small-things:
-          files: ["${config-path}/internal/**", "!${config-path}/internal/{codec,wire}/**", "!$test"]
+          files: ["${config-path}/internal/**", "!${config-path}/internal/{codec,wire,salefile}/**", "!$test"]
           deny: *ours
         sale:
           files: ["${config-path}/sale/**", "!$test"]

@@ -41,7 +41,9 @@ services:
     environment:
       <<: *fixed
       DOORBUSTER_API_KEY: ""
+      DOORBUSTER_API_KEYS: ""
       DOORBUSTER_JWT_SECRET: ""
+      DOORBUSTER_JWT_SECRETS: ""
 
   mysql:
     image: mysql:8.4

@@ -17,9 +17,18 @@ import (
 // caller is the shop's backend, or else one buyer.
 type caller struct {
 	backend bool
+	key     string // the name of the backend's
 	buyer   string
 	scopes  string // with spaces between them
 	chances int64  // as [sale.Request] has them
+}
+
+// actor returns the caller as an order's history names it.
+func (c caller) actor() sale.Actor {
+	if c.backend {
+		return sale.ByBackend.Named(c.key)
+	}
+	return sale.ByBuyer
 }
 
 func (c caller) hasScope(scope string) bool { return slices.Contains(strings.Fields(c.scopes), scope) }
@@ -37,11 +46,11 @@ var (
 
 func (d *Door) authenticate(r *http.Request) (caller, error) {
 	token := rest.Bearer(r)
-	switch {
-	case token == "":
+	if token == "" {
 		return caller{}, errNoToken
-	case d.apiKey.Matches(token):
-		return caller{backend: true}, nil
+	}
+	if name, found := d.apiKeys.Find(token); found {
+		return caller{backend: true, key: name}, nil
 	}
 	c, err := d.tokens.buyer(token)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"doorbuster/api/kit"
 	"doorbuster/api/rest"
 	"doorbuster/intake"
 	"doorbuster/internal/batch"
@@ -25,7 +26,7 @@ type Config struct {
 	Log     *slog.Logger
 	Version string
 
-	APIKey    string
+	APIKeys   map[string]string // by their names
 	Tokens    Tokens
 	BuyerRate int      // requests a second for each token's buyer; 0 is no limit
 	Origins   []string // of storefronts
@@ -39,7 +40,7 @@ type Door struct {
 	intake     *intake.Intake
 	pages      *batch.Batcher[struct{}, *page]
 	largePages sync.Map // by slug, each for a quarter of a second at most
-	apiKey     rest.Key
+	apiKeys    rest.Keys
 	tokens     *verifier
 	rates      *rates
 
@@ -56,22 +57,30 @@ func New(c Config) (*Door, error) {
 	d := &Door{
 		router: rest.New(rest.Config{
 			Title: "Doorbuster", Version: c.Version, MaxBody: maxBody, Log: c.Log,
-			Description: "The door of a flash sale. Buyers send a JWT, and the shop's backend sends the API key.",
+			Description: introduction,
 		}),
 		store:    c.Store,
 		intake:   c.Intake,
-		apiKey:   rest.NewKey(c.APIKey),
+		apiKeys:  rest.NewKeys(c.APIKeys),
 		tokens:   tokens,
 		rates:    newRates(c.BuyerRate),
 		stopping: make(chan struct{}),
 	}
 	d.Handler = allowOrigins(c.Origins, measure(c.Metrics, d.router))
+	d.router.Section("Ordering", "All that a storefront needs.")
 	d.routeOrdering()
 	d.routeStatus()
-	d.routeLife()
-	d.routeLists()
 	d.routePage()
+	d.router.Section("An order's life", "Changing, cancelling and paying. Each is safe to send again.")
+	d.routeLife()
+	d.router.Section("Lists and events", "What has happened.")
+	d.routeLists()
+	d.router.Section("Draws", "Anyone may check one. The example sale has none, so give the slug of one that has.")
 	d.routeDraw()
+	d.router.AddExamples(examples())
+	if err := kit.Route(d.router); err != nil {
+		return nil, err
+	}
 	return d, nil
 }
 

@@ -15,17 +15,17 @@ type change[T any] struct {
 }
 
 func (d *Door) routeLife() {
-	cancel := rest.Operation("cancel-order", "POST /v1/orders/{id}/cancel", "Cancel an order")
-	rest.Route(d.router, d.forAll(cancel), d.cancel)
+	amend := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Give an order other lines, in one step")
+	rest.Route(d.router, d.forBackend(amend), d.amend)
 
 	extend := rest.Operation("extend-order", "POST /v1/orders/{id}/extend", "Give more time to pay")
 	rest.Route(d.router, d.forBackend(extend), d.extend)
 
-	amend := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Give an order other lines, in one step")
-	rest.Route(d.router, d.forBackend(amend), d.amend)
-
 	annotate := rest.Operation("set-metadata", "PATCH /v1/orders/{id}", "Replace an order's metadata")
 	rest.Route(d.router, d.forBackend(annotate), d.annotate)
+
+	cancel := rest.Operation("cancel-order", "POST /v1/orders/{id}/cancel", "Cancel an order")
+	rest.Route(d.router, d.forAll(cancel), d.cancel)
 
 	pay := rest.Operation("pay-order", "POST /v1/orders/{id}/payments", "Report a payment")
 	rest.Route(d.router, d.forBackend(pay), d.pay)
@@ -63,12 +63,9 @@ func (d *Door) orderToChange(ctx context.Context, c caller, text string) (sale.O
 
 func (d *Door) cancel(ctx context.Context, in *change[*wire.Cancellation]) (*rest.Body[wire.Order], error) {
 	options := wire.Or(in.Body, wire.Cancellation{})
-	cancel := options.Cancel(sale.ByBackend)
-	if !callerOf(ctx).backend {
-		if cancel.EvenIfConfirmed || cancel.WriteOff {
-			return nil, sale.Errorf(sale.Forbidden, "only the shop's backend may give even_if_confirmed or restock")
-		}
-		cancel.By = sale.ByBuyer
+	cancel := options.Cancel(callerOf(ctx).actor())
+	if !callerOf(ctx).backend && (cancel.EvenIfConfirmed || cancel.WriteOff) {
+		return nil, sale.Errorf(sale.Forbidden, "only the shop's backend may give even_if_confirmed or restock")
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		cancel.ID = id
@@ -86,7 +83,7 @@ func (d *Door) extend(ctx context.Context, in *change[wire.Extension]) (*rest.Bo
 		return nil, err
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
-		return sale.Extend{ID: id, PayBy: payBy}
+		return sale.Extend{ID: id, By: callerOf(ctx).actor(), PayBy: payBy}
 	})
 	if err != nil {
 		return nil, err
@@ -95,7 +92,7 @@ func (d *Door) extend(ctx context.Context, in *change[wire.Extension]) (*rest.Bo
 }
 
 func (d *Door) amend(ctx context.Context, in *change[wire.LinesChange]) (*rest.Body[wire.Order], error) {
-	amend, err := in.Body.Amend(sale.ByBackend)
+	amend, err := in.Body.Amend(callerOf(ctx).actor())
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +117,7 @@ func (d *Door) annotate(ctx context.Context, in *change[wire.MetadataChange]) (*
 		return nil, err
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
-		return sale.Annotate{ID: id, Metadata: metadata}
+		return sale.Annotate{ID: id, By: callerOf(ctx).actor(), Metadata: metadata}
 	})
 	if err != nil {
 		return nil, err
@@ -135,6 +132,7 @@ func (d *Door) pay(ctx context.Context, in *change[wire.NewPayment]) (*rest.Body
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		pay.ID = id
+		pay.By = callerOf(ctx).actor()
 		return pay
 	})
 	if err != nil {
@@ -150,6 +148,7 @@ func (d *Door) refund(ctx context.Context, in *change[wire.Refund]) (*rest.Body[
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		refund.ID = id
+		refund.By = callerOf(ctx).actor()
 		return refund
 	})
 	if err != nil {

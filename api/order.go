@@ -21,6 +21,7 @@ import (
 // each body twice, and fill each input by reflection.
 func (d *Door) routeOrdering() {
 	op := rest.Operation("create-order", "POST /v1/sales/{sale}/orders", "Order an item, or a basket of them")
+	op.Description = howToOrder
 	op.Parameters = []*huma.Param{
 		rest.Param("path", "sale", true, "The sale's slug"),
 		rest.Param("header", "Idempotency-Key", true, "New for each purchase, and the same for each retry of it"),
@@ -41,6 +42,9 @@ func batched() context.Context { return context.Background() }
 
 func (d *Door) createOrder(w http.ResponseWriter, r *http.Request) {
 	request, err := d.readRequest(r)
+	if errors.Is(err, errTooFast) {
+		d.intake.CountRateLimited(r.PathValue("sale"))
+	}
 	if err != nil {
 		d.router.Fail(w, err)
 		return

@@ -14,6 +14,7 @@ import (
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/batch"
+	"doorbuster/internal/money"
 	"doorbuster/internal/timing"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
@@ -112,7 +113,7 @@ func earlyScope(s sale.Sale, now time.Time) string {
 // maySeeConcealed reports whether a request comes from the backend, or has a token with that scope.
 func (d *Door) maySeeConcealed(r *http.Request, scope string) bool {
 	if scope == "" {
-		return d.apiKey.Matches(rest.Bearer(r))
+		return d.apiKeys.Have(rest.Bearer(r))
 	}
 	c, err := d.authenticate(r)
 	return err == nil && (c.backend || c.hasScope(scope))
@@ -173,10 +174,12 @@ func pageOf(o store.Overview) wire.Page {
 		}
 		return item
 	})
+	decimals, _ := money.Decimals(s.Currency)
 	return wire.Page{
 		Slug:          s.Slug,
 		Title:         s.Title,
 		Currency:      s.Currency,
+		Decimals:      decimals,
 		State:         s.State(o.Now()),
 		StartsAt:      wire.Time(s.StartsAt),
 		EndsAt:        wire.Time(s.EndsAt),

@@ -13,24 +13,27 @@ import (
 
 // Tokens says which buyer tokens the door accepts.
 type Tokens struct {
-	Secret  string // for HS256
-	JWKSURL string // for the algorithms with public keys
+	Secrets []string // for HS256
+	JWKSURL string   // for the algorithms with public keys
 
 	Issuer, Audience, ClientID, Scope string // each is required of a token if it is set
 }
 
 type verifier struct {
-	wanted Tokens
-	parser *jwt.Parser
-	secret []byte
-	keys   *providerKeys // nil without a JWKS
+	wanted  Tokens
+	parser  *jwt.Parser
+	secrets jwt.VerificationKeySet
+	keys    *providerKeys // nil without a JWKS
 }
 
 // newVerifier returns a verifier, which keeps its keys fresh until it is closed.
 func newVerifier(t Tokens, log *slog.Logger) (*verifier, error) {
-	v := &verifier{wanted: t, secret: []byte(t.Secret)}
+	v := &verifier{wanted: t}
+	for _, secret := range t.Secrets {
+		v.secrets.Keys = append(v.secrets.Keys, []byte(secret))
+	}
 	methods := []string{} // nil would allow all
-	if t.Secret != "" {
+	if len(t.Secrets) > 0 {
 		methods = append(methods, "HS256")
 	}
 	if t.JWKSURL != "" {
@@ -62,7 +65,7 @@ func (v *verifier) close() {
 
 func (v *verifier) key(token *jwt.Token) (any, error) {
 	if token.Method == jwt.SigningMethodHS256 {
-		return v.secret, nil
+		return v.secrets, nil
 	}
 	return v.keys.key(token)
 }

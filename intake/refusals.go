@@ -9,8 +9,11 @@ import (
 	"doorbuster/store"
 )
 
-// refusals counts the orders that gates have turned away, until they are added to
-// Redis for the console. Only a sale with a gate gets counts, which bounds them.
+// maxCounted bounds the sales that have counts, since a request that is refused early may name any.
+const maxCounted = 1000
+
+// refusals counts the orders that have been turned away, until they are added to
+// Redis for the console.
 type refusals struct {
 	mu    sync.Mutex
 	sales map[string]map[sale.Code]int64
@@ -23,9 +26,19 @@ func (r *refusals) count(slug string, code sale.Code) {
 		r.sales = map[string]map[sale.Code]int64{}
 	}
 	if r.sales[slug] == nil {
+		if len(r.sales) == maxCounted {
+			return
+		}
 		r.sales[slug] = map[sale.Code]int64{}
 	}
 	r.sales[slug][code]++
+}
+
+// CountRateLimited counts an order that the door has refused for its buyer's rate.
+func (in *Intake) CountRateLimited(slug string) {
+	if sale.ValidSlug(slug) {
+		in.refusals.count(slug, sale.RateLimited)
+	}
 }
 
 func (r *refusals) chore(s *store.Store) chore {
@@ -40,6 +53,11 @@ func (r *refusals) flush(ctx context.Context, s *store.Store) error {
 	r.sales = nil
 	r.mu.Unlock()
 	for slug, counts := range sales {
+		if counts[sale.RateLimited] > 0 { // no gate has said that this sale exists
+			if _, err := s.PublicSale(ctx, slug); err != nil {
+				continue
+			}
+		}
 		if err := s.AddRefusals(ctx, slug, counts); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package sale
 import (
 	"strings"
 	"time"
+	"unicode"
 )
 
 // Kind names a change. For an event it is the type.
@@ -15,7 +16,9 @@ const (
 	SaleClosed     Kind = "sale.closed"
 	ItemAdded      Kind = "item.added"
 	ItemChanged    Kind = "item.changed"
+	ItemRemoved    Kind = "item.removed"
 	PoolAdded      Kind = "pool.added"
+	PoolRemoved    Kind = "pool.removed"
 	StockChanged   Kind = "stock.changed"
 	DrawCommitted  Kind = "draw.committed"
 	DrawSealed     Kind = "draw.sealed"
@@ -46,6 +49,9 @@ const (
 // OfOrder reports whether changes of this kind carry an order.
 func (k Kind) OfOrder() bool { return k.IsEvent() || strings.HasPrefix(string(k), "line.") }
 
+// Removes reports whether changes of this kind take their item or pool out of the sale.
+func (k Kind) Removes() bool { return k == ItemRemoved || k == PoolRemoved }
+
 // IsEvent reports whether the shop is told of changes of this kind.
 func (k Kind) IsEvent() bool {
 	return strings.HasPrefix(string(k), "order.") || strings.HasPrefix(string(k), "payment.")
@@ -62,13 +68,16 @@ const (
 	ByWorker   Actor = "worker"
 )
 
-// Operator returns the operator who goes by that name. A name that is not short,
-// plain text is left out.
-func Operator(name string) Actor {
-	if CheckName("", name) != nil || len(name) > 30 {
-		return ByOperator
+// MaxActorName bounds the bytes of a name in the log.
+const MaxActorName = 64
+
+// Named returns the actor who goes by that name. What is not plain text is left out of it, and a long one is cut.
+func (a Actor) Named(name string) Actor {
+	name = strings.Join(strings.FieldsFunc(strings.ToValidUTF8(name, ""), unicode.IsControl), " ")
+	if len(name) > MaxActorName {
+		name = strings.ToValidUTF8(name[:MaxActorName], "") + "…"
 	}
-	return ByOperator + Actor(" "+name)
+	return Actor(strings.TrimSpace(string(a) + " " + name))
 }
 
 // IsOperator reports whether the actor is one, by whatever name.

@@ -5,6 +5,7 @@ import "time"
 // Extend gives an unpaid order a later deadline.
 type Extend struct {
 	ID    OrderID
+	By    Actor
 	PayBy time.Time
 }
 
@@ -24,7 +25,7 @@ func (c Extend) decide(b *Book) Result {
 		return Result{Err: Errorf(InvalidRequest, "pay_by must be within a year")}
 	}
 	o.PayBy = c.PayBy
-	return b.put(Change{Kind: OrderExtended, By: ByBackend, Order: o})
+	return b.put(Change{Kind: OrderExtended, By: c.By, Order: o})
 }
 
 // Expire expires an order, if it is still unpaid and overdue.

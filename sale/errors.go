@@ -34,6 +34,7 @@ const (
 	WrongStatus     Code = "wrong_status"
 	TooManyPayments Code = "too_many_payments"
 	StockInUse      Code = "stock_in_use"
+	BuyerInUse      Code = "buyer_in_use"
 	CursorGone      Code = "cursor_gone"
 	TooLarge        Code = "too_large"
 	RateLimited     Code = "rate_limited"

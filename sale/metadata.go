@@ -54,6 +54,7 @@ func (m Metadata) digest() string {
 // Annotate replaces an order's metadata, in whatever status it is.
 type Annotate struct {
 	ID       OrderID
+	By       Actor
 	Metadata Metadata
 }
 
@@ -72,5 +73,5 @@ func (c Annotate) decide(b *Book) Result {
 	}
 	o.Metadata = c.Metadata
 	o.MetadataSince = o.Version + 1
-	return b.put(Change{Kind: OrderChanged, By: ByBackend, Note: "metadata", Order: o})
+	return b.put(Change{Kind: OrderChanged, By: c.By, Note: "metadata", Order: o})
 }

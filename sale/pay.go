@@ -15,6 +15,7 @@ const (
 // count towards the order is kept as due for a refund.
 type Pay struct {
 	ID        OrderID
+	By        Actor
 	Reference string
 	Amount    *int64 // the order's total less the discount, unless given
 	Discount  int64
@@ -53,7 +54,7 @@ func (c Pay) decide(b *Book) Result {
 		return Result{Err: Errorf(TooManyPayments, "the order has %d payments, which is the most", len(o.Payments))}
 	}
 
-	change := Change{By: ByBackend, Reference: c.Reference}
+	change := Change{By: c.By, Reference: c.Reference}
 	p.Reason = b.reasonToGoBack(o, p)
 	o.Payments = slices.Clone(o.Payments)
 	switch {

@@ -8,6 +8,7 @@ import (
 // Refund records that the shop has paid money back. It touches neither the order's status nor stock.
 type Refund struct {
 	ID        OrderID
+	By        Actor
 	Reference string      // the payment's
 	Part      *PartRefund // without it, all that is left of a payment that is due back
 }
@@ -46,7 +47,7 @@ func (c Refund) decide(b *Book) Result {
 	case repeat:
 		return Result{Order: o, Repeat: true}
 	}
-	return b.put(Change{Kind: PaymentRefunded, By: ByBackend, Order: o, Reference: c.Reference})
+	return b.put(Change{Kind: PaymentRefunded, By: c.By, Order: o, Reference: c.Reference})
 }
 
 func (Refund) refundAll(_ Order, p *Payment) (repeat bool, err error) {

@@ -131,7 +131,7 @@ func changesCatalogue(e sale.Entry) bool {
 	for i := range e.Changes {
 		switch e.Changes[i].Kind {
 		case sale.SaleCreated, sale.SaleChanged, sale.SaleClosed, sale.ItemAdded, sale.ItemChanged, sale.PoolAdded,
-			sale.DrawSealed:
+			sale.ItemRemoved, sale.PoolRemoved, sale.DrawSealed:
 			return true
 		default:
 		}

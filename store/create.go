@@ -47,15 +47,3 @@ func (s *Store) openNewGate(ctx context.Context, slug string, first sale.Entry) 
 	}
 	return s.gate.OpenNew(ctx, slug, first)
 }
-
-// RemoveRehearsal deletes a rehearsal from both stores.
-func (s *Store) RemoveRehearsal(ctx context.Context, slug string) error {
-	if err := s.ledger.RemoveRehearsal(ctx, slug); err != nil {
-		return err
-	}
-	at, err := s.gate.Standing(ctx, slug)
-	if err != nil {
-		return err
-	}
-	return s.removeGate(ctx, slug, at)
-}

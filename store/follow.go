@@ -12,22 +12,16 @@ import (
 	"doorbuster/store/gate"
 )
 
-// Survey is what one look at the ledger and all gates has found.
-type Survey struct {
-	Live      int      // sales that are not closed
-	OutOfStep []string // sales for [Store.Follow]
-}
-
-// Survey finds the live sales whose gates are not ready at their journal's head, and the gates of all other sales.
+// OutOfStep finds the live sales whose gates are not ready at their journal's head, and the gates of all other sales.
 // With an error it returns what it has found all the same.
-func (s *Store) Survey(ctx context.Context) (Survey, error) {
+func (s *Store) OutOfStep(ctx context.Context) (slugs []string, err error) {
 	// The registry only finds gates that are left over, so the live sales go on without it.
 	briefly, cancel := context.WithTimeout(ctx, timing.Turn)
 	defer cancel()
 	registered, registryErr := s.gate.Registered(briefly)
 	live, err := s.ledger.Live(ctx)
 	if err != nil {
-		return Survey{}, err
+		return nil, err
 	}
 	outOfStep := set(registered)
 	for i, at := range s.standings(ctx, live) {
@@ -40,7 +34,7 @@ func (s *Store) Survey(ctx context.Context) (Survey, error) {
 			delete(outOfStep, slug)
 		}
 	}
-	return Survey{Live: len(live), OutOfStep: slices.Collect(maps.Keys(outOfStep))}, registryErr
+	return slices.Collect(maps.Keys(outOfStep)), registryErr
 }
 
 // Follow takes a sale's gate a step towards being ready at its journal's head, whatever has become of either.

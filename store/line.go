@@ -69,6 +69,7 @@ func (s *Store) doAlone(ctx context.Context, slug string, command sale.Command) 
 	if err != nil {
 		return sale.Result{}, err
 	}
+	<-outcomes[0].published // which has a deadline
 	return outcomes[0].Result, outcomes[0].Err
 }
 

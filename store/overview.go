@@ -65,6 +65,19 @@ func (o Overview) Now() time.Time {
 // being rebuilt.
 func (o Overview) Current() bool { return o.Sale.Closed || o.view.Phase.Whole() }
 
+// Gate says what is known of the sale's gate: ready, rebuilding, unreachable or closed.
+func (o Overview) Gate() string {
+	switch {
+	case o.Sale.Closed:
+		return "closed"
+	case o.view.Phase == "":
+		return "unreachable"
+	case o.view.Phase == gate.Ready:
+		return "ready"
+	}
+	return "rebuilding"
+}
+
 // Overview reads a sale for an operator. It is never cached, and works while Redis is away.
 func (s *Store) Overview(ctx context.Context, slug string) (Overview, error) {
 	catalogue, err := s.ledger.Catalogue(ctx, slug)

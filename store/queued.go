@@ -96,8 +96,42 @@ func (s *Store) Configure(ctx context.Context, slug string, configure sale.Confi
 	return err
 }
 
-// doBehindShutGate runs a command once every order that has been accepted is recorded, and while none can be.
-func (s *Store) doBehindShutGate(ctx context.Context, slug string, command sale.Command) (err error) {
+// AdjustStock changes a stock. It takes away no units that a queued order has been promised.
+func (s *Store) AdjustStock(ctx context.Context, slug string, adjust sale.AdjustStock) error {
+	if adjust.Delta < 0 {
+		return s.doBehindShutGate(ctx, slug, adjust)
+	}
+	_, err := s.Do(ctx, slug, adjust)
+	return err
+}
+
+// RemoveItem removes an item that has never had an order, not even a queued one.
+func (s *Store) RemoveItem(ctx context.Context, slug string, remove sale.RemoveItem) error {
+	return s.doBehindShutGate(ctx, slug, remove)
+}
+
+// RemovePool removes a pool that no item is in.
+func (s *Store) RemovePool(ctx context.Context, slug string, remove sale.RemovePool) error {
+	_, err := s.doAlone(ctx, slug, remove)
+	return err
+}
+
+func (s *Store) doBehindShutGate(ctx context.Context, slug string, command sale.Command) error {
+	return s.behindShutGate(ctx, slug, func() error {
+		_, err := s.doAlone(ctx, slug, command)
+		return err
+	})
+}
+
+// behindShutGate does its work once every order that has been accepted is recorded, and while none can be.
+func (s *Store) behindShutGate(ctx context.Context, slug string, work func() error) (err error) {
+	current, err := s.ledger.Sale(ctx, slug)
+	if err != nil {
+		return err
+	}
+	if current.Closed {
+		return work()
+	}
 	reopen, err := s.gate.Shut(ctx, slug, timing.Request)
 	if err != nil {
 		return err
@@ -116,6 +150,5 @@ func (s *Store) doBehindShutGate(ctx context.Context, slug string, command sale.
 	if !pass.finished {
 		return sale.ErrBusy
 	}
-	_, err = s.Do(ctx, slug, command)
-	return err
+	return work()
 }

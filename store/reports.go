@@ -41,9 +41,19 @@ func (s *Store) ScanOrders(
 	})
 }
 
-// Log returns a sale's latest entries that belong in the admin log, newest first.
-func (s *Store) Log(ctx context.Context, slug string) ([]sale.Entry, error) {
-	return s.ledger.Log(ctx, slug)
+// Log returns some of a sale's entries before that one which belong in the admin log, newest first.
+func (s *Store) Log(ctx context.Context, slug string, before int64) ([]sale.Entry, error) {
+	return s.ledger.Log(ctx, slug, before)
+}
+
+// IsBlocked reports whether a buyer is, in that sale.
+func (s *Store) IsBlocked(ctx context.Context, slug, buyer string) (bool, error) {
+	return s.ledger.IsBlocked(ctx, slug, buyer)
+}
+
+// WithRefundsDue returns a sale's first orders that have a payment which is due back.
+func (s *Store) WithRefundsDue(ctx context.Context, slug string, limit int) ([]sale.Order, error) {
+	return s.ledger.WithRefundsDue(ctx, slug, limit)
 }
 
 // Blocked returns the first thousand of a sale's blocked buyers.

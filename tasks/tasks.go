@@ -60,6 +60,9 @@ func (q *Queue) Announce(ctx context.Context) error {
 	return nil
 }
 
+// PendingKey returns the name of the list in which asynq keeps the waiting tasks.
+func (q *Queue) PendingKey() string { return "asynq:{" + q.Name + "}:pending" }
+
 // Paused reports whether an operator has paused the queue. It reads asynq's key
 // itself, since the inspector would also measure every task in the queue.
 func (q *Queue) Paused(ctx context.Context) (bool, error) {

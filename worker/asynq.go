@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -12,11 +13,12 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// brake slows asynq's dequeueing down in two cases. After an error asynq tries
-// again at once, and would spin for as long as Redis is away. And its quick
-// polling of an empty queue is wasted while there is no sale.
+const pause = 250 * time.Millisecond
+
+// brake paces asynq's dequeueing. It polls an empty queue, which would cost either time or the processor, so it is
+// made to wait for a task instead. And after an error it tries again at once, and would spin while Redis is away.
 type brake struct {
-	resting *atomic.Bool
+	pending string       // the key of the queue's list
 	full    *atomic.Bool // set when Redis turns out to be out of memory
 }
 
@@ -29,25 +31,22 @@ func (brake) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPi
 func (b brake) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		err := next(ctx, cmd)
+		isScript := cmd.Name() == "evalsha" || cmd.Name() == "eval"
+		if isScript && errors.Is(err, redis.Nil) && slices.Contains(cmd.Args(), any(b.pending)) {
+			// This puts the next task back where it was, and so only waits for one.
+			wait := redis.NewCmd(ctx, "blmove", b.pending, b.pending, "RIGHT", "RIGHT", pause.Seconds())
+			if next(ctx, wait) == nil {
+				err = next(ctx, cmd)
+			}
+		}
 		if err != nil && strings.Contains(err.Error(), "OOM command not allowed") { // a script wraps it
 			b.full.Store(true)
 		}
-		if b.shouldWait(cmd, err) {
-			time.Sleep(250 * time.Millisecond)
+		if isScript && err != nil && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
+			time.Sleep(pause)
 		}
 		return err
 	}
-}
-
-func (b brake) shouldWait(cmd redis.Cmder, err error) bool {
-	isScript := cmd.Name() == "evalsha" || cmd.Name() == "eval"
-	switch {
-	case !isScript || err == nil || redis.HasErrorPrefix(err, "NOSCRIPT"):
-		return false
-	case errors.Is(err, redis.Nil): // the queue is empty
-		return b.resting.Load()
-	}
-	return true
 }
 
 // queueLog gives asynq's lines one message, so that repeats are thinned out.

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"doorbuster/store"
@@ -10,11 +9,7 @@ import (
 
 // Follower brings each live sale's gate up to its journal's head, rebuilding it if need be, and removes the
 // gates of all other sales.
-type Follower struct {
-	Store *store.Store
-
-	noSales atomic.Bool // none was live at the last pass
-}
+type Follower struct{ Store *store.Store }
 
 // Loop returns the follower's loop. A job may have to record a whole backlog before it discards a gate.
 func (f *Follower) Loop() Loop {
@@ -22,7 +17,6 @@ func (f *Follower) Loop() Loop {
 }
 
 func (f *Follower) find(ctx context.Context) ([]Job, error) {
-	survey, err := f.Store.Survey(ctx)
-	f.noSales.Store(err == nil && survey.Live == 0)
-	return jobsFor(survey.OutOfStep, f.Store.Follow), err
+	slugs, err := f.Store.OutOfStep(ctx)
+	return jobsFor(slugs, f.Store.Follow), err
 }

@@ -38,19 +38,18 @@ type Worker struct {
 
 // Start starts a worker. It stops working by itself if the data turns out to be a later release's.
 func Start(c Config) (*Worker, error) {
-	follower := &Follower{Store: c.Store}
 	tidier := &Tidier{Store: c.Store}
 	sweeper := &Sweeper{Store: c.Store, Queue: c.Queue, Age: timing.Sweep}
 	recorder := &Recorder{Store: c.Store, Tidier: tidier, Sweeper: sweeper, Log: c.Log}
 	drainer := &Drainer{Queue: c.Queue, Recorder: recorder}
-	c.Redis.AddHook(brake{resting: &follower.noSales, full: &drainer.full})
+	c.Redis.AddHook(brake{pending: c.Queue.PendingKey(), full: &drainer.full})
 	pool := newPool(c)
 	if err := pool.Start(recorder); err != nil {
 		return nil, fmt.Errorf("starting the worker pool: %w", err)
 	}
 
 	loops := []Loop{
-		follower.Loop(),
+		(&Follower{Store: c.Store}).Loop(),
 		tidier.Loop(),
 		sweeper.Loop(),
 		drainer.Loop(),
@@ -59,6 +58,7 @@ func Start(c Config) (*Worker, error) {
 		(&Server{Store: c.Store}).Loop(),
 		(&Drawer{Store: c.Store, Calm: timing.Settle}).Loop(),
 		(&Closer{Store: c.Store, Delay: timing.CloseDelay}).Loop(),
+		(&Purger{Store: c.Store}).Loop(),
 	}
 	if c.Webhook != nil {
 		loops = append(loops, (&Deliverer{Store: c.Store, Webhook: c.Webhook}).Loop())

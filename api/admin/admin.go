@@ -27,17 +27,19 @@ type Config struct {
 	Log     *slog.Logger
 	Version string
 
-	AdminKey, ViewerKey string
-	JWKSURL             string // the door's, for the doctor
+	AdminKeys, ViewerKeys map[string]string // by their names
+	JWKSURL               string            // the door's, for the doctor
 }
 
 type admin struct {
-	router              *rest.Router
-	store               *store.Store
-	log                 *slog.Logger
-	origins             *http.CrossOriginProtection
-	adminKey, viewerKey rest.Key
-	auditing            *semaphore.Weighted
+	router                *rest.Router
+	store                 *store.Store
+	log                   *slog.Logger
+	origins               *http.CrossOriginProtection
+	adminKeys, viewerKeys rest.Keys
+	queue                 *tasks.Queue
+	readingFile           *semaphore.Weighted
+	auditing              *semaphore.Weighted
 }
 
 // New returns the handler of the admin listener.
@@ -47,25 +49,35 @@ func New(c Config) http.Handler {
 			Title: "Doorbuster admin", Version: c.Version, MaxBody: 4 << 20, Log: c.Log,
 			Description: "For operators, who send the admin key. The viewer key may only read.",
 		}),
-		store:     c.Store,
-		log:       c.Log,
-		origins:   http.NewCrossOriginProtection(),
-		adminKey:  rest.NewKey(c.AdminKey),
-		viewerKey: rest.NewKey(c.ViewerKey),
-		auditing:  semaphore.NewWeighted(1),
+		store:       c.Store,
+		log:         c.Log,
+		origins:     http.NewCrossOriginProtection(),
+		adminKeys:   rest.NewKeys(c.AdminKeys),
+		viewerKeys:  rest.NewKeys(c.ViewerKeys),
+		queue:       c.Queue,
+		readingFile: semaphore.NewWeighted(1),
+		auditing:    semaphore.NewWeighted(1),
 	}
+	a.router.Section("Sales", "Start by creating the example sale. The other examples, the door's too, act only on it.")
 	a.routeSales()
 	a.routeControls()
 	a.routePools()
+	a.routeItemFiles()
+	a.router.Section("Orders and buyers", "For support. The door's examples make the order that these look at.")
 	a.routeSupport()
+	a.routeOrderChanges()
 	a.routeCancellations()
+	a.router.Section("Reports", "The viewer key can read all of these.")
 	a.routeActivity()
 	a.routeExports()
 	a.routeAudit()
 	a.routeHealth(c)
+	rest.Route(a.router, rest.Operation("whoami", "GET /v1/whoami", "Get what the key may do"), whoami)
+	a.router.Section("Deleting", "None of this can be undone.")
+	a.routeDeletions()
+	a.router.AddExamples(examples())
 	a.routeConsole()
 	a.routeQueues(c.Servers.Redis)
-	rest.Route(a.router, rest.Operation("whoami", "GET /v1/whoami", "Get what the key may do"), whoami)
 	return a
 }
 
@@ -98,7 +110,7 @@ func (a *admin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a.router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), operatorKey{}, operator)))
 }
 
-// authorize takes a Basic user name as the operator's own, for the log.
+// authorize returns the operator by the key's name or, if that has none, by the Basic user name.
 func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 	name, key, basic := r.BasicAuth()
 	if !basic {
@@ -106,17 +118,18 @@ func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 	}
 	safeMethod := r.Method == http.MethodGet || r.Method == http.MethodHead
 	reads := safeMethod && !strings.HasPrefix(r.URL.Path, "/debug/")
+	keysName, isAdmin := a.adminKeys.Find(key)
 	switch {
-	case a.viewerKey.Matches(key) && reads:
+	case a.viewerKeys.Have(key) && reads:
 		return "", nil
-	case a.viewerKey.Matches(key):
+	case a.viewerKeys.Have(key):
 		return "", sale.Errorf(sale.Forbidden, "the viewer key may only read")
-	case !a.adminKey.Matches(key):
+	case !isAdmin:
 		return "", sale.Errorf(sale.Unauthenticated, "send the admin key, as a bearer token or as the Basic password")
 	case a.origins.Check(r) != nil: // a browser adds a Basic password to any site's requests
 		return "", sale.Errorf(sale.Forbidden, "a page on another origin may not change anything")
-	case a.adminKey.Matches(name): // typed into both fields, and the viewer reads the log
-		name = ""
+	case keysName != "" || a.adminKeys.Have(name): // a key may be typed into both fields, and the viewer reads the log
+		name = keysName
 	}
-	return sale.Operator(name), nil
+	return sale.ByOperator.Named(name), nil
 }

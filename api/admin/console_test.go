@@ -1,10 +1,7 @@
 package admin_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,8 +16,6 @@ import (
 	"doorbuster/test/servers"
 )
 
-var screenshots = flag.String("screenshots", "", "save the console's views into this directory")
-
 // openConsole opens the console as the user robin, at the view that the URL's hash names.
 func openConsole(t *testing.T, shop *rig.Shop, key, hash string) rig.Browser {
 	t.Helper()
@@ -28,15 +23,6 @@ func openConsole(t *testing.T, shop *rig.Shop, key, hash string) rig.Browser {
 	withLogin := strings.Replace(shop.Admin.URL, "//", "//robin:"+key+"@", 1)
 	browser.Run(chromedp.EmulateViewport(1200, 800), chromedp.Navigate(withLogin+"/"+hash))
 	return browser
-}
-
-// saveScreenshot does nothing without the flag -screenshots.
-func saveScreenshot(t *testing.T, browser rig.Browser, name string) {
-	t.Helper()
-	if *screenshots != "" {
-		picture := rig.Must(chromedp.Run(browser.Tab, chromedp.FullScreenshot(100)))(t)
-		rig.Check(t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
-	}
 }
 
 // exportedSum adds up a column of one of the sale's exports, and writes that as an amount in euros.
@@ -72,8 +58,8 @@ func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 		browser.Run(chromedp.Focus(chromedp.CSS(selector)), chromedp.KeyEvent(keys))
 	}
 	browser.Await("main", "<b>x</b>")
-	saveScreenshot(t, browser, "sales")
-	press("main a", "\r")
+	browser.Screenshot("sales")
+	press("main td a", "\r")
 	browser.Await("#items", "名前<img src=x>")
 	browser.Await(".split", "sold out\t1")
 	browser.Await(".split", "6 orders")
@@ -85,31 +71,36 @@ func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 		"worth "+exportedSum(t, shop, "orders.csv?status=confirmed", "total_minor"),
 	)
 
-	press("button.primary", "\r")
+	press("[name=pause]", "\r")
 	browser.Await("h1", "paused")
 	shop.Order("ann").Is("sale_paused")
-	browser.Run(chromedp.KeyEvent("\r")) // the button has kept the focus
+	press("[name=resume]", "\r\r") // two are too many for someone who meant to pause
+	shop.Order("ann").Is("sale_paused")
+	press("[name=resume]", "\r")
+	press("dialog [name=yes]", "\r")
 	browser.Await("h1", "open")
 
 	press("[name=restock]", "\r")
+	browser.Await("dialog", "Restock shoe")
 	browser.Run(chromedp.KeyEvent("-9\r"))
-	browser.Await("dialog", "orders hold 5")
+	browser.Await("dialog", "Orders hold all but 1 unit,")
 	browser.Run(chromedp.KeyEvent("\b\b50\tfound a box\r"))
 	browser.Await("main", "stock changed\toperator robin\tshoe: +50, to 56 · found a box")
-	browser.Await("main", "paused: false → true")
+	browser.Await("main", "Paused: no → yes")
 	rig.Equal(t, "available", shop.Available(), 51)
-	saveScreenshot(t, browser, "sale")
+	browser.Screenshot("sale")
 
 	browser.Run(chromedp.EmulateViewport(360, 740))
-	rig.Equal(t, "it fits a phone", browser.Eval(`document.documentElement.scrollWidth <= innerWidth`), "true")
-	saveScreenshot(t, browser, "phone")
+	browser.FitsItsWidth()
+	rig.Contains(t, browser.Text("#items"), "名前<img src=x>", "100.00 EUR")
+	browser.Screenshot("phone")
 	browser.Run(chromedp.EmulateViewport(1200, 800))
 
 	press("#search input", "ch_5\r")
 	browser.Await("main", "<i>buyer</i>-5")
 	press("main a", "\r")
 	browser.Await("main", "payment refunded")
-	saveScreenshot(t, browser, "order")
+	browser.Screenshot("order")
 	rig.Equal(t, "elements made of text", browser.Eval(`document.querySelectorAll("main i, main img").length`), "0")
 	const fromOutside = `performance.getEntriesByType("resource").filter((r) => new URL(r.name).host !== location.host)`
 	rig.Equal(t, "outside hosts", browser.Eval(fromOutside+".length"), "0")
@@ -152,11 +143,11 @@ func TestTheConsoleAndTheExportsShowALineAndItsDraw(t *testing.T) {
 	shop.Change(rig.DrawNow).Is("200")
 	browser.Await("main", shop.Drawn().Secret)
 	browser.Await("main", "Waiting orders: 1")
-	saveScreenshot(t, browser, "draw")
+	browser.Screenshot("draw")
 	rig.Equal(t, "the winner", column(t, shop.Admin.Get("/v1/sales/kicks/orders.csv?status=unpaid"), "place"), "1")
 	browser.Eval(`location.hash = "#/orders/` + string(ann.ID) + `"`)
 	browser.Await("main", ann.Lot)
-	saveScreenshot(t, browser, "entrant")
+	browser.Screenshot("entrant")
 }
 
 func TestTheConsoleShowsPoolsLinesAndMetadata(t *testing.T) {
@@ -176,14 +167,15 @@ func TestTheConsoleShowsPoolsLinesAndMetadata(t *testing.T) {
 	rig.Equal(t, "refunded", exportedSum(t, shop, "payments.csv", "refunded_minor"), "20.00 EUR")
 	rig.Contains(t, browser.Text(".figures"),
 		"20.00 EUR refunded", "Takings\n140.00 EUR", "worth "+exportedSum(t, shop, "lines.csv", "total_minor"))
-	browser.Click("[name=restock-pool]")
+	browser.Click("[name=restockPool]")
+	browser.Await("dialog", "Restock hall")
 	browser.Run(chromedp.KeyEvent("10\r"))
 	browser.Await("main", "pool hall: +10, to 15")
-	saveScreenshot(t, browser, "pools")
+	browser.Screenshot("pools")
 
 	browser.Eval(`location.hash = "#/orders/` + string(o.ID) + `"`)
 	browser.Await("main", "adult\t2\t60.00 EUR\t120.00 EUR")
 	rig.Contains(t, browser.Text("main"), "<b>name</b>\t=1+1\tx\n<img src=x>", "2 × adult, 1 × child")
 	rig.Equal(t, "elements made of text", browser.Eval(`document.querySelectorAll("td b, main img").length`), "0")
-	saveScreenshot(t, browser, "basket")
+	browser.Screenshot("basket")
 }

@@ -96,8 +96,7 @@ func (a *admin) restock(ctx context.Context, slug string, subject sale.StockChan
 	if err := adjust.Check(); err != nil {
 		return err
 	}
-	_, err := a.store.Do(ctx, slug, adjust)
-	return err
+	return a.store.AdjustStock(ctx, slug, adjust)
 }
 
 type changeStockInput struct {

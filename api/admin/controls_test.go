@@ -35,18 +35,17 @@ func TestARestockSentTwiceWhileOrdersFlowCountsOnce(t *testing.T) {
 	shop.Restock(-90).Is("200").Has(`{"stock": 60, "available": 0}`)
 }
 
-func TestStockWithdrawnFromUnderQueuedOrdersFailsThem(t *testing.T) {
+func TestStockIsNotWithdrawnFromUnderQueuedOrders(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
-	shop.Open(5)
+	shop.Open(6)
 	for i := range 5 {
 		shop.Order(fmt.Sprint("buyer-", i)).Is("202")
 	}
-	shop.Restock(-3).Is("200").Has(`{"stock": 2, "available": 0}`)
-	want := wire.Totals{Confirmed: 2, Failed: 3, ConfirmedMinor: sale.SumOf(20000)}
-	rig.Equal(t, "totals", shop.Start().Drained().Totals, want)
+	shop.Restock(-3).Is("stock_in_use").Says("orders hold 5")
+	shop.Restock(-1).Is("200").Has(`{"stock": 5, "available": 0}`)
+	rig.Equal(t, "totals", shop.Start().Drained().Totals, wire.Totals{Confirmed: 5, ConfirmedMinor: sale.SumOf(50000)})
 	shop.Order("ann").Is("sold_out")
-	shop.Restock(1).Is("200").Has(`{"stock": 3, "available": 1}`)
 }
 
 func TestAQueuedOrderKeepsThePriceAndWindowOfItsReservation(t *testing.T) {

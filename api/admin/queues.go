@@ -31,10 +31,14 @@ func (a *admin) routeQueues(client redis.UniversalClient) {
 	forViewers := asynqmon.New(options)
 	a.router.HandleFunc("/queues/", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", queuesPolicy)
-		if operatorOf(r.Context()) == "" {
+		operator := operatorOf(r.Context())
+		if operator == "" {
 			forViewers.ServeHTTP(w, r)
-		} else {
-			forOperators.ServeHTTP(w, r)
+			return
 		}
+		if r.Method != http.MethodGet && r.Method != http.MethodHead {
+			a.log.Info("the queue is being changed", "by", operator, "method", r.Method, "path", r.URL.Path)
+		}
+		forOperators.ServeHTTP(w, r)
 	})
 }

@@ -31,12 +31,13 @@ func (a *admin) routeSales() {
 	rest.Route(a.router, rest.Operation("list-sales", "GET /v1/sales", "List the sales, newest first"), a.listSales)
 	rest.Route(a.router, rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale"), a.getSale)
 
-	remove := rest.Operation("delete-rehearsal", "DELETE /v1/sales/{sale}", "Delete a rehearsal")
-	rest.Route(a.router, rest.Slow(remove, longWork), a.deleteRehearsal)
+	definition := rest.Operation("get-definition", "GET /v1/sales/{sale}/definition", "Get what would create this sale")
+	rest.Route(a.router, definition, a.getDefinition)
 }
 
-func (a *admin) deleteRehearsal(ctx context.Context, in *rest.SalePath) (*struct{}, error) {
-	return nil, a.store.RemoveRehearsal(ctx, in.Sale)
+func (a *admin) getDefinition(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.NewSale], error) {
+	catalogue, err := a.store.Catalogue(ctx, in.Sale)
+	return rest.Answer(wire.DefinitionOf(catalogue), err)
 }
 
 func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale }) (*created, error) {
@@ -103,6 +104,7 @@ func summary(s sale.Sale, now time.Time) wire.Sale {
 
 func saleOf(o store.Overview) wire.Sale {
 	s := summary(o.Sale, o.Now())
+	s.Gate = o.Gate()
 	s.Queued = o.Backlog().Orders
 	s.Waited = o.Backlog().Waited.Seconds()
 	for _, item := range o.Items {

@@ -63,7 +63,8 @@ func (a *admin) getOrder(ctx context.Context, in *orderPath) (*rest.Body[wire.Hi
 	if err != nil {
 		return nil, err
 	}
-	return rest.Answer(wire.History{Order: wire.OrderOf(o), History: wire.Each(history, stepOf)}, nil)
+	blocked, err := a.store.IsBlocked(ctx, id.Sale(), o.Buyer)
+	return rest.Answer(wire.History{Order: wire.OrderOf(o), History: wire.Each(history, stepOf), Blocked: blocked}, err)
 }
 
 func stepOf(s store.Step) wire.Step {

@@ -146,7 +146,6 @@ func TestTheViewerReadsEverythingAndChangesNothing(t *testing.T) {
 	}
 	shop.Admin.Get("/debug/pprof/heap").Is("200")
 	shop.Admin.Get("/debug/pprof/cmdline").Is("404")
-	shop.Admin.Do("DELETE /v1/sales/kicks", "").Is("wrong_status").Says("rehearsal")
 	rig.Caller{T: t, URL: shop.Backend.URL, Bearer: servers.ViewerKey}.Get("/v1/sales").Is("unauthenticated")
 }
 
@@ -157,7 +156,9 @@ func TestOrdersThatFailAsTheyAreCancelledAreNotCountedAsConfirmed(t *testing.T) 
 	for range 5 {
 		shop.Order("ann").Is("202")
 	}
-	shop.Restock(-3).Is("200")
+	// The ledger now has fewer units than the gate has promised, as it may after a failover.
+	withdrawal := sale.AdjustStock{Key: "k", StockChange: sale.StockChange{SKU: "shoe", Delta: -3}}
+	rig.Must(shop.Connect().Store.Do(t.Context(), rig.Slug, withdrawal))(t)
 	for _, body := range []string{
 		`{"sku": "shoe", "restock": false, "dry_run": true}`,
 		`{"sku": "shoe", "restock": false}`,

@@ -14,6 +14,7 @@ func Healthy(w http.ResponseWriter, _ *http.Request) {
 // describeHealth lists the health checks. The listener answers them before a
 // request gets here, since they must work while there is no router yet.
 func (r *Router) describeHealth() {
+	r.section = healthSection
 	summaries := map[string]string{
 		"healthz": "The process is alive",
 		"readyz":  "The process has started and is not stopping",

@@ -7,21 +7,38 @@ import (
 	"strings"
 )
 
-// Key is a secret that callers present. The zero Key matches nothing.
-type Key struct {
+// Keys is the secrets that callers of one kind may present.
+type Keys []key
+
+type key struct {
+	name   string
 	digest [sha256.Size]byte
-	set    bool
 }
 
-// NewKey returns the key for a secret, or the zero Key for an empty one.
-func NewKey(secret string) Key {
-	return Key{digest: sha256.Sum256([]byte(secret)), set: secret != ""}
+// NewKeys takes secrets by their names, of which one may be empty.
+func NewKeys(secrets map[string]string) (keys Keys) {
+	for name, secret := range secrets {
+		keys = append(keys, key{name: name, digest: sha256.Sum256([]byte(secret))})
+	}
+	return keys
 }
 
-// Matches compares digests, so its time shows neither the key nor its length.
-func (k Key) Matches(presented string) bool {
+// Find returns the name of the key that is presented. It compares digests, so its time shows neither a key nor
+// its length.
+func (k Keys) Find(presented string) (name string, found bool) {
 	digest := sha256.Sum256([]byte(presented))
-	return subtle.ConstantTimeCompare(digest[:], k.digest[:]) == 1 && k.set
+	for _, known := range k {
+		if subtle.ConstantTimeCompare(digest[:], known.digest[:]) == 1 {
+			return known.name, true
+		}
+	}
+	return "", false
+}
+
+// Have reports whether the key is one of them.
+func (k Keys) Have(presented string) bool {
+	_, found := k.Find(presented)
+	return found
 }
 
 // Bearer returns the request's bearer token, or "".

@@ -34,6 +34,10 @@ type Router struct {
 	maxBody int64
 	log     *slog.Logger
 
+	largeBodies map[string]bool // the paths whose handlers bound their own
+	section     string          // of the description
+	operations  []*huma.Operation
+
 	patterns []string
 	onRoute  func(pattern string)
 }
@@ -47,8 +51,9 @@ var configureHuma = sync.OnceFunc(func() {
 // New returns a router with /openapi.json and /docs on it.
 func New(c Config) *Router {
 	configureHuma()
-	r := &Router{mux: http.NewServeMux(), maxBody: c.MaxBody, log: c.Log}
+	r := &Router{mux: http.NewServeMux(), maxBody: c.MaxBody, log: c.Log, largeBodies: map[string]bool{}}
 	r.API = humago.New(r, humaConfig(c))
+	r.API.OpenAPI().OnAddOperation = append(r.API.OpenAPI().OnAddOperation, r.place)
 	r.describeCodes()
 	r.HandleFunc("/", r.unrouted)
 	r.serveDocs()
@@ -91,6 +96,9 @@ func (r *Router) HandleFunc(pattern string, handler func(http.ResponseWriter, *h
 	}
 }
 
+// AllowLargeBodies leaves it to the handler of a path to bound them.
+func (r *Router) AllowLargeBodies(path string) { r.largeBodies[path] = true }
+
 // OnRoute calls notice with the pattern of each route that the router has, and of each that it gets later.
 func (r *Router) OnRoute(notice func(pattern string)) {
 	r.onRoute = notice
@@ -103,7 +111,7 @@ func (r *Router) OnRoute(notice func(pattern string)) {
 func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	defer r.recoverPanic(w)
 	w.Header()["Cache-Control"] = noStore
-	if req.ContentLength > r.maxBody {
+	if req.ContentLength > r.maxBody && !r.largeBodies[req.URL.Path] {
 		r.Fail(w, r.ErrTooLarge())
 		return
 	}

@@ -191,3 +191,31 @@ func TestTheExampleConcertIsRunFromTheCommandLine(t *testing.T) {
 	term.run("order cancel --sale gig --sku child-front --dry-run", 0, "3 units", "1 of those have other items")
 	term.run("sale export gig lines -o -", 0, "ann,child-front,1,unpaid,3000")
 }
+
+func TestASaleIsEditedCopiedAndDeletedFromTheCommandLine(t *testing.T) {
+	term := newTerminal(t)
+	term.Open(5, func(s *wire.NewSale) {
+		s.StartsAt, s.DrawAt, s.EndsAt = "2031-03-01T10:00:00Z", "2031-03-01T12:00:00Z", "2031-03-02T10:00:00Z"
+		s.LimitPerBuyer = 1
+	})
+	term.run("sale edit kicks", exitUsage, "say what is to change")
+	term.run("sale edit kicks --price 5", exitUsage, "need --sku")
+	term.run("sale edit kicks --ends-at tomorrow", exitUsage, "ends_at must be a time")
+	term.run("sale edit kicks --sku shoe --price 1,299", exitUsage, "ambiguous")
+	term.run("sale edit kicks --sku shoe --price 129,90", 0, "129.90 EUR")
+	term.run("sale edit kicks --title Spring --payment-window 10m --show-stock", 0, "Spring (kicks)")
+	term.run("sale pause kicks", 0)
+	term.run("sale show kicks", 0, "scheduled, and paused")
+
+	term.run("sale copy kicks summer --starts-at 2031-06-01T11:00:00+02:00", 0, "summer is scheduled")
+	term.Admin.Get("/v1/sales/summer").Has(`{"title": "Spring", "draw_at": "2031-06-01T11:00:00.000Z", "paused": false,
+		"ends_at": "2031-06-02T09:00:00.000Z", "payment_window_seconds": 600, "show_stock": true,
+		"items": [{"price_minor": 12990, "stock": 5}]}`)
+	term.run("sale edit summer --draw-at= --no-waiting-list", 0)
+	term.Admin.Get("/v1/sales/summer").Has(`{"draw_at": null, "waiting_list": false}`)
+	term.run("sale delete summer", 0, "summer is deleted")
+	term.run("sale delete summer", exitFailed, "sale_not_found")
+	term.run("buyer erase ann", 0, "Orders that had the id: 0")
+	term.WipeRedis()
+	term.run("sale show kicks", 0, "takes no orders", "an unknown number queued")
+}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
-	"doorbuster/cmd/doorbuster/salefile"
 	"doorbuster/internal/money"
+	"doorbuster/internal/salefile"
 	"doorbuster/internal/wire"
 )
 

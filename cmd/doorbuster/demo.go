@@ -21,12 +21,15 @@ type demoCommand struct {
 	Listen string `env:"DOORBUSTER_LISTEN" placeholder:"ADDRESS" help:"The door's (127.0.0.1:8080 if that is free)"`
 
 	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" placeholder:"ADDRESS" help:"The admin listener's (port 8081)"`
+	ShopListen  string `placeholder:"ADDRESS" help:"The example storefront's (port 3001)"`
+	ViewerKey   string `env:"DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"A key that may only read"`
 }
 
 // demo is a running demo, with the secrets that it made for itself.
 type demo struct {
 	admin, backend client.Client
 	signer         client.Signer
+	shopURL        string
 }
 
 func (c *demoCommand) Run(ctx context.Context) error {
@@ -45,20 +48,31 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	}
 	defer redis.Close()
 
+	shop, err := new(net.ListenConfig).Listen(ctx, "tcp", address(ctx, c.ShopListen, "127.0.0.1:3001"))
+	if err != nil {
+		return err
+	}
+	defer shop.Close()
+
 	d := demo{signer: client.Signer{Secret: newSecret(), Lifetime: 24 * time.Hour}}
+	d.shopURL = "http://" + shop.Addr().String()
 	d.admin.Key = newSecret()
 	d.backend.Key = newSecret()
 	running, err := app.Start(ctx, app.Config{
 		Stores: app.Stores{RedisURL: redis.URL, RedisMode: store.Single},
 		SQLite: db,
-		Admin:  app.Admin{AdminListen: address(ctx, c.AdminListen, "127.0.0.1:8081"), AdminKey: d.admin.Key},
+		Admin: app.Admin{
+			AdminListen: address(ctx, c.AdminListen, "127.0.0.1:8081"),
+			AdminKey:    d.admin.Key,
+			ViewerKey:   c.ViewerKey,
+		},
 		Door: &app.Door{
 			Listen:      address(ctx, c.Listen, "127.0.0.1:8080"),
 			APIKey:      d.backend.Key,
 			Tokens:      app.Tokens{JWTSecret: d.signer.Secret},
 			MaxQueued:   100_000,
 			BuyerRate:   20,
-			CORSOrigins: []string{"http://127.0.0.1:3000"}, // the example storefront
+			CORSOrigins: []string{d.shopURL, "http://127.0.0.1:3000"}, // and the example shop, run by itself
 		},
 		Worker:  &app.Worker{},
 		Log:     logging{LogLevel: slog.LevelWarn}.logger(),
@@ -77,6 +91,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	if err := d.compareSales(ctx); err != nil || c.Exit {
 		return err
 	}
+	defer d.serveShop(shop)()
 	if err := d.invite(ctx); err != nil {
 		return err
 	}

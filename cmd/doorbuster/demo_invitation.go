@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"doorbuster/sale"
 )
@@ -13,6 +12,7 @@ import (
 const invitation = `
 The sale "kicks" is open. Nothing is kept after Ctrl-C.
 
+  Shop        <ShopURL>/   (a sale starts there in 30 s)
   Console     <AdminURL>/   (any user name, and the admin key as the password)
   asynq's UI  <AdminURL>/queues/
   API docs    <DoorURL>/docs
@@ -31,14 +31,14 @@ curl -sw '\n' <AdminURL>/v1/sales/kicks -H "Authorization: Bearer $DOORBUSTER_AD
 Ready.
 `
 
-// invite opens a second sale, and says how to try it.
+// invite opens more sales, and says how to try it.
 func (d demo) invite(ctx context.Context) error {
-	definition := demoSale("kicks", "Spring drop", 24*time.Hour, 600)
-	if _, err := d.admin.CreateSale(ctx, definition); err != nil {
+	if err := d.openSales(ctx); err != nil {
 		return err
 	}
 	values := strings.NewReplacer(
 		"<DoorURL>", d.backend.URL,
+		"<ShopURL>", d.shopURL,
 		"<AdminURL>", d.admin.URL,
 		"<APIKey>", d.backend.Key,
 		"<AdminKey>", d.admin.Key,

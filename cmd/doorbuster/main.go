@@ -28,6 +28,7 @@ type commands struct {
 
 	Sale  saleCommands  `cmd:"" group:"Operate" help:"Create, steer and export sales"`
 	Order orderCommands `cmd:"" group:"Operate" help:"Find and cancel orders"`
+	Buyer buyerCommands `cmd:"" group:"Operate" help:"Erase a buyer"`
 	Token tokenCommand  `cmd:"" group:"Operate" help:"Make a buyer token, for trying things"`
 
 	Doctor   doctorCommand   `cmd:"" group:"Check" help:"Check a deployment before a sale"`

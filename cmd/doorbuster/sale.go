@@ -8,16 +8,20 @@ import (
 
 	"doorbuster/internal/money"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 )
 
 type saleCommands struct {
 	Create  createCommand  `cmd:"" help:"Create a sale from a YAML or JSON file"`
+	Copy    copyCommand    `cmd:"" help:"Create a sale like another, at another time"`
 	List    listCommand    `cmd:"" help:"List the sales"`
 	Show    showCommand    `cmd:"" help:"Show a sale's stock, orders and money"`
+	Edit    editCommand    `cmd:"" help:"Change a sale's settings, or an item's"`
 	Pause   pauseCommand   `cmd:"" help:"Stop taking orders"`
 	Resume  resumeCommand  `cmd:"" help:"Take orders again"`
 	Restock restockCommand `cmd:"" help:"Add units to an item's or a pool's stock, or remove some"`
 	End     endCommand     `cmd:"" help:"End a sale now"`
+	Delete  deleteCommand  `cmd:"" help:"Delete a sale that has had no order, or a closed one"`
 	Export  exportCommand  `cmd:"" help:"Save a sale's orders, lines or payments as CSV"`
 	Block   blockCommand   `cmd:"" help:"Refuse a buyer's new orders"`
 	Unblock unblockCommand `cmd:"" help:"Take a buyer's orders again"`
@@ -64,13 +68,23 @@ func (c *showCommand) Run(ctx context.Context) error {
 
 func printSale(s wire.Sale) {
 	t := s.Totals
-	orders := fmt.Sprintf("%d queued, %d unpaid, %d confirmed, %d expired, %d cancelled, %d failed",
-		s.Queued, t.Unpaid, t.Confirmed, t.Expired, t.Cancelled, t.Failed)
+	state := string(s.State)
+	if s.Paused && s.State == sale.Scheduled {
+		state += ", and paused"
+	}
+	queued := fmt.Sprint(s.Queued)
+	trouble := map[string]string{"unreachable": "Redis does not answer", "rebuilding": "its gate is being rebuilt"}[s.Gate]
+	if trouble != "" {
+		state += ", but takes no orders: " + trouble
+		queued = "an unknown number"
+	}
+	orders := fmt.Sprintf("%s queued, %d unpaid, %d confirmed, %d expired, %d cancelled, %d failed",
+		queued, t.Unpaid, t.Confirmed, t.Expired, t.Cancelled, t.Failed)
 	refunds := fmt.Sprintf("%s due, %s made",
 		money.FormatSum(t.RefundDueMinor, s.Currency), money.FormatSum(t.RefundedMinor, s.Currency))
 	rows := [][]string{
 		{"Sale", fmt.Sprintf("%s (%s)", s.Title, s.Slug)},
-		{"State", fmt.Sprintf("%s; %s", s.State, period(s.StartsAt, s.EndsAt))},
+		{"State", fmt.Sprintf("%s; %s", state, period(s.StartsAt, s.EndsAt))},
 		{"Orders", orders},
 		{"Takings", money.FormatSum(t.TakingsMinor, s.Currency)},
 		{"Refunds", refunds},

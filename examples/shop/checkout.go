@@ -18,15 +18,31 @@ import (
 // It only ends a checkout that the shop has failed to close.
 const checkoutLifetime = 31 * time.Minute
 
-// checkOut answers a buyer, who sends the token that the door takes, with the address at which to pay.
+// goToCheckout takes a buyer from the storefront to Stripe.
+func (s *shop) goToCheckout(w http.ResponseWriter, r *http.Request) {
+	if address, ok := s.checkoutFor(w, r, r.URL.Query().Get("order"), s.pages.Token(w, r)); ok {
+		http.Redirect(w, r, address, http.StatusSeeOther)
+	}
+}
+
+// checkOut answers an app, which sends the buyer's token, with the address at which to pay.
 func (s *shop) checkOut(w http.ResponseWriter, r *http.Request) {
+	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	if address, ok := s.checkoutFor(w, r, r.PathValue("order"), token); ok {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(map[string]string{"url": address}) // it fails only when the app has gone
+	}
+}
+
+// checkoutFor opens a checkout for one of the buyer's orders, or else answers why not.
+func (s *shop) checkoutFor(w http.ResponseWriter, r *http.Request, orderID, token string) (address string, ok bool) {
 	// With the buyer's own token, the door shows no other buyer's order.
 	asBuyer := s.door
-	asBuyer.bearer = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-	o, err := asBuyer.order(r.Context(), r.PathValue("order"))
+	asBuyer.bearer = token
+	o, err := asBuyer.order(r.Context(), orderID)
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		http.Error(w, refused.detail, refused.status)
-		return
+		return "", false
 	}
 	var c checkout
 	if err == nil {
@@ -38,10 +54,8 @@ func (s *shop) checkOut(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		log.Println("opening a checkout:", err)
 		http.Error(w, "try again", http.StatusServiceUnavailable)
-	default:
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(map[string]string{"url": c.URL}) // it fails only when the browser has gone
 	}
+	return c.URL, err == nil
 }
 
 var errNothingToPay = &refusal{detail: "the order does not await a payment", final: true}

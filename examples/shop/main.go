@@ -5,9 +5,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
-	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -15,11 +12,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/golang-jwt/jwt/v5"
+	"doorbuster/examples/shop/storefront"
 )
-
-//go:embed index.html storefront.js
-var storefront embed.FS
 
 type settings struct {
 	origin                             string // where buyers reach this shop
@@ -57,6 +51,7 @@ func main() {
 
 type shop struct {
 	settings
+	pages     *storefront.Storefront
 	door      door
 	stripe    stripe
 	checkouts checkouts
@@ -66,18 +61,21 @@ func newShop(config settings) (http.Handler, error) {
 	client := &http.Client{Timeout: 10 * time.Second}
 	s := &shop{
 		settings:  config,
+		pages:     &storefront.Storefront{DoorURL: config.doorURL, JWTSecret: config.jwtSecret, Sales: []string{"kicks"}},
 		door:      door{client: client, url: config.doorURL, bearer: config.apiKey},
 		stripe:    stripe{client: client, url: config.stripeURL, key: config.stripeKey},
 		checkouts: checkouts{byOrder: map[string][]string{}},
 	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /", http.FileServerFS(storefront))
-	mux.HandleFunc("GET /session", s.session)
-	if s.stripeKey != "" {
+	s.pages.Route(mux)
+	if s.stripeKey == "" {
+		s.pages.RoutePretendCheckout(mux, s.apiKey)
+	} else {
 		if s.stripeSecret == "" || s.webhookSecret == "" {
 			return nil, errors.New("STRIPE_SECRET_KEY needs STRIPE_WEBHOOK_SECRET, to learn of payments, " +
 				"and DOORBUSTER_WEBHOOK_SECRET, to close checkouts and pay money back")
 		}
+		mux.HandleFunc("GET /checkout", s.goToCheckout)
 		mux.HandleFunc("POST /checkout/{order}", s.checkOut)
 		mux.HandleFunc("POST /stripe", s.takeNotice)
 	}
@@ -108,21 +106,4 @@ func (s *shop) takeEvent(ctx context.Context, e event) error {
 	}
 	s.observe(e)
 	return nil
-}
-
-// session gives the storefront a buyer token. Here every visit is a new guest.
-// A real shop names its signed-in customer, or limits would mean nothing.
-func (s settings) session(w http.ResponseWriter, _ *http.Request) {
-	claims := jwt.RegisteredClaims{
-		Subject:   "guest-" + rand.Text(),
-		ExpiresAt: jwt.NewNumericDate(time.Now().Add(time.Hour)),
-	}
-	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(s.jwtSecret))
-	if err != nil {
-		http.Error(w, "no session", http.StatusInternalServerError)
-		return
-	}
-	w.Header().Set("Cache-Control", "no-store")
-	session := map[string]string{"door": s.doorURL, "token": token}
-	_ = json.NewEncoder(w).Encode(session) // it fails only when the browser has gone
 }

@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/cookiejar"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -12,8 +14,6 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/chromedp/chromedp"
 
 	"doorbuster/cmd/doorbuster/app"
 	"doorbuster/internal/wire"
@@ -163,18 +163,26 @@ func TestStripeIsNotUsedWithoutBothWebhooks(t *testing.T) {
 	}
 }
 
-func TestTheStorefrontOrdersOnceThoughAnAnswerIsLost(t *testing.T) {
-	var orders atomic.Int64
-	s := startVia(t, losingFirstPost(t, &orders))
+func TestTheStorefrontSendsABuyerOnToStripe(t *testing.T) {
+	s := start(t)
 	s.Open(2, rig.Window(600))
-	browser := rig.NewBrowser(t)
-	browser.Run(chromedp.Navigate(s.example.URL))
-	browser.Click("button")
-	browser.Await("output", "is unpaid")
-	rig.Equal(t, "requests", orders.Load(), 2)
-	rig.Equal(t, "orders", s.Count(`SELECT COUNT(*) FROM orders`), 1)
-
-	s.Buy("bob")
-	browser.Click("button")
-	browser.Await("output", "some may come back")
+	browser := &http.Client{
+		Jar:           rig.Must(cookiejar.New(nil))(t),
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	get := func(path string) (status int, location, body string) {
+		request := rig.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, s.example.URL+path, nil))(t)
+		response, err := browser.Do(request)
+		rig.Check(t, err)
+		defer response.Body.Close()
+		return response.StatusCode, response.Header.Get("Location"), string(rig.Must(io.ReadAll(response.Body))(t))
+	}
+	buyer := s.Anyone
+	_, _, buyer.Bearer = get("/token")
+	o := s.Recorded(buyer.Order(rig.Slug, "k", `{"sku": "shoe"}`))
+	status, location, _ := get("/checkout?order=" + string(o.ID))
+	rig.Equal(t, "status", status, http.StatusSeeOther)
+	rig.Contains(t, location, "cs_")
+	status, _, _ = get("/checkout?order=" + string(s.Buy("bob").ID))
+	rig.Equal(t, "with another's order", status, http.StatusNotFound)
 }

@@ -28,11 +28,11 @@ func hasItsSubject(c *sale.Change) bool {
 	switch c.Kind {
 	case sale.SaleCreated, sale.SaleChanged:
 		return c.Settings != nil
-	case sale.ItemAdded, sale.ItemChanged:
+	case sale.ItemAdded, sale.ItemChanged, sale.ItemRemoved:
 		return c.Item != nil
 	case sale.DrawCommitted, sale.DrawSealed, sale.DrawPlaced:
 		return c.Draw != nil
-	case sale.PoolAdded:
+	case sale.PoolAdded, sale.PoolRemoved:
 		return c.Pool != nil
 	case sale.StockChanged:
 		return c.Item != nil || c.Pool != nil

@@ -7,6 +7,7 @@ type Page struct {
 	Slug          string     `json:"slug"`
 	Title         string     `json:"title"`
 	Currency      string     `json:"currency"`
+	Decimals      int        `json:"currency_decimals" doc:"How many digits of an amount are the minor unit"`
 	State         sale.State `json:"state" enum:"scheduled,open,paused,ended,closed"`
 	StartsAt      string     `json:"starts_at" format:"date-time"`
 	EndsAt        string     `json:"ends_at" format:"date-time"`

@@ -93,6 +93,33 @@ func (n NewSale) Create() (sale.Create, error) {
 	return create, nil
 }
 
+// DefinitionOf returns what would create a sale with the settings and stock that this one has now.
+func DefinitionOf(c sale.Catalogue) NewSale {
+	s := c.Sale
+	return NewSale{
+		Slug:          s.Slug,
+		Title:         s.Title,
+		Currency:      s.Currency,
+		StartsAt:      Time(s.StartsAt),
+		EndsAt:        Time(s.EndsAt),
+		LimitPerBuyer: s.LimitPerBuyer,
+		PaymentWindow: s.PaymentWindow,
+		PaymentGrace:  &s.PaymentGrace,
+		MaxLines:      &s.MaxLines,
+		BuyerMetadata: s.BuyerMetadata,
+		ShowStock:     s.ShowStock,
+		Hidden:        s.Hidden,
+		Paused:        s.Paused,
+		WaitingList:   s.WaitingList,
+		DrawAt:        Time(s.DrawAt),
+		EarlyStartsAt: Time(s.EarlyStartsAt),
+		EarlyScope:    s.EarlyScope,
+		Rehearsal:     s.Rehearsal,
+		Pools:         Each(c.Pools, func(p sale.StockedPool) NewPool { return NewPool(p.Pool) }),
+		Items:         Each(c.Items, newItemOf),
+	}
+}
+
 // Settings is a sale's settings and state.
 type Settings struct {
 	Slug          string     `json:"slug"`
@@ -149,6 +176,7 @@ type SaleList struct {
 // Sale is a sale as an operator sees it.
 type Sale struct {
 	Settings
+	Gate     string     `json:"gate,omitzero" enum:"ready,rebuilding,unreachable,closed"` // described in schema.go
 	Queued   int64      `json:"queued" doc:"Orders that are waiting to be recorded"`
 	Waited   float64    `json:"oldest_queued_seconds"`
 	Decimals int        `json:"currency_decimals" doc:"How many digits of an amount are the minor unit"`

@@ -41,3 +41,10 @@ func (*Problem) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
 func (Removable) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Nullable: true}
 }
+
+// TransformSchema describes a sale's gate.
+func (Sale) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
+	s.Properties["gate"].Description = "While it is rebuilding or unreachable, buyers get 503, queued is not known, " +
+		"and available leaves queued orders out"
+	return s
+}

@@ -33,6 +33,18 @@ func (n NewItem) Item() (sale.Item, error) {
 	return item, cmp.Or(item.Check(), err)
 }
 
+func newItemOf(i sale.Stocked) NewItem {
+	return NewItem{
+		SKU:           i.SKU,
+		Name:          i.Name,
+		Price:         i.Price,
+		Stock:         i.Stock,
+		LimitPerBuyer: i.LimitPerBuyer,
+		Paused:        i.Paused,
+		Pools:         i.Pools.List(),
+	}
+}
+
 // Item is an item as an operator sees it.
 type Item struct {
 	SKU           string `json:"sku"`

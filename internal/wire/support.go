@@ -31,6 +31,7 @@ type Cancelled struct {
 type History struct {
 	Order
 	History []Step `json:"history"`
+	Blocked bool   `json:"buyer_blocked"`
 }
 
 // Step is one change, of an order or in a sale's log.
@@ -44,7 +45,8 @@ type Step struct {
 
 // Log is who has changed what in a sale, newest first.
 type Log struct {
-	Log []Step `json:"log"`
+	Log  []Step `json:"log"`
+	Next int64  `json:"next,omitzero" doc:"The before of the next page, if there is one"`
 }
 
 // Blocked lists blocked buyers.
@@ -57,6 +59,17 @@ type Activity struct {
 	From     string              `json:"from" format:"date-time" doc:"The first of the seconds"`
 	Orders   []int64             `json:"orders" doc:"Created in each second"`
 	Refusals map[sale.Code]int64 `json:"refusals"`
+	Unknown  bool                `json:"refusals_unknown,omitzero" doc:"Redis has not answered"`
+}
+
+// Erased is what erasing a buyer has come to.
+type Erased struct {
+	Orders int `json:"orders" doc:"That had the buyer's id until now"`
+}
+
+// Currency is one of ISO 4217.
+type Currency struct {
+	Decimals int `json:"decimals" doc:"How many digits of an amount are the minor unit"`
 }
 
 // Whoami says what a key may do.

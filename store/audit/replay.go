@@ -72,6 +72,10 @@ func (r *replay) apply(e sale.Entry) {
 		switch {
 		case c.Settings != nil:
 			r.settings = *c.Settings
+		case c.Kind == sale.ItemRemoved:
+			delete(r.Items, c.Item.SKU)
+		case c.Kind == sale.PoolRemoved:
+			delete(r.Pools, c.Pool.Name)
 		case c.Item != nil:
 			r.item(c.Item.SKU).Item = *c.Item
 		case c.Draw != nil:

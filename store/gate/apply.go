@@ -25,13 +25,15 @@ func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (a
 	return at, nil
 }
 
-// sharingACall returns how many of the first entries are together no larger than a full one.
+// sharingACall returns how many of the first entries are together no larger than a full one. A removal
+// comes first in its call, since the script takes all pools before all items, and those before all orders.
 func sharingACall(entries []sale.Entry) int {
 	changes, size := 0, 0
 	for i, e := range entries {
 		changes += len(e.Changes)
 		size += sale.SizeOf(e.Changes)
-		if i > 0 && (changes > sale.MaxEntryOrders || size > sale.MaxEntryBytes) {
+		tooLarge := changes > sale.MaxEntryOrders || size > sale.MaxEntryBytes
+		if i > 0 && (tooLarge || e.Changes[0].Kind.Removes()) {
 			return i
 		}
 	}
@@ -79,6 +81,10 @@ func (l *changeLists) add(changes []sale.Change) {
 			l.settings = append(l.settings, settingsFields(*c.Settings)...)
 		case c.Draw != nil:
 			l.settings = append(l.settings, "lot_key", c.Draw.LotKey, "placed", flag(c.Draw.Placed))
+		case c.Kind == sale.ItemRemoved:
+			l.items = append(l.items, c.Item.SKU, "")
+		case c.Kind == sale.PoolRemoved:
+			l.pools = append(l.pools, c.Pool.Name, "")
 		case c.Item != nil:
 			l.items = append(l.items, c.Item.SKU, itemTerms(*c.Item))
 		case c.Pool != nil:

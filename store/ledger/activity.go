@@ -8,13 +8,20 @@ import (
 	"doorbuster/sale"
 )
 
-// Log returns a sale's latest entries that an operator asked for, or that changed more than orders. The
-// newest is first.
-func (l *Ledger) Log(ctx context.Context, slug string) ([]sale.Entry, error) {
+// Log returns some of a sale's entries before that one which an operator asked for, or which changed more than
+// orders. The newest is first.
+func (l *Ledger) Log(ctx context.Context, slug string, before int64) ([]sale.Entry, error) {
 	if _, err := l.findSale(ctx, l.reads, slug); err != nil {
 		return nil, err
 	}
-	return selectEntries(ctx, l.reads, slug, `admin = 1 ORDER BY seq DESC LIMIT 50`)
+	return selectEntries(ctx, l.reads, slug, `admin = 1 AND seq < ? ORDER BY seq DESC LIMIT ?`, before, entriesAtOnce)
+}
+
+// IsBlocked reports whether a buyer is, in that sale.
+func (l *Ledger) IsBlocked(ctx context.Context, slug, buyer string) (blocked bool, err error) {
+	const query = `SELECT EXISTS (SELECT 1 FROM blocked_buyers WHERE sale_id = ` + saleID + ` AND buyer = ?)`
+	err = l.reads.GetContext(ctx, &blocked, query, slug, buyer)
+	return blocked, err
 }
 
 // Blocked returns the first thousand of a sale's blocked buyers.
@@ -34,14 +41,14 @@ type Pace struct {
 	Orders []int64
 }
 
-// Pace counts over so many seconds. They end now or, in a sale that has gone quiet, at its last order.
+// Pace counts over so many seconds. They end now or, in a sale that has ended, at its last order.
 func (l *Ledger) Pace(ctx context.Context, slug string, seconds int) (Pace, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return Pace{}, err
 	}
 	span := time.Duration(seconds-1) * time.Second
-	end, err := l.endOfPace(ctx, s, span/2)
+	end, err := l.endOfPace(ctx, s)
 	if err != nil {
 		return Pace{}, fmt.Errorf("reading the pace of %s: %w", slug, err)
 	}
@@ -66,14 +73,14 @@ func (l *Ledger) Pace(ctx context.Context, slug string, seconds int) (Pace, erro
 	return pace, nil
 }
 
-// endOfPace returns this second or, if the sale has been quiet for that long, the second of its last order.
-func (l *Ledger) endOfPace(ctx context.Context, s storedSale, quiet time.Duration) (time.Time, error) {
+// endOfPace returns this second or, if the sale has ended, the second of its last order.
+func (l *Ledger) endOfPace(ctx context.Context, s storedSale) (time.Time, error) {
 	const query = `SELECT at FROM journal /*! FORCE INDEX (by_time) */
 		WHERE sale_id = ? AND created > 0 ORDER BY at DESC LIMIT 1`
 	var latest []time.Time
 	err := l.reads.SelectContext(ctx, &latest, query, s.id)
 	end := s.readAt
-	if len(latest) > 0 && end.Sub(latest[0]) > quiet {
+	if len(latest) > 0 && !end.Before(s.EndsAt) {
 		end = latest[0]
 	}
 	return end.UTC().Truncate(time.Second), err

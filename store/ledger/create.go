@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/jmoiron/sqlx"
@@ -27,6 +28,9 @@ func (l *Ledger) Create(ctx context.Context, create sale.Create) (Commit, error)
 	}
 
 	slug := create.Settings.Slug
+	if deleted, err := l.wasDeleted(ctx, slug); deleted || err != nil {
+		return Commit{}, cmp.Or(err, sale.Errorf(sale.SaleExists, "slug %q was that of a sale which has been deleted", slug))
+	}
 	first, err := entriesAfter(ctx, l.db, slug, 0, 1)
 	switch {
 	case err != nil:

@@ -58,6 +58,11 @@ func load(ctx context.Context, tx *sqlx.Tx, s storedSale, needs sale.Needs) (*wo
 	if err := w.loadItems(ctx, distinct(needs.SKUs)); err != nil {
 		return nil, err
 	}
+	if needs.PooledItems {
+		if err := w.addItems(ctx, `AND pools <> ''`, nil); err != nil {
+			return nil, err
+		}
+	}
 	if err := w.loadPools(ctx); err != nil {
 		return nil, err
 	}

@@ -135,7 +135,7 @@ func (l *Ledger) selectSales(
 ) ([]versionedSale, error) {
 	var rows []versionedSale
 	query := `SELECT ` + columnList[saleRow]() + `, (` + selectVersion + `) AS schema_version, ` +
-		l.nowMillis + ` AS now_ms FROM sales WHERE ` + where
+		l.nowMillis + ` AS now_ms FROM sales WHERE deleted = 0 AND ` + where
 	if err := sqlx.SelectContext(ctx, q, &rows, query, args...); err != nil {
 		return nil, l.explainByVersion(ctx, q, err)
 	}

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"doorbuster/sale"
 )
@@ -44,4 +45,36 @@ func (l *Ledger) ByReference(ctx context.Context, reference string) ([]sale.Orde
 		return nil, err
 	}
 	return WholeOrders(found)
+}
+
+// WithRefundsDue returns a sale's first orders that have a payment which is due back.
+func (l *Ledger) WithRefundsDue(ctx context.Context, slug string, limit int) ([]sale.Order, error) {
+	s, err := l.findSale(ctx, l.reads, slug)
+	if err != nil {
+		return nil, err
+	}
+	// Every format has a payment's status as its text. A reference may have that too, so the orders are checked.
+	const where = `sale_id = ? AND n > ? AND INSTR(details, ?) > 0 ORDER BY n LIMIT ?`
+	isDue := func(p sale.Payment) bool { return p.Status == sale.RefundDue }
+	var due []Recorded
+	for _, table := range s.tables() {
+		for after := int64(0); len(due) < limit; {
+			args := arguments{s.id, after, []byte(sale.RefundDue), limit}
+			found, err := selectOrders(ctx, l.reads, orderQuery{tables: []string{table}, index: "PRIMARY", where: where, args: args})
+			if err != nil {
+				return nil, err
+			}
+			for _, r := range found {
+				after = r.N
+				if slices.ContainsFunc(r.Payments, isDue) {
+					due = append(due, r)
+				}
+			}
+			if len(found) < limit {
+				break
+			}
+		}
+	}
+	due = withoutMoved(due)
+	return WholeOrders(due[:min(limit, len(due))])
 }

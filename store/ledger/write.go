@@ -20,6 +20,7 @@ func (w *work) write(ctx context.Context, now time.Time) ([]sale.Entry, error) {
 		func(ctx context.Context) error { return w.writeOrders(ctx, touched) },
 		w.writeItems,
 		w.writePools,
+		w.writeRemoval,
 		w.writeGroups,
 		w.writeStockKeys,
 		w.writeBlocked,
@@ -95,6 +96,25 @@ func (w *work) linkOrders(entries []sale.Entry) (touched []touch) {
 		}
 	}
 	return touched
+}
+
+// writeRemoval deletes an item or a pool that the batch has removed, and moves up those after it.
+func (w *work) writeRemoval(ctx context.Context) error {
+	var table string
+	var rank int
+	switch c := &w.book.Changes[0]; c.Kind {
+	case sale.ItemRemoved:
+		table, rank = "items", w.items[c.Item.SKU].Rank
+	case sale.PoolRemoved:
+		table, rank = "pools", w.pools[c.Pool.Name].Rank
+	default:
+		return nil
+	}
+	if _, err := w.tx.ExecContext(ctx, `DELETE FROM `+table+` WHERE sale_id = ? AND place = ?`, w.sale.id, rank); err != nil {
+		return err
+	}
+	_, err := w.tx.ExecContext(ctx, `UPDATE `+table+` SET place = place - 1 WHERE sale_id = ? AND place > ?`, w.sale.id, rank)
+	return err
 }
 
 // stockKeyRow is a row of stock_keys.

@@ -78,7 +78,7 @@ func TestEveryAnswerOfTheAdminListenerIsAsDescribed(t *testing.T) {
 	admin.do("sale_exists", "POST /v1/sales", rig.JSON(rig.NewSale(6)))
 
 	readAll := func() { // once while the lists are empty, and once when they are not
-		for _, path := range []string{"", "/blocked", "/activity", "/log", "/audit"} {
+		for _, path := range []string{"", "/blocked", "/activity", "/log", "/audit", "/definition"} {
 			admin.do("200", "GET /v1/sales/kicks"+path, "")
 		}
 		for _, path := range []string{"/orders.csv", "/lines.csv", "/payments.csv"} {
@@ -106,6 +106,15 @@ func TestEveryAnswerOfTheAdminListenerIsAsDescribed(t *testing.T) {
 	readAll()
 
 	admin.do("204", "DELETE /v1/sales/kicks/blocked/bot", "")
+	admin.do("200", "POST /v1/orders/"+string(order)+"/change", `{"lines": [{"sku": "shoe", "quantity": 2}], "version": 3}`)
+	shop.Act(order, "cancel", `{"even_if_confirmed": true}`).Is("200")
+	admin.do("200", "GET /v1/sales/kicks/refunds-due", "")
+	admin.do("200", "POST /v1/orders/"+string(order)+"/refunds", `{"reference": "first"}`)
+	admin.do("204", "DELETE /v1/sales/kicks/items/sock", "")
+	admin.do("204", "DELETE /v1/sales/kicks/pools/shelf", "")
+	admin.do("200", "DELETE /v1/buyers/nobody", "")
+	admin.do("200", "GET /v1/currencies/EUR", "")
+	admin.do("200", "POST /v1/item-files?currency=EUR", "sku,price,stock\na,1,1\nb,x,1\n", "Content-Type: text/csv")
 	admin.do("200", "POST /v1/sales/kicks/repair", "")
 	admin.do("200", "GET /v1/doctor", "")
 	admin.do("200", "GET /v1/whoami", "")

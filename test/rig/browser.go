@@ -2,7 +2,9 @@ package rig
 
 import (
 	"context"
+	"flag"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -53,6 +55,31 @@ func (b Browser) Run(actions ...chromedp.Action[chromedp.Void]) {
 func (b Browser) Click(selector string) {
 	b.t.Helper()
 	b.Run(chromedp.Click(chromedp.CSS(selector)))
+}
+
+var screenshots = flag.String("screenshots", "", "save what the browser tests see into this directory")
+
+// Screenshot does nothing without the flag -screenshots.
+func (b Browser) Screenshot(name string) {
+	b.t.Helper()
+	if *screenshots != "" {
+		picture := Must(chromedp.Run(b.Tab, chromedp.FullScreenshot(100)))(b.t)
+		Check(b.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
+	}
+}
+
+// FitsItsWidth fails the test if the page must be scrolled sideways.
+func (b Browser) FitsItsWidth() {
+	b.t.Helper()
+	Equal(b.t, "the page fits", b.Eval(`document.documentElement.scrollWidth <= innerWidth`), "true")
+}
+
+// NewTab opens another tab, which shares the cookies.
+func (b Browser) NewTab() Browser {
+	tab, closeTab := chromedp.NewContext(b.Tab)
+	b.t.Cleanup(closeTab)
+	Check(b.t, chromedp.Do(tab))
+	return Browser{Tab: tab, t: b.t}
 }
 
 // Eval returns the value of a JavaScript expression, as text.

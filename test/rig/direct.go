@@ -50,6 +50,33 @@ func (s *Stores) WipeRedis() {
 	Check(s.t, s.Redis.Eval(s.t.Context(), script, nil, s.installationID()).Err())
 }
 
+// DumpDatabase returns every cell of every table.
+func (s *Stores) DumpDatabase() string {
+	s.t.Helper()
+	list := `SHOW TABLES`
+	if s.dir != "" {
+		list = `SELECT name FROM sqlite_master WHERE type = 'table'`
+	}
+	var tables []string
+	Check(s.t, s.DB.SelectContext(s.t.Context(), &tables, list))
+	var dump strings.Builder
+	for _, table := range tables {
+		s.dumpTable(&dump, table)
+	}
+	return dump.String()
+}
+
+func (s *Stores) dumpTable(dump *strings.Builder, table string) {
+	s.t.Helper()
+	rows, err := s.DB.QueryxContext(s.t.Context(), `SELECT * FROM `+table)
+	Check(s.t, err)
+	defer rows.Close()
+	for rows.Next() {
+		fmt.Fprintf(dump, "%s %s\n", table, Must(rows.SliceScan())(s.t))
+	}
+	Check(s.t, rows.Err())
+}
+
 // DumpRedis returns the names and contents of all of this installation's keys, asynq's too.
 func (s *Stores) DumpRedis() string {
 	s.t.Helper()

@@ -40,13 +40,13 @@ func NewReceiver(t testing.TB) *Receiver {
 	verifier := Must(webhooks.NewWebhook(servers.WebhookSecret))(t)
 	r := &Receiver{t: t, verifier: verifier, seen: map[string]bool{}}
 	r.Status.Store(http.StatusOK)
-	server := httptest.NewServer(http.HandlerFunc(r.receive))
+	server := httptest.NewServer(r)
 	t.Cleanup(server.Close)
 	r.URL = server.URL
 	return r
 }
 
-func (r *Receiver) receive(w http.ResponseWriter, request *http.Request) {
+func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	body, err := io.ReadAll(request.Body)
 	if err != nil {
 		return // its sender has died

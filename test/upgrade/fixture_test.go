@@ -41,6 +41,18 @@ func openWithoutWorker(stores *rig.Stores) *rig.Shop {
 	return shop
 }
 
+func TestABuyerIsErasedFromTheReleasesRecords(t *testing.T) {
+	stores, _ := releasedStores(t)
+	shop := openWithoutWorker(stores)
+	var buyer string
+	const onlyInThePast = `SELECT buyer FROM orders GROUP BY buyer HAVING MAX(id) LIKE 'past.%' AND MIN(id) LIKE 'past.%'`
+	rig.Check(t, stores.DB.GetContext(t.Context(), &buyer, onlyInThePast))
+	shop.Admin.Do("DELETE /v1/buyers/"+url.PathEscape(buyer), "").Is("200")
+	const mentions = `SELECT COUNT(*) FROM journal JOIN sales ON id = sale_id WHERE slug = 'past' AND INSTR(body, ?) > 0`
+	rig.Equal(t, "entries with the buyer", stores.Count(mentions, []byte(buyer)), 0)
+	shop.Admin.Get("/v1/sales/past/audit").Has(`{"problems": []}`)
+}
+
 func orderIn(t *testing.T, answer string) (o wire.Order) {
 	rig.Check(t, json.Unmarshal([]byte(answer), &o))
 	return o

@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -28,23 +29,27 @@ const (
 
 // Sender sends to one receiver.
 type Sender struct {
-	url    string
-	signer *standard.Webhook
-	client *http.Client
+	url     string
+	signers []*standard.Webhook
+	client  *http.Client
 }
 
-// New returns a sender. The secret is whsec_ and base64.
-func New(url, secret string) (*Sender, error) {
-	signer, err := standard.NewWebhook(secret)
-	if err != nil {
-		return nil, fmt.Errorf("reading the secret: %w", err)
+// New returns a sender that signs with each of the secrets, which are whsec_ and base64.
+func New(url string, secrets ...string) (*Sender, error) {
+	var signers []*standard.Webhook
+	for _, secret := range secrets {
+		signer, err := standard.NewWebhook(secret)
+		if err != nil {
+			return nil, fmt.Errorf("reading the secret: %w", err)
+		}
+		signers = append(signers, signer)
 	}
 	client := &http.Client{
 		Timeout: Timeout,
 		// Followed, a redirect would turn into a GET, whose 200 would lose the events.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	return &Sender{url: url, signer: signer, client: client}, nil
+	return &Sender{url: url, signers: signers, client: client}, nil
 }
 
 // Send sends a body that [Pack] has made. With no error, the receiver has taken it.
@@ -70,9 +75,13 @@ func (s *Sender) signedRequest(ctx context.Context, body []byte) (*http.Request,
 	digest := sha256.Sum256(body)
 	id := "msg_" + base64.RawURLEncoding.EncodeToString(digest[:18])
 	now := time.Now()
-	signature, err := s.signer.Sign(id, now, body)
-	if err != nil {
-		return nil, err
+	var signatures []string
+	for _, signer := range s.signers {
+		signature, err := signer.Sign(id, now, body)
+		if err != nil {
+			return nil, err
+		}
+		signatures = append(signatures, signature)
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(body))
 	if err != nil {
@@ -81,7 +90,7 @@ func (s *Sender) signedRequest(ctx context.Context, body []byte) (*http.Request,
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set(standard.HeaderWebhookID, id)
 	request.Header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	request.Header.Set(standard.HeaderWebhookSignature, signature)
+	request.Header.Set(standard.HeaderWebhookSignature, strings.Join(signatures, " "))
 	return request, nil
 }
 

@@ -7,7 +7,8 @@
  * @typedef {object} Item
  * @property {string} sku
  * @property {string} name
- * @property {Minor} price_minor
+ * @property {number} price_minor
+ * @property {number} limit_per_buyer
  * @property {boolean} paused
  * @property {number} stock
  * @property {number} available
@@ -53,19 +54,49 @@
  */
 
 /**
- * @typedef {object} Sale
+ * @typedef {object} Settings
  * @property {string} slug
  * @property {string} title
- * @property {string} state
- * @property {boolean} paused
+ * @property {string} currency
  * @property {string} starts_at
  * @property {string} ends_at
- * @property {string} currency
+ * @property {string} [draw_at]
+ * @property {string} [early_starts_at]
+ * @property {string} [early_scope]
+ * @property {number} limit_per_buyer
+ * @property {number} payment_window_seconds
+ * @property {number} payment_grace_seconds
+ * @property {number} max_lines
+ * @property {boolean} [waiting_list]
+ * @property {boolean} [show_stock]
+ * @property {boolean} [hidden]
+ * @property {boolean} [buyer_metadata]
+ */
+
+/**
+ * @typedef {object} NewItem
+ * @property {string} sku
+ * @property {string} [name]
+ * @property {number} price_minor
+ * @property {number} stock
+ * @property {number} [limit_per_buyer]
+ * @property {boolean} [paused]
+ * @property {string[]} [pools]
+ */
+
+/** @typedef {{name: string, stock: number}} NewPool */
+/** @typedef {Settings & {items: NewItem[], pools?: NewPool[]}} Definition */
+/** @typedef {{currency: string, currency_decimals: number}} Currency */
+/** @typedef {Settings & Figures} Sale */
+
+/**
+ * @typedef {object} Figures
+ * @property {string} state
+ * @property {"ready" | "rebuilding" | "unreachable" | "closed"} [gate]
+ * @property {boolean} paused
  * @property {number} currency_decimals
  * @property {number} queued
  * @property {number} oldest_queued_seconds
- * @property {boolean} waiting_list
- * @property {string} [early_starts_at]
  * @property {Draw} [draw]
  * @property {Totals} totals
  * @property {Item[]} items
@@ -104,6 +135,7 @@
  * @property {string} id
  * @property {string} sale
  * @property {string} buyer
+ * @property {number} version
  * @property {Line[]} lines
  * @property {Record<string, string>} [metadata]
  * @property {string} status
@@ -116,6 +148,7 @@
  * @property {number} [place]
  * @property {Payment[]} payments
  * @property {Step[]} history
+ * @property {boolean} buyer_blocked
  */
 
 /**
@@ -123,9 +156,19 @@
  * @property {string} from
  * @property {number[]} orders A count for each second, starting at `from`.
  * @property {Record<string, number>} refusals A count for each cause.
+ * @property {boolean} [refusals_unknown]
  */
 
-const TIMEOUT_MS = 10000;
+const READ_TIMEOUT_MS = 10000;
+const WORK_TIMEOUT_MS = 330000; // the server gives long work five minutes
+
+/** The server's time less the browser's, as of the last answer. */
+let clockOffset = 0;
+
+/** Returns the server's time, rounded down. */
+export function serverNow() {
+  return new Date(Date.now() + clockOffset);
+}
 
 /** @param {...string} parts Each stays one segment. */
 export function path(...parts) {
@@ -134,31 +177,49 @@ export function path(...parts) {
 
 /**
  * Sends a request and returns its decoded answer. A failure's message is fit to show, and its cause is the
- * problem's code.
+ * problem's code, or "unavailable" if the outcome is unknown.
  * @template T
  * @param {string} url
  * @param {string} [method]
- * @param {object} [body]
- * @param {Record<string, string>} [headers]
+ * @param {object | File} [body]
+ * @param {{key?: string, slow?: boolean}} [options] The idempotency key, and whether a read may take minutes.
  * @returns {Promise<T>}
  */
-export async function call(url, method = "GET", body = undefined, headers = {}) {
+export async function call(url, method = "GET", body = undefined, { key, slow } = {}) {
   // location.href, unlike the page's base, has no user name in it, which fetch refuses.
   const address = new URL(url, location.href);
-  const options = {
-    method,
-    body: JSON.stringify(body),
-    headers: { "Content-Type": "application/json", ...headers },
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  };
-  const response = await fetch(address, options).catch(() => null);
-  const contentType = response?.headers.get("Content-Type") ?? "";
-  if (!response || !contentType.includes("json")) throw new Error("The server does not answer.");
+  const isFile = body instanceof File;
+  const reads = method === "GET";
+  /** @type {Record<string, string>} */
+  const headers = { "Content-Type": isFile ? "text/csv" : "application/json" };
+  if (key) headers["Idempotency-Key"] = key;
+  const signal = AbortSignal.timeout(reads && !slow ? READ_TIMEOUT_MS : WORK_TIMEOUT_MS);
 
-  const text = await response.text();
-  const answer = JSON.parse(text, keepLargeNumbersExact);
+  let response, answer;
+  try {
+    response = await fetch(address, { method, headers, signal, body: isFile ? body : JSON.stringify(body) });
+    answer = response.status === 204 ? {} : JSON.parse(await response.text(), keepLargeNumbersExact);
+  } catch {
+    throw unknownOutcome("The server does not answer.", reads);
+  }
+  clockOffset = Date.parse(response.headers.get("Date") ?? "") - Date.now() || 0;
+  if (response.status === 503) throw unknownOutcome("The database or Redis is busy, or does not answer.", reads);
   if (!response.ok) throw new Error(answer.detail, { cause: answer.code });
   return answer;
+}
+
+/**
+ * @param {string} message
+ * @param {boolean} onlyReads
+ */
+function unknownOutcome(message, onlyReads) {
+  const advice = onlyReads ? "" : " This may or may not have been done. It is safe to try again.";
+  return new Error(message + advice, { cause: "unavailable" });
+}
+
+/** Returns a key that no other request has. */
+export function newKey() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
 /**
@@ -178,4 +239,12 @@ export async function fetchSales() {
   /** @type {{sales: Sale[]}} */
   const answer = await call(path("sales") + "?brief=true");
   return answer.sales;
+}
+
+/**
+ * @param {string} slug
+ * @returns {Promise<Sale>}
+ */
+export function fetchSale(slug) {
+  return call(path("sales", slug));
 }

@@ -1,22 +1,23 @@
 // @ts-check
 // Building the page. Strings only ever become text nodes, never markup.
 
-import { formatCode, formatTime } from "./format.js";
+import { formatCode } from "./format.js";
 
 /** @typedef {Node | string} Child */
+/** @typedef {Record<string, (value: string) => unknown>} Actions What buttons do, by their names. */
 
 /**
  * @typedef {object} View
  * @property {string} title
  * @property {Child[]} nodes
- * @property {() => Promise<void>} [refresh] Brings the nodes up to date.
+ * @property {(afterAction?: boolean) => Promise<void>} [refresh] Brings the nodes up to date.
+ * @property {Actions} [actions]
  */
 
 /**
  * @typedef {object} Column
  * @property {string} heading
  * @property {boolean} [numeric]
- * @property {boolean} [wideOnly] The column is left out on a phone.
  */
 
 /**
@@ -85,36 +86,16 @@ function updateNode(old, fresh) {
 export function table(columns, rows, ifEmpty) {
   if (rows.length === 0) return muted(ifEmpty, "p");
 
-  const classes = columns.map(columnClass);
+  const classes = columns.map((column) => (column.numeric ? "number" : ""));
   const headings = columns.map((column, i) => el("th", { scope: "col", className: classes[i] }, column.heading));
   const head = el("thead", {}, el("tr", {}, ...headings));
   const body = el("tbody");
-  for (const row of rows) {
-    const cells = row.map((cell, i) => el("td", { className: classes[i] }, cell));
+  for (const contents of rows) {
+    const cells = contents.map((cell, i) => el("td", { className: classes[i] }, cell));
+    for (const [i, cell] of cells.entries()) cell.dataset.heading = columns[i].heading; // for a phone
     body.append(el("tr", {}, ...cells));
   }
   return el("div", { className: "scroll" }, el("table", {}, head, body));
-}
-
-/** @param {Column} column */
-function columnClass(column) {
-  const names = [];
-  if (column.numeric) names.push("number");
-  if (column.wideOnly) names.push("wide");
-  return names.join(" ");
-}
-
-/**
- * @param {import("./api.js").Step[]} steps
- * @param {string} ifEmpty
- */
-export function historyTable(steps, ifEmpty) {
-  const columns = [{ heading: "When" }, { heading: "What" }, { heading: "Who" }, { heading: "Detail" }];
-  const rows = steps.map((step) => {
-    const remarks = [step.detail, step.note].filter(Boolean);
-    return [formatTime(step.at), formatCode(step.type), step.by, remarks.join(" · ")];
-  });
-  return table(columns, rows, ifEmpty);
 }
 
 /** @param {Figure[]} list */
@@ -148,22 +129,37 @@ export function muted(text, tag = "span") {
  * @param {...string} route The segments of a view's address.
  */
 export function link(text, ...route) {
-  const href = "#/" + route.map(encodeURIComponent).join("/");
-  return el("a", { href }, text);
+  return el("a", { href: hashOf(route) }, text);
+}
+
+/** @param {...string} route */
+export function go(...route) {
+  location.hash = hashOf(route);
+}
+
+/** @param {string[]} route */
+function hashOf(route) {
+  return "#/" + route.map(encodeURIComponent).join("/");
+}
+
+/**
+ * Creates a button for one of the view's actions. It has no handler of its own, since a refresh may keep an old
+ * button in place of a new one.
+ * @param {string} name
+ * @param {string} text
+ * @param {string} value What it is about, such as a SKU.
+ */
+export function action(name, text, value = "", className = "") {
+  const ariaLabel = value ? `${text}: ${value}` : null;
+  return el("button", { type: "button", name, value, className, ariaLabel }, text);
+}
+
+/** @param {...Child} children The first stays at the left, and the others go to the right. */
+export function row(...children) {
+  return el("div", { className: "row" }, ...children);
 }
 
 /** @param {string} status */
 export function badge(status) {
   return el("span", { className: `badge ${status}` }, formatCode(status));
-}
-
-/** @param {string} message For the banner on top of the page. An empty one hides the banner. */
-export function showTrouble(message) {
-  const banner = /** @type {HTMLElement} */ (document.querySelector("#trouble"));
-  update(banner, message);
-  banner.hidden = !message;
-}
-
-export function clearTrouble() {
-  showTrouble("");
 }

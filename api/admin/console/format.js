@@ -19,7 +19,7 @@ export function formatTime(time) {
 /**
  * Writes an amount in the sale's currency. It works on the digits, since dividing could round.
  * @param {import("./api.js").Minor} minor
- * @param {import("./api.js").Sale} sale
+ * @param {import("./api.js").Currency} sale
  */
 export function formatMoney(minor, sale) {
   const decimals = sale.currency_decimals;
@@ -28,4 +28,56 @@ export function formatMoney(minor, sale) {
   const whole = BigInt(digits.slice(0, point)).toLocaleString("en");
   const fraction = decimals ? "." + digits.slice(point) : "";
   return `${whole}${fraction} ${sale.currency}`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun In the singular.
+ */
+export function counted(count, noun) {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {{sku: string, quantity: number}[]} lines */
+export function formatLines(lines) {
+  return lines.map((line) => `${line.quantity} × ${line.sku}`).join(", ");
+}
+
+/** @type {Record<string, string>} What staff call the API's fields. */
+export const LABELS = {
+  slug: "Short name",
+  title: "Title",
+  currency: "Currency",
+  starts_at: "Start",
+  ends_at: "End",
+  draw_at: "Time of the draw",
+  early_starts_at: "Members' start",
+  early_scope: "Members' scope",
+  limit_per_buyer: "Limit for each buyer",
+  payment_window_seconds: "Time to pay",
+  payment_grace_seconds: "Grace",
+  max_lines: "Different items in one order",
+  waiting_list: "Waiting list",
+  show_stock: "Show buyers how many are left",
+  hidden: "Hide the sale until it starts",
+  buyer_metadata: "Buyers may attach details",
+  paused: "Paused",
+  sku: "SKU",
+  name: "Name",
+  price_minor: "Price",
+  stock: "Stock",
+  pools: "Pools",
+};
+
+/**
+ * Words one of the server's messages for staff. What it quotes stays as it is.
+ * @param {string} message
+ */
+export function plainly(message) {
+  const worded = message.replace(
+    /"[^"]*"|\bslug\b|\b[a-z]+(?:_[a-z]+)+\b/g,
+    (word) => LABELS[word]?.toLowerCase() ?? word,
+  );
+  const sentence = worded.charAt(0).toUpperCase() + worded.slice(1);
+  return sentence.endsWith(".") ? sentence : `${sentence}.`;
 }

@@ -1,14 +1,15 @@
 // @ts-check
 // A sale's line and its draw.
 
-import { el, muted, section, table } from "./dom.js";
+import { action, el, muted, section, table } from "./dom.js";
 import { formatCount, formatTime } from "./format.js";
 
 /**
  * @param {import("./api.js").Sale} sale
+ * @param {boolean} withButton
  * @returns {import("./dom.js").Child} Nothing for a sale without a line.
  */
-export function lineSection(sale) {
+export function lineSection(sale, withButton) {
   if (!sale.waiting_list) return "";
   const waiting = el("p", {}, "Waiting orders: ", el("b", {}, formatCount(sale.totals.waiting)));
   if (!sale.draw) return section("The line", waiting, muted("They are served in the order in which they joined."));
@@ -21,7 +22,9 @@ export function lineSection(sale) {
   ];
   const rows = published.map(([name, text]) => [name, el("span", { className: "verbatim" }, text)]);
   const columns = [{ heading: "Published" }, { heading: "Value" }];
-  return section("The line", waiting, el("p", {}, drawState(sale.draw)), table(columns, rows, ""));
+  const mayDraw = withButton && sale.draw.state === "pending" && sale.state !== "scheduled";
+  const state = el("p", {}, drawState(sale.draw), " ", mayDraw ? action("drawNow", "Draw now") : "");
+  return section("The line", waiting, state, table(columns, rows, ""));
 }
 
 /** @param {import("./api.js").Draw} draw */

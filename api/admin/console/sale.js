@@ -1,18 +1,24 @@
 // @ts-check
-// The operator's view of one sale.
+// The view of one sale.
 
-import { call, path } from "./api.js";
-import { badge, clearTrouble, el, figures, historyTable, muted, section, showTrouble, table, update } from "./dom.js";
-import { formatCode, formatCount, formatMoney, formatTime } from "./format.js";
+import { ordersPlot, refusalsTable } from "./activity.js";
+import { call, fetchSale, path } from "./api.js";
+import { askToBlock, blockedList, unblock } from "./buyers.js";
+import { askToCancelMany } from "./cancellations.js";
+import { action, el, figures, link, muted, row, section, update } from "./dom.js";
+import { formatCount, formatMoney, formatTime } from "./format.js";
 import { lineSection } from "./line.js";
-import { restock } from "./restock.js";
-import { itemsTable, poolsTable } from "./stock.js";
+import { historyTable } from "./log.js";
+import { saleActions } from "./sale-actions.js";
+import { stateBadges } from "./sales.js";
+import { stockActions } from "./stock-actions.js";
+import { isGateKnown, itemsTable, poolsTable } from "./stock.js";
 
-/** @typedef {import("./api.js").Activity} Activity */
-/** @typedef {import("./api.js").Sale} Sale */
-/** @typedef {import("./api.js").Step} Step */
+/** @import { Activity, Sale, Step } from "./api.js" */
 
 const REFRESHES_PER_LOG_FETCH = 5;
+const CHANGES_SHOWN = 10;
+const STALLED_SECONDS = 10;
 
 /**
  * @param {string} slug
@@ -21,125 +27,136 @@ const REFRESHES_PER_LOG_FETCH = 5;
  */
 export async function saleView(slug, isOperator) {
   const panes = {
-    heading: el("div"),
+    heading: el("div", { className: "stack" }),
+    alarm: el("div", { id: "alarm", role: "alert" }),
     totals: el("div"),
     line: el("div", { id: "line" }),
     plot: el("div"),
     refusals: el("div"),
-    pools: el("div", { id: "pools" }),
+    addItem: el("span"),
     items: el("div"),
-    log: el("div"),
+    pools: el("div", { id: "pools" }),
+    blocked: el("section", { id: "blocked" }),
+    log: el("div", { id: "log" }),
   };
   const filter = el("input", { type: "search", placeholder: "Filter by SKU or name", ariaLabel: "Filter items" });
   /** @type {Sale} */
   let sale;
   let refreshes = 0;
 
+  /**
+   * @param {string} name
+   * @param {string} text
+   */
+  function whileLive(name, text) {
+    return mayChange() ? action(name, text) : "";
+  }
+
   function mayChange() {
     return isOperator && sale.state !== "closed";
   }
 
   function showItems() {
-    update(panes.items, ...itemsTable(sale, filter.value.toLowerCase(), mayChange()));
+    update(panes.items, ...itemsTable(sale, filter.value.trim().toLowerCase(), mayChange()));
   }
 
-  /** @param {{withLog: boolean}} options */
-  async function load({ withLog }) {
-    /** @type {[Sale, Activity, {log: Step[]} | null]} */
-    const [freshSale, activity, changes] = await Promise.all([
-      call(path("sales", slug)),
-      call(path("sales", slug, "activity")),
-      withLog ? call(path("sales", slug, "log")) : null,
-    ]);
-    sale = freshSale;
-    update(panes.heading, ...saleHeading(sale, mayChange()));
+  async function loadFigures() {
+    /** @type {[Sale, Activity]} */
+    const [fresh, activity] = await Promise.all([fetchSale(slug), call(path("sales", slug, "activity"))]);
+    sale = fresh;
+    update(panes.heading, ...saleHeading(sale, isOperator));
+    update(panes.alarm, ...alarms(sale));
     update(panes.totals, saleFigures(sale));
-    update(panes.line, lineSection(sale));
+    const line = lineSection(sale, mayChange());
+    update(panes.line, ...(line ? [line] : []));
     update(panes.plot, ...ordersPlot(activity));
     update(panes.refusals, refusalsTable(activity));
-    update(panes.pools, sale.pools ? section("Pools", poolsTable(sale.pools, mayChange())) : "");
+    update(panes.addItem, whileLive("addItem", "Add item"));
     showItems();
-    if (changes) update(panes.log, historyTable(changes.log, "Nothing yet."));
+    const poolsHeading = row(el("h2", {}, "Pools"), whileLive("addPool", "Add pool"));
+    update(panes.pools, el("section", {}, poolsHeading, poolsTable(sale, mayChange())));
   }
 
-  async function refresh() {
-    const withLog = refreshes % REFRESHES_PER_LOG_FETCH === 0;
+  async function loadLists() {
+    /** @type {[{log: Step[]}, {buyers: string[]}]} */
+    const [{ log }, { buyers }] = await Promise.all([
+      call(path("sales", slug, "log")),
+      call(path("sales", slug, "blocked")),
+    ]);
+    update(panes.log, historyTable(log.slice(0, CHANGES_SHOWN), sale));
+    const heading = row(el("h2", {}, "Blocked buyers"), whileLive("block", "Block a buyer"));
+    update(panes.blocked, heading, blockedList(buyers, mayChange()));
+  }
+
+  async function refresh(afterAction = false) {
+    await loadFigures();
+    if (afterAction || refreshes % REFRESHES_PER_LOG_FETCH === 0) await loadLists();
     refreshes++;
-    await load({ withLog });
   }
 
-  /** @param {MouseEvent} event */
-  async function handleClick(event) {
-    if (!(event.target instanceof HTMLButtonElement)) return;
-    // The second click of a double one would meet the opposite button, and undo the first.
-    if (event.detail > 1) return;
-    try {
-      await runButton(slug, event.target);
-      clearTrouble();
-      await load({ withLog: true });
-    } catch (error) {
-      showTrouble(/** @type {Error} */ (error).message);
-    }
-  }
-
-  panes.heading.onclick = handleClick;
-  panes.pools.onclick = handleClick;
-  panes.items.onclick = handleClick;
   filter.oninput = showItems;
   await refresh();
-
-  const plotSection = section("Orders a second", panes.plot);
-  const refusalsSection = section("Refusals", panes.refusals);
-  const stockHeading = el("div", { className: "row" }, el("h2", {}, "Stock"), filter);
   return {
     title: slug,
     nodes: [
       panes.heading,
+      panes.alarm,
       panes.totals,
       panes.line,
-      el("div", { className: "split" }, plotSection, refusalsSection),
+      el("div", { className: "split" }, section("Orders a second", panes.plot), section("Refusals", panes.refusals)),
+      el("section", { id: "items" }, row(el("h2", {}, "Stock"), filter, panes.addItem), panes.items),
       panes.pools,
-      el("section", { id: "items" }, stockHeading, panes.items),
-      section("Changes", panes.log),
+      panes.blocked,
+      el("section", {}, row(el("h2", {}, "Changes"), link("All changes", "sales", slug, "log")), panes.log),
     ],
     refresh,
+    actions: {
+      ...saleActions(() => sale),
+      ...stockActions(() => sale),
+      cancelMany: () => askToCancelMany(sale),
+      block: () => askToBlock(slug, ""),
+      unblock: (buyer) => unblock(slug, buyer),
+    },
   };
 }
 
 /**
- * Does what the button's name, value and text say. Buttons have no handlers of their own, since a refresh may keep
- * a button and change only its text.
- * @param {string} slug
- * @param {HTMLButtonElement} button
- */
-async function runButton(slug, button) {
-  if (button.name.startsWith("restock")) {
-    await restock(slug, button.name === "restock-pool" ? "pools" : "items", button.value);
-    return;
-  }
-  const sku = button.value; // empty for the whole sale
-  const url = sku ? path("sales", slug, "items", sku) : path("sales", slug);
-  const paused = button.textContent?.startsWith("Pause");
-  await call(url, "PATCH", { paused });
-}
-
-/**
  * @param {Sale} sale
- * @param {boolean} withButton
+ * @param {boolean} isOperator
  */
-function saleHeading(sale, withButton) {
-  const title = el("h1", {}, el("bdi", {}, sale.title), " ", badge(sale.state));
+function saleHeading(sale, isOperator) {
+  const title = el("h1", {}, el("bdi", {}, sale.title), " ", stateBadges(sale));
   const exports = ["orders", "lines", "payments"].map((kind) => {
     return el("a", { href: path("sales", sale.slug, `${kind}.csv`) }, `Export ${kind}`);
   });
-  const row = el("div", { className: "row" }, title, ...exports);
-  if (withButton) {
-    const label = sale.paused ? "Resume sale" : "Pause sale";
-    row.append(el("button", { name: "pause", className: "primary" }, label));
-  }
   const early = sale.early_starts_at ? ` · members from ${formatTime(sale.early_starts_at)}` : "";
   const subtitle = muted(`${sale.slug} · ${formatTime(sale.starts_at)} to ${formatTime(sale.ends_at)}${early}`);
-  return [row, subtitle];
+  const links = row(title, ...exports, link("Audit", "sales", sale.slug, "audit"));
+  return [el("div", {}, links, subtitle), el("div", { className: "buttons" }, ...(isOperator ? buttonsFor(sale) : []))];
+}
+
+/** @param {Sale} sale */
+function buttonsFor(sale) {
+  const copy = Object.assign(link("Copy", "sales", sale.slug, "copy"), { className: "button" });
+  const always = [copy, action("cancelMany", "Cancel orders")];
+  const remove = action("delete", "Delete", "", "danger");
+  if (sale.state === "closed") return [...always, remove];
+
+  const pause = sale.paused
+    ? action("resume", "Resume sale", "", "primary")
+    : action("pause", "Pause sale", "", "primary");
+  const end = sale.state === "ended" ? "" : action("end", "End sale", "", "danger");
+  return [pause, action("edit", "Edit"), ...always, end, remove];
+}
+
+/** @param {Sale} sale */
+function alarms(sale) {
+  const texts = [];
+  if (sale.gate === "unreachable") texts.push("Redis does not answer, so this sale takes no orders.");
+  if (sale.gate === "rebuilding")
+    texts.push("This sale is being reloaded, and takes no orders until a worker has done so.");
+  if (sale.oldest_queued_seconds > STALLED_SECONDS) texts.push("Orders are not being recorded. Ask the doctor why.");
+  return texts.map((text) => el("p", { className: "alarm" }, text));
 }
 
 /** @param {Sale} sale */
@@ -161,11 +178,7 @@ function saleFigures(sale) {
       value: formatCount(totals.unpaid),
       remark: endedCounts.join(", "),
     },
-    {
-      name: "Backlog",
-      value: formatCount(sale.queued),
-      remark: sale.queued ? `the oldest for ${sale.oldest_queued_seconds.toFixed(1)} s` : "nothing is queued",
-    },
+    backlogFigure(sale),
     {
       name: "Takings",
       value: formatMoney(totals.takings_minor, sale),
@@ -176,38 +189,15 @@ function saleFigures(sale) {
     },
     {
       name: "Refunds due",
-      value: formatMoney(totals.refund_due_minor, sale),
+      value: link(formatMoney(totals.refund_due_minor, sale), "sales", sale.slug, "refunds"),
       remark: `${formatMoney(totals.refunded_minor, sale)} refunded`,
     },
   ]);
 }
 
-/** @param {Activity} activity */
-function ordersPlot({ from, orders }) {
-  /** @param {number} second */
-  function timeOf(second) {
-    return new Date(Date.parse(from) + 1000 * second).toLocaleTimeString();
-  }
-
-  const peak = Math.max(...orders);
-  const total = orders.reduce((sum, count) => sum + count);
-  const summary = `${formatCount(total)} orders, at most ${formatCount(peak)} a second`;
-
-  const bars = orders.map((count, second) => {
-    const bar = el("div", { title: `${timeOf(second)}: ${formatCount(count)}` });
-    bar.style.height = count ? `max(2px, ${(100 * count) / peak}%)` : "0";
-    return bar;
-  });
-  const plot = el("div", { className: "plot", role: "img", ariaLabel: summary }, ...bars);
-  const axis = el("div", { className: "row" }, muted(timeOf(0)), muted(timeOf(orders.length - 1)));
-  return [muted(summary), plot, axis];
-}
-
-/** @param {Activity} activity */
-function refusalsTable(activity) {
-  const refusals = Object.entries(activity.refusals).map(([code, count]) => ({ code, count }));
-  refusals.sort((a, b) => b.count - a.count);
-  const columns = [{ heading: "Cause" }, { heading: "Orders", numeric: true }];
-  const rows = refusals.map(({ code, count }) => [formatCode(code), formatCount(count)]);
-  return table(columns, rows, "None.");
+/** @param {Sale} sale */
+function backlogFigure(sale) {
+  if (!isGateKnown(sale)) return { name: "Backlog", value: "unknown" };
+  const remark = sale.queued ? `the oldest for ${sale.oldest_queued_seconds.toFixed(1)} s` : "nothing is queued";
+  return { name: "Backlog", value: formatCount(sale.queued), remark };
 }

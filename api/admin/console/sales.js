@@ -2,11 +2,14 @@
 // The list of all sales.
 
 import { fetchSales } from "./api.js";
-import { badge, el, link, table, update } from "./dom.js";
+import { badge, el, link, row, table, update } from "./dom.js";
 import { formatCount, formatMoney, formatTime } from "./format.js";
 
-/** @returns {Promise<import("./dom.js").View>} */
-export async function salesView() {
+/**
+ * @param {boolean} isOperator
+ * @returns {Promise<import("./dom.js").View>}
+ */
+export async function salesView(isOperator) {
   const list = el("section");
 
   async function refresh() {
@@ -15,7 +18,8 @@ export async function salesView() {
   }
 
   await refresh();
-  return { title: "Sales", nodes: [el("h1", {}, "Sales"), list], refresh };
+  const create = isOperator ? Object.assign(link("New sale", "new"), { className: "button primary" }) : "";
+  return { title: "Sales", nodes: [row(el("h1", {}, "Sales"), create), list], refresh };
 }
 
 /** @param {import("./api.js").Sale[]} sales */
@@ -23,18 +27,24 @@ function salesTable(sales) {
   const columns = [
     { heading: "Sale" },
     { heading: "State" },
-    { heading: "Starts", wideOnly: true },
-    { heading: "Ends", wideOnly: true },
+    { heading: "Starts" },
+    { heading: "Ends" },
     { heading: "Confirmed", numeric: true },
     { heading: "Takings", numeric: true },
   ];
   const rows = sales.map((sale) => [
     link(sale.title, "sales", sale.slug),
-    badge(sale.state),
+    stateBadges(sale),
     formatTime(sale.starts_at),
     formatTime(sale.ends_at),
     formatCount(sale.totals.confirmed),
     formatMoney(sale.totals.takings_minor, sale),
   ]);
-  return table(columns, rows, "There are no sales yet. Create one with: doorbuster sale create FILE");
+  return table(columns, rows, "There are no sales yet.");
+}
+
+/** @param {import("./api.js").Sale} sale */
+export function stateBadges(sale) {
+  const alsoPaused = sale.paused && sale.state === "scheduled";
+  return el("span", {}, badge(sale.state), " ", alsoPaused ? badge("paused") : "");
 }

@@ -1,7 +1,7 @@
 // @ts-check
 // The tables of a sale's items and pools.
 
-import { badge, el, muted, table } from "./dom.js";
+import { action, badge, el, muted, table } from "./dom.js";
 import { formatCount, formatMoney } from "./format.js";
 
 /** @typedef {import("./api.js").Item} Item */
@@ -18,16 +18,16 @@ export function itemsTable(sale, filter, withButtons) {
   /** @type {import("./dom.js").Column[]} */
   const columns = [
     { heading: "SKU" },
-    { heading: "Name", wideOnly: true },
-    { heading: "Price", numeric: true, wideOnly: true },
-    { heading: "Stock", numeric: true, wideOnly: true },
+    { heading: "Name" },
+    { heading: "Price", numeric: true },
+    { heading: "Stock", numeric: true },
     { heading: "Available", numeric: true },
-    { heading: "Unpaid", numeric: true, wideOnly: true },
-    { heading: "Confirmed", numeric: true, wideOnly: true },
+    { heading: "Unpaid", numeric: true },
+    { heading: "Confirmed", numeric: true },
   ];
   if (sale.waiting_list) columns.push({ heading: "Waiting", numeric: true });
-  if (sale.pools) columns.push({ heading: "Pools", wideOnly: true });
-  if (withButtons) columns.push({ heading: "Actions", numeric: true });
+  if (sale.pools) columns.push({ heading: "Pools" });
+  if (withButtons) columns.push({ heading: "Actions" });
 
   const matching = sale.items.filter((item) => `${item.sku}\n${item.name}`.toLowerCase().includes(filter));
   const shown = matching.slice(0, MAX_ITEMS_SHOWN);
@@ -54,7 +54,7 @@ function itemRow(item, sale, withButtons) {
     item.name,
     formatMoney(item.price_minor, sale),
     formatCount(item.stock),
-    el("b", {}, formatCount(item.available)),
+    availableCell(item, sale),
     formatCount(item.unpaid),
     formatCount(item.confirmed),
   ];
@@ -65,38 +65,59 @@ function itemRow(item, sale, withButtons) {
 }
 
 /** @param {Item} item */
-function itemButtons(item) {
-  const pauseLabel = item.paused ? "Resume" : "Pause";
-  const restockButton = el("button", { name: "restock", value: item.sku, title: item.sku }, "Restock");
-  const pauseButton = el("button", { name: "pause", value: item.sku, title: item.sku }, pauseLabel);
-  return el("span", {}, restockButton, pauseButton);
+function itemButtons({ sku, paused }) {
+  const pause = paused ? action("resume", "Resume", sku) : action("pause", "Pause", sku);
+  const buttons = [action("restock", "Restock", sku), action("editItem", "Edit", sku), pause];
+  return el("span", { className: "buttons" }, ...buttons, action("removeItem", "Remove", sku));
+}
+
+/** @param {import("./api.js").Pool} pool */
+function poolButtons({ name }) {
+  const buttons = [action("restockPool", "Restock", name), action("removePool", "Remove", name)];
+  return el("span", { className: "buttons" }, ...buttons);
 }
 
 /**
- * @param {import("./api.js").Pool[]} pools
+ * Only the gate knows what queued orders hold.
+ * @param {Sale} sale
+ */
+export function isGateKnown(sale) {
+  return sale.gate === "ready" || sale.gate === "closed";
+}
+
+/**
+ * @param {{available: number}} stock
+ * @param {Sale} sale
+ */
+function availableCell({ available }, sale) {
+  return isGateKnown(sale) ? el("b", {}, formatCount(available)) : muted("unknown");
+}
+
+/**
+ * @param {Sale} sale
  * @param {boolean} withButtons
  */
-export function poolsTable(pools, withButtons) {
+export function poolsTable(sale, withButtons) {
   /** @type {import("./dom.js").Column[]} */
   const columns = [
     { heading: "Pool" },
     { heading: "Stock", numeric: true },
     { heading: "Available", numeric: true },
-    { heading: "Unpaid", numeric: true, wideOnly: true },
-    { heading: "Confirmed", numeric: true, wideOnly: true },
+    { heading: "Unpaid", numeric: true },
+    { heading: "Confirmed", numeric: true },
   ];
-  if (withButtons) columns.push({ heading: "Actions", numeric: true });
+  if (withButtons) columns.push({ heading: "Actions" });
 
-  const rows = pools.map((pool) => {
+  const rows = (sale.pools ?? []).map((pool) => {
     const cells = [
       el("bdi", {}, pool.name),
       formatCount(pool.stock),
-      el("b", {}, formatCount(pool.available)),
+      availableCell(pool, sale),
       formatCount(pool.unpaid),
       formatCount(pool.confirmed),
     ];
-    if (withButtons) cells.push(el("button", { name: "restock-pool", value: pool.name, title: pool.name }, "Restock"));
+    if (withButtons) cells.push(poolButtons(pool));
     return cells;
   });
-  return table(columns, rows, "");
+  return table(columns, rows, "None. A pool is stock that several items share, such as a hall's seats.");
 }

@@ -6,6 +6,8 @@ import (
 	"database/sql"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,6 +38,7 @@ type Config struct {
 // App is a running process.
 type App struct {
 	config  Config
+	secrets secrets
 	stores  *Connection
 	webhook *webhook.Sender
 
@@ -62,6 +65,9 @@ func Start(ctx context.Context, c Config) (*App, error) {
 func (a *App) start(ctx context.Context) (err error) {
 	c := a.config
 	if err := c.check(); err != nil {
+		return err
+	}
+	if a.secrets, err = c.readSecrets(); err != nil {
 		return err
 	}
 	if c.Worker != nil {
@@ -146,11 +152,11 @@ func (a *App) startDoor() (err error) {
 		Metrics:   a.stores.Metrics,
 		Log:       c.Log,
 		Version:   c.Version,
-		APIKey:    c.Door.APIKey,
+		APIKeys:   a.secrets.api,
 		BuyerRate: c.Door.BuyerRate,
 		Origins:   c.Door.origins(),
 		Tokens: api.Tokens{
-			Secret:   c.Door.JWTSecret,
+			Secrets:  slices.Collect(maps.Values(a.secrets.jwt)),
 			JWKSURL:  c.Door.JWKSURL,
 			Issuer:   c.Door.JWTIssuer,
 			Audience: c.Door.JWTAudience,
@@ -170,14 +176,14 @@ func (a *App) startAdmin() error {
 		return nil
 	}
 	config := admin.Config{
-		Store:     a.stores.Store,
-		Queue:     a.stores.Queue,
-		Servers:   a.stores.Servers,
-		Metrics:   a.stores.Metrics,
-		Log:       a.config.Log,
-		Version:   a.config.Version,
-		AdminKey:  a.config.AdminKey,
-		ViewerKey: a.config.ViewerKey,
+		Store:      a.stores.Store,
+		Queue:      a.stores.Queue,
+		Servers:    a.stores.Servers,
+		Metrics:    a.stores.Metrics,
+		Log:        a.config.Log,
+		Version:    a.config.Version,
+		AdminKeys:  a.secrets.admin,
+		ViewerKeys: a.secrets.viewer,
 	}
 	if a.config.Door != nil {
 		config.JWKSURL = a.config.Door.JWKSURL

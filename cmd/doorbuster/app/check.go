@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"doorbuster/store"
 	"doorbuster/worker/webhook"
@@ -24,11 +24,8 @@ func (c Config) check() error {
 	if err := c.Stores.check(c.SQLite != nil); err != nil {
 		return err
 	}
-	if c.AdminListen != "" && c.AdminKey == "" {
+	if c.AdminListen != "" && c.AdminKey == "" && strings.TrimSpace(c.AdminKeys) == "" {
 		return errors.New("DOORBUSTER_ADMIN_KEY is required with the admin listener; " + makeASecret)
-	}
-	if err := checkSecrets(c.secrets()); err != nil {
-		return err
 	}
 	if c.Door == nil {
 		return nil
@@ -89,39 +86,6 @@ func isWebURL(text string) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
-type secret struct{ variable, value string }
-
-func (c Config) secrets() []secret {
-	secrets := []secret{
-		{variable: "DOORBUSTER_ADMIN_KEY", value: c.AdminKey},
-		{variable: "DOORBUSTER_VIEWER_KEY", value: c.ViewerKey},
-	}
-	if c.Door == nil {
-		return secrets
-	}
-	return append(secrets,
-		secret{variable: "DOORBUSTER_API_KEY", value: c.Door.APIKey},
-		secret{variable: "DOORBUSTER_JWT_SECRET", value: c.Door.JWTSecret},
-	)
-}
-
-// checkSecrets also refuses one secret in two roles, which would give the holder of either the rights of both.
-func checkSecrets(secrets []secret) error {
-	roles := map[string]string{}
-	for _, s := range secrets {
-		switch {
-		case s.value == "":
-			continue
-		case utf8.RuneCountInString(s.value) < shortestSecret:
-			return fmt.Errorf("%s must have at least %d characters; %s", s.variable, shortestSecret, makeASecret)
-		case roles[s.value] != "":
-			return fmt.Errorf("%s must differ from %s", s.variable, roles[s.value])
-		}
-		roles[s.value] = s.variable
-	}
-	return nil
-}
-
 // webhook returns the sender, or nil if there is to be none.
 func (w *Worker) webhook() (*webhook.Sender, error) {
 	switch {
@@ -130,9 +94,13 @@ func (w *Worker) webhook() (*webhook.Sender, error) {
 	case !isWebURL(w.WebhookURL):
 		return nil, errors.New("DOORBUSTER_WEBHOOK_URL must be an http or https URL")
 	}
-	key, prefixed := strings.CutPrefix(w.WebhookSecret, "whsec_")
-	sender, err := webhook.New(w.WebhookURL, w.WebhookSecret)
-	if err != nil || !prefixed || len(key) < shortestSecret {
+	secrets := strings.Fields(w.WebhookSecret)
+	isUnfit := func(secret string) bool {
+		key, prefixed := strings.CutPrefix(secret, "whsec_")
+		return !prefixed || len(key) < shortestSecret
+	}
+	sender, err := webhook.New(w.WebhookURL, secrets...)
+	if err != nil || len(secrets) == 0 || slices.ContainsFunc(secrets, isUnfit) {
 		return nil, fmt.Errorf("DOORBUSTER_WEBHOOK_SECRET must be whsec_ and at least %d characters of base64; "+
 			"make one with: echo whsec_$(openssl rand -base64 32)", shortestSecret)
 	}

@@ -22,7 +22,7 @@ func HelpTexts() map[string]string {
 		"admin_help":   "The admin listener's address; it is off without one",
 		"admin_key":    "The operators' key; required with the admin listener",
 		"viewer_key":   "A key that may only read, for Prometheus, support and finance",
-		"webhook_key":  "Signs the webhooks: whsec_ and base64",
+		"webhook_key":  "Signs the webhooks: whsec_ and base64, or several with spaces between them",
 	}
 }
 
@@ -35,8 +35,10 @@ type Stores struct {
 
 // Door is the settings of the door's listener.
 type Door struct {
-	Listen string `env:"DOORBUSTER_LISTEN" default:"127.0.0.1:8080" help:"The door's address"`
-	APIKey string `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The key of the shop's backend"`
+	Listen     string `env:"DOORBUSTER_LISTEN" default:"127.0.0.1:8080" help:"The door's address"`
+	APIKey     string `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The key of the shop's backend"`
+	APIKeys    string `env:"DOORBUSTER_API_KEYS" placeholder:"NAME=KEY,…" help:"More of them, with names"`
+	JWTSecrets string `env:"DOORBUSTER_JWT_SECRETS" placeholder:"NAME=SECRET,…" help:"More secrets of HS256 tokens"`
 	Tokens
 	Provider
 	BuyerRate   int      `env:"DOORBUSTER_BUYER_RATE" default:"20" help:"${buyer_rate}"`
@@ -65,6 +67,8 @@ type Admin struct {
 	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" default:"${admin_listen}" help:"${admin_help}"`
 	AdminKey    string `env:"DOORBUSTER_ADMIN_KEY" placeholder:"KEY" help:"${admin_key}"`
 	ViewerKey   string `env:"DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"${viewer_key}"`
+	AdminKeys   string `env:"DOORBUSTER_ADMIN_KEYS" placeholder:"NAME=KEY,…" help:"Admin keys, with names for the log"`
+	ViewerKeys  string `env:"DOORBUSTER_VIEWER_KEYS" placeholder:"NAME=KEY,…" help:"More viewer keys"`
 }
 
 // Worker is the settings of the worker.

@@ -6,8 +6,8 @@
 -- ARGV     the number and token that the run follows, those of its last entry, '1' if any order keeps its
 --          metadata, then five lists, each after its length:
 --            settings  pairs of field and value
---            pools     pairs of name and terms
---            items     pairs of sku and terms
+--            pools     pairs of name and terms, which are empty for one that is removed
+--            items     pairs of sku and terms, likewise
 --            blocked   pairs of buyer and '1' or '0'
 --            orders    pairs of key and order, from the second field of its head on. Metadata of '=' stays as it is
 -- Returns  where the gate stands, whether it applied the run or not
@@ -38,10 +38,14 @@ end
 
 local function apply_pools(names, terms)
   for i, name in ipairs(names) do
-    local pool = pools[name] or parse_stock(call('HGET', POOLS, name), 'pool', name)
-    set_pool_terms(pool, terms[i], name)
-    pool.changed = true
-    pools[name] = pool
+    if terms[i] == '' then
+      call('HDEL', POOLS, name)
+    else
+      local pool = pools[name] or parse_stock(call('HGET', POOLS, name), 'pool', name)
+      set_pool_terms(pool, terms[i], name)
+      pool.changed = true
+      pools[name] = pool
+    end
   end
 end
 
@@ -56,12 +60,17 @@ end
 local function apply_items(skus, terms)
   read_items(skus)
   for i, sku in ipairs(skus) do
-    local item = items[sku] or parse_stock(false)
-    count_in_pools(item, -1)
-    set_item_terms(item, terms[i], sku)
-    count_in_pools(item, 1)
-    item.changed = true
-    items[sku] = item
+    if terms[i] == '' then
+      call('HDEL', ITEMS, sku)
+      items[sku] = false
+    else
+      local item = items[sku] or parse_stock(false)
+      count_in_pools(item, -1)
+      set_item_terms(item, terms[i], sku)
+      count_in_pools(item, 1)
+      item.changed = true
+      items[sku] = item
+    end
   end
 end
 

@@ -21,6 +21,7 @@ SET @step = IF(EXISTS (SELECT 1 FROM information_schema.columns
     ADD pools INT NOT NULL DEFAULT 0,
     ADD waiting BIGINT NOT NULL DEFAULT 0,
     ADD draw VARBINARY(1024) NULL,
+    ADD deleted TINYINT NOT NULL DEFAULT 0,
     ADD unpaid_since_ms BIGINT NOT NULL DEFAULT 0', 'DO 0');
 PREPARE step FROM @step;
 EXECUTE step;

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"doorbuster/cmd/doorbuster/salefile"
+	"doorbuster/internal/salefile"
 	"doorbuster/internal/wire"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"doorbuster/cmd/doorbuster/salefile"
+	"doorbuster/internal/salefile"
 	"doorbuster/internal/wire"
 )
 

@@ -23,7 +23,7 @@ import (
 // These sizes are ample for the most items that a sale may have. An export has their descriptions too.
 const (
 	maxSaleFile  = 8 << 20
-	maxItemsFile = 32 << 20
+	MaxItemsFile = 32 << 20
 )
 
 // Items is a CSV file of items, and how to read it.
@@ -74,7 +74,7 @@ func Read(saleFile string, items Items) Result {
 	r := &reader{items: items, skus: map[string]position{}}
 	r.readFile(saleFile, maxSaleFile, r.readDocument)
 	if items.File != "" {
-		r.readFile(items.File, maxItemsFile, r.readTable)
+		r.readFile(items.File, MaxItemsFile, r.readTable)
 	}
 	if len(r.Faults) == 0 {
 		r.file = saleFile
@@ -85,10 +85,28 @@ func Read(saleFile string, items Items) Result {
 	return r.Result
 }
 
-// readFile parses a file, and puts its faults in the order of their lines.
+// ReadItems reads only a CSV file, from its content, for a sale with that currency and those pools.
+func ReadItems(content io.Reader, items Items, currency string, pools []wire.NewPool) Result {
+	r := &reader{items: items, file: items.File, skus: map[string]position{}}
+	r.Sale = wire.NewSale{Currency: currency, Pools: pools}
+	r.read(content, MaxItemsFile, r.readTable)
+	return r.Result
+}
+
 func (r *reader) readFile(path string, maxSize int, parse func(text string)) {
 	r.file = path
-	text, err := readText(path, maxSize)
+	file, err := os.Open(path)
+	if err != nil {
+		r.fault(0, "%v", errors.Unwrap(err))
+		return
+	}
+	defer file.Close()
+	r.read(file, maxSize, parse)
+}
+
+// read parses a file, and puts its faults in the order of their lines.
+func (r *reader) read(file io.Reader, maxSize int, parse func(text string)) {
+	text, err := readText(file, maxSize)
 	if err != nil {
 		r.fault(0, "%v", err)
 		return
@@ -99,12 +117,7 @@ func (r *reader) readFile(path string, maxSize int, parse func(text string)) {
 }
 
 // readText returns a file as UTF-8, with \n for every kind of line ending.
-func readText(path string, maxSize int) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", errors.Unwrap(err)
-	}
-	defer file.Close()
+func readText(file io.Reader, maxSize int) (string, error) {
 	decoded := transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator))
 	text, err := io.ReadAll(io.LimitReader(decoded, int64(maxSize)+1))
 	switch {

@@ -1,0 +1,38 @@
+// @ts-check
+// How a sale is going: its orders a second, and its refusals.
+
+import { el, muted, row, table } from "./dom.js";
+import { counted, formatCode, formatCount, formatTime } from "./format.js";
+
+/** @import { Activity } from "./api.js" */
+
+/** @param {Activity} activity */
+export function ordersPlot({ from, orders }) {
+  /** @param {number} second */
+  function timeOf(second) {
+    return new Date(Date.parse(from) + 1000 * second).toLocaleTimeString();
+  }
+
+  const peak = Math.max(...orders);
+  const total = orders.reduce((sum, count) => sum + count);
+  const summary = `${counted(total, "order")} in two minutes, at most ${formatCount(peak)} a second`;
+
+  const bars = orders.map((count, second) => {
+    const bar = el("div", { title: `${timeOf(second)}: ${formatCount(count)}` });
+    bar.style.height = count ? `max(2px, ${(100 * count) / peak}%)` : "0";
+    return bar;
+  });
+  const plot = el("div", { className: "plot", role: "img", ariaLabel: summary }, ...bars);
+  const axis = row(muted(formatTime(from)), muted(timeOf(orders.length - 1)));
+  return [muted(summary), plot, axis];
+}
+
+/** @param {Activity} activity */
+export function refusalsTable(activity) {
+  if (activity.refusals_unknown) return muted("Unknown, since Redis does not answer.", "p");
+  const refusals = Object.entries(activity.refusals).map(([code, count]) => ({ code, count }));
+  refusals.sort((a, b) => b.count - a.count);
+  const columns = [{ heading: "Cause" }, { heading: "Orders", numeric: true }];
+  const rows = refusals.map(({ code, count }) => [formatCode(code), formatCount(count)]);
+  return table(columns, rows, "None.");
+}

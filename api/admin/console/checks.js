@@ -1,0 +1,77 @@
+// @ts-check
+// The audit of a sale, and the doctor.
+
+import { call, path } from "./api.js";
+import { action, badge, el, link, muted, row, table, update } from "./dom.js";
+import { counted, formatTime, plainly } from "./format.js";
+import { ask } from "./forms.js";
+
+/** @import { Child, View } from "./dom.js" */
+/** @typedef {{ok: boolean, problems: string[]}} Audit */
+
+/**
+ * Runs a check, and shows how that goes.
+ * @param {Element} pane
+ * @param {() => Promise<Child[]>} check
+ */
+async function run(pane, check) {
+  update(pane, muted("Checking…", "p"));
+  try {
+    update(pane, ...(await check()), muted(`Checked at ${formatTime(new Date().toISOString())}.`, "p"));
+  } catch (error) {
+    const message = plainly(/** @type {Error} */ (error).message);
+    update(pane, el("p", { className: "bad" }, `The result is unknown. ${message}`));
+  }
+}
+
+/**
+ * @param {string} slug
+ * @param {boolean} isOperator
+ * @returns {View}
+ */
+export function auditView(slug, isOperator) {
+  const pane = el("section", { role: "status" });
+
+  async function audit() {
+    /** @type {Audit} */
+    const { ok, problems } = await call(path("sales", slug, "audit"), "GET", undefined, { slow: true });
+    if (ok) return [el("p", {}, badge("ok"), " Orders, stock, money and the line all add up.")];
+    const list = el("ul", {}, ...problems.map((problem) => el("li", {}, problem)));
+    return [
+      el("p", {}, badge("fail"), ` ${counted(problems.length, "problem")}:`),
+      list,
+      isOperator ? action("repair", "Repair") : "",
+    ];
+  }
+
+  async function repair() {
+    const repaired = await ask({
+      title: "Repair the sale?",
+      text: ["What Redis has of it is made again from the database. It takes no orders for some seconds."],
+      confirm: "Repair",
+      submit: () => call(path("sales", slug, "repair"), "POST"),
+    });
+    if (repaired) await run(pane, audit);
+  }
+
+  run(pane, audit);
+  const heading = row(el("h1", {}, "Audit of ", link(slug, "sales", slug)), action("again", "Check again"));
+  return { title: "Audit", nodes: [heading, pane], actions: { again: () => run(pane, audit), repair } };
+}
+
+/** @returns {View} */
+export function doctorView() {
+  const pane = el("section", { role: "status" });
+
+  async function examine() {
+    /** @type {{findings: {check: string, level: string, detail: string, advice?: string}[]}} */
+    const { findings } = await call(path("doctor"), "GET", undefined, { slow: true });
+    const columns = ["Result", "Check", "Found", "What to do"].map((heading) => ({ heading }));
+    const rows = findings.map(({ check, level, detail, advice }) => [badge(level), check, detail, advice ?? ""]);
+    return [table(columns, rows, "")];
+  }
+
+  run(pane, examine);
+  const heading = row(el("h1", {}, "Doctor"), action("again", "Check again"));
+  return { title: "Doctor", nodes: [heading, pane], actions: { again: () => run(pane, examine) } };
+}

@@ -1,0 +1,44 @@
+// @ts-check
+// A list in a form that grows and shrinks, such as a sale's items.
+
+import { el } from "./dom.js";
+
+/** @import { Field } from "./fields.js" */
+
+/** @template T */
+export class Entries {
+  /** @type {{fields: Field[], node: HTMLElement}[]} */
+  #entries = [];
+  #list = el("div", { className: "stack" });
+  #fieldsFor;
+
+  /**
+   * @param {string} noun
+   * @param {(value: Partial<T>) => Field[]} fieldsFor
+   */
+  constructor(noun, fieldsFor) {
+    this.#fieldsFor = fieldsFor;
+    const more = el("button", { type: "button", name: `add-${noun}` }, `Add ${noun}`);
+    more.onclick = () => this.add({})[0].input.focus();
+    this.node = el("div", { className: "stack", id: `${noun}s` }, this.#list, el("div", {}, more));
+  }
+
+  /** @param {Partial<T>} value */
+  add(value) {
+    const fields = this.#fieldsFor(value);
+    const remove = el("button", { type: "button" }, "Remove");
+    const node = el("div", { className: "fields entry" }, ...fields.map((field) => field.node), remove);
+    remove.onclick = () => {
+      this.#entries = this.#entries.filter((entry) => entry.node !== node);
+      node.remove();
+    };
+    this.#entries.push({ fields, node });
+    this.#list.append(node);
+    return fields;
+  }
+
+  /** Returns the fields of each entry that has anything in it. */
+  filled() {
+    return this.#entries.map(({ fields }) => fields).filter((fields) => fields.some(({ input }) => input.value.trim()));
+  }
+}

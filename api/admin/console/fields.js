@@ -1,0 +1,212 @@
+// @ts-check
+// A form's fields, which take what people type and give what the API takes.
+
+import { el, update } from "./dom.js";
+import { LABELS } from "./format.js";
+
+/** @import { Currency } from "./api.js" */
+/** @typedef {string | number | boolean | string[] | undefined} Value */
+/** @typedef {{label?: string, hint?: string, optional?: boolean}} Options */
+
+let fieldsMade = 0;
+
+export class Field {
+  #error = el("small", { className: "bad" });
+  #parse;
+  #initial;
+
+  /**
+   * @param {string} name The API's.
+   * @param {HTMLInputElement | HTMLTextAreaElement} input
+   * @param {(text: string) => Value} parse It throws what is wrong.
+   * @param {Options} options
+   */
+  constructor(name, input, parse, { label = LABELS[name], hint = "", optional = false }) {
+    this.name = name;
+    this.input = input;
+    this.optional = optional;
+    this.#parse = parse;
+    this.#initial = this.#typed();
+
+    const notes = el(
+      "div",
+      { id: `notes-${fieldsMade++}` },
+      el("div", {}, this.#error),
+      el("small", { className: "muted" }, hint),
+    );
+    input.name = name;
+    input.setAttribute("aria-describedby", notes.id);
+    input.addEventListener("input", () => this.fail(""));
+    const parts = input.type === "checkbox" ? [input, label] : [label, input];
+    this.node = el("div", { className: "field" }, el("label", {}, ...parts), notes);
+  }
+
+  #typed() {
+    const { input } = this;
+    return input instanceof HTMLInputElement && input.type === "checkbox" ? String(input.checked) : input.value;
+  }
+
+  get isChanged() {
+    return this.#typed() !== this.#initial;
+  }
+
+  /** Returns the value, or throws what is wrong with it. */
+  read() {
+    if (this.input.validity.badInput) throw new Error("This is not complete.");
+    if (this.#typed().trim() === "" && !this.optional) throw new Error("This is needed.");
+    return this.#parse(this.#typed());
+  }
+
+  /** @param {string} message An empty one takes the error away. */
+  fail(message) {
+    update(this.#error, ...(message ? [message] : []));
+    this.input.ariaInvalid = message ? "true" : null;
+  }
+}
+
+/** Says that a form's fields show what is wrong. */
+export class FieldsWrong extends Error {}
+
+/**
+ * Returns the fields' values by their names. If any is wrong, each such field says so and this throws.
+ * @param {Field[]} fields
+ */
+export function readAll(fields) {
+  /** @type {Record<string, Value>} */
+  const values = {};
+  let allRight = true;
+  for (const field of fields) {
+    try {
+      values[field.name] = field.read();
+      field.fail("");
+    } catch (error) {
+      field.fail(/** @type {Error} */ (error).message);
+      allRight = false;
+    }
+  }
+  if (!allRight) throw new FieldsWrong();
+  return values;
+}
+
+/**
+ * @param {string} name
+ * @param {string | undefined} value
+ * @param {Options} options
+ */
+export function textField(name, value, options = {}) {
+  const input = el("input", { value: value ?? "", autocomplete: "off" });
+  return new Field(name, input, (text) => (text === value ? text : text.trim()), options);
+}
+
+/**
+ * Takes several names, one on each line or with commas between them.
+ * @param {string} name
+ * @param {string[] | undefined} value
+ * @param {Options & {lines?: boolean}} options
+ */
+export function listField(name, value, options) {
+  const input = options.lines ? el("textarea", { rows: 3 }) : el("input");
+  const initial = (value ?? []).join(options.lines ? "\n" : ", ");
+  input.value = initial;
+  /** @param {string} text */
+  function parse(text) {
+    if (text === initial) return value ?? [];
+    const names = text.split(options.lines ? /[\n\t]/ : ",");
+    return names.map((part) => part.trim()).filter(Boolean);
+  }
+  return new Field(name, input, parse, { optional: true, ...options });
+}
+
+/**
+ * @param {string} name
+ * @param {boolean | undefined} value
+ * @param {Options} options
+ */
+export function flagField(name, value, options = {}) {
+  const input = el("input", { type: "checkbox", checked: Boolean(value) });
+  return new Field(name, input, (text) => text === "true", options);
+}
+
+/**
+ * An optional one that is left empty is 0.
+ * @param {string} name
+ * @param {number | undefined} value
+ * @param {Options & {signed?: boolean}} options
+ */
+export function countField(name, value, options = {}) {
+  const shown = value === undefined || (options.optional && value === 0) ? "" : String(value);
+  const input = el("input", { value: shown, inputMode: options.signed ? "text" : "numeric", autocomplete: "off" });
+  /** @param {string} text */
+  function parse(text) {
+    const form = options.signed ? /^[-+]?\d{1,10}$/ : /^\d{0,10}$/;
+    if (!form.test(text.trim())) throw new Error("Write a whole number, without points or commas.");
+    return Number(text);
+  }
+  return new Field(name, input, parse, options);
+}
+
+/**
+ * @param {string} name
+ * @param {number} seconds
+ * @param {Options} options
+ */
+export function minutesField(name, seconds, options) {
+  const input = el("input", { value: String(Number((seconds / 60).toFixed(2))), inputMode: "decimal" });
+  /** @param {string} text */
+  function parse(text) {
+    if (!/^\d{1,6}([.,]\d{1,2})?$/.test(text.trim())) throw new Error("Write a number of minutes, such as 10.");
+    return Math.round(60 * Number(text.replace(",", ".")));
+  }
+  return new Field(name, input, parse, options);
+}
+
+/**
+ * Works on the digits, since multiplying could round.
+ * @param {string} name
+ * @param {number | undefined} minor
+ * @param {() => Currency} currency
+ */
+export function moneyField(name, minor, currency) {
+  const { currency_decimals: initial } = currency();
+  const value = minor === undefined ? "" : (minor / 10 ** initial).toFixed(initial);
+  /** @param {string} text */
+  function parse(text) {
+    const { currency: code, currency_decimals: decimals } = currency();
+    const [, whole, mark, fraction = ""] = /^(\d{1,12})(?:([.,])(\d+))?$/.exec(text.trim()) ?? [];
+    const mayBeThousands = mark === "," && fraction.length === 3;
+    if (!whole || fraction.length > decimals || mayBeThousands) {
+      throw new Error(`Write an amount in ${code} such as ${(1299).toFixed(decimals)}, with no sign for thousands.`);
+    }
+    return Number(whole + fraction.padEnd(decimals, "0"));
+  }
+  return new Field(name, el("input", { value, inputMode: "decimal", autocomplete: "off" }), parse, {});
+}
+
+/**
+ * Writes a time as the browser's clock shows it, in the form that an input takes.
+ * @param {Date} time
+ */
+export function localTime(time) {
+  const shifted = new Date(time.getTime() - 60000 * time.getTimezoneOffset());
+  return shifted.toISOString().slice(0, 19).replace(/:00$/, "");
+}
+
+/**
+ * An optional one that is left empty is "".
+ * @param {string} name
+ * @param {string | undefined} value
+ * @param {Options} options
+ */
+export function timeField(name, value, options = {}) {
+  const input = el("input", { type: "datetime-local", value: value ? localTime(new Date(value)) : "" });
+  /** @param {string} text */
+  function parse(text) {
+    if (text === "") return "";
+    const time = new Date(text);
+    if (Number.isNaN(time.getTime())) throw new Error("This is not a time.");
+    if (!localTime(time).startsWith(text.slice(0, 16))) throw new Error("The clocks skip this time.");
+    return time.toISOString();
+  }
+  const zone = `In ${Intl.DateTimeFormat().resolvedOptions().timeZone} time.`;
+  return new Field(name, input, parse, { ...options, hint: `${options.hint ?? ""} ${zone}`.trim() });
+}

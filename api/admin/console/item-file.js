@@ -1,0 +1,114 @@
+// @ts-check
+// Items from a spreadsheet or a shop's export, with a preview.
+
+import { call, path } from "./api.js";
+import { el, muted, table, update } from "./dom.js";
+import { FieldsWrong, flagField, listField } from "./fields.js";
+import { counted, formatCount, formatMoney, plainly } from "./format.js";
+
+/** @import { Currency, NewItem } from "./api.js" */
+/** @typedef {{items: NewItem[], faults: {line?: number, message: string}[], notes: string[]}} Reading */
+
+const ROWS_SHOWN = 50;
+
+/**
+ * The server's advice names the command line's flags, for which this form has fields.
+ * @param {string} message
+ */
+function forTheForm(message) {
+  const withColumns = message.replace(/--column (\w+)=(?:"([^"]*)"|'([^']*)')/g, "“$1=$2$3” under Columns");
+  return withColumns.replace("--skip-incomplete", "“Leave out incomplete rows”").replace(/^the file: /, "");
+}
+
+export class ItemFile {
+  #input = el("input", { type: "file", name: "file", accept: ".csv,.tsv,.txt,text/csv" });
+  #columns = listField("column", [], { label: "Columns", hint: "Only if asked for: price=Flash price", lines: true });
+  #skip = flagField("skip_incomplete", false, { label: "Leave out incomplete rows" });
+  #preview = el("div", { id: "preview", className: "stack", role: "status" });
+  #context;
+  /** @type {NewItem[]} Those of a copied sale, until a file is chosen. */
+  #given = [];
+  #readings = 0;
+
+  /** @param {() => Promise<{currency: Currency, pools: string[]}>} context What the form has of the sale. */
+  constructor(context) {
+    this.#context = context;
+    const chooser = el(
+      "div",
+      { className: "field" },
+      el("label", {}, "A CSV file, or a shop system's export", this.#input),
+    );
+    const fields = el("div", { className: "fields" }, chooser, this.#columns.node, this.#skip.node);
+    fields.onchange = () => this.read().catch(() => {}); // the preview or a field says what is wrong
+    this.node = el("div", { className: "stack" }, fields, this.#preview);
+  }
+
+  /**
+   * @param {NewItem[]} items
+   * @param {Currency} currency
+   */
+  startWith(items, currency) {
+    this.#given = items;
+    update(this.#preview, muted("A file would replace these.", "p"), ...previewOf(items, currency));
+  }
+
+  /** Reads the file as the form now stands, shows what it comes to, and returns its items. */
+  async read() {
+    const file = this.#input.files?.[0];
+    if (!file) {
+      if (this.#given.length === 0) update(this.#preview);
+      return this.#given;
+    }
+    const reading = ++this.#readings;
+    /** @param {...import("./dom.js").Child} children */
+    const show = (...children) => reading === this.#readings && update(this.#preview, ...children);
+    const { currency, pools } = await this.#context();
+    const query = new URLSearchParams({ currency: currency.currency, skip_incomplete: String(this.#skip.read()) });
+    for (const pool of pools) query.append("pool", pool);
+    for (const column of /** @type {string[]} */ (this.#columns.read())) query.append("column", column);
+
+    /** @type {Reading} */
+    const { items, faults, notes } = await call(`${path("item-files")}?${query}`, "POST", file).catch((error) => {
+      return { items: [], faults: [{ message: plainly(error.message) }], notes: [] };
+    });
+    this.#input.ariaInvalid = faults.length > 0 ? "true" : null;
+    const remarks = notes.map((note) => muted(forTheForm(note), "p"));
+    if (faults.length === 0) {
+      show(...remarks, ...previewOf(items, currency));
+      return items;
+    }
+    const lines = faults.slice(0, ROWS_SHOWN).map(({ line, message }) => {
+      return el("li", {}, line ? `Line ${line}: ` : "", forTheForm(message));
+    });
+    show(
+      el("p", { className: "bad" }, `The file has ${counted(faults.length, "fault")}:`),
+      el("ul", {}, ...lines),
+      ...remarks,
+    );
+    throw new FieldsWrong();
+  }
+}
+
+/**
+ * @param {NewItem[]} items
+ * @param {Currency} currency
+ */
+function previewOf(items, currency) {
+  const units = items.reduce((sum, item) => sum + item.stock, 0);
+  const shown = items.length > ROWS_SHOWN ? ` The first ${ROWS_SHOWN}:` : "";
+  const columns = ["SKU", "Name", "Price", "Stock", "Limit a buyer", "Pools"].map((heading) => ({ heading }));
+  const rows = items
+    .slice(0, ROWS_SHOWN)
+    .map((item) => [
+      item.sku,
+      item.name ?? "",
+      formatMoney(item.price_minor, currency),
+      formatCount(item.stock),
+      item.limit_per_buyer ? formatCount(item.limit_per_buyer) : "",
+      item.pools?.join(", ") ?? "",
+    ]);
+  return [
+    el("p", {}, `${counted(items.length, "item")}, with ${counted(units, "unit")}.${shown}`),
+    table(columns, rows, ""),
+  ];
+}

@@ -1,0 +1,155 @@
+// @ts-check
+// One order, with all that support can do about it.
+
+import { call, fetchSale, path } from "./api.js";
+import { askToBlock, askToErase, unblock } from "./buyers.js";
+import { askToCancelOrder } from "./cancellations.js";
+import { action, badge, el, figures, link, section, table, update } from "./dom.js";
+import { formatCode, formatCount, formatMoney, formatTime } from "./format.js";
+import { historyTable } from "./log.js";
+import { askToChangeOrder } from "./order-change.js";
+import { askToNoteRefund } from "./refunds.js";
+
+/** @import { Order, Sale } from "./api.js" */
+
+/**
+ * @param {string} id
+ * @param {boolean} isOperator
+ * @returns {Promise<import("./dom.js").View>}
+ */
+export async function orderView(id, isOperator) {
+  /** @type {Order} */
+  let order = await call(path("orders", id));
+  const sale = await fetchSale(order.sale);
+  const pane = el("div", { className: "stack" });
+
+  function show() {
+    const reserved = { at: order.created_at, type: "reserved", by: "" };
+    update(
+      pane,
+      el("h1", {}, "Order ", order.id),
+      el("div", { className: "buttons" }, ...(isOperator ? buttonsFor(order, sale) : [])),
+      orderFigures(order, sale),
+      section("Lines", linesTable(order.lines, sale)),
+      order.metadata ? section("Metadata", metadataTable(order.metadata)) : "",
+      section("Payments", paymentsTable(order.payments, sale, isOperator)),
+      section("History", historyTable([reserved, ...order.history], sale)),
+    );
+  }
+
+  async function refresh() {
+    order = await call(path("orders", id));
+    show();
+  }
+
+  show();
+  /** @type {import("./dom.js").Actions} */
+  const actions = {
+    cancel: () => askToCancelOrder(order, sale),
+    change: () => askToChangeOrder(order, sale),
+    block: () => askToBlock(sale.slug, order.buyer),
+    unblock: () => unblock(sale.slug, order.buyer),
+    erase: () => askToErase(order.buyer),
+    refunded: (reference) => askToNoteRefund(order, reference, sale),
+  };
+  return { title: "Order", nodes: [pane], refresh, actions };
+}
+
+/**
+ * @param {Order} order
+ * @param {Sale} sale
+ */
+function buttonsFor(order, sale) {
+  const buttons = [];
+  if (order.status === "unpaid" || order.status === "confirmed") buttons.push(action("change", "Change items"));
+  if (order.status !== "cancelled" && order.status !== "failed") buttons.push(action("cancel", "Cancel order"));
+  if (sale.state === "closed") return [...buttons, action("erase", "Erase buyer", "", "danger")];
+  return [...buttons, order.buyer_blocked ? action("unblock", "Unblock buyer") : action("block", "Block buyer")];
+}
+
+/**
+ * @param {Order} order
+ * @param {Sale} sale
+ */
+function orderFigures(order, sale) {
+  return figures([
+    { name: "Status", value: badge(order.status), remark: statusRemark(order) },
+    { name: "Buyer", value: buyerLink(order) },
+    { name: "Total", value: formatMoney(order.total_minor, sale) },
+    { name: "Sale", value: link(sale.title, "sales", sale.slug) },
+    ...drawFigures(order),
+  ]);
+}
+
+/** @param {Order} order */
+function buyerLink({ buyer, buyer_blocked: blocked }) {
+  return el("span", {}, link(buyer, "search", buyer), " ", blocked ? badge("blocked") : "");
+}
+
+/** @param {Order} order */
+function drawFigures(order) {
+  if (!order.lot) return [];
+  const place = order.place ? formatCount(order.place) : "none";
+  return [{ name: "Place in the draw", value: place, remark: `lot ${order.lot}, chances: ${order.chances}` }];
+}
+
+/** @param {Order} order */
+function statusRemark(order) {
+  if (order.status === "unpaid" && order.pay_by) return `to pay by ${formatTime(order.pay_by)}`;
+  return formatCode(order.reason ?? "");
+}
+
+/**
+ * @param {import("./api.js").Line[]} lines
+ * @param {Sale} sale
+ */
+function linesTable(lines, sale) {
+  const columns = [
+    { heading: "SKU" },
+    { heading: "Quantity", numeric: true },
+    { heading: "Price", numeric: true },
+    { heading: "Total", numeric: true },
+  ];
+  const rows = lines.map((line) => [
+    line.sku,
+    formatCount(line.quantity),
+    formatMoney(line.price_minor, sale),
+    formatMoney(line.price_minor * line.quantity, sale),
+  ]);
+  return table(columns, rows, "");
+}
+
+/** @param {Record<string, string>} metadata */
+function metadataTable(metadata) {
+  const rows = Object.entries(metadata).map(([key, text]) => [key, el("span", { className: "verbatim" }, text)]);
+  return table([{ heading: "Key" }, { heading: "Value" }], rows, "");
+}
+
+/**
+ * @param {import("./api.js").Payment[]} payments
+ * @param {Sale} sale
+ * @param {boolean} withButtons
+ */
+function paymentsTable(payments, sale, withButtons) {
+  const columns = [
+    { heading: "Reference" },
+    { heading: "Amount", numeric: true },
+    { heading: "Discount", numeric: true },
+    { heading: "Refunded", numeric: true },
+    { heading: "Status" },
+    { heading: "Reason" },
+    { heading: "When" },
+    { heading: "Actions" },
+  ];
+  const rows = payments.map((payment) => [
+    payment.reference,
+    formatMoney(payment.amount_minor, sale),
+    formatMoney(payment.discount_minor, sale),
+    formatMoney(payment.refunded_minor, sale),
+    badge(payment.status),
+    payment.reason ?? "",
+    formatTime(payment.at),
+    withButtons && payment.status === "refund_due" ? action("refunded", "Mark as paid back", payment.reference) : "",
+  ]);
+  return table(columns, rows, "None has been reported.");
+}

@@ -1,0 +1,150 @@
+// @ts-check
+// The form that creates a sale, from nothing or as a copy.
+
+import { call, path, serverNow } from "./api.js";
+import { el, go, muted, section } from "./dom.js";
+import { Entries } from "./entries.js";
+import { FieldsWrong, localTime, readAll, textField } from "./fields.js";
+import { blame, form } from "./forms.js";
+import { ItemFile } from "./item-file.js";
+import { itemFields, poolFields, settingsFields } from "./settings.js";
+
+/** @import { Currency, Definition, NewItem, NewPool } from "./api.js" */
+/** @import { Field } from "./fields.js" */
+
+const HOUR_MS = 3600000;
+const MOST_ITEMS_TO_EDIT = 50;
+
+/** Returns a full hour that is a day away, so that a sale that is created in haste does not open. */
+function tomorrow() {
+  return HOUR_MS * (Math.ceil(serverNow().getTime() / HOUR_MS) + 24);
+}
+
+/** @returns {Definition} */
+function blankSale() {
+  return {
+    slug: "",
+    title: "",
+    currency: "",
+    starts_at: new Date(tomorrow()).toISOString(),
+    ends_at: new Date(tomorrow() + 2 * HOUR_MS).toISOString(),
+    limit_per_buyer: 1,
+    payment_window_seconds: 600,
+    payment_grace_seconds: 30,
+    max_lines: 1,
+    items: [],
+  };
+}
+
+/**
+ * @param {string} code
+ * @returns {Promise<Currency>}
+ */
+async function fetchCurrency(code) {
+  /** @type {{decimals: number}} */
+  const { decimals } = await call(path("currencies", code));
+  return { currency: code, currency_decimals: decimals };
+}
+
+/**
+ * Makes the other times move along with the start, until they are changed themselves.
+ * @param {Field[]} fields
+ */
+function linkTimes(fields) {
+  const times = fields.filter(({ name }) => name.endsWith("_at")).map(({ input }) => input);
+  const [start, ...others] = times;
+  const offsets = new Map(others.map((input) => [input, Date.parse(input.value) - Date.parse(start.value)]));
+  for (const input of others) input.addEventListener("input", () => offsets.delete(input));
+  function moveAlong() {
+    for (const [input, offset] of offsets) {
+      const time = Date.parse(start.value) + offset;
+      if (time) input.value = localTime(new Date(time));
+    }
+  }
+  start.addEventListener("input", moveAlong);
+  start.value = localTime(new Date(tomorrow()));
+  moveAlong();
+}
+
+/**
+ * @param {string} [original] The slug of the sale to copy.
+ * @returns {Promise<import("./dom.js").View>}
+ */
+export async function saleFormView(original) {
+  /** @type {Definition} */
+  const start = original ? await call(path("sales", original, "definition")) : blankSale();
+  let currency = original ? await fetchCurrency(start.currency) : { currency: "", currency_decimals: 2 };
+
+  const slug = textField("slug", "", { hint: "For addresses: a-z, 0-9 and -. It cannot be changed." });
+  const code = textField("currency", start.currency, { hint: "Such as EUR. It cannot be changed." });
+  const settings = [slug, code, ...settingsFields(start)];
+  linkTimes(settings);
+  /** @type {Entries<NewPool>} */
+  const pools = new Entries("pool", poolFields);
+  /** @type {Entries<NewItem>} */
+  const items = new Entries("item", (item) => itemFields(item, () => currency));
+  const file = new ItemFile(async () => {
+    await readCurrency();
+    return { currency, pools: pools.filled().map(([name]) => name.input.value.trim()) };
+  });
+
+  for (const pool of start.pools ?? []) pools.add(pool);
+  if (start.items.length > MOST_ITEMS_TO_EDIT) {
+    file.startWith(start.items, currency);
+    code.input.readOnly = true; // those prices are not read again
+  } else {
+    for (const item of original ? start.items : [{}]) items.add(item);
+  }
+
+  async function readCurrency() {
+    try {
+      code.input.value = code.input.value.toUpperCase();
+      currency = await fetchCurrency(String(readAll([code]).currency));
+    } catch (error) {
+      if (error instanceof FieldsWrong || !blame(/** @type {Error} */ (error).message, [code])) throw error;
+      throw new FieldsWrong();
+    }
+  }
+
+  async function submit() {
+    const typed = items.filled();
+    await readCurrency().catch((error) => {
+      readAll(settings.filter((field) => field !== code));
+      throw error;
+    });
+    readAll([...settings, ...pools.filled().flat(), ...typed.flat()]); // so that every fault shows at once
+    const definition = {
+      ...readAll(settings),
+      pools: pools.filled().map(readAll),
+      items: [...typed.map(readAll), ...(await file.read())],
+    };
+    if (definition.items.length === 0) throw new Error("Add an item, or choose a file of them.");
+    /** @type {{slug: string}} */
+    const created = await call(path("sales"), "POST", definition).catch((error) => {
+      throw error.cause === "sale_exists" ? new Error("slug is taken by another sale, or by a deleted one") : error;
+    });
+    go("sales", created.slug);
+  }
+
+  /** @param {string} message Such as "items[2].sku is required". */
+  function place(message) {
+    const [, list, index, rest] = /^(items|pools)\[(\d+)\]\.(.*)/.exec(message) ?? [];
+    if (!list) return blame(message, settings);
+    const fields = (list === "items" ? items : pools).filled()[Number(index)] ?? [];
+    return blame(rest.replace(/ repeats .*/, " is there twice"), fields);
+  }
+
+  const title = original ? `Copy ${start.title}` : "New sale";
+  const children = [
+    section("The sale", el("div", { className: "fields" }, ...settings.map((field) => field.node))),
+    section("Items", muted("Prices are in the currency's own units, such as 129.00.", "p"), items.node),
+    section("Items from a file", file.node),
+    section(
+      "Pools",
+      muted("Stock that several items share, such as a hall's seats. Name it in their Pools.", "p"),
+      pools.node,
+    ),
+  ];
+  const buttons = [el("button", { name: "create", className: "primary" }, "Create the sale")];
+  return { title, nodes: [el("h1", {}, title), form({ children, buttons, submit, place })] };
+}

@@ -1,0 +1,122 @@
+// @ts-check
+// What an operator can do to items and pools.
+
+import { call, fetchSale, newKey, path } from "./api.js";
+import { FieldsWrong, countField, textField } from "./fields.js";
+import { counted } from "./format.js";
+import { ask, askToEdit } from "./forms.js";
+import { itemFields, poolFields, wordSetting } from "./settings.js";
+
+/** @import { Sale } from "./api.js" */
+
+/**
+ * @param {() => Sale} current
+ * @returns {import("./dom.js").Actions}
+ */
+export function stockActions(current) {
+  return {
+    restock: (sku) => askToRestock(current(), "items", sku),
+    restockPool: (name) => askToRestock(current(), "pools", name),
+    addItem: () => askToAdd(current(), "items", "Add an item", itemFields({}, current)),
+    addPool: () => askToAdd(current(), "pools", "Add a pool", poolFields({})),
+    editItem: (sku) => askToEditItem(current(), sku),
+    removeItem: (sku) => askToRemove(current(), "items", sku, "That works only if it has never had an order."),
+    removePool: (name) => askToRemove(current(), "pools", name, "That works only if no item is in it."),
+  };
+}
+
+/**
+ * One key serves for as long as the dialog is open, so a second press after a lost answer cannot make the change twice.
+ * @param {Sale} sale
+ * @param {"items" | "pools"} kind
+ * @param {string} name
+ */
+function askToRestock(sale, kind, name) {
+  const key = newKey();
+  const units = countField("delta", undefined, {
+    label: "Units to add",
+    hint: "With a minus, they are taken away.",
+    signed: true,
+  });
+  const url = path("sales", sale.slug, kind, name, "stock");
+
+  /** @param {Record<string, import("./fields.js").Value>} change */
+  async function submit(change) {
+    try {
+      if (change.delta === 0) throw new Error("", { cause: "nothing" });
+      await call(url, "POST", change, { key });
+    } catch (error) {
+      const { cause, message } = /** @type {Error} */ (error);
+      const spare = Number(/below -?(\d+)$/.exec(message)?.[1]);
+      /** @type {Record<string, string>} */
+      const wordings = {
+        nothing: "Write a number other than 0.",
+        stock_in_use: `Orders hold all but ${counted(spare, "unit")}, so no more can be taken away.`,
+        idempotency_key_reused: "The number that you sent first has been applied. Go back, and look at the stock.",
+      };
+      if (!wordings[String(cause)]) throw new Error(message.replace("delta", "that"));
+      units.fail(wordings[String(cause)]);
+      throw new FieldsWrong();
+    }
+  }
+  const note = textField("note", "", { label: "Note for the log", optional: true });
+  return ask({ title: `Restock ${name}`, fields: [units, note], confirm: "Change stock", submit });
+}
+
+/**
+ * @param {Sale} sale
+ * @param {"items" | "pools"} kind
+ * @param {string} title
+ * @param {import("./fields.js").Field[]} fields
+ */
+function askToAdd(sale, kind, title, fields) {
+  return ask({
+    title,
+    fields,
+    confirm: "Add",
+    submit: (values) => call(path("sales", sale.slug, kind), "POST", values),
+  });
+}
+
+/**
+ * @param {Sale} sale
+ * @param {string} sku
+ */
+function itemOf(sale, sku) {
+  const item = sale.items.find((other) => other.sku === sku);
+  if (!item) throw new Error("The item has been removed.");
+  return item;
+}
+
+/**
+ * @param {Sale} sale
+ * @param {string} sku
+ */
+function askToEditItem(sale, sku) {
+  const item = itemOf(sale, sku);
+  const fixed = sale.pools ? ["sku", "stock"] : ["sku", "stock", "pools"];
+  return askToEdit({
+    title: `Edit ${sku}`,
+    text: [`The price is in ${sale.currency}. Orders that exist keep theirs.`],
+    fields: itemFields(item, () => sale).filter(({ name }) => !fixed.includes(name)),
+    seen: item,
+    load: async () => itemOf(await fetchSale(sale.slug), sku),
+    word: (name, value) => wordSetting(name, value, sale),
+    save: (changes) => call(path("sales", sale.slug, "items", sku), "PATCH", changes),
+  });
+}
+
+/**
+ * @param {Sale} sale
+ * @param {"items" | "pools"} kind
+ * @param {string} name
+ * @param {string} condition
+ */
+function askToRemove(sale, kind, name, condition) {
+  return ask({
+    title: `Remove ${name}?`,
+    text: [`It leaves the sale, with its stock. ${condition}`],
+    confirm: "Remove",
+    submit: () => call(path("sales", sale.slug, kind, name), "DELETE"),
+  });
+}

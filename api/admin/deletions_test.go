@@ -1,0 +1,155 @@
+package admin_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hibiken/asynq"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+	"doorbuster/test/rig"
+)
+
+const kicks = "/v1/sales/kicks"
+
+func TestASaleThatHasHadNoOrderIsDeletedAndItsSlugIsFree(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t, rig.NoWorker)
+	shop.Open(5, rig.Hall(3), rig.DrawIn(time.Minute))
+	shop.Anyone.Get(kicks).Is("200")
+	shop.Admin.Do("DELETE "+kicks, "").Is("204")
+	shop.Anyone.Get(kicks).Is("sale_not_found")
+	shop.OrderBasket("ann", "1 adult").Is("sale_not_found")
+	rig.Equal(t, "it has left rows", strings.Contains(shop.DumpDatabase(), "adult"), false)
+
+	shop.Open(1)
+	id := shop.Order("ann").Is("202").Order().ID // which only the gate and a receipt know of
+	shop.Admin.Do("DELETE "+kicks, "").Is("wrong_status").Says("has had orders")
+	shop.Admin.Do("DELETE "+kicks+"?confirm=kicks", "").Is("wrong_status").Says("closed")
+	shop.Poll(id).Has(`{"status": "confirmed"}`)
+	shop.Order("bob").Is("sold_out")
+}
+
+func TestAClosedSaleIsDeletedOnceNothingIsOwedOrUntold(t *testing.T) {
+	t.Parallel()
+	receiver := rig.NewReceiver(t)
+	shop := rig.NewShop(t, receiver.Option)
+	shop.Open(5)
+	shop.Open(5, rig.Named("other"))
+	other := shop.Recorded(shop.OrderFrom("other", "bob"))
+	o := shop.Buy("the-only-buyer")
+	shop.Pay(o.ID, "first").Is("200")
+	shop.Pay(o.ID, "twice").Is("200")
+	shop.CloseOut()
+	const confirmed = "DELETE " + kicks + "?confirm=kicks"
+	shop.Admin.Do(confirmed, "").Is("wrong_status").Says("refunds due")
+	receiver.Status.Store(500)
+	shop.Act(o.ID, "refunds", `{"reference": "twice"}`).Is("200")
+	shop.Admin.Do(confirmed, "").Is("wrong_status").Says("webhook")
+	receiver.Status.Store(200)
+	rig.Eventually(t, "only the confirmation is lacking", func() bool {
+		return strings.Contains(shop.Admin.Do("DELETE "+kicks, "").Is("wrong_status").Body, "confirm")
+	})
+	shop.Admin.Do("DELETE "+kicks+"?confirm=other", "").Is("invalid_request")
+
+	shop.Exec(`ALTER TABLE failures RENAME TO failures_away`) // which cuts it short
+	shop.Admin.Do(confirmed, "").Is("unavailable")
+	shop.Exec(`ALTER TABLE failures_away RENAME TO failures`)
+	shop.Admin.Do(confirmed, "").Is("204")
+	rig.Equal(t, "it has left rows", strings.Contains(shop.DumpDatabase(), "the-only-buyer"), false)
+	shop.Admin.Get("/v1/sales").Has(`{"sales": [{"slug": "other"}]}`)
+	shop.Poll(o.ID).Is("order_not_found")
+	shop.Poll(other.ID).Is("200")
+	shop.Admin.Do("POST /v1/sales", rig.JSON(rig.NewSale(5))).Is("sale_exists").Says("deleted")
+}
+
+func TestItemsAndPoolsThatAreNotInUseAreRemoved(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t, rig.NoWorker)
+	shop.Open(5, rig.Hall(3))
+	shop.OrderBasket("ann", "1 programme").Is("202")
+	remove := func(path string) rig.Reply { return shop.Admin.Do("DELETE "+kicks+path, "") }
+	remove("/items/programme").Is("stock_in_use")
+	remove("/items/adult").Is("204")
+	remove("/items/adult").Is("item_not_found")
+	remove("/pools/hall").Is("stock_in_use").Says("child")
+	remove("/items/child").Is("204")
+	remove("/pools/hall").Is("204")
+	shop.OrderBasket("bob", "1 adult").Is("item_not_found")
+	shop.Admin.Do("POST "+kicks+"/items", `{"sku": "adult", "price_minor": 1, "stock": 1}`).Is("201")
+	const left = `{"items": [{"sku": "programme"}, {"sku": "adult", "price_minor": 1}], "pools": null}`
+	shop.Anyone.Get(kicks).Has(left)
+	rig.Equal(t, "audit", shop.Audit(), "")
+
+	shop.Admin.Do("POST "+kicks+"/repair", "").Has(`{"problems": []}`) // a rebuild takes the same steps
+	shop.Admin.Get(kicks + "/definition").Has(left)
+	shop.OrderBasket("bob", "1 adult").Is("202")
+	shop.Admin.Do("DELETE /v1/sales/"+shop.Open(1, rig.Named("lone")).Slug+"/items/shoe", "").Is("stock_in_use")
+}
+
+func TestAnErasureLeavesNoTraceAndTheAuditClean(t *testing.T) {
+	t.Parallel()
+	const buyer, street, moved = "erika@example.org", "12 Heidestrasse", "3 Neue Gasse"
+	shop := rig.NewShop(t, rig.NoWorker)
+	shop.Open(2, rig.Limit(3), rig.DrawIn(time.Minute))
+	shop.Open(2, rig.Named("second"))
+	shop.Open(2, rig.Named("blocking"))
+	var ids []sale.OrderID
+	for key := range 3 {
+		order := wire.NewOrder{Buyer: new(buyer), SKU: "shoe", Metadata: wire.Texts{"street": new(street)}}
+		ids = append(ids, shop.OrderWith(fmt.Sprint(key), order).Is("202").Order().ID)
+	}
+	shop.OrderFrom("second", buyer).Is("202")
+	queue := shop.Connect().Queue.Name
+	rig.Eventually(t, "a task is archived", func() bool {
+		n, _ := asynq.NewInspectorFromRedisClient(shop.Redis).ArchiveAllPendingTasks(queue)
+		return n > 0
+	})
+	const erase = "DELETE /v1/buyers/" + buyer
+	shop.Admin.Do(erase, "").Is("buyer_in_use")
+
+	shop = shop.Start()
+	bob := shop.Recorded(shop.Backend.Order(rig.Slug, "k", `{"buyer": "bob", "sku": "shoe", "metadata": {"a": "b"}}`))
+	shop.Change(rig.DrawNow).Is("200")
+	drawn := shop.Drawn()
+	rig.Eventually(t, "it has sold out", func() bool { return shop.Sale().Totals.Confirmed == 2 })
+	shop.Pay(ids[0], "ch").Is("200")
+	shop.Backend.Do("PATCH /v1/orders/"+string(ids[0]), `{"metadata": {"street": "`+moved+`"}}`).Is("200")
+	cancellation := wire.Cancellations{IDs: []string{string(ids[2])}, Note: buyer + " has asked"}
+	shop.Admin.Do("POST "+kicks+"/cancellations", rig.JSON(cancellation)).Is("200")
+	for _, slug := range []string{rig.Slug, "blocking"} {
+		shop.Admin.Do("PUT /v1/sales/"+slug+"/blocked/"+buyer, "").Is("204")
+	}
+	shop.CloseOut()
+	shop.Admin.Do(erase, "").Is("buyer_in_use").Says("second")
+	shop.Poll(ids[0]).Has(`{"buyer": "` + buyer + `"}`)
+	for _, slug := range []string{"second", "blocking"} {
+		shop.Admin.Do("PATCH /v1/sales/"+slug, `{"ends_at": "2020-01-01T00:00:00Z"}`).Is("200")
+	}
+	rig.Eventually(t, "all have closed", func() bool { return shop.Count(`SELECT SUM(closed) FROM sales`) == 3 })
+	shop.Backend.Get(kicks + "/orders?buyer=" + buyer).Is("200") // which the cache keeps
+	totals, events := shop.Sale().Totals, len(shop.Events())
+
+	shop.Exec(`ALTER TABLE failures RENAME TO failures_away`) // which cuts it short after the later sales
+	shop.Admin.Do(erase, "").Is("unavailable")
+	shop.Exec(`ALTER TABLE failures_away RENAME TO failures`)
+	shop.Admin.Do(erase, "").Is("200").Has(`{"orders": 3}`)
+	shop.Admin.Do(erase, "").Is("200").Has(`{"orders": 0}`)
+
+	dump := shop.DumpDatabase() + shop.DumpRedis()
+	rig.Contains(t, dump, "bob")
+	for _, trace := range []string{"erika", street, moved} {
+		rig.Equal(t, trace+" is left", strings.Contains(dump, trace), false)
+	}
+	shop.Poll(ids[0]).Has(`{"metadata": null, "payments": [{"reference": "ch"}]}`)
+	shop.Poll(bob.ID).Has(`{"buyer": "bob", "metadata": {"a": "b"}}`)
+	rig.Equal(t, "totals", shop.Sale().Totals, totals)
+	rig.Equal(t, "events", len(shop.Events()), events)
+	rig.Same(t, "the draw", shop.Drawn(), drawn)
+	for _, slug := range []string{rig.Slug, "second", "blocking"} {
+		shop.Admin.Get("/v1/sales/" + slug + "/audit").Has(`{"problems": []}`)
+	}
+}

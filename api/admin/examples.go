@@ -1,0 +1,32 @@
+package admin
+
+import "doorbuster/api/rest"
+
+// examples work when they are sent in the page's order, and touch only the sale that the first one creates.
+func examples() rest.Examples {
+	parameters := rest.SharedExamples()
+	parameters["sku"] = "sock"
+	parameters["name"] = "shelf"
+	parameters["currency"] = "EUR"
+	parameters["change-pool-stock Idempotency-Key"] = "first-try-of-the-pool"
+	parameters["erase-buyer buyer"] = "example-of-an-erased-buyer"
+	return rest.Examples{
+		Parameters: parameters,
+		Bodies: map[string]string{
+			"create-sale": `{"slug": "example", "title": "An example, with nothing for sale", "currency": "EUR",
+				"starts_at": "2026-01-01T10:00:00+01:00", "ends_at": "2099-01-01T10:00:00+01:00",
+				"limit_per_buyer": 2, "payment_window_seconds": 3600,
+				"items": [{"sku": "shoe", "name": "Example shoe", "price_minor": 12900, "stock": 10}]}`,
+			"change-sale":       `{"show_stock": true}`,
+			"add-item":          `{"sku": "sock", "name": "Example sock", "price_minor": 500, "stock": 10}`,
+			"change-item":       `{"price_minor": 600}`,
+			"change-stock":      `{"delta": 5, "note": "found a box"}`,
+			"add-pool":          `{"name": "shelf", "stock": 10}`,
+			"change-pool-stock": `{"delta": 5}`,
+			"read-item-file":    "sku,name,price,stock\nshoe,Example shoe,129.00,10\n",
+			"change-order":      `{"lines": [{"sku": "shoe", "quantity": 2}], "version": 2}`,
+			"refund-order":      `{"reference": "ch_example", "refund_reference": "re_example", "amount_minor": 100}`,
+			"cancel-orders":     `{"buyers": ["example-buyer"], "dry_run": true}`,
+		},
+	}
+}

@@ -1,0 +1,75 @@
+package admin
+
+import (
+	"context"
+
+	"doorbuster/api/rest"
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+)
+
+// routeOrderChanges lets staff do what the shop's backend does at the door.
+func (a *admin) routeOrderChanges() {
+	amend := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Give an order other lines, in one step")
+	rest.Route(a.router, amend, a.amend)
+
+	due := rest.Operation("list-refunds-due", "GET /v1/sales/{sale}/refunds-due",
+		"List the first 100 orders with a payment that is due back")
+	rest.Route(a.router, rest.Slow(due, longWork), a.listRefundsDue)
+
+	refund := rest.Operation("refund-order", "POST /v1/orders/{id}/refunds", "Report that money was paid back")
+	rest.Route(a.router, refund, a.refund)
+}
+
+type orderChange[T any] struct {
+	ID   string `path:"id"`
+	Body T
+}
+
+func (a *admin) orderToChange(ctx context.Context, text string) (sale.Order, error) {
+	id, err := sale.ParseOrderID(text)
+	if err != nil {
+		return sale.Order{}, err
+	}
+	return a.store.OrderToChange(ctx, id, true)
+}
+
+func (a *admin) amend(ctx context.Context, in *orderChange[wire.LinesChange]) (*rest.Body[wire.Order], error) {
+	amend, err := in.Body.Amend(operatorOf(ctx))
+	if err != nil {
+		return nil, err
+	}
+	o, err := a.orderToChange(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	amend.ID = o.ID
+	result, err := a.store.Amend(ctx, o, amend)
+	if err != nil {
+		return nil, err
+	}
+	return rest.Answer(wire.OrderOf(result.Order), nil)
+}
+
+func (a *admin) refund(ctx context.Context, in *orderChange[wire.Refund]) (*rest.Body[wire.Order], error) {
+	refund, err := in.Body.Refund()
+	if err != nil {
+		return nil, err
+	}
+	o, err := a.orderToChange(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	refund.ID = o.ID
+	refund.By = operatorOf(ctx)
+	result, err := a.store.Do(ctx, o.ID.Sale(), refund)
+	if err != nil {
+		return nil, err
+	}
+	return rest.Answer(wire.OrderOf(result.Order), nil)
+}
+
+func (a *admin) listRefundsDue(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Orders], error) {
+	orders, err := a.store.WithRefundsDue(ctx, in.Sale, 100)
+	return rest.Answer(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
+}

@@ -1,0 +1,293 @@
+package admin_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+// desk is the console, as staff use it.
+type desk struct {
+	rig.Browser
+	t      *testing.T
+	suffix string // of its pictures' names
+}
+
+// atEachWidth runs a test on a desktop and on a phone, in Berlin's time.
+func atEachWidth(t *testing.T, test func(*testing.T, *rig.Shop, desk)) {
+	t.Parallel()
+	for suffix, width := range map[string]int64{"": 1200, "-phone": 390} {
+		t.Run(fmt.Sprint(width), func(t *testing.T) {
+			t.Parallel()
+			shop := rig.NewShop(t)
+			browser := openConsole(t, shop, servers.AdminKey, "")
+			zone := emulation.SetTimezoneOverrideParams{TimezoneID: "Europe/Berlin"}
+			rig.Must(chromedp.Call(browser.Tab, emulation.SetTimezoneOverride, zone))(t)
+			browser.Run(chromedp.EmulateViewport(width, 800))
+			test(t, shop, desk{Browser: browser, t: t, suffix: suffix})
+		})
+	}
+}
+
+func (d desk) open(hash, text string) {
+	d.t.Helper()
+	d.Eval(`location.hash = ` + rig.JSON(hash))
+	d.Await("main", text)
+}
+
+// do runs a script on an element, once there is one.
+func (d desk) do(selector, script string) {
+	d.t.Helper()
+	find := `[...document.querySelectorAll(` + rig.JSON(selector) + `)].at(-1)`
+	rig.Within(d.t, 30*time.Second, selector+" is there", func() bool {
+		return d.Eval(`((e) => { if (e) { `+script+` } return Boolean(e); })(`+find+`)`) == "true"
+	})
+}
+
+func (d desk) press(selector string) {
+	d.t.Helper()
+	d.do(selector, `e.click()`)
+}
+
+// fill takes pairs of a field's name and its text.
+func (d desk) fill(within string, pairs ...string) {
+	d.t.Helper()
+	for i := 0; i < len(pairs); i += 2 {
+		d.do(within+" [name="+pairs[i]+"]", `e.value = `+rig.JSON(pairs[i+1])+`; e.dispatchEvent(new Event("input"))`)
+	}
+}
+
+// confirm says yes to the last dialog, once that shows the text.
+func (d desk) confirm(text string) {
+	d.t.Helper()
+	d.Await("dialog:last-of-type", text)
+	d.press("dialog [name=yes]")
+}
+
+// done waits until no dialog is open, and the view shows the text.
+func (d desk) done(text string) {
+	d.t.Helper()
+	d.Await("main", text)
+	rig.Eventually(d.t, "the dialog has closed", func() bool { return d.Eval(`document.querySelector("dialog")`) == "null" })
+}
+
+func (d desk) faults(within, name, text string) {
+	d.t.Helper()
+	d.Await(within+" .field:has([name="+name+"])", text)
+}
+
+func (d desk) look(name string) {
+	d.t.Helper()
+	d.FitsItsWidth()
+	d.Screenshot(name + d.suffix)
+}
+
+func TestStaffCreateCopyAndDeleteASale(t *testing.T) {
+	atEachWidth(t, func(t *testing.T, shop *rig.Shop, d desk) {
+		d.press(`a[href="#/new"]`)
+		d.fill("main", "slug", "Kicks!", "currency", "eur", "starts_at", "2031-07-01T10:00")
+		d.fill("#items", "sku", "shoe", "name", "<i>Shoe</i>", "price_minor", "1,299", "stock", "many", "pools", "shelf")
+		d.press("[name=create]")
+		d.faults("main", "title", "This is needed")
+		d.faults("#items", "price_minor", "such as 1299.00")
+		d.faults("#items", "stock", "whole number")
+		d.look("form-with-faults")
+		d.fill("main", "title", "Spring <b>drop</b>")
+		d.fill("#items", "price_minor", "129,9", "stock", "5")
+		d.press("[name=create]")
+		d.faults("main", "slug", "Short name must be")
+		d.fill("main", "slug", "kicks")
+		d.press("[name=create]")
+		d.faults("#items", "pools", "not one of the sale's pools")
+		d.press("[name=add-pool]")
+		d.fill("#pools", "name", "shelf", "stock", "4")
+
+		file := filepath.Join(t.TempDir(), "items.csv")
+		rig.Check(t, os.WriteFile(file, []byte("Item no;Name;Price;Stock\n0041;=1+1;4,99;7\n"), 0o600))
+		d.Run(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{file}))
+		d.Await("#preview", "under Columns")
+		d.do("[name=column]", `e.value = "sku=Item no"; e.dispatchEvent(new Event("change", {bubbles: true}))`)
+		d.Await("#preview", "4.99 EUR")
+		d.look("form")
+		d.press("[name=create]")
+		d.Await("h1", "Spring <b>drop</b>")
+		const items = `[{"sku": "shoe", "price_minor": 12990, "pools": ["shelf"]}, {"sku": "0041", "price_minor": 499}]`
+		shop.Admin.Get(kicks).Has(`{"starts_at": "2031-07-01T08:00:00.000Z", "ends_at": "2031-07-01T10:00:00.000Z",
+			"payment_window_seconds": 600, "items": ` + items + `}`)
+		d.press(`[name=pause][value=""]`)
+		d.Await("h1", "scheduled paused")
+
+		d.open("#/sales/kicks/copy", "Copy Spring")
+		d.fill("main", "slug", "again", "starts_at", "2032-01-01T10:00")
+		d.press("[name=create]")
+		d.Await("main", "again ·")
+		shop.Admin.Get("/v1/sales/again").Has(`{"ends_at": "2032-01-01T11:00:00.000Z", "items": ` + items + `}`)
+		d.press("[name=delete]")
+		d.confirm("It has had no order")
+		d.Await("h1", "Sales")
+		d.look("sales")
+		shop.Admin.Get("/v1/sales").Has(`{"sales": [{"slug": "kicks"}]}`)
+	})
+}
+
+func TestStaffEditASaleAndUndoNobodysChange(t *testing.T) {
+	atEachWidth(t, func(t *testing.T, shop *rig.Shop, d desk) {
+		shop.Open(5, rig.Window(600))
+		d.open("#/sales/kicks", "shoe")
+		d.press("[name=edit]")
+		d.fill("dialog", "title", "Mine", "payment_window_seconds", "15", "ends_at", "2001-01-01T10:00")
+		shop.Change(`{"title": "Theirs", "limit_per_buyer": 3}`).Is("200")
+		d.press("dialog [name=yes]")
+		d.faults("dialog", "title", "Someone has just changed this to Theirs")
+		d.press("dialog [name=yes]")
+		d.faults("dialog", "ends_at", "End must not be in the past")
+		d.look("edit")
+		d.fill("dialog", "ends_at", "2031-01-01T10:00")
+		d.press("dialog [name=yes]")
+		d.done("Time to pay: 10 minutes → 15 minutes")
+		shop.Admin.Get(kicks).Has(`{"title": "Mine", "limit_per_buyer": 3, "ends_at": "2031-01-01T09:00:00.000Z"}`)
+
+		d.press("[name=editItem]")
+		d.fill("dialog", "price_minor", "129")
+		d.press("dialog [name=yes]")
+		d.done("Price: 100.00 EUR → 129.00 EUR")
+		d.press("[name=addPool]")
+		d.fill("dialog", "name", "shelf", "stock", "2")
+		d.press("dialog [name=yes]")
+		d.done("pool added")
+		const long = "a-very-long-sku-0123456789012345678901234567890123456789012345678901234567890123456789"
+		d.press("[name=addItem]")
+		d.fill("dialog", "sku", long, "price_minor", "5", "stock", "1", "pools", "shelf")
+		d.press("dialog [name=yes]")
+		d.done("item added")
+		d.look("stock")
+		d.press("[name=removeItem]")
+		d.confirm("Remove " + long)
+		d.done("item removed")
+		d.press("[name=removePool]")
+		d.confirm("Remove shelf")
+		d.done("pool removed")
+		d.open("#/sales/kicks/log", "with 1 item")
+		d.look("log")
+		d.open("#/sales/kicks/audit", "all add up")
+		d.look("audit")
+	})
+}
+
+func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
+	atEachWidth(t, func(t *testing.T, shop *rig.Shop, d desk) {
+		shop.Open(9, rig.Hall(9), rig.Window(600))
+		o := shop.BuyBasket("ann", "2 adult")
+		for _, bot := range []string{"bot-1", "bot-2"} {
+			shop.Pay(shop.BuyBasket(bot, "1 child").ID, "ch_"+bot).Is("200")
+		}
+		d.open("#/search/ann%09Ann%20Smith", "2 × adult")
+		d.look("search")
+		d.open("#/orders/"+string(o.ID), "unpaid")
+		shop.Pay(o.ID, "ch_ann").Is("200")
+		d.Await(".figures", "confirmed")
+		d.press("[name=change]")
+		d.fill("dialog", "line0", "1", "added", "child")
+		d.press("dialog [name=yes]")
+		d.done("80.00 EUR")
+		d.press("[name=block]")
+		d.confirm("Block ann?")
+		d.done("ann blocked")
+		d.look("order")
+		d.press("[name=unblock]")
+		d.done("Block buyer")
+		d.press("[name=cancel]")
+		d.confirm("120.00 EUR will be due back")
+		d.done("refund due")
+
+		d.open("#/sales/kicks", "Cancel orders")
+		d.press("[name=cancelMany]")
+		d.fill("dialog", "buyers", "bot-1\nbot-2\nbot-3")
+		d.press("dialog [name=yes]")
+		d.Await("dialog", "2 paid orders will be left alone")
+		d.press("dialog [name=even_if_confirmed]")
+		d.press("dialog [name=yes]")
+		d.Await("dialog:last-of-type", "No order was found for: bot-3")
+		d.look("cancel-many")
+		rig.Equal(t, "cancelled by the preview", shop.Sale().Totals.Cancelled, 1)
+		d.confirm("40.00 EUR will be due back")
+		d.done("3 cancelled")
+
+		d.open("#/sales/kicks/refunds", "160.00 EUR is due back")
+		d.look("refunds")
+		for _, left := range []string{"140.00 EUR is", "120.00 EUR is", "Nothing is left"} {
+			d.press("[name=refunded]")
+			d.confirm("It moves no money")
+			d.done(left)
+		}
+		d.open("#/sales/kicks", "End sale")
+		d.press("[name=end]")
+		d.confirm("cannot be undone")
+		d.Await("h1", "closed")
+		d.open("#/orders/"+string(o.ID), "Erase buyer")
+		d.press("[name=erase]")
+		d.confirm("cannot be undone")
+		d.done("erased-")
+		d.open("#/sales/kicks", "Delete")
+		d.press("[name=delete]")
+		d.fill("dialog", "confirm", "kicks")
+		d.confirm("Its 3 orders")
+		d.Await("main", "There are no sales")
+	})
+}
+
+func TestTheConsoleSaysWhatItDoesNotKnowAndWhatHasFailed(t *testing.T) {
+	t.Parallel()
+	stores := rig.NewStores(t)
+	link, _ := stores.RedisLink()
+	shop := stores.Start(func(c *app.Config) {
+		c.RedisURL = "redis://" + link.Address
+		c.Door.BuyerRate = 1
+	})
+	shop.Open(50)
+	for i := range 5 {
+		shop.Buyer("hasty").Order(rig.Slug, fmt.Sprint(i), `{"sku": "shoe"}`)
+	}
+	d := desk{Browser: openConsole(t, shop, servers.AdminKey, "#/sales/kicks"), t: t}
+	d.Await(".split", "rate limited")
+	link.Cut()
+	d.Await("#alarm", "Redis does not answer")
+	d.Await(".figures", "Backlog\nunknown")
+	d.Await(".split", "Unknown")
+	d.look("redis-away")
+	rig.Check(t, link.Mend())
+
+	d.open("#/doctor", "Doctor")
+	d.Await("main", "MySQL clock")
+	d.look("doctor")
+	rehearsed := shop.Open(1, rig.Named("trial"), func(s *wire.NewSale) { s.Rehearsal = true })
+	d.open("#/search/"+string(shop.Recorded(shop.OrderFrom(rehearsed.Slug, "ann")).ID), "1 × shoe")
+
+	d.open("#/sales/kicks", "Pause sale")
+	d.Eval(`window.online = window.fetch, window.fetch = () => Promise.reject(new TypeError("offline"))`)
+	d.press(`[name=pause][value=""]`)
+	d.Await("#trouble", "out of date")
+	d.Eval(`window.fetch = window.online`)
+	rig.Eventually(t, "it is up to date again", func() bool { return d.Text("#trouble") == "" })
+	rig.Contains(t, d.Text("#banners"), "“Pause sale” has failed")
+	rig.Equal(t, "state", shop.Sale().State, sale.Open)
+
+	d.press("[name=restock]")
+	d.fill("dialog", "delta", "5")
+	d.Eval(`window.fetch = (...request) => new Promise((go) => setTimeout(go, 1500)).then(() => online(...request))`)
+	d.press("dialog [name=yes]")
+	d.press("dialog [name=no]")
+	rig.Contains(t, d.Text("dialog"), "Restock shoe") // it stays until its answer has come
+	d.done("+5, to 55")
+}

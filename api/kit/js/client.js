@@ -1,0 +1,199 @@
+// The door's client.
+
+/** @import { ClientOptions, NewOrder, Order, Sale } from "./doorbuster.js" */
+
+const ANSWER_TIMEOUT_MS = 10000;
+const POLL_SECONDS = 20;
+const LONGEST_PAUSE_MS = 15000;
+const TOKEN_MARGIN_MS = 90000;
+
+export class Refusal extends Error {
+  /** @param {{code: string, detail: string, availability?: string, sku?: string}} problem */
+  constructor(problem) {
+    super(problem.detail);
+    this.code = problem.code;
+    this.availability = problem.availability;
+    this.sku = problem.sku;
+  }
+}
+
+/**
+ * @param {number} milliseconds
+ * @param {AbortSignal} signal
+ * @returns {Promise<void>}
+ */
+export function sleep(milliseconds, signal) {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const abort = () => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    setTimeout(() => {
+      signal.removeEventListener("abort", abort);
+      resolve();
+    }, milliseconds);
+  });
+}
+
+/**
+ * Returns a time from that long to twice as long, so that a crowd does not come back all at once.
+ * @param {number} milliseconds
+ */
+export function jittered(milliseconds) {
+  return milliseconds * (1 + Math.random());
+}
+
+/** @param {string} token */
+function expiryOf(token) {
+  try {
+    const claims = atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"));
+    return JSON.parse(claims).exp * 1000;
+  } catch {
+    return 0; // the door will say what is wrong with it
+  }
+}
+
+export class Client {
+  #door;
+  #signal;
+  #options;
+  /** @type {string | undefined} */
+  #token;
+  /** The door's time less performance.now(). */
+  #clock = -Infinity;
+  #failing = 0;
+
+  /** @param {ClientOptions} options */
+  constructor(options = {}) {
+    this.#door = (options.door ?? new URL("..", import.meta.url).href).replace(/\/$/, "");
+    this.#signal = options.signal ?? new AbortController().signal;
+    this.#options = options;
+  }
+
+  now() {
+    return this.#clock === -Infinity ? Date.now() : performance.now() + this.#clock;
+  }
+
+  /**
+   * Asks without a token, so that a CDN can answer. Only a member sees a hidden sale, and must show one.
+   * @param {string} slug
+   * @returns {Promise<Sale>}
+   */
+  async sale(slug) {
+    const path = `sales/${encodeURIComponent(slug)}`;
+    try {
+      return await this.#send(path, {}, false);
+    } catch (error) {
+      if (!(error instanceof Refusal) || !this.#token) throw error;
+      return await this.#send(path, {});
+    }
+  }
+
+  /**
+   * It has the address and the headers of an order, so the browser keeps its preflight for that.
+   * @param {string} slug
+   * @returns {Promise<Order[]>}
+   */
+  async orders(slug) {
+    const headers = { "Content-Type": "application/json", "Idempotency-Key": "none" };
+    /** @type {{orders: Order[]}} */
+    const answer = await this.#send(`sales/${encodeURIComponent(slug)}/orders`, { headers });
+    return answer.orders;
+  }
+
+  /**
+   * @param {string} slug
+   * @param {NewOrder} order
+   * @param {string} key
+   * @returns {Promise<Order>}
+   */
+  order(slug, order, key) {
+    const headers = { "Content-Type": "application/json", "Idempotency-Key": key };
+    const request = { method: "POST", headers, body: JSON.stringify(order) };
+    return this.#send(`sales/${encodeURIComponent(slug)}/orders`, request);
+  }
+
+  /**
+   * @param {Pick<Order, "id" | "version">} order
+   * @returns {Promise<Order>}
+   */
+  poll(order) {
+    return this.#send(`orders/${order.id}?after=${order.version}`, { headers: { Prefer: `wait=${POLL_SECONDS}` } });
+  }
+
+  /**
+   * @param {Pick<Order, "id">} order
+   * @returns {Promise<Order>}
+   */
+  cancel(order) {
+    return this.#send(`orders/${order.id}/cancel`, { method: "POST" });
+  }
+
+  /**
+   * @template T
+   * @param {string} path
+   * @param {{method?: string, body?: string, headers?: Record<string, string>}} request
+   * @returns {Promise<T>}
+   */
+  async #send(path, request, withToken = true) {
+    const isHeld = Boolean(request.headers?.Prefer);
+    let pause = isHeld ? 5000 : 500;
+    let failed = false;
+    let mayRenew = true;
+    try {
+      for (;;) {
+        try {
+          const headers = { ...request.headers };
+          if (withToken) headers.Authorization = `Bearer ${await this.#currentToken()}`;
+          const timeout = AbortSignal.timeout(ANSWER_TIMEOUT_MS + (isHeld ? 1000 * POLL_SECONDS : 0));
+          const signal = AbortSignal.any([this.#signal, timeout]);
+          const response = await fetch(`${this.#door}/v1/${path}`, { ...request, headers, signal });
+          this.#noteTime(response);
+          if (response.ok) return await response.json();
+          if (response.status === 401 && mayRenew) {
+            this.#token = undefined;
+            mayRenew = false;
+            continue;
+          }
+          const outcomeUnknown = response.status >= 500 || response.status === 429 || response.status === 408;
+          if (!outcomeUnknown) throw new Refusal(await response.json());
+          pause = Math.max(pause, 1000 * Number(response.headers.get("Retry-After")) || 0);
+        } catch (error) {
+          // Any other error, such as a time-out or a proxy's page, leaves the outcome unknown.
+          if (error instanceof Refusal && error.code) throw error;
+        }
+        this.#signal.throwIfAborted();
+        if (!failed) this.#countFailing(1);
+        failed = true;
+        mayRenew = true;
+        await sleep(jittered(pause), this.#signal);
+        pause = Math.min(2 * pause, LONGEST_PAUSE_MS);
+      }
+    } finally {
+      if (failed) this.#countFailing(-1);
+    }
+  }
+
+  /** @param {number} change */
+  #countFailing(change) {
+    this.#failing += change;
+    this.#options.onTrouble?.(this.#failing > 0);
+  }
+
+  async #currentToken() {
+    const source = this.#options.token;
+    if (!this.#token || expiryOf(this.#token) < this.now() + TOKEN_MARGIN_MS) {
+      this.#token = typeof source === "function" ? await source() : source;
+    }
+    if (!this.#token) throw new Refusal({ code: "unauthenticated", detail: "nobody is signed in" });
+    return this.#token;
+  }
+
+  /**
+   * An answer's date is rounded down and may have been cached, so the latest of them is nearest to the truth.
+   * @param {Response} response
+   */
+  #noteTime(response) {
+    const date = Date.parse(response.headers.get("Date") ?? "");
+    if (date) this.#clock = Math.max(this.#clock, date - performance.now());
+  }
+}

@@ -1,0 +1,145 @@
+// What has become of the buyer's order, and what the buyer can do about it.
+
+/** @import { Order, Sale } from "./doorbuster.js" */
+/** @import { Purchase } from "./purchase.js" */
+/** @import { Voice } from "./words.js" */
+import { node, write } from "./nodes.js";
+
+/**
+ * Returns the name of the words for an order's state.
+ * @param {Order} order
+ * @param {Sale} sale
+ * @param {number} now
+ */
+export function stateOf(order, sale, now) {
+  const drawAt = Date.parse(sale.draw_at ?? "");
+  const awaitsPlace = order.status === "waiting" && !order.place && order.ahead === undefined;
+  if (awaitsPlace && Date.parse(order.created_at) < drawAt) return now < drawAt ? "entered" : "drawing";
+  if (order.reason === "sale_ended" && sale.waiting_list) return "notServed";
+  return order.status;
+}
+
+/** @param {Order} order */
+function awaitsPayment(order) {
+  const isPaid = order.payments.some((payment) => payment.status !== "partial" && payment.status !== "refund_due");
+  return order.status === "unpaid" || (order.status === "confirmed" && order.total_minor > 0 && !isPaid);
+}
+
+/**
+ * @param {Order[]} orders
+ * @param {Sale} sale
+ */
+function mayBuyMore(orders, sale) {
+  const units = orders.reduce((sum, order) => sum + (order.status === "confirmed" ? order.quantity : 0), 0);
+  return sale.limit_per_buyer === 0 || units < sale.limit_per_buyer;
+}
+
+export class Story {
+  #heading = node("h3", { tabindex: "-1", part: "heading" });
+  #text = node("p");
+  #standing = node("p", { part: "standing" });
+  #deadline = node("p", { role: "timer", part: "deadline" });
+  #lines = node("div", { part: "lines" });
+  #pay = node("a", { part: "button primary" });
+  #again = node("button", { part: "button" });
+  #cancel = node("button", { part: "button" });
+  #lot = node("span");
+  #check = node("a", { target: "_blank" });
+  #proof = node("p", { class: "quiet", part: "lot" }, this.#lot, " ", this.#check);
+  section = node("div", { class: "stack" });
+
+  /** When the buyer last pressed cancel, which takes two presses that are no double click. */
+  #askedAt = -Infinity;
+
+  /** @param {{cancel(): void, again(): void, changed(): void}} actions */
+  constructor(actions) {
+    const words = { class: "stack", part: "story", role: "status" };
+    const told = node("div", words, this.#heading, this.#text, this.#standing);
+    this.section.append(told, this.#lines, this.#deadline, this.#pay, this.#again, this.#cancel, this.#proof);
+    this.#again.onclick = actions.again;
+    this.#cancel.onclick = (event) => {
+      if (event.detail > 1) return;
+      const isSure = this.#isAsking();
+      this.#askedAt = isSure ? -Infinity : performance.now();
+      if (isSure) actions.cancel();
+      actions.changed();
+    };
+  }
+
+  #isAsking() {
+    return performance.now() - this.#askedAt < 8000;
+  }
+
+  focus() {
+    this.#heading.focus();
+  }
+
+  /**
+   * @param {Purchase} purchase
+   * @param {Order} order
+   * @param {Sale} sale
+   * @param {Voice} voice
+   * @param {{checkout: string, draw: string}} links
+   */
+  show(purchase, order, sale, voice, links) {
+    const now = purchase.client.now();
+    const state = stateOf(order, sale, now);
+    write(this.#heading, voice.say(state));
+    const isDueBack = order.payments.some((payment) => payment.status === "refund_due");
+    write(this.#text, `${voice.say(`${state}Text`)} ${isDueBack ? voice.say("refundDue") : ""}`.trim());
+    write(this.#standing, state === "waiting" ? this.#standingOf(order, voice) : "");
+    this.#showLines(order, sale, voice);
+
+    const left = Date.parse(order.pay_by ?? "") - now;
+    const deadline = left > 0 ? voice.say("timeToPay", { time: voice.duration(left) }) : voice.say("timeIsUp");
+    write(this.#deadline, state === "unpaid" ? deadline : "");
+    write(this.#pay, links.checkout && awaitsPayment(order) ? voice.say("pay") : "");
+    this.#pay.href = links.checkout;
+
+    /** @type {Record<string, string>} */
+    const ways = { entered: "withdraw", waiting: "leave", unpaid: "cancel" };
+    write(this.#cancel, ways[state] ? voice.say(this.#isAsking() ? "sure" : ways[state]) : "");
+    const isOver = ["confirmed", "expired", "cancelled", "failed"].includes(state);
+    const mayGoOn = isOver && now < Date.parse(sale.ends_at) && mayBuyMore(purchase.orders ?? [], sale);
+    write(this.#again, mayGoOn ? voice.say(state === "confirmed" ? "more" : "again") : "");
+
+    this.#proof.hidden = !order.lot;
+    write(this.#lot, voice.say("lot", { lot: order.lot ?? "" }));
+    write(this.#check, voice.say("checkDraw"));
+    this.#check.href = links.draw;
+  }
+
+  /**
+   * @param {Order} order
+   * @param {Voice} voice
+   */
+  #standingOf({ place, ahead }, voice) {
+    const parts = [];
+    if (place) parts.push(voice.say("place", { place }));
+    if (ahead !== undefined) parts.push(ahead === 0 ? voice.say("next") : voice.say("ahead", { count: ahead }));
+    return parts.join(" ");
+  }
+
+  /**
+   * @param {Order} order
+   * @param {Sale} sale
+   * @param {Voice} voice
+   */
+  #showLines(order, sale, voice) {
+    /**
+     * @param {string} name
+     * @param {number} amount
+     */
+    const row = (name, amount, part = "line") => {
+      const price = node("span", { class: "amount" }, voice.money(amount, sale));
+      return node("p", { class: "row", part }, node("span", {}, name), price);
+    };
+    const rows = order.lines.map((line) => {
+      const name = sale.items.find((item) => item.sku === line.sku)?.name ?? line.sku;
+      return row(`${line.quantity} × ${name}`, line.quantity * line.price_minor);
+    });
+    if (rows.length > 1) rows.push(row(voice.say("total"), order.total_minor, "total"));
+    const text = rows.map((line) => line.textContent).join("");
+    if (text !== this.#lines.textContent) this.#lines.replaceChildren(...rows);
+  }
+}

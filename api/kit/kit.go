@@ -1,0 +1,74 @@
+// Package kit serves the storefront kit: a client for the door, and the element that is a whole buyer's page.
+package kit
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"doorbuster/api/rest"
+)
+
+//go:embed js
+var sources embed.FS
+
+// Route adds /kit/doorbuster.js and its types.
+func Route(router *rest.Router) error {
+	module, err := join("client.js", "purchase.js", "words.js", "styles.js", "nodes.js", "chooser.js", "story.js",
+		"element.js")
+	if err != nil {
+		return err
+	}
+	types, err := sources.ReadFile("js/doorbuster.d.ts")
+	if err != nil {
+		return err
+	}
+	router.HandleFunc("GET /kit/doorbuster.js", serve(module, "text/javascript; charset=utf-8"))
+	router.HandleFunc("GET /kit/doorbuster.d.ts", serve(types, "application/typescript; charset=utf-8"))
+	return nil
+}
+
+// join makes one module of the files, so that a page needs one request. Only element.js says what that exports.
+func join(names ...string) (module []byte, err error) {
+	imports := regexp.MustCompile(`(?m)^import .*\n`)
+	exports := regexp.MustCompile(`(?m)^export (class|const|function) `)
+	for _, name := range names {
+		source, err := sources.ReadFile("js/" + name)
+		if err != nil {
+			return nil, err
+		}
+		source = imports.ReplaceAll(source, nil)
+		module = append(module, exports.ReplaceAll(source, []byte("$1 "))...)
+	}
+	return module, nil
+}
+
+func serve(content []byte, mediaType string) http.HandlerFunc {
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, _ = packer.Write(content) // a buffer takes everything
+	_ = packer.Close()
+	digest := sha256.Sum256(content)
+	etag := fmt.Sprintf(`W/"%x"`, digest[:12])
+
+	return func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Type", mediaType)
+		header.Set("Access-Control-Allow-Origin", "*")
+		header.Set("Cache-Control", "public, max-age=300")
+		header.Set("Vary", "Accept-Encoding")
+		header.Set("ETag", etag)
+		body := content
+		if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+			header.Set("Content-Encoding", "gzip")
+			body = packed.Bytes()
+		}
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
+	}
+}

@@ -1,0 +1,214 @@
+package kit_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+	"doorbuster/test/rig"
+)
+
+func sizes(s *wire.NewSale) {
+	s.Title = "Midnight runner"
+	s.ShowStock = true
+	s.Items = []wire.NewItem{
+		{SKU: "41", Name: "Size 41", Price: 12900, Stock: 0},
+		{SKU: "shoe", Name: "Size 42", Price: 12900, Stock: s.Items[0].Stock},
+		{SKU: "43", Name: "Size 43", Price: 13900, Stock: 12},
+	}
+}
+
+func (s *scene) onlyOrder() wire.Order {
+	s.tab.t.Helper()
+	rig.Equal(s.tab.t, "orders", s.Drained().Totals.Orders(), 1)
+	events := s.Events()
+	return events[len(events)-1].Order
+}
+
+func TestTheKitIsSmallAndAnyPageMayLoadIt(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t, rig.NoWorker)
+	packed := shop.Anyone.Get("/kit/doorbuster.js", "Accept-Encoding: gzip").Is("200")
+	rig.Equal(t, "Content-Encoding", packed.Header.Get("Content-Encoding"), "gzip")
+	rig.Equal(t, "it is under 20 KB", len(packed.Body) < 20_000, true)
+	rig.Equal(t, "origins", packed.Header.Get("Access-Control-Allow-Origin"), "*")
+	shop.Anyone.Get("/kit/doorbuster.js", "If-None-Match: "+packed.Header.Get("ETag")).Is("304")
+	rig.Equal(t, "it imports", strings.Contains(shop.Anyone.Get("/kit/doorbuster.js").Body, "\nimport "), false)
+	rig.Contains(t, shop.Anyone.Get("/kit/doorbuster.d.ts").Is("200").Body, "export class Client")
+}
+
+func TestABuyerGoesFromTheCountdownToConfirmedByKeyboard(t *testing.T) {
+	s := newScene(t)
+	s.Open(3, sizes, rig.Window(600), rig.Limit(2), func(n *wire.NewSale) {
+		n.StartsAt = wire.Time(time.Now().Add(10 * time.Minute))
+	})
+	const wrongClock = `{ const now = Date.now; Date.now = () => now() + 3600000; }`
+	script := page.AddScriptToEvaluateOnNewDocumentParams{Source: wrongClock}
+	rig.Must(chromedp.Call(s.Tab, page.AddScriptToEvaluateOnNewDocument, script))(t)
+	s.visit(s.address)
+	s.reaches("countdown", "Starts in 9:", "€129.00", "Sold out", "3 left")
+	s.tab.Run(chromedp.KeyEvent("\t\t ")) // past the shop's menu, to the first size that can be had
+	s.shows("Total")
+	s.tab.Run(chromedp.KeyEvent("\r"))
+	rig.Eventually(t, "the preflight is made", func() bool { return s.sent("GET /v1/sales/kicks/orders") > 0 })
+	rig.Equal(t, "orders before the start", s.sent("POST"), 0)
+
+	s.Change(`{"starts_at": "` + wire.Time(time.Now().Add(2*time.Second)) + `"}`).Is("200")
+	s.reaches("open", "Ends in")
+	s.tab.Run(chromedp.KeyEvent("\r"))
+	s.reaches("unpaid", "It is reserved for you", "1 × Size 42", "Time left to pay: 9:")
+	rig.Equal(t, "preflights for ordering", s.sent("OPTIONS /v1/sales/kicks/orders"), 1)
+	rig.Equal(t, "the focus", s.Eval(inside+`.activeElement?.localName`), "h3")
+
+	s.tab.Run(chromedp.KeyEvent("\t\r"))
+	s.tab.Await("body", "Pretend checkout")
+	s.Screenshot("kit-checkout")
+	s.Click("form button")
+	s.reaches("confirmed", "Confirmed", "Buy more")
+	rig.Equal(t, "status", s.onlyOrder().Status, sale.Confirmed)
+}
+
+func TestOnePurchaseIsOneOrder(t *testing.T) {
+	s := newScene(t)
+	s.Open(9, sizes, rig.Window(600))
+	s.visit(s.address)
+	s.press("Size 42")
+	other := tab{Browser: s.NewTab(), t: t}
+	other.visit(s.address)
+	other.press("Size 43")
+	other.Eval(`Object.defineProperty(document, "hidden", {value: true})`) // so that it learns nothing by itself
+
+	lost := 0
+	s.meddleWith(func(r *http.Response) {
+		if r.Request.Method == http.MethodPost && lost < 2 {
+			r.StatusCode = http.StatusBadGateway
+			lost++
+		}
+	})
+	s.press("Buy")
+	for _, pause := range []time.Duration{120, 280} {
+		time.Sleep(pause * time.Millisecond)
+		s.Eval(s.part(button) + `.click()`)
+	}
+	s.reaches("reconnecting", "keep trying")
+	s.shows("It is reserved for you")
+	other.Eval(other.part(button) + `.click()`)
+	other.shows("It is reserved for you", "1 × Size 42")
+	s.tab.Run(chromedp.Reload())
+	s.shows("It is reserved for you")
+	rig.Equal(t, "the item", s.onlyOrder().SKU, "shoe")
+}
+
+func TestItRecoversFromFailedLoadsAndRenewsItsToken(t *testing.T) {
+	s := newScene(t)
+	s.meddleWith(func(r *http.Response) {
+		if strings.HasPrefix(r.Request.URL.Path, "/v1/") {
+			r.StatusCode = http.StatusServiceUnavailable
+		}
+	})
+	s.visit(s.address)
+	s.reaches("loading", "Loading", "keep trying")
+	s.meddleWith(func(*http.Response) {})
+	s.reaches("missing", "not open yet")
+	s.Open(1, rig.Window(600))
+	s.shows("€100.00")
+
+	// The first token is one that the door refuses, and then there is none until the buyer signs in.
+	s.Eval(`(() => {
+		const tokens = [` + rig.JSON(rig.Token("ann")+"x") + `];
+		const fresh = ` + element + `.cloneNode();
+		fresh.getToken = () => tokens.shift() ?? window.token;
+		` + element + `.replaceWith(fresh);
+	})()`)
+	s.reaches("signed-out", "Please sign in")
+	s.Eval(`window.token = ` + rig.JSON(rig.Token("ann")))
+	rig.Eventually(t, "it has the token", func() bool { return !strings.Contains(s.shown(), "sign in") })
+	refused := false
+	s.meddleWith(func(r *http.Response) {
+		if r.Request.Method == http.MethodPost && !refused { // as for a token that has just expired
+			r.StatusCode = http.StatusUnauthorized
+			refused = true
+		}
+	})
+	s.press("Buy")
+	s.shows("It is reserved for you")
+	rig.Equal(t, "buyer", s.onlyOrder().Buyer, "ann")
+}
+
+func TestAnOrderExpiresAndTheBuyerTriesAgain(t *testing.T) {
+	s := newScene(t)
+	s.Open(1, rig.Window(2), func(n *wire.NewSale) { n.Items[0].Name = "<b>Shoe</b>" })
+	s.visit(s.address)
+	s.press("Buy")
+	s.reaches("expired", "Your time ran out", "1 × <b>Shoe</b>")
+	s.Change(`{"payment_window_seconds": 600}`).Is("200")
+	held := s.Buy("rival")
+	s.press("Try again")
+	s.press("Buy")
+	s.reaches("held", "All of those are reserved", "some may come back")
+
+	s.Act(held.ID, "cancel", "").Is("200")
+	s.shows("In stock")
+	s.press("Buy")
+	s.press("Cancel my order")
+	s.press("Press again")
+	s.reaches("cancelled", "Cancelled")
+	s.Change(`{"paused": true}`).Is("200")
+	s.press("Try again")
+	s.reaches("paused", "The sale is paused")
+	s.Change(`{"paused": false}`).Is("200")
+	s.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON orders FOR EACH ROW SIGNAL ` + rig.Refusal)
+	s.press("Buy")
+	s.reaches("failed", "We could not complete your order")
+	rig.Equal(t, "elements made of text", s.Eval(s.part("b")), "null")
+}
+
+func TestABuyerEntersADrawWaitsAndIsServed(t *testing.T) {
+	s := newScene(t)
+	s.Open(0, sizes, rig.DrawIn(30*time.Minute), rig.Window(600))
+	s.visit(s.address)
+	s.press("Size 42")
+	s.reaches("enter", "The draw is in 29:", "same chance")
+	s.press("Enter the draw")
+	s.reaches("entered", "You are in the draw", "Your lot: ")
+
+	polls := func() int { return s.sent("GET /v1/orders/") + s.sent("GET /v1/sales/kicks/") + s.sent("OPTIONS") }
+	time.Sleep(time.Second)
+	before := polls()
+	time.Sleep(10 * time.Second)
+	if n := polls() - before; n > 2 {
+		t.Errorf("it sent %d requests in 10 s", n)
+	}
+
+	s.Change(rig.DrawNow).Is("200")
+	s.reaches("waiting", "You are in line", "Your place in the draw: 1", "You are next")
+	s.Restock(1).Is("200")
+	s.shows("It is reserved for you", "Pay now")
+}
+
+func TestABasketWaitsInVainInTheShopsOwnWordsAndColours(t *testing.T) {
+	s := newScene(t)
+	s.Open(9, rig.Hall(2), rig.WaitingList, rig.Window(600))
+	s.BuyBasket("first", "2 adult")
+	s.Join("second", "1 child")
+	s.visit(s.address)
+	s.shows("1 waiting")
+	s.Eval(element + `.words = {join: "Anstellen"}, ` + element + `.style.setProperty("--doorbuster-accent", "#a01060")`)
+	for _, i := range []int{0, 1} {
+		s.Eval(fmt.Sprintf(`%s.querySelectorAll("[part=item] input")[%d].focus()`, inside, i))
+		s.tab.Run(chromedp.KeyEvent("2"))
+	}
+	s.reaches("basket", "€160.00", "Anstellen")
+	rig.Equal(t, "colour", s.Eval(`getComputedStyle(`+s.part(button)+`).backgroundColor`), "rgb(160, 16, 96)")
+	s.press("Anstellen")
+	s.reaches("line", "You are in line", "About 1 ahead of you", "2 × child")
+	s.End()
+	s.reaches("not-served", "Not this time", "The sale has ended")
+}

@@ -1,0 +1,140 @@
+package kit_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/examples/shop/storefront"
+	"doorbuster/test/rig"
+	"doorbuster/test/servers"
+)
+
+// scene is the example storefront in a browser of a phone's width, which reaches the door through a proxy.
+type scene struct {
+	*rig.Shop
+	tab
+	address string
+
+	mu       sync.Mutex
+	requests []string // to the door, as "METHOD /path"
+	meddle   func(*http.Response)
+}
+
+func newScene(t *testing.T) *scene {
+	t.Parallel()
+	rig.NeedServers(t)
+	shop := httptest.NewUnstartedServer(nil)
+	s := &scene{address: "http://" + shop.Listener.Addr().String(), meddle: func(*http.Response) {}}
+	s.Shop = rig.NewShop(t, func(c *app.Config) { c.Door.CORSOrigins = []string{s.address} })
+
+	proxy := httputil.NewSingleHostReverseProxy(rig.Must(url.Parse(s.Backend.URL))(t))
+	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	proxy.ModifyResponse = func(r *http.Response) error {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.meddle(r)
+		return nil
+	}
+	door := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.mu.Lock()
+		s.requests = append(s.requests, r.Method+" "+r.URL.Path)
+		s.mu.Unlock()
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(door.Close)
+
+	mux := http.NewServeMux()
+	pages := &storefront.Storefront{DoorURL: door.URL, JWTSecret: servers.JWTSecret, Sales: []string{rig.Slug}}
+	pages.Route(mux)
+	pages.RoutePretendCheckout(mux, servers.APIKey)
+	shop.Config.Handler = mux
+	shop.Start()
+	t.Cleanup(shop.Close)
+	s.tab = tab{Browser: rig.NewBrowser(t), t: t}
+	return s
+}
+
+// meddleWith lets a function change each of the door's answers from now on.
+func (s *scene) meddleWith(meddle func(*http.Response)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.meddle = meddle
+}
+
+// sent counts the requests that begin so.
+func (s *scene) sent(prefix string) (n int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, request := range s.requests {
+		if strings.HasPrefix(request, prefix) {
+			n++
+		}
+	}
+	return n
+}
+
+// tab is one that has the element on its page.
+type tab struct {
+	rig.Browser
+	t *testing.T
+}
+
+const (
+	element = `document.querySelector("doorbuster-sale")`
+	inside  = element + `?.shadowRoot`
+	button  = `form [part~=primary]`
+)
+
+func (b tab) visit(address string) {
+	b.t.Helper()
+	b.Run(chromedp.EmulateViewport(390, 640), chromedp.Navigate(address))
+}
+
+func (b tab) shown() string { return b.Eval(inside + `?.firstChild.innerText ?? ""`) }
+
+// shows waits until the element shows each of the texts.
+func (b tab) shows(texts ...string) {
+	b.t.Helper()
+	defer func() {
+		if b.t.Failed() {
+			b.t.Log("the element shows:", b.shown())
+		}
+	}()
+	for _, text := range texts {
+		rig.Within(b.t, 45*time.Second, "it shows "+text, func() bool { return strings.Contains(b.shown(), text) })
+	}
+}
+
+// reaches waits for a state, and keeps a picture of it.
+func (b tab) reaches(picture string, texts ...string) {
+	b.t.Helper()
+	b.shows(texts...)
+	b.FitsItsWidth()
+	b.Screenshot("kit-" + picture)
+}
+
+func (b tab) part(selector string) string {
+	return inside + `?.querySelector(` + rig.JSON(selector) + `)`
+}
+
+// press clicks the button or link that shows the text, once it can be used.
+func (b tab) press(text string) {
+	b.t.Helper()
+	click := `(() => {
+		const all = [...` + inside + `?.querySelectorAll("button, a, label") ?? []];
+		const usable = (e) => e.checkVisibility() && e.ariaDisabled !== "true";
+		const found = all.find((e) => usable(e) && e.innerText.includes(` + rig.JSON(text) + `));
+		found?.click();
+		return Boolean(found);
+	})()`
+	rig.Within(b.t, 45*time.Second, text+" can be pressed", func() bool { return b.Eval(click) == "true" })
+}

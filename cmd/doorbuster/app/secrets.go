@@ -1,0 +1,75 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"doorbuster/sale"
+)
+
+// secrets has those of each role by their names. That of a single variable has no name.
+type secrets struct{ admin, viewer, api, jwt map[string]string }
+
+func (c Config) readSecrets() (secrets, error) {
+	r := secretReader{variables: map[string]string{}}
+	s := secrets{
+		admin:  r.read("DOORBUSTER_ADMIN_KEY", c.AdminKey, c.AdminKeys),
+		viewer: r.read("DOORBUSTER_VIEWER_KEY", c.ViewerKey, c.ViewerKeys),
+	}
+	if c.Door != nil {
+		s.api = r.read("DOORBUSTER_API_KEY", c.Door.APIKey, c.Door.APIKeys)
+		s.jwt = r.read("DOORBUSTER_JWT_SECRET", c.Door.JWTSecret, c.Door.JWTSecrets)
+	}
+	return s, errors.Join(r.faults...)
+}
+
+// secretReader quotes nothing of what it reads, since a mistyped name may be a secret.
+type secretReader struct {
+	variables map[string]string // where each secret has been seen
+	faults    []error
+}
+
+// read takes the values of a single variable, and of the list whose name has an S more.
+func (r *secretReader) read(variable, single, list string) map[string]string {
+	byName := map[string]string{}
+	if single != "" {
+		r.check(variable, single)
+		byName[""] = single
+	}
+	for i, entry := range strings.Split(list, ",") {
+		if strings.TrimSpace(entry) == "" {
+			continue
+		}
+		where := fmt.Sprintf("entry %d of %sS", i+1, variable)
+		name, secret, _ := strings.Cut(entry, "=")
+		name = strings.TrimSpace(name)
+		secret = strings.TrimSpace(secret)
+		switch {
+		case strings.Trim(secret, "=") == "" || sale.CheckName("", name) != nil || len(name) > sale.MaxActorName:
+			r.fault("%s must be name=secret, with a name of up to %d bytes", where, sale.MaxActorName)
+		case byName[name] != "":
+			r.fault("%s has the name of an earlier one", where)
+		default:
+			r.check(where, secret)
+			byName[name] = secret
+		}
+	}
+	return byName
+}
+
+// check also refuses one secret in two roles, which would give the holder of either the rights of both.
+func (r *secretReader) check(where, secret string) {
+	switch {
+	case utf8.RuneCountInString(secret) < shortestSecret:
+		r.fault("%s must have at least %d characters; %s", where, shortestSecret, makeASecret)
+	case r.variables[secret] != "":
+		r.fault("%s must differ from %s", where, r.variables[secret])
+	}
+	r.variables[secret] = where
+}
+
+func (r *secretReader) fault(format string, args ...any) {
+	r.faults = append(r.faults, fmt.Errorf(format, args...))
+}

@@ -1,0 +1,68 @@
+package storefront
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// pretendCheckout reports a payment that nobody has made. It is for trying things, and never for a real sale.
+type pretendCheckout struct {
+	*Storefront
+	apiKey string
+	client *http.Client
+}
+
+// RoutePretendCheckout adds a /checkout at which a click pays. Call it after [Storefront.Route].
+func (s *Storefront) RoutePretendCheckout(mux *http.ServeMux, apiKey string) {
+	c := pretendCheckout{Storefront: s, apiKey: apiKey, client: &http.Client{Timeout: 10 * time.Second}}
+	mux.HandleFunc("GET /checkout", c.serve)
+	mux.HandleFunc("POST /checkout", c.serve)
+}
+
+type order struct {
+	ID, Sale string
+	Lines    []struct {
+		SKU      string
+		Quantity int64
+	}
+}
+
+func (c pretendCheckout) serve(w http.ResponseWriter, r *http.Request) {
+	// With the buyer's own token, the door shows no other buyer's order.
+	path := "/v1/orders/" + url.PathEscape(r.URL.Query().Get("order"))
+	o, err := c.call(r, http.MethodGet, path, c.Token(w, r), "")
+	if err == nil && r.Method == http.MethodPost {
+		// One reference for the order, so that a second click pays nothing more.
+		_, err = c.call(r, http.MethodPost, path+"/payments", c.apiKey, `{"reference": "pretend"}`)
+	}
+	switch {
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusBadGateway)
+	case r.Method == http.MethodPost:
+		http.Redirect(w, r, "/?sale="+url.QueryEscape(o.Sale), http.StatusSeeOther)
+	default:
+		_ = c.pages.ExecuteTemplate(w, "checkout.html", o) // it fails only when the browser has gone
+	}
+}
+
+func (c pretendCheckout) call(r *http.Request, method, path, bearer, body string) (o order, err error) {
+	request, err := http.NewRequestWithContext(r.Context(), method, c.DoorURL+path, strings.NewReader(body))
+	if err != nil {
+		return o, err
+	}
+	request.Header.Set("Authorization", "Bearer "+bearer)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := c.client.Do(request)
+	if err != nil {
+		return o, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return o, fmt.Errorf("the door has answered %s", response.Status)
+	}
+	return o, json.NewDecoder(response.Body).Decode(&o)
+}

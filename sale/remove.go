@@ -1,0 +1,71 @@
+package sale
+
+import "slices"
+
+// RemoveItem takes an item that has never had an order out of its sale. It must be the only command of its batch.
+type RemoveItem struct {
+	By  Actor
+	SKU string
+}
+
+func (c RemoveItem) needs(n *Needs) { n.SKUs = append(n.SKUs, c.SKU) }
+
+func (c RemoveItem) decide(b *Book) Result {
+	item := b.Items[c.SKU]
+	switch {
+	case b.Sale.Closed:
+		return Result{Err: ErrSaleClosed}
+	case item == nil:
+		return Result{Err: ErrItemNotFound}
+	case item.Ordered:
+		return Result{Err: Errorf(StockInUse, "the item has had an order, so it can be paused but not removed")}
+	case b.Sale.Items == 1:
+		return Result{Err: Errorf(StockInUse, "a sale needs an item; add another first, or delete the sale")}
+	}
+	delete(b.Items, c.SKU)
+	b.Sale.Items--
+	b.Changes = append(b.Changes, Change{Kind: ItemRemoved, By: c.By, Item: &item.Item})
+	return Result{}
+}
+
+// RemovePool takes a pool that no item is in out of its sale. It must be the only command of its batch.
+type RemovePool struct {
+	By   Actor
+	Name string
+}
+
+func (RemovePool) needs(n *Needs) { n.PooledItems = true }
+
+func (c RemovePool) decide(b *Book) Result {
+	pool := b.Pools[c.Name]
+	switch {
+	case b.Sale.Closed:
+		return Result{Err: ErrSaleClosed}
+	case pool == nil:
+		return Result{Err: ErrPoolNotFound}
+	}
+	for sku, item := range b.Items {
+		if slices.Contains(item.Pools.List(), c.Name) {
+			return Result{Err: Errorf(StockInUse, "the item %q is in this pool", sku)}
+		}
+	}
+	delete(b.Pools, c.Name)
+	b.Sale.Pools--
+	b.Changes = append(b.Changes, Change{Kind: PoolRemoved, By: c.By, Pool: &pool.Pool})
+	return Result{}
+}
+
+// CheckDeletion returns why a sale that has had orders cannot be deleted, or nil.
+func (s Sale) CheckDeletion(confirmed, eventsUndelivered bool) error {
+	switch {
+	case !s.Closed:
+		return Errorf(WrongStatus, "the sale has had orders; end it, and delete it once it has closed")
+	case s.Totals.RefundDueMinor != Sum{}:
+		return Errorf(WrongStatus, "the sale has refunds due; pay them back first")
+	case eventsUndelivered:
+		return Errorf(WrongStatus, "the webhook has not taken all of the sale's events")
+	case !confirmed:
+		return Errorf(WrongStatus, "the sale's orders and payments would go with it; confirm with its slug")
+	}
+	return nil
+}

@@ -1,0 +1,139 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jmoiron/sqlx"
+
+	"doorbuster/sale"
+)
+
+// A sale that has had orders keeps its row when it is deleted, and so its slug. These are that row's states.
+const (
+	purging = 1 // its other rows are being deleted
+	purged  = 2
+)
+
+// Delete deletes a rehearsal, a sale that has never had an order or, if that is confirmed, a closed one. The
+// last kind is only marked, and left to [Ledger.Purge].
+func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool) error {
+	s, err := l.findSale(ctx, l.db, slug)
+	if errors.Is(err, sale.ErrSaleNotFound) && confirmed {
+		if deleted, err := l.wasDeleted(ctx, slug); deleted || err != nil {
+			return err
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if s.Rehearsal { // its row goes last, so a removal that is cut short can be run again
+		if err := l.deleteInSteps(ctx, s.id, orderTables()); err != nil {
+			return fmt.Errorf("deleting %s: %w", slug, err)
+		}
+	}
+	return l.inTransaction(ctx, func(tx *sqlx.Tx) error {
+		s, err := l.lock(ctx, tx, slug)
+		if err != nil {
+			return err
+		}
+		if s.Rehearsal || s.Totals.Orders() == 0 {
+			if _, err := tx.ExecContext(ctx, `DELETE FROM sales WHERE id = ?`, s.id); err != nil {
+				return fmt.Errorf("deleting %s: %w", slug, err)
+			}
+			return deleteRest(ctx, tx, s.id)
+		}
+		return markDeleted(ctx, tx, s, confirmed)
+	})
+}
+
+func markDeleted(ctx context.Context, tx *sqlx.Tx, s storedSale, confirmed bool) error {
+	var undelivered bool // without a webhook, the sale has never had a sender
+	const query = `SELECT sender <> '' AND (seq < ? OR remaining > 0) FROM deliveries WHERE sale_id = ?`
+	if err := tx.GetContext(ctx, &undelivered, query, s.Head.Seq, s.id); err != nil {
+		return fmt.Errorf("reading the webhook's cursor of %s: %w", s.Slug, err)
+	}
+	if err := s.CheckDeletion(confirmed, undelivered); err != nil {
+		return err
+	}
+	const mark = `UPDATE sales SET deleted = ?, delivered = 1, details = '', draw = NULL WHERE id = ?`
+	_, err := tx.ExecContext(ctx, mark, purging, s.id)
+	return err
+}
+
+func (l *Ledger) wasDeleted(ctx context.Context, slug string) (deleted bool, err error) {
+	err = l.db.GetContext(ctx, &deleted, `SELECT EXISTS (SELECT 1 FROM sales WHERE slug = ? AND deleted > 0)`, slug)
+	return deleted, err
+}
+
+// Purge deletes all that is left of the sales which are marked as deleted.
+func (l *Ledger) Purge(ctx context.Context) error {
+	var ids []int64
+	if err := l.db.SelectContext(ctx, &ids, `SELECT id FROM sales WHERE deleted = ?`, purging); err != nil {
+		return fmt.Errorf("listing deleted sales: %w", err)
+	}
+	for _, id := range ids {
+		journal := largeTable{name: "journal", number: "seq", step: 200}
+		if err := l.deleteInSteps(ctx, id, append(orderTables(), journal)); err != nil {
+			return fmt.Errorf("purging a deleted sale: %w", err)
+		}
+		err := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
+			if _, err := tx.ExecContext(ctx, `UPDATE sales SET deleted = ? WHERE id = ?`, purged, id); err != nil {
+				return err
+			}
+			return deleteRest(ctx, tx, id)
+		})
+		if err != nil {
+			return fmt.Errorf("purging a deleted sale: %w", err)
+		}
+	}
+	return nil
+}
+
+// largeTable is one in which a sale may have millions of rows, numbered by a column.
+type largeTable struct {
+	name, number string
+	step         int64
+}
+
+func orderTables() (tables []largeTable) {
+	for _, name := range []string{"orders", "failures", "rehearsal_orders", waitingTable, "payment_references"} {
+		tables = append(tables, largeTable{name: name, number: "n", step: 5000})
+	}
+	return tables
+}
+
+// deleteInSteps empties the large tables of a sale's rows, in statements that are each short.
+func (l *Ledger) deleteInSteps(ctx context.Context, id int64, tables []largeTable) error {
+	for _, t := range tables {
+		var last int64
+		query := `SELECT COALESCE(MAX(` + t.number + `), 0) FROM ` + t.name + ` WHERE sale_id = ?`
+		if err := l.db.GetContext(ctx, &last, query, id); err != nil {
+			return err
+		}
+		query = `DELETE FROM ` + t.name + ` WHERE sale_id = ? AND ` + t.number + ` > ? AND ` + t.number + ` <= ?`
+		for ; last > 0; last -= t.step {
+			if _, err := l.db.ExecContext(ctx, query, id, last-t.step, last); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func deleteRest(ctx context.Context, tx *sqlx.Tx, id int64) error {
+	tables := []string{
+		"items", "pools", "stock_keys", "blocked_buyers", "deliveries", "pulses", "waiting_groups", "draw_keys",
+		"draw_lists", "journal",
+	}
+	for _, t := range orderTables() {
+		tables = append(tables, t.name)
+	}
+	for _, table := range tables {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM `+table+` WHERE sale_id = ?`, id); err != nil {
+			return fmt.Errorf("deleting from %s: %w", table, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jmoiron/sqlx"
+
+	"doorbuster/internal/codec"
+	"doorbuster/sale"
+)
+
+// Erase takes a buyer out of a closed sale's rows and journal, all in one transaction. It returns the ids of the
+// orders that had the buyer.
+func (l *Ledger) Erase(ctx context.Context, slug, buyer string) (ids []sale.OrderID, err error) {
+	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
+		s, err := l.lock(ctx, tx, slug)
+		if err != nil {
+			return err
+		}
+		found, err := ordersByPrefix(ctx, tx, s.lockedTables(), prefixesOf(slug, []string{buyer}), "")
+		if err != nil {
+			return err
+		}
+		found = onlyOf(buyer, found)
+		if ids, err = eraseRows(ctx, tx, s, found); err != nil {
+			return err
+		}
+		const unblock = `DELETE FROM blocked_buyers WHERE sale_id = ? AND buyer = ?`
+		if _, err := tx.ExecContext(ctx, unblock, s.id, buyer); err != nil {
+			return err
+		}
+		return eraseEntries(ctx, tx, s, buyer, found)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("erasing a buyer in %s: %w", slug, err)
+	}
+	return ids, nil
+}
+
+func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []Recorded) (ids []sale.OrderID, err error) {
+	rows := map[string][]orderRow{} // by table
+	for _, r := range found {
+		if r.Damage != nil {
+			return nil, r.Damage
+		}
+		row, err := s.orderRow(r.Erased(), r.location)
+		if err != nil {
+			return nil, err
+		}
+		rows[s.table(r.Status)] = append(rows[s.table(r.Status)], row)
+		ids = append(ids, r.ID)
+	}
+	for table, erased := range rows {
+		u := updating{table: table, saleID: s.id, key: "n", columns: []string{"buyer", "details", "metadata"}}
+		if err := update(ctx, tx, u, erased); err != nil {
+			return nil, err
+		}
+	}
+	return ids, nil
+}
+
+// eraseEntries rewrites those that block the buyer, and those that each order's changes lead back through.
+func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, found []Recorded) error {
+	var blocking []int64
+	const query = `SELECT seq FROM journal WHERE sale_id = ? AND admin = 1 AND INSTR(body, ?) > 0`
+	if err := tx.SelectContext(ctx, &blocking, query, s.id, []byte(buyer)); err != nil {
+		return err
+	}
+	left := map[int64]bool{}
+	for _, seq := range blocking {
+		left[seq] = true
+	}
+	for _, r := range found {
+		left[r.Entry] = true
+	}
+	for len(left) > 0 {
+		for _, seq := range slices.Backward(slices.Sorted(maps.Keys(left))) {
+			earlier, err := eraseEntry(ctx, tx, s, seq, buyer)
+			if err != nil {
+				return err
+			}
+			for _, previous := range earlier {
+				left[previous] = true
+			}
+			delete(left, seq)
+		}
+	}
+	return nil
+}
+
+// eraseEntry returns the entries that the buyer's changes in this one follow.
+func eraseEntry(ctx context.Context, tx *sqlx.Tx, s storedSale, seq int64, buyer string) (earlier []int64, err error) {
+	entries, err := entriesAfter(ctx, tx, s.Slug, seq-1, 1)
+	if err != nil || len(entries) == 0 {
+		return nil, err
+	}
+	changes := entries[0].Changes
+	changed := false
+	for i := range changes {
+		if !changes[i].Erase(buyer) {
+			continue
+		}
+		changed = true
+		if changes[i].Previous > 0 {
+			earlier = append(earlier, changes[i].Previous)
+		}
+	}
+	if !changed {
+		return nil, nil
+	}
+	const rewrite = `UPDATE journal SET body = ? WHERE sale_id = ? AND seq = ?`
+	_, err = tx.ExecContext(ctx, rewrite, codec.AppendChanges(nil, changes), s.id, seq)
+	return earlier, err
+}

@@ -1,0 +1,93 @@
+package openapi_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"doorbuster/test/rig"
+)
+
+// example is an operation as the page at /docs fills it in.
+type example struct {
+	OperationID string
+	Description string
+	Position    int `json:"x-position"`
+	Parameters  []struct{ In, Name, Example string }
+	RequestBody struct {
+		Content map[string]struct{ Example json.RawMessage }
+	}
+	route string
+}
+
+// examplesOf returns them in the page's order.
+func examplesOf(t *testing.T, caller rig.Caller) (examples []example) {
+	var document struct{ Paths map[string]map[string]example }
+	rig.Check(t, json.Unmarshal([]byte(caller.Get("/openapi.json").Body), &document))
+	for path, methods := range document.Paths {
+		for method, e := range maps.All(methods) {
+			e.route = strings.ToUpper(method) + " " + path
+			examples = append(examples, e)
+		}
+	}
+	examples = slices.DeleteFunc(examples, func(e example) bool { return !strings.Contains(e.route, "/v1/") })
+	slices.SortFunc(examples, func(a, b example) int { return cmp.Compare(a.Position, b.Position) })
+	return examples
+}
+
+func (e example) send(t *testing.T, caller rig.Caller) rig.Reply {
+	route, query := e.route, url.Values{}
+	var headers []string
+	for _, p := range e.Parameters {
+		switch {
+		case p.Example == "":
+		case p.In == "path":
+			route = strings.Replace(route, "{"+p.Name+"}", p.Example, 1)
+		case p.In == "query":
+			query.Set(p.Name, p.Example)
+		default:
+			headers = append(headers, p.Name+": "+p.Example)
+		}
+	}
+	var body string
+	for mediaType, content := range e.RequestBody.Content {
+		body = string(content.Example)
+		if mediaType != "application/json" {
+			rig.Check(t, json.Unmarshal(content.Example, &body))
+		}
+	}
+	return caller.Do(route+"?"+query.Encode(), body, headers...)
+}
+
+func TestTheExamplesWorkAsTheyStandAndDoNoHarm(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(5, rig.Window(600))
+	shop.Pay(shop.Buy("ann").ID, "ch").Is("200")
+	before := shop.Sale()
+	admin, door := examplesOf(t, shop.Admin), examplesOf(t, shop.Backend)
+	rig.Equal(t, "the door's first", door[0].OperationID, "create-order")
+	rig.Contains(t, door[0].Description, "Idempotency-Key", "sold_out", "token")
+
+	// These are refused for a good reason: the example sale has no draw, and has an order by then.
+	refusals := map[string]string{"get-draw": "draw_not_found", "get-draw-list": "draw_not_found", "delete-sale": "wrong_status"}
+	sendAll := func(caller rig.Caller, examples []example) {
+		for _, e := range examples {
+			reply := e.send(t, caller)
+			if reply.Status/100 != 2 && reply.Outcome() != refusals[e.OperationID] {
+				t.Errorf("%s: %d %s", e.route, reply.Status, reply.Body)
+			}
+		}
+	}
+	cancel := slices.IndexFunc(door, func(e example) bool { return e.OperationID == "cancel-order" })
+	sendAll(shop.Admin, admin[:1])
+	sendAll(shop.Backend, slices.Concat(door[:cancel], door[cancel+1:]))
+	sendAll(shop.Admin, admin[1:])
+	shop.Admin.Get("/v1/sales/example").Has(`{"rehearsal": null, "totals": {"confirmed": 1}}`)
+	door[cancel].send(t, shop.Backend).Is("wrong_status") // it spares a paid order
+	rig.Same(t, "the shop's own sale", shop.Sale(), before)
+}
