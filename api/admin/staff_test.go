@@ -42,7 +42,7 @@ func atEachWidth(t *testing.T, test func(*testing.T, *rig.Shop, desk)) {
 
 func (d desk) open(hash, text string) {
 	d.t.Helper()
-	d.Eval(`location.hash = ` + rig.JSON(hash))
+	d.Eval(`document.querySelector("main").replaceChildren(), location.hash = ` + rig.JSON(hash))
 	d.Await("main", text)
 }
 

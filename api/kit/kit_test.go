@@ -175,7 +175,7 @@ func TestABuyerEntersADrawWaitsAndIsServed(t *testing.T) {
 	s.Open(0, sizes, rig.DrawIn(30*time.Minute), rig.Window(600))
 	s.visit(s.address)
 	s.press("Size 42")
-	s.reaches("enter", "The draw is in 29:", "same chance")
+	s.reaches("enter", "The draw is in 29:", "your chance is the same")
 	s.press("Enter the draw")
 	s.reaches("entered", "You are in the draw", "Your lot: ")
 

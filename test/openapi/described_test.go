@@ -124,12 +124,17 @@ func (l *listener) check(request, body string, headers []string, reply rig.Reply
 	}
 	l.checkBody(request+": the answer", response, reply.Header.Get("Content-Type"), reply.Body)
 
-	if status != "default" && body != "" {
-		l.checkBody(request+": the request", op.RequestBody, "application/json", body)
-	}
+	contentType := "application/json"
 	for _, header := range headers {
-		name, _, _ := strings.Cut(header, ":")
-		l.checkParameter(request, op, "header", name)
+		name, value, _ := strings.Cut(header, ": ")
+		if name == "Content-Type" {
+			contentType = value
+		} else {
+			l.checkParameter(request, op, "header", name)
+		}
+	}
+	if status != "default" && body != "" {
+		l.checkBody(request+": the request", op.RequestBody, contentType, body)
 	}
 	for name := range sent.URL.Query() {
 		l.checkParameter(request, op, "query", name)

@@ -3,7 +3,6 @@ package upgrade_test
 
 import (
 	"encoding/csv"
-	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -44,12 +43,11 @@ func openWithoutWorker(stores *rig.Stores) *rig.Shop {
 func TestABuyerIsErasedFromTheReleasesRecords(t *testing.T) {
 	stores, _ := releasedStores(t)
 	shop := openWithoutWorker(stores)
-	var buyer string
-	const onlyInThePast = `SELECT buyer FROM orders GROUP BY buyer HAVING MAX(id) LIKE 'past.%' AND MIN(id) LIKE 'past.%'`
-	rig.Check(t, stores.DB.GetContext(t.Context(), &buyer, onlyInThePast))
-	shop.Admin.Do("DELETE /v1/buyers/"+url.PathEscape(buyer), "").Is("200")
-	const mentions = `SELECT COUNT(*) FROM journal JOIN sales ON id = sale_id WHERE slug = 'past' AND INSTR(body, ?) > 0`
-	rig.Equal(t, "entries with the buyer", stores.Count(mentions, []byte(buyer)), 0)
+	const mentions = `SELECT COUNT(*) FROM journal JOIN sales ON id = sale_id WHERE slug = 'past' AND INSTR(body, 'ann')`
+	rig.Equal(t, "the journal has the buyer", stores.Count(mentions) > 0, true)
+	stores.Exec(`UPDATE sales SET deleted = 2 WHERE slug <> 'past'`) // she has orders in those, and they are live
+	shop.Admin.Do("DELETE /v1/buyers/ann", "").Is("200").Has(`{"orders": 1}`)
+	rig.Equal(t, "entries with the buyer", stores.Count(mentions), 0)
 	shop.Admin.Get("/v1/sales/past/audit").Has(`{"problems": []}`)
 }
 

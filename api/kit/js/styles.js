@@ -22,7 +22,8 @@ export const STYLES = `
 .stack { display: grid; gap: 0.75rem; grid-template-columns: minmax(0, 1fr); }
 h2, h3, p, ul, fieldset { margin: 0; padding: 0; border: 0; min-width: 0; }
 h2 { font-size: 1.5rem; line-height: 1.2; }
-h3 { font-size: 1.25rem; outline: none; }
+h3 { font-size: 1.25rem; }
+h3:focus-visible { outline: none; }
 legend { padding: 0; margin-bottom: 0.5rem; font-weight: 600; }
 small, .quiet { font-size: 0.875rem; opacity: 0.75; }
 small { display: block; }

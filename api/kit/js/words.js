@@ -15,7 +15,7 @@ export const WORDS = Object.freeze({
   endsIn: "Ends in {time}",
   paused: "The sale is paused. This page will update by itself.",
   ended: "The sale has ended.",
-  drawRules: "Everyone who enters before the draw has the same chance, early or late.",
+  drawRules: "Enter any time before the draw: early or late, your chance is the same.",
   days: "{days} d {time}",
 
   choose: "Choose one",
@@ -30,7 +30,7 @@ export const WORDS = Object.freeze({
   waitingCount: "{count} waiting",
   enteredCount: "{count} entered",
   canWait: "Waiting list open",
-  limit: "Limit: {count} for each buyer",
+  limit: "Limit: {count} for each buyer.",
   total: "Total",
   buy: "Buy",
   enter: "Enter the draw",
