@@ -19,7 +19,8 @@ test:
 	$(WITH) redis mysql mysql-client chromium -- go run ./test/withservers $(GOTEST) $(PACKAGES)
 
 # The stores' and the API's tests again, on the other supported servers.
-ENGINE_TESTS := go run ./test/withservers $(GOTEST) -skip 'SlowClients|Console' ./store/... ./api/... ./intake ./worker ./test/upgrade
+ENGINE_TESTS := go run ./test/withservers $(GOTEST) -skip 'SlowClients|Console|TestStaff|TestSupportChanges' \
+	./store/... ./api ./api/admin ./api/doctor ./intake ./worker ./test/upgrade
 test-engines:
 	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb -- $(ENGINE_TESTS) ./test/backup
 	$(WITH) redis-6.2 mysql-8.0 -- $(ENGINE_TESTS)

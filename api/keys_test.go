@@ -40,7 +40,8 @@ func TestOldAndNewSecretsWorkSideBySideAndNamedOnesAreLogged(t *testing.T) {
 	token := client.Signer{Secret: secretOf("next"), Lifetime: time.Hour}.Token("ann")
 	o := shop.Recorded(with(shop.Anyone, token).Order(rig.Slug, "k", `{"sku": "shoe"}`))
 	shop.Buyer("ann").Get("/v1/orders/" + string(o.ID)).Is("200")
-	with(shop.Anyone, secretOf("warehouse")).Do("POST /v1/orders/"+string(o.ID)+"/payments", `{"reference": "a"}`).Is("200")
+	warehouse := with(shop.Anyone, secretOf("warehouse"))
+	warehouse.Do("POST /v1/orders/"+string(o.ID)+"/payments", `{"reference": "a"}`).Is("200")
 	history := rig.Decode[wire.History](shop.Admin.Get("/v1/orders/" + string(o.ID))).History
 	rig.Equal(t, "who paid", history[1].By, "backend warehouse")
 }

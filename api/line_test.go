@@ -130,7 +130,8 @@ func TestThoseWhoGotUnitsAtTheDoorKeepThemWhateverIsRecordedFirst(t *testing.T) 
 		ids = append(ids, shop.Order(fmt.Sprint("buyer-", i)).Is("202").Order().ID)
 	}
 	for _, id := range ids[50:] { // this records them, before all the others
-		shop.Backend.Do("PATCH /v1/orders/"+string(id), `{"metadata": {"a": "b"}}`).Is("200").Has(`{"status": "waiting"}`)
+		shop.Backend.Do("PATCH /v1/orders/"+string(id), `{"metadata": {"a": "b"}}`).
+			Is("200").Has(`{"status": "waiting"}`)
 	}
 	for range 3 {
 		shop.Start()

@@ -17,7 +17,7 @@ func (d *Door) describeWebhook() {
 		Parameters: []*huma.Param{
 			rest.Param("header", "webhook-id", true, "Names the message"),
 			rest.Param("header", "webhook-timestamp", true, "When this attempt was made, in Unix seconds"),
-			rest.Param("header", "webhook-signature", true, "v1, a comma and the HMAC-SHA256 in base64, for each secret"),
+			rest.Param("header", "webhook-signature", true, "For each secret, v1,HMAC-SHA256 in base64"),
 		},
 		RequestBody: &huma.RequestBody{Required: true, Content: rest.Content[wire.Events](d.router)},
 		Responses: rest.Responses{

@@ -15,19 +15,31 @@ func (o Order) Erased() Order {
 	return o
 }
 
-// Erase takes a buyer out of the change, and reports whether it was about that buyer.
-func (c *Change) Erase(buyer string) bool {
-	switch buyer {
-	case c.Buyer:
-		c.Buyer = erased
-	case c.Order.Buyer:
-		c.Order = c.Order.Erased()
-		c.KeepsMetadata = false
-		if c.By.IsOperator() {
-			c.Note = strings.ReplaceAll(c.Note, buyer, erased)
+// Erase takes a buyer out of one journal entry's changes, and returns those that were about that buyer.
+func Erase(changes []Change, buyer string) (found []Change) {
+	notes := map[string]bool{}
+	for i := range changes {
+		c := &changes[i]
+		switch buyer {
+		case c.Buyer:
+			c.Buyer = erased
+		case c.Order.Buyer:
+			c.Order = c.Order.Erased()
+			c.KeepsMetadata = false
+		default:
+			continue
 		}
-	default:
-		return false
+		isTyped := c.By.IsOperator() && c.Kind != OrderChanged // whose note lists the lines
+		if isTyped && strings.Contains(c.Note, buyer) {
+			notes[c.Note] = true
+		}
+		found = append(found, *c)
 	}
-	return true
+	// A cancellation's note is on its write-off too. It goes whole, since a gap in it could give the id away.
+	for i := range changes {
+		if notes[changes[i].Note] {
+			changes[i].Note = erased
+		}
+	}
+	return found
 }

@@ -130,7 +130,8 @@ func (r *replay) putAndCheckTurn(t *rapid.T, before, o sale.Order) {
 	}
 	var fitted []sale.Order
 	for _, other := range r.orders {
-		if other.Status == sale.Waiting && !r.blocked[other.Buyer] && other.Priority().Before(standing) && r.fits(other) {
+		waits := other.Status == sale.Waiting && !r.blocked[other.Buyer]
+		if waits && other.Priority().Before(standing) && r.fits(other) {
 			fitted = append(fitted, other)
 		}
 	}
@@ -173,7 +174,8 @@ func TestOddWishesAreBoundedAndShutNobodyElseOut(t *testing.T) {
 	}
 	odd = append(odd, joiner("bot", "odd", "b", 99), joiner("bot", "known", "a", 99), joiner("ann", "1", "b", 2))
 	last := w.do(odd...)[sale.MaxGroups:]
-	if last[0].Order.Reason != sale.SoldOut || last[1].Order.Status != sale.Waiting || last[2].Order.Status != sale.Waiting {
+	othersWait := last[1].Order.Status == sale.Waiting && last[2].Order.Status == sale.Waiting
+	if last[0].Order.Reason != sale.SoldOut || !othersWait {
 		t.Errorf("got %+v", last)
 	}
 }

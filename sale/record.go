@@ -1,7 +1,8 @@
 package sale
 
 // Record turns a reservation into an order, or into a failure if stock or a
-// limit forbids it. In a sale with a line, it waits for stock instead. Window, pause and price were settled at the reservation.
+// limit forbids it. In a sale with a line, it waits for stock instead.
+// Window, pause and price were settled at the reservation.
 type Record struct {
 	Order Order
 	// Rejected says that the database has refused the order's row.

@@ -102,7 +102,7 @@ func TestAnErasureLeavesNoTraceAndTheAuditClean(t *testing.T) {
 		order := wire.NewOrder{Buyer: new(buyer), SKU: "shoe", Metadata: wire.Texts{"street": new(street)}}
 		ids = append(ids, shop.OrderWith(fmt.Sprint(key), order).Is("202").Order().ID)
 	}
-	shop.OrderFrom("second", buyer).Is("202")
+	second := shop.OrderFrom("second", buyer).Is("202").Order()
 	queue := shop.Connect().Queue.Name
 	rig.Eventually(t, "a task is archived", func() bool {
 		n, _ := asynq.NewInspectorFromRedisClient(shop.Redis).ArchiveAllPendingTasks(queue)
@@ -120,6 +120,9 @@ func TestAnErasureLeavesNoTraceAndTheAuditClean(t *testing.T) {
 	shop.Backend.Do("PATCH /v1/orders/"+string(ids[0]), `{"metadata": {"street": "`+moved+`"}}`).Is("200")
 	cancellation := wire.Cancellations{IDs: []string{string(ids[2])}, Note: buyer + " has asked"}
 	shop.Admin.Do("POST "+kicks+"/cancellations", rig.JSON(cancellation)).Is("200")
+	shop.Await(second.ID, sale.Confirmed)
+	writeOff := fmt.Sprintf(`{"buyers": [%q], "note": %[1]q, "restock": false, "even_if_confirmed": true}`, buyer)
+	shop.Admin.Do("POST /v1/sales/second/cancellations", writeOff).Is("200").Has(`{"units": 1}`)
 	for _, slug := range []string{rig.Slug, "blocking"} {
 		shop.Admin.Do("PUT /v1/sales/"+slug+"/blocked/"+buyer, "").Is("204")
 	}

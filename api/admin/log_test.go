@@ -45,7 +45,8 @@ func TestALongNameIsInTheLog(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Open(1)
 	const name = "Maximiliane Müller-Lüdenscheidt"
-	withLogin := strings.Replace(shop.Admin.URL, "//", "//Maximiliane%20M%C3%BCller-L%C3%BCdenscheidt:"+shop.Admin.Bearer+"@", 1)
+	const user = "Maximiliane%20M%C3%BCller-L%C3%BCdenscheidt"
+	withLogin := strings.Replace(shop.Admin.URL, "//", "//"+user+":"+shop.Admin.Bearer+"@", 1)
 	rig.Caller{T: t, URL: withLogin}.Do("PATCH "+kicks, `{"paused": true}`).Is("200")
 	rig.Equal(t, "by", rig.Decode[wire.Log](shop.Admin.Get(kicks + "/log")).Log[0].By, "operator "+name)
 }

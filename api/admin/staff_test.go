@@ -79,7 +79,8 @@ func (d desk) confirm(text string) {
 func (d desk) done(text string) {
 	d.t.Helper()
 	d.Await("main", text)
-	rig.Eventually(d.t, "the dialog has closed", func() bool { return d.Eval(`document.querySelector("dialog")`) == "null" })
+	isClosed := func() bool { return d.Eval(`document.querySelector("dialog")`) == "null" }
+	rig.Eventually(d.t, "the dialog has closed", isClosed)
 }
 
 func (d desk) faults(within, name, text string) {
@@ -97,7 +98,8 @@ func TestStaffCreateCopyAndDeleteASale(t *testing.T) {
 	atEachWidth(t, func(t *testing.T, shop *rig.Shop, d desk) {
 		d.press(`a[href="#/new"]`)
 		d.fill("main", "slug", "Kicks!", "currency", "eur", "starts_at", "2031-07-01T10:00")
-		d.fill("#items", "sku", "shoe", "name", "<i>Shoe</i>", "price_minor", "1,299", "stock", "many", "pools", "shelf")
+		d.fill("#items", "sku", "shoe", "name", "<i>Shoe</i>", "price_minor", "1,299",
+			"stock", "many", "pools", "shelf")
 		d.press("[name=create]")
 		d.faults("main", "title", "This is needed")
 		d.faults("#items", "price_minor", "such as 1299.00")
@@ -221,6 +223,7 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 		d.Await("dialog:last-of-type", "No order was found for: bot-3")
 		d.look("cancel-many")
 		rig.Equal(t, "cancelled by the preview", shop.Sale().Totals.Cancelled, 1)
+		shop.Pay(shop.BuyBasket("bot-3", "1 child").ID, "ch_late").Is("200") // which the preview has not shown
 		d.confirm("40.00 EUR will be due back")
 		d.done("3 cancelled")
 
@@ -242,7 +245,7 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 		d.open("#/sales/kicks", "Delete")
 		d.press("[name=delete]")
 		d.fill("dialog", "confirm", "kicks")
-		d.confirm("Its 3 orders")
+		d.confirm("Its 4 orders")
 		d.Await("main", "There are no sales")
 	})
 }

@@ -26,8 +26,8 @@ func sizes(s *wire.NewSale) {
 }
 
 func (s *scene) onlyOrder() wire.Order {
-	s.tab.t.Helper()
-	rig.Equal(s.tab.t, "orders", s.Drained().Totals.Orders(), 1)
+	s.t.Helper()
+	rig.Equal(s.t, "orders", s.Drained().Totals.Orders(), 1)
 	events := s.Events()
 	return events[len(events)-1].Order
 }
@@ -200,7 +200,8 @@ func TestABasketWaitsInVainInTheShopsOwnWordsAndColours(t *testing.T) {
 	s.Join("second", "1 child")
 	s.visit(s.address)
 	s.shows("1 waiting")
-	s.Eval(element + `.words = {join: "Anstellen"}, ` + element + `.style.setProperty("--doorbuster-accent", "#a01060")`)
+	s.Eval(element + `.words = {join: "Anstellen"}`)
+	s.Eval(element + `.style.setProperty("--doorbuster-accent", "#a01060")`)
 	for _, i := range []int{0, 1} {
 		s.Eval(fmt.Sprintf(`%s.querySelectorAll("[part=item] input")[%d].focus()`, inside, i))
 		s.tab.Run(chromedp.KeyEvent("2"))
@@ -211,4 +212,48 @@ func TestABasketWaitsInVainInTheShopsOwnWordsAndColours(t *testing.T) {
 	s.reaches("line", "You are in line", "About 1 ahead of you", "2 × child")
 	s.End()
 	s.reaches("not-served", "Not this time", "The sale has ended")
+}
+
+func TestALatePaymentShowsAndNoOrderIsHiddenByTheNext(t *testing.T) {
+	s := newScene(t)
+	s.Open(9, rig.Window(2))
+	s.visit(s.address)
+	s.press("Buy")
+	s.press("Try again")
+	s.Pay(s.onlyOrder().ID, "late").Is("200")
+	s.shows("Confirmed")
+
+	s.Change(`{"payment_window_seconds": 0}`).Is("200")
+	s.press("Buy more")
+	s.press("Buy")
+	s.shows("Also yours: 1 × ", "Pay now")
+	s.press("Buy more")
+	s.press("Buy")
+	rig.Eventually(t, "the second order can still be paid", func() bool {
+		return s.Eval(s.part("[part=others] a")+`?.textContent`) == "Pay now"
+	})
+	s.reaches("several", "Confirmed")
+}
+
+func TestItFollowsWhoIsSignedInAndWhetherTheSaleExists(t *testing.T) {
+	s := newScene(t)
+	s.Open(9, rig.Window(600))
+	s.Open(9, rig.Named("brief"))
+	s.visit(s.address)
+	set := func(name, value string) { s.Eval(fmt.Sprintf(`%s.setAttribute(%q, %q)`, element, name, value)) }
+	set("token-url", s.address+"//") // which the shop redirects
+	s.shows("Please sign in")
+
+	s.Eval(element + `.removeAttribute("token-url")`)
+	for _, buyer := range []string{"änne", "bob"} {
+		set("token", rig.Token(buyer))
+		s.press("Buy")
+		s.shows("It is reserved for you")
+	}
+	rig.Equal(t, "buyers", s.Count(`SELECT COUNT(DISTINCT buyer) FROM orders`), 2)
+
+	set("sale", "brief")
+	s.shows("In stock")
+	s.Admin.Do("DELETE /v1/sales/brief", "").Is("204")
+	s.shows("does not exist")
 }

@@ -40,5 +40,7 @@ func (c *eraseCommand) Run(ctx context.Context) error {
 	if unknownOutcome(err) {
 		err = fmt.Errorf("%w; run this again to finish it", err)
 	}
-	return show(c.Remote, erased, err, func(e wire.Erased) { fmt.Printf("Erased. Orders that had the id: %d.\n", e.Orders) })
+	return show(c.Remote, erased, err, func(e wire.Erased) {
+		fmt.Printf("Erased. Orders that had the id: %d.\n", e.Orders)
+	})
 }

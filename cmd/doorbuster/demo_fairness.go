@@ -93,7 +93,8 @@ func (d demo) holdDrop(ctx context.Context, slug string, accounts []account) ([]
 			return nil, err
 		}
 	}
-	if _, err := d.admin.Await(ctx, slug, func(s wire.Sale) bool { return s.Totals.Confirmed == fairUnits }); err != nil {
+	soldOut := func(s wire.Sale) bool { return s.Totals.Confirmed == fairUnits }
+	if _, err := d.admin.Await(ctx, slug, soldOut); err != nil {
 		return nil, err
 	}
 	return d.admin.Exported(ctx, slug, sale.Confirmed, "buyer")

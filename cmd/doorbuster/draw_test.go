@@ -74,7 +74,9 @@ func TestTheExampleDrawIsCreatedFromItsFile(t *testing.T) {
 	example := string(rig.Must(os.ReadFile("../../examples/draw.yml"))(t))
 	term.write("draw.yml", example)
 	term.run("sale create draw.yml", 0)
-	term.Admin.Get("/v1/sales/raffle").Has(`{"waiting_list": true, "early_scope": "member", "draw": {"state": "pending"}}`)
-	term.write("unlimited.yml", regexp.MustCompile(`limit_per_buyer: 1`).ReplaceAllString(example, "limit_per_buyer: 0"))
+	term.Admin.Get("/v1/sales/raffle").
+		Has(`{"waiting_list": true, "early_scope": "member", "draw": {"state": "pending"}}`)
+	unlimited := regexp.MustCompile(`limit_per_buyer: 1`).ReplaceAllString(example, "limit_per_buyer: 0")
+	term.write("unlimited.yml", unlimited)
 	term.run("sale create unlimited.yml", exitUsage, "draw_at needs a limit_per_buyer")
 }

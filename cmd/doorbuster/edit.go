@@ -98,14 +98,15 @@ func (c *editCommand) editItem(ctx context.Context) error {
 	request := client.Request{Method: http.MethodPatch, Path: client.Path("sales", c.Sale, "items", c.SKU)}
 	item, err := client.Send[wire.Item](ctx, admin, request, change)
 	return show(c.Remote, item, err, func(item wire.Item) {
-		fmt.Printf("%s (%s) costs %s.\n", printable(item.Name), printable(item.SKU), money.Format(item.Price, s.Currency))
+		price := money.Format(item.Price, s.Currency)
+		fmt.Printf("%s (%s) costs %s.\n", printable(item.Name), printable(item.SKU), price)
 	})
 }
 
 type copyCommand struct {
 	OneSale
 	New      string  `arg:"" help:"The new sale's slug"`
-	StartsAt string  `required:"" placeholder:"TIME" help:"Such as 2027-03-01T10:00:00+01:00; the other times move along"`
+	StartsAt string  `required:"" placeholder:"TIME" help:"Such as 2027-03-01T10:00:00+01:00; other times move along"`
 	EndsAt   *string `placeholder:"TIME" help:"Another end, as for a sale that was ended early"`
 	Title    *string `help:"Another title"`
 }

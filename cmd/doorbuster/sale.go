@@ -73,7 +73,8 @@ func printSale(s wire.Sale) {
 		state += ", and paused"
 	}
 	queued := fmt.Sprint(s.Queued)
-	trouble := map[string]string{"unreachable": "Redis does not answer", "rebuilding": "its gate is being rebuilt"}[s.Gate]
+	troubles := map[string]string{"unreachable": "Redis does not answer", "rebuilding": "its gate is being rebuilt"}
+	trouble := troubles[s.Gate]
 	if trouble != "" {
 		state += ", but takes no orders: " + trouble
 		queued = "an unknown number"

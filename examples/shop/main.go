@@ -60,8 +60,10 @@ type shop struct {
 func newShop(config settings) (http.Handler, error) {
 	client := &http.Client{Timeout: 10 * time.Second}
 	s := &shop{
-		settings:  config,
-		pages:     &storefront.Storefront{DoorURL: config.doorURL, JWTSecret: config.jwtSecret, Sales: []string{"kicks"}},
+		settings: config,
+		pages: &storefront.Storefront{
+			DoorURL: config.doorURL, JWTSecret: config.jwtSecret, Sales: []string{"kicks"},
+		},
 		door:      door{client: client, url: config.doorURL, bearer: config.apiKey},
 		stripe:    stripe{client: client, url: config.stripeURL, key: config.stripeKey},
 		checkouts: checkouts{byOrder: map[string][]string{}},

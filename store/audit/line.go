@@ -94,7 +94,8 @@ func (r *replay) checkServed(o sale.Order, at time.Time) {
 	}
 	for _, hold := range r.line.holdsBefore(o.Priority()) {
 		if lines := r.holds.lines[hold]; r.Fit(lines) && !r.hasPaused(lines) {
-			r.report("order %s was served in entry %d, while a better-placed one for %v fitted", o.ID, r.head.Seq, lines)
+			r.report("order %s was served in entry %d, while a better-placed one for %v fitted",
+				o.ID, r.head.Seq, lines)
 		}
 	}
 }

@@ -29,7 +29,8 @@ func (l *Ledger) Create(ctx context.Context, create sale.Create) (Commit, error)
 
 	slug := create.Settings.Slug
 	if deleted, err := l.wasDeleted(ctx, slug); deleted || err != nil {
-		return Commit{}, cmp.Or(err, sale.Errorf(sale.SaleExists, "slug %q was that of a sale which has been deleted", slug))
+		taken := sale.Errorf(sale.SaleExists, "slug %q was that of a sale which has been deleted", slug)
+		return Commit{}, cmp.Or(err, taken)
 	}
 	first, err := entriesAfter(ctx, l.db, slug, 0, 1)
 	switch {

@@ -98,18 +98,14 @@ func eraseEntry(ctx context.Context, tx *sqlx.Tx, s storedSale, seq int64, buyer
 		return nil, err
 	}
 	changes := entries[0].Changes
-	changed := false
-	for i := range changes {
-		if !changes[i].Erase(buyer) {
-			continue
-		}
-		changed = true
-		if changes[i].Previous > 0 {
-			earlier = append(earlier, changes[i].Previous)
-		}
-	}
-	if !changed {
+	erased := sale.Erase(changes, buyer)
+	if len(erased) == 0 {
 		return nil, nil
+	}
+	for _, change := range erased {
+		if change.Previous > 0 {
+			earlier = append(earlier, change.Previous)
+		}
 	}
 	const rewrite = `UPDATE journal SET body = ? WHERE sale_id = ? AND seq = ?`
 	_, err = tx.ExecContext(ctx, rewrite, codec.AppendChanges(nil, changes), s.id, seq)

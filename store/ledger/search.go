@@ -60,7 +60,8 @@ func (l *Ledger) WithRefundsDue(ctx context.Context, slug string, limit int) ([]
 	for _, table := range s.tables() {
 		for after := int64(0); len(due) < limit; {
 			args := arguments{s.id, after, []byte(sale.RefundDue), limit}
-			found, err := selectOrders(ctx, l.reads, orderQuery{tables: []string{table}, index: "PRIMARY", where: where, args: args})
+			query := orderQuery{tables: []string{table}, index: "PRIMARY", where: where, args: args}
+			found, err := selectOrders(ctx, l.reads, query)
 			if err != nil {
 				return nil, err
 			}

@@ -34,7 +34,8 @@ func (l *Ledger) Snapshot(ctx context.Context, slug string, read func(*Snapshot)
 	if s.Catalogue, err = readCatalogue(ctx, tx, s.stored); err != nil {
 		return err
 	}
-	for _, table := range distinct([]string{waitingTable, s.stored.table(sale.Confirmed), s.stored.table(sale.Failed)}) {
+	tables := distinct([]string{waitingTable, s.stored.table(sale.Confirmed), s.stored.table(sale.Failed)})
+	for _, table := range tables {
 		var rows int64
 		query := `SELECT COUNT(*) FROM ` + table + ` WHERE sale_id = ?`
 		if err := tx.GetContext(ctx, &rows, query, s.stored.id); err != nil {

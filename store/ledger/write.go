@@ -110,10 +110,12 @@ func (w *work) writeRemoval(ctx context.Context) error {
 	default:
 		return nil
 	}
-	if _, err := w.tx.ExecContext(ctx, `DELETE FROM `+table+` WHERE sale_id = ? AND place = ?`, w.sale.id, rank); err != nil {
+	remove := `DELETE FROM ` + table + ` WHERE sale_id = ? AND place = ?`
+	if _, err := w.tx.ExecContext(ctx, remove, w.sale.id, rank); err != nil {
 		return err
 	}
-	_, err := w.tx.ExecContext(ctx, `UPDATE `+table+` SET place = place - 1 WHERE sale_id = ? AND place > ?`, w.sale.id, rank)
+	closeGap := `UPDATE ` + table + ` SET place = place - 1 WHERE sale_id = ? AND place > ?`
+	_, err := w.tx.ExecContext(ctx, closeGap, w.sale.id, rank)
 	return err
 }
 

@@ -106,7 +106,8 @@ func TestEveryAnswerOfTheAdminListenerIsAsDescribed(t *testing.T) {
 	readAll()
 
 	admin.do("204", "DELETE /v1/sales/kicks/blocked/bot", "")
-	admin.do("200", "POST /v1/orders/"+string(order)+"/change", `{"lines": [{"sku": "shoe", "quantity": 2}], "version": 3}`)
+	admin.do("200", "POST /v1/orders/"+string(order)+"/change",
+		`{"lines": [{"sku": "shoe", "quantity": 2}], "version": 3}`)
 	shop.Act(order, "cancel", `{"even_if_confirmed": true}`).Is("200")
 	admin.do("200", "GET /v1/sales/kicks/refunds-due", "")
 	admin.do("200", "POST /v1/orders/"+string(order)+"/refunds", `{"reference": "first"}`)

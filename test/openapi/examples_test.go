@@ -74,7 +74,9 @@ func TestTheExamplesWorkAsTheyStandAndDoNoHarm(t *testing.T) {
 	rig.Contains(t, door[0].Description, "Idempotency-Key", "sold_out", "token")
 
 	// These are refused for a good reason: the example sale has no draw, and has an order by then.
-	refusals := map[string]string{"get-draw": "draw_not_found", "get-draw-list": "draw_not_found", "delete-sale": "wrong_status"}
+	refusals := map[string]string{
+		"get-draw": "draw_not_found", "get-draw-list": "draw_not_found", "delete-sale": "wrong_status",
+	}
 	sendAll := func(caller rig.Caller, examples []example) {
 		for _, e := range examples {
 			reply := e.send(t, caller)

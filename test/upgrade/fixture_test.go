@@ -3,6 +3,7 @@ package upgrade_test
 
 import (
 	"encoding/csv"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -43,7 +44,8 @@ func openWithoutWorker(stores *rig.Stores) *rig.Shop {
 func TestABuyerIsErasedFromTheReleasesRecords(t *testing.T) {
 	stores, _ := releasedStores(t)
 	shop := openWithoutWorker(stores)
-	const mentions = `SELECT COUNT(*) FROM journal JOIN sales ON id = sale_id WHERE slug = 'past' AND INSTR(body, 'ann')`
+	const mentions = `SELECT COUNT(*) FROM journal JOIN sales ON id = sale_id
+		WHERE slug = 'past' AND INSTR(body, 'ann')`
 	rig.Equal(t, "the journal has the buyer", stores.Count(mentions) > 0, true)
 	stores.Exec(`UPDATE sales SET deleted = 2 WHERE slug <> 'past'`) // she has orders in those, and they are live
 	shop.Admin.Do("DELETE /v1/buyers/ann", "").Is("200").Has(`{"orders": 1}`)

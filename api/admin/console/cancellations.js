@@ -16,6 +16,7 @@ import { ask } from "./forms.js";
  * @property {number} with_other_lines
  * @property {Minor} refund_due_minor
  * @property {string[]} unmatched
+ * @property {string[]} ids The first thousand.
  */
 
 /**
@@ -63,6 +64,25 @@ export async function askToCancelOrder(order, sale) {
   });
 }
 
+/**
+ * Cancels no more than the question has said, although the sale has gone on while it was open.
+ * @param {Sale} sale
+ * @param {object} request
+ * @param {Outcome} previewed
+ */
+async function cancelAsPreviewed(sale, request, previewed) {
+  const hasAllIds = previewed.ids.length === previewed.cancelled;
+  const narrowed = hasAllIds ? { ...request, ids: previewed.ids } : request;
+  const now = await send(sale, { ...narrowed, dry_run: true });
+  const isMoreDue = BigInt(now.refund_due_minor) > BigInt(previewed.refund_due_minor);
+  if (isMoreDue || now.cancelled !== previewed.cancelled) {
+    throw new Error(
+      "The orders have changed, so nothing was cancelled. Go back and look again, or pause the sale first.",
+    );
+  }
+  await send(sale, narrowed);
+}
+
 /** @param {Sale} sale */
 export function askToCancelMany(sale) {
   /** @param {Record<string, import("./fields.js").Value>} values */
@@ -80,7 +100,7 @@ export function askToCancelMany(sale) {
       text: [`${counted(outcome.units, "unit")} will ${fate}.`, moneyLine(outcome, sale), ...remarks],
       confirm: `Cancel ${counted(outcome.cancelled, "order")}`,
       final: true,
-      submit: () => send(sale, request),
+      submit: () => cancelAsPreviewed(sale, request, outcome),
     });
     if (!done) throw new Error("Nothing was cancelled.");
   }

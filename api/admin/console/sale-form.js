@@ -4,7 +4,7 @@
 import { call, path, serverNow } from "./api.js";
 import { el, go, muted, section } from "./dom.js";
 import { Entries } from "./entries.js";
-import { FieldsWrong, localTime, readAll, textField } from "./fields.js";
+import { FieldsWrong, flagField, localTime, readAll, textField } from "./fields.js";
 import { blame, form } from "./forms.js";
 import { ItemFile } from "./item-file.js";
 import { itemFields, poolFields, settingsFields } from "./settings.js";
@@ -47,6 +47,14 @@ async function fetchCurrency(code) {
 }
 
 /**
+ * An item that is paused stays so in a copy, and has a field that says so.
+ * @param {Partial<NewItem>} item
+ */
+function pausedField(item) {
+  return item.paused ? [flagField("paused", true)] : [];
+}
+
+/**
  * Makes the other times move along with the start, until they are changed themselves.
  * @param {Field[]} fields
  */
@@ -82,7 +90,7 @@ export async function saleFormView(original) {
   /** @type {Entries<NewPool>} */
   const pools = new Entries("pool", poolFields);
   /** @type {Entries<NewItem>} */
-  const items = new Entries("item", (item) => itemFields(item, () => currency));
+  const items = new Entries("item", (item) => [...itemFields(item, () => currency), ...pausedField(item)]);
   const file = new ItemFile(async () => {
     await readCurrency();
     return { currency, pools: pools.filled().map(([name]) => name.input.value.trim()) };

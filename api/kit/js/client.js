@@ -42,13 +42,16 @@ export function jittered(milliseconds) {
   return milliseconds * (1 + Math.random());
 }
 
-/** @param {string} token */
-function expiryOf(token) {
+/**
+ * @param {string | null | undefined} token
+ * @returns {{sub?: string, exp?: number}}
+ */
+export function claimsOf(token) {
   try {
-    const claims = atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"));
-    return JSON.parse(claims).exp * 1000;
+    const claims = atob(String(token).split(".")[1].replaceAll("-", "+").replaceAll("_", "/"));
+    return JSON.parse(new TextDecoder().decode(Uint8Array.from(claims, (byte) => byte.charCodeAt(0))));
   } catch {
-    return 0; // the door will say what is wrong with it
+    return {}; // the door will say what is wrong with it
   }
 }
 
@@ -67,6 +70,11 @@ export class Client {
     this.#door = (options.door ?? new URL("..", import.meta.url).href).replace(/\/$/, "");
     this.#signal = options.signal ?? new AbortController().signal;
     this.#options = options;
+  }
+
+  /** Whose the token in hand is. */
+  get buyer() {
+    return claimsOf(this.#token).sub;
   }
 
   now() {
@@ -181,7 +189,7 @@ export class Client {
 
   async #currentToken() {
     const source = this.#options.token;
-    if (!this.#token || expiryOf(this.#token) < this.now() + TOKEN_MARGIN_MS) {
+    if (!this.#token || 1000 * (claimsOf(this.#token).exp ?? 0) < this.now() + TOKEN_MARGIN_MS) {
       this.#token = typeof source === "function" ? await source() : source;
     }
     if (!this.#token) throw new Refusal({ code: "unauthenticated", detail: "nobody is signed in" });

@@ -78,6 +78,8 @@ export class Refusal extends Error {
 
 /** Each call is sent again, with growing and random pauses, until it has an answer or a {@link Refusal}. */
 export class Client {
+  /** Whose the token in hand is. */
+  readonly buyer: string | undefined;
   constructor(options?: ClientOptions);
   /** The door's time in milliseconds, as far as its answers have shown it. It is never ahead. */
   now(): number;

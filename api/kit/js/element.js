@@ -2,7 +2,7 @@
 
 /** @import { Sale, TokenSource } from "./doorbuster.js" */
 import { Chooser } from "./chooser.js";
-import { Client, Refusal } from "./client.js";
+import { Client, Refusal, claimsOf } from "./client.js";
 import { node, write } from "./nodes.js";
 import { Purchase } from "./purchase.js";
 import { Story, stateOf } from "./story.js";
@@ -15,7 +15,7 @@ const TICK_MS = 200;
 const Base = globalThis.HTMLElement ?? Object;
 
 class SaleElement extends Base {
-  static observedAttributes = ["sale", "door", "token-url"];
+  static observedAttributes = ["sale", "door", "token-url", "token"];
 
   // A page may set these before this module has loaded, so they keep what they have.
   /** @type {TokenSource | undefined} */
@@ -79,8 +79,14 @@ class SaleElement extends Base {
     this.#running = undefined;
   }
 
-  attributeChangedCallback() {
-    if (!this.#running) return;
+  /**
+   * @param {string} name
+   * @param {string | null} before
+   * @param {string | null} after
+   */
+  attributeChangedCallback(name, before, after) {
+    const isRenewal = name === "token" && claimsOf(before).sub === claimsOf(after).sub;
+    if (!this.#running || isRenewal) return;
     this.disconnectedCallback();
     this.connectedCallback();
   }
@@ -94,10 +100,16 @@ class SaleElement extends Base {
     if (this.getToken) return await this.getToken();
     if (!address) return this.getAttribute("token") ?? undefined;
 
-    const response = await fetch(address, { cache: "no-store", signal: AbortSignal.timeout(10000) });
-    if (response.status === 401 || response.status === 403) return undefined;
+    const response = await fetch(address, {
+      cache: "no-store",
+      redirect: "manual",
+      signal: AbortSignal.timeout(10000),
+    });
+    const leadsToLogin = response.type === "opaqueredirect";
+    if (leadsToLogin || response.status === 401 || response.status === 403) return undefined;
     if (!response.ok) throw new Error(`${address} has answered ${response.status}`);
     const text = (await response.text()).trim();
+    if (text.startsWith("<")) return undefined; // the login page itself
     return text.startsWith("{") ? JSON.parse(text).token : text;
   }
 
@@ -144,7 +156,7 @@ class SaleElement extends Base {
     this.#chooser.form.hidden = Boolean(order) || phase.name === "ended";
     if (order) {
       const draw = `${this.#door}/v1/sales/${sale.slug}/draw`;
-      this.#story.show(purchase, order, sale, voice, { checkout: this.#checkoutOf(order.id), draw });
+      this.#story.show(purchase, order, sale, voice, { checkoutOf: (id) => this.#checkoutOf(id), draw });
       this.#announce(order);
     } else {
       const open = phase.open && Boolean(purchase.orders) && !purchase.signedOut;

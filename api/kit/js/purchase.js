@@ -12,6 +12,12 @@ export function isUnderWay(order) {
   return order.status === "queued" || order.status === "waiting" || order.status === "unpaid";
 }
 
+/** @param {Order} order */
+export function awaitsPayment(order) {
+  const isPaid = order.payments.some((payment) => payment.status !== "partial" && payment.status !== "refund_due");
+  return order.status === "unpaid" || (order.status === "confirmed" && order.total_minor > 0 && !isPaid);
+}
+
 export class Purchase {
   /** @type {Sale | undefined} */
   sale;
@@ -29,11 +35,12 @@ export class Purchase {
   #slug;
   #signal;
   #changed;
-  /** @type {string | undefined} The id of an order that the buyer has finished with. */
+  /** @type {Order | undefined} An order that the buyer has finished with, as it was then. */
   #leftBehind;
   /** @type {(() => Promise<Order>) | undefined} */
   #sendAgain;
-  #following = false;
+  /** @type {Set<string>} The ids of the orders that are being polled. */
+  #followed = new Set();
   #listing = false;
   #listedAt = -Infinity;
 
@@ -53,10 +60,23 @@ export class Purchase {
     this.#changed = changed;
   }
 
-  /** The order to show. */
+  /** The order to show. One that was left behind comes back if a late payment confirms it. */
   get order() {
-    const shown = this.orders?.findLast(isUnderWay) ?? this.orders?.at(-1);
-    return shown?.id === this.#leftBehind && shown && !isUnderWay(shown) ? undefined : shown;
+    const latest = this.#latest;
+    const isLeftBehind = latest?.id === this.#leftBehind?.id && latest?.status === this.#leftBehind?.status;
+    return isLeftBehind ? undefined : latest;
+  }
+
+  get #latest() {
+    return this.orders?.findLast(isUnderWay) ?? this.orders?.at(-1);
+  }
+
+  /** The order to poll: the latest, for as long as the line or a payment may change it. */
+  get #awaited() {
+    const order = this.#latest;
+    if (!order || this.signedOut) return undefined;
+    const mayBePaid = this.sale?.state !== "closed" && (order.status === "expired" || awaitsPayment(order));
+    return isUnderWay(order) || mayBePaid ? order : undefined;
   }
 
   start() {
@@ -66,7 +86,8 @@ export class Purchase {
 
   /** Reads the buyer's orders again, since another tab may have changed them. */
   refresh() {
-    if (!this.#following && performance.now() - this.#listedAt > POLL_GAP_MS) this.#run(() => this.#list());
+    const isKeptUp = this.#awaited && isUnderWay(this.#awaited);
+    if (!isKeptUp && performance.now() - this.#listedAt > POLL_GAP_MS) this.#run(() => this.#list());
   }
 
   /**
@@ -87,7 +108,7 @@ export class Purchase {
   }
 
   chooseAgain() {
-    this.#leftBehind = this.order?.id;
+    this.#leftBehind = this.order;
     this.refusal = undefined;
     this.#changed();
   }
@@ -148,6 +169,7 @@ export class Purchase {
       this.missing = false;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
+      this.sale = undefined;
       this.missing = true; // it may be hidden until its start
     }
   }
@@ -157,8 +179,7 @@ export class Purchase {
     this.#listing = true;
     try {
       const listed = await this.client.orders(this.#slug);
-      if (listed.length > 0 && listed[0].buyer !== this.orders?.[0]?.buyer) this.orders = [];
-      this.orders ??= [];
+      this.orders = this.orders?.filter((order) => order.buyer === this.client.buyer) ?? [];
       this.signedOut = false;
       for (const order of listed) this.#note(order);
     } catch (error) {
@@ -184,19 +205,21 @@ export class Purchase {
     } else if (order.version >= orders[known].version) {
       orders[known] = order;
     }
-    if (isUnderWay(order) && !this.#following) this.#run(() => this.#follow());
+    const id = this.#awaited?.id;
+    if (id && !this.#followed.has(id)) this.#run(() => this.#follow(id));
   }
 
-  async #follow() {
-    this.#following = true;
+  /** @param {string} id */
+  async #follow(id) {
+    this.#followed.add(id);
     try {
       await sleep(0, this.#signal); // until all of a list has been noted
-      for (let order = this.order; order && isUnderWay(order) && !this.signedOut; order = this.order) {
+      for (let order = this.#awaited; order?.id === id; order = this.#awaited) {
         const gap = sleep(order.status === "queued" ? QUEUED_POLL_GAP_MS : POLL_GAP_MS, this.#signal);
         await Promise.all([this.#poll(order), gap]);
       }
     } finally {
-      this.#following = false;
+      this.#followed.delete(id);
     }
   }
 
@@ -209,9 +232,10 @@ export class Purchase {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.signedOut = error.code === "unauthenticated";
+      if (order.buyer !== this.client.buyer) this.orders = undefined; // the renewed token is another customer's
       await sleep(jittered(1000), this.#signal);
       const isLost = error.code === "order_not_found" && order.status === "queued";
-      if (isLost) await this.#replace(order);
+      if (isLost && this.orders) await this.#replace(order);
     }
     this.#changed();
   }

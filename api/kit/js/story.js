@@ -4,6 +4,7 @@
 /** @import { Purchase } from "./purchase.js" */
 /** @import { Voice } from "./words.js" */
 import { node, write } from "./nodes.js";
+import { awaitsPayment } from "./purchase.js";
 
 /**
  * Returns the name of the words for an order's state.
@@ -19,12 +20,6 @@ export function stateOf(order, sale, now) {
   return order.status;
 }
 
-/** @param {Order} order */
-function awaitsPayment(order) {
-  const isPaid = order.payments.some((payment) => payment.status !== "partial" && payment.status !== "refund_due");
-  return order.status === "unpaid" || (order.status === "confirmed" && order.total_minor > 0 && !isPaid);
-}
-
 /**
  * @param {Order[]} orders
  * @param {Sale} sale
@@ -32,6 +27,25 @@ function awaitsPayment(order) {
 function mayBuyMore(orders, sale) {
   const units = orders.reduce((sum, order) => sum + (order.status === "confirmed" ? order.quantity : 0), 0);
   return sale.limit_per_buyer === 0 || units < sale.limit_per_buyer;
+}
+
+/**
+ * @param {Order["lines"][number]} line
+ * @param {Sale} sale
+ */
+function nameOf(line, sale) {
+  return `${line.quantity} × ${sale.items.find((item) => item.sku === line.sku)?.name ?? line.sku}`;
+}
+
+/**
+ * Leaves the children alone unless their text differs, so that they keep the focus.
+ * @param {HTMLElement} parent
+ * @param {HTMLElement[]} children
+ */
+function refill(parent, children) {
+  const text = children.map((child) => child.textContent).join("");
+  if (text !== parent.textContent) parent.replaceChildren(...children);
+  parent.hidden = children.length === 0;
 }
 
 export class Story {
@@ -43,6 +57,7 @@ export class Story {
   #pay = node("a", { part: "button primary" });
   #again = node("button", { part: "button" });
   #cancel = node("button", { part: "button" });
+  #others = node("div", { part: "others" });
   #lot = node("span");
   #check = node("a", { target: "_blank" });
   #proof = node("p", { class: "quiet", part: "lot" }, this.#lot, " ", this.#check);
@@ -55,7 +70,8 @@ export class Story {
   constructor(actions) {
     const words = { class: "stack", part: "story", role: "status" };
     const told = node("div", words, this.#heading, this.#text, this.#standing);
-    this.section.append(told, this.#lines, this.#deadline, this.#pay, this.#again, this.#cancel, this.#proof);
+    this.section.append(told, this.#lines, this.#deadline, this.#pay, this.#again, this.#cancel);
+    this.section.append(this.#others, this.#proof);
     this.#again.onclick = actions.again;
     this.#cancel.onclick = (event) => {
       if (event.detail > 1) return;
@@ -79,7 +95,7 @@ export class Story {
    * @param {Order} order
    * @param {Sale} sale
    * @param {Voice} voice
-   * @param {{checkout: string, draw: string}} links
+   * @param {{checkoutOf(id: string): string, draw: string}} links
    */
   show(purchase, order, sale, voice, links) {
     const now = purchase.client.now();
@@ -93,20 +109,38 @@ export class Story {
     const left = Date.parse(order.pay_by ?? "") - now;
     const deadline = left > 0 ? voice.say("timeToPay", { time: voice.duration(left) }) : voice.say("timeIsUp");
     write(this.#deadline, state === "unpaid" ? deadline : "");
-    write(this.#pay, links.checkout && awaitsPayment(order) ? voice.say("pay") : "");
-    this.#pay.href = links.checkout;
+    const checkout = links.checkoutOf(order.id);
+    write(this.#pay, checkout && awaitsPayment(order) ? voice.say("pay") : "");
+    this.#pay.href = checkout;
 
     /** @type {Record<string, string>} */
     const ways = { entered: "withdraw", waiting: "leave", unpaid: "cancel" };
     write(this.#cancel, ways[state] ? voice.say(this.#isAsking() ? "sure" : ways[state]) : "");
-    const isOver = ["confirmed", "expired", "cancelled", "failed"].includes(state);
+    const isOver = ["confirmed", "expired", "cancelled", "failed", "notServed"].includes(state);
     const mayGoOn = isOver && now < Date.parse(sale.ends_at) && mayBuyMore(purchase.orders ?? [], sale);
     write(this.#again, mayGoOn ? voice.say(state === "confirmed" ? "more" : "again") : "");
+
+    const others = purchase.orders?.filter((other) => other.id !== order.id && other.status === "confirmed") ?? [];
+    const rows = others.map((other) => this.#rowOf(other, sale, voice, links.checkoutOf(other.id)));
+    refill(this.#others, rows);
 
     this.#proof.hidden = !order.lot;
     write(this.#lot, voice.say("lot", { lot: order.lot ?? "" }));
     write(this.#check, voice.say("checkDraw"));
     this.#check.href = links.draw;
+  }
+
+  /**
+   * @param {Order} order Another of the buyer's.
+   * @param {Sale} sale
+   * @param {Voice} voice
+   * @param {string} checkout
+   */
+  #rowOf(order, sale, voice, checkout) {
+    const lines = order.lines.map((line) => nameOf(line, sale)).join(", ");
+    const row = node("p", { class: "row" }, node("span", {}, voice.say("alsoYours", { lines })));
+    if (checkout && awaitsPayment(order)) row.append(node("a", { href: checkout }, voice.say("pay")));
+    return row;
   }
 
   /**
@@ -134,12 +168,8 @@ export class Story {
       const price = node("span", { class: "amount" }, voice.money(amount, sale));
       return node("p", { class: "row", part }, node("span", {}, name), price);
     };
-    const rows = order.lines.map((line) => {
-      const name = sale.items.find((item) => item.sku === line.sku)?.name ?? line.sku;
-      return row(`${line.quantity} × ${name}`, line.quantity * line.price_minor);
-    });
+    const rows = order.lines.map((line) => row(nameOf(line, sale), line.quantity * line.price_minor));
     if (rows.length > 1) rows.push(row(voice.say("total"), order.total_minor, "total"));
-    const text = rows.map((line) => line.textContent).join("");
-    if (text !== this.#lines.textContent) this.#lines.replaceChildren(...rows);
+    refill(this.#lines, rows);
   }
 }

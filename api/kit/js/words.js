@@ -80,6 +80,7 @@ export const WORDS = Object.freeze({
   failedText: "Nothing is reserved for you.",
   notServed: "Not this time",
   notServedText: "The sale ended before your turn came.",
+  alsoYours: "Also yours: {lines}",
   refundDue: "A payment of yours did not count, and will be paid back.",
 
   cancel: "Cancel my order",
