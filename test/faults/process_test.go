@@ -102,7 +102,7 @@ func TestAPaymentWhoseCommitGoesUnheardIsRecordedOnce(t *testing.T) {
 	door := stores.Run("api", through)
 	shop.Open(5, rig.Window(600))
 	id := shop.Buy("ann").ID
-	trap := link.LoseReply(servers.Commit)
+	trap := link.LoseCommit("INSERT INTO payment_references")
 	door.Pay(id, "a").Is("unavailable")
 	rig.Sprung(t, trap)
 	shop.Await(id, sale.Confirmed) // the follow loop has told the gate

@@ -60,8 +60,11 @@ func (l *Link) Delay(ctx context.Context, d time.Duration) (undo func() error, e
 
 // LoseReply passes the next request that has the text on to the server, and cuts
 // its connection before the answer. The channel closes when that has happened.
-func (l *Link) LoseReply(text string) <-chan struct{} { return l.wire.arm(text, loseReply) }
+func (l *Link) LoseReply(text string) <-chan struct{} { return l.wire.arm("", text, loseReply) }
+
+// LoseCommit is [Link.LoseReply] for the commit of the next transaction that has the text.
+func (l *Link) LoseCommit(text string) <-chan struct{} { return l.wire.arm(text, Commit, loseReply) }
 
 // Swallow keeps the next request that has the text from the server, and all that
 // follows on its connection. The server sees a client that has gone silent.
-func (l *Link) Swallow(text string) <-chan struct{} { return l.wire.arm(text, swallow) }
+func (l *Link) Swallow(text string) <-chan struct{} { return l.wire.arm("", text, swallow) }

@@ -18,6 +18,7 @@ const (
 // trap waits for one request that has the text.
 type trap struct {
 	text   []byte
+	after  []byte // what its connection must have said first, if anything
 	effect effect
 	sprung chan struct{}
 }
@@ -27,15 +28,14 @@ type trap struct {
 type tripwire struct{ trap atomic.Pointer[trap] }
 
 // arm sets a trap, and returns a channel that closes when it has sprung.
-func (w *tripwire) arm(text string, e effect) <-chan struct{} {
-	t := &trap{text: []byte(text), effect: e, sprung: make(chan struct{})}
+func (w *tripwire) arm(after, text string, e effect) <-chan struct{} {
+	t := &trap{text: []byte(text), after: []byte(after), effect: e, sprung: make(chan struct{})}
 	w.trap.Store(t)
 	return t.sprung
 }
 
 // take removes and returns the trap if the data springs it, and otherwise returns nil.
-func (w *tripwire) take(data []byte) *trap {
-	t := w.trap.Load()
+func (w *tripwire) take(t *trap, data []byte) *trap {
 	if t == nil || !bytes.Contains(data, t.text) {
 		return nil
 	}
@@ -48,6 +48,7 @@ func (w *tripwire) take(data []byte) *trap {
 // Pipe carries one connection's requests to the server.
 func (w *tripwire) Pipe(stub *toxics.ToxicStub) {
 	swallowing := false
+	var primed *trap // the one that this connection can spring
 	for {
 		select {
 		case <-stub.Interrupt:
@@ -57,7 +58,10 @@ func (w *tripwire) Pipe(stub *toxics.ToxicStub) {
 				stub.Close()
 				return
 			}
-			t := w.take(chunk.Data)
+			if armed := w.trap.Load(); armed != nil && bytes.Contains(chunk.Data, armed.after) {
+				primed = armed
+			}
+			t := w.take(primed, chunk.Data)
 			if t != nil && t.effect == swallow {
 				swallowing = true
 			}
