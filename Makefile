@@ -4,7 +4,7 @@ GOTEST := go test -race -count=1 -p 3 -parallel 6 -timeout 12m
 # The faults go first, since one of them lasts two minutes.
 PACKAGES ?= ./test/faults ./...
 
-.PHONY: build demo test test-engines test-upgrade chaos fuzz lint bench bench-long dist up down secrets
+.PHONY: build demo test test-engines test-upgrade test-nginx chaos fuzz lint bench bench-long dist up down secrets
 
 build:
 	go build ./cmd/doorbuster
@@ -28,6 +28,10 @@ test-engines:
 # Replaces the last release's processes under a crowd. It builds that release from the repository's history.
 test-upgrade:
 	$(WITH) redis mysql -- go run ./test/withservers $(GOTEST) -tags upgrade ./test/upgrade -run Running
+
+# The door's tests again, through nginx. It has time-outs of its own for slow clients.
+test-nginx:
+	DOORBUSTER_TEST_NGINX=1 $(WITH) redis mysql nginx -- go run ./test/withservers $(GOTEST) -skip SlowClients ./api ./test/openapi
 
 # make chaos FAULTS=1000, or FOR=2h; SEED=N draws the same faults again.
 FAULTS ?= 300

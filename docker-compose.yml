@@ -16,6 +16,8 @@ x-doorbuster: &doorbuster
   read_only: true
   cap_drop: [ALL]
   stop_grace_period: 20s
+  ulimits:
+    nofile: 65536 # which bounds the connections, and so the memory
   depends_on:
     mysql: {condition: service_healthy}
     redis: {condition: service_healthy}

@@ -25,10 +25,10 @@ func TestRatesKeepABoundedNumberOfBuyers(t *testing.T) {
 
 func TestAPollPastTheBoundIsNotHeld(t *testing.T) {
 	t.Parallel()
-	d := &Door{} // with no store, a poll that was held would panic
-	d.waiting.Store(maxWaiting)
-	o := d.await(t.Context(), store.Polled{Order: sale.Order{Status: sale.Queued}}, 2, time.Hour)
-	if o.Status != sale.Queued || d.waiting.Load() != maxWaiting {
-		t.Errorf("got %+v, with %d waiting", o, d.waiting.Load())
+	d := &Door{maxHeld: 3} // with no store, a poll that was held would panic
+	d.held.Store(3)
+	d.await(&store.Polled{Order: sale.Order{Status: sale.Queued}}, 2, time.Hour)
+	if d.held.Load() != 3 {
+		t.Errorf("%d are held", d.held.Load())
 	}
 }

@@ -2,12 +2,12 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/valyala/fasthttp"
 
 	"doorbuster/api/rest"
 	"doorbuster/sale"
@@ -44,8 +44,12 @@ var (
 	errOtherBuyer  = &sale.Error{Code: sale.Forbidden, Detail: "buyer must be the token's own sub"}
 )
 
-func (d *Door) authenticate(r *http.Request) (caller, error) {
-	token := rest.Bearer(r)
+// bearerOf returns the request's token or key, or "".
+func bearerOf(ctx *fasthttp.RequestCtx) string {
+	return rest.Bearer(string(ctx.Request.Header.Peek("Authorization")))
+}
+
+func (d *Door) authenticate(token string) (caller, error) {
 	if token == "" {
 		return caller{}, errNoToken
 	}
@@ -109,7 +113,7 @@ func (d *Door) guard(op huma.Operation, backendOnly bool) huma.Operation {
 	}
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
-		c, err := d.authenticate(r)
+		c, err := d.authenticate(rest.Bearer(r.Header.Get("Authorization")))
 		if err != nil {
 			d.router.Fail(w, err)
 			return

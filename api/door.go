@@ -3,20 +3,25 @@
 package api
 
 import (
+	"context"
 	"log/slog"
-	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
 
 	"doorbuster/api/kit"
 	"doorbuster/api/rest"
 	"doorbuster/intake"
 	"doorbuster/internal/batch"
 	"doorbuster/internal/metrics"
+	"doorbuster/internal/wire"
 	"doorbuster/store"
 )
 
-const maxBody = 16 << 10
+// MaxBody bounds a request's body.
+const MaxBody = 16 << 10
 
 // Config is what a door needs.
 type Config struct {
@@ -30,22 +35,26 @@ type Config struct {
 	Tokens    Tokens
 	BuyerRate int      // requests a second for each token's buyer; 0 is no limit
 	Origins   []string // of storefronts
+	HeldPolls int      // past which polls are answered at once
 }
 
 // Door is the handler of the door's listener.
 type Door struct {
-	http.Handler
-	router     *rest.Router
-	store      *store.Store
-	intake     *intake.Intake
-	pages      *batch.Batcher[struct{}, *page]
-	largePages sync.Map // by slug, each for a quarter of a second at most
-	apiKeys    rest.Keys
-	tokens     *verifier
-	rates      *rates
+	storefronts storefronts
+	meter       *meter
+	router      *rest.Router
+	store       *store.Store
+	intake      *intake.Intake
+	pages       *batch.Batcher[struct{}, *page]
+	largePages  sync.Map // by slug, each for a quarter of a second at most
+	apiKeys     rest.Keys
+	tokens      *verifier
+	rates       *rates
 
-	waiting  atomic.Int64  // polls that are being held
-	stopping chan struct{} // closed when they should end
+	held     atomic.Int64 // polls
+	maxHeld  int64
+	serving  context.Context // ends when they should
+	endWaits context.CancelFunc
 }
 
 // New returns a door. [Door.Close] ends its background work.
@@ -56,17 +65,19 @@ func New(c Config) (*Door, error) {
 	}
 	d := &Door{
 		router: rest.New(rest.Config{
-			Title: "Doorbuster", Version: c.Version, MaxBody: maxBody, Log: c.Log,
+			Title: "Doorbuster", Version: c.Version, MaxBody: MaxBody, Log: c.Log,
 			Description: introduction,
 		}),
-		store:    c.Store,
-		intake:   c.Intake,
-		apiKeys:  rest.NewKeys(c.APIKeys),
-		tokens:   tokens,
-		rates:    newRates(c.BuyerRate),
-		stopping: make(chan struct{}),
+		store:       c.Store,
+		intake:      c.Intake,
+		apiKeys:     rest.NewKeys(c.APIKeys),
+		tokens:      tokens,
+		rates:       newRates(c.BuyerRate),
+		storefronts: newStorefronts(c.Origins),
+		maxHeld:     int64(c.HeldPolls),
 	}
-	d.Handler = allowOrigins(c.Origins, measure(c.Metrics, d.router))
+	d.serving, d.endWaits = context.WithCancel(context.Background())
+	d.meter = newMeter(c.Metrics, d.router)
 	d.router.Section("Ordering", "All that a storefront needs.")
 	d.routeOrdering()
 	d.routeStatus()
@@ -84,8 +95,26 @@ func New(c Config) (*Door, error) {
 	return d, nil
 }
 
+// Serve answers a request.
+func (d *Door) Serve(ctx *fasthttp.RequestCtx) {
+	if d.storefronts.admit(ctx) {
+		return
+	}
+	served := d.router.Serve(ctx)
+	d.meter.observe(served, time.Since(ctx.Time()))
+}
+
+// Refuse answers a request that could not be read. Its origin may be lost with the rest, and the answer says
+// nothing of anyone, so any page may read it.
+func (d *Door) Refuse(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
+	openToAnyOrigin(&ctx.Response.Header)
+	ctx.Response.Header.Set("Cache-Control", "no-store")
+	rest.SendProblem(ctx, problem)
+	d.meter.observe(rest.Served{Outcome: string(problem.Code)}, 0)
+}
+
 // EndWaits makes every held poll answer now, so that the server can stop.
-func (d *Door) EndWaits() { close(d.stopping) }
+func (d *Door) EndWaits() { d.endWaits() }
 
 // Close ends the door's background work. Call it after the last request.
 func (d *Door) Close() {

@@ -2,15 +2,18 @@ package api
 
 import (
 	"io"
+	"net"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json"
+	"github.com/valyala/fasthttp"
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
+	"doorbuster/store"
 )
 
 var (
@@ -24,23 +27,25 @@ func (d *Door) routeDraw() {
 
 	draw := rest.Public(rest.Operation("get-draw", "GET /v1/sales/{sale}/draw", "Get a sale's draw"))
 	draw.Parameters = slug
-	d.router.Plain(draw, rest.Content[wire.Draw](d.router), map[int]string{http.StatusOK: "The draw"}, d.getDraw)
+	draw = rest.Answering(draw, rest.Content[wire.Draw](d.router), map[int]string{http.StatusOK: "The draw"})
+	d.router.Native(draw, d.getDraw)
 
 	list := rest.Public(rest.Operation("get-draw-list", "GET /v1/sales/{sale}/draw/list", "Get a draw's list"))
 	list.Parameters = slug
 	text := map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}}
-	d.router.Plain(list, text, map[int]string{http.StatusOK: "A lot and its chances on each line, sorted"}, d.getList)
+	list = rest.Answering(list, text, map[int]string{http.StatusOK: "A lot and its chances on each line, sorted"})
+	d.router.Native(list, d.getList)
 }
 
 // saleWithDraw returns the sale that a request names, if its caller may see it and it has a draw.
-func (d *Door) saleWithDraw(w http.ResponseWriter, r *http.Request) (sale.Sale, error) {
-	openToAnyOrigin(w.Header())
-	s, err := d.store.PublicSale(batched(), r.PathValue("sale"))
+func (d *Door) saleWithDraw(ctx *fasthttp.RequestCtx, slug string) (sale.Sale, error) {
+	openToAnyOrigin(&ctx.Response.Header)
+	s, err := d.store.PublicSale(batched(), slug)
 	now := time.Now()
 	switch {
 	case err != nil:
 		return s, err
-	case s.Concealed(now) && !d.maySeeConcealed(r, earlyScope(s, now)):
+	case s.Concealed(now) && !d.maySeeConcealed(bearerOf(ctx), earlyScope(s, now)):
 		return s, sale.ErrSaleNotFound
 	case !s.HasDraw():
 		return s, errNoDraw
@@ -48,50 +53,72 @@ func (d *Door) saleWithDraw(w http.ResponseWriter, r *http.Request) (sale.Sale, 
 	return s, nil
 }
 
-func (d *Door) getDraw(w http.ResponseWriter, r *http.Request) {
-	s, err := d.saleWithDraw(w, r)
+func (d *Door) getDraw(ctx *fasthttp.RequestCtx, slug string) error {
+	s, err := d.saleWithDraw(ctx, slug)
 	if err != nil {
-		d.router.Fail(w, err)
-		return
+		return err
 	}
 	body, err := json.Marshal(wire.DrawOf(s))
 	if err != nil {
-		d.router.Fail(w, err)
-		return
+		return err
 	}
 	if !s.Concealed(time.Now()) {
-		w.Header()["Cache-Control"] = cacheForASecond
+		ctx.Response.Header.Set("Cache-Control", cacheForASecond)
 	}
-	rest.Write(w, http.StatusOK, rest.JSON, body)
+	rest.Send(ctx, http.StatusOK, rest.JSON, body)
+	return nil
 }
 
-// getList sends the list a part at a time, so that a door holds little of it however many ask.
-func (d *Door) getList(w http.ResponseWriter, r *http.Request) {
-	s, err := d.saleWithDraw(w, r)
+func (d *Door) getList(ctx *fasthttp.RequestCtx, slug string) error {
+	s, err := d.saleWithDraw(ctx, slug)
 	if err != nil {
-		d.router.Fail(w, err)
-		return
+		return err
 	}
 	if !s.Draw.Sealed() {
-		d.router.Fail(w, errNotDrawn)
-		return
+		return errNotDrawn
 	}
-	part, err := d.store.ListPart(batched(), s, 0)
-	if err != nil {
-		d.router.Fail(w, err)
-		return
+	list := &drawList{store: d.store, sale: s, connection: ctx.Conn()}
+	if err := list.fetch(); err != nil {
+		return err
 	}
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	if !s.Concealed(time.Now()) {
-		w.Header().Set("Cache-Control", "public, max-age=3600")
+		ctx.Response.Header.Set("Cache-Control", "public, max-age=3600")
 	}
-	for next := 1; part != ""; next++ {
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Minute)) // the write fails too
-		if _, err := io.WriteString(w, part); err != nil {
-			return
-		}
-		if part, err = d.store.ListPart(batched(), s, next); err != nil {
-			panic(http.ErrAbortHandler) // which cuts the connection, so that no CDN keeps half a list
+	const unknownLength = -1
+	ctx.SetContentType(rest.PlainText)
+	ctx.SetBodyStream(list, unknownLength)
+	return nil
+}
+
+// drawList reads a list a part at a time, so that a door holds little of it however many ask. An error cuts
+// the connection, so that no CDN keeps half a list.
+type drawList struct {
+	store      *store.Store
+	sale       sale.Sale
+	connection net.Conn
+	next       int
+	unread     string
+}
+
+func (l *drawList) Read(buffer []byte) (int, error) {
+	if l.unread == "" {
+		if err := l.fetch(); err != nil {
+			return 0, err
 		}
 	}
+	if l.unread == "" {
+		return 0, io.EOF
+	}
+	n := copy(buffer, l.unread)
+	l.unread = l.unread[n:]
+	return n, nil
+}
+
+// fetch takes the next part, and gives the client a minute for it.
+func (l *drawList) fetch() (err error) {
+	if l.unread, err = l.store.ListPart(batched(), l.sale, l.next); err != nil {
+		return err
+	}
+	l.next++
+	return l.connection.SetWriteDeadline(time.Now().Add(time.Minute))
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"net/http"
 	"sync"
 	"time"
 
@@ -11,35 +10,35 @@ import (
 	"doorbuster/internal/metrics"
 )
 
-// measure counts and times each request under its route's pattern.
-func measure(m *metrics.Metrics, router *rest.Router) http.Handler {
+// meter counts and times requests under their routes' patterns.
+type meter struct {
+	metrics *metrics.Metrics
+	known   sync.Map // finding a series by its labels takes a lock and two hashes
+}
+
+type series struct {
+	count prometheus.Counter
+	time  prometheus.Observer
+}
+
+func newMeter(m *metrics.Metrics, router *rest.Router) *meter {
 	startAtZero(m, "") // a body that is too large is refused before a route is chosen
 	router.OnRoute(func(route string) { startAtZero(m, route) })
+	return &meter{metrics: m}
+}
 
-	type labels struct{ route, outcome string }
-	type series struct {
-		count prometheus.Counter
-		time  prometheus.Observer
-	}
-	var known sync.Map // finding a series by its labels takes a lock and two hashes
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		start := time.Now()
-		recorder := &rest.Recorder{ResponseWriter: w}
-		router.ServeHTTP(recorder, r)
-
-		key := labels{route: r.Pattern, outcome: recorder.Outcome()}
-		found, _ := known.Load(key)
-		s, ok := found.(*series)
-		if !ok {
-			s = &series{
-				count: m.Requests.WithLabelValues(key.route, key.outcome),
-				time:  m.Latency.WithLabelValues(key.route),
-			}
-			known.Store(key, s)
+func (m *meter) observe(served rest.Served, took time.Duration) {
+	found, _ := m.known.Load(served)
+	s, ok := found.(*series)
+	if !ok {
+		s = &series{
+			count: m.metrics.Requests.WithLabelValues(served.Route, served.Outcome),
+			time:  m.metrics.Latency.WithLabelValues(served.Route),
 		}
-		s.count.Inc()
-		s.time.Observe(time.Since(start).Seconds())
-	})
+		m.known.Store(served, s)
+	}
+	s.count.Inc()
+	s.time.Observe(took.Seconds())
 }
 
 // startAtZero makes a route's series, so that its first requests show as an increase.

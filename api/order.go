@@ -1,16 +1,14 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"mime"
 	"net/http"
-	"os"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/valyala/fasthttp"
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
@@ -33,48 +31,50 @@ func (d *Door) routeOrdering() {
 		"202": {Description: "Queued: its units are held, or it joins the line", Headers: headers, Content: order},
 		"200": {Description: "A replay: the order as it is now", Headers: headers, Content: order},
 	}
-	d.router.Handle(op, d.createOrder)
+	d.router.Native(op, d.createOrder)
 }
 
 // batched is the context of a request that waits only for batches. Those have
 // deadlines of their own, and watching the request's context too is not free.
 func batched() context.Context { return context.Background() }
 
-func (d *Door) createOrder(w http.ResponseWriter, r *http.Request) {
-	request, err := d.readRequest(r)
+func (d *Door) createOrder(ctx *fasthttp.RequestCtx, slug string) error {
+	request, err := d.readRequest(ctx, slug)
 	if errors.Is(err, errTooFast) {
-		d.intake.CountRateLimited(r.PathValue("sale"))
+		d.intake.CountRateLimited(slug)
 	}
 	if err != nil {
-		d.router.Fail(w, err)
-		return
+		return err
 	}
 	result := d.intake.Order(batched(), request)
 	if result.Err != nil {
-		d.router.Fail(w, result.Err)
-		return
+		return result.Err
 	}
 	status := http.StatusAccepted
 	if result.Repeat {
 		status = http.StatusOK
 	}
-	w.Header()["Location"] = []string{"/v1/orders/" + string(request.ID)}
-	writeOrder(w, status, &result.Order, nil)
+	ctx.Response.Header.Add("Location", "/v1/orders/"+string(request.ID))
+	sendOrder(ctx, status, &result.Order, nil)
+	return nil
 }
 
-func writeOrder(w http.ResponseWriter, status int, o *sale.Order, ahead *int64) {
+func sendOrder(ctx *fasthttp.RequestCtx, status int, o *sale.Order, ahead *int64) {
 	rest.WithScratch(func(buffer []byte) {
-		rest.Write(w, status, rest.JSON, wire.AppendOrder(buffer[:0], o, ahead))
+		rest.Send(ctx, status, rest.JSON, wire.AppendOrder(buffer[:0], o, ahead))
 	})
 }
 
-func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
-	c, err := d.authenticate(r)
+func (d *Door) readRequest(ctx *fasthttp.RequestCtx, slug string) (sale.Request, error) {
+	c, err := d.authenticate(bearerOf(ctx))
 	if err != nil {
 		return sale.Request{}, err
 	}
+	if !mayBeJSON(ctx.Request.Header.ContentType()) {
+		return sale.Request{}, rest.ErrNotJSON()
+	}
 	var body wire.NewOrder
-	if err := d.readBody(r, &body); err != nil {
+	if err := rest.Decode(ctx.PostBody(), &body); err != nil {
 		return sale.Request{}, err
 	}
 	buyer, err := c.actingFor(body.Buyer)
@@ -84,7 +84,7 @@ func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
 	if !c.backend && (body.Chances != nil || body.Early != nil) {
 		return sale.Request{}, errNotYours
 	}
-	key := r.Header.Get("Idempotency-Key")
+	key := string(ctx.Request.Header.Peek("Idempotency-Key"))
 	request, err := body.Request()
 	if err := cmp.Or(sale.CheckName("Idempotency-Key", key), err); err != nil {
 		return request, err
@@ -93,7 +93,6 @@ func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
 	request.Backend = c.backend
 	request.Scopes = c.scopes
 	request.Chances = cmp.Or(request.Chances, c.chances)
-	slug := r.PathValue("sale")
 	if !sale.ValidSlug(slug) {
 		return request, sale.ErrSaleNotFound
 	}
@@ -101,31 +100,10 @@ func (d *Door) readRequest(r *http.Request) (sale.Request, error) {
 	return request, nil
 }
 
-func (d *Door) readBody(r *http.Request, body *wire.NewOrder) (err error) {
-	if !mayBeJSON(r.Header.Get("Content-Type")) {
-		return rest.ErrNotJSON()
-	}
-	rest.WithScratch(func(buffer []byte) {
-		text := bytes.NewBuffer(buffer[:0])
-		_, err = text.ReadFrom(io.LimitReader(r.Body, maxBody+1))
-		switch {
-		case errors.Is(err, os.ErrDeadlineExceeded):
-			err = rest.Problem(http.StatusRequestTimeout, sale.InvalidRequest, "the body did not arrive in time")
-		case err != nil:
-			err = rest.Problem(http.StatusBadRequest, sale.InvalidRequest, "the body broke off")
-		case text.Len() > maxBody:
-			err = d.router.ErrTooLarge()
-		default:
-			err = rest.Decode(text.Bytes(), body)
-		}
-	})
-	return err
-}
-
-func mayBeJSON(contentType string) bool {
-	if contentType == "application/json" || contentType == "" {
+func mayBeJSON(contentType []byte) bool {
+	if string(contentType) == rest.JSON || len(contentType) == 0 {
 		return true
 	}
-	mediaType, _, _ := mime.ParseMediaType(contentType)
-	return mediaType == "application/json"
+	mediaType, _, _ := mime.ParseMediaType(string(contentType))
+	return mediaType == rest.JSON
 }

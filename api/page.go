@@ -11,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json"
+	"github.com/valyala/fasthttp"
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/batch"
@@ -21,12 +22,7 @@ import (
 	"doorbuster/store"
 )
 
-// Header values that every page shares, so that none allocates them.
-var (
-	anyOrigin          = []string{"*"}
-	exposedPageHeaders = []string{"Date, ETag, Retry-After"}
-	cacheForASecond    = []string{"public, max-age=1"}
-)
+const cacheForASecond = "public, max-age=1"
 
 // A page with more items than this is kept for a time that grows with them. Read
 // without a break, thousands of items would keep Redis from the orders.
@@ -38,7 +34,7 @@ const (
 // page is a sale's page, ready to be sent.
 type page struct {
 	body      []byte // nil while the sale's gate is being rebuilt
-	etag      []string
+	etag      string
 	concealed bool
 	openTo    string // the scope whose members may see it although it is concealed
 }
@@ -62,31 +58,31 @@ func (d *Door) routePage() {
 		"200": {Description: "The page", Headers: headers, Content: rest.Content[wire.Page](d.router)},
 		"304": {Description: "The page that you have is current", Headers: headers},
 	}
-	d.router.Handle(op, d.getPage)
+	d.router.Native(op, d.getPage)
 }
 
-func (d *Door) getPage(w http.ResponseWriter, r *http.Request) {
-	header := w.Header()
+func (d *Door) getPage(ctx *fasthttp.RequestCtx, slug string) error {
+	header := &ctx.Response.Header
 	openToAnyOrigin(header)
-	p, err := d.visiblePage(r)
+	p, err := d.visiblePage(ctx, slug)
 	if err != nil {
-		d.router.Fail(w, err)
-		return
+		return err
 	}
-	header["Etag"] = p.etag
+	header.Add("Etag", p.etag)
 	if !p.concealed {
-		header["Cache-Control"] = cacheForASecond
+		header.Set("Cache-Control", cacheForASecond)
 	}
-	if known := r.Header.Get("If-None-Match"); known == "*" || strings.Contains(known, p.etag[0]) {
-		w.WriteHeader(http.StatusNotModified)
-		return
+	if known := string(ctx.Request.Header.Peek("If-None-Match")); known == "*" || strings.Contains(known, p.etag) {
+		ctx.SetStatusCode(http.StatusNotModified)
+		return nil
 	}
-	rest.Write(w, http.StatusOK, rest.JSON, p.body)
+	ctx.SetContentType(rest.JSON)
+	ctx.Response.SetBodyRaw(p.body)
+	return nil
 }
 
 // visiblePage returns the page that the request asks for, if its caller may see it.
-func (d *Door) visiblePage(r *http.Request) (*page, error) {
-	slug := r.PathValue("sale")
+func (d *Door) visiblePage(ctx *fasthttp.RequestCtx, slug string) (*page, error) {
 	if !sale.ValidSlug(slug) {
 		return nil, sale.ErrSaleNotFound
 	}
@@ -94,7 +90,7 @@ func (d *Door) visiblePage(r *http.Request) (*page, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case p.concealed && !d.maySeeConcealed(r, p.openTo):
+	case p.concealed && !d.maySeeConcealed(bearerOf(ctx), p.openTo):
 		return nil, sale.ErrSaleNotFound
 	case p.body == nil:
 		return nil, store.ErrRebuilding
@@ -110,20 +106,13 @@ func earlyScope(s sale.Sale, now time.Time) string {
 	return s.EarlyScope
 }
 
-// maySeeConcealed reports whether a request comes from the backend, or has a token with that scope.
-func (d *Door) maySeeConcealed(r *http.Request, scope string) bool {
+// maySeeConcealed reports whether a token is the backend's key, or has that scope.
+func (d *Door) maySeeConcealed(token, scope string) bool {
 	if scope == "" {
-		return d.apiKeys.Have(rest.Bearer(r))
+		return d.apiKeys.Have(token)
 	}
-	c, err := d.authenticate(r)
+	c, err := d.authenticate(token)
 	return err == nil && (c.backend || c.hasScope(scope))
-}
-
-// openToAnyOrigin lets any page read the answer, and a CDN keep one copy of it for all.
-func openToAnyOrigin(header http.Header) {
-	delete(header, "Vary")
-	header["Access-Control-Allow-Origin"] = anyOrigin
-	header["Access-Control-Expose-Headers"] = exposedPageHeaders
 }
 
 // latestPage returns a large page that is being kept, or else joins the next reading.
@@ -147,7 +136,7 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 			return nil, err
 		}
 		digest := sha256.Sum256(p.body)
-		p.etag = []string{`"` + base64.RawURLEncoding.EncodeToString(digest[:12]) + `"`}
+		p.etag = `"` + base64.RawURLEncoding.EncodeToString(digest[:12]) + `"`
 	}
 	if len(o.Items) > largePageItems {
 		d.largePages.Store(slug, p)

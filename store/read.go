@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
@@ -52,6 +53,34 @@ func (s *Store) Poll(ctx context.Context, id sale.OrderID) (polled Polled, err e
 		return polled, err
 	}
 	return Polled{Order: p.found.Order, Ahead: p.found.Ahead}, nil
+}
+
+// Await keeps a polled order up to date until it has that version, time is up or ctx ends. If a look fails, the
+// state in hand is still a true answer.
+func (s *Store) Await(ctx context.Context, o *Polled, version int64, wait time.Duration) {
+	changed, leave := s.watchOrder(&o.Order)
+	defer leave()
+	timeIsUp := time.NewTimer(wait)
+	defer timeIsUp.Stop()
+	// The first look is for a change that came before the watch.
+	for s.refresh(o) && o.Version < version {
+		select {
+		case <-changed:
+		case <-timeIsUp.C:
+			s.refresh(o) // since those who are ahead leave without a change to this one
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *Store) refresh(o *Polled) (ok bool) {
+	latest, err := s.Poll(context.Background(), o.ID) // whose batch has a deadline of its own
+	if err == nil {
+		*o = latest
+	}
+	return err == nil
 }
 
 // Order is [Store.Poll] for the order alone.

@@ -38,6 +38,7 @@ type Store struct {
 	recording    sync.WaitGroup
 	progress     progress
 	polls        *batch.Batcher[sale.OrderID, poll]
+	watches      watches
 
 	outdated context.Context // ends when the data turns out to be a later release's
 }
@@ -49,6 +50,7 @@ func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Lo
 		return nil, err
 	}
 	s := &Store{ledger: servers.ledger, gate: g, rolls: newRolls(servers.ledger), log: log, metrics: m}
+	s.watches.bySale = map[string]*watch{}
 	s.cache = cache.New(servers.Redis, installation, m.Cache, log)
 	s.cached = newFamilies(s.cache, s.ledger)
 
@@ -77,6 +79,7 @@ func (s *Store) Wait() {
 	s.commits.Wait()
 	s.publishing.Wait()
 	s.publications.Wait()
+	s.watches.running.Wait()
 	s.polls.Wait()
 	s.cache.Wait()
 }

@@ -114,7 +114,7 @@ func (a *admin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 	name, key, basic := r.BasicAuth()
 	if !basic {
-		key = rest.Bearer(r)
+		key = rest.Bearer(r.Header.Get("Authorization"))
 	}
 	safeMethod := r.Method == http.MethodGet || r.Method == http.MethodHead
 	reads := safeMethod && !strings.HasPrefix(r.URL.Path, "/debug/")

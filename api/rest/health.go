@@ -6,9 +6,12 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 )
 
+// OK is the body of a health check that has passed.
+const OK = "ok\n"
+
 // Healthy answers a health check that has passed.
 func Healthy(w http.ResponseWriter, _ *http.Request) {
-	Write(w, http.StatusOK, plainText, []byte("ok\n"))
+	Write(w, http.StatusOK, PlainText, []byte(OK))
 }
 
 // describeHealth lists the health checks. The listener answers them before a

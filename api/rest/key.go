@@ -3,7 +3,6 @@ package rest
 import (
 	"crypto/sha256"
 	"crypto/subtle"
-	"net/http"
 	"strings"
 )
 
@@ -41,9 +40,9 @@ func (k Keys) Have(presented string) bool {
 	return found
 }
 
-// Bearer returns the request's bearer token, or "".
-func Bearer(r *http.Request) string {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+// Bearer returns the bearer token in an Authorization header, or "".
+func Bearer(authorization string) string {
+	scheme, token, _ := strings.Cut(authorization, " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ""
 	}

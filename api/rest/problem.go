@@ -3,6 +3,7 @@ package rest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -112,7 +113,7 @@ func WriteProblem(w http.ResponseWriter, problem *wire.Problem) {
 	}
 	WithScratch(func(buffer []byte) {
 		body := wire.AppendProblem(buffer[:0], problem)
-		Write(w, problem.Status, problemJSON, body)
+		Write(w, problem.Status, wire.ProblemType, body)
 	})
 }
 
@@ -148,6 +149,12 @@ func fieldFaults(causes []error) []string {
 		faults = append(faults, Clip(field)+": "+Clip(detail.Message))
 	}
 	return faults
+}
+
+// TooLarge refuses a body past a listener's limit.
+func TooLarge(limit int64) *wire.Problem {
+	detail := fmt.Sprintf("the body is over the limit of %d bytes", limit)
+	return Problem(http.StatusRequestEntityTooLarge, sale.TooLarge, detail)
 }
 
 // ErrNotJSON refuses a body of another media type.

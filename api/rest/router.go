@@ -38,6 +38,7 @@ type Router struct {
 	section     string          // of the description
 	operations  []*huma.Operation
 
+	natives  []nativeRoute
 	patterns []string
 	onRoute  func(pattern string)
 }
@@ -110,17 +111,12 @@ func (r *Router) OnRoute(notice func(pattern string)) {
 // ServeHTTP serves a request. No answer may be stored unless its route says so.
 func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	defer r.recoverPanic(w)
-	w.Header()["Cache-Control"] = noStore
+	w.Header().Set("Cache-Control", "no-store")
 	if req.ContentLength > r.maxBody && !r.largeBodies[req.URL.Path] {
-		r.Fail(w, r.ErrTooLarge())
+		r.Fail(w, TooLarge(r.maxBody))
 		return
 	}
 	r.mux.ServeHTTP(w, req)
-}
-
-// ErrTooLarge refuses a body past the listener's limit.
-func (r *Router) ErrTooLarge() error {
-	return sale.Errorf(sale.TooLarge, "the body is over the limit of %d bytes", r.maxBody)
 }
 
 func (r *Router) recoverPanic(w http.ResponseWriter) {
@@ -130,9 +126,14 @@ func (r *Router) recoverPanic(w http.ResponseWriter) {
 	case http.ErrAbortHandler: // a handler's way to break off an answer, which net/http must see
 		panic(cause)
 	default:
-		fault := sale.Errorf(sale.Internal, "the server has a fault")
-		r.Fail(w, fmt.Errorf("%w: %v\n%s", fault, cause, debug.Stack()))
+		r.Fail(w, faultOf(cause))
 	}
+}
+
+// faultOf returns the error of a panic. The caller sees only its start, and the log all of it.
+func faultOf(cause any) error {
+	fault := sale.Errorf(sale.Internal, "the server has a fault")
+	return fmt.Errorf("%w: %v\n%s", fault, cause, debug.Stack())
 }
 
 // unrouted tells a wrong method from an unknown path.

@@ -1,7 +1,13 @@
 package e2e_test
 
 import (
+	"cmp"
+	"errors"
+	"io"
+	"net"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -103,9 +109,37 @@ func TestHelpNamesEachVariableAndNoSecret(t *testing.T) {
 }
 
 // It runs alone, since its crowd would starve the other tests.
+// doorWithFewFiles starts a door that may open 1,000 files, and so takes 500 connections.
+func doorWithFewFiles(t *testing.T) rig.Process {
+	script := filepath.Join(t.TempDir(), "limited")
+	text := "#!/bin/sh\nulimit -n 1000\nexec '" + rig.Binary(t) + "' \"$@\"\n"
+	rig.Check(t, os.WriteFile(script, []byte(text), 0o700)) //nolint:gosec // it is to be run
+	p := rig.NewStores(t).LaunchBinary(script, "api")
+	rig.Check(t, p.Ready(t.Context()))
+	return p
+}
+
+func TestSilentAndHalfSentRequestsGiveWayBeforeTheyTimeOut(t *testing.T) {
+	p := doorWithFewFiles(t)
+	p.Open(1)
+	var first net.Conn
+	for i := range 1500 {
+		connection := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", p.DoorURL[len("http://"):]))(t)
+		defer connection.Close()
+		if i%2 == 0 {
+			rig.Must(io.WriteString(connection, "GET /healthz HTTP/1.1\r\n"))(t)
+		}
+		first = cmp.Or(first, connection)
+	}
+	rig.Check(t, first.SetReadDeadline(time.Now().Add(5*time.Second))) // half of the door's own time-out
+	_, err := first.Read(make([]byte, 1))
+	rig.Equal(t, "the oldest is still open", errors.Is(err, os.ErrDeadlineExceeded), false)
+	p.OrderFrom(rig.Slug, "ann").Is("202")
+}
+
 func TestIdleConnectionsCannotShutOutNewcomers(t *testing.T) {
-	p := rig.NewStores(t).Run("api")
-	const visitors = 6500 // more than a listener takes at once
+	p := doorWithFewFiles(t)
+	const visitors = 6500 // many more than it takes at once
 	var answered sync.WaitGroup
 	answered.Add(visitors)
 	turns := make(chan struct{}, 50)

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -56,10 +57,21 @@ func (s *Stores) Start(options ...Option) *Shop {
 		option(&config)
 	}
 	running := Must(app.Start(s.t.Context(), config))(s.t)
-	shop := s.shop(running.DoorURL(), running.AdminURL())
+	shop := s.shop(s.proxied(running.DoorURL()), running.AdminURL())
 	shop.Stop = sync.OnceFunc(running.Stop)
 	s.t.Cleanup(shop.Stop)
 	return shop
+}
+
+// proxied returns the address at which to reach a door, which is nginx's in make test-nginx.
+func (s *Stores) proxied(doorURL string) string {
+	if os.Getenv("DOORBUSTER_TEST_NGINX") == "" || doorURL == "" {
+		return doorURL
+	}
+	nginx, url, err := servers.StartNginx(s.t.Context(), s.t.TempDir(), doorURL)
+	Check(s.t, err)
+	s.t.Cleanup(nginx.Kill)
+	return url
 }
 
 func (s *Stores) shop(doorURL, adminURL string) *Shop {

@@ -14,6 +14,7 @@ import (
 	"doorbuster/api"
 	"doorbuster/api/admin"
 	"doorbuster/intake"
+	"doorbuster/internal/sockets"
 	"doorbuster/store"
 	"doorbuster/worker"
 	"doorbuster/worker/webhook"
@@ -44,6 +45,9 @@ type App struct {
 
 	readiness                   readiness
 	doorListener, adminListener *listener
+	doorServer                  *doorServer
+	adminServer                 *adminServer
+	shares                      sockets.Shares
 	intake                      *intake.Intake
 	door                        *api.Door
 	worker                      *worker.Worker
@@ -75,15 +79,8 @@ func (a *App) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if c.Door != nil {
-		if a.doorListener, err = listen(ctx, c.Door.Listen, &a.readiness, c.Log); err != nil {
-			return fmt.Errorf("DOORBUSTER_LISTEN: %w", err)
-		}
-	}
-	if c.AdminListen != "" {
-		if a.adminListener, err = listen(ctx, c.AdminListen, &a.readiness, c.Log); err != nil {
-			return fmt.Errorf("DOORBUSTER_ADMIN_LISTEN: %w", err)
-		}
+	if err := a.openListeners(ctx); err != nil {
+		return err
 	}
 	if a.stores, err = Connect(ctx, c.Stores, c.SQLite, c.Log); err != nil {
 		return err
@@ -95,7 +92,8 @@ func (a *App) start(ctx context.Context) (err error) {
 	}
 	a.readiness.pass()
 	context.AfterFunc(a.stores.Store.Outdated(), a.retire)
-	c.Log.Info("started", "version", c.Version, "door", a.DoorURL(), "admin", a.AdminURL(), "worker", a.worker != nil)
+	c.Log.Info("started", "version", c.Version, "door", a.DoorURL(), "admin", a.AdminURL(), "worker", a.worker != nil,
+		"max_connections", a.shares.Door)
 	return nil
 }
 
@@ -104,14 +102,31 @@ func (a *App) start(ctx context.Context) (err error) {
 func (a *App) retire() {
 	cause := context.Cause(a.stores.Store.Outdated())
 	a.config.Log.Error("this process writes nothing more", "error", cause)
-	a.unready(cause.Error())
+	a.readiness.fail(cause.Error())
 }
 
-// unready also ends each connection after its next answer, which moves clients to the other processes.
-func (a *App) unready(reason string) {
-	a.readiness.fail(reason)
-	a.doorListener.keepNoConnections()
-	a.adminListener.keepNoConnections()
+func (a *App) openListeners(ctx context.Context) (err error) {
+	c := a.config
+	if a.shares, err = sockets.OwnShares(); err != nil {
+		return err
+	}
+	if c.Door != nil {
+		socket, err := openSocket(ctx, c.Door.Listen, a.shares.Door)
+		if err != nil {
+			return fmt.Errorf("DOORBUSTER_LISTEN: %w", err)
+		}
+		a.doorServer = newDoorServer(socket, &a.readiness, c.Log)
+		a.doorListener = listen(socket, a.doorServer, &a.readiness, c.Log)
+	}
+	if c.AdminListen != "" {
+		socket, err := openSocket(ctx, c.AdminListen, a.shares.Admin)
+		if err != nil {
+			return fmt.Errorf("DOORBUSTER_ADMIN_LISTEN: %w", err)
+		}
+		a.adminServer = newAdminServer(socket, &a.readiness, c.Log)
+		a.adminListener = listen(socket, a.adminServer, &a.readiness, c.Log)
+	}
+	return nil
 }
 
 func (a *App) startWorker() error {
@@ -155,6 +170,7 @@ func (a *App) startDoor() (err error) {
 		APIKeys:   a.secrets.api,
 		BuyerRate: c.Door.BuyerRate,
 		Origins:   c.Door.origins(),
+		HeldPolls: a.shares.HeldPolls,
 		Tokens: api.Tokens{
 			Secrets:  slices.Collect(maps.Values(a.secrets.jwt)),
 			JWKSURL:  c.Door.JWKSURL,
@@ -167,7 +183,7 @@ func (a *App) startDoor() (err error) {
 	if err != nil {
 		return err
 	}
-	a.doorListener.serve(a.door)
+	a.doorServer.door.Store(a.door)
 	return nil
 }
 
@@ -188,7 +204,7 @@ func (a *App) startAdmin() error {
 	if a.config.Door != nil {
 		config.JWKSURL = a.config.Door.JWKSURL
 	}
-	a.adminListener.serve(admin.New(config))
+	a.adminServer.serve(admin.New(config))
 	return nil
 }
 
@@ -212,7 +228,7 @@ func (a *App) stop(drain time.Duration) {
 	forTheDoor := max(StopTimeout-worker.StopTime, drain+worker.StopTime)
 	ctx, cancel := context.WithTimeout(context.Background(), forTheDoor)
 	defer cancel()
-	a.unready(stopping)
+	a.readiness.fail(stopping)
 	time.Sleep(drain)
 
 	var listeners sync.WaitGroup

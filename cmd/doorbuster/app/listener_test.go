@@ -10,7 +10,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/valyala/fasthttp"
 	"github.com/valyala/fasthttp/fasthttputil"
+
+	"doorbuster/internal/sockets"
 )
 
 // askHealth sends a health check on an open connection.
@@ -25,11 +28,19 @@ func askHealth(connection net.Conn) error {
 	return response.Body.Close()
 }
 
-// The clock is a fake one, and so the socket must be in memory.
 func TestAnIdleConnectionOutlastsALoadBalancers(t *testing.T) {
+	_ = new(fasthttp.ResponseHeader).String() // starts the goroutine that keeps its date, outside the fake time
+	outlastsALoadBalancers(t, newDoorServer)
+	outlastsALoadBalancers(t, newAdminServer)
+}
+
+// The clock is a fake one, and so the socket must be in memory.
+func outlastsALoadBalancers[S server](t *testing.T, newServer func(*sockets.Listener, *readiness, *slog.Logger) S) {
 	synctest.Test(t, func(t *testing.T) {
 		socket := fasthttputil.NewInmemoryListener()
-		l := listenOn(socket, new(readiness), slog.New(slog.DiscardHandler))
+		bounded, ready, log := sockets.Bound(socket, 10), new(readiness), slog.New(slog.DiscardHandler)
+		l := listen(bounded, newServer(bounded, ready, log), ready, log)
+		defer time.Sleep(time.Minute) // in which fasthttp's helpers end
 		defer l.close(t.Context())
 		connection, err := socket.Dial()
 		if err != nil {

@@ -1,6 +1,13 @@
 package app
 
-import "sync/atomic"
+import (
+	"net/http"
+	"sync/atomic"
+
+	"doorbuster/api/rest"
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+)
 
 // readiness is what /readyz says. A process's listeners share one, so that they never disagree.
 type readiness struct{ reason atomic.Pointer[string] }
@@ -14,5 +21,24 @@ const (
 func (r *readiness) pass()              { r.reason.Store(nil) }
 func (r *readiness) fail(reason string) { r.reason.Store(&reason) }
 
-// trouble returns why the process is not ready, or nil if it is.
-func (r *readiness) trouble() *string { return r.reason.Load() }
+// endsConnections reports whether each should be closed after its answer, which moves clients to other processes.
+func (r *readiness) endsConnections() bool {
+	reason := r.reason.Load()
+	return reason != nil && *reason != starting
+}
+
+// answer reports whether a listener answers a request itself, and with what problem. It does so for the health
+// checks, and for everything until it has a handler.
+func (r *readiness) answer(method, path string, hasHandler bool) (problem *wire.Problem, answers bool) {
+	reads := method == http.MethodGet || method == http.MethodHead
+	reason := r.reason.Load()
+	switch {
+	case reads && (path == "/healthz" || path == "/readyz" && reason == nil):
+		return nil, true
+	case reads && path == "/readyz":
+		return rest.Problem(http.StatusServiceUnavailable, sale.Unavailable, *reason), true
+	case !hasHandler:
+		return rest.Problem(http.StatusServiceUnavailable, sale.Unavailable, starting), true
+	}
+	return nil, false
+}

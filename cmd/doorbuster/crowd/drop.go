@@ -77,6 +77,11 @@ func (r *dropRun) shop(ctx context.Context, v *Visitor, n int) error {
 	if r.Token != nil {
 		order = order.WithToken(r.Token(n))
 	}
+	if r.Origin != "" {
+		if answer := persist(ctx, func() string { return v.Preflight(r.Sale) }); answer != OK {
+			return unexpected(v, "a preflight", answer)
+		}
+	}
 	answer := persist(ctx, func() string { return v.Order(order) })
 	r.reach(&r.result.Answered)
 	switch answer {

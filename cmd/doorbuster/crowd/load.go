@@ -17,6 +17,7 @@ type Load struct {
 	Connections int
 	Visits      int
 	Duration    time.Duration // if set, no visit starts after it
+	Origin      string        // if set, the visitors are browsers on a page from there
 }
 
 // Run makes the visits, numbered from 0. The first to fail ends the load.
@@ -29,6 +30,7 @@ func (l Load) Run(ctx context.Context, visit func(v *Visitor, n int) error) (Rep
 		if err != nil {
 			return Report{}, err
 		}
+		v.origin = l.Origin
 		visitors[i] = v
 	}
 

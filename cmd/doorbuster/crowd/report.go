@@ -17,10 +17,11 @@ type Kind string
 
 // The kinds of request.
 const (
-	Ordering Kind = "order"
-	Polling  Kind = "poll"
-	Paying   Kind = "payment"
-	Browsing Kind = "page"
+	Ordering     Kind = "order"
+	Polling      Kind = "poll"
+	Paying       Kind = "payment"
+	Browsing     Kind = "page"
+	Preflighting Kind = "preflight"
 )
 
 // Outcome is a kind of request with one of its answers: a problem's code, or
@@ -33,7 +34,7 @@ type Outcome struct {
 // The answers that are no problem document.
 const (
 	Accepted = "accepted" // 202
-	OK       = "ok"       // 200
+	OK       = "ok"       // 200 or 204
 	NoAnswer = "no_answer"
 )
 

@@ -11,11 +11,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/valyala/fasthttp"
+
+	"doorbuster/sale"
 )
 
 // Visitor is one connection of a [Load]. It counts and times what it sends.
 type Visitor struct {
 	base     string
+	origin   string
 	client   *fasthttp.HostClient
 	request  fasthttp.Request
 	response fasthttp.Response
@@ -71,6 +74,18 @@ func (v *Visitor) Order(o Order) string {
 	return v.post(Ordering, body)
 }
 
+// Preflight asks what a browser does before its first order, and returns the answer.
+func (v *Visitor) Preflight(slug string) string {
+	v.prepare(http.MethodOptions, "", "/v1/sales/", slug, "/orders")
+	v.request.Header.Set("Access-Control-Request-Method", http.MethodPost)
+	v.request.Header.Set("Access-Control-Request-Headers", "authorization,content-type,idempotency-key")
+	answer := v.send(Preflighting)
+	if answer == OK && len(v.response.Header.Peek("Access-Control-Allow-Origin")) == 0 {
+		return string(sale.Forbidden)
+	}
+	return answer
+}
+
 // Poll asks for an order, waiting so many seconds at most, and returns the answer.
 func (v *Visitor) Poll(id, bearer string, wait int) string {
 	v.prepare(http.MethodGet, bearer, "/v1/orders/", id)
@@ -117,6 +132,9 @@ func (v *Visitor) prepare(method, bearer string, path ...string) {
 		v.scratch = append(v.scratch, part...)
 	}
 	v.request.SetRequestURIBytes(v.scratch)
+	if v.origin != "" {
+		v.request.Header.Set("Origin", v.origin)
+	}
 	if bearer != "" {
 		v.scratch = append(v.scratch[:0], "Bearer "...)
 		v.scratch = append(v.scratch, bearer...)
@@ -147,7 +165,7 @@ func (v *Visitor) roundTrip() string {
 	switch v.response.StatusCode() {
 	case http.StatusAccepted:
 		return Accepted
-	case http.StatusOK:
+	case http.StatusOK, http.StatusNoContent:
 		return OK
 	}
 	if code := v.Field("code"); code != "" {

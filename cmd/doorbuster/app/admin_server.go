@@ -1,0 +1,54 @@
+package app
+
+import (
+	"log/slog"
+	"net"
+	"net/http"
+	"sync/atomic"
+
+	"doorbuster/api/rest"
+	"doorbuster/internal/sockets"
+)
+
+// adminServer is the admin listener's, on net/http.
+type adminServer struct {
+	http.Server
+	socket    *sockets.Listener
+	readiness *readiness
+	handler   atomic.Pointer[http.Handler]
+}
+
+func newAdminServer(socket *sockets.Listener, ready *readiness, log *slog.Logger) *adminServer {
+	s := &adminServer{socket: socket, readiness: ready}
+	s.Server = http.Server{
+		Handler:        s,
+		ReadTimeout:    readTimeout,
+		WriteTimeout:   writeTimeout,
+		IdleTimeout:    idleTimeout,
+		MaxHeaderBytes: maxHeaders,
+		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+		// net/http calls a connection active only once it has a request's headers.
+		ConnState: func(c net.Conn, state http.ConnState) { trackIdle(c, state != http.StateActive) },
+	}
+	return s
+}
+
+func (s *adminServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if s.readiness.endsConnections() || s.socket.Crowded() {
+		w.Header().Set("Connection", "close")
+	}
+	handler := s.handler.Load()
+	problem, answers := s.readiness.answer(r.Method, r.URL.Path, handler != nil)
+	if !answers {
+		(*handler).ServeHTTP(w, r)
+		return
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	if problem == nil {
+		rest.Healthy(w, r)
+	} else {
+		rest.WriteProblem(w, problem)
+	}
+}
+
+func (s *adminServer) serve(handler http.Handler) { s.handler.Store(&handler) }

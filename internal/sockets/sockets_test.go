@@ -1,0 +1,68 @@
+package sockets_test
+
+import (
+	"errors"
+	"net"
+	"os"
+	"testing"
+	"time"
+
+	"doorbuster/internal/sockets"
+	"doorbuster/test/rig"
+)
+
+type pair struct {
+	client net.Conn
+	server *sockets.Conn
+}
+
+func listen(t *testing.T, bound int) *sockets.Listener {
+	t.Parallel()
+	l := sockets.Bound(rig.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t), bound)
+	t.Cleanup(func() {
+		_ = l.Close()
+		l.DropAll()
+	})
+	return l
+}
+
+func connect(t *testing.T, l *sockets.Listener) pair {
+	client := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", l.Addr().String()))(t)
+	t.Cleanup(func() { _ = client.Close() })
+	server, _ := rig.Must(l.Accept())(t).(*sockets.Conn)
+	return pair{client: client, server: server}
+}
+
+func (p pair) isOpen() bool {
+	_ = p.client.SetReadDeadline(time.Now().Add(200 * time.Millisecond))
+	_, err := p.client.Read(make([]byte, 1))
+	return errors.Is(err, os.ErrDeadlineExceeded)
+}
+
+func TestWhoeverHasBeenWithoutARequestForLongestGivesWay(t *testing.T) {
+	l := listen(t, 3)
+	busy, answered, silent := connect(t, l), connect(t, l), connect(t, l)
+	busy.server.Busy()
+	answered.server.Idle()
+
+	newcomer := connect(t, l)
+	rig.Same(t, "open", []bool{busy.isOpen(), answered.isOpen(), silent.isOpen()}, []bool{true, true, false})
+	connect(t, l)
+	rig.Same(t, "open", []bool{busy.isOpen(), answered.isOpen(), newcomer.isOpen()}, []bool{true, false, true})
+}
+
+func TestANewcomerWaitsWhileAllAreBusy(t *testing.T) {
+	l := listen(t, 1)
+	first := connect(t, l)
+	first.server.Busy()
+	admitted := make(chan pair)
+	go func() { admitted <- connect(t, l) }()
+	rig.Eventually(t, "it is crowded", l.Crowded)
+	time.Sleep(time.Second)
+	rig.Equal(t, "the busy one is open", first.isOpen(), true)
+	rig.Equal(t, "it is still crowded", l.Crowded(), true)
+
+	rig.Check(t, first.server.Close())
+	rig.Equal(t, "the newcomer is open", (<-admitted).isOpen(), true)
+	rig.Equal(t, "it is crowded", l.Crowded(), false)
+}
