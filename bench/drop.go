@@ -46,13 +46,18 @@ func (s *stage) timeDrop(soldQuery string, send func() error) (figures, error) {
 	return found, s.await(orderRows, dropUnits)
 }
 
-// drop is a sale as it really comes: every buyer has a token, and the winners poll.
-func drop(s *stage) (figures, error) {
+// drop is a sale in which every buyer has a token, and the winners poll.
+func drop(s *stage) (figures, error) { return s.holdDrop(connections, "") }
+
+// browsers is the drop as it really comes: on many connections, and with a preflight for each buyer.
+func browsers(s *stage) (figures, error) { return s.holdDrop(10_000, storefront) }
+
+func (s *stage) holdDrop(connections int, origin string) (figures, error) {
 	if err := s.open(definition(0, dropItems())); err != nil {
 		return nil, err
 	}
 	d := crowd.Drop{
-		Load:   counted(s.door.DoorURL, dropBuyers),
+		Load:   crowd.Load{Doors: []string{s.door.DoorURL}, Connections: connections, Visits: dropBuyers, Origin: origin},
 		Sale:   slug(0),
 		Prefix: "buyer-",
 		APIKey: servers.APIKey,

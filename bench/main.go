@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -37,7 +38,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	var o options
-	flag.IntVar(&o.rounds, "rounds", 3, "how often each scenario runs; the median is reported")
+	flag.IntVar(&o.rounds, "rounds", 5, "how often each scenario runs; the median is reported")
 	flag.DurationVar(&o.duration, "duration", 4*time.Second, "of each load")
 	flag.BoolVar(&o.long, "long", false, "run the long scenarios instead")
 	flag.StringVar(&o.only, "only", "", "run only the scenarios that match this regular expression")
@@ -58,6 +59,9 @@ func main() {
 }
 
 func (o options) run(ctx context.Context) error {
+	if o.chart != "" && (o.only != "" || o.long) {
+		return errors.New("-chart needs all of the usual scenarios")
+	}
 	wanted, err := regexp.Compile(o.only)
 	if err != nil {
 		return err

@@ -63,6 +63,21 @@ func poll(v *crowd.Visitor, n int, ids []string) error {
 
 func page(v *crowd.Visitor, _ int, _ []string) error { return want(v.Browse("drop-0"), crowd.OK) }
 
+func preflights(s *stage) (figures, error) {
+	if err := s.start(); err != nil {
+		return nil, err
+	}
+	load := s.timed(s.door.DoorURL)
+	load.Origin = storefront
+	addCosts := s.meter()
+	r, err := load.Run(s.ctx, func(v *crowd.Visitor, _ int) error { return want(v.Preflight(slug(0)), crowd.OK) })
+	if err != nil {
+		return nil, err
+	}
+	found := figures{"rate": rate(r.Visits, r.Elapsed)}
+	return found, addCosts(found, r.Visits)
+}
+
 // idle measures a worker, with a webhook, that has 1,000 closed sales behind it.
 func idle(s *stage) (figures, error) {
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))

@@ -37,6 +37,7 @@ func costsTable(medians figures) string {
 		{scenario: "refusals", label: "Refusal"},
 		{scenario: "polls", label: "Poll"},
 		{scenario: "page", label: "Page"},
+		{scenario: "preflights", label: "Preflight"},
 	}
 	var table strings.Builder
 	table.WriteString("| Processor time for one | Door | Worker | Redis | MySQL | The load itself |\n")

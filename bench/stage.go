@@ -17,6 +17,9 @@ import (
 // patience is how long a scenario waits for the product to catch up.
 const patience = 5 * time.Minute
 
+// storefront is the origin of the pages that may call the door.
+const storefront = "https://shop.example"
+
 // hall is what all scenarios share: the servers and the product's binary.
 type hall struct {
 	options
@@ -115,7 +118,7 @@ func (s *stage) start() (err error) {
 }
 
 func (s *stage) launch(command string) (*servers.Doorbuster, error) {
-	d, err := s.installation.Launch(command)
+	d, err := s.installation.Launch(command, "DOORBUSTER_CORS_ORIGINS="+storefront)
 	if err != nil {
 		return nil, err
 	}

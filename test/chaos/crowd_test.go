@@ -73,6 +73,7 @@ func (c *crowd) start(ctx context.Context, running *sync.WaitGroup) {
 		repeat(100*time.Millisecond, func(int) { c.payInTime() })
 	}
 	repeat(12*time.Second, func(n int) { c.open(fmt.Sprint(shortPrefix, n), 10*time.Second) })
+	repeat(40*time.Second, c.burst)
 	repeat(400*time.Millisecond, func(n int) { c.restock(stock{slug: rig.Slug, sku: "shoe"}, n) })
 	repeat(300*time.Millisecond, c.restockPools)
 }

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"doorbuster/cmd/doorbuster/crowd"
+	"doorbuster/sale"
+	"doorbuster/test/servers"
+)
+
+const manyConnections = 15_000
+
+// memoryEach returns a function that says by how many KB the door has grown since, for each of the connections.
+func (s *stage) memoryEach() func() float64 {
+	before := servers.Memory(s.door.Pid(), "VmRSS")
+	return func() float64 { return 1000 * (servers.Memory(s.door.Pid(), "VmRSS") - before) / manyConnections }
+}
+
+// silent measures orders and payments, each on a new connection, beside connections that say nothing.
+func silent(s *stage) (figures, error) {
+	if err := s.open(hotSale()); err != nil {
+		return nil, err
+	}
+	grown := s.memoryEach()
+	start := time.Now()
+	for range manyConnections {
+		connection, err := new(net.Dialer).DialContext(s.ctx, "tcp", strings.TrimPrefix(s.door.DoorURL, "http://"))
+		if err != nil {
+			return nil, err
+		}
+		defer connection.Close()
+	}
+	var slowest time.Duration
+	for n := range 20 {
+		r, err := counted(s.door.DoorURL, 1).Run(s.ctx, func(v *crowd.Visitor, _ int) error {
+			ordered := want(v.Order(hotOrder(n)), crowd.Accepted)
+			return errors.Join(ordered, want(v.Pay(orderID(n), servers.APIKey, "a"), crowd.OK))
+		})
+		if err != nil {
+			return nil, err
+		}
+		slowest = max(slowest, r.Latency(crowd.Ordering, 1), r.Latency(crowd.Paying, 1))
+	}
+	if time.Since(start) > 10*time.Second {
+		return nil, errors.New("the door has closed the first silent connections before the end")
+	}
+	return figures{"slowest": millis(slowest), "kb": grown()}, nil
+}
+
+// held measures polls that wait on orders in a line, and then how soon those who are served hear of it.
+func held(s *stage) (figures, error) {
+	const served, longestPoll = 1000, 20 * time.Second
+	line := definition(0, items(1, 0))
+	line.WaitingList = true
+	if err := s.open(line); err != nil {
+		return nil, err
+	}
+	if _, err := s.commit(counted(s.door.DoorURL, manyConnections), hotOrder); err != nil {
+		return nil, err
+	}
+	grown := s.memoryEach()
+	p := &pollers{window: time.Duration(line.PaymentWindow) * time.Second}
+	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: manyConnections, Visits: manyConnections}
+	var polling errgroup.Group
+	polling.Go(func() error {
+		_, err := load.Run(s.ctx, p.wait)
+		return err
+	})
+	time.Sleep(5 * time.Second)
+
+	// In this time each poll runs out once, and is sent again.
+	busy := func() time.Duration { return servers.CPU(s.door.Pid()) + servers.CPU(s.redis.Pid()) }
+	before := busy()
+	time.Sleep(longestPoll)
+	found := figures{"percent": 100 * (busy() - before).Seconds() / longestPoll.Seconds(), "kb": grown()}
+
+	restocked := s.restock(served)
+	time.Sleep(3 * time.Second)
+	p.over.Store(true)
+	s.door.Kill()
+	if err := errors.Join(restocked, polling.Wait()); err != nil {
+		return nil, err
+	}
+	if p.heard != served {
+		return nil, fmt.Errorf("%d of %d winners have heard", p.heard, served)
+	}
+	found["heard"] = millis(p.slowest)
+	return found, nil
+}
+
+// pollers is buyers who wait to be served.
+type pollers struct {
+	window time.Duration // to pay in
+	over   atomic.Bool
+
+	mu      sync.Mutex
+	heard   int
+	slowest time.Duration // from being served until hearing of it
+}
+
+func (p *pollers) wait(v *crowd.Visitor, n int) error {
+	for {
+		start := time.Now()
+		answer := v.Poll(orderID(n)+"?after=2", servers.APIKey, 20)
+		switch {
+		case p.over.Load():
+			return nil
+		case answer != crowd.OK:
+			return want(answer, crowd.OK)
+		case v.Field("status") == string(sale.Unpaid):
+			return p.hear(v.Field("pay_by"))
+		case time.Since(start) < 20*time.Second:
+			return errors.New("a poll was not held")
+		}
+	}
+}
+
+func (p *pollers) hear(payBy string) error {
+	deadline, err := time.Parse(time.RFC3339, payBy)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.heard++
+	p.slowest = max(p.slowest, time.Since(deadline.Add(-p.window)))
+	return err
+}
