@@ -78,15 +78,20 @@ func (d *Door) getList(ctx *fasthttp.RequestCtx, slug string) error {
 		return errNotDrawn
 	}
 	list := &drawList{store: d.store, sale: s, connection: ctx.Conn()}
+	length := -1                        // which makes it chunked
+	if !ctx.Request.Header.IsHTTP11() { // such as nginx, unless it is told otherwise
+		if length, err = lengthOf(*list); err != nil {
+			return err
+		}
+	}
 	if err := list.fetch(); err != nil {
 		return err
 	}
 	if !s.Concealed(time.Now()) {
 		ctx.Response.Header.Set("Cache-Control", "public, max-age=3600")
 	}
-	const unknownLength = -1
 	ctx.SetContentType(rest.PlainText)
-	ctx.SetBodyStream(list, unknownLength)
+	ctx.SetBodyStream(list, length)
 	return nil
 }
 
@@ -112,6 +117,12 @@ func (l *drawList) Read(buffer []byte) (int, error) {
 	n := copy(buffer, l.unread)
 	l.unread = l.unread[n:]
 	return n, nil
+}
+
+// lengthOf reads a copy of the list to its end.
+func lengthOf(l drawList) (int, error) {
+	length, err := io.Copy(io.Discard, &l)
+	return int(length), err
 }
 
 // fetch takes the next part, and gives the client a minute for it.

@@ -3,6 +3,8 @@ package api_test
 import (
 	"encoding/hex"
 	"fmt"
+	"io"
+	"net"
 	"strings"
 	"testing"
 	"time"
@@ -65,6 +67,22 @@ func TestADrawSetsThePlacesAndLosersStayInLine(t *testing.T) {
 	rig.Same(t, "the draw of a closed sale", shop.Drawn(), drawn)
 	rig.Contains(t, shop.Anyone.Get(drawPath+"/list").Header.Get("Cache-Control"), "public")
 	rig.Equal(t, "audit", shop.Audit(), "")
+}
+
+func TestAListIsNotChunkedForAProxyThatSpeaksHTTP10(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(1, rig.DrawIn(time.Minute))
+	shop.Join("ann", "1 shoe")
+	shop.Change(rig.DrawNow).Is("200")
+	shop.Drawn()
+
+	address := strings.TrimPrefix(shop.Anyone.URL, "http://")
+	connection := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", address))(t)
+	defer connection.Close()
+	rig.Must(io.WriteString(connection, "GET "+drawPath+"/list HTTP/1.0\r\n\r\n"))(t)
+	_, body, _ := strings.Cut(string(rig.Must(io.ReadAll(connection))(t)), "\r\n\r\n")
+	rig.Equal(t, "the list", body, shop.Anyone.Get(drawPath+"/list").Is("200").Body)
 }
 
 func TestABuyerHasOneLotWithTheMostChancesOfAnyWaitingOrder(t *testing.T) {

@@ -57,7 +57,9 @@ func (s *stage) holdDrop(connections int, origin string) (figures, error) {
 		return nil, err
 	}
 	d := crowd.Drop{
-		Load:   crowd.Load{Doors: []string{s.door.DoorURL}, Connections: connections, Visits: dropBuyers, Origin: origin},
+		Load: crowd.Load{
+			Doors: []string{s.door.DoorURL}, Connections: connections, Visits: dropBuyers, Origin: origin,
+		},
 		Sale:   slug(0),
 		Prefix: "buyer-",
 		APIKey: servers.APIKey,

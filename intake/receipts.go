@@ -67,8 +67,13 @@ func (r *receipts) write(ctx context.Context, _ string, orders []sale.Order) ([]
 			return nil, err
 		}
 		task := codec.Task{Receipt: id.String(), Orders: orders[:fittingATask(orders)]}
-		r.enqueue(task)
-		receipts = append(receipts, store.ReceiptsOf(task)...)
+		bySale := store.ReceiptsOf(task)
+		if len(bySale) == 1 {
+			r.enqueue(bySale[0].Body) // which is the whole task
+		} else {
+			r.enqueue(codec.AppendTask(nil, task))
+		}
+		receipts = append(receipts, bySale...)
 		orders = orders[len(task.Orders):]
 	}
 	if r.held.addIfAway(receipts) {
@@ -95,12 +100,12 @@ func fittingATask(orders []sale.Order) int {
 }
 
 // enqueue lets nobody wait for the task. Without one, the orders are only recorded later.
-func (r *receipts) enqueue(task codec.Task) {
+func (r *receipts) enqueue(payload []byte) {
 	const notEnqueued = "orders were not enqueued; the sweeper will record them"
 	started := r.enqueueing.TryGo(func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), timing.Gate)
 		defer cancel()
-		if err := r.queue.Enqueue(ctx, task); err != nil {
+		if err := r.queue.Enqueue(ctx, payload); err != nil {
 			r.log.Warn(notEnqueued, "error", err)
 		}
 		return nil

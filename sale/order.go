@@ -78,12 +78,24 @@ func (o *Order) Size() int {
 	return size
 }
 
-// BySale groups orders by the slug of their sale.
+// BySale groups orders by the slug of their sale. If all are of one, they are not copied.
 func BySale(orders []Order) map[string][]Order {
+	if len(orders) > 0 && allOf(orders[0].ID.Sale(), orders) {
+		return map[string][]Order{orders[0].ID.Sale(): orders}
+	}
 	sales := map[string][]Order{}
 	for _, o := range orders {
 		slug := o.ID.Sale()
 		sales[slug] = append(sales[slug], o)
 	}
 	return sales
+}
+
+func allOf(slug string, orders []Order) bool {
+	for i := range orders {
+		if orders[i].ID.Sale() != slug {
+			return false
+		}
+	}
+	return true
 }

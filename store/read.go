@@ -62,12 +62,14 @@ func (s *Store) Await(ctx context.Context, o *Polled, version int64, wait time.D
 	defer leave()
 	timeIsUp := time.NewTimer(wait)
 	defer timeIsUp.Stop()
+	ctx, cancel := context.WithTimeout(ctx, wait+timing.Glance)
+	defer cancel()
 	// The first look is for a change that came before the watch.
-	for s.refresh(o) && o.Version < version {
+	for s.refresh(ctx, o) && o.Version < version {
 		select {
 		case <-changed:
 		case <-timeIsUp.C:
-			s.refresh(o) // since those who are ahead leave without a change to this one
+			s.refresh(ctx, o) // since those who are ahead leave without a change to this one
 			return
 		case <-ctx.Done():
 			return
@@ -75,8 +77,8 @@ func (s *Store) Await(ctx context.Context, o *Polled, version int64, wait time.D
 	}
 }
 
-func (s *Store) refresh(o *Polled) (ok bool) {
-	latest, err := s.Poll(context.Background(), o.ID) // whose batch has a deadline of its own
+func (s *Store) refresh(ctx context.Context, o *Polled) (ok bool) {
+	latest, err := s.Poll(ctx, o.ID)
 	if err == nil {
 		*o = latest
 	}

@@ -15,6 +15,10 @@ const (
 	shortestPause = 3 * time.Millisecond
 	longestPause  = 100 * time.Millisecond
 
+	// closedPause is how often those who wait in a closed sale look anyway. Its orders are cached apart from its
+	// position, and may show a change later.
+	closedPause = 2 * time.Second
+
 	// fewWaiters can all look at their own orders for less than it costs to read the journal.
 	fewWaiters = 16
 )
@@ -70,11 +74,15 @@ func (s *Store) startWatch(slug string) *watch {
 
 func (s *Store) keepWatch(ctx context.Context, slug string, w *watch) {
 	var seen gate.Standing // with no phase, so the first look wakes those who came before it
+	var seenAt time.Time
 	for pause := shortestPause; ctx.Err() == nil; {
 		// After a failure the waiters wait on: what they have is still a true answer.
-		if at, err := s.position(ctx, slug); err == nil && at != seen {
+		at, err := s.position(ctx, slug)
+		mayLag := at.Phase == gate.Closed && time.Since(seenAt) > closedPause
+		if err == nil && (at != seen || mayLag) {
 			s.wakeChanged(ctx, slug, w, seen, at)
 			seen = at
+			seenAt = time.Now()
 		}
 		time.Sleep(shortestPause)
 		select {

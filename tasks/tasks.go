@@ -9,8 +9,6 @@ import (
 
 	"github.com/hibiken/asynq"
 	"github.com/redis/go-redis/v9"
-
-	"doorbuster/internal/codec"
 )
 
 // RecordOrders is the type of the one task. It carries a batch of
@@ -34,10 +32,9 @@ func NewQueue(client redis.UniversalClient, installation string) *Queue {
 	return &Queue{Name: "orders-" + installation, redis: client, client: asynq.NewClientFromRedisClient(client)}
 }
 
-// Enqueue adds one task. After an error it may exist all the same, which is harmless: recording twice changes
-// nothing.
-func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
-	payload := codec.AppendTask(nil, task)
+// Enqueue adds a task, as the codec has written it. After an error it may exist all the same, which is harmless:
+// recording twice changes nothing.
+func (q *Queue) Enqueue(ctx context.Context, payload []byte) error {
 	options := []asynq.Option{asynq.Queue(q.Name), asynq.Timeout(timeout), asynq.MaxRetry(retries)}
 	_, err := q.client.EnqueueContext(ctx, asynq.NewTask(RecordOrders, payload), options...)
 	if err != nil {

@@ -1,6 +1,7 @@
 package sockets
 
 import (
+	"bufio"
 	"io"
 	"net"
 	"sync/atomic"
@@ -13,15 +14,22 @@ const busy = -1
 // Conn is a connection whose server says when it has a request in hand.
 type Conn struct {
 	net.Conn
+	ahead     *bufio.Reader
 	listener  *Listener
 	idleSince atomic.Int64 // from the listener's start
 	lingers   atomic.Bool
 }
 
+// readAhead is what most requests fit in. fasthttp waits for one by reading a single byte, and this saves it the
+// second system call for the rest.
+const readAhead = 2 << 10
+
+func (c *Conn) Read(buffer []byte) (int, error) { return c.ahead.Read(buffer) }
+
 // Busy keeps the connection from having to give way.
 func (c *Conn) Busy() { c.idleSince.Store(busy) }
 
-// Idle says that the connection's answer has been sent.
+// Idle starts the time in which the connection is without a whole request.
 func (c *Conn) Idle() { c.idleSince.Store(c.listener.now()) }
 
 // Linger says that the client may still be sending. A plain close would then reset the connection, and the

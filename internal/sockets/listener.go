@@ -2,6 +2,7 @@
 package sockets
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"maps"
@@ -49,7 +50,7 @@ func (l *Listener) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	l.makeRoom()
-	c := &Conn{Conn: accepted, listener: l}
+	c := &Conn{Conn: accepted, ahead: bufio.NewReaderSize(accepted, readAhead), listener: l}
 	c.Idle()
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -34,6 +34,7 @@ func load(ctx context.Context, tx *sqlx.Tx, s storedSale, needs sale.Needs) (*wo
 		pools:  map[string]sale.StockedPool{},
 		groups: map[sale.Shape]sale.Group{},
 	}
+	w.book.Orders = make(map[sale.OrderID]sale.Order, len(needs.Orders))
 	// The sale's limit is known from the start, and an item's once it is loaded.
 	loadOrders := w.loadOrders
 	saleHasLimit := needs.ChecksLimits(w.book)

@@ -108,7 +108,6 @@ func TestHelpNamesEachVariableAndNoSecret(t *testing.T) {
 	rig.Contains(t, string(rig.Must(version.Output())(t)), "doorbuster ")
 }
 
-// It runs alone, since its crowd would starve the other tests.
 // doorWithFewFiles starts a door that may open 1,000 files, and so takes 500 connections.
 func doorWithFewFiles(t *testing.T) rig.Process {
 	script := filepath.Join(t.TempDir(), "limited")
@@ -137,6 +136,7 @@ func TestSilentAndHalfSentRequestsGiveWayBeforeTheyTimeOut(t *testing.T) {
 	p.OrderFrom(rig.Slug, "ann").Is("202")
 }
 
+// It runs alone, since its crowd would starve the other tests.
 func TestIdleConnectionsCannotShutOutNewcomers(t *testing.T) {
 	p := doorWithFewFiles(t)
 	const visitors = 6500 // many more than it takes at once

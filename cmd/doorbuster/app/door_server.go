@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -34,7 +35,7 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 		ErrorHandler:  s.handleError,
 		ExpectHandler: s.handleExpect,
 		ConnState: func(c net.Conn, state fasthttp.ConnState) {
-			if state == fasthttp.StateIdle {
+			if state == fasthttp.StateIdle || state == fasthttp.StateActive { // a request that has begun is last to go
 				trackIdle(c, true)
 			}
 		},
@@ -61,7 +62,7 @@ func (s *doorServer) Shutdown(ctx context.Context) error { return s.ShutdownWith
 func (s *doorServer) handle(ctx *fasthttp.RequestCtx) {
 	trackIdle(ctx.Conn(), false) // only now, so that one who sends half a request gives way too
 	door := s.door.Load()
-	problem, answers := s.readiness.answer(string(ctx.Method()), string(ctx.Path()), door != nil)
+	problem, answers := s.readiness.answer(string(ctx.Method()), string(ctx.URI().PathOriginal()), door != nil)
 	if answers {
 		answerProbe(ctx, problem)
 	} else {
@@ -84,6 +85,7 @@ func answerProbe(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 // handleExpect spares a client the sending of a body that would be refused.
 func (s *doorServer) handleExpect(ctx *fasthttp.RequestCtx) int {
 	if ctx.Request.Header.ContentLength() <= api.MaxBody {
+		s.renewWriteDeadline(ctx)
 		return http.StatusContinue
 	}
 	s.handleError(ctx, fasthttp.ErrBodyTooLarge)
@@ -98,12 +100,18 @@ func (s *doorServer) handleError(ctx *fasthttp.RequestCtx, err error) {
 		_ = connection.Drop() // it may have been evicted already
 		return
 	}
+	s.renewWriteDeadline(ctx)
 	connection.Linger()
 	if door := s.door.Load(); door != nil {
 		door.Refuse(ctx, problem)
 	} else {
 		answerProbe(ctx, problem)
 	}
+}
+
+// renewWriteDeadline is for what fasthttp writes outside a handler, under the deadline of the answer before.
+func (s *doorServer) renewWriteDeadline(ctx *fasthttp.RequestCtx) {
+	_ = ctx.Conn().SetWriteDeadline(time.Now().Add(s.WriteTimeout)) // if this fails, so does the write
 }
 
 // problemOfUnread returns nil for a client that has not finished its headers in time, and is owed no answer.

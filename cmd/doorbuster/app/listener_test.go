@@ -18,7 +18,7 @@ import (
 
 // askHealth sends a health check on an open connection.
 func askHealth(connection net.Conn) error {
-	if _, err := io.WriteString(connection, "GET /healthz HTTP/1.1\r\nHost: door\r\n\r\n"); err != nil {
+	if _, err := io.WriteString(connection, healthCheck); err != nil {
 		return err
 	}
 	response, err := http.ReadResponse(bufio.NewReader(connection), nil)

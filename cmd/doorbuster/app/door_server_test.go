@@ -1,0 +1,85 @@
+package app
+
+import (
+	"bufio"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+)
+
+// startDoorServer returns one that has no door yet, and gives a client a tenth of a second to take an answer.
+func startDoorServer(t *testing.T, connections int) *listener {
+	socket, err := openSocket(t.Context(), "127.0.0.1:0", connections)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ready, log := new(readiness), slog.New(slog.DiscardHandler)
+	server := newDoorServer(socket, ready, log)
+	server.WriteTimeout = 100 * time.Millisecond
+	l := listen(socket, server, ready, log)
+	t.Cleanup(func() { l.close(t.Context()) })
+	return l
+}
+
+func dial(t *testing.T, l *listener) net.Conn {
+	connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", l.socket.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = connection.Close() })
+	return connection
+}
+
+// exchange returns the status of the answer to some bytes, and whether it is the connection's last.
+func exchange(t *testing.T, connection net.Conn, request string) (status int, last bool) {
+	t.Helper()
+	if _, err := io.WriteString(connection, request); err != nil {
+		t.Fatal(err)
+	}
+	response, err := http.ReadResponse(bufio.NewReader(connection), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	return response.StatusCode, response.Close
+}
+
+const healthCheck = "GET /healthz HTTP/1.1\r\nHost: door\r\n\r\n"
+
+func TestAConnectionThatHasBeenIdleGetsEveryAnswer(t *testing.T) {
+	const start = "POST /v1/sales/kicks/orders HTTP/1.1\r\nHost: door\r\n"
+	l := startDoorServer(t, 10)
+	for wanted, rest := range map[int]string{
+		http.StatusContinue:                    "Expect: 100-continue\r\nContent-Length: 2\r\n\r\n",
+		http.StatusRequestEntityTooLarge:       "Content-Length: 100000\r\n\r\n",
+		http.StatusRequestHeaderFieldsTooLarge: "Cookie: " + strings.Repeat("a", 30_000) + "\r\n\r\n",
+	} {
+		connection := dial(t, l)
+		exchange(t, connection, healthCheck)
+		time.Sleep(200 * time.Millisecond)
+		if status, _ := exchange(t, connection, start+rest); status != wanted {
+			t.Errorf("the answer is %d, not %d", status, wanted)
+		}
+	}
+}
+
+func TestAConnectionThatIsNeverIdleMakesRoomAfterAnAnswer(t *testing.T) {
+	l := startDoorServer(t, 1)
+	regular := dial(t, l)
+	exchange(t, regular, healthCheck)
+	newcomer := dial(t, l)
+	start := time.Now()
+	for last := false; !last; {
+		if time.Since(start) > 10*time.Second {
+			t.Fatal("no answer has closed the connection")
+		}
+		_, last = exchange(t, regular, healthCheck)
+	}
+	if status, _ := exchange(t, newcomer, healthCheck); status != http.StatusOK {
+		t.Errorf("the newcomer's answer is %d", status)
+	}
+}
