@@ -202,8 +202,8 @@ func TestTheLargestOrderHasAnExactTotalAndFitsAWebhook(t *testing.T) {
 	rig.Equal(t, "its metadata", last.Metadata, rig.Must(metadata.Metadata())(t))
 }
 
+// It runs alone, since the race detector makes its 20 MB of orders a core's work for seconds.
 func TestABacklogOfTheLargestOrdersIsRecorded(t *testing.T) {
-	t.Parallel()
 	rig.NeedServers(t)
 	shop := rig.NewShop(t, rig.NoWorker)
 	s := shop.Open(0, largestSale)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
@@ -44,7 +43,7 @@ func (a *admin) getLog(ctx context.Context, in *getLogInput) (*rest.Body[wire.Lo
 			read++
 		}
 	}
-	if len(log.run) > 1 {
+	if log.run > 1 {
 		log.steps[len(log.steps)-1].Detail += ", and perhaps more before"
 	}
 	return rest.Answer(wire.Log{Log: log.steps, Next: before}, nil)
@@ -87,15 +86,14 @@ func isWrittenOff(changes []sale.Change) bool {
 	return false
 }
 
-// logLines gives one line to each run of orders that were cancelled together, and of buyers who were blocked.
+// logLines gives one line to each run of orders that were cancelled together.
 type logLines struct {
 	steps []wire.Step
-	run   []string // what the last line is about
+	run   int // how many changes the last line stands for
 }
 
 func (l *logLines) goesOnWith(c *sale.Change) bool {
-	formsRuns := c.Kind == sale.OrderCancelled || c.Buyer != ""
-	if !formsRuns || len(l.steps) == 0 {
+	if c.Kind != sale.OrderCancelled || len(l.steps) == 0 {
 		return false
 	}
 	last := l.steps[len(l.steps)-1]
@@ -103,23 +101,14 @@ func (l *logLines) goesOnWith(c *sale.Change) bool {
 }
 
 func (l *logLines) add(e sale.Entry, c *sale.Change) {
-	detail := detailOf(e, c)
-	if !l.goesOnWith(c) {
-		l.run = append(l.run[:0], detail)
-		l.steps = append(l.steps, wire.Step{At: wire.Time(e.At), Type: c.Kind, By: c.By, Note: c.Note, Detail: detail})
+	if l.goesOnWith(c) {
+		l.run++
+		l.steps[len(l.steps)-1].Detail = counted(l.run, "order")
 		return
 	}
-	const namedBuyers = 5
-	l.run = append(l.run, detail)
-	last := &l.steps[len(l.steps)-1]
-	switch {
-	case c.Buyer == "":
-		last.Detail = counted(len(l.run), "order")
-	case len(l.run) <= namedBuyers:
-		last.Detail = strings.Join(l.run, ", ")
-	default:
-		last.Detail = fmt.Sprintf("%s and %d more", strings.Join(l.run[:namedBuyers], ", "), len(l.run)-namedBuyers)
-	}
+	l.run = 1
+	step := wire.Step{At: wire.Time(e.At), Type: c.Kind, By: c.By, Note: c.Note, Detail: detailOf(e, c)}
+	l.steps = append(l.steps, step)
 }
 
 func counted(n int, noun string) string {

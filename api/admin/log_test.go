@@ -31,13 +31,16 @@ func TestTheLogHasEveryChangeHoweverManyFollow(t *testing.T) {
 	rig.Check(t, shop.Connect().Store.Record(t.Context(), rig.Slug, reservations))
 	shop.Admin.Do(cancellations, `{"sku": "shoe", "even_if_confirmed": true}`).Is("200")
 
-	first := rig.Decode[wire.Log](shop.Admin.Get(kicks + "/log"))
-	rig.Equal(t, "the cancellation", first.Log[0].Detail, "14000 orders")
-	rig.Contains(t, first.Log[1].Detail, "bot-59, ", "and 55 more")
-	rest := rig.Decode[wire.Log](shop.Admin.Get(fmt.Sprint(kicks, "/log?before=", first.Next)))
-	rig.Equal(t, "lines", len(first.Log)+len(rest.Log), 2+55+1)
-	rig.Equal(t, "the earliest", rest.Log[len(rest.Log)-1].Detail, "with 1 item")
-	rig.Equal(t, "next", rest.Next, 0)
+	page := rig.Decode[wire.Log](shop.Admin.Get(kicks + "/log"))
+	lines := page.Log
+	for page.Next != 0 {
+		page = rig.Decode[wire.Log](shop.Admin.Get(fmt.Sprint(kicks, "/log?before=", page.Next)))
+		lines = append(lines, page.Log...)
+	}
+	rig.Equal(t, "the cancellation", lines[0].Detail, "14000 orders")
+	rig.Equal(t, "the last block", lines[1].Detail, "bot-59")
+	rig.Equal(t, "lines", len(lines), 1+60+55+1)
+	rig.Equal(t, "the earliest", lines[len(lines)-1].Detail, "with 1 item")
 }
 
 func TestALongNameIsInTheLog(t *testing.T) {

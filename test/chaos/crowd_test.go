@@ -72,7 +72,7 @@ func (c *crowd) start(ctx context.Context, running *sync.WaitGroup) {
 	for range 6 {
 		repeat(100*time.Millisecond, func(int) { c.payInTime() })
 	}
-	repeat(12*time.Second, func(n int) { c.open(fmt.Sprint(shortPrefix, n), 10*time.Second) })
+	repeat(12*time.Second, c.openShort)
 	repeat(40*time.Second, c.burst)
 	repeat(400*time.Millisecond, func(n int) { c.restock(stock{slug: rig.Slug, sku: "shoe"}, n) })
 	repeat(300*time.Millisecond, c.restockPools)
@@ -123,6 +123,19 @@ func (c *crowd) open(slug string, lasts time.Duration, changes ...func(*wire.New
 	c.told.noteSale(definition, rig.Decode[wire.Sale](reply).Draw)
 }
 
+// openShort opens a sale of ten seconds. One in three confirms at once, and one in three is at first only for members.
+func (c *crowd) openShort(n int) {
+	c.open(fmt.Sprint(shortPrefix, n), 10*time.Second, func(s *wire.NewSale) {
+		switch n % 3 {
+		case 1:
+			s.PaymentWindow = 0
+		case 2:
+			s.EarlyStartsAt = s.StartsAt
+			s.StartsAt = wire.Time(time.Now().Add(4 * time.Second))
+		}
+	})
+}
+
 // shop makes one purchase. Most buyers never send an accepted order again, since
 // that would bring back one that had been lost.
 func (c *crowd) shop(r *rand.Rand) {
@@ -135,6 +148,7 @@ func (c *crowd) shop(r *rand.Rand) {
 	key := fmt.Sprint(n)
 	sku := pick(r, []string{"shoe", "shoe", "shoe", "sock"})
 	order := wire.NewOrder{Buyer: &buyer, SKU: sku, Quantity: new(1 + r.Int64N(2))}
+	order.Early = new(n%2 == 0)
 	o, accepted := c.order(slug, key, order)
 	if !accepted {
 		return

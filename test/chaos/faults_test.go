@@ -39,7 +39,7 @@ func (s *stack) frontFaults() map[string]fault {
 	thenAwaitRecorded := func(f fault) fault {
 		return func(r *rand.Rand, hold func()) {
 			f(r, hold)
-			s.awaitRecorded(s.told.acceptedOrders())
+			s.awaitRecorded(s.told.acceptedLately())
 		}
 	}
 	return map[string]fault{
@@ -50,7 +50,7 @@ func (s *stack) frontFaults() map[string]fault {
 			rig.Check(t, door.Doorbuster.Stop())
 			rig.Check(t, door.Restart())
 			rig.Check(t, door.Ready(t.Context()))
-			s.awaitRecorded(s.told.acceptedOrders()) // with MySQL away, it may have left some to Redis
+			s.awaitRecorded(s.told.acceptedLately()) // with MySQL away, it may have left some to Redis
 		},
 		"kill Redis": thenAwaitRecorded(func(_ *rand.Rand, hold func()) {
 			killRedisWithItsData()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"doorbuster/internal/wire"
@@ -31,13 +32,14 @@ type row struct {
 // eventsOf returns how many events an order must have had by that state. Being given a place is none.
 func eventsOf(o wire.Order) int { return int(o.Version-min(1, o.Place)) - firstEventVersion + 1 }
 
-// rows reads every recorded order, failed ones too.
-func (s *stack) rows() (map[sale.OrderID]row, error) {
-	const columns = `id, buyer, sku, quantity, status, version`
-	const query = `SELECT ` + columns + ` FROM orders UNION ALL SELECT ` + columns + ` FROM failures
-		UNION ALL SELECT ` + columns + ` FROM waiting_orders`
+// rows reads the recorded orders that meet a condition, failed ones too.
+func (s *stack) rows(where string) (map[sale.OrderID]row, error) {
+	var queries []string
+	for _, table := range []string{"orders", "failures", "waiting_orders"} {
+		queries = append(queries, `SELECT id, buyer, sku, quantity, status, version FROM `+table+` WHERE `+where)
+	}
 	var list []row
-	err := s.stores.DB.SelectContext(s.t.Context(), &list, query)
+	err := s.stores.DB.SelectContext(s.t.Context(), &list, strings.Join(queries, " UNION ALL "))
 	rows := make(map[sale.OrderID]row, len(list))
 	for _, r := range list {
 		if rows[r.ID].ID != "" {
@@ -55,9 +57,14 @@ func (s *stack) awaitRecorded(ids []sale.OrderID) {
 		if time.Since(start) > 90*time.Second {
 			s.t.Fatalf("P3: %d accepted orders were never recorded, such as %s", len(ids), ids[0])
 		}
-		if rows, err := s.rows(); err == nil {
-			ids = slices.DeleteFunc(ids, func(id sale.OrderID) bool { return rows[id].ID != "" })
+		var missing []sale.OrderID
+		for chunk := range slices.Chunk(ids, 1000) {
+			quoted := wire.Each(chunk, func(id sale.OrderID) string { return "'" + string(id) + "'" })
+			rows, _ := s.rows(`id IN (` + strings.Join(quoted, ",") + `)`) // with MySQL away, all are missing
+			hasRow := func(id sale.OrderID) bool { return rows[id].ID != "" }
+			missing = append(missing, slices.DeleteFunc(chunk, hasRow)...)
 		}
+		ids = missing
 		time.Sleep(250 * time.Millisecond)
 	}
 }
@@ -67,7 +74,7 @@ func (s *stack) awaitRecorded(ids []sale.OrderID) {
 func (s *stack) judge(c *crowd) string {
 	t := s.t
 	s.awaitSettled()
-	rows := rig.Must(s.rows())(t)
+	rows := rig.Must(s.rows("TRUE"))(t)
 	var events int
 	rig.Within(t, 2*time.Minute, "P5: every change has come as a webhook", func() bool {
 		arrived := s.receiver.Events()

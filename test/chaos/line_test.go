@@ -81,7 +81,10 @@ func (s standing) before(other standing) bool {
 
 // judgeTurns checks P7 after every event, and returns how many waiting orders were served.
 func (s *stack) judgeTurns(histories map[sale.OrderID][]wire.Order) (served int) {
-	final := func(id sale.OrderID) wire.Order { return histories[id][len(histories[id])-1] }
+	standings := map[sale.OrderID]standing{}
+	for id, history := range histories {
+		standings[id] = standingOf(history[len(history)-1])
+	}
 	held := holdings{stocks: map[stock]int64{}, buyers: map[usage]int64{}}
 	states := map[sale.OrderID]wire.Order{}
 	lines := map[string]map[sale.OrderID]wire.Order{}
@@ -99,9 +102,11 @@ func (s *stack) judgeTurns(histories map[sale.OrderID][]wire.Order) (served int)
 			own = standingOf(o)
 		}
 		var fitted []wire.Order
-		for other := range maps.Values(line) {
-			if e.At < s.told.sales[o.Sale].EndsAt && standingOf(final(other.ID)).before(own) && s.fits(held, other) {
-				fitted = append(fitted, other)
+		if o.Status.Holds() && e.At < s.told.sales[o.Sale].EndsAt {
+			for other := range maps.Values(line) {
+				if standings[other.ID].before(own) && s.fits(held, other) {
+					fitted = append(fitted, other)
+				}
 			}
 		}
 		s.count(held, before, -1)

@@ -88,18 +88,23 @@ func (s *stack) judgePunctualPayers(histories map[sale.OrderID][]wire.Order) (pu
 // refund once.
 func (s *stack) judgeMoney(history []wire.Order) {
 	o := history[len(history)-1]
-	var applied, refunded int64
+	var applied, partial, refunded int64
 	for _, p := range o.Payments {
 		refunded += p.Refunded
 		if p.Status == sale.Applied {
 			applied += p.Amount + p.Discount
 		}
 		if p.Status == sale.Partial {
-			s.t.Errorf("%+v is settled, and still has a part payment", o)
+			partial += p.Amount + p.Discount
 		}
 	}
+	// Only a sale with no payment window confirms an order that is not paid for.
+	owes := o.Status == sale.Confirmed && s.told.sales[o.Sale].PaymentWindow == 0 && applied == 0 && partial < o.Total
+	if partial > 0 && !owes {
+		s.t.Errorf("%+v is settled, and still has a part payment", o)
+	}
 	var wantApplied, wantRefunded int64
-	if o.Status == sale.Confirmed {
+	if o.Status == sale.Confirmed && !owes {
 		wantApplied = totalWhenLastPaid(history)
 	}
 	if s.told.refunded[o.ID] {

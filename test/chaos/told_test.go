@@ -19,6 +19,7 @@ type told struct {
 	sent     map[sale.OrderID]sale.Request
 	refused  map[sale.OrderID]bool // at the first attempt, so for certain
 	states   map[sale.OrderID][]wire.Order
+	lately   []sale.OrderID // the latest to be accepted
 	payments map[sale.OrderID][]string
 	refunded map[sale.OrderID]bool      // each by refundAmount
 	notices  map[sale.OrderID]time.Time // when the provider began to send its notice
@@ -76,6 +77,9 @@ func (t *told) noteRefused(id sale.OrderID) {
 func (t *told) noteState(o wire.Order) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.states[o.ID] == nil {
+		t.lately = append(t.lately, o.ID)
+	}
 	t.states[o.ID] = append(t.states[o.ID], o)
 }
 
@@ -107,4 +111,13 @@ func (t *told) acceptedOrders() []sale.OrderID {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Collect(maps.Keys(t.states))
+}
+
+// acceptedLately returns the orders that have been accepted since its last call.
+func (t *told) acceptedLately() []sale.OrderID {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	ids := t.lately
+	t.lately = nil
+	return ids
 }

@@ -11,6 +11,7 @@ import (
 const nginxConfig = `
 daemon off;
 master_process off;
+user root; # ignored for anyone else; the default's group is not on every system
 pid nginx.pid;
 events { worker_connections 4096; }
 http {
