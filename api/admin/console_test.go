@@ -79,6 +79,9 @@ func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 	press("[name=resume]", "\r")
 	press("dialog [name=yes]", "\r")
 	browser.Await("h1", "open")
+	rig.Eventually(t, "the dialog has closed", func() bool { // until then, nothing behind it takes a key
+		return browser.Eval(`document.querySelectorAll("dialog[open]").length`) == "0"
+	})
 
 	press("[name=restock]", "\r")
 	browser.Await("dialog", "Restock shoe")
