@@ -105,7 +105,8 @@ async function runButton({ target: button, detail: clicks }) {
     failure.hidden = false;
   }
   await view.refresh?.(true).catch(() => {}); // the next refresh says what is wrong
-  if (view === shown && !button.isConnected) main.focus({ preventScroll: true });
+  const focusIsLost = !button.isConnected && document.activeElement === document.body;
+  if (view === shown && focusIsLost) main.focus({ preventScroll: true });
 }
 
 /** @param {SubmitEvent} event */
