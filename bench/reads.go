@@ -23,14 +23,19 @@ func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*stag
 		for i := range ids {
 			ids[i] = orderID(i)
 		}
-		addCosts := s.meter()
-		r, err := s.timed(s.door.DoorURL).Run(s.ctx, func(v *crowd.Visitor, n int) error { return visit(v, n, ids) })
-		if err != nil {
-			return nil, err
-		}
-		found := figures{"rate": rate(r.Visits, r.Elapsed)}
-		return found, addCosts(found, r.Visits)
+		return s.rateAndCosts(s.timed(s.door.DoorURL), func(v *crowd.Visitor, n int) error { return visit(v, n, ids) })
 	}
+}
+
+// rateAndCosts runs a load, and returns its visits a second and the processor time of each.
+func (s *stage) rateAndCosts(load crowd.Load, visit func(v *crowd.Visitor, n int) error) (figures, error) {
+	addCosts := s.meter()
+	r, err := load.Run(s.ctx, visit)
+	if err != nil {
+		return nil, err
+	}
+	found := figures{"rate": rate(r.Visits, r.Elapsed)}
+	return found, addCosts(found, r.Visits)
 }
 
 // closedRefusals measures a crowd that goes on ordering from a sale that has closed.
@@ -69,13 +74,7 @@ func preflights(s *stage) (figures, error) {
 	}
 	load := s.timed(s.door.DoorURL)
 	load.Origin = storefront
-	addCosts := s.meter()
-	r, err := load.Run(s.ctx, func(v *crowd.Visitor, _ int) error { return want(v.Preflight(slug(0)), crowd.OK) })
-	if err != nil {
-		return nil, err
-	}
-	found := figures{"rate": rate(r.Visits, r.Elapsed)}
-	return found, addCosts(found, r.Visits)
+	return s.rateAndCosts(load, func(v *crowd.Visitor, _ int) error { return want(v.Preflight(slug(0)), crowd.OK) })
 }
 
 // idle measures a worker, with a webhook, that has 1,000 closed sales behind it.

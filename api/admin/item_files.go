@@ -47,11 +47,16 @@ type currencyPath struct {
 }
 
 func getCurrency(_ context.Context, in *currencyPath) (*rest.Body[wire.Currency], error) {
-	decimals, known := money.Decimals(in.Currency)
-	if !known || in.Currency != strings.ToUpper(in.Currency) {
-		return nil, sale.Errorf(sale.InvalidRequest, "currency must be a code of ISO 4217, such as EUR")
+	decimals, err := decimalsOf(in.Currency)
+	return rest.Answer(wire.Currency{Decimals: decimals}, err)
+}
+
+func decimalsOf(currency string) (int, error) {
+	decimals, known := money.Decimals(currency)
+	if !known || currency != strings.ToUpper(currency) {
+		return 0, sale.Errorf(sale.InvalidRequest, "currency must be a code of ISO 4217, such as EUR")
 	}
-	return rest.Answer(wire.Currency{Decimals: decimals}, nil)
+	return decimals, nil
 }
 
 func (a *admin) readItemFile(w http.ResponseWriter, r *http.Request) {
@@ -72,7 +77,7 @@ func (a *admin) readItemFile(w http.ResponseWriter, r *http.Request) {
 func (a *admin) itemsOf(w http.ResponseWriter, r *http.Request) (ItemFile, error) {
 	query := r.URL.Query()
 	currency := query.Get("currency")
-	if _, err := getCurrency(r.Context(), &currencyPath{Currency: currency}); err != nil {
+	if _, err := decimalsOf(currency); err != nil {
 		return ItemFile{}, err
 	}
 	columns, err := salefile.ParseChoices(query["column"])

@@ -16,7 +16,7 @@ type Responses = map[string]*huma.Response
 
 // Content describes a JSON body of type T.
 func Content[T any](r *Router) map[string]*huma.MediaType {
-	return map[string]*huma.MediaType{"application/json": {Schema: schema[T](r)}}
+	return map[string]*huma.MediaType{JSON: {Schema: schema[T](r)}}
 }
 
 func schema[T any](r *Router) *huma.Schema {

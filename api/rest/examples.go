@@ -58,7 +58,7 @@ func (r *Router) AddExamples(examples Examples) {
 		}
 		for mediaType, content := range op.RequestBody.Content {
 			content.Example = examples.Bodies[op.OperationID]
-			if mediaType == "application/json" {
+			if mediaType == JSON {
 				content.Example = json.RawMessage(examples.Bodies[op.OperationID])
 			}
 		}

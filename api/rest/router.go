@@ -79,7 +79,7 @@ func humaConfig(c Config) huma.Config {
 		Marshal:   func(w io.Writer, v any) error { return json.MarshalWrite(w, v) },
 		Unmarshal: Decode,
 	}
-	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
+	config.Formats = map[string]huma.Format{JSON: format, "json": format}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[sale.Sum](), reflect.TypeFor[int64]())
 	for _, metadata := range []reflect.Type{reflect.TypeFor[sale.Metadata](), reflect.TypeFor[wire.Texts]()} {
 		config.Components.Schemas.RegisterTypeAlias(metadata, reflect.TypeFor[map[string]string]())

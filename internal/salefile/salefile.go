@@ -23,7 +23,7 @@ import (
 // These sizes are ample for the most items that a sale may have. An export has their descriptions too.
 const (
 	maxSaleFile  = 8 << 20
-	MaxItemsFile = 32 << 20
+	maxItemsFile = 32 << 20
 )
 
 // Items is a CSV file of items, and how to read it.
@@ -74,7 +74,7 @@ func Read(saleFile string, items Items) Result {
 	r := &reader{items: items, skus: map[string]position{}}
 	r.readFile(saleFile, maxSaleFile, r.readDocument)
 	if items.File != "" {
-		r.readFile(items.File, MaxItemsFile, r.readTable)
+		r.readFile(items.File, maxItemsFile, r.readTable)
 	}
 	if len(r.Faults) == 0 {
 		r.file = saleFile
@@ -89,7 +89,7 @@ func Read(saleFile string, items Items) Result {
 func ReadItems(content io.Reader, items Items, currency string, pools []wire.NewPool) Result {
 	r := &reader{items: items, file: items.File, skus: map[string]position{}}
 	r.Sale = wire.NewSale{Currency: currency, Pools: pools}
-	r.read(content, MaxItemsFile, r.readTable)
+	r.read(content, maxItemsFile, r.readTable)
 	return r.Result
 }
 
