@@ -23,7 +23,11 @@ type bench struct {
 func newBench(t *testing.T, stock int64, changes ...func(*wire.NewSale)) bench {
 	t.Helper()
 	t.Parallel()
-	stores := rig.NewStores(t)
+	return benchOn(t, rig.NewStores(t), stock, changes...)
+}
+
+func benchOn(t *testing.T, stores *rig.Stores, stock int64, changes ...func(*wire.NewSale)) bench {
+	t.Helper()
 	b := bench{Stores: stores, Store: stores.Connect().Store, t: t}
 	create := rig.Must(rig.NewSale(stock, changes...).Create())(t)
 	rig.Must(b.Create(t.Context(), create))(t)
