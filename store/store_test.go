@@ -3,11 +3,14 @@ package store_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"doorbuster/cmd/doorbuster/app"
+	"doorbuster/internal/timing"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/store/gate"
+	"doorbuster/store/ledger"
 	"doorbuster/test/rig"
 )
 
@@ -184,4 +187,15 @@ func TestAReadOfTheJournalIsBoundedByBytes(t *testing.T) {
 		return b.view().Position == head
 	})
 	b.wantUnits(sale.Units{Stock: 5, Confirmed: 5})
+}
+
+func TestASnapshotOutlastsTheSilenceThatWouldCostALock(t *testing.T) {
+	rig.NeedServers(t)
+	b := newBench(t, 1)
+	err := b.Ledger().Snapshot(t.Context(), rig.Slug, func(s *ledger.Snapshot) error {
+		time.Sleep(timing.Silence + 2*time.Second)
+		_, err := s.Groups(t.Context())
+		return err
+	})
+	rig.Check(t, err)
 }

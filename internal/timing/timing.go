@@ -54,6 +54,10 @@ const (
 	// Silence is after how long MySQL does that. It counts in whole seconds.
 	Silence = 5 * time.Second
 
+	// ReadSilence is the same for a connection that only reads, and so holds no sale's lock. An audit on a busy
+	// machine may work on one page of its snapshot for longer than [Silence].
+	ReadSilence = 30 * time.Second
+
 	// IdleConnection is after how long we close a connection that we do not use, before MySQL would.
 	IdleConnection = Silence - 3*time.Second
 

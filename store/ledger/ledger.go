@@ -72,9 +72,9 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 		return nil, ErrBadDSN
 	}
 	return &Ledger{
-		db:             pool(sessions{connector}, commandConns),
-		reads:          pool(sessions{connector}, readConns),
-		receipts:       pool(sessions{connector}, receiptConns),
+		db:             pool(sessions{connector, timing.Silence}, commandConns),
+		reads:          pool(sessions{connector, timing.ReadSilence}, readConns),
+		receipts:       pool(sessions{connector, timing.Silence}, receiptConns),
 		nowMillis:      `TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000`,
 		migrate:        func(ctx context.Context) error { return migrateMySQL(ctx, config) },
 		log:            log,
@@ -106,7 +106,10 @@ func pool(c driver.Connector, size int) *sqlx.DB {
 }
 
 // sessions prepares each new connection.
-type sessions struct{ driver.Connector }
+type sessions struct {
+	driver.Connector
+	silence time.Duration // after which MySQL drops it
+}
 
 func (s sessions) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := s.Connector.Connect(ctx)
@@ -120,7 +123,7 @@ func (s sessions) Connect(ctx context.Context) (driver.Conn, error) {
 	const timeouts = `SET autocommit = 1, wait_timeout = %[1]d, net_read_timeout = %[1]d, net_write_timeout = %[1]d,
 		innodb_lock_wait_timeout = %[2]d`
 	for _, statement := range []string{
-		fmt.Sprintf(timeouts, timing.Silence/time.Second, timing.LockWait/time.Second),
+		fmt.Sprintf(timeouts, s.silence/time.Second, timing.LockWait/time.Second),
 		// The sale's lock already orders its writers. This level takes no gap
 		// locks, through which neighbouring sales could deadlock.
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",

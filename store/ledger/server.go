@@ -57,7 +57,7 @@ const SilenceTrial = timing.LockWait - time.Second
 // EndsSilentTransactions reports whether a frozen process would lose its locks. It opens a transaction, which
 // locks nothing, and leaves it alone. Asking would not do: a proxy may take wait_timeout and never apply it.
 func (l *Ledger) EndsSilentTransactions(ctx context.Context) (bool, error) {
-	tx, err := l.reads.BeginTx(ctx, nil)
+	tx, err := l.db.BeginTx(ctx, nil)
 	if err != nil {
 		return false, fmt.Errorf("opening a transaction: %w", err)
 	}

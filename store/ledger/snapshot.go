@@ -20,7 +20,7 @@ type Snapshot struct {
 }
 
 // Snapshot lets read see a sale at one instant. MySQL ends it if read leaves it
-// unused for a few seconds.
+// unused for half a minute.
 func (l *Ledger) Snapshot(ctx context.Context, slug string, read func(*Snapshot) error) error {
 	tx, err := l.beginSnapshot(ctx)
 	if err != nil {
