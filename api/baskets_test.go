@@ -218,6 +218,10 @@ func TestABacklogOfTheLargestOrdersIsRecorded(t *testing.T) {
 	})
 	shop.Start()
 	rig.Equal(t, "confirmed", shop.Drained().Totals.Confirmed, buyers*each)
+	const mostAtOnce = `SELECT MAX(orders) FROM (SELECT SUM(created) AS orders FROM journal GROUP BY at) AS transactions`
+	if most := shop.Count(mostAtOnce); most > 200 {
+		t.Errorf("one transaction recorded %d of them", most)
+	}
 	rig.Equal(t, "entries of over 300 KB", shop.Count(`SELECT COUNT(*) FROM journal WHERE LENGTH(body) > 300000`), 0)
 	rig.Equal(t, "audit", shop.Audit(), "")
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"doorbuster/sale"
@@ -51,23 +50,50 @@ func (s *Store) Do(ctx context.Context, slug string, commands ...sale.Command) (
 	return last, last.Err
 }
 
-// DoAll commits any number of commands, and returns the first refusal. A refusal does not stop the others.
-func (s *Store) DoAll(ctx context.Context, slug string, commands []sale.Command) (refusal error) {
-	for chunk := range slices.Chunk(commands, MaxCommands) {
-		results, err := s.Commit(ctx, slug, chunk...)
+// CommitEach commits any number of commands, in as many transactions as they need.
+func (s *Store) CommitEach(ctx context.Context, slug string, commands []sale.Command) ([]sale.Result, error) {
+	var all []sale.Result
+	for len(commands) > 0 {
+		n := fittingATransaction(commands)
+		results, err := s.Commit(ctx, slug, commands[:n]...)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if refusal == nil {
-			refusal = sale.FirstRefusal(results)
-		}
+		all = append(all, results...)
+		commands = commands[n:]
 	}
-	return refusal
+	return all, nil
 }
 
-// Record settles reservations: each becomes an order or a failure.
+// fittingATransaction returns how many of the first commands one transaction takes. The first always fits.
+func fittingATransaction(commands []sale.Command) int {
+	weight := 0
+	for i, command := range commands {
+		weight += weigh(command)
+		if weight > MaxCommands && i > 0 {
+			return i
+		}
+	}
+	return len(commands)
+}
+
+// weigh returns as how many commands one counts. Recording a large order counts once more for each KiB, so that a
+// backlog of them does not hold the sale's lock for long.
+func weigh(command sale.Command) int {
+	if record, isRecord := command.(sale.Record); isRecord {
+		return 1 + record.Order.Size()/1024
+	}
+	return 1
+}
+
+// Record settles reservations: each becomes an order or a failure. It returns the first refusal, which does not
+// stop the others.
 func (s *Store) Record(ctx context.Context, slug string, orders []sale.Order) error {
-	return s.DoAll(ctx, slug, sale.Records(orders))
+	results, err := s.CommitEach(ctx, slug, sale.Records(orders))
+	if err != nil {
+		return err
+	}
+	return sale.FirstRefusal(results)
 }
 
 // commit runs one batch. The next one starts while this one is being published.

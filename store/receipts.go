@@ -121,7 +121,7 @@ func (s *Store) recordOrdersOf(ctx context.Context, slug string, receipts []Rece
 		readable = append(readable, r)
 		orders = append(orders, accepted...)
 	}
-	results, err := s.Commit(ctx, slug, sale.Records(orders)...)
+	results, err := s.CommitEach(ctx, slug, sale.Records(orders))
 	if errors.Is(err, sale.ErrSaleNotFound) {
 		return receipts, nil
 	}

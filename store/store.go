@@ -56,6 +56,7 @@ func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Lo
 
 	// With many busy sales, few transactions at once make each of them large.
 	s.commits = batch.New(batch.Limits{Size: MaxCommands, Waiting: 128, Running: 2, Timeout: timing.Commit}, s.commit)
+	s.commits.Weigh = weigh
 	s.publications = batch.New(batch.Limits{Size: 8, Waiting: 8, Timeout: timing.Gate}, s.publish)
 	// All of a door's held polls may be woken at once.
 	s.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 1000, Timeout: timing.Gate}, s.poll)

@@ -78,7 +78,7 @@ func (s *Sweeper) sweep(ctx context.Context, slug string, age time.Duration) (fi
 		if err != nil {
 			return false, err
 		}
-		results, err := s.Store.Commit(ctx, slug, sale.Records(overdue)...)
+		results, err := s.Store.CommitEach(ctx, slug, sale.Records(overdue))
 		if err != nil {
 			return false, err
 		}

@@ -16,7 +16,7 @@ var ErrFull = errors.New("too many calls are waiting")
 
 // Limits bounds a [Batcher].
 type Limits struct {
-	Size     int           // inputs in a batch; a larger single call runs alone
+	Size     int           // the weight of a batch's inputs; a heavier single call runs alone
 	Waiting  int           // batches in line for one key
 	Running  int           // batches at once over all keys, if not 0; the others wait a moment, and grow
 	Interval time.Duration // from the start of a key's batch to that of its next, unless it was full
@@ -28,6 +28,9 @@ type Func[In, Out any] func(ctx context.Context, key string, inputs []In) ([]Out
 
 // Batcher runs one batch at a time for each key, in the order of arrival.
 type Batcher[In, Out any] struct {
+	// Weigh returns an input's weight, which is otherwise 1. Set it before the first call.
+	Weigh func(In) int
+
 	limits Limits
 	run    Func[In, Out]
 
@@ -41,6 +44,7 @@ type Batcher[In, Out any] struct {
 type group[In, Out any] struct {
 	deadline time.Time
 	inputs   []In
+	weight   int
 	done     chan struct{}
 	outputs  []Out
 	err      error
@@ -93,10 +97,11 @@ func (b *Batcher[In, Out]) One(ctx context.Context, key string, input In) (Out, 
 func (b *Batcher[In, Out]) Wait() { b.running.Wait() }
 
 func (b *Batcher[In, Out]) join(key string, inputs []In) (*group[In, Out], int, error) {
+	weight := b.weightOf(inputs)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	line, active := b.lines[key]
-	if len(line) == 0 || len(line[len(line)-1].inputs)+len(inputs) > b.limits.Size {
+	if len(line) == 0 || line[len(line)-1].weight+weight > b.limits.Size {
 		if len(line) >= b.limits.Waiting {
 			return nil, 0, ErrFull
 		}
@@ -107,10 +112,22 @@ func (b *Batcher[In, Out]) join(key string, inputs []In) (*group[In, Out], int, 
 	g := line[len(line)-1]
 	at := len(g.inputs)
 	g.inputs = append(g.inputs, inputs...)
+	g.weight += weight
 	if !active {
 		b.running.Go(func() { b.serve(key) })
 	}
 	return g, at, nil
+}
+
+func (b *Batcher[In, Out]) weightOf(inputs []In) int {
+	if b.Weigh == nil {
+		return len(inputs)
+	}
+	weight := 0
+	for _, input := range inputs {
+		weight += b.Weigh(input)
+	}
+	return weight
 }
 
 func (b *Batcher[In, Out]) serve(key string) {
@@ -123,7 +140,7 @@ func (b *Batcher[In, Out]) serve(key string) {
 		cancel()
 		close(g.done)
 		giveBack()
-		if len(g.inputs) < b.limits.Size {
+		if g.weight < b.limits.Size {
 			time.Sleep(b.limits.Interval - time.Since(start))
 		}
 	}

@@ -53,6 +53,28 @@ func TestALoneCallGoesAtOnceAndTheRestShareBoundedBatches(t *testing.T) {
 	})
 }
 
+func TestHeavyInputsFillABatchSooner(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var sizes []int
+		b := doubler(batch.Limits{Size: 10, Waiting: 9, Timeout: time.Minute}, &sizes)
+		b.Weigh = func(n int) int { return n }
+		var calls sync.WaitGroup
+		for _, n := range []int{1, 5, 5, 11, 1, 1, 8, 1} {
+			calls.Go(func() {
+				if got, err := b.One(t.Context(), "sale", n); got != 2*n || err != nil {
+					t.Errorf("call %d got %d, %v", n, got, err)
+				}
+			})
+			synctest.Wait()
+		}
+		calls.Wait()
+		b.Wait()
+		if want := []int{1, 2, 1, 3, 1}; !slices.Equal(sizes, want) {
+			t.Errorf("got batches of %v, want %v", sizes, want)
+		}
+	})
+}
+
 func TestACallerThatGivesUpCostsTheOthersNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var sizes []int
