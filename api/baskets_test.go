@@ -218,7 +218,7 @@ func TestABacklogOfTheLargestOrdersIsRecorded(t *testing.T) {
 	})
 	shop.Start()
 	rig.Equal(t, "confirmed", shop.Drained().Totals.Confirmed, buyers*each)
-	const mostAtOnce = `SELECT MAX(orders) FROM (SELECT SUM(created) AS orders FROM journal GROUP BY at) AS transactions`
+	const mostAtOnce = `SELECT MAX(n) FROM (SELECT SUM(created) AS n FROM journal GROUP BY at) AS transactions`
 	if most := shop.Count(mostAtOnce); most > 200 {
 		t.Errorf("one transaction recorded %d of them", most)
 	}
