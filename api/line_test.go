@@ -215,7 +215,7 @@ func TestNobodyIsServedWhileTheSaleIsPausedOrOnceItHasEnded(t *testing.T) {
 	shop = shop.Start(rig.NoWorker)
 	shop.Restock(2).Is("200")
 	shop.End()
-	shop.Start().CloseOut()
+	shop.Start().AwaitClosed()
 	for _, o := range []wire.Order{first, second} {
 		shop.Poll(o.ID).Has(`{"status": "failed", "reason": "sale_ended"}`)
 	}

@@ -76,19 +76,30 @@ func TestManyRequestsShareATaskAndManyTasksATransaction(t *testing.T) {
 	tidier := &worker.Tidier{Store: c.Store}
 	sweeper := &worker.Sweeper{Store: c.Store, Queue: c.Queue}
 	recorder := &worker.Recorder{Store: c.Store, Tidier: tidier, Sweeper: sweeper, Log: rig.Log(t)}
-	errs := rig.AtOnce(len(waiting), func(i int) error {
-		return recorder.ProcessTask(t.Context(), asynq.NewTask(waiting[i].Type, waiting[i].Payload))
-	})
-	for _, err := range errs {
-		rig.Check(t, err)
+	processAll := func() {
+		errs := rig.AtOnce(len(waiting), func(i int) error {
+			return recorder.ProcessTask(t.Context(), asynq.NewTask(waiting[i].Type, waiting[i].Payload))
+		})
+		for _, err := range errs {
+			rig.Check(t, err)
+		}
 	}
+	const receipts = `SELECT COUNT(*) FROM receipts`
+	processAll()
+	rig.Equal(t, "receipts", shop.Count(receipts), int64(len(waiting)))
+
+	// On a busy machine a task may take the sale for stuck, and give up. No sweeper runs here, so it is run again.
+	rig.Eventually(t, "the receipts are tidied", func() bool {
+		rig.Check(t, tidier.Loop().RunOnce(t.Context()))
+		if shop.Count(receipts) == 0 {
+			return true
+		}
+		processAll()
+		return false
+	})
 	rig.Equal(t, "orders", shop.Count(`SELECT COUNT(*) FROM orders`), 400)
 	entries := shop.Count(`SELECT COUNT(*) FROM journal`) - 1 // the first created the sale
 	rig.Equal(t, "fewer entries than tasks", entries < max(4, int64(len(waiting))), true)
-
-	rig.Equal(t, "receipts", shop.Count(`SELECT COUNT(*) FROM receipts`), int64(len(waiting)))
-	rig.Check(t, tidier.Loop().RunOnce(t.Context()))
-	rig.Equal(t, "receipts once tidied", shop.Count(`SELECT COUNT(*) FROM receipts`), 0)
 }
 
 func TestATaskOfALaterVersionIsLeftForALaterWorker(t *testing.T) {

@@ -168,13 +168,14 @@ func TestStaffEditASaleAndUndoNobodysChange(t *testing.T) {
 		d.fill("dialog", "name", "shelf", "stock", "2")
 		d.press("dialog [name=yes]")
 		d.done("pool added")
+		d.Await("[name=removePool]", "Remove") // the tables may be a moment behind the list of changes
 		const long = "a-very-long-sku-0123456789012345678901234567890123456789012345678901234567890123456789"
 		d.press("[name=addItem]")
 		d.fill("dialog", "sku", long, "price_minor", "5", "stock", "1", "pools", "shelf")
 		d.press("dialog [name=yes]")
 		d.done("item added")
 		d.look("stock")
-		d.press("[name=removeItem]")
+		d.press("[name=removeItem][value=" + long + "]")
 		d.confirm("Remove " + long)
 		d.done("item removed")
 		d.press("[name=removePool]")

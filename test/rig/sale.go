@@ -119,6 +119,12 @@ func (s *Shop) End() {
 func (s *Shop) CloseOut() {
 	s.t.Helper()
 	s.End()
+	s.AwaitClosed()
+}
+
+// AwaitClosed waits until a sale that has ended is closed and has left Redis.
+func (s *Shop) AwaitClosed() {
+	s.t.Helper()
 	Within(s.t, 15*time.Second, "the sale is closed", func() bool {
 		return s.Sale().State == sale.Closed && len(s.Keys("doorbuster:{", ":"+Slug+"}:gate:items")) == 0
 	})
