@@ -1,6 +1,6 @@
 WITH := scripts/with-tools
-# Most tests wait for a server, so more run at once than there are cores.
-GOTEST := go test -race -count=1 -p 3 -parallel 6 -timeout 12m
+# Most tests wait for a server, so more run at once than there are cores. Vetting is left to lint.
+GOTEST := go test -vet=off -count=1 -p 3 -parallel 6 -timeout 12m
 # The faults go first, since one of them lasts two minutes.
 PACKAGES ?= ./test/faults ./...
 
@@ -15,23 +15,24 @@ demo:
 # Everything, on a private Redis and MySQL. For a part: make test PACKAGES='./api -run Limit'
 # It compiles first, since compilers beside the tests would take the cores that the product's deadlines count on.
 test:
-	$(GOTEST) $(PACKAGES) -run '^$$' >/dev/null
-	$(WITH) redis mysql mysql-client chromium -- go run ./test/withservers $(GOTEST) $(PACKAGES)
+	go list -e -race -test -export $(filter ./%,$(PACKAGES)) >/dev/null
+	$(WITH) redis mysql mysql-client chromium -- go run ./test/withservers $(GOTEST) -race $(PACKAGES)
 
-# The stores' and the API's tests again, on the other supported servers.
+# The stores' and the API's tests again, on the other supported servers. Races in Go are left to test.
 ENGINE_TESTS := go run ./test/withservers $(GOTEST) -skip 'SlowClients|Console|TestStaff|TestSupportChanges' \
 	./store/... ./api ./api/admin ./api/doctor ./intake ./worker ./test/upgrade
 test-engines:
+	go list -test -export ./store/... ./api/... ./intake ./worker ./test/upgrade ./test/backup >/dev/null
 	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb -- $(ENGINE_TESTS) ./test/backup
 	$(WITH) redis-6.2 mysql-8.0 -- $(ENGINE_TESTS)
 
 # Replaces the last release's processes under a crowd. It builds that release from the repository's history.
 test-upgrade:
-	$(WITH) redis mysql -- go run ./test/withservers $(GOTEST) -tags upgrade ./test/upgrade -run Running
+	$(WITH) redis mysql -- go run ./test/withservers $(GOTEST) -race -tags upgrade ./test/upgrade -run Running
 
 # The door's tests again, through nginx. It has time-outs of its own for slow clients.
 test-nginx:
-	DOORBUSTER_TEST_NGINX=1 $(WITH) redis mysql nginx -- go run ./test/withservers $(GOTEST) -skip SlowClients ./api ./test/openapi
+	DOORBUSTER_TEST_NGINX=1 $(WITH) redis mysql nginx -- go run ./test/withservers $(GOTEST) -race -skip SlowClients ./api ./test/openapi
 
 # make chaos FAULTS=1000, or FOR=2h; SEED=N draws the same faults again.
 FAULTS ?= 300
