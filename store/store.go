@@ -18,7 +18,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// MaxCommands bounds one transaction.
+// MaxCommands bounds one transaction. A command that records a large order counts as several.
 const MaxCommands = 1000
 
 // Store is one installation's data. Every change goes through [Store.Commit].

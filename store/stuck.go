@@ -46,7 +46,7 @@ func (p *progress) stuck(slug string) bool {
 
 // RecordUnlessStuck is [Store.Record] for up to [MaxCommands] orders, and for a caller that has other sales to
 // see to. It waits only while the sale's transactions move, and not for the gate. After [ErrStuck], as after any
-// error, the orders may be recorded or not.
+// error, the orders may be recorded or not. Large orders are not split up: a task's own limit bounds them.
 func (s *Store) RecordUnlessStuck(ctx context.Context, slug string, orders []sale.Order) error {
 	if s.progress.stuck(slug) {
 		return ErrStuck

@@ -43,7 +43,7 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 	} else if err != nil {
 		return nil, err
 	}
-	// Working out a large draw takes longer than a snapshot may be left unused.
+	// Working out a large draw may take longer than a snapshot may be left unused.
 	drawn, err := a.openDraw(ctx, l)
 	if err != nil {
 		return nil, err

@@ -108,7 +108,7 @@ func pool(c driver.Connector, size int) *sqlx.DB {
 // sessions prepares each new connection.
 type sessions struct {
 	driver.Connector
-	silence time.Duration // after which MySQL drops it
+	silence time.Duration // between statements, after which MySQL drops the connection
 }
 
 func (s sessions) Connect(ctx context.Context) (driver.Conn, error) {
@@ -120,10 +120,10 @@ func (s sessions) Connect(ctx context.Context) (driver.Conn, error) {
 	if !ok {
 		return nil, errors.Join(errors.New("the MySQL driver cannot run statements"), conn.Close())
 	}
-	const timeouts = `SET autocommit = 1, wait_timeout = %[1]d, net_read_timeout = %[1]d, net_write_timeout = %[1]d,
-		innodb_lock_wait_timeout = %[2]d`
+	const timeouts = `SET autocommit = 1, wait_timeout = %[1]d, net_read_timeout = %[2]d, net_write_timeout = %[2]d,
+		innodb_lock_wait_timeout = %[3]d`
 	for _, statement := range []string{
-		fmt.Sprintf(timeouts, s.silence/time.Second, timing.LockWait/time.Second),
+		fmt.Sprintf(timeouts, s.silence/time.Second, timing.Silence/time.Second, timing.LockWait/time.Second),
 		// The sale's lock already orders its writers. This level takes no gap
 		// locks, through which neighbouring sales could deadlock.
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",

@@ -10,7 +10,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Snapshot is one sale as it was at one instant. It takes no lock.
+// Snapshot is one sale as it was at one instant. It locks no row, but a change to a table's
+// definition has to wait for its end.
 type Snapshot struct {
 	sale.Catalogue
 	Rows int64 // in its tables of orders
