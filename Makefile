@@ -19,10 +19,10 @@ test:
 	$(WITH) redis mysql mysql-client chromium -- go run ./test/withservers $(GOTEST) -race $(PACKAGES)
 
 # The stores' and the API's tests again, on the other supported servers. Races in Go are left to test.
-ENGINE_TESTS := go run ./test/withservers $(GOTEST) -skip 'SlowClients|Console|TestStaff|TestSupportChanges' \
-	./store/... ./api ./api/admin ./api/doctor ./intake ./worker ./test/upgrade
+ENGINE_PACKAGES := ./store/... ./api ./api/admin ./api/doctor ./intake ./worker ./test/upgrade
+ENGINE_TESTS := go run ./test/withservers $(GOTEST) -skip 'SlowClients|Console|TestStaff|TestSupportChanges' $(ENGINE_PACKAGES)
 test-engines:
-	go list -test -export ./store/... ./api/... ./intake ./worker ./test/upgrade ./test/backup >/dev/null
+	go list -test -export $(ENGINE_PACKAGES) ./test/backup >/dev/null
 	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb -- $(ENGINE_TESTS) ./test/backup
 	$(WITH) redis-6.2 mysql-8.0 -- $(ENGINE_TESTS)
 
