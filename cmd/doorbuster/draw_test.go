@@ -64,8 +64,25 @@ func TestADrawIsRehearsedAndLeavesNoTrace(t *testing.T) {
 	term := newTerminal(t)
 	term.run("rehearse --draw --buyers 300 --units 50 --items 3 --connections 16 --window 5s", 0,
 		"300 lots", "50 confirmed, 10 expired", "Audit             ok")
+	term.run("rehearse --draw --buyers 20 --units 50 --items 3 --connections 16 --window 5s", 0,
+		"20 lots", "16 confirmed, 4 expired", "Audit             ok")
 	for _, table := range []string{"sales", "waiting_orders", "waiting_groups", "draw_keys", "draw_lists"} {
 		rig.Equal(t, table, term.Count(`SELECT COUNT(*) FROM `+table), 0)
+	}
+}
+
+func TestARehearsedDrawGoesOnWhileAnyoneMayStillPay(t *testing.T) {
+	for name, c := range map[string]struct {
+		item wire.Item
+		over bool
+	}{
+		"all is paid for":              {wire.Item{Stock: 5, Confirmed: 5, Waiting: 9}, true},
+		"nobody wants the rest":        {wire.Item{Stock: 5, Confirmed: 3, Available: 2}, true},
+		"the next are to be served":    {wire.Item{Stock: 5, Confirmed: 3, Available: 2, Waiting: 9}, false},
+		"served since the totals":      {wire.Item{Stock: 5, Confirmed: 3, Unpaid: 2, Waiting: 7}, false},
+		"the last served, by the gate": {wire.Item{Stock: 5, Confirmed: 3}, false},
+	} {
+		rig.Equal(t, name, nobodyWillPay(wire.Sale{Items: []wire.Item{c.item}}), c.over)
 	}
 }
 

@@ -42,7 +42,7 @@ func (c *rehearseCommand) holdDraw(ctx context.Context, admin client.Client, dro
 		if report.Placed == 0 && s.Draw.State == "drawn" {
 			report.Placed = time.Since(start).Seconds()
 		}
-		if report.Placed > 0 && nobodyFits(s) && s.Totals.Unpaid == 0 {
+		if report.Placed > 0 && nobodyWillPay(s) {
 			break
 		}
 		if s.Totals.Created() > int64(len(seen)) {
@@ -60,6 +60,19 @@ func (c *rehearseCommand) holdDraw(ctx context.Context, admin client.Client, dro
 func nobodyFits(s wire.Sale) bool {
 	for _, item := range s.Items {
 		if item.Waiting > 0 && item.Unpaid+item.Confirmed < item.Stock {
+			return false
+		}
+	}
+	return true
+}
+
+// nobodyWillPay reports whether each unit is paid for, or free with nobody in line. It leaves out the sale's
+// totals, which are read before the items and so may lack orders that have just been served.
+func nobodyWillPay(s wire.Sale) bool {
+	for _, item := range s.Items {
+		unsold := item.Stock - item.Confirmed
+		unwanted := item.Waiting == 0 && item.Available == unsold
+		if unsold > 0 && !unwanted {
 			return false
 		}
 	}
