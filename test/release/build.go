@@ -1,5 +1,5 @@
-// Package release has what tests and the benchmark need of the last release: its binary, and a fixture of
-// the data that it leaves in MySQL and Redis.
+// Package release gives tests and the benchmark the binary of the last release. It also has a fixture for each
+// release, with the data which that release leaves in MySQL and Redis.
 package release
 
 import (
@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 )
 
-// Commit is the release that wrote version 1 of the stored formats.
-const Commit = "886c0ec"
+// Commit names the last release.
+const Commit = string(Version2)
 
 // Build compiles the release into dir, from the repository's history.
 func Build(ctx context.Context, dir string) (binary string, err error) {

@@ -3,7 +3,7 @@ package release
 import (
 	"context"
 	"database/sql"
-	_ "embed"
+	"embed"
 	"fmt"
 	"strconv"
 	"strings"
@@ -13,15 +13,22 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// The program in the folder record made these files.
-var (
-	//go:embed testdata/mysql.sql
-	mysqlDump string
-	//go:embed testdata/redis.txt
-	redisDump string
-	//go:embed testdata/told.json
-	toldJSON []byte
+//go:embed testdata
+var files embed.FS
+
+// Fixture is the data of one release, and is named by the commit of that release. The program in the folder
+// record makes the fixture of the last release.
+type Fixture string
+
+// The releases, by the version of the stored formats that each one wrote.
+const (
+	Version1 Fixture = "886c0ec"
+	Version2 Fixture = "0a9223c"
 )
+
+func (f Fixture) read(name string) ([]byte, error) {
+	return files.ReadFile("testdata/" + string(f) + "/" + name)
+}
 
 // Told is what the release had told its callers when it left the fixture behind.
 type Told struct {
@@ -32,18 +39,26 @@ type Told struct {
 	Cursor string
 	// Delivered has the ids of the events that the webhook's receiver took.
 	Delivered []string
-	// Queued has the answers to the orders that were accepted and not yet recorded, by where Redis has them.
+	// Queued has the answers to the orders that were accepted and not yet recorded, by where they are stored.
 	Queued map[string]string
 }
 
 // ReadTold returns what the release had told its callers.
-func ReadTold() (told Told, err error) {
+func (f Fixture) ReadTold() (told Told, err error) {
+	toldJSON, err := f.read("told.json")
+	if err != nil {
+		return told, err
+	}
 	err = json.Unmarshal(toldJSON, &told)
 	return told, err
 }
 
 // LoadMySQL fills an empty database with the fixture.
-func LoadMySQL(ctx context.Context, dsn string) error {
+func (f Fixture) LoadMySQL(ctx context.Context, dsn string) error {
+	dump, err := f.read("mysql.sql")
+	if err != nil {
+		return err
+	}
 	config, err := mysql.ParseDSN(dsn)
 	if err != nil {
 		return err
@@ -54,13 +69,17 @@ func LoadMySQL(ctx context.Context, dsn string) error {
 		return err
 	}
 	defer db.Close()
-	_, err = db.ExecContext(ctx, mysqlDump)
+	_, err = db.ExecContext(ctx, string(dump))
 	return err
 }
 
 // LoadRedis fills an empty Redis with the fixture. Each line of the dump is a command in quoted words.
-func LoadRedis(ctx context.Context, client redis.UniversalClient) error {
-	for line := range strings.Lines(redisDump) {
+func (f Fixture) LoadRedis(ctx context.Context, client redis.UniversalClient) error {
+	dump, err := f.read("redis.txt")
+	if err != nil {
+		return err
+	}
+	for line := range strings.Lines(string(dump)) {
 		var command []any
 		for line != "" {
 			quoted, err := strconv.QuotedPrefix(line)

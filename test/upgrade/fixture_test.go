@@ -21,10 +21,10 @@ import (
 func releasedStores(t *testing.T) (*rig.Stores, release.Told) {
 	t.Parallel()
 	stores := rig.StoresWith(t, rig.PrivateRedis(t).URL(), store.Single)
-	rig.Check(t, release.LoadMySQL(t.Context(), stores.MySQLDSN))
-	rig.Check(t, release.LoadRedis(t.Context(), stores.Redis))
+	rig.Check(t, release.Version1.LoadMySQL(t.Context(), stores.MySQLDSN))
+	rig.Check(t, release.Version1.LoadRedis(t.Context(), stores.Redis))
 	stores.LimitedUser()
-	return stores, rig.Must(release.ReadTold())(t)
+	return stores, rig.Must(release.Version1.ReadTold())(t)
 }
 
 func slugs() []string { return []string{"past", "spring", "busy", "forgotten", "trial", "secret"} }

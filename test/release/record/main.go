@@ -1,5 +1,5 @@
-// Command record makes the fixture in ../testdata: it takes the released binary through its sales, and saves
-// what that leaves in MySQL and Redis. Run it from the repository's top:
+// Command record makes the last release's fixture in ../testdata: it takes the released binary through its sales,
+// and saves what that leaves in MySQL and Redis. Run it from the repository's top:
 //
 //	scripts/with-tools redis mysql mysql-client -- go run ./test/release/record
 //
@@ -18,7 +18,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-const folder = "test/release/testdata/"
+const folder = "test/release/testdata/" + release.Commit + "/"
 
 func main() {
 	ctx := context.Background()

@@ -26,11 +26,14 @@ func (s *shop) holdSales() {
 	s.create("busy", open+`, "payment_window_seconds": 0`)
 	s.create("forgotten", open+`, "payment_window_seconds": 0`)
 	s.create("trial", open+`, "payment_window_seconds": 0, "rehearsal": true`)
-	s.create("secret", `"currency": "EUT", "starts_at": "2098-01-01T00:00:00Z", "limit_per_buyer": 0,
+	s.create("secret", `"currency": "JPY", "starts_at": "2098-01-01T00:00:00Z", "limit_per_buyer": 0,
 		"payment_window_seconds": 60, "hidden": true, "paused": true`)
 
 	s.closeASale()
 	s.buy("trial", "ann", "shoe", "confirmed")
+	s.sellBaskets()
+	s.fillAWaitingList()
+	s.holdDraws()
 	s.letOrdersExpire()
 	s.stopTheReceiver()
 	s.payAndCancel()
@@ -42,8 +45,10 @@ func (s *shop) holdSales() {
 
 func (s *shop) closeASale() {
 	s.act(s.buy("past", "ann", "shoe", "confirmed"), "payments", `{"reference": "ch_past"}`)
+	s.order("past", "forget me", "shoe", 1, `"metadata": {"street": "Elm Road 1"}`)
 	s.admin("PATCH /v1/sales/past", `{"ends_at": "2021-01-01T00:00:00Z"}`)
 	await("the sale closes", func() bool { return read(s.admin("GET /v1/sales/past", "")).State == "closed" })
+	s.admin("DELETE /v1/buyers/"+url.PathEscape("forget me"), "")
 }
 
 func (s *shop) letOrdersExpire() {
@@ -60,11 +65,8 @@ func (s *shop) letOrdersExpire() {
 // stopTheReceiver leaves the webhook's cursor, and one of the feed's, in the middle of a sale.
 func (s *shop) stopTheReceiver() {
 	await("the webhook has had everything", func() bool {
-		const query = `SELECT COUNT(*) FROM sales s JOIN deliveries d ON d.sale_id = s.id
-			WHERE rehearsal = 0 AND d.seq < s.seq`
-		var behind int
-		check(s.db.QueryRowContext(s.ctx, query).Scan(&behind))
-		return behind == 0
+		return s.count(`SELECT COUNT(*) FROM sales s JOIN deliveries d ON d.sale_id = s.id
+			WHERE rehearsal = 0 AND d.seq < s.seq`) == 0
 	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -75,7 +77,8 @@ func (s *shop) stopTheReceiver() {
 func (s *shop) payAndCancel() {
 	payBy := time.Now().Add((year - 60) * time.Second).Format(time.RFC3339)
 	s.act(s.buy("spring", "extended", "shoe", "unpaid"), "extend", `{"pay_by": "`+payBy+`"}`)
-	s.act(s.buy("spring", "discounted", "shoe", "unpaid"), "payments", `{"reference": "ch_less", "amount_minor": 9900}`)
+	s.act(s.buy("spring", "discounted", "shoe", "unpaid"), "payments", `{"reference": "ch_less", "discount_minor": 3000}`)
+	s.act(s.buy("spring", "in part", "shoe", "unpaid"), "payments", `{"reference": "ch_part", "amount_minor": 900}`)
 
 	thrice := read(s.order("spring", "ann", "shoe", 2)).ID
 	s.act(thrice, "payments", `{"reference": "ch_1", "amount_minor": 26295}`)
@@ -97,15 +100,10 @@ func (s *shop) failOrders() {
 	rejected := s.buy("spring", "rejected", "shoe", "failed")
 	s.exec(`DROP TRIGGER refuse`)
 	s.act(rejected, "payments", `{"reference": "ch_failed"}`)
-
-	check(s.worker.Stop())
-	unlucky := read(s.order("spring", "unlucky", "gift", 1)).ID
-	s.admin("POST /v1/sales/spring/items/gift/stock", `{"delta": -1, "note": "it broke"}`)
-	check(s.worker.Restart())
-	s.awaitStatus(unlucky, "failed")
 }
 
 func (s *shop) steer() {
+	s.admin("POST /v1/sales/spring/items/gift/stock", `{"delta": -1, "note": "it broke"}`)
 	s.admin("PUT /v1/sales/spring/blocked/bot", "")
 	s.admin("PUT /v1/sales/spring/blocked/ann", "")
 	s.admin("DELETE /v1/sales/spring/blocked/ann", "")
@@ -115,12 +113,13 @@ func (s *shop) steer() {
 
 func (s *shop) noteAnswers() {
 	door := []string{"/v1/sales", "/v1/sales/spring/events?after=" + url.QueryEscape(s.told.Cursor)}
+	door = append(door, "/v1/sales/undrawn/draw", "/v1/sales/drawn/draw", "/v1/sales/drawn/draw/list")
 	admin := []string{"/v1/orders?reference=ch_2", "/v1/orders?buyer=bot"}
-	for _, slug := range []string{"past", "spring", "trial", "secret"} {
+	for _, slug := range []string{"past", "spring", "trial", "secret", "gig", "waitlist", "undrawn", "drawn"} {
 		for _, path := range []string{"", "/events", "/orders?buyer=ann"} {
 			door = append(door, "/v1/sales/"+slug+path)
 		}
-		for _, path := range []string{"", "/log", "/blocked", "/orders.csv", "/payments.csv"} {
+		for _, path := range []string{"", "/log", "/blocked", "/orders.csv", "/payments.csv", "/lines.csv"} {
 			admin = append(admin, "/v1/sales/"+slug+path)
 		}
 	}
@@ -136,16 +135,29 @@ func (s *shop) noteAnswers() {
 	}
 }
 
-// leaveOrdersQueued ends with the door killed, since one that is stopped records its orders.
+// leaveOrdersQueued leaves one order in each place, and one order in all of them. Most of these states need a
+// fault, so the script deletes the other copies.
 func (s *shop) leaveOrdersQueued() {
 	s.buy("busy", "recorded", "shoe", "confirmed")
+	await("the receipts are deleted", func() bool { return s.count(`SELECT COUNT(*) FROM receipts`) == 0 })
 	check(s.worker.Stop())
-
-	s.told.Queued["a gate alone"] = s.order("busy", "ann", "shoe", 2)
 	inspector := asynq.NewInspectorFromRedisClient(s.redis.Client)
-	must(inspector.DeleteAllPendingTasks(must(inspector.Queues())[0]))
-	s.told.Queued["a gate and a task"] = s.order("busy", "名前", "靴下", 1)
-	s.told.Queued["a task alone"] = s.order("forgotten", "bob", "shoe", 1)
+	queue := must(inspector.Queues())[0]
+	queued := func(where, slug, buyer, sku string, quantity int) {
+		before := must(inspector.GetQueueInfo(queue)).Pending
+		s.told.Queued[where] = s.order(slug, buyer, sku, quantity)
+		await("the task is enqueued", func() bool { return must(inspector.GetQueueInfo(queue)).Pending > before })
+	}
+
+	queued("an archived task alone", "forgotten", "cat", "shoe", 1)
+	must(inspector.ArchiveAllPendingTasks(queue))
+	queued("a gate alone", "busy", "ann", "shoe", 2)
+	s.exec(`DELETE FROM receipts`)
+	queued("a receipt alone", "forgotten", "dan", "shoe", 1)
+	must(inspector.DeleteAllPendingTasks(queue))
+	queued("a task alone", "forgotten", "bob", "shoe", 1)
+	s.exec(`DELETE FROM receipts ORDER BY id DESC LIMIT 1`)
+	queued("a gate, a task and a receipt", "busy", "名前", "靴下", 1)
 
 	s.door.Kill()
 	forgotten := must(s.redis.Client.Keys(s.ctx, "doorbuster:{*:forgotten}:*").Result())

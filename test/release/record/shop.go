@@ -91,12 +91,22 @@ func (s *shop) admin(route, body string) string {
 	return s.call(s.door.AdminURL, servers.AdminKey, route, body)
 }
 
-// order returns the answer to an order.
-func (s *shop) order(slug, buyer, sku string, quantity int) string {
-	body := fmt.Sprintf(`{"buyer": %q, "sku": %q, "quantity": %d}`, buyer, sku, quantity)
+// order returns the answer to an order for one item. Any more arguments are members of the order's body.
+func (s *shop) order(slug, buyer, sku string, quantity int, more ...string) string {
+	members := append(more, fmt.Sprintf(`"buyer": %q, "sku": %q, "quantity": %d`, buyer, sku, quantity))
+	return s.send(slug, "{"+strings.Join(members, ", ")+"}")
+}
+
+// send returns the answer to an order with that body.
+func (s *shop) send(slug, body string) string {
 	answer := s.backend("POST /v1/sales/"+slug+"/orders", body)
 	s.orders = append(s.orders, read(answer).ID)
 	return answer
+}
+
+func (s *shop) count(query string) (n int) {
+	check(s.db.QueryRowContext(s.ctx, query).Scan(&n))
+	return n
 }
 
 // buy orders one unit, and returns the order's id once it has that status.
