@@ -42,7 +42,7 @@ chaos:
 	$(WITH) redis mysql -- go run ./test/withservers go test -race -count=1 -timeout 0 -v ./test/chaos -faults $(FAULTS) -for $(FOR) -seed $(SEED)
 
 fuzz:
-	for target in sale:OrderID sale:Cursor internal/codec:Changes internal/codec:Task; do \
+	for target in sale:OrderID sale:Cursor internal/codec:Changes internal/codec:Receipt; do \
 		go test ./$${target%:*} -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime 10s || exit; done
 
 lint:

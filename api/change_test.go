@@ -90,11 +90,12 @@ func TestAChangeTakesNoUnitFromAnOrderThatIsStillQueued(t *testing.T) {
 	o := shop.Amend(shop.OrderBasket("ann", "1 child").Is("202").Order(), "1 adult").Is("200").Order()
 	own := shop.OrderBasket("ann", "1 programme").Is("202").Order().ID
 	shop.Amend(o, "1 adult, 2 programme").Is("limit_reached")
-	shop.Poll(own).Has(`{"status": "confirmed"}`)
 
 	rival := shop.OrderBasket("bob", "1 child").Is("202").Order().ID
 	shop.Amend(o, "2 adult").Is("sold_out")
-	shop.Poll(rival).Has(`{"status": "confirmed"}`)
+	shop.Start()
+	shop.Await(own, sale.Confirmed)
+	shop.Await(rival, sale.Confirmed)
 }
 
 func TestAChangeThatIsSentAgainLeavesALaterOneStanding(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"doorbuster/sale"
 	"doorbuster/store"
@@ -31,21 +30,27 @@ func TestOnlyAPollWhoseOrderHasChangedLooksAgain(t *testing.T) {
 		go func() { answers <- shop.Backend.Get("/v1/orders/"+string(id)+"?after=2", "Prefer: wait=20") }()
 	}
 	rig.Eventually(t, "all are held", func() bool { return looks() >= before+2*waiting })
-	time.Sleep(time.Second)
+	// The watch wakes polls in the order of the changes, and their looks are batched in that order too. So once the
+	// poll of a cancelled order has its answer, every poll that was woken before has looked.
+	cancel := func(i int) {
+		shop.Act(ids[i], "cancel", "").Is("200")
+		(<-answers).Has(fmt.Sprintf(`{"buyer": "buyer-%d", "status": "cancelled"}`, i))
+	}
+	cancel(5)
+	cancel(6)
 
 	before = looks()
 	shop.Restock(1).Is("200")
 	(<-answers).Has(`{"buyer": "buyer-0", "status": "unpaid"}`)
-	shop.Act(ids[7], "cancel", "").Is("200")
-	(<-answers).Has(`{"buyer": "buyer-7", "status": "cancelled"}`)
-	time.Sleep(time.Second)
+	cancel(7)
+	cancel(8)
 	rig.Equal(t, "other answers", len(answers), 0)
 	if n := looks() - before; n > 2 {
 		t.Errorf("orders that had not changed were looked at %d times", n)
 	}
 
 	shop.Stop()
-	for range waiting - 2 {
+	for range waiting - 5 {
 		(<-answers).Is("200").Has(`{"status": "waiting"}`)
 	}
 }

@@ -100,8 +100,7 @@ func (d *Door) amend(ctx context.Context, in *change[wire.LinesChange]) (*rest.B
 	if err != nil {
 		return nil, err
 	}
-	amend.ID = o.ID
-	result, err := d.store.Amend(ctx, o, amend)
+	result, err := d.store.Do(ctx, o.ID.Sale(), amend.Commands(o)...)
 	if err != nil {
 		return nil, err
 	}

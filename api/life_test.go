@@ -118,10 +118,15 @@ func TestCancelAndExpiryTogetherReturnEachUnitOnce(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(20, rig.Window(1))
+	// Half of the orders are cancelled just after they have expired, and the others about when they would expire.
 	replies := rig.AtOnce(20, func(i int) rig.Reply {
-		id := shop.Buy(fmt.Sprint("buyer-", i)).ID
-		time.Sleep(time.Second + time.Duration(i)*30*time.Millisecond) // spread over the expire loop's period
-		return shop.Act(id, "cancel", "")
+		o := shop.Buy(fmt.Sprint("buyer-", i))
+		if i%2 == 0 {
+			shop.Await(o.ID, sale.Expired)
+		} else {
+			time.Sleep(time.Until(rig.Time(t, o.PayBy)) + time.Duration(i)*40*time.Millisecond)
+		}
+		return shop.Act(o.ID, "cancel", "")
 	})
 	wantTally(t, replies, map[string]int{"200": 20})
 	want := wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 20, Available: 20}
@@ -139,6 +144,7 @@ func TestOrdersExpireOnceAWorkerIsBackUnlessTheyWereExtended(t *testing.T) {
 	shop.Act(extended, "extend", `{"pay_by": "2099-01-01T00:00:00"}`).Is("invalid_request").Says("pay_by")
 	extension := rig.JSON(wire.Extension{PayBy: payBy.Format(time.RFC3339)})
 	rig.Equal(t, "pay_by", shop.Act(extended, "extend", extension).Is("200").Order().PayBy, wire.Time(payBy))
+	shop.Act(extended, "extend", extension).Is("200").Has(`{"version": 3}`)
 	lapses := rig.Must(time.Parse(time.RFC3339, shop.Poll(lapsing).Order().PayBy))(t)
 	rig.Eventually(t, "pay_by has passed", func() bool { return time.Now().After(lapses) })
 

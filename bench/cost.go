@@ -101,6 +101,6 @@ func (s *stage) bytesPerOrder() (float64, error) {
 	for _, key := range keys {
 		total += s.redis.Client.MemoryUsage(s.ctx, key, 0).Val()
 	}
-	orders, err := s.count(s.recorded())
+	orders, err := s.count(recorded)
 	return float64(total) / float64(orders), err
 }

@@ -72,24 +72,17 @@ func want(got, wanted string) error {
 // Queries for one number.
 const (
 	created           = `SELECT SUM(unpaid + confirmed + expired + cancelled) FROM sales`
+	recorded          = `SELECT SUM(waiting + unpaid + confirmed + expired + cancelled) FROM sales`
 	orderRows         = `SELECT COUNT(*) FROM orders`
 	failureRows       = `SELECT COUNT(*) FROM failures`
 	unitsWithoutOrder = `SELECT (SELECT SUM(unpaid + confirmed) FROM items) -
 		(SELECT COALESCE(SUM(quantity), 0) FROM orders WHERE status IN ('unpaid', 'confirmed'))`
 )
 
-// recorded returns the query for how many orders have been recorded. The release has no line.
-func (s *stage) recorded() string {
-	if s.installation.Binary != s.binary {
-		return created
-	}
-	return `SELECT SUM(waiting + unpaid + confirmed + expired + cancelled) FROM sales`
-}
-
 // commit sends a load of orders and waits until MySQL has them all. It then
 // checks that rows, counters and accepted requests agree.
 func (s *stage) commit(load crowd.Load, order func(n int) crowd.Order) (figures, error) {
-	before, err := s.count(s.recorded())
+	before, err := s.count(recorded)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +92,7 @@ func (s *stage) commit(load crowd.Load, order func(n int) crowd.Order) (figures,
 	if err != nil {
 		return nil, err
 	}
-	if err := s.await(s.recorded(), before+r.Visits); err != nil {
+	if err := s.await(recorded, before+r.Visits); err != nil {
 		return nil, err
 	}
 	found := commitFigures(r, time.Since(start))
@@ -111,10 +104,7 @@ func (s *stage) commit(load crowd.Load, order func(n int) crowd.Order) (figures,
 
 // checkLedger fails unless there are that many orders, no failures, and counters that match.
 func (s *stage) checkLedger(orders int) error {
-	rows := orderRows
-	if s.installation.Binary == s.binary {
-		rows = `SELECT (` + orderRows + `) + (SELECT COUNT(*) FROM waiting_orders)`
-	}
+	const rows = `SELECT (` + orderRows + `) + (SELECT COUNT(*) FROM waiting_orders)`
 	if err := s.await(rows, orders); err != nil {
 		return err
 	}

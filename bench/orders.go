@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -23,11 +24,9 @@ func hotOrders(s *stage) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.installation.Binary != s.released {
-		found["receipt"], err = s.mean(s.door, "doorbuster_batch_size", `{stage="receipt"}`)
-		if err != nil {
-			return nil, err
-		}
+	found["receipt"], err = s.mean(s.door, "doorbuster_batch_size", `{stage="receipt"}`)
+	if err != nil {
+		return nil, err
 	}
 	found["batch"], err = s.mean(s.worker, "doorbuster_batch_size", `{stage="commit"}`)
 	if err != nil {
@@ -49,23 +48,30 @@ func loneOrder(s *stage) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
 	}
-	var times []float64
-	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 1, Visits: 40}
-	_, err := load.Run(s.ctx, func(v *crowd.Visitor, n int) error {
-		time.Sleep(time.Duration(20+n) * time.Millisecond) // out of step with the worker's polling
+	times, err := s.timeLoneOrders(s.ctx, slug(0), 40)
+	if err != nil {
+		return nil, err
+	}
+	return figures{"median": median(times)}, nil
+}
+
+// timeLoneOrders sends so many orders to a sale, one by one. It returns the milliseconds until each was recorded.
+func (s *stage) timeLoneOrders(ctx context.Context, slug string, orders int) (times []float64, err error) {
+	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 1, Visits: orders}
+	_, err = load.Run(ctx, func(v *crowd.Visitor, n int) error {
+		time.Sleep(time.Duration(20+n%40) * time.Millisecond) // out of step with the worker's polling
+		order := hotOrder(n)
+		order.Sale = slug
 		start := time.Now()
-		if err := want(v.Order(hotOrder(n)), crowd.Accepted); err != nil {
+		if err := want(v.Order(order), crowd.Accepted); err != nil {
 			return err
 		}
-		v.Poll(v.Field("id"), servers.APIKey, 5)
+		v.Poll(v.Field("id"), servers.APIKey, 20)
 		if status := v.Field("status"); status != string(sale.Unpaid) {
 			return fmt.Errorf("a lone order is %q", status)
 		}
 		times = append(times, millis(time.Since(start)))
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return figures{"median": median(times)}, nil
+	return times, err
 }

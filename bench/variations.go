@@ -10,8 +10,6 @@ import (
 
 	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/cmd/doorbuster/crowd"
-	"doorbuster/internal/wire"
-	"doorbuster/sale"
 	"doorbuster/test/servers"
 )
 
@@ -33,25 +31,6 @@ func withTokens(s *stage) (figures, error) {
 	load.Visits = int(50_000 * s.duration.Seconds())
 	made := tokens(load.Visits, func(n int) string { return hotOrder(n).Buyer })
 	return s.commit(load, func(n int) crowd.Order { return hotOrder(n).WithToken(made[n]) })
-}
-
-// spread measures orders that go to the sales and their items in turn.
-func spread(sales, itemsEach int) func(*stage) (figures, error) {
-	return func(s *stage) (figures, error) {
-		definitions := make([]wire.NewSale, sales)
-		for i := range definitions {
-			definitions[i] = definition(i, items(itemsEach, sale.MaxStock))
-		}
-		if err := s.open(definitions...); err != nil {
-			return nil, err
-		}
-		return s.commit(s.timed(s.door.DoorURL), func(n int) crowd.Order {
-			o := hotOrder(n)
-			o.Sale = slug(n % sales)
-			o.SKU = sku(n * 7919 % itemsEach) // a prime stride reaches every item, out of order
-			return o
-		})
-	}
 }
 
 // distant puts both stores a millisecond away.

@@ -2,7 +2,7 @@ package intake
 
 import (
 	"context"
-	"log/slog"
+	"fmt"
 	"sync"
 
 	"github.com/cenkalti/backoff/v5"
@@ -18,28 +18,29 @@ const spareOrders = 100_000
 // maxHeldBytes bounds them as well, for orders with many lines or much metadata.
 const maxHeldBytes = 128 << 20
 
-// held is the receipts that MySQL has not taken. Until it has, their orders are only here and in Redis.
+// held is the receipts of accepted orders that MySQL has not taken. Until it has, those orders are only here and in
+// Redis.
 type held struct {
 	store     *store.Store
-	log       *slog.Logger
+	write     func(context.Context, []parcel) error
 	gauge     prometheus.Gauge
 	maxOrders int
-	refused   chan struct{} // has a first write tried again at once
+	failed    chan struct{} // has a first write tried again at once
 
-	mu       sync.Mutex
-	receipts []store.Receipt
-	orders   int
-	bytes    int
-	away     bool // from a write that failed until one that works
+	mu      sync.Mutex
+	parcels []parcel
+	orders  int
+	bytes   int
+	away    bool // from a write that failed until one that works
 }
 
-func newHeld(c Config) *held {
+func newHeld(c Config, write func(context.Context, []parcel) error) *held {
 	return &held{
 		store:     c.Store,
-		log:       c.Log,
+		write:     write,
 		gauge:     c.Metrics.HeldOrders,
 		maxOrders: c.MaxQueued + spareOrders,
-		refused:   make(chan struct{}, 1),
+		failed:    make(chan struct{}, 1),
 	}
 }
 
@@ -50,54 +51,55 @@ func (h *held) full() bool {
 	return h.orders >= h.maxOrders || h.bytes >= maxHeldBytes
 }
 
-// addIfAway keeps receipts for later if MySQL counts as away, and reports whether it did.
-func (h *held) addIfAway(receipts []store.Receipt) bool {
+func (h *held) mysqlIsAway() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.away {
-		h.append(receipts)
-	}
 	return h.away
 }
 
-// addRefused keeps receipts that could not be written, and counts MySQL as away until it has taken some.
-func (h *held) addRefused(receipts []store.Receipt) {
+// noteAway counts MySQL as away until it has taken a write.
+func (h *held) noteAway() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.away = true
-	h.append(receipts)
 	select {
-	case h.refused <- struct{}{}:
+	case h.failed <- struct{}{}:
 	default:
 	}
 }
 
-func (h *held) append(receipts []store.Receipt) {
-	h.receipts = append(h.receipts, receipts...)
-	h.count(receipts, 1)
-}
-
-// oldest returns the next receipts to write.
-func (h *held) oldest() []store.Receipt {
+func (h *held) add(parcels []parcel) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.receipts[:store.FittingOneWrite(h.receipts)]
+	h.parcels = append(h.parcels, parcels...)
+	h.count(parcels, 1)
 }
 
-// drop forgets the first n receipts, which MySQL has taken.
+// oldest returns as many of the first parcels as one write should take.
+func (h *held) oldest() []parcel {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	n := 0
+	for orders := 0; n < len(h.parcels) && orders < 4*store.MaxCommands; n++ {
+		orders += h.parcels[n].orders
+	}
+	return h.parcels[:n]
+}
+
+// drop forgets the first n parcels, after a write that MySQL has taken.
 func (h *held) drop(n int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.away = false
-	h.count(h.receipts[:n], -1)
-	clear(h.receipts[:n])
-	h.receipts = h.receipts[n:]
+	h.count(h.parcels[:n], -1)
+	clear(h.parcels[:n])
+	h.parcels = h.parcels[n:]
 }
 
-func (h *held) count(receipts []store.Receipt, sign int) {
-	for _, r := range receipts {
-		h.orders += sign * r.Orders
-		h.bytes += sign * len(r.Body)
+func (h *held) count(parcels []parcel, sign int) {
+	for _, p := range parcels {
+		h.orders += sign * p.orders
+		h.bytes += sign * p.bytes
 	}
 	h.gauge.Set(float64(h.orders))
 }
@@ -106,7 +108,7 @@ func (h *held) count(receipts []store.Receipt, sign int) {
 func (h *held) writeAll(ctx context.Context) error {
 	for next := h.oldest(); len(next) > 0; next = h.oldest() {
 		attempt, cancel := context.WithTimeout(ctx, timing.Receipt)
-		err := h.store.WriteReceipts(attempt, next)
+		err := h.write(attempt, next)
 		cancel()
 		if err != nil {
 			return err
@@ -116,16 +118,42 @@ func (h *held) writeAll(ctx context.Context) error {
 	return nil
 }
 
+// retry writes the receipts that are held. If there are none, it tries whether MySQL is back.
+func (h *held) retry(ctx context.Context) error {
+	if err := h.writeAll(ctx); err != nil || !h.mysqlIsAway() {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timing.Receipt)
+	defer cancel()
+	if err := h.store.TryWriting(ctx); err != nil {
+		return err
+	}
+	h.drop(0)
+	return nil
+}
+
 func (h *held) chore() chore {
-	const warning = "holding receipts until MySQL takes them"
-	return chore{interval: timing.ReceiptRetry, early: h.refused, run: h.writeAll, warning: warning}
+	const warning = "MySQL still does not take receipts"
+	return chore{interval: timing.ReceiptRetry, early: h.failed, run: h.retry, warning: warning}
 }
 
 // writeLast is the last attempt of a door that is stopping.
-func (h *held) writeLast(ctx context.Context) {
+func (h *held) writeLast(ctx context.Context) error {
 	write := func() (struct{}, error) { return struct{}{}, h.writeAll(ctx) }
 	pauses := backoff.NewConstantBackOff(timing.ReceiptRetry)
 	if _, err := backoff.Retry(ctx, write, backoff.WithBackOff(pauses)); err != nil {
-		h.log.Warn("stopping with accepted orders that only Redis has", "orders", h.orders, "error", err)
+		return fmt.Errorf("%w: %w", h.unwritten(), err)
 	}
+	return nil
+}
+
+// unwritten returns an error that says how many orders are held, or nil if none is.
+func (h *held) unwritten() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.orders == 0 {
+		return nil
+	}
+	const detail = "%d accepted orders have no receipt in MySQL; keep Redis's data until a worker has recorded them"
+	return fmt.Errorf(detail, h.orders)
 }

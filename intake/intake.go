@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -59,9 +60,10 @@ func New(c Config) *Intake {
 	return in
 }
 
-// Order answers a request within [timing.Request]. If the order in its result is queued, that order has a
-// receipt, unless MySQL is away.
+// Order answers a request within [timing.Request]. If the order in its result is queued, that order is on a
+// disk.
 func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
+	deadline := time.Now().Add(timing.Request)
 	reservation, err := in.reserving.One(ctx, in.store.Lane(r.ID.Sale()), r)
 	switch {
 	case err != nil:
@@ -71,9 +73,9 @@ func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	case reservation.Order.Status != sale.Queued:
 		return reservation.Result
 	case reservation.Repeat:
-		err = in.acceptAgain(ctx, reservation.Order)
+		err = in.acceptAgain(ctx, reservation.Order, deadline)
 	default:
-		err = in.receipts.accept(ctx, reservation.Order)
+		err = in.receipts.accept(ctx, reservation.Order, deadline)
 	}
 	if err != nil {
 		return sale.Result{Err: err}
@@ -83,14 +85,14 @@ func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 
 // acceptAgain gives the replay of a queued order a receipt, since its first door may have died before writing
 // one. However often it is replayed, it gets only one more from this door.
-func (in *Intake) acceptAgain(ctx context.Context, o sale.Order) error {
+func (in *Intake) acceptAgain(ctx context.Context, o sale.Order, deadline time.Time) error {
 	if in.replays.has(o) {
 		return nil
 	}
 	if in.receipts.held.full() {
 		return sale.ErrBusy
 	}
-	if err := in.receipts.accept(ctx, o); err != nil {
+	if err := in.receipts.accept(ctx, o, deadline); err != nil {
 		return err
 	}
 	in.replays.add(o)
@@ -112,11 +114,14 @@ func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request
 	return reservations, err
 }
 
-// Close writes the receipts that are held, trying for as long as ctx allows. Call it after the last order.
-func (in *Intake) Close(ctx context.Context) {
+// Close writes the receipts that are held, trying for as long as ctx allows. It returns an error if some are left. Call
+// it after the last order.
+func (in *Intake) Close(ctx context.Context) error {
 	in.reserving.Wait()
-	in.receipts.wait()
 	in.stop()
 	in.background.Wait()
-	in.receipts.held.writeLast(ctx)
+	return in.receipts.close(ctx)
 }
+
+// Unwritten returns an error if the door has accepted orders whose receipts MySQL has not taken.
+func (in *Intake) Unwritten() error { return in.receipts.held.unwritten() }

@@ -25,14 +25,14 @@ func newDoor(t *testing.T, stores *rig.Stores, stock int64) door {
 	rig.Must(c.Store.Create(t.Context(), create))(t)
 	config := intake.Config{Store: c.Store, Queue: c.Queue, Metrics: c.Metrics, Log: rig.Log(t), MaxQueued: 1000}
 	in := intake.New(config)
-	t.Cleanup(func() { in.Close(t.Context()) })
+	t.Cleanup(func() { _ = in.Close(t.Context()) }) // some tests end while MySQL is away
 	return door{Stores: stores, Intake: in, t: t}
 }
 
 // doorBehindALink returns a door that reaches MySQL through the link.
 func doorBehindALink(t *testing.T, stock int64) (door, *servers.Link) {
 	t.Parallel()
-	stores := rig.NewStores(t)
+	stores, _ := rig.StoresOnDisk(t)
 	link, setting := stores.MySQLLink()
 	_, stores.MySQLDSN, _ = strings.Cut(setting, "=")
 	return newDoor(t, stores, stock), link
@@ -126,9 +126,9 @@ func TestAStoppingDoorWritesWhatItHolds(t *testing.T) {
 	rig.Equal(t, "the order", d.order("ann"), "queued")
 	gone, cancel := context.WithCancel(t.Context())
 	cancel()
-	d.Close(gone) // which ends its attempts in the background
+	rig.Contains(t, fmt.Sprint(d.Close(gone)), "1 accepted orders have no receipt")
 
 	rig.Check(t, link.Mend())
-	d.Close(t.Context())
+	rig.Check(t, d.Close(t.Context()))
 	rig.Equal(t, "orders with a receipt", d.receipted(), 1)
 }

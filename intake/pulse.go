@@ -11,10 +11,11 @@ import (
 // pulses tells the ledger, for as long as it is true, that buyers can pay at this door. No order expires
 // without that.
 func pulses(s *store.Store) chore {
-	taker := store.PulseTaker{Store: s}
+	taker := store.Heartbeats{Store: s}
 	take := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, timing.Request)
 		defer cancel()
+		_ = s.ReadClock(ctx) // the last measurement will do, and orders report that Redis is away
 		return taker.RunOnce(ctx)
 	}
 	const warning = "buyers cannot pay at this door; unless they can at another, nothing expires"

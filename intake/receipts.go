@@ -3,9 +3,9 @@ package intake
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
@@ -24,88 +24,122 @@ const receiptInterval = 8 * time.Millisecond
 // maxEnqueueing bounds the tasks that wait for a slow Redis.
 const maxEnqueueing = 32
 
-// receipts turns the orders that have won their units into one task, and one write to MySQL. They have a
-// batch of their own, so that a slow write holds up no refusal.
+// errOnNoDisk refuses an order that would be lost if Redis and this door both stopped. The order keeps its hold, so the
+// buyer's retry finds it.
+var errOnNoDisk = &sale.Error{
+	Code:   sale.Unavailable,
+	Detail: "the order cannot be stored safely just now; send the same request again",
+}
+
+// receipts puts the orders that have won their units on a disk. They have batches of their own, so that a slow write
+// holds up no refusal.
 type receipts struct {
 	store *store.Store
 	queue *tasks.Queue
 	log   *slog.Logger
 	sizes prometheus.Observer
 
-	batches    *batch.Batcher[sale.Order, struct{}]
+	writes     *batch.Batcher[sale.Order, bool]
+	syncs      *batch.Batcher[sale.Order, struct{}]
 	enqueueing errgroup.Group
 	held       *held
 }
 
 func newReceipts(c Config) *receipts {
-	r := &receipts{
-		store: c.Store,
-		queue: c.Queue,
-		log:   c.Log,
-		sizes: c.Metrics.BatchSize.WithLabelValues("receipt"),
-		held:  newHeld(c),
-	}
+	r := &receipts{store: c.Store, queue: c.Queue, log: c.Log, sizes: c.Metrics.BatchSize.WithLabelValues("receipt")}
+	r.held = newHeld(c, r.writeAndEnqueue)
 	limits := batch.Limits{Size: store.MaxCommands, Waiting: 64, Interval: receiptInterval, Timeout: timing.Receipt}
-	r.batches = batch.New(limits, r.write)
+	r.writes = batch.New(limits, r.write)
+	// Redis may sync its file only once a second, so one batch must take all the orders of that second.
+	r.syncs = batch.New(batch.Limits{Size: 50_000, Waiting: 2, Timeout: 2 * timing.RedisIO}, r.sync)
 	r.enqueueing.SetLimit(maxEnqueueing)
 	return r
 }
 
-// accept returns once the order's receipt is in MySQL or, if that is away, is held for it.
-func (r *receipts) accept(ctx context.Context, o sale.Order) error {
-	_, err := r.batches.One(ctx, "", o)
-	return err
+// accept returns nil once the order is on a disk: as a receipt in MySQL or, while MySQL is away, in Redis's
+// append-only file. It gives up at the deadline.
+func (r *receipts) accept(ctx context.Context, o sale.Order, deadline time.Time) error {
+	written, err := r.writes.One(ctx, "", o)
+	if written || err != nil {
+		return err
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if _, err := r.syncs.One(ctx, r.store.Lane(o.ID.Sale()), o); err != nil {
+		r.log.Warn("refusing orders, because MySQL is away and Redis does not have them on disk", "error", err)
+		return errOnNoDisk
+	}
+	return nil
 }
 
-func (r *receipts) write(ctx context.Context, _ string, orders []sale.Order) ([]struct{}, error) {
+// write reports for each order whether MySQL has its receipt.
+func (r *receipts) write(ctx context.Context, _ string, orders []sale.Order) ([]bool, error) {
 	r.sizes.Observe(float64(len(orders)))
-	accepted := make([]struct{}, len(orders))
-	var receipts []store.Receipt
-	for len(orders) > 0 {
-		id, err := uuid.NewV7()
-		if err != nil {
-			return nil, err
-		}
-		task := codec.Task{Receipt: id.String(), Orders: orders[:fittingATask(orders)]}
-		bySale := store.ReceiptsOf(task)
-		if len(bySale) == 1 {
-			r.enqueue(bySale[0].Body) // which is the whole task
-		} else {
-			r.enqueue(codec.AppendTask(nil, task))
-		}
-		receipts = append(receipts, bySale...)
-		orders = orders[len(task.Orders):]
+	if r.held.mysqlIsAway() {
+		return make([]bool, len(orders)), nil
 	}
-	if r.held.addIfAway(receipts) {
-		return accepted, nil
+	err := r.writeAndEnqueue(ctx, parcelsOf(orders))
+	if err != nil {
+		r.log.Warn("MySQL does not take receipts", "error", err)
+		r.held.noteAway()
 	}
-	if err := r.store.WriteReceipts(ctx, receipts); err != nil {
-		r.log.Warn("accepting orders without receipts until MySQL takes them", "error", err)
-		r.held.addRefused(receipts)
-	}
-	return accepted, nil
+	return slices.Repeat([]bool{err == nil}, len(orders)), nil
 }
 
-// fittingATask returns how many of the first orders go into one task. Only very large ones need a second.
-func fittingATask(orders []sale.Order) int {
-	const maxBytes = 1 << 20
-	size := 0
-	for i := range orders {
-		size += orders[i].Size()
-		if size > maxBytes {
-			return i + 1
-		}
+// sync waits until Redis has the orders on disk. The door then holds their receipts until MySQL takes them.
+func (r *receipts) sync(ctx context.Context, _ string, orders []sale.Order) ([]struct{}, error) {
+	if err := r.store.AwaitOnDisk(ctx, orders); err != nil {
+		return nil, err
 	}
-	return len(orders)
+	r.held.add(parcelsOf(orders))
+	return make([]struct{}, len(orders)), nil
+}
+
+// parcel is the receipts that share an id, and the task that names them.
+type parcel struct {
+	receipts      []store.Receipt
+	task          codec.Task
+	orders, bytes int
+}
+
+// parcelsOf packs orders into as few parcels as one transaction each can record.
+func parcelsOf(orders []sale.Order) (parcels []parcel) {
+	const maxBytes = 1 << 20
+	for len(orders) > 0 {
+		var p parcel
+		for ; p.orders < min(len(orders), store.MaxCommands) && p.bytes <= maxBytes; p.orders++ {
+			p.bytes += orders[p.orders].Size()
+		}
+		p.receipts, p.task = store.NewReceipts(orders[:p.orders])
+		parcels = append(parcels, p)
+		orders = orders[p.orders:]
+	}
+	return parcels
+}
+
+// writeAndEnqueue enqueues the tasks only once their receipts have committed, since a task succeeds when it finds its
+// receipts gone.
+func (r *receipts) writeAndEnqueue(ctx context.Context, parcels []parcel) error {
+	var all []store.Receipt
+	for _, p := range parcels {
+		all = append(all, p.receipts...)
+	}
+	if err := r.store.WriteReceipts(ctx, all); err != nil {
+		return err
+	}
+	for _, p := range parcels {
+		r.enqueue(p.task)
+	}
+	return nil
 }
 
 // enqueue lets nobody wait for the task. Without one, the orders are only recorded later.
-func (r *receipts) enqueue(payload []byte) {
-	const notEnqueued = "orders were not enqueued; the sweeper will record them"
+func (r *receipts) enqueue(task codec.Task) {
+	const notEnqueued = "a task was not enqueued; the recovery loop will record its orders"
 	started := r.enqueueing.TryGo(func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), timing.Gate)
 		defer cancel()
-		if err := r.queue.Enqueue(ctx, payload); err != nil {
+		if err := r.queue.Enqueue(ctx, task); err != nil {
 			r.log.Warn(notEnqueued, "error", err)
 		}
 		return nil
@@ -115,7 +149,11 @@ func (r *receipts) enqueue(payload []byte) {
 	}
 }
 
-func (r *receipts) wait() {
-	r.batches.Wait()
+// close writes the receipts that are held, trying for as long as ctx allows.
+func (r *receipts) close(ctx context.Context) error {
+	r.writes.Wait()
+	r.syncs.Wait()
+	err := r.held.writeLast(ctx)
 	_ = r.enqueueing.Wait() // they log their own errors
+	return err
 }

@@ -8,6 +8,15 @@ type Amend struct {
 	Version int64 // of the order, as the caller has seen it
 }
 
+// Commands returns the commands that change the order, which may still be queued.
+func (c Amend) Commands(o Order) []Command {
+	c.ID = o.ID
+	if o.Status == Queued && c.Version == o.Version {
+		c.Version++ // recording the order raises its version, but is nobody else's change
+	}
+	return RecordedFirst(o, c)
+}
+
 func (c Amend) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.ID)
 	for _, wish := range c.Lines {
@@ -39,6 +48,9 @@ func (c Amend) decide(b *Book) Result {
 	}
 	if refusal := b.obstacle(o.Buyer, lines, o.Lines, Hindmost()); refusal != nil {
 		return Result{Err: refusal}
+	}
+	if err := b.checkEscrow(b.demandOfOrder(o.Buyer, lines, o.Lines)); err != nil {
+		return Result{Err: err}
 	}
 
 	if o.FirstLines == nil {

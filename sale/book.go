@@ -15,6 +15,17 @@ type Result struct {
 	Err    error
 }
 
+// RunsAlone reports whether the command must be the only one of its batch.
+func RunsAlone(c Command) bool {
+	switch c := c.(type) {
+	case WithEscrow:
+		return RunsAlone(c.Command)
+	case Serve, ScheduleExpiry, RemoveItem, RemovePool:
+		return true
+	}
+	return false
+}
+
 // FirstRefusal returns the first of the results' errors, or nil.
 func FirstRefusal(results []Result) error {
 	for _, r := range results {
@@ -38,12 +49,19 @@ type Book struct {
 	Blocked     map[string]bool // by buyer
 	DrawKeys    DrawKeys
 	Pulse       Pulse
-	Changes     []Change
+	// FirstDeadline is the earliest pay_by among all of the sale's unpaid orders.
+	FirstDeadline time.Time
+	// GateAhead is by how much the gate's clock is ahead of the database's clock.
+	GateAhead time.Duration
+	Changes   []Change
 	// Damaged has the orders of which only the hold could be read. A command that names one gets its error.
 	Damaged map[OrderID]error
 
-	now   time.Time
-	usage map[holding]int64 // nil if no limit applies
+	now      time.Time         // by the database's clock, which decides payment deadlines
+	gateNow  time.Time         // by the gate's clock, which decides the sale's start, end and draw
+	usage    map[holding]int64 // nil if no limit applies
+	escrow   Escrow            // of the command that is being decided
+	overflow claims            // of the orders that have joined a full waiting list in this batch
 }
 
 // holding keys a buyer's units of one item or, with no SKU, of all.
@@ -66,6 +84,8 @@ func NewBook(s Sale) *Book {
 // Decide runs the commands in order, each seeing the effects of those before.
 func (b *Book) Decide(now time.Time, commands []Command) []Result {
 	b.now = Instant(now)
+	b.gateNow = Instant(now.Add(b.GateAhead))
+	b.overflow = claims{}
 	b.Changes = make([]Change, 0, len(commands))
 	b.usage = nil
 	if NeedsOf(commands).ChecksLimits(b) {
@@ -80,7 +100,11 @@ func (b *Book) Decide(now time.Time, commands []Command) []Result {
 			results[i].Err = err
 			continue
 		}
+		before := len(b.Changes)
 		results[i] = c.decide(b)
+		if _, serves := c.(Serve); !serves && len(b.Changes) > before {
+			b.scheduleServing() // any change may let a waiting order fit
+		}
 	}
 	return results
 }
@@ -108,6 +132,7 @@ func (b *Book) put(c Change) Result {
 	c.Order.Version++
 	o := c.Order
 	b.count(o, 1)
+	b.noteDeadline(o)
 	b.Orders[o.ID] = o
 	if o.Metadata != "" && o.Metadata == old.Metadata {
 		c.KeepsMetadata = true

@@ -102,6 +102,8 @@ type Change struct {
 	Draw     *Draw
 	Delta    int64 // of the item's or the pool's stock
 	Buyer    string
+
+	Escrow string // the id of the escrow that this change ends, if any
 }
 
 // Entry is one numbered step of a sale's journal.

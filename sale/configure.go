@@ -85,16 +85,22 @@ func (c Configure) decide(b *Book) Result {
 	if b.Sale.Closed {
 		return Result{Err: ErrSaleClosed}
 	}
-	drawIsDue := b.Sale.AwaitsSealing() && !b.now.Before(b.Sale.DrawAt)
+	drawIsDue := b.Sale.AwaitsSealing() && !b.gateNow.Before(b.Sale.DrawAt)
 	if drawIsDue && c.EndsAt != nil && !c.EndsAt.After(b.Sale.DrawAt) { // which would void it
 		c.EndsAt = new(b.Sale.DrawAt.Add(time.Millisecond))
 	}
-	s, note := c.Apply(b.Sale.Settings, b.now)
-	if err := cmp.Or(b.Sale.CheckChange(s, b.now), s.Check(), c.checkTimes(b, s)); err != nil {
+	s, note := c.Apply(b.Sale.Settings, b.gateNow)
+	if err := cmp.Or(b.Sale.CheckChange(s, b.gateNow), s.Check(), c.checkTimes(b, s)); err != nil {
 		return Result{Err: err}
 	}
 	if s == b.Sale.Settings {
 		return Result{Repeat: true}
+	}
+	// These changes are allowed only without orders, or without waiting orders, and queued orders count too.
+	if s.HasDraw() != b.Sale.HasDraw() || b.Sale.WaitingList && !s.WaitingList {
+		if err := b.checkEscrow(Demand{Kind: StopOrders}); err != nil {
+			return Result{Err: err}
+		}
 	}
 	b.putSettings(s, Change{Kind: SaleChanged, By: c.By, Note: note})
 	b.commitToDraw(c.By)
@@ -109,7 +115,7 @@ func (c Configure) checkTimes(b *Book, s Settings) error {
 		}
 	}
 	// An end that has passed ends any sale, even one that has yet to start or to be drawn.
-	if c.StartsAt != nil || (c.EndsAt != nil && c.EndsAt.After(b.now)) {
+	if c.StartsAt != nil || (c.EndsAt != nil && c.EndsAt.After(b.gateNow)) {
 		return cmp.Or(s.checkWindow(), s.checkDrawTime())
 	}
 	if !s.DrawAt.Equal(b.Sale.DrawAt) {

@@ -18,7 +18,9 @@ func (c Extend) decide(b *Book) Result {
 		return Result{Err: ErrOrderNotFound}
 	case o.Status != Unpaid:
 		return Result{Err: Errorf(WrongStatus, "the order is %s; only an unpaid order can be extended", o.Status)}
-	case !c.PayBy.After(o.PayBy):
+	case c.PayBy.Equal(o.PayBy):
+		return Result{Order: o, Repeat: true}
+	case c.PayBy.Before(o.PayBy):
 		current := o.PayBy.Format(time.RFC3339Nano)
 		return Result{Err: Errorf(InvalidRequest, "pay_by must be later than the order's, which is %s", current)}
 	case c.PayBy.Sub(b.now) > MaxSeconds*time.Second:
@@ -29,7 +31,11 @@ func (c Extend) decide(b *Book) Result {
 }
 
 // Expire expires an order, if it is still unpaid and overdue.
-type Expire struct{ ID OrderID }
+type Expire struct {
+	ID OrderID
+	// Undelivered is the time of the oldest event that the webhook has not taken, or zero if there is none.
+	Undelivered time.Time
+}
 
 func (c Expire) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.ID)
@@ -38,10 +44,52 @@ func (c Expire) needs(n *Needs) {
 
 func (c Expire) decide(b *Book) Result {
 	o := b.Orders[c.ID]
-	held := b.Sale.Restored || b.Sale.ExpiryHeld(b.Pulse, b.now)
+	held := b.Sale.Restored || b.Sale.ExpiryHeld(b.Pulse, b.now) || o.AwaitsNotice(c.Undelivered, b.now)
 	if o.Status != Unpaid || held || o.PayBy.After(b.Sale.LatestOverdue(b.Pulse, b.now)) {
 		return Result{Order: o, Repeat: true}
 	}
 	o.Status = Expired
 	return b.putEnded(Change{Kind: OrderExpired, By: ByWorker, Order: o})
+}
+
+// A buyer on the waiting list learns of their turn from the shop, and the shop learns of it from the webhook. So the
+// payment window of a served order really begins when the webhook has delivered its event order.unpaid.
+const (
+	// maxNoticeWait bounds for how long an undelivered event keeps an order from expiring.
+	maxNoticeWait = time.Hour
+	// promptNotice is the longest delay of that event for which the order is not extended.
+	promptNotice = 5 * time.Second
+)
+
+// AwaitsNotice reports whether the order must not expire, because the shop has not been told that it was served.
+// undelivered is the time of the oldest event that the webhook has not taken, or zero if there is none.
+func (o Order) AwaitsNotice(undelivered, now time.Time) bool {
+	return !undelivered.IsZero() && !o.ServedAt.Before(undelivered) && now.Sub(o.ServedAt) < maxNoticeWait
+}
+
+// LateNotices returns a command for each of the events that tells the shop too late of a served order.
+func LateNotices(events []Event, delivered time.Time) (commands []Command) {
+	for i := range events {
+		o := &events[i].Order
+		if events[i].Kind == OrderUnpaid && !o.ServedAt.IsZero() && delivered.Sub(o.ServedAt) > promptNotice {
+			commands = append(commands, RestartWindow{ID: o.ID})
+		}
+	}
+	return commands
+}
+
+// RestartWindow gives a served order a full payment window from now. It does so only once for each order.
+type RestartWindow struct{ ID OrderID }
+
+func (c RestartWindow) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
+
+func (c RestartWindow) decide(b *Book) Result {
+	o := b.Orders[c.ID]
+	payBy := b.now.Add(seconds(b.Sale.PaymentWindow))
+	if o.Status != Unpaid || o.ServedAt.IsZero() || !payBy.After(o.PayBy) {
+		return Result{Order: o, Repeat: true}
+	}
+	o.PayBy = payBy
+	o.ServedAt = time.Time{}
+	return b.put(Change{Kind: OrderExtended, By: ByWorker, Note: "the webhook told the shop late", Order: o})
 }

@@ -15,12 +15,14 @@ type OrderID string
 const (
 	tagBytes    = 6
 	digestBytes = 16
-	keyLength   = 30
 )
+
+// KeyLength is the length of the part of an order's id that follows the dot.
+const KeyLength = 30
 
 // NewOrderID derives the id that every retry of one request gets.
 func NewOrderID(slug, buyer, idempotencyKey string) OrderID {
-	var space [MaxSlug + 1 + keyLength]byte
+	var space [MaxSlug + 1 + KeyLength]byte
 	digest := hash(slug, buyer, idempotencyKey)
 	id := appendBuyerPrefix(space[:0], slug, buyer)
 	return OrderID(base64.RawURLEncoding.AppendEncode(id, digest[:digestBytes]))
@@ -52,7 +54,7 @@ func hash(parts ...string) [sha256.Size]byte {
 // ParseOrderID checks that text has the form of an id.
 func ParseOrderID(text string) (OrderID, error) {
 	slug, key, _ := strings.Cut(text, ".")
-	if !ValidSlug(slug) || len(key) != keyLength || strings.ContainsFunc(key, outsideBase64) {
+	if !ValidSlug(slug) || len(key) != KeyLength || strings.ContainsFunc(key, outsideBase64) {
 		return "", ErrOrderNotFound
 	}
 	return OrderID(text), nil
@@ -66,10 +68,10 @@ func outsideBase64(r rune) bool {
 func JoinOrderID(slug, key string) OrderID { return OrderID(slug + "." + key) }
 
 // Sale returns the slug of the order's sale.
-func (id OrderID) Sale() string { return string(id[:len(id)-keyLength-1]) }
+func (id OrderID) Sale() string { return string(id[:len(id)-KeyLength-1]) }
 
 // Key returns the part of the id that is unique within the sale.
-func (id OrderID) Key() string { return string(id[len(id)-keyLength:]) }
+func (id OrderID) Key() string { return string(id[len(id)-KeyLength:]) }
 
 // BuyerPrefix returns the prefix that the id shares with its buyer's others.
 func (id OrderID) BuyerPrefix() string {

@@ -32,8 +32,7 @@ func (c AddItem) decide(b *Book) Result {
 // ErrPoolsFixed refuses other pools for an item that has had an order.
 var ErrPoolsFixed = &Error{Code: StockInUse, Detail: "pools cannot be changed once the item has had an order"}
 
-// ChangeItem changes those of an item's terms that it names. Stock is not among
-// them: a figure that was read a moment ago is already out of date.
+// ChangeItem changes those of an item's terms that it names. The stock has commands of its own.
 type ChangeItem struct {
 	By            Actor
 	SKU           string
@@ -68,8 +67,13 @@ func (c ChangeItem) decide(b *Book) Result {
 	if err := cmp.Or(item.Check(), item.Pools.checkKnown(b.Pools)); err != nil {
 		return Result{Err: err}
 	}
-	if item.Pools != before.Pools && before.Ordered {
-		return Result{Err: ErrPoolsFixed}
+	if item.Pools != before.Pools {
+		if before.Ordered {
+			return Result{Err: ErrPoolsFixed}
+		}
+		if err := b.checkEscrow(Demand{Kind: StopOrders}); err != nil {
+			return Result{Err: err}
+		}
 	}
 	if item == before.Item {
 		return Result{Repeat: true}

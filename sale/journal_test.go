@@ -3,7 +3,6 @@ package sale_test
 import (
 	"maps"
 	"reflect"
-	"slices"
 
 	"pgregory.net/rapid"
 
@@ -58,11 +57,12 @@ func (r *replay) applyOrder(t *rapid.T, c sale.Change) {
 	if c.KeepsMetadata {
 		o.Metadata = before.Metadata
 	}
+	heldBefore := r.held()
 	r.putAndCheckTurn(t, before, o)
 	if o.Version != max(before.Version, 1)+1 {
 		t.Fatalf("version %d follows %d", o.Version, before.Version)
 	}
-	if r.oversold() {
+	if r.oversold(heldBefore) {
 		t.Fatalf("P1: %+v is oversold after %+v", r, o)
 	}
 	if o.Status.Counts() {
@@ -88,19 +88,28 @@ func (r *replay) checkLimits(t *rapid.T, before, o sale.Order) {
 	}
 }
 
-// oversold reports whether orders hold more of any item or pool than its stock.
-func (r *replay) oversold() bool {
-	inPools := map[string]int64{}
+// held returns the units that orders hold of each item and pool.
+func (r *replay) held() map[sale.StockName]int64 {
+	held := map[sale.StockName]int64{}
 	for sku, item := range r.items {
-		if r.units(anyBuyer, sku) > item.Stock {
-			return true
-		}
+		units := r.units(anyBuyer, sku)
+		held[sale.StockName{SKU: sku}] = units
 		for _, name := range item.Pools.List() {
-			inPools[name] += r.units(anyBuyer, sku)
+			held[sale.StockName{Pool: name}] += units
 		}
 	}
-	isOver := func(pool sale.Pool) bool { return inPools[pool.Name] > pool.Stock }
-	return slices.ContainsFunc(slices.Collect(maps.Values(r.pools)), isOver)
+	return held
+}
+
+// oversold reports whether orders have come to hold more of any item or pool than its stock. A stock that was set
+// below what they held before is no oversell.
+func (r *replay) oversold(before map[sale.StockName]int64) bool {
+	for name, units := range r.held() {
+		if units > max(before[name], r.items[name.SKU].Stock, r.pools[name.Pool].Stock) {
+			return true
+		}
+	}
+	return false
 }
 
 // fits reports whether the order could hold its lines now.
@@ -109,7 +118,7 @@ func (r *replay) fits(o sale.Order) bool {
 	trial.orders = maps.Clone(r.orders)
 	o.Status = sale.Unpaid
 	trial.orders[o.ID] = o
-	return !trial.oversold()
+	return !trial.oversold(r.held())
 }
 
 const anyBuyer, anySKU = "", ""

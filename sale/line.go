@@ -97,6 +97,16 @@ func (b *Book) hasRoomFor(lines Lines) bool {
 	return b.Groups[lines.Shape()] != nil || b.OtherGroups+len(b.Groups) < MaxGroups
 }
 
+// claimOverflow reports whether an order may join a full waiting list because it fits, and so is about to be
+// served. Each free unit lets only one order of a batch in, which keeps the number of groups near its bound.
+func (b *Book) claimOverflow(lines Lines) bool {
+	if b.Sale.AwaitsSealing() || b.shortOf(lines, nil, b.overflow) != "" {
+		return false
+	}
+	b.overflow.add(b.Stocks, lines, 1)
+	return true
+}
+
 // join has a reservation wait.
 func (b *Book) join(o Order) Result {
 	o.Status = Waiting
@@ -114,28 +124,35 @@ func (b *Book) mustWait(o Order) bool {
 // claims is units that those who wait could take now.
 type claims struct{ ofItems, ofPools map[string]int64 }
 
+// add claims the units of so many orders with these lines.
+func (c *claims) add(s Stocks, lines Lines, orders int64) {
+	if c.ofItems == nil {
+		*c = claims{ofItems: map[string]int64{}, ofPools: map[string]int64{}}
+	}
+	for _, line := range lines {
+		c.ofItems[line.SKU] += orders * line.Quantity
+		for name := range s.Items[line.SKU].Pools.All() {
+			c.ofPools[name] += orders * line.Quantity
+		}
+	}
+}
+
 // claimsBefore returns the claims of those who stand before that priority. It takes each group that fits as a
 // whole, and so may claim too much, but only until they have been served.
 func (b *Book) claimsBefore(p Priority, wanted Lines) claims {
 	isContested := func(line Line) bool { return b.Contested(b.Items[line.SKU]) }
-	if p == (Priority{}) || !b.now.Before(b.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
+	if p == (Priority{}) || !b.gateNow.Before(b.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
 		return claims{}
 	}
 	// A book has all the items of any group that shares an item or a pool with its batch.
 	isUnread := func(line Line) bool { return b.Items[line.SKU] == nil }
-	c := claims{ofItems: map[string]int64{}, ofPools: map[string]int64{}}
+	var c claims
 	for _, group := range b.Groups {
 		if group.Orders <= 0 || !group.First.Before(p) || slices.ContainsFunc(group.Lines, isUnread) {
 			continue
 		}
-		if !b.Fit(group.Lines) {
-			continue
-		}
-		for _, line := range group.Lines {
-			c.ofItems[line.SKU] += group.Orders * line.Quantity
-			for name := range b.Items[line.SKU].Pools.All() {
-				c.ofPools[name] += group.Orders * line.Quantity
-			}
+		if b.Fit(group.Lines) {
+			c.add(b.Stocks, group.Lines, group.Orders)
 		}
 	}
 	return c
@@ -164,7 +181,7 @@ func (c Dismiss) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
 
 func (c Dismiss) decide(b *Book) Result {
 	o := b.Orders[c.ID]
-	if o.Status != Waiting || !b.Sale.LineIsOver(b.now) {
+	if o.Status != Waiting || !b.Sale.LineIsOver(b.gateNow) {
 		return Result{Order: o, Repeat: true}
 	}
 	o.Status = Failed

@@ -196,3 +196,25 @@ func TestADrawThatIsDueCannotBeVoidedNorAVoidOneRevived(t *testing.T) {
 		t.Errorf("opening it again gave %v", err)
 	}
 }
+
+func TestAnOrderThatFitsIsNotRefusedByAFullWaitingList(t *testing.T) {
+	w := newWorld(0, 60, sale.Item{SKU: "a", Stock: 1}, sale.Item{SKU: "b", Stock: 1}, sale.Item{SKU: "gone"})
+	w.do(sale.Configure{WaitingList: new(true)})
+	basket := func(buyer string, lines ...sale.Line) sale.Command {
+		o := reservation(buyer, "k", "a", 1)
+		o.Lines, o.Joined = lines, 1
+		return sale.Record{Order: o}
+	}
+	one := func(sku string) sale.Line { return sale.Line{SKU: sku, Quantity: 1} }
+	commands := []sale.Command{basket("fits", one("a"), one("b")), basket("does not", one("a"), one("gone"))}
+	book := w.load(sale.NeedsOf(commands))
+	book.OtherGroups = sale.MaxGroups
+	results := book.Decide(w.now, commands)
+	if results[0].Order.Status != sale.Waiting || results[1].Order.Reason != sale.SoldOut {
+		t.Errorf("got %+v", results)
+	}
+	w.save(book)
+	if served := w.do(sale.Serve{Horizon: epoch(), Most: 10})[0].Order; served.Buyer != "fits" {
+		t.Errorf("served %+v", served)
+	}
+}

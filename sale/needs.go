@@ -5,14 +5,15 @@ import "slices"
 // Needs lists what must be in a [Book] for a batch of commands, beside the sale's pools and the items and groups
 // of each order that it names.
 type Needs struct {
-	Orders      []OrderID
-	Buyers      []string // whose waiting orders are needed
-	SKUs        []string
-	StockKeys   []string
-	PooledItems bool // all that are in any pool
-	Pulse       bool
-	DrawKeys    bool
-	Serve       *Serve
+	Orders        []OrderID
+	Buyers        []string // whose waiting orders are needed
+	SKUs          []string
+	StockKeys     []string
+	PooledItems   bool // all that are in any pool
+	Pulse         bool
+	DrawKeys      bool
+	FirstDeadline bool
+	Serve         *Serve
 
 	reservations []reservation
 	takesHolds   bool

@@ -48,6 +48,9 @@ type Order struct {
 	Place   int64  // in the draw; 0 if it has none
 	Blocked bool   // it waits, but its buyer is blocked
 	Refused bool   // it waits, and the database has refused to serve it
+	// ServedAt is when the order got its units from the waiting list. It is cleared once the order has been
+	// extended because the shop was told late.
+	ServedAt time.Time
 
 	Metadata      Metadata
 	MetadataSince int64 // the version that last replaced it; 0 if none has

@@ -8,9 +8,12 @@ import "time"
 const (
 	// PulseInterval is how often doors take the pulse of a sale that has unpaid orders.
 	PulseInterval = 500 * time.Millisecond
-	// hiccup is the longest gap that is no outage: two seconds, and the wait for a pulse on either side.
-	hiccup = 2*time.Second + 2*PulseInterval
+	// Hiccup is the longest gap that is no outage: two seconds, and the wait for a pulse on either side.
+	Hiccup = 2*time.Second + 2*PulseInterval
 )
+
+// IsOutage reports whether a gap between two heartbeats is long enough to be an outage.
+func IsOutage(gap time.Duration) bool { return gap.Abs() > Hiccup }
 
 // Pulse is what is known of a sale's outages. Its times are the database's.
 type Pulse struct {
@@ -29,7 +32,7 @@ func (s Sale) silence(last Pulse, now time.Time) time.Duration {
 func (s Sale) NextPulse(last Pulse, now time.Time) Pulse {
 	next := Pulse{At: now, HeldUntil: last.HeldUntil}
 	outage := s.silence(last, now)
-	if outage <= hiccup {
+	if !IsOutage(outage) {
 		return next
 	}
 	heldUntil := now.Add(min(outage, seconds(s.PaymentWindow)) + seconds(s.PaymentGrace))
@@ -41,7 +44,7 @@ func (s Sale) NextPulse(last Pulse, now time.Time) Pulse {
 
 // ExpiryHeld reports whether an outage, now or a while ago, keeps the sale's orders from expiring.
 func (s Sale) ExpiryHeld(last Pulse, now time.Time) bool {
-	return s.silence(last, now) > hiccup || last.At.Before(last.HeldUntil)
+	return IsOutage(s.silence(last, now)) || last.At.Before(last.HeldUntil)
 }
 
 // LatestOverdue returns the latest pay_by that has run out, with its grace. It goes by the pulse and not by

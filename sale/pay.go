@@ -2,6 +2,7 @@ package sale
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 )
 
@@ -56,6 +57,15 @@ func (c Pay) decide(b *Book) Result {
 
 	change := Change{By: c.By, Reference: c.Reference}
 	p.Reason = b.reasonToGoBack(o, p)
+	if p.Reason == "" && o.Status == Expired {
+		err := b.checkEscrow(b.demandOfOrder(o.Buyer, o.Lines, nil))
+		if _, needed := errors.AsType[*EscrowNeededError](err); needed {
+			return Result{Err: err}
+		}
+		if err != nil {
+			p.Reason = latePayment
+		}
+	}
 	o.Payments = slices.Clone(o.Payments)
 	switch {
 	case p.Reason != "":

@@ -16,13 +16,11 @@ import (
 	"doorbuster/sale"
 )
 
-// TestMain fixes the seed. Flags such as -rapid.seed=0 -rapid.checks=100000 override it.
+// Each run draws a new seed, and a failure prints it. -rapid.seed=N repeats a run, and -rapid.checks=N makes it longer.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "20270301", "rapid.checks": "1000"} {
-		if err := flag.Set(name, value); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			os.Exit(2)
-		}
+	if err := flag.Set("rapid.checks", "1000"); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
 	}
 	os.Exit(m.Run())
 }
@@ -119,6 +117,7 @@ func (w *world) drawCommand(t *rapid.T) sale.Command {
 		sale.Annotate{ID: o.ID, Metadata: pick[sale.Metadata](t, "new metadata", "", `{"a":"2"}`)},
 		sale.Extend{ID: o.ID, PayBy: epoch().Add(200 * time.Second)},
 		sale.AdjustStock{Key: reference + buyer, StockChange: sale.StockChange{SKU: sku, Delta: delta}},
+		sale.SetStock{StockName: pick(t, "stock", sale.StockName{SKU: sku}, sale.StockName{Pool: "hall"}), Stock: 2 * limit},
 		control,
 	)
 }
@@ -132,6 +131,7 @@ func TestAnyCommandsKeepThePromises(t *testing.T) {
 			w.now = w.now.Add(pick(t, "wait", 100*time.Second, 0, time.Second))
 			doAndCheckBatch(t, w, commands)
 			checkCounters(t, w)
+			checkSchedule(t, w)
 			// Close acts only as a batch's first change, so it gets a batch of its own.
 			if rapid.IntRange(0, 15).Draw(t, "close") == 7 {
 				w.do(sale.Close{})
@@ -156,19 +156,58 @@ func TestAnyCommandsKeepThePromises(t *testing.T) {
 func doAndCheckBatch(t *rapid.T, w *world, commands []sale.Command) {
 	single := w.clone()
 	for i, result := range w.do(commands...) {
+		unchanged := single.clone()
 		alone := single.do(commands[i])[0]
+		checkStocks(t, commands[i], unchanged, single)
 		if !reflect.DeepEqual(result, alone) {
 			t.Fatalf("command %d: %+v in the batch, %+v alone", i, result, alone)
 		}
 		before := single.clone()
-		single.do(commands[i])
+		again := single.do(commands[i])[0]
 		if !reflect.DeepEqual(single, before) {
 			t.Fatalf("P4: sent again, %+v changed the sale", commands[i])
+		}
+		// Adding an item twice is refused as item_exists, which tells the caller that the item is there.
+		if _, adds := commands[i].(sale.AddItem); !adds && !sameAnswer(alone, again) {
+			t.Fatalf("P4: %+v was answered %+v, and sent again %+v", commands[i], alone, again)
 		}
 	}
 	if !reflect.DeepEqual(w, single) {
 		t.Fatalf("the batch left\n%+v\nits commands\n%+v", w, single)
 	}
+}
+
+// checkStocks checks P1 for one command. Only setting a stock may cause a shortfall or raise one, and while there is a
+// shortfall no order gets more units.
+func checkStocks(t *rapid.T, command sale.Command, before, after *world) {
+	_, sets := command.(sale.SetStock)
+	check := func(name string, was, is sale.Units) {
+		sold := is.Unpaid+is.Confirmed > was.Unpaid+was.Confirmed
+		if is.Shortfall() > was.Shortfall() && !sets || is.Shortfall() > 0 && sold || is.Stock < 0 {
+			t.Fatalf("P1: %+v took %s from %+v to %+v", command, name, was, is)
+		}
+	}
+	for sku, item := range after.items {
+		check(sku, before.items[sku].Units(), item.Units())
+	}
+	for name, pool := range after.pools {
+		check(name, before.pools[name].Units(), pool.Units())
+	}
+}
+
+// checkSchedule checks that a worker will come in time for every unpaid order.
+func checkSchedule(t *rapid.T, w *world) {
+	due := w.sale.ExpiryDue()
+	for _, o := range w.orders {
+		expires := o.PayBy.Add(time.Duration(w.sale.PaymentGrace) * time.Second)
+		if o.Status == sale.Unpaid && (due.IsZero() || due.After(expires)) {
+			t.Fatalf("%+v expires at %v, and the sale is due at %v", o, expires, due)
+		}
+	}
+}
+
+func sameAnswer(first, again sale.Result) bool {
+	return reflect.DeepEqual(first.Order, again.Order) && reflect.DeepEqual(first.Err, again.Err)
 }
 
 // checkCounters recounts from the orders, so a unit that is stranded or given
@@ -206,9 +245,6 @@ func checkCounters(t *rapid.T, w *world) {
 		}
 	}
 	for sku, item := range w.items {
-		if item.Available() < 0 {
-			t.Fatalf("P1: %+v is oversold", item)
-		}
 		unpaid := units[holder{sku: sku, status: sale.Unpaid}]
 		confirmed := units[holder{sku: sku, status: sale.Confirmed}]
 		if item.Unpaid != unpaid || item.Confirmed != confirmed {
@@ -218,8 +254,8 @@ func checkCounters(t *rapid.T, w *world) {
 	for name, pool := range w.pools {
 		unpaid := units[holder{pool: name, status: sale.Unpaid}]
 		confirmed := units[holder{pool: name, status: sale.Confirmed}]
-		if pool.Available() < 0 || pool.Unpaid != unpaid || pool.Confirmed != confirmed {
-			t.Fatalf("P1, P2: %+v, but the orders hold %v", pool, units)
+		if pool.Unpaid != unpaid || pool.Confirmed != confirmed {
+			t.Fatalf("P2: %+v, but the orders hold %v", pool, units)
 		}
 	}
 	want := sale.Totals{

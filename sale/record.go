@@ -54,7 +54,7 @@ func (c Record) decide(b *Book) Result {
 	case reason == "" && !b.mustWait(o):
 		return b.admit(o)
 	case reason == "" || reason == SoldOut && b.Sale.WaitingList:
-		if b.hasRoomFor(o.Lines) {
+		if b.hasRoomFor(o.Lines) || b.claimOverflow(o.Lines) {
 			return b.join(o)
 		}
 		reason = SoldOut

@@ -2,7 +2,7 @@ package sale
 
 import "slices"
 
-// RemoveItem takes an item that has never had an order out of its sale. It must be the only command of its batch.
+// RemoveItem takes an item that has never had an order out of its sale.
 type RemoveItem struct {
 	By  Actor
 	SKU string
@@ -22,13 +22,16 @@ func (c RemoveItem) decide(b *Book) Result {
 	case b.Sale.Items == 1:
 		return Result{Err: Errorf(StockInUse, "a sale needs an item; add another first, or delete the sale")}
 	}
+	if err := b.checkEscrow(Demand{Kind: StopOrders}); err != nil {
+		return Result{Err: err}
+	}
 	delete(b.Items, c.SKU)
 	b.Sale.Items--
 	b.Changes = append(b.Changes, Change{Kind: ItemRemoved, By: c.By, Item: &item.Item})
 	return Result{}
 }
 
-// RemovePool takes a pool that no item is in out of its sale. It must be the only command of its batch.
+// RemovePool takes a pool that no item is in out of its sale.
 type RemovePool struct {
 	By   Actor
 	Name string

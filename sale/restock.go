@@ -1,13 +1,40 @@
 package sale
 
-import "cmp"
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
 
-// StockChange is a difference in the stock of an item or, with no SKU, of a pool.
+// StockName names the stock of an item or, with no SKU, the stock of a pool.
+type StockName struct{ SKU, Pool string }
+
+func (n StockName) check() error {
+	if n.Pool != "" {
+		return CheckName("name", n.Pool)
+	}
+	return CheckName("sku", n.SKU)
+}
+
+// demand returns what the gate must hold before the stock falls by so many units.
+func (n StockName) demand(kind EscrowKind, units int64) Demand {
+	switch {
+	case units <= 0:
+		return Demand{Kind: kind}
+	case n.Pool != "":
+		return Demand{Kind: kind, Pools: map[string]int64{n.Pool: units}}
+	}
+	return Demand{Kind: kind, Items: map[string]int64{n.SKU: units}}
+}
+
+// StockChange is a difference in a stock.
 type StockChange struct {
 	SKU   string
 	Pool  string
 	Delta int64
 }
+
+func (c StockChange) name() StockName { return StockName{SKU: c.SKU, Pool: c.Pool} }
 
 // AdjustStock changes a stock by a difference, once for each key.
 type AdjustStock struct {
@@ -21,13 +48,9 @@ func (c AdjustStock) Check() error {
 	if c.Delta == 0 {
 		return Errorf(InvalidRequest, "delta must not be 0")
 	}
-	subject := CheckName("sku", c.SKU)
-	if c.Pool != "" {
-		subject = CheckName("name", c.Pool)
-	}
 	return cmp.Or(
 		CheckName("Idempotency-Key", c.Key),
-		subject,
+		c.name().check(),
 		CheckText("note", c.Note),
 		CheckRange("delta", c.Delta, -MaxStock, MaxStock),
 	)
@@ -45,34 +68,68 @@ func (c AdjustStock) decide(b *Book) Result {
 		}
 		return Result{Repeat: true}
 	}
-	units, err := c.units(b)
+	units, err := b.unitsToChange(c.name())
 	switch {
 	case err != nil:
 		return Result{Err: err}
 	case units.Available()+c.Delta < 0:
-		const detail = "the stock is %d and orders hold %d of it, so delta cannot be below %d"
-		return Result{Err: Errorf(StockInUse, detail, units.Stock, units.Unpaid+units.Confirmed, -units.Available())}
+		return Result{Err: units.TooFewToCut()}
 	case units.Stock+c.Delta > MaxStock:
 		return Result{Err: Errorf(InvalidRequest, "delta would take the stock past %d", MaxStock)}
+	}
+	if err := b.checkEscrow(c.name().demand(ForStockCut, -c.Delta)); err != nil {
+		return Result{Err: err}
 	}
 	b.StockKeys[c.Key] = c.StockChange
 	b.moveStock(c.StockChange, Change{By: c.By, Note: c.Note})
 	return Result{}
 }
 
-// units returns those of the stock that is to change.
-func (c AdjustStock) units(b *Book) (Units, error) {
+// SetStock sets a stock to a number. If orders hold more than that number, they keep their units, and the
+// difference is a shortfall: nothing more is sold until enough units have come back.
+type SetStock struct {
+	StockName
+	Stock int64
+	By    Actor
+	Note  string
+}
+
+// Check checks the command's content.
+func (c SetStock) Check() error {
+	return cmp.Or(c.check(), CheckText("note", c.Note), CheckRange("stock", c.Stock, 0, MaxStock))
+}
+
+func (c SetStock) needs(n *Needs) { n.SKUs = append(n.SKUs, c.SKU) }
+
+func (c SetStock) decide(b *Book) Result {
+	units, err := b.unitsToChange(c.StockName)
+	if err != nil {
+		return Result{Err: err}
+	}
+	delta := c.Stock - units.Stock
+	if delta == 0 {
+		return Result{Repeat: true}
+	}
+	if err := b.checkEscrow(c.demand(ForNewStock, -delta)); err != nil {
+		return Result{Err: err}
+	}
+	b.moveStock(StockChange{SKU: c.SKU, Pool: c.Pool, Delta: delta}, Change{By: c.By, Note: c.Note})
+	return Result{}
+}
+
+// unitsToChange returns the units of a stock that an operator wants to change.
+func (b *Book) unitsToChange(name StockName) (Units, error) {
 	switch {
 	case b.Sale.Closed:
 		return Units{}, ErrSaleClosed
-	case b.Pools[c.Pool] != nil:
-		return b.Pools[c.Pool].Units(), nil
-	case c.Pool != "":
+	case b.Pools[name.Pool] != nil:
+		return b.Pools[name.Pool].Units(), nil
+	case name.Pool != "":
 		return Units{}, ErrPoolNotFound
-	case b.Items[c.SKU] == nil:
+	case b.Items[name.SKU] == nil:
 		return Units{}, ErrItemNotFound
 	}
-	return b.Items[c.SKU].Units(), nil
+	return b.Items[name.SKU].Units(), nil
 }
 
 // moveStock makes a change that has been checked. Of cause, it takes who asked and why.
@@ -90,12 +147,21 @@ func (b *Book) moveStock(change StockChange, cause Change) {
 	b.putItem(item, cause)
 }
 
-// writeOff takes the units of the lines out of the stock of their items and pools.
+// writeOff takes the units of the lines out of the stock of their items and pools. The units of a shortfall are
+// out of the stock already, so they are not taken out again.
 func (b *Book) writeOff(lines Lines, cause Change) {
-	for _, line := range lines {
-		b.moveStock(StockChange{SKU: line.SKU, Delta: -line.Quantity}, cause)
-		for name := range b.Items[line.SKU].Pools.All() {
-			b.moveStock(StockChange{Pool: name, Delta: -line.Quantity}, cause)
+	takeOut := func(change StockChange, quantity int64, units Units) {
+		change.Delta = units.Shortfall() - quantity
+		if change.Delta < 0 {
+			b.moveStock(change, cause)
 		}
+	}
+	for _, line := range lines {
+		takeOut(StockChange{SKU: line.SKU}, line.Quantity, b.Items[line.SKU].Units())
+	}
+	var held claims
+	held.add(b.Stocks, lines, 1)
+	for _, name := range slices.Sorted(maps.Keys(held.ofPools)) {
+		takeOut(StockChange{Pool: name}, held.ofPools[name], b.Pools[name].Units())
 	}
 }

@@ -38,6 +38,10 @@ type Sale struct {
 	Draw   Draw
 	// UnpaidSince is when it last went from having no unpaid order to having one.
 	UnpaidSince time.Time
+	// FirstDeadline is the pay_by at which a worker next looks for overdue orders.
+	FirstDeadline time.Time
+	// ServeAt is when a worker next looks at the waiting list. It is zero while no waiting order can be served.
+	ServeAt time.Time
 }
 
 // Position names one entry of a sale's journal. The token tells apart two
@@ -91,7 +95,7 @@ type Item struct {
 	SKU           string
 	Name          string
 	Price         int64
-	Stock         int64
+	Stock         int64 // as it was set; orders hold more than this during a shortfall
 	LimitPerBuyer int64 // 0 is no limit
 	Paused        bool
 	Pools         PoolNames

@@ -7,7 +7,7 @@ import (
 )
 
 // Serve gives their units to the best-placed waiting orders that fit. One that does not is passed over, and keeps
-// its place. It must be the only command of its batch. Its result is a repeat if there is no more to do.
+// its place. Its result is a repeat if there is no more to do for now.
 type Serve struct {
 	// Horizon is a time, by the gate's clock, before which every reservation has been recorded.
 	Horizon time.Time
@@ -15,6 +15,9 @@ type Serve struct {
 	// Tried leaves out the orders up to this priority whose rows the database has refused.
 	Tried Priority
 }
+
+// retryRefused is after how long a waiting order is tried again, if the database has refused its row.
+const retryRefused = 10 * time.Second
 
 func (c Serve) needs(n *Needs) { n.Serve = &c }
 
@@ -112,7 +115,7 @@ func (b *Book) candidates() []candidate {
 
 func (c Serve) decide(b *Book) Result {
 	result := Result{Repeat: true}
-	if !b.Sale.Serves(b.now) {
+	if !b.Sale.Serves(b.gateNow) {
 		return result
 	}
 	defer c.noteFirsts(b)
@@ -129,7 +132,13 @@ func (c Serve) decide(b *Book) Result {
 		}
 		served := *next.order
 		served.Refused = false
+		served.ServedAt = b.now
 		result.Order = b.admit(served).Order
+	}
+	// No waiting order fits until the sale changes. Only an order whose row was refused may succeed without a change.
+	b.Sale.ServeAt = time.Time{}
+	if c.Tried != (Priority{}) {
+		b.Sale.ServeAt = b.gateNow.Add(retryRefused)
 	}
 	return result
 }

@@ -117,7 +117,7 @@ type Stocked struct {
 	Ordered bool // it has had an order
 }
 
-// Available returns the item's own units that no recorded order holds.
+// Available returns the item's own units that no recorded order holds. It is negative in a shortfall.
 func (s Stocked) Available() int64 { return s.Stock - s.Unpaid - s.Confirmed }
 
 // Units returns the item's own units.
@@ -145,13 +145,13 @@ func (c Catalogue) MostOnSale() int64 {
 	var unpooled, pooled, inPools int64
 	for _, item := range c.Items {
 		if item.Pools == "" {
-			unpooled += item.Available()
+			unpooled += item.Units().Available()
 		} else {
-			pooled += item.Available()
+			pooled += item.Units().Available()
 		}
 	}
 	for _, pool := range c.Pools {
-		inPools += pool.Available()
+		inPools += pool.Units().Available()
 	}
 	return unpooled + min(pooled, inPools)
 }

@@ -65,7 +65,7 @@ func TestEveryTransition(t *testing.T) {
 		{story: "record 89s expire", want: "unpaid", available: 0},
 		{story: "record 90s expire", want: "expired", available: 1},
 		{story: "record extend 90s expire", want: "unpaid", available: 0},
-		{story: "record extend extend", want: "unpaid", refusal: sale.InvalidRequest, available: 0},
+		{story: "record extend extend", want: "unpaid", available: 0},
 		{story: "record refund", want: "unpaid", refusal: sale.PaymentNotFound, available: 0},
 
 		{story: "no-window record", want: "confirmed", available: 0},

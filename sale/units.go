@@ -1,5 +1,7 @@
 package sale
 
+import "fmt"
+
 // Units is an item's or a pool's stock, and what holds it. Only the gate knows of queued orders.
 type Units struct {
 	Stock, Queued, Unpaid, Confirmed int64
@@ -8,6 +10,16 @@ type Units struct {
 
 // Available returns the units on sale now.
 func (u Units) Available() int64 { return max(0, u.Stock-u.Queued-u.Unpaid-u.Confirmed) }
+
+// Shortfall returns how many more units the recorded orders hold than the stock has. Only [SetStock] causes one.
+func (u Units) Shortfall() int64 { return max(0, u.Unpaid+u.Confirmed-u.Stock) }
+
+// TooFewToCut refuses to lower the stock by more than the available units.
+func (u Units) TooFewToCut() *Error {
+	const detail = "the stock is %d and orders hold %d of it, so delta cannot be below %d"
+	held := u.Queued + u.Unpaid + u.Confirmed
+	return &Error{Code: StockInUse, Detail: fmt.Sprintf(detail, u.Stock+u.Shortfall(), held, -u.Available())}
+}
 
 // Availability is what a storefront is told of an item's stock.
 type Availability string

@@ -66,8 +66,18 @@ func (w *world) clone() *world {
 	return &c
 }
 
-// do decides the commands as one batch, and keeps the outcome.
+// do decides the commands as one batch, and keeps the outcome. The world has no gate, so the ledger decides alone.
 func (w *world) do(commands ...sale.Command) []sale.Result {
+	waived := slices.Clone(commands)
+	for i, command := range commands {
+		if _, serves := command.(sale.Serve); !serves {
+			waived[i] = sale.WithEscrow{Command: command, Escrow: sale.Escrow{Waived: true}}
+		}
+	}
+	return w.doAsGiven(waived...)
+}
+
+func (w *world) doAsGiven(commands ...sale.Command) []sale.Result {
 	book := w.load(sale.NeedsOf(commands))
 	results := book.Decide(w.now, commands)
 	w.save(book)

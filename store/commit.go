@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"doorbuster/sale"
@@ -40,14 +39,24 @@ func (s *Store) Commit(ctx context.Context, slug string, commands ...sale.Comman
 	return results, nil
 }
 
-// Do commits the commands, and returns the last one's result or refusal.
-func (s *Store) Do(ctx context.Context, slug string, commands ...sale.Command) (sale.Result, error) {
-	results, err := s.Commit(ctx, slug, commands...)
-	if err != nil {
-		return sale.Result{}, err
-	}
-	last := results[len(results)-1]
-	return last, last.Err
+// Do commits the commands, and returns the last one's result or refusal. If that command needs an escrow, Do takes
+// one at the gate.
+func (s *Store) Do(ctx context.Context, slug string, commands ...sale.Command) (result sale.Result, err error) {
+	last := len(commands) - 1
+	command := commands[last]
+	err = s.withEscrow(ctx, slug, func(escrow sale.Escrow) (unchanged bool, err error) {
+		if escrow.Kind != "" {
+			commands = append(commands[:last:last], sale.WithEscrow{Command: command, Escrow: escrow})
+		}
+		results, err := s.Commit(ctx, slug, commands...)
+		if err != nil {
+			result = sale.Result{}
+			return false, err
+		}
+		result = results[last]
+		return result.Err != nil || result.Repeat, result.Err
+	})
+	return result, err
 }
 
 // CommitEach commits any number of commands, in as many transactions as they need.
@@ -83,6 +92,9 @@ func weigh(command sale.Command) int {
 	if record, isRecord := command.(sale.Record); isRecord {
 		return 1 + record.Order.Size()/1024
 	}
+	if sale.RunsAlone(command) {
+		return MaxCommands + 1
+	}
 	return 1
 }
 
@@ -102,28 +114,31 @@ func (s *Store) commit(ctx context.Context, slug string, commands []sale.Command
 		return nil, err
 	}
 	start := time.Now()
-	end := s.progress.watch(slug)
 	c, err := s.ledger.Commit(ctx, slug, commands)
-	end(err)
 	if err != nil {
 		return nil, err
 	}
-	s.metrics.Transactions.Observe(time.Since(start).Seconds())
-	s.metrics.BatchSize.WithLabelValues("commit").Observe(float64(len(commands)))
-	s.countOrders(c)
-
-	published := make(chan struct{})
-	s.publishing.Go(func() {
-		defer close(published)
-		if _, err := s.publications.One(context.WithoutCancel(ctx), slug, c); err != nil {
-			s.log.Warn("a commit has not reached Redis; it will be followed up", "sale", slug, "error", err)
-		}
-	})
+	published := s.committed(ctx, start, c)
 	outcomes := make([]outcome, len(commands))
 	for i := range outcomes {
 		outcomes[i] = outcome{Result: c.Results[i], published: published}
 	}
 	return outcomes, nil
+}
+
+// committed counts a transaction that began at start, and begins to publish it. The channel closes when the gate has
+// been told, or could not be told in time.
+func (s *Store) committed(ctx context.Context, start time.Time, commits ...ledger.Commit) (published <-chan struct{}) {
+	commands := 0
+	for _, c := range commits {
+		commands += len(c.Results)
+		s.countOrders(c)
+	}
+	if commands > 0 {
+		s.metrics.Transactions.Observe(time.Since(start).Seconds())
+		s.metrics.BatchSize.WithLabelValues("commit").Observe(float64(commands))
+	}
+	return s.startPublishing(ctx, commits)
 }
 
 // countOrders counts what a transaction has done to the shop's orders.
@@ -140,28 +155,4 @@ func (s *Store) countOrders(c ledger.Commit) {
 			}
 		}
 	}
-}
-
-// publish tells the gate and the cache of commits.
-func (s *Store) publish(ctx context.Context, slug string, commits []ledger.Commit) ([]struct{}, error) {
-	var failures []error
-	for _, c := range commits {
-		failures = append(failures, s.tellGate(ctx, slug, c))
-		failures = append(failures, s.cached.follow(ctx, slug, c))
-	}
-	return make([]struct{}, len(commits)), errors.Join(failures...)
-}
-
-// tellGate applies a commit's entries, and fetches any before them that the gate lacks. A gate that is not
-// whole is left to [Store.Follow].
-func (s *Store) tellGate(ctx context.Context, slug string, c ledger.Commit) error {
-	if c.Sale.Closed {
-		return s.gate.Close(ctx, slug, c.Sale.Head)
-	}
-	at, err := s.gate.Apply(ctx, slug, c.Entries...)
-	if err != nil || !at.Phase.Whole() {
-		return err
-	}
-	_, err = s.catchUp(ctx, slug, at, c.Sale.Head.Seq)
-	return err
 }

@@ -39,7 +39,8 @@ func TestADamagedOrderAtTheGateFailsAloneAndTheGateIsRebuilt(t *testing.T) {
 	rig.Equal(t, "its neighbour's price", found[0].Total(), 10000)
 	wantErrorNaming(t, found[1].Damage, string(damaged))
 
-	rig.Equal(t, "orders to sweep", len(rig.Must(b.OverdueReservations(t.Context(), rig.Slug, 0, 0))(t)), 2)
+	_, err = b.Order(t.Context(), damaged)
+	wantErrorNaming(t, err, string(damaged))
 	rig.Equal(t, "phase", b.view().Phase, gate.Dirty)
 	b.reopen()
 	rig.Equal(t, "its price", rig.Must(b.Order(t.Context(), damaged))(t).Total(), 10000)
@@ -52,8 +53,9 @@ func TestNothingIsSoldAtAGatesDamagedTerms(t *testing.T) {
 		"a price":   {key: "items", field: "shoe", value: "0\t0\t0\t0\t5\t0\t0\t1o000\t"},
 		"a count":   {key: "items", field: "shoe", value: "x\t0\t0\t0\t5\t0\t0\t10000\t"},
 		"a buyer":   {key: "buyers", field: "ann", value: "garbled"},
-		"the pause": {key: "meta", field: "paused", value: "x"},
-		"the end":   {key: "meta", field: "ends_at", value: "soon"},
+		"the pause": {key: "meta", field: "settings", value: "1\t9999999999999\t0\t0\t0\t1\tx000\tEUR\t"},
+		"the end":   {key: "meta", field: "settings", value: "1\tsoon\t0\t0\t0\t1\t0000\tEUR\t"},
+		"an escrow": {key: "meta", field: "escrows", value: "garbled"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, 5)

@@ -11,24 +11,12 @@ import (
 // Delete deletes a sale from both stores. One that has had orders must be closed, and that must be confirmed.
 // If it is cut short, running it again finishes it, and so does a worker.
 func (s *Store) Delete(ctx context.Context, slug string, confirmed bool) error {
-	current, err := s.ledger.Sale(ctx, slug)
-	if err != nil && !errors.Is(err, sale.ErrSaleNotFound) {
-		return err
-	}
-	remove := func() error { return s.remove(ctx, slug, confirmed) }
-	if err == nil && !current.Rehearsal && current.Totals.Orders() == 0 {
-		return s.behindShutGate(ctx, slug, remove)
-	}
-	return remove()
-}
-
-// RemoveRehearsal deletes a sale that is known to be a rehearsal.
-func (s *Store) RemoveRehearsal(ctx context.Context, slug string) error {
-	return s.remove(ctx, slug, false)
-}
-
-func (s *Store) remove(ctx context.Context, slug string, confirmed bool) error {
-	if err := s.ledger.Delete(ctx, slug, confirmed); err != nil {
+	err := s.withEscrow(ctx, slug, func(escrow sale.Escrow) (unchanged bool, err error) {
+		err = s.ledger.Delete(ctx, slug, confirmed, escrow)
+		_, needsEscrow := errors.AsType[*sale.EscrowNeededError](err)
+		return needsEscrow || sale.CodeOf(err) != "", err
+	})
+	if err != nil {
 		return err
 	}
 	at, err := s.gate.Standing(ctx, slug)
@@ -90,7 +78,7 @@ func (s *Store) checkUnused(ctx context.Context, current sale.Sale, buyer string
 
 func (s *Store) eraseIn(ctx context.Context, closed sale.Sale, buyer string) (orders int, err error) {
 	slug := closed.Slug
-	if _, err := s.recordReceipts(ctx, slug, 0); err != nil {
+	if err := s.recordInbox(ctx, slug); err != nil {
 		return 0, err
 	}
 	ids, err := s.ledger.Erase(ctx, slug, buyer)

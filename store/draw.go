@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
@@ -11,43 +12,64 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// TryWriting checks that MySQL would take a door's receipts.
-func (s *Store) TryWriting(ctx context.Context) error { return s.ledger.TryWriting(ctx) }
-
-// Draw takes a sale's draw as far as it can go, unless another process is at it. Whatever cuts it short, the next
-// call goes on with the same draw.
-func (s *Store) Draw(ctx context.Context, current sale.Sale) error {
-	slug := current.Slug
-	if current.AwaitsSealing() {
-		if due, err := s.mayBeSealed(ctx, current); !due {
-			return err
-		}
-	}
+// Draw makes a sale's draw and gives out its places, unless another process is at it. It waits for a draw that is
+// near. Whatever cuts it short, the next call goes on with the same draw.
+func (s *Store) Draw(ctx context.Context, slug string) error {
 	return s.gate.Draw(ctx, slug, func() error {
-		if current.AwaitsSealing() {
-			if err := s.seal(ctx, current); err != nil {
-				return err
-			}
+		if err := s.sealWhenDue(ctx, slug); err != nil {
+			return err
 		}
 		return s.givePlaces(ctx, slug)
 	})
 }
 
-// mayBeSealed reports whether the gate is past the draw's time, and has no reservation from before it pending.
+// sealWhenDue returns when the draw is sealed, or is no longer near.
+func (s *Store) sealWhenDue(ctx context.Context, slug string) error {
+	for {
+		current, err := s.ledger.Sale(ctx, slug)
+		if err != nil || !current.AwaitsSealing() || current.Restored || current.JobDue(sale.DrawJob).After(s.Now()) {
+			return err
+		}
+		// After an outage of MySQL, the doors need some time to write the receipts that they have held.
+		writable, err := s.writes.writableFor(ctx, s.ledger)
+		if err != nil {
+			return err
+		}
+		if writable >= timing.Settle {
+			due, err := s.mayBeSealed(ctx, current)
+			if err != nil {
+				return err
+			}
+			if due {
+				return s.seal(ctx, current)
+			}
+		}
+		select {
+		case <-time.After(writeInterval):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// mayBeSealed reports whether the gate is past the draw's time, and every reservation from before then is recorded.
 func (s *Store) mayBeSealed(ctx context.Context, current sale.Sale) (bool, error) {
 	view, err := s.trustedGate(ctx, current)
 	if err != nil || view.Phase != gate.Ready || !view.HasSettings(current.Settings) {
 		return false, err
 	}
-	due := !view.Now.Before(current.DrawAt.Add(timing.DrawDelay))
-	return due && !view.Horizon().Before(current.DrawAt), nil
+	if view.Now.Before(current.DrawAt.Add(timing.DrawDelay)) {
+		return false, nil
+	}
+	if err := s.RecordQueued(ctx, current.Slug, timing.DrawDelay); err != nil {
+		return false, err
+	}
+	view, err = s.gate.Look(ctx, current.Slug)
+	return view.Phase == gate.Ready && !view.Horizon().Before(current.DrawAt), err
 }
 
 func (s *Store) seal(ctx context.Context, due sale.Sale) error {
 	slug := due.Slug
-	if finished, err := s.recordReceiptsSoFar(ctx, slug); !finished {
-		return err
-	}
 	entrants := make([]sale.Entrant, 0, due.Totals.Waiting)
 	listed, err := s.ledger.Entered(ctx, slug, func(e ledger.Entered) { entrants = append(entrants, e.Entrant) })
 	if err != nil || !listed.AwaitsSealing() || !listed.DrawAt.Equal(due.DrawAt) {

@@ -10,31 +10,65 @@ import (
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store/gate"
+	"doorbuster/store/ledger"
 )
 
-// OutOfStep finds the live sales whose gates are not ready at their journal's head, and the gates of all other sales.
-// With an error it returns what it has found all the same.
+// checkTime bounds a check of many gates. In a cluster, the sales on one node must not wait long for another node.
+const checkTime = 700 * time.Millisecond
+
+func slugsOf(heads []ledger.Head) []string {
+	slugs := make([]string, len(heads))
+	for i, head := range heads {
+		slugs[i] = head.Slug
+	}
+	return slugs
+}
+
+func (s *Store) checkGates(ctx context.Context, slugs []string) []gate.Health {
+	ctx, cancel := context.WithTimeout(ctx, checkTime)
+	defer cancel()
+	return s.gate.Check(ctx, slugs)
+}
+
+// OutOfStep finds the live sales whose gates are not ready at their journal's head, or have an expired escrow. It also
+// finds the gates of all other sales. With an error it returns what it has found all the same.
 func (s *Store) OutOfStep(ctx context.Context) (slugs []string, err error) {
 	// The registry only finds gates that are left over, so the live sales go on without it.
-	briefly, cancel := context.WithTimeout(ctx, timing.Turn)
+	briefly, cancel := context.WithTimeout(ctx, checkTime)
 	defer cancel()
 	registered, registryErr := s.gate.Registered(briefly)
-	live, err := s.ledger.Live(ctx)
+	live, err := s.ledger.LiveHeads(ctx)
 	if err != nil {
 		return nil, err
 	}
 	outOfStep := set(registered)
-	for i, at := range s.standings(ctx, live) {
+	for i, health := range s.checkGates(ctx, slugsOf(live)) {
 		slug := live[i].Slug
 		if !outOfStep[slug] && registryErr == nil {
 			registryErr = s.gate.Register(ctx, slug)
 		}
 		outOfStep[slug] = true
-		if at.Phase == gate.Ready && at.Position == live[i].Head {
+		at := sale.Position{Seq: health.Seq, Token: health.Token}
+		if health.Ready && at == live[i].Position && !health.HasExpiredEscrow {
 			delete(outOfStep, slug)
 		}
 	}
 	return slices.Collect(maps.Keys(outOfStep)), registryErr
+}
+
+// FollowAtOnce takes the steps of [Store.Follow] without a pause between them, for as long as they move the gate. So a
+// rebuild does not wait for the next check after each step.
+func (s *Store) FollowAtOnce(ctx context.Context, slug string) error {
+	for last := (gate.Standing{}); ; {
+		if err := s.Follow(ctx, slug); err != nil {
+			return err
+		}
+		at, err := s.gate.Standing(ctx, slug)
+		if err != nil || at == last || at.Phase == gate.Closed || at.Phase.Whole() {
+			return err
+		}
+		last = at
+	}
 }
 
 // Follow takes a sale's gate a step towards being ready at its journal's head, whatever has become of either.
@@ -68,13 +102,27 @@ func (s *Store) Follow(ctx context.Context, slug string) error {
 	case restored || at.Phase == gate.Dirty:
 		return s.discard(ctx, slug, at) // and the next call builds it anew
 	case at.Phase == gate.Ready:
-		_, err = s.catchUp(ctx, slug, at, current.Head.Seq)
-		return err
+		if _, err = s.catchUp(ctx, slug, at, current.Head.Seq); err != nil {
+			return err
+		}
+		if s.gate.Check(ctx, []string{slug})[0].HasExpiredEscrow {
+			return s.freeExpiredEscrows(ctx, slug)
+		}
+		return nil
 	case at.Phase.Whole():
 		return s.settle(ctx, slug, at)
 	}
 	const lease = 3 * timing.Turn
 	return s.gate.Build(ctx, slug, lease, func() error { return s.build(ctx, current, at) })
+}
+
+// updateGate applies the journal to a whole gate, as far as entry target.
+func (s *Store) updateGate(ctx context.Context, slug string, target int64) error {
+	at, err := s.gate.Standing(ctx, slug)
+	if err == nil && at.Phase.Whole() {
+		_, err = s.catchUp(ctx, slug, at, target)
+	}
+	return err
 }
 
 // catchUp applies the journal to the gate as far as entry target. It stops early at a gate that refuses an

@@ -11,19 +11,21 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Serve serves a sale's waiting orders until none fits. It reports whether that will stay so until the sale changes.
-func (s *Store) Serve(ctx context.Context, current sale.Sale) (settled bool, err error) {
+// serve spends a turn on serving a sale's waiting orders, and reports whether more of them may fit.
+func (s *Store) serve(ctx context.Context, current sale.Sale) (more bool, err error) {
 	view, err := s.trustedGate(ctx, current)
 	if err != nil || view.Phase != gate.Ready {
 		return false, err
 	}
 	serve := sale.Serve{Horizon: view.Horizon(), Most: MaxCommands}
 	retries := 10 // of orders that were refused before, which must not keep the others waiting
-	for {
-		result, err := s.doAlone(ctx, current.Slug, serve)
+	for start := time.Now(); ; {
+		result, err := s.Do(ctx, current.Slug, serve)
 		switch {
 		case err == nil && result.Repeat:
-			return view.Queued == 0, nil
+			return false, nil
+		case err == nil && time.Since(start) > timing.Turn:
+			return true, nil
 		case err == nil:
 			serve.Most = min(2*serve.Most, MaxCommands)
 		case !errors.Is(err, ledger.ErrRefused) || result.Order.ID == "":
@@ -61,37 +63,26 @@ func (s *Store) trustedGate(ctx context.Context, current sale.Sale) (gate.View, 
 	return view, nil
 }
 
-// doAlone is [Store.Do] in a transaction that no other command shares.
-func (s *Store) doAlone(ctx context.Context, slug string, command sale.Command) (sale.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, timing.Commit)
-	defer cancel()
-	outcomes, err := s.commit(ctx, slug, []sale.Command{command})
-	if err != nil {
-		return sale.Result{}, err
-	}
-	<-outcomes[0].published // which has a deadline
-	return outcomes[0].Result, outcomes[0].Err
-}
-
-// DismissLine spends some seconds on failing the orders that still wait in a sale that has ended.
-func (s *Store) DismissLine(ctx context.Context, slug string) error {
+// dismissWaiting spends a turn on failing the orders that still wait in a sale that has ended. It reports whether more
+// of them are left.
+func (s *Store) dismissWaiting(ctx context.Context, slug string) (more bool, err error) {
 	batches := s.inTurn(ctx, slug)
 	var after int64
-	for start := time.Now(); time.Since(start) < 10*timing.Turn; {
+	for start := time.Now(); time.Since(start) < timing.Turn; {
 		ids, last, err := s.ledger.Waiting(ctx, slug, after, MaxCommands)
 		if err != nil {
-			return errors.Join(err, batches.wait())
+			return false, errors.Join(err, batches.wait())
 		}
 		commands := make([]sale.Command, len(ids))
 		for i, id := range ids {
 			commands[i] = sale.Dismiss{ID: id}
 		}
 		if len(ids) == 0 || !batches.commit(commands) {
-			break
+			return false, batches.wait()
 		}
 		after = last
 	}
-	return batches.wait()
+	return true, batches.wait()
 }
 
 // inTurn commits one batch after another, each while the gate is told of the one before.

@@ -44,20 +44,18 @@ func TestAGateThatOthersKeepMovingIsNeverTakenForARestore(t *testing.T) {
 	rig.Equal(t, "reset on an old look", rig.Must(b.Gate().Reset(t.Context(), rig.Slug, stale))(t), false)
 }
 
-func TestTheCloserWaitsForWhatIsQueuedOrUnpaid(t *testing.T) {
+func TestASaleClosesOnlyOnceNothingIsQueuedOrUnpaid(t *testing.T) {
 	b := newBench(t, 5, rig.Window(600))
 	closes := func() bool {
-		closer := &worker.Closer{Store: b.Store}
-		rig.Check(t, closer.Loop().RunOnce(t.Context()))
+		rig.Check(t, b.CloseIfOver(t.Context(), rig.Slug, 0))
 		return rig.Must(b.Ledger().Sale(t.Context(), rig.Slug))(t).Closed
 	}
-	orders := b.reserve("buyer-", 1)
 	rig.Equal(t, "while open", closes(), false)
+	orders := b.reserve("buyer-", 1)
 	endsAt := sale.Instant(time.Now().Add(-time.Second))
 	rig.Must(b.Do(t.Context(), rig.Slug, sale.Configure{EndsAt: &endsAt}))(t)
-	rig.Equal(t, "while queued", closes(), false)
-	b.record(orders)
-	rig.Equal(t, "while unpaid", closes(), false)
+	rig.Equal(t, "with a queued order, which it records as unpaid", closes(), false)
+	b.wantUnits(sale.Units{Stock: 5, Unpaid: 1})
 	b.commitToLedger(sale.Pay{ID: orders[0].ID, Reference: "a"})
 	rig.Equal(t, "while the gate is behind", closes(), false)
 	b.follow()

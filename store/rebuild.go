@@ -17,6 +17,9 @@ func (s *Store) Repair(ctx context.Context, slug string) error {
 	if err := s.ledger.RepairRows(ctx, slug); err != nil {
 		return err
 	}
+	if _, err := s.Do(ctx, slug, sale.Reschedule{}); err != nil { // a waiting order that was damaged can now be served
+		return err
+	}
 	if err := s.gate.Condemn(ctx, slug); err != nil {
 		return err
 	}
@@ -46,19 +49,19 @@ func (s *Store) condemnIfDamaged(ctx context.Context, slug string, failure error
 // they can be read; their receipts have the rest.
 func (s *Store) discard(ctx context.Context, slug string, at gate.Standing) error {
 	s.log.Warn("discarding a gate, which will be rebuilt", "sale", slug, "phase", at.Phase)
-	pending, err := s.gate.Pending(ctx, slug)
-	if err != nil && !gate.Damaged(err) {
+	err := s.gate.VisitPending(ctx, slug, s.gate.Now().Add(time.Hour), func(page []gate.Found) error {
+		_, err := s.salvage(ctx, slug, page)
 		return err
-	}
-	if _, err := s.salvage(ctx, slug, pending); err != nil {
+	})
+	if err != nil && !gate.Damaged(err) {
 		return err
 	}
 	_, err = s.gate.Reset(ctx, slug, at.Position)
 	return err
 }
 
-// salvage records the reservations of a gate that is about to go, and reports whether that was all of them.
-// One that cannot be read or recorded is logged, and does not keep the sale shut.
+// salvage records reservations from a gate, and reports whether that was all of them. A reservation that cannot be
+// read or recorded is logged, and holds nothing up.
 func (s *Store) salvage(ctx context.Context, slug string, pending []gate.Found) (all bool, err error) {
 	orders := s.readable(slug, pending)
 	err = s.Record(ctx, slug, orders)
@@ -99,8 +102,7 @@ func (s *Store) build(ctx context.Context, current sale.Sale, at gate.Standing) 
 // settle records the sale's receipts, so that the units of what Redis forgot are not offered again. It opens
 // the gate if that had settled before they were read, since no more of them can then be on their way.
 func (s *Store) settle(ctx context.Context, slug string, at gate.Standing) error {
-	pass, err := s.recordReceipts(ctx, slug, 0)
-	if err != nil {
+	if err := s.recordInbox(ctx, slug); err != nil {
 		return err
 	}
 	current, err := s.ledger.Sale(ctx, slug)
@@ -111,7 +113,7 @@ func (s *Store) settle(ctx context.Context, slug string, at gate.Standing) error
 	if err != nil {
 		return err
 	}
-	if !pass.finished || at.Phase != gate.Settled || caughtUp.Seq < current.Head.Seq {
+	if at.Phase != gate.Settled || caughtUp.Seq < current.Head.Seq {
 		return nil
 	}
 	return s.gate.Open(ctx, slug)

@@ -5,17 +5,21 @@ import (
 	"testing"
 	"time"
 
-	"doorbuster/internal/codec"
 	"doorbuster/sale"
 	"doorbuster/store"
 	"doorbuster/store/gate"
+	"doorbuster/store/ledger"
 	"doorbuster/test/rig"
 )
 
 // writeReceipt stands for a door that has accepted the orders.
 func (b bench) writeReceipt(id string, orders ...sale.Order) {
 	b.t.Helper()
-	rig.Check(b.t, b.WriteReceipts(b.t.Context(), store.ReceiptsOf(codec.Task{Receipt: id, Orders: orders})))
+	var receipts []store.Receipt
+	for _, ofSale := range sale.BySale(orders) {
+		receipts = append(receipts, ledger.NewReceipt(id, ofSale))
+	}
+	rig.Check(b.t, b.WriteReceipts(b.t.Context(), receipts))
 }
 
 func (b bench) receipts() int64 { return b.Count(`SELECT COUNT(*) FROM receipts`) }
@@ -51,22 +55,134 @@ func TestASaleClosesOnlyOnceItsReceiptsAreRecorded(t *testing.T) {
 func TestAReceiptIsLeftToItsTaskWhileItIsYoung(t *testing.T) {
 	b := newBench(t, 5)
 	b.writeReceipt("first", b.reserve("buyer-", 1)...)
-	b.Exec(`UPDATE receipts SET written_ms = written_ms + 3600000`) // however slow the machine is
-	rig.Check(t, b.RecordLeftOverReceipts(t.Context(), rig.Slug))
-	b.wantUnits(sale.Units{Stock: 5, Queued: 1})
+	rig.Equal(t, "young receipts", len(rig.Must(b.LeftOverReceipts(t.Context(), time.Hour))(t)), 0)
 
-	b.Exec(`UPDATE receipts SET written_ms = written_ms - 3600000 - 5000`)
-	rig.Check(t, b.RecordLeftOverReceipts(t.Context(), rig.Slug))
-	b.wantUnits(sale.Units{Stock: 5, Confirmed: 1})
-	rig.Equal(t, "receipts", b.receipts(), 0)
+	b.Exec(`UPDATE receipts SET written_ms = written_ms - 3600000`)
+	rig.Same(t, "old receipts", rig.Must(b.LeftOverReceipts(t.Context(), time.Hour))(t), named("first", rig.Slug))
+}
+
+func named(id string, slugs ...string) (names []store.ReceiptName) {
+	for _, slug := range slugs {
+		names = append(names, store.ReceiptName{Sale: slug, ID: id})
+	}
+	return names
+}
+
+// recordReceipts does what a task does, with its retries. A busy machine may make a sale seem to stand still.
+func (b bench) recordReceipts(names []store.ReceiptName) {
+	b.t.Helper()
+	rig.Eventually(b.t, "the receipts are gone", func() bool { return b.RecordReceipts(b.t.Context(), names) == nil })
+}
+
+// openOthers creates more sales, and returns their slugs with an order for each.
+func (b bench) openOthers(n int) (slugs []string, orders []sale.Order) {
+	for i := range n {
+		slug := fmt.Sprint("other-", i)
+		rig.Must(b.Create(b.t.Context(), rig.Must(rig.NewSale(5, rig.Named(slug), rig.Limit(1)).Create())(b.t)))(b.t)
+		o := unreserved(fmt.Sprint("buyer-", i), "k")
+		o.ID = sale.NewOrderID(slug, o.Buyer, "k")
+		slugs, orders = append(slugs, slug), append(orders, o)
+	}
+	return slugs, orders
 }
 
 func TestTheReceiptsOfASaleThatIsGoneAreDeleted(t *testing.T) {
 	b := newBench(t, 5)
 	o := unreserved("ann", "k")
 	o.ID = sale.NewOrderID("gone", "ann", "k")
-	b.writeReceipt("first", o)
-	b.Exec(`UPDATE receipts SET written_ms = 0`)
-	rig.Check(t, b.RecordLeftOverReceipts(t.Context(), "gone"))
+	b.writeReceipt("first", o, unreserved("ann", "k"))
+	b.recordReceipts(named("first", "gone", rig.Slug))
 	rig.Equal(t, "receipts", b.receipts(), 0)
+}
+
+func TestWhoeverRecordsOneReceiptRecordsAllThatAreWaiting(t *testing.T) {
+	b := newBench(t, 5000)
+	for i := range 12 {
+		b.writeReceipt(fmt.Sprintf("%02d", i), b.reserve(fmt.Sprint("buyer-", i, "-"), 100)...)
+	}
+	b.recordReceipts(named("00", rig.Slug))
+	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), store.MaxCommands)
+	rig.Equal(t, "receipts", b.receipts(), 2)
+
+	b.recordReceipts(named("09", rig.Slug))
+	rig.Equal(t, "receipts, after a task whose own receipt was gone", b.receipts(), 2)
+}
+
+func TestAReceiptIsDeletedOnlyByTheTransactionThatRecordsIt(t *testing.T) {
+	b := newBench(t, 5)
+	b.writeReceipt("first", b.reserve("buyer-", 2)...)
+	b.Exec(`ALTER TABLE journal RENAME TO journal_away`)
+	wantErrorNaming(t, b.RecordReceipts(t.Context(), named("first", rig.Slug)), rig.Slug)
+	rig.Equal(t, "receipts", b.receipts(), 1)
+	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 0)
+
+	b.Exec(`ALTER TABLE journal_away RENAME TO journal`)
+	b.recordReceipts(named("first", rig.Slug))
+	rig.Equal(t, "receipts", b.receipts(), 0)
+	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 2)
+}
+
+func TestSalesThatShareATransactionEachKeepTheirOwnRules(t *testing.T) {
+	b := newBench(t, 5)
+	slugs, orders := b.openOthers(20)
+	b.writeReceipt("first", orders...)
+	b.recordReceipts(named("first", slugs...))
+	rig.Equal(t, "transactions", b.Count(`SELECT COUNT(DISTINCT at) FROM journal WHERE seq = 2`), 1)
+
+	pastTheLimit, newcomer := orders[3], orders[4]
+	pastTheLimit.ID = sale.NewOrderID(slugs[3], pastTheLimit.Buyer, "again")
+	newcomer.Buyer = pastTheLimit.Buyer
+	newcomer.ID = sale.NewOrderID(slugs[4], newcomer.Buyer, "k")
+	b.writeReceipt("second", pastTheLimit, newcomer, orders[5])
+	b.recordReceipts(named("second", slugs[3:6]...))
+	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 21)
+	rig.Equal(t, "failures", b.Count(`SELECT COUNT(*) FROM failures WHERE id = ?`, string(pastTheLimit.ID)), 1)
+	for _, slug := range slugs {
+		rig.Equal(t, "problems of "+slug, len(rig.Must(b.Audit(t.Context(), slug))(t)), 0)
+	}
+}
+
+func TestARefusedRowFailsNoOrderOfAnotherSale(t *testing.T) {
+	b := newBench(t, 5)
+	slugs, orders := b.openOthers(5)
+	b.RefuseBuyer("buyer-2")
+	b.writeReceipt("first", orders...)
+	b.recordReceipts(named("first", slugs...))
+	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 4)
+	rig.Equal(t, "rejected", b.Count(`SELECT COUNT(*) FROM failures WHERE id = ?`, string(orders[2].ID)), 1)
+	rig.Equal(t, "receipts", b.receipts(), 0)
+}
+
+func TestALockedSaleHoldsUpNoOtherInItsTaskAndDoesNotStarve(t *testing.T) {
+	rig.NeedServers(t)
+	b := newBench(t, 5)
+	slugs, orders := b.openOthers(5)
+	b.writeReceipt("first", orders...)
+	locker := rig.Must(b.DB.BeginTx(t.Context(), nil))(t)
+	defer locker.Rollback()
+	rig.Must(locker.ExecContext(t.Context(), `UPDATE sales SET closed = closed WHERE slug = 'other-1'`))(t)
+
+	wantErrorNaming(t, b.RecordReceipts(t.Context(), named("first", slugs...)), "other-1")
+	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 4)
+	rig.Check(t, locker.Rollback())
+	rig.Eventually(t, "the transaction that waited for the lock records it", func() bool { return b.receipts() == 0 })
+}
+
+func TestADamagedReceiptIsAnErrorThatNamesItUntilItIsMended(t *testing.T) {
+	b := newBench(t, 5)
+	slugs, orders := b.openOthers(2)
+	b.writeReceipt("first", orders...)
+	b.Exec(`UPDATE receipts SET body = 'garbled' WHERE slug = 'other-0'`)
+	for range 2 {
+		wantErrorNaming(t, b.RecordReceipts(t.Context(), named("first", slugs...)), "receipt first of other-0")
+	}
+	later := orders[0]
+	later.Buyer, later.ID = "ann", sale.NewOrderID(slugs[0], "ann", "k")
+	b.writeReceipt("second", later)
+	b.recordReceipts(named("second", slugs[0]))
+	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 2)
+
+	b.Exec(`UPDATE receipts SET body = ?, written_ms = 1`, ledger.NewReceipt("first", orders[:1]).Body)
+	b.recordReceipts(rig.Must(b.LeftOverReceipts(t.Context(), time.Hour))(t))
+	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 3)
 }

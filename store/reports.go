@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"doorbuster/sale"
@@ -9,7 +10,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// These reads are for operators and the loops. None is cached.
+// These reads are for operators. None is cached.
 
 // Sale returns one sale's summary.
 func (s *Store) Sale(ctx context.Context, slug string) (sale.Sale, error) {
@@ -21,6 +22,12 @@ func (s *Store) Sales(ctx context.Context) ([]sale.Sale, error) { return s.ledge
 
 // LiveSales returns the sales that are not closed.
 func (s *Store) LiveSales(ctx context.Context) ([]sale.Sale, error) { return s.ledger.Live(ctx) }
+
+// SalesWithExpiryHeld returns in how many sales an outage keeps unpaid orders from expiring.
+func (s *Store) SalesWithExpiryHeld(ctx context.Context) (int, error) {
+	sales, err := s.ledger.WithUnpaid(ctx)
+	return len(slices.DeleteFunc(sales, func(s ledger.Scheduled) bool { return !s.Held() })), err
+}
 
 // Catalogue returns a sale with its items, as the ledger has them.
 func (s *Store) Catalogue(ctx context.Context, slug string) (sale.Catalogue, error) {
@@ -107,8 +114,12 @@ func (s *Store) Backlog(ctx context.Context) (total Backlog, err error) {
 
 // GateLag returns by how many entries the furthest of these sales' gates is behind its journal.
 func (s *Store) GateLag(ctx context.Context, live []sale.Sale) (entries int64) {
-	for i, at := range s.gate.Standings(ctx, live) {
-		entries = max(entries, live[i].Head.Seq-at.Seq)
+	slugs := make([]string, len(live))
+	for i := range live {
+		slugs[i] = live[i].Slug
+	}
+	for i, health := range s.gate.Check(ctx, slugs) {
+		entries = max(entries, live[i].Head.Seq-health.Seq)
 	}
 	return entries
 }

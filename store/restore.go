@@ -38,9 +38,9 @@ func (s *Store) pauseIfRestored(ctx context.Context, current sale.Sale, at gate.
 	return true, nil
 }
 
-// MayBeRestored reports whether a live sale's gate shows a restore that has yet to pause it. If Redis does not
+// mayBeRestored reports whether a live sale's gate shows a restore that has yet to pause it. If Redis does not
 // answer, it shows none.
-func (s *Store) MayBeRestored(ctx context.Context, current sale.Sale) (bool, error) {
+func (s *Store) mayBeRestored(ctx context.Context, current sale.Sale) (bool, error) {
 	briefly, cancel := context.WithTimeout(ctx, timing.Glance)
 	defer cancel()
 	at, err := s.gate.Standing(briefly, current.Slug)

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/codec"
+	"doorbuster/store/gate"
 	"doorbuster/store/ledger"
 )
 
@@ -62,6 +64,19 @@ type MySQLServer = ledger.Server
 // MySQL asks the database server about itself. In the embedded mode it has no version.
 func (s *Servers) MySQL(ctx context.Context) (MySQLServer, error) { return s.ledger.Server(ctx) }
 
+// ErrNoScripts says that Redis answers, but will not run the scripts of the gate.
+var ErrNoScripts = errors.New("this Redis refuses Doorbuster's Lua scripts; it must allow EVAL and EVALSHA, " +
+	"and the command TIME inside a script")
+
+// TryScript checks that Redis runs a real script of the gate.
+func (s *Servers) TryScript(ctx context.Context) error {
+	err := gate.TryScript(ctx, s.Redis)
+	if redis.HasErrorPrefix(err, "NOPERM") || strings.HasPrefix(fmt.Sprint(err), "ERR ") && !redis.IsMaxClientsError(err) {
+		return fmt.Errorf("%w: %w", ErrNoScripts, err)
+	}
+	return err
+}
+
 // PingMySQL checks that the database server answers.
 func (s *Servers) PingMySQL(ctx context.Context) error { return s.ledger.Ping(ctx) }
 
@@ -78,7 +93,7 @@ func (s *Servers) Close() error { return errors.Join(s.ledger.Close(), s.Redis.C
 
 // Misconfigured reports whether waiting will not mend a server's error.
 func Misconfigured(err error) bool {
-	if errors.Is(err, codec.ErrLaterVersion) {
+	if errors.Is(err, codec.ErrLaterVersion) || errors.Is(err, ErrNoScripts) {
 		return true
 	}
 	return ledger.Misconfigured(err) || redisMisconfigured(err) || tlsMisconfigured(err)

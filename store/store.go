@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"time"
 
 	"doorbuster/internal/batch"
 	"doorbuster/internal/codec"
@@ -33,10 +34,13 @@ type Store struct {
 	metrics *metrics.Metrics
 
 	commits      *batch.Batcher[sale.Command, outcome]
-	publications *batch.Batcher[ledger.Commit, struct{}]
+	publications *batch.Batcher[[]ledger.Commit, struct{}]
 	publishing   sync.WaitGroup
 	recording    sync.WaitGroup
-	progress     progress
+	rounds       *batch.Batcher[wanted, step]
+	recordings   *batch.Batcher[string, recorded]
+	troubles     *troubles
+	writes       writeWatch
 	polls        *batch.Batcher[sale.OrderID, poll]
 	watches      watches
 
@@ -57,6 +61,9 @@ func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Lo
 	// With many busy sales, few transactions at once make each of them large.
 	s.commits = batch.New(batch.Limits{Size: MaxCommands, Waiting: 128, Running: 2, Timeout: timing.Commit}, s.commit)
 	s.commits.Weigh = weigh
+	s.rounds = batch.New(batch.Limits{Size: 20_000, Waiting: 128, Timeout: timing.Commit}, s.round)
+	s.recordings = batch.New(batch.Limits{Size: 10_000, Waiting: 4, Running: 2, Timeout: timing.Commit}, s.recordSale)
+	s.troubles = newTroubles()
 	s.publications = batch.New(batch.Limits{Size: 8, Waiting: 8, Timeout: timing.Gate}, s.publish)
 	// All of a door's held polls may be woken at once.
 	s.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 1000, Timeout: timing.Gate}, s.poll)
@@ -67,6 +74,7 @@ func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Lo
 	outdated, retire := context.WithCancelCause(context.Background())
 	s.outdated = outdated
 	s.ledger.OnLaterVersion = func() { retire(codec.ErrLaterVersion) }
+	s.ledger.GateNow = g.Now
 	s.gate.OnLaterVersion = s.ledger.OnLaterVersion
 	return s, nil
 }
@@ -75,9 +83,21 @@ func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Lo
 // reserves and commits nothing more. The context's cause says so.
 func (s *Store) Outdated() context.Context { return s.outdated }
 
+// ReadClock measures Redis's clock, by which sales start, end and are drawn. It does not wait long.
+func (s *Store) ReadClock(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, timing.Glance/2)
+	defer cancel()
+	return s.gate.ReadClock(ctx)
+}
+
+// Now returns the time by Redis's clock, as it was last measured.
+func (s *Store) Now() time.Time { return s.gate.Now() }
+
 // Wait returns when the work in hand is done. Call it after the last use.
 func (s *Store) Wait() {
 	s.recording.Wait()
+	s.rounds.Wait()
+	s.recordings.Wait()
 	s.commits.Wait()
 	s.publishing.Wait()
 	s.publications.Wait()

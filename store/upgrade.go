@@ -8,23 +8,16 @@ import (
 	"doorbuster/store/gate"
 )
 
-// RetireOldGates does to Redis what a migration from version 1 has done to MySQL. It shuts that version's
-// gates, so that its doors accept nothing more, and only then records what they have accepted. Every process
-// calls it before it starts to work, and the next one finishes a call that was cut short.
+// RetireOldGates records the reservations in the gates of format version 1, and then removes those gates. Every
+// process calls it before it starts to work, and the next process finishes a call that was cut short. A gate of
+// version 2 needs no such step: it counts as dirty, so a worker records its reservations and rebuilds it.
 func (s *Store) RetireOldGates(ctx context.Context) error {
 	slugs, err := s.ledger.OldGates(ctx)
 	if err != nil {
 		return err
 	}
-	positions := map[string]sale.Position{}
 	for _, slug := range slugs {
-		positions[slug], err = s.gate.ShutOldGate(ctx, slug)
-		if err != nil && !gate.Damaged(err) { // which its doors cannot use either
-			return err
-		}
-	}
-	for _, slug := range slugs {
-		err := s.retireOldGate(ctx, slug, positions[slug])
+		err := s.retireOldGate(ctx, slug)
 		if sale.CodeOf(err) == sale.Internal {
 			s.log.Error("a sale's old gate is left for the next start", "sale", slug, "error", err)
 			continue
@@ -36,9 +29,9 @@ func (s *Store) RetireOldGates(ctx context.Context) error {
 	return nil
 }
 
-func (s *Store) retireOldGate(ctx context.Context, slug string, at sale.Position) error {
-	// Its doors would go on showing a cached page. They cannot read the one that replaces it.
-	if err := s.cached.refreshSale(ctx, slug); err != nil {
+func (s *Store) retireOldGate(ctx context.Context, slug string) error {
+	at, err := s.gate.OldPosition(ctx, slug)
+	if err != nil && !gate.Damaged(err) {
 		return err
 	}
 	if err := s.drainOldGate(ctx, slug, at); err != nil && !errors.Is(err, sale.ErrSaleNotFound) {

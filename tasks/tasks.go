@@ -1,23 +1,24 @@
-// Package tasks carries reservations from the door to the workers on asynq.
+// Package tasks is the asynq queue on which doors tell workers of new receipts.
 package tasks
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/hibiken/asynq"
 	"github.com/redis/go-redis/v9"
+
+	"doorbuster/internal/codec"
 )
 
-// RecordOrders is the type of the one task. It carries a batch of
-// reservations in full, so it does not depend on what the gate remembers.
+// RecordOrders is the type of the one task. The task names receipts that are in MySQL.
 const RecordOrders = "orders:record"
 
 const (
 	timeout = time.Minute
-	retries = 10_000 // a second or two apart, and only for a task that has no receipts
+	retries = 300 // about a day; the recovery loop goes on with the receipts after that
 )
 
 // Queue is one installation's queue.
@@ -32,9 +33,9 @@ func NewQueue(client redis.UniversalClient, installation string) *Queue {
 	return &Queue{Name: "orders-" + installation, redis: client, client: asynq.NewClientFromRedisClient(client)}
 }
 
-// Enqueue adds a task, as the codec has written it. After an error it may exist all the same, which is harmless:
-// recording twice changes nothing.
-func (q *Queue) Enqueue(ctx context.Context, payload []byte) error {
+// Enqueue adds a task. After an error the task may exist all the same, which is harmless.
+func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
+	payload := codec.AppendTask(nil, task)
 	options := []asynq.Option{asynq.Queue(q.Name), asynq.Timeout(timeout), asynq.MaxRetry(retries)}
 	_, err := q.client.EnqueueContext(ctx, asynq.NewTask(RecordOrders, payload), options...)
 	if err != nil {
@@ -84,20 +85,28 @@ func (q *Queue) Workers() (n int, err error) {
 	return n, nil
 }
 
-// Oldest returns the next few tasks, without taking them.
-func (q *Queue) Oldest(n int) ([]*asynq.TaskInfo, error) {
-	waiting, err := asynq.NewInspectorFromRedisClient(q.redis).ListPendingTasks(q.Name, asynq.PageSize(n))
-	if err != nil {
-		return nil, fmt.Errorf("listing tasks: %w", err)
+// RunOldArchived puts the archived tasks of earlier releases back into the queue. Those tasks carry buyers' data, and a
+// worker deletes each one once it has turned its orders into receipts.
+func (q *Queue) RunOldArchived() error {
+	inspector := asynq.NewInspectorFromRedisClient(q.redis)
+	var old []string
+	for page := 1; ; page++ { // asynq keeps at most 10,000
+		archived, err := inspector.ListArchivedTasks(q.Name, asynq.Page(page), asynq.PageSize(100))
+		if err != nil {
+			return fmt.Errorf("listing archived tasks: %w", err)
+		}
+		if len(archived) == 0 {
+			break
+		}
+		for _, task := range archived {
+			if codec.CarriesOrders(task.Payload) {
+				old = append(old, task.ID)
+			}
+		}
 	}
-	return waiting, nil
-}
-
-// Delete deletes a task, unless it is gone already.
-func (q *Queue) Delete(id string) error {
-	err := asynq.NewInspectorFromRedisClient(q.redis).DeleteTask(q.Name, id)
-	if err != nil && !errors.Is(err, asynq.ErrTaskNotFound) {
-		return fmt.Errorf("deleting a task: %w", err)
+	var failure error // if another worker is doing the same, the next call finds nothing left
+	for _, id := range old {
+		failure = cmp.Or(failure, inspector.RunTask(q.Name, id))
 	}
-	return nil
+	return failure
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -18,8 +16,7 @@ const pause = 250 * time.Millisecond
 // brake paces asynq's dequeueing. It polls an empty queue, which would cost either time or the processor, so it is
 // made to wait for a task instead. And after an error it tries again at once, and would spin while Redis is away.
 type brake struct {
-	pending string       // the key of the queue's list
-	full    *atomic.Bool // set when Redis turns out to be out of memory
+	pending string // the key of the queue's list
 }
 
 func (brake) DialHook(next redis.DialHook) redis.DialHook { return next }
@@ -38,9 +35,6 @@ func (b brake) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 			if next(ctx, wait) == nil {
 				err = next(ctx, cmd)
 			}
-		}
-		if err != nil && strings.Contains(err.Error(), "OOM command not allowed") { // a script wraps it
-			b.full.Store(true)
 		}
 		if isScript && err != nil && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
 			time.Sleep(pause)

@@ -35,18 +35,11 @@ func (l Loop) RunOnce(ctx context.Context) error {
 }
 
 func (l Loop) run(ctx context.Context, log *slog.Logger) {
-	step := func(work func(context.Context) error) {
-		bounded, cancel := context.WithTimeout(ctx, l.Timeout)
-		defer cancel()
-		if err := work(bounded); err != nil && ctx.Err() == nil {
-			log.Warn("the "+l.Name+" loop failed and will run again", "error", err)
-		}
-	}
-	sales := &lanes{run: step, turns: make(batch.Turns, 4), next: map[string]*Job{}}
+	sales := newLanes(ctx, "the "+l.Name+" loop", l.Timeout, log)
 	defer sales.running.Wait()
 	ticks := time.Tick(l.Interval)
 	for {
-		step(func(ctx context.Context) error {
+		sales.run(func(ctx context.Context) error {
 			jobs, err := l.Find(ctx)
 			for _, job := range jobs {
 				sales.start(job)
@@ -69,6 +62,17 @@ type lanes struct {
 
 	mu   sync.Mutex
 	next map[string]*Job // a sale is present while its lane runs
+}
+
+func newLanes(ctx context.Context, name string, timeout time.Duration, log *slog.Logger) *lanes {
+	run := func(work func(context.Context) error) {
+		bounded, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		if err := work(bounded); err != nil && ctx.Err() == nil {
+			log.Warn(name+" failed and will run again", "error", err)
+		}
+	}
+	return &lanes{run: run, turns: make(batch.Turns, 4), next: map[string]*Job{}}
 }
 
 func (l *lanes) start(job Job) {

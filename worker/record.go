@@ -5,27 +5,36 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
+	"time"
 
 	"github.com/hibiken/asynq"
-	"golang.org/x/sync/errgroup"
 
 	"doorbuster/internal/codec"
-	"doorbuster/sale"
+	"doorbuster/internal/timing"
 	"doorbuster/store"
 	"doorbuster/tasks"
 )
 
-// Recorder handles the task that carries reservations.
+// Recorder handles the tasks that name receipts.
 type Recorder struct {
-	Store   *store.Store
-	Tidier  *Tidier
-	Sweeper *Sweeper
-	Log     *slog.Logger
+	Store *store.Store
+	Queue *tasks.Queue
+	Log   *slog.Logger
 }
 
-// ProcessTask records the task's orders. A task that can never succeed is archived, and the sweepers find its
-// orders. One of a later version goes back to the queue, for a later worker.
+// ProcessTask succeeds when the task's receipts are gone, whichever worker has recorded them. Otherwise it returns the
+// real error, which asynq's web UI shows. A task that cannot be read is archived.
+//
+// A failed COMMIT may still have committed, so an order stays queued through every error, and the retry finds out.
+// Giving its stock back here could sell the unit twice.
 func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
+	if t.Type() != tasks.RecordOrders {
+		return fmt.Errorf("unknown task type: %w", asynq.SkipRetry)
+	}
+	if codec.CarriesOrders(t.Payload()) {
+		return r.convert(ctx, t.Payload())
+	}
 	task, err := codec.ReadTask(t.Payload())
 	switch {
 	case errors.Is(err, codec.ErrLaterVersion):
@@ -36,34 +45,51 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 		err = codec.Unreadable("task "+id, err)
 		r.Log.Error("archiving a task", "error", err)
 		return fmt.Errorf("%w: %w", err, asynq.SkipRetry)
-	case t.Type() != tasks.RecordOrders:
-		return fmt.Errorf("unknown task type: %w", asynq.SkipRetry)
 	}
-	var sales errgroup.Group
-	for slug, orders := range sale.BySale(task.Orders) {
-		sales.Go(func() error { return r.record(ctx, store.Receipt{Sale: slug, ID: task.Receipt}, orders) })
+
+	names := make([]store.ReceiptName, len(task.Sales))
+	for i, part := range task.Sales {
+		names[i] = store.ReceiptName{Sale: part.Slug, ID: task.Receipt}
 	}
-	return sales.Wait()
+	time.Sleep(linger(task))
+	if err = r.Store.RecordReceipts(ctx, names); err != nil {
+		r.Log.Warn("orders stay queued until they can be recorded", "error", err)
+	}
+	return err
 }
 
-// record makes one attempt. A failed COMMIT may still have committed, so an order stays queued through such
-// errors, and the sweeper goes on with it in the sale's own lane. Giving its stock back here could sell the unit
-// twice, and trying again here would fill the pool with the tasks of one sale.
-func (r *Recorder) record(ctx context.Context, receipt store.Receipt, orders []sale.Order) error {
-	err := r.Store.RecordUnlessStuck(ctx, receipt.Sale, orders)
-	code := sale.CodeOf(err)
-	switch {
-	case err == nil:
-		r.Tidier.add(receipt)
-		return nil
-	case code == sale.SaleNotFound || code == sale.Internal:
-		return fmt.Errorf("%s: %w: %w", receipt.Sale, err, asynq.SkipRetry)
-	case errors.Is(err, codec.ErrLaterVersion):
-		return err
-	case receipt.ID == "": // a task of version 1 may be its orders' only copy
+// linger returns how long a task waits before it is recorded. A large task shows that a crowd is ordering, and so that
+// more receipts are about to come. One transaction then takes them all, and their own tasks find them gone. That is why
+// more workers do not make the transactions smaller. A lone order does not wait.
+func linger(task codec.Task) time.Duration {
+	const perOrder, forAllOrders, perSale = 500 * time.Microsecond, 30 * time.Millisecond, 3 * time.Millisecond
+	orders := 0
+	for _, part := range task.Sales {
+		orders += part.Orders()
+	}
+	wait := min(time.Duration(orders-1)*perOrder, forAllOrders) + time.Duration(len(task.Sales)-1)*perSale
+	return min(wait, timing.Linger)
+}
+
+// retryDelay doubles from a second up to five minutes. A long delay holds up no order, since the recovery loop tries
+// the task's receipts every second.
+func retryDelay(retried int, _ error, _ *asynq.Task) time.Duration {
+	delay := min(time.Second<<min(retried, 10), 5*time.Minute)
+	return delay + rand.N(delay/4)
+}
+
+// convert turns a task of format version 1 or 2, which carries its orders, into receipts and a task that names them.
+// Such a task holds buyers' data, so it is never archived.
+func (r *Recorder) convert(ctx context.Context, payload []byte) error {
+	orders, err := codec.ReadReceipt(payload)
+	if err != nil {
+		id, _ := asynq.GetTaskID(ctx)
+		r.Log.Error("deleting a task of an earlier release", "error", codec.Unreadable("task "+id, err))
+		return asynq.RevokeTask
+	}
+	receipts, task := store.NewReceipts(orders)
+	if err := r.Store.WriteReceipts(ctx, receipts); err != nil {
 		return err
 	}
-	r.Log.Warn("orders stay queued until they can be recorded", "sale", receipt.Sale, "error", err)
-	r.Sweeper.takeOver(receipt.Sale)
-	return nil
+	return r.Queue.Enqueue(ctx, task)
 }

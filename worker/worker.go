@@ -1,4 +1,4 @@
-// Package worker records the orders that tasks carry, and runs the background loops. Any number of workers may
+// Package worker records the receipts that tasks name, and runs the background loops. Any number of workers may
 // run at once, and none leads. The loops read their work from the stores, so nothing depends on a task surviving.
 package worker
 
@@ -32,39 +32,34 @@ type Config struct {
 
 // Worker is a running pool with its loops.
 type Worker struct {
-	stop    context.CancelFunc
-	running sync.WaitGroup
+	stop     context.CancelFunc
+	running  sync.WaitGroup
+	longJobs *lanes
 }
 
 // Start starts a worker. It stops working by itself if the data turns out to be a later release's.
 func Start(c Config) (*Worker, error) {
-	tidier := &Tidier{Store: c.Store}
-	sweeper := &Sweeper{Store: c.Store, Queue: c.Queue, Age: timing.Sweep}
-	recorder := &Recorder{Store: c.Store, Tidier: tidier, Sweeper: sweeper, Log: c.Log}
-	drainer := &Drainer{Queue: c.Queue, Recorder: recorder}
-	c.Redis.AddHook(brake{pending: c.Queue.PendingKey(), full: &drainer.full})
+	c.Redis.AddHook(brake{pending: c.Queue.PendingKey()})
 	pool := newPool(c)
-	if err := pool.Start(recorder); err != nil {
+	if err := pool.Start(&Recorder{Store: c.Store, Queue: c.Queue, Log: c.Log}); err != nil {
 		return nil, fmt.Errorf("starting the worker pool: %w", err)
 	}
 
+	ctx, stop := context.WithCancel(c.Store.Outdated())
+	// A draw may have two million places to write.
+	w := &Worker{stop: stop, longJobs: newLanes(ctx, "a draw or a deletion", time.Hour, c.Log)}
+	attendant := store.Attendant{
+		HasWebhook: c.Webhook != nil,
+		Start:      func(slug string, work func(context.Context) error) { w.longJobs.start(Job{Sale: slug, Run: work}) },
+	}
 	loops := []Loop{
 		(&Follower{Store: c.Store}).Loop(),
-		tidier.Loop(),
-		sweeper.Loop(),
-		drainer.Loop(),
-		(&ReceiptSweeper{Store: c.Store, Queue: c.Queue}).Loop(),
-		(&Expirer{Store: c.Store}).Loop(),
-		(&Server{Store: c.Store}).Loop(),
-		(&Drawer{Store: c.Store, Calm: timing.Settle}).Loop(),
-		(&Closer{Store: c.Store, Delay: timing.CloseDelay}).Loop(),
-		(&Purger{Store: c.Store}).Loop(),
+		(&Recovery{Store: c.Store, Queue: c.Queue, ReceiptAge: timing.LeftOver, ReservationAge: timing.Orphan}).Loop(),
+		(&Scheduler{Store: c.Store, Attendant: attendant}).Loop(),
 	}
 	if c.Webhook != nil {
 		loops = append(loops, (&Deliverer{Store: c.Store, Webhook: c.Webhook}).Loop())
 	}
-	ctx, stop := context.WithCancel(c.Store.Outdated())
-	w := &Worker{stop: stop}
 	for _, loop := range loops {
 		w.running.Go(func() { loop.run(ctx, c.Log) })
 	}
@@ -75,9 +70,9 @@ func Start(c Config) (*Worker, error) {
 	return w, nil
 }
 
-// poolSize is large, since handlers only wait for a transaction that they share: more of them make the
-// transactions larger and not more numerous.
-const poolSize = 128
+// poolSize is large, since handlers only wait for transactions that they share. More handlers do not make more
+// transactions.
+const poolSize = 512
 
 func newPool(c Config) *asynq.Server {
 	return asynq.NewServerFromRedisClient(c.Redis, asynq.Config{
@@ -85,7 +80,7 @@ func newPool(c Config) *asynq.Server {
 		Concurrency:              poolSize,
 		TaskCheckInterval:        20 * time.Millisecond,
 		DelayedTaskCheckInterval: time.Second,
-		RetryDelayFunc:           func(int, error, *asynq.Task) time.Duration { return time.Second },
+		RetryDelayFunc:           retryDelay,
 		// A task that is left for a later worker uses up none of its retries.
 		IsFailure:       func(err error) bool { return err != nil && !errors.Is(err, codec.ErrLaterVersion) },
 		ShutdownTimeout: StopTime - 500*time.Millisecond,
@@ -101,4 +96,5 @@ const StopTime = 3500 * time.Millisecond
 func (w *Worker) Stop() {
 	w.stop()
 	w.running.Wait()
+	w.longJobs.running.Wait()
 }

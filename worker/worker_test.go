@@ -1,6 +1,8 @@
 package worker_test
 
 import (
+	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,24 +17,78 @@ import (
 	"doorbuster/worker"
 )
 
-func TestTheSweeperRecordsWhatNoTaskCarriesUnlessTheQueueIsPaused(t *testing.T) {
+func TestRecoveryRecordsWhatNoTaskHasComeForUnlessTheQueueIsPaused(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	shop.Open(5)
-	id := shop.Order("ann").Order().ID
+	withReceipt := shop.Order("ann").Order().ID
 	c := shop.Connect()
+	orphan := sale.Request{ID: sale.NewOrderID(rig.Slug, "bob", "k"), Buyer: "bob", Lines: rig.OneShoe()}
+	rig.Must(c.Store.Reserve(t.Context(), []sale.Request{orphan}, 10))(t)
 	inspector := asynq.NewInspectorFromRedisClient(c.Redis)
-	sweep := func(age time.Duration) sale.Status {
-		sweeper := &worker.Sweeper{Store: c.Store, Queue: c.Queue, Age: age}
-		rig.Check(t, sweeper.Loop().RunOnce(t.Context()))
-		return shop.Poll(id).Order().Status
+	recorded := func(receiptAge, reservationAge time.Duration) int64 {
+		recovery := worker.Recovery{Store: c.Store, Queue: c.Queue, ReceiptAge: receiptAge, ReservationAge: reservationAge}
+		if err := recovery.Loop().RunOnce(t.Context()); err != nil {
+			t.Log(err)
+		}
+		return shop.Count(`SELECT COUNT(*) FROM orders`)
 	}
 
-	rig.Equal(t, "while young", sweep(time.Hour), sale.Queued)
+	rig.Equal(t, "while they are young", recorded(time.Hour, time.Hour), 0)
 	rig.Check(t, inspector.PauseQueue(c.Queue.Name))
-	rig.Equal(t, "while paused", sweep(0), sale.Queued)
+	rig.Equal(t, "while the queue is paused", recorded(0, 0), 0)
 	rig.Check(t, inspector.UnpauseQueue(c.Queue.Name))
-	rig.Equal(t, "when overdue", sweep(0), sale.Confirmed)
+	rig.Eventually(t, "the receipt is recorded", func() bool { return recorded(0, time.Hour) == 1 })
+	shop.Await(withReceipt, sale.Confirmed)
+	rig.Equal(t, "when the reservation is overdue", recorded(time.Hour, 0), 2)
+}
+
+// shownTask is a task as asynq's web UI shows it.
+type shownTask struct {
+	Payload string `json:"payload"`
+	Error   string `json:"error_message"`
+}
+
+func shownTasks(t *testing.T, shop *rig.Shop, queue, state string) []shownTask {
+	var list struct {
+		Tasks []shownTask `json:"tasks"`
+	}
+	reply := shop.Admin.Get("/queues/api/queues/" + queue + "/" + state + "_tasks").Is("200")
+	rig.Check(t, json.Unmarshal([]byte(reply.Body), &list))
+	return list.Tasks
+}
+
+func TestTheWebUIShowsATasksOrdersAndItsRealError(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(5)
+	c := shop.Connect()
+	shop.Exec(`ALTER TABLE orders RENAME TO orders_away`)
+	id := shop.Order("a-buyer-with-a-name").Is("202").Order().ID
+
+	var retry shownTask
+	rig.Eventually(t, "a retry with the database's error is shown", func() bool {
+		if shown := shownTasks(t, shop, c.Queue.Name, "retry"); len(shown) > 0 {
+			retry = shown[0]
+		}
+		return strings.Contains(retry.Error, "no such table") || strings.Contains(retry.Error, "doesn't exist")
+	})
+	rig.Contains(t, retry.Payload, `"sales": ["kicks"]`, string(id))
+	inspector := asynq.NewInspectorFromRedisClient(c.Redis)
+	queue := func() *asynq.QueueInfo { return rig.Must(inspector.GetQueueInfo(c.Queue.Name))(t) }
+	info := queue()
+	rig.Equal(t, "tasks that have succeeded", info.ProcessedTotal-info.FailedTotal, 0)
+	for _, key := range shop.Keys("asynq:{orders-", "}:t:*") {
+		stored := rig.Must(c.Redis.HGet(t.Context(), key, "msg").Result())(t)
+		rig.Equal(t, "the task has the buyer", strings.Contains(stored, "a-buyer-with-a-name"), false)
+	}
+
+	shop.Exec(`ALTER TABLE orders_away RENAME TO orders`)
+	shop.Await(id, sale.Confirmed)
+	rig.Eventually(t, "the task succeeds", func() bool {
+		info := queue()
+		return info.Size == 0 && info.ProcessedTotal-info.FailedTotal == 1
+	})
 }
 
 func TestATaskThatCannotBeDecodedIsArchivedAndItsOrderIsStillRecorded(t *testing.T) {
@@ -42,23 +98,16 @@ func TestATaskThatCannotBeDecodedIsArchivedAndItsOrderIsStillRecorded(t *testing
 	c := shop.Connect()
 	request := sale.Request{ID: sale.NewOrderID(rig.Slug, "ann", "k"), Buyer: "ann", Lines: rig.OneShoe()}
 	rig.Must(c.Store.Reserve(t.Context(), []sale.Request{request}, 10))(t)
-	garbled := asynq.NewTask(tasks.RecordOrders, []byte("1\ngarbled"))
+	garbled := asynq.NewTask(tasks.RecordOrders, append(codec.AppendTask(nil, codec.Task{}), "garbled"...))
 	enqueued := rig.Must(asynq.NewClientFromRedisClient(c.Redis).Enqueue(garbled, asynq.Queue(c.Queue.Name)))(t)
 
 	shop.Start().Await(request.ID, sale.Confirmed)
-	var archive struct {
-		Tasks []struct {
-			Payload string `json:"payload"`
-			Error   string `json:"error_message"`
-		} `json:"tasks"`
+	archive := shownTasks(t, shop, c.Queue.Name, "archived")
+	if len(archive) != 1 {
+		t.Fatalf("the archive has %+v, want one task", archive)
 	}
-	reply := shop.Admin.Get("/queues/api/queues/" + c.Queue.Name + "/archived_tasks").Is("200")
-	rig.Check(t, json.Unmarshal([]byte(reply.Body), &archive))
-	if len(archive.Tasks) != 1 {
-		t.Fatalf("the archive has %+v, want one task", archive.Tasks)
-	}
-	rig.Contains(t, archive.Tasks[0].Payload, "cannot be decoded")
-	rig.Contains(t, archive.Tasks[0].Error, "task "+enqueued.ID, "malformed data")
+	rig.Contains(t, archive[0].Payload, "cannot be decoded")
+	rig.Contains(t, archive[0].Error, "task "+enqueued.ID, "malformed data")
 }
 
 func TestManyRequestsShareATaskAndManyTasksATransaction(t *testing.T) {
@@ -73,33 +122,16 @@ func TestManyRequestsShareATaskAndManyTasksATransaction(t *testing.T) {
 	waiting := rig.Must(inspector.ListPendingTasks(c.Queue.Name, asynq.PageSize(1000)))(t)
 	rig.Equal(t, "fewer tasks than orders", len(waiting) < 400, true)
 
-	tidier := &worker.Tidier{Store: c.Store}
-	sweeper := &worker.Sweeper{Store: c.Store, Queue: c.Queue}
-	recorder := &worker.Recorder{Store: c.Store, Tidier: tidier, Sweeper: sweeper, Log: rig.Log(t)}
-	processAll := func() {
-		errs := rig.AtOnce(len(waiting), func(i int) error {
+	recorder := &worker.Recorder{Store: c.Store, Queue: c.Queue, Log: rig.Log(t)}
+	// On a busy machine a task may take the sale for stuck, and fail. asynq would then run it again.
+	rig.Eventually(t, "every task succeeds", func() bool {
+		return errors.Join(rig.AtOnce(len(waiting), func(i int) error {
 			return recorder.ProcessTask(t.Context(), asynq.NewTask(waiting[i].Type, waiting[i].Payload))
-		})
-		for _, err := range errs {
-			rig.Check(t, err)
-		}
-	}
-	const receipts = `SELECT COUNT(*) FROM receipts`
-	processAll()
-	rig.Equal(t, "receipts", shop.Count(receipts), int64(len(waiting)))
-
-	// On a busy machine a task may take the sale for stuck, and give up. No sweeper runs here, so it is run again.
-	rig.Eventually(t, "the receipts are tidied", func() bool {
-		rig.Check(t, tidier.Loop().RunOnce(t.Context()))
-		if shop.Count(receipts) == 0 {
-			return true
-		}
-		processAll()
-		return false
+		})...) == nil
 	})
+	rig.Equal(t, "receipts", shop.Count(`SELECT COUNT(*) FROM receipts`), 0)
 	rig.Equal(t, "orders", shop.Count(`SELECT COUNT(*) FROM orders`), 400)
-	entries := shop.Count(`SELECT COUNT(*) FROM journal`) - 1 // the first created the sale
-	rig.Equal(t, "fewer entries than tasks", entries < max(4, int64(len(waiting))), true)
+	rig.Equal(t, "transactions", shop.Count(`SELECT COUNT(DISTINCT at) FROM journal WHERE seq > 1`), 1)
 }
 
 func TestATaskOfALaterVersionIsLeftForALaterWorker(t *testing.T) {
@@ -137,7 +169,7 @@ func TestAReceiptIsRecordedThoughRedisHasForgottenItsOrder(t *testing.T) {
 
 		Currency: "EUR", Status: sale.Queued, Version: 1, CreatedAt: sale.Instant(time.Now()),
 	}
-	receipts := store.ReceiptsOf(codec.Task{Receipt: "first", Orders: []sale.Order{forgotten}})
+	receipts, _ := store.NewReceipts([]sale.Order{forgotten})
 	rig.Check(t, shop.Connect().Store.WriteReceipts(t.Context(), receipts))
 
 	shop.Await(forgotten.ID, sale.Confirmed)

@@ -37,7 +37,6 @@ type admin struct {
 	log                   *slog.Logger
 	origins               *http.CrossOriginProtection
 	adminKeys, viewerKeys rest.Keys
-	queue                 *tasks.Queue
 	readingFile           *semaphore.Weighted
 	auditing              *semaphore.Weighted
 }
@@ -54,7 +53,6 @@ func New(c Config) http.Handler {
 		origins:     http.NewCrossOriginProtection(),
 		adminKeys:   rest.NewKeys(c.AdminKeys),
 		viewerKeys:  rest.NewKeys(c.ViewerKeys),
-		queue:       c.Queue,
 		readingFile: semaphore.NewWeighted(1),
 		auditing:    semaphore.NewWeighted(1),
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"time"
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
@@ -30,6 +31,10 @@ func (a *admin) routeControls() {
 	changeStock := rest.Operation("change-stock", "POST /v1/sales/{sale}/items/{sku}/stock",
 		"Change stock by a difference")
 	rest.Route(a.router, changeStock, a.changeStock)
+
+	setStock := rest.Operation("set-stock", "PUT /v1/sales/{sale}/items/{sku}/stock", "Set the stock to a number")
+	setStock.Description = aboutShortfall
+	rest.Route(a.router, rest.Slow(setStock, setStockTime), a.setStock)
 }
 
 type changeSaleInput struct {
@@ -43,7 +48,7 @@ func (a *admin) changeSale(ctx context.Context, in *changeSaleInput) (*rest.Body
 		return nil, err
 	}
 	configure.By = operatorOf(ctx)
-	if err := a.store.Configure(ctx, in.Sale, configure); err != nil {
+	if _, err := a.store.Do(ctx, in.Sale, configure); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.sale(ctx, in.Sale))
@@ -77,7 +82,7 @@ func (a *admin) changeItem(ctx context.Context, in *changeItemInput) (*rest.Body
 	}
 	change.By = operatorOf(ctx)
 	change.SKU = in.SKU
-	if err := a.store.ChangeItem(ctx, in.Sale, change); err != nil {
+	if _, err := a.store.Do(ctx, in.Sale, change); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.item(ctx, in.Sale, in.SKU))
@@ -96,7 +101,8 @@ func (a *admin) restock(ctx context.Context, slug string, subject sale.StockChan
 	if err := adjust.Check(); err != nil {
 		return err
 	}
-	return a.store.AdjustStock(ctx, slug, adjust)
+	_, err := a.store.Do(ctx, slug, adjust)
+	return err
 }
 
 type changeStockInput struct {
@@ -106,6 +112,35 @@ type changeStockInput struct {
 
 func (a *admin) changeStock(ctx context.Context, in *changeStockInput) (*rest.Body[wire.Item], error) {
 	if err := a.restock(ctx, in.Sale, sale.StockChange{SKU: in.SKU}, in.Restocking); err != nil {
+		return nil, err
+	}
+	return rest.Answer(a.item(ctx, in.Sale, in.SKU))
+}
+
+const aboutShortfall = "Orders keep their units. If they hold more than the new stock, nothing more is sold: " +
+	"stock then shows what they hold, and shortfall shows the difference. Units that come back reduce the " +
+	"shortfall before any go on sale."
+
+// setStockTime leaves time to record a whole backlog of queued orders first.
+const setStockTime = time.Minute
+
+// setTo sets the stock of an item or a pool.
+func (a *admin) setTo(ctx context.Context, slug string, name sale.StockName, body wire.NewStock) error {
+	set := sale.SetStock{StockName: name, Stock: body.Stock, By: operatorOf(ctx), Note: body.Note}
+	if err := set.Check(); err != nil {
+		return err
+	}
+	_, err := a.store.Do(ctx, slug, set)
+	return err
+}
+
+type setStockInput struct {
+	ItemPath
+	Body wire.NewStock
+}
+
+func (a *admin) setStock(ctx context.Context, in *setStockInput) (*rest.Body[wire.Item], error) {
+	if err := a.setTo(ctx, in.Sale, sale.StockName{SKU: in.SKU}, in.Body); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.item(ctx, in.Sale, in.SKU))

@@ -24,7 +24,8 @@ func (a *admin) routeDeletions() {
 }
 
 func (a *admin) deleteItem(ctx context.Context, in *ItemPath) (*struct{}, error) {
-	return nil, a.store.RemoveItem(ctx, in.Sale, sale.RemoveItem{By: operatorOf(ctx), SKU: in.SKU})
+	_, err := a.store.Do(ctx, in.Sale, sale.RemoveItem{By: operatorOf(ctx), SKU: in.SKU})
+	return nil, err
 }
 
 type poolPath struct {
@@ -33,7 +34,8 @@ type poolPath struct {
 }
 
 func (a *admin) deletePool(ctx context.Context, in *poolPath) (*struct{}, error) {
-	return nil, a.store.RemovePool(ctx, in.Sale, sale.RemovePool{By: operatorOf(ctx), Name: in.Name})
+	_, err := a.store.Do(ctx, in.Sale, sale.RemovePool{By: operatorOf(ctx), Name: in.Name})
+	return nil, err
 }
 
 type deleteSaleInput struct {
@@ -65,5 +67,5 @@ func (a *admin) eraseBuyer(ctx context.Context, in *eraseBuyerInput) (*rest.Body
 		return nil, err
 	}
 	a.log.Info("erased a buyer", "orders", orders, "by", operatorOf(ctx))
-	return rest.Answer(wire.Erased{Orders: orders}, a.queue.EraseBuyer(in.Buyer))
+	return rest.Answer(wire.Erased{Orders: orders}, nil)
 }

@@ -43,6 +43,7 @@ func TestAClosedSaleIsDeletedOnceNothingIsOwedOrUntold(t *testing.T) {
 	o := shop.Buy("the-only-buyer")
 	shop.Pay(o.ID, "first").Is("200")
 	shop.Pay(o.ID, "twice").Is("200")
+	rig.Eventually(t, "the webhook has had the events so far", func() bool { return len(receiver.Events()) == 4 })
 	shop.CloseOut()
 	const confirmed = "DELETE " + kicks + "?confirm=kicks"
 	shop.Admin.Do(confirmed, "").Is("wrong_status").Says("refunds due")

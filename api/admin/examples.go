@@ -21,6 +21,8 @@ func examples() rest.Examples {
 			"add-item":          `{"sku": "sock", "name": "Example sock", "price_minor": 500, "stock": 10}`,
 			"change-item":       `{"price_minor": 600}`,
 			"change-stock":      `{"delta": 5, "note": "found a box"}`,
+			"set-stock":         `{"stock": 12, "note": "counted again"}`,
+			"set-pool-stock":    `{"stock": 12}`,
 			"add-pool":          `{"name": "shelf", "stock": 10}`,
 			"change-pool-stock": `{"delta": 5}`,
 			"read-item-file":    "sku,name,price,stock\nshoe,Example shoe,129.00,10\n",

@@ -43,8 +43,7 @@ func (a *admin) amend(ctx context.Context, in *orderChange[wire.LinesChange]) (*
 	if err != nil {
 		return nil, err
 	}
-	amend.ID = o.ID
-	result, err := a.store.Amend(ctx, o, amend)
+	result, err := a.store.Do(ctx, o.ID.Sale(), amend.Commands(o)...)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,11 @@ func (a *admin) routePools() {
 	changeStock := rest.Operation("change-pool-stock", "POST /v1/sales/{sale}/pools/{name}/stock",
 		"Change a pool's stock by a difference")
 	rest.Route(a.router, changeStock, a.changePoolStock)
+
+	setStock := rest.Operation("set-pool-stock", "PUT /v1/sales/{sale}/pools/{name}/stock",
+		"Set a pool's stock to a number")
+	setStock.Description = aboutShortfall
+	rest.Route(a.router, rest.Slow(setStock, setStockTime), a.setPoolStock)
 }
 
 type addPoolInput struct {
@@ -39,6 +44,19 @@ type changePoolStockInput struct {
 
 func (a *admin) changePoolStock(ctx context.Context, in *changePoolStockInput) (*rest.Body[wire.Pool], error) {
 	if err := a.restock(ctx, in.Sale, sale.StockChange{Pool: in.Name}, in.Restocking); err != nil {
+		return nil, err
+	}
+	return rest.Answer(a.pool(ctx, in.Sale, in.Name))
+}
+
+type setPoolStockInput struct {
+	rest.SalePath
+	Name string `path:"name"`
+	Body wire.NewStock
+}
+
+func (a *admin) setPoolStock(ctx context.Context, in *setPoolStockInput) (*rest.Body[wire.Pool], error) {
+	if err := a.setTo(ctx, in.Sale, sale.StockName{Pool: in.Name}, in.Body); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.pool(ctx, in.Sale, in.Name))

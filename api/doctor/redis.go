@@ -18,6 +18,10 @@ func (e *examination) checkRedis(ctx context.Context) (up bool) {
 		e.fail("Redis", err, advice)
 		return false
 	}
+	if err := e.servers.TryScript(ctx); err != nil {
+		e.fail("Redis scripts", err, "Allow those commands, or use another Redis. Until then every order gets 503.")
+		return false
+	}
 	now, err := e.servers.Redis.Time(ctx).Result()
 	if err != nil {
 		e.fail("Redis", err, advice)
@@ -62,11 +66,11 @@ func (e *examination) checkMaster(s store.RedisServer) {
 		detail: "appendonly is " + appendOnly,
 		level:  wire.Warning,
 		advice: "Set it to yes. Without it, each restart of Redis costs a rebuild, " +
-			"and leaves the orders that were accepted while MySQL was away to their doors alone.",
+			"and orders get 503 while MySQL is away.",
 	})
 }
 
-// bytesPerOrder has room for long buyer ids, and for the queue's copy of a backlog.
+// bytesPerOrder has room for long buyer ids, and for a backlog.
 const bytesPerOrder = 500
 
 // usualLine is how many more are supposed to join each line, since no stock bounds them.

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -83,19 +82,18 @@ func (v Vitals) readMySQL(ctx context.Context, g gauges) {
 	if lag, err := v.Store.WebhookLag(ctx); err == nil {
 		g.send("webhook_lag_seconds", "The age of the oldest event that the webhook has not taken.", lag.Seconds())
 	}
-	if live, err := v.Store.LiveNow(ctx); err == nil {
+	if live, err := v.Store.LiveSales(ctx); err == nil {
 		var waiting int64
 		var overdue time.Duration
 		for _, s := range live {
 			waiting += s.Totals.Waiting
-			overdue = max(overdue, s.DrawOverdue(s.Now))
+			overdue = max(overdue, s.DrawOverdue(v.Store.Now()))
 		}
 		g.send("waiting_orders", "Orders that wait in a line, in all sales.", float64(waiting))
 		g.send("draw_overdue_seconds", "For how long a draw has been due and not finished.", overdue.Seconds())
 	}
-	if awaiting, err := v.Store.Awaiting(ctx); err == nil {
-		held := slices.DeleteFunc(awaiting, func(a store.Awaiting) bool { return !a.Held() })
-		g.send("expiry_held_sales", "Sales in which nothing expires, because of an outage.", float64(len(held)))
+	if held, err := v.Store.SalesWithExpiryHeld(ctx); err == nil {
+		g.send("expiry_held_sales", "Sales in which nothing expires, because of an outage.", float64(held))
 	}
 }
 

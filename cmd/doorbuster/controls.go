@@ -27,6 +27,15 @@ func printStock(item wire.Item) {
 		paused = ", and is paused"
 	}
 	fmt.Printf("%s has a stock of %d, with %d available%s.\n", printable(item.SKU), item.Stock, item.Available, paused)
+	printShortfall(item.SKU, item.Stock, item.Shortfall)
+}
+
+func printShortfall(name string, stock, shortfall int64) {
+	if shortfall > 0 {
+		const text = "%s has a shortfall of %d: its stock was set to %d, but orders hold %d. " +
+			"Units that come back reduce the shortfall before any go on sale.\n"
+		fmt.Printf(text, printable(name), shortfall, stock-shortfall, stock)
+	}
 }
 
 type pauseCommand struct {
@@ -95,6 +104,28 @@ func restock[T any](ctx context.Context, c *restockCommand, kind string, change 
 
 func printPoolStock(pool wire.Pool) {
 	fmt.Printf("%s has a stock of %d, with %d available.\n", printable(pool.Name), pool.Stock, pool.Available)
+	printShortfall(pool.Name, pool.Stock, pool.Shortfall)
+}
+
+type setStockCommand struct {
+	OneSale
+	Name  string `arg:"" help:"The item's SKU, or with --pool the pool's name"`
+	Stock int64  `arg:"" help:"All units, including those that orders hold"`
+	Pool  bool   `help:"Set the stock of a pool"`
+	Note  string `help:"For the log"`
+}
+
+func (c *setStockCommand) Run(ctx context.Context) error {
+	if c.Pool {
+		return setStock(ctx, c, "pools", printPoolStock)
+	}
+	return setStock(ctx, c, "items", printStock)
+}
+
+func setStock[T any](ctx context.Context, c *setStockCommand, kind string, print func(T)) error {
+	request := client.Request{Method: http.MethodPut, Path: client.Path("sales", c.Sale, kind, c.Name, "stock")}
+	stock, err := client.Send[T](ctx, c.Remote.client(), request, wire.NewStock{Stock: c.Stock, Note: c.Note})
+	return show(c.Remote, stock, err, print)
 }
 
 type endCommand struct{ OneSale }

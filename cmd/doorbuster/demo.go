@@ -81,7 +81,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer running.Stop()
+	defer func() { _ = running.Stop() }() // the demo keeps no data
 	d.admin.URL = running.AdminURL()
 	d.backend.URL = running.DoorURL()
 

@@ -12,19 +12,20 @@ import (
 )
 
 type saleCommands struct {
-	Create  createCommand  `cmd:"" help:"Create a sale from a YAML or JSON file"`
-	Copy    copyCommand    `cmd:"" help:"Create a sale like another, at another time"`
-	List    listCommand    `cmd:"" help:"List the sales"`
-	Show    showCommand    `cmd:"" help:"Show a sale's stock, orders and money"`
-	Edit    editCommand    `cmd:"" help:"Change a sale's settings, or an item's"`
-	Pause   pauseCommand   `cmd:"" help:"Stop taking orders"`
-	Resume  resumeCommand  `cmd:"" help:"Take orders again"`
-	Restock restockCommand `cmd:"" help:"Add units to an item's or a pool's stock, or remove some"`
-	End     endCommand     `cmd:"" help:"End a sale now"`
-	Delete  deleteCommand  `cmd:"" help:"Delete a sale that has had no order, or a closed one"`
-	Export  exportCommand  `cmd:"" help:"Save a sale's orders, lines or payments as CSV"`
-	Block   blockCommand   `cmd:"" help:"Refuse a buyer's new orders"`
-	Unblock unblockCommand `cmd:"" help:"Take a buyer's orders again"`
+	Create   createCommand   `cmd:"" help:"Create a sale from a YAML or JSON file"`
+	Copy     copyCommand     `cmd:"" help:"Create a sale like another, at another time"`
+	List     listCommand     `cmd:"" help:"List the sales"`
+	Show     showCommand     `cmd:"" help:"Show a sale's stock, orders and money"`
+	Edit     editCommand     `cmd:"" help:"Change a sale's settings, or an item's"`
+	Pause    pauseCommand    `cmd:"" help:"Stop taking orders"`
+	Resume   resumeCommand   `cmd:"" help:"Take orders again"`
+	Restock  restockCommand  `cmd:"" help:"Add units to an item's or a pool's stock, or remove some"`
+	SetStock setStockCommand `cmd:"" help:"Set an item's or a pool's stock to a number"`
+	End      endCommand      `cmd:"" help:"End a sale now"`
+	Delete   deleteCommand   `cmd:"" help:"Delete a sale that has had no order, or a closed one"`
+	Export   exportCommand   `cmd:"" help:"Save a sale's orders, lines or payments as CSV"`
+	Block    blockCommand    `cmd:"" help:"Refuse a buyer's new orders"`
+	Unblock  unblockCommand  `cmd:"" help:"Take a buyer's orders again"`
 }
 
 // OneSale is the start of a command about one sale.
@@ -96,6 +97,12 @@ func printSale(s wire.Sale) {
 	fmt.Println()
 	printItems(s)
 	printPools(s)
+	for _, item := range s.Items {
+		printShortfall(item.SKU, item.Stock, item.Shortfall)
+	}
+	for _, pool := range s.Pools {
+		printShortfall(pool.Name, pool.Stock, pool.Shortfall)
+	}
 }
 
 // lineRows says how the sale is served, unless that is plain first come.

@@ -81,11 +81,17 @@ func (p process) run(ctx context.Context, door *app.Door, worker *app.Worker) er
 	<-ctx.Done()
 	log.Info("stopping")
 	watchdog := time.AfterFunc(app.StopTimeout, func() {
+		if err := running.Unwritten(); err != nil {
+			log.Error("stopped too early", "error", err)
+			os.Exit(1)
+		}
 		log.Warn("stopped with work in hand, which the other processes will find")
 		os.Exit(0)
 	})
 	defer watchdog.Stop()
-	running.Stop()
+	if err := running.Stop(); err != nil {
+		return err
+	}
 	log.Info("stopped")
 	return nil
 }

@@ -102,11 +102,13 @@ func TestEveryFieldOfEveryRecordComesBack(t *testing.T) {
 	changes[0].Delta = -5
 	checkFormat(t, changes, codec.AppendChanges, readChanges)
 
-	task := filled[codec.Task](t)
-	for i := range task.Orders {
-		task.Orders[i].Status = sale.Queued
-		task.Orders[i].Payments = nil
+	orders := filled[[]sale.Order](t)
+	for i := range orders {
+		orders[i].Status = sale.Queued
+		orders[i].Payments = nil
 	}
+	checkFormat(t, orders, codec.AppendReceipt, codec.ReadReceipt)
+	task := codec.Task{Receipt: "r", Sales: []codec.TaskSale{codec.NewTaskSale(orders)}}
 	checkFormat(t, task, codec.AppendTask, codec.ReadTask)
 }
 
@@ -254,7 +256,7 @@ func TestATaskOfEachVersionReads(t *testing.T) {
 		Status: sale.Queued, Version: 1, CreatedAt: at(1803891600120),
 	}}
 	for _, record := range [][]byte{[]byte(taskVersion1), bytesOf(t, taskVersion2)} {
-		if got, err := codec.ReadTask(record); err != nil || !reflect.DeepEqual(got.Orders, want) {
+		if got, err := codec.ReadReceipt(record); err != nil || !reflect.DeepEqual(got, want) || !codec.CarriesOrders(record) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	}
@@ -275,20 +277,20 @@ func FuzzChanges(f *testing.F) {
 	})
 }
 
-func FuzzTask(f *testing.F) {
+func FuzzReceipt(f *testing.F) {
 	f.Add(bytesOf(f, taskVersion2))
 	f.Add([]byte(taskVersion1))
 	f.Fuzz(func(t *testing.T, record []byte) {
-		task, err := codec.ReadTask(record)
+		orders, err := codec.ReadReceipt(record)
 		if err != nil {
 			return
 		}
-		if first := task.Orders[0]; !sale.ValidSlug(first.ID.Sale()) || first.Lines.Quantity() < 1 {
+		if first := orders[0]; !sale.ValidSlug(first.ID.Sale()) || first.Lines.Quantity() < 1 {
 			t.Errorf("%+v passed", first)
 		}
-		again, err := codec.ReadTask(codec.AppendTask(nil, task))
-		if err != nil || !reflect.DeepEqual(again, task) {
-			t.Errorf("%+v came back as %+v, %v", task, again, err)
+		again, err := codec.ReadReceipt(codec.AppendReceipt(nil, orders))
+		if err != nil || !reflect.DeepEqual(again, orders) {
+			t.Errorf("%+v came back as %+v, %v", orders, again, err)
 		}
 	})
 }

@@ -20,6 +20,7 @@ func changeFields(m *message, c *sale.Change) {
 	optional(m, 11, &c.Pool, poolFields)
 	flag(m, 12, &c.KeepsMetadata)
 	optional(m, 13, &c.Draw, drawFields)
+	text(m, 14, &c.Escrow)
 	m.require(hasItsSubject(c))
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/protobuf/encoding/protowire"
+
 	"doorbuster/sale"
 )
 
@@ -123,4 +125,39 @@ func ReadGateStock(record string) (units sale.Units, terms string, err error) {
 		return sale.Units{}, "", ErrMalformed
 	}
 	return units, terms, nil
+}
+
+// GateSettings returns those of a sale's settings that the gate's scripts go by, as read_settings takes them.
+func GateSettings(s sale.Settings) string {
+	b := strconv.AppendInt(nil, s.StartsAt.UnixMilli(), 10)
+	for _, t := range []time.Time{s.EndsAt, s.DrawAt, s.EarlyStartsAt} {
+		b = appendNumberField(b, max(0, t.UnixMilli())) // 0 stands for no time
+	}
+	b = appendNumberField(b, s.LimitPerBuyer)
+	b = appendNumberField(b, s.MaxLines)
+	b = append(b, '\t')
+	for _, on := range []bool{s.Paused, s.Hidden, s.BuyerMetadata, s.WaitingList} {
+		b = strconv.AppendUint(b, protowire.EncodeBool(on), 10)
+	}
+	return string(appendField(appendField(b, s.Currency), s.EarlyScope))
+}
+
+// ReadGateSettings reads what [GateSettings] wrote.
+func ReadGateSettings(text string) (sale.Settings, error) {
+	fields := tabbed{rest: text}
+	s := sale.Settings{
+		StartsAt:      fields.instant(),
+		EndsAt:        fields.instant(),
+		DrawAt:        fields.instant(),
+		EarlyStartsAt: fields.instant(),
+		LimitPerBuyer: fields.number(),
+		MaxLines:      fields.number(),
+	}
+	flags := fields.text()
+	for i, on := range []*bool{&s.Paused, &s.Hidden, &s.BuyerMetadata, &s.WaitingList} {
+		*on = i < len(flags) && flags[i] == '1'
+	}
+	s.Currency = fields.text()
+	s.EarlyScope = fields.text()
+	return s, fields.end()
 }

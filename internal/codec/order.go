@@ -8,7 +8,7 @@ import (
 	"doorbuster/sale"
 )
 
-// orderFields is the one list of an order's fields. A new one goes at its end, and is then in entries, tasks,
+// orderFields is the one list of an order's fields. A new one goes at its end, and is then in entries,
 // receipts, rows, the gate and the cache.
 func orderFields(m *message, o *sale.Order) {
 	text(m, 1, &o.ID)
@@ -32,6 +32,7 @@ func orderFields(m *message, o *sale.Order) {
 	number(m, 19, &o.Place)
 	flag(m, 20, &o.Blocked)
 	flag(m, 21, &o.Refused)
+	instant(m, 22, &o.ServedAt)
 }
 
 func lineFields(m *message, l *sale.Line) {

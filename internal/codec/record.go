@@ -15,7 +15,7 @@ import (
 
 // Version is the one that this release writes. A field is added with a new version, unless this one is
 // unreleased, so that no process reads a record of which it would drop a part.
-const Version = 2
+const Version = 3
 
 // mark begins a record. No record of version 1 begins with it, since those are text.
 const mark = 0xDB

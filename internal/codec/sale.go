@@ -98,6 +98,8 @@ func saleFields(m *message, s *sale.Sale) {
 	instant(m, 7, &s.UnpaidSince)
 	number(m, 8, &s.Pools)
 	part(m, 9, s.Draw != sale.Draw{}, &s.Draw, drawFields)
+	instant(m, 10, &s.FirstDeadline)
+	instant(m, 11, &s.ServeAt)
 	m.require(s.Slug != "")
 }
 

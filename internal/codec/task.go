@@ -1,60 +1,69 @@
 package codec
 
 import (
-	"slices"
+	"iter"
 	"strings"
 
 	"doorbuster/sale"
 )
 
-// Task is the payload of a task, and the body of a receipt.
+// Task is the payload of a task. It names the receipts of one write, which have one id and differ in their sale.
 type Task struct {
-	Receipt string // the id that its orders' receipts have; a task of version 1 has none
-	Orders  []sale.Order
+	Receipt string
+	Sales   []TaskSale
 }
+
+// TaskSale is one sale's part of a task.
+type TaskSale struct {
+	Slug string
+	// Keys has the keys of the receipt's orders, one after another. Only asynq's web UI needs them.
+	Keys string
+}
+
+// NewTaskSale returns a task's part for the orders of one sale.
+func NewTaskSale(orders []sale.Order) TaskSale {
+	var keys strings.Builder
+	keys.Grow(len(orders) * sale.KeyLength)
+	for i := range orders {
+		keys.WriteString(orders[i].ID.Key())
+	}
+	return TaskSale{Slug: orders[0].ID.Sale(), Keys: keys.String()}
+}
+
+// IDs yields the ids of the orders.
+func (s TaskSale) IDs() iter.Seq[sale.OrderID] {
+	return func(yield func(sale.OrderID) bool) {
+		for keys := s.Keys; keys != "" && yield(sale.JoinOrderID(s.Slug, keys[:sale.KeyLength])); {
+			keys = keys[sale.KeyLength:]
+		}
+	}
+}
+
+// Orders returns how many orders the sale's receipt has.
+func (s TaskSale) Orders() int { return len(s.Keys) / sale.KeyLength }
 
 func taskFields(m *message, t *Task) {
 	text(m, 1, &t.Receipt)
-	list(m, 2, &t.Orders, wholeOrder)
+	list(m, 3, &t.Sales, taskSaleFields) // up to version 2, tag 2 had the orders themselves
+	m.require(t.Receipt != "" && len(t.Sales) > 0)
+}
+
+func taskSaleFields(m *message, s *TaskSale) {
+	text(m, 1, &s.Slug)
+	text(m, 2, &s.Keys)
+	m.require(sale.ValidSlug(s.Slug) && len(s.Keys)%sale.KeyLength == 0)
 }
 
 // AppendTask writes a task's payload.
-func AppendTask(b []byte, t Task) []byte {
-	size := 0
-	for i := range t.Orders {
-		size += t.Orders[i].Size()
-	}
-	return appendRecord(slices.Grow(b, size), &t, taskFields)
-}
+func AppendTask(b []byte, t Task) []byte { return appendRecord(b, &t, taskFields) }
 
-// ReadTask reads a payload of any version so far, and checks that it holds reservations.
+// ReadTask reads what [AppendTask] wrote.
 func ReadTask(record []byte) (t Task, err error) {
-	if isVersion1(record) {
-		t.Orders, err = version1Task(string(record))
-	} else {
-		t.Orders = make([]sale.Order, 0, likelyOrders(record))
-		err = readRecord(record, &t, taskFields)
-	}
-	if err != nil {
-		return Task{}, err
-	}
-	if len(t.Orders) == 0 {
-		return Task{}, ErrMalformed
-	}
-	for i := range t.Orders {
-		if !isReservation(&t.Orders[i]) {
-			return Task{}, ErrMalformed
-		}
-	}
-	return t, nil
+	err = readRecord(record, &t, taskFields)
+	return t, err
 }
 
-func isReservation(o *sale.Order) bool {
-	wishes := make(sale.Wishes, 0, sale.MaxLines)
-	for i, line := range o.Lines {
-		wishes = append(wishes, sale.Wish{SKU: line.SKU, Quantity: line.Quantity, ExpectedPrice: &o.Lines[i].Price})
-	}
-	// The gate separates its fields with control characters.
-	fitsTheGate := sale.CheckName("buyer", o.Buyer) == nil && !strings.Contains(string(o.Metadata), "\n")
-	return fitsTheGate && wishes.Check() == nil && o.Status == sale.Queued && len(o.Payments) == 0
+// CarriesOrders reports whether a task's payload is of version 1 or 2. Such a payload is read by [ReadReceipt].
+func CarriesOrders(payload []byte) bool {
+	return isVersion1(payload) || len(payload) > 1 && payload[1] == 2
 }

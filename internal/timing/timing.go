@@ -35,18 +35,28 @@ const (
 	// has arrived by then, even if it took a second attempt.
 	Settle = Receipt + 2*ReceiptRetry
 
-	// CloseDelay is how long after its end a sale may close. The same holds then for a reservation that was
-	// made at the last moment, and whose reply was slow.
-	CloseDelay = RedisIO + Settle
-
 	// DrawDelay is how long after its time a draw waits for the receipts of the last who entered.
 	DrawDelay = 200 * time.Millisecond
 
-	// Tidy is how often a worker deletes the receipts of what it has recorded.
-	Tidy = 500 * time.Millisecond
+	// Fsync is how long a door waits for Redis's append-only file while MySQL is away. With appendfsync everysec,
+	// Redis syncs that file once a second.
+	Fsync = RedisIO - 400*time.Millisecond
+)
 
-	// LeftOver is the age at which a receipt should be gone, unless there is a backlog.
-	LeftOver = 2 * Tidy
+// Workers record the receipts that tasks name. The recovery loop records what no task has come for.
+const (
+	// Linger bounds how long a task waits before it is recorded, so that later receipts can share its transaction.
+	Linger = 200 * time.Millisecond
+
+	// LeftOver is the age at which the recovery loop records a receipt.
+	LeftOver = time.Second
+
+	// Orphan is the age at which the recovery loop records a reservation from the gate. Its receipt would have arrived
+	// by then, even if the gate's reply was slow. sale.CloseDelay must be at least as long.
+	Orphan = RedisIO + Settle
+
+	// RetryStuckReceipt is after how long a receipt is tried again if it could not be read or recorded.
+	RetryStuckReceipt = 5 * time.Second
 )
 
 // A frozen or cut-off process can hold a sale's lock until MySQL drops its connection.
@@ -67,9 +77,12 @@ const (
 	// Commit bounds a transaction, and any one statement: the wait for the lock, and the work.
 	Commit = LockWait + 2*time.Second
 
-	// Sweep is how long a reservation waits for its task before it is swept. Sweeping sooner would not
-	// help, since a worker that froze with the task may have the lock until then.
-	Sweep = Silence
+	// SharedLockWait is the lock wait of a transaction that records several sales. It is the least that MySQL allows.
+	SharedLockWait = time.Second
+
+	// ConnectionLifetime is after how long we replace a connection. After a switchover, a connection that only reads
+	// would otherwise stay with the old server for good.
+	ConnectionLifetime = 20 * time.Second
 )
 
 // Stuck is how long a transaction may run before the tasks that wait for it go on to other sales. It is

@@ -126,6 +126,12 @@ type StockChange struct {
 	Note  string `json:"note,omitzero" doc:"For the log"`
 }
 
+// NewStock is the number to which an item's or a pool's stock is set.
+type NewStock struct {
+	Stock int64  `json:"stock" example:"500" doc:"All units, including those that orders hold"`
+	Note  string `json:"note,omitzero" doc:"For the log"`
+}
+
 // Audit is what an audit has found.
 type Audit struct {
 	OK       bool     `json:"ok"`

@@ -53,6 +53,7 @@ type Item struct {
 	LimitPerBuyer int64  `json:"limit_per_buyer"`
 	Paused        bool   `json:"paused"`
 	Stock         int64  `json:"stock"`
+	Shortfall     int64  `json:"shortfall" doc:"By how many units the orders exceed the stock that was set"`
 	Available     int64  `json:"available" doc:"As the gate has it, and within its pools"`
 	Unpaid        int64  `json:"unpaid"`
 	Confirmed     int64  `json:"confirmed"`
@@ -69,7 +70,8 @@ func ItemOf(i sale.Stocked, available, waiting int64) Item {
 		Price:         i.Price,
 		LimitPerBuyer: i.LimitPerBuyer,
 		Paused:        i.Paused,
-		Stock:         i.Stock,
+		Stock:         i.Stock + i.Units().Shortfall(),
+		Shortfall:     i.Units().Shortfall(),
 		Available:     available,
 		Unpaid:        i.Unpaid,
 		Confirmed:     i.Confirmed,
@@ -88,6 +90,7 @@ type NewPool struct {
 type Pool struct {
 	Name      string `json:"name"`
 	Stock     int64  `json:"stock"`
+	Shortfall int64  `json:"shortfall" doc:"By how many units the orders exceed the stock that was set"`
 	Available int64  `json:"available" doc:"As the gate has it"`
 	Unpaid    int64  `json:"unpaid"`
 	Confirmed int64  `json:"confirmed"`
@@ -95,5 +98,12 @@ type Pool struct {
 
 // PoolOf returns the pool's document.
 func PoolOf(p sale.StockedPool, available int64) Pool {
-	return Pool{Name: p.Name, Stock: p.Stock, Available: available, Unpaid: p.Unpaid, Confirmed: p.Confirmed}
+	return Pool{
+		Name:      p.Name,
+		Stock:     p.Stock + p.Units().Shortfall(),
+		Shortfall: p.Units().Shortfall(),
+		Available: available,
+		Unpaid:    p.Unpaid,
+		Confirmed: p.Confirmed,
+	}
 }

@@ -99,7 +99,7 @@ func (a *audit) openDraw(ctx context.Context, l *ledger.Ledger) (drawn published
 
 // checkReceipts reads the oldest receipts, among which are any that workers have had to leave.
 func (a *audit) checkReceipts(ctx context.Context, l *ledger.Ledger) error {
-	receipts, err := l.Receipts(ctx, ledger.ReceiptQuery{Sale: a.slug, MaxOrders: 10_000})
+	receipts, err := l.OldestReceipts(ctx, a.slug)
 	for _, r := range receipts {
 		if _, err := r.Read(); err != nil {
 			a.report("%v", err)

@@ -104,7 +104,7 @@ func TestTheAuditFindsDamageInTheGateAndARepairMendsIt(t *testing.T) {
 		{found: "queued units", command: "HSET", key: "items", args: []string{"shoe", "1\t0\t3\t0\t3\t0\t0\t10000\t"}},
 		{found: `buyer "bob"`, command: "HDEL", key: "buyers", args: []string{"bob"}},
 		{found: "copy of order", command: "DEL", key: "orders"},
-		{found: "settings", command: "HSET", key: "meta", args: []string{"limit", "0"}},
+		{found: "settings", command: "HSET", key: "meta", args: []string{"settings", "1\t2\t0\t0\t0\t1\t0000\tEUR\t"}},
 		{found: "no queued order", command: "ZADD", key: "pending", args: []string{"1", "stray"}},
 		{found: "cannot be read", command: "SET", key: "items", args: []string{"text"}},
 		{found: "not ready", command: "SET", key: "meta", args: []string{"text"}},

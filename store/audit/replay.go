@@ -145,7 +145,7 @@ func (r *replay) put(c *sale.Change, at time.Time) {
 		r.checkLimits(o, before.Lines)
 	}
 	if o.Status.Holds() {
-		r.checkStocks(o)
+		r.checkStocks(o, before)
 	}
 }
 
@@ -161,16 +161,29 @@ func (r *replay) checkLimits(o sale.Order, before sale.Lines) {
 	}
 }
 
-func (r *replay) checkStocks(o sale.Order) {
+// checkStocks checks the stocks of which an order has just come to hold more. Others may have a shortfall.
+func (r *replay) checkStocks(o, before sale.Order) {
+	if !before.Status.Holds() {
+		before.Lines = nil
+	}
+	poolRises := map[string]int64{}
+	for _, line := range before.Lines {
+		for name := range r.item(line.SKU).Pools.All() {
+			poolRises[name] -= line.Quantity
+		}
+	}
 	for _, line := range o.Lines {
 		item := r.item(line.SKU)
-		if item.SKU == "" || item.Available() < 0 {
+		if item.SKU == "" || item.Available() < 0 && line.Quantity > before.Lines.Of(line.SKU).Quantity {
 			r.report("order %s oversold item %q in entry %d", o.ID, line.SKU, r.head.Seq)
 		}
 		for name := range item.Pools.All() {
-			if r.pool(name).Available() < 0 {
-				r.report("order %s oversold pool %q in entry %d", o.ID, name, r.head.Seq)
-			}
+			poolRises[name] += line.Quantity
+		}
+	}
+	for name, rise := range poolRises {
+		if rise > 0 && r.pool(name).Available() < 0 {
+			r.report("order %s oversold pool %q in entry %d", o.ID, name, r.head.Seq)
 		}
 	}
 }

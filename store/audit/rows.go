@@ -91,7 +91,7 @@ func (a *audit) checkGroups(ctx context.Context, counted map[sale.Shape]sale.Gro
 func (a *audit) checkItem(stated, counted sale.Stocked) {
 	inJournal := a.replay.Items[stated.SKU]
 	switch {
-	case counted.Available() < 0:
+	case counted.Available() < 0 && (inJournal == nil || counted.Available() < inJournal.Available()):
 		a.report("item %q is oversold: orders hold %d of a stock of %d",
 			stated.SKU, counted.Unpaid+counted.Confirmed, stated.Stock)
 	case counted.Holds != stated.Holds:
@@ -104,7 +104,7 @@ func (a *audit) checkItem(stated, counted sale.Stocked) {
 func (a *audit) checkPool(stated, counted sale.StockedPool) {
 	inJournal := a.replay.Pools[stated.Name]
 	switch {
-	case counted.Available() < 0:
+	case counted.Available() < 0 && (inJournal == nil || counted.Available() < inJournal.Available()):
 		a.report("pool %q is oversold: orders hold %d of a stock of %d",
 			stated.Name, counted.Unpaid+counted.Confirmed, stated.Stock)
 	case counted != stated:

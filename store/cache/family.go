@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/batch"
 )
@@ -76,7 +77,14 @@ func (f *Family[K, V]) Refresh(ctx context.Context, key K) error {
 // reload takes the lock from whoever has it, and loads the value.
 func (f *Family[K, V]) reload(ctx context.Context, key K) (stored string, err error) {
 	owner := rand.Text()
-	if err := f.cache.redis.Set(ctx, f.names(key).lock, owner, lease).Err(); err != nil {
+	err = f.cache.redis.Set(ctx, f.names(key).lock, owner, lease).Err()
+	if redis.IsOOMError(err) { // a full Redis can still drop the old value
+		if err := f.Forget(ctx, key); err != nil {
+			return "", err
+		}
+		return f.query(ctx, key)
+	}
+	if err != nil {
 		return "", fmt.Errorf("locking a cached %s: %w", f.spec.Name, err)
 	}
 	return f.load(ctx, key, owner)
@@ -174,6 +182,11 @@ func (f *Family[K, V]) tryFetch(ctx context.Context, key K, owner string) (fetch
 	case state == "load" && stored == "":
 		stored, err := f.load(ctx, key, owner)
 		return fetched{stored: stored, result: "loaded"}, err
+	case state == "full": // nobody can store the value, so each process loads it for its own readers
+		loaded, err := f.query(ctx, key)
+		if err == nil || stored == "" {
+			return fetched{stored: loaded, result: "loaded"}, err
+		}
 	case state == "load":
 		f.refreshLater(ctx, key, owner)
 	}

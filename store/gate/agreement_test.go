@@ -14,9 +14,9 @@ import (
 	"doorbuster/test/rig"
 )
 
-// TestMain fixes the seed. Flags such as -rapid.seed=0 -rapid.checks=10000 override it.
+// Each run draws a new seed, and a failure prints it. -rapid.seed=N repeats a run, and -rapid.checks=N makes it longer.
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "20270301") != nil || flag.Set("rapid.checks", "200") != nil {
+	if flag.Set("rapid.checks", "400") != nil {
 		os.Exit(2)
 	}
 	os.Exit(m.Run())
@@ -111,6 +111,8 @@ func drawControl(t *rapid.T) sale.Command {
 	return pick[sale.Command](t, "control",
 		sale.AdjustStock{Key: rand.Text(), StockChange: change},
 		sale.AdjustStock{Key: rand.Text(), StockChange: sale.StockChange{Pool: "hall", Delta: change.Delta}},
+		sale.SetStock{StockName: sale.StockName{SKU: sku}, Stock: 3 + change.Delta},
+		sale.SetStock{StockName: sale.StockName{Pool: "hall"}, Stock: 3 + change.Delta},
 		sale.ChangeItem{SKU: sku, Pools: new(drawPools(t))},
 		sale.Configure{MaxLines: new(pick[int64](t, "lines", 3, 1)), BuyerMetadata: new(!*seldom("no metadata"))},
 		sale.AddItem{Item: drawItem(t, "l")},
@@ -164,7 +166,7 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 		drawLine(t, &create.Settings)
 		m := newModel(t, g, create)
 		for range 25 {
-			switch pick(t, "step", "reserve", "reserve", "orders", "orders", "control", "serve") {
+			switch pick(t, "step", "reserve", "reserve", "orders", "orders", "control", "cut", "serve") {
 			case "reserve":
 				request := rapid.Custom(func(t *rapid.T) sale.Request { return drawRequest(t, m.slug()) })
 				batch := rapid.SliceOfN(request, 1, 5).Draw(t, "requests")
@@ -173,21 +175,31 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 				}
 			case "orders":
 				m.now = m.now.Add(pick(t, "wait", 0, 2*time.Minute))
-				m.decide(append(drawOrderCommands(t, m), drawOrderCommands(t, m)...)...)
+				seen[m.decideWithEscrow(drawOrderCommands(t, m)...)]++
+				seen[m.decideWithEscrow(drawOrderCommands(t, m)...)]++
 			case "control":
-				m.decide(drawControl(t))
+				seen[m.decideWithEscrow(drawControl(t))]++
+			case "cut": // of all that the ledger takes for free, which queued orders may need
+				change := sale.StockChange{SKU: "s", Delta: -max(1, m.book.Items["s"].Available())}
+				if len(m.queued) > 0 {
+					seen[m.decideWithEscrow(sale.AdjustStock{Key: rand.Text(), StockChange: change})]++
+				}
 			case "serve":
 				m.serve()
 			}
 			m.compare()
 		}
+		m.recordAll()
+		m.compare()
 		m.rebuild()
 		m.compare()
 	})
+	t.Log(seen)
 	for _, answer := range []string{
 		"reserved", "replay", "idempotency_key_reused", "sale_not_found", "sale_not_started", "sale_ended",
 		"sale_paused", "forbidden", "item_not_found", "price_changed", "limit_reached", "busy",
 		"sold_out in_stock", "sold_out held", "sold_out sold_out", "invalid_request", "reserved basket", "joined",
+		"escrow for order", "escrow for cut", "escrow for set", "escrow for stop", "escrow refused",
 	} {
 		if seen[answer] == 0 {
 			t.Errorf("no request was answered %q, so the test shows nothing of that", answer)

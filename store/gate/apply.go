@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"slices"
-	"time"
 
 	"doorbuster/internal/codec"
 	"doorbuster/internal/timing"
@@ -41,29 +40,63 @@ func sharingACall(entries []sale.Entry) int {
 }
 
 func (g *Gate) applyRun(ctx context.Context, slug string, run []sale.Entry) (Standing, error) {
-	first, last := run[0], run[len(run)-1]
-	if first.Seq == 1 {
+	if run[0].Seq == 1 {
 		// A worker registers any live sale that this misses, as when the registry's node is away.
 		briefly, cancel := context.WithTimeout(ctx, timing.Turn)
 		defer cancel()
 		_ = g.Register(briefly, slug)
 	}
+	return readStanding(g.run(ctx, "apply.lua", slug, applyArguments(run)).Result())
+}
+
+// Update is new entries of one sale's journal, and what has come of applying them.
+type Update struct {
+	Sale    string
+	Entries []sale.Entry
+
+	At  Standing // after the entries
+	Err error
+}
+
+// ApplyAll applies the entries of several sales in one round trip. A gate that is not just before its entries
+// stays where it is.
+func (g *Gate) ApplyAll(ctx context.Context, updates []Update) {
+	var calls []call
+	var owners []*Update
+	for i := range updates {
+		for entries := updates[i].Entries; len(entries) > 0; {
+			n := sharingACall(entries)
+			calls = append(calls, call{slug: updates[i].Sale, args: applyArguments(entries[:n])})
+			owners = append(owners, &updates[i])
+			entries = entries[n:]
+		}
+	}
+	g.runAll(ctx, "apply.lua", calls)
+	for i, update := range owners {
+		if update.Err == nil {
+			update.At, update.Err = readStanding(calls[i].reply.Result())
+		}
+	}
+}
+
+func applyArguments(run []sale.Entry) arguments {
+	first, last := run[0], run[len(run)-1]
 	var lists changeLists
 	for _, e := range run {
 		lists.add(e.Changes)
 	}
 	args := arguments{first.Seq - 1, first.Follows, last.Seq, last.Token, flag(lists.keepsMetadata)}
-	for _, list := range []arguments{lists.settings, lists.pools, lists.items, lists.blocked, lists.orders} {
+	for _, list := range []arguments{lists.settings, lists.pools, lists.items, lists.blocked, lists.orders, lists.escrows} {
 		args = append(args, len(list))
 		args = append(args, list...)
 	}
-	return readStanding(g.run(ctx, "apply.lua", slug, args).Result())
+	return args
 }
 
 // changeLists is changes as apply.lua takes them.
 type changeLists struct {
-	settings, pools, items, blocked, orders arguments
-	keepsMetadata                           bool
+	settings, pools, items, blocked, orders, escrows arguments
+	keepsMetadata                                    bool
 }
 
 func (l *changeLists) add(changes []sale.Change) {
@@ -71,6 +104,9 @@ func (l *changeLists) add(changes []sale.Change) {
 	l.orders = slices.Grow(l.orders, 2*len(changes))
 	for i := range changes {
 		c := &changes[i]
+		if c.Escrow != "" {
+			l.escrows = append(l.escrows, c.Escrow, "")
+		}
 		switch {
 		case c.Kind.OfOrder():
 			l.keepsMetadata = l.keepsMetadata || c.KeepsMetadata
@@ -78,7 +114,7 @@ func (l *changeLists) add(changes []sale.Change) {
 			records = codec.AppendGateOrder(records, c)
 			l.orders = append(l.orders, c.Order.ID.Key(), records[start:])
 		case c.Settings != nil:
-			l.settings = append(l.settings, settingsFields(*c.Settings)...)
+			l.settings = append(l.settings, "settings", codec.GateSettings(*c.Settings))
 		case c.Draw != nil:
 			l.settings = append(l.settings, "lot_key", c.Draw.LotKey, "placed", flag(c.Draw.Placed))
 		case c.Kind == sale.ItemRemoved:
@@ -93,30 +129,4 @@ func (l *changeLists) add(changes []sale.Change) {
 			l.blocked = append(l.blocked, c.Buyer, flag(c.Kind == sale.BuyerBlocked))
 		}
 	}
-}
-
-// settingsFields returns those of a sale's settings that the scripts go by.
-func settingsFields(s sale.Settings) arguments {
-	return arguments{
-		"starts_at", s.StartsAt.UnixMilli(),
-		"ends_at", s.EndsAt.UnixMilli(),
-		"limit", s.LimitPerBuyer,
-		"max_lines", s.MaxLines,
-		"buyer_metadata", flag(s.BuyerMetadata),
-		"waiting_list", flag(s.WaitingList),
-		"draw_at", millisOf(s.DrawAt),
-		"early_at", millisOf(s.EarlyStartsAt),
-		"early_scope", s.EarlyScope,
-		"paused", flag(s.Paused),
-		"hidden", flag(s.Hidden),
-		"currency", s.Currency,
-	}
-}
-
-// millisOf returns a time as the scripts have it, for which 0 is none.
-func millisOf(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixMilli()
 }

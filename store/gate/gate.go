@@ -4,6 +4,8 @@
 package gate
 
 import (
+	"sync/atomic"
+
 	"github.com/redis/go-redis/v9"
 
 	"doorbuster/sale"
@@ -14,6 +16,7 @@ type Gate struct {
 	redis        redis.UniversalClient
 	installation string
 	scripts      map[string]*redis.Script
+	clockAhead   atomic.Int64 // Redis's time less this process's time, in nanoseconds
 
 	// OnLaterVersion is called whenever a gate turns out to be a later release's.
 	OnLaterVersion func()

@@ -29,6 +29,7 @@ type model struct {
 	blocked map[string]bool
 	journal []sale.Entry
 
+	overbooked    bool // the ledger has recorded an order that the gate had forgotten, or a limit has been changed
 	lastJoined    int64
 	lastForgotten time.Time // when the last reservation that the gate has forgotten was made
 }
@@ -75,13 +76,15 @@ func (m *model) orders() []sale.Order {
 func byID(a, b sale.Order) int { return cmp.Compare(a.ID, b.ID) }
 
 // decide runs commands through the pure decisions, and their entry through apply.lua.
-func (m *model) decide(commands ...sale.Command) {
+func (m *model) decide(commands ...sale.Command) (last sale.Result) {
 	m.book.Pulse = sale.Pulse{At: m.now}
-	m.book.Decide(m.now, commands)
+	before := m.book.Sale
+	last = m.book.Decide(m.now, commands)[len(commands)-1]
 	if len(m.book.Changes) == 0 {
-		return
+		return last
 	}
 	for _, c := range m.book.Changes {
+		m.checkP9(c, before)
 		delete(m.queued, c.Order.ID)
 		if c.Buyer != "" {
 			m.blocked[c.Buyer] = c.Kind == sale.BuyerBlocked
@@ -94,6 +97,59 @@ func (m *model) decide(commands ...sale.Command) {
 	m.book.Sale.Head = next
 	_, err := m.gate.Apply(m.t.Context(), m.slug(), entry)
 	m.check(err)
+	return last
+}
+
+// checkP9 checks that an order which got its units at the gate keeps them.
+func (m *model) checkP9(c sale.Change, before sale.Sale) {
+	accepted, wasQueued := m.queued[c.Order.ID]
+	isNew := c.Order.Version == 2
+	limitChanged := c.Kind == sale.ItemChanged || m.book.Sale.LimitPerBuyer != before.LimitPerBuyer && before.Slug != ""
+	m.overbooked = m.overbooked || limitChanged || isNew && !wasQueued
+	if wasQueued && accepted.Joined == 0 && !c.Order.Status.Holds() && !m.overbooked {
+		m.t.Fatalf("P9: %+v was accepted, and became %+v", accepted, c.Order)
+	}
+}
+
+// recordAll records the reservations, in the order of their ids and so not in the order of their arrival.
+func (m *model) recordAll() {
+	if len(m.queued) > 0 {
+		m.decide(sale.Records(slices.SortedFunc(maps.Values(m.queued), byID))...)
+	}
+}
+
+// decideWithEscrow takes the last command the way that the store does. It checks the gate's answer against the ledger's
+// own rules, and returns what that answer was.
+func (m *model) decideWithEscrow(commands ...sale.Command) string {
+	ctx, command := m.t.Context(), commands[len(commands)-1]
+	needed, ok := errors.AsType[*sale.EscrowNeededError](m.decide(commands...).Err)
+	if !ok {
+		return "no escrow"
+	}
+	escrow := sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, ID: "the-escrow"}
+	answer, err := m.gate.Escrow(ctx, m.slug(), escrow.ID, escrow.Demand, m.book.Sale.Head.Seq)
+	m.check(err)
+
+	book := m.withQueuedHolds()
+	book.Sale.Totals.Waiting = 0 // the gate leaves the claims of waiting orders to the ledger
+	want := book.Decide(m.now, []sale.Command{sale.WithEscrow{Command: command, Escrow: sale.Escrow{Waived: true}}})[0]
+	_, pays := command.(sale.Pay)
+	fits := want.Err == nil && (!pays || want.Order.Status == sale.Confirmed)
+	if needed.Demand.Kind != sale.StopOrders && fits != (answer.Refusal == nil) {
+		m.t.Fatalf("%+v: Lua says %v, and Go %+v", command, answer.Refusal, want)
+	}
+
+	if escrow.Refusal = answer.Refusal; answer.RecordFirst {
+		m.recordAll()
+	}
+	result := m.decide(sale.WithEscrow{Command: command, Escrow: escrow})
+	if result.Err != nil || result.Repeat {
+		m.check(m.gate.Release(ctx, m.slug(), escrow.ID))
+	}
+	if answer.Refusal != nil {
+		return "escrow refused"
+	}
+	return "escrow for " + string(escrow.Kind)
 }
 
 // reserve runs a batch through reserve.lua, checks each answer, and returns them.
@@ -230,7 +286,8 @@ func (m *model) ledgersRefusal(r sale.Request) error {
 	book := m.withQueuedHolds()
 	book.Sale.Paused = false // the door has judged that
 	book.Orders[r.ID] = sale.Order{ID: r.ID, Buyer: r.Buyer, Status: sale.Unpaid}
-	return book.Decide(m.now, []sale.Command{sale.Amend{ID: r.ID, Lines: r.Lines}})[0].Err
+	amend := sale.WithEscrow{Command: sale.Amend{ID: r.ID, Lines: r.Lines}, Escrow: sale.Escrow{Waived: true}}
+	return book.Decide(m.now, []sale.Command{amend})[0].Err
 }
 
 // withQueuedHolds returns a copy of the book in which each reservation holds its units as unpaid, or waits.
@@ -346,7 +403,13 @@ func (m *model) serve() {
 		front := slices.DeleteFunc(slices.Clone(line), func(o sale.Order) bool { return o.Lines.Shape() != shape })
 		m.book.Fronts[shape] = sale.Front{Orders: front, Whole: true}
 	}
-	m.decide(sale.Serve{Horizon: time.Now().Add(time.Hour), Most: 10})
+	horizon := time.Now().Add(time.Hour)
+	for _, o := range m.queued {
+		if o.CreatedAt.Before(horizon) {
+			horizon = o.CreatedAt
+		}
+	}
+	m.decide(sale.Serve{Horizon: horizon, Most: 10})
 }
 
 // rebuild makes the gate again from the journal, in which entries share calls. It loses its reservations.

@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -70,32 +69,28 @@ func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Sta
 	return at, found, nil
 }
 
-// Pending returns every reservation that is pending throughout the call, some perhaps twice. It reads from
-// the newest back, since the others move forward as they are recorded.
-func (g *Gate) Pending(ctx context.Context, slug string) ([]Found, error) {
-	reply := g.redis.ZCard(ctx, g.key(slug, "pending"))
-	if reply.Err() != nil {
-		return nil, fmt.Errorf("counting the pending orders of %s: %w", slug, g.classify(reply.Err()))
-	}
-	var pending []Found
-	for skip := int(reply.Val()) / MaxBatch * MaxBatch; skip >= 0; skip -= MaxBatch {
-		page, err := g.Overdue(ctx, slug, 0, skip)
-		if err != nil {
-			return nil, err
-		}
-		pending = append(page, pending...)
-	}
-	return pending, nil
+// Pending returns every reservation that is pending throughout the call.
+func (g *Gate) Pending(ctx context.Context, slug string) (pending []Found, err error) {
+	err = g.VisitPending(ctx, slug, g.Now().Add(time.Hour), func(page []Found) error {
+		pending = append(pending, page...)
+		return nil
+	})
+	return pending, err
 }
 
-// Overdue returns up to [MaxBatch] of the oldest reservations that have waited for the ledger for at least
-// age, after skipping so many.
-func (g *Gate) Overdue(ctx context.Context, slug string, age time.Duration, skip int) ([]Found, error) {
-	reply, err := g.run(ctx, "overdue.lua", slug, arguments{age.Milliseconds(), skip, MaxBatch}).StringSlice()
-	if err != nil {
-		return nil, err
+// VisitPending visits the reservations that were made by that time, the oldest first and a page at a time. It visits
+// every such reservation that is pending throughout the call.
+func (g *Gate) VisitPending(ctx context.Context, slug string, by time.Time, visit func([]Found) error) error {
+	for after := "-inf"; ; {
+		reply, err := g.run(ctx, "pending.lua", slug, arguments{after, by.UnixMilli(), MaxBatch}).StringSlice()
+		if err != nil || len(reply) == 0 {
+			return err
+		}
+		after = "(" + reply[0]
+		if err := visit(g.readKeyedOrders(slug, reply[1:])); err != nil {
+			return err
+		}
 	}
-	return g.readKeyedOrders(slug, reply), nil
 }
 
 // BuyerOrders is a buyer's orders at the gate, oldest first.

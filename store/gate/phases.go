@@ -2,10 +2,7 @@ package gate
 
 import (
 	"context"
-	"sync"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"doorbuster/sale"
 )
@@ -13,42 +10,6 @@ import (
 // Standing returns where a sale's gate stands.
 func (g *Gate) Standing(ctx context.Context, slug string) (Standing, error) {
 	return readStanding(g.run(ctx, "standing.lua", slug, nil).Result())
-}
-
-// Standings returns where each of the sales' gates stands, in one round trip. A gate that cannot be read has
-// no phase.
-func (g *Gate) Standings(ctx context.Context, sales []sale.Sale) []Standing {
-	standings := make([]Standing, len(sales))
-	var asking sync.WaitGroup
-	// A pipeline that runs out of time fails as a whole, so each node of a cluster gets its own.
-	for _, indexes := range g.byNode(ctx, sales) {
-		asking.Go(func() {
-			calls := make([]call, len(indexes))
-			for n, i := range indexes {
-				calls[n].slug = sales[i].Slug
-			}
-			g.runAll(ctx, "standing.lua", calls)
-			for n, i := range indexes {
-				standings[i], _ = readStanding(calls[n].reply.Result())
-			}
-		})
-	}
-	asking.Wait()
-	return standings
-}
-
-// byNode groups the sales' indexes by the node that has their gates. Outside a cluster there is one group.
-func (g *Gate) byNode(ctx context.Context, sales []sale.Sale) map[*redis.Client][]int {
-	groups := map[*redis.Client][]int{}
-	cluster, isCluster := g.redis.(*redis.ClusterClient)
-	for i, s := range sales {
-		var node *redis.Client
-		if isCluster {
-			node, _ = cluster.MasterForKey(ctx, g.key(s.Slug, "meta")) // the script's run meets the same error
-		}
-		groups[node] = append(groups[node], i)
-	}
-	return groups
 }
 
 // Settle marks a gate that is being built as whole, and reports whether it did. It does not if the gate has
@@ -65,16 +26,6 @@ func (g *Gate) Open(ctx context.Context, slug string) error {
 // OpenNew makes the gate of a new sale ready, if it is still at its first entry.
 func (g *Gate) OpenNew(ctx context.Context, slug string, first sale.Entry) error {
 	return g.run(ctx, "open.lua", slug, arguments{first.Token}).Err()
-}
-
-// Shut keeps a ready gate from taking orders until reopen is called, or for that long at most. If the gate is
-// not ready, reopen is nil.
-func (g *Gate) Shut(ctx context.Context, slug string, most time.Duration) (reopen func() error, err error) {
-	until, err := g.run(ctx, "shut.lua", slug, arguments{most.Milliseconds()}).Text()
-	if err != nil || until == "" {
-		return nil, err
-	}
-	return func() error { return g.run(context.WithoutCancel(ctx), "reopen.lua", slug, arguments{until}).Err() }, nil
 }
 
 // Condemn marks a gate as dirty, so that it takes no more orders and is rebuilt.

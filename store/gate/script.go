@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/redis/go-redis/v9"
 
@@ -18,16 +19,9 @@ import (
 //go:embed lua
 var sources embed.FS
 
-// loadScripts returns each script by its file's name, with the files of lua/shared before it.
+// loadScripts returns each script by its file's name. Before the script's own text come common.lua, and the other
+// files of lua/shared that its line "Includes" names.
 func loadScripts() (map[string]*redis.Script, error) {
-	start := fmt.Sprintf("local FORMAT = %d\n", codec.Version)
-	for _, name := range []string{"common", "stocks", "usage", "line"} {
-		source, err := sources.ReadFile("lua/shared/" + name + ".lua")
-		if err != nil {
-			return nil, err
-		}
-		start += string(source)
-	}
 	files, err := fs.Glob(sources, "lua/*.lua")
 	if err != nil {
 		return nil, err
@@ -38,9 +32,29 @@ func loadScripts() (map[string]*redis.Script, error) {
 		if err != nil {
 			return nil, err
 		}
-		scripts[path.Base(file)] = redis.NewScript(start + string(source))
+		_, includes, _ := strings.Cut(string(source), "\n-- Includes ")
+		includes, _, _ = strings.Cut(includes, "\n")
+		text := fmt.Appendf(nil, "local FORMAT = %d\n", codec.Version)
+		for name := range strings.FieldsSeq("common " + includes) {
+			shared, err := sources.ReadFile("lua/shared/" + name + ".lua")
+			if err != nil {
+				return nil, err
+			}
+			text = append(text, shared...)
+		}
+		scripts[path.Base(file)] = redis.NewScript(string(text) + string(source))
 	}
 	return scripts, nil
+}
+
+// TryScript runs a real script on a gate that does not exist, and so changes nothing. Some managed servers answer
+// every plain command, but forbid scripts or one of the commands in them.
+func TryScript(ctx context.Context, client redis.UniversalClient) error {
+	g, err := New(client, "trial")
+	if err != nil {
+		return err
+	}
+	return g.scripts["look.lua"].Run(ctx, client, g.keys("trial"), flag(true)).Err()
 }
 
 // arguments are a script's, as the client takes them.
@@ -66,13 +80,11 @@ type call struct {
 	reply *redis.Cmd
 }
 
-// runAll runs a script for several sales in one round trip.
+// runAll runs a script for several sales, in one round trip to each node.
 func (g *Gate) runAll(ctx context.Context, script string, calls []call) {
-	pipe := g.redis.Pipeline()
-	for i, c := range calls {
-		calls[i].reply = g.scripts[script].EvalSha(ctx, pipe, g.keys(c.slug), c.args...)
-	}
-	_, _ = pipe.Exec(ctx) // each reply has its own error
+	g.pipelineByNode(ctx, len(calls), func(i int) string { return calls[i].slug }, func(pipe redis.Pipeliner, i int) {
+		calls[i].reply = g.scripts[script].EvalSha(ctx, pipe, g.keys(calls[i].slug), calls[i].args...)
+	})
 	for i, c := range calls {
 		if redis.HasErrorPrefix(c.reply.Err(), "NOSCRIPT") {
 			// Redis has forgotten the script. The client sends its source again, but not within a pipeline.
@@ -83,6 +95,32 @@ func (g *Gate) runAll(ctx context.Context, script string, calls []call) {
 	}
 }
 
+// pipelineByNode lets add put the commands for each of n sales into a pipeline, and runs the pipeline. A pipeline
+// that runs out of time fails as a whole, so each node of a cluster gets its own. Each reply has its own error.
+func (g *Gate) pipelineByNode(ctx context.Context, n int, slug func(i int) string, add func(redis.Pipeliner, int)) {
+	cluster, isCluster := g.redis.(*redis.ClusterClient)
+	pipes := map[*redis.Client]redis.Pipeliner{}
+	for i := range n {
+		var node *redis.Client
+		if isCluster {
+			node, _ = cluster.MasterForKey(ctx, g.key(slug(i), "meta")) // the command meets the same error
+		}
+		if pipes[node] == nil {
+			pipes[node] = g.redis.Pipeline()
+		}
+		add(pipes[node], i)
+	}
+	var running sync.WaitGroup
+	for _, pipe := range pipes {
+		if len(pipes) == 1 {
+			_, _ = pipe.Exec(ctx)
+			return
+		}
+		running.Go(func() { _, _ = pipe.Exec(ctx) })
+	}
+	running.Wait()
+}
+
 // explain adds to a reply's error what was being done.
 func (g *Gate) explain(script, slug string, reply *redis.Cmd) {
 	if err := reply.Err(); err != nil {
@@ -90,15 +128,16 @@ func (g *Gate) explain(script, slug string, reply *redis.Cmd) {
 	}
 }
 
-// classify marks the errors that come of a gate's own content.
+// classify marks the errors that a gate's own content has caused. Any other error of a script is a bug, or a fault of
+// the server, and a rebuild would not mend it.
 func (g *Gate) classify(err error) error {
 	says := func(text string) bool { return strings.Contains(err.Error(), text) }
 	switch {
+	case says("DAMAGED"), says("WRONGTYPE"):
+		return fmt.Errorf("%w: %w", err, codec.ErrMalformed)
 	case says("LATERVERSION"):
 		g.OnLaterVersion()
 		return fmt.Errorf("%w: %w", err, codec.ErrLaterVersion)
-	case says("DAMAGED"), says("WRONGTYPE"), says("attempt to "): // the last is Lua's, of a value that is missing
-		return fmt.Errorf("%w: %w", err, codec.ErrMalformed)
 	}
 	return err
 }

@@ -4,25 +4,19 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"time"
 
 	"doorbuster/internal/codec"
 	"doorbuster/sale"
 )
 
-// A gate of version 1 has keys of its own, so that the processes of that version never read ours.
+// A gate of version 1 has keys of its own. That version wrote no receipts, so its gate may have the only copy of a
+// queued order.
 
-// ShutOldGate makes a sale's gate of version 1 refuse all work, and returns the last entry that it applied.
-// Its doors answer 503 from then on. Being dirty keeps a worker that was building it from opening it again,
-// and not being hidden keeps its doors from denying a sale that has been revealed since.
-func (g *Gate) ShutOldGate(ctx context.Context, slug string) (at sale.Position, err error) {
-	meta := g.saleKey(slug, "meta")
-	if err := g.redis.HSet(ctx, meta, "state", "building", "dirty", 1, "hidden", 0).Err(); err != nil {
-		return at, fmt.Errorf("shutting the old gate of %s: %w", slug, g.classify(err))
-	}
-	fields, err := g.redis.HGetAll(ctx, meta).Result()
+// OldPosition returns the last entry that a sale's gate of version 1 has applied.
+func (g *Gate) OldPosition(ctx context.Context, slug string) (at sale.Position, err error) {
+	fields, err := g.redis.HGetAll(ctx, g.saleKey(slug, "meta")).Result()
 	if err != nil {
-		return at, fmt.Errorf("reading the old gate of %s: %w", slug, err)
+		return at, fmt.Errorf("reading the old gate of %s: %w", slug, g.classify(err))
 	}
 	seq, err := strconv.ParseInt(fields["seq"], 10, 64)
 	if err != nil {
@@ -31,7 +25,7 @@ func (g *Gate) ShutOldGate(ctx context.Context, slug string) (at sale.Position, 
 	return sale.Position{Seq: seq, Token: fields["token"]}, nil
 }
 
-// OldPending returns up to [MaxBatch] reservations of a gate that is shut, after skipping so many.
+// OldPending returns up to [MaxBatch] reservations of a gate of version 1, after skipping so many.
 func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]Found, error) {
 	keys, err := g.redis.ZRange(ctx, g.saleKey(slug, "pending"), int64(skip), int64(skip+MaxBatch-1)).Result()
 	if err != nil {
@@ -61,17 +55,13 @@ func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]Found, 
 	return pending, nil
 }
 
-// RemoveOldGate frees the keys of a gate that is shut. Its mark stays for a day, in case a process of
-// version 1 was frozen on its way to making the gate.
+// RemoveOldGate frees the keys of a gate of version 1.
 func (g *Gate) RemoveOldGate(ctx context.Context, slug string) error {
-	keys := []string{"items", "orders", "buyers", "pending", "blocked"}
+	keys := []string{"meta", "items", "orders", "buyers", "pending", "blocked"}
 	for i, name := range keys {
 		keys[i] = g.saleKey(slug, name)
 	}
-	pipe := g.redis.Pipeline()
-	pipe.Unlink(ctx, keys...)
-	pipe.Expire(ctx, g.saleKey(slug, "meta"), 24*time.Hour)
-	if _, err := pipe.Exec(ctx); err != nil {
+	if err := g.redis.Unlink(ctx, keys...).Err(); err != nil {
 		return fmt.Errorf("removing the old gate of %s: %w", slug, err)
 	}
 	return nil

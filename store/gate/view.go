@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -22,25 +21,11 @@ type View struct {
 	Waited           time.Duration // by the oldest of those
 	Items, Pools     map[string]Stock
 
-	settings settings
+	settings string
 }
 
 // HasSettings reports whether the gate has those of the settings that the scripts go by.
-func (v View) HasSettings(s sale.Settings) bool {
-	return v.settings == settings{
-		StartsAt:      s.StartsAt.UnixMilli(),
-		EndsAt:        s.EndsAt.UnixMilli(),
-		Paused:        s.Paused,
-		Hidden:        s.Hidden,
-		Limit:         s.LimitPerBuyer,
-		MaxLines:      s.MaxLines,
-		BuyerMetadata: s.BuyerMetadata,
-		WaitingList:   s.WaitingList,
-		DrawAt:        millisOf(s.DrawAt),
-		EarlyAt:       millisOf(s.EarlyStartsAt),
-		EarlyScope:    s.EarlyScope,
-	}
-}
+func (v View) HasSettings(s sale.Settings) bool { return v.settings == codec.GateSettings(s) }
 
 // Horizon returns a time before which every reservation has been recorded.
 func (v View) Horizon() time.Time { return v.Now.Add(-v.Waited) }
@@ -86,26 +71,13 @@ func (g *Gate) LookWithItems(ctx context.Context, slug string) (View, error) {
 	return g.look(ctx, slug, true)
 }
 
-// condition and settings are a part of what look.lua returns. Their times are in milliseconds.
+// condition is a part of what look.lua returns. Its times are in milliseconds.
 type condition struct {
-	Now    int64 `redis:"now"`
-	Orders int64 `redis:"orders"`
-	Queued int64 `redis:"queued"`
-	Waited int64 `redis:"waited"`
-}
-
-type settings struct {
-	StartsAt      int64  `redis:"starts_at"`
-	EndsAt        int64  `redis:"ends_at"`
-	Paused        bool   `redis:"paused"`
-	Hidden        bool   `redis:"hidden"`
-	Limit         int64  `redis:"limit"`
-	MaxLines      int64  `redis:"max_lines"`
-	BuyerMetadata bool   `redis:"buyer_metadata"`
-	WaitingList   bool   `redis:"waiting_list"`
-	DrawAt        int64  `redis:"draw_at"`
-	EarlyAt       int64  `redis:"early_at"`
-	EarlyScope    string `redis:"early_scope"`
+	Now      int64  `redis:"now"`
+	Orders   int64  `redis:"orders"`
+	Queued   int64  `redis:"queued"`
+	Waited   int64  `redis:"waited"`
+	Settings string `redis:"settings"`
 }
 
 func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, error) {
@@ -119,8 +91,11 @@ func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, err
 		return View{}, err
 	}
 	c, err := scanPairs[condition](conditionList)
-	s, settingsErr := scanPairs[settings](conditionList)
-	if err := cmp.Or(err, settingsErr); err != nil {
+	var s sale.Settings
+	if err == nil && c.Settings != "" {
+		s, err = codec.ReadGateSettings(c.Settings)
+	}
+	if err != nil {
 		return View{}, damage("the settings of "+slug, err)
 	}
 	pools, err := readStocks("pool", poolList)
@@ -134,11 +109,11 @@ func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, err
 	return View{
 		Standing: at,
 		Now:      time.UnixMilli(c.Now).UTC(),
-		StartsAt: time.UnixMilli(s.StartsAt).UTC(),
-		EndsAt:   time.UnixMilli(s.EndsAt).UTC(),
+		StartsAt: s.StartsAt,
+		EndsAt:   s.EndsAt,
 		Paused:   s.Paused,
 		Hidden:   s.Hidden,
-		settings: s,
+		settings: c.Settings,
 		Orders:   c.Orders,
 		Queued:   c.Queued,
 		Waited:   time.Duration(c.Waited) * time.Millisecond,

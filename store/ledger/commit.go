@@ -46,7 +46,7 @@ func (l *Ledger) commitTogether(ctx context.Context, slug string, commands []sal
 		if err != nil {
 			return err
 		}
-		c, err = run(ctx, tx, s, commands)
+		c, err = l.runAlone(ctx, tx, s, commands)
 		return err
 	})
 	if err != nil {
@@ -55,24 +55,42 @@ func (l *Ledger) commitTogether(ctx context.Context, slug string, commands []sal
 	return c, nil
 }
 
-func run(ctx context.Context, tx *sqlx.Tx, s storedSale, commands []sale.Command) (Commit, error) {
-	w, err := load(ctx, tx, s, sale.NeedsOf(commands))
+// runAlone runs the batch of one sale that is locked.
+func (l *Ledger) runAlone(ctx context.Context, tx *sqlx.Tx, s storedSale, commands []sale.Command) (Commit, error) {
+	t := newTransaction(tx)
+	t.add(s, commands)
+	commits, err := l.run(ctx, t)
 	if err != nil {
 		return Commit{}, err
 	}
-	now := sale.Instant(s.readAt)
-	results := w.book.Decide(now, commands)
-	entries, err := w.write(ctx, now)
-	if err != nil {
-		return Commit{}, writeError{error: err, results: results}
+	return commits[0], nil
+}
+
+// run loads, decides and writes the batches of a transaction, and returns what each of them came to.
+func (l *Ledger) run(ctx context.Context, t *transaction) ([]Commit, error) {
+	gateNow := l.GateNow()
+	if err := t.load(ctx); err != nil {
+		return nil, err
 	}
-	return Commit{Sale: w.book.Sale, Results: results, Entries: entries}, nil
+	commits := make([]Commit, len(t.works))
+	for i, w := range t.works {
+		w.book.GateAhead = gateNow.Sub(w.sale.readAt)
+		commits[i].Results = w.book.Decide(w.sale.readAt, w.commands)
+	}
+	if err := t.write(ctx); err != nil {
+		return nil, writeError{error: err, results: commits[0].Results}
+	}
+	for i, w := range t.works {
+		commits[i].Sale = w.book.Sale
+		commits[i].Entries = w.entries
+	}
+	return commits, nil
 }
 
 func (l *Ledger) inTransaction(ctx context.Context, work func(*sqlx.Tx) error) (err error) {
 	const attempts = 3
 	for range attempts {
-		err = l.attempt(ctx, work)
+		err = attempt(ctx, l.db, work)
 		if !contended(err) {
 			break
 		}
@@ -80,8 +98,8 @@ func (l *Ledger) inTransaction(ctx context.Context, work func(*sqlx.Tx) error) (
 	return err
 }
 
-func (l *Ledger) attempt(ctx context.Context, work func(*sqlx.Tx) error) error {
-	tx, err := l.db.BeginTxx(ctx, nil)
+func attempt(ctx context.Context, db *sqlx.DB, work func(*sqlx.Tx) error) error {
+	tx, err := db.BeginTxx(ctx, nil)
 	if err != nil {
 		return fmt.Errorf("beginning a transaction: %w", err)
 	}

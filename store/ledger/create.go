@@ -20,7 +20,7 @@ func (l *Ledger) Create(ctx context.Context, create sale.Create) (Commit, error)
 		if err != nil {
 			return err
 		}
-		c, err = run(ctx, tx, s, []sale.Command{create})
+		c, err = l.runAlone(ctx, tx, s, []sale.Command{create})
 		return err
 	})
 	if !refused(failure) {
@@ -57,7 +57,7 @@ func (l *Ledger) insertSale(ctx context.Context, tx *sqlx.Tx, s sale.Settings) (
 	if err != nil {
 		return storedSale{}, err
 	}
-	for _, table := range []string{"deliveries", "pulses"} {
+	for _, table := range []string{"deliveries", "pulses", "leases"} {
 		if _, err := tx.ExecContext(ctx, `INSERT INTO `+table+` (sale_id) VALUES (?)`, id); err != nil {
 			return storedSale{}, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -17,8 +18,8 @@ const (
 )
 
 // Delete deletes a rehearsal, a sale that has never had an order or, if that is confirmed, a closed one. The
-// last kind is only marked, and left to [Ledger.Purge].
-func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool) error {
+// last kind is only marked, and left to [Ledger.Purge]. A live sale may have queued orders, so it needs an escrow.
+func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow sale.Escrow) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if errors.Is(err, sale.ErrSaleNotFound) && confirmed {
 		if deleted, err := l.wasDeleted(ctx, slug); deleted || err != nil {
@@ -38,17 +39,22 @@ func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool) error 
 		if err != nil {
 			return err
 		}
+		if !s.Rehearsal && !s.Closed && s.Totals.Orders() == 0 {
+			if err := escrow.Check(sale.Demand{Kind: sale.StopOrders}, s.readAt); err != nil {
+				return err
+			}
+		}
 		if s.Rehearsal || s.Totals.Orders() == 0 {
 			if _, err := tx.ExecContext(ctx, `DELETE FROM sales WHERE id = ?`, s.id); err != nil {
 				return fmt.Errorf("deleting %s: %w", slug, err)
 			}
 			return deleteRest(ctx, tx, s.id)
 		}
-		return markDeleted(ctx, tx, s, confirmed)
+		return l.markDeleted(ctx, tx, s, confirmed)
 	})
 }
 
-func markDeleted(ctx context.Context, tx *sqlx.Tx, s storedSale, confirmed bool) error {
+func (l *Ledger) markDeleted(ctx context.Context, tx *sqlx.Tx, s storedSale, confirmed bool) error {
 	var undelivered bool // without a webhook, the sale has never had a sender
 	const query = `SELECT sender <> '' AND (seq < ? OR remaining > 0) FROM deliveries WHERE sale_id = ?`
 	if err := tx.GetContext(ctx, &undelivered, query, s.Head.Seq, s.id); err != nil {
@@ -57,7 +63,11 @@ func markDeleted(ctx context.Context, tx *sqlx.Tx, s storedSale, confirmed bool)
 	if err := s.CheckDeletion(confirmed, undelivered); err != nil {
 		return err
 	}
-	const mark = `UPDATE sales SET deleted = ?, delivered = 1, details = '', draw = NULL WHERE id = ?`
+	// A worker finishes the purge if the process that asked for it has not done so within a minute.
+	if _, err := tx.ExecContext(ctx, setLease, l.GateNow().Add(time.Minute).UnixMilli(), s.id); err != nil {
+		return err
+	}
+	const mark = `UPDATE sales SET deleted = ?, delivered = 1, details = '', draw = NULL, job_due_ms = 1 WHERE id = ?`
 	_, err := tx.ExecContext(ctx, mark, purging, s.id)
 	return err
 }
@@ -70,7 +80,8 @@ func (l *Ledger) wasDeleted(ctx context.Context, slug string) (deleted bool, err
 // Purge deletes all that is left of the sales which are marked as deleted.
 func (l *Ledger) Purge(ctx context.Context) error {
 	var ids []int64
-	if err := l.db.SelectContext(ctx, &ids, `SELECT id FROM sales WHERE deleted = ?`, purging); err != nil {
+	const query = `SELECT id FROM sales WHERE job_due_ms = 1 AND deleted = ?`
+	if err := l.db.SelectContext(ctx, &ids, query, purging); err != nil {
 		return fmt.Errorf("listing deleted sales: %w", err)
 	}
 	for _, id := range ids {
@@ -79,7 +90,8 @@ func (l *Ledger) Purge(ctx context.Context) error {
 			return fmt.Errorf("purging a deleted sale: %w", err)
 		}
 		err := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
-			if _, err := tx.ExecContext(ctx, `UPDATE sales SET deleted = ? WHERE id = ?`, purged, id); err != nil {
+			const mark = `UPDATE sales SET deleted = ?, job_due_ms = 0 WHERE id = ?`
+			if _, err := tx.ExecContext(ctx, mark, purged, id); err != nil {
 				return err
 			}
 			return deleteRest(ctx, tx, id)
@@ -125,7 +137,7 @@ func (l *Ledger) deleteInSteps(ctx context.Context, id int64, tables []largeTabl
 func deleteRest(ctx context.Context, tx *sqlx.Tx, id int64) error {
 	tables := []string{
 		"items", "pools", "stock_keys", "blocked_buyers", "deliveries", "pulses", "waiting_groups", "draw_keys",
-		"draw_lists", "journal",
+		"draw_lists", "journal", "leases",
 	}
 	for _, t := range orderTables() {
 		tables = append(tables, t.name)

@@ -7,15 +7,16 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jmoiron/sqlx"
+
 	"doorbuster/sale"
 )
 
-// Undelivered returns the sales that have events for the webhook and no sender. A closed sale whose events
-// are delivered is marked, and not read again.
+// Undelivered returns the sales that have events for the webhook and no sender. A sale whose events are
+// all delivered is marked, and is not read again until it changes.
 func (l *Ledger) Undelivered(ctx context.Context) (slugs []string, err error) {
 	const query = `SELECT slug FROM sales s /*! FORCE INDEX (by_delivered) */ JOIN deliveries d ON d.sale_id = s.id
-		WHERE delivered = 0 AND rehearsal = 0 AND (closed = 1 OR d.seq < s.seq OR remaining > 0)
-		AND (busy_until IS NULL OR busy_until <= ?)`
+		WHERE delivered = 0 AND rehearsal = 0 AND (busy_until IS NULL OR busy_until <= ?)`
 	now, err := l.Now(ctx)
 	if err != nil {
 		return nil, err
@@ -67,25 +68,29 @@ func (l *Ledger) Claim(ctx context.Context, slug string, lease time.Duration) (*
 func (d *Delivery) Save(ctx context.Context, busy time.Duration) error {
 	const save = `UPDATE deliveries SET seq = ?, token = ?, remaining = ?, sending = ?, attempts = ?, busy_until = ?
 		WHERE sale_id = ? AND sender = ?`
-	until := time.Now().UTC().Add(d.skew + busy)
+	until := d.Now().Add(busy)
 	return d.update(ctx, save,
 		d.Sent.Seq, d.Sent.Token, d.Sent.Remaining, d.Sending, d.Failures, until, d.saleID, d.sender)
 }
 
-// Finish ends the turn. If the sale is closed and has nothing after Sent, it is marked as delivered until
-// it next changes. A live sale's lock is never touched.
+// Now returns the time by the database's clock.
+func (d *Delivery) Now() time.Time { return time.Now().UTC().Add(d.skew) }
+
+// Finish ends the turn. If the sale has nothing after Sent, it is marked as delivered until it next changes. That
+// does not wait for the sale's lock: a sale that is locked is about to change anyway.
 func (d *Delivery) Finish(ctx context.Context) error {
-	if err := d.Save(ctx, 0); err != nil {
+	if err := d.Save(ctx, 0); err != nil || d.Sent.Remaining > 0 {
 		return err
 	}
-	s, err := d.ledger.findSale(ctx, d.ledger.db, d.slug)
-	if err != nil {
+	err := d.ledger.inTransaction(ctx, func(tx *sqlx.Tx) error {
+		var unchanged []int64
+		query := `SELECT id FROM sales WHERE id = ? AND seq = ?` + d.ledger.skipLocked
+		if err := tx.SelectContext(ctx, &unchanged, query, d.saleID, d.Sent.Seq); err != nil || len(unchanged) == 0 {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `UPDATE sales SET delivered = 1 WHERE id = ?`, d.saleID)
 		return err
-	}
-	if !s.Closed || d.Sent.Remaining > 0 {
-		return nil
-	}
-	_, err = d.ledger.db.ExecContext(ctx, `UPDATE sales SET delivered = 1 WHERE id = ? AND seq = ?`, s.id, d.Sent.Seq)
+	})
 	if err != nil {
 		return fmt.Errorf("marking %s as delivered: %w", d.slug, err)
 	}
@@ -114,23 +119,44 @@ func (l *Ledger) WebhookUsed(ctx context.Context) (used bool, err error) {
 	return used, err
 }
 
+// firstUndelivered joins a row of deliveries with the first journal entry that the webhook has not wholly taken.
+const firstUndelivered = `JOIN journal j ON j.sale_id = d.sale_id
+	AND j.seq = CASE WHEN d.remaining > 0 THEN d.seq ELSE d.seq + 1 END`
+
+// senderGone is after how long without an attempt we take it that no worker has a webhook any more.
+const senderGone = 2 * time.Minute
+
 // WebhookLag returns the age of the oldest event that workers are trying to send. With no webhook nobody
 // tries, and it is 0.
 func (l *Ledger) WebhookLag(ctx context.Context) (time.Duration, error) {
-	const query = `SELECT j.at FROM sales s JOIN deliveries d ON d.sale_id = s.id
-		JOIN journal j ON j.sale_id = s.id AND j.seq = CASE WHEN d.remaining > 0 THEN d.seq ELSE d.seq + 1 END
+	const query = `SELECT j.at FROM sales s JOIN deliveries d ON d.sale_id = s.id ` + firstUndelivered + `
 		WHERE s.delivered = 0 AND d.busy_until > ? ORDER BY j.at LIMIT 1`
 	now, err := l.now(ctx, l.reads)
 	if err != nil {
 		return 0, err
 	}
-	lately := now.Add(-2 * time.Minute)
 	var oldest []time.Time
-	if err := l.reads.SelectContext(ctx, &oldest, query, lately); err != nil {
+	if err := l.reads.SelectContext(ctx, &oldest, query, now.Add(-senderGone)); err != nil {
 		return 0, err
 	}
 	if len(oldest) == 0 {
 		return 0, nil
 	}
 	return max(0, now.Sub(oldest[0])), nil
+}
+
+// OldestUndelivered returns the time of a sale's oldest event that the webhook has not taken. It returns the zero
+// time if there is none, or if no webhook is in use. A worker that has no webhook itself sees another worker's
+// webhook by its attempts.
+func (l *Ledger) OldestUndelivered(ctx context.Context, s Scheduled, hasWebhook bool) (time.Time, error) {
+	const query = `SELECT j.at FROM deliveries d ` + firstUndelivered + ` WHERE d.sale_id = ? AND (? OR busy_until > ?)`
+	var oldest []time.Time
+	err := l.db.SelectContext(ctx, &oldest, query, s.id, hasWebhook && !s.Rehearsal, s.Now.Add(-senderGone))
+	if err != nil {
+		return time.Time{}, fmt.Errorf("reading the webhook's cursor of %s: %w", s.Slug, err)
+	}
+	if len(oldest) == 0 {
+		return time.Time{}, nil
+	}
+	return oldest[0].UTC(), nil
 }

@@ -50,7 +50,7 @@ func refused(err error) bool {
 // writeError is one from writing a batch's rows, and so from before its COMMIT.
 type writeError struct {
 	error
-	results []sale.Result // as they would have been
+	results []sale.Result // of the first sale's batch, as they would have been
 }
 
 func (e writeError) Unwrap() error { return e.error }

@@ -51,7 +51,7 @@ func (w *work) loadLine(ctx context.Context, needs sale.Needs) error {
 	if !needs.ChecksLine(w.book) {
 		return w.loadSomeGroups(ctx, distinct(needs.Shapes(w.book)))
 	}
-	if err := w.addItems(ctx, `AND waiting > 0`, nil); err != nil {
+	if err := w.loadItemsWhere(ctx, `waiting > 0`); err != nil {
 		return err
 	}
 	if !w.book.AnyWanted() && needs.Serve != nil {

@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/jmoiron/sqlx"
 
@@ -59,18 +58,12 @@ func (r itemRow) item() sale.Stocked {
 	return sale.Stocked{Item: item, Holds: holds, Rank: r.Rank, Ordered: r.Ordered}
 }
 
-// selectItems takes the sale's id as its first argument.
-func selectItems(ctx context.Context, q sqlx.QueryerContext, rest string, args ...any) ([]sale.Stocked, error) {
-	var rows []itemRow
-	query := `SELECT ` + columnList[itemRow]() + ` FROM items /*! FORCE INDEX (PRIMARY) */ WHERE sale_id = ? ` + rest
+func selectItems(ctx context.Context, q sqlx.QueryerContext, where string, args ...any) (rows []itemRow, err error) {
+	query := `SELECT ` + columnList[itemRow]() + ` FROM items /*! FORCE INDEX (PRIMARY) */ WHERE ` + where
 	if err := sqlx.SelectContext(ctx, q, &rows, query, args...); err != nil {
 		return nil, fmt.Errorf("reading items: %w", err)
 	}
-	items := make([]sale.Stocked, len(rows))
-	for i, row := range rows {
-		items[i] = row.item()
-	}
-	return items, nil
+	return rows, nil
 }
 
 // Catalogue returns a sale with its items and pools.
@@ -83,73 +76,66 @@ func (l *Ledger) Catalogue(ctx context.Context, slug string) (sale.Catalogue, er
 }
 
 func readCatalogue(ctx context.Context, q sqlx.QueryerContext, s storedSale) (sale.Catalogue, error) {
-	items, err := selectItems(ctx, q, `ORDER BY place`, s.id)
+	itemRows, err := selectItems(ctx, q, `sale_id = ? ORDER BY place`, s.id)
 	if err != nil {
 		return sale.Catalogue{}, err
 	}
-	// The pools are read last, and whenever an item names one, in case both have just been added.
-	if slices.ContainsFunc(items, func(item sale.Stocked) bool { return item.Pools != "" }) {
-		s.Pools = max(s.Pools, 1)
+	c := sale.Catalogue{Sale: s.Sale, Items: make([]sale.Stocked, len(itemRows))}
+	hasPools := s.Pools > 0
+	for i, row := range itemRows {
+		c.Items[i] = row.item()
+		hasPools = hasPools || row.Pools != "" // an item and its pool may both have been added since the sale was read
 	}
-	pools, err := selectPools(ctx, q, s)
-	return sale.Catalogue{Sale: s.Sale, Items: items, Pools: pools}, err
+	if !hasPools {
+		return c, nil
+	}
+	poolRows, err := selectPools(ctx, q, arguments{s.id})
+	for _, row := range poolRows {
+		c.Pools = append(c.Pools, row.pool())
+	}
+	return c, err
 }
 
-// move is by how many units an item's counters have changed.
-type move struct{ unpaid, confirmed, waiting int64 }
-
-func (w *work) writeItems(ctx context.Context) error {
-	var added, redefined []itemRow
-	moved := map[move][]string{}
-	for sku, item := range w.book.Items {
-		before, existed := w.items[sku]
-		switch {
-		case !existed:
-			added = append(added, w.sale.itemRow(item))
-		case before.Item != item.Item:
-			redefined = append(redefined, w.sale.itemRow(item))
-		case before != *item:
-			by := move{
-				unpaid:    item.Unpaid - before.Unpaid,
-				confirmed: item.Confirmed - before.Confirmed,
-				waiting:   item.Waiting - before.Waiting,
-			}
-			moved[by] = append(moved[by], sku)
+// loadItems reads the items that the batches name.
+func (t *transaction) loadItems(ctx context.Context) error {
+	var keys []pair[int64]
+	for _, w := range t.works {
+		for _, sku := range distinct(w.needs.SKUs) {
+			keys = append(keys, pair[int64]{w.sale.id, sku})
 		}
 	}
-	if err := insert(ctx, w.tx, "items", added); err != nil {
-		return err
-	}
-	isKey := func(column string) bool { return column == "sale_id" || column == "sku" }
-	if err := w.updateItems(ctx, slices.DeleteFunc(columnsOf[itemRow](), isKey), redefined); err != nil {
-		return err
-	}
-	return w.moveCounters(ctx, moved)
-}
-
-// moveCounters gives one statement to the many items of a batch that move by the same few units, and one
-// to all the others.
-func (w *work) moveCounters(ctx context.Context, moved map[move][]string) error {
-	const worthAStatement = 20
-	var others []itemRow
-	for by, skus := range moved {
-		if len(skus) < worthAStatement {
-			for _, sku := range skus {
-				others = append(others, w.sale.itemRow(w.book.Items[sku]))
-			}
-			continue
-		}
-		query := `UPDATE items /*! FORCE INDEX (PRIMARY) */
-			SET unpaid = unpaid + ?, confirmed = confirmed + ?, waiting = waiting + ?, ordered = 1
-			WHERE sale_id = ? AND sku IN ` + marks(len(skus))
-		args := withList(arguments{by.unpaid, by.confirmed, by.waiting, w.sale.id}, skus)
-		if _, err := w.tx.ExecContext(ctx, query, args...); err != nil {
+	for where, args := range matching("sale_id", "sku", keys) {
+		rows, err := selectItems(ctx, t.tx, where, args...)
+		if err != nil {
 			return err
 		}
+		for _, row := range rows {
+			t.byID[row.SaleID].addItem(row.item())
+		}
 	}
-	return w.updateItems(ctx, []string{"unpaid", "confirmed", "waiting", "ordered"}, others)
+	return nil
 }
 
-func (w *work) updateItems(ctx context.Context, columns []string, rows []itemRow) error {
-	return update(ctx, w.tx, updating{table: "items", saleID: w.sale.id, key: "sku", columns: columns}, rows)
+// loadItemsWhere reads those of one sale's items that meet a condition.
+func (w *work) loadItemsWhere(ctx context.Context, condition string) error {
+	rows, err := selectItems(ctx, w.tx, `sale_id = ? AND `+condition, w.sale.id)
+	for _, row := range rows {
+		w.addItem(row.item())
+	}
+	return err
+}
+
+func (w *work) addItem(item sale.Stocked) {
+	w.items[item.SKU] = item
+	w.book.Items[item.SKU] = &item
+}
+
+// changedItems adds the rows of the items that the batch has added or changed.
+func (w *work) changedItems(rows []itemRow) []itemRow {
+	for sku, item := range w.book.Items {
+		if w.items[sku] != *item {
+			rows = append(rows, w.sale.itemRow(item))
+		}
+	}
+	return rows
 }

@@ -35,22 +35,18 @@ type entryRow struct {
 
 func (r *entryRow) size() int { return len(r.Body) }
 
-func (w *work) writeEntries(ctx context.Context, entries []sale.Entry) error {
-	rows := make([]entryRow, len(entries))
-	for i, e := range entries {
-		rows[i] = entryRow{
-			SaleID:  w.sale.id,
-			Seq:     e.Seq,
-			Token:   e.Token,
-			Follows: e.Follows,
-			At:      e.At,
-			Created: e.Created(),
-			Admin:   e.Administrative(),
-			Silent:  e.Silent(),
-			Body:    codec.AppendChanges(nil, e.Changes),
-		}
+func (s storedSale) entryRow(e sale.Entry) entryRow {
+	return entryRow{
+		SaleID:  s.id,
+		Seq:     e.Seq,
+		Token:   e.Token,
+		Follows: e.Follows,
+		At:      e.At,
+		Created: e.Created(),
+		Admin:   e.Administrative(),
+		Silent:  e.Silent(),
+		Body:    codec.AppendChanges(nil, e.Changes),
 	}
-	return insert(ctx, w.tx, "journal", rows)
 }
 
 // sizedEntry is a row of journal that has its body only if that is of a usual size.
@@ -109,21 +105,17 @@ func (l *Ledger) Entries(ctx context.Context, slug string, seq int64) ([]sale.En
 	return entriesAfter(ctx, l.db, slug, seq, entriesAtOnce)
 }
 
-// HasEntry reports whether the position is in the sale's journal. Before it says no, it looks again under
-// the sale's lock, when no commit can be under way.
+// HasEntry reports whether the position is in the sale's journal. Before it says no, it waits for any
+// commit that is under way, and looks again.
 func (l *Ledger) HasEntry(ctx context.Context, slug string, p sale.Position) (bool, error) {
 	found, err := hasEntry(ctx, l.db, slug, p)
 	if found || err != nil {
 		return found, err
 	}
-	err = l.inTransaction(ctx, func(tx *sqlx.Tx) (err error) {
-		if _, err := l.lock(ctx, tx, slug); err != nil {
-			return err
-		}
-		found, err = hasEntry(ctx, tx, slug, p)
-		return err
-	})
-	return found, err
+	if _, err := l.LockedHead(ctx, slug); err != nil {
+		return false, err
+	}
+	return hasEntry(ctx, l.db, slug, p)
 }
 
 func hasEntry(ctx context.Context, q sqlx.QueryerContext, slug string, p sale.Position) (bool, error) {

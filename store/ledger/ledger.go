@@ -1,7 +1,7 @@
 // Package ledger keeps sales, orders, journals and receipts in MySQL. It is the only judge of stock and limits.
 //
-// Its SQL is also valid in SQLite, for the embedded mode. What only MySQL needs, the sale's lock included,
-// stands in /*! … */ comments, which MySQL runs and SQLite skips.
+// Its SQL is also valid in SQLite, for the embedded mode. Hints that only MySQL needs stand in /*! … */ comments,
+// which MySQL runs and SQLite skips.
 package ledger
 
 import (
@@ -26,22 +26,28 @@ type Ledger struct {
 	db       *sqlx.DB // commands, and the gate's upkeep
 	reads    *sqlx.DB
 	receipts *sqlx.DB
+	shared   *sqlx.DB // work on several sales at once, which must not wait long for one of them
 
 	nowMillis string // the SQL for the database's time
-	migrate   func(context.Context) error
-	log       *slog.Logger
+	// The SQL that locks rows. SQLite needs none, since its transactions lock the whole database.
+	forUpdate, skipLocked string
+	migrate               func(context.Context) error
+	log                   *slog.Logger
 
 	// OnLaterVersion is called whenever a later release turns out to have migrated the database.
 	OnLaterVersion func()
+	// GateNow returns the time by the gate's clock.
+	GateNow func() time.Time
 }
 
 const (
-	commandConns = 14
+	commandConns = 13
+	sharedConns  = 1
 	readConns    = 8
 	receiptConns = 2
 
 	// MaxConnections is the most that one process opens.
-	MaxConnections = commandConns + readConns + receiptConns
+	MaxConnections = commandConns + sharedConns + readConns + receiptConns
 )
 
 // ErrBadDSN says that a DSN cannot be used. It never quotes the DSN, which holds a password.
@@ -72,13 +78,17 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 		return nil, ErrBadDSN
 	}
 	return &Ledger{
-		db:             pool(sessions{connector, timing.Silence}, commandConns),
-		reads:          pool(sessions{connector, timing.ReadSilence}, readConns),
-		receipts:       pool(sessions{connector, timing.Silence}, receiptConns),
+		db:             pool(sessions{connector, timing.Silence, timing.LockWait}, commandConns),
+		reads:          pool(sessions{connector, timing.ReadSilence, timing.LockWait}, readConns),
+		receipts:       pool(sessions{connector, timing.Silence, timing.LockWait}, receiptConns),
+		shared:         pool(sessions{connector, timing.Silence, timing.SharedLockWait}, sharedConns),
+		forUpdate:      ` FOR UPDATE`,
+		skipLocked:     ` FOR UPDATE SKIP LOCKED`,
 		nowMillis:      `TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000`,
 		migrate:        func(ctx context.Context) error { return migrateMySQL(ctx, config) },
 		log:            log,
 		OnLaterVersion: func() {},
+		GateNow:        time.Now,
 	}, nil
 }
 
@@ -90,10 +100,12 @@ func OpenSQLite(db *sql.DB, log *slog.Logger) *Ledger {
 		db:             shared,
 		reads:          shared,
 		receipts:       shared,
+		shared:         shared,
 		nowMillis:      `CAST(unixepoch('subsec') * 1000 AS INTEGER)`,
 		migrate:        func(ctx context.Context) error { return migrateSQLite(ctx, db) },
 		log:            log,
 		OnLaterVersion: func() {},
+		GateNow:        time.Now,
 	}
 }
 
@@ -102,13 +114,15 @@ func pool(c driver.Connector, size int) *sqlx.DB {
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
 	db.SetConnMaxIdleTime(timing.IdleConnection)
+	db.SetConnMaxLifetime(timing.ConnectionLifetime)
 	return db
 }
 
 // sessions prepares each new connection.
 type sessions struct {
 	driver.Connector
-	silence time.Duration // between statements, after which MySQL drops the connection
+	silence  time.Duration // between statements, after which MySQL drops the connection
+	lockWait time.Duration
 }
 
 func (s sessions) Connect(ctx context.Context) (driver.Conn, error) {
@@ -123,7 +137,7 @@ func (s sessions) Connect(ctx context.Context) (driver.Conn, error) {
 	const timeouts = `SET autocommit = 1, wait_timeout = %[1]d, net_read_timeout = %[2]d, net_write_timeout = %[2]d,
 		innodb_lock_wait_timeout = %[3]d`
 	for _, statement := range []string{
-		fmt.Sprintf(timeouts, s.silence/time.Second, timing.Silence/time.Second, timing.LockWait/time.Second),
+		fmt.Sprintf(timeouts, s.silence/time.Second, timing.Silence/time.Second, s.lockWait/time.Second),
 		// The sale's lock already orders its writers. This level takes no gap
 		// locks, through which neighbouring sales could deadlock.
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
@@ -141,4 +155,6 @@ type driverLog struct{ log *slog.Logger }
 func (l driverLog) Print(v ...any) { l.log.Debug("mysql driver", "detail", fmt.Sprint(v...)) }
 
 // Close closes the connections.
-func (l *Ledger) Close() error { return errors.Join(l.db.Close(), l.reads.Close(), l.receipts.Close()) }
+func (l *Ledger) Close() error {
+	return errors.Join(l.db.Close(), l.reads.Close(), l.receipts.Close(), l.shared.Close())
+}

@@ -3,137 +3,191 @@ package ledger
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/jmoiron/sqlx"
 
 	"doorbuster/sale"
 )
 
-// work is one transaction's book, with what was there before the decisions.
+// transaction is the work of one or more sales whose rows are locked. The sales share its usual statements, so the
+// number of statements grows neither with the batches nor with the number of sales.
+type transaction struct {
+	tx     *sqlx.Tx
+	works  []*work
+	byID   map[int64]*work
+	bySlug map[string]*work
+}
+
+// work is one sale's batch and book, with what was there before the decisions.
 type work struct {
-	tx   *sqlx.Tx
-	book *sale.Book
+	tx       *sqlx.Tx
+	commands []sale.Command
+	needs    sale.Needs
+	book     *sale.Book
 
 	sale         storedSale
 	orders       map[sale.OrderID]Recorded
 	items        map[string]sale.Stocked
 	pools        map[string]sale.StockedPool
 	groups       map[sale.Shape]sale.Group
+	hasUsage     bool // every order of the batch's buyers has been read
 	newStockKeys []string
+
+	entries []sale.Entry // that the batch has added to the journal
 }
 
-// load reads what a batch touches, in a number of queries that does not grow with the batch.
-func load(ctx context.Context, tx *sqlx.Tx, s storedSale, needs sale.Needs) (*work, error) {
+func newTransaction(tx *sqlx.Tx) *transaction {
+	return &transaction{tx: tx, byID: map[int64]*work{}, bySlug: map[string]*work{}}
+}
+
+// add adds the batch of a sale that is locked.
+func (t *transaction) add(s storedSale, commands []sale.Command) *work {
 	w := &work{
-		tx:     tx,
-		book:   sale.NewBook(s.Sale),
-		sale:   s,
-		orders: map[sale.OrderID]Recorded{},
-		items:  map[string]sale.Stocked{},
-		pools:  map[string]sale.StockedPool{},
-		groups: map[sale.Shape]sale.Group{},
+		tx:       t.tx,
+		commands: commands,
+		needs:    sale.NeedsOf(commands),
+		book:     sale.NewBook(s.Sale),
+		sale:     s,
+		orders:   map[sale.OrderID]Recorded{},
+		items:    map[string]sale.Stocked{},
+		pools:    map[string]sale.StockedPool{},
+		groups:   map[sale.Shape]sale.Group{},
 	}
-	w.book.Orders = make(map[sale.OrderID]sale.Order, len(needs.Orders))
-	// The sale's limit is known from the start, and an item's once it is loaded.
-	loadOrders := w.loadOrders
-	saleHasLimit := needs.ChecksLimits(w.book)
-	if saleHasLimit {
-		loadOrders = w.loadBuyersOrders
-	}
-	if err := loadOrders(ctx, needs.Orders); err != nil {
-		return nil, err
-	}
-	for _, id := range needs.Orders {
-		if o, ok := w.book.Orders[id]; ok {
-			needs.AddItemsOf(o)
-		}
-	}
-	waiting, err := w.loadWaitingOf(ctx, needs.Buyers)
-	if err != nil {
-		return nil, err
-	}
-	for _, o := range waiting {
-		needs.AddItemsOf(o.Order)
-	}
-	if err := w.loadItems(ctx, distinct(needs.SKUs)); err != nil {
-		return nil, err
-	}
-	if needs.PooledItems {
-		if err := w.addItems(ctx, `AND pools <> ''`, nil); err != nil {
-			return nil, err
-		}
-	}
-	if err := w.loadPools(ctx); err != nil {
-		return nil, err
-	}
-	if !saleHasLimit && needs.ChecksLimits(w.book) {
-		if err := w.loadBuyersOrders(ctx, needs.Orders); err != nil {
-			return nil, err
-		}
-	}
-	if err := w.loadLine(ctx, needs); err != nil {
-		return nil, err
-	}
-	if needs.DrawKeys {
-		if err := w.loadDrawKeys(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if needs.Pulse {
-		pulses, err := selectPulses(ctx, tx, []storedSale{s})
-		if err != nil {
-			return nil, err
-		}
-		w.book.Pulse = pulses[s.id]
-	}
-	return w, w.loadStockKeys(ctx, distinct(needs.StockKeys))
+	w.book.Orders = make(map[sale.OrderID]sale.Order, len(w.needs.Orders))
+	t.works = append(t.works, w)
+	t.byID[s.id] = w
+	t.bySlug[s.Slug] = w
+	return w
 }
 
-func (w *work) loadOrders(ctx context.Context, ids []sale.OrderID) error {
-	found, err := ordersByID(ctx, w.tx, w.sale.lockedTables(), ids)
-	w.addOrders(found)
-	return err
-}
-
-// loadBuyersOrders reads every order of the buyers whose orders these are.
-func (w *work) loadBuyersOrders(ctx context.Context, ids []sale.OrderID) error {
-	prefixes := make([]string, len(ids))
-	for i, id := range ids {
-		prefixes[i] = id.BuyerPrefix()
-	}
-	found, err := ordersByPrefix(ctx, w.tx, w.sale.lockedTables(), prefixes, "")
-	w.addOrders(found)
-	return err
-}
-
-// addOrders puts a damaged order into the book too, since its columns say what it holds.
-func (w *work) addOrders(found []Recorded) {
-	for _, r := range found {
-		w.orders[r.ID] = r
-		w.book.Orders[r.ID] = r.Order
-		if r.Damage != nil {
-			w.book.Damaged[r.ID] = r.Damage
+// load reads what the batches touch.
+func (t *transaction) load(ctx context.Context) error {
+	// A sale's limit is known from the start, but an item's limit is known only once the item has been read.
+	for _, step := range []func(context.Context) error{
+		t.loadUsage, t.loadNamedOrders, t.loadWaitingOrders, t.loadItems, t.loadPools, t.loadUsage,
+	} {
+		if err := step(ctx); err != nil {
+			return err
 		}
 	}
-}
-
-func (w *work) loadItems(ctx context.Context, skus []string) error {
-	for chunk := range slices.Chunk(skus, sale.MaxItems) {
-		if err := w.addItems(ctx, `AND sku IN `+marks(len(chunk)), chunk); err != nil {
+	for _, w := range t.works {
+		if err := w.loadRest(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *work) addItems(ctx context.Context, condition string, skus []string) error {
-	found, err := selectItems(ctx, w.tx, condition, withList(arguments{w.sale.id}, skus)...)
-	for _, item := range found {
-		w.items[item.SKU] = item
-		w.book.Items[item.SKU] = &item
+// loadUsage reads every order of the batches' buyers, in those sales in which a limit will be checked.
+func (t *transaction) loadUsage(ctx context.Context) error {
+	prefixes := map[string][]string{} // by table
+	for _, w := range t.works {
+		if w.hasUsage || !w.needs.ChecksLimits(w.book) {
+			continue
+		}
+		w.hasUsage = true
+		for _, table := range w.sale.lockedTables() {
+			for _, id := range w.needs.Orders {
+				prefixes[table] = append(prefixes[table], id.BuyerPrefix())
+			}
+		}
+	}
+	for table := range prefixes {
+		if err := t.addOrders(ordersByPrefix(ctx, t.tx, []string{table}, prefixes[table], "")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// loadNamedOrders reads the orders that the commands name, unless they came with their buyers' other orders.
+func (t *transaction) loadNamedOrders(ctx context.Context) error {
+	ids := map[string][]sale.OrderID{} // by table
+	for _, w := range t.works {
+		if w.hasUsage {
+			continue
+		}
+		for _, table := range w.sale.lockedTables() {
+			ids[table] = append(ids[table], w.needs.Orders...)
+		}
+	}
+	for table := range ids {
+		if err := t.addOrders(ordersByID(ctx, t.tx, []string{table}, ids[table])); err != nil {
+			return err
+		}
+	}
+	for _, w := range t.works {
+		for _, id := range w.needs.Orders {
+			if o, ok := w.book.Orders[id]; ok {
+				w.needs.AddItemsOf(o)
+			}
+		}
+	}
+	return nil
+}
+
+// loadWaitingOrders reads the waiting orders of the buyers that the commands name.
+func (t *transaction) loadWaitingOrders(ctx context.Context) error {
+	for _, w := range t.works {
+		if w.sale.Totals.Waiting == 0 {
+			continue
+		}
+		found, err := ordersByPrefix(ctx, t.tx, []string{waitingTable}, prefixesOf(w.sale.Slug, w.needs.Buyers), "")
+		if err != nil {
+			return err
+		}
+		for _, r := range found {
+			w.addOrder(r)
+			w.needs.AddItemsOf(r.Order)
+		}
+	}
+	return nil
+}
+
+func (t *transaction) addOrders(found []Recorded, err error) error {
+	for _, r := range found {
+		t.bySlug[r.ID.Sale()].addOrder(r)
 	}
 	return err
+}
+
+// addOrder puts a damaged order into the book too, since its columns say what it holds.
+func (w *work) addOrder(r Recorded) {
+	w.orders[r.ID] = r
+	w.book.Orders[r.ID] = r.Order
+	if r.Damage != nil {
+		w.book.Damaged[r.ID] = r.Damage
+	}
+}
+
+// loadRest reads what only some commands need. Recording orders in a sale with no waiting list needs none of it.
+func (w *work) loadRest(ctx context.Context) (err error) {
+	if w.needs.PooledItems {
+		if err := w.loadItemsWhere(ctx, `pools <> ''`); err != nil {
+			return err
+		}
+	}
+	if err := w.loadLine(ctx, w.needs); err != nil {
+		return err
+	}
+	if w.needs.DrawKeys {
+		if err := w.loadDrawKeys(ctx); err != nil {
+			return err
+		}
+	}
+	if w.needs.Pulse {
+		pulses, err := selectPulses(ctx, w.tx, []storedSale{w.sale})
+		if err != nil {
+			return err
+		}
+		w.book.Pulse = pulses[w.sale.id]
+	}
+	if w.needs.FirstDeadline {
+		if w.book.FirstDeadline, err = firstDeadline(ctx, w.tx, w.sale); err != nil {
+			return err
+		}
+	}
+	return w.loadStockKeys(ctx, distinct(w.needs.StockKeys))
 }
 
 func (w *work) loadStockKeys(ctx context.Context, keys []string) error {

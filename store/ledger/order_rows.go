@@ -134,16 +134,18 @@ func (s storedSale) tables() []string {
 	return slices.Compact(tables)
 }
 
-// lockedTables returns those in which a sale that is locked has rows.
+// lockedTables returns the tables in which a sale that is locked has rows.
 func (s storedSale) lockedTables() (tables []string) {
-	for status, orders := range map[sale.Status]int64{
-		sale.Waiting: s.Totals.Waiting, sale.Confirmed: s.Totals.Created(), sale.Failed: s.Totals.Failed,
-	} {
-		if orders > 0 {
-			tables = append(tables, s.table(status))
-		}
+	if s.Totals.Waiting > 0 {
+		tables = append(tables, waitingTable)
 	}
-	return distinct(tables)
+	if s.Totals.Created() > 0 {
+		tables = append(tables, s.table(sale.Confirmed))
+	}
+	if s.Totals.Failed > 0 {
+		tables = append(tables, s.table(sale.Failed))
+	}
+	return slices.Compact(tables)
 }
 
 // orderQuery selects orders from each of the tables, through an index.

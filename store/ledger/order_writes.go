@@ -16,10 +16,9 @@ type referenceRow struct {
 	Reference string `db:"reference"`
 }
 
-func (w *work) writeOrders(ctx context.Context, touched []touch) error {
-	added := map[string][]orderRow{} // by table
-	changed := map[string][]orderRow{}
-	var references []referenceRow
+// writeOrders writes the orders that have changed, and adds the rows of new orders and payments to the shared rows.
+func (w *work) writeOrders(ctx context.Context, touched []touch, shared *sharedRows) error {
+	changed := map[string][]orderRow{} // by table
 	var waiting waitingRows
 	// A column whose value differs from row to row is costly to set, so those that stay are left out.
 	columns := []string{"status", "version", "entry"}
@@ -32,7 +31,8 @@ func (w *work) writeOrders(ctx context.Context, touched []touch) error {
 		table := w.sale.table(o.Status)
 		before, existed := w.orders[t.id]
 		for _, p := range o.Payments[len(before.Payments):] {
-			references = append(references, referenceRow{SaleID: w.sale.id, N: t.N, Reference: p.Reference})
+			reference := referenceRow{SaleID: w.sale.id, N: t.N, Reference: p.Reference}
+			shared.references = append(shared.references, reference)
 		}
 		waited := before.Status == sale.Waiting
 		if o.Status == sale.Waiting || waited {
@@ -42,18 +42,13 @@ func (w *work) writeOrders(ctx context.Context, touched []touch) error {
 			continue
 		}
 		if !existed || waited {
-			added[table] = append(added[table], row)
+			shared.orders[table] = append(shared.orders[table], row)
 			continue
 		}
 		changed[table] = append(changed[table], row)
 		columns = appendChanged(columns, &before.Order, &o, row.Details)
 	}
 
-	for table, rows := range added {
-		if err := insert(ctx, w.tx, table, rows); err != nil {
-			return err
-		}
-	}
 	columns = distinct(columns)
 	for table, rows := range changed {
 		err := update(ctx, w.tx, updating{table: table, saleID: w.sale.id, key: "n", columns: columns}, rows)
@@ -61,10 +56,7 @@ func (w *work) writeOrders(ctx context.Context, touched []touch) error {
 			return err
 		}
 	}
-	if err := w.writeWaiting(ctx, waiting); err != nil {
-		return err
-	}
-	return insert(ctx, w.tx, "payment_references", references)
+	return w.writeWaiting(ctx, waiting)
 }
 
 // appendChanged adds the columns that differ between two states of an order, of those that seldom do.

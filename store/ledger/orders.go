@@ -31,9 +31,8 @@ func ordersByID(ctx context.Context, q sqlx.QueryerContext, tables []string, ids
 func ordersByPrefix(
 	ctx context.Context, q sqlx.QueryerContext, tables, prefixes []string, limit string,
 ) ([]Recorded, error) {
-	const maxRanges = 500 // SQLite nests each OR, to a depth of at most 1,000
 	var all []Recorded
-	for chunk := range slices.Chunk(distinct(prefixes), maxRanges) {
+	for chunk := range slices.Chunk(distinct(prefixes), maxAlternatives) {
 		ranges := repeat(`id BETWEEN ? AND ?`, ` OR `, len(chunk))
 		query := orderQuery{tables: tables, index: "by_id", where: ranges + limit}
 		for _, prefix := range chunk {

@@ -32,49 +32,48 @@ func (s storedSale) poolRow(p *sale.StockedPool) poolRow {
 	}
 }
 
-// selectPools returns all of a sale's pools. For a sale that has none, it asks nothing.
-func selectPools(ctx context.Context, q sqlx.QueryerContext, s storedSale) (pools []sale.StockedPool, err error) {
-	if s.Pools == 0 {
-		return nil, nil
+func (r poolRow) pool() sale.StockedPool {
+	return sale.StockedPool{
+		Pool:  sale.Pool{Name: r.Name, Stock: r.Stock},
+		Holds: sale.Holds{Unpaid: r.Unpaid, Confirmed: r.Confirmed, Waiting: r.Waiting},
+		Rank:  r.Rank,
 	}
-	var rows []poolRow
-	query := `SELECT ` + columnList[poolRow]() + ` FROM pools WHERE sale_id = ? ORDER BY place`
-	if err := sqlx.SelectContext(ctx, q, &rows, query, s.id); err != nil {
-		return nil, fmt.Errorf("reading pools: %w", err)
-	}
-	for _, r := range rows {
-		pools = append(pools, sale.StockedPool{
-			Pool:  sale.Pool{Name: r.Name, Stock: r.Stock},
-			Holds: sale.Holds{Unpaid: r.Unpaid, Confirmed: r.Confirmed, Waiting: r.Waiting},
-			Rank:  r.Rank,
-		})
-	}
-	return pools, nil
 }
 
-func (w *work) loadPools(ctx context.Context) error {
-	pools, err := selectPools(ctx, w.tx, w.sale)
-	for _, pool := range pools {
-		w.pools[pool.Name] = pool
-		w.book.Pools[pool.Name] = &pool
+// selectPools returns all the pools of the sales with these ids.
+func selectPools(ctx context.Context, q sqlx.QueryerContext, ids arguments) (rows []poolRow, err error) {
+	query := `SELECT ` + columnList[poolRow]() + ` FROM pools WHERE sale_id IN ` + marks(len(ids)) + ` ORDER BY place`
+	if err := sqlx.SelectContext(ctx, q, &rows, query, ids...); err != nil {
+		return nil, fmt.Errorf("reading pools: %w", err)
+	}
+	return rows, nil
+}
+
+func (t *transaction) loadPools(ctx context.Context) error {
+	var ids arguments
+	for _, w := range t.works {
+		if w.sale.Pools > 0 {
+			ids = append(ids, w.sale.id)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	rows, err := selectPools(ctx, t.tx, ids)
+	for _, row := range rows {
+		w := t.byID[row.SaleID]
+		w.pools[row.Name] = row.pool()
+		w.book.Pools[row.Name] = new(row.pool())
 	}
 	return err
 }
 
-func (w *work) writePools(ctx context.Context) error {
-	var added, changed []poolRow
+// changedPools adds the rows of the pools that the batch has added or changed.
+func (w *work) changedPools(rows []poolRow) []poolRow {
 	for name, pool := range w.book.Pools {
-		before, existed := w.pools[name]
-		switch {
-		case !existed:
-			added = append(added, w.sale.poolRow(pool))
-		case before != *pool:
-			changed = append(changed, w.sale.poolRow(pool))
+		if w.pools[name] != *pool {
+			rows = append(rows, w.sale.poolRow(pool))
 		}
 	}
-	if err := insert(ctx, w.tx, "pools", added); err != nil {
-		return err
-	}
-	columns := []string{"stock", "unpaid", "confirmed", "waiting"}
-	return update(ctx, w.tx, updating{table: "pools", saleID: w.sale.id, key: "name", columns: columns}, changed)
+	return rows
 }

@@ -11,133 +11,175 @@ import (
 	"doorbuster/sale"
 )
 
-// Awaiting is a live sale that has unpaid orders.
-type Awaiting struct {
-	sale.Sale
-	Pulse sale.Pulse
-	Now   time.Time // when it was read, by the database's clock
-
-	id int64
-}
-
-// Held reports whether an outage keeps the sale's orders from expiring.
-func (a Awaiting) Held() bool { return a.ExpiryHeld(a.Pulse, a.Now) }
-
-// Awaiting returns the sales that have unpaid orders.
-func (l *Ledger) Awaiting(ctx context.Context) ([]Awaiting, error) {
-	sales, err := l.listStored(ctx, l.db, `closed = 0 AND unpaid > 0`)
-	if err != nil {
-		return nil, err
-	}
-	pulses, err := selectPulses(ctx, l.db, sales)
-	if err != nil {
-		return nil, err
-	}
-	awaiting := make([]Awaiting, len(sales))
-	for i, s := range sales {
-		awaiting[i] = Awaiting{Sale: s.Sale, Pulse: pulses[s.id], Now: s.readAt, id: s.id}
-	}
-	return awaiting, nil
-}
-
-// pulseRow is a row of pulses.
-type pulseRow struct {
-	SaleID    int64 `db:"sale_id"`
-	At        int64 `db:"at_ms"`
-	HeldUntil int64 `db:"held_until_ms"`
-}
+// All sales that are in order share one heartbeat, which is the row of pulses with this id. Before a door moves that
+// heartbeat on, it takes out the sales in which it has found trouble. Such a sale keeps the time of its last heartbeat
+// in its own row, until a door finds it in order again.
+const allSales = 0
 
 func selectPulses(ctx context.Context, q sqlx.QueryerContext, sales []storedSale) (map[int64]sale.Pulse, error) {
 	pulses := map[int64]sale.Pulse{}
 	for chunk := range slices.Chunk(sales, maxRows) {
-		var ids arguments
+		args := arguments{allSales}
 		for _, s := range chunk {
-			ids = append(ids, s.id)
+			args = append(args, s.id)
 		}
-		var rows []pulseRow
-		query := `SELECT ` + columnList[pulseRow]() + ` FROM pulses WHERE sale_id IN ` + marks(len(ids))
-		if err := sqlx.SelectContext(ctx, q, &rows, query, ids...); err != nil {
-			return nil, fmt.Errorf("reading pulses: %w", err)
+		var rows []struct {
+			ID        int64 `db:"sale_id"`
+			At        int64 `db:"at_ms"`
+			HeldUntil int64 `db:"held_until_ms"`
+		}
+		query := `SELECT p.sale_id, p.held_until_ms, CASE WHEN p.shared = 1 THEN a.at_ms ELSE p.at_ms END AS at_ms
+			FROM pulses p JOIN pulses a ON a.sale_id = ? WHERE p.sale_id IN ` + marks(len(chunk))
+		if err := sqlx.SelectContext(ctx, q, &rows, query, args...); err != nil {
+			return nil, fmt.Errorf("reading heartbeats: %w", err)
 		}
 		for _, row := range rows {
-			pulses[row.SaleID] = sale.Pulse{At: timeOf(row.At), HeldUntil: timeOf(row.HeldUntil)}
+			pulses[row.ID] = sale.Pulse{At: timeOf(row.At), HeldUntil: timeOf(row.HeldUntil)}
 		}
 	}
 	return pulses, nil
 }
 
-func idsOf(sales []Awaiting) (ids arguments) {
-	for _, s := range sales {
-		ids = append(ids, s.id)
+// Heartbeat is one round in which a door checks the sales that have unpaid orders.
+type Heartbeat struct {
+	Sales []Watched
+
+	now, last time.Time // when it was read, and the shared heartbeat then
+	partial   bool      // another door has just checked the sales that share the heartbeat, so they are left out
+}
+
+// Watched is a sale with unpaid orders.
+type Watched struct {
+	ID      int64
+	Slug    string
+	Seq     int64
+	Shared  bool // it shares the heartbeat of all sales
+	InOrder bool `db:"-"` // set by the door: buyers can pay, and can see their orders
+}
+
+// BeginHeartbeat returns the sales that a door should check now.
+func (l *Ledger) BeginHeartbeat(ctx context.Context) (h Heartbeat, err error) {
+	var last, now, version int64
+	query := `SELECT at_ms, ` + l.nowMillis + `, (` + selectVersion + `) FROM pulses WHERE sale_id = ?`
+	if err := l.db.QueryRowContext(ctx, query, allSales).Scan(&last, &now, &version); err != nil {
+		return h, fmt.Errorf("reading the heartbeat: %w", l.explainByVersion(ctx, l.db, err))
 	}
-	return ids
+	if err := l.checkVersion(version); err != nil {
+		return h, err
+	}
+	h.now, h.last = timeOf(now), time.UnixMilli(last)
+	h.partial = h.now.Sub(h.last).Abs() < sale.PulseInterval/2
+	query = `SELECT /*! STRAIGHT_JOIN */ id, slug, seq, shared FROM sales /*! FORCE INDEX (by_closed) */
+		JOIN pulses ON sale_id = id WHERE closed = 0 AND unpaid > 0 AND (shared = 0 OR NOT ?)`
+	if err := l.db.SelectContext(ctx, &h.Sales, query, h.partial); err != nil {
+		return h, fmt.Errorf("listing sales with unpaid orders: %w", err)
+	}
+	return h, nil
 }
 
 // Unlocked returns those of the sales whose rows nobody has locked. It does not wait, and keeps no lock.
-func (l *Ledger) Unlocked(ctx context.Context, sales []Awaiting) (unlocked []Awaiting, err error) {
-	for chunk := range slices.Chunk(sales, maxRows) {
+func (l *Ledger) Unlocked(ctx context.Context, ids []int64) (unlocked []int64, err error) {
+	for chunk := range slices.Chunk(ids, maxRows) {
 		var free []int64
-		query := `SELECT id FROM sales /*! FORCE INDEX (PRIMARY) */ WHERE id IN ` + marks(len(chunk)) +
-			` /*! FOR UPDATE SKIP LOCKED */`
-		if err := l.db.SelectContext(ctx, &free, query, idsOf(chunk)...); err != nil {
+		query := `SELECT id FROM sales /*! FORCE INDEX (PRIMARY) */ WHERE id IN ` + marks(len(chunk)) + l.skipLocked
+		if err := l.db.SelectContext(ctx, &free, query, withIDs(nil, chunk)...); err != nil {
 			return nil, fmt.Errorf("trying the sales' locks: %w", err)
 		}
-		for _, s := range chunk {
-			if slices.Contains(free, s.id) {
-				unlocked = append(unlocked, s)
-			}
-		}
+		unlocked = append(unlocked, free...)
 	}
 	return unlocked, nil
 }
 
-// WritePulses notes that the sales, which were read together, were in order then. A pulse is put back only
-// with the clock, so doors need not take turns.
-func (l *Ledger) WritePulses(ctx context.Context, sales []Awaiting) error {
-	for _, s := range sales { // a hold is written before the pulse that ends its outage
-		heldUntil := s.NextPulse(s.Pulse, s.Now).HeldUntil
-		if heldUntil.Equal(s.Pulse.HeldUntil) {
-			continue
+// FinishHeartbeat notes which sales were in order when the round began. The heartbeat is put back only with the
+// clock, so doors need not take turns.
+func (l *Ledger) FinishHeartbeat(ctx context.Context, h Heartbeat) error {
+	if !slices.ContainsFunc(h.Sales, func(s Watched) bool { return s.InOrder }) {
+		return nil
+	}
+	var troubled, recovered, afterAGap []int64
+	for _, s := range h.Sales {
+		switch {
+		case s.Shared && !s.InOrder:
+			troubled = append(troubled, s.ID)
+		case s.InOrder && !s.Shared:
+			recovered = append(recovered, s.ID)
+		case s.InOrder && sale.IsOutage(h.now.Sub(h.last)):
+			afterAGap = append(afterAGap, s.ID)
 		}
-		if err := l.holdExpiry(ctx, s.Slug, heldUntil); err != nil {
+	}
+	// A hold is written before the heartbeat that ends its outage.
+	if err := l.holdAfterOutages(ctx, append(afterAGap, recovered...), h.now); err != nil {
+		return err
+	}
+	if err := l.updatePulses(ctx, `shared = 0, at_ms = ? WHERE shared = 1`, h.last.UnixMilli(), troubled); err != nil {
+		return err
+	}
+	now := millisOf(h.now)
+	if !h.partial {
+		query := `UPDATE pulses SET at_ms = ? WHERE sale_id = ? AND (at_ms < ? OR at_ms > ` + l.nowMillis + `)`
+		if _, err := l.db.ExecContext(ctx, query, now, allSales, now); err != nil {
+			return fmt.Errorf("writing the heartbeat: %w", err)
+		}
+	}
+	// A door that has stood still since its check must not vouch for the time in between.
+	return l.updatePulses(ctx, `shared = 1 WHERE `+l.nowMillis+` < ?`, now+sale.Hiccup.Milliseconds(), recovered)
+}
+
+func (l *Ledger) updatePulses(ctx context.Context, setAndWhere string, argument int64, ids []int64) error {
+	for chunk := range slices.Chunk(ids, maxRows) {
+		query := `UPDATE pulses SET ` + setAndWhere + ` AND sale_id IN ` + marks(len(chunk))
+		if _, err := l.db.ExecContext(ctx, query, withIDs(arguments{argument}, chunk)...); err != nil {
+			return fmt.Errorf("writing heartbeats: %w", err)
+		}
+	}
+	return nil
+}
+
+// holdAfterOutages holds expiry back in those of the sales whose last heartbeat was long before now.
+func (l *Ledger) holdAfterOutages(ctx context.Context, ids []int64, now time.Time) error {
+	for chunk := range slices.Chunk(ids, maxRows) {
+		sales, err := l.listStored(ctx, l.db, `id IN `+marks(len(chunk)), withIDs(nil, chunk)...)
+		if err != nil {
 			return err
 		}
-	}
-	for chunk := range slices.Chunk(sales, maxRows) {
-		now := millisOf(chunk[0].Now)
-		query := `UPDATE pulses SET at_ms = ? WHERE (at_ms < ? OR at_ms > ` + l.nowMillis + `)
-			AND sale_id IN ` + marks(len(chunk))
-		if _, err := l.db.ExecContext(ctx, query, append(arguments{now, now}, idsOf(chunk)...)...); err != nil {
-			return fmt.Errorf("writing pulses: %w", err)
+		pulses, err := selectPulses(ctx, l.db, sales)
+		if err != nil {
+			return err
+		}
+		holds := map[time.Time][]storedSale{} // sales with the same settings share a statement
+		for _, s := range sales {
+			last := pulses[s.id]
+			if until := s.NextPulse(last, now).HeldUntil; until.After(last.HeldUntil) {
+				holds[until] = append(holds[until], s)
+			}
+		}
+		for until, held := range holds {
+			if err := l.holdExpiry(ctx, until, held...); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (l *Ledger) holdExpiry(ctx context.Context, slug string, until time.Time) error {
-	var id int64 // read apart, since a subquery of the UPDATE would wait for the sale's lock
-	if err := l.db.GetContext(ctx, &id, `SELECT id FROM sales WHERE slug = ?`, slug); err != nil {
-		return fmt.Errorf("holding the expiry of %s: %w", slug, err)
+func (l *Ledger) holdExpiry(ctx context.Context, until time.Time, sales ...storedSale) error {
+	args := arguments{millisOf(until), millisOf(until)}
+	for _, s := range sales {
+		args = append(args, s.id)
 	}
-	const hold = `UPDATE pulses SET held_until_ms = ? WHERE sale_id = ? AND held_until_ms < ?`
-	if _, err := l.db.ExecContext(ctx, hold, millisOf(until), id, millisOf(until)); err != nil {
-		return fmt.Errorf("holding the expiry of %s: %w", slug, err)
+	query := `UPDATE pulses SET held_until_ms = ? WHERE held_until_ms < ? AND sale_id IN ` + marks(len(sales))
+	if _, err := l.db.ExecContext(ctx, query, args...); err != nil {
+		return fmt.Errorf("holding expiry back: %w", err)
 	}
-	l.log.Info("holding expiry after an outage", "sale", slug, "until", until)
+	for _, s := range sales {
+		l.log.Info("holding expiry after an outage", "sale", s.Slug, "until", until)
+	}
 	return nil
 }
 
-// Overdue returns up to limit of a sale's unpaid orders that should have expired by its pulse, the most
-// overdue first.
-func (l *Ledger) Overdue(ctx context.Context, s Awaiting, limit int) (ids []sale.OrderID, err error) {
-	if s.Pulse.At.IsZero() {
-		return nil, nil
+func withIDs(args arguments, ids []int64) arguments {
+	for _, id := range ids {
+		args = append(args, id)
 	}
-	table := storedSale{Sale: s.Sale}.table(sale.Unpaid)
-	query := `SELECT id FROM ` + table + ` /*! FORCE INDEX (by_deadline) */
-		WHERE sale_id = ? AND status = 'unpaid' AND pay_by <= ? ORDER BY pay_by LIMIT ?`
-	if err := l.db.SelectContext(ctx, &ids, query, s.id, s.LatestOverdue(s.Pulse, s.Now), limit); err != nil {
-		return nil, fmt.Errorf("looking for overdue orders of %s: %w", s.Slug, err)
-	}
-	return ids, nil
+	return args
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"doorbuster/internal/codec"
+	"doorbuster/internal/timing"
 	"doorbuster/sale"
 )
 
@@ -16,18 +16,35 @@ type Receipt struct {
 	Sale   string `db:"slug"`
 	ID     string `db:"id"`
 	Orders int    `db:"orders"`
-	Body   []byte `db:"body"` // a task's payload
+	Size   int    `db:"size"` // of its body
+	Body   []byte `db:"body"`
 }
+
+// NewReceipt returns the receipt for orders of one sale.
+func NewReceipt(id string, orders []sale.Order) Receipt {
+	body := codec.AppendReceipt(nil, orders)
+	return Receipt{Sale: orders[0].ID.Sale(), ID: id, Orders: len(orders), Size: len(body), Body: body}
+}
+
+// weight returns as how many commands recording the receipt counts. Large orders count once more for each KiB, so that
+// a backlog of them does not hold the sale's lock for long.
+func weight(orders, size int) int { return orders + max(0, size-orders*usualOrder)/1024 }
+
+// usualOrder is the size in bytes up to which an order counts as one command.
+const usualOrder = 256
 
 func (r *Receipt) size() int { return len(r.Body) }
 
 // Read returns the receipt's orders.
 func (r Receipt) Read() ([]sale.Order, error) {
-	task, err := codec.ReadTask(r.Body)
+	orders, err := codec.ReadReceipt(r.Body)
+	if err == nil && slices.ContainsFunc(orders, func(o sale.Order) bool { return o.ID.Sale() != r.Sale }) {
+		err = codec.ErrMalformed
+	}
 	if err != nil {
 		return nil, codec.Unreadable(fmt.Sprintf("receipt %s of %s", r.ID, r.Sale), err)
 	}
-	return task.Orders, nil
+	return orders, nil
 }
 
 // WriteReceipts adds the receipts. After an error it is safe to write them again.
@@ -35,10 +52,10 @@ func (l *Ledger) WriteReceipts(ctx context.Context, receipts []Receipt) error {
 	for chunk := range statements(receipts, maxRows) {
 		var args arguments
 		for _, r := range chunk {
-			args = append(args, r.Sale, r.ID, r.Orders, r.Body)
+			args = append(args, r.Sale, r.ID, r.Orders, r.Size, r.Body)
 		}
-		query := `REPLACE INTO receipts (slug, id, orders, body, written_ms) VALUES ` +
-			repeat(`(?, ?, ?, ?, `+l.nowMillis+`)`, ",", len(chunk))
+		query := `REPLACE INTO receipts (slug, id, orders, size, body, written_ms) VALUES ` +
+			repeat(`(?, ?, ?, ?, ?, `+l.nowMillis+`)`, ",", len(chunk))
 		if _, err := l.receipts.ExecContext(ctx, query, args...); err != nil {
 			return fmt.Errorf("writing receipts: %w", err)
 		}
@@ -46,80 +63,57 @@ func (l *Ledger) WriteReceipts(ctx context.Context, receipts []Receipt) error {
 	return nil
 }
 
-// SalesWithReceipts returns the slugs of the sales that have any of at least that age.
-func (l *Ledger) SalesWithReceipts(ctx context.Context, age time.Duration) (slugs []string, err error) {
-	query := `SELECT DISTINCT slug FROM receipts WHERE written_ms <= ` + l.nowMillis + ` - ?`
-	if err := l.db.SelectContext(ctx, &slugs, query, age.Milliseconds()); err != nil {
-		return nil, fmt.Errorf("listing sales with receipts: %w", err)
-	}
-	return slugs, nil
+// ReceiptName names one receipt. As the end of a range, it also stands for the sale's receipts before that one.
+type ReceiptName struct {
+	Sale string `db:"slug"`
+	ID   string `db:"id"`
 }
 
-// ReceiptQuery selects a sale's first receipts.
-type ReceiptQuery struct {
-	Sale      string
-	After     string // an id
-	Age       time.Duration
-	MaxOrders int // in all, unless the first receipt alone has more
+// LeftOverReceipts returns, for each sale that has receipts of at least that age, the last of those receipts. First it
+// gives the receipts that have been stuck for a while another chance, since an operator may have mended the cause.
+func (l *Ledger) LeftOverReceipts(ctx context.Context, age time.Duration) ([]ReceiptName, error) {
+	var rows []struct {
+		ReceiptName
+		Stuck bool
+	}
+	query := `SELECT slug, MAX(id) AS id, MAX(problem <> '') AS stuck FROM receipts
+		WHERE ABS(` + l.nowMillis + ` - written_ms) >= CASE WHEN problem = '' THEN ? ELSE ? END GROUP BY slug`
+	if err := l.db.SelectContext(ctx, &rows, query, age.Milliseconds(), timing.RetryStuckReceipt.Milliseconds()); err != nil {
+		return nil, fmt.Errorf("looking for receipts that are left over: %w", err)
+	}
+	names := make([]ReceiptName, len(rows))
+	for i, row := range rows {
+		names[i] = row.ReceiptName
+		if !row.Stuck {
+			continue
+		}
+		const retry = `UPDATE receipts SET problem = '' WHERE slug = ? AND problem <> ''`
+		if _, err := l.db.ExecContext(ctx, retry, row.Sale); err != nil {
+			return nil, fmt.Errorf("retrying the stuck receipts of %s: %w", row.Sale, err)
+		}
+	}
+	return names, nil
 }
 
-// Receipts returns receipts in the order of their ids.
-func (l *Ledger) Receipts(ctx context.Context, q ReceiptQuery) ([]Receipt, error) {
-	where := ` FROM receipts WHERE slug = ? AND id > ?`
-	args := arguments{q.Sale, q.After}
-	if q.Age > 0 {
-		where += ` AND written_ms <= ` + l.nowMillis + ` - ?`
-		args = append(args, q.Age.Milliseconds())
-	}
-	// A receipt may hold one order or a thousand, so their sizes are read first.
-	where += ` ORDER BY id LIMIT ?`
-	var sizes []Receipt
-	if err := l.db.SelectContext(ctx, &sizes, `SELECT id, orders`+where, append(args, q.MaxOrders)...); err != nil {
-		return nil, fmt.Errorf("reading the receipts of %s: %w", q.Sale, err)
-	}
-	if len(sizes) == 0 {
-		return nil, nil
-	}
-	var receipts []Receipt
-	query := `SELECT ` + columnList[Receipt]() + where
-	if err := l.db.SelectContext(ctx, &receipts, query, append(args, Fitting(sizes, q.MaxOrders))...); err != nil {
-		return nil, fmt.Errorf("reading the receipts of %s: %w", q.Sale, err)
+// OldestReceipts returns a sale's first few receipts, stuck ones included.
+func (l *Ledger) OldestReceipts(ctx context.Context, slug string) (receipts []Receipt, err error) {
+	query := `SELECT ` + columnList[Receipt]() + ` FROM receipts WHERE slug = ? ORDER BY id LIMIT 50`
+	if err := l.reads.SelectContext(ctx, &receipts, query, slug); err != nil {
+		return nil, fmt.Errorf("reading the receipts of %s: %w", slug, err)
 	}
 	return receipts, nil
 }
 
-// Fitting returns how many of the first receipts have at most so many orders together. The first always fits.
-func Fitting(receipts []Receipt, maxOrders int) int {
-	orders := 0
+// Fitting returns how many of the first receipts have at most that weight together. The first always fits.
+func Fitting(receipts []Receipt, maxWeight int) int {
+	total := 0
 	for i, r := range receipts {
-		orders += r.Orders
-		if orders > maxOrders && i > 0 {
+		total += weight(r.Orders, r.Size)
+		if total > maxWeight && i > 0 {
 			return i
 		}
 	}
 	return len(receipts)
-}
-
-// DeleteReceipts deletes receipts by their sale and id.
-func (l *Ledger) DeleteReceipts(ctx context.Context, receipts []Receipt) error {
-	const maxSales = 500 // SQLite nests each OR, to a depth of at most 1,000
-	for chunk := range slices.Chunk(receipts, maxSales) {
-		ids := map[string][]string{}
-		for _, r := range chunk {
-			ids[r.Sale] = append(ids[r.Sale], r.ID)
-		}
-		var conditions []string
-		var args arguments
-		for slug := range ids {
-			conditions = append(conditions, `(slug = ? AND id IN `+marks(len(ids[slug]))+`)`)
-			args = append(args, withList(arguments{slug}, ids[slug])...)
-		}
-		query := `DELETE FROM receipts WHERE ` + strings.Join(conditions, ` OR `)
-		if _, err := l.db.ExecContext(ctx, query, args...); err != nil {
-			return fmt.Errorf("deleting receipts: %w", err)
-		}
-	}
-	return nil
 }
 
 // Receipted returns the order with this id that a receipt has, if any does. It reads all of the sale's.

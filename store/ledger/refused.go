@@ -82,7 +82,7 @@ func (l *Ledger) holdForPayments(ctx context.Context, slug string, commands []sa
 	}
 	for _, r := range recorded {
 		if until := s.HoldForPayment(r.Order, s.readAt); !until.IsZero() {
-			return l.holdExpiry(ctx, slug, until)
+			return l.holdExpiry(ctx, until, s)
 		}
 	}
 	return nil
@@ -104,13 +104,11 @@ func (l *Ledger) takesOtherRows(ctx context.Context, slug string) bool {
 		if err != nil {
 			return err
 		}
-		w, err := load(ctx, tx, s, sale.Needs{})
-		if err != nil {
-			return err
-		}
-		w.book.Orders[o.ID] = o
-		w.book.Changes = []sale.Change{{Kind: sale.OrderConfirmed, Order: o}}
-		if _, err := w.write(ctx, s.readAt); err != nil {
+		t := newTransaction(tx)
+		book := t.add(s, nil).book
+		book.Orders[o.ID] = o
+		book.Changes = []sale.Change{{Kind: sale.OrderConfirmed, Order: o}}
+		if err := t.write(ctx); err != nil {
 			return err
 		}
 		return errOnlyTrying

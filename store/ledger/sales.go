@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"reflect"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -18,6 +19,7 @@ type storedSale struct {
 	sale.Sale
 	id     int64
 	readAt time.Time // by the database's clock
+	stored saleRow   // as it was read
 }
 
 // saleID is the subquery that finds a sale's number from its slug.
@@ -47,6 +49,11 @@ type saleRow struct {
 	UnpaidSince    int64  `db:"unpaid_since_ms"`
 	Waiting        int64  `db:"waiting"`
 	Draw           []byte `db:"draw"`
+	Delivered      bool   `db:"delivered"` // the webhook has had every event
+	FirstDeadline  int64  `db:"first_deadline_ms"`
+	ServeAt        int64  `db:"serve_at_ms"`
+	ExpiryDue      int64  `db:"expiry_due_ms"`
+	JobDue         int64  `db:"job_due_ms"`
 }
 
 func (s storedSale) row() saleRow {
@@ -72,6 +79,11 @@ func (s storedSale) row() saleRow {
 		DiscountMinor:  s.Totals.DiscountMinor.String(),
 		UnpaidSince:    millisOf(s.UnpaidSince),
 		Waiting:        s.Totals.Waiting,
+		Delivered:      s.stored.Delivered && s.Head.Seq == s.stored.Seq,
+		FirstDeadline:  millisOf(s.FirstDeadline),
+		ServeAt:        millisOf(s.ServeAt),
+		ExpiryDue:      millisOf(s.ExpiryDue()),
+		JobDue:         millisOf(s.FirstJobDue()),
 	}
 	if s.Draw != (sale.Draw{}) {
 		row.Draw = codec.AppendDraw(nil, s.Draw)
@@ -109,15 +121,17 @@ func (r versionedSale) sale() (storedSale, error) {
 	if damage != nil {
 		return storedSale{}, codec.Unreadable("the row of sale "+r.Slug, damage)
 	}
-	return storedSale{id: r.ID, readAt: timeOf(r.Now), Sale: sale.Sale{
-		Settings:    settings,
-		Closed:      r.Closed,
-		Head:        sale.Position{Seq: r.Seq, Token: r.Token},
-		Items:       r.Items,
-		Pools:       r.Pools,
-		Totals:      totals,
-		Draw:        draw,
-		UnpaidSince: timeOf(r.UnpaidSince),
+	return storedSale{id: r.ID, readAt: timeOf(r.Now), stored: r.saleRow, Sale: sale.Sale{
+		Settings:      settings,
+		Closed:        r.Closed,
+		Head:          sale.Position{Seq: r.Seq, Token: r.Token},
+		Items:         r.Items,
+		Pools:         r.Pools,
+		Totals:        totals,
+		Draw:          draw,
+		UnpaidSince:   timeOf(r.UnpaidSince),
+		FirstDeadline: timeOf(r.FirstDeadline),
+		ServeAt:       timeOf(r.ServeAt),
 	}}, nil
 }
 
@@ -153,7 +167,7 @@ func (l *Ledger) findSale(ctx context.Context, q sqlx.QueryerContext, slug strin
 // locked everything already.
 func (l *Ledger) lock(ctx context.Context, tx *sqlx.Tx, slug string) (storedSale, error) {
 	start := time.Now()
-	s, err := l.readSale(ctx, tx, slug, ` /*! FOR UPDATE */`)
+	s, err := l.readSale(ctx, tx, slug, l.forUpdate)
 	if err != nil {
 		return storedSale{}, err
 	}
@@ -182,8 +196,10 @@ func (l *Ledger) readSale(ctx context.Context, q sqlx.QueryerContext, slug, lock
 }
 
 // listStored leaves out a sale whose row cannot be read, so that the others go on.
-func (l *Ledger) listStored(ctx context.Context, q sqlx.QueryerContext, where string) ([]storedSale, error) {
-	rows, err := l.selectSales(ctx, q, where)
+func (l *Ledger) listStored(
+	ctx context.Context, q sqlx.QueryerContext, where string, args ...any,
+) ([]storedSale, error) {
+	rows, err := l.selectSales(ctx, q, where, args...)
 	if err != nil {
 		return nil, fmt.Errorf("listing sales: %w", err)
 	}
@@ -224,30 +240,45 @@ func (l *Ledger) Live(ctx context.Context) ([]sale.Sale, error) {
 	return l.listSales(ctx, l.db, `closed = 0`)
 }
 
-// Dated is a sale, and when it was read by the database's clock.
-type Dated struct {
-	sale.Sale
-	Now time.Time
+// Head is a live sale's slug, and the last entry of its journal.
+type Head struct {
+	Slug string
+	sale.Position
 }
 
-// LiveNow is [Ledger.Live] with the time.
-func (l *Ledger) LiveNow(ctx context.Context) ([]Dated, error) {
-	stored, err := l.listStored(ctx, l.db, `closed = 0`)
-	sales := make([]Dated, len(stored))
-	for i, s := range stored {
-		sales[i] = Dated{Sale: s.Sale, Now: s.readAt}
+// LiveHeads returns the head of every sale that is not closed. It reads much less than [Ledger.Live].
+func (l *Ledger) LiveHeads(ctx context.Context) (heads []Head, err error) {
+	if err := l.readAndCheckVersion(ctx, l.db); err != nil {
+		return nil, err
 	}
-	return sales, err
+	const query = `SELECT slug, seq, token FROM sales /*! FORCE INDEX (by_closed) */ WHERE closed = 0`
+	if err := l.db.SelectContext(ctx, &heads, query); err != nil {
+		return nil, fmt.Errorf("listing live sales: %w", err)
+	}
+	return heads, nil
 }
 
-func (w *work) writeSale(ctx context.Context) error {
-	var assignments []string
-	for _, column := range columnsOf[saleRow]() {
-		if column != "id" && column != "slug" {
-			assignments = append(assignments, column+" = :"+column)
+// LockedHead returns the last entry of a sale's journal, once every transaction that had the sale's lock has ended.
+func (l *Ledger) LockedHead(ctx context.Context, slug string) (head sale.Position, err error) {
+	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
+		s, err := l.lock(ctx, tx, slug)
+		head = s.Head
+		return err
+	})
+	return head, err
+}
+
+// writeSales updates the rows of those sales that have changed, and in them only the columns that have changed.
+func writeSales(ctx context.Context, tx *sqlx.Tx, works []*work) error {
+	var before, after []saleRow
+	for _, w := range works {
+		s := w.sale
+		s.Sale = w.book.Sale
+		if row := s.row(); !reflect.DeepEqual(row, s.stored) {
+			before = append(before, s.stored)
+			after = append(after, row)
 		}
 	}
-	query := `UPDATE sales SET delivered = 0, ` + strings.Join(assignments, ", ") + ` WHERE id = :id`
-	_, err := w.tx.NamedExecContext(ctx, query, storedSale{Sale: w.book.Sale, id: w.sale.id}.row())
-	return err
+	columns := slices.DeleteFunc(changedColumns(before, after), func(c string) bool { return c == "id" || c == "slug" })
+	return update(ctx, tx, updating{table: "sales", key: "id", columns: columns}, after)
 }

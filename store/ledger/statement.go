@@ -1,11 +1,13 @@
 package ledger
 
 import (
+	"bytes"
 	"context"
 	"iter"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jmoiron/sqlx"
 )
@@ -17,6 +19,9 @@ type arguments []any
 
 // maxRows bounds the rows in one statement, within both engines' limits.
 const maxRows = 1000
+
+// maxAlternatives bounds the conditions that OR joins. SQLite nests each OR, to a depth of at most 1,000.
+const maxAlternatives = 500
 
 // maxBytes bounds the binary columns in one statement, apart from its first row. Escaped, they are still within
 // the 16 MB of MariaDB's default packet.
@@ -68,10 +73,19 @@ func withList[T ~string](leading arguments, list []T) arguments {
 	return args
 }
 
-// fieldsOf returns those of a row that are columns. A row may embed another.
+// rowFields caches the result of fieldsOf by the row's type, since every statement asks for it.
+var rowFields sync.Map
+
+// fieldsOf returns the fields of a row that are columns. A row may embed another. Callers share the result.
 func fieldsOf[Row any]() []reflect.StructField {
-	isEmbedded := func(field reflect.StructField) bool { return field.Anonymous }
-	return slices.DeleteFunc(reflect.VisibleFields(reflect.TypeFor[Row]()), isEmbedded)
+	cached, _ := rowFields.Load(reflect.TypeFor[Row]())
+	fields, ok := cached.([]reflect.StructField)
+	if !ok {
+		isEmbedded := func(field reflect.StructField) bool { return field.Anonymous }
+		fields = slices.DeleteFunc(reflect.VisibleFields(reflect.TypeFor[Row]()), isEmbedded)
+		rowFields.Store(reflect.TypeFor[Row](), fields)
+	}
+	return fields
 }
 
 func namesOf(fields []reflect.StructField) []string {
@@ -100,6 +114,16 @@ func valuesOf[Row any](rows []Row, column string) arguments {
 
 // insert adds rows, with as few statements as it can.
 func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
+	return writeRows(ctx, tx, "INSERT INTO "+table, rows)
+}
+
+// replace adds rows, or overwrites the rows that have the same primary key. It is for tables with no other index,
+// in which InnoDB changes such a row in place.
+func replace[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
+	return writeRows(ctx, tx, "REPLACE INTO "+table, rows)
+}
+
+func writeRows[Row any](ctx context.Context, tx *sqlx.Tx, start string, rows []Row) error {
 	for chunk := range statements(rows, maxRows) {
 		fields := filledFields(chunk)
 		args := make(arguments, 0, len(fields)*len(chunk))
@@ -109,7 +133,7 @@ func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row)
 				args = append(args, row.FieldByIndex(field.Index).Interface())
 			}
 		}
-		query := "INSERT INTO " + table + " (" + strings.Join(namesOf(fields), ", ") + ") VALUES " +
+		query := start + " (" + strings.Join(namesOf(fields), ", ") + ") VALUES " +
 			repeat(marks(len(fields)), ",", len(chunk))
 		if _, err := tx.ExecContext(ctx, query, args...); err != nil {
 			return err
@@ -121,7 +145,7 @@ func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row)
 // filledFields leaves out the binary columns that are NULL in every row, so that they cost nothing.
 func filledFields[Row any](rows []Row) []reflect.StructField {
 	all := reflect.ValueOf(rows)
-	return slices.DeleteFunc(fieldsOf[Row](), func(field reflect.StructField) bool {
+	return slices.DeleteFunc(slices.Clone(fieldsOf[Row]()), func(field reflect.StructField) bool {
 		empty := field.Type.Kind() == reflect.Slice
 		for i := 0; empty && i < len(rows); i++ {
 			empty = all.Index(i).FieldByIndex(field.Index).IsNil()
@@ -144,7 +168,7 @@ func (w *work) deleteRows(ctx context.Context, table, column string, values argu
 // updating says which columns to set in a sale's rows of one table.
 type updating struct {
 	table   string
-	saleID  int64
+	saleID  int64  // 0 if the key alone tells the table's rows apart
 	key     string // the column that tells the sale's rows apart
 	columns []string
 }
@@ -169,15 +193,63 @@ func update[Row any](ctx context.Context, tx *sqlx.Tx, u updating, rows []Row) e
 				args = append(args, keys[i], values[i])
 			}
 		}
-		args = append(args, u.saleID)
 		args = append(args, keys...)
 		query := "UPDATE " + u.table + " /*! FORCE INDEX (PRIMARY) */ SET " + strings.Join(assignments, ", ") +
-			" WHERE sale_id = ? AND " + u.key + " IN " + marks(len(chunk))
+			" WHERE " + u.key + " IN " + marks(len(chunk))
+		if u.saleID != 0 {
+			query += " AND sale_id = ?"
+			args = append(args, u.saleID)
+		}
 		if _, err := tx.ExecContext(ctx, query, args...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// changedColumns returns the columns in which any of the rows differs from its earlier state.
+func changedColumns[Row any](before, after []Row) (columns []string) {
+	old, next := reflect.ValueOf(before), reflect.ValueOf(after)
+	for _, field := range fieldsOf[Row]() {
+		for i := range before {
+			a, b := old.Index(i).FieldByIndex(field.Index), next.Index(i).FieldByIndex(field.Index)
+			isBinary := a.Kind() == reflect.Slice
+			if isBinary && !bytes.Equal(a.Bytes(), b.Bytes()) || !isBinary && !a.Equal(b) {
+				columns = append(columns, field.Tag.Get("db"))
+				break
+			}
+		}
+	}
+	return columns
+}
+
+// pair is the two parts of a row's primary key.
+type pair[First comparable] struct {
+	first  First
+	second string
+}
+
+// matching yields conditions, with their arguments, which together match the rows that have these keys. Pairs with
+// the same first part should be next to each other.
+func matching[First comparable](first, second string, pairs []pair[First]) iter.Seq2[string, arguments] {
+	return func(yield func(string, arguments) bool) {
+		for chunk := range slices.Chunk(pairs, maxAlternatives) {
+			var conditions []string
+			var args arguments
+			for len(chunk) > 0 {
+				args = append(args, chunk[0].first)
+				n := 0
+				for ; n < len(chunk) && chunk[n].first == chunk[0].first; n++ {
+					args = append(args, chunk[n].second)
+				}
+				conditions = append(conditions, first+" = ? AND "+second+" IN "+marks(n))
+				chunk = chunk[n:]
+			}
+			if !yield("("+strings.Join(conditions, " OR ")+")", args) {
+				return
+			}
+		}
+	}
 }
 
 func allEqual(values arguments) bool {

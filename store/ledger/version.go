@@ -10,7 +10,7 @@ import (
 )
 
 // schemaVersion is the number of the last migration that this release has.
-const schemaVersion = 2
+const schemaVersion = 4
 
 const (
 	versionTable  = "doorbuster_migrations"

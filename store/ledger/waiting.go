@@ -66,16 +66,6 @@ func (w *work) writeWaiting(ctx context.Context, rows waitingRows) error {
 	return w.deleteRows(ctx, waitingTable, "n", rows.left)
 }
 
-// loadWaitingOf reads the waiting orders of these buyers.
-func (w *work) loadWaitingOf(ctx context.Context, buyers []string) ([]Recorded, error) {
-	if w.sale.Totals.Waiting == 0 {
-		return nil, nil
-	}
-	found, err := ordersByPrefix(ctx, w.tx, []string{waitingTable}, prefixesOf(w.sale.Slug, buyers), "")
-	w.addOrders(found)
-	return found, err
-}
-
 // loadFront reads a group's first orders, as [sale.Serve.LoadFronts] wants them. A damaged one is passed over.
 func (w *work) loadFront(ctx context.Context, serve sale.Serve, shape sale.Shape, most int) ([]sale.Order, error) {
 	const where = `sale_id = ? AND shape = ? AND (refused = 0 OR place > ? OR place = ? AND joined > ?)
@@ -91,7 +81,9 @@ func (w *work) loadFront(ctx context.Context, serve sale.Serve, shape sale.Shape
 		read := len(found)
 		found = slices.DeleteFunc(found, func(r Recorded) bool { return r.Damage != nil })
 		if len(found) >= most || read < limit {
-			w.addOrders(found)
+			for _, r := range found {
+				w.addOrder(r)
+			}
 			return WholeOrders(found)
 		}
 		limit += most - len(found)

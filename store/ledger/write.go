@@ -9,29 +9,62 @@ import (
 	"doorbuster/sale"
 )
 
-// write stores what the decisions changed, and returns the new entries.
-func (w *work) write(ctx context.Context, now time.Time) ([]sale.Entry, error) {
-	if len(w.book.Changes) == 0 {
-		return nil, nil
-	}
-	entries := w.cutEntries(now)
-	touched := w.linkOrders(entries)
-	for _, step := range []func(context.Context) error{
-		func(ctx context.Context) error { return w.writeOrders(ctx, touched) },
-		w.writeItems,
-		w.writePools,
-		w.writeRemoval,
-		w.writeGroups,
-		w.writeStockKeys,
-		w.writeBlocked,
-		func(ctx context.Context) error { return w.writeEntries(ctx, entries) },
-		w.writeSale,
-	} {
-		if err := step(ctx); err != nil {
-			return nil, fmt.Errorf("writing sale %s: %w", w.book.Sale.Slug, err)
+// sharedRows is the rows that all sales of a transaction write with the same statements.
+type sharedRows struct {
+	orders     map[string][]orderRow // new rows, by table
+	references []referenceRow
+	items      []itemRow
+	pools      []poolRow
+	entries    []entryRow
+}
+
+// write stores what the decisions have changed.
+func (t *transaction) write(ctx context.Context) error {
+	shared := sharedRows{orders: map[string][]orderRow{}}
+	for _, w := range t.works {
+		if err := w.write(ctx, &shared); err != nil {
+			return fmt.Errorf("writing sale %s: %w", w.book.Sale.Slug, err)
 		}
 	}
-	return entries, nil
+	for table, rows := range shared.orders {
+		if err := insert(ctx, t.tx, table, rows); err != nil {
+			return fmt.Errorf("writing %s: %w", table, err)
+		}
+	}
+	for _, step := range []func() error{
+		func() error { return insert(ctx, t.tx, "payment_references", shared.references) },
+		func() error { return replace(ctx, t.tx, "items", shared.items) },
+		func() error { return replace(ctx, t.tx, "pools", shared.pools) },
+		func() error { return insert(ctx, t.tx, "journal", shared.entries) },
+		func() error { return writeSales(ctx, t.tx, t.works) },
+	} {
+		if err := step(); err != nil {
+			return fmt.Errorf("writing a transaction: %w", err)
+		}
+	}
+	return nil
+}
+
+// write adds the sale's part to the shared rows, and writes the rest itself.
+func (w *work) write(ctx context.Context, shared *sharedRows) error {
+	if len(w.book.Changes) == 0 {
+		return nil
+	}
+	w.entries = w.cutEntries(sale.Instant(w.sale.readAt))
+	if err := w.writeOrders(ctx, w.linkOrders(w.entries), shared); err != nil {
+		return err
+	}
+	shared.items = w.changedItems(shared.items)
+	shared.pools = w.changedPools(shared.pools)
+	for _, e := range w.entries {
+		shared.entries = append(shared.entries, w.sale.entryRow(e))
+	}
+	for _, step := range []func(context.Context) error{w.writeRemoval, w.writeGroups, w.writeStockKeys, w.writeBlocked} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // cutEntries cuts the changes into journal entries, and moves the sale's head to the last of them.

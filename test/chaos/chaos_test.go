@@ -17,7 +17,7 @@ import (
 
 var (
 	seed        = flag.Uint64("seed", 1, "of the faults and the crowd; 0 draws one")
-	faults      = flag.Int("faults", 30, "how many faults to inject")
+	faults      = flag.Int("faults", 36, "how many faults to inject")
 	minDuration = flag.Duration("for", 0, "go on for at least this long")
 )
 
@@ -31,9 +31,8 @@ type stack struct {
 	doors, workers       []rig.Process
 	receiver             *rig.Receiver
 	told                 *told
-	queue                string
 
-	mysqlFault sync.Mutex // held while a fault keeps MySQL away, or needs it up
+	calm []span // in which Redis has had no fault
 }
 
 func newStack(t *testing.T) *stack {
@@ -47,7 +46,6 @@ func newStack(t *testing.T) *stack {
 	t.Cleanup(s.mysql.Close)
 	s.stores = rig.StoresOn(t, s.mysql.DSN(), s.redis.URL(), store.Single)
 	s.stores.LimitedUser()
-	s.queue = s.stores.Connect().Queue.Name
 
 	var viaRedis, viaMySQL string
 	s.redisLink, viaRedis = s.stores.RedisLink()
@@ -59,6 +57,7 @@ func newStack(t *testing.T) *stack {
 	for range 3 {
 		s.workers = append(s.workers, s.stores.Run("worker", env...))
 	}
+	s.doors[0].PauseQueue()() // which reads the queue's name while MySQL is sure to be up
 	return s
 }
 
@@ -77,6 +76,7 @@ func TestThePromisesHoldUnderFaults(t *testing.T) {
 	defer stop()
 	c.start(ctx, &shopping)
 	injected := s.injectFaults()
+	s.whileRedisIsCalm(s.raceTheBacklog)
 	stop()
 	shopping.Wait()
 	if t.Failed() {

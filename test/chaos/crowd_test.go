@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"doorbuster/internal/timing"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/test/rig"
@@ -34,6 +35,7 @@ func newCrowd(s *stack) *crowd {
 	c.open(rig.Slug, 24*time.Hour)
 	c.open(punctualSlug, 24*time.Hour, rig.Grace(4))
 	c.open(gigSlug, 24*time.Hour, withOverlappingPools)
+	c.open(tightSlug, 24*time.Hour, rig.Window(1), rig.Limit(1), func(s *wire.NewSale) { s.Items[0].Stock = 6 })
 	c.stickASale()
 	c.openLine(0)
 	return c
@@ -72,24 +74,64 @@ func (c *crowd) start(ctx context.Context, running *sync.WaitGroup) {
 	for range 6 {
 		repeat(100*time.Millisecond, func(int) { c.payInTime() })
 	}
+	for i := range 12 {
+		r := rand.New(rand.NewPCG(*seed, uint64(400+i)))
+		repeat(50*time.Millisecond, func(int) { c.payLate(r) })
+	}
+	repeat(250*time.Millisecond, c.cutStock)
+	repeat(500*time.Millisecond, c.newRecounter())
 	repeat(12*time.Second, c.openShort)
 	repeat(40*time.Second, c.burst)
 	repeat(400*time.Millisecond, func(n int) { c.restock(stock{slug: rig.Slug, sku: "shoe"}, n) })
 	repeat(300*time.Millisecond, c.restockPools)
 }
 
+func (s stock) path() string {
+	if s.pool != "" {
+		return "/v1/sales/" + s.slug + "/pools/" + s.pool + "/stock"
+	}
+	return "/v1/sales/" + s.slug + "/items/" + s.sku + "/stock"
+}
+
+func (c *crowd) changeStock(of stock, delta int, key string) rig.Reply {
+	reply, _ := c.insist(func(door *rig.Shop) rig.Reply {
+		return door.Admin.Do("POST "+of.path(), fmt.Sprintf(`{"delta": %d}`, delta), "Idempotency-Key: "+key)
+	})
+	return reply
+}
+
 // restock adds a few units. The number is the request's key.
 func (c *crowd) restock(of stock, n int) {
-	path := "items/" + of.sku
-	if of.pool != "" {
-		path = "pools/" + of.pool
+	c.told.noteRestock(of, restockUnits)
+	c.changeStock(of, restockUnits, fmt.Sprint(n)).Is("200")
+}
+
+// cutStock takes one unit away, if one is free, of the shoes and of a pool in turn.
+func (c *crowd) cutStock(n int) {
+	of := []stock{{slug: rig.Slug, sku: "shoe"}, {slug: gigSlug, pool: "hall"}}[n%2]
+	if reply := c.changeStock(of, -1, fmt.Sprint("cut-", n)); reply.Outcome() != string(sale.StockInUse) {
+		reply.Is("200")
+		c.told.noteRestock(of, -1)
 	}
-	body := fmt.Sprintf(`{"delta": %d}`, restockUnits)
-	c.told.noteRestock(of)
-	reply, _ := c.insist(func(door *rig.Shop) rig.Reply {
-		return door.Admin.Do("POST /v1/sales/"+of.slug+"/"+path+"/stock", body, fmt.Sprint("Idempotency-Key: ", n))
-	})
-	reply.Is("200")
+}
+
+// newRecounter returns a step that sets the stock of socks, often to less than orders hold.
+func (c *crowd) newRecounter() func(int) {
+	of, r := stock{slug: rig.Slug, sku: "sock"}, rand.New(rand.NewPCG(*seed, 500))
+	units := int64(firstStock)
+	return func(int) {
+		delta := max(-units, r.Int64N(14)-5)
+		units += delta
+		c.told.noteRestock(of, max(0, delta))
+		reply, attempts := c.insist(func(door *rig.Shop) rig.Reply {
+			return door.Admin.Do("PUT "+of.path(), fmt.Sprintf(`{"stock": %d}`, units))
+		})
+		reply.Is("200")
+		c.told.noteRestock(of, min(0, delta))
+		if attempts > 1 { // an attempt that got no answer must not take effect after the next number has been set
+			time.Sleep(timing.Commit)
+		}
+	}
 }
 
 // insist sends a request to one door after another until its outcome is known.

@@ -10,8 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hibiken/asynq"
-
 	"doorbuster/test/rig"
 	"doorbuster/test/servers"
 )
@@ -19,8 +17,36 @@ import (
 // fault breaks something, calls hold, and mends it.
 type fault func(r *rand.Rand, hold func())
 
-// frontFaults hit the doors and Redis.
-func (s *stack) frontFaults() map[string]fault {
+// doorFaults hit the doors and the queue, and leave Redis itself alone.
+func (s *stack) doorFaults() map[string]fault {
+	t := s.t
+	return map[string]fault{
+		"kill a door":   s.kill(s.doors),
+		"freeze a door": s.freeze(s.doors),
+		"stop a door": func(r *rand.Rand, _ func()) {
+			door := pick(r, s.doors)
+			// A door exits with an error if MySQL is away, and it holds receipts.
+			if err := door.Doorbuster.Stop(); err != nil {
+				rig.Contains(t, door.Output(), "accepted orders have no receipt")
+			}
+			rig.Check(t, door.Restart())
+			rig.Check(t, door.Ready(t.Context()))
+		},
+		"pause the queue": s.pauseQueue,
+	}
+}
+
+// pauseQueue lets late payments, changes and stock cuts meet a backlog.
+func (s *stack) pauseQueue(*rand.Rand, func()) {
+	resume := s.doors[0].PauseQueue()
+	time.Sleep(3 * time.Second)
+	resume()
+	time.Sleep(time.Second)
+}
+
+// redisFaults hit Redis, which then keeps nothing on disk by itself. So a door that accepted an order while MySQL was
+// away would lose it.
+func (s *stack) redisFaults() map[string]fault {
 	t := s.t
 	client := s.redis.Client
 	snapshot := filepath.Join(s.redis.Dir, "dump.rdb")
@@ -34,54 +60,32 @@ func (s *stack) frontFaults() map[string]fault {
 			rig.Check(t, err)
 		}
 	}
-	// An order that was accepted while MySQL was away lives only in its door and in Redis. After a fault
-	// that takes one of the two copies, the lane waits until such orders are recorded.
-	thenAwaitRecorded := func(f fault) fault {
-		return func(r *rand.Rand, hold func()) {
-			f(r, hold)
-			s.awaitRecorded(s.told.acceptedLately())
-		}
-	}
 	return map[string]fault{
-		"kill a door":   thenAwaitRecorded(s.kill(s.doors)),
-		"freeze a door": s.freeze(s.doors),
-		"stop a door": func(r *rand.Rand, hold func()) {
-			door := pick(r, s.doors)
-			rig.Check(t, door.Doorbuster.Stop())
-			rig.Check(t, door.Restart())
-			rig.Check(t, door.Ready(t.Context()))
-			s.awaitRecorded(s.told.acceptedLately()) // with MySQL away, it may have left some to Redis
-		},
-		"kill Redis": thenAwaitRecorded(func(_ *rand.Rand, hold func()) {
+		"kill Redis": func(_ *rand.Rand, hold func()) {
 			killRedisWithItsData()
 			hold()
 			startRedis()
-		}),
+		},
 		"kill every door and Redis": func(_ *rand.Rand, hold func()) {
-			s.whileDoorsWriteReceipts(func() {
-				// With the queue paused there is a backlog to lose. The pause goes with Redis's data.
-				rig.Check(t, asynq.NewInspectorFromRedisClient(client).PauseQueue(s.queue))
-				hold()
-				for _, door := range s.doors {
-					door.Kill()
-				}
-				killRedisWithItsData()
-			})
+			s.doors[0].PauseQueue() // so that there is a backlog to lose; the pause goes with Redis's data
+			hold()
+			for _, door := range s.doors {
+				door.Kill()
+			}
+			killRedisWithItsData()
 			startRedis()
 			for _, door := range s.doors {
 				rig.Check(t, door.Restart())
 				rig.Check(t, door.Ready(t.Context()))
 			}
 		},
-		"an old snapshot": thenAwaitRecorded(func(_ *rand.Rand, hold func()) {
+		"an old snapshot": func(_ *rand.Rand, hold func()) {
 			rig.Check(t, client.Save(t.Context()).Err())
 			hold()
 			s.redis.Kill()
 			startRedis()
-		}),
-		"FLUSHALL": thenAwaitRecorded(func(*rand.Rand, func()) {
-			rig.Check(t, client.FlushAll(t.Context()).Err())
-		}),
+		},
+		"FLUSHALL":               func(*rand.Rand, func()) { rig.Check(t, client.FlushAll(t.Context()).Err()) },
 		"freeze Redis":           func(_ *rand.Rand, hold func()) { freeze(s.redis.Process, hold) },
 		"a long outage of Redis": func(*rand.Rand, func()) { freeze(s.redis.Process, outlastAWindow) },
 		"Redis out of memory": func(_ *rand.Rand, hold func()) {
@@ -102,17 +106,17 @@ func (s *stack) backFaults() map[string]fault {
 	return map[string]fault{
 		"kill a worker":   s.kill(s.workers),
 		"freeze a worker": s.freeze(s.workers),
-		"kill MySQL": s.ofMySQL(func(*rand.Rand, func()) {
+		"kill MySQL": func(*rand.Rand, func()) {
 			s.mysql.Kill()
 			rig.Check(t, s.mysql.Restart())
 			rig.Check(t, s.mysql.Ready(t.Context()))
-		}),
-		"freeze MySQL":           s.ofMySQL(func(_ *rand.Rand, hold func()) { freeze(s.mysql.Process, hold) }),
-		"MySQL read-only":        s.ofMySQL(func(_ *rand.Rand, hold func()) { s.whileReadOnly(hold) }),
-		"a long outage of MySQL": s.ofMySQL(func(*rand.Rand, func()) { s.whileReadOnly(outlastAWindow) }),
-		"cut MySQL off":          s.ofMySQL(s.cut(s.mysqlLink)),
-		"slow MySQL down":        s.ofMySQL(s.slow(s.mysqlLink)),
-		"lose a receipt's reply": s.ofMySQL(s.loseReceiptsReply),
+		},
+		"freeze MySQL":           func(_ *rand.Rand, hold func()) { freeze(s.mysql.Process, hold) },
+		"MySQL read-only":        func(_ *rand.Rand, hold func()) { s.whileReadOnly(hold) },
+		"a long outage of MySQL": func(*rand.Rand, func()) { s.whileReadOnly(outlastAWindow) },
+		"cut MySQL off":          s.cut(s.mysqlLink),
+		"slow MySQL down":        s.slow(s.mysqlLink),
+		"lose a receipt's reply": s.loseReceiptsReply,
 		"lose a COMMIT's reply":  s.loseReplies(s.mysqlLink, servers.Commit),
 		"the receiver fails": func(_ *rand.Rand, hold func()) {
 			s.receiver.Status.Store(http.StatusInternalServerError)
@@ -129,27 +133,6 @@ func (s *stack) whileReadOnly(hold func()) {
 	s.stores.Exec(`SET GLOBAL read_only = 1`)
 	hold()
 	s.stores.Exec(`SET GLOBAL read_only = 0`)
-}
-
-// ofMySQL marks a fault during which doors may accept orders without receipts.
-func (s *stack) ofMySQL(f fault) fault {
-	return func(r *rand.Rand, hold func()) {
-		s.mysqlFault.Lock()
-		defer s.mysqlFault.Unlock()
-		f(r, hold)
-	}
-}
-
-// whileDoorsWriteReceipts runs a step while MySQL is up, and has every order that was accepted.
-func (s *stack) whileDoorsWriteReceipts(step func()) {
-	s.mysqlFault.Lock()
-	defer s.mysqlFault.Unlock()
-	for _, door := range s.doors {
-		rig.Eventually(s.t, "a door has written its receipts", func() bool {
-			return door.Metric("doorbuster_orders_without_receipt") == 0
-		})
-	}
-	step()
 }
 
 func (s *stack) loseReceiptsReply(*rand.Rand, func()) {

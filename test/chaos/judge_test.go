@@ -16,8 +16,8 @@ import (
 // the queued order, which has none.
 const firstEventVersion = 2
 
-// lastingSales are the main one, the punctual payers', the gig and the stuck one.
-const lastingSales = 4
+// lastingSales are the main one, the punctual payers', the late payers', the gig and the stuck one.
+const lastingSales = 5
 
 // row is an order as the ledger has it.
 type row struct {
@@ -111,6 +111,7 @@ func (s *stack) judge(c *crowd) string {
 		t.Errorf("only %d orders were changed, which shows too little", changes)
 	}
 	line := fmt.Sprintf("%d served from a line, %s", s.judgeTurns(histories), s.judgeDraws(histories))
+	line += "; " + s.judgeAcceptedOrders()
 	s.sellOut(held)
 	c.judgeStuckSale()
 	return fmt.Sprintf("%d sales, %d requests, %d accepted, %d events, %d changes, %d paid at the last moment, %s; %v",

@@ -34,6 +34,9 @@ func (c *crowd) report(id sale.OrderID, p wire.NewPayment) {
 	})
 	c.told.noteState(rig.Decode[wire.Paid](reply).Order)
 	c.told.notePayment(id, p.Reference)
+	if rig.Decode[wire.Paid](reply).Payment.Reason == "late" {
+		c.told.late.Add(1)
+	}
 }
 
 func (c *crowd) refund(id sale.OrderID, reference string) {

@@ -20,40 +20,49 @@ type schedule struct {
 	total  int
 }
 
-// injectFaults runs two lanes of faults at once, and returns a summary. They keep
-// apart only what no promise covers: MySQL, a door and Redis's data all gone together.
+// injectFaults runs two lanes of faults at once, and returns a summary. One lane hits the workers, MySQL and the
+// receiver. The other takes turns between a calm stretch, in which it leaves Redis alone, and faults of any kind.
 func (s *stack) injectFaults() string {
 	plan := &schedule{t: s.t, start: time.Now(), counts: map[string]int{}}
 	var lanes sync.WaitGroup
-	for i, lane := range []map[string]fault{s.frontFaults(), s.backFaults()} {
-		r := rand.New(rand.NewPCG(*seed, uint64(i)))
-		lanes.Go(func() { plan.runLane(r, lane) })
-	}
+	lanes.Go(func() {
+		r := rand.New(rand.NewPCG(*seed, 0))
+		front := s.doorFaults()
+		maps.Copy(front, s.redisFaults())
+		for more := true; more; {
+			s.whileRedisIsCalm(func() { more = plan.runRound(r, s.doorFaults()) })
+			more = more && plan.runRound(r, front)
+		}
+	})
+	lanes.Go(func() {
+		r := rand.New(rand.NewPCG(*seed, 1))
+		for plan.runRound(r, s.backFaults()) {
+		}
+	})
 	lanes.Wait()
 	return fmt.Sprintf("%d faults in %v: %v", plan.total, time.Since(plan.start).Round(time.Second), plan.counts)
 }
 
-// runLane injects the lane's faults one at a time, in shuffled rounds.
-func (s *schedule) runLane(r *rand.Rand, lane map[string]fault) {
+// runRound injects each of the faults once, in a shuffled order. It returns false if the run is over.
+func (s *schedule) runRound(r *rand.Rand, lane map[string]fault) bool {
 	hold := func() {
 		if r.IntN(12) == 0 {
-			// Longer than the sweeper waits for a task, and MySQL for a silent client.
+			// Longer than the recovery loop waits for a receipt, and MySQL for a silent client.
 			sleepBetween(r, 6*time.Second, 7*time.Second)
 		} else {
 			sleepBetween(r, 100*time.Millisecond, time.Second)
 		}
 	}
 	names := slices.Sorted(maps.Keys(lane))
-	for {
-		r.Shuffle(len(names), func(a, b int) { names[a], names[b] = names[b], names[a] })
-		for _, name := range names {
-			sleepBetween(r, 500*time.Millisecond, 1500*time.Millisecond)
-			if !s.admit(name) {
-				return
-			}
-			lane[name](r, hold)
+	r.Shuffle(len(names), func(a, b int) { names[a], names[b] = names[b], names[a] })
+	for _, name := range names {
+		sleepBetween(r, 500*time.Millisecond, 1500*time.Millisecond)
+		if !s.admit(name) {
+			return false
 		}
+		lane[name](r, hold)
 	}
+	return true
 }
 
 // admit counts and logs one more fault, or returns false if the run is over.

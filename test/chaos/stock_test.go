@@ -3,6 +3,7 @@ package chaos_test
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"doorbuster/internal/wire"
@@ -29,8 +30,16 @@ func (s *stack) stocksOf(slug, sku string) []stock {
 
 // unitsAt returns the most that a stock can have been at that time.
 func (s *stack) unitsAt(of stock, at time.Time) int64 {
-	restocks, _ := slices.BinarySearchFunc(s.told.restocks[of], at.Add(time.Millisecond), time.Time.Compare)
-	added := restockUnits * int64(restocks)
+	restocks := s.told.restocks[of]
+	var added int64
+	// An event's time is cut to the millisecond, so the changes of that millisecond may have come before it or after.
+	n := sort.Search(len(restocks), func(i int) bool { return restocks[i].from.After(at) })
+	if n > 0 {
+		added = restocks[n-1].units
+	}
+	for ; n < len(restocks) && restocks[n].from.Sub(at) <= time.Millisecond; n++ {
+		added = max(added, restocks[n].units)
+	}
 	for _, pool := range s.told.sales[of.slug].Pools {
 		if pool.Name == of.pool {
 			return pool.Stock + added
@@ -73,17 +82,24 @@ func (s *stack) replayEvents() (map[sale.OrderID][]wire.Order, holdings) {
 		if eventsOf(o) != len(history)+1 {
 			s.t.Fatalf("P5: %+v came after %+v", e, history)
 		}
+		before := map[stock]int64{}
+		for _, line := range o.Lines {
+			for _, of := range s.stocksOf(o.Sale, line.SKU) {
+				before[of] = held.stocks[of]
+			}
+		}
 		if len(history) > 0 {
 			s.count(held, history[len(history)-1], -1)
 		}
 		s.count(held, o, 1)
 		histories[o.ID] = append(history, o)
-		s.judgeHoldings(held, e)
+		s.judgeHoldings(held, before, e)
 	}
 	return histories, held
 }
 
-func (s *stack) judgeHoldings(held holdings, e wire.Event) {
+// judgeHoldings allows a stock to have been set below what orders held before the event.
+func (s *stack) judgeHoldings(held holdings, before map[stock]int64, e wire.Event) {
 	o := e.Order
 	pastLimit := func(sku string, limit int64) bool {
 		return limit > 0 && held.buyers[usage{slug: o.Sale, buyer: o.Buyer, sku: sku}] > limit
@@ -94,7 +110,7 @@ func (s *stack) judgeHoldings(held holdings, e wire.Event) {
 			s.t.Fatalf("P1: %+v passed a limit", e)
 		}
 		for _, of := range s.stocksOf(o.Sale, line.SKU) {
-			if held.stocks[of] > s.unitsAt(of, rig.Time(s.t, e.At)) {
+			if held.stocks[of] > max(before[of], s.unitsAt(of, rig.Time(s.t, e.At))) {
 				s.t.Fatalf("P1: %+v oversold %+v", e, of)
 			}
 		}

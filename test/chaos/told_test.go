@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"doorbuster/internal/wire"
@@ -23,7 +24,9 @@ type told struct {
 	payments map[sale.OrderID][]string
 	refunded map[sale.OrderID]bool      // each by refundAmount
 	notices  map[sale.OrderID]time.Time // when the provider began to send its notice
-	restocks map[stock][]time.Time      // when each was first sent; each adds restockUnits
+	restocks map[stock][]restock
+	late     atomic.Int64 // payments that were due back because they came late
+	cuts     int
 	sales    map[string]wire.NewSale
 	latest   map[string]string // the slug of the last sale, by its prefix
 
@@ -38,7 +41,7 @@ func newTold() *told {
 		payments: map[sale.OrderID][]string{},
 		refunded: map[sale.OrderID]bool{},
 		notices:  map[sale.OrderID]time.Time{},
-		restocks: map[stock][]time.Time{},
+		restocks: map[stock][]restock{},
 		sales:    map[string]wire.NewSale{},
 		latest:   map[string]string{shortPrefix: rig.Slug},
 
@@ -56,10 +59,23 @@ func (t *told) noteSale(definition wire.NewSale, draw *wire.DrawState) {
 	}
 }
 
-func (t *told) noteRestock(of stock) {
+// restock is the sum of a stock's changes, from some time on.
+type restock struct {
+	from  time.Time
+	units int64
+}
+
+// noteRestock notes a rise before it is sent, and a cut once it is known to be made. So the sum is never too low.
+func (t *told) noteRestock(of stock, delta int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.restocks[of] = append(t.restocks[of], time.Now())
+	if delta < 0 {
+		t.cuts++
+	}
+	if before := t.restocks[of]; len(before) > 0 {
+		delta += before[len(before)-1].units
+	}
+	t.restocks[of] = append(t.restocks[of], restock{from: time.Now(), units: delta})
 }
 
 func (t *told) noteSent(r sale.Request) {

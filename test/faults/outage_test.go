@@ -14,7 +14,8 @@ import (
 )
 
 func TestMySQLIsAwayForTwoMinutes(t *testing.T) {
-	stores := newStores(t)
+	t.Parallel()
+	stores, _ := rig.StoresOnDisk(t)
 	link, through := stores.MySQLLink()
 	p := stores.Run("serve", through)
 	p.Open(1000)

@@ -79,12 +79,12 @@ func TestAFullRedisRefusesNewOrdersAndDrainsByItself(t *testing.T) {
 	door.Await(id, sale.Confirmed)
 	rig.Equal(t, "available", door.Drained().Items[0].Available, 7900)
 	rig.Equal(t, "created", door.Count(`SELECT COUNT(*) FROM orders`), 2100)
-	rig.Eventually(t, "the tasks have left Redis", func() bool {
-		return len(door.Keys("asynq:{orders-", "}:t:*")) == 0
-	})
 
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "maxmemory", "0").Err())
 	door.Buy("bob")
+	rig.Eventually(t, "the tasks have left Redis", func() bool {
+		return len(door.Keys("asynq:{orders-", "}:t:*")) == 0
+	})
 }
 
 func TestARedisThatMayEvictIsRefused(t *testing.T) {

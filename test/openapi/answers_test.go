@@ -99,6 +99,8 @@ func TestEveryAnswerOfTheAdminListenerIsAsDescribed(t *testing.T) {
 	admin.do("201", "POST /v1/sales/kicks/pools", `{"name": "shelf", "stock": 3}`)
 	admin.do("200", "POST /v1/sales/kicks/pools/shelf/stock", `{"delta": 1}`, "Idempotency-Key: shelf")
 	admin.do("200", "PATCH /v1/sales/kicks/items/sock", `{"paused": true, "pools": ["shelf"]}`)
+	admin.do("200", "PUT /v1/sales/kicks/pools/shelf/stock", `{"stock": 3}`)
+	admin.do("200", "PUT /v1/sales/kicks/items/sock/stock", `{"stock": 3}`)
 	admin.do("200", "POST /v1/sales/kicks/items/sock/stock", `{"delta": 1}`, "Idempotency-Key: first")
 	admin.do("204", "PUT /v1/sales/kicks/blocked/bot", "")
 	admin.do("200", "POST /v1/sales/kicks/cancellations", `{"buyers": ["bob", "nobody"], "note": "a test"}`)

@@ -21,12 +21,18 @@ func (s *Stores) Exec(statement string, args ...any) {
 	Must(s.DB.ExecContext(s.t.Context(), statement, args...))(s.t)
 }
 
+// installationID reads the id once, so that it is also known while MySQL is away.
 func (s *Stores) installationID() string {
 	s.t.Helper()
-	var id string
-	Check(s.t, s.DB.GetContext(s.t.Context(), &id, `SELECT id FROM installation`))
-	return id
+	s.readingID.Lock()
+	defer s.readingID.Unlock()
+	if s.installation == "" {
+		Check(s.t, s.DB.GetContext(s.t.Context(), &s.installation, `SELECT id FROM installation`))
+	}
+	return s.installation
 }
+
+func (s *Stores) queueName() string { return "orders-" + s.installationID() }
 
 // Keys returns the keys that match a pattern, which has this installation's id
 // between its two parts.

@@ -37,9 +37,13 @@ func (s *Shop) Drawn() client.Drawn {
 	return Must(client.VerifyDraw(s.t.Context(), s.Anyone.URL+"/v1/sales/"+Slug))(s.t)
 }
 
-// StillWaits checks that an order is not served, for several turns of the workers' loop.
+// StillWaits waits until the sale has no work due, and checks that the order has not been served. Every change makes a
+// waiting list due, and it stays due until a worker has looked at it.
 func (s *Shop) StillWaits(id sale.OrderID) {
 	s.t.Helper()
-	time.Sleep(1200 * time.Millisecond)
+	s.Drained()
+	Eventually(s.t, "a worker has looked at the waiting list", func() bool {
+		return s.Count(`SELECT COUNT(*) FROM sales WHERE job_due_ms BETWEEN 1 AND ?`, time.Now().UnixMilli()) == 0
+	})
 	s.Poll(id).Is("200").Has(`{"status": "waiting"}`)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hibiken/asynq"
+
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )
@@ -106,6 +108,20 @@ func (s *Shop) Restock(delta int) Reply {
 	s.t.Helper()
 	body := fmt.Sprintf(`{"delta": %d}`, delta)
 	return s.Admin.Do("POST /v1/sales/"+Slug+"/items/shoe/stock", body, "Idempotency-Key: "+rand.Text())
+}
+
+// SetStock sets the stock of shoes.
+func (s *Shop) SetStock(stock int) Reply {
+	s.t.Helper()
+	return s.Admin.Do("PUT /v1/sales/"+Slug+"/items/shoe/stock", fmt.Sprintf(`{"stock": %d}`, stock))
+}
+
+// PauseQueue keeps new orders queued until resume is called. Workers go on with all their other work.
+func (s *Shop) PauseQueue() (resume func()) {
+	s.t.Helper()
+	inspector, queue := asynq.NewInspectorFromRedisClient(s.Redis), s.queueName()
+	Check(s.t, inspector.PauseQueue(queue))
+	return func() { Check(s.t, inspector.UnpauseQueue(queue)) }
 }
 
 // End ends the sale, long enough ago for it to close without delay.

@@ -58,7 +58,7 @@ func (s *Stores) Start(options ...Option) *Shop {
 	}
 	running := Must(app.Start(s.t.Context(), config))(s.t)
 	shop := s.shop(s.proxied(running.DoorURL()), running.AdminURL())
-	shop.Stop = sync.OnceFunc(running.Stop)
+	shop.Stop = sync.OnceFunc(func() { Check(s.t, running.Stop()) })
 	s.t.Cleanup(shop.Stop)
 	return shop
 }

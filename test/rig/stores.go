@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"log/slog"
 	"os"
+	"sync"
 	"testing"
 
 	"github.com/jmoiron/sqlx"
@@ -38,6 +39,9 @@ type Stores struct {
 
 	t   testing.TB
 	dir string // holds the SQLite database; empty on real servers
+
+	readingID    sync.Mutex
+	installation string
 }
 
 // NewStores returns stores that last as long as the test.
@@ -105,3 +109,10 @@ func (s *Stores) Connect() *app.Connection {
 
 // Log returns a logger that writes to the test's log.
 func Log(t testing.TB) *slog.Logger { return logs.New(t.Output(), slog.LevelWarn, false) }
+
+// StoresOnDisk returns stores whose Redis has an append-only file, so that orders go on while MySQL is away.
+func StoresOnDisk(t testing.TB) (*Stores, *servers.Redis) {
+	t.Helper()
+	redis := PrivateRedis(t, "--appendonly", "yes", "--appendfsync", "always")
+	return StoresWith(t, redis.URL(), store.Single), redis
+}

@@ -19,7 +19,7 @@ const (
 	Script  = ":gate:pending"               // any script on a gate, by one of its keys
 	Reserve = "\r\n100000\r\n$3\r\n100\r\n" // reserve.lua, by its first two arguments
 	Receipt = "REPLACE INTO receipts"       // a door's write to MySQL
-	Enqueue = "orders:record"               // the task that carries reservations
+	Enqueue = "orders:record"               // the task that names receipts
 )
 
 // Link is a network path to a server, through toxiproxy, that can be made to fail.

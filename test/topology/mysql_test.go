@@ -2,11 +2,13 @@ package topology_test
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net"
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -69,6 +71,9 @@ func TestAMySQLThatCannotWorkStopsTheStart(t *testing.T) {
 type proxy struct {
 	server    string
 	idleLimit time.Duration // after which it hangs up on a silent client
+	open      *atomic.Int64 // counts its connections to server, if set
+	// switched has the address of another server, once new connections should go there. It may be nil.
+	switched *atomic.Pointer[string]
 }
 
 // start returns the proxy's address.
@@ -85,13 +90,20 @@ func (p proxy) start(t *testing.T) string {
 			if err != nil {
 				return
 			}
-			server, err := new(net.Dialer).DialContext(t.Context(), "tcp", p.server)
+			address, counter := p.server, p.open
+			if p.switched != nil && p.switched.Load() != nil {
+				address, counter = *p.switched.Load(), nil
+			}
+			counter = cmp.Or(counter, new(atomic.Int64))
+			server, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
 			if err != nil {
 				_ = client.Close()
 				continue
 			}
 			running.Go(func() { p.passRequests(client, server) })
+			counter.Add(1)
 			running.Go(func() {
+				defer counter.Add(-1)
 				defer client.Close()
 				_, _ = io.Copy(client, server)
 			})
@@ -143,4 +155,24 @@ func TestTheDoctorTriesWhetherAFrozenProcessWouldKeepItsLock(t *testing.T) {
 	finding := rig.Finding(t, careless, check)
 	rig.Equal(t, "with a proxy that waits on", finding.Level, wire.Failure)
 	rig.Contains(t, finding.Advice, "mysql-max_transaction_idle_time to 5000")
+}
+
+// A demoted primary still answers reads, so nothing but their age makes the connections leave it.
+func TestEveryConnectionFollowsASwitchover(t *testing.T) {
+	t.Parallel()
+	rig.NeedServers(t)
+	stores := rig.NewStores(t)
+	config := rig.Must(mysql.ParseDSN(stores.MySQLDSN))(t)
+	name := proxy{server: config.Addr, idleLimit: time.Hour, open: new(atomic.Int64), switched: new(atomic.Pointer[string])}
+	config.Addr = name.start(t)
+	p := stores.Run("serve", "DOORBUSTER_MYSQL_DSN="+config.FormatDSN())
+	p.Open(1)
+	p.Buy("ann")
+	p.Events()
+
+	name.switched.Store(&name.server)
+	rig.Within(t, 30*time.Second, "no connection is left to the old server", func() bool {
+		rig.Equal(t, "events", len(p.Events()), 1)
+		return name.open.Load() == 0
+	})
 }

@@ -1,4 +1,4 @@
-// Package upgrade tests that what the last release has stored goes on working.
+// Package upgrade tests that what each release has stored goes on working.
 package upgrade_test
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/store"
@@ -18,23 +19,38 @@ import (
 )
 
 // releasedStores returns stores with the fixture in them, for a user with only the documented privileges.
-func releasedStores(t *testing.T) (*rig.Stores, release.Told) {
+func releasedStores(t *testing.T, fixture release.Fixture) (*rig.Stores, release.Told) {
 	t.Parallel()
 	stores := rig.StoresWith(t, rig.PrivateRedis(t).URL(), store.Single)
-	rig.Check(t, release.Version1.LoadMySQL(t.Context(), stores.MySQLDSN))
-	rig.Check(t, release.Version1.LoadRedis(t.Context(), stores.Redis))
+	rig.Check(t, fixture.LoadMySQL(t.Context(), stores.MySQLDSN))
+	rig.Check(t, fixture.LoadRedis(t.Context(), stores.Redis))
 	stores.LimitedUser()
-	return stores, rig.Must(release.Version1.ReadTold())(t)
+	return stores, rig.Must(fixture.ReadTold())(t)
 }
 
-func slugs() []string { return []string{"past", "spring", "busy", "forgotten", "trial", "secret"} }
+// onEachRelease runs a test on the fixture of each release.
+func onEachRelease(t *testing.T, test func(*testing.T, *rig.Stores, release.Told)) {
+	t.Parallel()
+	for _, fixture := range []release.Fixture{release.Version1, release.Version2} {
+		t.Run(string(fixture), func(t *testing.T) {
+			stores, told := releasedStores(t, fixture)
+			test(t, stores, told)
+		})
+	}
+}
+
+func slugsIn(t *testing.T, stores *rig.Stores, where string) (slugs []string) {
+	rig.Check(t, stores.DB.SelectContext(t.Context(), &slugs, `SELECT slug FROM sales WHERE `+where))
+	return slugs
+}
 
 // openWithoutWorker builds the gates by a repair. A worker would expire the fixture's unpaid orders, once
 // their two years are over.
-func openWithoutWorker(stores *rig.Stores) *rig.Shop {
+func openWithoutWorker(t *testing.T, stores *rig.Stores) *rig.Shop {
 	shop := stores.Start(rig.NoWorker)
-	for _, repair := range rig.AtOnce(len(slugs()), func(i int) rig.Reply {
-		return shop.Admin.Do("POST /v1/sales/"+slugs()[i]+"/repair", "")
+	slugs := slugsIn(t, stores, "TRUE")
+	for _, repair := range rig.AtOnce(len(slugs), func(i int) rig.Reply {
+		return shop.Admin.Do("POST /v1/sales/"+slugs[i]+"/repair", "")
 	}) {
 		repair.Is("200").Has(`{"ok": true, "problems": []}`)
 	}
@@ -42,8 +58,11 @@ func openWithoutWorker(stores *rig.Stores) *rig.Shop {
 }
 
 func TestABuyerIsErasedFromTheReleasesRecords(t *testing.T) {
-	stores, _ := releasedStores(t)
-	shop := openWithoutWorker(stores)
+	onEachRelease(t, erasesABuyer)
+}
+
+func erasesABuyer(t *testing.T, stores *rig.Stores, _ release.Told) {
+	shop := openWithoutWorker(t, stores)
 	const mentions = `SELECT COUNT(*) FROM journal JOIN sales ON id = sale_id
 		WHERE slug = 'past' AND INSTR(body, 'ann')`
 	rig.Equal(t, "the journal has the buyer", stores.Count(mentions) > 0, true)
@@ -71,11 +90,19 @@ func wantSameExport(t *testing.T, path, got, want string) {
 }
 
 func TestEveryAnswerIsAsTheReleaseGaveIt(t *testing.T) {
-	stores, told := releasedStores(t)
-	shop := openWithoutWorker(stores)
+	onEachRelease(t, givesTheSameAnswers)
+}
+
+func givesTheSameAnswers(t *testing.T, stores *rig.Stores, told release.Told) {
+	shop := openWithoutWorker(t, stores)
 	rig.Equal(t, "the fixture has answers", len(told.Door) > 20 && len(told.Admin) > 30, true)
 	for path, answer := range told.Door {
-		shop.Backend.Get(path).Is("200").Has(answer)
+		reply := shop.Backend.Get(path).Is("200")
+		if strings.HasSuffix(path, "/draw/list") {
+			rig.Equal(t, path, reply.Body, answer)
+		} else {
+			reply.Has(answer)
+		}
 	}
 	for path, answer := range told.Admin {
 		reply := shop.Admin.Get(path).Is("200")
@@ -88,8 +115,11 @@ func TestEveryAnswerIsAsTheReleaseGaveIt(t *testing.T) {
 }
 
 func TestTheReleasesKeysAndRulesStillCount(t *testing.T) {
-	stores, _ := releasedStores(t)
-	shop := openWithoutWorker(stores)
+	onEachRelease(t, keepsKeysAndRules)
+}
+
+func keepsKeysAndRules(t *testing.T, stores *rig.Stores, _ release.Told) {
+	shop := openWithoutWorker(t, stores)
 	order := func(slug, key, body string) rig.Reply {
 		return shop.Backend.Do("POST /v1/sales/"+slug+"/orders", body, "Idempotency-Key: "+key)
 	}
@@ -113,8 +143,11 @@ func TestTheReleasesKeysAndRulesStillCount(t *testing.T) {
 }
 
 func TestTheReleasesOrdersCanBeChangedAndFixTheirItemsPools(t *testing.T) {
-	stores, _ := releasedStores(t)
-	shop := openWithoutWorker(stores)
+	onEachRelease(t, changesOrders)
+}
+
+func changesOrders(t *testing.T, stores *rig.Stores, _ release.Told) {
+	shop := openWithoutWorker(t, stores)
 	const first = `{"buyer": "ann", "sku": "shoe", "quantity": 2}`
 	o := shop.Backend.Order("spring", "first", first).Is("200").Order()
 	shop.Amend(o, "1 shoe").Is("200").Has(`{"quantity": 1}`)
@@ -134,7 +167,7 @@ func TestTheReleasesOrdersCanBeChangedAndFixTheirItemsPools(t *testing.T) {
 
 // wantUpgraded checks the queued orders and the audits, on a shop that has a worker.
 func wantUpgraded(t *testing.T, shop *rig.Shop, told release.Told) {
-	rig.Equal(t, "queued orders in the fixture", len(told.Queued), 3)
+	rig.Equal(t, "queued orders in the fixture", len(told.Queued) >= 3, true)
 	for where, answer := range told.Queued {
 		want := orderIn(t, answer)
 		got := shop.Await(want.ID, sale.Confirmed)
@@ -143,16 +176,22 @@ func wantUpgraded(t *testing.T, shop *rig.Shop, told release.Told) {
 		rig.HasJSON(t, rig.JSON(got), rig.JSON(want))
 		t.Log("recorded the order that was in", where)
 	}
-	for _, slug := range slugs() {
+	for _, slug := range slugsIn(t, shop.Stores, "TRUE") {
 		rig.Eventually(t, slug+" has a gate", func() bool { return shop.Backend.Get("/v1/sales/"+slug).Status == 200 })
 		shop.Admin.Get("/v1/sales/" + slug + "/audit").Has(`{"ok": true, "problems": []}`)
 	}
 	rig.Equal(t, "the old gates' orders", len(shop.Keys("doorbuster:{", ":*}:orders")), 0)
 	rig.Equal(t, "old gates", shop.Count(`SELECT COUNT(*) FROM old_gates`), 0)
+	rig.Eventually(t, "the old tasks and the receipts are gone", func() bool {
+		return len(shop.Keys("asynq:{orders-", "}:t:*")) == 0 && shop.Count(`SELECT COUNT(*) FROM receipts`) == 0
+	})
 }
 
 func TestTheReleasesQueuedOrdersAreRecordedAndItsWebhookGoesOn(t *testing.T) {
-	stores, told := releasedStores(t)
+	onEachRelease(t, recordsAndDelivers)
+}
+
+func recordsAndDelivers(t *testing.T, stores *rig.Stores, told release.Told) {
 	receiver := rig.NewReceiver(t)
 	shop := stores.Start(receiver.Option)
 	wantUpgraded(t, shop, told)
@@ -161,7 +200,7 @@ func TestTheReleasesQueuedOrdersAreRecordedAndItsWebhookGoesOn(t *testing.T) {
 		return wire.Each(events, func(e wire.Event) string { return e.ID })
 	}
 	var all []string
-	for _, slug := range []string{"past", "spring", "busy", "forgotten"} {
+	for _, slug := range slugsIn(t, stores, "rehearsal = 0") {
 		feed := rig.Decode[wire.Events](shop.Backend.Get("/v1/sales/" + slug + "/events?limit=1000"))
 		all = append(all, idsOf(feed.Events)...)
 	}
@@ -176,16 +215,21 @@ func TestTheReleasesQueuedOrdersAreRecordedAndItsWebhookGoesOn(t *testing.T) {
 
 func TestAnUpgradeThatIsKilledAtAnyStepRunsAgain(t *testing.T) {
 	t.Parallel()
-	for _, step := range []string{
-		"RENAME COLUMN payments",
-		"ALTER TABLE rehearsal_orders",
-		"REPLACE INTO old_gates",
-		"INSERT INTO doorbuster_migrations",
-		"INSERT INTO orders",
-		"DELETE FROM old_gates",
+	for step, fixture := range map[string]release.Fixture{
+		"RENAME COLUMN payments":            release.Version1,
+		"ALTER TABLE rehearsal_orders":      release.Version1,
+		"REPLACE INTO old_gates":            release.Version1,
+		"INSERT INTO doorbuster_migrations": release.Version1,
+		"INSERT INTO orders":                release.Version1,
+		"DELETE FROM old_gates":             release.Version1,
+		"UPDATE sales SET delivered":        release.Version2,
+		"UPDATE sales SET serve_at_ms":      release.Version2,
+		"INSERT INTO pulses":                release.Version2,
+		"ADD problem":                       release.Version2,
+		"REPLACE INTO receipts":             release.Version2,
 	} {
 		t.Run(step, func(t *testing.T) {
-			stores, told := releasedStores(t)
+			stores, told := releasedStores(t, fixture)
 			link, through := stores.MySQLLink()
 			trap := link.Swallow(step)
 			first := stores.Launch("worker", through)
@@ -196,22 +240,43 @@ func TestAnUpgradeThatIsKilledAtAnyStepRunsAgain(t *testing.T) {
 	}
 }
 
-func TestAnOpenTransactionOnOrdersPutsTheUpgradeOffBeforeItFencesAnything(t *testing.T) {
-	stores, told := releasedStores(t)
+func TestAnOpenTransactionPutsTheUpgradeOffBeforeItStopsTheRelease(t *testing.T) {
+	stores, told := releasedStores(t, release.Version2)
 	analyst := rig.Must(stores.DB.BeginTx(t.Context(), nil))(t)
 	defer analyst.Rollback()
-	rig.Must(analyst.ExecContext(t.Context(), `SELECT COUNT(*) FROM orders`))(t)
+	rig.Must(analyst.ExecContext(t.Context(), `SELECT COUNT(*) FROM sales`))(t)
 
 	p := stores.Launch("serve")
 	p.AwaitOutput("Lock wait timeout")
-	rig.Equal(t, "sales that version 1 can read", stores.Count(`SELECT COUNT(settings) FROM sales`), 6)
+	rig.Equal(t, "the schema's version", stores.Count(`SELECT MAX(version_id) FROM doorbuster_migrations`), 2)
 	rig.Check(t, analyst.Commit())
 	rig.Check(t, p.Ready(t.Context()))
 	wantUpgraded(t, p.Shop, told)
 }
 
+func TestTheReleasesWaitingListsAndDrawsGoOn(t *testing.T) {
+	stores, told := releasedStores(t, release.Version2)
+	shop := stores.Start()
+	wantUpgraded(t, shop, told)
+	entry := func(slug, buyer string) sale.OrderID { return sale.NewOrderID(slug, buyer, "first") }
+
+	shop.Act(entry("waitlist", "served"), "cancel", "").Is("200")
+	shop.Await(entry("waitlist", "ann"), sale.Unpaid)
+	shop.Poll(entry("waitlist", "blocked")).Has(`{"status": "waiting"}`)
+
+	rig.Must(client.VerifyDraw(t.Context(), shop.Anyone.URL+"/v1/sales/drawn"))(t)
+	shop.Admin.Do("PATCH /v1/sales/undrawn", rig.DrawNow).Is("200")
+	rig.Eventually(t, "the draw that was still to come is made", func() bool {
+		return shop.Count(`SELECT unpaid FROM sales WHERE slug = 'undrawn'`) == 1
+	})
+	drawn := rig.Must(client.VerifyDraw(t.Context(), shop.Anyone.URL+"/v1/sales/undrawn"))(t)
+	rig.Equal(t, "lots", len(drawn.List), 4)
+	rig.Contains(t, told.Door["/v1/sales/undrawn/draw"], drawn.Draw.Commitment)
+	rig.Equal(t, "the erased buyer is back", strings.Contains(shop.DumpDatabase()+shop.DumpRedis(), "forget me"), false)
+}
+
 func TestAnOldGateIsKeptWhileItHasAReservationThatCannotBeRead(t *testing.T) {
-	stores, told := releasedStores(t)
+	stores, told := releasedStores(t, release.Version1)
 	orders := stores.Keys("doorbuster:{", ":busy}:orders")[0]
 	key := orderIn(t, told.Queued["a gate alone"]).ID.Key()
 	record := rig.Must(stores.Redis.HGet(t.Context(), orders, key).Result())(t)

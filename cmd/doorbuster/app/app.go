@@ -4,6 +4,7 @@ package app
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -60,8 +61,7 @@ func Start(ctx context.Context, c Config) (*App, error) {
 	a := &App{config: c}
 	a.readiness.fail(starting)
 	if err := a.start(ctx); err != nil {
-		a.stop(0)
-		return nil, err
+		return nil, errors.Join(err, a.stop(0))
 	}
 	return a, nil
 }
@@ -214,17 +214,24 @@ func (a *App) DoorURL() string { return a.doorListener.url() }
 // AdminURL returns the admin listener's address, or "" if it is off.
 func (a *App) AdminURL() string { return a.adminListener.url() }
 
-// Stop fails the readiness checks, serves on while load balancers notice, and
-// finishes the work in hand.
-func (a *App) Stop() {
+// Stop fails the readiness checks, serves on while load balancers notice, and finishes the work in hand. It returns an
+// error if the door has accepted orders whose receipts it could not write.
+func (a *App) Stop() error {
 	if a.door == nil {
-		a.stop(0)
-	} else {
-		a.stop(a.config.Door.Drain)
+		return a.stop(0)
 	}
+	return a.stop(a.config.Door.Drain)
 }
 
-func (a *App) stop(drain time.Duration) {
+// Unwritten returns an error if the door has accepted orders whose receipts MySQL has not taken.
+func (a *App) Unwritten() error {
+	if a.intake == nil {
+		return nil
+	}
+	return a.intake.Unwritten()
+}
+
+func (a *App) stop(drain time.Duration) (err error) {
 	forTheDoor := max(StopTimeout-worker.StopTime, drain+worker.StopTime)
 	ctx, cancel := context.WithTimeout(context.Background(), forTheDoor)
 	defer cancel()
@@ -241,7 +248,7 @@ func (a *App) stop(drain time.Duration) {
 		a.door.Close()
 	}
 	if a.intake != nil {
-		a.intake.Close(ctx)
+		err = a.intake.Close(ctx)
 	}
 	listeners.Wait()
 
@@ -254,4 +261,5 @@ func (a *App) stop(drain time.Duration) {
 	if a.stores != nil {
 		a.stores.Close()
 	}
+	return err
 }

@@ -78,6 +78,7 @@ func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 	if _, _, err := c.Open(installation); err != nil {
 		return err
 	}
+	_ = c.Store.ReadClock(ctx) // doors and workers measure it again several times a second
 	return c.await(ctx, "the stores, to finish an upgrade", func() error { return c.Store.RetireOldGates(ctx) })
 }
 
@@ -94,6 +95,9 @@ func (c *Connection) checkRedis(ctx context.Context, mode store.RedisMode) error
 		return errors.New("DOORBUSTER_REDIS_URL: this Redis may evict any key; set its maxmemory-policy to noeviction")
 	case !masters[0].Suits(mode):
 		return fmt.Errorf("DOORBUSTER_REDIS_MODE is %s, but the server is in %s mode", mode, masters[0].Mode())
+	}
+	if err := c.await(ctx, "Redis", func() error { return c.TryScript(ctx) }); err != nil {
+		return fmt.Errorf("DOORBUSTER_REDIS_URL: %w", err)
 	}
 	return nil
 }

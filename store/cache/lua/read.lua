@@ -3,12 +3,15 @@
 --
 -- KEYS     the value, the mark that it is fresh, the lock
 -- ARGV     the caller's token, and the lock's lease in milliseconds
--- Returns  'fresh', 'load' (the caller has the lock) or 'wait', then the value or ''
+-- Returns  'fresh', 'load' (the caller has the lock), 'wait' or 'full' (Redis cannot store anything), then the value
+--          or ''
 
 local value = redis.call('GET', KEYS[1])
 if value and redis.call('EXISTS', KEYS[2]) == 1 then
   return {'fresh', value}
 end
--- A Redis that is out of memory refuses the lock, and can still serve the value.
-redis.pcall('SET', KEYS[3], ARGV[1], 'NX', 'PX', ARGV[2])
+local locked = redis.pcall('SET', KEYS[3], ARGV[1], 'NX', 'PX', ARGV[2])
+if type(locked) == 'table' and locked.err then
+  return {'full', value or ''}
+end
 return {redis.call('GET', KEYS[3]) == ARGV[1] and 'load' or 'wait', value or ''}

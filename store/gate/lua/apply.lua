@@ -3,13 +3,15 @@
 -- For each order it undoes the hold that the gate has, if any, and takes the new one, if any. Stock is never
 -- added back blindly, so no replay and no forgotten reservation can invent a unit.
 --
+-- Includes stocks usage line escrows
 -- ARGV     the number and token that the run follows, those of its last entry, '1' if any order keeps its
---          metadata, then five lists, each after its length:
---            settings  pairs of field and value
+--          metadata, then six lists, each after its length:
+--            settings  pairs of a field of META and its value
 --            pools     pairs of name and terms, which are empty for one that is removed
 --            items     pairs of sku and terms, likewise
 --            blocked   pairs of buyer and '1' or '0'
 --            orders    pairs of key and order, from the second field of its head on. Metadata of '=' stays as it is
+--            escrows   pairs of the id of an escrow that ends, and ''
 -- Returns  where the gate stands, whether it applied the run or not
 
 local from_seq, from_token, to_seq, to_token = unpack(ARGV, 1, 4)
@@ -123,9 +125,9 @@ end
 local in_line = {} -- by member of LINE, whether it is to be there
 
 local function note_in_line(record, key, hold, present)
-  local priority = priority_of(record, key)
+  local _, _, ending = priority_of(record, key)
   for _, line in ipairs(hold.lines) do
-    in_line[line.sku .. priority] = present
+    in_line[line.sku .. ending] = present
   end
 end
 
@@ -169,9 +171,14 @@ local function replace_order(key, status, buyer, hold, old_record)
   return previous
 end
 
-local function with_kept_metadata(order, old_record)
+local function with_kept_metadata(key, order, old_record)
   local before, after = match(order, '^([^\n]*\n[^\n]*\n)=(\n.*)')
-  return before and before .. match(old_record, '^[^\n]*\n[^\n]*\n([^\n]*)') .. after or order
+  if not before then
+    return order
+  end
+  local metadata = match(old_record, '^[^\n]*\n[^\n]*\n([^\n]*)')
+  check_record(metadata, 'order', key)
+  return before .. metadata .. after
 end
 
 local function apply_orders(keys, orders)
@@ -182,7 +189,7 @@ local function apply_orders(keys, orders)
     local old_record = new_orders[key] or stored[i]
     local order = orders[i]
     if keeps_metadata and old_record then
-      order = with_kept_metadata(order, old_record)
+      order = with_kept_metadata(key, order, old_record)
     end
     local previous
     if old_record then
@@ -202,6 +209,18 @@ local function apply_orders(keys, orders)
   write_line()
 end
 
+local function apply_escrows(ids)
+  if gate.escrows and #ids > 0 then
+    local ended = {}
+    for _, id in ipairs(ids) do
+      ended[id] = true
+    end
+    end_escrows(function(escrow)
+      return ended[escrow.id]
+    end)
+  end
+end
+
 -- A script that fails keeps its earlier writes, so the gate is dirty until the end.
 if gate.phase == 'absent' then
   clear_gate()
@@ -217,6 +236,7 @@ apply_pools(next_pairs())
 apply_items(next_pairs())
 apply_blocks(next_pairs())
 apply_orders(next_pairs())
+apply_escrows(next_pairs())
 move_stocks()
 write_stocks()
 

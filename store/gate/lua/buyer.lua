@@ -1,5 +1,6 @@
 -- Reads a buyer's orders, newest first: each names the one before it.
 --
+-- Includes usage
 -- ARGV     the buyer, and how many orders at most
 -- Returns  the phase, '1' if the sale is concealed, then pairs of key and order
 

@@ -1,10 +1,6 @@
--- Marks a gate as dirty. It keeps its position, which may be the evidence of a restore.
+-- Marks a gate as dirty, so that it takes no more orders and a worker rebuilds it.
 --
 -- Returns  1
 
-if meta.wrong_type then
-  call('UNLINK', META)
-end
-go_on_if_redis_is_full()
-call('HSET', META, 'format', FORMAT, 'dirty', 1)
+condemn()
 return 1

@@ -1,5 +1,6 @@
 -- Checks a gate against itself, at one instant.
 --
+-- Includes stocks usage
 -- ARGV     buyers to check, or none to check the pending set. That is left out while it is so large that
 --          reading it would hold up orders.
 -- Returns  a sentence for each fault

@@ -1,22 +1,13 @@
 -- Reads a gate's condition at one instant.
 --
--- ARGV     '1' to read the items and pools too
+-- Includes escrows
+-- ARGV     '1' to read the items and pools too. Their units in escrow are shown as queued
 -- Returns  four lists of pairs: where the gate stands, its condition by name, sku and item, and name and pool
 
 local _, oldest = unpack(call('ZRANGE', PENDING, 0, 0, 'WITHSCORES'))
 local condition = {
   'now', digits(gate.now),
-  'starts_at', digits(gate.starts_at),
-  'ends_at', digits(gate.ends_at),
-  'paused', flag(gate.paused),
-  'hidden', flag(gate.hidden),
-  'limit', digits(gate.limit),
-  'max_lines', digits(gate.max_lines),
-  'buyer_metadata', flag(gate.buyer_metadata),
-  'waiting_list', flag(gate.waiting_list),
-  'draw_at', digits(gate.draw_at),
-  'early_at', digits(gate.early_at),
-  'early_scope', meta.early_scope or '',
+  'settings', gate.starts_at and gate.settings or '',
   'orders', digits(call('HLEN', ORDERS)),
   'queued', digits(call('ZCARD', PENDING)),
   'waited', digits(gate.now - tonumber(oldest or gate.now)),
@@ -24,4 +15,20 @@ local condition = {
 if ARGV[1] ~= '1' then
   return {standing(), condition, {}, {}}
 end
-return {standing(), condition, call('HGETALL', ITEMS), call('HGETALL', POOLS)}
+
+local function add_escrowed(stocks, units)
+  for i = 1, #stocks, 2 do
+    local queued, rest = match(stocks[i + 1], '^(%d+)(.*)')
+    if queued and units[stocks[i]] then
+      stocks[i + 1] = digits(queued + units[stocks[i]]) .. rest
+    end
+  end
+end
+
+local items, pools = call('HGETALL', ITEMS), call('HGETALL', POOLS)
+if gate.escrows then
+  local escrowed = sum_escrows(read_escrows())
+  add_escrowed(items, escrowed.items)
+  add_escrowed(pools, escrowed.pools)
+end
+return {standing(), condition, items, pools}

@@ -1,5 +1,6 @@
 -- Reads orders by their keys.
 --
+-- Includes line
 -- ARGV     orders' keys, at most 4,000
 -- Returns  the gate's phase and number, then for each key its order or ''. While any order waits, then for each
 --          key how many are ahead of it, or '' if that cannot be said
@@ -11,7 +12,7 @@ local function ahead_of(key, record)
     return ''
   end
   local priority, has_place = priority_of(record, key)
-  if gate.draw_at > 0 and meta.placed ~= '1' and not has_place then
+  if gate.draw_at > 0 and not gate.placed and not has_place then
     return ''
   end
   local ahead = 0

@@ -1,6 +1,7 @@
 -- Reserves stock for a batch of requests. Only a request that passes every check writes anything. Run twice,
 -- it finds its own orders and replays them.
 --
+-- Includes stocks usage escrows
 -- ARGV     the bounds on the backlog, on a buyer's spent orders and on the line, then for each request: the order's
 --          key, the buyer, and the wish. That is, on a line each: the hold, each line's expected price or nothing
 --          after a tab, three flags and the token's scopes, the order's metadata, and its body. The flags say that
@@ -36,7 +37,7 @@ end
 local is_early = gate.early_at > 0 and gate.now >= gate.early_at and gate.now < math.min(gate.starts_at, gate.ends_at)
 
 local function has_early_scope(scopes)
-  return meta.early_scope ~= '' and string.find(' ' .. scopes .. ' ', ' ' .. meta.early_scope .. ' ', 1, true)
+  return gate.early_scope ~= '' and string.find(' ' .. scopes .. ' ', ' ' .. gate.early_scope .. ' ', 1, true)
 end
 
 local function parse_wish(text, key)
@@ -67,6 +68,12 @@ local stored_usage = call('HMGET', BUYERS, unpack(buyers))
 local blocked = call('EXISTS', BLOCKED) == 1 and call('SMISMEMBER', BLOCKED, unpack(buyers)) or {}
 local room = max_queued - call('ZCARD', PENDING)
 read_items_of(baskets)
+
+local escrowed = gate.escrows and sum_escrows(read_escrows())
+if escrowed then
+  mark_escrowed(escrowed)
+  room = escrowed.stops_orders and 0 or room
+end
 
 -- Gives a basket its stamp, or returns why nobody can have it.
 local function price(basket)
@@ -109,18 +116,6 @@ end
 for _, basket in pairs(baskets) do
   basket.refusal = price(basket)
   basket.needs = not basket.refusal and list_needs(basket)
-end
-
-local function availability(item)
-  local left, unsold = available(item), item.stock - item.confirmed
-  for _, pool in ipairs(item.pools) do
-    left = math.min(left, available(pool))
-    unsold = math.min(unsold, pool.stock - pool.confirmed)
-  end
-  if left > 0 then
-    return 'in_stock'
-  end
-  return unsold > 0 and 'held' or 'sold_out'
 end
 
 -- Each of these three returns why a request cannot have its hold, or nothing.
@@ -174,7 +169,7 @@ local new_orders, new_usage = {}, {}
 local order_writes, buyer_writes, pending_writes = {}, {}, {}
 local NEWCOMER = parse_buyer(false)
 
-local last_joined = tonumber(meta.joined or '') or 0
+local last_joined = gate.joined
 
 -- Nobody jumps the line: a newcomer joins it for whatever someone waits for, even if units are free just now.
 local function must_join(basket)
@@ -190,7 +185,11 @@ local function must_join(basket)
 end
 
 local function lot_of(buyer)
-  return gate.draw_at > 0 and string.sub(redis.sha1hex(meta.lot_key .. buyer), 1, 32) or ''
+  if gate.draw_at == 0 then
+    return ''
+  end
+  check_record(gate.lot_key, 'draw', 'lot_key')
+  return string.sub(redis.sha1hex(gate.lot_key .. buyer), 1, 32)
 end
 
 -- The usage is false for a buyer's first order. The status is queued or joining.
@@ -231,11 +230,18 @@ local function decide(i)
   end
   local text = new_usage[buyer] or stored_usage[i]
   local usage = text and parse_buyer(text, buyer)
-  local refusal = refusal_at_the_door(wish, blocked[i] == 1) or past_a_limit(wish.basket, usage or NEWCOMER)
+  local counted = usage or NEWCOMER
+  if escrowed and escrowed.buyers[buyer] then
+    counted = parse_buyer(text, buyer)
+    add_usage(counted, escrowed.buyers[buyer])
+  end
+  local refusal = refusal_at_the_door(wish, blocked[i] == 1) or past_a_limit(wish.basket, counted)
   if refusal then
     return refusal
   elseif gate.waiting_list and must_join(wish.basket) then
-    return gate.waiting >= max_waiting and 'line_full' or reserve(key, buyer, wish, usage, 'joining')
+    -- An order that fits is about to be served, so a full waiting list does not refuse it.
+    local is_refused = gate.waiting >= max_waiting and (gate.now < gate.draw_at or shortage(wish.basket))
+    return is_refused and 'line_full' or reserve(key, buyer, wish, usage, 'joining')
   end
   return shortage(wish.basket) or reserve(key, buyer, wish, usage, 'queued')
 end

@@ -1,8 +1,9 @@
 -- The start of every script: a gate's keys, the records in them, and the check of their version. Fields are
 -- separated by tabs, which no caller's text contains. FORMAT is the version that these scripts know.
 --
---   META     hash  format, state, dirty, seq, token, ready_at, the sale's settings and draw, how many orders wait
---                  or are joining, and when the last joined
+--   META     hash  format, state, dirty, seq, token, ready_at, settings (in the order of read_settings), lot_key,
+--                  placed, waiting (how many orders wait or are joining), joined (when the last one joined), and
+--                  escrows (see escrows.lua)
 --   ITEMS    hash  sku -> units queued, unpaid and confirmed, orders that wait for it, then its terms: stock,
 --                  limit, paused, price, and the names of its pools
 --   POOLS    hash  name -> the same units, then its terms: stock
@@ -23,7 +24,6 @@ local call, match, tonumber = redis.call, string.match, tonumber
 local HOLDS = {queued = true, unpaid = true, confirmed = true}
 local WAITS = {joining = true, waiting = true}
 local UNRECORDED = {queued = true, joining = true}
-local FLAGS = {['0'] = true, ['1'] = true}
 
 local function digits(number)
   return string.format('%d', number)
@@ -33,72 +33,93 @@ local function flag(on)
   return on and '1' or '0'
 end
 
--- Returns META's fields by name. A key of another type reads as a dirty gate.
-local function read_meta()
-  local list = redis.pcall('HGETALL', META)
-  if not list or list.err then
-    return {dirty = '1', wrong_type = true}
-  end
-  local meta = {}
-  for i = 1, #list, 2 do
-    meta[list[i]] = list[i + 1]
-  end
-  return meta
+-- A Redis that is out of memory refuses a script's first write if that write may need memory, but refuses no later
+-- write. Work that must go on in a full Redis therefore begins with this write, which changes nothing.
+local function go_on_if_redis_is_full()
+  call('HDEL', META, 'no such field')
 end
 
--- Returns one of the phases that gate.go describes.
-local function phase_of(meta, now)
-  if meta.dirty then
-    return 'dirty'
-  elseif not next(meta) then
+-- Adds the sale's settings to the gate, and returns whether they could be read.
+local function read_settings(gate, text)
+  local starts_at, ends_at, draw_at, early_at, limit, max_lines, flags, currency, early_scope =
+    match(text or '', '^(%d+)\t(%d+)\t(%d+)\t(%d+)\t(%d+)\t(%d+)\t([01][01][01][01])\t(%u+)\t(.*)')
+  if not flags then
+    return false
+  end
+  local ON = 49 -- the byte of '1'
+  local paused, hidden, buyer_metadata, waiting_list = string.byte(flags, 1, 4)
+  gate.starts_at, gate.ends_at = tonumber(starts_at), tonumber(ends_at)
+  gate.draw_at, gate.early_at = tonumber(draw_at), tonumber(early_at)
+  gate.limit, gate.max_lines = tonumber(limit), tonumber(max_lines)
+  gate.paused, gate.buyer_metadata, gate.waiting_list = paused == ON, buyer_metadata == ON, waiting_list == ON
+  gate.currency, gate.early_scope = currency, early_scope
+  gate.concealed = hidden == ON and (gate.now < gate.starts_at or gate.ends_at <= gate.starts_at)
+  return true
+end
+
+-- Returns one of the phases that gate.go describes, or nothing if META is damaged or of an earlier format.
+local function phase_of(gate, state, ready_at)
+  local has_settings = gate.format == FORMAT and read_settings(gate, gate.settings)
+  if state == 'closed' then
+    return state
+  elseif not state and call('EXISTS', META) == 0 then
     return 'absent'
-  elseif meta.state == 'closed' then
-    return 'closed'
+  elseif not has_settings or gate.seq == '0' or gate.token == '' then
+    return nil
+  elseif state == 'ready' or state == 'building' then
+    return state
+  elseif state == 'settling' and ready_at then
+    return gate.now < ready_at and 'settling' or 'settled'
   end
-  local whole = tonumber(meta.seq or '') and meta.token and meta.currency
-    and FLAGS[meta.paused or ''] and FLAGS[meta.hidden or '']
-    and FLAGS[meta.buyer_metadata or ''] and tonumber(meta.max_lines or '')
-    and FLAGS[meta.waiting_list or ''] and tonumber(meta.draw_at or '') and tonumber(meta.early_at or '')
-    and tonumber(meta.starts_at or '') and tonumber(meta.ends_at or '') and tonumber(meta.limit or '')
-  if whole and (meta.state == 'building' or meta.state == 'ready') then
-    return meta.state
-  elseif whole and meta.state == 'settling' and tonumber(meta.ready_at or '') then
-    return now < tonumber(meta.ready_at) and 'settling' or 'settled'
-  end
-  return 'dirty'
 end
 
-local function read_gate(meta)
+-- Marks the gate as dirty, so that a worker rebuilds it. The gate keeps its position, which may be the evidence of a
+-- restore. Setting the format also stops the processes of earlier releases.
+local function condemn()
+  go_on_if_redis_is_full()
+  call('HSET', META, 'format', FORMAT, 'dirty', 1)
+end
+
+local function read_gate()
+  local fields = redis.pcall('HMGET', META, 'format', 'state', 'dirty', 'seq', 'token', 'ready_at', 'settings',
+    'lot_key', 'placed', 'waiting', 'joined', 'escrows')
+  if not fields or fields.err then -- the key has another type
+    call('UNLINK', META)
+    condemn()
+    fields = {FORMAT, false, '1'}
+  end
+  local format, state, dirty, seq, token, ready_at, settings, lot_key, placed, waiting, joined, escrows =
+    unpack(fields, 1, 12)
   local time = call('TIME')
-  local now = time[1] * 1000 + math.floor(time[2] / 1000)
   local gate = {
-    now = now,
-    phase = phase_of(meta, now),
-    seq = match(meta.seq or '', '^%d+$') or '0',
-    token = meta.token or '',
-    starts_at = tonumber(meta.starts_at or '') or 0,
-    ends_at = tonumber(meta.ends_at or '') or 0,
-    limit = tonumber(meta.limit or '') or 0,
-    max_lines = tonumber(meta.max_lines or '') or 0,
-    buyer_metadata = meta.buyer_metadata == '1',
-    waiting_list = meta.waiting_list == '1',
-    draw_at = tonumber(meta.draw_at or '') or 0,
-    early_at = tonumber(meta.early_at or '') or 0,
-    waiting = tonumber(meta.waiting or '') or 0,
-    paused = meta.paused == '1',
-    hidden = meta.hidden == '1',
-    currency = meta.currency or '',
+    format = tonumber(format or '') or FORMAT,
+    now = time[1] * 1000 + math.floor(time[2] / 1000),
+    seq = match(seq or '', '^%d+$') or '0',
+    token = token or '',
+    settings = settings,
+    lot_key = lot_key,
+    placed = placed == '1',
+    waiting = tonumber(waiting or '') or 0,
+    joined = tonumber(joined or '') or 0,
+    escrows = escrows,
+    draw_at = 0,
   }
-  local started = now >= gate.starts_at and gate.ends_at > gate.starts_at
-  gate.concealed = gate.hidden and not started
+  if gate.format <= FORMAT then
+    gate.phase = phase_of(gate, state, tonumber(ready_at or ''))
+    if not gate.phase and not (dirty and gate.format == FORMAT) then
+      condemn()
+    end
+    if dirty or not gate.phase then
+      gate.phase = 'dirty'
+    end
+  end
   return gate
 end
 
-local meta = read_meta()
-if (tonumber(meta.format or '') or FORMAT) > FORMAT then
-  return redis.error_reply('LATERVERSION the gate is of version ' .. meta.format)
+local gate = read_gate()
+if gate.format > FORMAT then
+  return redis.error_reply('LATERVERSION the gate is of version ' .. digits(gate.format))
 end
-local gate = read_gate(meta)
 
 local function is_at(seq, token)
   return gate.seq == seq and gate.token == token
@@ -107,12 +128,6 @@ end
 -- Returns where the gate stands, as pairs of name and value.
 local function standing()
   return {'phase', gate.phase, 'seq', gate.seq, 'token', gate.token}
-end
-
--- A Redis that is out of memory refuses a script's first write if that may need any, and none after it. The
--- work that empties a gate of its backlog must go on then, so it begins with this one, which frees nothing.
-local function go_on_if_redis_is_full()
-  call('HDEL', META, 'no such field')
 end
 
 local function clear_gate()

@@ -5,7 +5,7 @@ local items, pools = {}, {} -- by sku and by name; an item that does not exist i
 -- Returns the units and terms of an item or a pool; with no text, those of a new one.
 local function parse_stock(text, kind, name)
   if not text then
-    return {queued = 0, unpaid = 0, confirmed = 0, waiting = 0, pools = {}}
+    return {queued = 0, unpaid = 0, confirmed = 0, waiting = 0, escrowed = 0, pools = {}}
   end
   local queued, unpaid, confirmed, waiting, terms = match(text, '^(%d+)\t(%d+)\t(%d+)\t(%d+)\t(.*)')
   check_record(terms, kind, name)
@@ -14,6 +14,7 @@ local function parse_stock(text, kind, name)
     unpaid = tonumber(unpaid),
     confirmed = tonumber(confirmed),
     waiting = tonumber(waiting),
+    escrowed = 0,
     terms = terms,
   }
 end
@@ -74,7 +75,31 @@ local function read_items_of(holds)
 end
 
 local function available(stock)
-  return stock.stock - stock.queued - stock.unpaid - stock.confirmed
+  return stock.stock - stock.queued - stock.unpaid - stock.confirmed - stock.escrowed
+end
+
+-- Gives the items and pools that have been read their units in escrow, as sum_escrows returns them.
+local function mark_escrowed(escrowed)
+  for sku, item in pairs(items) do
+    if item then
+      item.escrowed = escrowed.items[sku] or 0
+    end
+  end
+  for name, pool in pairs(pools) do
+    pool.escrowed = escrowed.pools[name] or 0
+  end
+end
+
+local function availability(item)
+  local left, unsold = available(item), item.stock - item.confirmed
+  for _, pool in ipairs(item.pools) do
+    left = math.min(left, available(pool))
+    unsold = math.min(unsold, pool.stock - pool.confirmed)
+  end
+  if left > 0 then
+    return 'in_stock'
+  end
+  return unsold > 0 and 'held' or 'sold_out'
 end
 
 local function move_in_pools(item, status, units)
@@ -107,14 +132,18 @@ local function move_waiting(hold, orders)
     move_in_pools(item, 'waiting', orders)
   end
   gate.waiting = gate.waiting + orders
+  gate.waiting_changed = true
+end
+
+local function format_stock(stock)
+  return string.format('%d\t%d\t%d\t%d\t', stock.queued, stock.unpaid, stock.confirmed, stock.waiting) .. stock.terms
 end
 
 local function write_changed(key, stocks)
   local writes = {}
   for name, stock in pairs(stocks) do
     if stock and stock.changed then
-      local units = string.format('%d\t%d\t%d\t%d\t', stock.queued, stock.unpaid, stock.confirmed, stock.waiting)
-      add_pair(writes, name, units .. stock.terms)
+      add_pair(writes, name, format_stock(stock))
     end
   end
   call_with('HSET', key, writes)
@@ -123,7 +152,7 @@ end
 local function write_stocks()
   write_changed(ITEMS, items)
   write_changed(POOLS, pools)
-  if digits(gate.waiting) ~= (meta.waiting or '0') then
+  if gate.waiting_changed then
     call('HSET', META, 'waiting', digits(gate.waiting))
   end
 end

@@ -27,6 +27,16 @@ local function format_buyer(buyer)
   return table.concat(parts, '\t')
 end
 
+-- Adds the units of another usage, if there is one.
+local function add_usage(buyer, other)
+  if other then
+    buyer.held = buyer.held + other.held
+    for sku, units in pairs(other.units) do
+      buyer.units[sku] = (buyer.units[sku] or 0) + units
+    end
+  end
+end
+
 -- Adds an order to its buyer's usage, or takes it away if sign is -1.
 local function count_for_buyer(buyer, status, hold, sign)
   if COUNTS[status] then

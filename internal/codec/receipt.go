@@ -1,0 +1,63 @@
+package codec
+
+import (
+	"slices"
+	"strings"
+
+	"doorbuster/sale"
+)
+
+// receipt is the body of a receipt. Up to version 2 it was also the payload of a task.
+type receipt struct {
+	ID     string // only version 2 has it
+	Orders []sale.Order
+}
+
+func receiptFields(m *message, r *receipt) {
+	text(m, 1, &r.ID)
+	list(m, 2, &r.Orders, wholeOrder)
+}
+
+// AppendReceipt writes the body of a receipt.
+func AppendReceipt(b []byte, orders []sale.Order) []byte {
+	size := 0
+	for i := range orders {
+		size += orders[i].Size()
+	}
+	return appendRecord(slices.Grow(b, size), &receipt{Orders: orders}, receiptFields)
+}
+
+// ReadReceipt reads the body of a receipt, or the payload of a task of version 1 or 2. It checks that the record
+// holds reservations.
+func ReadReceipt(record []byte) ([]sale.Order, error) {
+	var r receipt
+	var err error
+	if isVersion1(record) {
+		r.Orders, err = version1Task(string(record))
+	} else {
+		r.Orders = make([]sale.Order, 0, likelyOrders(record))
+		err = readRecord(record, &r, receiptFields)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(r.Orders) == 0 {
+		return nil, ErrMalformed
+	}
+	for i := range r.Orders {
+		if !isReservation(&r.Orders[i]) {
+			return nil, ErrMalformed
+		}
+	}
+	return r.Orders, nil
+}
+
+func isReservation(o *sale.Order) bool {
+	wishes := make(sale.Wishes, 0, sale.MaxLines)
+	for i, line := range o.Lines {
+		wishes = append(wishes, sale.Wish{SKU: line.SKU, Quantity: line.Quantity, ExpectedPrice: &o.Lines[i].Price})
+	}
+	// The gate separates its fields with control characters.
+	fitsTheGate := sale.CheckName("buyer", o.Buyer) == nil && !strings.Contains(string(o.Metadata), "\n")
+	return fitsTheGate && wishes.Check() == nil && o.Status == sale.Queued && len(o.Payments) == 0
+}

@@ -1,0 +1,121 @@
+package sale
+
+import (
+	"maps"
+	"time"
+)
+
+// The ledger does not know which units the gate has promised to queued orders. So a command that takes units off
+// sale must first put them into escrow at the gate. The ledger makes all of its own checks first, and then answers
+// with an [EscrowNeededError]. The caller takes the escrow, and sends the command again inside [WithEscrow].
+
+// EscrowLifetime is for how long the ledger accepts an escrow. After that time a worker may free the escrow.
+const EscrowLifetime = 8 * time.Second
+
+// EscrowKind says how the gate treats a demand.
+type EscrowKind string
+
+// The kinds of escrow.
+const (
+	// ForOrder takes free units for a late payment or an order change. The units count against the buyer's limits.
+	ForOrder EscrowKind = "order"
+	// ForStockCut takes free units out of a stock.
+	ForStockCut EscrowKind = "cut"
+	// ForNewStock takes units out of a stock, even if fewer units are free.
+	ForNewStock EscrowKind = "set"
+	// StopOrders makes the gate refuse new orders, so that the ledger can see every order of the sale.
+	StopOrders EscrowKind = "stop"
+)
+
+// Demand is what a command must hold at the gate.
+type Demand struct {
+	Kind         EscrowKind
+	Items, Pools map[string]int64 // units, by SKU and by name
+	Buyer        string
+	BuyerUnits   int64 // by how much the buyer's total rises
+}
+
+func (d Demand) equal(other Demand) bool {
+	sameUnits := maps.Equal(d.Items, other.Items) && maps.Equal(d.Pools, other.Pools)
+	return sameUnits && d.Kind == other.Kind && d.Buyer == other.Buyer && d.BuyerUnits == other.BuyerUnits
+}
+
+// Escrow is the gate's answer to a demand.
+type Escrow struct {
+	Demand
+	Deadline time.Time // by the database's clock
+	ID       string    // set if the gate holds the units
+	Refusal  *Error    // set if the gate has refused the demand
+	Waived   bool      // the gate cannot answer, so the ledger decides alone
+}
+
+// EscrowNeededError says that a command has passed the ledger's checks, but has no valid escrow.
+type EscrowNeededError struct {
+	Demand   Demand
+	Deadline time.Time // which the new escrow must have
+}
+
+func (*EscrowNeededError) Error() string { return "the command needs an escrow at the gate" }
+
+// Check returns nil if the escrow allows a command to take what it demands. It returns the gate's refusal if the
+// gate has refused that demand. Otherwise it returns an [EscrowNeededError].
+func (e Escrow) Check(demand Demand, now time.Time) error {
+	switch {
+	case e.Waived:
+		return nil
+	case !e.equal(demand) || !now.Before(e.Deadline):
+		return &EscrowNeededError{Demand: demand, Deadline: now.Add(EscrowLifetime)}
+	case e.Refusal != nil:
+		return e.Refusal
+	}
+	return nil
+}
+
+// WithEscrow is a command together with its escrow. The command's first change names the escrow, so the gate ends
+// the escrow in the same step in which it applies that change.
+type WithEscrow struct {
+	Command Command
+	Escrow  Escrow
+}
+
+func (c WithEscrow) needs(n *Needs) { c.Command.needs(n) }
+
+func (c WithEscrow) decide(b *Book) Result {
+	first := len(b.Changes)
+	b.escrow = c.Escrow
+	result := c.Command.decide(b)
+	b.escrow = Escrow{}
+	if len(b.Changes) > first {
+		b.Changes[first].Escrow = c.Escrow.ID
+	}
+	return result
+}
+
+// checkEscrow must be the last check of a command, so that a command which will be refused disturbs no buyer.
+func (b *Book) checkEscrow(demand Demand) error {
+	takesNothing := demand.Kind != StopOrders && len(demand.Items)+len(demand.Pools) == 0
+	if takesNothing || b.Sale.Closed { // a closed sale has no gate
+		return nil
+	}
+	return b.escrow.Check(demand, b.now)
+}
+
+// demandOfOrder returns what an order needs in order to hold the wanted lines in place of the held lines.
+func (b *Book) demandOfOrder(buyer string, wanted, held Lines) Demand {
+	d := Demand{Kind: ForOrder, Items: map[string]int64{}, Pools: map[string]int64{}, Buyer: buyer}
+	d.BuyerUnits = max(0, wanted.Quantity()-held.Quantity())
+	count := func(lines Lines, sign int64) {
+		for _, line := range lines {
+			d.Items[line.SKU] += sign * line.Quantity
+			for name := range b.Items[line.SKU].Pools.All() {
+				d.Pools[name] += sign * line.Quantity
+			}
+		}
+	}
+	count(wanted, 1)
+	count(held, -1)
+	doesNotRise := func(_ string, units int64) bool { return units <= 0 }
+	maps.DeleteFunc(d.Items, doesNotRise)
+	maps.DeleteFunc(d.Pools, doesNotRise)
+	return d
+}

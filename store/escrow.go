@@ -1,0 +1,129 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net"
+	"time"
+
+	"doorbuster/internal/timing"
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+)
+
+// attempt runs a command with an escrow, which is empty at first. unchanged says that the command is known to have
+// changed nothing. That is not known after a failed COMMIT, for example.
+type attempt func(sale.Escrow) (unchanged bool, err error)
+
+// withEscrow runs a command again and again, for as long as the ledger answers that it needs an escrow.
+func (s *Store) withEscrow(ctx context.Context, slug string, try attempt) error {
+	var escrow sale.Escrow
+	for tries := 0; ; tries++ {
+		unchanged, err := try(escrow)
+		// Otherwise the gate ends the escrow as it applies the change, or a worker frees the escrow when it expires.
+		if unchanged {
+			s.release(ctx, slug, escrow)
+		}
+		needed, isNeeded := errors.AsType[*sale.EscrowNeededError](err)
+		if !isNeeded {
+			return err
+		}
+		if needed.Demand.Kind == sale.StopOrders && tries == 0 {
+			// A queued order may be reason enough to refuse the command, and then no buyer need be stopped.
+			err = s.RecordQueued(ctx, slug, 0)
+		} else {
+			escrow, err = s.takeEscrow(ctx, slug, needed)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// takeEscrow returns the gate's answer to a demand. If the caller should just ask the ledger again, it is empty.
+func (s *Store) takeEscrow(ctx context.Context, slug string, needed *sale.EscrowNeededError) (sale.Escrow, error) {
+	head, err := s.ledger.Sale(ctx, slug)
+	if err != nil {
+		return sale.Escrow{}, err
+	}
+	escrow := sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, ID: rand.Text()}
+	answer, err := s.askGate(ctx, slug, escrow, head.Head.Seq)
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		answer, err = s.askGate(ctx, slug, escrow, head.Head.Seq) // it may have been this process that stood still
+	}
+	switch {
+	case errors.Is(err, gate.ErrContended) || errors.Is(err, gate.ErrBehind):
+		return sale.Escrow{}, pauseBeforeRetry(ctx)
+	case err != nil && needed.Demand.Kind == sale.ForOrder:
+		// Payments must work without Redis. The receipts then tell the ledger of the queued orders.
+		s.log.Warn("deciding a late payment or a change without the gate", "sale", slug, "error", err)
+		return sale.Escrow{Demand: needed.Demand, Waived: true}, s.recordInbox(ctx, slug)
+	case errors.Is(err, gate.ErrNotReady):
+		return sale.Escrow{}, ErrRebuilding
+	case err != nil:
+		return sale.Escrow{}, err
+	case answer.Refusal != nil:
+		return sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, Refusal: answer.Refusal}, nil
+	case answer.RecordFirst:
+		if err := s.RecordQueued(ctx, slug, 0); err != nil {
+			s.release(ctx, slug, escrow)
+			return sale.Escrow{}, err
+		}
+	}
+	return escrow, nil
+}
+
+// askGate asks for an escrow. If the gate lacks entries up to seq, it applies them first.
+func (s *Store) askGate(ctx context.Context, slug string, escrow sale.Escrow, seq int64) (gate.Escrowed, error) {
+	ctx, cancel := context.WithTimeout(ctx, timing.RedisIO/2)
+	defer cancel()
+	answer, err := s.gate.Escrow(ctx, slug, escrow.ID, escrow.Demand, seq)
+	if errors.Is(err, gate.ErrBehind) {
+		if failure := s.updateGate(ctx, slug, seq); failure != nil {
+			return answer, errors.Join(err, failure) // the fault may be MySQL's, so the ledger must not decide alone
+		}
+		answer, err = s.gate.Escrow(ctx, slug, escrow.ID, escrow.Demand, seq)
+	}
+	s.condemnIfDamaged(ctx, slug, err)
+	return answer, err
+}
+
+func pauseBeforeRetry(ctx context.Context) error {
+	select {
+	case <-time.After(25 * time.Millisecond):
+		return nil
+	case <-ctx.Done():
+		return sale.ErrBusy
+	}
+}
+
+// release ends an escrow whose command has changed nothing. If that fails, a worker frees the escrow later.
+func (s *Store) release(ctx context.Context, slug string, escrow sale.Escrow) {
+	if escrow.ID == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timing.Glance)
+	defer cancel()
+	if err := s.gate.Release(ctx, slug, escrow.ID); err != nil {
+		s.log.Warn("units stay in escrow until a worker frees them", "sale", slug, "error", err)
+	}
+}
+
+// freeExpiredEscrows frees the escrows of processes that have died or frozen. Their commands may have committed. Once
+// this has had the sale's lock, the ledger accepts none of those escrows any more, and the journal has all that they
+// have done.
+func (s *Store) freeExpiredEscrows(ctx context.Context, slug string) error {
+	view, err := s.gate.Look(ctx, slug)
+	if err != nil {
+		return err
+	}
+	head, err := s.ledger.LockedHead(ctx, slug)
+	if err != nil {
+		return err
+	}
+	if err := s.updateGate(ctx, slug, head.Seq); err != nil {
+		return err
+	}
+	return s.gate.ReleaseExpired(ctx, slug, view.Now, head.Seq)
+}

@@ -1,0 +1,108 @@
+package store_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+	"doorbuster/test/rig"
+)
+
+func cut(key string, units int64) sale.AdjustStock {
+	return sale.AdjustStock{Key: key, StockChange: sale.StockChange{SKU: "shoe", Delta: -units}}
+}
+
+// decideInLedger runs one command, and does not tell the gate.
+func (b bench) decideInLedger(command sale.Command) error {
+	b.t.Helper()
+	return rig.Must(b.Ledger().Commit(b.t.Context(), rig.Slug, []sale.Command{command}))(b.t).Results[0].Err
+}
+
+// escrowFor takes a command's escrow, as a process would that then dies or freezes.
+func (b bench) escrowFor(id string, command sale.Command) sale.WithEscrow {
+	b.t.Helper()
+	needed, ok := errors.AsType[*sale.EscrowNeededError](b.decideInLedger(command))
+	if !ok {
+		b.t.Fatalf("%+v needs no escrow", command)
+	}
+	answer := rig.Must(b.Gate().Escrow(b.t.Context(), rig.Slug, id, needed.Demand, 0))(b.t)
+	rig.Equal(b.t, "the gate's refusal", answer.Refusal, nil)
+	return sale.WithEscrow{Command: command, Escrow: sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, ID: id}}
+}
+
+func (b bench) refusalOf(r sale.Request) sale.Code {
+	return sale.CodeOf(b.Gate().Reserve(b.t.Context(), []sale.Request{r}, 10)[0].Err)
+}
+
+func TestTheGateEndsAnEscrowInTheStepThatAppliesItsCommand(t *testing.T) {
+	b := newBench(t, 5)
+	command := b.escrowFor("e", cut("k", 4))
+	rig.Equal(t, "available", b.view().Supply("shoe").Available, 1)
+	rig.Must(b.Gate().Apply(t.Context(), rig.Slug, b.commitToLedger(command)...))(t)
+	b.wantUnits(sale.Units{Stock: 1})
+}
+
+func TestTheEscrowsOfADeadProcessAreFreedOnceTheGateHasWhatItCommitted(t *testing.T) {
+	b := newBench(t, 5)
+	frozen := b.escrowFor("never committed", cut("first", 2))
+	b.commitToLedger(b.escrowFor("committed", cut("second", 3)))
+	rig.Equal(t, "an order meanwhile", b.refusalOf(request("ann", "k")), sale.SoldOut)
+
+	b.Start()
+	rig.Within(t, 15*time.Second, "the units are on sale again", func() bool {
+		available := b.view().Supply("shoe").Available
+		if available > 2 {
+			t.Fatalf("%d units are on sale, of a stock of 2", available)
+		}
+		return available == 2
+	})
+	_, needsAnother := errors.AsType[*sale.EscrowNeededError](b.decideInLedger(frozen))
+	rig.Equal(t, "the ledger refuses the freed escrow", needsAnother, true)
+}
+
+func TestAnEscrowIsTakenOnlyAtAGateThatIsUpToDate(t *testing.T) {
+	b := newBench(t, 2)
+	b.commitToLedger(sale.Record{Order: unreserved("ann", "k")})
+	demand := sale.Demand{Kind: sale.ForStockCut, Items: map[string]int64{"shoe": 1}}
+	_, err := b.Gate().Escrow(t.Context(), rig.Slug, "e", demand, 2)
+	rig.Equal(t, "the gate's answer", err, gate.ErrBehind)
+
+	b.reserve("buyer-", 1)
+	_, err = b.Do(t.Context(), rig.Slug, cut("k", 1))
+	rig.Equal(t, "the cut", sale.CodeOf(err), sale.StockInUse)
+}
+
+func TestAnEscrowCountsAgainstItsBuyersLimit(t *testing.T) {
+	b := newBench(t, 5, rig.Limit(2))
+	o := b.reserve("ann", 1)[0]
+	b.record([]sale.Order{o})
+	b.escrowFor("e", sale.Amend{ID: o.ID, Version: 2, Lines: sale.Wishes{{SKU: "shoe", Quantity: 2}}})
+	rig.Equal(t, "the same buyer", b.refusalOf(request(o.Buyer, "another")), sale.LimitReached)
+	rig.Equal(t, "another buyer", b.refusalOf(request("bob", "k")), "")
+}
+
+func TestStoppingNewOrdersStopsNoPollAndNoReplay(t *testing.T) {
+	b := newBench(t, 5, rig.WaitingList)
+	o := b.reserve("ann", 1)[0]
+	b.escrowFor("e", sale.Configure{WaitingList: new(false)})
+	rig.Equal(t, "a new order", b.refusalOf(request("bob", "k")), sale.Busy)
+	rig.Equal(t, "a replay", b.refusalOf(request(o.Buyer, "k")), "")
+	rig.Equal(t, "a poll", rig.Must(b.Order(t.Context(), o.ID))(t).Status, sale.Queued)
+}
+
+func TestWithoutAGateTheLedgerRecordsTheReceiptsBeforeItDecidesAChange(t *testing.T) {
+	b := newBench(t, 3)
+	o := b.reserve("ann", 1)[0]
+	b.record([]sale.Order{o})
+	b.writeReceipt("first", b.reserve("bob", 1)...)
+	b.WipeRedis()
+	change := func(units int64) sale.Code {
+		lines := sale.Wishes{{SKU: "shoe", Quantity: units}}
+		_, err := b.Do(t.Context(), rig.Slug, sale.Amend{ID: o.ID, Version: 2, Lines: lines})
+		return sale.CodeOf(err)
+	}
+	rig.Equal(t, "a change that needs the queued order's unit", change(3), sale.SoldOut)
+	rig.Equal(t, "a change that fits", change(2), "")
+}

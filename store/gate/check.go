@@ -1,0 +1,65 @@
+package gate
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"doorbuster/internal/codec"
+)
+
+// Every live sale's gate is checked each second, so these checks use plain commands, which cost much less than a
+// script. A script that finds a gate damaged marks it as dirty, and so the checks see the damage too.
+
+// Health is what a quick check has found of a gate.
+type Health struct {
+	Ready bool
+	Seq   int64
+	Token string
+	// HasExpiredEscrow says that an escrow has outlived its lifetime, because its process has died or frozen.
+	HasExpiredEscrow bool
+}
+
+// Check returns the health of each of the sales' gates. A gate that cannot be read is not ready.
+func (g *Gate) Check(ctx context.Context, slugs []string) []Health {
+	replies := make([]*redis.SliceCmd, len(slugs))
+	g.pipelineByNode(ctx, len(slugs), func(i int) string { return slugs[i] }, func(pipe redis.Pipeliner, i int) {
+		replies[i] = pipe.HMGet(ctx, g.key(slugs[i], "meta"), "format", "state", "dirty", "seq", "token", "escrows")
+	})
+	now := g.Now().UnixMilli()
+	health := make([]Health, len(slugs))
+	for i, reply := range replies {
+		var fields [6]string
+		for n, value := range reply.Val() {
+			fields[n], _ = value.(string)
+		}
+		format, state, dirty, seq, token, escrows := fields[0], fields[1], fields[2], fields[3], fields[4], fields[5]
+		firstExpiry, _, _ := strings.Cut(escrows, "\t")
+		health[i] = Health{
+			Ready:            number(format) == codec.Version && Phase(state) == Ready && dirty == "",
+			Seq:              number(seq),
+			Token:            token,
+			HasExpiredEscrow: escrows != "" && number(firstExpiry) <= now,
+		}
+	}
+	return health
+}
+
+// WithOverdue returns those of the sales whose gates have a reservation that has waited for at least age. A gate
+// that cannot be read has none.
+func (g *Gate) WithOverdue(ctx context.Context, slugs []string, age time.Duration) (overdue []string) {
+	latest := strconv.FormatInt(g.Now().Add(-age).UnixMilli(), 10)
+	replies := make([]*redis.IntCmd, len(slugs))
+	g.pipelineByNode(ctx, len(slugs), func(i int) string { return slugs[i] }, func(pipe redis.Pipeliner, i int) {
+		replies[i] = pipe.ZCount(ctx, g.key(slugs[i], "pending"), "-inf", latest)
+	})
+	for i, reply := range replies {
+		if reply.Val() > 0 {
+			overdue = append(overdue, slugs[i])
+		}
+	}
+	return overdue
+}

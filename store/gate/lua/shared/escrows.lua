@@ -1,0 +1,62 @@
+-- The field escrows of META has one line for each escrow, and the oldest comes first. A line has the time at which
+-- the escrow expires, its id, its kind, its buyer, and the units by which that buyer's total rises. Then it has
+-- three fields for each stock: 'item' or 'pool', the name, and the units.
+--
+-- No counter includes the escrows. A script adds them up when it needs them, so ending one only removes its line.
+
+local function read_escrows()
+  local escrows = {}
+  for text in string.gmatch(gate.escrows or '', '[^\n]+') do
+    local expires, id, demand = match(text, '^(%d+)\t([^\t]+)\t(.*)')
+    check_record(demand, 'escrow', 'list')
+    escrows[#escrows + 1] = {text = text, expires = tonumber(expires), id = id, demand = demand}
+  end
+  return escrows
+end
+
+local function parse_demand(text)
+  local kind, buyer, buyer_units, stocks = match(text, '^(%a+)\t([^\t]*)\t(%d+)(.*)')
+  check_record(stocks, 'escrow', 'demand')
+  local demand = {kind = kind, buyer = buyer, buyer_units = tonumber(buyer_units), stocks = {}}
+  for of, name, units in string.gmatch(stocks, '\t(%a+)\t([^\t]+)\t(%d+)') do
+    demand.stocks[#demand.stocks + 1] = {of_item = of == 'item', name = name, units = tonumber(units)}
+  end
+  return demand
+end
+
+-- Returns what the escrows hold together: the units of items, of pools and of buyers, and whether one of them stops
+-- new orders. A buyer's units have the form of a usage.
+local function sum_escrows(escrows)
+  local sum = {items = {}, pools = {}, buyers = {}}
+  for _, escrow in ipairs(escrows) do
+    local demand = parse_demand(escrow.demand)
+    local usage = sum.buyers[demand.buyer] or {held = 0, units = {}}
+    sum.buyers[demand.buyer] = usage
+    usage.held = usage.held + demand.buyer_units
+    sum.stops_orders = sum.stops_orders or demand.kind == 'stop'
+    for _, stock in ipairs(demand.stocks) do
+      local units = stock.of_item and sum.items or sum.pools
+      units[stock.name] = (units[stock.name] or 0) + stock.units
+      if stock.of_item then
+        usage.units[stock.name] = (usage.units[stock.name] or 0) + stock.units
+      end
+    end
+  end
+  return sum
+end
+
+-- Removes the escrows for which ends returns true.
+local function end_escrows(ends)
+  local kept = {}
+  for _, escrow in ipairs(read_escrows()) do
+    if not ends(escrow) then
+      kept[#kept + 1] = escrow.text
+    end
+  end
+  go_on_if_redis_is_full()
+  if #kept == 0 then
+    call('HDEL', META, 'escrows')
+  else
+    call('HSET', META, 'escrows', table.concat(kept, '\n'))
+  end
+end

@@ -1,0 +1,246 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+
+	"doorbuster/sale"
+)
+
+// A sale's receipts are its inbox. The transaction that records a receipt's orders also deletes the receipt. A receipt
+// that cannot be read or recorded is stuck: it stays, with the reason in its column problem, and is passed over.
+
+// Inbox sums up the receipts of one sale.
+type Inbox struct {
+	Sale     string `db:"slug"`
+	First    string // the lowest id of a receipt that is not stuck, or "" if there is no such receipt
+	Last     string // the highest id
+	Receipts int
+	Stuck    int
+	Orders   int
+	Size     int
+}
+
+// Weight returns as how many commands the sale's receipts count.
+func (i Inbox) Weight() int { return weight(i.Orders, i.Size) }
+
+// Inboxes returns the inboxes of those of the sales that have receipts. It takes no lock.
+func (l *Ledger) Inboxes(ctx context.Context, slugs []string) (map[string]Inbox, error) {
+	inboxes := map[string]Inbox{}
+	for chunk := range slices.Chunk(slugs, maxRows) {
+		var rows []Inbox
+		query := `SELECT slug, COALESCE(MIN(CASE WHEN problem = '' THEN id END), '') AS first, MAX(id) AS last,
+			COUNT(*) AS receipts, SUM(problem <> '') AS stuck, SUM(orders) AS orders, SUM(size) AS size
+			FROM receipts WHERE slug IN ` + marks(len(chunk)) + ` GROUP BY slug`
+		if err := l.db.SelectContext(ctx, &rows, query, withList(nil, chunk)...); err != nil {
+			return nil, fmt.Errorf("reading receipts: %w", err)
+		}
+		for _, row := range rows {
+			inboxes[row.Sale] = row
+		}
+	}
+	return inboxes, nil
+}
+
+// ErrStuckReceipt marks the error of a receipt that cannot be read or recorded.
+var ErrStuckReceipt = errors.New("it stays in the table receipts")
+
+// Problem returns why a receipt is stuck, or nil if it is not stuck.
+func (l *Ledger) Problem(ctx context.Context, name ReceiptName) error {
+	var problems []string
+	const query = `SELECT problem FROM receipts WHERE slug = ? AND id = ? AND problem <> ''`
+	if err := l.db.SelectContext(ctx, &problems, query, name.Sale, name.ID); err != nil || len(problems) == 0 {
+		return err
+	}
+	return fmt.Errorf("%s; %w", problems[0], ErrStuckReceipt)
+}
+
+// Recording is what recording one sale's receipts came to.
+type Recording struct {
+	Commit
+	Next  string // the id of the first receipt that was left for the next transaction, or "" if there was none
+	Split bool   // the database refused some row, so the orders were recorded in several transactions
+}
+
+// RecordReceipts records a sale's oldest receipts, up to that weight. It waits for the sale's lock. If another
+// process has recorded the named receipt meanwhile, it leaves the later receipts to their own tasks.
+func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWeight int) (r Recording, err error) {
+	var opened openedReceipts
+	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
+		r = Recording{}
+		s, err := l.lock(ctx, tx, through.Sale)
+		if err != nil {
+			return err
+		}
+		// A receipt may hold one order or a thousand, so the sizes are read first.
+		sizes, err := selectReceipts(ctx, tx, `id, orders, size`, []string{s.Slug}, maxWeight+1)
+		if err != nil || len(sizes) == 0 {
+			return err
+		}
+		if sizes[0].ID > through.ID {
+			r.Next = sizes[0].ID
+			return nil
+		}
+		n := Fitting(sizes, maxWeight)
+		receipts, err := selectReceipts(ctx, tx, columnList[Receipt](), []string{s.Slug}, n)
+		if err != nil || len(receipts) == 0 {
+			return err
+		}
+		// A receipt with a lower id may have arrived between the two queries, and pushed a later one out.
+		if i := slices.IndexFunc(sizes, func(r Receipt) bool { return r.ID > receipts[len(receipts)-1].ID }); i >= 0 {
+			r.Next = sizes[i].ID
+		}
+		opened = open(receipts)
+		if r.Commit, err = l.runAlone(ctx, tx, s, opened.commands); err != nil {
+			return err
+		}
+		return l.settle(ctx, tx, opened.outcomes(r.Results))
+	})
+	switch {
+	case errors.Is(err, sale.ErrSaleNotFound):
+		_, err = l.db.ExecContext(ctx, `DELETE FROM receipts WHERE slug = ? AND id <= ?`, through.Sale, through.ID)
+	case refused(err) || unlisted(err):
+		r.Split = true
+		if r.Commit, err = l.Commit(ctx, through.Sale, opened.commands); err == nil {
+			err = l.settle(ctx, l.db, opened.outcomes(r.Results))
+		}
+	}
+	return r, err
+}
+
+// SharedRecording is what recording several sales in one transaction came to.
+type SharedRecording struct {
+	Commits []Commit
+	Locked  map[string]bool // the sales whose locks it got
+	Whole   bool            // it has recorded all the receipts of those sales
+}
+
+// RecordTogether records the receipts of several sales in one transaction. It does not wait for any sale's lock, and
+// leaves out a sale that is locked. After an error nothing may have been recorded, and the caller should record each
+// sale alone to find the sale that is to blame.
+func (l *Ledger) RecordTogether(ctx context.Context, inboxes []Inbox) (r SharedRecording, err error) {
+	var slugs []string
+	limit := 100 // receipts, with room for those that have come since the inboxes were read
+	for _, inbox := range inboxes {
+		slugs = append(slugs, inbox.Sale)
+		limit += 2 * inbox.Receipts
+	}
+	r.Locked = map[string]bool{}
+	err = attempt(ctx, l.shared, func(tx *sqlx.Tx) error {
+		sales, err := l.listStored(ctx, tx, `slug IN `+marks(len(slugs))+l.skipLocked, withList(nil, slugs)...)
+		if err != nil || len(sales) == 0 {
+			return err
+		}
+		slugs = slugs[:0]
+		for _, s := range sales {
+			slugs = append(slugs, s.Slug)
+			r.Locked[s.Slug] = true
+		}
+		receipts, err := selectReceipts(ctx, tx, columnList[Receipt](), slugs, limit)
+		if err != nil {
+			return err
+		}
+		r.Whole = len(receipts) < limit
+		r.Commits, err = l.recordAll(ctx, tx, sales, receipts)
+		return err
+	})
+	return r, err
+}
+
+func (l *Ledger) recordAll(ctx context.Context, tx *sqlx.Tx, sales []storedSale, receipts []Receipt) ([]Commit, error) {
+	bySale := map[string][]Receipt{}
+	for _, r := range receipts {
+		bySale[r.Sale] = append(bySale[r.Sale], r)
+	}
+	t := newTransaction(tx)
+	var opened []openedReceipts
+	for _, s := range sales {
+		if len(bySale[s.Slug]) > 0 {
+			opened = append(opened, open(bySale[s.Slug]))
+			t.add(s, opened[len(opened)-1].commands)
+		}
+	}
+	commits, err := l.run(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	var outcomes []receiptOutcome
+	for i := range commits {
+		outcomes = append(outcomes, opened[i].outcomes(commits[i].Results)...)
+	}
+	return commits, l.settle(ctx, tx, outcomes)
+}
+
+// selectReceipts returns some columns of the sales' first receipts that are not stuck.
+func selectReceipts(ctx context.Context, tx *sqlx.Tx, columns string, slugs []string, limit int) ([]Receipt, error) {
+	var receipts []Receipt
+	query := `SELECT ` + columns + ` FROM receipts WHERE slug IN ` + marks(len(slugs)) +
+		` AND problem = '' ORDER BY slug, id LIMIT ?`
+	if err := tx.SelectContext(ctx, &receipts, query, append(withList(nil, slugs), limit)...); err != nil {
+		return nil, fmt.Errorf("reading receipts: %w", err)
+	}
+	return receipts, nil
+}
+
+// receiptOutcome says whether a receipt's orders are all recorded.
+type receiptOutcome struct {
+	ReceiptName
+	orders  int
+	problem error
+}
+
+// openedReceipts is one sale's receipts, and the commands that record their orders.
+type openedReceipts struct {
+	receipts []receiptOutcome
+	commands []sale.Command
+}
+
+func open(receipts []Receipt) (o openedReceipts) {
+	for _, r := range receipts {
+		orders, err := r.Read()
+		name := ReceiptName{Sale: r.Sale, ID: r.ID}
+		o.receipts = append(o.receipts, receiptOutcome{ReceiptName: name, orders: len(orders), problem: err})
+		o.commands = append(o.commands, sale.Records(orders)...)
+	}
+	return o
+}
+
+// outcomes takes the results of the commands.
+func (o openedReceipts) outcomes(results []sale.Result) []receiptOutcome {
+	for i := range o.receipts {
+		r := &o.receipts[i]
+		if refusal := sale.FirstRefusal(results[:r.orders]); refusal != nil {
+			r.problem = fmt.Errorf("receipt %s of %s has an order that cannot be recorded: %w", r.ID, r.Sale, refusal)
+		}
+		results = results[r.orders:]
+	}
+	return o.receipts
+}
+
+// settle deletes the receipts whose orders are recorded, and marks the others as stuck.
+func (l *Ledger) settle(ctx context.Context, db sqlx.ExecerContext, outcomes []receiptOutcome) error {
+	var recorded []pair[string]
+	for _, r := range outcomes {
+		if r.problem == nil {
+			recorded = append(recorded, pair[string]{r.Sale, r.ID})
+			continue
+		}
+		l.log.Error("a receipt stays in the table receipts", "sale", r.Sale, "id", r.ID, "error", r.problem)
+		problem := strings.ToValidUTF8(fmt.Sprintf("%.250s", r.problem), "")
+		mark := `UPDATE receipts SET problem = ?, written_ms = ` + l.nowMillis + ` WHERE slug = ? AND id = ?`
+		if _, err := db.ExecContext(ctx, mark, problem, r.Sale, r.ID); err != nil {
+			return fmt.Errorf("marking receipt %s of %s: %w", r.ID, r.Sale, err)
+		}
+	}
+	for where, args := range matching("slug", "id", recorded) {
+		if _, err := db.ExecContext(ctx, `DELETE FROM receipts WHERE `+where, args...); err != nil {
+			return fmt.Errorf("deleting receipts: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"doorbuster/internal/timing"
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+	"doorbuster/store/ledger"
+)
+
+const (
+	// workLease is for how long one worker has a sale's due work. It outlasts a turn at each of the jobs.
+	workLease = 4 * timing.Turn
+	// waitPause is after how long a sale is due again, if its work could not be finished yet.
+	waitPause = 200 * time.Millisecond
+	// failurePause is the same after an error.
+	failurePause = time.Second
+)
+
+// Due is a sale that needs a worker.
+type Due = ledger.Due
+
+// DueSales returns sales that have work due, and that no worker has.
+func (s *Store) DueSales(ctx context.Context) ([]Due, error) { return s.ledger.DueSales(ctx) }
+
+// Attendant is a worker, as the work that falls due needs to know it.
+type Attendant struct {
+	HasWebhook bool
+	// Start runs work that may take minutes, beside the sale's other work and once at a time for each sale.
+	Start func(slug string, work func(context.Context) error)
+}
+
+// Attend does a sale's due work, unless another worker has the sale. Work that cannot go on yet stays due, and the
+// sale is taken again after a pause.
+func (s *Store) Attend(ctx context.Context, due Due, by Attendant) error {
+	for {
+		taken, err := s.ledger.TakeLease(ctx, due, workLease)
+		if !taken {
+			return err
+		}
+		more, err := s.takeTurn(ctx, due.Slug, by)
+		pause := waitPause
+		switch {
+		case err != nil:
+			pause = failurePause
+		case more:
+			pause = 0
+		}
+		if err := errors.Join(err, s.ledger.EndLease(ctx, due, pause)); err != nil || !more {
+			return err
+		}
+	}
+}
+
+// takeTurn spends up to a turn on each job that is due, and reports whether one of them has more to do at once.
+func (s *Store) takeTurn(ctx context.Context, slug string, by Attendant) (more bool, err error) {
+	current, err := s.ledger.Scheduled(ctx, slug)
+	if errors.Is(err, sale.ErrSaleNotFound) { // it has been deleted
+		by.Start("", s.Purge)
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	if current.Stale {
+		if _, err := s.Do(ctx, slug, sale.Reschedule{}); err != nil {
+			return false, err
+		}
+	}
+	// An order that cannot expire must not keep the waiting list from being served, so its error is kept for later.
+	var expiryErr error
+	if due := current.ExpiryDue(); !due.IsZero() && !due.After(current.Now) && !current.Held() {
+		more, expiryErr = s.expire(ctx, current, by.HasWebhook)
+		if current, err = s.ledger.Scheduled(ctx, slug); err != nil {
+			return false, errors.Join(expiryErr, err)
+		}
+	}
+	moreJobs, err := s.doJobs(ctx, current.Sale, by)
+	return more || moreJobs, errors.Join(expiryErr, err)
+}
+
+// doJobs does the jobs that are due by Redis's clock.
+func (s *Store) doJobs(ctx context.Context, current sale.Sale, by Attendant) (more bool, err error) {
+	slug, now := current.Slug, s.Now()
+	isDue := func(job sale.Job) bool { return !current.JobDue(job).IsZero() && !current.JobDue(job).After(now) }
+	if isDue(sale.DrawJob) {
+		by.Start(slug, func(ctx context.Context) error { return s.Draw(ctx, slug) })
+	}
+	switch {
+	case isDue(sale.RemoveRehearsalJob):
+		by.Start(slug, func(ctx context.Context) error { return s.Delete(ctx, slug, false) })
+	case isDue(sale.DismissJob):
+		return s.dismissWaiting(ctx, slug)
+	case isDue(sale.ServeJob):
+		return s.serve(ctx, current)
+	case isDue(sale.CloseJob):
+		return false, s.CloseIfOver(ctx, slug, sale.CloseDelay)
+	}
+	return false, nil
+}
+
+// CloseIfOver closes a sale that ended at least delay ago, if it has nothing queued, waiting or unpaid.
+func (s *Store) CloseIfOver(ctx context.Context, slug string, delay time.Duration) error {
+	if err := s.RecordQueued(ctx, slug, 0); err != nil {
+		return err
+	}
+	// One script reads all of this, so no reservation can slip in between.
+	view, err := s.gate.Look(ctx, slug)
+	if err != nil || view.Phase != gate.Ready || view.Queued > 0 || view.Now.Before(view.EndsAt.Add(delay)) {
+		return err
+	}
+	// A receipt that is stuck may have orders that are not recorded.
+	if inboxes, err := s.ledger.Inboxes(ctx, []string{slug}); err != nil || len(inboxes) > 0 {
+		return err
+	}
+	_, err = s.Do(ctx, slug, sale.Close{At: view.Position})
+	return err
+}

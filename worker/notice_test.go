@@ -1,0 +1,53 @@
+package worker_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+	"doorbuster/test/rig"
+)
+
+func eventsOf(receiver *rig.Receiver, id sale.OrderID) (events []wire.Event) {
+	for _, e := range receiver.Events() {
+		if e.Order.ID == id {
+			events = append(events, e)
+		}
+	}
+	return events
+}
+
+func TestAWinnerGetsAWholeWindowAfterTheShopIsTold(t *testing.T) {
+	t.Parallel()
+	const window = 6 * time.Second
+	receiver := rig.NewReceiver(t)
+	receiver.Status.Store(http.StatusInternalServerError)
+	shop := rig.NewShop(t, receiver.Option)
+	shop.Open(0, rig.WaitingList, rig.Window(int64(window/time.Second)))
+	winner := shop.Join("ann", "1 shoe").ID
+	shop.Restock(2).Is("200")
+	shop.Await(winner, sale.Unpaid)
+
+	// This order got its unit at once, so its buyer knows of it. Its deadline is later than the winner's.
+	shop.Await(shop.Buy("bob").ID, sale.Expired)
+	shop.Poll(winner).Has(`{"status": "unpaid"}`)
+
+	mended := time.Now()
+	receiver.Status.Store(http.StatusOK)
+	rig.Eventually(t, "the winner's order expires in the end", func() bool { return len(eventsOf(receiver, winner)) == 4 })
+	events := eventsOf(receiver, winner)
+	rig.Equal(t, "events", rig.Types(events), "order.waiting order.unpaid order.extended order.expired")
+	rig.Equal(t, "a whole window", rig.Time(t, events[2].Order.PayBy).Sub(mended) >= window, true)
+}
+
+func TestAWinnerExpiresAsUsualWithoutAWebhook(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	shop.Open(0, rig.WaitingList, rig.Window(1))
+	winner := shop.Join("ann", "1 shoe").ID
+	shop.Restock(1).Is("200")
+	shop.Await(winner, sale.Expired)
+	rig.Equal(t, "events", rig.Types(shop.Events()), "order.waiting order.unpaid order.expired")
+}

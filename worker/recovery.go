@@ -1,0 +1,73 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"doorbuster/internal/timing"
+	"doorbuster/store"
+	"doorbuster/tasks"
+)
+
+// Recovery records the orders that no task records: receipts whose task has not come or has failed, and reservations
+// whose door died before it wrote their receipt. It does nothing while an operator has paused the queue.
+type Recovery struct {
+	Store *store.Store
+	Queue *tasks.Queue
+	// ReceiptAge and ReservationAge are how long a receipt waits for its task, and a reservation for its receipt.
+	ReceiptAge, ReservationAge time.Duration
+
+	upgraded bool // the archive has no tasks of an earlier release
+}
+
+// Loop returns the recovery loop.
+func (r *Recovery) Loop() Loop {
+	return Loop{Name: "recovery", Interval: time.Second, Timeout: time.Minute, Find: r.find}
+}
+
+func (r *Recovery) find(ctx context.Context) ([]Job, error) {
+	// Receipts need only MySQL, and in a cluster the other nodes go on without the queue's node.
+	briefly, cancel := context.WithTimeout(ctx, timing.Glance)
+	defer cancel()
+	paused, queueErr := r.Queue.Paused(briefly)
+	if paused {
+		return nil, nil
+	}
+	receiptAge := time.Duration(0) // while the queue is away, no task will come
+	if queueErr == nil {
+		receiptAge = r.ReceiptAge
+		queueErr = r.tendQueue(ctx)
+	}
+	slugs, err := r.Store.SalesWithOldReservations(ctx, r.ReservationAge)
+	if err != nil {
+		return nil, err
+	}
+	jobs := jobsFor(slugs, func(ctx context.Context, slug string) error {
+		return r.Store.RecordQueued(ctx, slug, r.ReservationAge)
+	})
+	receipts, err := r.Store.LeftOverReceipts(ctx, receiptAge)
+	if len(receipts) > 0 {
+		jobs = append(jobs, Job{Run: func(ctx context.Context) error { return r.record(ctx, receipts) }})
+	}
+	return jobs, errors.Join(err, queueErr)
+}
+
+// record works for one turn, after which the loop looks again for what is left and whether the queue is paused.
+func (r *Recovery) record(ctx context.Context, receipts []store.ReceiptName) error {
+	turn, cancel := context.WithTimeout(ctx, timing.Turn)
+	defer cancel()
+	if err := r.Store.RecordReceipts(turn, receipts); turn.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func (r *Recovery) tendQueue(ctx context.Context) error {
+	if err := r.Queue.Announce(ctx); err != nil || r.upgraded {
+		return err
+	}
+	err := r.Queue.RunOldArchived()
+	r.upgraded = err == nil
+	return err
+}

@@ -1,0 +1,34 @@
+package worker
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"doorbuster/store"
+)
+
+// Scheduler does the work that falls due with time or with a change: it expires orders, serves waiting lists, makes
+// draws, closes sales, and finishes deletions.
+type Scheduler struct {
+	Store     *store.Store
+	Attendant store.Attendant
+}
+
+// Loop returns the scheduler's loop.
+func (s *Scheduler) Loop() Loop {
+	return Loop{Name: "schedule", Interval: 250 * time.Millisecond, Timeout: 5 * time.Minute, Find: s.find}
+}
+
+func (s *Scheduler) find(ctx context.Context) ([]Job, error) {
+	_ = s.Store.ReadClock(ctx) // the last measurement will do, and the other loops report that Redis is away
+	sales, err := s.Store.DueSales(ctx)
+	// Every worker finds the same sales, so each begins with different ones.
+	rand.Shuffle(len(sales), func(i, j int) { sales[i], sales[j] = sales[j], sales[i] })
+	jobs := make([]Job, len(sales))
+	for i, due := range sales {
+		attend := func(ctx context.Context) error { return s.Store.Attend(ctx, due, s.Attendant) }
+		jobs[i] = Job{Sale: due.Slug, Run: attend}
+	}
+	return jobs, err
+}
