@@ -34,7 +34,7 @@ type Intake struct {
 	maxQueued int
 	sizes     prometheus.Observer
 
-	reserving *batch.Batcher[sale.Request, store.Reservation]
+	reserving *batch.Batcher[sale.Request, gateAnswer]
 	receipts  *receipts
 	replays   replays
 	refusals  refusals
@@ -64,23 +64,23 @@ func New(c Config) *Intake {
 // disk.
 func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	deadline := time.Now().Add(timing.Request)
-	reservation, err := in.reserving.One(ctx, in.store.Lane(r.ID.Sale()), r)
+	reserved, err := in.reserving.One(ctx, in.store.Lane(r.ID.Sale()), r)
 	switch {
 	case err != nil:
 		return sale.Result{Err: err}
-	case !reservation.Decided():
-		return in.store.AnswerUndecided(ctx, r, reservation)
-	case reservation.Order.Status != sale.Queued:
-		return reservation.Result
-	case reservation.Repeat:
-		err = in.acceptAgain(ctx, reservation.Order, deadline)
+	case !reserved.Decided():
+		return in.store.AnswerUndecided(ctx, r, reserved.Reservation)
+	case reserved.Order.Status != sale.Queued:
+		return reserved.Result
+	case reserved.Repeat:
+		err = in.acceptAgain(ctx, reserved.Order, deadline)
 	default:
-		err = in.receipts.accept(ctx, reservation.Order, deadline)
+		err = in.receipts.await(ctx, *reserved.writing, reserved.Order, deadline)
 	}
 	if err != nil {
 		return sale.Result{Err: err}
 	}
-	return reservation.Result
+	return reserved.Result
 }
 
 // acceptAgain gives the replay of a queued order a receipt, since its first door may have died before writing
@@ -92,26 +92,48 @@ func (in *Intake) acceptAgain(ctx context.Context, o sale.Order, deadline time.T
 	if in.receipts.held.full() {
 		return sale.ErrBusy
 	}
-	if err := in.receipts.accept(ctx, o, deadline); err != nil {
+	if err := in.receipts.await(ctx, in.receipts.start(o), o, deadline); err != nil {
 		return err
 	}
 	in.replays.add(o)
 	return nil
 }
 
-func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request) ([]store.Reservation, error) {
+// gateAnswer is the gate's answer to one request. A new order also has the write of its receipt, which has begun.
+type gateAnswer struct {
+	store.Reservation
+	writing *receiptWrite
+}
+
+// reserve takes a batch of requests to the gate. It hands all the new orders to one write. If each request did that for
+// itself, the first order would get a write, a task and a transaction of its own.
+func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request) ([]gateAnswer, error) {
 	in.sizes.Observe(float64(len(requests)))
 	maxQueued := in.maxQueued
 	if in.receipts.held.full() {
 		maxQueued = 0 // the gate still answers refusals, and replays of recorded orders
 	}
-	reservations, err := in.store.Reserve(ctx, requests, maxQueued)
-	for i, r := range reservations {
-		if r.Decided() && r.Err != nil {
+	answers, err := in.store.Reserve(ctx, requests, maxQueued)
+	if err != nil {
+		return nil, err
+	}
+	reservations := make([]gateAnswer, len(answers))
+	writing := new(receiptWrite)
+	var orders []sale.Order
+	for i, r := range answers {
+		reservations[i] = gateAnswer{Reservation: r, writing: writing}
+		switch {
+		case !r.Decided():
+		case r.Err != nil:
 			in.refusals.count(requests[i].ID.Sale(), sale.CodeOf(r.Err))
+		case r.Order.Status == sale.Queued && !r.Repeat:
+			orders = append(orders, r.Order)
 		}
 	}
-	return reservations, err
+	if len(orders) > 0 {
+		*writing = in.receipts.start(orders...)
+	}
+	return reservations, nil
 }
 
 // Close writes the receipts that are held, trying for as long as ctx allows. It returns an error if some are left. Call

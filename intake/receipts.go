@@ -17,9 +17,16 @@ import (
 	"doorbuster/tasks"
 )
 
-// receiptInterval is the least time between two writes. What receipts cost MySQL is the number of their
-// commits, not their size. A lone order does not wait for it.
-const receiptInterval = 8 * time.Millisecond
+// receiptInterval returns the least time from a write of these orders to the next write. Receipts cost MySQL a commit
+// for each write and a row for each sale, whatever their size. A lone order does not wait.
+func receiptInterval(orders []sale.Order) time.Duration {
+	const forTheCommit, perSale, forAllSales = 8 * time.Millisecond, 300 * time.Microsecond, 6 * time.Millisecond
+	sales := map[string]bool{}
+	for i := range orders {
+		sales[orders[i].ID.Sale()] = true
+	}
+	return forTheCommit + min(time.Duration(len(sales)-1)*perSale, forAllSales)
+}
 
 // maxEnqueueing bounds the tasks that wait for a slow Redis.
 const maxEnqueueing = 32
@@ -48,19 +55,25 @@ type receipts struct {
 func newReceipts(c Config) *receipts {
 	r := &receipts{store: c.Store, queue: c.Queue, log: c.Log, sizes: c.Metrics.BatchSize.WithLabelValues("receipt")}
 	r.held = newHeld(c, r.writeAndEnqueue)
-	limits := batch.Limits{Size: store.MaxCommands, Waiting: 64, Interval: receiptInterval, Timeout: timing.Receipt}
+	limits := batch.Limits{Size: store.MaxCommands, Waiting: 64, Timeout: timing.Receipt}
 	r.writes = batch.New(limits, r.write)
+	r.writes.Interval = receiptInterval
 	// Redis may sync its file only once a second, so one batch must take all the orders of that second.
 	r.syncs = batch.New(batch.Limits{Size: 50_000, Waiting: 2, Timeout: 2 * timing.RedisIO}, r.sync)
 	r.enqueueing.SetLimit(maxEnqueueing)
 	return r
 }
 
-// accept returns nil once the order is on a disk: as a receipt in MySQL or, while MySQL is away, in Redis's
+// receiptWrite is the write of some orders' receipts. Its outputs are all the same: whether MySQL has the receipts.
+type receiptWrite = batch.Call[sale.Order, bool]
+
+func (r *receipts) start(orders ...sale.Order) receiptWrite { return r.writes.Start("", orders...) }
+
+// await returns nil once an order of that write is on a disk: as a receipt in MySQL or, while MySQL is away, in Redis's
 // append-only file. It gives up at the deadline.
-func (r *receipts) accept(ctx context.Context, o sale.Order, deadline time.Time) error {
-	written, err := r.writes.One(ctx, "", o)
-	if written || err != nil {
+func (r *receipts) await(ctx context.Context, w receiptWrite, o sale.Order, deadline time.Time) error {
+	written, err := w.Wait(ctx)
+	if err != nil || written[0] {
 		return err
 	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)

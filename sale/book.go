@@ -125,6 +125,9 @@ func (b *Book) damageTo(c Command) error {
 // put makes the change's order the next version of that order. Every counter
 // moves here and nowhere else: the old state is taken out and the new put in.
 func (b *Book) put(c Change) Result {
+	if b.Sale.Totals.Waiting > 0 && c.Order.Status.Holds() {
+		c.GateAhead = b.gateNow.Sub(b.now).Milliseconds()
+	}
 	old, existed := b.Orders[c.Order.ID]
 	if existed {
 		b.count(old, -1)

@@ -104,6 +104,9 @@ type Change struct {
 	Buyer    string
 
 	Escrow string // the id of the escrow that this change ends, if any
+	// GateAhead is by how many milliseconds the gate's clock was ahead of the entry's time. It is kept only while
+	// orders wait, since the audit then needs to know whether the sale had ended.
+	GateAhead int64
 }
 
 // Entry is one numbered step of a sale's journal.

@@ -21,9 +21,6 @@ const retryRefused = 10 * time.Second
 
 func (c Serve) needs(n *Needs) { n.Serve = &c }
 
-// Skips reports whether the command leaves the order out.
-func (c Serve) Skips(o Order) bool { return o.Refused && !c.Tried.Before(o.Priority()) }
-
 // Serves reports whether anyone may be served now.
 func (s Sale) Serves(now time.Time) bool {
 	return s.Totals.Waiting > 0 && !s.Paused && now.Before(s.EndsAt) && !s.AwaitsSealing()

@@ -43,12 +43,12 @@ func (s *Store) Commit(ctx context.Context, slug string, commands ...sale.Comman
 // one at the gate.
 func (s *Store) Do(ctx context.Context, slug string, commands ...sale.Command) (result sale.Result, err error) {
 	last := len(commands) - 1
-	command := commands[last]
 	err = s.withEscrow(ctx, slug, func(escrow sale.Escrow) (unchanged bool, err error) {
+		sent := commands
 		if escrow.Kind != "" {
-			commands = append(commands[:last:last], sale.WithEscrow{Command: command, Escrow: escrow})
+			sent = append(commands[:last:last], sale.WithEscrow{Command: commands[last], Escrow: escrow})
 		}
-		results, err := s.Commit(ctx, slug, commands...)
+		results, err := s.Commit(ctx, slug, sent...)
 		if err != nil {
 			result = sale.Result{}
 			return false, err

@@ -80,8 +80,11 @@ func (s *Store) askGate(ctx context.Context, slug string, escrow sale.Escrow, se
 	defer cancel()
 	answer, err := s.gate.Escrow(ctx, slug, escrow.ID, escrow.Demand, seq)
 	if errors.Is(err, gate.ErrBehind) {
-		if failure := s.updateGate(ctx, slug, seq); failure != nil {
-			return answer, errors.Join(err, failure) // the fault may be MySQL's, so the ledger must not decide alone
+		switch failure := s.updateGate(ctx, slug, seq); {
+		case errors.Is(failure, errNoEntries):
+			return answer, errors.Join(err, failure) // the gate is in order, so the ledger must not decide alone
+		case failure != nil:
+			return answer, failure
 		}
 		answer, err = s.gate.Escrow(ctx, slug, escrow.ID, escrow.Demand, seq)
 	}

@@ -1,11 +1,13 @@
 package store_test
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"time"
 
 	"doorbuster/sale"
+	"doorbuster/store"
 	"doorbuster/store/gate"
 	"doorbuster/test/rig"
 )
@@ -105,4 +107,19 @@ func TestWithoutAGateTheLedgerRecordsTheReceiptsBeforeItDecidesAChange(t *testin
 	}
 	rig.Equal(t, "a change that needs the queued order's unit", change(3), sale.SoldOut)
 	rig.Equal(t, "a change that fits", change(2), "")
+}
+
+func TestAChangeIsDecidedWhileRedisRefusesWrites(t *testing.T) {
+	t.Parallel()
+	redis := rig.PrivateRedis(t)
+	b := benchOn(t, rig.StoresWith(t, redis.URL(), store.Single), 3)
+	orders := b.reserve("ann", 2)
+	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "1").Err())
+	b.record(orders) // which leaves the gate behind
+
+	lines := sale.Wishes{{SKU: "shoe", Quantity: 2}}
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	changed := rig.Must(b.Do(ctx, rig.Slug, sale.Amend{ID: orders[0].ID, Version: 2, Lines: lines}))(t)
+	rig.Equal(t, "units", changed.Order.Lines[0].Quantity, 2)
 }

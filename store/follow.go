@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -125,11 +126,17 @@ func (s *Store) updateGate(ctx context.Context, slug string, target int64) error
 	return err
 }
 
+// errNoEntries says that MySQL, and not Redis, has kept a gate from catching up.
+var errNoEntries = errors.New("MySQL has not delivered the entries that the gate lacks")
+
 // catchUp applies the journal to the gate as far as entry target. It stops early at a gate that refuses an
 // entry, and after one turn: a long rebuild goes on over several calls, and so holds up no other sale.
 func (s *Store) catchUp(ctx context.Context, slug string, at gate.Standing, target int64) (gate.Standing, error) {
 	for start := time.Now(); at.Seq < target && time.Since(start) < timing.Turn; {
 		entries, err := s.ledger.Entries(ctx, slug, at.Seq)
+		if _, unreadable := errors.AsType[*sale.Error](err); err != nil && !unreadable {
+			return at, fmt.Errorf("%w: %w", errNoEntries, err)
+		}
 		if err != nil || len(entries) == 0 {
 			return at, err
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -23,26 +22,27 @@ const (
 	// A shared transaction is bounded by the weight of its receipts, and by the number of its sales.
 	maxSharedWeight = 2 * MaxCommands
 	maxSharedSales  = 250
-	// A sale that was locked is tried again after lockedPause. After lockedPatience it waits for its lock alone.
-	lockedPause    = 15 * time.Millisecond
-	lockedPatience = 300 * time.Millisecond
+	// A sale that was locked is tried again in each round. After lockedPatience it waits for its lock alone, if there is
+	// room among the waiters. If there is none, its task fails after twice that time.
+	lockedPatience = 500 * time.Millisecond
 )
 
-// wanted is a receipt that somebody waits for.
-type wanted struct {
-	ReceiptName
-	// covered says that a transaction has taken the sale's receipts up to this one, so it is either gone or stuck.
-	covered bool
+// roundInterval paces the rounds that have several sales. Otherwise every worker would keep asking for the locks that
+// one worker has.
+func roundInterval(names []ReceiptName) time.Duration {
+	if slices.ContainsFunc(names, func(n ReceiptName) bool { return n.Sale != names[0].Sale }) {
+		return 40 * time.Millisecond
+	}
+	return 0
 }
 
-// next is what to do about a wanted receipt, after a round.
+// next is what to do about a receipt, after a round.
 type next int
 
 const (
-	nothing      next = iota // the receipt is gone, or there is an error
-	anotherRound             // the shared transaction had no room for its sale
-	confirm                  // the shared transaction has covered it
-	awaitLock                // its sale was locked
+	nothing   next = iota // the receipt is gone, or there is an error
+	lookAgain             // a shared transaction may have recorded it, or had no room for its sale
+	awaitLock             // its sale was locked
 	recordAlone
 )
 
@@ -54,11 +54,7 @@ type step struct {
 // RecordReceipts returns nil once the named receipts are gone, and records them if no other process does. It does not
 // wait for a sale whose transactions are failing or standing still. It then records the other sales, and returns that
 // sale's error.
-func (s *Store) RecordReceipts(ctx context.Context, names []ReceiptName) error {
-	left := make([]wanted, len(names))
-	for i, name := range names {
-		left[i].ReceiptName = name
-	}
+func (s *Store) RecordReceipts(ctx context.Context, left []ReceiptName) error {
 	var failures []error
 	var lockedSince time.Time
 	for len(left) > 0 {
@@ -66,89 +62,110 @@ func (s *Store) RecordReceipts(ctx context.Context, names []ReceiptName) error {
 		if err != nil {
 			return err
 		}
-		var again, alone []wanted
-		var pause time.Duration
+		var again, alone []ReceiptName
 		for i, step := range steps {
-			w := left[i]
+			var lockedFor time.Duration
 			if step.next == awaitLock {
 				lockedSince = cmp.Or(lockedSince, time.Now())
-				pause = lockedPause
+				lockedFor = time.Since(lockedSince)
 			}
 			switch {
 			case step.err != nil:
 				failures = append(failures, step.err)
-			case step.next == recordAlone, step.next == awaitLock && time.Since(lockedSince) > lockedPatience:
-				alone = append(alone, w)
+			case step.next == recordAlone, lockedFor > lockedPatience && s.troubles.mayAwaitLock(left[i].Sale):
+				alone = append(alone, left[i])
+			case lockedFor > 2*lockedPatience:
+				failures = append(failures, notRecorded(left[i].Sale, errStandsStill))
 			case step.next != nothing:
-				w.covered = step.next == confirm
-				again = append(again, w)
+				again = append(again, left[i])
 			}
 		}
-		covered, errs := s.recordEachAlone(ctx, alone)
-		left = append(again, covered...)
-		failures = append(failures, errs...)
-		time.Sleep(pause)
+		for i, err := range s.recordEachAlone(ctx, alone) {
+			if err != nil {
+				failures = append(failures, notRecorded(alone[i].Sale, err))
+			} else {
+				again = append(again, alone[i]) // it is gone now, or stuck
+			}
+		}
+		left = again
 	}
 	const mostShown = 5 // asynq stores the error with the task
 	return errors.Join(failures[:min(len(failures), mostShown)]...)
 }
 
-// round finds out which of the wanted receipts are still there, and runs one shared transaction.
-func (s *Store) round(ctx context.Context, _ string, all []wanted) ([]step, error) {
+func notRecorded(slug string, cause error) error {
+	return fmt.Errorf("recording the orders of %s: %w", slug, cause)
+}
+
+// round finds out which of the receipts are still there, and runs one shared transaction for their sales.
+func (s *Store) round(ctx context.Context, _ string, names []ReceiptName) ([]step, error) {
 	if err := context.Cause(s.outdated); err != nil {
 		return nil, err
 	}
-	steps := make([]step, len(all))
-	slugs := map[string]bool{}
-	for i, w := range all {
-		if err := s.troubles.blocked(w.Sale); err != nil && !w.covered {
-			steps[i].err = fmt.Errorf("recording the orders of %s: %w", w.Sale, err)
-		} else {
-			slugs[w.Sale] = true
-		}
-	}
-	inboxes, err := s.ledger.Inboxes(ctx, slices.Collect(maps.Keys(slugs)))
+	problems, err := s.ledger.FindReceipts(ctx, names)
 	if err != nil {
 		return nil, err
 	}
-	due := map[string]ledger.Inbox{}
-	for i, w := range all {
-		inbox := inboxes[w.Sale]
-		if steps[i].err == nil && inbox.Stuck > 0 {
-			steps[i].err = s.ledger.Problem(ctx, w.ReceiptName)
-		}
-		if steps[i].err == nil && !w.covered && inbox.First != "" && inbox.First <= w.ID {
-			due[w.Sale] = inbox
-			steps[i].next = anotherRound
+	steps := make([]step, len(names))
+	due := map[string]next{} // by slug
+	isAnyDue := false
+	for i, name := range names {
+		problem, exists := problems[name]
+		switch blocked := s.troubles.blocked(name.Sale); {
+		case !exists:
+			// Its sale may have newer receipts. Recording those too keeps a crowd's sales in the same transactions.
+			due[name.Sale] = recordAlone
+		case problem != "":
+			steps[i].err = errors.New(problem)
+		case blocked != nil:
+			steps[i].err = notRecorded(name.Sale, blocked)
+		default:
+			steps[i].next = lookAgain
+			due[name.Sale] = recordAlone
+			isAnyDue = true
 		}
 	}
-	outcomes := s.recordDue(ctx, slices.Collect(maps.Values(due)))
-	for i, w := range all {
-		if outcome, ok := outcomes[w.Sale]; ok && steps[i].next == anotherRound {
-			steps[i].next = outcome
+	if isAnyDue && len(due) > 1 {
+		if err := s.shareATransaction(ctx, due); err != nil {
+			return nil, err
+		}
+	}
+	for i, name := range names {
+		if steps[i].next != nothing {
+			steps[i].next = due[name.Sale]
 		}
 	}
 	return steps, nil
 }
 
-// recordDue records as many of the inboxes as one shared transaction takes, the oldest first. It returns what to do
-// next about each sale, and leaves out the sales that need another round.
-func (s *Store) recordDue(ctx context.Context, due []ledger.Inbox) map[string]next {
-	slices.SortFunc(due, func(a, b ledger.Inbox) int { return cmp.Compare(a.First, b.First) })
-	outcomes := map[string]next{}
+// shareATransaction records as many of the due sales as one transaction takes, the longest waiting first. It changes
+// what to do next about each sale that need not be recorded alone.
+func (s *Store) shareATransaction(ctx context.Context, due map[string]next) error {
+	var candidates []string
+	for slug := range due {
+		if !s.troubles.recent(slug) {
+			candidates = append(candidates, slug)
+			due[slug] = lookAgain
+		}
+	}
+	inboxes, err := s.ledger.Inboxes(ctx, candidates)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(inboxes, func(a, b ledger.Inbox) int { return cmp.Compare(a.First, b.First) })
 	var shared []ledger.Inbox
 	weight := 0
-	for _, inbox := range due {
+	for _, inbox := range inboxes {
 		switch {
-		case len(due) == 1 || inbox.Weight() >= worthATransaction || s.troubles.recent(inbox.Sale):
-			outcomes[inbox.Sale] = recordAlone
+		case inbox.Weight() >= worthATransaction:
+			due[inbox.Sale] = recordAlone
 		case weight < maxSharedWeight && len(shared) < maxSharedSales:
 			shared = append(shared, inbox)
 			weight += inbox.Weight()
 		}
 	}
 	if len(shared) == 0 {
-		return outcomes
+		return nil
 	}
 	start := time.Now()
 	recording, err := s.ledger.RecordTogether(ctx, shared)
@@ -160,34 +177,29 @@ func (s *Store) recordDue(ctx context.Context, due []ledger.Inbox) map[string]ne
 	for _, inbox := range shared {
 		switch {
 		case err != nil:
-			outcomes[inbox.Sale] = recordAlone
+			due[inbox.Sale] = recordAlone
 		case !recording.Locked[inbox.Sale]:
-			outcomes[inbox.Sale] = awaitLock
-		case recording.Whole:
-			outcomes[inbox.Sale] = confirm
+			due[inbox.Sale] = awaitLock
 		}
 	}
-	return outcomes
+	return nil
 }
 
 // recordEachAlone records the sales side by side, and waits for each only while its transactions move.
-func (s *Store) recordEachAlone(ctx context.Context, all []wanted) (covered []wanted, failures []error) {
-	results := make([]chan error, len(all))
-	for i, w := range all {
+func (s *Store) recordEachAlone(ctx context.Context, names []ReceiptName) []error {
+	results := make([]chan error, len(names))
+	for i, name := range names {
 		results[i] = make(chan error, 1)
 		s.recording.Go(func() { // its batches have deadlines
-			_, err := s.recordThrough(ctx, w.ReceiptName)
+			_, err := s.recordThrough(ctx, name)
 			results[i] <- err
 		})
 	}
-	for i, w := range all {
-		if err := s.awaitUnlessBlocked(w.Sale, results[i]); err != nil {
-			failures = append(failures, fmt.Errorf("recording the orders of %s: %w", w.Sale, err))
-		} else {
-			covered = append(covered, wanted{ReceiptName: w.ReceiptName, covered: true})
-		}
+	failures := make([]error, len(names))
+	for i, name := range names {
+		failures[i] = s.awaitUnlessBlocked(name.Sale, results[i])
 	}
-	return covered, failures
+	return failures
 }
 
 func (s *Store) awaitUnlessBlocked(slug string, result <-chan error) error {
@@ -238,10 +250,10 @@ func (s *Store) recordSale(ctx context.Context, slug string, ids []string) ([]re
 // It waits briefly for the gate, so that the caller does not find those orders still queued there.
 func (s *Store) recordInbox(ctx context.Context, slug string) error {
 	inboxes, err := s.ledger.Inboxes(ctx, []string{slug})
-	if err != nil || inboxes[slug].First == "" {
+	if err != nil || len(inboxes) == 0 {
 		return err
 	}
-	published, err := s.recordThrough(ctx, ReceiptName{Sale: slug, ID: inboxes[slug].Last})
+	published, err := s.recordThrough(ctx, ReceiptName{Sale: slug, ID: inboxes[0].Last})
 	if err != nil {
 		return err
 	}

@@ -56,6 +56,19 @@ func (s *Store) SalesWithOldReservations(ctx context.Context, age time.Duration)
 	return s.gate.WithOverdue(ctx, slugsOf(heads), age), err
 }
 
+// RecoverReservations is [Store.RecordQueued] for reservations that seem forgotten. They may only seem so because the
+// gate lacks their entries. While Redis refuses those entries, recording the same orders again would not help.
+func (s *Store) RecoverReservations(ctx context.Context, slug string, age time.Duration) error {
+	current, err := s.ledger.Sale(ctx, slug)
+	if err != nil {
+		return err
+	}
+	if err := s.updateGate(ctx, slug, current.Head.Seq); err != nil {
+		return err
+	}
+	return s.RecordQueued(ctx, slug, age)
+}
+
 // RecordQueued records every order that a sale's gate had reserved at least age ago. It records the sale's receipts
 // first. What the gate still has after that never got a receipt, or has its receipt on the way.
 func (s *Store) RecordQueued(ctx context.Context, slug string, age time.Duration) error {

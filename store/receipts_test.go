@@ -168,6 +168,26 @@ func TestALockedSaleHoldsUpNoOtherInItsTaskAndDoesNotStarve(t *testing.T) {
 	rig.Eventually(t, "the transaction that waited for the lock records it", func() bool { return b.receipts() == 0 })
 }
 
+func TestManyLockedSalesLeaveConnectionsForTheOthers(t *testing.T) {
+	rig.NeedServers(t)
+	b := newBench(t, 5)
+	slugs, orders := b.openOthers(40)
+	b.writeReceipt("first", orders...)
+	locker := rig.Must(b.DB.BeginTx(t.Context(), nil))(t)
+	defer locker.Rollback()
+	for _, slug := range slugs {
+		rig.Must(locker.ExecContext(t.Context(), `UPDATE sales SET closed = closed WHERE slug = ?`, slug))(t)
+	}
+
+	wantErrorNaming(t, b.RecordReceipts(t.Context(), named("first", slugs...)), "other-")
+	time.Sleep(time.Second) // in which every transaction that was started takes a connection
+	b.record(b.reserve("ann", 1))
+	const waiting = `SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE '%FOR UPDATE'`
+	if n := b.Count(waiting); n < 1 || n > 4 {
+		t.Errorf("%d transactions wait for a lock, want 1 to 4", n)
+	}
+}
+
 func TestADamagedReceiptIsAnErrorThatNamesItUntilItIsMended(t *testing.T) {
 	b := newBench(t, 5)
 	slugs, orders := b.openOthers(2)

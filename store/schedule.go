@@ -113,7 +113,7 @@ func (s *Store) CloseIfOver(ctx context.Context, slug string, delay time.Duratio
 		return err
 	}
 	// A receipt that is stuck may have orders that are not recorded.
-	if inboxes, err := s.ledger.Inboxes(ctx, []string{slug}); err != nil || len(inboxes) > 0 {
+	if left, err := s.ledger.HasReceipts(ctx, slug); left || err != nil {
 		return err
 	}
 	_, err = s.Do(ctx, slug, sale.Close{At: view.Position})

@@ -37,7 +37,7 @@ type Store struct {
 	publications *batch.Batcher[[]ledger.Commit, struct{}]
 	publishing   sync.WaitGroup
 	recording    sync.WaitGroup
-	rounds       *batch.Batcher[wanted, step]
+	rounds       *batch.Batcher[ReceiptName, step]
 	recordings   *batch.Batcher[string, recorded]
 	troubles     *troubles
 	writes       writeWatch
@@ -62,6 +62,7 @@ func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Lo
 	s.commits = batch.New(batch.Limits{Size: MaxCommands, Waiting: 128, Running: 2, Timeout: timing.Commit}, s.commit)
 	s.commits.Weigh = weigh
 	s.rounds = batch.New(batch.Limits{Size: 20_000, Waiting: 128, Timeout: timing.Commit}, s.round)
+	s.rounds.Interval = roundInterval
 	s.recordings = batch.New(batch.Limits{Size: 10_000, Waiting: 4, Running: 2, Timeout: timing.Commit}, s.recordSale)
 	s.troubles = newTroubles()
 	s.publications = batch.New(batch.Limits{Size: 8, Waiting: 8, Timeout: timing.Gate}, s.publish)

@@ -9,7 +9,8 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// errStandsStill is the error of a sale whose transaction has not ended yet, so that its real error is not known.
+// errStandsStill is the error of a sale that stays locked, or whose transaction has not ended yet, so
+// that its real error is not known.
 var errStandsStill = errors.New("a transaction of the sale is standing still; something may have locked the sale's row")
 
 // quarantine is for how long a sale is kept out of shared transactions after it has had trouble.
@@ -20,6 +21,7 @@ type troubles struct {
 	mu      sync.Mutex
 	running map[string]time.Time // by slug, when its transaction began
 	last    map[string]trouble
+	waiters map[string]bool // the sales whose next or present transaction is known to wait for a lock
 }
 
 // trouble is a transaction that has failed or, with no error, one in which the database refused a row.
@@ -29,7 +31,7 @@ type trouble struct {
 }
 
 func newTroubles() *troubles {
-	return &troubles{running: map[string]time.Time{}, last: map[string]trouble{}}
+	return &troubles{running: map[string]time.Time{}, last: map[string]trouble{}, waiters: map[string]bool{}}
 }
 
 // watch notes a transaction, until end is called with its outcome.
@@ -41,6 +43,7 @@ func (t *troubles) watch(slug string) (end func(refusedRow bool, err error)) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		delete(t.running, slug)
+		delete(t.waiters, slug)
 		last, known := t.last[slug]
 		if !known && !refusedRow && err == nil {
 			return
@@ -53,6 +56,18 @@ func (t *troubles) watch(slug string) (end func(refusedRow bool, err error)) {
 		}
 		t.last[slug] = last
 	}
+}
+
+// mayAwaitLock reports whether a sale that is locked may start a transaction that waits for the lock. A frozen process
+// can hold hundreds of locks, and waiting for them all would leave no connection for the other sales.
+func (t *troubles) mayAwaitLock(slug string) bool {
+	const maxWaiters = 4
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.waiters) < maxWaiters {
+		t.waiters[slug] = true
+	}
+	return t.waiters[slug]
 }
 
 // forget forgets a sale's trouble once its quarantine is over.

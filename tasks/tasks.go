@@ -2,9 +2,10 @@
 package tasks
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -85,28 +86,35 @@ func (q *Queue) Workers() (n int, err error) {
 	return n, nil
 }
 
-// RunOldArchived puts the archived tasks of earlier releases back into the queue. Those tasks carry buyers' data, and a
-// worker deletes each one once it has turned its orders into receipts.
-func (q *Queue) RunOldArchived() error {
+// TakeOld hands each task of an earlier release to convert, and deletes it if convert succeeds. Such a task carries
+// buyers' data, so it must not stay in the archive or in a paused queue. Tasks that are running are left alone.
+func (q *Queue) TakeOld(convert func(id string, payload []byte) error) error {
 	inspector := asynq.NewInspectorFromRedisClient(q.redis)
-	var old []string
-	for page := 1; ; page++ { // asynq keeps at most 10,000
-		archived, err := inspector.ListArchivedTasks(q.Name, asynq.Page(page), asynq.PageSize(100))
-		if err != nil {
-			return fmt.Errorf("listing archived tasks: %w", err)
-		}
-		if len(archived) == 0 {
-			break
-		}
-		for _, task := range archived {
-			if codec.CarriesOrders(task.Payload) {
-				old = append(old, task.ID)
+	for _, list := range []func(string, ...asynq.ListOption) ([]*asynq.TaskInfo, error){
+		inspector.ListPendingTasks, inspector.ListRetryTasks, inspector.ListArchivedTasks,
+	} {
+		for page := 1; ; {
+			found, err := list(q.Name, asynq.Page(page), asynq.PageSize(100))
+			if err != nil {
+				return fmt.Errorf("listing tasks: %w", err)
+			}
+			if len(found) == 0 {
+				break
+			}
+			old := slices.DeleteFunc(found, func(t *asynq.TaskInfo) bool { return !codec.CarriesOrders(t.Payload) })
+			if len(old) == 0 {
+				page++ // otherwise later tasks move up into this page
+			}
+			for _, task := range old {
+				if err := convert(task.ID, task.Payload); err != nil {
+					return err
+				}
+				// If a worker has taken the task meanwhile, this fails, and the caller's next attempt goes on.
+				if err := inspector.DeleteTask(q.Name, task.ID); err != nil && !errors.Is(err, asynq.ErrTaskNotFound) {
+					return fmt.Errorf("deleting a task of an earlier release: %w", err)
+				}
 			}
 		}
 	}
-	var failure error // if another worker is doing the same, the next call finds nothing left
-	for _, id := range old {
-		failure = cmp.Or(failure, inspector.RunTask(q.Name, id))
-	}
-	return failure
+	return nil
 }

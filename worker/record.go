@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -21,6 +22,9 @@ type Recorder struct {
 	Store *store.Store
 	Queue *tasks.Queue
 	Log   *slog.Logger
+
+	mu        sync.Mutex
+	lingering time.Time // until when the last of this worker's tasks waits
 }
 
 // ProcessTask succeeds when the task's receipts are gone, whichever worker has recorded them. Otherwise it returns the
@@ -32,8 +36,9 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	if t.Type() != tasks.RecordOrders {
 		return fmt.Errorf("unknown task type: %w", asynq.SkipRetry)
 	}
+	id, _ := asynq.GetTaskID(ctx)
 	if codec.CarriesOrders(t.Payload()) {
-		return r.convert(ctx, t.Payload())
+		return r.convert(ctx, id, t.Payload())
 	}
 	task, err := codec.ReadTask(t.Payload())
 	switch {
@@ -41,7 +46,6 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 		r.Log.Warn("leaving a task for a later release's worker")
 		return err
 	case err != nil:
-		id, _ := asynq.GetTaskID(ctx)
 		err = codec.Unreadable("task "+id, err)
 		r.Log.Error("archiving a task", "error", err)
 		return fmt.Errorf("%w: %w", err, asynq.SkipRetry)
@@ -51,24 +55,28 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	for i, part := range task.Sales {
 		names[i] = store.ReceiptName{Sale: part.Slug, ID: task.Receipt}
 	}
-	time.Sleep(linger(task))
+	r.linger(task)
 	if err = r.Store.RecordReceipts(ctx, names); err != nil {
 		r.Log.Warn("orders stay queued until they can be recorded", "error", err)
 	}
 	return err
 }
 
-// linger returns how long a task waits before it is recorded. A large task shows that a crowd is ordering, and so that
+// linger makes a task wait before it is recorded. A large task shows that a crowd is ordering, and so that
 // more receipts are about to come. One transaction then takes them all, and their own tasks find them gone. That is why
-// more workers do not make the transactions smaller. A lone order does not wait.
-func linger(task codec.Task) time.Duration {
+// more workers do not make the transactions smaller. A lone order does not wait, unless it comes among larger tasks.
+func (r *Recorder) linger(task codec.Task) {
 	const perOrder, forAllOrders, perSale = 500 * time.Microsecond, 30 * time.Millisecond, 3 * time.Millisecond
 	orders := 0
 	for _, part := range task.Sales {
 		orders += part.Orders()
 	}
 	wait := min(time.Duration(orders-1)*perOrder, forAllOrders) + time.Duration(len(task.Sales)-1)*perSale
-	return min(wait, timing.Linger)
+	r.mu.Lock()
+	wait = max(min(wait, timing.Linger), time.Until(r.lingering))
+	r.lingering = time.Now().Add(wait)
+	r.mu.Unlock()
+	time.Sleep(wait)
 }
 
 // retryDelay doubles from a second up to five minutes. A long delay holds up no order, since the recovery loop tries
@@ -80,12 +88,11 @@ func retryDelay(retried int, _ error, _ *asynq.Task) time.Duration {
 
 // convert turns a task of format version 1 or 2, which carries its orders, into receipts and a task that names them.
 // Such a task holds buyers' data, so it is never archived.
-func (r *Recorder) convert(ctx context.Context, payload []byte) error {
+func (r *Recorder) convert(ctx context.Context, id string, payload []byte) error {
 	orders, err := codec.ReadReceipt(payload)
 	if err != nil {
-		id, _ := asynq.GetTaskID(ctx)
 		r.Log.Error("deleting a task of an earlier release", "error", codec.Unreadable("task "+id, err))
-		return asynq.RevokeTask
+		return nil // the recovery loop finds its orders at the gate
 	}
 	receipts, task := store.NewReceipts(orders)
 	if err := r.Store.WriteReceipts(ctx, receipts); err != nil {

@@ -7,18 +7,16 @@ import (
 
 	"doorbuster/internal/timing"
 	"doorbuster/store"
-	"doorbuster/tasks"
 )
 
 // Recovery records the orders that no task records: receipts whose task has not come or has failed, and reservations
-// whose door died before it wrote their receipt. It does nothing while an operator has paused the queue.
+// whose door died before it wrote their receipt. It records nothing while an operator has paused the queue.
 type Recovery struct {
-	Store *store.Store
-	Queue *tasks.Queue
+	*Recorder
 	// ReceiptAge and ReservationAge are how long a receipt waits for its task, and a reservation for its receipt.
 	ReceiptAge, ReservationAge time.Duration
 
-	upgraded bool // the archive has no tasks of an earlier release
+	upgraded bool // the queue has no tasks of an earlier release
 }
 
 // Loop returns the recovery loop.
@@ -31,20 +29,20 @@ func (r *Recovery) find(ctx context.Context) ([]Job, error) {
 	briefly, cancel := context.WithTimeout(ctx, timing.Glance)
 	defer cancel()
 	paused, queueErr := r.Queue.Paused(briefly)
-	if paused {
-		return nil, nil
-	}
 	receiptAge := time.Duration(0) // while the queue is away, no task will come
 	if queueErr == nil {
 		receiptAge = r.ReceiptAge
 		queueErr = r.tendQueue(ctx)
+	}
+	if paused {
+		return nil, queueErr
 	}
 	slugs, err := r.Store.SalesWithOldReservations(ctx, r.ReservationAge)
 	if err != nil {
 		return nil, err
 	}
 	jobs := jobsFor(slugs, func(ctx context.Context, slug string) error {
-		return r.Store.RecordQueued(ctx, slug, r.ReservationAge)
+		return r.Store.RecoverReservations(ctx, slug, r.ReservationAge)
 	})
 	receipts, err := r.Store.LeftOverReceipts(ctx, receiptAge)
 	if len(receipts) > 0 {
@@ -67,7 +65,7 @@ func (r *Recovery) tendQueue(ctx context.Context) error {
 	if err := r.Queue.Announce(ctx); err != nil || r.upgraded {
 		return err
 	}
-	err := r.Queue.RunOldArchived()
+	err := r.Queue.TakeOld(func(id string, payload []byte) error { return r.convert(ctx, id, payload) })
 	r.upgraded = err == nil
 	return err
 }

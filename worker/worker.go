@@ -41,7 +41,8 @@ type Worker struct {
 func Start(c Config) (*Worker, error) {
 	c.Redis.AddHook(brake{pending: c.Queue.PendingKey()})
 	pool := newPool(c)
-	if err := pool.Start(&Recorder{Store: c.Store, Queue: c.Queue, Log: c.Log}); err != nil {
+	recorder := &Recorder{Store: c.Store, Queue: c.Queue, Log: c.Log}
+	if err := pool.Start(recorder); err != nil {
 		return nil, fmt.Errorf("starting the worker pool: %w", err)
 	}
 
@@ -54,7 +55,7 @@ func Start(c Config) (*Worker, error) {
 	}
 	loops := []Loop{
 		(&Follower{Store: c.Store}).Loop(),
-		(&Recovery{Store: c.Store, Queue: c.Queue, ReceiptAge: timing.LeftOver, ReservationAge: timing.Orphan}).Loop(),
+		(&Recovery{Recorder: recorder, ReceiptAge: timing.LeftOver, ReservationAge: timing.Orphan}).Loop(),
 		(&Scheduler{Store: c.Store, Attendant: attendant}).Loop(),
 	}
 	if c.Webhook != nil {

@@ -2,6 +2,7 @@ package worker_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,8 +27,9 @@ func TestRecoveryRecordsWhatNoTaskHasComeForUnlessTheQueueIsPaused(t *testing.T)
 	orphan := sale.Request{ID: sale.NewOrderID(rig.Slug, "bob", "k"), Buyer: "bob", Lines: rig.OneShoe()}
 	rig.Must(c.Store.Reserve(t.Context(), []sale.Request{orphan}, 10))(t)
 	inspector := asynq.NewInspectorFromRedisClient(c.Redis)
+	recorder := &worker.Recorder{Store: c.Store, Queue: c.Queue, Log: rig.Log(t)}
 	recorded := func(receiptAge, reservationAge time.Duration) int64 {
-		recovery := worker.Recovery{Store: c.Store, Queue: c.Queue, ReceiptAge: receiptAge, ReservationAge: reservationAge}
+		recovery := worker.Recovery{Recorder: recorder, ReceiptAge: receiptAge, ReservationAge: reservationAge}
 		if err := recovery.Loop().RunOnce(t.Context()); err != nil {
 			t.Log(err)
 		}
@@ -41,6 +43,35 @@ func TestRecoveryRecordsWhatNoTaskHasComeForUnlessTheQueueIsPaused(t *testing.T)
 	rig.Eventually(t, "the receipt is recorded", func() bool { return recorded(0, time.Hour) == 1 })
 	shop.Await(withReceipt, sale.Confirmed)
 	rig.Equal(t, "when the reservation is overdue", recorded(time.Hour, 0), 2)
+}
+
+func TestTasksThatCarryOrdersLeaveTheArchiveAndAPausedQueue(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t, rig.NoWorker)
+	shop.Open(5)
+	c := shop.Connect()
+	inspector := asynq.NewInspectorFromRedisClient(c.Redis)
+	for _, buyer := range []string{"archived", "pending"} {
+		request := sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, "k"), Buyer: buyer, Lines: rig.OneShoe()}
+		reserved := rig.Must(c.Store.Reserve(t.Context(), []sale.Request{request}, 10))(t)
+		payload := codec.AppendReceipt(nil, []sale.Order{reserved[0].Order})
+		payload[1] = 2 // a task of version 2 is a receipt's body
+		task := asynq.NewTask(tasks.RecordOrders, payload, asynq.Queue(c.Queue.Name))
+		info := rig.Must(asynq.NewClientFromRedisClient(c.Redis).Enqueue(task))(t)
+		if buyer == "archived" {
+			rig.Check(t, inspector.ArchiveTask(c.Queue.Name, info.ID))
+		}
+	}
+	rig.Check(t, inspector.PauseQueue(c.Queue.Name))
+
+	shop.Start()
+	rig.Eventually(t, "only tasks that name receipts are left", func() bool {
+		pending := rig.Must(inspector.ListPendingTasks(c.Queue.Name))(t)
+		carriesOrders := func(task *asynq.TaskInfo) bool { return codec.CarriesOrders(task.Payload) }
+		return len(pending) == 2 && !slices.ContainsFunc(pending, carriesOrders) &&
+			len(rig.Must(inspector.ListArchivedTasks(c.Queue.Name))(t)) == 0
+	})
+	rig.Equal(t, "receipts", shop.Count(`SELECT COUNT(*) FROM receipts`), 2)
 }
 
 // shownTask is a task as asynq's web UI shows it.

@@ -16,11 +16,10 @@ var ErrFull = errors.New("too many calls are waiting")
 
 // Limits bounds a [Batcher].
 type Limits struct {
-	Size     int           // the weight of a batch's inputs; a heavier single call runs alone
-	Waiting  int           // batches in line for one key
-	Running  int           // batches at once over all keys, if not 0; the others wait a moment, and grow
-	Interval time.Duration // from the start of a key's batch to that of its next, unless it was full
-	Timeout  time.Duration // from a batch's first call to its end
+	Size    int           // the weight of a batch's inputs; a heavier single call runs alone
+	Waiting int           // batches in line for one key
+	Running int           // batches at once over all keys, if not 0; the others wait a moment, and grow
+	Timeout time.Duration // from a batch's first call to its end
 }
 
 // Func runs one batch, and returns an output for each input.
@@ -30,6 +29,9 @@ type Func[In, Out any] func(ctx context.Context, key string, inputs []In) ([]Out
 type Batcher[In, Out any] struct {
 	// Weigh returns an input's weight, which is otherwise 1. Set it before the first call.
 	Weigh func(In) int
+	// Interval returns, for a batch that was not full, the least time from its start to the start of the key's next
+	// batch. Without it, the next batch starts at once. Set it before the first call.
+	Interval func([]In) time.Duration
 
 	limits Limits
 	run    Func[In, Out]
@@ -60,27 +62,43 @@ func New[In, Out any](limits Limits, run Func[In, Out]) *Batcher[In, Out] {
 	}
 }
 
-// Do runs the inputs together in one batch that starts after the call, and
-// returns their outputs. If ctx ends first, the batch still runs: one caller
-// that gives up costs the others nothing.
-func (b *Batcher[In, Out]) Do(ctx context.Context, key string, inputs ...In) ([]Out, error) {
+// Call is inputs that have joined a batch.
+type Call[In, Out any] struct {
+	group    *group[In, Out]
+	from, to int
+	err      error
+}
+
+// Start puts the inputs together into one batch that starts after the call. It does not wait for that batch.
+func (b *Batcher[In, Out]) Start(key string, inputs ...In) Call[In, Out] {
 	g, at, err := b.join(key, inputs)
-	if err != nil {
-		return nil, err
+	return Call[In, Out]{group: g, from: at, to: at + len(inputs), err: err}
+}
+
+// Wait returns the outputs for the call's inputs. Any number of goroutines may wait for one call. If ctx ends first,
+// the batch still runs: one caller that gives up costs the others nothing.
+func (c Call[In, Out]) Wait(ctx context.Context) ([]Out, error) {
+	if c.err != nil {
+		return nil, c.err
 	}
 	if ctx.Done() == nil {
-		<-g.done // much cheaper than a select
+		<-c.group.done // much cheaper than a select
 	} else {
 		select {
-		case <-g.done:
+		case <-c.group.done:
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
-	if g.err != nil {
-		return nil, g.err
+	if c.group.err != nil {
+		return nil, c.group.err
 	}
-	return g.outputs[at : at+len(inputs)], nil
+	return c.group.outputs[c.from:c.to], nil
+}
+
+// Do is [Batcher.Start] and [Call.Wait].
+func (b *Batcher[In, Out]) Do(ctx context.Context, key string, inputs ...In) ([]Out, error) {
+	return b.Start(key, inputs...).Wait(ctx)
 }
 
 // One is [Batcher.Do] for a single input.
@@ -140,8 +158,8 @@ func (b *Batcher[In, Out]) serve(key string) {
 		cancel()
 		close(g.done)
 		giveBack()
-		if g.weight < b.limits.Size {
-			time.Sleep(b.limits.Interval - time.Since(start))
+		if b.Interval != nil && g.weight < b.limits.Size {
+			time.Sleep(b.Interval(g.inputs) - time.Since(start))
 		}
 	}
 }

@@ -21,6 +21,7 @@ func changeFields(m *message, c *sale.Change) {
 	flag(m, 12, &c.KeepsMetadata)
 	optional(m, 13, &c.Draw, drawFields)
 	text(m, 14, &c.Escrow)
+	number(m, 15, &c.GateAhead)
 	m.require(hasItsSubject(c))
 }
 

@@ -122,6 +122,7 @@ func (r *replay) put(c *sale.Change, at time.Time) {
 		before.Lines = r.holds.lines[last.hold]
 	}
 	var fitted []sale.Lines
+	at = at.Add(time.Duration(c.GateAhead) * time.Millisecond) // a sale ends by the gate's clock
 	switch {
 	case last.waiting:
 		r.checkPlace(key, o)

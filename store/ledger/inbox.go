@@ -15,13 +15,12 @@ import (
 // A sale's receipts are its inbox. The transaction that records a receipt's orders also deletes the receipt. A receipt
 // that cannot be read or recorded is stuck: it stays, with the reason in its column problem, and is passed over.
 
-// Inbox sums up the receipts of one sale.
+// Inbox sums up those receipts of one sale that are not stuck.
 type Inbox struct {
 	Sale     string `db:"slug"`
-	First    string // the lowest id of a receipt that is not stuck, or "" if there is no such receipt
+	First    string // the lowest id
 	Last     string // the highest id
 	Receipts int
-	Stuck    int
 	Orders   int
 	Size     int
 }
@@ -30,34 +29,47 @@ type Inbox struct {
 func (i Inbox) Weight() int { return weight(i.Orders, i.Size) }
 
 // Inboxes returns the inboxes of those of the sales that have receipts. It takes no lock.
-func (l *Ledger) Inboxes(ctx context.Context, slugs []string) (map[string]Inbox, error) {
-	inboxes := map[string]Inbox{}
+func (l *Ledger) Inboxes(ctx context.Context, slugs []string) (inboxes []Inbox, err error) {
 	for chunk := range slices.Chunk(slugs, maxRows) {
 		var rows []Inbox
-		query := `SELECT slug, COALESCE(MIN(CASE WHEN problem = '' THEN id END), '') AS first, MAX(id) AS last,
-			COUNT(*) AS receipts, SUM(problem <> '') AS stuck, SUM(orders) AS orders, SUM(size) AS size
-			FROM receipts WHERE slug IN ` + marks(len(chunk)) + ` GROUP BY slug`
+		query := `SELECT slug, MIN(id) AS first, MAX(id) AS last, COUNT(*) AS receipts, SUM(orders) AS orders,
+			SUM(size) AS size FROM receipts WHERE slug IN ` + marks(len(chunk)) + ` AND problem = '' GROUP BY slug`
 		if err := l.db.SelectContext(ctx, &rows, query, withList(nil, chunk)...); err != nil {
 			return nil, fmt.Errorf("reading receipts: %w", err)
 		}
-		for _, row := range rows {
-			inboxes[row.Sale] = row
-		}
+		inboxes = append(inboxes, rows...)
 	}
 	return inboxes, nil
 }
 
-// ErrStuckReceipt marks the error of a receipt that cannot be read or recorded.
-var ErrStuckReceipt = errors.New("it stays in the table receipts")
-
-// Problem returns why a receipt is stuck, or nil if it is not stuck.
-func (l *Ledger) Problem(ctx context.Context, name ReceiptName) error {
-	var problems []string
-	const query = `SELECT problem FROM receipts WHERE slug = ? AND id = ? AND problem <> ''`
-	if err := l.db.SelectContext(ctx, &problems, query, name.Sale, name.ID); err != nil || len(problems) == 0 {
-		return err
+// FindReceipts returns those of the named receipts that still exist. A receipt that is stuck has its problem, and any
+// other has "". Names with the same id should be next to each other.
+func (l *Ledger) FindReceipts(ctx context.Context, names []ReceiptName) (problems map[ReceiptName]string, err error) {
+	keys := make([]pair[string], len(names))
+	for i, name := range names {
+		keys[i] = pair[string]{name.ID, name.Sale}
 	}
-	return fmt.Errorf("%s; %w", problems[0], ErrStuckReceipt)
+	problems = map[ReceiptName]string{}
+	for where, args := range matching("id", "slug", keys) {
+		var rows []struct {
+			ReceiptName
+			Problem string
+		}
+		query := `SELECT slug, id, problem FROM receipts /*! FORCE INDEX (PRIMARY) */ WHERE ` + where
+		if err := l.db.SelectContext(ctx, &rows, query, args...); err != nil {
+			return nil, fmt.Errorf("looking for receipts: %w", err)
+		}
+		for _, row := range rows {
+			problems[row.ReceiptName] = row.Problem
+		}
+	}
+	return problems, nil
+}
+
+// HasReceipts reports whether a sale has any receipt, even one that is stuck.
+func (l *Ledger) HasReceipts(ctx context.Context, slug string) (has bool, err error) {
+	err = l.db.GetContext(ctx, &has, `SELECT EXISTS (SELECT 1 FROM receipts WHERE slug = ?)`, slug)
+	return has, err
 }
 
 // Recording is what recording one sale's receipts came to.
@@ -86,7 +98,7 @@ func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWei
 			r.Next = sizes[0].ID
 			return nil
 		}
-		n := Fitting(sizes, maxWeight)
+		n := fitting(sizes, maxWeight)
 		receipts, err := selectReceipts(ctx, tx, columnList[Receipt](), []string{s.Slug}, n)
 		if err != nil || len(receipts) == 0 {
 			return err
@@ -117,7 +129,6 @@ func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWei
 type SharedRecording struct {
 	Commits []Commit
 	Locked  map[string]bool // the sales whose locks it got
-	Whole   bool            // it has recorded all the receipts of those sales
 }
 
 // RecordTogether records the receipts of several sales in one transaction. It does not wait for any sale's lock, and
@@ -145,7 +156,6 @@ func (l *Ledger) RecordTogether(ctx context.Context, inboxes []Inbox) (r SharedR
 		if err != nil {
 			return err
 		}
-		r.Whole = len(receipts) < limit
 		r.Commits, err = l.recordAll(ctx, tx, sales, receipts)
 		return err
 	})
@@ -238,7 +248,9 @@ func (l *Ledger) settle(ctx context.Context, db sqlx.ExecerContext, outcomes []r
 		}
 	}
 	for where, args := range matching("slug", "id", recorded) {
-		if _, err := db.ExecContext(ctx, `DELETE FROM receipts WHERE `+where, args...); err != nil {
+		// The table is small, so MySQL would otherwise scan it, and wait for the rows that others have locked.
+		const remove = `DELETE /*! receipts */ FROM receipts /*! FORCE INDEX (PRIMARY) */ WHERE `
+		if _, err := db.ExecContext(ctx, remove+where, args...); err != nil {
 			return fmt.Errorf("deleting receipts: %w", err)
 		}
 	}

@@ -76,9 +76,10 @@ func (l *Ledger) LeftOverReceipts(ctx context.Context, age time.Duration) ([]Rec
 		ReceiptName
 		Stuck bool
 	}
+	isOlder, stuckAge := `ABS(`+l.nowMillis+` - written_ms) >= `, timing.RetryStuckReceipt.Milliseconds()
 	query := `SELECT slug, MAX(id) AS id, MAX(problem <> '') AS stuck FROM receipts
-		WHERE ABS(` + l.nowMillis + ` - written_ms) >= CASE WHEN problem = '' THEN ? ELSE ? END GROUP BY slug`
-	if err := l.db.SelectContext(ctx, &rows, query, age.Milliseconds(), timing.RetryStuckReceipt.Milliseconds()); err != nil {
+		WHERE ` + isOlder + `CASE WHEN problem = '' THEN ? ELSE ? END GROUP BY slug`
+	if err := l.db.SelectContext(ctx, &rows, query, age.Milliseconds(), stuckAge); err != nil {
 		return nil, fmt.Errorf("looking for receipts that are left over: %w", err)
 	}
 	names := make([]ReceiptName, len(rows))
@@ -87,8 +88,8 @@ func (l *Ledger) LeftOverReceipts(ctx context.Context, age time.Duration) ([]Rec
 		if !row.Stuck {
 			continue
 		}
-		const retry = `UPDATE receipts SET problem = '' WHERE slug = ? AND problem <> ''`
-		if _, err := l.db.ExecContext(ctx, retry, row.Sale); err != nil {
+		retry := `UPDATE receipts SET problem = '' WHERE slug = ? AND problem <> '' AND ` + isOlder + `?`
+		if _, err := l.db.ExecContext(ctx, retry, row.Sale, stuckAge); err != nil {
 			return nil, fmt.Errorf("retrying the stuck receipts of %s: %w", row.Sale, err)
 		}
 	}
@@ -104,8 +105,8 @@ func (l *Ledger) OldestReceipts(ctx context.Context, slug string) (receipts []Re
 	return receipts, nil
 }
 
-// Fitting returns how many of the first receipts have at most that weight together. The first always fits.
-func Fitting(receipts []Receipt, maxWeight int) int {
+// fitting returns how many of the first receipts have at most that weight together. The first always fits.
+func fitting(receipts []Receipt, maxWeight int) int {
 	total := 0
 	for i, r := range receipts {
 		total += weight(r.Orders, r.Size)

@@ -31,7 +31,7 @@ func (l *Ledger) DueSales(ctx context.Context) (due []Due, err error) {
 			AND ` + heartbeat + ` >= expiry_due_ms AND ` + heartbeat + ` >= p.held_until_ms
 		UNION SELECT /*! STRAIGHT_JOIN */ s.id, s.slug
 			FROM sales s /*! FORCE INDEX (by_job_due) */ JOIN leases l ON l.sale_id = s.id
-			WHERE job_due_ms BETWEEN 1 AND ? AND ` + leaseIsFree + `
+			WHERE job_due_ms BETWEEN 1 AND ? AND deleted < 2 AND ` + leaseIsFree + `
 		LIMIT 1000`
 	now := l.GateNow().UnixMilli()
 	if err := l.db.SelectContext(ctx, &due, query, now, now, now, now, now); err != nil {

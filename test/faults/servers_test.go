@@ -26,6 +26,7 @@ func TestAWaitingListGoesByRedisClock(t *testing.T) {
 	p.Restock(1).Is("200")
 	p.Await(first, sale.Confirmed)
 	p.StillWaits(second)
+	rig.Equal(t, "audit", p.Audit(), "")
 }
 
 func TestADrawGoesByRedisClock(t *testing.T) {

@@ -239,8 +239,9 @@ local function decide(i)
   if refusal then
     return refusal
   elseif gate.waiting_list and must_join(wish.basket) then
-    -- An order that fits is about to be served, so a full waiting list does not refuse it.
-    local is_refused = gate.waiting >= max_waiting and (gate.now < gate.draw_at or shortage(wish.basket))
+    -- An order that fits is about to be served, so a full waiting list has a tenth more room for it.
+    local is_refused = gate.waiting >= max_waiting and
+      (gate.now < gate.draw_at or shortage(wish.basket) or gate.waiting >= 1.1 * max_waiting)
     return is_refused and 'line_full' or reserve(key, buyer, wish, usage, 'joining')
   end
   return shortage(wish.basket) or reserve(key, buyer, wish, usage, 'queued')
