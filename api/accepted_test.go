@@ -81,7 +81,8 @@ func TestNoBuyerNoticesAStockChange(t *testing.T) {
 	for i := range 8 {
 		shop.Restock(-1).Is("200")
 		shop.Restock(-1_000_000).Is("stock_in_use")
-		shop.Admin.Do("POST /v1/sales/kicks/items/none/stock", `{"delta": -1}`, "Idempotency-Key: k").Is("item_not_found")
+		shop.Admin.Do("POST /v1/sales/kicks/items/none/stock", `{"delta": -1}`, "Idempotency-Key: k").
+			Is("item_not_found")
 		shop.Admin.Do("DELETE /v1/sales/kicks/items/shoe", "").Is("stock_in_use")
 		shop.SetStock(900_000 >> (i / 2)).Is("200") // half of these take away more than they leave
 	}

@@ -117,7 +117,10 @@ func (w *world) drawCommand(t *rapid.T) sale.Command {
 		sale.Annotate{ID: o.ID, Metadata: pick[sale.Metadata](t, "new metadata", "", `{"a":"2"}`)},
 		sale.Extend{ID: o.ID, PayBy: epoch().Add(200 * time.Second)},
 		sale.AdjustStock{Key: reference + buyer, StockChange: sale.StockChange{SKU: sku, Delta: delta}},
-		sale.SetStock{StockName: pick(t, "stock", sale.StockName{SKU: sku}, sale.StockName{Pool: "hall"}), Stock: 2 * limit},
+		sale.SetStock{
+			StockName: pick(t, "stock", sale.StockName{SKU: sku}, sale.StockName{Pool: "hall"}),
+			Stock:     2 * limit,
+		},
 		control,
 	)
 }

@@ -31,7 +31,8 @@ func (b bench) escrowFor(id string, command sale.Command) sale.WithEscrow {
 	}
 	answer := rig.Must(b.Gate().Escrow(b.t.Context(), rig.Slug, id, needed.Demand, 0))(b.t)
 	rig.Equal(b.t, "the gate's refusal", answer.Refusal, nil)
-	return sale.WithEscrow{Command: command, Escrow: sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, ID: id}}
+	escrow := sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, ID: id}
+	return sale.WithEscrow{Command: command, Escrow: escrow}
 }
 
 func (b bench) refusalOf(r sale.Request) sale.Code {

@@ -22,8 +22,8 @@ const (
 	// A shared transaction is bounded by the weight of its receipts, and by the number of its sales.
 	maxSharedWeight = 2 * MaxCommands
 	maxSharedSales  = 250
-	// A sale that was locked is tried again in each round. After lockedPatience it waits for its lock alone, if there is
-	// room among the waiters. If there is none, its task fails after twice that time.
+	// A sale that was locked is tried again in each round. After lockedPatience it waits for its lock alone, if
+	// there is room among the waiters. If there is none, its task fails after twice that time.
 	lockedPatience = 500 * time.Millisecond
 )
 

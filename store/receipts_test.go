@@ -182,7 +182,8 @@ func TestManyLockedSalesLeaveConnectionsForTheOthers(t *testing.T) {
 	wantErrorNaming(t, b.RecordReceipts(t.Context(), named("first", slugs...)), "other-")
 	time.Sleep(time.Second) // in which every transaction that was started takes a connection
 	b.record(b.reserve("ann", 1))
-	const waiting = `SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE '%FOR UPDATE'`
+	const waiting = `SELECT COUNT(*) FROM information_schema.processlist
+		WHERE db = DATABASE() AND info LIKE '%FOR UPDATE'`
 	if n := b.Count(waiting); n < 1 || n > 4 {
 		t.Errorf("%d transactions wait for a lock, want 1 to 4", n)
 	}

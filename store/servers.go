@@ -71,7 +71,8 @@ var ErrNoScripts = errors.New("this Redis refuses Doorbuster's Lua scripts; it m
 // TryScript checks that Redis runs a real script of the gate.
 func (s *Servers) TryScript(ctx context.Context) error {
 	err := gate.TryScript(ctx, s.Redis)
-	if redis.HasErrorPrefix(err, "NOPERM") || strings.HasPrefix(fmt.Sprint(err), "ERR ") && !redis.IsMaxClientsError(err) {
+	isRefused := strings.HasPrefix(fmt.Sprint(err), "ERR ") && !redis.IsMaxClientsError(err)
+	if isRefused || redis.HasErrorPrefix(err, "NOPERM") {
 		return fmt.Errorf("%w: %w", ErrNoScripts, err)
 	}
 	return err

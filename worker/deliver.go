@@ -86,7 +86,8 @@ func (d *Deliverer) send(ctx context.Context, turn *store.Delivery, events []sal
 		return 0, errors.Join(err, backOff(ctx, turn))
 	}
 	// The orders are extended before the cursor moves, because the cursor is what keeps them from expiring.
-	if _, err := d.Store.CommitEach(ctx, events[0].Order.ID.Sale(), sale.LateNotices(events[:n], turn.Now())); err != nil {
+	extensions := sale.LateNotices(events[:n], turn.Now())
+	if _, err := d.Store.CommitEach(ctx, events[0].Order.ID.Sale(), extensions); err != nil {
 		return 0, err
 	}
 	turn.Sent = events[n-1].After

@@ -36,7 +36,9 @@ func TestAWinnerGetsAWholeWindowAfterTheShopIsTold(t *testing.T) {
 
 	mended := time.Now()
 	receiver.Status.Store(http.StatusOK)
-	rig.Eventually(t, "the winner's order expires in the end", func() bool { return len(eventsOf(receiver, winner)) == 4 })
+	rig.Eventually(t, "the winner's order expires in the end", func() bool {
+		return len(eventsOf(receiver, winner)) == 4
+	})
 	events := eventsOf(receiver, winner)
 	rig.Equal(t, "events", rig.Types(events), "order.waiting order.unpaid order.extended order.expired")
 	rig.Equal(t, "a whole window", rig.Time(t, events[2].Order.PayBy).Sub(mended) >= window, true)

@@ -51,7 +51,9 @@ func Start(c Config) (*Worker, error) {
 	w := &Worker{stop: stop, longJobs: newLanes(ctx, "a draw or a deletion", time.Hour, c.Log)}
 	attendant := store.Attendant{
 		HasWebhook: c.Webhook != nil,
-		Start:      func(slug string, work func(context.Context) error) { w.longJobs.start(Job{Sale: slug, Run: work}) },
+		Start: func(slug string, work func(context.Context) error) {
+			w.longJobs.start(Job{Sale: slug, Run: work})
+		},
 	}
 	loops := []Loop{
 		(&Follower{Store: c.Store}).Loop(),

@@ -191,7 +191,7 @@ func TestTheExampleConcertIsRunFromTheCommandLine(t *testing.T) {
 	term.run("order cancel --sale gig --sku child-front --dry-run", 0, "3 units", "1 of those have other items")
 	term.run("sale export gig lines -o -", 0, "ann,child-front,1,unpaid,3000")
 	term.run("sale set-stock gig front 20 --pool", 0, "front has a stock of 20, with 17 available")
-	term.run("sale set-stock gig adult-front 1", 0, "with 0 available", "1 more")
+	term.run("sale set-stock gig adult-front 1", 0, "with 0 available", "a shortfall of 1")
 }
 
 func TestASaleIsEditedCopiedAndDeletedFromTheCommandLine(t *testing.T) {

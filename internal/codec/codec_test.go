@@ -256,7 +256,8 @@ func TestATaskOfEachVersionReads(t *testing.T) {
 		Status: sale.Queued, Version: 1, CreatedAt: at(1803891600120),
 	}}
 	for _, record := range [][]byte{[]byte(taskVersion1), bytesOf(t, taskVersion2)} {
-		if got, err := codec.ReadReceipt(record); err != nil || !reflect.DeepEqual(got, want) || !codec.CarriesOrders(record) {
+		got, err := codec.ReadReceipt(record)
+		if err != nil || !reflect.DeepEqual(got, want) || !codec.CarriesOrders(record) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	}

@@ -86,7 +86,9 @@ func applyArguments(run []sale.Entry) arguments {
 		lists.add(e.Changes)
 	}
 	args := arguments{first.Seq - 1, first.Follows, last.Seq, last.Token, flag(lists.keepsMetadata)}
-	for _, list := range []arguments{lists.settings, lists.pools, lists.items, lists.blocked, lists.orders, lists.escrows} {
+	for _, list := range []arguments{
+		lists.settings, lists.pools, lists.items, lists.blocked, lists.orders, lists.escrows,
+	} {
 		args = append(args, len(list))
 		args = append(args, list...)
 	}

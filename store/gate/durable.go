@@ -13,8 +13,8 @@ import (
 )
 
 // ErrNotOnDisk says that Redis has not written the reservations to its append-only file.
-var ErrNotOnDisk = errors.New("the append-only file of Redis does not have the reservations; it needs appendonly yes, " +
-	"and appendfsync always or everysec")
+var ErrNotOnDisk = errors.New("the append-only file of Redis does not have the reservations; " +
+	"it needs appendonly yes, and appendfsync always or everysec")
 
 // AwaitOnDisk returns nil once the append-only file has these reservations, which must be of one lane.
 //

@@ -59,7 +59,8 @@ func (w *work) write(ctx context.Context, shared *sharedRows) error {
 	for _, e := range w.entries {
 		shared.entries = append(shared.entries, w.sale.entryRow(e))
 	}
-	for _, step := range []func(context.Context) error{w.writeRemoval, w.writeGroups, w.writeStockKeys, w.writeBlocked} {
+	steps := []func(context.Context) error{w.writeRemoval, w.writeGroups, w.writeStockKeys, w.writeBlocked}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}

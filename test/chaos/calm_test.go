@@ -24,7 +24,8 @@ func (c *crowd) payLate(r *rand.Rand) {
 	if !accepted {
 		return
 	}
-	for start := time.Now(); o.Status.Holds() && time.Since(start) < 10*time.Second; time.Sleep(200 * time.Millisecond) {
+	for start := time.Now(); o.Status.Holds() && time.Since(start) < 10*time.Second; {
+		time.Sleep(200 * time.Millisecond)
 		if polled, known := c.follow(func(door *rig.Shop) rig.Reply { return door.Poll(o.ID) }); known {
 			o = polled
 		}
@@ -106,6 +107,6 @@ func (s *stack) judgeAcceptedOrders() string {
 	if accepted < 100 || latePayments < 5 || changes == 0 || s.told.cuts == 0 {
 		s.t.Errorf("too little happened while Redis was calm to show P9")
 	}
-	return fmt.Sprintf("%d orders kept their units beside %d late payments that were due back and %d changes; %d stock cuts",
-		accepted, latePayments, changes, s.told.cuts)
+	const result = "%d orders kept their units beside %d late payments that were due back, %d changes and %d stock cuts"
+	return fmt.Sprintf(result, accepted, latePayments, changes, s.told.cuts)
 }

@@ -163,7 +163,8 @@ func TestEveryConnectionFollowsASwitchover(t *testing.T) {
 	rig.NeedServers(t)
 	stores := rig.NewStores(t)
 	config := rig.Must(mysql.ParseDSN(stores.MySQLDSN))(t)
-	name := proxy{server: config.Addr, idleLimit: time.Hour, open: new(atomic.Int64), switched: new(atomic.Pointer[string])}
+	name := proxy{server: config.Addr, idleLimit: time.Hour, open: new(atomic.Int64)}
+	name.switched = new(atomic.Pointer[string])
 	config.Addr = name.start(t)
 	p := stores.Run("serve", "DOORBUSTER_MYSQL_DSN="+config.FormatDSN())
 	p.Open(1)

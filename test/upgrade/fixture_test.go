@@ -271,7 +271,7 @@ func TestTheReleasesWaitingListsAndDrawsGoOn(t *testing.T) {
 	})
 	drawn := rig.Must(client.VerifyDraw(t.Context(), shop.Anyone.URL+"/v1/sales/undrawn"))(t)
 	rig.Equal(t, "lots", len(drawn.List), 4)
-	rig.Contains(t, told.Door["/v1/sales/undrawn/draw"], drawn.Draw.Commitment)
+	rig.Contains(t, told.Door["/v1/sales/undrawn/draw"], drawn.Commitment)
 	rig.Equal(t, "the erased buyer is back", strings.Contains(shop.DumpDatabase()+shop.DumpRedis(), "forget me"), false)
 }
 

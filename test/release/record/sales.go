@@ -77,7 +77,8 @@ func (s *shop) stopTheReceiver() {
 func (s *shop) payAndCancel() {
 	payBy := time.Now().Add((year - 60) * time.Second).Format(time.RFC3339)
 	s.act(s.buy("spring", "extended", "shoe", "unpaid"), "extend", `{"pay_by": "`+payBy+`"}`)
-	s.act(s.buy("spring", "discounted", "shoe", "unpaid"), "payments", `{"reference": "ch_less", "discount_minor": 3000}`)
+	discounted := s.buy("spring", "discounted", "shoe", "unpaid")
+	s.act(discounted, "payments", `{"reference": "ch_less", "discount_minor": 3000}`)
 	s.act(s.buy("spring", "in part", "shoe", "unpaid"), "payments", `{"reference": "ch_part", "amount_minor": 900}`)
 
 	thrice := read(s.order("spring", "ann", "shoe", 2)).ID
