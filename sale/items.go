@@ -32,7 +32,7 @@ func (c AddItem) decide(b *Book) Result {
 // ErrPoolsFixed refuses other pools for an item that has had an order.
 var ErrPoolsFixed = &Error{Code: StockInUse, Detail: "pools cannot be changed once the item has had an order"}
 
-// ChangeItem changes those of an item's terms that it names. The stock has commands of its own.
+// ChangeItem changes the fields of an item that the command names. The stock has commands of its own.
 type ChangeItem struct {
 	By            Actor
 	SKU           string

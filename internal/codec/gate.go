@@ -127,7 +127,7 @@ func ReadGateStock(record string) (units sale.Units, terms string, err error) {
 	return units, terms, nil
 }
 
-// GateSettings returns those of a sale's settings that the gate's scripts go by, as read_settings takes them.
+// GateSettings returns the settings that the gate's scripts go by, as read_settings takes them.
 func GateSettings(s sale.Settings) string {
 	b := strconv.AppendInt(nil, s.StartsAt.UnixMilli(), 10)
 	for _, t := range []time.Time{s.EndsAt, s.DrawAt, s.EarlyStartsAt} {

@@ -48,7 +48,7 @@ func (g *Gate) Check(ctx context.Context, slugs []string) []Health {
 	return health
 }
 
-// WithOverdue returns those of the sales whose gates have a reservation that has waited for at least age. A gate
+// WithOverdue returns the sales whose gates have a reservation that has waited for at least age. A gate
 // that cannot be read has none.
 func (g *Gate) WithOverdue(ctx context.Context, slugs []string, age time.Duration) (overdue []string) {
 	latest := strconv.FormatInt(g.Now().Add(-age).UnixMilli(), 10)

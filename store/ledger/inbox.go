@@ -15,7 +15,7 @@ import (
 // A sale's receipts are its inbox. The transaction that records a receipt's orders also deletes the receipt. A receipt
 // that cannot be read or recorded is stuck: it stays, with the reason in its column problem, and is passed over.
 
-// Inbox sums up those receipts of one sale that are not stuck.
+// Inbox sums up the receipts of one sale, apart from the stuck ones.
 type Inbox struct {
 	Sale     string `db:"slug"`
 	First    string // the lowest id
@@ -28,7 +28,7 @@ type Inbox struct {
 // Weight returns as how many commands the sale's receipts count.
 func (i Inbox) Weight() int { return weight(i.Orders, i.Size) }
 
-// Inboxes returns the inboxes of those of the sales that have receipts. It takes no lock.
+// Inboxes returns an inbox for each of the sales that has receipts. It takes no lock.
 func (l *Ledger) Inboxes(ctx context.Context, slugs []string) (inboxes []Inbox, err error) {
 	for chunk := range slices.Chunk(slugs, maxRows) {
 		var rows []Inbox
@@ -42,7 +42,7 @@ func (l *Ledger) Inboxes(ctx context.Context, slugs []string) (inboxes []Inbox, 
 	return inboxes, nil
 }
 
-// FindReceipts returns those of the named receipts that still exist. A receipt that is stuck has its problem, and any
+// FindReceipts returns the named receipts that still exist. A receipt that is stuck has its problem, and any
 // other has "". Names with the same id should be next to each other.
 func (l *Ledger) FindReceipts(ctx context.Context, names []ReceiptName) (problems map[ReceiptName]string, err error) {
 	keys := make([]pair[string], len(names))

@@ -116,7 +116,7 @@ func (t *transaction) loadItems(ctx context.Context) error {
 	return nil
 }
 
-// loadItemsWhere reads those of one sale's items that meet a condition.
+// loadItemsWhere reads the sale's items that meet a condition.
 func (w *work) loadItemsWhere(ctx context.Context, condition string) error {
 	rows, err := selectItems(ctx, w.tx, `sale_id = ? AND `+condition, w.sale.id)
 	for _, row := range rows {

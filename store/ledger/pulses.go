@@ -135,7 +135,7 @@ func (l *Ledger) updatePulses(ctx context.Context, setAndWhere string, argument 
 	return nil
 }
 
-// holdAfterOutages holds expiry back in those of the sales whose last heartbeat was long before now.
+// holdAfterOutages holds expiry back in the sales whose last heartbeat was long before now.
 func (l *Ledger) holdAfterOutages(ctx context.Context, ids []int64, now time.Time) error {
 	for chunk := range slices.Chunk(ids, maxRows) {
 		sales, err := l.listStored(ctx, l.db, `id IN `+marks(len(chunk)), withIDs(nil, chunk)...)
