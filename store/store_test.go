@@ -199,3 +199,15 @@ func TestASnapshotOutlastsTheSilenceThatWouldCostALock(t *testing.T) {
 	})
 	rig.Check(t, err)
 }
+
+func TestEntriesWithAGapBetweenThemDoNotMakeTheGateSkipAnEntry(t *testing.T) {
+	b := newBench(t, 5)
+	var entries []sale.Entry
+	for _, o := range b.reserve("ann", 3) {
+		entries = append(entries, b.commitToLedger(sale.Record{Order: o})...)
+	}
+	updates := []gate.Update{{Sale: rig.Slug, Entries: []sale.Entry{entries[0], entries[2]}}}
+	b.Gate().ApplyAll(t.Context(), updates)
+	rig.Check(t, updates[0].Err)
+	rig.Equal(t, "the gate's position", updates[0].At.Position, entries[0].Position)
+}

@@ -26,13 +26,16 @@ func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (a
 
 // sharingACall returns how many of the first entries are together no larger than a full one. A removal
 // comes first in its call, since the script takes all pools before all items, and those before all orders.
+//
+// The script checks only what the first entry follows, so a call also ends at a gap. A batch that was halved has one if
+// another process has committed between the halves.
 func sharingACall(entries []sale.Entry) int {
 	changes, size := 0, 0
 	for i, e := range entries {
 		changes += len(e.Changes)
 		size += sale.SizeOf(e.Changes)
 		tooLarge := changes > sale.MaxEntryOrders || size > sale.MaxEntryBytes
-		if i > 0 && (tooLarge || e.Changes[0].Kind.Removes()) {
+		if i > 0 && (tooLarge || e.Changes[0].Kind.Removes() || e.Seq != entries[i-1].Seq+1) {
 			return i
 		}
 	}
