@@ -109,7 +109,8 @@ func (l *Ledger) withPulses(ctx context.Context, sales []storedSale) ([]Schedule
 }
 
 // Overdue returns up to limit of a sale's unpaid orders whose pay_by is at or before the deadline. It returns them
-// in the order of their deadlines, from after the given order on.
+// in the order of their deadlines, from after the given order on. The index puts orders with the same deadline in the
+// order of n. Naming n in ORDER BY would make MySQL sort all of the overdue orders for each page.
 func (l *Ledger) Overdue(
 	ctx context.Context, s Scheduled, deadline time.Time, after Recorded, limit int,
 ) ([]Recorded, error) {
@@ -121,7 +122,7 @@ func (l *Ledger) Overdue(
 		tables: []string{storedSale{Sale: s.Sale}.table(sale.Unpaid)},
 		index:  "by_deadline",
 		where: `sale_id = ? AND status = 'unpaid' AND (pay_by = ? AND n > ? OR pay_by > ? AND pay_by <= ?)
-			ORDER BY pay_by, n LIMIT ?`,
+			ORDER BY pay_by LIMIT ?`,
 		args: arguments{s.id, from, after.N, from, deadline, limit},
 	})
 }
