@@ -42,6 +42,14 @@ func Start(c Config) (*Worker, error) {
 	c.Redis.AddHook(brake{pending: c.Queue.PendingKey()})
 	pool := newPool(c)
 	recorder := &Recorder{Store: c.Store, Queue: c.Queue, Log: c.Log}
+	recovery := &Recovery{Recorder: recorder, ReceiptAge: timing.LeftOver, ReservationAge: timing.Orphan}
+	// A task of an earlier release may have the only copy of its orders. If the pool had taken it and this process
+	// died, asynq would keep it from other workers for up to two minutes.
+	briefly, cancel := context.WithTimeout(context.Background(), timing.Commit)
+	defer cancel()
+	if err := recovery.tendQueue(briefly); err != nil {
+		c.Log.Warn("the recovery loop will look for the tasks of earlier releases", "error", err)
+	}
 	if err := pool.Start(recorder); err != nil {
 		return nil, fmt.Errorf("starting the worker pool: %w", err)
 	}
@@ -57,7 +65,7 @@ func Start(c Config) (*Worker, error) {
 	}
 	loops := []Loop{
 		(&Follower{Store: c.Store}).Loop(),
-		(&Recovery{Recorder: recorder, ReceiptAge: timing.LeftOver, ReservationAge: timing.Orphan}).Loop(),
+		recovery.Loop(),
 		(&Scheduler{Store: c.Store, Attendant: attendant}).Loop(),
 	}
 	if c.Webhook != nil {
