@@ -102,18 +102,11 @@ func (b *Book) checkEscrow(demand Demand) error {
 
 // demandOfOrder returns what an order needs in order to hold the wanted lines in place of the held lines.
 func (b *Book) demandOfOrder(buyer string, wanted, held Lines) Demand {
-	d := Demand{Kind: ForOrder, Items: map[string]int64{}, Pools: map[string]int64{}, Buyer: buyer}
+	var rises claims
+	rises.add(b.Stocks, wanted, 1)
+	rises.add(b.Stocks, held, -1)
+	d := Demand{Kind: ForOrder, Items: rises.ofItems, Pools: rises.ofPools, Buyer: buyer}
 	d.BuyerUnits = max(0, wanted.Quantity()-held.Quantity())
-	count := func(lines Lines, sign int64) {
-		for _, line := range lines {
-			d.Items[line.SKU] += sign * line.Quantity
-			for name := range b.Items[line.SKU].Pools.All() {
-				d.Pools[name] += sign * line.Quantity
-			}
-		}
-	}
-	count(wanted, 1)
-	count(held, -1)
 	doesNotRise := func(_ string, units int64) bool { return units <= 0 }
 	maps.DeleteFunc(d.Items, doesNotRise)
 	maps.DeleteFunc(d.Pools, doesNotRise)
