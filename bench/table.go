@@ -145,7 +145,7 @@ func lines() []line {
 		{label: "The drop with preflights, on 10,000 connections", figure: "browsers.answered", unit: " s"},
 		{
 			label:  "… by the release",
-			figure: "release-browsers.answered", unit: " s", base: "browsers.answered", least: 1,
+			figure: "release-browsers.answered", unit: " s", base: "browsers.answered", least: 1.4,
 		},
 		{label: "Requests in one round trip to the gate", figure: "orders.script"},
 		{label: "Orders in one receipt", figure: "orders.receipt"},
