@@ -249,7 +249,9 @@ func (l *Ledger) settle(ctx context.Context, db sqlx.ExecerContext, outcomes []r
 	}
 	for where, args := range matching("slug", "id", recorded) {
 		// The table is small, so MySQL would otherwise scan it, and wait for the rows that others have locked.
-		const remove = `DELETE /*! receipts */ FROM receipts /*! FORCE INDEX (PRIMARY) */ WHERE `
+		// MySQL reads the first hint, and MariaDB reads the other two.
+		const remove = `DELETE /*+ INDEX(receipts PRIMARY) */ /*M! receipts */ FROM receipts
+			/*M! FORCE INDEX (PRIMARY) */ WHERE `
 		if _, err := db.ExecContext(ctx, remove+where, args...); err != nil {
 			return fmt.Errorf("deleting receipts: %w", err)
 		}
