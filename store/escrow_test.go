@@ -3,8 +3,13 @@ package store_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"doorbuster/sale"
 	"doorbuster/store"
@@ -123,4 +128,65 @@ func TestAChangeIsDecidedWhileRedisRefusesWrites(t *testing.T) {
 	defer cancel()
 	changed := rig.Must(b.Do(ctx, rig.Slug, sale.Amend{ID: orders[0].ID, Version: 2, Lines: lines}))(t)
 	rig.Equal(t, "units", changed.Order.Lines[0].Quantity, 2)
+}
+
+// escrowHook calls before and after around each request for an escrow, with the number of that request.
+type escrowHook struct {
+	requests      int
+	before, after func(n int)
+}
+
+func (*escrowHook) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (*escrowHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
+}
+
+func (h *escrowHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		isEscrow := cmd.Name() == "evalsha" && slices.ContainsFunc(cmd.Args(), func(arg any) bool {
+			return strings.HasPrefix(fmt.Sprintf("%s", arg), string(sale.ForNewStock)+"\t")
+		})
+		if !isEscrow {
+			return next(ctx, cmd)
+		}
+		h.requests++
+		h.before(h.requests)
+		defer h.after(h.requests)
+		return next(ctx, cmd)
+	}
+}
+
+func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
+	b := newBench(t, 5)
+	adjust := func(key string, units int64) { rig.Must(b.Do(t.Context(), rig.Slug, cut(key, -units)))(t) }
+	const full = 500 // escrows, after which the gate answers that it is busy
+	hook := &escrowHook{
+		before: func(n int) {
+			if n == 2 { // The first escrow is released by now. Its demand becomes right again, and the gate is busy.
+				adjust("down", -1)
+				for i := range full {
+					rig.Must(b.Gate().Escrow(t.Context(), rig.Slug, fmt.Sprint(i), sale.Demand{Kind: sale.StopOrders}, 0))(t)
+				}
+			}
+		},
+		after: func(n int) {
+			switch n {
+			case 1:
+				adjust("up", 1) // so that the first escrow is too small
+			case 2:
+				for i := range full {
+					rig.Check(t, b.Gate().Release(t.Context(), rig.Slug, fmt.Sprint(i)))
+				}
+			}
+		},
+	}
+	b.escrowFor("loads the script", cut("k", 1))
+	rig.Check(t, b.Gate().Release(t.Context(), rig.Slug, "loads the script"))
+	operator := b.Connect()
+	operator.Redis.AddHook(hook)
+	toTwo := sale.SetStock{StockName: sale.StockName{SKU: "shoe"}, Stock: 2}
+	rig.Must(operator.Store.Do(t.Context(), rig.Slug, toTwo))(t)
+	rig.Equal(t, "the command took a new escrow after the busy answer", hook.requests > 2, true)
+	b.wantUnits(sale.Units{Stock: 2})
 }

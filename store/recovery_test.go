@@ -1,0 +1,80 @@
+package store_test
+
+import (
+	"testing"
+
+	"doorbuster/sale"
+	"doorbuster/store"
+	"doorbuster/test/rig"
+)
+
+func TestRecoveryRecordsNoOrderAgainWhileRedisRefusesWrites(t *testing.T) {
+	t.Parallel()
+	redis := rig.PrivateRedis(t)
+	b := benchOn(t, rig.StoresWith(t, redis.URL(), store.Single), 3)
+	orders := b.reserve("ann", 2)
+	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "1").Err())
+	b.record(orders[:1]) // The gate is left behind, so the order still looks queued there.
+
+	if err := b.RecoverReservations(t.Context(), rig.Slug, 0); err == nil {
+		t.Error("recovery went on with a gate that is behind")
+	}
+	rig.Equal(t, "orders while the gate is behind", b.Count(`SELECT COUNT(*) FROM orders`), 1)
+
+	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "0").Err())
+	rig.Check(t, b.RecoverReservations(t.Context(), rig.Slug, 0))
+	b.wantUnits(sale.Units{Stock: 3, Confirmed: 2})
+}
+
+func TestAStuckReceiptIsTriedAgainOnlyAfterItsOwnPause(t *testing.T) {
+	b := newBench(t, 5)
+	b.writeReceipt("old", b.reserve("ann", 1)...)
+	b.writeReceipt("new", b.reserve("bob", 1)...)
+	b.Exec(`UPDATE receipts SET problem = 'damaged'`)
+	b.Exec(`UPDATE receipts SET written_ms = 1 WHERE id = 'old'`)
+	rig.Same(t, "receipts to try", rig.Must(b.LeftOverReceipts(t.Context(), 0))(t), named("old", rig.Slug))
+	rig.Equal(t, "still stuck", b.Count(`SELECT COUNT(*) FROM receipts WHERE id = 'new' AND problem <> ''`), 1)
+}
+
+func TestALockedReceiptHoldsUpNoOtherReceipts(t *testing.T) {
+	rig.NeedServers(t)
+	b := newBench(t, 5)
+	slugs, orders := b.openOthers(20)
+	b.writeReceipt("first", orders...)
+	locker := rig.Must(b.DB.BeginTx(t.Context(), nil))(t)
+	defer locker.Rollback()
+	rig.Must(locker.ExecContext(t.Context(), `UPDATE receipts SET size = size WHERE slug = 'other-0' AND id = 'first'`))(t)
+
+	b.recordReceipts(named("first", slugs[1:]...))
+	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 19)
+	rig.Equal(t, "transactions", b.Count(`SELECT COUNT(DISTINCT at) FROM journal WHERE seq = 2`), 1)
+}
+
+func TestASaleThatIsPurgedIsNeverDue(t *testing.T) {
+	b := newBench(t, 5)
+	dueWhen := func(deleted int) int {
+		b.Exec(`UPDATE sales SET deleted = ?, job_due_ms = 1`, deleted)
+		return len(rig.Must(b.DueSales(t.Context()))(t))
+	}
+	rig.Equal(t, "due while it is being purged", dueWhen(1), 1)
+	// A worker of format version 2 may finish a purge during an upgrade, and knows nothing of job_due_ms.
+	rig.Equal(t, "due once it is purged", dueWhen(2), 0)
+}
+
+func TestAFullWaitingListHasATenthMoreRoomForOrdersThatFit(t *testing.T) {
+	b := newBench(t, 2, rig.WaitingList, rig.Limit(2))
+	b.reserve("ann", 1)
+	wantsTwo := func(buyer string) sale.Request {
+		r := request(buyer, "k")
+		r.Lines[0].Quantity = 2
+		return r
+	}
+	rig.Equal(t, "the first to wait", b.refusalOf(wantsTwo("bob")), "")
+	setLength := func(n int) { rig.Check(t, b.Redis.HSet(t.Context(), b.Key("meta"), "waiting", n).Err()) }
+
+	setLength(sale.MaxWaiting)
+	rig.Equal(t, "an order that does not fit", b.refusalOf(wantsTwo("cat")), sale.SoldOut)
+	rig.Equal(t, "an order that fits", b.refusalOf(request("dan", "k")), "")
+	setLength(sale.MaxWaiting*11/10 + 1)
+	rig.Equal(t, "an order that fits, past the extra room", b.refusalOf(request("eve", "k")), sale.SoldOut)
+}
