@@ -98,7 +98,7 @@ func (d *Door) visiblePage(ctx *fasthttp.RequestCtx, slug string) (*page, error)
 	return p, nil
 }
 
-// earlyScope returns that of the members who may order now, before the public may.
+// earlyScope returns the token scope of the members who may order now, before the public may.
 func earlyScope(s sale.Sale, now time.Time) string {
 	if !s.Early(now) {
 		return ""

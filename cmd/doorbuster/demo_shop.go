@@ -29,7 +29,7 @@ func (d demo) serveShop(socket net.Listener) (stop func()) {
 	}
 }
 
-// openSales creates those of the storefront: one that is about to start, one that is open, and a draw.
+// openSales creates the storefront's sales: one that is about to start, one that is open, and a draw.
 func (d demo) openSales(ctx context.Context) error {
 	const day, tenMinutes = 24 * time.Hour, 600
 	countdown := demoSale("countdown", "Midnight runner", day, tenMinutes)

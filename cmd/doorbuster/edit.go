@@ -21,7 +21,7 @@ type editCommand struct {
 	EndsAt        *string        `group:"The sale" placeholder:"TIME" help:"Likewise"`
 	DrawAt        *string        `group:"The sale" placeholder:"TIME" help:"Likewise; empty removes it"`
 	EarlyStartsAt *string        `group:"The sale" placeholder:"TIME" help:"Likewise; empty removes it"`
-	EarlyScope    *string        `group:"The sale" placeholder:"SCOPE" help:"That of members' tokens"`
+	EarlyScope    *string        `group:"The sale" placeholder:"SCOPE" help:"The scope that a member's token must have"`
 	PaymentWindow *time.Duration `group:"The sale" help:"The time to pay, such as 10m"`
 	PaymentGrace  *time.Duration `group:"The sale" help:"How long after that an order expires"`
 	MaxLines      *int64         `group:"The sale" help:"How many different items one order may have"`

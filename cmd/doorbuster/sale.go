@@ -16,7 +16,7 @@ type saleCommands struct {
 	Copy     copyCommand     `cmd:"" help:"Create a sale like another, at another time"`
 	List     listCommand     `cmd:"" help:"List the sales"`
 	Show     showCommand     `cmd:"" help:"Show a sale's stock, orders and money"`
-	Edit     editCommand     `cmd:"" help:"Change a sale's settings, or an item's"`
+	Edit     editCommand     `cmd:"" help:"Change the settings of a sale or an item"`
 	Pause    pauseCommand    `cmd:"" help:"Stop taking orders"`
 	Resume   resumeCommand   `cmd:"" help:"Take orders again"`
 	Restock  restockCommand  `cmd:"" help:"Add units to an item's or a pool's stock, or remove some"`

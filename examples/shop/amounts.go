@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// toStripe turns Doorbuster's minor units, which are those of ISO 4217, into Stripe's. They differ in three currencies.
+// toStripe turns Doorbuster's minor units, which follow ISO 4217, into Stripe's units. Three currencies differ.
 func toStripe(minor int64, currency string) (int64, error) {
 	switch strings.ToUpper(currency) {
 	case "ISK", "UGX": // no decimals in ISO 4217, two at Stripe

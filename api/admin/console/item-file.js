@@ -26,7 +26,7 @@ export class ItemFile {
   #skip = flagField("skip_incomplete", false, { label: "Leave out incomplete rows" });
   #preview = el("div", { id: "preview", className: "stack", role: "status" });
   #context;
-  /** @type {NewItem[]} Those of a copied sale, until a file is chosen. */
+  /** @type {NewItem[]} The items of a copied sale, until a file is chosen. */
   #given = [];
   #readings = 0;
 

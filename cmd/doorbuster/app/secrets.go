@@ -9,7 +9,7 @@ import (
 	"doorbuster/sale"
 )
 
-// secrets has those of each role by their names. That of a single variable has no name.
+// secrets has each role's secrets by their names. A secret from a single variable has no name.
 type secrets struct{ admin, viewer, api, jwt map[string]string }
 
 func (c Config) readSecrets() (secrets, error) {
