@@ -166,7 +166,8 @@ func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 			if n == 2 { // The first escrow is released by now. Its demand becomes right again, and the gate is busy.
 				adjust("down", -1)
 				for i := range full {
-					rig.Must(b.Gate().Escrow(t.Context(), rig.Slug, fmt.Sprint(i), sale.Demand{Kind: sale.StopOrders}, 0))(t)
+					stop := sale.Demand{Kind: sale.StopOrders}
+					rig.Must(b.Gate().Escrow(t.Context(), rig.Slug, fmt.Sprint(i), stop, 0))(t)
 				}
 			}
 		},

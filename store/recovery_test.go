@@ -43,7 +43,8 @@ func TestALockedReceiptHoldsUpNoOtherReceipts(t *testing.T) {
 	b.writeReceipt("first", orders...)
 	locker := rig.Must(b.DB.BeginTx(t.Context(), nil))(t)
 	defer locker.Rollback()
-	rig.Must(locker.ExecContext(t.Context(), `UPDATE receipts SET size = size WHERE slug = 'other-0' AND id = 'first'`))(t)
+	const lock = `UPDATE receipts SET size = size WHERE slug = 'other-0' AND id = 'first'`
+	rig.Must(locker.ExecContext(t.Context(), lock))(t)
 
 	b.recordReceipts(named("first", slugs[1:]...))
 	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 19)
