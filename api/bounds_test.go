@@ -25,10 +25,10 @@ func TestRatesKeepABoundedNumberOfBuyers(t *testing.T) {
 
 func TestAPollPastTheBoundIsNotHeld(t *testing.T) {
 	t.Parallel()
-	d := &Door{maxHeld: 3} // with no store, a poll that was held would panic
-	d.held.Store(3)
-	d.await(&store.Polled{Order: sale.Order{Status: sale.Queued}}, 2, time.Hour)
-	if d.held.Load() != 3 {
-		t.Errorf("%d are held", d.held.Load())
+	d := &Door{maxLongPolls: 3} // with no store, a poll that was held would panic
+	d.longPolls.Store(3)
+	d.await(&store.PolledOrder{Order: sale.Order{Status: sale.Queued}}, 2, time.Hour)
+	if d.longPolls.Load() != 3 {
+		t.Errorf("%d are held", d.longPolls.Load())
 	}
 }

@@ -80,17 +80,17 @@ func (c caller) actingFor(named *string) (string, error) {
 }
 
 // visibleOrder returns an order that the caller may see. Another buyer's is not found.
-func (d *Door) visibleOrder(ctx context.Context, c caller, id string) (store.Polled, error) {
+func (d *Door) visibleOrder(ctx context.Context, c caller, id string) (store.PolledOrder, error) {
 	parsed, err := sale.ParseOrderID(id)
 	if err != nil {
-		return store.Polled{}, err
+		return store.PolledOrder{}, err
 	}
 	o, err := d.store.Poll(ctx, parsed)
 	if err != nil {
-		return store.Polled{}, err
+		return store.PolledOrder{}, err
 	}
 	if !c.backend && o.Buyer != c.buyer {
-		return store.Polled{}, sale.ErrOrderNotFound
+		return store.PolledOrder{}, sale.ErrOrderNotFound
 	}
 	return o, nil
 }

@@ -31,11 +31,11 @@ type Config struct {
 	Log     *slog.Logger
 	Version string
 
-	APIKeys   map[string]string // by their names
-	Tokens    Tokens
-	BuyerRate int      // requests a second for each token's buyer; 0 is no limit
-	Origins   []string // of storefronts
-	HeldPolls int      // past which polls are answered at once
+	APIKeys      map[string]string // by their names
+	Tokens       Tokens
+	BuyerRate    int      // requests a second for each token's buyer; 0 is no limit
+	Origins      []string // of storefronts
+	MaxLongPolls int      // past which polls are answered at once
 }
 
 // Door is the handler of the door's listener.
@@ -51,10 +51,10 @@ type Door struct {
 	tokens      *verifier
 	rates       *rates
 
-	held     atomic.Int64 // polls
-	maxHeld  int64
-	serving  context.Context // ends when they should
-	endWaits context.CancelFunc
+	longPolls    atomic.Int64 // polls
+	maxLongPolls int64
+	serving      context.Context // ends when they should
+	endWaits     context.CancelFunc
 }
 
 // New returns a door. [Door.Close] ends its background work.
@@ -68,13 +68,13 @@ func New(c Config) (*Door, error) {
 			Title: "Doorbuster", Version: c.Version, MaxBody: MaxBody, Log: c.Log,
 			Description: introduction,
 		}),
-		store:       c.Store,
-		intake:      c.Intake,
-		apiKeys:     rest.NewKeys(c.APIKeys),
-		tokens:      tokens,
-		rates:       newRates(c.BuyerRate),
-		storefronts: newStorefronts(c.Origins),
-		maxHeld:     int64(c.HeldPolls),
+		store:        c.Store,
+		intake:       c.Intake,
+		apiKeys:      rest.NewKeys(c.APIKeys),
+		tokens:       tokens,
+		rates:        newRates(c.BuyerRate),
+		storefronts:  newStorefronts(c.Origins),
+		maxLongPolls: int64(c.MaxLongPolls),
 	}
 	d.serving, d.endWaits = context.WithCancel(context.Background())
 	d.meter = newMeter(c.Metrics, d.router)
@@ -113,8 +113,8 @@ func (d *Door) Refuse(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	d.meter.observe(rest.Served{Outcome: string(problem.Code)}, 0)
 }
 
-// EndWaits makes every held poll answer now, so that the server can stop.
-func (d *Door) EndWaits() { d.endWaits() }
+// EndLongPolls makes every held poll answer now, so that the server can stop.
+func (d *Door) EndLongPolls() { d.endWaits() }
 
 // Close ends the door's background work. Call it after the last request.
 func (d *Door) Close() {

@@ -45,7 +45,7 @@ func (d *Door) saleWithDraw(ctx *fasthttp.RequestCtx, slug string) (sale.Sale, e
 	switch {
 	case err != nil:
 		return s, err
-	case s.Concealed(now) && !d.maySeeConcealed(bearerOf(ctx), earlyScope(s, now)):
+	case s.HiddenFromPublic(now) && !d.maySeeConcealed(bearerOf(ctx), earlyScope(s, now)):
 		return s, sale.ErrSaleNotFound
 	case !s.HasDraw():
 		return s, errNoDraw
@@ -62,7 +62,7 @@ func (d *Door) getDraw(ctx *fasthttp.RequestCtx, slug string) error {
 	if err != nil {
 		return err
 	}
-	if !s.Concealed(time.Now()) {
+	if !s.HiddenFromPublic(time.Now()) {
 		ctx.Response.Header.Set("Cache-Control", cacheForASecond)
 	}
 	rest.Send(ctx, http.StatusOK, rest.JSON, body)
@@ -87,7 +87,7 @@ func (d *Door) getList(ctx *fasthttp.RequestCtx, slug string) error {
 	if err := list.fetch(); err != nil {
 		return err
 	}
-	if !s.Concealed(time.Now()) {
+	if !s.HiddenFromPublic(time.Now()) {
 		ctx.Response.Header.Set("Cache-Control", "public, max-age=3600")
 	}
 	ctx.SetContentType(rest.PlainText)

@@ -116,7 +116,7 @@ func (d *Door) annotate(ctx context.Context, in *change[wire.MetadataChange]) (*
 		return nil, err
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
-		return sale.Annotate{ID: id, By: callerOf(ctx).actor(), Metadata: metadata}
+		return sale.SetMetadata{ID: id, By: callerOf(ctx).actor(), Metadata: metadata}
 	})
 	if err != nil {
 		return nil, err

@@ -186,7 +186,7 @@ func TestABuyersListHasTheirOrdersAndTheirSpentOnesAreBounded(t *testing.T) {
 	shop.Buyer("ann").Get(list).Is("200").Has(`{"orders": []}`)
 	shop.Order("bob").Is("202")
 	queued := shop.Order("ann").Order()
-	for range sale.MaxSpentOrders {
+	for range sale.MaxEndedOrders {
 		shop.Act(shop.Order("ann").Order().ID, "cancel", "").Is("200")
 	}
 	shop.Order("ann").Is("limit_reached").Says("too many")

@@ -129,7 +129,7 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &page{concealed: o.Sale.Concealed(o.Now()), openTo: earlyScope(o.Sale, o.Now())}
+	p := &page{concealed: o.Sale.HiddenFromPublic(o.Now()), openTo: earlyScope(o.Sale, o.Now())}
 	if o.Current() {
 		p.body, err = json.Marshal(pageOf(o))
 		if err != nil {
@@ -147,7 +147,7 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 
 func pageOf(o store.Overview) wire.Page {
 	s := o.Sale
-	items := wire.Each(o.Items, func(i sale.Stocked) wire.PageItem {
+	items := wire.Each(o.Items, func(i sale.StockedItem) wire.PageItem {
 		supply := o.Supply(i)
 		item := wire.PageItem{
 			SKU:           i.SKU,

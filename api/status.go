@@ -66,13 +66,13 @@ func awaitedOf(query *fasthttp.Args) (int64, error) {
 
 // await keeps an order up to date until it has that version, or time is up. A wait is only a preference, so
 // one past the bound is over at once.
-func (d *Door) await(o *store.Polled, version int64, wait time.Duration) {
+func (d *Door) await(o *store.PolledOrder, version int64, wait time.Duration) {
 	if wait <= 0 {
 		return
 	}
-	held := d.held.Add(1)
-	defer d.held.Add(-1)
-	if held <= d.maxHeld {
+	held := d.longPolls.Add(1)
+	defer d.longPolls.Add(-1)
+	if held <= d.maxLongPolls {
 		d.store.Await(d.serving, o, version, wait)
 	}
 }

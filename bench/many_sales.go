@@ -22,7 +22,7 @@ func (s *stage) openMany(sales, itemsEach int) error {
 	return s.open(definitions...)
 }
 
-// inTurn returns orders that go to the sales, and to their items, in turn.
+// newPipeline returns orders that go to the sales, and to their items, in turn.
 func inTurn(sales, itemsEach int) func(int) crowd.Order {
 	return func(n int) crowd.Order {
 		o := hotOrder(n)

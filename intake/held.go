@@ -15,145 +15,145 @@ import (
 // spareOrders is how many orders a door may hold beyond one sale's full backlog.
 const spareOrders = 100_000
 
-// maxHeldBytes bounds them as well, for orders with many lines or much metadata.
-const maxHeldBytes = 128 << 20
+// maxBufferedBytes bounds them as well, for orders with many lines or much metadata.
+const maxBufferedBytes = 128 << 20
 
-// held is the receipts of accepted orders that MySQL has not taken. Until it has, those orders are only here and in
+// receiptBuffer is the receipts of accepted orders that MySQL has not taken. Until it has, those orders are only here and in
 // Redis.
-type held struct {
+type receiptBuffer struct {
 	store     *store.Store
-	write     func(context.Context, []parcel) error
+	write     func(context.Context, []receiptBatch) error
 	gauge     prometheus.Gauge
 	maxOrders int
 	failed    chan struct{} // has a first write tried again at once
 
-	mu      sync.Mutex
-	parcels []parcel
-	orders  int
-	bytes   int
-	away    bool // from a write that failed until one that works
+	mu        sync.Mutex
+	batches   []receiptBatch
+	orders    int
+	bytes     int
+	mysqlDown bool // from a write that failed until one that works
 }
 
-func newHeld(c Config, write func(context.Context, []parcel) error) *held {
-	return &held{
+func newReceiptBuffer(c Config, write func(context.Context, []receiptBatch) error) *receiptBuffer {
+	return &receiptBuffer{
 		store:     c.Store,
 		write:     write,
-		gauge:     c.Metrics.HeldOrders,
+		gauge:     c.Metrics.BufferedOrders,
 		maxOrders: c.MaxQueued + spareOrders,
 		failed:    make(chan struct{}, 1),
 	}
 }
 
 // full reports whether the door must accept no more.
-func (h *held) full() bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.orders >= h.maxOrders || h.bytes >= maxHeldBytes
+func (b *receiptBuffer) full() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.orders >= b.maxOrders || b.bytes >= maxBufferedBytes
 }
 
-func (h *held) mysqlIsAway() bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.away
+func (b *receiptBuffer) mysqlIsDown() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.mysqlDown
 }
 
-// noteAway counts MySQL as away until it has taken a write.
-func (h *held) noteAway() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.away = true
+// markMySQLDown counts MySQL as away until it has taken a write.
+func (b *receiptBuffer) markMySQLDown() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.mysqlDown = true
 	select {
-	case h.failed <- struct{}{}:
+	case b.failed <- struct{}{}:
 	default:
 	}
 }
 
-func (h *held) add(parcels []parcel) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.parcels = append(h.parcels, parcels...)
-	h.count(parcels, 1)
+func (b *receiptBuffer) add(batches []receiptBatch) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.batches = append(b.batches, batches...)
+	b.count(batches, 1)
 }
 
 // oldest returns as many of the first parcels as one write should take.
-func (h *held) oldest() []parcel {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+func (b *receiptBuffer) oldest() []receiptBatch {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	n := 0
-	for orders := 0; n < len(h.parcels) && orders < 4*store.MaxCommands; n++ {
-		orders += h.parcels[n].orders
+	for orders := 0; n < len(b.batches) && orders < 4*store.MaxCommands; n++ {
+		orders += b.batches[n].orders
 	}
-	return h.parcels[:n]
+	return b.batches[:n]
 }
 
 // drop forgets the first n parcels, after a write that MySQL has taken.
-func (h *held) drop(n int) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.away = false
-	h.count(h.parcels[:n], -1)
-	clear(h.parcels[:n])
-	h.parcels = h.parcels[n:]
+func (b *receiptBuffer) drop(n int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.mysqlDown = false
+	b.count(b.batches[:n], -1)
+	clear(b.batches[:n])
+	b.batches = b.batches[n:]
 }
 
-func (h *held) count(parcels []parcel, sign int) {
-	for _, p := range parcels {
-		h.orders += sign * p.orders
-		h.bytes += sign * p.bytes
+func (b *receiptBuffer) count(batches []receiptBatch, sign int) {
+	for _, p := range batches {
+		b.orders += sign * p.orders
+		b.bytes += sign * p.bytes
 	}
-	h.gauge.Set(float64(h.orders))
+	b.gauge.Set(float64(b.orders))
 }
 
 // writeAll writes until nothing is held, or a write fails. Only one call may run at a time.
-func (h *held) writeAll(ctx context.Context) error {
-	for next := h.oldest(); len(next) > 0; next = h.oldest() {
-		attempt, cancel := context.WithTimeout(ctx, timing.Receipt)
-		err := h.write(attempt, next)
+func (b *receiptBuffer) writeAll(ctx context.Context) error {
+	for next := b.oldest(); len(next) > 0; next = b.oldest() {
+		attempt, cancel := context.WithTimeout(ctx, timing.ReceiptWrite)
+		err := b.write(attempt, next)
 		cancel()
 		if err != nil {
 			return err
 		}
-		h.drop(len(next))
+		b.drop(len(next))
 	}
 	return nil
 }
 
 // retry writes the receipts that are held. If there are none, it tries whether MySQL is back.
-func (h *held) retry(ctx context.Context) error {
-	if err := h.writeAll(ctx); err != nil || !h.mysqlIsAway() {
+func (b *receiptBuffer) retry(ctx context.Context) error {
+	if err := b.writeAll(ctx); err != nil || !b.mysqlIsDown() {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, timing.Receipt)
+	ctx, cancel := context.WithTimeout(ctx, timing.ReceiptWrite)
 	defer cancel()
-	if err := h.store.TryWriting(ctx); err != nil {
+	if err := b.store.ProbeWrite(ctx); err != nil {
 		return err
 	}
-	h.drop(0)
+	b.drop(0)
 	return nil
 }
 
-func (h *held) chore() chore {
+func (b *receiptBuffer) chore() chore {
 	const warning = "MySQL still does not take receipts"
-	return chore{interval: timing.ReceiptRetry, early: h.failed, run: h.retry, warning: warning}
+	return chore{interval: timing.ReceiptRetry, early: b.failed, run: b.retry, warning: warning}
 }
 
 // writeLast is the last attempt of a door that is stopping.
-func (h *held) writeLast(ctx context.Context) error {
-	write := func() (struct{}, error) { return struct{}{}, h.writeAll(ctx) }
+func (b *receiptBuffer) writeLast(ctx context.Context) error {
+	write := func() (struct{}, error) { return struct{}{}, b.writeAll(ctx) }
 	pauses := backoff.NewConstantBackOff(timing.ReceiptRetry)
 	if _, err := backoff.Retry(ctx, write, backoff.WithBackOff(pauses)); err != nil {
-		return fmt.Errorf("%w: %w", h.unwritten(), err)
+		return fmt.Errorf("%w: %w", b.unwritten(), err)
 	}
 	return nil
 }
 
 // unwritten returns an error that says how many orders are held, or nil if none is.
-func (h *held) unwritten() error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.orders == 0 {
+func (b *receiptBuffer) unwritten() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.orders == 0 {
 		return nil
 	}
 	const detail = "%d accepted orders have no receipt in MySQL; keep Redis's data until a worker has recorded them"
-	return fmt.Errorf(detail, h.orders)
+	return fmt.Errorf(detail, b.orders)
 }

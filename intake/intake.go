@@ -53,8 +53,8 @@ func New(c Config) *Intake {
 		receipts:  newReceipts(c),
 		stop:      stop,
 	}
-	in.reserving = batch.New(batch.Limits{Size: sale.MaxEntryOrders, Waiting: 64, Timeout: timing.Gate}, in.reserve)
-	for _, chore := range []chore{in.receipts.held.chore(), pulses(c.Store), in.refusals.chore(c.Store)} {
+	in.reserving = batch.New(batch.Limits{Size: sale.MaxEntryOrders, Waiting: 64, Timeout: timing.GateCall}, in.reserve)
+	for _, chore := range []chore{in.receipts.buffer.chore(), heartbeatJob(c.Store), in.refusals.chore(c.Store)} {
 		in.background.Go(func() { chore.repeat(ctx, c.Log) })
 	}
 	return in
@@ -64,7 +64,7 @@ func New(c Config) *Intake {
 // disk.
 func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	deadline := time.Now().Add(timing.Request)
-	reserved, err := in.reserving.One(ctx, in.store.Lane(r.ID.Sale()), r)
+	reserved, err := in.reserving.One(ctx, in.store.BatchKey(r.ID.Sale()), r)
 	switch {
 	case err != nil:
 		return sale.Result{Err: err}
@@ -89,7 +89,7 @@ func (in *Intake) acceptAgain(ctx context.Context, o sale.Order, deadline time.T
 	if in.replays.has(o) {
 		return nil
 	}
-	if in.receipts.held.full() {
+	if in.receipts.buffer.full() {
 		return sale.ErrBusy
 	}
 	if err := in.receipts.await(ctx, in.receipts.start(o), o, deadline); err != nil {
@@ -110,7 +110,7 @@ type gateAnswer struct {
 func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request) ([]gateAnswer, error) {
 	in.sizes.Observe(float64(len(requests)))
 	maxQueued := in.maxQueued
-	if in.receipts.held.full() {
+	if in.receipts.buffer.full() {
 		maxQueued = 0 // the gate still answers refusals, and replays of recorded orders
 	}
 	answers, err := in.store.Reserve(ctx, requests, maxQueued)
@@ -146,4 +146,4 @@ func (in *Intake) Close(ctx context.Context) error {
 }
 
 // Unwritten returns an error if the door has accepted orders whose receipts MySQL has not taken.
-func (in *Intake) Unwritten() error { return in.receipts.held.unwritten() }
+func (in *Intake) Unwritten() error { return in.receipts.buffer.unwritten() }

@@ -8,9 +8,9 @@ import (
 	"doorbuster/store"
 )
 
-// pulses tells the ledger, for as long as it is true, that buyers can pay at this door. No order expires
+// heartbeatJob tells the ledger, for as long as it is true, that buyers can pay at this door. No order expires
 // without that.
-func pulses(s *store.Store) chore {
+func heartbeatJob(s *store.Store) chore {
 	taker := store.Heartbeats{Store: s}
 	take := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, timing.Request)
@@ -19,5 +19,5 @@ func pulses(s *store.Store) chore {
 		return taker.RunOnce(ctx)
 	}
 	const warning = "buyers cannot pay at this door; unless they can at another, nothing expires"
-	return chore{interval: sale.PulseInterval, run: take, warning: warning}
+	return chore{interval: sale.HeartbeatInterval, run: take, warning: warning}
 }

@@ -49,13 +49,13 @@ type receipts struct {
 	writes     *batch.Batcher[sale.Order, bool]
 	syncs      *batch.Batcher[sale.Order, struct{}]
 	enqueueing errgroup.Group
-	held       *held
+	buffer     *receiptBuffer
 }
 
 func newReceipts(c Config) *receipts {
 	r := &receipts{store: c.Store, queue: c.Queue, log: c.Log, sizes: c.Metrics.BatchSize.WithLabelValues("receipt")}
-	r.held = newHeld(c, r.writeAndEnqueue)
-	limits := batch.Limits{Size: store.MaxCommands, Waiting: 64, Timeout: timing.Receipt}
+	r.buffer = newReceiptBuffer(c, r.writeAndEnqueue)
+	limits := batch.Limits{Size: store.MaxCommands, Waiting: 64, Timeout: timing.ReceiptWrite}
 	r.writes = batch.New(limits, r.write)
 	r.writes.Interval = receiptInterval
 	// Redis may sync its file only once a second, so one batch must take all the orders of that second.
@@ -78,7 +78,7 @@ func (r *receipts) await(ctx context.Context, w receiptWrite, o sale.Order, dead
 	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	if _, err := r.syncs.One(ctx, r.store.Lane(o.ID.Sale()), o); err != nil {
+	if _, err := r.syncs.One(ctx, r.store.BatchKey(o.ID.Sale()), o); err != nil {
 		r.log.Warn("refusing orders, because MySQL is away and Redis does not have them on disk", "error", err)
 		return errOnNoDisk
 	}
@@ -88,13 +88,13 @@ func (r *receipts) await(ctx context.Context, w receiptWrite, o sale.Order, dead
 // write reports for each order whether MySQL has its receipt.
 func (r *receipts) write(ctx context.Context, _ string, orders []sale.Order) ([]bool, error) {
 	r.sizes.Observe(float64(len(orders)))
-	if r.held.mysqlIsAway() {
+	if r.buffer.mysqlIsDown() {
 		return make([]bool, len(orders)), nil
 	}
-	err := r.writeAndEnqueue(ctx, parcelsOf(orders))
+	err := r.writeAndEnqueue(ctx, batchReceipts(orders))
 	if err != nil {
 		r.log.Warn("MySQL does not take receipts", "error", err)
-		r.held.noteAway()
+		r.buffer.markMySQLDown()
 	}
 	return slices.Repeat([]bool{err == nil}, len(orders)), nil
 }
@@ -104,43 +104,43 @@ func (r *receipts) sync(ctx context.Context, _ string, orders []sale.Order) ([]s
 	if err := r.store.AwaitOnDisk(ctx, orders); err != nil {
 		return nil, err
 	}
-	r.held.add(parcelsOf(orders))
+	r.buffer.add(batchReceipts(orders))
 	return make([]struct{}, len(orders)), nil
 }
 
-// parcel is the receipts that share an id, and the task that names them.
-type parcel struct {
+// receiptBatch is the receipts that share an id, and the task that names them.
+type receiptBatch struct {
 	receipts      []store.Receipt
 	task          codec.Task
 	orders, bytes int
 }
 
-// parcelsOf packs orders into as few parcels as one transaction each can record.
-func parcelsOf(orders []sale.Order) (parcels []parcel) {
+// batchReceipts packs orders into as few parcels as one transaction each can record.
+func batchReceipts(orders []sale.Order) (batches []receiptBatch) {
 	const maxBytes = 1 << 20
 	for len(orders) > 0 {
-		var p parcel
+		var p receiptBatch
 		for ; p.orders < min(len(orders), store.MaxCommands) && p.bytes <= maxBytes; p.orders++ {
 			p.bytes += orders[p.orders].Size()
 		}
 		p.receipts, p.task = store.NewReceipts(orders[:p.orders])
-		parcels = append(parcels, p)
+		batches = append(batches, p)
 		orders = orders[p.orders:]
 	}
-	return parcels
+	return batches
 }
 
 // writeAndEnqueue enqueues the tasks only once their receipts have committed, since a task succeeds when it finds its
 // receipts gone.
-func (r *receipts) writeAndEnqueue(ctx context.Context, parcels []parcel) error {
+func (r *receipts) writeAndEnqueue(ctx context.Context, batches []receiptBatch) error {
 	var all []store.Receipt
-	for _, p := range parcels {
+	for _, p := range batches {
 		all = append(all, p.receipts...)
 	}
 	if err := r.store.WriteReceipts(ctx, all); err != nil {
 		return err
 	}
-	for _, p := range parcels {
+	for _, p := range batches {
 		r.enqueue(p.task)
 	}
 	return nil
@@ -150,7 +150,7 @@ func (r *receipts) writeAndEnqueue(ctx context.Context, parcels []parcel) error 
 func (r *receipts) enqueue(task codec.Task) {
 	const notEnqueued = "a task was not enqueued; the recovery loop will record its orders"
 	started := r.enqueueing.TryGo(func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), timing.Gate)
+		ctx, cancel := context.WithTimeout(context.Background(), timing.GateCall)
 		defer cancel()
 		if err := r.queue.Enqueue(ctx, task); err != nil {
 			r.log.Warn(notEnqueued, "error", err)
@@ -166,7 +166,7 @@ func (r *receipts) enqueue(task codec.Task) {
 func (r *receipts) close(ctx context.Context) error {
 	r.writes.Wait()
 	r.syncs.Wait()
-	err := r.held.writeLast(ctx)
+	err := r.buffer.writeLast(ctx)
 	_ = r.enqueueing.Wait() // they log their own errors
 	return err
 }

@@ -1,15 +1,15 @@
 package sale
 
-// Amend gives an order other lines in one step. Only what rises is checked, so a swap within a full pool works.
-type Amend struct {
+// ChangeLines gives an order other lines in one step. Only what rises is checked, so a swap within a full pool works.
+type ChangeLines struct {
 	ID      OrderID
 	By      Actor
-	Lines   Wishes
+	Lines   RequestedLines
 	Version int64 // of the order, as the caller has seen it
 }
 
 // Commands returns the commands that change the order, which may still be queued.
-func (c Amend) Commands(o Order) []Command {
+func (c ChangeLines) Commands(o Order) []Command {
 	c.ID = o.ID
 	if o.Status == Queued && c.Version == o.Version {
 		c.Version++ // recording the order raises its version, but is nobody else's change
@@ -17,17 +17,17 @@ func (c Amend) Commands(o Order) []Command {
 	return RecordedFirst(o, c)
 }
 
-func (c Amend) needs(n *Needs) {
+func (c ChangeLines) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.ID)
-	for _, wish := range c.Lines {
-		n.SKUs = append(n.SKUs, wish.SKU)
+	for _, requested := range c.Lines {
+		n.SKUs = append(n.SKUs, requested.SKU)
 	}
 	n.takesHolds = true
 	n.mayJump = true
 }
 
-func (c Amend) decide(b *Book) Result {
-	o, ok := b.Orders[c.ID]
+func (c ChangeLines) decide(w *WorkingSet) Result {
+	o, ok := w.Orders[c.ID]
 	switch {
 	case !ok:
 		return Result{Err: ErrOrderNotFound}
@@ -39,50 +39,50 @@ func (c Amend) decide(b *Book) Result {
 	case c.Version != o.Version:
 		const detail = "the order is at version %d, not %d; read it again before you change it"
 		return Result{Err: Errorf(ChangedSince, detail, o.Version, c.Version)}
-	case len(c.Lines) > max(len(o.Lines), int(b.Sale.MaxLines)):
-		return Result{Err: TooManyLines(b.Sale.MaxLines)}
+	case len(c.Lines) > max(len(o.Lines), int(w.Sale.MaxLines)):
+		return Result{Err: TooManyLines(w.Sale.MaxLines)}
 	}
-	lines, err := b.priced(c.Lines, o.Lines)
+	lines, err := w.priced(c.Lines, o.Lines)
 	if err != nil {
 		return Result{Err: err}
 	}
-	if refusal := b.obstacle(o.Buyer, lines, o.Lines, Hindmost()); refusal != nil {
+	if refusal := w.checkStockAndLimits(o.Buyer, lines, o.Lines, LastPriority()); refusal != nil {
 		return Result{Err: refusal}
 	}
-	if err := b.checkEscrow(b.demandOfOrder(o.Buyer, lines, o.Lines)); err != nil {
+	if err := w.checkEscrow(w.demandOfOrder(o.Buyer, lines, o.Lines)); err != nil {
 		return Result{Err: err}
 	}
 
 	if o.FirstLines == nil {
 		o.FirstLines = o.Lines
-		o.LetOff = o.underpaid()
+		o.ForgivenAmount = o.underpaid()
 	}
 	o.Lines = lines
-	result := b.put(Change{Kind: OrderChanged, By: c.By, Note: lines.String(), Order: o})
-	return b.settleIfCovered(result.Order, c.By)
+	result := w.put(Change{Kind: OrderChanged, By: c.By, Note: lines.String(), Order: o})
+	return w.confirmIfCovered(result.Order, c.By)
 }
 
 // priced returns the lines that are asked for. An item that the order has keeps its price.
-func (b *Book) priced(wishes Wishes, had Lines) (Lines, error) {
-	lines := make(Lines, len(wishes))
-	for i, wish := range wishes {
-		item := b.Items[wish.SKU]
+func (w *WorkingSet) priced(requestedLines RequestedLines, had Lines) (Lines, error) {
+	lines := make(Lines, len(requestedLines))
+	for i, requested := range requestedLines {
+		item := w.Items[requested.SKU]
 		if item == nil {
-			return nil, ErrItemNotFound.About(wish.SKU)
+			return nil, ErrItemNotFound.ForSKU(requested.SKU)
 		}
-		before := had.Of(wish.SKU)
-		lines[i] = Line{SKU: wish.SKU, Quantity: wish.Quantity, Price: item.Price}
+		before := had.Of(requested.SKU)
+		lines[i] = Line{SKU: requested.SKU, Quantity: requested.Quantity, Price: item.Price}
 		if before.Quantity > 0 {
 			lines[i].Price = before.Price
 		}
-		rises := wish.Quantity > before.Quantity
+		rises := requested.Quantity > before.Quantity
 		switch {
-		case rises && b.Sale.Paused && !b.Sale.Closed:
+		case rises && w.Sale.Paused && !w.Sale.Closed:
 			return nil, ErrSalePaused
-		case rises && item.Paused && !b.Sale.Closed:
-			return nil, ErrItemPaused.About(wish.SKU)
-		case !wish.takes(lines[i].Price):
-			return nil, OtherPrice(lines[i].Price).About(wish.SKU)
+		case rises && item.Paused && !w.Sale.Closed:
+			return nil, ErrItemPaused.ForSKU(requested.SKU)
+		case !requested.takes(lines[i].Price):
+			return nil, PriceMismatch(lines[i].Price).ForSKU(requested.SKU)
 		}
 	}
 	return lines, nil

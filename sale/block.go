@@ -10,21 +10,21 @@ type Block struct {
 
 func (c Block) needs(n *Needs) { n.Buyers = append(n.Buyers, c.Buyer) }
 
-func (c Block) decide(b *Book) Result {
+func (c Block) decide(w *WorkingSet) Result {
 	if err := CheckName("buyer", c.Buyer); err != nil {
 		return Result{Err: err}
 	}
-	if b.Sale.Closed {
+	if w.Sale.Closed {
 		return Result{Err: ErrSaleClosed}
 	}
-	if b.Blocked[c.Buyer] == c.Blocked {
+	if w.Blocked[c.Buyer] == c.Blocked {
 		return Result{Repeat: true}
 	}
 	kind := BuyerUnblocked
 	if c.Blocked {
 		kind = BuyerBlocked
 	}
-	b.Changes = append(b.Changes, Change{Kind: kind, By: c.By, Buyer: c.Buyer})
-	b.blockInLine(c.Buyer, c.Blocked)
+	w.Changes = append(w.Changes, Change{Kind: kind, By: c.By, Buyer: c.Buyer})
+	w.blockOnWaitlist(c.Buyer, c.Blocked)
 	return Result{}
 }

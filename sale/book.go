@@ -5,7 +5,7 @@ import "time"
 // Command is one request to change a sale.
 type Command interface {
 	needs(n *Needs)
-	decide(b *Book) Result
+	decide(w *WorkingSet) Result
 }
 
 // Result is the answer to one command. If Err is set, it changed nothing.
@@ -36,19 +36,19 @@ func FirstRefusal(results []Result) error {
 	return nil
 }
 
-// Book is the part of a sale that one batch touches. [Book.Decide] moves it to
+// WorkingSet is the part of a sale that one batch touches. [WorkingSet.Decide] moves it to
 // its new state and lists the changes.
-type Book struct {
+type WorkingSet struct {
 	Sale        Sale
 	Stocks      // of the pools, all
 	Orders      map[OrderID]Order
 	StockKeys   map[string]StockChange
 	Groups      map[Shape]*Group
 	OtherGroups int // how many the sale has beside those, if the batch may add one
-	Fronts      map[Shape]Front
+	Fronts      map[Shape]GroupFront
 	Blocked     map[string]bool // by buyer
 	DrawKeys    DrawKeys
-	Pulse       Pulse
+	Heartbeat   Heartbeat
 	// FirstDeadline is the earliest pay_by among all of the sale's unpaid orders.
 	FirstDeadline time.Time
 	// GateAhead is by how much the gate's clock is ahead of the database's clock.
@@ -67,55 +67,55 @@ type Book struct {
 // holding keys a buyer's units of one item or, with no SKU, of all.
 type holding struct{ buyer, sku string }
 
-// NewBook returns a book with none of the sale's items or orders in it.
-func NewBook(s Sale) *Book {
-	return &Book{
+// NewWorkingSet returns a book with none of the sale's items or orders in it.
+func NewWorkingSet(s Sale) *WorkingSet {
+	return &WorkingSet{
 		Sale:      s,
 		Stocks:    NewStocks(),
 		Orders:    map[OrderID]Order{},
 		StockKeys: map[string]StockChange{},
 		Groups:    map[Shape]*Group{},
-		Fronts:    map[Shape]Front{},
+		Fronts:    map[Shape]GroupFront{},
 		Blocked:   map[string]bool{},
 		Damaged:   map[OrderID]error{},
 	}
 }
 
 // Decide runs the commands in order, each seeing the effects of those before.
-func (b *Book) Decide(now time.Time, commands []Command) []Result {
-	b.now = Instant(now)
-	b.gateNow = Instant(now.Add(b.GateAhead))
-	b.overflow = claims{}
-	b.Changes = make([]Change, 0, len(commands))
-	b.usage = nil
-	if NeedsOf(commands).ChecksLimits(b) {
-		b.usage = make(map[holding]int64, 2*len(commands))
-		for _, o := range b.Orders {
-			b.countUsage(o, 1)
+func (w *WorkingSet) Decide(now time.Time, commands []Command) []Result {
+	w.now = Instant(now)
+	w.gateNow = Instant(now.Add(w.GateAhead))
+	w.overflow = claims{}
+	w.Changes = make([]Change, 0, len(commands))
+	w.usage = nil
+	if NeedsOf(commands).ChecksLimits(w) {
+		w.usage = make(map[holding]int64, 2*len(commands))
+		for _, o := range w.Orders {
+			w.countUsage(o, 1)
 		}
 	}
 	results := make([]Result, len(commands))
 	for i, c := range commands {
-		if err := b.damageTo(c); err != nil {
+		if err := w.damageTo(c); err != nil {
 			results[i].Err = err
 			continue
 		}
-		before := len(b.Changes)
-		results[i] = c.decide(b)
-		if _, serves := c.(Serve); !serves && len(b.Changes) > before {
-			b.scheduleServing() // any change may let a waiting order fit
+		before := len(w.Changes)
+		results[i] = c.decide(w)
+		if _, serves := c.(Serve); !serves && len(w.Changes) > before {
+			w.scheduleServing() // any change may let a waiting order fit
 		}
 	}
 	return results
 }
 
 // damageTo returns the error of a damaged order that the command names, or nil.
-func (b *Book) damageTo(c Command) error {
-	if len(b.Damaged) == 0 {
+func (w *WorkingSet) damageTo(c Command) error {
+	if len(w.Damaged) == 0 {
 		return nil
 	}
 	for _, id := range NeedsOf([]Command{c}).Orders {
-		if err := b.Damaged[id]; err != nil {
+		if err := w.Damaged[id]; err != nil {
 			return err
 		}
 	}
@@ -124,69 +124,69 @@ func (b *Book) damageTo(c Command) error {
 
 // put makes the change's order the next version of that order. Every counter
 // moves here and nowhere else: the old state is taken out and the new put in.
-func (b *Book) put(c Change) Result {
-	if b.Sale.Totals.Waiting > 0 && c.Order.Status.Holds() {
-		c.GateAhead = b.gateNow.Sub(b.now).Milliseconds()
+func (w *WorkingSet) put(c Change) Result {
+	if w.Sale.Totals.Waiting > 0 && c.Order.Status.Holds() {
+		c.GateAhead = w.gateNow.Sub(w.now).Milliseconds()
 	}
-	old, existed := b.Orders[c.Order.ID]
+	old, existed := w.Orders[c.Order.ID]
 	if existed {
-		b.count(old, -1)
+		w.count(old, -1)
 	}
 	c.Order.Version++
 	o := c.Order
-	b.count(o, 1)
-	b.noteDeadline(o)
-	b.Orders[o.ID] = o
+	w.count(o, 1)
+	w.noteDeadline(o)
+	w.Orders[o.ID] = o
 	if o.Metadata != "" && o.Metadata == old.Metadata {
 		c.KeepsMetadata = true
 		c.Order.Metadata = ""
 	}
-	b.Changes = append(b.Changes, c)
+	w.Changes = append(w.Changes, c)
 	return Result{Order: o}
 }
 
-func (b *Book) count(o Order, sign int64) {
-	b.Sale.Totals.Count(o, sign)
-	b.Count(o, sign)
-	b.countInGroup(o, sign)
-	b.countUsage(o, sign)
+func (w *WorkingSet) count(o Order, sign int64) {
+	w.Sale.Totals.Count(o, sign)
+	w.Count(o, sign)
+	w.countInGroup(o, sign)
+	w.countUsage(o, sign)
 }
 
-func (b *Book) countUsage(o Order, sign int64) {
-	if b.usage == nil || !o.Status.Counts() {
+func (w *WorkingSet) countUsage(o Order, sign int64) {
+	if w.usage == nil || !o.Status.Counts() {
 		return
 	}
 	for _, line := range o.Lines {
-		b.usage[holding{buyer: o.Buyer}] += sign * line.Quantity
-		b.usage[holding{buyer: o.Buyer, sku: line.SKU}] += sign * line.Quantity
+		w.usage[holding{buyer: o.Buyer}] += sign * line.Quantity
+		w.usage[holding{buyer: o.Buyer, sku: line.SKU}] += sign * line.Quantity
 	}
 }
 
 // putItem stores the item's new definition.
-func (b *Book) putItem(item Item, c Change) {
-	if b.Items[item.SKU] == nil {
-		b.Items[item.SKU] = &Stocked{Rank: b.Sale.Items}
-		b.Sale.Items++
+func (w *WorkingSet) putItem(item Item, c Change) {
+	if w.Items[item.SKU] == nil {
+		w.Items[item.SKU] = &StockedItem{Rank: w.Sale.Items}
+		w.Sale.Items++
 	}
-	b.Items[item.SKU].Item = item
+	w.Items[item.SKU].Item = item
 	c.Item = &item
-	b.Changes = append(b.Changes, c)
+	w.Changes = append(w.Changes, c)
 }
 
 // putPool stores the pool's new definition.
-func (b *Book) putPool(pool Pool, c Change) {
-	if b.Pools[pool.Name] == nil {
-		b.Pools[pool.Name] = &StockedPool{Rank: b.Sale.Pools}
-		b.Sale.Pools++
+func (w *WorkingSet) putPool(pool Pool, c Change) {
+	if w.Pools[pool.Name] == nil {
+		w.Pools[pool.Name] = &StockedPool{Rank: w.Sale.Pools}
+		w.Sale.Pools++
 	}
-	b.Pools[pool.Name].Pool = pool
+	w.Pools[pool.Name].Pool = pool
 	c.Pool = &pool
-	b.Changes = append(b.Changes, c)
+	w.Changes = append(w.Changes, c)
 }
 
 // putSettings stores the sale's new settings.
-func (b *Book) putSettings(s Settings, c Change) {
-	b.Sale.Settings = s
+func (w *WorkingSet) putSettings(s Settings, c Change) {
+	w.Sale.Settings = s
 	c.Settings = &s
-	b.Changes = append(b.Changes, c)
+	w.Changes = append(w.Changes, c)
 }

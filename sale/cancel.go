@@ -11,8 +11,8 @@ type Cancel struct {
 	WriteOff bool
 }
 
-// Obstacle returns why an order in that status cannot be cancelled, or nil.
-func (c Cancel) Obstacle(status Status) error {
+// CheckStatus returns why an order in that status cannot be cancelled, or nil.
+func (c Cancel) CheckStatus(status Status) error {
 	switch {
 	case status == Failed:
 		return Errorf(WrongStatus, "the order is failed, and holds nothing to cancel")
@@ -24,12 +24,12 @@ func (c Cancel) Obstacle(status Status) error {
 
 func (c Cancel) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
 
-func (c Cancel) decide(b *Book) Result {
-	o, ok := b.Orders[c.ID]
+func (c Cancel) decide(w *WorkingSet) Result {
+	o, ok := w.Orders[c.ID]
 	if !ok {
 		return Result{Err: ErrOrderNotFound}
 	}
-	if err := c.Obstacle(o.Status); err != nil {
+	if err := c.CheckStatus(o.Status); err != nil {
 		return Result{Order: o, Err: err}
 	}
 	if o.Status == Cancelled {
@@ -38,8 +38,8 @@ func (c Cancel) decide(b *Book) Result {
 	// An expired order has given its units back, and they may be another's by now.
 	// The stock falls first, so that no journal entry ends with them on sale.
 	if c.WriteOff && o.Status.Holds() {
-		b.writeOff(o.Lines, Change{By: c.By, Note: c.Note})
+		w.writeOff(o.Lines, Change{By: c.By, Note: c.Note})
 	}
 	o.Status = Cancelled
-	return b.putEnded(Change{Kind: OrderCancelled, By: c.By, Note: c.Note, Order: o})
+	return w.putEnded(Change{Kind: OrderCancelled, By: c.By, Note: c.Note, Order: o})
 }

@@ -40,10 +40,10 @@ const (
 	PaymentRefunded  Kind = "payment.refunded"
 
 	// These change an order that goes on waiting, and are no events.
-	LinePlaced     Kind = "line.placed"
-	LineBlocked    Kind = "line.blocked"
-	LineReadmitted Kind = "line.readmitted"
-	LinePassedOver Kind = "line.passed_over"
+	WaitlistPlaced    Kind = "line.placed"
+	WaitlistBlocked   Kind = "line.blocked"
+	WaitlistUnblocked Kind = "line.readmitted"
+	WaitlistSkipped   Kind = "line.passed_over"
 )
 
 // OfOrder reports whether changes of this kind carry an order.
@@ -112,9 +112,9 @@ type Change struct {
 // Entry is one numbered step of a sale's journal.
 type Entry struct {
 	Position
-	Follows string // the token of the entry before
-	At      time.Time
-	Changes []Change
+	PreviousToken string // the token of the entry before
+	At            time.Time
+	Changes       []Change
 }
 
 // Created returns how many orders the entry has created.
@@ -128,8 +128,8 @@ func (e Entry) Created() (n int) {
 	return n
 }
 
-// Silent reports whether the entry has no event.
-func (e Entry) Silent() bool {
+// HasNoEvents reports whether the entry has no event.
+func (e Entry) HasNoEvents() bool {
 	for i := range e.Changes {
 		if e.Changes[i].Kind.IsEvent() {
 			return false

@@ -7,13 +7,13 @@ type Close struct{ At Position }
 
 func (Close) needs(*Needs) {}
 
-func (c Close) decide(b *Book) Result {
-	movedOn := b.Sale.Head != c.At || len(b.Changes) > 0
-	if movedOn || !b.Sale.MayClose() {
+func (c Close) decide(w *WorkingSet) Result {
+	movedOn := w.Sale.Head != c.At || len(w.Changes) > 0
+	if movedOn || !w.Sale.MayClose() {
 		return Result{Repeat: true}
 	}
-	b.Sale.Closed = true
-	b.Changes = append(b.Changes, Change{Kind: SaleClosed, By: ByWorker})
+	w.Sale.Closed = true
+	w.Changes = append(w.Changes, Change{Kind: SaleClosed, By: ByWorker})
 	return Result{}
 }
 

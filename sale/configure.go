@@ -38,7 +38,7 @@ func (c Configure) needs(n *Needs) {
 		n.DrawKeys = true
 	}
 	if c.DrawAt != nil || c.WaitingList != nil {
-		n.setsLine = true
+		n.setsWaitlist = true
 	}
 }
 
@@ -81,44 +81,44 @@ func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
 	return s, note
 }
 
-func (c Configure) decide(b *Book) Result {
-	if b.Sale.Closed {
+func (c Configure) decide(w *WorkingSet) Result {
+	if w.Sale.Closed {
 		return Result{Err: ErrSaleClosed}
 	}
-	drawIsDue := b.Sale.AwaitsSealing() && !b.gateNow.Before(b.Sale.DrawAt)
-	if drawIsDue && c.EndsAt != nil && !c.EndsAt.After(b.Sale.DrawAt) { // which would void it
-		c.EndsAt = new(b.Sale.DrawAt.Add(time.Millisecond))
+	drawIsDue := w.Sale.AwaitsSealing() && !w.gateNow.Before(w.Sale.DrawAt)
+	if drawIsDue && c.EndsAt != nil && !c.EndsAt.After(w.Sale.DrawAt) { // which would void it
+		c.EndsAt = new(w.Sale.DrawAt.Add(time.Millisecond))
 	}
-	s, note := c.Apply(b.Sale.Settings, b.gateNow)
-	if err := cmp.Or(b.Sale.CheckChange(s, b.gateNow), s.Check(), c.checkTimes(b, s)); err != nil {
+	s, note := c.Apply(w.Sale.Settings, w.gateNow)
+	if err := cmp.Or(w.Sale.CheckChange(s, w.gateNow), s.Check(), c.checkTimes(w, s)); err != nil {
 		return Result{Err: err}
 	}
-	if s == b.Sale.Settings {
+	if s == w.Sale.Settings {
 		return Result{Repeat: true}
 	}
 	// These changes are allowed only without orders, or without waiting orders, and queued orders count too.
-	if s.HasDraw() != b.Sale.HasDraw() || b.Sale.WaitingList && !s.WaitingList {
-		if err := b.checkEscrow(Demand{Kind: StopOrders}); err != nil {
+	if s.HasDraw() != w.Sale.HasDraw() || w.Sale.WaitingList && !s.WaitingList {
+		if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {
 			return Result{Err: err}
 		}
 	}
-	b.putSettings(s, Change{Kind: SaleChanged, By: c.By, Note: note})
-	b.commitToDraw(c.By)
+	w.putSettings(s, Change{Kind: SaleChanged, By: c.By, Note: note})
+	w.commitToDraw(c.By)
 	return Result{}
 }
 
 // checkTimes checks the order of those times that the command touches.
-func (c Configure) checkTimes(b *Book, s Settings) error {
+func (c Configure) checkTimes(w *WorkingSet, s Settings) error {
 	if c.EarlyStartsAt != nil {
 		if err := s.checkEarlyTime(); err != nil {
 			return err
 		}
 	}
 	// An end that has passed ends any sale, even one that has yet to start or to be drawn.
-	if c.StartsAt != nil || (c.EndsAt != nil && c.EndsAt.After(b.gateNow)) {
+	if c.StartsAt != nil || (c.EndsAt != nil && c.EndsAt.After(w.gateNow)) {
 		return cmp.Or(s.checkWindow(), s.checkDrawTime())
 	}
-	if !s.DrawAt.Equal(b.Sale.DrawAt) {
+	if !s.DrawAt.Equal(w.Sale.DrawAt) {
 		return s.checkDrawTime()
 	}
 	return nil

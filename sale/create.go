@@ -62,20 +62,20 @@ func (c Create) needs(n *Needs) {
 	n.DrawKeys = c.Settings.HasDraw()
 }
 
-func (c Create) decide(b *Book) Result {
-	if b.Sale.Items > 0 {
+func (c Create) decide(w *WorkingSet) Result {
+	if w.Sale.Items > 0 {
 		return Result{Err: Errorf(SaleExists, "another sale has the slug %q", c.Settings.Slug)}
 	}
 	if err := c.Check(); err != nil {
 		return Result{Err: err}
 	}
-	b.putSettings(c.Settings, Change{Kind: SaleCreated, By: c.By})
-	b.commitToDraw(c.By)
+	w.putSettings(c.Settings, Change{Kind: SaleCreated, By: c.By})
+	w.commitToDraw(c.By)
 	for _, pool := range c.Pools {
-		b.putPool(pool, Change{Kind: PoolAdded, By: c.By})
+		w.putPool(pool, Change{Kind: PoolAdded, By: c.By})
 	}
 	for _, item := range c.Items {
-		b.putItem(item, Change{Kind: ItemAdded, By: c.By})
+		w.putItem(item, Change{Kind: ItemAdded, By: c.By})
 	}
 	return Result{}
 }

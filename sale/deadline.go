@@ -11,8 +11,8 @@ type Extend struct {
 
 func (c Extend) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
 
-func (c Extend) decide(b *Book) Result {
-	o, ok := b.Orders[c.ID]
+func (c Extend) decide(w *WorkingSet) Result {
+	o, ok := w.Orders[c.ID]
 	switch {
 	case !ok:
 		return Result{Err: ErrOrderNotFound}
@@ -23,11 +23,11 @@ func (c Extend) decide(b *Book) Result {
 	case c.PayBy.Before(o.PayBy):
 		current := o.PayBy.Format(time.RFC3339Nano)
 		return Result{Err: Errorf(InvalidRequest, "pay_by must be later than the order's, which is %s", current)}
-	case c.PayBy.Sub(b.now) > MaxSeconds*time.Second:
+	case c.PayBy.Sub(w.now) > MaxSeconds*time.Second:
 		return Result{Err: Errorf(InvalidRequest, "pay_by must be within a year")}
 	}
 	o.PayBy = c.PayBy
-	return b.put(Change{Kind: OrderExtended, By: c.By, Order: o})
+	return w.put(Change{Kind: OrderExtended, By: c.By, Order: o})
 }
 
 // Expire expires an order, if it is still unpaid and overdue.
@@ -39,17 +39,17 @@ type Expire struct {
 
 func (c Expire) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.ID)
-	n.Pulse = true
+	n.Heartbeat = true
 }
 
-func (c Expire) decide(b *Book) Result {
-	o := b.Orders[c.ID]
-	held := b.Sale.Restored || b.Sale.ExpiryHeld(b.Pulse, b.now) || o.AwaitsNotice(c.Undelivered, b.now)
-	if o.Status != Unpaid || held || o.PayBy.After(b.Sale.LatestOverdue(b.Pulse, b.now)) {
+func (c Expire) decide(w *WorkingSet) Result {
+	o := w.Orders[c.ID]
+	held := w.Sale.Restored || w.Sale.ExpirySuspended(w.Heartbeat, w.now) || o.AwaitsWebhook(c.Undelivered, w.now)
+	if o.Status != Unpaid || held || o.PayBy.After(w.Sale.LatestOverdue(w.Heartbeat, w.now)) {
 		return Result{Order: o, Repeat: true}
 	}
 	o.Status = Expired
-	return b.putEnded(Change{Kind: OrderExpired, By: ByWorker, Order: o})
+	return w.putEnded(Change{Kind: OrderExpired, By: ByWorker, Order: o})
 }
 
 // A buyer on the waiting list learns of their turn from the shop, and the shop learns of it from the webhook. So the
@@ -61,14 +61,14 @@ const (
 	promptNotice = 5 * time.Second
 )
 
-// AwaitsNotice reports whether the order must not expire, because the shop has not been told that it was served.
+// AwaitsWebhook reports whether the order must not expire, because the shop has not been told that it was served.
 // undelivered is the time of the oldest event that the webhook has not taken, or zero if there is none.
-func (o Order) AwaitsNotice(undelivered, now time.Time) bool {
+func (o Order) AwaitsWebhook(undelivered, now time.Time) bool {
 	return !undelivered.IsZero() && !o.ServedAt.Before(undelivered) && now.Sub(o.ServedAt) < maxNoticeWait
 }
 
-// LateNotices returns a command for each of the events that tells the shop too late of a served order.
-func LateNotices(events []Event, delivered time.Time) (commands []Command) {
+// RestartLateWindows returns a command for each of the events that tells the shop too late of a served order.
+func RestartLateWindows(events []Event, delivered time.Time) (commands []Command) {
 	for i := range events {
 		o := &events[i].Order
 		if events[i].Kind == OrderUnpaid && !o.ServedAt.IsZero() && delivered.Sub(o.ServedAt) > promptNotice {
@@ -83,13 +83,13 @@ type RestartWindow struct{ ID OrderID }
 
 func (c RestartWindow) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
 
-func (c RestartWindow) decide(b *Book) Result {
-	o := b.Orders[c.ID]
-	payBy := b.now.Add(seconds(b.Sale.PaymentWindow))
+func (c RestartWindow) decide(w *WorkingSet) Result {
+	o := w.Orders[c.ID]
+	payBy := w.now.Add(seconds(w.Sale.PaymentWindow))
 	if o.Status != Unpaid || o.ServedAt.IsZero() || !payBy.After(o.PayBy) {
 		return Result{Order: o, Repeat: true}
 	}
 	o.PayBy = payBy
 	o.ServedAt = time.Time{}
-	return b.put(Change{Kind: OrderExtended, By: ByWorker, Note: "the webhook told the shop late", Order: o})
+	return w.put(Change{Kind: OrderExtended, By: ByWorker, Note: "the webhook told the shop late", Order: o})
 }

@@ -12,11 +12,11 @@ type Draw struct {
 	LotKey     string // makes a buyer's lot, and is never shown
 
 	// These are set when the list is sealed.
-	Secret   string
-	ListHash string
-	Lots     int64
-	Listed   Position // the entry after which the list was read
-	Recorded int64    // orders, by then
+	Secret        string
+	ListHash      string
+	Lots          int64
+	ListReadAfter Position // the entry after which the list was read
+	Recorded      int64    // orders, by then
 
 	Placed bool // every order on the list has its place
 }
@@ -48,19 +48,19 @@ func (s Sale) DrawOverdue(now time.Time) time.Duration {
 }
 
 // commitToDraw publishes the hash of the secret, if the sale has just got its draw.
-func (b *Book) commitToDraw(by Actor) {
-	if !b.Sale.HasDraw() || b.Sale.Draw.Commitment != "" {
+func (w *WorkingSet) commitToDraw(by Actor) {
+	if !w.Sale.HasDraw() || w.Sale.Draw.Commitment != "" {
 		return
 	}
-	commitment := sha256.Sum256(b.DrawKeys.Secret[:])
-	draw := Draw{Commitment: hex.EncodeToString(commitment[:]), LotKey: hex.EncodeToString(b.DrawKeys.LotKey[:])}
-	b.putDraw(draw, Change{Kind: DrawCommitted, By: by})
+	commitment := sha256.Sum256(w.DrawKeys.Secret[:])
+	draw := Draw{Commitment: hex.EncodeToString(commitment[:]), LotKey: hex.EncodeToString(w.DrawKeys.LotKey[:])}
+	w.putDraw(draw, Change{Kind: DrawCommitted, By: by})
 }
 
-func (b *Book) putDraw(d Draw, c Change) {
-	b.Sale.Draw = d
+func (w *WorkingSet) putDraw(d Draw, c Change) {
+	w.Sale.Draw = d
 	c.Draw = &d
-	b.Changes = append(b.Changes, c)
+	w.Changes = append(w.Changes, c)
 }
 
 // Seal makes the draw, with a list that has been stored. Only the first to get here counts.
@@ -72,36 +72,36 @@ type Seal struct {
 
 func (Seal) needs(n *Needs) { n.DrawKeys = true }
 
-func (c Seal) decide(b *Book) Result {
-	if !b.Sale.AwaitsSealing() || !b.Sale.DrawAt.Equal(c.Of.DrawAt) || b.Sale.Restored {
+func (c Seal) decide(w *WorkingSet) Result {
+	if !w.Sale.AwaitsSealing() || !w.Sale.DrawAt.Equal(c.Of.DrawAt) || w.Sale.Restored {
 		return Result{Repeat: true}
 	}
-	d := b.Sale.Draw
-	d.Secret = hex.EncodeToString(b.DrawKeys.Secret[:])
+	d := w.Sale.Draw
+	d.Secret = hex.EncodeToString(w.DrawKeys.Secret[:])
 	d.ListHash = c.ListHash
 	d.Lots = c.Lots
-	d.Listed = c.Of.Head
+	d.ListReadAfter = c.Of.Head
 	d.Recorded = c.Of.Totals.Orders()
-	b.putDraw(d, Change{Kind: DrawSealed, By: ByWorker})
+	w.putDraw(d, Change{Kind: DrawSealed, By: ByWorker})
 	return Result{}
 }
 
-// GivePlace gives a waiting order its place. They must be given from the first on, since whoever has one may be
+// AssignPlace gives a waiting order its place. They must be given from the first on, since whoever has one may be
 // served.
-type GivePlace struct {
+type AssignPlace struct {
 	ID    OrderID
 	Place int64
 }
 
-func (c GivePlace) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
+func (c AssignPlace) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
 
-func (c GivePlace) decide(b *Book) Result {
-	o := b.Orders[c.ID]
-	if o.Status != Waiting || o.Place != 0 || !b.Sale.AwaitsPlaces() {
+func (c AssignPlace) decide(w *WorkingSet) Result {
+	o := w.Orders[c.ID]
+	if o.Status != Waiting || o.Place != 0 || !w.Sale.AwaitsPlaces() {
 		return Result{Order: o, Repeat: true}
 	}
 	o.Place = c.Place
-	return b.put(Change{Kind: LinePlaced, By: ByWorker, Order: o})
+	return w.put(Change{Kind: WaitlistPlaced, By: ByWorker, Order: o})
 }
 
 // FinishDraw notes that all places have been given, so that those without one may be served.
@@ -109,12 +109,12 @@ type FinishDraw struct{}
 
 func (FinishDraw) needs(*Needs) {}
 
-func (FinishDraw) decide(b *Book) Result {
-	if !b.Sale.AwaitsPlaces() {
+func (FinishDraw) decide(w *WorkingSet) Result {
+	if !w.Sale.AwaitsPlaces() {
 		return Result{Repeat: true}
 	}
-	d := b.Sale.Draw
+	d := w.Sale.Draw
 	d.Placed = true
-	b.putDraw(d, Change{Kind: DrawPlaced, By: ByWorker})
+	w.putDraw(d, Change{Kind: DrawPlaced, By: ByWorker})
 	return Result{}
 }

@@ -32,7 +32,7 @@ type Job int
 // The jobs.
 const (
 	ServeJob           Job = iota // serve the waiting orders that fit
-	DismissJob                    // fail the orders that still wait after the sale's end
+	FailWaitingJob                // fail the orders that still wait after the sale's end
 	DrawJob                       // make the draw, and give out its places
 	CloseJob                      // close the sale
 	RemoveRehearsalJob            // delete a rehearsal that was left behind
@@ -48,7 +48,7 @@ func (s Sale) JobDue(job Job) time.Time {
 	switch {
 	case job == ServeJob && waits && !s.Paused:
 		return s.ServeAt
-	case job == DismissJob && waits:
+	case job == FailWaitingJob && waits:
 		return s.EndsAt
 	case job == CloseJob && !s.Rehearsal && s.MayClose():
 		return s.EndsAt.Add(CloseDelay)
@@ -77,12 +77,12 @@ func earlier(a, b time.Time) time.Time {
 }
 
 // noteDeadline keeps FirstDeadline at or before the deadline of every unpaid order.
-func (b *Book) noteDeadline(o Order) {
+func (w *WorkingSet) noteDeadline(o Order) {
 	switch {
-	case b.Sale.Totals.Unpaid == 0:
-		b.Sale.FirstDeadline = time.Time{}
+	case w.Sale.Totals.Unpaid == 0:
+		w.Sale.FirstDeadline = time.Time{}
 	case o.Status == Unpaid:
-		b.Sale.FirstDeadline = earlier(b.Sale.FirstDeadline, o.PayBy)
+		w.Sale.FirstDeadline = earlier(w.Sale.FirstDeadline, o.PayBy)
 	}
 }
 
@@ -96,10 +96,10 @@ type ScheduleExpiry struct {
 
 func (ScheduleExpiry) needs(n *Needs) { n.FirstDeadline = true }
 
-func (c ScheduleExpiry) decide(b *Book) Result {
-	b.Sale.FirstDeadline = b.FirstDeadline
-	if b.Sale.Totals.Unpaid > 0 && !b.FirstDeadline.After(c.Checked) {
-		b.Sale.FirstDeadline = Instant(c.Checked.Add(c.Retry))
+func (c ScheduleExpiry) decide(w *WorkingSet) Result {
+	w.Sale.FirstDeadline = w.FirstDeadline
+	if w.Sale.Totals.Unpaid > 0 && !w.FirstDeadline.After(c.Checked) {
+		w.Sale.FirstDeadline = Instant(c.Checked.Add(c.Retry))
 	}
 	return Result{}
 }
@@ -109,14 +109,14 @@ type Reschedule struct{}
 
 func (Reschedule) needs(*Needs) {}
 
-func (Reschedule) decide(b *Book) Result {
-	b.scheduleServing()
+func (Reschedule) decide(w *WorkingSet) Result {
+	w.scheduleServing()
 	return Result{}
 }
 
-func (b *Book) scheduleServing() {
-	b.Sale.ServeAt = time.Time{}
-	if b.Sale.Totals.Waiting > 0 {
-		b.Sale.ServeAt = atOnce()
+func (w *WorkingSet) scheduleServing() {
+	w.Sale.ServeAt = time.Time{}
+	if w.Sale.Totals.Waiting > 0 {
+		w.Sale.ServeAt = atOnce()
 	}
 }

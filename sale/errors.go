@@ -54,8 +54,8 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Detail }
 
-// About returns the refusal as that of one of an order's lines.
-func (e *Error) About(sku string) *Error {
+// ForSKU returns the refusal as that of one of an order's lines.
+func (e *Error) ForSKU(sku string) *Error {
 	about := *e
 	about.SKU = sku
 	about.Detail = sku + ": " + e.Detail
@@ -80,8 +80,8 @@ var (
 
 const pastLimit = "the order would take the buyer past the "
 
-// OtherPrice refuses a line whose item has this price, and not the expected one.
-func OtherPrice(price int64) *Error {
+// PriceMismatch refuses a line whose item has this price, and not the expected one.
+func PriceMismatch(price int64) *Error {
 	detail := fmt.Sprintf("price_minor is now %d, which is not expected_price_minor", price)
 	return &Error{Code: PriceChanged, Detail: detail}
 }

@@ -80,31 +80,31 @@ type WithEscrow struct {
 
 func (c WithEscrow) needs(n *Needs) { c.Command.needs(n) }
 
-func (c WithEscrow) decide(b *Book) Result {
-	first := len(b.Changes)
-	b.escrow = c.Escrow
-	result := c.Command.decide(b)
-	b.escrow = Escrow{}
-	if len(b.Changes) > first {
-		b.Changes[first].Escrow = c.Escrow.ID
+func (c WithEscrow) decide(w *WorkingSet) Result {
+	first := len(w.Changes)
+	w.escrow = c.Escrow
+	result := c.Command.decide(w)
+	w.escrow = Escrow{}
+	if len(w.Changes) > first {
+		w.Changes[first].Escrow = c.Escrow.ID
 	}
 	return result
 }
 
 // checkEscrow must be the last check of a command, so that a command which will be refused disturbs no buyer.
-func (b *Book) checkEscrow(demand Demand) error {
+func (w *WorkingSet) checkEscrow(demand Demand) error {
 	takesNothing := demand.Kind != StopOrders && len(demand.Items)+len(demand.Pools) == 0
-	if takesNothing || b.Sale.Closed { // a closed sale has no gate
+	if takesNothing || w.Sale.Closed { // a closed sale has no gate
 		return nil
 	}
-	return b.escrow.Check(demand, b.now)
+	return w.escrow.Check(demand, w.now)
 }
 
 // demandOfOrder returns what an order needs in order to hold the wanted lines in place of the held lines.
-func (b *Book) demandOfOrder(buyer string, wanted, held Lines) Demand {
+func (w *WorkingSet) demandOfOrder(buyer string, wanted, held Lines) Demand {
 	var rises claims
-	rises.add(b.Stocks, wanted, 1)
-	rises.add(b.Stocks, held, -1)
+	rises.add(w.Stocks, wanted, 1)
+	rises.add(w.Stocks, held, -1)
 	d := Demand{Kind: ForOrder, Items: rises.ofItems, Pools: rises.ofPools, Buyer: buyer}
 	d.BuyerUnits = max(0, wanted.Quantity()-held.Quantity())
 	doesNotRise := func(_ string, units int64) bool { return units <= 0 }

@@ -13,19 +13,19 @@ func (c AddItem) needs(n *Needs) {
 	n.setsLimits = true
 }
 
-func (c AddItem) decide(b *Book) Result {
-	if err := cmp.Or(c.Item.Check(), c.Item.Pools.checkKnown(b.Pools)); err != nil {
+func (c AddItem) decide(w *WorkingSet) Result {
+	if err := cmp.Or(c.Item.Check(), c.Item.Pools.checkKnown(w.Pools)); err != nil {
 		return Result{Err: err}
 	}
 	switch {
-	case b.Sale.Closed:
+	case w.Sale.Closed:
 		return Result{Err: ErrSaleClosed}
-	case b.Items[c.Item.SKU] != nil:
+	case w.Items[c.Item.SKU] != nil:
 		return Result{Err: Errorf(ItemExists, "the sale has an item with this sku already")}
-	case b.Sale.Items >= MaxItems:
+	case w.Sale.Items >= MaxItems:
 		return Result{Err: Errorf(InvalidRequest, "items: the sale has %d already, which is the most", MaxItems)}
 	}
-	b.putItem(c.Item, Change{Kind: ItemAdded, By: c.By})
+	w.putItem(c.Item, Change{Kind: ItemAdded, By: c.By})
 	return Result{}
 }
 
@@ -48,10 +48,10 @@ func (c ChangeItem) needs(n *Needs) {
 	n.setsLimits = true
 }
 
-func (c ChangeItem) decide(b *Book) Result {
-	before := b.Items[c.SKU]
+func (c ChangeItem) decide(w *WorkingSet) Result {
+	before := w.Items[c.SKU]
 	switch {
-	case b.Sale.Closed:
+	case w.Sale.Closed:
 		return Result{Err: ErrSaleClosed}
 	case before == nil:
 		return Result{Err: ErrItemNotFound}
@@ -64,20 +64,20 @@ func (c ChangeItem) decide(b *Book) Result {
 		edit("paused", &item.Paused, c.Paused),
 		edit("pools", &item.Pools, c.Pools),
 	)
-	if err := cmp.Or(item.Check(), item.Pools.checkKnown(b.Pools)); err != nil {
+	if err := cmp.Or(item.Check(), item.Pools.checkKnown(w.Pools)); err != nil {
 		return Result{Err: err}
 	}
 	if item.Pools != before.Pools {
 		if before.Ordered {
 			return Result{Err: ErrPoolsFixed}
 		}
-		if err := b.checkEscrow(Demand{Kind: StopOrders}); err != nil {
+		if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {
 			return Result{Err: err}
 		}
 	}
 	if item == before.Item {
 		return Result{Repeat: true}
 	}
-	b.putItem(item, Change{Kind: ItemChanged, By: c.By, Note: note})
+	w.putItem(item, Change{Kind: ItemChanged, By: c.By, Note: note})
 	return Result{}
 }

@@ -39,8 +39,8 @@ func (o Order) Priority() Priority {
 // PriorityAt returns that of an order which joins at that time.
 func PriorityAt(t time.Time) Priority { return Priority{Place: NoPlace, Joined: t.UnixMicro()} }
 
-// Hindmost is the priority of a late payment or a change, before which everyone who waits stands.
-func Hindmost() Priority { return Priority{Place: NoPlace, Joined: math.MaxInt64} }
+// LastPriority is the priority of a late payment or a change, before which everyone who waits stands.
+func LastPriority() Priority { return Priority{Place: NoPlace, Joined: math.MaxInt64} }
 
 // Shape names what orders ask for, whatever the order of their lines and their prices.
 type Shape string
@@ -69,18 +69,18 @@ type Group struct {
 	First  Priority // none of its orders has a better one
 }
 
-// InAGroup reports whether the order waits and may be served.
-func (o Order) InAGroup() bool { return o.Status == Waiting && !o.Blocked }
+// InGroup reports whether the order waits and may be served.
+func (o Order) InGroup() bool { return o.Status == Waiting && !o.Blocked }
 
-func (b *Book) countInGroup(o Order, sign int64) {
-	if !o.InAGroup() {
+func (w *WorkingSet) countInGroup(o Order, sign int64) {
+	if !o.InGroup() {
 		return
 	}
 	shape := o.Lines.Shape()
-	group := b.Groups[shape]
+	group := w.Groups[shape]
 	if group == nil {
 		group = &Group{Lines: o.Lines}
-		b.Groups[shape] = group
+		w.Groups[shape] = group
 	}
 	if sign > 0 && (group.Orders == 0 || o.Priority().Before(group.First)) {
 		group.First = o.Priority()
@@ -90,35 +90,35 @@ func (b *Book) countInGroup(o Order, sign int64) {
 
 // hasRoomFor reports whether an order with these lines may wait. Serving reads every group, so their number is
 // bounded. A few units of one item always may, so that nobody can shut the others out by asking for odd things.
-func (b *Book) hasRoomFor(lines Lines) bool {
+func (w *WorkingSet) hasRoomFor(lines Lines) bool {
 	if len(lines) == 1 && lines[0].Quantity <= FewUnits {
 		return true
 	}
-	return b.Groups[lines.Shape()] != nil || b.OtherGroups+len(b.Groups) < MaxGroups
+	return w.Groups[lines.Shape()] != nil || w.OtherGroups+len(w.Groups) < MaxGroups
 }
 
 // claimOverflow reports whether an order may join a full waiting list because it fits, and so is about to be
 // served. Each free unit lets only one order of a batch in, which keeps the number of groups near its bound.
-func (b *Book) claimOverflow(lines Lines) bool {
-	if b.Sale.AwaitsSealing() || b.shortOf(lines, nil, b.overflow) != "" {
+func (w *WorkingSet) claimOverflow(lines Lines) bool {
+	if w.Sale.AwaitsSealing() || w.shortOf(lines, nil, w.overflow) != "" {
 		return false
 	}
-	b.overflow.add(b.Stocks, lines, 1)
+	w.overflow.add(w.Stocks, lines, 1)
 	return true
 }
 
 // join has a reservation wait.
-func (b *Book) join(o Order) Result {
+func (w *WorkingSet) join(o Order) Result {
 	o.Status = Waiting
 	o.Joined = o.Priority().Joined
-	o.Blocked = b.Blocked[o.Buyer]
-	return b.put(Change{Kind: OrderWaiting, By: ByWorker, Order: o})
+	o.Blocked = w.Blocked[o.Buyer]
+	return w.put(Change{Kind: OrderWaiting, By: ByWorker, Order: o})
 }
 
 // mustWait reports whether a reservation waits even if its units are there. Tasks overtake each other, so one that
 // joined at the gate may be recorded before the order that got those units.
-func (b *Book) mustWait(o Order) bool {
-	return b.Sale.WaitingList && (o.Joined != 0 || o.CreatedAt.Before(b.Sale.DrawAt))
+func (w *WorkingSet) mustWait(o Order) bool {
+	return w.Sale.WaitingList && (o.Joined != 0 || o.CreatedAt.Before(w.Sale.DrawAt))
 }
 
 // claims is units that those who wait could take now.
@@ -139,57 +139,57 @@ func (c *claims) add(s Stocks, lines Lines, orders int64) {
 
 // claimsBefore returns the claims of those who stand before that priority. It takes each group that fits as a
 // whole, and so may claim too much, but only until they have been served.
-func (b *Book) claimsBefore(p Priority, wanted Lines) claims {
-	isContested := func(line Line) bool { return b.Contested(b.Items[line.SKU]) }
-	if p == (Priority{}) || !b.gateNow.Before(b.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
+func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
+	isContested := func(line Line) bool { return w.Contested(w.Items[line.SKU]) }
+	if p == (Priority{}) || !w.gateNow.Before(w.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
 		return claims{}
 	}
 	// A book has all the items of any group that shares an item or a pool with its batch.
-	isUnread := func(line Line) bool { return b.Items[line.SKU] == nil }
+	isUnread := func(line Line) bool { return w.Items[line.SKU] == nil }
 	var c claims
-	for _, group := range b.Groups {
+	for _, group := range w.Groups {
 		if group.Orders <= 0 || !group.First.Before(p) || slices.ContainsFunc(group.Lines, isUnread) {
 			continue
 		}
-		if b.Fit(group.Lines) {
-			c.add(b.Stocks, group.Lines, group.Orders)
+		if w.Fit(group.Lines) {
+			c.add(w.Stocks, group.Lines, group.Orders)
 		}
 	}
 	return c
 }
 
-// blockInLine takes a buyer's waiting orders out of their groups, or puts them back.
-func (b *Book) blockInLine(buyer string, blocked bool) {
-	b.Blocked[buyer] = blocked
-	kind := LineReadmitted
+// blockOnWaitlist takes a buyer's waiting orders out of their groups, or puts them back.
+func (w *WorkingSet) blockOnWaitlist(buyer string, blocked bool) {
+	w.Blocked[buyer] = blocked
+	kind := WaitlistUnblocked
 	if blocked {
-		kind = LineBlocked
+		kind = WaitlistBlocked
 	}
-	for _, id := range slices.Sorted(maps.Keys(b.Orders)) {
-		o := b.Orders[id]
-		if o.Buyer == buyer && o.Status == Waiting && o.Blocked != blocked && b.Damaged[id] == nil {
+	for _, id := range slices.Sorted(maps.Keys(w.Orders)) {
+		o := w.Orders[id]
+		if o.Buyer == buyer && o.Status == Waiting && o.Blocked != blocked && w.Damaged[id] == nil {
 			o.Blocked = blocked
-			b.put(Change{Kind: kind, By: ByWorker, Order: o})
+			w.put(Change{Kind: kind, By: ByWorker, Order: o})
 		}
 	}
 }
 
-// Dismiss fails an order that still waits when its sale has ended.
-type Dismiss struct{ ID OrderID }
+// FailWaiting fails an order that still waits when its sale has ended.
+type FailWaiting struct{ ID OrderID }
 
-func (c Dismiss) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
+func (c FailWaiting) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
 
-func (c Dismiss) decide(b *Book) Result {
-	o := b.Orders[c.ID]
-	if o.Status != Waiting || !b.Sale.LineIsOver(b.gateNow) {
+func (c FailWaiting) decide(w *WorkingSet) Result {
+	o := w.Orders[c.ID]
+	if o.Status != Waiting || !w.Sale.WaitlistHasEnded(w.gateNow) {
 		return Result{Order: o, Repeat: true}
 	}
 	o.Status = Failed
 	o.Reason = SaleEnded
-	return b.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
+	return w.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
 }
 
-// LineIsOver reports whether those who wait are to be sent away. A draw that fell due is still made first.
-func (s Sale) LineIsOver(now time.Time) bool {
+// WaitlistHasEnded reports whether those who wait are to be sent away. A draw that fell due is still made first.
+func (s Sale) WaitlistHasEnded(now time.Time) bool {
 	return !now.Before(s.EndsAt) && !s.Restored && !s.AwaitsSealing()
 }

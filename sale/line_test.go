@@ -52,7 +52,7 @@ func (w *world) advanceDraw(t *rapid.T) {
 	slices.SortStableFunc(unplaced, func(a, b sale.Order) int { return int(placeOf(a) - placeOf(b)) })
 	some := min(len(unplaced), pick(t, "places", 9, 1))
 	for _, o := range unplaced[:some] {
-		w.do(sale.GivePlace{ID: o.ID, Place: placeOf(o)})
+		w.do(sale.AssignPlace{ID: o.ID, Place: placeOf(o)})
 	}
 	if some == len(unplaced) {
 		w.do(sale.FinishDraw{})
@@ -62,7 +62,7 @@ func (w *world) advanceDraw(t *rapid.T) {
 // serveAndCheck serves until there is no more to do, and checks that nobody is left who could be served (P2).
 func (w *world) serveAndCheck(t *rapid.T) (served int) {
 	horizon := epoch().Add(pick(t, "horizon", time.Hour, time.Hour, 5*time.Millisecond))
-	serve := sale.Serve{Horizon: horizon, Most: pick(t, "most", 1000, 1)}
+	serve := sale.Serve{RecordedBefore: horizon, MaxOrders: pick(t, "most", 1000, 1)}
 	before := w.line()
 	for rounds := 0; !w.do(serve)[0].Repeat; rounds++ {
 		if rounds > len(before) {
@@ -124,7 +124,7 @@ func checkGroups(t *rapid.T, w *world) {
 
 // putAndCheckTurn takes in an order's new state, and checks P7: it has got no units that someone ahead could have had.
 func (r *replay) putAndCheckTurn(t *rapid.T, before, o sale.Order) {
-	standing := sale.Hindmost()
+	standing := sale.LastPriority()
 	if before.Status == "" || before.Status == sale.Waiting {
 		standing = o.Priority()
 	}
@@ -191,7 +191,7 @@ func TestADrawThatIsDueCannotBeVoidedNorAVoidOneRevived(t *testing.T) {
 	if due.do(end); !due.sale.AwaitsSealing() || due.sale.State(due.now) != sale.Ended {
 		t.Errorf("ending left %+v", due.sale)
 	}
-	w.do(end, sale.Dismiss{ID: entrant.ID})
+	w.do(end, sale.FailWaiting{ID: entrant.ID})
 	if err := w.do(sale.Configure{EndsAt: new(epoch().Add(time.Hour))})[0].Err; sale.CodeOf(err) != sale.WrongStatus {
 		t.Errorf("opening it again gave %v", err)
 	}
@@ -214,7 +214,7 @@ func TestAnOrderThatFitsIsNotRefusedByAFullWaitingList(t *testing.T) {
 		t.Errorf("got %+v", results)
 	}
 	w.save(book)
-	if served := w.do(sale.Serve{Horizon: epoch(), Most: 10})[0].Order; served.Buyer != "fits" {
+	if served := w.do(sale.Serve{RecordedBefore: epoch(), MaxOrders: 10})[0].Order; served.Buyer != "fits" {
 		t.Errorf("served %+v", served)
 	}
 }

@@ -59,44 +59,46 @@ func (l Lines) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// Wish is a line as a caller asks for it.
-type Wish struct {
+// RequestedLine is a line as a caller asks for it.
+type RequestedLine struct {
 	SKU           string
 	Quantity      int64
 	ExpectedPrice *int64
 }
 
 // Check checks one wish.
-func (w Wish) Check() error {
-	if err := CheckName("sku", w.SKU); err != nil {
+func (r RequestedLine) Check() error {
+	if err := CheckName("sku", r.SKU); err != nil {
 		return err
 	}
-	if err := CheckRange("quantity", w.Quantity, 1, MaxQuantity); err != nil || w.ExpectedPrice == nil {
+	if err := CheckRange("quantity", r.Quantity, 1, MaxQuantity); err != nil || r.ExpectedPrice == nil {
 		return err
 	}
-	return CheckRange("expected_price_minor", *w.ExpectedPrice, 0, MaxPrice)
+	return CheckRange("expected_price_minor", *r.ExpectedPrice, 0, MaxPrice)
 }
 
-func (w Wish) takes(price int64) bool { return w.ExpectedPrice == nil || *w.ExpectedPrice == price }
+func (r RequestedLine) takes(price int64) bool {
+	return r.ExpectedPrice == nil || *r.ExpectedPrice == price
+}
 
-// Wishes is the lines that a caller asks for.
-type Wishes []Wish
+// RequestedLines is the lines that a caller asks for.
+type RequestedLines []RequestedLine
 
 // Check checks the list, which callers know as lines.
-func (w Wishes) Check() error {
-	if len(w) == 0 || len(w) > MaxLines {
-		return Errorf(InvalidRequest, "lines must list 1 to %d lines, not %d", MaxLines, len(w))
+func (r RequestedLines) Check() error {
+	if len(r) == 0 || len(r) > MaxLines {
+		return Errorf(InvalidRequest, "lines must list 1 to %d lines, not %d", MaxLines, len(r))
 	}
 	var units int64
-	for i, wish := range w {
-		if err := wish.Check(); err != nil {
+	for i, requested := range r {
+		if err := requested.Check(); err != nil {
 			return Errorf(InvalidRequest, "lines[%d].%v", i, err)
 		}
-		first := slices.IndexFunc(w, func(other Wish) bool { return other.SKU == wish.SKU })
+		first := slices.IndexFunc(r, func(other RequestedLine) bool { return other.SKU == requested.SKU })
 		if first < i {
 			return Errorf(InvalidRequest, "lines[%d].sku repeats lines[%d].sku", i, first)
 		}
-		units += wish.Quantity
+		units += requested.Quantity
 	}
 	if units > MaxQuantity {
 		return Errorf(InvalidRequest, "lines have a quantity of %d in all; the most is %d", units, MaxQuantity)
@@ -105,14 +107,14 @@ func (w Wishes) Check() error {
 }
 
 // metBy reports whether the lines are what is asked for, in whatever order.
-func (w Wishes) metBy(lines Lines) bool {
-	for _, wish := range w {
-		line := lines.Of(wish.SKU)
-		if line.Quantity != wish.Quantity || !wish.takes(line.Price) {
+func (r RequestedLines) metBy(lines Lines) bool {
+	for _, requested := range r {
+		line := lines.Of(requested.SKU)
+		if line.Quantity != requested.Quantity || !requested.takes(line.Price) {
 			return false
 		}
 	}
-	return len(w) == len(lines)
+	return len(r) == len(lines)
 }
 
 // TooManyLines refuses more lines than a sale allows.

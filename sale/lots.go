@@ -28,11 +28,11 @@ type Entrant struct {
 	Chances uint8
 }
 
-// List is a draw's entrants, with each lot once and sorted.
-type List []Entrant
+// DrawList is a draw's entrants, with each lot once and sorted.
+type DrawList []Entrant
 
-// NewList makes the list from the entrant of each waiting order. A buyer has the most chances of any of them.
-func NewList(entrants []Entrant) List {
+// NewDrawList makes the list from the entrant of each waiting order. A buyer has the most chances of any of them.
+func NewDrawList(entrants []Entrant) DrawList {
 	slices.SortFunc(entrants, func(a, b Entrant) int {
 		return cmp.Or(bytes.Compare(a.Lot[:], b.Lot[:]), cmp.Compare(b.Chances, a.Chances))
 	})
@@ -43,7 +43,7 @@ func NewList(entrants []Entrant) List {
 const MaxListBytes = 2 * MaxWaiting * len("0123456789abcdef0123456789abcdef 100\n")
 
 // Text returns the list as it is published.
-func (l List) Text() []byte {
+func (l DrawList) Text() []byte {
 	text := make([]byte, 0, 36*len(l))
 	for _, e := range l {
 		text = e.appendLine(text)
@@ -58,9 +58,9 @@ func (e Entrant) appendLine(text []byte) []byte {
 	return append(text, '\n')
 }
 
-// ParseList reads a list, which must be exactly as [List.Text] writes it.
-func ParseList(text []byte) (List, error) {
-	list := make(List, 0, bytes.Count(text, []byte("\n")))
+// ParseDrawList reads a list, which must be exactly as [DrawList.Text] writes it.
+func ParseDrawList(text []byte) (DrawList, error) {
+	list := make(DrawList, 0, bytes.Count(text, []byte("\n")))
 	var rewritten []byte
 	for line := range bytes.Lines(text) {
 		digits, number, _ := bytes.Cut(bytes.TrimSpace(line), []byte(" "))
@@ -80,7 +80,7 @@ func ParseList(text []byte) (List, error) {
 }
 
 // Index returns where the list has the lot.
-func (l List) Index(lot Lot) (i int, found bool) {
+func (l DrawList) Index(lot Lot) (i int, found bool) {
 	return slices.BinarySearchFunc(l, lot, func(e Entrant, lot Lot) int { return bytes.Compare(e.Lot[:], lot[:]) })
 }
 
@@ -94,7 +94,7 @@ func HashOf(content []byte) string {
 type Seed [sha256.Size]byte
 
 // Open checks a sealed draw against the text of its list, and returns that list and the seed.
-func (d Draw) Open(text []byte) (List, Seed, error) {
+func (d Draw) Open(text []byte) (DrawList, Seed, error) {
 	secret, err := hex.DecodeString(d.Secret)
 	switch {
 	case err != nil || len(secret) != sha256.Size || hex.EncodeToString(secret) != d.Secret:
@@ -106,7 +106,7 @@ func (d Draw) Open(text []byte) (List, Seed, error) {
 	if hex.EncodeToString(listHash[:]) != d.ListHash {
 		return nil, Seed{}, fmt.Errorf("the list's SHA-256 is %x, which is not list_sha256", listHash)
 	}
-	list, err := ParseList(text)
+	list, err := ParseDrawList(text)
 	if err != nil {
 		return nil, Seed{}, err
 	}
@@ -132,7 +132,7 @@ func (s Seed) number(e Entrant) (least [sha256.Size]byte) {
 }
 
 // Places returns the place of each of the list's entrants: 1 for the lowest number, and so on.
-func (l List) Places(seed Seed) []int32 {
+func (l DrawList) Places(seed Seed) []int32 {
 	type drawn struct {
 		number [sha256.Size]byte
 		index  int32

@@ -23,7 +23,7 @@ func wins(chances []uint8, winners, draws int) []int {
 		}
 		var seed sale.Seed
 		_, _ = random.Read(seed[:])
-		list := sale.NewList(slices.Clone(arrived))
+		list := sale.NewDrawList(slices.Clone(arrived))
 		places := list.Places(seed)
 		for i, entrant := range arrived {
 			if at, _ := list.Index(entrant.Lot); int(places[at]) <= winners {

@@ -51,17 +51,17 @@ func (m Metadata) digest() string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// Annotate replaces an order's metadata, in whatever status it is.
-type Annotate struct {
+// SetMetadata replaces an order's metadata, in whatever status it is.
+type SetMetadata struct {
 	ID       OrderID
 	By       Actor
 	Metadata Metadata
 }
 
-func (c Annotate) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
+func (c SetMetadata) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
 
-func (c Annotate) decide(b *Book) Result {
-	o, ok := b.Orders[c.ID]
+func (c SetMetadata) decide(w *WorkingSet) Result {
+	o, ok := w.Orders[c.ID]
 	if !ok {
 		return Result{Err: ErrOrderNotFound}
 	}
@@ -73,5 +73,5 @@ func (c Annotate) decide(b *Book) Result {
 	}
 	o.Metadata = c.Metadata
 	o.MetadataSince = o.Version + 1
-	return b.put(Change{Kind: OrderChanged, By: c.By, Note: "metadata", Order: o})
+	return w.put(Change{Kind: OrderChanged, By: c.By, Note: "metadata", Order: o})
 }

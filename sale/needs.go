@@ -2,7 +2,7 @@ package sale
 
 import "slices"
 
-// Needs lists what must be in a [Book] for a batch of commands, beside the sale's pools and the items and groups
+// Needs lists what must be in a [WorkingSet] for a batch of commands, beside the sale's pools and the items and groups
 // of each order that it names.
 type Needs struct {
 	Orders        []OrderID
@@ -10,7 +10,7 @@ type Needs struct {
 	SKUs          []string
 	StockKeys     []string
 	PooledItems   bool // all that are in any pool
-	Pulse         bool
+	Heartbeat     bool
 	DrawKeys      bool
 	FirstDeadline bool
 	Serve         *Serve
@@ -18,7 +18,7 @@ type Needs struct {
 	reservations []reservation
 	takesHolds   bool
 	setsLimits   bool
-	setsLine     bool
+	setsWaitlist bool
 	mayJump      bool // something may take units without waiting
 }
 
@@ -45,14 +45,14 @@ func NeedsOf(commands []Command) Needs {
 
 // ChecksLimits reports whether a limit of the book's sale or items will be checked.
 // If so, the book must have every order of the named orders' buyers.
-func (n Needs) ChecksLimits(b *Book) bool {
+func (n Needs) ChecksLimits(w *WorkingSet) bool {
 	if !n.takesHolds {
 		return false
 	}
-	if n.setsLimits || b.Sale.LimitPerBuyer > 0 {
+	if n.setsLimits || w.Sale.LimitPerBuyer > 0 {
 		return true
 	}
-	for _, item := range b.Items {
+	for _, item := range w.Items {
 		if item.LimitPerBuyer > 0 {
 			return true
 		}
@@ -60,22 +60,22 @@ func (n Needs) ChecksLimits(b *Book) bool {
 	return false
 }
 
-// ChecksLine reports whether a book that has the named orders and their items needs every group, and every item
+// ChecksWaitlist reports whether a book that has the named orders and their items needs every group, and every item
 // that anyone waits for.
-func (n Needs) ChecksLine(b *Book) bool {
-	if b.Sale.Totals.Waiting == 0 {
+func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
+	if w.Sale.Totals.Waiting == 0 {
 		return false
 	}
 	if n.Serve != nil {
 		return true
 	}
-	isExpired := func(id OrderID) bool { return b.Orders[id].Status == Expired }
-	mayBePaidLate := n.takesHolds && (n.Pulse || slices.ContainsFunc(n.Orders, isExpired))
-	if !n.mayJump && !mayBePaidLate && !n.setsLine {
+	isExpired := func(id OrderID) bool { return w.Orders[id].Status == Expired }
+	mayBePaidLate := n.takesHolds && (n.Heartbeat || slices.ContainsFunc(n.Orders, isExpired))
+	if !n.mayJump && !mayBePaidLate && !n.setsWaitlist {
 		return false
 	}
-	for _, item := range b.Items {
-		if b.Contested(item) {
+	for _, item := range w.Items {
+		if w.Contested(item) {
 			return true
 		}
 	}
@@ -83,30 +83,30 @@ func (n Needs) ChecksLine(b *Book) bool {
 }
 
 // joiners returns the reservations that may come to wait.
-func (n Needs) joiners(b *Book) []reservation {
-	if !b.Sale.WaitingList && !n.setsLine {
+func (n Needs) joiners(w *WorkingSet) []reservation {
+	if !w.Sale.WaitingList && !n.setsWaitlist {
 		return nil
 	}
 	return n.reservations
 }
 
 // MayBeBlocked returns the buyers of whom the book must know whether they are.
-func (n Needs) MayBeBlocked(b *Book) (buyers []string) {
-	for _, r := range n.joiners(b) {
+func (n Needs) MayBeBlocked(w *WorkingSet) (buyers []string) {
+	for _, r := range n.joiners(w) {
 		buyers = append(buyers, r.buyer)
 	}
 	return append(buyers, n.Buyers...)
 }
 
 // Shapes returns those of the groups that may change, once the book has its orders.
-func (n Needs) Shapes(b *Book) (shapes []Shape) {
-	for _, r := range n.joiners(b) {
+func (n Needs) Shapes(w *WorkingSet) (shapes []Shape) {
+	for _, r := range n.joiners(w) {
 		shapes = append(shapes, r.lines.Shape())
 	}
-	if b.Sale.Totals.Waiting == 0 {
+	if w.Sale.Totals.Waiting == 0 {
 		return shapes
 	}
-	for _, o := range b.Orders {
+	for _, o := range w.Orders {
 		if o.Status == Waiting {
 			shapes = append(shapes, o.Lines.Shape())
 		}

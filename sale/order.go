@@ -37,8 +37,8 @@ type Order struct {
 	CreatedAt time.Time
 	PayBy     time.Time // zero unless the order has had a payment window
 	Payments  []Payment
-	// LetOff is what counts as paid without a payment. It is noted when the lines are first changed.
-	LetOff int64
+	// ForgivenAmount is what counts as paid without a payment. It is noted when the lines are first changed.
+	ForgivenAmount int64
 
 	// Joined orders those who have joined the line. It is about the time in microseconds, by the gate's clock,
 	// and 0 for an order that never did.

@@ -6,59 +6,59 @@ import "time"
 // during one, so doors write down the opposite, a pulse, and an outage is the gap between two.
 
 const (
-	// PulseInterval is how often doors take the pulse of a sale that has unpaid orders.
-	PulseInterval = 500 * time.Millisecond
-	// Hiccup is the longest gap that is no outage: two seconds, and the wait for a pulse on either side.
-	Hiccup = 2*time.Second + 2*PulseInterval
+	// HeartbeatInterval is how often doors take the pulse of a sale that has unpaid orders.
+	HeartbeatInterval = 500 * time.Millisecond
+	// MaxHeartbeatGap is the longest gap that is no outage: two seconds, and the wait for a pulse on either side.
+	MaxHeartbeatGap = 2*time.Second + 2*HeartbeatInterval
 )
 
 // IsOutage reports whether a gap between two heartbeats is long enough to be an outage.
-func IsOutage(gap time.Duration) bool { return gap.Abs() > Hiccup }
+func IsOutage(gap time.Duration) bool { return gap.Abs() > MaxHeartbeatGap }
 
-// Pulse is what is known of a sale's outages. Its times are the database's.
-type Pulse struct {
-	At        time.Time // when a door last found that buyers could pay, and see their orders
-	HeldUntil time.Time // nothing expires before it, because of an outage that is over
+// Heartbeat is what is known of a sale's outages. Its times are the database's.
+type Heartbeat struct {
+	At             time.Time // when a door last found that buyers could pay, and see their orders
+	SuspendedUntil time.Time // nothing expires before it, because of an outage that is over
 }
 
-// silence returns for how long the sale has had no pulse. The time in which no order was unpaid does not count.
+// heartbeatGap returns for how long the sale has had no pulse. The time in which no order was unpaid does not count.
 // A pulse from the future, after the clock has been put back, is as good as none.
-func (s Sale) silence(last Pulse, now time.Time) time.Duration {
+func (s Sale) heartbeatGap(last Heartbeat, now time.Time) time.Duration {
 	return min(now.Sub(last.At).Abs(), now.Sub(s.UnpaidSince).Abs())
 }
 
-// NextPulse returns the pulse of a sale that a door has just found in order. Payment providers back off, so
+// NextHeartbeat returns the pulse of a sale that a door has just found in order. Payment providers back off, so
 // after an outage they get as long again, at most one payment window, and the grace on top.
-func (s Sale) NextPulse(last Pulse, now time.Time) Pulse {
-	next := Pulse{At: now, HeldUntil: last.HeldUntil}
-	outage := s.silence(last, now)
+func (s Sale) NextHeartbeat(last Heartbeat, now time.Time) Heartbeat {
+	next := Heartbeat{At: now, SuspendedUntil: last.SuspendedUntil}
+	outage := s.heartbeatGap(last, now)
 	if !IsOutage(outage) {
 		return next
 	}
 	heldUntil := now.Add(min(outage, seconds(s.PaymentWindow)) + seconds(s.PaymentGrace))
-	if heldUntil.After(next.HeldUntil) {
-		next.HeldUntil = heldUntil
+	if heldUntil.After(next.SuspendedUntil) {
+		next.SuspendedUntil = heldUntil
 	}
 	return next
 }
 
-// ExpiryHeld reports whether an outage, now or a while ago, keeps the sale's orders from expiring.
-func (s Sale) ExpiryHeld(last Pulse, now time.Time) bool {
-	return IsOutage(s.silence(last, now)) || last.At.Before(last.HeldUntil)
+// ExpirySuspended reports whether an outage, now or a while ago, keeps the sale's orders from expiring.
+func (s Sale) ExpirySuspended(last Heartbeat, now time.Time) bool {
+	return IsOutage(s.heartbeatGap(last, now)) || last.At.Before(last.SuspendedUntil)
 }
 
 // LatestOverdue returns the latest pay_by that has run out, with its grace. It goes by the pulse and not by
 // the time, since an outage may have just begun.
-func (s Sale) LatestOverdue(last Pulse, now time.Time) time.Time {
+func (s Sale) LatestOverdue(last Heartbeat, now time.Time) time.Time {
 	if last.At.Before(now) {
 		now = last.At
 	}
 	return now.Add(-seconds(s.PaymentGrace))
 }
 
-// HoldForPayment returns until when nothing should expire, since the database has just refused a payment for
+// SuspensionAfterRefusedPayment returns until when nothing should expire, since the database has just refused a payment for
 // the order. It is zero for an order that is long overdue, so that one bad row cannot hold a sale for ever.
-func (s Sale) HoldForPayment(o Order, now time.Time) time.Time {
+func (s Sale) SuspensionAfterRefusedPayment(o Order, now time.Time) time.Time {
 	if o.Status != Unpaid || now.Sub(o.PayBy) > time.Hour {
 		return time.Time{}
 	}

@@ -21,9 +21,9 @@ func TestAnOutageHoldsExpiryForAsLongAgain(t *testing.T) {
 		time.Hour:        90 * time.Second, // at most one window, and the grace
 	} {
 		end := epoch().Add(outage)
-		pulse := s.NextPulse(sale.Pulse{At: epoch()}, end)
-		for s.ExpiryHeld(pulse, pulse.At) {
-			pulse = s.NextPulse(pulse, pulse.At.Add(sale.PulseInterval))
+		pulse := s.NextHeartbeat(sale.Heartbeat{At: epoch()}, end)
+		for s.ExpirySuspended(pulse, pulse.At) {
+			pulse = s.NextHeartbeat(pulse, pulse.At.Add(sale.HeartbeatInterval))
 		}
 		if held := pulse.At.Sub(end); held != want {
 			t.Errorf("after %v: held for %v, want %v", outage, held, want)
@@ -34,18 +34,18 @@ func TestAnOutageHoldsExpiryForAsLongAgain(t *testing.T) {
 func TestTheTimeInWhichNothingWasUnpaidIsNoOutage(t *testing.T) {
 	s := saleWithUnpaidOrders()
 	now := epoch().Add(time.Second)
-	if pulse := s.NextPulse(sale.Pulse{At: epoch().Add(-time.Hour)}, now); s.ExpiryHeld(pulse, now) {
-		t.Errorf("expiry is held until %v", pulse.HeldUntil)
+	if pulse := s.NextHeartbeat(sale.Heartbeat{At: epoch().Add(-time.Hour)}, now); s.ExpirySuspended(pulse, now) {
+		t.Errorf("expiry is held until %v", pulse.SuspendedUntil)
 	}
 }
 
 func TestAClockThatIsPutBackExpiresNothingEarly(t *testing.T) {
 	s := saleWithUnpaidOrders()
-	future := sale.Pulse{At: epoch().Add(time.Hour)}
+	future := sale.Heartbeat{At: epoch().Add(time.Hour)}
 	if overdue := s.LatestOverdue(future, epoch()); overdue.After(epoch()) {
 		t.Errorf("what is due by %v counts as overdue", overdue)
 	}
-	if !s.ExpiryHeld(future, epoch().Add(time.Minute)) {
+	if !s.ExpirySuspended(future, epoch().Add(time.Minute)) {
 		t.Error("a minute without a pulse is no outage")
 	}
 }
@@ -54,13 +54,13 @@ func TestAClockThatIsPutBackExpiresNothingEarly(t *testing.T) {
 func TestNoOrderIsOverdueThroughAnOutageAlone(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := saleWithUnpaidOrders()
-		pulse := sale.Pulse{At: epoch()}
+		pulse := sale.Heartbeat{At: epoch()}
 		var owedUntil time.Time
 		for range rapid.IntRange(1, 40).Draw(t, "pulses") {
 			gap := pick(t, "gap", time.Second/2, 2*time.Second, 2*time.Second, 4*time.Second, 5*time.Minute)
 			now := pulse.At.Add(gap)
 			if gap > 3*time.Second {
-				if !s.ExpiryHeld(pulse, now) {
+				if !s.ExpirySuspended(pulse, now) {
 					t.Fatalf("orders expire %v into an outage", gap)
 				}
 				owedUntil = now.Add(min(gap, time.Minute) + 30*time.Second)
@@ -68,8 +68,8 @@ func TestNoOrderIsOverdueThroughAnOutageAlone(t *testing.T) {
 			if s.LatestOverdue(pulse, now).After(pulse.At.Add(-30 * time.Second)) {
 				t.Fatal("a deadline has run out since the last pulse")
 			}
-			pulse = s.NextPulse(pulse, now)
-			if now.Before(owedUntil) && !s.ExpiryHeld(pulse, now) {
+			pulse = s.NextHeartbeat(pulse, now)
+			if now.Before(owedUntil) && !s.ExpirySuspended(pulse, now) {
 				t.Fatalf("orders expire %v before the notices have had their time", owedUntil.Sub(now))
 			}
 		}

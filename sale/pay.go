@@ -36,12 +36,12 @@ func (c Pay) needs(n *Needs) {
 	n.takesHolds = true // if it is late
 }
 
-func (c Pay) decide(b *Book) Result {
-	o, ok := b.Orders[c.ID]
+func (c Pay) decide(w *WorkingSet) Result {
+	o, ok := w.Orders[c.ID]
 	if !ok {
 		return Result{Err: ErrOrderNotFound}
 	}
-	p := Payment{Reference: c.Reference, Amount: max(0, o.Total()-c.Discount), Discount: c.Discount, At: b.now}
+	p := Payment{Reference: c.Reference, Amount: max(0, o.Total()-c.Discount), Discount: c.Discount, At: w.now}
 	if c.Amount != nil {
 		p.Amount = *c.Amount
 	}
@@ -56,9 +56,9 @@ func (c Pay) decide(b *Book) Result {
 	}
 
 	change := Change{By: c.By, Reference: c.Reference}
-	p.Reason = b.reasonToGoBack(o, p)
+	p.Reason = w.reasonToGoBack(o, p)
 	if p.Reason == "" && o.Status == Expired {
-		err := b.checkEscrow(b.demandOfOrder(o.Buyer, o.Lines, nil))
+		err := w.checkEscrow(w.demandOfOrder(o.Buyer, o.Lines, nil))
 		if _, needed := errors.AsType[*EscrowNeededError](err); needed {
 			return Result{Err: err}
 		}
@@ -76,11 +76,11 @@ func (c Pay) decide(b *Book) Result {
 		change.Kind = PaymentPartial
 	default:
 		p.Status = Applied
-		change.Kind = settle(&o)
+		change.Kind = applyPartPayments(&o)
 	}
 	o.Payments = append(o.Payments, p)
 	change.Order = o
-	return b.put(change)
+	return w.put(change)
 }
 
 func repeatPayment(o Order, recorded, again Payment) Result {
@@ -92,7 +92,7 @@ func repeatPayment(o Order, recorded, again Payment) Result {
 }
 
 // reasonToGoBack returns why a new payment cannot count towards the order, or "" if it can.
-func (b *Book) reasonToGoBack(o Order, p Payment) string {
+func (w *WorkingSet) reasonToGoBack(o Order, p Payment) string {
 	switch o.Status {
 	case Unpaid, Confirmed:
 		if o.paid() {
@@ -100,7 +100,7 @@ func (b *Book) reasonToGoBack(o Order, p Payment) string {
 		}
 		return ""
 	case Expired:
-		if !o.coveredWith(p) || b.obstacle(o.Buyer, o.Lines, nil, Hindmost()) != nil {
+		if !o.coveredWith(p) || w.checkStockAndLimits(o.Buyer, o.Lines, nil, LastPriority()) != nil {
 			return latePayment
 		}
 		return ""
@@ -109,20 +109,20 @@ func (b *Book) reasonToGoBack(o Order, p Payment) string {
 	}
 }
 
-// settleIfCovered settles an order whose part payments are enough, now that it has been changed.
-func (b *Book) settleIfCovered(o Order, by Actor) Result {
+// confirmIfCovered settles an order whose part payments are enough, now that it has been changed.
+func (w *WorkingSet) confirmIfCovered(o Order, by Actor) Result {
 	first := slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Status == Partial })
 	if first < 0 || !o.coveredWith(Payment{}) {
 		return Result{Order: o}
 	}
 	o.Payments = slices.Clone(o.Payments)
-	kind := settle(&o)
-	return b.put(Change{Kind: kind, By: by, Order: o, Reference: o.Payments[first].Reference})
+	kind := applyPartPayments(&o)
+	return w.put(Change{Kind: kind, By: by, Order: o, Reference: o.Payments[first].Reference})
 }
 
-// settle applies the part payments of an order whose last payment has come, and confirms it. It returns the
+// applyPartPayments applies the part payments of an order whose last payment has come, and confirms it. It returns the
 // kind of that change.
-func settle(o *Order) Kind {
+func applyPartPayments(o *Order) Kind {
 	for i := range o.Payments {
 		if o.Payments[i].Status == Partial {
 			o.Payments[i].Status = Applied

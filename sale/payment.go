@@ -49,8 +49,8 @@ func (p Payment) RefundedAmount() (amount int64) {
 // Kept returns how much of the payment the shop still has.
 func (p Payment) Kept() int64 { return p.Amount - p.RefundedAmount() }
 
-// ForTheOrder reports whether the shop keeps the payment as long as the order stands.
-func (p Payment) ForTheOrder() bool { return p.Status == Applied || p.Status == Partial }
+// CountsTowardOrder reports whether the shop keeps the payment as long as the order stands.
+func (p Payment) CountsTowardOrder() bool { return p.Status == Applied || p.Status == Partial }
 
 // Payment returns the index of the payment with that reference, or -1.
 func (o Order) Payment(reference string) int {
@@ -72,7 +72,7 @@ func (o Order) lacking() int64 {
 	case o.FirstLines == nil:
 		return 0
 	}
-	lacking := o.Total() - o.LetOff
+	lacking := o.Total() - o.ForgivenAmount
 	for _, p := range o.Payments {
 		if p.hasPaid() {
 			lacking -= p.Kept() + p.Discount
@@ -109,14 +109,14 @@ func (o Order) underpaid() int64 {
 	return max(0, short)
 }
 
-// putEnded is [Book.put] for an order that has expired or is cancelled. The payments that were for it become
+// putEnded is [WorkingSet.put] for an order that has expired or is cancelled. The payments that were for it become
 // due back, each with an event of its own.
-func (b *Book) putEnded(c Change) Result {
+func (w *WorkingSet) putEnded(c Change) Result {
 	o := &c.Order
 	o.Payments = slices.Clone(o.Payments)
 	var dueBack []string
 	for i := range o.Payments {
-		if p := &o.Payments[i]; p.ForTheOrder() {
+		if p := &o.Payments[i]; p.CountsTowardOrder() {
 			p.Status = RefundDue
 			p.Reason = string(o.Status)
 			dueBack = append(dueBack, p.Reference)
@@ -125,10 +125,10 @@ func (b *Book) putEnded(c Change) Result {
 	if len(dueBack) > 0 {
 		c.Reference = dueBack[0]
 	}
-	result := b.put(c)
+	result := w.put(c)
 	for _, reference := range dueBack {
 		due := Change{Kind: PaymentRefundDue, By: c.By, Note: c.Note, Order: result.Order, Reference: reference}
-		result = b.put(due)
+		result = w.put(due)
 	}
 	return result
 }

@@ -74,18 +74,18 @@ type AddPool struct {
 
 func (AddPool) needs(*Needs) {}
 
-func (c AddPool) decide(b *Book) Result {
+func (c AddPool) decide(w *WorkingSet) Result {
 	if err := c.Pool.Check(); err != nil {
 		return Result{Err: err}
 	}
 	switch {
-	case b.Sale.Closed:
+	case w.Sale.Closed:
 		return Result{Err: ErrSaleClosed}
-	case b.Pools[c.Pool.Name] != nil:
+	case w.Pools[c.Pool.Name] != nil:
 		return Result{Err: Errorf(PoolExists, "the sale has a pool with this name already")}
-	case b.Sale.Pools >= MaxPools:
+	case w.Sale.Pools >= MaxPools:
 		return Result{Err: Errorf(InvalidRequest, "pools: the sale has %d already, which is the most", MaxPools)}
 	}
-	b.putPool(c.Pool, Change{Kind: PoolAdded, By: c.By})
+	w.putPool(c.Pool, Change{Kind: PoolAdded, By: c.By})
 	return Result{}
 }

@@ -52,11 +52,11 @@ func drawPools(t *rapid.T) sale.PoolNames {
 	return pick[sale.PoolNames](t, "pools", "hall", "", "hall\trow", "row")
 }
 
-func drawWishes(t *rapid.T) (wishes sale.Wishes) {
+func drawWishes(t *rapid.T) (requestedLines sale.RequestedLines) {
 	for _, sku := range pick(t, "skus", "s", "s", "m", "sm", "ms", "l", "sml") {
-		wishes = append(wishes, sale.Wish{SKU: string(sku), Quantity: pick[int64](t, "quantity", 1, 1, 2)})
+		requestedLines = append(requestedLines, sale.RequestedLine{SKU: string(sku), Quantity: pick[int64](t, "quantity", 1, 1, 2)})
 	}
-	return wishes
+	return requestedLines
 }
 
 // drawCommand draws from few names, so that commands often meet. Most are about an order that exists.
@@ -90,8 +90,8 @@ func (w *world) drawCommand(t *rapid.T) sale.Command {
 		o.Lot = strings.Repeat(buyer[:1], 32)
 	}
 	o.Lines = nil
-	for _, wish := range drawWishes(t) {
-		o.Lines = append(o.Lines, sale.Line{SKU: wish.SKU, Quantity: wish.Quantity, Price: 100})
+	for _, requested := range drawWishes(t) {
+		o.Lines = append(o.Lines, sale.Line{SKU: requested.SKU, Quantity: requested.Quantity, Price: 100})
 	}
 	o.Metadata = pick[sale.Metadata](t, "metadata", "", `{"a":"1"}`)
 	record := sale.Record{Order: o}
@@ -99,7 +99,7 @@ func (w *world) drawCommand(t *rapid.T) sale.Command {
 	if len(w.orders) > 0 && pick(t, "known", true, true, false) {
 		o = w.orders[pick(t, "order", slices.Sorted(maps.Keys(w.orders))...)]
 	}
-	amend := sale.Amend{ID: o.ID, Lines: drawWishes(t), Version: max(2, o.Version)}
+	amend := sale.ChangeLines{ID: o.ID, Lines: drawWishes(t), Version: max(2, o.Version)}
 	expire := sale.Expire{ID: o.ID}
 	// A command that is listed several times is drawn more often.
 	return pick[sale.Command](t, "command",
@@ -114,7 +114,7 @@ func (w *world) drawCommand(t *rapid.T) sale.Command {
 		sale.Cancel{ID: o.ID, EvenIfConfirmed: evenIfConfirmed, WriteOff: writeOff},
 		expire, expire, expire,
 		amend, amend, amend,
-		sale.Annotate{ID: o.ID, Metadata: pick[sale.Metadata](t, "new metadata", "", `{"a":"2"}`)},
+		sale.SetMetadata{ID: o.ID, Metadata: pick[sale.Metadata](t, "new metadata", "", `{"a":"2"}`)},
 		sale.Extend{ID: o.ID, PayBy: epoch().Add(200 * time.Second)},
 		sale.AdjustStock{Key: reference + buyer, StockChange: sale.StockChange{SKU: sku, Delta: delta}},
 		sale.SetStock{
@@ -286,7 +286,7 @@ func checkMoney(t *rapid.T, o sale.Order) {
 	for _, p := range o.Payments {
 		mayKeep := p.Status == sale.Applied && o.Status == sale.Confirmed ||
 			p.Status == sale.Partial && o.Status.Holds()
-		if p.ForTheOrder() && !mayKeep || p.Kept() < 0 {
+		if p.CountsTowardOrder() && !mayKeep || p.Kept() < 0 {
 			t.Fatalf("%+v keeps money that it should not", o)
 		}
 		if p.Status == sale.Applied || p.WasApplied {
@@ -299,7 +299,7 @@ func checkMoney(t *rapid.T, o sale.Order) {
 	}
 	confirmedByPayment := o.Status == sale.Confirmed && !o.PayBy.IsZero()
 	changed := o.FirstLines != nil
-	if confirmedByPayment && !changed && applied < o.Total() || o.LetOff != 0 {
+	if confirmedByPayment && !changed && applied < o.Total() || o.ForgivenAmount != 0 {
 		t.Fatalf("%+v is confirmed for too little", o)
 	}
 	if partial > 0 && kept+partial >= o.Total() {

@@ -34,46 +34,46 @@ func (c Record) needs(n *Needs) {
 	n.mayJump = n.mayJump || c.Order.Joined == 0
 }
 
-func (c Record) decide(b *Book) Result {
-	if settled, ok := b.Orders[c.Order.ID]; ok {
+func (c Record) decide(w *WorkingSet) Result {
+	if settled, ok := w.Orders[c.Order.ID]; ok {
 		return Result{Order: settled, Repeat: true}
 	}
 	o := c.Order
 	standing := o.Priority()
-	if b.mustWait(o) {
+	if w.mustWait(o) {
 		standing = Priority{} // it takes nothing, so the line need not be looked at
 	}
 	var reason Code
-	if refusal := b.obstacle(o.Buyer, o.Lines, nil, standing); refusal != nil {
+	if refusal := w.checkStockAndLimits(o.Buyer, o.Lines, nil, standing); refusal != nil {
 		reason = refusal.Code
 	}
 	if c.Rejected {
 		reason = Rejected
 	}
 	switch {
-	case reason == "" && !b.mustWait(o):
-		return b.admit(o)
-	case reason == "" || reason == SoldOut && b.Sale.WaitingList:
-		if b.hasRoomFor(o.Lines) || b.claimOverflow(o.Lines) {
-			return b.join(o)
+	case reason == "" && !w.mustWait(o):
+		return w.admit(o)
+	case reason == "" || reason == SoldOut && w.Sale.WaitingList:
+		if w.hasRoomFor(o.Lines) || w.claimOverflow(o.Lines) {
+			return w.join(o)
 		}
 		reason = SoldOut
 	}
 	o.Status = Failed
 	o.Reason = reason
-	return b.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
+	return w.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
 }
 
 // admit gives an order its units, and its whole time to pay.
-func (b *Book) admit(o Order) Result {
-	if b.Sale.PaymentWindow == 0 {
+func (w *WorkingSet) admit(o Order) Result {
+	if w.Sale.PaymentWindow == 0 {
 		o.Status = Confirmed
-		return b.put(Change{Kind: OrderConfirmed, By: ByWorker, Order: o})
+		return w.put(Change{Kind: OrderConfirmed, By: ByWorker, Order: o})
 	}
-	if b.Sale.Totals.Unpaid == 0 {
-		b.Sale.UnpaidSince = b.now
+	if w.Sale.Totals.Unpaid == 0 {
+		w.Sale.UnpaidSince = w.now
 	}
 	o.Status = Unpaid
-	o.PayBy = b.now.Add(seconds(b.Sale.PaymentWindow))
-	return b.put(Change{Kind: OrderUnpaid, By: ByWorker, Order: o})
+	o.PayBy = w.now.Add(seconds(w.Sale.PaymentWindow))
+	return w.put(Change{Kind: OrderUnpaid, By: ByWorker, Order: o})
 }

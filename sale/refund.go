@@ -26,8 +26,8 @@ func (c Refund) Check() error {
 
 func (c Refund) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
 
-func (c Refund) decide(b *Book) Result {
-	o, ok := b.Orders[c.ID]
+func (c Refund) decide(w *WorkingSet) Result {
+	o, ok := w.Orders[c.ID]
 	if !ok {
 		return Result{Err: ErrOrderNotFound}
 	}
@@ -47,11 +47,11 @@ func (c Refund) decide(b *Book) Result {
 	case repeat:
 		return Result{Order: o, Repeat: true}
 	}
-	return b.put(Change{Kind: PaymentRefunded, By: c.By, Order: o, Reference: c.Reference})
+	return w.put(Change{Kind: PaymentRefunded, By: c.By, Order: o, Reference: c.Reference})
 }
 
 func (Refund) refundAll(_ Order, p *Payment) (repeat bool, err error) {
-	if p.ForTheOrder() {
+	if p.CountsTowardOrder() {
 		const detail = "the payment is %s; give amount_minor and refund_reference, or cancel the order first"
 		return false, Errorf(WrongStatus, detail, p.Status)
 	}

@@ -10,24 +10,24 @@ type RemoveItem struct {
 
 func (c RemoveItem) needs(n *Needs) { n.SKUs = append(n.SKUs, c.SKU) }
 
-func (c RemoveItem) decide(b *Book) Result {
-	item := b.Items[c.SKU]
+func (c RemoveItem) decide(w *WorkingSet) Result {
+	item := w.Items[c.SKU]
 	switch {
-	case b.Sale.Closed:
+	case w.Sale.Closed:
 		return Result{Err: ErrSaleClosed}
 	case item == nil:
 		return Result{Err: ErrItemNotFound}
 	case item.Ordered:
 		return Result{Err: Errorf(StockInUse, "the item has had an order, so it can be paused but not removed")}
-	case b.Sale.Items == 1:
+	case w.Sale.Items == 1:
 		return Result{Err: Errorf(StockInUse, "a sale needs an item; add another first, or delete the sale")}
 	}
-	if err := b.checkEscrow(Demand{Kind: StopOrders}); err != nil {
+	if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {
 		return Result{Err: err}
 	}
-	delete(b.Items, c.SKU)
-	b.Sale.Items--
-	b.Changes = append(b.Changes, Change{Kind: ItemRemoved, By: c.By, Item: &item.Item})
+	delete(w.Items, c.SKU)
+	w.Sale.Items--
+	w.Changes = append(w.Changes, Change{Kind: ItemRemoved, By: c.By, Item: &item.Item})
 	return Result{}
 }
 
@@ -39,22 +39,22 @@ type RemovePool struct {
 
 func (RemovePool) needs(n *Needs) { n.PooledItems = true }
 
-func (c RemovePool) decide(b *Book) Result {
-	pool := b.Pools[c.Name]
+func (c RemovePool) decide(w *WorkingSet) Result {
+	pool := w.Pools[c.Name]
 	switch {
-	case b.Sale.Closed:
+	case w.Sale.Closed:
 		return Result{Err: ErrSaleClosed}
 	case pool == nil:
 		return Result{Err: ErrPoolNotFound}
 	}
-	for sku, item := range b.Items {
+	for sku, item := range w.Items {
 		if slices.Contains(item.Pools.List(), c.Name) {
 			return Result{Err: Errorf(StockInUse, "the item %q is in this pool", sku)}
 		}
 	}
-	delete(b.Pools, c.Name)
-	b.Sale.Pools--
-	b.Changes = append(b.Changes, Change{Kind: PoolRemoved, By: c.By, Pool: &pool.Pool})
+	delete(w.Pools, c.Name)
+	w.Sale.Pools--
+	w.Changes = append(w.Changes, Change{Kind: PoolRemoved, By: c.By, Pool: &pool.Pool})
 	return Result{}
 }
 

@@ -2,12 +2,12 @@ package sale
 
 // Request is a buyer's wish for an order, before the gate has seen it.
 type Request struct {
-	ID       OrderID
-	Buyer    string
-	Lines    Wishes
-	Listed   bool // it came with lines, so a refusal says which of them is meant
-	Metadata Metadata
-	Backend  bool // sent by the shop, from which no sale is hidden
+	ID          OrderID
+	Buyer       string
+	Lines       RequestedLines
+	SentAsLines bool // it came with lines, so a refusal says which of them is meant
+	Metadata    Metadata
+	Backend     bool // sent by the shop, from which no sale is hidden
 
 	Early   bool   // the backend says that the buyer is a member
 	Scopes  string // of the buyer's token, with spaces between them
@@ -21,8 +21,8 @@ const BadChances = -1
 // what concerns the line.
 func (r Request) Reservation() Order {
 	lines := make(Lines, len(r.Lines))
-	for i, wish := range r.Lines {
-		lines[i] = Line{SKU: wish.SKU, Quantity: wish.Quantity}
+	for i, requested := range r.Lines {
+		lines[i] = Line{SKU: requested.SKU, Quantity: requested.Quantity}
 	}
 	o := r.Body()
 	o.ID = r.ID

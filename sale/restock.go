@@ -61,14 +61,14 @@ func (c AdjustStock) needs(n *Needs) {
 	n.StockKeys = append(n.StockKeys, c.Key)
 }
 
-func (c AdjustStock) decide(b *Book) Result {
-	if used, ok := b.StockKeys[c.Key]; ok {
+func (c AdjustStock) decide(w *WorkingSet) Result {
+	if used, ok := w.StockKeys[c.Key]; ok {
 		if used != c.StockChange {
 			return Result{Err: ErrKeyReused}
 		}
 		return Result{Repeat: true}
 	}
-	units, err := b.unitsToChange(c.name())
+	units, err := w.unitsToChange(c.name())
 	switch {
 	case err != nil:
 		return Result{Err: err}
@@ -77,11 +77,11 @@ func (c AdjustStock) decide(b *Book) Result {
 	case units.Stock+c.Delta > MaxStock:
 		return Result{Err: Errorf(InvalidRequest, "delta would take the stock past %d", MaxStock)}
 	}
-	if err := b.checkEscrow(c.name().demand(ForStockCut, -c.Delta)); err != nil {
+	if err := w.checkEscrow(c.name().demand(ForStockCut, -c.Delta)); err != nil {
 		return Result{Err: err}
 	}
-	b.StockKeys[c.Key] = c.StockChange
-	b.moveStock(c.StockChange, Change{By: c.By, Note: c.Note})
+	w.StockKeys[c.Key] = c.StockChange
+	w.moveStock(c.StockChange, Change{By: c.By, Note: c.Note})
 	return Result{}
 }
 
@@ -101,8 +101,8 @@ func (c SetStock) Check() error {
 
 func (c SetStock) needs(n *Needs) { n.SKUs = append(n.SKUs, c.SKU) }
 
-func (c SetStock) decide(b *Book) Result {
-	units, err := b.unitsToChange(c.StockName)
+func (c SetStock) decide(w *WorkingSet) Result {
+	units, err := w.unitsToChange(c.StockName)
 	if err != nil {
 		return Result{Err: err}
 	}
@@ -110,58 +110,58 @@ func (c SetStock) decide(b *Book) Result {
 	if delta == 0 {
 		return Result{Repeat: true}
 	}
-	if err := b.checkEscrow(c.demand(ForNewStock, -delta)); err != nil {
+	if err := w.checkEscrow(c.demand(ForNewStock, -delta)); err != nil {
 		return Result{Err: err}
 	}
-	b.moveStock(StockChange{SKU: c.SKU, Pool: c.Pool, Delta: delta}, Change{By: c.By, Note: c.Note})
+	w.moveStock(StockChange{SKU: c.SKU, Pool: c.Pool, Delta: delta}, Change{By: c.By, Note: c.Note})
 	return Result{}
 }
 
 // unitsToChange returns the units of a stock that an operator wants to change.
-func (b *Book) unitsToChange(name StockName) (Units, error) {
+func (w *WorkingSet) unitsToChange(name StockName) (Units, error) {
 	switch {
-	case b.Sale.Closed:
+	case w.Sale.Closed:
 		return Units{}, ErrSaleClosed
-	case b.Pools[name.Pool] != nil:
-		return b.Pools[name.Pool].Units(), nil
+	case w.Pools[name.Pool] != nil:
+		return w.Pools[name.Pool].Units(), nil
 	case name.Pool != "":
 		return Units{}, ErrPoolNotFound
-	case b.Items[name.SKU] == nil:
+	case w.Items[name.SKU] == nil:
 		return Units{}, ErrItemNotFound
 	}
-	return b.Items[name.SKU].Units(), nil
+	return w.Items[name.SKU].Units(), nil
 }
 
 // moveStock makes a change that has been checked. Of cause, it takes who asked and why.
-func (b *Book) moveStock(change StockChange, cause Change) {
+func (w *WorkingSet) moveStock(change StockChange, cause Change) {
 	cause.Kind = StockChanged
 	cause.Delta = change.Delta
 	if change.Pool != "" {
-		pool := b.Pools[change.Pool].Pool
+		pool := w.Pools[change.Pool].Pool
 		pool.Stock += change.Delta
-		b.putPool(pool, cause)
+		w.putPool(pool, cause)
 		return
 	}
-	item := b.Items[change.SKU].Item
+	item := w.Items[change.SKU].Item
 	item.Stock += change.Delta
-	b.putItem(item, cause)
+	w.putItem(item, cause)
 }
 
 // writeOff takes the units of the lines out of the stock of their items and pools. The units of a shortfall are
 // out of the stock already, so they are not taken out again.
-func (b *Book) writeOff(lines Lines, cause Change) {
+func (w *WorkingSet) writeOff(lines Lines, cause Change) {
 	takeOut := func(change StockChange, quantity int64, units Units) {
 		change.Delta = units.Shortfall() - quantity
 		if change.Delta < 0 {
-			b.moveStock(change, cause)
+			w.moveStock(change, cause)
 		}
 	}
 	for _, line := range lines {
-		takeOut(StockChange{SKU: line.SKU}, line.Quantity, b.Items[line.SKU].Units())
+		takeOut(StockChange{SKU: line.SKU}, line.Quantity, w.Items[line.SKU].Units())
 	}
 	var held claims
-	held.add(b.Stocks, lines, 1)
+	held.add(w.Stocks, lines, 1)
 	for _, name := range slices.Sorted(maps.Keys(held.ofPools)) {
-		takeOut(StockChange{Pool: name}, held.ofPools[name], b.Pools[name].Units())
+		takeOut(StockChange{Pool: name}, held.ofPools[name], w.Pools[name].Units())
 	}
 }

@@ -33,8 +33,8 @@ const (
 	// MaxPayments bounds an order's payments, and also its refunds. Each change of an order repeats them all.
 	MaxPayments = 100
 
-	// MaxSpentOrders bounds one buyer's orders in a sale that hold no units.
-	MaxSpentOrders = 100
+	// MaxEndedOrders bounds one buyer's orders in a sale that hold no units.
+	MaxEndedOrders = 100
 )
 
 // ValidSlug reports whether text can name a sale.
@@ -114,7 +114,7 @@ func (s Settings) Check() error {
 		CheckRange("max_lines", s.MaxLines, 1, MaxLines),
 		CheckRange("payment_window_seconds", s.PaymentWindow, 0, MaxSeconds),
 		CheckRange("payment_grace_seconds", s.PaymentGrace, 0, MaxSeconds),
-		s.checkLine(),
+		s.checkWaitlist(),
 	)
 }
 

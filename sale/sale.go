@@ -81,14 +81,14 @@ func (s Sale) State(now time.Time) State {
 	return Open
 }
 
-// Concealed reports whether only the backend may know of the sale. One that
+// HiddenFromPublic reports whether only the backend may know of the sale. One that
 // was ended before its start never starts.
-func (s Settings) Concealed(now time.Time) bool {
-	return s.Hidden && (now.Before(s.StartsAt) || s.CalledOff())
+func (s Settings) HiddenFromPublic(now time.Time) bool {
+	return s.Hidden && (now.Before(s.StartsAt) || s.EndedBeforeStart())
 }
 
-// CalledOff reports whether the sale was ended before its start.
-func (s Settings) CalledOff() bool { return !s.EndsAt.After(s.StartsAt) }
+// EndedBeforeStart reports whether the sale was ended before its start.
+func (s Settings) EndedBeforeStart() bool { return !s.EndsAt.After(s.StartsAt) }
 
 // Item is one thing on sale.
 type Item struct {
@@ -104,6 +104,6 @@ type Item struct {
 // Catalogue is a sale with all its items and pools, in their order.
 type Catalogue struct {
 	Sale  Sale
-	Items []Stocked
+	Items []StockedItem
 	Pools []StockedPool
 }

@@ -29,8 +29,8 @@ func (s Settings) checkEarlyTime() error {
 	return nil
 }
 
-// checkLine checks the settings that must always go together.
-func (s Settings) checkLine() error {
+// checkWaitlist checks the settings that must always go together.
+func (s Settings) checkWaitlist() error {
 	switch {
 	case s.HasDraw() && s.LimitPerBuyer == 0:
 		return Errorf(InvalidRequest, "draw_at needs a limit_per_buyer, or the first place could take everything")

@@ -9,11 +9,11 @@ import (
 // Serve gives their units to the best-placed waiting orders that fit. One that does not is passed over, and keeps
 // its place. Its result is a repeat if there is no more to do for now.
 type Serve struct {
-	// Horizon is a time, by the gate's clock, before which every reservation has been recorded.
-	Horizon time.Time
-	Most    int
-	// Tried leaves out the orders up to this priority whose rows the database has refused.
-	Tried Priority
+	// RecordedBefore is a time, by the gate's clock, before which every reservation has been recorded.
+	RecordedBefore time.Time
+	MaxOrders      int
+	// SkipThrough leaves out the orders up to this priority whose rows the database has refused.
+	SkipThrough Priority
 }
 
 // retryRefused is after how long a waiting order is tried again, if the database has refused its row.
@@ -31,44 +31,44 @@ func (c Serve) limit(s Sale) Priority {
 	if s.AwaitsPlaces() { // which are written from the first on
 		return Priority{Place: NoPlace}
 	}
-	return PriorityAt(c.Horizon)
+	return PriorityAt(c.RecordedBefore)
 }
 
 // servable reports whether an order with these lines could be served now.
-func (b *Book) servable(lines Lines) bool {
-	isPaused := func(line Line) bool { return b.Items[line.SKU].Paused }
-	return b.Fit(lines) && !slices.ContainsFunc(lines, isPaused)
+func (w *WorkingSet) servable(lines Lines) bool {
+	isPaused := func(line Line) bool { return w.Items[line.SKU].Paused }
+	return w.Fit(lines) && !slices.ContainsFunc(lines, isPaused)
 }
 
-// Front is the first orders of a group.
-type Front struct {
-	Orders []Order
-	Whole  bool // it has no others
+// GroupFront is the first orders of a group.
+type GroupFront struct {
+	Orders   []Order
+	Complete bool // it has no others
 }
 
 // LoadFronts puts into a book that has every group the fronts of the foremost that fit. read returns a group's
 // first orders that the command does not skip, by their priority.
-func (c Serve) LoadFronts(b *Book, read func(shape Shape, most int) ([]Order, error)) error {
+func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, most int) ([]Order, error)) error {
 	const usualGroups, usualOrders = 50, 1000
-	unfit := func(shape Shape) bool { return !b.servable(b.Groups[shape].Lines) }
-	shapes := slices.DeleteFunc(slices.Collect(maps.Keys(b.Groups)), unfit)
-	slices.SortFunc(shapes, func(x, y Shape) int { return b.Groups[x].First.Compare(b.Groups[y].First) })
+	unfit := func(shape Shape) bool { return !w.servable(w.Groups[shape].Lines) }
+	shapes := slices.DeleteFunc(slices.Collect(maps.Keys(w.Groups)), unfit)
+	slices.SortFunc(shapes, func(x, y Shape) int { return w.Groups[x].First.Compare(w.Groups[y].First) })
 
-	best := c.limit(b.Sale) // of the orders that have been read
+	best := c.limit(w.Sale) // of the orders that have been read
 	for i, shape := range shapes {
-		group := b.Groups[shape]
-		if !group.First.Before(c.limit(b.Sale)) || i >= usualGroups && best.Before(group.First) {
+		group := w.Groups[shape]
+		if !group.First.Before(c.limit(w.Sale)) || i >= usualGroups && best.Before(group.First) {
 			break
 		}
-		mostThatFit := b.Supply(b.Items[group.Lines[0].SKU]).Available / group.Lines[0].Quantity
-		most := 1 + min(int(mostThatFit), c.Most, usualOrders/min(len(shapes), usualGroups))
+		mostThatFit := w.Supply(w.Items[group.Lines[0].SKU]).Available / group.Lines[0].Quantity
+		most := 1 + min(int(mostThatFit), c.MaxOrders, usualOrders/min(len(shapes), usualGroups))
 		orders, err := read(shape, most)
 		if err != nil {
 			return err
 		}
-		b.Fronts[shape] = Front{Orders: orders, Whole: len(orders) < most}
+		w.Fronts[shape] = GroupFront{Orders: orders, Complete: len(orders) < most}
 		for _, o := range orders {
-			b.Orders[o.ID] = o
+			w.Orders[o.ID] = o
 			if o.Priority().Before(best) {
 				best = o.Priority()
 			}
@@ -85,16 +85,16 @@ type candidate struct {
 }
 
 // candidates returns the line as far as the book knows it, the best first.
-func (b *Book) candidates() []candidate {
+func (w *WorkingSet) candidates() []candidate {
 	var all []candidate
-	for shape, group := range b.Groups {
-		front := b.Fronts[shape]
+	for shape, group := range w.Groups {
+		front := w.Fronts[shape]
 		unread := candidate{Priority: group.First, lines: group.Lines}
 		for i, o := range front.Orders {
 			all = append(all, candidate{Priority: o.Priority(), lines: o.Lines, order: &front.Orders[i]})
 			unread.Priority = o.Priority()
 		}
-		if !front.Whole {
+		if !front.Complete {
 			all = append(all, unread)
 		}
 	}
@@ -110,63 +110,63 @@ func (b *Book) candidates() []candidate {
 	return all
 }
 
-func (c Serve) decide(b *Book) Result {
+func (c Serve) decide(w *WorkingSet) Result {
 	result := Result{Repeat: true}
-	if !b.Sale.Serves(b.gateNow) {
+	if !w.Sale.Serves(w.gateNow) {
 		return result
 	}
-	defer c.noteFirsts(b)
-	limit := c.limit(b.Sale)
-	for _, next := range b.candidates() {
+	defer c.noteFirsts(w)
+	limit := c.limit(w.Sale)
+	for _, next := range w.candidates() {
 		switch {
 		case !next.Before(limit):
 			return result
-		case !b.servable(next.lines):
+		case !w.servable(next.lines):
 			continue
-		case next.order == nil || len(b.Changes) == c.Most:
+		case next.order == nil || len(w.Changes) == c.MaxOrders:
 			result.Repeat = false
 			return result
 		}
 		served := *next.order
 		served.Refused = false
-		served.ServedAt = b.now
-		result.Order = b.admit(served).Order
+		served.ServedAt = w.now
+		result.Order = w.admit(served).Order
 	}
 	// No waiting order fits until the sale changes. Only an order whose row was refused may succeed without a change.
-	b.Sale.ServeAt = time.Time{}
-	if c.Tried != (Priority{}) {
-		b.Sale.ServeAt = b.gateNow.Add(retryRefused)
+	w.Sale.ServeAt = time.Time{}
+	if c.SkipThrough != (Priority{}) {
+		w.Sale.ServeAt = w.gateNow.Add(retryRefused)
 	}
 	return result
 }
 
 // noteFirsts moves each group's first priority up to what has been read of it, so that the next look need not
 // read it again.
-func (c Serve) noteFirsts(b *Book) {
-	if c.Tried != (Priority{}) {
+func (c Serve) noteFirsts(w *WorkingSet) {
+	if c.SkipThrough != (Priority{}) {
 		return // the fronts may lack their very first
 	}
-	for shape, front := range b.Fronts {
+	for shape, front := range w.Fronts {
 		for _, o := range front.Orders {
-			b.Groups[shape].First = o.Priority()
-			if b.Orders[o.ID].Status == Waiting {
+			w.Groups[shape].First = o.Priority()
+			if w.Orders[o.ID].Status == Waiting {
 				break
 			}
 		}
 	}
 }
 
-// PassOver notes that the database has refused to serve an order, so that those behind it may be. It keeps its
+// SkipWaiting notes that the database has refused to serve an order, so that those behind it may be. It keeps its
 // place, and is tried again.
-type PassOver struct{ ID OrderID }
+type SkipWaiting struct{ ID OrderID }
 
-func (c PassOver) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
+func (c SkipWaiting) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
 
-func (c PassOver) decide(b *Book) Result {
-	o := b.Orders[c.ID]
+func (c SkipWaiting) decide(w *WorkingSet) Result {
+	o := w.Orders[c.ID]
 	if o.Status != Waiting || o.Refused {
 		return Result{Order: o, Repeat: true}
 	}
 	o.Refused = true
-	return b.put(Change{Kind: LinePassedOver, By: ByWorker, Note: "the database refused its row", Order: o})
+	return w.put(Change{Kind: WaitlistSkipped, By: ByWorker, Note: "the database refused its row", Order: o})
 }

@@ -2,13 +2,13 @@ package sale
 
 // Stocks is items and pools, with the units that recorded orders hold of them.
 type Stocks struct {
-	Items map[string]*Stocked
+	Items map[string]*StockedItem
 	Pools map[string]*StockedPool
 }
 
 // NewStocks returns stocks with nothing in them.
 func NewStocks() Stocks {
-	return Stocks{Items: map[string]*Stocked{}, Pools: map[string]*StockedPool{}}
+	return Stocks{Items: map[string]*StockedItem{}, Pools: map[string]*StockedPool{}}
 }
 
 // Stocks returns a copy of the catalogue's items and pools.
@@ -41,7 +41,7 @@ func (s Stocks) Count(o Order, sign int64) {
 }
 
 // Supply returns what can be had of an item, within its pools.
-func (s Stocks) Supply(item *Stocked) Supply {
+func (s Stocks) Supply(item *StockedItem) Supply {
 	supply := item.Units().Supply()
 	for name := range item.Pools.All() {
 		supply = supply.Within(s.Pools[name].Units())
@@ -50,7 +50,7 @@ func (s Stocks) Supply(item *Stocked) Supply {
 }
 
 // Contested reports whether anyone waits for the item, or for one that shares a pool with it.
-func (s Stocks) Contested(item *Stocked) bool {
+func (s Stocks) Contested(item *StockedItem) bool {
 	for name := range item.Pools.All() {
 		if s.Pools[name].Waiting > 0 {
 			return true
@@ -109,8 +109,8 @@ func (h *Holds) count(status Status, quantity, sign int64) {
 	}
 }
 
-// Stocked is an item with what is held of it.
-type Stocked struct {
+// StockedItem is an item with what is held of it.
+type StockedItem struct {
 	Item
 	Holds
 	Rank    int  // its place in the sale's list
@@ -118,10 +118,10 @@ type Stocked struct {
 }
 
 // Available returns the item's own units that no recorded order holds. It is negative in a shortfall.
-func (s Stocked) Available() int64 { return s.Stock - s.Unpaid - s.Confirmed }
+func (s StockedItem) Available() int64 { return s.Stock - s.Unpaid - s.Confirmed }
 
 // Units returns the item's own units.
-func (s Stocked) Units() Units {
+func (s StockedItem) Units() Units {
 	return Units{Stock: s.Stock, Unpaid: s.Unpaid, Confirmed: s.Confirmed, Waiting: s.Waiting}
 }
 
@@ -140,8 +140,8 @@ func (p StockedPool) Units() Units {
 	return Units{Stock: p.Stock, Unpaid: p.Unpaid, Confirmed: p.Confirmed, Waiting: p.Waiting}
 }
 
-// MostOnSale returns a bound on the units that can still be sold. Each unit of an item with pools comes out of one.
-func (c Catalogue) MostOnSale() int64 {
+// MaxAvailable returns a bound on the units that can still be sold. Each unit of an item with pools comes out of one.
+func (c Catalogue) MaxAvailable() int64 {
 	var unpooled, pooled, inPools int64
 	for _, item := range c.Items {
 		if item.Pools == "" {

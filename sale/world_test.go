@@ -14,7 +14,7 @@ import (
 type world struct {
 	now       time.Time
 	sale      sale.Sale
-	items     map[string]sale.Stocked
+	items     map[string]sale.StockedItem
 	pools     map[string]sale.StockedPool
 	orders    map[sale.OrderID]sale.Order
 	stockKeys map[string]sale.StockChange
@@ -33,7 +33,7 @@ func newWorld(limit, window int64, items ...sale.Item) *world {
 func newWorldWithPools(limit, window int64, pools []sale.Pool, items ...sale.Item) *world {
 	w := &world{
 		now:       epoch(),
-		items:     map[string]sale.Stocked{},
+		items:     map[string]sale.StockedItem{},
 		pools:     map[string]sale.StockedPool{},
 		orders:    map[sale.OrderID]sale.Order{},
 		stockKeys: map[string]sale.StockChange{},
@@ -85,8 +85,8 @@ func (w *world) doAsGiven(commands ...sale.Command) []sale.Result {
 }
 
 // load returns a book with what a batch needs, and nothing else.
-func (w *world) load(needs sale.Needs) *sale.Book {
-	book := sale.NewBook(w.sale)
+func (w *world) load(needs sale.Needs) *sale.WorkingSet {
+	book := sale.NewWorkingSet(w.sale)
 	for _, id := range needs.Orders {
 		if o, ok := w.orders[id]; ok {
 			book.Orders[id] = o
@@ -116,8 +116,8 @@ func (w *world) load(needs sale.Needs) *sale.Book {
 		}
 	}
 	w.loadLine(book, needs)
-	if needs.Pulse {
-		book.Pulse = sale.Pulse{At: w.now} // there is never an outage
+	if needs.Heartbeat {
+		book.Heartbeat = sale.Heartbeat{At: w.now} // there is never an outage
 	}
 	for _, key := range needs.StockKeys {
 		if used, ok := w.stockKeys[key]; ok {
@@ -127,11 +127,11 @@ func (w *world) load(needs sale.Needs) *sale.Book {
 	return book
 }
 
-func (w *world) loadLine(book *sale.Book, needs sale.Needs) {
+func (w *world) loadLine(book *sale.WorkingSet, needs sale.Needs) {
 	for _, buyer := range needs.MayBeBlocked(book) {
 		book.Blocked[buyer] = w.blocked[buyer]
 	}
-	whole := needs.ChecksLine(book)
+	whole := needs.ChecksWaitlist(book)
 	shapes := needs.Shapes(book)
 	for shape, group := range w.groups {
 		if whole || slices.Contains(shapes, shape) {
@@ -163,7 +163,7 @@ func (w *world) line() []sale.Order {
 	return line
 }
 
-func (w *world) save(book *sale.Book) {
+func (w *world) save(book *sale.WorkingSet) {
 	w.sale = book.Sale
 	w.journal = append(w.journal, book.Changes...)
 	maps.Copy(w.orders, book.Orders)

@@ -19,9 +19,9 @@ type families struct {
 	sales *cache.Family[string, sale.Sale]
 	// catalogues has the title, names and prices for a sale's page.
 	catalogues *cache.Family[string, sale.Catalogue]
-	// strays has orders of live sales that the gate does not know. They can
+	// ordersMissingAtGate has orders of live sales that the gate does not know. They can
 	// change at any time, so they are kept only briefly.
-	strays *cache.Family[sale.OrderID, sale.Order]
+	ordersMissingAtGate *cache.Family[sale.OrderID, sale.Order]
 	// closedOrders and closedLists take over from the gate of a closed sale.
 	closedOrders *cache.Family[sale.OrderID, sale.Order]
 	closedLists  *cache.Family[saleBuyer, []sale.Order]
@@ -79,8 +79,8 @@ func newFamilies(c *cache.Cache, l *ledger.Ledger) families {
 			Read:     codec.ReadListPart,
 			Lifetime: time.Minute,
 		}),
-		strays:       orders("stray", brief),
-		closedOrders: orders("order", long),
+		ordersMissingAtGate: orders("stray", brief),
+		closedOrders:        orders("order", long),
 		closedLists: cache.NewFamily(c, cache.Spec[saleBuyer, []sale.Order]{
 			Name:  "list",
 			Parts: func(k saleBuyer) []string { return []string{k.slug, k.buyer} },
@@ -99,8 +99,8 @@ func (f families) refreshSale(ctx context.Context, slug string) error {
 	return errors.Join(f.sales.Forget(ctx, slug), f.catalogues.Refresh(ctx, slug))
 }
 
-// follow brings the cache in step with a commit.
-func (f families) follow(ctx context.Context, slug string, c ledger.Commit) error {
+// afterCommit brings the cache in step with a commit.
+func (f families) afterCommit(ctx context.Context, slug string, c ledger.Commit) error {
 	var forgetting, refreshing error
 	if c.Sale.Closed {
 		forgetting = f.forgetOrders(ctx, slug, c.Results)

@@ -87,7 +87,7 @@ func (s *Store) cancelEach(
 	}
 	var all []sale.Result
 	if c.DryRun {
-		all = rehearse(current, orders, commands)
+		all = dryRun(current, orders, commands)
 	} else {
 		var err error
 		if all, err = s.Commit(ctx, current.Sale.Slug, commands...); err != nil {
@@ -101,9 +101,9 @@ func (s *Store) cancelEach(
 	return results, nil
 }
 
-// rehearse lets the ledger's own decisions say what the commands would do to the orders, and stores nothing.
-func rehearse(current sale.Catalogue, orders []sale.Order, commands []sale.Command) []sale.Result {
-	book := sale.NewBook(current.Sale)
+// dryRun lets the ledger's own decisions say what the commands would do to the orders, and stores nothing.
+func dryRun(current sale.Catalogue, orders []sale.Order, commands []sale.Command) []sale.Result {
+	book := sale.NewWorkingSet(current.Sale)
 	book.Stocks = current.Stocks()
 	for _, o := range orders {
 		if o.Status != sale.Queued {
@@ -126,7 +126,7 @@ func (c *Cancelled) count(o sale.Order, selectedSKU string) {
 		c.Units += o.Lines.Quantity()
 	}
 	for _, p := range o.Payments {
-		if p.ForTheOrder() {
+		if p.CountsTowardOrder() {
 			c.RefundDue.Add(p.Kept())
 		}
 	}

@@ -24,7 +24,7 @@ func (s *Store) closedSale(ctx context.Context, slug string, phase gate.Phase, b
 	switch {
 	case err != nil:
 		return sale.Sale{}, err
-	case !backend && current.Concealed(time.Now()):
+	case !backend && current.HiddenFromPublic(time.Now()):
 		return sale.Sale{}, sale.ErrSaleNotFound
 	case current.Closed || phase == gate.Closed:
 		return current, nil
@@ -33,7 +33,7 @@ func (s *Store) closedSale(ctx context.Context, slug string, phase gate.Phase, b
 }
 
 func (s *Store) closedOrder(ctx context.Context, closed sale.Sale, id sale.OrderID) (sale.Order, error) {
-	lacking, err := s.rolls.lacks(ctx, closed, string(id))
+	lacking, err := s.idFilters.lacks(ctx, closed, string(id))
 	if err != nil {
 		return sale.Order{}, err
 	}
@@ -42,19 +42,19 @@ func (s *Store) closedOrder(ctx context.Context, closed sale.Sale, id sale.Order
 	}
 	o, err := s.cached.closedOrders.Get(ctx, id)
 	if errors.Is(err, sale.ErrOrderNotFound) {
-		s.rolls.noteStranger(closed.Slug)
+		s.idFilters.countMiss(closed.Slug)
 	}
 	return o, err
 }
 
 func (s *Store) closedList(ctx context.Context, closed sale.Sale, buyer string) ([]sale.Order, error) {
-	lacking, err := s.rolls.lacks(ctx, closed, sale.BuyerPrefix(closed.Slug, buyer))
+	lacking, err := s.idFilters.lacks(ctx, closed, sale.BuyerPrefix(closed.Slug, buyer))
 	if err != nil || lacking {
 		return nil, err
 	}
 	orders, err := s.cached.closedLists.Get(ctx, saleBuyer{slug: closed.Slug, buyer: buyer})
 	if err == nil && len(orders) == 0 {
-		s.rolls.noteStranger(closed.Slug)
+		s.idFilters.countMiss(closed.Slug)
 	}
 	return orders, err
 }

@@ -22,7 +22,7 @@ func (s *Store) Create(ctx context.Context, create sale.Create) (repeat bool, er
 	case result.Err != nil:
 		return false, result.Err
 	case result.Repeat:
-		err = s.Follow(ctx, slug) // the first attempt may not have got this far
+		err = s.SyncStep(ctx, slug) // the first attempt may not have got this far
 	default:
 		err = s.openNewGate(ctx, slug, c.Entries[0])
 	}

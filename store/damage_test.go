@@ -62,7 +62,7 @@ func TestNothingIsSoldAtAGatesDamagedTerms(t *testing.T) {
 			rig.Check(t, b.Redis.HSet(t.Context(), b.Key(damage.key), damage.field, damage.value).Err())
 			reserved := rig.Must(b.Reserve(t.Context(), []sale.Request{request("ann", "k")}, 10))(t)
 			rig.Equal(t, "decided", reserved[0].Decided(), false)
-			rig.Equal(t, "phase", rig.Must(b.Gate().Standing(t.Context(), rig.Slug))(t).Phase, gate.Dirty)
+			rig.Equal(t, "phase", rig.Must(b.Gate().Status(t.Context(), rig.Slug))(t).Phase, gate.Dirty)
 			b.follow() // which discards it
 			b.reopen()
 			rig.Equal(t, "price", b.reserve("ann", 1)[0].Total(), 10000)

@@ -19,7 +19,7 @@ func (s *Store) Delete(ctx context.Context, slug string, confirmed bool) error {
 	if err != nil {
 		return err
 	}
-	at, err := s.gate.Standing(ctx, slug)
+	at, err := s.gate.Status(ctx, slug)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (s *Store) eraseIn(ctx context.Context, closed sale.Sale, buyer string) (or
 	return len(ids), errors.Join(
 		s.gate.Close(ctx, slug, closed.Head), // in case Redis has gone back to before the sale closed
 		s.cached.closedOrders.Forget(ctx, ids...),
-		s.cached.strays.Forget(ctx, ids...),
+		s.cached.ordersMissingAtGate.Forget(ctx, ids...),
 		s.cached.closedLists.Forget(ctx, saleBuyer{slug: slug, buyer: buyer}),
 	)
 }

@@ -15,11 +15,11 @@ import (
 // Draw makes a sale's draw and gives out its places, unless another process is at it. It waits for a draw that is
 // near. Whatever cuts it short, the next call goes on with the same draw.
 func (s *Store) Draw(ctx context.Context, slug string) error {
-	return s.gate.Draw(ctx, slug, func() error {
+	return s.gate.WithDrawLock(ctx, slug, func() error {
 		if err := s.sealWhenDue(ctx, slug); err != nil {
 			return err
 		}
-		return s.givePlaces(ctx, slug)
+		return s.assignPlaces(ctx, slug)
 	})
 }
 
@@ -35,7 +35,7 @@ func (s *Store) sealWhenDue(ctx context.Context, slug string) error {
 		if err != nil {
 			return err
 		}
-		if writable >= timing.Settle {
+		if writable >= timing.GateWarmUp {
 			due, err := s.mayBeSealed(ctx, current)
 			if err != nil {
 				return err
@@ -64,18 +64,18 @@ func (s *Store) mayBeSealed(ctx context.Context, current sale.Sale) (bool, error
 	if err := s.RecordQueued(ctx, current.Slug, timing.DrawDelay); err != nil {
 		return false, err
 	}
-	view, err = s.gate.Look(ctx, current.Slug)
-	return view.Phase == gate.Ready && !view.Horizon().Before(current.DrawAt), err
+	view, err = s.gate.View(ctx, current.Slug)
+	return view.Phase == gate.Ready && !view.RecordedBefore().Before(current.DrawAt), err
 }
 
 func (s *Store) seal(ctx context.Context, due sale.Sale) error {
 	slug := due.Slug
 	entrants := make([]sale.Entrant, 0, due.Totals.Waiting)
-	listed, err := s.ledger.Entered(ctx, slug, func(e ledger.Entered) { entrants = append(entrants, e.Entrant) })
+	listed, err := s.ledger.ScanDrawEntries(ctx, slug, func(e ledger.DrawEntry) { entrants = append(entrants, e.Entrant) })
 	if err != nil || !listed.AwaitsSealing() || !listed.DrawAt.Equal(due.DrawAt) {
 		return err
 	}
-	list := sale.NewList(entrants)
+	list := sale.NewDrawList(entrants)
 	text := list.Text()
 	seal := sale.Seal{Of: listed, ListHash: sale.HashOf(text), Lots: int64(len(list))}
 	if err := s.ledger.StoreList(ctx, slug, seal.ListHash, text); err != nil {
@@ -88,8 +88,8 @@ func (s *Store) seal(ctx context.Context, due sale.Sale) error {
 	return err
 }
 
-// givePlaces gives them from the first on, so that the winners are served while the others get theirs.
-func (s *Store) givePlaces(ctx context.Context, slug string) error {
+// assignPlaces gives them from the first on, so that the winners are served while the others get theirs.
+func (s *Store) assignPlaces(ctx context.Context, slug string) error {
 	current, err := s.ledger.Sale(ctx, slug)
 	if err != nil || !current.AwaitsPlaces() {
 		return err
@@ -98,11 +98,11 @@ func (s *Store) givePlaces(ctx context.Context, slug string) error {
 	if err != nil {
 		return err
 	}
-	batches := s.inTurn(ctx, slug)
+	batches := s.newPipeline(ctx, slug)
 	for chunk := range slices.Chunk(unplaced, MaxCommands) {
 		commands := make([]sale.Command, len(chunk))
 		for i := range chunk {
-			commands[i] = chunk[i].GivePlace
+			commands[i] = chunk[i].AssignPlace
 		}
 		if !batches.commit(commands) {
 			return batches.wait()
@@ -118,7 +118,7 @@ func (s *Store) givePlaces(ctx context.Context, slug string) error {
 }
 
 type placing struct {
-	sale.GivePlace
+	sale.AssignPlace
 	joined int64
 }
 
@@ -129,10 +129,10 @@ func (s *Store) unplaced(ctx context.Context, current sale.Sale) ([]placing, err
 		return nil, err
 	}
 	unplaced := make([]placing, 0, current.Totals.Waiting)
-	_, err = s.ledger.Entered(ctx, current.Slug, func(e ledger.Entered) {
+	_, err = s.ledger.ScanDrawEntries(ctx, current.Slug, func(e ledger.DrawEntry) {
 		if i, listed := list.Index(e.Lot); listed {
-			give := sale.GivePlace{ID: e.ID, Place: int64(places[i])}
-			unplaced = append(unplaced, placing{GivePlace: give, joined: e.Joined})
+			give := sale.AssignPlace{ID: e.ID, Place: int64(places[i])}
+			unplaced = append(unplaced, placing{AssignPlace: give, joined: e.Joined})
 		}
 	})
 	slices.SortFunc(unplaced, func(a, b placing) int {

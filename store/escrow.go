@@ -75,7 +75,7 @@ func (s *Store) takeEscrow(ctx context.Context, slug string, needed *sale.Escrow
 }
 
 // askGate asks for an escrow. If the gate lacks entries up to seq, it applies them first.
-func (s *Store) askGate(ctx context.Context, slug string, escrow sale.Escrow, seq int64) (gate.Escrowed, error) {
+func (s *Store) askGate(ctx context.Context, slug string, escrow sale.Escrow, seq int64) (gate.EscrowReply, error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.RedisIO/2)
 	defer cancel()
 	answer, err := s.gate.Escrow(ctx, slug, escrow.ID, escrow.Demand, seq)
@@ -88,7 +88,7 @@ func (s *Store) askGate(ctx context.Context, slug string, escrow sale.Escrow, se
 		}
 		answer, err = s.gate.Escrow(ctx, slug, escrow.ID, escrow.Demand, seq)
 	}
-	s.condemnIfDamaged(ctx, slug, err)
+	s.markDirtyIfDamaged(ctx, slug, err)
 	return answer, err
 }
 
@@ -106,7 +106,7 @@ func (s *Store) release(ctx context.Context, slug string, escrow sale.Escrow) {
 	if escrow.ID == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timing.Glance)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timing.BestEffortCall)
 	defer cancel()
 	if err := s.gate.Release(ctx, slug, escrow.ID); err != nil {
 		s.log.Warn("units stay in escrow until a worker frees them", "sale", slug, "error", err)
@@ -117,7 +117,7 @@ func (s *Store) release(ctx context.Context, slug string, escrow sale.Escrow) {
 // this has had the sale's lock, the ledger accepts none of those escrows any more, and the journal has all that they
 // have done.
 func (s *Store) freeExpiredEscrows(ctx context.Context, slug string) error {
-	view, err := s.gate.Look(ctx, slug)
+	view, err := s.gate.View(ctx, slug)
 	if err != nil {
 		return err
 	}

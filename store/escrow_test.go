@@ -86,7 +86,7 @@ func TestAnEscrowCountsAgainstItsBuyersLimit(t *testing.T) {
 	b := newBench(t, 5, rig.Limit(2))
 	o := b.reserve("ann", 1)[0]
 	b.record([]sale.Order{o})
-	b.escrowFor("e", sale.Amend{ID: o.ID, Version: 2, Lines: sale.Wishes{{SKU: "shoe", Quantity: 2}}})
+	b.escrowFor("e", sale.ChangeLines{ID: o.ID, Version: 2, Lines: sale.RequestedLines{{SKU: "shoe", Quantity: 2}}})
 	rig.Equal(t, "the same buyer", b.refusalOf(request(o.Buyer, "another")), sale.LimitReached)
 	rig.Equal(t, "another buyer", b.refusalOf(request("bob", "k")), "")
 }
@@ -107,8 +107,8 @@ func TestWithoutAGateTheLedgerRecordsTheReceiptsBeforeItDecidesAChange(t *testin
 	b.writeReceipt("first", b.reserve("bob", 1)...)
 	b.WipeRedis()
 	change := func(units int64) sale.Code {
-		lines := sale.Wishes{{SKU: "shoe", Quantity: units}}
-		_, err := b.Do(t.Context(), rig.Slug, sale.Amend{ID: o.ID, Version: 2, Lines: lines})
+		lines := sale.RequestedLines{{SKU: "shoe", Quantity: units}}
+		_, err := b.Do(t.Context(), rig.Slug, sale.ChangeLines{ID: o.ID, Version: 2, Lines: lines})
 		return sale.CodeOf(err)
 	}
 	rig.Equal(t, "a change that needs the queued order's unit", change(3), sale.SoldOut)
@@ -123,10 +123,10 @@ func TestAChangeIsDecidedWhileRedisRefusesWrites(t *testing.T) {
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "1").Err())
 	b.record(orders) // which leaves the gate behind
 
-	lines := sale.Wishes{{SKU: "shoe", Quantity: 2}}
+	lines := sale.RequestedLines{{SKU: "shoe", Quantity: 2}}
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 	defer cancel()
-	changed := rig.Must(b.Do(ctx, rig.Slug, sale.Amend{ID: orders[0].ID, Version: 2, Lines: lines}))(t)
+	changed := rig.Must(b.Do(ctx, rig.Slug, sale.ChangeLines{ID: orders[0].ID, Version: 2, Lines: lines}))(t)
 	rig.Equal(t, "units", changed.Order.Lines[0].Quantity, 2)
 }
 

@@ -22,12 +22,12 @@ func (s *Store) Undelivered(ctx context.Context) ([]string, error) { return s.le
 // Delivery is one sender's turn at a sale's events.
 type Delivery = ledger.Delivery
 
-// ErrTaken says that another sender has the turn.
-var ErrTaken = ledger.ErrTaken
+// ErrLeaseTaken says that another sender has the turn.
+var ErrTaken = ledger.ErrLeaseTaken
 
 // ClaimDelivery takes the turn at a sale's events for the time of a lease.
 func (s *Store) ClaimDelivery(ctx context.Context, slug string, lease time.Duration) (*Delivery, error) {
-	return s.ledger.Claim(ctx, slug, lease)
+	return s.ledger.ClaimDelivery(ctx, slug, lease)
 }
 
 // WebhookUsed reports whether a worker has ever set out to send events.

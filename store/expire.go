@@ -13,7 +13,7 @@ import (
 
 // expire spends a turn on a sale's overdue orders, and reports whether more of them are left. When it has looked at
 // them all, it schedules the sale's next expiry.
-func (s *Store) expire(ctx context.Context, current ledger.Scheduled, hasWebhook bool) (more bool, err error) {
+func (s *Store) expire(ctx context.Context, current ledger.ScheduledSale, hasWebhook bool) (more bool, err error) {
 	// After a restore, orders that were paid look unpaid and overdue.
 	if restored, err := s.mayBeRestored(ctx, current.Sale); restored || err != nil {
 		return false, err
@@ -22,9 +22,9 @@ func (s *Store) expire(ctx context.Context, current ledger.Scheduled, hasWebhook
 	if err != nil {
 		return false, err
 	}
-	deadline := current.LatestOverdue(current.Pulse, current.Now)
+	deadline := current.LatestOverdue(current.Heartbeat, current.Now)
 	start := time.Now()
-	var last ledger.Recorded
+	var last ledger.RecordedOrder
 	var reading time.Duration
 	var refusal error // of one order, which must not hold up the orders behind it
 	for {
@@ -36,7 +36,7 @@ func (s *Store) expire(ctx context.Context, current ledger.Scheduled, hasWebhook
 		}
 		var commands []sale.Command
 		for _, o := range overdue {
-			if !o.AwaitsNotice(undelivered, current.Now) {
+			if !o.AwaitsWebhook(undelivered, current.Now) {
 				commands = append(commands, sale.Expire{ID: o.ID, Undelivered: undelivered})
 			}
 		}
@@ -48,13 +48,13 @@ func (s *Store) expire(ctx context.Context, current ledger.Scheduled, hasWebhook
 		if len(overdue) < MaxCommands {
 			break
 		}
-		if anyChanged(results) && time.Since(start) > timing.Turn {
+		if anyChanged(results) && time.Since(start) > timing.TimeSlice {
 			return true, nil
 		}
 		last = overdue[len(overdue)-1]
 	}
 	// Orders that could not expire are read again, but reading them may take no more than a fifth of the time.
-	schedule := sale.ScheduleExpiry{Checked: deadline, Retry: max(sale.PulseInterval, 4*reading)}
+	schedule := sale.ScheduleExpiry{Checked: deadline, Retry: max(sale.HeartbeatInterval, 4*reading)}
 	_, err = s.Do(ctx, current.Slug, schedule)
 	return false, cmp.Or(err, refusal)
 }

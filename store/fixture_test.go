@@ -68,7 +68,7 @@ func (b bench) commitToLedger(commands ...sale.Command) []sale.Entry {
 
 func (b bench) view() gate.View {
 	b.t.Helper()
-	return rig.Must(b.Gate().LookWithItems(b.t.Context(), rig.Slug))(b.t)
+	return rig.Must(b.Gate().ViewWithItems(b.t.Context(), rig.Slug))(b.t)
 }
 
 func (b bench) wantUnits(want sale.Units) {
@@ -78,7 +78,7 @@ func (b bench) wantUnits(want sale.Units) {
 
 func (b bench) follow() {
 	b.t.Helper()
-	rig.Check(b.t, b.Follow(b.t.Context(), rig.Slug))
+	rig.Check(b.t, b.SyncStep(b.t.Context(), rig.Slug))
 }
 
 // reopen follows the journal until the gate takes orders again.

@@ -31,9 +31,9 @@ func (s *Store) checkGates(ctx context.Context, slugs []string) []gate.Health {
 	return s.gate.Check(ctx, slugs)
 }
 
-// OutOfStep finds the live sales whose gates are not ready at their journal's head, or have an expired escrow. It also
+// OutOfSync finds the live sales whose gates are not ready at their journal's head, or have an expired escrow. It also
 // finds the gates of all other sales. With an error it returns what it has found all the same.
-func (s *Store) OutOfStep(ctx context.Context) (slugs []string, err error) {
+func (s *Store) OutOfSync(ctx context.Context) (slugs []string, err error) {
 	// The registry only finds gates that are left over, so the live sales go on without it.
 	briefly, cancel := context.WithTimeout(ctx, checkTime)
 	defer cancel()
@@ -57,27 +57,27 @@ func (s *Store) OutOfStep(ctx context.Context) (slugs []string, err error) {
 	return slices.Collect(maps.Keys(outOfStep)), registryErr
 }
 
-// FollowAtOnce takes the steps of [Store.Follow] without a pause between them, for as long as they move the gate. So a
+// Sync takes the steps of [Store.SyncStep] without a pause between them, for as long as they move the gate. So a
 // rebuild does not wait for the next check after each step.
-func (s *Store) FollowAtOnce(ctx context.Context, slug string) error {
-	for last := (gate.Standing{}); ; {
-		if err := s.Follow(ctx, slug); err != nil {
+func (s *Store) Sync(ctx context.Context, slug string) error {
+	for last := (gate.Status{}); ; {
+		if err := s.SyncStep(ctx, slug); err != nil {
 			return err
 		}
-		at, err := s.gate.Standing(ctx, slug)
-		if err != nil || at == last || at.Phase == gate.Closed || at.Phase.Whole() {
+		at, err := s.gate.Status(ctx, slug)
+		if err != nil || at == last || at.Phase == gate.Closed || at.Phase.Complete() {
 			return err
 		}
 		last = at
 	}
 }
 
-// Follow takes a sale's gate a step towards being ready at its journal's head, whatever has become of either.
+// SyncStep takes a sale's gate a step towards being ready at its journal's head, whatever has become of either.
 // Any number of processes may call it at once.
-func (s *Store) Follow(ctx context.Context, slug string) error {
+func (s *Store) SyncStep(ctx context.Context, slug string) error {
 	// The gate is read first. Read second, it could seem ahead of the journal
 	// only because someone else had moved both.
-	at, err := s.gate.Standing(ctx, slug)
+	at, err := s.gate.Status(ctx, slug)
 	if err != nil {
 		return err
 	}
@@ -110,17 +110,17 @@ func (s *Store) Follow(ctx context.Context, slug string) error {
 			return s.freeExpiredEscrows(ctx, slug)
 		}
 		return nil
-	case at.Phase.Whole():
-		return s.settle(ctx, slug, at)
+	case at.Phase.Complete():
+		return s.warmUp(ctx, slug, at)
 	}
-	const lease = 3 * timing.Turn
-	return s.gate.Build(ctx, slug, lease, func() error { return s.build(ctx, current, at) })
+	const lease = 3 * timing.TimeSlice
+	return s.gate.WithBuildLock(ctx, slug, lease, func() error { return s.build(ctx, current, at) })
 }
 
 // updateGate applies the journal to a whole gate, as far as entry target.
 func (s *Store) updateGate(ctx context.Context, slug string, target int64) error {
-	at, err := s.gate.Standing(ctx, slug)
-	if err == nil && at.Phase.Whole() {
+	at, err := s.gate.Status(ctx, slug)
+	if err == nil && at.Phase.Complete() {
 		_, err = s.catchUp(ctx, slug, at, target)
 	}
 	return err
@@ -131,8 +131,8 @@ var errNoEntries = errors.New("MySQL has not delivered the entries that the gate
 
 // catchUp applies the journal to the gate as far as entry target. It stops early at a gate that refuses an
 // entry, and after one turn: a long rebuild goes on over several calls, and so holds up no other sale.
-func (s *Store) catchUp(ctx context.Context, slug string, at gate.Standing, target int64) (gate.Standing, error) {
-	for start := time.Now(); at.Seq < target && time.Since(start) < timing.Turn; {
+func (s *Store) catchUp(ctx context.Context, slug string, at gate.Status, target int64) (gate.Status, error) {
+	for start := time.Now(); at.Seq < target && time.Since(start) < timing.TimeSlice; {
 		entries, err := s.ledger.Entries(ctx, slug, at.Seq)
 		if _, unreadable := errors.AsType[*sale.Error](err); err != nil && !unreadable {
 			return at, fmt.Errorf("%w: %w", errNoEntries, err)
@@ -149,7 +149,7 @@ func (s *Store) catchUp(ctx context.Context, slug string, at gate.Standing, targ
 }
 
 // removeGate removes the gate of a sale that the ledger does not know.
-func (s *Store) removeGate(ctx context.Context, slug string, at gate.Standing) error {
+func (s *Store) removeGate(ctx context.Context, slug string, at gate.Status) error {
 	removed, err := s.gate.Reset(ctx, slug, at.Position)
 	if !removed {
 		return err

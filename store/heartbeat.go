@@ -30,7 +30,7 @@ func (h *Heartbeats) RunOnce(ctx context.Context) error {
 
 	// A busy sale's row is nearly always locked, but its journal moves. A quiet sale's lock can be tried.
 	var quiet []int64
-	byID := map[int64]*ledger.Watched{}
+	byID := map[int64]*ledger.MonitoredSale{}
 	for i, health := range s.checkGates(ctx, slugs) {
 		watched := &beat.Sales[i]
 		h.heads[watched.ID] = watched.Seq
@@ -38,7 +38,7 @@ func (h *Heartbeats) RunOnce(ctx context.Context) error {
 		switch {
 		case !health.Ready || health.Seq < before: // buyers cannot see their orders as they are
 		case seen && watched.Seq > before:
-			watched.InOrder = true
+			watched.Healthy = true
 		default:
 			quiet = append(quiet, watched.ID)
 			byID[watched.ID] = watched
@@ -49,7 +49,7 @@ func (h *Heartbeats) RunOnce(ctx context.Context) error {
 		return err
 	}
 	for _, id := range unlocked {
-		byID[id].InOrder = true
+		byID[id].Healthy = true
 	}
 	return s.ledger.FinishHeartbeat(ctx, beat)
 }

@@ -72,10 +72,10 @@ func (s *Store) RecordReceipts(ctx context.Context, left []ReceiptName) error {
 			switch {
 			case step.err != nil:
 				failures = append(failures, step.err)
-			case step.next == recordAlone, lockedFor > lockedPatience && s.troubles.mayAwaitLock(left[i].Sale):
+			case step.next == recordAlone, lockedFor > lockedPatience && s.failures.mayAwaitLock(left[i].Sale):
 				alone = append(alone, left[i])
 			case lockedFor > 2*lockedPatience:
-				failures = append(failures, notRecorded(left[i].Sale, errStandsStill))
+				failures = append(failures, notRecorded(left[i].Sale, errBlocked))
 			case step.next != nothing:
 				again = append(again, left[i])
 			}
@@ -111,7 +111,7 @@ func (s *Store) round(ctx context.Context, _ string, names []ReceiptName) ([]ste
 	isAnyDue := false
 	for i, name := range names {
 		problem, exists := problems[name]
-		switch blocked := s.troubles.blocked(name.Sale); {
+		switch blocked := s.failures.blocked(name.Sale); {
 		case !exists:
 			// Its sale may have newer receipts. Recording those too keeps a crowd's sales in the same transactions.
 			due[name.Sale] = recordAlone
@@ -143,7 +143,7 @@ func (s *Store) round(ctx context.Context, _ string, names []ReceiptName) ([]ste
 func (s *Store) shareATransaction(ctx context.Context, due map[string]next) error {
 	var candidates []string
 	for slug := range due {
-		if !s.troubles.recent(slug) {
+		if !s.failures.recent(slug) {
 			candidates = append(candidates, slug)
 			due[slug] = lookAgain
 		}
@@ -203,13 +203,13 @@ func (s *Store) recordEachAlone(ctx context.Context, names []ReceiptName) []erro
 }
 
 func (s *Store) awaitUnlessBlocked(slug string, result <-chan error) error {
-	for ticks := time.Tick(timing.Stuck / 4); ; {
+	for ticks := time.Tick(timing.SlowTransaction / 4); ; {
 		select {
 		case err := <-result:
 			return err
 		case <-ticks:
 		}
-		if err := s.troubles.blocked(slug); err != nil {
+		if err := s.failures.blocked(slug); err != nil {
 			return err
 		}
 	}
@@ -237,7 +237,7 @@ func (s *Store) recordSale(ctx context.Context, slug string, ids []string) ([]re
 		return nil, err
 	}
 	start := time.Now()
-	end := s.troubles.watch(slug)
+	end := s.failures.watch(slug)
 	r, err := s.ledger.RecordReceipts(ctx, ReceiptName{Sale: slug, ID: slices.Max(ids)}, MaxCommands)
 	end(r.Split, err)
 	if err != nil {
@@ -259,7 +259,7 @@ func (s *Store) recordInbox(ctx context.Context, slug string) error {
 	}
 	select {
 	case <-published:
-	case <-time.After(timing.Glance):
+	case <-time.After(timing.BestEffortCall):
 	}
 	return nil
 }

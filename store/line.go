@@ -17,24 +17,24 @@ func (s *Store) serve(ctx context.Context, current sale.Sale) (more bool, err er
 	if err != nil || view.Phase != gate.Ready {
 		return false, err
 	}
-	serve := sale.Serve{Horizon: view.Horizon(), Most: MaxCommands}
+	serve := sale.Serve{RecordedBefore: view.RecordedBefore(), MaxOrders: MaxCommands}
 	retries := 10 // of orders that were refused before, which must not keep the others waiting
 	for start := time.Now(); ; {
 		result, err := s.Do(ctx, current.Slug, serve)
 		switch {
 		case err == nil && result.Repeat:
 			return false, nil
-		case err == nil && time.Since(start) > timing.Turn:
+		case err == nil && time.Since(start) > timing.TimeSlice:
 			return true, nil
 		case err == nil:
-			serve.Most = min(2*serve.Most, MaxCommands)
+			serve.MaxOrders = min(2*serve.MaxOrders, MaxCommands)
 		case !errors.Is(err, ledger.ErrRefused) || result.Order.ID == "":
 			return false, err
-		case serve.Most > 1: // one at a time, until the order is found
-			serve.Most = 1
+		case serve.MaxOrders > 1: // one at a time, until the order is found
+			serve.MaxOrders = 1
 		default:
 			s.log.Warn("passing over a waiting order whose row is refused", "order", result.Order.ID, "error", err)
-			passed, err := s.Do(ctx, current.Slug, sale.PassOver{ID: result.Order.ID})
+			passed, err := s.Do(ctx, current.Slug, sale.SkipWaiting{ID: result.Order.ID})
 			if err != nil {
 				return false, err
 			}
@@ -42,10 +42,10 @@ func (s *Store) serve(ctx context.Context, current sale.Sale) (more bool, err er
 				retries--
 			}
 			if retries == 0 {
-				serve.Tried = sale.Hindmost()
+				serve.SkipThrough = sale.LastPriority()
 			}
-			if serve.Tried.Before(result.Order.Priority()) {
-				serve.Tried = result.Order.Priority()
+			if serve.SkipThrough.Before(result.Order.Priority()) {
+				serve.SkipThrough = result.Order.Priority()
 			}
 		}
 	}
@@ -53,29 +53,29 @@ func (s *Store) serve(ctx context.Context, current sale.Sale) (more bool, err er
 
 // trustedGate looks at a sale's gate. If that shows a restore, the view has no phase.
 func (s *Store) trustedGate(ctx context.Context, current sale.Sale) (gate.View, error) {
-	view, err := s.gate.Look(ctx, current.Slug)
+	view, err := s.gate.View(ctx, current.Slug)
 	if err != nil {
 		return gate.View{}, err
 	}
-	if restored, err := s.showsRestore(ctx, current, view.Standing); restored || err != nil {
+	if restored, err := s.showsRestore(ctx, current, view.Status); restored || err != nil {
 		return gate.View{}, err
 	}
 	return view, nil
 }
 
-// dismissWaiting spends a turn on failing the orders that still wait in a sale that has ended. It reports whether more
+// failWaiting spends a turn on failing the orders that still wait in a sale that has ended. It reports whether more
 // of them are left.
-func (s *Store) dismissWaiting(ctx context.Context, slug string) (more bool, err error) {
-	batches := s.inTurn(ctx, slug)
+func (s *Store) failWaiting(ctx context.Context, slug string) (more bool, err error) {
+	batches := s.newPipeline(ctx, slug)
 	var after int64
-	for start := time.Now(); time.Since(start) < timing.Turn; {
+	for start := time.Now(); time.Since(start) < timing.TimeSlice; {
 		ids, last, err := s.ledger.Waiting(ctx, slug, after, MaxCommands)
 		if err != nil {
 			return false, errors.Join(err, batches.wait())
 		}
 		commands := make([]sale.Command, len(ids))
 		for i, id := range ids {
-			commands[i] = sale.Dismiss{ID: id}
+			commands[i] = sale.FailWaiting{ID: id}
 		}
 		if len(ids) == 0 || !batches.commit(commands) {
 			return false, batches.wait()
@@ -85,8 +85,8 @@ func (s *Store) dismissWaiting(ctx context.Context, slug string) (more bool, err
 	return true, batches.wait()
 }
 
-// inTurn commits one batch after another, each while the gate is told of the one before.
-type inTurn struct {
+// newPipeline commits one batch after another, each while the gate is told of the one before.
+type pipeline struct {
 	ctx   context.Context
 	store *Store
 	slug  string
@@ -96,34 +96,34 @@ type inTurn struct {
 	refusal   error
 }
 
-func (s *Store) inTurn(ctx context.Context, slug string) *inTurn {
-	return &inTurn{ctx: ctx, store: s, slug: slug}
+func (s *Store) newPipeline(ctx context.Context, slug string) *pipeline {
+	return &pipeline{ctx: ctx, store: s, slug: slug}
 }
 
 // commit reports whether the batch was committed. A refusal of one command does not stop the others.
-func (t *inTurn) commit(commands []sale.Command) bool {
-	outcomes, err := t.store.commits.Do(t.ctx, t.slug, commands...)
+func (p *pipeline) commit(commands []sale.Command) bool {
+	outcomes, err := p.store.commits.Do(p.ctx, p.slug, commands...)
 	if err != nil {
-		t.failure = err
+		p.failure = err
 		return false
 	}
-	t.awaitGate()
-	t.published = outcomes[0].published
+	p.awaitGate()
+	p.published = outcomes[0].published
 	for i := range outcomes {
 		if outcomes[i].Err != nil {
-			t.refusal = outcomes[i].Err
+			p.refusal = outcomes[i].Err
 		}
 	}
 	return true
 }
 
-func (t *inTurn) awaitGate() {
-	if t.published != nil {
-		<-t.published // which has a deadline
+func (p *pipeline) awaitGate() {
+	if p.published != nil {
+		<-p.published // which has a deadline
 	}
 }
 
-func (t *inTurn) wait() error {
-	t.awaitGate()
-	return errors.Join(t.failure, t.refusal)
+func (p *pipeline) wait() error {
+	p.awaitGate()
+	return errors.Join(p.failure, p.refusal)
 }

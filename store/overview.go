@@ -18,11 +18,11 @@ type Overview struct {
 }
 
 // Supply returns what can be had of an item, as the gate has it or, if that cannot say, as the ledger has.
-func (o Overview) Supply(item sale.Stocked) sale.Supply {
+func (o Overview) Supply(item sale.StockedItem) sale.Supply {
 	if o.nothingOnSale {
 		return sale.Supply{}
 	}
-	if _, ok := o.view.Items[item.SKU]; ok && o.view.Phase.Whole() {
+	if _, ok := o.view.Items[item.SKU]; ok && o.view.Phase.Complete() {
 		return o.view.Supply(item.SKU)
 	}
 	supply := item.Units().Supply()
@@ -35,8 +35,8 @@ func (o Overview) Supply(item sale.Stocked) sale.Supply {
 }
 
 // Waiting returns how many orders want an item, with those that are still queued if the gate can say.
-func (o Overview) Waiting(item sale.Stocked) int64 {
-	if at, ok := o.view.Items[item.SKU]; ok && o.view.Phase.Whole() {
+func (o Overview) Waiting(item sale.StockedItem) int64 {
+	if at, ok := o.view.Items[item.SKU]; ok && o.view.Phase.Complete() {
 		return at.Waiting
 	}
 	return item.Waiting
@@ -44,7 +44,7 @@ func (o Overview) Waiting(item sale.Stocked) int64 {
 
 // PoolUnits returns a pool's units in the same way.
 func (o Overview) PoolUnits(pool sale.StockedPool) sale.Units {
-	if at, ok := o.view.Pools[pool.Name]; ok && o.view.Phase.Whole() {
+	if at, ok := o.view.Pools[pool.Name]; ok && o.view.Phase.Complete() {
 		return at.Units
 	}
 	return pool.Units()
@@ -63,7 +63,7 @@ func (o Overview) Now() time.Time {
 
 // Current reports whether the overview can say what is on sale, which it cannot while a live sale's gate is
 // being rebuilt.
-func (o Overview) Current() bool { return o.Sale.Closed || o.view.Phase.Whole() }
+func (o Overview) Current() bool { return o.Sale.Closed || o.view.Phase.Complete() }
 
 // Gate says what is known of the sale's gate: ready, rebuilding, unreachable or closed.
 func (o Overview) Gate() string {
@@ -86,7 +86,7 @@ func (s *Store) Overview(ctx context.Context, slug string) (Overview, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timing.RedisIO)
 	defer cancel()
-	view, err := s.gate.LookWithItems(ctx, slug)
+	view, err := s.gate.ViewWithItems(ctx, slug)
 	if err != nil {
 		s.log.Warn("showing a sale without its gate", "sale", slug, "error", err)
 	}
@@ -96,9 +96,9 @@ func (s *Store) Overview(ctx context.Context, slug string) (Overview, error) {
 // Page reads a sale for the public. What changes by the second comes from the gate and the rest from the
 // cache, so a warm sale needs no MySQL. The caller must keep a concealed sale to itself.
 func (s *Store) Page(ctx context.Context, slug string) (Overview, error) {
-	view, err := s.gate.LookWithItems(ctx, slug)
+	view, err := s.gate.ViewWithItems(ctx, slug)
 	if err != nil {
-		s.condemnIfDamaged(ctx, slug, err)
+		s.markDirtyIfDamaged(ctx, slug, err)
 		return Overview{}, err
 	}
 	catalogue, err := s.cached.catalogues.Get(ctx, slug)
@@ -106,7 +106,7 @@ func (s *Store) Page(ctx context.Context, slug string) (Overview, error) {
 		return Overview{}, err
 	}
 	current := &catalogue.Sale // a copy, unlike the items
-	if view.Phase.Whole() {
+	if view.Phase.Complete() {
 		current.StartsAt = view.StartsAt
 		current.EndsAt = view.EndsAt
 		current.Paused = view.Paused
@@ -115,8 +115,8 @@ func (s *Store) Page(ctx context.Context, slug string) (Overview, error) {
 	if view.Phase == gate.Closed {
 		current.Closed = true
 	}
-	if current.CalledOff() { // it never was on sale, and did not end before it began
+	if current.EndedBeforeStart() { // it never was on sale, and did not end before it began
 		current.StartsAt = current.EndsAt
 	}
-	return Overview{Catalogue: catalogue, view: view, nothingOnSale: current.CalledOff()}, nil
+	return Overview{Catalogue: catalogue, view: view, nothingOnSale: current.EndedBeforeStart()}, nil
 }

@@ -43,18 +43,18 @@ func (s *Store) publish(ctx context.Context, _ string, transactions [][]ledger.C
 	s.gate.ApplyAll(ctx, updates)
 	var failures []error
 	for i, c := range commits {
-		failures = append(failures, s.finishUpdate(ctx, c, updates[i]), s.cached.follow(ctx, c.Sale.Slug, c))
+		failures = append(failures, s.finishUpdate(ctx, c, updates[i]), s.cached.afterCommit(ctx, c.Sale.Slug, c))
 	}
 	return make([]struct{}, len(transactions)), errors.Join(failures...)
 }
 
 // finishUpdate fetches any earlier entries that the gate has lacked. A gate that is not whole is left to
-// [Store.Follow].
+// [Store.SyncStep].
 func (s *Store) finishUpdate(ctx context.Context, c ledger.Commit, update gate.Update) error {
 	if c.Sale.Closed {
 		return s.gate.Close(ctx, c.Sale.Slug, c.Sale.Head)
 	}
-	if update.Err != nil || !update.At.Phase.Whole() {
+	if update.Err != nil || !update.At.Phase.Complete() {
 		return update.Err
 	}
 	_, err := s.catchUp(ctx, c.Sale.Slug, update.At, c.Sale.Head.Seq)

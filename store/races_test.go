@@ -24,7 +24,7 @@ func TestAGateThatOthersKeepMovingIsNeverTakenForARestore(t *testing.T) {
 				case <-done:
 					return
 				default:
-					rig.Check(t, follower.Follow(t.Context(), rig.Slug))
+					rig.Check(t, follower.SyncStep(t.Context(), rig.Slug))
 				}
 			}
 		})
@@ -66,7 +66,7 @@ func TestACrashAfterTheClosingCommitLeaksNoKeys(t *testing.T) {
 	b := newBench(t, 5)
 	b.record(b.reserve("buyer-", 2))
 	b.commitToLedger(sale.Close{At: b.view().Position})
-	follower := &worker.Follower{Store: b.Store}
+	follower := &worker.GateSync{Store: b.Store}
 	rig.Check(t, follower.Loop().RunOnce(t.Context()))
 	rig.Equal(t, "keys", len(b.Keys("doorbuster:{", ":kicks}:*")), 1)
 	rig.Equal(t, "registered", len(rig.Must(b.Gate().Registered(t.Context()))(t)), 0)
@@ -98,7 +98,7 @@ func TestADirtyGateHasAllItsReservationsRecordedBeforeItGoes(t *testing.T) {
 	for i := range 5 {
 		b.reserve(fmt.Sprint("buyer-", i, "-"), 250)
 	}
-	rig.Check(t, b.Gate().Condemn(t.Context(), rig.Slug))
+	rig.Check(t, b.Gate().MarkDirty(t.Context(), rig.Slug))
 	b.follow()
 	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 1250)
 }

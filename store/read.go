@@ -13,7 +13,7 @@ import (
 
 type poll struct {
 	phase gate.Phase
-	found *gate.Found
+	found *gate.StoredOrder
 }
 
 func (s *Store) poll(ctx context.Context, slug string, ids []sale.OrderID) ([]poll, error) {
@@ -26,43 +26,43 @@ func (s *Store) poll(ctx context.Context, slug string, ids []sale.OrderID) ([]po
 			damage = found[i].Damage
 		}
 	}
-	s.condemnIfDamaged(ctx, slug, damage)
+	s.markDirtyIfDamaged(ctx, slug, damage)
 	return polls, err
 }
 
-// Polled is an order as a poll shows it.
-type Polled struct {
+// PolledOrder is an order as a poll shows it.
+type PolledOrder struct {
 	sale.Order
 	Ahead *int64 // of one that waits, unless its draw is yet to come
 }
 
 // Poll returns an order as it is now. Nobody is told that an order does not exist until the ledger has said
 // so too.
-func (s *Store) Poll(ctx context.Context, id sale.OrderID) (polled Polled, err error) {
+func (s *Store) Poll(ctx context.Context, id sale.OrderID) (polled PolledOrder, err error) {
 	p, err := s.polls.One(ctx, id.Sale(), id)
 	switch {
 	case err != nil:
-		return Polled{}, err
+		return PolledOrder{}, err
 	case p.phase != gate.Ready:
 		polled.Order, err = s.orderWithoutGate(ctx, id, p.phase)
 		return polled, err
 	case p.found.Damage != nil:
-		return Polled{}, p.found.Damage
+		return PolledOrder{}, p.found.Damage
 	case p.found.Status == "":
-		polled.Order, err = s.cached.strays.Get(ctx, id)
+		polled.Order, err = s.cached.ordersMissingAtGate.Get(ctx, id)
 		return polled, err
 	}
-	return Polled{Order: p.found.Order, Ahead: p.found.Ahead}, nil
+	return PolledOrder{Order: p.found.Order, Ahead: p.found.Ahead}, nil
 }
 
 // Await keeps a polled order up to date until it has that version, time is up or ctx ends. If a look fails, the
 // state in hand is still a true answer.
-func (s *Store) Await(ctx context.Context, o *Polled, version int64, wait time.Duration) {
+func (s *Store) Await(ctx context.Context, o *PolledOrder, version int64, wait time.Duration) {
 	changed, leave := s.watchOrder(&o.Order)
 	defer leave()
 	timeIsUp := time.NewTimer(wait)
 	defer timeIsUp.Stop()
-	ctx, cancel := context.WithTimeout(ctx, wait+timing.Glance)
+	ctx, cancel := context.WithTimeout(ctx, wait+timing.BestEffortCall)
 	defer cancel()
 	// The first look is for a change that came before the watch.
 	for s.refresh(ctx, o) && o.Version < version {
@@ -77,7 +77,7 @@ func (s *Store) Await(ctx context.Context, o *Polled, version int64, wait time.D
 	}
 }
 
-func (s *Store) refresh(ctx context.Context, o *Polled) (ok bool) {
+func (s *Store) refresh(ctx context.Context, o *PolledOrder) (ok bool) {
 	latest, err := s.Poll(ctx, o.ID)
 	if err == nil {
 		*o = latest
@@ -92,7 +92,7 @@ func (s *Store) Order(ctx context.Context, id sale.OrderID) (sale.Order, error) 
 }
 
 func (s *Store) orderWithoutGate(ctx context.Context, id sale.OrderID, phase gate.Phase) (sale.Order, error) {
-	ctx, cancel := context.WithTimeout(ctx, timing.AfterGate)
+	ctx, cancel := context.WithTimeout(ctx, timing.MySQLAfterGate)
 	defer cancel()
 	closed, err := s.closedSale(ctx, id.Sale(), phase, true)
 	if errors.Is(err, sale.ErrSaleNotFound) {
@@ -107,7 +107,7 @@ func (s *Store) orderWithoutGate(ctx context.Context, id sale.OrderID, phase gat
 // OrderToChange returns an order that a command is to act on. A recorded one needs MySQL alone. Money must never
 // meet a false "not found", so for the backend a receipt will do for one that Redis cannot show.
 func (s *Store) OrderToChange(ctx context.Context, id sale.OrderID, backend bool) (sale.Order, error) {
-	briefly, cancel := context.WithTimeout(ctx, timing.Glance)
+	briefly, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
 	p, gateErr := s.polls.One(briefly, id.Sale(), id)
 	ready := gateErr == nil && p.phase == gate.Ready && p.found.Damage == nil
@@ -115,9 +115,9 @@ func (s *Store) OrderToChange(ctx context.Context, id sale.OrderID, backend bool
 	case ready && p.found.Status != "":
 		return p.found.Order, nil
 	case ready && !backend:
-		return s.cached.strays.Get(ctx, id)
+		return s.cached.ordersMissingAtGate.Get(ctx, id)
 	case backend: // a receipt is deleted only once its orders are recorded, so it is looked for first
-		o, found, err := s.ledger.Receipted(ctx, id)
+		o, found, err := s.ledger.FindInReceipts(ctx, id)
 		if found || err != nil {
 			return o, err
 		}
@@ -137,9 +137,9 @@ func (s *Store) BuyerOrders(ctx context.Context, slug, buyer string, backend boo
 	list, err := s.gate.BuyerOrders(ctx, slug, buyer, ledger.MaxListed)
 	switch {
 	case err != nil:
-		s.condemnIfDamaged(ctx, slug, err)
+		s.markDirtyIfDamaged(ctx, slug, err)
 		return nil, err
-	case list.Concealed && !backend && len(list.Orders) == 0: // a member who has ordered early knows of it
+	case list.HiddenFromPublic && !backend && len(list.Orders) == 0: // a member who has ordered early knows of it
 		return nil, sale.ErrSaleNotFound
 	case list.Phase == gate.Ready:
 		return list.Orders, nil

@@ -9,7 +9,7 @@ import (
 	"doorbuster/store/gate"
 )
 
-// A gate is rebuilt in three steps, which [Store.Follow] takes one by one: discard, build and settle.
+// A gate is rebuilt in three steps, which [Store.SyncStep] takes one by one: discard, build and settle.
 
 // Repair makes again from a sale's journal what derives from it: its gate, and the details of damaged rows.
 // It returns when the gate takes orders again.
@@ -20,37 +20,37 @@ func (s *Store) Repair(ctx context.Context, slug string) error {
 	if _, err := s.Do(ctx, slug, sale.Reschedule{}); err != nil { // a waiting order that was damaged can now be served
 		return err
 	}
-	if err := s.gate.Condemn(ctx, slug); err != nil {
+	if err := s.gate.MarkDirty(ctx, slug); err != nil {
 		return err
 	}
 	for ticks := time.Tick(50 * time.Millisecond); ; <-ticks {
-		if err := s.Follow(ctx, slug); err != nil {
+		if err := s.SyncStep(ctx, slug); err != nil {
 			return err
 		}
-		at, err := s.gate.Standing(ctx, slug)
+		at, err := s.gate.Status(ctx, slug)
 		if err != nil || at.Phase == gate.Ready || at.Phase == gate.Closed {
 			return err
 		}
 	}
 }
 
-// condemnIfDamaged has a gate rebuilt if the error came of what is in it.
-func (s *Store) condemnIfDamaged(ctx context.Context, slug string, failure error) {
+// markDirtyIfDamaged has a gate rebuilt if the error came of what is in it.
+func (s *Store) markDirtyIfDamaged(ctx context.Context, slug string, failure error) {
 	if !gate.Damaged(failure) {
 		return
 	}
 	s.log.Error("the gate is damaged, and will be rebuilt", "sale", slug, "error", failure)
-	if err := s.gate.Condemn(ctx, slug); err != nil {
+	if err := s.gate.MarkDirty(ctx, slug); err != nil {
 		s.log.Warn("a damaged gate stays as it is for now", "sale", slug, "error", err)
 	}
 }
 
 // discard removes a gate that is still at its position. The reservations in it are recorded first, as far as
 // they can be read; their receipts have the rest.
-func (s *Store) discard(ctx context.Context, slug string, at gate.Standing) error {
+func (s *Store) discard(ctx context.Context, slug string, at gate.Status) error {
 	s.log.Warn("discarding a gate, which will be rebuilt", "sale", slug, "phase", at.Phase)
-	err := s.gate.VisitPending(ctx, slug, s.gate.Now().Add(time.Hour), func(page []gate.Found) error {
-		_, err := s.salvage(ctx, slug, page)
+	err := s.gate.VisitPending(ctx, slug, s.gate.Now().Add(time.Hour), func(page []gate.StoredOrder) error {
+		_, err := s.recordPending(ctx, slug, page)
 		return err
 	})
 	if err != nil && !gate.Damaged(err) {
@@ -60,9 +60,9 @@ func (s *Store) discard(ctx context.Context, slug string, at gate.Standing) erro
 	return err
 }
 
-// salvage records reservations from a gate, and reports whether that was all of them. A reservation that cannot be
+// recordPending records reservations from a gate, and reports whether that was all of them. A reservation that cannot be
 // read or recorded is logged, and holds nothing up.
-func (s *Store) salvage(ctx context.Context, slug string, pending []gate.Found) (all bool, err error) {
+func (s *Store) recordPending(ctx context.Context, slug string, pending []gate.StoredOrder) (all bool, err error) {
 	orders := s.readable(slug, pending)
 	err = s.Record(ctx, slug, orders)
 	if sale.CodeOf(err) == sale.Internal {
@@ -73,7 +73,7 @@ func (s *Store) salvage(ctx context.Context, slug string, pending []gate.Found) 
 }
 
 // readable returns the orders that have no damage, and logs the others.
-func (s *Store) readable(slug string, found []gate.Found) (orders []sale.Order) {
+func (s *Store) readable(slug string, found []gate.StoredOrder) (orders []sale.Order) {
 	for _, f := range found {
 		if f.Damage != nil {
 			s.log.Error("passing over a reservation", "sale", slug, "error", f.Damage)
@@ -84,13 +84,13 @@ func (s *Store) readable(slug string, found []gate.Found) (orders []sale.Order) 
 	return orders
 }
 
-func (s *Store) build(ctx context.Context, current sale.Sale, at gate.Standing) error {
+func (s *Store) build(ctx context.Context, current sale.Sale, at gate.Status) error {
 	slug := current.Slug
 	at, err := s.catchUp(ctx, slug, at, current.Head.Seq)
 	if err != nil || at.Seq < current.Head.Seq {
 		return err // the next call goes on from here
 	}
-	whole, err := s.gate.Settle(ctx, slug, at.Position, timing.Settle)
+	whole, err := s.gate.StartWarmUp(ctx, slug, at.Position, timing.GateWarmUp)
 	if !whole {
 		return err
 	}
@@ -99,9 +99,9 @@ func (s *Store) build(ctx context.Context, current sale.Sale, at gate.Standing) 
 	return s.cached.refreshSale(ctx, slug)
 }
 
-// settle records the sale's receipts, so that the units of what Redis forgot are not offered again. It opens
+// warmUp records the sale's receipts, so that the units of what Redis forgot are not offered again. It opens
 // the gate if that had settled before they were read, since no more of them can then be on their way.
-func (s *Store) settle(ctx context.Context, slug string, at gate.Standing) error {
+func (s *Store) warmUp(ctx context.Context, slug string, at gate.Status) error {
 	if err := s.recordInbox(ctx, slug); err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (s *Store) settle(ctx context.Context, slug string, at gate.Standing) error
 	if err != nil {
 		return err
 	}
-	if at.Phase != gate.Settled || caughtUp.Seq < current.Head.Seq {
+	if at.Phase != gate.WarmedUp || caughtUp.Seq < current.Head.Seq {
 		return nil
 	}
 	return s.gate.Open(ctx, slug)

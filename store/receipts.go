@@ -35,17 +35,17 @@ func (s *Store) WriteReceipts(ctx context.Context, receipts []Receipt) error {
 	return s.ledger.WriteReceipts(ctx, receipts)
 }
 
-// TryWriting checks that MySQL would take a door's receipts.
-func (s *Store) TryWriting(ctx context.Context) error { return s.ledger.TryWriting(ctx) }
+// ProbeWrite checks that MySQL would take a door's receipts.
+func (s *Store) ProbeWrite(ctx context.Context) error { return s.ledger.ProbeWrite(ctx) }
 
 // AwaitOnDisk returns nil once Redis's append-only file has these reservations, which must be of one lane.
 func (s *Store) AwaitOnDisk(ctx context.Context, orders []sale.Order) error {
 	return s.gate.AwaitOnDisk(ctx, orders)
 }
 
-// LeftOverReceipts returns, for each sale that has receipts of at least that age, the last of those receipts.
-func (s *Store) LeftOverReceipts(ctx context.Context, age time.Duration) ([]ReceiptName, error) {
-	return s.ledger.LeftOverReceipts(ctx, age)
+// OverdueReceipts returns, for each sale that has receipts of at least that age, the last of those receipts.
+func (s *Store) OverdueReceipts(ctx context.Context, age time.Duration) ([]ReceiptName, error) {
+	return s.ledger.OverdueReceipts(ctx, age)
 }
 
 // SalesWithOldReservations returns the live sales whose gates have a reservation of at least that age.
@@ -53,7 +53,7 @@ func (s *Store) SalesWithOldReservations(ctx context.Context, age time.Duration)
 	heads, err := s.ledger.LiveHeads(ctx)
 	ctx, cancel := context.WithTimeout(ctx, checkTime)
 	defer cancel()
-	return s.gate.WithOverdue(ctx, slugsOf(heads), age), err
+	return s.gate.SalesWithOldReservations(ctx, slugsOf(heads), age), err
 }
 
 // RecoverReservations is [Store.RecordQueued] for reservations that seem forgotten. They may only seem so because the
@@ -72,22 +72,22 @@ func (s *Store) RecoverReservations(ctx context.Context, slug string, age time.D
 // RecordQueued records every order that a sale's gate had reserved at least age ago. It records the sale's receipts
 // first. What the gate still has after that never got a receipt, or has its receipt on the way.
 func (s *Store) RecordQueued(ctx context.Context, slug string, age time.Duration) error {
-	view, err := s.gate.Look(ctx, slug)
+	view, err := s.gate.View(ctx, slug)
 	if err != nil {
-		s.condemnIfDamaged(ctx, slug, err)
+		s.markDirtyIfDamaged(ctx, slug, err)
 		return err
 	}
 	if err := s.recordInbox(ctx, slug); err != nil {
 		return err
 	}
 	var damage error
-	err = s.gate.VisitPending(ctx, slug, view.Now.Add(-age), func(page []gate.Found) error {
+	err = s.gate.VisitPending(ctx, slug, view.Now.Add(-age), func(page []gate.StoredOrder) error {
 		for _, found := range page {
 			damage = cmp.Or(damage, found.Damage)
 		}
-		_, err := s.salvage(ctx, slug, page)
+		_, err := s.recordPending(ctx, slug, page)
 		return err
 	})
-	s.condemnIfDamaged(ctx, slug, cmp.Or(err, damage))
+	s.markDirtyIfDamaged(ctx, slug, cmp.Or(err, damage))
 	return err
 }

@@ -31,7 +31,7 @@ func TestARebuiltGateOpensOnlyOnceItsReceiptsAreRecorded(t *testing.T) {
 	}
 	b.WipeRedis()
 	b.follow()
-	rig.Eventually(t, "the gate has settled", func() bool { return b.view().Phase == gate.Settled })
+	rig.Eventually(t, "the gate has settled", func() bool { return b.view().Phase == gate.WarmedUp })
 	b.writeReceipt("slow", unreserved("ann", "k"))
 
 	b.reopen()
@@ -55,10 +55,10 @@ func TestASaleClosesOnlyOnceItsReceiptsAreRecorded(t *testing.T) {
 func TestAReceiptIsLeftToItsTaskWhileItIsYoung(t *testing.T) {
 	b := newBench(t, 5)
 	b.writeReceipt("first", b.reserve("buyer-", 1)...)
-	rig.Equal(t, "young receipts", len(rig.Must(b.LeftOverReceipts(t.Context(), time.Hour))(t)), 0)
+	rig.Equal(t, "young receipts", len(rig.Must(b.OverdueReceipts(t.Context(), time.Hour))(t)), 0)
 
 	b.Exec(`UPDATE receipts SET written_ms = written_ms - 3600000`)
-	rig.Same(t, "old receipts", rig.Must(b.LeftOverReceipts(t.Context(), time.Hour))(t), named("first", rig.Slug))
+	rig.Same(t, "old receipts", rig.Must(b.OverdueReceipts(t.Context(), time.Hour))(t), named("first", rig.Slug))
 }
 
 func named(id string, slugs ...string) (names []store.ReceiptName) {
@@ -204,6 +204,6 @@ func TestADamagedReceiptIsAnErrorThatNamesItUntilItIsMended(t *testing.T) {
 	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 2)
 
 	b.Exec(`UPDATE receipts SET body = ?, written_ms = 1`, ledger.NewReceipt("first", orders[:1]).Body)
-	b.recordReceipts(rig.Must(b.LeftOverReceipts(t.Context(), time.Hour))(t))
+	b.recordReceipts(rig.Must(b.OverdueReceipts(t.Context(), time.Hour))(t))
 	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 3)
 }

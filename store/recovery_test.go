@@ -32,7 +32,7 @@ func TestAStuckReceiptIsTriedAgainOnlyAfterItsOwnPause(t *testing.T) {
 	b.writeReceipt("new", b.reserve("bob", 1)...)
 	b.Exec(`UPDATE receipts SET problem = 'damaged'`)
 	b.Exec(`UPDATE receipts SET written_ms = 1 WHERE id = 'old'`)
-	rig.Same(t, "receipts to try", rig.Must(b.LeftOverReceipts(t.Context(), 0))(t), named("old", rig.Slug))
+	rig.Same(t, "receipts to try", rig.Must(b.OverdueReceipts(t.Context(), 0))(t), named("old", rig.Slug))
 	rig.Equal(t, "still stuck", b.Count(`SELECT COUNT(*) FROM receipts WHERE id = 'new' AND problem <> ''`), 1)
 }
 

@@ -21,12 +21,12 @@ func (s *Store) Sale(ctx context.Context, slug string) (sale.Sale, error) {
 func (s *Store) Sales(ctx context.Context) ([]sale.Sale, error) { return s.ledger.Sales(ctx) }
 
 // LiveSales returns the sales that are not closed.
-func (s *Store) LiveSales(ctx context.Context) ([]sale.Sale, error) { return s.ledger.Live(ctx) }
+func (s *Store) LiveSales(ctx context.Context) ([]sale.Sale, error) { return s.ledger.LiveSales(ctx) }
 
-// SalesWithExpiryHeld returns in how many sales an outage keeps unpaid orders from expiring.
-func (s *Store) SalesWithExpiryHeld(ctx context.Context) (int, error) {
+// CountSuspendedSales returns in how many sales an outage keeps unpaid orders from expiring.
+func (s *Store) CountSuspendedSales(ctx context.Context) (int, error) {
 	sales, err := s.ledger.WithUnpaid(ctx)
-	return len(slices.DeleteFunc(sales, func(s ledger.Scheduled) bool { return !s.Held() })), err
+	return len(slices.DeleteFunc(sales, func(s ledger.ScheduledSale) bool { return !s.ExpiryIsSuspended() })), err
 }
 
 // Catalogue returns a sale with its items, as the ledger has them.
@@ -39,8 +39,8 @@ func (s *Store) Catalogue(ctx context.Context, slug string) (sale.Catalogue, err
 func (s *Store) ScanOrders(
 	ctx context.Context, slug string, withWaiting bool, visit func(page []sale.Order) error,
 ) error {
-	return s.ledger.Scan(ctx, slug, withWaiting, func(page []ledger.Recorded) error {
-		orders, err := ledger.WholeOrders(page)
+	return s.ledger.Scan(ctx, slug, withWaiting, func(page []ledger.RecordedOrder) error {
+		orders, err := ledger.PlainOrders(page)
 		if err != nil {
 			return err
 		}
@@ -70,13 +70,13 @@ func (s *Store) Blocked(ctx context.Context, slug string) ([]string, error) {
 
 // Activity is how a sale is going.
 type Activity struct {
-	ledger.Pace
+	ledger.OrderRate
 	Refusals map[sale.Code]int64 // nil if Redis did not answer
 }
 
 // Activity returns a sale's orders in each of two minutes' seconds, and its refusals.
 func (s *Store) Activity(ctx context.Context, slug string) (Activity, error) {
-	pace, err := s.ledger.Pace(ctx, slug, 120)
+	pace, err := s.ledger.OrderRate(ctx, slug, 120)
 	if err != nil {
 		return Activity{}, err
 	}
@@ -86,7 +86,7 @@ func (s *Store) Activity(ctx context.Context, slug string) (Activity, error) {
 	if err != nil {
 		s.log.Warn("showing a sale without its refusals", "sale", slug, "error", err)
 	}
-	return Activity{Pace: pace, Refusals: refusals}, nil
+	return Activity{OrderRate: pace, Refusals: refusals}, nil
 }
 
 // Backlog is orders that wait to be recorded.
@@ -102,7 +102,7 @@ func (s *Store) Backlog(ctx context.Context) (total Backlog, err error) {
 		return Backlog{}, err
 	}
 	for _, slug := range slugs {
-		view, err := s.gate.Look(ctx, slug)
+		view, err := s.gate.View(ctx, slug)
 		if err != nil {
 			return Backlog{}, err
 		}

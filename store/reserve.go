@@ -18,8 +18,8 @@ type Reservation struct {
 // Decided reports whether a ready gate has given the result.
 func (r Reservation) Decided() bool { return r.phase == gate.Ready }
 
-// Lane returns a name that sales share if their requests can be reserved together.
-func (s *Store) Lane(slug string) string { return s.gate.Lane(slug) }
+// BatchKey returns a name that sales share if their requests can be reserved together.
+func (s *Store) BatchKey(slug string) string { return s.gate.BatchKey(slug) }
 
 // Reserve takes holds for up to [sale.MaxEntryOrders] requests of one lane, in one round trip. A sale with
 // maxQueued orders queued is busy. The answers that are not decided go on to [Store.AnswerUndecided].
@@ -36,7 +36,7 @@ func (s *Store) Reserve(ctx context.Context, requests []sale.Request, maxQueued 
 		}
 	}
 	for slug, err := range damaged {
-		s.condemnIfDamaged(ctx, slug, err)
+		s.markDirtyIfDamaged(ctx, slug, err)
 	}
 	return reservations, nil
 }
@@ -46,7 +46,7 @@ func (s *Store) AnswerUndecided(ctx context.Context, r sale.Request, undecided R
 	if undecided.Err != nil {
 		return undecided.Result
 	}
-	ctx, cancel := context.WithTimeout(ctx, timing.AfterGate)
+	ctx, cancel := context.WithTimeout(ctx, timing.MySQLAfterGate)
 	defer cancel()
 	closed, err := s.closedSale(ctx, r.ID.Sale(), undecided.phase, r.Backend)
 	if err != nil {

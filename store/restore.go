@@ -10,7 +10,7 @@ import (
 )
 
 // showsRestore reports whether a live sale's gate has seen what the journal no longer has.
-func (s *Store) showsRestore(ctx context.Context, current sale.Sale, at gate.Standing) (bool, error) {
+func (s *Store) showsRestore(ctx context.Context, current sale.Sale, at gate.Status) (bool, error) {
 	if at.Phase == gate.Closed {
 		return true, nil
 	}
@@ -23,7 +23,7 @@ func (s *Store) showsRestore(ctx context.Context, current sale.Sale, at gate.Sta
 
 // pauseIfRestored pauses a live sale whose gate shows a restore, and reports whether it did. The pause comes
 // before the rebuild, so that no crash can reopen the sale.
-func (s *Store) pauseIfRestored(ctx context.Context, current sale.Sale, at gate.Standing) (bool, error) {
+func (s *Store) pauseIfRestored(ctx context.Context, current sale.Sale, at gate.Status) (bool, error) {
 	restored, err := s.showsRestore(ctx, current, at)
 	if !restored {
 		return false, err
@@ -41,9 +41,9 @@ func (s *Store) pauseIfRestored(ctx context.Context, current sale.Sale, at gate.
 // mayBeRestored reports whether a live sale's gate shows a restore that has yet to pause it. If Redis does not
 // answer, it shows none.
 func (s *Store) mayBeRestored(ctx context.Context, current sale.Sale) (bool, error) {
-	briefly, cancel := context.WithTimeout(ctx, timing.Glance)
+	briefly, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
-	at, err := s.gate.Standing(briefly, current.Slug)
+	at, err := s.gate.Status(briefly, current.Slug)
 	if err != nil {
 		return false, nil
 	}

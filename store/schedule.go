@@ -13,7 +13,7 @@ import (
 
 const (
 	// workLease is for how long one worker has a sale's due work. It outlasts a turn at each of the jobs.
-	workLease = 4 * timing.Turn
+	workLease = 4 * timing.TimeSlice
 	// waitPause is after how long a sale is due again, if its work could not be finished yet.
 	waitPause = 200 * time.Millisecond
 	// failurePause is the same after an error.
@@ -21,27 +21,27 @@ const (
 )
 
 // Due is a sale that needs a worker.
-type Due = ledger.Due
+type Due = ledger.DueSale
 
 // DueSales returns sales that have work due, and that no worker has.
 func (s *Store) DueSales(ctx context.Context) ([]Due, error) { return s.ledger.DueSales(ctx) }
 
-// Attendant is a worker, as the work that falls due needs to know it.
-type Attendant struct {
+// Worker is a worker, as the work that falls due needs to know it.
+type Worker struct {
 	HasWebhook bool
 	// Start runs work that may take minutes, beside the sale's other work and once at a time for each sale.
 	Start func(slug string, work func(context.Context) error)
 }
 
-// Attend does a sale's due work, unless another worker has the sale. Work that cannot go on yet stays due, and the
+// RunDueWork does a sale's due work, unless another worker has the sale. Work that cannot go on yet stays due, and the
 // sale is taken again after a pause.
-func (s *Store) Attend(ctx context.Context, due Due, by Attendant) error {
+func (s *Store) RunDueWork(ctx context.Context, due Due, by Worker) error {
 	for {
 		taken, err := s.ledger.TakeLease(ctx, due, workLease)
 		if !taken {
 			return err
 		}
-		more, err := s.takeTurn(ctx, due.Slug, by)
+		more, err := s.runTimeSlice(ctx, due.Slug, by)
 		pause := waitPause
 		switch {
 		case err != nil:
@@ -55,9 +55,9 @@ func (s *Store) Attend(ctx context.Context, due Due, by Attendant) error {
 	}
 }
 
-// takeTurn spends up to a turn on each job that is due, and reports whether one of them has more to do at once.
-func (s *Store) takeTurn(ctx context.Context, slug string, by Attendant) (more bool, err error) {
-	current, err := s.ledger.Scheduled(ctx, slug)
+// runTimeSlice spends up to a turn on each job that is due, and reports whether one of them has more to do at once.
+func (s *Store) runTimeSlice(ctx context.Context, slug string, by Worker) (more bool, err error) {
+	current, err := s.ledger.ScheduledSale(ctx, slug)
 	if errors.Is(err, sale.ErrSaleNotFound) { // it has been deleted
 		by.Start("", s.Purge)
 		return false, nil
@@ -72,9 +72,9 @@ func (s *Store) takeTurn(ctx context.Context, slug string, by Attendant) (more b
 	}
 	// An order that cannot expire must not keep the waiting list from being served, so its error is kept for later.
 	var expiryErr error
-	if due := current.ExpiryDue(); !due.IsZero() && !due.After(current.Now) && !current.Held() {
+	if due := current.ExpiryDue(); !due.IsZero() && !due.After(current.Now) && !current.ExpiryIsSuspended() {
 		more, expiryErr = s.expire(ctx, current, by.HasWebhook)
-		if current, err = s.ledger.Scheduled(ctx, slug); err != nil {
+		if current, err = s.ledger.ScheduledSale(ctx, slug); err != nil {
 			return false, errors.Join(expiryErr, err)
 		}
 	}
@@ -83,7 +83,7 @@ func (s *Store) takeTurn(ctx context.Context, slug string, by Attendant) (more b
 }
 
 // doJobs does the jobs that are due by Redis's clock.
-func (s *Store) doJobs(ctx context.Context, current sale.Sale, by Attendant) (more bool, err error) {
+func (s *Store) doJobs(ctx context.Context, current sale.Sale, by Worker) (more bool, err error) {
 	slug, now := current.Slug, s.Now()
 	isDue := func(job sale.Job) bool { return !current.JobDue(job).IsZero() && !current.JobDue(job).After(now) }
 	if isDue(sale.DrawJob) {
@@ -92,8 +92,8 @@ func (s *Store) doJobs(ctx context.Context, current sale.Sale, by Attendant) (mo
 	switch {
 	case isDue(sale.RemoveRehearsalJob):
 		by.Start(slug, func(ctx context.Context) error { return s.Delete(ctx, slug, false) })
-	case isDue(sale.DismissJob):
-		return s.dismissWaiting(ctx, slug)
+	case isDue(sale.FailWaitingJob):
+		return s.failWaiting(ctx, slug)
 	case isDue(sale.ServeJob):
 		return s.serve(ctx, current)
 	case isDue(sale.CloseJob):
@@ -108,7 +108,7 @@ func (s *Store) CloseIfOver(ctx context.Context, slug string, delay time.Duratio
 		return err
 	}
 	// One script reads all of this, so no reservation can slip in between.
-	view, err := s.gate.Look(ctx, slug)
+	view, err := s.gate.View(ctx, slug)
 	if err != nil || view.Phase != gate.Ready || view.Queued > 0 || view.Now.Before(view.EndsAt.Add(delay)) {
 		return err
 	}

@@ -40,7 +40,7 @@ func (s *Store) ordersAtGates(ctx context.Context, sales []sale.Sale, buyer stri
 		if current.Closed {
 			continue
 		}
-		list, err := s.gate.BuyerOrders(ctx, current.Slug, buyer, sale.MaxSpentOrders)
+		list, err := s.gate.BuyerOrders(ctx, current.Slug, buyer, sale.MaxEndedOrders)
 		if err != nil {
 			s.log.Warn("searching without a gate", "sale", current.Slug, "error", err)
 		}
@@ -51,11 +51,11 @@ func (s *Store) ordersAtGates(ctx context.Context, sales []sale.Sale, buyer stri
 
 // FindByReference returns the orders that have a payment with this reference.
 func (s *Store) FindByReference(ctx context.Context, reference string) ([]sale.Order, error) {
-	return s.ledger.ByReference(ctx, reference)
+	return s.ledger.FindByReference(ctx, reference)
 }
 
 // Step is one change in an order's history.
-type Step = ledger.Step
+type Step = ledger.HistoryStep
 
 // History returns an order with its changes. One that is queued has none yet.
 func (s *Store) History(ctx context.Context, id sale.OrderID) (sale.Order, []Step, error) {

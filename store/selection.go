@@ -50,7 +50,7 @@ func (s *Store) visitSelected(
 	for _, o := range s.readable(slug, pending) {
 		queued[o.ID] = o
 	}
-	err = s.visitCandidates(ctx, slug, selection, func(page []ledger.Recorded) error {
+	err = s.visitCandidates(ctx, slug, selection, func(page []ledger.RecordedOrder) error {
 		orders := make([]sale.Order, len(page))
 		for i, r := range page {
 			orders[i] = r.Order
@@ -66,9 +66,9 @@ func (s *Store) visitSelected(
 
 // visitCandidates visits the recorded orders that the selection's narrowest part finds.
 func (s *Store) visitCandidates(
-	ctx context.Context, slug string, selection Selection, visit func([]ledger.Recorded) error,
+	ctx context.Context, slug string, selection Selection, visit func([]ledger.RecordedOrder) error,
 ) (err error) {
-	var found []ledger.Recorded
+	var found []ledger.RecordedOrder
 	switch {
 	case len(selection.IDs) > 0:
 		found, err = s.ledger.Orders(ctx, slug, slices.Collect(maps.Keys(set(selection.IDs))))

@@ -81,12 +81,12 @@ func (s *Servers) TryScript(ctx context.Context) error {
 // PingMySQL checks that the database server answers.
 func (s *Servers) PingMySQL(ctx context.Context) error { return s.ledger.Ping(ctx) }
 
-// SilenceTrial is how long [Servers.EndsSilentTransactions] takes.
-const SilenceTrial = ledger.SilenceTrial
+// IdleTimeoutTestDuration is how long [Servers.EndsIdleTransactions] takes.
+const IdleTimeoutTestDuration = ledger.IdleTimeoutTestDuration
 
-// EndsSilentTransactions tries whether a frozen process would lose its locks in MySQL.
-func (s *Servers) EndsSilentTransactions(ctx context.Context) (bool, error) {
-	return s.ledger.EndsSilentTransactions(ctx)
+// EndsIdleTransactions tries whether a frozen process would lose its locks in MySQL.
+func (s *Servers) EndsIdleTransactions(ctx context.Context) (bool, error) {
+	return s.ledger.EndsIdleTransactions(ctx)
 }
 
 // Close closes the connections.

@@ -24,11 +24,11 @@ const MaxCommands = 1000
 
 // Store is one installation's data. Every change goes through [Store.Commit].
 type Store struct {
-	ledger *ledger.Ledger
-	gate   *gate.Gate
-	cache  *cache.Cache
-	cached families
-	rolls  *rolls
+	ledger    *ledger.Ledger
+	gate      *gate.Gate
+	cache     *cache.Cache
+	cached    families
+	idFilters *idFilters
 
 	log     *slog.Logger
 	metrics *metrics.Metrics
@@ -39,7 +39,7 @@ type Store struct {
 	recording    sync.WaitGroup
 	rounds       *batch.Batcher[ReceiptName, step]
 	recordings   *batch.Batcher[string, recorded]
-	troubles     *troubles
+	failures     *saleFailures
 	writes       writeWatch
 	polls        *batch.Batcher[sale.OrderID, poll]
 	watches      watches
@@ -53,7 +53,7 @@ func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Lo
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{ledger: servers.ledger, gate: g, rolls: newRolls(servers.ledger), log: log, metrics: m}
+	s := &Store{ledger: servers.ledger, gate: g, idFilters: newIDFilters(servers.ledger), log: log, metrics: m}
 	s.watches.bySale = map[string]*watch{}
 	s.cache = cache.New(servers.Redis, installation, m.Cache, log)
 	s.cached = newFamilies(s.cache, s.ledger)
@@ -64,10 +64,10 @@ func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Lo
 	s.rounds = batch.New(batch.Limits{Size: 20_000, Waiting: 128, Timeout: timing.Commit}, s.round)
 	s.rounds.Interval = roundInterval
 	s.recordings = batch.New(batch.Limits{Size: 10_000, Waiting: 4, Running: 2, Timeout: timing.Commit}, s.recordSale)
-	s.troubles = newTroubles()
-	s.publications = batch.New(batch.Limits{Size: 8, Waiting: 8, Timeout: timing.Gate}, s.publish)
+	s.failures = newSaleFailures()
+	s.publications = batch.New(batch.Limits{Size: 8, Waiting: 8, Timeout: timing.GateCall}, s.publish)
 	// All of a door's held polls may be woken at once.
-	s.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 1000, Timeout: timing.Gate}, s.poll)
+	s.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 1000, Timeout: timing.GateCall}, s.poll)
 
 	for _, reason := range []sale.Code{sale.SoldOut, sale.LimitReached, sale.SaleEnded, sale.Rejected} {
 		m.Rollbacks.WithLabelValues(string(reason)) // so that the first one shows as an increase
@@ -86,7 +86,7 @@ func (s *Store) Outdated() context.Context { return s.outdated }
 
 // ReadClock measures Redis's clock, by which sales start, end and are drawn. It does not wait long.
 func (s *Store) ReadClock(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, timing.Glance/2)
+	ctx, cancel := context.WithTimeout(ctx, timing.BestEffortCall/2)
 	defer cancel()
 	return s.gate.ReadClock(ctx)
 }

@@ -102,7 +102,7 @@ func TestAnEntryIsAppliedOnceAndInItsTurn(t *testing.T) {
 	second := b.commitToLedger(sale.Record{Order: orders[0]})[0] // the first entry created the sale
 	third := b.commitToLedger(sale.Record{Order: orders[1]})[0]
 	stranger := second
-	stranger.Follows = "another"
+	stranger.PreviousToken = "another"
 	for _, step := range []struct {
 		what     string
 		entry    sale.Entry
@@ -129,7 +129,7 @@ func TestAnAbsentGateIsRebuiltWithItsStockAndLimits(t *testing.T) {
 	_, err := b.Order(t.Context(), orders[0].ID)
 	rig.Equal(t, "a poll meanwhile", sale.CodeOf(err), sale.Unavailable)
 	b.follow()
-	rig.Equal(t, "phase", b.view().Phase, gate.Settling)
+	rig.Equal(t, "phase", b.view().Phase, gate.WarmingUp)
 	b.reopen()
 
 	requests := []sale.Request{
@@ -193,7 +193,7 @@ func TestASnapshotOutlastsTheSilenceThatWouldCostALock(t *testing.T) {
 	rig.NeedServers(t)
 	b := newBench(t, 1)
 	err := b.Ledger().Snapshot(t.Context(), rig.Slug, func(s *ledger.Snapshot) error {
-		time.Sleep(timing.Silence + 2*time.Second)
+		time.Sleep(timing.SessionIdleTimeout + 2*time.Second)
 		_, err := s.Groups(t.Context())
 		return err
 	})

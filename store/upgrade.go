@@ -8,16 +8,16 @@ import (
 	"doorbuster/store/gate"
 )
 
-// RetireOldGates records the reservations in the gates of format version 1, and then removes those gates. Every
+// RemoveOldGates records the reservations in the gates of format version 1, and then removes those gates. Every
 // process calls it before it starts to work, and the next process finishes a call that was cut short. A gate of
 // version 2 needs no such step: it counts as dirty, so a worker records its reservations and rebuilds it.
-func (s *Store) RetireOldGates(ctx context.Context) error {
+func (s *Store) RemoveOldGates(ctx context.Context) error {
 	slugs, err := s.ledger.OldGates(ctx)
 	if err != nil {
 		return err
 	}
 	for _, slug := range slugs {
-		err := s.retireOldGate(ctx, slug)
+		err := s.removeOldGate(ctx, slug)
 		if sale.CodeOf(err) == sale.Internal {
 			s.log.Error("a sale's old gate is left for the next start", "sale", slug, "error", err)
 			continue
@@ -29,7 +29,7 @@ func (s *Store) RetireOldGates(ctx context.Context) error {
 	return nil
 }
 
-func (s *Store) retireOldGate(ctx context.Context, slug string) error {
+func (s *Store) removeOldGate(ctx context.Context, slug string) error {
 	at, err := s.gate.OldPosition(ctx, slug)
 	if err != nil && !gate.Damaged(err) {
 		return err
@@ -52,7 +52,7 @@ func (s *Store) drainOldGate(ctx context.Context, slug string, at sale.Position)
 		return err
 	}
 	if !current.Closed {
-		if _, err := s.pauseIfRestored(ctx, current, gate.Standing{Position: at}); err != nil {
+		if _, err := s.pauseIfRestored(ctx, current, gate.Status{Position: at}); err != nil {
 			return err
 		}
 	}
@@ -67,7 +67,7 @@ func (s *Store) drainOldGate(ctx context.Context, slug string, at sale.Position)
 		case len(pending) == 0:
 			return leftOver
 		}
-		all, err := s.salvage(ctx, slug, pending)
+		all, err := s.recordPending(ctx, slug, pending)
 		if err != nil {
 			return err
 		}

@@ -73,7 +73,7 @@ func (s *Store) startWatch(slug string) *watch {
 }
 
 func (s *Store) keepWatch(ctx context.Context, slug string, w *watch) {
-	var seen gate.Standing // with no phase, so the first look wakes those who came before it
+	var seen gate.Status // with no phase, so the first look wakes those who came before it
 	var seenAt time.Time
 	for pause := shortestPause; ctx.Err() == nil; {
 		// After a failure the waiters wait on: what they have is still a true answer.
@@ -96,25 +96,25 @@ func (s *Store) keepWatch(ctx context.Context, slug string, w *watch) {
 }
 
 // position returns how far what a poll shows has followed the sale's journal.
-func (s *Store) position(ctx context.Context, slug string) (gate.Standing, error) {
-	ctx, cancel := context.WithTimeout(ctx, timing.Gate)
+func (s *Store) position(ctx context.Context, slug string) (gate.Status, error) {
+	ctx, cancel := context.WithTimeout(ctx, timing.GateCall)
 	defer cancel()
-	at, err := s.gate.Standing(ctx, slug)
+	at, err := s.gate.Status(ctx, slug)
 	if err != nil || at.Phase == gate.Ready {
 		return at, err
 	}
 	closed, err := s.closedSale(ctx, slug, at.Phase, true)
-	return gate.Standing{Phase: gate.Closed, Position: closed.Head}, err
+	return gate.Status{Phase: gate.Closed, Position: closed.Head}, err
 }
 
 // wakeChanged wakes those whose orders are in the entries between two positions, or all if it cannot tell.
-func (s *Store) wakeChanged(ctx context.Context, slug string, w *watch, from, to gate.Standing) {
+func (s *Store) wakeChanged(ctx context.Context, slug string, w *watch, from, to gate.Status) {
 	hasMovedOn := from.Phase == gate.Ready && to.Phase == gate.Ready && from.Seq < to.Seq
 	if !hasMovedOn || w.count() <= fewWaiters {
 		w.wakeAll()
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, timing.Glance)
+	ctx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
 	for seq := from.Seq; seq < to.Seq; {
 		entries, err := s.ledger.Entries(ctx, slug, seq)

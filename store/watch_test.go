@@ -21,7 +21,7 @@ func TestAPollInAClosedSaleHearsOfAChangeThatTheCacheShowsLate(t *testing.T) {
 
 	// Nobody tells the cache, so the sale's position shows the payment some seconds before the order does.
 	b.commitToLedger(sale.Pay{ID: polled.ID, Reference: "a"})
-	answer := make(chan store.Polled, 1)
+	answer := make(chan store.PolledOrder, 1)
 	go func() {
 		b.Await(t.Context(), &polled, polled.Version+1, time.Hour)
 		answer <- polled
@@ -39,7 +39,7 @@ func TestAHeldPollDoesNotOutwaitItsTimeForAFrozenRedis(t *testing.T) {
 
 	redis.Signal(syscall.SIGSTOP)
 	defer redis.Signal(syscall.SIGCONT)
-	rig.Usually(t, timing.RedisIO-timing.Glance, "the poll is answered", func() {
+	rig.Usually(t, timing.RedisIO-timing.BestEffortCall, "the poll is answered", func() {
 		b.Await(t.Context(), &polled, polled.Version+1, time.Millisecond)
 	})
 	rig.Equal(t, "status", polled.Status, sale.Queued)

@@ -25,12 +25,12 @@ func (w *writeWatch) writableFor(ctx context.Context, l *ledger.Ledger) (time.Du
 	if time.Since(w.last) < writeInterval/2 {
 		return w.last.Sub(w.since), nil
 	}
-	if err := l.TryWriting(ctx); err != nil {
+	if err := l.ProbeWrite(ctx); err != nil {
 		w.last = time.Time{}
 		return 0, err
 	}
 	now := time.Now()
-	if now.Sub(w.last) > timing.Receipt { // after which a door would have given up on its own write
+	if now.Sub(w.last) > timing.ReceiptWrite { // after which a door would have given up on its own write
 		w.since = now
 	}
 	w.last = now

@@ -13,19 +13,19 @@ import (
 
 const pause = 250 * time.Millisecond
 
-// brake paces asynq's dequeueing. It polls an empty queue, which would cost either time or the processor, so it is
+// dequeueHook paces asynq's dequeueing. It polls an empty queue, which would cost either time or the processor, so it is
 // made to wait for a task instead. And after an error it tries again at once, and would spin while Redis is away.
-type brake struct {
+type dequeueHook struct {
 	pending string // the key of the queue's list
 }
 
-func (brake) DialHook(next redis.DialHook) redis.DialHook { return next }
+func (dequeueHook) DialHook(next redis.DialHook) redis.DialHook { return next }
 
-func (brake) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+func (dequeueHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return next
 }
 
-func (b brake) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+func (b dequeueHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		err := next(ctx, cmd)
 		isScript := cmd.Name() == "evalsha" || cmd.Name() == "eval"

@@ -45,66 +45,66 @@ func (d *Deliverer) find(ctx context.Context) ([]Job, error) {
 
 // deliver sends until there are no more events, or for one turn at most.
 func (d *Deliverer) deliver(ctx context.Context, slug string) error {
-	turn, err := d.Store.ClaimDelivery(ctx, slug, deliveryLease)
+	delivery, err := d.Store.ClaimDelivery(ctx, slug, deliveryLease)
 	if err != nil {
 		return err
 	}
 	var events []sale.Event
-	for start := time.Now(); time.Since(start) < timing.Turn; {
+	for start := time.Now(); time.Since(start) < timing.TimeSlice; {
 		if len(events) == 0 {
 			// A request that may have reached the receiver is sent again as it was, whatever has come since.
 			var next sale.Cursor
-			events, next, err = d.Store.Events(ctx, slug, turn.Sent, cmp.Or(turn.Sending, eventsAtOnce))
+			events, next, err = d.Store.Events(ctx, slug, delivery.Sent, cmp.Or(delivery.Sending, eventsAtOnce))
 			if err != nil {
 				return err
 			}
 			if len(events) == 0 {
-				turn.Sent = next
+				delivery.Sent = next
 				break
 			}
 		}
-		sent, err := d.send(ctx, turn, events)
+		sent, err := d.send(ctx, delivery, events)
 		if err != nil {
 			return fmt.Errorf("sending events of %s: %w", slug, err)
 		}
 		events = events[sent:]
 	}
-	return turn.Finish(ctx)
+	return delivery.Finish(ctx)
 }
 
 // send sends the first events in one request, and returns how many. It saves the cursor from before them.
-func (d *Deliverer) send(ctx context.Context, turn *store.Delivery, events []sale.Event) (int, error) {
+func (d *Deliverer) send(ctx context.Context, delivery *store.Delivery, events []sale.Event) (int, error) {
 	body, n, err := webhook.Pack(events)
 	if err != nil {
 		return 0, err
 	}
-	turn.Sending = n
-	if err := turn.Save(ctx, deliveryLease); err != nil {
+	delivery.Sending = n
+	if err := delivery.Save(ctx, deliveryLease); err != nil {
 		return 0, err
 	}
 	if err := d.Webhook.Send(ctx, body); err != nil {
-		return 0, errors.Join(err, backOff(ctx, turn))
+		return 0, errors.Join(err, backOff(ctx, delivery))
 	}
 	// The orders are extended before the cursor moves, because the cursor is what keeps them from expiring.
-	extensions := sale.LateNotices(events[:n], turn.Now())
+	extensions := sale.RestartLateWindows(events[:n], delivery.Now())
 	if _, err := d.Store.CommitEach(ctx, events[0].Order.ID.Sale(), extensions); err != nil {
 		return 0, err
 	}
-	turn.Sent = events[n-1].After
-	turn.Sending = 0
-	turn.Failures = 0
+	delivery.Sent = events[n-1].After
+	delivery.Sending = 0
+	delivery.Failures = 0
 	return n, nil
 }
 
 // backOff keeps every worker from the sale for 1 s, and twice as long after each further failure, up to a
 // minute. It does so even if this worker is stopping.
-func backOff(ctx context.Context, turn *store.Delivery) error {
+func backOff(ctx context.Context, delivery *store.Delivery) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: time.Minute}
-	for range turn.Failures { // which other workers may have had
+	for range delivery.Failures { // which other workers may have had
 		pauses.NextBackOff()
 	}
-	turn.Failures++
-	return turn.Save(ctx, pauses.NextBackOff())
+	delivery.Failures++
+	return delivery.Save(ctx, pauses.NextBackOff())
 }

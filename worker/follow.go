@@ -7,17 +7,17 @@ import (
 	"doorbuster/store"
 )
 
-// Follower brings each live sale's gate up to its journal's head, and rebuilds the gate if need be. It also frees
+// GateSync brings each live sale's gate up to its journal's head, and rebuilds the gate if need be. It also frees
 // expired escrows, and removes the gates of all other sales. Losing Redis changes no row in MySQL, so this work
 // cannot be scheduled.
-type Follower struct{ Store *store.Store }
+type GateSync struct{ Store *store.Store }
 
 // Loop returns the follower's loop. A job may have to record a whole backlog before it discards a gate.
-func (f *Follower) Loop() Loop {
+func (f *GateSync) Loop() Loop {
 	return Loop{Name: "follow", Interval: time.Second, Timeout: 5 * time.Minute, Find: f.find}
 }
 
-func (f *Follower) find(ctx context.Context) ([]Job, error) {
-	slugs, err := f.Store.OutOfStep(ctx)
-	return jobsFor(slugs, f.Store.FollowAtOnce), err
+func (f *GateSync) find(ctx context.Context) ([]Job, error) {
+	slugs, err := f.Store.OutOfSync(ctx)
+	return jobsFor(slugs, f.Store.Sync), err
 }

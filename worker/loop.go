@@ -35,7 +35,7 @@ func (l Loop) RunOnce(ctx context.Context) error {
 }
 
 func (l Loop) run(ctx context.Context, log *slog.Logger) {
-	sales := newLanes(ctx, "the "+l.Name+" loop", l.Timeout, log)
+	sales := newSaleQueues(ctx, "the "+l.Name+" loop", l.Timeout, log)
 	defer sales.running.Wait()
 	ticks := time.Tick(l.Interval)
 	for {
@@ -54,17 +54,17 @@ func (l Loop) run(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// lanes runs one job at a time for each sale. Of those that come meanwhile, the latest runs next.
-type lanes struct {
+// saleQueues runs one job at a time for each sale. Of those that come meanwhile, the latest runs next.
+type saleQueues struct {
 	run     func(func(context.Context) error)
-	turns   batch.Turns
+	slots   batch.Slots
 	running sync.WaitGroup
 
 	mu   sync.Mutex
 	next map[string]*Job // a sale is present while its lane runs
 }
 
-func newLanes(ctx context.Context, name string, timeout time.Duration, log *slog.Logger) *lanes {
+func newSaleQueues(ctx context.Context, name string, timeout time.Duration, log *slog.Logger) *saleQueues {
 	run := func(work func(context.Context) error) {
 		bounded, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
@@ -72,10 +72,10 @@ func newLanes(ctx context.Context, name string, timeout time.Duration, log *slog
 			log.Warn(name+" failed and will run again", "error", err)
 		}
 	}
-	return &lanes{run: run, turns: make(batch.Turns, 4), next: map[string]*Job{}}
+	return &saleQueues{run: run, slots: make(batch.Slots, 4), next: map[string]*Job{}}
 }
 
-func (l *lanes) start(job Job) {
+func (l *saleQueues) start(job Job) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_, active := l.next[job.Sale]
@@ -85,16 +85,16 @@ func (l *lanes) start(job Job) {
 	}
 }
 
-func (l *lanes) serve(slug string) {
+func (l *saleQueues) serve(slug string) {
 	for job := l.take(slug); job != nil; job = l.take(slug) {
-		giveBack := l.turns.Take()
+		giveBack := l.slots.Take()
 		l.run(job.Run)
 		giveBack()
 	}
 }
 
 // take returns the sale's next job, or ends its lane.
-func (l *lanes) take(slug string) *Job {
+func (l *saleQueues) take(slug string) *Job {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	job := l.next[slug]

@@ -26,13 +26,13 @@ func (r *Recovery) Loop() Loop {
 
 func (r *Recovery) find(ctx context.Context) ([]Job, error) {
 	// Receipts need only MySQL, and in a cluster the other nodes go on without the queue's node.
-	briefly, cancel := context.WithTimeout(ctx, timing.Glance)
+	briefly, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
 	paused, queueErr := r.Queue.Paused(briefly)
 	receiptAge := time.Duration(0) // while the queue is away, no task will come
 	if queueErr == nil {
 		receiptAge = r.ReceiptAge
-		queueErr = r.tendQueue(ctx)
+		queueErr = r.maintainQueue(ctx)
 	}
 	if paused {
 		return nil, queueErr
@@ -44,7 +44,7 @@ func (r *Recovery) find(ctx context.Context) ([]Job, error) {
 	jobs := jobsFor(slugs, func(ctx context.Context, slug string) error {
 		return r.Store.RecoverReservations(ctx, slug, r.ReservationAge)
 	})
-	receipts, err := r.Store.LeftOverReceipts(ctx, receiptAge)
+	receipts, err := r.Store.OverdueReceipts(ctx, receiptAge)
 	if len(receipts) > 0 {
 		jobs = append(jobs, Job{Run: func(ctx context.Context) error { return r.record(ctx, receipts) }})
 	}
@@ -53,7 +53,7 @@ func (r *Recovery) find(ctx context.Context) ([]Job, error) {
 
 // record works for one turn, after which the loop looks again for what is left and whether the queue is paused.
 func (r *Recovery) record(ctx context.Context, receipts []store.ReceiptName) error {
-	turn, cancel := context.WithTimeout(ctx, timing.Turn)
+	turn, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 	defer cancel()
 	if err := r.Store.RecordReceipts(turn, receipts); turn.Err() == nil {
 		return err
@@ -61,7 +61,7 @@ func (r *Recovery) record(ctx context.Context, receipts []store.ReceiptName) err
 	return nil
 }
 
-func (r *Recovery) tendQueue(ctx context.Context) error {
+func (r *Recovery) maintainQueue(ctx context.Context) error {
 	if err := r.Queue.Announce(ctx); err != nil || r.upgraded {
 		return err
 	}

@@ -11,8 +11,8 @@ import (
 // Scheduler does the work that falls due with time or with a change: it expires orders, serves waiting lists, makes
 // draws, closes sales, and finishes deletions.
 type Scheduler struct {
-	Store     *store.Store
-	Attendant store.Attendant
+	Store  *store.Store
+	Worker store.Worker
 }
 
 // Loop returns the scheduler's loop.
@@ -27,7 +27,7 @@ func (s *Scheduler) find(ctx context.Context) ([]Job, error) {
 	rand.Shuffle(len(sales), func(i, j int) { sales[i], sales[j] = sales[j], sales[i] })
 	jobs := make([]Job, len(sales))
 	for i, due := range sales {
-		attend := func(ctx context.Context) error { return s.Store.Attend(ctx, due, s.Attendant) }
+		attend := func(ctx context.Context) error { return s.Store.RunDueWork(ctx, due, s.Worker) }
 		jobs[i] = Job{Sale: due.Slug, Run: attend}
 	}
 	return jobs, err

@@ -34,20 +34,20 @@ type Config struct {
 type Worker struct {
 	stop     context.CancelFunc
 	running  sync.WaitGroup
-	longJobs *lanes
+	longJobs *saleQueues
 }
 
 // Start starts a worker. It stops working by itself if the data turns out to be a later release's.
 func Start(c Config) (*Worker, error) {
-	c.Redis.AddHook(brake{pending: c.Queue.PendingKey()})
+	c.Redis.AddHook(dequeueHook{pending: c.Queue.PendingKey()})
 	pool := newPool(c)
 	recorder := &Recorder{Store: c.Store, Queue: c.Queue, Log: c.Log}
-	recovery := &Recovery{Recorder: recorder, ReceiptAge: timing.LeftOver, ReservationAge: timing.Orphan}
+	recovery := &Recovery{Recorder: recorder, ReceiptAge: timing.OverdueReceipt, ReservationAge: timing.OrphanedReservation}
 	// A task of an earlier release may have the only copy of its orders. If the pool had taken it and this process
 	// died, asynq would keep it from other workers for up to two minutes.
 	briefly, cancel := context.WithTimeout(context.Background(), timing.Commit)
 	defer cancel()
-	if err := recovery.tendQueue(briefly); err != nil {
+	if err := recovery.maintainQueue(briefly); err != nil {
 		c.Log.Warn("the recovery loop will look for the tasks of earlier releases", "error", err)
 	}
 	if err := pool.Start(recorder); err != nil {
@@ -56,17 +56,17 @@ func Start(c Config) (*Worker, error) {
 
 	ctx, stop := context.WithCancel(c.Store.Outdated())
 	// A draw may have two million places to write.
-	w := &Worker{stop: stop, longJobs: newLanes(ctx, "a draw or a deletion", time.Hour, c.Log)}
-	attendant := store.Attendant{
+	w := &Worker{stop: stop, longJobs: newSaleQueues(ctx, "a draw or a deletion", time.Hour, c.Log)}
+	attendant := store.Worker{
 		HasWebhook: c.Webhook != nil,
 		Start: func(slug string, work func(context.Context) error) {
 			w.longJobs.start(Job{Sale: slug, Run: work})
 		},
 	}
 	loops := []Loop{
-		(&Follower{Store: c.Store}).Loop(),
+		(&GateSync{Store: c.Store}).Loop(),
 		recovery.Loop(),
-		(&Scheduler{Store: c.Store, Attendant: attendant}).Loop(),
+		(&Scheduler{Store: c.Store, Worker: attendant}).Loop(),
 	}
 	if c.Webhook != nil {
 		loops = append(loops, (&Deliverer{Store: c.Store, Webhook: c.Webhook}).Loop())

@@ -18,7 +18,7 @@ import (
 
 func (a *admin) routeHealth(c Config) {
 	stores := prometheus.NewRegistry()
-	stores.MustRegister(doctor.Vitals{Servers: c.Servers, Store: c.Store, Queue: c.Queue})
+	stores.MustRegister(doctor.HealthCollector{Servers: c.Servers, Store: c.Store, Queue: c.Queue})
 	gatherers := prometheus.Gatherers{c.Metrics.Registry, stores}
 	scrape := promhttp.HandlerFor(gatherers, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
 	a.router.HandleFunc("GET /metrics", scrape.ServeHTTP)
@@ -27,7 +27,7 @@ func (a *admin) routeHealth(c Config) {
 	a.router.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	a.router.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
 
-	patient := doctor.Patient{
+	patient := doctor.Target{
 		Servers: c.Servers,
 		JWKSURL: c.JWKSURL,
 		Open:    func(string) (*store.Store, *tasks.Queue, error) { return c.Store, c.Queue, nil },
@@ -36,7 +36,7 @@ func (a *admin) routeHealth(c Config) {
 	var examining singleflight.Group
 	examine := func(ctx context.Context, _ *struct{}) (*rest.Body[wire.Checkup], error) {
 		shared, err, _ := examining.Do("", func() (any, error) {
-			return doctor.Examine(context.WithoutCancel(ctx), patient), nil
+			return doctor.Run(context.WithoutCancel(ctx), patient), nil
 		})
 		checkup, _ := shared.(wire.Checkup)
 		return rest.Answer(checkup, err)

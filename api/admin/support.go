@@ -69,7 +69,7 @@ func (a *admin) getOrder(ctx context.Context, in *orderPath) (*rest.Body[wire.Hi
 
 func stepOf(s store.Step) wire.Step {
 	detail := cmp.Or(s.Reference, string(s.Order.Reason))
-	if s.Kind == sale.LinePlaced {
+	if s.Kind == sale.WaitlistPlaced {
 		detail = fmt.Sprint("place ", s.Order.Place)
 	}
 	return wire.Step{At: wire.Time(s.At), Type: s.Kind, By: s.By, Detail: detail, Note: s.Note}

@@ -11,8 +11,8 @@ import (
 	"doorbuster/tasks"
 )
 
-// Patient is what the doctor examines.
-type Patient struct {
+// Target is what the doctor examines.
+type Target struct {
 	Servers *store.Servers
 	JWKSURL string // empty if the doors have none
 	// Open returns the store and the queue of the installation with that id.
@@ -27,8 +27,8 @@ type examination struct {
 	queue   *tasks.Queue
 }
 
-// Examine checks the stores, what runs on them, and the identity provider. It changes nothing.
-func Examine(ctx context.Context, p Patient) wire.Checkup {
+// Run checks the stores, what runs on them, and the identity provider. It changes nothing.
+func Run(ctx context.Context, p Target) wire.Checkup {
 	ctx, cancel := context.WithTimeout(ctx, 25*time.Second)
 	defer cancel()
 	e := &examination{Checkup: wire.Checkup{OK: true}, servers: p.Servers}

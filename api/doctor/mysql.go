@@ -43,7 +43,7 @@ func (e *examination) checkMySQL(ctx context.Context) (up bool) {
 
 func (e *examination) checkSilence(ctx context.Context) {
 	const name = "MySQL frozen clients"
-	ended, err := e.servers.EndsSilentTransactions(ctx)
+	ended, err := e.servers.EndsIdleTransactions(ctx)
 	if err != nil {
 		e.fail(name, err, "Run this again once the cause is gone.")
 		return
@@ -55,11 +55,11 @@ func (e *examination) checkSilence(ctx context.Context) {
 	e.note(check{
 		name:   name,
 		holds:  ended,
-		detail: fmt.Sprintf("a silent transaction %s %v", outcome, store.SilenceTrial),
+		detail: fmt.Sprintf("a silent transaction %s %v", outcome, store.IdleTimeoutTestDuration),
 		level:  wire.Failure,
 		advice: fmt.Sprintf("A proxy ignores wait_timeout, so a frozen worker would keep its sale locked. "+
 			"Connect directly, or let the proxy end idle transactions after %v: "+
-			"in ProxySQL, set mysql-max_transaction_idle_time to %d.", timing.Silence, timing.Silence.Milliseconds()),
+			"in ProxySQL, set mysql-max_transaction_idle_time to %d.", timing.SessionIdleTimeout, timing.SessionIdleTimeout.Milliseconds()),
 	})
 }
 

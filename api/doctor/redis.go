@@ -119,7 +119,7 @@ func (e *examination) onSale(ctx context.Context) (units, lines int64, err error
 		if err != nil {
 			return 0, 0, err
 		}
-		units += catalogue.MostOnSale()
+		units += catalogue.MaxAvailable()
 		if s.WaitingList {
 			lines++
 		}

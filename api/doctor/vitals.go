@@ -11,19 +11,19 @@ import (
 	"doorbuster/tasks"
 )
 
-// Vitals is the metrics that are read from the stores at each scrape. Every process gives the same values.
+// HealthCollector is the metrics that are read from the stores at each scrape. Every process gives the same values.
 // One that cannot be read is left out.
-type Vitals struct {
+type HealthCollector struct {
 	Servers *store.Servers
 	Store   *store.Store
 	Queue   *tasks.Queue
 }
 
 // Describe describes nothing in advance, since the set varies.
-func (Vitals) Describe(chan<- *prometheus.Desc) {}
+func (HealthCollector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect reads the stores. Whether one is up rests on its own answer alone, and not on what else can be read.
-func (v Vitals) Collect(out chan<- prometheus.Metric) {
+func (v HealthCollector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
 	g := gauges(out)
@@ -65,7 +65,7 @@ func (g gauges) sendFlag(name, help string, on bool) {
 	}
 }
 
-func (v Vitals) readRedis(ctx context.Context, g gauges) {
+func (v HealthCollector) readRedis(ctx context.Context, g gauges) {
 	if backlog, err := v.Store.Backlog(ctx); err == nil {
 		g.send("queued_orders", "Orders that wait to be recorded, in all sales.", float64(backlog.Orders))
 		g.send("oldest_queued_seconds", "The age of the oldest queued order.", backlog.Waited.Seconds())
@@ -78,7 +78,7 @@ func (v Vitals) readRedis(ctx context.Context, g gauges) {
 	}
 }
 
-func (v Vitals) readMySQL(ctx context.Context, g gauges) {
+func (v HealthCollector) readMySQL(ctx context.Context, g gauges) {
 	if lag, err := v.Store.WebhookLag(ctx); err == nil {
 		g.send("webhook_lag_seconds", "The age of the oldest event that the webhook has not taken.", lag.Seconds())
 	}
@@ -92,12 +92,12 @@ func (v Vitals) readMySQL(ctx context.Context, g gauges) {
 		g.send("waiting_orders", "Orders that wait in a line, in all sales.", float64(waiting))
 		g.send("draw_overdue_seconds", "For how long a draw has been due and not finished.", overdue.Seconds())
 	}
-	if held, err := v.Store.SalesWithExpiryHeld(ctx); err == nil {
+	if held, err := v.Store.CountSuspendedSales(ctx); err == nil {
 		g.send("expiry_held_sales", "Sales in which nothing expires, because of an outage.", float64(held))
 	}
 }
 
-func (v Vitals) readBoth(ctx context.Context, g gauges) {
+func (v HealthCollector) readBoth(ctx context.Context, g gauges) {
 	live, err := v.Store.LiveSales(ctx)
 	if err != nil {
 		return

@@ -50,6 +50,6 @@ func (c *doctorCommand) examine(ctx context.Context) (wire.Checkup, error) {
 		return wire.Checkup{}, badInput{err}
 	}
 	defer connection.Close()
-	patient := doctor.Patient{Servers: connection.Servers, JWKSURL: c.JWKSURL, Open: connection.Open}
-	return doctor.Examine(ctx, patient), nil
+	patient := doctor.Target{Servers: connection.Servers, JWKSURL: c.JWKSURL, Open: connection.Open}
+	return doctor.Run(ctx, patient), nil
 }

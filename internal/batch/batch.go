@@ -36,10 +36,10 @@ type Batcher[In, Out any] struct {
 	limits Limits
 	run    Func[In, Out]
 
-	turns Turns
+	slots Slots
 
 	mu      sync.Mutex
-	lines   map[string][]*group[In, Out] // a key is present while its goroutine runs
+	queues  map[string][]*group[In, Out] // a key is present while its goroutine runs
 	running sync.WaitGroup
 }
 
@@ -57,8 +57,8 @@ func New[In, Out any](limits Limits, run Func[In, Out]) *Batcher[In, Out] {
 	return &Batcher[In, Out]{
 		limits: limits,
 		run:    run,
-		turns:  make(Turns, limits.Running),
-		lines:  map[string][]*group[In, Out]{},
+		slots:  make(Slots, limits.Running),
+		queues: map[string][]*group[In, Out]{},
 	}
 }
 
@@ -118,16 +118,16 @@ func (b *Batcher[In, Out]) join(key string, inputs []In) (*group[In, Out], int, 
 	weight := b.weightOf(inputs)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	line, active := b.lines[key]
-	if len(line) == 0 || line[len(line)-1].weight+weight > b.limits.Size {
-		if len(line) >= b.limits.Waiting {
+	queue, active := b.queues[key]
+	if len(queue) == 0 || queue[len(queue)-1].weight+weight > b.limits.Size {
+		if len(queue) >= b.limits.Waiting {
 			return nil, 0, ErrFull
 		}
 		deadline := time.Now().Add(b.limits.Timeout)
-		line = append(line, &group[In, Out]{deadline: deadline, done: make(chan struct{})})
-		b.lines[key] = line
+		queue = append(queue, &group[In, Out]{deadline: deadline, done: make(chan struct{})})
+		b.queues[key] = queue
 	}
-	g := line[len(line)-1]
+	g := queue[len(queue)-1]
 	at := len(g.inputs)
 	g.inputs = append(g.inputs, inputs...)
 	g.weight += weight
@@ -150,7 +150,7 @@ func (b *Batcher[In, Out]) weightOf(inputs []In) int {
 
 func (b *Batcher[In, Out]) serve(key string) {
 	for b.keepIfWaiting(key) {
-		giveBack := b.turns.Take()
+		giveBack := b.slots.Take()
 		start := time.Now()
 		g := b.next(key)
 		ctx, cancel := context.WithDeadline(context.Background(), g.deadline)
@@ -168,18 +168,18 @@ func (b *Batcher[In, Out]) serve(key string) {
 func (b *Batcher[In, Out]) keepIfWaiting(key string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.lines[key]) == 0 {
-		delete(b.lines, key)
+	if len(b.queues[key]) == 0 {
+		delete(b.queues, key)
 	}
-	return len(b.lines[key]) > 0
+	return len(b.queues[key]) > 0
 }
 
 func (b *Batcher[In, Out]) next(key string) *group[In, Out] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	line := b.lines[key]
-	g := line[0]
-	line[0] = nil
-	b.lines[key] = line[1:]
+	queue := b.queues[key]
+	g := queue[0]
+	queue[0] = nil
+	b.queues[key] = queue[1:]
 	return g
 }

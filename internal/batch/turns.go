@@ -5,25 +5,25 @@ import (
 	"time"
 )
 
-// turnTime bounds how long a turn is kept, and twice that how long one is waited for. So turns only ever cost a
+// maxSlotTime bounds how long a turn is kept, and twice that how long one is waited for. So turns only ever cost a
 // moment, however many who want one are busy or stuck.
-const turnTime = 250 * time.Millisecond
+const maxSlotTime = 250 * time.Millisecond
 
-// Turns lets only a few work at once, as long as they are quick. With no capacity it lets all.
-type Turns chan struct{}
+// Slots lets only a few work at once, as long as they are quick. With no capacity it lets all.
+type Slots chan struct{}
 
 // Take waits for a turn, and returns what gives it back.
-func (t Turns) Take() (giveBack func()) {
+func (t Slots) Take() (giveBack func()) {
 	if cap(t) == 0 {
 		return func() {}
 	}
 	select {
 	case t <- struct{}{}:
-	case <-time.After(2 * turnTime):
+	case <-time.After(2 * maxSlotTime):
 		return func() {}
 	}
 	release := sync.OnceFunc(func() { <-t })
-	overdue := time.AfterFunc(turnTime, release)
+	overdue := time.AfterFunc(maxSlotTime, release)
 	return func() {
 		overdue.Stop()
 		release()

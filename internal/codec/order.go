@@ -22,7 +22,7 @@ func orderFields(m *message, o *sale.Order) {
 	instant(m, 9, &o.CreatedAt)
 	instant(m, 10, &o.PayBy)
 	list(m, 11, &o.Payments, paymentFields)
-	number(m, 12, &o.LetOff)
+	number(m, 12, &o.ForgivenAmount)
 	number(m, 13, &o.MetadataSince)
 	list(m, 14, &o.FirstLines, lineFields)
 	text(m, 15, &o.FirstMetadata)

@@ -53,9 +53,9 @@ func ReadReceipt(record []byte) ([]sale.Order, error) {
 }
 
 func isReservation(o *sale.Order) bool {
-	wishes := make(sale.Wishes, 0, sale.MaxLines)
+	wishes := make(sale.RequestedLines, 0, sale.MaxLines)
 	for i, line := range o.Lines {
-		wishes = append(wishes, sale.Wish{SKU: line.SKU, Quantity: line.Quantity, ExpectedPrice: &o.Lines[i].Price})
+		wishes = append(wishes, sale.RequestedLine{SKU: line.SKU, Quantity: line.Quantity, ExpectedPrice: &o.Lines[i].Price})
 	}
 	// The gate separates its fields with control characters.
 	fitsTheGate := sale.CheckName("buyer", o.Buyer) == nil && !strings.Contains(string(o.Metadata), "\n")

@@ -64,7 +64,7 @@ func stockedPoolFields(m *message, p *sale.StockedPool) {
 	number(m, 5, &p.Waiting)
 }
 
-func stockedFields(m *message, s *sale.Stocked) {
+func stockedFields(m *message, s *sale.StockedItem) {
 	part(m, 1, true, &s.Item, itemFields)
 	number(m, 2, &s.Rank)
 	number(m, 3, &s.Unpaid)

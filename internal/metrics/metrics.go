@@ -12,16 +12,16 @@ import (
 type Metrics struct {
 	Registry *prometheus.Registry
 
-	Requests     *prometheus.CounterVec
-	Latency      *prometheus.HistogramVec
-	BatchSize    *prometheus.HistogramVec
-	HeldOrders   prometheus.Gauge
-	Transactions prometheus.Histogram
-	Created      prometheus.Counter
-	Rollbacks    *prometheus.CounterVec
-	Rebuilds     prometheus.Counter
-	Restores     prometheus.Counter
-	Cache        *prometheus.CounterVec
+	Requests       *prometheus.CounterVec
+	Latency        *prometheus.HistogramVec
+	BatchSize      *prometheus.HistogramVec
+	BufferedOrders prometheus.Gauge
+	Transactions   prometheus.Histogram
+	Created        prometheus.Counter
+	Rollbacks      *prometheus.CounterVec
+	Rebuilds       prometheus.Counter
+	Restores       prometheus.Counter
+	Cache          *prometheus.CounterVec
 }
 
 // New returns counters that are all at zero. Whoever knows the values of a label makes their series before the
@@ -48,7 +48,7 @@ func New() *Metrics {
 			Help:    "Requests in one call to the gate (reserve), write of receipts (receipt) or transaction (commit).",
 			Buckets: prometheus.ExponentialBuckets(1, 2, 11),
 		}, []string{"stage"}),
-		HeldOrders: with.NewGauge(prometheus.GaugeOpts{
+		BufferedOrders: with.NewGauge(prometheus.GaugeOpts{
 			Name: "orders_without_receipt",
 			Help: "Accepted orders whose receipts this door has yet to write, since MySQL was away.",
 		}),

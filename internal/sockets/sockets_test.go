@@ -69,8 +69,8 @@ func TestANewcomerWaitsWhileAllAreBusy(t *testing.T) {
 
 func TestTheBoundFollowsFilesAndMemory(t *testing.T) {
 	const gigabyte = 1_000_000_000
-	few := sockets.Shares{Door: 512, Admin: 256, HeldPolls: 427}
-	rig.Equal(t, "with few files", sockets.SharesOf(1024, gigabyte), few)
-	rig.Equal(t, "with much memory", sockets.SharesOf(65_536, 8*gigabyte).Door, 64_536)
-	rig.Equal(t, "with many files", sockets.SharesOf(1<<20, gigabyte).Door, 20_000)
+	few := sockets.Budget{Door: 512, Admin: 256, LongPolls: 427}
+	rig.Equal(t, "with few files", sockets.BudgetFor(1024, gigabyte), few)
+	rig.Equal(t, "with much memory", sockets.BudgetFor(65_536, 8*gigabyte).Door, 64_536)
+	rig.Equal(t, "with many files", sockets.BudgetFor(1<<20, gigabyte).Door, 20_000)
 }

@@ -13,27 +13,27 @@ const (
 	// RedisIO bounds one read from Redis, or one write.
 	RedisIO = 2 * time.Second
 
-	// Gate bounds a batch of calls to a gate: a moment in line, and the round trip.
-	Gate = RedisIO + 500*time.Millisecond
+	// GateCall bounds a batch of calls to a gate: a moment in line, and the round trip.
+	GateCall = RedisIO + 500*time.Millisecond
 
-	// Glance is how long a command waits for a gate that it can do without.
-	Glance = 500 * time.Millisecond
+	// BestEffortCall is how long a command waits for a gate that it can do without.
+	BestEffortCall = 500 * time.Millisecond
 
-	// AfterGate is what is left of a request's time for MySQL, once the gate has taken all of its own.
-	AfterGate = Request - Gate
+	// MySQLAfterGate is what is left of a request's time for MySQL, once the gate has taken all of its own.
+	MySQLAfterGate = Request - GateCall
 )
 
 // A door has a receipt in MySQL before it accepts an order, unless MySQL is away.
 const (
-	// Receipt is how long a door waits for that.
-	Receipt = AfterGate
+	// ReceiptWrite is how long a door waits for that.
+	ReceiptWrite = MySQLAfterGate
 
 	// ReceiptRetry is how often a door that holds receipts tries to write them.
 	ReceiptRetry = 500 * time.Millisecond
 
-	// Settle is how long a rebuilt gate stays shut. A receipt that was on its way when Redis lost the gate
+	// GateWarmUp is how long a rebuilt gate stays shut. A receipt that was on its way when Redis lost the gate
 	// has arrived by then, even if it took a second attempt.
-	Settle = Receipt + 2*ReceiptRetry
+	GateWarmUp = ReceiptWrite + 2*ReceiptRetry
 
 	// DrawDelay is how long after its time a draw waits for the receipts of the last who entered.
 	DrawDelay = 200 * time.Millisecond
@@ -48,12 +48,12 @@ const (
 	// Linger bounds how long a task waits before it is recorded, so that later receipts can share its transaction.
 	Linger = 200 * time.Millisecond
 
-	// LeftOver is the age at which the recovery loop records a receipt.
-	LeftOver = time.Second
+	// OverdueReceipt is the age at which the recovery loop records a receipt.
+	OverdueReceipt = time.Second
 
-	// Orphan is the age at which the recovery loop records a reservation from the gate. Its receipt would have arrived
+	// OrphanedReservation is the age at which the recovery loop records a reservation from the gate. Its receipt would have arrived
 	// by then, even if the gate's reply was slow. sale.CloseDelay must be at least as long.
-	Orphan = RedisIO + Settle
+	OrphanedReservation = RedisIO + GateWarmUp
 
 	// RetryStuckReceipt is after how long a receipt is tried again if it could not be read or recorded.
 	RetryStuckReceipt = 5 * time.Second
@@ -61,18 +61,18 @@ const (
 
 // A frozen or cut-off process can hold a sale's lock until MySQL drops its connection.
 const (
-	// Silence is after how long MySQL does that. It counts in whole seconds.
-	Silence = 5 * time.Second
+	// SessionIdleTimeout is after how long MySQL does that. It counts in whole seconds.
+	SessionIdleTimeout = 5 * time.Second
 
-	// ReadSilence is the same for a connection that only reads, and so holds no sale's lock. An audit on a busy
-	// machine may work on one page of its snapshot for longer than [Silence].
-	ReadSilence = 30 * time.Second
+	// ReadSessionIdleTimeout is the same for a connection that only reads, and so holds no sale's lock. An audit on a busy
+	// machine may work on one page of its snapshot for longer than [SessionIdleTimeout].
+	ReadSessionIdleTimeout = 30 * time.Second
 
 	// IdleConnection is after how long we close a connection that we do not use, before MySQL would.
-	IdleConnection = Silence - 3*time.Second
+	IdleConnection = SessionIdleTimeout - 3*time.Second
 
 	// LockWait outlasts such a hold on the lock.
-	LockWait = Silence + 3*time.Second
+	LockWait = SessionIdleTimeout + 3*time.Second
 
 	// Commit bounds a transaction, and any one statement: the wait for the lock, and the work.
 	Commit = LockWait + 2*time.Second
@@ -85,9 +85,9 @@ const (
 	ConnectionLifetime = 20 * time.Second
 )
 
-// Stuck is how long a transaction may run before the tasks that wait for it go on to other sales. It is
+// SlowTransaction is how long a transaction may run before the tasks that wait for it go on to other sales. It is
 // several times what a full one takes, and leaves those sales half of the second that they are promised.
-const Stuck = 400 * time.Millisecond
+const SlowTransaction = 400 * time.Millisecond
 
-// Turn is how long a loop works on one sale before it looks again at how things stand.
-const Turn = time.Second
+// TimeSlice is how long a loop works on one sale before it looks again at how things stand.
+const TimeSlice = time.Second

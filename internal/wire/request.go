@@ -30,8 +30,8 @@ type NewLine struct {
 	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price shown; any other is price_changed"`
 }
 
-func (n NewLine) wish() sale.Wish {
-	return sale.Wish{SKU: n.SKU, Quantity: Or(n.Quantity, 1), ExpectedPrice: n.ExpectedPrice}
+func (n NewLine) wish() sale.RequestedLine {
+	return sale.RequestedLine{SKU: n.SKU, Quantity: Or(n.Quantity, 1), ExpectedPrice: n.ExpectedPrice}
 }
 
 // Texts is metadata as a caller sends it. A null is kept apart from an empty text, so that it can be refused.
@@ -66,18 +66,18 @@ func (n *NewOrder) Request() (sale.Request, error) {
 		err = sale.CheckRange("chances", *n.Chances, 1, sale.MaxChances)
 	}
 	return sale.Request{
-		Lines:    wishes,
-		Listed:   n.Lines != nil,
-		Metadata: metadata,
-		Chances:  Or(n.Chances, 0),
-		Early:    Or(n.Early, false),
+		Lines:       wishes,
+		SentAsLines: n.Lines != nil,
+		Metadata:    metadata,
+		Chances:     Or(n.Chances, 0),
+		Early:       Or(n.Early, false),
 	}, err
 }
 
-func (n *NewOrder) wishes() (sale.Wishes, error) {
+func (n *NewOrder) wishes() (sale.RequestedLines, error) {
 	only := NewLine{SKU: n.SKU, Quantity: n.Quantity, ExpectedPrice: n.ExpectedPrice}
 	if n.Lines == nil {
-		return sale.Wishes{only.wish()}, only.wish().Check()
+		return sale.RequestedLines{only.wish()}, only.wish().Check()
 	}
 	if only != (NewLine{}) {
 		const detail = "lines stands in for sku, quantity and expected_price_minor; give one or the others"
@@ -86,8 +86,8 @@ func (n *NewOrder) wishes() (sale.Wishes, error) {
 	return wishesOf(n.Lines)
 }
 
-func wishesOf(lines []NewLine) (sale.Wishes, error) {
-	wishes := sale.Wishes(Each(lines, NewLine.wish))
+func wishesOf(lines []NewLine) (sale.RequestedLines, error) {
+	wishes := sale.RequestedLines(Each(lines, NewLine.wish))
 	return wishes, wishes.Check()
 }
 
@@ -98,9 +98,9 @@ type LinesChange struct {
 }
 
 // Amend returns the command, for an order that is yet to be named, or the first fault in it.
-func (c LinesChange) Amend(by sale.Actor) (sale.Amend, error) {
+func (c LinesChange) Amend(by sale.Actor) (sale.ChangeLines, error) {
 	wishes, err := wishesOf(c.Lines)
-	return sale.Amend{By: by, Lines: wishes, Version: c.Version}, err
+	return sale.ChangeLines{By: by, Lines: wishes, Version: c.Version}, err
 }
 
 // MetadataChange is the body of a request to replace an order's metadata.

@@ -33,7 +33,7 @@ func (n NewItem) Item() (sale.Item, error) {
 	return item, cmp.Or(item.Check(), err)
 }
 
-func newItemOf(i sale.Stocked) NewItem {
+func newItemOf(i sale.StockedItem) NewItem {
 	return NewItem{
 		SKU:           i.SKU,
 		Name:          i.Name,
@@ -63,7 +63,7 @@ type Item struct {
 }
 
 // ItemOf returns the item's document.
-func ItemOf(i sale.Stocked, available, waiting int64) Item {
+func ItemOf(i sale.StockedItem, available, waiting int64) Item {
 	return Item{
 		SKU:           i.SKU,
 		Name:          i.Name,

@@ -37,7 +37,7 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 	}
 	a := &audit{gate: g, slug: slug, viewed: time.Now()}
 	// The gate is read first, so that its position lies within the snapshot.
-	a.view, err = g.LookWithItems(ctx, slug)
+	a.view, err = g.ViewWithItems(ctx, slug)
 	if gate.Damaged(err) {
 		a.report("the gate cannot be read: %v", err)
 	} else if err != nil {
@@ -140,9 +140,9 @@ func (a *audit) checkJournal(ctx context.Context) error {
 		a.report("the sale's row, at entry %d, is not what its journal of %d entries leads to", s.Head.Seq, r.head.Seq)
 	}
 	switch {
-	case a.view.Phase.Whole() && !a.metGate:
+	case a.view.Phase.Complete() && !a.metGate:
 		a.report("the gate is at entry %d, which is not the journal's", a.view.Seq)
-	case !a.view.Phase.Whole() && !s.Closed:
+	case !a.view.Phase.Complete() && !s.Closed:
 		a.report("the gate is not ready, so the sale takes no orders until a worker has rebuilt it")
 	}
 	return nil

@@ -5,7 +5,7 @@ import "doorbuster/sale"
 // published is a sealed draw, as anyone can work it out.
 type published struct {
 	sale.Draw
-	list   sale.List
+	list   sale.DrawList
 	places []int32
 }
 
@@ -22,7 +22,7 @@ func (r *replay) checkList() {
 			r.line.orders[key] = w
 		}
 	}
-	if sale.HashOf(sale.NewList(entrants).Text()) != r.published.ListHash {
+	if sale.HashOf(sale.NewDrawList(entrants).Text()) != r.published.ListHash {
 		r.report("the draw's list is not of those who were waiting at entry %d", r.head.Seq)
 	}
 }

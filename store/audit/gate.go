@@ -14,7 +14,7 @@ const maxLag = 10 * time.Second
 
 // checkGateAt runs after each entry of the replay.
 func (a *audit) checkGateAt(e sale.Entry) {
-	if !a.view.Phase.Whole() {
+	if !a.view.Phase.Complete() {
 		return
 	}
 	age := a.viewed.Sub(e.At)
@@ -61,8 +61,8 @@ func (a *audit) compareGateWithReplay() {
 }
 
 // checkGateOrders compares rows with the gate, in calls small enough not to hold up orders.
-func (a *audit) checkGateOrders(ctx context.Context, page []ledger.Recorded) error {
-	if !a.view.Phase.Whole() {
+func (a *audit) checkGateOrders(ctx context.Context, page []ledger.RecordedOrder) error {
+	if !a.view.Phase.Complete() {
 		return nil
 	}
 	for rows := range slices.Chunk(page, sale.MaxEntryOrders) {
@@ -74,13 +74,13 @@ func (a *audit) checkGateOrders(ctx context.Context, page []ledger.Recorded) err
 }
 
 // compareGateWithRows reports a difference only if the gate's position does not explain it.
-func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.Recorded) error {
+func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.RecordedOrder) error {
 	ids := make([]sale.OrderID, len(rows))
 	for i, row := range rows {
 		ids[i] = row.ID
 	}
 	at, copies, err := a.gate.Orders(ctx, a.slug, ids)
-	if err != nil || !at.Phase.Whole() {
+	if err != nil || !at.Phase.Complete() {
 		return err
 	}
 	var buyers []string
@@ -107,7 +107,7 @@ func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.Recorded)
 
 // inspect has the gate check these buyers' usage or, given none, its pending orders.
 func (a *audit) inspect(ctx context.Context, buyers []string) error {
-	if !a.view.Phase.Whole() {
+	if !a.view.Phase.Complete() {
 		return nil
 	}
 	faults, err := a.gate.Inspect(ctx, a.slug, buyers)

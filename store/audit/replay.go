@@ -63,7 +63,7 @@ func newReplay(report func(string, ...any)) *replay {
 // apply checks stock and limits as they stood at the entry. They may have been
 // lowered since.
 func (r *replay) apply(e sale.Entry) {
-	if e.Seq != r.head.Seq+1 || e.Follows != r.head.Token {
+	if e.Seq != r.head.Seq+1 || e.PreviousToken != r.head.Token {
 		r.report("journal entry %d does not follow entry %d", e.Seq, r.head.Seq)
 	}
 	r.head = e.Position
@@ -88,14 +88,14 @@ func (r *replay) apply(e sale.Entry) {
 			r.put(c, e.At)
 		}
 	}
-	if e.Position == r.published.Listed {
+	if e.Position == r.published.ListReadAfter {
 		r.checkList()
 	}
 }
 
-func (r *replay) item(sku string) *sale.Stocked {
+func (r *replay) item(sku string) *sale.StockedItem {
 	if r.Items[sku] == nil {
-		r.Items[sku] = &sale.Stocked{}
+		r.Items[sku] = &sale.StockedItem{}
 	}
 	return r.Items[sku]
 }
@@ -132,7 +132,7 @@ func (r *replay) put(c *sale.Change, at time.Time) {
 	case o.Status.Holds() && c.Previous == 0:
 		fitted = r.fittingBefore(o.Priority(), at)
 	case o.Status.Holds() && (before.Status == "" || last.hold != next.hold):
-		fitted = r.fittingBefore(sale.Hindmost(), at)
+		fitted = r.fittingBefore(sale.LastPriority(), at)
 	}
 	if last.waiting || next.waiting {
 		r.line.put(key, next.hold, o)

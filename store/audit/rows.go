@@ -20,7 +20,7 @@ func (r *recount) add(o sale.Order) {
 	r.totals.Count(o, 1)
 	r.usage.count(o, 1)
 	r.Count(o, 1)
-	if o.InAGroup() {
+	if o.InGroup() {
 		shape := o.Lines.Shape()
 		group := r.groups[shape]
 		if group.Orders == 0 || o.Priority().Before(group.First) {
@@ -35,12 +35,12 @@ func (r *recount) add(o sale.Order) {
 func (a *audit) checkRows(ctx context.Context) error {
 	counted := recount{Stocks: sale.NewStocks(), usage: a.replay.usage.blank(), groups: map[sale.Shape]sale.Group{}}
 	for _, item := range a.snapshot.Items {
-		counted.Items[item.SKU] = &sale.Stocked{Item: item.Item, Rank: item.Rank}
+		counted.Items[item.SKU] = &sale.StockedItem{Item: item.Item, Rank: item.Rank}
 	}
 	for _, pool := range a.snapshot.Pools {
 		counted.Pools[pool.Name] = &sale.StockedPool{Pool: pool.Pool, Rank: pool.Rank}
 	}
-	err := a.snapshot.Scan(ctx, func(page []ledger.Recorded) error {
+	err := a.snapshot.Scan(ctx, func(page []ledger.RecordedOrder) error {
 		for _, o := range page {
 			counted.add(o.Order)
 			switch {
@@ -88,7 +88,7 @@ func (a *audit) checkGroups(ctx context.Context, counted map[sale.Shape]sale.Gro
 	return nil
 }
 
-func (a *audit) checkItem(stated, counted sale.Stocked) {
+func (a *audit) checkItem(stated, counted sale.StockedItem) {
 	inJournal := a.replay.Items[stated.SKU]
 	switch {
 	case counted.Available() < 0 && (inJournal == nil || counted.Available() < inJournal.Available()):

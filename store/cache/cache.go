@@ -30,7 +30,7 @@ var (
 const (
 	maxLoads     = 2 // at once for a family in a process, so that none can crowd out another
 	maxRefreshes = 2 // in the background, over all families
-	patience     = timing.AfterGate
+	patience     = timing.MySQLAfterGate
 	lease        = patience + time.Second
 )
 

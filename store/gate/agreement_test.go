@@ -48,9 +48,9 @@ func drawPools(t *rapid.T) sale.PoolNames {
 	return pick[sale.PoolNames](t, "pools", "", "hall", "hall\trow", "row")
 }
 
-func drawWishes(t *rapid.T) (wishes sale.Wishes) {
+func drawWishes(t *rapid.T) (wishes sale.RequestedLines) {
 	for _, sku := range pick(t, "skus", "s", "s", "m", "sm", "ms", "l", "sml") {
-		wishes = append(wishes, sale.Wish{
+		wishes = append(wishes, sale.RequestedLine{
 			SKU:           string(sku),
 			Quantity:      pick[int64](t, "quantity", 1, 1, 2, 3),
 			ExpectedPrice: pick(t, "expected price", nil, nil, nil, nil, nil, nil, new(int64(100))),
@@ -66,15 +66,15 @@ func drawMetadata(t *rapid.T) sale.Metadata {
 func drawRequest(t *rapid.T, slug string) sale.Request {
 	buyer := drawBuyer(t)
 	return sale.Request{
-		ID:       sale.NewOrderID(slug, buyer, pick(t, "key", "1", "2", "3", "4", "5", "6")),
-		Buyer:    buyer,
-		Lines:    drawWishes(t),
-		Listed:   true,
-		Metadata: drawMetadata(t),
-		Backend:  rapid.Bool().Draw(t, "backend"),
-		Early:    pick(t, "early", false, false, true),
-		Scopes:   pick(t, "scopes", "", "shop members", "member"),
-		Chances:  pick[int64](t, "chances", 0, 0, 0, 0, 3, sale.BadChances),
+		ID:          sale.NewOrderID(slug, buyer, pick(t, "key", "1", "2", "3", "4", "5", "6")),
+		Buyer:       buyer,
+		Lines:       drawWishes(t),
+		SentAsLines: true,
+		Metadata:    drawMetadata(t),
+		Backend:     rapid.Bool().Draw(t, "backend"),
+		Early:       pick(t, "early", false, false, true),
+		Scopes:      pick(t, "scopes", "", "shop members", "member"),
+		Chances:     pick[int64](t, "chances", 0, 0, 0, 0, 3, sale.BadChances),
 	}
 }
 
@@ -94,8 +94,8 @@ func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 		sale.Record{Order: o},
 		sale.Pay{ID: o.ID, Reference: reference},
 		sale.Refund{ID: o.ID, Reference: reference},
-		sale.Amend{ID: o.ID, Lines: drawWishes(t), Version: max(o.Version, 2)},
-		sale.Annotate{ID: o.ID, Metadata: drawMetadata(t)},
+		sale.ChangeLines{ID: o.ID, Lines: drawWishes(t), Version: max(o.Version, 2)},
+		sale.SetMetadata{ID: o.ID, Metadata: drawMetadata(t)},
 		sale.Expire{ID: o.ID},
 		sale.Extend{ID: o.ID, PayBy: m.now.Add(time.Hour)},
 		sale.Cancel{ID: o.ID, EvenIfConfirmed: true, WriteOff: rapid.Bool().Draw(t, "write off")},

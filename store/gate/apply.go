@@ -11,7 +11,7 @@ import (
 
 // Apply applies consecutive entries, leaving out those that the gate has, and returns where it then stands.
 // It stops at an entry that does not follow the gate's position. Entry 1 makes an absent gate, in phase Building.
-func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (at Standing, err error) {
+func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (at Status, err error) {
 	for len(entries) > 0 {
 		first := entries[0]
 		at, err = g.applyRun(ctx, slug, entries[:sharingACall(entries)])
@@ -42,14 +42,14 @@ func sharingACall(entries []sale.Entry) int {
 	return len(entries)
 }
 
-func (g *Gate) applyRun(ctx context.Context, slug string, run []sale.Entry) (Standing, error) {
+func (g *Gate) applyRun(ctx context.Context, slug string, run []sale.Entry) (Status, error) {
 	if run[0].Seq == 1 {
 		// A worker registers any live sale that this misses, as when the registry's node is away.
-		briefly, cancel := context.WithTimeout(ctx, timing.Turn)
+		briefly, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 		defer cancel()
 		_ = g.Register(briefly, slug)
 	}
-	return readStanding(g.run(ctx, "apply.lua", slug, applyArguments(run)).Result())
+	return readStatus(g.run(ctx, "apply.lua", slug, applyArguments(run)).Result())
 }
 
 // Update is new entries of one sale's journal, and what has come of applying them.
@@ -57,7 +57,7 @@ type Update struct {
 	Sale    string
 	Entries []sale.Entry
 
-	At  Standing // after the entries
+	At  Status // after the entries
 	Err error
 }
 
@@ -77,7 +77,7 @@ func (g *Gate) ApplyAll(ctx context.Context, updates []Update) {
 	g.runAll(ctx, "apply.lua", calls)
 	for i, update := range owners {
 		if update.Err == nil {
-			update.At, update.Err = readStanding(calls[i].reply.Result())
+			update.At, update.Err = readStatus(calls[i].reply.Result())
 		}
 	}
 }
@@ -88,7 +88,7 @@ func applyArguments(run []sale.Entry) arguments {
 	for _, e := range run {
 		lists.add(e.Changes)
 	}
-	args := arguments{first.Seq - 1, first.Follows, last.Seq, last.Token, flag(lists.keepsMetadata)}
+	args := arguments{first.Seq - 1, first.PreviousToken, last.Seq, last.Token, flag(lists.keepsMetadata)}
 	for _, list := range []arguments{
 		lists.settings, lists.pools, lists.items, lists.blocked, lists.orders, lists.escrows,
 	} {

@@ -48,9 +48,9 @@ func (g *Gate) Check(ctx context.Context, slugs []string) []Health {
 	return health
 }
 
-// WithOverdue returns the sales whose gates have a reservation that has waited for at least age. A gate
+// SalesWithOldReservations returns the sales whose gates have a reservation that has waited for at least age. A gate
 // that cannot be read has none.
-func (g *Gate) WithOverdue(ctx context.Context, slugs []string, age time.Duration) (overdue []string) {
+func (g *Gate) SalesWithOldReservations(ctx context.Context, slugs []string, age time.Duration) (overdue []string) {
 	latest := strconv.FormatInt(g.Now().Add(-age).UnixMilli(), 10)
 	replies := make([]*redis.IntCmd, len(slugs))
 	g.pipelineByNode(ctx, len(slugs), func(i int) string { return slugs[i] }, func(pipe redis.Pipeliner, i int) {

@@ -23,8 +23,8 @@ var (
 	ErrContended = errors.New("other escrows are in the way")
 )
 
-// Escrowed is the gate's answer to a demand.
-type Escrowed struct {
+// EscrowReply is the gate's answer to a demand.
+type EscrowReply struct {
 	Refusal *sale.Error // nil if the gate has taken the escrow
 	// RecordFirst says that reservations from before the escrow may need the same units. The ledger must know them
 	// before it decides the command.
@@ -32,30 +32,30 @@ type Escrowed struct {
 }
 
 // Escrow puts the demanded units into escrow under that id, at a gate that has the journal up to entry seq.
-func (g *Gate) Escrow(ctx context.Context, slug, id string, demand sale.Demand, seq int64) (Escrowed, error) {
+func (g *Gate) Escrow(ctx context.Context, slug, id string, demand sale.Demand, seq int64) (EscrowReply, error) {
 	args := arguments{seq, id, sale.EscrowLifetime.Milliseconds(), maxEscrows, demandText(demand)}
 	reply, err := g.run(ctx, "escrow.lua", slug, args).Text()
 	if err != nil {
-		return Escrowed{}, err
+		return EscrowReply{}, err
 	}
 	name, details, _ := strings.Cut(reply, "\t")
 	switch name {
 	case "not_ready":
-		return Escrowed{}, ErrNotReady
+		return EscrowReply{}, ErrNotReady
 	case "behind":
-		return Escrowed{}, ErrBehind
+		return EscrowReply{}, ErrBehind
 	case "busy":
-		return Escrowed{}, ErrContended
+		return EscrowReply{}, ErrContended
 	case "taken", "taken_early":
-		return Escrowed{RecordFirst: name == "taken_early"}, nil
+		return EscrowReply{RecordFirst: name == "taken_early"}, nil
 	case "sale_limit":
-		return Escrowed{Refusal: sale.ErrPastSaleLimit}, nil
+		return EscrowReply{Refusal: sale.ErrPastSaleLimit}, nil
 	case "in_use":
 		units, _, err := codec.ReadGateStock(details)
-		return Escrowed{Refusal: units.TooFewToCut()}, err
+		return EscrowReply{Refusal: units.TooFewToCut()}, err
 	}
 	sku, detail, _ := strings.Cut(details, "\t")
-	return Escrowed{Refusal: lineRefusal(name, detail).About(sku)}, nil
+	return EscrowReply{Refusal: lineRefusal(name, detail).ForSKU(sku)}, nil
 }
 
 func demandText(d sale.Demand) []byte {

@@ -36,20 +36,20 @@ type Phase string
 
 // The phases of a gate.
 const (
-	Absent   Phase = "absent"
-	Building Phase = "building"
-	Dirty    Phase = "dirty"    // a script failed halfway, or something in it is damaged
-	Settling Phase = "settling" // whole, and waiting for the receipts of what Redis forgot
-	Settled  Phase = "settled"  // to be opened, once those receipts are recorded
-	Ready    Phase = "ready"
-	Closed   Phase = "closed"
+	Absent    Phase = "absent"
+	Building  Phase = "building"
+	Dirty     Phase = "dirty"    // a script failed halfway, or something in it is damaged
+	WarmingUp Phase = "settling" // whole, and waiting for the receipts of what Redis forgot
+	WarmedUp  Phase = "settled"  // to be opened, once those receipts are recorded
+	Ready     Phase = "ready"
+	Closed    Phase = "closed"
 )
 
-// Whole reports whether the gate is a true copy of the journal up to its position.
-func (p Phase) Whole() bool { return p == Ready || p == Settling || p == Settled }
+// Complete reports whether the gate is a true copy of the journal up to its position.
+func (p Phase) Complete() bool { return p == Ready || p == WarmingUp || p == WarmedUp }
 
-// Standing is a gate's phase, and the last entry that it has applied.
-type Standing struct {
+// Status is a gate's phase, and the last entry that it has applied.
+type Status struct {
 	Phase Phase
 	sale.Position
 }

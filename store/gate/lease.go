@@ -13,13 +13,13 @@ import (
 // The scripts check a gate's position, and the ledger a draw's state. So these locks only save effort, and a holder
 // that freezes simply loses its own when the lease runs out.
 
-// Build runs work unless another process is building the gate.
-func (g *Gate) Build(ctx context.Context, slug string, lease time.Duration, work func() error) error {
+// WithBuildLock runs work unless another process is building the gate.
+func (g *Gate) WithBuildLock(ctx context.Context, slug string, lease time.Duration, work func() error) error {
 	return g.alone(ctx, slug, g.key(slug, "builder"), lease, work)
 }
 
-// Draw runs work, however long it takes, unless another process is making the sale's draw.
-func (g *Gate) Draw(ctx context.Context, slug string, work func() error) error {
+// WithDrawLock runs work, however long it takes, unless another process is making the sale's draw.
+func (g *Gate) WithDrawLock(ctx context.Context, slug string, work func() error) error {
 	const lease = 3 * time.Second
 	key := g.key(slug, "drawer")
 	return g.alone(ctx, slug, key, lease, func() error {

@@ -100,7 +100,7 @@ func (m *model) answer(r sale.Request, maxQueued int) sale.Result {
 // mustJoin reports whether a request waits although its units are there.
 func (m *model) mustJoin(r sale.Request) bool {
 	book := m.withQueuedHolds()
-	isContested := func(wish sale.Wish) bool { return book.Contested(book.Items[wish.SKU]) }
+	isContested := func(wish sale.RequestedLine) bool { return book.Contested(book.Items[wish.SKU]) }
 	return time.Now().Before(m.book.Sale.DrawAt) || slices.ContainsFunc(r.Lines, isContested)
 }
 
@@ -111,7 +111,7 @@ func (m *model) refusalAtTheDoor(r sale.Request) sale.Code {
 	member := r.Early || s.EarlyScope != "" && slices.Contains(strings.Fields(r.Scopes), s.EarlyScope)
 	early := member && s.Early(time.Now())
 	switch {
-	case s.Concealed(time.Now()) && !r.Backend && !early:
+	case s.HiddenFromPublic(time.Now()) && !r.Backend && !early:
 		return sale.SaleNotFound
 	case state == sale.Ended:
 		return sale.SaleEnded
@@ -129,7 +129,7 @@ func (m *model) refusalAtTheDoor(r sale.Request) sale.Code {
 	return ""
 }
 
-func refusalOfALine(wish sale.Wish, item *sale.Stocked) sale.Code {
+func refusalOfALine(wish sale.RequestedLine, item *sale.StockedItem) sale.Code {
 	switch {
 	case item == nil:
 		return sale.ItemNotFound
@@ -147,13 +147,13 @@ func (m *model) ledgersRefusal(r sale.Request) error {
 	book := m.withQueuedHolds()
 	book.Sale.Paused = false // the door has judged that
 	book.Orders[r.ID] = sale.Order{ID: r.ID, Buyer: r.Buyer, Status: sale.Unpaid}
-	amend := sale.WithEscrow{Command: sale.Amend{ID: r.ID, Lines: r.Lines}, Escrow: sale.Escrow{Waived: true}}
+	amend := sale.WithEscrow{Command: sale.ChangeLines{ID: r.ID, Lines: r.Lines}, Escrow: sale.Escrow{Waived: true}}
 	return book.Decide(m.now, []sale.Command{amend})[0].Err
 }
 
 // withQueuedHolds returns a copy of the book in which each reservation holds its units as unpaid, or waits.
-func (m *model) withQueuedHolds() *sale.Book {
-	book := sale.NewBook(m.book.Sale)
+func (m *model) withQueuedHolds() *sale.WorkingSet {
+	book := sale.NewWorkingSet(m.book.Sale)
 	maps.Copy(book.Orders, m.book.Orders)
 	for sku, item := range m.book.Items {
 		book.Items[sku] = new(*item)

@@ -22,7 +22,7 @@ type model struct {
 	gate *gate.Gate
 
 	now     time.Time // of the decisions
-	book    *sale.Book
+	book    *sale.WorkingSet
 	queued  map[sale.OrderID]sale.Order
 	blocked map[string]bool
 	journal []sale.Entry
@@ -37,7 +37,7 @@ func newModel(t *rapid.T, g *gate.Gate, create sale.Create) *model {
 		t:       t,
 		gate:    g,
 		now:     sale.Instant(time.Now()),
-		book:    sale.NewBook(sale.Sale{}),
+		book:    sale.NewWorkingSet(sale.Sale{}),
 		queued:  map[sale.OrderID]sale.Order{},
 		blocked: map[string]bool{},
 
@@ -75,7 +75,7 @@ func byID(a, b sale.Order) int { return cmp.Compare(a.ID, b.ID) }
 
 // decide runs commands through the pure decisions, and their entry through apply.lua.
 func (m *model) decide(commands ...sale.Command) (last sale.Result) {
-	m.book.Pulse = sale.Pulse{At: m.now}
+	m.book.Heartbeat = sale.Heartbeat{At: m.now}
 	before := m.book.Sale
 	last = m.book.Decide(m.now, commands)[len(commands)-1]
 	if len(m.book.Changes) == 0 {
@@ -90,7 +90,7 @@ func (m *model) decide(commands ...sale.Command) (last sale.Result) {
 	}
 	head := m.book.Sale.Head
 	next := sale.Position{Seq: head.Seq + 1, Token: fmt.Sprint("token-", head.Seq+1)}
-	entry := sale.Entry{Position: next, Follows: head.Token, Changes: m.book.Changes}
+	entry := sale.Entry{Position: next, PreviousToken: head.Token, Changes: m.book.Changes}
 	m.journal = append(m.journal, entry)
 	m.book.Sale.Head = next
 	_, err := m.gate.Apply(m.t.Context(), m.slug(), entry)
@@ -153,7 +153,7 @@ func (m *model) decideWithEscrow(commands ...sale.Command) string {
 // compare checks all that the gate counts and keeps.
 func (m *model) compare() {
 	ctx := m.t.Context()
-	view, err := m.gate.LookWithItems(ctx, m.slug())
+	view, err := m.gate.ViewWithItems(ctx, m.slug())
 	m.check(err)
 	orders := m.orders()
 	if view.Position != m.book.Sale.Head || view.Queued != int64(len(m.queued)) || view.Orders != int64(len(orders)) {
@@ -224,16 +224,16 @@ func (m *model) serve() {
 	line := slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return o.Status != sale.Waiting })
 	m.decide(sale.Seal{Of: m.book.Sale})
 	for i, o := range line {
-		m.decide(sale.GivePlace{ID: o.ID, Place: int64(i + 1)})
+		m.decide(sale.AssignPlace{ID: o.ID, Place: int64(i + 1)})
 		m.compare()
 	}
 	m.decide(sale.FinishDraw{})
 
-	line = slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return !o.InAGroup() })
+	line = slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return !o.InGroup() })
 	slices.SortFunc(line, func(a, b sale.Order) int { return a.Priority().Compare(b.Priority()) })
 	for shape := range m.book.Groups {
 		front := slices.DeleteFunc(slices.Clone(line), func(o sale.Order) bool { return o.Lines.Shape() != shape })
-		m.book.Fronts[shape] = sale.Front{Orders: front, Whole: true}
+		m.book.Fronts[shape] = sale.GroupFront{Orders: front, Complete: true}
 	}
 	horizon := time.Now().Add(time.Hour)
 	for _, o := range m.queued {
@@ -241,7 +241,7 @@ func (m *model) serve() {
 			horizon = o.CreatedAt
 		}
 	}
-	m.decide(sale.Serve{Horizon: horizon, Most: 10})
+	m.decide(sale.Serve{RecordedBefore: horizon, MaxOrders: 10})
 }
 
 // rebuild makes the gate again from the journal, in which entries share calls. It loses its reservations.
@@ -252,6 +252,6 @@ func (m *model) rebuild() {
 	clear(m.queued)
 	at, err := m.gate.Apply(ctx, m.slug(), m.journal...)
 	m.check(err)
-	_, err = m.gate.Settle(ctx, m.slug(), at.Position, 0)
+	_, err = m.gate.StartWarmUp(ctx, m.slug(), at.Position, 0)
 	m.check(err)
 }

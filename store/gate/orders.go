@@ -11,28 +11,28 @@ import (
 	"doorbuster/sale"
 )
 
-// Found is an order as a gate has it. It has no status if the gate does not know it.
-type Found struct {
+// StoredOrder is an order as a gate has it. It has no status if the gate does not know it.
+type StoredOrder struct {
 	sale.Order
 	Ahead  *int64 // of one that waits, unless its draw is yet to come
 	Damage error  // set if its record cannot be read
 }
 
-func (g *Gate) readOrder(id sale.OrderID, record string) Found {
+func (g *Gate) readOrder(id sale.OrderID, record string) StoredOrder {
 	o, err := codec.ReadGateOrder(id, record)
 	if errors.Is(err, codec.ErrLaterVersion) {
 		g.OnLaterVersion()
-		return Found{Damage: err}
+		return StoredOrder{Damage: err}
 	}
 	if err != nil {
-		return Found{Damage: damage("order "+string(id), err)}
+		return StoredOrder{Damage: damage("order "+string(id), err)}
 	}
-	return Found{Order: o}
+	return StoredOrder{Order: o}
 }
 
 // readKeyedOrders reads pairs of key and order.
-func (g *Gate) readKeyedOrders(slug string, reply []string) []Found {
-	found := make([]Found, 0, len(reply)/2)
+func (g *Gate) readKeyedOrders(slug string, reply []string) []StoredOrder {
+	found := make([]StoredOrder, 0, len(reply)/2)
 	for pair := range slices.Chunk(reply, 2) {
 		key, record := pair[0], pair[1]
 		found = append(found, g.readOrder(sale.JoinOrderID(slug, key), record))
@@ -41,21 +41,21 @@ func (g *Gate) readKeyedOrders(slug string, reply []string) []Found {
 }
 
 // Orders looks up to [MaxBatch] ids. The standing has no token.
-func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Standing, []Found, error) {
+func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Status, []StoredOrder, error) {
 	keys := make(arguments, len(ids))
 	for i, id := range ids {
 		keys[i] = id.Key()
 	}
 	reply, err := g.run(ctx, "orders.lua", slug, keys).StringSlice()
 	if err != nil {
-		return Standing{}, nil, err
+		return Status{}, nil, err
 	}
 	phase, seq, records := reply[0], reply[1], reply[2:2+len(ids)]
-	at := Standing{Phase: Phase(phase)}
+	at := Status{Phase: Phase(phase)}
 	if at.Seq, err = strconv.ParseInt(seq, 10, 64); err != nil {
-		return Standing{}, nil, damage("its position", err)
+		return Status{}, nil, damage("its position", err)
 	}
-	found := make([]Found, len(ids))
+	found := make([]StoredOrder, len(ids))
 	for i, record := range records {
 		if record != "" {
 			found[i] = g.readOrder(ids[i], record)
@@ -70,8 +70,8 @@ func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Sta
 }
 
 // Pending returns every reservation that is pending throughout the call.
-func (g *Gate) Pending(ctx context.Context, slug string) (pending []Found, err error) {
-	err = g.VisitPending(ctx, slug, g.Now().Add(time.Hour), func(page []Found) error {
+func (g *Gate) Pending(ctx context.Context, slug string) (pending []StoredOrder, err error) {
+	err = g.VisitPending(ctx, slug, g.Now().Add(time.Hour), func(page []StoredOrder) error {
 		pending = append(pending, page...)
 		return nil
 	})
@@ -80,7 +80,7 @@ func (g *Gate) Pending(ctx context.Context, slug string) (pending []Found, err e
 
 // VisitPending visits the reservations that were made by that time, the oldest first and a page at a time. It visits
 // every such reservation that is pending throughout the call.
-func (g *Gate) VisitPending(ctx context.Context, slug string, by time.Time, visit func([]Found) error) error {
+func (g *Gate) VisitPending(ctx context.Context, slug string, by time.Time, visit func([]StoredOrder) error) error {
 	for after := "-inf"; ; {
 		reply, err := g.run(ctx, "pending.lua", slug, arguments{after, by.UnixMilli(), MaxBatch}).StringSlice()
 		if err != nil || len(reply) == 0 {
@@ -95,9 +95,9 @@ func (g *Gate) VisitPending(ctx context.Context, slug string, by time.Time, visi
 
 // BuyerOrders is a buyer's orders at the gate, oldest first.
 type BuyerOrders struct {
-	Phase     Phase
-	Concealed bool // the sale is hidden, and has not started
-	Orders    []sale.Order
+	Phase            Phase
+	HiddenFromPublic bool // the sale is hidden, and has not started
+	Orders           []sale.Order
 }
 
 // BuyerOrders returns a buyer's latest orders, up to the limit.
@@ -107,7 +107,7 @@ func (g *Gate) BuyerOrders(ctx context.Context, slug, buyer string, limit int) (
 		return BuyerOrders{}, err
 	}
 	phase, concealed, keyed := reply[0], reply[1], reply[2:]
-	list := BuyerOrders{Phase: Phase(phase), Concealed: concealed == flag(true)}
+	list := BuyerOrders{Phase: Phase(phase), HiddenFromPublic: concealed == flag(true)}
 	for _, found := range slices.Backward(g.readKeyedOrders(slug, keyed)) {
 		if found.Damage != nil {
 			return BuyerOrders{}, found.Damage

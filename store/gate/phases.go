@@ -7,14 +7,14 @@ import (
 	"doorbuster/sale"
 )
 
-// Standing returns where a sale's gate stands.
-func (g *Gate) Standing(ctx context.Context, slug string) (Standing, error) {
-	return readStanding(g.run(ctx, "standing.lua", slug, nil).Result())
+// Status returns where a sale's gate stands.
+func (g *Gate) Status(ctx context.Context, slug string) (Status, error) {
+	return readStatus(g.run(ctx, "standing.lua", slug, nil).Result())
 }
 
-// Settle marks a gate that is being built as whole, and reports whether it did. It does not if the gate has
+// StartWarmUp marks a gate that is being built as whole, and reports whether it did. It does not if the gate has
 // left the position. The gate is Settling for that long, and then Settled.
-func (g *Gate) Settle(ctx context.Context, slug string, at sale.Position, wait time.Duration) (bool, error) {
+func (g *Gate) StartWarmUp(ctx context.Context, slug string, at sale.Position, wait time.Duration) (bool, error) {
 	return g.run(ctx, "settle.lua", slug, arguments{at.Seq, at.Token, wait.Milliseconds()}).Bool()
 }
 
@@ -28,8 +28,8 @@ func (g *Gate) OpenNew(ctx context.Context, slug string, first sale.Entry) error
 	return g.run(ctx, "open.lua", slug, arguments{first.Token}).Err()
 }
 
-// Condemn marks a gate as dirty, so that it takes no more orders and is rebuilt.
-func (g *Gate) Condemn(ctx context.Context, slug string) error {
+// MarkDirty marks a gate as dirty, so that it takes no more orders and is rebuilt.
+func (g *Gate) MarkDirty(ctx context.Context, slug string) error {
 	return g.run(ctx, "condemn.lua", slug, nil).Err()
 }
 

@@ -14,15 +14,15 @@ import (
 // MaxBatch bounds the requests or ids in one call, to what a script can unpack.
 const MaxBatch = 1000
 
-// Reserved is the gate's answer to one request.
-type Reserved struct {
+// ReserveReply is the gate's answer to one request.
+type ReserveReply struct {
 	sale.Result
 	Phase Phase // if the gate is not ready, there is no result; if it did not answer, no phase
 }
 
-// Lane returns a name that sales share if their requests can share a round trip.
+// BatchKey returns a name that sales share if their requests can share a round trip.
 // In a cluster none do, so that one slow node holds up no other's sales.
-func (g *Gate) Lane(slug string) string {
+func (g *Gate) BatchKey(slug string) string {
 	if _, cluster := g.redis.(*redis.ClusterClient); cluster {
 		return slug
 	}
@@ -30,7 +30,7 @@ func (g *Gate) Lane(slug string) string {
 }
 
 // Reserve decides up to [MaxBatch] requests in one round trip, with one run of the script for each sale.
-func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) []Reserved {
+func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) []ReserveReply {
 	sales := map[string][]int{} // the indexes of each sale's requests
 	const usualLine = 32        // bytes
 	size := 0
@@ -42,18 +42,18 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 	wishes := make([]byte, 0, size)
 	calls := make([]call, 0, len(sales))
 	for slug, indexes := range sales {
-		args := append(make(arguments, 0, 3+3*len(indexes)), maxQueued, sale.MaxSpentOrders, sale.MaxWaiting)
+		args := append(make(arguments, 0, 3+3*len(indexes)), maxQueued, sale.MaxEndedOrders, sale.MaxWaiting)
 		for _, i := range indexes {
 			r := &requests[i]
 			start := len(wishes)
-			wishes = appendWish(wishes, r)
+			wishes = appendRequestedLines(wishes, r)
 			args = append(args, r.ID.Key(), r.Buyer, wishes[start:])
 		}
 		calls = append(calls, call{slug: slug, args: args})
 	}
 	g.runAll(ctx, "reserve.lua", calls)
 
-	answers := make([]Reserved, len(requests))
+	answers := make([]ReserveReply, len(requests))
 	for _, c := range calls {
 		reply, err := c.reply.StringSlice()
 		for n, i := range sales[c.slug] {
@@ -71,9 +71,9 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 	return answers
 }
 
-// appendWish words all of a request but its id and buyer. Most of a crowd's are alike, so the script parses
+// appendRequestedLines words all of a request but its id and buyer. Most of a crowd's are alike, so the script parses
 // each only once.
-func appendWish(b []byte, r *sale.Request) []byte {
+func appendRequestedLines(b []byte, r *sale.Request) []byte {
 	for i, wish := range r.Lines {
 		if i > 0 {
 			b = append(b, '\t')
@@ -148,8 +148,8 @@ func refusal(r *sale.Request, name, details string) error {
 		return sale.ErrBusy
 	}
 	sku, detail, _ := strings.Cut(details, "\t")
-	if r.Listed {
-		return lineRefusal(name, detail).About(sku)
+	if r.SentAsLines {
+		return lineRefusal(name, detail).ForSKU(sku)
 	}
 	return lineRefusal(name, detail)
 }
@@ -161,7 +161,7 @@ func lineRefusal(name, detail string) *sale.Error {
 	case "item_paused":
 		return sale.ErrItemPaused
 	case "price_changed":
-		return sale.OtherPrice(number(detail))
+		return sale.PriceMismatch(number(detail))
 	case "item_limit":
 		return sale.ErrPastItemLimit
 	default:

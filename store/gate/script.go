@@ -176,10 +176,10 @@ func scanPairs[T any](list any) (fields T, err error) {
 	return fields, err
 }
 
-// readStanding reads what standing() in common.lua returns.
-func readStanding(list any, failure error) (Standing, error) {
+// readStatus reads what standing() in common.lua returns.
+func readStatus(list any, failure error) (Status, error) {
 	if failure != nil {
-		return Standing{}, failure
+		return Status{}, failure
 	}
 	fields, err := scanPairs[struct {
 		Phase string `redis:"phase"`
@@ -187,7 +187,7 @@ func readStanding(list any, failure error) (Standing, error) {
 		Token string `redis:"token"`
 	}](list)
 	if err != nil {
-		return Standing{}, damage("its position", err)
+		return Status{}, damage("its position", err)
 	}
-	return Standing{Phase: Phase(fields.Phase), Position: sale.Position{Seq: fields.Seq, Token: fields.Token}}, nil
+	return Status{Phase: Phase(fields.Phase), Position: sale.Position{Seq: fields.Seq, Token: fields.Token}}, nil
 }

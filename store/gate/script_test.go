@@ -69,8 +69,8 @@ func (r *repeater) dump(ctx context.Context, keys []any) (dump string) {
 	return dump
 }
 
-func firstEntry(t *testing.T) (*sale.Book, sale.Entry) {
-	book := sale.NewBook(sale.Sale{})
+func firstEntry(t *testing.T) (*sale.WorkingSet, sale.Entry) {
+	book := sale.NewWorkingSet(sale.Sale{})
 	book.Decide(time.Now(), []sale.Command{rig.Must(rig.NewSale(3, rig.WaitingList).Create())(t)})
 	return book, sale.Entry{Position: sale.Position{Seq: 1, Token: "first"}, Changes: book.Changes}
 }
@@ -85,8 +85,8 @@ func TestEveryScriptIsSafeToRunTwice(t *testing.T) {
 
 	book, first := firstEntry(t)
 	rig.Must(g.Apply(ctx, rig.Slug, first))(t)
-	rig.Check(t, g.Build(ctx, rig.Slug, time.Second, func() error {
-		_, err := g.Settle(ctx, rig.Slug, first.Position, 0)
+	rig.Check(t, g.WithBuildLock(ctx, rig.Slug, time.Second, func() error {
+		_, err := g.StartWarmUp(ctx, rig.Slug, first.Position, 0)
 		return err
 	}))
 	rig.Check(t, g.Open(ctx, rig.Slug))
@@ -103,17 +103,17 @@ func TestEveryScriptIsSafeToRunTwice(t *testing.T) {
 	}
 	rig.Equal(t, "pending", len(rig.Must(g.Pending(ctx, rig.Slug))(t)), 3)
 	book.Decide(time.Now(), sale.Records(orders))
-	second := sale.Entry{Position: sale.Position{Seq: 2, Token: "second"}, Follows: "first", Changes: book.Changes}
+	second := sale.Entry{Position: sale.Position{Seq: 2, Token: "second"}, PreviousToken: "first", Changes: book.Changes}
 	rig.Must(g.Apply(ctx, rig.Slug, second))(t)
 	want := sale.Units{Stock: 3, Queued: 1, Confirmed: 2, Waiting: 1}
-	rig.Equal(t, "units", rig.Must(g.LookWithItems(ctx, rig.Slug))(t).Items["shoe"].Units, want)
+	rig.Equal(t, "units", rig.Must(g.ViewWithItems(ctx, rig.Slug))(t).Items["shoe"].Units, want)
 
 	_, _, err := g.Orders(ctx, rig.Slug, []sale.OrderID{orders[2].ID})
 	rig.Check(t, err)
 	rig.Must(g.BuyerOrders(ctx, rig.Slug, "ann", 1))(t)
 	rig.Must(g.Inspect(ctx, rig.Slug, nil))(t)
-	rig.Check(t, g.Condemn(ctx, rig.Slug))
-	rig.Must(g.Reset(ctx, rig.Slug, rig.Must(g.Standing(ctx, rig.Slug))(t).Position))(t)
+	rig.Check(t, g.MarkDirty(ctx, rig.Slug))
+	rig.Must(g.Reset(ctx, rig.Slug, rig.Must(g.Status(ctx, rig.Slug))(t).Position))(t)
 	rig.Check(t, g.Close(ctx, rig.Slug, second.Position))
 	untested := rig.Missing(slices.Collect(maps.Values(r.names)), slices.Collect(maps.Keys(r.seen)))
 	rig.Same(t, "scripts that were not run", untested, nil)
@@ -129,5 +129,5 @@ func TestABugInAScriptIsNotTakenForDamage(t *testing.T) {
 	if err == nil || gate.Damaged(err) {
 		t.Errorf("got %v, want an error that is no damage", err)
 	}
-	rig.Equal(t, "phase", rig.Must(g.Standing(t.Context(), rig.Slug))(t).Phase, gate.Ready)
+	rig.Equal(t, "phase", rig.Must(g.Status(t.Context(), rig.Slug))(t).Phase, gate.Ready)
 }

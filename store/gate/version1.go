@@ -26,7 +26,7 @@ func (g *Gate) OldPosition(ctx context.Context, slug string) (at sale.Position, 
 }
 
 // OldPending returns up to [MaxBatch] reservations of a gate of version 1, after skipping so many.
-func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]Found, error) {
+func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]StoredOrder, error) {
 	keys, err := g.redis.ZRange(ctx, g.saleKey(slug, "pending"), int64(skip), int64(skip+MaxBatch-1)).Result()
 	if err != nil {
 		return nil, fmt.Errorf("reading the old gate of %s: %w", slug, g.classify(err))
@@ -38,7 +38,7 @@ func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]Found, 
 	if err != nil {
 		return nil, fmt.Errorf("reading the old gate of %s: %w", slug, g.classify(err))
 	}
-	var pending []Found
+	var pending []StoredOrder
 	for i, key := range keys {
 		record, present := records[i].(string)
 		if !present {
@@ -47,10 +47,10 @@ func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]Found, 
 		id := sale.JoinOrderID(slug, key)
 		o, err := codec.ReadVersion1GateOrder(id, record)
 		if err != nil {
-			pending = append(pending, Found{Damage: damage("order "+string(id), err)})
+			pending = append(pending, StoredOrder{Damage: damage("order "+string(id), err)})
 			continue
 		}
-		pending = append(pending, Found{Order: o})
+		pending = append(pending, StoredOrder{Order: o})
 	}
 	return pending, nil
 }

@@ -12,7 +12,7 @@ import (
 
 // View is a gate's condition at one instant.
 type View struct {
-	Standing
+	Status
 	Now              time.Time // by Redis's clock, which decides the window
 	StartsAt, EndsAt time.Time
 	Paused, Hidden   bool
@@ -27,8 +27,8 @@ type View struct {
 // HasSettings reports whether the gate has those of the settings that the scripts go by.
 func (v View) HasSettings(s sale.Settings) bool { return v.settings == codec.GateSettings(s) }
 
-// Horizon returns a time before which every reservation has been recorded.
-func (v View) Horizon() time.Time { return v.Now.Add(-v.Waited) }
+// RecordedBefore returns a time before which every reservation has been recorded.
+func (v View) RecordedBefore() time.Time { return v.Now.Add(-v.Waited) }
 
 // Stock is an item or a pool at the gate.
 type Stock struct {
@@ -63,11 +63,11 @@ func (v View) Supply(sku string) sale.Supply {
 	return supply
 }
 
-// Look reads a gate's condition, without its items.
-func (g *Gate) Look(ctx context.Context, slug string) (View, error) { return g.look(ctx, slug, false) }
+// View reads a gate's condition, without its items.
+func (g *Gate) View(ctx context.Context, slug string) (View, error) { return g.look(ctx, slug, false) }
 
-// LookWithItems reads a gate's condition, its items and its pools.
-func (g *Gate) LookWithItems(ctx context.Context, slug string) (View, error) {
+// ViewWithItems reads a gate's condition, its items and its pools.
+func (g *Gate) ViewWithItems(ctx context.Context, slug string) (View, error) {
 	return g.look(ctx, slug, true)
 }
 
@@ -86,7 +86,7 @@ func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, err
 		return View{}, err
 	}
 	standingList, conditionList, itemList, poolList := reply[0], reply[1], reply[2], reply[3]
-	at, err := readStanding(standingList, nil)
+	at, err := readStatus(standingList, nil)
 	if err != nil {
 		return View{}, err
 	}
@@ -107,7 +107,7 @@ func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, err
 		return View{}, err
 	}
 	return View{
-		Standing: at,
+		Status:   at,
 		Now:      time.UnixMilli(c.Now).UTC(),
 		StartsAt: s.StartsAt,
 		EndsAt:   s.EndsAt,

@@ -35,24 +35,24 @@ func (l *Ledger) Blocked(ctx context.Context, slug string) (buyers []string, err
 	return buyers, err
 }
 
-// Pace is the orders that were created in each of some seconds.
-type Pace struct {
+// OrderRate is the orders that were created in each of some seconds.
+type OrderRate struct {
 	From   time.Time // the first of the seconds
 	Orders []int64
 }
 
-// Pace counts over so many seconds. They end now or, in a sale that has ended, at its last order.
-func (l *Ledger) Pace(ctx context.Context, slug string, seconds int) (Pace, error) {
+// OrderRate counts over so many seconds. They end now or, in a sale that has ended, at its last order.
+func (l *Ledger) OrderRate(ctx context.Context, slug string, seconds int) (OrderRate, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
-		return Pace{}, err
+		return OrderRate{}, err
 	}
 	span := time.Duration(seconds-1) * time.Second
 	end, err := l.endOfPace(ctx, s)
 	if err != nil {
-		return Pace{}, fmt.Errorf("reading the pace of %s: %w", slug, err)
+		return OrderRate{}, fmt.Errorf("reading the pace of %s: %w", slug, err)
 	}
-	pace := Pace{From: end.Add(-span), Orders: make([]int64, seconds)}
+	pace := OrderRate{From: end.Add(-span), Orders: make([]int64, seconds)}
 
 	const query = `SELECT SUBSTR(at, 1, 19) AS tick, SUM(created) AS orders FROM journal /*! FORCE INDEX (by_time) */
 		WHERE sale_id = ? AND at >= ? AND at < ? GROUP BY tick`
@@ -61,12 +61,12 @@ func (l *Ledger) Pace(ctx context.Context, slug string, seconds int) (Pace, erro
 		Orders int64
 	}
 	if err := l.reads.SelectContext(ctx, &sums, query, s.id, pace.From, end.Add(time.Second)); err != nil {
-		return Pace{}, fmt.Errorf("reading the pace of %s: %w", slug, err)
+		return OrderRate{}, fmt.Errorf("reading the pace of %s: %w", slug, err)
 	}
 	for _, sum := range sums {
 		at, err := time.Parse(time.DateTime, sum.Tick)
 		if err != nil {
-			return Pace{}, err
+			return OrderRate{}, err
 		}
 		pace.Orders[at.Sub(pace.From)/time.Second] = sum.Orders
 	}

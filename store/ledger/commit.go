@@ -34,7 +34,7 @@ func (l *Ledger) Commit(ctx context.Context, slug string, commands []sale.Comman
 		return l.split(ctx, slug, commands, err)
 	}
 	if unlisted(err) {
-		err = errors.Join(err, l.holdForPayments(ctx, slug, commands))
+		err = errors.Join(err, l.suspendExpiryForPayments(ctx, slug, commands))
 	}
 	return c, err
 }
@@ -74,14 +74,14 @@ func (l *Ledger) run(ctx context.Context, t *transaction) ([]Commit, error) {
 	}
 	commits := make([]Commit, len(t.works))
 	for i, w := range t.works {
-		w.book.GateAhead = gateNow.Sub(w.sale.readAt)
-		commits[i].Results = w.book.Decide(w.sale.readAt, w.commands)
+		w.set.GateAhead = gateNow.Sub(w.sale.readAt)
+		commits[i].Results = w.set.Decide(w.sale.readAt, w.commands)
 	}
 	if err := t.write(ctx); err != nil {
 		return nil, writeError{error: err, results: commits[0].Results}
 	}
 	for i, w := range t.works {
-		commits[i].Sale = w.book.Sale
+		commits[i].Sale = w.set.Sale
 		commits[i].Entries = w.entries
 	}
 	return commits, nil

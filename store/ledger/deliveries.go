@@ -40,11 +40,11 @@ type Delivery struct {
 	skew   time.Duration // of the database's clock, by which every worker reads a lease
 }
 
-// ErrTaken says that another sender has the turn.
-var ErrTaken = errors.New("another worker is sending these events")
+// ErrLeaseTaken says that another sender has the turn.
+var ErrLeaseTaken = errors.New("another worker is sending these events")
 
-// Claim takes the turn for the time of a lease.
-func (l *Ledger) Claim(ctx context.Context, slug string, lease time.Duration) (*Delivery, error) {
+// ClaimDelivery takes the turn for the time of a lease.
+func (l *Ledger) ClaimDelivery(ctx context.Context, slug string, lease time.Duration) (*Delivery, error) {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func (d *Delivery) update(ctx context.Context, statement string, args ...any) er
 		return err
 	}
 	if changed == 0 {
-		return ErrTaken
+		return ErrLeaseTaken
 	}
 	return nil
 }
@@ -148,7 +148,7 @@ func (l *Ledger) WebhookLag(ctx context.Context) (time.Duration, error) {
 // OldestUndelivered returns the time of a sale's oldest event that the webhook has not taken. It returns the zero
 // time if there is none, or if no webhook is in use. A worker that has no webhook itself sees another worker's
 // webhook by its attempts.
-func (l *Ledger) OldestUndelivered(ctx context.Context, s Scheduled, hasWebhook bool) (time.Time, error) {
+func (l *Ledger) OldestUndelivered(ctx context.Context, s ScheduledSale, hasWebhook bool) (time.Time, error) {
 	const query = `SELECT j.at FROM deliveries d ` + firstUndelivered + ` WHERE d.sale_id = ? AND (? OR busy_until > ?)`
 	var oldest []time.Time
 	err := l.db.SelectContext(ctx, &oldest, query, s.id, hasWebhook && !s.Rehearsal, s.Now.Add(-senderGone))

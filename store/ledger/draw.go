@@ -16,7 +16,7 @@ import (
 
 // loadDrawKeys makes the keys, if the sale has never had a draw.
 func (w *work) loadDrawKeys(ctx context.Context) error {
-	keys := &w.book.DrawKeys
+	keys := &w.set.DrawKeys
 	var secret, lotKey []byte
 	const query = `SELECT secret, lot_key FROM draw_keys WHERE sale_id = ?`
 	err := w.tx.QueryRowContext(ctx, query, w.sale.id).Scan(&secret, &lotKey)
@@ -38,16 +38,16 @@ func (w *work) loadDrawKeys(ctx context.Context) error {
 	return nil
 }
 
-// Entered is a waiting order that was reserved before the draw.
-type Entered struct {
+// DrawEntry is a waiting order that was reserved before the draw.
+type DrawEntry struct {
 	sale.Entrant
 	ID     sale.OrderID
 	Joined int64
 }
 
-// Entered visits the orders that are in a draw and have no place yet, as they were at one instant, and returns the
+// ScanDrawEntries visits the orders that are in a draw and have no place yet, as they were at one instant, and returns the
 // sale as it was then. Once the list is sealed, it leaves out those that were recorded too late for it.
-func (l *Ledger) Entered(ctx context.Context, slug string, visit func(Entered)) (sale.Sale, error) {
+func (l *Ledger) ScanDrawEntries(ctx context.Context, slug string, visit func(DrawEntry)) (sale.Sale, error) {
 	tx, err := l.beginSnapshot(ctx)
 	if err != nil {
 		return sale.Sale{}, err
@@ -70,7 +70,7 @@ func (l *Ledger) Entered(ctx context.Context, slug string, visit func(Entered)) 
 	return s.Sale, nil
 }
 
-func scanEntered(ctx context.Context, tx *sqlx.Tx, s storedSale, after, last int64, visit func(Entered)) error {
+func scanEntered(ctx context.Context, tx *sqlx.Tx, s storedSale, after, last int64, visit func(DrawEntry)) error {
 	const query = `SELECT id, lot, chances, joined FROM waiting_orders /*! FORCE INDEX (PRIMARY) */
 		WHERE sale_id = ? AND n > ? AND n <= ? AND created_at < ? AND place = ? AND lot <> ''`
 	rows, err := tx.QueryContext(ctx, query, s.id, after, last, s.DrawAt, sale.NoPlace)
@@ -79,7 +79,7 @@ func scanEntered(ctx context.Context, tx *sqlx.Tx, s storedSale, after, last int
 	}
 	defer rows.Close()
 	for rows.Next() {
-		var e Entered
+		var e DrawEntry
 		var id, lot string
 		if err := rows.Scan(&id, &lot, &e.Chances, &e.Joined); err != nil {
 			return err
@@ -147,7 +147,7 @@ func (l *Ledger) ListPart(ctx context.Context, p ListPart) (string, error) {
 }
 
 // OpenDraw reads the list of a sealed draw, checks it, and returns it with each entrant's place.
-func (l *Ledger) OpenDraw(ctx context.Context, s sale.Sale) (sale.List, []int32, error) {
+func (l *Ledger) OpenDraw(ctx context.Context, s sale.Sale) (sale.DrawList, []int32, error) {
 	text := make([]byte, 0, 36*s.Draw.Lots)
 	for p := (ListPart{Sale: s.Slug, Hash: s.Draw.ListHash}); ; p.Part++ {
 		body, err := l.ListPart(ctx, p)
@@ -166,8 +166,8 @@ func (l *Ledger) OpenDraw(ctx context.Context, s sale.Sale) (sale.List, []int32,
 	return list, list.Places(seed), nil
 }
 
-// TryWriting checks that the database takes writes, as those of receipts are. It changes nothing.
-func (l *Ledger) TryWriting(ctx context.Context) error {
+// ProbeWrite checks that the database takes writes, as those of receipts are. It changes nothing.
+func (l *Ledger) ProbeWrite(ctx context.Context) error {
 	if _, err := l.receipts.ExecContext(ctx, `DELETE FROM receipts WHERE slug = ''`); err != nil {
 		return fmt.Errorf("trying a write: %w", err)
 	}

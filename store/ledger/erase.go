@@ -40,7 +40,7 @@ func (l *Ledger) Erase(ctx context.Context, slug, buyer string) (ids []sale.Orde
 	return ids, nil
 }
 
-func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []Recorded) (ids []sale.OrderID, err error) {
+func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedOrder) (ids []sale.OrderID, err error) {
 	rows := map[string][]orderRow{} // by table
 	for _, r := range found {
 		if r.Damage != nil {
@@ -63,7 +63,7 @@ func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []Recorded)
 }
 
 // eraseEntries rewrites those that block the buyer, and those that each order's changes lead back through.
-func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, found []Recorded) error {
+func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, found []RecordedOrder) error {
 	var blocking []int64
 	const query = `SELECT seq FROM journal WHERE sale_id = ? AND admin = 1 AND INSTR(body, ?) > 0`
 	if err := tx.SelectContext(ctx, &blocking, query, s.id, []byte(buyer)); err != nil {

@@ -42,7 +42,7 @@ func (l *Ledger) Events(
 		if err := page.add(entries); err != nil {
 			return nil, after, err
 		}
-		if !page.full() && entries[len(entries)-1].Silent() {
+		if !page.full() && entries[len(entries)-1].HasNoEvents() {
 			if page.cursor.Position, err = l.endOfSilence(ctx, s, page.cursor.Position); err != nil {
 				return nil, after, err
 			}

@@ -43,24 +43,24 @@ func selectGroups(
 	return groups, nil
 }
 
-// loadLine reads what a batch needs of the line, once the book has its orders, items and pools.
-func (w *work) loadLine(ctx context.Context, needs sale.Needs) error {
-	if err := w.loadBlocked(ctx, needs.MayBeBlocked(w.book)); err != nil {
+// loadWaitlist reads what a batch needs of the line, once the book has its orders, items and pools.
+func (w *work) loadWaitlist(ctx context.Context, needs sale.Needs) error {
+	if err := w.loadBlocked(ctx, needs.MayBeBlocked(w.set)); err != nil {
 		return err
 	}
-	if !needs.ChecksLine(w.book) {
-		return w.loadSomeGroups(ctx, distinct(needs.Shapes(w.book)))
+	if !needs.ChecksWaitlist(w.set) {
+		return w.loadSomeGroups(ctx, distinct(needs.Shapes(w.set)))
 	}
 	if err := w.loadItemsWhere(ctx, `waiting > 0`); err != nil {
 		return err
 	}
-	if !w.book.AnyWanted() && needs.Serve != nil {
+	if !w.set.AnyWanted() && needs.Serve != nil {
 		return nil // which is the usual state of a line, however many groups it has
 	}
 	if err := w.loadGroups(ctx, ``); err != nil || needs.Serve == nil {
 		return err
 	}
-	return needs.Serve.LoadFronts(w.book, func(shape sale.Shape, most int) ([]sale.Order, error) {
+	return needs.Serve.LoadFronts(w.set, func(shape sale.Shape, most int) ([]sale.Order, error) {
 		return w.loadFront(ctx, *needs.Serve, shape, most)
 	})
 }
@@ -75,7 +75,7 @@ func (w *work) loadSomeGroups(ctx context.Context, shapes []sale.Shape) error {
 		return nil
 	}
 	const query = `SELECT COUNT(*) - ? FROM waiting_groups WHERE sale_id = ?`
-	if err := w.tx.GetContext(ctx, &w.book.OtherGroups, query, len(w.groups), w.sale.id); err != nil {
+	if err := w.tx.GetContext(ctx, &w.set.OtherGroups, query, len(w.groups), w.sale.id); err != nil {
 		return fmt.Errorf("counting groups: %w", err)
 	}
 	return nil
@@ -85,7 +85,7 @@ func (w *work) loadGroups(ctx context.Context, rest string, shapes ...sale.Shape
 	groups, err := selectGroups(ctx, w.tx, w.sale, rest, shapes...)
 	for shape, group := range groups {
 		w.groups[shape] = group
-		w.book.Groups[shape] = &group
+		w.set.Groups[shape] = &group
 	}
 	return err
 }
@@ -106,7 +106,7 @@ func (w *work) loadBlocked(ctx context.Context, buyers []string) error {
 		return fmt.Errorf("reading blocked buyers: %w", err)
 	}
 	for _, buyer := range blocked {
-		w.book.Blocked[buyer] = true
+		w.set.Blocked[buyer] = true
 	}
 	return nil
 }
@@ -114,7 +114,7 @@ func (w *work) loadBlocked(ctx context.Context, buyers []string) error {
 func (w *work) writeGroups(ctx context.Context) error {
 	var added, changed []groupRow
 	var emptied arguments
-	for shape, g := range w.book.Groups {
+	for shape, g := range w.set.Groups {
 		before, existed := w.groups[shape]
 		row := groupRow{
 			SaleID:      w.sale.id,

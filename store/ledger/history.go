@@ -9,16 +9,16 @@ import (
 	"doorbuster/sale"
 )
 
-// Step is one change in an order's history.
-type Step struct {
+// HistoryStep is one change in an order's history.
+type HistoryStep struct {
 	sale.Change
 	At time.Time
 }
 
 // History returns an order's latest changes, oldest first.
-func (l *Ledger) History(ctx context.Context, o Recorded) (history []Step, err error) {
+func (l *Ledger) History(ctx context.Context, o RecordedOrder) (history []HistoryStep, err error) {
 	const most = 200
-	err = l.walkBack(ctx, o.ID, o.Entry, func(step Step) bool {
+	err = l.walkBack(ctx, o.ID, o.Entry, func(step HistoryStep) bool {
 		history = append(history, step)
 		return len(history) < most
 	})
@@ -28,7 +28,7 @@ func (l *Ledger) History(ctx context.Context, o Recorded) (history []Step, err e
 
 // walkBack visits an order's changes from its last in that entry, for as long as visit asks for more. Each
 // change names the entry of the one before, so it reads only the entries that concern the order.
-func (l *Ledger) walkBack(ctx context.Context, id sale.OrderID, seq int64, visit func(Step) (more bool)) error {
+func (l *Ledger) walkBack(ctx context.Context, id sale.OrderID, seq int64, visit func(HistoryStep) (more bool)) error {
 	for seq > 0 {
 		entries, err := entriesAfter(ctx, l.reads, id.Sale(), seq-1, 1)
 		if err != nil || len(entries) == 0 {
@@ -39,7 +39,7 @@ func (l *Ledger) walkBack(ctx context.Context, id sale.OrderID, seq int64, visit
 			if c.Order.ID != id {
 				continue
 			}
-			if !visit(Step{Change: c, At: entries[0].At}) {
+			if !visit(HistoryStep{Change: c, At: entries[0].At}) {
 				return nil
 			}
 			seq = c.Previous
@@ -50,7 +50,7 @@ func (l *Ledger) walkBack(ctx context.Context, id sale.OrderID, seq int64, visit
 
 // keptMetadata finds in the journal the metadata that a change has kept.
 func (l *Ledger) keptMetadata(ctx context.Context, c sale.Change) (metadata sale.Metadata, err error) {
-	err = l.walkBack(ctx, c.Order.ID, c.Previous, func(step Step) bool {
+	err = l.walkBack(ctx, c.Order.ID, c.Previous, func(step HistoryStep) bool {
 		if step.Order.Version < c.Order.Version {
 			metadata = step.Order.Metadata
 		}

@@ -111,7 +111,7 @@ func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWei
 		if r.Commit, err = l.runAlone(ctx, tx, s, opened.commands); err != nil {
 			return err
 		}
-		return l.settle(ctx, tx, opened.outcomes(r.Results))
+		return l.removeOrMarkReceipts(ctx, tx, opened.outcomes(r.Results))
 	})
 	switch {
 	case errors.Is(err, sale.ErrSaleNotFound):
@@ -119,7 +119,7 @@ func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWei
 	case refused(err) || unlisted(err):
 		r.Split = true
 		if r.Commit, err = l.Commit(ctx, through.Sale, opened.commands); err == nil {
-			err = l.settle(ctx, l.db, opened.outcomes(r.Results))
+			err = l.removeOrMarkReceipts(ctx, l.db, opened.outcomes(r.Results))
 		}
 	}
 	return r, err
@@ -183,7 +183,7 @@ func (l *Ledger) recordAll(ctx context.Context, tx *sqlx.Tx, sales []storedSale,
 	for i := range commits {
 		outcomes = append(outcomes, opened[i].outcomes(commits[i].Results)...)
 	}
-	return commits, l.settle(ctx, tx, outcomes)
+	return commits, l.removeOrMarkReceipts(ctx, tx, outcomes)
 }
 
 // selectReceipts returns some columns of the sales' first receipts that are not stuck.
@@ -232,8 +232,8 @@ func (o openedReceipts) outcomes(results []sale.Result) []receiptOutcome {
 	return o.receipts
 }
 
-// settle deletes the receipts whose orders are recorded, and marks the others as stuck.
-func (l *Ledger) settle(ctx context.Context, db sqlx.ExecerContext, outcomes []receiptOutcome) error {
+// removeOrMarkReceipts deletes the receipts whose orders are recorded, and marks the others as stuck.
+func (l *Ledger) removeOrMarkReceipts(ctx context.Context, db sqlx.ExecerContext, outcomes []receiptOutcome) error {
 	var recorded []pair[string]
 	for _, r := range outcomes {
 		if r.problem == nil {

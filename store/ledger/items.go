@@ -26,7 +26,7 @@ type itemRow struct {
 	Waiting       int64  `db:"waiting"`
 }
 
-func (s storedSale) itemRow(i *sale.Stocked) itemRow {
+func (s storedSale) itemRow(i *sale.StockedItem) itemRow {
 	return itemRow{
 		SaleID:        s.id,
 		SKU:           i.SKU,
@@ -44,7 +44,7 @@ func (s storedSale) itemRow(i *sale.Stocked) itemRow {
 	}
 }
 
-func (r itemRow) item() sale.Stocked {
+func (r itemRow) item() sale.StockedItem {
 	item := sale.Item{
 		SKU:           r.SKU,
 		Name:          r.Name,
@@ -55,7 +55,7 @@ func (r itemRow) item() sale.Stocked {
 		Pools:         sale.PoolNames(r.Pools),
 	}
 	holds := sale.Holds{Unpaid: r.Unpaid, Confirmed: r.Confirmed, Waiting: r.Waiting}
-	return sale.Stocked{Item: item, Holds: holds, Rank: r.Rank, Ordered: r.Ordered}
+	return sale.StockedItem{Item: item, Holds: holds, Rank: r.Rank, Ordered: r.Ordered}
 }
 
 func selectItems(ctx context.Context, q sqlx.QueryerContext, where string, args ...any) (rows []itemRow, err error) {
@@ -80,7 +80,7 @@ func readCatalogue(ctx context.Context, q sqlx.QueryerContext, s storedSale) (sa
 	if err != nil {
 		return sale.Catalogue{}, err
 	}
-	c := sale.Catalogue{Sale: s.Sale, Items: make([]sale.Stocked, len(itemRows))}
+	c := sale.Catalogue{Sale: s.Sale, Items: make([]sale.StockedItem, len(itemRows))}
 	hasPools := s.Pools > 0
 	for i, row := range itemRows {
 		c.Items[i] = row.item()
@@ -125,14 +125,14 @@ func (w *work) loadItemsWhere(ctx context.Context, condition string) error {
 	return err
 }
 
-func (w *work) addItem(item sale.Stocked) {
+func (w *work) addItem(item sale.StockedItem) {
 	w.items[item.SKU] = item
-	w.book.Items[item.SKU] = &item
+	w.set.Items[item.SKU] = &item
 }
 
 // changedItems adds the rows of the items that the batch has added or changed.
 func (w *work) changedItems(rows []itemRow) []itemRow {
-	for sku, item := range w.book.Items {
+	for sku, item := range w.set.Items {
 		if w.items[sku] != *item {
 			rows = append(rows, w.sale.itemRow(item))
 		}

@@ -40,11 +40,11 @@ func (s storedSale) entryRow(e sale.Entry) entryRow {
 		SaleID:  s.id,
 		Seq:     e.Seq,
 		Token:   e.Token,
-		Follows: e.Follows,
+		Follows: e.PreviousToken,
 		At:      e.At,
 		Created: e.Created(),
 		Admin:   e.Administrative(),
-		Silent:  e.Silent(),
+		Silent:  e.HasNoEvents(),
 		Body:    codec.AppendChanges(nil, e.Changes),
 	}
 }
@@ -82,10 +82,10 @@ func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, rest string
 			return entries, codec.Unreadable(fmt.Sprintf("entry %d in the journal of %s", row.Seq, slug), err)
 		}
 		entries = append(entries, sale.Entry{
-			Position: sale.Position{Seq: row.Seq, Token: row.Token},
-			Follows:  row.Follows,
-			At:       row.At.UTC(),
-			Changes:  changes,
+			Position:      sale.Position{Seq: row.Seq, Token: row.Token},
+			PreviousToken: row.Follows,
+			At:            row.At.UTC(),
+			Changes:       changes,
 		})
 	}
 	return entries, nil

@@ -78,10 +78,10 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 		return nil, ErrBadDSN
 	}
 	return &Ledger{
-		db:             pool(sessions{connector, timing.Silence, timing.LockWait}, commandConns),
-		reads:          pool(sessions{connector, timing.ReadSilence, timing.LockWait}, readConns),
-		receipts:       pool(sessions{connector, timing.Silence, timing.LockWait}, receiptConns),
-		shared:         pool(sessions{connector, timing.Silence, timing.SharedLockWait}, sharedConns),
+		db:             pool(sessions{connector, timing.SessionIdleTimeout, timing.LockWait}, commandConns),
+		reads:          pool(sessions{connector, timing.ReadSessionIdleTimeout, timing.LockWait}, readConns),
+		receipts:       pool(sessions{connector, timing.SessionIdleTimeout, timing.LockWait}, receiptConns),
+		shared:         pool(sessions{connector, timing.SessionIdleTimeout, timing.SharedLockWait}, sharedConns),
 		forUpdate:      ` FOR UPDATE`,
 		skipLocked:     ` FOR UPDATE SKIP LOCKED`,
 		nowMillis:      `TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000`,
@@ -137,7 +137,7 @@ func (s sessions) Connect(ctx context.Context) (driver.Conn, error) {
 	const timeouts = `SET autocommit = 1, wait_timeout = %[1]d, net_read_timeout = %[2]d, net_write_timeout = %[2]d,
 		innodb_lock_wait_timeout = %[3]d`
 	for _, statement := range []string{
-		fmt.Sprintf(timeouts, s.silence/time.Second, timing.Silence/time.Second, s.lockWait/time.Second),
+		fmt.Sprintf(timeouts, s.silence/time.Second, timing.SessionIdleTimeout/time.Second, s.lockWait/time.Second),
 		// The sale's lock already orders its writers. This level takes no gap
 		// locks, through which neighbouring sales could deadlock.
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",

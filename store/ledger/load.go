@@ -23,11 +23,11 @@ type work struct {
 	tx       *sqlx.Tx
 	commands []sale.Command
 	needs    sale.Needs
-	book     *sale.Book
+	set      *sale.WorkingSet
 
 	sale         storedSale
-	orders       map[sale.OrderID]Recorded
-	items        map[string]sale.Stocked
+	orders       map[sale.OrderID]RecordedOrder
+	items        map[string]sale.StockedItem
 	pools        map[string]sale.StockedPool
 	groups       map[sale.Shape]sale.Group
 	hasUsage     bool // every order of the batch's buyers has been read
@@ -46,14 +46,14 @@ func (t *transaction) add(s storedSale, commands []sale.Command) *work {
 		tx:       t.tx,
 		commands: commands,
 		needs:    sale.NeedsOf(commands),
-		book:     sale.NewBook(s.Sale),
+		set:      sale.NewWorkingSet(s.Sale),
 		sale:     s,
-		orders:   map[sale.OrderID]Recorded{},
-		items:    map[string]sale.Stocked{},
+		orders:   map[sale.OrderID]RecordedOrder{},
+		items:    map[string]sale.StockedItem{},
 		pools:    map[string]sale.StockedPool{},
 		groups:   map[sale.Shape]sale.Group{},
 	}
-	w.book.Orders = make(map[sale.OrderID]sale.Order, len(w.needs.Orders))
+	w.set.Orders = make(map[sale.OrderID]sale.Order, len(w.needs.Orders))
 	t.works = append(t.works, w)
 	t.byID[s.id] = w
 	t.bySlug[s.Slug] = w
@@ -82,7 +82,7 @@ func (t *transaction) load(ctx context.Context) error {
 func (t *transaction) loadUsage(ctx context.Context) error {
 	prefixes := map[string][]string{} // by table
 	for _, w := range t.works {
-		if w.hasUsage || !w.needs.ChecksLimits(w.book) {
+		if w.hasUsage || !w.needs.ChecksLimits(w.set) {
 			continue
 		}
 		w.hasUsage = true
@@ -118,7 +118,7 @@ func (t *transaction) loadNamedOrders(ctx context.Context) error {
 	}
 	for _, w := range t.works {
 		for _, id := range w.needs.Orders {
-			if o, ok := w.book.Orders[id]; ok {
+			if o, ok := w.set.Orders[id]; ok {
 				w.needs.AddItemsOf(o)
 			}
 		}
@@ -144,7 +144,7 @@ func (t *transaction) loadWaitingOrders(ctx context.Context) error {
 	return nil
 }
 
-func (t *transaction) addOrders(found []Recorded, err error) error {
+func (t *transaction) addOrders(found []RecordedOrder, err error) error {
 	for _, r := range found {
 		t.bySlug[r.ID.Sale()].addOrder(r)
 	}
@@ -152,11 +152,11 @@ func (t *transaction) addOrders(found []Recorded, err error) error {
 }
 
 // addOrder puts a damaged order into the book too, since its columns say what it holds.
-func (w *work) addOrder(r Recorded) {
+func (w *work) addOrder(r RecordedOrder) {
 	w.orders[r.ID] = r
-	w.book.Orders[r.ID] = r.Order
+	w.set.Orders[r.ID] = r.Order
 	if r.Damage != nil {
-		w.book.Damaged[r.ID] = r.Damage
+		w.set.Damaged[r.ID] = r.Damage
 	}
 }
 
@@ -167,7 +167,7 @@ func (w *work) loadRest(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := w.loadLine(ctx, w.needs); err != nil {
+	if err := w.loadWaitlist(ctx, w.needs); err != nil {
 		return err
 	}
 	if w.needs.DrawKeys {
@@ -175,15 +175,15 @@ func (w *work) loadRest(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if w.needs.Pulse {
-		pulses, err := selectPulses(ctx, w.tx, []storedSale{w.sale})
+	if w.needs.Heartbeat {
+		pulses, err := selectHeartbeats(ctx, w.tx, []storedSale{w.sale})
 		if err != nil {
 			return err
 		}
-		w.book.Pulse = pulses[w.sale.id]
+		w.set.Heartbeat = pulses[w.sale.id]
 	}
 	if w.needs.FirstDeadline {
-		if w.book.FirstDeadline, err = firstDeadline(ctx, w.tx, w.sale); err != nil {
+		if w.set.FirstDeadline, err = firstDeadline(ctx, w.tx, w.sale); err != nil {
 			return err
 		}
 	}
@@ -201,10 +201,10 @@ func (w *work) loadStockKeys(ctx context.Context, keys []string) error {
 		return fmt.Errorf("reading stock keys: %w", err)
 	}
 	for _, row := range rows {
-		w.book.StockKeys[row.Key] = sale.StockChange{SKU: row.SKU, Pool: row.Pool, Delta: row.Delta}
+		w.set.StockKeys[row.Key] = sale.StockChange{SKU: row.SKU, Pool: row.Pool, Delta: row.Delta}
 	}
 	for _, key := range keys {
-		if _, used := w.book.StockKeys[key]; !used {
+		if _, used := w.set.StockKeys[key]; !used {
 			w.newStockKeys = append(w.newStockKeys, key)
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Recorded is an order as the ledger has it.
-type Recorded struct {
+// RecordedOrder is an order as the ledger has it.
+type RecordedOrder struct {
 	sale.Order
 	location
 	// Damage is set if the row's details cannot be read. The order then has only what the columns have.
@@ -78,7 +78,7 @@ func (s storedSale) orderRow(o sale.Order, at location) (orderRow, error) {
 	return row, err
 }
 
-func (r *orderRow) recorded() Recorded {
+func (r *orderRow) recorded() RecordedOrder {
 	o := sale.Order{
 		ID:        sale.OrderID(r.ID),
 		Buyer:     r.Buyer,
@@ -95,7 +95,7 @@ func (r *orderRow) recorded() Recorded {
 	if damage != nil {
 		o.Lines = sale.Lines{only}
 	}
-	recorded := Recorded{Order: o, location: location{N: r.N, Entry: r.Entry}}
+	recorded := RecordedOrder{Order: o, location: location{N: r.N, Entry: r.Entry}}
 	recorded.Metadata = sale.Metadata(r.Metadata)
 	if err := cmp.Or(damage, codec.ReadOrderDetails(r.Details, &recorded.Order)); err != nil {
 		recorded.Order = o
@@ -156,8 +156,8 @@ type orderQuery struct {
 	args   arguments
 }
 
-func selectOrders(ctx context.Context, q sqlx.QueryerContext, query orderQuery) ([]Recorded, error) {
-	var all []Recorded
+func selectOrders(ctx context.Context, q sqlx.QueryerContext, query orderQuery) ([]RecordedOrder, error) {
+	var all []RecordedOrder
 	for _, table := range query.tables {
 		var rows []orderRow
 		statement := `SELECT ` + columnList[orderRow]() + ` FROM ` + table +
@@ -176,12 +176,12 @@ func selectOrders(ctx context.Context, q sqlx.QueryerContext, query orderQuery) 
 }
 
 // withoutMoved drops the older copy of each order that stopped waiting between the reads of two tables.
-func withoutMoved(found []Recorded) []Recorded {
+func withoutMoved(found []RecordedOrder) []RecordedOrder {
 	moved := map[sale.OrderID]bool{}
 	for i := range found {
 		if found[i].Status != sale.Waiting {
 			moved[found[i].ID] = true
 		}
 	}
-	return slices.DeleteFunc(found, func(r Recorded) bool { return r.Status == sale.Waiting && moved[r.ID] })
+	return slices.DeleteFunc(found, func(r RecordedOrder) bool { return r.Status == sale.Waiting && moved[r.ID] })
 }

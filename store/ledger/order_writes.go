@@ -23,7 +23,7 @@ func (w *work) writeOrders(ctx context.Context, touched []touch, shared *sharedR
 	// A column whose value differs from row to row is costly to set, so those that stay are left out.
 	columns := []string{"status", "version", "entry"}
 	for _, t := range touched {
-		o := w.book.Orders[t.id]
+		o := w.set.Orders[t.id]
 		row, err := w.sale.orderRow(o, t.location)
 		if err != nil {
 			return err

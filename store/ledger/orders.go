@@ -12,8 +12,8 @@ import (
 	"doorbuster/sale"
 )
 
-func ordersByID(ctx context.Context, q sqlx.QueryerContext, tables []string, ids []sale.OrderID) ([]Recorded, error) {
-	var all []Recorded
+func ordersByID(ctx context.Context, q sqlx.QueryerContext, tables []string, ids []sale.OrderID) ([]RecordedOrder, error) {
+	var all []RecordedOrder
 	for chunk := range slices.Chunk(ids, maxRows) {
 		where := `id IN ` + marks(len(chunk))
 		query := orderQuery{tables: tables, index: "by_id", where: where, args: withList(nil, chunk)}
@@ -30,8 +30,8 @@ func ordersByID(ctx context.Context, q sqlx.QueryerContext, tables []string, ids
 // to each of its queries.
 func ordersByPrefix(
 	ctx context.Context, q sqlx.QueryerContext, tables, prefixes []string, limit string,
-) ([]Recorded, error) {
-	var all []Recorded
+) ([]RecordedOrder, error) {
+	var all []RecordedOrder
 	for chunk := range slices.Chunk(distinct(prefixes), maxAlternatives) {
 		ranges := repeat(`id BETWEEN ? AND ?`, ` OR `, len(chunk))
 		query := orderQuery{tables: tables, index: "by_id", where: ranges + limit}
@@ -48,7 +48,7 @@ func ordersByPrefix(
 }
 
 // Orders returns those of a sale's orders, failed ones too, that have these ids.
-func (l *Ledger) Orders(ctx context.Context, slug string, ids []sale.OrderID) ([]Recorded, error) {
+func (l *Ledger) Orders(ctx context.Context, slug string, ids []sale.OrderID) ([]RecordedOrder, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return nil, err
@@ -57,18 +57,18 @@ func (l *Ledger) Orders(ctx context.Context, slug string, ids []sale.OrderID) ([
 }
 
 // Order returns one order, which may be a failed one.
-func (l *Ledger) Order(ctx context.Context, id sale.OrderID) (Recorded, error) {
+func (l *Ledger) Order(ctx context.Context, id sale.OrderID) (RecordedOrder, error) {
 	found, err := l.Orders(ctx, id.Sale(), []sale.OrderID{id})
 	if err != nil && !errors.Is(err, sale.ErrSaleNotFound) {
-		return Recorded{}, err
+		return RecordedOrder{}, err
 	}
 	if len(found) == 0 {
-		return Recorded{}, sale.ErrOrderNotFound
+		return RecordedOrder{}, sale.ErrOrderNotFound
 	}
 	return found[0], found[0].Damage
 }
 
-func byNumber(a, b Recorded) int { return cmp.Compare(a.N, b.N) }
+func byNumber(a, b RecordedOrder) int { return cmp.Compare(a.N, b.N) }
 
 // MaxListed bounds a list of one buyer's orders in a sale.
 const MaxListed = 10_000
@@ -86,12 +86,12 @@ func (l *Ledger) BuyerOrders(ctx context.Context, slug, buyer string) ([]sale.Or
 	}
 	found = onlyOf(buyer, found)
 	slices.SortFunc(found, byNumber)
-	return WholeOrders(found[max(0, len(found)-MaxListed):])
+	return PlainOrders(found[max(0, len(found)-MaxListed):])
 }
 
 // OrdersOf returns all that these buyers have ordered in a sale and, rarely, the orders of another whose
 // ids begin alike.
-func (l *Ledger) OrdersOf(ctx context.Context, slug string, buyers []string) ([]Recorded, error) {
+func (l *Ledger) OrdersOf(ctx context.Context, slug string, buyers []string) ([]RecordedOrder, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return nil, err
@@ -108,12 +108,12 @@ func prefixesOf(slug string, buyers []string) []string {
 }
 
 // onlyOf drops the orders of other buyers whose ids begin alike.
-func onlyOf(buyer string, found []Recorded) []Recorded {
-	return slices.DeleteFunc(found, func(r Recorded) bool { return r.Buyer != buyer })
+func onlyOf(buyer string, found []RecordedOrder) []RecordedOrder {
+	return slices.DeleteFunc(found, func(r RecordedOrder) bool { return r.Buyer != buyer })
 }
 
-// WholeOrders returns the orders, or the damage of the first that has any.
-func WholeOrders(found []Recorded) ([]sale.Order, error) {
+// PlainOrders returns the orders, or the damage of the first that has any.
+func PlainOrders(found []RecordedOrder) ([]sale.Order, error) {
 	orders := make([]sale.Order, len(found))
 	for i, r := range found {
 		if r.Damage != nil {

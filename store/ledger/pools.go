@@ -63,14 +63,14 @@ func (t *transaction) loadPools(ctx context.Context) error {
 	for _, row := range rows {
 		w := t.byID[row.SaleID]
 		w.pools[row.Name] = row.pool()
-		w.book.Pools[row.Name] = new(row.pool())
+		w.set.Pools[row.Name] = new(row.pool())
 	}
 	return err
 }
 
 // changedPools adds the rows of the pools that the batch has added or changed.
 func (w *work) changedPools(rows []poolRow) []poolRow {
-	for name, pool := range w.book.Pools {
+	for name, pool := range w.set.Pools {
 		if w.pools[name] != *pool {
 			rows = append(rows, w.sale.poolRow(pool))
 		}

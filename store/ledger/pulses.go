@@ -16,8 +16,8 @@ import (
 // in its own row, until a door finds it in order again.
 const allSales = 0
 
-func selectPulses(ctx context.Context, q sqlx.QueryerContext, sales []storedSale) (map[int64]sale.Pulse, error) {
-	pulses := map[int64]sale.Pulse{}
+func selectHeartbeats(ctx context.Context, q sqlx.QueryerContext, sales []storedSale) (map[int64]sale.Heartbeat, error) {
+	pulses := map[int64]sale.Heartbeat{}
 	for chunk := range slices.Chunk(sales, maxRows) {
 		args := arguments{allSales}
 		for _, s := range chunk {
@@ -34,31 +34,31 @@ func selectPulses(ctx context.Context, q sqlx.QueryerContext, sales []storedSale
 			return nil, fmt.Errorf("reading heartbeats: %w", err)
 		}
 		for _, row := range rows {
-			pulses[row.ID] = sale.Pulse{At: timeOf(row.At), HeldUntil: timeOf(row.HeldUntil)}
+			pulses[row.ID] = sale.Heartbeat{At: timeOf(row.At), SuspendedUntil: timeOf(row.HeldUntil)}
 		}
 	}
 	return pulses, nil
 }
 
-// Heartbeat is one round in which a door checks the sales that have unpaid orders.
-type Heartbeat struct {
-	Sales []Watched
+// HeartbeatRound is one round in which a door checks the sales that have unpaid orders.
+type HeartbeatRound struct {
+	Sales []MonitoredSale
 
 	now, last time.Time // when it was read, and the shared heartbeat then
 	partial   bool      // another door has just checked the sales that share the heartbeat, so they are left out
 }
 
-// Watched is a sale with unpaid orders.
-type Watched struct {
+// MonitoredSale is a sale with unpaid orders.
+type MonitoredSale struct {
 	ID      int64
 	Slug    string
 	Seq     int64
 	Shared  bool // it shares the heartbeat of all sales
-	InOrder bool `db:"-"` // set by the door: buyers can pay, and can see their orders
+	Healthy bool `db:"-"` // set by the door: buyers can pay, and can see their orders
 }
 
 // BeginHeartbeat returns the sales that a door should check now.
-func (l *Ledger) BeginHeartbeat(ctx context.Context) (h Heartbeat, err error) {
+func (l *Ledger) BeginHeartbeat(ctx context.Context) (h HeartbeatRound, err error) {
 	var last, now, version int64
 	query := `SELECT at_ms, ` + l.nowMillis + `, (` + selectVersion + `) FROM pulses WHERE sale_id = ?`
 	if err := l.db.QueryRowContext(ctx, query, allSales).Scan(&last, &now, &version); err != nil {
@@ -68,7 +68,7 @@ func (l *Ledger) BeginHeartbeat(ctx context.Context) (h Heartbeat, err error) {
 		return h, err
 	}
 	h.now, h.last = timeOf(now), time.UnixMilli(last)
-	h.partial = h.now.Sub(h.last).Abs() < sale.PulseInterval/2
+	h.partial = h.now.Sub(h.last).Abs() < sale.HeartbeatInterval/2
 	query = `SELECT /*! STRAIGHT_JOIN */ id, slug, seq, shared FROM sales /*! FORCE INDEX (by_closed) */
 		JOIN pulses ON sale_id = id WHERE closed = 0 AND unpaid > 0 AND (shared = 0 OR NOT ?)`
 	if err := l.db.SelectContext(ctx, &h.Sales, query, h.partial); err != nil {
@@ -92,26 +92,26 @@ func (l *Ledger) Unlocked(ctx context.Context, ids []int64) (unlocked []int64, e
 
 // FinishHeartbeat notes which sales were in order when the round began. The heartbeat is put back only with the
 // clock, so doors need not take turns.
-func (l *Ledger) FinishHeartbeat(ctx context.Context, h Heartbeat) error {
-	if !slices.ContainsFunc(h.Sales, func(s Watched) bool { return s.InOrder }) {
+func (l *Ledger) FinishHeartbeat(ctx context.Context, h HeartbeatRound) error {
+	if !slices.ContainsFunc(h.Sales, func(s MonitoredSale) bool { return s.Healthy }) {
 		return nil
 	}
 	var troubled, recovered, afterAGap []int64
 	for _, s := range h.Sales {
 		switch {
-		case s.Shared && !s.InOrder:
+		case s.Shared && !s.Healthy:
 			troubled = append(troubled, s.ID)
-		case s.InOrder && !s.Shared:
+		case s.Healthy && !s.Shared:
 			recovered = append(recovered, s.ID)
-		case s.InOrder && sale.IsOutage(h.now.Sub(h.last)):
+		case s.Healthy && sale.IsOutage(h.now.Sub(h.last)):
 			afterAGap = append(afterAGap, s.ID)
 		}
 	}
 	// A hold is written before the heartbeat that ends its outage.
-	if err := l.holdAfterOutages(ctx, append(afterAGap, recovered...), h.now); err != nil {
+	if err := l.suspendAfterOutages(ctx, append(afterAGap, recovered...), h.now); err != nil {
 		return err
 	}
-	if err := l.updatePulses(ctx, `shared = 0, at_ms = ? WHERE shared = 1`, h.last.UnixMilli(), troubled); err != nil {
+	if err := l.updateHeartbeats(ctx, `shared = 0, at_ms = ? WHERE shared = 1`, h.last.UnixMilli(), troubled); err != nil {
 		return err
 	}
 	now := millisOf(h.now)
@@ -122,10 +122,10 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, h Heartbeat) error {
 		}
 	}
 	// A door that has stood still since its check must not vouch for the time in between.
-	return l.updatePulses(ctx, `shared = 1 WHERE `+l.nowMillis+` < ?`, now+sale.Hiccup.Milliseconds(), recovered)
+	return l.updateHeartbeats(ctx, `shared = 1 WHERE `+l.nowMillis+` < ?`, now+sale.MaxHeartbeatGap.Milliseconds(), recovered)
 }
 
-func (l *Ledger) updatePulses(ctx context.Context, setAndWhere string, argument int64, ids []int64) error {
+func (l *Ledger) updateHeartbeats(ctx context.Context, setAndWhere string, argument int64, ids []int64) error {
 	for chunk := range slices.Chunk(ids, maxRows) {
 		query := `UPDATE pulses SET ` + setAndWhere + ` AND sale_id IN ` + marks(len(chunk))
 		if _, err := l.db.ExecContext(ctx, query, withIDs(arguments{argument}, chunk)...); err != nil {
@@ -135,26 +135,26 @@ func (l *Ledger) updatePulses(ctx context.Context, setAndWhere string, argument 
 	return nil
 }
 
-// holdAfterOutages holds expiry back in the sales whose last heartbeat was long before now.
-func (l *Ledger) holdAfterOutages(ctx context.Context, ids []int64, now time.Time) error {
+// suspendAfterOutages holds expiry back in the sales whose last heartbeat was long before now.
+func (l *Ledger) suspendAfterOutages(ctx context.Context, ids []int64, now time.Time) error {
 	for chunk := range slices.Chunk(ids, maxRows) {
 		sales, err := l.listStored(ctx, l.db, `id IN `+marks(len(chunk)), withIDs(nil, chunk)...)
 		if err != nil {
 			return err
 		}
-		pulses, err := selectPulses(ctx, l.db, sales)
+		pulses, err := selectHeartbeats(ctx, l.db, sales)
 		if err != nil {
 			return err
 		}
 		holds := map[time.Time][]storedSale{} // sales with the same settings share a statement
 		for _, s := range sales {
 			last := pulses[s.id]
-			if until := s.NextPulse(last, now).HeldUntil; until.After(last.HeldUntil) {
+			if until := s.NextHeartbeat(last, now).SuspendedUntil; until.After(last.SuspendedUntil) {
 				holds[until] = append(holds[until], s)
 			}
 		}
 		for until, held := range holds {
-			if err := l.holdExpiry(ctx, until, held...); err != nil {
+			if err := l.suspendExpiry(ctx, until, held...); err != nil {
 				return err
 			}
 		}
@@ -162,7 +162,7 @@ func (l *Ledger) holdAfterOutages(ctx context.Context, ids []int64, now time.Tim
 	return nil
 }
 
-func (l *Ledger) holdExpiry(ctx context.Context, until time.Time, sales ...storedSale) error {
+func (l *Ledger) suspendExpiry(ctx context.Context, until time.Time, sales ...storedSale) error {
 	args := arguments{millisOf(until), millisOf(until)}
 	for _, s := range sales {
 		args = append(args, s.id)

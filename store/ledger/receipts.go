@@ -69,9 +69,9 @@ type ReceiptName struct {
 	ID   string `db:"id"`
 }
 
-// LeftOverReceipts returns, for each sale that has receipts of at least that age, the last of those receipts. First it
+// OverdueReceipts returns, for each sale that has receipts of at least that age, the last of those receipts. First it
 // gives the receipts that have been stuck for a while another chance, since an operator may have mended the cause.
-func (l *Ledger) LeftOverReceipts(ctx context.Context, age time.Duration) ([]ReceiptName, error) {
+func (l *Ledger) OverdueReceipts(ctx context.Context, age time.Duration) ([]ReceiptName, error) {
 	var rows []struct {
 		ReceiptName
 		Stuck bool
@@ -117,8 +117,8 @@ func fitting(receipts []Receipt, maxWeight int) int {
 	return len(receipts)
 }
 
-// Receipted returns the order with this id that a receipt has, if any does. It reads all of the sale's.
-func (l *Ledger) Receipted(ctx context.Context, id sale.OrderID) (o sale.Order, found bool, err error) {
+// FindInReceipts returns the order with this id that a receipt has, if any does. It reads all of the sale's.
+func (l *Ledger) FindInReceipts(ctx context.Context, id sale.OrderID) (o sale.Order, found bool, err error) {
 	var receipts []Receipt
 	query := `SELECT ` + columnList[Receipt]() + ` FROM receipts WHERE slug = ? AND INSTR(body, ?) > 0 LIMIT 10`
 	if err := l.reads.SelectContext(ctx, &receipts, query, id.Sale(), []byte(id)); err != nil {

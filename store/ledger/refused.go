@@ -47,7 +47,7 @@ func (l *Ledger) failAlone(ctx context.Context, slug string, command sale.Comman
 		record.Rejected = true
 		return l.Commit(ctx, slug, []sale.Command{record})
 	}
-	if err := l.holdForPayments(ctx, slug, []sale.Command{command}); err != nil {
+	if err := l.suspendExpiryForPayments(ctx, slug, []sale.Command{command}); err != nil {
 		return Commit{}, err
 	}
 	result := sale.Result{Err: fmt.Errorf("%w: %w", ErrRefused, refusal)}
@@ -60,9 +60,9 @@ func (l *Ledger) failAlone(ctx context.Context, slug string, command sale.Comman
 	return Commit{Results: []sale.Result{result}}, nil
 }
 
-// holdForPayments holds the sale's expiry back if a payment is among the commands that the database has refused.
+// suspendExpiryForPayments holds the sale's expiry back if a payment is among the commands that the database has refused.
 // For its buyer that is an outage, though the sale has a pulse.
-func (l *Ledger) holdForPayments(ctx context.Context, slug string, commands []sale.Command) error {
+func (l *Ledger) suspendExpiryForPayments(ctx context.Context, slug string, commands []sale.Command) error {
 	var ids []sale.OrderID
 	for _, command := range commands {
 		if pay, ok := command.(sale.Pay); ok {
@@ -81,8 +81,8 @@ func (l *Ledger) holdForPayments(ctx context.Context, slug string, commands []sa
 		return err
 	}
 	for _, r := range recorded {
-		if until := s.HoldForPayment(r.Order, s.readAt); !until.IsZero() {
-			return l.holdExpiry(ctx, until, s)
+		if until := s.SuspensionAfterRefusedPayment(r.Order, s.readAt); !until.IsZero() {
+			return l.suspendExpiry(ctx, until, s)
 		}
 	}
 	return nil
@@ -105,7 +105,7 @@ func (l *Ledger) takesOtherRows(ctx context.Context, slug string) bool {
 			return err
 		}
 		t := newTransaction(tx)
-		book := t.add(s, nil).book
+		book := t.add(s, nil).set
 		book.Orders[o.ID] = o
 		book.Changes = []sale.Change{{Kind: sale.OrderConfirmed, Order: o}}
 		if err := t.write(ctx); err != nil {

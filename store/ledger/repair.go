@@ -13,7 +13,7 @@ func (l *Ledger) RepairRows(ctx context.Context, slug string) error {
 	if err != nil {
 		return err
 	}
-	return scan(ctx, l.reads, s, s.tables(), func(page []Recorded) error {
+	return scan(ctx, l.reads, s, s.tables(), func(page []RecordedOrder) error {
 		for _, o := range page {
 			if o.Damage == nil {
 				continue
@@ -27,9 +27,9 @@ func (l *Ledger) RepairRows(ctx context.Context, slug string) error {
 }
 
 // repairRow needs no lock, since no command changes a damaged order.
-func (l *Ledger) repairRow(ctx context.Context, s storedSale, o Recorded) error {
+func (l *Ledger) repairRow(ctx context.Context, s storedSale, o RecordedOrder) error {
 	var latest sale.Change
-	err := l.walkBack(ctx, o.ID, o.Entry, func(step Step) bool {
+	err := l.walkBack(ctx, o.ID, o.Entry, func(step HistoryStep) bool {
 		latest = step.Change
 		return false
 	})

@@ -235,8 +235,8 @@ func (l *Ledger) Sales(ctx context.Context) ([]sale.Sale, error) {
 	return l.listSales(ctx, l.reads, `rehearsal = 0 ORDER BY id DESC`)
 }
 
-// Live returns the sales that are not closed.
-func (l *Ledger) Live(ctx context.Context) ([]sale.Sale, error) {
+// LiveSales returns the sales that are not closed.
+func (l *Ledger) LiveSales(ctx context.Context) ([]sale.Sale, error) {
 	return l.listSales(ctx, l.db, `closed = 0`)
 }
 
@@ -246,7 +246,7 @@ type Head struct {
 	sale.Position
 }
 
-// LiveHeads returns the head of every sale that is not closed. It reads much less than [Ledger.Live].
+// LiveHeads returns the head of every sale that is not closed. It reads much less than [Ledger.LiveSales].
 func (l *Ledger) LiveHeads(ctx context.Context) (heads []Head, err error) {
 	if err := l.readAndCheckVersion(ctx, l.db); err != nil {
 		return nil, err
@@ -273,7 +273,7 @@ func writeSales(ctx context.Context, tx *sqlx.Tx, works []*work) error {
 	var before, after []saleRow
 	for _, w := range works {
 		s := w.sale
-		s.Sale = w.book.Sale
+		s.Sale = w.set.Sale
 		if row := s.row(); !reflect.DeepEqual(row, s.stored) {
 			before = append(before, s.stored)
 			after = append(after, row)

@@ -13,7 +13,7 @@ import (
 // Scan visits the orders that a sale has recorded so far, failed ones too, in
 // their order and a page at a time. Between pages it holds no lock, snapshot or
 // connection, so a slow reader costs the sale nothing.
-func (l *Ledger) Scan(ctx context.Context, slug string, withWaiting bool, visit func(page []Recorded) error) error {
+func (l *Ledger) Scan(ctx context.Context, slug string, withWaiting bool, visit func(page []RecordedOrder) error) error {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return err
@@ -26,7 +26,7 @@ func (l *Ledger) Scan(ctx context.Context, slug string, withWaiting bool, visit 
 }
 
 func scan(
-	ctx context.Context, q sqlx.QueryerContext, s storedSale, tables []string, visit func([]Recorded) error,
+	ctx context.Context, q sqlx.QueryerContext, s storedSale, tables []string, visit func([]RecordedOrder) error,
 ) error {
 	const pageSize = 2000
 	last := s.Totals.Orders()

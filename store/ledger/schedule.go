@@ -10,8 +10,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Due is a sale that needs a worker.
-type Due struct {
+// DueSale is a sale that needs a worker.
+type DueSale struct {
 	ID   int64
 	Slug string
 }
@@ -22,7 +22,7 @@ const leaseIsFree = `(until_ms <= ? OR until_ms > ? + 120000)`
 
 // DueSales returns up to 1,000 sales that have work due, and that no worker has. Expiry goes by a sale's heartbeat,
 // so a sale in an outage is not due for expiry.
-func (l *Ledger) DueSales(ctx context.Context) (due []Due, err error) {
+func (l *Ledger) DueSales(ctx context.Context) (due []DueSale, err error) {
 	const heartbeat = `CASE WHEN p.shared = 1 THEN all_sales.at_ms ELSE p.at_ms END`
 	query := `SELECT /*! STRAIGHT_JOIN */ s.id, s.slug
 			FROM sales s /*! FORCE INDEX (by_expiry_due) */ JOIN pulses p ON p.sale_id = s.id
@@ -44,7 +44,7 @@ const setLease = `UPDATE leases SET until_ms = ? WHERE sale_id = ?`
 
 // TakeLease keeps other workers away from a sale for that long, and reports whether the sale was free. The lease only
 // saves effort, since the ledger checks every command under the sale's lock.
-func (l *Ledger) TakeLease(ctx context.Context, due Due, lease time.Duration) (taken bool, err error) {
+func (l *Ledger) TakeLease(ctx context.Context, due DueSale, lease time.Duration) (taken bool, err error) {
 	now := l.GateNow().UnixMilli()
 	result, err := l.db.ExecContext(ctx, setLease+` AND `+leaseIsFree, now+lease.Milliseconds(), due.ID, now, now)
 	if err != nil {
@@ -55,55 +55,55 @@ func (l *Ledger) TakeLease(ctx context.Context, due Due, lease time.Duration) (t
 }
 
 // EndLease lets any worker take the sale again after that pause.
-func (l *Ledger) EndLease(ctx context.Context, due Due, pause time.Duration) error {
+func (l *Ledger) EndLease(ctx context.Context, due DueSale, pause time.Duration) error {
 	if _, err := l.db.ExecContext(ctx, setLease, l.GateNow().Add(pause).UnixMilli(), due.ID); err != nil {
 		return fmt.Errorf("rescheduling %s: %w", due.Slug, err)
 	}
 	return nil
 }
 
-// Scheduled is a sale as a worker reads it for its due work.
-type Scheduled struct {
+// ScheduledSale is a sale as a worker reads it for its due work.
+type ScheduledSale struct {
 	sale.Sale
-	Pulse sale.Pulse
-	Now   time.Time // when it was read, by the database's clock
+	Heartbeat sale.Heartbeat
+	Now       time.Time // when it was read, by the database's clock
 	// Stale says that the due times in the sale's row are not the ones that follow from the sale, as after an upgrade.
 	Stale bool
 
 	id int64
 }
 
-// Held reports whether an outage keeps the sale's orders from expiring.
-func (s Scheduled) Held() bool { return s.ExpiryHeld(s.Pulse, s.Now) }
+// ExpiryIsSuspended reports whether an outage keeps the sale's orders from expiring.
+func (s ScheduledSale) ExpiryIsSuspended() bool { return s.ExpirySuspended(s.Heartbeat, s.Now) }
 
-// Scheduled reads one sale for its due work.
-func (l *Ledger) Scheduled(ctx context.Context, slug string) (Scheduled, error) {
+// ScheduledSale reads one sale for its due work.
+func (l *Ledger) ScheduledSale(ctx context.Context, slug string) (ScheduledSale, error) {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil {
-		return Scheduled{}, err
+		return ScheduledSale{}, err
 	}
-	found, err := l.withPulses(ctx, []storedSale{s})
+	found, err := l.withHeartbeats(ctx, []storedSale{s})
 	if err != nil {
-		return Scheduled{}, err
+		return ScheduledSale{}, err
 	}
 	return found[0], nil
 }
 
 // WithUnpaid returns the sales that have unpaid orders.
-func (l *Ledger) WithUnpaid(ctx context.Context) ([]Scheduled, error) {
+func (l *Ledger) WithUnpaid(ctx context.Context) ([]ScheduledSale, error) {
 	sales, err := l.listStored(ctx, l.reads, `closed = 0 AND unpaid > 0`)
 	if err != nil {
 		return nil, err
 	}
-	return l.withPulses(ctx, sales)
+	return l.withHeartbeats(ctx, sales)
 }
 
-func (l *Ledger) withPulses(ctx context.Context, sales []storedSale) ([]Scheduled, error) {
-	pulses, err := selectPulses(ctx, l.db, sales)
-	found := make([]Scheduled, len(sales))
+func (l *Ledger) withHeartbeats(ctx context.Context, sales []storedSale) ([]ScheduledSale, error) {
+	pulses, err := selectHeartbeats(ctx, l.db, sales)
+	found := make([]ScheduledSale, len(sales))
 	for i, s := range sales {
 		stale := s.stored.JobDue != millisOf(s.FirstJobDue()) || s.stored.ExpiryDue != millisOf(s.ExpiryDue())
-		found[i] = Scheduled{Sale: s.Sale, Pulse: pulses[s.id], Now: s.readAt, Stale: stale, id: s.id}
+		found[i] = ScheduledSale{Sale: s.Sale, Heartbeat: pulses[s.id], Now: s.readAt, Stale: stale, id: s.id}
 	}
 	return found, err
 }
@@ -112,8 +112,8 @@ func (l *Ledger) withPulses(ctx context.Context, sales []storedSale) ([]Schedule
 // in the order of their deadlines, from after the given order on. The index puts orders with the same deadline in the
 // order of n. Naming n in ORDER BY would make MySQL sort all of the overdue orders for each page.
 func (l *Ledger) Overdue(
-	ctx context.Context, s Scheduled, deadline time.Time, after Recorded, limit int,
-) ([]Recorded, error) {
+	ctx context.Context, s ScheduledSale, deadline time.Time, after RecordedOrder, limit int,
+) ([]RecordedOrder, error) {
 	from := after.PayBy
 	if from.IsZero() {
 		from = timeOf(1)

@@ -24,11 +24,11 @@ func (l *Ledger) ByBuyer(ctx context.Context, sales []sale.Sale, buyer string) (
 	if err != nil {
 		return nil, err
 	}
-	return WholeOrders(onlyOf(buyer, found))
+	return PlainOrders(onlyOf(buyer, found))
 }
 
-// ByReference returns the orders that have a payment with this reference.
-func (l *Ledger) ByReference(ctx context.Context, reference string) ([]sale.Order, error) {
+// FindByReference returns the orders that have a payment with this reference.
+func (l *Ledger) FindByReference(ctx context.Context, reference string) ([]sale.Order, error) {
 	var rows []referenceRow
 	err := l.reads.SelectContext(ctx, &rows, `SELECT sale_id, n FROM payment_references WHERE reference = ? LIMIT 400`,
 		reference)
@@ -44,7 +44,7 @@ func (l *Ledger) ByReference(ctx context.Context, reference string) ([]sale.Orde
 	if err != nil {
 		return nil, err
 	}
-	return WholeOrders(found)
+	return PlainOrders(found)
 }
 
 // WithRefundsDue returns a sale's first orders that have a payment which is due back.
@@ -56,7 +56,7 @@ func (l *Ledger) WithRefundsDue(ctx context.Context, slug string, limit int) ([]
 	// Every format has a payment's status as its text. A reference may have that too, so the orders are checked.
 	const where = `sale_id = ? AND n > ? AND INSTR(details, ?) > 0 ORDER BY n LIMIT ?`
 	isDue := func(p sale.Payment) bool { return p.Status == sale.RefundDue }
-	var due []Recorded
+	var due []RecordedOrder
 	for _, table := range s.tables() {
 		for after := int64(0); len(due) < limit; {
 			args := arguments{s.id, after, []byte(sale.RefundDue), limit}
@@ -77,5 +77,5 @@ func (l *Ledger) WithRefundsDue(ctx context.Context, slug string, limit int) ([]
 		}
 	}
 	due = withoutMoved(due)
-	return WholeOrders(due[:min(limit, len(due))])
+	return PlainOrders(due[:min(limit, len(due))])
 }

@@ -51,12 +51,12 @@ func (l *Ledger) Ping(ctx context.Context) error {
 	return err
 }
 
-// SilenceTrial is how long [Ledger.EndsSilentTransactions] takes. Those who wait for a lock give up soon after.
-const SilenceTrial = timing.LockWait - time.Second
+// IdleTimeoutTestDuration is how long [Ledger.EndsIdleTransactions] takes. Those who wait for a lock give up soon after.
+const IdleTimeoutTestDuration = timing.LockWait - time.Second
 
-// EndsSilentTransactions reports whether a frozen process would lose its locks. It opens a transaction, which
+// EndsIdleTransactions reports whether a frozen process would lose its locks. It opens a transaction, which
 // locks nothing, and leaves it alone. Asking would not do: a proxy may take wait_timeout and never apply it.
-func (l *Ledger) EndsSilentTransactions(ctx context.Context) (bool, error) {
+func (l *Ledger) EndsIdleTransactions(ctx context.Context) (bool, error) {
 	tx, err := l.db.BeginTx(ctx, nil)
 	if err != nil {
 		return false, fmt.Errorf("opening a transaction: %w", err)
@@ -66,7 +66,7 @@ func (l *Ledger) EndsSilentTransactions(ctx context.Context) (bool, error) {
 		return false, fmt.Errorf("opening a transaction: %w", err)
 	}
 	select {
-	case <-time.After(SilenceTrial):
+	case <-time.After(IdleTimeoutTestDuration):
 	case <-ctx.Done():
 		return false, ctx.Err()
 	}

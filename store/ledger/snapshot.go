@@ -61,7 +61,7 @@ func (s *Snapshot) Entries(ctx context.Context, seq int64) ([]sale.Entry, error)
 }
 
 // Scan visits the orders, a page at a time.
-func (s *Snapshot) Scan(ctx context.Context, visit func(page []Recorded) error) error {
+func (s *Snapshot) Scan(ctx context.Context, visit func(page []RecordedOrder) error) error {
 	return scan(ctx, s.tx, s.stored, s.stored.tables(), visit)
 }
 

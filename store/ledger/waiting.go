@@ -27,7 +27,7 @@ type waitingRows struct {
 }
 
 // note takes an order that waits, or did.
-func (w *waitingRows) note(before Recorded, o sale.Order, row orderRow) {
+func (w *waitingRows) note(before RecordedOrder, o sale.Order, row orderRow) {
 	if o.Status != sale.Waiting {
 		w.left = append(w.left, row.N)
 		return
@@ -40,7 +40,7 @@ func (w *waitingRows) note(before Recorded, o sale.Order, row orderRow) {
 		Chances:  max(1, o.Chances),
 		Refused:  o.Refused,
 	}
-	if o.InAGroup() {
+	if o.InGroup() {
 		waiting.Shape = string(o.Lines.Shape())
 	}
 	if before.Status != sale.Waiting {
@@ -70,7 +70,7 @@ func (w *work) writeWaiting(ctx context.Context, rows waitingRows) error {
 func (w *work) loadFront(ctx context.Context, serve sale.Serve, shape sale.Shape, most int) ([]sale.Order, error) {
 	const where = `sale_id = ? AND shape = ? AND (refused = 0 OR place > ? OR place = ? AND joined > ?)
 		ORDER BY place, joined LIMIT ?`
-	tried := serve.Tried
+	tried := serve.SkipThrough
 	for limit := most; ; {
 		args := arguments{w.sale.id, string(shape), tried.Place, tried.Place, tried.Joined, limit}
 		query := orderQuery{tables: []string{waitingTable}, index: "by_turn", where: where, args: args}
@@ -79,12 +79,12 @@ func (w *work) loadFront(ctx context.Context, serve sale.Serve, shape sale.Shape
 			return nil, err
 		}
 		read := len(found)
-		found = slices.DeleteFunc(found, func(r Recorded) bool { return r.Damage != nil })
+		found = slices.DeleteFunc(found, func(r RecordedOrder) bool { return r.Damage != nil })
 		if len(found) >= most || read < limit {
 			for _, r := range found {
 				w.addOrder(r)
 			}
-			return WholeOrders(found)
+			return PlainOrders(found)
 		}
 		limit += most - len(found)
 	}

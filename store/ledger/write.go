@@ -23,7 +23,7 @@ func (t *transaction) write(ctx context.Context) error {
 	shared := sharedRows{orders: map[string][]orderRow{}}
 	for _, w := range t.works {
 		if err := w.write(ctx, &shared); err != nil {
-			return fmt.Errorf("writing sale %s: %w", w.book.Sale.Slug, err)
+			return fmt.Errorf("writing sale %s: %w", w.set.Sale.Slug, err)
 		}
 	}
 	for table, rows := range shared.orders {
@@ -47,7 +47,7 @@ func (t *transaction) write(ctx context.Context) error {
 
 // write adds the sale's part to the shared rows, and writes the rest itself.
 func (w *work) write(ctx context.Context, shared *sharedRows) error {
-	if len(w.book.Changes) == 0 {
+	if len(w.set.Changes) == 0 {
 		return nil
 	}
 	w.entries = w.cutEntries(sale.Instant(w.sale.readAt))
@@ -70,13 +70,13 @@ func (w *work) write(ctx context.Context, shared *sharedRows) error {
 
 // cutEntries cuts the changes into journal entries, and moves the sale's head to the last of them.
 func (w *work) cutEntries(now time.Time) (entries []sale.Entry) {
-	for changes := w.book.Changes; len(changes) > 0; {
-		head := w.book.Sale.Head
+	for changes := w.set.Changes; len(changes) > 0; {
+		head := w.set.Sale.Head
 		next := sale.Position{Seq: head.Seq + 1, Token: rand.Text()[:sale.TokenLength]}
 		n := fittingAnEntry(changes)
-		entries = append(entries, sale.Entry{Position: next, Follows: head.Token, At: now, Changes: changes[:n]})
+		entries = append(entries, sale.Entry{Position: next, PreviousToken: head.Token, At: now, Changes: changes[:n]})
 		changes = changes[n:]
-		w.book.Sale.Head = next
+		w.set.Sale.Head = next
 	}
 	return entries
 }
@@ -107,7 +107,7 @@ type touch struct {
 // linkOrders numbers the new orders, and links each change of an order to the one before it.
 func (w *work) linkOrders(entries []sale.Entry) (touched []touch) {
 	lastNumber := w.sale.Totals.Orders()
-	indexes := make(map[sale.OrderID]int, len(w.book.Changes))
+	indexes := make(map[sale.OrderID]int, len(w.set.Changes))
 	for _, e := range entries {
 		for i := range e.Changes {
 			c := &e.Changes[i]
@@ -136,7 +136,7 @@ func (w *work) linkOrders(entries []sale.Entry) (touched []touch) {
 func (w *work) writeRemoval(ctx context.Context) error {
 	var table string
 	var rank int
-	switch c := &w.book.Changes[0]; c.Kind {
+	switch c := &w.set.Changes[0]; c.Kind {
 	case sale.ItemRemoved:
 		table, rank = "items", w.items[c.Item.SKU].Rank
 	case sale.PoolRemoved:
@@ -165,7 +165,7 @@ type stockKeyRow struct {
 func (w *work) writeStockKeys(ctx context.Context) error {
 	var rows []stockKeyRow
 	for _, key := range w.newStockKeys {
-		if used, ok := w.book.StockKeys[key]; ok {
+		if used, ok := w.set.StockKeys[key]; ok {
 			row := stockKeyRow{SaleID: w.sale.id, Key: key, SKU: used.SKU, Pool: used.Pool, Delta: used.Delta}
 			rows = append(rows, row)
 		}
@@ -174,9 +174,9 @@ func (w *work) writeStockKeys(ctx context.Context) error {
 }
 
 func (w *work) writeBlocked(ctx context.Context) error {
-	for i := range w.book.Changes {
+	for i := range w.set.Changes {
 		var query string
-		switch w.book.Changes[i].Kind {
+		switch w.set.Changes[i].Kind {
 		case sale.BuyerBlocked:
 			query = `REPLACE INTO blocked_buyers (sale_id, buyer) VALUES (?, ?)`
 		case sale.BuyerUnblocked:
@@ -184,7 +184,7 @@ func (w *work) writeBlocked(ctx context.Context) error {
 		default:
 			continue
 		}
-		if _, err := w.tx.ExecContext(ctx, query, w.sale.id, w.book.Changes[i].Buyer); err != nil {
+		if _, err := w.tx.ExecContext(ctx, query, w.sale.id, w.set.Changes[i].Buyer); err != nil {
 			return err
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // OneShoe returns the lines of the usual request.
-func OneShoe() sale.Wishes { return sale.Wishes{{SKU: "shoe", Quantity: 1}} }
+func OneShoe() sale.RequestedLines { return sale.RequestedLines{{SKU: "shoe", Quantity: 1}} }
 
 // Order orders one shoe for the buyer, under a new key.
 func (s *Shop) Order(buyer string) Reply {

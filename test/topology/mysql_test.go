@@ -27,7 +27,7 @@ import (
 func examine(t *testing.T, stores app.Stores) wire.Checkup {
 	connection := rig.Must(app.Dial(stores, nil, rig.Log(t)))(t)
 	defer connection.Close()
-	return doctor.Examine(t.Context(), doctor.Patient{Servers: connection.Servers, Open: connection.Open})
+	return doctor.Run(t.Context(), doctor.Target{Servers: connection.Servers, Open: connection.Open})
 }
 
 func TestAMySQLThatCannotWorkStopsTheStart(t *testing.T) {
@@ -142,7 +142,7 @@ func TestTheDoctorTriesWhetherAFrozenProcessWouldKeepItsLock(t *testing.T) {
 	}
 	var direct, careless, advised wire.Checkup
 	carelessStores := behindProxy(time.Hour)
-	advisedStores := behindProxy(timing.Silence)
+	advisedStores := behindProxy(timing.SessionIdleTimeout)
 	var examining sync.WaitGroup
 	examining.Go(func() { direct = examine(t, stores.Stores) })
 	examining.Go(func() { careless = examine(t, carelessStores) })

@@ -48,7 +48,7 @@ type App struct {
 	doorListener, adminListener *listener
 	doorServer                  *doorServer
 	adminServer                 *adminServer
-	shares                      sockets.Shares
+	shares                      sockets.Budget
 	intake                      *intake.Intake
 	door                        *api.Door
 	worker                      *worker.Worker
@@ -107,7 +107,7 @@ func (a *App) retire() {
 
 func (a *App) openListeners(ctx context.Context) (err error) {
 	c := a.config
-	if a.shares, err = sockets.OwnShares(); err != nil {
+	if a.shares, err = sockets.OwnBudget(); err != nil {
 		return err
 	}
 	if c.Door != nil {
@@ -162,15 +162,15 @@ func (a *App) startDoor() (err error) {
 		MaxQueued: c.Door.MaxQueued,
 	})
 	a.door, err = api.New(api.Config{
-		Store:     a.stores.Store,
-		Intake:    a.intake,
-		Metrics:   a.stores.Metrics,
-		Log:       c.Log,
-		Version:   c.Version,
-		APIKeys:   a.secrets.api,
-		BuyerRate: c.Door.BuyerRate,
-		Origins:   c.Door.origins(),
-		HeldPolls: a.shares.HeldPolls,
+		Store:        a.stores.Store,
+		Intake:       a.intake,
+		Metrics:      a.stores.Metrics,
+		Log:          c.Log,
+		Version:      c.Version,
+		APIKeys:      a.secrets.api,
+		BuyerRate:    c.Door.BuyerRate,
+		Origins:      c.Door.origins(),
+		MaxLongPolls: a.shares.LongPolls,
 		Tokens: api.Tokens{
 			Secrets:  slices.Collect(maps.Values(a.secrets.jwt)),
 			JWKSURL:  c.Door.JWKSURL,
@@ -241,7 +241,7 @@ func (a *App) stop(drain time.Duration) (err error) {
 	var listeners sync.WaitGroup
 	listeners.Go(func() { a.adminListener.close(ctx) })
 	if a.door != nil {
-		a.door.EndWaits()
+		a.door.EndLongPolls()
 	}
 	a.doorListener.close(ctx)
 	if a.door != nil {

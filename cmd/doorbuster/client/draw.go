@@ -16,7 +16,7 @@ import (
 type Drawn struct {
 	wire.Draw
 	Seed   sale.Seed
-	List   sale.List
+	List   sale.DrawList
 	Places []int32 // of the list's entrants
 }
 
