@@ -7,7 +7,8 @@ ARG VERSION=dev
 RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /doorbuster ./cmd/doorbuster
 RUN go run ./scripts/notices "linux/$(go env GOARCH)" > /NOTICES.txt
 
-# Alpine brings the root certificates for webhooks and JWKS, and wget for health checks.
+# Alpine includes the root certificates that HTTPS requests need (webhooks and JWKS).
+# It also includes wget, which the health checks use.
 FROM alpine:3.22
 COPY --from=build /doorbuster /usr/local/bin/doorbuster
 COPY --from=build /NOTICES.txt /usr/share/doc/doorbuster/NOTICES.txt

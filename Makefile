@@ -1,7 +1,8 @@
 WITH := scripts/with-tools
-# Most tests wait for a server, so more run at once than there are cores. Vetting is left to lint.
+# Most tests spend their time waiting for a server, so we run more tests at once than there are cores.
+# go vet is turned off here, because "make lint" runs it.
 GOTEST := go test -vet=off -count=1 -p 3 -parallel 6 -timeout 12m
-# The faults go first, since one of them lasts two minutes.
+# The fault tests start first, because one of them takes two minutes.
 PACKAGES ?= ./test/faults ./...
 
 .PHONY: build demo test test-engines test-upgrade test-nginx chaos fuzz lint bench bench-long dist up down secrets
@@ -12,13 +13,15 @@ build:
 demo:
 	go run ./cmd/doorbuster demo
 
-# Everything, on a private Redis and MySQL. For a part: make test PACKAGES='./api -run Limit'
-# It compiles first, since compilers beside the tests would take the cores that the product's deadlines count on.
+# Runs all tests, on a Redis and a MySQL that are started for this run.
+# To run only some tests: make test PACKAGES='./api -run Limit'
+# All tests are compiled first. A compiler that ran during the tests would use so much CPU that Doorbuster could hit its timeouts.
 test:
 	go list -e -race -test -export $(filter ./%,$(PACKAGES)) >/dev/null
 	$(WITH) redis mysql mysql-client chromium -- go run ./test/withservers $(GOTEST) -race $(PACKAGES)
 
-# The stores' and the API's tests again, on the other supported servers. Races in Go are left to test.
+# test-engines runs the storage tests and the API tests on the other supported servers.
+# It does not use the race detector, because "make test" already does.
 ENGINE_PACKAGES := ./store/... ./api ./api/admin ./api/doctor ./intake ./worker ./test/upgrade
 ENGINE_TESTS := go run ./test/withservers $(GOTEST) -skip 'SlowClients|Console|TestStaff|TestSupportChanges' $(ENGINE_PACKAGES)
 test-engines:
@@ -26,15 +29,18 @@ test-engines:
 	DOORBUSTER_TEST_REDIS_SERVER=valkey-server DOORBUSTER_TEST_MYSQL_SERVER=mariadbd $(WITH) valkey mariadb -- $(ENGINE_TESTS) ./test/backup
 	$(WITH) redis-6.2 mysql-8.0 -- $(ENGINE_TESTS)
 
-# Replaces the last release's processes under a crowd. It builds that release from the repository's history.
+# Tests an upgrade: it replaces the processes of the last release while simulated buyers order.
+# The test builds the last release from the Git history.
 test-upgrade:
 	$(WITH) redis mysql -- go run ./test/withservers $(GOTEST) -race -tags upgrade ./test/upgrade -run Running
 
-# The door's tests again, through nginx. It has time-outs of its own for slow clients.
+# Runs the door's tests with nginx in front of the door.
+# The tests for slow clients are skipped, because nginx applies its own timeouts to such clients.
 test-nginx:
 	DOORBUSTER_TEST_NGINX=1 $(WITH) redis mysql nginx -- go run ./test/withservers $(GOTEST) -race -skip SlowClients ./api ./test/openapi
 
-# make chaos FAULTS=1000, or FOR=2h; SEED=N draws the same faults again.
+# For a longer chaos test, run "make chaos FAULTS=1000" or "make chaos FOR=2h".
+# To repeat the faults of an earlier run, add SEED=N with the seed that the run printed.
 FAULTS ?= 300
 FOR ?= 0s
 SEED ?= 0
@@ -64,7 +70,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 dist:
 	scripts/dist $(VERSION)
 
-# Compose would put the shell's values of these into its file before those of .env.
+# Hide these shell variables from Compose. When it fills in docker-compose.yml, it would prefer them to the values in .env.
 unexport MYSQL_PASSWORD MYSQL_ROOT_PASSWORD MYSQL_PORT REDIS_PASSWORD DOORBUSTER_LISTEN DOORBUSTER_ADMIN_LISTEN
 
 up: secrets
@@ -73,7 +79,7 @@ up: secrets
 down:
 	docker compose down
 
-# Adds a new secret to .env for each variable of the example that it lacks.
+# Adds a random secret to .env for each variable that is in deploy/example.env but is missing from .env.
 secrets:
 	@umask 077; touch .env
 	@if [ -n "$$(tail -c 1 .env)" ]; then echo >> .env; fi

@@ -1,9 +1,10 @@
-# Start it with "make up", which writes the secrets to .env.
-# More workers: docker compose up --detach --scale worker=4
+# Start these services with "make up", which also writes the secrets to .env.
+# To run more workers: docker compose up --detach --scale worker=4
 name: doorbuster
 
-# The processes take their settings from files, which the shell's variables do not override.
-# These are the exceptions: where they listen inside their containers, and secrets that they need not know.
+# Doorbuster's containers read their settings from the env files. Variables in your shell do not override those files.
+# The values below do override the files. They fix the listen addresses inside the containers,
+# and hide secrets that a container does not need.
 x-fixed: &fixed
   DOORBUSTER_LISTEN: 0.0.0.0:8080
   DOORBUSTER_ADMIN_LISTEN: 0.0.0.0:8081
@@ -17,7 +18,7 @@ x-doorbuster: &doorbuster
   cap_drop: [ALL]
   stop_grace_period: 20s
   ulimits:
-    nofile: 65536 # which bounds the connections, and so the memory
+    nofile: 65536 # This limits the number of connections, and therefore the memory use.
   depends_on:
     mysql: {condition: service_healthy}
     redis: {condition: service_healthy}
@@ -52,7 +53,8 @@ services:
     restart: unless-stopped
     entrypoint: [bash, /with-root-password, /var/lib/mysql, docker-entrypoint.sh]
     command: [mysqld, --innodb-buffer-pool-size=1G]
-    ports: ["127.0.0.1:${MYSQL_PORT:-13306}:3306"] # for backups, since the image has no mysqlbinlog
+    # The port is published so that you can take backups from the host. The image does not include mysqlbinlog.
+    ports: ["127.0.0.1:${MYSQL_PORT:-13306}:3306"]
     environment:
       MYSQL_DATABASE: doorbuster
       MYSQL_USER: doorbuster
@@ -62,7 +64,8 @@ services:
       - mysql:/var/lib/mysql
       - ./deploy/compose/with-root-password:/with-root-password:ro,z
     healthcheck:
-      # Over TCP, which the server that sets up a new volume does not listen on.
+      # The check uses TCP, so that it passes only for the real server. The temporary server that
+      # initialises a new volume does not listen on TCP.
       test: [CMD, mysqladmin, ping, --host=127.0.0.1, --silent]
       interval: 5s
       start_period: 2m
@@ -74,7 +77,7 @@ services:
       - redis-server
       - --appendonly
       - "yes"
-      - --appendfsync # batches make this cheap
+      - --appendfsync # Syncing every write is cheap, because Doorbuster writes in batches.
       - always
       - --maxmemory-policy
       - noeviction

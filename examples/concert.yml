@@ -5,8 +5,8 @@ starts_at: 2026-03-01 10:00 +01:00
 ends_at: 2036-03-01 11:00 +01:00
 limit_per_buyer: 8
 payment_window_seconds: 600
-max_lines: 4           # a family orders several kinds of ticket at once
-buyer_metadata: true   # and gives the name for the door
+max_lines: 4           # One order can contain up to 4 kinds of ticket, for example for a family.
+buyer_metadata: true   # Buyers can attach data to an order, such as a name for the guest list.
 
 pools:
   - {name: hall, stock: 500}

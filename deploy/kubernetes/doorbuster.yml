@@ -1,16 +1,16 @@
-# Two doors, and two to four workers. Bring your own MySQL, Redis and ingress.
-# Build the image from the Dockerfile, push it, and name it below. Then:
+# This example runs two doors, and two to four workers. You must provide MySQL, Redis and an ingress.
+# Build the image from the Dockerfile, push it, and put its name in the "image" fields below. Then run:
 #
 #   kubectl create secret generic doorbuster --from-env-file=doorbuster.env
 #   kubectl apply -f doorbuster.yml
 #
-# doorbuster.env has DOORBUSTER_MYSQL_DSN, DOORBUSTER_REDIS_URL, the keys, and any
-# other settings. Only the service "doorbuster" may face the public.
+# The file doorbuster.env must contain DOORBUSTER_MYSQL_DSN, DOORBUSTER_REDIS_URL, the keys, and any
+# other settings. Expose only the service "doorbuster" to the public.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: doorbuster-door}
 spec:
-  replicas: 2 # raise it before a sale: no autoscaler is as quick as a crowd
+  replicas: 2 # Raise this number before a sale. Buyers arrive faster than an autoscaler can react.
   selector:
     matchLabels: {app: doorbuster, role: door}
   template:
@@ -24,7 +24,8 @@ spec:
           args: [api, "--listen=:8080", "--admin-listen=:8081", --drain=5s]
           envFrom: [{secretRef: {name: doorbuster}}]
           ports: [{name: door, containerPort: 8080}, {name: admin, containerPort: 8081}]
-          # The admin listener answers for the process, and is not behind the crowd.
+          # The probes use the admin listener, so that they do not wait behind buyers' requests.
+          # The admin listener reports the health of the whole process.
           livenessProbe: {httpGet: {path: /healthz, port: admin}, timeoutSeconds: 5}
           readinessProbe: {httpGet: {path: /readyz, port: admin}, periodSeconds: 2, timeoutSeconds: 2}
           resources:
@@ -80,7 +81,7 @@ spec:
   selector: {app: doorbuster, role: door}
   ports: [{name: door, port: 80, targetPort: door}]
 ---
-# On the workers, so that exports and audits take nothing from the doors.
+# The admin service points to the workers, so that exports and audits do not slow down the doors.
 apiVersion: v1
 kind: Service
 metadata: {name: doorbuster-admin}

@@ -1,49 +1,51 @@
 groups:
   - name: doorbuster
-    interval: 5s # at Prometheus's default of a minute, a whole sale fits between two evaluations
+    interval: 5s # With Prometheus's default of one minute, a sale could begin and end between two evaluations.
     rules:
       - alert: DoorbusterDown
         expr: up{job="doorbuster"} == 0 or absent(up{job="doorbuster"})
         for: 30s
         labels: {severity: page}
         annotations:
-          summary: A process cannot be scraped. It is down, or Prometheus has the wrong key; the other alerts may be blind.
+          summary: Prometheus cannot scrape a Doorbuster process. Either the process is down, or Prometheus has the wrong key. Other alerts may not fire.
       - alert: DoorbusterStoreAway
         expr: min by (job) (doorbuster_mysql_up) == 0 or min by (job) (doorbuster_redis_up) == 0
         for: 30s
         labels: {severity: page}
         annotations:
-          summary: A process cannot reach MySQL or Redis. Run doorbuster doctor; nothing needs a restart afterwards.
+          summary: A process cannot reach MySQL or Redis. Run "doorbuster doctor" to find the cause. You do not need to restart Doorbuster after the fix.
       - alert: DoorbusterNoWorker
         expr: max by (job) (doorbuster_workers) == 0
         for: 30s
         labels: {severity: page}
         annotations:
-          summary: No worker is alive, so orders stay queued and none expires. Start one.
+          summary: No worker is running, so new orders stay queued and unpaid orders do not expire. Start a worker.
       - alert: DoorbusterOrdersWaiting
         expr: max by (job) (doorbuster_oldest_queued_seconds) > 15
         for: 15s
         labels: {severity: page}
         annotations:
-          summary: Orders have been queued for over 15 s. Look at MySQL, and at whether the queue is paused.
+          summary: Some orders have been queued for more than 15 s. Check that MySQL is healthy, and that the task queue is not paused.
       - alert: DoorbusterDoorFailing
         expr: >-
           sum by (job) (rate(doorbuster_requests_total{outcome=~"busy|unavailable|internal"}[1m]))
           / sum by (job) (rate(doorbuster_requests_total[1m])) > 0.01
-        for: 15s # less than the rate's minute, or a sale that fails in seconds would never fire it
+        # This must be shorter than the rate's one-minute window. Otherwise, a sale that fails within seconds would never fire the alert.
+        for: 15s
         labels: {severity: page}
         annotations:
           summary: Over 1% of requests get a 5xx. The doors' logs name the cause.
       - alert: DoorbusterDatabaseRestored
-        # A worker may notice before its first scrape, hence the second part.
+        # A worker may detect the restore before it is first scraped, and increase() would miss that.
+        # The part after "or" covers that case.
         expr: >-
           increase(doorbuster_restores_total[15m]) > 0
           or (doorbuster_restores_total > 0 unless doorbuster_restores_total offset 15m)
         labels: {severity: page}
         annotations:
-          summary: MySQL has lost commits, and a sale is paused. Follow the runbook.
+          summary: MySQL has lost committed data, so Doorbuster has paused a sale. Follow "Restoring MySQL" in docs/runbook.md.
       - alert: DoorbusterDrawOverdue
-        # Writing the places takes about a second for each 10,000 who wait; this allows twice that.
+        # A draw needs about one second to write the places of 10,000 waiting orders. This rule allows twice that time.
         expr: >-
           max by (job) (doorbuster_draw_overdue_seconds) > 30 + max by (job) (doorbuster_waiting_orders) / 5000
         labels: {severity: page}
@@ -54,9 +56,10 @@ groups:
         for: 1m
         labels: {severity: ticket}
         annotations:
-          summary: A gate is far behind its journal. Look at Redis's memory, and at the workers' logs.
+          summary: A sale's gate in Redis is far behind its journal in MySQL. Check whether Redis is out of memory, and read the workers' logs.
       - alert: DoorbusterGateRebuilt
-        # A worker that starts on an empty Redis rebuilds before its first scrape, hence the second part.
+        # A worker that starts with an empty Redis rebuilds the gates before it is first scraped, and increase() would miss that.
+        # The part after "or" covers that case.
         expr: >-
           sum by (job) (increase(doorbuster_rebuilds_total[15m])) > 0
           or sum by (job) (doorbuster_rebuilds_total unless doorbuster_rebuilds_total offset 15m) > 0
@@ -64,7 +67,8 @@ groups:
         annotations:
           summary: A gate was rebuilt. Unless you asked for that, find out why Redis lost data.
       - alert: DoorbusterOrdersFailing
-        # Likewise for a worker that starts on a backlog.
+        # A worker that starts with a backlog may record failed orders before it is first scraped, and increase() would miss that.
+        # The part after "or" covers that case.
         expr: >-
           sum by (job, reason) (increase(doorbuster_rollbacks_total[15m])) > 0
           or sum by (job, reason) (doorbuster_rollbacks_total unless doorbuster_rollbacks_total offset 15m) > 0
@@ -76,9 +80,9 @@ groups:
         for: 5m
         labels: {severity: ticket}
         annotations:
-          summary: Unpaid orders are not expiring. That is right for a while after an outage; otherwise no door reaches both stores.
+          summary: Unpaid orders are not expiring. This is normal for a while after an outage. At other times, it means that no door can reach both MySQL and Redis.
       - alert: DoorbusterWebhookBehind
         expr: max by (job) (doorbuster_webhook_lag_seconds) > 300
         labels: {severity: ticket}
         annotations:
-          summary: The webhook's receiver is five minutes behind. No event is lost meanwhile.
+          summary: Webhook delivery is more than five minutes behind. No event is lost, because events stay in MySQL until your shop accepts them.

@@ -4,6 +4,6 @@ scrape_configs:
   - job_name: doorbuster
     scrape_interval: 5s
     authorization:
-      credentials: the-viewer-key # or credentials_file
+      credentials: the-viewer-key # Put your viewer key here, or use credentials_file.
     static_configs:
-      - targets: ["127.0.0.1:8081"] # the admin listener of each door and worker
+      - targets: ["127.0.0.1:8081"] # List the admin listener of each door and each worker.
