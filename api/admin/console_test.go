@@ -86,7 +86,7 @@ func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 	press("[name=restock]", "\r")
 	browser.Await("dialog", "Restock shoe")
 	browser.Run(chromedp.KeyEvent("-9\r"))
-	browser.Await("dialog", "Orders hold all but 1 unit,")
+	browser.Await("dialog", "You can remove at most 1 unit,")
 	browser.Run(chromedp.KeyEvent("\b\b50\tfound a box\r"))
 	browser.Await("main", "stock changed\toperator robin\tshoe: +50, to 56 · found a box")
 	browser.Await("main", "Paused: no → yes")
@@ -142,7 +142,7 @@ func TestTheConsoleAndTheExportsShowALineAndItsDraw(t *testing.T) {
 
 	browser := openConsole(t, shop, servers.AdminKey, "#/sales/kicks")
 	browser.Await("main", "Waiting orders: 2")
-	browser.Await("main", "shown to nobody until the draw")
+	browser.Await("main", "hidden until the draw")
 	shop.Change(rig.DrawNow).Is("200")
 	browser.Await("main", shop.Drawn().Secret)
 	browser.Await("main", "Waiting orders: 1")

@@ -101,7 +101,7 @@ func TestStaffCreateCopyAndDeleteASale(t *testing.T) {
 		d.fill("#items", "sku", "shoe", "name", "<i>Shoe</i>", "price_minor", "1,299",
 			"stock", "many", "pools", "shelf")
 		d.press("[name=create]")
-		d.faults("main", "title", "This is needed")
+		d.faults("main", "title", "This field is required")
 		d.faults("#items", "price_minor", "such as 1299.00")
 		d.faults("#items", "stock", "whole number")
 		d.look("form-with-faults")
@@ -136,7 +136,7 @@ func TestStaffCreateCopyAndDeleteASale(t *testing.T) {
 		d.Await("main", "again ·")
 		shop.Admin.Get("/v1/sales/again").Has(`{"ends_at": "2032-01-01T11:00:00.000Z", "items": ` + items + `}`)
 		d.press("[name=delete]")
-		d.confirm("It has had no order")
+		d.confirm("This sale has no orders")
 		d.Await("h1", "Sales")
 		d.look("sales")
 		shop.Admin.Get("/v1/sales").Has(`{"sales": [{"slug": "kicks"}]}`)
@@ -183,7 +183,7 @@ func TestStaffEditASaleAndUndoNobodysChange(t *testing.T) {
 		d.done("pool removed")
 		d.open("#/sales/kicks/log", "with 1 item")
 		d.look("log")
-		d.open("#/sales/kicks/audit", "all add up")
+		d.open("#/sales/kicks/audit", "are consistent")
 		d.look("audit")
 	})
 }
@@ -211,28 +211,28 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 		d.press("[name=unblock]")
 		d.done("Block buyer")
 		d.press("[name=cancel]")
-		d.confirm("120.00 EUR will be due back")
+		d.confirm("120.00 EUR will need to be refunded")
 		d.done("refund due")
 
 		d.open("#/sales/kicks", "Cancel orders")
 		d.press("[name=cancelMany]")
 		d.fill("dialog", "buyers", "bot-1\nbot-2\nbot-3")
 		d.press("dialog [name=yes]")
-		d.Await("dialog", "2 paid orders will be left alone")
+		d.Await("dialog", "2 paid orders will not be cancelled")
 		d.press("dialog [name=even_if_confirmed]")
 		d.press("dialog [name=yes]")
 		d.Await("dialog:last-of-type", "No order was found for: bot-3")
 		d.look("cancel-many")
 		rig.Equal(t, "cancelled by the preview", shop.Sale().Totals.Cancelled, 1)
 		shop.Pay(shop.BuyBasket("bot-3", "1 child").ID, "ch_late").Is("200") // which the preview has not shown
-		d.confirm("40.00 EUR will be due back")
+		d.confirm("40.00 EUR will need to be refunded")
 		d.done("3 cancelled")
 
-		d.open("#/sales/kicks/refunds", "160.00 EUR is due back")
+		d.open("#/sales/kicks/refunds", "160.00 EUR must be refunded")
 		d.look("refunds")
-		for _, left := range []string{"140.00 EUR is", "120.00 EUR is", "Nothing is left"} {
+		for _, left := range []string{"140.00 EUR must", "120.00 EUR must", "Nothing is left"} {
 			d.press("[name=refunded]")
-			d.confirm("It moves no money")
+			d.confirm("does not send any money")
 			d.done(left)
 		}
 		d.open("#/sales/kicks", "End sale")
@@ -246,7 +246,7 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 		d.open("#/sales/kicks", "Delete")
 		d.press("[name=delete]")
 		d.fill("dialog", "confirm", "kicks")
-		d.confirm("Its 4 orders")
+		d.confirm("also deletes 4 orders")
 		d.Await("main", "There are no sales")
 	})
 }
@@ -266,7 +266,7 @@ func TestTheConsoleSaysWhatItDoesNotKnowAndWhatHasFailed(t *testing.T) {
 	d := desk{Browser: openConsole(t, shop, servers.AdminKey, "#/sales/kicks"), t: t}
 	d.Await(".split", "rate limited")
 	link.Cut()
-	d.Await("#alarm", "Redis does not answer")
+	d.Await("#alarm", "Redis is unreachable")
 	d.Await(".figures", "Backlog\nunknown")
 	d.Await(".split", "Unknown")
 	d.look("redis-away")
@@ -284,7 +284,7 @@ func TestTheConsoleSaysWhatItDoesNotKnowAndWhatHasFailed(t *testing.T) {
 	d.Await("#trouble", "out of date")
 	d.Eval(`window.fetch = window.online`)
 	rig.Eventually(t, "it is up to date again", func() bool { return d.Text("#trouble") == "" })
-	rig.Contains(t, d.Text("#banners"), "“Pause sale” has failed")
+	rig.Contains(t, d.Text("#banners"), "“Pause sale” failed")
 	rig.Equal(t, "state", shop.Sale().State, sale.Open)
 
 	d.press("[name=restock]")

@@ -1,5 +1,5 @@
 // @ts-check
-// How a sale is going: its orders a second, and its refusals.
+// A sale's activity: the chart of orders per second, and the table of refused orders.
 
 import { el, muted, row, table } from "./dom.js";
 import { counted, formatCode, formatCount, formatTime } from "./format.js";
@@ -15,7 +15,7 @@ export function ordersPlot({ from, orders }) {
 
   const peak = Math.max(...orders);
   const total = orders.reduce((sum, count) => sum + count);
-  const summary = `${counted(total, "order")} in two minutes, at most ${formatCount(peak)} a second`;
+  const summary = `${counted(total, "order")} in two minutes, with a peak of ${formatCount(peak)} per second`;
 
   const bars = orders.map((count, second) => {
     const bar = el("div", { title: `${timeOf(second)}: ${formatCount(count)}` });
@@ -29,10 +29,10 @@ export function ordersPlot({ from, orders }) {
 
 /** @param {Activity} activity */
 export function refusalsTable(activity) {
-  if (activity.refusals_unknown) return muted("Unknown, since Redis does not answer.", "p");
+  if (activity.refusals_unknown) return muted("Unknown, because Redis is unreachable.", "p");
   const refusals = Object.entries(activity.refusals).map(([code, count]) => ({ code, count }));
   refusals.sort((a, b) => b.count - a.count);
-  const columns = [{ heading: "Cause" }, { heading: "Orders", numeric: true }];
+  const columns = [{ heading: "Reason" }, { heading: "Orders", numeric: true }];
   const rows = refusals.map(({ code, count }) => [formatCode(code), formatCount(count)]);
-  return table(columns, rows, "None.");
+  return table(columns, rows, "No orders have been refused.");
 }

@@ -1,5 +1,5 @@
 // @ts-check
-// The admin API. The browser adds the key, which it asked for as a password.
+// The client for the admin API. The browser asks for the API key as a Basic password, and adds it to every request.
 
 /** @typedef {number | string} Minor An amount; as text if a number would round it. */
 
@@ -160,33 +160,37 @@
  */
 
 const READ_TIMEOUT_MS = 10000;
-const WORK_TIMEOUT_MS = 330000; // the server gives long work five minutes
+const WORK_TIMEOUT_MS = 330000; // The server allows a long operation to run for five minutes.
 
-/** The server's time less the browser's, as of the last answer. */
+/** The server's time minus the browser's time, in milliseconds. Every response updates this offset. */
 let clockOffset = 0;
 
-/** Returns the server's time, rounded down. */
+/** Returns the current time on the server's clock. It may be up to a second behind, because HTTP dates are rounded. */
 export function serverNow() {
   return new Date(Date.now() + clockOffset);
 }
 
-/** @param {...string} parts Each stays one segment. */
+/**
+ * Builds the path of an API route. Each part is escaped, so that a "/" in a SKU or an ID does not start a new segment.
+ * @param {...string} parts
+ */
 export function path(...parts) {
   return "v1/" + parts.map(encodeURIComponent).join("/");
 }
 
 /**
- * Sends a request and returns its decoded answer. A failure's message is fit to show, and its cause is the
- * problem's code, or "unavailable" if the outcome is unknown.
+ * Sends a request and returns the parsed response. If the request fails, this throws an error whose message can be
+ * shown to the user. The error's `cause` is the API's error code, or "unavailable" if the outcome is unknown.
  * @template T
  * @param {string} url
  * @param {string} [method]
  * @param {object | File} [body]
- * @param {{key?: string, slow?: boolean}} [options] The idempotency key, and whether a read may take minutes.
+ * @param {{key?: string, slow?: boolean}} [options] `key` is the idempotency key. Set `slow` for a GET request that may
+ *   take minutes.
  * @returns {Promise<T>}
  */
 export async function call(url, method = "GET", body = undefined, { key, slow } = {}) {
-  // location.href, unlike the page's base, has no user name in it, which fetch refuses.
+  // The page's base URL may contain a user name, and fetch rejects such a URL. location.href never contains one.
   const address = new URL(url, location.href);
   const isFile = body instanceof File;
   const reads = method === "GET";
@@ -200,10 +204,10 @@ export async function call(url, method = "GET", body = undefined, { key, slow } 
     response = await fetch(address, { method, headers, signal, body: isFile ? body : JSON.stringify(body) });
     answer = response.status === 204 ? {} : JSON.parse(await response.text(), keepLargeNumbersExact);
   } catch {
-    throw unknownOutcome("The server does not answer.", reads);
+    throw unknownOutcome("The server is not responding.", reads);
   }
   clockOffset = Date.parse(response.headers.get("Date") ?? "") - Date.now() || 0;
-  if (response.status === 503) throw unknownOutcome("The database or Redis is busy, or does not answer.", reads);
+  if (response.status === 503) throw unknownOutcome("The database or Redis is busy or unreachable.", reads);
   if (!response.ok) throw new Error(answer.detail, { cause: answer.code });
   return answer;
 }
@@ -213,20 +217,19 @@ export async function call(url, method = "GET", body = undefined, { key, slow } 
  * @param {boolean} onlyReads
  */
 function unknownOutcome(message, onlyReads) {
-  const advice = onlyReads ? "" : " This may or may not have been done. It is safe to try again.";
+  const advice = onlyReads ? "" : " Your change may or may not have been made. It is safe to try again.";
   return new Error(message + advice, { cause: "unavailable" });
 }
 
-/** Returns a key that no other request has. */
 export function newKey() {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
 /**
- * A reviver for JSON.parse that keeps as text any number too large to be exact.
+ * A reviver for JSON.parse. If an integer is too large for a JavaScript number, the reviver keeps it as a string.
  * @param {string} _key
  * @param {unknown} value
- * @param {{source: string}} [context] Older browsers do not pass it.
+ * @param {{source: string}} [context] Older browsers do not pass this argument.
  */
 function keepLargeNumbersExact(_key, value, context) {
   const mayBeRounded = typeof value === "number" && value > Number.MAX_SAFE_INTEGER;

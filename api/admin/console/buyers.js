@@ -1,5 +1,5 @@
 // @ts-check
-// Blocking and erasing buyers.
+// The list of blocked buyers, and the dialogs that block or erase a buyer.
 
 import { call, path } from "./api.js";
 import { action, el, link, muted, table } from "./dom.js";
@@ -18,7 +18,7 @@ export function blockedList(buyers, withButtons) {
     withButtons ? action("unblock", "Unblock", buyer) : "",
   ]);
   const columns = [{ heading: "Buyer" }, { heading: "Actions" }];
-  const first = table(columns, rows.slice(0, BUYERS_SHOWN), "Nobody.");
+  const first = table(columns, rows.slice(0, BUYERS_SHOWN), "No buyers are blocked.");
   if (rows.length <= BUYERS_SHOWN) return first;
   const summary = el("summary", {}, muted(`${rows.length - BUYERS_SHOWN}${rows.length === 1000 ? " or" : ""} more`));
   return el("div", {}, first, el("details", {}, summary, table(columns, rows.slice(BUYERS_SHOWN), "")));
@@ -26,13 +26,16 @@ export function blockedList(buyers, withButtons) {
 
 /**
  * @param {string} slug
- * @param {string} buyer Empty to ask for one.
+ * @param {string} buyer The buyer's ID. If it is empty, the dialog asks for the ID.
  */
 export function askToBlock(slug, buyer) {
   return ask({
     title: `Block ${buyer || "a buyer"}?`,
-    text: ["New orders in this sale are refused, and waiting ones are not served. Other orders stay as they are."],
-    fields: buyer ? [] : [textField("buyer", "", { label: "The buyer's id" })],
+    text: [
+      "The buyer cannot place new orders in this sale, and gets no units from the waiting list.",
+      "The buyer's other orders do not change.",
+    ],
+    fields: buyer ? [] : [textField("buyer", "", { label: "Buyer ID" })],
     confirm: "Block",
     submit: (values) => call(path("sales", slug, "blocked", buyer || String(values.buyer)), "PUT"),
   });
@@ -50,7 +53,10 @@ export function unblock(slug, buyer) {
 export function askToErase(buyer) {
   return ask({
     title: `Erase ${buyer}?`,
-    text: ["The buyer's id and the details on the buyer's orders go from every closed sale. Orders and totals stay."],
+    text: [
+      "This removes the buyer's ID and the metadata from this buyer's orders in every closed sale.",
+      "The orders and the totals are kept.",
+    ],
     confirm: "Erase",
     final: true,
     submit: () => call(path("buyers", buyer), "DELETE"),

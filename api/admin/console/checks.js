@@ -1,5 +1,5 @@
 // @ts-check
-// The audit of a sale, and the doctor.
+// Two diagnostic views. The audit checks one sale's data, and the doctor checks the whole deployment.
 
 import { call, path } from "./api.js";
 import { action, badge, el, link, muted, row, table, update } from "./dom.js";
@@ -10,7 +10,7 @@ import { ask } from "./forms.js";
 /** @typedef {{ok: boolean, problems: string[]}} Audit */
 
 /**
- * Runs a check, and shows how that goes.
+ * Runs a check. The pane shows "Checking…" at first, and then the result or the error.
  * @param {Element} pane
  * @param {() => Promise<Child[]>} check
  */
@@ -20,7 +20,7 @@ async function run(pane, check) {
     update(pane, ...(await check()), muted(`Checked at ${formatTime(new Date().toISOString())}.`, "p"));
   } catch (error) {
     const message = plainly(/** @type {Error} */ (error).message);
-    update(pane, el("p", { className: "bad" }, `The result is unknown. ${message}`));
+    update(pane, el("p", { className: "bad" }, `The check could not be completed. ${message}`));
   }
 }
 
@@ -35,7 +35,7 @@ export function auditView(slug, isOperator) {
   async function audit() {
     /** @type {Audit} */
     const { ok, problems } = await call(path("sales", slug, "audit"), "GET", undefined, { slow: true });
-    if (ok) return [el("p", {}, badge("ok"), " Orders, stock, money and the line all add up.")];
+    if (ok) return [el("p", {}, badge("ok"), " The orders, stock, payments and waiting list are consistent.")];
     const list = el("ul", {}, ...problems.map((problem) => el("li", {}, problem)));
     return [
       el("p", {}, badge("fail"), ` ${counted(problems.length, "problem")}:`),
@@ -47,7 +47,10 @@ export function auditView(slug, isOperator) {
   async function repair() {
     const repaired = await ask({
       title: "Repair the sale?",
-      text: ["What Redis has of it is made again from the database. It takes no orders for some seconds."],
+      text: [
+        "This rebuilds the sale's data in Redis from the database.",
+        "The sale will accept no orders for a few seconds.",
+      ],
       confirm: "Repair",
       submit: () => call(path("sales", slug, "repair"), "POST"),
     });
@@ -66,7 +69,7 @@ export function doctorView() {
   async function examine() {
     /** @type {{findings: {check: string, level: string, detail: string, advice?: string}[]}} */
     const { findings } = await call(path("doctor"), "GET", undefined, { slow: true });
-    const columns = ["Result", "Check", "Found", "What to do"].map((heading) => ({ heading }));
+    const columns = ["Result", "Check", "Details", "What to do"].map((heading) => ({ heading }));
     const rows = findings.map(({ check, level, detail, advice }) => [badge(level), check, detail, advice ?? ""]);
     return [table(columns, rows, "")];
   }

@@ -1,16 +1,16 @@
 // @ts-check
-// Building the page. Strings only ever become text nodes, never markup.
+// Helpers that build the page's elements. They insert strings as text and never as HTML, which prevents XSS.
 
 import { formatCode } from "./format.js";
 
 /** @typedef {Node | string} Child */
-/** @typedef {Record<string, (value: string) => unknown>} Actions What buttons do, by their names. */
+/** @typedef {Record<string, (value: string) => unknown>} Actions Click handlers, keyed by the button's name. */
 
 /**
  * @typedef {object} View
  * @property {string} title
  * @property {Child[]} nodes
- * @property {(afterAction?: boolean) => Promise<void>} [refresh] Brings the nodes up to date.
+ * @property {(afterAction?: boolean) => Promise<void>} [refresh] Reloads the view's data and updates its nodes.
  * @property {Actions} [actions]
  */
 
@@ -42,13 +42,13 @@ export function el(tag, properties = {}, ...children) {
 }
 
 /**
- * Gives an element new children. Those that have not changed stay in place, so a
- * refresh does not take away the keyboard's focus or a selection.
+ * Replaces an element's children, but keeps the existing nodes that have not changed. This way, a refresh does not lose
+ * the keyboard focus or the selected text.
  * @param {Element} parent
  * @param {...Child} children
  */
 export function update(parent, ...children) {
-  const holder = el("div", {}, ...children); // turns the strings into nodes
+  const holder = el("div", {}, ...children); // This converts the strings into text nodes.
   const freshNodes = [...holder.childNodes];
   for (const [i, fresh] of freshNodes.entries()) {
     const old = parent.childNodes[i];
@@ -64,7 +64,8 @@ export function update(parent, ...children) {
 }
 
 /**
- * Keeps the old node if no more than its children differ, and otherwise replaces it.
+ * Makes the old node look like the fresh node. If only their children differ, this keeps the old node and updates its
+ * children. Otherwise it replaces the old node.
  * @param {ChildNode} old
  * @param {ChildNode} fresh
  */
@@ -81,7 +82,7 @@ function updateNode(old, fresh) {
 /**
  * @param {Column[]} columns
  * @param {Child[][]} rows
- * @param {string} ifEmpty Shown in place of a table without rows.
+ * @param {string} ifEmpty The text to show instead of the table when there are no rows.
  */
 export function table(columns, rows, ifEmpty) {
   if (rows.length === 0) return muted(ifEmpty, "p");
@@ -92,7 +93,8 @@ export function table(columns, rows, ifEmpty) {
   const body = el("tbody");
   for (const contents of rows) {
     const cells = contents.map((cell, i) => el("td", { className: classes[i] }, cell));
-    for (const [i, cell] of cells.entries()) cell.dataset.heading = columns[i].heading; // for a phone
+    // On a phone, the CSS shows each cell's column heading from this attribute.
+    for (const [i, cell] of cells.entries()) cell.dataset.heading = columns[i].heading;
     body.append(el("tr", {}, ...cells));
   }
   return el("div", { className: "scroll" }, el("table", {}, head, body));
@@ -126,7 +128,7 @@ export function muted(text, tag = "span") {
 
 /**
  * @param {string} text
- * @param {...string} route The segments of a view's address.
+ * @param {...string} route The path segments of the view to link to, such as "sales" and "kicks".
  */
 export function link(text, ...route) {
   return el("a", { href: hashOf(route) }, text);
@@ -143,18 +145,18 @@ function hashOf(route) {
 }
 
 /**
- * Creates a button for one of the view's actions. It has no handler of its own, since a refresh may keep an old
- * button in place of a new one.
+ * Creates a button that runs the view's action with the given name. The button has no click handler, because a refresh
+ * may keep the old element and discard this new one. One listener in main.js handles all clicks.
  * @param {string} name
  * @param {string} text
- * @param {string} value What it is about, such as a SKU.
+ * @param {string} value The argument that is passed to the action, such as a SKU.
  */
 export function action(name, text, value = "", className = "") {
   const ariaLabel = value ? `${text}: ${value}` : null;
   return el("button", { type: "button", name, value, className, ariaLabel }, text);
 }
 
-/** @param {...Child} children The first stays at the left, and the others go to the right. */
+/** @param {...Child} children The first child is aligned left, and the other children are aligned right. */
 export function row(...children) {
   return el("div", { className: "row" }, ...children);
 }

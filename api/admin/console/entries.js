@@ -1,5 +1,5 @@
 // @ts-check
-// A list in a form that grows and shrinks, such as a sale's items.
+// A part of a form in which the user can add and remove groups of fields, such as one group for each item of a sale.
 
 import { el } from "./dom.js";
 
@@ -37,7 +37,7 @@ export class Entries {
     return fields;
   }
 
-  /** Returns the fields of each entry that has anything in it. */
+  /** Returns the fields of each group, and skips the groups that are completely empty. */
   filled() {
     return this.#entries.map(({ fields }) => fields).filter((fields) => fields.some(({ input }) => input.value.trim()));
   }

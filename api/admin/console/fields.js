@@ -1,5 +1,5 @@
 // @ts-check
-// A form's fields, which take what people type and give what the API takes.
+// Form fields. Each field validates what the user typed, and converts it to the value that the API expects.
 
 import { el, update } from "./dom.js";
 import { LABELS } from "./format.js";
@@ -16,9 +16,9 @@ export class Field {
   #initial;
 
   /**
-   * @param {string} name The API's.
+   * @param {string} name The field's name in the API.
    * @param {HTMLInputElement | HTMLTextAreaElement} input
-   * @param {(text: string) => Value} parse It throws what is wrong.
+   * @param {(text: string) => Value} parse Converts the typed text. It throws an error if the text is invalid.
    * @param {Options} options
    */
   constructor(name, input, parse, { label = LABELS[name], hint = "", optional = false }) {
@@ -50,25 +50,26 @@ export class Field {
     return this.#typed() !== this.#initial;
   }
 
-  /** Returns the value, or throws what is wrong with it. */
+  /** Returns the field's value. If the input is invalid, this throws an error with a message for the user. */
   read() {
-    if (this.input.validity.badInput) throw new Error("This is not complete.");
-    if (this.#typed().trim() === "" && !this.optional) throw new Error("This is needed.");
+    if (this.input.validity.badInput) throw new Error("This value is incomplete.");
+    if (this.#typed().trim() === "" && !this.optional) throw new Error("This field is required.");
     return this.#parse(this.#typed());
   }
 
-  /** @param {string} message An empty one takes the error away. */
+  /** @param {string} message The error to show beside the field. An empty string clears the error. */
   fail(message) {
     update(this.#error, ...(message ? [message] : []));
     this.input.ariaInvalid = message ? "true" : null;
   }
 }
 
-/** Says that a form's fields show what is wrong. */
+/** Thrown when a form has invalid input. It needs no message, because the invalid fields already show their errors. */
 export class FieldsWrong extends Error {}
 
 /**
- * Returns the fields' values by their names. If any is wrong, each such field says so and this throws.
+ * Returns the values of the fields, keyed by field name. If some fields are invalid, this shows an error beside each of
+ * them and then throws.
  * @param {Field[]} fields
  */
 export function readAll(fields) {
@@ -99,7 +100,7 @@ export function textField(name, value, options = {}) {
 }
 
 /**
- * Takes several names, one on each line or with commas between them.
+ * Creates a field for a list of strings. The user separates them with commas, or with line breaks in a multiline field.
  * @param {string} name
  * @param {string[] | undefined} value
  * @param {Options & {lines?: boolean}} options
@@ -128,7 +129,7 @@ export function flagField(name, value, options = {}) {
 }
 
 /**
- * An optional one that is left empty is 0.
+ * Creates a field for a whole number. If the field is optional and left empty, its value is 0.
  * @param {string} name
  * @param {number | undefined} value
  * @param {Options & {signed?: boolean}} options
@@ -139,7 +140,7 @@ export function countField(name, value, options = {}) {
   /** @param {string} text */
   function parse(text) {
     const form = options.signed ? /^[-+]?\d{1,10}$/ : /^\d{0,10}$/;
-    if (!form.test(text.trim())) throw new Error("Write a whole number, without points or commas.");
+    if (!form.test(text.trim())) throw new Error("Enter a whole number, using digits only.");
     return Number(text);
   }
   return new Field(name, input, parse, options);
@@ -154,14 +155,15 @@ export function minutesField(name, seconds, options) {
   const input = el("input", { value: String(Number((seconds / 60).toFixed(2))), inputMode: "decimal" });
   /** @param {string} text */
   function parse(text) {
-    if (!/^\d{1,6}([.,]\d{1,2})?$/.test(text.trim())) throw new Error("Write a number of minutes, such as 10.");
+    if (!/^\d{1,6}([.,]\d{1,2})?$/.test(text.trim())) throw new Error("Enter a number of minutes, such as 10.");
     return Math.round(60 * Number(text.replace(",", ".")));
   }
   return new Field(name, input, parse, options);
 }
 
 /**
- * Works on the digits, since multiplying could round.
+ * Creates a field for an amount of money. It converts the text to minor units (such as cents) by moving digits, because
+ * floating-point multiplication could cause a rounding error.
  * @param {string} name
  * @param {number | undefined} minor
  * @param {() => Currency} currency
@@ -175,7 +177,7 @@ export function moneyField(name, minor, currency) {
     const [, whole, mark, fraction = ""] = /^(\d{1,12})(?:([.,])(\d+))?$/.exec(text.trim()) ?? [];
     const mayBeThousands = mark === "," && fraction.length === 3;
     if (!whole || fraction.length > decimals || mayBeThousands) {
-      throw new Error(`Write an amount in ${code} such as ${(1299).toFixed(decimals)}, with no sign for thousands.`);
+      throw new Error(`Enter an amount in ${code} such as ${(1299).toFixed(decimals)}, with no thousands separator.`);
     }
     return Number(whole + fraction.padEnd(decimals, "0"));
   }
@@ -183,7 +185,7 @@ export function moneyField(name, minor, currency) {
 }
 
 /**
- * Writes a time as the browser's clock shows it, in the form that an input takes.
+ * Formats a time for a datetime-local input, in the browser's time zone.
  * @param {Date} time
  */
 export function localTime(time) {
@@ -192,7 +194,7 @@ export function localTime(time) {
 }
 
 /**
- * An optional one that is left empty is "".
+ * Creates a field for a date and time. If the field is optional and left empty, its value is "".
  * @param {string} name
  * @param {string | undefined} value
  * @param {Options} options
@@ -203,10 +205,10 @@ export function timeField(name, value, options = {}) {
   function parse(text) {
     if (text === "") return "";
     const time = new Date(text);
-    if (Number.isNaN(time.getTime())) throw new Error("This is not a time.");
-    if (!localTime(time).startsWith(text.slice(0, 16))) throw new Error("The clocks skip this time.");
+    if (Number.isNaN(time.getTime())) throw new Error("This is not a valid date and time.");
+    if (!localTime(time).startsWith(text.slice(0, 16))) throw new Error("Daylight saving time skips this hour.");
     return time.toISOString();
   }
-  const zone = `In ${Intl.DateTimeFormat().resolvedOptions().timeZone} time.`;
+  const zone = `Time zone: ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`;
   return new Field(name, input, parse, { ...options, hint: `${options.hint ?? ""} ${zone}`.trim() });
 }

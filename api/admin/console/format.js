@@ -1,5 +1,5 @@
 // @ts-check
-// The API's values as text for people to read.
+// Formats values from the API for display.
 
 /** @param {string} code Such as "sold_out" or "payment.refunded". */
 export function formatCode(code) {
@@ -17,7 +17,8 @@ export function formatTime(time) {
 }
 
 /**
- * Writes an amount in the sale's currency. It works on the digits, since dividing could round.
+ * Formats an amount in the sale's currency. It inserts the decimal point into the digits, because floating-point
+ * division could cause a rounding error.
  * @param {import("./api.js").Minor} minor
  * @param {import("./api.js").Currency} sale
  */
@@ -32,7 +33,7 @@ export function formatMoney(minor, sale) {
 
 /**
  * @param {number} count
- * @param {string} noun In the singular.
+ * @param {string} noun The singular form, such as "order".
  */
 export function counted(count, noun) {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -43,7 +44,7 @@ export function formatLines(lines) {
   return lines.map((line) => `${line.quantity} × ${line.sku}`).join(", ");
 }
 
-/** @type {Record<string, string>} What staff call the API's fields. */
+/** @type {Record<string, string>} The label that the console shows for each field of the API. */
 export const LABELS = {
   slug: "Short name",
   title: "Title",
@@ -51,16 +52,16 @@ export const LABELS = {
   starts_at: "Start",
   ends_at: "End",
   draw_at: "Time of the draw",
-  early_starts_at: "Members' start",
-  early_scope: "Members' scope",
-  limit_per_buyer: "Limit for each buyer",
+  early_starts_at: "Early access start",
+  early_scope: "Early access scope",
+  limit_per_buyer: "Limit per buyer",
   payment_window_seconds: "Time to pay",
-  payment_grace_seconds: "Grace",
-  max_lines: "Different items in one order",
+  payment_grace_seconds: "Grace period",
+  max_lines: "Different items per order",
   waiting_list: "Waiting list",
-  show_stock: "Show buyers how many are left",
+  show_stock: "Show buyers how many units are left",
   hidden: "Hide the sale until it starts",
-  buyer_metadata: "Buyers may attach details",
+  buyer_metadata: "Buyers may add metadata to an order",
   paused: "Paused",
   sku: "SKU",
   name: "Name",
@@ -70,7 +71,8 @@ export const LABELS = {
 };
 
 /**
- * Words one of the server's messages for staff. What it quotes stays as it is.
+ * Turns an error message from the server into a sentence for the console. It replaces the API's field names with their
+ * labels, except inside quotation marks.
  * @param {string} message
  */
 export function plainly(message) {

@@ -1,5 +1,5 @@
 // @ts-check
-// Forms and dialogs. What was typed stays, whatever goes wrong.
+// Forms and dialogs. A form keeps the user's input after any error.
 
 import { el, update } from "./dom.js";
 import { FieldsWrong, readAll } from "./fields.js";
@@ -9,7 +9,7 @@ import { plainly } from "./format.js";
 /** @import { Field, Value } from "./fields.js" */
 
 /**
- * Shows a refusal beside the field that it begins with, and returns whether there is one.
+ * If the error message starts with the name of a field, this shows the message beside that field and returns true.
  * @param {string} message
  * @param {Field[]} fields
  */
@@ -21,12 +21,12 @@ export function blame(message, fields) {
 }
 
 /**
- * Makes a form that is sent once at a time.
+ * Creates a form. While a submission is in progress, the form ignores further submissions.
  * @param {object} parts
  * @param {Child[]} parts.children
  * @param {HTMLButtonElement[]} parts.buttons
  * @param {() => Promise<unknown>} parts.submit
- * @param {(message: string) => boolean} parts.place Shows a refusal beside its field, if it can.
+ * @param {(message: string) => boolean} parts.place Shows an error beside its field. Returns false if no field fits.
  */
 export function form({ children, buttons, submit, place }) {
   const errorLine = el("p", { role: "alert", className: "bad" });
@@ -56,19 +56,20 @@ export function form({ children, buttons, submit, place }) {
 }
 
 /**
- * Asks in a dialog of its own, which cannot be closed while its request is on its way.
+ * Opens a modal dialog that asks the user to confirm an action. The dialog cannot be closed while its request is in
+ * progress.
  * @param {object} question
  * @param {string} question.title
- * @param {Child[]} [question.text] What will happen.
+ * @param {Child[]} [question.text] Paragraphs that explain what the action will do.
  * @param {Field[]} [question.fields]
- * @param {string} question.confirm
- * @param {boolean} [question.final] It cannot be undone.
+ * @param {string} question.confirm The label of the confirm button.
+ * @param {boolean} [question.final] Whether to warn that the action cannot be undone.
  * @param {(values: Record<string, Value>) => Promise<unknown>} question.submit
- * @returns {Promise<boolean>} Whether it was done, once the dialog has closed.
+ * @returns {Promise<boolean>} Resolves when the dialog closes. The value is true if the action was carried out.
  */
 export function ask({ title, text = [], fields = [], confirm, final = false, submit }) {
   const yes = el("button", { name: "yes", className: final ? "primary danger" : "primary" }, confirm);
-  // With nothing to type, an Enter too many must not be a yes.
+  // A dialog without fields focuses "Go back", so that an accidental second press of Enter does not confirm the action.
   const no = el("button", { name: "no", type: "button", autofocus: fields.length === 0 }, "Go back");
   const paragraphs = [...text, final ? "This cannot be undone." : ""].filter(Boolean).map((part) => el("p", {}, part));
   const grid = el("div", { className: fields.length > 4 ? "fields" : "stack" }, ...fields.map((field) => field.node));
@@ -97,16 +98,16 @@ export function ask({ title, text = [], fields = [], confirm, final = false, sub
 }
 
 /**
- * Asks for changes, and saves only the fields that were changed. If someone else has changed one of those
- * meanwhile, it says so first.
+ * Opens a dialog that edits an object, and saves only the fields that the user changed. If someone else has changed one
+ * of the same fields in the meantime, the dialog shows a warning and the user must save again.
  * @template {object} T
  * @param {object} edit
  * @param {string} edit.title
  * @param {Child[]} edit.text
  * @param {Field[]} edit.fields
- * @param {T} edit.seen What the fields were filled from.
- * @param {() => Promise<T>} edit.load
- * @param {(name: string, value: Value) => string} edit.word
+ * @param {T} edit.seen The object as it was when the fields were filled in.
+ * @param {() => Promise<T>} edit.load Fetches the current version of the object.
+ * @param {(name: string, value: Value) => string} edit.word Formats a field's value for the warning.
  * @param {(changes: Record<string, Value>) => Promise<unknown>} edit.save
  */
 export function askToEdit({ title, text, fields, seen, load, word, save }) {
@@ -121,7 +122,7 @@ export function askToEdit({ title, text, fields, seen, load, word, save }) {
     });
     for (const field of overtaken) {
       const theirs = word(field.name, /** @type {Value} */ (Reflect.get(seen, field.name)));
-      field.fail(`Someone has just changed this to ${theirs}. Save again to replace that.`);
+      field.fail(`Someone has just changed this to ${theirs}. Save again to overwrite their change.`);
     }
     if (overtaken.length > 0) throw new FieldsWrong();
     await save(changes);

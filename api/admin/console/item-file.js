@@ -1,5 +1,5 @@
 // @ts-check
-// Items from a spreadsheet or a shop's export, with a preview.
+// The part of the sale form that imports items from a CSV file and shows a preview of them.
 
 import { call, path } from "./api.js";
 import { el, muted, table, update } from "./dom.js";
@@ -12,34 +12,43 @@ import { counted, formatCount, formatMoney, plainly } from "./format.js";
 const ROWS_SHOWN = 50;
 
 /**
- * The server's advice names the command line's flags, for which this form has fields.
+ * Rewrites a message from the server for this form. The server mentions command-line flags, so this replaces each flag
+ * with the name of the matching form field.
  * @param {string} message
  */
 function forTheForm(message) {
   const withColumns = message.replace(/--column (\w+)=(?:"([^"]*)"|'([^']*)')/g, "“$1=$2$3” under Columns");
-  return withColumns.replace("--skip-incomplete", "“Leave out incomplete rows”").replace(/^the file: /, "");
+  return withColumns.replace("--skip-incomplete", "“Skip incomplete rows”").replace(/^the file: /, "");
 }
 
 export class ItemFile {
   #input = el("input", { type: "file", name: "file", accept: ".csv,.tsv,.txt,text/csv" });
-  #columns = listField("column", [], { label: "Columns", hint: "Only if asked for: price=Flash price", lines: true });
-  #skip = flagField("skip_incomplete", false, { label: "Leave out incomplete rows" });
+  #columns = listField("column", [], {
+    label: "Columns",
+    hint: "Only needed if a column is not recognised. Example: price=Flash price",
+    lines: true,
+  });
+  #skip = flagField("skip_incomplete", false, { label: "Skip incomplete rows" });
   #preview = el("div", { id: "preview", className: "stack", role: "status" });
   #context;
-  /** @type {NewItem[]} The items of a copied sale, until a file is chosen. */
+  /** @type {NewItem[]} The items of the sale that is being copied. They are used unless the user chooses a file. */
   #given = [];
   #readings = 0;
 
-  /** @param {() => Promise<{currency: Currency, pools: string[]}>} context What the form has of the sale. */
+  /**
+   * @param {() => Promise<{currency: Currency, pools: string[]}>} context Returns the currency and the pool names that
+   *   are currently entered in the sale form.
+   */
   constructor(context) {
     this.#context = context;
     const chooser = el(
       "div",
       { className: "field" },
-      el("label", {}, "A CSV file, or a shop system's export", this.#input),
+      el("label", {}, "A CSV file, or an export from your shop system", this.#input),
     );
     const fields = el("div", { className: "fields" }, chooser, this.#columns.node, this.#skip.node);
-    fields.onchange = () => this.read().catch(() => {}); // the preview or a field says what is wrong
+    // Errors are ignored here, because the preview or the invalid field already shows them.
+    fields.onchange = () => this.read().catch(() => {});
     this.node = el("div", { className: "stack" }, fields, this.#preview);
   }
 
@@ -49,10 +58,14 @@ export class ItemFile {
    */
   startWith(items, currency) {
     this.#given = items;
-    update(this.#preview, muted("A file would replace these.", "p"), ...previewOf(items, currency));
+    update(
+      this.#preview,
+      muted("If you choose a file, its items will replace the items below.", "p"),
+      ...previewOf(items, currency),
+    );
   }
 
-  /** Reads the file as the form now stands, shows what it comes to, and returns its items. */
+  /** Has the server parse the chosen file with the form's current settings. Shows a preview, and returns the items. */
   async read() {
     const file = this.#input.files?.[0];
     if (!file) {
@@ -81,7 +94,7 @@ export class ItemFile {
       return el("li", {}, line ? `Line ${line}: ` : "", forTheForm(message));
     });
     show(
-      el("p", { className: "bad" }, `The file has ${counted(faults.length, "fault")}:`),
+      el("p", { className: "bad" }, `The file has ${counted(faults.length, "error")}:`),
       el("ul", {}, ...lines),
       ...remarks,
     );
@@ -95,8 +108,8 @@ export class ItemFile {
  */
 function previewOf(items, currency) {
   const units = items.reduce((sum, item) => sum + item.stock, 0);
-  const shown = items.length > ROWS_SHOWN ? ` The first ${ROWS_SHOWN}:` : "";
-  const columns = ["SKU", "Name", "Price", "Stock", "Limit a buyer", "Pools"].map((heading) => ({ heading }));
+  const shown = items.length > ROWS_SHOWN ? ` The first ${ROWS_SHOWN} items are shown.` : "";
+  const columns = ["SKU", "Name", "Price", "Stock", "Limit per buyer", "Pools"].map((heading) => ({ heading }));
   const rows = items
     .slice(0, ROWS_SHOWN)
     .map((item) => [

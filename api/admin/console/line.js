@@ -1,5 +1,5 @@
 // @ts-check
-// A sale's line and its draw.
+// The section of the sale view that shows the waiting list and the draw.
 
 import { action, el, muted, section, table } from "./dom.js";
 import { formatCount, formatTime } from "./format.js";
@@ -7,24 +7,24 @@ import { formatCount, formatTime } from "./format.js";
 /**
  * @param {import("./api.js").Sale} sale
  * @param {boolean} withButton
- * @returns {import("./dom.js").Child} Nothing for a sale without a line.
+ * @returns {import("./dom.js").Child} An empty string if the sale has no waiting list.
  */
 export function lineSection(sale, withButton) {
   if (!sale.waiting_list) return "";
   const waiting = el("p", {}, "Waiting orders: ", el("b", {}, formatCount(sale.totals.waiting)));
-  if (!sale.draw) return section("The line", waiting, muted("They are served in the order in which they joined."));
+  if (!sale.draw) return section("Waiting list", waiting, muted("Free units go to the order that has waited longest."));
 
   const { commitment, secret, list_sha256: listHash } = sale.draw;
   const published = [
     ["Commitment", commitment],
-    ["Secret", secret ?? "shown to nobody until the draw"],
-    ["The list's SHA-256", listHash ?? "there is no list yet"],
+    ["Secret", secret ?? "hidden until the draw"],
+    ["SHA-256 of the list of lots", listHash ?? "available after the draw"],
   ];
   const rows = published.map(([name, text]) => [name, el("span", { className: "verbatim" }, text)]);
   const columns = [{ heading: "Published" }, { heading: "Value" }];
   const mayDraw = withButton && sale.draw.state === "pending" && sale.state !== "scheduled";
   const state = el("p", {}, drawState(sale.draw), " ", mayDraw ? action("drawNow", "Draw now") : "");
-  return section("The line", waiting, state, table(columns, rows, ""));
+  return section("Waiting list", waiting, state, table(columns, rows, ""));
 }
 
 /** @param {import("./api.js").Draw} draw */
@@ -33,12 +33,12 @@ function drawState(draw) {
   const time = formatTime(draw.draw_at);
   switch (draw.state) {
     case "pending":
-      return `The draw is set for ${time}. Until it is made, every order waits.`;
+      return `The draw is scheduled for ${time}. All orders stay on the waiting list until then.`;
     case "placing":
-      return `Lots drawn: ${lots}. Their places are being written, and the first are being served.`;
+      return `Lots drawn: ${lots}. The places are being saved, and the first winners are getting their units.`;
     case "drawn":
-      return `Lots drawn: ${lots}, of those who entered until ${time}.`;
+      return `Lots drawn: ${lots}. Entries closed at ${time}.`;
     case "void":
-      return "The sale was ended before its draw, so there is none.";
+      return "There was no draw, because the sale was ended before the time of the draw.";
   }
 }

@@ -1,5 +1,5 @@
 // @ts-check
-// Who has changed what, in a sale or in an order.
+// The change log, which shows who changed what in a sale or in an order.
 
 import { call, fetchSale, path } from "./api.js";
 import { action, el, link, table, update } from "./dom.js";
@@ -24,7 +24,7 @@ export async function logView(slug) {
     const asked = next;
     /** @type {{log: Step[], next?: number}} */
     const page = await call(path("sales", slug, "log") + (next ? `?before=${next}` : ""));
-    if (next !== asked) return; // another press has got this page first
+    if (next !== asked) return; // An earlier click has already added this page.
     steps.push(...page.log);
     next = page.next;
     update(pane, historyTable(steps, sale), next ? action("earlier", "Show earlier changes") : "");
@@ -46,7 +46,7 @@ export function historyTable(steps, currency) {
     const note = listsSettings ? wordChanges(step.note ?? "", currency) : step.note;
     return [formatTime(step.at), formatCode(step.type), step.by, [step.detail, note].filter(Boolean).join(" · ")];
   });
-  return table(columns, rows, "Nothing yet.");
+  return table(columns, rows, "No changes yet.");
 }
 
 /**

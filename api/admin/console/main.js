@@ -1,5 +1,5 @@
 // @ts-check
-// Shows the view that the address names, keeps it fresh, and runs its buttons.
+// The console's entry point. It shows the view for the URL's hash, refreshes the view, and handles its buttons.
 
 import { call, path } from "./api.js";
 import { auditView, doctorView } from "./checks.js";
@@ -20,12 +20,12 @@ const REFRESH_INTERVAL_MS = 2000;
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 const searchForm = /** @type {HTMLFormElement} */ (document.querySelector("#search"));
 const roleLabel = /** @type {Element} */ (document.querySelector("#role"));
-/** Says that the view may be out of date, for as long as that is so. */
+/** The banner that is visible for as long as the view cannot be loaded or refreshed. */
 const trouble = /** @type {HTMLElement} */ (document.querySelector("#trouble"));
-/** Says that a button has failed, until it is dismissed or a button works. */
+/** The banner for a failed action. It stays until the user dismisses it or a later action succeeds. */
 const failure = /** @type {HTMLElement} */ (document.querySelector("#failure"));
 
-// Each call of show is a visit, and lasts until the next one begins.
+// Each navigation gets the next number. The refresh loop of an older navigation stops when this number changes.
 let latestVisit = 0;
 /** @type {View | undefined} */
 let shown;
@@ -54,13 +54,16 @@ async function loadView(hash) {
   return salesView(isOperator);
 }
 
-/** @param {string} message An empty one hides the banner. */
+/** @param {string} message An empty string hides the banner. */
 function showTrouble(message) {
   update(trouble, message);
   trouble.hidden = !message;
 }
 
-/** Loads the view, trying until that works, and then refreshes it for as long as the visit lasts. */
+/**
+ * Loads the view for the current URL, and retries until that succeeds. It then refreshes the view periodically until
+ * the user navigates away.
+ */
 async function show() {
   latestVisit++;
   const visit = latestVisit;
@@ -94,17 +97,17 @@ async function show() {
 async function runButton({ target: button, detail: clicks }) {
   const view = shown;
   const run = button instanceof HTMLButtonElement && view?.actions?.[button.name];
-  // The second click of a double one may meet another button, which has taken the place of the first.
+  // Ignore the second click of a double click. The first click may have put a different button under the pointer.
   if (!run || clicks > 1) return;
   const label = button.ariaLabel ?? button.textContent;
   try {
     await run(button.value);
     failure.hidden = true;
   } catch (error) {
-    update(failure.children[0], `“${label}” has failed. ${plainly(/** @type {Error} */ (error).message)}`);
+    update(failure.children[0], `“${label}” failed. ${plainly(/** @type {Error} */ (error).message)}`);
     failure.hidden = false;
   }
-  await view.refresh?.(true).catch(() => {}); // the next refresh says what is wrong
+  await view.refresh?.(true).catch(() => {}); // The next periodic refresh will show the error.
   const focusIsLost = !button.isConnected && document.activeElement === document.body;
   if (view === shown && focusIsLost) main.focus({ preventScroll: true });
 }
@@ -114,7 +117,7 @@ function search(event) {
   event.preventDefault();
   const text = String(new FormData(searchForm).get("text"));
   const hash = "#/search/" + encodeURIComponent(text);
-  if (hash === location.hash) show(); // the same search again fires no hashchange
+  if (hash === location.hash) show(); // Repeating the same search does not fire a hashchange event.
   location.hash = hash;
 }
 

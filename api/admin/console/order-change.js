@@ -1,5 +1,5 @@
 // @ts-check
-// Giving an order other items.
+// The dialog that changes an order's items and quantities.
 
 import { call, path } from "./api.js";
 import { countField, textField } from "./fields.js";
@@ -11,7 +11,7 @@ import { ask } from "./forms.js";
  */
 export function askToChangeOrder(order, sale) {
   const quantities = order.lines.map(({ sku, quantity }, i) => {
-    return countField(`line${i}`, quantity, { label: `Units of ${sku}`, hint: "0 takes it out." });
+    return countField(`line${i}`, quantity, { label: `Units of ${sku}`, hint: "Enter 0 to remove this item." });
   });
   const added = textField("added", "", { label: "Add the item with this SKU", optional: true });
   const options = sale.items.map((item) => new Option(item.name, item.sku));
@@ -26,19 +26,22 @@ export function askToChangeOrder(order, sale) {
     const sku = String(values.added);
     if (sku) units.set(sku, (units.get(sku) ?? 0) + Number(values.units));
     const lines = [...units].map(([sku, quantity]) => ({ sku, quantity })).filter((line) => line.quantity > 0);
-    if (lines.length === 0) throw new Error("An order needs an item. To take them all out, cancel it.");
+    if (lines.length === 0) throw new Error("An order needs at least one item. To remove all items, cancel the order.");
     try {
       await call(path("orders", order.id, "change"), "POST", { lines, version: order.version });
     } catch (error) {
       if (/** @type {Error} */ (error).cause !== "order_changed") throw error;
-      throw new Error("The order has changed since you opened this. Go back, and look again.");
+      throw new Error("The order has changed since you opened this dialog. Go back and check the order.");
     }
   }
 
   return ask({
     title: "Change the order's items",
-    text: ["It is all changed or nothing is. Any difference in price is yours to charge or pay back."],
-    fields: [...quantities, added, countField("units", 1, { label: "Units of that" })],
+    text: [
+      "Either all of your changes are made, or none of them.",
+      "If the total changes, you must charge or refund the difference yourself.",
+    ],
+    fields: [...quantities, added, countField("units", 1, { label: "Units of the added item" })],
     confirm: "Change the order",
     submit,
   });

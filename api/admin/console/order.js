@@ -1,5 +1,5 @@
 // @ts-check
-// One order, with all that support can do about it.
+// The view of one order, with the actions that support staff can take on it.
 
 import { call, fetchSale, path } from "./api.js";
 import { askToBlock, askToErase, unblock } from "./buyers.js";
@@ -30,7 +30,7 @@ export async function orderView(id, isOperator) {
       el("h1", {}, "Order ", order.id),
       el("div", { className: "buttons" }, ...(isOperator ? buttonsFor(order, sale) : [])),
       orderFigures(order, sale),
-      section("Lines", linesTable(order.lines, sale)),
+      section("Items", linesTable(order.lines, sale)),
       order.metadata ? section("Metadata", metadataTable(order.metadata)) : "",
       section("Payments", paymentsTable(order.payments, sale, isOperator)),
       section("History", historyTable([reserved, ...order.history], sale)),
@@ -95,7 +95,7 @@ function drawFigures(order) {
 
 /** @param {Order} order */
 function statusRemark(order) {
-  if (order.status === "unpaid" && order.pay_by) return `to pay by ${formatTime(order.pay_by)}`;
+  if (order.status === "unpaid" && order.pay_by) return `must be paid by ${formatTime(order.pay_by)}`;
   return formatCode(order.reason ?? "");
 }
 
@@ -149,7 +149,7 @@ function paymentsTable(payments, sale, withButtons) {
     badge(payment.status),
     payment.reason ?? "",
     formatTime(payment.at),
-    withButtons && payment.status === "refund_due" ? action("refunded", "Mark as paid back", payment.reference) : "",
+    withButtons && payment.status === "refund_due" ? action("refunded", "Mark as refunded", payment.reference) : "",
   ]);
-  return table(columns, rows, "None has been reported.");
+  return table(columns, rows, "No payment has been reported.");
 }

@@ -1,5 +1,5 @@
 // @ts-check
-// Support's search.
+// The search view, which finds orders by buyer ID, payment reference or order ID.
 
 import { call, fetchSale, fetchSales, path } from "./api.js";
 import { badge, el, link, table } from "./dom.js";
@@ -32,7 +32,8 @@ async function fetchSaleFinder(orders) {
   const sales = await fetchSales();
   const bySlug = new Map(sales.map((sale) => [sale.slug, sale]));
   for (const order of orders) {
-    if (!bySlug.has(order.sale)) bySlug.set(order.sale, await fetchSale(order.sale)); // a rehearsal is in no list
+    // The list of sales leaves out rehearsals, so such a sale must be fetched separately.
+    if (!bySlug.has(order.sale)) bySlug.set(order.sale, await fetchSale(order.sale));
   }
   return (order) => /** @type {Sale} */ (bySlug.get(order.sale));
 }
@@ -46,14 +47,14 @@ function fetchOrder(id) {
 }
 
 /**
- * Looks the text up as a buyer, a payment's reference and an order's id, and returns each order once.
+ * Searches for the text as a buyer ID, as a payment reference and as an order ID. The result has no duplicates.
  * @param {string} text
  * @returns {Promise<Order[]>}
  */
 async function findOrders(text) {
-  // Spaces around the text may be part of an id, or may have been pasted with it.
+  // Surrounding spaces may belong to the ID or may have been pasted by accident, so search with and without them.
   const trimmed = text.trim();
-  const cells = text.split("\t").map((cell) => cell.trim()); // of a row from a spreadsheet
+  const cells = text.split("\t").map((cell) => cell.trim()); // The text may be a row from a spreadsheet.
   const spellings = new Set([text, trimmed, ...cells.slice(0, 5)].filter(mayBeAnId));
 
   const searches = [];
@@ -86,7 +87,7 @@ async function findByField(field, value) {
 
 /**
  * @param {string} id
- * @returns {Promise<Order[]>} The order, or none.
+ * @returns {Promise<Order[]>} An array with the order, or an empty array if the order does not exist.
  */
 async function findById(id) {
   try {
@@ -123,5 +124,5 @@ function ordersTable(orders, saleOf) {
       formatMoney(order.total_minor, sale),
     ];
   });
-  return table(columns, rows, "Nothing was found. Ids are compared exactly, letter case included.");
+  return table(columns, rows, "No orders were found. An ID must match exactly, including upper and lower case.");
 }

@@ -1,5 +1,5 @@
 // @ts-check
-// The payments that are due back, to be worked through.
+// The view that lists the payments that must be refunded, and lets an operator mark each payment as refunded.
 
 import { call, fetchSale, path } from "./api.js";
 import { action, el, link, muted, table, update } from "./dom.js";
@@ -12,9 +12,9 @@ import { ask } from "./forms.js";
 const REASONS = {
   duplicate: "paid twice",
   late: "paid too late",
-  waiting: "paid while it waited",
-  expired: "paid in part, and expired",
-  cancelled: "cancelled",
+  waiting: "paid while on the waiting list",
+  expired: "the order expired while partly paid",
+  cancelled: "the order was cancelled",
   failed: "the order failed",
 };
 
@@ -30,7 +30,8 @@ export async function refundsView(slug, isOperator) {
   let orders = [];
   let listedTotal = "";
 
-  // Finding them reads all of the sale's orders, so that is done only when the total has moved.
+  // The server reads all of the sale's orders to build this list. So the list is reloaded only after an action, or when
+  // the total amount to refund has changed.
   async function refresh(afterAction = false) {
     sale = await fetchSale(slug);
     const total = formatMoney(sale.totals.refund_due_minor, sale);
@@ -39,11 +40,11 @@ export async function refundsView(slug, isOperator) {
     const due = await call(path("sales", slug, "refunds-due"), "GET", undefined, { slow: true });
     orders = due.orders;
     listedTotal = total;
-    const more = orders.length === 100 ? " These are the first 100 orders." : "";
-    update(pane, el("p", {}, `${total} is due back.${more}`), dueTable(orders, sale, isOperator));
+    const more = orders.length === 100 ? " Only the first 100 orders are shown." : "";
+    update(pane, el("p", {}, `${total} must be refunded.${more}`), dueTable(orders, sale, isOperator));
   }
 
-  /** @param {string} value An order's id, a space and a payment's reference. */
+  /** @param {string} value The order ID and the payment reference, separated by a space. */
   function refunded(value) {
     const order = orders.find(({ id }) => value.startsWith(`${id} `));
     return order && askToNoteRefund(order, value.slice(order.id.length + 1), sale);
@@ -51,7 +52,9 @@ export async function refundsView(slug, isOperator) {
 
   await refresh();
   const heading = el("h1", {}, "Refunds due in ", link(sale.title, "sales", slug));
-  const advice = muted("Doorbuster moves no money. Pay each back at your payment provider, and then mark it here.");
+  const advice = muted(
+    "Doorbuster does not send money. Refund each payment with your payment provider, then mark it as refunded here.",
+  );
   return { title: "Refunds due", nodes: [heading, advice, pane], refresh, actions: { refunded } };
 }
 
@@ -69,7 +72,7 @@ function dueOf(payment, sale) {
  * @param {boolean} withButtons
  */
 function dueTable(orders, sale, withButtons) {
-  const headings = ["Paid", "Buyer", "Reference", "Due back", "Why", "Actions"];
+  const headings = ["Paid", "Buyer", "Reference", "To refund", "Reason", "Actions"];
   const rows = orders.flatMap((order) => {
     const due = order.payments.filter((payment) => payment.status === "refund_due");
     return due.map((payment) => [
@@ -78,11 +81,11 @@ function dueTable(orders, sale, withButtons) {
       payment.reference,
       dueOf(payment, sale),
       REASONS[payment.reason ?? ""] ?? "",
-      withButtons ? action("refunded", "Mark as paid back", `${order.id} ${payment.reference}`) : "",
+      withButtons ? action("refunded", "Mark as refunded", `${order.id} ${payment.reference}`) : "",
     ]);
   });
   const columns = headings.map((heading) => ({ heading }));
-  return table(columns, rows, "Nothing is left to pay back.");
+  return table(columns, rows, "Nothing is left to refund.");
 }
 
 /**
@@ -93,9 +96,9 @@ function dueTable(orders, sale, withButtons) {
 export function askToNoteRefund(order, reference, sale) {
   const payment = /** @type {Payment} */ (order.payments.find((other) => other.reference === reference));
   return ask({
-    title: `Have you paid ${dueOf(payment, sale)} back?`,
-    text: [`This notes that the payment ${reference} has gone back to ${order.buyer}. It moves no money.`],
-    confirm: "Mark as paid back",
+    title: `Have you refunded ${dueOf(payment, sale)}?`,
+    text: [`This marks the payment ${reference} as refunded to ${order.buyer}. Doorbuster does not send any money.`],
+    confirm: "Mark as refunded",
     final: true,
     submit: () => call(path("orders", order.id, "refunds"), "POST", { reference }),
   });

@@ -1,5 +1,5 @@
 // @ts-check
-// What an operator can do to a whole sale.
+// The actions that an operator can take on a sale: pause, resume, edit, end, draw and delete.
 
 import { call, fetchSale, path, serverNow } from "./api.js";
 import { go } from "./dom.js";
@@ -35,7 +35,7 @@ function change(sale, settings) {
 
 /**
  * @param {Sale} sale
- * @param {string} sku Empty for the whole sale.
+ * @param {string} sku The item to pause or resume. An empty string means the whole sale.
  * @param {boolean} paused
  */
 function setPaused(sale, sku, paused) {
@@ -43,14 +43,15 @@ function setPaused(sale, sku, paused) {
 }
 
 /**
- * It asks, since whoever meant to pause may have met this button in place of the other.
+ * Asks for confirmation before resuming. The Resume button replaces the Pause button as soon as anyone pauses, so a
+ * user who meant to pause could press Resume by mistake.
  * @param {Sale} sale
  * @param {string} sku
  */
 function askToResume(sale, sku) {
   return ask({
     title: `Resume ${sku || sale.title}?`,
-    text: ["It is paused. If you resume it, buyers can order at once, and those who wait are served."],
+    text: ["Buyers will be able to order immediately, and free units will go to the orders on the waiting list."],
     confirm: "Resume",
     submit: () => setPaused(sale, sku, false),
   });
@@ -61,13 +62,14 @@ function askToEditSale(sale) {
   const fields = settingsFields(sale);
   return askToEdit({
     title: `Edit ${sale.title}`,
-    text: ["Orders that exist stay as they are."],
+    text: ["Your changes do not affect existing orders."],
     fields,
     seen: sale,
     load: () => fetchSale(sale.slug),
     word: (name, value) => wordSetting(name, value, sale),
     save: (changes) => {
-      // These would end the sale or make its draw, for which there are buttons that say so.
+      // A time in the past would end the sale or start the draw at once. Those actions have their own buttons, which
+      // warn the user first.
       for (const name of ["ends_at", "draw_at"]) {
         if (new Date(String(changes[name])) <= serverNow()) throw new Error(`${name} must not be in the past`);
       }
@@ -83,8 +85,8 @@ function askToEnd(sale) {
   return ask({
     title: `End ${sale.title} now?`,
     text: [
-      "It takes no more orders, and closes for good once no order is unpaid.",
-      unpaid ? `${counted(unpaid, "unpaid order")} can still be paid in time.` : "",
+      "The sale will accept no more orders. It will close permanently when no unpaid orders are left.",
+      unpaid ? `${counted(unpaid, "unpaid order")} can still be paid within the payment window.` : "",
       waiting ? `${counted(waiting, "waiting order")} will fail.` : "",
       voids ? "There will be no draw." : "",
     ],
@@ -97,9 +99,10 @@ function askToEnd(sale) {
 /** @param {Sale} sale */
 function askToDraw(sale) {
   return ask({
-    title: "Make the draw now?",
+    title: "Run the draw now?",
     text: [
-      `It is drawn among ${counted(sale.totals.waiting, "order")}. Whoever comes later stands behind all of them.`,
+      `The draw will include ${counted(sale.totals.waiting, "order")}.`,
+      "Later orders will join the end of the waiting list.",
     ],
     confirm: "Draw now",
     final: true,
@@ -111,12 +114,14 @@ function askToDraw(sale) {
 async function askToDelete(sale) {
   const { waiting, unpaid, confirmed, expired, cancelled, failed, takings_minor: takings } = sale.totals;
   const orders = waiting + unpaid + confirmed + expired + cancelled + failed;
-  if (orders > 0 && sale.state !== "closed") throw new Error("A sale that has had orders must end and close first.");
+  if (orders > 0 && sale.state !== "closed")
+    throw new Error("This sale has orders. End the sale and wait until it has closed before you delete it.");
 
-  const loss = `Its ${counted(orders, "order")} and the record of ${formatMoney(takings, sale)} in takings go with it.`;
+  const revenue = formatMoney(takings, sale);
+  const loss = `This also deletes ${counted(orders, "order")} and the record of ${revenue} in takings.`;
   const deleted = await ask({
     title: `Delete ${sale.title}?`,
-    text: [orders ? `${loss} Export them first.` : "It has had no order. Its short name will be free again."],
+    text: [orders ? `${loss} Export the orders first.` : "This sale has no orders. You can use its short name again."],
     fields: orders ? [textField("confirm", "", { label: `Type ${sale.slug} to confirm` })] : [],
     confirm: "Delete the sale",
     final: true,

@@ -1,5 +1,5 @@
 // @ts-check
-// The form that creates a sale, from nothing or as a copy.
+// The form that creates a sale, either from scratch or as a copy of another sale.
 
 import { call, path, serverNow } from "./api.js";
 import { el, go, muted, section } from "./dom.js";
@@ -15,7 +15,10 @@ import { itemFields, poolFields, settingsFields } from "./settings.js";
 const HOUR_MS = 3600000;
 const MOST_ITEMS_TO_EDIT = 50;
 
-/** Returns a full hour that is a day away, so that a sale that is created in haste does not open. */
+/**
+ * Returns the default start time, which is the first full hour that is at least 24 hours away. This keeps a sale from
+ * opening at once if the user forgets to set the start.
+ */
 function tomorrow() {
   return HOUR_MS * (Math.ceil(serverNow().getTime() / HOUR_MS) + 24);
 }
@@ -47,7 +50,8 @@ async function fetchCurrency(code) {
 }
 
 /**
- * An item that is paused stays so in a copy, and has a field that says so.
+ * Returns a "Paused" checkbox for a paused item, and no field for any other item. A paused item stays paused in a copy
+ * of the sale, and the checkbox makes that visible.
  * @param {Partial<NewItem>} item
  */
 function pausedField(item) {
@@ -55,7 +59,8 @@ function pausedField(item) {
 }
 
 /**
- * Makes the other times move along with the start, until they are changed themselves.
+ * Sets the start to its default. Whenever the start changes, the other time fields move by the same amount. A time
+ * field stops moving after the user has edited it.
  * @param {Field[]} fields
  */
 function linkTimes(fields) {
@@ -83,8 +88,10 @@ export async function saleFormView(original) {
   const start = original ? await call(path("sales", original, "definition")) : blankSale();
   let currency = original ? await fetchCurrency(start.currency) : { currency: "", currency_decimals: 2 };
 
-  const slug = textField("slug", "", { hint: "For addresses: a-z, 0-9 and -. It cannot be changed." });
-  const code = textField("currency", start.currency, { hint: "Such as EUR. It cannot be changed." });
+  const slug = textField("slug", "", {
+    hint: "Used in URLs. Use only a-z, 0-9 and hyphens. You cannot change it later.",
+  });
+  const code = textField("currency", start.currency, { hint: "For example, EUR. You cannot change it later." });
   const settings = [slug, code, ...settingsFields(start)];
   linkTimes(settings);
   /** @type {Entries<NewPool>} */
@@ -99,7 +106,7 @@ export async function saleFormView(original) {
   for (const pool of start.pools ?? []) pools.add(pool);
   if (start.items.length > MOST_ITEMS_TO_EDIT) {
     file.startWith(start.items, currency);
-    code.input.readOnly = true; // those prices are not read again
+    code.input.readOnly = true; // The copied prices would not be converted to another currency.
   } else {
     for (const item of original ? start.items : [{}]) items.add(item);
   }
@@ -120,16 +127,17 @@ export async function saleFormView(original) {
       readAll(settings.filter((field) => field !== code));
       throw error;
     });
-    readAll([...settings, ...pools.filled().flat(), ...typed.flat()]); // so that every fault shows at once
+    // Validate all fields together first, so that the user sees every error at once.
+    readAll([...settings, ...pools.filled().flat(), ...typed.flat()]);
     const definition = {
       ...readAll(settings),
       pools: pools.filled().map(readAll),
       items: [...typed.map(readAll), ...(await file.read())],
     };
-    if (definition.items.length === 0) throw new Error("Add an item, or choose a file of them.");
+    if (definition.items.length === 0) throw new Error("Add at least one item, or choose a file with items.");
     /** @type {{slug: string}} */
     const created = await call(path("sales"), "POST", definition).catch((error) => {
-      throw error.cause === "sale_exists" ? new Error("slug is taken by another sale, or by a deleted one") : error;
+      throw error.cause === "sale_exists" ? new Error("slug is already used by an existing or deleted sale") : error;
     });
     go("sales", created.slug);
   }
@@ -139,17 +147,21 @@ export async function saleFormView(original) {
     const [, list, index, rest] = /^(items|pools)\[(\d+)\]\.(.*)/.exec(message) ?? [];
     if (!list) return blame(message, settings);
     const fields = (list === "items" ? items : pools).filled()[Number(index)] ?? [];
-    return blame(rest.replace(/ repeats .*/, " is there twice"), fields);
+    return blame(rest.replace(/ repeats .*/, " is used twice"), fields);
   }
 
   const title = original ? `Copy ${start.title}` : "New sale";
   const children = [
     section("The sale", el("div", { className: "fields" }, ...settings.map((field) => field.node))),
-    section("Items", muted("Prices are in the currency's own units, such as 129.00.", "p"), items.node),
+    section("Items", muted("Enter prices as buyers see them, such as 129.00.", "p"), items.node),
     section("Items from a file", file.node),
     section(
       "Pools",
-      muted("Stock that several items share, such as a hall's seats. Name it in their Pools.", "p"),
+      muted(
+        "A pool is stock that several items share, such as the seats in a hall. " +
+          "Enter the pool's name in the Pools field of each item.",
+        "p",
+      ),
       pools.node,
     ),
   ];

@@ -103,7 +103,12 @@ export async function saleView(slug, isOperator) {
       panes.alarm,
       panes.totals,
       panes.line,
-      el("div", { className: "split" }, section("Orders a second", panes.plot), section("Refusals", panes.refusals)),
+      el(
+        "div",
+        { className: "split" },
+        section("Orders per second", panes.plot),
+        section("Refused orders", panes.refusals),
+      ),
       el("section", { id: "items" }, row(el("h2", {}, "Stock"), filter, panes.addItem), panes.items),
       panes.pools,
       panes.blocked,
@@ -129,7 +134,7 @@ function saleHeading(sale, isOperator) {
   const exports = ["orders", "lines", "payments"].map((kind) => {
     return el("a", { href: path("sales", sale.slug, `${kind}.csv`) }, `Export ${kind}`);
   });
-  const early = sale.early_starts_at ? ` · members from ${formatTime(sale.early_starts_at)}` : "";
+  const early = sale.early_starts_at ? ` · early access from ${formatTime(sale.early_starts_at)}` : "";
   const subtitle = muted(`${sale.slug} · ${formatTime(sale.starts_at)} to ${formatTime(sale.ends_at)}${early}`);
   const links = row(title, ...exports, link("Audit", "sales", sale.slug, "audit"));
   return [el("div", {}, links, subtitle), el("div", { className: "buttons" }, ...(isOperator ? buttonsFor(sale) : []))];
@@ -152,10 +157,12 @@ function buttonsFor(sale) {
 /** @param {Sale} sale */
 function alarms(sale) {
   const texts = [];
-  if (sale.gate === "unreachable") texts.push("Redis does not answer, so this sale takes no orders.");
-  if (sale.gate === "rebuilding")
-    texts.push("This sale is being reloaded, and takes no orders until a worker has done so.");
-  if (sale.oldest_queued_seconds > STALLED_SECONDS) texts.push("Orders are not being recorded. Ask the doctor why.");
+  if (sale.gate === "unreachable") texts.push("Redis is unreachable, so this sale cannot accept orders.");
+  if (sale.gate === "rebuilding") {
+    texts.push("This sale cannot accept orders until a worker has rebuilt its data in Redis.");
+  }
+  if (sale.oldest_queued_seconds > STALLED_SECONDS)
+    texts.push("Accepted orders are not being recorded. Open the Doctor page to find the cause.");
   return texts.map((text) => el("p", { className: "alarm" }, text));
 }
 
@@ -184,7 +191,7 @@ function saleFigures(sale) {
       value: formatMoney(totals.takings_minor, sale),
       remark: [
         `${formatMoney(totals.discount_minor, sale)} in discounts`,
-        `${formatMoney(totals.partial_minor, sale)} more paid in part`,
+        `${formatMoney(totals.partial_minor, sale)} more in partial payments`,
       ].join(", "),
     },
     {
@@ -198,6 +205,8 @@ function saleFigures(sale) {
 /** @param {Sale} sale */
 function backlogFigure(sale) {
   if (!isGateKnown(sale)) return { name: "Backlog", value: "unknown" };
-  const remark = sale.queued ? `the oldest for ${sale.oldest_queued_seconds.toFixed(1)} s` : "nothing is queued";
+  const remark = sale.queued
+    ? `the oldest order has waited ${sale.oldest_queued_seconds.toFixed(1)} s`
+    : "no orders are queued";
   return { name: "Backlog", value: formatCount(sale.queued), remark };
 }

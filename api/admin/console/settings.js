@@ -1,5 +1,5 @@
 // @ts-check
-// The fields of a sale's settings, and of an item.
+// The form fields for a sale's settings, for an item and for a pool.
 
 import { countField, flagField, listField, minutesField, moneyField, textField, timeField } from "./fields.js";
 import { counted, formatMoney, formatTime } from "./format.js";
@@ -7,29 +7,37 @@ import { counted, formatMoney, formatTime } from "./format.js";
 /** @import { Currency, NewItem, Settings } from "./api.js" */
 
 /**
- * Returns the fields of those settings that can be changed later too.
+ * Returns the fields for the settings that can still be edited after the sale has been created.
  * @param {Settings} s
  */
 export function settingsFields(s) {
   const optional = true;
   return [
-    textField("title", s.title, { hint: "As buyers see it." }),
+    textField("title", s.title, { hint: "Buyers see this title." }),
     timeField("starts_at", s.starts_at),
     timeField("ends_at", s.ends_at),
-    countField("limit_per_buyer", s.limit_per_buyer, { optional, hint: "Units over all items. Empty is no limit." }),
+    countField("limit_per_buyer", s.limit_per_buyer, {
+      optional,
+      hint: "Counts the units of all items together. Leave empty for no limit.",
+    }),
     minutesField("payment_window_seconds", s.payment_window_seconds, {
       label: "Minutes to pay",
-      hint: "0 confirms an order at once.",
+      hint: "With 0, orders are confirmed without waiting for payment.",
     }),
     countField("payment_grace_seconds", s.payment_grace_seconds, {
-      label: "Seconds of grace",
-      hint: "For payments that are on their way.",
+      label: "Grace period in seconds",
+      hint: "Extra time for payments that are still being processed.",
     }),
-    countField("max_lines", s.max_lines, { hint: "More than 1 allows baskets." }),
-    timeField("draw_at", s.draw_at, { optional, hint: "Empty is first come, first served." }),
-    timeField("early_starts_at", s.early_starts_at, { optional, hint: "Empty is no early access." }),
-    textField("early_scope", s.early_scope, { optional, hint: "What a member's token has." }),
-    flagField("waiting_list", s.waiting_list, { hint: "What comes back goes to whoever has waited longest." }),
+    countField("max_lines", s.max_lines, { hint: "Enter more than 1 to let buyers fill a basket." }),
+    timeField("draw_at", s.draw_at, { optional, hint: "Leave empty for first come, first served." }),
+    timeField("early_starts_at", s.early_starts_at, {
+      optional,
+      hint: "Members can order from this time. Leave empty for no early access.",
+    }),
+    textField("early_scope", s.early_scope, { optional, hint: "The scope that a member's token must have." }),
+    flagField("waiting_list", s.waiting_list, {
+      hint: "Units that become free go to the buyer who has waited longest.",
+    }),
     flagField("show_stock", s.show_stock),
     flagField("hidden", s.hidden),
     flagField("buyer_metadata", s.buyer_metadata),
@@ -46,7 +54,7 @@ export function itemFields(item, currency) {
     textField("name", item.name, { optional: true }),
     moneyField("price_minor", item.price_minor, currency),
     countField("stock", item.stock),
-    countField("limit_per_buyer", item.limit_per_buyer, { optional: true, label: "Limit a buyer" }),
+    countField("limit_per_buyer", item.limit_per_buyer, { optional: true }),
     listField("pools", item.pools, {}),
   ];
 }
@@ -57,7 +65,7 @@ export function poolFields(pool) {
 }
 
 /**
- * Words a setting's value, which may also be as the log has it.
+ * Formats a setting's value for display. The value may come from the API, or it may be text from the change log.
  * @param {string} name
  * @param {import("./fields.js").Value} value
  * @param {Currency} currency

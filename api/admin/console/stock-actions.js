@@ -1,5 +1,5 @@
 // @ts-check
-// What an operator can do to items and pools.
+// The actions that an operator can take on items and pools: add, edit, restock and remove.
 
 import { call, fetchSale, newKey, path } from "./api.js";
 import { FieldsWrong, countField, textField } from "./fields.js";
@@ -20,13 +20,15 @@ export function stockActions(current) {
     addItem: () => askToAdd(current(), "items", "Add an item", itemFields({}, current)),
     addPool: () => askToAdd(current(), "pools", "Add a pool", poolFields({})),
     editItem: (sku) => askToEditItem(current(), sku),
-    removeItem: (sku) => askToRemove(current(), "items", sku, "That works only if it has never had an order."),
-    removePool: (name) => askToRemove(current(), "pools", name, "That works only if no item is in it."),
+    removeItem: (sku) =>
+      askToRemove(current(), "items", sku, "You can only remove an item that has never been ordered."),
+    removePool: (name) => askToRemove(current(), "pools", name, "You can only remove a pool that no item uses."),
   };
 }
 
 /**
- * One key serves for as long as the dialog is open, so a second press after a lost answer cannot make the change twice.
+ * Opens the restock dialog. All requests from one dialog use the same idempotency key. If a response is lost and the
+ * user submits again, the stock still changes only once.
  * @param {Sale} sale
  * @param {"items" | "pools"} kind
  * @param {string} name
@@ -35,7 +37,7 @@ function askToRestock(sale, kind, name) {
   const key = newKey();
   const units = countField("delta", undefined, {
     label: "Units to add",
-    hint: "With a minus, they are taken away.",
+    hint: "Enter a negative number to remove units.",
     signed: true,
   });
   const url = path("sales", sale.slug, kind, name, "stock");
@@ -50,11 +52,11 @@ function askToRestock(sale, kind, name) {
       const spare = Number(/below -?(\d+)$/.exec(message)?.[1]);
       /** @type {Record<string, string>} */
       const wordings = {
-        nothing: "Write a number other than 0.",
-        stock_in_use: `Orders hold all but ${counted(spare, "unit")}, so no more can be taken away.`,
-        idempotency_key_reused: "The number that you sent first has been applied. Go back, and look at the stock.",
+        nothing: "Enter a number other than 0.",
+        stock_in_use: `You can remove at most ${counted(spare, "unit")}, because orders hold the other units.`,
+        idempotency_key_reused: "Your first change has already been applied. Go back and check the stock.",
       };
-      if (!wordings[String(cause)]) throw new Error(message.replace("delta", "that"));
+      if (!wordings[String(cause)]) throw new Error(message.replace("delta", "this change"));
       units.fail(wordings[String(cause)]);
       throw new FieldsWrong();
     }
@@ -97,7 +99,7 @@ function askToEditItem(sale, sku) {
   const fixed = sale.pools ? ["sku", "stock"] : ["sku", "stock", "pools"];
   return askToEdit({
     title: `Edit ${sku}`,
-    text: [`The price is in ${sale.currency}. Orders that exist keep theirs.`],
+    text: [`The price is in ${sale.currency}. Existing orders keep their old price.`],
     fields: itemFields(item, () => sale).filter(({ name }) => !fixed.includes(name)),
     seen: item,
     load: async () => itemOf(await fetchSale(sale.slug), sku),
@@ -115,7 +117,7 @@ function askToEditItem(sale, sku) {
 function askToRemove(sale, kind, name, condition) {
   return ask({
     title: `Remove ${name}?`,
-    text: [`It leaves the sale, with its stock. ${condition}`],
+    text: [`This removes ${name} and its stock from the sale. ${condition}`],
     confirm: "Remove",
     submit: () => call(path("sales", sale.slug, kind, name), "DELETE"),
   });

@@ -7,11 +7,11 @@ import { formatCount, formatMoney } from "./format.js";
 /** @typedef {import("./api.js").Item} Item */
 /** @typedef {import("./api.js").Sale} Sale */
 
-const MAX_ITEMS_SHOWN = 100; // the filter finds the others
+const MAX_ITEMS_SHOWN = 100; // The user can find further items with the filter.
 
 /**
  * @param {Sale} sale
- * @param {string} filter In lower case.
+ * @param {string} filter The search text, in lower case.
  * @param {boolean} withButtons
  */
 export function itemsTable(sale, filter, withButtons) {
@@ -37,9 +37,9 @@ export function itemsTable(sale, filter, withButtons) {
   let notice = "";
   if (matching.length > MAX_ITEMS_SHOWN) {
     const total = formatCount(matching.length);
-    notice = muted(`The first ${MAX_ITEMS_SHOWN} of ${total} items; filter to find the others.`, "p");
+    notice = muted(`Showing the first ${MAX_ITEMS_SHOWN} of ${total} items. Use the filter to find other items.`, "p");
   }
-  return [table(columns, rows, "No item matches."), notice];
+  return [table(columns, rows, "No item matches the filter."), notice];
 }
 
 /**
@@ -78,7 +78,8 @@ function poolButtons({ name }) {
 }
 
 /**
- * Only the gate knows what queued orders hold.
+ * Reports whether the server could read the sale's gate. Without the gate, the available units and the backlog are
+ * unknown, because only the gate knows about the orders that are still queued.
  * @param {Sale} sale
  */
 export function isGateKnown(sale) {
@@ -119,5 +120,9 @@ export function poolsTable(sale, withButtons) {
     if (withButtons) cells.push(poolButtons(pool));
     return cells;
   });
-  return table(columns, rows, "None. A pool is stock that several items share, such as a hall's seats.");
+  return table(
+    columns,
+    rows,
+    "This sale has no pools. A pool is stock that several items share, such as the seats in a hall.",
+  );
 }
