@@ -63,7 +63,7 @@ func TestABuyerGoesFromTheCountdownToConfirmedByKeyboard(t *testing.T) {
 	s.Change(`{"starts_at": "` + wire.Time(time.Now().Add(2*time.Second)) + `"}`).Is("200")
 	s.reaches("open", "Ends in")
 	s.tab.Run(chromedp.KeyEvent("\r"))
-	s.reaches("unpaid", "It is reserved for you", "1 × Size 42", "Time left to pay: 9:")
+	s.reaches("unpaid", "Your order is reserved", "1 × Size 42", "Time left to pay: 9:")
 	rig.Equal(t, "preflights for ordering", s.sent("OPTIONS /v1/sales/kicks/orders"), 1)
 	rig.Equal(t, "the focus", s.Eval(inside+`.activeElement?.localName`), "h3")
 
@@ -98,11 +98,11 @@ func TestOnePurchaseIsOneOrder(t *testing.T) {
 		s.Eval(s.part(button) + `.click()`)
 	}
 	s.reaches("reconnecting", "keep trying")
-	s.shows("It is reserved for you")
+	s.shows("Your order is reserved")
 	other.Eval(other.part(button) + `.click()`)
-	other.shows("It is reserved for you", "1 × Size 42")
+	other.shows("Your order is reserved", "1 × Size 42")
 	s.tab.Run(chromedp.Reload())
-	s.shows("It is reserved for you")
+	s.shows("Your order is reserved")
 	rig.Equal(t, "the item", s.onlyOrder().SKU, "shoe")
 }
 
@@ -138,7 +138,7 @@ func TestItRecoversFromFailedLoadsAndRenewsItsToken(t *testing.T) {
 		}
 	})
 	s.press("Buy")
-	s.shows("It is reserved for you")
+	s.shows("Your order is reserved")
 	rig.Equal(t, "buyer", s.onlyOrder().Buyer, "ann")
 }
 
@@ -147,12 +147,12 @@ func TestAnOrderExpiresAndTheBuyerTriesAgain(t *testing.T) {
 	s.Open(1, rig.Window(2), func(n *wire.NewSale) { n.Items[0].Name = "<b>Shoe</b>" })
 	s.visit(s.address)
 	s.press("Buy")
-	s.reaches("expired", "Your time ran out", "1 × <b>Shoe</b>")
+	s.reaches("expired", "Your time to pay ran out", "1 × <b>Shoe</b>")
 	s.Change(`{"payment_window_seconds": 600}`).Is("200")
 	held := s.Buy("rival")
 	s.press("Try again")
 	s.press("Buy")
-	s.reaches("held", "All of those are reserved", "some may come back")
+	s.reaches("held", "Other buyers have reserved this item", "may be available again")
 
 	s.Act(held.ID, "cancel", "").Is("200")
 	s.shows("In stock")
@@ -175,9 +175,9 @@ func TestABuyerEntersADrawWaitsAndIsServed(t *testing.T) {
 	s.Open(0, sizes, rig.DrawIn(30*time.Minute), rig.Window(600))
 	s.visit(s.address)
 	s.press("Size 42")
-	s.reaches("enter", "The draw is in 29:", "your chance is the same")
+	s.reaches("enter", "The draw is in 29:", "does not improve your chance")
 	s.press("Enter the draw")
-	s.reaches("entered", "You are in the draw", "Your lot: ")
+	s.reaches("entered", "You are in the draw", "Your lot number: ")
 
 	polls := func() int { return s.sent("GET /v1/orders/") + s.sent("GET /v1/sales/kicks/") + s.sent("OPTIONS") }
 	time.Sleep(time.Second)
@@ -188,9 +188,9 @@ func TestABuyerEntersADrawWaitsAndIsServed(t *testing.T) {
 	}
 
 	s.Change(rig.DrawNow).Is("200")
-	s.reaches("waiting", "You are in line", "Your place in the draw: 1", "You are next")
+	s.reaches("waiting", "You are on the waiting list", "Your place in the draw: 1", "You are next")
 	s.Restock(1).Is("200")
-	s.shows("It is reserved for you", "Pay now")
+	s.shows("Your order is reserved", "Pay now")
 }
 
 func TestABasketWaitsInVainInTheShopsOwnWordsAndColours(t *testing.T) {
@@ -209,7 +209,7 @@ func TestABasketWaitsInVainInTheShopsOwnWordsAndColours(t *testing.T) {
 	s.reaches("basket", "€160.00", "Anstellen")
 	rig.Equal(t, "colour", s.Eval(`getComputedStyle(`+s.part(button)+`).backgroundColor`), "rgb(160, 16, 96)")
 	s.press("Anstellen")
-	s.reaches("line", "You are in line", "About 1 ahead of you", "2 × child")
+	s.reaches("line", "You are on the waiting list", "About 1 ahead of you", "2 × child")
 	s.End()
 	s.reaches("not-served", "Not this time", "The sale has ended")
 }
@@ -226,7 +226,7 @@ func TestALatePaymentShowsAndNoOrderIsHiddenByTheNext(t *testing.T) {
 	s.Change(`{"payment_window_seconds": 0}`).Is("200")
 	s.press("Buy more")
 	s.press("Buy")
-	s.shows("Also yours: 1 × ", "Pay now")
+	s.shows("You also ordered: 1 × ", "Pay now")
 	s.press("Buy more")
 	s.press("Buy")
 	rig.Eventually(t, "the second order can still be paid", func() bool {
@@ -248,7 +248,7 @@ func TestItFollowsWhoIsSignedInAndWhetherTheSaleExists(t *testing.T) {
 	for _, buyer := range []string{"änne", "bob"} {
 		set("token", rig.Token(buyer))
 		s.press("Buy")
-		s.shows("It is reserved for you")
+		s.shows("Your order is reserved")
 	}
 	rig.Equal(t, "buyers", s.Count(`SELECT COUNT(DISTINCT buyer) FROM orders`), 2)
 

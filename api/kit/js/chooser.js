@@ -62,7 +62,7 @@ export class Chooser {
     };
   }
 
-  /** @returns {NewOrder["lines"]} At the prices that are shown. */
+  /** @returns {NewOrder["lines"]} The selected items, each with the price that the buyer sees. */
   lines() {
     return this.#chosen().map(({ item, quantity }) => {
       return { sku: item.sku, quantity, expected_price_minor: item.price_minor };
@@ -115,14 +115,15 @@ export class Chooser {
     const joins = sale.waiting_list && chosen.some(({ item }) => mustWait(item));
     const action = beforeDraw ? "enter" : joins ? "join" : "buy";
     write(this.#button, voice.say(sending ? "sending" : action));
-    // A disabled button would lose the keyboard's focus, and could not be found before the start.
+    // This sets aria-disabled instead of disabled. A disabled button would lose the keyboard focus, and a keyboard user
+    // could not move to it before the sale starts.
     this.#button.ariaDisabled = String(!open || sending || this.#rows.every(({ input }) => input.disabled));
     const limit = sale.limit_per_buyer ? voice.say("limit", { count: sale.limit_per_buyer }) : "";
     write(this.#rules, beforeDraw ? `${voice.say("drawRules")} ${limit}` : limit);
   }
 
   /**
-   * Keeps the rows that there are, and with them the buyer's choice and focus.
+   * Creates one row for each item. Existing rows are reused, which keeps the buyer's selection and the keyboard focus.
    * @param {Sale} sale
    */
   #makeRows(sale) {

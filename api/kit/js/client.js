@@ -1,4 +1,4 @@
-// The door's client.
+// The HTTP client for the door. It retries failed requests, renews the buyer's token, and tracks the door's clock.
 
 /** @import { ClientOptions, NewOrder, Order, Sale } from "./doorbuster.js" */
 
@@ -35,7 +35,8 @@ export function sleep(milliseconds, signal) {
 }
 
 /**
- * Returns a time from that long to twice as long, so that a crowd does not come back all at once.
+ * Returns a random delay between the given delay and twice that delay. This jitter keeps many browsers from sending
+ * their requests at the same moment.
  * @param {number} milliseconds
  */
 export function jittered(milliseconds) {
@@ -51,7 +52,7 @@ export function claimsOf(token) {
     const claims = atob(String(token).split(".")[1].replaceAll("-", "+").replaceAll("_", "/"));
     return JSON.parse(new TextDecoder().decode(Uint8Array.from(claims, (byte) => byte.charCodeAt(0))));
   } catch {
-    return {}; // the door will say what is wrong with it
+    return {}; // The door will reject the malformed token and give the reason.
   }
 }
 
@@ -61,7 +62,7 @@ export class Client {
   #options;
   /** @type {string | undefined} */
   #token;
-  /** The door's time less performance.now(). */
+  /** The door's time minus performance.now(), in milliseconds. */
   #clock = -Infinity;
   #failing = 0;
 
@@ -72,7 +73,7 @@ export class Client {
     this.#options = options;
   }
 
-  /** Whose the token in hand is. */
+  /** The ID of the buyer that the current token belongs to. */
   get buyer() {
     return claimsOf(this.#token).sub;
   }
@@ -82,7 +83,8 @@ export class Client {
   }
 
   /**
-   * Asks without a token, so that a CDN can answer. Only a member sees a hidden sale, and must show one.
+   * Fetches a sale. The first request has no token, so that a CDN can answer it from its cache. If that request is
+   * refused, this tries again with the token, because a hidden sale is visible only to members.
    * @param {string} slug
    * @returns {Promise<Sale>}
    */
@@ -97,7 +99,8 @@ export class Client {
   }
 
   /**
-   * It has the address and the headers of an order, so the browser keeps its preflight for that.
+   * Lists the buyer's orders. This request uses the same URL and headers as placing an order. The browser therefore
+   * caches the CORS preflight, and a later order does not have to wait for one.
    * @param {string} slug
    * @returns {Promise<Order[]>}
    */
@@ -166,7 +169,8 @@ export class Client {
           if (!outcomeUnknown) throw new Refusal(await response.json());
           pause = Math.max(pause, 1000 * Number(response.headers.get("Retry-After")) || 0);
         } catch (error) {
-          // Any other error, such as a time-out or a proxy's page, leaves the outcome unknown.
+          // After any other error, such as a timeout or a proxy's error page, the outcome is unknown. So the request is
+          // retried.
           if (error instanceof Refusal && error.code) throw error;
         }
         this.#signal.throwIfAborted();
@@ -197,7 +201,8 @@ export class Client {
   }
 
   /**
-   * An answer's date is rounded down and may have been cached, so the latest of them is nearest to the truth.
+   * Updates the estimate of the door's clock from a response's Date header. The header is rounded down and may come
+   * from a cache, so it is never ahead. The highest estimate is therefore the most accurate.
    * @param {Response} response
    */
   #noteTime(response) {

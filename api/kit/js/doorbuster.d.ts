@@ -1,4 +1,4 @@
-// The types of /kit/doorbuster.js. Amounts are in the currency's minor unit, and times are RFC 3339.
+// The types of /kit/doorbuster.js. Amounts are in the currency's minor unit, such as cents. Times are RFC 3339 strings.
 
 export interface Item {
   sku: string;
@@ -55,20 +55,20 @@ export interface NewOrder {
   metadata?: Record<string, string>;
 }
 
-/** Returns the buyer's token, or nothing if nobody is signed in. It is called again when the token expires. */
+/** Returns the buyer's token, or undefined if nobody is signed in. It is called again when the token expires. */
 export type TokenSource = () => string | undefined | Promise<string | undefined>;
 
 export interface ClientOptions {
-  /** The door's address. Unless given, the one that served this module. */
+  /** The door's URL. The default is the server that this module was loaded from. */
   door?: string;
   token?: string | TokenSource;
-  /** Ends all requests and retries. */
+  /** Aborting this signal cancels all requests and retries. */
   signal?: AbortSignal;
-  /** Is told when the door stops answering, and when it answers again. */
+  /** Called with true when a request fails and will be retried, and with false when no request is failing any more. */
   onTrouble?: (troubled: boolean) => void;
 }
 
-/** A definite no. */
+/** The error for a request that was refused, for example because the item is sold out. The client does not retry. */
 export class Refusal extends Error {
   constructor(problem: { code: string; detail: string; availability?: string; sku?: string });
   code: string;
@@ -76,33 +76,42 @@ export class Refusal extends Error {
   sku: string | undefined;
 }
 
-/** Each call is sent again, with growing and random pauses, until it has an answer or a {@link Refusal}. */
+/**
+ * The client for the door. Each method retries with exponential backoff and jitter, until the request succeeds or the
+ * method throws a {@link Refusal}.
+ */
 export class Client {
-  /** Whose the token in hand is. */
+  /** The ID of the buyer that the current token belongs to. */
   readonly buyer: string | undefined;
   constructor(options?: ClientOptions);
-  /** The door's time in milliseconds, as far as its answers have shown it. It is never ahead. */
+  /**
+   * Returns the door's time in milliseconds since 1970, estimated from the door's responses. The estimate is never
+   * ahead of the door's clock. Before the first response, this returns the browser's time.
+   */
   now(): number;
   sale(slug: string): Promise<Sale>;
-  /** The buyer's orders, oldest first. This also makes the CORS preflight that ordering needs. */
+  /** Returns the buyer's orders, oldest first. It also makes the browser cache the CORS preflight for ordering. */
   orders(slug: string): Promise<Order[]>;
-  /** Use one key for a purchase, however often you send it. */
+  /** Places an order. `key` is the idempotency key. Use the same key every time you send the same purchase. */
   order(slug: string, order: NewOrder, key: string): Promise<Order>;
-  /** Resolves when the order has changed, or after 20 s. */
+  /** Sends a long poll. It resolves with the current order as soon as the order has changed, or after 20 seconds. */
   poll(order: Pick<Order, "id" | "version">): Promise<Order>;
   cancel(order: Pick<Order, "id">): Promise<Order>;
 }
 
-/** Every text that the element shows, by its name. A text may have the {placeholders} that the English one has. */
+/**
+ * The default English texts of the element, by key. A replacement text may use the same {placeholders} as the English
+ * text.
+ */
 export const WORDS: Readonly<Record<string, string>>;
 
 /** <doorbuster-sale sale="kicks" token-url="/token" checkout="/checkout?order={order}"> */
 export class SaleElement extends HTMLElement {
-  /** In place of the attributes token and token-url. */
+  /** Supplies the buyer's token. If this is set, the attributes `token` and `token-url` are not used. */
   getToken: TokenSource | undefined;
-  /** Those of {@link WORDS} that are to be replaced. */
+  /** Texts that replace the default texts. The keys are the same as in {@link WORDS}. */
   words: Record<string, string> | undefined;
-  /** Goes with each order, in a sale with buyer_metadata. */
+  /** Metadata to send with each order. The sale must have `buyer_metadata` turned on. */
   metadata: Record<string, string> | undefined;
 }
 

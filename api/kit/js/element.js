@@ -1,4 +1,4 @@
-// <doorbuster-sale>, which is a whole buyer's page.
+// The custom element <doorbuster-sale>, which shows a buyer the whole sale page.
 
 /** @import { Sale, TokenSource } from "./doorbuster.js" */
 import { Chooser } from "./chooser.js";
@@ -11,13 +11,14 @@ import { Voice, WORDS } from "./words.js";
 
 const TICK_MS = 200;
 
-// The module can be imported where there are no elements, as on a server.
+// HTMLElement does not exist outside a browser. The fallback lets server-side code import this module.
 const Base = globalThis.HTMLElement ?? Object;
 
 class SaleElement extends Base {
   static observedAttributes = ["sale", "door", "token-url", "token"];
 
-  // A page may set these before this module has loaded, so they keep what they have.
+  // A page may set these properties before this module has loaded. Each initializer keeps any value that is already
+  // set.
   /** @type {TokenSource | undefined} */
   getToken = Reflect.get(this, "getToken");
   /** @type {Record<string, string> | undefined} */
@@ -45,7 +46,7 @@ class SaleElement extends Base {
   /** @type {AbortController | undefined} */
   #running;
   #voice = new Voice({}, undefined);
-  /** @type {Record<string, string> | undefined | null} Those that the voice was made with. */
+  /** @type {Record<string, string> | undefined | null} The value of `words` when the translator was created. */
   #voiced = null;
   #complaint = "";
   #announced = "";
@@ -71,7 +72,8 @@ class SaleElement extends Base {
     signal.addEventListener("abort", () => clearInterval(ticks));
     document.addEventListener("visibilitychange", () => document.hidden || purchase.refresh(), { signal });
     this.#show();
-    queueMicrotask(() => purchase.start()); // by when a script that has just made the element has set it up
+    // Start in a microtask, so that a script that has just created the element can first set its properties.
+    queueMicrotask(() => purchase.start());
   }
 
   disconnectedCallback() {
@@ -107,9 +109,9 @@ class SaleElement extends Base {
     });
     const leadsToLogin = response.type === "opaqueredirect";
     if (leadsToLogin || response.status === 401 || response.status === 403) return undefined;
-    if (!response.ok) throw new Error(`${address} has answered ${response.status}`);
+    if (!response.ok) throw new Error(`${address} responded with status ${response.status}`);
     const text = (await response.text()).trim();
-    if (text.startsWith("<")) return undefined; // the login page itself
+    if (text.startsWith("<")) return undefined; // An HTML response is taken to be the shop's login page.
     return text.startsWith("{") ? JSON.parse(text).token : text;
   }
 
@@ -173,11 +175,13 @@ class SaleElement extends Base {
   }
 
   /**
-   * Goes by the clock, since the sale's page may be some seconds old.
+   * Works out the sale's current phase. It compares the sale's times with the clock, because the `state` that was
+   * fetched may be several seconds old.
    * @param {Sale} sale
    * @param {number} now
-   * @param {boolean} noMember
-   * @returns {{name: string, open: boolean, until?: number}} The name of its words, and the time that they count to.
+   * @param {boolean} noMember Whether the door has refused this buyer early access.
+   * @returns {{name: string, open: boolean, until?: number}} `name` is the key of the text in WORDS. `until` is the
+   *   time at which the countdown ends.
    */
   #phaseOf(sale, now, noMember) {
     const times = [sale.early_starts_at, sale.starts_at, sale.draw_at, sale.ends_at];

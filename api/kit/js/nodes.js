@@ -1,4 +1,4 @@
-// Making and changing nodes. Strings only ever become text.
+// Helpers that create and update DOM nodes. They insert strings as text and never as HTML, which prevents XSS.
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -14,8 +14,9 @@ export function node(tag, attributes = {}, ...children) {
 }
 
 /**
- * Leaves text alone that has not changed, so that a screen reader does not say it again. A node without text is
- * hidden, unless it is a live region, which must be there before it speaks.
+ * Sets an element's text. Unchanged text is not written again, so that a screen reader does not repeat it. An element
+ * with empty text is hidden, unless it is an ARIA live region. A screen reader announces a change only in a live region
+ * that was already on the page.
  * @param {HTMLElement} element
  * @param {string} text
  */

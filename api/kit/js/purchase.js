@@ -1,4 +1,5 @@
-// One buyer's way through one sale. It keeps nothing in the browser: the door knows the buyer's orders.
+// The state of one buyer's purchase in one sale. Nothing is stored in the browser, because the buyer's orders can
+// always be fetched from the door.
 
 /** @import { NewOrder, Order, Sale } from "./doorbuster.js" */
 import { Client, Refusal, jittered, sleep } from "./client.js";
@@ -21,25 +22,25 @@ export function awaitsPayment(order) {
 export class Purchase {
   /** @type {Sale | undefined} */
   sale;
-  /** @type {Order[] | undefined} The buyer's, oldest first, once they are known. */
+  /** @type {Order[] | undefined} The buyer's orders, oldest first. This is undefined until they have been loaded. */
   orders;
-  /** @type {Refusal | undefined} Of what the buyer has last asked for. */
+  /** @type {Refusal | undefined} The reason why the buyer's last request was refused, if it was. */
   refusal;
   missing = false;
   signedOut = false;
   troubled = false;
   sending = false;
-  /** The buyer has been turned away from the members' early start. */
+  /** Whether the door has refused this buyer's order because the sale has started only for members. */
   tooEarly = false;
 
   #slug;
   #signal;
   #changed;
-  /** @type {Order | undefined} An order that the buyer has finished with, as it was then. */
+  /** @type {Order | undefined} A snapshot of the order that the buyer dismissed in order to choose again. */
   #leftBehind;
   /** @type {(() => Promise<Order>) | undefined} */
   #sendAgain;
-  /** @type {Set<string>} The ids of the orders that are being polled. */
+  /** @type {Set<string>} The IDs of the orders that are being polled. */
   #followed = new Set();
   #listing = false;
   #listedAt = -Infinity;
@@ -60,7 +61,7 @@ export class Purchase {
     this.#changed = changed;
   }
 
-  /** The order to show. One that was left behind comes back if a late payment confirms it. */
+  /** The order to show. A dismissed order is shown again if its status changes, for example after a late payment. */
   get order() {
     const latest = this.#latest;
     const isLeftBehind = latest?.id === this.#leftBehind?.id && latest?.status === this.#leftBehind?.status;
@@ -71,7 +72,7 @@ export class Purchase {
     return this.orders?.findLast(isUnderWay) ?? this.orders?.at(-1);
   }
 
-  /** The order to poll: the latest, for as long as the line or a payment may change it. */
+  /** The order to poll. This is the latest order, as long as it is still in progress or may still be paid. */
   get #awaited() {
     const order = this.#latest;
     if (!order || this.signedOut) return undefined;
@@ -84,15 +85,15 @@ export class Purchase {
     this.refresh();
   }
 
-  /** Reads the buyer's orders again, since another tab may have changed them. */
+  /** Reloads the buyer's orders, because another tab may have changed them. */
   refresh() {
     const isKeptUp = this.#awaited && isUnderWay(this.#awaited);
     if (!isKeptUp && performance.now() - this.#listedAt > POLL_GAP_MS) this.#run(() => this.#list());
   }
 
   /**
-   * The key names the order that this one follows. So every click, tab and reload that starts from the same
-   * state sends the same key, and they make one order between them.
+   * Places an order. The idempotency key contains the ID of the buyer's previous order. Double clicks, other tabs and
+   * reloads therefore send the same key, and together they create only one order.
    * @param {NewOrder} wanted
    */
   buy(wanted) {
@@ -137,7 +138,8 @@ export class Purchase {
     if (refusal.code === "price_changed") this.sale = await this.client.sale(this.#slug);
     if (refusal.code === "sale_not_started") this.tooEarly = true;
     if (refusal.code === "unauthenticated") this.signedOut = true;
-    if (this.order?.id === before) this.refusal = refusal; // otherwise another tab has ordered, which is now shown
+    // If a different order has appeared, another tab placed it. The page then shows that order instead of the refusal.
+    if (this.order?.id === before) this.refusal = refusal;
   }
 
   /** @param {() => Promise<void>} work */
@@ -151,7 +153,8 @@ export class Purchase {
   }
 
   async #watchSale() {
-    // The buyers' browsers renew their tokens and preflights each at its own time, shortly before the start.
+    // Shortly before the start, the browser reloads the orders, which renews its token and its CORS preflight. Each
+    // browser picks a random moment for this, to spread the load.
     const lead = 5000 + 55000 * Math.random();
     while (this.sale?.state !== "closed") {
       if (!document.hidden || !this.sale) await this.#loadSale();
@@ -170,7 +173,7 @@ export class Purchase {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.sale = undefined;
-      this.missing = true; // it may be hidden until its start
+      this.missing = true; // The sale may exist, but be hidden until it starts.
     }
   }
 
@@ -184,7 +187,8 @@ export class Purchase {
       for (const order of listed) this.#note(order);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      if (error.code === "sale_not_found") this.orders ??= []; // it is hidden, and so the buyer has none
+      // A sale that is not found may still be hidden, so the buyer cannot have any orders in it yet.
+      if (error.code === "sale_not_found") this.orders ??= [];
       this.signedOut = error.code === "unauthenticated";
       this.refusal = error.code === "forbidden" ? error : this.refusal;
     } finally {
@@ -194,7 +198,8 @@ export class Purchase {
   }
 
   /**
-   * Keeps the highest version, since a door may show an older one for a moment.
+   * Stores an order from a response, and starts polling if needed. A door may briefly return an older version of an
+   * order, so an older version never replaces a newer one.
    * @param {Order} order
    */
   #note(order) {
@@ -213,7 +218,7 @@ export class Purchase {
   async #follow(id) {
     this.#followed.add(id);
     try {
-      await sleep(0, this.#signal); // until all of a list has been noted
+      await sleep(0, this.#signal); // Wait until the caller has stored all the orders from its response.
       for (let order = this.#awaited; order?.id === id; order = this.#awaited) {
         const gap = sleep(order.status === "queued" ? QUEUED_POLL_GAP_MS : POLL_GAP_MS, this.#signal);
         await Promise.all([this.#poll(order), gap]);
@@ -225,14 +230,15 @@ export class Purchase {
 
   /** @param {Order} order */
   async #poll(order) {
-    // Only a poll says how many are ahead, so the first of a waiting order does not wait for a change.
+    // Only a poll's response says how many orders are ahead on the waiting list. If that number is still missing, the
+    // poll sends an older version number, so that the door answers at once.
     const lacksAhead = order.status === "waiting" && order.ahead === undefined && (!order.lot || order.place);
     try {
       this.#note(await this.client.poll(lacksAhead ? { id: order.id, version: order.version - 1 } : order));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.signedOut = error.code === "unauthenticated";
-      if (order.buyer !== this.client.buyer) this.orders = undefined; // the renewed token is another customer's
+      if (order.buyer !== this.client.buyer) this.orders = undefined; // The new token belongs to a different buyer.
       await sleep(jittered(1000), this.#signal);
       const isLost = error.code === "order_not_found" && order.status === "queued";
       if (isLost && this.orders) await this.#replace(order);
@@ -241,7 +247,7 @@ export class Purchase {
   }
 
   /**
-   * Sends an order again that the door has forgotten.
+   * Places an order again after the door has lost it. If that fails, the order is removed from the page.
    * @param {Order} lost
    */
   async #replace(lost) {

@@ -1,4 +1,4 @@
-// What has become of the buyer's order, and what the buyer can do about it.
+// The view that shows the status of the buyer's order, with the buttons to pay, cancel or order again.
 
 /** @import { Order, Sale } from "./doorbuster.js" */
 /** @import { Purchase } from "./purchase.js" */
@@ -7,7 +7,7 @@ import { node, write } from "./nodes.js";
 import { awaitsPayment } from "./purchase.js";
 
 /**
- * Returns the name of the words for an order's state.
+ * Returns the state to show for an order. The state is also the key of the heading's text in WORDS.
  * @param {Order} order
  * @param {Sale} sale
  * @param {number} now
@@ -38,7 +38,7 @@ function nameOf(line, sale) {
 }
 
 /**
- * Leaves the children alone unless their text differs, so that they keep the focus.
+ * Replaces an element's children only if their text has changed, so that a focused link keeps the keyboard focus.
  * @param {HTMLElement} parent
  * @param {HTMLElement[]} children
  */
@@ -63,7 +63,7 @@ export class Story {
   #proof = node("p", { class: "quiet", part: "lot" }, this.#lot, " ", this.#check);
   section = node("div", { class: "stack" });
 
-  /** When the buyer last pressed cancel, which takes two presses that are no double click. */
+  /** The time of the buyer's first click on the cancel button. A second click confirms, but a double click does not. */
   #askedAt = -Infinity;
 
   /** @param {{cancel(): void, again(): void, changed(): void}} actions */
@@ -131,7 +131,7 @@ export class Story {
   }
 
   /**
-   * @param {Order} order Another of the buyer's.
+   * @param {Order} order One of the buyer's other confirmed orders.
    * @param {Sale} sale
    * @param {Voice} voice
    * @param {string} checkout

@@ -1,4 +1,4 @@
-// The element's look. A page changes it through the --doorbuster-* properties, and ::part().
+// The element's CSS. A page can customise it with the --doorbuster-* custom properties and with ::part().
 
 export const STYLES = `
 :host {

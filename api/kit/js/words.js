@@ -1,36 +1,36 @@
-// What the element says.
+// The element's default texts, and the class that formats them for the page's language.
 
 /** @import { Sale } from "./doorbuster.js" */
 
 export const WORDS = Object.freeze({
   loading: "Loading…",
-  missing: "This sale is not open yet, or does not exist. This page will update by itself.",
-  reconnecting: "We cannot reach the shop just now, and keep trying. You need not reload.",
+  missing: "This sale is not open yet, or does not exist. This page will update automatically.",
+  reconnecting: "We cannot reach the shop right now, but we will keep trying. You do not need to reload.",
   signIn: "Please sign in to take part.",
 
   startsIn: "Starts in {time}",
-  membersStartIn: "Members start in {time}",
+  membersStartIn: "Starts for members in {time}",
   membersOnly: "Open to members. Starts for everyone in {time}",
   drawIn: "The draw is in {time}",
   endsIn: "Ends in {time}",
-  paused: "The sale is paused. This page will update by itself.",
+  paused: "The sale is paused. This page will update automatically.",
   ended: "The sale has ended.",
-  drawRules: "Enter any time before the draw: early or late, your chance is the same.",
+  drawRules: "You can enter at any time before the draw. Entering early does not improve your chance.",
   days: "{days} d {time}",
 
-  choose: "Choose one",
+  choose: "Choose an item",
   chooseSeveral: "Choose how many",
   filter: "Search the items",
   quantity: "Quantity",
   inStock: "In stock",
   left: "{count} left",
-  held: "All reserved; some may come back",
+  held: "All reserved, but may be available again",
   soldOut: "Sold out",
   itemPaused: "Paused",
   waitingCount: "{count} waiting",
   enteredCount: "{count} entered",
   canWait: "Waiting list open",
-  limit: "Limit: {count} for each buyer.",
+  limit: "Limit: {count} per buyer.",
   total: "Total",
   buy: "Buy",
   enter: "Enter the draw",
@@ -39,59 +39,60 @@ export const WORDS = Object.freeze({
 
   chooseFirst: "Choose an item first.",
   tooManyLines: "An order can have at most {count} different items.",
-  sold_out: "Sorry, that is sold out.",
-  sold_out_held: "All of those are reserved just now. Stay here: some may come back.",
-  sold_out_in_stock: "There are not that many left. Try fewer.",
-  limit_reached: "That is more than one buyer may have.",
+  sold_out: "Sorry, this item is sold out.",
+  sold_out_held: "Other buyers have reserved this item. Stay on this page, because it may become available again.",
+  sold_out_in_stock: "There are not that many left. Try a smaller quantity.",
+  limit_reached: "This order would take you over the limit per buyer.",
   price_changed: "The price has changed. Please check it, and try again.",
   sale_not_started: "The sale has not started for you yet.",
-  sale_paused: "That is paused just now. Please try again shortly.",
+  sale_paused: "Orders for this item are paused. Please try again shortly.",
   sale_ended: "The sale has ended.",
   forbidden: "You cannot order in this sale.",
   unauthenticated: "Please sign in to take part.",
-  wrong_status: "Your order has changed meanwhile.",
+  wrong_status: "The status of your order has just changed.",
   refused: "That did not work. Please try again.",
 
   queued: "Placing your order…",
   queuedText: "This takes a moment.",
   entered: "You are in the draw",
   enteredText: "There is nothing more to do until the draw. You can close this page and come back.",
-  drawing: "The draw is being made",
-  drawingText: "Your place will appear here.",
-  waiting: "You are in line",
-  waitingText: "If it becomes free, it is reserved for you. You can close this page and come back.",
+  drawing: "The draw is in progress",
+  drawingText: "Your place in the draw will appear here.",
+  waiting: "You are on the waiting list",
+  waitingText:
+    "If stock becomes available for your order, we will reserve it for you. You can close this page and come back.",
   place: "Your place in the draw: {place}.",
   ahead: "About {count} ahead of you.",
   next: "You are next.",
-  lot: "Your lot: {lot}",
-  checkDraw: "Check the draw",
-  unpaid: "It is reserved for you",
-  unpaidText: "Pay in time to keep it.",
+  lot: "Your lot number: {lot}",
+  checkDraw: "Verify the draw",
+  unpaid: "Your order is reserved",
+  unpaidText: "Pay before the time runs out to keep your order.",
   timeToPay: "Time left to pay: {time}",
-  timeIsUp: "Your time is up. A payment that is on its way may still count.",
+  timeIsUp: "Your time is up. If you have just paid, your payment may still be accepted.",
   pay: "Pay now",
   confirmed: "Confirmed",
-  confirmedText: "It is yours. Thank you!",
-  expired: "Your time ran out",
-  expiredText: "The reservation has gone back on sale.",
+  confirmedText: "Thank you for your order!",
+  expired: "Your time to pay ran out",
+  expiredText: "The items are no longer reserved for you.",
   cancelled: "Cancelled",
   cancelledText: "This order has been cancelled.",
   failed: "We could not complete your order",
   failedText: "Nothing is reserved for you.",
   notServed: "Not this time",
-  notServedText: "The sale ended before your turn came.",
-  alsoYours: "Also yours: {lines}",
-  refundDue: "A payment of yours did not count, and will be paid back.",
+  notServedText: "The sale ended while you were still on the waiting list.",
+  alsoYours: "You also ordered: {lines}",
+  refundDue: "One of your payments could not be used for this order and will be refunded.",
 
   cancel: "Cancel my order",
-  leave: "Leave the line",
+  leave: "Leave the waiting list",
   withdraw: "Withdraw from the draw",
-  sure: "Press again to give it up",
+  sure: "Press again to confirm",
   again: "Try again",
   more: "Buy more",
 });
 
-/** Words, numbers, times and money, in the page's language. */
+/** Looks up texts, and formats numbers, durations and money for the page's language. */
 export class Voice {
   /** @type {string[]} */
   language = [];
@@ -106,7 +107,7 @@ export class Voice {
     try {
       this.language = Intl.getCanonicalLocales(language);
     } catch {
-      // A page's lang may be any text, and then the browser's language serves.
+      // The page's lang attribute is not a valid language tag, so the browser's language is used.
     }
   }
 
