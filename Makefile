@@ -5,7 +5,7 @@ GOTEST := go test -vet=off -count=1 -p 3 -parallel 6 -timeout 12m
 # The fault tests start first, because one of them takes two minutes.
 PACKAGES ?= ./test/faults ./...
 
-.PHONY: build demo test test-engines test-upgrade test-nginx chaos fuzz lint bench bench-long dist up down secrets
+.PHONY: build demo test test-engines test-upgrade test-nginx chaos fuzz generate lint bench bench-long dist up down secrets
 
 build:
 	go build ./cmd/doorbuster
@@ -51,10 +51,15 @@ fuzz:
 	for target in sale:OrderID sale:Cursor internal/codec:Changes internal/codec:Receipt; do \
 		go test ./$${target%:*} -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime 10s || exit; done
 
+# Run this after you change a request or a response of the admin API. It updates the types that the console uses.
+generate:
+	$(WITH) tsc -- scripts/admin-api-types
+
 lint:
 	go build ./...
 	go vet ./...
 	$(WITH) golangci-lint -- golangci-lint run ./...
+	$(WITH) tsc -- scripts/admin-api-types --check
 	$(WITH) tsc -- tsc
 	DOORBUSTER_TEST_COMPOSE=docker-compose $(WITH) docker-compose -- go test -count=1 ./test/deploy -run Compose
 	$(WITH) promtool -- promtool check config deploy/prometheus/prometheus.yml

@@ -1,5 +1,3 @@
-// @ts-check
-
 /** @typedef {{getIn(path: string[]): number}} Operation */
 
 /** @param {Operation} entry */

@@ -1,12 +1,11 @@
-// @ts-check
 // A sale's activity: the chart of orders per second, and the table of refused orders.
 
 import { el, muted, row, table } from "./dom.js";
 import { counted, formatCode, formatCount, formatTime } from "./format.js";
 
-/** @import { Activity } from "./api.js" */
+/** @import { Schemas } from "./api.js" */
 
-/** @param {Activity} activity */
+/** @param {Schemas["Activity"]} activity */
 export function ordersPlot({ from, orders }) {
   /** @param {number} second */
   function timeOf(second) {
@@ -27,7 +26,7 @@ export function ordersPlot({ from, orders }) {
   return [muted(summary), plot, axis];
 }
 
-/** @param {Activity} activity */
+/** @param {Schemas["Activity"]} activity */
 export function refusalsTable(activity) {
   if (activity.refusals_unknown) return muted("Unknown, because Redis is unreachable.", "p");
   const refusals = Object.entries(activity.refusals).map(([code, count]) => ({ code, count }));

@@ -1,163 +1,31 @@
-// @ts-check
 // The client for the admin API. The browser asks for the API key as a Basic password, and adds it to every request.
 
-/** @typedef {number | string} Minor An amount; as text if a number would round it. */
+/**
+ * The API's request and response types, by schema name. `make generate` creates them from the OpenAPI document.
+ * @typedef {Parsed<import("../openapi.js").components["schemas"]>} Schemas
+ */
+
+/** @typedef {number | string} Minor An amount in minor units. It is a string if it is too large for an exact number. */
 
 /**
- * @typedef {object} Item
- * @property {string} sku
- * @property {string} name
- * @property {number} price_minor
- * @property {number} limit_per_buyer
- * @property {boolean} paused
- * @property {number} stock
- * @property {number} available
- * @property {number} unpaid
- * @property {number} confirmed
- * @property {number} waiting
- * @property {string[]} [pools]
+ * A schema's type as it is after parsing with {@link keepLargeNumbersExact}. Every amount has the type Minor, except a
+ * unit price, which the server limits to a value that is always exact.
+ * @template T
+ * @typedef {T extends object ? {[K in keyof T]: IsLargeAmount<K> extends true ? Minor : Parsed<T[K]>} : T} Parsed
  */
 
 /**
- * @typedef {object} Pool
- * @property {string} name
- * @property {number} stock
- * @property {number} available
- * @property {number} unpaid
- * @property {number} confirmed
+ * @template Key
+ * @typedef {Key extends `${string}price_minor` ? false : Key extends `${string}_minor` ? true : false} IsLargeAmount
  */
 
-/**
- * @typedef {object} Totals
- * @property {number} waiting
- * @property {number} unpaid
- * @property {number} confirmed
- * @property {number} expired
- * @property {number} cancelled
- * @property {number} failed
- * @property {Minor} confirmed_minor
- * @property {Minor} takings_minor
- * @property {Minor} partial_minor
- * @property {Minor} discount_minor
- * @property {Minor} refund_due_minor
- * @property {Minor} refunded_minor
- */
-
-/**
- * @typedef {object} Draw
- * @property {"pending" | "placing" | "drawn" | "void"} state
- * @property {string} draw_at
- * @property {string} commitment
- * @property {string} [secret]
- * @property {string} [list_sha256]
- * @property {number} [lots]
- */
-
-/**
- * @typedef {object} Settings
- * @property {string} slug
- * @property {string} title
- * @property {string} currency
- * @property {string} starts_at
- * @property {string} ends_at
- * @property {string} [draw_at]
- * @property {string} [early_starts_at]
- * @property {string} [early_scope]
- * @property {number} limit_per_buyer
- * @property {number} payment_window_seconds
- * @property {number} payment_grace_seconds
- * @property {number} max_lines
- * @property {boolean} [waiting_list]
- * @property {boolean} [show_stock]
- * @property {boolean} [hidden]
- * @property {boolean} [buyer_metadata]
- */
-
-/**
- * @typedef {object} NewItem
- * @property {string} sku
- * @property {string} [name]
- * @property {number} price_minor
- * @property {number} stock
- * @property {number} [limit_per_buyer]
- * @property {boolean} [paused]
- * @property {string[]} [pools]
- */
-
-/** @typedef {{name: string, stock: number}} NewPool */
-/** @typedef {Settings & {items: NewItem[], pools?: NewPool[]}} Definition */
-/** @typedef {{currency: string, currency_decimals: number}} Currency */
-/** @typedef {Settings & Figures} Sale */
-
-/**
- * @typedef {object} Figures
- * @property {string} state
- * @property {"ready" | "rebuilding" | "unreachable" | "closed"} [gate]
- * @property {boolean} paused
- * @property {number} currency_decimals
- * @property {number} queued
- * @property {number} oldest_queued_seconds
- * @property {Draw} [draw]
- * @property {Totals} totals
- * @property {Item[]} items
- * @property {Pool[]} [pools]
- */
-
-/**
- * @typedef {object} Step
- * @property {string} at
- * @property {string} type
- * @property {string} by
- * @property {string} [detail]
- * @property {string} [note]
- */
-
-/**
- * @typedef {object} Payment
- * @property {string} reference
- * @property {Minor} amount_minor
- * @property {Minor} discount_minor
- * @property {Minor} refunded_minor
- * @property {string} status
- * @property {string} [reason]
- * @property {string} at
- */
-
-/**
- * @typedef {object} Line
- * @property {string} sku
- * @property {number} quantity
- * @property {number} price_minor
- */
-
-/**
- * @typedef {object} Order
- * @property {string} id
- * @property {string} sale
- * @property {string} buyer
- * @property {number} version
- * @property {Line[]} lines
- * @property {Record<string, string>} [metadata]
- * @property {string} status
- * @property {string} [reason]
- * @property {Minor} total_minor
- * @property {string} created_at
- * @property {string} [pay_by]
- * @property {string} [lot]
- * @property {number} [chances]
- * @property {number} [place]
- * @property {Payment[]} payments
- * @property {Step[]} history
- * @property {boolean} buyer_blocked
- */
-
-/**
- * @typedef {object} Activity
- * @property {string} from
- * @property {number[]} orders A count for each second, starting at `from`.
- * @property {Record<string, number>} refusals A count for each cause.
- * @property {boolean} [refusals_unknown]
- */
+/** @typedef {Schemas["Sale"]} Sale */
+/** @typedef {Schemas["Item"]} Item */
+/** @typedef {Schemas["NewItem"]} NewItem */
+/** @typedef {Schemas["Order"]} Order */
+/** @typedef {Schemas["History"]} OrderDetails An order with its history, and whether its buyer is blocked. */
+/** @typedef {Schemas["Payment"]} Payment */
+/** @typedef {Pick<Sale, "currency" | "currency_decimals">} Currency */
 
 const READ_TIMEOUT_MS = 10000;
 const WORK_TIMEOUT_MS = 330000; // The server allows a long operation to run for five minutes.
@@ -239,7 +107,7 @@ function keepLargeNumbersExact(_key, value, context) {
 
 /** @returns {Promise<Sale[]>} The sales, without their items. */
 export async function fetchSales() {
-  /** @type {{sales: Sale[]}} */
+  /** @type {Schemas["Sales"]} */
   const answer = await call(path("sales") + "?brief=true");
   return answer.sales;
 }

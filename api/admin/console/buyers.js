@@ -1,4 +1,3 @@
-// @ts-check
 // The list of blocked buyers, and the dialogs that block or erase a buyer.
 
 import { call, path } from "./api.js";

@@ -1,4 +1,3 @@
-// @ts-check
 // The dialogs that cancel one order or many orders. They first send a dry run, so that they can show what will happen.
 
 import { call, path } from "./api.js";
@@ -6,23 +5,13 @@ import { flagField, listField, textField } from "./fields.js";
 import { counted, formatLines, formatMoney } from "./format.js";
 import { ask } from "./forms.js";
 
-/** @import { Minor, Order, Sale } from "./api.js" */
-
-/**
- * @typedef {object} Outcome
- * @property {number} cancelled
- * @property {number} skipped
- * @property {number} units
- * @property {number} with_other_lines
- * @property {Minor} refund_due_minor
- * @property {string[]} unmatched
- * @property {string[]} ids The first thousand.
- */
+/** @import { Order, Sale, Schemas } from "./api.js" */
+/** @import { Value } from "./fields.js" */
 
 /**
  * @param {Sale} sale
- * @param {object} request
- * @returns {Promise<Outcome>}
+ * @param {Schemas["Cancellations"]} request
+ * @returns {Promise<Schemas["Cancelled"]>}
  */
 function send(sale, request) {
   return call(path("sales", sale.slug, "cancellations"), "POST", request);
@@ -36,7 +25,7 @@ function optionFields() {
 }
 
 /**
- * @param {Outcome} outcome
+ * @param {Schemas["Cancelled"]} outcome
  * @param {Sale} sale
  */
 function moneyLine({ refund_due_minor: due }, sale) {
@@ -69,8 +58,8 @@ export async function askToCancelOrder(order, sale) {
  * Cancels the orders that the preview showed. Orders may have changed while the dialog was open, so this repeats the
  * dry run first. It cancels nothing if the number of orders differs or the refunds have grown.
  * @param {Sale} sale
- * @param {object} request
- * @param {Outcome} previewed
+ * @param {Schemas["Cancellations"]} request
+ * @param {Schemas["Cancelled"]} previewed
  */
 async function cancelAsPreviewed(sale, request, previewed) {
   const hasAllIds = previewed.ids.length === previewed.cancelled; // The API lists only the first 1,000 IDs.
@@ -87,10 +76,10 @@ async function cancelAsPreviewed(sale, request, previewed) {
 
 /** @param {Sale} sale */
 export function askToCancelMany(sale) {
-  /** @param {Record<string, import("./fields.js").Value>} values */
+  /** @param {Record<string, Value>} values */
   async function preview({ buyers, ids, sku, ...options }) {
-    const given = (/** @type {unknown} */ list) => (Array.isArray(list) && list.length > 0 ? list : undefined);
-    const request = { buyers: given(buyers), ids: given(ids), sku: sku || undefined, ...options };
+    const given = (/** @type {Value} */ list) => (Array.isArray(list) && list.length > 0 ? list : undefined);
+    const request = { buyers: given(buyers), ids: given(ids), sku: sku ? String(sku) : undefined, ...options };
     if (!request.buyers && !request.ids && !request.sku) throw new Error("Enter buyer IDs, order IDs or a SKU.");
     const outcome = await send(sale, { ...request, dry_run: true });
     const remarks = remarksOn(outcome);
@@ -122,7 +111,7 @@ export function askToCancelMany(sale) {
   });
 }
 
-/** @param {Outcome} outcome */
+/** @param {Schemas["Cancelled"]} outcome */
 function remarksOn({ skipped, with_other_lines: baskets, unmatched }) {
   return [
     skipped ? `${counted(skipped, "paid order")} will not be cancelled.` : "",

@@ -1,4 +1,3 @@
-// @ts-check
 // Two diagnostic views. The audit checks one sale's data, and the doctor checks the whole deployment.
 
 import { call, path } from "./api.js";
@@ -6,8 +5,8 @@ import { action, badge, el, link, muted, row, table, update } from "./dom.js";
 import { counted, formatTime, plainly } from "./format.js";
 import { ask } from "./forms.js";
 
+/** @import { Schemas } from "./api.js" */
 /** @import { Child, View } from "./dom.js" */
-/** @typedef {{ok: boolean, problems: string[]}} Audit */
 
 /**
  * Runs a check. The pane shows "Checking…" at first, and then the result or the error.
@@ -33,7 +32,7 @@ export function auditView(slug, isOperator) {
   const pane = el("section", { role: "status" });
 
   async function audit() {
-    /** @type {Audit} */
+    /** @type {Schemas["Audit"]} */
     const { ok, problems } = await call(path("sales", slug, "audit"), "GET", undefined, { slow: true });
     if (ok) return [el("p", {}, badge("ok"), " The orders, stock, payments and waiting list are consistent.")];
     const list = el("ul", {}, ...problems.map((problem) => el("li", {}, problem)));
@@ -67,7 +66,7 @@ export function doctorView() {
   const pane = el("section", { role: "status" });
 
   async function examine() {
-    /** @type {{findings: {check: string, level: string, detail: string, advice?: string}[]}} */
+    /** @type {Schemas["Checkup"]} */
     const { findings } = await call(path("doctor"), "GET", undefined, { slow: true });
     const columns = ["Result", "Check", "Details", "What to do"].map((heading) => ({ heading }));
     const rows = findings.map(({ check, level, detail, advice }) => [badge(level), check, detail, advice ?? ""]);

@@ -1,4 +1,3 @@
-// @ts-check
 // Helpers that build the page's elements. They insert strings as text and never as HTML, which prevents XSS.
 
 import { formatCode } from "./format.js";

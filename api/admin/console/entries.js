@@ -1,4 +1,3 @@
-// @ts-check
 // A part of a form in which the user can add and remove groups of fields, such as one group for each item of a sale.
 
 import { el } from "./dom.js";

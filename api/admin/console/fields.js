@@ -1,10 +1,10 @@
-// @ts-check
 // Form fields. Each field validates what the user typed, and converts it to the value that the API expects.
 
 import { el, update } from "./dom.js";
 import { LABELS } from "./format.js";
 
 /** @import { Currency } from "./api.js" */
+
 /** @typedef {string | number | boolean | string[] | undefined} Value */
 /** @typedef {{label?: string, hint?: string, optional?: boolean}} Options */
 

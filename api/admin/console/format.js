@@ -1,5 +1,6 @@
-// @ts-check
 // Formats values from the API for display.
+
+/** @import { Currency, Minor } from "./api.js" */
 
 /** @param {string} code Such as "sold_out" or "payment.refunded". */
 export function formatCode(code) {
@@ -19,8 +20,8 @@ export function formatTime(time) {
 /**
  * Formats an amount in the sale's currency. It inserts the decimal point into the digits, because floating-point
  * division could cause a rounding error.
- * @param {import("./api.js").Minor} minor
- * @param {import("./api.js").Currency} sale
+ * @param {Minor} minor
+ * @param {Currency} sale
  */
 export function formatMoney(minor, sale) {
   const decimals = sale.currency_decimals;

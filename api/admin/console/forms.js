@@ -1,4 +1,3 @@
-// @ts-check
 // Forms and dialogs. A form keeps the user's input after any error.
 
 import { el, update } from "./dom.js";

@@ -1,4 +1,3 @@
-// @ts-check
 // The part of the sale form that imports items from a CSV file and shows a preview of them.
 
 import { call, path } from "./api.js";
@@ -6,8 +5,8 @@ import { el, muted, table, update } from "./dom.js";
 import { FieldsWrong, flagField, listField } from "./fields.js";
 import { counted, formatCount, formatMoney, plainly } from "./format.js";
 
-/** @import { Currency, NewItem } from "./api.js" */
-/** @typedef {{items: NewItem[], faults: {line?: number, message: string}[], notes: string[]}} Reading */
+/** @import { Currency, NewItem, Schemas } from "./api.js" */
+/** @import { Child } from "./dom.js" */
 
 const ROWS_SHOWN = 50;
 
@@ -73,14 +72,14 @@ export class ItemFile {
       return this.#given;
     }
     const reading = ++this.#readings;
-    /** @param {...import("./dom.js").Child} children */
+    /** @param {...Child} children */
     const show = (...children) => reading === this.#readings && update(this.#preview, ...children);
     const { currency, pools } = await this.#context();
     const query = new URLSearchParams({ currency: currency.currency, skip_incomplete: String(this.#skip.read()) });
     for (const pool of pools) query.append("pool", pool);
     for (const column of /** @type {string[]} */ (this.#columns.read())) query.append("column", column);
 
-    /** @type {Reading} */
+    /** @type {Schemas["ItemFile"]} */
     const { items, faults, notes } = await call(`${path("item-files")}?${query}`, "POST", file).catch((error) => {
       return { items: [], faults: [{ message: plainly(error.message) }], notes: [] };
     });

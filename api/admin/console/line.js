@@ -1,13 +1,15 @@
-// @ts-check
 // The section of the sale view that shows the waiting list and the draw.
 
 import { action, el, muted, section, table } from "./dom.js";
 import { formatCount, formatTime } from "./format.js";
 
+/** @import { Sale, Schemas } from "./api.js" */
+/** @import { Child } from "./dom.js" */
+
 /**
- * @param {import("./api.js").Sale} sale
+ * @param {Sale} sale
  * @param {boolean} withButton
- * @returns {import("./dom.js").Child} An empty string if the sale has no waiting list.
+ * @returns {Child} An empty string if the sale has no waiting list.
  */
 export function lineSection(sale, withButton) {
   if (!sale.waiting_list) return "";
@@ -27,7 +29,7 @@ export function lineSection(sale, withButton) {
   return section("Waiting list", waiting, state, table(columns, rows, ""));
 }
 
-/** @param {import("./api.js").Draw} draw */
+/** @param {Schemas["DrawState"]} draw */
 function drawState(draw) {
   const lots = formatCount(draw.lots ?? 0);
   const time = formatTime(draw.draw_at);

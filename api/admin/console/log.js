@@ -1,4 +1,3 @@
-// @ts-check
 // The change log, which shows who changed what in a sale or in an order.
 
 import { call, fetchSale, path } from "./api.js";
@@ -6,23 +5,24 @@ import { action, el, link, table, update } from "./dom.js";
 import { LABELS, formatCode, formatTime } from "./format.js";
 import { wordSetting } from "./settings.js";
 
-/** @import { Currency, Step } from "./api.js" */
+/** @import { Currency, Schemas } from "./api.js" */
+/** @import { View } from "./dom.js" */
 
 /**
  * @param {string} slug
- * @returns {Promise<import("./dom.js").View>}
+ * @returns {Promise<View>}
  */
 export async function logView(slug) {
   const sale = await fetchSale(slug);
   const pane = el("section");
-  /** @type {Step[]} */
+  /** @type {Schemas["Step"][]} */
   const steps = [];
   /** @type {number | undefined} */
   let next;
 
   async function earlier() {
     const asked = next;
-    /** @type {{log: Step[], next?: number}} */
+    /** @type {Schemas["Log"]} */
     const page = await call(path("sales", slug, "log") + (next ? `?before=${next}` : ""));
     if (next !== asked) return; // An earlier click has already added this page.
     steps.push(...page.log);
@@ -36,7 +36,7 @@ export async function logView(slug) {
 }
 
 /**
- * @param {Step[]} steps
+ * @param {Schemas["Step"][]} steps
  * @param {Currency} currency
  */
 export function historyTable(steps, currency) {

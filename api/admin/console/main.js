@@ -1,4 +1,3 @@
-// @ts-check
 // The console's entry point. It shows the view for the URL's hash, refreshes the view, and handles its buttons.
 
 import { call, path } from "./api.js";
@@ -13,6 +12,7 @@ import { saleFormView } from "./sale-form.js";
 import { saleView } from "./sale.js";
 import { salesView } from "./sales.js";
 
+/** @import { Schemas } from "./api.js" */
 /** @import { View } from "./dom.js" */
 
 const REFRESH_INTERVAL_MS = 2000;
@@ -37,7 +37,7 @@ let shown;
 async function loadView(hash) {
   const [kind, name, part] = hash.slice("#/".length).split("/").map(decodeURIComponent);
 
-  /** @type {{role: string}} */
+  /** @type {Schemas["Whoami"]} */
   const { role } = await call(path("whoami"));
   const isOperator = role === "operator";
   update(roleLabel, isOperator ? "" : "read only");

@@ -1,26 +1,28 @@
-// @ts-check
 // The dialog that changes an order's items and quantities.
 
 import { call, path } from "./api.js";
 import { countField, textField } from "./fields.js";
 import { ask } from "./forms.js";
 
+/** @import { Order, Sale } from "./api.js" */
+/** @import { Value } from "./fields.js" */
+
 /**
- * @param {import("./api.js").Order} order
- * @param {import("./api.js").Sale} sale
+ * @param {Order} order
+ * @param {Sale} sale
  */
 export function askToChangeOrder(order, sale) {
   const quantities = order.lines.map(({ sku, quantity }, i) => {
     return countField(`line${i}`, quantity, { label: `Units of ${sku}`, hint: "Enter 0 to remove this item." });
   });
   const added = textField("added", "", { label: "Add the item with this SKU", optional: true });
-  const options = sale.items.map((item) => new Option(item.name, item.sku));
+  const options = (sale.items ?? []).map((item) => new Option(item.name, item.sku));
   const list = Object.assign(document.createElement("datalist"), { id: "skus" });
   list.append(...options);
   added.node.append(list);
   added.input.setAttribute("list", list.id);
 
-  /** @param {Record<string, import("./fields.js").Value>} values */
+  /** @param {Record<string, Value>} values */
   async function submit(values) {
     const units = new Map(order.lines.map(({ sku }, i) => [sku, Number(values[`line${i}`])]));
     const sku = String(values.added);

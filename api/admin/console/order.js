@@ -1,4 +1,3 @@
-// @ts-check
 // The view of one order, with the actions that support staff can take on it.
 
 import { call, fetchSale, path } from "./api.js";
@@ -10,15 +9,16 @@ import { historyTable } from "./log.js";
 import { askToChangeOrder } from "./order-change.js";
 import { askToNoteRefund } from "./refunds.js";
 
-/** @import { Order, Sale } from "./api.js" */
+/** @import { OrderDetails, Payment, Sale, Schemas } from "./api.js" */
+/** @import { Actions, View } from "./dom.js" */
 
 /**
  * @param {string} id
  * @param {boolean} isOperator
- * @returns {Promise<import("./dom.js").View>}
+ * @returns {Promise<View>}
  */
 export async function orderView(id, isOperator) {
-  /** @type {Order} */
+  /** @type {OrderDetails} */
   let order = await call(path("orders", id));
   const sale = await fetchSale(order.sale);
   const pane = el("div", { className: "stack" });
@@ -43,7 +43,7 @@ export async function orderView(id, isOperator) {
   }
 
   show();
-  /** @type {import("./dom.js").Actions} */
+  /** @type {Actions} */
   const actions = {
     cancel: () => askToCancelOrder(order, sale),
     change: () => askToChangeOrder(order, sale),
@@ -56,7 +56,7 @@ export async function orderView(id, isOperator) {
 }
 
 /**
- * @param {Order} order
+ * @param {OrderDetails} order
  * @param {Sale} sale
  */
 function buttonsFor(order, sale) {
@@ -68,7 +68,7 @@ function buttonsFor(order, sale) {
 }
 
 /**
- * @param {Order} order
+ * @param {OrderDetails} order
  * @param {Sale} sale
  */
 function orderFigures(order, sale) {
@@ -81,26 +81,26 @@ function orderFigures(order, sale) {
   ]);
 }
 
-/** @param {Order} order */
+/** @param {OrderDetails} order */
 function buyerLink({ buyer, buyer_blocked: blocked }) {
   return el("span", {}, link(buyer, "search", buyer), " ", blocked ? badge("blocked") : "");
 }
 
-/** @param {Order} order */
+/** @param {OrderDetails} order */
 function drawFigures(order) {
   if (!order.lot) return [];
   const place = order.place ? formatCount(order.place) : "none";
   return [{ name: "Place in the draw", value: place, remark: `lot ${order.lot}, chances: ${order.chances}` }];
 }
 
-/** @param {Order} order */
+/** @param {OrderDetails} order */
 function statusRemark(order) {
   if (order.status === "unpaid" && order.pay_by) return `must be paid by ${formatTime(order.pay_by)}`;
   return formatCode(order.reason ?? "");
 }
 
 /**
- * @param {import("./api.js").Line[]} lines
+ * @param {Schemas["Line"][]} lines
  * @param {Sale} sale
  */
 function linesTable(lines, sale) {
@@ -126,7 +126,7 @@ function metadataTable(metadata) {
 }
 
 /**
- * @param {import("./api.js").Payment[]} payments
+ * @param {Payment[]} payments
  * @param {Sale} sale
  * @param {boolean} withButtons
  */

@@ -1,13 +1,12 @@
-// @ts-check
 // The search view, which finds orders by buyer ID, payment reference or order ID.
 
 import { call, fetchSale, fetchSales, path } from "./api.js";
 import { badge, el, link, table } from "./dom.js";
 import { formatLines, formatMoney, formatTime } from "./format.js";
 
-/** @typedef {import("./api.js").Order} Order */
-/** @typedef {import("./api.js").Sale} Sale */
-/** @typedef {import("./dom.js").View} View */
+/** @import { Order, Sale, Schemas } from "./api.js" */
+/** @import { View } from "./dom.js" */
+
 /** @typedef {(order: Order) => Sale} SaleFinder */
 
 const ORDER_ID = /^[a-z0-9-]+\.[\w-]{30}$/;
@@ -80,7 +79,7 @@ function mayBeAnId(text) {
  * @returns {Promise<Order[]>}
  */
 async function findByField(field, value) {
-  /** @type {{orders: Order[]}} */
+  /** @type {Schemas["Orders"]} */
   const answer = await call(`${path("orders")}?${field}=${encodeURIComponent(value)}`);
   return answer.orders;
 }

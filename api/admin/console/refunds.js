@@ -1,4 +1,3 @@
-// @ts-check
 // The view that lists the payments that must be refunded, and lets an operator mark each payment as refunded.
 
 import { call, fetchSale, path } from "./api.js";
@@ -6,9 +5,10 @@ import { action, el, link, muted, table, update } from "./dom.js";
 import { formatMoney, formatTime } from "./format.js";
 import { ask } from "./forms.js";
 
-/** @import { Order, Payment, Sale } from "./api.js" */
+/** @import { Order, Payment, Sale, Schemas } from "./api.js" */
+/** @import { View } from "./dom.js" */
 
-/** @type {Record<string, string>} */
+/** @type {Record<NonNullable<Payment["reason"]>, string>} */
 const REASONS = {
   duplicate: "paid twice",
   late: "paid too late",
@@ -21,7 +21,7 @@ const REASONS = {
 /**
  * @param {string} slug
  * @param {boolean} isOperator
- * @returns {Promise<import("./dom.js").View>}
+ * @returns {Promise<View>}
  */
 export async function refundsView(slug, isOperator) {
   const pane = el("section");
@@ -36,7 +36,7 @@ export async function refundsView(slug, isOperator) {
     sale = await fetchSale(slug);
     const total = formatMoney(sale.totals.refund_due_minor, sale);
     if (total === listedTotal && !afterAction) return;
-    /** @type {{orders: Order[]}} */
+    /** @type {Schemas["Orders"]} */
     const due = await call(path("sales", slug, "refunds-due"), "GET", undefined, { slow: true });
     orders = due.orders;
     listedTotal = total;
@@ -80,7 +80,7 @@ function dueTable(orders, sale, withButtons) {
       order.buyer,
       payment.reference,
       dueOf(payment, sale),
-      REASONS[payment.reason ?? ""] ?? "",
+      payment.reason ? REASONS[payment.reason] : "",
       withButtons ? action("refunded", "Mark as refunded", `${order.id} ${payment.reference}`) : "",
     ]);
   });

@@ -1,4 +1,3 @@
-// @ts-check
 // The actions that an operator can take on a sale: pause, resume, edit, end, draw and delete.
 
 import { call, fetchSale, path, serverNow } from "./api.js";
@@ -8,11 +7,12 @@ import { counted, formatMoney } from "./format.js";
 import { ask, askToEdit } from "./forms.js";
 import { settingsFields, wordSetting } from "./settings.js";
 
-/** @import { Sale } from "./api.js" */
+/** @import { Sale, Schemas } from "./api.js" */
+/** @import { Actions } from "./dom.js" */
 
 /**
  * @param {() => Sale} current
- * @returns {import("./dom.js").Actions}
+ * @returns {Actions}
  */
 export function saleActions(current) {
   return {
@@ -27,7 +27,7 @@ export function saleActions(current) {
 
 /**
  * @param {Sale} sale
- * @param {object} settings
+ * @param {Schemas["SaleChange"]} settings
  */
 function change(sale, settings) {
   return call(path("sales", sale.slug), "PATCH", settings);

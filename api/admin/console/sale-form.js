@@ -1,4 +1,3 @@
-// @ts-check
 // The form that creates a sale, either from scratch or as a copy of another sale.
 
 import { call, path, serverNow } from "./api.js";
@@ -9,7 +8,8 @@ import { blame, form } from "./forms.js";
 import { ItemFile } from "./item-file.js";
 import { itemFields, poolFields, settingsFields } from "./settings.js";
 
-/** @import { Currency, Definition, NewItem, NewPool } from "./api.js" */
+/** @import { Currency, NewItem, Sale, Schemas } from "./api.js" */
+/** @import { View } from "./dom.js" */
 /** @import { Field } from "./fields.js" */
 
 const HOUR_MS = 3600000;
@@ -23,7 +23,7 @@ function tomorrow() {
   return HOUR_MS * (Math.ceil(serverNow().getTime() / HOUR_MS) + 24);
 }
 
-/** @returns {Definition} */
+/** @returns {Schemas["NewSale"]} */
 function blankSale() {
   return {
     slug: "",
@@ -44,7 +44,7 @@ function blankSale() {
  * @returns {Promise<Currency>}
  */
 async function fetchCurrency(code) {
-  /** @type {{decimals: number}} */
+  /** @type {Schemas["Currency"]} */
   const { decimals } = await call(path("currencies", code));
   return { currency: code, currency_decimals: decimals };
 }
@@ -81,10 +81,10 @@ function linkTimes(fields) {
 
 /**
  * @param {string} [original] The slug of the sale to copy.
- * @returns {Promise<import("./dom.js").View>}
+ * @returns {Promise<View>}
  */
 export async function saleFormView(original) {
-  /** @type {Definition} */
+  /** @type {Schemas["NewSale"]} */
   const start = original ? await call(path("sales", original, "definition")) : blankSale();
   let currency = original ? await fetchCurrency(start.currency) : { currency: "", currency_decimals: 2 };
 
@@ -94,7 +94,7 @@ export async function saleFormView(original) {
   const code = textField("currency", start.currency, { hint: "For example, EUR. You cannot change it later." });
   const settings = [slug, code, ...settingsFields(start)];
   linkTimes(settings);
-  /** @type {Entries<NewPool>} */
+  /** @type {Entries<Schemas["NewPool"]>} */
   const pools = new Entries("pool", poolFields);
   /** @type {Entries<NewItem>} */
   const items = new Entries("item", (item) => [...itemFields(item, () => currency), ...pausedField(item)]);
@@ -135,7 +135,7 @@ export async function saleFormView(original) {
       items: [...typed.map(readAll), ...(await file.read())],
     };
     if (definition.items.length === 0) throw new Error("Add at least one item, or choose a file with items.");
-    /** @type {{slug: string}} */
+    /** @type {Sale} */
     const created = await call(path("sales"), "POST", definition).catch((error) => {
       throw error.cause === "sale_exists" ? new Error("slug is already used by an existing or deleted sale") : error;
     });

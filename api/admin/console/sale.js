@@ -1,4 +1,3 @@
-// @ts-check
 // The view of one sale.
 
 import { ordersPlot, refusalsTable } from "./activity.js";
@@ -14,7 +13,8 @@ import { stateBadges } from "./sales.js";
 import { stockActions } from "./stock-actions.js";
 import { isGateKnown, itemsTable, poolsTable } from "./stock.js";
 
-/** @import { Activity, Sale, Step } from "./api.js" */
+/** @import { Sale, Schemas } from "./api.js" */
+/** @import { View } from "./dom.js" */
 
 const REFRESHES_PER_LOG_FETCH = 5;
 const CHANGES_SHOWN = 10;
@@ -23,7 +23,7 @@ const STALLED_SECONDS = 10;
 /**
  * @param {string} slug
  * @param {boolean} isOperator
- * @returns {Promise<import("./dom.js").View>}
+ * @returns {Promise<View>}
  */
 export async function saleView(slug, isOperator) {
   const panes = {
@@ -61,7 +61,7 @@ export async function saleView(slug, isOperator) {
   }
 
   async function loadFigures() {
-    /** @type {[Sale, Activity]} */
+    /** @type {[Sale, Schemas["Activity"]]} */
     const [fresh, activity] = await Promise.all([fetchSale(slug), call(path("sales", slug, "activity"))]);
     sale = fresh;
     update(panes.heading, ...saleHeading(sale, isOperator));
@@ -78,7 +78,7 @@ export async function saleView(slug, isOperator) {
   }
 
   async function loadLists() {
-    /** @type {[{log: Step[]}, {buyers: string[]}]} */
+    /** @type {[Schemas["Log"], Schemas["Blocked"]]} */
     const [{ log }, { buyers }] = await Promise.all([
       call(path("sales", slug, "log")),
       call(path("sales", slug, "blocked")),

@@ -1,13 +1,15 @@
-// @ts-check
 // The list of all sales.
 
 import { fetchSales } from "./api.js";
 import { badge, el, link, row, table, update } from "./dom.js";
 import { formatCount, formatMoney, formatTime } from "./format.js";
 
+/** @import { Sale } from "./api.js" */
+/** @import { View } from "./dom.js" */
+
 /**
  * @param {boolean} isOperator
- * @returns {Promise<import("./dom.js").View>}
+ * @returns {Promise<View>}
  */
 export async function salesView(isOperator) {
   const list = el("section");
@@ -22,7 +24,7 @@ export async function salesView(isOperator) {
   return { title: "Sales", nodes: [row(el("h1", {}, "Sales"), create), list], refresh };
 }
 
-/** @param {import("./api.js").Sale[]} sales */
+/** @param {Sale[]} sales */
 function salesTable(sales) {
   const columns = [
     { heading: "Sale" },
@@ -43,7 +45,7 @@ function salesTable(sales) {
   return table(columns, rows, "There are no sales yet.");
 }
 
-/** @param {import("./api.js").Sale} sale */
+/** @param {Sale} sale */
 export function stateBadges(sale) {
   const alsoPaused = sale.paused && sale.state === "scheduled";
   return el("span", {}, badge(sale.state), " ", alsoPaused ? badge("paused") : "");

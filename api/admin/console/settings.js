@@ -1,14 +1,14 @@
-// @ts-check
 // The form fields for a sale's settings, for an item and for a pool.
 
 import { countField, flagField, listField, minutesField, moneyField, textField, timeField } from "./fields.js";
 import { counted, formatMoney, formatTime } from "./format.js";
 
-/** @import { Currency, NewItem, Settings } from "./api.js" */
+/** @import { Currency, NewItem, Sale, Schemas } from "./api.js" */
+/** @import { Value } from "./fields.js" */
 
 /**
  * Returns the fields for the settings that can still be edited after the sale has been created.
- * @param {Settings} s
+ * @param {Sale | Schemas["NewSale"]} s
  */
 export function settingsFields(s) {
   const optional = true;
@@ -24,11 +24,11 @@ export function settingsFields(s) {
       label: "Minutes to pay",
       hint: "With 0, orders are confirmed without waiting for payment.",
     }),
-    countField("payment_grace_seconds", s.payment_grace_seconds, {
+    countField("payment_grace_seconds", s.payment_grace_seconds ?? undefined, {
       label: "Grace period in seconds",
       hint: "Extra time for payments that are still being processed.",
     }),
-    countField("max_lines", s.max_lines, { hint: "Enter more than 1 to let buyers fill a basket." }),
+    countField("max_lines", s.max_lines ?? undefined, { hint: "Enter more than 1 to let buyers fill a basket." }),
     timeField("draw_at", s.draw_at, { optional, hint: "Leave empty for first come, first served." }),
     timeField("early_starts_at", s.early_starts_at, {
       optional,
@@ -59,7 +59,7 @@ export function itemFields(item, currency) {
   ];
 }
 
-/** @param {Partial<import("./api.js").NewPool>} pool */
+/** @param {Partial<Schemas["NewPool"]>} pool */
 export function poolFields(pool) {
   return [textField("name", pool.name), countField("stock", pool.stock)];
 }
@@ -67,7 +67,7 @@ export function poolFields(pool) {
 /**
  * Formats a setting's value for display. The value may come from the API, or it may be text from the change log.
  * @param {string} name
- * @param {import("./fields.js").Value} value
+ * @param {Value} value
  * @param {Currency} currency
  */
 export function wordSetting(name, value, currency) {

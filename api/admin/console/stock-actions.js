@@ -1,4 +1,3 @@
-// @ts-check
 // The actions that an operator can take on items and pools: add, edit, restock and remove.
 
 import { call, fetchSale, newKey, path } from "./api.js";
@@ -8,10 +7,12 @@ import { ask, askToEdit } from "./forms.js";
 import { itemFields, poolFields, wordSetting } from "./settings.js";
 
 /** @import { Sale } from "./api.js" */
+/** @import { Actions } from "./dom.js" */
+/** @import { Field, Value } from "./fields.js" */
 
 /**
  * @param {() => Sale} current
- * @returns {import("./dom.js").Actions}
+ * @returns {Actions}
  */
 export function stockActions(current) {
   return {
@@ -42,7 +43,7 @@ function askToRestock(sale, kind, name) {
   });
   const url = path("sales", sale.slug, kind, name, "stock");
 
-  /** @param {Record<string, import("./fields.js").Value>} change */
+  /** @param {Record<string, Value>} change */
   async function submit(change) {
     try {
       if (change.delta === 0) throw new Error("", { cause: "nothing" });
@@ -69,7 +70,7 @@ function askToRestock(sale, kind, name) {
  * @param {Sale} sale
  * @param {"items" | "pools"} kind
  * @param {string} title
- * @param {import("./fields.js").Field[]} fields
+ * @param {Field[]} fields
  */
 function askToAdd(sale, kind, title, fields) {
   return ask({
@@ -85,7 +86,7 @@ function askToAdd(sale, kind, title, fields) {
  * @param {string} sku
  */
 function itemOf(sale, sku) {
-  const item = sale.items.find((other) => other.sku === sku);
+  const item = sale.items?.find((other) => other.sku === sku);
   if (!item) throw new Error("The item has been removed.");
   return item;
 }

@@ -1,11 +1,10 @@
-// @ts-check
 // The tables of a sale's items and pools.
 
 import { action, badge, el, muted, table } from "./dom.js";
 import { formatCount, formatMoney } from "./format.js";
 
-/** @typedef {import("./api.js").Item} Item */
-/** @typedef {import("./api.js").Sale} Sale */
+/** @import { Item, Sale, Schemas } from "./api.js" */
+/** @import { Child, Column } from "./dom.js" */
 
 const MAX_ITEMS_SHOWN = 100; // The user can find further items with the filter.
 
@@ -15,7 +14,7 @@ const MAX_ITEMS_SHOWN = 100; // The user can find further items with the filter.
  * @param {boolean} withButtons
  */
 export function itemsTable(sale, filter, withButtons) {
-  /** @type {import("./dom.js").Column[]} */
+  /** @type {Column[]} */
   const columns = [
     { heading: "SKU" },
     { heading: "Name" },
@@ -29,11 +28,11 @@ export function itemsTable(sale, filter, withButtons) {
   if (sale.pools) columns.push({ heading: "Pools" });
   if (withButtons) columns.push({ heading: "Actions" });
 
-  const matching = sale.items.filter((item) => `${item.sku}\n${item.name}`.toLowerCase().includes(filter));
+  const matching = (sale.items ?? []).filter((item) => `${item.sku}\n${item.name}`.toLowerCase().includes(filter));
   const shown = matching.slice(0, MAX_ITEMS_SHOWN);
   const rows = shown.map((item) => itemRow(item, sale, withButtons));
 
-  /** @type {import("./dom.js").Child} */
+  /** @type {Child} */
   let notice = "";
   if (matching.length > MAX_ITEMS_SHOWN) {
     const total = formatCount(matching.length);
@@ -71,7 +70,7 @@ function itemButtons({ sku, paused }) {
   return el("span", { className: "buttons" }, ...buttons, action("removeItem", "Remove", sku));
 }
 
-/** @param {import("./api.js").Pool} pool */
+/** @param {Schemas["Pool"]} pool */
 function poolButtons({ name }) {
   const buttons = [action("restockPool", "Restock", name), action("removePool", "Remove", name)];
   return el("span", { className: "buttons" }, ...buttons);
@@ -99,7 +98,7 @@ function availableCell({ available }, sale) {
  * @param {boolean} withButtons
  */
 export function poolsTable(sale, withButtons) {
-  /** @type {import("./dom.js").Column[]} */
+  /** @type {Column[]} */
   const columns = [
     { heading: "Pool" },
     { heading: "Stock", numeric: true },
