@@ -1,6 +1,6 @@
 // A sale's activity: the chart of orders per second, and the table of refused orders.
 
-import { el, muted, row, table } from "./dom.js";
+import { el, muted, numeric, row, table } from "./dom.js";
 import { counted, formatCode, formatCount, formatTime } from "./format.js";
 
 /** @import { Schemas } from "./api.js" */
@@ -31,7 +31,7 @@ export function refusalsTable(activity) {
   if (activity.refusals_unknown) return muted("Unknown, because Redis is unreachable.", "p");
   const refusals = Object.entries(activity.refusals).map(([code, count]) => ({ code, count }));
   refusals.sort((a, b) => b.count - a.count);
-  const columns = [{ heading: "Reason" }, { heading: "Orders", numeric: true }];
+  const columns = ["Reason", numeric("Orders")];
   const rows = refusals.map(({ code, count }) => [formatCode(code), formatCount(count)]);
   return table(columns, rows, "No orders have been refused.");
 }

@@ -119,3 +119,11 @@ export async function fetchSales() {
 export function fetchSale(slug) {
   return call(path("sales", slug));
 }
+
+/**
+ * @param {string} id
+ * @returns {Promise<OrderDetails>}
+ */
+export function fetchOrder(id) {
+  return call(path("orders", id));
+}

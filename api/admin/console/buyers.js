@@ -16,7 +16,7 @@ export function blockedList(buyers, withButtons) {
     link(buyer, "search", buyer),
     withButtons ? action("unblock", "Unblock", buyer) : "",
   ]);
-  const columns = [{ heading: "Buyer" }, { heading: "Actions" }];
+  const columns = ["Buyer", "Actions"];
   const first = table(columns, rows.slice(0, BUYERS_SHOWN), "No buyers are blocked.");
   if (rows.length <= BUYERS_SHOWN) return first;
   const summary = el("summary", {}, muted(`${rows.length - BUYERS_SHOWN}${rows.length === 1000 ? " or" : ""} more`));

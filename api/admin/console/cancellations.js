@@ -1,7 +1,7 @@
 // The dialogs that cancel one order or many orders. They first send a dry run, so that they can show what will happen.
 
 import { call, path } from "./api.js";
-import { flagField, listField, textField } from "./fields.js";
+import { flagField, listField, noteField, textField } from "./fields.js";
 import { counted, formatLines, formatMoney } from "./format.js";
 import { ask } from "./forms.js";
 
@@ -18,10 +18,7 @@ function send(sale, request) {
 }
 
 function optionFields() {
-  return [
-    flagField("restock", true, { label: "Put the units back on sale" }),
-    textField("note", "", { label: "Note for the log", optional: true }),
-  ];
+  return [flagField("restock", true, { label: "Put the units back on sale" }), noteField()];
 }
 
 /**

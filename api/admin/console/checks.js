@@ -68,7 +68,7 @@ export function doctorView() {
   async function examine() {
     /** @type {Schemas["Checkup"]} */
     const { findings } = await call(path("doctor"), "GET", undefined, { slow: true });
-    const columns = ["Result", "Check", "Details", "What to do"].map((heading) => ({ heading }));
+    const columns = ["Result", "Check", "Details", "What to do"];
     const rows = findings.map(({ check, level, detail, advice }) => [badge(level), check, detail, advice ?? ""]);
     return [table(columns, rows, "")];
   }

@@ -13,11 +13,7 @@ import { formatCode } from "./format.js";
  * @property {Actions} [actions]
  */
 
-/**
- * @typedef {object} Column
- * @property {string} heading
- * @property {boolean} [numeric]
- */
+/** @typedef {string | {heading: string, className: string}} Column A plain heading, or the result of numeric(). */
 
 /**
  * @typedef {object} Figure
@@ -79,6 +75,15 @@ function updateNode(old, fresh) {
 }
 
 /**
+ * Describes a table column of numbers, which are aligned right.
+ * @param {string} heading
+ * @returns {Column}
+ */
+export function numeric(heading) {
+  return { heading, className: "number" };
+}
+
+/**
  * @param {Column[]} columns
  * @param {Child[][]} rows
  * @param {string} ifEmpty The text to show instead of the table when there are no rows.
@@ -86,14 +91,14 @@ function updateNode(old, fresh) {
 export function table(columns, rows, ifEmpty) {
   if (rows.length === 0) return muted(ifEmpty, "p");
 
-  const classes = columns.map((column) => (column.numeric ? "number" : ""));
-  const headings = columns.map((column, i) => el("th", { scope: "col", className: classes[i] }, column.heading));
+  const specs = columns.map((column) => (typeof column === "string" ? { heading: column, className: "" } : column));
+  const headings = specs.map(({ heading, className }) => el("th", { scope: "col", className }, heading));
   const head = el("thead", {}, el("tr", {}, ...headings));
   const body = el("tbody");
   for (const contents of rows) {
-    const cells = contents.map((cell, i) => el("td", { className: classes[i] }, cell));
+    const cells = contents.map((cell, i) => el("td", { className: specs[i].className }, cell));
     // On a phone, the CSS shows each cell's column heading from this attribute.
-    for (const [i, cell] of cells.entries()) cell.dataset.heading = columns[i].heading;
+    for (const [i, cell] of cells.entries()) cell.dataset.heading = specs[i].heading;
     body.append(el("tr", {}, ...cells));
   }
   return el("div", { className: "scroll" }, el("table", {}, head, body));

@@ -212,3 +212,7 @@ export function timeField(name, value, options = {}) {
   const zone = `Time zone: ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`;
   return new Field(name, input, parse, { ...options, hint: `${options.hint ?? ""} ${zone}`.trim() });
 }
+
+export function noteField() {
+  return textField("note", "", { label: "Note for the log", optional: true });
+}

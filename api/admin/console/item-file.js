@@ -108,7 +108,7 @@ export class ItemFile {
 function previewOf(items, currency) {
   const units = items.reduce((sum, item) => sum + item.stock, 0);
   const shown = items.length > ROWS_SHOWN ? ` The first ${ROWS_SHOWN} items are shown.` : "";
-  const columns = ["SKU", "Name", "Price", "Stock", "Limit per buyer", "Pools"].map((heading) => ({ heading }));
+  const columns = ["SKU", "Name", "Price", "Stock", "Limit per buyer", "Pools"];
   const rows = items
     .slice(0, ROWS_SHOWN)
     .map((item) => [

@@ -23,7 +23,7 @@ export function lineSection(sale, withButton) {
     ["SHA-256 of the list of lots", listHash ?? "available after the draw"],
   ];
   const rows = published.map(([name, text]) => [name, el("span", { className: "verbatim" }, text)]);
-  const columns = [{ heading: "Published" }, { heading: "Value" }];
+  const columns = ["Published", "Value"];
   const mayDraw = withButton && sale.draw.state === "pending" && sale.state !== "scheduled";
   const state = el("p", {}, drawState(sale.draw), " ", mayDraw ? action("drawNow", "Draw now") : "");
   return section("Waiting list", waiting, state, table(columns, rows, ""));

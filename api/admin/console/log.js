@@ -40,7 +40,7 @@ export async function logView(slug) {
  * @param {Currency} currency
  */
 export function historyTable(steps, currency) {
-  const columns = [{ heading: "When" }, { heading: "What" }, { heading: "Who" }, { heading: "Detail" }];
+  const columns = ["When", "What", "Who", "Detail"];
   const rows = steps.map((step) => {
     const listsSettings = step.type === "sale.changed" || step.type === "item.changed";
     const note = listsSettings ? wordChanges(step.note ?? "", currency) : step.note;

@@ -1,6 +1,7 @@
 // The dialog that changes an order's items and quantities.
 
 import { call, path } from "./api.js";
+import { el } from "./dom.js";
 import { countField, textField } from "./fields.js";
 import { ask } from "./forms.js";
 
@@ -17,8 +18,7 @@ export function askToChangeOrder(order, sale) {
   });
   const added = textField("added", "", { label: "Add the item with this SKU", optional: true });
   const options = (sale.items ?? []).map((item) => new Option(item.name, item.sku));
-  const list = Object.assign(document.createElement("datalist"), { id: "skus" });
-  list.append(...options);
+  const list = el("datalist", { id: "skus" }, ...options);
   added.node.append(list);
   added.input.setAttribute("list", list.id);
 

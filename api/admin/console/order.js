@@ -1,9 +1,9 @@
 // The view of one order, with the actions that support staff can take on it.
 
-import { call, fetchSale, path } from "./api.js";
+import { fetchOrder, fetchSale } from "./api.js";
 import { askToBlock, askToErase, unblock } from "./buyers.js";
 import { askToCancelOrder } from "./cancellations.js";
-import { action, badge, el, figures, link, section, table, update } from "./dom.js";
+import { action, badge, el, figures, link, numeric, section, table, update } from "./dom.js";
 import { formatCode, formatCount, formatMoney, formatTime } from "./format.js";
 import { historyTable } from "./log.js";
 import { askToChangeOrder } from "./order-change.js";
@@ -18,8 +18,7 @@ import { askToNoteRefund } from "./refunds.js";
  * @returns {Promise<View>}
  */
 export async function orderView(id, isOperator) {
-  /** @type {OrderDetails} */
-  let order = await call(path("orders", id));
+  let order = await fetchOrder(id);
   const sale = await fetchSale(order.sale);
   const pane = el("div", { className: "stack" });
 
@@ -38,7 +37,7 @@ export async function orderView(id, isOperator) {
   }
 
   async function refresh() {
-    order = await call(path("orders", id));
+    order = await fetchOrder(id);
     show();
   }
 
@@ -104,12 +103,7 @@ function statusRemark(order) {
  * @param {Sale} sale
  */
 function linesTable(lines, sale) {
-  const columns = [
-    { heading: "SKU" },
-    { heading: "Quantity", numeric: true },
-    { heading: "Price", numeric: true },
-    { heading: "Total", numeric: true },
-  ];
+  const columns = ["SKU", numeric("Quantity"), numeric("Price"), numeric("Total")];
   const rows = lines.map((line) => [
     line.sku,
     formatCount(line.quantity),
@@ -122,7 +116,7 @@ function linesTable(lines, sale) {
 /** @param {Record<string, string>} metadata */
 function metadataTable(metadata) {
   const rows = Object.entries(metadata).map(([key, text]) => [key, el("span", { className: "verbatim" }, text)]);
-  return table([{ heading: "Key" }, { heading: "Value" }], rows, "");
+  return table(["Key", "Value"], rows, "");
 }
 
 /**
@@ -132,14 +126,14 @@ function metadataTable(metadata) {
  */
 function paymentsTable(payments, sale, withButtons) {
   const columns = [
-    { heading: "Reference" },
-    { heading: "Amount", numeric: true },
-    { heading: "Discount", numeric: true },
-    { heading: "Refunded", numeric: true },
-    { heading: "Status" },
-    { heading: "Reason" },
-    { heading: "When" },
-    { heading: "Actions" },
+    "Reference",
+    numeric("Amount"),
+    numeric("Discount"),
+    numeric("Refunded"),
+    "Status",
+    "Reason",
+    "When",
+    "Actions",
   ];
   const rows = payments.map((payment) => [
     payment.reference,

@@ -1,7 +1,7 @@
 // The search view, which finds orders by buyer ID, payment reference or order ID.
 
-import { call, fetchSale, fetchSales, path } from "./api.js";
-import { badge, el, link, table } from "./dom.js";
+import { call, fetchOrder, fetchSale, fetchSales, path } from "./api.js";
+import { badge, el, link, numeric, table } from "./dom.js";
 import { formatLines, formatMoney, formatTime } from "./format.js";
 
 /** @import { Order, Sale, Schemas } from "./api.js" */
@@ -35,14 +35,6 @@ async function fetchSaleFinder(orders) {
     if (!bySlug.has(order.sale)) bySlug.set(order.sale, await fetchSale(order.sale));
   }
   return (order) => /** @type {Sale} */ (bySlug.get(order.sale));
-}
-
-/**
- * @param {string} id
- * @returns {Promise<Order>}
- */
-function fetchOrder(id) {
-  return call(path("orders", id));
 }
 
 /**
@@ -104,14 +96,7 @@ async function findById(id) {
  * @param {SaleFinder} saleOf
  */
 function ordersTable(orders, saleOf) {
-  const columns = [
-    { heading: "Order" },
-    { heading: "Status" },
-    { heading: "Sale" },
-    { heading: "Buyer" },
-    { heading: "Items" },
-    { heading: "Total", numeric: true },
-  ];
+  const columns = ["Order", "Status", "Sale", "Buyer", "Items", numeric("Total")];
   const rows = orders.map((order) => {
     const sale = saleOf(order);
     return [

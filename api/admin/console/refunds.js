@@ -72,7 +72,7 @@ function dueOf(payment, sale) {
  * @param {boolean} withButtons
  */
 function dueTable(orders, sale, withButtons) {
-  const headings = ["Paid", "Buyer", "Reference", "To refund", "Reason", "Actions"];
+  const columns = ["Paid", "Buyer", "Reference", "To refund", "Reason", "Actions"];
   const rows = orders.flatMap((order) => {
     const due = order.payments.filter((payment) => payment.status === "refund_due");
     return due.map((payment) => [
@@ -84,7 +84,6 @@ function dueTable(orders, sale, withButtons) {
       withButtons ? action("refunded", "Mark as refunded", `${order.id} ${payment.reference}`) : "",
     ]);
   });
-  const columns = headings.map((heading) => ({ heading }));
   return table(columns, rows, "Nothing is left to refund.");
 }
 

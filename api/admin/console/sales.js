@@ -1,7 +1,7 @@
 // The list of all sales.
 
 import { fetchSales } from "./api.js";
-import { badge, el, link, row, table, update } from "./dom.js";
+import { badge, el, link, numeric, row, table, update } from "./dom.js";
 import { formatCount, formatMoney, formatTime } from "./format.js";
 
 /** @import { Sale } from "./api.js" */
@@ -26,14 +26,7 @@ export async function salesView(isOperator) {
 
 /** @param {Sale[]} sales */
 function salesTable(sales) {
-  const columns = [
-    { heading: "Sale" },
-    { heading: "State" },
-    { heading: "Starts" },
-    { heading: "Ends" },
-    { heading: "Confirmed", numeric: true },
-    { heading: "Takings", numeric: true },
-  ];
+  const columns = ["Sale", "State", "Starts", "Ends", numeric("Confirmed"), numeric("Takings")];
   const rows = sales.map((sale) => [
     link(sale.title, "sales", sale.slug),
     stateBadges(sale),

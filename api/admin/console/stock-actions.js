@@ -1,7 +1,7 @@
 // The actions that an operator can take on items and pools: add, edit, restock and remove.
 
 import { call, fetchSale, newKey, path } from "./api.js";
-import { FieldsWrong, countField, textField } from "./fields.js";
+import { FieldsWrong, countField, noteField } from "./fields.js";
 import { counted } from "./format.js";
 import { ask, askToEdit } from "./forms.js";
 import { itemFields, poolFields, wordSetting } from "./settings.js";
@@ -62,8 +62,7 @@ function askToRestock(sale, kind, name) {
       throw new FieldsWrong();
     }
   }
-  const note = textField("note", "", { label: "Note for the log", optional: true });
-  return ask({ title: `Restock ${name}`, fields: [units, note], confirm: "Change stock", submit });
+  return ask({ title: `Restock ${name}`, fields: [units, noteField()], confirm: "Change stock", submit });
 }
 
 /**

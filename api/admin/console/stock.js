@@ -1,12 +1,13 @@
 // The tables of a sale's items and pools.
 
-import { action, badge, el, muted, table } from "./dom.js";
+import { action, badge, el, muted, numeric, table } from "./dom.js";
 import { formatCount, formatMoney } from "./format.js";
 
 /** @import { Item, Sale, Schemas } from "./api.js" */
-/** @import { Child, Column } from "./dom.js" */
+/** @import { Child } from "./dom.js" */
 
 const MAX_ITEMS_SHOWN = 100; // The user can find further items with the filter.
+const STOCK_COLUMNS = ["Stock", "Available", "Unpaid", "Confirmed"].map(numeric);
 
 /**
  * @param {Sale} sale
@@ -14,19 +15,10 @@ const MAX_ITEMS_SHOWN = 100; // The user can find further items with the filter.
  * @param {boolean} withButtons
  */
 export function itemsTable(sale, filter, withButtons) {
-  /** @type {Column[]} */
-  const columns = [
-    { heading: "SKU" },
-    { heading: "Name" },
-    { heading: "Price", numeric: true },
-    { heading: "Stock", numeric: true },
-    { heading: "Available", numeric: true },
-    { heading: "Unpaid", numeric: true },
-    { heading: "Confirmed", numeric: true },
-  ];
-  if (sale.waiting_list) columns.push({ heading: "Waiting", numeric: true });
-  if (sale.pools) columns.push({ heading: "Pools" });
-  if (withButtons) columns.push({ heading: "Actions" });
+  const columns = ["SKU", "Name", numeric("Price"), ...STOCK_COLUMNS];
+  if (sale.waiting_list) columns.push(numeric("Waiting"));
+  if (sale.pools) columns.push("Pools");
+  if (withButtons) columns.push("Actions");
 
   const matching = (sale.items ?? []).filter((item) => `${item.sku}\n${item.name}`.toLowerCase().includes(filter));
   const shown = matching.slice(0, MAX_ITEMS_SHOWN);
@@ -52,10 +44,7 @@ function itemRow(item, sale, withButtons) {
     el("span", {}, el("bdi", {}, item.sku), " ", pausedBadge),
     item.name,
     formatMoney(item.price_minor, sale),
-    formatCount(item.stock),
-    availableCell(item, sale),
-    formatCount(item.unpaid),
-    formatCount(item.confirmed),
+    ...stockCells(item, sale),
   ];
   if (sale.waiting_list) cells.push(formatCount(item.waiting));
   if (sale.pools) cells.push(item.pools?.join(", ") ?? "");
@@ -86,11 +75,13 @@ export function isGateKnown(sale) {
 }
 
 /**
- * @param {{available: number}} stock
+ * Returns the table cells for STOCK_COLUMNS.
+ * @param {Item | Schemas["Pool"]} counts
  * @param {Sale} sale
  */
-function availableCell({ available }, sale) {
-  return isGateKnown(sale) ? el("b", {}, formatCount(available)) : muted("unknown");
+function stockCells({ stock, available, unpaid, confirmed }, sale) {
+  const availableCell = isGateKnown(sale) ? el("b", {}, formatCount(available)) : muted("unknown");
+  return [formatCount(stock), availableCell, formatCount(unpaid), formatCount(confirmed)];
 }
 
 /**
@@ -98,24 +89,11 @@ function availableCell({ available }, sale) {
  * @param {boolean} withButtons
  */
 export function poolsTable(sale, withButtons) {
-  /** @type {Column[]} */
-  const columns = [
-    { heading: "Pool" },
-    { heading: "Stock", numeric: true },
-    { heading: "Available", numeric: true },
-    { heading: "Unpaid", numeric: true },
-    { heading: "Confirmed", numeric: true },
-  ];
-  if (withButtons) columns.push({ heading: "Actions" });
+  const columns = ["Pool", ...STOCK_COLUMNS];
+  if (withButtons) columns.push("Actions");
 
   const rows = (sale.pools ?? []).map((pool) => {
-    const cells = [
-      el("bdi", {}, pool.name),
-      formatCount(pool.stock),
-      availableCell(pool, sale),
-      formatCount(pool.unpaid),
-      formatCount(pool.confirmed),
-    ];
+    const cells = [el("bdi", {}, pool.name), ...stockCells(pool, sale)];
     if (withButtons) cells.push(poolButtons(pool));
     return cells;
   });

@@ -56,6 +56,14 @@ export function claimsOf(token) {
   }
 }
 
+/**
+ * Returns the door's URL without a trailing slash. The default is the server that this module was loaded from.
+ * @param {string | null | undefined} configured
+ */
+export function doorUrl(configured) {
+  return (configured ?? new URL("..", import.meta.url).href).replace(/\/$/, "");
+}
+
 export class Client {
   #door;
   #signal;
@@ -68,7 +76,7 @@ export class Client {
 
   /** @param {ClientOptions} options */
   constructor(options = {}) {
-    this.#door = (options.door ?? new URL("..", import.meta.url).href).replace(/\/$/, "");
+    this.#door = doorUrl(options.door);
     this.#signal = options.signal ?? new AbortController().signal;
     this.#options = options;
   }

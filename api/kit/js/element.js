@@ -2,7 +2,7 @@
 
 /** @import { Sale, TokenSource } from "./doorbuster.js" */
 import { Chooser } from "./chooser.js";
-import { Client, Refusal, claimsOf } from "./client.js";
+import { Client, Refusal, claimsOf, doorUrl } from "./client.js";
 import { node, write } from "./nodes.js";
 import { Purchase } from "./purchase.js";
 import { Story, stateOf } from "./story.js";
@@ -94,7 +94,7 @@ class SaleElement extends Base {
   }
 
   get #door() {
-    return (this.getAttribute("door") ?? new URL("..", import.meta.url).href).replace(/\/$/, "");
+    return doorUrl(this.getAttribute("door"));
   }
 
   async #token() {
