@@ -20,8 +20,8 @@ var sources embed.FS
 
 // Route adds /kit/doorbuster.js and its types.
 func Route(router *rest.Router) error {
-	module, err := join("client.js", "purchase.js", "words.js", "styles.js", "nodes.js", "chooser.js", "story.js",
-		"element.js")
+	module, err := join("client.js", "purchase.js", "words.js", "styles.js", "dom.js", "item-picker.js",
+		"order-status.js", "element.js")
 	if err != nil {
 		return err
 	}

@@ -1,28 +1,28 @@
 // A sale's activity: the chart of orders per second, and the table of refused orders.
 
 import { el, muted, numeric, row, table } from "./dom.js";
-import { counted, formatCode, formatCount, formatTime } from "./format.js";
+import { formatCode, formatCount, formatTime, pluralize } from "./format.js";
 
 /** @import { Schemas } from "./api.js" */
 
 /** @param {Schemas["Activity"]} activity */
-export function ordersPlot({ from, orders }) {
+export function ordersChart({ from, orders }) {
   /** @param {number} second */
-  function timeOf(second) {
+  function timeAt(second) {
     return new Date(Date.parse(from) + 1000 * second).toLocaleTimeString();
   }
 
   const peak = Math.max(...orders);
   const total = orders.reduce((sum, count) => sum + count);
-  const summary = `${counted(total, "order")} in two minutes, with a peak of ${formatCount(peak)} per second`;
+  const summary = `${pluralize(total, "order")} in two minutes, with a peak of ${formatCount(peak)} per second`;
 
   const bars = orders.map((count, second) => {
-    const bar = el("div", { title: `${timeOf(second)}: ${formatCount(count)}` });
+    const bar = el("div", { title: `${timeAt(second)}: ${formatCount(count)}` });
     bar.style.height = count ? `max(2px, ${(100 * count) / peak}%)` : "0";
     return bar;
   });
   const plot = el("div", { className: "plot", role: "img", ariaLabel: summary }, ...bars);
-  const axis = row(muted(formatTime(from)), muted(timeOf(orders.length - 1)));
+  const axis = row(muted(formatTime(from)), muted(timeAt(orders.length - 1)));
   return [muted(summary), plot, axis];
 }
 

@@ -28,7 +28,7 @@
 /** @typedef {Pick<Sale, "currency" | "currency_decimals">} Currency */
 
 const READ_TIMEOUT_MS = 10000;
-const WORK_TIMEOUT_MS = 330000; // The server allows a long operation to run for five minutes.
+const LONG_TIMEOUT_MS = 330000; // The server allows a long operation to run for five minutes.
 
 /** The server's time minus the browser's time, in milliseconds. Every response updates this offset. */
 let clockOffset = 0;
@@ -42,7 +42,7 @@ export function serverNow() {
  * Builds the path of an API route. Each part is escaped, so that a "/" in a SKU or an ID does not start a new segment.
  * @param {...string} parts
  */
-export function path(...parts) {
+export function apiPath(...parts) {
   return "v1/" + parts.map(encodeURIComponent).join("/");
 }
 
@@ -57,39 +57,39 @@ export function path(...parts) {
  *   take minutes.
  * @returns {Promise<T>}
  */
-export async function call(url, method = "GET", body = undefined, { key, slow } = {}) {
+export async function callApi(url, method = "GET", body = undefined, { key, slow } = {}) {
   // The page's base URL may contain a user name, and fetch rejects such a URL. location.href never contains one.
-  const address = new URL(url, location.href);
+  const absoluteUrl = new URL(url, location.href);
   const isFile = body instanceof File;
-  const reads = method === "GET";
+  const isRead = method === "GET";
   /** @type {Record<string, string>} */
   const headers = { "Content-Type": isFile ? "text/csv" : "application/json" };
   if (key) headers["Idempotency-Key"] = key;
-  const signal = AbortSignal.timeout(reads && !slow ? READ_TIMEOUT_MS : WORK_TIMEOUT_MS);
+  const signal = AbortSignal.timeout(isRead && !slow ? READ_TIMEOUT_MS : LONG_TIMEOUT_MS);
 
-  let response, answer;
+  let response, data;
   try {
-    response = await fetch(address, { method, headers, signal, body: isFile ? body : JSON.stringify(body) });
-    answer = response.status === 204 ? {} : JSON.parse(await response.text(), keepLargeNumbersExact);
+    response = await fetch(absoluteUrl, { method, headers, signal, body: isFile ? body : JSON.stringify(body) });
+    data = response.status === 204 ? {} : JSON.parse(await response.text(), keepLargeNumbersExact);
   } catch {
-    throw unknownOutcome("The server is not responding.", reads);
+    throw unknownOutcome("The server is not responding.", isRead);
   }
   clockOffset = Date.parse(response.headers.get("Date") ?? "") - Date.now() || 0;
-  if (response.status === 503) throw unknownOutcome("The database or Redis is busy or unreachable.", reads);
-  if (!response.ok) throw new Error(answer.detail, { cause: answer.code });
-  return answer;
+  if (response.status === 503) throw unknownOutcome("The database or Redis is busy or unreachable.", isRead);
+  if (!response.ok) throw new Error(data.detail, { cause: data.code });
+  return data;
 }
 
 /**
  * @param {string} message
- * @param {boolean} onlyReads
+ * @param {boolean} isRead
  */
-function unknownOutcome(message, onlyReads) {
-  const advice = onlyReads ? "" : " Your change may or may not have been made. It is safe to try again.";
+function unknownOutcome(message, isRead) {
+  const advice = isRead ? "" : " Your change may or may not have been made. It is safe to try again.";
   return new Error(message + advice, { cause: "unavailable" });
 }
 
-export function newKey() {
+export function newIdempotencyKey() {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
@@ -108,8 +108,8 @@ function keepLargeNumbersExact(_key, value, context) {
 /** @returns {Promise<Sale[]>} The sales, without their items. */
 export async function fetchSales() {
   /** @type {Schemas["Sales"]} */
-  const answer = await call(path("sales") + "?brief=true");
-  return answer.sales;
+  const data = await callApi(apiPath("sales") + "?brief=true");
+  return data.sales;
 }
 
 /**
@@ -117,7 +117,7 @@ export async function fetchSales() {
  * @returns {Promise<Sale>}
  */
 export function fetchSale(slug) {
-  return call(path("sales", slug));
+  return callApi(apiPath("sales", slug));
 }
 
 /**
@@ -125,5 +125,5 @@ export function fetchSale(slug) {
  * @returns {Promise<OrderDetails>}
  */
 export function fetchOrder(id) {
-  return call(path("orders", id));
+  return callApi(apiPath("orders", id));
 }

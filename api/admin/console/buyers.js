@@ -1,9 +1,9 @@
 // The list of blocked buyers, and the dialogs that block or erase a buyer.
 
-import { call, path } from "./api.js";
-import { action, el, link, muted, table } from "./dom.js";
+import { apiPath, callApi } from "./api.js";
+import { actionButton, el, link, muted, table } from "./dom.js";
 import { textField } from "./fields.js";
-import { ask } from "./forms.js";
+import { openDialog } from "./forms.js";
 
 const BUYERS_SHOWN = 20;
 
@@ -14,7 +14,7 @@ const BUYERS_SHOWN = 20;
 export function blockedList(buyers, withButtons) {
   const rows = buyers.map((buyer) => [
     link(buyer, "search", buyer),
-    withButtons ? action("unblock", "Unblock", buyer) : "",
+    withButtons ? actionButton("unblock", "Unblock", buyer) : "",
   ]);
   const columns = ["Buyer", "Actions"];
   const first = table(columns, rows.slice(0, BUYERS_SHOWN), "No buyers are blocked.");
@@ -28,7 +28,7 @@ export function blockedList(buyers, withButtons) {
  * @param {string} buyer The buyer's ID. If it is empty, the dialog asks for the ID.
  */
 export function askToBlock(slug, buyer) {
-  return ask({
+  return openDialog({
     title: `Block ${buyer || "a buyer"}?`,
     text: [
       "The buyer cannot place new orders in this sale, and gets no units from the waiting list.",
@@ -36,7 +36,7 @@ export function askToBlock(slug, buyer) {
     ],
     fields: buyer ? [] : [textField("buyer", "", { label: "Buyer ID" })],
     confirm: "Block",
-    submit: (values) => call(path("sales", slug, "blocked", buyer || String(values.buyer)), "PUT"),
+    submit: (values) => callApi(apiPath("sales", slug, "blocked", buyer || String(values.buyer)), "PUT"),
   });
 }
 
@@ -45,19 +45,19 @@ export function askToBlock(slug, buyer) {
  * @param {string} buyer
  */
 export function unblock(slug, buyer) {
-  return call(path("sales", slug, "blocked", buyer), "DELETE");
+  return callApi(apiPath("sales", slug, "blocked", buyer), "DELETE");
 }
 
 /** @param {string} buyer */
 export function askToErase(buyer) {
-  return ask({
+  return openDialog({
     title: `Erase ${buyer}?`,
     text: [
       "This removes the buyer's ID and the metadata from this buyer's orders in every closed sale.",
       "The orders and the totals are kept.",
     ],
     confirm: "Erase",
-    final: true,
-    submit: () => call(path("buyers", buyer), "DELETE"),
+    irreversible: true,
+    submit: () => callApi(apiPath("buyers", buyer), "DELETE"),
   });
 }

@@ -16,7 +16,7 @@ import { formatCode } from "./format.js";
 /** @typedef {string | {heading: string, className: string}} Column A plain heading, or the result of numeric(). */
 
 /**
- * @typedef {object} Figure
+ * @typedef {object} Stat
  * @property {string} name
  * @property {Child} value
  * @property {string} [remark]
@@ -42,9 +42,9 @@ export function el(tag, properties = {}, ...children) {
  * @param {Element} parent
  * @param {...Child} children
  */
-export function update(parent, ...children) {
-  const holder = el("div", {}, ...children); // This converts the strings into text nodes.
-  const freshNodes = [...holder.childNodes];
+export function updateChildren(parent, ...children) {
+  const container = el("div", {}, ...children); // This converts the strings into text nodes.
+  const freshNodes = [...container.childNodes];
   for (const [i, fresh] of freshNodes.entries()) {
     const old = parent.childNodes[i];
     if (old) {
@@ -68,7 +68,7 @@ function updateNode(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   const onlyChildrenDiffer = old instanceof Element && old.cloneNode().isEqualNode(fresh.cloneNode());
   if (onlyChildrenDiffer) {
-    update(old, ...fresh.childNodes);
+    updateChildren(old, ...fresh.childNodes);
   } else {
     old.replaceWith(fresh);
   }
@@ -104,8 +104,8 @@ export function table(columns, rows, ifEmpty) {
   return el("div", { className: "scroll" }, el("table", {}, head, body));
 }
 
-/** @param {Figure[]} list */
-export function figures(list) {
+/** @param {Stat[]} list */
+export function statCards(list) {
   const cards = list.map(({ name, value, remark }) => {
     const term = el("dt", {}, name);
     const description = el("dd", {}, el("b", {}, value), muted(remark ?? ""));
@@ -135,16 +135,16 @@ export function muted(text, tag = "span") {
  * @param {...string} route The path segments of the view to link to, such as "sales" and "kicks".
  */
 export function link(text, ...route) {
-  return el("a", { href: hashOf(route) }, text);
+  return el("a", { href: routeToHash(route) }, text);
 }
 
 /** @param {...string} route */
-export function go(...route) {
-  location.hash = hashOf(route);
+export function navigate(...route) {
+  location.hash = routeToHash(route);
 }
 
 /** @param {string[]} route */
-function hashOf(route) {
+function routeToHash(route) {
   return "#/" + route.map(encodeURIComponent).join("/");
 }
 
@@ -155,7 +155,7 @@ function hashOf(route) {
  * @param {string} text
  * @param {string} value The argument that is passed to the action, such as a SKU.
  */
-export function action(name, text, value = "", className = "") {
+export function actionButton(name, text, value = "", className = "") {
   const ariaLabel = value ? `${text}: ${value}` : null;
   return el("button", { type: "button", name, value, className, ariaLabel }, text);
 }

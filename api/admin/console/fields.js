@@ -1,6 +1,6 @@
 // Form fields. Each field validates what the user typed, and converts it to the value that the API expects.
 
-import { el, update } from "./dom.js";
+import { el, updateChildren } from "./dom.js";
 import { LABELS } from "./format.js";
 
 /** @import { Currency } from "./api.js" */
@@ -8,7 +8,7 @@ import { LABELS } from "./format.js";
 /** @typedef {string | number | boolean | string[] | undefined} Value */
 /** @typedef {{label?: string, hint?: string, optional?: boolean}} Options */
 
-let fieldsMade = 0;
+let nextFieldId = 0;
 
 export class Field {
   #error = el("small", { className: "bad" });
@@ -26,66 +26,66 @@ export class Field {
     this.input = input;
     this.optional = optional;
     this.#parse = parse;
-    this.#initial = this.#typed();
+    this.#initial = this.#rawValue();
 
     const notes = el(
       "div",
-      { id: `notes-${fieldsMade++}` },
+      { id: `notes-${nextFieldId++}` },
       el("div", {}, this.#error),
       el("small", { className: "muted" }, hint),
     );
     input.name = name;
     input.setAttribute("aria-describedby", notes.id);
-    input.addEventListener("input", () => this.fail(""));
+    input.addEventListener("input", () => this.setError(""));
     const parts = input.type === "checkbox" ? [input, label] : [label, input];
     this.node = el("div", { className: "field" }, el("label", {}, ...parts), notes);
   }
 
-  #typed() {
+  #rawValue() {
     const { input } = this;
     return input instanceof HTMLInputElement && input.type === "checkbox" ? String(input.checked) : input.value;
   }
 
   get isChanged() {
-    return this.#typed() !== this.#initial;
+    return this.#rawValue() !== this.#initial;
   }
 
   /** Returns the field's value. If the input is invalid, this throws an error with a message for the user. */
   read() {
     if (this.input.validity.badInput) throw new Error("This value is incomplete.");
-    if (this.#typed().trim() === "" && !this.optional) throw new Error("This field is required.");
-    return this.#parse(this.#typed());
+    if (this.#rawValue().trim() === "" && !this.optional) throw new Error("This field is required.");
+    return this.#parse(this.#rawValue());
   }
 
   /** @param {string} message The error to show beside the field. An empty string clears the error. */
-  fail(message) {
-    update(this.#error, ...(message ? [message] : []));
+  setError(message) {
+    updateChildren(this.#error, ...(message ? [message] : []));
     this.input.ariaInvalid = message ? "true" : null;
   }
 }
 
 /** Thrown when a form has invalid input. It needs no message, because the invalid fields already show their errors. */
-export class FieldsWrong extends Error {}
+export class ValidationError extends Error {}
 
 /**
  * Returns the values of the fields, keyed by field name. If some fields are invalid, this shows an error beside each of
  * them and then throws.
  * @param {Field[]} fields
  */
-export function readAll(fields) {
+export function readFields(fields) {
   /** @type {Record<string, Value>} */
   const values = {};
-  let allRight = true;
+  let allValid = true;
   for (const field of fields) {
     try {
       values[field.name] = field.read();
-      field.fail("");
+      field.setError("");
     } catch (error) {
-      field.fail(/** @type {Error} */ (error).message);
-      allRight = false;
+      field.setError(/** @type {Error} */ (error).message);
+      allValid = false;
     }
   }
-  if (!allRight) throw new FieldsWrong();
+  if (!allValid) throw new ValidationError();
   return values;
 }
 
@@ -103,16 +103,16 @@ export function textField(name, value, options = {}) {
  * Creates a field for a list of strings. The user separates them with commas, or with line breaks in a multiline field.
  * @param {string} name
  * @param {string[] | undefined} value
- * @param {Options & {lines?: boolean}} options
+ * @param {Options & {multiline?: boolean}} options
  */
 export function listField(name, value, options) {
-  const input = options.lines ? el("textarea", { rows: 3 }) : el("input");
-  const initial = (value ?? []).join(options.lines ? "\n" : ", ");
+  const input = options.multiline ? el("textarea", { rows: 3 }) : el("input");
+  const initial = (value ?? []).join(options.multiline ? "\n" : ", ");
   input.value = initial;
   /** @param {string} text */
   function parse(text) {
     if (text === initial) return value ?? [];
-    const names = text.split(options.lines ? /[\n\t]/ : ",");
+    const names = text.split(options.multiline ? /[\n\t]/ : ",");
     return names.map((part) => part.trim()).filter(Boolean);
   }
   return new Field(name, input, parse, { optional: true, ...options });
@@ -123,7 +123,7 @@ export function listField(name, value, options) {
  * @param {boolean | undefined} value
  * @param {Options} options
  */
-export function flagField(name, value, options = {}) {
+export function checkboxField(name, value, options = {}) {
   const input = el("input", { type: "checkbox", checked: Boolean(value) });
   return new Field(name, input, (text) => text === "true", options);
 }
@@ -134,13 +134,13 @@ export function flagField(name, value, options = {}) {
  * @param {number | undefined} value
  * @param {Options & {signed?: boolean}} options
  */
-export function countField(name, value, options = {}) {
+export function integerField(name, value, options = {}) {
   const shown = value === undefined || (options.optional && value === 0) ? "" : String(value);
   const input = el("input", { value: shown, inputMode: options.signed ? "text" : "numeric", autocomplete: "off" });
   /** @param {string} text */
   function parse(text) {
-    const form = options.signed ? /^[-+]?\d{1,10}$/ : /^\d{0,10}$/;
-    if (!form.test(text.trim())) throw new Error("Enter a whole number, using digits only.");
+    const pattern = options.signed ? /^[-+]?\d{1,10}$/ : /^\d{0,10}$/;
+    if (!pattern.test(text.trim())) throw new Error("Enter a whole number, using digits only.");
     return Number(text);
   }
   return new Field(name, input, parse, options);
@@ -174,8 +174,8 @@ export function moneyField(name, minor, currency) {
   /** @param {string} text */
   function parse(text) {
     const { currency: code, currency_decimals: decimals } = currency();
-    const [, whole, mark, fraction = ""] = /^(\d{1,12})(?:([.,])(\d+))?$/.exec(text.trim()) ?? [];
-    const mayBeThousands = mark === "," && fraction.length === 3;
+    const [, whole, separator, fraction = ""] = /^(\d{1,12})(?:([.,])(\d+))?$/.exec(text.trim()) ?? [];
+    const mayBeThousands = separator === "," && fraction.length === 3;
     if (!whole || fraction.length > decimals || mayBeThousands) {
       throw new Error(`Enter an amount in ${code} such as ${(1299).toFixed(decimals)}, with no thousands separator.`);
     }
@@ -188,7 +188,7 @@ export function moneyField(name, minor, currency) {
  * Formats a time for a datetime-local input, in the browser's time zone.
  * @param {Date} time
  */
-export function localTime(time) {
+export function toLocalInputValue(time) {
   const shifted = new Date(time.getTime() - 60000 * time.getTimezoneOffset());
   return shifted.toISOString().slice(0, 19).replace(/:00$/, "");
 }
@@ -200,13 +200,15 @@ export function localTime(time) {
  * @param {Options} options
  */
 export function timeField(name, value, options = {}) {
-  const input = el("input", { type: "datetime-local", value: value ? localTime(new Date(value)) : "" });
+  const input = el("input", { type: "datetime-local", value: value ? toLocalInputValue(new Date(value)) : "" });
   /** @param {string} text */
   function parse(text) {
     if (text === "") return "";
     const time = new Date(text);
     if (Number.isNaN(time.getTime())) throw new Error("This is not a valid date and time.");
-    if (!localTime(time).startsWith(text.slice(0, 16))) throw new Error("Daylight saving time skips this hour.");
+    if (!toLocalInputValue(time).startsWith(text.slice(0, 16))) {
+      throw new Error("Daylight saving time skips this hour.");
+    }
     return time.toISOString();
   }
   const zone = `Time zone: ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`;

@@ -36,7 +36,7 @@ export function formatMoney(minor, sale) {
  * @param {number} count
  * @param {string} noun The singular form, such as "order".
  */
-export function counted(count, noun) {
+export function pluralize(count, noun) {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
@@ -76,11 +76,11 @@ export const LABELS = {
  * labels, except inside quotation marks.
  * @param {string} message
  */
-export function plainly(message) {
-  const worded = message.replace(
+export function formatErrorMessage(message) {
+  const withLabels = message.replace(
     /"[^"]*"|\bslug\b|\b[a-z]+(?:_[a-z]+)+\b/g,
     (word) => LABELS[word]?.toLowerCase() ?? word,
   );
-  const sentence = worded.charAt(0).toUpperCase() + worded.slice(1);
+  const sentence = withLabels.charAt(0).toUpperCase() + withLabels.slice(1);
   return sentence.endsWith(".") ? sentence : `${sentence}.`;
 }

@@ -1,8 +1,8 @@
 // Forms and dialogs. A form keeps the user's input after any error.
 
-import { el, update } from "./dom.js";
-import { FieldsWrong, readAll } from "./fields.js";
-import { plainly } from "./format.js";
+import { el, updateChildren } from "./dom.js";
+import { ValidationError, readFields } from "./fields.js";
+import { formatErrorMessage } from "./format.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Field, Value } from "./fields.js" */
@@ -12,10 +12,10 @@ import { plainly } from "./format.js";
  * @param {string} message
  * @param {Field[]} fields
  */
-export function blame(message, fields) {
+export function showErrorAtField(message, fields) {
   const [subject] = message.split(/[ :[.]/);
   const field = fields.find(({ name }) => name === subject);
-  field?.fail(plainly(message));
+  field?.setError(formatErrorMessage(message));
   return Boolean(field);
 }
 
@@ -25,12 +25,13 @@ export function blame(message, fields) {
  * @param {Child[]} parts.children
  * @param {HTMLButtonElement[]} parts.buttons
  * @param {() => Promise<unknown>} parts.submit
- * @param {(message: string) => boolean} parts.place Shows an error beside its field. Returns false if no field fits.
+ * @param {(message: string) => boolean} parts.showFieldError Shows an error beside the field that it is about.
+ *   It returns false if there is no such field.
  */
-export function form({ children, buttons, submit, place }) {
-  const errorLine = el("p", { role: "alert", className: "bad" });
+export function form({ children, buttons, submit, showFieldError }) {
+  const errorMessage = el("p", { role: "alert", className: "bad" });
   const footer = el("div", { className: "buttons" }, ...buttons);
-  const element = el("form", { className: "stack", noValidate: true }, ...children, errorLine, footer);
+  const element = el("form", { className: "stack", noValidate: true }, ...children, errorMessage, footer);
   /** @param {boolean} busy */
   function setBusy(busy) {
     element.ariaBusy = String(busy);
@@ -40,14 +41,16 @@ export function form({ children, buttons, submit, place }) {
     event.preventDefault();
     if (element.ariaBusy === "true") return;
     setBusy(true);
-    update(errorLine);
+    updateChildren(errorMessage);
     try {
       await submit();
     } catch (error) {
       const { message } = /** @type {Error} */ (error);
-      if (!(error instanceof FieldsWrong) && !place(message)) update(errorLine, plainly(message));
-      const wrong = element.querySelector("[aria-invalid=true]");
-      if (wrong instanceof HTMLElement) wrong.focus();
+      if (!(error instanceof ValidationError) && !showFieldError(message)) {
+        updateChildren(errorMessage, formatErrorMessage(message));
+      }
+      const firstInvalid = element.querySelector("[aria-invalid=true]");
+      if (firstInvalid instanceof HTMLElement) firstInvalid.focus();
     }
     setBusy(false);
   };
@@ -62,23 +65,25 @@ export function form({ children, buttons, submit, place }) {
  * @param {Child[]} [question.text] Paragraphs that explain what the action will do.
  * @param {Field[]} [question.fields]
  * @param {string} question.confirm The label of the confirm button.
- * @param {boolean} [question.final] Whether to warn that the action cannot be undone.
+ * @param {boolean} [question.irreversible] Whether to warn that the action cannot be undone.
  * @param {(values: Record<string, Value>) => Promise<unknown>} question.submit
  * @returns {Promise<boolean>} Resolves when the dialog closes. The value is true if the action was carried out.
  */
-export function ask({ title, text = [], fields = [], confirm, final = false, submit }) {
-  const yes = el("button", { name: "yes", className: final ? "primary danger" : "primary" }, confirm);
+export function openDialog({ title, text = [], fields = [], confirm, irreversible = false, submit }) {
+  const yes = el("button", { name: "yes", className: irreversible ? "primary danger" : "primary" }, confirm);
   // A dialog without fields focuses "Go back", so that an accidental second press of Enter does not confirm the action.
   const no = el("button", { name: "no", type: "button", autofocus: fields.length === 0 }, "Go back");
-  const paragraphs = [...text, final ? "This cannot be undone." : ""].filter(Boolean).map((part) => el("p", {}, part));
+  const paragraphs = [...text, irreversible ? "This cannot be undone." : ""]
+    .filter(Boolean)
+    .map((part) => el("p", {}, part));
   const grid = el("div", { className: fields.length > 4 ? "fields" : "stack" }, ...fields.map((field) => field.node));
   let done = false;
   const content = form({
     children: [el("h2", {}, title), ...paragraphs, grid],
     buttons: [yes, no],
-    place: (message) => blame(message, fields),
+    showFieldError: (message) => showErrorAtField(message, fields),
     submit: async () => {
-      await submit(readAll(fields));
+      await submit(readFields(fields));
       done = true;
       dialog.close();
     },
@@ -104,27 +109,27 @@ export function ask({ title, text = [], fields = [], confirm, final = false, sub
  * @param {string} edit.title
  * @param {Child[]} edit.text
  * @param {Field[]} edit.fields
- * @param {T} edit.seen The object as it was when the fields were filled in.
+ * @param {T} edit.original The object as it was when the fields were filled in.
  * @param {() => Promise<T>} edit.load Fetches the current version of the object.
- * @param {(name: string, value: Value) => string} edit.word Formats a field's value for the warning.
+ * @param {(name: string, value: Value) => string} edit.formatValue Formats a field's value for the warning.
  * @param {(changes: Record<string, Value>) => Promise<unknown>} edit.save
  */
-export function askToEdit({ title, text, fields, seen, load, word, save }) {
+export function openEditDialog({ title, text, fields, original, load, formatValue, save }) {
   async function submit() {
     const changed = fields.filter((field) => field.isChanged);
-    const changes = readAll(changed);
-    const before = seen;
-    seen = await load();
-    const overtaken = changed.filter(({ name }) => {
-      const now = JSON.stringify(Reflect.get(seen, name));
+    const changes = readFields(changed);
+    const before = original;
+    original = await load();
+    const conflicts = changed.filter(({ name }) => {
+      const now = JSON.stringify(Reflect.get(original, name));
       return now !== JSON.stringify(Reflect.get(before, name)) && now !== JSON.stringify(changes[name]);
     });
-    for (const field of overtaken) {
-      const theirs = word(field.name, /** @type {Value} */ (Reflect.get(seen, field.name)));
-      field.fail(`Someone has just changed this to ${theirs}. Save again to overwrite their change.`);
+    for (const field of conflicts) {
+      const theirValue = formatValue(field.name, /** @type {Value} */ (Reflect.get(original, field.name)));
+      field.setError(`Someone has just changed this to ${theirValue}. Save again to overwrite their change.`);
     }
-    if (overtaken.length > 0) throw new FieldsWrong();
+    if (conflicts.length > 0) throw new ValidationError();
     await save(changes);
   }
-  return ask({ title, text, fields, confirm: "Save", submit });
+  return openDialog({ title, text, fields, confirm: "Save", submit });
 }

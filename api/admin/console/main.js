@@ -1,16 +1,16 @@
 // The console's entry point. It shows the view for the URL's hash, refreshes the view, and handles its buttons.
 
-import { call, path } from "./api.js";
-import { auditView, doctorView } from "./checks.js";
-import { update } from "./dom.js";
-import { plainly } from "./format.js";
-import { logView } from "./log.js";
+import { apiPath, callApi } from "./api.js";
+import { logView } from "./change-log.js";
+import { auditView, doctorView } from "./diagnostics.js";
+import { updateChildren } from "./dom.js";
+import { formatErrorMessage } from "./format.js";
 import { orderView } from "./order.js";
-import { searchView } from "./orders.js";
 import { refundsView } from "./refunds.js";
 import { saleFormView } from "./sale-form.js";
+import { salesView } from "./sale-list.js";
 import { saleView } from "./sale.js";
-import { salesView } from "./sales.js";
+import { searchView } from "./search.js";
 
 /** @import { Schemas } from "./api.js" */
 /** @import { View } from "./dom.js" */
@@ -21,14 +21,14 @@ const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 const searchForm = /** @type {HTMLFormElement} */ (document.querySelector("#search"));
 const roleLabel = /** @type {Element} */ (document.querySelector("#role"));
 /** The banner that is visible for as long as the view cannot be loaded or refreshed. */
-const trouble = /** @type {HTMLElement} */ (document.querySelector("#trouble"));
+const staleBanner = /** @type {HTMLElement} */ (document.querySelector("#trouble"));
 /** The banner for a failed action. It stays until the user dismisses it or a later action succeeds. */
-const failure = /** @type {HTMLElement} */ (document.querySelector("#failure"));
+const failureBanner = /** @type {HTMLElement} */ (document.querySelector("#failure"));
 
 // Each navigation gets the next number. The refresh loop of an older navigation stops when this number changes.
-let latestVisit = 0;
+let latestNavigation = 0;
 /** @type {View | undefined} */
-let shown;
+let currentView;
 
 /**
  * @param {string} hash Such as "#/sales/kicks".
@@ -38,9 +38,9 @@ async function loadView(hash) {
   const [kind, name, part] = hash.slice("#/".length).split("/").map(decodeURIComponent);
 
   /** @type {Schemas["Whoami"]} */
-  const { role } = await call(path("whoami"));
+  const { role } = await callApi(apiPath("whoami"));
   const isOperator = role === "operator";
-  update(roleLabel, isOperator ? "" : "read only");
+  updateChildren(roleLabel, isOperator ? "" : "read only");
 
   if (kind === "sales" && part === "copy") return saleFormView(name);
   if (kind === "sales" && part === "log") return logView(name);
@@ -55,39 +55,39 @@ async function loadView(hash) {
 }
 
 /** @param {string} message An empty string hides the banner. */
-function showTrouble(message) {
-  update(trouble, message);
-  trouble.hidden = !message;
+function showStaleBanner(message) {
+  updateChildren(staleBanner, message);
+  staleBanner.hidden = !message;
 }
 
 /**
  * Loads the view for the current URL, and retries until that succeeds. It then refreshes the view periodically until
  * the user navigates away.
  */
-async function show() {
-  latestVisit++;
-  const visit = latestVisit;
-  shown = undefined;
+async function showView() {
+  latestNavigation++;
+  const navigation = latestNavigation;
+  currentView = undefined;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
 
-  while (visit === latestVisit) {
+  while (navigation === latestNavigation) {
     try {
-      if (!shown) {
+      if (!currentView) {
         const view = await loadView(location.hash);
-        if (visit !== latestVisit) return;
-        shown = view;
+        if (navigation !== latestNavigation) return;
+        currentView = view;
         main.replaceChildren(...view.nodes);
         document.title = `${view.title} · Doorbuster`;
-        if (visit > 1) main.focus();
+        if (navigation > 1) main.focus();
       } else if (!document.hidden) {
-        await shown.refresh?.();
+        await currentView.refresh?.();
       }
-      if (visit === latestVisit) showTrouble("");
+      if (navigation === latestNavigation) showStaleBanner("");
     } catch (error) {
-      if (visit !== latestVisit) return;
-      const message = plainly(/** @type {Error} */ (error).message);
-      if (!shown) main.replaceChildren();
-      showTrouble(shown ? `${message} What you see may be out of date.` : message);
+      if (navigation !== latestNavigation) return;
+      const message = formatErrorMessage(/** @type {Error} */ (error).message);
+      if (!currentView) main.replaceChildren();
+      showStaleBanner(currentView ? `${message} What you see may be out of date.` : message);
     }
     await new Promise((resume) => setTimeout(resume, REFRESH_INTERVAL_MS));
   }
@@ -95,21 +95,24 @@ async function show() {
 
 /** @param {MouseEvent} event */
 async function runButton({ target: button, detail: clicks }) {
-  const view = shown;
+  const view = currentView;
   const run = button instanceof HTMLButtonElement && view?.actions?.[button.name];
   // Ignore the second click of a double click. The first click may have put a different button under the pointer.
   if (!run || clicks > 1) return;
   const label = button.ariaLabel ?? button.textContent;
   try {
     await run(button.value);
-    failure.hidden = true;
+    failureBanner.hidden = true;
   } catch (error) {
-    update(failure.children[0], `“${label}” failed. ${plainly(/** @type {Error} */ (error).message)}`);
-    failure.hidden = false;
+    updateChildren(
+      failureBanner.children[0],
+      `“${label}” failed. ${formatErrorMessage(/** @type {Error} */ (error).message)}`,
+    );
+    failureBanner.hidden = false;
   }
   await view.refresh?.(true).catch(() => {}); // The next periodic refresh will show the error.
   const focusIsLost = !button.isConnected && document.activeElement === document.body;
-  if (view === shown && focusIsLost) main.focus({ preventScroll: true });
+  if (view === currentView && focusIsLost) main.focus({ preventScroll: true });
 }
 
 /** @param {SubmitEvent} event */
@@ -117,12 +120,12 @@ function search(event) {
   event.preventDefault();
   const text = String(new FormData(searchForm).get("text"));
   const hash = "#/search/" + encodeURIComponent(text);
-  if (hash === location.hash) show(); // Repeating the same search does not fire a hashchange event.
+  if (hash === location.hash) showView(); // Repeating the same search does not fire a hashchange event.
   location.hash = hash;
 }
 
 main.addEventListener("click", runButton);
-failure.querySelector("button")?.addEventListener("click", () => (failure.hidden = true));
+failureBanner.querySelector("button")?.addEventListener("click", () => (failureBanner.hidden = true));
 searchForm.addEventListener("submit", search);
-addEventListener("hashchange", show);
-show();
+addEventListener("hashchange", showView);
+showView();

@@ -1,9 +1,9 @@
 // The dialog that changes an order's items and quantities.
 
-import { call, path } from "./api.js";
+import { apiPath, callApi } from "./api.js";
 import { el } from "./dom.js";
-import { countField, textField } from "./fields.js";
-import { ask } from "./forms.js";
+import { integerField, textField } from "./fields.js";
+import { openDialog } from "./forms.js";
 
 /** @import { Order, Sale } from "./api.js" */
 /** @import { Value } from "./fields.js" */
@@ -14,7 +14,7 @@ import { ask } from "./forms.js";
  */
 export function askToChangeOrder(order, sale) {
   const quantities = order.lines.map(({ sku, quantity }, i) => {
-    return countField(`line${i}`, quantity, { label: `Units of ${sku}`, hint: "Enter 0 to remove this item." });
+    return integerField(`line${i}`, quantity, { label: `Units of ${sku}`, hint: "Enter 0 to remove this item." });
   });
   const added = textField("added", "", { label: "Add the item with this SKU", optional: true });
   const options = (sale.items ?? []).map((item) => new Option(item.name, item.sku));
@@ -30,20 +30,20 @@ export function askToChangeOrder(order, sale) {
     const lines = [...units].map(([sku, quantity]) => ({ sku, quantity })).filter((line) => line.quantity > 0);
     if (lines.length === 0) throw new Error("An order needs at least one item. To remove all items, cancel the order.");
     try {
-      await call(path("orders", order.id, "change"), "POST", { lines, version: order.version });
+      await callApi(apiPath("orders", order.id, "change"), "POST", { lines, version: order.version });
     } catch (error) {
       if (/** @type {Error} */ (error).cause !== "order_changed") throw error;
       throw new Error("The order has changed since you opened this dialog. Go back and check the order.");
     }
   }
 
-  return ask({
+  return openDialog({
     title: "Change the order's items",
     text: [
       "Either all of your changes are made, or none of them.",
       "If the total changes, you must charge or refund the difference yourself.",
     ],
-    fields: [...quantities, added, countField("units", 1, { label: "Units of the added item" })],
+    fields: [...quantities, added, integerField("units", 1, { label: "Units of the added item" })],
     confirm: "Change the order",
     submit,
   });

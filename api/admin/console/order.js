@@ -3,11 +3,11 @@
 import { fetchOrder, fetchSale } from "./api.js";
 import { askToBlock, askToErase, unblock } from "./buyers.js";
 import { askToCancelOrder } from "./cancellations.js";
-import { action, badge, el, figures, link, numeric, section, table, update } from "./dom.js";
+import { historyTable } from "./change-log.js";
+import { actionButton, badge, el, link, numeric, section, statCards, table, updateChildren } from "./dom.js";
 import { formatCode, formatCount, formatMoney, formatTime } from "./format.js";
-import { historyTable } from "./log.js";
 import { askToChangeOrder } from "./order-change.js";
-import { askToNoteRefund } from "./refunds.js";
+import { askToMarkRefunded } from "./refunds.js";
 
 /** @import { OrderDetails, Payment, Sale, Schemas } from "./api.js" */
 /** @import { Actions, View } from "./dom.js" */
@@ -24,11 +24,11 @@ export async function orderView(id, isOperator) {
 
   function show() {
     const reserved = { at: order.created_at, type: "reserved", by: "" };
-    update(
+    updateChildren(
       pane,
       el("h1", {}, "Order ", order.id),
       el("div", { className: "buttons" }, ...(isOperator ? buttonsFor(order, sale) : [])),
-      orderFigures(order, sale),
+      orderStats(order, sale),
       section("Items", linesTable(order.lines, sale)),
       order.metadata ? section("Metadata", metadataTable(order.metadata)) : "",
       section("Payments", paymentsTable(order.payments, sale, isOperator)),
@@ -49,7 +49,7 @@ export async function orderView(id, isOperator) {
     block: () => askToBlock(sale.slug, order.buyer),
     unblock: () => unblock(sale.slug, order.buyer),
     erase: () => askToErase(order.buyer),
-    refunded: (reference) => askToNoteRefund(order, reference, sale),
+    refunded: (reference) => askToMarkRefunded(order, reference, sale),
   };
   return { title: "Order", nodes: [pane], refresh, actions };
 }
@@ -60,23 +60,26 @@ export async function orderView(id, isOperator) {
  */
 function buttonsFor(order, sale) {
   const buttons = [];
-  if (order.status === "unpaid" || order.status === "confirmed") buttons.push(action("change", "Change items"));
-  if (order.status !== "cancelled" && order.status !== "failed") buttons.push(action("cancel", "Cancel order"));
-  if (sale.state === "closed") return [...buttons, action("erase", "Erase buyer", "", "danger")];
-  return [...buttons, order.buyer_blocked ? action("unblock", "Unblock buyer") : action("block", "Block buyer")];
+  if (order.status === "unpaid" || order.status === "confirmed") buttons.push(actionButton("change", "Change items"));
+  if (order.status !== "cancelled" && order.status !== "failed") buttons.push(actionButton("cancel", "Cancel order"));
+  if (sale.state === "closed") return [...buttons, actionButton("erase", "Erase buyer", "", "danger")];
+  return [
+    ...buttons,
+    order.buyer_blocked ? actionButton("unblock", "Unblock buyer") : actionButton("block", "Block buyer"),
+  ];
 }
 
 /**
  * @param {OrderDetails} order
  * @param {Sale} sale
  */
-function orderFigures(order, sale) {
-  return figures([
+function orderStats(order, sale) {
+  return statCards([
     { name: "Status", value: badge(order.status), remark: statusRemark(order) },
     { name: "Buyer", value: buyerLink(order) },
     { name: "Total", value: formatMoney(order.total_minor, sale) },
     { name: "Sale", value: link(sale.title, "sales", sale.slug) },
-    ...drawFigures(order),
+    ...drawStats(order),
   ]);
 }
 
@@ -86,7 +89,7 @@ function buyerLink({ buyer, buyer_blocked: blocked }) {
 }
 
 /** @param {OrderDetails} order */
-function drawFigures(order) {
+function drawStats(order) {
   if (!order.lot) return [];
   const place = order.place ? formatCount(order.place) : "none";
   return [{ name: "Place in the draw", value: place, remark: `lot ${order.lot}, chances: ${order.chances}` }];
@@ -143,7 +146,9 @@ function paymentsTable(payments, sale, withButtons) {
     badge(payment.status),
     payment.reason ?? "",
     formatTime(payment.at),
-    withButtons && payment.status === "refund_due" ? action("refunded", "Mark as refunded", payment.reference) : "",
+    withButtons && payment.status === "refund_due"
+      ? actionButton("refunded", "Mark as refunded", payment.reference)
+      : "",
   ]);
   return table(columns, rows, "No payment has been reported.");
 }

@@ -1,9 +1,9 @@
 // The view that lists the payments that must be refunded, and lets an operator mark each payment as refunded.
 
-import { call, fetchSale, path } from "./api.js";
-import { action, el, link, muted, table, update } from "./dom.js";
+import { apiPath, callApi, fetchSale } from "./api.js";
+import { actionButton, el, link, muted, table, updateChildren } from "./dom.js";
 import { formatMoney, formatTime } from "./format.js";
-import { ask } from "./forms.js";
+import { openDialog } from "./forms.js";
 
 /** @import { Order, Payment, Sale, Schemas } from "./api.js" */
 /** @import { View } from "./dom.js" */
@@ -37,17 +37,17 @@ export async function refundsView(slug, isOperator) {
     const total = formatMoney(sale.totals.refund_due_minor, sale);
     if (total === listedTotal && !afterAction) return;
     /** @type {Schemas["Orders"]} */
-    const due = await call(path("sales", slug, "refunds-due"), "GET", undefined, { slow: true });
+    const due = await callApi(apiPath("sales", slug, "refunds-due"), "GET", undefined, { slow: true });
     orders = due.orders;
     listedTotal = total;
     const more = orders.length === 100 ? " Only the first 100 orders are shown." : "";
-    update(pane, el("p", {}, `${total} must be refunded.${more}`), dueTable(orders, sale, isOperator));
+    updateChildren(pane, el("p", {}, `${total} must be refunded.${more}`), refundsTable(orders, sale, isOperator));
   }
 
   /** @param {string} value The order ID and the payment reference, separated by a space. */
   function refunded(value) {
     const order = orders.find(({ id }) => value.startsWith(`${id} `));
-    return order && askToNoteRefund(order, value.slice(order.id.length + 1), sale);
+    return order && askToMarkRefunded(order, value.slice(order.id.length + 1), sale);
   }
 
   await refresh();
@@ -62,7 +62,7 @@ export async function refundsView(slug, isOperator) {
  * @param {Payment} payment
  * @param {Sale} sale
  */
-function dueOf(payment, sale) {
+function amountToRefund(payment, sale) {
   return formatMoney(Number(payment.amount_minor) - Number(payment.refunded_minor), sale);
 }
 
@@ -71,7 +71,7 @@ function dueOf(payment, sale) {
  * @param {Sale} sale
  * @param {boolean} withButtons
  */
-function dueTable(orders, sale, withButtons) {
+function refundsTable(orders, sale, withButtons) {
   const columns = ["Paid", "Buyer", "Reference", "To refund", "Reason", "Actions"];
   const rows = orders.flatMap((order) => {
     const due = order.payments.filter((payment) => payment.status === "refund_due");
@@ -79,9 +79,9 @@ function dueTable(orders, sale, withButtons) {
       link(formatTime(payment.at), "orders", order.id),
       order.buyer,
       payment.reference,
-      dueOf(payment, sale),
+      amountToRefund(payment, sale),
       payment.reason ? REASONS[payment.reason] : "",
-      withButtons ? action("refunded", "Mark as refunded", `${order.id} ${payment.reference}`) : "",
+      withButtons ? actionButton("refunded", "Mark as refunded", `${order.id} ${payment.reference}`) : "",
     ]);
   });
   return table(columns, rows, "Nothing is left to refund.");
@@ -92,13 +92,13 @@ function dueTable(orders, sale, withButtons) {
  * @param {string} reference
  * @param {Sale} sale
  */
-export function askToNoteRefund(order, reference, sale) {
+export function askToMarkRefunded(order, reference, sale) {
   const payment = /** @type {Payment} */ (order.payments.find((other) => other.reference === reference));
-  return ask({
-    title: `Have you refunded ${dueOf(payment, sale)}?`,
+  return openDialog({
+    title: `Have you refunded ${amountToRefund(payment, sale)}?`,
     text: [`This marks the payment ${reference} as refunded to ${order.buyer}. Doorbuster does not send any money.`],
     confirm: "Mark as refunded",
-    final: true,
-    submit: () => call(path("orders", order.id, "refunds"), "POST", { reference }),
+    irreversible: true,
+    submit: () => callApi(apiPath("orders", order.id, "refunds"), "POST", { reference }),
   });
 }

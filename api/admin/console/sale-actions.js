@@ -1,11 +1,11 @@
 // The actions that an operator can take on a sale: pause, resume, edit, end, draw and delete.
 
-import { call, fetchSale, path, serverNow } from "./api.js";
-import { go } from "./dom.js";
+import { apiPath, callApi, fetchSale, serverNow } from "./api.js";
+import { navigate } from "./dom.js";
 import { textField } from "./fields.js";
-import { counted, formatMoney } from "./format.js";
-import { ask, askToEdit } from "./forms.js";
-import { settingsFields, wordSetting } from "./settings.js";
+import { formatMoney, pluralize } from "./format.js";
+import { openDialog, openEditDialog } from "./forms.js";
+import { formatSetting, settingsFields } from "./settings-fields.js";
 
 /** @import { Sale, Schemas } from "./api.js" */
 /** @import { Actions } from "./dom.js" */
@@ -29,8 +29,8 @@ export function saleActions(current) {
  * @param {Sale} sale
  * @param {Schemas["SaleChange"]} settings
  */
-function change(sale, settings) {
-  return call(path("sales", sale.slug), "PATCH", settings);
+function patchSale(sale, settings) {
+  return callApi(apiPath("sales", sale.slug), "PATCH", settings);
 }
 
 /**
@@ -39,7 +39,7 @@ function change(sale, settings) {
  * @param {boolean} paused
  */
 function setPaused(sale, sku, paused) {
-  return sku ? call(path("sales", sale.slug, "items", sku), "PATCH", { paused }) : change(sale, { paused });
+  return sku ? callApi(apiPath("sales", sale.slug, "items", sku), "PATCH", { paused }) : patchSale(sale, { paused });
 }
 
 /**
@@ -49,7 +49,7 @@ function setPaused(sale, sku, paused) {
  * @param {string} sku
  */
 function askToResume(sale, sku) {
-  return ask({
+  return openDialog({
     title: `Resume ${sku || sale.title}?`,
     text: ["Buyers will be able to order immediately, and free units will go to the orders on the waiting list."],
     confirm: "Resume",
@@ -60,20 +60,20 @@ function askToResume(sale, sku) {
 /** @param {Sale} sale */
 function askToEditSale(sale) {
   const fields = settingsFields(sale);
-  return askToEdit({
+  return openEditDialog({
     title: `Edit ${sale.title}`,
     text: ["Your changes do not affect existing orders."],
     fields,
-    seen: sale,
+    original: sale,
     load: () => fetchSale(sale.slug),
-    word: (name, value) => wordSetting(name, value, sale),
+    formatValue: (name, value) => formatSetting(name, value, sale),
     save: (changes) => {
       // A time in the past would end the sale or start the draw at once. Those actions have their own buttons, which
       // warn the user first.
       for (const name of ["ends_at", "draw_at"]) {
         if (new Date(String(changes[name])) <= serverNow()) throw new Error(`${name} must not be in the past`);
       }
-      return change(sale, changes);
+      return patchSale(sale, changes);
     },
   });
 }
@@ -81,32 +81,32 @@ function askToEditSale(sale) {
 /** @param {Sale} sale */
 function askToEnd(sale) {
   const { unpaid, waiting } = sale.totals;
-  const voids = sale.draw?.state === "pending" && new Date(sale.draw.draw_at) > serverNow();
-  return ask({
+  const cancelsDraw = sale.draw?.state === "pending" && new Date(sale.draw.draw_at) > serverNow();
+  return openDialog({
     title: `End ${sale.title} now?`,
     text: [
       "The sale will accept no more orders. It will close permanently when no unpaid orders are left.",
-      unpaid ? `${counted(unpaid, "unpaid order")} can still be paid within the payment window.` : "",
-      waiting ? `${counted(waiting, "waiting order")} will fail.` : "",
-      voids ? "There will be no draw." : "",
+      unpaid ? `${pluralize(unpaid, "unpaid order")} can still be paid within the payment window.` : "",
+      waiting ? `${pluralize(waiting, "waiting order")} will fail.` : "",
+      cancelsDraw ? "There will be no draw." : "",
     ],
     confirm: "End the sale",
-    final: true,
-    submit: () => change(sale, { ends_at: serverNow().toISOString() }),
+    irreversible: true,
+    submit: () => patchSale(sale, { ends_at: serverNow().toISOString() }),
   });
 }
 
 /** @param {Sale} sale */
 function askToDraw(sale) {
-  return ask({
+  return openDialog({
     title: "Run the draw now?",
     text: [
-      `The draw will include ${counted(sale.totals.waiting, "order")}.`,
+      `The draw will include ${pluralize(sale.totals.waiting, "order")}.`,
       "Later orders will join the end of the waiting list.",
     ],
     confirm: "Draw now",
-    final: true,
-    submit: () => change(sale, { draw_at: serverNow().toISOString() }),
+    irreversible: true,
+    submit: () => patchSale(sale, { draw_at: serverNow().toISOString() }),
   });
 }
 
@@ -114,19 +114,20 @@ function askToDraw(sale) {
 async function askToDelete(sale) {
   const { waiting, unpaid, confirmed, expired, cancelled, failed, takings_minor: takings } = sale.totals;
   const orders = waiting + unpaid + confirmed + expired + cancelled + failed;
-  if (orders > 0 && sale.state !== "closed")
+  if (orders > 0 && sale.state !== "closed") {
     throw new Error("This sale has orders. End the sale and wait until it has closed before you delete it.");
+  }
 
   const revenue = formatMoney(takings, sale);
-  const loss = `This also deletes ${counted(orders, "order")} and the record of ${revenue} in takings.`;
-  const deleted = await ask({
+  const loss = `This also deletes ${pluralize(orders, "order")} and the record of ${revenue} in takings.`;
+  const deleted = await openDialog({
     title: `Delete ${sale.title}?`,
     text: [orders ? `${loss} Export the orders first.` : "This sale has no orders. You can use its short name again."],
     fields: orders ? [textField("confirm", "", { label: `Type ${sale.slug} to confirm` })] : [],
     confirm: "Delete the sale",
-    final: true,
+    irreversible: true,
     submit: ({ confirm = "" }) =>
-      call(`${path("sales", sale.slug)}?confirm=${encodeURIComponent(String(confirm))}`, "DELETE"),
+      callApi(`${apiPath("sales", sale.slug)}?confirm=${encodeURIComponent(String(confirm))}`, "DELETE"),
   });
-  if (deleted) go();
+  if (deleted) navigate();
 }

@@ -1,25 +1,25 @@
 // The form that creates a sale, either from scratch or as a copy of another sale.
 
-import { call, path, serverNow } from "./api.js";
-import { el, go, muted, section } from "./dom.js";
-import { Entries } from "./entries.js";
-import { FieldsWrong, flagField, localTime, readAll, textField } from "./fields.js";
-import { blame, form } from "./forms.js";
-import { ItemFile } from "./item-file.js";
-import { itemFields, poolFields, settingsFields } from "./settings.js";
+import { apiPath, callApi, serverNow } from "./api.js";
+import { el, muted, navigate, section } from "./dom.js";
+import { ValidationError, checkboxField, readFields, textField, toLocalInputValue } from "./fields.js";
+import { form, showErrorAtField } from "./forms.js";
+import { ItemImport } from "./item-import.js";
+import { RepeatableFields } from "./repeatable-fields.js";
+import { itemFields, poolFields, settingsFields } from "./settings-fields.js";
 
 /** @import { Currency, NewItem, Sale, Schemas } from "./api.js" */
 /** @import { View } from "./dom.js" */
 /** @import { Field } from "./fields.js" */
 
 const HOUR_MS = 3600000;
-const MOST_ITEMS_TO_EDIT = 50;
+const MAX_EDITABLE_ITEMS = 50;
 
 /**
  * Returns the default start time, which is the first full hour that is at least 24 hours away. This keeps a sale from
  * opening at once if the user forgets to set the start.
  */
-function tomorrow() {
+function defaultStart() {
   return HOUR_MS * (Math.ceil(serverNow().getTime() / HOUR_MS) + 24);
 }
 
@@ -29,8 +29,8 @@ function blankSale() {
     slug: "",
     title: "",
     currency: "",
-    starts_at: new Date(tomorrow()).toISOString(),
-    ends_at: new Date(tomorrow() + 2 * HOUR_MS).toISOString(),
+    starts_at: new Date(defaultStart()).toISOString(),
+    ends_at: new Date(defaultStart() + 2 * HOUR_MS).toISOString(),
     limit_per_buyer: 1,
     payment_window_seconds: 600,
     payment_grace_seconds: 30,
@@ -45,7 +45,7 @@ function blankSale() {
  */
 async function fetchCurrency(code) {
   /** @type {Schemas["Currency"]} */
-  const { decimals } = await call(path("currencies", code));
+  const { decimals } = await callApi(apiPath("currencies", code));
   return { currency: code, currency_decimals: decimals };
 }
 
@@ -55,7 +55,7 @@ async function fetchCurrency(code) {
  * @param {Partial<NewItem>} item
  */
 function pausedField(item) {
-  return item.paused ? [flagField("paused", true)] : [];
+  return item.paused ? [checkboxField("paused", true)] : [];
 }
 
 /**
@@ -68,15 +68,15 @@ function linkTimes(fields) {
   const [start, ...others] = times;
   const offsets = new Map(others.map((input) => [input, Date.parse(input.value) - Date.parse(start.value)]));
   for (const input of others) input.addEventListener("input", () => offsets.delete(input));
-  function moveAlong() {
+  function shiftOtherTimes() {
     for (const [input, offset] of offsets) {
       const time = Date.parse(start.value) + offset;
-      if (time) input.value = localTime(new Date(time));
+      if (time) input.value = toLocalInputValue(new Date(time));
     }
   }
-  start.addEventListener("input", moveAlong);
-  start.value = localTime(new Date(tomorrow()));
-  moveAlong();
+  start.addEventListener("input", shiftOtherTimes);
+  start.value = toLocalInputValue(new Date(defaultStart()));
+  shiftOtherTimes();
 }
 
 /**
@@ -85,7 +85,7 @@ function linkTimes(fields) {
  */
 export async function saleFormView(original) {
   /** @type {Schemas["NewSale"]} */
-  const start = original ? await call(path("sales", original, "definition")) : blankSale();
+  const start = original ? await callApi(apiPath("sales", original, "definition")) : blankSale();
   let currency = original ? await fetchCurrency(start.currency) : { currency: "", currency_decimals: 2 };
 
   const slug = textField("slug", "", {
@@ -94,17 +94,17 @@ export async function saleFormView(original) {
   const code = textField("currency", start.currency, { hint: "For example, EUR. You cannot change it later." });
   const settings = [slug, code, ...settingsFields(start)];
   linkTimes(settings);
-  /** @type {Entries<Schemas["NewPool"]>} */
-  const pools = new Entries("pool", poolFields);
-  /** @type {Entries<NewItem>} */
-  const items = new Entries("item", (item) => [...itemFields(item, () => currency), ...pausedField(item)]);
-  const file = new ItemFile(async () => {
+  /** @type {RepeatableFields<Schemas["NewPool"]>} */
+  const pools = new RepeatableFields("pool", poolFields);
+  /** @type {RepeatableFields<NewItem>} */
+  const items = new RepeatableFields("item", (item) => [...itemFields(item, () => currency), ...pausedField(item)]);
+  const file = new ItemImport(async () => {
     await readCurrency();
     return { currency, pools: pools.filled().map(([name]) => name.input.value.trim()) };
   });
 
   for (const pool of start.pools ?? []) pools.add(pool);
-  if (start.items.length > MOST_ITEMS_TO_EDIT) {
+  if (start.items.length > MAX_EDITABLE_ITEMS) {
     file.startWith(start.items, currency);
     code.input.readOnly = true; // The copied prices would not be converted to another currency.
   } else {
@@ -114,40 +114,42 @@ export async function saleFormView(original) {
   async function readCurrency() {
     try {
       code.input.value = code.input.value.toUpperCase();
-      currency = await fetchCurrency(String(readAll([code]).currency));
+      currency = await fetchCurrency(String(readFields([code]).currency));
     } catch (error) {
-      if (error instanceof FieldsWrong || !blame(/** @type {Error} */ (error).message, [code])) throw error;
-      throw new FieldsWrong();
+      if (error instanceof ValidationError || !showErrorAtField(/** @type {Error} */ (error).message, [code])) {
+        throw error;
+      }
+      throw new ValidationError();
     }
   }
 
   async function submit() {
     const typed = items.filled();
     await readCurrency().catch((error) => {
-      readAll(settings.filter((field) => field !== code));
+      readFields(settings.filter((field) => field !== code));
       throw error;
     });
     // Validate all fields together first, so that the user sees every error at once.
-    readAll([...settings, ...pools.filled().flat(), ...typed.flat()]);
+    readFields([...settings, ...pools.filled().flat(), ...typed.flat()]);
     const definition = {
-      ...readAll(settings),
-      pools: pools.filled().map(readAll),
-      items: [...typed.map(readAll), ...(await file.read())],
+      ...readFields(settings),
+      pools: pools.filled().map(readFields),
+      items: [...typed.map(readFields), ...(await file.read())],
     };
     if (definition.items.length === 0) throw new Error("Add at least one item, or choose a file with items.");
     /** @type {Sale} */
-    const created = await call(path("sales"), "POST", definition).catch((error) => {
+    const created = await callApi(apiPath("sales"), "POST", definition).catch((error) => {
       throw error.cause === "sale_exists" ? new Error("slug is already used by an existing or deleted sale") : error;
     });
-    go("sales", created.slug);
+    navigate("sales", created.slug);
   }
 
   /** @param {string} message Such as "items[2].sku is required". */
-  function place(message) {
+  function showFieldError(message) {
     const [, list, index, rest] = /^(items|pools)\[(\d+)\]\.(.*)/.exec(message) ?? [];
-    if (!list) return blame(message, settings);
+    if (!list) return showErrorAtField(message, settings);
     const fields = (list === "items" ? items : pools).filled()[Number(index)] ?? [];
-    return blame(rest.replace(/ repeats .*/, " is used twice"), fields);
+    return showErrorAtField(rest.replace(/ repeats .*/, " is used twice"), fields);
   }
 
   const title = original ? `Copy ${start.title}` : "New sale";
@@ -166,5 +168,5 @@ export async function saleFormView(original) {
     ),
   ];
   const buttons = [el("button", { name: "create", className: "primary" }, "Create the sale")];
-  return { title, nodes: [el("h1", {}, title), form({ children, buttons, submit, place })] };
+  return { title, nodes: [el("h1", {}, title), form({ children, buttons, submit, showFieldError })] };
 }

@@ -1,17 +1,17 @@
 // The view of one sale.
 
-import { ordersPlot, refusalsTable } from "./activity.js";
-import { call, fetchSale, path } from "./api.js";
+import { ordersChart, refusalsTable } from "./activity.js";
+import { apiPath, callApi, fetchSale } from "./api.js";
 import { askToBlock, blockedList, unblock } from "./buyers.js";
 import { askToCancelMany } from "./cancellations.js";
-import { action, el, figures, link, muted, row, section, update } from "./dom.js";
+import { historyTable } from "./change-log.js";
+import { actionButton, el, link, muted, row, section, statCards, updateChildren } from "./dom.js";
 import { formatCount, formatMoney, formatTime } from "./format.js";
-import { lineSection } from "./line.js";
-import { historyTable } from "./log.js";
 import { saleActions } from "./sale-actions.js";
-import { stateBadges } from "./sales.js";
+import { stateBadges } from "./sale-list.js";
 import { stockActions } from "./stock-actions.js";
-import { isGateKnown, itemsTable, poolsTable } from "./stock.js";
+import { isGateKnown, itemsTable, poolsTable } from "./stock-tables.js";
+import { waitlistSection } from "./waitlist.js";
 
 /** @import { Sale, Schemas } from "./api.js" */
 /** @import { View } from "./dom.js" */
@@ -30,7 +30,7 @@ export async function saleView(slug, isOperator) {
     heading: el("div", { className: "stack" }),
     alarm: el("div", { id: "alarm", role: "alert" }),
     totals: el("div"),
-    line: el("div", { id: "line" }),
+    waitlist: el("div", { id: "waitlist" }),
     plot: el("div"),
     refusals: el("div"),
     addItem: el("span"),
@@ -48,8 +48,8 @@ export async function saleView(slug, isOperator) {
    * @param {string} name
    * @param {string} text
    */
-  function whileLive(name, text) {
-    return mayChange() ? action(name, text) : "";
+  function buttonIfEditable(name, text) {
+    return mayChange() ? actionButton(name, text) : "";
   }
 
   function mayChange() {
@@ -57,39 +57,39 @@ export async function saleView(slug, isOperator) {
   }
 
   function showItems() {
-    update(panes.items, ...itemsTable(sale, filter.value.trim().toLowerCase(), mayChange()));
+    updateChildren(panes.items, ...itemsTable(sale, filter.value.trim().toLowerCase(), mayChange()));
   }
 
-  async function loadFigures() {
+  async function loadStats() {
     /** @type {[Sale, Schemas["Activity"]]} */
-    const [fresh, activity] = await Promise.all([fetchSale(slug), call(path("sales", slug, "activity"))]);
+    const [fresh, activity] = await Promise.all([fetchSale(slug), callApi(apiPath("sales", slug, "activity"))]);
     sale = fresh;
-    update(panes.heading, ...saleHeading(sale, isOperator));
-    update(panes.alarm, ...alarms(sale));
-    update(panes.totals, saleFigures(sale));
-    const line = lineSection(sale, mayChange());
-    update(panes.line, ...(line ? [line] : []));
-    update(panes.plot, ...ordersPlot(activity));
-    update(panes.refusals, refusalsTable(activity));
-    update(panes.addItem, whileLive("addItem", "Add item"));
+    updateChildren(panes.heading, ...saleHeading(sale, isOperator));
+    updateChildren(panes.alarm, ...alarms(sale));
+    updateChildren(panes.totals, saleStats(sale));
+    const waitlist = waitlistSection(sale, mayChange());
+    updateChildren(panes.waitlist, ...(waitlist ? [waitlist] : []));
+    updateChildren(panes.plot, ...ordersChart(activity));
+    updateChildren(panes.refusals, refusalsTable(activity));
+    updateChildren(panes.addItem, buttonIfEditable("addItem", "Add item"));
     showItems();
-    const poolsHeading = row(el("h2", {}, "Pools"), whileLive("addPool", "Add pool"));
-    update(panes.pools, el("section", {}, poolsHeading, poolsTable(sale, mayChange())));
+    const poolsHeading = row(el("h2", {}, "Pools"), buttonIfEditable("addPool", "Add pool"));
+    updateChildren(panes.pools, el("section", {}, poolsHeading, poolsTable(sale, mayChange())));
   }
 
   async function loadLists() {
     /** @type {[Schemas["Log"], Schemas["Blocked"]]} */
     const [{ log }, { buyers }] = await Promise.all([
-      call(path("sales", slug, "log")),
-      call(path("sales", slug, "blocked")),
+      callApi(apiPath("sales", slug, "log")),
+      callApi(apiPath("sales", slug, "blocked")),
     ]);
-    update(panes.log, historyTable(log.slice(0, CHANGES_SHOWN), sale));
-    const heading = row(el("h2", {}, "Blocked buyers"), whileLive("block", "Block a buyer"));
-    update(panes.blocked, heading, blockedList(buyers, mayChange()));
+    updateChildren(panes.log, historyTable(log.slice(0, CHANGES_SHOWN), sale));
+    const heading = row(el("h2", {}, "Blocked buyers"), buttonIfEditable("block", "Block a buyer"));
+    updateChildren(panes.blocked, heading, blockedList(buyers, mayChange()));
   }
 
   async function refresh(afterAction = false) {
-    await loadFigures();
+    await loadStats();
     if (afterAction || refreshes % REFRESHES_PER_LOG_FETCH === 0) await loadLists();
     refreshes++;
   }
@@ -102,7 +102,7 @@ export async function saleView(slug, isOperator) {
       panes.heading,
       panes.alarm,
       panes.totals,
-      panes.line,
+      panes.waitlist,
       el(
         "div",
         { className: "split" },
@@ -132,7 +132,7 @@ export async function saleView(slug, isOperator) {
 function saleHeading(sale, isOperator) {
   const title = el("h1", {}, el("bdi", {}, sale.title), " ", stateBadges(sale));
   const exports = ["orders", "lines", "payments"].map((kind) => {
-    return el("a", { href: path("sales", sale.slug, `${kind}.csv`) }, `Export ${kind}`);
+    return el("a", { href: apiPath("sales", sale.slug, `${kind}.csv`) }, `Export ${kind}`);
   });
   const early = sale.early_starts_at ? ` · early access from ${formatTime(sale.early_starts_at)}` : "";
   const subtitle = muted(`${sale.slug} · ${formatTime(sale.starts_at)} to ${formatTime(sale.ends_at)}${early}`);
@@ -143,15 +143,15 @@ function saleHeading(sale, isOperator) {
 /** @param {Sale} sale */
 function buttonsFor(sale) {
   const copy = Object.assign(link("Copy", "sales", sale.slug, "copy"), { className: "button" });
-  const always = [copy, action("cancelMany", "Cancel orders")];
-  const remove = action("delete", "Delete", "", "danger");
+  const always = [copy, actionButton("cancelMany", "Cancel orders")];
+  const remove = actionButton("delete", "Delete", "", "danger");
   if (sale.state === "closed") return [...always, remove];
 
   const pause = sale.paused
-    ? action("resume", "Resume sale", "", "primary")
-    : action("pause", "Pause sale", "", "primary");
-  const end = sale.state === "ended" ? "" : action("end", "End sale", "", "danger");
-  return [pause, action("edit", "Edit"), ...always, end, remove];
+    ? actionButton("resume", "Resume sale", "", "primary")
+    : actionButton("pause", "Pause sale", "", "primary");
+  const end = sale.state === "ended" ? "" : actionButton("end", "End sale", "", "danger");
+  return [pause, actionButton("edit", "Edit"), ...always, end, remove];
 }
 
 /** @param {Sale} sale */
@@ -161,20 +161,21 @@ function alarms(sale) {
   if (sale.gate === "rebuilding") {
     texts.push("This sale cannot accept orders until a worker has rebuilt its data in Redis.");
   }
-  if (sale.oldest_queued_seconds > STALLED_SECONDS)
+  if (sale.oldest_queued_seconds > STALLED_SECONDS) {
     texts.push("Accepted orders are not being recorded. Open the Doctor page to find the cause.");
+  }
   return texts.map((text) => el("p", { className: "alarm" }, text));
 }
 
 /** @param {Sale} sale */
-function saleFigures(sale) {
+function saleStats(sale) {
   const { totals } = sale;
   const endedCounts = [
     `${formatCount(totals.expired)} expired`,
     `${formatCount(totals.cancelled)} cancelled`,
     `${formatCount(totals.failed)} failed`,
   ];
-  return figures([
+  return statCards([
     {
       name: "Confirmed orders",
       value: formatCount(totals.confirmed),
@@ -185,7 +186,7 @@ function saleFigures(sale) {
       value: formatCount(totals.unpaid),
       remark: endedCounts.join(", "),
     },
-    backlogFigure(sale),
+    backlogStat(sale),
     {
       name: "Takings",
       value: formatMoney(totals.takings_minor, sale),
@@ -203,7 +204,7 @@ function saleFigures(sale) {
 }
 
 /** @param {Sale} sale */
-function backlogFigure(sale) {
+function backlogStat(sale) {
   if (!isGateKnown(sale)) return { name: "Backlog", value: "unknown" };
   const remark = sale.queued
     ? `the oldest order has waited ${sale.oldest_queued_seconds.toFixed(1)} s`

@@ -1,10 +1,10 @@
 // The actions that an operator can take on items and pools: add, edit, restock and remove.
 
-import { call, fetchSale, newKey, path } from "./api.js";
-import { FieldsWrong, countField, noteField } from "./fields.js";
-import { counted } from "./format.js";
-import { ask, askToEdit } from "./forms.js";
-import { itemFields, poolFields, wordSetting } from "./settings.js";
+import { apiPath, callApi, fetchSale, newIdempotencyKey } from "./api.js";
+import { ValidationError, integerField, noteField } from "./fields.js";
+import { pluralize } from "./format.js";
+import { openDialog, openEditDialog } from "./forms.js";
+import { formatSetting, itemFields, poolFields } from "./settings-fields.js";
 
 /** @import { Sale } from "./api.js" */
 /** @import { Actions } from "./dom.js" */
@@ -35,34 +35,34 @@ export function stockActions(current) {
  * @param {string} name
  */
 function askToRestock(sale, kind, name) {
-  const key = newKey();
-  const units = countField("delta", undefined, {
+  const key = newIdempotencyKey();
+  const units = integerField("delta", undefined, {
     label: "Units to add",
     hint: "Enter a negative number to remove units.",
     signed: true,
   });
-  const url = path("sales", sale.slug, kind, name, "stock");
+  const url = apiPath("sales", sale.slug, kind, name, "stock");
 
   /** @param {Record<string, Value>} change */
   async function submit(change) {
     try {
       if (change.delta === 0) throw new Error("", { cause: "nothing" });
-      await call(url, "POST", change, { key });
+      await callApi(url, "POST", change, { key });
     } catch (error) {
       const { cause, message } = /** @type {Error} */ (error);
-      const spare = Number(/below -?(\d+)$/.exec(message)?.[1]);
+      const removable = Number(/below -?(\d+)$/.exec(message)?.[1]);
       /** @type {Record<string, string>} */
-      const wordings = {
+      const messages = {
         nothing: "Enter a number other than 0.",
-        stock_in_use: `You can remove at most ${counted(spare, "unit")}, because orders hold the other units.`,
+        stock_in_use: `You can remove at most ${pluralize(removable, "unit")}, because orders hold the other units.`,
         idempotency_key_reused: "Your first change has already been applied. Go back and check the stock.",
       };
-      if (!wordings[String(cause)]) throw new Error(message.replace("delta", "this change"));
-      units.fail(wordings[String(cause)]);
-      throw new FieldsWrong();
+      if (!messages[String(cause)]) throw new Error(message.replace("delta", "this change"));
+      units.setError(messages[String(cause)]);
+      throw new ValidationError();
     }
   }
-  return ask({ title: `Restock ${name}`, fields: [units, noteField()], confirm: "Change stock", submit });
+  return openDialog({ title: `Restock ${name}`, fields: [units, noteField()], confirm: "Change stock", submit });
 }
 
 /**
@@ -72,11 +72,11 @@ function askToRestock(sale, kind, name) {
  * @param {Field[]} fields
  */
 function askToAdd(sale, kind, title, fields) {
-  return ask({
+  return openDialog({
     title,
     fields,
     confirm: "Add",
-    submit: (values) => call(path("sales", sale.slug, kind), "POST", values),
+    submit: (values) => callApi(apiPath("sales", sale.slug, kind), "POST", values),
   });
 }
 
@@ -84,7 +84,7 @@ function askToAdd(sale, kind, title, fields) {
  * @param {Sale} sale
  * @param {string} sku
  */
-function itemOf(sale, sku) {
+function findItem(sale, sku) {
   const item = sale.items?.find((other) => other.sku === sku);
   if (!item) throw new Error("The item has been removed.");
   return item;
@@ -95,16 +95,16 @@ function itemOf(sale, sku) {
  * @param {string} sku
  */
 function askToEditItem(sale, sku) {
-  const item = itemOf(sale, sku);
+  const item = findItem(sale, sku);
   const fixed = sale.pools ? ["sku", "stock"] : ["sku", "stock", "pools"];
-  return askToEdit({
+  return openEditDialog({
     title: `Edit ${sku}`,
     text: [`The price is in ${sale.currency}. Existing orders keep their old price.`],
     fields: itemFields(item, () => sale).filter(({ name }) => !fixed.includes(name)),
-    seen: item,
-    load: async () => itemOf(await fetchSale(sale.slug), sku),
-    word: (name, value) => wordSetting(name, value, sale),
-    save: (changes) => call(path("sales", sale.slug, "items", sku), "PATCH", changes),
+    original: item,
+    load: async () => findItem(await fetchSale(sale.slug), sku),
+    formatValue: (name, value) => formatSetting(name, value, sale),
+    save: (changes) => callApi(apiPath("sales", sale.slug, "items", sku), "PATCH", changes),
   });
 }
 
@@ -115,10 +115,10 @@ function askToEditItem(sale, sku) {
  * @param {string} condition
  */
 function askToRemove(sale, kind, name, condition) {
-  return ask({
+  return openDialog({
     title: `Remove ${name}?`,
     text: [`This removes ${name} and its stock from the sale. ${condition}`],
     confirm: "Remove",
-    submit: () => call(path("sales", sale.slug, kind, name), "DELETE"),
+    submit: () => callApi(apiPath("sales", sale.slug, kind, name), "DELETE"),
   });
 }

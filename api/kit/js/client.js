@@ -2,9 +2,9 @@
 
 /** @import { ClientOptions, NewOrder, Order, Sale } from "./doorbuster.js" */
 
-const ANSWER_TIMEOUT_MS = 10000;
+const RESPONSE_TIMEOUT_MS = 10000;
 const POLL_SECONDS = 20;
-const LONGEST_PAUSE_MS = 15000;
+const MAX_BACKOFF_MS = 15000;
 const TOKEN_MARGIN_MS = 90000;
 
 export class Refusal extends Error {
@@ -47,7 +47,7 @@ export function jittered(milliseconds) {
  * @param {string | null | undefined} token
  * @returns {{sub?: string, exp?: number}}
  */
-export function claimsOf(token) {
+export function decodeClaims(token) {
   try {
     const claims = atob(String(token).split(".")[1].replaceAll("-", "+").replaceAll("_", "/"));
     return JSON.parse(new TextDecoder().decode(Uint8Array.from(claims, (byte) => byte.charCodeAt(0))));
@@ -71,8 +71,8 @@ export class Client {
   /** @type {string | undefined} */
   #token;
   /** The door's time minus performance.now(), in milliseconds. */
-  #clock = -Infinity;
-  #failing = 0;
+  #clockOffset = -Infinity;
+  #failingRequests = 0;
 
   /** @param {ClientOptions} options */
   constructor(options = {}) {
@@ -83,11 +83,11 @@ export class Client {
 
   /** The ID of the buyer that the current token belongs to. */
   get buyer() {
-    return claimsOf(this.#token).sub;
+    return decodeClaims(this.#token).sub;
   }
 
   now() {
-    return this.#clock === -Infinity ? Date.now() : performance.now() + this.#clock;
+    return this.#clockOffset === -Infinity ? Date.now() : performance.now() + this.#clockOffset;
   }
 
   /**
@@ -154,8 +154,8 @@ export class Client {
    * @returns {Promise<T>}
    */
   async #send(path, request, withToken = true) {
-    const isHeld = Boolean(request.headers?.Prefer);
-    let pause = isHeld ? 5000 : 500;
+    const isLongPoll = Boolean(request.headers?.Prefer);
+    let backoff = isLongPoll ? 5000 : 500;
     let failed = false;
     let mayRenew = true;
     try {
@@ -163,10 +163,10 @@ export class Client {
         try {
           const headers = { ...request.headers };
           if (withToken) headers.Authorization = `Bearer ${await this.#currentToken()}`;
-          const timeout = AbortSignal.timeout(ANSWER_TIMEOUT_MS + (isHeld ? 1000 * POLL_SECONDS : 0));
+          const timeout = AbortSignal.timeout(RESPONSE_TIMEOUT_MS + (isLongPoll ? 1000 * POLL_SECONDS : 0));
           const signal = AbortSignal.any([this.#signal, timeout]);
           const response = await fetch(`${this.#door}/v1/${path}`, { ...request, headers, signal });
-          this.#noteTime(response);
+          this.#syncClock(response);
           if (response.ok) return await response.json();
           if (response.status === 401 && mayRenew) {
             this.#token = undefined;
@@ -175,33 +175,33 @@ export class Client {
           }
           const outcomeUnknown = response.status >= 500 || response.status === 429 || response.status === 408;
           if (!outcomeUnknown) throw new Refusal(await response.json());
-          pause = Math.max(pause, 1000 * Number(response.headers.get("Retry-After")) || 0);
+          backoff = Math.max(backoff, 1000 * Number(response.headers.get("Retry-After")) || 0);
         } catch (error) {
           // After any other error, such as a timeout or a proxy's error page, the outcome is unknown. So the request is
           // retried.
           if (error instanceof Refusal && error.code) throw error;
         }
         this.#signal.throwIfAborted();
-        if (!failed) this.#countFailing(1);
+        if (!failed) this.#countFailingRequests(1);
         failed = true;
         mayRenew = true;
-        await sleep(jittered(pause), this.#signal);
-        pause = Math.min(2 * pause, LONGEST_PAUSE_MS);
+        await sleep(jittered(backoff), this.#signal);
+        backoff = Math.min(2 * backoff, MAX_BACKOFF_MS);
       }
     } finally {
-      if (failed) this.#countFailing(-1);
+      if (failed) this.#countFailingRequests(-1);
     }
   }
 
   /** @param {number} change */
-  #countFailing(change) {
-    this.#failing += change;
-    this.#options.onTrouble?.(this.#failing > 0);
+  #countFailingRequests(change) {
+    this.#failingRequests += change;
+    this.#options.onTrouble?.(this.#failingRequests > 0);
   }
 
   async #currentToken() {
     const source = this.#options.token;
-    if (!this.#token || 1000 * (claimsOf(this.#token).exp ?? 0) < this.now() + TOKEN_MARGIN_MS) {
+    if (!this.#token || 1000 * (decodeClaims(this.#token).exp ?? 0) < this.now() + TOKEN_MARGIN_MS) {
       this.#token = typeof source === "function" ? await source() : source;
     }
     if (!this.#token) throw new Refusal({ code: "unauthenticated", detail: "nobody is signed in" });
@@ -213,8 +213,8 @@ export class Client {
    * from a cache, so it is never ahead. The highest estimate is therefore the most accurate.
    * @param {Response} response
    */
-  #noteTime(response) {
+  #syncClock(response) {
     const date = Date.parse(response.headers.get("Date") ?? "");
-    if (date) this.#clock = Math.max(this.#clock, date - performance.now());
+    if (date) this.#clockOffset = Math.max(this.#clockOffset, date - performance.now());
   }
 }

@@ -1,13 +1,13 @@
 // The custom element <doorbuster-sale>, which shows a buyer the whole sale page.
 
 /** @import { Sale, TokenSource } from "./doorbuster.js" */
-import { Chooser } from "./chooser.js";
-import { Client, Refusal, claimsOf, doorUrl } from "./client.js";
-import { node, write } from "./nodes.js";
+import { Client, Refusal, decodeClaims, doorUrl } from "./client.js";
+import { createNode, setText } from "./dom.js";
+import { ItemPicker } from "./item-picker.js";
+import { OrderStatus, orderState } from "./order-status.js";
 import { Purchase } from "./purchase.js";
-import { Story, stateOf } from "./story.js";
 import { STYLES } from "./styles.js";
-import { Voice, WORDS } from "./words.js";
+import { Translator, WORDS } from "./words.js";
 
 const TICK_MS = 200;
 
@@ -26,30 +26,30 @@ class SaleElement extends Base {
   /** @type {Record<string, string> | undefined} */
   metadata = Reflect.get(this, "metadata");
 
-  #title = node("h2", { part: "title" });
-  #clock = node("p", { role: "timer", part: "clock" });
-  #status = node("p", { role: "status", part: "status" });
-  #trouble = node("p", { role: "status", part: "trouble" });
-  #alert = node("p", { role: "alert", part: "alert" });
-  #chooser = new Chooser(
-    () => this.#show(),
+  #title = createNode("h2", { part: "title" });
+  #clock = createNode("p", { role: "timer", part: "clock" });
+  #status = createNode("p", { role: "status", part: "status" });
+  #trouble = createNode("p", { role: "status", part: "trouble" });
+  #alert = createNode("p", { role: "alert", part: "alert" });
+  #picker = new ItemPicker(
+    () => this.#render(),
     () => this.#buy(),
   );
-  #story = new Story({
+  #orderStatus = new OrderStatus({
     cancel: () => this.#purchase?.cancel(),
     again: () => this.#purchase?.chooseAgain(),
-    changed: () => this.#show(),
+    changed: () => this.#render(),
   });
 
   /** @type {Purchase | undefined} */
   #purchase;
   /** @type {AbortController | undefined} */
-  #running;
-  #voice = new Voice({}, undefined);
+  #connection;
+  #translator = new Translator({}, undefined);
   /** @type {Record<string, string> | undefined | null} The value of `words` when the translator was created. */
-  #voiced = null;
-  #complaint = "";
-  #announced = "";
+  #appliedWords = null;
+  #validationError = "";
+  #lastEventKey = "";
 
   constructor() {
     super();
@@ -57,28 +57,28 @@ class SaleElement extends Base {
     const sheet = new CSSStyleSheet();
     sheet.replaceSync(STYLES);
     root.adoptedStyleSheets = [sheet];
-    const parts = [this.#title, this.#clock, this.#status, this.#trouble, this.#story.section, this.#chooser.form];
-    root.append(node("div", { class: "stack" }, ...parts, this.#alert));
+    const parts = [this.#title, this.#clock, this.#status, this.#trouble, this.#orderStatus.section, this.#picker.form];
+    root.append(createNode("div", { class: "stack" }, ...parts, this.#alert));
   }
 
   connectedCallback() {
-    this.#running = new AbortController();
-    const { signal } = this.#running;
-    const options = { door: this.#door, token: () => this.#token(), signal };
-    const purchase = new Purchase(this.getAttribute("sale") ?? "", options, () => this.#show());
+    this.#connection = new AbortController();
+    const { signal } = this.#connection;
+    const options = { door: this.#door, token: () => this.#loadToken(), signal };
+    const purchase = new Purchase(this.getAttribute("sale") ?? "", options, () => this.#render());
     this.#purchase = purchase;
 
-    const ticks = setInterval(() => this.#show(), TICK_MS);
+    const ticks = setInterval(() => this.#render(), TICK_MS);
     signal.addEventListener("abort", () => clearInterval(ticks));
     document.addEventListener("visibilitychange", () => document.hidden || purchase.refresh(), { signal });
-    this.#show();
+    this.#render();
     // Start in a microtask, so that a script that has just created the element can first set its properties.
     queueMicrotask(() => purchase.start());
   }
 
   disconnectedCallback() {
-    this.#running?.abort();
-    this.#running = undefined;
+    this.#connection?.abort();
+    this.#connection = undefined;
   }
 
   /**
@@ -87,8 +87,8 @@ class SaleElement extends Base {
    * @param {string | null} after
    */
   attributeChangedCallback(name, before, after) {
-    const isRenewal = name === "token" && claimsOf(before).sub === claimsOf(after).sub;
-    if (!this.#running || isRenewal) return;
+    const isRenewal = name === "token" && decodeClaims(before).sub === decodeClaims(after).sub;
+    if (!this.#connection || isRenewal) return;
     this.disconnectedCallback();
     this.connectedCallback();
   }
@@ -97,7 +97,7 @@ class SaleElement extends Base {
     return doorUrl(this.getAttribute("door"));
   }
 
-  async #token() {
+  async #loadToken() {
     const address = this.getAttribute("token-url");
     if (this.getToken) return await this.getToken();
     if (!address) return this.getAttribute("token") ?? undefined;
@@ -116,57 +116,57 @@ class SaleElement extends Base {
   }
 
   #buy() {
-    const lines = this.#chooser.lines();
-    const most = this.#purchase?.sale?.max_lines ?? 1;
-    this.#complaint = "";
-    if (lines.length === 0) this.#complaint = this.#voice.say("chooseFirst");
-    if (lines.length > most) this.#complaint = this.#voice.say("tooManyLines", { count: most });
-    if (!this.#complaint) this.#purchase?.buy({ lines, metadata: this.metadata });
-    this.#show();
+    const lines = this.#picker.lines();
+    const maxLines = this.#purchase?.sale?.max_lines ?? 1;
+    this.#validationError = "";
+    if (lines.length === 0) this.#validationError = this.#translator.text("chooseFirst");
+    if (lines.length > maxLines) this.#validationError = this.#translator.text("tooManyLines", { count: maxLines });
+    if (!this.#validationError) this.#purchase?.buy({ lines, metadata: this.metadata });
+    this.#render();
   }
 
-  #show() {
+  #render() {
     const purchase = this.#purchase;
-    if (!purchase || !this.#running) return;
-    if (this.words !== this.#voiced) {
-      this.#voiced = this.words;
-      this.#voice = new Voice(this.words ?? {}, this.closest("[lang]")?.getAttribute("lang") || undefined);
+    if (!purchase || !this.#connection) return;
+    if (this.words !== this.#appliedWords) {
+      this.#appliedWords = this.words;
+      this.#translator = new Translator(this.words ?? {}, this.closest("[lang]")?.getAttribute("lang") || undefined);
     }
-    const voice = this.#voice;
+    const translator = this.#translator;
     const { sale, order } = purchase;
     const now = purchase.client.now();
     const hadFocus = this.shadowRoot?.activeElement;
-    write(this.#title, sale?.title ?? "");
-    write(this.#trouble, purchase.troubled ? voice.say("reconnecting") : "");
-    write(this.#alert, this.#complaint || this.#refusalText(purchase.refusal));
+    setText(this.#title, sale?.title ?? "");
+    setText(this.#trouble, purchase.reconnecting ? translator.text("reconnecting") : "");
+    setText(this.#alert, this.#validationError || this.#refusalText(purchase.refusal));
     if (!sale) {
-      write(this.#status, voice.say(purchase.missing ? "missing" : "loading"));
-      this.#story.section.hidden = this.#chooser.form.hidden = this.#clock.hidden = true;
-      this.#setState(purchase.missing ? "missing" : "loading");
+      setText(this.#status, translator.text(purchase.saleNotFound ? "missing" : "loading"));
+      this.#orderStatus.section.hidden = this.#picker.form.hidden = this.#clock.hidden = true;
+      this.#setState(purchase.saleNotFound ? "missing" : "loading");
       return;
     }
 
-    const phase = this.#phaseOf(sale, now, purchase.tooEarly);
+    const phase = this.#salePhase(sale, now, purchase.earlyAccessRefused);
     const isDecided = order && order.status !== "waiting" && order.status !== "queued";
-    write(
+    setText(
       this.#clock,
-      phase.until && !isDecided ? voice.say(phase.name, { time: voice.duration(phase.until - now) }) : "",
+      phase.until && !isDecided ? translator.text(phase.name, { time: translator.duration(phase.until - now) }) : "",
     );
     const notice = purchase.signedOut ? "signIn" : phase.until ? "" : phase.name;
-    write(this.#status, notice && voice.say(notice));
-    this.#story.section.hidden = !order;
-    this.#chooser.form.hidden = Boolean(order) || phase.name === "ended";
+    setText(this.#status, notice && translator.text(notice));
+    this.#orderStatus.section.hidden = !order;
+    this.#picker.form.hidden = Boolean(order) || phase.name === "ended";
     if (order) {
       const draw = `${this.#door}/v1/sales/${sale.slug}/draw`;
-      this.#story.show(purchase, order, sale, voice, { checkoutOf: (id) => this.#checkoutOf(id), draw });
-      this.#announce(order);
+      this.#orderStatus.show(purchase, order, sale, translator, { checkoutUrl: (id) => this.#checkoutUrl(id), draw });
+      this.#dispatchOrderEvent(order);
     } else {
       const open = phase.open && Boolean(purchase.orders) && !purchase.signedOut;
       const beforeDraw = now < Date.parse(sale.draw_at ?? "");
-      this.#chooser.show(sale, voice, { open, sending: purchase.sending, beforeDraw });
+      this.#picker.show(sale, translator, { open, sending: purchase.sending, beforeDraw });
     }
-    this.#setState(order ? stateOf(order, sale, now) : purchase.sending ? "sending" : "choosing");
-    if (hadFocus?.closest("[hidden]")) (order ? this.#story : this.#chooser).focus();
+    this.#setState(order ? orderState(order, sale, now) : purchase.sending ? "sending" : "choosing");
+    if (hadFocus?.closest("[hidden]")) (order ? this.#orderStatus : this.#picker).focus();
   }
 
   /** @param {string} state */
@@ -179,18 +179,18 @@ class SaleElement extends Base {
    * fetched may be several seconds old.
    * @param {Sale} sale
    * @param {number} now
-   * @param {boolean} noMember Whether the door has refused this buyer early access.
+   * @param {boolean} earlyAccessRefused Whether the door has refused this buyer early access.
    * @returns {{name: string, open: boolean, until?: number}} `name` is the key of the text in WORDS. `until` is the
    *   time at which the countdown ends.
    */
-  #phaseOf(sale, now, noMember) {
+  #salePhase(sale, now, earlyAccessRefused) {
     const times = [sale.early_starts_at, sale.starts_at, sale.draw_at, sale.ends_at];
     const [early, start, draw, end] = times.map((time) => Date.parse(time ?? ""));
     if (now >= end || sale.state === "ended" || sale.state === "closed") return { name: "ended", open: false };
     if (sale.state === "paused") return { name: "paused", open: false };
     if (sale.state === "scheduled" && now < start) {
       if (now < early) return { name: "membersStartIn", open: false, until: early };
-      if (early && !noMember) return { name: "membersOnly", open: true, until: start };
+      if (early && !earlyAccessRefused) return { name: "membersOnly", open: true, until: start };
       return { name: "startsIn", open: false, until: start };
     }
     return now < draw ? { name: "drawIn", open: true, until: draw } : { name: "endsIn", open: true, until: end };
@@ -199,12 +199,12 @@ class SaleElement extends Base {
   /** @param {Refusal | undefined} refusal */
   #refusalText(refusal) {
     if (!refusal || refusal.code === "unauthenticated") return "";
-    const precise = `${refusal.code}_${refusal.availability}`;
-    return this.#voice.say(precise in WORDS ? precise : refusal.code);
+    const detailedKey = `${refusal.code}_${refusal.availability}`;
+    return this.#translator.text(detailedKey in WORDS ? detailedKey : refusal.code);
   }
 
   /** @param {string} id */
-  #checkoutOf(id) {
+  #checkoutUrl(id) {
     const address = this.getAttribute("checkout") ?? "";
     if (address === "" || address.includes("{order}")) return address.replace("{order}", id);
     const url = new URL(address, location.href);
@@ -213,10 +213,10 @@ class SaleElement extends Base {
   }
 
   /** @param {import("./doorbuster.js").Order} order */
-  #announce(order) {
-    const edition = `${order.id} ${order.version}`;
-    if (edition === this.#announced) return;
-    this.#announced = edition;
+  #dispatchOrderEvent(order) {
+    const eventKey = `${order.id} ${order.version}`;
+    if (eventKey === this.#lastEventKey) return;
+    this.#lastEventKey = eventKey;
     this.dispatchEvent(new CustomEvent("doorbuster-order", { detail: order, bubbles: true }));
   }
 }

@@ -4,12 +4,12 @@
 /** @import { NewOrder, Order, Sale } from "./doorbuster.js" */
 import { Client, Refusal, jittered, sleep } from "./client.js";
 
-const PAGE_PAUSE_MS = 3000;
-const POLL_GAP_MS = 5000;
-const QUEUED_POLL_GAP_MS = 300;
+const SALE_REFRESH_MS = 3000;
+const POLL_INTERVAL_MS = 5000;
+const QUEUED_POLL_INTERVAL_MS = 300;
 
 /** @param {Order} order */
-export function isUnderWay(order) {
+export function isInProgress(order) {
   return order.status === "queued" || order.status === "waiting" || order.status === "unpaid";
 }
 
@@ -26,24 +26,24 @@ export class Purchase {
   orders;
   /** @type {Refusal | undefined} The reason why the buyer's last request was refused, if it was. */
   refusal;
-  missing = false;
+  saleNotFound = false;
   signedOut = false;
-  troubled = false;
+  reconnecting = false;
   sending = false;
   /** Whether the door has refused this buyer's order because the sale has started only for members. */
-  tooEarly = false;
+  earlyAccessRefused = false;
 
   #slug;
   #signal;
-  #changed;
+  #onChange;
   /** @type {Order | undefined} A snapshot of the order that the buyer dismissed in order to choose again. */
-  #leftBehind;
+  #dismissed;
   /** @type {(() => Promise<Order>) | undefined} */
-  #sendAgain;
+  #resend;
   /** @type {Set<string>} The IDs of the orders that are being polled. */
-  #followed = new Set();
-  #listing = false;
-  #listedAt = -Infinity;
+  #polledIds = new Set();
+  #loadingOrders = false;
+  #ordersLoadedAt = -Infinity;
 
   /**
    * @param {string} slug
@@ -51,33 +51,33 @@ export class Purchase {
    * @param {() => void} changed
    */
   constructor(slug, options, changed) {
-    const onTrouble = (/** @type {boolean} */ troubled) => {
-      this.troubled = troubled;
+    const onTrouble = (/** @type {boolean} */ reconnecting) => {
+      this.reconnecting = reconnecting;
       changed();
     };
     this.client = new Client({ ...options, onTrouble });
     this.#slug = slug;
     this.#signal = options.signal;
-    this.#changed = changed;
+    this.#onChange = changed;
   }
 
   /** The order to show. A dismissed order is shown again if its status changes, for example after a late payment. */
   get order() {
     const latest = this.#latest;
-    const isLeftBehind = latest?.id === this.#leftBehind?.id && latest?.status === this.#leftBehind?.status;
-    return isLeftBehind ? undefined : latest;
+    const isDismissed = latest?.id === this.#dismissed?.id && latest?.status === this.#dismissed?.status;
+    return isDismissed ? undefined : latest;
   }
 
   get #latest() {
-    return this.orders?.findLast(isUnderWay) ?? this.orders?.at(-1);
+    return this.orders?.findLast(isInProgress) ?? this.orders?.at(-1);
   }
 
   /** The order to poll. This is the latest order, as long as it is still in progress or may still be paid. */
-  get #awaited() {
+  get #orderToPoll() {
     const order = this.#latest;
     if (!order || this.signedOut) return undefined;
     const mayBePaid = this.sale?.state !== "closed" && (order.status === "expired" || awaitsPayment(order));
-    return isUnderWay(order) || mayBePaid ? order : undefined;
+    return isInProgress(order) || mayBePaid ? order : undefined;
   }
 
   start() {
@@ -87,44 +87,46 @@ export class Purchase {
 
   /** Reloads the buyer's orders, because another tab may have changed them. */
   refresh() {
-    const isKeptUp = this.#awaited && isUnderWay(this.#awaited);
-    if (!isKeptUp && performance.now() - this.#listedAt > POLL_GAP_MS) this.#run(() => this.#list());
+    const isBeingPolled = this.#orderToPoll && isInProgress(this.#orderToPoll);
+    if (!isBeingPolled && performance.now() - this.#ordersLoadedAt > POLL_INTERVAL_MS) {
+      this.#run(() => this.#loadOrders());
+    }
   }
 
   /**
    * Places an order. The idempotency key contains the ID of the buyer's previous order. Double clicks, other tabs and
    * reloads therefore send the same key, and together they create only one order.
-   * @param {NewOrder} wanted
+   * @param {NewOrder} newOrder
    */
-  buy(wanted) {
+  buy(newOrder) {
     if (this.sending || this.order || !this.orders) return;
     const key = `kit-after-${this.orders.at(-1)?.id ?? "none"}`;
-    this.#sendAgain = () => this.client.order(this.#slug, wanted, key);
-    this.#act(this.#sendAgain);
+    this.#resend = () => this.client.order(this.#slug, newOrder, key);
+    this.#submit(this.#resend);
   }
 
   cancel() {
     const { order } = this;
-    if (order && !this.sending) this.#act(() => this.client.cancel(order));
+    if (order && !this.sending) this.#submit(() => this.client.cancel(order));
   }
 
   chooseAgain() {
-    this.#leftBehind = this.order;
+    this.#dismissed = this.order;
     this.refusal = undefined;
-    this.#changed();
+    this.#onChange();
   }
 
   /** @param {() => Promise<Order>} send */
-  #act(send) {
+  #submit(send) {
     this.sending = true;
     this.refusal = undefined;
-    this.#changed();
+    this.#onChange();
     this.#run(async () => {
       try {
-        this.#note(await send());
+        this.#storeOrder(await send());
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
-        await this.#takeRefusal(error);
+        await this.#handleRefusal(error);
       } finally {
         this.sending = false;
       }
@@ -132,11 +134,11 @@ export class Purchase {
   }
 
   /** @param {Refusal} refusal */
-  async #takeRefusal(refusal) {
+  async #handleRefusal(refusal) {
     const before = this.order?.id;
-    if (refusal.code === "idempotency_key_reused" || refusal.code === "limit_reached") await this.#list();
+    if (refusal.code === "idempotency_key_reused" || refusal.code === "limit_reached") await this.#loadOrders();
     if (refusal.code === "price_changed") this.sale = await this.client.sale(this.#slug);
-    if (refusal.code === "sale_not_started") this.tooEarly = true;
+    if (refusal.code === "sale_not_started") this.earlyAccessRefused = true;
     if (refusal.code === "unauthenticated") this.signedOut = true;
     // If a different order has appeared, another tab placed it. The page then shows that order instead of the refusal.
     if (this.order?.id === before) this.refusal = refusal;
@@ -149,42 +151,43 @@ export class Purchase {
     } catch (error) {
       if (!this.#signal.aborted) reportError(error);
     }
-    this.#changed();
+    this.#onChange();
   }
 
   async #watchSale() {
     // Shortly before the start, the browser reloads the orders, which renews its token and its CORS preflight. Each
     // browser picks a random moment for this, to spread the load.
-    const lead = 5000 + 55000 * Math.random();
+    const warmUpLeadMs = 5000 + 55000 * Math.random();
     while (this.sale?.state !== "closed") {
       if (!document.hidden || !this.sale) await this.#loadSale();
-      this.#changed();
+      this.#onChange();
       const untilStart = Date.parse(this.sale?.starts_at ?? "") - this.client.now();
-      const isNearStart = untilStart > 0 && untilStart < lead && performance.now() - this.#listedAt > 60000;
+      const isNearStart =
+        untilStart > 0 && untilStart < warmUpLeadMs && performance.now() - this.#ordersLoadedAt > 60000;
       if (this.sale && (!this.orders || this.signedOut || isNearStart)) this.refresh();
-      await sleep(jittered(untilStart > 0 && untilStart < 15000 ? 1000 : PAGE_PAUSE_MS), this.#signal);
+      await sleep(jittered(untilStart > 0 && untilStart < 15000 ? 1000 : SALE_REFRESH_MS), this.#signal);
     }
   }
 
   async #loadSale() {
     try {
       this.sale = await this.client.sale(this.#slug);
-      this.missing = false;
+      this.saleNotFound = false;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.sale = undefined;
-      this.missing = true; // The sale may exist, but be hidden until it starts.
+      this.saleNotFound = true; // The sale may exist, but be hidden until it starts.
     }
   }
 
-  async #list() {
-    if (this.#listing) return;
-    this.#listing = true;
+  async #loadOrders() {
+    if (this.#loadingOrders) return;
+    this.#loadingOrders = true;
     try {
       const listed = await this.client.orders(this.#slug);
       this.orders = this.orders?.filter((order) => order.buyer === this.client.buyer) ?? [];
       this.signedOut = false;
-      for (const order of listed) this.#note(order);
+      for (const order of listed) this.#storeOrder(order);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       // A sale that is not found may still be hidden, so the buyer cannot have any orders in it yet.
@@ -192,8 +195,8 @@ export class Purchase {
       this.signedOut = error.code === "unauthenticated";
       this.refusal = error.code === "forbidden" ? error : this.refusal;
     } finally {
-      this.#listing = false;
-      this.#listedAt = performance.now();
+      this.#loadingOrders = false;
+      this.#ordersLoadedAt = performance.now();
     }
   }
 
@@ -202,7 +205,7 @@ export class Purchase {
    * order, so an older version never replaces a newer one.
    * @param {Order} order
    */
-  #note(order) {
+  #storeOrder(order) {
     const orders = (this.orders ??= []);
     const known = orders.findIndex((other) => other.id === order.id);
     if (known < 0) {
@@ -210,21 +213,21 @@ export class Purchase {
     } else if (order.version >= orders[known].version) {
       orders[known] = order;
     }
-    const id = this.#awaited?.id;
-    if (id && !this.#followed.has(id)) this.#run(() => this.#follow(id));
+    const id = this.#orderToPoll?.id;
+    if (id && !this.#polledIds.has(id)) this.#run(() => this.#pollWhileNeeded(id));
   }
 
   /** @param {string} id */
-  async #follow(id) {
-    this.#followed.add(id);
+  async #pollWhileNeeded(id) {
+    this.#polledIds.add(id);
     try {
       await sleep(0, this.#signal); // Wait until the caller has stored all the orders from its response.
-      for (let order = this.#awaited; order?.id === id; order = this.#awaited) {
-        const gap = sleep(order.status === "queued" ? QUEUED_POLL_GAP_MS : POLL_GAP_MS, this.#signal);
-        await Promise.all([this.#poll(order), gap]);
+      for (let order = this.#orderToPoll; order?.id === id; order = this.#orderToPoll) {
+        const interval = sleep(order.status === "queued" ? QUEUED_POLL_INTERVAL_MS : POLL_INTERVAL_MS, this.#signal);
+        await Promise.all([this.#poll(order), interval]);
       }
     } finally {
-      this.#followed.delete(id);
+      this.#polledIds.delete(id);
     }
   }
 
@@ -234,26 +237,26 @@ export class Purchase {
     // poll sends an older version number, so that the door answers at once.
     const lacksAhead = order.status === "waiting" && order.ahead === undefined && (!order.lot || order.place);
     try {
-      this.#note(await this.client.poll(lacksAhead ? { id: order.id, version: order.version - 1 } : order));
+      this.#storeOrder(await this.client.poll(lacksAhead ? { id: order.id, version: order.version - 1 } : order));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.signedOut = error.code === "unauthenticated";
       if (order.buyer !== this.client.buyer) this.orders = undefined; // The new token belongs to a different buyer.
       await sleep(jittered(1000), this.#signal);
       const isLost = error.code === "order_not_found" && order.status === "queued";
-      if (isLost && this.orders) await this.#replace(order);
+      if (isLost && this.orders) await this.#resendLostOrder(order);
     }
-    this.#changed();
+    this.#onChange();
   }
 
   /**
    * Places an order again after the door has lost it. If that fails, the order is removed from the page.
    * @param {Order} lost
    */
-  async #replace(lost) {
+  async #resendLostOrder(lost) {
     try {
-      if (!this.#sendAgain) throw new Refusal({ code: "order_not_found", detail: "the order was not accepted" });
-      this.#note(await this.#sendAgain());
+      if (!this.#resend) throw new Refusal({ code: "order_not_found", detail: "the order was not accepted" });
+      this.#storeOrder(await this.#resend());
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.orders = this.orders?.filter((order) => order.id !== lost.id);

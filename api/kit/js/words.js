@@ -93,7 +93,7 @@ export const WORDS = Object.freeze({
 });
 
 /** Looks up texts, and formats numbers, durations and money for the page's language. */
-export class Voice {
+export class Translator {
   /** @type {string[]} */
   language = [];
 
@@ -115,7 +115,7 @@ export class Voice {
    * @param {string} name
    * @param {Record<string, string | number>} values
    */
-  say(name, values = {}) {
+  text(name, values = {}) {
     const text = this.words[name] ?? this.words.refused;
     return text.replace(/\{(\w+)\}/g, (whole, key) => values[key]?.toLocaleString(this.language) ?? whole);
   }
@@ -134,6 +134,6 @@ export class Voice {
     const seconds = Math.max(0, Math.ceil(milliseconds / 1000));
     const clock = new Date(1000 * seconds).toISOString().slice(11, 19);
     const days = Math.floor(seconds / 86400);
-    return days > 0 ? this.say("days", { days, time: clock }) : clock.replace(/^00:/, "").replace(/^0/, "");
+    return days > 0 ? this.text("days", { days, time: clock }) : clock.replace(/^00:/, "").replace(/^0/, "");
   }
 }

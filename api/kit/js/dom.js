@@ -6,7 +6,7 @@
  * @param {Record<string, string>} attributes
  * @param {...(Node | string)} children
  */
-export function node(tag, attributes = {}, ...children) {
+export function createNode(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   element.append(...children);
@@ -20,7 +20,7 @@ export function node(tag, attributes = {}, ...children) {
  * @param {HTMLElement} element
  * @param {string} text
  */
-export function write(element, text) {
+export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
   element.hidden = !text && element.role !== "alert" && element.role !== "status";
 }

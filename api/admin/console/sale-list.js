@@ -1,7 +1,7 @@
 // The list of all sales.
 
 import { fetchSales } from "./api.js";
-import { badge, el, link, numeric, row, table, update } from "./dom.js";
+import { badge, el, link, numeric, row, table, updateChildren } from "./dom.js";
 import { formatCount, formatMoney, formatTime } from "./format.js";
 
 /** @import { Sale } from "./api.js" */
@@ -16,7 +16,7 @@ export async function salesView(isOperator) {
 
   async function refresh() {
     const sales = await fetchSales();
-    update(list, salesTable(sales));
+    updateChildren(list, salesTable(sales));
   }
 
   await refresh();

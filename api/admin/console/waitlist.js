@@ -1,6 +1,6 @@
 // The section of the sale view that shows the waiting list and the draw.
 
-import { action, el, muted, section, table } from "./dom.js";
+import { actionButton, el, muted, section, table } from "./dom.js";
 import { formatCount, formatTime } from "./format.js";
 
 /** @import { Sale, Schemas } from "./api.js" */
@@ -11,7 +11,7 @@ import { formatCount, formatTime } from "./format.js";
  * @param {boolean} withButton
  * @returns {Child} An empty string if the sale has no waiting list.
  */
-export function lineSection(sale, withButton) {
+export function waitlistSection(sale, withButton) {
   if (!sale.waiting_list) return "";
   const waiting = el("p", {}, "Waiting orders: ", el("b", {}, formatCount(sale.totals.waiting)));
   if (!sale.draw) return section("Waiting list", waiting, muted("Free units go to the order that has waited longest."));
@@ -25,12 +25,12 @@ export function lineSection(sale, withButton) {
   const rows = published.map(([name, text]) => [name, el("span", { className: "verbatim" }, text)]);
   const columns = ["Published", "Value"];
   const mayDraw = withButton && sale.draw.state === "pending" && sale.state !== "scheduled";
-  const state = el("p", {}, drawState(sale.draw), " ", mayDraw ? action("drawNow", "Draw now") : "");
+  const state = el("p", {}, drawStatusText(sale.draw), " ", mayDraw ? actionButton("drawNow", "Draw now") : "");
   return section("Waiting list", waiting, state, table(columns, rows, ""));
 }
 
 /** @param {Schemas["DrawState"]} draw */
-function drawState(draw) {
+function drawStatusText(draw) {
   const lots = formatCount(draw.lots ?? 0);
   const time = formatTime(draw.draw_at);
   switch (draw.state) {

@@ -1,6 +1,6 @@
 // The search view, which finds orders by buyer ID, payment reference or order ID.
 
-import { call, fetchOrder, fetchSale, fetchSales, path } from "./api.js";
+import { apiPath, callApi, fetchOrder, fetchSale, fetchSales } from "./api.js";
 import { badge, el, link, numeric, table } from "./dom.js";
 import { formatLines, formatMoney, formatTime } from "./format.js";
 
@@ -46,13 +46,13 @@ async function findOrders(text) {
   // Surrounding spaces may belong to the ID or may have been pasted by accident, so search with and without them.
   const trimmed = text.trim();
   const cells = text.split("\t").map((cell) => cell.trim()); // The text may be a row from a spreadsheet.
-  const spellings = new Set([text, trimmed, ...cells.slice(0, 5)].filter(mayBeAnId));
+  const candidates = new Set([text, trimmed, ...cells.slice(0, 5)].filter(mayBeAnId));
 
   const searches = [];
-  for (const spelling of spellings) {
-    searches.push(findByField("buyer", spelling));
-    searches.push(findByField("reference", spelling));
-    if (ORDER_ID.test(spelling)) searches.push(findById(spelling));
+  for (const candidate of candidates) {
+    searches.push(findByField("buyer", candidate));
+    searches.push(findByField("reference", candidate));
+    if (ORDER_ID.test(candidate)) searches.push(findById(candidate));
   }
 
   const results = await Promise.all(searches);
@@ -72,7 +72,7 @@ function mayBeAnId(text) {
  */
 async function findByField(field, value) {
   /** @type {Schemas["Orders"]} */
-  const answer = await call(`${path("orders")}?${field}=${encodeURIComponent(value)}`);
+  const answer = await callApi(`${apiPath("orders")}?${field}=${encodeURIComponent(value)}`);
   return answer.orders;
 }
 

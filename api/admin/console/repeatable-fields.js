@@ -5,9 +5,9 @@ import { el } from "./dom.js";
 /** @import { Field } from "./fields.js" */
 
 /** @template T */
-export class Entries {
+export class RepeatableFields {
   /** @type {{fields: Field[], node: HTMLElement}[]} */
-  #entries = [];
+  #groups = [];
   #list = el("div", { className: "stack" });
   #fieldsFor;
 
@@ -17,27 +17,27 @@ export class Entries {
    */
   constructor(noun, fieldsFor) {
     this.#fieldsFor = fieldsFor;
-    const more = el("button", { type: "button", name: `add-${noun}` }, `Add ${noun}`);
-    more.onclick = () => this.add({})[0].input.focus();
-    this.node = el("div", { className: "stack", id: `${noun}s` }, this.#list, el("div", {}, more));
+    const addButton = el("button", { type: "button", name: `add-${noun}` }, `Add ${noun}`);
+    addButton.onclick = () => this.add({})[0].input.focus();
+    this.node = el("div", { className: "stack", id: `${noun}s` }, this.#list, el("div", {}, addButton));
   }
 
   /** @param {Partial<T>} value */
   add(value) {
     const fields = this.#fieldsFor(value);
     const remove = el("button", { type: "button" }, "Remove");
-    const node = el("div", { className: "fields entry" }, ...fields.map((field) => field.node), remove);
+    const node = el("div", { className: "fields field-group" }, ...fields.map((field) => field.node), remove);
     remove.onclick = () => {
-      this.#entries = this.#entries.filter((entry) => entry.node !== node);
+      this.#groups = this.#groups.filter((group) => group.node !== node);
       node.remove();
     };
-    this.#entries.push({ fields, node });
+    this.#groups.push({ fields, node });
     this.#list.append(node);
     return fields;
   }
 
   /** Returns the fields of each group, and skips the groups that are completely empty. */
   filled() {
-    return this.#entries.map(({ fields }) => fields).filter((fields) => fields.some(({ input }) => input.value.trim()));
+    return this.#groups.map(({ fields }) => fields).filter((fields) => fields.some(({ input }) => input.value.trim()));
   }
 }

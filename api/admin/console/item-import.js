@@ -1,9 +1,9 @@
 // The part of the sale form that imports items from a CSV file and shows a preview of them.
 
-import { call, path } from "./api.js";
-import { el, muted, table, update } from "./dom.js";
-import { FieldsWrong, flagField, listField } from "./fields.js";
-import { counted, formatCount, formatMoney, plainly } from "./format.js";
+import { apiPath, callApi } from "./api.js";
+import { el, muted, table, updateChildren } from "./dom.js";
+import { ValidationError, checkboxField, listField } from "./fields.js";
+import { formatCount, formatErrorMessage, formatMoney, pluralize } from "./format.js";
 
 /** @import { Currency, NewItem, Schemas } from "./api.js" */
 /** @import { Child } from "./dom.js" */
@@ -15,24 +15,24 @@ const ROWS_SHOWN = 50;
  * with the name of the matching form field.
  * @param {string} message
  */
-function forTheForm(message) {
+function replaceFlagNames(message) {
   const withColumns = message.replace(/--column (\w+)=(?:"([^"]*)"|'([^']*)')/g, "“$1=$2$3” under Columns");
   return withColumns.replace("--skip-incomplete", "“Skip incomplete rows”").replace(/^the file: /, "");
 }
 
-export class ItemFile {
+export class ItemImport {
   #input = el("input", { type: "file", name: "file", accept: ".csv,.tsv,.txt,text/csv" });
   #columns = listField("column", [], {
     label: "Columns",
     hint: "Only needed if a column is not recognised. Example: price=Flash price",
-    lines: true,
+    multiline: true,
   });
-  #skip = flagField("skip_incomplete", false, { label: "Skip incomplete rows" });
+  #skip = checkboxField("skip_incomplete", false, { label: "Skip incomplete rows" });
   #preview = el("div", { id: "preview", className: "stack", role: "status" });
   #context;
   /** @type {NewItem[]} The items of the sale that is being copied. They are used unless the user chooses a file. */
-  #given = [];
-  #readings = 0;
+  #copiedItems = [];
+  #latestRequest = 0;
 
   /**
    * @param {() => Promise<{currency: Currency, pools: string[]}>} context Returns the currency and the pool names that
@@ -56,11 +56,11 @@ export class ItemFile {
    * @param {Currency} currency
    */
   startWith(items, currency) {
-    this.#given = items;
-    update(
+    this.#copiedItems = items;
+    updateChildren(
       this.#preview,
       muted("If you choose a file, its items will replace the items below.", "p"),
-      ...previewOf(items, currency),
+      ...itemsPreview(items, currency),
     );
   }
 
@@ -68,36 +68,36 @@ export class ItemFile {
   async read() {
     const file = this.#input.files?.[0];
     if (!file) {
-      if (this.#given.length === 0) update(this.#preview);
-      return this.#given;
+      if (this.#copiedItems.length === 0) updateChildren(this.#preview);
+      return this.#copiedItems;
     }
-    const reading = ++this.#readings;
+    const request = ++this.#latestRequest;
     /** @param {...Child} children */
-    const show = (...children) => reading === this.#readings && update(this.#preview, ...children);
+    const show = (...children) => request === this.#latestRequest && updateChildren(this.#preview, ...children);
     const { currency, pools } = await this.#context();
     const query = new URLSearchParams({ currency: currency.currency, skip_incomplete: String(this.#skip.read()) });
     for (const pool of pools) query.append("pool", pool);
     for (const column of /** @type {string[]} */ (this.#columns.read())) query.append("column", column);
 
     /** @type {Schemas["ItemFile"]} */
-    const { items, faults, notes } = await call(`${path("item-files")}?${query}`, "POST", file).catch((error) => {
-      return { items: [], faults: [{ message: plainly(error.message) }], notes: [] };
+    const { items, faults, notes } = await callApi(`${apiPath("item-files")}?${query}`, "POST", file).catch((error) => {
+      return { items: [], faults: [{ message: formatErrorMessage(error.message) }], notes: [] };
     });
     this.#input.ariaInvalid = faults.length > 0 ? "true" : null;
-    const remarks = notes.map((note) => muted(forTheForm(note), "p"));
+    const remarks = notes.map((note) => muted(replaceFlagNames(note), "p"));
     if (faults.length === 0) {
-      show(...remarks, ...previewOf(items, currency));
+      show(...remarks, ...itemsPreview(items, currency));
       return items;
     }
     const lines = faults.slice(0, ROWS_SHOWN).map(({ line, message }) => {
-      return el("li", {}, line ? `Line ${line}: ` : "", forTheForm(message));
+      return el("li", {}, line ? `Line ${line}: ` : "", replaceFlagNames(message));
     });
     show(
-      el("p", { className: "bad" }, `The file has ${counted(faults.length, "error")}:`),
+      el("p", { className: "bad" }, `The file has ${pluralize(faults.length, "error")}:`),
       el("ul", {}, ...lines),
       ...remarks,
     );
-    throw new FieldsWrong();
+    throw new ValidationError();
   }
 }
 
@@ -105,7 +105,7 @@ export class ItemFile {
  * @param {NewItem[]} items
  * @param {Currency} currency
  */
-function previewOf(items, currency) {
+function itemsPreview(items, currency) {
   const units = items.reduce((sum, item) => sum + item.stock, 0);
   const shown = items.length > ROWS_SHOWN ? ` The first ${ROWS_SHOWN} items are shown.` : "";
   const columns = ["SKU", "Name", "Price", "Stock", "Limit per buyer", "Pools"];
@@ -120,7 +120,7 @@ function previewOf(items, currency) {
       item.pools?.join(", ") ?? "",
     ]);
   return [
-    el("p", {}, `${counted(items.length, "item")}, with ${counted(units, "unit")}.${shown}`),
+    el("p", {}, `${pluralize(items.length, "item")}, with ${pluralize(units, "unit")}.${shown}`),
     table(columns, rows, ""),
   ];
 }

@@ -1,9 +1,9 @@
 // The change log, which shows who changed what in a sale or in an order.
 
-import { call, fetchSale, path } from "./api.js";
-import { action, el, link, table, update } from "./dom.js";
+import { apiPath, callApi, fetchSale } from "./api.js";
+import { actionButton, el, link, table, updateChildren } from "./dom.js";
 import { LABELS, formatCode, formatTime } from "./format.js";
-import { wordSetting } from "./settings.js";
+import { formatSetting } from "./settings-fields.js";
 
 /** @import { Currency, Schemas } from "./api.js" */
 /** @import { View } from "./dom.js" */
@@ -21,13 +21,13 @@ export async function logView(slug) {
   let next;
 
   async function earlier() {
-    const asked = next;
+    const requestedPage = next;
     /** @type {Schemas["Log"]} */
-    const page = await call(path("sales", slug, "log") + (next ? `?before=${next}` : ""));
-    if (next !== asked) return; // An earlier click has already added this page.
+    const page = await callApi(apiPath("sales", slug, "log") + (next ? `?before=${next}` : ""));
+    if (next !== requestedPage) return; // An earlier click has already added this page.
     steps.push(...page.log);
     next = page.next;
-    update(pane, historyTable(steps, sale), next ? action("earlier", "Show earlier changes") : "");
+    updateChildren(pane, historyTable(steps, sale), next ? actionButton("earlier", "Show earlier changes") : "");
   }
 
   await earlier();
@@ -43,7 +43,7 @@ export function historyTable(steps, currency) {
   const columns = ["When", "What", "Who", "Detail"];
   const rows = steps.map((step) => {
     const listsSettings = step.type === "sale.changed" || step.type === "item.changed";
-    const note = listsSettings ? wordChanges(step.note ?? "", currency) : step.note;
+    const note = listsSettings ? formatChanges(step.note ?? "", currency) : step.note;
     return [formatTime(step.at), formatCode(step.type), step.by, [step.detail, note].filter(Boolean).join(" · ")];
   });
   return table(columns, rows, "No changes yet.");
@@ -53,9 +53,9 @@ export function historyTable(steps, currency) {
  * @param {string} note Such as "price_minor: 1290 → 12900; paused: false → true".
  * @param {Currency} currency
  */
-function wordChanges(note, currency) {
+function formatChanges(note, currency) {
   return note.replace(/(?<=^|; )(\w+): (.*?) → (.*?)(?=; \w+: |$)/g, (whole, name, before, after) => {
     if (!Object.hasOwn(LABELS, name)) return whole;
-    return `${LABELS[name]}: ${wordSetting(name, before, currency)} → ${wordSetting(name, after, currency)}`;
+    return `${LABELS[name]}: ${formatSetting(name, before, currency)} → ${formatSetting(name, after, currency)}`;
   });
 }

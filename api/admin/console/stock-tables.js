@@ -1,6 +1,6 @@
 // The tables of a sale's items and pools.
 
-import { action, badge, el, muted, numeric, table } from "./dom.js";
+import { actionButton, badge, el, muted, numeric, table } from "./dom.js";
 import { formatCount, formatMoney } from "./format.js";
 
 /** @import { Item, Sale, Schemas } from "./api.js" */
@@ -54,14 +54,14 @@ function itemRow(item, sale, withButtons) {
 
 /** @param {Item} item */
 function itemButtons({ sku, paused }) {
-  const pause = paused ? action("resume", "Resume", sku) : action("pause", "Pause", sku);
-  const buttons = [action("restock", "Restock", sku), action("editItem", "Edit", sku), pause];
-  return el("span", { className: "buttons" }, ...buttons, action("removeItem", "Remove", sku));
+  const pause = paused ? actionButton("resume", "Resume", sku) : actionButton("pause", "Pause", sku);
+  const buttons = [actionButton("restock", "Restock", sku), actionButton("editItem", "Edit", sku), pause];
+  return el("span", { className: "buttons" }, ...buttons, actionButton("removeItem", "Remove", sku));
 }
 
 /** @param {Schemas["Pool"]} pool */
 function poolButtons({ name }) {
-  const buttons = [action("restockPool", "Restock", name), action("removePool", "Remove", name)];
+  const buttons = [actionButton("restockPool", "Restock", name), actionButton("removePool", "Remove", name)];
   return el("span", { className: "buttons" }, ...buttons);
 }
 
