@@ -1,4 +1,5 @@
-// The client for the admin API. The browser asks for the API key as a Basic password, and adds it to every request.
+// The client for the admin API. The browser asks for the admin key or viewer key as a Basic password, and adds it to
+// every request.
 
 /**
  * The API's request and response types, by schema name. `make generate` creates them from the OpenAPI document.

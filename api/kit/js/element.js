@@ -17,8 +17,7 @@ const Base = globalThis.HTMLElement ?? Object;
 class SaleElement extends Base {
   static observedAttributes = ["sale", "door", "token-url", "token"];
 
-  // A page may set these properties before this module has loaded. Each initializer keeps any value that is already
-  // set.
+  // A page may set these properties before this module has loaded. The initializers keep those values.
   /** @type {TokenSource | undefined} */
   getToken = Reflect.get(this, "getToken");
   /** @type {Record<string, string> | undefined} */
