@@ -18,7 +18,7 @@ demo:
 # All tests are compiled first. A compiler that ran during the tests would use so much CPU that Doorbuster could hit its timeouts.
 test:
 	go list -e -race -test -export $(filter ./%,$(PACKAGES)) >/dev/null
-	$(WITH) redis mysql mysql-client chromium -- go run ./test/withservers $(GOTEST) -race $(PACKAGES)
+	$(WITH) redis mysql mysql-client chromium jq openssl -- go run ./test/withservers $(GOTEST) -race $(PACKAGES)
 
 # test-engines runs the storage tests and the API tests on the other supported servers.
 # It does not use the race detector, because "make test" already does.
