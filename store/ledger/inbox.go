@@ -249,9 +249,8 @@ func (l *Ledger) removeOrMarkReceipts(ctx context.Context, db sqlx.ExecerContext
 	}
 	for where, args := range matching("slug", "id", recorded) {
 		// The table is small, so MySQL would otherwise scan it, and wait for the rows that others have locked.
-		// MySQL reads the first hint, and MariaDB reads the other two.
-		const remove = `DELETE /*+ INDEX(receipts PRIMARY) */ /*M! receipts */ FROM receipts
-			/*M! FORCE INDEX (PRIMARY) */ WHERE `
+		// FORCE INDEX prevents that scan only if the statement also reads a column outside the key, here size.
+		const remove = `DELETE /*! receipts */ FROM receipts /*! FORCE INDEX (PRIMARY) */ WHERE size >= 0 AND `
 		if _, err := db.ExecContext(ctx, remove+where, args...); err != nil {
 			return fmt.Errorf("deleting receipts: %w", err)
 		}
