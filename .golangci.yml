@@ -34,39 +34,41 @@ linters:
       tab-width: 4
     misspell:
       ignore-rules: [cancelled, cancelling, catalogue, catalogues]
-    # Each package has one floor, and may import only those of ours that its rule allows: the floors below it.
-    # Files are named from the repository's top, and a package that ends in $ is allowed without those under it.
+    # The packages form layers, and each rule lists the lower layers that a package may import.
+    # File patterns start at the top of the repository. A package name that ends in $ excludes its subpackages.
     depguard:
       rules:
         cmd:
           files: ["${config-path}/cmd/**", "!$test"]
           list-mode: lax
-          deny: &ours [{pkg: doorbuster/, desc: "imports point down, and only store reaches the gate and the ledger"}]
+          deny: &ours [{pkg: doorbuster/, desc: "imports point down the table in docs/architecture.md"}]
           allow: [doorbuster/cmd, doorbuster/api, doorbuster/worker, doorbuster/intake, doorbuster/tasks,
                   doorbuster/store$, doorbuster/sale, doorbuster/internal, doorbuster/examples/shop/storefront]
         api:
-          files: ["${config-path}/api/**", "!$test"]
+          files: ["${config-path}/api/**", "!${config-path}/api/auth/**", "!$test"]
           list-mode: lax
           deny: *ours
-          allow: [doorbuster/api, doorbuster/intake, doorbuster/tasks, doorbuster/store$, doorbuster/sale,
-                  doorbuster/internal]
+          allow: [doorbuster/api, doorbuster/intake, doorbuster/tasks, doorbuster/store$, doorbuster/store/backoffice,
+                  doorbuster/store/query, doorbuster/store/ledger, doorbuster/sale, doorbuster/internal]
         worker:
           files: ["${config-path}/worker/**", "!$test"]
           list-mode: lax
           deny: *ours
-          allow: [doorbuster/worker, doorbuster/tasks, doorbuster/store$, doorbuster/sale, doorbuster/internal]
+          allow: [doorbuster/worker, doorbuster/tasks, doorbuster/store$, doorbuster/store/reservation,
+                  doorbuster/store/schedule, doorbuster/store/ledger, doorbuster/sale, doorbuster/internal]
         intake:
           files: ["${config-path}/intake/**", "!$test"]
           list-mode: lax
           deny: *ours
-          allow: [doorbuster/tasks, doorbuster/store$, doorbuster/sale, doorbuster/internal]
+          allow: [doorbuster/tasks, doorbuster/store$, doorbuster/store/command, doorbuster/store/reservation,
+                  doorbuster/store/ledger, doorbuster/sale, doorbuster/internal]
         store:
-          files: ["${config-path}/store/*.go", "${config-path}/store/audit/**", "!$test"]
+          files: ["${config-path}/store/**", "!${config-path}/store/{gate,ledger,cache}/**", "!$test"]
           list-mode: lax
           deny: *ours
           allow: [doorbuster/store/, doorbuster/sale, doorbuster/internal]
-        queue-and-parts-of-the-store:
-          files: ["${config-path}/{tasks,store/gate,store/ledger,store/cache}/**", "!$test"]
+        auth-queue-and-storage:
+          files: ["${config-path}/{api/auth,tasks,store/gate,store/ledger,store/cache}/**", "!$test"]
           list-mode: lax
           deny: *ours
           allow: [doorbuster/sale, doorbuster/internal]

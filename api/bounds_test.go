@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"doorbuster/sale"
-	"doorbuster/store"
+	"doorbuster/store/query"
 )
 
 // These bounds are too large to reach through HTTP in a quick test.
@@ -27,7 +27,7 @@ func TestAPollPastTheBoundIsNotHeld(t *testing.T) {
 	t.Parallel()
 	d := &Door{maxLongPolls: 3} // with no store, a poll that was held would panic
 	d.longPolls.Store(3)
-	d.await(&store.PolledOrder{Order: sale.Order{Status: sale.Queued}}, 2, time.Hour)
+	d.await(&query.PolledOrder{Order: sale.Order{Status: sale.Queued}}, 2, time.Hour)
 	if d.longPolls.Load() != 3 {
 		t.Errorf("%d are held", d.longPolls.Load())
 	}

@@ -11,7 +11,7 @@ import (
 
 	"doorbuster/api/rest"
 	"doorbuster/sale"
-	"doorbuster/store"
+	"doorbuster/store/query"
 )
 
 // caller is the shop's backend, or else one buyer.
@@ -80,17 +80,17 @@ func (c caller) actingFor(named *string) (string, error) {
 }
 
 // visibleOrder returns an order that the caller may see. Another buyer's is not found.
-func (d *Door) visibleOrder(ctx context.Context, c caller, id string) (store.PolledOrder, error) {
+func (d *Door) visibleOrder(ctx context.Context, c caller, id string) (query.PolledOrder, error) {
 	parsed, err := sale.ParseOrderID(id)
 	if err != nil {
-		return store.PolledOrder{}, err
+		return query.PolledOrder{}, err
 	}
-	o, err := d.store.Poll(ctx, parsed)
+	o, err := d.store.Queries.Poll(ctx, parsed)
 	if err != nil {
-		return store.PolledOrder{}, err
+		return query.PolledOrder{}, err
 	}
 	if !c.backend && o.Buyer != c.buyer {
-		return store.PolledOrder{}, sale.ErrOrderNotFound
+		return query.PolledOrder{}, sale.ErrOrderNotFound
 	}
 	return o, nil
 }

@@ -40,7 +40,7 @@ func (d *Door) routeDraw() {
 // saleWithDraw returns the sale that a request names, if its caller may see it and it has a draw.
 func (d *Door) saleWithDraw(ctx *fasthttp.RequestCtx, slug string) (sale.Sale, error) {
 	openToAnyOrigin(&ctx.Response.Header)
-	s, err := d.store.PublicSale(batched(), slug)
+	s, err := d.store.Queries.PublicSale(batched(), slug)
 	now := time.Now()
 	switch {
 	case err != nil:
@@ -127,7 +127,7 @@ func lengthOf(l drawList) (int, error) {
 
 // fetch takes the next part, and gives the client a minute for it.
 func (l *drawList) fetch() (err error) {
-	if l.unread, err = l.store.ListPart(batched(), l.sale, l.next); err != nil {
+	if l.unread, err = l.store.Queries.ListPart(batched(), l.sale, l.next); err != nil {
 		return err
 	}
 	l.next++

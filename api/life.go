@@ -44,7 +44,7 @@ func (d *Door) changeOrder(ctx context.Context, id string, command commandFor) (
 	if err != nil {
 		return o, err
 	}
-	result, err := d.store.Do(ctx, o.ID.Sale(), sale.RecordedFirst(o, command(o.ID))...)
+	result, err := d.store.Commands.Do(ctx, o.ID.Sale(), sale.RecordedFirst(o, command(o.ID))...)
 	return result.Order, err
 }
 
@@ -54,7 +54,7 @@ func (d *Door) orderToChange(ctx context.Context, c caller, text string) (sale.O
 	if err != nil {
 		return sale.Order{}, err
 	}
-	o, err := d.store.OrderToChange(ctx, id, c.backend)
+	o, err := d.store.Queries.OrderToChange(ctx, id, c.backend)
 	if err == nil && !c.backend && o.Buyer != c.buyer {
 		return sale.Order{}, sale.ErrOrderNotFound
 	}
@@ -100,7 +100,7 @@ func (d *Door) amend(ctx context.Context, in *change[wire.LinesChange]) (*rest.B
 	if err != nil {
 		return nil, err
 	}
-	result, err := d.store.Do(ctx, o.ID.Sale(), amend.Commands(o)...)
+	result, err := d.store.Commands.Do(ctx, o.ID.Sale(), amend.Commands(o)...)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ func (d *Door) routeLists() {
 }
 
 func (d *Door) listSales(ctx context.Context, _ *struct{}) (*rest.Body[wire.SaleList], error) {
-	sales, err := d.store.Sales(ctx)
+	sales, err := d.store.Ledger.Sales(ctx)
 	settingsOf := func(s sale.Sale) wire.Settings { return wire.SettingsOf(s, time.Now()) }
 	return rest.Answer(wire.SaleList{Sales: wire.Each(sales, settingsOf)}, err)
 }
@@ -41,7 +41,7 @@ func (d *Door) listOrders(ctx context.Context, in *listOrdersInput) (*rest.Body[
 	if err != nil {
 		return nil, err
 	}
-	orders, err := d.store.BuyerOrders(ctx, in.Sale, buyer, c.backend)
+	orders, err := d.store.Queries.BuyerOrders(ctx, in.Sale, buyer, c.backend)
 	return rest.Answer(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
 }
 
@@ -56,6 +56,6 @@ func (d *Door) listEvents(ctx context.Context, in *listEventsInput) (*rest.Body[
 	if err != nil {
 		return nil, err
 	}
-	events, next, err := d.store.Events(ctx, in.Sale, after, in.Limit)
+	events, next, err := d.store.Ledger.Events(ctx, in.Sale, after, in.Limit)
 	return rest.Answer(wire.Events{Events: wire.Each(events, wire.EventOf), Next: next.Text(in.Sale)}, err)
 }

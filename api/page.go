@@ -19,7 +19,7 @@ import (
 	"doorbuster/internal/timing"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
-	"doorbuster/store"
+	"doorbuster/store/query"
 )
 
 const cacheForASecond = "public, max-age=1"
@@ -93,7 +93,7 @@ func (d *Door) visiblePage(ctx *fasthttp.RequestCtx, slug string) (*page, error)
 	case p.concealed && !d.maySeeConcealed(bearerOf(ctx), p.openTo):
 		return nil, sale.ErrSaleNotFound
 	case p.body == nil:
-		return nil, store.ErrRebuilding
+		return nil, sale.ErrRebuilding
 	}
 	return p, nil
 }
@@ -125,7 +125,7 @@ func (d *Door) latestPage(slug string) (*page, error) {
 }
 
 func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
-	o, err := d.store.Page(ctx, slug)
+	o, err := d.store.Queries.Page(ctx, slug)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +145,7 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 	return p, nil
 }
 
-func pageOf(o store.Overview) wire.Page {
+func pageOf(o query.Overview) wire.Page {
 	s := o.Sale
 	items := wire.Each(o.Items, func(i sale.StockedItem) wire.PageItem {
 		supply := o.Supply(i)

@@ -12,7 +12,7 @@ import (
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
-	"doorbuster/store"
+	"doorbuster/store/query"
 )
 
 const maxWait = 20 * time.Second
@@ -66,14 +66,14 @@ func awaitedOf(query *fasthttp.Args) (int64, error) {
 
 // await keeps an order up to date until it has that version, or time is up. A wait is only a preference, so
 // one past the bound is over at once.
-func (d *Door) await(o *store.PolledOrder, version int64, wait time.Duration) {
+func (d *Door) await(o *query.PolledOrder, version int64, wait time.Duration) {
 	if wait <= 0 {
 		return
 	}
 	held := d.longPolls.Add(1)
 	defer d.longPolls.Add(-1)
 	if held <= d.maxLongPolls {
-		d.store.Await(d.serving, o, version, wait)
+		d.store.Queries.Await(d.serving, o, version, wait)
 	}
 }
 

@@ -34,9 +34,9 @@ func TestAReceiverThatWasDownGetsEveryEventInOrder(t *testing.T) {
 	rig.Equal(t, "the webhooks", rig.JSON(receiver.Events()), rig.JSON(shop.Events()))
 
 	stored := shop.Connect().Store
-	undelivered := rig.Must(stored.Undelivered(t.Context()))(t)
+	undelivered := rig.Must(stored.Ledger.Undelivered(t.Context()))(t)
 	rig.Equal(t, "sales with events to deliver", len(undelivered), 0)
-	live := rig.Must(stored.LiveSales(t.Context()))(t)
+	live := rig.Must(stored.Ledger.LiveSales(t.Context()))(t)
 	rig.Equal(t, "live sales", len(live), 0)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"doorbuster/internal/timing"
 	"doorbuster/store"
+	"doorbuster/store/command"
 )
 
 // spareOrders is how many orders a door may hold beyond one sale's full backlog.
@@ -80,7 +81,7 @@ func (b *receiptBuffer) oldest() []receiptBatch {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	n := 0
-	for orders := 0; n < len(b.batches) && orders < 4*store.MaxCommands; n++ {
+	for orders := 0; n < len(b.batches) && orders < 4*command.MaxPerTransaction; n++ {
 		orders += b.batches[n].orders
 	}
 	return b.batches[:n]
@@ -125,7 +126,7 @@ func (b *receiptBuffer) retry(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timing.ReceiptWrite)
 	defer cancel()
-	if err := b.store.ProbeWrite(ctx); err != nil {
+	if err := b.store.Reservations.ProbeWrite(ctx); err != nil {
 		return err
 	}
 	b.drop(0)

@@ -15,6 +15,7 @@ import (
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store"
+	"doorbuster/store/reservation"
 	"doorbuster/tasks"
 )
 
@@ -64,12 +65,12 @@ func New(c Config) *Intake {
 // disk.
 func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	deadline := time.Now().Add(timing.Request)
-	reserved, err := in.reserving.One(ctx, in.store.BatchKey(r.ID.Sale()), r)
+	reserved, err := in.reserving.One(ctx, in.store.Reservations.BatchKey(r.ID.Sale()), r)
 	switch {
 	case err != nil:
 		return sale.Result{Err: err}
 	case !reserved.Decided():
-		return in.store.AnswerUndecided(ctx, r, reserved.Reservation)
+		return in.store.Reservations.AnswerUndecided(ctx, r, reserved.Reservation)
 	case reserved.Order.Status != sale.Queued:
 		return reserved.Result
 	case reserved.Repeat:
@@ -101,7 +102,7 @@ func (in *Intake) acceptAgain(ctx context.Context, o sale.Order, deadline time.T
 
 // gateAnswer is the gate's answer to one request. A new order also has the write of its receipt, which has begun.
 type gateAnswer struct {
-	store.Reservation
+	reservation.Reservation
 	writing *receiptWrite
 }
 
@@ -113,7 +114,7 @@ func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request
 	if in.receipts.buffer.full() {
 		maxQueued = 0 // the gate still answers refusals, and replays of recorded orders
 	}
-	answers, err := in.store.Reserve(ctx, requests, maxQueued)
+	answers, err := in.store.Reservations.Reserve(ctx, requests, maxQueued)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ type door struct {
 func newDoor(t *testing.T, stores *rig.Stores, stock int64) door {
 	c := stores.Connect()
 	create := rig.Must(rig.NewSale(stock).Create())(t)
-	rig.Must(c.Store.Create(t.Context(), create))(t)
+	rig.Must(c.Store.BackOffice.Create(t.Context(), create))(t)
 	config := intake.Config{Store: c.Store, Queue: c.Queue, Metrics: c.Metrics, Log: rig.Log(t), MaxQueued: 1000}
 	in := intake.New(config)
 	t.Cleanup(func() { _ = in.Close(t.Context()) }) // some tests end while MySQL is away
@@ -74,7 +74,7 @@ func TestACrowdSharesItsReceipts(t *testing.T) {
 func TestAReplayGetsOneReceiptInCaseItsFirstDoorDied(t *testing.T) {
 	t.Parallel()
 	d := newDoor(t, rig.NewStores(t), 1)
-	rig.Must(d.Connect().Store.Reserve(t.Context(), []sale.Request{request("ann")}, 10))(t)
+	rig.Must(d.Connect().Store.Reservations.Reserve(t.Context(), []sale.Request{request("ann")}, 10))(t)
 	for range 5 {
 		rig.Equal(t, "the replay", d.order("ann"), "queued")
 		rig.Equal(t, "orders with a receipt", d.receipted(), 1)

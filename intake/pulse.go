@@ -11,12 +11,11 @@ import (
 // heartbeatJob tells the ledger, for as long as it is true, that buyers can pay at this door. No order expires
 // without that.
 func heartbeatJob(s *store.Store) chore {
-	taker := store.Heartbeats{Store: s}
 	take := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, timing.Request)
 		defer cancel()
 		_ = s.ReadClock(ctx) // the last measurement will do, and orders report that Redis is away
-		return taker.RunOnce(ctx)
+		return s.Heartbeats.RunOnce(ctx)
 	}
 	const warning = "buyers cannot pay at this door; unless they can at another, nothing expires"
 	return chore{interval: sale.HeartbeatInterval, run: take, warning: warning}

@@ -14,6 +14,9 @@ import (
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store"
+	"doorbuster/store/command"
+	"doorbuster/store/ledger"
+	"doorbuster/store/reservation"
 	"doorbuster/tasks"
 )
 
@@ -55,7 +58,7 @@ type receipts struct {
 func newReceipts(c Config) *receipts {
 	r := &receipts{store: c.Store, queue: c.Queue, log: c.Log, sizes: c.Metrics.BatchSize.WithLabelValues("receipt")}
 	r.buffer = newReceiptBuffer(c, r.writeAndEnqueue)
-	limits := batch.Limits{Size: store.MaxCommands, Waiting: 64, Timeout: timing.ReceiptWrite}
+	limits := batch.Limits{Size: command.MaxPerTransaction, Waiting: 64, Timeout: timing.ReceiptWrite}
 	r.writes = batch.New(limits, r.write)
 	r.writes.Interval = receiptInterval
 	// Redis may sync its file only once a second, so one batch must take all the orders of that second.
@@ -78,7 +81,7 @@ func (r *receipts) await(ctx context.Context, w receiptWrite, o sale.Order, dead
 	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	if _, err := r.syncs.One(ctx, r.store.BatchKey(o.ID.Sale()), o); err != nil {
+	if _, err := r.syncs.One(ctx, r.store.Reservations.BatchKey(o.ID.Sale()), o); err != nil {
 		r.log.Warn("refusing orders, because MySQL is away and Redis does not have them on disk", "error", err)
 		return errOnNoDisk
 	}
@@ -101,7 +104,7 @@ func (r *receipts) write(ctx context.Context, _ string, orders []sale.Order) ([]
 
 // sync waits until Redis has the orders on disk. The door then holds their receipts until MySQL takes them.
 func (r *receipts) sync(ctx context.Context, _ string, orders []sale.Order) ([]struct{}, error) {
-	if err := r.store.AwaitOnDisk(ctx, orders); err != nil {
+	if err := r.store.Reservations.AwaitOnDisk(ctx, orders); err != nil {
 		return nil, err
 	}
 	r.buffer.add(batchReceipts(orders))
@@ -110,7 +113,7 @@ func (r *receipts) sync(ctx context.Context, _ string, orders []sale.Order) ([]s
 
 // receiptBatch is the receipts that share an id, and the task that names them.
 type receiptBatch struct {
-	receipts      []store.Receipt
+	receipts      []ledger.Receipt
 	task          codec.Task
 	orders, bytes int
 }
@@ -120,10 +123,10 @@ func batchReceipts(orders []sale.Order) (batches []receiptBatch) {
 	const maxBytes = 1 << 20
 	for len(orders) > 0 {
 		var p receiptBatch
-		for ; p.orders < min(len(orders), store.MaxCommands) && p.bytes <= maxBytes; p.orders++ {
+		for ; p.orders < min(len(orders), command.MaxPerTransaction) && p.bytes <= maxBytes; p.orders++ {
 			p.bytes += orders[p.orders].Size()
 		}
-		p.receipts, p.task = store.NewReceipts(orders[:p.orders])
+		p.receipts, p.task = reservation.NewReceipts(orders[:p.orders])
 		batches = append(batches, p)
 		orders = orders[p.orders:]
 	}
@@ -133,11 +136,11 @@ func batchReceipts(orders []sale.Order) (batches []receiptBatch) {
 // writeAndEnqueue enqueues the tasks only once their receipts have committed, since a task succeeds when it finds its
 // receipts gone.
 func (r *receipts) writeAndEnqueue(ctx context.Context, batches []receiptBatch) error {
-	var all []store.Receipt
+	var all []ledger.Receipt
 	for _, p := range batches {
 		all = append(all, p.receipts...)
 	}
-	if err := r.store.WriteReceipts(ctx, all); err != nil {
+	if err := r.store.Reservations.WriteReceipts(ctx, all); err != nil {
 		return err
 	}
 	for _, p := range batches {

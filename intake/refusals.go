@@ -54,11 +54,11 @@ func (r *refusals) flush(ctx context.Context, s *store.Store) error {
 	r.mu.Unlock()
 	for slug, counts := range sales {
 		if counts[sale.RateLimited] > 0 { // no gate has said that this sale exists
-			if _, err := s.PublicSale(ctx, slug); err != nil {
+			if _, err := s.Queries.PublicSale(ctx, slug); err != nil {
 				continue
 			}
 		}
-		if err := s.AddRefusals(ctx, slug, counts); err != nil {
+		if err := s.Reservations.AddRefusals(ctx, slug, counts); err != nil {
 			return err
 		}
 	}

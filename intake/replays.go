@@ -12,30 +12,30 @@ const maxReplays = 50_000
 // replays is the queued orders whose replay this door has given a receipt.
 type replays struct {
 	mu   sync.Mutex
-	seen map[reservation]bool
+	seen map[reservationKey]bool
 }
 
-// reservation tells an order from a later one with its id, which Redis has made after forgetting the first.
-type reservation struct {
+// reservationKey tells an order from a later one with its id, which Redis has made after forgetting the first.
+type reservationKey struct {
 	id         sale.OrderID
 	reservedAt int64
 }
 
-func reservationOf(o sale.Order) reservation {
-	return reservation{id: o.ID, reservedAt: o.CreatedAt.UnixMilli()}
+func keyOf(o sale.Order) reservationKey {
+	return reservationKey{id: o.ID, reservedAt: o.CreatedAt.UnixMilli()}
 }
 
 func (r *replays) has(o sale.Order) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.seen[reservationOf(o)]
+	return r.seen[keyOf(o)]
 }
 
 func (r *replays) add(o sale.Order) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.seen == nil || len(r.seen) >= maxReplays {
-		r.seen = map[reservation]bool{}
+		r.seen = map[reservationKey]bool{}
 	}
-	r.seen[reservationOf(o)] = true
+	r.seen[keyOf(o)] = true
 }

@@ -75,6 +75,7 @@ var (
 	ErrPastSaleLimit = &Error{Code: LimitReached, Detail: pastLimit + "sale's limit_per_buyer"}
 	ErrPastItemLimit = &Error{Code: LimitReached, Detail: pastLimit + "item's limit_per_buyer"}
 	ErrKeyReused     = &Error{Code: KeyReused, Detail: "this Idempotency-Key was used with other content"}
+	ErrRebuilding    = &Error{Code: Unavailable, Detail: "the sale is being reloaded; send the same request again"}
 	ErrBusy          = &Error{Code: Busy, Detail: "too much work is waiting; send the same request again"}
 )
 

@@ -22,7 +22,7 @@ func wantErrorNaming(t *testing.T, err error, name string) {
 
 func (b bench) audit() string {
 	b.t.Helper()
-	return strings.Join(rig.Must(b.Audit(b.t.Context(), rig.Slug))(b.t), "\n")
+	return strings.Join(rig.Must(b.BackOffice.Audit(b.t.Context(), rig.Slug))(b.t), "\n")
 }
 
 func TestADamagedOrderAtTheGateFailsAloneAndTheGateIsRebuilt(t *testing.T) {
@@ -39,11 +39,11 @@ func TestADamagedOrderAtTheGateFailsAloneAndTheGateIsRebuilt(t *testing.T) {
 	rig.Equal(t, "its neighbour's price", found[0].Total(), 10000)
 	wantErrorNaming(t, found[1].Damage, string(damaged))
 
-	_, err = b.Order(t.Context(), damaged)
+	_, err = b.Queries.Order(t.Context(), damaged)
 	wantErrorNaming(t, err, string(damaged))
 	rig.Equal(t, "phase", b.view().Phase, gate.Dirty)
 	b.reopen()
-	rig.Equal(t, "its price", rig.Must(b.Order(t.Context(), damaged))(t).Total(), 10000)
+	rig.Equal(t, "its price", rig.Must(b.Queries.Order(t.Context(), damaged))(t).Total(), 10000)
 	b.wantUnits(sale.Units{Stock: 5, Confirmed: 3})
 }
 
@@ -60,7 +60,7 @@ func TestNothingIsSoldAtAGatesDamagedTerms(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, 5)
 			rig.Check(t, b.Redis.HSet(t.Context(), b.Key(damage.key), damage.field, damage.value).Err())
-			reserved := rig.Must(b.Reserve(t.Context(), []sale.Request{request("ann", "k")}, 10))(t)
+			reserved := rig.Must(b.Reservations.Reserve(t.Context(), []sale.Request{request("ann", "k")}, 10))(t)
 			rig.Equal(t, "decided", reserved[0].Decided(), false)
 			rig.Equal(t, "phase", rig.Must(b.Gate().Status(t.Context(), rig.Slug))(t).Phase, gate.Dirty)
 			b.follow() // which discards it
@@ -77,7 +77,7 @@ func TestADamagedRowRefusesOnlyCommandsOnItsOrder(t *testing.T) {
 	damaged := orders[0].ID
 	b.Exec(`UPDATE orders SET details = 'garbled' WHERE id = ?`, string(damaged))
 
-	results := rig.Must(b.Commit(t.Context(), rig.Slug,
+	results := rig.Must(b.Commands.Commit(t.Context(), rig.Slug,
 		sale.Pay{ID: damaged, Reference: "a"},
 		sale.Pay{ID: orders[1].ID, Reference: "b"},
 		sale.Record{Order: unreserved("buyer-0", "another")},
@@ -88,8 +88,8 @@ func TestADamagedRowRefusesOnlyCommandsOnItsOrder(t *testing.T) {
 	rig.Equal(t, "it is left as it was", b.Count(`SELECT COUNT(*) FROM orders WHERE details = 'garbled'`), 1)
 	rig.Contains(t, b.audit(), string(damaged)+" cannot be read")
 
-	rig.Check(t, b.Repair(t.Context(), rig.Slug))
-	paid := rig.Must(b.Do(t.Context(), rig.Slug, sale.Pay{ID: damaged, Reference: "a"}))(t)
+	rig.Check(t, b.Gates.Repair(t.Context(), rig.Slug))
+	paid := rig.Must(b.Commands.Do(t.Context(), rig.Slug, sale.Pay{ID: damaged, Reference: "a"}))(t)
 	rig.Equal(t, "once it is repaired", paid.Order.Status, sale.Confirmed)
 	rig.Equal(t, "audit", b.audit(), "")
 }
@@ -97,12 +97,12 @@ func TestADamagedRowRefusesOnlyCommandsOnItsOrder(t *testing.T) {
 func TestADamagedSaleLeavesTheOthersAlone(t *testing.T) {
 	b := newBench(t, 5)
 	other := rig.NewSale(5, func(s *wire.NewSale) { s.Slug = "other" })
-	rig.Must(b.Create(t.Context(), rig.Must(other.Create())(t)))(t)
+	rig.Must(b.BackOffice.Create(t.Context(), rig.Must(other.Create())(t)))(t)
 	b.Exec(`UPDATE sales SET details = 'garbled' WHERE slug = 'other'`)
 
-	_, err := b.Sale(t.Context(), "other")
+	_, err := b.Ledger.Sale(t.Context(), "other")
 	wantErrorNaming(t, err, "sale other")
-	live := rig.Must(b.LiveSales(t.Context()))(t)
+	live := rig.Must(b.Ledger.LiveSales(t.Context()))(t)
 	if len(live) != 1 || live[0].Slug != rig.Slug {
 		t.Errorf("the live sales are %+v", live)
 	}
@@ -114,10 +114,10 @@ func TestTheEventsBeforeADamagedEntryAreStillRead(t *testing.T) {
 		b.record([]sale.Order{o})
 	}
 	b.Exec(`UPDATE journal SET body = 'garbled' WHERE seq = 4`)
-	events, next, err := b.Events(t.Context(), rig.Slug, sale.Cursor{}, 100)
+	events, next, err := b.Ledger.Events(t.Context(), rig.Slug, sale.Cursor{}, 100)
 	rig.Check(t, err)
 	rig.Equal(t, "events", len(events), 2)
-	_, _, err = b.Events(t.Context(), rig.Slug, next, 100)
+	_, _, err = b.Ledger.Events(t.Context(), rig.Slug, next, 100)
 	wantErrorNaming(t, err, "entry 4 in the journal of kicks")
 }
 
@@ -133,14 +133,14 @@ func TestADamagedReceiptStaysAndHoldsUpNoOtherOrder(t *testing.T) {
 	rig.Contains(t, b.audit(), "receipt first of kicks cannot be read")
 
 	endsAt := sale.Instant(time.Now().Add(-time.Second))
-	rig.Must(b.Do(t.Context(), rig.Slug, sale.Configure{EndsAt: &endsAt}))(t)
-	rig.Check(t, b.CloseIfOver(t.Context(), rig.Slug, 0))
-	rig.Equal(t, "closed over it", rig.Must(b.Sale(t.Context(), rig.Slug))(t).Closed, false)
+	rig.Must(b.Commands.Do(t.Context(), rig.Slug, sale.Configure{EndsAt: &endsAt}))(t)
+	rig.Check(t, b.Schedule.CloseIfOver(t.Context(), rig.Slug, 0))
+	rig.Equal(t, "closed over it", rig.Must(b.Ledger.Sale(t.Context(), rig.Slug))(t).Closed, false)
 }
 
 func TestADamagedCachedValueIsLoadedAgain(t *testing.T) {
 	b := newBench(t, 5)
 	key := b.Keys("doorbuster:cache:{", ":catalogue:kicks}")[0]
 	rig.Check(t, b.Redis.Set(t.Context(), key, `{"Sale": {}}`, 0).Err())
-	rig.Equal(t, "price", rig.Must(b.Page(t.Context(), rig.Slug))(t).Items[0].Price, 10000)
+	rig.Equal(t, "price", rig.Must(b.Queries.Page(t.Context(), rig.Slug))(t).Items[0].Price, 10000)
 }

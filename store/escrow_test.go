@@ -24,7 +24,7 @@ func cut(key string, units int64) sale.AdjustStock {
 // decideInLedger runs one command, and does not tell the gate.
 func (b bench) decideInLedger(command sale.Command) error {
 	b.t.Helper()
-	return rig.Must(b.Ledger().Commit(b.t.Context(), rig.Slug, []sale.Command{command}))(b.t).Results[0].Err
+	return rig.Must(b.WritableLedger().Commit(b.t.Context(), rig.Slug, []sale.Command{command}))(b.t).Results[0].Err
 }
 
 // escrowFor takes a command's escrow, as a process would that then dies or freezes.
@@ -78,7 +78,7 @@ func TestAnEscrowIsTakenOnlyAtAGateThatIsUpToDate(t *testing.T) {
 	rig.Equal(t, "the gate's answer", err, gate.ErrBehind)
 
 	b.reserve("buyer-", 1)
-	_, err = b.Do(t.Context(), rig.Slug, cut("k", 1))
+	_, err = b.Commands.Do(t.Context(), rig.Slug, cut("k", 1))
 	rig.Equal(t, "the cut", sale.CodeOf(err), sale.StockInUse)
 }
 
@@ -97,7 +97,7 @@ func TestStoppingNewOrdersStopsNoPollAndNoReplay(t *testing.T) {
 	b.escrowFor("e", sale.Configure{WaitingList: new(false)})
 	rig.Equal(t, "a new order", b.refusalOf(request("bob", "k")), sale.Busy)
 	rig.Equal(t, "a replay", b.refusalOf(request(o.Buyer, "k")), "")
-	rig.Equal(t, "a poll", rig.Must(b.Order(t.Context(), o.ID))(t).Status, sale.Queued)
+	rig.Equal(t, "a poll", rig.Must(b.Queries.Order(t.Context(), o.ID))(t).Status, sale.Queued)
 }
 
 func TestWithoutAGateTheLedgerRecordsTheReceiptsBeforeItDecidesAChange(t *testing.T) {
@@ -108,7 +108,7 @@ func TestWithoutAGateTheLedgerRecordsTheReceiptsBeforeItDecidesAChange(t *testin
 	b.WipeRedis()
 	change := func(units int64) sale.Code {
 		lines := sale.RequestedLines{{SKU: "shoe", Quantity: units}}
-		_, err := b.Do(t.Context(), rig.Slug, sale.ChangeLines{ID: o.ID, Version: 2, Lines: lines})
+		_, err := b.Commands.Do(t.Context(), rig.Slug, sale.ChangeLines{ID: o.ID, Version: 2, Lines: lines})
 		return sale.CodeOf(err)
 	}
 	rig.Equal(t, "a change that needs the queued order's unit", change(3), sale.SoldOut)
@@ -126,7 +126,7 @@ func TestAChangeIsDecidedWhileRedisRefusesWrites(t *testing.T) {
 	lines := sale.RequestedLines{{SKU: "shoe", Quantity: 2}}
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 	defer cancel()
-	changed := rig.Must(b.Do(ctx, rig.Slug, sale.ChangeLines{ID: orders[0].ID, Version: 2, Lines: lines}))(t)
+	changed := rig.Must(b.Commands.Do(ctx, rig.Slug, sale.ChangeLines{ID: orders[0].ID, Version: 2, Lines: lines}))(t)
 	rig.Equal(t, "units", changed.Order.Lines[0].Quantity, 2)
 }
 
@@ -159,7 +159,7 @@ func (h *escrowHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 
 func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 	b := newBench(t, 5)
-	adjust := func(key string, units int64) { rig.Must(b.Do(t.Context(), rig.Slug, cut(key, -units)))(t) }
+	adjust := func(key string, units int64) { rig.Must(b.Commands.Do(t.Context(), rig.Slug, cut(key, -units)))(t) }
 	const full = 500 // escrows, after which the gate answers that it is busy
 	hook := &escrowHook{
 		before: func(n int) {
@@ -187,7 +187,7 @@ func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 	operator := b.Connect()
 	operator.Redis.AddHook(hook)
 	toTwo := sale.SetStock{StockName: sale.StockName{SKU: "shoe"}, Stock: 2}
-	rig.Must(operator.Store.Do(t.Context(), rig.Slug, toTwo))(t)
+	rig.Must(operator.Store.Commands.Do(t.Context(), rig.Slug, toTwo))(t)
 	rig.Equal(t, "the command took a new escrow after the busy answer", hook.requests > 2, true)
 	b.wantUnits(sale.Units{Stock: 2})
 }

@@ -9,4 +9,4 @@ import (
 
 func (s *Store) Gate() *gate.Gate { return s.gate }
 
-func (s *Store) Ledger() *ledger.Ledger { return s.ledger }
+func (s *Store) WritableLedger() *ledger.Ledger { return s.ledger }

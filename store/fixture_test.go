@@ -30,7 +30,7 @@ func benchOn(t *testing.T, stores *rig.Stores, stock int64, changes ...func(*wir
 	t.Helper()
 	b := bench{Stores: stores, Store: stores.Connect().Store, t: t}
 	create := rig.Must(rig.NewSale(stock, changes...).Create())(t)
-	rig.Must(b.Create(t.Context(), create))(t)
+	rig.Must(b.BackOffice.Create(t.Context(), create))(t)
 	return b
 }
 
@@ -56,14 +56,14 @@ func (b bench) reserve(prefix string, n int) (orders []sale.Order) {
 
 func (b bench) record(orders []sale.Order) {
 	b.t.Helper()
-	rig.Check(b.t, b.Record(b.t.Context(), rig.Slug, orders))
+	rig.Check(b.t, b.Commands.Record(b.t.Context(), rig.Slug, orders))
 }
 
 // commitToLedger runs commands in the ledger and does not tell the gate, as a
 // process would that died after its commit. It returns the new entries.
 func (b bench) commitToLedger(commands ...sale.Command) []sale.Entry {
 	b.t.Helper()
-	return rig.Must(b.Ledger().Commit(b.t.Context(), rig.Slug, commands))(b.t).Entries
+	return rig.Must(b.WritableLedger().Commit(b.t.Context(), rig.Slug, commands))(b.t).Entries
 }
 
 func (b bench) view() gate.View {
@@ -78,7 +78,7 @@ func (b bench) wantUnits(want sale.Units) {
 
 func (b bench) follow() {
 	b.t.Helper()
-	rig.Check(b.t, b.SyncStep(b.t.Context(), rig.Slug))
+	rig.Check(b.t, b.Gates.SyncStep(b.t.Context(), rig.Slug))
 }
 
 // reopen follows the journal until the gate takes orders again.

@@ -24,7 +24,7 @@ func TestAGateThatOthersKeepMovingIsNeverTakenForARestore(t *testing.T) {
 				case <-done:
 					return
 				default:
-					rig.Check(t, follower.SyncStep(t.Context(), rig.Slug))
+					rig.Check(t, follower.Gates.SyncStep(t.Context(), rig.Slug))
 				}
 			}
 		})
@@ -36,7 +36,7 @@ func TestAGateThatOthersKeepMovingIsNeverTakenForARestore(t *testing.T) {
 		}
 	})
 	running.Wait()
-	rig.Equal(t, "paused", rig.Must(b.Ledger().Sale(t.Context(), rig.Slug))(t).Paused, false)
+	rig.Equal(t, "paused", rig.Must(b.WritableLedger().Sale(t.Context(), rig.Slug))(t).Paused, false)
 	b.wantUnits(sale.Units{Stock: 1000, Confirmed: 150})
 
 	stale := b.view().Position
@@ -47,13 +47,13 @@ func TestAGateThatOthersKeepMovingIsNeverTakenForARestore(t *testing.T) {
 func TestASaleClosesOnlyOnceNothingIsQueuedOrUnpaid(t *testing.T) {
 	b := newBench(t, 5, rig.Window(600))
 	closes := func() bool {
-		rig.Check(t, b.CloseIfOver(t.Context(), rig.Slug, 0))
-		return rig.Must(b.Ledger().Sale(t.Context(), rig.Slug))(t).Closed
+		rig.Check(t, b.Schedule.CloseIfOver(t.Context(), rig.Slug, 0))
+		return rig.Must(b.WritableLedger().Sale(t.Context(), rig.Slug))(t).Closed
 	}
 	rig.Equal(t, "while open", closes(), false)
 	orders := b.reserve("buyer-", 1)
 	endsAt := sale.Instant(time.Now().Add(-time.Second))
-	rig.Must(b.Do(t.Context(), rig.Slug, sale.Configure{EndsAt: &endsAt}))(t)
+	rig.Must(b.Commands.Do(t.Context(), rig.Slug, sale.Configure{EndsAt: &endsAt}))(t)
 	rig.Equal(t, "with a queued order, which it records as unpaid", closes(), false)
 	b.wantUnits(sale.Units{Stock: 5, Unpaid: 1})
 	b.commitToLedger(sale.Pay{ID: orders[0].ID, Reference: "a"})
@@ -71,7 +71,7 @@ func TestACrashAfterTheClosingCommitLeaksNoKeys(t *testing.T) {
 	rig.Equal(t, "keys", len(b.Keys("doorbuster:{", ":kicks}:*")), 1)
 	rig.Equal(t, "registered", len(rig.Must(b.Gate().Registered(t.Context()))(t)), 0)
 
-	entries := rig.Must(b.Ledger().Entries(t.Context(), rig.Slug, 0))(t)
+	entries := rig.Must(b.WritableLedger().Entries(t.Context(), rig.Slug, 0))(t)
 	late := rig.Must(b.Gate().Apply(t.Context(), rig.Slug, entries...))(t)
 	rig.Equal(t, "after a late apply", late.Phase, gate.Closed)
 }
@@ -80,7 +80,7 @@ func TestAnOrderThatTheGateDoesNotKnowIsLookedUpInTheLedger(t *testing.T) {
 	b := newBench(t, 5)
 	o := unreserved("ann", "k")
 	b.commitToLedger(sale.Record{Order: o})
-	rig.Equal(t, "status", rig.Must(b.Order(t.Context(), o.ID))(t).Status, sale.Confirmed)
+	rig.Equal(t, "status", rig.Must(b.Queries.Order(t.Context(), o.ID))(t).Status, sale.Confirmed)
 }
 
 func TestAFailureGivesBackOnlyWhatTheGateHeld(t *testing.T) {

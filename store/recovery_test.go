@@ -16,13 +16,13 @@ func TestRecoveryRecordsNoOrderAgainWhileRedisRefusesWrites(t *testing.T) {
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "1").Err())
 	b.record(orders[:1]) // The gate is left behind, so the order still looks queued there.
 
-	if err := b.RecoverReservations(t.Context(), rig.Slug, 0); err == nil {
+	if err := b.Commands.RecoverReservations(t.Context(), rig.Slug, 0); err == nil {
 		t.Error("recovery went on with a gate that is behind")
 	}
 	rig.Equal(t, "orders while the gate is behind", b.Count(`SELECT COUNT(*) FROM orders`), 1)
 
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "0").Err())
-	rig.Check(t, b.RecoverReservations(t.Context(), rig.Slug, 0))
+	rig.Check(t, b.Commands.RecoverReservations(t.Context(), rig.Slug, 0))
 	b.wantUnits(sale.Units{Stock: 3, Confirmed: 2})
 }
 
@@ -32,7 +32,7 @@ func TestAStuckReceiptIsTriedAgainOnlyAfterItsOwnPause(t *testing.T) {
 	b.writeReceipt("new", b.reserve("bob", 1)...)
 	b.Exec(`UPDATE receipts SET problem = 'damaged'`)
 	b.Exec(`UPDATE receipts SET written_ms = 1 WHERE id = 'old'`)
-	rig.Same(t, "receipts to try", rig.Must(b.OverdueReceipts(t.Context(), 0))(t), named("old", rig.Slug))
+	rig.Same(t, "receipts to try", rig.Must(b.Commands.OverdueReceipts(t.Context(), 0))(t), named("old", rig.Slug))
 	rig.Equal(t, "still stuck", b.Count(`SELECT COUNT(*) FROM receipts WHERE id = 'new' AND problem <> ''`), 1)
 }
 
@@ -55,7 +55,7 @@ func TestASaleThatIsPurgedIsNeverDue(t *testing.T) {
 	b := newBench(t, 5)
 	dueWhen := func(deleted int) int {
 		b.Exec(`UPDATE sales SET deleted = ?, job_due_ms = 1`, deleted)
-		return len(rig.Must(b.DueSales(t.Context()))(t))
+		return len(rig.Must(b.Ledger.DueSales(t.Context()))(t))
 	}
 	rig.Equal(t, "due while it is being purged", dueWhen(1), 1)
 	// A worker of format version 2 may finish a purge during an upgrade, and knows nothing of job_due_ms.

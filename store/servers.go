@@ -25,12 +25,11 @@ type Config struct {
 
 // Servers is the clients of MySQL and Redis, which need not have answered yet.
 type Servers struct {
-	Redis  redis.UniversalClient // the queue shares it
+	Redis redis.UniversalClient // the queue shares it
+	MySQL *ledger.Reader
+
 	ledger *ledger.Ledger
 }
-
-// MaxConnections is the most that one process opens to MySQL.
-const MaxConnections = ledger.MaxConnections
 
 // Dial returns the clients, without connecting yet. Its error names the variable that is at fault.
 func Dial(c Config, log *slog.Logger) (*Servers, error) {
@@ -39,30 +38,20 @@ func Dial(c Config, log *slog.Logger) (*Servers, error) {
 		return nil, fmt.Errorf("DOORBUSTER_REDIS_URL %w", err)
 	}
 	if c.SQLite != nil {
-		return &Servers{Redis: client, ledger: ledger.OpenSQLite(c.SQLite, log)}, nil
+		l := ledger.OpenSQLite(c.SQLite, log)
+		return &Servers{Redis: client, MySQL: &l.Reader, ledger: l}, nil
 	}
 	l, err := ledger.OpenMySQL(c.MySQLDSN, log)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("DOORBUSTER_MYSQL_DSN %w", err), client.Close())
 	}
-	return &Servers{Redis: client, ledger: l}, nil
+	return &Servers{Redis: client, MySQL: &l.Reader, ledger: l}, nil
 }
 
 // Migrate brings the schema up to date, and returns the installation's id. Several processes may call it at once.
 func (s *Servers) Migrate(ctx context.Context) (installation string, err error) {
 	return s.ledger.Migrate(ctx)
 }
-
-// Installation returns the id that the database got at its first migration.
-func (s *Servers) Installation(ctx context.Context) (string, error) {
-	return s.ledger.Installation(ctx)
-}
-
-// MySQLServer is what the database server says of itself.
-type MySQLServer = ledger.Server
-
-// MySQL asks the database server about itself. In the embedded mode it has no version.
-func (s *Servers) MySQL(ctx context.Context) (MySQLServer, error) { return s.ledger.Server(ctx) }
 
 // ErrNoScripts says that Redis answers, but will not run the scripts of the gate.
 var ErrNoScripts = errors.New("this Redis refuses Doorbuster's Lua scripts; it must allow EVAL and EVALSHA, " +
@@ -76,17 +65,6 @@ func (s *Servers) TryScript(ctx context.Context) error {
 		return fmt.Errorf("%w: %w", ErrNoScripts, err)
 	}
 	return err
-}
-
-// PingMySQL checks that the database server answers.
-func (s *Servers) PingMySQL(ctx context.Context) error { return s.ledger.Ping(ctx) }
-
-// IdleTimeoutTestDuration is how long [Servers.EndsIdleTransactions] takes.
-const IdleTimeoutTestDuration = ledger.IdleTimeoutTestDuration
-
-// EndsIdleTransactions tries whether a frozen process would lose its locks in MySQL.
-func (s *Servers) EndsIdleTransactions(ctx context.Context) (bool, error) {
-	return s.ledger.EndsIdleTransactions(ctx)
 }
 
 // Close closes the connections.

@@ -43,7 +43,7 @@ func TestARefusedRowFailsAloneAndItsUnitComesBack(t *testing.T) {
 	orders := b.reserve("buyer-", 100)
 	b.record(orders)
 
-	refused := rig.Must(b.Order(t.Context(), orders[37].ID))(t)
+	refused := rig.Must(b.Queries.Order(t.Context(), orders[37].ID))(t)
 	rig.Equal(t, "status", refused.Status, sale.Failed)
 	rig.Equal(t, "reason", refused.Reason, sale.Rejected)
 	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 99)
@@ -68,7 +68,7 @@ func keepsStockAndLimits(t *testing.T, b bench) {
 	late := []sale.Order{unreserved("ann", "2"), unreserved("bob", "1"), unreserved("bob", "1"), unreserved("cat", "1")}
 	b.record(late)
 	for i, want := range []sale.Code{sale.LimitReached, "", "", sale.SoldOut} {
-		rig.Equal(t, "reason", rig.Must(b.Order(t.Context(), late[i].ID))(t).Reason, want)
+		rig.Equal(t, "reason", rig.Must(b.Queries.Order(t.Context(), late[i].ID))(t).Reason, want)
 	}
 	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 2)
 	b.wantUnits(sale.Units{Stock: 2, Confirmed: 2}) // the failures held nothing, and gave nothing back
@@ -78,7 +78,7 @@ func TestAnErrorThatMayPassFailsNoOrder(t *testing.T) {
 	b := newBench(t, 5)
 	orders := b.reserve("buyer-", 3)
 	b.Exec(`ALTER TABLE orders RENAME TO orders_away`)
-	if err := b.Record(t.Context(), rig.Slug, orders); err == nil {
+	if err := b.Commands.Record(t.Context(), rig.Slug, orders); err == nil {
 		t.Fatal("recorded with no table")
 	}
 	b.wantUnits(sale.Units{Stock: 5, Queued: 3})
@@ -126,7 +126,7 @@ func TestAnAbsentGateIsRebuiltWithItsStockAndLimits(t *testing.T) {
 	orders := b.reserve("buyer-", 299)
 	b.record(orders)
 	b.WipeRedis()
-	_, err := b.Order(t.Context(), orders[0].ID)
+	_, err := b.Queries.Order(t.Context(), orders[0].ID)
 	rig.Equal(t, "a poll meanwhile", sale.CodeOf(err), sale.Unavailable)
 	b.follow()
 	rig.Equal(t, "phase", b.view().Phase, gate.WarmingUp)
@@ -160,7 +160,7 @@ func TestOneBatchMovesEachOfManyItemsByItsOwnUnits(t *testing.T) {
 		orders = append(orders, o)
 	}
 	b.record(orders)
-	catalogue := rig.Must(b.Ledger().Catalogue(t.Context(), rig.Slug))(t)
+	catalogue := rig.Must(b.WritableLedger().Catalogue(t.Context(), rig.Slug))(t)
 	for i, item := range catalogue.Items[1:] { // the first is the shoe
 		rig.Equal(t, "confirmed units of "+item.SKU, item.Confirmed, orders[i].Lines.Quantity())
 	}
@@ -178,8 +178,8 @@ func TestAReadOfTheJournalIsBoundedByBytes(t *testing.T) {
 		b.commitToLedger(payments...)
 	}
 
-	head := rig.Must(b.Ledger().Sale(t.Context(), rig.Slug))(t).Head
-	read := int64(len(rig.Must(b.Ledger().Entries(t.Context(), rig.Slug, 0))(t)))
+	head := rig.Must(b.WritableLedger().Sale(t.Context(), rig.Slug))(t).Head
+	read := int64(len(rig.Must(b.WritableLedger().Entries(t.Context(), rig.Slug, 0))(t)))
 	rig.Equal(t, "one read has every entry", read == head.Seq, false)
 	rig.Equal(t, "the bytes read", b.Count(`SELECT SUM(LENGTH(body)) FROM journal WHERE seq <= ?`, read) <= 4<<20, true)
 	rig.Eventually(t, "the gate has every entry", func() bool {
@@ -192,7 +192,7 @@ func TestAReadOfTheJournalIsBoundedByBytes(t *testing.T) {
 func TestASnapshotOutlastsTheSilenceThatWouldCostALock(t *testing.T) {
 	rig.NeedServers(t)
 	b := newBench(t, 1)
-	err := b.Ledger().Snapshot(t.Context(), rig.Slug, func(s *ledger.Snapshot) error {
+	err := b.WritableLedger().Snapshot(t.Context(), rig.Slug, func(s *ledger.Snapshot) error {
 		time.Sleep(timing.SessionIdleTimeout + 2*time.Second)
 		_, err := s.Groups(t.Context())
 		return err

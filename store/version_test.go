@@ -30,7 +30,7 @@ func TestTheVersionIsCheckedUnderTheSalesLock(t *testing.T) {
 	rig.Must(migration.ExecContext(t.Context(), `UPDATE sales SET delivered = 0`))(t)
 
 	outcome := make(chan error)
-	go func() { outcome <- b.Record(t.Context(), rig.Slug, orders) }()
+	go func() { outcome <- b.Commands.Record(t.Context(), rig.Slug, orders) }()
 	rig.Eventually(t, "the commit waits for the lock", func() bool {
 		return b.Count(`SELECT COUNT(*) FROM information_schema.processlist
 			WHERE db = DATABASE() AND info LIKE 'SELECT id, slug%'`) == 1
@@ -40,8 +40,8 @@ func TestTheVersionIsCheckedUnderTheSalesLock(t *testing.T) {
 
 	wantLaterVersion(t, "the commit", <-outcome)
 	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 0)
-	wantLaterVersion(t, "the store", context.Cause(b.Outdated()))
-	_, err := b.Reserve(t.Context(), []sale.Request{request("ann", "k")}, 10)
+	wantLaterVersion(t, "the store", context.Cause(b.Outdated))
+	_, err := b.Reservations.Reserve(t.Context(), []sale.Request{request("ann", "k")}, 10)
 	wantLaterVersion(t, "a reservation", err)
 }
 
@@ -49,7 +49,7 @@ func TestNoSaleIsCreatedInALaterReleasesDatabase(t *testing.T) {
 	b := newBench(t, 5)
 	b.Exec(migrateFurther)
 	other := rig.NewSale(5, func(s *wire.NewSale) { s.Slug = "other" })
-	_, err := b.Create(t.Context(), rig.Must(other.Create())(t))
+	_, err := b.BackOffice.Create(t.Context(), rig.Must(other.Create())(t))
 	wantLaterVersion(t, "creating", err)
 	rig.Equal(t, "sales", b.Count(`SELECT COUNT(*) FROM sales`), 1)
 }
@@ -59,7 +59,7 @@ func TestAColumnThatALaterReleaseHasRenamedIsExplained(t *testing.T) {
 	b := newBench(t, 5)
 	b.Exec(migrateFurther)
 	b.Exec(`ALTER TABLE sales RENAME COLUMN details TO later`)
-	_, err := b.LiveSales(t.Context())
+	_, err := b.Ledger.LiveSales(t.Context())
 	wantLaterVersion(t, "listing", err)
 }
 
@@ -84,5 +84,5 @@ func TestNoScriptTouchesALaterReleasesGate(t *testing.T) {
 
 	rig.Equal(t, "the gate is as it was", maps.Equal(b.Redis.HGetAll(ctx, b.Key("meta")).Val(), before), true)
 	rig.Equal(t, "its orders", b.Redis.HLen(ctx, b.Key("orders")).Val(), 1)
-	wantLaterVersion(t, "a commit afterwards", b.Record(ctx, rig.Slug, orders))
+	wantLaterVersion(t, "a commit afterwards", b.Commands.Record(ctx, rig.Slug, orders))
 }

@@ -8,6 +8,7 @@ import (
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store"
+	"doorbuster/store/query"
 	"doorbuster/test/rig"
 )
 
@@ -17,13 +18,13 @@ func TestAPollInAClosedSaleHearsOfAChangeThatTheCacheShowsLate(t *testing.T) {
 	b.record(orders)
 	b.commitToLedger(sale.Close{At: b.view().Position})
 	b.follow()
-	polled := rig.Must(b.Poll(t.Context(), orders[0].ID))(t)
+	polled := rig.Must(b.Queries.Poll(t.Context(), orders[0].ID))(t)
 
 	// Nobody tells the cache, so the sale's position shows the payment some seconds before the order does.
 	b.commitToLedger(sale.Pay{ID: polled.ID, Reference: "a"})
-	answer := make(chan store.PolledOrder, 1)
+	answer := make(chan query.PolledOrder, 1)
 	go func() {
-		b.Await(t.Context(), &polled, polled.Version+1, time.Hour)
+		b.Queries.Await(t.Context(), &polled, polled.Version+1, time.Hour)
 		answer <- polled
 	}()
 	rig.Eventually(t, "the poll is answered", func() bool { return len(answer) > 0 })
@@ -35,12 +36,12 @@ func TestAHeldPollDoesNotOutwaitItsTimeForAFrozenRedis(t *testing.T) {
 	redis := rig.PrivateRedis(t)
 	b := benchOn(t, rig.StoresWith(t, redis.URL(), store.Single), 5)
 	queued := b.reserve("buyer-", 1)[0]
-	polled := rig.Must(b.Poll(t.Context(), queued.ID))(t)
+	polled := rig.Must(b.Queries.Poll(t.Context(), queued.ID))(t)
 
 	redis.Signal(syscall.SIGSTOP)
 	defer redis.Signal(syscall.SIGCONT)
 	rig.Usually(t, timing.RedisIO-timing.BestEffortCall, "the poll is answered", func() {
-		b.Await(t.Context(), &polled, polled.Version+1, time.Millisecond)
+		b.Queries.Await(t.Context(), &polled, polled.Version+1, time.Millisecond)
 	})
 	rig.Equal(t, "status", polled.Status, sale.Queued)
 }

@@ -12,6 +12,7 @@ import (
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store"
+	"doorbuster/store/ledger"
 	"doorbuster/worker/webhook"
 )
 
@@ -34,9 +35,9 @@ func (d *Deliverer) Loop() Loop {
 }
 
 func (d *Deliverer) find(ctx context.Context) ([]Job, error) {
-	slugs, err := d.Store.Undelivered(ctx)
+	slugs, err := d.Store.Ledger.Undelivered(ctx)
 	return jobsFor(slugs, func(ctx context.Context, slug string) error {
-		if err := d.deliver(ctx, slug); !errors.Is(err, store.ErrTaken) {
+		if err := d.deliver(ctx, slug); !errors.Is(err, ledger.ErrLeaseTaken) {
 			return err
 		}
 		return nil
@@ -54,7 +55,7 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 		if len(events) == 0 {
 			// A request that may have reached the receiver is sent again as it was, whatever has come since.
 			var next sale.Cursor
-			events, next, err = d.Store.Events(ctx, slug, delivery.Sent, cmp.Or(delivery.Sending, eventsAtOnce))
+			events, next, err = d.Store.Ledger.Events(ctx, slug, delivery.Sent, cmp.Or(delivery.Sending, eventsAtOnce))
 			if err != nil {
 				return err
 			}
@@ -73,7 +74,7 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 }
 
 // send sends the first events in one request, and returns how many. It saves the cursor from before them.
-func (d *Deliverer) send(ctx context.Context, delivery *store.Delivery, events []sale.Event) (int, error) {
+func (d *Deliverer) send(ctx context.Context, delivery *ledger.Delivery, events []sale.Event) (int, error) {
 	body, n, err := webhook.Pack(events)
 	if err != nil {
 		return 0, err
@@ -87,7 +88,7 @@ func (d *Deliverer) send(ctx context.Context, delivery *store.Delivery, events [
 	}
 	// The orders are extended before the cursor moves, because the cursor is what keeps them from expiring.
 	extensions := sale.RestartLateWindows(events[:n], delivery.Now())
-	if _, err := d.Store.CommitEach(ctx, events[0].Order.ID.Sale(), extensions); err != nil {
+	if _, err := d.Store.Commands.CommitEach(ctx, events[0].Order.ID.Sale(), extensions); err != nil {
 		return 0, err
 	}
 	delivery.Sent = events[n-1].After
@@ -98,7 +99,7 @@ func (d *Deliverer) send(ctx context.Context, delivery *store.Delivery, events [
 
 // backOff keeps every worker from the sale for 1 s, and twice as long after each further failure, up to a
 // minute. It does so even if this worker is stopping.
-func backOff(ctx context.Context, delivery *store.Delivery) error {
+func backOff(ctx context.Context, delivery *ledger.Delivery) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: time.Minute}

@@ -18,6 +18,6 @@ func (f *GateSync) Loop() Loop {
 }
 
 func (f *GateSync) find(ctx context.Context) ([]Job, error) {
-	slugs, err := f.Store.OutOfSync(ctx)
-	return jobsFor(slugs, f.Store.Sync), err
+	slugs, err := f.Store.Gates.OutOfSync(ctx)
+	return jobsFor(slugs, f.Store.Gates.Sync), err
 }

@@ -14,6 +14,8 @@ import (
 	"doorbuster/internal/codec"
 	"doorbuster/internal/timing"
 	"doorbuster/store"
+	"doorbuster/store/ledger"
+	"doorbuster/store/reservation"
 	"doorbuster/tasks"
 )
 
@@ -51,12 +53,12 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 		return fmt.Errorf("%w: %w", err, asynq.SkipRetry)
 	}
 
-	names := make([]store.ReceiptName, len(task.Sales))
+	names := make([]ledger.ReceiptName, len(task.Sales))
 	for i, part := range task.Sales {
-		names[i] = store.ReceiptName{Sale: part.Slug, ID: task.Receipt}
+		names[i] = ledger.ReceiptName{Sale: part.Slug, ID: task.Receipt}
 	}
 	r.linger(task)
-	if err = r.Store.RecordReceipts(ctx, names); err != nil {
+	if err = r.Store.Commands.RecordReceipts(ctx, names); err != nil {
 		r.Log.Warn("orders stay queued until they can be recorded", "error", err)
 	}
 	return err
@@ -94,8 +96,8 @@ func (r *Recorder) convert(ctx context.Context, id string, payload []byte) error
 		r.Log.Error("deleting a task of an earlier release", "error", codec.Unreadable("task "+id, err))
 		return nil // the recovery loop finds its orders at the gate
 	}
-	receipts, task := store.NewReceipts(orders)
-	if err := r.Store.WriteReceipts(ctx, receipts); err != nil {
+	receipts, task := reservation.NewReceipts(orders)
+	if err := r.Store.Reservations.WriteReceipts(ctx, receipts); err != nil {
 		return err
 	}
 	return r.Queue.Enqueue(ctx, task)

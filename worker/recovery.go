@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"doorbuster/internal/timing"
-	"doorbuster/store"
+	"doorbuster/store/ledger"
 )
 
 // Recovery records the orders that no task records: receipts whose task has not come or has failed, and reservations
@@ -37,14 +37,14 @@ func (r *Recovery) find(ctx context.Context) ([]Job, error) {
 	if paused {
 		return nil, queueErr
 	}
-	slugs, err := r.Store.SalesWithOldReservations(ctx, r.ReservationAge)
+	slugs, err := r.Store.Commands.SalesWithOldReservations(ctx, r.ReservationAge)
 	if err != nil {
 		return nil, err
 	}
 	jobs := jobsFor(slugs, func(ctx context.Context, slug string) error {
-		return r.Store.RecoverReservations(ctx, slug, r.ReservationAge)
+		return r.Store.Commands.RecoverReservations(ctx, slug, r.ReservationAge)
 	})
-	receipts, err := r.Store.OverdueReceipts(ctx, receiptAge)
+	receipts, err := r.Store.Commands.OverdueReceipts(ctx, receiptAge)
 	if len(receipts) > 0 {
 		jobs = append(jobs, Job{Run: func(ctx context.Context) error { return r.record(ctx, receipts) }})
 	}
@@ -52,10 +52,10 @@ func (r *Recovery) find(ctx context.Context) ([]Job, error) {
 }
 
 // record works for one turn, after which the loop looks again for what is left and whether the queue is paused.
-func (r *Recovery) record(ctx context.Context, receipts []store.ReceiptName) error {
+func (r *Recovery) record(ctx context.Context, receipts []ledger.ReceiptName) error {
 	turn, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 	defer cancel()
-	if err := r.Store.RecordReceipts(turn, receipts); turn.Err() == nil {
+	if err := r.Store.Commands.RecordReceipts(turn, receipts); turn.Err() == nil {
 		return err
 	}
 	return nil

@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"doorbuster/store"
+	"doorbuster/store/schedule"
 )
 
 // Scheduler does the work that falls due with time or with a change: it expires orders, serves waiting lists, makes
 // draws, closes sales, and finishes deletions.
 type Scheduler struct {
 	Store  *store.Store
-	Worker store.Worker
+	Worker schedule.Worker
 }
 
 // Loop returns the scheduler's loop.
@@ -22,12 +23,12 @@ func (s *Scheduler) Loop() Loop {
 
 func (s *Scheduler) find(ctx context.Context) ([]Job, error) {
 	_ = s.Store.ReadClock(ctx) // the last measurement will do, and the other loops report that Redis is away
-	sales, err := s.Store.DueSales(ctx)
+	sales, err := s.Store.Ledger.DueSales(ctx)
 	// Every worker finds the same sales, so each begins with different ones.
 	rand.Shuffle(len(sales), func(i, j int) { sales[i], sales[j] = sales[j], sales[i] })
 	jobs := make([]Job, len(sales))
 	for i, due := range sales {
-		attend := func(ctx context.Context) error { return s.Store.RunDueWork(ctx, due, s.Worker) }
+		attend := func(ctx context.Context) error { return s.Store.Schedule.RunDueWork(ctx, due, s.Worker) }
 		jobs[i] = Job{Sale: due.Slug, Run: attend}
 	}
 	return jobs, err

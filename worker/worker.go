@@ -16,6 +16,7 @@ import (
 	"doorbuster/internal/codec"
 	"doorbuster/internal/timing"
 	"doorbuster/store"
+	"doorbuster/store/schedule"
 	"doorbuster/tasks"
 	"doorbuster/worker/webhook"
 )
@@ -54,10 +55,10 @@ func Start(c Config) (*Worker, error) {
 		return nil, fmt.Errorf("starting the worker pool: %w", err)
 	}
 
-	ctx, stop := context.WithCancel(c.Store.Outdated())
+	ctx, stop := context.WithCancel(c.Store.Outdated)
 	// A draw may have two million places to write.
 	w := &Worker{stop: stop, longJobs: newSaleQueues(ctx, "a draw or a deletion", time.Hour, c.Log)}
-	attendant := store.Worker{
+	attendant := schedule.Worker{
 		HasWebhook: c.Webhook != nil,
 		Start: func(slug string, work func(context.Context) error) {
 			w.longJobs.start(Job{Sale: slug, Run: work})

@@ -12,7 +12,7 @@ import (
 
 	"doorbuster/internal/codec"
 	"doorbuster/sale"
-	"doorbuster/store"
+	"doorbuster/store/reservation"
 	"doorbuster/tasks"
 	"doorbuster/test/rig"
 	"doorbuster/worker"
@@ -25,7 +25,7 @@ func TestRecoveryRecordsWhatNoTaskHasComeForUnlessTheQueueIsPaused(t *testing.T)
 	withReceipt := shop.Order("ann").Order().ID
 	c := shop.Connect()
 	orphan := sale.Request{ID: sale.NewOrderID(rig.Slug, "bob", "k"), Buyer: "bob", Lines: rig.OneShoe()}
-	rig.Must(c.Store.Reserve(t.Context(), []sale.Request{orphan}, 10))(t)
+	rig.Must(c.Store.Reservations.Reserve(t.Context(), []sale.Request{orphan}, 10))(t)
 	inspector := asynq.NewInspectorFromRedisClient(c.Redis)
 	recorder := &worker.Recorder{Store: c.Store, Queue: c.Queue, Log: rig.Log(t)}
 	recorded := func(receiptAge, reservationAge time.Duration) int64 {
@@ -53,7 +53,7 @@ func TestTasksThatCarryOrdersLeaveTheArchiveAndAPausedQueue(t *testing.T) {
 	inspector := asynq.NewInspectorFromRedisClient(c.Redis)
 	for _, buyer := range []string{"archived", "pending"} {
 		request := sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, "k"), Buyer: buyer, Lines: rig.OneShoe()}
-		reserved := rig.Must(c.Store.Reserve(t.Context(), []sale.Request{request}, 10))(t)
+		reserved := rig.Must(c.Store.Reservations.Reserve(t.Context(), []sale.Request{request}, 10))(t)
 		payload := codec.AppendReceipt(nil, []sale.Order{reserved[0].Order})
 		payload[1] = 2 // a task of version 2 is a receipt's body
 		task := asynq.NewTask(tasks.RecordOrders, payload, asynq.Queue(c.Queue.Name))
@@ -128,7 +128,7 @@ func TestATaskThatCannotBeDecodedIsArchivedAndItsOrderIsStillRecorded(t *testing
 	shop.Open(5)
 	c := shop.Connect()
 	request := sale.Request{ID: sale.NewOrderID(rig.Slug, "ann", "k"), Buyer: "ann", Lines: rig.OneShoe()}
-	rig.Must(c.Store.Reserve(t.Context(), []sale.Request{request}, 10))(t)
+	rig.Must(c.Store.Reservations.Reserve(t.Context(), []sale.Request{request}, 10))(t)
 	garbled := asynq.NewTask(tasks.RecordOrders, append(codec.AppendTask(nil, codec.Task{}), "garbled"...))
 	enqueued := rig.Must(asynq.NewClientFromRedisClient(c.Redis).Enqueue(garbled, asynq.Queue(c.Queue.Name)))(t)
 
@@ -200,8 +200,8 @@ func TestAReceiptIsRecordedThoughRedisHasForgottenItsOrder(t *testing.T) {
 
 		Currency: "EUR", Status: sale.Queued, Version: 1, CreatedAt: sale.Instant(time.Now()),
 	}
-	receipts, _ := store.NewReceipts([]sale.Order{forgotten})
-	rig.Check(t, shop.Connect().Store.WriteReceipts(t.Context(), receipts))
+	receipts, _ := reservation.NewReceipts([]sale.Order{forgotten})
+	rig.Check(t, shop.Connect().Store.Reservations.WriteReceipts(t.Context(), receipts))
 
 	shop.Await(forgotten.ID, sale.Confirmed)
 	rig.Eventually(t, "the receipt is deleted", func() bool { return shop.Count(`SELECT COUNT(*) FROM receipts`) == 0 })

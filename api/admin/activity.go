@@ -17,7 +17,7 @@ func (a *admin) routeActivity() {
 }
 
 func (a *admin) getActivity(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Activity], error) {
-	activity, err := a.store.Activity(ctx, in.Sale)
+	activity, err := a.store.BackOffice.Activity(ctx, in.Sale)
 	document := wire.Activity{From: wire.Time(activity.From), Orders: activity.Orders, Refusals: activity.Refusals}
 	document.Unknown = activity.Refusals == nil
 	return rest.Answer(document, err)

@@ -25,12 +25,12 @@ func (a *admin) audit(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.A
 		return nil, err
 	}
 	defer a.auditing.Release(1)
-	problems, err := a.store.Audit(ctx, in.Sale)
+	problems, err := a.store.BackOffice.Audit(ctx, in.Sale)
 	return rest.Answer(wire.Audit{OK: len(problems) == 0, Problems: problems}, err)
 }
 
 func (a *admin) repair(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Audit], error) {
-	if err := a.store.Repair(ctx, in.Sale); err != nil {
+	if err := a.store.Gates.Repair(ctx, in.Sale); err != nil {
 		return nil, err
 	}
 	return a.audit(ctx, in)

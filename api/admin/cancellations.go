@@ -7,7 +7,7 @@ import (
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
-	"doorbuster/store"
+	"doorbuster/store/backoffice"
 )
 
 func (a *admin) routeCancellations() {
@@ -32,8 +32,8 @@ func (a *admin) cancelOrders(ctx context.Context, in *cancelOrdersInput) (*rest.
 	}
 	cancel := in.Body.Cancel(operatorOf(ctx))
 	cancel.Note = in.Body.Note
-	request := store.Cancellation{Selection: selection, Cancel: cancel, DryRun: in.Body.DryRun}
-	c, err := a.store.CancelAll(ctx, in.Sale, request)
+	request := backoffice.Cancellation{Selection: selection, Cancel: cancel, DryRun: in.Body.DryRun}
+	c, err := a.store.BackOffice.CancelAll(ctx, in.Sale, request)
 	return rest.Answer(wire.Cancelled{
 		DryRun:         in.Body.DryRun,
 		Matched:        c.Matched,
@@ -48,8 +48,8 @@ func (a *admin) cancelOrders(ctx context.Context, in *cancelOrdersInput) (*rest.
 	}, err)
 }
 
-func selectionOf(slug string, c wire.Cancellations) (store.Selection, error) {
-	selection := store.Selection{Buyers: c.Buyers, SKU: wire.Or(c.SKU, "")}
+func selectionOf(slug string, c wire.Cancellations) (backoffice.Selection, error) {
+	selection := backoffice.Selection{Buyers: c.Buyers, SKU: wire.Or(c.SKU, "")}
 	namesNothing := len(c.IDs)+len(c.Buyers)+len(selection.SKU) == 0
 	// An empty list would widen the selection to all of the SKU's orders.
 	if namesNothing || isGivenEmpty(c.IDs) || isGivenEmpty(c.Buyers) {

@@ -48,7 +48,7 @@ func (a *admin) changeSale(ctx context.Context, in *changeSaleInput) (*rest.Body
 		return nil, err
 	}
 	configure.By = operatorOf(ctx)
-	if _, err := a.store.Do(ctx, in.Sale, configure); err != nil {
+	if _, err := a.store.Commands.Do(ctx, in.Sale, configure); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.sale(ctx, in.Sale))
@@ -64,7 +64,7 @@ func (a *admin) addItem(ctx context.Context, in *addItemInput) (*rest.Body[wire.
 	if err != nil {
 		return nil, err
 	}
-	if _, err := a.store.Do(ctx, in.Sale, sale.AddItem{By: operatorOf(ctx), Item: item}); err != nil {
+	if _, err := a.store.Commands.Do(ctx, in.Sale, sale.AddItem{By: operatorOf(ctx), Item: item}); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.item(ctx, in.Sale, item.SKU))
@@ -82,7 +82,7 @@ func (a *admin) changeItem(ctx context.Context, in *changeItemInput) (*rest.Body
 	}
 	change.By = operatorOf(ctx)
 	change.SKU = in.SKU
-	if _, err := a.store.Do(ctx, in.Sale, change); err != nil {
+	if _, err := a.store.Commands.Do(ctx, in.Sale, change); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.item(ctx, in.Sale, in.SKU))
@@ -101,7 +101,7 @@ func (a *admin) restock(ctx context.Context, slug string, subject sale.StockChan
 	if err := adjust.Check(); err != nil {
 		return err
 	}
-	_, err := a.store.Do(ctx, slug, adjust)
+	_, err := a.store.Commands.Do(ctx, slug, adjust)
 	return err
 }
 
@@ -130,7 +130,7 @@ func (a *admin) setTo(ctx context.Context, slug string, name sale.StockName, bod
 	if err := set.Check(); err != nil {
 		return err
 	}
-	_, err := a.store.Do(ctx, slug, set)
+	_, err := a.store.Commands.Do(ctx, slug, set)
 	return err
 }
 

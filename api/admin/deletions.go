@@ -24,7 +24,7 @@ func (a *admin) routeDeletions() {
 }
 
 func (a *admin) deleteItem(ctx context.Context, in *ItemPath) (*struct{}, error) {
-	_, err := a.store.Do(ctx, in.Sale, sale.RemoveItem{By: operatorOf(ctx), SKU: in.SKU})
+	_, err := a.store.Commands.Do(ctx, in.Sale, sale.RemoveItem{By: operatorOf(ctx), SKU: in.SKU})
 	return nil, err
 }
 
@@ -34,7 +34,7 @@ type poolPath struct {
 }
 
 func (a *admin) deletePool(ctx context.Context, in *poolPath) (*struct{}, error) {
-	_, err := a.store.Do(ctx, in.Sale, sale.RemovePool{By: operatorOf(ctx), Name: in.Name})
+	_, err := a.store.Commands.Do(ctx, in.Sale, sale.RemovePool{By: operatorOf(ctx), Name: in.Name})
 	return nil, err
 }
 
@@ -47,7 +47,7 @@ func (a *admin) deleteSale(ctx context.Context, in *deleteSaleInput) (*struct{},
 	if in.Confirm != "" && in.Confirm != in.Sale {
 		return nil, sale.Errorf(sale.InvalidRequest, "confirm must be the sale's slug")
 	}
-	if err := a.store.Delete(ctx, in.Sale, in.Confirm != ""); err != nil {
+	if err := a.store.BackOffice.Delete(ctx, in.Sale, in.Confirm != ""); err != nil {
 		return nil, err
 	}
 	a.log.Info("deleted a sale", "sale", in.Sale, "by", operatorOf(ctx))
@@ -62,7 +62,7 @@ func (a *admin) eraseBuyer(ctx context.Context, in *eraseBuyerInput) (*rest.Body
 	if err := sale.CheckName("buyer", in.Buyer); err != nil {
 		return nil, err
 	}
-	orders, err := a.store.EraseBuyer(ctx, in.Buyer)
+	orders, err := a.store.BackOffice.EraseBuyer(ctx, in.Buyer)
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (a *admin) checkExport(r *http.Request, status string, statuses []string) e
 		return sale.Errorf(sale.InvalidRequest,
 			"an export needs HTTP/1.1, in which one that breaks off shows; in nginx, set proxy_http_version 1.1")
 	}
-	_, err := a.store.Sale(r.Context(), r.PathValue("sale"))
+	_, err := a.store.Ledger.Sale(r.Context(), r.PathValue("sale"))
 	return err
 }
 
@@ -68,7 +68,7 @@ func (e export[Row]) write(ctx context.Context, w http.ResponseWriter, s *store.
 		return err
 	}
 	withWaiting := e.name == "payments" || status == "" || status == string(sale.Waiting)
-	return s.ScanOrders(ctx, slug, withWaiting, func(page []sale.Order) error {
+	return s.BackOffice.ScanOrders(ctx, slug, withWaiting, func(page []sale.Order) error {
 		if err := http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
 			return err
 		}

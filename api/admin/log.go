@@ -27,7 +27,7 @@ func (a *admin) getLog(ctx context.Context, in *getLogInput) (*rest.Body[wire.Lo
 	var log logLines
 	before := cmp.Or(in.Before, math.MaxInt64)
 	for read := 0; read < entriesOfAPage; {
-		entries, err := a.store.Log(ctx, in.Sale, before)
+		entries, err := a.store.Ledger.Log(ctx, in.Sale, before)
 		if err != nil || len(entries) == 0 {
 			return rest.Answer(wire.Log{Log: log.steps}, err)
 		}

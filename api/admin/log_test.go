@@ -28,7 +28,7 @@ func TestTheLogHasEveryChangeHoweverManyFollow(t *testing.T) {
 		reservations[i].Currency = "EUR"
 		reservations[i].CreatedAt = rig.Time(t, "2027-01-01T00:00:00Z")
 	}
-	rig.Check(t, shop.Connect().Store.Record(t.Context(), rig.Slug, reservations))
+	rig.Check(t, shop.Connect().Store.Commands.Record(t.Context(), rig.Slug, reservations))
 	shop.Admin.Do(cancellations, `{"sku": "shoe", "even_if_confirmed": true}`).Is("200")
 
 	page := rig.Decode[wire.Log](shop.Admin.Get(kicks + "/log"))

@@ -31,7 +31,7 @@ func (a *admin) orderToChange(ctx context.Context, text string) (sale.Order, err
 	if err != nil {
 		return sale.Order{}, err
 	}
-	return a.store.OrderToChange(ctx, id, true)
+	return a.store.Queries.OrderToChange(ctx, id, true)
 }
 
 func (a *admin) amend(ctx context.Context, in *orderChange[wire.LinesChange]) (*rest.Body[wire.Order], error) {
@@ -43,7 +43,7 @@ func (a *admin) amend(ctx context.Context, in *orderChange[wire.LinesChange]) (*
 	if err != nil {
 		return nil, err
 	}
-	result, err := a.store.Do(ctx, o.ID.Sale(), amend.Commands(o)...)
+	result, err := a.store.Commands.Do(ctx, o.ID.Sale(), amend.Commands(o)...)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (a *admin) refund(ctx context.Context, in *orderChange[wire.Refund]) (*rest
 	}
 	refund.ID = o.ID
 	refund.By = operatorOf(ctx)
-	result, err := a.store.Do(ctx, o.ID.Sale(), refund)
+	result, err := a.store.Commands.Do(ctx, o.ID.Sale(), refund)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +69,6 @@ func (a *admin) refund(ctx context.Context, in *orderChange[wire.Refund]) (*rest
 }
 
 func (a *admin) listRefundsDue(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Orders], error) {
-	orders, err := a.store.WithRefundsDue(ctx, in.Sale, 100)
+	orders, err := a.store.Ledger.WithRefundsDue(ctx, in.Sale, 100)
 	return rest.Answer(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
 }

@@ -30,7 +30,7 @@ type addPoolInput struct {
 }
 
 func (a *admin) addPool(ctx context.Context, in *addPoolInput) (*rest.Body[wire.Pool], error) {
-	if _, err := a.store.Do(ctx, in.Sale, sale.AddPool{By: operatorOf(ctx), Pool: sale.Pool(in.Body)}); err != nil {
+	if _, err := a.store.Commands.Do(ctx, in.Sale, sale.AddPool{By: operatorOf(ctx), Pool: sale.Pool(in.Body)}); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.pool(ctx, in.Sale, in.Body.Name))

@@ -11,7 +11,7 @@ import (
 	"doorbuster/internal/money"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
-	"doorbuster/store"
+	"doorbuster/store/query"
 )
 
 // created is an answer that is 201 the first time and 200 on a repeat.
@@ -36,7 +36,7 @@ func (a *admin) routeSales() {
 }
 
 func (a *admin) getDefinition(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.NewSale], error) {
-	catalogue, err := a.store.Catalogue(ctx, in.Sale)
+	catalogue, err := a.store.Ledger.Catalogue(ctx, in.Sale)
 	return rest.Answer(wire.DefinitionOf(catalogue), err)
 }
 
@@ -46,7 +46,7 @@ func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale })
 		return nil, err
 	}
 	create.By = operatorOf(ctx)
-	repeat, err := a.store.Create(ctx, create)
+	repeat, err := a.store.BackOffice.Create(ctx, create)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ type listSalesInput struct {
 }
 
 func (a *admin) listSales(ctx context.Context, in *listSalesInput) (*rest.Body[wire.Sales], error) {
-	sales, err := a.store.Sales(ctx)
+	sales, err := a.store.Ledger.Sales(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (a *admin) getSale(ctx context.Context, in *rest.SalePath) (*rest.Body[wire
 }
 
 func (a *admin) sale(ctx context.Context, slug string) (wire.Sale, error) {
-	o, err := a.store.Overview(ctx, slug)
+	o, err := a.store.Queries.Overview(ctx, slug)
 	return saleOf(o), err
 }
 
@@ -102,7 +102,7 @@ func summary(s sale.Sale, now time.Time) wire.Sale {
 	}
 }
 
-func saleOf(o store.Overview) wire.Sale {
+func saleOf(o query.Overview) wire.Sale {
 	s := summary(o.Sale, o.Now())
 	s.Gate = o.Gate()
 	s.Queued = o.Backlog().Orders

@@ -8,7 +8,7 @@ import (
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
-	"doorbuster/store"
+	"doorbuster/store/ledger"
 )
 
 func (a *admin) routeSupport() {
@@ -41,9 +41,9 @@ func (a *admin) findOrders(ctx context.Context, in *findOrdersInput) (*rest.Body
 	var orders []sale.Order
 	switch {
 	case in.Buyer != "" && in.Reference == "":
-		orders, err = a.store.FindByBuyer(ctx, in.Buyer)
+		orders, err = a.store.BackOffice.FindByBuyer(ctx, in.Buyer)
 	case in.Buyer == "" && in.Reference != "":
-		orders, err = a.store.FindByReference(ctx, in.Reference)
+		orders, err = a.store.Ledger.FindByReference(ctx, in.Reference)
 	default:
 		err = sale.Errorf(sale.InvalidRequest, "give either buyer or reference")
 	}
@@ -59,15 +59,15 @@ func (a *admin) getOrder(ctx context.Context, in *orderPath) (*rest.Body[wire.Hi
 	if err != nil {
 		return nil, err
 	}
-	o, history, err := a.store.History(ctx, id)
+	o, history, err := a.store.BackOffice.History(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	blocked, err := a.store.IsBlocked(ctx, id.Sale(), o.Buyer)
+	blocked, err := a.store.Ledger.IsBlocked(ctx, id.Sale(), o.Buyer)
 	return rest.Answer(wire.History{Order: wire.OrderOf(o), History: wire.Each(history, stepOf), Blocked: blocked}, err)
 }
 
-func stepOf(s store.Step) wire.Step {
+func stepOf(s ledger.HistoryStep) wire.Step {
 	detail := cmp.Or(s.Reference, string(s.Order.Reason))
 	if s.Kind == sale.WaitlistPlaced {
 		detail = fmt.Sprint("place ", s.Order.Place)
@@ -76,7 +76,7 @@ func stepOf(s store.Step) wire.Step {
 }
 
 func (a *admin) listBlocked(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Blocked], error) {
-	buyers, err := a.store.Blocked(ctx, in.Sale)
+	buyers, err := a.store.Ledger.Blocked(ctx, in.Sale)
 	return rest.Answer(wire.Blocked{Buyers: buyers}, err)
 }
 
@@ -87,7 +87,7 @@ type buyerPath struct {
 
 func (a *admin) setBlocked(blocked bool) func(context.Context, *buyerPath) (*struct{}, error) {
 	return func(ctx context.Context, in *buyerPath) (*struct{}, error) {
-		_, err := a.store.Do(ctx, in.Sale, sale.Block{By: operatorOf(ctx), Buyer: in.Buyer, Blocked: blocked})
+		_, err := a.store.Commands.Do(ctx, in.Sale, sale.Block{By: operatorOf(ctx), Buyer: in.Buyer, Blocked: blocked})
 		return nil, err
 	}
 }

@@ -159,7 +159,7 @@ func TestOrdersThatFailAsTheyAreCancelledAreNotCountedAsConfirmed(t *testing.T) 
 	// The ledger now has fewer units than the gate has promised, as it may after a failover.
 	waived := sale.Escrow{Waived: true}
 	withdrawal := sale.AdjustStock{Key: "k", StockChange: sale.StockChange{SKU: "shoe", Delta: -3}}
-	rig.Must(shop.Connect().Store.Do(t.Context(), rig.Slug, sale.WithEscrow{Command: withdrawal, Escrow: waived}))(t)
+	rig.Must(shop.Connect().Store.Commands.Do(t.Context(), rig.Slug, sale.WithEscrow{Command: withdrawal, Escrow: waived}))(t)
 	for _, body := range []string{
 		`{"sku": "shoe", "restock": false, "dry_run": true}`,
 		`{"sku": "shoe", "restock": false}`,

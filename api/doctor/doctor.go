@@ -40,7 +40,7 @@ func Run(ctx context.Context, p Target) wire.Checkup {
 	if !mysqlUp || !redisUp {
 		return e.Checkup
 	}
-	installation, err := p.Servers.Installation(ctx)
+	installation, err := p.Servers.MySQL.Installation(ctx)
 	if err != nil {
 		e.fail("schema", err, "Start doorbuster serve, api or worker, which creates the tables.")
 		return e.Checkup
@@ -119,7 +119,7 @@ func (e *examination) checkQueue(ctx context.Context) error {
 }
 
 func (e *examination) checkWebhook(ctx context.Context) error {
-	used, err := e.store.WebhookUsed(ctx)
+	used, err := e.store.Ledger.WebhookUsed(ctx)
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (e *examination) checkWebhook(ctx context.Context) error {
 		})
 		return nil
 	}
-	lag, err := e.store.WebhookLag(ctx)
+	lag, err := e.store.Ledger.WebhookLag(ctx)
 	if err != nil {
 		return err
 	}

@@ -9,13 +9,13 @@ import (
 
 	"doorbuster/internal/timing"
 	"doorbuster/internal/wire"
-	"doorbuster/store"
+	"doorbuster/store/ledger"
 )
 
 const embedded = "the demo's embedded stand-in"
 
 func (e *examination) checkMySQL(ctx context.Context) (up bool) {
-	s, err := e.servers.MySQL(ctx)
+	s, err := e.servers.MySQL.Server(ctx)
 	if err != nil {
 		e.fail("MySQL", err, "Check DOORBUSTER_MYSQL_DSN, and that the server is up and the database exists.")
 		return false
@@ -43,7 +43,7 @@ func (e *examination) checkMySQL(ctx context.Context) (up bool) {
 
 func (e *examination) checkSilence(ctx context.Context) {
 	const name = "MySQL frozen clients"
-	ended, err := e.servers.EndsIdleTransactions(ctx)
+	ended, err := e.servers.MySQL.EndsIdleTransactions(ctx)
 	if err != nil {
 		e.fail(name, err, "Run this again once the cause is gone.")
 		return
@@ -55,7 +55,7 @@ func (e *examination) checkSilence(ctx context.Context) {
 	e.note(check{
 		name:   name,
 		holds:  ended,
-		detail: fmt.Sprintf("a silent transaction %s %v", outcome, store.IdleTimeoutTestDuration),
+		detail: fmt.Sprintf("a silent transaction %s %v", outcome, ledger.IdleTimeoutTestDuration),
 		level:  wire.Failure,
 		advice: fmt.Sprintf("A proxy ignores wait_timeout, so a frozen worker would keep its sale locked. "+
 			"Connect directly, or let the proxy end idle transactions after %v: "+
@@ -63,7 +63,7 @@ func (e *examination) checkSilence(ctx context.Context) {
 	})
 }
 
-func (e *examination) checkVariables(s store.MySQLServer) {
+func (e *examination) checkVariables(s ledger.Server) {
 	v := s.Variables
 	e.note(check{
 		name:   "MySQL durability",
@@ -96,7 +96,7 @@ func (e *examination) checkVariables(s store.MySQLServer) {
 		advice: "Point DOORBUSTER_MYSQL_DSN at the primary.",
 	})
 	connections, _ := strconv.Atoi(v["max_connections"])
-	processes := connections / store.MaxConnections
+	processes := connections / ledger.MaxConnections
 	e.note(check{
 		name:   "MySQL connections",
 		holds:  processes >= 2,

@@ -110,12 +110,12 @@ func (e *examination) checkMemory(ctx context.Context) error {
 
 // onSale returns the units that are left, and how many sales have a line.
 func (e *examination) onSale(ctx context.Context) (units, lines int64, err error) {
-	live, err := e.store.LiveSales(ctx)
+	live, err := e.store.Ledger.LiveSales(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
 	for _, s := range live {
-		catalogue, err := e.store.Catalogue(ctx, s.Slug)
+		catalogue, err := e.store.Ledger.Catalogue(ctx, s.Slug)
 		if err != nil {
 			return 0, 0, err
 		}

@@ -37,7 +37,7 @@ func (v HealthCollector) Collect(out chan<- prometheus.Metric) {
 		}
 	})
 	reading.Go(func() {
-		mysqlUp = v.Servers.PingMySQL(ctx) == nil
+		mysqlUp = v.Servers.MySQL.Ping(ctx) == nil
 		if mysqlUp {
 			v.readMySQL(ctx, g)
 		}
@@ -66,7 +66,7 @@ func (g gauges) sendFlag(name, help string, on bool) {
 }
 
 func (v HealthCollector) readRedis(ctx context.Context, g gauges) {
-	if backlog, err := v.Store.Backlog(ctx); err == nil {
+	if backlog, err := v.Store.BackOffice.Backlog(ctx); err == nil {
 		g.send("queued_orders", "Orders that wait to be recorded, in all sales.", float64(backlog.Orders))
 		g.send("oldest_queued_seconds", "The age of the oldest queued order.", backlog.Waited.Seconds())
 	}
@@ -79,10 +79,10 @@ func (v HealthCollector) readRedis(ctx context.Context, g gauges) {
 }
 
 func (v HealthCollector) readMySQL(ctx context.Context, g gauges) {
-	if lag, err := v.Store.WebhookLag(ctx); err == nil {
+	if lag, err := v.Store.Ledger.WebhookLag(ctx); err == nil {
 		g.send("webhook_lag_seconds", "The age of the oldest event that the webhook has not taken.", lag.Seconds())
 	}
-	if live, err := v.Store.LiveSales(ctx); err == nil {
+	if live, err := v.Store.Ledger.LiveSales(ctx); err == nil {
 		var waiting int64
 		var overdue time.Duration
 		for _, s := range live {
@@ -92,17 +92,17 @@ func (v HealthCollector) readMySQL(ctx context.Context, g gauges) {
 		g.send("waiting_orders", "Orders that wait in a line, in all sales.", float64(waiting))
 		g.send("draw_overdue_seconds", "For how long a draw has been due and not finished.", overdue.Seconds())
 	}
-	if held, err := v.Store.CountSuspendedSales(ctx); err == nil {
+	if held, err := v.Store.BackOffice.CountSuspendedSales(ctx); err == nil {
 		g.send("expiry_held_sales", "Sales in which nothing expires, because of an outage.", float64(held))
 	}
 }
 
 func (v HealthCollector) readBoth(ctx context.Context, g gauges) {
-	live, err := v.Store.LiveSales(ctx)
+	live, err := v.Store.Ledger.LiveSales(ctx)
 	if err != nil {
 		return
 	}
-	lag := v.Store.GateLag(ctx, live)
+	lag := v.Store.BackOffice.GateLag(ctx, live)
 	if ctx.Err() == nil { // a gate that has not answered counts as empty
 		g.send("gate_lag_entries", "How many journal entries the furthest gate is behind.", float64(lag))
 	}

@@ -91,3 +91,7 @@ const SlowTransaction = 400 * time.Millisecond
 
 // TimeSlice is how long a loop works on one sale before it looks again at how things stand.
 const TimeSlice = time.Second
+
+// GateCheck is the timeout for checking many gates at once. It is short, so that one slow node of a Redis cluster does
+// not delay the sales on the other nodes.
+const GateCheck = 700 * time.Millisecond

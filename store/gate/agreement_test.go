@@ -3,6 +3,7 @@ package gate_test
 import (
 	"crypto/rand"
 	"flag"
+	"log/slog"
 	"os"
 	"testing"
 	"time"
@@ -142,7 +143,7 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 	redis := rig.NewStores(t).Redis
 	seen := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		g, err := gate.New(redis, rand.Text())
+		g, err := gate.New(redis, rand.Text(), slog.Default())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"doorbuster/internal/codec"
+	"doorbuster/internal/timing"
 )
 
 // Every live sale's gate is checked each second, so these checks use plain commands, which cost much less than a
@@ -46,6 +47,13 @@ func (g *Gate) Check(ctx context.Context, slugs []string) []Health {
 		}
 	}
 	return health
+}
+
+// CheckQuickly is [Gate.Check] with a short timeout. A gate that does not answer in time is not ready.
+func (g *Gate) CheckQuickly(ctx context.Context, slugs []string) []Health {
+	ctx, cancel := context.WithTimeout(ctx, timing.GateCheck)
+	defer cancel()
+	return g.Check(ctx, slugs)
 }
 
 // SalesWithOldReservations returns the sales whose gates have a reservation that has waited for at least age. A gate

@@ -4,6 +4,7 @@
 package gate
 
 import (
+	"log/slog"
 	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
@@ -13,6 +14,7 @@ import (
 
 // Gate is a connection to the gates of one installation.
 type Gate struct {
+	log          *slog.Logger
 	redis        redis.UniversalClient
 	installation string
 	scripts      map[string]*redis.Script
@@ -23,12 +25,12 @@ type Gate struct {
 }
 
 // New returns the gates of the installation with this id.
-func New(client redis.UniversalClient, installation string) (*Gate, error) {
+func New(client redis.UniversalClient, installation string, log *slog.Logger) (*Gate, error) {
 	scripts, err := loadScripts()
 	if err != nil {
 		return nil, err
 	}
-	return &Gate{redis: client, installation: installation, scripts: scripts, OnLaterVersion: func() {}}, nil
+	return &Gate{redis: client, installation: installation, scripts: scripts, log: log, OnLaterVersion: func() {}}, nil
 }
 
 // Phase is a gate's condition.

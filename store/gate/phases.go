@@ -45,3 +45,14 @@ func (g *Gate) Close(ctx context.Context, slug string, head sale.Position) error
 	}
 	return g.Unregister(ctx, slug)
 }
+
+// MarkDirtyIfDamaged marks a gate for a rebuild if damaged data in the gate has caused the failure.
+func (g *Gate) MarkDirtyIfDamaged(ctx context.Context, slug string, failure error) {
+	if !Damaged(failure) {
+		return
+	}
+	g.log.Error("the gate is damaged, and will be rebuilt", "sale", slug, "error", failure)
+	if err := g.MarkDirty(ctx, slug); err != nil {
+		g.log.Warn("a damaged gate stays as it is for now", "sale", slug, "error", err)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"path"
 	"strings"
 	"sync"
@@ -50,7 +51,7 @@ func loadScripts() (map[string]*redis.Script, error) {
 // TryScript runs a real script on a gate that does not exist, and so changes nothing. Some managed servers answer
 // every plain command, but forbid scripts or one of the commands in them.
 func TryScript(ctx context.Context, client redis.UniversalClient) error {
-	g, err := New(client, "trial")
+	g, err := New(client, "trial", slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}

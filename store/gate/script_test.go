@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"testing"
@@ -79,7 +80,7 @@ func TestEveryScriptIsSafeToRunTwice(t *testing.T) {
 	stores, ctx := rig.NewStores(t), t.Context()
 	client := rig.Must(store.ConnectRedis(stores.RedisURL, stores.RedisMode))(t)
 	defer client.Close()
-	g := rig.Must(gate.New(client, rand.Text()))(t)
+	g := rig.Must(gate.New(client, rand.Text(), slog.Default()))(t)
 	r := &repeater{t: t, redis: stores.Redis, names: g.ScriptNames(), seen: map[string]bool{}}
 	client.AddHook(r)
 
@@ -120,7 +121,7 @@ func TestEveryScriptIsSafeToRunTwice(t *testing.T) {
 }
 
 func TestABugInAScriptIsNotTakenForDamage(t *testing.T) {
-	g := rig.Must(gate.New(rig.NewStores(t).Redis, rand.Text()))(t)
+	g := rig.Must(gate.New(rig.NewStores(t).Redis, rand.Text(), slog.Default()))(t)
 	_, first := firstEntry(t)
 	rig.Must(g.Apply(t.Context(), rig.Slug, first))(t)
 	rig.Check(t, g.OpenNew(t.Context(), rig.Slug, first))

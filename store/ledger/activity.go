@@ -10,7 +10,7 @@ import (
 
 // Log returns some of a sale's entries before that one which an operator asked for, or which changed more than
 // orders. The newest is first.
-func (l *Ledger) Log(ctx context.Context, slug string, before int64) ([]sale.Entry, error) {
+func (l *Reader) Log(ctx context.Context, slug string, before int64) ([]sale.Entry, error) {
 	if _, err := l.findSale(ctx, l.reads, slug); err != nil {
 		return nil, err
 	}
@@ -18,14 +18,14 @@ func (l *Ledger) Log(ctx context.Context, slug string, before int64) ([]sale.Ent
 }
 
 // IsBlocked reports whether a buyer is, in that sale.
-func (l *Ledger) IsBlocked(ctx context.Context, slug, buyer string) (blocked bool, err error) {
+func (l *Reader) IsBlocked(ctx context.Context, slug, buyer string) (blocked bool, err error) {
 	const query = `SELECT EXISTS (SELECT 1 FROM blocked_buyers WHERE sale_id = ` + saleID + ` AND buyer = ?)`
 	err = l.reads.GetContext(ctx, &blocked, query, slug, buyer)
 	return blocked, err
 }
 
 // Blocked returns the first thousand of a sale's blocked buyers.
-func (l *Ledger) Blocked(ctx context.Context, slug string) (buyers []string, err error) {
+func (l *Reader) Blocked(ctx context.Context, slug string) (buyers []string, err error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ type OrderRate struct {
 }
 
 // OrderRate counts over so many seconds. They end now or, in a sale that has ended, at its last order.
-func (l *Ledger) OrderRate(ctx context.Context, slug string, seconds int) (OrderRate, error) {
+func (l *Reader) OrderRate(ctx context.Context, slug string, seconds int) (OrderRate, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return OrderRate{}, err
@@ -74,7 +74,7 @@ func (l *Ledger) OrderRate(ctx context.Context, slug string, seconds int) (Order
 }
 
 // endOfPace returns this second or, if the sale has ended, the second of its last order.
-func (l *Ledger) endOfPace(ctx context.Context, s storedSale) (time.Time, error) {
+func (l *Reader) endOfPace(ctx context.Context, s storedSale) (time.Time, error) {
 	const query = `SELECT at FROM journal /*! FORCE INDEX (by_time) */
 		WHERE sale_id = ? AND created > 0 ORDER BY at DESC LIMIT 1`
 	var latest []time.Time

@@ -11,9 +11,9 @@ import (
 // Deadlines and leases go by one clock, the database's. A process's own decides nothing.
 
 // Now returns the database's time.
-func (l *Ledger) Now(ctx context.Context) (time.Time, error) { return l.now(ctx, l.db) }
+func (l *Reader) Now(ctx context.Context) (time.Time, error) { return l.now(ctx, l.db) }
 
-func (l *Ledger) now(ctx context.Context, q sqlx.QueryerContext) (time.Time, error) {
+func (l *Reader) now(ctx context.Context, q sqlx.QueryerContext) (time.Time, error) {
 	var ms int64
 	if err := sqlx.GetContext(ctx, q, &ms, `SELECT `+l.nowMillis); err != nil {
 		return time.Time{}, fmt.Errorf("reading the database's clock: %w", err)

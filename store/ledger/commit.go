@@ -87,7 +87,7 @@ func (l *Ledger) run(ctx context.Context, t *transaction) ([]Commit, error) {
 	return commits, nil
 }
 
-func (l *Ledger) inTransaction(ctx context.Context, work func(*sqlx.Tx) error) (err error) {
+func (l *Reader) inTransaction(ctx context.Context, work func(*sqlx.Tx) error) (err error) {
 	const attempts = 3
 	for range attempts {
 		err = attempt(ctx, l.db, work)

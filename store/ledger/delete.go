@@ -72,7 +72,7 @@ func (l *Ledger) markDeleted(ctx context.Context, tx *sqlx.Tx, s storedSale, con
 	return err
 }
 
-func (l *Ledger) wasDeleted(ctx context.Context, slug string) (deleted bool, err error) {
+func (l *Reader) wasDeleted(ctx context.Context, slug string) (deleted bool, err error) {
 	err = l.db.GetContext(ctx, &deleted, `SELECT EXISTS (SELECT 1 FROM sales WHERE slug = ? AND deleted > 0)`, slug)
 	return deleted, err
 }

@@ -14,7 +14,7 @@ import (
 
 // Undelivered returns the sales that have events for the webhook and no sender. A sale whose events are
 // all delivered is marked, and is not read again until it changes.
-func (l *Ledger) Undelivered(ctx context.Context) (slugs []string, err error) {
+func (l *Reader) Undelivered(ctx context.Context) (slugs []string, err error) {
 	const query = `SELECT slug FROM sales s /*! FORCE INDEX (by_delivered) */ JOIN deliveries d ON d.sale_id = s.id
 		WHERE delivered = 0 AND rehearsal = 0 AND (busy_until IS NULL OR busy_until <= ?)`
 	now, err := l.Now(ctx)
@@ -114,7 +114,7 @@ func (d *Delivery) update(ctx context.Context, statement string, args ...any) er
 }
 
 // WebhookUsed reports whether a worker has ever set out to send events.
-func (l *Ledger) WebhookUsed(ctx context.Context) (used bool, err error) {
+func (l *Reader) WebhookUsed(ctx context.Context) (used bool, err error) {
 	err = l.reads.GetContext(ctx, &used, `SELECT EXISTS (SELECT 1 FROM deliveries WHERE sender <> '')`)
 	return used, err
 }
@@ -128,7 +128,7 @@ const senderGone = 2 * time.Minute
 
 // WebhookLag returns the age of the oldest event that workers are trying to send. With no webhook nobody
 // tries, and it is 0.
-func (l *Ledger) WebhookLag(ctx context.Context) (time.Duration, error) {
+func (l *Reader) WebhookLag(ctx context.Context) (time.Duration, error) {
 	const query = `SELECT j.at FROM sales s JOIN deliveries d ON d.sale_id = s.id ` + firstUndelivered + `
 		WHERE s.delivered = 0 AND d.busy_until > ? ORDER BY j.at LIMIT 1`
 	now, err := l.now(ctx, l.reads)
@@ -148,7 +148,7 @@ func (l *Ledger) WebhookLag(ctx context.Context) (time.Duration, error) {
 // OldestUndelivered returns the time of a sale's oldest event that the webhook has not taken. It returns the zero
 // time if there is none, or if no webhook is in use. A worker that has no webhook itself sees another worker's
 // webhook by its attempts.
-func (l *Ledger) OldestUndelivered(ctx context.Context, s ScheduledSale, hasWebhook bool) (time.Time, error) {
+func (l *Reader) OldestUndelivered(ctx context.Context, s ScheduledSale, hasWebhook bool) (time.Time, error) {
 	const query = `SELECT j.at FROM deliveries d ` + firstUndelivered + ` WHERE d.sale_id = ? AND (? OR busy_until > ?)`
 	var oldest []time.Time
 	err := l.db.SelectContext(ctx, &oldest, query, s.id, hasWebhook && !s.Rehearsal, s.Now.Add(-senderGone))

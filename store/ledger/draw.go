@@ -47,7 +47,7 @@ type DrawEntry struct {
 
 // ScanDrawEntries visits the orders that are in a draw and have no place yet, as they were at one instant, and returns the
 // sale as it was then. Once the list is sealed, it leaves out those that were recorded too late for it.
-func (l *Ledger) ScanDrawEntries(ctx context.Context, slug string, visit func(DrawEntry)) (sale.Sale, error) {
+func (l *Reader) ScanDrawEntries(ctx context.Context, slug string, visit func(DrawEntry)) (sale.Sale, error) {
 	tx, err := l.beginSnapshot(ctx)
 	if err != nil {
 		return sale.Sale{}, err
@@ -136,7 +136,7 @@ type ListPart struct {
 }
 
 // ListPart returns a part's text, which is empty past the list's end.
-func (l *Ledger) ListPart(ctx context.Context, p ListPart) (string, error) {
+func (l *Reader) ListPart(ctx context.Context, p ListPart) (string, error) {
 	var body string
 	const query = `SELECT body FROM draw_lists WHERE sale_id = ` + saleID + ` AND hash = ? AND part = ?`
 	err := l.reads.GetContext(ctx, &body, query, p.Sale, p.Hash, p.Part)
@@ -147,7 +147,7 @@ func (l *Ledger) ListPart(ctx context.Context, p ListPart) (string, error) {
 }
 
 // OpenDraw reads the list of a sealed draw, checks it, and returns it with each entrant's place.
-func (l *Ledger) OpenDraw(ctx context.Context, s sale.Sale) (sale.DrawList, []int32, error) {
+func (l *Reader) OpenDraw(ctx context.Context, s sale.Sale) (sale.DrawList, []int32, error) {
 	text := make([]byte, 0, 36*s.Draw.Lots)
 	for p := (ListPart{Sale: s.Slug, Hash: s.Draw.ListHash}); ; p.Part++ {
 		body, err := l.ListPart(ctx, p)

@@ -14,7 +14,7 @@ var errCursorGone = &sale.Error{
 
 // Events returns up to limit events after the cursor, and the cursor to go on from. No events means that
 // there are no more for now.
-func (l *Ledger) Events(
+func (l *Reader) Events(
 	ctx context.Context, slug string, after sale.Cursor, limit int,
 ) ([]sale.Event, sale.Cursor, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
@@ -56,7 +56,7 @@ func (l *Ledger) Events(
 
 // endOfSilence returns the last of the entries without events that follow one. A draw writes thousands, and none
 // of them need be read.
-func (l *Ledger) endOfSilence(ctx context.Context, s storedSale, from sale.Position) (end sale.Position, err error) {
+func (l *Reader) endOfSilence(ctx context.Context, s storedSale, from sale.Position) (end sale.Position, err error) {
 	if from.Seq >= s.Head.Seq {
 		return from, nil
 	}

@@ -16,7 +16,7 @@ type HistoryStep struct {
 }
 
 // History returns an order's latest changes, oldest first.
-func (l *Ledger) History(ctx context.Context, o RecordedOrder) (history []HistoryStep, err error) {
+func (l *Reader) History(ctx context.Context, o RecordedOrder) (history []HistoryStep, err error) {
 	const most = 200
 	err = l.walkBack(ctx, o.ID, o.Entry, func(step HistoryStep) bool {
 		history = append(history, step)
@@ -28,7 +28,7 @@ func (l *Ledger) History(ctx context.Context, o RecordedOrder) (history []Histor
 
 // walkBack visits an order's changes from its last in that entry, for as long as visit asks for more. Each
 // change names the entry of the one before, so it reads only the entries that concern the order.
-func (l *Ledger) walkBack(ctx context.Context, id sale.OrderID, seq int64, visit func(HistoryStep) (more bool)) error {
+func (l *Reader) walkBack(ctx context.Context, id sale.OrderID, seq int64, visit func(HistoryStep) (more bool)) error {
 	for seq > 0 {
 		entries, err := entriesAfter(ctx, l.reads, id.Sale(), seq-1, 1)
 		if err != nil || len(entries) == 0 {
@@ -49,7 +49,7 @@ func (l *Ledger) walkBack(ctx context.Context, id sale.OrderID, seq int64, visit
 }
 
 // keptMetadata finds in the journal the metadata that a change has kept.
-func (l *Ledger) keptMetadata(ctx context.Context, c sale.Change) (metadata sale.Metadata, err error) {
+func (l *Reader) keptMetadata(ctx context.Context, c sale.Change) (metadata sale.Metadata, err error) {
 	err = l.walkBack(ctx, c.Order.ID, c.Previous, func(step HistoryStep) bool {
 		if step.Order.Version < c.Order.Version {
 			metadata = step.Order.Metadata
@@ -64,7 +64,7 @@ func (l *Ledger) keptMetadata(ctx context.Context, c sale.Change) (metadata sale
 
 // addKeptMetadata gives each event the metadata that its order had then. That is nearly always what its row has
 // now, which one query finds for them all.
-func (l *Ledger) addKeptMetadata(ctx context.Context, s storedSale, events []sale.Event) error {
+func (l *Reader) addKeptMetadata(ctx context.Context, s storedSale, events []sale.Event) error {
 	var ids []sale.OrderID
 	for i := range events {
 		if events[i].KeepsMetadata {

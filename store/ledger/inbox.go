@@ -29,7 +29,7 @@ type Inbox struct {
 func (i Inbox) Weight() int { return weight(i.Orders, i.Size) }
 
 // Inboxes returns an inbox for each of the sales that has receipts. It takes no lock.
-func (l *Ledger) Inboxes(ctx context.Context, slugs []string) (inboxes []Inbox, err error) {
+func (l *Reader) Inboxes(ctx context.Context, slugs []string) (inboxes []Inbox, err error) {
 	for chunk := range slices.Chunk(slugs, maxRows) {
 		var rows []Inbox
 		query := `SELECT slug, MIN(id) AS first, MAX(id) AS last, COUNT(*) AS receipts, SUM(orders) AS orders,
@@ -44,7 +44,7 @@ func (l *Ledger) Inboxes(ctx context.Context, slugs []string) (inboxes []Inbox, 
 
 // FindReceipts returns the named receipts that still exist. A receipt that is stuck has its problem, and any
 // other has "". Names with the same id should be next to each other.
-func (l *Ledger) FindReceipts(ctx context.Context, names []ReceiptName) (problems map[ReceiptName]string, err error) {
+func (l *Reader) FindReceipts(ctx context.Context, names []ReceiptName) (problems map[ReceiptName]string, err error) {
 	keys := make([]pair[string], len(names))
 	for i, name := range names {
 		keys[i] = pair[string]{name.ID, name.Sale}
@@ -67,7 +67,7 @@ func (l *Ledger) FindReceipts(ctx context.Context, names []ReceiptName) (problem
 }
 
 // HasReceipts reports whether a sale has any receipt, even one that is stuck.
-func (l *Ledger) HasReceipts(ctx context.Context, slug string) (has bool, err error) {
+func (l *Reader) HasReceipts(ctx context.Context, slug string) (has bool, err error) {
 	err = l.db.GetContext(ctx, &has, `SELECT EXISTS (SELECT 1 FROM receipts WHERE slug = ?)`, slug)
 	return has, err
 }

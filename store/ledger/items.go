@@ -67,7 +67,7 @@ func selectItems(ctx context.Context, q sqlx.QueryerContext, where string, args 
 }
 
 // Catalogue returns a sale with its items and pools.
-func (l *Ledger) Catalogue(ctx context.Context, slug string) (sale.Catalogue, error) {
+func (l *Reader) Catalogue(ctx context.Context, slug string) (sale.Catalogue, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return sale.Catalogue{}, err

@@ -101,13 +101,13 @@ func entriesAfter(ctx context.Context, q sqlx.QueryerContext, slug string, seq i
 }
 
 // Entries returns the next few entries after seq, and none at the journal's end.
-func (l *Ledger) Entries(ctx context.Context, slug string, seq int64) ([]sale.Entry, error) {
+func (l *Reader) Entries(ctx context.Context, slug string, seq int64) ([]sale.Entry, error) {
 	return entriesAfter(ctx, l.db, slug, seq, entriesAtOnce)
 }
 
 // HasEntry reports whether the position is in the sale's journal. Before it says no, it waits for any
 // commit that is under way, and looks again.
-func (l *Ledger) HasEntry(ctx context.Context, slug string, p sale.Position) (bool, error) {
+func (l *Reader) HasEntry(ctx context.Context, slug string, p sale.Position) (bool, error) {
 	found, err := hasEntry(ctx, l.db, slug, p)
 	if found || err != nil {
 		return found, err

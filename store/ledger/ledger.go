@@ -19,25 +19,32 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// Ledger is a connection to the database.
-type Ledger struct {
-	// Each use has a pool of its own, so that no number of callers' reads can starve the commands, and no
-	// commands that wait for locks can hold up a receipt.
-	db       *sqlx.DB // commands, and the gate's upkeep
-	reads    *sqlx.DB
-	receipts *sqlx.DB
-	shared   *sqlx.DB // work on several sales at once, which must not wait long for one of them
+// Reader is the part of the ledger that changes no rows. Any package may use it.
+//
+// Each kind of work has its own connection pool. So callers' reads cannot use up the connections that commands need,
+// and commands that wait for locks cannot delay a receipt.
+type Reader struct {
+	db    *sqlx.DB // the pool for commands and background jobs
+	reads *sqlx.DB // the pool for callers' reads
 
 	nowMillis string // the SQL for the database's time
 	// The SQL that locks rows. SQLite needs none, since its transactions lock the whole database.
 	forUpdate, skipLocked string
-	migrate               func(context.Context) error
 	log                   *slog.Logger
 
 	// OnLaterVersion is called whenever a later release turns out to have migrated the database.
 	OnLaterVersion func()
 	// GateNow returns the time by the gate's clock.
 	GateNow func() time.Time
+}
+
+// Ledger reads and writes the database. Only the store's services have a Ledger.
+type Ledger struct {
+	Reader
+
+	receipts *sqlx.DB // the pool for writing receipts
+	shared   *sqlx.DB // the pool for transactions of several sales, which has a short lock timeout
+	migrate  func(context.Context) error
 }
 
 const (
@@ -78,17 +85,19 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 		return nil, ErrBadDSN
 	}
 	return &Ledger{
-		db:             pool(sessions{connector, timing.SessionIdleTimeout, timing.LockWait}, commandConns),
-		reads:          pool(sessions{connector, timing.ReadSessionIdleTimeout, timing.LockWait}, readConns),
-		receipts:       pool(sessions{connector, timing.SessionIdleTimeout, timing.LockWait}, receiptConns),
-		shared:         pool(sessions{connector, timing.SessionIdleTimeout, timing.SharedLockWait}, sharedConns),
-		forUpdate:      ` FOR UPDATE`,
-		skipLocked:     ` FOR UPDATE SKIP LOCKED`,
-		nowMillis:      `TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000`,
-		migrate:        func(ctx context.Context) error { return migrateMySQL(ctx, config) },
-		log:            log,
-		OnLaterVersion: func() {},
-		GateNow:        time.Now,
+		Reader: Reader{
+			db:             pool(sessions{connector, timing.SessionIdleTimeout, timing.LockWait}, commandConns),
+			reads:          pool(sessions{connector, timing.ReadSessionIdleTimeout, timing.LockWait}, readConns),
+			forUpdate:      ` FOR UPDATE`,
+			skipLocked:     ` FOR UPDATE SKIP LOCKED`,
+			nowMillis:      `TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000`,
+			log:            log,
+			OnLaterVersion: func() {},
+			GateNow:        time.Now,
+		},
+		receipts: pool(sessions{connector, timing.SessionIdleTimeout, timing.LockWait}, receiptConns),
+		shared:   pool(sessions{connector, timing.SessionIdleTimeout, timing.SharedLockWait}, sharedConns),
+		migrate:  func(ctx context.Context) error { return migrateMySQL(ctx, config) },
 	}, nil
 }
 
@@ -97,15 +106,17 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 func OpenSQLite(db *sql.DB, log *slog.Logger) *Ledger {
 	shared := sqlx.NewDb(db, "sqlite")
 	return &Ledger{
-		db:             shared,
-		reads:          shared,
-		receipts:       shared,
-		shared:         shared,
-		nowMillis:      `CAST(unixepoch('subsec') * 1000 AS INTEGER)`,
-		migrate:        func(ctx context.Context) error { return migrateSQLite(ctx, db) },
-		log:            log,
-		OnLaterVersion: func() {},
-		GateNow:        time.Now,
+		Reader: Reader{
+			db:             shared,
+			reads:          shared,
+			nowMillis:      `CAST(unixepoch('subsec') * 1000 AS INTEGER)`,
+			log:            log,
+			OnLaterVersion: func() {},
+			GateNow:        time.Now,
+		},
+		receipts: shared,
+		shared:   shared,
+		migrate:  func(ctx context.Context) error { return migrateSQLite(ctx, db) },
 	}
 }
 

@@ -35,7 +35,7 @@ func (l *Ledger) Migrate(ctx context.Context) (installation string, err error) {
 }
 
 // Installation returns the id that the database got at its first migration.
-func (l *Ledger) Installation(ctx context.Context) (installation string, err error) {
+func (l *Reader) Installation(ctx context.Context) (installation string, err error) {
 	if err := l.db.GetContext(ctx, &installation, `SELECT id FROM installation`); err != nil {
 		return "", fmt.Errorf("reading the installation's id: %w", err)
 	}

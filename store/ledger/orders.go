@@ -48,7 +48,7 @@ func ordersByPrefix(
 }
 
 // Orders returns those of a sale's orders, failed ones too, that have these ids.
-func (l *Ledger) Orders(ctx context.Context, slug string, ids []sale.OrderID) ([]RecordedOrder, error) {
+func (l *Reader) Orders(ctx context.Context, slug string, ids []sale.OrderID) ([]RecordedOrder, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (l *Ledger) Orders(ctx context.Context, slug string, ids []sale.OrderID) ([
 }
 
 // Order returns one order, which may be a failed one.
-func (l *Ledger) Order(ctx context.Context, id sale.OrderID) (RecordedOrder, error) {
+func (l *Reader) Order(ctx context.Context, id sale.OrderID) (RecordedOrder, error) {
 	found, err := l.Orders(ctx, id.Sale(), []sale.OrderID{id})
 	if err != nil && !errors.Is(err, sale.ErrSaleNotFound) {
 		return RecordedOrder{}, err
@@ -74,7 +74,7 @@ func byNumber(a, b RecordedOrder) int { return cmp.Compare(a.N, b.N) }
 const MaxListed = 10_000
 
 // BuyerOrders returns a buyer's orders in a sale, oldest first.
-func (l *Ledger) BuyerOrders(ctx context.Context, slug, buyer string) ([]sale.Order, error) {
+func (l *Reader) BuyerOrders(ctx context.Context, slug, buyer string) ([]sale.Order, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (l *Ledger) BuyerOrders(ctx context.Context, slug, buyer string) ([]sale.Or
 
 // OrdersOf returns all that these buyers have ordered in a sale and, rarely, the orders of another whose
 // ids begin alike.
-func (l *Ledger) OrdersOf(ctx context.Context, slug string, buyers []string) ([]RecordedOrder, error) {
+func (l *Reader) OrdersOf(ctx context.Context, slug string, buyers []string) ([]RecordedOrder, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return nil, err

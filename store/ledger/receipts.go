@@ -97,7 +97,7 @@ func (l *Ledger) OverdueReceipts(ctx context.Context, age time.Duration) ([]Rece
 }
 
 // OldestReceipts returns a sale's first few receipts, stuck ones included.
-func (l *Ledger) OldestReceipts(ctx context.Context, slug string) (receipts []Receipt, err error) {
+func (l *Reader) OldestReceipts(ctx context.Context, slug string) (receipts []Receipt, err error) {
 	query := `SELECT ` + columnList[Receipt]() + ` FROM receipts WHERE slug = ? ORDER BY id LIMIT 50`
 	if err := l.reads.SelectContext(ctx, &receipts, query, slug); err != nil {
 		return nil, fmt.Errorf("reading the receipts of %s: %w", slug, err)
@@ -118,7 +118,7 @@ func fitting(receipts []Receipt, maxWeight int) int {
 }
 
 // FindInReceipts returns the order with this id that a receipt has, if any does. It reads all of the sale's.
-func (l *Ledger) FindInReceipts(ctx context.Context, id sale.OrderID) (o sale.Order, found bool, err error) {
+func (l *Reader) FindInReceipts(ctx context.Context, id sale.OrderID) (o sale.Order, found bool, err error) {
 	var receipts []Receipt
 	query := `SELECT ` + columnList[Receipt]() + ` FROM receipts WHERE slug = ? AND INSTR(body, ?) > 0 LIMIT 10`
 	if err := l.reads.SelectContext(ctx, &receipts, query, id.Sale(), []byte(id)); err != nil {

@@ -144,7 +144,7 @@ type versionedSale struct {
 
 // selectSales checks the version too. Every transaction reads its sale's row as it locks it, so that costs
 // no round trip of its own.
-func (l *Ledger) selectSales(
+func (l *Reader) selectSales(
 	ctx context.Context, q sqlx.QueryerContext, where string, args ...any,
 ) ([]versionedSale, error) {
 	var rows []versionedSale
@@ -159,13 +159,13 @@ func (l *Ledger) selectSales(
 	return rows, l.checkVersion(rows[0].Version)
 }
 
-func (l *Ledger) findSale(ctx context.Context, q sqlx.QueryerContext, slug string) (storedSale, error) {
+func (l *Reader) findSale(ctx context.Context, q sqlx.QueryerContext, slug string) (storedSale, error) {
 	return l.readSale(ctx, q, slug, "")
 }
 
 // lock comes first in every transaction, so there is one order of locks. In SQLite the transaction has
 // locked everything already.
-func (l *Ledger) lock(ctx context.Context, tx *sqlx.Tx, slug string) (storedSale, error) {
+func (l *Reader) lock(ctx context.Context, tx *sqlx.Tx, slug string) (storedSale, error) {
 	start := time.Now()
 	s, err := l.readSale(ctx, tx, slug, l.forUpdate)
 	if err != nil {
@@ -181,7 +181,7 @@ func (l *Ledger) lock(ctx context.Context, tx *sqlx.Tx, slug string) (storedSale
 	return s, err
 }
 
-func (l *Ledger) readSale(ctx context.Context, q sqlx.QueryerContext, slug, locking string) (storedSale, error) {
+func (l *Reader) readSale(ctx context.Context, q sqlx.QueryerContext, slug, locking string) (storedSale, error) {
 	if !sale.ValidSlug(slug) {
 		return storedSale{}, sale.ErrSaleNotFound
 	}
@@ -196,7 +196,7 @@ func (l *Ledger) readSale(ctx context.Context, q sqlx.QueryerContext, slug, lock
 }
 
 // listStored leaves out a sale whose row cannot be read, so that the others go on.
-func (l *Ledger) listStored(
+func (l *Reader) listStored(
 	ctx context.Context, q sqlx.QueryerContext, where string, args ...any,
 ) ([]storedSale, error) {
 	rows, err := l.selectSales(ctx, q, where, args...)
@@ -215,7 +215,7 @@ func (l *Ledger) listStored(
 	return sales, nil
 }
 
-func (l *Ledger) listSales(ctx context.Context, q sqlx.QueryerContext, where string) ([]sale.Sale, error) {
+func (l *Reader) listSales(ctx context.Context, q sqlx.QueryerContext, where string) ([]sale.Sale, error) {
 	stored, err := l.listStored(ctx, q, where)
 	sales := make([]sale.Sale, len(stored))
 	for i, s := range stored {
@@ -225,18 +225,18 @@ func (l *Ledger) listSales(ctx context.Context, q sqlx.QueryerContext, where str
 }
 
 // Sale returns one sale's summary.
-func (l *Ledger) Sale(ctx context.Context, slug string) (sale.Sale, error) {
+func (l *Reader) Sale(ctx context.Context, slug string) (sale.Sale, error) {
 	s, err := l.findSale(ctx, l.db, slug)
 	return s.Sale, err
 }
 
 // Sales returns the shop's sales, newest first. Rehearsals are not among them.
-func (l *Ledger) Sales(ctx context.Context) ([]sale.Sale, error) {
+func (l *Reader) Sales(ctx context.Context) ([]sale.Sale, error) {
 	return l.listSales(ctx, l.reads, `rehearsal = 0 ORDER BY id DESC`)
 }
 
 // LiveSales returns the sales that are not closed.
-func (l *Ledger) LiveSales(ctx context.Context) ([]sale.Sale, error) {
+func (l *Reader) LiveSales(ctx context.Context) ([]sale.Sale, error) {
 	return l.listSales(ctx, l.db, `closed = 0`)
 }
 
@@ -246,8 +246,17 @@ type Head struct {
 	sale.Position
 }
 
-// LiveHeads returns the head of every sale that is not closed. It reads much less than [Ledger.LiveSales].
-func (l *Ledger) LiveHeads(ctx context.Context) (heads []Head, err error) {
+// SlugsOf returns the slug of each head's sale.
+func SlugsOf(heads []Head) []string {
+	slugs := make([]string, len(heads))
+	for i, head := range heads {
+		slugs[i] = head.Slug
+	}
+	return slugs
+}
+
+// LiveHeads returns the head of every sale that is not closed. It reads much less than [Reader.LiveSales].
+func (l *Reader) LiveHeads(ctx context.Context) (heads []Head, err error) {
 	if err := l.readAndCheckVersion(ctx, l.db); err != nil {
 		return nil, err
 	}
@@ -259,7 +268,7 @@ func (l *Ledger) LiveHeads(ctx context.Context) (heads []Head, err error) {
 }
 
 // LockedHead returns the last entry of a sale's journal, once every transaction that had the sale's lock has ended.
-func (l *Ledger) LockedHead(ctx context.Context, slug string) (head sale.Position, err error) {
+func (l *Reader) LockedHead(ctx context.Context, slug string) (head sale.Position, err error) {
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
 		s, err := l.lock(ctx, tx, slug)
 		head = s.Head

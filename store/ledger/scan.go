@@ -13,7 +13,7 @@ import (
 // Scan visits the orders that a sale has recorded so far, failed ones too, in
 // their order and a page at a time. Between pages it holds no lock, snapshot or
 // connection, so a slow reader costs the sale nothing.
-func (l *Ledger) Scan(ctx context.Context, slug string, withWaiting bool, visit func(page []RecordedOrder) error) error {
+func (l *Reader) Scan(ctx context.Context, slug string, withWaiting bool, visit func(page []RecordedOrder) error) error {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func scan(
 }
 
 // ScanIDs visits the ids of a sale's orders, failed ones too, in no particular order.
-func (l *Ledger) ScanIDs(ctx context.Context, slug string, visit func(sale.OrderID)) error {
+func (l *Reader) ScanIDs(ctx context.Context, slug string, visit func(sale.OrderID)) error {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return err

@@ -22,7 +22,7 @@ const leaseIsFree = `(until_ms <= ? OR until_ms > ? + 120000)`
 
 // DueSales returns up to 1,000 sales that have work due, and that no worker has. Expiry goes by a sale's heartbeat,
 // so a sale in an outage is not due for expiry.
-func (l *Ledger) DueSales(ctx context.Context) (due []DueSale, err error) {
+func (l *Reader) DueSales(ctx context.Context) (due []DueSale, err error) {
 	const heartbeat = `CASE WHEN p.shared = 1 THEN all_sales.at_ms ELSE p.at_ms END`
 	query := `SELECT /*! STRAIGHT_JOIN */ s.id, s.slug
 			FROM sales s /*! FORCE INDEX (by_expiry_due) */ JOIN pulses p ON p.sale_id = s.id
@@ -77,7 +77,7 @@ type ScheduledSale struct {
 func (s ScheduledSale) ExpiryIsSuspended() bool { return s.ExpirySuspended(s.Heartbeat, s.Now) }
 
 // ScheduledSale reads one sale for its due work.
-func (l *Ledger) ScheduledSale(ctx context.Context, slug string) (ScheduledSale, error) {
+func (l *Reader) ScheduledSale(ctx context.Context, slug string) (ScheduledSale, error) {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil {
 		return ScheduledSale{}, err
@@ -90,7 +90,7 @@ func (l *Ledger) ScheduledSale(ctx context.Context, slug string) (ScheduledSale,
 }
 
 // WithUnpaid returns the sales that have unpaid orders.
-func (l *Ledger) WithUnpaid(ctx context.Context) ([]ScheduledSale, error) {
+func (l *Reader) WithUnpaid(ctx context.Context) ([]ScheduledSale, error) {
 	sales, err := l.listStored(ctx, l.reads, `closed = 0 AND unpaid > 0`)
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (l *Ledger) WithUnpaid(ctx context.Context) ([]ScheduledSale, error) {
 	return l.withHeartbeats(ctx, sales)
 }
 
-func (l *Ledger) withHeartbeats(ctx context.Context, sales []storedSale) ([]ScheduledSale, error) {
+func (l *Reader) withHeartbeats(ctx context.Context, sales []storedSale) ([]ScheduledSale, error) {
 	pulses, err := selectHeartbeats(ctx, l.db, sales)
 	found := make([]ScheduledSale, len(sales))
 	for i, s := range sales {
@@ -111,7 +111,7 @@ func (l *Ledger) withHeartbeats(ctx context.Context, sales []storedSale) ([]Sche
 // Overdue returns up to limit of a sale's unpaid orders whose pay_by is at or before the deadline. It returns them
 // in the order of their deadlines, from after the given order on. The index puts orders with the same deadline in the
 // order of n. Naming n in ORDER BY would make MySQL sort all of the overdue orders for each page.
-func (l *Ledger) Overdue(
+func (l *Reader) Overdue(
 	ctx context.Context, s ScheduledSale, deadline time.Time, after RecordedOrder, limit int,
 ) ([]RecordedOrder, error) {
 	from := after.PayBy

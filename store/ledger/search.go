@@ -14,7 +14,7 @@ const MaxFound = 1000
 func shopTables() []string { return []string{waitingTable, "orders", "failures"} }
 
 // ByBuyer returns a buyer's recorded orders in the sales, up to [MaxFound] of the latest.
-func (l *Ledger) ByBuyer(ctx context.Context, sales []sale.Sale, buyer string) ([]sale.Order, error) {
+func (l *Reader) ByBuyer(ctx context.Context, sales []sale.Sale, buyer string) ([]sale.Order, error) {
 	prefixes := make([]string, len(sales))
 	for i, s := range sales {
 		prefixes[i] = sale.BuyerPrefix(s.Slug, buyer)
@@ -28,7 +28,7 @@ func (l *Ledger) ByBuyer(ctx context.Context, sales []sale.Sale, buyer string) (
 }
 
 // FindByReference returns the orders that have a payment with this reference.
-func (l *Ledger) FindByReference(ctx context.Context, reference string) ([]sale.Order, error) {
+func (l *Reader) FindByReference(ctx context.Context, reference string) ([]sale.Order, error) {
 	var rows []referenceRow
 	err := l.reads.SelectContext(ctx, &rows, `SELECT sale_id, n FROM payment_references WHERE reference = ? LIMIT 400`,
 		reference)
@@ -48,7 +48,7 @@ func (l *Ledger) FindByReference(ctx context.Context, reference string) ([]sale.
 }
 
 // WithRefundsDue returns a sale's first orders that have a payment which is due back.
-func (l *Ledger) WithRefundsDue(ctx context.Context, slug string, limit int) ([]sale.Order, error) {
+func (l *Reader) WithRefundsDue(ctx context.Context, slug string, limit int) ([]sale.Order, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return nil, err

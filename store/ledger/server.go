@@ -16,7 +16,7 @@ type Server struct {
 }
 
 // Server asks the server about itself. In the embedded mode it has no version.
-func (l *Ledger) Server(ctx context.Context) (s Server, err error) {
+func (l *Reader) Server(ctx context.Context) (s Server, err error) {
 	if l.reads.DriverName() != "mysql" {
 		return Server{Now: time.Now()}, l.Ping(ctx)
 	}
@@ -46,17 +46,17 @@ func (s Server) LogsStatements() bool {
 }
 
 // Ping checks that the server answers. It sends a query, since a proxy would answer a ping itself.
-func (l *Ledger) Ping(ctx context.Context) error {
+func (l *Reader) Ping(ctx context.Context) error {
 	_, err := l.reads.ExecContext(ctx, `SELECT 1`)
 	return err
 }
 
-// IdleTimeoutTestDuration is how long [Ledger.EndsIdleTransactions] takes. Those who wait for a lock give up soon after.
+// IdleTimeoutTestDuration is how long [Reader.EndsIdleTransactions] takes. Those who wait for a lock give up soon after.
 const IdleTimeoutTestDuration = timing.LockWait - time.Second
 
 // EndsIdleTransactions reports whether a frozen process would lose its locks. It opens a transaction, which
 // locks nothing, and leaves it alone. Asking would not do: a proxy may take wait_timeout and never apply it.
-func (l *Ledger) EndsIdleTransactions(ctx context.Context) (bool, error) {
+func (l *Reader) EndsIdleTransactions(ctx context.Context) (bool, error) {
 	tx, err := l.db.BeginTx(ctx, nil)
 	if err != nil {
 		return false, fmt.Errorf("opening a transaction: %w", err)

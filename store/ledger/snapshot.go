@@ -22,7 +22,7 @@ type Snapshot struct {
 
 // Snapshot lets read see a sale at one instant. MySQL ends it if read leaves it
 // unused for half a minute.
-func (l *Ledger) Snapshot(ctx context.Context, slug string, read func(*Snapshot) error) error {
+func (l *Reader) Snapshot(ctx context.Context, slug string, read func(*Snapshot) error) error {
 	tx, err := l.beginSnapshot(ctx)
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ func (l *Ledger) Snapshot(ctx context.Context, slug string, read func(*Snapshot)
 	return read(s)
 }
 
-func (l *Ledger) beginSnapshot(ctx context.Context) (*sqlx.Tx, error) {
+func (l *Reader) beginSnapshot(ctx context.Context) (*sqlx.Tx, error) {
 	tx, err := l.reads.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	if err != nil {
 		return nil, fmt.Errorf("taking a snapshot: %w", err)

@@ -18,7 +18,7 @@ const (
 )
 
 // checkVersion refuses a schema that a later release has migrated.
-func (l *Ledger) checkVersion(version int64) error {
+func (l *Reader) checkVersion(version int64) error {
 	if version <= schemaVersion {
 		return nil
 	}
@@ -27,7 +27,7 @@ func (l *Ledger) checkVersion(version int64) error {
 }
 
 // readAndCheckVersion is for when there is no sale's row to read the version with.
-func (l *Ledger) readAndCheckVersion(ctx context.Context, q sqlx.QueryerContext) error {
+func (l *Reader) readAndCheckVersion(ctx context.Context, q sqlx.QueryerContext) error {
 	var version int64
 	if err := sqlx.GetContext(ctx, q, &version, selectVersion); err != nil {
 		return fmt.Errorf("reading the schema's version: %w", err)
@@ -37,7 +37,7 @@ func (l *Ledger) readAndCheckVersion(ctx context.Context, q sqlx.QueryerContext)
 
 // explainByVersion returns the true cause of a query's error if a later release has changed what the query
 // names, and otherwise that error.
-func (l *Ledger) explainByVersion(ctx context.Context, q sqlx.QueryerContext, failure error) error {
+func (l *Reader) explainByVersion(ctx context.Context, q sqlx.QueryerContext, failure error) error {
 	if !isMySQL(failure, unknownColumn, unknownTable) {
 		return failure
 	}
@@ -48,7 +48,7 @@ func (l *Ledger) explainByVersion(ctx context.Context, q sqlx.QueryerContext, fa
 }
 
 // OldGates returns the sales that may have a gate of version 1.
-func (l *Ledger) OldGates(ctx context.Context) (slugs []string, err error) {
+func (l *Reader) OldGates(ctx context.Context) (slugs []string, err error) {
 	if err := l.db.SelectContext(ctx, &slugs, `SELECT slug FROM old_gates`); err != nil {
 		return nil, fmt.Errorf("listing gates of version 1: %w", err)
 	}

@@ -92,7 +92,7 @@ func (w *work) loadFront(ctx context.Context, serve sale.Serve, shape sale.Shape
 
 // Waiting returns the ids of up to limit of a sale's waiting orders that have numbers after that one, and the
 // last of their numbers.
-func (l *Ledger) Waiting(ctx context.Context, slug string, after int64, limit int) ([]sale.OrderID, int64, error) {
+func (l *Reader) Waiting(ctx context.Context, slug string, after int64, limit int) ([]sale.OrderID, int64, error) {
 	var rows []struct {
 		ID sale.OrderID
 		N  int64

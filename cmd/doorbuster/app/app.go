@@ -91,7 +91,7 @@ func (a *App) start(ctx context.Context) (err error) {
 		}
 	}
 	a.readiness.pass()
-	context.AfterFunc(a.stores.Store.Outdated(), a.retire)
+	context.AfterFunc(a.stores.Store.Outdated, a.retire)
 	c.Log.Info("started", "version", c.Version, "door", a.DoorURL(), "admin", a.AdminURL(), "worker", a.worker != nil,
 		"max_connections", a.shares.Door)
 	return nil
@@ -100,7 +100,7 @@ func (a *App) start(ctx context.Context) (err error) {
 // retire takes a process out of service once a later release has the data. It stays up to say why: started
 // again, it would only be refused.
 func (a *App) retire() {
-	cause := context.Cause(a.stores.Store.Outdated())
+	cause := context.Cause(a.stores.Store.Outdated)
 	a.config.Log.Error("this process writes nothing more", "error", cause)
 	a.readiness.fail(cause.Error())
 }

@@ -79,7 +79,7 @@ func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 		return err
 	}
 	_ = c.Store.ReadClock(ctx) // doors and workers measure it again several times a second
-	return c.await(ctx, "the stores, to finish an upgrade", func() error { return c.Store.RemoveOldGates(ctx) })
+	return c.await(ctx, "the stores, to finish an upgrade", func() error { return c.Store.Gates.RemoveOldGates(ctx) })
 }
 
 func (c *Connection) checkRedis(ctx context.Context, mode store.RedisMode) error {

@@ -1,0 +1,49 @@
+package backoffice
+
+import (
+	"context"
+
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+)
+
+// Create makes a sale and opens its gate at once. It reports whether the same sale existed already.
+func (s *Office) Create(ctx context.Context, create sale.Create) (repeat bool, err error) {
+	if err := context.Cause(s.outdated); err != nil {
+		return false, err
+	}
+	slug := create.Settings.Slug
+	c, err := s.ledger.Create(ctx, create)
+	if err != nil {
+		return false, err
+	}
+	result := c.Results[0]
+	switch {
+	case result.Err != nil:
+		return false, result.Err
+	case result.Repeat:
+		err = s.gates.SyncStep(ctx, slug) // the first attempt may not have got this far
+	default:
+		err = s.openNewGate(ctx, slug, c.Entries[0])
+	}
+	if err != nil {
+		return false, err
+	}
+	return result.Repeat, s.cached.RefreshSale(ctx, slug)
+}
+
+func (s *Office) openNewGate(ctx context.Context, slug string, first sale.Entry) error {
+	at, err := s.gate.Apply(ctx, slug, first)
+	if err != nil {
+		return err
+	}
+	if at.Phase == gate.Closed { // the tombstone of a sale that a restored database has forgotten
+		if _, err := s.gate.Reset(ctx, slug, at.Position); err != nil {
+			return err
+		}
+		if _, err := s.gate.Apply(ctx, slug, first); err != nil {
+			return err
+		}
+	}
+	return s.gate.OpenNew(ctx, slug, first)
+}

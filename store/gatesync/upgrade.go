@@ -1,0 +1,78 @@
+package gatesync
+
+import (
+	"context"
+	"errors"
+
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+)
+
+// RemoveOldGates records the reservations in the gates of format version 1, and then removes those gates. Every
+// process calls it before it starts to work, and the next process finishes a call that was cut short. A gate of
+// version 2 needs no such step: it counts as dirty, so a worker records its reservations and rebuilds it.
+func (s *Syncer) RemoveOldGates(ctx context.Context) error {
+	slugs, err := s.ledger.OldGates(ctx)
+	if err != nil {
+		return err
+	}
+	for _, slug := range slugs {
+		err := s.removeOldGate(ctx, slug)
+		if sale.CodeOf(err) == sale.Internal {
+			s.log.Error("a sale's old gate is left for the next start", "sale", slug, "error", err)
+			continue
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Syncer) removeOldGate(ctx context.Context, slug string) error {
+	at, err := s.gate.OldPosition(ctx, slug)
+	if err != nil && !gate.Damaged(err) {
+		return err
+	}
+	if err := s.drainOldGate(ctx, slug, at); err != nil && !errors.Is(err, sale.ErrSaleNotFound) {
+		return err
+	}
+	if err := s.gate.RemoveOldGate(ctx, slug); err != nil {
+		return err
+	}
+	return s.ledger.ForgetOldGate(ctx, slug)
+}
+
+// errLeftInOldGate keeps a gate from being removed: version 1 has no receipts, so it may have the only copy.
+var errLeftInOldGate = &sale.Error{Code: sale.Internal, Detail: "some of its reservations cannot be read or recorded"}
+
+func (s *Syncer) drainOldGate(ctx context.Context, slug string, at sale.Position) error {
+	current, err := s.ledger.Sale(ctx, slug)
+	if err != nil {
+		return err
+	}
+	if !current.Closed {
+		if _, err := s.pauseIfRestored(ctx, current, gate.Status{Position: at}); err != nil {
+			return err
+		}
+	}
+	var leftOver error
+	for skip := 0; ; skip += gate.MaxBatch {
+		pending, err := s.gate.OldPending(ctx, slug, skip)
+		switch {
+		case gate.Damaged(err):
+			return errors.Join(errLeftInOldGate, err)
+		case err != nil:
+			return err
+		case len(pending) == 0:
+			return leftOver
+		}
+		all, err := s.commands.RecordPending(ctx, slug, pending)
+		if err != nil {
+			return err
+		}
+		if !all {
+			leftOver = errLeftInOldGate
+		}
+	}
+}

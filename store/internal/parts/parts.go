@@ -1,0 +1,24 @@
+// Package parts contains what all services of the store share. It is internal, so that no package outside the store
+// can write to the ledger or to a gate without going through a service.
+package parts
+
+import (
+	"context"
+	"log/slog"
+
+	"doorbuster/internal/metrics"
+	"doorbuster/store/cached"
+	"doorbuster/store/gate"
+	"doorbuster/store/ledger"
+)
+
+// Parts is the ledger, the gates and the cache of one installation.
+type Parts struct {
+	Ledger  *ledger.Ledger
+	Gate    *gate.Gate
+	Cached  cached.Values
+	Log     *slog.Logger
+	Metrics *metrics.Metrics
+	// Outdated is cancelled when the process finds data that a later release has written.
+	Outdated context.Context
+}

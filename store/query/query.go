@@ -1,0 +1,48 @@
+// Package query reads orders and sales for buyers and for the shop's backend. It reads from the gate where it can, and
+// otherwise from the ledger through the cache.
+package query
+
+import (
+	"log/slog"
+
+	"doorbuster/internal/batch"
+	"doorbuster/internal/timing"
+	"doorbuster/sale"
+	"doorbuster/store/cached"
+	"doorbuster/store/gate"
+	"doorbuster/store/internal/parts"
+	"doorbuster/store/ledger"
+)
+
+// Queries answers the reads of one process.
+type Queries struct {
+	ledger *ledger.Ledger
+	gate   *gate.Gate
+	cached cached.Values
+	log    *slog.Logger
+
+	idFilters *idFilters
+	polls     *batch.Batcher[sale.OrderID, poll]
+	watches   watches
+}
+
+// New returns the Queries of an installation.
+func New(p parts.Parts) *Queries {
+	s := &Queries{
+		ledger: p.Ledger,
+		gate:   p.Gate,
+		cached: p.Cached,
+		log:    p.Log,
+	}
+	s.idFilters = newIDFilters(p.Ledger)
+	s.watches.bySale = map[string]*watch{}
+	// The queue is long, because all of a door's long polls may be woken at once.
+	s.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 1000, Timeout: timing.GateCall}, s.poll)
+	return s
+}
+
+// Wait returns when all running work has finished. Call it after the last use.
+func (s *Queries) Wait() {
+	s.watches.running.Wait()
+	s.polls.Wait()
+}

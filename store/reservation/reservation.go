@@ -1,0 +1,75 @@
+// Package reservation is the door's side of a new order. It reserves units at the gate, and writes receipts to MySQL.
+package reservation
+
+import (
+	"context"
+
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+	"doorbuster/store/internal/parts"
+	"doorbuster/store/ledger"
+	"doorbuster/store/query"
+)
+
+// Reserver makes reservations and writes their receipts.
+type Reserver struct {
+	ledger   *ledger.Ledger
+	gate     *gate.Gate
+	outdated context.Context
+	queries  *query.Queries
+}
+
+// New returns the Reserver of an installation.
+func New(p parts.Parts, queries *query.Queries) *Reserver {
+	return &Reserver{
+		ledger:   p.Ledger,
+		gate:     p.Gate,
+		outdated: p.Outdated,
+		queries:  queries,
+	}
+}
+
+// Reservation is the gate's answer to one request.
+type Reservation struct {
+	sale.Result
+	phase gate.Phase
+}
+
+// Decided reports whether a ready gate has given the result.
+func (r Reservation) Decided() bool { return r.phase == gate.Ready }
+
+// BatchKey returns a name that sales share if their requests can be reserved together.
+func (s *Reserver) BatchKey(slug string) string { return s.gate.BatchKey(slug) }
+
+// Reserve takes holds for up to [sale.MaxEntryOrders] requests of one lane, in one round trip. A sale with
+// maxQueued orders queued is busy. The answers that are not decided go on to [Reserver.AnswerUndecided].
+func (s *Reserver) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) ([]Reservation, error) {
+	if err := context.Cause(s.outdated); err != nil {
+		return nil, err
+	}
+	reservations := make([]Reservation, len(requests))
+	damaged := map[string]error{}
+	for i, answer := range s.gate.Reserve(ctx, requests, maxQueued) {
+		reservations[i] = Reservation{Result: answer.Result, phase: answer.Phase}
+		if answer.Err != nil && gate.Damaged(answer.Err) {
+			damaged[requests[i].ID.Sale()] = answer.Err
+		}
+	}
+	for slug, err := range damaged {
+		s.gate.MarkDirtyIfDamaged(ctx, slug, err)
+	}
+	return reservations, nil
+}
+
+// AnswerUndecided answers a request that met no ready gate. At best it is a replay in a closed sale.
+func (s *Reserver) AnswerUndecided(ctx context.Context, r sale.Request, undecided Reservation) sale.Result {
+	if undecided.Err != nil {
+		return undecided.Result
+	}
+	return s.queries.AnswerWithoutGate(ctx, r, undecided.phase)
+}
+
+// AddRefusals adds to a sale's counts of refused orders.
+func (s *Reserver) AddRefusals(ctx context.Context, slug string, counts map[sale.Code]int64) error {
+	return s.gate.AddRefusals(ctx, slug, counts)
+}

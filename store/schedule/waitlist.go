@@ -1,0 +1,75 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"doorbuster/internal/timing"
+	"doorbuster/sale"
+	"doorbuster/store/command"
+	"doorbuster/store/gate"
+	"doorbuster/store/ledger"
+)
+
+// serve spends a turn on serving a sale's waiting orders, and reports whether more of them may fit.
+func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, err error) {
+	view, err := s.gates.TrustedGate(ctx, current)
+	if err != nil || view.Phase != gate.Ready {
+		return false, err
+	}
+	serve := sale.Serve{RecordedBefore: view.RecordedBefore(), MaxOrders: command.MaxPerTransaction}
+	retries := 10 // of orders that were refused before, which must not keep the others waiting
+	for start := time.Now(); ; {
+		result, err := s.commands.Do(ctx, current.Slug, serve)
+		switch {
+		case err == nil && result.Repeat:
+			return false, nil
+		case err == nil && time.Since(start) > timing.TimeSlice:
+			return true, nil
+		case err == nil:
+			serve.MaxOrders = min(2*serve.MaxOrders, command.MaxPerTransaction)
+		case !errors.Is(err, ledger.ErrRefused) || result.Order.ID == "":
+			return false, err
+		case serve.MaxOrders > 1: // one at a time, until the order is found
+			serve.MaxOrders = 1
+		default:
+			s.log.Warn("passing over a waiting order whose row is refused", "order", result.Order.ID, "error", err)
+			passed, err := s.commands.Do(ctx, current.Slug, sale.SkipWaiting{ID: result.Order.ID})
+			if err != nil {
+				return false, err
+			}
+			if passed.Repeat {
+				retries--
+			}
+			if retries == 0 {
+				serve.SkipThrough = sale.LastPriority()
+			}
+			if serve.SkipThrough.Before(result.Order.Priority()) {
+				serve.SkipThrough = result.Order.Priority()
+			}
+		}
+	}
+}
+
+// failWaiting spends a turn on failing the orders that still wait in a sale that has ended. It reports whether more
+// of them are left.
+func (s *Scheduler) failWaiting(ctx context.Context, slug string) (more bool, err error) {
+	batches := s.commands.NewPipeline(ctx, slug)
+	var after int64
+	for start := time.Now(); time.Since(start) < timing.TimeSlice; {
+		ids, last, err := s.ledger.Waiting(ctx, slug, after, command.MaxPerTransaction)
+		if err != nil {
+			return false, errors.Join(err, batches.Wait())
+		}
+		commands := make([]sale.Command, len(ids))
+		for i, id := range ids {
+			commands[i] = sale.FailWaiting{ID: id}
+		}
+		if len(ids) == 0 || !batches.Commit(commands) {
+			return false, batches.Wait()
+		}
+		after = last
+	}
+	return true, batches.Wait()
+}
