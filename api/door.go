@@ -11,6 +11,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"doorbuster/api/auth"
 	"doorbuster/api/kit"
 	"doorbuster/api/rest"
 	"doorbuster/intake"
@@ -32,7 +33,7 @@ type Config struct {
 	Version string
 
 	APIKeys      map[string]string // by their names
-	Tokens       Tokens
+	Tokens       auth.TokenRules
 	BuyerRate    int      // requests a second for each token's buyer; 0 is no limit
 	Origins      []string // of storefronts
 	MaxLongPolls int      // past which polls are answered at once
@@ -47,8 +48,8 @@ type Door struct {
 	intake      *intake.Intake
 	pages       *batch.Batcher[struct{}, *page]
 	largePages  sync.Map // by slug, each for a quarter of a second at most
-	apiKeys     rest.Keys
-	tokens      *verifier
+	apiKeys     auth.Keys
+	tokens      *auth.Verifier
 	rates       *rates
 
 	longPolls    atomic.Int64 // polls
@@ -59,7 +60,7 @@ type Door struct {
 
 // New returns a door. [Door.Close] ends its background work.
 func New(c Config) (*Door, error) {
-	tokens, err := newVerifier(c.Tokens, c.Log)
+	tokens, err := auth.NewVerifier(c.Tokens, c.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +71,7 @@ func New(c Config) (*Door, error) {
 		}),
 		store:        c.Store,
 		intake:       c.Intake,
-		apiKeys:      rest.NewKeys(c.APIKeys),
+		apiKeys:      auth.NewKeys(c.APIKeys),
 		tokens:       tokens,
 		rates:        newRates(c.BuyerRate),
 		storefronts:  newStorefronts(c.Origins),
@@ -118,6 +119,6 @@ func (d *Door) EndLongPolls() { d.endWaits() }
 
 // Close ends the door's background work. Call it after the last request.
 func (d *Door) Close() {
-	d.tokens.close()
+	d.tokens.Close()
 	d.pages.Wait()
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"doorbuster/api/auth"
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
@@ -49,13 +50,13 @@ func (d *Door) changeOrder(ctx context.Context, id string, command commandFor) (
 }
 
 // orderToChange returns an order that the caller may see. Another buyer's does not exist.
-func (d *Door) orderToChange(ctx context.Context, c caller, text string) (sale.Order, error) {
+func (d *Door) orderToChange(ctx context.Context, c auth.Caller, text string) (sale.Order, error) {
 	id, err := sale.ParseOrderID(text)
 	if err != nil {
 		return sale.Order{}, err
 	}
-	o, err := d.store.Queries.OrderToChange(ctx, id, c.backend)
-	if err == nil && !c.backend && o.Buyer != c.buyer {
+	o, err := d.store.Queries.OrderToChange(ctx, id, c.Backend)
+	if err == nil && !c.Backend && o.Buyer != c.Buyer {
 		return sale.Order{}, sale.ErrOrderNotFound
 	}
 	return o, err
@@ -63,8 +64,8 @@ func (d *Door) orderToChange(ctx context.Context, c caller, text string) (sale.O
 
 func (d *Door) cancel(ctx context.Context, in *change[*wire.Cancellation]) (*rest.Body[wire.Order], error) {
 	options := wire.Or(in.Body, wire.Cancellation{})
-	cancel := options.Cancel(callerOf(ctx).actor())
-	if !callerOf(ctx).backend && (cancel.EvenIfConfirmed || cancel.WriteOff) {
+	cancel := options.Cancel(callerOf(ctx).Actor())
+	if !callerOf(ctx).Backend && (cancel.EvenIfConfirmed || cancel.WriteOff) {
 		return nil, sale.Errorf(sale.Forbidden, "only the shop's backend may give even_if_confirmed or restock")
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
@@ -83,7 +84,7 @@ func (d *Door) extend(ctx context.Context, in *change[wire.Extension]) (*rest.Bo
 		return nil, err
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
-		return sale.Extend{ID: id, By: callerOf(ctx).actor(), PayBy: payBy}
+		return sale.Extend{ID: id, By: callerOf(ctx).Actor(), PayBy: payBy}
 	})
 	if err != nil {
 		return nil, err
@@ -92,7 +93,7 @@ func (d *Door) extend(ctx context.Context, in *change[wire.Extension]) (*rest.Bo
 }
 
 func (d *Door) amend(ctx context.Context, in *change[wire.LinesChange]) (*rest.Body[wire.Order], error) {
-	amend, err := in.Body.Amend(callerOf(ctx).actor())
+	amend, err := in.Body.Amend(callerOf(ctx).Actor())
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +117,7 @@ func (d *Door) annotate(ctx context.Context, in *change[wire.MetadataChange]) (*
 		return nil, err
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
-		return sale.SetMetadata{ID: id, By: callerOf(ctx).actor(), Metadata: metadata}
+		return sale.SetMetadata{ID: id, By: callerOf(ctx).Actor(), Metadata: metadata}
 	})
 	if err != nil {
 		return nil, err
@@ -131,7 +132,7 @@ func (d *Door) pay(ctx context.Context, in *change[wire.NewPayment]) (*rest.Body
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		pay.ID = id
-		pay.By = callerOf(ctx).actor()
+		pay.By = callerOf(ctx).Actor()
 		return pay
 	})
 	if err != nil {
@@ -147,7 +148,7 @@ func (d *Door) refund(ctx context.Context, in *change[wire.Refund]) (*rest.Body[
 	}
 	o, err := d.changeOrder(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		refund.ID = id
-		refund.By = callerOf(ctx).actor()
+		refund.By = callerOf(ctx).Actor()
 		return refund
 	})
 	if err != nil {

@@ -37,11 +37,11 @@ func (d *Door) listOrders(ctx context.Context, in *listOrdersInput) (*rest.Body[
 		named = &in.Buyer
 	}
 	c := callerOf(ctx)
-	buyer, err := c.actingFor(named)
+	buyer, err := c.ActingFor(named)
 	if err != nil {
 		return nil, err
 	}
-	orders, err := d.store.Queries.BuyerOrders(ctx, in.Sale, buyer, c.backend)
+	orders, err := d.store.Queries.BuyerOrders(ctx, in.Sale, buyer, c.Backend)
 	return rest.Answer(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
 }
 

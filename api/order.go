@@ -77,11 +77,11 @@ func (d *Door) readRequest(ctx *fasthttp.RequestCtx, slug string) (sale.Request,
 	if err := rest.Decode(ctx.PostBody(), &body); err != nil {
 		return sale.Request{}, err
 	}
-	buyer, err := c.actingFor(body.Buyer)
+	buyer, err := c.ActingFor(body.Buyer)
 	if err != nil {
 		return sale.Request{}, err
 	}
-	if !c.backend && (body.Chances != nil || body.Early != nil) {
+	if !c.Backend && (body.Chances != nil || body.Early != nil) {
 		return sale.Request{}, errNotYours
 	}
 	key := string(ctx.Request.Header.Peek("Idempotency-Key"))
@@ -90,9 +90,9 @@ func (d *Door) readRequest(ctx *fasthttp.RequestCtx, slug string) (sale.Request,
 		return request, err
 	}
 	request.Buyer = buyer
-	request.Backend = c.backend
-	request.Scopes = c.scopes
-	request.Chances = cmp.Or(request.Chances, c.chances)
+	request.Backend = c.Backend
+	request.Scopes = c.Scopes
+	request.Chances = cmp.Or(request.Chances, c.Chances)
 	if !sale.ValidSlug(slug) {
 		return request, sale.ErrSaleNotFound
 	}

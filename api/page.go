@@ -112,7 +112,7 @@ func (d *Door) maySeeConcealed(token, scope string) bool {
 		return d.apiKeys.Have(token)
 	}
 	c, err := d.authenticate(token)
-	return err == nil && (c.backend || c.hasScope(scope))
+	return err == nil && (c.Backend || c.HasScope(scope))
 }
 
 // latestPage returns a large page that is being kept, or else joins the next reading.

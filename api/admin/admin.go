@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"doorbuster/api/auth"
 	"doorbuster/api/rest"
 	"doorbuster/internal/metrics"
 	"doorbuster/internal/wire"
@@ -36,7 +37,7 @@ type admin struct {
 	store                 *store.Store
 	log                   *slog.Logger
 	origins               *http.CrossOriginProtection
-	adminKeys, viewerKeys rest.Keys
+	adminKeys, viewerKeys auth.Keys
 	readingFile           *semaphore.Weighted
 	auditing              *semaphore.Weighted
 }
@@ -51,8 +52,8 @@ func New(c Config) http.Handler {
 		store:       c.Store,
 		log:         c.Log,
 		origins:     http.NewCrossOriginProtection(),
-		adminKeys:   rest.NewKeys(c.AdminKeys),
-		viewerKeys:  rest.NewKeys(c.ViewerKeys),
+		adminKeys:   auth.NewKeys(c.AdminKeys),
+		viewerKeys:  auth.NewKeys(c.ViewerKeys),
 		readingFile: semaphore.NewWeighted(1),
 		auditing:    semaphore.NewWeighted(1),
 	}
@@ -112,7 +113,7 @@ func (a *admin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 	name, key, basic := r.BasicAuth()
 	if !basic {
-		key = rest.Bearer(r.Header.Get("Authorization"))
+		key = auth.Bearer(r.Header.Get("Authorization"))
 	}
 	safeMethod := r.Method == http.MethodGet || r.Method == http.MethodHead
 	reads := safeMethod && !strings.HasPrefix(r.URL.Path, "/debug/")

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 
-	"doorbuster/api/jwks"
+	"doorbuster/api/auth"
 	"doorbuster/internal/wire"
 )
 
 // checkKeys fetches the identity provider's keys as a door does.
 func (e *examination) checkKeys(ctx context.Context, address string) {
-	set, err := jwks.Fetch(ctx, address)
+	set, err := auth.FetchKeySet(ctx, address)
 	if err != nil {
 		e.fail("JWKS", err, "Check DOORBUSTER_JWKS_URL. A door that starts now answers the provider's buyers with 503.")
 		return

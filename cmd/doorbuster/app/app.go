@@ -14,6 +14,7 @@ import (
 
 	"doorbuster/api"
 	"doorbuster/api/admin"
+	"doorbuster/api/auth"
 	"doorbuster/intake"
 	"doorbuster/internal/sockets"
 	"doorbuster/store"
@@ -171,7 +172,7 @@ func (a *App) startDoor() (err error) {
 		BuyerRate:    c.Door.BuyerRate,
 		Origins:      c.Door.origins(),
 		MaxLongPolls: a.shares.LongPolls,
-		Tokens: api.Tokens{
+		Tokens: auth.TokenRules{
 			Secrets:  slices.Collect(maps.Values(a.secrets.jwt)),
 			JWKSURL:  c.Door.JWKSURL,
 			Issuer:   c.Door.JWTIssuer,

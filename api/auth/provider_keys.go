@@ -1,4 +1,4 @@
-package api
+package auth
 
 import (
 	"context"
@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
-	"doorbuster/api/jwks"
 	"doorbuster/sale"
 )
 
@@ -82,7 +81,7 @@ func (p *providerKeys) close() {
 
 // fetch replaces the keys in hand, unless the provider has no usable one to give.
 func (p *providerKeys) fetch(ctx context.Context) {
-	set, err := jwks.Fetch(ctx, p.address)
+	set, err := FetchKeySet(ctx, p.address)
 	if err == nil {
 		err = p.keys.Storage().KeyReplaceAll(ctx, set.Keys)
 	}

@@ -2,36 +2,15 @@ package api
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/valyala/fasthttp"
 
-	"doorbuster/api/rest"
+	"doorbuster/api/auth"
 	"doorbuster/sale"
 	"doorbuster/store/query"
 )
-
-// caller is the shop's backend, or else one buyer.
-type caller struct {
-	backend bool
-	key     string // the name of the backend's
-	buyer   string
-	scopes  string // with spaces between them
-	chances int64  // as [sale.Request] has them
-}
-
-// actor returns the caller as an order's history names it.
-func (c caller) actor() sale.Actor {
-	if c.backend {
-		return sale.ByBackend.Named(c.key)
-	}
-	return sale.ByBuyer
-}
-
-func (c caller) hasScope(scope string) bool { return slices.Contains(strings.Fields(c.scopes), scope) }
 
 var (
 	errNoToken = &sale.Error{
@@ -41,46 +20,32 @@ var (
 	errTooFast     = &sale.Error{Code: sale.RateLimited, Detail: "this buyer sends too many requests; wait a second"}
 	errBackendOnly = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may do this"}
 	errNotYours    = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may give chances or early"}
-	errOtherBuyer  = &sale.Error{Code: sale.Forbidden, Detail: "buyer must be the token's own sub"}
 )
 
 // bearerOf returns the request's token or key, or "".
 func bearerOf(ctx *fasthttp.RequestCtx) string {
-	return rest.Bearer(string(ctx.Request.Header.Peek("Authorization")))
+	return auth.Bearer(string(ctx.Request.Header.Peek("Authorization")))
 }
 
-func (d *Door) authenticate(token string) (caller, error) {
+func (d *Door) authenticate(token string) (auth.Caller, error) {
 	if token == "" {
-		return caller{}, errNoToken
+		return auth.Caller{}, errNoToken
 	}
 	if name, found := d.apiKeys.Find(token); found {
-		return caller{backend: true, key: name}, nil
+		return auth.Caller{Backend: true, KeyName: name}, nil
 	}
-	c, err := d.tokens.buyer(token)
+	c, err := d.tokens.Verify(token)
 	if err != nil {
-		return caller{}, err
+		return auth.Caller{}, err
 	}
-	if !d.rates.allow(c.buyer) {
-		return caller{}, errTooFast
+	if !d.rates.allow(c.Buyer) {
+		return auth.Caller{}, errTooFast
 	}
 	return c, nil
 }
 
-// actingFor returns the buyer that a request is about, given the one it names.
-func (c caller) actingFor(named *string) (string, error) {
-	switch {
-	case c.backend && named == nil:
-		return "", sale.Errorf(sale.InvalidRequest, "buyer is required with the API key")
-	case c.backend:
-		return *named, sale.CheckName("buyer", *named)
-	case named != nil && *named != c.buyer:
-		return "", errOtherBuyer
-	}
-	return c.buyer, nil
-}
-
 // visibleOrder returns an order that the caller may see. Another buyer's is not found.
-func (d *Door) visibleOrder(ctx context.Context, c caller, id string) (query.PolledOrder, error) {
+func (d *Door) visibleOrder(ctx context.Context, c auth.Caller, id string) (query.PolledOrder, error) {
 	parsed, err := sale.ParseOrderID(id)
 	if err != nil {
 		return query.PolledOrder{}, err
@@ -89,7 +54,7 @@ func (d *Door) visibleOrder(ctx context.Context, c caller, id string) (query.Pol
 	if err != nil {
 		return query.PolledOrder{}, err
 	}
-	if !c.backend && o.Buyer != c.buyer {
+	if !c.Backend && o.Buyer != c.Buyer {
 		return query.PolledOrder{}, sale.ErrOrderNotFound
 	}
 	return o, nil
@@ -98,8 +63,8 @@ func (d *Door) visibleOrder(ctx context.Context, c caller, id string) (query.Pol
 type callerKey struct{}
 
 // callerOf returns who has got past an operation's guard.
-func callerOf(ctx context.Context) caller {
-	c, _ := ctx.Value(callerKey{}).(caller)
+func callerOf(ctx context.Context) auth.Caller {
+	c, _ := ctx.Value(callerKey{}).(auth.Caller)
 	return c
 }
 
@@ -113,12 +78,12 @@ func (d *Door) guard(op huma.Operation, backendOnly bool) huma.Operation {
 	}
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
-		c, err := d.authenticate(rest.Bearer(r.Header.Get("Authorization")))
+		c, err := d.authenticate(auth.Bearer(r.Header.Get("Authorization")))
 		if err != nil {
 			d.router.Fail(w, err)
 			return
 		}
-		if backendOnly && !c.backend {
+		if backendOnly && !c.Backend {
 			d.router.Fail(w, errBackendOnly)
 			return
 		}

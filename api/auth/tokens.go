@@ -1,4 +1,4 @@
-package api
+package auth
 
 import (
 	"errors"
@@ -7,28 +7,27 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"doorbuster/api/jwks"
 	"doorbuster/sale"
 )
 
-// Tokens says which buyer tokens the door accepts.
-type Tokens struct {
+// TokenRules says which buyer tokens the door accepts.
+type TokenRules struct {
 	Secrets []string // for HS256
 	JWKSURL string   // for the algorithms with public keys
 
 	Issuer, Audience, ClientID, Scope string // each is required of a token if it is set
 }
 
-type verifier struct {
-	wanted  Tokens
+type Verifier struct {
+	wanted  TokenRules
 	parser  *jwt.Parser
 	secrets jwt.VerificationKeySet
 	keys    *providerKeys // nil without a JWKS
 }
 
-// newVerifier returns a verifier, which keeps its keys fresh until it is closed.
-func newVerifier(t Tokens, log *slog.Logger) (*verifier, error) {
-	v := &verifier{wanted: t}
+// NewVerifier returns a verifier, which keeps its keys fresh until it is closed.
+func NewVerifier(t TokenRules, log *slog.Logger) (*Verifier, error) {
+	v := &Verifier{wanted: t}
 	for _, secret := range t.Secrets {
 		v.secrets.Keys = append(v.secrets.Keys, []byte(secret))
 	}
@@ -42,7 +41,7 @@ func newVerifier(t Tokens, log *slog.Logger) (*verifier, error) {
 			return nil, err
 		}
 		v.keys = keys
-		methods = append(methods, jwks.Algorithms()...)
+		methods = append(methods, algorithms()...)
 	}
 	options := []jwt.ParserOption{
 		jwt.WithExpirationRequired(),
@@ -57,45 +56,45 @@ func newVerifier(t Tokens, log *slog.Logger) (*verifier, error) {
 	return v, nil
 }
 
-func (v *verifier) close() {
+func (v *Verifier) Close() {
 	if v.keys != nil {
 		v.keys.close()
 	}
 }
 
-func (v *verifier) key(token *jwt.Token) (any, error) {
+func (v *Verifier) key(token *jwt.Token) (any, error) {
 	if token.Method == jwt.SigningMethodHS256 {
 		return v.secrets, nil
 	}
 	return v.keys.key(token)
 }
 
-// buyer returns who a valid token is for.
-func (v *verifier) buyer(token string) (caller, error) {
+// Verify returns who a valid token is for.
+func (v *Verifier) Verify(token string) (Caller, error) {
 	var c claims
 	_, err := v.parser.ParseWithClaims(token, &c, v.key)
 	if errors.Is(err, errNoKeys) {
-		return caller{}, errNoKeys
+		return Caller{}, errNoKeys
 	}
 	if err != nil {
-		return caller{}, &sale.Error{Code: sale.Unauthenticated, Detail: v.whyRefused(token, &c, err)}
+		return Caller{}, &sale.Error{Code: sale.Unauthenticated, Detail: v.whyRefused(token, &c, err)}
 	}
 	if v.wanted.ClientID != "" && c.client() != v.wanted.ClientID {
 		const detail = "the token lacks the client_id or azp that this door requires"
-		return caller{}, sale.Errorf(sale.Unauthenticated, detail)
+		return Caller{}, sale.Errorf(sale.Unauthenticated, detail)
 	}
 	if err := sale.CheckName("the token's sub", c.Subject); err != nil {
-		return caller{}, sale.Errorf(sale.Unauthenticated, "%v", err)
+		return Caller{}, sale.Errorf(sale.Unauthenticated, "%v", err)
 	}
-	buyer := caller{buyer: c.Subject, scopes: c.scopes(), chances: c.chances()}
-	if v.wanted.Scope != "" && !buyer.hasScope(v.wanted.Scope) {
-		return caller{}, sale.Errorf(sale.Forbidden, "the token lacks the scope %s", v.wanted.Scope)
+	buyer := Caller{Buyer: c.Subject, Scopes: c.scopes(), Chances: c.chances()}
+	if v.wanted.Scope != "" && !buyer.HasScope(v.wanted.Scope) {
+		return Caller{}, sale.Errorf(sale.Forbidden, "the token lacks the scope %s", v.wanted.Scope)
 	}
 	return buyer, nil
 }
 
 // whyRefused words the parser's error, without quoting any of the token.
-func (v *verifier) whyRefused(token string, c *claims, err error) string {
+func (v *Verifier) whyRefused(token string, c *claims, err error) string {
 	switch {
 	case errors.Is(err, jwt.ErrTokenMalformed):
 		return whyMalformed(token)

@@ -1,5 +1,4 @@
-// Package jwks reads the public keys that an identity provider publishes.
-package jwks
+package auth
 
 import (
 	"context"
@@ -16,12 +15,12 @@ import (
 )
 
 const (
-	timeout = 5 * time.Second
-	maxSize = 1 << 20
+	downloadTimeout = 5 * time.Second
+	maxKeySetSize   = 1 << 20
 )
 
-// Algorithms returns those that a provider's tokens may be signed with.
-func Algorithms() []string {
+// algorithms returns those that a provider's tokens may be signed with.
+func algorithms() []string {
 	return []string{
 		"RS256", "RS384", "RS512",
 		"PS256", "PS384", "PS512",
@@ -30,27 +29,27 @@ func Algorithms() []string {
 	}
 }
 
-// Set is what a provider has published, without its keys for encryption.
-type Set struct {
+// KeySet is what a provider has published, without its keys for encryption.
+type KeySet struct {
 	Keys     []jwkset.JWK // at least one
 	Unusable []string     // for each of the other keys, why it was left out
 }
 
-// Fetch reads each key by itself, so that an odd one costs no other. It fails unless one of them can verify
+// FetchKeySet reads each key by itself, so that an odd one costs no other. It fails unless one of them can verify
 // tokens. Its error never quotes the address, which may hold a secret.
-func Fetch(ctx context.Context, address string) (Set, error) {
+func FetchKeySet(ctx context.Context, address string) (KeySet, error) {
 	document, err := download(ctx, address)
 	if withAddress, ok := errors.AsType[*url.Error](err); ok {
-		return Set{}, withAddress.Err
+		return KeySet{}, withAddress.Err
 	}
 	if err != nil {
-		return Set{}, err
+		return KeySet{}, err
 	}
-	return parse(document)
+	return parseKeySet(document)
 }
 
 func download(ctx context.Context, address string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -65,22 +64,22 @@ func download(ctx context.Context, address string) ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("the answer has the status %d", response.StatusCode)
 	}
-	document, err := io.ReadAll(io.LimitReader(response.Body, maxSize+1))
-	if len(document) > maxSize {
+	document, err := io.ReadAll(io.LimitReader(response.Body, maxKeySetSize+1))
+	if len(document) > maxKeySetSize {
 		return nil, errors.New("the answer is larger than 1 MiB")
 	}
 	return document, err
 }
 
-func parse(text []byte) (Set, error) {
+func parseKeySet(text []byte) (KeySet, error) {
 	var document struct {
 		Keys    []json.RawMessage `json:"keys"`
 		KeysURL string            `json:"jwks_uri"`
 	}
 	if err := json.Unmarshal(text, &document); err != nil {
-		return Set{}, errors.New(`the answer is not a JSON object with a list of "keys"`)
+		return KeySet{}, errors.New(`the answer is not a JSON object with a list of "keys"`)
 	}
-	var set Set
+	var set KeySet
 	for i, published := range document.Keys {
 		key, err := parseKey(published)
 		switch {
@@ -95,11 +94,11 @@ func parse(text []byte) (Set, error) {
 	case len(set.Keys) > 0:
 		return set, nil
 	case len(set.Unusable) > 0:
-		return Set{}, fmt.Errorf("the answer has no usable key; %s", set.Unusable[0])
+		return KeySet{}, fmt.Errorf("the answer has no usable key; %s", set.Unusable[0])
 	case document.KeysURL != "":
-		return Set{}, errors.New("the answer is a discovery document; use the address in its jwks_uri")
+		return KeySet{}, errors.New("the answer is a discovery document; use the address in its jwks_uri")
 	}
-	return Set{}, errors.New("the answer has no keys for signatures")
+	return KeySet{}, errors.New("the answer has no keys for signatures")
 }
 
 var errForEncryption = errors.New("it is for encryption")
@@ -126,7 +125,7 @@ func parseKey(published []byte) (jwkset.JWK, error) {
 		return jwkset.JWK{}, errForEncryption
 	case key.Type == jwkset.KtyOct:
 		return jwkset.JWK{}, errors.New("it is a shared secret, not a public key")
-	case key.Algorithm != "" && !slices.Contains(Algorithms(), key.Algorithm):
+	case key.Algorithm != "" && !slices.Contains(algorithms(), key.Algorithm):
 		return jwkset.JWK{}, fmt.Errorf("the door does not accept its alg, %.40q", key.Algorithm)
 	}
 	public := jwkset.JWKMarshal{
