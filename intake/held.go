@@ -8,6 +8,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"doorbuster/internal/periodic"
 	"doorbuster/internal/timing"
 	"doorbuster/store"
 	"doorbuster/store/command"
@@ -133,9 +134,9 @@ func (b *receiptBuffer) retry(ctx context.Context) error {
 	return nil
 }
 
-func (b *receiptBuffer) chore() chore {
+func (b *receiptBuffer) job() periodic.Job {
 	const warning = "MySQL still does not take receipts"
-	return chore{interval: timing.ReceiptRetry, early: b.failed, run: b.retry, warning: warning}
+	return periodic.Job{Interval: timing.ReceiptRetry, Wake: b.failed, Run: b.retry, Warning: warning}
 }
 
 // writeLast is the last attempt of a door that is stopping.

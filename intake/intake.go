@@ -12,6 +12,7 @@ import (
 
 	"doorbuster/internal/batch"
 	"doorbuster/internal/metrics"
+	"doorbuster/internal/periodic"
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store"
@@ -55,8 +56,8 @@ func New(c Config) *Intake {
 		stop:      stop,
 	}
 	in.reserving = batch.New(batch.Limits{Size: sale.MaxEntryOrders, Waiting: 64, Timeout: timing.GateCall}, in.reserve)
-	for _, chore := range []chore{in.receipts.buffer.chore(), heartbeatJob(c.Store), in.refusals.chore(c.Store)} {
-		in.background.Go(func() { chore.repeat(ctx, c.Log) })
+	for _, job := range []periodic.Job{in.receipts.buffer.job(), heartbeatJob(c.Store), in.refusals.job(c.Store)} {
+		in.background.Go(func() { job.Repeat(ctx, c.Log) })
 	}
 	return in
 }

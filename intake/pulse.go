@@ -3,6 +3,7 @@ package intake
 import (
 	"context"
 
+	"doorbuster/internal/periodic"
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store"
@@ -10,7 +11,7 @@ import (
 
 // heartbeatJob tells the ledger, for as long as it is true, that buyers can pay at this door. No order expires
 // without that.
-func heartbeatJob(s *store.Store) chore {
+func heartbeatJob(s *store.Store) periodic.Job {
 	take := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, timing.Request)
 		defer cancel()
@@ -18,5 +19,5 @@ func heartbeatJob(s *store.Store) chore {
 		return s.Heartbeats.RunOnce(ctx)
 	}
 	const warning = "buyers cannot pay at this door; unless they can at another, nothing expires"
-	return chore{interval: sale.HeartbeatInterval, run: take, warning: warning}
+	return periodic.Job{Interval: sale.HeartbeatInterval, Run: take, Warning: warning}
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"doorbuster/internal/periodic"
 	"doorbuster/sale"
 	"doorbuster/store"
 )
@@ -41,9 +42,9 @@ func (in *Intake) CountRateLimited(slug string) {
 	}
 }
 
-func (r *refusals) chore(s *store.Store) chore {
+func (r *refusals) job(s *store.Store) periodic.Job {
 	flush := func(ctx context.Context) error { return r.flush(ctx, s) }
-	return chore{interval: 500 * time.Millisecond, run: flush, warning: "the console misses some refusals"}
+	return periodic.Job{Interval: 500 * time.Millisecond, Run: flush, Warning: "the console misses some refusals"}
 }
 
 // flush drops what it cannot add, since the metrics have it too.

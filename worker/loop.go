@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"doorbuster/internal/batch"
+	"doorbuster/internal/periodic"
 )
 
 // Job is a loop's work on one sale.
@@ -35,28 +36,27 @@ func (l Loop) RunOnce(ctx context.Context) error {
 }
 
 func (l Loop) run(ctx context.Context, log *slog.Logger) {
-	sales := newSaleQueues(ctx, "the "+l.Name+" loop", l.Timeout, log)
+	sales := newSaleQueues(ctx, "the "+l.Name+" job", l.Timeout, log)
 	defer sales.running.Wait()
-	ticks := time.Tick(l.Interval)
-	for {
-		sales.run(func(ctx context.Context) error {
-			jobs, err := l.Find(ctx)
-			for _, job := range jobs {
-				sales.start(job)
-			}
-			return err
-		})
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return
+	search := sales.jobFor(func(ctx context.Context) error {
+		jobs, err := l.Find(ctx)
+		for _, job := range jobs {
+			sales.start(job)
 		}
-	}
+		return err
+	})
+	search.Interval = l.Interval
+	search.RunOnce(ctx, log)
+	search.Repeat(ctx, log)
 }
 
 // saleQueues runs one job at a time for each sale. Of those that come meanwhile, the latest runs next.
 type saleQueues struct {
-	run     func(func(context.Context) error)
+	ctx     context.Context
+	name    string
+	timeout time.Duration
+	log     *slog.Logger
+
 	slots   batch.Slots
 	running sync.WaitGroup
 
@@ -65,14 +65,18 @@ type saleQueues struct {
 }
 
 func newSaleQueues(ctx context.Context, name string, timeout time.Duration, log *slog.Logger) *saleQueues {
-	run := func(work func(context.Context) error) {
-		bounded, cancel := context.WithTimeout(ctx, timeout)
+	slots := make(batch.Slots, 4)
+	return &saleQueues{ctx: ctx, name: name, timeout: timeout, log: log, slots: slots, next: map[string]*Job{}}
+}
+
+// jobFor gives work the timeout and the warning that all work in these queues has.
+func (l *saleQueues) jobFor(work func(context.Context) error) periodic.Job {
+	run := func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, l.timeout)
 		defer cancel()
-		if err := work(bounded); err != nil && ctx.Err() == nil {
-			log.Warn(name+" failed and will run again", "error", err)
-		}
+		return work(ctx)
 	}
-	return &saleQueues{run: run, slots: make(batch.Slots, 4), next: map[string]*Job{}}
+	return periodic.Job{Run: run, Warning: l.name + " failed and will run again"}
 }
 
 func (l *saleQueues) start(job Job) {
@@ -88,7 +92,7 @@ func (l *saleQueues) start(job Job) {
 func (l *saleQueues) serve(slug string) {
 	for job := l.take(slug); job != nil; job = l.take(slug) {
 		giveBack := l.slots.Take()
-		l.run(job.Run)
+		l.jobFor(job.Run).RunOnce(l.ctx, l.log)
 		giveBack()
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
+	"doorbuster/internal/periodic"
 	"doorbuster/sale"
 )
 
@@ -40,6 +41,7 @@ type providerKeys struct {
 	throttle *rate.Limiter
 	fetching singleflight.Group
 
+	refresh periodic.Job
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
@@ -58,20 +60,11 @@ func fetchKeys(address string, log *slog.Logger) (*providerKeys, error) {
 		throttle: rate.NewLimiter(rate.Every(refetchEvery), 1),
 		stop:     stop,
 	}
-	p.fetch(ctx)
-	p.running.Go(func() { p.keepFresh(ctx) })
+	const warning = "cannot fetch DOORBUSTER_JWKS_URL; the keys in hand stay in use"
+	p.refresh = periodic.Job{Interval: fetchEvery, Run: p.fetch, Warning: warning}
+	p.refresh.RunOnce(ctx, log)
+	p.running.Go(func() { p.refresh.Repeat(ctx, log) })
 	return p, nil
-}
-
-func (p *providerKeys) keepFresh(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(fetchEvery):
-			p.fetch(ctx)
-		}
-	}
 }
 
 func (p *providerKeys) close() {
@@ -80,18 +73,15 @@ func (p *providerKeys) close() {
 }
 
 // fetch replaces the keys in hand, unless the provider has no usable one to give.
-func (p *providerKeys) fetch(ctx context.Context) {
+func (p *providerKeys) fetch(ctx context.Context) error {
 	set, err := FetchKeySet(ctx, p.address)
-	if err == nil {
-		err = p.keys.Storage().KeyReplaceAll(ctx, set.Keys)
-	}
 	if err != nil {
-		p.log.Warn("cannot fetch DOORBUSTER_JWKS_URL; the keys in hand stay in use", "error", err)
-		return
+		return err
 	}
 	if len(set.Unusable) > 0 {
 		p.log.Warn("leaving out keys of DOORBUSTER_JWKS_URL", "keys", len(set.Unusable), "first", set.Unusable[0])
 	}
+	return p.keys.Storage().KeyReplaceAll(ctx, set.Keys)
 }
 
 // key returns the public key that a token names, fetching the keys if it is unknown.
@@ -116,7 +106,9 @@ func (p *providerKeys) refetch() {
 		if p.throttle.Allow() {
 			ctx, cancel := context.WithTimeout(context.Background(), refetchTimeout)
 			defer cancel()
-			p.fetch(ctx)
+			if err := p.fetch(ctx); err != nil {
+				p.log.Warn(p.refresh.Warning, "error", err)
+			}
 		}
 		return nil, nil
 	})

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"doorbuster/internal/periodic"
+
 	"github.com/redis/go-redis/v9"
 )
 
@@ -27,15 +29,9 @@ func (g *Gate) WithDrawLock(ctx context.Context, slug string, work func() error)
 		var renewing sync.WaitGroup
 		defer renewing.Wait()
 		defer stop()
-		renewing.Go(func() {
-			for ticks := time.Tick(lease / 3); working.Err() == nil; {
-				select {
-				case <-ticks:
-					g.redis.PExpire(working, key, lease)
-				case <-working.Done():
-				}
-			}
-		})
+		renew := func(ctx context.Context) error { return g.redis.PExpire(ctx, key, lease).Err() }
+		renewal := periodic.Job{Interval: lease / 3, Run: renew, Warning: "cannot renew the lock for a draw"}
+		renewing.Go(func() { renewal.Repeat(working, g.log) })
 		return work()
 	})
 }
