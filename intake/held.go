@@ -8,6 +8,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"doorbuster/internal/batch"
 	"doorbuster/internal/periodic"
 	"doorbuster/internal/timing"
 	"doorbuster/store"
@@ -81,10 +82,7 @@ func (b *receiptBuffer) add(batches []receiptBatch) {
 func (b *receiptBuffer) oldest() []receiptBatch {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	n := 0
-	for orders := 0; n < len(b.batches) && orders < 4*command.MaxPerTransaction; n++ {
-		orders += b.batches[n].orders
-	}
+	n := batch.Fit(b.batches, 4*command.MaxPerTransaction, func(r *receiptBatch) int { return r.orders })
 	return b.batches[:n]
 }
 

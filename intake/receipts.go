@@ -121,14 +121,13 @@ type receiptBatch struct {
 // batchReceipts packs orders into as few parcels as one transaction each can record.
 func batchReceipts(orders []sale.Order) (batches []receiptBatch) {
 	const maxBytes = 1 << 20
-	for len(orders) > 0 {
-		var p receiptBatch
-		for ; p.orders < min(len(orders), command.MaxPerTransaction) && p.bytes <= maxBytes; p.orders++ {
-			p.bytes += orders[p.orders].Size()
+	for chunk := range batch.Split(orders, command.MaxPerTransaction, maxBytes, (*sale.Order).Size) {
+		p := receiptBatch{orders: len(chunk)}
+		for i := range chunk {
+			p.bytes += chunk[i].Size()
 		}
-		p.receipts, p.task = reservation.NewReceipts(orders[:p.orders])
+		p.receipts, p.task = reservation.NewReceipts(chunk)
 		batches = append(batches, p)
-		orders = orders[p.orders:]
 	}
 	return batches
 }

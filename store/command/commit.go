@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"doorbuster/internal/batch"
 	"doorbuster/sale"
 	"doorbuster/store/ledger"
 )
@@ -62,35 +63,22 @@ func (s *Runner) Do(ctx context.Context, slug string, commands ...sale.Command) 
 // CommitEach commits any number of commands, in as many transactions as they need.
 func (s *Runner) CommitEach(ctx context.Context, slug string, commands []sale.Command) ([]sale.Result, error) {
 	var all []sale.Result
-	for len(commands) > 0 {
-		n := fittingATransaction(commands)
-		results, err := s.Commit(ctx, slug, commands[:n]...)
+	weighAt := func(command *sale.Command) int { return weigh(*command) }
+	for chunk := range batch.Split(commands, MaxPerTransaction, MaxPerTransaction, weighAt) {
+		results, err := s.Commit(ctx, slug, chunk...)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, results...)
-		commands = commands[n:]
 	}
 	return all, nil
-}
-
-// fittingATransaction returns how many of the first commands one transaction takes. The first always fits.
-func fittingATransaction(commands []sale.Command) int {
-	weight := 0
-	for i, command := range commands {
-		weight += weigh(command)
-		if weight > MaxPerTransaction && i > 0 {
-			return i
-		}
-	}
-	return len(commands)
 }
 
 // weigh returns as how many commands one counts. Recording a large order counts once more for each KiB, so that a
 // backlog of them does not hold the sale's lock for long.
 func weigh(command sale.Command) int {
 	if record, isRecord := command.(sale.Record); isRecord {
-		return 1 + record.Order.Size()/1024
+		return ledger.Weight(1, record.Order.Size())
 	}
 	if sale.RunsAlone(command) {
 		return MaxPerTransaction + 1

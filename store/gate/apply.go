@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"doorbuster/internal/batch"
 	"doorbuster/internal/codec"
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
@@ -30,16 +31,14 @@ func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (a
 // The script checks only what the first entry follows, so a call also ends at a gap. A batch that was halved has one if
 // another process has committed between the halves.
 func sharingACall(entries []sale.Entry) int {
-	changes, size := 0, 0
-	for i, e := range entries {
-		changes += len(e.Changes)
-		size += sale.SizeOf(e.Changes)
-		tooLarge := changes > sale.MaxEntryOrders || size > sale.MaxEntryBytes
-		if i > 0 && (tooLarge || e.Changes[0].Kind.Removes() || e.Seq != entries[i-1].Seq+1) {
+	n := batch.Fit(entries, sale.MaxEntryOrders, func(e *sale.Entry) int { return len(e.Changes) })
+	n = batch.Fit(entries[:n], sale.MaxEntryBytes, func(e *sale.Entry) int { return sale.SizeOf(e.Changes) })
+	for i := 1; i < n; i++ {
+		if entries[i].Changes[0].Kind.Removes() || entries[i].Seq != entries[i-1].Seq+1 {
 			return i
 		}
 	}
-	return len(entries)
+	return n
 }
 
 func (g *Gate) applyRun(ctx context.Context, slug string, run []sale.Entry) (Status, error) {

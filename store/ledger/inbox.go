@@ -9,6 +9,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"doorbuster/internal/batch"
 	"doorbuster/sale"
 )
 
@@ -26,7 +27,7 @@ type Inbox struct {
 }
 
 // Weight returns as how many commands the sale's receipts count.
-func (i Inbox) Weight() int { return weight(i.Orders, i.Size) }
+func (i Inbox) Weight() int { return Weight(i.Orders, i.Size) }
 
 // Inboxes returns an inbox for each of the sales that has receipts. It takes no lock.
 func (l *Reader) Inboxes(ctx context.Context, slugs []string) (inboxes []Inbox, err error) {
@@ -98,7 +99,7 @@ func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWei
 			r.Next = sizes[0].ID
 			return nil
 		}
-		n := fitting(sizes, maxWeight)
+		n := batch.Fit(sizes, maxWeight, func(r *Receipt) int { return Weight(r.Orders, r.Size) })
 		receipts, err := selectReceipts(ctx, tx, columnList[Receipt](), []string{s.Slug}, n)
 		if err != nil || len(receipts) == 0 {
 			return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"doorbuster/internal/batch"
 	"doorbuster/internal/codec"
 	"doorbuster/sale"
 )
@@ -64,13 +65,9 @@ func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, rest string
 	if err := sqlx.SelectContext(ctx, q, &rows, query, append(arguments{usualEntry, slug}, args...)...); err != nil {
 		return nil, fmt.Errorf("reading the journal of %s: %w", slug, err)
 	}
+	rows = rows[:batch.Fit(rows, bytesAtOnce, func(row *sizedEntry) int { return row.Size })]
 	entries := make([]sale.Entry, 0, len(rows))
-	bytes := 0
 	for _, row := range rows {
-		bytes += row.Size
-		if bytes > bytesAtOnce && len(entries) > 0 {
-			break
-		}
 		if row.Size > usualEntry {
 			const large = `SELECT body FROM journal WHERE sale_id = ? AND seq = ?`
 			if err := sqlx.GetContext(ctx, q, &row.Body, large, row.SaleID, row.Seq); err != nil {

@@ -26,9 +26,9 @@ func NewReceipt(id string, orders []sale.Order) Receipt {
 	return Receipt{Sale: orders[0].ID.Sale(), ID: id, Orders: len(orders), Size: len(body), Body: body}
 }
 
-// weight returns as how many commands recording the receipt counts. Large orders count once more for each KiB, so that
+// Weight returns as how many commands recording some orders counts. Large orders count once more for each KiB, so that
 // a backlog of them does not hold the sale's lock for long.
-func weight(orders, size int) int { return orders + max(0, size-orders*usualOrder)/1024 }
+func Weight(orders, size int) int { return orders + max(0, size-orders*usualOrder)/1024 }
 
 // usualOrder is the size in bytes up to which an order counts as one command.
 const usualOrder = 256
@@ -103,18 +103,6 @@ func (l *Reader) OldestReceipts(ctx context.Context, slug string) (receipts []Re
 		return nil, fmt.Errorf("reading the receipts of %s: %w", slug, err)
 	}
 	return receipts, nil
-}
-
-// fitting returns how many of the first receipts have at most that weight together. The first always fits.
-func fitting(receipts []Receipt, maxWeight int) int {
-	total := 0
-	for i, r := range receipts {
-		total += weight(r.Orders, r.Size)
-		if total > maxWeight && i > 0 {
-			return i
-		}
-	}
-	return len(receipts)
 }
 
 // FindInReceipts returns the order with this id that a receipt has, if any does. It reads all of the sale's.

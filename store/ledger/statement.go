@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"doorbuster/internal/batch"
+
 	"github.com/jmoiron/sqlx"
 )
 
@@ -29,32 +31,16 @@ const maxBytes = 4 << 20
 
 // statements cuts rows into runs that one statement can take.
 func statements[Row any](rows []Row, most int) iter.Seq[[]Row] {
-	return func(yield func([]Row) bool) {
-		for len(rows) > 0 {
-			n := fittingAStatement(rows[:min(most, len(rows))])
-			if !yield(rows[:n]) {
-				return
-			}
-			rows = rows[n:]
+	return batch.Split(rows, most, maxBytes, func(row *Row) int {
+		if row, ok := any(row).(large); ok {
+			return row.size()
 		}
-	}
+		return 0
+	})
 }
 
 // large is a row that may be too large for a statement to take many.
 type large interface{ size() int }
-
-func fittingAStatement[Row any](rows []Row) int {
-	size := 0
-	for i := range rows {
-		if row, ok := any(&rows[i]).(large); ok {
-			size += row.size()
-		}
-		if size > maxBytes && i > 0 {
-			return i
-		}
-	}
-	return len(rows)
-}
 
 // repeat returns n copies of text with a separator between them.
 func repeat(text, separator string, n int) string {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"doorbuster/internal/batch"
 	"doorbuster/sale"
 )
 
@@ -73,7 +74,7 @@ func (w *work) cutEntries(now time.Time) (entries []sale.Entry) {
 	for changes := w.set.Changes; len(changes) > 0; {
 		head := w.set.Sale.Head
 		next := sale.Position{Seq: head.Seq + 1, Token: rand.Text()[:sale.TokenLength]}
-		n := fittingAnEntry(changes)
+		n := entryLength(changes)
 		entries = append(entries, sale.Entry{Position: next, PreviousToken: head.Token, At: now, Changes: changes[:n]})
 		changes = changes[n:]
 		w.set.Sale.Head = next
@@ -81,18 +82,21 @@ func (w *work) cutEntries(now time.Time) (entries []sale.Entry) {
 	return entries
 }
 
-// fittingAnEntry returns how many of the first changes one entry can hold. It is cut only after an order's, so a
+// entryLength returns how many of the first changes one entry can hold. It is cut only after an order's, so a
 // sale's definition stays whole, and a write-off stays with its order.
-func fittingAnEntry(changes []sale.Change) int {
-	orders, size := 0, 0
-	for i := range changes {
-		size += changes[i].Size()
-		if !changes[i].Kind.OfOrder() {
-			continue
+func entryLength(changes []sale.Change) int {
+	countOrder := func(c *sale.Change) int {
+		if c.Kind.OfOrder() {
+			return 1
 		}
-		orders++
-		if orders == sale.MaxEntryOrders || size >= sale.MaxEntryBytes {
-			return i + 1
+		return 0
+	}
+	// Find the changes that stay below both limits. The entry ends with the next change of an order after those.
+	n := batch.Fit(changes, sale.MaxEntryOrders-1, countOrder)
+	n = batch.Fit(changes[:n], sale.MaxEntryBytes-1, (*sale.Change).Size)
+	for ; n < len(changes); n++ {
+		if changes[n].Kind.OfOrder() {
+			return n + 1
 		}
 	}
 	return len(changes)
