@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -112,8 +113,9 @@ func (s *Servers) RedisMasters(ctx context.Context) ([]RedisServer, error) {
 
 var errUnknownMaster = errors.New("no Sentinel that answers knows this master_name")
 
-func askRedis(ctx context.Context, node redis.Cmdable) (RedisServer, error) {
-	info, err := node.Info(ctx).Result()
+func askRedis(ctx context.Context, node redis.UniversalClient) (RedisServer, error) {
+	info := redis.NewInfoCmd(ctx, "info")
+	err := node.Process(ctx, info)
 	if errors.Is(err, redis.Nil) { // INFO never answers so, but a Sentinel does
 		return nil, errUnknownMaster
 	}
@@ -121,10 +123,8 @@ func askRedis(ctx context.Context, node redis.Cmdable) (RedisServer, error) {
 		return nil, fmt.Errorf("asking Redis about itself: %w", err)
 	}
 	server := RedisServer{}
-	for line := range strings.Lines(info) {
-		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
-			server[name] = value
-		}
+	for _, section := range info.Val() {
+		maps.Copy(server, section)
 	}
 	return server, nil
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"database/sql"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
 )
 
 //go:embed migrations
@@ -50,33 +52,34 @@ func migrateMySQL(ctx context.Context, config *mysql.Config) error {
 		return err
 	}
 	db := sql.OpenDB(connector)
-	defer db.Close() // which frees the lock
-	holder, err := db.Conn(ctx)
+	defer db.Close()
+	// If the migrating process dies, another process takes over when the lease ends.
+	locker, err := lock.NewMySQLTableLocker(
+		lock.WithTableName("doorbuster_migration_lock"),
+		lock.WithTableLeaseDuration(10*time.Second),
+		lock.WithTableHeartbeatInterval(time.Second),
+		lock.WithTableLockTimeout(time.Second, 30),
+		lock.WithTableUnlockTimeout(time.Second, 2),
+		lock.WithTableLogger(slog.New(slog.DiscardHandler)), // Up returns the errors that matter
+	)
 	if err != nil {
 		return err
 	}
-	defer holder.Close()
-	var locked bool
-	const lock = `SELECT GET_LOCK(RIGHT(CONCAT('doorbuster:', DATABASE()), 64), 30)`
-	if err := holder.QueryRowContext(ctx, lock).Scan(&locked); err != nil {
-		return err
-	}
-	if !locked {
-		return errors.New("another process is still migrating")
-	}
-	return migrateUp(ctx, db, goose.DialectMySQL, "migrations/mysql")
+	return migrateUp(ctx, db, goose.DialectMySQL, "migrations/mysql", goose.WithLocker(locker))
 }
 
 func migrateSQLite(ctx context.Context, db *sql.DB) error {
 	return migrateUp(ctx, db, goose.DialectSQLite3, "migrations/sqlite")
 }
 
-func migrateUp(ctx context.Context, db *sql.DB, dialect goose.Dialect, dir string) error {
+func migrateUp(
+	ctx context.Context, db *sql.DB, dialect goose.Dialect, dir string, options ...goose.ProviderOption,
+) error {
 	files, err := fs.Sub(migrations, dir)
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName(versionTable))
+	provider, err := goose.NewProvider(dialect, db, files, append(options, goose.WithTableName(versionTable))...)
 	if err != nil {
 		return err
 	}
