@@ -57,18 +57,3 @@ func (c RemovePool) decide(w *WorkingSet) Result {
 	w.Changes = append(w.Changes, Change{Kind: PoolRemoved, By: c.By, Pool: &pool.Pool})
 	return Result{}
 }
-
-// CheckDeletion returns why a sale that has had orders cannot be deleted, or nil.
-func (s Sale) CheckDeletion(confirmed, eventsUndelivered bool) error {
-	switch {
-	case !s.Closed:
-		return Errorf(WrongStatus, "the sale has had orders; end it, and delete it once it has closed")
-	case s.Totals.RefundDueMinor != Sum{}:
-		return Errorf(WrongStatus, "the sale has refunds due; pay them back first")
-	case eventsUndelivered:
-		return Errorf(WrongStatus, "the webhook has not taken all of the sale's events")
-	case !confirmed:
-		return Errorf(WrongStatus, "the sale's orders and payments would go with it; confirm with its slug")
-	}
-	return nil
-}
