@@ -57,15 +57,15 @@ type WorkingSet struct {
 	// Damaged has the orders of which only the hold could be read. A command that names one gets its error.
 	Damaged map[OrderID]error
 
-	now      time.Time         // by the database's clock, which decides payment deadlines
-	gateNow  time.Time         // by the gate's clock, which decides the sale's start, end and draw
-	usage    map[holding]int64 // nil if no limit applies
-	escrow   Escrow            // of the command that is being decided
-	overflow claims            // of the orders that have joined a full waiting list in this batch
+	now      time.Time          // by the database's clock, which decides payment deadlines
+	gateNow  time.Time          // by the gate's clock, which decides the sale's start, end and draw
+	usage    map[usageKey]int64 // nil if no limit applies
+	escrow   Escrow             // of the command that is being decided
+	overflow claims             // of the orders that have joined a full waiting list in this batch
 }
 
-// holding keys a buyer's units of one item or, with no SKU, of all.
-type holding struct{ buyer, sku string }
+// usageKey keys a buyer's units of one item or, with no SKU, of all.
+type usageKey struct{ buyer, sku string }
 
 // NewWorkingSet returns a book with none of the sale's items or orders in it.
 func NewWorkingSet(s Sale) *WorkingSet {
@@ -89,14 +89,14 @@ func (w *WorkingSet) Decide(now time.Time, commands []Command) []Result {
 	w.Changes = make([]Change, 0, len(commands))
 	w.usage = nil
 	if NeedsOf(commands).ChecksLimits(w) {
-		w.usage = make(map[holding]int64, 2*len(commands))
+		w.usage = make(map[usageKey]int64, 2*len(commands))
 		for _, o := range w.Orders {
 			w.countUsage(o, 1)
 		}
 	}
 	results := make([]Result, len(commands))
 	for i, c := range commands {
-		if err := w.damageTo(c); err != nil {
+		if err := w.damagedOrderError(c); err != nil {
 			results[i].Err = err
 			continue
 		}
@@ -109,8 +109,8 @@ func (w *WorkingSet) Decide(now time.Time, commands []Command) []Result {
 	return results
 }
 
-// damageTo returns the error of a damaged order that the command names, or nil.
-func (w *WorkingSet) damageTo(c Command) error {
+// damagedOrderError returns the error of a damaged order that the command names, or nil.
+func (w *WorkingSet) damagedOrderError(c Command) error {
 	if len(w.Damaged) == 0 {
 		return nil
 	}
@@ -135,7 +135,7 @@ func (w *WorkingSet) put(c Change) Result {
 	c.Order.Version++
 	o := c.Order
 	w.count(o, 1)
-	w.noteDeadline(o)
+	w.updateFirstDeadline(o)
 	w.Orders[o.ID] = o
 	if o.Metadata != "" && o.Metadata == old.Metadata {
 		c.KeepsMetadata = true
@@ -157,8 +157,8 @@ func (w *WorkingSet) countUsage(o Order, sign int64) {
 		return
 	}
 	for _, line := range o.Lines {
-		w.usage[holding{buyer: o.Buyer}] += sign * line.Quantity
-		w.usage[holding{buyer: o.Buyer, sku: line.SKU}] += sign * line.Quantity
+		w.usage[usageKey{buyer: o.Buyer}] += sign * line.Quantity
+		w.usage[usageKey{buyer: o.Buyer, sku: line.SKU}] += sign * line.Quantity
 	}
 }
 

@@ -15,11 +15,11 @@ type Needs struct {
 	FirstDeadline bool
 	Serve         *Serve
 
-	reservations []reservation
-	takesHolds   bool
-	setsLimits   bool
-	setsWaitlist bool
-	mayJump      bool // something may take units without waiting
+	reservations      []reservation
+	takesUnits        bool
+	setsLimits        bool
+	setsWaitlist      bool
+	mayBypassWaitlist bool // something may take units without waiting
 }
 
 type reservation struct {
@@ -46,7 +46,7 @@ func NeedsOf(commands []Command) Needs {
 // ChecksLimits reports whether a limit of the book's sale or items will be checked.
 // If so, the book must have every order of the named orders' buyers.
 func (n Needs) ChecksLimits(w *WorkingSet) bool {
-	if !n.takesHolds {
+	if !n.takesUnits {
 		return false
 	}
 	if n.setsLimits || w.Sale.LimitPerBuyer > 0 {
@@ -70,8 +70,8 @@ func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 		return true
 	}
 	isExpired := func(id OrderID) bool { return w.Orders[id].Status == Expired }
-	mayBePaidLate := n.takesHolds && (n.Heartbeat || slices.ContainsFunc(n.Orders, isExpired))
-	if !n.mayJump && !mayBePaidLate && !n.setsWaitlist {
+	mayBePaidLate := n.takesUnits && (n.Heartbeat || slices.ContainsFunc(n.Orders, isExpired))
+	if !n.mayBypassWaitlist && !mayBePaidLate && !n.setsWaitlist {
 		return false
 	}
 	for _, item := range w.Items {
@@ -82,8 +82,8 @@ func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 	return n.setsLimits // as may a command that puts an item into a pool
 }
 
-// joiners returns the reservations that may come to wait.
-func (n Needs) joiners(w *WorkingSet) []reservation {
+// reservationsThatMayWait returns the reservations that may come to wait.
+func (n Needs) reservationsThatMayWait(w *WorkingSet) []reservation {
 	if !w.Sale.WaitingList && !n.setsWaitlist {
 		return nil
 	}
@@ -92,7 +92,7 @@ func (n Needs) joiners(w *WorkingSet) []reservation {
 
 // MayBeBlocked returns the buyers of whom the book must know whether they are.
 func (n Needs) MayBeBlocked(w *WorkingSet) (buyers []string) {
-	for _, r := range n.joiners(w) {
+	for _, r := range n.reservationsThatMayWait(w) {
 		buyers = append(buyers, r.buyer)
 	}
 	return append(buyers, n.Buyers...)
@@ -100,7 +100,7 @@ func (n Needs) MayBeBlocked(w *WorkingSet) (buyers []string) {
 
 // Shapes returns those of the groups that may change, once the book has its orders.
 func (n Needs) Shapes(w *WorkingSet) (shapes []Shape) {
-	for _, r := range n.joiners(w) {
+	for _, r := range n.reservationsThatMayWait(w) {
 		shapes = append(shapes, r.lines.Shape())
 	}
 	if w.Sale.Totals.Waiting == 0 {

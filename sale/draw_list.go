@@ -117,18 +117,18 @@ func (d Draw) Open(text []byte) (DrawList, Seed, error) {
 }
 
 // number returns the least of the entrant's hashes, of which it has one for each chance.
-func (s Seed) number(e Entrant) (least [sha256.Size]byte) {
-	var space [len(s) + 2*len(e.Lot) + len(":100")]byte
-	start := append(space[:0], s[:]...)
+func (s Seed) number(e Entrant) (lowest [sha256.Size]byte) {
+	var buffer [len(s) + 2*len(e.Lot) + len(":100")]byte
+	start := append(buffer[:0], s[:]...)
 	start = hex.AppendEncode(start, e.Lot[:])
 	start = append(start, ':')
 	for chance := 1; chance <= int(e.Chances); chance++ {
 		number := sha256.Sum256(strconv.AppendInt(start, int64(chance), 10))
-		if chance == 1 || bytes.Compare(number[:], least[:]) < 0 {
-			least = number
+		if chance == 1 || bytes.Compare(number[:], lowest[:]) < 0 {
+			lowest = number
 		}
 	}
-	return least
+	return lowest
 }
 
 // Places returns the place of each of the list's entrants: 1 for the lowest number, and so on.

@@ -10,9 +10,9 @@ import (
 	"doorbuster/sale"
 )
 
-// wins holds many draws of the same number of entrants, and returns how often each of them was among the winners.
+// countWins holds many draws of the same number of entrants, and returns how often each of them was among the winners.
 // As in a sale, lots are hashes, and the list is sorted by them.
-func wins(chances []uint8, winners, draws int) []int {
+func countWins(chances []uint8, winners, draws int) []int {
 	random := rand.NewChaCha8([32]byte{1})
 	counts := make([]int, len(chances))
 	for range draws {
@@ -41,9 +41,9 @@ func sum(counts []int) (total float64) {
 	return total
 }
 
-func TestWhenOneEntersDoesNotChangeTheOdds(t *testing.T) {
+func TestTheTimeOfADrawEntryDoesNotChangeItsOdds(t *testing.T) {
 	const entrants, winners, draws = 200, 20, 300
-	counts := wins(slices.Repeat([]uint8{1}, entrants), winners, draws)
+	counts := countWins(slices.Repeat([]uint8{1}, entrants), winners, draws)
 	const expected = winners * draws / 10
 	for tenth, part := range slices.Collect(slices.Chunk(counts, entrants/10)) {
 		if math.Abs(sum(part)-expected) > 4*math.Sqrt(expected) {
@@ -52,9 +52,9 @@ func TestWhenOneEntersDoesNotChangeTheOdds(t *testing.T) {
 	}
 }
 
-func TestThreeChancesAreWorthAboutThreeTimesOne(t *testing.T) {
+func TestThreeChancesWinAboutThreeTimesAsOftenAsOne(t *testing.T) {
 	const each, winners, draws = 200, 10, 300
-	counts := wins(append(slices.Repeat([]uint8{1}, each), slices.Repeat([]uint8{3}, each)...), winners, draws)
+	counts := countWins(append(slices.Repeat([]uint8{1}, each), slices.Repeat([]uint8{3}, each)...), winners, draws)
 	if ratio := sum(counts[each:]) / sum(counts[:each]); ratio < 2.6 || ratio > 3.3 {
 		t.Errorf("they are worth %.2f times one", ratio)
 	}

@@ -56,10 +56,10 @@ func (e *Error) Error() string { return e.Detail }
 
 // ForSKU returns the refusal as that of one of an order's lines.
 func (e *Error) ForSKU(sku string) *Error {
-	about := *e
-	about.SKU = sku
-	about.Detail = sku + ": " + e.Detail
-	return &about
+	withSKU := *e
+	withSKU.SKU = sku
+	withSKU.Detail = sku + ": " + e.Detail
+	return &withSKU
 }
 
 // Refusals that need no particulars.

@@ -43,8 +43,8 @@ func ParseCursor(slug, text string) (Cursor, error) {
 		return Cursor{}, ErrBadCursor
 	}
 	var c Cursor
-	place := strings.TrimPrefix(string(plain), slug)
-	if _, err := fmt.Sscanf(place, ".%d.%d.%s", &c.Seq, &c.Remaining, &c.Token); err != nil {
+	position := strings.TrimPrefix(string(plain), slug)
+	if _, err := fmt.Sscanf(position, ".%d.%d.%s", &c.Seq, &c.Remaining, &c.Token); err != nil {
 		return Cursor{}, ErrBadCursor
 	}
 	const largestSeq = 1 << 60 // so that sums with it cannot overflow

@@ -83,7 +83,7 @@ func (o *Order) Size() int {
 
 // BySale groups orders by the slug of their sale. If all are of one, they are not copied.
 func BySale(orders []Order) map[string][]Order {
-	if len(orders) > 0 && allOf(orders[0].ID.Sale(), orders) {
+	if len(orders) > 0 && allInSale(orders[0].ID.Sale(), orders) {
 		return map[string][]Order{orders[0].ID.Sale(): orders}
 	}
 	sales := map[string][]Order{}
@@ -94,7 +94,7 @@ func BySale(orders []Order) map[string][]Order {
 	return sales
 }
 
-func allOf(slug string, orders []Order) bool {
+func allInSale(slug string, orders []Order) bool {
 	for i := range orders {
 		if orders[i].ID.Sale() != slug {
 			return false

@@ -22,8 +22,8 @@ func (c ChangeLines) needs(n *Needs) {
 	for _, requested := range c.Lines {
 		n.SKUs = append(n.SKUs, requested.SKU)
 	}
-	n.takesHolds = true
-	n.mayJump = true
+	n.takesUnits = true
+	n.mayBypassWaitlist = true
 }
 
 func (c ChangeLines) decide(w *WorkingSet) Result {
@@ -34,7 +34,7 @@ func (c ChangeLines) decide(w *WorkingSet) Result {
 	case o.Status != Unpaid && o.Status != Confirmed:
 		const detail = "the order is %s; only an unpaid or confirmed order can be changed"
 		return Result{Err: Errorf(WrongStatus, detail, o.Status)}
-	case c.Lines.metBy(o.Lines):
+	case c.Lines.matches(o.Lines):
 		return Result{Order: o, Repeat: true}
 	case c.Version != o.Version:
 		const detail = "the order is at version %d, not %d; read it again before you change it"
@@ -42,46 +42,46 @@ func (c ChangeLines) decide(w *WorkingSet) Result {
 	case len(c.Lines) > max(len(o.Lines), int(w.Sale.MaxLines)):
 		return Result{Err: TooManyLines(w.Sale.MaxLines)}
 	}
-	lines, err := w.priced(c.Lines, o.Lines)
+	lines, err := w.priceLines(c.Lines, o.Lines)
 	if err != nil {
 		return Result{Err: err}
 	}
 	if refusal := w.checkStockAndLimits(o.Buyer, lines, o.Lines, LastPriority()); refusal != nil {
 		return Result{Err: refusal}
 	}
-	if err := w.checkEscrow(w.demandOfOrder(o.Buyer, lines, o.Lines)); err != nil {
+	if err := w.checkEscrow(w.orderDemand(o.Buyer, lines, o.Lines)); err != nil {
 		return Result{Err: err}
 	}
 
 	if o.FirstLines == nil {
 		o.FirstLines = o.Lines
-		o.ForgivenAmount = o.underpaid()
+		o.ForgivenAmount = o.underpaidAmount()
 	}
 	o.Lines = lines
 	result := w.put(Change{Kind: OrderChanged, By: c.By, Note: lines.String(), Order: o})
 	return w.confirmIfCovered(result.Order, c.By)
 }
 
-// priced returns the lines that are asked for. An item that the order has keeps its price.
-func (w *WorkingSet) priced(requestedLines RequestedLines, had Lines) (Lines, error) {
+// priceLines returns the lines that are asked for. An item that the order has keeps its price.
+func (w *WorkingSet) priceLines(requestedLines RequestedLines, current Lines) (Lines, error) {
 	lines := make(Lines, len(requestedLines))
 	for i, requested := range requestedLines {
 		item := w.Items[requested.SKU]
 		if item == nil {
 			return nil, ErrItemNotFound.ForSKU(requested.SKU)
 		}
-		before := had.Of(requested.SKU)
+		before := current.Of(requested.SKU)
 		lines[i] = Line{SKU: requested.SKU, Quantity: requested.Quantity, Price: item.Price}
 		if before.Quantity > 0 {
 			lines[i].Price = before.Price
 		}
-		rises := requested.Quantity > before.Quantity
+		increases := requested.Quantity > before.Quantity
 		switch {
-		case rises && w.Sale.Paused && !w.Sale.Closed:
+		case increases && w.Sale.Paused && !w.Sale.Closed:
 			return nil, ErrSalePaused
-		case rises && item.Paused && !w.Sale.Closed:
+		case increases && item.Paused && !w.Sale.Closed:
 			return nil, ErrItemPaused.ForSKU(requested.SKU)
-		case !requested.takes(lines[i].Price):
+		case !requested.acceptsPrice(lines[i].Price):
 			return nil, PriceMismatch(lines[i].Price).ForSKU(requested.SKU)
 		}
 	}

@@ -44,8 +44,8 @@ func (c Expire) needs(n *Needs) {
 
 func (c Expire) decide(w *WorkingSet) Result {
 	o := w.Orders[c.ID]
-	held := w.Sale.Restored || w.Sale.ExpirySuspended(w.Heartbeat, w.now) || o.AwaitsWebhook(c.Undelivered, w.now)
-	if o.Status != Unpaid || held || o.PayBy.After(w.Sale.LatestOverdue(w.Heartbeat, w.now)) {
+	suspended := w.Sale.Restored || w.Sale.ExpirySuspended(w.Heartbeat, w.now) || o.AwaitsWebhook(c.Undelivered, w.now)
+	if o.Status != Unpaid || suspended || o.PayBy.After(w.Sale.LatestOverdue(w.Heartbeat, w.now)) {
 		return Result{Order: o, Repeat: true}
 	}
 	o.Status = Expired
@@ -55,23 +55,23 @@ func (c Expire) decide(w *WorkingSet) Result {
 // A buyer on the waiting list learns of their turn from the shop, and the shop learns of it from the webhook. So the
 // payment window of a served order really begins when the webhook has delivered its event order.unpaid.
 const (
-	// maxNoticeWait bounds for how long an undelivered event keeps an order from expiring.
-	maxNoticeWait = time.Hour
-	// promptNotice is the longest delay of that event for which the order is not extended.
-	promptNotice = 5 * time.Second
+	// maxWebhookWait bounds for how long an undelivered event keeps an order from expiring.
+	maxWebhookWait = time.Hour
+	// toleratedWebhookDelay is the longest delay of that event for which the order is not extended.
+	toleratedWebhookDelay = 5 * time.Second
 )
 
 // AwaitsWebhook reports whether the order must not expire, because the shop has not been told that it was served.
 // undelivered is the time of the oldest event that the webhook has not taken, or zero if there is none.
 func (o Order) AwaitsWebhook(undelivered, now time.Time) bool {
-	return !undelivered.IsZero() && !o.ServedAt.Before(undelivered) && now.Sub(o.ServedAt) < maxNoticeWait
+	return !undelivered.IsZero() && !o.ServedAt.Before(undelivered) && now.Sub(o.ServedAt) < maxWebhookWait
 }
 
 // RestartLateWindows returns a command for each of the events that tells the shop too late of a served order.
 func RestartLateWindows(events []Event, delivered time.Time) (commands []Command) {
 	for i := range events {
 		o := &events[i].Order
-		if events[i].Kind == OrderUnpaid && !o.ServedAt.IsZero() && delivered.Sub(o.ServedAt) > promptNotice {
+		if events[i].Kind == OrderUnpaid && !o.ServedAt.IsZero() && delivered.Sub(o.ServedAt) > toleratedWebhookDelay {
 			commands = append(commands, RestartWindow{ID: o.ID})
 		}
 	}

@@ -8,8 +8,8 @@ const erased = "erased"
 // Erased returns the order without its buyer's id and its metadata. The name in their place is made of the hash
 // that its id has anyway, so one buyer's orders still count together.
 func (o Order) Erased() Order {
-	_, tag, _ := strings.Cut(o.ID.BuyerPrefix(), ".")
-	o.Buyer = erased + "-" + tag
+	_, buyerHash, _ := strings.Cut(o.ID.BuyerPrefix(), ".")
+	o.Buyer = erased + "-" + buyerHash
 	o.Metadata = ""
 	o.FirstMetadata = ""
 	return o
@@ -29,8 +29,8 @@ func Erase(changes []Change, buyer string) (found []Change) {
 		default:
 			continue
 		}
-		isTyped := c.By.IsOperator() && c.Kind != OrderChanged // whose note lists the lines
-		if isTyped && strings.Contains(c.Note, buyer) {
+		isOperatorText := c.By.IsOperator() && c.Kind != OrderChanged // whose note lists the lines
+		if isOperatorText && strings.Contains(c.Note, buyer) {
 			notes[c.Note] = true
 		}
 		found = append(found, *c)

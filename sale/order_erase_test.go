@@ -6,7 +6,7 @@ import (
 	"doorbuster/sale"
 )
 
-func TestErasingAShortIDLeavesTheLinesOfAChangeAlone(t *testing.T) {
+func TestErasingAShortBuyerIDKeepsTheNoteThatListsTheLines(t *testing.T) {
 	order := sale.Order{ID: sale.NewOrderID("kicks", "42", "key"), Buyer: "42"}
 	changes := []sale.Change{{Kind: sale.OrderChanged, By: sale.ByOperator, Note: "1 size-42", Order: order}}
 	sale.Erase(changes, "42")

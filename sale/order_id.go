@@ -13,8 +13,8 @@ import (
 type OrderID string
 
 const (
-	tagBytes    = 6
-	digestBytes = 16
+	buyerHashBytes   = 6
+	requestHashBytes = 16
 )
 
 // KeyLength is the length of the part of an order's id that follows the dot.
@@ -22,10 +22,10 @@ const KeyLength = 30
 
 // NewOrderID derives the id that every retry of one request gets.
 func NewOrderID(slug, buyer, idempotencyKey string) OrderID {
-	var space [MaxSlug + 1 + KeyLength]byte
+	var buffer [MaxSlug + 1 + KeyLength]byte
 	digest := hash(slug, buyer, idempotencyKey)
-	id := appendBuyerPrefix(space[:0], slug, buyer)
-	return OrderID(base64.RawURLEncoding.AppendEncode(id, digest[:digestBytes]))
+	id := appendBuyerPrefix(buffer[:0], slug, buyer)
+	return OrderID(base64.RawURLEncoding.AppendEncode(id, digest[:requestHashBytes]))
 }
 
 // BuyerPrefix returns what the ids of a buyer's orders in a sale begin with.
@@ -35,10 +35,10 @@ func BuyerPrefix(slug, buyer string) string {
 }
 
 func appendBuyerPrefix(b []byte, slug, buyer string) []byte {
-	tag := hash(slug, buyer)
+	buyerHash := hash(slug, buyer)
 	b = append(b, slug...)
 	b = append(b, '.')
-	return base64.RawURLEncoding.AppendEncode(b, tag[:tagBytes])
+	return base64.RawURLEncoding.AppendEncode(b, buyerHash[:buyerHashBytes])
 }
 
 // hash delimits the parts with NUL, which none of them may contain.
@@ -75,5 +75,5 @@ func (id OrderID) Key() string { return string(id[len(id)-KeyLength:]) }
 
 // BuyerPrefix returns the prefix that the id shares with its buyer's others.
 func (id OrderID) BuyerPrefix() string {
-	return string(id[:len(id)-base64.RawURLEncoding.EncodedLen(digestBytes)])
+	return string(id[:len(id)-base64.RawURLEncoding.EncodedLen(requestHashBytes)])
 }

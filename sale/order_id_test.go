@@ -6,7 +6,7 @@ import (
 	"doorbuster/sale"
 )
 
-func TestAnOrderIDKeepsItsPartsApartAndNamesItsSale(t *testing.T) {
+func TestAnOrderIDIsDeterministicDistinctAndContainsItsSlug(t *testing.T) {
 	id := sale.NewOrderID("kicks", "ab", "c")
 	if parsed, err := sale.ParseOrderID(string(id)); err != nil || parsed.Sale() != "kicks" {
 		t.Errorf("%s reads as %s, %v", id, parsed, err)

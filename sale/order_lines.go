@@ -77,7 +77,7 @@ func (r RequestedLine) Check() error {
 	return CheckRange("expected_price_minor", *r.ExpectedPrice, 0, MaxPrice)
 }
 
-func (r RequestedLine) takes(price int64) bool {
+func (r RequestedLine) acceptsPrice(price int64) bool {
 	return r.ExpectedPrice == nil || *r.ExpectedPrice == price
 }
 
@@ -106,11 +106,11 @@ func (r RequestedLines) Check() error {
 	return nil
 }
 
-// metBy reports whether the lines are what is asked for, in whatever order.
-func (r RequestedLines) metBy(lines Lines) bool {
+// matches reports whether the lines are what is asked for, in whatever order.
+func (r RequestedLines) matches(lines Lines) bool {
 	for _, requested := range r {
 		line := lines.Of(requested.SKU)
-		if line.Quantity != requested.Quantity || !requested.takes(line.Price) {
+		if line.Quantity != requested.Quantity || !requested.acceptsPrice(line.Price) {
 			return false
 		}
 	}
@@ -118,6 +118,6 @@ func (r RequestedLines) metBy(lines Lines) bool {
 }
 
 // TooManyLines refuses more lines than a sale allows.
-func TooManyLines(most int64) error {
-	return Errorf(InvalidRequest, "lines: an order in this sale may have at most %d, which is its max_lines", most)
+func TooManyLines(limit int64) error {
+	return Errorf(InvalidRequest, "lines: an order in this sale may have at most %d, which is its max_lines", limit)
 }

@@ -30,21 +30,21 @@ func (c Record) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.Order.ID)
 	n.AddItemsOf(c.Order)
 	n.reservations = append(n.reservations, reservation{buyer: c.Order.Buyer, lines: c.Order.Lines})
-	n.takesHolds = true
-	n.mayJump = n.mayJump || c.Order.Joined == 0
+	n.takesUnits = true
+	n.mayBypassWaitlist = n.mayBypassWaitlist || c.Order.Joined == 0
 }
 
 func (c Record) decide(w *WorkingSet) Result {
-	if settled, ok := w.Orders[c.Order.ID]; ok {
-		return Result{Order: settled, Repeat: true}
+	if recorded, ok := w.Orders[c.Order.ID]; ok {
+		return Result{Order: recorded, Repeat: true}
 	}
 	o := c.Order
-	standing := o.Priority()
+	priority := o.Priority()
 	if w.mustWait(o) {
-		standing = Priority{} // it takes nothing, so the line need not be looked at
+		priority = Priority{} // it takes nothing, so the line need not be looked at
 	}
 	var reason Code
-	if refusal := w.checkStockAndLimits(o.Buyer, o.Lines, nil, standing); refusal != nil {
+	if refusal := w.checkStockAndLimits(o.Buyer, o.Lines, nil, priority); refusal != nil {
 		reason = refusal.Code
 	}
 	if c.Rejected {
@@ -52,10 +52,10 @@ func (c Record) decide(w *WorkingSet) Result {
 	}
 	switch {
 	case reason == "" && !w.mustWait(o):
-		return w.admit(o)
+		return w.grantUnits(o)
 	case reason == "" || reason == SoldOut && w.Sale.WaitingList:
-		if w.hasRoomFor(o.Lines) || w.claimOverflow(o.Lines) {
-			return w.join(o)
+		if w.waitlistHasRoomFor(o.Lines) || w.claimOverflow(o.Lines) {
+			return w.joinWaitlist(o)
 		}
 		reason = SoldOut
 	}
@@ -64,8 +64,8 @@ func (c Record) decide(w *WorkingSet) Result {
 	return w.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
 }
 
-// admit gives an order its units, and its whole time to pay.
-func (w *WorkingSet) admit(o Order) Result {
+// grantUnits gives an order its units, and its whole time to pay.
+func (w *WorkingSet) grantUnits(o Order) Result {
 	if w.Sale.PaymentWindow == 0 {
 		o.Status = Confirmed
 		return w.put(Change{Kind: OrderConfirmed, By: ByWorker, Order: o})

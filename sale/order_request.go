@@ -48,7 +48,7 @@ func (r Request) Replay(o Order) Result {
 	if o.FirstMetadata != "" {
 		sameMetadata = r.Metadata.digest() == o.FirstMetadata
 	}
-	if !r.Lines.metBy(lines) || !sameMetadata {
+	if !r.Lines.matches(lines) || !sameMetadata {
 		return Result{Err: ErrKeyReused}
 	}
 	return Result{Order: o, Repeat: true}

@@ -57,52 +57,52 @@ func (o Order) Payment(reference string) int {
 	return slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Reference == reference })
 }
 
-// hasPaid reports whether the payment has paid for its order, even if it has gone back since.
-func (p Payment) hasPaid() bool { return p.Status == Applied || p.WasApplied }
+// everApplied reports whether the payment has paid for its order, even if it has gone back since.
+func (p Payment) everApplied() bool { return p.Status == Applied || p.WasApplied }
 
 // wasPaid reports whether the order has had all its money, at least before a change.
-func (o Order) wasPaid() bool { return slices.ContainsFunc(o.Payments, Payment.hasPaid) }
+func (o Order) wasPaid() bool { return slices.ContainsFunc(o.Payments, Payment.everApplied) }
 
-// lacking returns what the order still needs, beside its part payments. Once its lines have been changed, that goes
+// amountDue returns what the order still needs, beside its part payments. Once its lines have been changed, that goes
 // by the money that the shop still has, since it may have paid some back for what was given up.
-func (o Order) lacking() int64 {
+func (o Order) amountDue() int64 {
 	switch {
 	case !o.wasPaid():
 		return o.Total()
 	case o.FirstLines == nil:
 		return 0
 	}
-	lacking := o.Total() - o.ForgivenAmount
+	due := o.Total() - o.ForgivenAmount
 	for _, p := range o.Payments {
-		if p.hasPaid() {
-			lacking -= p.Kept() + p.Discount
+		if p.everApplied() {
+			due -= p.Kept() + p.Discount
 		}
 	}
-	return max(0, lacking)
+	return max(0, due)
 }
 
-// paid reports whether the order has had all its money.
-func (o Order) paid() bool { return o.wasPaid() && o.lacking() == 0 }
+// isPaid reports whether the order has had all its money.
+func (o Order) isPaid() bool { return o.wasPaid() && o.amountDue() == 0 }
 
-// coveredWith reports whether one more payment brings the order's part payments up to what it lacks.
-func (o Order) coveredWith(p Payment) bool {
+// isCoveredWith reports whether one more payment brings the order's part payments up to what it lacks.
+func (o Order) isCoveredWith(p Payment) bool {
 	covered := p.Amount + p.Discount
 	for _, earlier := range o.Payments {
 		if earlier.Status == Partial {
 			covered += earlier.Kept() + earlier.Discount
 		}
 	}
-	return covered >= o.lacking()
+	return covered >= o.amountDue()
 }
 
-// underpaid returns by how much a paid order's payments were short of its total, which the first release allowed.
-func (o Order) underpaid() int64 {
+// underpaidAmount returns by how much a paid order's payments were short of its total, which the first release allowed.
+func (o Order) underpaidAmount() int64 {
 	if !o.wasPaid() {
 		return 0
 	}
 	short := o.Total()
 	for _, p := range o.Payments {
-		if p.hasPaid() {
+		if p.everApplied() {
 			short -= p.Amount + p.Discount
 		}
 	}
@@ -114,19 +114,19 @@ func (o Order) underpaid() int64 {
 func (w *WorkingSet) putEnded(c Change) Result {
 	o := &c.Order
 	o.Payments = slices.Clone(o.Payments)
-	var dueBack []string
+	var toRefund []string
 	for i := range o.Payments {
 		if p := &o.Payments[i]; p.CountsTowardOrder() {
 			p.Status = RefundDue
 			p.Reason = string(o.Status)
-			dueBack = append(dueBack, p.Reference)
+			toRefund = append(toRefund, p.Reference)
 		}
 	}
-	if len(dueBack) > 0 {
-		c.Reference = dueBack[0]
+	if len(toRefund) > 0 {
+		c.Reference = toRefund[0]
 	}
 	result := w.put(c)
-	for _, reference := range dueBack {
+	for _, reference := range toRefund {
 		due := Change{Kind: PaymentRefundDue, By: c.By, Note: c.Note, Order: result.Order, Reference: reference}
 		result = w.put(due)
 	}

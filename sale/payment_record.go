@@ -33,7 +33,7 @@ func (c Pay) Check() error {
 
 func (c Pay) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.ID)
-	n.takesHolds = true // if it is late
+	n.takesUnits = true // if it is late
 }
 
 func (c Pay) decide(w *WorkingSet) Result {
@@ -56,9 +56,9 @@ func (c Pay) decide(w *WorkingSet) Result {
 	}
 
 	change := Change{By: c.By, Reference: c.Reference}
-	p.Reason = w.reasonToGoBack(o, p)
+	p.Reason = w.refundReason(o, p)
 	if p.Reason == "" && o.Status == Expired {
-		err := w.checkEscrow(w.demandOfOrder(o.Buyer, o.Lines, nil))
+		err := w.checkEscrow(w.orderDemand(o.Buyer, o.Lines, nil))
 		if _, needed := errors.AsType[*EscrowNeededError](err); needed {
 			return Result{Err: err}
 		}
@@ -71,12 +71,12 @@ func (c Pay) decide(w *WorkingSet) Result {
 	case p.Reason != "":
 		p.Status = RefundDue
 		change.Kind = PaymentRefundDue
-	case !o.coveredWith(p):
+	case !o.isCoveredWith(p):
 		p.Status = Partial
 		change.Kind = PaymentPartial
 	default:
 		p.Status = Applied
-		change.Kind = applyPartPayments(&o)
+		change.Kind = applyPartialPayments(&o)
 	}
 	o.Payments = append(o.Payments, p)
 	change.Order = o
@@ -91,16 +91,16 @@ func repeatPayment(o Order, recorded, again Payment) Result {
 	return Result{Order: o, Repeat: true}
 }
 
-// reasonToGoBack returns why a new payment cannot count towards the order, or "" if it can.
-func (w *WorkingSet) reasonToGoBack(o Order, p Payment) string {
+// refundReason returns why a new payment cannot count towards the order, or "" if it can.
+func (w *WorkingSet) refundReason(o Order, p Payment) string {
 	switch o.Status {
 	case Unpaid, Confirmed:
-		if o.paid() {
+		if o.isPaid() {
 			return duplicatePayment
 		}
 		return ""
 	case Expired:
-		if !o.coveredWith(p) || w.checkStockAndLimits(o.Buyer, o.Lines, nil, LastPriority()) != nil {
+		if !o.isCoveredWith(p) || w.checkStockAndLimits(o.Buyer, o.Lines, nil, LastPriority()) != nil {
 			return latePayment
 		}
 		return ""
@@ -112,17 +112,17 @@ func (w *WorkingSet) reasonToGoBack(o Order, p Payment) string {
 // confirmIfCovered settles an order whose part payments are enough, now that it has been changed.
 func (w *WorkingSet) confirmIfCovered(o Order, by Actor) Result {
 	first := slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Status == Partial })
-	if first < 0 || !o.coveredWith(Payment{}) {
+	if first < 0 || !o.isCoveredWith(Payment{}) {
 		return Result{Order: o}
 	}
 	o.Payments = slices.Clone(o.Payments)
-	kind := applyPartPayments(&o)
+	kind := applyPartialPayments(&o)
 	return w.put(Change{Kind: kind, By: by, Order: o, Reference: o.Payments[first].Reference})
 }
 
-// applyPartPayments applies the part payments of an order whose last payment has come, and confirms it. It returns the
+// applyPartialPayments applies the part payments of an order whose last payment has come, and confirms it. It returns the
 // kind of that change.
-func applyPartPayments(o *Order) Kind {
+func applyPartialPayments(o *Order) Kind {
 	for i := range o.Payments {
 		if o.Payments[i].Status == Partial {
 			o.Payments[i].Status = Applied

@@ -8,8 +8,8 @@ type Close struct{ At Position }
 func (Close) needs(*Needs) {}
 
 func (c Close) decide(w *WorkingSet) Result {
-	movedOn := w.Sale.Head != c.At || len(w.Changes) > 0
-	if movedOn || !w.Sale.MayClose() {
+	changed := w.Sale.Head != c.At || len(w.Changes) > 0
+	if changed || !w.Sale.MayClose() {
 		return Result{Repeat: true}
 	}
 	w.Sale.Closed = true
@@ -19,8 +19,8 @@ func (c Close) decide(w *WorkingSet) Result {
 
 // MayClose reports whether the ledger has nothing left to do for a sale that has ended.
 func (s Sale) MayClose() bool {
-	settled := s.Totals.Unpaid == 0 && s.Totals.Waiting == 0
-	return settled && !s.Closed && !s.Restored && !s.AwaitsSealing() && !s.AwaitsPlaces()
+	nothingOpen := s.Totals.Unpaid == 0 && s.Totals.Waiting == 0
+	return nothingOpen && !s.Closed && !s.Restored && !s.AwaitsSealing() && !s.AwaitsPlaces()
 }
 
 // CheckDeletion returns why a sale that has had orders cannot be deleted, or nil.

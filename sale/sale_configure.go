@@ -55,21 +55,21 @@ func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
 		c.EarlyScope = cmp.Or(c.EarlyScope, new(""))
 	}
 	note := joinNotes(
-		edit("title", &s.Title, c.Title),
-		edit("starts_at", &s.StartsAt, c.StartsAt),
-		edit("ends_at", &s.EndsAt, c.EndsAt),
-		edit("limit_per_buyer", &s.LimitPerBuyer, c.LimitPerBuyer),
-		edit("payment_window_seconds", &s.PaymentWindow, c.PaymentWindow),
-		edit("payment_grace_seconds", &s.PaymentGrace, c.PaymentGrace),
-		edit("max_lines", &s.MaxLines, c.MaxLines),
-		edit("buyer_metadata", &s.BuyerMetadata, c.BuyerMetadata),
-		edit("waiting_list", &s.WaitingList, c.WaitingList),
-		edit("draw_at", &s.DrawAt, c.DrawAt),
-		edit("early_starts_at", &s.EarlyStartsAt, c.EarlyStartsAt),
-		edit("early_scope", &s.EarlyScope, c.EarlyScope),
-		edit("show_stock", &s.ShowStock, c.ShowStock),
-		edit("hidden", &s.Hidden, c.Hidden),
-		edit("paused", &s.Paused, c.Paused),
+		setField("title", &s.Title, c.Title),
+		setField("starts_at", &s.StartsAt, c.StartsAt),
+		setField("ends_at", &s.EndsAt, c.EndsAt),
+		setField("limit_per_buyer", &s.LimitPerBuyer, c.LimitPerBuyer),
+		setField("payment_window_seconds", &s.PaymentWindow, c.PaymentWindow),
+		setField("payment_grace_seconds", &s.PaymentGrace, c.PaymentGrace),
+		setField("max_lines", &s.MaxLines, c.MaxLines),
+		setField("buyer_metadata", &s.BuyerMetadata, c.BuyerMetadata),
+		setField("waiting_list", &s.WaitingList, c.WaitingList),
+		setField("draw_at", &s.DrawAt, c.DrawAt),
+		setField("early_starts_at", &s.EarlyStartsAt, c.EarlyStartsAt),
+		setField("early_scope", &s.EarlyScope, c.EarlyScope),
+		setField("show_stock", &s.ShowStock, c.ShowStock),
+		setField("hidden", &s.Hidden, c.Hidden),
+		setField("paused", &s.Paused, c.Paused),
 	)
 	if c.Restored {
 		s.Restored = true
@@ -124,17 +124,17 @@ func (c Configure) checkTimes(w *WorkingSet, s Settings) error {
 	return nil
 }
 
-// edit sets a field if a value is given, and words the change for the log.
-func edit[T comparable](name string, field, value *T) string {
+// setField sets a field if a value is given, and words the change for the log.
+func setField[T comparable](name string, field, value *T) string {
 	if value == nil || *value == *field {
 		return ""
 	}
 	was := *field
 	*field = *value
-	return fmt.Sprintf("%s: %s → %s", name, worded(was), worded(*value))
+	return fmt.Sprintf("%s: %s → %s", name, formatForNote(was), formatForNote(*value))
 }
 
-func worded[T comparable](value T) string {
+func formatForNote[T comparable](value T) string {
 	if t, isTime := any(value).(time.Time); isTime && t.IsZero() {
 		return "none"
 	}

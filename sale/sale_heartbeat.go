@@ -35,9 +35,9 @@ func (s Sale) NextHeartbeat(last Heartbeat, now time.Time) Heartbeat {
 	if !IsOutage(outage) {
 		return next
 	}
-	heldUntil := now.Add(min(outage, seconds(s.PaymentWindow)) + seconds(s.PaymentGrace))
-	if heldUntil.After(next.SuspendedUntil) {
-		next.SuspendedUntil = heldUntil
+	suspendedUntil := now.Add(min(outage, seconds(s.PaymentWindow)) + seconds(s.PaymentGrace))
+	if suspendedUntil.After(next.SuspendedUntil) {
+		next.SuspendedUntil = suspendedUntil
 	}
 	return next
 }

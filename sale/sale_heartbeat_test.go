@@ -13,64 +13,64 @@ func saleWithUnpaidOrders() sale.Sale {
 	return sale.Sale{Settings: sale.Settings{PaymentWindow: 60, PaymentGrace: 30}, UnpaidSince: epoch()}
 }
 
-func TestAnOutageHoldsExpiryForAsLongAgain(t *testing.T) {
+func TestAnOutageSuspendsExpiryForItsLengthPlusTheGracePeriod(t *testing.T) {
 	s := saleWithUnpaidOrders()
 	for outage, want := range map[time.Duration]time.Duration{
 		2 * time.Second:  0,
 		10 * time.Second: 40 * time.Second,
-		time.Hour:        90 * time.Second, // at most one window, and the grace
+		time.Hour:        90 * time.Second, // at limit one window, and the grace
 	} {
 		end := epoch().Add(outage)
-		pulse := s.NextHeartbeat(sale.Heartbeat{At: epoch()}, end)
-		for s.ExpirySuspended(pulse, pulse.At) {
-			pulse = s.NextHeartbeat(pulse, pulse.At.Add(sale.HeartbeatInterval))
+		heartbeat := s.NextHeartbeat(sale.Heartbeat{At: epoch()}, end)
+		for s.ExpirySuspended(heartbeat, heartbeat.At) {
+			heartbeat = s.NextHeartbeat(heartbeat, heartbeat.At.Add(sale.HeartbeatInterval))
 		}
-		if held := pulse.At.Sub(end); held != want {
+		if held := heartbeat.At.Sub(end); held != want {
 			t.Errorf("after %v: held for %v, want %v", outage, held, want)
 		}
 	}
 }
 
-func TestTheTimeInWhichNothingWasUnpaidIsNoOutage(t *testing.T) {
+func TestTimeWithoutUnpaidOrdersIsNotAnOutage(t *testing.T) {
 	s := saleWithUnpaidOrders()
 	now := epoch().Add(time.Second)
-	if pulse := s.NextHeartbeat(sale.Heartbeat{At: epoch().Add(-time.Hour)}, now); s.ExpirySuspended(pulse, now) {
-		t.Errorf("expiry is held until %v", pulse.SuspendedUntil)
+	if heartbeat := s.NextHeartbeat(sale.Heartbeat{At: epoch().Add(-time.Hour)}, now); s.ExpirySuspended(heartbeat, now) {
+		t.Errorf("expiry is held until %v", heartbeat.SuspendedUntil)
 	}
 }
 
-func TestAClockThatIsPutBackExpiresNothingEarly(t *testing.T) {
+func TestSettingTheClockBackExpiresNoOrderEarly(t *testing.T) {
 	s := saleWithUnpaidOrders()
 	future := sale.Heartbeat{At: epoch().Add(time.Hour)}
 	if overdue := s.LatestOverdue(future, epoch()); overdue.After(epoch()) {
 		t.Errorf("what is due by %v counts as overdue", overdue)
 	}
 	if !s.ExpirySuspended(future, epoch().Add(time.Minute)) {
-		t.Error("a minute without a pulse is no outage")
+		t.Error("a minute without a heartbeat is no outage")
 	}
 }
 
 // Whatever the outages, what may expire has had a time after its deadline in which buyers could pay (P6).
-func TestNoOrderIsOverdueThroughAnOutageAlone(t *testing.T) {
+func TestAnOutageAloneNeverMakesAnOrderOverdue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := saleWithUnpaidOrders()
-		pulse := sale.Heartbeat{At: epoch()}
-		var owedUntil time.Time
-		for range rapid.IntRange(1, 40).Draw(t, "pulses") {
+		heartbeat := sale.Heartbeat{At: epoch()}
+		var suspendedUntil time.Time
+		for range rapid.IntRange(1, 40).Draw(t, "heartbeats") {
 			gap := pick(t, "gap", time.Second/2, 2*time.Second, 2*time.Second, 4*time.Second, 5*time.Minute)
-			now := pulse.At.Add(gap)
+			now := heartbeat.At.Add(gap)
 			if gap > 3*time.Second {
-				if !s.ExpirySuspended(pulse, now) {
+				if !s.ExpirySuspended(heartbeat, now) {
 					t.Fatalf("orders expire %v into an outage", gap)
 				}
-				owedUntil = now.Add(min(gap, time.Minute) + 30*time.Second)
+				suspendedUntil = now.Add(min(gap, time.Minute) + 30*time.Second)
 			}
-			if s.LatestOverdue(pulse, now).After(pulse.At.Add(-30 * time.Second)) {
-				t.Fatal("a deadline has run out since the last pulse")
+			if s.LatestOverdue(heartbeat, now).After(heartbeat.At.Add(-30 * time.Second)) {
+				t.Fatal("a deadline has run out since the last heartbeat")
 			}
-			pulse = s.NextHeartbeat(pulse, now)
-			if now.Before(owedUntil) && !s.ExpirySuspended(pulse, now) {
-				t.Fatalf("orders expire %v before the notices have had their time", owedUntil.Sub(now))
+			heartbeat = s.NextHeartbeat(heartbeat, now)
+			if now.Before(suspendedUntil) && !s.ExpirySuspended(heartbeat, now) {
+				t.Fatalf("orders expire %v before the notices have had their time", suspendedUntil.Sub(now))
 			}
 		}
 	})

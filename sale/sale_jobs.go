@@ -15,8 +15,8 @@ const (
 	RehearsalLifetime = time.Minute
 )
 
-// atOnce returns a due time that has always passed.
-func atOnce() time.Time { return time.UnixMilli(1).UTC() }
+// dueImmediately returns a due time that has always passed.
+func dueImmediately() time.Time { return time.UnixMilli(1).UTC() }
 
 // ExpiryDue returns when an unpaid order may next expire, by the database's clock. The zero time means never.
 func (s Sale) ExpiryDue() time.Time {
@@ -36,7 +36,7 @@ const (
 	DrawJob                       // make the draw, and give out its places
 	CloseJob                      // close the sale
 	RemoveRehearsalJob            // delete a rehearsal that was left behind
-	jobs
+	jobCount
 )
 
 // JobDue returns when the job falls due, by the gate's clock. The zero time means never.
@@ -62,7 +62,7 @@ func (s Sale) JobDue(job Job) time.Time {
 
 // FirstJobDue returns the earliest due time of all jobs.
 func (s Sale) FirstJobDue() (first time.Time) {
-	for job := range jobs {
+	for job := range jobCount {
 		first = earlier(first, s.JobDue(job))
 	}
 	return first
@@ -76,8 +76,8 @@ func earlier(a, b time.Time) time.Time {
 	return a
 }
 
-// noteDeadline keeps FirstDeadline at or before the deadline of every unpaid order.
-func (w *WorkingSet) noteDeadline(o Order) {
+// updateFirstDeadline keeps FirstDeadline at or before the deadline of every unpaid order.
+func (w *WorkingSet) updateFirstDeadline(o Order) {
 	switch {
 	case w.Sale.Totals.Unpaid == 0:
 		w.Sale.FirstDeadline = time.Time{}
@@ -117,6 +117,6 @@ func (Reschedule) decide(w *WorkingSet) Result {
 func (w *WorkingSet) scheduleServing() {
 	w.Sale.ServeAt = time.Time{}
 	if w.Sale.Totals.Waiting > 0 {
-		w.Sale.ServeAt = atOnce()
+		w.Sale.ServeAt = dueImmediately()
 	}
 }

@@ -60,30 +60,30 @@ func (s Stocks) Contested(item *StockedItem) bool {
 }
 
 // Fit reports whether the units of the lines are there.
-func (s Stocks) Fit(lines Lines) bool { return s.shortOf(lines, nil, claims{}) == "" }
+func (s Stocks) Fit(lines Lines) bool { return s.firstUnavailableSKU(lines, nil, claims{}) == "" }
 
-// shortOf returns the first of the wanted lines whose units are not there, once those that are held are given up
+// firstUnavailableSKU returns the first of the wanted lines whose units are not there, once those that are held are given up
 // and those that are claimed set aside. It returns "" if all fit. Their items must be in the stocks.
-func (s Stocks) shortOf(wanted, held Lines, claimed claims) (sku string) {
-	rises := map[string]int64{} // by pool
+func (s Stocks) firstUnavailableSKU(wanted, held Lines, claimed claims) (sku string) {
+	increases := map[string]int64{} // by pool
 	for _, line := range held {
-		givenUp := max(0, line.Quantity-wanted.Of(line.SKU).Quantity)
+		released := max(0, line.Quantity-wanted.Of(line.SKU).Quantity)
 		for name := range s.Items[line.SKU].Pools.All() {
-			rises[name] -= givenUp
+			increases[name] -= released
 		}
 	}
 	for _, line := range wanted {
-		rise := line.Quantity - held.Of(line.SKU).Quantity
-		if rise <= 0 {
+		increase := line.Quantity - held.Of(line.SKU).Quantity
+		if increase <= 0 {
 			continue
 		}
 		item := s.Items[line.SKU]
-		if item.Available()-claimed.ofItems[line.SKU] < rise {
+		if item.Available()-claimed.byItem[line.SKU] < increase {
 			return line.SKU
 		}
 		for name := range item.Pools.All() {
-			rises[name] += rise
-			if rises[name] > max(0, s.Pools[name].Available()-claimed.ofPools[name]) {
+			increases[name] += increase
+			if increases[name] > max(0, s.Pools[name].Available()-claimed.byPool[name]) {
 				return line.SKU
 			}
 		}

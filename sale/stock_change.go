@@ -81,7 +81,7 @@ func (c AdjustStock) decide(w *WorkingSet) Result {
 		return Result{Err: err}
 	}
 	w.StockKeys[c.Key] = c.StockChange
-	w.moveStock(c.StockChange, Change{By: c.By, Note: c.Note})
+	w.applyStockChange(c.StockChange, Change{By: c.By, Note: c.Note})
 	return Result{}
 }
 
@@ -113,7 +113,7 @@ func (c SetStock) decide(w *WorkingSet) Result {
 	if err := w.checkEscrow(c.demand(ForNewStock, -delta)); err != nil {
 		return Result{Err: err}
 	}
-	w.moveStock(StockChange{SKU: c.SKU, Pool: c.Pool, Delta: delta}, Change{By: c.By, Note: c.Note})
+	w.applyStockChange(StockChange{SKU: c.SKU, Pool: c.Pool, Delta: delta}, Change{By: c.By, Note: c.Note})
 	return Result{}
 }
 
@@ -132,8 +132,8 @@ func (w *WorkingSet) unitsToChange(name StockName) (Units, error) {
 	return w.Items[name.SKU].Units(), nil
 }
 
-// moveStock makes a change that has been checked. Of cause, it takes who asked and why.
-func (w *WorkingSet) moveStock(change StockChange, cause Change) {
+// applyStockChange makes a change that has been checked. Of cause, it takes who asked and why.
+func (w *WorkingSet) applyStockChange(change StockChange, cause Change) {
 	cause.Kind = StockChanged
 	cause.Delta = change.Delta
 	if change.Pool != "" {
@@ -153,7 +153,7 @@ func (w *WorkingSet) writeOff(lines Lines, cause Change) {
 	takeOut := func(change StockChange, quantity int64, units Units) {
 		change.Delta = units.Shortfall() - quantity
 		if change.Delta < 0 {
-			w.moveStock(change, cause)
+			w.applyStockChange(change, cause)
 		}
 	}
 	for _, line := range lines {
@@ -161,7 +161,7 @@ func (w *WorkingSet) writeOff(lines Lines, cause Change) {
 	}
 	var held claims
 	held.add(w.Stocks, lines, 1)
-	for _, name := range slices.Sorted(maps.Keys(held.ofPools)) {
-		takeOut(StockChange{Pool: name}, held.ofPools[name], w.Pools[name].Units())
+	for _, name := range slices.Sorted(maps.Keys(held.byPool)) {
+		takeOut(StockChange{Pool: name}, held.byPool[name], w.Pools[name].Units())
 	}
 }

@@ -3,7 +3,7 @@ package sale
 // checkStockAndLimits returns why a buyer's order cannot hold the wanted lines in place of those that it holds, or nil if
 // it can. Only what rises is checked, since stock and limits may have been lowered. It gets no units that someone
 // who stands before it in the line could take.
-func (w *WorkingSet) checkStockAndLimits(buyer string, wanted, held Lines, standing Priority) *Error {
+func (w *WorkingSet) checkStockAndLimits(buyer string, wanted, held Lines, priority Priority) *Error {
 	for _, line := range wanted {
 		switch {
 		case w.Sale.Closed && line.Quantity > held.Of(line.SKU).Quantity:
@@ -12,26 +12,26 @@ func (w *WorkingSet) checkStockAndLimits(buyer string, wanted, held Lines, stand
 			return &Error{Code: Rejected, Detail: ErrItemNotFound.Detail}
 		}
 	}
-	if refusal := w.pastALimit(buyer, wanted, held); refusal != nil {
+	if refusal := w.checkLimits(buyer, wanted, held); refusal != nil {
 		return refusal
 	}
-	if sku := w.shortOf(wanted, held, claims{}); sku != "" {
+	if sku := w.firstUnavailableSKU(wanted, held, claims{}); sku != "" {
 		return Shortage(w.Supply(w.Items[sku]).Availability()).ForSKU(sku)
 	}
 	if w.Sale.Totals.Waiting == 0 {
 		return nil
 	}
-	if sku := w.shortOf(wanted, held, w.claimsBefore(standing, wanted)); sku != "" {
-		return errClaimed.ForSKU(sku)
+	if sku := w.firstUnavailableSKU(wanted, held, w.claimsBefore(priority, wanted)); sku != "" {
+		return errClaimedByWaitlist.ForSKU(sku)
 	}
 	return nil
 }
 
-var errClaimed = &Error{Code: SoldOut, Detail: "what is left is for those who wait", Availability: Held}
+var errClaimedByWaitlist = &Error{Code: SoldOut, Detail: "what is left is for those who wait", Availability: Held}
 
-func (w *WorkingSet) pastALimit(buyer string, wanted, held Lines) *Error {
-	exceeds := func(limit int64, sku string, rise int64) bool {
-		return limit > 0 && rise > 0 && w.usage[holding{buyer: buyer, sku: sku}]+rise > limit
+func (w *WorkingSet) checkLimits(buyer string, wanted, held Lines) *Error {
+	exceeds := func(limit int64, sku string, increase int64) bool {
+		return limit > 0 && increase > 0 && w.usage[usageKey{buyer: buyer, sku: sku}]+increase > limit
 	}
 	if exceeds(w.Sale.LimitPerBuyer, "", wanted.Quantity()-held.Quantity()) {
 		return ErrPastSaleLimit

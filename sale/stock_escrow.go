@@ -100,15 +100,15 @@ func (w *WorkingSet) checkEscrow(demand Demand) error {
 	return w.escrow.Check(demand, w.now)
 }
 
-// demandOfOrder returns what an order needs in order to hold the wanted lines in place of the held lines.
-func (w *WorkingSet) demandOfOrder(buyer string, wanted, held Lines) Demand {
-	var rises claims
-	rises.add(w.Stocks, wanted, 1)
-	rises.add(w.Stocks, held, -1)
-	d := Demand{Kind: ForOrder, Items: rises.ofItems, Pools: rises.ofPools, Buyer: buyer}
+// orderDemand returns what an order needs in order to hold the wanted lines in place of the held lines.
+func (w *WorkingSet) orderDemand(buyer string, wanted, held Lines) Demand {
+	var increases claims
+	increases.add(w.Stocks, wanted, 1)
+	increases.add(w.Stocks, held, -1)
+	d := Demand{Kind: ForOrder, Items: increases.byItem, Pools: increases.byPool, Buyer: buyer}
 	d.BuyerUnits = max(0, wanted.Quantity()-held.Quantity())
-	doesNotRise := func(_ string, units int64) bool { return units <= 0 }
-	maps.DeleteFunc(d.Items, doesNotRise)
-	maps.DeleteFunc(d.Pools, doesNotRise)
+	doesNotIncrease := func(_ string, units int64) bool { return units <= 0 }
+	maps.DeleteFunc(d.Items, doesNotIncrease)
+	maps.DeleteFunc(d.Pools, doesNotIncrease)
 	return d
 }

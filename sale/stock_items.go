@@ -58,11 +58,11 @@ func (c ChangeItem) decide(w *WorkingSet) Result {
 	}
 	item := before.Item
 	note := joinNotes(
-		edit("name", &item.Name, c.Name),
-		edit("price_minor", &item.Price, c.Price),
-		edit("limit_per_buyer", &item.LimitPerBuyer, c.LimitPerBuyer),
-		edit("paused", &item.Paused, c.Paused),
-		edit("pools", &item.Pools, c.Pools),
+		setField("name", &item.Name, c.Name),
+		setField("price_minor", &item.Price, c.Price),
+		setField("limit_per_buyer", &item.LimitPerBuyer, c.LimitPerBuyer),
+		setField("paused", &item.Paused, c.Paused),
+		setField("pools", &item.Pools, c.Pools),
 	)
 	if err := cmp.Or(item.Check(), item.Pools.checkKnown(w.Pools)); err != nil {
 		return Result{Err: err}

@@ -77,9 +77,9 @@ func CheckText(field, text string) error {
 }
 
 // CheckRange checks that a number lies from least to most.
-func CheckRange(field string, n, least, most int64) error {
-	if n < least || n > most {
-		return Errorf(InvalidRequest, "%s must be from %d to %d, not %d", field, least, most, n)
+func CheckRange(field string, n, lowest, highest int64) error {
+	if n < lowest || n > highest {
+		return Errorf(InvalidRequest, "%s must be from %d to %d, not %d", field, lowest, highest, n)
 	}
 	return nil
 }

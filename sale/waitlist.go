@@ -88,9 +88,9 @@ func (w *WorkingSet) countInGroup(o Order, sign int64) {
 	group.Orders += sign
 }
 
-// hasRoomFor reports whether an order with these lines may wait. Serving reads every group, so their number is
+// waitlistHasRoomFor reports whether an order with these lines may wait. Serving reads every group, so their number is
 // bounded. A few units of one item always may, so that nobody can shut the others out by asking for odd things.
-func (w *WorkingSet) hasRoomFor(lines Lines) bool {
+func (w *WorkingSet) waitlistHasRoomFor(lines Lines) bool {
 	if len(lines) == 1 && lines[0].Quantity <= FewUnits {
 		return true
 	}
@@ -100,15 +100,15 @@ func (w *WorkingSet) hasRoomFor(lines Lines) bool {
 // claimOverflow reports whether an order may join a full waiting list because it fits, and so is about to be
 // served. Each free unit lets only one order of a batch in, which keeps the number of groups near its bound.
 func (w *WorkingSet) claimOverflow(lines Lines) bool {
-	if w.Sale.AwaitsSealing() || w.shortOf(lines, nil, w.overflow) != "" {
+	if w.Sale.AwaitsSealing() || w.firstUnavailableSKU(lines, nil, w.overflow) != "" {
 		return false
 	}
 	w.overflow.add(w.Stocks, lines, 1)
 	return true
 }
 
-// join has a reservation wait.
-func (w *WorkingSet) join(o Order) Result {
+// joinWaitlist has a reservation wait.
+func (w *WorkingSet) joinWaitlist(o Order) Result {
 	o.Status = Waiting
 	o.Joined = o.Priority().Joined
 	o.Blocked = w.Blocked[o.Buyer]
@@ -122,17 +122,17 @@ func (w *WorkingSet) mustWait(o Order) bool {
 }
 
 // claims is units that those who wait could take now.
-type claims struct{ ofItems, ofPools map[string]int64 }
+type claims struct{ byItem, byPool map[string]int64 }
 
 // add claims the units of so many orders with these lines.
 func (c *claims) add(s Stocks, lines Lines, orders int64) {
-	if c.ofItems == nil {
-		*c = claims{ofItems: map[string]int64{}, ofPools: map[string]int64{}}
+	if c.byItem == nil {
+		*c = claims{byItem: map[string]int64{}, byPool: map[string]int64{}}
 	}
 	for _, line := range lines {
-		c.ofItems[line.SKU] += orders * line.Quantity
+		c.byItem[line.SKU] += orders * line.Quantity
 		for name := range s.Items[line.SKU].Pools.All() {
-			c.ofPools[name] += orders * line.Quantity
+			c.byPool[name] += orders * line.Quantity
 		}
 	}
 }

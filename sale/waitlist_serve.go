@@ -16,8 +16,8 @@ type Serve struct {
 	SkipThrough Priority
 }
 
-// retryRefused is after how long a waiting order is tried again, if the database has refused its row.
-const retryRefused = 10 * time.Second
+// refusedRetryDelay is after how long a waiting order is tried again, if the database has refused its row.
+const refusedRetryDelay = 10 * time.Second
 
 func (c Serve) needs(n *Needs) { n.Serve = &c }
 
@@ -26,8 +26,8 @@ func (s Sale) Serves(now time.Time) bool {
 	return s.Totals.Waiting > 0 && !s.Paused && now.Before(s.EndsAt) && !s.AwaitsSealing()
 }
 
-// limit returns the priority from which nobody may be served yet.
-func (c Serve) limit(s Sale) Priority {
+// cutoff returns the priority from which nobody may be served yet.
+func (c Serve) cutoff(s Sale) Priority {
 	if s.AwaitsPlaces() { // which are written from the first on
 		return Priority{Place: NoPlace}
 	}
@@ -48,25 +48,25 @@ type GroupFront struct {
 
 // LoadFronts puts into a book that has every group the fronts of the foremost that fit. read returns a group's
 // first orders that the command does not skip, by their priority.
-func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, most int) ([]Order, error)) error {
+func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, limit int) ([]Order, error)) error {
 	const usualGroups, usualOrders = 50, 1000
 	unfit := func(shape Shape) bool { return !w.servable(w.Groups[shape].Lines) }
 	shapes := slices.DeleteFunc(slices.Collect(maps.Keys(w.Groups)), unfit)
 	slices.SortFunc(shapes, func(x, y Shape) int { return w.Groups[x].First.Compare(w.Groups[y].First) })
 
-	best := c.limit(w.Sale) // of the orders that have been read
+	best := c.cutoff(w.Sale) // of the orders that have been read
 	for i, shape := range shapes {
 		group := w.Groups[shape]
-		if !group.First.Before(c.limit(w.Sale)) || i >= usualGroups && best.Before(group.First) {
+		if !group.First.Before(c.cutoff(w.Sale)) || i >= usualGroups && best.Before(group.First) {
 			break
 		}
-		mostThatFit := w.Supply(w.Items[group.Lines[0].SKU]).Available / group.Lines[0].Quantity
-		most := 1 + min(int(mostThatFit), c.MaxOrders, usualOrders/min(len(shapes), usualGroups))
-		orders, err := read(shape, most)
+		maxThatFit := w.Supply(w.Items[group.Lines[0].SKU]).Available / group.Lines[0].Quantity
+		limit := 1 + min(int(maxThatFit), c.MaxOrders, usualOrders/min(len(shapes), usualGroups))
+		orders, err := read(shape, limit)
 		if err != nil {
 			return err
 		}
-		w.Fronts[shape] = GroupFront{Orders: orders, Complete: len(orders) < most}
+		w.Fronts[shape] = GroupFront{Orders: orders, Complete: len(orders) < limit}
 		for _, o := range orders {
 			w.Orders[o.ID] = o
 			if o.Priority().Before(best) {
@@ -115,11 +115,11 @@ func (c Serve) decide(w *WorkingSet) Result {
 	if !w.Sale.Serves(w.gateNow) {
 		return result
 	}
-	defer c.noteFirsts(w)
-	limit := c.limit(w.Sale)
+	defer c.updateFirstPriorities(w)
+	cutoff := c.cutoff(w.Sale)
 	for _, next := range w.candidates() {
 		switch {
-		case !next.Before(limit):
+		case !next.Before(cutoff):
 			return result
 		case !w.servable(next.lines):
 			continue
@@ -130,19 +130,19 @@ func (c Serve) decide(w *WorkingSet) Result {
 		served := *next.order
 		served.Refused = false
 		served.ServedAt = w.now
-		result.Order = w.admit(served).Order
+		result.Order = w.grantUnits(served).Order
 	}
 	// No waiting order fits until the sale changes. Only an order whose row was refused may succeed without a change.
 	w.Sale.ServeAt = time.Time{}
 	if c.SkipThrough != (Priority{}) {
-		w.Sale.ServeAt = w.gateNow.Add(retryRefused)
+		w.Sale.ServeAt = w.gateNow.Add(refusedRetryDelay)
 	}
 	return result
 }
 
-// noteFirsts moves each group's first priority up to what has been read of it, so that the next look need not
+// updateFirstPriorities moves each group's first priority up to what has been read of it, so that the next look need not
 // read it again.
-func (c Serve) noteFirsts(w *WorkingSet) {
+func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	if c.SkipThrough != (Priority{}) {
 		return // the fronts may lack their very first
 	}

@@ -39,11 +39,11 @@ type Batcher[In, Out any] struct {
 	slots Slots
 
 	mu      sync.Mutex
-	queues  map[string][]*group[In, Out] // a key is present while its goroutine runs
+	queues  map[string][]*batch[In, Out] // a key is present while its goroutine runs
 	running sync.WaitGroup
 }
 
-type group[In, Out any] struct {
+type batch[In, Out any] struct {
 	deadline time.Time
 	inputs   []In
 	weight   int
@@ -58,21 +58,21 @@ func New[In, Out any](limits Limits, run Func[In, Out]) *Batcher[In, Out] {
 		limits: limits,
 		run:    run,
 		slots:  make(Slots, limits.Running),
-		queues: map[string][]*group[In, Out]{},
+		queues: map[string][]*batch[In, Out]{},
 	}
 }
 
 // Call is inputs that have joined a batch.
 type Call[In, Out any] struct {
-	group    *group[In, Out]
+	batch    *batch[In, Out]
 	from, to int
 	err      error
 }
 
 // Start puts the inputs together into one batch that starts after the call. It does not wait for that batch.
 func (b *Batcher[In, Out]) Start(key string, inputs ...In) Call[In, Out] {
-	g, at, err := b.join(key, inputs)
-	return Call[In, Out]{group: g, from: at, to: at + len(inputs), err: err}
+	pending, offset, err := b.enqueue(key, inputs)
+	return Call[In, Out]{batch: pending, from: offset, to: offset + len(inputs), err: err}
 }
 
 // Wait returns the outputs for the call's inputs. Any number of goroutines may wait for one call. If ctx ends first,
@@ -82,18 +82,18 @@ func (c Call[In, Out]) Wait(ctx context.Context) ([]Out, error) {
 		return nil, c.err
 	}
 	if ctx.Done() == nil {
-		<-c.group.done // much cheaper than a select
+		<-c.batch.done // much cheaper than a select
 	} else {
 		select {
-		case <-c.group.done:
+		case <-c.batch.done:
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
-	if c.group.err != nil {
-		return nil, c.group.err
+	if c.batch.err != nil {
+		return nil, c.batch.err
 	}
-	return c.group.outputs[c.from:c.to], nil
+	return c.batch.outputs[c.from:c.to], nil
 }
 
 // Do is [Batcher.Start] and [Call.Wait].
@@ -114,7 +114,7 @@ func (b *Batcher[In, Out]) One(ctx context.Context, key string, input In) (Out, 
 // Wait returns when no batch is running. Call it after the last Do.
 func (b *Batcher[In, Out]) Wait() { b.running.Wait() }
 
-func (b *Batcher[In, Out]) join(key string, inputs []In) (*group[In, Out], int, error) {
+func (b *Batcher[In, Out]) enqueue(key string, inputs []In) (*batch[In, Out], int, error) {
 	weight := b.weightOf(inputs)
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -124,17 +124,17 @@ func (b *Batcher[In, Out]) join(key string, inputs []In) (*group[In, Out], int, 
 			return nil, 0, ErrFull
 		}
 		deadline := time.Now().Add(b.limits.Timeout)
-		queue = append(queue, &group[In, Out]{deadline: deadline, done: make(chan struct{})})
+		queue = append(queue, &batch[In, Out]{deadline: deadline, done: make(chan struct{})})
 		b.queues[key] = queue
 	}
-	g := queue[len(queue)-1]
-	at := len(g.inputs)
-	g.inputs = append(g.inputs, inputs...)
-	g.weight += weight
+	pending := queue[len(queue)-1]
+	offset := len(pending.inputs)
+	pending.inputs = append(pending.inputs, inputs...)
+	pending.weight += weight
 	if !active {
-		b.running.Go(func() { b.serve(key) })
+		b.running.Go(func() { b.runQueue(key) })
 	}
-	return g, at, nil
+	return pending, offset, nil
 }
 
 func (b *Batcher[In, Out]) weightOf(inputs []In) int {
@@ -148,24 +148,24 @@ func (b *Batcher[In, Out]) weightOf(inputs []In) int {
 	return weight
 }
 
-func (b *Batcher[In, Out]) serve(key string) {
-	for b.keepIfWaiting(key) {
-		giveBack := b.slots.Take()
+func (b *Batcher[In, Out]) runQueue(key string) {
+	for b.keepQueueIfNotEmpty(key) {
+		release := b.slots.Take()
 		start := time.Now()
-		g := b.next(key)
-		ctx, cancel := context.WithDeadline(context.Background(), g.deadline)
-		g.outputs, g.err = b.run(ctx, key, g.inputs)
+		pending := b.dequeue(key)
+		ctx, cancel := context.WithDeadline(context.Background(), pending.deadline)
+		pending.outputs, pending.err = b.run(ctx, key, pending.inputs)
 		cancel()
-		close(g.done)
-		giveBack()
-		if b.Interval != nil && g.weight < b.limits.Size {
-			time.Sleep(b.Interval(g.inputs) - time.Since(start))
+		close(pending.done)
+		release()
+		if b.Interval != nil && pending.weight < b.limits.Size {
+			time.Sleep(b.Interval(pending.inputs) - time.Since(start))
 		}
 	}
 }
 
-// keepIfWaiting reports whether the key has a batch in line, and forgets it if not.
-func (b *Batcher[In, Out]) keepIfWaiting(key string) bool {
+// keepQueueIfNotEmpty reports whether the key has a batch in line, and forgets it if not.
+func (b *Batcher[In, Out]) keepQueueIfNotEmpty(key string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.queues[key]) == 0 {
@@ -174,12 +174,12 @@ func (b *Batcher[In, Out]) keepIfWaiting(key string) bool {
 	return len(b.queues[key]) > 0
 }
 
-func (b *Batcher[In, Out]) next(key string) *group[In, Out] {
+func (b *Batcher[In, Out]) dequeue(key string) *batch[In, Out] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	queue := b.queues[key]
-	g := queue[0]
+	pending := queue[0]
 	queue[0] = nil
 	b.queues[key] = queue[1:]
-	return g
+	return pending
 }

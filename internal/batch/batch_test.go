@@ -29,7 +29,7 @@ func doubler(limits batch.Limits, sizes *[]int) *batch.Batcher[int, int] {
 	})
 }
 
-func TestALoneCallGoesAtOnceAndTheRestShareBoundedBatches(t *testing.T) {
+func TestTheFirstCallRunsAtOnceAndLaterCallsShareLimitedBatches(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var sizes []int
 		b := doubler(batch.Limits{Size: 4, Waiting: 3, Timeout: time.Minute}, &sizes)
@@ -75,14 +75,14 @@ func TestHeavyInputsFillABatchSooner(t *testing.T) {
 	})
 }
 
-func TestACallerThatGivesUpCostsTheOthersNothing(t *testing.T) {
+func TestACancelledCallerDoesNotAffectOtherCallers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var sizes []int
 		b := doubler(batch.Limits{Size: 4, Waiting: 3, Timeout: time.Minute}, &sizes)
-		gone, cancel := context.WithCancel(t.Context())
+		cancelled, cancel := context.WithCancel(t.Context())
 		cancel()
 		for range 2 {
-			if _, err := b.One(gone, "sale", 1); !errors.Is(err, context.Canceled) {
+			if _, err := b.One(cancelled, "sale", 1); !errors.Is(err, context.Canceled) {
 				t.Errorf("got %v", err)
 			}
 			synctest.Wait()
@@ -105,7 +105,7 @@ func TestABatchHasItsOwnDeadline(t *testing.T) {
 	})
 }
 
-func TestKeysTakeTurnsButNoneWaitsLongForAStuckOne(t *testing.T) {
+func TestAStuckKeyDelaysOtherKeysOnlyBriefly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		sleep := func(_ context.Context, _ string, takes []time.Duration) ([]struct{}, error) {
 			time.Sleep(takes[0])

@@ -13,19 +13,19 @@ const maxSlotTime = 250 * time.Millisecond
 type Slots chan struct{}
 
 // Take waits for a turn, and returns what gives it back.
-func (t Slots) Take() (giveBack func()) {
-	if cap(t) == 0 {
+func (s Slots) Take() (release func()) {
+	if cap(s) == 0 {
 		return func() {}
 	}
 	select {
-	case t <- struct{}{}:
+	case s <- struct{}{}:
 	case <-time.After(2 * maxSlotTime):
 		return func() {}
 	}
-	release := sync.OnceFunc(func() { <-t })
-	overdue := time.AfterFunc(maxSlotTime, release)
+	free := sync.OnceFunc(func() { <-s })
+	overdue := time.AfterFunc(maxSlotTime, free)
 	return func() {
 		overdue.Stop()
-		release()
+		free()
 	}
 }

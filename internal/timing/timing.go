@@ -5,10 +5,10 @@ import "time"
 
 // A request gets an answer within five seconds, whatever has become of the stores.
 const (
-	answer = 5 * time.Second
+	maxResponseTime = 5 * time.Second
 
 	// Request is how long a request may wait for the stores. The rest is for reading it and answering.
-	Request = answer - 500*time.Millisecond
+	Request = maxResponseTime - 500*time.Millisecond
 
 	// RedisIO bounds one read from Redis, or one write.
 	RedisIO = 2 * time.Second

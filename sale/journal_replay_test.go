@@ -20,10 +20,10 @@ type replay struct {
 
 // checkJournal replays every change, and checks stock and limits as they stood
 // at each (P1).
-func checkJournal(t *rapid.T, w *world) {
+func checkJournal(t *rapid.T, l *fakeLedger) {
 	r := &replay{items: map[string]sale.Item{}, pools: map[string]sale.Pool{}, orders: map[sale.OrderID]sale.Order{}}
 	r.blocked = map[string]bool{}
-	for _, c := range w.journal {
+	for _, c := range l.journal {
 		switch {
 		case c.Buyer != "":
 			r.blocked[c.Buyer] = c.Kind == sale.BuyerBlocked
@@ -38,12 +38,12 @@ func checkJournal(t *rapid.T, w *world) {
 		}
 	}
 	for sku, item := range r.items {
-		if item != w.items[sku].Item {
-			t.Fatalf("the journal leads to %+v, not %+v", item, w.items[sku])
+		if item != l.items[sku].Item {
+			t.Fatalf("the journal leads to %+v, not %+v", item, l.items[sku])
 		}
 	}
-	if !reflect.DeepEqual(r.orders, w.orders) {
-		t.Fatalf("the journal leads to\n%+v\nnot\n%+v", r.orders, w.orders)
+	if !reflect.DeepEqual(r.orders, l.orders) {
+		t.Fatalf("the journal leads to\n%+v\nnot\n%+v", r.orders, l.orders)
 	}
 }
 
@@ -58,7 +58,7 @@ func (r *replay) applyOrder(t *rapid.T, c sale.Change) {
 		o.Metadata = before.Metadata
 	}
 	heldBefore := r.held()
-	r.putAndCheckTurn(t, before, o)
+	r.putAndCheckPriority(t, before, o)
 	if o.Version != max(before.Version, 1)+1 {
 		t.Fatalf("version %d follows %d", o.Version, before.Version)
 	}
@@ -77,13 +77,13 @@ func (r *replay) checkLimits(t *rapid.T, before, o sale.Order) {
 	if !before.Status.Counts() {
 		before.Lines = nil
 	}
-	pastALimit := o.Lines.Quantity() > before.Lines.Quantity() &&
+	exceedsLimit := o.Lines.Quantity() > before.Lines.Quantity() &&
 		exceeds(r.units(o.Buyer, anySKU), r.settings.LimitPerBuyer)
 	for _, line := range o.Lines {
-		rises := line.Quantity > before.Lines.Of(line.SKU).Quantity
-		pastALimit = pastALimit || rises && exceeds(r.units(o.Buyer, line.SKU), r.items[line.SKU].LimitPerBuyer)
+		increases := line.Quantity > before.Lines.Of(line.SKU).Quantity
+		exceedsLimit = exceedsLimit || increases && exceeds(r.units(o.Buyer, line.SKU), r.items[line.SKU].LimitPerBuyer)
 	}
-	if pastALimit {
+	if exceedsLimit {
 		t.Fatalf("P1: %+v takes its buyer past a limit", o)
 	}
 }

@@ -29,14 +29,14 @@ func pick[T any](t *rapid.T, label string, from ...T) T {
 	return rapid.SampledFrom(from).Draw(t, label)
 }
 
-func drawWorld(t *rapid.T) *world {
+func randomLedger(t *rapid.T) *fakeLedger {
 	item := func(sku string) sale.Item {
 		return sale.Item{
 			SKU:           sku,
 			Stock:         pick[int64](t, "stock", 8, 3, 1, 0),
 			LimitPerBuyer: pick[int64](t, "item limit", 0, 0, 1, 2),
 			Price:         100,
-			Pools:         drawPools(t),
+			Pools:         randomPools(t),
 		}
 	}
 	limit := pick[int64](t, "limit", 0, 1, 3)
@@ -45,22 +45,22 @@ func drawWorld(t *rapid.T) *world {
 		{Name: "hall", Stock: pick[int64](t, "hall", 4, 2, 9)},
 		{Name: "row", Stock: pick[int64](t, "row", 3, 1, 6)},
 	}
-	return newWorldWithPools(limit, window, pools, item("s"), item("m"))
+	return newLedgerWithPools(limit, window, pools, item("s"), item("m"))
 }
 
-func drawPools(t *rapid.T) sale.PoolNames {
+func randomPools(t *rapid.T) sale.PoolNames {
 	return pick[sale.PoolNames](t, "pools", "hall", "", "hall\trow", "row")
 }
 
-func drawWishes(t *rapid.T) (requestedLines sale.RequestedLines) {
+func randomLines(t *rapid.T) (requestedLines sale.RequestedLines) {
 	for _, sku := range pick(t, "skus", "s", "s", "m", "sm", "ms", "l", "sml") {
 		requestedLines = append(requestedLines, sale.RequestedLine{SKU: string(sku), Quantity: pick[int64](t, "quantity", 1, 1, 2)})
 	}
 	return requestedLines
 }
 
-// drawCommand draws from few names, so that commands often meet. Most are about an order that exists.
-func (w *world) drawCommand(t *rapid.T) sale.Command {
+// randomCommand draws from few names, so that commands often meet. Most are about an order that exists.
+func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 	buyer := pick(t, "buyer", "ann", "bob", "cat")
 	key := pick(t, "key", "1", "1", "2", "3")
 	sku := pick(t, "sku", "s", "s", "m", "l")
@@ -75,31 +75,31 @@ func (w *world) drawCommand(t *rapid.T) sale.Command {
 		sale.Block{Buyer: buyer, Blocked: limit == 0},
 		sale.ChangeItem{SKU: sku, Paused: new(limit == 0)},
 		sale.ChangeItem{SKU: sku, LimitPerBuyer: &limit, Price: &limit},
-		sale.AddItem{Item: sale.Item{SKU: "l", Stock: 2, LimitPerBuyer: limit, Pools: drawPools(t)}},
-		sale.ChangeItem{SKU: sku, Pools: new(drawPools(t))},
+		sale.AddItem{Item: sale.Item{SKU: "l", Stock: 2, LimitPerBuyer: limit, Pools: randomPools(t)}},
+		sale.ChangeItem{SKU: sku, Pools: new(randomPools(t))},
 		sale.AdjustStock{Key: reference + key, StockChange: sale.StockChange{Pool: "hall", Delta: delta}},
 	)
 
 	o := reservation(buyer, key, sku, 1)
 	// No two were reserved at the same time, and they are recorded in any order.
 	o.CreatedAt = epoch().Add(time.Duration(4*(key[0]-'1')+buyer[0]-'a') * time.Millisecond)
-	if w.sale.WaitingList && rapid.Bool().Draw(t, "joined") {
+	if l.sale.WaitingList && rapid.Bool().Draw(t, "joined") {
 		o.Joined = o.CreatedAt.UnixMicro()
 	}
-	if w.sale.HasDraw() {
+	if l.sale.HasDraw() {
 		o.Lot = strings.Repeat(buyer[:1], 32)
 	}
 	o.Lines = nil
-	for _, requested := range drawWishes(t) {
+	for _, requested := range randomLines(t) {
 		o.Lines = append(o.Lines, sale.Line{SKU: requested.SKU, Quantity: requested.Quantity, Price: 100})
 	}
 	o.Metadata = pick[sale.Metadata](t, "metadata", "", `{"a":"1"}`)
 	record := sale.Record{Order: o}
 	rejection := sale.Record{Order: o, Rejected: true}
-	if len(w.orders) > 0 && pick(t, "known", true, true, false) {
-		o = w.orders[pick(t, "order", slices.Sorted(maps.Keys(w.orders))...)]
+	if len(l.orders) > 0 && pick(t, "known", true, true, false) {
+		o = l.orders[pick(t, "order", slices.Sorted(maps.Keys(l.orders))...)]
 	}
-	amend := sale.ChangeLines{ID: o.ID, Lines: drawWishes(t), Version: max(2, o.Version)}
+	changeLines := sale.ChangeLines{ID: o.ID, Lines: randomLines(t), Version: max(2, o.Version)}
 	expire := sale.Expire{ID: o.ID}
 	// A command that is listed several times is drawn more often.
 	return pick[sale.Command](t, "command",
@@ -113,7 +113,7 @@ func (w *world) drawCommand(t *rapid.T) sale.Command {
 		sale.Refund{ID: o.ID, Reference: reference, Part: &sale.PartRefund{Reference: key, Amount: 30}},
 		sale.Cancel{ID: o.ID, EvenIfConfirmed: evenIfConfirmed, WriteOff: writeOff},
 		expire, expire, expire,
-		amend, amend, amend,
+		changeLines, changeLines, changeLines,
 		sale.SetMetadata{ID: o.ID, Metadata: pick[sale.Metadata](t, "new metadata", "", `{"a":"2"}`)},
 		sale.Extend{ID: o.ID, PayBy: epoch().Add(200 * time.Second)},
 		sale.AdjustStock{Key: reference + buyer, StockChange: sale.StockChange{SKU: sku, Delta: delta}},
@@ -125,23 +125,23 @@ func (w *world) drawCommand(t *rapid.T) sale.Command {
 	)
 }
 
-func TestAnyCommandsKeepThePromises(t *testing.T) {
+func TestRandomCommandsKeepStockLimitsAndMoneyCorrect(t *testing.T) {
 	seen := map[sale.Kind]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		w := drawWorld(t)
+		l := randomLedger(t)
 		for range rapid.IntRange(1, 12).Draw(t, "batches") {
-			commands := rapid.SliceOfN(rapid.Custom(w.drawCommand), 1, 10).Draw(t, "batch")
-			w.now = w.now.Add(pick(t, "wait", 100*time.Second, 0, time.Second))
-			doAndCheckBatch(t, w, commands)
-			checkCounters(t, w)
-			checkSchedule(t, w)
+			commands := rapid.SliceOfN(rapid.Custom(l.randomCommand), 1, 10).Draw(t, "batch")
+			l.now = l.now.Add(pick(t, "wait", 100*time.Second, 0, time.Second))
+			doAndCheckBatch(t, l, commands)
+			checkCounters(t, l)
+			checkSchedule(t, l)
 			// Close acts only as a batch's first change, so it gets a batch of its own.
 			if rapid.IntRange(0, 15).Draw(t, "close") == 7 {
-				w.do(sale.Close{})
+				l.do(sale.Close{})
 			}
 		}
-		checkJournal(t, w)
-		for _, c := range w.journal {
+		checkJournal(t, l)
+		for _, c := range l.journal {
 			if len(c.Order.Lines) > 1 {
 				seen[c.Kind]++
 			}
@@ -156,9 +156,9 @@ func TestAnyCommandsKeepThePromises(t *testing.T) {
 
 // doAndCheckBatch runs a batch, and checks that it comes to what its commands
 // would, one by one and each sent twice (P4).
-func doAndCheckBatch(t *rapid.T, w *world, commands []sale.Command) {
-	single := w.clone()
-	for i, result := range w.do(commands...) {
+func doAndCheckBatch(t *rapid.T, l *fakeLedger, commands []sale.Command) {
+	single := l.clone()
+	for i, result := range l.do(commands...) {
 		unchanged := single.clone()
 		alone := single.do(commands[i])[0]
 		checkStocks(t, commands[i], unchanged, single)
@@ -171,18 +171,18 @@ func doAndCheckBatch(t *rapid.T, w *world, commands []sale.Command) {
 			t.Fatalf("P4: sent again, %+v changed the sale", commands[i])
 		}
 		// Adding an item twice is refused as item_exists, which tells the caller that the item is there.
-		if _, adds := commands[i].(sale.AddItem); !adds && !sameAnswer(alone, again) {
+		if _, adds := commands[i].(sale.AddItem); !adds && !sameResult(alone, again) {
 			t.Fatalf("P4: %+v was answered %+v, and sent again %+v", commands[i], alone, again)
 		}
 	}
-	if !reflect.DeepEqual(w, single) {
-		t.Fatalf("the batch left\n%+v\nits commands\n%+v", w, single)
+	if !reflect.DeepEqual(l, single) {
+		t.Fatalf("the batch left\n%+v\nits commands\n%+v", l, single)
 	}
 }
 
 // checkStocks checks P1 for one command. Only setting a stock may cause a shortfall or raise one, and while there is a
 // shortfall no order gets more units.
-func checkStocks(t *rapid.T, command sale.Command, before, after *world) {
+func checkStocks(t *rapid.T, command sale.Command, before, after *fakeLedger) {
 	_, sets := command.(sale.SetStock)
 	check := func(name string, was, is sale.Units) {
 		sold := is.Unpaid+is.Confirmed > was.Unpaid+was.Confirmed
@@ -199,23 +199,23 @@ func checkStocks(t *rapid.T, command sale.Command, before, after *world) {
 }
 
 // checkSchedule checks that a worker will come in time for every unpaid order.
-func checkSchedule(t *rapid.T, w *world) {
-	due := w.sale.ExpiryDue()
-	for _, o := range w.orders {
-		expires := o.PayBy.Add(time.Duration(w.sale.PaymentGrace) * time.Second)
+func checkSchedule(t *rapid.T, l *fakeLedger) {
+	due := l.sale.ExpiryDue()
+	for _, o := range l.orders {
+		expires := o.PayBy.Add(time.Duration(l.sale.PaymentGrace) * time.Second)
 		if o.Status == sale.Unpaid && (due.IsZero() || due.After(expires)) {
 			t.Fatalf("%+v expires at %v, and the sale is due at %v", o, expires, due)
 		}
 	}
 }
 
-func sameAnswer(first, again sale.Result) bool {
+func sameResult(first, again sale.Result) bool {
 	return reflect.DeepEqual(first.Order, again.Order) && reflect.DeepEqual(first.Err, again.Err)
 }
 
 // checkCounters recounts from the orders, so a unit that is stranded or given
 // back twice shows (P2).
-func checkCounters(t *rapid.T, w *world) {
+func checkCounters(t *rapid.T, l *fakeLedger) {
 	type holder struct {
 		sku, pool string
 		status    sale.Status
@@ -224,10 +224,10 @@ func checkCounters(t *rapid.T, w *world) {
 	units := map[holder]int64{}
 	orders := map[sale.Status]int64{}
 	money := map[sale.PaymentStatus]int64{}
-	for _, o := range w.orders {
+	for _, o := range l.orders {
 		for _, line := range o.Lines {
 			units[holder{sku: line.SKU, status: o.Status}] += line.Quantity
-			for _, pool := range w.items[line.SKU].Pools.List() {
+			for _, pool := range l.items[line.SKU].Pools.List() {
 				units[holder{pool: pool, status: o.Status}] += line.Quantity
 			}
 			if o.Status == sale.Confirmed {
@@ -247,14 +247,14 @@ func checkCounters(t *rapid.T, w *world) {
 			}
 		}
 	}
-	for sku, item := range w.items {
+	for sku, item := range l.items {
 		unpaid := units[holder{sku: sku, status: sale.Unpaid}]
 		confirmed := units[holder{sku: sku, status: sale.Confirmed}]
 		if item.Unpaid != unpaid || item.Confirmed != confirmed {
 			t.Fatalf("P2: %+v, but the orders hold %v", item, units)
 		}
 	}
-	for name, pool := range w.pools {
+	for name, pool := range l.pools {
 		unpaid := units[holder{pool: name, status: sale.Unpaid}]
 		confirmed := units[holder{pool: name, status: sale.Confirmed}]
 		if pool.Unpaid != unpaid || pool.Confirmed != confirmed {
@@ -275,8 +275,8 @@ func checkCounters(t *rapid.T, w *world) {
 		RefundDueMinor: sale.SumOf(money[sale.RefundDue]),
 		RefundedMinor:  sale.SumOf(money[sale.Refunded]),
 	}
-	if w.sale.Totals != want || orders[sale.Queued] > 0 {
-		t.Fatalf("the totals are %+v, but the orders come to %+v", w.sale.Totals, want)
+	if l.sale.Totals != want || orders[sale.Queued] > 0 {
+		t.Fatalf("the totals are %+v, but the orders come to %+v", l.sale.Totals, want)
 	}
 }
 
