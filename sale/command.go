@@ -8,14 +8,14 @@ type Command interface {
 	decide(w *WorkingSet) Result
 }
 
-// Result is the answer to one command. If Err is set, it changed nothing.
+// Result is the outcome of one command. If Err is set, the command changed nothing.
 type Result struct {
 	Order  Order
-	Repeat bool // an earlier command had done this already
+	Repeat bool // the command changed nothing, because its work was already done or is not due
 	Err    error
 }
 
-// RunsAlone reports whether the command must be the only one of its batch.
+// RunsAlone reports whether the command must run in a batch that contains no other command.
 func RunsAlone(c Command) bool {
 	switch c := c.(type) {
 	case WithEscrow:
@@ -26,7 +26,7 @@ func RunsAlone(c Command) bool {
 	return false
 }
 
-// FirstRefusal returns the first of the results' errors, or nil.
+// FirstRefusal returns the first error among the results, or nil if every command succeeded.
 func FirstRefusal(results []Result) error {
 	for _, r := range results {
 		if r.Err != nil {
@@ -36,38 +36,41 @@ func FirstRefusal(results []Result) error {
 	return nil
 }
 
-// WorkingSet is the part of a sale that one batch touches. [WorkingSet.Decide] moves it to
-// its new state and lists the changes.
+// WorkingSet is an in-memory copy of the part of a sale that one batch of commands reads and changes.
+// [WorkingSet.Decide] updates the copy and appends each change to Changes.
 type WorkingSet struct {
-	Sale        Sale
-	Stocks      // of the pools, all
-	Orders      map[OrderID]Order
-	StockKeys   map[string]StockChange
-	Groups      map[Shape]*Group
-	OtherGroups int // how many the sale has beside those, if the batch may add one
+	Sale      Sale
+	Stocks    // the items that the batch touches, and all of the sale's pools
+	Orders    map[OrderID]Order
+	StockKeys map[string]StockChange // earlier stock adjustments, by idempotency key
+	Groups    map[Shape]*Group
+	// OtherGroups counts the sale's waiting-list groups that are not loaded into Groups. It is set only if the batch
+	// may add a group.
+	OtherGroups int
 	Fronts      map[Shape]GroupFront
-	Blocked     map[string]bool // by buyer
+	Blocked     map[string]bool // whether each buyer is blocked, by buyer ID
 	DrawKeys    DrawKeys
 	Heartbeat   Heartbeat
 	// FirstDeadline is the earliest pay_by among all of the sale's unpaid orders.
 	FirstDeadline time.Time
-	// GateAhead is by how much the gate's clock is ahead of the database's clock.
+	// GateAhead is the time on the gate's clock minus the time on the database's clock.
 	GateAhead time.Duration
 	Changes   []Change
-	// Damaged has the orders of which only the hold could be read. A command that names one gets its error.
+	// Damaged contains the read error of each order whose stored data is corrupt, so that only its hold is known. A
+	// command on such an order fails with that error.
 	Damaged map[OrderID]error
 
-	now      time.Time          // by the database's clock, which decides payment deadlines
-	gateNow  time.Time          // by the gate's clock, which decides the sale's start, end and draw
-	usage    map[usageKey]int64 // nil if no limit applies
-	escrow   Escrow             // of the command that is being decided
-	overflow claims             // of the orders that have joined a full waiting list in this batch
+	now      time.Time          // the database's time, used for payment deadlines
+	gateNow  time.Time          // the gate's time, used for the sale's start, end and draw
+	usage    map[usageKey]int64 // the units that count against buyers' limits; nil if no limit applies
+	escrow   Escrow             // the escrow of the command that is being decided
+	overflow claims             // the units claimed by orders that joined a full waiting list in this batch
 }
 
-// usageKey keys a buyer's units of one item or, with no SKU, of all.
+// usageKey identifies a buyer's units of one item. If sku is empty, it identifies the buyer's units of all items.
 type usageKey struct{ buyer, sku string }
 
-// NewWorkingSet returns a book with none of the sale's items or orders in it.
+// NewWorkingSet returns a working set for the sale, with no items or orders loaded yet.
 func NewWorkingSet(s Sale) *WorkingSet {
 	return &WorkingSet{
 		Sale:      s,
@@ -81,7 +84,8 @@ func NewWorkingSet(s Sale) *WorkingSet {
 	}
 }
 
-// Decide runs the commands in order, each seeing the effects of those before.
+// Decide runs the commands in order and returns one result for each. Each command sees the changes that the earlier
+// commands made.
 func (w *WorkingSet) Decide(now time.Time, commands []Command) []Result {
 	w.now = Instant(now)
 	w.gateNow = Instant(now.Add(w.GateAhead))
@@ -103,13 +107,14 @@ func (w *WorkingSet) Decide(now time.Time, commands []Command) []Result {
 		before := len(w.Changes)
 		results[i] = c.decide(w)
 		if _, serves := c.(Serve); !serves && len(w.Changes) > before {
-			w.scheduleServing() // any change may let a waiting order fit
+			w.scheduleServing() // after any change, there may be enough free units for a waiting order
 		}
 	}
 	return results
 }
 
-// damagedOrderError returns the error of a damaged order that the command names, or nil.
+// damagedOrderError returns the read error if the command refers to an order whose stored data is corrupt. Otherwise it
+// returns nil.
 func (w *WorkingSet) damagedOrderError(c Command) error {
 	if len(w.Damaged) == 0 {
 		return nil
@@ -122,8 +127,8 @@ func (w *WorkingSet) damagedOrderError(c Command) error {
 	return nil
 }
 
-// put makes the change's order the next version of that order. Every counter
-// moves here and nowhere else: the old state is taken out and the new put in.
+// put stores c.Order as the next version of that order, and appends c to the changes. It is the only place where the
+// counters of orders and held units change: it subtracts the order's old state and adds the new state.
 func (w *WorkingSet) put(c Change) Result {
 	if w.Sale.Totals.Waiting > 0 && c.Order.Status.Holds() {
 		c.GateAhead = w.gateNow.Sub(w.now).Milliseconds()
@@ -162,7 +167,7 @@ func (w *WorkingSet) countUsage(o Order, sign int64) {
 	}
 }
 
-// putItem stores the item's new definition.
+// putItem adds or replaces the item, and appends c to the changes.
 func (w *WorkingSet) putItem(item Item, c Change) {
 	if w.Items[item.SKU] == nil {
 		w.Items[item.SKU] = &StockedItem{Rank: w.Sale.Items}
@@ -173,7 +178,7 @@ func (w *WorkingSet) putItem(item Item, c Change) {
 	w.Changes = append(w.Changes, c)
 }
 
-// putPool stores the pool's new definition.
+// putPool adds or replaces the pool, and appends c to the changes.
 func (w *WorkingSet) putPool(pool Pool, c Change) {
 	if w.Pools[pool.Name] == nil {
 		w.Pools[pool.Name] = &StockedPool{Rank: w.Sale.Pools}
@@ -184,7 +189,7 @@ func (w *WorkingSet) putPool(pool Pool, c Change) {
 	w.Changes = append(w.Changes, c)
 }
 
-// putSettings stores the sale's new settings.
+// putSettings replaces the sale's settings, and appends c to the changes.
 func (w *WorkingSet) putSettings(s Settings, c Change) {
 	w.Sale.Settings = s
 	c.Settings = &s

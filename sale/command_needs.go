@@ -2,14 +2,14 @@ package sale
 
 import "slices"
 
-// Needs lists what must be in a [WorkingSet] for a batch of commands, beside the sale's pools and the items and groups
-// of each order that it names.
+// Needs lists the data that the ledger must load into a [WorkingSet] before a batch of commands can run. The ledger
+// also loads all of the sale's pools, and the items and waiting-list groups of each order in Orders.
 type Needs struct {
 	Orders        []OrderID
-	Buyers        []string // whose waiting orders are needed
+	Buyers        []string // the buyers whose waiting orders must be loaded
 	SKUs          []string
 	StockKeys     []string
-	PooledItems   bool // all that are in any pool
+	PooledItems   bool // load every item that belongs to a pool
 	Heartbeat     bool
 	DrawKeys      bool
 	FirstDeadline bool
@@ -19,7 +19,7 @@ type Needs struct {
 	takesUnits        bool
 	setsLimits        bool
 	setsWaitlist      bool
-	mayBypassWaitlist bool // something may take units without waiting
+	mayBypassWaitlist bool // a command may take units without joining the waiting list
 }
 
 type reservation struct {
@@ -27,14 +27,14 @@ type reservation struct {
 	lines Lines
 }
 
-// AddItemsOf adds the items of an order's lines.
+// AddItemsOf adds the SKUs of the order's lines to the items that must be loaded.
 func (n *Needs) AddItemsOf(o Order) {
 	for _, line := range o.Lines {
 		n.SKUs = append(n.SKUs, line.SKU)
 	}
 }
 
-// NeedsOf returns what the commands touch.
+// NeedsOf returns the data that must be loaded for the commands.
 func NeedsOf(commands []Command) Needs {
 	n := Needs{Orders: make([]OrderID, 0, len(commands))}
 	for _, c := range commands {
@@ -43,8 +43,8 @@ func NeedsOf(commands []Command) Needs {
 	return n
 }
 
-// ChecksLimits reports whether a limit of the book's sale or items will be checked.
-// If so, the book must have every order of the named orders' buyers.
+// ChecksLimits reports whether the batch will check a per-buyer limit of the sale or of an item. If so, the working set
+// must contain all orders of each buyer who has an order in n.Orders.
 func (n Needs) ChecksLimits(w *WorkingSet) bool {
 	if !n.takesUnits {
 		return false
@@ -60,8 +60,8 @@ func (n Needs) ChecksLimits(w *WorkingSet) bool {
 	return false
 }
 
-// ChecksWaitlist reports whether a book that has the named orders and their items needs every group, and every item
-// that anyone waits for.
+// ChecksWaitlist reports whether the batch must see the whole waiting list. If so, the working set must contain every
+// group, and every item that a waiting order asks for. Load n.Orders and their items before calling it.
 func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 	if w.Sale.Totals.Waiting == 0 {
 		return false
@@ -79,10 +79,11 @@ func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 			return true
 		}
 	}
-	return n.setsLimits // as may a command that puts an item into a pool
+	// Commands that put an item into a pool also set setsLimits, and orders may be waiting for that pool.
+	return n.setsLimits
 }
 
-// reservationsThatMayWait returns the reservations that may come to wait.
+// reservationsThatMayWait returns the batch's reservations that could end up on the waiting list.
 func (n Needs) reservationsThatMayWait(w *WorkingSet) []reservation {
 	if !w.Sale.WaitingList && !n.setsWaitlist {
 		return nil
@@ -90,7 +91,7 @@ func (n Needs) reservationsThatMayWait(w *WorkingSet) []reservation {
 	return n.reservations
 }
 
-// MayBeBlocked returns the buyers of whom the book must know whether they are.
+// MayBeBlocked returns the buyers whose blocked status must be loaded into the working set.
 func (n Needs) MayBeBlocked(w *WorkingSet) (buyers []string) {
 	for _, r := range n.reservationsThatMayWait(w) {
 		buyers = append(buyers, r.buyer)
@@ -98,7 +99,8 @@ func (n Needs) MayBeBlocked(w *WorkingSet) (buyers []string) {
 	return append(buyers, n.Buyers...)
 }
 
-// Shapes returns those of the groups that may change, once the book has its orders.
+// Shapes returns the keys of the waiting-list groups that the batch may change. Load the orders into the working set
+// before calling it.
 func (n Needs) Shapes(w *WorkingSet) (shapes []Shape) {
 	for _, r := range n.reservationsThatMayWait(w) {
 		shapes = append(shapes, r.lines.Shape())

@@ -16,7 +16,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Each run draws a new seed, and a failure prints it. -rapid.seed=N repeats a run, and -rapid.checks=N makes it longer.
+// Each run uses a new random seed, and a failure prints the seed. Use -rapid.seed=N to repeat a run, and
+// -rapid.checks=N to test more cases.
 func TestMain(m *testing.M) {
 	if err := flag.Set("rapid.checks", "1000"); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -54,12 +55,14 @@ func randomPools(t *rapid.T) sale.PoolNames {
 
 func randomLines(t *rapid.T) (requestedLines sale.RequestedLines) {
 	for _, sku := range pick(t, "skus", "s", "s", "m", "sm", "ms", "l", "sml") {
-		requestedLines = append(requestedLines, sale.RequestedLine{SKU: string(sku), Quantity: pick[int64](t, "quantity", 1, 1, 2)})
+		quantity := pick[int64](t, "quantity", 1, 1, 2)
+		requestedLines = append(requestedLines, sale.RequestedLine{SKU: string(sku), Quantity: quantity})
 	}
 	return requestedLines
 }
 
-// randomCommand draws from few names, so that commands often meet. Most are about an order that exists.
+// randomCommand generates a random command. It uses only a few buyers, keys and SKUs, so that commands often affect the
+// same data. Most commands refer to an existing order.
 func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 	buyer := pick(t, "buyer", "ann", "bob", "cat")
 	key := pick(t, "key", "1", "1", "2", "3")
@@ -81,7 +84,7 @@ func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 	)
 
 	o := reservation(buyer, key, sku, 1)
-	// No two were reserved at the same time, and they are recorded in any order.
+	// Each reservation has a different creation time, but reservations are recorded in random order.
 	o.CreatedAt = epoch().Add(time.Duration(4*(key[0]-'1')+buyer[0]-'a') * time.Millisecond)
 	if l.sale.WaitingList && rapid.Bool().Draw(t, "joined") {
 		o.Joined = o.CreatedAt.UnixMicro()
@@ -101,7 +104,7 @@ func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 	}
 	changeLines := sale.ChangeLines{ID: o.ID, Lines: randomLines(t), Version: max(2, o.Version)}
 	expire := sale.Expire{ID: o.ID}
-	// A command that is listed several times is drawn more often.
+	// A command that is listed several times is picked more often.
 	return pick[sale.Command](t, "command",
 		record, record, record, record,
 		rejection,
@@ -135,7 +138,7 @@ func TestRandomCommandsKeepStockLimitsAndMoneyCorrect(t *testing.T) {
 			doAndCheckBatch(t, l, commands)
 			checkCounters(t, l)
 			checkSchedule(t, l)
-			// Close acts only as a batch's first change, so it gets a batch of its own.
+			// Close has no effect after another change in the same batch, so it gets a batch of its own.
 			if rapid.IntRange(0, 15).Draw(t, "close") == 7 {
 				l.do(sale.Close{})
 			}
@@ -149,13 +152,13 @@ func TestRandomCommandsKeepStockLimitsAndMoneyCorrect(t *testing.T) {
 	})
 	for _, kind := range []sale.Kind{sale.OrderChanged, sale.OrderConfirmed, sale.OrderExpired, sale.OrderCancelled} {
 		if seen[kind] < 5 {
-			t.Errorf("only %d baskets had a change of kind %s, which shows too little", seen[kind], kind)
+			t.Errorf("only %d baskets had a change of kind %s, too few for a useful test", seen[kind], kind)
 		}
 	}
 }
 
-// doAndCheckBatch runs a batch, and checks that it comes to what its commands
-// would, one by one and each sent twice (P4).
+// doAndCheckBatch runs a batch, and checks that running its commands one at a time gives the same result. It also sends
+// each command twice, to check that commands are idempotent.
 func doAndCheckBatch(t *rapid.T, l *fakeLedger, commands []sale.Command) {
 	single := l.clone()
 	for i, result := range l.do(commands...) {
@@ -168,26 +171,26 @@ func doAndCheckBatch(t *rapid.T, l *fakeLedger, commands []sale.Command) {
 		before := single.clone()
 		again := single.do(commands[i])[0]
 		if !reflect.DeepEqual(single, before) {
-			t.Fatalf("P4: sent again, %+v changed the sale", commands[i])
+			t.Fatalf("repeating %+v changed the sale", commands[i])
 		}
-		// Adding an item twice is refused as item_exists, which tells the caller that the item is there.
+		// AddItem is an exception: a retry returns item_exists, which tells the caller that the item was added.
 		if _, adds := commands[i].(sale.AddItem); !adds && !sameResult(alone, again) {
-			t.Fatalf("P4: %+v was answered %+v, and sent again %+v", commands[i], alone, again)
+			t.Fatalf("%+v returned %+v the first time, but %+v when repeated", commands[i], alone, again)
 		}
 	}
 	if !reflect.DeepEqual(l, single) {
-		t.Fatalf("the batch left\n%+v\nits commands\n%+v", l, single)
+		t.Fatalf("the batch resulted in\n%+v\nbut its commands, run one at a time, resulted in\n%+v", l, single)
 	}
 }
 
-// checkStocks checks P1 for one command. Only setting a stock may cause a shortfall or raise one, and while there is a
-// shortfall no order gets more units.
+// checkStocks checks that one command did not oversell. Only SetStock may cause or increase a shortfall, and no order
+// may get more units during a shortfall.
 func checkStocks(t *rapid.T, command sale.Command, before, after *fakeLedger) {
 	_, sets := command.(sale.SetStock)
 	check := func(name string, was, is sale.Units) {
 		sold := is.Unpaid+is.Confirmed > was.Unpaid+was.Confirmed
 		if is.Shortfall() > was.Shortfall() && !sets || is.Shortfall() > 0 && sold || is.Stock < 0 {
-			t.Fatalf("P1: %+v took %s from %+v to %+v", command, name, was, is)
+			t.Fatalf("oversold: %+v changed the stock of %s from %+v to %+v", command, name, was, is)
 		}
 	}
 	for sku, item := range after.items {
@@ -198,13 +201,13 @@ func checkStocks(t *rapid.T, command sale.Command, before, after *fakeLedger) {
 	}
 }
 
-// checkSchedule checks that a worker will come in time for every unpaid order.
+// checkSchedule checks that the sale's next expiry check is scheduled early enough for every unpaid order.
 func checkSchedule(t *rapid.T, l *fakeLedger) {
 	due := l.sale.ExpiryDue()
 	for _, o := range l.orders {
 		expires := o.PayBy.Add(time.Duration(l.sale.PaymentGrace) * time.Second)
 		if o.Status == sale.Unpaid && (due.IsZero() || due.After(expires)) {
-			t.Fatalf("%+v expires at %v, and the sale is due at %v", o, expires, due)
+			t.Fatalf("%+v expires at %v, but the next expiry check is at %v", o, expires, due)
 		}
 	}
 }
@@ -213,8 +216,8 @@ func sameResult(first, again sale.Result) bool {
 	return reflect.DeepEqual(first.Order, again.Order) && reflect.DeepEqual(first.Err, again.Err)
 }
 
-// checkCounters recounts from the orders, so a unit that is stranded or given
-// back twice shows (P2).
+// checkCounters recomputes the counters and totals from the orders. This detects units that were never released or were
+// released twice.
 func checkCounters(t *rapid.T, l *fakeLedger) {
 	type holder struct {
 		sku, pool string
@@ -251,14 +254,14 @@ func checkCounters(t *rapid.T, l *fakeLedger) {
 		unpaid := units[holder{sku: sku, status: sale.Unpaid}]
 		confirmed := units[holder{sku: sku, status: sale.Confirmed}]
 		if item.Unpaid != unpaid || item.Confirmed != confirmed {
-			t.Fatalf("P2: %+v, but the orders hold %v", item, units)
+			t.Fatalf("the counters are %+v, but the orders hold %v", item, units)
 		}
 	}
 	for name, pool := range l.pools {
 		unpaid := units[holder{pool: name, status: sale.Unpaid}]
 		confirmed := units[holder{pool: name, status: sale.Confirmed}]
 		if pool.Unpaid != unpaid || pool.Confirmed != confirmed {
-			t.Fatalf("P2: %+v, but the orders hold %v", pool, units)
+			t.Fatalf("the counters are %+v, but the orders hold %v", pool, units)
 		}
 	}
 	want := sale.Totals{
@@ -276,18 +279,19 @@ func checkCounters(t *rapid.T, l *fakeLedger) {
 		RefundedMinor:  sale.SumOf(money[sale.Refunded]),
 	}
 	if l.sale.Totals != want || orders[sale.Queued] > 0 {
-		t.Fatalf("the totals are %+v, but the orders come to %+v", l.sale.Totals, want)
+		t.Fatalf("the totals are %+v, but the orders add up to %+v", l.sale.Totals, want)
 	}
 }
 
-// checkMoney checks that an order keeps only the money that it should, and is confirmed only by enough of it.
+// checkMoney checks that payments count only toward orders that hold units, and that an order is confirmed only when
+// its payments cover its total.
 func checkMoney(t *rapid.T, o sale.Order) {
 	var applied, kept, partial int64
 	for _, p := range o.Payments {
 		mayKeep := p.Status == sale.Applied && o.Status == sale.Confirmed ||
 			p.Status == sale.Partial && o.Status.Holds()
 		if p.CountsTowardOrder() && !mayKeep || p.Kept() < 0 {
-			t.Fatalf("%+v keeps money that it should not", o)
+			t.Fatalf("%+v has a payment with an invalid status or too many refunds", o)
 		}
 		if p.Status == sale.Applied || p.WasApplied {
 			applied += p.Amount + p.Discount
@@ -300,9 +304,9 @@ func checkMoney(t *rapid.T, o sale.Order) {
 	confirmedByPayment := o.Status == sale.Confirmed && !o.PayBy.IsZero()
 	changed := o.FirstLines != nil
 	if confirmedByPayment && !changed && applied < o.Total() || o.ForgivenAmount != 0 {
-		t.Fatalf("%+v is confirmed for too little", o)
+		t.Fatalf("%+v is confirmed, but not fully paid", o)
 	}
 	if partial > 0 && kept+partial >= o.Total() {
-		t.Fatalf("%+v has had enough, and still waits", o)
+		t.Fatalf("%+v is fully paid, but still has partial payments", o)
 	}
 }

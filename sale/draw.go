@@ -6,40 +6,42 @@ import (
 	"time"
 )
 
-// Draw is how far a sale's draw has come. Its texts are in hex.
+// Draw is the state of a sale's draw. Its string fields are hex-encoded.
 type Draw struct {
-	Commitment string
-	LotKey     string // makes a buyer's lot, and is never shown
+	Commitment string // the SHA-256 of the secret, published before the draw
+	LotKey     string // the private key with which a buyer's ID is hashed into a lot
 
-	// These are set when the list is sealed.
+	// The following fields are set when the draw is sealed, which fixes the list of entrants and reveals the secret.
 	Secret        string
 	ListHash      string
 	Lots          int64
-	ListReadAfter Position // the entry after which the list was read
-	Recorded      int64    // orders, by then
+	ListReadAfter Position // the last journal entry at the time when the list was read
+	Recorded      int64    // the number of recorded orders at the time when the list was read
 
-	Placed bool // every order on the list has its place
+	Placed bool // true once every order on the list has been given its place
 }
 
-// Sealed reports whether the draw has been made.
+// Sealed reports whether the draw has been made, which means that its list is final and its secret is revealed.
 func (d Draw) Sealed() bool { return d.Secret != "" }
 
-// DrawKeys is what is drawn at random when a sale gets its draw. It stays in the ledger's own table, so that
-// the secret is in no entry until the list is sealed.
+// DrawKeys contains the random keys that are generated when a draw is added to a sale. They are stored in a separate
+// ledger table, so that the secret does not appear in the journal until the draw is sealed.
 type DrawKeys struct{ Secret, LotKey [32]byte }
 
-// HasDraw reports whether the sale has one, drawn or not.
+// HasDraw reports whether the sale has a draw, whether or not the draw has been made yet.
 func (s Settings) HasDraw() bool { return !s.DrawAt.IsZero() }
 
-// AwaitsSealing reports whether the draw is yet to be made. Ending the sale before its time voids it.
+// AwaitsSealing reports whether the sale has a draw that must still be made. If the sale ends at or before DrawAt, the
+// draw is void and is never made.
 func (s Sale) AwaitsSealing() bool {
 	return s.HasDraw() && !s.Draw.Sealed() && s.DrawAt.Before(s.EndsAt)
 }
 
-// AwaitsPlaces reports whether the draw's places are being written.
+// AwaitsPlaces reports whether the draw has been made, but its places have not all been written to the orders yet.
 func (s Sale) AwaitsPlaces() bool { return s.Draw.Sealed() && !s.Draw.Placed }
 
-// DrawOverdue returns for how long the draw has been due, if its places are not all written.
+// DrawOverdue returns how much time has passed since DrawAt while the draw is unfinished. It returns 0 before DrawAt,
+// and once all places are written.
 func (s Sale) DrawOverdue(now time.Time) time.Duration {
 	if !s.AwaitsSealing() && !s.AwaitsPlaces() {
 		return 0
@@ -47,7 +49,8 @@ func (s Sale) DrawOverdue(now time.Time) time.Duration {
 	return max(0, now.Sub(s.DrawAt))
 }
 
-// commitToDraw publishes the hash of the secret, if the sale has just got its draw.
+// commitToDraw publishes the hash of the draw's secret. It does nothing if the sale has no draw, or if the hash is
+// already published.
 func (w *WorkingSet) commitToDraw(by Actor) {
 	if !w.Sale.HasDraw() || w.Sale.Draw.Commitment != "" {
 		return
@@ -63,9 +66,10 @@ func (w *WorkingSet) putDraw(d Draw, c Change) {
 	w.Changes = append(w.Changes, c)
 }
 
-// Seal makes the draw, with a list that has been stored. Only the first to get here counts.
+// Seal makes the draw: it saves the hash of the list of entrants and reveals the secret. The list must already be
+// stored. If several workers send Seal, only the first command has an effect.
 type Seal struct {
-	Of       Sale // as it was when the list was read
+	Of       Sale // the state of the sale when the list of entrants was read
 	ListHash string
 	Lots     int64
 }
@@ -86,8 +90,8 @@ func (c Seal) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// AssignPlace gives a waiting order its place. They must be given from the first on, since whoever has one may be
-// served.
+// AssignPlace gives a waiting order its place in the draw. Places must be assigned in ascending order, because an order
+// can be served as soon as it has a place.
 type AssignPlace struct {
 	ID    OrderID
 	Place int64
@@ -104,7 +108,7 @@ func (c AssignPlace) decide(w *WorkingSet) Result {
 	return w.put(Change{Kind: WaitlistPlaced, By: ByWorker, Order: o})
 }
 
-// FinishDraw notes that all places have been given, so that those without one may be served.
+// FinishDraw marks that all places have been assigned. From then on, waiting orders without a place can be served too.
 type FinishDraw struct{}
 
 func (FinishDraw) needs(*Needs) {}

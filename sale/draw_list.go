@@ -10,28 +10,29 @@ import (
 	"strconv"
 )
 
-// Lot stands for a buyer in a draw. It is a keyed hash, so it names nobody.
+// Lot is a buyer's anonymous number in a draw. It is a keyed hash of the buyer's ID, so it does not reveal the buyer.
 type Lot [16]byte
 
-// ParseLot reads 32 hex digits.
+// ParseLot parses a lot that is written as 32 hex digits.
 func ParseLot(text string) (lot Lot, err error) {
 	digits, err := hex.DecodeString(text)
 	if err != nil || len(digits) != len(lot) {
-		return lot, fmt.Errorf("%.80q is not a lot, which has 32 hex digits", text)
+		return lot, fmt.Errorf("%.80q is not a valid lot; a lot must be 32 hex digits", text)
 	}
 	return Lot(digits), nil
 }
 
-// Entrant is a lot with its chances.
+// Entrant is one buyer in a draw, with the buyer's lot and number of chances.
 type Entrant struct {
 	Lot     Lot
 	Chances uint8
 }
 
-// DrawList is a draw's entrants, with each lot once and sorted.
+// DrawList contains the entrants of a draw, sorted by lot. Each lot appears once.
 type DrawList []Entrant
 
-// NewDrawList makes the list from the entrant of each waiting order. A buyer has the most chances of any of them.
+// NewDrawList builds the list from one entrant per waiting order. If a buyer has several orders, the highest number of
+// chances counts.
 func NewDrawList(entrants []Entrant) DrawList {
 	slices.SortFunc(entrants, func(a, b Entrant) int {
 		return cmp.Or(bytes.Compare(a.Lot[:], b.Lot[:]), cmp.Compare(b.Chances, a.Chances))
@@ -39,10 +40,11 @@ func NewDrawList(entrants []Entrant) DrawList {
 	return slices.CompactFunc(entrants, func(a, b Entrant) bool { return a.Lot == b.Lot })
 }
 
-// MaxListBytes bounds a list's text, with room for those who were recorded after the line was full.
+// MaxListBytes is the maximum size of a draw list's text. It allows for twice [MaxWaiting] entrants, because some
+// orders may be recorded after the waiting list is already full.
 const MaxListBytes = 2 * MaxWaiting * len("0123456789abcdef0123456789abcdef 100\n")
 
-// Text returns the list as it is published.
+// Text returns the list in its published format, with one lot and its chances on each line of text.
 func (l DrawList) Text() []byte {
 	text := make([]byte, 0, 36*len(l))
 	for _, e := range l {
@@ -58,7 +60,7 @@ func (e Entrant) appendLine(text []byte) []byte {
 	return append(text, '\n')
 }
 
-// ParseDrawList reads a list, which must be exactly as [DrawList.Text] writes it.
+// ParseDrawList parses a draw list. The text must be exactly as [DrawList.Text] writes it.
 func ParseDrawList(text []byte) (DrawList, error) {
 	list := make(DrawList, 0, bytes.Count(text, []byte("\n")))
 	var rewritten []byte
@@ -69,17 +71,18 @@ func ParseDrawList(text []byte) (DrawList, error) {
 		e := Entrant{Lot: lot, Chances: uint8(chances)}
 		rewritten = e.appendLine(rewritten[:0])
 		if lotErr != nil || err != nil || chances < 1 || chances > MaxChances || !bytes.Equal(rewritten, line) {
-			return nil, fmt.Errorf("line %d of the list is not a lot with 1 to %d chances", len(list)+1, MaxChances)
+			const format = "line %d of the list must be a lot, a space and a number of chances from 1 to %d"
+			return nil, fmt.Errorf(format, len(list)+1, MaxChances)
 		}
 		if len(list) > 0 && bytes.Compare(list[len(list)-1].Lot[:], lot[:]) >= 0 {
-			return nil, fmt.Errorf("line %d of the list is out of order, or repeats a lot", len(list)+1)
+			return nil, fmt.Errorf("line %d of the list is not sorted by lot, or repeats a lot", len(list)+1)
 		}
 		list = append(list, e)
 	}
 	return list, nil
 }
 
-// Index returns where the list has the lot.
+// Index returns the index of the lot in the list, and whether the list contains the lot.
 func (l DrawList) Index(lot Lot) (i int, found bool) {
 	return slices.BinarySearchFunc(l, lot, func(e Entrant, lot Lot) int { return bytes.Compare(e.Lot[:], lot[:]) })
 }
@@ -90,33 +93,36 @@ func HashOf(content []byte) string {
 	return hex.EncodeToString(digest[:])
 }
 
-// Seed is what a draw's numbers come from. It depends on the secret and on the whole list.
+// Seed is the value from which the entrants' random numbers are computed. It is a hash of the draw's secret and of the
+// whole list of entrants.
 type Seed [sha256.Size]byte
 
-// Open checks a sealed draw against the text of its list, and returns that list and the seed.
+// Open verifies a sealed draw: the secret must match the commitment, and text must match the list's hash. It returns
+// the parsed list and the seed.
 func (d Draw) Open(text []byte) (DrawList, Seed, error) {
 	secret, err := hex.DecodeString(d.Secret)
 	switch {
 	case err != nil || len(secret) != sha256.Size || hex.EncodeToString(secret) != d.Secret:
 		return nil, Seed{}, fmt.Errorf("the secret %.80q is not 64 lower-case hex digits", d.Secret)
 	case HashOf(secret) != d.Commitment:
-		return nil, Seed{}, fmt.Errorf("the secret's SHA-256 is %s, which is not the commitment", HashOf(secret))
+		return nil, Seed{}, fmt.Errorf("the secret's SHA-256 is %s, which does not match commitment", HashOf(secret))
 	}
 	listHash := sha256.Sum256(text)
 	if hex.EncodeToString(listHash[:]) != d.ListHash {
-		return nil, Seed{}, fmt.Errorf("the list's SHA-256 is %x, which is not list_sha256", listHash)
+		return nil, Seed{}, fmt.Errorf("the list's SHA-256 is %x, which does not match list_sha256", listHash)
 	}
 	list, err := ParseDrawList(text)
 	if err != nil {
 		return nil, Seed{}, err
 	}
 	if int64(len(list)) != d.Lots {
-		return nil, Seed{}, fmt.Errorf("the list has %d lots, not %d", len(list), d.Lots)
+		return nil, Seed{}, fmt.Errorf("the list contains %d lots, but the draw says that it has %d", len(list), d.Lots)
 	}
 	return list, sha256.Sum256(append(secret, listHash[:]...)), nil
 }
 
-// number returns the least of the entrant's hashes, of which it has one for each chance.
+// number returns the entrant's random number. It computes one hash for each of the entrant's chances, and returns the
+// lowest hash.
 func (s Seed) number(e Entrant) (lowest [sha256.Size]byte) {
 	var buffer [len(s) + 2*len(e.Lot) + len(":100")]byte
 	start := append(buffer[:0], s[:]...)
@@ -131,7 +137,8 @@ func (s Seed) number(e Entrant) (lowest [sha256.Size]byte) {
 	return lowest
 }
 
-// Places returns the place of each of the list's entrants: 1 for the lowest number, and so on.
+// Places returns the place of each entrant, in the order of the list. The entrant with the lowest random number gets
+// place 1.
 func (l DrawList) Places(seed Seed) []int32 {
 	type drawn struct {
 		number [sha256.Size]byte

@@ -10,8 +10,8 @@ import (
 	"doorbuster/sale"
 )
 
-// countWins holds many draws of the same number of entrants, and returns how often each of them was among the winners.
-// As in a sale, lots are hashes, and the list is sorted by them.
+// countWins simulates many draws, and returns how often each entrant won. chances has one element for each entrant, in
+// order of arrival. As in a real sale, the lots are random and the list is sorted by lot.
 func countWins(chances []uint8, winners, draws int) []int {
 	random := rand.NewChaCha8([32]byte{1})
 	counts := make([]int, len(chances))
@@ -56,11 +56,11 @@ func TestThreeChancesWinAboutThreeTimesAsOftenAsOne(t *testing.T) {
 	const each, winners, draws = 200, 10, 300
 	counts := countWins(append(slices.Repeat([]uint8{1}, each), slices.Repeat([]uint8{3}, each)...), winners, draws)
 	if ratio := sum(counts[each:]) / sum(counts[:each]); ratio < 2.6 || ratio > 3.3 {
-		t.Errorf("they are worth %.2f times one", ratio)
+		t.Errorf("three chances won %.2f times as often as one chance", ratio)
 	}
 }
 
-// The places were worked out from the formula in docs/fairness.md by another program.
+// The expected places were computed by a separate program, from the formula in docs/fairness.md.
 func TestADrawFollowsThePublishedFormula(t *testing.T) {
 	const text = `00000000000000000000000000000000 1
 11111111111111111111111111111111 3

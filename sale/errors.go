@@ -5,10 +5,10 @@ import (
 	"fmt"
 )
 
-// Code is the stable name of a refusal.
+// Code is the machine-readable name of an error. Clients depend on these values, so they never change.
 type Code string
 
-// The refusals that a caller may get, and the reasons that an order may fail.
+// These codes appear in error responses, and as the reason of a failed order.
 const (
 	InvalidRequest  Code = "invalid_request"
 	KeyReused       Code = "idempotency_key_reused"
@@ -44,17 +44,17 @@ const (
 	Rejected        Code = "rejected"
 )
 
-// Error is a refusal, with a detail that is fit to show to the caller.
+// Error says why a request was refused. Its Detail is safe to show to the API's caller.
 type Error struct {
 	Code         Code
 	Detail       string
-	Availability Availability // for SoldOut
-	SKU          string       // of the line that is refused
+	Availability Availability // set only if Code is SoldOut
+	SKU          string       // the SKU of the order line that caused the error, if any
 }
 
 func (e *Error) Error() string { return e.Detail }
 
-// ForSKU returns the refusal as that of one of an order's lines.
+// ForSKU returns a copy of the error that names the order line with this SKU as the cause.
 func (e *Error) ForSKU(sku string) *Error {
 	withSKU := *e
 	withSKU.SKU = sku
@@ -62,51 +62,49 @@ func (e *Error) ForSKU(sku string) *Error {
 	return &withSKU
 }
 
-// Refusals that need no particulars.
+// These errors always have the same message.
 var (
 	ErrSaleNotFound  = &Error{Code: SaleNotFound, Detail: "there is no such sale"}
 	ErrItemNotFound  = &Error{Code: ItemNotFound, Detail: "the sale has no item with this sku"}
 	ErrPoolNotFound  = &Error{Code: PoolNotFound, Detail: "the sale has no pool with this name"}
 	ErrOrderNotFound = &Error{Code: OrderNotFound, Detail: "there is no such order"}
 	ErrSaleEnded     = &Error{Code: SaleEnded, Detail: "the sale has ended"}
-	ErrSaleClosed    = &Error{Code: SaleEnded, Detail: "the sale has closed, which is final"}
+	ErrSaleClosed    = &Error{Code: SaleEnded, Detail: "the sale is closed and cannot be changed or reopened"}
 	ErrSalePaused    = &Error{Code: SalePaused, Detail: "the sale is paused"}
 	ErrItemPaused    = &Error{Code: SalePaused, Detail: "this item is paused"}
-	ErrPastSaleLimit = &Error{Code: LimitReached, Detail: pastLimit + "sale's limit_per_buyer"}
-	ErrPastItemLimit = &Error{Code: LimitReached, Detail: pastLimit + "item's limit_per_buyer"}
-	ErrKeyReused     = &Error{Code: KeyReused, Detail: "this Idempotency-Key was used with other content"}
-	ErrRebuilding    = &Error{Code: Unavailable, Detail: "the sale is being reloaded; send the same request again"}
-	ErrBusy          = &Error{Code: Busy, Detail: "too much work is waiting; send the same request again"}
+	ErrPastSaleLimit = &Error{Code: LimitReached, Detail: "the buyer would exceed the sale's limit_per_buyer"}
+	ErrPastItemLimit = &Error{Code: LimitReached, Detail: "the buyer would exceed the item's limit_per_buyer"}
+	ErrKeyReused     = &Error{Code: KeyReused, Detail: "this Idempotency-Key was already used for a different request"}
+	ErrRebuilding    = &Error{Code: Unavailable, Detail: "the sale is being reloaded; retry the same request shortly"}
+	ErrBusy          = &Error{Code: Busy, Detail: "the service is busy; retry the same request shortly"}
 )
 
-const pastLimit = "the order would take the buyer past the "
-
-// PriceMismatch refuses a line whose item has this price, and not the expected one.
+// PriceMismatch returns the error for an order line whose expected price differs from the actual price.
 func PriceMismatch(price int64) *Error {
-	detail := fmt.Sprintf("price_minor is now %d, which is not expected_price_minor", price)
+	detail := fmt.Sprintf("the item's price_minor is %d, which does not match expected_price_minor", price)
 	return &Error{Code: PriceChanged, Detail: detail}
 }
 
-// Shortage refuses a line whose item has that availability.
+// Shortage returns the sold_out error for an order line. The message depends on the item's availability.
 func Shortage(a Availability) *Error {
 	e := &Error{Code: SoldOut, Availability: a}
 	switch a {
 	case InStock:
-		e.Detail = "fewer units are left than the quantity asked for"
+		e.Detail = "the requested quantity is more than the number of units left"
 	case Held:
-		e.Detail = "none are left now, but unpaid orders may give some back"
+		e.Detail = "no units are available now, but units in unpaid orders may go back on sale"
 	case Gone:
 		e.Detail = "the item is sold out"
 	}
 	return e
 }
 
-// Errorf returns a refusal with a formatted detail.
+// Errorf returns an [Error] with the code and a formatted detail.
 func Errorf(code Code, format string, args ...any) error {
 	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 
-// CodeOf returns the code of a refusal, and "" for any other error.
+// CodeOf returns the code of an [Error], or "" for any other error.
 func CodeOf(err error) Code {
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		return refusal.Code

@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// fakeLedger is all of one sale. Like the ledger, it gives a batch only what the
-// batch says that it needs.
+// fakeLedger keeps one whole sale in memory. Like the real ledger, it loads only the data that a batch lists in its
+// [sale.Needs].
 type fakeLedger struct {
 	now       time.Time
 	sale      sale.Sale
@@ -25,7 +25,8 @@ type fakeLedger struct {
 
 func epoch() time.Time { return time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC) }
 
-// newLedger creates a sale with that limit for each buyer, and that payment window in seconds.
+// newLedger returns a fake ledger with one sale. limit is the limit per buyer, and window is the payment window in
+// seconds.
 func newLedger(limit, window int64, items ...sale.Item) *fakeLedger {
 	return newLedgerWithPools(limit, window, nil, items...)
 }
@@ -66,7 +67,7 @@ func (l *fakeLedger) clone() *fakeLedger {
 	return &c
 }
 
-// do decides the commands as one batch, and keeps the outcome. The fakeLedger has no gate, so the ledger decides alone.
+// do runs the commands as one batch and saves the result. The fake ledger has no gate, so every escrow is waived.
 func (l *fakeLedger) do(commands ...sale.Command) []sale.Result {
 	waived := slices.Clone(commands)
 	for i, command := range commands {
@@ -84,7 +85,7 @@ func (l *fakeLedger) decide(commands ...sale.Command) []sale.Result {
 	return results
 }
 
-// load returns a set with what a batch needs, and nothing else.
+// load returns a working set that contains only the data listed in needs.
 func (l *fakeLedger) load(needs sale.Needs) *sale.WorkingSet {
 	set := sale.NewWorkingSet(l.sale)
 	for _, id := range needs.Orders {
@@ -117,7 +118,7 @@ func (l *fakeLedger) load(needs sale.Needs) *sale.WorkingSet {
 	}
 	l.loadWaitlist(set, needs)
 	if needs.Heartbeat {
-		set.Heartbeat = sale.Heartbeat{At: l.now} // there is never an outage
+		set.Heartbeat = sale.Heartbeat{At: l.now} // the fake ledger never has an outage
 	}
 	for _, key := range needs.StockKeys {
 		if used, ok := l.stockKeys[key]; ok {
@@ -147,7 +148,8 @@ func (l *fakeLedger) loadWaitlist(set *sale.WorkingSet, needs sale.Needs) {
 		return
 	}
 	err := needs.Serve.LoadFronts(set, func(shape sale.Shape, limit int) ([]sale.Order, error) {
-		front := slices.DeleteFunc(l.waitlist(), func(o sale.Order) bool { return o.Blocked || o.Lines.Shape() != shape })
+		notInGroup := func(o sale.Order) bool { return o.Blocked || o.Lines.Shape() != shape }
+		front := slices.DeleteFunc(l.waitlist(), notInGroup)
 		return front[:min(limit, len(front))], nil
 	})
 	if err != nil {
@@ -155,7 +157,7 @@ func (l *fakeLedger) loadWaitlist(set *sale.WorkingSet, needs sale.Needs) {
 	}
 }
 
-// line returns the waiting orders, the best-placed first.
+// waitlist returns the waiting orders, sorted by priority.
 func (l *fakeLedger) waitlist() []sale.Order {
 	waiting := slices.Collect(maps.Values(l.orders))
 	waiting = slices.DeleteFunc(waiting, func(o sale.Order) bool { return o.Status != sale.Waiting })
@@ -180,7 +182,7 @@ func (l *fakeLedger) save(set *sale.WorkingSet) {
 		}
 	}
 	for shape, group := range set.Groups {
-		// Whose lines a group has kept means nothing.
+		// A group copies its lines from any one of its orders. Sort the lines, so that equal groups compare as equal.
 		bySKU := func(a, b sale.Line) int { return cmp.Compare(a.SKU, b.SKU) }
 		group.Lines = slices.SortedFunc(slices.Values(group.Lines), bySKU)
 		l.groups[shape] = *group

@@ -18,7 +18,7 @@ func FuzzOrderID(f *testing.F) {
 		roundTrips := sale.JoinOrderID(id.Sale(), id.Key()) == id
 		hasSeparator := strings.ContainsAny(id.Key(), "\t\n{}/.")
 		if !roundTrips || !sale.ValidSlug(id.Sale()) || hasSeparator {
-			t.Errorf("%q passed", text)
+			t.Errorf("the invalid order ID %q was accepted", text)
 		}
 	})
 }
@@ -32,7 +32,7 @@ func FuzzCursor(f *testing.F) {
 			return
 		}
 		if c.Text("kicks") != text || c.Seq < 0 || c.Remaining < 0 {
-			t.Errorf("%q passed as %+v", text, c)
+			t.Errorf("the invalid cursor %q was accepted as %+v", text, c)
 		}
 	})
 }

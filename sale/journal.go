@@ -6,10 +6,9 @@ import (
 	"unicode"
 )
 
-// Kind names a change. For an event it is the type.
+// Kind is the type of a change. If the change is an event, Kind is also the event's type.
 type Kind string
 
-// The kinds of change.
 const (
 	SaleCreated    Kind = "sale.created"
 	SaleChanged    Kind = "sale.changed"
@@ -35,32 +34,31 @@ const (
 	OrderExtended    Kind = "order.extended"
 	OrderChanged     Kind = "order.changed"
 	PaymentPartial   Kind = "payment.partial"
-	PaymentApplied   Kind = "payment.applied" // to an order that was confirmed already
+	PaymentApplied   Kind = "payment.applied" // the payment is for an order that was already confirmed
 	PaymentRefundDue Kind = "payment.refund_due"
 	PaymentRefunded  Kind = "payment.refunded"
 
-	// These change an order that goes on waiting, and are no events.
+	// The following kinds change an order that stays on the waiting list. They are not sent to the shop as events.
 	WaitlistPlaced    Kind = "line.placed"
 	WaitlistBlocked   Kind = "line.blocked"
 	WaitlistUnblocked Kind = "line.readmitted"
 	WaitlistSkipped   Kind = "line.passed_over"
 )
 
-// OfOrder reports whether changes of this kind carry an order.
+// OfOrder reports whether a change of this kind contains an order.
 func (k Kind) OfOrder() bool { return k.IsEvent() || strings.HasPrefix(string(k), "line.") }
 
-// Removes reports whether changes of this kind take their item or pool out of the sale.
+// Removes reports whether a change of this kind removes an item or a pool from the sale.
 func (k Kind) Removes() bool { return k == ItemRemoved || k == PoolRemoved }
 
-// IsEvent reports whether the shop is told of changes of this kind.
+// IsEvent reports whether a change of this kind is sent to the shop as an event.
 func (k Kind) IsEvent() bool {
 	return strings.HasPrefix(string(k), "order.") || strings.HasPrefix(string(k), "payment.")
 }
 
-// Actor is who asked for a change.
+// Actor identifies who requested a change.
 type Actor string
 
-// The actors.
 const (
 	ByBuyer    Actor = "buyer"
 	ByBackend  Actor = "backend"
@@ -68,10 +66,11 @@ const (
 	ByWorker   Actor = "worker"
 )
 
-// MaxActorName bounds the bytes of a name in the log.
+// MaxActorName is the maximum length in bytes of an actor's name in the admin log.
 const MaxActorName = 64
 
-// Named returns the actor who goes by that name. What is not plain text is left out of it, and a long one is cut.
+// Named returns the actor with a name appended, as in "operator ann". It drops invalid UTF-8, replaces control
+// characters with spaces, and truncates the name to [MaxActorName] bytes.
 func (a Actor) Named(name string) Actor {
 	name = strings.Join(strings.FieldsFunc(strings.ToValidUTF8(name, ""), unicode.IsControl), " ")
 	if len(name) > MaxActorName {
@@ -80,44 +79,45 @@ func (a Actor) Named(name string) Actor {
 	return Actor(strings.TrimSpace(string(a) + " " + name))
 }
 
-// IsOperator reports whether the actor is one, by whatever name.
+// IsOperator reports whether the actor is an operator, with or without a name.
 func (a Actor) IsOperator() bool { return strings.HasPrefix(string(a), string(ByOperator)) }
 
-// Change is one step in a sale's history, with the state that it led to. Its
-// kind says which of the other fields are set.
+// Change describes one change to a sale, and contains the new state of the thing that changed. Kind determines which of
+// the other fields are set.
 type Change struct {
 	Kind Kind
 	By   Actor
 	Note string
 
 	Order     Order
-	Reference string // the order's payment that is concerned, if any
-	Previous  int64  // the entry of the order's change before this one; 0 for its first
-	// KeepsMetadata says that the order has the metadata of its change before, which is not written again.
+	Reference string // the reference of the payment that the change is about, if any
+	Previous  int64  // the number of the journal entry with the order's previous change; 0 if there is none
+	// KeepsMetadata is true if the order's metadata is the same as in its previous change. To save space,
+	// Order.Metadata is then left empty.
 	KeepsMetadata bool
 
 	Settings *Settings
 	Item     *Item
 	Pool     *Pool
 	Draw     *Draw
-	Delta    int64 // of the item's or the pool's stock
+	Delta    int64 // the units added to the stock of Item or Pool; negative if units were removed
 	Buyer    string
 
-	Escrow string // the id of the escrow that this change ends, if any
-	// GateAhead is by how many milliseconds the gate's clock was ahead of the entry's time. It is kept only while
-	// orders wait, since the audit then needs to know whether the sale had ended.
+	Escrow string // the ID of the escrow that this change ends, if any
+	// GateAhead is the gate's time minus the journal entry's time, in milliseconds. It is stored only while the sale
+	// has waiting orders. The audit then uses it to find out whether the sale had already ended by the gate's clock.
 	GateAhead int64
 }
 
-// Entry is one numbered step of a sale's journal.
+// Entry is one numbered entry in a sale's journal. It contains changes that were committed together.
 type Entry struct {
 	Position
-	PreviousToken string // the token of the entry before
+	PreviousToken string // the token of the previous journal entry
 	At            time.Time
 	Changes       []Change
 }
 
-// Created returns how many orders the entry has created.
+// Created returns the number of new orders in the journal entry, not counting orders that failed.
 func (e Entry) Created() (n int) {
 	for i := range e.Changes {
 		c := &e.Changes[i]
@@ -128,7 +128,7 @@ func (e Entry) Created() (n int) {
 	return n
 }
 
-// HasNoEvents reports whether the entry has no event.
+// HasNoEvents reports whether none of the journal entry's changes is an event for the shop.
 func (e Entry) HasNoEvents() bool {
 	for i := range e.Changes {
 		if e.Changes[i].Kind.IsEvent() {
@@ -148,14 +148,15 @@ func (e Entry) Administrative() bool {
 	return false
 }
 
-// MaxEntryOrders bounds the orders in one entry, so that applying it stalls
-// Redis for no more than a few milliseconds.
+// MaxEntryOrders is the maximum number of orders in one journal entry. With this limit, applying a journal entry to the
+// gate blocks Redis for only a few milliseconds.
 const MaxEntryOrders = 250
 
-// MaxEntryBytes bounds an entry of large orders in the same way, as far as one order allows.
+// MaxEntryBytes limits the size of one journal entry, so that large orders do not block Redis for long. A journal entry
+// exceeds the limit only if a single order is larger.
 const MaxEntryBytes = 256 << 10
 
-// Size returns about how many bytes the change takes.
+// Size estimates the size of the change in bytes.
 func (c *Change) Size() int {
 	size := len(c.Note) + c.Order.Size()
 	if c.Item != nil {
@@ -167,7 +168,7 @@ func (c *Change) Size() int {
 	return size
 }
 
-// SizeOf returns about how many bytes the changes take.
+// SizeOf estimates the total size of the changes in bytes.
 func SizeOf(changes []Change) (size int) {
 	for i := range changes {
 		size += changes[i].Size()

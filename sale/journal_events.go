@@ -7,33 +7,36 @@ import (
 	"time"
 )
 
-// Cursor is a place in a sale's journal. The zero Cursor is its start.
+// Cursor points between two changes in a sale's journal. The zero Cursor points to the start of the journal.
 type Cursor struct {
 	Position
-	Remaining int // changes of that entry which lie after the place
+	Remaining int // the number of changes in that journal entry that come after the cursor
 }
 
-// Event is a change that the shop is told of.
+// Event is a change to an order that is reported to the shop.
 type Event struct {
 	Change
 	At    time.Time
-	After Cursor // the place just after it
+	After Cursor // the cursor just after this event
 }
 
-// ID returns a name that no other event has, even after a restore.
+// ID returns the event's unique ID. It stays unique even after the database is restored from a backup.
 func (e Event) ID() string {
 	return fmt.Sprintf("%s.%d.%d.%s", e.Order.ID.Sale(), e.After.Seq, e.After.Remaining, e.After.Token)
 }
 
-// ErrBadCursor refuses text that is no cursor of the sale.
-var ErrBadCursor = &Error{Code: InvalidRequest, Detail: "after must be a cursor that this sale's events gave as next"}
+// ErrBadCursor is returned for text that is not a valid cursor for the sale.
+var ErrBadCursor = &Error{
+	Code:   InvalidRequest,
+	Detail: `after must be the "next" cursor from an earlier response with this sale's events`,
+}
 
-// Text returns the cursor as callers see it.
+// Text encodes the cursor as the opaque string that the API returns.
 func (c Cursor) Text(slug string) string {
 	return base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%s.%d.%d.%s", slug, c.Seq, c.Remaining, c.Token))
 }
 
-// ParseCursor reads what [Cursor.Text] wrote for the same sale.
+// ParseCursor decodes a string that [Cursor.Text] returned for the same sale.
 func ParseCursor(slug, text string) (Cursor, error) {
 	if text == "" || text == (Cursor{}).Text(slug) {
 		return Cursor{}, nil
@@ -47,7 +50,7 @@ func ParseCursor(slug, text string) (Cursor, error) {
 	if _, err := fmt.Sscanf(position, ".%d.%d.%s", &c.Seq, &c.Remaining, &c.Token); err != nil {
 		return Cursor{}, ErrBadCursor
 	}
-	const largestSeq = 1 << 60 // so that sums with it cannot overflow
+	const largestSeq = 1 << 60 // leaves room to add to Seq without an overflow
 	possible := c.Seq > 0 && c.Seq < largestSeq && c.Remaining >= 0 && len(c.Token) == TokenLength
 	if !possible || c.Text(slug) != text {
 		return Cursor{}, ErrBadCursor

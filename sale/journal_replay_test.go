@@ -9,7 +9,7 @@ import (
 	"doorbuster/sale"
 )
 
-// replay is a sale as its journal gives it, up to some change.
+// replay is the state of a sale that results from applying its journal up to some change.
 type replay struct {
 	settings sale.Settings
 	items    map[string]sale.Item
@@ -18,8 +18,7 @@ type replay struct {
 	blocked  map[string]bool
 }
 
-// checkJournal replays every change, and checks stock and limits as they stood
-// at each (P1).
+// checkJournal replays the journal. After each change it checks that no stock or limit was exceeded.
 func checkJournal(t *rapid.T, l *fakeLedger) {
 	r := &replay{items: map[string]sale.Item{}, pools: map[string]sale.Pool{}, orders: map[sale.OrderID]sale.Order{}}
 	r.blocked = map[string]bool{}
@@ -47,7 +46,7 @@ func checkJournal(t *rapid.T, l *fakeLedger) {
 	}
 }
 
-// applyOrder takes in a change to an order, and checks that it was right at that point.
+// applyOrder applies a change to an order, and checks that the change was allowed at that point in the journal.
 func (r *replay) applyOrder(t *rapid.T, c sale.Change) {
 	o := c.Order
 	before := r.orders[o.ID]
@@ -63,13 +62,13 @@ func (r *replay) applyOrder(t *rapid.T, c sale.Change) {
 		t.Fatalf("version %d follows %d", o.Version, before.Version)
 	}
 	if r.oversold(heldBefore) {
-		t.Fatalf("P1: %+v is oversold after %+v", r, o)
+		t.Fatalf("%+v is oversold after %+v", r, o)
 	}
 	if o.Status.Counts() {
 		r.checkLimits(t, before, o)
 	}
 	if c.Kind == sale.OrderFailed && o.Reason == sale.SoldOut && r.fits(o) {
-		t.Fatalf("P2: %+v failed, though its units were there", o)
+		t.Fatalf("%+v failed as sold out, although enough units were free", o)
 	}
 }
 
@@ -84,11 +83,11 @@ func (r *replay) checkLimits(t *rapid.T, before, o sale.Order) {
 		exceedsLimit = exceedsLimit || increases && exceeds(r.units(o.Buyer, line.SKU), r.items[line.SKU].LimitPerBuyer)
 	}
 	if exceedsLimit {
-		t.Fatalf("P1: %+v takes its buyer past a limit", o)
+		t.Fatalf("%+v makes its buyer exceed a limit", o)
 	}
 }
 
-// held returns the units that orders hold of each item and pool.
+// held returns how many units of each item and pool the orders hold.
 func (r *replay) held() map[sale.StockName]int64 {
 	held := map[sale.StockName]int64{}
 	for sku, item := range r.items {
@@ -101,8 +100,8 @@ func (r *replay) held() map[sale.StockName]int64 {
 	return held
 }
 
-// oversold reports whether orders have come to hold more of any item or pool than its stock. A stock that was set
-// below what they held before is no oversell.
+// oversold reports whether the held units of any item or pool have increased to more than its stock. Setting a stock
+// below the units that orders already hold does not count as overselling.
 func (r *replay) oversold(before map[sale.StockName]int64) bool {
 	for name, units := range r.held() {
 		if units > max(before[name], r.items[name.SKU].Stock, r.pools[name.Pool].Stock) {
@@ -112,7 +111,7 @@ func (r *replay) oversold(before map[sale.StockName]int64) bool {
 	return false
 }
 
-// fits reports whether the order could hold its lines now.
+// fits reports whether there are enough free units for the order's lines.
 func (r *replay) fits(o sale.Order) bool {
 	trial := *r
 	trial.orders = maps.Clone(r.orders)
@@ -123,7 +122,8 @@ func (r *replay) fits(o sale.Order) bool {
 
 const anyBuyer, anySKU = "", ""
 
-// units returns those of the SKU that orders hold. One buyer's include those that are waited for.
+// units returns how many units of the SKU the orders hold. For a specific buyer, it also counts the units of waiting
+// orders.
 func (r *replay) units(buyer, sku string) (units int64) {
 	for _, o := range r.orders {
 		counts := buyer == anyBuyer && o.Status.Holds() || o.Buyer == buyer && o.Status.Counts()
@@ -137,5 +137,5 @@ func (r *replay) units(buyer, sku string) (units int64) {
 	return units
 }
 
-// exceeds reports whether the units pass a limit, of which 0 means none.
+// exceeds reports whether units is above the limit. A limit of 0 means no limit.
 func exceeds(units, limit int64) bool { return limit > 0 && units > limit }

@@ -2,10 +2,9 @@ package sale
 
 import "time"
 
-// Status is where an order stands in its life.
+// Status is the stage that an order has reached in its lifecycle.
 type Status string
 
-// The statuses of an order.
 const (
 	Queued    Status = "queued"
 	Waiting   Status = "waiting"
@@ -16,54 +15,56 @@ const (
 	Failed    Status = "failed"
 )
 
-// Known reports whether this is one of the statuses.
+// Known reports whether s is a valid order status.
 func (s Status) Known() bool { return s.Counts() || s == Expired || s == Cancelled || s == Failed }
 
-// Holds reports whether an order in this status keeps its units off sale.
+// Holds reports whether an order with this status holds units, so that nobody else can buy them.
 func (s Status) Holds() bool { return s == Queued || s == Unpaid || s == Confirmed }
 
 // Counts reports whether an order in this status counts against its buyer's limits.
 func (s Status) Counts() bool { return s.Holds() || s == Waiting }
 
-// Order is one buyer's claim on the units of its lines, all or none.
+// Order is one buyer's request for units in a sale. The buyer gets either all of the order's lines or none.
 type Order struct {
 	ID        OrderID
 	Buyer     string
 	Lines     Lines
 	Currency  string
 	Status    Status
-	Reason    Code // why it failed
+	Reason    Code // the reason why the order failed, if Status is Failed
 	Version   int64
 	CreatedAt time.Time
-	PayBy     time.Time // zero unless the order has had a payment window
+	PayBy     time.Time // the payment deadline; zero if the order has never had a payment window
 	Payments  []Payment
-	// ForgivenAmount is what counts as paid without a payment. It is noted when the lines are first changed.
+	// ForgivenAmount is the part of the total that counts as paid although no payment covers it. The first release let
+	// a payment that was too small confirm an order. The amount is saved when the order's lines are first changed.
 	ForgivenAmount int64
 
-	// Joined orders those who have joined the line. It is about the time in microseconds, by the gate's clock,
-	// and 0 for an order that never did.
+	// Joined is the sort key of the order on the waiting list. It is roughly the time of joining in Unix microseconds,
+	// by the gate's clock. It is 0 if the order never joined the waiting list.
 	Joined  int64
-	Lot     string // its buyer's, in hex, in a sale with a draw
-	Chances int64  // 0 stands for 1
-	Place   int64  // in the draw; 0 if it has none
-	Blocked bool   // it waits, but its buyer is blocked
-	Refused bool   // it waits, and the database has refused to serve it
-	// ServedAt is when the order got its units from the waiting list. It is cleared once the order has been
-	// extended because the shop was told late.
+	Lot     string // the buyer's lot in hex, if the sale has a draw
+	Chances int64  // the order's weight in the draw; 0 is treated as 1
+	Place   int64  // the order's place in the draw; 0 if the order has no place
+	Blocked bool   // the order is waiting, and is not served because its buyer is blocked
+	Refused bool   // the order is waiting, and the database rejected its row when a worker tried to serve it
+	// ServedAt is when the waiting order was given its units. It is cleared when [RestartWindow] extends the order's
+	// deadline because the webhook reported the order late.
 	ServedAt time.Time
 
 	Metadata      Metadata
-	MetadataSince int64 // the version that last replaced it; 0 if none has
+	MetadataSince int64 // the order version in which Metadata was last replaced; 0 if it was never replaced
 
-	// Once lines or metadata have been changed, these keep the request's, for its replays.
+	// FirstLines and FirstMetadata keep the content of the original request after the order's lines or metadata have
+	// been changed. A retry of that request is compared with them.
 	FirstLines    Lines
-	FirstMetadata string // a digest
+	FirstMetadata string // a hash of the original metadata
 }
 
 // Total returns the price of all the order's units.
 func (o Order) Total() int64 { return o.Lines.Total() }
 
-// Size returns about how many bytes the order takes, in any of its forms.
+// Size estimates the size of the order in bytes. The estimate is used for every encoding of the order.
 func (o *Order) Size() int {
 	const numbers, perPart = 100, 40
 	size := numbers + len(o.Buyer) + len(o.Metadata) + len(o.Lot)
@@ -81,7 +82,7 @@ func (o *Order) Size() int {
 	return size
 }
 
-// BySale groups orders by the slug of their sale. If all are of one, they are not copied.
+// BySale groups orders by the slug of their sale. If all orders belong to one sale, the result shares the given slice.
 func BySale(orders []Order) map[string][]Order {
 	if len(orders) > 0 && allInSale(orders[0].ID.Sale(), orders) {
 		return map[string][]Order{orders[0].ID.Sale(): orders}

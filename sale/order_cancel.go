@@ -7,17 +7,18 @@ type Cancel struct {
 	Note string
 
 	EvenIfConfirmed bool
-	// WriteOff takes the order's units out of the stock instead.
+	// WriteOff removes the order's units from the stock, instead of putting them back on sale.
 	WriteOff bool
 }
 
-// CheckStatus returns why an order in that status cannot be cancelled, or nil.
+// CheckStatus returns an error if this command cannot cancel an order with the given status.
 func (c Cancel) CheckStatus(status Status) error {
 	switch {
 	case status == Failed:
-		return Errorf(WrongStatus, "the order is failed, and holds nothing to cancel")
+		return Errorf(WrongStatus, "the order has failed, so there is nothing to cancel")
 	case status == Confirmed && !c.EvenIfConfirmed:
-		return Errorf(WrongStatus, "the order is confirmed; only the shop can cancel it, with even_if_confirmed")
+		const detail = "the order is confirmed; only the shop can cancel it, by setting even_if_confirmed"
+		return Errorf(WrongStatus, detail)
 	}
 	return nil
 }
@@ -35,8 +36,11 @@ func (c Cancel) decide(w *WorkingSet) Result {
 	if o.Status == Cancelled {
 		return Result{Order: o, Repeat: true}
 	}
-	// An expired order has given its units back, and they may be another's by now.
-	// The stock falls first, so that no journal entry ends with them on sale.
+	// Only units that the order still holds are written off. An expired order has released its units, and another order
+	// may hold them by now.
+	//
+	// The stock is lowered before the order is cancelled. So the units never go on sale, even if the two changes are
+	// split over two journal entries.
 	if c.WriteOff && o.Status.Holds() {
 		w.writeOff(o.Lines, Change{By: c.By, Note: c.Note})
 	}

@@ -1,18 +1,19 @@
 package sale
 
-// ChangeLines gives an order other lines in one step. Only what rises is checked, so a swap within a full pool works.
+// ChangeLines replaces an order's lines atomically. Only increases are checked against stock and limits. So a buyer can
+// swap one item for another item of the same pool, even if the pool is sold out.
 type ChangeLines struct {
 	ID      OrderID
 	By      Actor
 	Lines   RequestedLines
-	Version int64 // of the order, as the caller has seen it
+	Version int64 // the order's version that the caller last read, for optimistic locking
 }
 
-// Commands returns the commands that change the order, which may still be queued.
+// Commands returns the commands that change the order. If the order is still queued, the first command records it.
 func (c ChangeLines) Commands(o Order) []Command {
 	c.ID = o.ID
 	if o.Status == Queued && c.Version == o.Version {
-		c.Version++ // recording the order raises its version, but is nobody else's change
+		c.Version++ // recording raises the order's version, which must not count as a conflicting change
 	}
 	return RecordedFirst(o, c)
 }
@@ -62,7 +63,8 @@ func (c ChangeLines) decide(w *WorkingSet) Result {
 	return w.confirmIfCovered(result.Order, c.By)
 }
 
-// priceLines returns the lines that are asked for. An item that the order has keeps its price.
+// priceLines returns the requested lines with their unit prices. An item that is already in the order keeps its
+// original price, and a new item gets the current price.
 func (w *WorkingSet) priceLines(requestedLines RequestedLines, current Lines) (Lines, error) {
 	lines := make(Lines, len(requestedLines))
 	for i, requested := range requestedLines {

@@ -2,7 +2,7 @@ package sale
 
 import "time"
 
-// Extend gives an unpaid order a later deadline.
+// Extend gives an unpaid order a later payment deadline.
 type Extend struct {
 	ID    OrderID
 	By    Actor
@@ -22,9 +22,10 @@ func (c Extend) decide(w *WorkingSet) Result {
 		return Result{Order: o, Repeat: true}
 	case c.PayBy.Before(o.PayBy):
 		current := o.PayBy.Format(time.RFC3339Nano)
-		return Result{Err: Errorf(InvalidRequest, "pay_by must be later than the order's, which is %s", current)}
+		const detail = "pay_by must be later than the order's current deadline, which is %s"
+		return Result{Err: Errorf(InvalidRequest, detail, current)}
 	case c.PayBy.Sub(w.now) > MaxSeconds*time.Second:
-		return Result{Err: Errorf(InvalidRequest, "pay_by must be within a year")}
+		return Result{Err: Errorf(InvalidRequest, "pay_by must be at most one year from now")}
 	}
 	o.PayBy = c.PayBy
 	return w.put(Change{Kind: OrderExtended, By: c.By, Order: o})
@@ -33,7 +34,8 @@ func (c Extend) decide(w *WorkingSet) Result {
 // Expire expires an order, if it is still unpaid and overdue.
 type Expire struct {
 	ID OrderID
-	// Undelivered is the time of the oldest event that the webhook has not taken, or zero if there is none.
+	// Undelivered is the time of the oldest event that the webhook has not delivered yet. It is zero if all events have
+	// been delivered.
 	Undelivered time.Time
 }
 
@@ -52,22 +54,24 @@ func (c Expire) decide(w *WorkingSet) Result {
 	return w.putEnded(Change{Kind: OrderExpired, By: ByWorker, Order: o})
 }
 
-// A buyer on the waiting list learns of their turn from the shop, and the shop learns of it from the webhook. So the
-// payment window of a served order really begins when the webhook has delivered its event order.unpaid.
+// A waiting buyer finds out from the shop that the order was served, and the shop finds out from the webhook. So a
+// served order's payment window effectively starts when the webhook delivers the order.unpaid event.
 const (
-	// maxWebhookWait bounds for how long an undelivered event keeps an order from expiring.
+	// maxWebhookWait is the longest time for which an undelivered event can keep a served order from expiring.
 	maxWebhookWait = time.Hour
-	// toleratedWebhookDelay is the longest delay of that event for which the order is not extended.
+	// toleratedWebhookDelay is how late the order.unpaid event may be delivered before the order's payment window is
+	// restarted.
 	toleratedWebhookDelay = 5 * time.Second
 )
 
-// AwaitsWebhook reports whether the order must not expire, because the shop has not been told that it was served.
-// undelivered is the time of the oldest event that the webhook has not taken, or zero if there is none.
+// AwaitsWebhook reports whether the order must not expire yet, because the shop has not received the event that the
+// order was served. undelivered is the time of the oldest undelivered event, or zero if there is no such event.
 func (o Order) AwaitsWebhook(undelivered, now time.Time) bool {
 	return !undelivered.IsZero() && !o.ServedAt.Before(undelivered) && now.Sub(o.ServedAt) < maxWebhookWait
 }
 
-// RestartLateWindows returns a command for each of the events that tells the shop too late of a served order.
+// RestartLateWindows returns a [RestartWindow] command for each served order whose order.unpaid event was delivered
+// more than toleratedWebhookDelay after the order was served.
 func RestartLateWindows(events []Event, delivered time.Time) (commands []Command) {
 	for i := range events {
 		o := &events[i].Order
@@ -78,7 +82,8 @@ func RestartLateWindows(events []Event, delivered time.Time) (commands []Command
 	return commands
 }
 
-// RestartWindow gives a served order a full payment window from now. It does so only once for each order.
+// RestartWindow gives an order that was served from the waiting list a full payment window, starting now. Each order's
+// window is restarted at most once.
 type RestartWindow struct{ ID OrderID }
 
 func (c RestartWindow) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }

@@ -2,11 +2,11 @@ package sale
 
 import "strings"
 
-// erased stands in for a buyer's id.
+// erased is the placeholder that replaces an erased buyer's ID.
 const erased = "erased"
 
-// Erased returns the order without its buyer's id and its metadata. The name in their place is made of the hash
-// that its id has anyway, so one buyer's orders still count together.
+// Erased returns the order without its buyer's ID and its metadata. The buyer's ID is replaced with a pseudonym, made
+// from the buyer hash that the order's ID already contains. So one buyer's orders are still counted together.
 func (o Order) Erased() Order {
 	_, buyerHash, _ := strings.Cut(o.ID.BuyerPrefix(), ".")
 	o.Buyer = erased + "-" + buyerHash
@@ -15,7 +15,8 @@ func (o Order) Erased() Order {
 	return o
 }
 
-// Erase takes a buyer out of one journal entry's changes, and returns those that were about that buyer.
+// Erase removes a buyer's personal data from the changes of one journal entry, in place. It returns the changes that
+// were about that buyer.
 func Erase(changes []Change, buyer string) (found []Change) {
 	notes := map[string]bool{}
 	for i := range changes {
@@ -29,13 +30,15 @@ func Erase(changes []Change, buyer string) (found []Change) {
 		default:
 			continue
 		}
-		isOperatorText := c.By.IsOperator() && c.Kind != OrderChanged // whose note lists the lines
+		// An operator may have typed the buyer's ID into a note. The note of OrderChanged is generated text.
+		isOperatorText := c.By.IsOperator() && c.Kind != OrderChanged
 		if isOperatorText && strings.Contains(c.Note, buyer) {
 			notes[c.Note] = true
 		}
 		found = append(found, *c)
 	}
-	// A cancellation's note is on its write-off too. It goes whole, since a gap in it could give the id away.
+	// The note of a cancellation is also copied to the stock changes that write off its units, so check all changes.
+	// The whole note is replaced, because the text around a gap could still reveal the buyer's ID.
 	for i := range changes {
 		if notes[changes[i].Note] {
 			changes[i].Note = erased

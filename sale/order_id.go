@@ -6,10 +6,9 @@ import (
 	"strings"
 )
 
-// OrderID is a sale's slug, a dot, and a key of 30 characters: 48 bits of a
-// hash of the buyer, then 128 bits of a hash of the whole request's identity.
-// A buyer's ids share a prefix, so that one index on id also finds a buyer's
-// orders.
+// OrderID consists of a sale's slug, a dot, and a key of 30 characters. The key is a 48-bit hash of the buyer, followed
+// by a 128-bit hash of the slug, the buyer and the idempotency key. All IDs of one buyer's orders in a sale share a
+// prefix, so the database's index on the ID can also find a buyer's orders.
 type OrderID string
 
 const (
@@ -17,10 +16,10 @@ const (
 	requestHashBytes = 16
 )
 
-// KeyLength is the length of the part of an order's id that follows the dot.
+// KeyLength is the length of the part of an order ID that follows the dot.
 const KeyLength = 30
 
-// NewOrderID derives the id that every retry of one request gets.
+// NewOrderID computes the order ID for a request. Every retry of the request gets the same ID.
 func NewOrderID(slug, buyer, idempotencyKey string) OrderID {
 	var buffer [MaxSlug + 1 + KeyLength]byte
 	digest := hash(slug, buyer, idempotencyKey)
@@ -28,8 +27,8 @@ func NewOrderID(slug, buyer, idempotencyKey string) OrderID {
 	return OrderID(base64.RawURLEncoding.AppendEncode(id, digest[:requestHashBytes]))
 }
 
-// BuyerPrefix returns what the ids of a buyer's orders in a sale begin with.
-// Two buyers may share a prefix, though rarely.
+// BuyerPrefix returns the prefix shared by the IDs of all of a buyer's orders in a sale. In rare cases, two buyers have
+// the same prefix.
 func BuyerPrefix(slug, buyer string) string {
 	return string(appendBuyerPrefix(nil, slug, buyer))
 }
@@ -41,7 +40,7 @@ func appendBuyerPrefix(b []byte, slug, buyer string) []byte {
 	return base64.RawURLEncoding.AppendEncode(b, buyerHash[:buyerHashBytes])
 }
 
-// hash delimits the parts with NUL, which none of them may contain.
+// hash returns the SHA-256 of the parts. It ends each part with a NUL byte, so the parts must not contain NUL.
 func hash(parts ...string) [sha256.Size]byte {
 	text := make([]byte, 0, 256)
 	for _, part := range parts {
@@ -51,7 +50,7 @@ func hash(parts ...string) [sha256.Size]byte {
 	return sha256.Sum256(text)
 }
 
-// ParseOrderID checks that text has the form of an id.
+// ParseOrderID checks that text is a well-formed order ID. It returns [ErrOrderNotFound] otherwise.
 func ParseOrderID(text string) (OrderID, error) {
 	slug, key, _ := strings.Cut(text, ".")
 	if !ValidSlug(slug) || len(key) != KeyLength || strings.ContainsFunc(key, outsideBase64) {
@@ -70,10 +69,10 @@ func JoinOrderID(slug, key string) OrderID { return OrderID(slug + "." + key) }
 // Sale returns the slug of the order's sale.
 func (id OrderID) Sale() string { return string(id[:len(id)-KeyLength-1]) }
 
-// Key returns the part of the id that is unique within the sale.
+// Key returns the part of the ID after the dot, which is unique within the sale.
 func (id OrderID) Key() string { return string(id[len(id)-KeyLength:]) }
 
-// BuyerPrefix returns the prefix that the id shares with its buyer's others.
+// BuyerPrefix returns the prefix that this ID shares with the IDs of the same buyer's other orders in the sale.
 func (id OrderID) BuyerPrefix() string {
 	return string(id[:len(id)-base64.RawURLEncoding.EncodedLen(requestHashBytes)])
 }

@@ -9,7 +9,7 @@ import (
 func TestAnOrderIDIsDeterministicDistinctAndContainsItsSlug(t *testing.T) {
 	id := sale.NewOrderID("kicks", "ab", "c")
 	if parsed, err := sale.ParseOrderID(string(id)); err != nil || parsed.Sale() != "kicks" {
-		t.Errorf("%s reads as %s, %v", id, parsed, err)
+		t.Errorf("parsing %s returned %s, %v", id, parsed, err)
 	}
 	if again := sale.NewOrderID("kicks", "ab", "c"); again != id {
 		t.Errorf("the same parts give %s and %s", id, again)
@@ -20,7 +20,7 @@ func TestAnOrderIDIsDeterministicDistinctAndContainsItsSlug(t *testing.T) {
 		sale.NewOrderID("kicks", "Ab", "c"),
 	} {
 		if other.Key() == id.Key() {
-			t.Errorf("%s has the key of %s", other, id)
+			t.Errorf("%s has the same key as %s", other, id)
 		}
 	}
 }

@@ -6,17 +6,18 @@ import (
 	"strings"
 )
 
-// Line is an order's units of one item.
+// Line is the part of an order that is about one item.
 type Line struct {
 	SKU      string
 	Quantity int64
-	Price    int64 // of one unit, as it was when the order got the item
+	Price    int64 // the unit price at the time when the item was added to the order
 }
 
-// Lines is what an order is for, with each SKU once. Orders share it, so it is replaced and never changed.
+// Lines contains an order's lines, with each SKU at most once. Copies of an order share the slice, so never modify it
+// in place.
 type Lines []Line
 
-// Quantity returns the units of all the lines.
+// Quantity returns the total number of units in all lines.
 func (l Lines) Quantity() (units int64) {
 	for _, line := range l {
 		units += line.Quantity
@@ -24,7 +25,7 @@ func (l Lines) Quantity() (units int64) {
 	return units
 }
 
-// Total returns the price of all the lines.
+// Total returns the total price of all lines.
 func (l Lines) Total() (total int64) {
 	for _, line := range l {
 		total += line.Price * line.Quantity
@@ -32,7 +33,7 @@ func (l Lines) Total() (total int64) {
 	return total
 }
 
-// Of returns the line of that item. If there is none, its quantity is 0.
+// Of returns the line with this SKU, or a line with quantity 0 if there is no such line.
 func (l Lines) Of(sku string) Line {
 	for _, line := range l {
 		if line.SKU == sku {
@@ -42,7 +43,8 @@ func (l Lines) Of(sku string) Line {
 	return Line{}
 }
 
-// Only returns the line of an order that has one. For a basket, it has only the quantity of them all.
+// Only returns the line of a single-line order. For an order with several lines, it returns a line that has the total
+// quantity, but no SKU or price.
 func (l Lines) Only() Line {
 	if len(l) == 1 {
 		return l[0]
@@ -50,7 +52,7 @@ func (l Lines) Only() Line {
 	return Line{Quantity: l.Quantity()}
 }
 
-// String words the lines for people, as in "2 × adult, 1 × child".
+// String formats the lines for people to read, as in "2 × adult, 1 × child".
 func (l Lines) String() string {
 	parts := make([]string, len(l))
 	for i, line := range l {
@@ -59,14 +61,13 @@ func (l Lines) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// RequestedLine is a line as a caller asks for it.
+// RequestedLine is one order line in an API request.
 type RequestedLine struct {
 	SKU           string
 	Quantity      int64
 	ExpectedPrice *int64
 }
 
-// Check checks one wish.
 func (r RequestedLine) Check() error {
 	if err := CheckName("sku", r.SKU); err != nil {
 		return err
@@ -81,13 +82,13 @@ func (r RequestedLine) acceptsPrice(price int64) bool {
 	return r.ExpectedPrice == nil || *r.ExpectedPrice == price
 }
 
-// RequestedLines is the lines that a caller asks for.
+// RequestedLines contains the order lines of an API request.
 type RequestedLines []RequestedLine
 
-// Check checks the list, which callers know as lines.
+// Check validates the requested lines. Its errors refer to the request's JSON field "lines".
 func (r RequestedLines) Check() error {
 	if len(r) == 0 || len(r) > MaxLines {
-		return Errorf(InvalidRequest, "lines must list 1 to %d lines, not %d", MaxLines, len(r))
+		return Errorf(InvalidRequest, "lines must list 1 to %d order lines, but lists %d", MaxLines, len(r))
 	}
 	var units int64
 	for i, requested := range r {
@@ -101,12 +102,12 @@ func (r RequestedLines) Check() error {
 		units += requested.Quantity
 	}
 	if units > MaxQuantity {
-		return Errorf(InvalidRequest, "lines have a quantity of %d in all; the most is %d", units, MaxQuantity)
+		return Errorf(InvalidRequest, "lines have a total quantity of %d; the maximum is %d", units, MaxQuantity)
 	}
 	return nil
 }
 
-// matches reports whether the lines are what is asked for, in whatever order.
+// matches reports whether lines has exactly the requested SKUs, quantities and expected prices, in any order.
 func (r RequestedLines) matches(lines Lines) bool {
 	for _, requested := range r {
 		line := lines.Of(requested.SKU)
@@ -117,7 +118,7 @@ func (r RequestedLines) matches(lines Lines) bool {
 	return len(r) == len(lines)
 }
 
-// TooManyLines refuses more lines than a sale allows.
+// TooManyLines returns the error for an order that has more lines than the sale's max_lines allows.
 func TooManyLines(limit int64) error {
-	return Errorf(InvalidRequest, "lines: an order in this sale may have at most %d, which is its max_lines", limit)
+	return Errorf(InvalidRequest, "lines: the order has too many lines; this sale's max_lines is %d", limit)
 }

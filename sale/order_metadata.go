@@ -7,14 +7,15 @@ import (
 	"encoding/json"
 )
 
-// Metadata is the shop's own texts on an order: a JSON object on one line with its keys sorted, or "" for
-// none. Nothing here looks into it, so it is stored and shown in that form.
+// Metadata contains the shop's own key-value strings for an order. It is a compact JSON object with sorted keys, or ""
+// if the order has no metadata. Doorbuster never interprets the object, so it is stored and returned as is.
 type Metadata string
 
-// CheckMetadata checks a caller's texts. One that is nil was not given as text.
+// CheckMetadata validates the metadata of a request. A nil value means that the caller sent something other than a
+// string.
 func CheckMetadata(texts map[string]*string) error {
 	if len(texts) > MaxMetadataKeys {
-		return Errorf(InvalidRequest, "metadata has %d keys; the most is %d", len(texts), MaxMetadataKeys)
+		return Errorf(InvalidRequest, "metadata has %d keys; the maximum is %d", len(texts), MaxMetadataKeys)
 	}
 	size := 0
 	for key, text := range texts {
@@ -24,13 +25,13 @@ func CheckMetadata(texts map[string]*string) error {
 		size += len(key) + len(*text)
 	}
 	if size > MaxMetadataBytes {
-		const detail = "metadata has %d bytes in its keys and values; the most is %d"
+		const detail = "metadata has %d bytes in its keys and values; the maximum is %d"
 		return Errorf(InvalidRequest, detail, size, MaxMetadataBytes)
 	}
 	return nil
 }
 
-// MarshalJSON writes the object.
+// MarshalJSON returns the stored JSON object, or {} if the metadata is empty.
 func (m Metadata) MarshalJSON() ([]byte, error) {
 	if m == "" {
 		return []byte("{}"), nil
@@ -38,7 +39,7 @@ func (m Metadata) MarshalJSON() ([]byte, error) {
 	return []byte(m), nil
 }
 
-// UnmarshalJSON reads what [Metadata.MarshalJSON] wrote.
+// UnmarshalJSON stores the JSON object in compact form.
 func (m *Metadata) UnmarshalJSON(object []byte) error {
 	var compact bytes.Buffer
 	err := json.Compact(&compact, object)
@@ -51,7 +52,7 @@ func (m Metadata) digest() string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// SetMetadata replaces an order's metadata, in whatever status it is.
+// SetMetadata replaces an order's metadata. It works for orders in any status.
 type SetMetadata struct {
 	ID       OrderID
 	By       Actor

@@ -1,15 +1,16 @@
 package sale
 
-// Record turns a reservation into an order, or into a failure if stock or a
-// limit forbids it. In a sale with a line, it waits for stock instead.
-// Window, pause and price were settled at the reservation.
+// Record writes a reservation into the ledger as an order. The order fails if there is too little stock or if the buyer
+// would exceed a limit. In a sale with a waiting list, an order with too little stock waits instead of failing.
+//
+// The sale's times, its pause and the prices are not checked again, because the gate checked them for the reservation.
 type Record struct {
 	Order Order
-	// Rejected says that the database has refused the order's row.
+	// Rejected is true if the database has rejected the order's row. The order is then recorded as failed.
 	Rejected bool
 }
 
-// Records returns the command that records each of the reservations.
+// Records returns one [Record] command for each reservation.
 func Records(orders []Order) []Command {
 	commands := make([]Command, len(orders))
 	for i, o := range orders {
@@ -18,7 +19,7 @@ func Records(orders []Order) []Command {
 	return commands
 }
 
-// RecordedFirst returns the command on an order, after one that records the order if it is still queued.
+// RecordedFirst returns the given command, preceded by a [Record] command if the order is still queued.
 func RecordedFirst(o Order, command Command) []Command {
 	if o.Status == Queued {
 		return []Command{Record{Order: o}, command}
@@ -41,7 +42,7 @@ func (c Record) decide(w *WorkingSet) Result {
 	o := c.Order
 	priority := o.Priority()
 	if w.mustWait(o) {
-		priority = Priority{} // it takes nothing, so the line need not be looked at
+		priority = Priority{} // the order takes no units now, so skip the check for orders ahead of it
 	}
 	var reason Code
 	if refusal := w.checkStockAndLimits(o.Buyer, o.Lines, nil, priority); refusal != nil {
@@ -64,7 +65,8 @@ func (c Record) decide(w *WorkingSet) Result {
 	return w.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
 }
 
-// grantUnits gives an order its units, and its whole time to pay.
+// grantUnits gives an order its units and starts its payment window. If the sale has no payment window, the order is
+// confirmed at once.
 func (w *WorkingSet) grantUnits(o Order) Result {
 	if w.Sale.PaymentWindow == 0 {
 		o.Status = Confirmed

@@ -1,24 +1,25 @@
 package sale
 
-// Request is a buyer's wish for an order, before the gate has seen it.
+// Request is a buyer's request for an order, before the gate has accepted or refused it.
 type Request struct {
 	ID          OrderID
 	Buyer       string
 	Lines       RequestedLines
-	SentAsLines bool // it came with lines, so a refusal says which of them is meant
+	SentAsLines bool // the request used the "lines" field, so an error names the line that caused it
 	Metadata    Metadata
-	Backend     bool // sent by the shop, from which no sale is hidden
+	Backend     bool // the shop's backend sent the request, so hidden sales are visible to it
 
-	Early   bool   // the backend says that the buyer is a member
-	Scopes  string // of the buyer's token, with spaces between them
-	Chances int64  // 0 unless given, or [BadChances]
+	Early   bool   // the backend says that the buyer is a member, who may order early
+	Scopes  string // the scopes of the buyer's token, separated by spaces
+	Chances int64  // the buyer's weight in a draw; 0 if not given, or [BadChances] if invalid
 }
 
-// BadChances stands for a token's claim that is no number of chances. It matters only in a sale with a draw.
+// BadChances means that the buyer's token has a chances claim with an invalid value. It is an error only in a sale with
+// a draw.
 const BadChances = -1
 
-// Reservation returns the order that the request asks for. The gate adds its prices, currency and time, and
-// what concerns the line.
+// Reservation returns the queued order that the request asks for. The gate adds the prices, the currency, the creation
+// time and the waiting-list fields.
 func (r Request) Reservation() Order {
 	lines := make(Lines, len(r.Lines))
 	for i, requested := range r.Lines {
@@ -32,13 +33,13 @@ func (r Request) Reservation() Order {
 	return o
 }
 
-// Body returns those parts of the reservation that the gate does not look into.
+// Body returns the fields of the reservation that the gate stores without reading them.
 func (r Request) Body() Order {
 	return Order{Metadata: r.Metadata, Chances: max(0, r.Chances), Version: 1}
 }
 
-// Replay answers a request whose id already belongs to an order. It is compared with the request that made
-// the order, whatever has been changed since.
+// Replay returns the result for a request whose order already exists. It returns [ErrKeyReused] if the request differs
+// from the original request. Later changes to the order do not affect that comparison.
 func (r Request) Replay(o Order) Result {
 	lines := o.Lines
 	if o.FirstLines != nil {

@@ -9,7 +9,7 @@ import (
 	"doorbuster/sale"
 )
 
-// describe words an order's state, as in "cancelled refund_due:cancelled".
+// describe formats the status of an order and of its payments, as in "cancelled refund_due:cancelled".
 func describe(o sale.Order) string {
 	words := []string{string(o.Status)}
 	for _, p := range o.Payments {
@@ -48,12 +48,12 @@ func TestOrderStatusTransitions(t *testing.T) {
 		"no-window":  sale.Configure{PaymentWindow: new(int64(0))},
 		"close":      sale.Close{},
 	}
-	// A script is a series of steps and waits. The window is 60 s and the grace 30 s.
-	// There is one unit, and a limit of one.
+	// Each script lists commands from the steps map, and durations by which the clock advances. The payment window is
+	// 60 s and the grace period is 30 s. Each item has one unit, and each buyer may have one unit.
 	for _, c := range []struct {
 		script    string
-		want      string    // ann's order at the end
-		refusal   sale.Code // of the last step
+		want      string    // the final state of ann's order
+		refusal   sale.Code // the error code of the last command
 		available int64
 	}{
 		{script: "record", want: "unpaid", available: 0},
@@ -139,17 +139,18 @@ func TestASaleClosesOnlyIfItIsUnchangedSinceTheWorkerChecked(t *testing.T) {
 	l.do(sale.Close{At: sale.Position{Seq: 6, Token: "before"}})
 	l.do(sale.Configure{EndsAt: new(epoch().Add(24 * time.Hour))}, sale.Close{At: l.sale.Head})
 	if l.sale.Closed {
-		t.Fatal("it closed on an old look")
+		t.Fatal("the sale closed, although it had changed since the worker checked it")
 	}
 	l.do(sale.Close{At: l.sale.Head})
 	if !l.sale.Closed {
-		t.Fatal("it did not close")
+		t.Fatal("the sale did not close")
 	}
 }
 
 func TestTotalsCanExceedSixtyFourBits(t *testing.T) {
 	var totals sale.Totals
-	mostExpensive := sale.Order{Status: sale.Confirmed, Lines: sale.Lines{{Price: sale.MaxPrice, Quantity: sale.MaxQuantity}}}
+	lines := sale.Lines{{Price: sale.MaxPrice, Quantity: sale.MaxQuantity}}
+	mostExpensive := sale.Order{Status: sale.Confirmed, Lines: lines}
 	for range 100_001 {
 		totals.Count(mostExpensive, 1)
 	}

@@ -5,12 +5,11 @@ import (
 	"time"
 )
 
-// PaymentStatus says what has become of money that arrived.
+// PaymentStatus says whether a payment counts toward its order or must be refunded.
 type PaymentStatus string
 
-// The statuses of a payment.
 const (
-	Partial   PaymentStatus = "partial" // with the order's others, it is still short of the total
+	Partial   PaymentStatus = "partial" // the order's payments do not cover its total yet
 	Applied   PaymentStatus = "applied"
 	RefundDue PaymentStatus = "refund_due"
 	Refunded  PaymentStatus = "refunded"
@@ -22,20 +21,21 @@ type Payment struct {
 	Amount    int64
 	Discount  int64
 	Status    PaymentStatus
-	Reason    string // why it must go back: duplicate, late, waiting, expired, cancelled or failed
+	Reason    string // why the payment must be refunded: duplicate, late, waiting, expired, cancelled or failed
 	At        time.Time
 	Refunds   []PartRefund
-	// WasApplied says of a refunded payment that it had paid for the order, which stays paid.
+	// WasApplied is true if the payment had the status Applied before it was fully refunded. The order still counts as
+	// paid.
 	WasApplied bool
 }
 
-// PartRefund is some of a payment that the shop has paid back.
+// PartRefund is an amount that the shop has refunded from a payment.
 type PartRefund struct {
 	Reference string
 	Amount    int64
 }
 
-// RefundedAmount returns how much of the payment has gone back.
+// RefundedAmount returns how much of the payment has been refunded.
 func (p Payment) RefundedAmount() (amount int64) {
 	if p.Status == Refunded {
 		return p.Amount
@@ -46,10 +46,11 @@ func (p Payment) RefundedAmount() (amount int64) {
 	return amount
 }
 
-// Kept returns how much of the payment the shop still has.
+// Kept returns the payment's amount minus its refunds.
 func (p Payment) Kept() int64 { return p.Amount - p.RefundedAmount() }
 
-// CountsTowardOrder reports whether the shop keeps the payment as long as the order stands.
+// CountsTowardOrder reports whether the payment counts toward the order's total. The shop keeps such a payment unless
+// the order expires or is cancelled.
 func (p Payment) CountsTowardOrder() bool { return p.Status == Applied || p.Status == Partial }
 
 // Payment returns the index of the payment with that reference, or -1.
@@ -57,14 +58,15 @@ func (o Order) Payment(reference string) int {
 	return slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Reference == reference })
 }
 
-// everApplied reports whether the payment has paid for its order, even if it has gone back since.
+// everApplied reports whether the payment was applied to its order, even if the payment was refunded later.
 func (p Payment) everApplied() bool { return p.Status == Applied || p.WasApplied }
 
-// wasPaid reports whether the order has had all its money, at least before a change.
+// wasPaid reports whether the order was fully paid at some time. Its lines may have been changed since then.
 func (o Order) wasPaid() bool { return slices.ContainsFunc(o.Payments, Payment.everApplied) }
 
-// amountDue returns what the order still needs, beside its part payments. Once its lines have been changed, that goes
-// by the money that the shop still has, since it may have paid some back for what was given up.
+// amountDue returns how much must still be paid for the order, ignoring payments with the status Partial. If the lines
+// of a paid order were changed, refunded amounts do not count as paid, because the shop may have refunded the removed
+// units.
 func (o Order) amountDue() int64 {
 	switch {
 	case !o.wasPaid():
@@ -81,10 +83,10 @@ func (o Order) amountDue() int64 {
 	return max(0, due)
 }
 
-// isPaid reports whether the order has had all its money.
+// isPaid reports whether the order is fully paid for its current lines.
 func (o Order) isPaid() bool { return o.wasPaid() && o.amountDue() == 0 }
 
-// isCoveredWith reports whether one more payment brings the order's part payments up to what it lacks.
+// isCoveredWith reports whether p and the order's partial payments together cover the amount that is due.
 func (o Order) isCoveredWith(p Payment) bool {
 	covered := p.Amount + p.Discount
 	for _, earlier := range o.Payments {
@@ -95,7 +97,8 @@ func (o Order) isCoveredWith(p Payment) bool {
 	return covered >= o.amountDue()
 }
 
-// underpaidAmount returns by how much a paid order's payments were short of its total, which the first release allowed.
+// underpaidAmount returns a paid order's total minus its applied payments, or 0 if the payments cover the total. The
+// first release let a payment that was too small confirm an order.
 func (o Order) underpaidAmount() int64 {
 	if !o.wasPaid() {
 		return 0
@@ -109,8 +112,8 @@ func (o Order) underpaidAmount() int64 {
 	return max(0, short)
 }
 
-// putEnded is [WorkingSet.put] for an order that has expired or is cancelled. The payments that were for it become
-// due back, each with an event of its own.
+// putEnded is [WorkingSet.put] for an order that has expired or is cancelled. It also marks the order's applied and
+// partial payments as due for a refund, and adds one event for each of those payments.
 func (w *WorkingSet) putEnded(c Change) Result {
 	o := &c.Order
 	o.Payments = slices.Clone(o.Payments)

@@ -6,23 +6,22 @@ import (
 	"slices"
 )
 
-// The reasons for which a payment must go back, beside the status of an order that has ended.
+// These are two reasons why a payment must be refunded. In all other cases, the reason is the order's status.
 const (
 	duplicatePayment = "duplicate"
 	latePayment      = "late"
 )
 
-// Pay records money that has arrived for an order. Up to [MaxPayments] it is never turned away: what cannot
-// count towards the order is kept as due for a refund.
+// Pay saves a payment that the shop has received for an order. A payment that cannot count toward the order is not
+// refused, but saved as due for a refund. An order can have at most [MaxPayments] payments.
 type Pay struct {
 	ID        OrderID
 	By        Actor
 	Reference string
-	Amount    *int64 // the order's total less the discount, unless given
+	Amount    *int64 // nil means the order's total minus the discount
 	Discount  int64
 }
 
-// Check checks the command's content.
 func (c Pay) Check() error {
 	err := cmp.Or(CheckName("reference", c.Reference), CheckRange("discount_minor", c.Discount, 0, MaxAmount))
 	if err != nil || c.Amount == nil {
@@ -33,7 +32,7 @@ func (c Pay) Check() error {
 
 func (c Pay) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.ID)
-	n.takesUnits = true // if it is late
+	n.takesUnits = true // a late payment takes units for its expired order again
 }
 
 func (c Pay) decide(w *WorkingSet) Result {
@@ -46,13 +45,15 @@ func (c Pay) decide(w *WorkingSet) Result {
 		p.Amount = *c.Amount
 	}
 	if i := o.Payment(c.Reference); i >= 0 {
-		if c.Amount == nil && o.FirstLines != nil { // the total that it stood for may have changed since
+		// The default amount is the order's total, which may have changed since this payment was first sent.
+		if c.Amount == nil && o.FirstLines != nil {
 			p.Amount = o.Payments[i].Amount
 		}
 		return repeatPayment(o, o.Payments[i], p)
 	}
 	if len(o.Payments) >= MaxPayments {
-		return Result{Err: Errorf(TooManyPayments, "the order has %d payments, which is the most", len(o.Payments))}
+		const detail = "the order already has %d payments, which is the maximum"
+		return Result{Err: Errorf(TooManyPayments, detail, len(o.Payments))}
 	}
 
 	change := Change{By: c.By, Reference: c.Reference}
@@ -85,13 +86,13 @@ func (c Pay) decide(w *WorkingSet) Result {
 
 func repeatPayment(o Order, recorded, again Payment) Result {
 	if recorded.Amount != again.Amount || recorded.Discount != again.Discount {
-		const detail = "this reference was recorded with amount_minor %d and discount_minor %d"
+		const detail = "this reference was already used for a payment with amount_minor %d and discount_minor %d"
 		return Result{Err: Errorf(KeyReused, detail, recorded.Amount, recorded.Discount)}
 	}
 	return Result{Order: o, Repeat: true}
 }
 
-// refundReason returns why a new payment cannot count towards the order, or "" if it can.
+// refundReason returns why a new payment must be refunded, or "" if the payment counts toward the order.
 func (w *WorkingSet) refundReason(o Order, p Payment) string {
 	switch o.Status {
 	case Unpaid, Confirmed:
@@ -109,7 +110,8 @@ func (w *WorkingSet) refundReason(o Order, p Payment) string {
 	}
 }
 
-// confirmIfCovered settles an order whose part payments are enough, now that it has been changed.
+// confirmIfCovered applies the order's partial payments if they cover the amount due after a change of its lines. An
+// unpaid order then becomes confirmed.
 func (w *WorkingSet) confirmIfCovered(o Order, by Actor) Result {
 	first := slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Status == Partial })
 	if first < 0 || !o.isCoveredWith(Payment{}) {
@@ -120,8 +122,8 @@ func (w *WorkingSet) confirmIfCovered(o Order, by Actor) Result {
 	return w.put(Change{Kind: kind, By: by, Order: o, Reference: o.Payments[first].Reference})
 }
 
-// applyPartialPayments applies the part payments of an order whose last payment has come, and confirms it. It returns the
-// kind of that change.
+// applyPartialPayments marks the partial payments of a fully paid order as applied, and confirms the order. It returns
+// the kind of change to write to the journal.
 func applyPartialPayments(o *Order) Kind {
 	for i := range o.Payments {
 		if o.Payments[i].Status == Partial {

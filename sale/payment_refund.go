@@ -5,15 +5,14 @@ import (
 	"slices"
 )
 
-// Refund records that the shop has paid money back. It touches neither the order's status nor stock.
+// Refund saves that the shop has refunded money. It changes neither the order's status nor the stock.
 type Refund struct {
 	ID        OrderID
 	By        Actor
-	Reference string      // the payment's
-	Part      *PartRefund // without it, all that is left of a payment that is due back
+	Reference string      // the reference of the payment to refund
+	Part      *PartRefund // nil refunds the whole remaining amount of a payment that is due for a refund
 }
 
-// Check checks the command's content.
 func (c Refund) Check() error {
 	if err := CheckName("reference", c.Reference); err != nil || c.Part == nil {
 		return err
@@ -52,7 +51,8 @@ func (c Refund) decide(w *WorkingSet) Result {
 
 func (Refund) refundAll(_ Order, p *Payment) (repeat bool, err error) {
 	if p.CountsTowardOrder() {
-		const detail = "the payment is %s; give amount_minor and refund_reference, or cancel the order first"
+		const detail = "the payment's status is %s, so no refund is due; " +
+			"to refund it anyway, send amount_minor and refund_reference, or cancel the order first"
 		return false, Errorf(WrongStatus, detail, p.Status)
 	}
 	repeat = p.Status == Refunded
@@ -69,17 +69,18 @@ func (c Refund) refundPart(o Order, p *Payment) (repeat bool, err error) {
 				continue
 			}
 			if payment.Reference != c.Reference || earlier.Amount != c.Part.Amount {
-				const detail = "this refund_reference was recorded with amount_minor %d, of the payment %q"
+				const detail = "this refund_reference was already used to refund amount_minor %d from the payment %q"
 				return false, Errorf(KeyReused, detail, earlier.Amount, payment.Reference)
 			}
 			return true, nil
 		}
 	}
 	if c.Part.Amount > p.Kept() {
-		return false, Errorf(InvalidRequest, "amount_minor is more than the %d that are left of the payment", p.Kept())
+		const detail = "amount_minor must be at most %d, which is the part of the payment that is not refunded yet"
+		return false, Errorf(InvalidRequest, detail, p.Kept())
 	}
 	if refunds >= MaxPayments {
-		return false, Errorf(TooManyPayments, "the order has %d refunds, which is the most", refunds)
+		return false, Errorf(TooManyPayments, "the order already has %d refunds, which is the maximum", refunds)
 	}
 	p.Refunds = append(slices.Clip(p.Refunds), *c.Part)
 	if p.Kept() == 0 {

@@ -5,8 +5,8 @@ import (
 	"strconv"
 )
 
-// Sum is a total of money, never below zero. Within the limits on price and
-// stock it can outgrow an int64, so it has two parts.
+// Sum is a non-negative total of money in minor units. With the maximum prices and stock, a total can overflow an
+// int64, so Sum stores it as high*sumBase + low.
 type Sum struct{ high, low int64 }
 
 const (
@@ -14,7 +14,7 @@ const (
 	sumBase   = 1e18
 )
 
-// SumOf returns the sum of one amount.
+// SumOf returns a Sum with the given amount as its value.
 func SumOf(amount int64) (s Sum) {
 	s.Add(amount)
 	return s
@@ -38,16 +38,16 @@ func (s Sum) String() string {
 	return fmt.Sprintf("%d%0*d", s.high, sumDigits, s.low)
 }
 
-// MarshalJSON writes the sum as a number, with all its digits.
+// MarshalJSON writes the sum as a JSON number, without rounding.
 func (s Sum) MarshalJSON() ([]byte, error) { return []byte(s.String()), nil }
 
-// UnmarshalJSON reads a whole number.
+// UnmarshalJSON parses a JSON integer.
 func (s *Sum) UnmarshalJSON(digits []byte) (err error) {
 	*s, err = ParseSum(string(digits))
 	return err
 }
 
-// ParseSum reads what [Sum.String] wrote.
+// ParseSum parses the decimal digits that [Sum.String] returns.
 func ParseSum(digits string) (Sum, error) {
 	cut := max(0, len(digits)-sumDigits)
 	high, err := strconv.ParseInt("0"+digits[:cut], 10, 64)

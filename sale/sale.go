@@ -1,30 +1,32 @@
-// Package sale holds Doorbuster's types and the decisions made about them. It
-// does no I/O and imports only the standard library.
+// Package sale contains Doorbuster's domain types and business rules. It does no I/O and imports only the standard
+// library.
 package sale
 
 import "time"
 
-// Settings is what an operator chooses for a sale.
+// Settings contains the options that an operator chooses for a sale.
 type Settings struct {
 	Slug          string
 	Title         string
 	Currency      string
 	StartsAt      time.Time
 	EndsAt        time.Time
-	LimitPerBuyer int64 // units over all items; 0 is no limit
-	PaymentWindow int64 // seconds; 0 confirms an order as it is created
-	PaymentGrace  int64 // seconds past pay_by before an order expires
-	MaxLines      int64 // of one order
-	BuyerMetadata bool  // a buyer's token may send metadata
+	LimitPerBuyer int64 // the maximum units per buyer, across all items; 0 means no limit
+	PaymentWindow int64 // the seconds that a buyer has to pay; 0 confirms each order at once
+	PaymentGrace  int64 // the seconds after pay_by before an unpaid order expires
+	MaxLines      int64 // the maximum number of lines in one order
+	BuyerMetadata bool  // whether requests with a buyer token may include metadata
 	WaitingList   bool
-	DrawAt        time.Time // zero without a draw
-	EarlyStartsAt time.Time // from when members may order; zero if they may not
-	EarlyScope    string    // of a member's token
+	DrawAt        time.Time // when the draw is made; zero if the sale has no draw
+	EarlyStartsAt time.Time // when members may start to order; zero if there is no early access
+	EarlyScope    string    // the scope that a member's token must have
 	ShowStock     bool
 	Hidden        bool
 	Paused        bool
-	Restored      bool // paused after a restore; until it is resumed, nothing expires and it does not close
-	Rehearsal     bool // a throwaway sale, kept apart from the shop's
+	// Restored is true if the sale was paused because the database was restored from a backup. Until an operator
+	// resumes the sale, no order expires and the sale does not close.
+	Restored  bool
+	Rehearsal bool // true for a temporary load-test sale, which is kept apart from the shop's real sales
 }
 
 // Sale is the ledger's summary of one sale.
@@ -36,28 +38,28 @@ type Sale struct {
 	Pools  int
 	Totals Totals
 	Draw   Draw
-	// UnpaidSince is when it last went from having no unpaid order to having one.
+	// UnpaidSince is the last time at which the number of unpaid orders rose from 0 to 1.
 	UnpaidSince time.Time
-	// FirstDeadline is the pay_by at which a worker next looks for overdue orders.
+	// FirstDeadline tells workers when to check for overdue orders. It is normally at or before the earliest pay_by of
+	// the unpaid orders.
 	FirstDeadline time.Time
-	// ServeAt is when a worker next looks at the waiting list. It is zero while no waiting order can be served.
+	// ServeAt is when a worker next tries to serve the waiting list. It is zero while no waiting order can be served.
 	ServeAt time.Time
 }
 
-// Position names one entry of a sale's journal. The token tells apart two
-// entries that got one number because the database was restored between them.
+// Position identifies one entry in a sale's journal. After the database is restored from a backup, a sequence number
+// can be used a second time. The random Token distinguishes the two journal entries.
 type Position struct {
 	Seq   int64
 	Token string
 }
 
-// TokenLength is that of a position's token.
+// TokenLength is the number of characters in [Position.Token].
 const TokenLength = 12
 
-// State is where a sale stands in its life.
+// State is the stage that a sale has reached in its lifecycle.
 type State string
 
-// The states of a sale.
 const (
 	Scheduled State = "scheduled"
 	Open      State = "open"
@@ -81,8 +83,8 @@ func (s Sale) State(now time.Time) State {
 	return Open
 }
 
-// HiddenFromPublic reports whether only the backend may know of the sale. One that
-// was ended before its start never starts.
+// HiddenFromPublic reports whether the sale is hidden from buyers, so that only the shop's backend can see it. A hidden
+// sale becomes public when it starts. If it was ended before its start, it stays hidden.
 func (s Settings) HiddenFromPublic(now time.Time) bool {
 	return s.Hidden && (now.Before(s.StartsAt) || s.EndedBeforeStart())
 }
@@ -90,18 +92,18 @@ func (s Settings) HiddenFromPublic(now time.Time) bool {
 // EndedBeforeStart reports whether the sale was ended before its start.
 func (s Settings) EndedBeforeStart() bool { return !s.EndsAt.After(s.StartsAt) }
 
-// Item is one thing on sale.
+// Item is one product that a sale offers.
 type Item struct {
 	SKU           string
 	Name          string
 	Price         int64
-	Stock         int64 // as it was set; orders hold more than this during a shortfall
-	LimitPerBuyer int64 // 0 is no limit
+	Stock         int64 // the stock as the operator set it; during a shortfall, orders hold more units than this
+	LimitPerBuyer int64 // the maximum units of this item per buyer; 0 means no limit
 	Paused        bool
 	Pools         PoolNames
 }
 
-// Catalogue is a sale with all its items and pools, in their order.
+// Catalogue is a sale with all of its items and pools, in the order in which the sale lists them.
 type Catalogue struct {
 	Sale  Sale
 	Items []StockedItem

@@ -1,7 +1,7 @@
 package sale
 
-// Block refuses a buyer's new orders in a sale, or allows them again. Orders
-// that the buyer has already stay as they are, but one that waits is not served.
+// Block blocks or unblocks a buyer in a sale. A blocked buyer cannot place new orders. The buyer's existing orders
+// remain, but waiting orders are not served.
 type Block struct {
 	By      Actor
 	Buyer   string

@@ -1,8 +1,7 @@
 package sale
 
-// Close closes out a sale whose gate, at this position, had seen it end and had
-// nothing pending. If anything has happened since, that may no longer hold, so
-// it does nothing and the closer looks again.
+// Close closes a sale permanently. At is the journal position at which the worker saw that the sale had ended and that
+// the gate had no queued orders. If the sale has changed since then, Close does nothing, and the worker checks again.
 type Close struct{ At Position }
 
 func (Close) needs(*Needs) {}
@@ -17,23 +16,24 @@ func (c Close) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// MayClose reports whether the ledger has nothing left to do for a sale that has ended.
+// MayClose reports whether an ended sale may be closed, because it has no unfinished orders or draw in the ledger.
 func (s Sale) MayClose() bool {
 	nothingOpen := s.Totals.Unpaid == 0 && s.Totals.Waiting == 0
 	return nothingOpen && !s.Closed && !s.Restored && !s.AwaitsSealing() && !s.AwaitsPlaces()
 }
 
-// CheckDeletion returns why a sale that has had orders cannot be deleted, or nil.
+// CheckDeletion returns an error if a sale that has had orders cannot be deleted.
 func (s Sale) CheckDeletion(confirmed, eventsUndelivered bool) error {
 	switch {
 	case !s.Closed:
-		return Errorf(WrongStatus, "the sale has had orders; end it, and delete it once it has closed")
+		return Errorf(WrongStatus, "the sale has had orders and is not closed; end it and wait until it closes")
 	case s.Totals.RefundDueMinor != Sum{}:
-		return Errorf(WrongStatus, "the sale has refunds due; pay them back first")
+		return Errorf(WrongStatus, "the sale has refunds due; refund those payments before you delete the sale")
 	case eventsUndelivered:
-		return Errorf(WrongStatus, "the webhook has not taken all of the sale's events")
+		return Errorf(WrongStatus, "some of the sale's events have not been delivered to the webhook yet")
 	case !confirmed:
-		return Errorf(WrongStatus, "the sale's orders and payments would go with it; confirm with its slug")
+		const detail = "deleting the sale also deletes its orders and payments; to confirm, give its slug again"
+		return Errorf(WrongStatus, detail)
 	}
 	return nil
 }

@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-// Configure changes those of a sale's settings that it names.
+// Configure changes a sale's settings. A nil field leaves that setting unchanged.
 type Configure struct {
 	By       Actor
-	Restored bool // with Paused: the database has lost commits
+	Restored bool // set together with Paused when the database has lost commits, as after a restore
 
 	Title         *string
 	StartsAt      *time.Time
@@ -22,8 +22,8 @@ type Configure struct {
 	MaxLines      *int64
 	BuyerMetadata *bool
 	WaitingList   *bool
-	DrawAt        *time.Time // the zero time removes it
-	EarlyStartsAt *time.Time // likewise
+	DrawAt        *time.Time // the zero time removes the draw
+	EarlyStartsAt *time.Time // the zero time removes early access
 	EarlyScope    *string
 	ShowStock     *bool
 	Hidden        *bool
@@ -42,11 +42,12 @@ func (c Configure) needs(n *Needs) {
 	}
 }
 
-// Apply returns the settings that the command would give a sale, and the words for the log.
+// Apply returns the settings with the command's changes applied, and a note that describes the changes for the admin
+// log.
 func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
 	if c.DrawAt != nil && !c.DrawAt.IsZero() {
 		c.WaitingList = cmp.Or(c.WaitingList, new(true))
-		// An earlier time would shut out those who have entered since.
+		// A draw time in the past would exclude the buyers who have entered since then, so use the current time.
 		if c.DrawAt.Before(now) && !c.DrawAt.Equal(s.DrawAt) {
 			c.DrawAt = &now
 		}
@@ -86,7 +87,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 		return Result{Err: ErrSaleClosed}
 	}
 	drawIsDue := w.Sale.AwaitsSealing() && !w.gateNow.Before(w.Sale.DrawAt)
-	if drawIsDue && c.EndsAt != nil && !c.EndsAt.After(w.Sale.DrawAt) { // which would void it
+	// Ending the sale at or before DrawAt would void a draw that is already due, so end it just after DrawAt.
+	if drawIsDue && c.EndsAt != nil && !c.EndsAt.After(w.Sale.DrawAt) {
 		c.EndsAt = new(w.Sale.DrawAt.Add(time.Millisecond))
 	}
 	s, note := c.Apply(w.Sale.Settings, w.gateNow)
@@ -96,7 +98,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 	if s == w.Sale.Settings {
 		return Result{Repeat: true}
 	}
-	// These changes are allowed only without orders, or without waiting orders, and queued orders count too.
+	// Adding or removing a draw requires a sale without orders, and turning off the waiting list requires an empty
+	// list. Queued orders count too, so the gate must stop accepting orders for a moment.
 	if s.HasDraw() != w.Sale.HasDraw() || w.Sale.WaitingList && !s.WaitingList {
 		if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {
 			return Result{Err: err}
@@ -107,14 +110,14 @@ func (c Configure) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// checkTimes checks the order of those times that the command touches.
+// checkTimes checks that the times which the command changes are in the right order.
 func (c Configure) checkTimes(w *WorkingSet, s Settings) error {
 	if c.EarlyStartsAt != nil {
 		if err := s.checkEarlyTime(); err != nil {
 			return err
 		}
 	}
-	// An end that has passed ends any sale, even one that has yet to start or to be drawn.
+	// An ends_at in the past is not checked, so that an operator can end a sale even before its start or its draw.
 	if c.StartsAt != nil || (c.EndsAt != nil && c.EndsAt.After(w.gateNow)) {
 		return cmp.Or(s.checkWindow(), s.checkDrawTime())
 	}
@@ -124,7 +127,8 @@ func (c Configure) checkTimes(w *WorkingSet, s Settings) error {
 	return nil
 }
 
-// setField sets a field if a value is given, and words the change for the log.
+// setField sets *field to *value, and returns a note about the change for the admin log. It returns "" if value is nil
+// or the field already has that value.
 func setField[T comparable](name string, field, value *T) string {
 	if value == nil || *value == *field {
 		return ""

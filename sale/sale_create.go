@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Create makes a sale with its pools and items. It is the first command of every sale.
+// Create creates a sale with its pools and items. It is the first command of every sale.
 type Create struct {
 	By       Actor
 	Settings Settings
@@ -13,14 +13,14 @@ type Create struct {
 	Items    []Item
 }
 
-// Check checks the whole definition.
+// Check validates the sale's settings, pools and items.
 func (c Create) Check() error {
 	s := c.Settings
 	if err := cmp.Or(s.Check(), s.checkWindow(), s.checkDrawTime(), s.checkEarlyTime()); err != nil {
 		return err
 	}
 	if len(c.Items) == 0 || len(c.Items) > MaxItems {
-		return Errorf(InvalidRequest, "items must list 1 to %d items, not %d", MaxItems, len(c.Items))
+		return Errorf(InvalidRequest, "items must list 1 to %d items, but lists %d", MaxItems, len(c.Items))
 	}
 	pools, err := c.checkPools()
 	if err != nil {
@@ -39,10 +39,10 @@ func (c Create) Check() error {
 	return nil
 }
 
-// checkPools returns the pools by name.
+// checkPools validates the pools and returns them in a map by name.
 func (c Create) checkPools() (map[string]*StockedPool, error) {
 	if len(c.Pools) > MaxPools {
-		return nil, Errorf(InvalidRequest, "pools may list at most %d, not %d", MaxPools, len(c.Pools))
+		return nil, Errorf(InvalidRequest, "pools may list at most %d pools, but lists %d", MaxPools, len(c.Pools))
 	}
 	pools := map[string]*StockedPool{}
 	for i, pool := range c.Pools {
@@ -80,7 +80,7 @@ func (c Create) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// Repeats reports whether c is the definition that made a journal's first entry.
+// Repeats reports whether c is a retry of the command that created the sale. first is the sale's first journal entry.
 func (c Create) Repeats(first Entry) bool {
 	var pools []Pool
 	var items []Item

@@ -2,33 +2,37 @@ package sale
 
 import "time"
 
-// A sale has an outage while its buyers cannot pay or cannot see their orders. Nothing can be written down
-// during one, so doors write down the opposite, a pulse, and an outage is the gap between two.
+// A sale has an outage while its buyers cannot pay or cannot see their orders. During an outage, it may be impossible
+// to write anything to the database. So doors write heartbeats while the sale works, and a long gap between two
+// heartbeats shows an outage.
 
 const (
-	// HeartbeatInterval is how often doors take the pulse of a sale that has unpaid orders.
+	// HeartbeatInterval is how often doors write a heartbeat for a sale that has unpaid orders.
 	HeartbeatInterval = 500 * time.Millisecond
-	// MaxHeartbeatGap is the longest gap that is no outage: two seconds, and the wait for a pulse on either side.
+	// MaxHeartbeatGap is the longest gap between heartbeats that does not count as an outage. It allows for an
+	// interruption of two seconds, plus one heartbeat interval before and one after.
 	MaxHeartbeatGap = 2*time.Second + 2*HeartbeatInterval
 )
 
 // IsOutage reports whether a gap between two heartbeats is long enough to be an outage.
 func IsOutage(gap time.Duration) bool { return gap.Abs() > MaxHeartbeatGap }
 
-// Heartbeat is what is known of a sale's outages. Its times are the database's.
+// Heartbeat is a sale's latest heartbeat. Its times are from the database's clock.
 type Heartbeat struct {
-	At             time.Time // when a door last found that buyers could pay, and see their orders
-	SuspendedUntil time.Time // nothing expires before it, because of an outage that is over
+	At             time.Time // when a door last confirmed that buyers could pay and see their orders
+	SuspendedUntil time.Time // no order expires before this time, because of an earlier outage
 }
 
-// heartbeatGap returns for how long the sale has had no pulse. The time in which no order was unpaid does not count.
-// A pulse from the future, after the clock has been put back, is as good as none.
+// heartbeatGap returns how long the sale has been without a heartbeat. Time without unpaid orders does not count. If
+// the clock was set back, the last heartbeat can be in the future, and that distance also counts as a gap.
 func (s Sale) heartbeatGap(last Heartbeat, now time.Time) time.Duration {
 	return min(now.Sub(last.At).Abs(), now.Sub(s.UnpaidSince).Abs())
 }
 
-// NextHeartbeat returns the pulse of a sale that a door has just found in order. Payment providers back off, so
-// after an outage they get as long again, at most one payment window, and the grace on top.
+// NextHeartbeat returns the new heartbeat for a sale that a door has just found healthy.
+//
+// After an outage it suspends expiry, because payment providers retry their notifications with backoff. The suspension
+// lasts as long as the outage (but at most one payment window), plus the grace period.
 func (s Sale) NextHeartbeat(last Heartbeat, now time.Time) Heartbeat {
 	next := Heartbeat{At: now, SuspendedUntil: last.SuspendedUntil}
 	outage := s.heartbeatGap(last, now)
@@ -42,13 +46,13 @@ func (s Sale) NextHeartbeat(last Heartbeat, now time.Time) Heartbeat {
 	return next
 }
 
-// ExpirySuspended reports whether an outage, now or a while ago, keeps the sale's orders from expiring.
+// ExpirySuspended reports whether a current or recent outage keeps the sale's orders from expiring.
 func (s Sale) ExpirySuspended(last Heartbeat, now time.Time) bool {
 	return IsOutage(s.heartbeatGap(last, now)) || last.At.Before(last.SuspendedUntil)
 }
 
-// LatestOverdue returns the latest pay_by that has run out, with its grace. It goes by the pulse and not by
-// the time, since an outage may have just begun.
+// LatestOverdue returns the latest pay_by that counts as overdue, after allowing for the grace period. It counts from
+// the last heartbeat instead of the current time, because an outage may have just begun.
 func (s Sale) LatestOverdue(last Heartbeat, now time.Time) time.Time {
 	if last.At.Before(now) {
 		now = last.At
@@ -56,8 +60,9 @@ func (s Sale) LatestOverdue(last Heartbeat, now time.Time) time.Time {
 	return now.Add(-seconds(s.PaymentGrace))
 }
 
-// SuspensionAfterRefusedPayment returns until when nothing should expire, since the database has just refused a payment for
-// the order. It is zero for an order that is long overdue, so that one bad row cannot hold a sale for ever.
+// SuspensionAfterRefusedPayment returns the time until which expiry is suspended after the database has rejected a
+// payment for the order. It returns the zero time unless the order is unpaid and at most an hour overdue. That limit
+// prevents one bad row from suspending the sale's expiry forever.
 func (s Sale) SuspensionAfterRefusedPayment(o Order, now time.Time) time.Time {
 	if o.Status != Unpaid || now.Sub(o.PayBy) > time.Hour {
 		return time.Time{}

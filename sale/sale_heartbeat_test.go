@@ -18,15 +18,15 @@ func TestAnOutageSuspendsExpiryForItsLengthPlusTheGracePeriod(t *testing.T) {
 	for outage, want := range map[time.Duration]time.Duration{
 		2 * time.Second:  0,
 		10 * time.Second: 40 * time.Second,
-		time.Hour:        90 * time.Second, // at limit one window, and the grace
+		time.Hour:        90 * time.Second, // one payment window (the maximum) plus the grace period
 	} {
 		end := epoch().Add(outage)
 		heartbeat := s.NextHeartbeat(sale.Heartbeat{At: epoch()}, end)
 		for s.ExpirySuspended(heartbeat, heartbeat.At) {
 			heartbeat = s.NextHeartbeat(heartbeat, heartbeat.At.Add(sale.HeartbeatInterval))
 		}
-		if held := heartbeat.At.Sub(end); held != want {
-			t.Errorf("after %v: held for %v, want %v", outage, held, want)
+		if suspended := heartbeat.At.Sub(end); suspended != want {
+			t.Errorf("after an outage of %v, expiry was suspended for %v, want %v", outage, suspended, want)
 		}
 	}
 }
@@ -34,8 +34,9 @@ func TestAnOutageSuspendsExpiryForItsLengthPlusTheGracePeriod(t *testing.T) {
 func TestTimeWithoutUnpaidOrdersIsNotAnOutage(t *testing.T) {
 	s := saleWithUnpaidOrders()
 	now := epoch().Add(time.Second)
-	if heartbeat := s.NextHeartbeat(sale.Heartbeat{At: epoch().Add(-time.Hour)}, now); s.ExpirySuspended(heartbeat, now) {
-		t.Errorf("expiry is held until %v", heartbeat.SuspendedUntil)
+	heartbeat := s.NextHeartbeat(sale.Heartbeat{At: epoch().Add(-time.Hour)}, now)
+	if s.ExpirySuspended(heartbeat, now) {
+		t.Errorf("expiry is suspended until %v", heartbeat.SuspendedUntil)
 	}
 }
 
@@ -43,14 +44,14 @@ func TestSettingTheClockBackExpiresNoOrderEarly(t *testing.T) {
 	s := saleWithUnpaidOrders()
 	future := sale.Heartbeat{At: epoch().Add(time.Hour)}
 	if overdue := s.LatestOverdue(future, epoch()); overdue.After(epoch()) {
-		t.Errorf("what is due by %v counts as overdue", overdue)
+		t.Errorf("orders with a future deadline of up to %v count as overdue", overdue)
 	}
 	if !s.ExpirySuspended(future, epoch().Add(time.Minute)) {
-		t.Error("a minute without a heartbeat is no outage")
+		t.Error("a minute without a heartbeat did not count as an outage")
 	}
 }
 
-// Whatever the outages, what may expire has had a time after its deadline in which buyers could pay (P6).
+// After any sequence of outages, an order may expire only if its buyer has had time to pay after the deadline.
 func TestAnOutageAloneNeverMakesAnOrderOverdue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := saleWithUnpaidOrders()
@@ -66,11 +67,11 @@ func TestAnOutageAloneNeverMakesAnOrderOverdue(t *testing.T) {
 				suspendedUntil = now.Add(min(gap, time.Minute) + 30*time.Second)
 			}
 			if s.LatestOverdue(heartbeat, now).After(heartbeat.At.Add(-30 * time.Second)) {
-				t.Fatal("a deadline has run out since the last heartbeat")
+				t.Fatal("a deadline that ran out after the last heartbeat counts as overdue")
 			}
 			heartbeat = s.NextHeartbeat(heartbeat, now)
 			if now.Before(suspendedUntil) && !s.ExpirySuspended(heartbeat, now) {
-				t.Fatalf("orders expire %v before the notices have had their time", suspendedUntil.Sub(now))
+				t.Fatalf("expiry resumed %v too early after an outage", suspendedUntil.Sub(now))
 			}
 		}
 	})

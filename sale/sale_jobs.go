@@ -2,20 +2,20 @@ package sale
 
 import "time"
 
-// Workers do not search the sales for work. Each sale's row has the times at which the sale next needs a worker,
-// and every transaction computes those times again.
+// Workers do not scan all sales for work. Each sale's row stores the times at which the sale next needs a worker, and
+// every transaction recomputes those times.
 
 const (
-	// DrawLead is how long before a draw a worker starts to watch whether the database takes writes.
+	// DrawLead is how long before a draw a worker starts to check that the database accepts writes.
 	DrawLead = 6 * time.Second
-	// CloseDelay is how long after its end a sale may close. The receipt of a reservation from the last moment has
-	// arrived by then.
+	// CloseDelay is the minimum time between a sale's end and its closing. It gives the receipts of the last
+	// reservations time to reach MySQL.
 	CloseDelay = 5 * time.Second
-	// RehearsalLifetime is how long after its end a rehearsal is removed, if its own command has not removed it.
+	// RehearsalLifetime is how long after its end a worker deletes a rehearsal that `doorbuster rehearse` left behind.
 	RehearsalLifetime = time.Minute
 )
 
-// dueImmediately returns a due time that has always passed.
+// dueImmediately returns a due time far in the past. The zero time cannot be used, because it means never.
 func dueImmediately() time.Time { return time.UnixMilli(1).UTC() }
 
 // ExpiryDue returns when an unpaid order may next expire, by the database's clock. The zero time means never.
@@ -26,20 +26,19 @@ func (s Sale) ExpiryDue() time.Time {
 	return s.FirstDeadline.Add(seconds(s.PaymentGrace))
 }
 
-// Job is work that falls due by the gate's clock.
+// Job is a kind of scheduled work on a sale. Its due time is measured on the gate's clock.
 type Job int
 
-// The jobs.
 const (
-	ServeJob           Job = iota // serve the waiting orders that fit
+	ServeJob           Job = iota // serve the waiting orders for which there are enough units
 	FailWaitingJob                // fail the orders that still wait after the sale's end
-	DrawJob                       // make the draw, and give out its places
+	DrawJob                       // make the draw and assign its places
 	CloseJob                      // close the sale
 	RemoveRehearsalJob            // delete a rehearsal that was left behind
 	jobCount
 )
 
-// JobDue returns when the job falls due, by the gate's clock. The zero time means never.
+// JobDue returns when the job is due, by the gate's clock. The zero time means never.
 func (s Sale) JobDue(job Job) time.Time {
 	if s.Closed || s.Restored && job != RemoveRehearsalJob {
 		return time.Time{}
@@ -68,7 +67,7 @@ func (s Sale) FirstJobDue() (first time.Time) {
 	return first
 }
 
-// earlier returns the earlier of two times, of which the zero time is the latest.
+// earlier returns the earlier of two times. The zero time means never, so it counts as later than any other time.
 func earlier(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b
@@ -86,11 +85,11 @@ func (w *WorkingSet) updateFirstDeadline(o Order) {
 	}
 }
 
-// ScheduleExpiry moves the sale's first deadline forward, after a worker has expired the overdue orders.
+// ScheduleExpiry advances the sale's FirstDeadline after a worker has expired the overdue orders.
 type ScheduleExpiry struct {
-	// Checked is the deadline up to which the worker has looked at the unpaid orders.
+	// Checked is the latest pay_by that the worker has checked for expiry.
 	Checked time.Time
-	// Retry is after how long the worker should look again, if any of those orders is still unpaid.
+	// Retry is the delay before the next check, if an order with a pay_by up to Checked is still unpaid.
 	Retry time.Duration
 }
 
@@ -104,7 +103,7 @@ func (c ScheduleExpiry) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// Reschedule makes the ledger compute the sale's due times again, and has a worker look at the waiting list.
+// Reschedule makes the ledger recompute the sale's due times, and makes a worker try to serve the waiting list.
 type Reschedule struct{}
 
 func (Reschedule) needs(*Needs) {}

@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// The rules on a sale's times, its line and its draw.
+// This file validates the settings for a sale's times, waiting list and draw.
 
 func (s Settings) checkWindow() error {
 	if !s.EndsAt.After(s.StartsAt) {
@@ -17,7 +17,7 @@ func (s Settings) checkWindow() error {
 
 func (s Settings) checkDrawTime() error {
 	if s.HasDraw() && (s.DrawAt.Before(s.StartsAt) || !s.DrawAt.Before(s.EndsAt)) {
-		return Errorf(InvalidRequest, "draw_at must lie in the sale's window, from starts_at until before ends_at")
+		return Errorf(InvalidRequest, "draw_at must be at or after starts_at, and before ends_at")
 	}
 	return nil
 }
@@ -29,11 +29,11 @@ func (s Settings) checkEarlyTime() error {
 	return nil
 }
 
-// checkWaitlist checks the settings that must always go together.
+// checkWaitlist checks that the settings for the draw, the waiting list and early access are consistent.
 func (s Settings) checkWaitlist() error {
 	switch {
 	case s.HasDraw() && s.LimitPerBuyer == 0:
-		return Errorf(InvalidRequest, "draw_at needs a limit_per_buyer, or the first place could take everything")
+		return Errorf(InvalidRequest, "draw_at needs a limit_per_buyer, or one winner could buy all the stock")
 	case s.HasDraw() && !s.WaitingList:
 		return Errorf(InvalidRequest, "waiting_list cannot be false in a sale with a draw_at")
 	case s.EarlyScope != "" && s.EarlyStartsAt.IsZero():
@@ -44,24 +44,26 @@ func (s Settings) checkWaitlist() error {
 	return CheckText("early_scope", s.EarlyScope)
 }
 
-// CheckChange checks that the sale's line and draw may now become those of the settings.
+// CheckChange returns an error if the sale's current state forbids the new draw or waiting-list settings.
 func (s Sale) CheckChange(to Settings, now time.Time) error {
 	moved := s.HasDraw() && !to.DrawAt.Equal(s.DrawAt)
 	void := s.HasDraw() && !s.Draw.Sealed() && !s.AwaitsSealing()
 	switch {
 	case void && to.DrawAt.Before(to.EndsAt) && s.Totals.Failed > 0:
-		return Errorf(WrongStatus, "ends_at: the sale was ended before its draw, and entrants have been sent away")
+		const detail = "ends_at cannot be moved past draw_at, because the sale was ended before its draw " +
+			"and draw entries have already failed"
+		return Errorf(WrongStatus, detail)
 	case moved && (s.Draw.Sealed() || !now.Before(s.DrawAt)):
 		return Errorf(WrongStatus, "draw_at has passed, and cannot be changed any more")
 	case s.HasDraw() != to.HasDraw() && s.Totals.Orders() > 0:
 		return Errorf(WrongStatus, "draw_at can be added or removed only while the sale has never had an order")
 	case s.WaitingList && !to.WaitingList && s.Totals.Waiting > 0:
-		return Errorf(WrongStatus, "waiting_list cannot be turned off while %d orders wait", s.Totals.Waiting)
+		return Errorf(WrongStatus, "waiting_list cannot be turned off while %d orders are waiting", s.Totals.Waiting)
 	}
 	return nil
 }
 
-// Early reports whether members may order now, and the public not yet.
+// Early reports whether the sale is in its early-access period, in which only members may order.
 func (s Settings) Early(now time.Time) bool {
 	started := !s.EarlyStartsAt.IsZero() && !now.Before(s.EarlyStartsAt)
 	return started && now.Before(s.StartsAt) && now.Before(s.EndsAt)

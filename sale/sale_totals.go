@@ -1,6 +1,6 @@
 package sale
 
-// Totals counts a sale's recorded orders by status, and sums its money.
+// Totals contains the number of a sale's recorded orders in each status, and the sums of its money.
 type Totals struct {
 	Waiting   int64
 	Unpaid    int64
@@ -9,22 +9,23 @@ type Totals struct {
 	Cancelled int64
 	Failed    int64
 
-	ConfirmedMinor Sum // the totals of confirmed orders
-	// Each payment's amount is in one of these three, less what is in the fourth.
-	TakingsMinor   Sum // applied payments
+	ConfirmedMinor Sum // the sum of the totals of all confirmed orders
+	// The part of a payment that has not been refunded is counted in TakingsMinor, PartialMinor or RefundDueMinor,
+	// depending on the payment's status. The refunded part is counted in RefundedMinor.
+	TakingsMinor   Sum // the sum of the applied payments
 	PartialMinor   Sum
 	RefundDueMinor Sum
 	RefundedMinor  Sum
-	DiscountMinor  Sum // of applied payments
+	DiscountMinor  Sum // the sum of the discounts of the applied payments
 }
 
-// Orders returns how many orders have been recorded, waiting and failed ones too.
+// Orders returns the number of recorded orders, including waiting and failed orders.
 func (t Totals) Orders() int64 { return t.Waiting + t.Created() + t.Failed }
 
-// Created returns how many orders have been created.
+// Created returns the number of recorded orders that are neither waiting nor failed.
 func (t Totals) Created() int64 { return t.Unpaid + t.Confirmed + t.Expired + t.Cancelled }
 
-// Count adds the order to the totals, or takes it away if sign is -1.
+// Count adds the order to the totals if sign is 1, and subtracts it if sign is -1.
 func (t *Totals) Count(o Order, sign int64) {
 	switch o.Status {
 	case Waiting:

@@ -1,12 +1,12 @@
 package sale
 
-// Stocks is items and pools, with the units that recorded orders hold of them.
+// Stocks contains items and pools, each with the number of units that recorded orders hold.
 type Stocks struct {
 	Items map[string]*StockedItem
 	Pools map[string]*StockedPool
 }
 
-// NewStocks returns stocks with nothing in them.
+// NewStocks returns an empty Stocks.
 func NewStocks() Stocks {
 	return Stocks{Items: map[string]*StockedItem{}, Pools: map[string]*StockedPool{}}
 }
@@ -23,7 +23,7 @@ func (c Catalogue) Stocks() Stocks {
 	return s
 }
 
-// Count adds what an order holds to its items and their pools, or takes it away if sign is -1.
+// Count adds the order to the counters of its items and their pools if sign is 1, and subtracts it if sign is -1.
 func (s Stocks) Count(o Order, sign int64) {
 	for _, line := range o.Lines {
 		item := s.Items[line.SKU]
@@ -40,7 +40,7 @@ func (s Stocks) Count(o Order, sign int64) {
 	}
 }
 
-// Supply returns what can be had of an item, within its pools.
+// Supply returns how many units of the item can be sold, considering its own stock and the stock of its pools.
 func (s Stocks) Supply(item *StockedItem) Supply {
 	supply := item.Units().Supply()
 	for name := range item.Pools.All() {
@@ -49,7 +49,7 @@ func (s Stocks) Supply(item *StockedItem) Supply {
 	return supply
 }
 
-// Contested reports whether anyone waits for the item, or for one that shares a pool with it.
+// Contested reports whether any order is waiting for the item, or for another item that shares a pool with it.
 func (s Stocks) Contested(item *StockedItem) bool {
 	for name := range item.Pools.All() {
 		if s.Pools[name].Waiting > 0 {
@@ -59,13 +59,14 @@ func (s Stocks) Contested(item *StockedItem) bool {
 	return item.Waiting > 0
 }
 
-// Fit reports whether the units of the lines are there.
+// Fit reports whether there are enough free units for all of the lines.
 func (s Stocks) Fit(lines Lines) bool { return s.firstUnavailableSKU(lines, nil, claims{}) == "" }
 
-// firstUnavailableSKU returns the first of the wanted lines whose units are not there, once those that are held are given up
-// and those that are claimed set aside. It returns "" if all fit. Their items must be in the stocks.
+// firstUnavailableSKU returns the SKU of the first wanted line for which there are too few units, or "" if all lines
+// fit. The units in held count as free, because the order already has them. The units in claimed count as taken. s must
+// contain the items of all lines.
 func (s Stocks) firstUnavailableSKU(wanted, held Lines, claimed claims) (sku string) {
-	increases := map[string]int64{} // by pool
+	increases := map[string]int64{} // the extra units needed, by pool name
 	for _, line := range held {
 		released := max(0, line.Quantity-wanted.Of(line.SKU).Quantity)
 		for name := range s.Items[line.SKU].Pools.All() {
@@ -91,10 +92,10 @@ func (s Stocks) firstUnavailableSKU(wanted, held Lines, claimed claims) (sku str
 	return ""
 }
 
-// Holds is the units that recorded orders hold of an item or a pool.
+// Holds counts the units of an item or a pool that recorded orders hold.
 type Holds struct {
 	Unpaid, Confirmed int64
-	Waiting           int64 // lines of orders that want some, and hold none
+	Waiting           int64 // the number of order lines (not units) that are waiting for this stock
 }
 
 func (h *Holds) count(status Status, quantity, sign int64) {
@@ -109,38 +110,40 @@ func (h *Holds) count(status Status, quantity, sign int64) {
 	}
 }
 
-// StockedItem is an item with what is held of it.
+// StockedItem is an item together with the units of it that orders hold.
 type StockedItem struct {
 	Item
 	Holds
-	Rank    int  // its place in the sale's list
-	Ordered bool // it has had an order
+	Rank    int  // the item's position in the sale's list of items
+	Ordered bool // true if the item has ever been ordered
 }
 
-// Available returns the item's own units that no recorded order holds. It is negative in a shortfall.
+// Available returns the item's stock minus the units that recorded orders hold, ignoring its pools. The result is
+// negative during a shortfall.
 func (s StockedItem) Available() int64 { return s.Stock - s.Unpaid - s.Confirmed }
 
-// Units returns the item's own units.
+// Units returns the item's own stock and counters, ignoring its pools.
 func (s StockedItem) Units() Units {
 	return Units{Stock: s.Stock, Unpaid: s.Unpaid, Confirmed: s.Confirmed, Waiting: s.Waiting}
 }
 
-// StockedPool is a pool with what is held of it.
+// StockedPool is a pool together with the units of it that orders hold.
 type StockedPool struct {
 	Pool
 	Holds
-	Rank int // its place in the sale's list
+	Rank int // the pool's position in the sale's list of pools
 }
 
-// Available returns the units that no recorded order holds.
+// Available returns the pool's stock minus the units that recorded orders hold.
 func (p StockedPool) Available() int64 { return p.Stock - p.Unpaid - p.Confirmed }
 
-// Units returns the pool's units.
+// Units returns the pool's stock and counters.
 func (p StockedPool) Units() Units {
 	return Units{Stock: p.Stock, Unpaid: p.Unpaid, Confirmed: p.Confirmed, Waiting: p.Waiting}
 }
 
-// MaxAvailable returns a bound on the units that can still be sold. Each unit of an item with pools comes out of one.
+// MaxAvailable returns an upper bound on the units that can still be sold. Items that belong to pools cannot sell more
+// units in total than the pools have left.
 func (c Catalogue) MaxAvailable() int64 {
 	var unpooled, pooled, inPools int64
 	for _, item := range c.Items {
@@ -156,7 +159,7 @@ func (c Catalogue) MaxAvailable() int64 {
 	return unpooled + min(pooled, inPools)
 }
 
-// AnyWanted reports whether there are units of any item that someone waits for.
+// AnyWanted reports whether any item has both free units and orders that are waiting for it.
 func (s Stocks) AnyWanted() bool {
 	for _, item := range s.Items {
 		if item.Waiting > 0 && s.Supply(item).Available > 0 {

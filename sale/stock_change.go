@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// StockName names the stock of an item or, with no SKU, the stock of a pool.
+// StockName identifies the stock of an item by SKU, or the stock of a pool by name. Only one field is set.
 type StockName struct{ SKU, Pool string }
 
 func (n StockName) check() error {
@@ -16,7 +16,7 @@ func (n StockName) check() error {
 	return CheckName("sku", n.SKU)
 }
 
-// demand returns what the gate must hold before the stock falls by so many units.
+// demand returns the escrow that is needed to lower this stock by the given number of units.
 func (n StockName) demand(kind EscrowKind, units int64) Demand {
 	switch {
 	case units <= 0:
@@ -27,7 +27,7 @@ func (n StockName) demand(kind EscrowKind, units int64) Demand {
 	return Demand{Kind: kind, Items: map[string]int64{n.SKU: units}}
 }
 
-// StockChange is a difference in a stock.
+// StockChange adds Delta units to the stock of an item or a pool. A negative Delta removes units.
 type StockChange struct {
 	SKU   string
 	Pool  string
@@ -36,14 +36,13 @@ type StockChange struct {
 
 func (c StockChange) name() StockName { return StockName{SKU: c.SKU, Pool: c.Pool} }
 
-// AdjustStock changes a stock by a difference, once for each key.
+// AdjustStock adds units to a stock or removes units from it. Key is an idempotency key, so a retry changes nothing.
 type AdjustStock struct {
 	StockChange
 	By        Actor
 	Key, Note string
 }
 
-// Check checks the command's content.
 func (c AdjustStock) Check() error {
 	if c.Delta == 0 {
 		return Errorf(InvalidRequest, "delta must not be 0")
@@ -75,7 +74,7 @@ func (c AdjustStock) decide(w *WorkingSet) Result {
 	case units.Available()+c.Delta < 0:
 		return Result{Err: units.TooFewToCut()}
 	case units.Stock+c.Delta > MaxStock:
-		return Result{Err: Errorf(InvalidRequest, "delta would take the stock past %d", MaxStock)}
+		return Result{Err: Errorf(InvalidRequest, "delta would raise the stock above the maximum of %d", MaxStock)}
 	}
 	if err := w.checkEscrow(c.name().demand(ForStockCut, -c.Delta)); err != nil {
 		return Result{Err: err}
@@ -85,8 +84,8 @@ func (c AdjustStock) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// SetStock sets a stock to a number. If orders hold more than that number, they keep their units, and the
-// difference is a shortfall: nothing more is sold until enough units have come back.
+// SetStock sets a stock to an absolute number. If orders hold more units than that, they keep their units, and the
+// difference is a shortfall. No more units are sold until enough orders have released their units.
 type SetStock struct {
 	StockName
 	Stock int64
@@ -94,7 +93,6 @@ type SetStock struct {
 	Note  string
 }
 
-// Check checks the command's content.
 func (c SetStock) Check() error {
 	return cmp.Or(c.check(), CheckText("note", c.Note), CheckRange("stock", c.Stock, 0, MaxStock))
 }
@@ -117,7 +115,8 @@ func (c SetStock) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// unitsToChange returns the units of a stock that an operator wants to change.
+// unitsToChange returns the counters of the named stock. It returns an error if the sale is closed or the stock does
+// not exist.
 func (w *WorkingSet) unitsToChange(name StockName) (Units, error) {
 	switch {
 	case w.Sale.Closed:
@@ -132,7 +131,8 @@ func (w *WorkingSet) unitsToChange(name StockName) (Units, error) {
 	return w.Items[name.SKU].Units(), nil
 }
 
-// applyStockChange makes a change that has been checked. Of cause, it takes who asked and why.
+// applyStockChange applies a stock change that has already been validated. cause supplies the actor and the note for
+// the journal.
 func (w *WorkingSet) applyStockChange(change StockChange, cause Change) {
 	cause.Kind = StockChanged
 	cause.Delta = change.Delta
@@ -147,8 +147,8 @@ func (w *WorkingSet) applyStockChange(change StockChange, cause Change) {
 	w.putItem(item, cause)
 }
 
-// writeOff takes the units of the lines out of the stock of their items and pools. The units of a shortfall are
-// out of the stock already, so they are not taken out again.
+// writeOff removes the units of the lines from the stock of their items and pools. If a stock has a shortfall, that
+// many units are already missing from it, so they are not removed a second time.
 func (w *WorkingSet) writeOff(lines Lines, cause Change) {
 	takeOut := func(change StockChange, quantity int64, units Units) {
 		change.Delta = units.Shortfall() - quantity

@@ -1,14 +1,14 @@
 package sale
 
-// checkStockAndLimits returns why a buyer's order cannot hold the wanted lines in place of those that it holds, or nil if
-// it can. Only what rises is checked, since stock and limits may have been lowered. It gets no units that someone
-// who stands before it in the line could take.
+// checkStockAndLimits returns an error if a buyer's order cannot replace its held lines with the wanted lines. Only
+// increases are checked, because the stock or a limit may have been lowered since the order was placed. The order
+// cannot get units that a waiting order with a better priority could take.
 func (w *WorkingSet) checkStockAndLimits(buyer string, wanted, held Lines, priority Priority) *Error {
 	for _, line := range wanted {
 		switch {
 		case w.Sale.Closed && line.Quantity > held.Of(line.SKU).Quantity:
 			return ErrSaleClosed
-		case w.Items[line.SKU] == nil: // only a restored database forgets an item
+		case w.Items[line.SKU] == nil: // an ordered item can be missing only after a database restore
 			return &Error{Code: Rejected, Detail: ErrItemNotFound.Detail}
 		}
 	}
@@ -27,7 +27,11 @@ func (w *WorkingSet) checkStockAndLimits(buyer string, wanted, held Lines, prior
 	return nil
 }
 
-var errClaimedByWaitlist = &Error{Code: SoldOut, Detail: "what is left is for those who wait", Availability: Held}
+var errClaimedByWaitlist = &Error{
+	Code:         SoldOut,
+	Detail:       "the remaining units are kept for orders on the waiting list",
+	Availability: Held,
+}
 
 func (w *WorkingSet) checkLimits(buyer string, wanted, held Lines) *Error {
 	exceeds := func(limit int64, sku string, increase int64) bool {

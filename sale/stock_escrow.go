@@ -5,34 +5,35 @@ import (
 	"time"
 )
 
-// The ledger does not know which units the gate has promised to queued orders. So a command that takes units off
-// sale must first put them into escrow at the gate. The ledger makes all of its own checks first, and then answers
-// with an [EscrowNeededError]. The caller takes the escrow, and sends the command again inside [WithEscrow].
+// The ledger does not know which units the gate has promised to queued orders. So a command that takes units off sale
+// must first put them into escrow at the gate. The ledger makes all of its own checks first, and then returns an
+// [EscrowNeededError]. The caller takes the escrow, and sends the command again inside [WithEscrow].
 
-// EscrowLifetime is for how long the ledger accepts an escrow. After that time a worker may free the escrow.
+// EscrowLifetime is how long an escrow is valid. After that time the ledger rejects the escrow, and a worker may
+// release its units.
 const EscrowLifetime = 8 * time.Second
 
-// EscrowKind says how the gate treats a demand.
+// EscrowKind says what an escrow is for, which determines the checks that the gate makes.
 type EscrowKind string
 
-// The kinds of escrow.
 const (
 	// ForOrder takes free units for a late payment or an order change. The units count against the buyer's limits.
 	ForOrder EscrowKind = "order"
-	// ForStockCut takes free units out of a stock.
+	// ForStockCut takes the units that an operator removes from a stock. The gate refuses it if too few units are free.
 	ForStockCut EscrowKind = "cut"
-	// ForNewStock takes units out of a stock, even if fewer units are free.
+	// ForNewStock takes the units that are removed when an operator sets a lower stock. The gate grants it even if too
+	// few units are free.
 	ForNewStock EscrowKind = "set"
 	// StopOrders makes the gate refuse new orders, so that the ledger can see every order of the sale.
 	StopOrders EscrowKind = "stop"
 )
 
-// Demand is what a command must hold at the gate.
+// Demand describes the escrow that a command needs from the gate.
 type Demand struct {
 	Kind         EscrowKind
-	Items, Pools map[string]int64 // units, by SKU and by name
+	Items, Pools map[string]int64 // the units to hold, by SKU and by pool name
 	Buyer        string
-	BuyerUnits   int64 // by how much the buyer's total rises
+	BuyerUnits   int64 // the increase in the buyer's total number of units
 }
 
 func (d Demand) equal(other Demand) bool {
@@ -40,25 +41,25 @@ func (d Demand) equal(other Demand) bool {
 	return sameUnits && d.Kind == other.Kind && d.Buyer == other.Buyer && d.BuyerUnits == other.BuyerUnits
 }
 
-// Escrow is the gate's answer to a demand.
+// Escrow is the gate's response to a [Demand].
 type Escrow struct {
 	Demand
-	Deadline time.Time // by the database's clock
+	Deadline time.Time // when the escrow expires, by the database's clock
 	ID       string    // set if the gate holds the units
 	Refusal  *Error    // set if the gate has refused the demand
-	Waived   bool      // the gate cannot answer, so the ledger decides alone
+	Waived   bool      // the gate is unavailable, so the ledger decides without an escrow
 }
 
 // EscrowNeededError says that a command has passed the ledger's checks, but has no valid escrow.
 type EscrowNeededError struct {
 	Demand   Demand
-	Deadline time.Time // which the new escrow must have
+	Deadline time.Time // the expiry time to use for the new escrow
 }
 
 func (*EscrowNeededError) Error() string { return "the command needs an escrow at the gate" }
 
-// Check returns nil if the escrow allows a command to take what it demands. It returns the gate's refusal if the
-// gate has refused that demand. Otherwise it returns an [EscrowNeededError].
+// Check returns nil if the escrow covers the demand and has not expired, or if the escrow is waived. If the gate has
+// refused the demand, Check returns the gate's error. Otherwise it returns an [EscrowNeededError].
 func (e Escrow) Check(demand Demand, now time.Time) error {
 	switch {
 	case e.Waived:
@@ -71,8 +72,8 @@ func (e Escrow) Check(demand Demand, now time.Time) error {
 	return nil
 }
 
-// WithEscrow is a command together with its escrow. The command's first change names the escrow, so the gate ends
-// the escrow in the same step in which it applies that change.
+// WithEscrow is a command together with its escrow. The command's first change contains the escrow's ID, so that the
+// gate ends the escrow and applies that change in one atomic step.
 type WithEscrow struct {
 	Command Command
 	Escrow  Escrow
@@ -91,7 +92,8 @@ func (c WithEscrow) decide(w *WorkingSet) Result {
 	return result
 }
 
-// checkEscrow must be the last check of a command, so that a command which will be refused disturbs no buyer.
+// checkEscrow checks that the current command has an escrow for the demand. It must be a command's last check.
+// Otherwise a command that fails anyway could take an escrow and briefly keep units from buyers.
 func (w *WorkingSet) checkEscrow(demand Demand) error {
 	takesNothing := demand.Kind != StopOrders && len(demand.Items)+len(demand.Pools) == 0
 	if takesNothing || w.Sale.Closed { // a closed sale has no gate
@@ -100,7 +102,7 @@ func (w *WorkingSet) checkEscrow(demand Demand) error {
 	return w.escrow.Check(demand, w.now)
 }
 
-// orderDemand returns what an order needs in order to hold the wanted lines in place of the held lines.
+// orderDemand returns the escrow that an order needs to replace its held lines with the wanted lines.
 func (w *WorkingSet) orderDemand(buyer string, wanted, held Lines) Demand {
 	var increases claims
 	increases.add(w.Stocks, wanted, 1)

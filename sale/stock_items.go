@@ -21,18 +21,19 @@ func (c AddItem) decide(w *WorkingSet) Result {
 	case w.Sale.Closed:
 		return Result{Err: ErrSaleClosed}
 	case w.Items[c.Item.SKU] != nil:
-		return Result{Err: Errorf(ItemExists, "the sale has an item with this sku already")}
+		return Result{Err: Errorf(ItemExists, "the sale already has an item with this sku")}
 	case w.Sale.Items >= MaxItems:
-		return Result{Err: Errorf(InvalidRequest, "items: the sale has %d already, which is the most", MaxItems)}
+		return Result{Err: Errorf(InvalidRequest, "items: the sale already has the maximum of %d items", MaxItems)}
 	}
 	w.putItem(c.Item, Change{Kind: ItemAdded, By: c.By})
 	return Result{}
 }
 
-// ErrPoolsFixed refuses other pools for an item that has had an order.
+// ErrPoolsFixed is returned for an attempt to change the pools of an item that has been ordered.
 var ErrPoolsFixed = &Error{Code: StockInUse, Detail: "pools cannot be changed once the item has had an order"}
 
-// ChangeItem changes the fields of an item that the command names. The stock has commands of its own.
+// ChangeItem changes an item's fields. A nil field leaves that value unchanged. To change the stock, use [AdjustStock]
+// or [SetStock].
 type ChangeItem struct {
 	By            Actor
 	SKU           string
@@ -40,7 +41,7 @@ type ChangeItem struct {
 	Price         *int64
 	LimitPerBuyer *int64
 	Paused        *bool
-	Pools         *PoolNames // only while the item has never had an order
+	Pools         *PoolNames // can be changed only if the item has never been ordered
 }
 
 func (c ChangeItem) needs(n *Needs) {

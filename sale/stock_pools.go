@@ -7,25 +7,25 @@ import (
 	"strings"
 )
 
-// Pool is stock that several items share, such as a hall's seats. A line holds units of its item and of each
-// of the item's pools.
+// Pool is a stock that several items share, such as the seats of a hall. An order line holds units of its item, and the
+// same number of units in each of the item's pools.
 type Pool struct {
 	Name  string
 	Stock int64
 }
 
-// Check checks the pool.
 func (p Pool) Check() error {
 	return cmp.Or(checkPathName("name", p.Name), CheckRange("stock", p.Stock, 0, MaxStock))
 }
 
-// PoolNames is the pools that an item is in, with tabs between them, so that items can be compared.
+// PoolNames contains the names of an item's pools, separated by tabs. It is a string instead of a slice so that items
+// can be compared with ==.
 type PoolNames string
 
-// NewPoolNames checks a caller's list.
+// NewPoolNames validates a list of pool names from a request, and joins the names.
 func NewPoolNames(names []string) (PoolNames, error) {
 	if len(names) > MaxItemPools {
-		return "", Errorf(InvalidRequest, "pools may list at most %d, not %d", MaxItemPools, len(names))
+		return "", Errorf(InvalidRequest, "pools may list at most %d pools, but lists %d", MaxItemPools, len(names))
 	}
 	for i, name := range names {
 		if err := CheckName("pools: each name", name); err != nil {
@@ -38,7 +38,7 @@ func NewPoolNames(names []string) (PoolNames, error) {
 	return PoolNames(strings.Join(names, "\t")), nil
 }
 
-// All yields the names.
+// All returns an iterator over the pool names.
 func (p PoolNames) All() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for rest := string(p); rest != ""; {
@@ -56,7 +56,7 @@ func (p PoolNames) List() []string { return slices.Collect(p.All()) }
 
 func (p PoolNames) String() string { return "[" + strings.Join(p.List(), ", ") + "]" }
 
-// checkKnown refuses a name that is none of the pools'.
+// checkKnown returns an error if any of the names is missing from pools.
 func (p PoolNames) checkKnown(pools map[string]*StockedPool) error {
 	for name := range p.All() {
 		if pools[name] == nil {
@@ -82,9 +82,9 @@ func (c AddPool) decide(w *WorkingSet) Result {
 	case w.Sale.Closed:
 		return Result{Err: ErrSaleClosed}
 	case w.Pools[c.Pool.Name] != nil:
-		return Result{Err: Errorf(PoolExists, "the sale has a pool with this name already")}
+		return Result{Err: Errorf(PoolExists, "the sale already has a pool with this name")}
 	case w.Sale.Pools >= MaxPools:
-		return Result{Err: Errorf(InvalidRequest, "pools: the sale has %d already, which is the most", MaxPools)}
+		return Result{Err: Errorf(InvalidRequest, "pools: the sale already has the maximum of %d pools", MaxPools)}
 	}
 	w.putPool(c.Pool, Change{Kind: PoolAdded, By: c.By})
 	return Result{}

@@ -2,7 +2,7 @@ package sale
 
 import "slices"
 
-// RemoveItem takes an item that has never had an order out of its sale.
+// RemoveItem removes an item from a sale. The item must never have been ordered.
 type RemoveItem struct {
 	By  Actor
 	SKU string
@@ -20,7 +20,8 @@ func (c RemoveItem) decide(w *WorkingSet) Result {
 	case item.Ordered:
 		return Result{Err: Errorf(StockInUse, "the item has had an order, so it can be paused but not removed")}
 	case w.Sale.Items == 1:
-		return Result{Err: Errorf(StockInUse, "a sale needs an item; add another first, or delete the sale")}
+		const detail = "the sale's only item cannot be removed; add another item first, or delete the sale"
+		return Result{Err: Errorf(StockInUse, detail)}
 	}
 	if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {
 		return Result{Err: err}
@@ -31,7 +32,7 @@ func (c RemoveItem) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// RemovePool takes a pool that no item is in out of its sale.
+// RemovePool removes a pool from a sale. The pool must not contain any item.
 type RemovePool struct {
 	By   Actor
 	Name string
@@ -49,7 +50,7 @@ func (c RemovePool) decide(w *WorkingSet) Result {
 	}
 	for sku, item := range w.Items {
 		if slices.Contains(item.Pools.List(), c.Name) {
-			return Result{Err: Errorf(StockInUse, "the item %q is in this pool", sku)}
+			return Result{Err: Errorf(StockInUse, "the pool cannot be removed while the item %q is in it", sku)}
 		}
 	}
 	delete(w.Pools, c.Name)

@@ -2,53 +2,54 @@ package sale
 
 import "fmt"
 
-// Units is an item's or a pool's stock, and what holds it. Only the gate knows of queued orders.
+// Units contains the stock of an item or a pool, and the units that orders hold in each status. Queued is set only in
+// values from the gate, because the ledger does not know about queued orders.
 type Units struct {
 	Stock, Queued, Unpaid, Confirmed int64
-	Waiting                          int64 // lines of orders that want some, and hold none
+	Waiting                          int64 // the number of order lines (not units) that are waiting for this stock
 }
 
-// Available returns the units on sale now.
+// Available returns the number of units that can be ordered now.
 func (u Units) Available() int64 { return max(0, u.Stock-u.Queued-u.Unpaid-u.Confirmed) }
 
-// Shortfall returns how many more units the recorded orders hold than the stock has. Only [SetStock] causes one.
+// Shortfall returns by how many units the holds of recorded orders exceed the stock. Only [SetStock] can cause a
+// shortfall.
 func (u Units) Shortfall() int64 { return max(0, u.Unpaid+u.Confirmed-u.Stock) }
 
-// TooFewToCut refuses to lower the stock by more than the available units.
+// TooFewToCut returns the error for an attempt to lower the stock by more than the available units.
 func (u Units) TooFewToCut() *Error {
 	const detail = "the stock is %d and orders hold %d of it, so delta cannot be below %d"
 	held := u.Queued + u.Unpaid + u.Confirmed
 	return &Error{Code: StockInUse, Detail: fmt.Sprintf(detail, u.Stock+u.Shortfall(), held, -u.Available())}
 }
 
-// Availability is what a storefront is told of an item's stock.
+// Availability is the summary of an item's stock that a storefront receives.
 type Availability string
 
-// The availabilities of an item.
 const (
 	InStock Availability = "in_stock"
-	Held    Availability = "held" // none now, but some may come back
+	Held    Availability = "held" // no units are free now, but held units may go back on sale
 	Gone    Availability = "sold_out"
 )
 
-// Supply is what can be had of an item.
+// Supply says how many units of an item can be sold, now and possibly later.
 type Supply struct {
-	Available int64 // on sale now
-	Unsold    int64 // on sale, or held by orders that may yet give them back
+	Available int64 // the units that can be ordered now
+	Unsold    int64 // the available units, plus the units that unconfirmed orders hold and may release
 }
 
-// Supply returns what can be had of these units alone.
+// Supply returns the supply of this stock alone, without considering any pool.
 func (u Units) Supply() Supply {
 	return Supply{Available: u.Available(), Unsold: u.Stock - u.Confirmed}
 }
 
-// Within returns what is left of the supply, if it must also come out of that pool.
+// Within returns the supply limited to the units that the pool has left.
 func (s Supply) Within(pool Units) Supply {
 	shared := pool.Supply()
 	return Supply{Available: min(s.Available, shared.Available), Unsold: min(s.Unsold, shared.Unsold)}
 }
 
-// Availability returns what a storefront is told of the supply.
+// Availability summarises the supply for a storefront.
 func (s Supply) Availability() Availability {
 	switch {
 	case s.Available > 0:

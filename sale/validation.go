@@ -8,36 +8,42 @@ import (
 	"unicode/utf8"
 )
 
-// The limits on what callers may send.
+// These constants limit what API callers may send.
 const (
 	MaxSlug      = 64
-	MaxText      = 255 // bytes in a SKU, buyer, key, reference, title, name or note
+	MaxText      = 255 // the bytes in a SKU, buyer ID, key, reference, title, name or note
 	MaxItems     = 5_000
 	MaxPools     = 100
 	MaxItemPools = 5
 	MaxLines     = 20
-	MaxQuantity  = 10_000 // of a whole order, which keeps its total exact in JavaScript too
+	MaxQuantity  = 10_000 // the units in one order; keeps the total price exact in JavaScript
 	MaxStock     = 1_000_000_000
 	MaxPrice     = 100_000_000_000
-	MaxAmount    = 2 * MaxPrice * MaxQuantity // the dearest order, with room for tax
-	MaxSeconds   = 365 * 24 * 60 * 60         // of a payment window or grace
+	MaxAmount    = 2 * MaxPrice * MaxQuantity // twice the highest order total, which leaves room for tax
+	MaxSeconds   = 365 * 24 * 60 * 60         // the length of a payment window or a grace period
 
-	MaxWaiting = 2_000_000 // orders in a sale
-	MaxGroups  = 10_000    // different things that they wait for, apart from up to FewUnits of one item
-	FewUnits   = 4
+	// MaxWaiting is the maximum number of waiting orders in one sale.
+	MaxWaiting = 2_000_000
+	// MaxGroups is the maximum number of groups on a waiting list. Waiting orders with the same SKUs and quantities
+	// form one group.
+	MaxGroups = 10_000
+	// FewUnits is the highest quantity at which an order for a single item may wait even if MaxGroups is reached.
+	FewUnits = 4
+
 	MaxChances = 100
 
 	MaxMetadataKeys  = 20
-	MaxMetadataBytes = 1 << 10 // of its keys and values
+	MaxMetadataBytes = 1 << 10 // the total size of all keys and values
 
-	// MaxPayments bounds an order's payments, and also its refunds. Each change of an order repeats them all.
+	// MaxPayments is the maximum number of payments of one order, and also the maximum number of its refunds. The limit
+	// is needed because every change to an order writes all of its payments and refunds to the journal again.
 	MaxPayments = 100
 
-	// MaxEndedOrders bounds one buyer's orders in a sale that hold no units.
+	// MaxEndedOrders is the maximum number of expired, cancelled or failed orders that one buyer may have in a sale.
 	MaxEndedOrders = 100
 )
 
-// ValidSlug reports whether text can name a sale.
+// ValidSlug reports whether text is a valid slug for a sale.
 func ValidSlug(text string) bool {
 	return text != "" && len(text) <= MaxSlug && !strings.ContainsFunc(text, outsideSlug)
 }
@@ -46,7 +52,7 @@ func outsideSlug(r rune) bool {
 	return r != '-' && (r < 'a' || r > 'z') && (r < '0' || r > '9')
 }
 
-// CheckName checks text that identifies something, and so cannot be empty.
+// CheckName validates an identifier, such as a SKU or a buyer ID. It works like [CheckText], but also rejects "".
 func CheckName(field, text string) error {
 	if text == "" {
 		return Errorf(InvalidRequest, "%s is required", field)
@@ -54,20 +60,20 @@ func CheckName(field, text string) error {
 	return CheckText(field, text)
 }
 
-// checkPathName checks a name that is also a part of URLs.
+// checkPathName validates an identifier that is also used as a segment of URL paths.
 func checkPathName(field, text string) error {
 	if text == "/" || text == "." || text == ".." {
-		return Errorf(InvalidRequest, "%s cannot be %q, which a URL cannot name", field, text)
+		return Errorf(InvalidRequest, "%s cannot be %q, because it is used in URL paths", field, text)
 	}
 	return CheckName(field, text)
 }
 
-// CheckText checks a caller's text. The gate relies on it: its scripts
-// separate fields with control characters.
+// CheckText validates the length and the characters of a text field. The gate relies on this check, because its Lua
+// scripts use control characters to separate fields.
 func CheckText(field, text string) error {
 	switch {
 	case len(text) > MaxText:
-		return Errorf(InvalidRequest, "%s is %d bytes long; the most is %d", field, len(text), MaxText)
+		return Errorf(InvalidRequest, "%s is %d bytes long; the maximum is %d", field, len(text), MaxText)
 	case !utf8.ValidString(text):
 		return Errorf(InvalidRequest, "%s is not valid UTF-8", field)
 	case strings.ContainsFunc(text, unicode.IsControl):
@@ -76,7 +82,7 @@ func CheckText(field, text string) error {
 	return nil
 }
 
-// CheckRange checks that a number lies from least to most.
+// CheckRange checks that n is between lowest and highest, inclusive.
 func CheckRange(field string, n, lowest, highest int64) error {
 	if n < lowest || n > highest {
 		return Errorf(InvalidRequest, "%s must be from %d to %d, not %d", field, lowest, highest, n)
@@ -84,26 +90,27 @@ func CheckRange(field string, n, lowest, highest int64) error {
 	return nil
 }
 
-// ParseTime reads an RFC 3339 time, which must have an offset.
+// ParseTime parses an RFC 3339 time, which must include a UTC offset.
 func ParseTime(field, text string) (time.Time, error) {
 	t, err := time.Parse(time.RFC3339, text)
 	if err != nil {
-		return t, Errorf(InvalidRequest, "%s must be a time with an offset, such as 2027-03-01T10:00:00+01:00", field)
+		const detail = "%s must be a time with a UTC offset, such as 2027-03-01T10:00:00+01:00"
+		return t, Errorf(InvalidRequest, detail, field)
 	}
 	t = Instant(t)
 	if t.Year() < 1971 || t.Year() > 9998 {
-		return t, Errorf(InvalidRequest, "%s must lie in the years 1971 to 9998", field)
+		return t, Errorf(InvalidRequest, "%s must be in the years 1971 to 9998", field)
 	}
 	return t, nil
 }
 
-// Instant returns t as both stores keep it: in UTC, to the millisecond.
+// Instant returns t in the form that MySQL and Redis store: in UTC, truncated to milliseconds.
 func Instant(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
 
-// Check checks all settings but the order of their times.
+// Check validates the settings. It does not check that the sale's times are in the right order.
 func (s Settings) Check() error {
 	if !ValidSlug(s.Slug) {
-		return Errorf(InvalidRequest, "slug must be 1 to %d of a-z, 0-9 and -", MaxSlug)
+		return Errorf(InvalidRequest, "slug must be 1 to %d characters long and contain only a-z, 0-9 and -", MaxSlug)
 	}
 	if len(s.Currency) != 3 || strings.ContainsFunc(s.Currency, func(r rune) bool { return r < 'A' || r > 'Z' }) {
 		return Errorf(InvalidRequest, "currency must be three capital letters, such as EUR")
@@ -118,7 +125,6 @@ func (s Settings) Check() error {
 	)
 }
 
-// Check checks the item.
 func (i Item) Check() error {
 	return cmp.Or(
 		checkPathName("sku", i.SKU),

@@ -11,41 +11,45 @@ import (
 	"time"
 )
 
-// In a sale with a line, an order that cannot be served at once waits. It holds no units, and counts against its
-// buyer's limits.
+// In a sale with a waiting list, an order that cannot get its units at once waits for them. A waiting order holds no
+// units, but it counts against its buyer's limits.
 
-// Priority is how far forward an order stands in the line.
+// Priority is an order's sort key on the waiting list. Orders with a lower Place are served first, and Joined breaks
+// ties.
 type Priority struct {
-	Place  int64 // in the draw, or [NoPlace]
+	Place  int64 // the order's place in the draw, or [NoPlace]
 	Joined int64
 }
 
-// NoPlace stands behind every place.
+// NoPlace is used for an order that has no place in a draw. It sorts after every real place.
 const NoPlace = 9_999_999
 
-// Compare puts the better priority first.
+// Compare returns a negative number if p is served before other, a positive number if p is served later, and 0 if they
+// are equal.
 func (p Priority) Compare(other Priority) int {
 	return cmp.Or(cmp.Compare(p.Place, other.Place), cmp.Compare(p.Joined, other.Joined))
 }
 
-// Before reports whether this priority is the better one.
+// Before reports whether p is served before other.
 func (p Priority) Before(other Priority) bool { return p.Compare(other) < 0 }
 
-// Priority returns the order's. One that got its units at the gate stands where it would have joined.
+// Priority returns the order's sort key on the waiting list. If the order never joined the waiting list, its creation
+// time is used as the time of joining.
 func (o Order) Priority() Priority {
 	return Priority{Place: cmp.Or(o.Place, NoPlace), Joined: cmp.Or(o.Joined, o.CreatedAt.UnixMicro())}
 }
 
-// PriorityAt returns that of an order which joins at that time.
+// PriorityAt returns the priority of an order that joins the waiting list at time t and has no place in a draw.
 func PriorityAt(t time.Time) Priority { return Priority{Place: NoPlace, Joined: t.UnixMicro()} }
 
-// LastPriority is the priority of a late payment or a change, before which everyone who waits stands.
+// LastPriority returns a priority that sorts after every waiting order. Late payments and order changes have this
+// priority.
 func LastPriority() Priority { return Priority{Place: NoPlace, Joined: math.MaxInt64} }
 
-// Shape names what orders ask for, whatever the order of their lines and their prices.
+// Shape is a hash of an order's SKUs and quantities. It does not depend on the prices or on the order of the lines.
 type Shape string
 
-// Shape returns that of the lines.
+// Shape returns a key that is equal for all orders with the same SKUs and quantities.
 func (l Lines) Shape() Shape {
 	if len(l) > 1 {
 		l = slices.SortedFunc(slices.Values(l), func(a, b Line) int { return cmp.Compare(a.SKU, b.SKU) })
@@ -61,15 +65,16 @@ func (l Lines) Shape() Shape {
 	return Shape(base64.RawURLEncoding.EncodeToString(digest[:15]))
 }
 
-// Group is the waiting orders of one shape. If its first does not fit, none does, so whoever looks for the next
-// to serve reads the groups and not the line.
+// Group summarises the waiting orders that ask for the same SKUs and quantities. If there are too few units for one
+// order of a group, there are too few for all of its orders. So finding the next order to serve only needs to read the
+// groups, and not the whole waiting list.
 type Group struct {
 	Lines  Lines
 	Orders int64
-	First  Priority // none of its orders has a better one
+	First  Priority // a lower bound: no order in the group sorts before this priority
 }
 
-// InGroup reports whether the order waits and may be served.
+// InGroup reports whether the order belongs to a [Group], which is true if it is waiting and its buyer is not blocked.
 func (o Order) InGroup() bool { return o.Status == Waiting && !o.Blocked }
 
 func (w *WorkingSet) countInGroup(o Order, sign int64) {
@@ -88,8 +93,9 @@ func (w *WorkingSet) countInGroup(o Order, sign int64) {
 	group.Orders += sign
 }
 
-// waitlistHasRoomFor reports whether an order with these lines may wait. Serving reads every group, so their number is
-// bounded. A few units of one item always may, so that nobody can shut the others out by asking for odd things.
+// waitlistHasRoomFor reports whether an order with these lines may join the waiting list. The number of groups is
+// limited, because serving reads every group. An order for a few units of one item may always join. Otherwise an
+// attacker could lock out normal buyers by filling the waiting list with unusual orders.
 func (w *WorkingSet) waitlistHasRoomFor(lines Lines) bool {
 	if len(lines) == 1 && lines[0].Quantity <= FewUnits {
 		return true
@@ -97,8 +103,9 @@ func (w *WorkingSet) waitlistHasRoomFor(lines Lines) bool {
 	return w.Groups[lines.Shape()] != nil || w.OtherGroups+len(w.Groups) < MaxGroups
 }
 
-// claimOverflow reports whether an order may join a full waiting list because it fits, and so is about to be
-// served. Each free unit lets only one order of a batch in, which keeps the number of groups near its bound.
+// claimOverflow lets an order join a full waiting list if its units are free, because the order is about to be served.
+// It reports whether the order may join. It claims those units for the rest of the batch, so that they admit no second
+// order. This keeps the number of groups close to [MaxGroups].
 func (w *WorkingSet) claimOverflow(lines Lines) bool {
 	if w.Sale.AwaitsSealing() || w.firstUnavailableSKU(lines, nil, w.overflow) != "" {
 		return false
@@ -107,7 +114,7 @@ func (w *WorkingSet) claimOverflow(lines Lines) bool {
 	return true
 }
 
-// joinWaitlist has a reservation wait.
+// joinWaitlist puts a reservation on the waiting list.
 func (w *WorkingSet) joinWaitlist(o Order) Result {
 	o.Status = Waiting
 	o.Joined = o.Priority().Joined
@@ -115,16 +122,17 @@ func (w *WorkingSet) joinWaitlist(o Order) Result {
 	return w.put(Change{Kind: OrderWaiting, By: ByWorker, Order: o})
 }
 
-// mustWait reports whether a reservation waits even if its units are there. Tasks overtake each other, so one that
-// joined at the gate may be recorded before the order that got those units.
+// mustWait reports whether a reservation must join the waiting list even if the ledger has free units for it. This is
+// true for draw entries, and for orders that the gate put on the waiting list. Orders can be recorded out of order, so
+// the free units may belong to an earlier reservation that is not recorded yet.
 func (w *WorkingSet) mustWait(o Order) bool {
 	return w.Sale.WaitingList && (o.Joined != 0 || o.CreatedAt.Before(w.Sale.DrawAt))
 }
 
-// claims is units that those who wait could take now.
+// claims counts units by SKU and by pool name. It is mainly used for the free units that waiting orders could take now.
 type claims struct{ byItem, byPool map[string]int64 }
 
-// add claims the units of so many orders with these lines.
+// add adds the units of the given number of orders, each of which has these lines.
 func (c *claims) add(s Stocks, lines Lines, orders int64) {
 	if c.byItem == nil {
 		*c = claims{byItem: map[string]int64{}, byPool: map[string]int64{}}
@@ -137,14 +145,16 @@ func (c *claims) add(s Stocks, lines Lines, orders int64) {
 	}
 }
 
-// claimsBefore returns the claims of those who stand before that priority. It takes each group that fits as a
-// whole, and so may claim too much, but only until they have been served.
+// claimsBefore returns the free units that must be kept for waiting orders ahead of priority p. If one order of a group
+// could be served, it counts the units of the whole group. The result can therefore be too high, but only until those
+// orders have been served.
 func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 	isContested := func(line Line) bool { return w.Contested(w.Items[line.SKU]) }
 	if p == (Priority{}) || !w.gateNow.Before(w.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
 		return claims{}
 	}
-	// A book has all the items of any group that shares an item or a pool with its batch.
+	// If a group shares an item or a pool with this batch, all of the group's items are loaded. So a group with an item
+	// that is not loaded can be skipped.
 	isUnread := func(line Line) bool { return w.Items[line.SKU] == nil }
 	var c claims
 	for _, group := range w.Groups {
@@ -158,7 +168,8 @@ func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 	return c
 }
 
-// blockOnWaitlist takes a buyer's waiting orders out of their groups, or puts them back.
+// blockOnWaitlist marks a buyer's waiting orders as blocked or unblocked. A blocked order leaves its group, so it is
+// not served.
 func (w *WorkingSet) blockOnWaitlist(buyer string, blocked bool) {
 	w.Blocked[buyer] = blocked
 	kind := WaitlistUnblocked
@@ -174,7 +185,7 @@ func (w *WorkingSet) blockOnWaitlist(buyer string, blocked bool) {
 	}
 }
 
-// FailWaiting fails an order that still waits when its sale has ended.
+// FailWaiting marks an order as failed if it is still waiting after its sale has ended.
 type FailWaiting struct{ ID OrderID }
 
 func (c FailWaiting) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }
@@ -189,7 +200,8 @@ func (c FailWaiting) decide(w *WorkingSet) Result {
 	return w.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
 }
 
-// WaitlistHasEnded reports whether those who wait are to be sent away. A draw that fell due is still made first.
+// WaitlistHasEnded reports whether the sale has ended, so that its remaining waiting orders must fail. It returns false
+// while a draw must still be made, and while the sale is paused after a database restore.
 func (s Sale) WaitlistHasEnded(now time.Time) bool {
 	return !now.Before(s.EndsAt) && !s.Restored && !s.AwaitsSealing()
 }

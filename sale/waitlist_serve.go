@@ -6,55 +6,58 @@ import (
 	"time"
 )
 
-// Serve gives their units to the best-placed waiting orders that fit. One that does not is passed over, and keeps
-// its place. Its result is a repeat if there is no more to do for now.
+// Serve gives units to waiting orders, in order of priority. If there are too few units for an order, the order is
+// skipped and keeps its priority. The result has Repeat set when no more orders can be served for now.
 type Serve struct {
-	// RecordedBefore is a time, by the gate's clock, before which every reservation has been recorded.
+	// RecordedBefore is a time on the gate's clock. All reservations from before this time have been recorded.
 	RecordedBefore time.Time
 	MaxOrders      int
-	// SkipThrough leaves out the orders up to this priority whose rows the database has refused.
+	// SkipThrough skips orders whose rows the database has rejected, up to and including this priority.
 	SkipThrough Priority
 }
 
-// refusedRetryDelay is after how long a waiting order is tried again, if the database has refused its row.
+// refusedRetryDelay is the delay before a worker retries serving an order whose row the database has rejected.
 const refusedRetryDelay = 10 * time.Second
 
 func (c Serve) needs(n *Needs) { n.Serve = &c }
 
-// Serves reports whether anyone may be served now.
+// Serves reports whether the sale has waiting orders, and its state allows serving them now.
 func (s Sale) Serves(now time.Time) bool {
 	return s.Totals.Waiting > 0 && !s.Paused && now.Before(s.EndsAt) && !s.AwaitsSealing()
 }
 
-// cutoff returns the priority from which nobody may be served yet.
+// cutoff returns the first priority that must not be served yet. Only orders that sort before it may be served.
 func (c Serve) cutoff(s Sale) Priority {
-	if s.AwaitsPlaces() { // which are written from the first on
+	// Places are written in ascending order, so any order that already has its place may be served.
+	if s.AwaitsPlaces() {
 		return Priority{Place: NoPlace}
 	}
 	return PriorityAt(c.RecordedBefore)
 }
 
-// servable reports whether an order with these lines could be served now.
+// servable reports whether there are enough free units for the lines, and none of their items is paused.
 func (w *WorkingSet) servable(lines Lines) bool {
 	isPaused := func(line Line) bool { return w.Items[line.SKU].Paused }
 	return w.Fit(lines) && !slices.ContainsFunc(lines, isPaused)
 }
 
-// GroupFront is the first orders of a group.
+// GroupFront contains the first waiting orders of a group, sorted by priority.
 type GroupFront struct {
 	Orders   []Order
-	Complete bool // it has no others
+	Complete bool // true if Orders contains all orders of the group
 }
 
-// LoadFronts puts into a book that has every group the fronts of the foremost that fit. read returns a group's
-// first orders that the command does not skip, by their priority.
+// LoadFronts loads the waiting orders that may be served next into w.Fronts. It reads only groups for which there are
+// enough units, starting with the group that has the best priority. w must already contain every group.
+//
+// read must return up to limit orders of one group, sorted by priority, without the orders that SkipThrough skips.
 func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, limit int) ([]Order, error)) error {
 	const usualGroups, usualOrders = 50, 1000
 	unfit := func(shape Shape) bool { return !w.servable(w.Groups[shape].Lines) }
 	shapes := slices.DeleteFunc(slices.Collect(maps.Keys(w.Groups)), unfit)
 	slices.SortFunc(shapes, func(x, y Shape) int { return w.Groups[x].First.Compare(w.Groups[y].First) })
 
-	best := c.cutoff(w.Sale) // of the orders that have been read
+	best := c.cutoff(w.Sale) // the best priority among the orders read so far
 	for i, shape := range shapes {
 		group := w.Groups[shape]
 		if !group.First.Before(c.cutoff(w.Sale)) || i >= usualGroups && best.Before(group.First) {
@@ -77,14 +80,15 @@ func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, limit int) ([]Or
 	return nil
 }
 
-// candidate is a waiting order or, with none, all of a group that has not been read.
+// candidate is a waiting order that may be served. If order is nil, the candidate represents all orders of a group that
+// have not been loaded.
 type candidate struct {
 	Priority
 	lines Lines
 	order *Order
 }
 
-// candidates returns the line as far as the book knows it, the best first.
+// candidates returns the loaded part of the waiting list, sorted by priority.
 func (w *WorkingSet) candidates() []candidate {
 	var all []candidate
 	for shape, group := range w.Groups {
@@ -132,7 +136,8 @@ func (c Serve) decide(w *WorkingSet) Result {
 		served.ServedAt = w.now
 		result.Order = w.grantUnits(served).Order
 	}
-	// No waiting order fits until the sale changes. Only an order whose row was refused may succeed without a change.
+	// No waiting order can be served until the sale changes. The exception is an order whose row the database has
+	// rejected, so schedule a retry if such orders were skipped.
 	w.Sale.ServeAt = time.Time{}
 	if c.SkipThrough != (Priority{}) {
 		w.Sale.ServeAt = w.gateNow.Add(refusedRetryDelay)
@@ -140,11 +145,11 @@ func (c Serve) decide(w *WorkingSet) Result {
 	return result
 }
 
-// updateFirstPriorities moves each group's first priority up to what has been read of it, so that the next look need not
-// read it again.
+// updateFirstPriorities advances each group's First past the orders that have just been served. The next Serve command
+// can then skip more groups without reading their orders.
 func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	if c.SkipThrough != (Priority{}) {
-		return // the fronts may lack their very first
+		return // skipped orders were not loaded, so a group's real first order may be missing
 	}
 	for shape, front := range w.Fronts {
 		for _, o := range front.Orders {
@@ -156,8 +161,8 @@ func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	}
 }
 
-// SkipWaiting notes that the database has refused to serve an order, so that those behind it may be. It keeps its
-// place, and is tried again.
+// SkipWaiting marks a waiting order whose row the database rejected during serving, so that later orders can be served.
+// The order keeps its priority, and is retried later.
 type SkipWaiting struct{ ID OrderID }
 
 func (c SkipWaiting) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }

@@ -37,11 +37,11 @@ func TestRandomCommandsServeTheWaitlistInOrder(t *testing.T) {
 		}
 	})
 	if served < 100 || placed < 100 {
-		t.Errorf("only %d were served and %d placed, which shows too little", served, placed)
+		t.Errorf("only %d orders were served and %d got a place, too few for a useful test", served, placed)
 	}
 }
 
-// advanceDraw takes a draw one step on. The places go to buyers in the reverse of the alphabet.
+// advanceDraw runs the next step of the draw. Buyers get their places in reverse alphabetical order.
 func (l *fakeLedger) advanceDraw(t *rapid.T) {
 	if l.sale.AwaitsSealing() {
 		l.do(sale.Seal{Of: l.sale})
@@ -59,7 +59,8 @@ func (l *fakeLedger) advanceDraw(t *rapid.T) {
 	}
 }
 
-// serveAndCheck serves until there is no more to do, and checks that nobody is left who could be served (P2).
+// serveAndCheck runs Serve until it has nothing left to do. It then checks that exactly the orders that could be served
+// were served.
 func (l *fakeLedger) serveAndCheck(t *rapid.T) (served int) {
 	recordedBefore := epoch().Add(pick(t, "recordedBefore", time.Hour, time.Hour, 5*time.Millisecond))
 	serve := sale.Serve{RecordedBefore: recordedBefore, MaxOrders: pick(t, "max orders", 1000, 1)}
@@ -75,11 +76,11 @@ func (l *fakeLedger) serveAndCheck(t *rapid.T) (served int) {
 		stillWaits := l.orders[o.ID].Status == sale.Waiting
 		switch {
 		case !stillWaits && !mayBeServed:
-			t.Fatalf("%+v was served before its time", o)
+			t.Fatalf("%+v was served too early", o)
 		case !stillWaits:
 			served++
 		case mayBeServed && l.stocks().Fit(o.Lines):
-			t.Fatalf("P2: %+v fits, and still waits", o)
+			t.Fatalf("%+v is still waiting, although enough units are free", o)
 		}
 	}
 	return served
@@ -100,12 +101,12 @@ func (l *fakeLedger) stocks() sale.Stocks {
 	return stocks
 }
 
-// checkGroups recounts the groups from the line.
+// checkGroups recomputes the groups from the waiting orders, and compares them with the stored groups.
 func checkGroups(t *rapid.T, l *fakeLedger) {
 	orders := map[sale.Shape]int64{}
 	for _, o := range l.waitlist() {
 		if o.Blocked != l.blocked[o.Buyer] {
-			t.Fatalf("%+v is not as blocked as its buyer", o)
+			t.Fatalf("the Blocked field of %+v differs from its buyer's blocked status", o)
 		}
 		if o.Blocked {
 			continue
@@ -122,7 +123,8 @@ func checkGroups(t *rapid.T, l *fakeLedger) {
 	}
 }
 
-// putAndCheckPriority takes in an order's new state, and checks P7: it has got no units that someone ahead could have had.
+// putAndCheckPriority stores an order's new state. It checks that the order got no units that a waiting order with a
+// better priority could have taken.
 func (r *replay) putAndCheckPriority(t *rapid.T, before, o sale.Order) {
 	priority := sale.LastPriority()
 	if before.Status == "" || before.Status == sale.Waiting {
@@ -142,7 +144,7 @@ func (r *replay) putAndCheckPriority(t *rapid.T, before, o sale.Order) {
 	for _, ahead := range fitted {
 		paused := slices.ContainsFunc(ahead.Lines, func(line sale.Line) bool { return r.items[line.SKU].Paused })
 		if before.Status == sale.Waiting && !paused || before.Status != sale.Waiting && !r.fits(ahead) {
-			t.Fatalf("P7: %+v went before %+v", o, ahead)
+			t.Fatalf("%+v got units before %+v, which has a better priority", o, ahead)
 		}
 	}
 }
@@ -172,7 +174,11 @@ func TestUnusualQuantitiesAreLimitedAndDoNotBlockOtherBuyers(t *testing.T) {
 	for i := range int64(sale.MaxGroups) {
 		unusual = append(unusual, joinedAtGate("bot", fmt.Sprint(i), "a", 1+i))
 	}
-	unusual = append(unusual, joinedAtGate("bot", "unusual", "b", 99), joinedAtGate("bot", "known", "a", 99), joinedAtGate("ann", "1", "b", 2))
+	unusual = append(unusual,
+		joinedAtGate("bot", "unusual", "b", 99),
+		joinedAtGate("bot", "known", "a", 99),
+		joinedAtGate("ann", "1", "b", 2),
+	)
 	last := l.do(unusual...)[sale.MaxGroups:]
 	othersWait := last[1].Order.Status == sale.Waiting && last[2].Order.Status == sale.Waiting
 	if last[0].Order.Reason != sale.SoldOut || !othersWait {
@@ -189,11 +195,11 @@ func TestADueDrawCannotBeVoidedAndAVoidDrawCannotBeReopened(t *testing.T) {
 	due := l.clone()
 	due.now = epoch().Add(2 * time.Minute)
 	if due.do(end); !due.sale.AwaitsSealing() || due.sale.State(due.now) != sale.Ended {
-		t.Errorf("ending left %+v", due.sale)
+		t.Errorf("after ending the sale, its state is %+v", due.sale)
 	}
 	l.do(end, sale.FailWaiting{ID: entrant.ID})
 	if err := l.do(sale.Configure{EndsAt: new(epoch().Add(time.Hour))})[0].Err; sale.CodeOf(err) != sale.WrongStatus {
-		t.Errorf("opening it again gave %v", err)
+		t.Errorf("reopening the sale returned %v", err)
 	}
 }
 
