@@ -8,10 +8,11 @@ import (
 	"doorbuster/internal/codec"
 )
 
-// Describe words a payload for asynq's web UI, which lays JSON out on several lines.
+// Describe formats a task's payload for asynq's web UI. It returns JSON for a valid task, because the web UI
+// pretty-prints JSON.
 func Describe(_ string, payload []byte) string {
 	if codec.CarriesOrders(payload) {
-		return "a task of an earlier release, whose orders a worker will turn into receipts"
+		return "this task is from an earlier release; a worker will convert its orders into receipts"
 	}
 	task, err := codec.ReadTask(payload)
 	if err != nil {

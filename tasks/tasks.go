@@ -1,4 +1,4 @@
-// Package tasks is the asynq queue on which doors tell workers of new receipts.
+// Package tasks wraps the asynq queue that doors use to notify workers of new receipts.
 package tasks
 
 import (
@@ -14,27 +14,27 @@ import (
 	"doorbuster/internal/codec"
 )
 
-// RecordOrders is the type of the one task. The task names receipts that are in MySQL.
+// RecordOrders is the only task type. Its payload identifies receipts in MySQL that a worker must record.
 const RecordOrders = "orders:record"
 
 const (
 	timeout = time.Minute
-	retries = 300 // about a day; the recovery loop goes on with the receipts after that
+	retries = 300 // about a day of retries; after that, only the workers' recovery job retries the receipts
 )
 
-// Queue is one installation's queue.
+// Queue is the task queue of one Doorbuster installation.
 type Queue struct {
 	Name   string
 	redis  redis.UniversalClient
 	client *asynq.Client
 }
 
-// NewQueue returns the queue of the installation with this id.
+// NewQueue returns the queue of the installation with the given ID.
 func NewQueue(client redis.UniversalClient, installation string) *Queue {
 	return &Queue{Name: "orders-" + installation, redis: client, client: asynq.NewClientFromRedisClient(client)}
 }
 
-// Enqueue adds a task. After an error the task may exist all the same, which is harmless.
+// Enqueue adds a task to the queue. The task may have been added even if Enqueue returns an error, which is harmless.
 func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
 	payload := codec.AppendTask(nil, task)
 	options := []asynq.Option{asynq.Queue(q.Name), asynq.Timeout(timeout), asynq.MaxRetry(retries)}
@@ -45,8 +45,8 @@ func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
 	return nil
 }
 
-// Announce lists the queue for the web UI. asynq does so once for each client,
-// which is not enough once Redis has lost its data.
+// Announce adds the queue to asynq's set of known queues, so that the web UI shows it. asynq itself does this only once
+// per client, so the queue would disappear from the web UI after Redis loses its data.
 func (q *Queue) Announce(ctx context.Context) error {
 	const list = "asynq:queues"
 	listed, err := q.redis.SIsMember(ctx, list, q.Name).Result()
@@ -54,25 +54,25 @@ func (q *Queue) Announce(ctx context.Context) error {
 		err = q.redis.SAdd(ctx, list, q.Name).Err()
 	}
 	if err != nil {
-		return fmt.Errorf("listing the queue: %w", err)
+		return fmt.Errorf("registering the queue for the web UI: %w", err)
 	}
 	return nil
 }
 
-// PendingKey returns the name of the list in which asynq keeps the waiting tasks.
+// PendingKey returns the Redis key of the list in which asynq keeps the IDs of pending tasks.
 func (q *Queue) PendingKey() string { return "asynq:{" + q.Name + "}:pending" }
 
-// Paused reports whether an operator has paused the queue. It reads asynq's key
-// itself, since the inspector would also measure every task in the queue.
+// Paused reports whether an operator has paused the queue. It reads asynq's Redis key directly, because asynq's
+// Inspector would also measure the size of the queue's tasks.
 func (q *Queue) Paused(ctx context.Context) (bool, error) {
 	n, err := q.redis.Exists(ctx, "asynq:{"+q.Name+"}:paused").Result()
 	if err != nil {
-		return false, fmt.Errorf("asking whether the queue is paused: %w", err)
+		return false, fmt.Errorf("checking whether the queue is paused: %w", err)
 	}
 	return n > 0, nil
 }
 
-// Workers returns how many workers have lately said that they serve the queue.
+// Workers returns the number of workers that process this queue and have recently sent asynq a heartbeat.
 func (q *Queue) Workers() (n int, err error) {
 	servers, err := asynq.NewInspectorFromRedisClient(q.redis).Servers()
 	if err != nil {
@@ -86,8 +86,9 @@ func (q *Queue) Workers() (n int, err error) {
 	return n, nil
 }
 
-// TakeOld hands each task of an earlier release to convert, and deletes it if convert succeeds. Such a task carries
-// buyers' data, so it must not stay in the archive or in a paused queue. Tasks that are running are left alone.
+// TakeOld calls convert for each task that an earlier release created, and deletes the task if convert succeeds. Such a
+// task contains buyers' personal data, so it must not stay in the archive or in a paused queue. Running tasks are
+// skipped.
 func (q *Queue) TakeOld(convert func(id string, payload []byte) error) error {
 	inspector := asynq.NewInspectorFromRedisClient(q.redis)
 	for _, list := range []func(string, ...asynq.ListOption) ([]*asynq.TaskInfo, error){
@@ -103,13 +104,15 @@ func (q *Queue) TakeOld(convert func(id string, payload []byte) error) error {
 			}
 			old := slices.DeleteFunc(found, func(t *asynq.TaskInfo) bool { return !codec.CarriesOrders(t.Payload) })
 			if len(old) == 0 {
-				page++ // otherwise later tasks move up into this page
+				// If tasks are deleted, later tasks move up into this page. So advance only if nothing is deleted.
+				page++
 			}
 			for _, task := range old {
 				if err := convert(task.ID, task.Payload); err != nil {
 					return err
 				}
-				// If a worker has taken the task meanwhile, this fails, and the caller's next attempt goes on.
+				// This fails if a worker has started the task in the meantime. The caller's next attempt then
+				// continues.
 				if err := inspector.DeleteTask(q.Name, task.ID); err != nil && !errors.Is(err, asynq.ErrTaskNotFound) {
 					return fmt.Errorf("deleting a task of an earlier release: %w", err)
 				}

@@ -10,7 +10,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// The queue uses three of asynq's private keys. These tests fail if a new version of asynq renames one of them.
+// Queue uses three Redis keys that are internal to asynq. These tests fail if a new version of asynq renames a key.
 
 func TestAnnounceListsTheQueueForTheInspector(t *testing.T) {
 	c := rig.NewStores(t).Connect()

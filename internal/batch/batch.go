@@ -1,7 +1,7 @@
-// Package batch merges concurrent calls that share a key into one.
+// Package batch merges concurrent calls that have the same key into one batch.
 //
-// No batch waits to fill. A lone call runs at once, and whatever arrives while it
-// runs forms the next batch, so batches grow with the load by themselves.
+// A batch does not wait until it is full. A single call runs at once, and the calls that arrive in the meantime form
+// the next batch. So batches grow automatically with the load.
 package batch
 
 import (
@@ -11,15 +11,20 @@ import (
 	"time"
 )
 
-// ErrFull says that too many batches of the key are waiting.
+// ErrFull is returned when a key already has [Limits.Waiting] batches in its queue, and the call needs another batch.
 var ErrFull = errors.New("too many calls are waiting")
 
-// Limits bounds a [Batcher].
+// Limits configures a [Batcher].
 type Limits struct {
-	Size    int           // the weight of a batch's inputs; a heavier single call runs alone
-	Waiting int           // batches in line for one key
-	Running int           // batches at once over all keys, if not 0; the others wait a moment, and grow
-	Timeout time.Duration // from a batch's first call to its end
+	// Size is the maximum total weight of a batch's inputs. A single call that is heavier gets a batch of its own.
+	Size int
+	// Waiting is the maximum number of queued batches for one key.
+	Waiting int
+	// Running is how many batches may run at once across all keys, or 0 for no limit. Other batches wait briefly for a
+	// slot, and collect more calls while they wait. See [Slots].
+	Running int
+	// Timeout is the time that a batch has to finish, measured from its first call.
+	Timeout time.Duration
 }
 
 // Func runs one batch, and returns an output for each input.
@@ -27,10 +32,11 @@ type Func[In, Out any] func(ctx context.Context, key string, inputs []In) ([]Out
 
 // Batcher runs one batch at a time for each key, in the order of arrival.
 type Batcher[In, Out any] struct {
-	// Weigh returns an input's weight, which is otherwise 1. Set it before the first call.
+	// Weigh returns the weight of an input. If Weigh is nil, each input weighs 1. Set it before the first call.
 	Weigh func(In) int
-	// Interval returns, for a batch that was not full, the least time from its start to the start of the key's next
-	// batch. Without it, the next batch starts at once. Set it before the first call.
+	// Interval returns the minimum time between the start of a batch and the start of the next batch with the same key.
+	// It applies only after a batch that was not full. If Interval is nil, the next batch starts at once. Set it before
+	// the first call.
 	Interval func([]In) time.Duration
 
 	limits Limits
@@ -39,7 +45,7 @@ type Batcher[In, Out any] struct {
 	slots Slots
 
 	mu      sync.Mutex
-	queues  map[string][]*batch[In, Out] // a key is present while its goroutine runs
+	queues  map[string][]*batch[In, Out] // the queued batches; a key is in the map while its goroutine runs
 	running sync.WaitGroup
 }
 
@@ -52,7 +58,7 @@ type batch[In, Out any] struct {
 	err      error
 }
 
-// New returns a batcher that calls run.
+// New returns a Batcher that calls run for each batch.
 func New[In, Out any](limits Limits, run Func[In, Out]) *Batcher[In, Out] {
 	return &Batcher[In, Out]{
 		limits: limits,
@@ -62,27 +68,28 @@ func New[In, Out any](limits Limits, run Func[In, Out]) *Batcher[In, Out] {
 	}
 }
 
-// Call is inputs that have joined a batch.
+// Call represents inputs that have been added to a batch. Use [Call.Wait] to get their outputs.
 type Call[In, Out any] struct {
 	batch    *batch[In, Out]
 	from, to int
 	err      error
 }
 
-// Start puts the inputs together into one batch that starts after the call. It does not wait for that batch.
+// Start adds all of the inputs to the same batch, and returns without waiting. The inputs never join a batch that is
+// already running.
 func (b *Batcher[In, Out]) Start(key string, inputs ...In) Call[In, Out] {
 	pending, offset, err := b.enqueue(key, inputs)
 	return Call[In, Out]{batch: pending, from: offset, to: offset + len(inputs), err: err}
 }
 
-// Wait returns the outputs for the call's inputs. Any number of goroutines may wait for one call. If ctx ends first,
-// the batch still runs: one caller that gives up costs the others nothing.
+// Wait returns the outputs for the call's inputs. Any number of goroutines may wait for one call. If ctx is cancelled
+// first, the batch still runs, so other callers in the batch are not affected.
 func (c Call[In, Out]) Wait(ctx context.Context) ([]Out, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
 	if ctx.Done() == nil {
-		<-c.batch.done // much cheaper than a select
+		<-c.batch.done // a plain receive is much faster than a select
 	} else {
 		select {
 		case <-c.batch.done:
@@ -96,7 +103,7 @@ func (c Call[In, Out]) Wait(ctx context.Context) ([]Out, error) {
 	return c.batch.outputs[c.from:c.to], nil
 }
 
-// Do is [Batcher.Start] and [Call.Wait].
+// Do calls [Batcher.Start] and then [Call.Wait].
 func (b *Batcher[In, Out]) Do(ctx context.Context, key string, inputs ...In) ([]Out, error) {
 	return b.Start(key, inputs...).Wait(ctx)
 }
@@ -111,7 +118,7 @@ func (b *Batcher[In, Out]) One(ctx context.Context, key string, input In) (Out, 
 	return outputs[0], nil
 }
 
-// Wait returns when no batch is running. Call it after the last Do.
+// Wait blocks until all batches have finished. Call it after the last call to Do.
 func (b *Batcher[In, Out]) Wait() { b.running.Wait() }
 
 func (b *Batcher[In, Out]) enqueue(key string, inputs []In) (*batch[In, Out], int, error) {
@@ -164,7 +171,7 @@ func (b *Batcher[In, Out]) runQueue(key string) {
 	}
 }
 
-// keepQueueIfNotEmpty reports whether the key has a batch in line, and forgets it if not.
+// keepQueueIfNotEmpty reports whether the key has a queued batch. If the queue is empty, it is removed from the map.
 func (b *Batcher[In, Out]) keepQueueIfNotEmpty(key string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()

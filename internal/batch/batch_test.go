@@ -16,7 +16,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// doubler takes a second for each batch, and notes their sizes.
+// doubler returns a batcher that doubles its inputs. Each batch takes one second, and its size is appended to sizes.
 func doubler(limits batch.Limits, sizes *[]int) *batch.Batcher[int, int] {
 	return batch.New(limits, func(ctx context.Context, _ string, inputs []int) ([]int, error) {
 		*sizes = append(*sizes, len(inputs))
@@ -43,7 +43,7 @@ func TestTheFirstCallRunsAtOnceAndLaterCallsShareLimitedBatches(t *testing.T) {
 			synctest.Wait()
 		}
 		if _, err := b.Do(t.Context(), "sale", 1, 2, 3); !errors.Is(err, batch.ErrFull) {
-			t.Errorf("past the bound: got %v", err)
+			t.Errorf("with a full queue: got %v, want ErrFull", err)
 		}
 		calls.Wait()
 		b.Wait()

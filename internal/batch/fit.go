@@ -2,8 +2,8 @@ package batch
 
 import "iter"
 
-// Fit returns how many of the first items have a total weight of at most limit. The first item always counts, even if
-// it is too heavy, so that the caller makes progress.
+// Fit returns the length of the longest prefix of items whose total weight is at most limit. The first item is always
+// included, even if it is too heavy, so that the caller makes progress.
 func Fit[T any](items []T, limit int, weigh func(*T) int) int {
 	total := 0
 	for i := range items {
@@ -15,7 +15,8 @@ func Fit[T any](items []T, limit int, weigh func(*T) int) int {
 	return len(items)
 }
 
-// Split cuts items into consecutive chunks. Each chunk has at most maxItems items, and as many as [Fit] allows.
+// Split divides items into consecutive chunks. Each chunk has at most maxItems items, and its weight is limited as in
+// [Fit].
 func Split[T any](items []T, maxItems, limit int, weigh func(*T) int) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
 		for rest := items; len(rest) > 0; {

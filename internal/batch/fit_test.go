@@ -21,7 +21,7 @@ func TestSplitKeepsEveryItemAndFillsEachChunkWithinItsLimits(t *testing.T) {
 			}
 			joined = append(joined, chunk...)
 			if len(chunk) == 0 || len(chunk) > maxItems || len(chunk) > 1 && total > limit {
-				t.Fatalf("the chunk %v is empty or past a limit", chunk)
+				t.Fatalf("the chunk %v is empty or exceeds a limit", chunk)
 			}
 			if len(joined) < len(weights) && len(chunk) < maxItems && total+weights[len(joined)] <= limit {
 				t.Fatalf("the chunk %v had room for the next item", chunk)

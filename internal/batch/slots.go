@@ -5,14 +5,16 @@ import (
 	"time"
 )
 
-// maxSlotTime bounds how long a turn is kept, and twice that how long one is waited for. So turns only ever cost a
-// moment, however many who want one are busy or stuck.
+// maxSlotTime is the time after which a slot is released automatically. A caller waits at most twice this time for a
+// slot, and then continues without one. So slots cause only short delays, even if many callers are slow or stuck.
 const maxSlotTime = 250 * time.Millisecond
 
-// Slots lets only a few work at once, as long as they are quick. With no capacity it lets all.
+// Slots is a semaphore with timeouts, which limits how many short operations run at once. The channel's capacity is the
+// number of slots. A capacity of 0 means no limit.
 type Slots chan struct{}
 
-// Take waits for a turn, and returns what gives it back.
+// Take waits for a free slot, and returns a function that releases the slot. If no slot becomes free in time, Take
+// returns anyway and the function does nothing.
 func (s Slots) Take() (release func()) {
 	if cap(s) == 0 {
 		return func() {}

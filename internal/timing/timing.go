@@ -1,95 +1,106 @@
-// Package timing has the durations that depend on each other, each with its reason.
+// Package timing defines the timeouts and intervals that depend on each other, and explains each value.
 package timing
 
 import "time"
 
-// A request gets an answer within five seconds, whatever has become of the stores.
+// Every request gets a response within five seconds, even if Redis or MySQL is unreachable.
 const (
 	maxResponseTime = 5 * time.Second
 
-	// Request is how long a request may wait for the stores. The rest is for reading it and answering.
+	// Request is how long a request may wait for Redis and MySQL in total. The remaining time is for reading the
+	// request and writing the response.
 	Request = maxResponseTime - 500*time.Millisecond
 
-	// RedisIO bounds one read from Redis, or one write.
+	// RedisIO is the timeout for one read from Redis or one write to Redis.
 	RedisIO = 2 * time.Second
 
-	// GateCall bounds a batch of calls to a gate: a moment in line, and the round trip.
+	// GateCall is the timeout for a batch of calls to a gate. It covers a short wait in the batcher's queue, and the
+	// round trip to Redis.
 	GateCall = RedisIO + 500*time.Millisecond
 
-	// BestEffortCall is how long a command waits for a gate that it can do without.
+	// BestEffortCall is the timeout for an optional call to a gate, where the caller can continue without the result.
 	BestEffortCall = 500 * time.Millisecond
 
-	// MySQLAfterGate is what is left of a request's time for MySQL, once the gate has taken all of its own.
+	// MySQLAfterGate is the time that a request has left for MySQL if the call to the gate used its whole timeout.
 	MySQLAfterGate = Request - GateCall
 )
 
-// A door has a receipt in MySQL before it accepts an order, unless MySQL is away.
+// A door writes a receipt to MySQL before it accepts an order, unless MySQL is unreachable.
 const (
-	// ReceiptWrite is how long a door waits for that.
+	// ReceiptWrite is the timeout for writing a receipt.
 	ReceiptWrite = MySQLAfterGate
 
-	// ReceiptRetry is how often a door that holds receipts tries to write them.
+	// ReceiptRetry is how often a door retries writing the receipts that it has buffered in memory.
 	ReceiptRetry = 500 * time.Millisecond
 
-	// GateWarmUp is how long a rebuilt gate stays shut. A receipt that was on its way when Redis lost the gate
-	// has arrived by then, even if it took a second attempt.
+	// GateWarmUp is how long a rebuilt gate waits before it accepts orders. Receipts that were being written when Redis
+	// lost the gate reach MySQL within this time, even if they need one retry.
 	GateWarmUp = ReceiptWrite + 2*ReceiptRetry
 
-	// DrawDelay is how long after its time a draw waits for the receipts of the last who entered.
+	// DrawDelay is how long a draw waits after draw_at, so that the receipts of the last draw entries can reach MySQL.
 	DrawDelay = 200 * time.Millisecond
 
-	// Fsync is how long a door waits for Redis's append-only file while MySQL is away. With appendfsync everysec,
-	// Redis syncs that file once a second.
+	// Fsync is how long a door waits for Redis to sync its append-only file to disk while MySQL is unreachable. With
+	// appendfsync everysec, Redis syncs that file once a second.
 	Fsync = RedisIO - 400*time.Millisecond
 )
 
-// Workers record the receipts that tasks name. The recovery loop records what no task has come for.
+// A worker normally records a receipt when it gets the receipt's task. A periodic recovery job records the receipts
+// whose tasks were lost or delayed.
 const (
-	// Linger bounds how long a task waits before it is recorded, so that later receipts can share its transaction.
+	// Linger is the longest time that a worker delays a task, so that later receipts can be recorded in the same
+	// transaction.
 	Linger = 200 * time.Millisecond
 
-	// OverdueReceipt is the age at which the recovery loop records a receipt.
+	// OverdueReceipt is the age at which the recovery job records a receipt without waiting for its task.
 	OverdueReceipt = time.Second
 
-	// OrphanedReservation is the age at which the recovery loop records a reservation from the gate. Its receipt would have arrived
-	// by then, even if the gate's reply was slow. sale.CloseDelay must be at least as long.
+	// OrphanedReservation is the age at which the recovery job assumes that a reservation has no receipt, and records
+	// it directly from the gate. A receipt would have reached MySQL by then, even after a slow reply from the gate.
+	// sale.CloseDelay must be at least this long.
 	OrphanedReservation = RedisIO + GateWarmUp
 
-	// RetryStuckReceipt is after how long a receipt is tried again if it could not be read or recorded.
+	// RetryStuckReceipt is the delay before a worker retries a receipt that could not be read or recorded.
 	RetryStuckReceipt = 5 * time.Second
 )
 
-// A frozen or cut-off process can hold a sale's lock until MySQL drops its connection.
+// A process that is frozen or has lost its network keeps a sale's lock until MySQL closes the process's connection.
 const (
-	// SessionIdleTimeout is after how long MySQL does that. It counts in whole seconds.
+	// SessionIdleTimeout is the idle time after which MySQL closes a connection and releases its locks. MySQL accepts
+	// only whole seconds.
 	SessionIdleTimeout = 5 * time.Second
 
-	// ReadSessionIdleTimeout is the same for a connection that only reads, and so holds no sale's lock. An audit on a busy
-	// machine may work on one page of its snapshot for longer than [SessionIdleTimeout].
+	// ReadSessionIdleTimeout is the idle timeout for read-only connections, which never lock a sale. It is longer
+	// because an audit on a busy machine may spend more than [SessionIdleTimeout] on one page of its snapshot.
 	ReadSessionIdleTimeout = 30 * time.Second
 
-	// IdleConnection is after how long we close a connection that we do not use, before MySQL would.
+	// IdleConnection is the idle time after which the connection pool closes a connection. It is short enough that the
+	// pool closes the connection before MySQL does.
 	IdleConnection = SessionIdleTimeout - 3*time.Second
 
-	// LockWait outlasts such a hold on the lock.
+	// LockWait is the timeout for getting a sale's lock. It is longer than [SessionIdleTimeout], so that MySQL has time
+	// to release the lock of a frozen process.
 	LockWait = SessionIdleTimeout + 3*time.Second
 
-	// Commit bounds a transaction, and any one statement: the wait for the lock, and the work.
+	// Commit is the timeout for a whole transaction, and also for any single statement. It covers the wait for the lock
+	// and the work itself.
 	Commit = LockWait + 2*time.Second
 
-	// SharedLockWait is the lock wait of a transaction that records several sales. It is the least that MySQL allows.
+	// SharedLockWait is the lock timeout of a transaction that records orders for several sales. It is the lowest value
+	// that MySQL allows.
 	SharedLockWait = time.Second
 
-	// ConnectionLifetime is after how long we replace a connection. After a switchover, a connection that only reads
-	// would otherwise stay with the old server for good.
+	// ConnectionLifetime is the age at which a MySQL connection is replaced. Without this limit, a read-only connection
+	// would stay on the old server forever after a switchover.
 	ConnectionLifetime = 20 * time.Second
 )
 
-// SlowTransaction is how long a transaction may run before the tasks that wait for it go on to other sales. It is
-// several times what a full one takes, and leaves those sales half of the second that they are promised.
+// SlowTransaction is how long a sale's transaction may run before the tasks that wait for it move on to other sales. It
+// is several times the normal duration of a full transaction. It is also under half of the one second by which one sale
+// may delay other sales.
 const SlowTransaction = 400 * time.Millisecond
 
-// TimeSlice is how long a loop works on one sale before it looks again at how things stand.
+// TimeSlice is how long a periodic job works on one sale before it stops and checks again which work is due.
 const TimeSlice = time.Second
 
 // GateCheck is the timeout for checking many gates at once. It is short, so that one slow node of a Redis cluster does
