@@ -150,7 +150,7 @@ func TestBadLinesAndMetadataAreRefusedByName(t *testing.T) {
 
 		`"lines": ` + rig.JSON(rig.Lines("1 adult, 0 child")):       "lines[1].quantity",
 		`"lines": ` + rig.JSON(rig.Lines("1 adult, 2 adult")):       "lines[1].sku repeats lines[0].sku",
-		`"lines": ` + rig.JSON(rig.Lines("10000 adult, 1 child")):   "lines have a quantity of 10001",
+		`"lines": ` + rig.JSON(rig.Lines("10000 adult, 1 child")):   "lines have a total quantity of 10001",
 		`"lines": ` + rig.JSON(rig.Lines("1 a, 1 b, 1 c, 1 child")): "max_lines",
 
 		`"sku": "adult", "metadata": {"size": 42}`:   "metadata.size must be a string",

@@ -181,8 +181,8 @@ func TestWhatIsWrongWithADrawIsNamed(t *testing.T) {
 	create := func(changes ...func(*wire.NewSale)) rig.Reply {
 		return shop.Admin.Do("POST /v1/sales", rig.JSON(rig.NewSale(1, changes...)))
 	}
-	create(rig.DrawIn(2*time.Hour)).Is("invalid_request").Says("draw_at", "window")
-	create(rig.DrawIn(-2*time.Hour)).Is("invalid_request").Says("draw_at", "window")
+	create(rig.DrawIn(2*time.Hour)).Is("invalid_request").Says("draw_at", "before ends_at")
+	create(rig.DrawIn(-2*time.Hour)).Is("invalid_request").Says("draw_at", "after starts_at")
 	create(rig.DrawIn(time.Minute), rig.Limit(0)).Is("invalid_request").Says("draw_at", "limit_per_buyer")
 	create(rig.Limit(1)).Is("201")
 	shop.Anyone.Get(drawPath).Is("draw_not_found")

@@ -34,7 +34,7 @@ func TestAnOrderWaitsAndIsServedAtThePriceAtWhichItJoined(t *testing.T) {
 	shop.Admin.Get("/v1/sales/kicks").Has(`{"totals": {"waiting": 2}, "items": [{"waiting": 2}]}`)
 	rig.Equal(t, "rows in orders", shop.Count(`SELECT COUNT(*) FROM orders`), 1)
 	shop.Pay(cat.ID, "early").Is("200").Has(`{"payment": {"status": "refund_due", "reason": "waiting"}}`)
-	shop.Change(`{"waiting_list": false}`).Is("wrong_status").Says("2 orders wait")
+	shop.Change(`{"waiting_list": false}`).Is("wrong_status").Says("2 orders are waiting")
 
 	shop.Admin.Do("PATCH /v1/sales/kicks/items/shoe", `{"price_minor": 1}`).Is("200")
 	freed := time.Now()
@@ -116,7 +116,7 @@ func TestALatePaymentOrAChangeDoesNotJumpTheLine(t *testing.T) {
 	shop = shop.Start(rig.NoWorker)
 	shop.Change(`{"paused": false}`).Is("200")
 	shop.Pay(late.ID, "ch_late").Is("200").Has(`{"payment": {"status": "refund_due", "reason": "late"}}`)
-	shop.Amend(holder, "2 shoe").Is("sold_out").Says("those who wait")
+	shop.Amend(holder, "2 shoe").Is("sold_out").Says("orders on the waiting list")
 	shop.Start().Await(waiting.ID, sale.Unpaid)
 	rig.Equal(t, "audit", shop.Audit(), "")
 }

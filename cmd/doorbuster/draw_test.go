@@ -46,8 +46,8 @@ func TestAnyoneCanCheckADrawAndOneWrongByteShows(t *testing.T) {
 	forged := drawn.Draw
 	forged.Secret = otherDigit(forged.Secret, 63)
 	term.run("draw verify "+publish(t, drawn.Draw, list), 0)
-	term.run("draw verify "+publish(t, forged, list), exitFailed, "not the commitment")
-	term.run("draw verify "+publish(t, drawn.Draw, otherDigit(list, 40)), exitFailed, "not list_sha256")
+	term.run("draw verify "+publish(t, forged, list), exitFailed, "not match commitment")
+	term.run("draw verify "+publish(t, drawn.Draw, otherDigit(list, 40)), exitFailed, "not match list_sha256")
 }
 
 // publish serves a draw and its list, and returns the draw's URL.
