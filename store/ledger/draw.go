@@ -15,23 +15,23 @@ import (
 )
 
 // loadDrawKeys makes the keys, if the sale has never had a draw.
-func (w *work) loadDrawKeys(ctx context.Context) error {
-	keys := &w.set.DrawKeys
+func (b *saleBatch) loadDrawKeys(ctx context.Context) error {
+	keys := &b.set.DrawKeys
 	var secret, lotKey []byte
 	const query = `SELECT secret, lot_key FROM draw_keys WHERE sale_id = ?`
-	err := w.tx.QueryRowContext(ctx, query, w.sale.id).Scan(&secret, &lotKey)
-	if errors.Is(err, sql.ErrNoRows) && w.sale.Draw.Commitment == "" {
+	err := b.tx.QueryRowContext(ctx, query, b.sale.id).Scan(&secret, &lotKey)
+	if errors.Is(err, sql.ErrNoRows) && b.sale.Draw.Commitment == "" {
 		rand.Read(keys.Secret[:])
 		rand.Read(keys.LotKey[:])
 		const add = `INSERT INTO draw_keys (sale_id, secret, lot_key) VALUES (?, ?, ?)`
-		_, err = w.tx.ExecContext(ctx, add, w.sale.id, keys.Secret[:], keys.LotKey[:])
+		_, err = b.tx.ExecContext(ctx, add, b.sale.id, keys.Secret[:], keys.LotKey[:])
 		return err
 	}
 	if err != nil {
 		return fmt.Errorf("reading the draw's keys: %w", err)
 	}
-	if commitment := w.sale.Draw.Commitment; commitment != "" && sale.HashOf(secret) != commitment {
-		return codec.Unreadable("the secret of "+w.sale.Slug, codec.ErrMalformed)
+	if commitment := b.sale.Draw.Commitment; commitment != "" && sale.HashOf(secret) != commitment {
+		return codec.Unreadable("the secret of "+b.sale.Slug, codec.ErrMalformed)
 	}
 	copy(keys.Secret[:], secret)
 	copy(keys.LotKey[:], lotKey)
@@ -63,14 +63,14 @@ func (l *Reader) ScanDrawEntries(ctx context.Context, slug string, visit func(Dr
 	}
 	const pageSize = 20_000
 	for done := int64(0); done < last; done += pageSize {
-		if err := scanEntered(ctx, tx, s, done, min(done+pageSize, last), visit); err != nil {
+		if err := scanDrawPage(ctx, tx, s, done, min(done+pageSize, last), visit); err != nil {
 			return sale.Sale{}, fmt.Errorf("reading the entrants of %s: %w", slug, err)
 		}
 	}
 	return s.Sale, nil
 }
 
-func scanEntered(ctx context.Context, tx *sqlx.Tx, s storedSale, after, last int64, visit func(DrawEntry)) error {
+func scanDrawPage(ctx context.Context, tx *sqlx.Tx, s storedSale, after, last int64, visit func(DrawEntry)) error {
 	const query = `SELECT id, lot, chances, joined FROM waiting_orders /*! FORCE INDEX (PRIMARY) */
 		WHERE sale_id = ? AND n > ? AND n <= ? AND created_at < ? AND place = ? AND lot <> ''`
 	rows, err := tx.QueryContext(ctx, query, s.id, after, last, s.DrawAt, sale.NoPlace)
@@ -111,7 +111,7 @@ func (l *Ledger) StoreList(ctx context.Context, slug, hash string, text []byte) 
 			args = append(args, s.id, hash, part, body)
 			part++
 		}
-		query := `REPLACE INTO draw_lists (sale_id, hash, part, body) VALUES ` + repeat(marks(4), ",", part-firstPart)
+		query := `REPLACE INTO draw_lists (sale_id, hash, part, body) VALUES ` + repeat(placeholders(4), ",", part-firstPart)
 		if _, err := l.db.ExecContext(ctx, query, args...); err != nil {
 			return fmt.Errorf("storing the list of %s: %w", slug, err)
 		}

@@ -16,9 +16,9 @@ import (
 
 // One read of the journal is bounded by entries and by bytes, apart from its first entry.
 const (
-	entriesAtOnce = 64
-	usualEntry    = 64 << 10
-	bytesAtOnce   = entriesAtOnce * usualEntry
+	maxEntriesPerRead = 64
+	maxInlineBody     = 64 << 10
+	maxBytesPerRead   = maxEntriesPerRead * maxInlineBody
 )
 
 // entryRow is a row of journal.
@@ -56,19 +56,19 @@ type sizedEntry struct {
 	Size int `db:"size"`
 }
 
-// selectEntries may stop short, at [bytesAtOnce]. With the error of an entry that cannot be read, it returns
+// selectEntries may stop short, at [maxBytesPerRead]. With the error of an entry that cannot be read, it returns
 // those before it.
-func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, rest string, args ...any) ([]sale.Entry, error) {
+func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, clause string, args ...any) ([]sale.Entry, error) {
 	var rows []sizedEntry
 	query := `SELECT sale_id, seq, token, follows, at, LENGTH(body) AS size,
-		CASE WHEN LENGTH(body) <= ? THEN body END AS body FROM journal WHERE sale_id = ` + saleID + ` AND ` + rest
-	if err := sqlx.SelectContext(ctx, q, &rows, query, append(arguments{usualEntry, slug}, args...)...); err != nil {
+		CASE WHEN LENGTH(body) <= ? THEN body END AS body FROM journal WHERE sale_id = ` + saleID + ` AND ` + clause
+	if err := sqlx.SelectContext(ctx, q, &rows, query, append(arguments{maxInlineBody, slug}, args...)...); err != nil {
 		return nil, fmt.Errorf("reading the journal of %s: %w", slug, err)
 	}
-	rows = rows[:batch.Fit(rows, bytesAtOnce, func(row *sizedEntry) int { return row.Size })]
+	rows = rows[:batch.Fit(rows, maxBytesPerRead, func(row *sizedEntry) int { return row.Size })]
 	entries := make([]sale.Entry, 0, len(rows))
 	for _, row := range rows {
-		if row.Size > usualEntry {
+		if row.Size > maxInlineBody {
 			const large = `SELECT body FROM journal WHERE sale_id = ? AND seq = ?`
 			if err := sqlx.GetContext(ctx, q, &row.Body, large, row.SaleID, row.Seq); err != nil {
 				return nil, fmt.Errorf("reading the journal of %s: %w", slug, err)
@@ -99,7 +99,7 @@ func entriesAfter(ctx context.Context, q sqlx.QueryerContext, slug string, seq i
 
 // Entries returns the next few entries after seq, and none at the journal's end.
 func (l *Reader) Entries(ctx context.Context, slug string, seq int64) ([]sale.Entry, error) {
-	return entriesAfter(ctx, l.db, slug, seq, entriesAtOnce)
+	return entriesAfter(ctx, l.db, slug, seq, maxEntriesPerRead)
 }
 
 // HasEntry reports whether the position is in the sale's journal. Before it says no, it waits for any

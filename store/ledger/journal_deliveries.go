@@ -33,11 +33,11 @@ type Delivery struct {
 	Sending  int // events after that in the request that is in hand, or that has failed; 0 if there is none
 	Failures int // in a row
 
-	ledger *Ledger
-	slug   string
-	saleID int64 // as a subquery of an UPDATE, finding it could wait for the sale's lock
-	sender string
-	skew   time.Duration // of the database's clock, by which every worker reads a lease
+	ledger    *Ledger
+	slug      string
+	saleID    int64 // as a subquery of an UPDATE, finding it could wait for the sale's lock
+	sender    string
+	clockSkew time.Duration // of the database's clock, by which every worker reads a lease
 }
 
 // ErrLeaseTaken says that another sender has the turn.
@@ -49,7 +49,7 @@ func (l *Ledger) ClaimDelivery(ctx context.Context, slug string, lease time.Dura
 	if err != nil {
 		return nil, err
 	}
-	d := &Delivery{ledger: l, slug: slug, saleID: s.id, sender: rand.Text(), skew: time.Until(s.readAt)}
+	d := &Delivery{ledger: l, slug: slug, saleID: s.id, sender: rand.Text(), clockSkew: time.Until(s.readAt)}
 	now := s.readAt
 	const claim = `UPDATE deliveries SET sender = ?, busy_until = ?
 		WHERE sale_id = ? AND (busy_until IS NULL OR busy_until <= ?)`
@@ -74,7 +74,7 @@ func (d *Delivery) Save(ctx context.Context, busy time.Duration) error {
 }
 
 // Now returns the time by the database's clock.
-func (d *Delivery) Now() time.Time { return time.Now().UTC().Add(d.skew) }
+func (d *Delivery) Now() time.Time { return time.Now().UTC().Add(d.clockSkew) }
 
 // Finish ends the turn. If the sale has nothing after Sent, it is marked as delivered until it next changes. That
 // does not wait for the sale's lock: a sale that is locked is about to change anyway.
@@ -123,8 +123,8 @@ func (l *Reader) WebhookUsed(ctx context.Context) (used bool, err error) {
 const firstUndelivered = `JOIN journal j ON j.sale_id = d.sale_id
 	AND j.seq = CASE WHEN d.remaining > 0 THEN d.seq ELSE d.seq + 1 END`
 
-// senderGone is after how long without an attempt we take it that no worker has a webhook any more.
-const senderGone = 2 * time.Minute
+// webhookIdleTimeout is after how long without an attempt we take it that no worker has a webhook any more.
+const webhookIdleTimeout = 2 * time.Minute
 
 // WebhookLag returns the age of the oldest event that workers are trying to send. With no webhook nobody
 // tries, and it is 0.
@@ -136,7 +136,7 @@ func (l *Reader) WebhookLag(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	var oldest []time.Time
-	if err := l.reads.SelectContext(ctx, &oldest, query, now.Add(-senderGone)); err != nil {
+	if err := l.reads.SelectContext(ctx, &oldest, query, now.Add(-webhookIdleTimeout)); err != nil {
 		return 0, err
 	}
 	if len(oldest) == 0 {
@@ -151,7 +151,7 @@ func (l *Reader) WebhookLag(ctx context.Context) (time.Duration, error) {
 func (l *Reader) OldestUndelivered(ctx context.Context, s ScheduledSale, hasWebhook bool) (time.Time, error) {
 	const query = `SELECT j.at FROM deliveries d ` + firstUndelivered + ` WHERE d.sale_id = ? AND (? OR busy_until > ?)`
 	var oldest []time.Time
-	err := l.db.SelectContext(ctx, &oldest, query, s.id, hasWebhook && !s.Rehearsal, s.Now.Add(-senderGone))
+	err := l.db.SelectContext(ctx, &oldest, query, s.id, hasWebhook && !s.Rehearsal, s.Now.Add(-webhookIdleTimeout))
 	if err != nil {
 		return time.Time{}, fmt.Errorf("reading the webhook's cursor of %s: %w", s.Slug, err)
 	}

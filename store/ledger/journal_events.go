@@ -31,7 +31,7 @@ func (l *Reader) Events(
 
 	page := eventPage{cursor: after, limit: limit}
 	// An entry may hold one change or hundreds, so the reads start small and grow.
-	for size := 2; !page.full(); size = min(2*size, entriesAtOnce) {
+	for size := 2; !page.full(); size = min(2*size, maxEntriesPerRead) {
 		entries, err := entriesAfter(ctx, l.reads, slug, page.finishedSeq(), size)
 		if err != nil && len(page.events) == 0 {
 			return nil, after, err
@@ -43,7 +43,7 @@ func (l *Reader) Events(
 			return nil, after, err
 		}
 		if !page.full() && entries[len(entries)-1].HasNoEvents() {
-			if page.cursor.Position, err = l.endOfSilence(ctx, s, page.cursor.Position); err != nil {
+			if page.cursor.Position, err = l.skipEntriesWithoutEvents(ctx, s, page.cursor.Position); err != nil {
 				return nil, after, err
 			}
 		}
@@ -54,9 +54,9 @@ func (l *Reader) Events(
 	return page.events, page.cursor, nil
 }
 
-// endOfSilence returns the last of the entries without events that follow one. A draw writes thousands, and none
+// skipEntriesWithoutEvents returns the last of the entries without events that follow one. A draw writes thousands, and none
 // of them need be read.
-func (l *Reader) endOfSilence(ctx context.Context, s storedSale, from sale.Position) (end sale.Position, err error) {
+func (l *Reader) skipEntriesWithoutEvents(ctx context.Context, s storedSale, from sale.Position) (end sale.Position, err error) {
 	if from.Seq >= s.Head.Seq {
 		return from, nil
 	}

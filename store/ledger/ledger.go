@@ -77,17 +77,17 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 		return nil, fmt.Errorf("choosing the character set: %w", err)
 	}
 
-	bounded := config.Clone()
-	bounded.ReadTimeout = timing.Commit
-	bounded.WriteTimeout = timing.Commit
-	connector, err := mysql.NewConnector(bounded)
+	withTimeouts := config.Clone()
+	withTimeouts.ReadTimeout = timing.Commit
+	withTimeouts.WriteTimeout = timing.Commit
+	connector, err := mysql.NewConnector(withTimeouts)
 	if err != nil {
 		return nil, ErrBadDSN
 	}
 	return &Ledger{
 		Reader: Reader{
-			db:             pool(sessions{connector, timing.SessionIdleTimeout, timing.LockWait}, commandConns),
-			reads:          pool(sessions{connector, timing.ReadSessionIdleTimeout, timing.LockWait}, readConns),
+			db:             newPool(sessionConnector{connector, timing.SessionIdleTimeout, timing.LockWait}, commandConns),
+			reads:          newPool(sessionConnector{connector, timing.ReadSessionIdleTimeout, timing.LockWait}, readConns),
 			forUpdate:      ` FOR UPDATE`,
 			skipLocked:     ` FOR UPDATE SKIP LOCKED`,
 			nowMillis:      `TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000`,
@@ -95,8 +95,8 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 			OnLaterVersion: func() {},
 			GateNow:        time.Now,
 		},
-		receipts: pool(sessions{connector, timing.SessionIdleTimeout, timing.LockWait}, receiptConns),
-		shared:   pool(sessions{connector, timing.SessionIdleTimeout, timing.SharedLockWait}, sharedConns),
+		receipts: newPool(sessionConnector{connector, timing.SessionIdleTimeout, timing.LockWait}, receiptConns),
+		shared:   newPool(sessionConnector{connector, timing.SessionIdleTimeout, timing.SharedLockWait}, sharedConns),
 		migrate:  func(ctx context.Context) error { return migrateMySQL(ctx, config) },
 	}, nil
 }
@@ -120,7 +120,7 @@ func OpenSQLite(db *sql.DB, log *slog.Logger) *Ledger {
 	}
 }
 
-func pool(c driver.Connector, size int) *sqlx.DB {
+func newPool(c driver.Connector, size int) *sqlx.DB {
 	db := sqlx.NewDb(sql.OpenDB(c), "mysql")
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
@@ -129,14 +129,14 @@ func pool(c driver.Connector, size int) *sqlx.DB {
 	return db
 }
 
-// sessions prepares each new connection.
-type sessions struct {
+// sessionConnector prepares each new connection.
+type sessionConnector struct {
 	driver.Connector
-	silence  time.Duration // between statements, after which MySQL drops the connection
-	lockWait time.Duration
+	idleTimeout time.Duration // between statements, after which MySQL drops the connection
+	lockWait    time.Duration
 }
 
-func (s sessions) Connect(ctx context.Context) (driver.Conn, error) {
+func (s sessionConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := s.Connector.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -148,7 +148,7 @@ func (s sessions) Connect(ctx context.Context) (driver.Conn, error) {
 	const timeouts = `SET autocommit = 1, wait_timeout = %[1]d, net_read_timeout = %[2]d, net_write_timeout = %[2]d,
 		innodb_lock_wait_timeout = %[3]d`
 	for _, statement := range []string{
-		fmt.Sprintf(timeouts, s.silence/time.Second, timing.SessionIdleTimeout/time.Second, s.lockWait/time.Second),
+		fmt.Sprintf(timeouts, s.idleTimeout/time.Second, timing.SessionIdleTimeout/time.Second, s.lockWait/time.Second),
 		// The sale's lock already orders its writers. This level takes no gap
 		// locks, through which neighbouring sales could deadlock.
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",

@@ -16,7 +16,7 @@ import (
 // orders that had the buyer.
 func (l *Ledger) Erase(ctx context.Context, slug, buyer string) (ids []sale.OrderID, err error) {
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
-		s, err := l.lock(ctx, tx, slug)
+		s, err := l.lockSale(ctx, tx, slug)
 		if err != nil {
 			return err
 		}
@@ -24,7 +24,7 @@ func (l *Ledger) Erase(ctx context.Context, slug, buyer string) (ids []sale.Orde
 		if err != nil {
 			return err
 		}
-		found = onlyOf(buyer, found)
+		found = filterByBuyer(buyer, found)
 		if ids, err = eraseRows(ctx, tx, s, found); err != nil {
 			return err
 		}
@@ -54,8 +54,8 @@ func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedO
 		ids = append(ids, r.ID)
 	}
 	for table, erased := range rows {
-		u := updating{table: table, saleID: s.id, key: "n", columns: []string{"buyer", "details", "metadata"}}
-		if err := update(ctx, tx, u, erased); err != nil {
+		spec := updateSpec{table: table, saleID: s.id, key: "n", columns: []string{"buyer", "details", "metadata"}}
+		if err := update(ctx, tx, spec, erased); err != nil {
 			return nil, err
 		}
 	}

@@ -15,8 +15,8 @@ import (
 func ordersByID(ctx context.Context, q sqlx.QueryerContext, tables []string, ids []sale.OrderID) ([]RecordedOrder, error) {
 	var all []RecordedOrder
 	for chunk := range slices.Chunk(ids, maxRows) {
-		where := `id IN ` + marks(len(chunk))
-		query := orderQuery{tables: tables, index: "by_id", where: where, args: withList(nil, chunk)}
+		where := `id IN ` + placeholders(len(chunk))
+		query := orderQuery{tables: tables, index: "by_id", where: where, args: withStrings(nil, chunk)}
 		found, err := selectOrders(ctx, q, query)
 		if err != nil {
 			return nil, err
@@ -84,7 +84,7 @@ func (l *Reader) BuyerOrders(ctx context.Context, slug, buyer string) ([]sale.Or
 	if err != nil {
 		return nil, err
 	}
-	found = onlyOf(buyer, found)
+	found = filterByBuyer(buyer, found)
 	slices.SortFunc(found, byNumber)
 	return PlainOrders(found[max(0, len(found)-MaxListed):])
 }
@@ -107,8 +107,8 @@ func prefixesOf(slug string, buyers []string) []string {
 	return prefixes
 }
 
-// onlyOf drops the orders of other buyers whose ids begin alike.
-func onlyOf(buyer string, found []RecordedOrder) []RecordedOrder {
+// filterByBuyer drops the orders of other buyers whose ids begin alike.
+func filterByBuyer(buyer string, found []RecordedOrder) []RecordedOrder {
 	return slices.DeleteFunc(found, func(r RecordedOrder) bool { return r.Buyer != buyer })
 }
 

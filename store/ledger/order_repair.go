@@ -29,7 +29,7 @@ func (l *Ledger) RepairRows(ctx context.Context, slug string) error {
 // repairRow needs no lock, since no command changes a damaged order.
 func (l *Ledger) repairRow(ctx context.Context, s storedSale, o RecordedOrder) error {
 	var latest sale.Change
-	err := l.walkBack(ctx, o.ID, o.Entry, func(step HistoryStep) bool {
+	err := l.walkHistory(ctx, o.ID, o.Entry, func(step HistoryStep) bool {
 		latest = step.Change
 		return false
 	})

@@ -170,13 +170,13 @@ func selectOrders(ctx context.Context, q sqlx.QueryerContext, query orderQuery) 
 		}
 	}
 	if len(query.tables) > 1 && query.tables[0] == waitingTable {
-		return withoutMoved(all), nil
+		return dropStaleWaiting(all), nil
 	}
 	return all, nil
 }
 
-// withoutMoved drops the older copy of each order that stopped waiting between the reads of two tables.
-func withoutMoved(found []RecordedOrder) []RecordedOrder {
+// dropStaleWaiting drops the older copy of each order that stopped waiting between the reads of two tables.
+func dropStaleWaiting(found []RecordedOrder) []RecordedOrder {
 	moved := map[sale.OrderID]bool{}
 	for i := range found {
 		if found[i].Status != sale.Waiting {

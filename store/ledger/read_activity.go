@@ -14,7 +14,7 @@ func (l *Reader) Log(ctx context.Context, slug string, before int64) ([]sale.Ent
 	if _, err := l.findSale(ctx, l.reads, slug); err != nil {
 		return nil, err
 	}
-	return selectEntries(ctx, l.reads, slug, `admin = 1 AND seq < ? ORDER BY seq DESC LIMIT ?`, before, entriesAtOnce)
+	return selectEntries(ctx, l.reads, slug, `admin = 1 AND seq < ? ORDER BY seq DESC LIMIT ?`, before, maxEntriesPerRead)
 }
 
 // IsBlocked reports whether a buyer is, in that sale.
@@ -48,11 +48,11 @@ func (l *Reader) OrderRate(ctx context.Context, slug string, seconds int) (Order
 		return OrderRate{}, err
 	}
 	span := time.Duration(seconds-1) * time.Second
-	end, err := l.endOfPace(ctx, s)
+	end, err := l.endOfRateWindow(ctx, s)
 	if err != nil {
 		return OrderRate{}, fmt.Errorf("reading the pace of %s: %w", slug, err)
 	}
-	pace := OrderRate{From: end.Add(-span), Orders: make([]int64, seconds)}
+	rate := OrderRate{From: end.Add(-span), Orders: make([]int64, seconds)}
 
 	const query = `SELECT SUBSTR(at, 1, 19) AS tick, SUM(created) AS orders FROM journal /*! FORCE INDEX (by_time) */
 		WHERE sale_id = ? AND at >= ? AND at < ? GROUP BY tick`
@@ -60,7 +60,7 @@ func (l *Reader) OrderRate(ctx context.Context, slug string, seconds int) (Order
 		Tick   string
 		Orders int64
 	}
-	if err := l.reads.SelectContext(ctx, &sums, query, s.id, pace.From, end.Add(time.Second)); err != nil {
+	if err := l.reads.SelectContext(ctx, &sums, query, s.id, rate.From, end.Add(time.Second)); err != nil {
 		return OrderRate{}, fmt.Errorf("reading the pace of %s: %w", slug, err)
 	}
 	for _, sum := range sums {
@@ -68,13 +68,13 @@ func (l *Reader) OrderRate(ctx context.Context, slug string, seconds int) (Order
 		if err != nil {
 			return OrderRate{}, err
 		}
-		pace.Orders[at.Sub(pace.From)/time.Second] = sum.Orders
+		rate.Orders[at.Sub(rate.From)/time.Second] = sum.Orders
 	}
-	return pace, nil
+	return rate, nil
 }
 
-// endOfPace returns this second or, if the sale has ended, the second of its last order.
-func (l *Reader) endOfPace(ctx context.Context, s storedSale) (time.Time, error) {
+// endOfRateWindow returns this second or, if the sale has ended, the second of its last order.
+func (l *Reader) endOfRateWindow(ctx context.Context, s storedSale) (time.Time, error) {
 	const query = `SELECT at FROM journal /*! FORCE INDEX (by_time) */
 		WHERE sale_id = ? AND created > 0 ORDER BY at DESC LIMIT 1`
 	var latest []time.Time

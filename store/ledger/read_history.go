@@ -17,18 +17,18 @@ type HistoryStep struct {
 
 // History returns an order's latest changes, oldest first.
 func (l *Reader) History(ctx context.Context, o RecordedOrder) (history []HistoryStep, err error) {
-	const most = 200
-	err = l.walkBack(ctx, o.ID, o.Entry, func(step HistoryStep) bool {
+	const limit = 200
+	err = l.walkHistory(ctx, o.ID, o.Entry, func(step HistoryStep) bool {
 		history = append(history, step)
-		return len(history) < most
+		return len(history) < limit
 	})
 	slices.Reverse(history)
 	return history, err
 }
 
-// walkBack visits an order's changes from its last in that entry, for as long as visit asks for more. Each
+// walkHistory visits an order's changes from its last in that entry, for as long as visit asks for more. Each
 // change names the entry of the one before, so it reads only the entries that concern the order.
-func (l *Reader) walkBack(ctx context.Context, id sale.OrderID, seq int64, visit func(HistoryStep) (more bool)) error {
+func (l *Reader) walkHistory(ctx context.Context, id sale.OrderID, seq int64, visit func(HistoryStep) (more bool)) error {
 	for seq > 0 {
 		entries, err := entriesAfter(ctx, l.reads, id.Sale(), seq-1, 1)
 		if err != nil || len(entries) == 0 {
@@ -50,7 +50,7 @@ func (l *Reader) walkBack(ctx context.Context, id sale.OrderID, seq int64, visit
 
 // keptMetadata finds in the journal the metadata that a change has kept.
 func (l *Reader) keptMetadata(ctx context.Context, c sale.Change) (metadata sale.Metadata, err error) {
-	err = l.walkBack(ctx, c.Order.ID, c.Previous, func(step HistoryStep) bool {
+	err = l.walkHistory(ctx, c.Order.ID, c.Previous, func(step HistoryStep) bool {
 		if step.Order.Version < c.Order.Version {
 			metadata = step.Order.Metadata
 		}

@@ -24,7 +24,7 @@ func (l *Reader) ByBuyer(ctx context.Context, sales []sale.Sale, buyer string) (
 	if err != nil {
 		return nil, err
 	}
-	return PlainOrders(onlyOf(buyer, found))
+	return PlainOrders(filterByBuyer(buyer, found))
 }
 
 // FindByReference returns the orders that have a payment with this reference.
@@ -76,6 +76,6 @@ func (l *Reader) WithRefundsDue(ctx context.Context, slug string, limit int) ([]
 			}
 		}
 	}
-	due = withoutMoved(due)
+	due = dropStaleWaiting(due)
 	return PlainOrders(due[:min(limit, len(due))])
 }

@@ -57,7 +57,7 @@ func (l *Reader) beginSnapshot(ctx context.Context) (*sqlx.Tx, error) {
 
 // Entries returns the next few entries after seq.
 func (s *Snapshot) Entries(ctx context.Context, seq int64) ([]sale.Entry, error) {
-	return entriesAfter(ctx, s.tx, s.Sale.Slug, seq, entriesAtOnce)
+	return entriesAfter(ctx, s.tx, s.Sale.Slug, seq, maxEntriesPerRead)
 }
 
 // Scan visits the orders, a page at a time.

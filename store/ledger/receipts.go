@@ -28,10 +28,10 @@ func NewReceipt(id string, orders []sale.Order) Receipt {
 
 // Weight returns as how many commands recording some orders counts. Large orders count once more for each KiB, so that
 // a backlog of them does not hold the sale's lock for long.
-func Weight(orders, size int) int { return orders + max(0, size-orders*usualOrder)/1024 }
+func Weight(orders, size int) int { return orders + max(0, size-orders*baseOrderSize)/1024 }
 
-// usualOrder is the size in bytes up to which an order counts as one command.
-const usualOrder = 256
+// baseOrderSize is the size in bytes up to which an order counts as one command.
+const baseOrderSize = 256
 
 func (r *Receipt) size() int { return len(r.Body) }
 
@@ -49,7 +49,7 @@ func (r Receipt) Read() ([]sale.Order, error) {
 
 // WriteReceipts adds the receipts. After an error it is safe to write them again.
 func (l *Ledger) WriteReceipts(ctx context.Context, receipts []Receipt) error {
-	for chunk := range statements(receipts, maxRows) {
+	for chunk := range splitRows(receipts, maxRows) {
 		var args arguments
 		for _, r := range chunk {
 			args = append(args, r.Sale, r.ID, r.Orders, r.Size, r.Body)

@@ -34,8 +34,8 @@ func (l *Reader) Inboxes(ctx context.Context, slugs []string) (inboxes []Inbox, 
 	for chunk := range slices.Chunk(slugs, maxRows) {
 		var rows []Inbox
 		query := `SELECT slug, MIN(id) AS first, MAX(id) AS last, COUNT(*) AS receipts, SUM(orders) AS orders,
-			SUM(size) AS size FROM receipts WHERE slug IN ` + marks(len(chunk)) + ` AND problem = '' GROUP BY slug`
-		if err := l.db.SelectContext(ctx, &rows, query, withList(nil, chunk)...); err != nil {
+			SUM(size) AS size FROM receipts WHERE slug IN ` + placeholders(len(chunk)) + ` AND problem = '' GROUP BY slug`
+		if err := l.db.SelectContext(ctx, &rows, query, withStrings(nil, chunk)...); err != nil {
 			return nil, fmt.Errorf("reading receipts: %w", err)
 		}
 		inboxes = append(inboxes, rows...)
@@ -46,12 +46,12 @@ func (l *Reader) Inboxes(ctx context.Context, slugs []string) (inboxes []Inbox, 
 // FindReceipts returns the named receipts that still exist. A receipt that is stuck has its problem, and any
 // other has "". Names with the same id should be next to each other.
 func (l *Reader) FindReceipts(ctx context.Context, names []ReceiptName) (problems map[ReceiptName]string, err error) {
-	keys := make([]pair[string], len(names))
+	keys := make([]rowKey[string], len(names))
 	for i, name := range names {
-		keys[i] = pair[string]{name.ID, name.Sale}
+		keys[i] = rowKey[string]{name.ID, name.Sale}
 	}
 	problems = map[ReceiptName]string{}
-	for where, args := range matching("id", "slug", keys) {
+	for where, args := range keyConditions("id", "slug", keys) {
 		var rows []struct {
 			ReceiptName
 			Problem string
@@ -83,10 +83,10 @@ type Recording struct {
 // RecordReceipts records a sale's oldest receipts, up to that weight. It waits for the sale's lock. If another
 // process has recorded the named receipt meanwhile, it leaves the later receipts to their own tasks.
 func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWeight int) (r Recording, err error) {
-	var opened openedReceipts
+	var decoded decodedReceipts
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
 		r = Recording{}
-		s, err := l.lock(ctx, tx, through.Sale)
+		s, err := l.lockSale(ctx, tx, through.Sale)
 		if err != nil {
 			return err
 		}
@@ -108,19 +108,19 @@ func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWei
 		if i := slices.IndexFunc(sizes, func(r Receipt) bool { return r.ID > receipts[len(receipts)-1].ID }); i >= 0 {
 			r.Next = sizes[i].ID
 		}
-		opened = open(receipts)
-		if r.Commit, err = l.runAlone(ctx, tx, s, opened.commands); err != nil {
+		decoded = decodeReceipts(receipts)
+		if r.Commit, err = l.runOneSale(ctx, tx, s, decoded.commands); err != nil {
 			return err
 		}
-		return l.removeOrMarkReceipts(ctx, tx, opened.outcomes(r.Results))
+		return l.removeOrMarkReceipts(ctx, tx, decoded.outcomes(r.Results))
 	})
 	switch {
 	case errors.Is(err, sale.ErrSaleNotFound):
 		_, err = l.db.ExecContext(ctx, `DELETE FROM receipts WHERE slug = ? AND id <= ?`, through.Sale, through.ID)
-	case refused(err) || unlisted(err):
+	case isRowRefusal(err) || mayBeRowRefusal(err):
 		r.Split = true
-		if r.Commit, err = l.Commit(ctx, through.Sale, opened.commands); err == nil {
-			err = l.removeOrMarkReceipts(ctx, l.db, opened.outcomes(r.Results))
+		if r.Commit, err = l.Commit(ctx, through.Sale, decoded.commands); err == nil {
+			err = l.removeOrMarkReceipts(ctx, l.db, decoded.outcomes(r.Results))
 		}
 	}
 	return r, err
@@ -143,8 +143,8 @@ func (l *Ledger) RecordTogether(ctx context.Context, inboxes []Inbox) (r SharedR
 		limit += 2 * inbox.Receipts
 	}
 	r.Locked = map[string]bool{}
-	err = attempt(ctx, l.shared, func(tx *sqlx.Tx) error {
-		sales, err := l.listStored(ctx, tx, `slug IN `+marks(len(slugs))+l.skipLocked, withList(nil, slugs)...)
+	err = transactOnce(ctx, l.shared, func(tx *sqlx.Tx) error {
+		sales, err := l.listStored(ctx, tx, `slug IN `+placeholders(len(slugs))+l.skipLocked, withStrings(nil, slugs)...)
 		if err != nil || len(sales) == 0 {
 			return err
 		}
@@ -169,11 +169,11 @@ func (l *Ledger) recordAll(ctx context.Context, tx *sqlx.Tx, sales []storedSale,
 		bySale[r.Sale] = append(bySale[r.Sale], r)
 	}
 	t := newTransaction(tx)
-	var opened []openedReceipts
+	var decoded []decodedReceipts
 	for _, s := range sales {
 		if len(bySale[s.Slug]) > 0 {
-			opened = append(opened, open(bySale[s.Slug]))
-			t.add(s, opened[len(opened)-1].commands)
+			decoded = append(decoded, decodeReceipts(bySale[s.Slug]))
+			t.add(s, decoded[len(decoded)-1].commands)
 		}
 	}
 	commits, err := l.run(ctx, t)
@@ -182,7 +182,7 @@ func (l *Ledger) recordAll(ctx context.Context, tx *sqlx.Tx, sales []storedSale,
 	}
 	var outcomes []receiptOutcome
 	for i := range commits {
-		outcomes = append(outcomes, opened[i].outcomes(commits[i].Results)...)
+		outcomes = append(outcomes, decoded[i].outcomes(commits[i].Results)...)
 	}
 	return commits, l.removeOrMarkReceipts(ctx, tx, outcomes)
 }
@@ -190,9 +190,9 @@ func (l *Ledger) recordAll(ctx context.Context, tx *sqlx.Tx, sales []storedSale,
 // selectReceipts returns some columns of the sales' first receipts that are not stuck.
 func selectReceipts(ctx context.Context, tx *sqlx.Tx, columns string, slugs []string, limit int) ([]Receipt, error) {
 	var receipts []Receipt
-	query := `SELECT ` + columns + ` FROM receipts WHERE slug IN ` + marks(len(slugs)) +
+	query := `SELECT ` + columns + ` FROM receipts WHERE slug IN ` + placeholders(len(slugs)) +
 		` AND problem = '' ORDER BY slug, id LIMIT ?`
-	if err := tx.SelectContext(ctx, &receipts, query, append(withList(nil, slugs), limit)...); err != nil {
+	if err := tx.SelectContext(ctx, &receipts, query, append(withStrings(nil, slugs), limit)...); err != nil {
 		return nil, fmt.Errorf("reading receipts: %w", err)
 	}
 	return receipts, nil
@@ -205,13 +205,13 @@ type receiptOutcome struct {
 	problem error
 }
 
-// openedReceipts is one sale's receipts, and the commands that record their orders.
-type openedReceipts struct {
+// decodedReceipts is one sale's receipts, and the commands that record their orders.
+type decodedReceipts struct {
 	receipts []receiptOutcome
 	commands []sale.Command
 }
 
-func open(receipts []Receipt) (o openedReceipts) {
+func decodeReceipts(receipts []Receipt) (o decodedReceipts) {
 	for _, r := range receipts {
 		orders, err := r.Read()
 		name := ReceiptName{Sale: r.Sale, ID: r.ID}
@@ -222,7 +222,7 @@ func open(receipts []Receipt) (o openedReceipts) {
 }
 
 // outcomes takes the results of the commands.
-func (o openedReceipts) outcomes(results []sale.Result) []receiptOutcome {
+func (o decodedReceipts) outcomes(results []sale.Result) []receiptOutcome {
 	for i := range o.receipts {
 		r := &o.receipts[i]
 		if refusal := sale.FirstRefusal(results[:r.orders]); refusal != nil {
@@ -235,10 +235,10 @@ func (o openedReceipts) outcomes(results []sale.Result) []receiptOutcome {
 
 // removeOrMarkReceipts deletes the receipts whose orders are recorded, and marks the others as stuck.
 func (l *Ledger) removeOrMarkReceipts(ctx context.Context, db sqlx.ExecerContext, outcomes []receiptOutcome) error {
-	var recorded []pair[string]
+	var recorded []rowKey[string]
 	for _, r := range outcomes {
 		if r.problem == nil {
-			recorded = append(recorded, pair[string]{r.Sale, r.ID})
+			recorded = append(recorded, rowKey[string]{r.Sale, r.ID})
 			continue
 		}
 		l.log.Error("a receipt stays in the table receipts", "sale", r.Sale, "id", r.ID, "error", r.problem)
@@ -248,7 +248,7 @@ func (l *Ledger) removeOrMarkReceipts(ctx context.Context, db sqlx.ExecerContext
 			return fmt.Errorf("marking receipt %s of %s: %w", r.ID, r.Sale, err)
 		}
 	}
-	for where, args := range matching("slug", "id", recorded) {
+	for where, args := range keyConditions("slug", "id", recorded) {
 		// The table is small, so MySQL would otherwise scan it, and wait for the rows that others have locked.
 		// FORCE INDEX prevents that scan only if the statement also reads a column outside the key, here size.
 		const remove = `DELETE /*! receipts */ FROM receipts /*! FORCE INDEX (PRIMARY) */ WHERE size >= 0 AND `

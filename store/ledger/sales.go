@@ -17,9 +17,9 @@ import (
 // storedSale is a sale with the number that the other tables know it by.
 type storedSale struct {
 	sale.Sale
-	id     int64
-	readAt time.Time // by the database's clock
-	stored saleRow   // as it was read
+	id       int64
+	readAt   time.Time // by the database's clock
+	original saleRow   // as it was read
 }
 
 // saleID is the subquery that finds a sale's number from its slug.
@@ -77,13 +77,13 @@ func (s storedSale) row() saleRow {
 		RefundedMinor:  s.Totals.RefundedMinor.String(),
 		PartialMinor:   s.Totals.PartialMinor.String(),
 		DiscountMinor:  s.Totals.DiscountMinor.String(),
-		UnpaidSince:    millisOf(s.UnpaidSince),
+		UnpaidSince:    toMillis(s.UnpaidSince),
 		Waiting:        s.Totals.Waiting,
-		Delivered:      s.stored.Delivered && s.Head.Seq == s.stored.Seq,
-		FirstDeadline:  millisOf(s.FirstDeadline),
-		ServeAt:        millisOf(s.ServeAt),
-		ExpiryDue:      millisOf(s.ExpiryDue()),
-		JobDue:         millisOf(s.FirstJobDue()),
+		Delivered:      s.original.Delivered && s.Head.Seq == s.original.Seq,
+		FirstDeadline:  toMillis(s.FirstDeadline),
+		ServeAt:        toMillis(s.ServeAt),
+		ExpiryDue:      toMillis(s.ExpiryDue()),
+		JobDue:         toMillis(s.FirstJobDue()),
 	}
 	if s.Draw != (sale.Draw{}) {
 		row.Draw = codec.AppendDraw(nil, s.Draw)
@@ -121,7 +121,7 @@ func (r versionedSale) sale() (storedSale, error) {
 	if damage != nil {
 		return storedSale{}, codec.Unreadable("the row of sale "+r.Slug, damage)
 	}
-	return storedSale{id: r.ID, readAt: timeOf(r.Now), stored: r.saleRow, Sale: sale.Sale{
+	return storedSale{id: r.ID, readAt: fromMillis(r.Now), original: r.saleRow, Sale: sale.Sale{
 		Settings:      settings,
 		Closed:        r.Closed,
 		Head:          sale.Position{Seq: r.Seq, Token: r.Token},
@@ -129,9 +129,9 @@ func (r versionedSale) sale() (storedSale, error) {
 		Pools:         r.Pools,
 		Totals:        totals,
 		Draw:          draw,
-		UnpaidSince:   timeOf(r.UnpaidSince),
-		FirstDeadline: timeOf(r.FirstDeadline),
-		ServeAt:       timeOf(r.ServeAt),
+		UnpaidSince:   fromMillis(r.UnpaidSince),
+		FirstDeadline: fromMillis(r.FirstDeadline),
+		ServeAt:       fromMillis(r.ServeAt),
 	}}, nil
 }
 
@@ -163,9 +163,9 @@ func (l *Reader) findSale(ctx context.Context, q sqlx.QueryerContext, slug strin
 	return l.readSale(ctx, q, slug, "")
 }
 
-// lock comes first in every transaction, so there is one order of locks. In SQLite the transaction has
+// lockSale comes first in every transaction, so there is one order of locks. In SQLite the transaction has
 // locked everything already.
-func (l *Reader) lock(ctx context.Context, tx *sqlx.Tx, slug string) (storedSale, error) {
+func (l *Reader) lockSale(ctx context.Context, tx *sqlx.Tx, slug string) (storedSale, error) {
 	start := time.Now()
 	s, err := l.readSale(ctx, tx, slug, l.forUpdate)
 	if err != nil {
@@ -270,7 +270,7 @@ func (l *Reader) LiveHeads(ctx context.Context) (heads []Head, err error) {
 // LockedHead returns the last entry of a sale's journal, once every transaction that had the sale's lock has ended.
 func (l *Reader) LockedHead(ctx context.Context, slug string) (head sale.Position, err error) {
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
-		s, err := l.lock(ctx, tx, slug)
+		s, err := l.lockSale(ctx, tx, slug)
 		head = s.Head
 		return err
 	})
@@ -278,16 +278,16 @@ func (l *Reader) LockedHead(ctx context.Context, slug string) (head sale.Positio
 }
 
 // writeSales updates the rows of those sales that have changed, and in them only the columns that have changed.
-func writeSales(ctx context.Context, tx *sqlx.Tx, works []*work) error {
+func writeSales(ctx context.Context, tx *sqlx.Tx, batches []*saleBatch) error {
 	var before, after []saleRow
-	for _, w := range works {
-		s := w.sale
-		s.Sale = w.set.Sale
-		if row := s.row(); !reflect.DeepEqual(row, s.stored) {
-			before = append(before, s.stored)
+	for _, b := range batches {
+		s := b.sale
+		s.Sale = b.set.Sale
+		if row := s.row(); !reflect.DeepEqual(row, s.original) {
+			before = append(before, s.original)
 			after = append(after, row)
 		}
 	}
 	columns := slices.DeleteFunc(changedColumns(before, after), func(c string) bool { return c == "id" || c == "slug" })
-	return update(ctx, tx, updating{table: "sales", key: "id", columns: columns}, after)
+	return update(ctx, tx, updateSpec{table: "sales", key: "id", columns: columns}, after)
 }

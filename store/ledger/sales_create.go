@@ -20,10 +20,10 @@ func (l *Ledger) Create(ctx context.Context, create sale.Create) (Commit, error)
 		if err != nil {
 			return err
 		}
-		c, err = l.runAlone(ctx, tx, s, []sale.Command{create})
+		c, err = l.runOneSale(ctx, tx, s, []sale.Command{create})
 		return err
 	})
-	if !refused(failure) {
+	if !isRowRefusal(failure) {
 		return c, failure
 	}
 

@@ -35,7 +35,7 @@ func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow
 		}
 	}
 	return l.inTransaction(ctx, func(tx *sqlx.Tx) error {
-		s, err := l.lock(ctx, tx, slug)
+		s, err := l.lockSale(ctx, tx, slug)
 		if err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow
 			if _, err := tx.ExecContext(ctx, `DELETE FROM sales WHERE id = ?`, s.id); err != nil {
 				return fmt.Errorf("deleting %s: %w", slug, err)
 			}
-			return deleteRest(ctx, tx, s.id)
+			return deleteRemainingRows(ctx, tx, s.id)
 		}
 		return l.markDeleted(ctx, tx, s, confirmed)
 	})
@@ -94,7 +94,7 @@ func (l *Ledger) Purge(ctx context.Context) error {
 			if _, err := tx.ExecContext(ctx, mark, purged, id); err != nil {
 				return err
 			}
-			return deleteRest(ctx, tx, id)
+			return deleteRemainingRows(ctx, tx, id)
 		})
 		if err != nil {
 			return fmt.Errorf("purging a deleted sale: %w", err)
@@ -134,7 +134,7 @@ func (l *Ledger) deleteInSteps(ctx context.Context, id int64, tables []largeTabl
 	return nil
 }
 
-func deleteRest(ctx context.Context, tx *sqlx.Tx, id int64) error {
+func deleteRemainingRows(ctx context.Context, tx *sqlx.Tx, id int64) error {
 	tables := []string{
 		"items", "pools", "stock_keys", "blocked_buyers", "deliveries", "pulses", "waiting_groups", "draw_keys",
 		"draw_lists", "journal", "leases",

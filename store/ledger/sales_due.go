@@ -99,11 +99,11 @@ func (l *Reader) WithUnpaid(ctx context.Context) ([]ScheduledSale, error) {
 }
 
 func (l *Reader) withHeartbeats(ctx context.Context, sales []storedSale) ([]ScheduledSale, error) {
-	pulses, err := selectHeartbeats(ctx, l.db, sales)
+	heartbeats, err := selectHeartbeats(ctx, l.db, sales)
 	found := make([]ScheduledSale, len(sales))
 	for i, s := range sales {
-		stale := s.stored.JobDue != millisOf(s.FirstJobDue()) || s.stored.ExpiryDue != millisOf(s.ExpiryDue())
-		found[i] = ScheduledSale{Sale: s.Sale, Heartbeat: pulses[s.id], Now: s.readAt, Stale: stale, id: s.id}
+		stale := s.original.JobDue != toMillis(s.FirstJobDue()) || s.original.ExpiryDue != toMillis(s.ExpiryDue())
+		found[i] = ScheduledSale{Sale: s.Sale, Heartbeat: heartbeats[s.id], Now: s.readAt, Stale: stale, id: s.id}
 	}
 	return found, err
 }
@@ -116,7 +116,7 @@ func (l *Reader) Overdue(
 ) ([]RecordedOrder, error) {
 	from := after.PayBy
 	if from.IsZero() {
-		from = timeOf(1)
+		from = fromMillis(1)
 	}
 	return selectOrders(ctx, l.db, orderQuery{
 		tables: []string{storedSale{Sale: s.Sale}.table(sale.Unpaid)},

@@ -14,12 +14,12 @@ import (
 // All sales that are in order share one heartbeat, which is the row of pulses with this id. Before a door moves that
 // heartbeat on, it takes out the sales in which it has found trouble. Such a sale keeps the time of its last heartbeat
 // in its own row, until a door finds it in order again.
-const allSales = 0
+const sharedHeartbeatID = 0
 
 func selectHeartbeats(ctx context.Context, q sqlx.QueryerContext, sales []storedSale) (map[int64]sale.Heartbeat, error) {
-	pulses := map[int64]sale.Heartbeat{}
+	heartbeats := map[int64]sale.Heartbeat{}
 	for chunk := range slices.Chunk(sales, maxRows) {
-		args := arguments{allSales}
+		args := arguments{sharedHeartbeatID}
 		for _, s := range chunk {
 			args = append(args, s.id)
 		}
@@ -29,15 +29,15 @@ func selectHeartbeats(ctx context.Context, q sqlx.QueryerContext, sales []stored
 			HeldUntil int64 `db:"held_until_ms"`
 		}
 		query := `SELECT p.sale_id, p.held_until_ms, CASE WHEN p.shared = 1 THEN a.at_ms ELSE p.at_ms END AS at_ms
-			FROM pulses p JOIN pulses a ON a.sale_id = ? WHERE p.sale_id IN ` + marks(len(chunk))
+			FROM pulses p JOIN pulses a ON a.sale_id = ? WHERE p.sale_id IN ` + placeholders(len(chunk))
 		if err := sqlx.SelectContext(ctx, q, &rows, query, args...); err != nil {
 			return nil, fmt.Errorf("reading heartbeats: %w", err)
 		}
 		for _, row := range rows {
-			pulses[row.ID] = sale.Heartbeat{At: timeOf(row.At), SuspendedUntil: timeOf(row.HeldUntil)}
+			heartbeats[row.ID] = sale.Heartbeat{At: fromMillis(row.At), SuspendedUntil: fromMillis(row.HeldUntil)}
 		}
 	}
-	return pulses, nil
+	return heartbeats, nil
 }
 
 // HeartbeatRound is one round in which a door checks the sales that have unpaid orders.
@@ -58,30 +58,30 @@ type MonitoredSale struct {
 }
 
 // BeginHeartbeat returns the sales that a door should check now.
-func (l *Ledger) BeginHeartbeat(ctx context.Context) (h HeartbeatRound, err error) {
+func (l *Ledger) BeginHeartbeat(ctx context.Context) (round HeartbeatRound, err error) {
 	var last, now, version int64
 	query := `SELECT at_ms, ` + l.nowMillis + `, (` + selectVersion + `) FROM pulses WHERE sale_id = ?`
-	if err := l.db.QueryRowContext(ctx, query, allSales).Scan(&last, &now, &version); err != nil {
-		return h, fmt.Errorf("reading the heartbeat: %w", l.explainByVersion(ctx, l.db, err))
+	if err := l.db.QueryRowContext(ctx, query, sharedHeartbeatID).Scan(&last, &now, &version); err != nil {
+		return round, fmt.Errorf("reading the heartbeat: %w", l.explainByVersion(ctx, l.db, err))
 	}
 	if err := l.checkVersion(version); err != nil {
-		return h, err
+		return round, err
 	}
-	h.now, h.last = timeOf(now), time.UnixMilli(last)
-	h.partial = h.now.Sub(h.last).Abs() < sale.HeartbeatInterval/2
+	round.now, round.last = fromMillis(now), time.UnixMilli(last)
+	round.partial = round.now.Sub(round.last).Abs() < sale.HeartbeatInterval/2
 	query = `SELECT /*! STRAIGHT_JOIN */ id, slug, seq, shared FROM sales /*! FORCE INDEX (by_closed) */
 		JOIN pulses ON sale_id = id WHERE closed = 0 AND unpaid > 0 AND (shared = 0 OR NOT ?)`
-	if err := l.db.SelectContext(ctx, &h.Sales, query, h.partial); err != nil {
-		return h, fmt.Errorf("listing sales with unpaid orders: %w", err)
+	if err := l.db.SelectContext(ctx, &round.Sales, query, round.partial); err != nil {
+		return round, fmt.Errorf("listing sales with unpaid orders: %w", err)
 	}
-	return h, nil
+	return round, nil
 }
 
 // Unlocked returns those of the sales whose rows nobody has locked. It does not wait, and keeps no lock.
 func (l *Ledger) Unlocked(ctx context.Context, ids []int64) (unlocked []int64, err error) {
 	for chunk := range slices.Chunk(ids, maxRows) {
 		var free []int64
-		query := `SELECT id FROM sales /*! FORCE INDEX (PRIMARY) */ WHERE id IN ` + marks(len(chunk)) + l.skipLocked
+		query := `SELECT id FROM sales /*! FORCE INDEX (PRIMARY) */ WHERE id IN ` + placeholders(len(chunk)) + l.skipLocked
 		if err := l.db.SelectContext(ctx, &free, query, withIDs(nil, chunk)...); err != nil {
 			return nil, fmt.Errorf("trying the sales' locks: %w", err)
 		}
@@ -92,32 +92,32 @@ func (l *Ledger) Unlocked(ctx context.Context, ids []int64) (unlocked []int64, e
 
 // FinishHeartbeat notes which sales were in order when the round began. The heartbeat is put back only with the
 // clock, so doors need not take turns.
-func (l *Ledger) FinishHeartbeat(ctx context.Context, h HeartbeatRound) error {
-	if !slices.ContainsFunc(h.Sales, func(s MonitoredSale) bool { return s.Healthy }) {
+func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) error {
+	if !slices.ContainsFunc(round.Sales, func(s MonitoredSale) bool { return s.Healthy }) {
 		return nil
 	}
-	var troubled, recovered, afterAGap []int64
-	for _, s := range h.Sales {
+	var unhealthy, recovered, afterOutage []int64
+	for _, s := range round.Sales {
 		switch {
 		case s.Shared && !s.Healthy:
-			troubled = append(troubled, s.ID)
+			unhealthy = append(unhealthy, s.ID)
 		case s.Healthy && !s.Shared:
 			recovered = append(recovered, s.ID)
-		case s.Healthy && sale.IsOutage(h.now.Sub(h.last)):
-			afterAGap = append(afterAGap, s.ID)
+		case s.Healthy && sale.IsOutage(round.now.Sub(round.last)):
+			afterOutage = append(afterOutage, s.ID)
 		}
 	}
 	// A hold is written before the heartbeat that ends its outage.
-	if err := l.suspendAfterOutages(ctx, append(afterAGap, recovered...), h.now); err != nil {
+	if err := l.suspendAfterOutages(ctx, append(afterOutage, recovered...), round.now); err != nil {
 		return err
 	}
-	if err := l.updateHeartbeats(ctx, `shared = 0, at_ms = ? WHERE shared = 1`, h.last.UnixMilli(), troubled); err != nil {
+	if err := l.updateHeartbeats(ctx, `shared = 0, at_ms = ? WHERE shared = 1`, round.last.UnixMilli(), unhealthy); err != nil {
 		return err
 	}
-	now := millisOf(h.now)
-	if !h.partial {
+	now := toMillis(round.now)
+	if !round.partial {
 		query := `UPDATE pulses SET at_ms = ? WHERE sale_id = ? AND (at_ms < ? OR at_ms > ` + l.nowMillis + `)`
-		if _, err := l.db.ExecContext(ctx, query, now, allSales, now); err != nil {
+		if _, err := l.db.ExecContext(ctx, query, now, sharedHeartbeatID, now); err != nil {
 			return fmt.Errorf("writing the heartbeat: %w", err)
 		}
 	}
@@ -127,7 +127,7 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, h HeartbeatRound) error {
 
 func (l *Ledger) updateHeartbeats(ctx context.Context, setAndWhere string, argument int64, ids []int64) error {
 	for chunk := range slices.Chunk(ids, maxRows) {
-		query := `UPDATE pulses SET ` + setAndWhere + ` AND sale_id IN ` + marks(len(chunk))
+		query := `UPDATE pulses SET ` + setAndWhere + ` AND sale_id IN ` + placeholders(len(chunk))
 		if _, err := l.db.ExecContext(ctx, query, withIDs(arguments{argument}, chunk)...); err != nil {
 			return fmt.Errorf("writing heartbeats: %w", err)
 		}
@@ -138,23 +138,23 @@ func (l *Ledger) updateHeartbeats(ctx context.Context, setAndWhere string, argum
 // suspendAfterOutages holds expiry back in the sales whose last heartbeat was long before now.
 func (l *Ledger) suspendAfterOutages(ctx context.Context, ids []int64, now time.Time) error {
 	for chunk := range slices.Chunk(ids, maxRows) {
-		sales, err := l.listStored(ctx, l.db, `id IN `+marks(len(chunk)), withIDs(nil, chunk)...)
+		sales, err := l.listStored(ctx, l.db, `id IN `+placeholders(len(chunk)), withIDs(nil, chunk)...)
 		if err != nil {
 			return err
 		}
-		pulses, err := selectHeartbeats(ctx, l.db, sales)
+		heartbeats, err := selectHeartbeats(ctx, l.db, sales)
 		if err != nil {
 			return err
 		}
-		holds := map[time.Time][]storedSale{} // sales with the same settings share a statement
+		byEnd := map[time.Time][]storedSale{} // sales with the same settings share a statement
 		for _, s := range sales {
-			last := pulses[s.id]
+			last := heartbeats[s.id]
 			if until := s.NextHeartbeat(last, now).SuspendedUntil; until.After(last.SuspendedUntil) {
-				holds[until] = append(holds[until], s)
+				byEnd[until] = append(byEnd[until], s)
 			}
 		}
-		for until, held := range holds {
-			if err := l.suspendExpiry(ctx, until, held...); err != nil {
+		for until, group := range byEnd {
+			if err := l.suspendExpiry(ctx, until, group...); err != nil {
 				return err
 			}
 		}
@@ -163,11 +163,11 @@ func (l *Ledger) suspendAfterOutages(ctx context.Context, ids []int64, now time.
 }
 
 func (l *Ledger) suspendExpiry(ctx context.Context, until time.Time, sales ...storedSale) error {
-	args := arguments{millisOf(until), millisOf(until)}
+	args := arguments{toMillis(until), toMillis(until)}
 	for _, s := range sales {
 		args = append(args, s.id)
 	}
-	query := `UPDATE pulses SET held_until_ms = ? WHERE held_until_ms < ? AND sale_id IN ` + marks(len(sales))
+	query := `UPDATE pulses SET held_until_ms = ? WHERE held_until_ms < ? AND sale_id IN ` + placeholders(len(sales))
 	if _, err := l.db.ExecContext(ctx, query, args...); err != nil {
 		return fmt.Errorf("holding expiry back: %w", err)
 	}

@@ -38,7 +38,7 @@ func (l *Reader) readAndCheckVersion(ctx context.Context, q sqlx.QueryerContext)
 // explainByVersion returns the true cause of a query's error if a later release has changed what the query
 // names, and otherwise that error.
 func (l *Reader) explainByVersion(ctx context.Context, q sqlx.QueryerContext, failure error) error {
-	if !isMySQL(failure, unknownColumn, unknownTable) {
+	if !hasErrorNumber(failure, unknownColumn, unknownTable) {
 		return failure
 	}
 	if err := l.readAndCheckVersion(ctx, q); err != nil {

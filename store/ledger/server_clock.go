@@ -18,18 +18,18 @@ func (l *Reader) now(ctx context.Context, q sqlx.QueryerContext) (time.Time, err
 	if err := sqlx.GetContext(ctx, q, &ms, `SELECT `+l.nowMillis); err != nil {
 		return time.Time{}, fmt.Errorf("reading the database's clock: %w", err)
 	}
-	return timeOf(ms), nil
+	return fromMillis(ms), nil
 }
 
-// millisOf returns a time as a column of milliseconds has it, in which 0 is none.
-func millisOf(t time.Time) int64 {
+// toMillis returns a time as a column of milliseconds has it, in which 0 is none.
+func toMillis(t time.Time) int64 {
 	if t.IsZero() {
 		return 0
 	}
 	return t.UnixMilli()
 }
 
-func timeOf(ms int64) time.Time {
+func fromMillis(ms int64) time.Time {
 	if ms == 0 {
 		return time.Time{}
 	}

@@ -43,7 +43,7 @@ var errLogsStatements = errors.New("the server's binlog_format is STATEMENT, und
 // Misconfigured reports whether waiting will not mend the error: a login that is refused, a missing database or
 // privilege, or a DSN or server that is set up in a way that cannot work.
 func Misconfigured(err error) bool {
-	lasting := []error{
+	permanent := []error{
 		errLogsStatements,
 		mysql.ErrNoTLS,
 		mysql.ErrCleartextPassword,
@@ -51,10 +51,10 @@ func Misconfigured(err error) bool {
 		mysql.ErrOldPassword,
 		mysql.ErrUnknownPlugin,
 	}
-	if slices.ContainsFunc(lasting, func(target error) bool { return errors.Is(err, target) }) {
+	if slices.ContainsFunc(permanent, func(target error) bool { return errors.Is(err, target) }) {
 		return true
 	}
-	return isMySQL(err,
+	return hasErrorNumber(err,
 		accessDenied, hostDenied, loginMethodRefused, loginPluginMissing, noPassword, mustChangePassword,
 		passwordExpired, accountLocked, tlsRequired, accountBlocked, mariaAccountLocked,
 		databaseDenied, unknownDatabase, commandDenied, columnDenied, privilegeNeeded,

@@ -26,25 +26,25 @@ const (
 	packetTooLarge  = 1153
 	readOnly        = 1290
 	interrupted     = 1317
-	silentTooLong   = 4031
+	idleTimedOut    = 4031
 	signalled       = 1644
 	checkViolated   = 3819
 )
 
-// refused reports whether the database will never take one of the rows that a
+// isRowRefusal reports whether the database will never take one of the rows that a
 // statement wrote. Every other error may pass, and may hide a commit.
-func refused(err error) bool {
-	if lite, ok := errors.AsType[sqliteError](err); ok {
+func isRowRefusal(err error) bool {
+	if sqliteErr, ok := errors.AsType[sqliteError](err); ok {
 		const constraint = 19 // a trigger's RAISE too
-		return lite.Code()&0xff == constraint
+		return sqliteErr.Code()&0xff == constraint
 	}
-	if my, ok := errors.AsType[*mysql.MySQLError](err); ok {
+	if mysqlErr, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		// Data, integrity, and a trigger's SIGNAL, whatever number it chose.
-		if slices.Contains([]string{"22", "23", "45"}, string(my.SQLState[:2])) {
+		if slices.Contains([]string{"22", "23", "45"}, string(mysqlErr.SQLState[:2])) {
 			return true
 		}
 	}
-	return isMySQL(err, signalled, checkViolated, packetTooLarge) || errors.Is(err, mysql.ErrPktTooLarge)
+	return hasErrorNumber(err, signalled, checkViolated, packetTooLarge) || errors.Is(err, mysql.ErrPktTooLarge)
 }
 
 // writeError is one from writing a batch's rows, and so from before its COMMIT.
@@ -55,19 +55,19 @@ type writeError struct {
 
 func (e writeError) Unwrap() error { return e.error }
 
-// unlisted reports whether the server answered a write with an error that a row may have caused, such as any
+// mayBeRowRefusal reports whether the server answered a write with an error that a row may have caused, such as any
 // in a shop's trigger, although it is not known as a refusal.
-func unlisted(err error) bool {
+func mayBeRowRefusal(err error) bool {
 	_, inWrite := errors.AsType[writeError](err)
 	_, fromServer := errors.AsType[*mysql.MySQLError](err)
-	mayPass := contended(err) || isMySQL(err, shuttingDown, interrupted, readOnly, silentTooLong)
-	return inWrite && fromServer && !mayPass && !refused(err)
+	transient := isLockConflict(err) || hasErrorNumber(err, shuttingDown, interrupted, readOnly, idleTimedOut)
+	return inWrite && fromServer && !transient && !isRowRefusal(err)
 }
 
-// contended reports whether the transaction lost to another, and was not committed.
-func contended(err error) bool { return isMySQL(err, lockWaitTimeout, deadlock) }
+// isLockConflict reports whether the transaction lost to another, and was not committed.
+func isLockConflict(err error) bool { return hasErrorNumber(err, lockWaitTimeout, deadlock) }
 
-func isMySQL(err error, numbers ...uint16) bool {
-	my, ok := errors.AsType[*mysql.MySQLError](err)
-	return ok && slices.Contains(numbers, my.Number)
+func hasErrorNumber(err error, numbers ...uint16) bool {
+	mysqlErr, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && slices.Contains(numbers, mysqlErr.Number)
 }

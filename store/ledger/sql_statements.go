@@ -29,29 +29,29 @@ const maxAlternatives = 500
 // the 16 MB of MariaDB's default packet.
 const maxBytes = 4 << 20
 
-// statements cuts rows into runs that one statement can take.
-func statements[Row any](rows []Row, most int) iter.Seq[[]Row] {
-	return batch.Split(rows, most, maxBytes, func(row *Row) int {
-		if row, ok := any(row).(large); ok {
+// splitRows cuts rows into runs that one statement can take.
+func splitRows[Row any](rows []Row, limit int) iter.Seq[[]Row] {
+	return batch.Split(rows, limit, maxBytes, func(row *Row) int {
+		if row, ok := any(row).(sizedRow); ok {
 			return row.size()
 		}
 		return 0
 	})
 }
 
-// large is a row that may be too large for a statement to take many.
-type large interface{ size() int }
+// sizedRow is a row that may be too large for a statement to take many.
+type sizedRow interface{ size() int }
 
 // repeat returns n copies of text with a separator between them.
 func repeat(text, separator string, n int) string {
 	return text + strings.Repeat(separator+text, n-1)
 }
 
-// marks returns a list of n placeholders in brackets.
-func marks(n int) string { return "(" + repeat("?", ",", n) + ")" }
+// placeholders returns a list of n placeholders in brackets.
+func placeholders(n int) string { return "(" + repeat("?", ",", n) + ")" }
 
-// withList returns the leading arguments, and then the list's elements.
-func withList[T ~string](leading arguments, list []T) arguments {
+// withStrings returns the leading arguments, and then the list's elements.
+func withStrings[T ~string](leading arguments, list []T) arguments {
 	args := slices.Grow(slices.Clone(leading), len(list))
 	for _, element := range list {
 		args = append(args, string(element))
@@ -110,8 +110,8 @@ func replace[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row
 }
 
 func writeRows[Row any](ctx context.Context, tx *sqlx.Tx, start string, rows []Row) error {
-	for chunk := range statements(rows, maxRows) {
-		fields := filledFields(chunk)
+	for chunk := range splitRows(rows, maxRows) {
+		fields := fieldsToWrite(chunk)
 		args := make(arguments, 0, len(fields)*len(chunk))
 		for i := range chunk {
 			row := reflect.ValueOf(&chunk[i]).Elem()
@@ -120,7 +120,7 @@ func writeRows[Row any](ctx context.Context, tx *sqlx.Tx, start string, rows []R
 			}
 		}
 		query := start + " (" + strings.Join(namesOf(fields), ", ") + ") VALUES " +
-			repeat(marks(len(fields)), ",", len(chunk))
+			repeat(placeholders(len(fields)), ",", len(chunk))
 		if _, err := tx.ExecContext(ctx, query, args...); err != nil {
 			return err
 		}
@@ -128,8 +128,8 @@ func writeRows[Row any](ctx context.Context, tx *sqlx.Tx, start string, rows []R
 	return nil
 }
 
-// filledFields leaves out the binary columns that are NULL in every row, so that they cost nothing.
-func filledFields[Row any](rows []Row) []reflect.StructField {
+// fieldsToWrite leaves out the binary columns that are NULL in every row, so that they cost nothing.
+func fieldsToWrite[Row any](rows []Row) []reflect.StructField {
 	all := reflect.ValueOf(rows)
 	return slices.DeleteFunc(slices.Clone(fieldsOf[Row]()), func(field reflect.StructField) bool {
 		empty := field.Type.Kind() == reflect.Slice
@@ -141,18 +141,18 @@ func filledFields[Row any](rows []Row) []reflect.StructField {
 }
 
 // deleteRows deletes those of a sale's rows in a table that have any of these values in a column.
-func (w *work) deleteRows(ctx context.Context, table, column string, values arguments) error {
+func (b *saleBatch) deleteRows(ctx context.Context, table, column string, values arguments) error {
 	for chunk := range slices.Chunk(values, maxRows) {
-		query := `DELETE FROM ` + table + ` WHERE sale_id = ? AND ` + column + ` IN ` + marks(len(chunk))
-		if _, err := w.tx.ExecContext(ctx, query, append(arguments{w.sale.id}, chunk...)...); err != nil {
+		query := `DELETE FROM ` + table + ` WHERE sale_id = ? AND ` + column + ` IN ` + placeholders(len(chunk))
+		if _, err := b.tx.ExecContext(ctx, query, append(arguments{b.sale.id}, chunk...)...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// updating says which columns to set in a sale's rows of one table.
-type updating struct {
+// updateSpec says which columns to set in a sale's rows of one table.
+type updateSpec struct {
 	table   string
 	saleID  int64  // 0 if the key alone tells the table's rows apart
 	key     string // the column that tells the sale's rows apart
@@ -160,13 +160,13 @@ type updating struct {
 }
 
 // update gives each row its own values, with as few statements as it can.
-func update[Row any](ctx context.Context, tx *sqlx.Tx, u updating, rows []Row) error {
+func update[Row any](ctx context.Context, tx *sqlx.Tx, spec updateSpec, rows []Row) error {
 	const maxCases = 250 // each row walks each CASE, so the work grows with the square
-	for chunk := range statements(rows, maxCases) {
-		keys := valuesOf(chunk, u.key)
+	for chunk := range splitRows(rows, maxCases) {
+		keys := valuesOf(chunk, spec.key)
 		var assignments []string
 		var args arguments
-		for _, column := range u.columns {
+		for _, column := range spec.columns {
 			values := valuesOf(chunk, column)
 			if allEqual(values) {
 				assignments = append(assignments, column+" = ?")
@@ -174,17 +174,17 @@ func update[Row any](ctx context.Context, tx *sqlx.Tx, u updating, rows []Row) e
 				continue
 			}
 			cases := strings.Repeat(" WHEN ? THEN ?", len(chunk))
-			assignments = append(assignments, column+" = CASE "+u.key+cases+" END")
+			assignments = append(assignments, column+" = CASE "+spec.key+cases+" END")
 			for i := range chunk {
 				args = append(args, keys[i], values[i])
 			}
 		}
 		args = append(args, keys...)
-		query := "UPDATE " + u.table + " /*! FORCE INDEX (PRIMARY) */ SET " + strings.Join(assignments, ", ") +
-			" WHERE " + u.key + " IN " + marks(len(chunk))
-		if u.saleID != 0 {
+		query := "UPDATE " + spec.table + " /*! FORCE INDEX (PRIMARY) */ SET " + strings.Join(assignments, ", ") +
+			" WHERE " + spec.key + " IN " + placeholders(len(chunk))
+		if spec.saleID != 0 {
 			query += " AND sale_id = ?"
-			args = append(args, u.saleID)
+			args = append(args, spec.saleID)
 		}
 		if _, err := tx.ExecContext(ctx, query, args...); err != nil {
 			return err
@@ -209,15 +209,15 @@ func changedColumns[Row any](before, after []Row) (columns []string) {
 	return columns
 }
 
-// pair is the two parts of a row's primary key.
-type pair[First comparable] struct {
+// rowKey is the two parts of a row's primary key.
+type rowKey[First comparable] struct {
 	first  First
 	second string
 }
 
-// matching yields conditions, with their arguments, which together match the rows that have these keys. Pairs with
+// keyConditions yields conditions, with their arguments, which together match the rows that have these keys. Pairs with
 // the same first part should be next to each other.
-func matching[First comparable](first, second string, pairs []pair[First]) iter.Seq2[string, arguments] {
+func keyConditions[First comparable](first, second string, pairs []rowKey[First]) iter.Seq2[string, arguments] {
 	return func(yield func(string, arguments) bool) {
 		for chunk := range slices.Chunk(pairs, maxAlternatives) {
 			var conditions []string
@@ -228,7 +228,7 @@ func matching[First comparable](first, second string, pairs []pair[First]) iter.
 				for ; n < len(chunk) && chunk[n].first == chunk[0].first; n++ {
 					args = append(args, chunk[n].second)
 				}
-				conditions = append(conditions, first+" = ? AND "+second+" IN "+marks(n))
+				conditions = append(conditions, first+" = ? AND "+second+" IN "+placeholders(n))
 				chunk = chunk[n:]
 			}
 			if !yield("("+strings.Join(conditions, " OR ")+")", args) {

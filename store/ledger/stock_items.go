@@ -54,8 +54,8 @@ func (r itemRow) item() sale.StockedItem {
 		Paused:        r.Paused,
 		Pools:         sale.PoolNames(r.Pools),
 	}
-	holds := sale.Holds{Unpaid: r.Unpaid, Confirmed: r.Confirmed, Waiting: r.Waiting}
-	return sale.StockedItem{Item: item, Holds: holds, Rank: r.Rank, Ordered: r.Ordered}
+	byEnd := sale.Holds{Unpaid: r.Unpaid, Confirmed: r.Confirmed, Waiting: r.Waiting}
+	return sale.StockedItem{Item: item, Holds: byEnd, Rank: r.Rank, Ordered: r.Ordered}
 }
 
 func selectItems(ctx context.Context, q sqlx.QueryerContext, where string, args ...any) (rows []itemRow, err error) {
@@ -98,13 +98,13 @@ func readCatalogue(ctx context.Context, q sqlx.QueryerContext, s storedSale) (sa
 
 // loadItems reads the items that the batches name.
 func (t *transaction) loadItems(ctx context.Context) error {
-	var keys []pair[int64]
-	for _, w := range t.works {
-		for _, sku := range distinct(w.needs.SKUs) {
-			keys = append(keys, pair[int64]{w.sale.id, sku})
+	var keys []rowKey[int64]
+	for _, b := range t.batches {
+		for _, sku := range distinct(b.needs.SKUs) {
+			keys = append(keys, rowKey[int64]{b.sale.id, sku})
 		}
 	}
-	for where, args := range matching("sale_id", "sku", keys) {
+	for where, args := range keyConditions("sale_id", "sku", keys) {
 		rows, err := selectItems(ctx, t.tx, where, args...)
 		if err != nil {
 			return err
@@ -117,24 +117,24 @@ func (t *transaction) loadItems(ctx context.Context) error {
 }
 
 // loadItemsWhere reads the sale's items that meet a condition.
-func (w *work) loadItemsWhere(ctx context.Context, condition string) error {
-	rows, err := selectItems(ctx, w.tx, `sale_id = ? AND `+condition, w.sale.id)
+func (b *saleBatch) loadItemsWhere(ctx context.Context, condition string) error {
+	rows, err := selectItems(ctx, b.tx, `sale_id = ? AND `+condition, b.sale.id)
 	for _, row := range rows {
-		w.addItem(row.item())
+		b.addItem(row.item())
 	}
 	return err
 }
 
-func (w *work) addItem(item sale.StockedItem) {
-	w.items[item.SKU] = item
-	w.set.Items[item.SKU] = &item
+func (b *saleBatch) addItem(item sale.StockedItem) {
+	b.items[item.SKU] = item
+	b.set.Items[item.SKU] = &item
 }
 
-// changedItems adds the rows of the items that the batch has added or changed.
-func (w *work) changedItems(rows []itemRow) []itemRow {
-	for sku, item := range w.set.Items {
-		if w.items[sku] != *item {
-			rows = append(rows, w.sale.itemRow(item))
+// appendChangedItems adds the rows of the items that the batch has added or changed.
+func (b *saleBatch) appendChangedItems(rows []itemRow) []itemRow {
+	for sku, item := range b.set.Items {
+		if b.items[sku] != *item {
+			rows = append(rows, b.sale.itemRow(item))
 		}
 	}
 	return rows

@@ -42,7 +42,7 @@ func (r poolRow) pool() sale.StockedPool {
 
 // selectPools returns all the pools of the sales with these ids.
 func selectPools(ctx context.Context, q sqlx.QueryerContext, ids arguments) (rows []poolRow, err error) {
-	query := `SELECT ` + columnList[poolRow]() + ` FROM pools WHERE sale_id IN ` + marks(len(ids)) + ` ORDER BY place`
+	query := `SELECT ` + columnList[poolRow]() + ` FROM pools WHERE sale_id IN ` + placeholders(len(ids)) + ` ORDER BY place`
 	if err := sqlx.SelectContext(ctx, q, &rows, query, ids...); err != nil {
 		return nil, fmt.Errorf("reading pools: %w", err)
 	}
@@ -51,9 +51,9 @@ func selectPools(ctx context.Context, q sqlx.QueryerContext, ids arguments) (row
 
 func (t *transaction) loadPools(ctx context.Context) error {
 	var ids arguments
-	for _, w := range t.works {
-		if w.sale.Pools > 0 {
-			ids = append(ids, w.sale.id)
+	for _, b := range t.batches {
+		if b.sale.Pools > 0 {
+			ids = append(ids, b.sale.id)
 		}
 	}
 	if len(ids) == 0 {
@@ -61,18 +61,18 @@ func (t *transaction) loadPools(ctx context.Context) error {
 	}
 	rows, err := selectPools(ctx, t.tx, ids)
 	for _, row := range rows {
-		w := t.byID[row.SaleID]
-		w.pools[row.Name] = row.pool()
-		w.set.Pools[row.Name] = new(row.pool())
+		b := t.byID[row.SaleID]
+		b.pools[row.Name] = row.pool()
+		b.set.Pools[row.Name] = new(row.pool())
 	}
 	return err
 }
 
-// changedPools adds the rows of the pools that the batch has added or changed.
-func (w *work) changedPools(rows []poolRow) []poolRow {
-	for name, pool := range w.set.Pools {
-		if w.pools[name] != *pool {
-			rows = append(rows, w.sale.poolRow(pool))
+// appendChangedPools adds the rows of the pools that the batch has added or changed.
+func (b *saleBatch) appendChangedPools(rows []poolRow) []poolRow {
+	for name, pool := range b.set.Pools {
+		if b.pools[name] != *pool {
+			rows = append(rows, b.sale.poolRow(pool))
 		}
 	}
 	return rows

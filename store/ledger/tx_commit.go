@@ -22,31 +22,31 @@ type Commit struct {
 // An error means that the outcome is unknown, since a failed COMMIT may still
 // have committed. The caller may only send the same commands again.
 func (l *Ledger) Commit(ctx context.Context, slug string, commands []sale.Command) (Commit, error) {
-	c, err := l.commitTogether(ctx, slug, commands)
-	if unlisted(err) && l.takesOtherRows(ctx, slug) {
+	c, err := l.commitBatch(ctx, slug, commands)
+	if mayBeRowRefusal(err) && l.acceptsProbeOrder(ctx, slug) {
 		// Either the error has just passed, or it comes of one of the rows.
-		c, err = l.commitTogether(ctx, slug, commands)
-		if unlisted(err) {
-			return l.split(ctx, slug, commands, err)
+		c, err = l.commitBatch(ctx, slug, commands)
+		if mayBeRowRefusal(err) {
+			return l.bisect(ctx, slug, commands, err)
 		}
 	}
-	if refused(err) {
-		return l.split(ctx, slug, commands, err)
+	if isRowRefusal(err) {
+		return l.bisect(ctx, slug, commands, err)
 	}
-	if unlisted(err) {
+	if mayBeRowRefusal(err) {
 		err = errors.Join(err, l.suspendExpiryForPayments(ctx, slug, commands))
 	}
 	return c, err
 }
 
-func (l *Ledger) commitTogether(ctx context.Context, slug string, commands []sale.Command) (Commit, error) {
+func (l *Ledger) commitBatch(ctx context.Context, slug string, commands []sale.Command) (Commit, error) {
 	var c Commit
 	err := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
-		s, err := l.lock(ctx, tx, slug)
+		s, err := l.lockSale(ctx, tx, slug)
 		if err != nil {
 			return err
 		}
-		c, err = l.runAlone(ctx, tx, s, commands)
+		c, err = l.runOneSale(ctx, tx, s, commands)
 		return err
 	})
 	if err != nil {
@@ -55,8 +55,8 @@ func (l *Ledger) commitTogether(ctx context.Context, slug string, commands []sal
 	return c, nil
 }
 
-// runAlone runs the batch of one sale that is locked.
-func (l *Ledger) runAlone(ctx context.Context, tx *sqlx.Tx, s storedSale, commands []sale.Command) (Commit, error) {
+// runOneSale runs the batch of one sale that is locked.
+func (l *Ledger) runOneSale(ctx context.Context, tx *sqlx.Tx, s storedSale, commands []sale.Command) (Commit, error) {
 	t := newTransaction(tx)
 	t.add(s, commands)
 	commits, err := l.run(ctx, t)
@@ -72,39 +72,39 @@ func (l *Ledger) run(ctx context.Context, t *transaction) ([]Commit, error) {
 	if err := t.load(ctx); err != nil {
 		return nil, err
 	}
-	commits := make([]Commit, len(t.works))
-	for i, w := range t.works {
-		w.set.GateAhead = gateNow.Sub(w.sale.readAt)
-		commits[i].Results = w.set.Decide(w.sale.readAt, w.commands)
+	commits := make([]Commit, len(t.batches))
+	for i, b := range t.batches {
+		b.set.GateAhead = gateNow.Sub(b.sale.readAt)
+		commits[i].Results = b.set.Decide(b.sale.readAt, b.commands)
 	}
 	if err := t.write(ctx); err != nil {
 		return nil, writeError{error: err, results: commits[0].Results}
 	}
-	for i, w := range t.works {
-		commits[i].Sale = w.set.Sale
-		commits[i].Entries = w.entries
+	for i, b := range t.batches {
+		commits[i].Sale = b.set.Sale
+		commits[i].Entries = b.entries
 	}
 	return commits, nil
 }
 
-func (l *Reader) inTransaction(ctx context.Context, work func(*sqlx.Tx) error) (err error) {
+func (l *Reader) inTransaction(ctx context.Context, fn func(*sqlx.Tx) error) (err error) {
 	const attempts = 3
 	for range attempts {
-		err = attempt(ctx, l.db, work)
-		if !contended(err) {
+		err = transactOnce(ctx, l.db, fn)
+		if !isLockConflict(err) {
 			break
 		}
 	}
 	return err
 }
 
-func attempt(ctx context.Context, db *sqlx.DB, work func(*sqlx.Tx) error) error {
+func transactOnce(ctx context.Context, db *sqlx.DB, fn func(*sqlx.Tx) error) error {
 	tx, err := db.BeginTxx(ctx, nil)
 	if err != nil {
 		return fmt.Errorf("beginning a transaction: %w", err)
 	}
 	defer tx.Rollback()
-	if err := work(tx); err != nil {
+	if err := fn(tx); err != nil {
 		return err
 	}
 	if err := tx.Commit(); err != nil {

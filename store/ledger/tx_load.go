@@ -12,14 +12,14 @@ import (
 // transaction is the work of one or more sales whose rows are locked. The sales share its usual statements, so the
 // number of statements grows neither with the batches nor with the number of sales.
 type transaction struct {
-	tx     *sqlx.Tx
-	works  []*work
-	byID   map[int64]*work
-	bySlug map[string]*work
+	tx      *sqlx.Tx
+	batches []*saleBatch
+	byID    map[int64]*saleBatch
+	bySlug  map[string]*saleBatch
 }
 
-// work is one sale's batch and book, with what was there before the decisions.
-type work struct {
+// saleBatch is one sale's batch and book, with what was there before the decisions.
+type saleBatch struct {
 	tx       *sqlx.Tx
 	commands []sale.Command
 	needs    sale.Needs
@@ -37,12 +37,12 @@ type work struct {
 }
 
 func newTransaction(tx *sqlx.Tx) *transaction {
-	return &transaction{tx: tx, byID: map[int64]*work{}, bySlug: map[string]*work{}}
+	return &transaction{tx: tx, byID: map[int64]*saleBatch{}, bySlug: map[string]*saleBatch{}}
 }
 
 // add adds the batch of a sale that is locked.
-func (t *transaction) add(s storedSale, commands []sale.Command) *work {
-	w := &work{
+func (t *transaction) add(s storedSale, commands []sale.Command) *saleBatch {
+	b := &saleBatch{
 		tx:       t.tx,
 		commands: commands,
 		needs:    sale.NeedsOf(commands),
@@ -53,11 +53,11 @@ func (t *transaction) add(s storedSale, commands []sale.Command) *work {
 		pools:    map[string]sale.StockedPool{},
 		groups:   map[sale.Shape]sale.Group{},
 	}
-	w.set.Orders = make(map[sale.OrderID]sale.Order, len(w.needs.Orders))
-	t.works = append(t.works, w)
-	t.byID[s.id] = w
-	t.bySlug[s.Slug] = w
-	return w
+	b.set.Orders = make(map[sale.OrderID]sale.Order, len(b.needs.Orders))
+	t.batches = append(t.batches, b)
+	t.byID[s.id] = b
+	t.bySlug[s.Slug] = b
+	return b
 }
 
 // load reads what the batches touch.
@@ -70,8 +70,8 @@ func (t *transaction) load(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, w := range t.works {
-		if err := w.loadRest(ctx); err != nil {
+	for _, b := range t.batches {
+		if err := b.loadRemaining(ctx); err != nil {
 			return err
 		}
 	}
@@ -81,13 +81,13 @@ func (t *transaction) load(ctx context.Context) error {
 // loadUsage reads every order of the batches' buyers, in those sales in which a limit will be checked.
 func (t *transaction) loadUsage(ctx context.Context) error {
 	prefixes := map[string][]string{} // by table
-	for _, w := range t.works {
-		if w.hasUsage || !w.needs.ChecksLimits(w.set) {
+	for _, b := range t.batches {
+		if b.hasUsage || !b.needs.ChecksLimits(b.set) {
 			continue
 		}
-		w.hasUsage = true
-		for _, table := range w.sale.lockedTables() {
-			for _, id := range w.needs.Orders {
+		b.hasUsage = true
+		for _, table := range b.sale.lockedTables() {
+			for _, id := range b.needs.Orders {
 				prefixes[table] = append(prefixes[table], id.BuyerPrefix())
 			}
 		}
@@ -103,12 +103,12 @@ func (t *transaction) loadUsage(ctx context.Context) error {
 // loadNamedOrders reads the orders that the commands name, unless they came with their buyers' other orders.
 func (t *transaction) loadNamedOrders(ctx context.Context) error {
 	ids := map[string][]sale.OrderID{} // by table
-	for _, w := range t.works {
-		if w.hasUsage {
+	for _, b := range t.batches {
+		if b.hasUsage {
 			continue
 		}
-		for _, table := range w.sale.lockedTables() {
-			ids[table] = append(ids[table], w.needs.Orders...)
+		for _, table := range b.sale.lockedTables() {
+			ids[table] = append(ids[table], b.needs.Orders...)
 		}
 	}
 	for table := range ids {
@@ -116,10 +116,10 @@ func (t *transaction) loadNamedOrders(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, w := range t.works {
-		for _, id := range w.needs.Orders {
-			if o, ok := w.set.Orders[id]; ok {
-				w.needs.AddItemsOf(o)
+	for _, b := range t.batches {
+		for _, id := range b.needs.Orders {
+			if o, ok := b.set.Orders[id]; ok {
+				b.needs.AddItemsOf(o)
 			}
 		}
 	}
@@ -128,17 +128,17 @@ func (t *transaction) loadNamedOrders(ctx context.Context) error {
 
 // loadWaitingOrders reads the waiting orders of the buyers that the commands name.
 func (t *transaction) loadWaitingOrders(ctx context.Context) error {
-	for _, w := range t.works {
-		if w.sale.Totals.Waiting == 0 {
+	for _, b := range t.batches {
+		if b.sale.Totals.Waiting == 0 {
 			continue
 		}
-		found, err := ordersByPrefix(ctx, t.tx, []string{waitingTable}, prefixesOf(w.sale.Slug, w.needs.Buyers), "")
+		found, err := ordersByPrefix(ctx, t.tx, []string{waitingTable}, prefixesOf(b.sale.Slug, b.needs.Buyers), "")
 		if err != nil {
 			return err
 		}
 		for _, r := range found {
-			w.addOrder(r)
-			w.needs.AddItemsOf(r.Order)
+			b.addOrder(r)
+			b.needs.AddItemsOf(r.Order)
 		}
 	}
 	return nil
@@ -152,60 +152,60 @@ func (t *transaction) addOrders(found []RecordedOrder, err error) error {
 }
 
 // addOrder puts a damaged order into the book too, since its columns say what it holds.
-func (w *work) addOrder(r RecordedOrder) {
-	w.orders[r.ID] = r
-	w.set.Orders[r.ID] = r.Order
+func (b *saleBatch) addOrder(r RecordedOrder) {
+	b.orders[r.ID] = r
+	b.set.Orders[r.ID] = r.Order
 	if r.Damage != nil {
-		w.set.Damaged[r.ID] = r.Damage
+		b.set.Damaged[r.ID] = r.Damage
 	}
 }
 
-// loadRest reads what only some commands need. Recording orders in a sale with no waiting list needs none of it.
-func (w *work) loadRest(ctx context.Context) (err error) {
-	if w.needs.PooledItems {
-		if err := w.loadItemsWhere(ctx, `pools <> ''`); err != nil {
+// loadRemaining reads what only some commands need. Recording orders in a sale with no waiting list needs none of it.
+func (b *saleBatch) loadRemaining(ctx context.Context) (err error) {
+	if b.needs.PooledItems {
+		if err := b.loadItemsWhere(ctx, `pools <> ''`); err != nil {
 			return err
 		}
 	}
-	if err := w.loadWaitlist(ctx, w.needs); err != nil {
+	if err := b.loadWaitlist(ctx, b.needs); err != nil {
 		return err
 	}
-	if w.needs.DrawKeys {
-		if err := w.loadDrawKeys(ctx); err != nil {
+	if b.needs.DrawKeys {
+		if err := b.loadDrawKeys(ctx); err != nil {
 			return err
 		}
 	}
-	if w.needs.Heartbeat {
-		pulses, err := selectHeartbeats(ctx, w.tx, []storedSale{w.sale})
+	if b.needs.Heartbeat {
+		heartbeats, err := selectHeartbeats(ctx, b.tx, []storedSale{b.sale})
 		if err != nil {
 			return err
 		}
-		w.set.Heartbeat = pulses[w.sale.id]
+		b.set.Heartbeat = heartbeats[b.sale.id]
 	}
-	if w.needs.FirstDeadline {
-		if w.set.FirstDeadline, err = firstDeadline(ctx, w.tx, w.sale); err != nil {
+	if b.needs.FirstDeadline {
+		if b.set.FirstDeadline, err = firstDeadline(ctx, b.tx, b.sale); err != nil {
 			return err
 		}
 	}
-	return w.loadStockKeys(ctx, distinct(w.needs.StockKeys))
+	return b.loadStockKeys(ctx, distinct(b.needs.StockKeys))
 }
 
-func (w *work) loadStockKeys(ctx context.Context, keys []string) error {
+func (b *saleBatch) loadStockKeys(ctx context.Context, keys []string) error {
 	if len(keys) == 0 {
 		return nil
 	}
 	var rows []stockKeyRow
 	query := `SELECT ` + columnList[stockKeyRow]() + ` FROM stock_keys WHERE sale_id = ? AND stock_key IN ` +
-		marks(len(keys))
-	if err := w.tx.SelectContext(ctx, &rows, query, withList(arguments{w.sale.id}, keys)...); err != nil {
+		placeholders(len(keys))
+	if err := b.tx.SelectContext(ctx, &rows, query, withStrings(arguments{b.sale.id}, keys)...); err != nil {
 		return fmt.Errorf("reading stock keys: %w", err)
 	}
 	for _, row := range rows {
-		w.set.StockKeys[row.Key] = sale.StockChange{SKU: row.SKU, Pool: row.Pool, Delta: row.Delta}
+		b.set.StockKeys[row.Key] = sale.StockChange{SKU: row.SKU, Pool: row.Pool, Delta: row.Delta}
 	}
 	for _, key := range keys {
-		if _, used := w.set.StockKeys[key]; !used {
-			w.newStockKeys = append(w.newStockKeys, key)
+		if _, used := b.set.StockKeys[key]; !used {
+			b.newStockKeys = append(b.newStockKeys, key)
 		}
 	}
 	return nil

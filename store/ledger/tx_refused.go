@@ -15,10 +15,10 @@ import (
 // ErrRefused says that the database will not take a row that a command has written.
 var ErrRefused = &sale.Error{Code: sale.Internal, Detail: "the database refused this change"}
 
-// split halves a batch of which the database refuses some row, until the command that wrote it fails alone.
-func (l *Ledger) split(ctx context.Context, slug string, commands []sale.Command, refusal error) (Commit, error) {
+// bisect halves a batch of which the database refuses some row, until the command that wrote it fails alone.
+func (l *Ledger) bisect(ctx context.Context, slug string, commands []sale.Command, refusal error) (Commit, error) {
 	if len(commands) == 1 {
-		return l.failAlone(ctx, slug, commands[0], refusal)
+		return l.failCommand(ctx, slug, commands[0], refusal)
 	}
 	half := len(commands) / 2
 	first, err := l.Commit(ctx, slug, commands[:half])
@@ -39,9 +39,9 @@ func (l *Ledger) split(ctx context.Context, slug string, commands []sale.Command
 	}, nil
 }
 
-// failAlone records an order as rejected. Any other command gets an error, and one that serves also the last order that
+// failCommand records an order as rejected. Any other command gets an error, and one that serves also the last order that
 // it would have served.
-func (l *Ledger) failAlone(ctx context.Context, slug string, command sale.Command, refusal error) (Commit, error) {
+func (l *Ledger) failCommand(ctx context.Context, slug string, command sale.Command, refusal error) (Commit, error) {
 	if record, ok := command.(sale.Record); ok && !record.Rejected {
 		l.log.Warn("the database refuses an order's row", "order", record.Order.ID, "error", refusal)
 		record.Rejected = true
@@ -88,15 +88,15 @@ func (l *Ledger) suspendExpiryForPayments(ctx context.Context, slug string, comm
 	return nil
 }
 
-// errOnlyTrying rolls a transaction back.
-var errOnlyTrying = errors.New("only trying")
+// errRollBackProbe rolls a transaction back.
+var errRollBackProbe = errors.New("only trying")
 
-// takesOtherRows writes a plain order and takes it back. No list of errors can be complete, so this is what
+// acceptsProbeOrder writes a plain order and takes it back. No list of errors can be complete, so this is what
 // tells one that a row has caused from one that every row would meet, such as a missing table, which must
 // fail no order. In doubt it says no.
-func (l *Ledger) takesOtherRows(ctx context.Context, slug string) bool {
+func (l *Ledger) acceptsProbeOrder(ctx context.Context, slug string) bool {
 	err := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
-		s, err := l.lock(ctx, tx, slug)
+		s, err := l.lockSale(ctx, tx, slug)
 		if err != nil {
 			return err
 		}
@@ -105,15 +105,15 @@ func (l *Ledger) takesOtherRows(ctx context.Context, slug string) bool {
 			return err
 		}
 		t := newTransaction(tx)
-		book := t.add(s, nil).set
-		book.Orders[o.ID] = o
-		book.Changes = []sale.Change{{Kind: sale.OrderConfirmed, Order: o}}
+		set := t.add(s, nil).set
+		set.Orders[o.ID] = o
+		set.Changes = []sale.Change{{Kind: sale.OrderConfirmed, Order: o}}
 		if err := t.write(ctx); err != nil {
 			return err
 		}
-		return errOnlyTrying
+		return errRollBackProbe
 	})
-	return errors.Is(err, errOnlyTrying)
+	return errors.Is(err, errRollBackProbe)
 }
 
 // probeOrder returns an order that goes the same way through a shop's triggers as the sale's real ones: it has

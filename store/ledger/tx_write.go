@@ -22,9 +22,9 @@ type sharedRows struct {
 // write stores what the decisions have changed.
 func (t *transaction) write(ctx context.Context) error {
 	shared := sharedRows{orders: map[string][]orderRow{}}
-	for _, w := range t.works {
-		if err := w.write(ctx, &shared); err != nil {
-			return fmt.Errorf("writing sale %s: %w", w.set.Sale.Slug, err)
+	for _, b := range t.batches {
+		if err := b.write(ctx, &shared); err != nil {
+			return fmt.Errorf("writing sale %s: %w", b.set.Sale.Slug, err)
 		}
 	}
 	for table, rows := range shared.orders {
@@ -37,7 +37,7 @@ func (t *transaction) write(ctx context.Context) error {
 		func() error { return replace(ctx, t.tx, "items", shared.items) },
 		func() error { return replace(ctx, t.tx, "pools", shared.pools) },
 		func() error { return insert(ctx, t.tx, "journal", shared.entries) },
-		func() error { return writeSales(ctx, t.tx, t.works) },
+		func() error { return writeSales(ctx, t.tx, t.batches) },
 	} {
 		if err := step(); err != nil {
 			return fmt.Errorf("writing a transaction: %w", err)
@@ -47,20 +47,20 @@ func (t *transaction) write(ctx context.Context) error {
 }
 
 // write adds the sale's part to the shared rows, and writes the rest itself.
-func (w *work) write(ctx context.Context, shared *sharedRows) error {
-	if len(w.set.Changes) == 0 {
+func (b *saleBatch) write(ctx context.Context, shared *sharedRows) error {
+	if len(b.set.Changes) == 0 {
 		return nil
 	}
-	w.entries = w.cutEntries(sale.Instant(w.sale.readAt))
-	if err := w.writeOrders(ctx, w.linkOrders(w.entries), shared); err != nil {
+	b.entries = b.splitIntoEntries(sale.Instant(b.sale.readAt))
+	if err := b.writeOrders(ctx, b.linkOrders(b.entries), shared); err != nil {
 		return err
 	}
-	shared.items = w.changedItems(shared.items)
-	shared.pools = w.changedPools(shared.pools)
-	for _, e := range w.entries {
-		shared.entries = append(shared.entries, w.sale.entryRow(e))
+	shared.items = b.appendChangedItems(shared.items)
+	shared.pools = b.appendChangedPools(shared.pools)
+	for _, e := range b.entries {
+		shared.entries = append(shared.entries, b.sale.entryRow(e))
 	}
-	steps := []func(context.Context) error{w.writeRemoval, w.writeGroups, w.writeStockKeys, w.writeBlocked}
+	steps := []func(context.Context) error{b.writeRemoval, b.writeGroups, b.writeStockKeys, b.writeBlocked}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
@@ -69,15 +69,15 @@ func (w *work) write(ctx context.Context, shared *sharedRows) error {
 	return nil
 }
 
-// cutEntries cuts the changes into journal entries, and moves the sale's head to the last of them.
-func (w *work) cutEntries(now time.Time) (entries []sale.Entry) {
-	for changes := w.set.Changes; len(changes) > 0; {
-		head := w.set.Sale.Head
+// splitIntoEntries cuts the changes into journal entries, and moves the sale's head to the last of them.
+func (b *saleBatch) splitIntoEntries(now time.Time) (entries []sale.Entry) {
+	for changes := b.set.Changes; len(changes) > 0; {
+		head := b.set.Sale.Head
 		next := sale.Position{Seq: head.Seq + 1, Token: rand.Text()[:sale.TokenLength]}
 		n := entryLength(changes)
 		entries = append(entries, sale.Entry{Position: next, PreviousToken: head.Token, At: now, Changes: changes[:n]})
 		changes = changes[n:]
-		w.set.Sale.Head = next
+		b.set.Sale.Head = next
 	}
 	return entries
 }
@@ -102,16 +102,16 @@ func entryLength(changes []sale.Change) int {
 	return len(changes)
 }
 
-// touch is an order that the batch has changed, and where it now stands.
-type touch struct {
+// changedOrder is an order that the batch has changed, and where it now stands.
+type changedOrder struct {
 	id sale.OrderID
 	location
 }
 
 // linkOrders numbers the new orders, and links each change of an order to the one before it.
-func (w *work) linkOrders(entries []sale.Entry) (touched []touch) {
-	lastNumber := w.sale.Totals.Orders()
-	indexes := make(map[sale.OrderID]int, len(w.set.Changes))
+func (b *saleBatch) linkOrders(entries []sale.Entry) (changedOrders []changedOrder) {
+	lastNumber := b.sale.Totals.Orders()
+	indexes := make(map[sale.OrderID]int, len(b.set.Changes))
 	for _, e := range entries {
 		for i := range e.Changes {
 			c := &e.Changes[i]
@@ -120,40 +120,40 @@ func (w *work) linkOrders(entries []sale.Entry) (touched []touch) {
 			}
 			index, seen := indexes[c.Order.ID]
 			if !seen {
-				index = len(touched)
+				index = len(changedOrders)
 				indexes[c.Order.ID] = index
-				touched = append(touched, touch{id: c.Order.ID, location: w.orders[c.Order.ID].location})
+				changedOrders = append(changedOrders, changedOrder{id: c.Order.ID, location: b.orders[c.Order.ID].location})
 			}
-			t := &touched[index]
-			if t.N == 0 {
+			changed := &changedOrders[index]
+			if changed.N == 0 {
 				lastNumber++
-				t.N = lastNumber
+				changed.N = lastNumber
 			}
-			c.Previous = t.Entry
-			t.Entry = e.Seq
+			c.Previous = changed.Entry
+			changed.Entry = e.Seq
 		}
 	}
-	return touched
+	return changedOrders
 }
 
 // writeRemoval deletes an item or a pool that the batch has removed, and moves up those after it.
-func (w *work) writeRemoval(ctx context.Context) error {
+func (b *saleBatch) writeRemoval(ctx context.Context) error {
 	var table string
 	var rank int
-	switch c := &w.set.Changes[0]; c.Kind {
+	switch c := &b.set.Changes[0]; c.Kind {
 	case sale.ItemRemoved:
-		table, rank = "items", w.items[c.Item.SKU].Rank
+		table, rank = "items", b.items[c.Item.SKU].Rank
 	case sale.PoolRemoved:
-		table, rank = "pools", w.pools[c.Pool.Name].Rank
+		table, rank = "pools", b.pools[c.Pool.Name].Rank
 	default:
 		return nil
 	}
 	remove := `DELETE FROM ` + table + ` WHERE sale_id = ? AND place = ?`
-	if _, err := w.tx.ExecContext(ctx, remove, w.sale.id, rank); err != nil {
+	if _, err := b.tx.ExecContext(ctx, remove, b.sale.id, rank); err != nil {
 		return err
 	}
 	closeGap := `UPDATE ` + table + ` SET place = place - 1 WHERE sale_id = ? AND place > ?`
-	_, err := w.tx.ExecContext(ctx, closeGap, w.sale.id, rank)
+	_, err := b.tx.ExecContext(ctx, closeGap, b.sale.id, rank)
 	return err
 }
 
@@ -166,21 +166,21 @@ type stockKeyRow struct {
 	Delta  int64  `db:"delta"`
 }
 
-func (w *work) writeStockKeys(ctx context.Context) error {
+func (b *saleBatch) writeStockKeys(ctx context.Context) error {
 	var rows []stockKeyRow
-	for _, key := range w.newStockKeys {
-		if used, ok := w.set.StockKeys[key]; ok {
-			row := stockKeyRow{SaleID: w.sale.id, Key: key, SKU: used.SKU, Pool: used.Pool, Delta: used.Delta}
+	for _, key := range b.newStockKeys {
+		if used, ok := b.set.StockKeys[key]; ok {
+			row := stockKeyRow{SaleID: b.sale.id, Key: key, SKU: used.SKU, Pool: used.Pool, Delta: used.Delta}
 			rows = append(rows, row)
 		}
 	}
-	return insert(ctx, w.tx, "stock_keys", rows)
+	return insert(ctx, b.tx, "stock_keys", rows)
 }
 
-func (w *work) writeBlocked(ctx context.Context) error {
-	for i := range w.set.Changes {
+func (b *saleBatch) writeBlocked(ctx context.Context) error {
+	for i := range b.set.Changes {
 		var query string
-		switch w.set.Changes[i].Kind {
+		switch b.set.Changes[i].Kind {
 		case sale.BuyerBlocked:
 			query = `REPLACE INTO blocked_buyers (sale_id, buyer) VALUES (?, ?)`
 		case sale.BuyerUnblocked:
@@ -188,7 +188,7 @@ func (w *work) writeBlocked(ctx context.Context) error {
 		default:
 			continue
 		}
-		if _, err := w.tx.ExecContext(ctx, query, w.sale.id, w.set.Changes[i].Buyer); err != nil {
+		if _, err := b.tx.ExecContext(ctx, query, b.sale.id, b.set.Changes[i].Buyer); err != nil {
 			return err
 		}
 	}

@@ -17,26 +17,26 @@ type referenceRow struct {
 }
 
 // writeOrders writes the orders that have changed, and adds the rows of new orders and payments to the shared rows.
-func (w *work) writeOrders(ctx context.Context, touched []touch, shared *sharedRows) error {
+func (b *saleBatch) writeOrders(ctx context.Context, changedOrders []changedOrder, shared *sharedRows) error {
 	changed := map[string][]orderRow{} // by table
-	var waiting waitingRows
+	var waiting waitlistChanges
 	// A column whose value differs from row to row is costly to set, so those that stay are left out.
 	columns := []string{"status", "version", "entry"}
-	for _, t := range touched {
-		o := w.set.Orders[t.id]
-		row, err := w.sale.orderRow(o, t.location)
+	for _, order := range changedOrders {
+		o := b.set.Orders[order.id]
+		row, err := b.sale.orderRow(o, order.location)
 		if err != nil {
 			return err
 		}
-		table := w.sale.table(o.Status)
-		before, existed := w.orders[t.id]
+		table := b.sale.table(o.Status)
+		before, existed := b.orders[order.id]
 		for _, p := range o.Payments[len(before.Payments):] {
-			reference := referenceRow{SaleID: w.sale.id, N: t.N, Reference: p.Reference}
+			reference := referenceRow{SaleID: b.sale.id, N: order.N, Reference: p.Reference}
 			shared.references = append(shared.references, reference)
 		}
 		waited := before.Status == sale.Waiting
 		if o.Status == sale.Waiting || waited {
-			waiting.note(before, o, row)
+			waiting.add(before, o, row)
 		}
 		if o.Status == sale.Waiting {
 			continue
@@ -46,21 +46,21 @@ func (w *work) writeOrders(ctx context.Context, touched []touch, shared *sharedR
 			continue
 		}
 		changed[table] = append(changed[table], row)
-		columns = appendChanged(columns, &before.Order, &o, row.Details)
+		columns = appendChangedColumns(columns, &before.Order, &o, row.Details)
 	}
 
 	columns = distinct(columns)
 	for table, rows := range changed {
-		err := update(ctx, w.tx, updating{table: table, saleID: w.sale.id, key: "n", columns: columns}, rows)
+		err := update(ctx, b.tx, updateSpec{table: table, saleID: b.sale.id, key: "n", columns: columns}, rows)
 		if err != nil {
 			return err
 		}
 	}
-	return w.writeWaiting(ctx, waiting)
+	return b.writeWaiting(ctx, waiting)
 }
 
-// appendChanged adds the columns that differ between two states of an order, of those that seldom do.
-func appendChanged(columns []string, before, after *sale.Order, details []byte) []string {
+// appendChangedColumns adds the columns that differ between two states of an order, of those that seldom do.
+func appendChangedColumns(columns []string, before, after *sale.Order, details []byte) []string {
 	if !after.PayBy.Equal(before.PayBy) {
 		columns = append(columns, "pay_by")
 	}

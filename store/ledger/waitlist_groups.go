@@ -24,11 +24,11 @@ type groupRow struct {
 func (r *groupRow) size() int { return len(r.Wanted) }
 
 func selectGroups(
-	ctx context.Context, q sqlx.QueryerContext, s storedSale, rest string, shapes ...sale.Shape,
+	ctx context.Context, q sqlx.QueryerContext, s storedSale, clause string, shapes ...sale.Shape,
 ) (map[sale.Shape]sale.Group, error) {
 	var rows []groupRow
-	query := `SELECT ` + columnList[groupRow]() + ` FROM waiting_groups WHERE sale_id = ? ` + rest
-	if err := sqlx.SelectContext(ctx, q, &rows, query, withList(arguments{s.id}, shapes)...); err != nil {
+	query := `SELECT ` + columnList[groupRow]() + ` FROM waiting_groups WHERE sale_id = ? ` + clause
+	if err := sqlx.SelectContext(ctx, q, &rows, query, withStrings(arguments{s.id}, shapes)...); err != nil {
 		return nil, fmt.Errorf("reading groups: %w", err)
 	}
 	groups := make(map[sale.Shape]sale.Group, len(rows))
@@ -44,80 +44,80 @@ func selectGroups(
 }
 
 // loadWaitlist reads what a batch needs of the line, once the book has its orders, items and pools.
-func (w *work) loadWaitlist(ctx context.Context, needs sale.Needs) error {
-	if err := w.loadBlocked(ctx, needs.MayBeBlocked(w.set)); err != nil {
+func (b *saleBatch) loadWaitlist(ctx context.Context, needs sale.Needs) error {
+	if err := b.loadBlocked(ctx, needs.MayBeBlocked(b.set)); err != nil {
 		return err
 	}
-	if !needs.ChecksWaitlist(w.set) {
-		return w.loadSomeGroups(ctx, distinct(needs.Shapes(w.set)))
+	if !needs.ChecksWaitlist(b.set) {
+		return b.loadGroupsByShape(ctx, distinct(needs.Shapes(b.set)))
 	}
-	if err := w.loadItemsWhere(ctx, `waiting > 0`); err != nil {
+	if err := b.loadItemsWhere(ctx, `waiting > 0`); err != nil {
 		return err
 	}
-	if !w.set.AnyWanted() && needs.Serve != nil {
+	if !b.set.AnyWanted() && needs.Serve != nil {
 		return nil // which is the usual state of a line, however many groups it has
 	}
-	if err := w.loadGroups(ctx, ``); err != nil || needs.Serve == nil {
+	if err := b.loadGroups(ctx, ``); err != nil || needs.Serve == nil {
 		return err
 	}
-	return needs.Serve.LoadFronts(w.set, func(shape sale.Shape, most int) ([]sale.Order, error) {
-		return w.loadFront(ctx, *needs.Serve, shape, most)
+	return needs.Serve.LoadFronts(b.set, func(shape sale.Shape, limit int) ([]sale.Order, error) {
+		return b.loadFront(ctx, *needs.Serve, shape, limit)
 	})
 }
 
-func (w *work) loadSomeGroups(ctx context.Context, shapes []sale.Shape) error {
+func (b *saleBatch) loadGroupsByShape(ctx context.Context, shapes []sale.Shape) error {
 	for chunk := range slices.Chunk(shapes, maxRows) {
-		if err := w.loadGroups(ctx, `AND shape IN `+marks(len(chunk)), chunk...); err != nil {
+		if err := b.loadGroups(ctx, `AND shape IN `+placeholders(len(chunk)), chunk...); err != nil {
 			return err
 		}
 	}
-	if len(w.groups) == len(shapes) || w.sale.Totals.Waiting < sale.MaxGroups/2 { // a batch cannot reach the bound
+	if len(b.groups) == len(shapes) || b.sale.Totals.Waiting < sale.MaxGroups/2 { // a batch cannot reach the bound
 		return nil
 	}
 	const query = `SELECT COUNT(*) - ? FROM waiting_groups WHERE sale_id = ?`
-	if err := w.tx.GetContext(ctx, &w.set.OtherGroups, query, len(w.groups), w.sale.id); err != nil {
+	if err := b.tx.GetContext(ctx, &b.set.OtherGroups, query, len(b.groups), b.sale.id); err != nil {
 		return fmt.Errorf("counting groups: %w", err)
 	}
 	return nil
 }
 
-func (w *work) loadGroups(ctx context.Context, rest string, shapes ...sale.Shape) error {
-	groups, err := selectGroups(ctx, w.tx, w.sale, rest, shapes...)
+func (b *saleBatch) loadGroups(ctx context.Context, clause string, shapes ...sale.Shape) error {
+	groups, err := selectGroups(ctx, b.tx, b.sale, clause, shapes...)
 	for shape, group := range groups {
-		w.groups[shape] = group
-		w.set.Groups[shape] = &group
+		b.groups[shape] = group
+		b.set.Groups[shape] = &group
 	}
 	return err
 }
 
 // loadBlocked first asks whether anyone is, since that is much cheaper.
-func (w *work) loadBlocked(ctx context.Context, buyers []string) error {
+func (b *saleBatch) loadBlocked(ctx context.Context, buyers []string) error {
 	if len(buyers) == 0 {
 		return nil
 	}
 	const query = `SELECT buyer FROM blocked_buyers WHERE sale_id = ? `
 	var blocked []string
-	err := w.tx.SelectContext(ctx, &blocked, query+`LIMIT 1`, w.sale.id)
+	err := b.tx.SelectContext(ctx, &blocked, query+`LIMIT 1`, b.sale.id)
 	if err == nil && len(blocked) > 0 {
-		args := withList(arguments{w.sale.id}, buyers)
-		err = w.tx.SelectContext(ctx, &blocked, query+`AND buyer IN `+marks(len(buyers)), args...)
+		args := withStrings(arguments{b.sale.id}, buyers)
+		err = b.tx.SelectContext(ctx, &blocked, query+`AND buyer IN `+placeholders(len(buyers)), args...)
 	}
 	if err != nil {
 		return fmt.Errorf("reading blocked buyers: %w", err)
 	}
 	for _, buyer := range blocked {
-		w.set.Blocked[buyer] = true
+		b.set.Blocked[buyer] = true
 	}
 	return nil
 }
 
-func (w *work) writeGroups(ctx context.Context) error {
+func (b *saleBatch) writeGroups(ctx context.Context) error {
 	var added, changed []groupRow
 	var emptied arguments
-	for shape, g := range w.set.Groups {
-		before, existed := w.groups[shape]
+	for shape, g := range b.set.Groups {
+		before, existed := b.groups[shape]
 		row := groupRow{
-			SaleID:      w.sale.id,
+			SaleID:      b.sale.id,
 			Shape:       string(shape),
 			Orders:      g.Orders,
 			FirstPlace:  g.First.Place,
@@ -133,13 +133,13 @@ func (w *work) writeGroups(ctx context.Context) error {
 			changed = append(changed, row)
 		}
 	}
-	if err := insert(ctx, w.tx, "waiting_groups", added); err != nil {
+	if err := insert(ctx, b.tx, "waiting_groups", added); err != nil {
 		return err
 	}
 	columns := []string{"orders", "first_place", "first_joined"}
-	u := updating{table: "waiting_groups", saleID: w.sale.id, key: "shape", columns: columns}
-	if err := update(ctx, w.tx, u, changed); err != nil {
+	spec := updateSpec{table: "waiting_groups", saleID: b.sale.id, key: "shape", columns: columns}
+	if err := update(ctx, b.tx, spec, changed); err != nil {
 		return err
 	}
-	return w.deleteRows(ctx, "waiting_groups", "shape", emptied)
+	return b.deleteRows(ctx, "waiting_groups", "shape", emptied)
 }

@@ -19,17 +19,17 @@ type waitingRow struct {
 	Refused bool   `db:"refused"`
 }
 
-// waitingRows is what a batch does to that table.
-type waitingRows struct {
+// waitlistChanges is what a batch does to that table.
+type waitlistChanges struct {
 	added, changed []waitingRow
 	columns        []string  // that have changed
-	left           arguments // the numbers of those that wait no more
+	removed        arguments // the numbers of those that wait no more
 }
 
-// note takes an order that waits, or did.
-func (w *waitingRows) note(before RecordedOrder, o sale.Order, row orderRow) {
+// add takes an order that waits, or did.
+func (w *waitlistChanges) add(before RecordedOrder, o sale.Order, row orderRow) {
 	if o.Status != sale.Waiting {
-		w.left = append(w.left, row.N)
+		w.removed = append(w.removed, row.N)
 		return
 	}
 	waiting := waitingRow{
@@ -48,45 +48,45 @@ func (w *waitingRows) note(before RecordedOrder, o sale.Order, row orderRow) {
 		return
 	}
 	w.changed = append(w.changed, waiting)
-	w.columns = appendChanged(w.columns, &before.Order, &o, row.Details)
+	w.columns = appendChangedColumns(w.columns, &before.Order, &o, row.Details)
 	if o.Blocked != before.Blocked {
 		w.columns = append(w.columns, "shape")
 	}
 }
 
-func (w *work) writeWaiting(ctx context.Context, rows waitingRows) error {
-	if err := insert(ctx, w.tx, waitingTable, rows.added); err != nil {
+func (b *saleBatch) writeWaiting(ctx context.Context, rows waitlistChanges) error {
+	if err := insert(ctx, b.tx, waitingTable, rows.added); err != nil {
 		return err
 	}
 	columns := distinct(append(rows.columns, "version", "entry", "place", "refused"))
-	u := updating{table: waitingTable, saleID: w.sale.id, key: "n", columns: columns}
-	if err := update(ctx, w.tx, u, rows.changed); err != nil {
+	spec := updateSpec{table: waitingTable, saleID: b.sale.id, key: "n", columns: columns}
+	if err := update(ctx, b.tx, spec, rows.changed); err != nil {
 		return err
 	}
-	return w.deleteRows(ctx, waitingTable, "n", rows.left)
+	return b.deleteRows(ctx, waitingTable, "n", rows.removed)
 }
 
 // loadFront reads a group's first orders, as [sale.Serve.LoadFronts] wants them. A damaged one is passed over.
-func (w *work) loadFront(ctx context.Context, serve sale.Serve, shape sale.Shape, most int) ([]sale.Order, error) {
+func (b *saleBatch) loadFront(ctx context.Context, serve sale.Serve, shape sale.Shape, wanted int) ([]sale.Order, error) {
 	const where = `sale_id = ? AND shape = ? AND (refused = 0 OR place > ? OR place = ? AND joined > ?)
 		ORDER BY place, joined LIMIT ?`
 	tried := serve.SkipThrough
-	for limit := most; ; {
-		args := arguments{w.sale.id, string(shape), tried.Place, tried.Place, tried.Joined, limit}
+	for limit := wanted; ; {
+		args := arguments{b.sale.id, string(shape), tried.Place, tried.Place, tried.Joined, limit}
 		query := orderQuery{tables: []string{waitingTable}, index: "by_turn", where: where, args: args}
-		found, err := selectOrders(ctx, w.tx, query)
+		found, err := selectOrders(ctx, b.tx, query)
 		if err != nil {
 			return nil, err
 		}
 		read := len(found)
 		found = slices.DeleteFunc(found, func(r RecordedOrder) bool { return r.Damage != nil })
-		if len(found) >= most || read < limit {
+		if len(found) >= wanted || read < limit {
 			for _, r := range found {
-				w.addOrder(r)
+				b.addOrder(r)
 			}
 			return PlainOrders(found)
 		}
-		limit += most - len(found)
+		limit += wanted - len(found)
 	}
 }
 
