@@ -14,7 +14,8 @@ import (
 	"doorbuster/sale"
 )
 
-// loadDrawKeys makes the keys, if the sale has never had a draw.
+// loadDrawKeys reads the secret and the lot key of the sale's draw. If the sale has never had a draw, loadDrawKeys
+// generates both keys and stores them.
 func (b *saleBatch) loadDrawKeys(ctx context.Context) error {
 	keys := &b.set.DrawKeys
 	var secret, lotKey []byte
@@ -31,22 +32,23 @@ func (b *saleBatch) loadDrawKeys(ctx context.Context) error {
 		return fmt.Errorf("reading the draw's keys: %w", err)
 	}
 	if commitment := b.sale.Draw.Commitment; commitment != "" && sale.HashOf(secret) != commitment {
-		return codec.Unreadable("the secret of "+b.sale.Slug, codec.ErrMalformed)
+		return codec.Unreadable("the draw secret of sale "+b.sale.Slug, codec.ErrMalformed)
 	}
 	copy(keys.Secret[:], secret)
 	copy(keys.LotKey[:], lotKey)
 	return nil
 }
 
-// DrawEntry is a waiting order that was reserved before the draw.
+// DrawEntry is a waiting order that takes part in the draw, because it was placed before the time of the draw.
 type DrawEntry struct {
 	sale.Entrant
 	ID     sale.OrderID
 	Joined int64
 }
 
-// ScanDrawEntries visits the orders that are in a draw and have no place yet, as they were at one instant, and returns the
-// sale as it was then. Once the list is sealed, it leaves out those that were recorded too late for it.
+// ScanDrawEntries calls visit for each draw entry that has no place yet. It reads from one database snapshot, and
+// returns the sale as it was in that snapshot. After the draw is sealed (its list of lots is final), ScanDrawEntries
+// skips the orders that were recorded too late to be on the list.
 func (l *Reader) ScanDrawEntries(ctx context.Context, slug string, visit func(DrawEntry)) (sale.Sale, error) {
 	tx, err := l.beginSnapshot(ctx)
 	if err != nil {
@@ -64,7 +66,7 @@ func (l *Reader) ScanDrawEntries(ctx context.Context, slug string, visit func(Dr
 	const pageSize = 20_000
 	for done := int64(0); done < last; done += pageSize {
 		if err := scanDrawPage(ctx, tx, s, done, min(done+pageSize, last), visit); err != nil {
-			return sale.Sale{}, fmt.Errorf("reading the entrants of %s: %w", slug, err)
+			return sale.Sale{}, fmt.Errorf("reading the draw entries of %s: %w", slug, err)
 		}
 	}
 	return s.Sale, nil
@@ -93,10 +95,11 @@ func scanDrawPage(ctx context.Context, tx *sqlx.Tx, s storedSale, after, last in
 	return rows.Err()
 }
 
-// listPartSize is that of the parts in which a list is stored, cached and sent.
+// listPartSize is the size in bytes of the parts in which a draw's list of lots is stored, cached and sent.
 const listPartSize = 256 << 10
 
-// StoreList stores the text of a list that is about to be sealed. It takes no lock, and is safe to repeat.
+// StoreList stores the text of a draw's list of lots, just before the draw is sealed with that list. StoreList takes no
+// lock and is idempotent.
 func (l *Ledger) StoreList(ctx context.Context, slug, hash string, text []byte) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil {
@@ -111,15 +114,17 @@ func (l *Ledger) StoreList(ctx context.Context, slug, hash string, text []byte) 
 			args = append(args, s.id, hash, part, body)
 			part++
 		}
-		query := `REPLACE INTO draw_lists (sale_id, hash, part, body) VALUES ` + repeat(placeholders(4), ",", part-firstPart)
+		query := `REPLACE INTO draw_lists (sale_id, hash, part, body) VALUES ` +
+			repeat(placeholders(4), ",", part-firstPart)
 		if _, err := l.db.ExecContext(ctx, query, args...); err != nil {
-			return fmt.Errorf("storing the list of %s: %w", slug, err)
+			return fmt.Errorf("storing the draw's list of lots for %s: %w", slug, err)
 		}
 	}
 	return nil
 }
 
-// ForgetOtherLists deletes the lists that were stored, and never sealed.
+// ForgetOtherLists deletes every stored list of lots except the final list that the sale's draw used. Other lists are
+// left over from unfinished attempts to make the draw.
 func (l *Ledger) ForgetOtherLists(ctx context.Context, slug string) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil || !s.Draw.Sealed() {
@@ -129,24 +134,25 @@ func (l *Ledger) ForgetOtherLists(ctx context.Context, slug string) error {
 	return err
 }
 
-// ListPart names a part of a draw's list. They are numbered from 0.
+// ListPart identifies one part of a draw's list of lots. The parts are numbered from 0.
 type ListPart struct {
 	Sale, Hash string
 	Part       int
 }
 
-// ListPart returns a part's text, which is empty past the list's end.
+// ListPart returns the text of one part of a draw's list of lots. It returns "" for a part beyond the end of the list.
 func (l *Reader) ListPart(ctx context.Context, p ListPart) (string, error) {
 	var body string
 	const query = `SELECT body FROM draw_lists WHERE sale_id = ` + saleID + ` AND hash = ? AND part = ?`
 	err := l.reads.GetContext(ctx, &body, query, p.Sale, p.Hash, p.Part)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return "", fmt.Errorf("reading the list of %s: %w", p.Sale, err)
+		return "", fmt.Errorf("reading the draw's list of lots for %s: %w", p.Sale, err)
 	}
 	return body, nil
 }
 
-// OpenDraw reads the list of a sealed draw, checks it, and returns it with each entrant's place.
+// OpenDraw reads and verifies the list of lots of a draw that has been made. It returns the list, and the place that
+// each lot on the list has drawn.
 func (l *Reader) OpenDraw(ctx context.Context, s sale.Sale) (sale.DrawList, []int32, error) {
 	text := make([]byte, 0, 36*s.Draw.Lots)
 	for p := (ListPart{Sale: s.Slug, Hash: s.Draw.ListHash}); ; p.Part++ {
@@ -164,12 +170,4 @@ func (l *Reader) OpenDraw(ctx context.Context, s sale.Sale) (sale.DrawList, []in
 		return nil, nil, codec.Unreadable("the draw of "+s.Slug, errors.Join(err, codec.ErrMalformed))
 	}
 	return list, list.Places(seed), nil
-}
-
-// ProbeWrite checks that the database takes writes, as those of receipts are. It changes nothing.
-func (l *Ledger) ProbeWrite(ctx context.Context) error {
-	if _, err := l.receipts.ExecContext(ctx, `DELETE FROM receipts WHERE slug = ''`); err != nil {
-		return fmt.Errorf("trying a write: %w", err)
-	}
-	return nil
 }

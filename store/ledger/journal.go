@@ -14,14 +14,14 @@ import (
 	"doorbuster/sale"
 )
 
-// One read of the journal is bounded by entries and by bytes, apart from its first entry.
+// One read of the journal is limited both in entries and in bytes. The first entry is returned whatever its size.
 const (
 	maxEntriesPerRead = 64
 	maxInlineBody     = 64 << 10
 	maxBytesPerRead   = maxEntriesPerRead * maxInlineBody
 )
 
-// entryRow is a row of journal.
+// entryRow is a row of the journal table.
 type entryRow struct {
 	SaleID  int64     `db:"sale_id"`
 	Seq     int64     `db:"seq"`
@@ -50,14 +50,15 @@ func (s storedSale) entryRow(e sale.Entry) entryRow {
 	}
 }
 
-// sizedEntry is a row of journal that has its body only if that is of a usual size.
+// sizedEntry is a journal row together with the size of its body. If the body is larger than [maxInlineBody], Body is
+// nil and must be read with a separate query.
 type sizedEntry struct {
 	entryRow
 	Size int `db:"size"`
 }
 
-// selectEntries may stop short, at [maxBytesPerRead]. With the error of an entry that cannot be read, it returns
-// those before it.
+// selectEntries returns the sale's journal entries that match the SQL clause, up to a total of [maxBytesPerRead]. If an
+// entry cannot be decoded, selectEntries returns the entries before it together with the error.
 func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, clause string, args ...any) ([]sale.Entry, error) {
 	var rows []sizedEntry
 	query := `SELECT sale_id, seq, token, follows, at, LENGTH(body) AS size,
@@ -88,7 +89,8 @@ func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, clause stri
 	return entries, nil
 }
 
-// entriesAfter stops short at an entry that cannot be read, and fails only if that is the first.
+// entriesAfter returns up to limit journal entries that follow entry number seq. It stops before an entry that cannot
+// be decoded, and returns an error only if there are no entries to return.
 func entriesAfter(ctx context.Context, q sqlx.QueryerContext, slug string, seq int64, limit int) ([]sale.Entry, error) {
 	entries, err := selectEntries(ctx, q, slug, `seq > ? AND seq <= ? ORDER BY seq`, seq, seq+int64(limit))
 	if len(entries) > 0 {
@@ -97,13 +99,13 @@ func entriesAfter(ctx context.Context, q sqlx.QueryerContext, slug string, seq i
 	return nil, err
 }
 
-// Entries returns the next few entries after seq, and none at the journal's end.
+// Entries returns the next few journal entries after entry number seq. It returns no entries at the end of the journal.
 func (l *Reader) Entries(ctx context.Context, slug string, seq int64) ([]sale.Entry, error) {
 	return entriesAfter(ctx, l.db, slug, seq, maxEntriesPerRead)
 }
 
-// HasEntry reports whether the position is in the sale's journal. Before it says no, it waits for any
-// commit that is under way, and looks again.
+// HasEntry reports whether the sale's journal contains an entry with that position. If the entry is missing, HasEntry
+// waits for any transaction that has the sale's lock, and then checks again.
 func (l *Reader) HasEntry(ctx context.Context, slug string, p sale.Position) (bool, error) {
 	found, err := hasEntry(ctx, l.db, slug, p)
 	if found || err != nil {

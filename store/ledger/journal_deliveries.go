@@ -12,8 +12,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Undelivered returns the sales that have events for the webhook and no sender. A sale whose events are
-// all delivered is marked, and is not read again until it changes.
+// Undelivered returns the sales that may have events to send to the webhook, and whose delivery lease is free. It skips
+// the sales that are marked as delivered. The next change to a sale clears that mark.
 func (l *Reader) Undelivered(ctx context.Context) (slugs []string, err error) {
 	const query = `SELECT slug FROM sales s /*! FORCE INDEX (by_delivered) */ JOIN deliveries d ON d.sale_id = s.id
 		WHERE delivered = 0 AND rehearsal = 0 AND (busy_until IS NULL OR busy_until <= ?)`
@@ -27,23 +27,29 @@ func (l *Reader) Undelivered(ctx context.Context) (slugs []string, err error) {
 	return slugs, nil
 }
 
-// Delivery is one sender's turn at a sale's events.
+// Delivery is a worker's lease on sending one sale's events to the webhook, together with the progress of the sending.
 type Delivery struct {
-	Sent     sale.Cursor
-	Sending  int // events after that in the request that is in hand, or that has failed; 0 if there is none
-	Failures int // in a row
+	Sent sale.Cursor
+	// Sending is the number of events in the webhook request that is in progress or has failed. These events directly
+	// follow the cursor Sent. Sending is 0 if there is no such request.
+	Sending  int
+	Failures int // the number of consecutive failed requests
 
-	ledger    *Ledger
-	slug      string
-	saleID    int64 // as a subquery of an UPDATE, finding it could wait for the sale's lock
-	sender    string
-	clockSkew time.Duration // of the database's clock, by which every worker reads a lease
+	ledger *Ledger
+	slug   string
+	// saleID is kept here because an UPDATE that looked it up in a subquery could wait for the sale's lock.
+	saleID int64
+	sender string
+	// clockSkew is how far the database's clock is ahead of the local clock. All workers use the database's clock to
+	// decide when a delivery lease ends.
+	clockSkew time.Duration
 }
 
-// ErrLeaseTaken says that another sender has the turn.
+// ErrLeaseTaken means that another worker has the lease on sending the sale's events.
 var ErrLeaseTaken = errors.New("another worker is sending these events")
 
-// ClaimDelivery takes the turn for the time of a lease.
+// ClaimDelivery takes the lease on sending the sale's events, for the given duration. It returns [ErrLeaseTaken] if
+// another worker has the lease.
 func (l *Ledger) ClaimDelivery(ctx context.Context, slug string, lease time.Duration) (*Delivery, error) {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil {
@@ -64,7 +70,8 @@ func (l *Ledger) ClaimDelivery(ctx context.Context, slug string, lease time.Dura
 	return d, nil
 }
 
-// Save stores Sent, Sending and Failures, and keeps other senders away for that long.
+// Save stores Sent, Sending and Failures. It also renews the lease, so that no other worker sends the sale's events for
+// the duration busy.
 func (d *Delivery) Save(ctx context.Context, busy time.Duration) error {
 	const save = `UPDATE deliveries SET seq = ?, token = ?, remaining = ?, sending = ?, attempts = ?, busy_until = ?
 		WHERE sale_id = ? AND sender = ?`
@@ -73,11 +80,11 @@ func (d *Delivery) Save(ctx context.Context, busy time.Duration) error {
 		d.Sent.Seq, d.Sent.Token, d.Sent.Remaining, d.Sending, d.Failures, until, d.saleID, d.sender)
 }
 
-// Now returns the time by the database's clock.
+// Now returns the current time according to the database's clock.
 func (d *Delivery) Now() time.Time { return time.Now().UTC().Add(d.clockSkew) }
 
-// Finish ends the turn. If the sale has nothing after Sent, it is marked as delivered until it next changes. That
-// does not wait for the sale's lock: a sale that is locked is about to change anyway.
+// Finish saves the progress and releases the lease. If the journal has nothing after the cursor Sent, Finish also marks
+// the sale as delivered. It skips that step if the sale is locked, because a locked sale is about to get new events.
 func (d *Delivery) Finish(ctx context.Context) error {
 	if err := d.Save(ctx, 0); err != nil || d.Sent.Remaining > 0 {
 		return err
@@ -92,16 +99,17 @@ func (d *Delivery) Finish(ctx context.Context) error {
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("marking %s as delivered: %w", d.slug, err)
+		return fmt.Errorf("marking the events of %s as delivered: %w", d.slug, err)
 	}
 	return nil
 }
 
-// update runs a statement that changes the sale's row in deliveries only if the turn is ours to take or keep.
+// update runs an UPDATE on the sale's row in the deliveries table. The statement must match the row only if this worker
+// may take or keep the lease. If no row matches, update returns [ErrLeaseTaken].
 func (d *Delivery) update(ctx context.Context, statement string, args ...any) error {
 	result, err := d.ledger.db.ExecContext(ctx, statement, args...)
 	if err != nil {
-		return fmt.Errorf("moving the webhook's cursor of %s: %w", d.slug, err)
+		return fmt.Errorf("updating the webhook's cursor of %s: %w", d.slug, err)
 	}
 	changed, err := result.RowsAffected()
 	if err != nil {
@@ -113,21 +121,22 @@ func (d *Delivery) update(ctx context.Context, statement string, args ...any) er
 	return nil
 }
 
-// WebhookUsed reports whether a worker has ever set out to send events.
+// WebhookUsed reports whether any worker has ever tried to send events to a webhook.
 func (l *Reader) WebhookUsed(ctx context.Context) (used bool, err error) {
 	err = l.reads.GetContext(ctx, &used, `SELECT EXISTS (SELECT 1 FROM deliveries WHERE sender <> '')`)
 	return used, err
 }
 
-// firstUndelivered joins a row of deliveries with the first journal entry that the webhook has not wholly taken.
+// firstUndelivered is an SQL join from a deliveries row d to the journal entry j. That entry is the sale's first entry
+// that has not been delivered completely to the webhook.
 const firstUndelivered = `JOIN journal j ON j.sale_id = d.sale_id
 	AND j.seq = CASE WHEN d.remaining > 0 THEN d.seq ELSE d.seq + 1 END`
 
-// webhookIdleTimeout is after how long without an attempt we take it that no worker has a webhook any more.
+// webhookIdleTimeout is how long a sale can go without a delivery attempt before we assume that no worker has a webhook
+// configured.
 const webhookIdleTimeout = 2 * time.Minute
 
-// WebhookLag returns the age of the oldest event that workers are trying to send. With no webhook nobody
-// tries, and it is 0.
+// WebhookLag returns the age of the oldest event that workers are trying to send. It returns 0 if no webhook is in use.
 func (l *Reader) WebhookLag(ctx context.Context) (time.Duration, error) {
 	const query = `SELECT j.at FROM sales s JOIN deliveries d ON d.sale_id = s.id ` + firstUndelivered + `
 		WHERE s.delivered = 0 AND d.busy_until > ? ORDER BY j.at LIMIT 1`
@@ -145,9 +154,9 @@ func (l *Reader) WebhookLag(ctx context.Context) (time.Duration, error) {
 	return max(0, now.Sub(oldest[0])), nil
 }
 
-// OldestUndelivered returns the time of a sale's oldest event that the webhook has not taken. It returns the zero
-// time if there is none, or if no webhook is in use. A worker that has no webhook itself sees another worker's
-// webhook by its attempts.
+// OldestUndelivered returns the time of the sale's oldest event that the webhook has not accepted yet. It returns the
+// zero time if there is no such event, or if no webhook is in use. A webhook is in use if the calling worker has one
+// (hasWebhook), or if another worker has recently tried to send the sale's events.
 func (l *Reader) OldestUndelivered(ctx context.Context, s ScheduledSale, hasWebhook bool) (time.Time, error) {
 	const query = `SELECT j.at FROM deliveries d ` + firstUndelivered + ` WHERE d.sale_id = ? AND (? OR busy_until > ?)`
 	var oldest []time.Time

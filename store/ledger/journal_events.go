@@ -8,12 +8,13 @@ import (
 )
 
 var errCursorGone = &sale.Error{
-	Code:   sale.CursorGone,
-	Detail: "the database was restored to before this cursor; read the events again from the start",
+	Code: sale.CursorGone,
+	Detail: "the database was restored from a backup that is older than this cursor; " +
+		"read the events again from the start",
 }
 
-// Events returns up to limit events after the cursor, and the cursor to go on from. No events means that
-// there are no more for now.
+// Events returns up to limit events after the cursor, and the cursor for the next call. An empty result means that
+// there are no newer events yet.
 func (l *Reader) Events(
 	ctx context.Context, slug string, after sale.Cursor, limit int,
 ) ([]sale.Event, sale.Cursor, error) {
@@ -30,14 +31,17 @@ func (l *Reader) Events(
 	}
 
 	page := eventPage{cursor: after, limit: limit}
-	// An entry may hold one change or hundreds, so the reads start small and grow.
+	// A journal entry may contain one change or hundreds. So we read only a few entries at first, and double the number
+	// with each read.
 	for size := 2; !page.full(); size = min(2*size, maxEntriesPerRead) {
 		entries, err := entriesAfter(ctx, l.reads, slug, page.finishedSeq(), size)
 		if err != nil && len(page.events) == 0 {
 			return nil, after, err
 		}
 		if len(entries) == 0 {
-			break // after an error, the next call meets it again
+			// Either there are no more journal entries, or the read failed. In both cases we return the events that we
+			// have. If the error persists, the next call reports it.
+			break
 		}
 		if err := page.add(entries); err != nil {
 			return nil, after, err
@@ -54,9 +58,11 @@ func (l *Reader) Events(
 	return page.events, page.cursor, nil
 }
 
-// skipEntriesWithoutEvents returns the last of the entries without events that follow one. A draw writes thousands, and none
-// of them need be read.
-func (l *Reader) skipEntriesWithoutEvents(ctx context.Context, s storedSale, from sale.Position) (end sale.Position, err error) {
+// skipEntriesWithoutEvents starts at the given journal position, skips the entries that contain no events, and returns
+// the position of the last skipped entry. A draw writes thousands of such entries, and this query avoids loading them.
+func (l *Reader) skipEntriesWithoutEvents(
+	ctx context.Context, s storedSale, from sale.Position,
+) (end sale.Position, err error) {
 	if from.Seq >= s.Head.Seq {
 		return from, nil
 	}
@@ -70,7 +76,7 @@ func (l *Reader) skipEntriesWithoutEvents(ctx context.Context, s storedSale, fro
 	return end, nil
 }
 
-// eventPage is events that are being gathered, and the place in the journal after them.
+// eventPage collects one page of events. Its cursor is the position in the journal up to which it has collected.
 type eventPage struct {
 	events []sale.Event
 	cursor sale.Cursor
@@ -79,11 +85,11 @@ type eventPage struct {
 }
 
 func (p *eventPage) full() bool {
-	const maxBytes = 1 << 20 // each event repeats its order's lines and payments
+	const maxBytes = 1 << 20 // events can be large, because each contains all lines and payments of its order
 	return len(p.events) == p.limit || p.bytes > maxBytes
 }
 
-// finishedSeq returns the last entry that has nothing after the cursor.
+// finishedSeq returns the number of the last journal entry that the cursor has passed completely.
 func (p *eventPage) finishedSeq() int64 {
 	if p.cursor.Remaining > 0 {
 		return p.cursor.Seq - 1
@@ -91,7 +97,7 @@ func (p *eventPage) finishedSeq() int64 {
 	return p.cursor.Seq
 }
 
-// add takes events from the entries until the page is full.
+// add appends the events in the journal entries to the page, until the page is full.
 func (p *eventPage) add(entries []sale.Entry) error {
 	for _, e := range entries {
 		if e.Seq > p.cursor.Seq {

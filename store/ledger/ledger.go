@@ -1,7 +1,7 @@
-// Package ledger keeps sales, orders, journals and receipts in MySQL. It is the only judge of stock and limits.
+// Package ledger stores sales, orders, journals and receipts in MySQL. It is the source of truth for stock and limits.
 //
-// Its SQL is also valid in SQLite, for the embedded mode. Hints that only MySQL needs stand in /*! … */ comments,
-// which MySQL runs and SQLite skips.
+// The package's SQL is also valid in SQLite, which the demo and the tests use (the embedded mode). Hints that only
+// MySQL needs are written inside /*! … */ comments, which MySQL executes and SQLite ignores.
 package ledger
 
 import (
@@ -19,31 +19,33 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// Reader is the part of the ledger that changes no rows. Any package may use it.
+// Reader is the read-only part of the ledger. Any package may use it.
 //
-// Each kind of work has its own connection pool. So callers' reads cannot use up the connections that commands need,
-// and commands that wait for locks cannot delay a receipt.
+// Each kind of work has its own connection pool. So reads for API requests cannot use up the connections that commands
+// need, and commands that wait for locks cannot delay the writing of receipts.
 type Reader struct {
-	db    *sqlx.DB // the pool for commands and background jobs
-	reads *sqlx.DB // the pool for callers' reads
+	db    *sqlx.DB // the connection pool for commands and background jobs
+	reads *sqlx.DB // the connection pool for the reads that API requests need
 
-	nowMillis string // the SQL for the database's time
-	// The SQL that locks rows. SQLite needs none, since its transactions lock the whole database.
+	nowMillis string // an SQL expression for the database's current time, in Unix milliseconds
+	// forUpdate and skipLocked are the SQL clauses that lock the selected rows. They are empty for SQLite, where a
+	// transaction locks the whole database.
 	forUpdate, skipLocked string
 	log                   *slog.Logger
 
-	// OnLaterVersion is called whenever a later release turns out to have migrated the database.
+	// OnLaterVersion is called whenever the ledger finds that a newer release of Doorbuster has migrated the database.
 	OnLaterVersion func()
-	// GateNow returns the time by the gate's clock.
+	// GateNow returns the current time according to the gate's clock, which is the clock of Redis.
 	GateNow func() time.Time
 }
 
-// Ledger reads and writes the database. Only the store's services have a Ledger.
+// Ledger reads and writes the database. Only the store package and its subpackages get a Ledger. Other packages get a
+// [Reader].
 type Ledger struct {
 	Reader
 
-	receipts *sqlx.DB // the pool for writing receipts
-	shared   *sqlx.DB // the pool for transactions of several sales, which has a short lock timeout
+	receipts *sqlx.DB // the connection pool for writing receipts
+	shared   *sqlx.DB // the connection pool for transactions that cover several sales, with a short lock timeout
 	migrate  func(context.Context) error
 }
 
@@ -53,14 +55,14 @@ const (
 	readConns    = 8
 	receiptConns = 2
 
-	// MaxConnections is the most that one process opens.
+	// MaxConnections is the total size of the connection pools of one process.
 	MaxConnections = commandConns + sharedConns + readConns + receiptConns
 )
 
-// ErrBadDSN says that a DSN cannot be used. It never quotes the DSN, which holds a password.
+// ErrBadDSN means that the MySQL DSN is invalid. The message does not quote the DSN, because a DSN contains a password.
 var ErrBadDSN = errors.New("must have the form user:password@tcp(host:3306)/database")
 
-// OpenMySQL returns a ledger on MySQL or MariaDB, without connecting yet.
+// OpenMySQL returns a ledger that uses MySQL or MariaDB. It does not connect until the first query.
 func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 	config, err := mysql.ParseDSN(dsn)
 	if err != nil || config.DBName == "" {
@@ -84,10 +86,13 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 	if err != nil {
 		return nil, ErrBadDSN
 	}
+	pool := func(idleTimeout, lockWait time.Duration, size int) *sqlx.DB {
+		return newPool(sessionConnector{connector, idleTimeout, lockWait}, size)
+	}
 	return &Ledger{
 		Reader: Reader{
-			db:             newPool(sessionConnector{connector, timing.SessionIdleTimeout, timing.LockWait}, commandConns),
-			reads:          newPool(sessionConnector{connector, timing.ReadSessionIdleTimeout, timing.LockWait}, readConns),
+			db:             pool(timing.SessionIdleTimeout, timing.LockWait, commandConns),
+			reads:          pool(timing.ReadSessionIdleTimeout, timing.LockWait, readConns),
 			forUpdate:      ` FOR UPDATE`,
 			skipLocked:     ` FOR UPDATE SKIP LOCKED`,
 			nowMillis:      `TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000`,
@@ -95,14 +100,14 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 			OnLaterVersion: func() {},
 			GateNow:        time.Now,
 		},
-		receipts: newPool(sessionConnector{connector, timing.SessionIdleTimeout, timing.LockWait}, receiptConns),
-		shared:   newPool(sessionConnector{connector, timing.SessionIdleTimeout, timing.SharedLockWait}, sharedConns),
+		receipts: pool(timing.SessionIdleTimeout, timing.LockWait, receiptConns),
+		shared:   pool(timing.SessionIdleTimeout, timing.SharedLockWait, sharedConns),
 		migrate:  func(ctx context.Context) error { return migrateMySQL(ctx, config) },
 	}, nil
 }
 
-// OpenSQLite returns a ledger on an open SQLite database, and owns it. Its transactions must be immediate,
-// since that is what locks a sale there.
+// OpenSQLite returns a ledger that uses an open SQLite database. Closing the ledger closes db. The database must start
+// its transactions with BEGIN IMMEDIATE, because that takes the place of the sale's row lock.
 func OpenSQLite(db *sql.DB, log *slog.Logger) *Ledger {
 	shared := sqlx.NewDb(db, "sqlite")
 	return &Ledger{
@@ -129,10 +134,10 @@ func newPool(c driver.Connector, size int) *sqlx.DB {
 	return db
 }
 
-// sessionConnector prepares each new connection.
+// sessionConnector sets the timeouts and the isolation level on each new MySQL connection.
 type sessionConnector struct {
 	driver.Connector
-	idleTimeout time.Duration // between statements, after which MySQL drops the connection
+	idleTimeout time.Duration // the time without a statement after which MySQL closes the connection
 	lockWait    time.Duration
 }
 
@@ -149,8 +154,8 @@ func (s sessionConnector) Connect(ctx context.Context) (driver.Conn, error) {
 		innodb_lock_wait_timeout = %[3]d`
 	for _, statement := range []string{
 		fmt.Sprintf(timeouts, s.idleTimeout/time.Second, timing.SessionIdleTimeout/time.Second, s.lockWait/time.Second),
-		// The sale's lock already orders its writers. This level takes no gap
-		// locks, through which neighbouring sales could deadlock.
+		// The sale's row lock already serializes all writers of a sale, so READ COMMITTED is enough. This level takes
+		// no gap locks, which could cause deadlocks between sales whose rows are adjacent in an index.
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
 	} {
 		if _, err := execer.ExecContext(ctx, statement, nil); err != nil {
@@ -160,12 +165,12 @@ func (s sessionConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	return conn, nil
 }
 
-// driverLog demotes the driver's own lines: their errors reach us anyway.
+// driverLog logs the MySQL driver's own messages at debug level, because the driver also returns its errors to us.
 type driverLog struct{ log *slog.Logger }
 
 func (l driverLog) Print(v ...any) { l.log.Debug("mysql driver", "detail", fmt.Sprint(v...)) }
 
-// Close closes the connections.
+// Close closes all connection pools.
 func (l *Ledger) Close() error {
 	return errors.Join(l.db.Close(), l.reads.Close(), l.receipts.Close(), l.shared.Close())
 }

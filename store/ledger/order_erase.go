@@ -12,8 +12,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Erase takes a buyer out of a closed sale's rows and journal, all in one transaction. It returns the ids of the
-// orders that had the buyer.
+// Erase removes a buyer's personal data from the rows and the journal of a closed sale, in one transaction. It returns
+// the IDs of the buyer's orders.
 func (l *Ledger) Erase(ctx context.Context, slug, buyer string) (ids []sale.OrderID, err error) {
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
 		s, err := l.lockSale(ctx, tx, slug)
@@ -41,7 +41,7 @@ func (l *Ledger) Erase(ctx context.Context, slug, buyer string) (ids []sale.Orde
 }
 
 func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedOrder) (ids []sale.OrderID, err error) {
-	rows := map[string][]orderRow{} // by table
+	rows := map[string][]orderRow{} // keyed by table name
 	for _, r := range found {
 		if r.Damage != nil {
 			return nil, r.Damage
@@ -62,7 +62,9 @@ func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedO
 	return ids, nil
 }
 
-// eraseEntries rewrites those that block the buyer, and those that each order's changes lead back through.
+// eraseEntries removes the buyer from the journal. It rewrites the administrative entries that mention the buyer, such
+// as a block. It also rewrites every entry that changed one of the buyer's orders, which it finds by following each
+// change's link to the previous change.
 func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, found []RecordedOrder) error {
 	var blocking []int64
 	const query = `SELECT seq FROM journal WHERE sale_id = ? AND admin = 1 AND INSTR(body, ?) > 0`
@@ -91,7 +93,8 @@ func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, 
 	return nil
 }
 
-// eraseEntry returns the entries that the buyer's changes in this one follow.
+// eraseEntry removes the buyer from journal entry number seq. For the buyer's orders in that entry, it returns the
+// numbers of the entries that contain their previous changes.
 func eraseEntry(ctx context.Context, tx *sqlx.Tx, s storedSale, seq int64, buyer string) (earlier []int64, err error) {
 	entries, err := entriesAfter(ctx, tx, s.Slug, seq-1, 1)
 	if err != nil || len(entries) == 0 {

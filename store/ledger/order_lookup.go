@@ -12,7 +12,9 @@ import (
 	"doorbuster/sale"
 )
 
-func ordersByID(ctx context.Context, q sqlx.QueryerContext, tables []string, ids []sale.OrderID) ([]RecordedOrder, error) {
+func ordersByID(
+	ctx context.Context, q sqlx.QueryerContext, tables []string, ids []sale.OrderID,
+) ([]RecordedOrder, error) {
 	var all []RecordedOrder
 	for chunk := range slices.Chunk(ids, maxRows) {
 		where := `id IN ` + placeholders(len(chunk))
@@ -26,8 +28,9 @@ func ordersByID(ctx context.Context, q sqlx.QueryerContext, tables []string, ids
 	return all, nil
 }
 
-// ordersByPrefix reads the orders of the buyers that have these id prefixes. A limit, if not empty, applies
-// to each of its queries.
+// ordersByPrefix reads the orders whose IDs start with one of the prefixes. Each prefix identifies a sale and a buyer.
+// The argument limit is an optional ORDER BY and LIMIT clause. It applies to each query, and not to the combined
+// result.
 func ordersByPrefix(
 	ctx context.Context, q sqlx.QueryerContext, tables, prefixes []string, limit string,
 ) ([]RecordedOrder, error) {
@@ -47,7 +50,7 @@ func ordersByPrefix(
 	return all, nil
 }
 
-// Orders returns those of a sale's orders, failed ones too, that have these ids.
+// Orders returns the sale's orders that have the given IDs, including failed orders.
 func (l *Reader) Orders(ctx context.Context, slug string, ids []sale.OrderID) ([]RecordedOrder, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
@@ -56,7 +59,7 @@ func (l *Reader) Orders(ctx context.Context, slug string, ids []sale.OrderID) ([
 	return ordersByID(ctx, l.reads, s.tables(), ids)
 }
 
-// Order returns one order, which may be a failed one.
+// Order returns the recorded order with the given ID, even if the order has failed.
 func (l *Reader) Order(ctx context.Context, id sale.OrderID) (RecordedOrder, error) {
 	found, err := l.Orders(ctx, id.Sale(), []sale.OrderID{id})
 	if err != nil && !errors.Is(err, sale.ErrSaleNotFound) {
@@ -70,7 +73,7 @@ func (l *Reader) Order(ctx context.Context, id sale.OrderID) (RecordedOrder, err
 
 func byNumber(a, b RecordedOrder) int { return cmp.Compare(a.N, b.N) }
 
-// MaxListed bounds a list of one buyer's orders in a sale.
+// MaxListed is the maximum number of orders that [Reader.BuyerOrders] returns.
 const MaxListed = 10_000
 
 // BuyerOrders returns a buyer's orders in a sale, oldest first.
@@ -89,8 +92,8 @@ func (l *Reader) BuyerOrders(ctx context.Context, slug, buyer string) ([]sale.Or
 	return PlainOrders(found[max(0, len(found)-MaxListed):])
 }
 
-// OrdersOf returns all that these buyers have ordered in a sale and, rarely, the orders of another whose
-// ids begin alike.
+// OrdersOf returns all orders of the given buyers in a sale. In rare cases the result also contains the orders of
+// another buyer, because two buyers can have the same order ID prefix.
 func (l *Reader) OrdersOf(ctx context.Context, slug string, buyers []string) ([]RecordedOrder, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
@@ -107,12 +110,14 @@ func prefixesOf(slug string, buyers []string) []string {
 	return prefixes
 }
 
-// filterByBuyer drops the orders of other buyers whose ids begin alike.
+// filterByBuyer keeps only the given buyer's orders. A lookup by ID prefix needs this filter, because the prefix
+// contains a hash of the buyer's ID, and hashes can collide.
 func filterByBuyer(buyer string, found []RecordedOrder) []RecordedOrder {
 	return slices.DeleteFunc(found, func(r RecordedOrder) bool { return r.Buyer != buyer })
 }
 
-// PlainOrders returns the orders, or the damage of the first that has any.
+// PlainOrders converts recorded orders to [sale.Order] values. If any order's row could not be decoded, PlainOrders
+// returns the first such error instead.
 func PlainOrders(found []RecordedOrder) ([]sale.Order, error) {
 	orders := make([]sale.Order, len(found))
 	for i, r := range found {

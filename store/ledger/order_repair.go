@@ -7,7 +7,8 @@ import (
 	"doorbuster/sale"
 )
 
-// RepairRows gives each order whose details cannot be read those of its latest change in the journal.
+// RepairRows repairs the sale's order rows that cannot be decoded. It copies each such order's details, basket and
+// metadata from the order's latest change in the journal.
 func (l *Ledger) RepairRows(ctx context.Context, slug string) error {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
@@ -26,7 +27,7 @@ func (l *Ledger) RepairRows(ctx context.Context, slug string) error {
 	})
 }
 
-// repairRow needs no lock, since no command changes a damaged order.
+// repairRow rewrites one damaged order row. It needs no lock, because no command changes a damaged order.
 func (l *Ledger) repairRow(ctx context.Context, s storedSale, o RecordedOrder) error {
 	var latest sale.Change
 	err := l.walkHistory(ctx, o.ID, o.Entry, func(step HistoryStep) bool {

@@ -14,21 +14,23 @@ import (
 	"doorbuster/sale"
 )
 
-// RecordedOrder is an order as the ledger has it.
+// RecordedOrder is an order as it is stored in the ledger.
 type RecordedOrder struct {
 	sale.Order
 	location
-	// Damage is set if the row's details cannot be read. The order then has only what the columns have.
+	// Damage is the error from decoding the row's details or basket column, or nil. If Damage is set, the order
+	// contains only the values that have plain columns of their own.
 	Damage error
 }
 
-// location is where an order stands in its sale's rows and journal.
+// location says where to find an order in the sale's tables and in its journal.
 type location struct {
-	N     int64 // its number within the sale, in the order of recording
-	Entry int64 // the journal entry of its latest change
+	N     int64 // the order's sequence number within the sale, assigned when the order is recorded
+	Entry int64 // the number of the journal entry that contains the order's latest change
 }
 
-// orderRow is a row of orders, failures or rehearsal_orders, and the start of one of waiting_orders.
+// orderRow is a row of the table orders, failures or rehearsal_orders. The table waiting_orders has these columns too,
+// followed by the extra columns of [waitingRow].
 type orderRow struct {
 	SaleID    int64        `db:"sale_id"`
 	N         int64        `db:"n"`
@@ -106,8 +108,8 @@ func (r *orderRow) recorded() RecordedOrder {
 
 const waitingTable = "waiting_orders"
 
-// table returns where the sale keeps orders in that status. The shop may read orders, so failures, rehearsals and
-// those who wait stay out of it.
+// table returns the name of the table that stores the sale's orders with that status. Shops may query the orders table
+// directly, so failed orders, waiting orders and the orders of rehearsals are stored in other tables.
 func (s storedSale) table(status sale.Status) string {
 	switch {
 	case status == sale.Waiting:
@@ -120,8 +122,9 @@ func (s storedSale) table(status sale.Status) string {
 	return "orders"
 }
 
-// tables returns those in which the sale may have rows. A waiting order moves on to one of the later ones, so
-// whoever reads them in this order cannot miss it.
+// tables returns the tables that may contain orders of the sale, for a reader that has not locked the sale. The table
+// of waiting orders comes first, because orders move from there to the other tables. So a caller that reads the tables
+// in the returned order cannot miss an order that moves meanwhile.
 func (s storedSale) tables() []string {
 	var tables []string
 	if s.Totals.Waiting > 0 {
@@ -134,7 +137,7 @@ func (s storedSale) tables() []string {
 	return slices.Compact(tables)
 }
 
-// lockedTables returns the tables in which a sale that is locked has rows.
+// lockedTables returns the tables that contain orders of the sale. The caller must have the sale's lock.
 func (s storedSale) lockedTables() (tables []string) {
 	if s.Totals.Waiting > 0 {
 		tables = append(tables, waitingTable)
@@ -148,7 +151,7 @@ func (s storedSale) lockedTables() (tables []string) {
 	return slices.Compact(tables)
 }
 
-// orderQuery selects orders from each of the tables, through an index.
+// orderQuery describes a SELECT of orders. The query runs once on each of the tables, and must use the named index.
 type orderQuery struct {
 	tables []string
 	index  string
@@ -175,7 +178,8 @@ func selectOrders(ctx context.Context, q sqlx.QueryerContext, query orderQuery) 
 	return all, nil
 }
 
-// dropStaleWaiting drops the older copy of each order that stopped waiting between the reads of two tables.
+// dropStaleWaiting removes duplicates from the result of reading several tables. An order that left the waiting list
+// between two reads appears twice, and its copy with the status waiting is the outdated one.
 func dropStaleWaiting(found []RecordedOrder) []RecordedOrder {
 	moved := map[sale.OrderID]bool{}
 	for i := range found {

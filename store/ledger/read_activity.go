@@ -8,23 +8,25 @@ import (
 	"doorbuster/sale"
 )
 
-// Log returns some of a sale's entries before that one which an operator asked for, or which changed more than
-// orders. The newest is first.
+// Log returns one page of the sale's admin log, newest first. The admin log consists of the journal entries that an
+// operator caused, or that changed something other than orders. The argument before is an entry number, and
+// the page contains only entries with lower numbers.
 func (l *Reader) Log(ctx context.Context, slug string, before int64) ([]sale.Entry, error) {
 	if _, err := l.findSale(ctx, l.reads, slug); err != nil {
 		return nil, err
 	}
-	return selectEntries(ctx, l.reads, slug, `admin = 1 AND seq < ? ORDER BY seq DESC LIMIT ?`, before, maxEntriesPerRead)
+	const clause = `admin = 1 AND seq < ? ORDER BY seq DESC LIMIT ?`
+	return selectEntries(ctx, l.reads, slug, clause, before, maxEntriesPerRead)
 }
 
-// IsBlocked reports whether a buyer is, in that sale.
+// IsBlocked reports whether the buyer is blocked in the sale.
 func (l *Reader) IsBlocked(ctx context.Context, slug, buyer string) (blocked bool, err error) {
 	const query = `SELECT EXISTS (SELECT 1 FROM blocked_buyers WHERE sale_id = ` + saleID + ` AND buyer = ?)`
 	err = l.reads.GetContext(ctx, &blocked, query, slug, buyer)
 	return blocked, err
 }
 
-// Blocked returns the first thousand of a sale's blocked buyers.
+// Blocked returns up to 1,000 of the sale's blocked buyers, sorted by ID.
 func (l *Reader) Blocked(ctx context.Context, slug string) (buyers []string, err error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
@@ -35,13 +37,14 @@ func (l *Reader) Blocked(ctx context.Context, slug string) (buyers []string, err
 	return buyers, err
 }
 
-// OrderRate is the orders that were created in each of some seconds.
+// OrderRate is a time series of the number of orders that were created in each second.
 type OrderRate struct {
-	From   time.Time // the first of the seconds
+	From   time.Time // the start of the second that Orders[0] counts
 	Orders []int64
 }
 
-// OrderRate counts over so many seconds. They end now or, in a sale that has ended, at its last order.
+// OrderRate returns the number of new orders in each second, for a window of the given number of seconds. The window
+// ends now. If the sale has ended, the window ends at the sale's last order instead.
 func (l *Reader) OrderRate(ctx context.Context, slug string, seconds int) (OrderRate, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
@@ -50,7 +53,7 @@ func (l *Reader) OrderRate(ctx context.Context, slug string, seconds int) (Order
 	span := time.Duration(seconds-1) * time.Second
 	end, err := l.endOfRateWindow(ctx, s)
 	if err != nil {
-		return OrderRate{}, fmt.Errorf("reading the pace of %s: %w", slug, err)
+		return OrderRate{}, fmt.Errorf("reading the order rate of %s: %w", slug, err)
 	}
 	rate := OrderRate{From: end.Add(-span), Orders: make([]int64, seconds)}
 
@@ -61,7 +64,7 @@ func (l *Reader) OrderRate(ctx context.Context, slug string, seconds int) (Order
 		Orders int64
 	}
 	if err := l.reads.SelectContext(ctx, &sums, query, s.id, rate.From, end.Add(time.Second)); err != nil {
-		return OrderRate{}, fmt.Errorf("reading the pace of %s: %w", slug, err)
+		return OrderRate{}, fmt.Errorf("reading the order rate of %s: %w", slug, err)
 	}
 	for _, sum := range sums {
 		at, err := time.Parse(time.DateTime, sum.Tick)
@@ -73,7 +76,8 @@ func (l *Reader) OrderRate(ctx context.Context, slug string, seconds int) (Order
 	return rate, nil
 }
 
-// endOfRateWindow returns this second or, if the sale has ended, the second of its last order.
+// endOfRateWindow returns the last second that [Reader.OrderRate] counts. That is the current second or, if the sale
+// has ended, the second of the sale's last order.
 func (l *Reader) endOfRateWindow(ctx context.Context, s storedSale) (time.Time, error) {
 	const query = `SELECT at FROM journal /*! FORCE INDEX (by_time) */
 		WHERE sale_id = ? AND created > 0 ORDER BY at DESC LIMIT 1`

@@ -15,7 +15,7 @@ type HistoryStep struct {
 	At time.Time
 }
 
-// History returns an order's latest changes, oldest first.
+// History returns up to 200 of an order's most recent changes, oldest first.
 func (l *Reader) History(ctx context.Context, o RecordedOrder) (history []HistoryStep, err error) {
 	const limit = 200
 	err = l.walkHistory(ctx, o.ID, o.Entry, func(step HistoryStep) bool {
@@ -26,9 +26,11 @@ func (l *Reader) History(ctx context.Context, o RecordedOrder) (history []Histor
 	return history, err
 }
 
-// walkHistory visits an order's changes from its last in that entry, for as long as visit asks for more. Each
-// change names the entry of the one before, so it reads only the entries that concern the order.
-func (l *Reader) walkHistory(ctx context.Context, id sale.OrderID, seq int64, visit func(HistoryStep) (more bool)) error {
+// walkHistory calls visit for each change of an order, newest first, until visit returns false. It starts at journal
+// entry number seq. Each change links to the entry with the order's previous change, so no other entries are read.
+func (l *Reader) walkHistory(
+	ctx context.Context, id sale.OrderID, seq int64, visit func(HistoryStep) (more bool),
+) error {
 	for seq > 0 {
 		entries, err := entriesAfter(ctx, l.reads, id.Sale(), seq-1, 1)
 		if err != nil || len(entries) == 0 {
@@ -48,7 +50,8 @@ func (l *Reader) walkHistory(ctx context.Context, id sale.OrderID, seq int64, vi
 	return nil
 }
 
-// keptMetadata finds in the journal the metadata that a change has kept.
+// keptMetadata returns the metadata that an order had at change c. A change that keeps the metadata unchanged does not
+// store it again, so keptMetadata searches the order's earlier changes in the journal.
 func (l *Reader) keptMetadata(ctx context.Context, c sale.Change) (metadata sale.Metadata, err error) {
 	err = l.walkHistory(ctx, c.Order.ID, c.Previous, func(step HistoryStep) bool {
 		if step.Order.Version < c.Order.Version {
@@ -62,8 +65,9 @@ func (l *Reader) keptMetadata(ctx context.Context, c sale.Change) (metadata sale
 	return metadata, err
 }
 
-// addKeptMetadata gives each event the metadata that its order had then. That is nearly always what its row has
-// now, which one query finds for them all.
+// addKeptMetadata fills in the order's metadata for the events whose journal entries do not store it. Each event gets
+// the metadata that the order had at the time of the event. Metadata is rarely replaced, so one query on the orders'
+// current rows usually finds it all. Replaced metadata is read from the journal.
 func (l *Reader) addKeptMetadata(ctx context.Context, s storedSale, events []sale.Event) error {
 	var ids []sale.OrderID
 	for i := range events {
@@ -81,7 +85,7 @@ func (l *Reader) addKeptMetadata(ctx context.Context, s storedSale, events []sal
 	}
 	known := map[edition]sale.Metadata{}
 	for _, row := range rows {
-		known[edition{id: row.ID, since: row.MetadataSince}] = row.Metadata // a damaged row has none
+		known[edition{id: row.ID, since: row.MetadataSince}] = row.Metadata // empty if the row is damaged
 	}
 	for i := range events {
 		e := &events[i]

@@ -10,10 +10,11 @@ import (
 	"doorbuster/sale"
 )
 
-// Scan visits the orders that a sale has recorded so far, failed ones too, in
-// their order and a page at a time. Between pages it holds no lock, snapshot or
-// connection, so a slow reader costs the sale nothing.
-func (l *Reader) Scan(ctx context.Context, slug string, withWaiting bool, visit func(page []RecordedOrder) error) error {
+// Scan calls visit with each page of the sale's recorded orders, including failed orders, in the order of recording.
+// Between pages Scan keeps no lock, snapshot or connection, so a slow caller does not slow down the sale.
+func (l *Reader) Scan(
+	ctx context.Context, slug string, withWaiting bool, visit func(page []RecordedOrder) error,
+) error {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return err
@@ -48,7 +49,7 @@ func scan(
 	return nil
 }
 
-// ScanIDs visits the ids of a sale's orders, failed ones too, in no particular order.
+// ScanIDs calls visit with the ID of each of the sale's orders, including failed orders. The IDs are not sorted.
 func (l *Reader) ScanIDs(ctx context.Context, slug string, visit func(sale.OrderID)) error {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {

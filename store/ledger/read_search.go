@@ -8,12 +8,13 @@ import (
 	"doorbuster/sale"
 )
 
-// MaxFound bounds the orders that a search returns.
+// MaxFound is the maximum number of orders that a search returns.
 const MaxFound = 1000
 
 func shopTables() []string { return []string{waitingTable, "orders", "failures"} }
 
-// ByBuyer returns a buyer's recorded orders in the sales, up to [MaxFound] of the latest.
+// ByBuyer returns a buyer's recorded orders in the given sales. Each of its queries returns only the latest [MaxFound]
+// orders.
 func (l *Reader) ByBuyer(ctx context.Context, sales []sale.Sale, buyer string) ([]sale.Order, error) {
 	prefixes := make([]string, len(sales))
 	for i, s := range sales {
@@ -47,13 +48,14 @@ func (l *Reader) FindByReference(ctx context.Context, reference string) ([]sale.
 	return PlainOrders(found)
 }
 
-// WithRefundsDue returns a sale's first orders that have a payment which is due back.
+// WithRefundsDue returns up to limit of the sale's orders that have a payment which the shop must refund.
 func (l *Reader) WithRefundsDue(ctx context.Context, slug string, limit int) ([]sale.Order, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return nil, err
 	}
-	// Every format has a payment's status as its text. A reference may have that too, so the orders are checked.
+	// Every version of the details format stores a payment's status as plain text, so a substring search finds the
+	// candidates. A payment's reference could contain the same text, so we check each decoded order again.
 	const where = `sale_id = ? AND n > ? AND INSTR(details, ?) > 0 ORDER BY n LIMIT ?`
 	isDue := func(p sale.Payment) bool { return p.Status == sale.RefundDue }
 	var due []RecordedOrder

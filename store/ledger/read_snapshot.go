@@ -10,18 +10,17 @@ import (
 	"doorbuster/sale"
 )
 
-// Snapshot is one sale as it was at one instant. It locks no row, but a change to a table's
-// definition has to wait for its end.
+// Snapshot is a consistent, read-only view of one sale at one instant. A snapshot locks no rows, but an ALTER TABLE
+// must wait until the snapshot ends.
 type Snapshot struct {
 	sale.Catalogue
-	Rows int64 // in its tables of orders
+	Rows int64 // the number of the sale's rows in all order tables
 
 	tx     *sqlx.Tx
 	stored storedSale
 }
 
-// Snapshot lets read see a sale at one instant. MySQL ends it if read leaves it
-// unused for half a minute.
+// Snapshot calls read with a consistent view of the sale. MySQL ends the snapshot if read sends no query for 30 s.
 func (l *Reader) Snapshot(ctx context.Context, slug string, read func(*Snapshot) error) error {
 	tx, err := l.beginSnapshot(ctx)
 	if err != nil {
@@ -55,17 +54,18 @@ func (l *Reader) beginSnapshot(ctx context.Context) (*sqlx.Tx, error) {
 	return tx, nil
 }
 
-// Entries returns the next few entries after seq.
+// Entries returns the next few journal entries after entry number seq.
 func (s *Snapshot) Entries(ctx context.Context, seq int64) ([]sale.Entry, error) {
 	return entriesAfter(ctx, s.tx, s.Sale.Slug, seq, maxEntriesPerRead)
 }
 
-// Scan visits the orders, a page at a time.
+// Scan calls visit with each page of the sale's orders.
 func (s *Snapshot) Scan(ctx context.Context, visit func(page []RecordedOrder) error) error {
 	return scan(ctx, s.tx, s.stored, s.stored.tables(), visit)
 }
 
-// Groups returns those of the waiting orders.
+// Groups returns the groups of the sale's waiting list. A group is all waiting orders that ask for the same SKUs and
+// quantities.
 func (s *Snapshot) Groups(ctx context.Context) (map[sale.Shape]sale.Group, error) {
 	return selectGroups(ctx, s.tx, s.stored, ``)
 }

@@ -11,31 +11,33 @@ import (
 	"doorbuster/sale"
 )
 
-// Receipt is orders of one sale that a door has accepted. Writing one takes no lock and decides nothing.
+// Receipt is a row of the receipts table. It contains orders of one sale that a door has accepted and a worker has not
+// recorded yet. Writing a receipt does not lock the sale, and checks neither stock nor limits.
 type Receipt struct {
 	Sale   string `db:"slug"`
 	ID     string `db:"id"`
 	Orders int    `db:"orders"`
-	Size   int    `db:"size"` // of its body
+	Size   int    `db:"size"` // the length of Body in bytes
 	Body   []byte `db:"body"`
 }
 
-// NewReceipt returns the receipt for orders of one sale.
+// NewReceipt returns a receipt that contains the orders. All of the orders must belong to the same sale.
 func NewReceipt(id string, orders []sale.Order) Receipt {
 	body := codec.AppendReceipt(nil, orders)
 	return Receipt{Sale: orders[0].ID.Sale(), ID: id, Orders: len(orders), Size: len(body), Body: body}
 }
 
-// Weight returns as how many commands recording some orders counts. Large orders count once more for each KiB, so that
-// a backlog of them does not hold the sale's lock for long.
+// Weight estimates the cost of recording a number of orders whose total size is size bytes. Each order counts 1, and
+// each KiB beyond [baseOrderSize] per order adds 1. Transactions are limited by weight, so a backlog of large orders
+// does not keep the sale locked for long.
 func Weight(orders, size int) int { return orders + max(0, size-orders*baseOrderSize)/1024 }
 
-// baseOrderSize is the size in bytes up to which an order counts as one command.
+// baseOrderSize is the size in bytes up to which an order has a [Weight] of 1.
 const baseOrderSize = 256
 
 func (r *Receipt) size() int { return len(r.Body) }
 
-// Read returns the receipt's orders.
+// Read decodes the receipt's orders.
 func (r Receipt) Read() ([]sale.Order, error) {
 	orders, err := codec.ReadReceipt(r.Body)
 	if err == nil && slices.ContainsFunc(orders, func(o sale.Order) bool { return o.ID.Sale() != r.Sale }) {
@@ -47,7 +49,7 @@ func (r Receipt) Read() ([]sale.Order, error) {
 	return orders, nil
 }
 
-// WriteReceipts adds the receipts. After an error it is safe to write them again.
+// WriteReceipts stores the receipts. It is idempotent, so the caller can retry after an error.
 func (l *Ledger) WriteReceipts(ctx context.Context, receipts []Receipt) error {
 	for chunk := range splitRows(receipts, maxRows) {
 		var args arguments
@@ -63,14 +65,24 @@ func (l *Ledger) WriteReceipts(ctx context.Context, receipts []Receipt) error {
 	return nil
 }
 
-// ReceiptName names one receipt. As the end of a range, it also stands for the sale's receipts before that one.
+// ProbeWrite checks that the database accepts writes to the receipts table. It changes no rows.
+func (l *Ledger) ProbeWrite(ctx context.Context) error {
+	if _, err := l.receipts.ExecContext(ctx, `DELETE FROM receipts WHERE slug = ''`); err != nil {
+		return fmt.Errorf("checking that the database accepts writes: %w", err)
+	}
+	return nil
+}
+
+// ReceiptName identifies one receipt. Some functions use it as the end of a range, which then includes all of the
+// sale's receipts with lower IDs.
 type ReceiptName struct {
 	Sale string `db:"slug"`
 	ID   string `db:"id"`
 }
 
-// OverdueReceipts returns, for each sale that has receipts of at least that age, the last of those receipts. First it
-// gives the receipts that have been stuck for a while another chance, since an operator may have mended the cause.
+// OverdueReceipts finds the receipts that are at least as old as age, and returns the last of them for each sale. A
+// receipt that could not be recorded is marked as stuck. After [timing.RetryStuckReceipt], OverdueReceipts clears that
+// mark and includes the receipt, because an operator may have fixed the cause.
 func (l *Ledger) OverdueReceipts(ctx context.Context, age time.Duration) ([]ReceiptName, error) {
 	var rows []struct {
 		ReceiptName
@@ -80,7 +92,7 @@ func (l *Ledger) OverdueReceipts(ctx context.Context, age time.Duration) ([]Rece
 	query := `SELECT slug, MAX(id) AS id, MAX(problem <> '') AS stuck FROM receipts
 		WHERE ` + isOlder + `CASE WHEN problem = '' THEN ? ELSE ? END GROUP BY slug`
 	if err := l.db.SelectContext(ctx, &rows, query, age.Milliseconds(), stuckAge); err != nil {
-		return nil, fmt.Errorf("looking for receipts that are left over: %w", err)
+		return nil, fmt.Errorf("looking for overdue receipts: %w", err)
 	}
 	names := make([]ReceiptName, len(rows))
 	for i, row := range rows {
@@ -96,7 +108,7 @@ func (l *Ledger) OverdueReceipts(ctx context.Context, age time.Duration) ([]Rece
 	return names, nil
 }
 
-// OldestReceipts returns a sale's first few receipts, stuck ones included.
+// OldestReceipts returns up to 50 of the sale's oldest receipts, including receipts whose recording has failed.
 func (l *Reader) OldestReceipts(ctx context.Context, slug string) (receipts []Receipt, err error) {
 	query := `SELECT ` + columnList[Receipt]() + ` FROM receipts WHERE slug = ? ORDER BY id LIMIT 50`
 	if err := l.reads.SelectContext(ctx, &receipts, query, slug); err != nil {
@@ -105,7 +117,8 @@ func (l *Reader) OldestReceipts(ctx context.Context, slug string) (receipts []Re
 	return receipts, nil
 }
 
-// FindInReceipts returns the order with this id that a receipt has, if any does. It reads all of the sale's.
+// FindInReceipts searches the sale's receipts for the order with the given ID. No index covers this search, so MySQL
+// scans all of the sale's receipts.
 func (l *Reader) FindInReceipts(ctx context.Context, id sale.OrderID) (o sale.Order, found bool, err error) {
 	var receipts []Receipt
 	query := `SELECT ` + columnList[Receipt]() + ` FROM receipts WHERE slug = ? AND INSTR(body, ?) > 0 LIMIT 10`

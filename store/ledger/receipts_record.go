@@ -13,28 +13,31 @@ import (
 	"doorbuster/sale"
 )
 
-// A sale's receipts are its inbox. The transaction that records a receipt's orders also deletes the receipt. A receipt
-// that cannot be read or recorded is stuck: it stays, with the reason in its column problem, and is passed over.
+// The transaction that records a receipt's orders also deletes the receipt. A receipt that cannot be decoded or
+// recorded is called stuck. A stuck receipt stays in the table with the reason in the column "problem", and workers
+// skip it until it is due for a retry.
 
-// Inbox sums up the receipts of one sale, apart from the stuck ones.
+// Inbox summarises the receipts of one sale that are waiting to be recorded. It excludes stuck receipts, whose
+// recording has failed.
 type Inbox struct {
 	Sale     string `db:"slug"`
-	First    string // the lowest id
-	Last     string // the highest id
+	First    string // the lowest receipt ID
+	Last     string // the highest receipt ID
 	Receipts int
 	Orders   int
 	Size     int
 }
 
-// Weight returns as how many commands the sale's receipts count.
+// Weight estimates the cost of recording all of the summarised receipts. See the function [Weight].
 func (i Inbox) Weight() int { return Weight(i.Orders, i.Size) }
 
-// Inboxes returns an inbox for each of the sales that has receipts. It takes no lock.
+// Inboxes returns a summary of the unrecorded receipts for each of the given sales that has any. It takes no lock.
 func (l *Reader) Inboxes(ctx context.Context, slugs []string) (inboxes []Inbox, err error) {
 	for chunk := range slices.Chunk(slugs, maxRows) {
 		var rows []Inbox
 		query := `SELECT slug, MIN(id) AS first, MAX(id) AS last, COUNT(*) AS receipts, SUM(orders) AS orders,
-			SUM(size) AS size FROM receipts WHERE slug IN ` + placeholders(len(chunk)) + ` AND problem = '' GROUP BY slug`
+			SUM(size) AS size FROM receipts WHERE slug IN ` + placeholders(len(chunk)) +
+			` AND problem = '' GROUP BY slug`
 		if err := l.db.SelectContext(ctx, &rows, query, withStrings(nil, chunk)...); err != nil {
 			return nil, fmt.Errorf("reading receipts: %w", err)
 		}
@@ -43,8 +46,9 @@ func (l *Reader) Inboxes(ctx context.Context, slugs []string) (inboxes []Inbox, 
 	return inboxes, nil
 }
 
-// FindReceipts returns the named receipts that still exist. A receipt that is stuck has its problem, and any
-// other has "". Names with the same id should be next to each other.
+// FindReceipts returns a map with a key for each of the named receipts that still exists. The value is the reason why
+// recording the receipt failed, or "" if it has not failed. To keep the query short, put names with the same ID next to
+// each other.
 func (l *Reader) FindReceipts(ctx context.Context, names []ReceiptName) (problems map[ReceiptName]string, err error) {
 	keys := make([]rowKey[string], len(names))
 	for i, name := range names {
@@ -67,21 +71,22 @@ func (l *Reader) FindReceipts(ctx context.Context, names []ReceiptName) (problem
 	return problems, nil
 }
 
-// HasReceipts reports whether a sale has any receipt, even one that is stuck.
+// HasReceipts reports whether the sale has any receipts, including receipts whose recording has failed.
 func (l *Reader) HasReceipts(ctx context.Context, slug string) (has bool, err error) {
 	err = l.db.GetContext(ctx, &has, `SELECT EXISTS (SELECT 1 FROM receipts WHERE slug = ?)`, slug)
 	return has, err
 }
 
-// Recording is what recording one sale's receipts came to.
+// Recording is the result of recording one sale's receipts.
 type Recording struct {
 	Commit
-	Next  string // the id of the first receipt that was left for the next transaction, or "" if there was none
-	Split bool   // the database refused some row, so the orders were recorded in several transactions
+	Next  string // the ID of the first receipt that is left for the next transaction, or "" if no receipt is left
+	Split bool   // true if the database refused a row, so that the orders were recorded in several transactions
 }
 
-// RecordReceipts records a sale's oldest receipts, up to that weight. It waits for the sale's lock. If another
-// process has recorded the named receipt meanwhile, it leaves the later receipts to their own tasks.
+// RecordReceipts waits for the sale's lock and records the sale's oldest receipts, up to a total [Weight] of maxWeight.
+// If another process has already recorded all receipts up to through, RecordReceipts records nothing. The newer
+// receipts have queue tasks of their own.
 func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWeight int) (r Recording, err error) {
 	var decoded decodedReceipts
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
@@ -90,7 +95,8 @@ func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWei
 		if err != nil {
 			return err
 		}
-		// A receipt may hold one order or a thousand, so the sizes are read first.
+		// A receipt may contain one order or a thousand. So we read the sizes first, to decide how many receipts to
+		// load.
 		sizes, err := selectReceipts(ctx, tx, `id, orders, size`, []string{s.Slug}, maxWeight+1)
 		if err != nil || len(sizes) == 0 {
 			return err
@@ -104,7 +110,8 @@ func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWei
 		if err != nil || len(receipts) == 0 {
 			return err
 		}
-		// A receipt with a lower id may have arrived between the two queries, and pushed a later one out.
+		// Next is the first receipt that was not loaded. It is not always sizes[n], because a receipt with a lower ID
+		// may have been inserted between the two queries.
 		if i := slices.IndexFunc(sizes, func(r Receipt) bool { return r.ID > receipts[len(receipts)-1].ID }); i >= 0 {
 			r.Next = sizes[i].ID
 		}
@@ -126,25 +133,27 @@ func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWei
 	return r, err
 }
 
-// SharedRecording is what recording several sales in one transaction came to.
+// SharedRecording is the result of recording the receipts of several sales in one transaction.
 type SharedRecording struct {
 	Commits []Commit
-	Locked  map[string]bool // the sales whose locks it got
+	Locked  map[string]bool // the slugs of the sales that the transaction was able to lock
 }
 
-// RecordTogether records the receipts of several sales in one transaction. It does not wait for any sale's lock, and
-// leaves out a sale that is locked. After an error nothing may have been recorded, and the caller should record each
-// sale alone to find the sale that is to blame.
+// RecordTogether records the receipts of several sales in one transaction. It skips any sale that another transaction
+// has locked. After an error, it is possible that nothing was recorded. The caller should then record each sale
+// separately, to find out which sale causes the error.
 func (l *Ledger) RecordTogether(ctx context.Context, inboxes []Inbox) (r SharedRecording, err error) {
 	var slugs []string
-	limit := 100 // receipts, with room for those that have come since the inboxes were read
+	// The limit on the number of receipts leaves room for receipts that were written after the caller counted them.
+	limit := 100
 	for _, inbox := range inboxes {
 		slugs = append(slugs, inbox.Sale)
 		limit += 2 * inbox.Receipts
 	}
 	r.Locked = map[string]bool{}
 	err = transactOnce(ctx, l.shared, func(tx *sqlx.Tx) error {
-		sales, err := l.listStored(ctx, tx, `slug IN `+placeholders(len(slugs))+l.skipLocked, withStrings(nil, slugs)...)
+		where := `slug IN ` + placeholders(len(slugs)) + l.skipLocked
+		sales, err := l.listStored(ctx, tx, where, withStrings(nil, slugs)...)
 		if err != nil || len(sales) == 0 {
 			return err
 		}
@@ -187,7 +196,8 @@ func (l *Ledger) recordAll(ctx context.Context, tx *sqlx.Tx, sales []storedSale,
 	return commits, l.removeOrMarkReceipts(ctx, tx, outcomes)
 }
 
-// selectReceipts returns some columns of the sales' first receipts that are not stuck.
+// selectReceipts reads the given columns of up to limit receipts of the sales, sorted by sale and receipt ID. It skips
+// receipts that are marked with a problem.
 func selectReceipts(ctx context.Context, tx *sqlx.Tx, columns string, slugs []string, limit int) ([]Receipt, error) {
 	var receipts []Receipt
 	query := `SELECT ` + columns + ` FROM receipts WHERE slug IN ` + placeholders(len(slugs)) +
@@ -198,14 +208,14 @@ func selectReceipts(ctx context.Context, tx *sqlx.Tx, columns string, slugs []st
 	return receipts, nil
 }
 
-// receiptOutcome says whether a receipt's orders are all recorded.
+// receiptOutcome is the result of recording one receipt. The field problem is nil if all of its orders were recorded.
 type receiptOutcome struct {
 	ReceiptName
 	orders  int
 	problem error
 }
 
-// decodedReceipts is one sale's receipts, and the commands that record their orders.
+// decodedReceipts contains one sale's receipts, and the commands that record their orders.
 type decodedReceipts struct {
 	receipts []receiptOutcome
 	commands []sale.Command
@@ -221,7 +231,7 @@ func decodeReceipts(receipts []Receipt) (o decodedReceipts) {
 	return o
 }
 
-// outcomes takes the results of the commands.
+// outcomes returns the outcome of each receipt. The argument must contain one result for each command in o.commands.
 func (o decodedReceipts) outcomes(results []sale.Result) []receiptOutcome {
 	for i := range o.receipts {
 		r := &o.receipts[i]
@@ -233,7 +243,8 @@ func (o decodedReceipts) outcomes(results []sale.Result) []receiptOutcome {
 	return o.receipts
 }
 
-// removeOrMarkReceipts deletes the receipts whose orders are recorded, and marks the others as stuck.
+// removeOrMarkReceipts deletes the receipts whose orders were all recorded. It marks every other receipt as stuck, by
+// storing the error in the receipt's problem column.
 func (l *Ledger) removeOrMarkReceipts(ctx context.Context, db sqlx.ExecerContext, outcomes []receiptOutcome) error {
 	var recorded []rowKey[string]
 	for _, r := range outcomes {
@@ -241,16 +252,18 @@ func (l *Ledger) removeOrMarkReceipts(ctx context.Context, db sqlx.ExecerContext
 			recorded = append(recorded, rowKey[string]{r.Sale, r.ID})
 			continue
 		}
-		l.log.Error("a receipt stays in the table receipts", "sale", r.Sale, "id", r.ID, "error", r.problem)
+		l.log.Error("a receipt cannot be recorded; it stays in the receipts table and will be retried",
+			"sale", r.Sale, "id", r.ID, "error", r.problem)
 		problem := strings.ToValidUTF8(fmt.Sprintf("%.250s", r.problem), "")
 		mark := `UPDATE receipts SET problem = ?, written_ms = ` + l.nowMillis + ` WHERE slug = ? AND id = ?`
 		if _, err := db.ExecContext(ctx, mark, problem, r.Sale, r.ID); err != nil {
-			return fmt.Errorf("marking receipt %s of %s: %w", r.ID, r.Sale, err)
+			return fmt.Errorf("marking receipt %s of %s as stuck: %w", r.ID, r.Sale, err)
 		}
 	}
 	for where, args := range keyConditions("slug", "id", recorded) {
-		// The table is small, so MySQL would otherwise scan it, and wait for the rows that others have locked.
-		// FORCE INDEX prevents that scan only if the statement also reads a column outside the key, here size.
+		// The receipts table is small, so MySQL prefers a full scan, which would wait for rows that other transactions
+		// have locked. FORCE INDEX prevents the scan only if the statement also reads a column outside the primary key.
+		// That is the only purpose of the condition "size >= 0".
 		const remove = `DELETE /*! receipts */ FROM receipts /*! FORCE INDEX (PRIMARY) */ WHERE size >= 0 AND `
 		if _, err := db.ExecContext(ctx, remove+where, args...); err != nil {
 			return fmt.Errorf("deleting receipts: %w", err)

@@ -14,22 +14,22 @@ import (
 	"doorbuster/sale"
 )
 
-// storedSale is a sale with the number that the other tables know it by.
+// storedSale is a sale as it was read from the database. The other tables refer to the sale by its numeric id.
 type storedSale struct {
 	sale.Sale
 	id       int64
-	readAt   time.Time // by the database's clock
-	original saleRow   // as it was read
+	readAt   time.Time // when the row was read, according to the database's clock
+	original saleRow   // the row as it was read, for detecting which columns have changed
 }
 
-// saleID is the subquery that finds a sale's number from its slug.
+// saleID is an SQL subquery that looks up a sale's numeric ID. Its placeholder takes the sale's slug.
 const saleID = `(SELECT id FROM sales WHERE slug = ?)`
 
-// saleRow is a row of sales.
+// saleRow is a row of the sales table.
 type saleRow struct {
 	ID             int64  `db:"id"`
 	Slug           string `db:"slug"`
-	Details        []byte `db:"details"` // its settings
+	Details        []byte `db:"details"` // the sale's encoded settings
 	Closed         bool   `db:"closed"`
 	Seq            int64  `db:"seq"`
 	Token          string `db:"token"`
@@ -49,7 +49,7 @@ type saleRow struct {
 	UnpaidSince    int64  `db:"unpaid_since_ms"`
 	Waiting        int64  `db:"waiting"`
 	Draw           []byte `db:"draw"`
-	Delivered      bool   `db:"delivered"` // the webhook has had every event
+	Delivered      bool   `db:"delivered"` // true if the webhook has accepted all of the sale's events
 	FirstDeadline  int64  `db:"first_deadline_ms"`
 	ServeAt        int64  `db:"serve_at_ms"`
 	ExpiryDue      int64  `db:"expiry_due_ms"`
@@ -135,15 +135,15 @@ func (r versionedSale) sale() (storedSale, error) {
 	}}, nil
 }
 
-// versionedSale is a row of sales, with the schema's version as it was once the row had been read.
+// versionedSale is a row of the sales table, together with the schema version and the time that the same query read.
 type versionedSale struct {
 	saleRow
 	Version int64 `db:"schema_version"`
-	Now     int64 `db:"now_ms"` // when the query began
+	Now     int64 `db:"now_ms"` // the database's time at the start of the query
 }
 
-// selectSales checks the version too. Every transaction reads its sale's row as it locks it, so that costs
-// no round trip of its own.
+// selectSales reads the sales that match the condition and are not deleted. The same query checks the schema version.
+// Every transaction locks its sale with this query, so the version check needs no extra round trip.
 func (l *Reader) selectSales(
 	ctx context.Context, q sqlx.QueryerContext, where string, args ...any,
 ) ([]versionedSale, error) {
@@ -163,16 +163,17 @@ func (l *Reader) findSale(ctx context.Context, q sqlx.QueryerContext, slug strin
 	return l.readSale(ctx, q, slug, "")
 }
 
-// lockSale comes first in every transaction, so there is one order of locks. In SQLite the transaction has
-// locked everything already.
+// lockSale locks the sale's row and reads it. A transaction must call lockSale before it writes anything, so that all
+// transactions take their locks in the same order. In SQLite, the transaction has already locked the whole database.
 func (l *Reader) lockSale(ctx context.Context, tx *sqlx.Tx, slug string) (storedSale, error) {
 	start := time.Now()
 	s, err := l.readSale(ctx, tx, slug, l.forUpdate)
 	if err != nil {
 		return storedSale{}, err
 	}
-	// The query has the time from before its wait for the lock. Only a short wait is ours to measure, since a
-	// long one may have been this process standing still.
+	// The query returns the database's time from before it waited for the lock. After a short wait, we add the wait as
+	// measured by the local clock. After a long wait we ask the database again, because the delay may have been a pause
+	// of this process.
 	if waited := time.Since(start); waited < 100*time.Millisecond {
 		s.readAt = s.readAt.Add(waited)
 		return s, nil
@@ -195,7 +196,8 @@ func (l *Reader) readSale(ctx context.Context, q sqlx.QueryerContext, slug, lock
 	return rows[0].sale()
 }
 
-// listStored leaves out a sale whose row cannot be read, so that the others go on.
+// listStored returns the sales that match the condition. It logs and skips a sale whose row cannot be decoded, so that
+// one damaged row does not stop the other sales.
 func (l *Reader) listStored(
 	ctx context.Context, q sqlx.QueryerContext, where string, args ...any,
 ) ([]storedSale, error) {
@@ -207,7 +209,7 @@ func (l *Reader) listStored(
 	for _, row := range rows {
 		s, err := row.sale()
 		if err != nil {
-			l.log.Error("leaving out a sale that cannot be read", "sale", row.Slug, "error", err)
+			l.log.Error("skipping a sale whose row cannot be read", "sale", row.Slug, "error", err)
 			continue
 		}
 		sales = append(sales, s)
@@ -224,13 +226,13 @@ func (l *Reader) listSales(ctx context.Context, q sqlx.QueryerContext, where str
 	return sales, err
 }
 
-// Sale returns one sale's summary.
+// Sale returns a sale's settings and totals, without its items and pools.
 func (l *Reader) Sale(ctx context.Context, slug string) (sale.Sale, error) {
 	s, err := l.findSale(ctx, l.db, slug)
 	return s.Sale, err
 }
 
-// Sales returns the shop's sales, newest first. Rehearsals are not among them.
+// Sales returns all sales except rehearsals, newest first.
 func (l *Reader) Sales(ctx context.Context) ([]sale.Sale, error) {
 	return l.listSales(ctx, l.reads, `rehearsal = 0 ORDER BY id DESC`)
 }
@@ -240,13 +242,13 @@ func (l *Reader) LiveSales(ctx context.Context) ([]sale.Sale, error) {
 	return l.listSales(ctx, l.db, `closed = 0`)
 }
 
-// Head is a live sale's slug, and the last entry of its journal.
+// Head contains a live sale's slug and the position of the last entry in the sale's journal.
 type Head struct {
 	Slug string
 	sale.Position
 }
 
-// SlugsOf returns the slug of each head's sale.
+// SlugsOf returns the sale slugs of the heads.
 func SlugsOf(heads []Head) []string {
 	slugs := make([]string, len(heads))
 	for i, head := range heads {
@@ -255,7 +257,8 @@ func SlugsOf(heads []Head) []string {
 	return slugs
 }
 
-// LiveHeads returns the head of every sale that is not closed. It reads much less than [Reader.LiveSales].
+// LiveHeads returns the last journal position of every sale that is not closed. It reads much less data than
+// [Reader.LiveSales].
 func (l *Reader) LiveHeads(ctx context.Context) (heads []Head, err error) {
 	if err := l.readAndCheckVersion(ctx, l.db); err != nil {
 		return nil, err
@@ -267,7 +270,8 @@ func (l *Reader) LiveHeads(ctx context.Context) (heads []Head, err error) {
 	return heads, nil
 }
 
-// LockedHead returns the last entry of a sale's journal, once every transaction that had the sale's lock has ended.
+// LockedHead returns the position of the last entry in a sale's journal. It takes the sale's lock first, so the result
+// includes any transaction that was in progress.
 func (l *Reader) LockedHead(ctx context.Context, slug string) (head sale.Position, err error) {
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
 		s, err := l.lockSale(ctx, tx, slug)
@@ -277,7 +281,8 @@ func (l *Reader) LockedHead(ctx context.Context, slug string) (head sale.Positio
 	return head, err
 }
 
-// writeSales updates the rows of those sales that have changed, and in them only the columns that have changed.
+// writeSales updates the rows of the sales that the transaction has changed. It sets only the columns that have
+// changed.
 func writeSales(ctx context.Context, tx *sqlx.Tx, batches []*saleBatch) error {
 	var before, after []saleRow
 	for _, b := range batches {

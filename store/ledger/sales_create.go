@@ -9,7 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Create makes a sale. Sent again, the same definition is a repeat; another one under its slug is refused.
+// Create creates a sale. It is idempotent: a second call with the same definition changes nothing, and its result has
+// Repeat set. Create refuses a different definition for a slug that is already in use.
 func (l *Ledger) Create(ctx context.Context, create sale.Create) (Commit, error) {
 	if err := create.Check(); err != nil {
 		return Commit{}, err
@@ -29,7 +30,7 @@ func (l *Ledger) Create(ctx context.Context, create sale.Create) (Commit, error)
 
 	slug := create.Settings.Slug
 	if deleted, err := l.wasDeleted(ctx, slug); deleted || err != nil {
-		taken := sale.Errorf(sale.SaleExists, "slug %q was that of a sale which has been deleted", slug)
+		taken := sale.Errorf(sale.SaleExists, "slug %q belonged to a deleted sale and cannot be used again", slug)
 		return Commit{}, cmp.Or(err, taken)
 	}
 	first, err := entriesAfter(ctx, l.db, slug, 0, 1)
@@ -41,10 +42,11 @@ func (l *Ledger) Create(ctx context.Context, create sale.Create) (Commit, error)
 	case create.Repeats(first[0]):
 		return Commit{Results: []sale.Result{{Repeat: true}}}, nil
 	}
-	return l.Commit(ctx, slug, []sale.Command{create}) // which refuses it
+	// A different sale has this slug. Running the command on that sale produces the right refusal.
+	return l.Commit(ctx, slug, []sale.Command{create})
 }
 
-// insertSale adds the rows of a sale that has nothing in it yet, and so locks it.
+// insertSale inserts the rows of a new, empty sale. The insert also gives the transaction the sale's lock.
 func (l *Ledger) insertSale(ctx context.Context, tx *sqlx.Tx, s sale.Settings) (storedSale, error) {
 	inserted, err := tx.ExecContext(ctx, `INSERT INTO sales (slug, rehearsal) VALUES (?, ?)`, s.Slug, s.Rehearsal)
 	if err != nil {

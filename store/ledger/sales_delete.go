@@ -11,14 +11,18 @@ import (
 	"doorbuster/sale"
 )
 
-// A sale that has had orders keeps its row when it is deleted, and so its slug. These are that row's states.
+// These are the values of the column sales.deleted. A deleted sale that had orders keeps its row in the sales table, so
+// that its slug cannot be used again.
 const (
-	purging = 1 // its other rows are being deleted
-	purged  = 2
+	purging = 1 // the sale's rows in the other tables are still being deleted
+	purged  = 2 // only the sale's row in the sales table is left
 )
 
-// Delete deletes a rehearsal, a sale that has never had an order or, if that is confirmed, a closed one. The
-// last kind is only marked, and left to [Ledger.Purge]. A live sale may have queued orders, so it needs an escrow.
+// Delete deletes a sale. Rehearsals and sales that never had an order are deleted at once. A live sale without recorded
+// orders may still have queued orders, so deleting it needs an escrow that stops new orders.
+//
+// A sale that had orders must be closed, and confirmed must be true. Delete only marks such a sale as deleted, and
+// [Ledger.Purge] removes its data.
 func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow sale.Escrow) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if errors.Is(err, sale.ErrSaleNotFound) && confirmed {
@@ -29,7 +33,8 @@ func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow
 	if err != nil {
 		return err
 	}
-	if s.Rehearsal { // its row goes last, so a removal that is cut short can be run again
+	// Delete a rehearsal's orders before its row in sales, so that an interrupted deletion can be retried.
+	if s.Rehearsal {
 		if err := l.deleteInSteps(ctx, s.id, orderTables()); err != nil {
 			return fmt.Errorf("deleting %s: %w", slug, err)
 		}
@@ -55,7 +60,8 @@ func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow
 }
 
 func (l *Ledger) markDeleted(ctx context.Context, tx *sqlx.Tx, s storedSale, confirmed bool) error {
-	var undelivered bool // without a webhook, the sale has never had a sender
+	// If no webhook is configured, the column sender is empty, and no event counts as undelivered.
+	var undelivered bool
 	const query = `SELECT sender <> '' AND (seq < ? OR remaining > 0) FROM deliveries WHERE sale_id = ?`
 	if err := tx.GetContext(ctx, &undelivered, query, s.Head.Seq, s.id); err != nil {
 		return fmt.Errorf("reading the webhook's cursor of %s: %w", s.Slug, err)
@@ -63,7 +69,7 @@ func (l *Ledger) markDeleted(ctx context.Context, tx *sqlx.Tx, s storedSale, con
 	if err := s.CheckDeletion(confirmed, undelivered); err != nil {
 		return err
 	}
-	// A worker finishes the purge if the process that asked for it has not done so within a minute.
+	// The lease gives the calling process one minute to purge the sale. After that minute, a worker finishes the purge.
 	if _, err := tx.ExecContext(ctx, setLease, l.GateNow().Add(time.Minute).UnixMilli(), s.id); err != nil {
 		return err
 	}
@@ -77,7 +83,7 @@ func (l *Reader) wasDeleted(ctx context.Context, slug string) (deleted bool, err
 	return deleted, err
 }
 
-// Purge deletes all that is left of the sales which are marked as deleted.
+// Purge deletes the remaining data of all sales that are marked as deleted.
 func (l *Ledger) Purge(ctx context.Context) error {
 	var ids []int64
 	const query = `SELECT id FROM sales WHERE job_due_ms = 1 AND deleted = ?`
@@ -103,7 +109,8 @@ func (l *Ledger) Purge(ctx context.Context) error {
 	return nil
 }
 
-// largeTable is one in which a sale may have millions of rows, numbered by a column.
+// largeTable describes a table in which one sale may have millions of rows. The field number names the column that
+// numbers the rows, and step is how many numbers one DELETE covers.
 type largeTable struct {
 	name, number string
 	step         int64
@@ -116,7 +123,8 @@ func orderTables() (tables []largeTable) {
 	return tables
 }
 
-// deleteInSteps empties the large tables of a sale's rows, in statements that are each short.
+// deleteInSteps deletes a sale's rows from the large tables. It uses many small statements, so that no statement runs
+// for long.
 func (l *Ledger) deleteInSteps(ctx context.Context, id int64, tables []largeTable) error {
 	for _, t := range tables {
 		var last int64

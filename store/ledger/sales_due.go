@@ -10,18 +10,19 @@ import (
 	"doorbuster/sale"
 )
 
-// DueSale is a sale that needs a worker.
+// DueSale identifies a sale whose scheduled work is due, such as expiring orders or making the draw.
 type DueSale struct {
 	ID   int64
 	Slug string
 }
 
-// leaseIsFree is the condition that no worker has the sale. It takes the time twice. A lease that ends over two minutes
-// from now was taken before the clock was put back. Leases go by the gate's clock, like most of the work.
+// leaseIsFree is the SQL condition that no worker has the lease on the sale's scheduled work. Both placeholders take
+// the current time of the gate's clock, which also schedules most of the work. A lease that ends more than two minutes
+// from now counts as free, because it must have been taken before the clock was set back.
 const leaseIsFree = `(until_ms <= ? OR until_ms > ? + 120000)`
 
-// DueSales returns up to 1,000 sales that have work due, and that no worker has. Expiry goes by a sale's heartbeat,
-// so a sale in an outage is not due for expiry.
+// DueSales returns up to 1,000 sales whose scheduled work is due and whose lease is free. Expiring orders is due only
+// when the sale's last heartbeat has reached the due time. So no orders become due for expiry during an outage.
 func (l *Reader) DueSales(ctx context.Context) (due []DueSale, err error) {
 	const heartbeat = `CASE WHEN p.shared = 1 THEN all_sales.at_ms ELSE p.at_ms END`
 	query := `SELECT /*! STRAIGHT_JOIN */ s.id, s.slug
@@ -35,48 +36,50 @@ func (l *Reader) DueSales(ctx context.Context) (due []DueSale, err error) {
 		LIMIT 1000`
 	now := l.GateNow().UnixMilli()
 	if err := l.db.SelectContext(ctx, &due, query, now, now, now, now, now); err != nil {
-		return nil, fmt.Errorf("looking for due work: %w", l.explainByVersion(ctx, l.db, err))
+		return nil, fmt.Errorf("listing sales with scheduled work that is due: %w", l.explainByVersion(ctx, l.db, err))
 	}
 	return due, nil
 }
 
 const setLease = `UPDATE leases SET until_ms = ? WHERE sale_id = ?`
 
-// TakeLease keeps other workers away from a sale for that long, and reports whether the sale was free. The lease only
-// saves effort, since the ledger checks every command under the sale's lock.
+// TakeLease tries to take the lease on the sale's scheduled work for the given duration, and reports whether it
+// succeeded. The lease only prevents duplicate work. Correctness does not depend on it, because the ledger checks every
+// command under the sale's lock.
 func (l *Ledger) TakeLease(ctx context.Context, due DueSale, lease time.Duration) (taken bool, err error) {
 	now := l.GateNow().UnixMilli()
 	result, err := l.db.ExecContext(ctx, setLease+` AND `+leaseIsFree, now+lease.Milliseconds(), due.ID, now, now)
 	if err != nil {
-		return false, fmt.Errorf("taking the due work of %s: %w", due.Slug, err)
+		return false, fmt.Errorf("taking the lease on the scheduled work of %s: %w", due.Slug, err)
 	}
 	rows, err := result.RowsAffected()
 	return rows > 0, err
 }
 
-// EndLease lets any worker take the sale again after that pause.
+// EndLease releases the lease on the sale's scheduled work. Any worker can take the lease again after pause has passed.
 func (l *Ledger) EndLease(ctx context.Context, due DueSale, pause time.Duration) error {
 	if _, err := l.db.ExecContext(ctx, setLease, l.GateNow().Add(pause).UnixMilli(), due.ID); err != nil {
-		return fmt.Errorf("rescheduling %s: %w", due.Slug, err)
+		return fmt.Errorf("releasing the lease on the scheduled work of %s: %w", due.Slug, err)
 	}
 	return nil
 }
 
-// ScheduledSale is a sale as a worker reads it for its due work.
+// ScheduledSale is a sale together with the data that a worker needs for the sale's scheduled work.
 type ScheduledSale struct {
 	sale.Sale
 	Heartbeat sale.Heartbeat
-	Now       time.Time // when it was read, by the database's clock
-	// Stale says that the due times in the sale's row are not the ones that follow from the sale, as after an upgrade.
+	Now       time.Time // when the sale was read, according to the database's clock
+	// Stale is true if the due times in the sale's row differ from the times computed from the sale's current state.
+	// This happens after an upgrade, for example.
 	Stale bool
 
 	id int64
 }
 
-// ExpiryIsSuspended reports whether an outage keeps the sale's orders from expiring.
+// ExpiryIsSuspended reports whether the sale's orders cannot expire now because of a current or recent outage.
 func (s ScheduledSale) ExpiryIsSuspended() bool { return s.ExpirySuspended(s.Heartbeat, s.Now) }
 
-// ScheduledSale reads one sale for its due work.
+// ScheduledSale reads one sale together with its heartbeat.
 func (l *Reader) ScheduledSale(ctx context.Context, slug string) (ScheduledSale, error) {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil {
@@ -108,9 +111,11 @@ func (l *Reader) withHeartbeats(ctx context.Context, sales []storedSale) ([]Sche
 	return found, err
 }
 
-// Overdue returns up to limit of a sale's unpaid orders whose pay_by is at or before the deadline. It returns them
-// in the order of their deadlines, from after the given order on. The index puts orders with the same deadline in the
-// order of n. Naming n in ORDER BY would make MySQL sort all of the overdue orders for each page.
+// Overdue returns one page of the sale's unpaid orders whose pay_by is at or before deadline, sorted by pay_by. The
+// page has up to limit orders, and starts behind the order passed as after.
+//
+// The index already sorts orders with the same pay_by by the column n. Adding n to ORDER BY would make MySQL sort all
+// overdue orders again for each page.
 func (l *Reader) Overdue(
 	ctx context.Context, s ScheduledSale, deadline time.Time, after RecordedOrder, limit int,
 ) ([]RecordedOrder, error) {
@@ -127,7 +132,8 @@ func (l *Reader) Overdue(
 	})
 }
 
-// firstDeadline returns the earliest pay_by of a sale's unpaid orders, or the zero time if it has none.
+// firstDeadline returns the earliest pay_by of the sale's unpaid orders, or the zero time if there are no unpaid
+// orders.
 func firstDeadline(ctx context.Context, tx *sqlx.Tx, s storedSale) (time.Time, error) {
 	var first []time.Time
 	query := `SELECT pay_by FROM ` + s.table(sale.Unpaid) + ` /*! FORCE INDEX (by_deadline) */

@@ -11,12 +11,14 @@ import (
 	"doorbuster/sale"
 )
 
-// All sales that are in order share one heartbeat, which is the row of pulses with this id. Before a door moves that
-// heartbeat on, it takes out the sales in which it has found trouble. Such a sale keeps the time of its last heartbeat
-// in its own row, until a door finds it in order again.
+// sharedHeartbeatID is the sale_id of a special row in the table pulses, which stores the heartbeats. All healthy sales
+// share the heartbeat in this row. Before a door advances the shared heartbeat, it detaches the sales that it found
+// unhealthy. A detached sale keeps its last heartbeat in its own row, until a door finds the sale healthy again.
 const sharedHeartbeatID = 0
 
-func selectHeartbeats(ctx context.Context, q sqlx.QueryerContext, sales []storedSale) (map[int64]sale.Heartbeat, error) {
+func selectHeartbeats(
+	ctx context.Context, q sqlx.QueryerContext, sales []storedSale,
+) (map[int64]sale.Heartbeat, error) {
 	heartbeats := map[int64]sale.Heartbeat{}
 	for chunk := range slices.Chunk(sales, maxRows) {
 		args := arguments{sharedHeartbeatID}
@@ -40,24 +42,28 @@ func selectHeartbeats(ctx context.Context, q sqlx.QueryerContext, sales []stored
 	return heartbeats, nil
 }
 
-// HeartbeatRound is one round in which a door checks the sales that have unpaid orders.
+// HeartbeatRound is one periodic health check, in which a door checks the sales that have unpaid orders.
 type HeartbeatRound struct {
 	Sales []MonitoredSale
 
-	now, last time.Time // when it was read, and the shared heartbeat then
-	partial   bool      // another door has just checked the sales that share the heartbeat, so they are left out
+	// now is the database's time at the start of the round, and last is the shared heartbeat at that time.
+	now, last time.Time
+	// partial is true if another door has just checked the sales that share the heartbeat. Sales then contains only the
+	// sales that do not share it.
+	partial bool
 }
 
-// MonitoredSale is a sale with unpaid orders.
+// MonitoredSale is a sale whose health the doors check, because it has unpaid orders.
 type MonitoredSale struct {
 	ID      int64
 	Slug    string
 	Seq     int64
-	Shared  bool // it shares the heartbeat of all sales
-	Healthy bool `db:"-"` // set by the door: buyers can pay, and can see their orders
+	Shared  bool // true if the sale uses the heartbeat that all healthy sales share
+	Healthy bool `db:"-"` // the door sets this to true if buyers can pay and can see their orders
 }
 
-// BeginHeartbeat returns the sales that a door should check now.
+// BeginHeartbeat starts a health check, and returns the sales that the door must check. The door sets Healthy on each
+// sale, and then calls [Ledger.FinishHeartbeat].
 func (l *Ledger) BeginHeartbeat(ctx context.Context) (round HeartbeatRound, err error) {
 	var last, now, version int64
 	query := `SELECT at_ms, ` + l.nowMillis + `, (` + selectVersion + `) FROM pulses WHERE sale_id = ?`
@@ -77,21 +83,23 @@ func (l *Ledger) BeginHeartbeat(ctx context.Context) (round HeartbeatRound, err 
 	return round, nil
 }
 
-// Unlocked returns those of the sales whose rows nobody has locked. It does not wait, and keeps no lock.
+// Unlocked returns the IDs of the given sales whose rows are not locked. It does not wait for locks, and keeps no lock.
 func (l *Ledger) Unlocked(ctx context.Context, ids []int64) (unlocked []int64, err error) {
 	for chunk := range slices.Chunk(ids, maxRows) {
 		var free []int64
-		query := `SELECT id FROM sales /*! FORCE INDEX (PRIMARY) */ WHERE id IN ` + placeholders(len(chunk)) + l.skipLocked
+		query := `SELECT id FROM sales /*! FORCE INDEX (PRIMARY) */ WHERE id IN ` +
+			placeholders(len(chunk)) + l.skipLocked
 		if err := l.db.SelectContext(ctx, &free, query, withIDs(nil, chunk)...); err != nil {
-			return nil, fmt.Errorf("trying the sales' locks: %w", err)
+			return nil, fmt.Errorf("checking which sales are locked: %w", err)
 		}
 		unlocked = append(unlocked, free...)
 	}
 	return unlocked, nil
 }
 
-// FinishHeartbeat notes which sales were in order when the round began. The heartbeat is put back only with the
-// clock, so doors need not take turns.
+// FinishHeartbeat writes a heartbeat for the healthy sales, with the time at which the round began. Several doors may
+// call it concurrently, because an older time never overwrites the shared heartbeat, unless the database's clock was
+// set back.
 func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) error {
 	if !slices.ContainsFunc(round.Sales, func(s MonitoredSale) bool { return s.Healthy }) {
 		return nil
@@ -107,11 +115,13 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) erro
 			afterOutage = append(afterOutage, s.ID)
 		}
 	}
-	// A hold is written before the heartbeat that ends its outage.
+	// Suspend expiry before writing the heartbeat that ends the outage. Otherwise a worker could expire orders between
+	// the two writes.
 	if err := l.suspendAfterOutages(ctx, append(afterOutage, recovered...), round.now); err != nil {
 		return err
 	}
-	if err := l.updateHeartbeats(ctx, `shared = 0, at_ms = ? WHERE shared = 1`, round.last.UnixMilli(), unhealthy); err != nil {
+	const detach = `shared = 0, at_ms = ? WHERE shared = 1`
+	if err := l.updateHeartbeats(ctx, detach, round.last.UnixMilli(), unhealthy); err != nil {
 		return err
 	}
 	now := toMillis(round.now)
@@ -121,8 +131,10 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) erro
 			return fmt.Errorf("writing the heartbeat: %w", err)
 		}
 	}
-	// A door that has stood still since its check must not vouch for the time in between.
-	return l.updateHeartbeats(ctx, `shared = 1 WHERE `+l.nowMillis+` < ?`, now+sale.MaxHeartbeatGap.Milliseconds(), recovered)
+	// Let the recovered sales share the heartbeat again, but only if our check is still recent. If this process was
+	// frozen after the check, it does not know whether the sales have stayed healthy.
+	checkExpires := now + sale.MaxHeartbeatGap.Milliseconds()
+	return l.updateHeartbeats(ctx, `shared = 1 WHERE `+l.nowMillis+` < ?`, checkExpires, recovered)
 }
 
 func (l *Ledger) updateHeartbeats(ctx context.Context, setAndWhere string, argument int64, ids []int64) error {
@@ -135,7 +147,8 @@ func (l *Ledger) updateHeartbeats(ctx context.Context, setAndWhere string, argum
 	return nil
 }
 
-// suspendAfterOutages holds expiry back in the sales whose last heartbeat was long before now.
+// suspendAfterOutages suspends order expiry in each of the given sales that had an outage, which shows as a long gap
+// between the sale's last heartbeat and now.
 func (l *Ledger) suspendAfterOutages(ctx context.Context, ids []int64, now time.Time) error {
 	for chunk := range slices.Chunk(ids, maxRows) {
 		sales, err := l.listStored(ctx, l.db, `id IN `+placeholders(len(chunk)), withIDs(nil, chunk)...)
@@ -146,7 +159,8 @@ func (l *Ledger) suspendAfterOutages(ctx context.Context, ids []int64, now time.
 		if err != nil {
 			return err
 		}
-		byEnd := map[time.Time][]storedSale{} // sales with the same settings share a statement
+		// Group the sales by the end of their suspension, so that each group needs only one UPDATE.
+		byEnd := map[time.Time][]storedSale{}
 		for _, s := range sales {
 			last := heartbeats[s.id]
 			if until := s.NextHeartbeat(last, now).SuspendedUntil; until.After(last.SuspendedUntil) {
@@ -169,10 +183,10 @@ func (l *Ledger) suspendExpiry(ctx context.Context, until time.Time, sales ...st
 	}
 	query := `UPDATE pulses SET held_until_ms = ? WHERE held_until_ms < ? AND sale_id IN ` + placeholders(len(sales))
 	if _, err := l.db.ExecContext(ctx, query, args...); err != nil {
-		return fmt.Errorf("holding expiry back: %w", err)
+		return fmt.Errorf("suspending order expiry: %w", err)
 	}
 	for _, s := range sales {
-		l.log.Info("holding expiry after an outage", "sale", s.Slug, "until", until)
+		l.log.Info("suspending order expiry after an outage", "sale", s.Slug, "until", until)
 	}
 	return nil
 }

@@ -17,8 +17,8 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-// Migrate brings the schema up to date, and returns the installation's id.
-// Several processes may call it at once. It refuses a server that would take no order.
+// Migrate brings the schema up to date, and returns the installation ID. Several processes may call Migrate at the same
+// time. It fails if the server's binlog_format is STATEMENT, because no order could be written then.
 func (l *Ledger) Migrate(ctx context.Context) (installation string, err error) {
 	server, err := l.Server(ctx)
 	if err != nil {
@@ -36,7 +36,7 @@ func (l *Ledger) Migrate(ctx context.Context) (installation string, err error) {
 	return l.Installation(ctx)
 }
 
-// Installation returns the id that the database got at its first migration.
+// Installation returns the installation ID, which the first migration generated for this database.
 func (l *Reader) Installation(ctx context.Context) (installation string, err error) {
 	if err := l.db.GetContext(ctx, &installation, `SELECT id FROM installation`); err != nil {
 		return "", fmt.Errorf("reading the installation's id: %w", err)
@@ -44,8 +44,8 @@ func (l *Reader) Installation(ctx context.Context) (installation string, err err
 	return installation, nil
 }
 
-// migrateMySQL has connections of its own, since a migration may take longer
-// than the ledger's are allowed to.
+// migrateMySQL runs the migrations on connections of its own, because a migration may take longer than the timeouts of
+// the ledger's normal connections.
 func migrateMySQL(ctx context.Context, config *mysql.Config) error {
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
@@ -53,14 +53,15 @@ func migrateMySQL(ctx context.Context, config *mysql.Config) error {
 	}
 	db := sql.OpenDB(connector)
 	defer db.Close()
-	// If the migrating process dies, another process takes over when the lease ends.
+	// The lock lets only one process migrate at a time. If that process dies, another takes over when the lease ends.
 	locker, err := lock.NewMySQLTableLocker(
 		lock.WithTableName("doorbuster_migration_lock"),
 		lock.WithTableLeaseDuration(10*time.Second),
 		lock.WithTableHeartbeatInterval(time.Second),
 		lock.WithTableLockTimeout(time.Second, 30),
 		lock.WithTableUnlockTimeout(time.Second, 2),
-		lock.WithTableLogger(slog.New(slog.DiscardHandler)), // Up returns the errors that matter
+		// The locker's log is not needed, because goose returns the important errors to the caller.
+		lock.WithTableLogger(slog.New(slog.DiscardHandler)),
 	)
 	if err != nil {
 		return err

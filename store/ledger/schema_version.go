@@ -9,7 +9,7 @@ import (
 	"doorbuster/internal/codec"
 )
 
-// schemaVersion is the number of the last migration that this release has.
+// schemaVersion is the number of the last migration in this release.
 const schemaVersion = 4
 
 const (
@@ -17,16 +17,18 @@ const (
 	selectVersion = `SELECT MAX(version_id) FROM ` + versionTable
 )
 
-// checkVersion refuses a schema that a later release has migrated.
+// checkVersion returns an error if a newer release of Doorbuster has migrated the schema.
 func (l *Reader) checkVersion(version int64) error {
 	if version <= schemaVersion {
 		return nil
 	}
 	l.OnLaterVersion()
-	return fmt.Errorf("the schema is at version %d, not %d: %w", version, schemaVersion, codec.ErrLaterVersion)
+	return fmt.Errorf("the database schema is at version %d, but this release supports only version %d: %w",
+		version, schemaVersion, codec.ErrLaterVersion)
 }
 
-// readAndCheckVersion is for when there is no sale's row to read the version with.
+// readAndCheckVersion checks the schema version with a separate query. Code that reads a sale's row does not need it,
+// because [Reader.selectSales] checks the version too.
 func (l *Reader) readAndCheckVersion(ctx context.Context, q sqlx.QueryerContext) error {
 	var version int64
 	if err := sqlx.GetContext(ctx, q, &version, selectVersion); err != nil {
@@ -35,8 +37,8 @@ func (l *Reader) readAndCheckVersion(ctx context.Context, q sqlx.QueryerContext)
 	return l.checkVersion(version)
 }
 
-// explainByVersion returns the true cause of a query's error if a later release has changed what the query
-// names, and otherwise that error.
+// explainByVersion finds the cause of a query's "unknown table" or "unknown column" error. If a newer release has
+// migrated the schema, explainByVersion returns an error that says so. Otherwise it returns failure unchanged.
 func (l *Reader) explainByVersion(ctx context.Context, q sqlx.QueryerContext, failure error) error {
 	if !hasErrorNumber(failure, unknownColumn, unknownTable) {
 		return failure
@@ -47,18 +49,19 @@ func (l *Reader) explainByVersion(ctx context.Context, q sqlx.QueryerContext, fa
 	return failure
 }
 
-// OldGates returns the sales that may have a gate of version 1.
+// OldGates returns the sales that may still have a gate in format version 1, left in Redis from before an upgrade.
 func (l *Reader) OldGates(ctx context.Context) (slugs []string, err error) {
 	if err := l.db.SelectContext(ctx, &slugs, `SELECT slug FROM old_gates`); err != nil {
-		return nil, fmt.Errorf("listing gates of version 1: %w", err)
+		return nil, fmt.Errorf("listing gates in format version 1: %w", err)
 	}
 	return slugs, nil
 }
 
-// ForgetOldGate notes that a sale's gate of version 1 holds nothing any more.
+// ForgetOldGate removes the sale from the result of [Reader.OldGates]. Call it when the sale's gate in format version 1
+// contains no more reservations.
 func (l *Ledger) ForgetOldGate(ctx context.Context, slug string) error {
 	if _, err := l.db.ExecContext(ctx, `DELETE FROM old_gates WHERE slug = ?`, slug); err != nil {
-		return fmt.Errorf("forgetting the old gate of %s: %w", slug, err)
+		return fmt.Errorf("removing %s from the old_gates table: %w", slug, err)
 	}
 	return nil
 }

@@ -8,14 +8,14 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// Server is what the database server says of itself.
+// Server contains the database server's version, clock and settings.
 type Server struct {
 	Version   string
 	Now       time.Time
-	Variables map[string]string // as they hold for the ledger's connections
+	Variables map[string]string // MySQL system variables, with the values that apply to the ledger's connections
 }
 
-// Server asks the server about itself. In the embedded mode it has no version.
+// Server reads the database server's version, clock and settings. For SQLite it fills in only the time.
 func (l *Reader) Server(ctx context.Context) (s Server, err error) {
 	if l.reads.DriverName() != "mysql" {
 		return Server{Now: time.Now()}, l.Ping(ctx)
@@ -38,31 +38,35 @@ func (l *Reader) Server(ctx context.Context) (s Server, err error) {
 	return s, err
 }
 
-// LogsStatements reports whether the ledger's writes would go to the binary log as statements, which the server
-// refuses to do.
+// LogsStatements reports whether the server uses statement-based binary logging for the ledger's connections. Such a
+// server refuses all of the ledger's writes, because they use the isolation level READ COMMITTED.
 func (s Server) LogsStatements() bool {
 	logged := s.Variables["log_bin"] == "ON" && s.Variables["sql_log_bin"] != "OFF"
 	return logged && s.Variables["binlog_format"] == "STATEMENT"
 }
 
-// Ping checks that the server answers. It sends a query, since a proxy would answer a ping itself.
+// Ping checks that the database server responds. It sends a real query, because a proxy would answer a protocol-level
+// ping without asking the server.
 func (l *Reader) Ping(ctx context.Context) error {
 	_, err := l.reads.ExecContext(ctx, `SELECT 1`)
 	return err
 }
 
-// IdleTimeoutTestDuration is how long [Reader.EndsIdleTransactions] takes. Those who wait for a lock give up soon after.
+// IdleTimeoutTestDuration is how long [Reader.EndsIdleTransactions] leaves its transaction idle. The duration is just
+// below the lock wait timeout, because an idle transaction must end before the transactions behind it time out.
 const IdleTimeoutTestDuration = timing.LockWait - time.Second
 
-// EndsIdleTransactions reports whether a frozen process would lose its locks. It opens a transaction, which
-// locks nothing, and leaves it alone. Asking would not do: a proxy may take wait_timeout and never apply it.
+// EndsIdleTransactions reports whether the server ends idle transactions, so that a frozen process loses its locks. It
+// opens a transaction that locks nothing, waits, and checks whether the transaction still works. Reading the variable
+// wait_timeout would not be enough, because a proxy may accept that setting and never apply it.
 func (l *Reader) EndsIdleTransactions(ctx context.Context) (bool, error) {
 	tx, err := l.db.BeginTx(ctx, nil)
 	if err != nil {
 		return false, fmt.Errorf("opening a transaction: %w", err)
 	}
 	defer tx.Rollback()
-	if _, err := tx.ExecContext(ctx, `SELECT 1`); err != nil { // a proxy may put off BEGIN until a statement comes
+	// A proxy may delay BEGIN until the first statement arrives, so we send a statement.
+	if _, err := tx.ExecContext(ctx, `SELECT 1`); err != nil {
 		return false, fmt.Errorf("opening a transaction: %w", err)
 	}
 	select {
@@ -74,7 +78,8 @@ func (l *Reader) EndsIdleTransactions(ctx context.Context) (bool, error) {
 	if err == nil {
 		return false, nil
 	}
-	// The failure proves nothing if the whole server has gone.
+	// The query also fails if the whole server is unreachable. In that case we have learned nothing about the idle
+	// timeout.
 	if err := l.Ping(ctx); err != nil {
 		return false, err
 	}

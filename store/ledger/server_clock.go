@@ -8,7 +8,8 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// Deadlines and leases go by one clock, the database's. A process's own decides nothing.
+// Payment deadlines and webhook delivery leases use the database's clock, so that all processes agree on the time. No
+// decision depends on the local clock of a process.
 
 // Now returns the database's time.
 func (l *Reader) Now(ctx context.Context) (time.Time, error) { return l.now(ctx, l.db) }
@@ -21,7 +22,7 @@ func (l *Reader) now(ctx context.Context, q sqlx.QueryerContext) (time.Time, err
 	return fromMillis(ms), nil
 }
 
-// toMillis returns a time as a column of milliseconds has it, in which 0 is none.
+// toMillis converts a time to Unix milliseconds for a database column. The zero time becomes 0.
 func toMillis(t time.Time) int64 {
 	if t.IsZero() {
 		return 0

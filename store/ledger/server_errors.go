@@ -7,9 +7,9 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
-// The numbers of MySQL's errors that only an operator can mend.
+// These are the numbers of the MySQL errors that only an operator can fix.
 const (
-	// The user may not log in.
+	// The server refuses the MySQL user's login.
 	accessDenied       = 1045
 	hostDenied         = 1130
 	loginMethodRefused = 1251
@@ -22,26 +22,26 @@ const (
 	accountBlocked     = 3955
 	mariaAccountLocked = 4151
 
-	// The user lacks the database, or a privilege.
+	// The database does not exist, or the MySQL user lacks a privilege.
 	databaseDenied  = 1044
 	unknownDatabase = 1049
 	commandDenied   = 1142
 	columnDenied    = 1143
 	privilegeNeeded = 1227
 
-	// The DSN has a parameter that neither the driver nor the server takes.
+	// The DSN contains a parameter that neither the driver nor the server accepts.
 	unknownVariable    = 1193
 	wrongVariableValue = 1231
 	wrongVariableType  = 1232
 )
 
-// errLogsStatements is for a server that would refuse every write, since the ledger's transactions are
-// READ COMMITTED.
-var errLogsStatements = errors.New("the server's binlog_format is STATEMENT, under which no order can be written; " +
-	"set it to ROW")
+// errLogsStatements reports a server with statement-based binary logging. Such a server refuses every write of the
+// ledger, because the ledger's transactions use READ COMMITTED.
+var errLogsStatements = errors.New("the server's binlog_format is STATEMENT, so MySQL would refuse to write orders; " +
+	"set binlog_format to ROW")
 
-// Misconfigured reports whether waiting will not mend the error: a login that is refused, a missing database or
-// privilege, or a DSN or server that is set up in a way that cannot work.
+// Misconfigured reports whether err is a configuration error, which retrying cannot fix. Examples are a refused login,
+// a missing database or privilege, and an unusable setting in the DSN or on the server.
 func Misconfigured(err error) bool {
 	permanent := []error{
 		errLogsStatements,

@@ -9,14 +9,14 @@ import (
 	"doorbuster/sale"
 )
 
-// sqliteError is the part of the SQLite driver's error that we need. Naming
-// the type would link the driver into every program that uses the ledger.
+// sqliteError matches the SQLite driver's error type. Importing that type would link the driver into every program that
+// uses the ledger.
 type sqliteError interface {
 	error
 	Code() int
 }
 
-// The numbers of MySQL's errors.
+// These are MySQL error numbers.
 const (
 	unknownColumn   = 1054
 	unknownTable    = 1146
@@ -31,15 +31,16 @@ const (
 	checkViolated   = 3819
 )
 
-// isRowRefusal reports whether the database will never take one of the rows that a
-// statement wrote. Every other error may pass, and may hide a commit.
+// isRowRefusal reports whether the database has permanently refused a row, for example because of a constraint or a
+// trigger. Any other error may be temporary, and the transaction may have committed in spite of it.
 func isRowRefusal(err error) bool {
 	if sqliteErr, ok := errors.AsType[sqliteError](err); ok {
-		const constraint = 19 // a trigger's RAISE too
+		const constraint = 19 // SQLITE_CONSTRAINT, which a RAISE in a trigger also returns
 		return sqliteErr.Code()&0xff == constraint
 	}
 	if mysqlErr, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		// Data, integrity, and a trigger's SIGNAL, whatever number it chose.
+		// The SQLSTATE classes are 22 for invalid data, 23 for a violated constraint, and 45 for a SIGNAL in a trigger.
+		// We check the class because a trigger can choose any error number.
 		if slices.Contains([]string{"22", "23", "45"}, string(mysqlErr.SQLState[:2])) {
 			return true
 		}
@@ -47,16 +48,16 @@ func isRowRefusal(err error) bool {
 	return hasErrorNumber(err, signalled, checkViolated, packetTooLarge) || errors.Is(err, mysql.ErrPktTooLarge)
 }
 
-// writeError is one from writing a batch's rows, and so from before its COMMIT.
+// writeError wraps an error from writing a batch's rows. Such an error occurs before COMMIT, so nothing was committed.
 type writeError struct {
 	error
-	results []sale.Result // of the first sale's batch, as they would have been
+	results []sale.Result // the results that the first sale's commands would have had if the write had succeeded
 }
 
 func (e writeError) Unwrap() error { return e.error }
 
-// mayBeRowRefusal reports whether the server answered a write with an error that a row may have caused, such as any
-// in a shop's trigger, although it is not known as a refusal.
+// mayBeRowRefusal reports whether MySQL answered a write with an error that is known neither as a refused row nor as
+// temporary. One particular row may have caused such an error, for example by making a shop's trigger fail.
 func mayBeRowRefusal(err error) bool {
 	_, inWrite := errors.AsType[writeError](err)
 	_, fromServer := errors.AsType[*mysql.MySQLError](err)
@@ -64,7 +65,8 @@ func mayBeRowRefusal(err error) bool {
 	return inWrite && fromServer && !transient && !isRowRefusal(err)
 }
 
-// isLockConflict reports whether the transaction lost to another, and was not committed.
+// isLockConflict reports whether the transaction failed with a deadlock or a lock wait timeout. Such a transaction was
+// not committed.
 func isLockConflict(err error) bool { return hasErrorNumber(err, lockWaitTimeout, deadlock) }
 
 func hasErrorNumber(err error, numbers ...uint16) bool {

@@ -14,22 +14,25 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// A table's row is a struct whose db tags name its columns. The statements here are built from those tags.
+// Each table has a row struct whose db tags name the columns. The functions in this file build SQL from those tags.
 
-// arguments are a statement's, as database/sql takes them.
+// arguments contains the values for the placeholders of an SQL statement.
 type arguments []any
 
-// maxRows bounds the rows in one statement, within both engines' limits.
+// maxRows is the maximum number of rows in one statement. It keeps statements within the limits of both MySQL and
+// SQLite.
 const maxRows = 1000
 
-// maxAlternatives bounds the conditions that OR joins. SQLite nests each OR, to a depth of at most 1,000.
+// maxAlternatives is the maximum number of conditions that one statement joins with OR. In SQLite each OR adds a level
+// to the expression tree, and the tree's depth is limited to 1,000.
 const maxAlternatives = 500
 
-// maxBytes bounds the binary columns in one statement, apart from its first row. Escaped, they are still within
-// the 16 MB of MariaDB's default packet.
+// maxBytes limits the total size of the binary columns in one statement, but a single row may be larger. Even after
+// escaping, this many bytes fit into MariaDB's default max_allowed_packet of 16 MB.
 const maxBytes = 4 << 20
 
-// splitRows cuts rows into runs that one statement can take.
+// splitRows splits rows into chunks that each fit into one statement. A chunk has at most limit rows, and stays within
+// [maxBytes].
 func splitRows[Row any](rows []Row, limit int) iter.Seq[[]Row] {
 	return batch.Split(rows, limit, maxBytes, func(row *Row) int {
 		if row, ok := any(row).(sizedRow); ok {
@@ -39,7 +42,7 @@ func splitRows[Row any](rows []Row, limit int) iter.Seq[[]Row] {
 	})
 }
 
-// sizedRow is a row that may be too large for a statement to take many.
+// sizedRow is implemented by the row types that have large binary columns. The size counts towards [maxBytes].
 type sizedRow interface{ size() int }
 
 // repeat returns n copies of text with a separator between them.
@@ -47,10 +50,10 @@ func repeat(text, separator string, n int) string {
 	return text + strings.Repeat(separator+text, n-1)
 }
 
-// placeholders returns a list of n placeholders in brackets.
+// placeholders returns a list of n placeholders in parentheses, such as "(?,?,?)".
 func placeholders(n int) string { return "(" + repeat("?", ",", n) + ")" }
 
-// withStrings returns the leading arguments, and then the list's elements.
+// withStrings returns a copy of the leading arguments with the elements of list appended.
 func withStrings[T ~string](leading arguments, list []T) arguments {
 	args := slices.Grow(slices.Clone(leading), len(list))
 	for _, element := range list {
@@ -59,10 +62,11 @@ func withStrings[T ~string](leading arguments, list []T) arguments {
 	return args
 }
 
-// rowFields caches the result of fieldsOf by the row's type, since every statement asks for it.
+// rowFields caches the result of fieldsOf for each row type, because every statement needs that result.
 var rowFields sync.Map
 
-// fieldsOf returns the fields of a row that are columns. A row may embed another. Callers share the result.
+// fieldsOf returns the fields of a row struct, including the fields of embedded structs. The result is cached, so
+// callers must not modify it.
 func fieldsOf[Row any]() []reflect.StructField {
 	cached, _ := rowFields.Load(reflect.TypeFor[Row]())
 	fields, ok := cached.([]reflect.StructField)
@@ -85,10 +89,10 @@ func namesOf(fields []reflect.StructField) []string {
 // columnsOf returns the names of a row's columns, in the order of its fields.
 func columnsOf[Row any]() []string { return namesOf(fieldsOf[Row]()) }
 
-// columnList returns a row's columns as a statement lists them.
+// columnList returns the names of a row's columns, separated by commas.
 func columnList[Row any]() string { return strings.Join(columnsOf[Row](), ", ") }
 
-// valuesOf returns what each of the rows has in a column.
+// valuesOf returns each row's value in the given column.
 func valuesOf[Row any](rows []Row, column string) arguments {
 	field := fieldsOf[Row]()[slices.Index(columnsOf[Row](), column)]
 	values := make(arguments, len(rows))
@@ -98,13 +102,13 @@ func valuesOf[Row any](rows []Row, column string) arguments {
 	return values
 }
 
-// insert adds rows, with as few statements as it can.
+// insert inserts the rows with as few statements as possible.
 func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
 	return writeRows(ctx, tx, "INSERT INTO "+table, rows)
 }
 
-// replace adds rows, or overwrites the rows that have the same primary key. It is for tables with no other index,
-// in which InnoDB changes such a row in place.
+// replace inserts the rows, and overwrites any existing row with the same primary key. Use it only for tables without
+// secondary indexes, where InnoDB updates the existing row in place.
 func replace[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
 	return writeRows(ctx, tx, "REPLACE INTO "+table, rows)
 }
@@ -128,7 +132,8 @@ func writeRows[Row any](ctx context.Context, tx *sqlx.Tx, start string, rows []R
 	return nil
 }
 
-// fieldsToWrite leaves out the binary columns that are NULL in every row, so that they cost nothing.
+// fieldsToWrite returns the fields that an INSERT of the rows must list. It omits the binary columns that are NULL in
+// every row, which keeps the statement short.
 func fieldsToWrite[Row any](rows []Row) []reflect.StructField {
 	all := reflect.ValueOf(rows)
 	return slices.DeleteFunc(slices.Clone(fieldsOf[Row]()), func(field reflect.StructField) bool {
@@ -140,7 +145,7 @@ func fieldsToWrite[Row any](rows []Row) []reflect.StructField {
 	})
 }
 
-// deleteRows deletes those of a sale's rows in a table that have any of these values in a column.
+// deleteRows deletes the sale's rows from table in which column has one of the given values.
 func (b *saleBatch) deleteRows(ctx context.Context, table, column string, values arguments) error {
 	for chunk := range slices.Chunk(values, maxRows) {
 		query := `DELETE FROM ` + table + ` WHERE sale_id = ? AND ` + column + ` IN ` + placeholders(len(chunk))
@@ -151,17 +156,19 @@ func (b *saleBatch) deleteRows(ctx context.Context, table, column string, values
 	return nil
 }
 
-// updateSpec says which columns to set in a sale's rows of one table.
+// updateSpec tells [update] which table to change, how to identify the rows, and which columns to set.
 type updateSpec struct {
 	table   string
-	saleID  int64  // 0 if the key alone tells the table's rows apart
-	key     string // the column that tells the sale's rows apart
+	saleID  int64  // the sale that the rows belong to, or 0 if the key column is unique in the whole table
+	key     string // the column that identifies a row within the sale
 	columns []string
 }
 
-// update gives each row its own values, with as few statements as it can.
+// update writes the given columns of many rows with as few statements as possible. If the rows have different values in
+// a column, a CASE expression selects the value for each row.
 func update[Row any](ctx context.Context, tx *sqlx.Tx, spec updateSpec, rows []Row) error {
-	const maxCases = 250 // each row walks each CASE, so the work grows with the square
+	// The database searches the whole CASE expression for each row, so the cost is quadratic in the number of rows.
+	const maxCases = 250
 	for chunk := range splitRows(rows, maxCases) {
 		keys := valuesOf(chunk, spec.key)
 		var assignments []string
@@ -193,7 +200,7 @@ func update[Row any](ctx context.Context, tx *sqlx.Tx, spec updateSpec, rows []R
 	return nil
 }
 
-// changedColumns returns the columns in which any of the rows differs from its earlier state.
+// changedColumns returns the columns in which before[i] and after[i] differ for at least one i.
 func changedColumns[Row any](before, after []Row) (columns []string) {
 	old, next := reflect.ValueOf(before), reflect.ValueOf(after)
 	for _, field := range fieldsOf[Row]() {
@@ -209,14 +216,15 @@ func changedColumns[Row any](before, after []Row) (columns []string) {
 	return columns
 }
 
-// rowKey is the two parts of a row's primary key.
+// rowKey is a primary key that consists of two columns.
 type rowKey[First comparable] struct {
 	first  First
 	second string
 }
 
-// keyConditions yields conditions, with their arguments, which together match the rows that have these keys. Pairs with
-// the same first part should be next to each other.
+// keyConditions yields WHERE conditions with their arguments, one for each statement. Together the conditions match the
+// rows that have the given keys, in the columns named first and second. To keep the conditions short, put keys with the
+// same first value next to each other.
 func keyConditions[First comparable](first, second string, pairs []rowKey[First]) iter.Seq2[string, arguments] {
 	return func(yield func(string, arguments) bool) {
 		for chunk := range slices.Chunk(pairs, maxAlternatives) {
@@ -247,7 +255,7 @@ func allEqual(values arguments) bool {
 	return true
 }
 
-// distinct sorts the list and drops its repeats.
+// distinct sorts the list in place and removes duplicates.
 func distinct[T ~string](list []T) []T {
 	slices.Sort(list)
 	return slices.Compact(list)

@@ -9,7 +9,7 @@ import (
 	"doorbuster/sale"
 )
 
-// itemRow is a row of items.
+// itemRow is a row of the items table.
 type itemRow struct {
 	SaleID        int64  `db:"sale_id"`
 	SKU           string `db:"sku"`
@@ -84,7 +84,8 @@ func readCatalogue(ctx context.Context, q sqlx.QueryerContext, s storedSale) (sa
 	hasPools := s.Pools > 0
 	for i, row := range itemRows {
 		c.Items[i] = row.item()
-		hasPools = hasPools || row.Pools != "" // an item and its pool may both have been added since the sale was read
+		// s.Pools may be out of date, because a pool and its item may have been added after the sale's row was read.
+		hasPools = hasPools || row.Pools != ""
 	}
 	if !hasPools {
 		return c, nil
@@ -96,7 +97,7 @@ func readCatalogue(ctx context.Context, q sqlx.QueryerContext, s storedSale) (sa
 	return c, err
 }
 
-// loadItems reads the items that the batches name.
+// loadItems reads the items that the transaction's commands need.
 func (t *transaction) loadItems(ctx context.Context) error {
 	var keys []rowKey[int64]
 	for _, b := range t.batches {
@@ -116,7 +117,7 @@ func (t *transaction) loadItems(ctx context.Context) error {
 	return nil
 }
 
-// loadItemsWhere reads the sale's items that meet a condition.
+// loadItemsWhere reads the sale's items that match an SQL condition.
 func (b *saleBatch) loadItemsWhere(ctx context.Context, condition string) error {
 	rows, err := selectItems(ctx, b.tx, `sale_id = ? AND `+condition, b.sale.id)
 	for _, row := range rows {
@@ -130,7 +131,7 @@ func (b *saleBatch) addItem(item sale.StockedItem) {
 	b.set.Items[item.SKU] = &item
 }
 
-// appendChangedItems adds the rows of the items that the batch has added or changed.
+// appendChangedItems appends a row for each item that the batch has added or changed.
 func (b *saleBatch) appendChangedItems(rows []itemRow) []itemRow {
 	for sku, item := range b.set.Items {
 		if b.items[sku] != *item {

@@ -9,7 +9,7 @@ import (
 	"doorbuster/sale"
 )
 
-// poolRow is a row of pools.
+// poolRow is a row of the pools table.
 type poolRow struct {
 	SaleID    int64  `db:"sale_id"`
 	Name      string `db:"name"`
@@ -40,9 +40,10 @@ func (r poolRow) pool() sale.StockedPool {
 	}
 }
 
-// selectPools returns all the pools of the sales with these ids.
+// selectPools returns all pools of the sales with the given IDs.
 func selectPools(ctx context.Context, q sqlx.QueryerContext, ids arguments) (rows []poolRow, err error) {
-	query := `SELECT ` + columnList[poolRow]() + ` FROM pools WHERE sale_id IN ` + placeholders(len(ids)) + ` ORDER BY place`
+	query := `SELECT ` + columnList[poolRow]() + ` FROM pools WHERE sale_id IN ` + placeholders(len(ids)) +
+		` ORDER BY place`
 	if err := sqlx.SelectContext(ctx, q, &rows, query, ids...); err != nil {
 		return nil, fmt.Errorf("reading pools: %w", err)
 	}
@@ -68,7 +69,7 @@ func (t *transaction) loadPools(ctx context.Context) error {
 	return err
 }
 
-// appendChangedPools adds the rows of the pools that the batch has added or changed.
+// appendChangedPools appends a row for each pool that the batch has added or changed.
 func (b *saleBatch) appendChangedPools(rows []poolRow) []poolRow {
 	for name, pool := range b.set.Pools {
 		if b.pools[name] != *pool {

@@ -10,21 +10,23 @@ import (
 	"doorbuster/sale"
 )
 
-// Commit is what a batch of commands came to.
+// Commit is the result of running a batch of commands on one sale.
 type Commit struct {
-	Sale    sale.Sale     // as the batch left it
-	Results []sale.Result // one for each command
-	Entries []sale.Entry  // what it added to the journal
+	Sale    sale.Sale     // the sale's state after the batch
+	Results []sale.Result // one result for each command
+	Entries []sale.Entry  // the entries that the batch added to the journal
 }
 
-// Commit is the one road by which a sale changes: lock, load, decide, write.
+// Commit runs a batch of commands on a sale. It locks the sale, loads the data that the commands need, lets package
+// sale decide, and writes the changes. Every command goes through these steps.
 //
-// An error means that the outcome is unknown, since a failed COMMIT may still
-// have committed. The caller may only send the same commands again.
+// After an error the outcome is unknown, because a COMMIT that reports a failure may still have succeeded. The only
+// safe reaction is to retry the same commands.
 func (l *Ledger) Commit(ctx context.Context, slug string, commands []sale.Command) (Commit, error) {
 	c, err := l.commitBatch(ctx, slug, commands)
 	if mayBeRowRefusal(err) && l.acceptsProbeOrder(ctx, slug) {
-		// Either the error has just passed, or it comes of one of the rows.
+		// The database accepts a test order. So either the error was temporary, or one of the batch's rows causes it. A
+		// second attempt shows which.
 		c, err = l.commitBatch(ctx, slug, commands)
 		if mayBeRowRefusal(err) {
 			return l.bisect(ctx, slug, commands, err)
@@ -55,7 +57,7 @@ func (l *Ledger) commitBatch(ctx context.Context, slug string, commands []sale.C
 	return c, nil
 }
 
-// runOneSale runs the batch of one sale that is locked.
+// runOneSale runs a batch of commands on one sale. The transaction must already have the sale's lock.
 func (l *Ledger) runOneSale(ctx context.Context, tx *sqlx.Tx, s storedSale, commands []sale.Command) (Commit, error) {
 	t := newTransaction(tx)
 	t.add(s, commands)
@@ -66,7 +68,8 @@ func (l *Ledger) runOneSale(ctx context.Context, tx *sqlx.Tx, s storedSale, comm
 	return commits[0], nil
 }
 
-// run loads, decides and writes the batches of a transaction, and returns what each of them came to.
+// run executes the commands of every sale in the transaction and writes the changes, but does not commit. It returns
+// one result for each sale.
 func (l *Ledger) run(ctx context.Context, t *transaction) ([]Commit, error) {
 	gateNow := l.GateNow()
 	if err := t.load(ctx); err != nil {

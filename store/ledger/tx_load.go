@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// transaction is the work of one or more sales whose rows are locked. The sales share its usual statements, so the
-// number of statements grows neither with the batches nor with the number of sales.
+// transaction runs the command batches of one or more sales, whose rows are locked. The common reads and writes of all
+// the sales are combined into shared statements. So more commands or more sales do not usually need more statements.
 type transaction struct {
 	tx      *sqlx.Tx
 	batches []*saleBatch
@@ -18,7 +18,8 @@ type transaction struct {
 	bySlug  map[string]*saleBatch
 }
 
-// saleBatch is one sale's batch and book, with what was there before the decisions.
+// saleBatch is one sale's part of a transaction. The commands change the working set in the field set. The fields sale,
+// orders, items, pools and groups keep the state as it was loaded, so that only the differences are written.
 type saleBatch struct {
 	tx       *sqlx.Tx
 	commands []sale.Command
@@ -30,17 +31,17 @@ type saleBatch struct {
 	items        map[string]sale.StockedItem
 	pools        map[string]sale.StockedPool
 	groups       map[sale.Shape]sale.Group
-	hasUsage     bool // every order of the batch's buyers has been read
+	hasUsage     bool // true once all orders of the batch's buyers are loaded, for checking the buyers' limits
 	newStockKeys []string
 
-	entries []sale.Entry // that the batch has added to the journal
+	entries []sale.Entry // the entries that the batch has added to the journal
 }
 
 func newTransaction(tx *sqlx.Tx) *transaction {
 	return &transaction{tx: tx, byID: map[int64]*saleBatch{}, bySlug: map[string]*saleBatch{}}
 }
 
-// add adds the batch of a sale that is locked.
+// add adds one sale's commands to the transaction. The transaction must already have the sale's lock.
 func (t *transaction) add(s storedSale, commands []sale.Command) *saleBatch {
 	b := &saleBatch{
 		tx:       t.tx,
@@ -60,9 +61,10 @@ func (t *transaction) add(s storedSale, commands []sale.Command) *saleBatch {
 	return b
 }
 
-// load reads what the batches touch.
+// load reads the data that the transaction's commands need.
 func (t *transaction) load(ctx context.Context) error {
-	// A sale's limit is known from the start, but an item's limit is known only once the item has been read.
+	// loadUsage runs twice. The first call covers the sales that have a limit per buyer. The second call covers limits
+	// on single items, which are known only after loadItems.
 	for _, step := range []func(context.Context) error{
 		t.loadUsage, t.loadNamedOrders, t.loadWaitingOrders, t.loadItems, t.loadPools, t.loadUsage,
 	} {
@@ -78,9 +80,10 @@ func (t *transaction) load(ctx context.Context) error {
 	return nil
 }
 
-// loadUsage reads every order of the batches' buyers, in those sales in which a limit will be checked.
+// loadUsage reads all existing orders of the buyers in each batch, to find out how much of their limits they have used.
+// It skips the sales in which no limit will be checked.
 func (t *transaction) loadUsage(ctx context.Context) error {
-	prefixes := map[string][]string{} // by table
+	prefixes := map[string][]string{} // keyed by table name
 	for _, b := range t.batches {
 		if b.hasUsage || !b.needs.ChecksLimits(b.set) {
 			continue
@@ -100,9 +103,10 @@ func (t *transaction) loadUsage(ctx context.Context) error {
 	return nil
 }
 
-// loadNamedOrders reads the orders that the commands name, unless they came with their buyers' other orders.
+// loadNamedOrders reads the orders that the commands refer to by ID. It skips the sales for which loadUsage has already
+// read those orders.
 func (t *transaction) loadNamedOrders(ctx context.Context) error {
-	ids := map[string][]sale.OrderID{} // by table
+	ids := map[string][]sale.OrderID{} // keyed by table name
 	for _, b := range t.batches {
 		if b.hasUsage {
 			continue
@@ -126,7 +130,7 @@ func (t *transaction) loadNamedOrders(ctx context.Context) error {
 	return nil
 }
 
-// loadWaitingOrders reads the waiting orders of the buyers that the commands name.
+// loadWaitingOrders reads the waiting orders of the buyers that the commands refer to.
 func (t *transaction) loadWaitingOrders(ctx context.Context) error {
 	for _, b := range t.batches {
 		if b.sale.Totals.Waiting == 0 {
@@ -151,7 +155,8 @@ func (t *transaction) addOrders(found []RecordedOrder, err error) error {
 	return err
 }
 
-// addOrder puts a damaged order into the book too, since its columns say what it holds.
+// addOrder adds a loaded order to the working set. It also adds an order whose details cannot be decoded, because the
+// order's other columns still show which units it holds.
 func (b *saleBatch) addOrder(r RecordedOrder) {
 	b.orders[r.ID] = r
 	b.set.Orders[r.ID] = r.Order
@@ -160,7 +165,8 @@ func (b *saleBatch) addOrder(r RecordedOrder) {
 	}
 }
 
-// loadRemaining reads what only some commands need. Recording orders in a sale with no waiting list needs none of it.
+// loadRemaining reads the data that only some commands need. Recording orders in a sale without a waiting list needs
+// none of this data.
 func (b *saleBatch) loadRemaining(ctx context.Context) (err error) {
 	if b.needs.PooledItems {
 		if err := b.loadItemsWhere(ctx, `pools <> ''`); err != nil {
@@ -198,7 +204,7 @@ func (b *saleBatch) loadStockKeys(ctx context.Context, keys []string) error {
 	query := `SELECT ` + columnList[stockKeyRow]() + ` FROM stock_keys WHERE sale_id = ? AND stock_key IN ` +
 		placeholders(len(keys))
 	if err := b.tx.SelectContext(ctx, &rows, query, withStrings(arguments{b.sale.id}, keys)...); err != nil {
-		return fmt.Errorf("reading stock keys: %w", err)
+		return fmt.Errorf("reading the idempotency keys of stock changes: %w", err)
 	}
 	for _, row := range rows {
 		b.set.StockKeys[row.Key] = sale.StockChange{SKU: row.SKU, Pool: row.Pool, Delta: row.Delta}

@@ -12,10 +12,11 @@ import (
 	"doorbuster/sale"
 )
 
-// ErrRefused says that the database will not take a row that a command has written.
+// ErrRefused means that the database has permanently refused a row that a command tried to write.
 var ErrRefused = &sale.Error{Code: sale.Internal, Detail: "the database refused this change"}
 
-// bisect halves a batch of which the database refuses some row, until the command that wrote it fails alone.
+// bisect handles a batch in which the database refuses a row. It commits each half of the batch separately, and repeats
+// this until only the command that causes the refusal fails.
 func (l *Ledger) bisect(ctx context.Context, slug string, commands []sale.Command, refusal error) (Commit, error) {
 	if len(commands) == 1 {
 		return l.failCommand(ctx, slug, commands[0], refusal)
@@ -39,11 +40,13 @@ func (l *Ledger) bisect(ctx context.Context, slug string, commands []sale.Comman
 	}, nil
 }
 
-// failCommand records an order as rejected. Any other command gets an error, and one that serves also the last order that
-// it would have served.
+// failCommand handles a single command whose row the database refuses. If the command records a new order, the order is
+// recorded as failed with the reason "rejected". Any other command gets [ErrRefused] as its result. The result of a
+// [sale.Serve] command also contains the last order that the command tried to serve.
 func (l *Ledger) failCommand(ctx context.Context, slug string, command sale.Command, refusal error) (Commit, error) {
 	if record, ok := command.(sale.Record); ok && !record.Rejected {
-		l.log.Warn("the database refuses an order's row", "order", record.Order.ID, "error", refusal)
+		l.log.Warn("the database refused an order's row, so the order is rejected",
+			"order", record.Order.ID, "error", refusal)
 		record.Rejected = true
 		return l.Commit(ctx, slug, []sale.Command{record})
 	}
@@ -60,8 +63,8 @@ func (l *Ledger) failCommand(ctx context.Context, slug string, command sale.Comm
 	return Commit{Results: []sale.Result{result}}, nil
 }
 
-// suspendExpiryForPayments holds the sale's expiry back if a payment is among the commands that the database has refused.
-// For its buyer that is an outage, though the sale has a pulse.
+// suspendExpiryForPayments suspends order expiry in the sale if one of the refused commands is a payment. The buyer
+// cannot pay, just as in an outage, but the sale's heartbeat continues and so does not protect the order.
 func (l *Ledger) suspendExpiryForPayments(ctx context.Context, slug string, commands []sale.Command) error {
 	var ids []sale.OrderID
 	for _, command := range commands {
@@ -76,7 +79,8 @@ func (l *Ledger) suspendExpiryForPayments(ctx context.Context, slug string, comm
 	if err != nil {
 		return err
 	}
-	recorded, err := ordersByID(ctx, l.db, s.tables(), ids) // one that is not recorded has no deadline yet
+	// Only recorded orders matter here, because a queued order has no payment deadline yet.
+	recorded, err := ordersByID(ctx, l.db, s.tables(), ids)
 	if err != nil {
 		return err
 	}
@@ -88,12 +92,13 @@ func (l *Ledger) suspendExpiryForPayments(ctx context.Context, slug string, comm
 	return nil
 }
 
-// errRollBackProbe rolls a transaction back.
-var errRollBackProbe = errors.New("only trying")
+// errRollBackProbe makes the transaction of [Ledger.acceptsProbeOrder] roll back after a successful write.
+var errRollBackProbe = errors.New("rolling back the test order")
 
-// acceptsProbeOrder writes a plain order and takes it back. No list of errors can be complete, so this is what
-// tells one that a row has caused from one that every row would meet, such as a missing table, which must
-// fail no order. In doubt it says no.
+// acceptsProbeOrder reports whether the database accepts a simple test order, which it writes and then rolls back. This
+// test classifies an unknown error. If the test order is accepted, a particular row probably caused the error.
+// Otherwise the error may affect every row, as a missing table does, and no order must be rejected because of it. The
+// result is false if the test itself fails for any reason.
 func (l *Ledger) acceptsProbeOrder(ctx context.Context, slug string) bool {
 	err := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
 		s, err := l.lockSale(ctx, tx, slug)
@@ -116,8 +121,8 @@ func (l *Ledger) acceptsProbeOrder(ctx context.Context, slug string) bool {
 	return errors.Is(err, errRollBackProbe)
 }
 
-// probeOrder returns an order that goes the same way through a shop's triggers as the sale's real ones: it has
-// their status and, once there is one, the buyer and SKU of an order that was taken.
+// probeOrder returns a test order that a shop's triggers should treat like the sale's real orders. It has the status
+// that a new order gets. If the sale has a recorded order, the test order copies that order's buyer and SKU.
 func probeOrder(ctx context.Context, tx *sqlx.Tx, s storedSale) (sale.Order, error) {
 	o := sale.Order{
 		Buyer:     "doorbuster-probe",

@@ -10,16 +10,16 @@ import (
 	"doorbuster/sale"
 )
 
-// sharedRows is the rows that all sales of a transaction write with the same statements.
+// sharedRows collects the rows of all sales in a transaction, so that each table is written with shared statements.
 type sharedRows struct {
-	orders     map[string][]orderRow // new rows, by table
+	orders     map[string][]orderRow // the new order rows, keyed by table name
 	references []referenceRow
 	items      []itemRow
 	pools      []poolRow
 	entries    []entryRow
 }
 
-// write stores what the decisions have changed.
+// write stores the changes that the transaction's commands have made.
 func (t *transaction) write(ctx context.Context) error {
 	shared := sharedRows{orders: map[string][]orderRow{}}
 	for _, b := range t.batches {
@@ -46,7 +46,8 @@ func (t *transaction) write(ctx context.Context) error {
 	return nil
 }
 
-// write adds the sale's part to the shared rows, and writes the rest itself.
+// write stores one sale's changes. It appends the most common kinds of rows to shared, for the caller to write. It
+// writes all other rows itself.
 func (b *saleBatch) write(ctx context.Context, shared *sharedRows) error {
 	if len(b.set.Changes) == 0 {
 		return nil
@@ -69,7 +70,8 @@ func (b *saleBatch) write(ctx context.Context, shared *sharedRows) error {
 	return nil
 }
 
-// splitIntoEntries cuts the changes into journal entries, and moves the sale's head to the last of them.
+// splitIntoEntries splits the batch's changes into journal entries. It sets the sale's Head to the position of the last
+// new entry.
 func (b *saleBatch) splitIntoEntries(now time.Time) (entries []sale.Entry) {
 	for changes := b.set.Changes; len(changes) > 0; {
 		head := b.set.Sale.Head
@@ -82,8 +84,9 @@ func (b *saleBatch) splitIntoEntries(now time.Time) (entries []sale.Entry) {
 	return entries
 }
 
-// entryLength returns how many of the first changes one entry can hold. It is cut only after an order's, so a
-// sale's definition stays whole, and a write-off stays with its order.
+// entryLength returns how many of the leading changes go into the next journal entry. Every entry except the last ends
+// with a change to an order. So a sale's definition is never split, and the stock cut for a written-off order stays in
+// the same entry as that order.
 func entryLength(changes []sale.Change) int {
 	countOrder := func(c *sale.Change) int {
 		if c.Kind.OfOrder() {
@@ -91,7 +94,7 @@ func entryLength(changes []sale.Change) int {
 		}
 		return 0
 	}
-	// Find the changes that stay below both limits. The entry ends with the next change of an order after those.
+	// Count the changes that stay below both limits. Then extend the entry to include the next change to an order.
 	n := batch.Fit(changes, sale.MaxEntryOrders-1, countOrder)
 	n = batch.Fit(changes[:n], sale.MaxEntryBytes-1, (*sale.Change).Size)
 	for ; n < len(changes); n++ {
@@ -102,13 +105,14 @@ func entryLength(changes []sale.Change) int {
 	return len(changes)
 }
 
-// changedOrder is an order that the batch has changed, and where it now stands.
+// changedOrder identifies an order that the batch has changed, together with the order's new location.
 type changedOrder struct {
 	id sale.OrderID
 	location
 }
 
-// linkOrders numbers the new orders, and links each change of an order to the one before it.
+// linkOrders gives each new order its sequence number. It also links each change of an order to the journal entry that
+// contains the order's previous change. It returns all orders that the entries change.
 func (b *saleBatch) linkOrders(entries []sale.Entry) (changedOrders []changedOrder) {
 	lastNumber := b.sale.Totals.Orders()
 	indexes := make(map[sale.OrderID]int, len(b.set.Changes))
@@ -122,7 +126,8 @@ func (b *saleBatch) linkOrders(entries []sale.Entry) (changedOrders []changedOrd
 			if !seen {
 				index = len(changedOrders)
 				indexes[c.Order.ID] = index
-				changedOrders = append(changedOrders, changedOrder{id: c.Order.ID, location: b.orders[c.Order.ID].location})
+				order := changedOrder{id: c.Order.ID, location: b.orders[c.Order.ID].location}
+				changedOrders = append(changedOrders, order)
 			}
 			changed := &changedOrders[index]
 			if changed.N == 0 {
@@ -136,7 +141,8 @@ func (b *saleBatch) linkOrders(entries []sale.Entry) (changedOrders []changedOrd
 	return changedOrders
 }
 
-// writeRemoval deletes an item or a pool that the batch has removed, and moves up those after it.
+// writeRemoval deletes the row of an item or a pool that the batch has removed. It then renumbers the later items or
+// pools to close the gap in the column place.
 func (b *saleBatch) writeRemoval(ctx context.Context) error {
 	var table string
 	var rank int
@@ -157,7 +163,7 @@ func (b *saleBatch) writeRemoval(ctx context.Context) error {
 	return err
 }
 
-// stockKeyRow is a row of stock_keys.
+// stockKeyRow is a row of the stock_keys table. It remembers the idempotency key of one stock change.
 type stockKeyRow struct {
 	SaleID int64  `db:"sale_id"`
 	Key    string `db:"stock_key"`

@@ -9,18 +9,20 @@ import (
 	"doorbuster/sale"
 )
 
-// referenceRow is a row of payment_references, by which a payment is searched for.
+// referenceRow is a row of the payment_references table, which is used to find an order by a payment's reference.
 type referenceRow struct {
 	SaleID    int64  `db:"sale_id"`
 	N         int64  `db:"n"`
 	Reference string `db:"reference"`
 }
 
-// writeOrders writes the orders that have changed, and adds the rows of new orders and payments to the shared rows.
+// writeOrders updates the rows of existing orders and writes the changes to the waiting list. It appends the other new
+// order rows and the new payment references to shared, for the caller to insert.
 func (b *saleBatch) writeOrders(ctx context.Context, changedOrders []changedOrder, shared *sharedRows) error {
-	changed := map[string][]orderRow{} // by table
+	changed := map[string][]orderRow{} // keyed by table name
 	var waiting waitlistChanges
-	// A column whose value differs from row to row is costly to set, so those that stay are left out.
+	// Updating a column to a different value in each row is expensive. So we start with the columns that nearly always
+	// change, and add another column only if it has changed in some order.
 	columns := []string{"status", "version", "entry"}
 	for _, order := range changedOrders {
 		o := b.set.Orders[order.id]
@@ -59,7 +61,8 @@ func (b *saleBatch) writeOrders(ctx context.Context, changedOrders []changedOrde
 	return b.writeWaiting(ctx, waiting)
 }
 
-// appendChangedColumns adds the columns that differ between two states of an order, of those that seldom do.
+// appendChangedColumns appends the names of the columns that differ between two states of an order. It compares only
+// the columns that rarely change. The argument details is the encoded details column of after.
 func appendChangedColumns(columns []string, before, after *sale.Order, details []byte) []string {
 	if !after.PayBy.Equal(before.PayBy) {
 		columns = append(columns, "pay_by")

@@ -11,7 +11,8 @@ import (
 	"doorbuster/sale"
 )
 
-// groupRow is a row of waiting_groups.
+// groupRow is a row of the waiting_groups table. A group is all waiting orders of a sale that ask for the same SKUs and
+// quantities. Shape is the key that identifies those SKUs and quantities.
 type groupRow struct {
 	SaleID      int64  `db:"sale_id"`
 	Shape       string `db:"shape"`
@@ -29,13 +30,13 @@ func selectGroups(
 	var rows []groupRow
 	query := `SELECT ` + columnList[groupRow]() + ` FROM waiting_groups WHERE sale_id = ? ` + clause
 	if err := sqlx.SelectContext(ctx, q, &rows, query, withStrings(arguments{s.id}, shapes)...); err != nil {
-		return nil, fmt.Errorf("reading groups: %w", err)
+		return nil, fmt.Errorf("reading the groups of the waiting list: %w", err)
 	}
 	groups := make(map[sale.Shape]sale.Group, len(rows))
 	for _, row := range rows {
 		lines, err := codec.ReadLines(row.Wanted)
 		if err != nil {
-			return nil, codec.Unreadable(fmt.Sprintf("group %s of %s", row.Shape, s.Slug), err)
+			return nil, codec.Unreadable(fmt.Sprintf("waiting list group %s of %s", row.Shape, s.Slug), err)
 		}
 		first := sale.Priority{Place: row.FirstPlace, Joined: row.FirstJoined}
 		groups[sale.Shape(row.Shape)] = sale.Group{Lines: lines, Orders: row.Orders, First: first}
@@ -43,7 +44,8 @@ func selectGroups(
 	return groups, nil
 }
 
-// loadWaitlist reads what a batch needs of the line, once the book has its orders, items and pools.
+// loadWaitlist reads the parts of the waiting list that the batch needs. The batch's orders, items and pools must
+// already be loaded.
 func (b *saleBatch) loadWaitlist(ctx context.Context, needs sale.Needs) error {
 	if err := b.loadBlocked(ctx, needs.MayBeBlocked(b.set)); err != nil {
 		return err
@@ -55,7 +57,9 @@ func (b *saleBatch) loadWaitlist(ctx context.Context, needs sale.Needs) error {
 		return err
 	}
 	if !b.set.AnyWanted() && needs.Serve != nil {
-		return nil // which is the usual state of a line, however many groups it has
+		// None of the items that buyers are waiting for has free units, so nobody can be served. This is the usual
+		// case, and returning here avoids reading all of the groups.
+		return nil
 	}
 	if err := b.loadGroups(ctx, ``); err != nil || needs.Serve == nil {
 		return err
@@ -71,12 +75,14 @@ func (b *saleBatch) loadGroupsByShape(ctx context.Context, shapes []sale.Shape) 
 			return err
 		}
 	}
-	if len(b.groups) == len(shapes) || b.sale.Totals.Waiting < sale.MaxGroups/2 { // a batch cannot reach the bound
+	// The other groups are counted only to enforce sale.MaxGroups. The count is not needed if the batch adds no group,
+	// or if so few orders are waiting that one batch cannot reach the maximum.
+	if len(b.groups) == len(shapes) || b.sale.Totals.Waiting < sale.MaxGroups/2 {
 		return nil
 	}
 	const query = `SELECT COUNT(*) - ? FROM waiting_groups WHERE sale_id = ?`
 	if err := b.tx.GetContext(ctx, &b.set.OtherGroups, query, len(b.groups), b.sale.id); err != nil {
-		return fmt.Errorf("counting groups: %w", err)
+		return fmt.Errorf("counting the groups of the waiting list: %w", err)
 	}
 	return nil
 }
@@ -90,7 +96,8 @@ func (b *saleBatch) loadGroups(ctx context.Context, clause string, shapes ...sal
 	return err
 }
 
-// loadBlocked first asks whether anyone is, since that is much cheaper.
+// loadBlocked finds out which of the given buyers are blocked. It first checks whether the sale has any blocked buyer
+// at all, because that query is much cheaper.
 func (b *saleBatch) loadBlocked(ctx context.Context, buyers []string) error {
 	if len(buyers) == 0 {
 		return nil

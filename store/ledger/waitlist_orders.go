@@ -8,7 +8,7 @@ import (
 	"doorbuster/sale"
 )
 
-// waitingRow is a row of waiting_orders.
+// waitingRow is a row of the waiting_orders table.
 type waitingRow struct {
 	orderRow
 	Shape   string `db:"shape"`
@@ -19,14 +19,14 @@ type waitingRow struct {
 	Refused bool   `db:"refused"`
 }
 
-// waitlistChanges is what a batch does to that table.
+// waitlistChanges collects the changes that a batch makes to the waiting_orders table.
 type waitlistChanges struct {
 	added, changed []waitingRow
-	columns        []string  // that have changed
-	removed        arguments // the numbers of those that wait no more
+	columns        []string  // the columns that must be updated in the changed rows
+	removed        arguments // the numbers (column n) of the orders that have left the waiting list
 }
 
-// add takes an order that waits, or did.
+// add collects the change to an order that joins the waiting list, stays on it, or leaves it.
 func (w *waitlistChanges) add(before RecordedOrder, o sale.Order, row orderRow) {
 	if o.Status != sale.Waiting {
 		w.removed = append(w.removed, row.N)
@@ -66,8 +66,11 @@ func (b *saleBatch) writeWaiting(ctx context.Context, rows waitlistChanges) erro
 	return b.deleteRows(ctx, waitingTable, "n", rows.removed)
 }
 
-// loadFront reads a group's first orders, as [sale.Serve.LoadFronts] wants them. A damaged one is passed over.
-func (b *saleBatch) loadFront(ctx context.Context, serve sale.Serve, shape sale.Shape, wanted int) ([]sale.Order, error) {
+// loadFront reads the first waiting orders of one group, sorted by priority, for [sale.Serve.LoadFronts]. It skips
+// orders whose rows cannot be decoded, and reads further orders in their place.
+func (b *saleBatch) loadFront(
+	ctx context.Context, serve sale.Serve, shape sale.Shape, wanted int,
+) ([]sale.Order, error) {
 	const where = `sale_id = ? AND shape = ? AND (refused = 0 OR place > ? OR place = ? AND joined > ?)
 		ORDER BY place, joined LIMIT ?`
 	tried := serve.SkipThrough
@@ -90,8 +93,8 @@ func (b *saleBatch) loadFront(ctx context.Context, serve sale.Serve, shape sale.
 	}
 }
 
-// Waiting returns the ids of up to limit of a sale's waiting orders that have numbers after that one, and the
-// last of their numbers.
+// Waiting returns one page of the IDs of the sale's waiting orders. The page has up to limit orders whose sequence
+// numbers are greater than after. The second result is the value of after for the next page.
 func (l *Reader) Waiting(ctx context.Context, slug string, after int64, limit int) ([]sale.OrderID, int64, error) {
 	var rows []struct {
 		ID sale.OrderID
@@ -100,7 +103,7 @@ func (l *Reader) Waiting(ctx context.Context, slug string, after int64, limit in
 	const query = `SELECT id, n FROM waiting_orders /*! FORCE INDEX (PRIMARY) */
 		WHERE sale_id = ` + saleID + ` AND n > ? ORDER BY n LIMIT ?`
 	if err := l.db.SelectContext(ctx, &rows, query, slug, after, limit); err != nil {
-		return nil, after, fmt.Errorf("reading the line of %s: %w", slug, err)
+		return nil, after, fmt.Errorf("reading the waiting list of %s: %w", slug, err)
 	}
 	ids := make([]sale.OrderID, len(rows))
 	for i, row := range rows {

@@ -1,6 +1,6 @@
 -- +goose Up
 
--- The embedded mode's copy of the MySQL migration, which has the comments.
+-- This is the SQLite version of mysql/00004_schedule.sql. The comments in that file explain the changes.
 
 ALTER TABLE sales ADD first_deadline_ms BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE sales ADD serve_at_ms BIGINT NOT NULL DEFAULT 0;
