@@ -41,7 +41,7 @@ func ReadBasket(column []byte, only sale.Line) (sale.Lines, error) {
 		}
 		lines[i] = sale.Line{SKU: line.SKU, Quantity: line.Quantity, Price: *line.Price}
 	}
-	if !areWhole(lines) || lines.Only() != only {
+	if !linesAreValid(lines) || lines.Only() != only {
 		return nil, ErrMalformed
 	}
 	return lines, nil

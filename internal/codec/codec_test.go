@@ -91,7 +91,7 @@ func checkFormat[T any](t *testing.T, value T, write func([]byte, T) []byte, rea
 
 func readChanges(record []byte) ([]sale.Change, error) { return codec.ReadChanges("kicks", record) }
 
-func TestEveryFieldOfEveryRecordComesBack(t *testing.T) {
+func TestEveryFieldOfEveryRecordSurvivesARoundTrip(t *testing.T) {
 	checkFormat(t, filled[sale.Order](t), codec.AppendOrder, codec.ReadOrder)
 	checkFormat(t, filled[[]sale.Order](t), codec.AppendOrders, codec.ReadOrders)
 	checkFormat(t, filled[sale.Settings](t), codec.AppendSettings, codec.ReadSettings)
@@ -112,7 +112,7 @@ func TestEveryFieldOfEveryRecordComesBack(t *testing.T) {
 	checkFormat(t, task, codec.AppendTask, codec.ReadTask)
 }
 
-func TestAnOrderComesBackFromItsRowAndFromTheGate(t *testing.T) {
+func TestAnOrderSurvivesARoundTripThroughItsRowAndTheGate(t *testing.T) {
 	o := filled[sale.Order](t)
 	o.Joined += o.CreatedAt.UnixMicro() // nobody joins before being reserved
 	fromRow := sale.Order{
@@ -132,7 +132,7 @@ func TestAnOrderComesBackFromItsRowAndFromTheGate(t *testing.T) {
 	}
 }
 
-func TestABasketComesBackFromItsColumnOrIsAnError(t *testing.T) {
+func TestABasketSurvivesARoundTripAndADamagedColumnIsAnError(t *testing.T) {
 	lines := sale.Lines{{SKU: `"名"`, Quantity: 2, Price: 0}, {SKU: "b", Quantity: 1, Price: 5}}
 	column, err := codec.Basket(lines)
 	if err != nil {
@@ -152,7 +152,7 @@ func TestABasketComesBackFromItsColumnOrIsAnError(t *testing.T) {
 	}
 }
 
-func TestDetailsCannotStandInForAColumn(t *testing.T) {
+func TestOrderDetailsCannotOverrideAColumn(t *testing.T) {
 	record := codec.OrderDetails(sale.Order{Payments: []sale.Payment{{Reference: "a", Status: sale.Applied}}})
 	record[3] = 7<<3 | 2 // from the tag of a payment to that of the reason
 	var o sale.Order
@@ -161,7 +161,7 @@ func TestDetailsCannotStandInForAColumn(t *testing.T) {
 	}
 }
 
-func TestAStampThatDoesNotParseIsAnErrorAndNoZero(t *testing.T) {
+func TestAMalformedStampIsAnError(t *testing.T) {
 	body := string(codec.AppendGateTail(nil, sale.Order{Version: 1}))
 	read := func(stamp string) (sale.Order, error) {
 		return codec.ReadGateOrder(id, "\tqueued\tann\tshoe\t1\n"+stamp+"\n"+body)
@@ -176,7 +176,7 @@ func TestAStampThatDoesNotParseIsAnErrorAndNoZero(t *testing.T) {
 	}
 }
 
-func TestAFieldThatThisVersionLacksIsNotDropped(t *testing.T) {
+func TestAnUnknownFieldIsAnError(t *testing.T) {
 	record := codec.AppendSettings(nil, sale.Settings{Slug: "kicks", Currency: "EUR"})
 	record = append(record, 0xF8, 0x07, 1) // field 127 is 1
 	record[2] += 3
@@ -223,7 +223,7 @@ func twoShoes() sale.Lines { return sale.Lines{{SKU: "size-42", Quantity: 2, Pri
 
 func at(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
 
-func TestAnEntryOfEachVersionReads(t *testing.T) {
+func TestJournalEntriesOfEarlierVersionsCanBeRead(t *testing.T) {
 	want := []sale.Change{
 		{Kind: sale.SaleCreated, By: sale.ByOperator, Settings: &sale.Settings{
 			Slug: "kicks", Title: "Spring drop", Currency: "EUR",
@@ -250,7 +250,7 @@ func TestAnEntryOfEachVersionReads(t *testing.T) {
 	}
 }
 
-func TestATaskOfEachVersionReads(t *testing.T) {
+func TestTasksOfEarlierVersionsCanBeRead(t *testing.T) {
 	want := []sale.Order{{
 		ID: id, Buyer: "ann", Lines: twoShoes(), Currency: "EUR",
 		Status: sale.Queued, Version: 1, CreatedAt: at(1803891600120),

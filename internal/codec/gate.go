@@ -41,7 +41,7 @@ func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	}
 	if o.Joined != 0 || o.Lot != "" || o.Place != 0 {
 		b = appendNumberField(b, o.Place)
-		b = appendNumberField(b, max(0, o.Joined-beforeJoining(o)))
+		b = appendNumberField(b, max(0, o.Joined-joinOffsetBase(o)))
 		b = appendField(b, o.Lot)
 	}
 	b = append(b, '\n')
@@ -51,8 +51,8 @@ func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	return AppendGateTail(b, *o)
 }
 
-// beforeJoining is what a stamp's time of joining counts from, which keeps it short. 0 there means never.
-func beforeJoining(o *sale.Order) int64 { return o.CreatedAt.UnixMicro() - 1 }
+// joinOffsetBase is what a stamp's time of joining counts from, which keeps it short. 0 there means never.
+func joinOffsetBase(o *sale.Order) int64 { return o.CreatedAt.UnixMicro() - 1 }
 
 // AppendGateTail writes an order's metadata and body.
 func AppendGateTail(b []byte, o sale.Order) []byte {
@@ -72,7 +72,7 @@ func ReadGateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	metadata, body, _ := strings.Cut(rest, "\n")
 
 	o := sale.Order{ID: id, Metadata: sale.Metadata(metadata)}
-	fields := tabbed{rest: head}
+	fields := tabReader{rest: head}
 	fields.text()
 	o.Status = sale.Status(fields.text())
 	if o.Status == "joining" {
@@ -88,7 +88,7 @@ func ReadGateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	if err := ReadStamp(stamp, &o); err != nil {
 		return sale.Order{}, err
 	}
-	if err := readRecord([]byte(body), &o, wholeOrder); err != nil {
+	if err := readRecord([]byte(body), &o, completeOrderFields); err != nil {
 		return sale.Order{}, err
 	}
 	return o, nil
@@ -96,7 +96,7 @@ func ReadGateOrder(id sale.OrderID, record string) (sale.Order, error) {
 
 // ReadStamp adds to an order what the gate has settled.
 func ReadStamp(stamp string, o *sale.Order) error {
-	fields := tabbed{rest: stamp}
+	fields := tabReader{rest: stamp}
 	o.CreatedAt = fields.instant()
 	o.Currency = fields.text()
 	for i := range o.Lines {
@@ -104,8 +104,8 @@ func ReadStamp(stamp string, o *sale.Order) error {
 	}
 	if !fields.done {
 		o.Place = fields.number()
-		if since := fields.number(); since > 0 {
-			o.Joined = beforeJoining(o) + since
+		if offset := fields.number(); offset > 0 {
+			o.Joined = joinOffsetBase(o) + offset
 		}
 		o.Lot = fields.text()
 	}
@@ -114,7 +114,7 @@ func ReadStamp(stamp string, o *sale.Order) error {
 
 // ReadGateStock reads an item or a pool as the gate keeps it: its units, and its terms as they were sent.
 func ReadGateStock(record string) (units sale.Units, terms string, err error) {
-	fields := tabbed{rest: record}
+	fields := tabReader{rest: record}
 	units.Queued = fields.number()
 	units.Unpaid = fields.number()
 	units.Confirmed = fields.number()
@@ -144,7 +144,7 @@ func GateSettings(s sale.Settings) string {
 
 // ReadGateSettings reads what [GateSettings] wrote.
 func ReadGateSettings(text string) (sale.Settings, error) {
-	fields := tabbed{rest: text}
+	fields := tabReader{rest: text}
 	s := sale.Settings{
 		StartsAt:      fields.instant(),
 		EndsAt:        fields.instant(),

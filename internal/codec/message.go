@@ -46,8 +46,8 @@ func (m *message) skip(length int) {
 }
 
 // require makes a message that is being read malformed, unless the condition holds.
-func (m *message) require(holds bool) {
-	if m.reading && !holds {
+func (m *message) require(condition bool) {
+	if m.reading && !condition {
 		m.malformed = true
 	}
 }
@@ -113,8 +113,8 @@ func sum(m *message, tag protowire.Number, value *sale.Sum) {
 	}
 }
 
-// part is a message within this one, which is written only if set.
-func part[T any](m *message, tag protowire.Number, set bool, value *T, fields func(*message, *T)) {
+// nested is a message within this one, which is written only if set.
+func nested[T any](m *message, tag protowire.Number, set bool, value *T, fields func(*message, *T)) {
 	if !m.has(tag, protowire.BytesType, set) {
 		return
 	}
@@ -142,7 +142,7 @@ func optional[T any](m *message, tag protowire.Number, value **T, fields func(*m
 func list[L ~[]T, T any](m *message, tag protowire.Number, values *L, fields func(*message, *T)) {
 	if !m.reading {
 		for i := range *values {
-			part(m, tag, true, &(*values)[i], fields)
+			nested(m, tag, true, &(*values)[i], fields)
 		}
 		return
 	}

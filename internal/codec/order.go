@@ -59,30 +59,30 @@ func refundFields(m *message, r *sale.PartRefund) {
 	m.require(r.Reference != "" && r.Amount > 0)
 }
 
-// wholeOrder is an order of which no part is kept elsewhere.
-func wholeOrder(m *message, o *sale.Order) {
+// completeOrderFields is an order of which no part is kept elsewhere.
+func completeOrderFields(m *message, o *sale.Order) {
 	orderFields(m, o)
 	if m.reading {
-		m.require(isWhole(o))
+		m.require(isComplete(o))
 	}
 }
 
-// isWhole reports whether an order has all that every order has.
-func isWhole(o *sale.Order) bool {
+// isComplete reports whether an order has all that every order has.
+func isComplete(o *sale.Order) bool {
 	if _, err := sale.ParseOrderID(string(o.ID)); err != nil {
 		return false
 	}
 	named := o.Buyer != "" && o.Currency != ""
 	dated := o.Version > 0 && !o.CreatedAt.IsZero()
-	return named && dated && o.Status.Known() && areWhole(o.Lines) && isObject(o.Metadata)
+	return named && dated && o.Status.Known() && linesAreValid(o.Lines) && isJSONObject(o.Metadata)
 }
 
-// isObject reports whether stored metadata can be put into an answer as it is.
-func isObject(m sale.Metadata) bool {
+// isJSONObject reports whether stored metadata can be put into an answer as it is.
+func isJSONObject(m sale.Metadata) bool {
 	return m == "" || m[0] == '{' && jsontext.Value(m).IsValid(jsontext.AllowDuplicateNames(true))
 }
 
-func areWhole(lines sale.Lines) bool {
+func linesAreValid(lines sale.Lines) bool {
 	for _, line := range lines {
 		if line.SKU == "" || line.Quantity <= 0 || line.Price < 0 {
 			return false
@@ -92,22 +92,24 @@ func areWhole(lines sale.Lines) bool {
 }
 
 // AppendOrder writes an order.
-func AppendOrder(b []byte, o sale.Order) []byte { return appendRecord(b, &o, wholeOrder) }
+func AppendOrder(b []byte, o sale.Order) []byte { return appendRecord(b, &o, completeOrderFields) }
 
 // ReadOrder reads what [AppendOrder] wrote.
 func ReadOrder(record []byte) (o sale.Order, err error) {
-	err = readRecord(record, &o, wholeOrder)
+	err = readRecord(record, &o, completeOrderFields)
 	return o, err
 }
 
-func orderList(m *message, orders *[]sale.Order) { list(m, 1, orders, wholeOrder) }
+func orderListFields(m *message, orders *[]sale.Order) { list(m, 1, orders, completeOrderFields) }
 
 // AppendOrders writes a list of orders.
-func AppendOrders(b []byte, orders []sale.Order) []byte { return appendRecord(b, &orders, orderList) }
+func AppendOrders(b []byte, orders []sale.Order) []byte {
+	return appendRecord(b, &orders, orderListFields)
+}
 
 // ReadOrders reads what [AppendOrders] wrote.
 func ReadOrders(record []byte) (orders []sale.Order, err error) {
-	err = readRecord(record, &orders, orderList)
+	err = readRecord(record, &orders, orderListFields)
 	return orders, err
 }
 
@@ -132,7 +134,7 @@ func OrderDetails(o sale.Order) []byte {
 
 // ReadOrderDetails adds what [OrderDetails] returned to an order that has its columns.
 func ReadOrderDetails(record []byte, o *sale.Order) (err error) {
-	if !isObject(o.Metadata) {
+	if !isJSONObject(o.Metadata) {
 		return ErrMalformed
 	}
 	if isVersion1(record) {

@@ -15,7 +15,7 @@ type receipt struct {
 
 func receiptFields(m *message, r *receipt) {
 	text(m, 1, &r.ID)
-	list(m, 2, &r.Orders, wholeOrder)
+	list(m, 2, &r.Orders, completeOrderFields)
 }
 
 // AppendReceipt writes the body of a receipt.
@@ -35,7 +35,7 @@ func ReadReceipt(record []byte) ([]sale.Order, error) {
 	if isVersion1(record) {
 		r.Orders, err = version1Task(string(record))
 	} else {
-		r.Orders = make([]sale.Order, 0, likelyOrders(record))
+		r.Orders = make([]sale.Order, 0, estimateOrderCount(record))
 		err = readRecord(record, &r, receiptFields)
 	}
 	if err != nil {
@@ -53,11 +53,11 @@ func ReadReceipt(record []byte) ([]sale.Order, error) {
 }
 
 func isReservation(o *sale.Order) bool {
-	wishes := make(sale.RequestedLines, 0, sale.MaxLines)
+	requested := make(sale.RequestedLines, 0, sale.MaxLines)
 	for i, line := range o.Lines {
-		wishes = append(wishes, sale.RequestedLine{SKU: line.SKU, Quantity: line.Quantity, ExpectedPrice: &o.Lines[i].Price})
+		requested = append(requested, sale.RequestedLine{SKU: line.SKU, Quantity: line.Quantity, ExpectedPrice: &o.Lines[i].Price})
 	}
 	// The gate separates its fields with control characters.
-	fitsTheGate := sale.CheckName("buyer", o.Buyer) == nil && !strings.Contains(string(o.Metadata), "\n")
-	return fitsTheGate && wishes.Check() == nil && o.Status == sale.Queued && len(o.Payments) == 0
+	safeForGate := sale.CheckName("buyer", o.Buyer) == nil && !strings.Contains(string(o.Metadata), "\n")
+	return safeForGate && requested.Check() == nil && o.Status == sale.Queued && len(o.Payments) == 0
 }

@@ -17,8 +17,8 @@ import (
 // unreleased, so that no process reads a record of which it would drop a part.
 const Version = 3
 
-// mark begins a record. No record of version 1 begins with it, since those are text.
-const mark = 0xDB
+// magicByte begins a record. No record of version 1 begins with it, since those are text.
+const magicByte = 0xDB
 
 // ErrMalformed says that a record is not in its format.
 var ErrMalformed = errors.New("malformed data")
@@ -38,11 +38,11 @@ func Unreadable(record string, err error) error {
 	return fmt.Errorf("%w: %w", sale.Errorf(sale.Internal, "%s cannot be read", record), err)
 }
 
-func isVersion1(record []byte) bool { return len(record) == 0 || record[0] != mark }
+func isVersion1(record []byte) bool { return len(record) == 0 || record[0] != magicByte }
 
 // appendRecord adds a record with the message that fields lists.
 func appendRecord[T any](b []byte, value *T, fields func(*message, *T)) []byte {
-	m := message{bytes: append(b, mark, Version)}
+	m := message{bytes: append(b, magicByte, Version)}
 	writeNested(&m, value, fields)
 	return m.bytes
 }

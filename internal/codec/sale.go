@@ -57,15 +57,15 @@ func poolFields(m *message, p *sale.Pool) {
 }
 
 func stockedPoolFields(m *message, p *sale.StockedPool) {
-	part(m, 1, true, &p.Pool, poolFields)
+	nested(m, 1, true, &p.Pool, poolFields)
 	number(m, 2, &p.Rank)
 	number(m, 3, &p.Unpaid)
 	number(m, 4, &p.Confirmed)
 	number(m, 5, &p.Waiting)
 }
 
-func stockedFields(m *message, s *sale.StockedItem) {
-	part(m, 1, true, &s.Item, itemFields)
+func stockedItemFields(m *message, s *sale.StockedItem) {
+	nested(m, 1, true, &s.Item, itemFields)
 	number(m, 2, &s.Rank)
 	number(m, 3, &s.Unpaid)
 	number(m, 4, &s.Confirmed)
@@ -89,15 +89,15 @@ func totalsFields(m *message, t *sale.Totals) {
 }
 
 func saleFields(m *message, s *sale.Sale) {
-	part(m, 1, true, &s.Settings, settingsFields)
+	nested(m, 1, true, &s.Settings, settingsFields)
 	flag(m, 2, &s.Closed)
 	number(m, 3, &s.Head.Seq)
 	text(m, 4, &s.Head.Token)
 	number(m, 5, &s.Items)
-	part(m, 6, true, &s.Totals, totalsFields)
+	nested(m, 6, true, &s.Totals, totalsFields)
 	instant(m, 7, &s.UnpaidSince)
 	number(m, 8, &s.Pools)
-	part(m, 9, s.Draw != sale.Draw{}, &s.Draw, drawFields)
+	nested(m, 9, s.Draw != sale.Draw{}, &s.Draw, drawFields)
 	instant(m, 10, &s.FirstDeadline)
 	instant(m, 11, &s.ServeAt)
 	m.require(s.Slug != "")
@@ -113,8 +113,8 @@ func ReadSale(record []byte) (s sale.Sale, err error) {
 }
 
 func catalogueFields(m *message, c *sale.Catalogue) {
-	part(m, 1, true, &c.Sale, saleFields)
-	list(m, 2, &c.Items, stockedFields)
+	nested(m, 1, true, &c.Sale, saleFields)
+	list(m, 2, &c.Items, stockedItemFields)
 	list(m, 3, &c.Pools, stockedPoolFields)
 	m.require(c.Sale.Slug != "")
 }

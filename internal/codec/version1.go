@@ -10,12 +10,12 @@ import (
 // for good, so these readers must not change what they accept.
 
 func version1Settings(line string) (sale.Settings, error) {
-	fields := tabbed{rest: line}
+	fields := tabReader{rest: line}
 	s := fields.version1Settings()
 	return s, fields.end()
 }
 
-func (t *tabbed) version1Settings() sale.Settings {
+func (t *tabReader) version1Settings() sale.Settings {
 	s := sale.Settings{
 		Slug:          t.text(),
 		Title:         t.text(),
@@ -38,7 +38,7 @@ func (t *tabbed) version1Settings() sale.Settings {
 	return s
 }
 
-func (t *tabbed) version1Item() sale.Item {
+func (t *tabReader) version1Item() sale.Item {
 	item := sale.Item{
 		SKU:           t.text(),
 		Name:          t.text(),
@@ -55,7 +55,7 @@ func (t *tabbed) version1Item() sale.Item {
 
 // version1Payments reads a row's payments, in which each field comes after a tab.
 func version1Payments(line string) ([]sale.Payment, error) {
-	fields := tabbed{rest: line}
+	fields := tabReader{rest: line}
 	if fields.text() != "" {
 		return nil, ErrMalformed
 	}
@@ -63,7 +63,7 @@ func version1Payments(line string) ([]sale.Payment, error) {
 	return payments, fields.end()
 }
 
-func (t *tabbed) version1Payments() (payments []sale.Payment) {
+func (t *tabReader) version1Payments() (payments []sale.Payment) {
 	for !t.done && !t.malformed {
 		p := sale.Payment{
 			Reference: t.text(),
@@ -81,7 +81,7 @@ func (t *tabbed) version1Payments() (payments []sale.Payment) {
 }
 
 // version1Order reads the rest of the line.
-func (t *tabbed) version1Order(id sale.OrderID) sale.Order {
+func (t *tabReader) version1Order(id sale.OrderID) sale.Order {
 	o := sale.Order{ID: id, Status: sale.Status(t.text())}
 	line := sale.Line{Quantity: t.number(), SKU: t.text()}
 	o.Buyer = t.text()
@@ -95,7 +95,7 @@ func (t *tabbed) version1Order(id sale.OrderID) sale.Order {
 		o.Reason = sale.Code(t.text())
 		o.Payments = t.version1Payments()
 	}
-	if !isWhole(&o) {
+	if !isComplete(&o) {
 		t.malformed = true
 	}
 	return o
@@ -104,20 +104,20 @@ func (t *tabbed) version1Order(id sale.OrderID) sale.Order {
 // ReadVersion1GateOrder reads an order as a gate of version 1 keeps it: after the key of the buyer's order
 // before it.
 func ReadVersion1GateOrder(id sale.OrderID, record string) (sale.Order, error) {
-	fields := tabbed{rest: record}
+	fields := tabReader{rest: record}
 	fields.text()
 	o := fields.version1Order(id)
 	return o, fields.end()
 }
 
 // version1Lines reads each line after the first, which has the version.
-func version1Lines[T any](record string, read func(*tabbed) T) (all []T, err error) {
+func version1Lines[T any](record string, read func(*tabReader) T) (all []T, err error) {
 	lines, versioned := strings.CutPrefix(record, "1\n")
 	if !versioned {
 		return nil, ErrMalformed
 	}
 	for line := range strings.SplitSeq(lines, "\n") {
-		fields := tabbed{rest: line}
+		fields := tabReader{rest: line}
 		all = append(all, read(&fields))
 		if err := fields.end(); err != nil {
 			return nil, err
@@ -127,17 +127,17 @@ func version1Lines[T any](record string, read func(*tabbed) T) (all []T, err err
 }
 
 func version1Task(payload string) ([]sale.Order, error) {
-	return version1Lines(payload, func(t *tabbed) sale.Order {
+	return version1Lines(payload, func(t *tabReader) sale.Order {
 		id := sale.OrderID(t.text())
 		return t.version1Order(id)
 	})
 }
 
 func version1Changes(slug, body string) ([]sale.Change, error) {
-	return version1Lines(body, func(t *tabbed) sale.Change { return t.version1Change(slug) })
+	return version1Lines(body, func(t *tabReader) sale.Change { return t.version1Change(slug) })
 }
 
-func (t *tabbed) version1Change(slug string) sale.Change {
+func (t *tabReader) version1Change(slug string) sale.Change {
 	c := sale.Change{Kind: sale.Kind(t.text()), By: sale.Actor(t.text()), Note: t.text()}
 	switch c.Kind {
 	case sale.SaleCreated, sale.SaleChanged:
@@ -154,7 +154,7 @@ func (t *tabbed) version1Change(slug string) sale.Change {
 		id := sale.JoinOrderID(slug, t.text())
 		c.Order = t.version1Order(id)
 	}
-	if !hasItsSubject(&c) {
+	if !hasRequiredData(&c) {
 		t.malformed = true
 	}
 	return c

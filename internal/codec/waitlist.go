@@ -26,7 +26,7 @@ func ReadDraw(record []byte) (d sale.Draw, err error) {
 
 func linesFields(m *message, lines *sale.Lines) {
 	list(m, 1, lines, lineFields)
-	m.require(areWhole(*lines))
+	m.require(linesAreValid(*lines))
 }
 
 // AppendLines writes what a group asks for.

@@ -30,8 +30,8 @@ var (
 const (
 	maxLoads     = 2 // at once for a family in a process, so that none can crowd out another
 	maxRefreshes = 2 // in the background, over all families
-	patience     = timing.MySQLAfterGate
-	lease        = patience + time.Second
+	loadTimeout  = timing.MySQLAfterGate
+	lockLease    = loadTimeout + time.Second
 )
 
 // ErrSlow says that a value could not be loaded in time.
@@ -45,9 +45,9 @@ type Cache struct {
 	log          *slog.Logger
 	read, finish *redis.Script
 
-	refreshes  chan struct{}
-	refreshing sync.WaitGroup
-	families   []func()
+	refreshSlots chan struct{}
+	refreshing   sync.WaitGroup
+	familyWaits  []func()
 }
 
 // New returns the cache of the installation with this id.
@@ -59,13 +59,13 @@ func New(client redis.UniversalClient, installation string, results *prometheus.
 		log:          log,
 		read:         redis.NewScript(readSource),
 		finish:       redis.NewScript(finishSource),
-		refreshes:    make(chan struct{}, maxRefreshes),
+		refreshSlots: make(chan struct{}, maxRefreshes),
 	}
 }
 
 // Wait returns when no load is running. Call it after the last read.
 func (c *Cache) Wait() {
-	for _, wait := range c.families {
+	for _, wait := range c.familyWaits {
 		wait()
 	}
 	c.refreshing.Wait()

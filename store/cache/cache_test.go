@@ -60,7 +60,7 @@ func (f *fixture) get(family *cache.Family[key, string], k key) string {
 	return value
 }
 
-func TestKeysKeepTheirPartsApartAndExpireAtDifferentTimes(t *testing.T) {
+func TestKeysDoNotCollideAndExpireAtDifferentTimes(t *testing.T) {
 	f := newFixture(t)
 	family := f.family(time.Hour, 0, func(k key) (string, error) { return k.first, nil })
 	rig.Equal(t, "first", f.get(family, key{first: "a:b", second: "c"}), "a:b")
@@ -92,7 +92,7 @@ func TestAbsenceIsCachedAndAnErrorIsNot(t *testing.T) {
 	rig.Equal(t, "loads", f.loads.Load(), 1+3)
 }
 
-func TestWaitersForAColdKeyGiveUpWhileItsOneLoaderWorks(t *testing.T) {
+func TestAReaderTimesOutWhileAnotherProcessLoadsTheKey(t *testing.T) {
 	f := newFixture(t)
 	release := make(chan struct{})
 	load := func(key) (string, error) {
@@ -115,7 +115,7 @@ func TestWaitersForAColdKeyGiveUpWhileItsOneLoaderWorks(t *testing.T) {
 	rig.Equal(t, "loads", f.loads.Load(), 1)
 }
 
-func TestASlowLoaderNeverPutsAnOlderValueOverANewerOne(t *testing.T) {
+func TestASlowLoaderNeverOverwritesANewerValue(t *testing.T) {
 	f := newFixture(t)
 	release := make(chan struct{})
 	loaded := make(chan string)

@@ -39,24 +39,24 @@ type Spec[K, V any] struct {
 
 // Family reads and writes the keys of one [Spec].
 type Family[K, V any] struct {
-	cache *Cache
-	spec  Spec[K, V]
-	loads chan struct{}
-	gets  *batch.Batcher[K, V] // concurrent readers of a key share one read
+	cache     *Cache
+	spec      Spec[K, V]
+	loadSlots chan struct{}
+	gets      *batch.Batcher[K, V] // concurrent readers of a key share one read
 }
 
-// absent is how absence is stored. No record looks like it.
-const absent = "-"
+// absentMarker is how absence is stored. No record looks like it.
+const absentMarker = "-"
 
 // NewFamily adds a family to the cache. Call it before the cache is in use.
 func NewFamily[K, V any](c *Cache, spec Spec[K, V]) *Family[K, V] {
-	f := &Family[K, V]{cache: c, spec: spec, loads: make(chan struct{}, maxLoads)}
-	f.gets = batch.New(batch.Limits{Size: 10_000, Waiting: 4, Timeout: patience},
+	f := &Family[K, V]{cache: c, spec: spec, loadSlots: make(chan struct{}, maxLoads)}
+	f.gets = batch.New(batch.Limits{Size: 10_000, Waiting: 4, Timeout: loadTimeout},
 		func(ctx context.Context, _ string, keys []K) ([]V, error) {
 			value, err := f.get(ctx, keys[0])
 			return slices.Repeat([]V{value}, len(keys)), err
 		})
-	c.families = append(c.families, f.gets.Wait)
+	c.familyWaits = append(c.familyWaits, f.gets.Wait)
 	for _, result := range []string{"fresh", "stale", "loaded", "error"} {
 		c.results.WithLabelValues(spec.Name, result) // so that the first one shows as an increase
 	}
@@ -65,7 +65,7 @@ func NewFamily[K, V any](c *Cache, spec Spec[K, V]) *Family[K, V] {
 
 // Get returns the key's value, which callers share and must not change.
 func (f *Family[K, V]) Get(ctx context.Context, key K) (V, error) {
-	return f.gets.One(ctx, f.names(key).value, key)
+	return f.gets.One(ctx, f.redisKeys(key).value, key)
 }
 
 // Refresh loads the value again, after a change to the thing.
@@ -77,7 +77,7 @@ func (f *Family[K, V]) Refresh(ctx context.Context, key K) error {
 // reload takes the lock from whoever has it, and loads the value.
 func (f *Family[K, V]) reload(ctx context.Context, key K) (stored string, err error) {
 	owner := rand.Text()
-	err = f.cache.redis.Set(ctx, f.names(key).lock, owner, lease).Err()
+	err = f.cache.redis.Set(ctx, f.redisKeys(key).lock, owner, lockLease).Err()
 	if redis.IsOOMError(err) { // a full Redis can still drop the old value
 		if err := f.Forget(ctx, key); err != nil {
 			return "", err
@@ -94,7 +94,7 @@ func (f *Family[K, V]) reload(ctx context.Context, key K) (stored string, err er
 func (f *Family[K, V]) Forget(ctx context.Context, keys ...K) error {
 	pipe := f.cache.redis.Pipeline()
 	for _, key := range keys {
-		pipe.Del(ctx, f.names(key).all()...)
+		pipe.Del(ctx, f.redisKeys(key).all()...)
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
 		return fmt.Errorf("forgetting a cached %s: %w", f.spec.Name, err)
@@ -102,18 +102,18 @@ func (f *Family[K, V]) Forget(ctx context.Context, keys ...K) error {
 	return nil
 }
 
-// names is the Redis keys of one value.
-type names struct{ value, fresh, lock string }
+// redisKeys is the Redis keys of one value.
+type redisKeys struct{ value, fresh, lock string }
 
-func (n names) all() []string { return []string{n.value, n.fresh, n.lock} }
+func (n redisKeys) all() []string { return []string{n.value, n.fresh, n.lock} }
 
-func (f *Family[K, V]) names(key K) names {
+func (f *Family[K, V]) redisKeys(key K) redisKeys {
 	parts := []string{f.cache.installation, f.spec.Name}
 	for _, part := range f.spec.Parts(key) {
 		parts = append(parts, url.QueryEscape(part))
 	}
 	name := "doorbuster:cache:{" + strings.Join(parts, ":") + "}"
-	return names{value: name, fresh: name + ":fresh", lock: name + ":lock"}
+	return redisKeys{value: name, fresh: name + ":fresh", lock: name + ":lock"}
 }
 
 func (f *Family[K, V]) get(ctx context.Context, key K) (value V, err error) {
@@ -124,10 +124,10 @@ func (f *Family[K, V]) get(ctx context.Context, key K) (value V, err error) {
 	}
 	f.cache.results.WithLabelValues(f.spec.Name, found.result).Inc()
 	value, err = f.decode(found.stored)
-	if err == nil || found.stored == absent {
+	if err == nil || found.stored == absentMarker {
 		return value, err
 	}
-	f.cache.log.Info("loading a cached value that cannot be read", "key", f.names(key).value, "error", err)
+	f.cache.log.Info("loading a cached value that cannot be read", "key", f.redisKeys(key).value, "error", err)
 	stored, err := f.reload(ctx, key)
 	if err != nil {
 		return value, err
@@ -136,7 +136,7 @@ func (f *Family[K, V]) get(ctx context.Context, key K) (value V, err error) {
 }
 
 func (f *Family[K, V]) decode(stored string) (value V, err error) {
-	if stored == absent {
+	if stored == absentMarker {
 		return value, f.spec.Absent
 	}
 	return f.spec.Read([]byte(stored))
@@ -171,7 +171,7 @@ func (f *Family[K, V]) fetch(ctx context.Context, key K) (fetched, error) {
 
 // tryFetch returns no value if the caller must wait.
 func (f *Family[K, V]) tryFetch(ctx context.Context, key K, owner string) (fetched, error) {
-	reply, err := f.cache.read.Run(ctx, f.cache.redis, f.names(key).all(), owner, lease.Milliseconds()).StringSlice()
+	reply, err := f.cache.read.Run(ctx, f.cache.redis, f.redisKeys(key).all(), owner, lockLease.Milliseconds()).StringSlice()
 	if err != nil {
 		return fetched{}, fmt.Errorf("reading a cached %s: %w", f.spec.Name, err)
 	}
@@ -188,22 +188,22 @@ func (f *Family[K, V]) tryFetch(ctx context.Context, key K, owner string) (fetch
 			return fetched{stored: loaded, result: "loaded"}, err
 		}
 	case state == "load":
-		f.refreshLater(ctx, key, owner)
+		f.refreshInBackground(ctx, key, owner)
 	}
 	return fetched{stored: stored, result: "stale"}, nil
 }
 
-// refreshLater loads in the background if the pool has room. If not, the lock
+// refreshInBackground loads in the background if the pool has room. If not, the lock
 // lapses and a later reader tries again.
-func (f *Family[K, V]) refreshLater(ctx context.Context, key K, owner string) {
+func (f *Family[K, V]) refreshInBackground(ctx context.Context, key K, owner string) {
 	select {
-	case f.cache.refreshes <- struct{}{}:
+	case f.cache.refreshSlots <- struct{}{}:
 	default:
 		return
 	}
 	f.cache.refreshing.Go(func() {
-		defer func() { <-f.cache.refreshes }()
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+		defer func() { <-f.cache.refreshSlots }()
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
 		defer cancel()
 		stored, err := f.query(ctx, key)
 		if err != nil { // the lock stays, which spaces out the next attempts
@@ -223,14 +223,14 @@ func (f *Family[K, V]) load(ctx context.Context, key K, owner string) (string, e
 
 func (f *Family[K, V]) query(ctx context.Context, key K) (string, error) {
 	select {
-	case f.loads <- struct{}{}:
-		defer func() { <-f.loads }()
+	case f.loadSlots <- struct{}{}:
+		defer func() { <-f.loadSlots }()
 	case <-ctx.Done():
 		return "", ErrSlow
 	}
 	value, err := f.spec.Load(ctx, key)
 	if err != nil && errors.Is(err, f.spec.Absent) {
-		return absent, nil
+		return absentMarker, nil
 	}
 	if err != nil {
 		return "", err
@@ -240,11 +240,11 @@ func (f *Family[K, V]) query(ctx context.Context, key K) (string, error) {
 
 func (f *Family[K, V]) finish(ctx context.Context, key K, owner, stored string) {
 	fresh, stale := jitter(f.spec.Lifetime), jitter(f.spec.Stale)
-	if stored == absent {
+	if stored == absentMarker {
 		fresh, stale = jitter(f.spec.AbsentLifetime), 0
 	}
 	kept := fresh + stale
-	keys := f.names(key).all()
+	keys := f.redisKeys(key).all()
 	err := f.cache.finish.Run(ctx, f.cache.redis, keys, owner, stored, fresh.Milliseconds(), kept.Milliseconds()).Err()
 	if err != nil && ctx.Err() == nil {
 		f.cache.log.Warn("could not store a cached value", "family", f.spec.Name, "error", err)

@@ -12,25 +12,25 @@ import (
 
 // Apply applies consecutive entries, leaving out those that the gate has, and returns where it then stands.
 // It stops at an entry that does not follow the gate's position. Entry 1 makes an absent gate, in phase Building.
-func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (at Status, err error) {
+func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (status Status, err error) {
 	for len(entries) > 0 {
 		first := entries[0]
-		at, err = g.applyRun(ctx, slug, entries[:sharingACall(entries)])
-		if err != nil || at.Seq < first.Seq {
-			return at, err
+		status, err = g.applyGroup(ctx, slug, entries[:entriesInNextCall(entries)])
+		if err != nil || status.Seq < first.Seq {
+			return status, err
 		}
-		applied := int(at.Seq-first.Seq) + 1
+		applied := int(status.Seq-first.Seq) + 1
 		entries = entries[min(applied, len(entries)):]
 	}
-	return at, nil
+	return status, nil
 }
 
-// sharingACall returns how many of the first entries are together no larger than a full one. A removal
+// entriesInNextCall returns how many of the first entries are together no larger than a full one. A removal
 // comes first in its call, since the script takes all pools before all items, and those before all orders.
 //
 // The script checks only what the first entry follows, so a call also ends at a gap. A batch that was halved has one if
 // another process has committed between the halves.
-func sharingACall(entries []sale.Entry) int {
+func entriesInNextCall(entries []sale.Entry) int {
 	n := batch.Fit(entries, sale.MaxEntryOrders, func(e *sale.Entry) int { return len(e.Changes) })
 	n = batch.Fit(entries[:n], sale.MaxEntryBytes, func(e *sale.Entry) int { return sale.SizeOf(e.Changes) })
 	for i := 1; i < n; i++ {
@@ -41,14 +41,14 @@ func sharingACall(entries []sale.Entry) int {
 	return n
 }
 
-func (g *Gate) applyRun(ctx context.Context, slug string, run []sale.Entry) (Status, error) {
-	if run[0].Seq == 1 {
+func (g *Gate) applyGroup(ctx context.Context, slug string, group []sale.Entry) (Status, error) {
+	if group[0].Seq == 1 {
 		// A worker registers any live sale that this misses, as when the registry's node is away.
-		briefly, cancel := context.WithTimeout(ctx, timing.TimeSlice)
+		registerCtx, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 		defer cancel()
-		_ = g.Register(briefly, slug)
+		_ = g.Register(registerCtx, slug)
 	}
-	return readStatus(g.run(ctx, "apply.lua", slug, applyArguments(run)).Result())
+	return readStatus(g.run(ctx, "apply.lua", slug, applyArguments(group)).Result())
 }
 
 // Update is new entries of one sale's journal, and what has come of applying them.
@@ -67,7 +67,7 @@ func (g *Gate) ApplyAll(ctx context.Context, updates []Update) {
 	var owners []*Update
 	for i := range updates {
 		for entries := updates[i].Entries; len(entries) > 0; {
-			n := sharingACall(entries)
+			n := entriesInNextCall(entries)
 			calls = append(calls, call{slug: updates[i].Sale, args: applyArguments(entries[:n])})
 			owners = append(owners, &updates[i])
 			entries = entries[n:]
@@ -81,10 +81,10 @@ func (g *Gate) ApplyAll(ctx context.Context, updates []Update) {
 	}
 }
 
-func applyArguments(run []sale.Entry) arguments {
-	first, last := run[0], run[len(run)-1]
+func applyArguments(group []sale.Entry) arguments {
+	first, last := group[0], group[len(group)-1]
 	var lists changeLists
-	for _, e := range run {
+	for _, e := range group {
 		lists.add(e.Changes)
 	}
 	args := arguments{first.Seq - 1, first.PreviousToken, last.Seq, last.Token, flag(lists.keepsMetadata)}

@@ -10,7 +10,7 @@ import (
 // process keeps the difference between Redis's clock and its own.
 
 // Now returns the time by Redis's clock, as far as the last [Gate.ReadClock] has shown it.
-func (g *Gate) Now() time.Time { return time.Now().Add(time.Duration(g.clockAhead.Load())).UTC() }
+func (g *Gate) Now() time.Time { return time.Now().Add(time.Duration(g.clockOffset.Load())).UTC() }
 
 // ReadClock measures how far Redis's clock is from the clock of this process.
 func (g *Gate) ReadClock(ctx context.Context) error {
@@ -21,7 +21,7 @@ func (g *Gate) ReadClock(ctx context.Context) error {
 	}
 	// Redis read its clock at some moment of the round trip, so the difference lies between two bounds. The one that
 	// is known already stays if it lies between them, and so a slow answer does no harm.
-	least, most := time.Until(now), now.Sub(sent)
-	g.clockAhead.Store(int64(min(max(time.Duration(g.clockAhead.Load()), least), most)))
+	lower, upper := time.Until(now), now.Sub(sent)
+	g.clockOffset.Store(int64(min(max(time.Duration(g.clockOffset.Load()), lower), upper)))
 	return nil
 }

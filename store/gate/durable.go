@@ -51,15 +51,15 @@ func (g *Gate) AwaitOnDisk(ctx context.Context, orders []sale.Order) error {
 	copies, err := synced.Int64Slice()
 	switch {
 	case redis.HasErrorPrefix(err, "unknown command"):
-		return hasAppendOnlyFile(ctx, node)
+		return checkAppendOnlyEnabled(ctx, node)
 	case err != nil || copies[0] == 0:
 		return errors.Join(ErrNotOnDisk, err)
 	}
 	return nil
 }
 
-// hasAppendOnlyFile is the most that can be checked on a server from before Redis 7.2, which has no WAITAOF.
-func hasAppendOnlyFile(ctx context.Context, node redis.UniversalClient) error {
+// checkAppendOnlyEnabled is the most that can be checked on a server from before Redis 7.2, which has no WAITAOF.
+func checkAppendOnlyEnabled(ctx context.Context, node redis.UniversalClient) error {
 	info := redis.NewInfoCmd(ctx, "info", "persistence")
 	if err := node.Process(ctx, info); err != nil || info.Item("Persistence", "aof_enabled") != "1" {
 		return errors.Join(ErrNotOnDisk, err)

@@ -75,6 +75,6 @@ func (g *Gate) Release(ctx context.Context, slug, id string) error {
 }
 
 // ReleaseExpired ends the escrows that had expired by that time, if the gate has the journal up to entry seq.
-func (g *Gate) ReleaseExpired(ctx context.Context, slug string, by time.Time, seq int64) error {
-	return g.run(ctx, "release.lua", slug, arguments{seq, "", by.UnixMilli()}).Err()
+func (g *Gate) ReleaseExpired(ctx context.Context, slug string, cutoff time.Time, seq int64) error {
+	return g.run(ctx, "release.lua", slug, arguments{seq, "", cutoff.UnixMilli()}).Err()
 }

@@ -11,7 +11,7 @@ func (g *Gate) ScriptNames() map[string]string {
 	return names
 }
 
-// RunBadly runs a script without its arguments, as a bug in the Go code would.
-func (g *Gate) RunBadly(ctx context.Context, script, slug string) error {
+// RunWithoutArguments runs a script without its arguments, as a bug in the Go code would.
+func (g *Gate) RunWithoutArguments(ctx context.Context, script, slug string) error {
 	return g.run(ctx, script, slug, nil).Err()
 }

@@ -18,7 +18,7 @@ type Gate struct {
 	redis        redis.UniversalClient
 	installation string
 	scripts      map[string]*redis.Script
-	clockAhead   atomic.Int64 // Redis's time less this process's time, in nanoseconds
+	clockOffset  atomic.Int64 // Redis's time less this process's time, in nanoseconds
 
 	// OnLaterVersion is called whenever a gate turns out to be a later release's.
 	OnLaterVersion func()
@@ -73,5 +73,5 @@ func (g *Gate) keys(slug string) []string {
 	return keys
 }
 
-// registry names the set of sales that may have a gate.
-func (g *Gate) registry() string { return "doorbuster:" + g.installation + ":gates" }
+// registryKey names the set of sales that may have a gate.
+func (g *Gate) registryKey() string { return "doorbuster:" + g.installation + ":gates" }

@@ -16,9 +16,9 @@ import (
 // reserve runs a batch through reserve.lua, checks each answer, and returns them.
 func (m *model) reserve(requests []sale.Request, maxQueued int) (answers []string) {
 	for i, got := range m.gate.Reserve(m.t.Context(), requests, maxQueued) {
-		want := m.answer(requests[i], maxQueued)
+		want := m.expectedResult(requests[i], maxQueued)
 		if want.Err == nil && !want.Repeat {
-			m.takeStamp(&want.Order, got.Order)
+			m.copyGateTimes(&want.Order, got.Order)
 			m.queued[want.Order.ID] = want.Order
 		}
 		agree := describe(got.Result) == describe(want) && skuOf(got.Err) == skuOf(want.Err)
@@ -30,8 +30,8 @@ func (m *model) reserve(requests []sale.Request, maxQueued int) (answers []strin
 	return answers
 }
 
-// takeStamp gives a reservation what comes of Redis's clock.
-func (m *model) takeStamp(want *sale.Order, got sale.Order) {
+// copyGateTimes gives a reservation what comes of Redis's clock.
+func (m *model) copyGateTimes(want *sale.Order, got sale.Order) {
 	want.CreatedAt = got.CreatedAt
 	if want.Joined != 0 {
 		want.Joined = max(m.lastJoined+1, got.CreatedAt.UnixMicro())
@@ -65,31 +65,31 @@ func skuOf(err error) string {
 	return ""
 }
 
-// answer is what a request should get.
-func (m *model) answer(r sale.Request, maxQueued int) sale.Result {
+// expectedResult is what a request should get.
+func (m *model) expectedResult(r sale.Request, maxQueued int) sale.Result {
 	if known, ok := m.order(r.ID); ok {
 		return r.Replay(known)
 	}
-	if code := m.refusalAtTheDoor(r); code != "" {
+	if code := m.admissionRefusal(r); code != "" {
 		return sale.Result{Err: &sale.Error{Code: code}}
 	}
 	o := r.Reservation()
-	o.Currency = m.book.Sale.Currency
-	for i, wish := range r.Lines {
-		item := m.book.Items[wish.SKU]
-		if code := refusalOfALine(wish, item); code != "" {
-			return sale.Result{Err: &sale.Error{Code: code, SKU: wish.SKU}}
+	o.Currency = m.set.Sale.Currency
+	for i, line := range r.Lines {
+		item := m.set.Items[line.SKU]
+		if code := lineRefusalCode(line, item); code != "" {
+			return sale.Result{Err: &sale.Error{Code: code, SKU: line.SKU}}
 		}
 		o.Lines[i].Price = item.Price
 	}
-	err := m.ledgersRefusal(r)
-	if m.book.Sale.WaitingList && (sale.CodeOf(err) == sale.SoldOut || err == nil && m.mustJoin(r)) {
+	err := m.ledgerRefusal(r)
+	if m.set.Sale.WaitingList && (sale.CodeOf(err) == sale.SoldOut || err == nil && m.mustJoin(r)) {
 		o.Joined = 1
 	} else if err != nil {
 		return sale.Result{Err: err}
 	}
-	if m.book.Sale.HasDraw() {
-		o.Lot = fmt.Sprintf("%x", sha1.Sum([]byte(m.book.Sale.Draw.LotKey+r.Buyer)))[:32]
+	if m.set.Sale.HasDraw() {
+		o.Lot = fmt.Sprintf("%x", sha1.Sum([]byte(m.set.Sale.Draw.LotKey+r.Buyer)))[:32]
 	}
 	if len(m.queued) >= maxQueued {
 		return sale.Result{Err: sale.ErrBusy}
@@ -99,14 +99,14 @@ func (m *model) answer(r sale.Request, maxQueued int) sale.Result {
 
 // mustJoin reports whether a request waits although its units are there.
 func (m *model) mustJoin(r sale.Request) bool {
-	book := m.withQueuedHolds()
-	isContested := func(wish sale.RequestedLine) bool { return book.Contested(book.Items[wish.SKU]) }
-	return time.Now().Before(m.book.Sale.DrawAt) || slices.ContainsFunc(r.Lines, isContested)
+	set := m.withQueuedHolds()
+	isContested := func(line sale.RequestedLine) bool { return set.Contested(set.Items[line.SKU]) }
+	return time.Now().Before(m.set.Sale.DrawAt) || slices.ContainsFunc(r.Lines, isContested)
 }
 
-// refusalAtTheDoor has the rules that are settled at the reservation, and which the ledger does not check again.
-func (m *model) refusalAtTheDoor(r sale.Request) sale.Code {
-	s := m.book.Sale
+// admissionRefusal has the rules that are settled at the reservation, and which the ledger does not check again.
+func (m *model) admissionRefusal(r sale.Request) sale.Code {
+	s := m.set.Sale
 	state := s.State(time.Now())
 	member := r.Early || s.EarlyScope != "" && slices.Contains(strings.Fields(r.Scopes), s.EarlyScope)
 	early := member && s.Early(time.Now())
@@ -129,52 +129,52 @@ func (m *model) refusalAtTheDoor(r sale.Request) sale.Code {
 	return ""
 }
 
-func refusalOfALine(wish sale.RequestedLine, item *sale.StockedItem) sale.Code {
+func lineRefusalCode(line sale.RequestedLine, item *sale.StockedItem) sale.Code {
 	switch {
 	case item == nil:
 		return sale.ItemNotFound
 	case item.Paused:
 		return sale.SalePaused
-	case wish.ExpectedPrice != nil && *wish.ExpectedPrice != item.Price:
+	case line.ExpectedPrice != nil && *line.ExpectedPrice != item.Price:
 		return sale.PriceChanged
 	}
 	return ""
 }
 
-// ledgersRefusal applies the ledger's own rules of stock and limits, as if every reservation had been recorded.
+// ledgerRefusal applies the ledger's own rules of stock and limits, as if every reservation had been recorded.
 // It gives the lines to an order that has none, since that is refused with the particulars.
-func (m *model) ledgersRefusal(r sale.Request) error {
-	book := m.withQueuedHolds()
-	book.Sale.Paused = false // the door has judged that
-	book.Orders[r.ID] = sale.Order{ID: r.ID, Buyer: r.Buyer, Status: sale.Unpaid}
-	amend := sale.WithEscrow{Command: sale.ChangeLines{ID: r.ID, Lines: r.Lines}, Escrow: sale.Escrow{Waived: true}}
-	return book.Decide(m.now, []sale.Command{amend})[0].Err
+func (m *model) ledgerRefusal(r sale.Request) error {
+	set := m.withQueuedHolds()
+	set.Sale.Paused = false // the door has judged that
+	set.Orders[r.ID] = sale.Order{ID: r.ID, Buyer: r.Buyer, Status: sale.Unpaid}
+	change := sale.WithEscrow{Command: sale.ChangeLines{ID: r.ID, Lines: r.Lines}, Escrow: sale.Escrow{Waived: true}}
+	return set.Decide(m.now, []sale.Command{change})[0].Err
 }
 
 // withQueuedHolds returns a copy of the book in which each reservation holds its units as unpaid, or waits.
 func (m *model) withQueuedHolds() *sale.WorkingSet {
-	book := sale.NewWorkingSet(m.book.Sale)
-	maps.Copy(book.Orders, m.book.Orders)
-	for sku, item := range m.book.Items {
-		book.Items[sku] = new(*item)
+	set := sale.NewWorkingSet(m.set.Sale)
+	maps.Copy(set.Orders, m.set.Orders)
+	for sku, item := range m.set.Items {
+		set.Items[sku] = new(*item)
 	}
-	for name, pool := range m.book.Pools {
-		book.Pools[name] = new(*pool)
+	for name, pool := range m.set.Pools {
+		set.Pools[name] = new(*pool)
 	}
 	for id, o := range m.queued {
 		o.Status = sale.Unpaid
 		if o.Joined != 0 {
 			o.Status = sale.Waiting
 		}
-		book.Orders[id] = o
-		book.Count(o, 1)
+		set.Orders[id] = o
+		set.Count(o, 1)
 	}
-	return book
+	return set
 }
 
 // withQueued returns the units of an item or a pool, given those in [model.withQueuedHolds].
-func withQueued(recorded, held sale.Units) sale.Units {
-	recorded.Queued = held.Unpaid - recorded.Unpaid
-	recorded.Waiting = held.Waiting
+func withQueued(recorded, withHolds sale.Units) sale.Units {
+	recorded.Queued = withHolds.Unpaid - recorded.Unpaid
+	recorded.Waiting = withHolds.Waiting
 	return recorded
 }

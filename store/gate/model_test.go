@@ -22,7 +22,7 @@ type model struct {
 	gate *gate.Gate
 
 	now     time.Time // of the decisions
-	book    *sale.WorkingSet
+	set     *sale.WorkingSet
 	queued  map[sale.OrderID]sale.Order
 	blocked map[string]bool
 	journal []sale.Entry
@@ -37,7 +37,7 @@ func newModel(t *rapid.T, g *gate.Gate, create sale.Create) *model {
 		t:       t,
 		gate:    g,
 		now:     sale.Instant(time.Now()),
-		book:    sale.NewWorkingSet(sale.Sale{}),
+		set:     sale.NewWorkingSet(sale.Sale{}),
 		queued:  map[sale.OrderID]sale.Order{},
 		blocked: map[string]bool{},
 
@@ -54,19 +54,19 @@ func (m *model) check(err error) {
 	}
 }
 
-func (m *model) slug() string { return m.book.Sale.Slug }
+func (m *model) slug() string { return m.set.Sale.Slug }
 
 func (m *model) order(id sale.OrderID) (sale.Order, bool) {
 	if o, ok := m.queued[id]; ok {
 		return o, true
 	}
-	o, ok := m.book.Orders[id]
+	o, ok := m.set.Orders[id]
 	return o, ok
 }
 
 // orders returns all of them, in the order of their ids.
 func (m *model) orders() []sale.Order {
-	all := slices.AppendSeq(slices.Collect(maps.Values(m.queued)), maps.Values(m.book.Orders))
+	all := slices.AppendSeq(slices.Collect(maps.Values(m.queued)), maps.Values(m.set.Orders))
 	slices.SortFunc(all, byID)
 	return all
 }
@@ -75,34 +75,34 @@ func byID(a, b sale.Order) int { return cmp.Compare(a.ID, b.ID) }
 
 // decide runs commands through the pure decisions, and their entry through apply.lua.
 func (m *model) decide(commands ...sale.Command) (last sale.Result) {
-	m.book.Heartbeat = sale.Heartbeat{At: m.now}
-	before := m.book.Sale
-	last = m.book.Decide(m.now, commands)[len(commands)-1]
-	if len(m.book.Changes) == 0 {
+	m.set.Heartbeat = sale.Heartbeat{At: m.now}
+	before := m.set.Sale
+	last = m.set.Decide(m.now, commands)[len(commands)-1]
+	if len(m.set.Changes) == 0 {
 		return last
 	}
-	for _, c := range m.book.Changes {
-		m.checkP9(c, before)
+	for _, c := range m.set.Changes {
+		m.checkAcceptedOrderKeepsUnits(c, before)
 		delete(m.queued, c.Order.ID)
 		if c.Buyer != "" {
 			m.blocked[c.Buyer] = c.Kind == sale.BuyerBlocked
 		}
 	}
-	head := m.book.Sale.Head
+	head := m.set.Sale.Head
 	next := sale.Position{Seq: head.Seq + 1, Token: fmt.Sprint("token-", head.Seq+1)}
-	entry := sale.Entry{Position: next, PreviousToken: head.Token, Changes: m.book.Changes}
+	entry := sale.Entry{Position: next, PreviousToken: head.Token, Changes: m.set.Changes}
 	m.journal = append(m.journal, entry)
-	m.book.Sale.Head = next
+	m.set.Sale.Head = next
 	_, err := m.gate.Apply(m.t.Context(), m.slug(), entry)
 	m.check(err)
 	return last
 }
 
-// checkP9 checks that an order which got its units at the gate keeps them.
-func (m *model) checkP9(c sale.Change, before sale.Sale) {
+// checkAcceptedOrderKeepsUnits checks that an order which got its units at the gate keeps them.
+func (m *model) checkAcceptedOrderKeepsUnits(c sale.Change, before sale.Sale) {
 	accepted, wasQueued := m.queued[c.Order.ID]
 	isNew := c.Order.Version == 2
-	limitChanged := c.Kind == sale.ItemChanged || m.book.Sale.LimitPerBuyer != before.LimitPerBuyer && before.Slug != ""
+	limitChanged := c.Kind == sale.ItemChanged || m.set.Sale.LimitPerBuyer != before.LimitPerBuyer && before.Slug != ""
 	m.overbooked = m.overbooked || limitChanged || isNew && !wasQueued
 	if wasQueued && accepted.Joined == 0 && !c.Order.Status.Holds() && !m.overbooked {
 		m.t.Fatalf("P9: %+v was accepted, and became %+v", accepted, c.Order)
@@ -125,12 +125,12 @@ func (m *model) decideWithEscrow(commands ...sale.Command) string {
 		return "no escrow"
 	}
 	escrow := sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, ID: "the-escrow"}
-	answer, err := m.gate.Escrow(ctx, m.slug(), escrow.ID, escrow.Demand, m.book.Sale.Head.Seq)
+	answer, err := m.gate.Escrow(ctx, m.slug(), escrow.ID, escrow.Demand, m.set.Sale.Head.Seq)
 	m.check(err)
 
-	book := m.withQueuedHolds()
-	book.Sale.Totals.Waiting = 0 // the gate leaves the claims of waiting orders to the ledger
-	want := book.Decide(m.now, []sale.Command{sale.WithEscrow{Command: command, Escrow: sale.Escrow{Waived: true}}})[0]
+	set := m.withQueuedHolds()
+	set.Sale.Totals.Waiting = 0 // the gate leaves the claims of waiting orders to the ledger
+	want := set.Decide(m.now, []sale.Command{sale.WithEscrow{Command: command, Escrow: sale.Escrow{Waived: true}}})[0]
 	_, pays := command.(sale.Pay)
 	fits := want.Err == nil && (!pays || want.Order.Status == sale.Confirmed)
 	if needed.Demand.Kind != sale.StopOrders && fits != (answer.Refusal == nil) {
@@ -156,19 +156,19 @@ func (m *model) compare() {
 	view, err := m.gate.ViewWithItems(ctx, m.slug())
 	m.check(err)
 	orders := m.orders()
-	if view.Position != m.book.Sale.Head || view.Queued != int64(len(m.queued)) || view.Orders != int64(len(orders)) {
+	if view.Position != m.set.Sale.Head || view.Queued != int64(len(m.queued)) || view.Orders != int64(len(orders)) {
 		m.t.Fatalf("Lua has %+v, and Go %d orders of which %d are queued", view, len(orders), len(m.queued))
 	}
-	held := m.withQueuedHolds()
-	for sku, item := range m.book.Items {
-		units := withQueued(item.Units(), held.Items[sku].Units())
+	withHolds := m.withQueuedHolds()
+	for sku, item := range m.set.Items {
+		units := withQueued(item.Units(), withHolds.Items[sku].Units())
 		at := view.Items[sku]
-		if at.Units != units || !at.HasTermsOf(item.Item) || view.Supply(sku) != held.Supply(held.Items[sku]) {
+		if at.Units != units || !at.HasTermsOf(item.Item) || view.Supply(sku) != withHolds.Supply(withHolds.Items[sku]) {
 			m.t.Fatalf("Lua has %+v, and Go %+v of %+v", at, units, item.Item)
 		}
 	}
-	for name, pool := range m.book.Pools {
-		if units := withQueued(pool.Units(), held.Pools[name].Units()); view.Pools[name].Units != units {
+	for name, pool := range m.set.Pools {
+		if units := withQueued(pool.Units(), withHolds.Pools[name].Units()); view.Pools[name].Units != units {
 			m.t.Fatalf("Lua has %+v, and Go %+v of %s", view.Pools[name], units, name)
 		}
 	}
@@ -186,10 +186,10 @@ func (m *model) compare() {
 		}
 	}
 	m.compareAhead(orders)
-	faults, err := m.gate.Inspect(ctx, m.slug(), slices.Collect(maps.Keys(byBuyer)))
+	problems, err := m.gate.Inspect(ctx, m.slug(), slices.Collect(maps.Keys(byBuyer)))
 	m.check(err)
-	if len(faults) > 0 {
-		m.t.Fatal(faults)
+	if len(problems) > 0 {
+		m.t.Fatal(problems)
 	}
 }
 
@@ -197,7 +197,7 @@ func (m *model) compare() {
 func (m *model) compareAhead(orders []sale.Order) {
 	waiting := slices.DeleteFunc(orders, func(o sale.Order) bool { return o.Status != sale.Waiting })
 	for _, o := range waiting {
-		var most int64
+		var maxAhead int64
 		for _, line := range o.Lines {
 			var ahead int64
 			for _, other := range waiting {
@@ -205,10 +205,10 @@ func (m *model) compareAhead(orders []sale.Order) {
 					ahead++
 				}
 			}
-			most = max(most, ahead)
+			maxAhead = max(maxAhead, ahead)
 		}
-		want := &most
-		if m.book.Sale.HasDraw() && !m.book.Sale.Draw.Placed && o.Place == 0 {
+		want := &maxAhead
+		if m.set.Sale.HasDraw() && !m.set.Sale.Draw.Placed && o.Place == 0 {
 			want = nil
 		}
 		_, found, err := m.gate.Orders(m.t.Context(), m.slug(), []sale.OrderID{o.ID})
@@ -221,19 +221,19 @@ func (m *model) compareAhead(orders []sale.Order) {
 
 // serve serves the line, once any draw has given its places.
 func (m *model) serve() {
-	line := slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return o.Status != sale.Waiting })
-	m.decide(sale.Seal{Of: m.book.Sale})
-	for i, o := range line {
+	waitlist := slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return o.Status != sale.Waiting })
+	m.decide(sale.Seal{Of: m.set.Sale})
+	for i, o := range waitlist {
 		m.decide(sale.AssignPlace{ID: o.ID, Place: int64(i + 1)})
 		m.compare()
 	}
 	m.decide(sale.FinishDraw{})
 
-	line = slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return !o.InGroup() })
-	slices.SortFunc(line, func(a, b sale.Order) int { return a.Priority().Compare(b.Priority()) })
-	for shape := range m.book.Groups {
-		front := slices.DeleteFunc(slices.Clone(line), func(o sale.Order) bool { return o.Lines.Shape() != shape })
-		m.book.Fronts[shape] = sale.GroupFront{Orders: front, Complete: true}
+	waitlist = slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return !o.InGroup() })
+	slices.SortFunc(waitlist, func(a, b sale.Order) int { return a.Priority().Compare(b.Priority()) })
+	for shape := range m.set.Groups {
+		front := slices.DeleteFunc(slices.Clone(waitlist), func(o sale.Order) bool { return o.Lines.Shape() != shape })
+		m.set.Fronts[shape] = sale.GroupFront{Orders: front, Complete: true}
 	}
 	horizon := time.Now().Add(time.Hour)
 	for _, o := range m.queued {
@@ -247,11 +247,11 @@ func (m *model) serve() {
 // rebuild makes the gate again from the journal, in which entries share calls. It loses its reservations.
 func (m *model) rebuild() {
 	ctx := m.t.Context()
-	_, err := m.gate.Reset(ctx, m.slug(), m.book.Sale.Head)
+	_, err := m.gate.Reset(ctx, m.slug(), m.set.Sale.Head)
 	m.check(err)
 	clear(m.queued)
-	at, err := m.gate.Apply(ctx, m.slug(), m.journal...)
+	status, err := m.gate.Apply(ctx, m.slug(), m.journal...)
 	m.check(err)
-	_, err = m.gate.StartWarmUp(ctx, m.slug(), at.Position, 0)
+	_, err = m.gate.StartWarmUp(ctx, m.slug(), status.Position, 0)
 	m.check(err)
 }

@@ -25,7 +25,7 @@ func (g *Gate) readOrder(id sale.OrderID, record string) StoredOrder {
 		return StoredOrder{Damage: err}
 	}
 	if err != nil {
-		return StoredOrder{Damage: damage("order "+string(id), err)}
+		return StoredOrder{Damage: damagedRecordError("order "+string(id), err)}
 	}
 	return StoredOrder{Order: o}
 }
@@ -51,9 +51,9 @@ func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Sta
 		return Status{}, nil, err
 	}
 	phase, seq, records := reply[0], reply[1], reply[2:2+len(ids)]
-	at := Status{Phase: Phase(phase)}
-	if at.Seq, err = strconv.ParseInt(seq, 10, 64); err != nil {
-		return Status{}, nil, damage("its position", err)
+	status := Status{Phase: Phase(phase)}
+	if status.Seq, err = strconv.ParseInt(seq, 10, 64); err != nil {
+		return Status{}, nil, damagedRecordError("its position", err)
 	}
 	found := make([]StoredOrder, len(ids))
 	for i, record := range records {
@@ -63,10 +63,10 @@ func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Sta
 	}
 	for i, ahead := range reply[2+len(ids):] {
 		if ahead != "" {
-			found[i].Ahead = new(number(ahead))
+			found[i].Ahead = new(parseNumber(ahead))
 		}
 	}
-	return at, found, nil
+	return status, found, nil
 }
 
 // Pending returns every reservation that is pending throughout the call.
@@ -80,9 +80,9 @@ func (g *Gate) Pending(ctx context.Context, slug string) (pending []StoredOrder,
 
 // VisitPending visits the reservations that were made by that time, the oldest first and a page at a time. It visits
 // every such reservation that is pending throughout the call.
-func (g *Gate) VisitPending(ctx context.Context, slug string, by time.Time, visit func([]StoredOrder) error) error {
+func (g *Gate) VisitPending(ctx context.Context, slug string, cutoff time.Time, visit func([]StoredOrder) error) error {
 	for after := "-inf"; ; {
-		reply, err := g.run(ctx, "pending.lua", slug, arguments{after, by.UnixMilli(), MaxBatch}).StringSlice()
+		reply, err := g.run(ctx, "pending.lua", slug, arguments{after, cutoff.UnixMilli(), MaxBatch}).StringSlice()
 		if err != nil || len(reply) == 0 {
 			return err
 		}
@@ -102,12 +102,12 @@ type BuyerOrders struct {
 
 // BuyerOrders returns a buyer's latest orders, up to the limit.
 func (g *Gate) BuyerOrders(ctx context.Context, slug, buyer string, limit int) (BuyerOrders, error) {
-	reply, err := g.run(ctx, "buyer.lua", slug, arguments{buyer, limit}).StringSlice()
+	reply, err := g.run(ctx, "buyer_orders.lua", slug, arguments{buyer, limit}).StringSlice()
 	if err != nil {
 		return BuyerOrders{}, err
 	}
-	phase, concealed, keyed := reply[0], reply[1], reply[2:]
-	list := BuyerOrders{Phase: Phase(phase), HiddenFromPublic: concealed == flag(true)}
+	phase, hidden, keyed := reply[0], reply[1], reply[2:]
+	list := BuyerOrders{Phase: Phase(phase), HiddenFromPublic: hidden == flag(true)}
 	for _, found := range slices.Backward(g.readKeyedOrders(slug, keyed)) {
 		if found.Damage != nil {
 			return BuyerOrders{}, found.Damage

@@ -9,13 +9,13 @@ import (
 
 // Status returns where a sale's gate stands.
 func (g *Gate) Status(ctx context.Context, slug string) (Status, error) {
-	return readStatus(g.run(ctx, "standing.lua", slug, nil).Result())
+	return readStatus(g.run(ctx, "status.lua", slug, nil).Result())
 }
 
 // StartWarmUp marks a gate that is being built as whole, and reports whether it did. It does not if the gate has
 // left the position. The gate is Settling for that long, and then Settled.
 func (g *Gate) StartWarmUp(ctx context.Context, slug string, at sale.Position, wait time.Duration) (bool, error) {
-	return g.run(ctx, "settle.lua", slug, arguments{at.Seq, at.Token, wait.Milliseconds()}).Bool()
+	return g.run(ctx, "start_warm_up.lua", slug, arguments{at.Seq, at.Token, wait.Milliseconds()}).Bool()
 }
 
 // Open makes a gate ready, if it is Settled.
@@ -30,7 +30,7 @@ func (g *Gate) OpenNew(ctx context.Context, slug string, first sale.Entry) error
 
 // MarkDirty marks a gate as dirty, so that it takes no more orders and is rebuilt.
 func (g *Gate) MarkDirty(ctx context.Context, slug string) error {
-	return g.run(ctx, "condemn.lua", slug, nil).Err()
+	return g.run(ctx, "mark_dirty.lua", slug, nil).Err()
 }
 
 // Reset removes a gate, and reports whether it did. It does not if the gate has left the position.

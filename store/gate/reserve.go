@@ -32,22 +32,22 @@ func (g *Gate) BatchKey(slug string) string {
 // Reserve decides up to [MaxBatch] requests in one round trip, with one run of the script for each sale.
 func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) []ReserveReply {
 	sales := map[string][]int{} // the indexes of each sale's requests
-	const usualLine = 32        // bytes
+	const typicalLineSize = 32  // bytes
 	size := 0
 	for i := range requests {
 		slug := requests[i].ID.Sale()
 		sales[slug] = append(sales[slug], i)
-		size += usualLine*len(requests[i].Lines) + len(requests[i].Metadata)
+		size += typicalLineSize*len(requests[i].Lines) + len(requests[i].Metadata)
 	}
-	wishes := make([]byte, 0, size)
+	lines := make([]byte, 0, size)
 	calls := make([]call, 0, len(sales))
 	for slug, indexes := range sales {
 		args := append(make(arguments, 0, 3+3*len(indexes)), maxQueued, sale.MaxEndedOrders, sale.MaxWaiting)
 		for _, i := range indexes {
 			r := &requests[i]
-			start := len(wishes)
-			wishes = appendRequestedLines(wishes, r)
-			args = append(args, r.ID.Key(), r.Buyer, wishes[start:])
+			start := len(lines)
+			lines = appendRequest(lines, r)
+			args = append(args, r.ID.Key(), r.Buyer, lines[start:])
 		}
 		calls = append(calls, call{slug: slug, args: args})
 	}
@@ -71,22 +71,22 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 	return answers
 }
 
-// appendRequestedLines words all of a request but its id and buyer. Most of a crowd's are alike, so the script parses
+// appendRequest words all of a request but its id and buyer. Most of a crowd's are alike, so the script parses
 // each only once.
-func appendRequestedLines(b []byte, r *sale.Request) []byte {
-	for i, wish := range r.Lines {
+func appendRequest(b []byte, r *sale.Request) []byte {
+	for i, line := range r.Lines {
 		if i > 0 {
 			b = append(b, '\t')
 		}
-		b = append(b, wish.SKU...)
+		b = append(b, line.SKU...)
 		b = append(b, '\t')
-		b = strconv.AppendInt(b, wish.Quantity, 10)
+		b = strconv.AppendInt(b, line.Quantity, 10)
 	}
 	b = append(b, '\n')
-	for _, wish := range r.Lines {
+	for _, line := range r.Lines {
 		b = append(b, '\t')
-		if wish.ExpectedPrice != nil {
-			b = strconv.AppendInt(b, *wish.ExpectedPrice, 10)
+		if line.ExpectedPrice != nil {
+			b = strconv.AppendInt(b, *line.ExpectedPrice, 10)
 		}
 	}
 	b = append(b, '\n')
@@ -105,7 +105,7 @@ func (g *Gate) readResult(r *sale.Request, result string) sale.Result {
 	case "reserved":
 		o := r.Reservation()
 		if err := codec.ReadStamp(detail, &o); err != nil {
-			return sale.Result{Err: damage("order "+string(r.ID), err)}
+			return sale.Result{Err: damagedRecordError("order "+string(r.ID), err)}
 		}
 		return sale.Result{Order: o}
 	case "replay":
@@ -115,12 +115,12 @@ func (g *Gate) readResult(r *sale.Request, result string) sale.Result {
 		}
 		return r.Replay(found.Order)
 	default:
-		return sale.Result{Err: refusal(r, name, detail)}
+		return sale.Result{Err: refusalError(r, name, detail)}
 	}
 }
 
-// refusal words one of the script's refusals.
-func refusal(r *sale.Request, name, details string) error {
+// refusalError words one of the script's refusals.
+func refusalError(r *sale.Request, name, details string) error {
 	switch name {
 	case "sale_not_found":
 		return sale.ErrSaleNotFound
@@ -135,7 +135,7 @@ func refusal(r *sale.Request, name, details string) error {
 	case "no_metadata":
 		return sale.Errorf(sale.Forbidden, "a buyer's token may send metadata only in a sale with buyer_metadata")
 	case "too_many_lines":
-		return sale.TooManyLines(number(details))
+		return sale.TooManyLines(parseNumber(details))
 	case "sale_limit":
 		return sale.ErrPastSaleLimit
 	case "spent":
@@ -161,7 +161,7 @@ func lineRefusal(name, detail string) *sale.Error {
 	case "item_paused":
 		return sale.ErrItemPaused
 	case "price_changed":
-		return sale.PriceMismatch(number(detail))
+		return sale.PriceMismatch(parseNumber(detail))
 	case "item_limit":
 		return sale.ErrPastItemLimit
 	default:
@@ -169,8 +169,8 @@ func lineRefusal(name, detail string) *sale.Error {
 	}
 }
 
-// number reads digits that the script has checked.
-func number(digits string) int64 {
+// parseNumber reads digits that the script has checked.
+func parseNumber(digits string) int64 {
 	n, _ := strconv.ParseInt(digits, 10, 64)
 	return n
 }

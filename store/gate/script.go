@@ -55,7 +55,7 @@ func TryScript(ctx context.Context, client redis.UniversalClient) error {
 	if err != nil {
 		return err
 	}
-	return g.scripts["look.lua"].Run(ctx, client, g.keys("trial"), flag(true)).Err()
+	return g.scripts["view.lua"].Run(ctx, client, g.keys("trial"), flag(true)).Err()
 }
 
 // arguments are a script's, as the client takes them.
@@ -70,7 +70,7 @@ func flag(on bool) string {
 
 func (g *Gate) run(ctx context.Context, script, slug string, args arguments) *redis.Cmd {
 	reply := g.scripts[script].Run(ctx, g.redis, g.keys(slug), args...)
-	g.explain(script, slug, reply)
+	g.wrapError(script, slug, reply)
 	return reply
 }
 
@@ -92,7 +92,7 @@ func (g *Gate) runAll(ctx context.Context, script string, calls []call) {
 			calls[i].reply = g.run(ctx, script, c.slug, c.args)
 			continue
 		}
-		g.explain(script, c.slug, c.reply)
+		g.wrapError(script, c.slug, c.reply)
 	}
 }
 
@@ -122,8 +122,8 @@ func (g *Gate) pipelineByNode(ctx context.Context, n int, slug func(i int) strin
 	running.Wait()
 }
 
-// explain adds to a reply's error what was being done.
-func (g *Gate) explain(script, slug string, reply *redis.Cmd) {
+// wrapError adds to a reply's error what was being done.
+func (g *Gate) wrapError(script, slug string, reply *redis.Cmd) {
 	if err := reply.Err(); err != nil {
 		reply.SetErr(fmt.Errorf("running %s for %s: %w", script, slug, g.classify(err)))
 	}
@@ -132,11 +132,11 @@ func (g *Gate) explain(script, slug string, reply *redis.Cmd) {
 // classify marks the errors that a gate's own content has caused. Any other error of a script is a bug, or a fault of
 // the server, and a rebuild would not mend it.
 func (g *Gate) classify(err error) error {
-	says := func(text string) bool { return strings.Contains(err.Error(), text) }
+	contains := func(text string) bool { return strings.Contains(err.Error(), text) }
 	switch {
-	case says("DAMAGED"), says("WRONGTYPE"):
+	case contains("DAMAGED"), contains("WRONGTYPE"):
 		return fmt.Errorf("%w: %w", err, codec.ErrMalformed)
-	case says("LATERVERSION"):
+	case contains("LATERVERSION"):
 		g.OnLaterVersion()
 		return fmt.Errorf("%w: %w", err, codec.ErrLaterVersion)
 	}
@@ -146,30 +146,30 @@ func (g *Gate) classify(err error) error {
 // Damaged reports whether an error comes of what is in a gate's keys, and not of Redis being away.
 func Damaged(err error) bool { return errors.Is(err, codec.ErrMalformed) }
 
-// damage returns the error of one record in a gate. It is no refusal, since a rebuild mends it.
-func damage(record string, err error) error {
+// damagedRecordError returns the error of one record in a gate. It is no refusal, since a rebuild mends it.
+func damagedRecordError(record string, err error) error {
 	if !Damaged(err) {
 		err = fmt.Errorf("%w: %w", codec.ErrMalformed, err)
 	}
 	return fmt.Errorf("the gate's record of %s cannot be read: %w", record, err)
 }
 
-// pairs reads a list of names and values that is part of a script's reply.
-func pairs(list any) (map[string]string, error) {
-	words, err := redis.NewCmdResult(list, nil).StringSlice()
+// readPairs reads a list of names and values that is part of a script's reply.
+func readPairs(list any) (map[string]string, error) {
+	texts, err := redis.NewCmdResult(list, nil).StringSlice()
 	if err != nil {
 		return nil, err
 	}
-	values := make(map[string]string, len(words)/2)
-	for i := 0; i+1 < len(words); i += 2 {
-		values[words[i]] = words[i+1]
+	values := make(map[string]string, len(texts)/2)
+	for i := 0; i+1 < len(texts); i += 2 {
+		values[texts[i]] = texts[i+1]
 	}
 	return values, nil
 }
 
 // scanPairs reads such a list into a struct with redis tags.
 func scanPairs[T any](list any) (fields T, err error) {
-	values, err := pairs(list)
+	values, err := readPairs(list)
 	if err != nil {
 		return fields, err
 	}
@@ -188,7 +188,7 @@ func readStatus(list any, failure error) (Status, error) {
 		Token string `redis:"token"`
 	}](list)
 	if err != nil {
-		return Status{}, damage("its position", err)
+		return Status{}, damagedRecordError("its position", err)
 	}
 	return Status{Phase: Phase(fields.Phase), Position: sale.Position{Seq: fields.Seq, Token: fields.Token}}, nil
 }

@@ -71,9 +71,9 @@ func (r *repeater) dump(ctx context.Context, keys []any) (dump string) {
 }
 
 func firstEntry(t *testing.T) (*sale.WorkingSet, sale.Entry) {
-	book := sale.NewWorkingSet(sale.Sale{})
-	book.Decide(time.Now(), []sale.Command{rig.Must(rig.NewSale(3, rig.WaitingList).Create())(t)})
-	return book, sale.Entry{Position: sale.Position{Seq: 1, Token: "first"}, Changes: book.Changes}
+	set := sale.NewWorkingSet(sale.Sale{})
+	set.Decide(time.Now(), []sale.Command{rig.Must(rig.NewSale(3, rig.WaitingList).Create())(t)})
+	return set, sale.Entry{Position: sale.Position{Seq: 1, Token: "first"}, Changes: set.Changes}
 }
 
 func TestEveryScriptIsSafeToRunTwice(t *testing.T) {
@@ -84,7 +84,7 @@ func TestEveryScriptIsSafeToRunTwice(t *testing.T) {
 	r := &repeater{t: t, redis: stores.Redis, names: g.ScriptNames(), seen: map[string]bool{}}
 	client.AddHook(r)
 
-	book, first := firstEntry(t)
+	set, first := firstEntry(t)
 	rig.Must(g.Apply(ctx, rig.Slug, first))(t)
 	rig.Check(t, g.WithBuildLock(ctx, rig.Slug, time.Second, func() error {
 		_, err := g.StartWarmUp(ctx, rig.Slug, first.Position, 0)
@@ -103,8 +103,8 @@ func TestEveryScriptIsSafeToRunTwice(t *testing.T) {
 		orders = append(orders, g.Reserve(ctx, []sale.Request{request}, 10)[0].Order)
 	}
 	rig.Equal(t, "pending", len(rig.Must(g.Pending(ctx, rig.Slug))(t)), 3)
-	book.Decide(time.Now(), sale.Records(orders))
-	second := sale.Entry{Position: sale.Position{Seq: 2, Token: "second"}, PreviousToken: "first", Changes: book.Changes}
+	set.Decide(time.Now(), sale.Records(orders))
+	second := sale.Entry{Position: sale.Position{Seq: 2, Token: "second"}, PreviousToken: "first", Changes: set.Changes}
 	rig.Must(g.Apply(ctx, rig.Slug, second))(t)
 	want := sale.Units{Stock: 3, Queued: 1, Confirmed: 2, Waiting: 1}
 	rig.Equal(t, "units", rig.Must(g.ViewWithItems(ctx, rig.Slug))(t).Items["shoe"].Units, want)
@@ -120,13 +120,13 @@ func TestEveryScriptIsSafeToRunTwice(t *testing.T) {
 	rig.Same(t, "scripts that were not run", untested, nil)
 }
 
-func TestABugInAScriptIsNotTakenForDamage(t *testing.T) {
+func TestAScriptBugIsNotReportedAsDamagedData(t *testing.T) {
 	g := rig.Must(gate.New(rig.NewStores(t).Redis, rand.Text(), slog.Default()))(t)
 	_, first := firstEntry(t)
 	rig.Must(g.Apply(t.Context(), rig.Slug, first))(t)
 	rig.Check(t, g.OpenNew(t.Context(), rig.Slug, first))
 
-	err := g.RunBadly(t.Context(), "pending.lua", rig.Slug)
+	err := g.RunWithoutArguments(t.Context(), "pending.lua", rig.Slug)
 	if err == nil || gate.Damaged(err) {
 		t.Errorf("got %v, want an error that is no damage", err)
 	}

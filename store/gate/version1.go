@@ -47,7 +47,7 @@ func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]StoredO
 		id := sale.JoinOrderID(slug, key)
 		o, err := codec.ReadVersion1GateOrder(id, record)
 		if err != nil {
-			pending = append(pending, StoredOrder{Damage: damage("order "+string(id), err)})
+			pending = append(pending, StoredOrder{Damage: damagedRecordError("order "+string(id), err)})
 			continue
 		}
 		pending = append(pending, StoredOrder{Order: o})

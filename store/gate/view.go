@@ -64,15 +64,17 @@ func (v View) Supply(sku string) sale.Supply {
 }
 
 // View reads a gate's condition, without its items.
-func (g *Gate) View(ctx context.Context, slug string) (View, error) { return g.look(ctx, slug, false) }
+func (g *Gate) View(ctx context.Context, slug string) (View, error) {
+	return g.readView(ctx, slug, false)
+}
 
 // ViewWithItems reads a gate's condition, its items and its pools.
 func (g *Gate) ViewWithItems(ctx context.Context, slug string) (View, error) {
-	return g.look(ctx, slug, true)
+	return g.readView(ctx, slug, true)
 }
 
-// condition is a part of what look.lua returns. Its times are in milliseconds.
-type condition struct {
+// viewSummary is a part of what view.lua returns. Its times are in milliseconds.
+type viewSummary struct {
 	Now      int64  `redis:"now"`
 	Orders   int64  `redis:"orders"`
 	Queued   int64  `redis:"queued"`
@@ -80,23 +82,23 @@ type condition struct {
 	Settings string `redis:"settings"`
 }
 
-func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, error) {
-	reply, err := g.run(ctx, "look.lua", slug, arguments{flag(withItems)}).Slice()
+func (g *Gate) readView(ctx context.Context, slug string, withItems bool) (View, error) {
+	reply, err := g.run(ctx, "view.lua", slug, arguments{flag(withItems)}).Slice()
 	if err != nil {
 		return View{}, err
 	}
-	standingList, conditionList, itemList, poolList := reply[0], reply[1], reply[2], reply[3]
-	at, err := readStatus(standingList, nil)
+	statusList, summaryList, itemList, poolList := reply[0], reply[1], reply[2], reply[3]
+	status, err := readStatus(statusList, nil)
 	if err != nil {
 		return View{}, err
 	}
-	c, err := scanPairs[condition](conditionList)
+	summary, err := scanPairs[viewSummary](summaryList)
 	var s sale.Settings
-	if err == nil && c.Settings != "" {
-		s, err = codec.ReadGateSettings(c.Settings)
+	if err == nil && summary.Settings != "" {
+		s, err = codec.ReadGateSettings(summary.Settings)
 	}
 	if err != nil {
-		return View{}, damage("the settings of "+slug, err)
+		return View{}, damagedRecordError("the settings of "+slug, err)
 	}
 	pools, err := readStocks("pool", poolList)
 	if err != nil {
@@ -107,23 +109,23 @@ func (g *Gate) look(ctx context.Context, slug string, withItems bool) (View, err
 		return View{}, err
 	}
 	return View{
-		Status:   at,
-		Now:      time.UnixMilli(c.Now).UTC(),
+		Status:   status,
+		Now:      time.UnixMilli(summary.Now).UTC(),
 		StartsAt: s.StartsAt,
 		EndsAt:   s.EndsAt,
 		Paused:   s.Paused,
 		Hidden:   s.Hidden,
-		settings: c.Settings,
-		Orders:   c.Orders,
-		Queued:   c.Queued,
-		Waited:   time.Duration(c.Waited) * time.Millisecond,
+		settings: summary.Settings,
+		Orders:   summary.Orders,
+		Queued:   summary.Queued,
+		Waited:   time.Duration(summary.Waited) * time.Millisecond,
 		Items:    items,
 		Pools:    pools,
 	}, nil
 }
 
 func readStocks(kind string, list any) (map[string]Stock, error) {
-	records, err := pairs(list)
+	records, err := readPairs(list)
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +133,7 @@ func readStocks(kind string, list any) (map[string]Stock, error) {
 	for name, record := range records {
 		units, terms, err := codec.ReadGateStock(record)
 		if err != nil {
-			return nil, damage(fmt.Sprintf("%s %q", kind, name), err)
+			return nil, damagedRecordError(fmt.Sprintf("%s %q", kind, name), err)
 		}
 		stocks[name] = Stock{Units: units, terms: terms}
 	}

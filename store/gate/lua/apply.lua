@@ -3,7 +3,7 @@
 -- For each order it undoes the hold that the gate has, if any, and takes the new one, if any. Stock is never
 -- added back blindly, so no replay and no forgotten reservation can invent a unit.
 --
--- Includes stocks usage line escrows
+-- Includes stocks usage waitlist escrows
 -- ARGV     the number and token that the run follows, those of its last entry, '1' if any order keeps its
 --          metadata, then six lists, each after its length:
 --            settings  pairs of a field of META and its value
@@ -17,7 +17,7 @@
 local from_seq, from_token, to_seq, to_token = unpack(ARGV, 1, 4)
 local keeps_metadata = ARGV[5] == '1'
 if gate.phase == 'closed' or gate.phase == 'dirty' or not is_at(from_seq, from_token) then
-  return standing()
+  return gate_status()
 end
 
 local next_argument = 6
@@ -52,10 +52,10 @@ local function apply_pools(names, terms)
 end
 
 local function count_in_pools(item, sign)
-  for status in pairs(HOLDS) do
-    move_in_pools(item, status, sign * item[status])
+  for status in pairs(HOLDS_UNITS) do
+    add_to_pools(item, status, sign * item[status])
   end
-  move_in_pools(item, 'waiting', sign * item.waiting)
+  add_to_pools(item, 'waiting', sign * item.waiting)
 end
 
 -- If an item's pools change, what is held of it moves from the old ones to the new.
@@ -96,14 +96,14 @@ local function count_hold(key, text, status, sign)
   return hold
 end
 
-local function move_stocks()
+local function update_stock_counters()
   read_items_of(holds)
   for _, hold in pairs(holds) do
     for status, orders in pairs(hold.orders) do
-      if HOLDS[status] then
-        move_units(hold, status, orders)
-      elseif WAITS[status] then
-        move_waiting(hold, orders)
+      if HOLDS_UNITS[status] then
+        add_units(hold, status, orders)
+      elseif IS_WAITING[status] then
+        add_waiting(hold, orders)
       end
     end
   end
@@ -122,51 +122,51 @@ local function write_usage(buyer, text)
   add_pair(buyer_writes, buyer, text)
 end
 
-local in_line = {} -- by member of LINE, whether it is to be there
+local waitlist_changes = {} -- by member of LINE, whether it is to be there
 
-local function note_in_line(record, key, hold, present)
-  local _, _, ending = priority_of(record, key)
+local function set_on_waitlist(record, key, hold, present)
+  local _, _, member_suffix = priority_of(record, key)
   for _, line in ipairs(hold.lines) do
-    in_line[line.sku .. ending] = present
+    waitlist_changes[line.sku .. member_suffix] = present
   end
 end
 
-local function write_line()
+local function write_waitlist()
   local added, removed = {}, {}
-  for member, present in pairs(in_line) do
+  for member, present in pairs(waitlist_changes) do
     if present then
       add_pair(added, '0', member)
     else
       removed[#removed + 1] = member
     end
   end
-  call_with('ZADD', LINE, added)
-  call_with('ZREM', LINE, removed)
+  call_in_chunks('ZADD', WAITLIST, added)
+  call_in_chunks('ZREM', WAITLIST, removed)
 end
 
 -- Each of these two returns the key of the buyer's order before this one.
 local function add_unknown_order(key, status, buyer, hold)
   local text = read_usage(buyer)
-  local usage = text and parse_buyer(text, buyer)
+  local usage = text and parse_usage(text, buyer)
   local previous = usage and usage.latest or ''
   write_usage(buyer, add_order(usage, key, status, hold))
   return previous
 end
 
 local function replace_order(key, status, buyer, hold, old_record)
-  local previous, old_status, _, old_text = parse_head(old_record)
+  local previous, old_status, _, old_text = parse_header(old_record)
   local old_hold = count_hold(key, old_text, old_status, -1)
-  if UNRECORDED[old_status] then
+  if IS_UNRECORDED[old_status] then
     recorded[#recorded + 1] = key
   elseif old_status == 'waiting' then
-    note_in_line(old_record, key, old_hold, false)
+    set_on_waitlist(old_record, key, old_hold, false)
   end
   -- Most changes keep the units as they are, and so need not touch the buyer.
-  if old_hold ~= hold or COUNTS[old_status] ~= COUNTS[status] then
-    local usage = parse_buyer(read_usage(buyer), buyer)
+  if old_hold ~= hold or COUNTS_AGAINST_LIMITS[old_status] ~= COUNTS_AGAINST_LIMITS[status] then
+    local usage = parse_usage(read_usage(buyer), buyer)
     count_for_buyer(usage, old_status, old_hold, -1)
     count_for_buyer(usage, status, hold, 1)
-    write_usage(buyer, format_buyer(usage))
+    write_usage(buyer, format_usage(usage))
   end
   return previous
 end
@@ -198,15 +198,15 @@ local function apply_orders(keys, orders)
       previous = add_unknown_order(key, status, buyer, hold)
     end
     if status == 'waiting' then
-      note_in_line(order, key, hold, true)
+      set_on_waitlist(order, key, hold, true)
     end
     new_orders[key] = previous .. '\t' .. order
     add_pair(order_writes, key, new_orders[key])
   end
-  call_with('HSET', ORDERS, order_writes)
-  call_with('HSET', BUYERS, buyer_writes)
-  call_with('ZREM', PENDING, recorded)
-  write_line()
+  call_in_chunks('HSET', ORDERS, order_writes)
+  call_in_chunks('HSET', BUYERS, buyer_writes)
+  call_in_chunks('ZREM', PENDING, recorded)
+  write_waitlist()
 end
 
 local function apply_escrows(ids)
@@ -227,7 +227,7 @@ if gate.phase == 'absent' then
   call('HSET', META, 'format', FORMAT, 'state', 'building', 'dirty', 1)
   gate.phase = 'building'
 else
-  go_on_if_redis_is_full()
+  allow_writes_when_out_of_memory()
   call('HSET', META, 'dirty', 1)
 end
 
@@ -237,11 +237,11 @@ apply_items(next_pairs())
 apply_blocks(next_pairs())
 apply_orders(next_pairs())
 apply_escrows(next_pairs())
-move_stocks()
+update_stock_counters()
 write_stocks()
 
 gate.seq = to_seq
 gate.token = to_token
 call('HSET', META, 'seq', gate.seq, 'token', gate.token)
 call('HDEL', META, 'dirty')
-return standing()
+return gate_status()

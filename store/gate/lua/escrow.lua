@@ -8,7 +8,7 @@
 --            busy (other escrows are in the way), sale_limit, item_limit (the sku),
 --            sold_out (the sku and its availability), in_use (the record of the stock that cannot be cut)
 
-local seq, id, lifetime, most, text = unpack(ARGV)
+local seq, id, lifetime, max_escrows, text = unpack(ARGV)
 if gate.phase ~= 'ready' then
   return 'not_ready'
 elseif tonumber(gate.seq) < tonumber(seq) then
@@ -27,22 +27,22 @@ end
 
 -- The ledger has just seen each of these stocks, but an operator may have removed one since.
 for _, wanted in ipairs(demand.stocks) do
-  if call('HEXISTS', wanted.of_item and ITEMS or POOLS, wanted.name) == 0 then
+  if call('HEXISTS', wanted.is_item and ITEMS or POOLS, wanted.name) == 0 then
     return 'busy'
-  elseif wanted.of_item then
+  elseif wanted.is_item then
     read_items({wanted.name})
   end
-  wanted.stock = wanted.of_item and items[wanted.name] or pool_named(wanted.name)
+  wanted.stock = wanted.is_item and items[wanted.name] or read_pool(wanted.name)
 end
 
-local function past_a_limit(escrowed)
-  local usage = parse_buyer(call('HGET', BUYERS, demand.buyer), demand.buyer)
+local function limit_refusal(escrowed)
+  local usage = parse_usage(call('HGET', BUYERS, demand.buyer), demand.buyer)
   add_usage(usage, escrowed.buyers[demand.buyer])
-  if gate.limit > 0 and demand.buyer_units > 0 and usage.held + demand.buyer_units > gate.limit then
+  if gate.limit > 0 and demand.buyer_units > 0 and usage.total_units + demand.buyer_units > gate.limit then
     return 'sale_limit'
   end
   for _, wanted in ipairs(demand.stocks) do
-    local limit = wanted.of_item and wanted.stock.limit or 0
+    local limit = wanted.is_item and wanted.stock.limit or 0
     if limit > 0 and (usage.units[wanted.name] or 0) + wanted.units > limit then
       return 'item_limit\t' .. wanted.name
     end
@@ -52,7 +52,7 @@ end
 -- Returns the sku of a demanded item that takes units from the stock.
 local function sku_using(stock)
   for _, wanted in ipairs(demand.stocks) do
-    for _, pool in ipairs(wanted.of_item and wanted.stock.pools or {}) do
+    for _, pool in ipairs(wanted.is_item and wanted.stock.pools or {}) do
       if pool == stock then
         return wanted.name
       end
@@ -60,22 +60,22 @@ local function sku_using(stock)
   end
 end
 
-local function shortage(escrowed)
+local function stock_refusal(escrowed)
   mark_escrowed(escrowed)
   for _, wanted in ipairs(demand.stocks) do
     if available(wanted.stock) < wanted.units then
       if demand.kind ~= 'order' then
         return 'in_use\t' .. format_stock(wanted.stock)
       end
-      local sku = wanted.of_item and wanted.name or sku_using(wanted.stock)
+      local sku = wanted.is_item and wanted.name or sku_using(wanted.stock)
       return 'sold_out\t' .. sku .. '\t' .. availability(items[sku])
     end
   end
 end
 
-local function refusal_beside(escrows)
+local function refusal_given(escrows)
   local escrowed = sum_escrows(escrows)
-  return demand.kind == 'order' and past_a_limit(escrowed) or shortage(escrowed)
+  return demand.kind == 'order' and limit_refusal(escrowed) or stock_refusal(escrowed)
 end
 
 local function anyone_waits()
@@ -86,16 +86,16 @@ local function anyone_waits()
   end
 end
 
-local refusal = refusal_beside(others)
+local refusal = refusal_given(others)
 if not is_repeat then
   if refusal and demand.kind ~= 'set' then
     -- Another escrow may end without taking its units, or may belong to a repeat of the same request.
-    return refusal_beside({}) or 'busy'
-  elseif #others >= tonumber(most) then
+    return refusal_given({}) or 'busy'
+  elseif #others >= tonumber(max_escrows) then
     return 'busy'
   end
   local line = digits(gate.now + lifetime) .. '\t' .. id .. '\t' .. text
-  go_on_if_redis_is_full()
+  allow_writes_when_out_of_memory()
   call('HSET', META, 'escrows', gate.escrows and gate.escrows .. '\n' .. line or line)
 end
 local may_be_needed = refusal or demand.kind == 'stop' or demand.kind == 'order' and anyone_waits()

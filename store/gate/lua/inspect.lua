@@ -5,22 +5,22 @@
 --          reading it would hold up orders.
 -- Returns  a sentence for each fault
 
-local faults = {}
+local problems = {}
 if gate.phase ~= 'ready' and gate.phase ~= 'settling' and gate.phase ~= 'settled' then
-  return faults
+  return problems
 end
 
-local function report(fault)
-  faults[#faults + 1] = fault
+local function report(problem)
+  problems[#problems + 1] = problem
 end
 
 local orders_left = 3000 -- to read, which bounds the stall; buyers past it go unchecked
 
 -- Returns the usage that the chain of orders from that key comes to, or false if the chain is broken.
 local function recount(key)
-  local usage = parse_buyer(false)
+  local usage = parse_usage(false)
   while key ~= '' and orders_left > 0 do
-    local previous, status, _, hold = parse_head(call('HGET', ORDERS, key) or '')
+    local previous, status, _, hold = parse_header(call('HGET', ORDERS, key) or '')
     if not previous then
       return false
     end
@@ -31,7 +31,7 @@ local function recount(key)
   return usage
 end
 
-local function has_the_units_of(usage, other)
+local function has_same_units(usage, other)
   for sku, units in pairs(other.units) do
     if (usage.units[sku] or 0) ~= units then
       return false
@@ -41,13 +41,13 @@ local function has_the_units_of(usage, other)
 end
 
 local function same_usage(a, b)
-  return a.held == b.held and a.spent == b.spent and has_the_units_of(a, b) and has_the_units_of(b, a)
+  return a.total_units == b.total_units and a.ended_orders == b.ended_orders and has_same_units(a, b) and has_same_units(b, a)
 end
 
 local function check_buyer(buyer)
-  local stated = parse_buyer(call('HGET', BUYERS, buyer), buyer)
-  local counted = stated.latest ~= '' and recount(stated.latest)
-  local agrees = counted and same_usage(stated, counted)
+  local stored = parse_usage(call('HGET', BUYERS, buyer), buyer)
+  local counted = stored.latest ~= '' and recount(stored.latest)
+  local agrees = counted and same_usage(stored, counted)
   if not agrees and orders_left > 0 then
     report('the gate\'s usage of buyer "' .. buyer .. '" is not what that buyer\'s orders hold')
   end
@@ -57,7 +57,7 @@ end
 local function count_pending()
   local queued = {}
   for _, key in ipairs(call('ZRANGE', PENDING, 0, -1)) do
-    local _, status, _, text = parse_head(call('HGET', ORDERS, key) or '')
+    local _, status, _, text = parse_header(call('HGET', ORDERS, key) or '')
     if status == 'queued' then
       for _, line in ipairs(parse_hold(text, key).lines) do
         queued[line.sku] = (queued[line.sku] or 0) + line.quantity
@@ -82,7 +82,7 @@ local function check_pending()
     end
   end
   for _, name in ipairs(call('HKEYS', POOLS)) do
-    local pool = pool_named(name)
+    local pool = read_pool(name)
     if pool.queued ~= (in_pools[pool] or 0) then
       report('the gate\'s queued units of pool "' .. name .. '" are not those of its items')
     end
@@ -95,4 +95,4 @@ end
 if #ARGV == 0 and call('ZCARD', PENDING) <= 2000 then
   check_pending()
 end
-return faults
+return problems

@@ -5,11 +5,11 @@
 -- Returns  1 if it was opened, or else 0
 
 local first_token = ARGV[1]
-local shut = gate.phase == 'building' or gate.phase == 'settling'
-local is_new = shut and is_at('1', first_token)
+local is_unopened = gate.phase == 'building' or gate.phase == 'settling'
+local is_new = is_unopened and is_at('1', first_token)
 if gate.phase ~= 'settled' and not is_new then
   return 0
 end
-go_on_if_redis_is_full()
+allow_writes_when_out_of_memory()
 call('HSET', META, 'state', 'ready')
 return 1

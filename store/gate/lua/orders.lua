@@ -1,13 +1,13 @@
 -- Reads orders by their keys.
 --
--- Includes line
+-- Includes waitlist
 -- ARGV     orders' keys, at most 4,000
 -- Returns  the gate's phase and number, then for each key its order or ''. While any order waits, then for each
 --          key how many are ahead of it, or '' if that cannot be said
 
 -- For a basket, it is the item for which most are ahead.
-local function ahead_of(key, record)
-  local _, status, _, hold = parse_head(record)
+local function count_ahead(key, record)
+  local _, status, _, hold = parse_header(record)
   if status ~= 'waiting' then
     return ''
   end
@@ -17,7 +17,7 @@ local function ahead_of(key, record)
   end
   local ahead = 0
   for _, line in ipairs(parse_hold(hold, key).lines) do
-    ahead = math.max(ahead, call('ZLEXCOUNT', LINE, '[' .. line.sku .. '\t', '(' .. line.sku .. priority))
+    ahead = math.max(ahead, call('ZLEXCOUNT', WAITLIST, '[' .. line.sku .. '\t', '(' .. line.sku .. priority))
   end
   return digits(ahead)
 end
@@ -28,7 +28,7 @@ for i, record in ipairs(call('HMGET', ORDERS, unpack(ARGV))) do
 end
 if gate.waiting > 0 then
   for i, key in ipairs(ARGV) do
-    result[2 + #ARGV + i] = ahead_of(key, result[2 + i])
+    result[2 + #ARGV + i] = count_ahead(key, result[2 + i])
   end
 end
 return result

@@ -16,7 +16,7 @@ if gate.phase ~= 'ready' then
   return {gate.phase}
 end
 
-local max_queued, max_spent, max_waiting = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
+local max_queued, max_ended_orders, max_waiting = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local now = digits(gate.now)
 
 -- A crowd asks for few different baskets, so each is parsed and priced once. A basket is a hold with the prices
@@ -40,27 +40,27 @@ local function has_early_scope(scopes)
   return gate.early_scope ~= '' and string.find(' ' .. scopes .. ' ', ' ' .. gate.early_scope .. ' ', 1, true)
 end
 
-local function parse_wish(text, key)
+local function parse_request(text, key)
   local basket, backend, for_member, bad_chances, scopes, tail_start =
     match(text, '^([^\n]*\n[^\n]*)\n(.)(.)(.)([^\n]*)\n()')
   local tail = string.sub(text, tail_start)
   return {
     basket = basket_of(basket, key),
     backend = backend == '1',
-    let_in_early = is_early and (for_member == '1' or has_early_scope(scopes)),
+    has_early_access = is_early and (for_member == '1' or has_early_scope(scopes)),
     bad_chances = bad_chances == '1',
     has_metadata = string.sub(tail, 1, 1) ~= '\n',
     tail = tail,
   }
 end
 
-local keys, buyers, wishes, parsed = {}, {}, {}, {}
+local keys, buyers, requests, parsed = {}, {}, {}, {}
 for i = 1, (#ARGV - 3) / 3 do
   local key, buyer, text = unpack(ARGV, 3 * i + 1, 3 * i + 3)
-  parsed[text] = parsed[text] or parse_wish(text, key)
+  parsed[text] = parsed[text] or parse_request(text, key)
   keys[i] = key
   buyers[i] = buyer
-  wishes[i] = parsed[text]
+  requests[i] = parsed[text]
 end
 
 local stored_orders = call('HMGET', ORDERS, unpack(keys))
@@ -76,7 +76,7 @@ if escrowed then
 end
 
 -- Gives a basket its stamp, or returns why nobody can have it.
-local function price(basket)
+local function price_basket(basket)
   if #basket.lines > gate.max_lines then
     return 'too_many_lines\t' .. digits(gate.max_lines)
   end
@@ -95,7 +95,7 @@ local function price(basket)
     stamp = stamp .. '\t' .. item.price
   end
   basket.stamp = stamp
-  basket.head_and_stamp = '\t' .. basket.text .. '\n' .. stamp .. '\n'
+  basket.hold_and_stamp = '\t' .. basket.text .. '\n' .. stamp .. '\n'
   basket.reserved = 'reserved\t' .. stamp
 end
 
@@ -114,32 +114,32 @@ local function list_needs(basket)
 end
 
 for _, basket in pairs(baskets) do
-  basket.refusal = price(basket)
+  basket.refusal = price_basket(basket)
   basket.needs = not basket.refusal and list_needs(basket)
 end
 
 -- Each of these three returns why a request cannot have its hold, or nothing.
-local function refusal_at_the_door(wish, is_blocked)
-  if gate.concealed and not wish.backend and not wish.let_in_early then
+local function admission_refusal(request, is_blocked)
+  if gate.hidden_from_public and not request.backend and not request.has_early_access then
     return 'sale_not_found'
   elseif gate.now >= gate.ends_at then
     return 'sale_ended'
-  elseif gate.now < gate.starts_at and not wish.let_in_early then
+  elseif gate.now < gate.starts_at and not request.has_early_access then
     return 'sale_not_started'
   elseif gate.paused then
     return 'sale_paused'
   elseif is_blocked then
     return 'blocked'
-  elseif wish.has_metadata and not wish.backend and not gate.buyer_metadata then
+  elseif request.has_metadata and not request.backend and not gate.buyer_metadata then
     return 'no_metadata'
-  elseif wish.bad_chances and gate.draw_at > 0 then
+  elseif request.bad_chances and gate.draw_at > 0 then
     return 'bad_chances'
   end
-  return wish.basket.refusal
+  return request.basket.refusal
 end
 
-local function past_a_limit(basket, usage)
-  if gate.limit > 0 and usage.held + basket.quantity > gate.limit then
+local function limit_refusal(basket, usage)
+  if gate.limit > 0 and usage.total_units + basket.quantity > gate.limit then
     return 'sale_limit'
   end
   if basket.has_item_limit then
@@ -149,12 +149,12 @@ local function past_a_limit(basket, usage)
       end
     end
   end
-  if usage.spent >= max_spent then
+  if usage.ended_orders >= max_ended_orders then
     return 'spent'
   end
 end
 
-local function shortage(basket)
+local function stock_refusal(basket)
   local needs = basket.needs
   for i = 1, #needs do
     if available(needs[i].stock) < needs[i].units then
@@ -167,12 +167,12 @@ end
 -- What this batch has written stands over what Redis has.
 local new_orders, new_usage = {}, {}
 local order_writes, buyer_writes, pending_writes = {}, {}, {}
-local NEWCOMER = parse_buyer(false)
+local EMPTY_USAGE = parse_usage(false)
 
 local last_joined = gate.joined
 
 -- Nobody jumps the line: a newcomer joins it for whatever someone waits for, even if units are free just now.
-local function must_join(basket)
+local function must_join_waitlist(basket)
   if gate.now < gate.draw_at then
     return true
   end
@@ -193,27 +193,27 @@ local function lot_of(buyer)
 end
 
 -- The usage is false for a buyer's first order. The status is queued or joining.
-local function reserve(key, buyer, wish, usage, status)
+local function reserve(key, buyer, request, usage, status)
   if room <= 0 then
     return 'busy'
   end
-  local basket = wish.basket
-  local head_and_stamp, reserved = basket.head_and_stamp, basket.reserved
+  local basket = request.basket
+  local hold_and_stamp, reserved = basket.hold_and_stamp, basket.reserved
   local joined = 0 -- in microseconds from just before now
   if status == 'joining' then
     last_joined = math.max(last_joined + 1, gate.now * 1000) -- the time keeps their order even if Redis loses this
     joined = last_joined - gate.now * 1000 + 1
-    move_waiting(basket, 1)
+    add_waiting(basket, 1)
   else
-    move_units(basket, 'queued', 1)
+    add_units(basket, 'queued', 1)
   end
   if joined > 0 or gate.draw_at > 0 then
     local stamp = basket.stamp .. '\t0\t' .. digits(joined) .. '\t' .. lot_of(buyer)
-    head_and_stamp = '\t' .. basket.text .. '\n' .. stamp .. '\n'
+    hold_and_stamp = '\t' .. basket.text .. '\n' .. stamp .. '\n'
     reserved = 'reserved\t' .. stamp
   end
   local previous = usage and usage.latest or ''
-  new_orders[key] = previous .. '\t' .. status .. '\t' .. buyer .. head_and_stamp .. wish.tail
+  new_orders[key] = previous .. '\t' .. status .. '\t' .. buyer .. hold_and_stamp .. request.tail
   new_usage[buyer] = add_order(usage, key, status, basket)
   add_pair(order_writes, key, new_orders[key])
   add_pair(buyer_writes, buyer, new_usage[buyer])
@@ -223,28 +223,28 @@ local function reserve(key, buyer, wish, usage, status)
 end
 
 local function decide(i)
-  local key, buyer, wish = keys[i], buyers[i], wishes[i]
+  local key, buyer, request = keys[i], buyers[i], requests[i]
   local known = new_orders[key] or stored_orders[i]
   if known then
     return 'replay\t' .. known
   end
   local text = new_usage[buyer] or stored_usage[i]
-  local usage = text and parse_buyer(text, buyer)
-  local counted = usage or NEWCOMER
+  local usage = text and parse_usage(text, buyer)
+  local counted = usage or EMPTY_USAGE
   if escrowed and escrowed.buyers[buyer] then
-    counted = parse_buyer(text, buyer)
+    counted = parse_usage(text, buyer)
     add_usage(counted, escrowed.buyers[buyer])
   end
-  local refusal = refusal_at_the_door(wish, blocked[i] == 1) or past_a_limit(wish.basket, counted)
+  local refusal = admission_refusal(request, blocked[i] == 1) or limit_refusal(request.basket, counted)
   if refusal then
     return refusal
-  elseif gate.waiting_list and must_join(wish.basket) then
+  elseif gate.waiting_list and must_join_waitlist(request.basket) then
     -- An order that fits is about to be served, so a full waiting list has a tenth more room for it.
     local is_refused = gate.waiting >= max_waiting and
-      (gate.now < gate.draw_at or shortage(wish.basket) or gate.waiting >= 1.1 * max_waiting)
-    return is_refused and 'line_full' or reserve(key, buyer, wish, usage, 'joining')
+      (gate.now < gate.draw_at or stock_refusal(request.basket) or gate.waiting >= 1.1 * max_waiting)
+    return is_refused and 'line_full' or reserve(key, buyer, request, usage, 'joining')
   end
-  return shortage(wish.basket) or reserve(key, buyer, wish, usage, 'queued')
+  return stock_refusal(request.basket) or reserve(key, buyer, request, usage, 'queued')
 end
 
 local results = {gate.phase}
@@ -252,9 +252,9 @@ for i = 1, #keys do
   results[1 + i] = decide(i)
 end
 
-call_with('HSET', ORDERS, order_writes)
-call_with('HSET', BUYERS, buyer_writes)
-call_with('ZADD', PENDING, pending_writes)
+call_in_chunks('HSET', ORDERS, order_writes)
+call_in_chunks('HSET', BUYERS, buyer_writes)
+call_in_chunks('ZADD', PENDING, pending_writes)
 write_stocks()
 if gate.waiting_list and #order_writes > 0 then
   call('HSET', META, 'joined', digits(last_joined))

@@ -18,12 +18,12 @@
 --
 -- Lua rounds numbers past 14 digits, so money stays text throughout.
 
-local META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, LINE, BLOCKED = unpack(KEYS)
+local META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, WAITLIST, BLOCKED = unpack(KEYS)
 local call, match, tonumber = redis.call, string.match, tonumber
 
-local HOLDS = {queued = true, unpaid = true, confirmed = true}
-local WAITS = {joining = true, waiting = true}
-local UNRECORDED = {queued = true, joining = true}
+local HOLDS_UNITS = {queued = true, unpaid = true, confirmed = true}
+local IS_WAITING = {joining = true, waiting = true}
+local IS_UNRECORDED = {queued = true, joining = true}
 
 local function digits(number)
   return string.format('%d', number)
@@ -35,7 +35,7 @@ end
 
 -- A Redis that is out of memory refuses a script's first write if that write may need memory, but refuses no later
 -- write. Work that must go on in a full Redis therefore begins with this write, which changes nothing.
-local function go_on_if_redis_is_full()
+local function allow_writes_when_out_of_memory()
   call('HDEL', META, 'no such field')
 end
 
@@ -53,7 +53,7 @@ local function read_settings(gate, text)
   gate.limit, gate.max_lines = tonumber(limit), tonumber(max_lines)
   gate.paused, gate.buyer_metadata, gate.waiting_list = paused == ON, buyer_metadata == ON, waiting_list == ON
   gate.currency, gate.early_scope = currency, early_scope
-  gate.concealed = hidden == ON and (gate.now < gate.starts_at or gate.ends_at <= gate.starts_at)
+  gate.hidden_from_public = hidden == ON and (gate.now < gate.starts_at or gate.ends_at <= gate.starts_at)
   return true
 end
 
@@ -75,8 +75,8 @@ end
 
 -- Marks the gate as dirty, so that a worker rebuilds it. The gate keeps its position, which may be the evidence of a
 -- restore. Setting the format also stops the processes of earlier releases.
-local function condemn()
-  go_on_if_redis_is_full()
+local function mark_dirty()
+  allow_writes_when_out_of_memory()
   call('HSET', META, 'format', FORMAT, 'dirty', 1)
 end
 
@@ -85,7 +85,7 @@ local function read_gate()
     'lot_key', 'placed', 'waiting', 'joined', 'escrows')
   if not fields or fields.err then -- the key has another type
     call('UNLINK', META)
-    condemn()
+    mark_dirty()
     fields = {FORMAT, false, '1'}
   end
   local format, state, dirty, seq, token, ready_at, settings, lot_key, placed, waiting, joined, escrows =
@@ -107,7 +107,7 @@ local function read_gate()
   if gate.format <= FORMAT then
     gate.phase = phase_of(gate, state, tonumber(ready_at or ''))
     if not gate.phase and not (dirty and gate.format == FORMAT) then
-      condemn()
+      mark_dirty()
     end
     if dirty or not gate.phase then
       gate.phase = 'dirty'
@@ -126,12 +126,12 @@ local function is_at(seq, token)
 end
 
 -- Returns where the gate stands, as pairs of name and value.
-local function standing()
+local function gate_status()
   return {'phase', gate.phase, 'seq', gate.seq, 'token', gate.token}
 end
 
 local function clear_gate()
-  call('UNLINK', META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, LINE, BLOCKED)
+  call('UNLINK', META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, WAITLIST, BLOCKED)
 end
 
 local function add_pair(list, first, second)
@@ -143,7 +143,7 @@ end
 local MAX_UNPACK = 4000
 
 -- Runs a command with a list of arguments, in slices that unpack can take.
-local function call_with(command, key, list)
+local function call_in_chunks(command, key, list)
   for first = 1, #list, MAX_UNPACK do
     call(command, key, unpack(list, first, math.min(first + MAX_UNPACK - 1, #list)))
   end
@@ -157,7 +157,7 @@ local function check_record(matched, kind, name)
 end
 
 -- Returns the fields of an order's head. Its hold is left as one text, since a crowd has few different ones.
-local function parse_head(record)
+local function parse_header(record)
   return match(record, '^([^\t]*)\t([^\t]*)\t([^\t]*)\t([^\n]*)')
 end
 

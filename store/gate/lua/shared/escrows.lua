@@ -18,8 +18,8 @@ local function parse_demand(text)
   local kind, buyer, buyer_units, stocks = match(text, '^(%a+)\t([^\t]*)\t(%d+)(.*)')
   check_record(stocks, 'escrow', 'demand')
   local demand = {kind = kind, buyer = buyer, buyer_units = tonumber(buyer_units), stocks = {}}
-  for of, name, units in string.gmatch(stocks, '\t(%a+)\t([^\t]+)\t(%d+)') do
-    demand.stocks[#demand.stocks + 1] = {of_item = of == 'item', name = name, units = tonumber(units)}
+  for stock_type, name, units in string.gmatch(stocks, '\t(%a+)\t([^\t]+)\t(%d+)') do
+    demand.stocks[#demand.stocks + 1] = {is_item = stock_type == 'item', name = name, units = tonumber(units)}
   end
   return demand
 end
@@ -30,14 +30,14 @@ local function sum_escrows(escrows)
   local sum = {items = {}, pools = {}, buyers = {}}
   for _, escrow in ipairs(escrows) do
     local demand = parse_demand(escrow.demand)
-    local usage = sum.buyers[demand.buyer] or {held = 0, units = {}}
+    local usage = sum.buyers[demand.buyer] or {total_units = 0, units = {}}
     sum.buyers[demand.buyer] = usage
-    usage.held = usage.held + demand.buyer_units
+    usage.total_units = usage.total_units + demand.buyer_units
     sum.stops_orders = sum.stops_orders or demand.kind == 'stop'
     for _, stock in ipairs(demand.stocks) do
-      local units = stock.of_item and sum.items or sum.pools
+      local units = stock.is_item and sum.items or sum.pools
       units[stock.name] = (units[stock.name] or 0) + stock.units
-      if stock.of_item then
+      if stock.is_item then
         usage.units[stock.name] = (usage.units[stock.name] or 0) + stock.units
       end
     end
@@ -46,14 +46,14 @@ local function sum_escrows(escrows)
 end
 
 -- Removes the escrows for which ends returns true.
-local function end_escrows(ends)
+local function end_escrows(should_end)
   local kept = {}
   for _, escrow in ipairs(read_escrows()) do
-    if not ends(escrow) then
+    if not should_end(escrow) then
       kept[#kept + 1] = escrow.text
     end
   end
-  go_on_if_redis_is_full()
+  allow_writes_when_out_of_memory()
   if #kept == 0 then
     call('HDEL', META, 'escrows')
   else

@@ -25,7 +25,7 @@ local function set_pool_terms(pool, terms, name)
   pool.stock = tonumber(terms)
 end
 
-local function pool_named(name)
+local function read_pool(name)
   if not pools[name] then
     local pool = parse_stock(call('HGET', POOLS, name), 'pool', name)
     set_pool_terms(pool, pool.terms, name)
@@ -44,7 +44,7 @@ local function set_item_terms(item, terms, sku)
   item.price = price
   item.pools = {}
   for name in string.gmatch(names, '[^\t]+') do
-    item.pools[#item.pools + 1] = pool_named(name)
+    item.pools[#item.pools + 1] = read_pool(name)
   end
 end
 
@@ -102,7 +102,7 @@ local function availability(item)
   return unsold > 0 and 'held' or 'sold_out'
 end
 
-local function move_in_pools(item, status, units)
+local function add_to_pools(item, status, units)
   for i = 1, #item.pools do
     local pool = item.pools[i]
     pool[status] = pool[status] + units
@@ -111,25 +111,25 @@ local function move_in_pools(item, status, units)
 end
 
 -- Adds the units of so many orders with that hold to its items and their pools.
-local function move_units(hold, status, orders)
+local function add_units(hold, status, orders)
   for i = 1, #hold.lines do
     local line = hold.lines[i]
     local item = items[line.sku] or check_record(false, 'item', line.sku)
     item[status] = item[status] + orders * line.quantity
     item.changed = true
     if item.pools[1] then
-      move_in_pools(item, status, orders * line.quantity)
+      add_to_pools(item, status, orders * line.quantity)
     end
   end
 end
 
 -- Adds so many orders that wait for that hold to its items, their pools, and the sale.
-local function move_waiting(hold, orders)
+local function add_waiting(hold, orders)
   for _, line in ipairs(hold.lines) do
     local item = items[line.sku] or check_record(false, 'item', line.sku)
     item.waiting = item.waiting + orders
     item.changed = true
-    move_in_pools(item, 'waiting', orders)
+    add_to_pools(item, 'waiting', orders)
   end
   gate.waiting = gate.waiting + orders
   gate.waiting_changed = true
@@ -146,7 +146,7 @@ local function write_changed(key, stocks)
       add_pair(writes, name, format_stock(stock))
     end
   end
-  call_with('HSET', key, writes)
+  call_in_chunks('HSET', key, writes)
 end
 
 local function write_stocks()

@@ -1,25 +1,25 @@
 -- The records in BUYERS.
 
 -- The statuses in which an order counts against its buyer's limits.
-local COUNTS = {queued = true, unpaid = true, confirmed = true, joining = true, waiting = true}
+local COUNTS_AGAINST_LIMITS = {queued = true, unpaid = true, confirmed = true, joining = true, waiting = true}
 
 -- Returns a buyer's usage; with no text, that of a newcomer.
-local function parse_buyer(text, name)
+local function parse_usage(text, name)
   if not text then
-    return {held = 0, spent = 0, latest = '', units = {}}
+    return {total_units = 0, ended_orders = 0, latest = '', units = {}}
   end
-  local held, spent, latest, rest = match(text, '^(%d+)\t(%d+)\t([^\t]*)(.*)')
+  local total_units, ended_orders, latest, rest = match(text, '^(%d+)\t(%d+)\t([^\t]*)(.*)')
   check_record(rest, 'buyer', name)
-  local buyer = {held = tonumber(held), spent = tonumber(spent), latest = latest, units = {}}
+  local usage = {total_units = tonumber(total_units), ended_orders = tonumber(ended_orders), latest = latest, units = {}}
   for sku, units in string.gmatch(rest, '\t([^\t]+)\t([^\t]+)') do
-    buyer.units[sku] = tonumber(units)
+    usage.units[sku] = tonumber(units)
   end
-  return buyer
+  return usage
 end
 
-local function format_buyer(buyer)
-  local parts = {buyer.held, buyer.spent, buyer.latest}
-  for sku, units in pairs(buyer.units) do
+local function format_usage(usage)
+  local parts = {usage.total_units, usage.ended_orders, usage.latest}
+  for sku, units in pairs(usage.units) do
     if units ~= 0 then
       add_pair(parts, sku, units)
     end
@@ -28,35 +28,35 @@ local function format_buyer(buyer)
 end
 
 -- Adds the units of another usage, if there is one.
-local function add_usage(buyer, other)
+local function add_usage(usage, other)
   if other then
-    buyer.held = buyer.held + other.held
+    usage.total_units = usage.total_units + other.total_units
     for sku, units in pairs(other.units) do
-      buyer.units[sku] = (buyer.units[sku] or 0) + units
+      usage.units[sku] = (usage.units[sku] or 0) + units
     end
   end
 end
 
 -- Adds an order to its buyer's usage, or takes it away if sign is -1.
-local function count_for_buyer(buyer, status, hold, sign)
-  if COUNTS[status] then
-    buyer.held = buyer.held + sign * hold.quantity
+local function count_for_buyer(usage, status, hold, sign)
+  if COUNTS_AGAINST_LIMITS[status] then
+    usage.total_units = usage.total_units + sign * hold.quantity
     for _, line in ipairs(hold.lines) do
-      buyer.units[line.sku] = (buyer.units[line.sku] or 0) + sign * line.quantity
+      usage.units[line.sku] = (usage.units[line.sku] or 0) + sign * line.quantity
     end
   else
-    buyer.spent = buyer.spent + sign
+    usage.ended_orders = usage.ended_orders + sign
   end
 end
 
 -- Returns a buyer's record with one more order. The buyer is false if this is the first, as it is for most
 -- of a crowd, and then no table is needed.
-local function add_order(buyer, key, status, hold)
-  if not buyer and COUNTS[status] then
+local function add_order(usage, key, status, hold)
+  if not usage and COUNTS_AGAINST_LIMITS[status] then
     return hold.digits .. '\t0\t' .. key .. '\t' .. hold.text
   end
-  buyer = buyer or parse_buyer(false)
-  buyer.latest = key
-  count_for_buyer(buyer, status, hold, 1)
-  return format_buyer(buyer)
+  usage = usage or parse_usage(false)
+  usage.latest = key
+  count_for_buyer(usage, status, hold, 1)
+  return format_usage(usage)
 end

@@ -4,10 +4,10 @@
 -- ARGV     the buyer, and how many orders at most
 -- Returns  the phase, '1' if the sale is concealed, then pairs of key and order
 
-local buyer, most = ARGV[1], tonumber(ARGV[2])
-local result = {gate.phase, flag(gate.concealed)}
-local key = parse_buyer(call('HGET', BUYERS, buyer), buyer).latest
-for _ = 1, most do
+local buyer, limit = ARGV[1], tonumber(ARGV[2])
+local result = {gate.phase, flag(gate.hidden_from_public)}
+local key = parse_usage(call('HGET', BUYERS, buyer), buyer).latest
+for _ = 1, limit do
   local record = key ~= '' and call('HGET', ORDERS, key)
   if not record then
     break

@@ -2,5 +2,5 @@
 --
 -- Returns  1
 
-condemn()
+mark_dirty()
 return 1

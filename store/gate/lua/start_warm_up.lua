@@ -7,6 +7,6 @@ local seq, token, milliseconds = unpack(ARGV)
 if gate.phase ~= 'building' or not is_at(seq, token) then
   return 0
 end
-go_on_if_redis_is_full()
+allow_writes_when_out_of_memory()
 call('HSET', META, 'state', 'settling', 'ready_at', digits(gate.now + milliseconds))
 return 1

@@ -17,14 +17,14 @@ import (
 
 // WithBuildLock runs work unless another process is building the gate.
 func (g *Gate) WithBuildLock(ctx context.Context, slug string, lease time.Duration, work func() error) error {
-	return g.alone(ctx, slug, g.key(slug, "builder"), lease, work)
+	return g.withLock(ctx, slug, g.key(slug, "builder"), lease, work)
 }
 
 // WithDrawLock runs work, however long it takes, unless another process is making the sale's draw.
 func (g *Gate) WithDrawLock(ctx context.Context, slug string, work func() error) error {
 	const lease = 3 * time.Second
 	key := g.key(slug, "drawer")
-	return g.alone(ctx, slug, key, lease, func() error {
+	return g.withLock(ctx, slug, key, lease, func() error {
 		working, stop := context.WithCancel(ctx)
 		var renewing sync.WaitGroup
 		defer renewing.Wait()
@@ -36,7 +36,7 @@ func (g *Gate) WithDrawLock(ctx context.Context, slug string, work func() error)
 	})
 }
 
-func (g *Gate) alone(ctx context.Context, slug, key string, lease time.Duration, work func() error) error {
+func (g *Gate) withLock(ctx context.Context, slug, key string, lease time.Duration, work func() error) error {
 	owner := rand.Text()
 	locked, err := g.redis.SetNX(ctx, key, owner, lease).Result()
 	if redis.IsOOMError(err) {

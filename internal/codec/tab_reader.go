@@ -6,15 +6,15 @@ import (
 	"time"
 )
 
-// tabbed reads a line with tabs between its fields, and remembers whether anything was wrong with it.
+// tabReader reads a line with tabs between its fields, and remembers whether anything was wrong with it.
 // Nothing in such a line is escaped, because no caller's text has a control character.
-type tabbed struct {
+type tabReader struct {
 	rest      string
 	done      bool
 	malformed bool
 }
 
-func (t *tabbed) text() string {
+func (t *tabReader) text() string {
 	if t.done {
 		t.malformed = true
 	}
@@ -24,7 +24,7 @@ func (t *tabbed) text() string {
 	return field
 }
 
-func (t *tabbed) number() int64 {
+func (t *tabReader) number() int64 {
 	n, err := strconv.ParseInt(t.text(), 10, 64)
 	if err != nil {
 		t.malformed = true
@@ -32,10 +32,10 @@ func (t *tabbed) number() int64 {
 	return n
 }
 
-func (t *tabbed) flag() bool { return t.number() != 0 }
+func (t *tabReader) flag() bool { return t.number() != 0 }
 
 // instant reads milliseconds, of which 0 is no time.
-func (t *tabbed) instant() time.Time {
+func (t *tabReader) instant() time.Time {
 	ms := t.number()
 	if ms < 0 || ms >= year10000 {
 		t.malformed = true
@@ -46,7 +46,7 @@ func (t *tabbed) instant() time.Time {
 	return time.UnixMilli(ms).UTC()
 }
 
-func (t *tabbed) end() error {
+func (t *tabReader) end() error {
 	if t.malformed || !t.done {
 		return ErrMalformed
 	}

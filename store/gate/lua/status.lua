@@ -1,3 +1,3 @@
 -- Returns  where the gate stands
 
-return standing()
+return gate_status()

@@ -10,7 +10,7 @@ func changeFields(m *message, c *sale.Change) {
 	text(m, 1, &c.Kind)
 	text(m, 2, &c.By)
 	text(m, 3, &c.Note)
-	part(m, 4, c.Order.ID != "", &c.Order, wholeOrder)
+	nested(m, 4, c.Order.ID != "", &c.Order, completeOrderFields)
 	text(m, 5, &c.Reference)
 	number(m, 6, &c.Previous)
 	optional(m, 7, &c.Settings, settingsFields)
@@ -22,11 +22,11 @@ func changeFields(m *message, c *sale.Change) {
 	optional(m, 13, &c.Draw, drawFields)
 	text(m, 14, &c.Escrow)
 	number(m, 15, &c.GateAhead)
-	m.require(hasItsSubject(c))
+	m.require(hasRequiredData(c))
 }
 
-// hasItsSubject reports whether a change carries what its kind is about.
-func hasItsSubject(c *sale.Change) bool {
+// hasRequiredData reports whether a change carries what its kind is about.
+func hasRequiredData(c *sale.Change) bool {
 	switch c.Kind {
 	case sale.SaleCreated, sale.SaleChanged:
 		return c.Settings != nil
@@ -62,15 +62,15 @@ func ReadChanges(slug string, record []byte) ([]sale.Change, error) {
 	if isVersion1(record) {
 		return version1Changes(slug, string(record))
 	}
-	changes := make([]sale.Change, 0, likelyOrders(record))
+	changes := make([]sale.Change, 0, estimateOrderCount(record))
 	if err := readRecord(record, &changes, entryFields); err != nil {
 		return nil, err
 	}
 	return changes, nil
 }
 
-// likelyOrders returns a capacity that saves a record's list of orders from growing.
-func likelyOrders(record []byte) int {
+// estimateOrderCount returns a capacity that saves a record's list of orders from growing.
+func estimateOrderCount(record []byte) int {
 	const smallOrder = 80 // bytes
 	return min(len(record)/smallOrder, 1000)
 }

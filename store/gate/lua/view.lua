@@ -5,7 +5,7 @@
 -- Returns  four lists of pairs: where the gate stands, its condition by name, sku and item, and name and pool
 
 local _, oldest = unpack(call('ZRANGE', PENDING, 0, 0, 'WITHSCORES'))
-local condition = {
+local summary = {
   'now', digits(gate.now),
   'settings', gate.starts_at and gate.settings or '',
   'orders', digits(call('HLEN', ORDERS)),
@@ -13,7 +13,7 @@ local condition = {
   'waited', digits(gate.now - tonumber(oldest or gate.now)),
 }
 if ARGV[1] ~= '1' then
-  return {standing(), condition, {}, {}}
+  return {gate_status(), summary, {}, {}}
 end
 
 local function add_escrowed(stocks, units)
@@ -31,4 +31,4 @@ if gate.escrows then
   add_escrowed(items, escrowed.items)
   add_escrowed(pools, escrowed.pools)
 end
-return {standing(), condition, items, pools}
+return {gate_status(), summary, items, pools}

@@ -34,7 +34,7 @@ func (g *Gate) Refusals(ctx context.Context, slug string) (map[sale.Code]int64, 
 	for code, digits := range stored {
 		n, err := strconv.ParseInt(digits, 10, 64)
 		if err != nil {
-			return nil, damage("the refusals of "+slug, err)
+			return nil, damagedRecordError("the refusals of "+slug, err)
 		}
 		counts[sale.Code(code)] = n
 	}

@@ -40,10 +40,10 @@ func (g *Gate) Check(ctx context.Context, slugs []string) []Health {
 		format, state, dirty, seq, token, escrows := fields[0], fields[1], fields[2], fields[3], fields[4], fields[5]
 		firstExpiry, _, _ := strings.Cut(escrows, "\t")
 		health[i] = Health{
-			Ready:            number(format) == codec.Version && Phase(state) == Ready && dirty == "",
-			Seq:              number(seq),
+			Ready:            parseNumber(format) == codec.Version && Phase(state) == Ready && dirty == "",
+			Seq:              parseNumber(seq),
 			Token:            token,
-			HasExpiredEscrow: escrows != "" && number(firstExpiry) <= now,
+			HasExpiredEscrow: escrows != "" && parseNumber(firstExpiry) <= now,
 		}
 	}
 	return health

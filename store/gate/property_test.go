@@ -49,15 +49,15 @@ func drawPools(t *rapid.T) sale.PoolNames {
 	return pick[sale.PoolNames](t, "pools", "", "hall", "hall\trow", "row")
 }
 
-func drawWishes(t *rapid.T) (wishes sale.RequestedLines) {
+func drawLines(t *rapid.T) (lines sale.RequestedLines) {
 	for _, sku := range pick(t, "skus", "s", "s", "m", "sm", "ms", "l", "sml") {
-		wishes = append(wishes, sale.RequestedLine{
+		lines = append(lines, sale.RequestedLine{
 			SKU:           string(sku),
 			Quantity:      pick[int64](t, "quantity", 1, 1, 2, 3),
 			ExpectedPrice: pick(t, "expected price", nil, nil, nil, nil, nil, nil, new(int64(100))),
 		})
 	}
-	return wishes
+	return lines
 }
 
 func drawMetadata(t *rapid.T) sale.Metadata {
@@ -69,7 +69,7 @@ func drawRequest(t *rapid.T, slug string) sale.Request {
 	return sale.Request{
 		ID:          sale.NewOrderID(slug, buyer, pick(t, "key", "1", "2", "3", "4", "5", "6")),
 		Buyer:       buyer,
-		Lines:       drawWishes(t),
+		Lines:       drawLines(t),
 		SentAsLines: true,
 		Metadata:    drawMetadata(t),
 		Backend:     rapid.Bool().Draw(t, "backend"),
@@ -95,7 +95,7 @@ func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 		sale.Record{Order: o},
 		sale.Pay{ID: o.ID, Reference: reference},
 		sale.Refund{ID: o.ID, Reference: reference},
-		sale.ChangeLines{ID: o.ID, Lines: drawWishes(t), Version: max(o.Version, 2)},
+		sale.ChangeLines{ID: o.ID, Lines: drawLines(t), Version: max(o.Version, 2)},
 		sale.SetMetadata{ID: o.ID, Metadata: drawMetadata(t)},
 		sale.Expire{ID: o.ID},
 		sale.Extend{ID: o.ID, PayBy: m.now.Add(time.Hour)},
@@ -103,8 +103,8 @@ func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 	))
 }
 
-// drawControl mostly leaves the sale open. Its times are hours from Redis's own, so that no run crosses one.
-func drawControl(t *rapid.T) sale.Command {
+// drawOperatorCommand mostly leaves the sale open. Its times are hours from Redis's own, so that no run crosses one.
+func drawOperatorCommand(t *rapid.T) sale.Command {
 	inHours := func(hours time.Duration) *time.Time { return new(sale.Instant(time.Now().Add(hours * time.Hour))) }
 	seldom := func(label string) *bool { return new(pick(t, label, false, false, false, true)) }
 	sku := drawSKU(t)
@@ -129,8 +129,8 @@ func drawControl(t *rapid.T) sale.Command {
 	)
 }
 
-// drawLine gives a sale no line, a waiting list, or a draw that is past or to come.
-func drawLine(t *rapid.T, s *sale.Settings) {
+// drawWaitlist gives a sale no line, a waiting list, or a draw that is past or to come.
+func drawWaitlist(t *rapid.T, s *sale.Settings) {
 	kind := pick(t, "line", "none", "none", "waiting list", "draw")
 	s.WaitingList = kind != "none"
 	if kind == "draw" {
@@ -164,7 +164,7 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 			},
 			Items: []sale.Item{drawItem(t, "s"), drawItem(t, "m")},
 		}
-		drawLine(t, &create.Settings)
+		drawWaitlist(t, &create.Settings)
 		m := newModel(t, g, create)
 		for range 25 {
 			switch pick(t, "step", "reserve", "reserve", "orders", "orders", "control", "cut", "serve") {
@@ -179,9 +179,9 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 				seen[m.decideWithEscrow(drawOrderCommands(t, m)...)]++
 				seen[m.decideWithEscrow(drawOrderCommands(t, m)...)]++
 			case "control":
-				seen[m.decideWithEscrow(drawControl(t))]++
+				seen[m.decideWithEscrow(drawOperatorCommand(t))]++
 			case "cut": // of all that the ledger takes for free, which queued orders may need
-				change := sale.StockChange{SKU: "s", Delta: -max(1, m.book.Items["s"].Available())}
+				change := sale.StockChange{SKU: "s", Delta: -max(1, m.set.Items["s"].Available())}
 				if len(m.queued) > 0 {
 					seen[m.decideWithEscrow(sale.AdjustStock{Key: rand.Text(), StockChange: change})]++
 				}
