@@ -10,8 +10,9 @@ import (
 	"doorbuster/sale"
 )
 
-// Apply applies consecutive entries, leaving out those that the gate has, and returns where it then stands.
-// It stops at an entry that does not follow the gate's position. Entry 1 makes an absent gate, in phase Building.
+// Apply applies consecutive journal entries to a gate, and returns the gate's new status. It skips entries that the
+// gate has already applied, and stops at an entry that does not directly follow the gate's position. If the gate does
+// not exist, entry 1 creates it in the phase Building.
 func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (status Status, err error) {
 	for len(entries) > 0 {
 		first := entries[0]
@@ -25,11 +26,14 @@ func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (s
 	return status, nil
 }
 
-// entriesInNextCall returns how many of the first entries are together no larger than a full one. A removal
-// comes first in its call, since the script takes all pools before all items, and those before all orders.
+// entriesInNextCall returns how many entries, counted from the first, can be sent in one call of apply.lua. Together
+// they must not exceed the size limits of a single entry.
 //
-// The script checks only what the first entry follows, so a call also ends at a gap. A batch that was halved has one if
-// another process has committed between the halves.
+// An entry that removes an item or a pool starts a new call. The script applies all pools, then all items, then all
+// orders, so it would otherwise apply the removal too early.
+//
+// A gap in the entry numbers also starts a new call, because the script checks only the first entry's position. A gap
+// occurs when a batch of commands was split in half and another process committed between the halves.
 func entriesInNextCall(entries []sale.Entry) int {
 	n := batch.Fit(entries, sale.MaxEntryOrders, func(e *sale.Entry) int { return len(e.Changes) })
 	n = batch.Fit(entries[:n], sale.MaxEntryBytes, func(e *sale.Entry) int { return sale.SizeOf(e.Changes) })
@@ -43,7 +47,8 @@ func entriesInNextCall(entries []sale.Entry) int {
 
 func (g *Gate) applyGroup(ctx context.Context, slug string, group []sale.Entry) (Status, error) {
 	if group[0].Seq == 1 {
-		// A worker registers any live sale that this misses, as when the registry's node is away.
+		// Registering can fail, for example if the Redis node with the registry is unreachable. The error is ignored,
+		// because a worker later registers every live sale that is missing.
 		registerCtx, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 		defer cancel()
 		_ = g.Register(registerCtx, slug)
@@ -51,17 +56,17 @@ func (g *Gate) applyGroup(ctx context.Context, slug string, group []sale.Entry) 
 	return readStatus(g.run(ctx, "apply.lua", slug, applyArguments(group)).Result())
 }
 
-// Update is new entries of one sale's journal, and what has come of applying them.
+// Update contains new journal entries of one sale. [Gate.ApplyAll] stores the result of applying them in At and Err.
 type Update struct {
 	Sale    string
 	Entries []sale.Entry
 
-	At  Status // after the entries
+	At  Status // the gate's status after the call
 	Err error
 }
 
-// ApplyAll applies the entries of several sales in one round trip. A gate that is not just before its entries
-// stays where it is.
+// ApplyAll applies the journal entries of several sales in one round trip. A gate is left unchanged if the entries do
+// not directly follow its position.
 func (g *Gate) ApplyAll(ctx context.Context, updates []Update) {
 	var calls []call
 	var owners []*Update
@@ -97,7 +102,7 @@ func applyArguments(group []sale.Entry) arguments {
 	return args
 }
 
-// changeLists is changes as apply.lua takes them.
+// changeLists contains journal changes, sorted into the argument lists that apply.lua expects.
 type changeLists struct {
 	settings, pools, items, blocked, orders, escrows arguments
 	keepsMetadata                                    bool

@@ -12,22 +12,23 @@ import (
 	"doorbuster/sale"
 )
 
-// ErrNotOnDisk says that Redis has not written the reservations to its append-only file.
-var ErrNotOnDisk = errors.New("the append-only file of Redis does not have the reservations; " +
-	"it needs appendonly yes, and appendfsync always or everysec")
+// ErrNotOnDisk means that Redis has not confirmed that the reservations are in its append-only file.
+var ErrNotOnDisk = errors.New("the reservations are not in Redis's append-only file; " +
+	"in Redis, set appendonly to yes, and appendfsync to always or everysec")
 
-// AwaitOnDisk returns nil once the append-only file has these reservations, which must be of one lane.
+// AwaitOnDisk waits until Redis has written the reservations to its append-only file. All the orders must belong to
+// sales with the same [Gate.BatchKey].
 //
-// WAITAOF waits only for the writes of its own connection. So the same pipeline first writes a marker, which follows
-// the reservations in the file. It also checks that this server still has the reservations, since Redis may have
-// been restarted after they were made.
+// WAITAOF waits only for the writes of its own connection. So the pipeline first writes a marker key, which comes after
+// the reservations in the file. The pipeline also checks that the server still has the reservations, because Redis may
+// have restarted since they were made.
 func (g *Gate) AwaitOnDisk(ctx context.Context, orders []sale.Order) error {
 	marker := g.saleKey(orders[0].ID.Sale(), "sync")
 	node := g.redis
 	if cluster, ok := g.redis.(*redis.ClusterClient); ok {
 		master, err := cluster.MasterForKey(ctx, marker)
 		if err != nil {
-			return fmt.Errorf("finding the node of a sale: %w", err)
+			return fmt.Errorf("finding the sale's node in the Redis cluster: %w", err)
 		}
 		node = master
 	}
@@ -38,7 +39,7 @@ func (g *Gate) AwaitOnDisk(ctx context.Context, orders []sale.Order) error {
 	}
 	marked := pipe.Set(ctx, marker, "", time.Minute)
 	synced := pipe.Do(ctx, "WAITAOF", 1, 0, timing.Fsync.Milliseconds())
-	_, _ = pipe.Exec(ctx) // each reply has its own error
+	_, _ = pipe.Exec(ctx) // each command's error is checked below
 	if err := marked.Err(); err != nil {
 		return fmt.Errorf("writing a marker to Redis: %w", err)
 	}
@@ -58,7 +59,8 @@ func (g *Gate) AwaitOnDisk(ctx context.Context, orders []sale.Order) error {
 	return nil
 }
 
-// checkAppendOnlyEnabled is the most that can be checked on a server from before Redis 7.2, which has no WAITAOF.
+// checkAppendOnlyEnabled returns an error unless the server has an append-only file. It is the fallback for servers
+// older than Redis 7.2, which have no WAITAOF and so cannot confirm a write.
 func checkAppendOnlyEnabled(ctx context.Context, node redis.UniversalClient) error {
 	info := redis.NewInfoCmd(ctx, "info", "persistence")
 	if err := node.Process(ctx, info); err != nil || info.Item("Persistence", "aof_enabled") != "1" {

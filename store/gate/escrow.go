@@ -13,25 +13,27 @@ import (
 	"doorbuster/sale"
 )
 
-// maxEscrows bounds the escrows of one gate, since every reservation reads them all.
+// maxEscrows is the maximum number of escrows in one gate. The limit exists because every run of reserve.lua reads all
+// escrows.
 const maxEscrows = 500
 
-// The reasons for which a gate has neither taken nor refused an escrow.
+// [Gate.Escrow] returns these errors when the gate can neither take nor refuse the escrow at the moment.
 var (
 	ErrNotReady  = errors.New("the gate is not ready")
-	ErrBehind    = errors.New("the gate lacks entries of the journal")
-	ErrContended = errors.New("other escrows are in the way")
+	ErrBehind    = errors.New("the gate has not applied the latest journal entries")
+	ErrContended = errors.New("other escrows are blocking this escrow")
 )
 
-// EscrowReply is the gate's answer to a demand.
+// EscrowReply is the gate's answer to a request for an escrow.
 type EscrowReply struct {
 	Refusal *sale.Error // nil if the gate has taken the escrow
-	// RecordFirst says that reservations from before the escrow may need the same units. The ledger must know them
-	// before it decides the command.
+	// RecordFirst is true if reservations that are older than the escrow may need the same units. The caller must
+	// record those reservations before the ledger decides the command.
 	RecordFirst bool
 }
 
-// Escrow puts the demanded units into escrow under that id, at a gate that has the journal up to entry seq.
+// Escrow puts the demanded units into an escrow with the given ID. It returns [ErrBehind] if the gate has not applied
+// the journal up to entry seq.
 func (g *Gate) Escrow(ctx context.Context, slug, id string, demand sale.Demand, seq int64) (EscrowReply, error) {
 	args := arguments{seq, id, sale.EscrowLifetime.Milliseconds(), maxEscrows, demandText(demand)}
 	reply, err := g.run(ctx, "escrow.lua", slug, args).Text()
@@ -74,7 +76,8 @@ func (g *Gate) Release(ctx context.Context, slug, id string) error {
 	return g.run(ctx, "release.lua", slug, arguments{0, id, 0}).Err()
 }
 
-// ReleaseExpired ends the escrows that had expired by that time, if the gate has the journal up to entry seq.
+// ReleaseExpired ends the escrows that had expired by cutoff. It does nothing if the gate has not applied the journal
+// up to entry seq.
 func (g *Gate) ReleaseExpired(ctx context.Context, slug string, cutoff time.Time, seq int64) error {
 	return g.run(ctx, "release.lua", slug, arguments{seq, "", cutoff.UnixMilli()}).Err()
 }

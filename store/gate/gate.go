@@ -1,6 +1,6 @@
-// Package gate keeps a fast copy of each live sale in Redis, together with the reservations that the ledger
-// has not seen yet. lua/shared/common.lua describes the keys. The client may send any script twice, so each
-// is safe to repeat.
+// Package gate keeps a fast copy of each live sale in Redis, together with the reservations that are not recorded in
+// the ledger yet. The file lua/shared/common.lua describes the Redis keys. Every script is idempotent, because the
+// Redis client may retry it.
 package gate
 
 import (
@@ -12,19 +12,19 @@ import (
 	"doorbuster/sale"
 )
 
-// Gate is a connection to the gates of one installation.
+// Gate gives access to the gates of all sales in one Doorbuster installation.
 type Gate struct {
 	log          *slog.Logger
 	redis        redis.UniversalClient
 	installation string
 	scripts      map[string]*redis.Script
-	clockOffset  atomic.Int64 // Redis's time less this process's time, in nanoseconds
+	clockOffset  atomic.Int64 // Redis's time minus this process's time, in nanoseconds
 
-	// OnLaterVersion is called whenever a gate turns out to be a later release's.
+	// OnLaterVersion is called whenever a gate contains data that a later release of Doorbuster has written.
 	OnLaterVersion func()
 }
 
-// New returns the gates of the installation with this id.
+// New returns a Gate for the installation with the given ID. The ID is part of every Redis key.
 func New(client redis.UniversalClient, installation string, log *slog.Logger) (*Gate, error) {
 	scripts, err := loadScripts()
 	if err != nil {
@@ -33,38 +33,40 @@ func New(client redis.UniversalClient, installation string, log *slog.Logger) (*
 	return &Gate{redis: client, installation: installation, scripts: scripts, log: log, OnLaterVersion: func() {}}, nil
 }
 
-// Phase is a gate's condition.
+// Phase is the stage of a gate's life cycle. A gate accepts orders only in the phase Ready.
 type Phase string
 
-// The phases of a gate.
 const (
-	Absent    Phase = "absent"
-	Building  Phase = "building"
-	Dirty     Phase = "dirty"    // a script failed halfway, or something in it is damaged
-	WarmingUp Phase = "settling" // whole, and waiting for the receipts of what Redis forgot
-	WarmedUp  Phase = "settled"  // to be opened, once those receipts are recorded
-	Ready     Phase = "ready"
-	Closed    Phase = "closed"
+	Absent    Phase = "absent"   // Redis has no gate for the sale
+	Building  Phase = "building" // the journal is being applied to a new gate
+	Dirty     Phase = "dirty"    // the gate must be rebuilt, for example because a script failed halfway
+	WarmingUp Phase = "settling" // the gate is rebuilt, and waits for late receipts of orders that Redis lost
+	WarmedUp  Phase = "settled"  // the warm-up is over; a worker records the late receipts and opens the gate
+	Ready     Phase = "ready"    // the gate decides order requests
+	Closed    Phase = "closed"   // the sale is closed, and only a tombstone is left in Redis
 )
 
-// Complete reports whether the gate is a true copy of the journal up to its position.
+// Complete reports whether a gate in this phase is fully built, so that it matches the journal up to the last entry
+// that the gate has applied.
 func (p Phase) Complete() bool { return p == Ready || p == WarmingUp || p == WarmedUp }
 
-// Status is a gate's phase, and the last entry that it has applied.
+// Status is a gate's phase, and the position of the last journal entry that the gate has applied.
 type Status struct {
 	Phase Phase
 	sale.Position
 }
 
-// saleKey names one of a sale's keys. They share a hash tag, so that one script can use them all in a cluster.
+// saleKey returns the name of one of a sale's Redis keys. All keys of a sale share a hash tag, so that one script can
+// use them together in Redis Cluster.
 func (g *Gate) saleKey(slug, name string) string {
 	return "doorbuster:{" + g.installation + ":" + slug + "}:" + name
 }
 
-// key names one of a gate's keys. Later versions must keep the name of meta, in which their format shows.
+// key returns the name of one of a gate's Redis keys. Later releases must not rename the key "meta", because earlier
+// releases read the gate's format version from it.
 func (g *Gate) key(slug, name string) string { return g.saleKey(slug, "gate:"+name) }
 
-// keys returns the keys that every script gets.
+// keys returns the Redis keys that are passed to every script, in the order that common.lua expects.
 func (g *Gate) keys(slug string) []string {
 	keys := []string{"meta", "items", "pools", "orders", "buyers", "pending", "line", "blocked"}
 	for i, name := range keys {
@@ -73,5 +75,5 @@ func (g *Gate) keys(slug string) []string {
 	return keys
 }
 
-// registryKey names the set of sales that may have a gate.
+// registryKey returns the key of the Redis set that lists the sales that may have a gate.
 func (g *Gate) registryKey() string { return "doorbuster:" + g.installation + ":gates" }

@@ -12,19 +12,20 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// Every live sale's gate is checked each second, so these checks use plain commands, which cost much less than a
-// script. A script that finds a gate damaged marks it as dirty, and so the checks see the damage too.
+// The gate of every live sale is checked each second, so these checks use plain Redis commands, which cost much less
+// than a script. The checks still notice damage, because a script that finds damage marks the gate as dirty.
 
-// Health is what a quick check has found of a gate.
+// Health is the result of checking one gate with [Gate.Check].
 type Health struct {
 	Ready bool
 	Seq   int64
 	Token string
-	// HasExpiredEscrow says that an escrow has outlived its lifetime, because its process has died or frozen.
+	// HasExpiredEscrow is true if an escrow still exists after its expiry time. That happens when the process that took
+	// the escrow has died or frozen.
 	HasExpiredEscrow bool
 }
 
-// Check returns the health of each of the sales' gates. A gate that cannot be read is not ready.
+// Check returns the health of each sale's gate. A gate that cannot be read is reported as not ready.
 func (g *Gate) Check(ctx context.Context, slugs []string) []Health {
 	replies := make([]*redis.SliceCmd, len(slugs))
 	g.pipelineByNode(ctx, len(slugs), func(i int) string { return slugs[i] }, func(pipe redis.Pipeliner, i int) {
@@ -49,15 +50,15 @@ func (g *Gate) Check(ctx context.Context, slugs []string) []Health {
 	return health
 }
 
-// CheckQuickly is [Gate.Check] with a short timeout. A gate that does not answer in time is not ready.
+// CheckQuickly is [Gate.Check] with a short timeout. A gate that does not answer in time is reported as not ready.
 func (g *Gate) CheckQuickly(ctx context.Context, slugs []string) []Health {
 	ctx, cancel := context.WithTimeout(ctx, timing.GateCheck)
 	defer cancel()
 	return g.Check(ctx, slugs)
 }
 
-// SalesWithOldReservations returns the sales whose gates have a reservation that has waited for at least age. A gate
-// that cannot be read has none.
+// SalesWithOldReservations returns the sales whose gate has a reservation that is at least as old as age. It skips a
+// gate that cannot be read.
 func (g *Gate) SalesWithOldReservations(ctx context.Context, slugs []string, age time.Duration) (overdue []string) {
 	latest := strconv.FormatInt(g.Now().Add(-age).UnixMilli(), 10)
 	replies := make([]*redis.IntCmd, len(slugs))

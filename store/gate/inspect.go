@@ -2,8 +2,9 @@ package gate
 
 import "context"
 
-// Inspect returns what is inconsistent within a gate: in these buyers' usage or,
-// given none, between the pending orders and the items.
+// Inspect checks a gate for internal inconsistencies, and returns a sentence for each problem. For each given buyer, it
+// compares the buyer's counters with the buyer's orders. If buyers is empty, it compares the queued units of the items
+// and pools with the queued orders instead.
 func (g *Gate) Inspect(ctx context.Context, slug string, buyers []string) ([]string, error) {
 	args := make(arguments, len(buyers))
 	for i, buyer := range buyers {

@@ -12,15 +12,17 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// The scripts check a gate's position, and the ledger a draw's state. So these locks only save effort, and a holder
-// that freezes simply loses its own when the lease runs out.
+// The locks in this file only prevent duplicate work. Correctness does not depend on them, because the scripts check
+// the gate's journal position and the ledger checks the state of a draw. So it is safe that a frozen process loses its
+// lock when the lease expires.
 
 // WithBuildLock runs work unless another process is building the gate.
 func (g *Gate) WithBuildLock(ctx context.Context, slug string, lease time.Duration, work func() error) error {
 	return g.withLock(ctx, slug, g.key(slug, "builder"), lease, work)
 }
 
-// WithDrawLock runs work, however long it takes, unless another process is making the sale's draw.
+// WithDrawLock runs work unless another process is making the sale's draw. It renews the lock's lease until work
+// returns.
 func (g *Gate) WithDrawLock(ctx context.Context, slug string, work func() error) error {
 	const lease = 3 * time.Second
 	key := g.key(slug, "drawer")
@@ -40,10 +42,11 @@ func (g *Gate) withLock(ctx context.Context, slug, key string, lease time.Durati
 	owner := rand.Text()
 	locked, err := g.redis.SetNX(ctx, key, owner, lease).Result()
 	if redis.IsOOMError(err) {
-		return work() // without the lock, since a full Redis cannot drain until the gate is whole
+		// Redis is out of memory, so do the work without the lock. Redis cannot free memory until the gate is rebuilt.
+		return work()
 	}
 	if err != nil {
-		return fmt.Errorf("taking a lock of %s: %w", slug, err)
+		return fmt.Errorf("taking a lock for sale %s: %w", slug, err)
 	}
 	if !locked {
 		return nil

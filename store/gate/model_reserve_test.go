@@ -13,7 +13,8 @@ import (
 	"doorbuster/sale"
 )
 
-// reserve runs a batch through reserve.lua, checks each answer, and returns them.
+// reserve sends a batch of requests to reserve.lua, and compares each result with the model's result. It returns a
+// short description of each result.
 func (m *model) reserve(requests []sale.Request, maxQueued int) (answers []string) {
 	for i, got := range m.gate.Reserve(m.t.Context(), requests, maxQueued) {
 		want := m.expectedResult(requests[i], maxQueued)
@@ -30,7 +31,8 @@ func (m *model) reserve(requests []sale.Request, maxQueued int) (answers []strin
 	return answers
 }
 
-// copyGateTimes gives a reservation what comes of Redis's clock.
+// copyGateTimes fills in the expected order's timestamps. They depend on Redis's clock, so the model cannot predict
+// them.
 func (m *model) copyGateTimes(want *sale.Order, got sale.Order) {
 	want.CreatedAt = got.CreatedAt
 	if want.Joined != 0 {
@@ -65,7 +67,7 @@ func skuOf(err error) string {
 	return ""
 }
 
-// expectedResult is what a request should get.
+// expectedResult returns the result that the gate should give for the request.
 func (m *model) expectedResult(r sale.Request, maxQueued int) sale.Result {
 	if known, ok := m.order(r.ID); ok {
 		return r.Replay(known)
@@ -97,14 +99,15 @@ func (m *model) expectedResult(r sale.Request, maxQueued int) sale.Result {
 	return sale.Result{Order: o}
 }
 
-// mustJoin reports whether a request waits although its units are there.
+// mustJoin reports whether a request must join the waiting list even if its units are free.
 func (m *model) mustJoin(r sale.Request) bool {
 	set := m.withQueuedHolds()
 	isContested := func(line sale.RequestedLine) bool { return set.Contested(set.Items[line.SKU]) }
 	return time.Now().Before(m.set.Sale.DrawAt) || slices.ContainsFunc(r.Lines, isContested)
 }
 
-// admissionRefusal has the rules that are settled at the reservation, and which the ledger does not check again.
+// admissionRefusal applies the rules that only the gate checks, such as the sale's times and blocked buyers. It returns
+// the code of the refusal, or "".
 func (m *model) admissionRefusal(r sale.Request) sale.Code {
 	s := m.set.Sale
 	state := s.State(time.Now())
@@ -141,17 +144,17 @@ func lineRefusalCode(line sale.RequestedLine, item *sale.StockedItem) sale.Code 
 	return ""
 }
 
-// ledgerRefusal applies the ledger's own rules of stock and limits, as if every reservation had been recorded.
-// It gives the lines to an order that has none, since that is refused with the particulars.
+// ledgerRefusal applies the ledger's stock and limit rules to a request, as if every reservation had been recorded. It
+// does so by adding the request's lines to an empty order, because a refused order change returns a detailed error.
 func (m *model) ledgerRefusal(r sale.Request) error {
 	set := m.withQueuedHolds()
-	set.Sale.Paused = false // the door has judged that
+	set.Sale.Paused = false // admissionRefusal has already checked the pause
 	set.Orders[r.ID] = sale.Order{ID: r.ID, Buyer: r.Buyer, Status: sale.Unpaid}
 	change := sale.WithEscrow{Command: sale.ChangeLines{ID: r.ID, Lines: r.Lines}, Escrow: sale.Escrow{Waived: true}}
 	return set.Decide(m.now, []sale.Command{change})[0].Err
 }
 
-// withQueuedHolds returns a copy of the book in which each reservation holds its units as unpaid, or waits.
+// withQueuedHolds returns a copy of the working set in which every reservation is an unpaid order or a waiting order.
 func (m *model) withQueuedHolds() *sale.WorkingSet {
 	set := sale.NewWorkingSet(m.set.Sale)
 	maps.Copy(set.Orders, m.set.Orders)
@@ -172,7 +175,8 @@ func (m *model) withQueuedHolds() *sale.WorkingSet {
 	return set
 }
 
-// withQueued returns the units of an item or a pool, given those in [model.withQueuedHolds].
+// withQueued returns the counters that the gate should have for an item or a pool. It derives them from the counters in
+// the ledger (recorded) and in the result of [model.withQueuedHolds] (withHolds).
 func withQueued(recorded, withHolds sale.Units) sale.Units {
 	recorded.Queued = withHolds.Unpaid - recorded.Unpaid
 	recorded.Waiting = withHolds.Waiting

@@ -16,20 +16,22 @@ import (
 	"doorbuster/test/rig"
 )
 
-// model is one sale as the pure decisions have it, beside its gate.
+// model runs one sale through the Go rules in package sale and through a real gate, so that a test can compare them.
 type model struct {
 	t    *rapid.T
 	gate *gate.Gate
 
-	now     time.Time // of the decisions
+	now     time.Time // the time that is passed to the Go rules
 	set     *sale.WorkingSet
 	queued  map[sale.OrderID]sale.Order
 	blocked map[string]bool
 	journal []sale.Entry
 
-	overbooked    bool // the ledger has recorded an order that the gate had forgotten, or a limit has been changed
+	// overbooked is true once the ledger has recorded an order that the gate had lost, or an item or a limit has
+	// changed. After that, the ledger may fail an order that the gate has accepted.
+	overbooked    bool
 	lastJoined    int64
-	lastForgotten time.Time // when the last reservation that the gate has forgotten was made
+	lastForgotten time.Time // the creation time of the last reservation that the gate has lost
 }
 
 func newModel(t *rapid.T, g *gate.Gate, create sale.Create) *model {
@@ -64,7 +66,7 @@ func (m *model) order(id sale.OrderID) (sale.Order, bool) {
 	return o, ok
 }
 
-// orders returns all of them, in the order of their ids.
+// orders returns all queued and recorded orders, sorted by ID.
 func (m *model) orders() []sale.Order {
 	all := slices.AppendSeq(slices.Collect(maps.Values(m.queued)), maps.Values(m.set.Orders))
 	slices.SortFunc(all, byID)
@@ -73,7 +75,7 @@ func (m *model) orders() []sale.Order {
 
 func byID(a, b sale.Order) int { return cmp.Compare(a.ID, b.ID) }
 
-// decide runs commands through the pure decisions, and their entry through apply.lua.
+// decide runs commands through the Go rules, and applies the resulting journal entry to the gate.
 func (m *model) decide(commands ...sale.Command) (last sale.Result) {
 	m.set.Heartbeat = sale.Heartbeat{At: m.now}
 	before := m.set.Sale
@@ -98,26 +100,26 @@ func (m *model) decide(commands ...sale.Command) (last sale.Result) {
 	return last
 }
 
-// checkAcceptedOrderKeepsUnits checks that an order which got its units at the gate keeps them.
+// checkAcceptedOrderKeepsUnits fails the test if an order got its units at the gate and loses them when it is recorded.
 func (m *model) checkAcceptedOrderKeepsUnits(c sale.Change, before sale.Sale) {
 	accepted, wasQueued := m.queued[c.Order.ID]
 	isNew := c.Order.Version == 2
 	limitChanged := c.Kind == sale.ItemChanged || m.set.Sale.LimitPerBuyer != before.LimitPerBuyer && before.Slug != ""
 	m.overbooked = m.overbooked || limitChanged || isNew && !wasQueued
 	if wasQueued && accepted.Joined == 0 && !c.Order.Status.Holds() && !m.overbooked {
-		m.t.Fatalf("P9: %+v was accepted, and became %+v", accepted, c.Order)
+		m.t.Fatalf("an accepted order lost its units: %+v became %+v", accepted, c.Order)
 	}
 }
 
-// recordAll records the reservations, in the order of their ids and so not in the order of their arrival.
+// recordAll records all reservations. It sorts them by ID, so they are not recorded in the order in which they arrived.
 func (m *model) recordAll() {
 	if len(m.queued) > 0 {
 		m.decide(sale.Records(slices.SortedFunc(maps.Values(m.queued), byID))...)
 	}
 }
 
-// decideWithEscrow takes the last command the way that the store does. It checks the gate's answer against the ledger's
-// own rules, and returns what that answer was.
+// decideWithEscrow runs the commands, and takes an escrow for the last command if it needs one, as the store does. It
+// compares the gate's answer with the ledger's rules, and returns a short description of the answer.
 func (m *model) decideWithEscrow(commands ...sale.Command) string {
 	ctx, command := m.t.Context(), commands[len(commands)-1]
 	needed, ok := errors.AsType[*sale.EscrowNeededError](m.decide(commands...).Err)
@@ -129,7 +131,7 @@ func (m *model) decideWithEscrow(commands ...sale.Command) string {
 	m.check(err)
 
 	set := m.withQueuedHolds()
-	set.Sale.Totals.Waiting = 0 // the gate leaves the claims of waiting orders to the ledger
+	set.Sale.Totals.Waiting = 0 // only the ledger, not the gate, keeps units back for waiting orders
 	want := set.Decide(m.now, []sale.Command{sale.WithEscrow{Command: command, Escrow: sale.Escrow{Waived: true}}})[0]
 	_, pays := command.(sale.Pay)
 	fits := want.Err == nil && (!pays || want.Order.Status == sale.Confirmed)
@@ -150,7 +152,7 @@ func (m *model) decideWithEscrow(commands ...sale.Command) string {
 	return "escrow for " + string(escrow.Kind)
 }
 
-// compare checks all that the gate counts and keeps.
+// compare checks that all counters and orders in the gate match the model.
 func (m *model) compare() {
 	ctx := m.t.Context()
 	view, err := m.gate.ViewWithItems(ctx, m.slug())
@@ -163,7 +165,8 @@ func (m *model) compare() {
 	for sku, item := range m.set.Items {
 		units := withQueued(item.Units(), withHolds.Items[sku].Units())
 		at := view.Items[sku]
-		if at.Units != units || !at.HasTermsOf(item.Item) || view.Supply(sku) != withHolds.Supply(withHolds.Items[sku]) {
+		if at.Units != units || !at.HasTermsOf(item.Item) ||
+			view.Supply(sku) != withHolds.Supply(withHolds.Items[sku]) {
 			m.t.Fatalf("Lua has %+v, and Go %+v of %+v", at, units, item.Item)
 		}
 	}
@@ -193,7 +196,7 @@ func (m *model) compare() {
 	}
 }
 
-// compareAhead checks how many the gate says are before each waiting order.
+// compareAhead checks the gate's count of the orders that are ahead of each waiting order.
 func (m *model) compareAhead(orders []sale.Order) {
 	waiting := slices.DeleteFunc(orders, func(o sale.Order) bool { return o.Status != sale.Waiting })
 	for _, o := range waiting {
@@ -219,7 +222,7 @@ func (m *model) compareAhead(orders []sale.Order) {
 	}
 }
 
-// serve serves the line, once any draw has given its places.
+// serve assigns the places of the draw, if the sale has one, and then serves the waiting list.
 func (m *model) serve() {
 	waitlist := slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return o.Status != sale.Waiting })
 	m.decide(sale.Seal{Of: m.set.Sale})
@@ -244,7 +247,8 @@ func (m *model) serve() {
 	m.decide(sale.Serve{RecordedBefore: horizon, MaxOrders: 10})
 }
 
-// rebuild makes the gate again from the journal, in which entries share calls. It loses its reservations.
+// rebuild deletes the gate and rebuilds it from the journal, which applies several entries in each script call. All
+// reservations are lost.
 func (m *model) rebuild() {
 	ctx := m.t.Context()
 	_, err := m.gate.Reset(ctx, m.slug(), m.set.Sale.Head)

@@ -11,11 +11,14 @@ import (
 	"doorbuster/sale"
 )
 
-// StoredOrder is an order as a gate has it. It has no status if the gate does not know it.
+// StoredOrder is an order that was read from a gate. Its Status is empty if the gate does not have the order.
 type StoredOrder struct {
 	sale.Order
-	Ahead  *int64 // of one that waits, unless its draw is yet to come
-	Damage error  // set if its record cannot be read
+	// Ahead is the number of orders ahead of this order on the waiting list. It is nil if the order is not waiting, or
+	// still needs a place in the draw.
+	Ahead *int64
+	// Damage is set if the order's record cannot be read.
+	Damage error
 }
 
 func (g *Gate) readOrder(id sale.OrderID, record string) StoredOrder {
@@ -30,7 +33,7 @@ func (g *Gate) readOrder(id sale.OrderID, record string) StoredOrder {
 	return StoredOrder{Order: o}
 }
 
-// readKeyedOrders reads pairs of key and order.
+// readKeyedOrders decodes a script's reply that consists of alternating order keys and order records.
 func (g *Gate) readKeyedOrders(slug string, reply []string) []StoredOrder {
 	found := make([]StoredOrder, 0, len(reply)/2)
 	for pair := range slices.Chunk(reply, 2) {
@@ -40,7 +43,7 @@ func (g *Gate) readKeyedOrders(slug string, reply []string) []StoredOrder {
 	return found
 }
 
-// Orders looks up to [MaxBatch] ids. The standing has no token.
+// Orders looks up at most [MaxBatch] orders by ID. The Token of the returned Status is not set.
 func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Status, []StoredOrder, error) {
 	keys := make(arguments, len(ids))
 	for i, id := range ids {
@@ -53,7 +56,7 @@ func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Sta
 	phase, seq, records := reply[0], reply[1], reply[2:2+len(ids)]
 	status := Status{Phase: Phase(phase)}
 	if status.Seq, err = strconv.ParseInt(seq, 10, 64); err != nil {
-		return Status{}, nil, damagedRecordError("its position", err)
+		return Status{}, nil, damagedRecordError("its journal position", err)
 	}
 	found := make([]StoredOrder, len(ids))
 	for i, record := range records {
@@ -69,7 +72,8 @@ func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Sta
 	return status, found, nil
 }
 
-// Pending returns every reservation that is pending throughout the call.
+// Pending returns the sale's reservations, which are the orders that are not recorded yet. It may miss a reservation
+// that is made or recorded during the call.
 func (g *Gate) Pending(ctx context.Context, slug string) (pending []StoredOrder, err error) {
 	err = g.VisitPending(ctx, slug, g.Now().Add(time.Hour), func(page []StoredOrder) error {
 		pending = append(pending, page...)
@@ -78,8 +82,8 @@ func (g *Gate) Pending(ctx context.Context, slug string) (pending []StoredOrder,
 	return pending, err
 }
 
-// VisitPending visits the reservations that were made by that time, the oldest first and a page at a time. It visits
-// every such reservation that is pending throughout the call.
+// VisitPending calls visit with each page of the reservations that were made at or before cutoff, oldest first. It may
+// miss a reservation that is made or recorded during the call.
 func (g *Gate) VisitPending(ctx context.Context, slug string, cutoff time.Time, visit func([]StoredOrder) error) error {
 	for after := "-inf"; ; {
 		reply, err := g.run(ctx, "pending.lua", slug, arguments{after, cutoff.UnixMilli(), MaxBatch}).StringSlice()
@@ -93,10 +97,10 @@ func (g *Gate) VisitPending(ctx context.Context, slug string, cutoff time.Time, 
 	}
 }
 
-// BuyerOrders is a buyer's orders at the gate, oldest first.
+// BuyerOrders lists the orders that the gate has for one buyer, oldest first.
 type BuyerOrders struct {
 	Phase            Phase
-	HiddenFromPublic bool // the sale is hidden, and has not started
+	HiddenFromPublic bool // true if the sale is hidden and has not started
 	Orders           []sale.Order
 }
 

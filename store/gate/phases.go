@@ -7,33 +7,34 @@ import (
 	"doorbuster/sale"
 )
 
-// Status returns where a sale's gate stands.
+// Status returns the phase and the journal position of a sale's gate.
 func (g *Gate) Status(ctx context.Context, slug string) (Status, error) {
 	return readStatus(g.run(ctx, "status.lua", slug, nil).Result())
 }
 
-// StartWarmUp marks a gate that is being built as whole, and reports whether it did. It does not if the gate has
-// left the position. The gate is Settling for that long, and then Settled.
+// StartWarmUp moves a gate from the phase Building to WarmingUp, and reports whether it did. It does nothing if the
+// gate is not at the given journal position. After the duration wait, the phase becomes WarmedUp.
 func (g *Gate) StartWarmUp(ctx context.Context, slug string, at sale.Position, wait time.Duration) (bool, error) {
 	return g.run(ctx, "start_warm_up.lua", slug, arguments{at.Seq, at.Token, wait.Milliseconds()}).Bool()
 }
 
-// Open makes a gate ready, if it is Settled.
+// Open lets a gate accept orders, if its phase is WarmedUp.
 func (g *Gate) Open(ctx context.Context, slug string) error {
 	return g.run(ctx, "open.lua", slug, nil).Err()
 }
 
-// OpenNew makes the gate of a new sale ready, if it is still at its first entry.
+// OpenNew lets the gate of a new sale accept orders without a warm-up. The gate must still be at the sale's first
+// journal entry.
 func (g *Gate) OpenNew(ctx context.Context, slug string, first sale.Entry) error {
 	return g.run(ctx, "open.lua", slug, arguments{first.Token}).Err()
 }
 
-// MarkDirty marks a gate as dirty, so that it takes no more orders and is rebuilt.
+// MarkDirty marks a gate as dirty, so that it accepts no more orders and a worker rebuilds it.
 func (g *Gate) MarkDirty(ctx context.Context, slug string) error {
 	return g.run(ctx, "mark_dirty.lua", slug, nil).Err()
 }
 
-// Reset removes a gate, and reports whether it did. It does not if the gate has left the position.
+// Reset deletes a gate, and reports whether it did. It does nothing if the gate is not at the given journal position.
 func (g *Gate) Reset(ctx context.Context, slug string, at sale.Position) (bool, error) {
 	return g.run(ctx, "reset.lua", slug, arguments{at.Seq, at.Token}).Bool()
 }
@@ -53,6 +54,6 @@ func (g *Gate) MarkDirtyIfDamaged(ctx context.Context, slug string, failure erro
 	}
 	g.log.Error("the gate is damaged, and will be rebuilt", "sale", slug, "error", failure)
 	if err := g.MarkDirty(ctx, slug); err != nil {
-		g.log.Warn("a damaged gate stays as it is for now", "sale", slug, "error", err)
+		g.log.Warn("cannot mark the damaged gate for a rebuild", "sale", slug, "error", err)
 	}
 }

@@ -15,7 +15,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// Each run draws a new seed, and a failure prints it. -rapid.seed=N repeats a run, and -rapid.checks=N makes it longer.
+// TestMain sets the default number of random cases. Each run uses a new seed, which a failure prints. Pass
+// -rapid.seed=N to repeat a run, or -rapid.checks=N to try more cases.
 func TestMain(m *testing.M) {
 	if flag.Set("rapid.checks", "400") != nil {
 		os.Exit(2)
@@ -27,7 +28,7 @@ func pick[T any](t *rapid.T, label string, from ...T) T {
 	return rapid.SampledFrom(from).Draw(t, label)
 }
 
-// Names are drawn from few, so that requests and commands often meet.
+// There are only a few buyers and SKUs, so that random requests and commands often affect the same buyer or item.
 
 func drawBuyer(t *rapid.T) string { return pick(t, "buyer", "ann", "bob", "名前") }
 
@@ -79,7 +80,8 @@ func drawRequest(t *rapid.T, slug string) sale.Request {
 	}
 }
 
-// drawOrderCommands acts on an order that exists, or records one that the gate has forgotten.
+// drawOrderCommands generates a random command for an order. The order either exists already, or is a reservation that
+// the gate has lost.
 func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 	o := drawRequest(t, m.slug()).Reservation()
 	o.Currency = "EUR"
@@ -103,7 +105,8 @@ func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 	))
 }
 
-// drawOperatorCommand mostly leaves the sale open. Its times are hours from Redis's own, so that no run crosses one.
+// drawOperatorCommand generates a random operator command, which usually leaves the sale open. All start and end times
+// are hours away from the current time, so that none of them passes during the test.
 func drawOperatorCommand(t *rapid.T) sale.Command {
 	inHours := func(hours time.Duration) *time.Time { return new(sale.Instant(time.Now().Add(hours * time.Hour))) }
 	seldom := func(label string) *bool { return new(pick(t, label, false, false, false, true)) }
@@ -129,9 +132,9 @@ func drawOperatorCommand(t *rapid.T) sale.Command {
 	)
 }
 
-// drawWaitlist gives a sale no line, a waiting list, or a draw that is past or to come.
+// drawWaitlist randomly gives a sale no waiting list, a plain waiting list, or a draw in the past or the future.
 func drawWaitlist(t *rapid.T, s *sale.Settings) {
-	kind := pick(t, "line", "none", "none", "waiting list", "draw")
+	kind := pick(t, "waitlist", "none", "none", "waiting list", "draw")
 	s.WaitingList = kind != "none"
 	if kind == "draw" {
 		s.DrawAt = s.StartsAt.Add(pick[time.Duration](t, "draw at", 1, 5) * time.Hour)
@@ -180,7 +183,7 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 				seen[m.decideWithEscrow(drawOrderCommands(t, m)...)]++
 			case "control":
 				seen[m.decideWithEscrow(drawOperatorCommand(t))]++
-			case "cut": // of all that the ledger takes for free, which queued orders may need
+			case "cut": // cut every unit that is free in the ledger, although queued orders may need some
 				change := sale.StockChange{SKU: "s", Delta: -max(1, m.set.Items["s"].Available())}
 				if len(m.queued) > 0 {
 					seen[m.decideWithEscrow(sale.AdjustStock{Key: rand.Text(), StockChange: change})]++
@@ -203,7 +206,7 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 		"escrow for order", "escrow for cut", "escrow for set", "escrow for stop", "escrow refused",
 	} {
 		if seen[answer] == 0 {
-			t.Errorf("no request was answered %q, so the test shows nothing of that", answer)
+			t.Errorf("no request got the answer %q, so the test does not cover that case", answer)
 		}
 	}
 }

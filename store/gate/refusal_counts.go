@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// AddRefusals adds to a sale's counts of refused orders. They are for the console
-// only: Redis may lose them, or add them twice.
+// AddRefusals adds to a sale's counts of refused orders. The counts are only shown in the console, and are not exact:
+// Redis may lose them, and a retry may add them twice.
 func (g *Gate) AddRefusals(ctx context.Context, slug string, counts map[sale.Code]int64) error {
 	key := g.saleKey(slug, "refusals")
 	pipe := g.redis.Pipeline()
@@ -24,7 +24,7 @@ func (g *Gate) AddRefusals(ctx context.Context, slug string, counts map[sale.Cod
 	return nil
 }
 
-// Refusals returns a sale's counts of refused orders.
+// Refusals returns a sale's counts of refused orders, by error code.
 func (g *Gate) Refusals(ctx context.Context, slug string) (map[sale.Code]int64, error) {
 	stored, err := g.redis.HGetAll(ctx, g.saleKey(slug, "refusals")).Result()
 	if err != nil {
@@ -41,7 +41,7 @@ func (g *Gate) Refusals(ctx context.Context, slug string) (map[sale.Code]int64, 
 	return counts, nil
 }
 
-// ForgetRefusals removes the counts of a sale that is gone.
+// ForgetRefusals removes the counts of refused orders for a deleted sale.
 func (g *Gate) ForgetRefusals(ctx context.Context, slug string) error {
 	return g.redis.Del(ctx, g.saleKey(slug, "refusals")).Err()
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// Registered returns the sales that may have a gate. It is how a gate is found
-// once the ledger no longer lists its sale as live.
+// Registered returns the slugs of the sales that may have a gate. Workers use this list to find a leftover gate whose
+// sale is not live in the ledger any more.
 func (g *Gate) Registered(ctx context.Context) ([]string, error) {
 	slugs, err := g.redis.SMembers(ctx, g.registryKey()).Result()
 	if err != nil {
@@ -15,7 +15,7 @@ func (g *Gate) Registered(ctx context.Context) ([]string, error) {
 	return slugs, nil
 }
 
-// Register notes that the sale may have a gate.
+// Register adds the sale to the Redis set of sales that may have a gate.
 func (g *Gate) Register(ctx context.Context, slug string) error {
 	if err := g.redis.SAdd(ctx, g.registryKey(), slug).Err(); err != nil {
 		return fmt.Errorf("registering the gate of %s: %w", slug, err)
@@ -23,7 +23,7 @@ func (g *Gate) Register(ctx context.Context, slug string) error {
 	return nil
 }
 
-// Unregister notes that the sale's gate is gone.
+// Unregister removes the sale from the Redis set of sales that may have a gate.
 func (g *Gate) Unregister(ctx context.Context, slug string) error {
 	if err := g.redis.SRem(ctx, g.registryKey(), slug).Err(); err != nil {
 		return fmt.Errorf("unregistering the gate of %s: %w", slug, err)

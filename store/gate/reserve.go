@@ -11,17 +11,19 @@ import (
 	"doorbuster/sale"
 )
 
-// MaxBatch bounds the requests or ids in one call, to what a script can unpack.
+// MaxBatch is the maximum number of requests or order IDs in one call. The limit exists because Lua's unpack can return
+// only a limited number of values.
 const MaxBatch = 1000
 
 // ReserveReply is the gate's answer to one request.
 type ReserveReply struct {
 	sale.Result
-	Phase Phase // if the gate is not ready, there is no result; if it did not answer, no phase
+	// Phase is the gate's phase, or empty if the script failed. Result contains a decision only if Phase is Ready.
+	Phase Phase
 }
 
-// BatchKey returns a name that sales share if their requests can share a round trip.
-// In a cluster none do, so that one slow node holds up no other's sales.
+// BatchKey returns a key that is equal for all sales whose requests can share a round trip to Redis. In Redis Cluster
+// each sale has its own key, so that a slow node does not delay the sales on other nodes.
 func (g *Gate) BatchKey(slug string) string {
 	if _, cluster := g.redis.(*redis.ClusterClient); cluster {
 		return slug
@@ -29,10 +31,10 @@ func (g *Gate) BatchKey(slug string) string {
 	return ""
 }
 
-// Reserve decides up to [MaxBatch] requests in one round trip, with one run of the script for each sale.
+// Reserve accepts or refuses up to [MaxBatch] order requests in one round trip. It runs reserve.lua once for each sale.
 func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) []ReserveReply {
-	sales := map[string][]int{} // the indexes of each sale's requests
-	const typicalLineSize = 32  // bytes
+	sales := map[string][]int{} // maps a sale's slug to the indexes of its requests
+	const typicalLineSize = 32  // the usual size of an encoded order line, in bytes
 	size := 0
 	for i := range requests {
 		slug := requests[i].ID.Sale()
@@ -71,8 +73,8 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 	return answers
 }
 
-// appendRequest words all of a request but its id and buyer. Most of a crowd's are alike, so the script parses
-// each only once.
+// appendRequest encodes a request for reserve.lua, except for its ID and buyer. Without those two fields most requests
+// are identical, so the script has to parse only a few distinct texts.
 func appendRequest(b []byte, r *sale.Request) []byte {
 	for i, line := range r.Lines {
 		if i > 0 {
@@ -98,7 +100,7 @@ func appendRequest(b []byte, r *sale.Request) []byte {
 	return codec.AppendGateTail(b, r.Body())
 }
 
-// readResult reads what the script has said of a request.
+// readResult parses the reply of reserve.lua for one request.
 func (g *Gate) readResult(r *sale.Request, result string) sale.Result {
 	name, detail, _ := strings.Cut(result, "\t")
 	switch name {
@@ -119,7 +121,7 @@ func (g *Gate) readResult(r *sale.Request, result string) sale.Result {
 	}
 }
 
-// refusalError words one of the script's refusals.
+// refusalError converts a refusal from reserve.lua into the error that the caller receives.
 func refusalError(r *sale.Request, name, details string) error {
 	switch name {
 	case "sale_not_found":
@@ -131,9 +133,9 @@ func refusalError(r *sale.Request, name, details string) error {
 	case "sale_paused":
 		return sale.ErrSalePaused
 	case "blocked":
-		return sale.Errorf(sale.Forbidden, "this buyer may not order in this sale")
+		return sale.Errorf(sale.Forbidden, "this buyer is blocked from ordering in this sale")
 	case "no_metadata":
-		return sale.Errorf(sale.Forbidden, "a buyer's token may send metadata only in a sale with buyer_metadata")
+		return sale.Errorf(sale.Forbidden, "a buyer token can send metadata only if the sale enables buyer_metadata")
 	case "too_many_lines":
 		return sale.TooManyLines(parseNumber(details))
 	case "sale_limit":
@@ -141,9 +143,10 @@ func refusalError(r *sale.Request, name, details string) error {
 	case "spent":
 		return sale.Errorf(sale.LimitReached, "the buyer has too many cancelled, expired or failed orders in this sale")
 	case "bad_chances":
-		return sale.Errorf(sale.InvalidRequest, "the token's chances must be a number from 1 to %d", sale.MaxChances)
+		return sale.Errorf(sale.InvalidRequest,
+			"the claim chances in the buyer token must be a number from 1 to %d", sale.MaxChances)
 	case "line_full":
-		return &sale.Error{Code: sale.SoldOut, Detail: "the sale's line is full", Availability: sale.Gone}
+		return &sale.Error{Code: sale.SoldOut, Detail: "the sale's waiting list is full", Availability: sale.Gone}
 	case "busy":
 		return sale.ErrBusy
 	}
@@ -169,7 +172,7 @@ func lineRefusal(name, detail string) *sale.Error {
 	}
 }
 
-// parseNumber reads digits that the script has checked.
+// parseNumber parses an integer that a script has written or checked. It returns 0 if the text is not a number.
 func parseNumber(digits string) int64 {
 	n, _ := strconv.ParseInt(digits, 10, 64)
 	return n

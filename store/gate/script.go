@@ -20,8 +20,9 @@ import (
 //go:embed lua
 var sources embed.FS
 
-// loadScripts returns each script by its file's name. Before the script's own text come common.lua, and the other
-// files of lua/shared that its line "Includes" names.
+// loadScripts returns the Lua scripts by file name. Redis scripts cannot import code, so shared files are put in front
+// of each script's source. First comes lua/shared/common.lua, and then each file of lua/shared that the script names in
+// its "-- Includes" comment.
 func loadScripts() (map[string]*redis.Script, error) {
 	files, err := fs.Glob(sources, "lua/*.lua")
 	if err != nil {
@@ -48,8 +49,9 @@ func loadScripts() (map[string]*redis.Script, error) {
 	return scripts, nil
 }
 
-// TryScript runs a real script on a gate that does not exist, and so changes nothing. Some managed servers answer
-// every plain command, but forbid scripts or one of the commands in them.
+// TryScript checks that the Redis server can run the gate's scripts. Some managed servers accept every plain command,
+// but forbid scripts or a command that the scripts use. The check reads a gate that does not exist, so it changes
+// nothing.
 func TryScript(ctx context.Context, client redis.UniversalClient) error {
 	g, err := New(client, "trial", slog.New(slog.DiscardHandler))
 	if err != nil {
@@ -58,7 +60,7 @@ func TryScript(ctx context.Context, client redis.UniversalClient) error {
 	return g.scripts["view.lua"].Run(ctx, client, g.keys("trial"), flag(true)).Err()
 }
 
-// arguments are a script's, as the client takes them.
+// arguments is the list of values that a script receives as ARGV.
 type arguments []any
 
 func flag(on bool) string {
@@ -74,7 +76,7 @@ func (g *Gate) run(ctx context.Context, script, slug string, args arguments) *re
 	return reply
 }
 
-// call is one run of a script among several.
+// call is one script invocation in a pipeline, together with its reply.
 type call struct {
 	slug  string
 	args  arguments
@@ -88,7 +90,8 @@ func (g *Gate) runAll(ctx context.Context, script string, calls []call) {
 	})
 	for i, c := range calls {
 		if redis.HasErrorPrefix(c.reply.Err(), "NOSCRIPT") {
-			// Redis has forgotten the script. The client sends its source again, but not within a pipeline.
+			// Redis does not have the script in its cache. The client resends a script's source only outside a
+			// pipeline, so this call is retried alone.
 			calls[i].reply = g.run(ctx, script, c.slug, c.args)
 			continue
 		}
@@ -96,15 +99,17 @@ func (g *Gate) runAll(ctx context.Context, script string, calls []call) {
 	}
 }
 
-// pipelineByNode lets add put the commands for each of n sales into a pipeline, and runs the pipeline. A pipeline
-// that runs out of time fails as a whole, so each node of a cluster gets its own. Each reply has its own error.
+// pipelineByNode calls add for each of n sales to queue that sale's commands, and then sends the commands. Each node of
+// a cluster gets its own pipeline, because a timeout fails a whole pipeline. The caller must check each command's reply
+// for an error.
 func (g *Gate) pipelineByNode(ctx context.Context, n int, slug func(i int) string, add func(redis.Pipeliner, int)) {
 	cluster, isCluster := g.redis.(*redis.ClusterClient)
 	pipes := map[*redis.Client]redis.Pipeliner{}
 	for i := range n {
 		var node *redis.Client
 		if isCluster {
-			node, _ = cluster.MasterForKey(ctx, g.key(slug(i), "meta")) // the command meets the same error
+			// The error can be ignored here, because the queued command will fail with the same error.
+			node, _ = cluster.MasterForKey(ctx, g.key(slug(i), "meta"))
 		}
 		if pipes[node] == nil {
 			pipes[node] = g.redis.Pipeline()
@@ -122,15 +127,15 @@ func (g *Gate) pipelineByNode(ctx context.Context, n int, slug func(i int) strin
 	running.Wait()
 }
 
-// wrapError adds to a reply's error what was being done.
+// wrapError adds the script's name and the sale's slug to the reply's error, if there is one.
 func (g *Gate) wrapError(script, slug string, reply *redis.Cmd) {
 	if err := reply.Err(); err != nil {
 		reply.SetErr(fmt.Errorf("running %s for %s: %w", script, slug, g.classify(err)))
 	}
 }
 
-// classify marks the errors that a gate's own content has caused. Any other error of a script is a bug, or a fault of
-// the server, and a rebuild would not mend it.
+// classify wraps an error in [codec.ErrMalformed] or [codec.ErrLaterVersion] if the data in the gate caused it. Other
+// errors are returned unchanged. They come from a bug or a server failure, which a rebuild would not repair.
 func (g *Gate) classify(err error) error {
 	contains := func(text string) bool { return strings.Contains(err.Error(), text) }
 	switch {
@@ -143,10 +148,12 @@ func (g *Gate) classify(err error) error {
 	return err
 }
 
-// Damaged reports whether an error comes of what is in a gate's keys, and not of Redis being away.
+// Damaged reports whether damaged data in a gate caused the error. It returns false for other failures, such as an
+// unreachable Redis.
 func Damaged(err error) bool { return errors.Is(err, codec.ErrMalformed) }
 
-// damagedRecordError returns the error of one record in a gate. It is no refusal, since a rebuild mends it.
+// damagedRecordError returns the error for an unreadable record in a gate. The error is deliberately not a
+// [sale.Error], which would refuse the request, because rebuilding the gate repairs the record.
 func damagedRecordError(record string, err error) error {
 	if !Damaged(err) {
 		err = fmt.Errorf("%w: %w", codec.ErrMalformed, err)
@@ -154,7 +161,7 @@ func damagedRecordError(record string, err error) error {
 	return fmt.Errorf("the gate's record of %s cannot be read: %w", record, err)
 }
 
-// readPairs reads a list of names and values that is part of a script's reply.
+// readPairs converts a list of alternating names and values from a script's reply into a map.
 func readPairs(list any) (map[string]string, error) {
 	texts, err := redis.NewCmdResult(list, nil).StringSlice()
 	if err != nil {
@@ -167,7 +174,7 @@ func readPairs(list any) (map[string]string, error) {
 	return values, nil
 }
 
-// scanPairs reads such a list into a struct with redis tags.
+// scanPairs reads a list of alternating names and values into a struct whose fields have redis tags.
 func scanPairs[T any](list any) (fields T, err error) {
 	values, err := readPairs(list)
 	if err != nil {
@@ -177,7 +184,7 @@ func scanPairs[T any](list any) (fields T, err error) {
 	return fields, err
 }
 
-// readStatus reads what standing() in common.lua returns.
+// readStatus parses the result of gate_status in common.lua. If failure is not nil, it returns that error instead.
 func readStatus(list any, failure error) (Status, error) {
 	if failure != nil {
 		return Status{}, failure
@@ -188,7 +195,7 @@ func readStatus(list any, failure error) (Status, error) {
 		Token string `redis:"token"`
 	}](list)
 	if err != nil {
-		return Status{}, damagedRecordError("its position", err)
+		return Status{}, damagedRecordError("its journal position", err)
 	}
 	return Status{Phase: Phase(fields.Phase), Position: sale.Position{Seq: fields.Seq, Token: fields.Token}}, nil
 }

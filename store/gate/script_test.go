@@ -18,10 +18,11 @@ import (
 	"doorbuster/test/rig"
 )
 
-// repeater sends every script a second time, as the client does after a lost reply.
+// repeater is a Redis client hook that sends every script a second time, as the client does after a lost reply. It
+// checks that the second run changes nothing.
 type repeater struct {
 	t     *testing.T
-	redis redis.UniversalClient // without this hook
+	redis redis.UniversalClient // a second client, which does not have this hook
 	names map[string]string
 	seen  map[string]bool
 }
@@ -63,7 +64,8 @@ func (r *repeater) repeat(ctx context.Context, cmd redis.Cmder) {
 
 func (r *repeater) dump(ctx context.Context, keys []any) (dump string) {
 	for _, key := range keys {
-		key := fmt.Sprint(key) // a key has one of these types, and the other commands fail
+		// The key's type is unknown, so read it as a set, a hash and a sorted set. Reads of the wrong type are empty.
+		key := fmt.Sprint(key)
 		members := slices.Sorted(slices.Values(r.redis.SMembers(ctx, key).Val()))
 		dump += fmt.Sprintln(r.redis.HGetAll(ctx, key).Val(), r.redis.ZRangeWithScores(ctx, key, 0, -1).Val(), members)
 	}
@@ -98,7 +100,7 @@ func TestEveryScriptIsSafeToRunTwice(t *testing.T) {
 	rig.Check(t, g.Release(ctx, rig.Slug, "released"))
 
 	var orders []sale.Order
-	for _, buyer := range []string{"ann", "bob", "cat"} { // the last one joins the waiting list
+	for _, buyer := range []string{"ann", "bob", "cat"} { // the third buyer joins the waiting list
 		request := sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, "k"), Buyer: buyer, Lines: rig.OneShoe()}
 		orders = append(orders, g.Reserve(ctx, []sale.Request{request}, 10)[0].Order)
 	}
@@ -128,7 +130,7 @@ func TestAScriptBugIsNotReportedAsDamagedData(t *testing.T) {
 
 	err := g.RunWithoutArguments(t.Context(), "pending.lua", rig.Slug)
 	if err == nil || gate.Damaged(err) {
-		t.Errorf("got %v, want an error that is no damage", err)
+		t.Errorf("got %v, want an error that does not count as damaged data", err)
 	}
 	rig.Equal(t, "phase", rig.Must(g.Status(t.Context(), rig.Slug))(t).Phase, gate.Ready)
 }

@@ -9,10 +9,10 @@ import (
 	"doorbuster/sale"
 )
 
-// A gate of version 1 has keys of its own. That version wrote no receipts, so its gate may have the only copy of a
-// queued order.
+// This file reads and removes gates of format version 1, which use different Redis keys. Version 1 wrote no receipts,
+// so such a gate may contain the only copy of a queued order.
 
-// OldPosition returns the last entry that a sale's gate of version 1 has applied.
+// OldPosition returns the position of the last journal entry that the sale's version 1 gate has applied.
 func (g *Gate) OldPosition(ctx context.Context, slug string) (at sale.Position, err error) {
 	fields, err := g.redis.HGetAll(ctx, g.saleKey(slug, "meta")).Result()
 	if err != nil {
@@ -20,12 +20,13 @@ func (g *Gate) OldPosition(ctx context.Context, slug string) (at sale.Position, 
 	}
 	seq, err := strconv.ParseInt(fields["seq"], 10, 64)
 	if err != nil {
-		return sale.Position{}, nil // there was no gate
+		return sale.Position{}, nil // the sale has no version 1 gate
 	}
 	return sale.Position{Seq: seq, Token: fields["token"]}, nil
 }
 
-// OldPending returns up to [MaxBatch] reservations of a gate of version 1, after skipping so many.
+// OldPending returns up to [MaxBatch] reservations from the sale's version 1 gate. It omits the first skip
+// reservations.
 func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]StoredOrder, error) {
 	keys, err := g.redis.ZRange(ctx, g.saleKey(slug, "pending"), int64(skip), int64(skip+MaxBatch-1)).Result()
 	if err != nil {
@@ -42,7 +43,7 @@ func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]StoredO
 	for i, key := range keys {
 		record, present := records[i].(string)
 		if !present {
-			continue // another process has just recorded them all, and removed the gate
+			continue // another process has just recorded all reservations and removed the gate
 		}
 		id := sale.JoinOrderID(slug, key)
 		o, err := codec.ReadVersion1GateOrder(id, record)
@@ -55,7 +56,7 @@ func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]StoredO
 	return pending, nil
 }
 
-// RemoveOldGate frees the keys of a gate of version 1.
+// RemoveOldGate deletes the Redis keys of the sale's version 1 gate.
 func (g *Gate) RemoveOldGate(ctx context.Context, slug string) error {
 	keys := []string{"meta", "items", "orders", "buyers", "pending", "blocked"}
 	for i, name := range keys {

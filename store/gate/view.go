@@ -10,36 +10,37 @@ import (
 	"doorbuster/sale"
 )
 
-// View is a gate's condition at one instant.
+// View is a snapshot of a gate.
 type View struct {
 	Status
-	Now              time.Time // by Redis's clock, which decides the window
+	Now              time.Time // the time on Redis's clock, which decides when the sale starts and ends
 	StartsAt, EndsAt time.Time
 	Paused, Hidden   bool
 	Orders           int64
-	Queued           int64         // orders that the ledger has not seen
-	Waited           time.Duration // by the oldest of those
+	Queued           int64         // the number of orders that are not recorded in the ledger yet
+	Waited           time.Duration // how long the oldest queued order has waited
 	Items, Pools     map[string]Stock
 
 	settings string
 }
 
-// HasSettings reports whether the gate has those of the settings that the scripts go by.
+// HasSettings reports whether the gate's settings match s. It compares only the settings that the scripts use.
 func (v View) HasSettings(s sale.Settings) bool { return v.settings == codec.GateSettings(s) }
 
-// RecordedBefore returns a time before which every reservation has been recorded.
+// RecordedBefore returns a time such that all reservations that were made before it have been recorded.
 func (v View) RecordedBefore() time.Time { return v.Now.Add(-v.Waited) }
 
-// Stock is an item or a pool at the gate.
+// Stock is the gate's record of an item or a pool.
 type Stock struct {
 	sale.Units
 	terms string
 }
 
-// HasTermsOf reports whether the gate has the item's stock, limit, pause, price and pools.
+// HasTermsOf reports whether the gate's record has the same stock, limit, paused flag, price and pools as the item.
 func (s Stock) HasTermsOf(item sale.Item) bool { return s.terms == itemTerms(item) }
 
-// itemTerms ends with the item's pools.
+// itemTerms encodes an item's stock, limit, paused flag, price and pools for the gate. The pool names come last,
+// because their number varies.
 func itemTerms(i sale.Item) string {
 	return fmt.Sprintf("%d\t%d\t%s\t%d\t%s", i.Stock, i.LimitPerBuyer, flag(i.Paused), i.Price, string(i.Pools))
 }
@@ -53,7 +54,7 @@ func (s Stock) pools() sale.PoolNames {
 	return sale.PoolNames(rest)
 }
 
-// Supply returns what can be had of an item, within its pools.
+// Supply returns how many units of an item are available and unsold. The item's pools can lower both numbers.
 func (v View) Supply(sku string) sale.Supply {
 	item := v.Items[sku]
 	supply := item.Supply()
@@ -63,17 +64,17 @@ func (v View) Supply(sku string) sale.Supply {
 	return supply
 }
 
-// View reads a gate's condition, without its items.
+// View reads a snapshot of a gate, without its items and pools.
 func (g *Gate) View(ctx context.Context, slug string) (View, error) {
 	return g.readView(ctx, slug, false)
 }
 
-// ViewWithItems reads a gate's condition, its items and its pools.
+// ViewWithItems reads a snapshot of a gate, including its items and pools.
 func (g *Gate) ViewWithItems(ctx context.Context, slug string) (View, error) {
 	return g.readView(ctx, slug, true)
 }
 
-// viewSummary is a part of what view.lua returns. Its times are in milliseconds.
+// viewSummary is the second list in the reply of view.lua. Now and Waited are in milliseconds.
 type viewSummary struct {
 	Now      int64  `redis:"now"`
 	Orders   int64  `redis:"orders"`

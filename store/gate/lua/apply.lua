@@ -1,18 +1,27 @@
--- Applies a run of journal entries, if it follows the gate's position.
+-- Applies a group of consecutive journal entries, but only if the group directly follows the last entry that the gate
+-- has applied.
 --
--- For each order it undoes the hold that the gate has, if any, and takes the new one, if any. Stock is never
--- added back blindly, so no replay and no forgotten reservation can invent a unit.
+-- For each order, the script removes the hold that the gate has stored for the order, and adds the order's new hold. It
+-- never returns units to the stock without finding them in a stored hold. So neither a repeated entry nor a reservation
+-- that Redis has lost can create extra units.
 --
 -- Includes stocks usage waitlist escrows
--- ARGV     the number and token that the run follows, those of its last entry, '1' if any order keeps its
---          metadata, then six lists, each after its length:
---            settings  pairs of a field of META and its value
---            pools     pairs of name and terms, which are empty for one that is removed
---            items     pairs of sku and terms, likewise
---            blocked   pairs of buyer and '1' or '0'
---            orders    pairs of key and order, from the second field of its head on. Metadata of '=' stays as it is
---            escrows   pairs of the id of an escrow that ends, and ''
--- Returns  where the gate stands, whether it applied the run or not
+--
+-- Arguments:
+--   1, 2. the number and the token of the journal entry before the group
+--   3, 4. the number and the token of the group's last entry
+--   5.    '1' if any order keeps the metadata that the gate has stored for it
+--
+-- Six lists of pairs follow. Each list starts with its length.
+--   settings  a field of META, and its value
+--   pools     a pool's name, and its terms. Empty terms remove the pool.
+--   items     a SKU, and the item's terms. Empty terms remove the item.
+--   blocked   a buyer, and '1' to block or '0' to unblock the buyer
+--   orders    an order's key, and its record without the first field of the header. If the record's metadata is
+--             '=', the order keeps its stored metadata.
+--   escrows   the ID of an escrow to end, and ''
+--
+-- Returns the gate's phase and journal position, whether or not the entries were applied.
 
 local from_seq, from_token, to_seq, to_token = unpack(ARGV, 1, 4)
 local keeps_metadata = ARGV[5] == '1'
@@ -58,7 +67,8 @@ local function count_in_pools(item, sign)
   add_to_pools(item, 'waiting', sign * item.waiting)
 end
 
--- If an item's pools change, what is held of it moves from the old ones to the new.
+-- Adds, changes or removes items. If an item's pools change, the item's counters are subtracted from the old pools and
+-- added to the new pools.
 local function apply_items(skus, terms)
   read_items(skus)
   for i, sku in ipairs(skus) do
@@ -82,8 +92,8 @@ local function apply_blocks(buyers, blocks)
   end
 end
 
--- An entry has few different holds, so each is parsed once. It counts by how many its orders in each status
--- have changed, and the items are moved at the end.
+-- Many orders have the same hold, so count_hold parses each distinct hold only once. For each hold and status, it keeps
+-- the net change in the number of orders. update_stock_counters applies those totals at the end.
 local holds = {}
 local function count_hold(key, text, status, sign)
   local hold = holds[text or '']
@@ -109,7 +119,7 @@ local function update_stock_counters()
   end
 end
 
--- What this run has written stands over what Redis has.
+-- Writes are buffered, so a read must check new_orders and new_usage before it uses a value from Redis.
 local new_orders, new_usage = {}, {}
 local order_writes, buyer_writes, recorded = {}, {}, {}
 
@@ -122,7 +132,7 @@ local function write_usage(buyer, text)
   add_pair(buyer_writes, buyer, text)
 end
 
-local waitlist_changes = {} -- by member of LINE, whether it is to be there
+local waitlist_changes = {} -- maps a member of WAITLIST to true (add it) or false (remove it)
 
 local function set_on_waitlist(record, key, hold, present)
   local _, _, member_suffix = priority_of(record, key)
@@ -144,7 +154,7 @@ local function write_waitlist()
   call_in_chunks('ZREM', WAITLIST, removed)
 end
 
--- Each of these two returns the key of the buyer's order before this one.
+-- Adds an order that the gate has not stored yet to its buyer's usage. Returns the key of the buyer's previous order.
 local function add_unknown_order(key, status, buyer, hold)
   local text = read_usage(buyer)
   local usage = text and parse_usage(text, buyer)
@@ -153,6 +163,8 @@ local function add_unknown_order(key, status, buyer, hold)
   return previous
 end
 
+-- Removes the old state of a stored order from the counters, and updates its buyer's usage. Returns the key of the
+-- buyer's previous order.
 local function replace_order(key, status, buyer, hold, old_record)
   local previous, old_status, _, old_text = parse_header(old_record)
   local old_hold = count_hold(key, old_text, old_status, -1)
@@ -161,7 +173,7 @@ local function replace_order(key, status, buyer, hold, old_record)
   elseif old_status == 'waiting' then
     set_on_waitlist(old_record, key, old_hold, false)
   end
-  -- Most changes keep the units as they are, and so need not touch the buyer.
+  -- Most changes do not affect the buyer's usage, so the buyer's record is only rewritten when necessary.
   if old_hold ~= hold or COUNTS_AGAINST_LIMITS[old_status] ~= COUNTS_AGAINST_LIMITS[status] then
     local usage = parse_usage(read_usage(buyer), buyer)
     count_for_buyer(usage, old_status, old_hold, -1)
@@ -221,7 +233,8 @@ local function apply_escrows(ids)
   end
 end
 
--- A script that fails keeps its earlier writes, so the gate is dirty until the end.
+-- Redis does not roll back a script that fails halfway. So the gate is marked dirty before the first change, and the
+-- mark is removed after the last change.
 if gate.phase == 'absent' then
   clear_gate()
   call('HSET', META, 'format', FORMAT, 'state', 'building', 'dirty', 1)

@@ -1,8 +1,14 @@
--- Reads a buyer's orders, newest first: each names the one before it.
+-- Reads a buyer's orders, newest first. Each order's header contains the key of the buyer's previous order, so the
+-- script follows a linked list.
 --
 -- Includes usage
--- ARGV     the buyer, and how many orders at most
--- Returns  the phase, '1' if the sale is concealed, then pairs of key and order
+--
+-- Arguments:
+--   1. the buyer
+--   2. the maximum number of orders to read
+--
+-- Returns a list. It starts with the gate's phase and a flag that is '1' if the sale is hidden from the public. The key
+-- and the record of each order follow.
 
 local buyer, limit = ARGV[1], tonumber(ARGV[2])
 local result = {gate.phase, flag(gate.hidden_from_public)}

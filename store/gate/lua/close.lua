@@ -1,7 +1,11 @@
--- Frees a closed sale's keys, and leaves a tombstone that refuses every entry.
+-- Deletes the keys of a closed sale's gate. It leaves only a tombstone in META, so that apply.lua ignores all further
+-- journal entries.
 --
--- ARGV     the number and token of an entry at or after the closing one
--- Returns  1
+-- Arguments:
+--   1. the number of the journal entry that closed the sale, or of a later entry
+--   2. the token of that entry
+--
+-- Returns 1.
 
 local seq, token = unpack(ARGV)
 clear_gate()

@@ -1,12 +1,24 @@
--- Puts units into escrow. Run twice, it finds its own escrow and changes nothing.
+-- Puts units into escrow. The script is idempotent: a second run finds the escrow by its ID and changes nothing.
 --
 -- Includes stocks usage escrows
--- ARGV     the journal entry that the gate must have, the escrow's id, its lifetime in milliseconds, the most
---          escrows that the gate may have, and the demand as escrows.lua describes it from the kind on
--- Returns  one of these, with its details after tabs:
---            not_ready, behind, taken, taken_early (older reservations may need the same units),
---            busy (other escrows are in the way), sale_limit, item_limit (the sku),
---            sold_out (the sku and its availability), in_use (the record of the stock that cannot be cut)
+--
+-- Arguments:
+--   1. the number of a journal entry that the gate must have applied
+--   2. the escrow's ID
+--   3. the escrow's lifetime, in milliseconds
+--   4. the maximum number of escrows that the gate may have
+--   5. the demand, which says what units are needed (see escrows.lua)
+--
+-- Returns one of these words. Any details follow the word, separated by tabs.
+--   taken        The escrow was taken.
+--   taken_early  The escrow was taken, but older reservations may need the same units and must be recorded first.
+--   not_ready    The gate is not ready.
+--   behind       The gate has not applied the required journal entry.
+--   busy         Other escrows block this escrow, or one of its items or pools has just been removed.
+--   sale_limit   The buyer would exceed the sale's limit.
+--   item_limit   The buyer would exceed an item's limit. The SKU follows.
+--   sold_out     Too few units are free for the order. The SKU and the item's availability follow.
+--   in_use       Too few units are free to cut the stock. The record of the item or pool follows.
 
 local seq, id, lifetime, max_escrows, text = unpack(ARGV)
 if gate.phase ~= 'ready' then
@@ -25,7 +37,7 @@ for _, escrow in ipairs(read_escrows()) do
   end
 end
 
--- The ledger has just seen each of these stocks, but an operator may have removed one since.
+-- The ledger has just checked that these items and pools exist, but an operator may have removed one since then.
 for _, wanted in ipairs(demand.stocks) do
   if call('HEXISTS', wanted.is_item and ITEMS or POOLS, wanted.name) == 0 then
     return 'busy'
@@ -49,7 +61,7 @@ local function limit_refusal(escrowed)
   end
 end
 
--- Returns the sku of a demanded item that takes units from the stock.
+-- Returns the SKU of an item in the demand that belongs to the given pool.
 local function sku_using(stock)
   for _, wanted in ipairs(demand.stocks) do
     for _, pool in ipairs(wanted.is_item and wanted.stock.pools or {}) do
@@ -89,7 +101,8 @@ end
 local refusal = refusal_given(others)
 if not is_repeat then
   if refusal and demand.kind ~= 'set' then
-    -- Another escrow may end without taking its units, or may belong to a repeat of the same request.
+    -- If only other escrows cause the refusal, answer 'busy' so that the caller can retry. Those escrows may end
+    -- without using their units, or may belong to a duplicate of this request.
     return refusal_given({}) or 'busy'
   elseif #others >= tonumber(max_escrows) then
     return 'busy'

@@ -1,9 +1,12 @@
--- Checks a gate against itself, at one instant.
+-- Checks that a gate's counters agree with the orders that the gate stores. All reads happen at one instant.
 --
 -- Includes stocks usage
--- ARGV     buyers to check, or none to check the pending set. That is left out while it is so large that
---          reading it would hold up orders.
--- Returns  a sentence for each fault
+--
+-- The arguments are the buyers whose usage is to be checked. With no arguments, the script checks the queued units
+-- against the orders in PENDING instead. It skips that check if PENDING is so large that reading it would delay new
+-- orders.
+--
+-- Returns a list with one sentence for each problem found.
 
 local problems = {}
 if gate.phase ~= 'ready' and gate.phase ~= 'settling' and gate.phase ~= 'settled' then
@@ -14,9 +17,12 @@ local function report(problem)
   problems[#problems + 1] = problem
 end
 
-local orders_left = 3000 -- to read, which bounds the stall; buyers past it go unchecked
+-- The script reads at most this many of the buyers' orders, so that it blocks Redis only briefly. The remaining buyers
+-- are not checked.
+local orders_left = 3000
 
--- Returns the usage that the chain of orders from that key comes to, or false if the chain is broken.
+-- Computes a buyer's usage by following the linked list of the buyer's orders, starting at `key`. Returns false if an
+-- order in the list is missing or has a damaged header.
 local function recount(key)
   local usage = parse_usage(false)
   while key ~= '' and orders_left > 0 do
@@ -41,7 +47,8 @@ local function has_same_units(usage, other)
 end
 
 local function same_usage(a, b)
-  return a.total_units == b.total_units and a.ended_orders == b.ended_orders and has_same_units(a, b) and has_same_units(b, a)
+  return a.total_units == b.total_units and a.ended_orders == b.ended_orders and
+    has_same_units(a, b) and has_same_units(b, a)
 end
 
 local function check_buyer(buyer)
@@ -49,11 +56,11 @@ local function check_buyer(buyer)
   local counted = stored.latest ~= '' and recount(stored.latest)
   local agrees = counted and same_usage(stored, counted)
   if not agrees and orders_left > 0 then
-    report('the gate\'s usage of buyer "' .. buyer .. '" is not what that buyer\'s orders hold')
+    report('the gate\'s count for the limits of buyer "' .. buyer .. '" does not match that buyer\'s orders')
   end
 end
 
--- Returns the units of each item that the pending orders hold.
+-- Returns the number of units that the orders in PENDING hold, by SKU.
 local function count_pending()
   local queued = {}
   for _, key in ipairs(call('ZRANGE', PENDING, 0, -1)) do
@@ -63,7 +70,7 @@ local function count_pending()
         queued[line.sku] = (queued[line.sku] or 0) + line.quantity
       end
     elseif status ~= 'joining' then
-      report('the gate has ' .. key .. ' pending, which is no queued order')
+      report('the gate lists the key ' .. key .. ' as pending, but has no queued order with that key')
     end
   end
   return queued
@@ -75,7 +82,7 @@ local function check_pending()
   read_items(call('HKEYS', ITEMS))
   for sku, item in pairs(items) do
     if item.queued ~= (queued[sku] or 0) then
-      report('the gate\'s queued units of "' .. sku .. '" are not what its pending orders hold')
+      report('the gate\'s queued units of item "' .. sku .. '" do not match the units that its queued orders hold')
     end
     for _, pool in ipairs(item.pools) do
       in_pools[pool] = (in_pools[pool] or 0) + item.queued
@@ -84,7 +91,7 @@ local function check_pending()
   for _, name in ipairs(call('HKEYS', POOLS)) do
     local pool = read_pool(name)
     if pool.queued ~= (in_pools[pool] or 0) then
-      report('the gate\'s queued units of pool "' .. name .. '" are not those of its items')
+      report('the gate\'s queued units of pool "' .. name .. '" do not match the sum over the pool\'s items')
     end
   end
 end

@@ -1,6 +1,6 @@
--- Marks a gate as dirty, so that it takes no more orders and a worker rebuilds it.
+-- Marks a gate as dirty, so that it accepts no more orders and a worker rebuilds it.
 --
--- Returns  1
+-- Takes no arguments, and returns 1.
 
 mark_dirty()
 return 1

@@ -1,8 +1,9 @@
--- Lets a gate that has settled take orders. A new sale's gate has nothing to wait for, so its creator opens
--- it at once, even if a rebuild was quicker to make it.
+-- Opens a gate for orders if its warm-up is over. A new sale has no late receipts to wait for, so the process that
+-- created the sale opens the gate without a warm-up. That also works if a worker's rebuild created the gate first.
 --
--- ARGV     nothing, or from the creator the token of the sale's first entry
--- Returns  1 if it was opened, or else 0
+-- The process that created the sale passes one argument, the token of the first journal entry. Other callers pass none.
+--
+-- Returns 1 if the script opened the gate, and 0 otherwise.
 
 local first_token = ARGV[1]
 local is_unopened = gate.phase == 'building' or gate.phase == 'settling'

@@ -1,11 +1,17 @@
 -- Reads orders by their keys.
 --
 -- Includes waitlist
--- ARGV     orders' keys, at most 4,000
--- Returns  the gate's phase and number, then for each key its order or ''. While any order waits, then for each
---          key how many are ahead of it, or '' if that cannot be said
+--
+-- The arguments are the keys of at most 4,000 orders.
+--
+-- Returns one list, which contains:
+--   - the gate's phase, and the number of the last journal entry that was applied
+--   - for each key, the order's record, or '' if the gate has no such order
+--   - for each key, the number of waiting orders ahead of the order. It is '' if the order is not waiting or still
+--     needs a place in the draw. This part is omitted if the waiting list is empty.
 
--- For a basket, it is the item for which most are ahead.
+-- Returns how many waiting orders are ahead of this order, or '' if there is no such number. Orders are counted for
+-- each item separately. If the order has several items, the highest count is returned.
 local function count_ahead(key, record)
   local _, status, _, hold = parse_header(record)
   if status ~= 'waiting' then

@@ -1,9 +1,13 @@
--- Reads a page of the pending orders, the oldest first. A page has all the orders of its last millisecond, so the
--- next page can begin after that time, however many orders have been recorded meanwhile.
+-- Reads one page of the orders that are not recorded yet, oldest first. A page includes every order of its last
+-- millisecond. So the next page can start after that millisecond without skipping an order, even if orders are recorded
+-- between the two calls.
 --
--- ARGV     the first and the last time of reservation, as ZRANGEBYSCORE takes them, and the usual size of a page
--- Returns  nothing if there is no such order. Otherwise the page's last time, then pairs of key and order, which is
---          '' if it is missing
+-- Arguments:
+--   1, 2. the earliest and the latest reservation time, in the syntax of ZRANGEBYSCORE
+--   3.    the page size, which is exceeded only to complete the last millisecond
+--
+-- Returns an empty list if there are no orders in that range. Otherwise the list starts with the time at which the page
+-- ends. The key and the record of each order follow. A missing record is returned as ''.
 
 local from, to, size = unpack(ARGV)
 local last = call('ZRANGEBYSCORE', PENDING, from, to, 'WITHSCORES', 'LIMIT', size - 1, 1)[2] or to

@@ -1,10 +1,15 @@
--- Ends escrows whose commands have changed nothing. An escrow whose command did change something is ended by
--- apply.lua, so the gate must have every entry that such a command may have written.
+-- Ends escrows whose commands changed nothing. If a command did change something, apply.lua ends its escrow together
+-- with that change. So this script does nothing until the gate has applied every journal entry that the commands may
+-- have written.
 --
 -- Includes escrows
--- ARGV     the journal entry that the gate must have, the id of one escrow or '', and a time in milliseconds. Every
---          escrow that had expired by that time ends too
--- Returns  1
+--
+-- Arguments:
+--   1. the number of a journal entry that the gate must have applied
+--   2. the ID of an escrow to end, or ''
+--   3. a time in milliseconds. Every escrow that had expired by that time also ends.
+--
+-- Returns 1.
 
 local seq, id, expired_by = unpack(ARGV)
 if gate.escrows and tonumber(gate.seq) >= tonumber(seq) then

@@ -1,16 +1,43 @@
--- Reserves stock for a batch of requests. Only a request that passes every check writes anything. Run twice,
--- it finds its own orders and replays them.
+-- Reserves units for a batch of order requests. A refused request writes nothing. The script is idempotent: a second
+-- run finds the orders of the first run and returns them as replays.
 --
 -- Includes stocks usage escrows
--- ARGV     the bounds on the backlog, on a buyer's spent orders and on the line, then for each request: the order's
---          key, the buyer, and the wish. That is, on a line each: the hold, each line's expected price or nothing
---          after a tab, three flags and the token's scopes, the order's metadata, and its body. The flags say that
---          the backend sent it, that it did so for a member, and that the token's chances are bad
--- Returns  the phase and, if that is ready, for each request one of these, with its details after tabs:
---            reserved (the stamp), replay (the order), sale_not_found, sale_not_started, sale_ended, sale_paused,
---            blocked, no_metadata, bad_chances, too_many_lines (the most), sale_limit, spent, line_full, busy,
---          or one of these about a line, after its sku:
---            item_not_found, item_paused, price_changed (the price), item_limit, sold_out (the availability)
+--
+-- Arguments:
+--   1. the maximum number of queued orders in the sale
+--   2. the maximum number of cancelled, expired and failed orders for one buyer
+--   3. the maximum number of orders on the waiting list
+--
+-- Three arguments follow for each request: the order's key, the buyer, and a text with these five lines:
+--   - the hold, as pairs of SKU and quantity
+--   - for each SKU, a tab and then the price that the buyer expects, if there is one
+--   - three flags ('0' or '1'), then the scopes of the buyer token. The flags mean that the backend sent the request,
+--     that the backend asked for early access, and that the token's number of chances is invalid.
+--   - the order's metadata
+--   - the order's body (see internal/codec/gate.go)
+--
+-- Returns a list that starts with the gate's phase. If the gate is ready, one of these words follows for each request.
+-- Any details follow the word, separated by tabs.
+--   reserved        The order was accepted. Its stamp (time, currency and unit prices) follows.
+--   replay          An order with this key already exists. Its record follows.
+--   sale_not_found  The sale is hidden from this caller.
+--   sale_not_started, sale_ended, sale_paused
+--                   The sale does not accept orders at this time.
+--   blocked         The buyer is blocked.
+--   no_metadata     The sale does not let buyers send metadata.
+--   bad_chances     The token's number of chances is invalid.
+--   too_many_lines  The order has too many lines. The maximum follows.
+--   sale_limit      The buyer would exceed the sale's limit.
+--   spent           The buyer has too many cancelled, expired and failed orders.
+--   line_full       The waiting list is full.
+--   busy            The sale has too many queued orders, or an escrow blocks new orders.
+--
+-- These words refuse a request because of one item. The item's SKU follows the word.
+--   item_not_found  The sale has no such item.
+--   item_paused     The item is paused.
+--   item_limit      The buyer would exceed the item's limit.
+--   price_changed   The price differs from the expected price. The current price follows the SKU.
+--   sold_out        Too few units are free. The item's availability follows the SKU.
 
 if gate.phase ~= 'ready' then
   return {gate.phase}
@@ -19,8 +46,8 @@ end
 local max_queued, max_ended_orders, max_waiting = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local now = digits(gate.now)
 
--- A crowd asks for few different baskets, so each is parsed and priced once. A basket is a hold with the prices
--- that are expected of it.
+-- Here, a basket is a request's SKUs, quantities and expected prices. Many requests have the same basket, so each
+-- distinct basket is parsed and priced only once.
 local baskets = {}
 local function basket_of(text, key)
   if not baskets[text] then
@@ -75,7 +102,8 @@ if escrowed then
   room = escrowed.stops_orders and 0 or room
 end
 
--- Gives a basket its stamp, or returns why nobody can have it.
+-- Looks up the basket's items, and builds its stamp from the time, the currency and the unit prices. Returns a refusal
+-- if no buyer can order this basket.
 local function price_basket(basket)
   if #basket.lines > gate.max_lines then
     return 'too_many_lines\t' .. digits(gate.max_lines)
@@ -99,8 +127,8 @@ local function price_basket(basket)
   basket.reserved = 'reserved\t' .. stamp
 end
 
--- Lists what a basket takes of each item and pool, line by line. A pool that several lines share is listed for
--- each, with the units so far.
+-- Lists how many units the basket needs from each item and pool, in the order of its lines. If several lines share a
+-- pool, the pool is listed once for each line, with the running total of units.
 local function list_needs(basket)
   local needs, in_pools = {}, {}
   for _, line in ipairs(basket.lines) do
@@ -118,7 +146,8 @@ for _, basket in pairs(baskets) do
   basket.needs = not basket.refusal and list_needs(basket)
 end
 
--- Each of these three returns why a request cannot have its hold, or nothing.
+-- Returns a refusal if the sale's times or settings, a block on the buyer, or the basket itself rules out the request.
+-- Otherwise returns nil.
 local function admission_refusal(request, is_blocked)
   if gate.hidden_from_public and not request.backend and not request.has_early_access then
     return 'sale_not_found'
@@ -138,6 +167,7 @@ local function admission_refusal(request, is_blocked)
   return request.basket.refusal
 end
 
+-- Returns a refusal if the basket would take the buyer over a limit. Otherwise returns nil.
 local function limit_refusal(basket, usage)
   if gate.limit > 0 and usage.total_units + basket.quantity > gate.limit then
     return 'sale_limit'
@@ -154,6 +184,7 @@ local function limit_refusal(basket, usage)
   end
 end
 
+-- Returns a refusal if an item or a pool has too few free units for the basket. Otherwise returns nil.
 local function stock_refusal(basket)
   local needs = basket.needs
   for i = 1, #needs do
@@ -164,14 +195,15 @@ local function stock_refusal(basket)
   end
 end
 
--- What this batch has written stands over what Redis has.
+-- Writes are buffered, so a read must check new_orders and new_usage before it uses a value from Redis.
 local new_orders, new_usage = {}, {}
 local order_writes, buyer_writes, pending_writes = {}, {}, {}
 local EMPTY_USAGE = parse_usage(false)
 
 local last_joined = gate.joined
 
--- Nobody jumps the line: a newcomer joins it for whatever someone waits for, even if units are free just now.
+-- Reports whether a new order must join the waiting list. If any order is waiting for one of the same items or pools,
+-- the new order joins even if units are free. Otherwise it would overtake the waiting order.
 local function must_join_waitlist(basket)
   if gate.now < gate.draw_at then
     return true
@@ -192,16 +224,20 @@ local function lot_of(buyer)
   return string.sub(redis.sha1hex(gate.lot_key .. buyer), 1, 32)
 end
 
--- The usage is false for a buyer's first order. The status is queued or joining.
+-- Accepts a request, buffers the writes for its order, and returns the reply. `usage` is false for a buyer's first
+-- order. `status` is 'queued' if the order gets units, or 'joining' if it joins the waiting list.
 local function reserve(key, buyer, request, usage, status)
   if room <= 0 then
     return 'busy'
   end
   local basket = request.basket
   local hold_and_stamp, reserved = basket.hold_and_stamp, basket.reserved
-  local joined = 0 -- in microseconds from just before now
+  -- `joined` is the time of joining the waiting list, in microseconds after the reservation time, plus 1. The value 0
+  -- means that the order has not joined.
+  local joined = 0
   if status == 'joining' then
-    last_joined = math.max(last_joined + 1, gate.now * 1000) -- the time keeps their order even if Redis loses this
+    -- Join times must always increase. They follow the clock, so they stay in order even if Redis loses last_joined.
+    last_joined = math.max(last_joined + 1, gate.now * 1000)
     joined = last_joined - gate.now * 1000 + 1
     add_waiting(basket, 1)
   else
@@ -239,7 +275,8 @@ local function decide(i)
   if refusal then
     return refusal
   elseif gate.waiting_list and must_join_waitlist(request.basket) then
-    -- An order that fits is about to be served, so a full waiting list has a tenth more room for it.
+    -- The waiting list may exceed its maximum by 10% for orders whose units are free, because those orders will be
+    -- served soon.
     local is_refused = gate.waiting >= max_waiting and
       (gate.now < gate.draw_at or stock_refusal(request.basket) or gate.waiting >= 1.1 * max_waiting)
     return is_refused and 'line_full' or reserve(key, buyer, request, usage, 'joining')

@@ -1,7 +1,10 @@
--- Removes a gate, if it is still at the position where it was found wanting.
+-- Deletes a gate, but only if the gate is still at the journal position that the caller saw.
 --
--- ARGV     the gate's number and token
--- Returns  1 if it was removed, or else 0
+-- Arguments:
+--   1. the number of the last journal entry that the gate is expected to have applied
+--   2. the token of that entry
+--
+-- Returns 1 if the script deleted the gate, and 0 otherwise.
 
 if not is_at(unpack(ARGV)) then
   return 0

@@ -1,7 +1,12 @@
--- Marks a gate that is being built as whole, if it is still where its builder left it.
+-- Ends the building of a gate and starts its warm-up, in which the gate waits for late receipts. The script does
+-- nothing unless the gate is still being built and is at the journal position that the caller expects.
 --
--- ARGV     the gate's number and token, and for how many milliseconds it settles
--- Returns  1 if it was marked, or else 0
+-- Arguments:
+--   1. the number of the last journal entry that the gate is expected to have applied
+--   2. the token of that entry
+--   3. the length of the warm-up, in milliseconds
+--
+-- Returns 1 if the script started the warm-up, and 0 otherwise.
 
 local seq, token, milliseconds = unpack(ARGV)
 if gate.phase ~= 'building' or not is_at(seq, token) then

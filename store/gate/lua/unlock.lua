@@ -1,8 +1,8 @@
--- Frees a lock, if the caller still owns it.
+-- Releases a lock, if the caller still owns it.
 --
--- KEYS     after the gate's, the lock
--- ARGV     the owner's token
--- Returns  1 if it was freed, or else 0
+-- The lock's key is the last element of KEYS, after the gate's keys. The only argument is the owner's token.
+--
+-- Returns 1 if the script released the lock, and 0 otherwise.
 
 local lock = KEYS[#KEYS]
 if call('GET', lock) ~= ARGV[1] then

@@ -1,8 +1,16 @@
--- Reads a gate's condition at one instant.
+-- Reads a snapshot of a gate.
 --
 -- Includes escrows
--- ARGV     '1' to read the items and pools too. Their units in escrow are shown as queued
--- Returns  four lists of pairs: where the gate stands, its condition by name, sku and item, and name and pool
+--
+-- The only argument is '1' if the script should also read the items and pools. In the result, their units in escrow are
+-- counted as queued units.
+--
+-- Returns four lists of name-value pairs:
+--   1. the gate's phase and journal position
+--   2. a summary: the time, the settings, the numbers of all orders and of queued orders, and how long the oldest
+--      queued order has waited
+--   3. the record of each item, by SKU
+--   4. the record of each pool, by name
 
 local _, oldest = unpack(call('ZRANGE', PENDING, 0, 0, 'WITHSCORES'))
 local summary = {

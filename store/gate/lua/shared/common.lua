@@ -1,22 +1,43 @@
--- The start of every script: a gate's keys, the records in them, and the check of their version. Fields are
--- separated by tabs, which no caller's text contains. FORMAT is the version that these scripts know.
+-- script.go puts this file at the start of every script. The file names the gate's keys, reads the gate's state into
+-- the table `gate`, and checks the gate's format version. FORMAT is the version that these scripts support.
 --
---   META     hash  format, state, dirty, seq, token, ready_at, settings (in the order of read_settings), lot_key,
---                  placed, waiting (how many orders wait or are joining), joined (when the last one joined), and
---                  escrows (see escrows.lua)
---   ITEMS    hash  sku -> units queued, unpaid and confirmed, orders that wait for it, then its terms: stock,
---                  limit, paused, price, and the names of its pools
---   POOLS    hash  name -> the same units, then its terms: stock
---   ORDERS   hash  order's key -> a head, a stamp, metadata and a body, each on a line of its own. The scripts read
---                  only the head: the key of the buyer's order before it, status, buyer, and the hold, which is
---                  pairs of sku and quantity
---   BUYERS   hash  buyer -> units held, orders that hold none, the latest order's key, then pairs of sku and
---                  units held
---   PENDING  zset  keys of the orders that the ledger has not seen, by age
---   LINE     zset  for each line of a waiting order, its sku and the order's priority, in the order of the text
---   BLOCKED  set   buyers
+-- The fields of a record are separated by tabs. No escaping is needed, because text from callers never contains a tab.
 --
--- Lua rounds numbers past 14 digits, so money stays text throughout.
+-- META (hash) contains the state of the whole gate:
+--   format    the version of the gate's format
+--   state     building, settling (the warm-up), ready or closed
+--   dirty     set if the gate must be rebuilt
+--   seq       the number of the last journal entry that was applied
+--   token     the random token of that entry. Together, seq and token are the gate's position.
+--   ready_at  the time at which the warm-up ends, in milliseconds
+--   settings  the sale's settings (see read_settings)
+--   lot_key   the key from which the buyers' lots are derived
+--   placed    '1' once the draw has assigned all places
+--   waiting   the number of orders that are on the waiting list or are joining it
+--   joined    the time at which the last order joined the waiting list, in microseconds
+--   escrows   the current escrows (see escrows.lua)
+--
+-- ITEMS (hash) maps a SKU to the item's counters, followed by its terms.
+--   The counters are the queued units, the unpaid units, the confirmed units and the number of waiting orders.
+--   The terms are what the operator has set: stock, limit per buyer, paused flag, price and pool names.
+--
+-- POOLS (hash) maps a pool's name to the same four counters, followed by the pool's only term, its stock.
+--
+-- ORDERS (hash) maps an order's key (its ID without the sale's slug) to the order's record.
+--   The record has four lines of text: header, stamp, metadata and body (see internal/codec/gate.go).
+--   The header contains the key of the buyer's previous order, the status, the buyer and the hold.
+--   The hold is written as pairs of SKU and quantity.
+--
+-- BUYERS (hash) maps a buyer to the buyer's usage (see usage.lua).
+--
+-- PENDING (sorted set) contains the keys of the orders that are not recorded in the ledger yet.
+--   The score is the time of the reservation.
+--
+-- WAITLIST (sorted set) has one member for each line of each waiting order (see waitlist.lua).
+--
+-- BLOCKED (set) contains the blocked buyers.
+--
+-- Amounts of money always stay strings, because Lua rounds numbers that have more than 14 digits.
 
 local META, ITEMS, POOLS, ORDERS, BUYERS, PENDING, WAITLIST, BLOCKED = unpack(KEYS)
 local call, match, tonumber = redis.call, string.match, tonumber
@@ -33,20 +54,21 @@ local function flag(on)
   return on and '1' or '0'
 end
 
--- A Redis that is out of memory refuses a script's first write if that write may need memory, but refuses no later
--- write. Work that must go on in a full Redis therefore begins with this write, which changes nothing.
+-- Lets a script write even when Redis is out of memory. In that state, Redis refuses a script's first write if the
+-- write may need memory, but it accepts all later writes. So this function makes a first write that needs no memory and
+-- changes nothing.
 local function allow_writes_when_out_of_memory()
   call('HDEL', META, 'no such field')
 end
 
--- Adds the sale's settings to the gate, and returns whether they could be read.
+-- Parses the sale's settings into fields of the table `gate`. Returns false if the text cannot be parsed.
 local function read_settings(gate, text)
   local starts_at, ends_at, draw_at, early_at, limit, max_lines, flags, currency, early_scope =
     match(text or '', '^(%d+)\t(%d+)\t(%d+)\t(%d+)\t(%d+)\t(%d+)\t([01][01][01][01])\t(%u+)\t(.*)')
   if not flags then
     return false
   end
-  local ON = 49 -- the byte of '1'
+  local ON = 49 -- the ASCII code of '1'
   local paused, hidden, buyer_metadata, waiting_list = string.byte(flags, 1, 4)
   gate.starts_at, gate.ends_at = tonumber(starts_at), tonumber(ends_at)
   gate.draw_at, gate.early_at = tonumber(draw_at), tonumber(early_at)
@@ -57,7 +79,7 @@ local function read_settings(gate, text)
   return true
 end
 
--- Returns one of the phases that gate.go describes, or nothing if META is damaged or of an earlier format.
+-- Returns the gate's phase (see Phase in gate.go). Returns nil if META is damaged or has an earlier format version.
 local function phase_of(gate, state, ready_at)
   local has_settings = gate.format == FORMAT and read_settings(gate, gate.settings)
   if state == 'closed' then
@@ -73,8 +95,9 @@ local function phase_of(gate, state, ready_at)
   end
 end
 
--- Marks the gate as dirty, so that a worker rebuilds it. The gate keeps its position, which may be the evidence of a
--- restore. Setting the format also stops the processes of earlier releases.
+-- Marks the gate as dirty, so that a worker rebuilds it. The gate keeps its journal position, because that position may
+-- show that MySQL was restored from a backup. Writing the current format version also stops the processes of earlier
+-- releases.
 local function mark_dirty()
   allow_writes_when_out_of_memory()
   call('HSET', META, 'format', FORMAT, 'dirty', 1)
@@ -83,7 +106,7 @@ end
 local function read_gate()
   local fields = redis.pcall('HMGET', META, 'format', 'state', 'dirty', 'seq', 'token', 'ready_at', 'settings',
     'lot_key', 'placed', 'waiting', 'joined', 'escrows')
-  if not fields or fields.err then -- the key has another type
+  if not fields or fields.err then -- META exists, but is not a hash
     call('UNLINK', META)
     mark_dirty()
     fields = {FORMAT, false, '1'}
@@ -118,14 +141,14 @@ end
 
 local gate = read_gate()
 if gate.format > FORMAT then
-  return redis.error_reply('LATERVERSION the gate is of version ' .. digits(gate.format))
+  return redis.error_reply('LATERVERSION the gate has format version ' .. digits(gate.format))
 end
 
 local function is_at(seq, token)
   return gate.seq == seq and gate.token == token
 end
 
--- Returns where the gate stands, as pairs of name and value.
+-- Returns the gate's phase and journal position, as a list of name-value pairs.
 local function gate_status()
   return {'phase', gate.phase, 'seq', gate.seq, 'token', gate.token}
 end
@@ -142,21 +165,24 @@ end
 
 local MAX_UNPACK = 4000
 
--- Runs a command with a list of arguments, in slices that unpack can take.
+-- Runs a Redis command with a long list of arguments. The list is sent in chunks, because Lua's unpack can return only
+-- a limited number of values.
 local function call_in_chunks(command, key, list)
   for first = 1, #list, MAX_UNPACK do
     call(command, key, unpack(list, first, math.min(first + MAX_UNPACK - 1, #list)))
   end
 end
 
--- Ends the script unless a record has matched its pattern. Go then has the gate rebuilt.
+-- Aborts the script with a DAMAGED error if a stored record did not match its pattern. The Go code reacts to that error
+-- by having the gate rebuilt.
 local function check_record(matched, kind, name)
   if not matched then
     error('DAMAGED the record of ' .. kind .. ' "' .. name .. '" cannot be read')
   end
 end
 
--- Returns the fields of an order's head. Its hold is left as one text, since a crowd has few different ones.
+-- Returns the fields of an order's header: the key of the buyer's previous order, the status, the buyer and the hold.
+-- The hold is returned unparsed. Many orders have the same hold, so a caller can parse each distinct hold once.
 local function parse_header(record)
   return match(record, '^([^\t]*)\t([^\t]*)\t([^\t]*)\t([^\n]*)')
 end

@@ -1,8 +1,13 @@
--- The field escrows of META has one line for each escrow, and the oldest comes first. A line has the time at which
--- the escrow expires, its id, its kind, its buyer, and the units by which that buyer's total rises. Then it has
--- three fields for each stock: 'item' or 'pool', the name, and the units.
+-- This file reads and writes the field `escrows` of META. The field has one line of text for each escrow, oldest first.
 --
--- No counter includes the escrows. A script adds them up when it needs them, so ending one only removes its line.
+-- Each line starts with the escrow's expiry time and its ID. The rest of the line is the escrow's demand:
+--   - the kind: 'order', 'cut', 'set' or 'stop' (see sale.EscrowKind)
+--   - the buyer
+--   - the number of units that the escrow adds to the buyer's total
+--   - three fields for each stock: 'item' or 'pool', the SKU or pool name, and the number of units
+--
+-- The stored counters do not include units in escrow. A script adds up the escrows when it needs those units. So ending
+-- an escrow only removes its line of text.
 
 local function read_escrows()
   local escrows = {}
@@ -24,8 +29,8 @@ local function parse_demand(text)
   return demand
 end
 
--- Returns what the escrows hold together: the units of items, of pools and of buyers, and whether one of them stops
--- new orders. A buyer's units have the form of a usage.
+-- Adds up the units in escrow for each item, pool and buyer. Each buyer's sum has the form of a usage (see usage.lua).
+-- The result's field stops_orders is true if any escrow blocks new orders.
 local function sum_escrows(escrows)
   local sum = {items = {}, pools = {}, buyers = {}}
   for _, escrow in ipairs(escrows) do
@@ -45,7 +50,7 @@ local function sum_escrows(escrows)
   return sum
 end
 
--- Removes the escrows for which ends returns true.
+-- Removes each escrow for which should_end(escrow) returns true.
 local function end_escrows(should_end)
   local kept = {}
   for _, escrow in ipairs(read_escrows()) do

@@ -1,8 +1,10 @@
--- The records in ITEMS and POOLS. A script reads each once, changes it here, and writes it at its end.
+-- This file reads and writes the records in ITEMS and POOLS. A script reads each record once and changes it in memory.
+-- At its end, the script calls write_stocks to store the changed records.
 
-local items, pools = {}, {} -- by sku and by name; an item that does not exist is false
+-- The items and pools that have been read, by SKU and by pool name. A SKU that does not exist maps to false.
+local items, pools = {}, {}
 
--- Returns the units and terms of an item or a pool; with no text, those of a new one.
+-- Parses the stored record of an item or a pool. If there is no record, it returns counters that are all zero.
 local function parse_stock(text, kind, name)
   if not text then
     return {queued = 0, unpaid = 0, confirmed = 0, waiting = 0, escrowed = 0, pools = {}}
@@ -63,7 +65,7 @@ local function read_items(skus)
   end
 end
 
--- Reads the items that any of these holds has.
+-- Reads every item that occurs in one of the holds.
 local function read_items_of(holds)
   local skus = {}
   for _, hold in pairs(holds) do
@@ -78,7 +80,8 @@ local function available(stock)
   return stock.stock - stock.queued - stock.unpaid - stock.confirmed - stock.escrowed
 end
 
--- Gives the items and pools that have been read their units in escrow, as sum_escrows returns them.
+-- Sets the number of units in escrow on each item and pool that has been read. The argument is the result of
+-- sum_escrows.
 local function mark_escrowed(escrowed)
   for sku, item in pairs(items) do
     if item then
@@ -110,7 +113,8 @@ local function add_to_pools(item, status, units)
   end
 end
 
--- Adds the units of so many orders with that hold to its items and their pools.
+-- Adds the hold's units, multiplied by `orders`, to the `status` counter of each of the hold's items and their pools. A
+-- negative `orders` subtracts the units.
 local function add_units(hold, status, orders)
   for i = 1, #hold.lines do
     local line = hold.lines[i]
@@ -123,7 +127,7 @@ local function add_units(hold, status, orders)
   end
 end
 
--- Adds so many orders that wait for that hold to its items, their pools, and the sale.
+-- Adds `orders` to the number of waiting orders of the hold's items, of their pools, and of the whole sale.
 local function add_waiting(hold, orders)
   for _, line in ipairs(hold.lines) do
     local item = items[line.sku] or check_record(false, 'item', line.sku)

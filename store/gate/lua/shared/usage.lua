@@ -1,16 +1,26 @@
--- The records in BUYERS.
+-- This file reads and writes the records in BUYERS. Each record is one buyer's usage, which the scripts compare with
+-- the limits per buyer. A usage has these fields:
+--   total_units   the units of all the buyer's orders that count against the limits
+--   ended_orders  the number of the buyer's cancelled, expired and failed orders
+--   latest        the key of the buyer's latest order
+--   units         total_units split by item, stored as pairs of SKU and units
 
 -- The statuses in which an order counts against its buyer's limits.
 local COUNTS_AGAINST_LIMITS = {queued = true, unpaid = true, confirmed = true, joining = true, waiting = true}
 
--- Returns a buyer's usage; with no text, that of a newcomer.
+-- Parses a buyer's record. If there is no record, it returns an empty usage.
 local function parse_usage(text, name)
   if not text then
     return {total_units = 0, ended_orders = 0, latest = '', units = {}}
   end
   local total_units, ended_orders, latest, rest = match(text, '^(%d+)\t(%d+)\t([^\t]*)(.*)')
   check_record(rest, 'buyer', name)
-  local usage = {total_units = tonumber(total_units), ended_orders = tonumber(ended_orders), latest = latest, units = {}}
+  local usage = {
+    total_units = tonumber(total_units),
+    ended_orders = tonumber(ended_orders),
+    latest = latest,
+    units = {},
+  }
   for sku, units in string.gmatch(rest, '\t([^\t]+)\t([^\t]+)') do
     usage.units[sku] = tonumber(units)
   end
@@ -27,7 +37,7 @@ local function format_usage(usage)
   return table.concat(parts, '\t')
 end
 
--- Adds the units of another usage, if there is one.
+-- Adds the units of the usage `other` to `usage`. It does nothing if `other` is nil.
 local function add_usage(usage, other)
   if other then
     usage.total_units = usage.total_units + other.total_units
@@ -37,7 +47,7 @@ local function add_usage(usage, other)
   end
 end
 
--- Adds an order to its buyer's usage, or takes it away if sign is -1.
+-- Adds an order to its buyer's usage if sign is 1, or subtracts the order if sign is -1.
 local function count_for_buyer(usage, status, hold, sign)
   if COUNTS_AGAINST_LIMITS[status] then
     usage.total_units = usage.total_units + sign * hold.quantity
@@ -49,8 +59,8 @@ local function count_for_buyer(usage, status, hold, sign)
   end
 end
 
--- Returns a buyer's record with one more order. The buyer is false if this is the first, as it is for most
--- of a crowd, and then no table is needed.
+-- Adds a new order to a buyer's usage, and returns the buyer's new record. `usage` is false for a buyer's first order.
+-- That is the most common case, so it has a fast path that allocates no table.
 local function add_order(usage, key, status, hold)
   if not usage and COUNTS_AGAINST_LIMITS[status] then
     return hold.digits .. '\t0\t' .. key .. '\t' .. hold.text
