@@ -6,14 +6,16 @@ import (
 	"doorbuster/sale"
 )
 
-// basketLine is one of the lines in the column basket. That is JSON, since the shop's own SQL reads it.
+// basketLine is one order line in the column basket of the table orders. The column is JSON, because shops read it with
+// their own SQL queries.
 type basketLine struct {
 	SKU      string `json:"sku"`
 	Quantity int64  `json:"quantity"`
-	Price    *int64 `json:"price_minor"` // so that a missing one is not taken for 0
+	Price    *int64 `json:"price_minor"` // a pointer, so that a missing price is not read as 0
 }
 
-// Basket returns the lines as an order's row has them. One line needs none, since it has columns of its own.
+// Basket encodes an order's lines for the column basket. It returns nil for an order with one line, because a single
+// line is stored in the row's other columns.
 func Basket(lines sale.Lines) ([]byte, error) {
 	if len(lines) == 1 {
 		return nil, nil
@@ -25,7 +27,8 @@ func Basket(lines sale.Lines) ([]byte, error) {
 	return json.Marshal(basket)
 }
 
-// ReadBasket returns the lines of a row. What its other columns have is given as only.
+// ReadBasket returns the lines of an order's row. The parameter "only" has the SKU, quantity and price from the row's
+// other columns. If its SKU is empty, the order has several lines, and they are decoded from the column basket.
 func ReadBasket(column []byte, only sale.Line) (sale.Lines, error) {
 	if only.SKU != "" {
 		return sale.Lines{only}, nil

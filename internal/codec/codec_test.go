@@ -17,7 +17,8 @@ const (
 	id  = sale.OrderID("kicks." + key)
 )
 
-// fill gives every field a value of its own, so that a field which a format lacks shows.
+// fill sets every field of v to a non-zero value, distinct where possible. A round trip then reveals any field that the
+// format does not store.
 func fill(t *testing.T, v reflect.Value, next *int64) {
 	*next++
 	switch value := v.Addr().Interface().(type) {
@@ -68,7 +69,8 @@ func filled[T any](t *testing.T) (value T) {
 	return value
 }
 
-// checkFormat checks that a value comes back whole, and that no damaged record passes for another value.
+// checkFormat checks that a value survives a round trip. It also checks that a truncated record, a record with an extra
+// byte and a record of a later version are all refused.
 func checkFormat[T any](t *testing.T, value T, write func([]byte, T) []byte, read func([]byte) (T, error)) {
 	t.Helper()
 	record := write(nil, value)
@@ -81,7 +83,7 @@ func checkFormat[T any](t *testing.T, value T, write func([]byte, T) []byte, rea
 		}
 	}
 	if _, err := read(append(record, 0)); !errors.Is(err, codec.ErrMalformed) {
-		t.Errorf("a %T with a byte after it gave %v", value, err)
+		t.Errorf("a %T with an extra byte gave %v", value, err)
 	}
 	record[1] = codec.Version + 1
 	if _, err := read(record); !errors.Is(err, codec.ErrLaterVersion) {
@@ -114,13 +116,13 @@ func TestEveryFieldOfEveryRecordSurvivesARoundTrip(t *testing.T) {
 
 func TestAnOrderSurvivesARoundTripThroughItsRowAndTheGate(t *testing.T) {
 	o := filled[sale.Order](t)
-	o.Joined += o.CreatedAt.UnixMicro() // nobody joins before being reserved
+	o.Joined += o.CreatedAt.UnixMicro() // an order joins the waiting list only after it is created
 	fromRow := sale.Order{
 		ID: o.ID, Buyer: o.Buyer, Lines: o.Lines, Metadata: o.Metadata, Currency: o.Currency,
 		Status: o.Status, Reason: o.Reason, Version: o.Version, CreatedAt: o.CreatedAt, PayBy: o.PayBy,
 	}
 	if details := codec.OrderDetails(fromRow); details != nil {
-		t.Errorf("the details repeat a column: %q", details)
+		t.Errorf("the details contain a field that has its own column: %q", details)
 	}
 	if err := codec.ReadOrderDetails(codec.OrderDetails(o), &fromRow); err != nil || !reflect.DeepEqual(fromRow, o) {
 		t.Errorf("from its row: %+v, %v", fromRow, err)
@@ -154,7 +156,7 @@ func TestABasketSurvivesARoundTripAndADamagedColumnIsAnError(t *testing.T) {
 
 func TestOrderDetailsCannotOverrideAColumn(t *testing.T) {
 	record := codec.OrderDetails(sale.Order{Payments: []sale.Payment{{Reference: "a", Status: sale.Applied}}})
-	record[3] = 7<<3 | 2 // from the tag of a payment to that of the reason
+	record[3] = 7<<3 | 2 // replace the tag of the payments with the tag of the reason, which has its own column
 	var o sale.Order
 	if err := codec.ReadOrderDetails(record, &o); !errors.Is(err, codec.ErrMalformed) {
 		t.Errorf("got %+v, %v", o, err)
@@ -178,14 +180,15 @@ func TestAMalformedStampIsAnError(t *testing.T) {
 
 func TestAnUnknownFieldIsAnError(t *testing.T) {
 	record := codec.AppendSettings(nil, sale.Settings{Slug: "kicks", Currency: "EUR"})
-	record = append(record, 0xF8, 0x07, 1) // field 127 is 1
+	record = append(record, 0xF8, 0x07, 1) // append the unknown field 127, with the value 1
 	record[2] += 3
 	if s, err := codec.ReadSettings(record); !errors.Is(err, codec.ErrMalformed) {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }
 
-// These are the same entry and task in each version. Every later release must read them.
+// These constants contain the same journal entry and the same task, encoded in versions 1 and 2. Every later release
+// must be able to read them.
 const (
 	entryVersion1 = "1" +
 		"\nsale.created\toperator\t\tkicks\tSpring drop\tEUR\t1803891600000\t1803895200000\t2\t600\t30\t0\t1\t0\t0\t0" +
@@ -287,7 +290,7 @@ func FuzzReceipt(f *testing.F) {
 			return
 		}
 		if first := orders[0]; !sale.ValidSlug(first.ID.Sale()) || first.Lines.Quantity() < 1 {
-			t.Errorf("%+v passed", first)
+			t.Errorf("the invalid order %+v was accepted", first)
 		}
 		again, err := codec.ReadReceipt(codec.AppendReceipt(nil, orders))
 		if err != nil || !reflect.DeepEqual(again, orders) {

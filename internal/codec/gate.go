@@ -10,21 +10,25 @@ import (
 	"doorbuster/sale"
 )
 
-// An order at the gate is four lines, of which the first two are text with tabs between its fields:
+// The gate stores an order as four parts, separated by newlines. The first two parts have tab-separated fields.
 //
-//	head      the key of the buyer's order before it, status, buyer, and its hold: each line's SKU and quantity
-//	stamp     what reserve.lua settles: time, currency, and each line's price. For an order that has
-//	          to do with a line, then its place, when it joined, and its lot
-//	metadata  or nothing
-//	body      a record with all the rest
+//   - The header contains the key of the buyer's previous order, the status and the buyer. The SKU and the quantity
+//     of each order line follow.
+//   - The stamp contains the values that reserve.lua assigns: the time, the currency and each order line's unit price.
+//     If the order has joined the waiting list or its sale has a draw, three more fields follow. They are the place in
+//     the draw, the time of joining and the lot.
+//   - The metadata is the order's JSON metadata, or empty.
+//   - The body is a binary record with all other fields.
 //
-// The scripts read only the head, and where a waiting order stands. The head's first field is theirs alone, so they
-// put it before what we send. A queued order that joins the line has the status joining there.
+// The scripts parse only the header and the stamp of a waiting order. They maintain the header's first field
+// themselves, so the Go code sends the record without that field. A queued order that is joining the waiting list has
+// the status "joining" in its header.
 
-// keptMetadata stands for the metadata that the gate has already.
+// keptMetadata is sent instead of an order's metadata to tell the gate to keep the metadata that it has stored.
 const keptMetadata = "="
 
-// AppendGateOrder writes the order of a change, from the second field of its head on.
+// AppendGateOrder appends the changed order to b in the gate's format. It omits the header's first field, which
+// apply.lua adds.
 func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	o := &c.Order
 	b = append(b, o.Status...)
@@ -51,10 +55,12 @@ func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	return AppendGateTail(b, *o)
 }
 
-// joinOffsetBase is what a stamp's time of joining counts from, which keeps it short. 0 there means never.
+// joinOffsetBase returns the time, in microseconds, from which a stamp counts the time of joining the waiting list.
+// Storing an offset keeps the stamp short. The base is one microsecond before the order was created, so that the offset
+// 0 can mean "never joined".
 func joinOffsetBase(o *sale.Order) int64 { return o.CreatedAt.UnixMicro() - 1 }
 
-// AppendGateTail writes an order's metadata and body.
+// AppendGateTail appends the last two parts of an order's record at the gate: the metadata and the body.
 func AppendGateTail(b []byte, o sale.Order) []byte {
 	b = append(b, o.Metadata...)
 	b = append(b, '\n')
@@ -65,7 +71,7 @@ func AppendGateTail(b []byte, o sale.Order) []byte {
 	return appendRecord(b, &o, orderFields)
 }
 
-// ReadGateOrder reads an order as the gate keeps it.
+// ReadGateOrder decodes an order's record from the gate.
 func ReadGateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	head, rest, _ := strings.Cut(record, "\n")
 	stamp, rest, _ := strings.Cut(rest, "\n")
@@ -94,7 +100,8 @@ func ReadGateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	return o, nil
 }
 
-// ReadStamp adds to an order what the gate has settled.
+// ReadStamp parses the values that the gate assigned to an order, and sets them in o. They are the creation time, the
+// currency, the unit prices and any waiting-list fields.
 func ReadStamp(stamp string, o *sale.Order) error {
 	fields := tabReader{rest: stamp}
 	o.CreatedAt = fields.instant()
@@ -112,7 +119,8 @@ func ReadStamp(stamp string, o *sale.Order) error {
 	return fields.end()
 }
 
-// ReadGateStock reads an item or a pool as the gate keeps it: its units, and its terms as they were sent.
+// ReadGateStock decodes the gate's record of an item or a pool. It returns the counters and the unparsed terms. The
+// terms are the values that the operator has set, starting with the stock.
 func ReadGateStock(record string) (units sale.Units, terms string, err error) {
 	fields := tabReader{rest: record}
 	units.Queued = fields.number()
@@ -127,11 +135,11 @@ func ReadGateStock(record string) (units sale.Units, terms string, err error) {
 	return units, terms, nil
 }
 
-// GateSettings returns the settings that the gate's scripts go by, as read_settings takes them.
+// GateSettings encodes the settings that the gate's scripts use. The Lua function read_settings parses the result.
 func GateSettings(s sale.Settings) string {
 	b := strconv.AppendInt(nil, s.StartsAt.UnixMilli(), 10)
 	for _, t := range []time.Time{s.EndsAt, s.DrawAt, s.EarlyStartsAt} {
-		b = appendNumberField(b, max(0, t.UnixMilli())) // 0 stands for no time
+		b = appendNumberField(b, max(0, t.UnixMilli())) // 0 means that the time is not set
 	}
 	b = appendNumberField(b, s.LimitPerBuyer)
 	b = appendNumberField(b, s.MaxLines)

@@ -25,7 +25,7 @@ func changeFields(m *message, c *sale.Change) {
 	m.require(hasRequiredData(c))
 }
 
-// hasRequiredData reports whether a change carries what its kind is about.
+// hasRequiredData reports whether a change contains the data that its kind requires, such as the item for ItemAdded.
 func hasRequiredData(c *sale.Change) bool {
 	switch c.Kind {
 	case sale.SaleCreated, sale.SaleChanged:
@@ -52,12 +52,13 @@ func entryFields(m *message, changes *[]sale.Change) {
 	m.require(len(*changes) > 0)
 }
 
-// AppendChanges writes the body of a journal entry.
+// AppendChanges appends the encoded body of a journal entry to b.
 func AppendChanges(b []byte, changes []sale.Change) []byte {
 	return appendRecord(slices.Grow(b, sale.SizeOf(changes)), &changes, entryFields)
 }
 
-// ReadChanges reads the body of an entry in that sale's journal, of any version so far.
+// ReadChanges decodes the body of a journal entry of the given sale. It accepts the current format version and all
+// earlier versions.
 func ReadChanges(slug string, record []byte) ([]sale.Change, error) {
 	if isVersion1(record) {
 		return version1Changes(slug, string(record))
@@ -69,8 +70,8 @@ func ReadChanges(slug string, record []byte) ([]sale.Change, error) {
 	return changes, nil
 }
 
-// estimateOrderCount returns a capacity that saves a record's list of orders from growing.
+// estimateOrderCount estimates how many orders a record contains, so that the caller can preallocate a slice.
 func estimateOrderCount(record []byte) int {
-	const smallOrder = 80 // bytes
+	const smallOrder = 80 // the size of a small encoded order, in bytes
 	return min(len(record)/smallOrder, 1000)
 }

@@ -9,15 +9,17 @@ import (
 	"doorbuster/sale"
 )
 
-// message is being written or read. Its fields are listed in the order of their tags, and one that has its
-// zero value is left out. A field that nothing lists makes the message malformed.
+// message is a Protocol Buffers message that is being written or read. The same field functions do both, depending on
+// the flag reading. Fields must be listed in the order of their tags. A field with a zero value is not written, and an
+// unknown field makes the message malformed.
 type message struct {
 	reading   bool
-	bytes     []byte // what has been written, or what is left to read
+	bytes     []byte // the output when writing, or the remaining input when reading
 	malformed bool
 }
 
-// has writes a field's tag if the field is set, or reads it if it comes next. It reports whether it did.
+// has handles a field's tag, and reports whether the caller must handle the field's value. When writing, it appends the
+// tag if set is true. When reading, it consumes the tag if that tag comes next in the input.
 func (m *message) has(tag protowire.Number, kind protowire.Type, set bool) bool {
 	if !m.reading {
 		if set {
@@ -36,7 +38,7 @@ func (m *message) has(tag protowire.Number, kind protowire.Type, set bool) bool 
 	return true
 }
 
-// skip moves past what has been read. protowire reports a fault as a negative length.
+// skip advances the input by length bytes. A negative length is how protowire reports a parse error.
 func (m *message) skip(length int) {
 	if length < 0 {
 		m.malformed = true
@@ -45,7 +47,7 @@ func (m *message) skip(length int) {
 	m.bytes = m.bytes[length:]
 }
 
-// require makes a message that is being read malformed, unless the condition holds.
+// require marks the message as malformed if the condition is false. It does nothing when the message is being written.
 func (m *message) require(condition bool) {
 	if m.reading && !condition {
 		m.malformed = true
@@ -86,10 +88,10 @@ func flag(m *message, tag protowire.Number, value *bool) {
 	}
 }
 
-// year10000 is the first time, in milliseconds, that neither MySQL nor RFC 3339 can hold.
+// year10000 is the start of the year 10000, in Unix milliseconds. MySQL and RFC 3339 support only earlier times.
 const year10000 = 253_402_300_800_000
 
-// instant is a time, in milliseconds.
+// instant writes or reads a time as Unix milliseconds.
 func instant(m *message, tag protowire.Number, value *time.Time) {
 	var ms int64
 	if !m.reading && !value.IsZero() {
@@ -102,7 +104,7 @@ func instant(m *message, tag protowire.Number, value *time.Time) {
 	}
 }
 
-// sum is a total of money, in digits.
+// sum writes or reads a total amount of money as a decimal string.
 func sum(m *message, tag protowire.Number, value *sale.Sum) {
 	digits := value.String()
 	text(m, tag, &digits)
@@ -113,7 +115,7 @@ func sum(m *message, tag protowire.Number, value *sale.Sum) {
 	}
 }
 
-// nested is a message within this one, which is written only if set.
+// nested writes or reads a nested message. The nested message is written only if set is true.
 func nested[T any](m *message, tag protowire.Number, set bool, value *T, fields func(*message, *T)) {
 	if !m.has(tag, protowire.BytesType, set) {
 		return
@@ -125,7 +127,7 @@ func nested[T any](m *message, tag protowire.Number, set bool, value *T, fields 
 	}
 }
 
-// optional is a part that may be nil.
+// optional writes or reads a nested message through a pointer that may be nil.
 func optional[T any](m *message, tag protowire.Number, value **T, fields func(*message, *T)) {
 	if !m.has(tag, protowire.BytesType, *value != nil) {
 		return
@@ -138,7 +140,7 @@ func optional[T any](m *message, tag protowire.Number, value **T, fields func(*m
 	}
 }
 
-// list is any number of parts under one tag.
+// list writes or reads a repeated field of nested messages.
 func list[L ~[]T, T any](m *message, tag protowire.Number, values *L, fields func(*message, *T)) {
 	if !m.reading {
 		for i := range *values {
@@ -153,7 +155,7 @@ func list[L ~[]T, T any](m *message, tag protowire.Number, values *L, fields fun
 	}
 }
 
-// writeNested writes a message after its length.
+// writeNested writes a message with a length prefix.
 func writeNested[T any](m *message, value *T, fields func(*message, *T)) {
 	start := len(m.bytes)
 	fields(m, value)

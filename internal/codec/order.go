@@ -8,8 +8,8 @@ import (
 	"doorbuster/sale"
 )
 
-// orderFields is the one list of an order's fields. A new one goes at its end, and is then in entries,
-// receipts, rows, the gate and the cache.
+// orderFields lists the stored fields of an order. Add a new field at the end. It is then stored in journal entries,
+// receipts, order rows, the gate and the cache.
 func orderFields(m *message, o *sale.Order) {
 	text(m, 1, &o.ID)
 	text(m, 2, &o.Buyer)
@@ -59,7 +59,7 @@ func refundFields(m *message, r *sale.PartRefund) {
 	m.require(r.Reference != "" && r.Amount > 0)
 }
 
-// completeOrderFields is an order of which no part is kept elsewhere.
+// completeOrderFields is [orderFields] with a check: when reading, the order must have all its required fields.
 func completeOrderFields(m *message, o *sale.Order) {
 	orderFields(m, o)
 	if m.reading {
@@ -67,7 +67,7 @@ func completeOrderFields(m *message, o *sale.Order) {
 	}
 }
 
-// isComplete reports whether an order has all that every order has.
+// isComplete reports whether all required fields of an order are present and valid.
 func isComplete(o *sale.Order) bool {
 	if _, err := sale.ParseOrderID(string(o.ID)); err != nil {
 		return false
@@ -77,7 +77,8 @@ func isComplete(o *sale.Order) bool {
 	return named && dated && o.Status.Known() && linesAreValid(o.Lines) && isJSONObject(o.Metadata)
 }
 
-// isJSONObject reports whether stored metadata can be put into an answer as it is.
+// isJSONObject reports whether stored metadata is empty or a valid JSON object. Only such metadata can be copied into
+// an API response unchanged.
 func isJSONObject(m sale.Metadata) bool {
 	return m == "" || m[0] == '{' && jsontext.Value(m).IsValid(jsontext.AllowDuplicateNames(true))
 }
@@ -91,7 +92,7 @@ func linesAreValid(lines sale.Lines) bool {
 	return len(lines) > 0
 }
 
-// AppendOrder writes an order.
+// AppendOrder appends an encoded order to b.
 func AppendOrder(b []byte, o sale.Order) []byte { return appendRecord(b, &o, completeOrderFields) }
 
 // ReadOrder reads what [AppendOrder] wrote.
@@ -102,7 +103,7 @@ func ReadOrder(record []byte) (o sale.Order, err error) {
 
 func orderListFields(m *message, orders *[]sale.Order) { list(m, 1, orders, completeOrderFields) }
 
-// AppendOrders writes a list of orders.
+// AppendOrders appends an encoded list of orders to b.
 func AppendOrders(b []byte, orders []sale.Order) []byte {
 	return appendRecord(b, &orders, orderListFields)
 }
@@ -113,7 +114,7 @@ func ReadOrders(record []byte) (orders []sale.Order, err error) {
 	return orders, err
 }
 
-// clearColumns leaves of an order what has no column in the ledger.
+// clearColumns clears the fields that have their own column in the table orders.
 func clearColumns(o *sale.Order) {
 	o.ID, o.Buyer, o.Metadata, o.Currency, o.Status, o.Reason = "", "", "", "", "", ""
 	o.Lines = nil
@@ -121,18 +122,20 @@ func clearColumns(o *sale.Order) {
 	o.CreatedAt, o.PayBy = time.Time{}, time.Time{}
 }
 
-// OrderDetails returns all of an order that has no column in the ledger, or nil if there is nothing.
+// OrderDetails encodes the fields of an order that have no column of their own in the table orders. It returns nil if
+// all those fields are empty.
 func OrderDetails(o sale.Order) []byte {
 	clearColumns(&o)
 	record := appendRecord(nil, &o, orderFields)
-	const emptyRecord = 3 // its mark, version and length
+	const emptyRecord = 3 // bytes: the magic byte, the version and the length
 	if len(record) == emptyRecord {
 		return nil
 	}
 	return record
 }
 
-// ReadOrderDetails adds what [OrderDetails] returned to an order that has its columns.
+// ReadOrderDetails decodes a record from [OrderDetails] into o. The caller must already have filled o from the row's
+// other columns.
 func ReadOrderDetails(record []byte, o *sale.Order) (err error) {
 	if !isJSONObject(o.Metadata) {
 		return ErrMalformed
@@ -144,7 +147,7 @@ func ReadOrderDetails(record []byte, o *sale.Order) (err error) {
 	if err := readRecord(record, o, orderFields); err != nil {
 		return err
 	}
-	if len(OrderDetails(*o)) != len(record) { // it has a column's field in it
+	if len(OrderDetails(*o)) != len(record) { // the record contains a field that belongs in a column
 		return ErrMalformed
 	}
 	return nil

@@ -7,9 +7,9 @@ import (
 	"doorbuster/sale"
 )
 
-// receipt is the body of a receipt. Up to version 2 it was also the payload of a task.
+// receipt is the body of a receipt row. In versions 1 and 2, a task's payload had the same content.
 type receipt struct {
-	ID     string // only version 2 has it
+	ID     string // set only in records of version 2
 	Orders []sale.Order
 }
 
@@ -18,7 +18,7 @@ func receiptFields(m *message, r *receipt) {
 	list(m, 2, &r.Orders, completeOrderFields)
 }
 
-// AppendReceipt writes the body of a receipt.
+// AppendReceipt appends the encoded body of a receipt to b.
 func AppendReceipt(b []byte, orders []sale.Order) []byte {
 	size := 0
 	for i := range orders {
@@ -27,8 +27,8 @@ func AppendReceipt(b []byte, orders []sale.Order) []byte {
 	return appendRecord(slices.Grow(b, size), &receipt{Orders: orders}, receiptFields)
 }
 
-// ReadReceipt reads the body of a receipt, or the payload of a task of version 1 or 2. It checks that the record
-// holds reservations.
+// ReadReceipt decodes the body of a receipt, or the payload of a task of version 1 or 2. It returns [ErrMalformed]
+// unless the record contains at least one order and every order is a valid reservation.
 func ReadReceipt(record []byte) ([]sale.Order, error) {
 	var r receipt
 	var err error
@@ -55,9 +55,11 @@ func ReadReceipt(record []byte) ([]sale.Order, error) {
 func isReservation(o *sale.Order) bool {
 	requested := make(sale.RequestedLines, 0, sale.MaxLines)
 	for i, line := range o.Lines {
-		requested = append(requested, sale.RequestedLine{SKU: line.SKU, Quantity: line.Quantity, ExpectedPrice: &o.Lines[i].Price})
+		requested = append(requested, sale.RequestedLine{
+			SKU: line.SKU, Quantity: line.Quantity, ExpectedPrice: &o.Lines[i].Price,
+		})
 	}
-	// The gate separates its fields with control characters.
+	// The gate uses tabs and newlines as separators, so the buyer and the metadata must not add any.
 	safeForGate := sale.CheckName("buyer", o.Buyer) == nil && !strings.Contains(string(o.Metadata), "\n")
 	return safeForGate && requested.Check() == nil && o.Status == sale.Queued && len(o.Payments) == 0
 }

@@ -1,9 +1,11 @@
-// Package codec holds the stored formats: journal entries, task payloads and receipts, settings, the gate's
-// orders, and cached values.
+// Package codec encodes and decodes the data that Doorbuster stores: journal entries, task payloads, receipts,
+// settings, the gate's orders and cached values.
 //
-// A record is a mark, a version, and a Protocol Buffers message after its length. One function lists the
-// fields of each message, and serves both to write and to read it. What a release has written, every later
-// release must read: version1.go does that for the records that have no mark.
+// A record consists of a magic byte, a version byte and a length-prefixed Protocol Buffers message. Each message has
+// one function that lists its fields, and that function is used for both writing and reading.
+//
+// Every release must be able to read what earlier releases have written. Records of version 1 are text without a magic
+// byte, and version1.go reads them.
 package codec
 
 import (
@@ -13,24 +15,24 @@ import (
 	"doorbuster/sale"
 )
 
-// Version is the one that this release writes. A field is added with a new version, unless this one is
-// unreleased, so that no process reads a record of which it would drop a part.
+// Version is the format version that this release writes. Increase it when you add a field, unless the current version
+// has not been released yet. Older processes then refuse the new records, and cannot lose the new field.
 const Version = 3
 
-// magicByte begins a record. No record of version 1 begins with it, since those are text.
+// magicByte is the first byte of every record since version 2. Records of version 1 are text, and never start with it.
 const magicByte = 0xDB
 
-// ErrMalformed says that a record is not in its format.
+// ErrMalformed means that a record does not have the expected format.
 var ErrMalformed = errors.New("malformed data")
 
-// ErrLaterVersion says that a later release has written the data, so that this one must leave it alone.
+// ErrLaterVersion means that a later release of Doorbuster wrote the data, so this release must not use or change it.
 var ErrLaterVersion = &sale.Error{
 	Code:   sale.Unavailable,
-	Detail: "the data is of a later release of Doorbuster; replace this process with that release",
+	Detail: "a later release of Doorbuster has written this data; upgrade this process to that release",
 }
 
-// Unreadable names the record that an error is about. A caller who is told of a damaged record learns that
-// asking again will not help.
+// Unreadable adds the name of a record to an error from decoding it. A damaged record gets the code [sale.Internal],
+// which tells the client that a retry will not help.
 func Unreadable(record string, err error) error {
 	if errors.Is(err, ErrLaterVersion) {
 		return fmt.Errorf("reading %s: %w", record, err)
@@ -40,14 +42,15 @@ func Unreadable(record string, err error) error {
 
 func isVersion1(record []byte) bool { return len(record) == 0 || record[0] != magicByte }
 
-// appendRecord adds a record with the message that fields lists.
+// appendRecord encodes value as a record, and appends the record to b. The function fields lists the fields to write.
 func appendRecord[T any](b []byte, value *T, fields func(*message, *T)) []byte {
 	m := message{bytes: append(b, magicByte, Version)}
 	writeNested(&m, value, fields)
 	return m.bytes
 }
 
-// readRecord reads what [appendRecord] wrote, over what the value has already.
+// readRecord decodes a record that [appendRecord] wrote. It does not clear value first, so a caller can fill some
+// fields from another source.
 func readRecord[T any](record []byte, value *T, fields func(*message, *T)) error {
 	switch {
 	case isVersion1(record) || len(record) < 2 || record[1] < 2:

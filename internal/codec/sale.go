@@ -2,8 +2,8 @@ package codec
 
 import "doorbuster/sale"
 
-// settingsFields is the one list of a sale's settings. A new one goes at its end, and is then in the sale's
-// row, in entries and in the cache.
+// settingsFields lists the stored fields of a sale's settings. Add a new setting at the end. It is then stored in the
+// sale's row, in journal entries and in the cache.
 func settingsFields(m *message, s *sale.Settings) {
 	text(m, 1, &s.Slug)
 	text(m, 2, &s.Title)
@@ -27,10 +27,10 @@ func settingsFields(m *message, s *sale.Settings) {
 	m.require(s.Slug != "" && s.Currency != "")
 }
 
-// AppendSettings writes a sale's settings.
+// AppendSettings appends a sale's encoded settings to b.
 func AppendSettings(b []byte, s sale.Settings) []byte { return appendRecord(b, &s, settingsFields) }
 
-// ReadSettings reads a sale's settings, of any version so far.
+// ReadSettings decodes a sale's settings. It accepts the current format version and all earlier versions.
 func ReadSettings(record []byte) (s sale.Settings, err error) {
 	if isVersion1(record) {
 		return version1Settings(string(record))
@@ -103,7 +103,7 @@ func saleFields(m *message, s *sale.Sale) {
 	m.require(s.Slug != "")
 }
 
-// AppendSale writes a sale's summary.
+// AppendSale appends an encoded sale, without its items and pools, to b.
 func AppendSale(b []byte, s sale.Sale) []byte { return appendRecord(b, &s, saleFields) }
 
 // ReadSale reads what [AppendSale] wrote.
@@ -119,7 +119,7 @@ func catalogueFields(m *message, c *sale.Catalogue) {
 	m.require(c.Sale.Slug != "")
 }
 
-// AppendCatalogue writes a sale with its items.
+// AppendCatalogue appends an encoded sale, with its items and pools, to b.
 func AppendCatalogue(b []byte, c sale.Catalogue) []byte { return appendRecord(b, &c, catalogueFields) }
 
 // ReadCatalogue reads what [AppendCatalogue] wrote.

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// tabReader reads a line with tabs between its fields, and remembers whether anything was wrong with it.
-// Nothing in such a line is escaped, because no caller's text has a control character.
+// tabReader reads tab-separated fields from a line of text. It remembers any parse error, and end returns that error.
+// The fields are not escaped, because text from callers never contains a control character.
 type tabReader struct {
 	rest      string
 	done      bool
@@ -34,7 +34,7 @@ func (t *tabReader) number() int64 {
 
 func (t *tabReader) flag() bool { return t.number() != 0 }
 
-// instant reads milliseconds, of which 0 is no time.
+// instant reads a Unix time in milliseconds. The value 0 is read as the zero time.
 func (t *tabReader) instant() time.Time {
 	ms := t.number()
 	if ms < 0 || ms >= year10000 {
@@ -53,7 +53,7 @@ func (t *tabReader) end() error {
 	return nil
 }
 
-// appendField writes a field that is not a line's first.
+// appendField appends a tab and then the text.
 func appendField(b []byte, text string) []byte { return append(append(b, '\t'), text...) }
 
 func appendNumberField(b []byte, n int64) []byte { return strconv.AppendInt(append(b, '\t'), n, 10) }

@@ -7,20 +7,22 @@ import (
 	"doorbuster/sale"
 )
 
-// Task is the payload of a task. It names the receipts of one write, which have one id and differ in their sale.
+// Task is the payload of an asynq task, which tells a worker about new receipts. A door writes one receipt for each
+// sale in a single statement, and all those receipts share the ID in the field Receipt.
 type Task struct {
 	Receipt string
 	Sales   []TaskSale
 }
 
-// TaskSale is one sale's part of a task.
+// TaskSale describes one sale's receipt in a task.
 type TaskSale struct {
 	Slug string
-	// Keys has the keys of the receipt's orders, one after another. Only asynq's web UI needs them.
+	// Keys contains the keys of the receipt's orders, concatenated without a separator. They are needed only for
+	// display in asynq's web UI.
 	Keys string
 }
 
-// NewTaskSale returns a task's part for the orders of one sale.
+// NewTaskSale returns the TaskSale for the given orders, which must all belong to one sale.
 func NewTaskSale(orders []sale.Order) TaskSale {
 	var keys strings.Builder
 	keys.Grow(len(orders) * sale.KeyLength)
@@ -30,7 +32,7 @@ func NewTaskSale(orders []sale.Order) TaskSale {
 	return TaskSale{Slug: orders[0].ID.Sale(), Keys: keys.String()}
 }
 
-// IDs yields the ids of the orders.
+// IDs yields the IDs of the receipt's orders.
 func (s TaskSale) IDs() iter.Seq[sale.OrderID] {
 	return func(yield func(sale.OrderID) bool) {
 		for keys := s.Keys; keys != "" && yield(sale.JoinOrderID(s.Slug, keys[:sale.KeyLength])); {
@@ -39,12 +41,12 @@ func (s TaskSale) IDs() iter.Seq[sale.OrderID] {
 	}
 }
 
-// Orders returns how many orders the sale's receipt has.
+// Orders returns the number of orders in the sale's receipt.
 func (s TaskSale) Orders() int { return len(s.Keys) / sale.KeyLength }
 
 func taskFields(m *message, t *Task) {
 	text(m, 1, &t.Receipt)
-	list(m, 3, &t.Sales, taskSaleFields) // up to version 2, tag 2 had the orders themselves
+	list(m, 3, &t.Sales, taskSaleFields) // tag 2 is not reused, because version 2 stored the orders there
 	m.require(t.Receipt != "" && len(t.Sales) > 0)
 }
 
@@ -54,7 +56,7 @@ func taskSaleFields(m *message, s *TaskSale) {
 	m.require(sale.ValidSlug(s.Slug) && len(s.Keys)%sale.KeyLength == 0)
 }
 
-// AppendTask writes a task's payload.
+// AppendTask appends the encoded payload of a task to b.
 func AppendTask(b []byte, t Task) []byte { return appendRecord(b, &t, taskFields) }
 
 // ReadTask reads what [AppendTask] wrote.
@@ -63,7 +65,8 @@ func ReadTask(record []byte) (t Task, err error) {
 	return t, err
 }
 
-// CarriesOrders reports whether a task's payload is of version 1 or 2. Such a payload is read by [ReadReceipt].
+// CarriesOrders reports whether a task's payload has version 1 or 2. Such a payload contains the orders themselves
+// instead of a receipt ID, and must be decoded with [ReadReceipt].
 func CarriesOrders(payload []byte) bool {
 	return isVersion1(payload) || len(payload) > 1 && payload[1] == 2
 }

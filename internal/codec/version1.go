@@ -6,8 +6,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Version 1 is text: a line for each record, with its fields by position. Such records stay in the ledger
-// for good, so these readers must not change what they accept.
+// Version 1 is a text format with one line for each record. Fields are separated by tabs and identified by position.
+// Such records stay in the ledger forever, so never change what these readers accept.
 
 func version1Settings(line string) (sale.Settings, error) {
 	fields := tabReader{rest: line}
@@ -53,7 +53,7 @@ func (t *tabReader) version1Item() sale.Item {
 	return item
 }
 
-// version1Payments reads a row's payments, in which each field comes after a tab.
+// version1Payments reads the payments of an order's row. Every field, including the first, is preceded by a tab.
 func version1Payments(line string) ([]sale.Payment, error) {
 	fields := tabReader{rest: line}
 	if fields.text() != "" {
@@ -80,7 +80,7 @@ func (t *tabReader) version1Payments() (payments []sale.Payment) {
 	return payments
 }
 
-// version1Order reads the rest of the line.
+// version1Order reads an order from all the remaining fields.
 func (t *tabReader) version1Order(id sale.OrderID) sale.Order {
 	o := sale.Order{ID: id, Status: sale.Status(t.text())}
 	line := sale.Line{Quantity: t.number(), SKU: t.text()}
@@ -101,8 +101,8 @@ func (t *tabReader) version1Order(id sale.OrderID) sale.Order {
 	return o
 }
 
-// ReadVersion1GateOrder reads an order as a gate of version 1 keeps it: after the key of the buyer's order
-// before it.
+// ReadVersion1GateOrder reads an order's record from a version 1 gate. It skips the first field, which is the key of
+// the buyer's previous order.
 func ReadVersion1GateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	fields := tabReader{rest: record}
 	fields.text()
@@ -110,7 +110,7 @@ func ReadVersion1GateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	return o, fields.end()
 }
 
-// version1Lines reads each line after the first, which has the version.
+// version1Lines checks that the first line of text is the version number 1, and then calls read for each further line.
 func version1Lines[T any](record string, read func(*tabReader) T) (all []T, err error) {
 	lines, versioned := strings.CutPrefix(record, "1\n")
 	if !versioned {

@@ -15,7 +15,7 @@ func drawFields(m *message, d *sale.Draw) {
 	m.require(d.Commitment != "" && d.LotKey != "")
 }
 
-// AppendDraw writes a sale's draw.
+// AppendDraw appends the encoded state of a sale's draw to b.
 func AppendDraw(b []byte, d sale.Draw) []byte { return appendRecord(b, &d, drawFields) }
 
 // ReadDraw reads what [AppendDraw] wrote.
@@ -29,7 +29,8 @@ func linesFields(m *message, lines *sale.Lines) {
 	m.require(linesAreValid(*lines))
 }
 
-// AppendLines writes what a group asks for.
+// AppendLines appends the encoded lines of a waiting-list group to b. A group consists of the waiting orders that ask
+// for the same SKUs and quantities.
 func AppendLines(b []byte, lines sale.Lines) []byte { return appendRecord(b, &lines, linesFields) }
 
 // ReadLines reads what [AppendLines] wrote.
@@ -40,7 +41,7 @@ func ReadLines(record []byte) (lines sale.Lines, err error) {
 
 func listPartFields(m *message, part *string) { text(m, 1, part) }
 
-// AppendListPart writes a part of a draw's list, for the cache.
+// AppendListPart encodes one part of a draw's public list for the cache, and appends it to b.
 func AppendListPart(b []byte, part string) []byte { return appendRecord(b, &part, listPartFields) }
 
 // ReadListPart reads what [AppendListPart] wrote.

@@ -1,9 +1,8 @@
 // Package cache keeps the results of MySQL reads in Redis.
 //
-// A value is loaded by one process at a time, under a lock with an owner's
-// token, and is stored only if its loader still owns that lock. Whoever changes
-// the thing takes the lock away, so a slow loader never puts an older value
-// over a newer one.
+// Only one process at a time loads a value. That process takes a lock in Redis, and may store the value only if it
+// still owns the lock. Code that changes the underlying data takes the lock away. So a slow loader never overwrites a
+// newer value with an older value.
 package cache
 
 import (
@@ -28,20 +27,22 @@ var (
 )
 
 const (
-	maxLoads     = 2 // at once for a family in a process, so that none can crowd out another
-	maxRefreshes = 2 // in the background, over all families
+	// maxLoads limits the concurrent loads of one family in one process, so that no family starves the others.
+	maxLoads = 2
+	// maxRefreshes limits the concurrent background refreshes of all families together.
+	maxRefreshes = 2
 	loadTimeout  = timing.MySQLAfterGate
 	lockLease    = loadTimeout + time.Second
 )
 
-// ErrSlow says that a value could not be loaded in time.
-var ErrSlow = errors.New("the value is still being loaded")
+// ErrSlow means that a value could not be loaded before the timeout.
+var ErrSlow = errors.New("timed out while a value was being loaded into the cache")
 
-// Cache is what the key families of one process share.
+// Cache contains the Redis client, the metrics and the refresh limit that every [Family] of one process shares.
 type Cache struct {
 	redis        redis.UniversalClient
 	installation string
-	results      *prometheus.CounterVec // by family and result
+	results      *prometheus.CounterVec // counts reads, labelled by family and result
 	log          *slog.Logger
 	read, finish *redis.Script
 
@@ -50,7 +51,7 @@ type Cache struct {
 	familyWaits  []func()
 }
 
-// New returns the cache of the installation with this id.
+// New returns a Cache for the installation with the given ID. The ID is part of every Redis key.
 func New(client redis.UniversalClient, installation string, results *prometheus.CounterVec, log *slog.Logger) *Cache {
 	return &Cache{
 		redis:        client,
@@ -63,7 +64,7 @@ func New(client redis.UniversalClient, installation string, results *prometheus.
 	}
 }
 
-// Wait returns when no load is running. Call it after the last read.
+// Wait blocks until all running loads have finished. Call it after the last read.
 func (c *Cache) Wait() {
 	for _, wait := range c.familyWaits {
 		wait()
@@ -71,8 +72,8 @@ func (c *Cache) Wait() {
 	c.refreshing.Wait()
 }
 
-// jitter adds up to a fifth to a lifetime, so that keys which are written
-// together do not expire together.
+// jitter adds a random amount of up to 20% to a lifetime, so that keys that are written together do not expire
+// together.
 func jitter(lifetime time.Duration) time.Duration {
 	return lifetime + rand.N(lifetime/5+1)
 }

@@ -18,8 +18,8 @@ var errAbsent = errors.New("absent")
 
 type key struct{ first, second string }
 
-// fixture is one installation. Each of its families has a cache of its own, and
-// so stands for another process.
+// fixture is one Doorbuster installation. Each family that it creates has its own Cache, and so simulates a separate
+// process.
 type fixture struct {
 	*rig.Stores
 	t     *testing.T
@@ -51,7 +51,7 @@ func (f *fixture) family(lifetime, stale time.Duration, load func(key) (string, 
 	})
 }
 
-// get returns the value, or else the error's text.
+// get returns the key's value, or the error message if the read fails.
 func (f *fixture) get(family *cache.Family[key, string], k key) string {
 	value, err := family.Get(f.t.Context(), k)
 	if err != nil {
@@ -74,7 +74,7 @@ func TestKeysDoNotCollideAndExpireAtDifferentTimes(t *testing.T) {
 		rig.Equal(t, "the lifetime is in range", lifetime > 59*time.Minute && lifetime <= 72*time.Minute, true)
 		minutes[lifetime.Round(time.Minute)] = true
 	}
-	rig.Equal(t, "they are spread", len(minutes) > 5, true)
+	rig.Equal(t, "the lifetimes differ", len(minutes) > 5, true)
 }
 
 func TestAbsenceIsCachedAndAnErrorIsNot(t *testing.T) {
@@ -103,9 +103,10 @@ func TestAReaderTimesOutWhileAnotherProcessLoadsTheKey(t *testing.T) {
 	waiter := f.family(time.Hour, 0, load)
 	loaded := make(chan string)
 	go func() { loaded <- f.get(loader, key{}) }()
-	rig.Eventually(t, "it is loading", func() bool { return f.loads.Load() == 1 })
+	rig.Eventually(t, "the load has started", func() bool { return f.loads.Load() == 1 })
 	lock := rig.Must(f.Redis.Keys(t.Context(), "*"+f.id+"*:lock").Result())(t)[0]
-	rig.Check(t, f.Redis.Persist(t.Context(), lock).Err()) // or a waiter that starts late outlasts its lease
+	// Remove the lock's expiry. Otherwise a waiter that starts late could outlast the lease and load the value itself.
+	rig.Check(t, f.Redis.Persist(t.Context(), lock).Err())
 	_, err := waiter.Get(t.Context(), key{})
 	if !errors.Is(err, cache.ErrSlow) && !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("the waiter got %v", err)
@@ -124,7 +125,7 @@ func TestASlowLoaderNeverOverwritesANewerValue(t *testing.T) {
 		return "old", nil
 	})
 	go func() { loaded <- f.get(slow, key{}) }()
-	rig.Eventually(t, "it is loading", func() bool { return f.loads.Load() == 1 })
+	rig.Eventually(t, "the load has started", func() bool { return f.loads.Load() == 1 })
 	quick := f.family(time.Hour, 0, func(key) (string, error) { return "new", nil })
 	rig.Check(t, quick.Refresh(t.Context(), key{}))
 	close(release)
@@ -146,13 +147,13 @@ func TestAStaleValueIsServedWhileABoundedPoolRefreshesIt(t *testing.T) {
 	for i := range keys {
 		f.get(family, key{first: fmt.Sprint(i)})
 	}
-	rig.Eventually(t, "all are stale", func() bool {
+	rig.Eventually(t, "all values are stale", func() bool {
 		return len(f.Redis.Keys(t.Context(), "*"+f.id+"*:fresh").Val()) == 0
 	})
 	for i := range keys {
-		rig.Equal(t, "meanwhile", f.get(family, key{first: fmt.Sprint(i)}), "old")
+		rig.Equal(t, "the value during the refresh", f.get(family, key{first: fmt.Sprint(i)}), "old")
 	}
-	rig.Eventually(t, "two are being refreshed", func() bool { return f.loads.Load() == keys+2 })
+	rig.Eventually(t, "two values are being refreshed", func() bool { return f.loads.Load() == keys+2 })
 	close(release)
-	rig.Eventually(t, "it is refreshed", func() bool { return f.get(family, key{first: "0"}) == "new" })
+	rig.Eventually(t, "the first value is refreshed", func() bool { return f.get(family, key{first: "0"}) == "new" })
 }

@@ -16,36 +16,37 @@ import (
 	"doorbuster/internal/batch"
 )
 
-// Spec declares a family of keys of type K, whose values have type V.
+// Spec describes a family, which is one kind of cached value. The family's keys have type K, and its values have type
+// V.
 type Spec[K, V any] struct {
 	Name  string
 	Parts func(K) []string
 	Load  func(context.Context, K) (V, error)
 
-	// Append and Read are the values' stored format. A value that cannot be read is loaded again.
+	// Append encodes a value for Redis, and Read decodes it. A value that cannot be decoded is loaded again.
 	Append func([]byte, V) []byte
 	Read   func([]byte) (V, error)
 
 	Lifetime time.Duration
-	// Stale is for how much longer a value is served while it is being loaded
-	// again in the background.
+	// Stale is how long a value may still be returned after its Lifetime has passed. A read during that time starts a
+	// refresh in the background.
 	Stale time.Duration
 
-	// Absent is the error by which Load says that there is no such thing. It is
-	// the only error that is cached, for AbsentLifetime.
+	// Absent is the error that Load returns if the value does not exist. This error is cached for AbsentLifetime. Other
+	// errors are never cached.
 	Absent         error
 	AbsentLifetime time.Duration
 }
 
-// Family reads and writes the keys of one [Spec].
+// Family reads and writes the cached values that one [Spec] describes.
 type Family[K, V any] struct {
 	cache     *Cache
 	spec      Spec[K, V]
 	loadSlots chan struct{}
-	gets      *batch.Batcher[K, V] // concurrent readers of a key share one read
+	gets      *batch.Batcher[K, V] // lets concurrent readers of a key share one Redis read
 }
 
-// absentMarker is how absence is stored. No record looks like it.
+// absentMarker is stored in Redis for a value that does not exist. No encoded value is equal to it.
 const absentMarker = "-"
 
 // NewFamily adds a family to the cache. Call it before the cache is in use.
@@ -58,27 +59,28 @@ func NewFamily[K, V any](c *Cache, spec Spec[K, V]) *Family[K, V] {
 		})
 	c.familyWaits = append(c.familyWaits, f.gets.Wait)
 	for _, result := range []string{"fresh", "stale", "loaded", "error"} {
-		c.results.WithLabelValues(spec.Name, result) // so that the first one shows as an increase
+		// Create the counter at 0, so that Prometheus sees its first increment as an increase.
+		c.results.WithLabelValues(spec.Name, result)
 	}
 	return f
 }
 
-// Get returns the key's value, which callers share and must not change.
+// Get returns the key's value, and loads it on a cache miss. Callers share the value, so they must not modify it.
 func (f *Family[K, V]) Get(ctx context.Context, key K) (V, error) {
 	return f.gets.One(ctx, f.redisKeys(key).value, key)
 }
 
-// Refresh loads the value again, after a change to the thing.
+// Refresh loads the value again. Call it after the underlying data has changed.
 func (f *Family[K, V]) Refresh(ctx context.Context, key K) error {
 	_, err := f.reload(ctx, key)
 	return err
 }
 
-// reload takes the lock from whoever has it, and loads the value.
+// reload takes the key's lock, even if another process owns it, and loads the value.
 func (f *Family[K, V]) reload(ctx context.Context, key K) (stored string, err error) {
 	owner := rand.Text()
 	err = f.cache.redis.Set(ctx, f.redisKeys(key).lock, owner, lockLease).Err()
-	if redis.IsOOMError(err) { // a full Redis can still drop the old value
+	if redis.IsOOMError(err) { // Redis is out of memory, but it can still delete the old value
 		if err := f.Forget(ctx, key); err != nil {
 			return "", err
 		}
@@ -90,19 +92,20 @@ func (f *Family[K, V]) reload(ctx context.Context, key K) (stored string, err er
 	return f.load(ctx, key, owner)
 }
 
-// Forget drops the values after a change, and voids any load that is under way.
+// Forget deletes the cached values, and prevents running loads from storing their results. Call it after the underlying
+// data has changed.
 func (f *Family[K, V]) Forget(ctx context.Context, keys ...K) error {
 	pipe := f.cache.redis.Pipeline()
 	for _, key := range keys {
 		pipe.Del(ctx, f.redisKeys(key).all()...)
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
-		return fmt.Errorf("forgetting a cached %s: %w", f.spec.Name, err)
+		return fmt.Errorf("deleting a cached %s: %w", f.spec.Name, err)
 	}
 	return nil
 }
 
-// redisKeys is the Redis keys of one value.
+// redisKeys names the three Redis keys of one cached value: the value, its freshness marker and its lock.
 type redisKeys struct{ value, fresh, lock string }
 
 func (n redisKeys) all() []string { return []string{n.value, n.fresh, n.lock} }
@@ -127,7 +130,8 @@ func (f *Family[K, V]) get(ctx context.Context, key K) (value V, err error) {
 	if err == nil || found.stored == absentMarker {
 		return value, err
 	}
-	f.cache.log.Info("loading a cached value that cannot be read", "key", f.redisKeys(key).value, "error", err)
+	f.cache.log.Info("a cached value cannot be decoded, so it is loaded again",
+		"key", f.redisKeys(key).value, "error", err)
 	stored, err := f.reload(ctx, key)
 	if err != nil {
 		return value, err
@@ -142,10 +146,11 @@ func (f *Family[K, V]) decode(stored string) (value V, err error) {
 	return f.spec.Read([]byte(stored))
 }
 
-// fetched is a stored value, and how it was come by: fresh, stale or loaded.
+// fetched is an encoded value, with the metric label that says how it was obtained: "fresh", "stale" or "loaded".
 type fetched struct{ stored, result string }
 
-// fetch waits for as long as another process is loading the value and there is no stale one.
+// fetch returns the key's encoded value. If another process is loading the value and Redis has no stale value, fetch
+// retries with backoff until the context ends.
 func (f *Family[K, V]) fetch(ctx context.Context, key K) (fetched, error) {
 	owner := rand.Text()
 	pauses := &backoff.ExponentialBackOff{
@@ -169,9 +174,11 @@ func (f *Family[K, V]) fetch(ctx context.Context, key K) (fetched, error) {
 	return found, err
 }
 
-// tryFetch returns no value if the caller must wait.
+// tryFetch makes one attempt to read or load the value. It returns an empty value if the caller must wait for another
+// process to load it.
 func (f *Family[K, V]) tryFetch(ctx context.Context, key K, owner string) (fetched, error) {
-	reply, err := f.cache.read.Run(ctx, f.cache.redis, f.redisKeys(key).all(), owner, lockLease.Milliseconds()).StringSlice()
+	keys := f.redisKeys(key).all()
+	reply, err := f.cache.read.Run(ctx, f.cache.redis, keys, owner, lockLease.Milliseconds()).StringSlice()
 	if err != nil {
 		return fetched{}, fmt.Errorf("reading a cached %s: %w", f.spec.Name, err)
 	}
@@ -182,7 +189,7 @@ func (f *Family[K, V]) tryFetch(ctx context.Context, key K, owner string) (fetch
 	case state == "load" && stored == "":
 		stored, err := f.load(ctx, key, owner)
 		return fetched{stored: stored, result: "loaded"}, err
-	case state == "full": // nobody can store the value, so each process loads it for its own readers
+	case state == "full": // Redis is out of memory, so each process loads the value without caching it
 		loaded, err := f.query(ctx, key)
 		if err == nil || stored == "" {
 			return fetched{stored: loaded, result: "loaded"}, err
@@ -193,8 +200,8 @@ func (f *Family[K, V]) tryFetch(ctx context.Context, key K, owner string) (fetch
 	return fetched{stored: stored, result: "stale"}, nil
 }
 
-// refreshInBackground loads in the background if the pool has room. If not, the lock
-// lapses and a later reader tries again.
+// refreshInBackground reloads a stale value in a new goroutine. If maxRefreshes are already running, it does nothing.
+// The lock then expires, and a later reader tries again.
 func (f *Family[K, V]) refreshInBackground(ctx context.Context, key K, owner string) {
 	select {
 	case f.cache.refreshSlots <- struct{}{}:
@@ -206,15 +213,17 @@ func (f *Family[K, V]) refreshInBackground(ctx context.Context, key K, owner str
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
 		defer cancel()
 		stored, err := f.query(ctx, key)
-		if err != nil { // the lock stays, which spaces out the next attempts
-			f.cache.log.Warn("serving an old cached value", "family", f.spec.Name, "error", err)
+		if err != nil { // keep the lock, so that the next attempt waits until its lease expires
+			f.cache.log.Warn("cannot refresh a cached value, so the stale value stays in use",
+				"family", f.spec.Name, "error", err)
 			return
 		}
 		f.finish(ctx, key, owner, stored)
 	})
 }
 
-// load runs the query for the lock's owner, and frees the lock.
+// load runs the query, stores its result, and releases the lock. The caller must have taken the lock with the token
+// owner.
 func (f *Family[K, V]) load(ctx context.Context, key K, owner string) (string, error) {
 	stored, err := f.query(ctx, key)
 	f.finish(ctx, key, owner, stored)
@@ -247,6 +256,6 @@ func (f *Family[K, V]) finish(ctx context.Context, key K, owner, stored string) 
 	keys := f.redisKeys(key).all()
 	err := f.cache.finish.Run(ctx, f.cache.redis, keys, owner, stored, fresh.Milliseconds(), kept.Milliseconds()).Err()
 	if err != nil && ctx.Err() == nil {
-		f.cache.log.Warn("could not store a cached value", "family", f.spec.Name, "error", err)
+		f.cache.log.Warn("cannot store a value in the cache", "family", f.spec.Name, "error", err)
 	}
 }

@@ -1,10 +1,18 @@
--- Ends a load: stores its value, if it has one, and frees the lock. A loader
--- that has lost the lock does neither, since its value may be an old one.
+-- Finishes loading a value: it stores the value and releases the lock. If the caller has lost the lock, the script does
+-- nothing, because the caller's value may be out of date.
 --
--- KEYS     the value, the mark that it is fresh, the lock
--- ARGV     the caller's token, the value or '', and for how many milliseconds
---          it is fresh and is kept
--- Returns  1 if the caller still had the lock, or else 0
+-- Keys:
+--   1. the cached value
+--   2. a marker that exists while the value is fresh
+--   3. the lock for loading the value
+--
+-- Arguments:
+--   1. the caller's lock token
+--   2. the value, or '' to release the lock without storing anything
+--   3. how long the value is fresh, in milliseconds
+--   4. how long Redis keeps the value, in milliseconds
+--
+-- Returns 1 if the caller still owned the lock, and 0 otherwise.
 
 if redis.call('GET', KEYS[3]) ~= ARGV[1] then
   return 0

@@ -1,10 +1,19 @@
--- Reads a cached value and, if it is missing or stale, tries to take the lock
--- on loading it.
+-- Reads a cached value. If the value is missing or stale, the script tries to take the lock for loading it.
 --
--- KEYS     the value, the mark that it is fresh, the lock
--- ARGV     the caller's token, and the lock's lease in milliseconds
--- Returns  'fresh', 'load' (the caller has the lock), 'wait' or 'full' (Redis cannot store anything), then the value
---          or ''
+-- Keys:
+--   1. the cached value
+--   2. a marker that exists while the value is fresh
+--   3. the lock for loading the value
+--
+-- Arguments:
+--   1. the caller's lock token
+--   2. the lock's lease, in milliseconds
+--
+-- Returns one of these words, followed by the cached value or '':
+--   fresh  The value is fresh.
+--   load   The caller owns the lock, and should load the value.
+--   wait   Another caller owns the lock.
+--   full   Redis refused to store the lock, as it does when it is out of memory.
 
 local value = redis.call('GET', KEYS[1])
 if value and redis.call('EXISTS', KEYS[2]) == 1 then
