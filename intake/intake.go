@@ -32,14 +32,14 @@ type Config struct {
 
 // Intake takes one door's orders.
 type Intake struct {
-	store     *store.Store
-	maxQueued int
-	sizes     prometheus.Observer
+	store      *store.Store
+	maxQueued  int
+	batchSizes prometheus.Observer
 
 	reserving *batch.Batcher[sale.Request, gateAnswer]
-	receipts  *receipts
-	replays   replays
-	refusals  refusals
+	receipts  *receiptWriter
+	replays   replaySet
+	refusals  refusalCounts
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -49,11 +49,11 @@ type Intake struct {
 func New(c Config) *Intake {
 	ctx, stop := context.WithCancel(context.Background())
 	in := &Intake{
-		store:     c.Store,
-		maxQueued: c.MaxQueued,
-		sizes:     c.Metrics.BatchSize.WithLabelValues("reserve"),
-		receipts:  newReceipts(c),
-		stop:      stop,
+		store:      c.Store,
+		maxQueued:  c.MaxQueued,
+		batchSizes: c.Metrics.BatchSize.WithLabelValues("reserve"),
+		receipts:   newReceiptWriter(c),
+		stop:       stop,
 	}
 	in.reserving = batch.New(batch.Limits{Size: sale.MaxEntryOrders, Waiting: 64, Timeout: timing.GateCall}, in.reserve)
 	for _, job := range []periodic.Job{in.receipts.buffer.job(), heartbeatJob(c.Store), in.refusals.job(c.Store)} {
@@ -75,7 +75,7 @@ func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	case reserved.Order.Status != sale.Queued:
 		return reserved.Result
 	case reserved.Repeat:
-		err = in.acceptAgain(ctx, reserved.Order, deadline)
+		err = in.acceptReplay(ctx, reserved.Order, deadline)
 	default:
 		err = in.receipts.await(ctx, *reserved.writing, reserved.Order, deadline)
 	}
@@ -85,9 +85,9 @@ func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	return reserved.Result
 }
 
-// acceptAgain gives the replay of a queued order a receipt, since its first door may have died before writing
+// acceptReplay gives the replay of a queued order a receipt, since its first door may have died before writing
 // one. However often it is replayed, it gets only one more from this door.
-func (in *Intake) acceptAgain(ctx context.Context, o sale.Order, deadline time.Time) error {
+func (in *Intake) acceptReplay(ctx context.Context, o sale.Order, deadline time.Time) error {
 	if in.replays.has(o) {
 		return nil
 	}
@@ -110,7 +110,7 @@ type gateAnswer struct {
 // reserve takes a batch of requests to the gate. It hands all the new orders to one write. If each request did that for
 // itself, the first order would get a write, a task and a transaction of its own.
 func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request) ([]gateAnswer, error) {
-	in.sizes.Observe(float64(len(requests)))
+	in.batchSizes.Observe(float64(len(requests)))
 	maxQueued := in.maxQueued
 	if in.receipts.buffer.full() {
 		maxQueued = 0 // the gate still answers refusals, and replays of recorded orders

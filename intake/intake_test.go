@@ -29,8 +29,8 @@ func newDoor(t *testing.T, stores *rig.Stores, stock int64) door {
 	return door{Stores: stores, Intake: in, t: t}
 }
 
-// doorBehindALink returns a door that reaches MySQL through the link.
-func doorBehindALink(t *testing.T, stock int64) (door, *servers.Link) {
+// doorBehindProxy returns a door that reaches MySQL through the link.
+func doorBehindProxy(t *testing.T, stock int64) (door, *servers.Link) {
 	t.Parallel()
 	stores, _ := rig.StoresOnDisk(t)
 	link, setting := stores.MySQLLink()
@@ -51,15 +51,17 @@ func (d door) order(buyer string) string {
 	return string(result.Order.Status)
 }
 
-func (d door) receipted() int64 { return d.Count(`SELECT COALESCE(SUM(orders), 0) FROM receipts`) }
+func (d door) ordersInReceipts() int64 {
+	return d.Count(`SELECT COALESCE(SUM(orders), 0) FROM receipts`)
+}
 
-func TestAWinnerHasAReceiptBeforeItsAnswerAndALoserHasNone(t *testing.T) {
+func TestAnAcceptedOrderHasAReceiptBeforeItsAnswerAndARefusedOrderHasNone(t *testing.T) {
 	t.Parallel()
 	d := newDoor(t, rig.NewStores(t), 1)
 	rig.Equal(t, "the winner", d.order("ann"), "queued")
-	rig.Equal(t, "orders with a receipt", d.receipted(), 1)
+	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 1)
 	rig.Equal(t, "the loser", d.order("bob"), "sold_out")
-	rig.Equal(t, "orders with a receipt", d.receipted(), 1)
+	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 1)
 	rig.Equal(t, "orders that the door has created", d.Count(`SELECT COUNT(*) FROM orders`), 0)
 }
 
@@ -67,7 +69,7 @@ func TestACrowdSharesItsReceipts(t *testing.T) {
 	t.Parallel()
 	d := newDoor(t, rig.NewStores(t), 500)
 	rig.AtOnce(500, func(i int) string { return d.order(fmt.Sprint("buyer-", i)) })
-	rig.Equal(t, "orders with a receipt", d.receipted(), 500)
+	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 500)
 	rig.Equal(t, "there are far fewer receipts", d.Count(`SELECT COUNT(*) FROM receipts`) < 100, true)
 }
 
@@ -77,12 +79,12 @@ func TestAReplayGetsOneReceiptInCaseItsFirstDoorDied(t *testing.T) {
 	rig.Must(d.Connect().Store.Reservations.Reserve(t.Context(), []sale.Request{request("ann")}, 10))(t)
 	for range 5 {
 		rig.Equal(t, "the replay", d.order("ann"), "queued")
-		rig.Equal(t, "orders with a receipt", d.receipted(), 1)
+		rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 1)
 	}
 }
 
-func TestASlowReceiptHoldsUpOnlyItsWinnerAndIsWrittenLater(t *testing.T) {
-	d, link := doorBehindALink(t, 1)
+func TestASlowReceiptDelaysNoRefusalAndIsWrittenLater(t *testing.T) {
+	d, link := doorBehindProxy(t, 1)
 	trap := link.Swallow(servers.Receipt)
 	answers := make(chan string, 2)
 	go func() { answers <- d.order("ann") }()
@@ -90,25 +92,25 @@ func TestASlowReceiptHoldsUpOnlyItsWinnerAndIsWrittenLater(t *testing.T) {
 	answers <- d.order("bob")
 	rig.Equal(t, "the first answer", <-answers, "sold_out")
 	rig.Equal(t, "the second", <-answers, "queued")
-	rig.Eventually(t, "the receipt is written", func() bool { return d.receipted() == 1 })
+	rig.Eventually(t, "the receipt is written", func() bool { return d.ordersInReceipts() == 1 })
 }
 
-func TestReceiptsAreHeldWhileMySQLIsAwayAndWaitedForOnceItIsBack(t *testing.T) {
-	d, link := doorBehindALink(t, 100)
+func TestReceiptsAreBufferedOnlyWhileMySQLIsUnreachable(t *testing.T) {
+	d, link := doorBehindProxy(t, 100)
 	link.Cut()
 	for i := range 20 {
 		rig.Equal(t, "an order meanwhile", d.order(fmt.Sprint("buyer-", i)), "queued")
 	}
-	rig.Equal(t, "orders with a receipt", d.receipted(), 0)
+	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 0)
 	rig.Check(t, link.Mend())
-	rig.Eventually(t, "they are written", func() bool { return d.HeldOrders() == 0 })
+	rig.Eventually(t, "they are written", func() bool { return d.BufferedOrders() == 0 })
 	rig.Equal(t, "the next order", d.order("ann"), "queued")
-	rig.Equal(t, "orders with a receipt", d.receipted(), 21)
+	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 21)
 }
 
-func TestADoorThatHoldsItsMostAcceptsNoMoreAndStillRefuses(t *testing.T) {
-	d, link := doorBehindALink(t, 3)
-	d.HoldAtMost(2)
+func TestADoorWithAFullBufferAcceptsNoOrdersButStillAnswersSoldOut(t *testing.T) {
+	d, link := doorBehindProxy(t, 3)
+	d.SetMaxBufferedOrders(2)
 	link.Cut()
 	rig.Equal(t, "the first", d.order("ann"), "queued")
 	rig.Equal(t, "the second", d.order("bob"), "queued")
@@ -120,8 +122,8 @@ func TestADoorThatHoldsItsMostAcceptsNoMoreAndStillRefuses(t *testing.T) {
 	rig.Eventually(t, "there is room again", func() bool { return d.order("cat") == "queued" })
 }
 
-func TestAStoppingDoorWritesWhatItHolds(t *testing.T) {
-	d, link := doorBehindALink(t, 1)
+func TestAStoppingDoorWritesItsBufferedReceipts(t *testing.T) {
+	d, link := doorBehindProxy(t, 1)
 	link.Cut()
 	rig.Equal(t, "the order", d.order("ann"), "queued")
 	gone, cancel := context.WithCancel(t.Context())
@@ -130,5 +132,5 @@ func TestAStoppingDoorWritesWhatItHolds(t *testing.T) {
 
 	rig.Check(t, link.Mend())
 	rig.Check(t, d.Close(t.Context()))
-	rig.Equal(t, "orders with a receipt", d.receipted(), 1)
+	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 1)
 }

@@ -15,8 +15,8 @@ import (
 	"doorbuster/store/command"
 )
 
-// spareOrders is how many orders a door may hold beyond one sale's full backlog.
-const spareOrders = 100_000
+// extraBufferedOrders is how many orders a door may hold beyond one sale's full backlog.
+const extraBufferedOrders = 100_000
 
 // maxBufferedBytes bounds them as well, for orders with many lines or much metadata.
 const maxBufferedBytes = 128 << 20
@@ -28,7 +28,7 @@ type receiptBuffer struct {
 	write     func(context.Context, []receiptBatch) error
 	gauge     prometheus.Gauge
 	maxOrders int
-	failed    chan struct{} // has a first write tried again at once
+	retryNow  chan struct{} // has a first write tried again at once
 
 	mu        sync.Mutex
 	batches   []receiptBatch
@@ -42,8 +42,8 @@ func newReceiptBuffer(c Config, write func(context.Context, []receiptBatch) erro
 		store:     c.Store,
 		write:     write,
 		gauge:     c.Metrics.BufferedOrders,
-		maxOrders: c.MaxQueued + spareOrders,
-		failed:    make(chan struct{}, 1),
+		maxOrders: c.MaxQueued + extraBufferedOrders,
+		retryNow:  make(chan struct{}, 1),
 	}
 }
 
@@ -66,7 +66,7 @@ func (b *receiptBuffer) markMySQLDown() {
 	defer b.mu.Unlock()
 	b.mysqlDown = true
 	select {
-	case b.failed <- struct{}{}:
+	case b.retryNow <- struct{}{}:
 	default:
 	}
 }
@@ -97,18 +97,18 @@ func (b *receiptBuffer) drop(n int) {
 }
 
 func (b *receiptBuffer) count(batches []receiptBatch, sign int) {
-	for _, p := range batches {
-		b.orders += sign * p.orders
-		b.bytes += sign * p.bytes
+	for _, rb := range batches {
+		b.orders += sign * rb.orders
+		b.bytes += sign * rb.bytes
 	}
 	b.gauge.Set(float64(b.orders))
 }
 
-// writeAll writes until nothing is held, or a write fails. Only one call may run at a time.
-func (b *receiptBuffer) writeAll(ctx context.Context) error {
+// flush writes until nothing is held, or a write fails. Only one call may run at a time.
+func (b *receiptBuffer) flush(ctx context.Context) error {
 	for next := b.oldest(); len(next) > 0; next = b.oldest() {
-		attempt, cancel := context.WithTimeout(ctx, timing.ReceiptWrite)
-		err := b.write(attempt, next)
+		writeCtx, cancel := context.WithTimeout(ctx, timing.ReceiptWrite)
+		err := b.write(writeCtx, next)
 		cancel()
 		if err != nil {
 			return err
@@ -120,7 +120,7 @@ func (b *receiptBuffer) writeAll(ctx context.Context) error {
 
 // retry writes the receipts that are held. If there are none, it tries whether MySQL is back.
 func (b *receiptBuffer) retry(ctx context.Context) error {
-	if err := b.writeAll(ctx); err != nil || !b.mysqlIsDown() {
+	if err := b.flush(ctx); err != nil || !b.mysqlIsDown() {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timing.ReceiptWrite)
@@ -134,14 +134,14 @@ func (b *receiptBuffer) retry(ctx context.Context) error {
 
 func (b *receiptBuffer) job() periodic.Job {
 	const warning = "MySQL still does not take receipts"
-	return periodic.Job{Interval: timing.ReceiptRetry, Wake: b.failed, Run: b.retry, Warning: warning}
+	return periodic.Job{Interval: timing.ReceiptRetry, Wake: b.retryNow, Run: b.retry, Warning: warning}
 }
 
-// writeLast is the last attempt of a door that is stopping.
-func (b *receiptBuffer) writeLast(ctx context.Context) error {
-	write := func() (struct{}, error) { return struct{}{}, b.writeAll(ctx) }
-	pauses := backoff.NewConstantBackOff(timing.ReceiptRetry)
-	if _, err := backoff.Retry(ctx, write, backoff.WithBackOff(pauses)); err != nil {
+// flushBeforeStop is the last attempt of a door that is stopping.
+func (b *receiptBuffer) flushBeforeStop(ctx context.Context) error {
+	write := func() (struct{}, error) { return struct{}{}, b.flush(ctx) }
+	retryPolicy := backoff.NewConstantBackOff(timing.ReceiptRetry)
+	if _, err := backoff.Retry(ctx, write, backoff.WithBackOff(retryPolicy)); err != nil {
 		return fmt.Errorf("%w: %w", b.unwritten(), err)
 	}
 	return nil

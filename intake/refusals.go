@@ -10,29 +10,29 @@ import (
 	"doorbuster/store"
 )
 
-// maxCounted bounds the sales that have counts, since a request that is refused early may name any.
-const maxCounted = 1000
+// maxCountedSales bounds the sales that have counts, since a request that is refused early may name any.
+const maxCountedSales = 1000
 
-// refusals counts the orders that have been turned away, until they are added to
+// refusalCounts counts the orders that have been turned away, until they are added to
 // Redis for the console.
-type refusals struct {
+type refusalCounts struct {
 	mu    sync.Mutex
 	sales map[string]map[sale.Code]int64
 }
 
-func (r *refusals) count(slug string, code sale.Code) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.sales == nil {
-		r.sales = map[string]map[sale.Code]int64{}
+func (c *refusalCounts) count(slug string, code sale.Code) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.sales == nil {
+		c.sales = map[string]map[sale.Code]int64{}
 	}
-	if r.sales[slug] == nil {
-		if len(r.sales) == maxCounted {
+	if c.sales[slug] == nil {
+		if len(c.sales) == maxCountedSales {
 			return
 		}
-		r.sales[slug] = map[sale.Code]int64{}
+		c.sales[slug] = map[sale.Code]int64{}
 	}
-	r.sales[slug][code]++
+	c.sales[slug][code]++
 }
 
 // CountRateLimited counts an order that the door has refused for its buyer's rate.
@@ -42,17 +42,17 @@ func (in *Intake) CountRateLimited(slug string) {
 	}
 }
 
-func (r *refusals) job(s *store.Store) periodic.Job {
-	flush := func(ctx context.Context) error { return r.flush(ctx, s) }
+func (c *refusalCounts) job(s *store.Store) periodic.Job {
+	flush := func(ctx context.Context) error { return c.flush(ctx, s) }
 	return periodic.Job{Interval: 500 * time.Millisecond, Run: flush, Warning: "the console misses some refusals"}
 }
 
 // flush drops what it cannot add, since the metrics have it too.
-func (r *refusals) flush(ctx context.Context, s *store.Store) error {
-	r.mu.Lock()
-	sales := r.sales
-	r.sales = nil
-	r.mu.Unlock()
+func (c *refusalCounts) flush(ctx context.Context, s *store.Store) error {
+	c.mu.Lock()
+	sales := c.sales
+	c.sales = nil
+	c.mu.Unlock()
 	for slug, counts := range sales {
 		if counts[sale.RateLimited] > 0 { // no gate has said that this sale exists
 			if _, err := s.Queries.PublicSale(ctx, slug); err != nil {

@@ -9,8 +9,8 @@ import (
 // maxReplays bounds the replays that a door remembers. Forgetting one costs only another receipt.
 const maxReplays = 50_000
 
-// replays is the queued orders whose replay this door has given a receipt.
-type replays struct {
+// replaySet is the queued orders whose replay this door has given a receipt.
+type replaySet struct {
 	mu   sync.Mutex
 	seen map[reservationKey]bool
 }
@@ -25,17 +25,17 @@ func keyOf(o sale.Order) reservationKey {
 	return reservationKey{id: o.ID, reservedAt: o.CreatedAt.UnixMilli()}
 }
 
-func (r *replays) has(o sale.Order) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.seen[keyOf(o)]
+func (s *replaySet) has(o sale.Order) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.seen[keyOf(o)]
 }
 
-func (r *replays) add(o sale.Order) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.seen == nil || len(r.seen) >= maxReplays {
-		r.seen = map[reservationKey]bool{}
+func (s *replaySet) add(o sale.Order) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.seen == nil || len(s.seen) >= maxReplays {
+		s.seen = map[reservationKey]bool{}
 	}
-	r.seen[keyOf(o)] = true
+	s.seen[keyOf(o)] = true
 }

@@ -49,15 +49,15 @@ func TestTheDocumentedACLIsEnoughForASale(t *testing.T) {
 	t.Parallel()
 	t.Run("single", func(t *testing.T) {
 		t.Parallel()
-		holdSaleUnderACL(t, rig.PrivateRedis(t), store.Single)
+		runSaleUnderACL(t, rig.PrivateRedis(t), store.Single)
 	})
 	t.Run("cluster", func(t *testing.T) {
 		t.Parallel()
-		holdSaleUnderACL(t, startClusterOfOne(t), store.Cluster)
+		runSaleUnderACL(t, startClusterOfOne(t), store.Cluster)
 	})
 }
 
-func holdSaleUnderACL(t *testing.T, server *servers.Redis, mode store.RedisMode) {
+func runSaleUnderACL(t *testing.T, server *servers.Redis, mode store.RedisMode) {
 	rig.Check(t, server.Client.Do(t.Context(), documentedACL(t)...).Err())
 	// A password for the default user keeps the product from falling back on it.
 	rig.Check(t, server.Client.ACLSetUser(t.Context(), "default", ">root").Err())

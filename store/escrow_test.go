@@ -22,93 +22,93 @@ func cut(key string, units int64) sale.AdjustStock {
 }
 
 // decideInLedger runs one command, and does not tell the gate.
-func (b bench) decideInLedger(command sale.Command) error {
-	b.t.Helper()
-	return rig.Must(b.WritableLedger().Commit(b.t.Context(), rig.Slug, []sale.Command{command}))(b.t).Results[0].Err
+func (f fixture) decideInLedger(command sale.Command) error {
+	f.t.Helper()
+	return rig.Must(f.WritableLedger().Commit(f.t.Context(), rig.Slug, []sale.Command{command}))(f.t).Results[0].Err
 }
 
 // escrowFor takes a command's escrow, as a process would that then dies or freezes.
-func (b bench) escrowFor(id string, command sale.Command) sale.WithEscrow {
-	b.t.Helper()
-	needed, ok := errors.AsType[*sale.EscrowNeededError](b.decideInLedger(command))
+func (f fixture) escrowFor(id string, command sale.Command) sale.WithEscrow {
+	f.t.Helper()
+	needed, ok := errors.AsType[*sale.EscrowNeededError](f.decideInLedger(command))
 	if !ok {
-		b.t.Fatalf("%+v needs no escrow", command)
+		f.t.Fatalf("%+v needs no escrow", command)
 	}
-	answer := rig.Must(b.Gate().Escrow(b.t.Context(), rig.Slug, id, needed.Demand, 0))(b.t)
-	rig.Equal(b.t, "the gate's refusal", answer.Refusal, nil)
+	answer := rig.Must(f.Gate().Escrow(f.t.Context(), rig.Slug, id, needed.Demand, 0))(f.t)
+	rig.Equal(f.t, "the gate's refusal", answer.Refusal, nil)
 	escrow := sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, ID: id}
 	return sale.WithEscrow{Command: command, Escrow: escrow}
 }
 
-func (b bench) refusalOf(r sale.Request) sale.Code {
-	return sale.CodeOf(b.Gate().Reserve(b.t.Context(), []sale.Request{r}, 10)[0].Err)
+func (f fixture) refusalOf(r sale.Request) sale.Code {
+	return sale.CodeOf(f.Gate().Reserve(f.t.Context(), []sale.Request{r}, 10)[0].Err)
 }
 
 func TestTheGateEndsAnEscrowInTheStepThatAppliesItsCommand(t *testing.T) {
-	b := newBench(t, 5)
-	command := b.escrowFor("e", cut("k", 4))
-	rig.Equal(t, "available", b.view().Supply("shoe").Available, 1)
-	rig.Must(b.Gate().Apply(t.Context(), rig.Slug, b.commitToLedger(command)...))(t)
-	b.wantUnits(sale.Units{Stock: 1})
+	f := newFixture(t, 5)
+	command := f.escrowFor("e", cut("k", 4))
+	rig.Equal(t, "available", f.view().Supply("shoe").Available, 1)
+	rig.Must(f.Gate().Apply(t.Context(), rig.Slug, f.commitToLedger(command)...))(t)
+	f.wantUnits(sale.Units{Stock: 1})
 }
 
 func TestTheEscrowsOfADeadProcessAreFreedOnceTheGateHasWhatItCommitted(t *testing.T) {
-	b := newBench(t, 5)
-	frozen := b.escrowFor("never committed", cut("first", 2))
-	b.commitToLedger(b.escrowFor("committed", cut("second", 3)))
-	rig.Equal(t, "an order meanwhile", b.refusalOf(request("ann", "k")), sale.SoldOut)
+	f := newFixture(t, 5)
+	frozen := f.escrowFor("never committed", cut("first", 2))
+	f.commitToLedger(f.escrowFor("committed", cut("second", 3)))
+	rig.Equal(t, "an order meanwhile", f.refusalOf(request("ann", "k")), sale.SoldOut)
 
-	b.Start()
+	f.Start()
 	rig.Within(t, 15*time.Second, "the units are on sale again", func() bool {
-		available := b.view().Supply("shoe").Available
+		available := f.view().Supply("shoe").Available
 		if available > 2 {
 			t.Fatalf("%d units are on sale, of a stock of 2", available)
 		}
 		return available == 2
 	})
-	_, needsAnother := errors.AsType[*sale.EscrowNeededError](b.decideInLedger(frozen))
+	_, needsAnother := errors.AsType[*sale.EscrowNeededError](f.decideInLedger(frozen))
 	rig.Equal(t, "the ledger refuses the freed escrow", needsAnother, true)
 }
 
 func TestAnEscrowIsTakenOnlyAtAGateThatIsUpToDate(t *testing.T) {
-	b := newBench(t, 2)
-	b.commitToLedger(sale.Record{Order: unreserved("ann", "k")})
+	f := newFixture(t, 2)
+	f.commitToLedger(sale.Record{Order: unreserved("ann", "k")})
 	demand := sale.Demand{Kind: sale.ForStockCut, Items: map[string]int64{"shoe": 1}}
-	_, err := b.Gate().Escrow(t.Context(), rig.Slug, "e", demand, 2)
+	_, err := f.Gate().Escrow(t.Context(), rig.Slug, "e", demand, 2)
 	rig.Equal(t, "the gate's answer", err, gate.ErrBehind)
 
-	b.reserve("buyer-", 1)
-	_, err = b.Commands.Do(t.Context(), rig.Slug, cut("k", 1))
+	f.reserve("buyer-", 1)
+	_, err = f.Commands.Do(t.Context(), rig.Slug, cut("k", 1))
 	rig.Equal(t, "the cut", sale.CodeOf(err), sale.StockInUse)
 }
 
 func TestAnEscrowCountsAgainstItsBuyersLimit(t *testing.T) {
-	b := newBench(t, 5, rig.Limit(2))
-	o := b.reserve("ann", 1)[0]
-	b.record([]sale.Order{o})
-	b.escrowFor("e", sale.ChangeLines{ID: o.ID, Version: 2, Lines: sale.RequestedLines{{SKU: "shoe", Quantity: 2}}})
-	rig.Equal(t, "the same buyer", b.refusalOf(request(o.Buyer, "another")), sale.LimitReached)
-	rig.Equal(t, "another buyer", b.refusalOf(request("bob", "k")), "")
+	f := newFixture(t, 5, rig.Limit(2))
+	o := f.reserve("ann", 1)[0]
+	f.record([]sale.Order{o})
+	f.escrowFor("e", sale.ChangeLines{ID: o.ID, Version: 2, Lines: sale.RequestedLines{{SKU: "shoe", Quantity: 2}}})
+	rig.Equal(t, "the same buyer", f.refusalOf(request(o.Buyer, "another")), sale.LimitReached)
+	rig.Equal(t, "another buyer", f.refusalOf(request("bob", "k")), "")
 }
 
 func TestStoppingNewOrdersStopsNoPollAndNoReplay(t *testing.T) {
-	b := newBench(t, 5, rig.WaitingList)
-	o := b.reserve("ann", 1)[0]
-	b.escrowFor("e", sale.Configure{WaitingList: new(false)})
-	rig.Equal(t, "a new order", b.refusalOf(request("bob", "k")), sale.Busy)
-	rig.Equal(t, "a replay", b.refusalOf(request(o.Buyer, "k")), "")
-	rig.Equal(t, "a poll", rig.Must(b.Queries.Order(t.Context(), o.ID))(t).Status, sale.Queued)
+	f := newFixture(t, 5, rig.WaitingList)
+	o := f.reserve("ann", 1)[0]
+	f.escrowFor("e", sale.Configure{WaitingList: new(false)})
+	rig.Equal(t, "a new order", f.refusalOf(request("bob", "k")), sale.Busy)
+	rig.Equal(t, "a replay", f.refusalOf(request(o.Buyer, "k")), "")
+	rig.Equal(t, "a poll", rig.Must(f.Queries.Order(t.Context(), o.ID))(t).Status, sale.Queued)
 }
 
 func TestWithoutAGateTheLedgerRecordsTheReceiptsBeforeItDecidesAChange(t *testing.T) {
-	b := newBench(t, 3)
-	o := b.reserve("ann", 1)[0]
-	b.record([]sale.Order{o})
-	b.writeReceipt("first", b.reserve("bob", 1)...)
-	b.WipeRedis()
+	f := newFixture(t, 3)
+	o := f.reserve("ann", 1)[0]
+	f.record([]sale.Order{o})
+	f.writeReceipt("first", f.reserve("bob", 1)...)
+	f.WipeRedis()
 	change := func(units int64) sale.Code {
 		lines := sale.RequestedLines{{SKU: "shoe", Quantity: units}}
-		_, err := b.Commands.Do(t.Context(), rig.Slug, sale.ChangeLines{ID: o.ID, Version: 2, Lines: lines})
+		_, err := f.Commands.Do(t.Context(), rig.Slug, sale.ChangeLines{ID: o.ID, Version: 2, Lines: lines})
 		return sale.CodeOf(err)
 	}
 	rig.Equal(t, "a change that needs the queued order's unit", change(3), sale.SoldOut)
@@ -118,15 +118,15 @@ func TestWithoutAGateTheLedgerRecordsTheReceiptsBeforeItDecidesAChange(t *testin
 func TestAChangeIsDecidedWhileRedisRefusesWrites(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
-	b := benchOn(t, rig.StoresWith(t, redis.URL(), store.Single), 3)
-	orders := b.reserve("ann", 2)
+	f := fixtureOn(t, rig.StoresWith(t, redis.URL(), store.Single), 3)
+	orders := f.reserve("ann", 2)
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "1").Err())
-	b.record(orders) // which leaves the gate behind
+	f.record(orders) // which leaves the gate behind
 
 	lines := sale.RequestedLines{{SKU: "shoe", Quantity: 2}}
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 	defer cancel()
-	changed := rig.Must(b.Commands.Do(ctx, rig.Slug, sale.ChangeLines{ID: orders[0].ID, Version: 2, Lines: lines}))(t)
+	changed := rig.Must(f.Commands.Do(ctx, rig.Slug, sale.ChangeLines{ID: orders[0].ID, Version: 2, Lines: lines}))(t)
 	rig.Equal(t, "units", changed.Order.Lines[0].Quantity, 2)
 }
 
@@ -158,8 +158,8 @@ func (h *escrowHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 }
 
 func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
-	b := newBench(t, 5)
-	adjust := func(key string, units int64) { rig.Must(b.Commands.Do(t.Context(), rig.Slug, cut(key, -units)))(t) }
+	f := newFixture(t, 5)
+	adjust := func(key string, units int64) { rig.Must(f.Commands.Do(t.Context(), rig.Slug, cut(key, -units)))(t) }
 	const full = 500 // escrows, after which the gate answers that it is busy
 	hook := &escrowHook{
 		before: func(n int) {
@@ -167,7 +167,7 @@ func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 				adjust("down", -1)
 				for i := range full {
 					stop := sale.Demand{Kind: sale.StopOrders}
-					rig.Must(b.Gate().Escrow(t.Context(), rig.Slug, fmt.Sprint(i), stop, 0))(t)
+					rig.Must(f.Gate().Escrow(t.Context(), rig.Slug, fmt.Sprint(i), stop, 0))(t)
 				}
 			}
 		},
@@ -177,17 +177,17 @@ func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 				adjust("up", 1) // so that the first escrow is too small
 			case 2:
 				for i := range full {
-					rig.Check(t, b.Gate().Release(t.Context(), rig.Slug, fmt.Sprint(i)))
+					rig.Check(t, f.Gate().Release(t.Context(), rig.Slug, fmt.Sprint(i)))
 				}
 			}
 		},
 	}
-	b.escrowFor("loads the script", cut("k", 1))
-	rig.Check(t, b.Gate().Release(t.Context(), rig.Slug, "loads the script"))
-	operator := b.Connect()
+	f.escrowFor("loads the script", cut("k", 1))
+	rig.Check(t, f.Gate().Release(t.Context(), rig.Slug, "loads the script"))
+	operator := f.Connect()
 	operator.Redis.AddHook(hook)
 	toTwo := sale.SetStock{StockName: sale.StockName{SKU: "shoe"}, Stock: 2}
 	rig.Must(operator.Store.Commands.Do(t.Context(), rig.Slug, toTwo))(t)
 	rig.Equal(t, "the command took a new escrow after the busy answer", hook.requests > 2, true)
-	b.wantUnits(sale.Units{Stock: 2})
+	f.wantUnits(sale.Units{Stock: 2})
 }

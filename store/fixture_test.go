@@ -12,26 +12,26 @@ import (
 	"doorbuster/test/rig"
 )
 
-// bench is a store with one sale, and no worker to act behind the test's back.
-type bench struct {
+// fixture is a store with one sale, and no worker to act behind the test's back.
+type fixture struct {
 	*rig.Stores
 	*store.Store
 	t *testing.T
 }
 
-// newBench makes the test parallel, and creates the sale that [rig.NewSale] defines.
-func newBench(t *testing.T, stock int64, changes ...func(*wire.NewSale)) bench {
+// newFixture makes the test parallel, and creates the sale that [rig.NewSale] defines.
+func newFixture(t *testing.T, stock int64, changes ...func(*wire.NewSale)) fixture {
 	t.Helper()
 	t.Parallel()
-	return benchOn(t, rig.NewStores(t), stock, changes...)
+	return fixtureOn(t, rig.NewStores(t), stock, changes...)
 }
 
-func benchOn(t *testing.T, stores *rig.Stores, stock int64, changes ...func(*wire.NewSale)) bench {
+func fixtureOn(t *testing.T, stores *rig.Stores, stock int64, changes ...func(*wire.NewSale)) fixture {
 	t.Helper()
-	b := bench{Stores: stores, Store: stores.Connect().Store, t: t}
+	f := fixture{Stores: stores, Store: stores.Connect().Store, t: t}
 	create := rig.Must(rig.NewSale(stock, changes...).Create())(t)
-	rig.Must(b.BackOffice.Create(t.Context(), create))(t)
-	return b
+	rig.Must(f.BackOffice.Create(t.Context(), create))(t)
+	return f
 }
 
 func request(buyer, key string) sale.Request {
@@ -39,54 +39,54 @@ func request(buyer, key string) sale.Request {
 }
 
 // reserve takes one unit for each of n buyers.
-func (b bench) reserve(prefix string, n int) (orders []sale.Order) {
-	b.t.Helper()
+func (f fixture) reserve(prefix string, n int) (orders []sale.Order) {
+	f.t.Helper()
 	var requests []sale.Request
 	for i := range n {
 		requests = append(requests, request(fmt.Sprint(prefix, i), "k"))
 	}
-	answers := b.Gate().Reserve(b.t.Context(), requests, 100_000)
+	answers := f.Gate().Reserve(f.t.Context(), requests, 100_000)
 	for _, r := range answers {
-		rig.Equal(b.t, "phase", r.Phase, gate.Ready)
-		rig.Check(b.t, r.Err)
+		rig.Equal(f.t, "phase", r.Phase, gate.Ready)
+		rig.Check(f.t, r.Err)
 		orders = append(orders, r.Order)
 	}
 	return orders
 }
 
-func (b bench) record(orders []sale.Order) {
-	b.t.Helper()
-	rig.Check(b.t, b.Commands.Record(b.t.Context(), rig.Slug, orders))
+func (f fixture) record(orders []sale.Order) {
+	f.t.Helper()
+	rig.Check(f.t, f.Commands.Record(f.t.Context(), rig.Slug, orders))
 }
 
 // commitToLedger runs commands in the ledger and does not tell the gate, as a
 // process would that died after its commit. It returns the new entries.
-func (b bench) commitToLedger(commands ...sale.Command) []sale.Entry {
-	b.t.Helper()
-	return rig.Must(b.WritableLedger().Commit(b.t.Context(), rig.Slug, commands))(b.t).Entries
+func (f fixture) commitToLedger(commands ...sale.Command) []sale.Entry {
+	f.t.Helper()
+	return rig.Must(f.WritableLedger().Commit(f.t.Context(), rig.Slug, commands))(f.t).Entries
 }
 
-func (b bench) view() gate.View {
-	b.t.Helper()
-	return rig.Must(b.Gate().ViewWithItems(b.t.Context(), rig.Slug))(b.t)
+func (f fixture) view() gate.View {
+	f.t.Helper()
+	return rig.Must(f.Gate().ViewWithItems(f.t.Context(), rig.Slug))(f.t)
 }
 
-func (b bench) wantUnits(want sale.Units) {
-	b.t.Helper()
-	rig.Equal(b.t, "units at the gate", b.view().Items["shoe"].Units, want)
+func (f fixture) wantUnits(want sale.Units) {
+	f.t.Helper()
+	rig.Equal(f.t, "units at the gate", f.view().Items["shoe"].Units, want)
 }
 
-func (b bench) follow() {
-	b.t.Helper()
-	rig.Check(b.t, b.Gates.SyncStep(b.t.Context(), rig.Slug))
+func (f fixture) syncStep() {
+	f.t.Helper()
+	rig.Check(f.t, f.Gates.SyncStep(f.t.Context(), rig.Slug))
 }
 
-// reopen follows the journal until the gate takes orders again.
-func (b bench) reopen() {
-	b.t.Helper()
-	rig.Eventually(b.t, "the gate is ready", func() bool {
-		b.follow()
-		return b.view().Phase == gate.Ready
+// syncUntilReady follows the journal until the gate takes orders again.
+func (f fixture) syncUntilReady() {
+	f.t.Helper()
+	rig.Eventually(f.t, "the gate is ready", func() bool {
+		f.syncStep()
+		return f.view().Phase == gate.Ready
 	})
 }
 

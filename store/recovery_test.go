@@ -11,51 +11,51 @@ import (
 func TestRecoveryRecordsNoOrderAgainWhileRedisRefusesWrites(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
-	b := benchOn(t, rig.StoresWith(t, redis.URL(), store.Single), 3)
-	orders := b.reserve("ann", 2)
+	f := fixtureOn(t, rig.StoresWith(t, redis.URL(), store.Single), 3)
+	orders := f.reserve("ann", 2)
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "1").Err())
-	b.record(orders[:1]) // The gate is left behind, so the order still looks queued there.
+	f.record(orders[:1]) // The gate is left behind, so the order still looks queued there.
 
-	if err := b.Commands.RecoverReservations(t.Context(), rig.Slug, 0); err == nil {
+	if err := f.Commands.RecoverReservations(t.Context(), rig.Slug, 0); err == nil {
 		t.Error("recovery went on with a gate that is behind")
 	}
-	rig.Equal(t, "orders while the gate is behind", b.Count(`SELECT COUNT(*) FROM orders`), 1)
+	rig.Equal(t, "orders while the gate is behind", f.Count(`SELECT COUNT(*) FROM orders`), 1)
 
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "0").Err())
-	rig.Check(t, b.Commands.RecoverReservations(t.Context(), rig.Slug, 0))
-	b.wantUnits(sale.Units{Stock: 3, Confirmed: 2})
+	rig.Check(t, f.Commands.RecoverReservations(t.Context(), rig.Slug, 0))
+	f.wantUnits(sale.Units{Stock: 3, Confirmed: 2})
 }
 
-func TestAStuckReceiptIsTriedAgainOnlyAfterItsOwnPause(t *testing.T) {
-	b := newBench(t, 5)
-	b.writeReceipt("old", b.reserve("ann", 1)...)
-	b.writeReceipt("new", b.reserve("bob", 1)...)
-	b.Exec(`UPDATE receipts SET problem = 'damaged'`)
-	b.Exec(`UPDATE receipts SET written_ms = 1 WHERE id = 'old'`)
-	rig.Same(t, "receipts to try", rig.Must(b.Commands.OverdueReceipts(t.Context(), 0))(t), named("old", rig.Slug))
-	rig.Equal(t, "still stuck", b.Count(`SELECT COUNT(*) FROM receipts WHERE id = 'new' AND problem <> ''`), 1)
+func TestAStuckReceiptIsRetriedOnlyAfterItsOwnDelay(t *testing.T) {
+	f := newFixture(t, 5)
+	f.writeReceipt("old", f.reserve("ann", 1)...)
+	f.writeReceipt("new", f.reserve("bob", 1)...)
+	f.Exec(`UPDATE receipts SET problem = 'damaged'`)
+	f.Exec(`UPDATE receipts SET written_ms = 1 WHERE id = 'old'`)
+	rig.Same(t, "receipts to try", rig.Must(f.Commands.OverdueReceipts(t.Context(), 0))(t), receiptNames("old", rig.Slug))
+	rig.Equal(t, "still stuck", f.Count(`SELECT COUNT(*) FROM receipts WHERE id = 'new' AND problem <> ''`), 1)
 }
 
-func TestALockedReceiptHoldsUpNoOtherReceipts(t *testing.T) {
+func TestALockedReceiptBlocksNoOtherReceipts(t *testing.T) {
 	rig.NeedServers(t)
-	b := newBench(t, 5)
-	slugs, orders := b.openOthers(20)
-	b.writeReceipt("first", orders...)
-	locker := rig.Must(b.DB.BeginTx(t.Context(), nil))(t)
+	f := newFixture(t, 5)
+	slugs, orders := f.createOtherSales(20)
+	f.writeReceipt("first", orders...)
+	locker := rig.Must(f.DB.BeginTx(t.Context(), nil))(t)
 	defer locker.Rollback()
 	const lock = `UPDATE receipts SET size = size WHERE slug = 'other-0' AND id = 'first'`
 	rig.Must(locker.ExecContext(t.Context(), lock))(t)
 
-	b.recordReceipts(named("first", slugs[1:]...))
-	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 19)
-	rig.Equal(t, "transactions", b.Count(`SELECT COUNT(DISTINCT at) FROM journal WHERE seq = 2`), 1)
+	f.recordReceipts(receiptNames("first", slugs[1:]...))
+	rig.Equal(t, "orders", f.Count(`SELECT COUNT(*) FROM orders`), 19)
+	rig.Equal(t, "transactions", f.Count(`SELECT COUNT(DISTINCT at) FROM journal WHERE seq = 2`), 1)
 }
 
 func TestASaleThatIsPurgedIsNeverDue(t *testing.T) {
-	b := newBench(t, 5)
+	f := newFixture(t, 5)
 	dueWhen := func(deleted int) int {
-		b.Exec(`UPDATE sales SET deleted = ?, job_due_ms = 1`, deleted)
-		return len(rig.Must(b.Ledger.DueSales(t.Context()))(t))
+		f.Exec(`UPDATE sales SET deleted = ?, job_due_ms = 1`, deleted)
+		return len(rig.Must(f.Ledger.DueSales(t.Context()))(t))
 	}
 	rig.Equal(t, "due while it is being purged", dueWhen(1), 1)
 	// A worker of format version 2 may finish a purge during an upgrade, and knows nothing of job_due_ms.
@@ -63,19 +63,19 @@ func TestASaleThatIsPurgedIsNeverDue(t *testing.T) {
 }
 
 func TestAFullWaitingListHasATenthMoreRoomForOrdersThatFit(t *testing.T) {
-	b := newBench(t, 2, rig.WaitingList, rig.Limit(2))
-	b.reserve("ann", 1)
+	f := newFixture(t, 2, rig.WaitingList, rig.Limit(2))
+	f.reserve("ann", 1)
 	wantsTwo := func(buyer string) sale.Request {
 		r := request(buyer, "k")
 		r.Lines[0].Quantity = 2
 		return r
 	}
-	rig.Equal(t, "the first to wait", b.refusalOf(wantsTwo("bob")), "")
-	setLength := func(n int) { rig.Check(t, b.Redis.HSet(t.Context(), b.Key("meta"), "waiting", n).Err()) }
+	rig.Equal(t, "the first to wait", f.refusalOf(wantsTwo("bob")), "")
+	setLength := func(n int) { rig.Check(t, f.Redis.HSet(t.Context(), f.Key("meta"), "waiting", n).Err()) }
 
 	setLength(sale.MaxWaiting)
-	rig.Equal(t, "an order that does not fit", b.refusalOf(wantsTwo("cat")), sale.SoldOut)
-	rig.Equal(t, "an order that fits", b.refusalOf(request("dan", "k")), "")
+	rig.Equal(t, "an order that does not fit", f.refusalOf(wantsTwo("cat")), sale.SoldOut)
+	rig.Equal(t, "an order that fits", f.refusalOf(request("dan", "k")), "")
 	setLength(sale.MaxWaiting*11/10 + 1)
-	rig.Equal(t, "an order that fits, past the extra room", b.refusalOf(request("eve", "k")), sale.SoldOut)
+	rig.Equal(t, "an order that fits, past the extra room", f.refusalOf(request("eve", "k")), sale.SoldOut)
 }

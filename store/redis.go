@@ -68,7 +68,7 @@ func connectSentinel(url string) (redis.UniversalClient, error) {
 	o.ReadTimeout, o.WriteTimeout = timing.RedisIO, timing.RedisIO
 	o.ContextTimeoutEnabled = true
 	o.PoolSize = max(o.PoolSize, poolSize)
-	o.Dialer = dialNodes(o.TLSConfig)
+	o.Dialer = nodeDialer(o.TLSConfig)
 	return redis.NewFailoverClient(o), nil
 }
 
@@ -82,9 +82,11 @@ func connectCluster(url string) (redis.UniversalClient, error) {
 	o.ContextTimeoutEnabled = true
 	o.PoolSize = max(o.PoolSize, poolSize)
 	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	o.Dialer = dialNodes(o.TLSConfig)
+	o.Dialer = nodeDialer(o.TLSConfig)
 	return redis.NewClusterClient(o), nil
 }
+
+var errUnknownMaster = errors.New("no Sentinel that answers knows this master_name")
 
 // RedisServer is what one Redis master says of itself in INFO.
 type RedisServer map[string]string
@@ -93,13 +95,13 @@ type RedisServer map[string]string
 func (s *Servers) RedisMasters(ctx context.Context) ([]RedisServer, error) {
 	cluster, ok := s.Redis.(*redis.ClusterClient)
 	if !ok {
-		master, err := askRedis(ctx, s.Redis)
+		master, err := readRedisInfo(ctx, s.Redis)
 		return []RedisServer{master}, err
 	}
 	var mu sync.Mutex
 	var masters []RedisServer
 	err := cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
-		master, err := askRedis(ctx, node)
+		master, err := readRedisInfo(ctx, node)
 		mu.Lock()
 		defer mu.Unlock()
 		masters = append(masters, master)
@@ -111,9 +113,7 @@ func (s *Servers) RedisMasters(ctx context.Context) ([]RedisServer, error) {
 	return masters, err
 }
 
-var errUnknownMaster = errors.New("no Sentinel that answers knows this master_name")
-
-func askRedis(ctx context.Context, node redis.UniversalClient) (RedisServer, error) {
+func readRedisInfo(ctx context.Context, node redis.UniversalClient) (RedisServer, error) {
 	info := redis.NewInfoCmd(ctx, "info")
 	err := node.Process(ctx, info)
 	if errors.Is(err, redis.Nil) { // INFO never answers so, but a Sentinel does

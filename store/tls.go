@@ -12,12 +12,12 @@ import (
 
 type dialer = func(ctx context.Context, network, address string) (net.Conn, error)
 
-// dialNodes returns how to reach the nodes of a cluster, or Sentinels and their master. Without TLS it returns
+// nodeDialer returns how to reach the nodes of a cluster, or Sentinels and their master. Without TLS it returns
 // nil, which leaves that to the client.
 //
 // A node's certificate may be for the node's own host. It may also be for the URL's first host, which is the
 // configuration's server name, since many deployments share one certificate and announce bare IP addresses.
-func dialNodes(config *tls.Config) dialer {
+func nodeDialer(config *tls.Config) dialer {
 	if config == nil {
 		return nil
 	}
@@ -30,17 +30,17 @@ func dialNodes(config *tls.Config) dialer {
 		if net.ParseIP(host) != nil {
 			likely, other = other, likely
 		}
-		connection, err := dialAs(likely, config)(ctx, network, address)
+		connection, err := dialerForName(likely, config)(ctx, network, address)
 		_, wrongName := errors.AsType[x509.HostnameError](err)
 		if wrongName && other != likely {
-			return dialAs(other, config)(ctx, network, address)
+			return dialerForName(other, config)(ctx, network, address)
 		}
 		return connection, err
 	}
 }
 
-// dialAs returns a dialer that asks for a certificate for the name, and takes no other.
-func dialAs(name string, config *tls.Config) dialer {
+// dialerForName returns a dialer that asks for a certificate for the name, and takes no other.
+func dialerForName(name string, config *tls.Config) dialer {
 	named := config.Clone()
 	named.ServerName = name
 	return redis.NewDialer(&redis.Options{DialTimeout: dialTimeout, TLSConfig: named})

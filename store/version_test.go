@@ -12,7 +12,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-const migrateFurther = `INSERT INTO doorbuster_migrations (version_id, is_applied) VALUES (1000, 1)`
+const insertLaterMigration = `INSERT INTO doorbuster_migrations (version_id, is_applied) VALUES (1000, 1)`
 
 func wantLaterVersion(t *testing.T, what string, err error) {
 	t.Helper()
@@ -23,54 +23,54 @@ func wantLaterVersion(t *testing.T, what string, err error) {
 
 func TestTheVersionIsCheckedUnderTheSalesLock(t *testing.T) {
 	rig.NeedServers(t)
-	b := newBench(t, 5)
-	orders := b.reserve("buyer-", 1)
-	migration := rig.Must(b.DB.BeginTx(t.Context(), nil))(t)
+	f := newFixture(t, 5)
+	orders := f.reserve("buyer-", 1)
+	migration := rig.Must(f.DB.BeginTx(t.Context(), nil))(t)
 	defer migration.Rollback()
 	rig.Must(migration.ExecContext(t.Context(), `UPDATE sales SET delivered = 0`))(t)
 
 	outcome := make(chan error)
-	go func() { outcome <- b.Commands.Record(t.Context(), rig.Slug, orders) }()
+	go func() { outcome <- f.Commands.Record(t.Context(), rig.Slug, orders) }()
 	rig.Eventually(t, "the commit waits for the lock", func() bool {
-		return b.Count(`SELECT COUNT(*) FROM information_schema.processlist
+		return f.Count(`SELECT COUNT(*) FROM information_schema.processlist
 			WHERE db = DATABASE() AND info LIKE 'SELECT id, slug%'`) == 1
 	})
-	rig.Must(migration.ExecContext(t.Context(), migrateFurther))(t)
+	rig.Must(migration.ExecContext(t.Context(), insertLaterMigration))(t)
 	rig.Check(t, migration.Commit())
 
 	wantLaterVersion(t, "the commit", <-outcome)
-	rig.Equal(t, "orders", b.Count(`SELECT COUNT(*) FROM orders`), 0)
-	wantLaterVersion(t, "the store", context.Cause(b.Outdated))
-	_, err := b.Reservations.Reserve(t.Context(), []sale.Request{request("ann", "k")}, 10)
+	rig.Equal(t, "orders", f.Count(`SELECT COUNT(*) FROM orders`), 0)
+	wantLaterVersion(t, "the store", context.Cause(f.Outdated))
+	_, err := f.Reservations.Reserve(t.Context(), []sale.Request{request("ann", "k")}, 10)
 	wantLaterVersion(t, "a reservation", err)
 }
 
 func TestNoSaleIsCreatedInALaterReleasesDatabase(t *testing.T) {
-	b := newBench(t, 5)
-	b.Exec(migrateFurther)
+	f := newFixture(t, 5)
+	f.Exec(insertLaterMigration)
 	other := rig.NewSale(5, func(s *wire.NewSale) { s.Slug = "other" })
-	_, err := b.BackOffice.Create(t.Context(), rig.Must(other.Create())(t))
+	_, err := f.BackOffice.Create(t.Context(), rig.Must(other.Create())(t))
 	wantLaterVersion(t, "creating", err)
-	rig.Equal(t, "sales", b.Count(`SELECT COUNT(*) FROM sales`), 1)
+	rig.Equal(t, "sales", f.Count(`SELECT COUNT(*) FROM sales`), 1)
 }
 
 func TestAColumnThatALaterReleaseHasRenamedIsExplained(t *testing.T) {
 	rig.NeedServers(t)
-	b := newBench(t, 5)
-	b.Exec(migrateFurther)
-	b.Exec(`ALTER TABLE sales RENAME COLUMN details TO later`)
-	_, err := b.Ledger.LiveSales(t.Context())
+	f := newFixture(t, 5)
+	f.Exec(insertLaterMigration)
+	f.Exec(`ALTER TABLE sales RENAME COLUMN details TO later`)
+	_, err := f.Ledger.LiveSales(t.Context())
 	wantLaterVersion(t, "listing", err)
 }
 
 func TestNoScriptTouchesALaterReleasesGate(t *testing.T) {
-	b := newBench(t, 5)
-	orders := b.reserve("buyer-", 1)
-	entries := b.commitToLedger(sale.Records(orders)...)
-	at := b.view().Position
-	ctx, g := t.Context(), b.Gate()
-	rig.Check(t, b.Redis.HSet(ctx, b.Key("meta"), "format", codec.Version+1).Err())
-	before := b.Redis.HGetAll(ctx, b.Key("meta")).Val()
+	f := newFixture(t, 5)
+	orders := f.reserve("buyer-", 1)
+	entries := f.commitToLedger(sale.Records(orders)...)
+	at := f.view().Position
+	ctx, g := t.Context(), f.Gate()
+	rig.Check(t, f.Redis.HSet(ctx, f.Key("meta"), "format", codec.Version+1).Err())
+	before := f.Redis.HGetAll(ctx, f.Key("meta")).Val()
 
 	wantLaterVersion(t, "reserving", g.Reserve(ctx, []sale.Request{request("ann", "k")}, 10)[0].Err)
 	_, err := g.Apply(ctx, rig.Slug, entries...)
@@ -82,7 +82,7 @@ func TestNoScriptTouchesALaterReleasesGate(t *testing.T) {
 	wantLaterVersion(t, "condemning", g.MarkDirty(ctx, rig.Slug))
 	wantLaterVersion(t, "closing", g.Close(ctx, rig.Slug, at))
 
-	rig.Equal(t, "the gate is as it was", maps.Equal(b.Redis.HGetAll(ctx, b.Key("meta")).Val(), before), true)
-	rig.Equal(t, "its orders", b.Redis.HLen(ctx, b.Key("orders")).Val(), 1)
-	wantLaterVersion(t, "a commit afterwards", b.Commands.Record(ctx, rig.Slug, orders))
+	rig.Equal(t, "the gate is as it was", maps.Equal(f.Redis.HGetAll(ctx, f.Key("meta")).Val(), before), true)
+	rig.Equal(t, "its orders", f.Redis.HLen(ctx, f.Key("orders")).Val(), 1)
+	wantLaterVersion(t, "a commit afterwards", f.Commands.Record(ctx, rig.Slug, orders))
 }

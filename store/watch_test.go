@@ -12,36 +12,36 @@ import (
 	"doorbuster/test/rig"
 )
 
-func TestAPollInAClosedSaleHearsOfAChangeThatTheCacheShowsLate(t *testing.T) {
-	b := newBench(t, 5)
-	orders := b.reserve("buyer-", 1)
-	b.record(orders)
-	b.commitToLedger(sale.Close{At: b.view().Position})
-	b.follow()
-	polled := rig.Must(b.Queries.Poll(t.Context(), orders[0].ID))(t)
+func TestALongPollInAClosedSaleSeesAChangeThatTheCacheShowsLate(t *testing.T) {
+	f := newFixture(t, 5)
+	orders := f.reserve("buyer-", 1)
+	f.record(orders)
+	f.commitToLedger(sale.Close{At: f.view().Position})
+	f.syncStep()
+	polled := rig.Must(f.Queries.Poll(t.Context(), orders[0].ID))(t)
 
 	// Nobody tells the cache, so the sale's position shows the payment some seconds before the order does.
-	b.commitToLedger(sale.Pay{ID: polled.ID, Reference: "a"})
+	f.commitToLedger(sale.Pay{ID: polled.ID, Reference: "a"})
 	answer := make(chan query.PolledOrder, 1)
 	go func() {
-		b.Queries.Await(t.Context(), &polled, polled.Version+1, time.Hour)
+		f.Queries.Await(t.Context(), &polled, polled.Version+1, time.Hour)
 		answer <- polled
 	}()
 	rig.Eventually(t, "the poll is answered", func() bool { return len(answer) > 0 })
 	rig.Equal(t, "payments", len((<-answer).Payments), 1)
 }
 
-func TestAHeldPollDoesNotOutwaitItsTimeForAFrozenRedis(t *testing.T) {
+func TestALongPollEndsOnTimeWhileRedisIsFrozen(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
-	b := benchOn(t, rig.StoresWith(t, redis.URL(), store.Single), 5)
-	queued := b.reserve("buyer-", 1)[0]
-	polled := rig.Must(b.Queries.Poll(t.Context(), queued.ID))(t)
+	f := fixtureOn(t, rig.StoresWith(t, redis.URL(), store.Single), 5)
+	queued := f.reserve("buyer-", 1)[0]
+	polled := rig.Must(f.Queries.Poll(t.Context(), queued.ID))(t)
 
 	redis.Signal(syscall.SIGSTOP)
 	defer redis.Signal(syscall.SIGCONT)
 	rig.Usually(t, timing.RedisIO-timing.BestEffortCall, "the poll is answered", func() {
-		b.Queries.Await(t.Context(), &polled, polled.Version+1, time.Millisecond)
+		f.Queries.Await(t.Context(), &polled, polled.Version+1, time.Millisecond)
 	})
 	rig.Equal(t, "status", polled.Status, sale.Queued)
 }

@@ -11,12 +11,12 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-const pause = 250 * time.Millisecond
+const dequeueWait = 250 * time.Millisecond
 
 // dequeueHook paces asynq's dequeueing. It polls an empty queue, which would cost either time or the processor, so it is
 // made to wait for a task instead. And after an error it tries again at once, and would spin while Redis is away.
 type dequeueHook struct {
-	pending string // the key of the queue's list
+	pendingKey string // the key of the queue's list
 }
 
 func (dequeueHook) DialHook(next redis.DialHook) redis.DialHook { return next }
@@ -25,29 +25,29 @@ func (dequeueHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Pro
 	return next
 }
 
-func (b dequeueHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+func (h dequeueHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		err := next(ctx, cmd)
 		isScript := cmd.Name() == "evalsha" || cmd.Name() == "eval"
-		if isScript && errors.Is(err, redis.Nil) && slices.Contains(cmd.Args(), any(b.pending)) {
+		if isScript && errors.Is(err, redis.Nil) && slices.Contains(cmd.Args(), any(h.pendingKey)) {
 			// This puts the next task back where it was, and so only waits for one.
-			wait := redis.NewCmd(ctx, "blmove", b.pending, b.pending, "RIGHT", "RIGHT", pause.Seconds())
+			wait := redis.NewCmd(ctx, "blmove", h.pendingKey, h.pendingKey, "RIGHT", "RIGHT", dequeueWait.Seconds())
 			if next(ctx, wait) == nil {
 				err = next(ctx, cmd)
 			}
 		}
 		if isScript && err != nil && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
-			time.Sleep(pause)
+			time.Sleep(dequeueWait)
 		}
 		return err
 	}
 }
 
-// queueLog gives asynq's lines one message, so that repeats are thinned out.
-type queueLog struct{ log *slog.Logger }
+// asynqLogger gives asynq's lines one message, so that repeats are thinned out.
+type asynqLogger struct{ log *slog.Logger }
 
-func (l queueLog) Debug(v ...any) { l.log.Debug("asynq", "detail", fmt.Sprint(v...)) }
-func (l queueLog) Info(v ...any)  { l.Debug(v...) }
-func (l queueLog) Warn(v ...any)  { l.log.Warn("asynq", "detail", fmt.Sprint(v...)) }
-func (l queueLog) Error(v ...any) { l.Warn(v...) }
-func (l queueLog) Fatal(v ...any) { l.log.Error("asynq", "detail", fmt.Sprint(v...)) }
+func (l asynqLogger) Debug(v ...any) { l.log.Debug("asynq", "detail", fmt.Sprint(v...)) }
+func (l asynqLogger) Info(v ...any)  { l.Debug(v...) }
+func (l asynqLogger) Warn(v ...any)  { l.log.Warn("asynq", "detail", fmt.Sprint(v...)) }
+func (l asynqLogger) Error(v ...any) { l.Warn(v...) }
+func (l asynqLogger) Fatal(v ...any) { l.log.Error("asynq", "detail", fmt.Sprint(v...)) }

@@ -18,8 +18,8 @@ import (
 
 const (
 	// deliveryLease outlasts one request, so a sale has one sender at a time.
-	deliveryLease = webhook.Timeout + 3*time.Second
-	eventsAtOnce  = 2000
+	deliveryLease    = webhook.Timeout + 3*time.Second
+	maxEventsPerRead = 2000
 )
 
 // Deliverer sends each sale's events to the webhook, in order, from a cursor
@@ -29,14 +29,14 @@ type Deliverer struct {
 	Webhook *webhook.Sender
 }
 
-// Loop returns the deliverer's loop.
-func (d *Deliverer) Loop() Loop {
-	return Loop{Name: "deliver", Interval: 500 * time.Millisecond, Timeout: time.Minute, Find: d.find}
+// Sweeper returns the deliverer's loop.
+func (d *Deliverer) Sweeper() Sweeper {
+	return Sweeper{Name: "deliver", Interval: 500 * time.Millisecond, Timeout: time.Minute, Find: d.find}
 }
 
-func (d *Deliverer) find(ctx context.Context) ([]Job, error) {
+func (d *Deliverer) find(ctx context.Context) ([]SaleWork, error) {
 	slugs, err := d.Store.Ledger.Undelivered(ctx)
-	return jobsFor(slugs, func(ctx context.Context, slug string) error {
+	return forEachSale(slugs, func(ctx context.Context, slug string) error {
 		if err := d.deliver(ctx, slug); !errors.Is(err, ledger.ErrLeaseTaken) {
 			return err
 		}
@@ -55,7 +55,7 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 		if len(events) == 0 {
 			// A request that may have reached the receiver is sent again as it was, whatever has come since.
 			var next sale.Cursor
-			events, next, err = d.Store.Ledger.Events(ctx, slug, delivery.Sent, cmp.Or(delivery.Sending, eventsAtOnce))
+			events, next, err = d.Store.Ledger.Events(ctx, slug, delivery.Sent, cmp.Or(delivery.Sending, maxEventsPerRead))
 			if err != nil {
 				return err
 			}
@@ -102,10 +102,10 @@ func (d *Deliverer) send(ctx context.Context, delivery *ledger.Delivery, events 
 func backOff(ctx context.Context, delivery *ledger.Delivery) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: time.Minute}
+	delays := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: time.Minute}
 	for range delivery.Failures { // which other workers may have had
-		pauses.NextBackOff()
+		delays.NextBackOff()
 	}
 	delivery.Failures++
-	return delivery.Save(ctx, pauses.NextBackOff())
+	return delivery.Save(ctx, delays.NextBackOff())
 }

@@ -12,12 +12,12 @@ import (
 // cannot be scheduled.
 type GateSync struct{ Store *store.Store }
 
-// Loop returns the follower's loop. A job may have to record a whole backlog before it discards a gate.
-func (f *GateSync) Loop() Loop {
-	return Loop{Name: "follow", Interval: time.Second, Timeout: 5 * time.Minute, Find: f.find}
+// Sweeper returns the follower's loop. A job may have to record a whole backlog before it discards a gate.
+func (g *GateSync) Sweeper() Sweeper {
+	return Sweeper{Name: "follow", Interval: time.Second, Timeout: 5 * time.Minute, Find: g.find}
 }
 
-func (f *GateSync) find(ctx context.Context) ([]Job, error) {
-	slugs, err := f.Store.Gates.OutOfSync(ctx)
-	return jobsFor(slugs, f.Store.Gates.Sync), err
+func (g *GateSync) find(ctx context.Context) ([]SaleWork, error) {
+	slugs, err := g.Store.Gates.OutOfSync(ctx)
+	return forEachSale(slugs, g.Store.Gates.Sync), err
 }

@@ -25,8 +25,8 @@ type Recorder struct {
 	Queue *tasks.Queue
 	Log   *slog.Logger
 
-	mu        sync.Mutex
-	lingering time.Time // until when the last of this worker's tasks waits
+	mu          sync.Mutex
+	lingerUntil time.Time // until when the last of this worker's tasks waits
 }
 
 // ProcessTask succeeds when the task's receipts are gone, whichever worker has recorded them. Otherwise it returns the
@@ -40,7 +40,7 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	}
 	id, _ := asynq.GetTaskID(ctx)
 	if codec.CarriesOrders(t.Payload()) {
-		return r.convert(ctx, id, t.Payload())
+		return r.convertOldTask(ctx, id, t.Payload())
 	}
 	task, err := codec.ReadTask(t.Payload())
 	switch {
@@ -68,15 +68,15 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 // more receipts are about to come. One transaction then takes them all, and their own tasks find them gone. That is why
 // more workers do not make the transactions smaller. A lone order does not wait, unless it comes among larger tasks.
 func (r *Recorder) linger(task codec.Task) {
-	const perOrder, forAllOrders, perSale = 500 * time.Microsecond, 30 * time.Millisecond, 3 * time.Millisecond
+	const perOrder, maxForOrders, perSale = 500 * time.Microsecond, 30 * time.Millisecond, 3 * time.Millisecond
 	orders := 0
 	for _, part := range task.Sales {
 		orders += part.Orders()
 	}
-	wait := min(time.Duration(orders-1)*perOrder, forAllOrders) + time.Duration(len(task.Sales)-1)*perSale
+	wait := min(time.Duration(orders-1)*perOrder, maxForOrders) + time.Duration(len(task.Sales)-1)*perSale
 	r.mu.Lock()
-	wait = max(min(wait, timing.Linger), time.Until(r.lingering))
-	r.lingering = time.Now().Add(wait)
+	wait = max(min(wait, timing.Linger), time.Until(r.lingerUntil))
+	r.lingerUntil = time.Now().Add(wait)
 	r.mu.Unlock()
 	time.Sleep(wait)
 }
@@ -88,9 +88,9 @@ func retryDelay(retried int, _ error, _ *asynq.Task) time.Duration {
 	return delay + rand.N(delay/4)
 }
 
-// convert turns a task of format version 1 or 2, which carries its orders, into receipts and a task that names them.
+// convertOldTask turns a task of format version 1 or 2, which carries its orders, into receipts and a task that names them.
 // Such a task holds buyers' data, so it is never archived.
-func (r *Recorder) convert(ctx context.Context, id string, payload []byte) error {
+func (r *Recorder) convertOldTask(ctx context.Context, id string, payload []byte) error {
 	orders, err := codec.ReadReceipt(payload)
 	if err != nil {
 		r.Log.Error("deleting a task of an earlier release", "error", codec.Unreadable("task "+id, err))

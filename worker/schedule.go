@@ -16,20 +16,20 @@ type Scheduler struct {
 	Worker schedule.Worker
 }
 
-// Loop returns the scheduler's loop.
-func (s *Scheduler) Loop() Loop {
-	return Loop{Name: "schedule", Interval: 250 * time.Millisecond, Timeout: 5 * time.Minute, Find: s.find}
+// Sweeper returns the scheduler's loop.
+func (s *Scheduler) Sweeper() Sweeper {
+	return Sweeper{Name: "schedule", Interval: 250 * time.Millisecond, Timeout: 5 * time.Minute, Find: s.find}
 }
 
-func (s *Scheduler) find(ctx context.Context) ([]Job, error) {
+func (s *Scheduler) find(ctx context.Context) ([]SaleWork, error) {
 	_ = s.Store.ReadClock(ctx) // the last measurement will do, and the other loops report that Redis is away
 	sales, err := s.Store.Ledger.DueSales(ctx)
 	// Every worker finds the same sales, so each begins with different ones.
 	rand.Shuffle(len(sales), func(i, j int) { sales[i], sales[j] = sales[j], sales[i] })
-	jobs := make([]Job, len(sales))
+	work := make([]SaleWork, len(sales))
 	for i, due := range sales {
-		attend := func(ctx context.Context) error { return s.Store.Schedule.RunDueWork(ctx, due, s.Worker) }
-		jobs[i] = Job{Sale: due.Slug, Run: attend}
+		run := func(ctx context.Context) error { return s.Store.Schedule.RunDueWork(ctx, due, s.Worker) }
+		work[i] = SaleWork{Sale: due.Slug, Run: run}
 	}
-	return jobs, err
+	return work, err
 }

@@ -25,7 +25,7 @@ func TestASaleWithNothingToDoIsNotDue(t *testing.T) {
 	})
 }
 
-func TestAWorkerFinishesADeletionThatWasCutShort(t *testing.T) {
+func TestAWorkerFinishesAnInterruptedDeletion(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1)

@@ -35,20 +35,24 @@ type Config struct {
 type Worker struct {
 	stop     context.CancelFunc
 	running  sync.WaitGroup
-	longJobs *saleQueues
+	longWork *saleQueues
 }
 
 // Start starts a worker. It stops working by itself if the data turns out to be a later release's.
 func Start(c Config) (*Worker, error) {
-	c.Redis.AddHook(dequeueHook{pending: c.Queue.PendingKey()})
+	c.Redis.AddHook(dequeueHook{pendingKey: c.Queue.PendingKey()})
 	pool := newPool(c)
 	recorder := &Recorder{Store: c.Store, Queue: c.Queue, Log: c.Log}
-	recovery := &Recovery{Recorder: recorder, ReceiptAge: timing.OverdueReceipt, ReservationAge: timing.OrphanedReservation}
+	recovery := &Recovery{
+		Recorder:       recorder,
+		ReceiptAge:     timing.OverdueReceipt,
+		ReservationAge: timing.OrphanedReservation,
+	}
 	// A task of an earlier release may have the only copy of its orders. If the pool had taken it and this process
 	// died, asynq would keep it from other workers for up to two minutes.
-	briefly, cancel := context.WithTimeout(context.Background(), timing.Commit)
+	timeoutCtx, cancel := context.WithTimeout(context.Background(), timing.Commit)
 	defer cancel()
-	if err := recovery.maintainQueue(briefly); err != nil {
+	if err := recovery.maintainQueue(timeoutCtx); err != nil {
 		c.Log.Warn("the recovery loop will look for the tasks of earlier releases", "error", err)
 	}
 	if err := pool.Start(recorder); err != nil {
@@ -57,23 +61,23 @@ func Start(c Config) (*Worker, error) {
 
 	ctx, stop := context.WithCancel(c.Store.Outdated)
 	// A draw may have two million places to write.
-	w := &Worker{stop: stop, longJobs: newSaleQueues(ctx, "a draw or a deletion", time.Hour, c.Log)}
-	attendant := schedule.Worker{
+	w := &Worker{stop: stop, longWork: newSaleQueues(ctx, "a draw or a deletion", time.Hour, c.Log)}
+	thisWorker := schedule.Worker{
 		HasWebhook: c.Webhook != nil,
-		Start: func(slug string, work func(context.Context) error) {
-			w.longJobs.start(Job{Sale: slug, Run: work})
+		Start: func(slug string, do func(context.Context) error) {
+			w.longWork.start(SaleWork{Sale: slug, Run: do})
 		},
 	}
-	loops := []Loop{
-		(&GateSync{Store: c.Store}).Loop(),
-		recovery.Loop(),
-		(&Scheduler{Store: c.Store, Worker: attendant}).Loop(),
+	sweepers := []Sweeper{
+		(&GateSync{Store: c.Store}).Sweeper(),
+		recovery.Sweeper(),
+		(&Scheduler{Store: c.Store, Worker: thisWorker}).Sweeper(),
 	}
 	if c.Webhook != nil {
-		loops = append(loops, (&Deliverer{Store: c.Store, Webhook: c.Webhook}).Loop())
+		sweepers = append(sweepers, (&Deliverer{Store: c.Store, Webhook: c.Webhook}).Sweeper())
 	}
-	for _, loop := range loops {
-		w.running.Go(func() { loop.run(ctx, c.Log) })
+	for _, sweeper := range sweepers {
+		w.running.Go(func() { sweeper.run(ctx, c.Log) })
 	}
 	w.running.Go(func() {
 		<-ctx.Done()
@@ -96,7 +100,7 @@ func newPool(c Config) *asynq.Server {
 		// A task that is left for a later worker uses up none of its retries.
 		IsFailure:       func(err error) bool { return err != nil && !errors.Is(err, codec.ErrLaterVersion) },
 		ShutdownTimeout: StopTime - 500*time.Millisecond,
-		Logger:          queueLog{c.Log},
+		Logger:          asynqLogger{c.Log},
 		LogLevel:        asynq.WarnLevel,
 	})
 }
@@ -108,5 +112,5 @@ const StopTime = 3500 * time.Millisecond
 func (w *Worker) Stop() {
 	w.stop()
 	w.running.Wait()
-	w.longJobs.running.Wait()
+	w.longWork.running.Wait()
 }

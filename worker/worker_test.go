@@ -18,7 +18,7 @@ import (
 	"doorbuster/worker"
 )
 
-func TestRecoveryRecordsWhatNoTaskHasComeForUnlessTheQueueIsPaused(t *testing.T) {
+func TestRecoveryRecordsOrdersWithoutATaskUnlessTheQueueIsPaused(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	shop.Open(5)
@@ -30,7 +30,7 @@ func TestRecoveryRecordsWhatNoTaskHasComeForUnlessTheQueueIsPaused(t *testing.T)
 	recorder := &worker.Recorder{Store: c.Store, Queue: c.Queue, Log: rig.Log(t)}
 	recorded := func(receiptAge, reservationAge time.Duration) int64 {
 		recovery := worker.Recovery{Recorder: recorder, ReceiptAge: receiptAge, ReservationAge: reservationAge}
-		if err := recovery.Loop().RunOnce(t.Context()); err != nil {
+		if err := recovery.Sweeper().RunOnce(t.Context()); err != nil {
 			t.Log(err)
 		}
 		return shop.Count(`SELECT COUNT(*) FROM orders`)

@@ -30,24 +30,24 @@ type Cancelled struct {
 
 // CancelAll cancels the selected orders, queued ones too, in small transactions between which the sale goes
 // on. If it is cut short, running it again finishes it.
-func (s *Office) CancelAll(ctx context.Context, slug string, c Cancellation) (Cancelled, error) {
-	current, err := s.ledger.Catalogue(ctx, slug)
+func (o *Office) CancelAll(ctx context.Context, slug string, c Cancellation) (Cancelled, error) {
+	current, err := o.ledger.Catalogue(ctx, slug)
 	if err != nil {
 		return Cancelled{}, err
 	}
 	total := Cancelled{Currency: current.Sale.Currency}
 	unseenIDs, unseenBuyers := set(c.IDs), set(c.Buyers)
 	var failure error // of an order that cannot be changed, which must not spare those after it
-	err = s.visitSelected(ctx, slug, c.Selection, func(orders []sale.Order) error {
+	err = o.visitSelected(ctx, slug, c.Selection, func(orders []sale.Order) error {
 		total.Matched += int64(len(orders))
-		for _, o := range orders {
-			delete(unseenIDs, o.ID)
-			delete(unseenBuyers, o.Buyer)
+		for _, order := range orders {
+			delete(unseenIDs, order.ID)
+			delete(unseenBuyers, order.Buyer)
 		}
-		orders = slices.DeleteFunc(orders, func(o sale.Order) bool {
-			return o.Status == sale.Cancelled || o.Status == sale.Failed
+		orders = slices.DeleteFunc(orders, func(order sale.Order) bool {
+			return order.Status == sale.Cancelled || order.Status == sale.Failed
 		})
-		results, err := s.cancelEach(ctx, current, orders, c)
+		results, err := o.cancelEach(ctx, current, orders, c)
 		for i, r := range results {
 			switch {
 			case r.Err == nil && !r.Repeat:
@@ -75,57 +75,57 @@ func (s *Office) CancelAll(ctx context.Context, slug string, c Cancellation) (Ca
 }
 
 // cancelEach returns for each order the result of cancelling it, or what that would be.
-func (s *Office) cancelEach(
+func (o *Office) cancelEach(
 	ctx context.Context, current sale.Catalogue, orders []sale.Order, c Cancellation,
 ) ([]sale.Result, error) {
 	var commands []sale.Command
-	cancels := make([]int, len(orders)) // where each order's is among the commands
-	for i, o := range orders {
-		c.Cancel.ID = o.ID
-		commands = append(commands, sale.RecordedFirst(o, c.Cancel)...)
-		cancels[i] = len(commands) - 1
+	cancelIndexes := make([]int, len(orders)) // where each order's is among the commands
+	for i, order := range orders {
+		c.Cancel.ID = order.ID
+		commands = append(commands, sale.RecordedFirst(order, c.Cancel)...)
+		cancelIndexes[i] = len(commands) - 1
 	}
 	var all []sale.Result
 	if c.DryRun {
 		all = dryRun(current, orders, commands)
 	} else {
 		var err error
-		if all, err = s.commands.Commit(ctx, current.Sale.Slug, commands...); err != nil {
+		if all, err = o.commands.Commit(ctx, current.Sale.Slug, commands...); err != nil {
 			return nil, err
 		}
 	}
 	results := make([]sale.Result, len(orders))
 	for i := range orders {
-		results[i] = all[cancels[i]]
+		results[i] = all[cancelIndexes[i]]
 	}
 	return results, nil
 }
 
 // dryRun lets the ledger's own decisions say what the commands would do to the orders, and stores nothing.
 func dryRun(current sale.Catalogue, orders []sale.Order, commands []sale.Command) []sale.Result {
-	book := sale.NewWorkingSet(current.Sale)
-	book.Stocks = current.Stocks()
-	for _, o := range orders {
-		if o.Status != sale.Queued {
-			book.Orders[o.ID] = o
+	workingSet := sale.NewWorkingSet(current.Sale)
+	workingSet.Stocks = current.Stocks()
+	for _, order := range orders {
+		if order.Status != sale.Queued {
+			workingSet.Orders[order.ID] = order
 		}
 	}
-	return book.Decide(time.Now(), commands)
+	return workingSet.Decide(time.Now(), commands)
 }
 
 // count adds an order, as it was before it was cancelled.
-func (c *Cancelled) count(o sale.Order, selectedSKU string) {
+func (c *Cancelled) count(order sale.Order, selectedSKU string) {
 	c.Cancelled++
-	if selectedSKU != "" && len(o.Lines) > 1 {
+	if selectedSKU != "" && len(order.Lines) > 1 {
 		c.WithOtherLines++
 	}
 	if len(c.IDs) < ledger.MaxFound {
-		c.IDs = append(c.IDs, o.ID)
+		c.IDs = append(c.IDs, order.ID)
 	}
-	if o.Status.Holds() {
-		c.Units += o.Lines.Quantity()
+	if order.Status.Holds() {
+		c.Units += order.Lines.Quantity()
 	}
-	for _, p := range o.Payments {
+	for _, p := range order.Payments {
 		if p.CountsTowardOrder() {
 			c.RefundDue.Add(p.Kept())
 		}

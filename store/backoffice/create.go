@@ -8,12 +8,12 @@ import (
 )
 
 // Create makes a sale and opens its gate at once. It reports whether the same sale existed already.
-func (s *Office) Create(ctx context.Context, create sale.Create) (repeat bool, err error) {
-	if err := context.Cause(s.outdated); err != nil {
+func (o *Office) Create(ctx context.Context, create sale.Create) (repeat bool, err error) {
+	if err := context.Cause(o.outdated); err != nil {
 		return false, err
 	}
 	slug := create.Settings.Slug
-	c, err := s.ledger.Create(ctx, create)
+	c, err := o.ledger.Create(ctx, create)
 	if err != nil {
 		return false, err
 	}
@@ -22,28 +22,28 @@ func (s *Office) Create(ctx context.Context, create sale.Create) (repeat bool, e
 	case result.Err != nil:
 		return false, result.Err
 	case result.Repeat:
-		err = s.gates.SyncStep(ctx, slug) // the first attempt may not have got this far
+		err = o.gates.SyncStep(ctx, slug) // the first attempt may not have got this far
 	default:
-		err = s.openNewGate(ctx, slug, c.Entries[0])
+		err = o.openNewGate(ctx, slug, c.Entries[0])
 	}
 	if err != nil {
 		return false, err
 	}
-	return result.Repeat, s.cached.RefreshSale(ctx, slug)
+	return result.Repeat, o.cached.RefreshSale(ctx, slug)
 }
 
-func (s *Office) openNewGate(ctx context.Context, slug string, first sale.Entry) error {
-	at, err := s.gate.Apply(ctx, slug, first)
+func (o *Office) openNewGate(ctx context.Context, slug string, first sale.Entry) error {
+	at, err := o.gate.Apply(ctx, slug, first)
 	if err != nil {
 		return err
 	}
 	if at.Phase == gate.Closed { // the tombstone of a sale that a restored database has forgotten
-		if _, err := s.gate.Reset(ctx, slug, at.Position); err != nil {
+		if _, err := o.gate.Reset(ctx, slug, at.Position); err != nil {
 			return err
 		}
-		if _, err := s.gate.Apply(ctx, slug, first); err != nil {
+		if _, err := o.gate.Apply(ctx, slug, first); err != nil {
 			return err
 		}
 	}
-	return s.gate.OpenNew(ctx, slug, first)
+	return o.gate.OpenNew(ctx, slug, first)
 }

@@ -9,18 +9,18 @@ import (
 
 // Delete deletes a sale from both stores. One that has had orders must be closed, and that must be confirmed.
 // If it is cut short, running it again finishes it, and so does a worker.
-func (s *Office) Delete(ctx context.Context, slug string, confirmed bool) error {
-	err := s.commands.WithEscrow(ctx, slug, func(escrow sale.Escrow) (unchanged bool, err error) {
-		err = s.ledger.Delete(ctx, slug, confirmed, escrow)
+func (o *Office) Delete(ctx context.Context, slug string, confirmed bool) error {
+	err := o.commands.WithEscrow(ctx, slug, func(escrow sale.Escrow) (unchanged bool, err error) {
+		err = o.ledger.Delete(ctx, slug, confirmed, escrow)
 		_, needsEscrow := errors.AsType[*sale.EscrowNeededError](err)
 		return needsEscrow || sale.CodeOf(err) != "", err
 	})
 	if err != nil {
 		return err
 	}
-	at, err := s.gate.Status(ctx, slug)
+	at, err := o.gate.Status(ctx, slug)
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.gates.RemoveGate(ctx, slug, at), s.ledger.Purge(ctx))
+	return errors.Join(o.gates.RemoveGate(ctx, slug, at), o.ledger.Purge(ctx))
 }

@@ -11,13 +11,13 @@ import (
 
 // EraseBuyer takes a buyer's id and metadata out of every closed sale, and returns how many orders had them. If it
 // is cut short, running it again finishes it.
-func (s *Office) EraseBuyer(ctx context.Context, buyer string) (orders int, err error) {
-	sales, err := s.ledger.Sales(ctx)
+func (o *Office) EraseBuyer(ctx context.Context, buyer string) (orders int, err error) {
+	sales, err := o.ledger.Sales(ctx)
 	if err != nil {
 		return 0, err
 	}
 	for _, current := range sales {
-		if err := s.checkUnused(ctx, current, buyer); err != nil {
+		if err := o.checkNoLiveOrders(ctx, current, buyer); err != nil {
 			return 0, err
 		}
 	}
@@ -25,26 +25,26 @@ func (s *Office) EraseBuyer(ctx context.Context, buyer string) (orders int, err 
 		if !current.Closed {
 			continue
 		}
-		erased, err := s.eraseIn(ctx, current, buyer)
+		erased, err := o.eraseInSale(ctx, current, buyer)
 		if err != nil {
 			return orders, err
 		}
 		orders += erased
 	}
-	return orders, s.ledger.Purge(ctx)
+	return orders, o.ledger.Purge(ctx)
 }
 
-// checkUnused refuses a buyer who has an order in the sale, if that is live. The gate is read first, so that an
+// checkNoLiveOrders refuses a buyer who has an order in the sale, if that is live. The gate is read first, so that an
 // order which is being recorded is not missed.
-func (s *Office) checkUnused(ctx context.Context, current sale.Sale, buyer string) error {
+func (o *Office) checkNoLiveOrders(ctx context.Context, current sale.Sale, buyer string) error {
 	if current.Closed {
 		return nil
 	}
-	atGate, err := s.gate.BuyerOrders(ctx, current.Slug, buyer, 1)
+	atGate, err := o.gate.BuyerOrders(ctx, current.Slug, buyer, 1)
 	if err != nil {
 		return err
 	}
-	recorded, err := s.ledger.BuyerOrders(ctx, current.Slug, buyer)
+	recorded, err := o.ledger.BuyerOrders(ctx, current.Slug, buyer)
 	switch {
 	case err != nil:
 		return err
@@ -56,19 +56,19 @@ func (s *Office) checkUnused(ctx context.Context, current sale.Sale, buyer strin
 	return nil
 }
 
-func (s *Office) eraseIn(ctx context.Context, closed sale.Sale, buyer string) (orders int, err error) {
+func (o *Office) eraseInSale(ctx context.Context, closed sale.Sale, buyer string) (orders int, err error) {
 	slug := closed.Slug
-	if err := s.commands.RecordInbox(ctx, slug); err != nil {
+	if err := o.commands.RecordAllReceipts(ctx, slug); err != nil {
 		return 0, err
 	}
-	ids, err := s.ledger.Erase(ctx, slug, buyer)
+	ids, err := o.ledger.Erase(ctx, slug, buyer)
 	if err != nil {
 		return 0, err
 	}
 	return len(ids), errors.Join(
-		s.gate.Close(ctx, slug, closed.Head), // in case Redis has gone back to before the sale closed
-		s.cached.ClosedOrders.Forget(ctx, ids...),
-		s.cached.OrdersMissingAtGate.Forget(ctx, ids...),
-		s.cached.ClosedLists.Forget(ctx, cached.SaleBuyer{Slug: slug, Buyer: buyer}),
+		o.gate.Close(ctx, slug, closed.Head), // in case Redis has gone back to before the sale closed
+		o.cached.ClosedOrders.Forget(ctx, ids...),
+		o.cached.OrdersMissingAtGate.Forget(ctx, ids...),
+		o.cached.ClosedLists.Forget(ctx, cached.SaleBuyer{Slug: slug, Buyer: buyer}),
 	)
 }

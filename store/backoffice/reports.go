@@ -14,17 +14,17 @@ import (
 // These reads are for operators. None is cached.
 
 // CountSuspendedSales returns in how many sales an outage keeps unpaid orders from expiring.
-func (s *Office) CountSuspendedSales(ctx context.Context) (int, error) {
-	sales, err := s.ledger.WithUnpaid(ctx)
+func (o *Office) CountSuspendedSales(ctx context.Context) (int, error) {
+	sales, err := o.ledger.WithUnpaid(ctx)
 	return len(slices.DeleteFunc(sales, func(s ledger.ScheduledSale) bool { return !s.ExpiryIsSuspended() })), err
 }
 
 // ScanOrders visits the orders that a sale has recorded so far, in their order and a page at a time. A slow
 // visitor costs the sale nothing.
-func (s *Office) ScanOrders(
+func (o *Office) ScanOrders(
 	ctx context.Context, slug string, withWaiting bool, visit func(page []sale.Order) error,
 ) error {
-	return s.ledger.Scan(ctx, slug, withWaiting, func(page []ledger.RecordedOrder) error {
+	return o.ledger.Scan(ctx, slug, withWaiting, func(page []ledger.RecordedOrder) error {
 		orders, err := ledger.PlainOrders(page)
 		if err != nil {
 			return err
@@ -40,28 +40,28 @@ type Activity struct {
 }
 
 // Activity returns a sale's orders in each of two minutes' seconds, and its refusals.
-func (s *Office) Activity(ctx context.Context, slug string) (Activity, error) {
-	pace, err := s.ledger.OrderRate(ctx, slug, 120)
+func (o *Office) Activity(ctx context.Context, slug string) (Activity, error) {
+	rate, err := o.ledger.OrderRate(ctx, slug, 120)
 	if err != nil {
 		return Activity{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	refusals, err := s.gate.Refusals(ctx, slug)
+	refusals, err := o.gate.Refusals(ctx, slug)
 	if err != nil {
-		s.log.Warn("showing a sale without its refusals", "sale", slug, "error", err)
+		o.log.Warn("showing a sale without its refusals", "sale", slug, "error", err)
 	}
-	return Activity{OrderRate: pace, Refusals: refusals}, nil
+	return Activity{OrderRate: rate, Refusals: refusals}, nil
 }
 
 // Backlog returns the queued orders of all sales.
-func (s *Office) Backlog(ctx context.Context) (total query.Backlog, err error) {
-	slugs, err := s.gate.Registered(ctx)
+func (o *Office) Backlog(ctx context.Context) (total query.Backlog, err error) {
+	slugs, err := o.gate.Registered(ctx)
 	if err != nil {
 		return query.Backlog{}, err
 	}
 	for _, slug := range slugs {
-		view, err := s.gate.View(ctx, slug)
+		view, err := o.gate.View(ctx, slug)
 		if err != nil {
 			return query.Backlog{}, err
 		}
@@ -72,18 +72,18 @@ func (s *Office) Backlog(ctx context.Context) (total query.Backlog, err error) {
 }
 
 // GateLag returns by how many entries the furthest of these sales' gates is behind its journal.
-func (s *Office) GateLag(ctx context.Context, live []sale.Sale) (entries int64) {
+func (o *Office) GateLag(ctx context.Context, live []sale.Sale) (entries int64) {
 	slugs := make([]string, len(live))
 	for i := range live {
 		slugs[i] = live[i].Slug
 	}
-	for i, health := range s.gate.Check(ctx, slugs) {
+	for i, health := range o.gate.Check(ctx, slugs) {
 		entries = max(entries, live[i].Head.Seq-health.Seq)
 	}
 	return entries
 }
 
 // Audit checks that a sale's orders, counters, journal and gate agree, and returns a sentence for each problem.
-func (s *Office) Audit(ctx context.Context, slug string) (problems []string, err error) {
-	return audit.Run(ctx, s.ledger, s.gate, slug)
+func (o *Office) Audit(ctx context.Context, slug string) (problems []string, err error) {
+	return audit.Run(ctx, o.ledger, o.gate, slug)
 }

@@ -16,23 +16,23 @@ type Selection struct {
 	SKU    string // of any of its lines
 }
 
-// excluder returns the test for orders that are not selected.
-func (s Selection) excluder() func(sale.Order) bool {
+// exclusionFilter returns the test for orders that are not selected.
+func (s Selection) exclusionFilter() func(sale.Order) bool {
 	ids, buyers := set(s.IDs), set(s.Buyers)
-	return func(o sale.Order) bool {
-		otherID := len(ids) > 0 && !ids[o.ID]
-		otherBuyer := len(buyers) > 0 && !buyers[o.Buyer]
-		otherSKU := s.SKU != "" && o.Lines.Of(s.SKU).Quantity == 0
+	return func(order sale.Order) bool {
+		otherID := len(ids) > 0 && !ids[order.ID]
+		otherBuyer := len(buyers) > 0 && !buyers[order.Buyer]
+		otherSKU := s.SKU != "" && order.Lines.Of(s.SKU).Quantity == 0
 		return otherID || otherBuyer || otherSKU
 	}
 }
 
 // visitSelected visits the selected orders once each, a few at a time. The gate is read before the ledger, so
 // an order that moves from one to the other is not missed.
-func (s *Office) visitSelected(
+func (o *Office) visitSelected(
 	ctx context.Context, slug string, selection Selection, visit func([]sale.Order) error,
 ) error {
-	excluded := selection.excluder()
+	excluded := selection.exclusionFilter()
 	visitAmong := func(orders []sale.Order) error {
 		for chunk := range slices.Chunk(slices.DeleteFunc(orders, excluded), sale.MaxEntryOrders) {
 			if err := visit(chunk); err != nil {
@@ -42,15 +42,15 @@ func (s *Office) visitSelected(
 		return nil
 	}
 
-	pending, err := s.gate.Pending(ctx, slug)
+	pending, err := o.gate.Pending(ctx, slug)
 	if err != nil {
 		return err
 	}
 	queued := map[sale.OrderID]sale.Order{}
-	for _, o := range s.commands.Readable(slug, pending) {
-		queued[o.ID] = o
+	for _, order := range o.commands.ReadableOrders(slug, pending) {
+		queued[order.ID] = order
 	}
-	err = s.visitCandidates(ctx, slug, selection, func(page []ledger.RecordedOrder) error {
+	err = o.visitCandidates(ctx, slug, selection, func(page []ledger.RecordedOrder) error {
 		orders := make([]sale.Order, len(page))
 		for i, r := range page {
 			orders[i] = r.Order
@@ -65,17 +65,17 @@ func (s *Office) visitSelected(
 }
 
 // visitCandidates visits the recorded orders that the selection's narrowest part finds.
-func (s *Office) visitCandidates(
+func (o *Office) visitCandidates(
 	ctx context.Context, slug string, selection Selection, visit func([]ledger.RecordedOrder) error,
 ) (err error) {
 	var found []ledger.RecordedOrder
 	switch {
 	case len(selection.IDs) > 0:
-		found, err = s.ledger.Orders(ctx, slug, slices.Collect(maps.Keys(set(selection.IDs))))
+		found, err = o.ledger.Orders(ctx, slug, slices.Collect(maps.Keys(set(selection.IDs))))
 	case len(selection.Buyers) > 0:
-		found, err = s.ledger.OrdersOf(ctx, slug, selection.Buyers)
+		found, err = o.ledger.OrdersOf(ctx, slug, selection.Buyers)
 	default:
-		return s.ledger.Scan(ctx, slug, true, visit)
+		return o.ledger.Scan(ctx, slug, true, visit)
 	}
 	if err != nil {
 		return err

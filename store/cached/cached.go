@@ -96,24 +96,24 @@ func New(c *cache.Cache, l *ledger.Ledger) Values {
 }
 
 // RefreshSale follows a change to a sale's settings or items.
-func (f Values) RefreshSale(ctx context.Context, slug string) error {
-	return errors.Join(f.Sales.Forget(ctx, slug), f.Catalogues.Refresh(ctx, slug))
+func (v Values) RefreshSale(ctx context.Context, slug string) error {
+	return errors.Join(v.Sales.Forget(ctx, slug), v.Catalogues.Refresh(ctx, slug))
 }
 
 // AfterCommit brings the cache in step with a commit.
-func (f Values) AfterCommit(ctx context.Context, slug string, c ledger.Commit) error {
-	var forgetting, refreshing error
+func (v Values) AfterCommit(ctx context.Context, slug string, c ledger.Commit) error {
+	var forgetErr, refreshErr error
 	if c.Sale.Closed {
-		forgetting = f.forgetOrders(ctx, slug, c.Results)
+		forgetErr = v.forgetOrders(ctx, slug, c.Results)
 	}
 	if slices.ContainsFunc(c.Entries, changesCatalogue) {
-		refreshing = f.RefreshSale(ctx, slug)
+		refreshErr = v.RefreshSale(ctx, slug)
 	}
-	return errors.Join(forgetting, refreshing)
+	return errors.Join(forgetErr, refreshErr)
 }
 
 // forgetOrders forgets those of repeats too, since their first commit may have gone unnoticed.
-func (f Values) forgetOrders(ctx context.Context, slug string, results []sale.Result) error {
+func (v Values) forgetOrders(ctx context.Context, slug string, results []sale.Result) error {
 	var ids []sale.OrderID
 	var lists []SaleBuyer
 	for _, r := range results {
@@ -123,8 +123,8 @@ func (f Values) forgetOrders(ctx context.Context, slug string, results []sale.Re
 		}
 	}
 	// The sale's count of orders is how a door knows that its roll is behind.
-	return errors.Join(f.Sales.Forget(ctx, slug), f.ClosedOrders.Forget(ctx, ids...),
-		f.ClosedLists.Forget(ctx, lists...))
+	return errors.Join(v.Sales.Forget(ctx, slug), v.ClosedOrders.Forget(ctx, ids...),
+		v.ClosedLists.Forget(ctx, lists...))
 }
 
 // changesCatalogue leaves stock out: a page takes that from the gate.

@@ -29,18 +29,18 @@ type Runner struct {
 	metrics  *metrics.Metrics
 	outdated context.Context
 
-	commits      *batch.Batcher[sale.Command, outcome]
-	publications *batch.Batcher[[]ledger.Commit, struct{}]
-	publishing   sync.WaitGroup
-	recording    sync.WaitGroup
-	rounds       *batch.Batcher[ledger.ReceiptName, step]
-	recordings   *batch.Batcher[string, recorded]
-	failures     *saleFailures
+	commits        *batch.Batcher[sale.Command, commandResult]
+	publishBatches *batch.Batcher[[]ledger.Commit, struct{}]
+	publishing     sync.WaitGroup
+	recording      sync.WaitGroup
+	receiptRounds  *batch.Batcher[ledger.ReceiptName, roundResult]
+	saleRecordings *batch.Batcher[string, recordingResult]
+	failures       *saleFailures
 }
 
 // New returns the Runner of an installation.
 func New(p parts.Parts) *Runner {
-	s := &Runner{
+	r := &Runner{
 		ledger:   p.Ledger,
 		gate:     p.Gate,
 		cached:   p.Cached,
@@ -50,25 +50,25 @@ func New(p parts.Parts) *Runner {
 	}
 	// With many busy sales, few transactions at once make each of them large.
 	commits := batch.Limits{Size: MaxPerTransaction, Waiting: 128, Running: 2, Timeout: timing.Commit}
-	s.commits = batch.New(commits, s.commit)
-	s.commits.Weigh = weigh
-	s.rounds = batch.New(batch.Limits{Size: 20_000, Waiting: 128, Timeout: timing.Commit}, s.round)
-	s.rounds.Interval = roundInterval
-	s.recordings = batch.New(batch.Limits{Size: 10_000, Waiting: 4, Running: 2, Timeout: timing.Commit}, s.recordSale)
-	s.failures = newSaleFailures()
-	s.publications = batch.New(batch.Limits{Size: 8, Waiting: 8, Timeout: timing.GateCall}, s.publish)
+	r.commits = batch.New(commits, r.commitBatch)
+	r.commits.Weigh = weigh
+	r.receiptRounds = batch.New(batch.Limits{Size: 20_000, Waiting: 128, Timeout: timing.Commit}, r.runRound)
+	r.receiptRounds.Interval = roundInterval
+	r.saleRecordings = batch.New(batch.Limits{Size: 10_000, Waiting: 4, Running: 2, Timeout: timing.Commit}, r.recordSale)
+	r.failures = newSaleFailures()
+	r.publishBatches = batch.New(batch.Limits{Size: 8, Waiting: 8, Timeout: timing.GateCall}, r.publish)
 	for _, reason := range []sale.Code{sale.SoldOut, sale.LimitReached, sale.SaleEnded, sale.Rejected} {
-		s.metrics.Rollbacks.WithLabelValues(string(reason)) // so that the first one shows as an increase
+		r.metrics.Rollbacks.WithLabelValues(string(reason)) // so that the first one shows as an increase
 	}
-	return s
+	return r
 }
 
 // Wait returns when all running work has finished. Call it after the last use.
-func (s *Runner) Wait() {
-	s.recording.Wait()
-	s.rounds.Wait()
-	s.recordings.Wait()
-	s.commits.Wait()
-	s.publishing.Wait()
-	s.publications.Wait()
+func (r *Runner) Wait() {
+	r.recording.Wait()
+	r.receiptRounds.Wait()
+	r.saleRecordings.Wait()
+	r.commits.Wait()
+	r.publishing.Wait()
+	r.publishBatches.Wait()
 }

@@ -9,7 +9,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-type outcome struct {
+type commandResult struct {
 	sale.Result
 	published <-chan struct{}
 }
@@ -18,14 +18,14 @@ type outcome struct {
 // returns once the gate has been told, so that a caller's next read shows the change.
 //
 // After an error the commands may have run or not. Sending them again is safe.
-func (s *Runner) Commit(ctx context.Context, slug string, commands ...sale.Command) ([]sale.Result, error) {
+func (r *Runner) Commit(ctx context.Context, slug string, commands ...sale.Command) ([]sale.Result, error) {
 	if len(commands) == 0 {
 		return nil, nil
 	}
 	if !sale.ValidSlug(slug) {
 		return nil, sale.ErrSaleNotFound
 	}
-	outcomes, err := s.commits.Do(ctx, slug, commands...)
+	outcomes, err := r.commits.Do(ctx, slug, commands...)
 	if err != nil {
 		return nil, err
 	}
@@ -42,14 +42,14 @@ func (s *Runner) Commit(ctx context.Context, slug string, commands ...sale.Comma
 
 // Do commits the commands, and returns the last one's result or refusal. If that command needs an escrow, Do takes
 // one at the gate.
-func (s *Runner) Do(ctx context.Context, slug string, commands ...sale.Command) (result sale.Result, err error) {
+func (r *Runner) Do(ctx context.Context, slug string, commands ...sale.Command) (result sale.Result, err error) {
 	last := len(commands) - 1
-	err = s.WithEscrow(ctx, slug, func(escrow sale.Escrow) (unchanged bool, err error) {
+	err = r.WithEscrow(ctx, slug, func(escrow sale.Escrow) (unchanged bool, err error) {
 		sent := commands
 		if escrow.Kind != "" {
 			sent = append(commands[:last:last], sale.WithEscrow{Command: commands[last], Escrow: escrow})
 		}
-		results, err := s.Commit(ctx, slug, sent...)
+		results, err := r.Commit(ctx, slug, sent...)
 		if err != nil {
 			result = sale.Result{}
 			return false, err
@@ -61,17 +61,27 @@ func (s *Runner) Do(ctx context.Context, slug string, commands ...sale.Command) 
 }
 
 // CommitEach commits any number of commands, in as many transactions as they need.
-func (s *Runner) CommitEach(ctx context.Context, slug string, commands []sale.Command) ([]sale.Result, error) {
+func (r *Runner) CommitEach(ctx context.Context, slug string, commands []sale.Command) ([]sale.Result, error) {
 	var all []sale.Result
 	weighAt := func(command *sale.Command) int { return weigh(*command) }
 	for chunk := range batch.Split(commands, MaxPerTransaction, MaxPerTransaction, weighAt) {
-		results, err := s.Commit(ctx, slug, chunk...)
+		results, err := r.Commit(ctx, slug, chunk...)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, results...)
 	}
 	return all, nil
+}
+
+// Record settles reservations: each becomes an order or a failure. It returns the first refusal, which does not
+// stop the others.
+func (r *Runner) Record(ctx context.Context, slug string, orders []sale.Order) error {
+	results, err := r.CommitEach(ctx, slug, sale.Records(orders))
+	if err != nil {
+		return err
+	}
+	return sale.FirstRefusal(results)
 }
 
 // weigh returns as how many commands one counts. Recording a large order counts once more for each KiB, so that a
@@ -86,60 +96,50 @@ func weigh(command sale.Command) int {
 	return 1
 }
 
-// Record settles reservations: each becomes an order or a failure. It returns the first refusal, which does not
-// stop the others.
-func (s *Runner) Record(ctx context.Context, slug string, orders []sale.Order) error {
-	results, err := s.CommitEach(ctx, slug, sale.Records(orders))
-	if err != nil {
-		return err
-	}
-	return sale.FirstRefusal(results)
-}
-
-// commit runs one batch. The next one starts while this one is being published.
-func (s *Runner) commit(ctx context.Context, slug string, commands []sale.Command) ([]outcome, error) {
-	if err := context.Cause(s.outdated); err != nil {
+// commitBatch runs one batch. The next one starts while this one is being published.
+func (r *Runner) commitBatch(ctx context.Context, slug string, commands []sale.Command) ([]commandResult, error) {
+	if err := context.Cause(r.outdated); err != nil {
 		return nil, err
 	}
 	start := time.Now()
-	c, err := s.ledger.Commit(ctx, slug, commands)
+	c, err := r.ledger.Commit(ctx, slug, commands)
 	if err != nil {
 		return nil, err
 	}
-	published := s.committed(ctx, start, c)
-	outcomes := make([]outcome, len(commands))
+	published := r.afterCommit(ctx, start, c)
+	outcomes := make([]commandResult, len(commands))
 	for i := range outcomes {
-		outcomes[i] = outcome{Result: c.Results[i], published: published}
+		outcomes[i] = commandResult{Result: c.Results[i], published: published}
 	}
 	return outcomes, nil
 }
 
-// committed counts a transaction that began at start, and begins to publish it. The channel closes when the gate has
+// afterCommit counts a transaction that began at start, and begins to publish it. The channel closes when the gate has
 // been told, or could not be told in time.
-func (s *Runner) committed(ctx context.Context, start time.Time, commits ...ledger.Commit) (published <-chan struct{}) {
+func (r *Runner) afterCommit(ctx context.Context, start time.Time, commits ...ledger.Commit) (published <-chan struct{}) {
 	commands := 0
 	for _, c := range commits {
 		commands += len(c.Results)
-		s.countOrders(c)
+		r.countOrders(c)
 	}
 	if commands > 0 {
-		s.metrics.Transactions.Observe(time.Since(start).Seconds())
-		s.metrics.BatchSize.WithLabelValues("commit").Observe(float64(commands))
+		r.metrics.Transactions.Observe(time.Since(start).Seconds())
+		r.metrics.BatchSize.WithLabelValues("commit").Observe(float64(commands))
 	}
-	return s.startPublishing(ctx, commits)
+	return r.startPublishing(ctx, commits)
 }
 
 // countOrders counts what a transaction has done to the shop's orders.
-func (s *Runner) countOrders(c ledger.Commit) {
+func (r *Runner) countOrders(c ledger.Commit) {
 	if c.Sale.Rehearsal {
 		return
 	}
 	for _, e := range c.Entries {
-		s.metrics.Created.Add(float64(e.Created()))
+		r.metrics.Created.Add(float64(e.Created()))
 		for i := range e.Changes {
 			change := &e.Changes[i]
 			if change.Kind == sale.OrderFailed && change.Previous == 0 { // one that has waited held nothing
-				s.metrics.Rollbacks.WithLabelValues(string(change.Order.Reason)).Inc()
+				r.metrics.Rollbacks.WithLabelValues(string(change.Order.Reason)).Inc()
 			}
 		}
 	}

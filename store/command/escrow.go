@@ -12,18 +12,18 @@ import (
 	"doorbuster/store/gate"
 )
 
-// attempt runs a command with an escrow, which is empty at first. unchanged says that the command is known to have
+// escrowAttempt runs a command with an escrow, which is empty at first. unchanged says that the command is known to have
 // changed nothing. That is not known after a failed COMMIT, for example.
-type attempt func(sale.Escrow) (unchanged bool, err error)
+type escrowAttempt func(sale.Escrow) (unchanged bool, err error)
 
 // WithEscrow runs a command again and again, for as long as the ledger answers that it needs an escrow.
-func (s *Runner) WithEscrow(ctx context.Context, slug string, try attempt) error {
+func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt) error {
 	var escrow sale.Escrow
 	for tries := 0; ; tries++ {
 		unchanged, err := try(escrow)
 		// Otherwise the gate ends the escrow as it applies the change, or a worker frees the escrow when it expires.
 		if unchanged {
-			s.release(ctx, slug, escrow)
+			r.releaseEscrow(ctx, slug, escrow)
 		}
 		needed, isNeeded := errors.AsType[*sale.EscrowNeededError](err)
 		if !isNeeded {
@@ -31,9 +31,9 @@ func (s *Runner) WithEscrow(ctx context.Context, slug string, try attempt) error
 		}
 		if needed.Demand.Kind == sale.StopOrders && tries == 0 {
 			// A queued order may be reason enough to refuse the command, and then no buyer need be stopped.
-			err = s.RecordQueued(ctx, slug, 0)
+			err = r.RecordQueued(ctx, slug, 0)
 		} else {
-			escrow, err = s.takeEscrow(ctx, slug, needed)
+			escrow, err = r.takeEscrow(ctx, slug, needed)
 		}
 		if err != nil {
 			return err
@@ -42,23 +42,23 @@ func (s *Runner) WithEscrow(ctx context.Context, slug string, try attempt) error
 }
 
 // takeEscrow returns the gate's answer to a demand. If the caller should just ask the ledger again, it is empty.
-func (s *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.EscrowNeededError) (sale.Escrow, error) {
-	head, err := s.ledger.Sale(ctx, slug)
+func (r *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.EscrowNeededError) (sale.Escrow, error) {
+	current, err := r.ledger.Sale(ctx, slug)
 	if err != nil {
 		return sale.Escrow{}, err
 	}
 	escrow := sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, ID: rand.Text()}
-	answer, err := s.askGate(ctx, slug, escrow, head.Head.Seq)
+	answer, err := r.requestEscrow(ctx, slug, escrow, current.Head.Seq)
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
-		answer, err = s.askGate(ctx, slug, escrow, head.Head.Seq) // it may have been this process that stood still
+		answer, err = r.requestEscrow(ctx, slug, escrow, current.Head.Seq) // it may have been this process that stood still
 	}
 	switch {
 	case errors.Is(err, gate.ErrContended) || errors.Is(err, gate.ErrBehind):
 		return sale.Escrow{}, pauseBeforeRetry(ctx)
 	case err != nil && needed.Demand.Kind == sale.ForOrder:
 		// Payments must work without Redis. The receipts then tell the ledger of the queued orders.
-		s.log.Warn("deciding a late payment or a change without the gate", "sale", slug, "error", err)
-		return sale.Escrow{Demand: needed.Demand, Waived: true}, s.RecordInbox(ctx, slug)
+		r.log.Warn("deciding a late payment or a change without the gate", "sale", slug, "error", err)
+		return sale.Escrow{Demand: needed.Demand, Waived: true}, r.RecordAllReceipts(ctx, slug)
 	case errors.Is(err, gate.ErrNotReady):
 		return sale.Escrow{}, sale.ErrRebuilding
 	case err != nil:
@@ -66,29 +66,29 @@ func (s *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.Escro
 	case answer.Refusal != nil:
 		return sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, Refusal: answer.Refusal}, nil
 	case answer.RecordFirst:
-		if err := s.RecordQueued(ctx, slug, 0); err != nil {
-			s.release(ctx, slug, escrow)
+		if err := r.RecordQueued(ctx, slug, 0); err != nil {
+			r.releaseEscrow(ctx, slug, escrow)
 			return sale.Escrow{}, err
 		}
 	}
 	return escrow, nil
 }
 
-// askGate asks for an escrow. If the gate lacks entries up to seq, it applies them first.
-func (s *Runner) askGate(ctx context.Context, slug string, escrow sale.Escrow, seq int64) (gate.EscrowReply, error) {
+// requestEscrow asks for an escrow. If the gate lacks entries up to seq, it applies them first.
+func (r *Runner) requestEscrow(ctx context.Context, slug string, escrow sale.Escrow, seq int64) (gate.EscrowReply, error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.RedisIO/2)
 	defer cancel()
-	answer, err := s.gate.Escrow(ctx, slug, escrow.ID, escrow.Demand, seq)
+	answer, err := r.gate.Escrow(ctx, slug, escrow.ID, escrow.Demand, seq)
 	if errors.Is(err, gate.ErrBehind) {
-		switch failure := s.UpdateGate(ctx, slug, seq); {
-		case errors.Is(failure, errNoEntries):
+		switch failure := r.UpdateGate(ctx, slug, seq); {
+		case errors.Is(failure, errJournalRead):
 			return answer, errors.Join(err, failure) // the gate is in order, so the ledger must not decide alone
 		case failure != nil:
 			return answer, failure
 		}
-		answer, err = s.gate.Escrow(ctx, slug, escrow.ID, escrow.Demand, seq)
+		answer, err = r.gate.Escrow(ctx, slug, escrow.ID, escrow.Demand, seq)
 	}
-	s.gate.MarkDirtyIfDamaged(ctx, slug, err)
+	r.gate.MarkDirtyIfDamaged(ctx, slug, err)
 	return answer, err
 }
 
@@ -101,14 +101,14 @@ func pauseBeforeRetry(ctx context.Context) error {
 	}
 }
 
-// release ends an escrow whose command has changed nothing. If that fails, a worker frees the escrow later.
-func (s *Runner) release(ctx context.Context, slug string, escrow sale.Escrow) {
+// releaseEscrow ends an escrow whose command has changed nothing. If that fails, a worker frees the escrow later.
+func (r *Runner) releaseEscrow(ctx context.Context, slug string, escrow sale.Escrow) {
 	if escrow.ID == "" {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timing.BestEffortCall)
 	defer cancel()
-	if err := s.gate.Release(ctx, slug, escrow.ID); err != nil {
-		s.log.Warn("units stay in escrow until a worker frees them", "sale", slug, "error", err)
+	if err := r.gate.Release(ctx, slug, escrow.ID); err != nil {
+		r.log.Warn("units stay in escrow until a worker frees them", "sale", slug, "error", err)
 	}
 }

@@ -14,19 +14,19 @@ type Pipeline struct {
 	slug   string
 
 	published <-chan struct{} // of the last batch
-	failure   error
+	commitErr error
 	refusal   error
 }
 
-func (s *Runner) NewPipeline(ctx context.Context, slug string) *Pipeline {
-	return &Pipeline{ctx: ctx, runner: s, slug: slug}
+func (r *Runner) NewPipeline(ctx context.Context, slug string) *Pipeline {
+	return &Pipeline{ctx: ctx, runner: r, slug: slug}
 }
 
 // Commit reports whether the batch was committed. A refusal of one command does not stop the others.
 func (p *Pipeline) Commit(commands []sale.Command) bool {
 	outcomes, err := p.runner.commits.Do(p.ctx, p.slug, commands...)
 	if err != nil {
-		p.failure = err
+		p.commitErr = err
 		return false
 	}
 	p.awaitGate()
@@ -47,5 +47,5 @@ func (p *Pipeline) awaitGate() {
 
 func (p *Pipeline) Wait() error {
 	p.awaitGate()
-	return errors.Join(p.failure, p.refusal)
+	return errors.Join(p.commitErr, p.refusal)
 }

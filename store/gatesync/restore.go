@@ -9,8 +9,8 @@ import (
 	"doorbuster/store/gate"
 )
 
-// TrustedGate looks at a sale's gate. If that shows a restore, the view has no phase.
-func (s *Syncer) TrustedGate(ctx context.Context, current sale.Sale) (gate.View, error) {
+// ViewUnlessRestored looks at a sale's gate. If that shows a restore, the view has no phase.
+func (s *Syncer) ViewUnlessRestored(ctx context.Context, current sale.Sale) (gate.View, error) {
 	view, err := s.gate.View(ctx, current.Slug)
 	if err != nil {
 		return gate.View{}, err
@@ -22,21 +22,21 @@ func (s *Syncer) TrustedGate(ctx context.Context, current sale.Sale) (gate.View,
 }
 
 // showsRestore reports whether a live sale's gate has seen what the journal no longer has.
-func (s *Syncer) showsRestore(ctx context.Context, current sale.Sale, at gate.Status) (bool, error) {
-	if at.Phase == gate.Closed {
+func (s *Syncer) showsRestore(ctx context.Context, current sale.Sale, status gate.Status) (bool, error) {
+	if status.Phase == gate.Closed {
 		return true, nil
 	}
-	if at.Seq == 0 || at.Position == current.Head {
+	if status.Seq == 0 || status.Position == current.Head {
 		return false, nil
 	}
-	found, err := s.ledger.HasEntry(ctx, current.Slug, at.Position)
+	found, err := s.ledger.HasEntry(ctx, current.Slug, status.Position)
 	return !found && err == nil, err
 }
 
 // pauseIfRestored pauses a live sale whose gate shows a restore, and reports whether it did. The pause comes
 // before the rebuild, so that no crash can reopen the sale.
-func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, at gate.Status) (bool, error) {
-	restored, err := s.showsRestore(ctx, current, at)
+func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, status gate.Status) (bool, error) {
+	restored, err := s.showsRestore(ctx, current, status)
 	if !restored {
 		return false, err
 	}
@@ -46,18 +46,18 @@ func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, at gate
 	}
 	s.metrics.Restores.Inc()
 	s.log.Error("MySQL has lost changes that it had committed, as after a restore; the sale is paused",
-		"sale", current.Slug, "gate_entry", at.Seq)
+		"sale", current.Slug, "gate_entry", status.Seq)
 	return true, nil
 }
 
 // MayBeRestored reports whether a live sale's gate shows a restore that has yet to pause it. If Redis does not
 // answer, it shows none.
 func (s *Syncer) MayBeRestored(ctx context.Context, current sale.Sale) (bool, error) {
-	briefly, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
+	gateCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
-	at, err := s.gate.Status(briefly, current.Slug)
+	status, err := s.gate.Status(gateCtx, current.Slug)
 	if err != nil {
 		return false, nil
 	}
-	return s.showsRestore(ctx, current, at)
+	return s.showsRestore(ctx, current, status)
 }

@@ -30,11 +30,11 @@ func (s *Syncer) RemoveOldGates(ctx context.Context) error {
 }
 
 func (s *Syncer) removeOldGate(ctx context.Context, slug string) error {
-	at, err := s.gate.OldPosition(ctx, slug)
+	position, err := s.gate.OldPosition(ctx, slug)
 	if err != nil && !gate.Damaged(err) {
 		return err
 	}
-	if err := s.drainOldGate(ctx, slug, at); err != nil && !errors.Is(err, sale.ErrSaleNotFound) {
+	if err := s.drainOldGate(ctx, slug, position); err != nil && !errors.Is(err, sale.ErrSaleNotFound) {
 		return err
 	}
 	if err := s.gate.RemoveOldGate(ctx, slug); err != nil {
@@ -46,13 +46,13 @@ func (s *Syncer) removeOldGate(ctx context.Context, slug string) error {
 // errLeftInOldGate keeps a gate from being removed: version 1 has no receipts, so it may have the only copy.
 var errLeftInOldGate = &sale.Error{Code: sale.Internal, Detail: "some of its reservations cannot be read or recorded"}
 
-func (s *Syncer) drainOldGate(ctx context.Context, slug string, at sale.Position) error {
+func (s *Syncer) drainOldGate(ctx context.Context, slug string, position sale.Position) error {
 	current, err := s.ledger.Sale(ctx, slug)
 	if err != nil {
 		return err
 	}
 	if !current.Closed {
-		if _, err := s.pauseIfRestored(ctx, current, gate.Status{Position: at}); err != nil {
+		if _, err := s.pauseIfRestored(ctx, current, gate.Status{Position: position}); err != nil {
 			return err
 		}
 	}

@@ -22,40 +22,40 @@ type Writer struct {
 func New(p parts.Parts) *Writer { return &Writer{ledger: p.Ledger, gate: p.Gate} }
 
 // RunOnce makes one round.
-func (h *Writer) RunOnce(ctx context.Context) error {
-	beat, err := h.ledger.BeginHeartbeat(ctx)
+func (w *Writer) RunOnce(ctx context.Context) error {
+	beat, err := w.ledger.BeginHeartbeat(ctx)
 	if err != nil || len(beat.Sales) == 0 {
 		return err
 	}
 	slugs := make([]string, len(beat.Sales))
-	for i, watched := range beat.Sales {
-		slugs[i] = watched.Slug
+	for i, monitored := range beat.Sales {
+		slugs[i] = monitored.Slug
 	}
-	headsBefore := h.heads
-	h.heads = make(map[int64]int64, len(beat.Sales))
+	previousHeads := w.heads
+	w.heads = make(map[int64]int64, len(beat.Sales))
 
 	// A busy sale's row is nearly always locked, but its journal moves. A quiet sale's lock can be tried.
-	var quiet []int64
+	var idle []int64
 	byID := map[int64]*ledger.MonitoredSale{}
-	for i, health := range h.gate.CheckQuickly(ctx, slugs) {
-		watched := &beat.Sales[i]
-		h.heads[watched.ID] = watched.Seq
-		before, seen := headsBefore[watched.ID]
+	for i, health := range w.gate.CheckQuickly(ctx, slugs) {
+		monitored := &beat.Sales[i]
+		w.heads[monitored.ID] = monitored.Seq
+		previousHead, seen := previousHeads[monitored.ID]
 		switch {
-		case !health.Ready || health.Seq < before: // buyers cannot see their orders as they are
-		case seen && watched.Seq > before:
-			watched.Healthy = true
+		case !health.Ready || health.Seq < previousHead: // buyers cannot see their orders as they are
+		case seen && monitored.Seq > previousHead:
+			monitored.Healthy = true
 		default:
-			quiet = append(quiet, watched.ID)
-			byID[watched.ID] = watched
+			idle = append(idle, monitored.ID)
+			byID[monitored.ID] = monitored
 		}
 	}
-	unlocked, err := h.ledger.Unlocked(ctx, quiet)
+	unlocked, err := w.ledger.Unlocked(ctx, idle)
 	if err != nil {
 		return err
 	}
 	for _, id := range unlocked {
 		byID[id].Healthy = true
 	}
-	return h.ledger.FinishHeartbeat(ctx, beat)
+	return w.ledger.FinishHeartbeat(ctx, beat)
 }

@@ -15,8 +15,8 @@ import (
 
 // closedSale returns the sale if its gate is not ready because it is closed. Otherwise it returns the answer for
 // the caller.
-func (s *Queries) closedSale(ctx context.Context, slug string, phase gate.Phase, backend bool) (sale.Sale, error) {
-	current, err := s.cached.Sales.Get(ctx, slug)
+func (q *Queries) closedSale(ctx context.Context, slug string, phase gate.Phase, backend bool) (sale.Sale, error) {
+	current, err := q.cached.Sales.Get(ctx, slug)
 	switch {
 	case err != nil:
 		return sale.Sale{}, err
@@ -28,43 +28,43 @@ func (s *Queries) closedSale(ctx context.Context, slug string, phase gate.Phase,
 	return sale.Sale{}, sale.ErrRebuilding
 }
 
-func (s *Queries) closedOrder(ctx context.Context, closed sale.Sale, id sale.OrderID) (sale.Order, error) {
-	lacking, err := s.idFilters.lacks(ctx, closed, string(id))
+func (q *Queries) closedOrder(ctx context.Context, closed sale.Sale, id sale.OrderID) (sale.Order, error) {
+	absent, err := q.idFilters.excludes(ctx, closed, string(id))
 	if err != nil {
 		return sale.Order{}, err
 	}
-	if lacking {
+	if absent {
 		return sale.Order{}, sale.ErrOrderNotFound
 	}
-	o, err := s.cached.ClosedOrders.Get(ctx, id)
+	o, err := q.cached.ClosedOrders.Get(ctx, id)
 	if errors.Is(err, sale.ErrOrderNotFound) {
-		s.idFilters.countMiss(closed.Slug)
+		q.idFilters.countMiss(closed.Slug)
 	}
 	return o, err
 }
 
-func (s *Queries) closedList(ctx context.Context, closed sale.Sale, buyer string) ([]sale.Order, error) {
-	lacking, err := s.idFilters.lacks(ctx, closed, sale.BuyerPrefix(closed.Slug, buyer))
-	if err != nil || lacking {
+func (q *Queries) closedList(ctx context.Context, closed sale.Sale, buyer string) ([]sale.Order, error) {
+	absent, err := q.idFilters.excludes(ctx, closed, sale.BuyerPrefix(closed.Slug, buyer))
+	if err != nil || absent {
 		return nil, err
 	}
-	orders, err := s.cached.ClosedLists.Get(ctx, cached.SaleBuyer{Slug: closed.Slug, Buyer: buyer})
+	orders, err := q.cached.ClosedLists.Get(ctx, cached.SaleBuyer{Slug: closed.Slug, Buyer: buyer})
 	if err == nil && len(orders) == 0 {
-		s.idFilters.countMiss(closed.Slug)
+		q.idFilters.countMiss(closed.Slug)
 	}
 	return orders, err
 }
 
 // AnswerWithoutGate answers an order request for a sale whose gate is not ready. The request succeeds only if the sale
 // is closed and the request repeats an order that the sale already has.
-func (s *Queries) AnswerWithoutGate(ctx context.Context, r sale.Request, phase gate.Phase) sale.Result {
+func (q *Queries) AnswerWithoutGate(ctx context.Context, r sale.Request, phase gate.Phase) sale.Result {
 	ctx, cancel := context.WithTimeout(ctx, timing.MySQLAfterGate)
 	defer cancel()
-	closed, err := s.closedSale(ctx, r.ID.Sale(), phase, r.Backend)
+	closed, err := q.closedSale(ctx, r.ID.Sale(), phase, r.Backend)
 	if err != nil {
 		return sale.Result{Err: err}
 	}
-	o, err := s.closedOrder(ctx, closed, r.ID)
+	o, err := q.closedOrder(ctx, closed, r.ID)
 	if errors.Is(err, sale.ErrOrderNotFound) {
 		return sale.Result{Err: sale.ErrSaleEnded}
 	}

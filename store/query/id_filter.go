@@ -50,7 +50,7 @@ func (f *idFilters) get(slug string) idFilter {
 	return f.sales[slug]
 }
 
-func (f *idFilters) change(slug string, change func(*idFilter)) {
+func (f *idFilters) update(slug string, change func(*idFilter)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	current, known := f.sales[slug]
@@ -63,11 +63,11 @@ func (f *idFilters) change(slug string, change func(*idFilter)) {
 
 // countMiss counts a lookup that is not known to be of an order.
 func (f *idFilters) countMiss(slug string) {
-	f.change(slug, func(filter *idFilter) { filter.misses++ })
+	f.update(slug, func(filter *idFilter) { filter.misses++ })
 }
 
-// lacks reports whether the closed sale is sure to have no order with that id, or with that buyer's prefix.
-func (f *idFilters) lacks(ctx context.Context, closed sale.Sale, idOrPrefix string) (bool, error) {
+// excludes reports whether the closed sale is sure to have no order with that id, or with that buyer's prefix.
+func (f *idFilters) excludes(ctx context.Context, closed sale.Sale, idOrPrefix string) (bool, error) {
 	current := f.get(closed.Slug)
 	if current.misses < missesBeforeFilter {
 		return false, nil
@@ -103,7 +103,7 @@ func (f *idFilters) load(closed sale.Sale) error {
 		return err
 	}
 	slices.Sort(hashes)
-	f.change(closed.Slug, func(filter *idFilter) {
+	f.update(closed.Slug, func(filter *idFilter) {
 		filter.orders = closed.Totals.Orders()
 		filter.hashes = hashes
 	})

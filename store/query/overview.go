@@ -36,18 +36,24 @@ func (o Overview) Supply(item sale.StockedItem) sale.Supply {
 
 // Waiting returns how many orders want an item, with those that are still queued if the gate can say.
 func (o Overview) Waiting(item sale.StockedItem) int64 {
-	if at, ok := o.view.Items[item.SKU]; ok && o.view.Phase.Complete() {
-		return at.Waiting
+	if stock, ok := o.view.Items[item.SKU]; ok && o.view.Phase.Complete() {
+		return stock.Waiting
 	}
 	return item.Waiting
 }
 
 // PoolUnits returns a pool's units in the same way.
 func (o Overview) PoolUnits(pool sale.StockedPool) sale.Units {
-	if at, ok := o.view.Pools[pool.Name]; ok && o.view.Phase.Complete() {
-		return at.Units
+	if stock, ok := o.view.Pools[pool.Name]; ok && o.view.Phase.Complete() {
+		return stock.Units
 	}
 	return pool.Units()
+}
+
+// Backlog is orders that wait to be recorded.
+type Backlog struct {
+	Orders int64
+	Waited time.Duration // by the oldest
 }
 
 // Backlog returns the sale's queued orders.
@@ -79,29 +85,29 @@ func (o Overview) Gate() string {
 }
 
 // Overview reads a sale for an operator. It is never cached, and works while Redis is away.
-func (s *Queries) Overview(ctx context.Context, slug string) (Overview, error) {
-	catalogue, err := s.ledger.Catalogue(ctx, slug)
+func (q *Queries) Overview(ctx context.Context, slug string) (Overview, error) {
+	catalogue, err := q.ledger.Catalogue(ctx, slug)
 	if err != nil || catalogue.Sale.Closed {
 		return Overview{Catalogue: catalogue}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timing.RedisIO)
 	defer cancel()
-	view, err := s.gate.ViewWithItems(ctx, slug)
+	view, err := q.gate.ViewWithItems(ctx, slug)
 	if err != nil {
-		s.log.Warn("showing a sale without its gate", "sale", slug, "error", err)
+		q.log.Warn("showing a sale without its gate", "sale", slug, "error", err)
 	}
 	return Overview{Catalogue: catalogue, view: view}, nil
 }
 
 // Page reads a sale for the public. What changes by the second comes from the gate and the rest from the
 // cache, so a warm sale needs no MySQL. The caller must keep a concealed sale to itself.
-func (s *Queries) Page(ctx context.Context, slug string) (Overview, error) {
-	view, err := s.gate.ViewWithItems(ctx, slug)
+func (q *Queries) Page(ctx context.Context, slug string) (Overview, error) {
+	view, err := q.gate.ViewWithItems(ctx, slug)
 	if err != nil {
-		s.gate.MarkDirtyIfDamaged(ctx, slug, err)
+		q.gate.MarkDirtyIfDamaged(ctx, slug, err)
 		return Overview{}, err
 	}
-	catalogue, err := s.cached.Catalogues.Get(ctx, slug)
+	catalogue, err := q.cached.Catalogues.Get(ctx, slug)
 	if err != nil {
 		return Overview{}, err
 	}
@@ -119,10 +125,4 @@ func (s *Queries) Page(ctx context.Context, slug string) (Overview, error) {
 		current.StartsAt = current.EndsAt
 	}
 	return Overview{Catalogue: catalogue, view: view, nothingOnSale: current.EndedBeforeStart()}, nil
-}
-
-// Backlog is orders that wait to be recorded.
-type Backlog struct {
-	Orders int64
-	Waited time.Duration // by the oldest
 }

@@ -22,27 +22,27 @@ type Queries struct {
 	log    *slog.Logger
 
 	idFilters *idFilters
-	polls     *batch.Batcher[sale.OrderID, poll]
+	polls     *batch.Batcher[sale.OrderID, pollResult]
 	watches   watches
 }
 
 // New returns the Queries of an installation.
 func New(p parts.Parts) *Queries {
-	s := &Queries{
+	q := &Queries{
 		ledger: p.Ledger,
 		gate:   p.Gate,
 		cached: p.Cached,
 		log:    p.Log,
 	}
-	s.idFilters = newIDFilters(p.Ledger)
-	s.watches.bySale = map[string]*watch{}
+	q.idFilters = newIDFilters(p.Ledger)
+	q.watches.bySale = map[string]*watch{}
 	// The queue is long, because all of a door's long polls may be woken at once.
-	s.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 1000, Timeout: timing.GateCall}, s.poll)
-	return s
+	q.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 1000, Timeout: timing.GateCall}, q.pollBatch)
+	return q
 }
 
 // Wait returns when all running work has finished. Call it after the last use.
-func (s *Queries) Wait() {
-	s.watches.running.Wait()
-	s.polls.Wait()
+func (q *Queries) Wait() {
+	q.watches.running.Wait()
+	q.polls.Wait()
 }

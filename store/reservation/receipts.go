@@ -22,14 +22,14 @@ func NewReceipts(orders []sale.Order) (receipts []ledger.Receipt, task codec.Tas
 }
 
 // WriteReceipts puts receipts into MySQL. After an error it is safe to write them again.
-func (s *Reserver) WriteReceipts(ctx context.Context, receipts []ledger.Receipt) error {
-	return s.ledger.WriteReceipts(ctx, receipts)
+func (r *Reserver) WriteReceipts(ctx context.Context, receipts []ledger.Receipt) error {
+	return r.ledger.WriteReceipts(ctx, receipts)
 }
 
 // ProbeWrite checks that MySQL would take a door's receipts.
-func (s *Reserver) ProbeWrite(ctx context.Context) error { return s.ledger.ProbeWrite(ctx) }
+func (r *Reserver) ProbeWrite(ctx context.Context) error { return r.ledger.ProbeWrite(ctx) }
 
 // AwaitOnDisk returns nil once Redis's append-only file has these reservations, which must be of one lane.
-func (s *Reserver) AwaitOnDisk(ctx context.Context, orders []sale.Order) error {
-	return s.gate.AwaitOnDisk(ctx, orders)
+func (r *Reserver) AwaitOnDisk(ctx context.Context, orders []sale.Order) error {
+	return r.gate.AwaitOnDisk(ctx, orders)
 }

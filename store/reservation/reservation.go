@@ -39,37 +39,37 @@ type Reservation struct {
 func (r Reservation) Decided() bool { return r.phase == gate.Ready }
 
 // BatchKey returns a name that sales share if their requests can be reserved together.
-func (s *Reserver) BatchKey(slug string) string { return s.gate.BatchKey(slug) }
+func (r *Reserver) BatchKey(slug string) string { return r.gate.BatchKey(slug) }
 
 // Reserve takes holds for up to [sale.MaxEntryOrders] requests of one lane, in one round trip. A sale with
 // maxQueued orders queued is busy. The answers that are not decided go on to [Reserver.AnswerUndecided].
-func (s *Reserver) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) ([]Reservation, error) {
-	if err := context.Cause(s.outdated); err != nil {
+func (r *Reserver) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) ([]Reservation, error) {
+	if err := context.Cause(r.outdated); err != nil {
 		return nil, err
 	}
 	reservations := make([]Reservation, len(requests))
 	damaged := map[string]error{}
-	for i, answer := range s.gate.Reserve(ctx, requests, maxQueued) {
+	for i, answer := range r.gate.Reserve(ctx, requests, maxQueued) {
 		reservations[i] = Reservation{Result: answer.Result, phase: answer.Phase}
 		if answer.Err != nil && gate.Damaged(answer.Err) {
 			damaged[requests[i].ID.Sale()] = answer.Err
 		}
 	}
 	for slug, err := range damaged {
-		s.gate.MarkDirtyIfDamaged(ctx, slug, err)
+		r.gate.MarkDirtyIfDamaged(ctx, slug, err)
 	}
 	return reservations, nil
 }
 
 // AnswerUndecided answers a request that met no ready gate. At best it is a replay in a closed sale.
-func (s *Reserver) AnswerUndecided(ctx context.Context, r sale.Request, undecided Reservation) sale.Result {
+func (r *Reserver) AnswerUndecided(ctx context.Context, request sale.Request, undecided Reservation) sale.Result {
 	if undecided.Err != nil {
 		return undecided.Result
 	}
-	return s.queries.AnswerWithoutGate(ctx, r, undecided.phase)
+	return r.queries.AnswerWithoutGate(ctx, request, undecided.phase)
 }
 
 // AddRefusals adds to a sale's counts of refused orders.
-func (s *Reserver) AddRefusals(ctx context.Context, slug string, counts map[sale.Code]int64) error {
-	return s.gate.AddRefusals(ctx, slug, counts)
+func (r *Reserver) AddRefusals(ctx context.Context, slug string, counts map[sale.Code]int64) error {
+	return r.gate.AddRefusals(ctx, slug, counts)
 }

@@ -32,7 +32,7 @@ func (s *Scheduler) sealWhenDue(ctx context.Context, slug string) error {
 			return err
 		}
 		// After an outage of MySQL, the doors need some time to write the receipts that they have held.
-		writable, err := s.writes.writableFor(ctx, s.ledger)
+		writable, err := s.probe.writableFor(ctx, s.ledger)
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ func (s *Scheduler) sealWhenDue(ctx context.Context, slug string) error {
 			}
 		}
 		select {
-		case <-time.After(writeInterval):
+		case <-time.After(probeInterval):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -55,7 +55,7 @@ func (s *Scheduler) sealWhenDue(ctx context.Context, slug string) error {
 
 // mayBeSealed reports whether the gate is past the draw's time, and every reservation from before then is recorded.
 func (s *Scheduler) mayBeSealed(ctx context.Context, current sale.Sale) (bool, error) {
-	view, err := s.gates.TrustedGate(ctx, current)
+	view, err := s.gates.ViewUnlessRestored(ctx, current)
 	if err != nil || view.Phase != gate.Ready || !view.HasSettings(current.Settings) {
 		return false, err
 	}
@@ -95,21 +95,21 @@ func (s *Scheduler) assignPlaces(ctx context.Context, slug string) error {
 	if err != nil || !current.AwaitsPlaces() {
 		return err
 	}
-	unplaced, err := s.unplaced(ctx, current)
+	unplaced, err := s.pendingPlaces(ctx, current)
 	if err != nil {
 		return err
 	}
-	batches := s.commands.NewPipeline(ctx, slug)
+	pipeline := s.commands.NewPipeline(ctx, slug)
 	for chunk := range slices.Chunk(unplaced, command.MaxPerTransaction) {
 		commands := make([]sale.Command, len(chunk))
 		for i := range chunk {
 			commands[i] = chunk[i].AssignPlace
 		}
-		if !batches.Commit(commands) {
-			return batches.Wait()
+		if !pipeline.Commit(commands) {
+			return pipeline.Wait()
 		}
 	}
-	if err := batches.Wait(); err != nil {
+	if err := pipeline.Wait(); err != nil {
 		return err // a damaged order gets its place once it is repaired, and the others are served meanwhile
 	}
 	if _, err := s.commands.Do(ctx, slug, sale.FinishDraw{}); err != nil {
@@ -118,25 +118,25 @@ func (s *Scheduler) assignPlaces(ctx context.Context, slug string) error {
 	return s.ledger.ForgetOtherLists(ctx, slug)
 }
 
-type placing struct {
+type placeAssignment struct {
 	sale.AssignPlace
 	joined int64
 }
 
-// unplaced returns the orders that are yet to get their places, the best first.
-func (s *Scheduler) unplaced(ctx context.Context, current sale.Sale) ([]placing, error) {
+// pendingPlaces returns the orders that are yet to get their places, the best first.
+func (s *Scheduler) pendingPlaces(ctx context.Context, current sale.Sale) ([]placeAssignment, error) {
 	list, places, err := s.ledger.OpenDraw(ctx, current)
 	if err != nil {
 		return nil, err
 	}
-	unplaced := make([]placing, 0, current.Totals.Waiting)
+	unplaced := make([]placeAssignment, 0, current.Totals.Waiting)
 	_, err = s.ledger.ScanDrawEntries(ctx, current.Slug, func(e ledger.DrawEntry) {
 		if i, listed := list.Index(e.Lot); listed {
-			give := sale.AssignPlace{ID: e.ID, Place: int64(places[i])}
-			unplaced = append(unplaced, placing{AssignPlace: give, joined: e.Joined})
+			assign := sale.AssignPlace{ID: e.ID, Place: int64(places[i])}
+			unplaced = append(unplaced, placeAssignment{AssignPlace: assign, joined: e.Joined})
 		}
 	})
-	slices.SortFunc(unplaced, func(a, b placing) int {
+	slices.SortFunc(unplaced, func(a, b placeAssignment) int {
 		return cmp.Or(cmp.Compare(a.Place, b.Place), cmp.Compare(a.joined, b.joined))
 	})
 	return unplaced, err

@@ -18,6 +18,15 @@ import (
 	"doorbuster/store/ledger"
 )
 
+const (
+	// workLease is for how long one worker has a sale's due work. It outlasts a turn at each of the jobs.
+	workLease = 4 * timing.TimeSlice
+	// retryDelay is after how long a sale is due again, if its work could not be finished yet.
+	retryDelay = 200 * time.Millisecond
+	// errorRetryDelay is the same after an error.
+	errorRetryDelay = time.Second
+)
+
 // Scheduler does the due work of sales in one worker process.
 type Scheduler struct {
 	ledger   *ledger.Ledger
@@ -27,7 +36,7 @@ type Scheduler struct {
 	gates    *gatesync.Syncer
 	office   *backoffice.Office
 
-	writes writeWatch
+	probe writeProbe
 }
 
 // New returns the Scheduler of an installation.
@@ -42,15 +51,6 @@ func New(p parts.Parts, commands *command.Runner, gates *gatesync.Syncer, office
 	}
 }
 
-const (
-	// workLease is for how long one worker has a sale's due work. It outlasts a turn at each of the jobs.
-	workLease = 4 * timing.TimeSlice
-	// waitPause is after how long a sale is due again, if its work could not be finished yet.
-	waitPause = 200 * time.Millisecond
-	// failurePause is the same after an error.
-	failurePause = time.Second
-)
-
 // Worker is a worker, as the work that falls due needs to know it.
 type Worker struct {
 	HasWebhook bool
@@ -60,17 +60,17 @@ type Worker struct {
 
 // RunDueWork does a sale's due work, unless another worker has the sale. Work that cannot go on yet stays due, and the
 // sale is taken again after a pause.
-func (s *Scheduler) RunDueWork(ctx context.Context, due ledger.DueSale, by Worker) error {
+func (s *Scheduler) RunDueWork(ctx context.Context, due ledger.DueSale, worker Worker) error {
 	for {
 		taken, err := s.ledger.TakeLease(ctx, due, workLease)
 		if !taken {
 			return err
 		}
-		more, err := s.runTimeSlice(ctx, due.Slug, by)
-		pause := waitPause
+		more, err := s.runTimeSlice(ctx, due.Slug, worker)
+		pause := retryDelay
 		switch {
 		case err != nil:
-			pause = failurePause
+			pause = errorRetryDelay
 		case more:
 			pause = 0
 		}
@@ -81,10 +81,10 @@ func (s *Scheduler) RunDueWork(ctx context.Context, due ledger.DueSale, by Worke
 }
 
 // runTimeSlice spends up to a turn on each job that is due, and reports whether one of them has more to do at once.
-func (s *Scheduler) runTimeSlice(ctx context.Context, slug string, by Worker) (more bool, err error) {
+func (s *Scheduler) runTimeSlice(ctx context.Context, slug string, worker Worker) (more bool, err error) {
 	current, err := s.ledger.ScheduledSale(ctx, slug)
 	if errors.Is(err, sale.ErrSaleNotFound) { // it has been deleted
-		by.Start("", s.ledger.Purge)
+		worker.Start("", s.ledger.Purge)
 		return false, nil
 	}
 	if err != nil {
@@ -98,25 +98,25 @@ func (s *Scheduler) runTimeSlice(ctx context.Context, slug string, by Worker) (m
 	// An order that cannot expire must not keep the waiting list from being served, so its error is kept for later.
 	var expiryErr error
 	if due := current.ExpiryDue(); !due.IsZero() && !due.After(current.Now) && !current.ExpiryIsSuspended() {
-		more, expiryErr = s.expire(ctx, current, by.HasWebhook)
+		more, expiryErr = s.expire(ctx, current, worker.HasWebhook)
 		if current, err = s.ledger.ScheduledSale(ctx, slug); err != nil {
 			return false, errors.Join(expiryErr, err)
 		}
 	}
-	moreJobs, err := s.doJobs(ctx, current.Sale, by)
+	moreJobs, err := s.runDueJobs(ctx, current.Sale, worker)
 	return more || moreJobs, errors.Join(expiryErr, err)
 }
 
-// doJobs does the jobs that are due by Redis's clock.
-func (s *Scheduler) doJobs(ctx context.Context, current sale.Sale, by Worker) (more bool, err error) {
+// runDueJobs does the jobs that are due by Redis's clock.
+func (s *Scheduler) runDueJobs(ctx context.Context, current sale.Sale, worker Worker) (more bool, err error) {
 	slug, now := current.Slug, s.gate.Now()
 	isDue := func(job sale.Job) bool { return !current.JobDue(job).IsZero() && !current.JobDue(job).After(now) }
 	if isDue(sale.DrawJob) {
-		by.Start(slug, func(ctx context.Context) error { return s.Draw(ctx, slug) })
+		worker.Start(slug, func(ctx context.Context) error { return s.Draw(ctx, slug) })
 	}
 	switch {
 	case isDue(sale.RemoveRehearsalJob):
-		by.Start(slug, func(ctx context.Context) error { return s.office.Delete(ctx, slug, false) })
+		worker.Start(slug, func(ctx context.Context) error { return s.office.Delete(ctx, slug, false) })
 	case isDue(sale.FailWaitingJob):
 		return s.failWaiting(ctx, slug)
 	case isDue(sale.ServeJob):

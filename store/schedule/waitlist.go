@@ -14,7 +14,7 @@ import (
 
 // serve spends a turn on serving a sale's waiting orders, and reports whether more of them may fit.
 func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, err error) {
-	view, err := s.gates.TrustedGate(ctx, current)
+	view, err := s.gates.ViewUnlessRestored(ctx, current)
 	if err != nil || view.Phase != gate.Ready {
 		return false, err
 	}
@@ -35,11 +35,11 @@ func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, er
 			serve.MaxOrders = 1
 		default:
 			s.log.Warn("passing over a waiting order whose row is refused", "order", result.Order.ID, "error", err)
-			passed, err := s.commands.Do(ctx, current.Slug, sale.SkipWaiting{ID: result.Order.ID})
+			skipped, err := s.commands.Do(ctx, current.Slug, sale.SkipWaiting{ID: result.Order.ID})
 			if err != nil {
 				return false, err
 			}
-			if passed.Repeat {
+			if skipped.Repeat {
 				retries--
 			}
 			if retries == 0 {
@@ -55,21 +55,21 @@ func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, er
 // failWaiting spends a turn on failing the orders that still wait in a sale that has ended. It reports whether more
 // of them are left.
 func (s *Scheduler) failWaiting(ctx context.Context, slug string) (more bool, err error) {
-	batches := s.commands.NewPipeline(ctx, slug)
+	pipeline := s.commands.NewPipeline(ctx, slug)
 	var after int64
 	for start := time.Now(); time.Since(start) < timing.TimeSlice; {
 		ids, last, err := s.ledger.Waiting(ctx, slug, after, command.MaxPerTransaction)
 		if err != nil {
-			return false, errors.Join(err, batches.Wait())
+			return false, errors.Join(err, pipeline.Wait())
 		}
 		commands := make([]sale.Command, len(ids))
 		for i, id := range ids {
 			commands[i] = sale.FailWaiting{ID: id}
 		}
-		if len(ids) == 0 || !batches.Commit(commands) {
-			return false, batches.Wait()
+		if len(ids) == 0 || !pipeline.Commit(commands) {
+			return false, pipeline.Wait()
 		}
 		after = last
 	}
-	return true, batches.Wait()
+	return true, pipeline.Wait()
 }

@@ -9,30 +9,30 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// writeInterval is how often a draw that is near tries whether MySQL takes writes.
-const writeInterval = 200 * time.Millisecond
+// probeInterval is how often a draw that is near tries whether MySQL takes writes.
+const probeInterval = 200 * time.Millisecond
 
-// writeWatch knows since when MySQL has taken writes. All draws of a process share it.
-type writeWatch struct {
+// writeProbe knows since when MySQL has taken writes. All draws of a process share it.
+type writeProbe struct {
 	mu          sync.Mutex
 	since, last time.Time
 }
 
 // writableFor tries a write, unless one has just been tried. It returns for how long there has been no failure or gap.
-func (w *writeWatch) writableFor(ctx context.Context, l *ledger.Ledger) (time.Duration, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if time.Since(w.last) < writeInterval/2 {
-		return w.last.Sub(w.since), nil
+func (p *writeProbe) writableFor(ctx context.Context, l *ledger.Ledger) (time.Duration, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if time.Since(p.last) < probeInterval/2 {
+		return p.last.Sub(p.since), nil
 	}
 	if err := l.ProbeWrite(ctx); err != nil {
-		w.last = time.Time{}
+		p.last = time.Time{}
 		return 0, err
 	}
 	now := time.Now()
-	if now.Sub(w.last) > timing.ReceiptWrite { // after which a door would have given up on its own write
-		w.since = now
+	if now.Sub(p.last) > timing.ReceiptWrite { // after which a door would have given up on its own write
+		p.since = now
 	}
-	w.last = now
-	return now.Sub(w.since), nil
+	p.last = now
+	return now.Sub(p.since), nil
 }

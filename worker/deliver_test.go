@@ -19,7 +19,7 @@ func eventsOf(receiver *rig.Receiver, id sale.OrderID) (events []wire.Event) {
 	return events
 }
 
-func TestAWinnerGetsAWholeWindowAfterTheShopIsTold(t *testing.T) {
+func TestAServedOrderGetsAFullPaymentWindowAfterItsEventIsDelivered(t *testing.T) {
 	t.Parallel()
 	const window = 6 * time.Second
 	receiver := rig.NewReceiver(t)
@@ -34,17 +34,17 @@ func TestAWinnerGetsAWholeWindowAfterTheShopIsTold(t *testing.T) {
 	shop.Await(shop.Buy("bob").ID, sale.Expired)
 	shop.Poll(winner).Has(`{"status": "unpaid"}`)
 
-	mended := time.Now()
+	recoveredAt := time.Now()
 	receiver.Status.Store(http.StatusOK)
 	rig.Eventually(t, "the winner's order expires in the end", func() bool {
 		return len(eventsOf(receiver, winner)) == 4
 	})
 	events := eventsOf(receiver, winner)
 	rig.Equal(t, "events", rig.Types(events), "order.waiting order.unpaid order.extended order.expired")
-	rig.Equal(t, "a whole window", rig.Time(t, events[2].Order.PayBy).Sub(mended) >= window, true)
+	rig.Equal(t, "a whole window", rig.Time(t, events[2].Order.PayBy).Sub(recoveredAt) >= window, true)
 }
 
-func TestAWinnerExpiresAsUsualWithoutAWebhook(t *testing.T) {
+func TestAServedOrderExpiresAsUsualWithoutAWebhook(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(0, rig.WaitingList, rig.Window(1))

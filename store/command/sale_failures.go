@@ -18,10 +18,10 @@ const quarantine = 10 * time.Second
 
 // saleFailures knows in which sales recording fails or stands still, as far as this process has tried them.
 type saleFailures struct {
-	mu      sync.Mutex
-	running map[string]time.Time // by slug, when its transaction began
-	last    map[string]saleFailure
-	waiters map[string]bool // the sales whose next or present transaction is known to wait for a lock
+	mu          sync.Mutex
+	running     map[string]time.Time // by slug, when its transaction began
+	last        map[string]saleFailure
+	lockWaiters map[string]bool // the sales whose next or present transaction is known to wait for a lock
 }
 
 // saleFailure is a transaction that has failed or, with no error, one in which the database refused a row.
@@ -31,11 +31,11 @@ type saleFailure struct {
 }
 
 func newSaleFailures() *saleFailures {
-	return &saleFailures{running: map[string]time.Time{}, last: map[string]saleFailure{}, waiters: map[string]bool{}}
+	return &saleFailures{running: map[string]time.Time{}, last: map[string]saleFailure{}, lockWaiters: map[string]bool{}}
 }
 
-// watch notes a transaction, until end is called with its outcome.
-func (f *saleFailures) watch(slug string) (end func(refusedRow bool, err error)) {
+// track notes a transaction, until end is called with its outcome.
+func (f *saleFailures) track(slug string) (end func(refusedRow bool, err error)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.running[slug] = time.Now()
@@ -43,13 +43,13 @@ func (f *saleFailures) watch(slug string) (end func(refusedRow bool, err error))
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		delete(f.running, slug)
-		delete(f.waiters, slug)
+		delete(f.lockWaiters, slug)
 		last, known := f.last[slug]
 		if !known && !refusedRow && err == nil {
 			return
 		}
 		if !known {
-			time.AfterFunc(quarantine, func() { f.forget(slug) })
+			time.AfterFunc(quarantine, func() { f.endQuarantine(slug) })
 		}
 		if last.err = err; refusedRow || err != nil {
 			last.at = time.Now()
@@ -64,25 +64,25 @@ func (f *saleFailures) mayAwaitLock(slug string) bool {
 	const maxWaiters = 4
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if len(f.waiters) < maxWaiters {
-		f.waiters[slug] = true
+	if len(f.lockWaiters) < maxWaiters {
+		f.lockWaiters[slug] = true
 	}
-	return f.waiters[slug]
+	return f.lockWaiters[slug]
 }
 
-// forget forgets a sale's trouble once its quarantine is over.
-func (f *saleFailures) forget(slug string) {
+// endQuarantine forgets a sale's trouble once its quarantine is over.
+func (f *saleFailures) endQuarantine(slug string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if left := quarantine - time.Since(f.last[slug].at); left > 0 {
-		time.AfterFunc(left, func() { f.forget(slug) })
+		time.AfterFunc(left, func() { f.endQuarantine(slug) })
 		return
 	}
 	delete(f.last, slug)
 }
 
-// blocked returns the error of a sale whose transaction has just failed, or is standing still.
-func (f *saleFailures) blocked(slug string) error {
+// blockingError returns the error of a sale whose transaction has just failed, or is standing still.
+func (f *saleFailures) blockingError(slug string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	last := f.last[slug]
@@ -96,8 +96,8 @@ func (f *saleFailures) blocked(slug string) error {
 	return nil
 }
 
-// recent reports whether the sale has had trouble lately, and so might fail a transaction that it shared.
-func (f *saleFailures) recent(slug string) bool {
+// isQuarantined reports whether the sale has had trouble lately, and so might fail a transaction that it shared.
+func (f *saleFailures) isQuarantined(slug string) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	_, known := f.last[slug]

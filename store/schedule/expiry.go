@@ -26,12 +26,12 @@ func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, ha
 	deadline := current.LatestOverdue(current.Heartbeat, current.Now)
 	start := time.Now()
 	var last ledger.RecordedOrder
-	var reading time.Duration
+	var readTime time.Duration
 	var refusal error // of one order, which must not hold up the orders behind it
 	for {
-		asked := time.Now()
+		readStart := time.Now()
 		overdue, err := s.ledger.Overdue(ctx, current, deadline, last, command.MaxPerTransaction)
-		reading += time.Since(asked)
+		readTime += time.Since(readStart)
 		if err != nil {
 			return false, err
 		}
@@ -55,7 +55,7 @@ func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, ha
 		last = overdue[len(overdue)-1]
 	}
 	// Orders that could not expire are read again, but reading them may take no more than a fifth of the time.
-	schedule := sale.ScheduleExpiry{Checked: deadline, Retry: max(sale.HeartbeatInterval, 4*reading)}
+	schedule := sale.ScheduleExpiry{Checked: deadline, Retry: max(sale.HeartbeatInterval, 4*readTime)}
 	_, err = s.commands.Do(ctx, current.Slug, schedule)
 	return false, cmp.Or(err, refusal)
 }
