@@ -1,13 +1,13 @@
 package intake
 
-// SetMaxBufferedOrders lowers a bound that is too large to reach in a quick test.
+// SetMaxBufferedOrders lowers the limit of the receipt buffer, because a quick test cannot reach the real limit.
 func (in *Intake) SetMaxBufferedOrders(orders int) {
 	in.receipts.buffer.mu.Lock()
 	defer in.receipts.buffer.mu.Unlock()
 	in.receipts.buffer.maxOrders = orders
 }
 
-// BufferedOrders returns how many orders have no receipt yet.
+// BufferedOrders returns the number of accepted orders whose receipts are still only in the door's memory.
 func (in *Intake) BufferedOrders() int {
 	in.receipts.buffer.mu.Lock()
 	defer in.receipts.buffer.mu.Unlock()

@@ -9,15 +9,17 @@ import (
 	"doorbuster/store"
 )
 
-// heartbeatJob tells the ledger, for as long as it is true, that buyers can pay at this door. No order expires
-// without that.
+// heartbeatJob returns the periodic job that writes heartbeats to MySQL while buyers can pay at this door. Unpaid
+// orders expire only while heartbeats are being written.
 func heartbeatJob(s *store.Store) periodic.Job {
 	run := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, timing.Request)
 		defer cancel()
-		_ = s.ReadClock(ctx) // the last measurement will do, and orders report that Redis is away
+		// If this read fails, the previous clock measurement is good enough. Order requests already report that Redis
+		// is unreachable.
+		_ = s.ReadClock(ctx)
 		return s.Heartbeats.RunOnce(ctx)
 	}
-	const warning = "buyers cannot pay at this door; unless they can at another, nothing expires"
+	const warning = "this door cannot write heartbeats; unpaid orders will not expire unless another door can"
 	return periodic.Job{Interval: sale.HeartbeatInterval, Run: run, Warning: warning}
 }

@@ -1,5 +1,6 @@
-// Package intake keeps the promise behind a 202. It reserves an order's units at the gate, puts a receipt for
-// the order into MySQL, and enqueues the task that has it recorded. It knows nothing of HTTP.
+// Package intake accepts orders, and makes sure that an accepted order is on disk before the door answers 202. It
+// reserves the order's units at the gate, writes a receipt to MySQL, and enqueues a task that tells a worker to record
+// the order. The package contains no HTTP code.
 package intake
 
 import (
@@ -20,17 +21,17 @@ import (
 	"doorbuster/tasks"
 )
 
-// Config is what an intake needs.
+// Config contains the dependencies and settings of an [Intake].
 type Config struct {
 	Store   *store.Store
 	Queue   *tasks.Queue
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
 
-	MaxQueued int // in one sale
+	MaxQueued int // the maximum number of queued orders in one sale
 }
 
-// Intake takes one door's orders.
+// Intake accepts or refuses the order requests of one door.
 type Intake struct {
 	store      *store.Store
 	maxQueued  int
@@ -45,7 +46,7 @@ type Intake struct {
 	background sync.WaitGroup
 }
 
-// New returns an intake. [Intake.Close] ends its background work.
+// New returns an Intake and starts its periodic jobs. [Intake.Close] stops them.
 func New(c Config) *Intake {
 	ctx, stop := context.WithCancel(context.Background())
 	in := &Intake{
@@ -62,8 +63,8 @@ func New(c Config) *Intake {
 	return in
 }
 
-// Order answers a request within [timing.Request]. If the order in its result is queued, that order is on a
-// disk.
+// Order accepts or refuses an order request within [timing.Request]. If it returns a queued order, that order is
+// already on disk, in MySQL or in Redis's append-only file.
 func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	deadline := time.Now().Add(timing.Request)
 	reserved, err := in.reserving.One(ctx, in.store.Reservations.BatchKey(r.ID.Sale()), r)
@@ -85,8 +86,9 @@ func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	return reserved.Result
 }
 
-// acceptReplay gives the replay of a queued order a receipt, since its first door may have died before writing
-// one. However often it is replayed, it gets only one more from this door.
+// acceptReplay writes another receipt when a request replays a queued order. The door that took the first request may
+// have crashed before it wrote a receipt. This door remembers the order, so that further replays do not write more
+// receipts.
 func (in *Intake) acceptReplay(ctx context.Context, o sale.Order, deadline time.Time) error {
 	if in.replays.has(o) {
 		return nil
@@ -101,19 +103,22 @@ func (in *Intake) acceptReplay(ctx context.Context, o sale.Order, deadline time.
 	return nil
 }
 
-// gateAnswer is the gate's answer to one request. A new order also has the write of its receipt, which has begun.
+// gateAnswer is the gate's answer to one order request. For a new order, the field writing is the receipt write that
+// has already started.
 type gateAnswer struct {
 	reservation.Reservation
 	writing *receiptWrite
 }
 
-// reserve takes a batch of requests to the gate. It hands all the new orders to one write. If each request did that for
-// itself, the first order would get a write, a task and a transaction of its own.
+// reserve sends a batch of order requests to the gate, and starts one receipt write for all the new orders. If each
+// request started its own write, the first order would get a separate write, task and transaction.
 func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request) ([]gateAnswer, error) {
 	in.batchSizes.Observe(float64(len(requests)))
 	maxQueued := in.maxQueued
 	if in.receipts.buffer.full() {
-		maxQueued = 0 // the gate still answers refusals, and replays of recorded orders
+		// With a limit of 0, the gate accepts no new orders. It still returns refusals such as "sold out", and answers
+		// replays of recorded orders.
+		maxQueued = 0
 	}
 	answers, err := in.store.Reservations.Reserve(ctx, requests, maxQueued)
 	if err != nil {
@@ -138,8 +143,8 @@ func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request
 	return reservations, nil
 }
 
-// Close writes the receipts that are held, trying for as long as ctx allows. It returns an error if some are left. Call
-// it after the last order.
+// Close stops the periodic jobs and writes the buffered receipts to MySQL, retrying until ctx ends. It returns an error
+// if some receipts could not be written. Call it after the last call to [Intake.Order].
 func (in *Intake) Close(ctx context.Context) error {
 	in.reserving.Wait()
 	in.stop()
@@ -147,5 +152,5 @@ func (in *Intake) Close(ctx context.Context) error {
 	return in.receipts.close(ctx)
 }
 
-// Unwritten returns an error if the door has accepted orders whose receipts MySQL has not taken.
+// Unwritten returns an error if the door has accepted orders whose receipts are not in MySQL yet.
 func (in *Intake) Unwritten() error { return in.receipts.buffer.unwritten() }

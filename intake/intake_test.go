@@ -12,7 +12,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// door is an intake on stores that have one sale, and no worker.
+// door is an Intake whose store contains one sale. No worker is running.
 type door struct {
 	*rig.Stores
 	*intake.Intake
@@ -25,11 +25,12 @@ func newDoor(t *testing.T, stores *rig.Stores, stock int64) door {
 	rig.Must(c.Store.BackOffice.Create(t.Context(), create))(t)
 	config := intake.Config{Store: c.Store, Queue: c.Queue, Metrics: c.Metrics, Log: rig.Log(t), MaxQueued: 1000}
 	in := intake.New(config)
-	t.Cleanup(func() { _ = in.Close(t.Context()) }) // some tests end while MySQL is away
+	// Ignore the error, because some tests end while MySQL is unreachable.
+	t.Cleanup(func() { _ = in.Close(t.Context()) })
 	return door{Stores: stores, Intake: in, t: t}
 }
 
-// doorBehindProxy returns a door that reaches MySQL through the link.
+// doorBehindProxy returns a door that connects to MySQL through a proxy, so that the test can break the connection.
 func doorBehindProxy(t *testing.T, stock int64) (door, *servers.Link) {
 	t.Parallel()
 	stores, _ := rig.StoresOnDisk(t)
@@ -42,7 +43,7 @@ func request(buyer string) sale.Request {
 	return sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, "k"), Buyer: buyer, Lines: rig.OneShoe()}
 }
 
-// order returns a refusal's code, or else the order's status.
+// order places an order for the buyer. It returns the order's status, or the error code if the order is refused.
 func (d door) order(buyer string) string {
 	result := d.Order(d.t.Context(), request(buyer))
 	if result.Err != nil {
@@ -58,9 +59,9 @@ func (d door) ordersInReceipts() int64 {
 func TestAnAcceptedOrderHasAReceiptBeforeItsAnswerAndARefusedOrderHasNone(t *testing.T) {
 	t.Parallel()
 	d := newDoor(t, rig.NewStores(t), 1)
-	rig.Equal(t, "the winner", d.order("ann"), "queued")
+	rig.Equal(t, "the first order", d.order("ann"), "queued")
 	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 1)
-	rig.Equal(t, "the loser", d.order("bob"), "sold_out")
+	rig.Equal(t, "the second order", d.order("bob"), "sold_out")
 	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 1)
 	rig.Equal(t, "orders that the door has created", d.Count(`SELECT COUNT(*) FROM orders`), 0)
 }
@@ -103,7 +104,7 @@ func TestReceiptsAreBufferedOnlyWhileMySQLIsUnreachable(t *testing.T) {
 	}
 	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 0)
 	rig.Check(t, link.Mend())
-	rig.Eventually(t, "they are written", func() bool { return d.BufferedOrders() == 0 })
+	rig.Eventually(t, "the buffered receipts are written", func() bool { return d.BufferedOrders() == 0 })
 	rig.Equal(t, "the next order", d.order("ann"), "queued")
 	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 21)
 }
@@ -117,7 +118,7 @@ func TestADoorWithAFullBufferAcceptsNoOrdersButStillAnswersSoldOut(t *testing.T)
 	rig.Equal(t, "the third", d.order("cat"), "busy")
 	tooMany := request("dan")
 	tooMany.Lines[0].Quantity = 2
-	rig.Equal(t, "a loser", sale.CodeOf(d.Order(t.Context(), tooMany).Err), sale.SoldOut)
+	rig.Equal(t, "an order for too many units", sale.CodeOf(d.Order(t.Context(), tooMany).Err), sale.SoldOut)
 	rig.Check(t, link.Mend())
 	rig.Eventually(t, "there is room again", func() bool { return d.order("cat") == "queued" })
 }

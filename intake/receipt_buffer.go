@@ -15,26 +15,26 @@ import (
 	"doorbuster/store/command"
 )
 
-// extraBufferedOrders is how many orders a door may hold beyond one sale's full backlog.
+// extraBufferedOrders is how many orders the receipt buffer may contain in addition to [Config.MaxQueued].
 const extraBufferedOrders = 100_000
 
-// maxBufferedBytes bounds them as well, for orders with many lines or much metadata.
+// maxBufferedBytes limits the memory of the receipt buffer, in case orders have many lines or much metadata.
 const maxBufferedBytes = 128 << 20
 
-// receiptBuffer is the receipts of accepted orders that MySQL has not taken. Until it has, those orders are only here and in
-// Redis.
+// receiptBuffer keeps the receipts of accepted orders in memory while MySQL does not accept writes. Until the receipts
+// are written, those orders exist only in this buffer and in Redis.
 type receiptBuffer struct {
 	store     *store.Store
 	write     func(context.Context, []receiptBatch) error
 	gauge     prometheus.Gauge
 	maxOrders int
-	retryNow  chan struct{} // has a first write tried again at once
+	retryNow  chan struct{} // a signal that starts the retry job immediately after a failed write
 
 	mu        sync.Mutex
 	batches   []receiptBatch
 	orders    int
 	bytes     int
-	mysqlDown bool // from a write that failed until one that works
+	mysqlDown bool // true from a failed write until the next successful write
 }
 
 func newReceiptBuffer(c Config, write func(context.Context, []receiptBatch) error) *receiptBuffer {
@@ -47,7 +47,7 @@ func newReceiptBuffer(c Config, write func(context.Context, []receiptBatch) erro
 	}
 }
 
-// full reports whether the door must accept no more.
+// full reports whether the buffer has reached a limit, so that the door must not accept new orders.
 func (b *receiptBuffer) full() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -60,7 +60,7 @@ func (b *receiptBuffer) mysqlIsDown() bool {
 	return b.mysqlDown
 }
 
-// markMySQLDown counts MySQL as away until it has taken a write.
+// markMySQLDown marks MySQL as unavailable until a write succeeds, and wakes the retry job.
 func (b *receiptBuffer) markMySQLDown() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -78,7 +78,7 @@ func (b *receiptBuffer) add(batches []receiptBatch) {
 	b.count(batches, 1)
 }
 
-// oldest returns as many of the first parcels as one write should take.
+// oldest returns the oldest buffered batches, as many as fit into one write.
 func (b *receiptBuffer) oldest() []receiptBatch {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -86,7 +86,7 @@ func (b *receiptBuffer) oldest() []receiptBatch {
 	return b.batches[:n]
 }
 
-// drop forgets the first n parcels, after a write that MySQL has taken.
+// drop removes the oldest n batches and marks MySQL as available. Call it after a successful write.
 func (b *receiptBuffer) drop(n int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -104,7 +104,7 @@ func (b *receiptBuffer) count(batches []receiptBatch, sign int) {
 	b.gauge.Set(float64(b.orders))
 }
 
-// flush writes until nothing is held, or a write fails. Only one call may run at a time.
+// flush writes buffered receipts to MySQL until the buffer is empty or a write fails. Only one call may run at a time.
 func (b *receiptBuffer) flush(ctx context.Context) error {
 	for next := b.oldest(); len(next) > 0; next = b.oldest() {
 		writeCtx, cancel := context.WithTimeout(ctx, timing.ReceiptWrite)
@@ -118,7 +118,8 @@ func (b *receiptBuffer) flush(ctx context.Context) error {
 	return nil
 }
 
-// retry writes the receipts that are held. If there are none, it tries whether MySQL is back.
+// retry writes the buffered receipts. If the buffer is empty and MySQL is marked as unavailable, retry makes a test
+// write to find out whether MySQL has recovered.
 func (b *receiptBuffer) retry(ctx context.Context) error {
 	if err := b.flush(ctx); err != nil || !b.mysqlIsDown() {
 		return err
@@ -133,11 +134,11 @@ func (b *receiptBuffer) retry(ctx context.Context) error {
 }
 
 func (b *receiptBuffer) job() periodic.Job {
-	const warning = "MySQL still does not take receipts"
+	const warning = "still cannot write receipts to MySQL"
 	return periodic.Job{Interval: timing.ReceiptRetry, Wake: b.retryNow, Run: b.retry, Warning: warning}
 }
 
-// flushBeforeStop is the last attempt of a door that is stopping.
+// flushBeforeStop writes the buffered receipts when the door shuts down. It retries until it succeeds or ctx ends.
 func (b *receiptBuffer) flushBeforeStop(ctx context.Context) error {
 	write := func() (struct{}, error) { return struct{}{}, b.flush(ctx) }
 	retryPolicy := backoff.NewConstantBackOff(timing.ReceiptRetry)
@@ -147,7 +148,7 @@ func (b *receiptBuffer) flushBeforeStop(ctx context.Context) error {
 	return nil
 }
 
-// unwritten returns an error that says how many orders are held, or nil if none is.
+// unwritten returns an error with the number of orders in the buffer, or nil if the buffer is empty.
 func (b *receiptBuffer) unwritten() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()

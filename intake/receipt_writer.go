@@ -20,8 +20,9 @@ import (
 	"doorbuster/tasks"
 )
 
-// receiptInterval returns the least time from a write of these orders to the next write. Receipts cost MySQL a commit
-// for each write and a row for each sale, whatever their size. A lone order does not wait.
+// receiptInterval returns the minimum time from the start of this receipt write to the next write. Each write costs
+// MySQL one commit, and one row for each sale, however many orders it contains. So fewer and larger writes are cheaper.
+// An order that arrives at an idle door is written immediately.
 func receiptInterval(orders []sale.Order) time.Duration {
 	const perCommit, perSale, maxForSales = 8 * time.Millisecond, 300 * time.Microsecond, 6 * time.Millisecond
 	sales := map[string]bool{}
@@ -31,18 +32,18 @@ func receiptInterval(orders []sale.Order) time.Duration {
 	return perCommit + min(time.Duration(len(sales)-1)*perSale, maxForSales)
 }
 
-// maxEnqueueing bounds the tasks that wait for a slow Redis.
+// maxEnqueueing limits how many tasks may be in the process of being enqueued, in case Redis is slow.
 const maxEnqueueing = 32
 
-// errNotDurable refuses an order that would be lost if Redis and this door both stopped. The order keeps its hold, so the
-// buyer's retry finds it.
+// errNotDurable is returned for an order that is not on disk, and would be lost if both Redis and this door stopped.
+// The order keeps its hold at the gate, so the buyer's retry finds the same order.
 var errNotDurable = &sale.Error{
 	Code:   sale.Unavailable,
-	Detail: "the order cannot be stored safely just now; send the same request again",
+	Detail: "the order cannot be stored safely at the moment; send the same request again",
 }
 
-// receiptWriter puts the orders that have won their units on a disk. They have batches of their own, so that a slow write
-// holds up no refusal.
+// receiptWriter stores on disk the orders that the gate has accepted. It batches its writes separately from the calls
+// to the gate, so that a slow write does not delay the answers to refused requests.
 type receiptWriter struct {
 	store      *store.Store
 	queue      *tasks.Queue
@@ -56,26 +57,33 @@ type receiptWriter struct {
 }
 
 func newReceiptWriter(c Config) *receiptWriter {
-	w := &receiptWriter{store: c.Store, queue: c.Queue, log: c.Log, batchSizes: c.Metrics.BatchSize.WithLabelValues("receipt")}
+	w := &receiptWriter{
+		store:      c.Store,
+		queue:      c.Queue,
+		log:        c.Log,
+		batchSizes: c.Metrics.BatchSize.WithLabelValues("receipt"),
+	}
 	w.buffer = newReceiptBuffer(c, w.writeAndEnqueue)
 	limits := batch.Limits{Size: command.MaxPerTransaction, Waiting: 64, Timeout: timing.ReceiptWrite}
 	w.writes = batch.New(limits, w.write)
 	w.writes.Interval = receiptInterval
-	// Redis may sync its file only once a second, so one batch must take all the orders of that second.
+	// Redis may fsync its append-only file only once a second, so one batch must have room for all orders of that
+	// second.
 	w.fsyncs = batch.New(batch.Limits{Size: 50_000, Waiting: 2, Timeout: 2 * timing.RedisIO}, w.awaitFsync)
 	w.enqueueing.SetLimit(maxEnqueueing)
 	return w
 }
 
-// receiptWrite is the write of some orders' receipts. Its outputs are all the same: whether MySQL has the receipts.
+// receiptWrite is a started write of the receipts for some orders. It has one output for each order, and all outputs
+// are equal. An output is true if MySQL has stored the receipts.
 type receiptWrite = batch.Call[sale.Order, bool]
 
 func (w *receiptWriter) start(orders ...sale.Order) receiptWrite {
 	return w.writes.Start("", orders...)
 }
 
-// await returns nil once an order of that write is on a disk: as a receipt in MySQL or, while MySQL is away, in Redis's
-// append-only file. It gives up at the deadline.
+// await waits until the order is on disk. Normally that is when the write has stored the order's receipt in MySQL. If
+// MySQL is unavailable, await waits until Redis has synced the order to its append-only file, or until the deadline.
 func (w *receiptWriter) await(ctx context.Context, write receiptWrite, o sale.Order, deadline time.Time) error {
 	written, err := write.Wait(ctx)
 	if err != nil || written[0] {
@@ -84,13 +92,15 @@ func (w *receiptWriter) await(ctx context.Context, write receiptWrite, o sale.Or
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	if _, err := w.fsyncs.One(ctx, w.store.Reservations.BatchKey(o.ID.Sale()), o); err != nil {
-		w.log.Warn("refusing orders, because MySQL is away and Redis does not have them on disk", "error", err)
+		w.log.Warn("refusing orders, because MySQL is unavailable and Redis has not confirmed that they are on disk",
+			"error", err)
 		return errNotDurable
 	}
 	return nil
 }
 
-// write reports for each order whether MySQL has its receipt.
+// write writes the orders' receipts to MySQL, and reports for each order whether that succeeded. It does not try while
+// MySQL is marked as unavailable.
 func (w *receiptWriter) write(ctx context.Context, _ string, orders []sale.Order) ([]bool, error) {
 	w.batchSizes.Observe(float64(len(orders)))
 	if w.buffer.mysqlIsDown() {
@@ -98,13 +108,14 @@ func (w *receiptWriter) write(ctx context.Context, _ string, orders []sale.Order
 	}
 	err := w.writeAndEnqueue(ctx, batchReceipts(orders))
 	if err != nil {
-		w.log.Warn("MySQL does not take receipts", "error", err)
+		w.log.Warn("cannot write receipts to MySQL", "error", err)
 		w.buffer.markMySQLDown()
 	}
 	return slices.Repeat([]bool{err == nil}, len(orders)), nil
 }
 
-// awaitFsync waits until Redis has the orders on disk. The door then holds their receipts until MySQL takes them.
+// awaitFsync waits until Redis has synced the orders to its append-only file. It then adds their receipts to the
+// buffer, where they stay until MySQL accepts writes again.
 func (w *receiptWriter) awaitFsync(ctx context.Context, _ string, orders []sale.Order) ([]struct{}, error) {
 	if err := w.store.Reservations.AwaitOnDisk(ctx, orders); err != nil {
 		return nil, err
@@ -113,14 +124,14 @@ func (w *receiptWriter) awaitFsync(ctx context.Context, _ string, orders []sale.
 	return make([]struct{}, len(orders)), nil
 }
 
-// receiptBatch is the receipts that share an id, and the task that names them.
+// receiptBatch contains the receipts that share one ID, and the task that names them.
 type receiptBatch struct {
 	receipts      []ledger.Receipt
 	task          codec.Task
 	orders, bytes int
 }
 
-// batchReceipts packs orders into as few parcels as one transaction each can record.
+// batchReceipts splits the orders into as few batches as possible, each small enough to be recorded in one transaction.
 func batchReceipts(orders []sale.Order) (batches []receiptBatch) {
 	const maxBytes = 1 << 20
 	for chunk := range batch.Split(orders, command.MaxPerTransaction, maxBytes, (*sale.Order).Size) {
@@ -134,8 +145,8 @@ func batchReceipts(orders []sale.Order) (batches []receiptBatch) {
 	return batches
 }
 
-// writeAndEnqueue enqueues the tasks only once their receipts have committed, since a task succeeds when it finds its
-// receipts gone.
+// writeAndEnqueue writes the receipts to MySQL, and then enqueues their tasks. The receipts must be committed first,
+// because a task that finds no receipts assumes that they are already recorded.
 func (w *receiptWriter) writeAndEnqueue(ctx context.Context, batches []receiptBatch) error {
 	var all []ledger.Receipt
 	for _, rb := range batches {
@@ -150,9 +161,10 @@ func (w *receiptWriter) writeAndEnqueue(ctx context.Context, batches []receiptBa
 	return nil
 }
 
-// enqueue lets nobody wait for the task. Without one, the orders are only recorded later.
+// enqueue adds the task to the queue in the background. If that fails, no order is lost, because the workers' recovery
+// job records the receipts a little later.
 func (w *receiptWriter) enqueue(task codec.Task) {
-	const notEnqueued = "a task was not enqueued; the recovery loop will record its orders"
+	const notEnqueued = "cannot enqueue a task; the workers' recovery job will record its orders"
 	started := w.enqueueing.TryGo(func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), timing.GateCall)
 		defer cancel()
@@ -166,11 +178,11 @@ func (w *receiptWriter) enqueue(task codec.Task) {
 	}
 }
 
-// close writes the receipts that are held, trying for as long as ctx allows.
+// close waits for the running writes, and then writes the buffered receipts. It retries until ctx ends.
 func (w *receiptWriter) close(ctx context.Context) error {
 	w.writes.Wait()
 	w.fsyncs.Wait()
 	err := w.buffer.flushBeforeStop(ctx)
-	_ = w.enqueueing.Wait() // they log their own errors
+	_ = w.enqueueing.Wait() // the goroutines log their own errors and always return nil
 	return err
 }

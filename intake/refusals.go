@@ -10,11 +10,12 @@ import (
 	"doorbuster/store"
 )
 
-// maxCountedSales bounds the sales that have counts, since a request that is refused early may name any.
+// maxCountedSales limits the number of sales with counters in memory. A rate-limited request is counted before its sale
+// is looked up, so clients could otherwise add any number of slugs.
 const maxCountedSales = 1000
 
-// refusalCounts counts the orders that have been turned away, until they are added to
-// Redis for the console.
+// refusalCounts counts refused order requests in memory, by sale and error code. A periodic job adds the counts to
+// Redis, where the console reads them.
 type refusalCounts struct {
 	mu    sync.Mutex
 	sales map[string]map[sale.Code]int64
@@ -35,7 +36,7 @@ func (c *refusalCounts) count(slug string, code sale.Code) {
 	c.sales[slug][code]++
 }
 
-// CountRateLimited counts an order that the door has refused for its buyer's rate.
+// CountRateLimited counts an order request that the door has refused because the buyer exceeded the rate limit.
 func (in *Intake) CountRateLimited(slug string) {
 	if sale.ValidSlug(slug) {
 		in.refusals.count(slug, sale.RateLimited)
@@ -44,17 +45,20 @@ func (in *Intake) CountRateLimited(slug string) {
 
 func (c *refusalCounts) job(s *store.Store) periodic.Job {
 	flush := func(ctx context.Context) error { return c.flush(ctx, s) }
-	return periodic.Job{Interval: 500 * time.Millisecond, Run: flush, Warning: "the console misses some refusals"}
+	const warning = "cannot save the counts of refused orders in Redis; the console's counts will be too low"
+	return periodic.Job{Interval: 500 * time.Millisecond, Run: flush, Warning: warning}
 }
 
-// flush drops what it cannot add, since the metrics have it too.
+// flush adds the counts to Redis and resets them. After an error it drops the unsaved counts, because the Prometheus
+// metrics count the same refusals.
 func (c *refusalCounts) flush(ctx context.Context, s *store.Store) error {
 	c.mu.Lock()
 	sales := c.sales
 	c.sales = nil
 	c.mu.Unlock()
 	for slug, counts := range sales {
-		if counts[sale.RateLimited] > 0 { // no gate has said that this sale exists
+		if counts[sale.RateLimited] > 0 {
+			// Rate-limited requests never reach the gate, so we must check that the sale exists.
 			if _, err := s.Queries.PublicSale(ctx, slug); err != nil {
 				continue
 			}

@@ -6,16 +6,18 @@ import (
 	"doorbuster/sale"
 )
 
-// maxReplays bounds the replays that a door remembers. Forgetting one costs only another receipt.
+// maxReplays limits the number of replayed orders that a door remembers. Forgetting an order only causes one extra
+// receipt.
 const maxReplays = 50_000
 
-// replaySet is the queued orders whose replay this door has given a receipt.
+// replaySet contains the queued orders for which this door has already written a receipt because of a replay.
 type replaySet struct {
 	mu   sync.Mutex
 	seen map[reservationKey]bool
 }
 
-// reservationKey tells an order from a later one with its id, which Redis has made after forgetting the first.
+// reservationKey identifies one reservation. The order ID is not enough, because a retry makes a new reservation with
+// the same ID if Redis has lost the first reservation.
 type reservationKey struct {
 	id         sale.OrderID
 	reservedAt int64

@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// documentedACL returns the words of the command in docs/settings.md.
+// documentedACL returns the ACL SETUSER command from docs/settings.md, split into words.
 func documentedACL(t *testing.T) (words []any) {
 	doc := rig.Must(os.ReadFile("../docs/settings.md"))(t)
 	command := regexp.MustCompile(`(?m)^ACL SETUSER .*$`).Find(doc)
@@ -26,11 +26,12 @@ func documentedACL(t *testing.T) (words []any) {
 	return words
 }
 
-// startClusterOfOne starts a cluster whose only node has every slot.
+// startClusterOfOne starts a Redis cluster with one node, which owns all hash slots.
 func startClusterOfOne(t *testing.T) *servers.Redis {
 	rig.NeedServers(t)
 	var node *servers.Redis
-	// Redis 6.2 cannot be given a port for the cluster's bus, and the one that it derives may be taken.
+	// Redis 6.2 derives the cluster bus port from the client port, and that port may be in use. So retry until a node
+	// starts.
 	rig.Eventually(t, "a node starts", func() bool {
 		var err error
 		args := []string{"--cluster-enabled", "yes", "--cluster-announce-ip", "127.0.0.1"}
@@ -59,7 +60,7 @@ func TestTheDocumentedACLIsEnoughForASale(t *testing.T) {
 
 func runSaleUnderACL(t *testing.T, server *servers.Redis, mode store.RedisMode) {
 	rig.Check(t, server.Client.Do(t.Context(), documentedACL(t)...).Err())
-	// A password for the default user keeps the product from falling back on it.
+	// Give the default user a password, so that Doorbuster cannot connect as that user by accident.
 	rig.Check(t, server.Client.ACLSetUser(t.Context(), "default", ">root").Err())
 	root := redis.NewClient(&redis.Options{Addr: server.Address, Password: "root"})
 	defer root.Close()
@@ -71,7 +72,8 @@ func runSaleUnderACL(t *testing.T, server *servers.Redis, mode store.RedisMode) 
 	shop.Stop()
 
 	for _, denial := range rig.Must(root.ACLLog(t.Context(), 100).Result())(t) {
-		// The client tries CLIENT SETINFO and CLUSTER SHARDS, which Redis 6.2 lacks, and does without them.
+		// The Redis client tries CLIENT SETINFO and CLUSTER SHARDS, but works without them. Redis 6.2 has neither
+		// command.
 		optional := denial.Object == "client" || denial.Object == "cluster"
 		if !optional {
 			t.Errorf("Redis has denied the %s %s", denial.Reason, denial.Object)

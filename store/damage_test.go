@@ -11,7 +11,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// A record that cannot be read is an error that names it, and harms no other.
+// These tests check that damaged data causes an error that names the damaged record, and that other records still work.
 
 func wantErrorNaming(t *testing.T, err error, name string) {
 	t.Helper()
@@ -63,7 +63,7 @@ func TestAGateWithDamagedDataSellsNothing(t *testing.T) {
 			reserved := rig.Must(f.Reservations.Reserve(t.Context(), []sale.Request{request("ann", "k")}, 10))(t)
 			rig.Equal(t, "decided", reserved[0].Decided(), false)
 			rig.Equal(t, "phase", rig.Must(f.Gate().Status(t.Context(), rig.Slug))(t).Phase, gate.Dirty)
-			f.syncStep() // which discards it
+			f.syncStep() // this step discards the damaged gate
 			f.syncUntilReady()
 			rig.Equal(t, "price", f.reserve("ann", 1)[0].Total(), 10000)
 		})
@@ -135,7 +135,7 @@ func TestADamagedReceiptStaysAndBlocksNoOtherOrder(t *testing.T) {
 	endsAt := sale.Instant(time.Now().Add(-time.Second))
 	rig.Must(f.Commands.Do(t.Context(), rig.Slug, sale.Configure{EndsAt: &endsAt}))(t)
 	rig.Check(t, f.Schedule.CloseIfOver(t.Context(), rig.Slug, 0))
-	rig.Equal(t, "closed over it", rig.Must(f.Ledger.Sale(t.Context(), rig.Slug))(t).Closed, false)
+	rig.Equal(t, "closed despite the damaged receipt", rig.Must(f.Ledger.Sale(t.Context(), rig.Slug))(t).Closed, false)
 }
 
 func TestADamagedCachedValueIsLoadedAgain(t *testing.T) {

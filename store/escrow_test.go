@@ -21,13 +21,14 @@ func cut(key string, units int64) sale.AdjustStock {
 	return sale.AdjustStock{Key: key, StockChange: sale.StockChange{SKU: "shoe", Delta: -units}}
 }
 
-// decideInLedger runs one command, and does not tell the gate.
+// decideInLedger runs one command in the ledger without updating the gate, and returns the command's refusal or nil.
 func (f fixture) decideInLedger(command sale.Command) error {
 	f.t.Helper()
 	return rig.Must(f.WritableLedger().Commit(f.t.Context(), rig.Slug, []sale.Command{command}))(f.t).Results[0].Err
 }
 
-// escrowFor takes a command's escrow, as a process would that then dies or freezes.
+// escrowFor takes the escrow that a command needs but does not commit the command, like a process that crashes or
+// freezes.
 func (f fixture) escrowFor(id string, command sale.Command) sale.WithEscrow {
 	f.t.Helper()
 	needed, ok := errors.AsType[*sale.EscrowNeededError](f.decideInLedger(command))
@@ -121,7 +122,7 @@ func TestAChangeIsDecidedWhileRedisRefusesWrites(t *testing.T) {
 	f := fixtureOn(t, rig.StoresWith(t, redis.URL(), store.Single), 3)
 	orders := f.reserve("ann", 2)
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "1").Err())
-	f.record(orders) // which leaves the gate behind
+	f.record(orders) // Redis refuses writes, so the gate falls behind the journal
 
 	lines := sale.RequestedLines{{SKU: "shoe", Quantity: 2}}
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
@@ -130,7 +131,8 @@ func TestAChangeIsDecidedWhileRedisRefusesWrites(t *testing.T) {
 	rig.Equal(t, "units", changed.Order.Lines[0].Quantity, 2)
 }
 
-// escrowHook calls before and after around each request for an escrow, with the number of that request.
+// escrowHook is a Redis hook that calls its functions before and after each escrow request. Their argument counts the
+// requests, starting at 1.
 type escrowHook struct {
 	requests      int
 	before, after func(n int)
@@ -160,10 +162,12 @@ func (h *escrowHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 	f := newFixture(t, 5)
 	adjust := func(key string, units int64) { rig.Must(f.Commands.Do(t.Context(), rig.Slug, cut(key, -units)))(t) }
-	const full = 500 // escrows, after which the gate answers that it is busy
+	const full = 500 // the number of escrows at which the gate refuses more as busy
 	hook := &escrowHook{
 		before: func(n int) {
-			if n == 2 { // The first escrow is released by now. Its demand becomes right again, and the gate is busy.
+			if n == 2 {
+				// The first escrow is released by now. Undo the stock increase, so that the released escrow has the
+				// right size again. Then fill the gate with escrows, so that it answers "busy".
 				adjust("down", -1)
 				for i := range full {
 					stop := sale.Demand{Kind: sale.StopOrders}
@@ -174,7 +178,7 @@ func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 		after: func(n int) {
 			switch n {
 			case 1:
-				adjust("up", 1) // so that the first escrow is too small
+				adjust("up", 1) // raise the stock, so that the first escrow is too small
 			case 2:
 				for i := range full {
 					rig.Check(t, f.Gate().Release(t.Context(), rig.Slug, fmt.Sprint(i)))

@@ -5,7 +5,8 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// The store's own tests act on its parts, to stand for a process that died between two steps.
+// These methods let the store's tests use the gate and the ledger directly, to simulate a process that crashes between
+// two steps.
 
 func (s *Store) Gate() *gate.Gate { return s.gate }
 

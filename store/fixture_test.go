@@ -12,7 +12,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// fixture is a store with one sale, and no worker to act behind the test's back.
+// fixture is a store with one sale. No worker runs, so only the test changes the data.
 type fixture struct {
 	*rig.Stores
 	*store.Store
@@ -38,7 +38,7 @@ func request(buyer, key string) sale.Request {
 	return sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, key), Buyer: buyer, Lines: rig.OneShoe()}
 }
 
-// reserve takes one unit for each of n buyers.
+// reserve reserves one unit at the gate for each of n buyers.
 func (f fixture) reserve(prefix string, n int) (orders []sale.Order) {
 	f.t.Helper()
 	var requests []sale.Request
@@ -59,8 +59,8 @@ func (f fixture) record(orders []sale.Order) {
 	rig.Check(f.t, f.Commands.Record(f.t.Context(), rig.Slug, orders))
 }
 
-// commitToLedger runs commands in the ledger and does not tell the gate, as a
-// process would that died after its commit. It returns the new entries.
+// commitToLedger commits commands to the ledger without updating the gate, like a process that crashes right after its
+// commit. It returns the new journal entries.
 func (f fixture) commitToLedger(commands ...sale.Command) []sale.Entry {
 	f.t.Helper()
 	return rig.Must(f.WritableLedger().Commit(f.t.Context(), rig.Slug, commands))(f.t).Entries
@@ -81,7 +81,7 @@ func (f fixture) syncStep() {
 	rig.Check(f.t, f.Gates.SyncStep(f.t.Context(), rig.Slug))
 }
 
-// syncUntilReady follows the journal until the gate takes orders again.
+// syncUntilReady runs sync steps until the gate accepts orders again.
 func (f fixture) syncUntilReady() {
 	f.t.Helper()
 	rig.Eventually(f.t, "the gate is ready", func() bool {
@@ -90,7 +90,7 @@ func (f fixture) syncUntilReady() {
 	})
 }
 
-// unreserved makes a reservation that no gate has seen.
+// unreserved returns a queued order that the gate does not contain, as if Redis had lost the reservation.
 func unreserved(buyer, key string) sale.Order {
 	return sale.Order{
 		ID:        sale.NewOrderID(rig.Slug, buyer, key),

@@ -41,7 +41,7 @@ func TestConcurrentGateUpdatesAreNeverMistakenForARestore(t *testing.T) {
 
 	stale := f.view().Position
 	f.record(f.reserve("last-", 1))
-	rig.Equal(t, "reset on an old look", rig.Must(f.Gate().Reset(t.Context(), rig.Slug, stale))(t), false)
+	rig.Equal(t, "reset at a stale position", rig.Must(f.Gate().Reset(t.Context(), rig.Slug, stale))(t), false)
 }
 
 func TestASaleClosesOnlyOnceNothingIsQueuedOrUnpaid(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// writeReceipt stands for a door that has accepted the orders.
+// writeReceipt writes receipts for the orders, as a door does when it accepts them.
 func (f fixture) writeReceipt(id string, orders ...sale.Order) {
 	f.t.Helper()
 	var receipts []ledger.Receipt
@@ -31,7 +31,7 @@ func TestARebuiltGateOpensOnlyOnceItsReceiptsAreRecorded(t *testing.T) {
 	}
 	f.WipeRedis()
 	f.syncStep()
-	rig.Eventually(t, "the gate has settled", func() bool { return f.view().Phase == gate.WarmedUp })
+	rig.Eventually(t, "the gate's warm-up is over", func() bool { return f.view().Phase == gate.WarmedUp })
 	f.writeReceipt("slow", unreserved("ann", "k"))
 
 	f.syncUntilReady()
@@ -58,7 +58,8 @@ func TestAReceiptIsLeftToItsTaskWhileItIsYoung(t *testing.T) {
 	rig.Equal(t, "young receipts", len(rig.Must(f.Commands.OverdueReceipts(t.Context(), time.Hour))(t)), 0)
 
 	f.Exec(`UPDATE receipts SET written_ms = written_ms - 3600000`)
-	rig.Same(t, "old receipts", rig.Must(f.Commands.OverdueReceipts(t.Context(), time.Hour))(t), receiptNames("first", rig.Slug))
+	overdue := rig.Must(f.Commands.OverdueReceipts(t.Context(), time.Hour))(t)
+	rig.Same(t, "old receipts", overdue, receiptNames("first", rig.Slug))
 }
 
 func receiptNames(id string, slugs ...string) (names []ledger.ReceiptName) {
@@ -68,17 +69,21 @@ func receiptNames(id string, slugs ...string) (names []ledger.ReceiptName) {
 	return names
 }
 
-// recordReceipts does what a task does, with its retries. A busy machine may make a sale seem to stand still.
+// recordReceipts records the receipts and retries on errors, as a task does. On a busy machine, a slow transaction can
+// make a sale look blocked.
 func (f fixture) recordReceipts(names []ledger.ReceiptName) {
 	f.t.Helper()
-	rig.Eventually(f.t, "the receipts are gone", func() bool { return f.Commands.RecordReceipts(f.t.Context(), names) == nil })
+	rig.Eventually(f.t, "the receipts are gone", func() bool {
+		return f.Commands.RecordReceipts(f.t.Context(), names) == nil
+	})
 }
 
-// createOtherSales creates more sales, and returns their slugs with an order for each.
+// createOtherSales creates n more sales. It returns their slugs, and one unrecorded order for each sale.
 func (f fixture) createOtherSales(n int) (slugs []string, orders []sale.Order) {
 	for i := range n {
 		slug := fmt.Sprint("other-", i)
-		rig.Must(f.BackOffice.Create(f.t.Context(), rig.Must(rig.NewSale(5, rig.Named(slug), rig.Limit(1)).Create())(f.t)))(f.t)
+		create := rig.Must(rig.NewSale(5, rig.Named(slug), rig.Limit(1)).Create())(f.t)
+		rig.Must(f.BackOffice.Create(f.t.Context(), create))(f.t)
 		o := unreserved(fmt.Sprint("buyer-", i), "k")
 		o.ID = sale.NewOrderID(slug, o.Buyer, "k")
 		slugs, orders = append(slugs, slug), append(orders, o)
@@ -180,7 +185,8 @@ func TestManyLockedSalesLeaveConnectionsForTheOthers(t *testing.T) {
 	}
 
 	wantErrorNaming(t, f.Commands.RecordReceipts(t.Context(), receiptNames("first", slugs...)), "other-")
-	time.Sleep(time.Second) // in which every transaction that was started takes a connection
+	// Give every started transaction time to take a database connection.
+	time.Sleep(time.Second)
 	f.record(f.reserve("ann", 1))
 	const waiting = `SELECT COUNT(*) FROM information_schema.processlist
 		WHERE db = DATABASE() AND info LIKE '%FOR UPDATE'`
@@ -195,7 +201,8 @@ func TestADamagedReceiptIsAnErrorThatNamesItUntilItIsRepaired(t *testing.T) {
 	f.writeReceipt("first", orders...)
 	f.Exec(`UPDATE receipts SET body = 'garbled' WHERE slug = 'other-0'`)
 	for range 2 {
-		wantErrorNaming(t, f.Commands.RecordReceipts(t.Context(), receiptNames("first", slugs...)), "receipt first of other-0")
+		err := f.Commands.RecordReceipts(t.Context(), receiptNames("first", slugs...))
+		wantErrorNaming(t, err, "receipt first of other-0")
 	}
 	later := orders[0]
 	later.Buyer, later.ID = "ann", sale.NewOrderID(slugs[0], "ann", "k")

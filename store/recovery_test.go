@@ -14,7 +14,8 @@ func TestRecoveryRecordsNoOrderAgainWhileRedisRefusesWrites(t *testing.T) {
 	f := fixtureOn(t, rig.StoresWith(t, redis.URL(), store.Single), 3)
 	orders := f.reserve("ann", 2)
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "1").Err())
-	f.record(orders[:1]) // The gate is left behind, so the order still looks queued there.
+	// Redis refuses writes, so the gate still shows this order as queued after it is recorded.
+	f.record(orders[:1])
 
 	if err := f.Commands.RecoverReservations(t.Context(), rig.Slug, 0); err == nil {
 		t.Error("recovery went on with a gate that is behind")
@@ -32,7 +33,8 @@ func TestAStuckReceiptIsRetriedOnlyAfterItsOwnDelay(t *testing.T) {
 	f.writeReceipt("new", f.reserve("bob", 1)...)
 	f.Exec(`UPDATE receipts SET problem = 'damaged'`)
 	f.Exec(`UPDATE receipts SET written_ms = 1 WHERE id = 'old'`)
-	rig.Same(t, "receipts to try", rig.Must(f.Commands.OverdueReceipts(t.Context(), 0))(t), receiptNames("old", rig.Slug))
+	overdue := rig.Must(f.Commands.OverdueReceipts(t.Context(), 0))(t)
+	rig.Same(t, "receipts to try", overdue, receiptNames("old", rig.Slug))
 	rig.Equal(t, "still stuck", f.Count(`SELECT COUNT(*) FROM receipts WHERE id = 'new' AND problem <> ''`), 1)
 }
 
@@ -58,7 +60,7 @@ func TestASaleThatIsPurgedIsNeverDue(t *testing.T) {
 		return len(rig.Must(f.Ledger.DueSales(t.Context()))(t))
 	}
 	rig.Equal(t, "due while it is being purged", dueWhen(1), 1)
-	// A worker of format version 2 may finish a purge during an upgrade, and knows nothing of job_due_ms.
+	// During an upgrade, a worker of format version 2 may finish a purge. Such a worker does not reset job_due_ms.
 	rig.Equal(t, "due once it is purged", dueWhen(2), 0)
 }
 

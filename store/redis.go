@@ -17,10 +17,9 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// RedisMode is the way that Redis is deployed.
+// RedisMode says how Redis is deployed: as a single server, with Sentinel, or as a cluster.
 type RedisMode string
 
-// The modes.
 const (
 	Single   RedisMode = "single"
 	Sentinel RedisMode = "sentinel"
@@ -32,8 +31,8 @@ const (
 	poolSize    = 32
 )
 
-// ConnectRedis returns a client, without connecting yet. Its error never quotes the URL, which may hold a
-// password.
+// ConnectRedis creates a Redis client, but does not connect yet. Its error never quotes the URL, because the URL may
+// contain a password.
 func ConnectRedis(url string, mode RedisMode) (redis.UniversalClient, error) {
 	switch mode {
 	case Sentinel:
@@ -86,12 +85,13 @@ func connectCluster(url string) (redis.UniversalClient, error) {
 	return redis.NewClusterClient(o), nil
 }
 
-var errUnknownMaster = errors.New("no Sentinel that answers knows this master_name")
+var errUnknownMaster = errors.New("none of the reachable Sentinels knows this master_name")
 
-// RedisServer is what one Redis master says of itself in INFO.
+// RedisServer contains the fields of one Redis master's INFO reply.
 type RedisServer map[string]string
 
-// RedisMasters asks every master about itself. It uses INFO, since managed services often forbid CONFIG.
+// RedisMasters returns the INFO fields of every Redis master. It does not use CONFIG, because managed Redis services
+// often forbid that command.
 func (s *Servers) RedisMasters(ctx context.Context) ([]RedisServer, error) {
 	cluster, ok := s.Redis.(*redis.ClusterClient)
 	if !ok {
@@ -116,11 +116,12 @@ func (s *Servers) RedisMasters(ctx context.Context) ([]RedisServer, error) {
 func readRedisInfo(ctx context.Context, node redis.UniversalClient) (RedisServer, error) {
 	info := redis.NewInfoCmd(ctx, "info")
 	err := node.Process(ctx, info)
-	if errors.Is(err, redis.Nil) { // INFO never answers so, but a Sentinel does
+	// INFO never returns nil. The nil comes from a Sentinel that was asked for the address of an unknown master.
+	if errors.Is(err, redis.Nil) {
 		return nil, errUnknownMaster
 	}
 	if err != nil {
-		return nil, fmt.Errorf("asking Redis about itself: %w", err)
+		return nil, fmt.Errorf("reading Redis's INFO: %w", err)
 	}
 	server := RedisServer{}
 	for _, section := range info.Val() {
@@ -129,13 +130,13 @@ func readRedisInfo(ctx context.Context, node redis.UniversalClient) (RedisServer
 	return server, nil
 }
 
-// MayEvict reports whether the server may drop a key that has no lifetime, which would leave half a gate.
+// MayEvict reports whether the server may evict keys that have no TTL. Such an eviction could delete part of a gate.
 func (s RedisServer) MayEvict() bool { return strings.HasPrefix(s["maxmemory_policy"], "allkeys-") }
 
 // Mode returns "standalone", "sentinel" or "cluster".
 func (s RedisServer) Mode() string { return cmp.Or(s["redis_mode"], s["server_mode"], "standalone") }
 
-// Suits reports whether a client in that mode can work with the server.
+// Suits reports whether a client in the given mode can work with the server.
 func (s RedisServer) Suits(mode RedisMode) bool {
 	if mode == Cluster {
 		return s.Mode() == "cluster"
@@ -143,18 +144,18 @@ func (s RedisServer) Suits(mode RedisMode) bool {
 	return s.Mode() == "standalone"
 }
 
-// redisMisconfigured reports a wrong user, password, database or master, or a server of another kind than the
-// client's mode asks for.
+// redisMisconfigured reports whether the error is caused by a wrong user, password, database number or master name. It
+// also reports a server that does not match the client's [RedisMode].
 func redisMisconfigured(err error) bool {
 	if redis.IsAuthError(err) || redis.IsPermissionError(err) || errors.Is(err, errUnknownMaster) {
 		return true
 	}
 	refusals := []string{
 		"DB index",
-		"DENIED", // protected mode
+		"DENIED", // Redis is in protected mode
 		"SELECT is not allowed in cluster mode",
 		"This instance has cluster support disabled",
-		"unknown command", // SENTINEL or CLUSTER
+		"unknown command", // the server does not have the command SENTINEL or CLUSTER
 	}
 	return slices.ContainsFunc(refusals, func(prefix string) bool { return redis.HasErrorPrefix(err, prefix) })
 }

@@ -15,23 +15,24 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Config says where the data lives.
+// Config contains the connection settings for MySQL and Redis.
 type Config struct {
 	MySQLDSN  string
-	SQLite    *sql.DB // if set, it stands in for MySQL, and is closed with the servers
+	SQLite    *sql.DB // if set, this database replaces MySQL, and Servers.Close closes it
 	RedisURL  string
 	RedisMode RedisMode
 }
 
-// Servers is the clients of MySQL and Redis, which need not have answered yet.
+// Servers contains the clients for MySQL and Redis. The clients may not have connected yet.
 type Servers struct {
-	Redis redis.UniversalClient // the queue shares it
+	Redis redis.UniversalClient // the task queue uses this client too
 	MySQL *ledger.Reader
 
 	ledger *ledger.Ledger
 }
 
-// Dial returns the clients, without connecting yet. Its error names the variable that is at fault.
+// Dial creates the clients, but does not connect yet. If a setting is invalid, the error names its environment
+// variable.
 func Dial(c Config, log *slog.Logger) (*Servers, error) {
 	client, err := ConnectRedis(c.RedisURL, c.RedisMode)
 	if err != nil {
@@ -48,16 +49,17 @@ func Dial(c Config, log *slog.Logger) (*Servers, error) {
 	return &Servers{Redis: client, MySQL: &l.Reader, ledger: l}, nil
 }
 
-// Migrate brings the schema up to date, and returns the installation's id. Several processes may call it at once.
+// Migrate brings the database schema up to date, and returns the installation's ID. Several processes may call it at
+// once.
 func (s *Servers) Migrate(ctx context.Context) (installation string, err error) {
 	return s.ledger.Migrate(ctx)
 }
 
-// ErrNoScripts says that Redis answers, but will not run the scripts of the gate.
+// ErrNoScripts means that Redis is reachable, but refuses to run the gate's Lua scripts.
 var ErrNoScripts = errors.New("this Redis refuses Doorbuster's Lua scripts; it must allow EVAL and EVALSHA, " +
 	"and the command TIME inside a script")
 
-// TryScript checks that Redis runs a real script of the gate.
+// TryScript runs one of the gate's Lua scripts, to check that Redis allows them.
 func (s *Servers) TryScript(ctx context.Context) error {
 	err := gate.TryScript(ctx, s.Redis)
 	isRefused := strings.HasPrefix(fmt.Sprint(err), "ERR ") && !redis.IsMaxClientsError(err)
@@ -67,10 +69,11 @@ func (s *Servers) TryScript(ctx context.Context) error {
 	return err
 }
 
-// Close closes the connections.
+// Close closes the connections to MySQL and Redis.
 func (s *Servers) Close() error { return errors.Join(s.ledger.Close(), s.Redis.Close()) }
 
-// Misconfigured reports whether waiting will not mend a server's error.
+// Misconfigured reports whether an error from MySQL or Redis is caused by the configuration, so that a retry will not
+// help.
 func Misconfigured(err error) bool {
 	if errors.Is(err, codec.ErrLaterVersion) || errors.Is(err, ErrNoScripts) {
 		return true

@@ -24,7 +24,7 @@ import (
 	"doorbuster/store/schedule"
 )
 
-// Store is one installation's data, with one service for each job.
+// Store gives access to one installation's data in MySQL and Redis, through one service for each job.
 type Store struct {
 	Ledger       *ledger.Reader
 	Commands     *command.Runner
@@ -35,8 +35,8 @@ type Store struct {
 	Heartbeats   *heartbeat.Writer
 	BackOffice   *backoffice.Office
 
-	// Outdated is cancelled when the store finds data that a later release has written. From then on, the store
-	// reserves and commits nothing. The context's cause explains this.
+	// Outdated is cancelled when the store finds data that a later release of Doorbuster has written. From then on, the
+	// store refuses all reservations and commits. The context's cause is the error to report.
 	Outdated context.Context
 
 	ledger *ledger.Ledger
@@ -44,7 +44,7 @@ type Store struct {
 	cache  *cache.Cache
 }
 
-// New returns the store for servers whose database has been migrated. It does no I/O.
+// New returns a Store that uses the servers. The database must already be migrated. New does no I/O.
 func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Logger) (*Store, error) {
 	g, err := gate.New(servers.Redis, installation, log)
 	if err != nil {
@@ -69,22 +69,22 @@ func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Lo
 	return s, nil
 }
 
-// ClaimDelivery takes the lease for sending a sale's events to the webhook.
+// ClaimDelivery takes the lease that lets one worker at a time send a sale's events to the webhook.
 func (s *Store) ClaimDelivery(ctx context.Context, slug string, lease time.Duration) (*ledger.Delivery, error) {
 	return s.ledger.ClaimDelivery(ctx, slug, lease)
 }
 
-// ReadClock measures Redis's clock, which decides when a sale starts, ends and is drawn. It has a short timeout.
+// ReadClock measures Redis's clock, with a short timeout. That clock decides when a sale starts, ends and has its draw.
 func (s *Store) ReadClock(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, timing.BestEffortCall/2)
 	defer cancel()
 	return s.gate.ReadClock(ctx)
 }
 
-// Now returns the time on Redis's clock, based on the last measurement.
+// Now returns the current time on Redis's clock, estimated from the last measurement. It does no I/O.
 func (s *Store) Now() time.Time { return s.gate.Now() }
 
-// Wait returns when all running work has finished. Call it after the last use.
+// Wait blocks until the store's background goroutines have finished. Call it after the last use of the store.
 func (s *Store) Wait() {
 	s.Commands.Wait()
 	s.Queries.Wait()

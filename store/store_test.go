@@ -71,7 +71,8 @@ func keepsStockAndLimits(t *testing.T, f fixture) {
 		rig.Equal(t, "reason", rig.Must(f.Queries.Order(t.Context(), late[i].ID))(t).Reason, want)
 	}
 	rig.Equal(t, "orders", f.Count(`SELECT COUNT(*) FROM orders`), 2)
-	f.wantUnits(sale.Units{Stock: 2, Confirmed: 2}) // the failures held nothing, and gave nothing back
+	// The failed orders held no units at the gate, so they must not have returned any.
+	f.wantUnits(sale.Units{Stock: 2, Confirmed: 2})
 }
 
 func TestATransientErrorFailsNoOrder(t *testing.T) {
@@ -99,7 +100,7 @@ func TestACommitterFirstAppliesTheEntriesThatTheGateLacks(t *testing.T) {
 func TestAJournalEntryIsAppliedOnceAndInOrder(t *testing.T) {
 	f := newFixture(t, 5)
 	orders := f.reserve("buyer-", 2)
-	second := f.commitToLedger(sale.Record{Order: orders[0]})[0] // the first entry created the sale
+	second := f.commitToLedger(sale.Record{Order: orders[0]})[0] // journal entry 1 created the sale
 	third := f.commitToLedger(sale.Record{Order: orders[1]})[0]
 	foreign := second
 	foreign.PreviousToken = "another"
@@ -161,7 +162,7 @@ func TestOneBatchMovesEachOfManyItemsByItsOwnUnits(t *testing.T) {
 	}
 	f.record(orders)
 	catalogue := rig.Must(f.WritableLedger().Catalogue(t.Context(), rig.Slug))(t)
-	for i, item := range catalogue.Items[1:] { // the first is the shoe
+	for i, item := range catalogue.Items[1:] { // skip the default item, "shoe"
 		rig.Equal(t, "confirmed units of "+item.SKU, item.Confirmed, orders[i].Lines.Quantity())
 	}
 }

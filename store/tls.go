@@ -12,11 +12,12 @@ import (
 
 type dialer = func(ctx context.Context, network, address string) (net.Conn, error)
 
-// nodeDialer returns how to reach the nodes of a cluster, or Sentinels and their master. Without TLS it returns
-// nil, which leaves that to the client.
+// nodeDialer returns a TLS dialer for the nodes of a cluster, or for Sentinels and their master. Without TLS it returns
+// nil, and the Redis client uses its default dialer.
 //
-// A node's certificate may be for the node's own host. It may also be for the URL's first host, which is the
-// configuration's server name, since many deployments share one certificate and announce bare IP addresses.
+// The dialer accepts a certificate for the node's own host name, or for the first host in the Redis URL
+// (config.ServerName). Many deployments need the second name, because their nodes share one certificate and announce
+// only IP addresses.
 func nodeDialer(config *tls.Config) dialer {
 	if config == nil {
 		return nil
@@ -39,19 +40,20 @@ func nodeDialer(config *tls.Config) dialer {
 	}
 }
 
-// dialerForName returns a dialer that asks for a certificate for the name, and takes no other.
+// dialerForName returns a dialer that accepts only a certificate for the given host name.
 func dialerForName(name string, config *tls.Config) dialer {
 	named := config.Clone()
 	named.ServerName = name
 	return redis.NewDialer(&redis.Options{DialTimeout: dialTimeout, TLSConfig: named})
 }
 
-// tlsMisconfigured reports a certificate that we do not trust, a server that wants one of us or shares no
-// version with us, or a port that does not speak TLS.
+// tlsMisconfigured reports whether the error is a TLS failure that a retry will not fix. The server's certificate may
+// be untrusted, or the port may not use TLS. The server may also require a client certificate or another TLS version.
 func tlsMisconfigured(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	failure, failed := errors.AsType[*net.OpError](err)
-	refusedByServer := failed && failure.Op == "remote error" // how crypto/tls reports the other side's alert
+	// crypto/tls reports a TLS alert from the server as a "remote error".
+	refusedByServer := failed && failure.Op == "remote error"
 	return untrusted || notTLS || refusedByServer
 }

@@ -79,7 +79,7 @@ func TestNoScriptTouchesALaterReleasesGate(t *testing.T) {
 	wantLaterVersion(t, "polling", err)
 	_, err = g.Reset(ctx, rig.Slug, at)
 	wantLaterVersion(t, "resetting", err)
-	wantLaterVersion(t, "condemning", g.MarkDirty(ctx, rig.Slug))
+	wantLaterVersion(t, "marking as dirty", g.MarkDirty(ctx, rig.Slug))
 	wantLaterVersion(t, "closing", g.Close(ctx, rig.Slug, at))
 
 	rig.Equal(t, "the gate is as it was", maps.Equal(f.Redis.HGetAll(ctx, f.Key("meta")).Val(), before), true)

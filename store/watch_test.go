@@ -20,7 +20,8 @@ func TestALongPollInAClosedSaleSeesAChangeThatTheCacheShowsLate(t *testing.T) {
 	f.syncStep()
 	polled := rig.Must(f.Queries.Poll(t.Context(), orders[0].ID))(t)
 
-	// Nobody tells the cache, so the sale's position shows the payment some seconds before the order does.
+	// This commit does not invalidate the cache. So the cached sale shows the new journal position some seconds before
+	// the cached order shows the payment.
 	f.commitToLedger(sale.Pay{ID: polled.ID, Reference: "a"})
 	answer := make(chan query.PolledOrder, 1)
 	go func() {

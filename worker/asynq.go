@@ -13,10 +13,13 @@ import (
 
 const dequeueWait = 250 * time.Millisecond
 
-// dequeueHook paces asynq's dequeueing. It polls an empty queue, which would cost either time or the processor, so it is
-// made to wait for a task instead. And after an error it tries again at once, and would spin while Redis is away.
+// dequeueHook is a Redis client hook that changes how asynq fetches tasks.
+//
+// asynq polls an empty queue, which adds either latency or CPU load. So the hook blocks until a task arrives. asynq
+// also retries immediately after an error, which would be a busy loop while Redis is unreachable. So the hook sleeps
+// after an error.
 type dequeueHook struct {
-	pendingKey string // the key of the queue's list
+	pendingKey string // the Redis key of asynq's list of pending tasks
 }
 
 func (dequeueHook) DialHook(next redis.DialHook) redis.DialHook { return next }
@@ -30,7 +33,8 @@ func (h dequeueHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 		err := next(ctx, cmd)
 		isScript := cmd.Name() == "evalsha" || cmd.Name() == "eval"
 		if isScript && errors.Is(err, redis.Nil) && slices.Contains(cmd.Args(), any(h.pendingKey)) {
-			// This puts the next task back where it was, and so only waits for one.
+			// BLMOVE from the end of a list to the same end changes nothing. It only blocks until the list contains a
+			// task.
 			wait := redis.NewCmd(ctx, "blmove", h.pendingKey, h.pendingKey, "RIGHT", "RIGHT", dequeueWait.Seconds())
 			if next(ctx, wait) == nil {
 				err = next(ctx, cmd)
@@ -43,7 +47,8 @@ func (h dequeueHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	}
 }
 
-// asynqLogger gives asynq's lines one message, so that repeats are thinned out.
+// asynqLogger passes asynq's log output to slog. All lines get the same message, so that our logger, which rate limits
+// by message, suppresses repeats.
 type asynqLogger struct{ log *slog.Logger }
 
 func (l asynqLogger) Debug(v ...any) { l.log.Debug("asynq", "detail", fmt.Sprint(v...)) }

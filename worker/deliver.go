@@ -17,19 +17,20 @@ import (
 )
 
 const (
-	// deliveryLease outlasts one request, so a sale has one sender at a time.
+	// deliveryLease is longer than the timeout of a webhook request, so only one worker sends a sale's events at a
+	// time.
 	deliveryLease    = webhook.Timeout + 3*time.Second
 	maxEventsPerRead = 2000
 )
 
-// Deliverer sends each sale's events to the webhook, in order, from a cursor
-// that moves only once the receiver has taken them.
+// Deliverer sends each sale's events to the webhook, in order. A cursor in MySQL marks the next event to send, and
+// advances only after the receiver has accepted the events.
 type Deliverer struct {
 	Store   *store.Store
 	Webhook *webhook.Sender
 }
 
-// Sweeper returns the deliverer's loop.
+// Sweeper returns the periodic job that finds undelivered events and sends them.
 func (d *Deliverer) Sweeper() Sweeper {
 	return Sweeper{Name: "deliver", Interval: 500 * time.Millisecond, Timeout: time.Minute, Find: d.find}
 }
@@ -44,7 +45,7 @@ func (d *Deliverer) find(ctx context.Context) ([]SaleWork, error) {
 	}), err
 }
 
-// deliver sends until there are no more events, or for one turn at most.
+// deliver sends a sale's events until none are left, or until one [timing.TimeSlice] has passed.
 func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 	delivery, err := d.Store.ClaimDelivery(ctx, slug, deliveryLease)
 	if err != nil {
@@ -53,9 +54,11 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 	var events []sale.Event
 	for start := time.Now(); time.Since(start) < timing.TimeSlice; {
 		if len(events) == 0 {
-			// A request that may have reached the receiver is sent again as it was, whatever has come since.
+			// If an earlier request may have reached the receiver, delivery.Sending is its number of events. The retry
+			// must contain exactly the same events, even if newer events exist.
 			var next sale.Cursor
-			events, next, err = d.Store.Ledger.Events(ctx, slug, delivery.Sent, cmp.Or(delivery.Sending, maxEventsPerRead))
+			limit := cmp.Or(delivery.Sending, maxEventsPerRead)
+			events, next, err = d.Store.Ledger.Events(ctx, slug, delivery.Sent, limit)
 			if err != nil {
 				return err
 			}
@@ -73,7 +76,8 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 	return delivery.Finish(ctx)
 }
 
-// send sends the first events in one request, and returns how many. It saves the cursor from before them.
+// send sends as many of the events as fit into one request, and returns their number. Before sending, it saves the
+// cursor and that number in MySQL, so that any worker can repeat the same request.
 func (d *Deliverer) send(ctx context.Context, delivery *ledger.Delivery, events []sale.Event) (int, error) {
 	body, n, err := webhook.Pack(events)
 	if err != nil {
@@ -86,7 +90,8 @@ func (d *Deliverer) send(ctx context.Context, delivery *ledger.Delivery, events 
 	if err := d.Webhook.Send(ctx, body); err != nil {
 		return 0, errors.Join(err, backOff(ctx, delivery))
 	}
-	// The orders are extended before the cursor moves, because the cursor is what keeps them from expiring.
+	// If the shop learns late that an order was served from the waiting list, the order gets a new payment window. This
+	// must happen before the cursor advances, because only the undelivered event keeps the order from expiring.
 	extensions := sale.RestartLateWindows(events[:n], delivery.Now())
 	if _, err := d.Store.Commands.CommitEach(ctx, events[0].Order.ID.Sale(), extensions); err != nil {
 		return 0, err
@@ -97,13 +102,14 @@ func (d *Deliverer) send(ctx context.Context, delivery *ledger.Delivery, events 
 	return n, nil
 }
 
-// backOff keeps every worker from the sale for 1 s, and twice as long after each further failure, up to a
-// minute. It does so even if this worker is stopping.
+// backOff makes all workers wait before they retry the sale's webhook. The delay starts at 1 s and doubles after each
+// failure, up to one minute. backOff saves the delay even if this worker is shutting down.
 func backOff(ctx context.Context, delivery *ledger.Delivery) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	delays := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: time.Minute}
-	for range delivery.Failures { // which other workers may have had
+	// The failure count is stored in MySQL, so it includes the failures of other workers.
+	for range delivery.Failures {
 		delays.NextBackOff()
 	}
 	delivery.Failures++

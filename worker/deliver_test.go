@@ -30,7 +30,8 @@ func TestAServedOrderGetsAFullPaymentWindowAfterItsEventIsDelivered(t *testing.T
 	shop.Restock(2).Is("200")
 	shop.Await(winner, sale.Unpaid)
 
-	// This order got its unit at once, so its buyer knows of it. Its deadline is later than the winner's.
+	// Bob's order gets its unit without waiting, so its expiry does not depend on the webhook. Its deadline is later
+	// than the winner's deadline, so the winner's order is overdue by the time Bob's order expires.
 	shop.Await(shop.Buy("bob").ID, sale.Expired)
 	shop.Poll(winner).Has(`{"status": "unpaid"}`)
 

@@ -7,14 +7,16 @@ import (
 	"doorbuster/store"
 )
 
-// GateSync brings each live sale's gate up to its journal's head, and rebuilds the gate if need be. It also frees
-// expired escrows, and removes the gates of all other sales. Losing Redis changes no row in MySQL, so this work
-// cannot be scheduled.
+// GateSync keeps each live sale's gate up to date with the sale's journal, and rebuilds the gate if necessary. It also
+// frees expired escrows, and cleans up the gates of closed and deleted sales.
+//
+// The [Scheduler] cannot do this work. It finds its work in MySQL, and MySQL does not show when Redis has lost data.
 type GateSync struct{ Store *store.Store }
 
-// Sweeper returns the follower's loop. A job may have to record a whole backlog before it discards a gate.
+// Sweeper returns the periodic job that syncs the gates. Its timeout is long, because all queued orders in a gate must
+// be recorded before the gate is discarded.
 func (g *GateSync) Sweeper() Sweeper {
-	return Sweeper{Name: "follow", Interval: time.Second, Timeout: 5 * time.Minute, Find: g.find}
+	return Sweeper{Name: "gate sync", Interval: time.Second, Timeout: 5 * time.Minute, Find: g.find}
 }
 
 func (g *GateSync) find(ctx context.Context) ([]SaleWork, error) {

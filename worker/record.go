@@ -19,21 +19,22 @@ import (
 	"doorbuster/tasks"
 )
 
-// Recorder handles the tasks that name receipts.
+// Recorder is the asynq task handler. Each task names some receipts, and the Recorder records the orders in them.
 type Recorder struct {
 	Store *store.Store
 	Queue *tasks.Queue
 	Log   *slog.Logger
 
 	mu          sync.Mutex
-	lingerUntil time.Time // until when the last of this worker's tasks waits
+	lingerUntil time.Time // the time at which this worker's latest task stops waiting in linger
 }
 
-// ProcessTask succeeds when the task's receipts are gone, whichever worker has recorded them. Otherwise it returns the
-// real error, which asynq's web UI shows. A task that cannot be read is archived.
+// ProcessTask records the orders in the task's receipts. It succeeds when those receipts are deleted, even if another
+// worker has recorded them. Otherwise it returns the underlying error, which asynq's web UI shows. A task that cannot
+// be decoded is archived.
 //
-// A failed COMMIT may still have committed, so an order stays queued through every error, and the retry finds out.
-// Giving its stock back here could sell the unit twice.
+// No error makes an order fail here. A failed COMMIT may still have committed, so the order stays queued and the retry
+// finds out. Giving the stock back here could sell the unit twice.
 func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	if t.Type() != tasks.RecordOrders {
 		return fmt.Errorf("unknown task type: %w", asynq.SkipRetry)
@@ -45,11 +46,11 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	task, err := codec.ReadTask(t.Payload())
 	switch {
 	case errors.Is(err, codec.ErrLaterVersion):
-		r.Log.Warn("leaving a task for a later release's worker")
+		r.Log.Warn("a task was written by a later release; leaving it in the queue for an upgraded worker")
 		return err
 	case err != nil:
 		err = codec.Unreadable("task "+id, err)
-		r.Log.Error("archiving a task", "error", err)
+		r.Log.Error("archiving a task that cannot be decoded", "error", err)
 		return fmt.Errorf("%w: %w", err, asynq.SkipRetry)
 	}
 
@@ -59,14 +60,16 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	}
 	r.linger(task)
 	if err = r.Store.Commands.RecordReceipts(ctx, names); err != nil {
-		r.Log.Warn("orders stay queued until they can be recorded", "error", err)
+		r.Log.Warn("cannot record orders; they stay queued and will be retried", "error", err)
 	}
 	return err
 }
 
-// linger makes a task wait before it is recorded. A large task shows that a crowd is ordering, and so that
-// more receipts are about to come. One transaction then takes them all, and their own tasks find them gone. That is why
-// more workers do not make the transactions smaller. A lone order does not wait, unless it comes among larger tasks.
+// linger delays a task, so that later receipts can share its transaction. The delay grows with the size of the task,
+// because a large task shows that a crowd is ordering and more receipts will follow. Without the delay, more workers
+// would mean smaller transactions.
+//
+// A task with one order is not delayed, unless this worker is already delaying a larger task.
 func (r *Recorder) linger(task codec.Task) {
 	const perOrder, maxForOrders, perSale = 500 * time.Microsecond, 30 * time.Millisecond, 3 * time.Millisecond
 	orders := 0
@@ -81,20 +84,21 @@ func (r *Recorder) linger(task codec.Task) {
 	time.Sleep(wait)
 }
 
-// retryDelay doubles from a second up to five minutes. A long delay holds up no order, since the recovery loop tries
-// the task's receipts every second.
+// retryDelay is an exponential backoff from one second to five minutes, plus jitter. A long delay does not delay any
+// order, because the recovery job also retries the task's receipts every second.
 func retryDelay(retried int, _ error, _ *asynq.Task) time.Duration {
 	delay := min(time.Second<<min(retried, 10), 5*time.Minute)
 	return delay + rand.N(delay/4)
 }
 
-// convertOldTask turns a task of format version 1 or 2, which carries its orders, into receipts and a task that names them.
-// Such a task holds buyers' data, so it is never archived.
+// convertOldTask converts a task of format version 1 or 2 into receipts and a new task. An old task contains the orders
+// themselves, including buyers' personal data. So it is deleted instead of archived if it cannot be decoded.
 func (r *Recorder) convertOldTask(ctx context.Context, id string, payload []byte) error {
 	orders, err := codec.ReadReceipt(payload)
 	if err != nil {
-		r.Log.Error("deleting a task of an earlier release", "error", codec.Unreadable("task "+id, err))
-		return nil // the recovery loop finds its orders at the gate
+		r.Log.Error("deleting a task of an earlier release, because it cannot be decoded",
+			"error", codec.Unreadable("task "+id, err))
+		return nil // the recovery job will find the task's orders at the gate
 	}
 	receipts, task := reservation.NewReceipts(orders)
 	if err := r.Store.Reservations.WriteReceipts(ctx, receipts); err != nil {

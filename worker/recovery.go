@@ -9,27 +9,32 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Recovery records the orders that no task records: receipts whose task has not come or has failed, and reservations
-// whose door died before it wrote their receipt. It records nothing while an operator has paused the queue.
+// Recovery records the accepted orders that the task queue has missed. It finds receipts whose task is lost, late or
+// failing. It also finds reservations whose door crashed before writing a receipt. Recovery records nothing while an
+// operator has paused the queue.
 type Recovery struct {
 	*Recorder
-	// ReceiptAge and ReservationAge are how long a receipt waits for its task, and a reservation for its receipt.
-	ReceiptAge, ReservationAge time.Duration
+	// ReceiptAge is how old a receipt must be before Recovery records it.
+	ReceiptAge time.Duration
+	// ReservationAge is how old a reservation at the gate must be before Recovery records it.
+	ReservationAge time.Duration
 
-	oldTasksConverted bool // the queue has no tasks of an earlier release
+	oldTasksConverted bool // true once the queue contains no tasks of an earlier release
 }
 
-// Sweeper returns the recovery loop.
+// Sweeper returns the periodic recovery job.
 func (r *Recovery) Sweeper() Sweeper {
 	return Sweeper{Name: "recovery", Interval: time.Second, Timeout: time.Minute, Find: r.find}
 }
 
 func (r *Recovery) find(ctx context.Context) ([]SaleWork, error) {
-	// Receipts need only MySQL, and in a cluster the other nodes go on without the queue's node.
+	// Continue even if the queue is unreachable. Recording receipts needs only MySQL, and in a Redis cluster the gates
+	// on other nodes still work.
 	timeoutCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
 	paused, queueErr := r.Queue.Paused(timeoutCtx)
-	receiptAge := time.Duration(0) // while the queue is away, no task will come
+	// If the queue is unreachable, no tasks will arrive, so receipts of any age are recorded.
+	receiptAge := time.Duration(0)
 	if queueErr == nil {
 		receiptAge = r.ReceiptAge
 		queueErr = r.maintainQueue(ctx)
@@ -51,7 +56,8 @@ func (r *Recovery) find(ctx context.Context) ([]SaleWork, error) {
 	return work, errors.Join(err, queueErr)
 }
 
-// record works for one turn, after which the loop looks again for what is left and whether the queue is paused.
+// record records the receipts for at most one [timing.TimeSlice]. The next run finds the remaining receipts, and checks
+// again whether the queue is paused.
 func (r *Recovery) record(ctx context.Context, receipts []ledger.ReceiptName) error {
 	sliceCtx, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 	defer cancel()
@@ -61,6 +67,7 @@ func (r *Recovery) record(ctx context.Context, receipts []ledger.ReceiptName) er
 	return nil
 }
 
+// maintainQueue registers the queue with asynq's web UI, and converts any tasks of earlier releases.
 func (r *Recovery) maintainQueue(ctx context.Context) error {
 	if err := r.Queue.Announce(ctx); err != nil || r.oldTasksConverted {
 		return err

@@ -10,7 +10,8 @@ import (
 	"doorbuster/internal/periodic"
 )
 
-// saleQueues runs one job at a time for each sale. Of those that come meanwhile, the latest runs next.
+// saleQueues runs work in the background, one piece at a time for each sale. If more work arrives for a sale while its
+// work is running, only the newest piece is kept and runs next.
 type saleQueues struct {
 	ctx     context.Context
 	name    string
@@ -20,8 +21,10 @@ type saleQueues struct {
 	slots   batch.Slots
 	running sync.WaitGroup
 
-	mu   sync.Mutex
-	next map[string]*SaleWork // a sale is present while its lane runs
+	mu sync.Mutex
+	// next maps a slug to the sale's waiting work, or to nil. A slug is in the map as long as the sale's goroutine
+	// runs.
+	next map[string]*SaleWork
 }
 
 func newSaleQueues(ctx context.Context, name string, timeout time.Duration, log *slog.Logger) *saleQueues {
@@ -47,7 +50,8 @@ func (q *saleQueues) drain(slug string) {
 	}
 }
 
-// take returns the sale's next job, or ends its lane.
+// take removes and returns the sale's waiting work. If there is none, take deletes the sale from the map and returns
+// nil, and the sale's goroutine must end.
 func (q *saleQueues) take(slug string) *SaleWork {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -59,7 +63,7 @@ func (q *saleQueues) take(slug string) *SaleWork {
 	return work
 }
 
-// asPeriodicJob gives work the timeout and the warning that all work in these queues has.
+// asPeriodicJob wraps a function in a [periodic.Job] that applies the queues' timeout and logs a warning on failure.
 func (q *saleQueues) asPeriodicJob(do func(context.Context) error) periodic.Job {
 	run := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, q.timeout)

@@ -9,22 +9,24 @@ import (
 	"doorbuster/store/schedule"
 )
 
-// Scheduler does the work that falls due with time or with a change: it expires orders, serves waiting lists, makes
-// draws, closes sales, and finishes deletions.
+// Scheduler runs the work that becomes due at a certain time or after a change to a sale. It expires unpaid orders,
+// serves waiting lists, runs draws, closes sales, and finishes interrupted deletions.
 type Scheduler struct {
 	Store  *store.Store
 	Worker schedule.Worker
 }
 
-// Sweeper returns the scheduler's loop.
+// Sweeper returns the periodic job that finds the sales with due work, and runs that work.
 func (s *Scheduler) Sweeper() Sweeper {
 	return Sweeper{Name: "schedule", Interval: 250 * time.Millisecond, Timeout: 5 * time.Minute, Find: s.find}
 }
 
 func (s *Scheduler) find(ctx context.Context) ([]SaleWork, error) {
-	_ = s.Store.ReadClock(ctx) // the last measurement will do, and the other loops report that Redis is away
+	// If this read fails, the previous clock measurement is good enough. The other periodic jobs already report that
+	// Redis is unreachable.
+	_ = s.Store.ReadClock(ctx)
 	sales, err := s.Store.Ledger.DueSales(ctx)
-	// Every worker finds the same sales, so each begins with different ones.
+	// Every worker finds the same sales. Shuffle them, so that the workers do not all compete for the same sale first.
 	rand.Shuffle(len(sales), func(i, j int) { sales[i], sales[j] = sales[j], sales[i] })
 	work := make([]SaleWork, len(sales))
 	for i, due := range sales {

@@ -34,6 +34,7 @@ func TestAWorkerFinishesAnInterruptedDeletion(t *testing.T) {
 	shop.Exec(`ALTER TABLE failures RENAME TO failures_away`)
 	shop.Admin.Do("DELETE /v1/sales/kicks?confirm=kicks", "").Is("unavailable")
 	shop.Exec(`ALTER TABLE failures_away RENAME TO failures`)
-	shop.Exec(`UPDATE leases SET until_ms = 0`) // which stands for a minute
+	// End the deletion's lease, instead of waiting one minute for it to expire.
+	shop.Exec(`UPDATE leases SET until_ms = 0`)
 	rig.Eventually(t, "the sale is purged", func() bool { return shop.Count(`SELECT COUNT(*) FROM journal`) == 0 })
 }

@@ -7,22 +7,24 @@ import (
 	"time"
 )
 
-// SaleWork is a loop's work on one sale.
+// SaleWork is one piece of work that a [Sweeper] has found for a sale.
 type SaleWork struct {
+	// Sale is the sale's slug. It is empty if the work covers several sales.
 	Sale string
 	Run  func(context.Context) error
 }
 
-// Sweeper is work that is looked for again and again. It never waits for a job, so one sale's locked row, refused
-// rows or hanging webhook delay no other's.
+// Sweeper is a periodic job that searches for sales that need work, and starts that work in the background. It never
+// waits for the work. So a locked row, a database error or a hanging webhook in one sale does not delay other sales.
 type Sweeper struct {
 	Name     string
 	Interval time.Duration
-	Timeout  time.Duration // of looking, and of each job; what is left undone, a later pass finds
-	Find     func(context.Context) ([]SaleWork, error)
+	// Timeout limits each call to Find, and each piece of work. A later search finds any work that was left unfinished.
+	Timeout time.Duration
+	Find    func(context.Context) ([]SaleWork, error)
 }
 
-// RunOnce makes one pass, and does wait for its jobs.
+// RunOnce searches once, and runs all the work that it finds before it returns. Tests use it.
 func (s Sweeper) RunOnce(ctx context.Context) error {
 	found, err := s.Find(ctx)
 	for _, work := range found {

@@ -1,5 +1,6 @@
-// Package worker records the receipts that tasks name, and runs the background loops. Any number of workers may
-// run at once, and none leads. The loops read their work from the stores, so nothing depends on a task surviving.
+// Package worker handles the tasks that record accepted orders, and runs the periodic jobs. Any number of workers may
+// run at once, and there is no leader. The periodic jobs find their work in MySQL and Redis, so a lost task loses no
+// work.
 package worker
 
 import (
@@ -21,24 +22,24 @@ import (
 	"doorbuster/worker/webhook"
 )
 
-// Config is what a worker needs.
+// Config contains the dependencies of a [Worker].
 type Config struct {
 	Store *store.Store
 	Queue *tasks.Queue
-	// Redis is a client for asynq alone, which the worker slows down after errors.
+	// Redis must be a separate client that only asynq uses, because the worker adds a hook that sleeps after errors.
 	Redis   redis.UniversalClient
-	Webhook *webhook.Sender // nil for none
+	Webhook *webhook.Sender // nil if no webhook is configured
 	Log     *slog.Logger
 }
 
-// Worker is a running pool with its loops.
+// Worker is a running asynq server, together with the periodic jobs.
 type Worker struct {
 	stop     context.CancelFunc
 	running  sync.WaitGroup
 	longWork *saleQueues
 }
 
-// Start starts a worker. It stops working by itself if the data turns out to be a later release's.
+// Start starts a worker. The worker stops by itself if it finds data that a later release has written.
 func Start(c Config) (*Worker, error) {
 	c.Redis.AddHook(dequeueHook{pendingKey: c.Queue.PendingKey()})
 	pool := newPool(c)
@@ -48,19 +49,20 @@ func Start(c Config) (*Worker, error) {
 		ReceiptAge:     timing.OverdueReceipt,
 		ReservationAge: timing.OrphanedReservation,
 	}
-	// A task of an earlier release may have the only copy of its orders. If the pool had taken it and this process
-	// died, asynq would keep it from other workers for up to two minutes.
+	// Convert the tasks of earlier releases before the pool starts, because such a task may contain the only copy of
+	// its orders. If the pool took the task and this process crashed, asynq would hide the task from other workers for
+	// up to two minutes.
 	timeoutCtx, cancel := context.WithTimeout(context.Background(), timing.Commit)
 	defer cancel()
 	if err := recovery.maintainQueue(timeoutCtx); err != nil {
-		c.Log.Warn("the recovery loop will look for the tasks of earlier releases", "error", err)
+		c.Log.Warn("cannot check the queue for tasks of earlier releases; the recovery job will retry", "error", err)
 	}
 	if err := pool.Start(recorder); err != nil {
 		return nil, fmt.Errorf("starting the worker pool: %w", err)
 	}
 
 	ctx, stop := context.WithCancel(c.Store.Outdated)
-	// A draw may have two million places to write.
+	// The timeout is one hour, because a draw may have to write two million places.
 	w := &Worker{stop: stop, longWork: newSaleQueues(ctx, "a draw or a deletion", time.Hour, c.Log)}
 	thisWorker := schedule.Worker{
 		HasWebhook: c.Webhook != nil,
@@ -86,8 +88,8 @@ func Start(c Config) (*Worker, error) {
 	return w, nil
 }
 
-// poolSize is large, since handlers only wait for transactions that they share. More handlers do not make more
-// transactions.
+// poolSize is the number of tasks that a worker handles at once. It can be large, because the handlers mostly wait for
+// shared transactions. More handlers do not cause more transactions.
 const poolSize = 512
 
 func newPool(c Config) *asynq.Server {
@@ -97,7 +99,7 @@ func newPool(c Config) *asynq.Server {
 		TaskCheckInterval:        20 * time.Millisecond,
 		DelayedTaskCheckInterval: time.Second,
 		RetryDelayFunc:           retryDelay,
-		// A task that is left for a later worker uses up none of its retries.
+		// A task from a later release waits for an upgraded worker, so it must not use up its retries.
 		IsFailure:       func(err error) bool { return err != nil && !errors.Is(err, codec.ErrLaterVersion) },
 		ShutdownTimeout: StopTime - 500*time.Millisecond,
 		Logger:          asynqLogger{c.Log},
@@ -105,10 +107,10 @@ func newPool(c Config) *asynq.Server {
 	})
 }
 
-// StopTime is how long [Worker.Stop] takes at most, if the stores answer.
+// StopTime is the longest time that [Worker.Stop] takes, as long as MySQL and Redis respond.
 const StopTime = 3500 * time.Millisecond
 
-// Stop finishes the tasks in hand, or gives them back to the queue.
+// Stop stops the worker. Running tasks either finish or are returned to the queue.
 func (w *Worker) Stop() {
 	w.stop()
 	w.running.Wait()

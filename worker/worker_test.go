@@ -55,7 +55,7 @@ func TestTasksThatCarryOrdersLeaveTheArchiveAndAPausedQueue(t *testing.T) {
 		request := sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, "k"), Buyer: buyer, Lines: rig.OneShoe()}
 		reserved := rig.Must(c.Store.Reservations.Reserve(t.Context(), []sale.Request{request}, 10))(t)
 		payload := codec.AppendReceipt(nil, []sale.Order{reserved[0].Order})
-		payload[1] = 2 // a task of version 2 is a receipt's body
+		payload[1] = 2 // a task of version 2 is a receipt's body with 2 in its version byte
 		task := asynq.NewTask(tasks.RecordOrders, payload, asynq.Queue(c.Queue.Name))
 		info := rig.Must(asynq.NewClientFromRedisClient(c.Redis).Enqueue(task))(t)
 		if buyer == "archived" {
@@ -147,14 +147,15 @@ func TestManyRequestsShareATaskAndManyTasksATransaction(t *testing.T) {
 	shop.Open(1000)
 	replies := rig.AtOnce(400, func(int) rig.Reply { return shop.Order("ann") })
 	rig.Equal(t, "accepted", rig.Tally(replies)["202"], 400)
-	shop.Stop() // so that every task has been enqueued
+	shop.Stop() // stopping the door waits until every task is enqueued
 	c := shop.Connect()
 	inspector := asynq.NewInspectorFromRedisClient(c.Redis)
 	waiting := rig.Must(inspector.ListPendingTasks(c.Queue.Name, asynq.PageSize(1000)))(t)
 	rig.Equal(t, "fewer tasks than orders", len(waiting) < 400, true)
 
 	recorder := &worker.Recorder{Store: c.Store, Queue: c.Queue, Log: rig.Log(t)}
-	// On a busy machine a task may take the sale for stuck, and fail. asynq would then run it again.
+	// On a busy machine, a slow transaction can make the sale look blocked, and a task then fails. So retry, as asynq
+	// would.
 	rig.Eventually(t, "every task succeeds", func() bool {
 		return errors.Join(rig.AtOnce(len(waiting), func(i int) error {
 			return recorder.ProcessTask(t.Context(), asynq.NewTask(waiting[i].Type, waiting[i].Payload))

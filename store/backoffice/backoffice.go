@@ -1,5 +1,5 @@
-// Package backoffice does what operators ask for. It creates and deletes sales, searches for orders, cancels orders in
-// bulk, erases buyers, and makes reports.
+// Package backoffice implements the operators' actions. It creates and deletes sales, searches for orders, cancels
+// orders in bulk, erases buyers' data, and makes reports.
 package backoffice
 
 import (
@@ -15,7 +15,7 @@ import (
 	"doorbuster/store/query"
 )
 
-// Office does the work of the admin API. None of its reads are cached.
+// Office implements the operators' actions for the admin API.
 type Office struct {
 	ledger   *ledger.Ledger
 	gate     *gate.Gate
@@ -27,7 +27,6 @@ type Office struct {
 	queries  *query.Queries
 }
 
-// New returns the Office of an installation.
 func New(p parts.Parts, commands *command.Runner, gates *gatesync.Syncer, queries *query.Queries) *Office {
 	return &Office{
 		ledger:   p.Ledger,

@@ -9,27 +9,27 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Cancellation asks for many orders of one sale to be cancelled.
+// Cancellation is a request to cancel many orders of one sale.
 type Cancellation struct {
 	Selection
-	Cancel sale.Cancel // for each of them
+	Cancel sale.Cancel // the command to run for each selected order; CancelAll sets its ID
 	DryRun bool
 }
 
-// Cancelled is what cancelling many orders came to, or would come to.
+// Cancelled summarises the result of a [Cancellation]. After a dry run, it describes what would have happened.
 type Cancelled struct {
 	Matched, Cancelled int64
-	Confirmed          int64 // left alone for want of even_if_confirmed
-	Units              int64 // that the cancelled orders held
-	WithOtherLines     int64 // cancelled orders that had more than the selected SKU
+	Confirmed          int64 // confirmed orders that were skipped, because even_if_confirmed was not set
+	Units              int64 // the number of units that the cancelled orders held
+	WithOtherLines     int64 // cancelled orders that also had lines for SKUs other than the selected SKU
 	RefundDue          sale.Sum
 	Currency           string
-	Unmatched          []string       // ids and buyers that no selected order has
-	IDs                []sale.OrderID // of the first that were cancelled
+	Unmatched          []string       // the requested order IDs and buyers that matched no order
+	IDs                []sale.OrderID // the IDs of the first cancelled orders, up to ledger.MaxFound
 }
 
-// CancelAll cancels the selected orders, queued ones too, in small transactions between which the sale goes
-// on. If it is cut short, running it again finishes it.
+// CancelAll cancels the selected orders, including queued orders. It uses small transactions, so the sale can take new
+// orders in between. If CancelAll is interrupted, calling it again finishes the work.
 func (o *Office) CancelAll(ctx context.Context, slug string, c Cancellation) (Cancelled, error) {
 	current, err := o.ledger.Catalogue(ctx, slug)
 	if err != nil {
@@ -37,7 +37,8 @@ func (o *Office) CancelAll(ctx context.Context, slug string, c Cancellation) (Ca
 	}
 	total := Cancelled{Currency: current.Sale.Currency}
 	unseenIDs, unseenBuyers := set(c.IDs), set(c.Buyers)
-	var failure error // of an order that cannot be changed, which must not spare those after it
+	// If one order cannot be changed, its error is returned at the end, and the later orders are still cancelled.
+	var failure error
 	err = o.visitSelected(ctx, slug, c.Selection, func(orders []sale.Order) error {
 		total.Matched += int64(len(orders))
 		for _, order := range orders {
@@ -56,7 +57,7 @@ func (o *Office) CancelAll(ctx context.Context, slug string, c Cancellation) (Ca
 				total.Confirmed++
 			case sale.CodeOf(r.Err) == sale.Internal:
 				failure = r.Err
-			default: // it has failed, or someone else has cancelled it
+			default: // the order has failed in the meantime, or someone else has cancelled it
 			}
 		}
 		return err
@@ -74,12 +75,12 @@ func (o *Office) CancelAll(ctx context.Context, slug string, c Cancellation) (Ca
 	return total, failure
 }
 
-// cancelEach returns for each order the result of cancelling it, or what that would be.
+// cancelEach cancels the orders, and returns one result for each order. In a dry run it only computes the results.
 func (o *Office) cancelEach(
 	ctx context.Context, current sale.Catalogue, orders []sale.Order, c Cancellation,
 ) ([]sale.Result, error) {
 	var commands []sale.Command
-	cancelIndexes := make([]int, len(orders)) // where each order's is among the commands
+	cancelIndexes := make([]int, len(orders)) // the index in commands of each order's Cancel command
 	for i, order := range orders {
 		c.Cancel.ID = order.ID
 		commands = append(commands, sale.RecordedFirst(order, c.Cancel)...)
@@ -101,7 +102,8 @@ func (o *Office) cancelEach(
 	return results, nil
 }
 
-// dryRun lets the ledger's own decisions say what the commands would do to the orders, and stores nothing.
+// dryRun returns the results that the commands would have. It runs the same decision code as the ledger, but stores
+// nothing.
 func dryRun(current sale.Catalogue, orders []sale.Order, commands []sale.Command) []sale.Result {
 	workingSet := sale.NewWorkingSet(current.Sale)
 	workingSet.Stocks = current.Stocks()
@@ -113,7 +115,7 @@ func dryRun(current sale.Catalogue, orders []sale.Order, commands []sale.Command
 	return workingSet.Decide(time.Now(), commands)
 }
 
-// count adds an order, as it was before it was cancelled.
+// count adds one cancelled order to the totals. Pass the order's state from before the cancellation.
 func (c *Cancelled) count(order sale.Order, selectedSKU string) {
 	c.Cancelled++
 	if selectedSKU != "" && len(order.Lines) > 1 {

@@ -7,7 +7,8 @@ import (
 	"doorbuster/store/gate"
 )
 
-// Create makes a sale and opens its gate at once. It reports whether the same sale existed already.
+// Create creates a sale and opens its gate immediately. It is idempotent, and reports whether an identical sale already
+// existed.
 func (o *Office) Create(ctx context.Context, create sale.Create) (repeat bool, err error) {
 	if err := context.Cause(o.outdated); err != nil {
 		return false, err
@@ -22,7 +23,7 @@ func (o *Office) Create(ctx context.Context, create sale.Create) (repeat bool, e
 	case result.Err != nil:
 		return false, result.Err
 	case result.Repeat:
-		err = o.gates.SyncStep(ctx, slug) // the first attempt may not have got this far
+		err = o.gates.SyncStep(ctx, slug) // the first request may have failed before it opened the gate
 	default:
 		err = o.openNewGate(ctx, slug, c.Entries[0])
 	}
@@ -37,7 +38,9 @@ func (o *Office) openNewGate(ctx context.Context, slug string, first sale.Entry)
 	if err != nil {
 		return err
 	}
-	if at.Phase == gate.Closed { // the tombstone of a sale that a restored database has forgotten
+	if at.Phase == gate.Closed {
+		// Redis still marks an earlier sale with this slug as closed. MySQL lost that sale when it was restored from a
+		// backup.
 		if _, err := o.gate.Reset(ctx, slug, at.Position); err != nil {
 			return err
 		}

@@ -7,8 +7,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Delete deletes a sale from both stores. One that has had orders must be closed, and that must be confirmed.
-// If it is cut short, running it again finishes it, and so does a worker.
+// Delete deletes a sale from MySQL and Redis. If the sale has had orders and is not a rehearsal, it must be closed and
+// confirmed must be true. If Delete is interrupted, a second call or a worker finishes the deletion.
 func (o *Office) Delete(ctx context.Context, slug string, confirmed bool) error {
 	err := o.commands.WithEscrow(ctx, slug, func(escrow sale.Escrow) (unchanged bool, err error) {
 		err = o.ledger.Delete(ctx, slug, confirmed, escrow)

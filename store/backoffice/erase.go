@@ -9,8 +9,9 @@ import (
 	"doorbuster/store/gate"
 )
 
-// EraseBuyer takes a buyer's id and metadata out of every closed sale, and returns how many orders had them. If it
-// is cut short, running it again finishes it.
+// EraseBuyer removes a buyer's ID and metadata from the orders of all closed sales, and returns the number of changed
+// orders. It refuses a buyer who has an order in a live sale. If EraseBuyer is interrupted, calling it again finishes
+// the work.
 func (o *Office) EraseBuyer(ctx context.Context, buyer string) (orders int, err error) {
 	sales, err := o.ledger.Sales(ctx)
 	if err != nil {
@@ -34,8 +35,8 @@ func (o *Office) EraseBuyer(ctx context.Context, buyer string) (orders int, err 
 	return orders, o.ledger.Purge(ctx)
 }
 
-// checkNoLiveOrders refuses a buyer who has an order in the sale, if that is live. The gate is read first, so that an
-// order which is being recorded is not missed.
+// checkNoLiveOrders returns an error if the sale is live and the buyer has an order in it. It reads the gate before the
+// ledger, so that it cannot miss an order that is being recorded.
 func (o *Office) checkNoLiveOrders(ctx context.Context, current sale.Sale, buyer string) error {
 	if current.Closed {
 		return nil
@@ -49,7 +50,9 @@ func (o *Office) checkNoLiveOrders(ctx context.Context, current sale.Sale, buyer
 	case err != nil:
 		return err
 	case len(atGate.Orders)+len(recorded) > 0:
-		return sale.Errorf(sale.BuyerInUse, "the buyer has an order in the sale %s, which has not closed", current.Slug)
+		return sale.Errorf(sale.BuyerInUse,
+			"the buyer has an order in the sale %s, which has not closed; try again after that sale has closed",
+			current.Slug)
 	case atGate.Phase != gate.Ready:
 		return sale.ErrRebuilding
 	}
@@ -66,7 +69,8 @@ func (o *Office) eraseInSale(ctx context.Context, closed sale.Sale, buyer string
 		return 0, err
 	}
 	return len(ids), errors.Join(
-		o.gate.Close(ctx, slug, closed.Head), // in case Redis has gone back to before the sale closed
+		// Close the gate again, in case Redis has gone back to an older state that still contains the buyer's orders.
+		o.gate.Close(ctx, slug, closed.Head),
 		o.cached.ClosedOrders.Forget(ctx, ids...),
 		o.cached.OrdersMissingAtGate.Forget(ctx, ids...),
 		o.cached.ClosedLists.Forget(ctx, cached.SaleBuyer{Slug: slug, Buyer: buyer}),

@@ -11,16 +11,17 @@ import (
 	"doorbuster/store/query"
 )
 
-// These reads are for operators. None is cached.
+// The reads in this file are for operators, and do not use the cache.
 
-// CountSuspendedSales returns in how many sales an outage keeps unpaid orders from expiring.
+// CountSuspendedSales returns the number of sales in which the expiry of unpaid orders is suspended because of an
+// outage.
 func (o *Office) CountSuspendedSales(ctx context.Context) (int, error) {
 	sales, err := o.ledger.WithUnpaid(ctx)
 	return len(slices.DeleteFunc(sales, func(s ledger.ScheduledSale) bool { return !s.ExpiryIsSuspended() })), err
 }
 
-// ScanOrders visits the orders that a sale has recorded so far, in their order and a page at a time. A slow
-// visitor costs the sale nothing.
+// ScanOrders calls visit with one page of the sale's recorded orders at a time, in the sequence in which they were
+// recorded. A slow visit function does not delay the sale.
 func (o *Office) ScanOrders(
 	ctx context.Context, slug string, withWaiting bool, visit func(page []sale.Order) error,
 ) error {
@@ -33,13 +34,13 @@ func (o *Office) ScanOrders(
 	})
 }
 
-// Activity is how a sale is going.
+// Activity contains a sale's recent order rate, and its counts of refused orders.
 type Activity struct {
 	ledger.OrderRate
 	Refusals map[sale.Code]int64 // nil if Redis did not answer
 }
 
-// Activity returns a sale's orders in each of two minutes' seconds, and its refusals.
+// Activity returns the number of a sale's orders per second over two minutes, and its counts of refused orders.
 func (o *Office) Activity(ctx context.Context, slug string) (Activity, error) {
 	rate, err := o.ledger.OrderRate(ctx, slug, 120)
 	if err != nil {
@@ -49,12 +50,12 @@ func (o *Office) Activity(ctx context.Context, slug string) (Activity, error) {
 	defer cancel()
 	refusals, err := o.gate.Refusals(ctx, slug)
 	if err != nil {
-		o.log.Warn("showing a sale without its refusals", "sale", slug, "error", err)
+		o.log.Warn("cannot read the sale's counts of refused orders from Redis", "sale", slug, "error", err)
 	}
 	return Activity{OrderRate: rate, Refusals: refusals}, nil
 }
 
-// Backlog returns the queued orders of all sales.
+// Backlog returns the number of queued orders in all sales, and the age of the oldest queued order.
 func (o *Office) Backlog(ctx context.Context) (total query.Backlog, err error) {
 	slugs, err := o.gate.Registered(ctx)
 	if err != nil {
@@ -71,7 +72,7 @@ func (o *Office) Backlog(ctx context.Context) (total query.Backlog, err error) {
 	return total, nil
 }
 
-// GateLag returns by how many entries the furthest of these sales' gates is behind its journal.
+// GateLag returns the largest number of journal entries that any of these sales' gates has not applied yet.
 func (o *Office) GateLag(ctx context.Context, live []sale.Sale) (entries int64) {
 	slugs := make([]string, len(live))
 	for i := range live {

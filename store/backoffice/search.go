@@ -10,14 +10,14 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// FindByBuyer returns a buyer's latest orders in all the shop's sales, newest first. Queued ones are among
-// them if Redis answers.
+// FindByBuyer returns a buyer's latest orders in all sales, newest first. It includes queued orders if Redis is
+// reachable.
 func (o *Office) FindByBuyer(ctx context.Context, buyer string) ([]sale.Order, error) {
 	sales, err := o.ledger.Sales(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// The gates are read first, so that an order which is being recorded is not missed.
+	// Read the gates before the ledger, so that an order that is being recorded cannot be missed.
 	atGates := o.ordersAtGates(ctx, sales, buyer)
 	orders, err := o.ledger.ByBuyer(ctx, sales, buyer)
 	if err != nil {
@@ -42,14 +42,15 @@ func (o *Office) ordersAtGates(ctx context.Context, sales []sale.Sale, buyer str
 		}
 		list, err := o.gate.BuyerOrders(ctx, current.Slug, buyer, sale.MaxEndedOrders)
 		if err != nil {
-			o.log.Warn("searching without a gate", "sale", current.Slug, "error", err)
+			o.log.Warn("cannot read a sale's gate; the search result may lack queued orders",
+				"sale", current.Slug, "error", err)
 		}
 		orders = append(orders, list.Orders...)
 	}
 	return orders
 }
 
-// History returns an order with its changes. One that is queued has none yet.
+// History returns an order and the list of its changes. The list is empty for a queued order.
 func (o *Office) History(ctx context.Context, id sale.OrderID) (sale.Order, []ledger.HistoryStep, error) {
 	recorded, err := o.ledger.Order(ctx, id)
 	if errors.Is(err, sale.ErrOrderNotFound) {

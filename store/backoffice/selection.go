@@ -9,14 +9,14 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Selection names orders of one sale. An order must match each part that is set.
+// Selection is a filter for the orders of one sale. An order must match every field that is not empty.
 type Selection struct {
 	IDs    []sale.OrderID
 	Buyers []string
-	SKU    string // of any of its lines
+	SKU    string // matches an order that has a line with this SKU
 }
 
-// exclusionFilter returns the test for orders that are not selected.
+// exclusionFilter returns a function that reports whether an order does not match the selection.
 func (s Selection) exclusionFilter() func(sale.Order) bool {
 	ids, buyers := set(s.IDs), set(s.Buyers)
 	return func(order sale.Order) bool {
@@ -27,8 +27,8 @@ func (s Selection) exclusionFilter() func(sale.Order) bool {
 	}
 }
 
-// visitSelected visits the selected orders once each, a few at a time. The gate is read before the ledger, so
-// an order that moves from one to the other is not missed.
+// visitSelected calls visit with batches of the selected orders, and passes each order once. It reads the gate before
+// the ledger, so that it cannot miss an order that is being recorded.
 func (o *Office) visitSelected(
 	ctx context.Context, slug string, selection Selection, visit func([]sale.Order) error,
 ) error {
@@ -64,7 +64,8 @@ func (o *Office) visitSelected(
 	return visitAmong(slices.Collect(maps.Values(queued)))
 }
 
-// visitCandidates visits the recorded orders that the selection's narrowest part finds.
+// visitCandidates calls visit with the recorded orders that may match the selection. It looks them up by ID or by buyer
+// if it can, and otherwise scans the whole sale.
 func (o *Office) visitCandidates(
 	ctx context.Context, slug string, selection Selection, visit func([]ledger.RecordedOrder) error,
 ) (err error) {

@@ -14,22 +14,25 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Values declares every cached value.
+// Values contains one cache family for each kind of cached value.
 type Values struct {
-	// Sales says whether a sale without a ready gate exists, and is closed. It also has its draw.
+	// Sales caches each sale's summary, including its draw. When a sale's gate is not ready, the summary shows whether
+	// the sale exists and whether it is closed.
 	Sales *cache.Family[string, sale.Sale]
-	// Catalogues has the title, names and prices for a sale's page.
+	// Catalogues caches the title, item names and prices for each sale page.
 	Catalogues *cache.Family[string, sale.Catalogue]
-	// OrdersMissingAtGate has orders of live sales that the gate does not know. They can
-	// change at any time, so they are kept only briefly.
+	// OrdersMissingAtGate caches ledger lookups of orders that a live sale's gate does not contain. These orders can
+	// change at any time, so their lifetime is very short.
 	OrdersMissingAtGate *cache.Family[sale.OrderID, sale.Order]
-	// ClosedOrders and ClosedLists take over from the gate of a closed sale.
+	// ClosedOrders caches the orders of closed sales, whose gates contain no orders.
 	ClosedOrders *cache.Family[sale.OrderID, sale.Order]
-	ClosedLists  *cache.Family[SaleBuyer, []sale.Order]
-	// ListParts has the lists of draws, which never change.
+	// ClosedLists caches the list of each buyer's orders in a closed sale.
+	ClosedLists *cache.Family[SaleBuyer, []sale.Order]
+	// ListParts caches the public lists of draws, in parts. A list never changes once it is published.
 	ListParts *cache.Family[ledger.ListPart, string]
 }
 
+// SaleBuyer is the cache key for one buyer's orders in one sale.
 type SaleBuyer struct{ Slug, Buyer string }
 
 func New(c *cache.Cache, l *ledger.Ledger) Values {
@@ -95,12 +98,12 @@ func New(c *cache.Cache, l *ledger.Ledger) Values {
 	}
 }
 
-// RefreshSale follows a change to a sale's settings or items.
+// RefreshSale updates the cache after a sale's settings or items have changed.
 func (v Values) RefreshSale(ctx context.Context, slug string) error {
 	return errors.Join(v.Sales.Forget(ctx, slug), v.Catalogues.Refresh(ctx, slug))
 }
 
-// AfterCommit brings the cache in step with a commit.
+// AfterCommit invalidates or reloads the cached values that a commit has made stale.
 func (v Values) AfterCommit(ctx context.Context, slug string, c ledger.Commit) error {
 	var forgetErr, refreshErr error
 	if c.Sale.Closed {
@@ -112,7 +115,8 @@ func (v Values) AfterCommit(ctx context.Context, slug string, c ledger.Commit) e
 	return errors.Join(forgetErr, refreshErr)
 }
 
-// forgetOrders forgets those of repeats too, since their first commit may have gone unnoticed.
+// forgetOrders removes the results' orders from the cache. It also does so for a repeated command that changed nothing,
+// because the first attempt may have committed without updating the cache.
 func (v Values) forgetOrders(ctx context.Context, slug string, results []sale.Result) error {
 	var ids []sale.OrderID
 	var lists []SaleBuyer
@@ -122,12 +126,13 @@ func (v Values) forgetOrders(ctx context.Context, slug string, results []sale.Re
 			lists = append(lists, SaleBuyer{Slug: slug, Buyer: r.Order.Buyer})
 		}
 	}
-	// The sale's count of orders is how a door knows that its roll is behind.
+	// The cached sale is removed too, because a door uses the sale's order count to detect that its ID filter is stale.
 	return errors.Join(v.Sales.Forget(ctx, slug), v.ClosedOrders.Forget(ctx, ids...),
 		v.ClosedLists.Forget(ctx, lists...))
 }
 
-// changesCatalogue leaves stock out: a page takes that from the gate.
+// changesCatalogue reports whether the journal entry changes the cached part of the sale page. Stock changes do not
+// count, because the page reads the stock from the gate.
 func changesCatalogue(e sale.Entry) bool {
 	for i := range e.Changes {
 		switch e.Changes[i].Kind {

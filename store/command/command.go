@@ -1,5 +1,6 @@
-// Package command is the path of every change to a sale. It runs commands in the ledger in batches, takes the escrows
-// that they need, and applies the new journal entries to the gate. It also records the orders in receipts.
+// Package command runs the commands that change a sale. It commits them to the ledger in batches, and takes the escrows
+// that they need. It then publishes each commit, which means applying the commit to the gate and the cache. The package
+// also records the orders in receipts.
 package command
 
 import (
@@ -17,10 +18,11 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// MaxPerTransaction is the most commands in one transaction. A command that records a large order counts as several.
+// MaxPerTransaction is the maximum number of commands in one transaction. A command that records a large order counts
+// as several commands.
 const MaxPerTransaction = 1000
 
-// Runner runs the commands of one process.
+// Runner runs commands for the whole process, so that concurrent callers can share transactions.
 type Runner struct {
 	ledger   *ledger.Ledger
 	gate     *gate.Gate
@@ -38,7 +40,6 @@ type Runner struct {
 	failures       *saleFailures
 }
 
-// New returns the Runner of an installation.
 func New(p parts.Parts) *Runner {
 	r := &Runner{
 		ledger:   p.Ledger,
@@ -48,22 +49,24 @@ func New(p parts.Parts) *Runner {
 		metrics:  p.Metrics,
 		outdated: p.Outdated,
 	}
-	// With many busy sales, few transactions at once make each of them large.
+	// Only two transactions run at once. When many sales are busy, their commands then collect into larger batches.
 	commits := batch.Limits{Size: MaxPerTransaction, Waiting: 128, Running: 2, Timeout: timing.Commit}
 	r.commits = batch.New(commits, r.commitBatch)
 	r.commits.Weigh = weigh
 	r.receiptRounds = batch.New(batch.Limits{Size: 20_000, Waiting: 128, Timeout: timing.Commit}, r.runRound)
 	r.receiptRounds.Interval = roundInterval
-	r.saleRecordings = batch.New(batch.Limits{Size: 10_000, Waiting: 4, Running: 2, Timeout: timing.Commit}, r.recordSale)
+	recordings := batch.Limits{Size: 10_000, Waiting: 4, Running: 2, Timeout: timing.Commit}
+	r.saleRecordings = batch.New(recordings, r.recordSale)
 	r.failures = newSaleFailures()
 	r.publishBatches = batch.New(batch.Limits{Size: 8, Waiting: 8, Timeout: timing.GateCall}, r.publish)
 	for _, reason := range []sale.Code{sale.SoldOut, sale.LimitReached, sale.SaleEnded, sale.Rejected} {
-		r.metrics.Rollbacks.WithLabelValues(string(reason)) // so that the first one shows as an increase
+		// Create the counter at zero, so that Prometheus sees the first rollback as an increase.
+		r.metrics.Rollbacks.WithLabelValues(string(reason))
 	}
 	return r
 }
 
-// Wait returns when all running work has finished. Call it after the last use.
+// Wait blocks until all running transactions have finished and are published. Call it after the last use of the Runner.
 func (r *Runner) Wait() {
 	r.recording.Wait()
 	r.receiptRounds.Wait()

@@ -11,13 +11,14 @@ import (
 
 type commandResult struct {
 	sale.Result
+	// published is closed when the attempt to apply the commit to the gate has ended.
 	published <-chan struct{}
 }
 
-// Commit runs the commands, in order and in one transaction with whatever else is waiting for the sale. It
-// returns once the gate has been told, so that a caller's next read shows the change.
+// Commit runs the commands in order, in one transaction that they share with the sale's other waiting commands. It then
+// waits until the commit is applied to the gate, so that the caller's next read shows the change.
 //
-// After an error the commands may have run or not. Sending them again is safe.
+// After an error, the commands may or may not have been committed. It is safe to retry them.
 func (r *Runner) Commit(ctx context.Context, slug string, commands ...sale.Command) ([]sale.Result, error) {
 	if len(commands) == 0 {
 		return nil, nil
@@ -40,8 +41,8 @@ func (r *Runner) Commit(ctx context.Context, slug string, commands ...sale.Comma
 	return results, nil
 }
 
-// Do commits the commands, and returns the last one's result or refusal. If that command needs an escrow, Do takes
-// one at the gate.
+// Do commits the commands, and returns the result of the last command. If the ledger refuses that command, Do returns
+// the refusal as its error. If that command needs an escrow, Do takes the escrow at the gate and tries again.
 func (r *Runner) Do(ctx context.Context, slug string, commands ...sale.Command) (result sale.Result, err error) {
 	last := len(commands) - 1
 	err = r.WithEscrow(ctx, slug, func(escrow sale.Escrow) (unchanged bool, err error) {
@@ -74,8 +75,8 @@ func (r *Runner) CommitEach(ctx context.Context, slug string, commands []sale.Co
 	return all, nil
 }
 
-// Record settles reservations: each becomes an order or a failure. It returns the first refusal, which does not
-// stop the others.
+// Record writes reservations into the ledger, each as an order or as a failed order. If the ledger refuses some of
+// them, Record still records the remaining reservations, and returns the first refusal.
 func (r *Runner) Record(ctx context.Context, slug string, orders []sale.Order) error {
 	results, err := r.CommitEach(ctx, slug, sale.Records(orders))
 	if err != nil {
@@ -84,8 +85,8 @@ func (r *Runner) Record(ctx context.Context, slug string, orders []sale.Order) e
 	return sale.FirstRefusal(results)
 }
 
-// weigh returns as how many commands one counts. Recording a large order counts once more for each KiB, so that a
-// backlog of them does not hold the sale's lock for long.
+// weigh returns how much a command counts towards [MaxPerTransaction]. A large order counts one more for each KiB, so
+// that a transaction full of large orders does not keep the sale locked for long.
 func weigh(command sale.Command) int {
 	if record, isRecord := command.(sale.Record); isRecord {
 		return ledger.Weight(1, record.Order.Size())
@@ -96,7 +97,8 @@ func weigh(command sale.Command) int {
 	return 1
 }
 
-// commitBatch runs one batch. The next one starts while this one is being published.
+// commitBatch commits one batch of commands. It does not wait for the gate, so the next batch can start while this
+// batch is being published.
 func (r *Runner) commitBatch(ctx context.Context, slug string, commands []sale.Command) ([]commandResult, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err
@@ -114,9 +116,9 @@ func (r *Runner) commitBatch(ctx context.Context, slug string, commands []sale.C
 	return outcomes, nil
 }
 
-// afterCommit counts a transaction that began at start, and begins to publish it. The channel closes when the gate has
-// been told, or could not be told in time.
-func (r *Runner) afterCommit(ctx context.Context, start time.Time, commits ...ledger.Commit) (published <-chan struct{}) {
+// afterCommit updates the metrics for a transaction that began at start, and begins to publish its commits. The
+// returned channel is closed when publishing has succeeded, failed or timed out.
+func (r *Runner) afterCommit(ctx context.Context, start time.Time, commits ...ledger.Commit) <-chan struct{} {
 	commands := 0
 	for _, c := range commits {
 		commands += len(c.Results)
@@ -129,7 +131,7 @@ func (r *Runner) afterCommit(ctx context.Context, start time.Time, commits ...le
 	return r.startPublishing(ctx, commits)
 }
 
-// countOrders counts what a transaction has done to the shop's orders.
+// countOrders adds a commit's new orders and rollbacks to the metrics. Orders of a rehearsal are not counted.
 func (r *Runner) countOrders(c ledger.Commit) {
 	if c.Sale.Rehearsal {
 		return
@@ -138,7 +140,8 @@ func (r *Runner) countOrders(c ledger.Commit) {
 		r.metrics.Created.Add(float64(e.Created()))
 		for i := range e.Changes {
 			change := &e.Changes[i]
-			if change.Kind == sale.OrderFailed && change.Previous == 0 { // one that has waited held nothing
+			// An order that fails on the waiting list held no units, so its failure is not a rollback.
+			if change.Kind == sale.OrderFailed && change.Previous == 0 {
 				r.metrics.Rollbacks.WithLabelValues(string(change.Order.Reason)).Inc()
 			}
 		}

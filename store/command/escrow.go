@@ -12,16 +12,18 @@ import (
 	"doorbuster/store/gate"
 )
 
-// escrowAttempt runs a command with an escrow, which is empty at first. unchanged says that the command is known to have
-// changed nothing. That is not known after a failed COMMIT, for example.
+// escrowAttempt tries a command once. The escrow is empty on the first attempt. The function returns unchanged as true
+// only if the command has certainly changed nothing. After a failed COMMIT, for example, that is not certain.
 type escrowAttempt func(sale.Escrow) (unchanged bool, err error)
 
-// WithEscrow runs a command again and again, for as long as the ledger answers that it needs an escrow.
+// WithEscrow calls try to run a command. Each time the ledger answers that the command needs an escrow, WithEscrow
+// takes that escrow at the gate and calls try again.
 func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt) error {
 	var escrow sale.Escrow
 	for tries := 0; ; tries++ {
 		unchanged, err := try(escrow)
-		// Otherwise the gate ends the escrow as it applies the change, or a worker frees the escrow when it expires.
+		// If the command may have committed, the escrow must stay. The gate ends the escrow when it applies the change,
+		// or a worker frees the escrow when it expires.
 		if unchanged {
 			r.releaseEscrow(ctx, slug, escrow)
 		}
@@ -30,7 +32,8 @@ func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt)
 			return err
 		}
 		if needed.Demand.Kind == sale.StopOrders && tries == 0 {
-			// A queued order may be reason enough to refuse the command, and then no buyer need be stopped.
+			// This escrow would briefly block all new orders, so record the queued orders first. If they make the
+			// ledger refuse the command, the escrow is not needed.
 			err = r.RecordQueued(ctx, slug, 0)
 		} else {
 			escrow, err = r.takeEscrow(ctx, slug, needed)
@@ -41,7 +44,8 @@ func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt)
 	}
 }
 
-// takeEscrow returns the gate's answer to a demand. If the caller should just ask the ledger again, it is empty.
+// takeEscrow asks the gate for the escrow that the ledger requires. If the gate refuses, the returned escrow contains
+// the refusal. An empty escrow with a nil error means that the caller should retry the command.
 func (r *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.EscrowNeededError) (sale.Escrow, error) {
 	current, err := r.ledger.Sale(ctx, slug)
 	if err != nil {
@@ -50,14 +54,17 @@ func (r *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.Escro
 	escrow := sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, ID: rand.Text()}
 	answer, err := r.requestEscrow(ctx, slug, escrow, current.Head.Seq)
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
-		answer, err = r.requestEscrow(ctx, slug, escrow, current.Head.Seq) // it may have been this process that stood still
+		// Retry once, because a pause of this process can cause a timeout while Redis is healthy.
+		answer, err = r.requestEscrow(ctx, slug, escrow, current.Head.Seq)
 	}
 	switch {
 	case errors.Is(err, gate.ErrContended) || errors.Is(err, gate.ErrBehind):
 		return sale.Escrow{}, pauseBeforeRetry(ctx)
 	case err != nil && needed.Demand.Kind == sale.ForOrder:
-		// Payments must work without Redis. The receipts then tell the ledger of the queued orders.
-		r.log.Warn("deciding a late payment or a change without the gate", "sale", slug, "error", err)
+		// Payments must work without Redis, so the ledger decides without an escrow. Recording the receipts first makes
+		// the ledger count the units of the queued orders.
+		r.log.Warn("the gate is unavailable, so the ledger alone decides a late payment or an order change",
+			"sale", slug, "error", err)
 		return sale.Escrow{Demand: needed.Demand, Waived: true}, r.RecordAllReceipts(ctx, slug)
 	case errors.Is(err, gate.ErrNotReady):
 		return sale.Escrow{}, sale.ErrRebuilding
@@ -74,15 +81,20 @@ func (r *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.Escro
 	return escrow, nil
 }
 
-// requestEscrow asks for an escrow. If the gate lacks entries up to seq, it applies them first.
-func (r *Runner) requestEscrow(ctx context.Context, slug string, escrow sale.Escrow, seq int64) (gate.EscrowReply, error) {
+// requestEscrow asks the gate for an escrow. If the gate has not applied the journal up to entry number seq,
+// requestEscrow applies the missing journal entries and asks again.
+func (r *Runner) requestEscrow(
+	ctx context.Context, slug string, escrow sale.Escrow, seq int64,
+) (gate.EscrowReply, error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.RedisIO/2)
 	defer cancel()
 	answer, err := r.gate.Escrow(ctx, slug, escrow.ID, escrow.Demand, seq)
 	if errors.Is(err, gate.ErrBehind) {
 		switch failure := r.UpdateGate(ctx, slug, seq); {
 		case errors.Is(failure, errJournalRead):
-			return answer, errors.Join(err, failure) // the gate is in order, so the ledger must not decide alone
+			// MySQL failed, not the gate. Keep ErrBehind in the error, so that the caller retries instead of deciding
+			// without the gate.
+			return answer, errors.Join(err, failure)
 		case failure != nil:
 			return answer, failure
 		}
@@ -101,7 +113,8 @@ func pauseBeforeRetry(ctx context.Context) error {
 	}
 }
 
-// releaseEscrow ends an escrow whose command has changed nothing. If that fails, a worker frees the escrow later.
+// releaseEscrow ends an escrow whose command has changed nothing. If the release fails, a worker frees the escrow
+// later.
 func (r *Runner) releaseEscrow(ctx context.Context, slug string, escrow sale.Escrow) {
 	if escrow.ID == "" {
 		return
@@ -109,6 +122,6 @@ func (r *Runner) releaseEscrow(ctx context.Context, slug string, escrow sale.Esc
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timing.BestEffortCall)
 	defer cancel()
 	if err := r.gate.Release(ctx, slug, escrow.ID); err != nil {
-		r.log.Warn("units stay in escrow until a worker frees them", "sale", slug, "error", err)
+		r.log.Warn("cannot release an escrow; a worker will free its units when it expires", "sale", slug, "error", err)
 	}
 }

@@ -7,13 +7,14 @@ import (
 	"doorbuster/sale"
 )
 
-// NewPipeline commits one batch after another, each while the gate is told of the one before.
+// Pipeline commits a series of batches for one sale. It commits each batch while the previous batch is still being
+// applied to the gate.
 type Pipeline struct {
 	ctx    context.Context
 	runner *Runner
 	slug   string
 
-	published <-chan struct{} // of the last batch
+	published <-chan struct{} // closed when publishing the previous batch has ended
 	commitErr error
 	refusal   error
 }
@@ -22,7 +23,8 @@ func (r *Runner) NewPipeline(ctx context.Context, slug string) *Pipeline {
 	return &Pipeline{ctx: ctx, runner: r, slug: slug}
 }
 
-// Commit reports whether the batch was committed. A refusal of one command does not stop the others.
+// Commit commits one batch, and reports whether the transaction succeeded. If the ledger refuses a command, the other
+// commands still run. [Pipeline.Wait] returns the errors.
 func (p *Pipeline) Commit(commands []sale.Command) bool {
 	outcomes, err := p.runner.commits.Do(p.ctx, p.slug, commands...)
 	if err != nil {
@@ -41,10 +43,12 @@ func (p *Pipeline) Commit(commands []sale.Command) bool {
 
 func (p *Pipeline) awaitGate() {
 	if p.published != nil {
-		<-p.published // which has a deadline
+		<-p.published // publishing has a timeout, so this cannot block forever
 	}
 }
 
+// Wait blocks until the last batch is published. It returns the error of a failed transaction, joined with the last
+// refusal of a command.
 func (p *Pipeline) Wait() error {
 	p.awaitGate()
 	return errors.Join(p.commitErr, p.refusal)

@@ -13,10 +13,11 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// errJournalRead says that MySQL, and not Redis, has kept a gate from catching up.
-var errJournalRead = errors.New("MySQL has not delivered the entries that the gate lacks")
+// errJournalRead means that a gate could not catch up because of a MySQL error, and not because of a Redis error.
+var errJournalRead = errors.New("cannot read the gate's missing journal entries from MySQL")
 
-// UpdateGate applies the journal to a whole gate, as far as entry target.
+// UpdateGate applies the sale's journal to its gate, up to entry number target. It does nothing unless the gate is
+// completely built.
 func (r *Runner) UpdateGate(ctx context.Context, slug string, target int64) error {
 	status, err := r.gate.Status(ctx, slug)
 	if err == nil && status.Phase.Complete() {
@@ -25,8 +26,11 @@ func (r *Runner) UpdateGate(ctx context.Context, slug string, target int64) erro
 	return err
 }
 
-// CatchUp applies the journal to the gate as far as entry target. It stops early at a gate that refuses an
-// entry, and after one turn: a long rebuild goes on over several calls, and so holds up no other sale.
+// CatchUp applies the sale's journal to its gate, from the position in status up to entry number target. It returns the
+// gate's new status.
+//
+// CatchUp stops early if the gate refuses a journal entry, or after [timing.TimeSlice]. A long rebuild therefore takes
+// several calls, and does not delay other sales.
 func (r *Runner) CatchUp(ctx context.Context, slug string, status gate.Status, target int64) (gate.Status, error) {
 	for start := time.Now(); status.Seq < target && time.Since(start) < timing.TimeSlice; {
 		entries, err := r.ledger.Entries(ctx, slug, status.Seq)
@@ -44,29 +48,31 @@ func (r *Runner) CatchUp(ctx context.Context, slug string, status gate.Status, t
 	return status, nil
 }
 
-// startPublishing tells the gates and the cache of a transaction, in the background. It closes the channel after that.
+// startPublishing applies a transaction's commits to the gates and the cache, in the background. It closes the returned
+// channel when that has succeeded or failed.
 func (r *Runner) startPublishing(ctx context.Context, commits []ledger.Commit) <-chan struct{} {
 	published := make(chan struct{})
-	// A repeat in a closed sale is published too, since its first commit may have gone unnoticed.
+	// A commit without journal entries has changed nothing, and is skipped. In a closed sale it is still published,
+	// because it may repeat a command that committed without updating the cache.
 	commits = slices.DeleteFunc(commits, func(c ledger.Commit) bool { return len(c.Entries) == 0 && !c.Sale.Closed })
 	if len(commits) == 0 {
 		close(published)
 		return published
 	}
-	batchKey := "" // for all transactions of several sales
+	batchKey := "" // all transactions that cover several sales share the empty key
 	if len(commits) == 1 {
 		batchKey = commits[0].Sale.Slug
 	}
 	r.publishing.Go(func() {
 		defer close(published)
 		if _, err := r.publishBatches.One(context.WithoutCancel(ctx), batchKey, commits); err != nil {
-			r.log.Warn("a commit has not reached Redis; a worker will apply it later", "error", err)
+			r.log.Warn("cannot apply a commit to Redis; a worker will apply it later", "error", err)
 		}
 	})
 	return published
 }
 
-// publish applies the entries of some transactions to their gates, in one round trip.
+// publish applies the journal entries of several transactions to their gates in one round trip, and updates the cache.
 func (r *Runner) publish(ctx context.Context, _ string, transactions [][]ledger.Commit) ([]struct{}, error) {
 	commits := slices.Concat(transactions...)
 	updates := make([]gate.Update, len(commits))
@@ -83,8 +89,8 @@ func (r *Runner) publish(ctx context.Context, _ string, transactions [][]ledger.
 	return make([]struct{}, len(transactions)), errors.Join(failures...)
 }
 
-// finishUpdate fetches any earlier entries that the gate has lacked. A gate that is not whole is left to
-// the gate sync job.
+// finishUpdate brings the gate up to the commit, in case the gate was missing earlier journal entries. It closes the
+// gate of a closed sale. A gate that is not completely built is left to the workers' gate sync job.
 func (r *Runner) finishUpdate(ctx context.Context, c ledger.Commit, update gate.Update) error {
 	if c.Sale.Closed {
 		return r.gate.Close(ctx, c.Sale.Slug, c.Sale.Head)

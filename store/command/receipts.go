@@ -12,23 +12,27 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// A sale with many receipts is recorded alone, in a transaction that waits for the sale's lock. Sales with few receipts
-// share a transaction, since its fixed cost would otherwise be most of the work. Either way, the process that gets a
-// sale's lock records all that is waiting, whichever tasks it came for.
+// A sale with many receipts is recorded alone, in a transaction that waits for the sale's row lock. Sales with few
+// receipts share one transaction, because the fixed cost of a transaction would otherwise be most of the work. In both
+// cases, the process that gets a sale's lock also records waiting receipts that belong to other tasks.
+//
+// The work is done in rounds. A round checks which receipts still exist, runs at most one shared transaction, and
+// decides what to do next about each receipt.
 
 const (
-	// minSoloWeight is the weight of receipts from which a sale is recorded alone.
+	// minSoloWeight is the total [ledger.Weight] of receipts at which a sale gets a transaction of its own.
 	minSoloWeight = MaxPerTransaction / 2
-	// A shared transaction is bounded by the weight of its receipts, and by the number of its sales.
+	// maxSharedWeight and maxSharedSales limit the size of a transaction that several sales share.
 	maxSharedWeight = 2 * MaxPerTransaction
 	maxSharedSales  = 250
-	// A sale that was locked is tried again in each round. After lockRetryTime it waits for its lock alone, if
-	// there is room among the waiters. If there is none, its task fails after twice that time.
+	// lockRetryTime is how long we retry a locked sale in shared transactions, which skip locked sales. After that
+	// time, the sale gets its own transaction that waits for the lock. If too many sales are already waiting for locks,
+	// the sale's task fails after twice this time.
 	lockRetryTime = 500 * time.Millisecond
 )
 
-// roundInterval paces the rounds that have several sales. Otherwise every worker would keep asking for the locks that
-// one worker has.
+// roundInterval returns the minimum time from the start of this round to the next round. Rounds with several sales are
+// rate limited, because otherwise all workers would keep requesting the row locks that one worker has.
 func roundInterval(names []ledger.ReceiptName) time.Duration {
 	if slices.ContainsFunc(names, func(n ledger.ReceiptName) bool { return n.Sale != names[0].Sale }) {
 		return 40 * time.Millisecond
@@ -36,14 +40,14 @@ func roundInterval(names []ledger.ReceiptName) time.Duration {
 	return 0
 }
 
-// receiptAction is what to do about a receipt, after a round.
+// receiptAction is what [Runner.RecordReceipts] must do next about a receipt.
 type receiptAction int
 
 const (
-	noAction   receiptAction = iota // the receipt is gone, or there is an error
-	checkAgain                      // a shared transaction may have recorded it, or had no room for its sale
-	awaitLock                       // its sale was locked
-	recordAlone
+	noAction    receiptAction = iota // the receipt is already deleted, or recording it has failed
+	checkAgain                       // a shared transaction has either recorded the receipt or had no room for it
+	awaitLock                        // the shared transaction skipped the sale, because its row was locked
+	recordAlone                      // the sale needs a transaction of its own
 )
 
 type roundResult struct {
@@ -51,9 +55,11 @@ type roundResult struct {
 	err    error
 }
 
-// RecordReceipts returns nil once the named receipts are gone, and records them if no other process does. It does not
-// wait for a sale whose transactions are failing or standing still. It then records the other sales, and returns that
-// sale's error.
+// RecordReceipts records the orders in the named receipts, unless another process records them first. It returns nil
+// when all of those receipts have been deleted.
+//
+// RecordReceipts does not wait for a sale whose transactions are failing or blocked. It records the other sales, and
+// returns that sale's error.
 func (r *Runner) RecordReceipts(ctx context.Context, remaining []ledger.ReceiptName) error {
 	var failures []error
 	var lockedSince time.Time
@@ -72,7 +78,8 @@ func (r *Runner) RecordReceipts(ctx context.Context, remaining []ledger.ReceiptN
 			switch {
 			case result.err != nil:
 				failures = append(failures, result.err)
-			case result.action == recordAlone, lockedFor > lockRetryTime && r.failures.mayAwaitLock(remaining[i].Sale):
+			case result.action == recordAlone,
+				lockedFor > lockRetryTime && r.failures.mayAwaitLock(remaining[i].Sale):
 				alone = append(alone, remaining[i])
 			case lockedFor > 2*lockRetryTime:
 				failures = append(failures, notRecorded(remaining[i].Sale, errBlocked))
@@ -84,17 +91,19 @@ func (r *Runner) RecordReceipts(ctx context.Context, remaining []ledger.ReceiptN
 			if err != nil {
 				failures = append(failures, notRecorded(alone[i].Sale, err))
 			} else {
-				again = append(again, alone[i]) // it is gone now, or stuck
+				// The next round finds out whether the receipt was deleted, or was marked as impossible to record.
+				again = append(again, alone[i])
 			}
 		}
 		remaining = again
 	}
-	const maxErrors = 5 // asynq stores the error with the task
+	const maxErrors = 5 // asynq stores the error text with the task, so the text must stay short
 	return errors.Join(failures[:min(len(failures), maxErrors)]...)
 }
 
-// RecordAllReceipts records the receipts that a sale has now, however many come meanwhile. It passes over stuck receipts.
-// It waits briefly for the gate, so that the caller does not find those orders still queued there.
+// RecordAllReceipts records the receipts that the sale has at the time of the call, and does not wait for later
+// receipts. It skips receipts that are marked as impossible to record. It then waits briefly for the gate to apply the
+// commit, so that the caller does not see those orders as still queued.
 func (r *Runner) RecordAllReceipts(ctx context.Context, slug string) error {
 	inboxes, err := r.ledger.Inboxes(ctx, []string{slug})
 	if err != nil || len(inboxes) == 0 {
@@ -115,7 +124,8 @@ func notRecorded(slug string, cause error) error {
 	return fmt.Errorf("recording the orders of %s: %w", slug, cause)
 }
 
-// runRound finds out which of the receipts are still there, and runs one shared transaction for their sales.
+// runRound checks which of the receipts still exist, and returns the next action for each receipt. If the receipts
+// belong to several sales, runRound first tries to record them in one shared transaction.
 func (r *Runner) runRound(ctx context.Context, _ string, names []ledger.ReceiptName) ([]roundResult, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err
@@ -125,13 +135,14 @@ func (r *Runner) runRound(ctx context.Context, _ string, names []ledger.ReceiptN
 		return nil, err
 	}
 	results := make([]roundResult, len(names))
-	actions := map[string]receiptAction{} // by slug
+	actions := map[string]receiptAction{} // the next action for each sale, by slug
 	anyToRecord := false
 	for i, name := range names {
 		problem, exists := problems[name]
 		switch blocked := r.failures.blockingError(name.Sale); {
 		case !exists:
-			// Its sale may have newer receipts. Recording those too keeps a crowd's sales in the same transactions.
+			// This receipt is already recorded, but its sale may have newer receipts. Include the sale anyway, so that
+			// busy sales keep being recorded together instead of in many small transactions.
 			actions[name.Sale] = recordAlone
 		case problem != "":
 			results[i].err = errors.New(problem)
@@ -156,8 +167,9 @@ func (r *Runner) runRound(ctx context.Context, _ string, names []ledger.ReceiptN
 	return results, nil
 }
 
-// recordTogether records as many of the due sales as one transaction takes, the longest waiting first. It changes
-// what to do next about each sale that need not be recorded alone.
+// recordTogether records the receipts of as many sales as fit into one transaction, starting with the sale that has
+// waited longest. The keys of actions are the slugs of the candidate sales. recordTogether sets each value to the next
+// action for that sale.
 func (r *Runner) recordTogether(ctx context.Context, actions map[string]receiptAction) error {
 	var candidates []string
 	for slug := range actions {
@@ -190,7 +202,7 @@ func (r *Runner) recordTogether(ctx context.Context, actions map[string]receiptA
 	if err == nil {
 		r.afterCommit(ctx, start, recording.Commits...)
 	} else {
-		r.log.Warn("a transaction of several sales has failed, so each of them is recorded alone", "error", err)
+		r.log.Warn("a transaction for several sales failed, so each sale is recorded separately", "error", err)
 	}
 	for _, inbox := range shared {
 		switch {

@@ -9,12 +9,14 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// recordEachAlone records the sales side by side, and waits for each only while its transactions move.
+// recordEachAlone records each sale in its own transactions, concurrently, and returns an error or nil for each name.
+// It stops waiting for a sale whose transactions fail or are blocked.
 func (r *Runner) recordEachAlone(ctx context.Context, names []ledger.ReceiptName) []error {
 	results := make([]chan error, len(names))
 	for i, name := range names {
 		results[i] = make(chan error, 1)
-		r.recording.Go(func() { // its batches have deadlines
+		r.recording.Go(func() {
+			// Every transaction has a timeout, so this goroutine ends even if nobody waits for its result.
 			_, err := r.recordThrough(ctx, name)
 			results[i] <- err
 		})
@@ -39,13 +41,13 @@ func (r *Runner) awaitUnlessBlocked(slug string, result <-chan error) error {
 	}
 }
 
-// recordingResult is the outcome of one transaction on a sale's receipts.
+// recordingResult is the outcome of one transaction that records a sale's receipts.
 type recordingResult struct {
-	nextID    string // the id of the first receipt that it has left, or ""
+	nextID    string // the ID of the oldest receipt that is left to record, or "" if none is left
 	published <-chan struct{}
 }
 
-// recordThrough records a sale's receipts up to the named one, in as many transactions as that takes.
+// recordThrough records a sale's receipts up to and including the named receipt, in as many transactions as needed.
 func (r *Runner) recordThrough(ctx context.Context, name ledger.ReceiptName) (published <-chan struct{}, err error) {
 	for {
 		result, err := r.saleRecordings.One(ctx, name.Sale, name.ID)
@@ -55,17 +57,20 @@ func (r *Runner) recordThrough(ctx context.Context, name ledger.ReceiptName) (pu
 	}
 }
 
-// recordSale runs one transaction on a sale's receipts, for callers who wait for the receipts with these ids.
+// recordSale runs one transaction that records the sale's oldest receipts. The ids are the receipts that the callers in
+// this batch are waiting for.
 func (r *Runner) recordSale(ctx context.Context, slug string, ids []string) ([]recordingResult, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err
 	}
 	start := time.Now()
 	end := r.failures.track(slug)
-	recording, err := r.ledger.RecordReceipts(ctx, ledger.ReceiptName{Sale: slug, ID: slices.Max(ids)}, MaxPerTransaction)
+	newest := ledger.ReceiptName{Sale: slug, ID: slices.Max(ids)}
+	recording, err := r.ledger.RecordReceipts(ctx, newest, MaxPerTransaction)
 	end(recording.Split, err)
 	if err != nil {
 		return nil, err
 	}
-	return slices.Repeat([]recordingResult{{nextID: recording.Next, published: r.afterCommit(ctx, start, recording.Commit)}}, len(ids)), nil
+	result := recordingResult{nextID: recording.Next, published: r.afterCommit(ctx, start, recording.Commit)}
+	return slices.Repeat([]recordingResult{result}, len(ids)), nil
 }

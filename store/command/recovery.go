@@ -11,12 +11,13 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// OverdueReceipts returns, for each sale that has receipts of at least that age, the last of those receipts.
+// OverdueReceipts finds the receipts that are at least as old as age, and returns the newest such receipt of each sale.
 func (r *Runner) OverdueReceipts(ctx context.Context, age time.Duration) ([]ledger.ReceiptName, error) {
 	return r.ledger.OverdueReceipts(ctx, age)
 }
 
-// SalesWithOldReservations returns the live sales whose gates have a reservation of at least that age.
+// SalesWithOldReservations returns the slugs of the live sales whose gates contain a reservation at least as old as
+// age.
 func (r *Runner) SalesWithOldReservations(ctx context.Context, age time.Duration) ([]string, error) {
 	heads, err := r.ledger.LiveHeads(ctx)
 	ctx, cancel := context.WithTimeout(ctx, timing.GateCheck)
@@ -24,8 +25,10 @@ func (r *Runner) SalesWithOldReservations(ctx context.Context, age time.Duration
 	return r.gate.SalesWithOldReservations(ctx, ledger.SlugsOf(heads), age), err
 }
 
-// RecoverReservations is [Runner.RecordQueued] for reservations that seem forgotten. They may only seem so because the
-// gate lacks their entries. While Redis refuses those entries, recording the same orders again would not help.
+// RecoverReservations records the sale's reservations that are at least as old as age.
+//
+// It first brings the gate up to date, because a gate that is behind the journal still shows recorded orders as queued.
+// If that update fails, RecoverReservations stops, because recording the same orders again would not help.
 func (r *Runner) RecoverReservations(ctx context.Context, slug string, age time.Duration) error {
 	current, err := r.ledger.Sale(ctx, slug)
 	if err != nil {
@@ -37,8 +40,8 @@ func (r *Runner) RecoverReservations(ctx context.Context, slug string, age time.
 	return r.RecordQueued(ctx, slug, age)
 }
 
-// RecordQueued records every order that a sale's gate had reserved at least age ago. It records the sale's receipts
-// first. What the gate still has after that never got a receipt, or has its receipt on the way.
+// RecordQueued records all of the sale's queued orders that are at least as old as age. It records the sale's receipts
+// first. It then reads the remaining reservations from the gate, because their receipts are late or were never written.
 func (r *Runner) RecordQueued(ctx context.Context, slug string, age time.Duration) error {
 	view, err := r.gate.View(ctx, slug)
 	if err != nil {
@@ -60,8 +63,8 @@ func (r *Runner) RecordQueued(ctx context.Context, slug string, age time.Duratio
 	return err
 }
 
-// RecordPending records reservations from a gate, and reports whether that was all of them. A reservation that cannot be
-// read or recorded is logged, and holds nothing up.
+// RecordPending records reservations that were read from a gate, and reports whether it recorded all of them. It logs
+// and skips any reservation that cannot be read or recorded.
 func (r *Runner) RecordPending(ctx context.Context, slug string, pending []gate.StoredOrder) (all bool, err error) {
 	orders := r.ReadableOrders(slug, pending)
 	err = r.Record(ctx, slug, orders)
@@ -72,11 +75,11 @@ func (r *Runner) RecordPending(ctx context.Context, slug string, pending []gate.
 	return len(orders) == len(pending), err
 }
 
-// ReadableOrders returns the orders that have no damage, and logs the others.
+// ReadableOrders returns the orders that could be decoded. It logs an error for each damaged order.
 func (r *Runner) ReadableOrders(slug string, found []gate.StoredOrder) (orders []sale.Order) {
 	for _, f := range found {
 		if f.Damage != nil {
-			r.log.Error("passing over a reservation", "sale", slug, "error", f.Damage)
+			r.log.Error("skipping a reservation that cannot be read", "sale", slug, "error", f.Damage)
 			continue
 		}
 		orders = append(orders, f.Order)

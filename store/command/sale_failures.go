@@ -9,32 +9,39 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// errBlocked is the error of a sale that stays locked, or whose transaction has not ended yet, so
-// that its real error is not known.
-var errBlocked = errors.New("a transaction of the sale is standing still; something may have locked the sale's row")
+// errBlocked is returned when a sale's row stays locked or its transaction runs for too long. There is no error from
+// the database to return yet.
+var errBlocked = errors.New("a transaction for this sale is blocked; another session may have locked the sale's row")
 
-// quarantine is for how long a sale is kept out of shared transactions after it has had trouble.
+// quarantine is how long a sale is kept out of transactions shared with other sales, after a [saleFailure].
 const quarantine = 10 * time.Second
 
-// saleFailures knows in which sales recording fails or stands still, as far as this process has tried them.
+// saleFailures tracks the sales in which recording orders fails or is blocked. It knows only about the transactions of
+// this process.
 type saleFailures struct {
-	mu          sync.Mutex
-	running     map[string]time.Time // by slug, when its transaction began
-	last        map[string]saleFailure
-	lockWaiters map[string]bool // the sales whose next or present transaction is known to wait for a lock
+	mu      sync.Mutex
+	running map[string]time.Time // the start time of each sale's running transaction, by slug
+	last    map[string]saleFailure
+	// lockWaiters contains the sales whose current or next transaction is allowed to wait for a row lock.
+	lockWaiters map[string]bool
 }
 
-// saleFailure is a transaction that has failed or, with no error, one in which the database refused a row.
+// saleFailure describes a transaction that has failed, or in which the database refused a row. The field err is nil if
+// the sale's latest transaction returned no error.
 type saleFailure struct {
 	at  time.Time
 	err error
 }
 
 func newSaleFailures() *saleFailures {
-	return &saleFailures{running: map[string]time.Time{}, last: map[string]saleFailure{}, lockWaiters: map[string]bool{}}
+	return &saleFailures{
+		running:     map[string]time.Time{},
+		last:        map[string]saleFailure{},
+		lockWaiters: map[string]bool{},
+	}
 }
 
-// track notes a transaction, until end is called with its outcome.
+// track notes that a transaction for the sale has started. The caller must call end with the transaction's outcome.
 func (f *saleFailures) track(slug string) (end func(refusedRow bool, err error)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -58,8 +65,9 @@ func (f *saleFailures) track(slug string) (end func(refusedRow bool, err error))
 	}
 }
 
-// mayAwaitLock reports whether a sale that is locked may start a transaction that waits for the lock. A frozen process
-// can hold hundreds of locks, and waiting for them all would leave no connection for the other sales.
+// mayAwaitLock reports whether a locked sale may start a transaction that waits for the sale's row lock. Only a few
+// sales may wait at once. A frozen process can keep hundreds of sales locked, and waiting for all those locks would use
+// up the connection pool.
 func (f *saleFailures) mayAwaitLock(slug string) bool {
 	const maxWaiters = 4
 	f.mu.Lock()
@@ -70,7 +78,8 @@ func (f *saleFailures) mayAwaitLock(slug string) bool {
 	return f.lockWaiters[slug]
 }
 
-// endQuarantine forgets a sale's trouble once its quarantine is over.
+// endQuarantine forgets the sale's last failure. If a newer failure has extended the quarantine, endQuarantine
+// schedules itself to run again.
 func (f *saleFailures) endQuarantine(slug string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -81,7 +90,8 @@ func (f *saleFailures) endQuarantine(slug string) {
 	delete(f.last, slug)
 }
 
-// blockingError returns the error of a sale whose transaction has just failed, or is standing still.
+// blockingError returns an error if the sale's last transaction has just failed, or if its current transaction has run
+// for too long.
 func (f *saleFailures) blockingError(slug string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -96,7 +106,8 @@ func (f *saleFailures) blockingError(slug string) error {
 	return nil
 }
 
-// isQuarantined reports whether the sale has had trouble lately, and so might fail a transaction that it shared.
+// isQuarantined reports whether the sale has had a failure recently. Such a sale could make a transaction fail for all
+// the sales that share it.
 func (f *saleFailures) isQuarantined(slug string) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -13,7 +13,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Syncer synchronises gates. Any number of processes may do so at once.
+// Syncer keeps gates in sync with their journals. Any number of processes may sync the same gate at once.
 type Syncer struct {
 	ledger   *ledger.Ledger
 	gate     *gate.Gate
@@ -23,7 +23,6 @@ type Syncer struct {
 	commands *command.Runner
 }
 
-// New returns the Syncer of an installation.
 func New(p parts.Parts, commands *command.Runner) *Syncer {
 	return &Syncer{
 		ledger:   p.Ledger,

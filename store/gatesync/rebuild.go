@@ -9,10 +9,10 @@ import (
 	"doorbuster/store/gate"
 )
 
-// A gate is rebuilt in three steps, which [Syncer.SyncStep] takes one by one: discard, build and settle.
+// A gate is rebuilt in three steps: discard, build and warmUp. Each call to [Syncer.SyncStep] runs one step.
 
-// discard removes a gate that is still at its position. The reservations in it are recorded first, as far as
-// they can be read; their receipts have the rest.
+// discard deletes the gate, unless the gate has moved from the journal position in status. It first records the gate's
+// readable reservations. Unreadable reservations are recorded from their receipts.
 func (s *Syncer) discard(ctx context.Context, slug string, status gate.Status) error {
 	s.log.Warn("discarding a gate, which will be rebuilt", "sale", slug, "phase", status.Phase)
 	err := s.gate.VisitPending(ctx, slug, s.gate.Now().Add(time.Hour), func(page []gate.StoredOrder) error {
@@ -26,11 +26,13 @@ func (s *Syncer) discard(ctx context.Context, slug string, status gate.Status) e
 	return err
 }
 
+// build applies the journal to a gate that is being rebuilt. When the gate has all journal entries, build starts the
+// gate's warm-up.
 func (s *Syncer) build(ctx context.Context, current sale.Sale, status gate.Status) error {
 	slug := current.Slug
 	status, err := s.commands.CatchUp(ctx, slug, status, current.Head.Seq)
 	if err != nil || status.Seq < current.Head.Seq {
-		return err // the next call goes on from here
+		return err // the next call continues from the gate's new position
 	}
 	complete, err := s.gate.StartWarmUp(ctx, slug, status.Position, timing.GateWarmUp)
 	if !complete {
@@ -41,8 +43,10 @@ func (s *Syncer) build(ctx context.Context, current sale.Sale, status gate.Statu
 	return s.cached.RefreshSale(ctx, slug)
 }
 
-// warmUp records the sale's receipts, so that the units of what Redis forgot are not offered again. It opens
-// the gate if that had settled before they were read, since no more of them can then be on their way.
+// warmUp records the sale's receipts, so that the rebuilt gate does not sell the units of lost reservations again.
+//
+// warmUp opens the gate only if the warm-up time was already over before the receipts were read. By then, every receipt
+// for a lost reservation has arrived in MySQL.
 func (s *Syncer) warmUp(ctx context.Context, slug string, status gate.Status) error {
 	if err := s.commands.RecordAllReceipts(ctx, slug); err != nil {
 		return err
@@ -61,13 +65,14 @@ func (s *Syncer) warmUp(ctx context.Context, slug string, status gate.Status) er
 	return s.gate.Open(ctx, slug)
 }
 
-// Repair makes again from a sale's journal what derives from it: its gate, and the details of damaged rows.
-// It returns when the gate takes orders again.
+// Repair uses a sale's journal to repair the sale's damaged rows in MySQL and to rebuild its gate. It returns when the
+// gate accepts orders again, or when the sale is closed.
 func (s *Syncer) Repair(ctx context.Context, slug string) error {
 	if err := s.ledger.RepairRows(ctx, slug); err != nil {
 		return err
 	}
-	if _, err := s.commands.Do(ctx, slug, sale.Reschedule{}); err != nil { // a waiting order that was damaged can now be served
+	// Make a worker check the waiting list again, because a repaired order may be ready to be served.
+	if _, err := s.commands.Do(ctx, slug, sale.Reschedule{}); err != nil {
 		return err
 	}
 	if err := s.gate.MarkDirty(ctx, slug); err != nil {

@@ -9,7 +9,8 @@ import (
 	"doorbuster/store/gate"
 )
 
-// ViewUnlessRestored looks at a sale's gate. If that shows a restore, the view has no phase.
+// ViewUnlessRestored returns the state of a sale's gate. If the gate shows that MySQL was restored from a backup, it
+// returns an empty view, whose Phase is "".
 func (s *Syncer) ViewUnlessRestored(ctx context.Context, current sale.Sale) (gate.View, error) {
 	view, err := s.gate.View(ctx, current.Slug)
 	if err != nil {
@@ -21,7 +22,8 @@ func (s *Syncer) ViewUnlessRestored(ctx context.Context, current sale.Sale) (gat
 	return view, nil
 }
 
-// showsRestore reports whether a live sale's gate has seen what the journal no longer has.
+// showsRestore reports whether a live sale's gate has applied a change that is missing from the journal. That means
+// that MySQL has lost commits, usually because it was restored from a backup.
 func (s *Syncer) showsRestore(ctx context.Context, current sale.Sale, status gate.Status) (bool, error) {
 	if status.Phase == gate.Closed {
 		return true, nil
@@ -33,8 +35,9 @@ func (s *Syncer) showsRestore(ctx context.Context, current sale.Sale, status gat
 	return !found && err == nil, err
 }
 
-// pauseIfRestored pauses a live sale whose gate shows a restore, and reports whether it did. The pause comes
-// before the rebuild, so that no crash can reopen the sale.
+// pauseIfRestored pauses a live sale if its gate shows that MySQL was restored from a backup. It reports whether it
+// paused the sale. Call it before rebuilding the gate. The rebuild destroys the evidence, so a crash between a rebuild
+// and a later pause would leave the sale open.
 func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, status gate.Status) (bool, error) {
 	restored, err := s.showsRestore(ctx, current, status)
 	if !restored {
@@ -45,13 +48,13 @@ func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, status 
 		return false, fmt.Errorf("pausing a restored sale: %w", err)
 	}
 	s.metrics.Restores.Inc()
-	s.log.Error("MySQL has lost changes that it had committed, as after a restore; the sale is paused",
+	s.log.Error("MySQL has lost committed changes, for example by a restore from a backup; the sale is paused",
 		"sale", current.Slug, "gate_entry", status.Seq)
 	return true, nil
 }
 
-// MayBeRestored reports whether a live sale's gate shows a restore that has yet to pause it. If Redis does not
-// answer, it shows none.
+// MayBeRestored reports whether a live sale's gate shows that MySQL was restored from a backup, which can be the case
+// before a worker has paused the sale. If Redis does not answer, MayBeRestored returns false.
 func (s *Syncer) MayBeRestored(ctx context.Context, current sale.Sale) (bool, error) {
 	gateCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()

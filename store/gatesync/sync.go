@@ -12,10 +12,12 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// OutOfSync finds the live sales whose gates are not ready at their journal's head, or have an expired escrow. It also
-// finds the gates of all other sales. With an error it returns what it has found all the same.
+// OutOfSync returns the slugs of the sales that need [Syncer.Sync]. A live sale needs it if its gate is not ready,
+// differs from the journal, or has an expired escrow. A closed or deleted sale needs it if its gate is still registered
+// in Redis. OutOfSync may return slugs together with an error.
 func (s *Syncer) OutOfSync(ctx context.Context) (slugs []string, err error) {
-	// The registry only finds gates that are left over, so the live sales go on without it.
+	// Redis's registry of gates is needed only to find leftover gates. If it cannot be read, we still check the live
+	// sales.
 	gateCtx, cancel := context.WithTimeout(ctx, timing.GateCheck)
 	defer cancel()
 	registered, registryErr := s.gate.Registered(gateCtx)
@@ -41,8 +43,8 @@ func (s *Syncer) OutOfSync(ctx context.Context) (slugs []string, err error) {
 	return slices.Collect(maps.Keys(outOfSync)), registryErr
 }
 
-// Sync takes the steps of [Syncer.SyncStep] without a pause between them, for as long as they move the gate. So a
-// rebuild does not wait for the next check after each step.
+// Sync calls [Syncer.SyncStep] repeatedly, until the gate is completely built, is closed, or stops changing. A rebuild
+// therefore does not wait for the next periodic check after each step.
 func (s *Syncer) Sync(ctx context.Context, slug string) error {
 	for last := (gate.Status{}); ; {
 		if err := s.SyncStep(ctx, slug); err != nil {
@@ -56,11 +58,11 @@ func (s *Syncer) Sync(ctx context.Context, slug string) error {
 	}
 }
 
-// SyncStep takes a sale's gate a step towards being ready at its journal's head, whatever has become of either.
-// Any number of processes may call it at once.
+// SyncStep does the next step that is needed to make a sale's gate ready and up to date with the journal. It handles
+// every state of the gate and the sale. Any number of processes may call it at once.
 func (s *Syncer) SyncStep(ctx context.Context, slug string) error {
-	// The gate is read first. Read second, it could seem ahead of the journal
-	// only because someone else had moved both.
+	// Read the gate before the ledger. Otherwise a commit between the two reads could make the gate seem to be ahead of
+	// the journal.
 	status, err := s.gate.Status(ctx, slug)
 	if err != nil {
 		return err
@@ -69,8 +71,8 @@ func (s *Syncer) SyncStep(ctx context.Context, slug string) error {
 	switch {
 	case errors.Is(err, sale.ErrSaleNotFound):
 		if status.Seq > 0 {
-			s.log.Error("removing the gate of a sale that MySQL does not know; "+
-				"unless it was a rehearsal, MySQL has lost it",
+			s.log.Error("removing the gate of a sale that does not exist in MySQL; "+
+				"MySQL has lost the sale, unless the sale was a rehearsal",
 				"sale", slug, "gate_entry", status.Seq)
 		}
 		return s.RemoveGate(ctx, slug, status)
@@ -85,7 +87,7 @@ func (s *Syncer) SyncStep(ctx context.Context, slug string) error {
 	case err != nil:
 		return err
 	case restored || status.Phase == gate.Dirty:
-		return s.discard(ctx, slug, status) // and the next call builds it anew
+		return s.discard(ctx, slug, status) // the next call rebuilds the gate
 	case status.Phase == gate.Ready:
 		if _, err = s.commands.CatchUp(ctx, slug, status, current.Head.Seq); err != nil {
 			return err
@@ -101,9 +103,11 @@ func (s *Syncer) SyncStep(ctx context.Context, slug string) error {
 	return s.gate.WithBuildLock(ctx, slug, lease, func() error { return s.build(ctx, current, status) })
 }
 
-// freeExpiredEscrows frees the escrows of processes that have died or frozen. Their commands may have committed. Once
-// this has had the sale's lock, the ledger accepts none of those escrows any more, and the journal has all that they
-// have done.
+// freeExpiredEscrows frees the escrows of processes that have crashed or frozen.
+//
+// The command that took such an escrow may have committed. So freeExpiredEscrows first takes the sale's row lock once,
+// and then brings the gate up to date. After that lock, the ledger refuses the expired escrows, and the journal
+// contains every change that used them.
 func (s *Syncer) freeExpiredEscrows(ctx context.Context, slug string) error {
 	view, err := s.gate.View(ctx, slug)
 	if err != nil {
@@ -119,7 +123,7 @@ func (s *Syncer) freeExpiredEscrows(ctx context.Context, slug string) error {
 	return s.gate.ReleaseExpired(ctx, slug, view.Now, head.Seq)
 }
 
-// RemoveGate removes the gate of a sale that the ledger does not know.
+// RemoveGate removes the gate and other Redis data of a sale that does not exist in the ledger.
 func (s *Syncer) RemoveGate(ctx context.Context, slug string, status gate.Status) error {
 	removed, err := s.gate.Reset(ctx, slug, status.Position)
 	if !removed {

@@ -8,9 +8,10 @@ import (
 	"doorbuster/store/gate"
 )
 
-// RemoveOldGates records the reservations in the gates of format version 1, and then removes those gates. Every
-// process calls it before it starts to work, and the next process finishes a call that was cut short. A gate of
-// version 2 needs no such step: it counts as dirty, so a worker records its reservations and rebuilds it.
+// RemoveOldGates records the reservations in the gates of format version 1, and then removes those gates. Every process
+// calls it at startup, so the next process finishes the work if a call is interrupted.
+//
+// A gate of version 2 needs no such step. It counts as dirty, so a worker records its reservations and rebuilds it.
 func (s *Syncer) RemoveOldGates(ctx context.Context) error {
 	slugs, err := s.ledger.OldGates(ctx)
 	if err != nil {
@@ -19,7 +20,8 @@ func (s *Syncer) RemoveOldGates(ctx context.Context) error {
 	for _, slug := range slugs {
 		err := s.removeOldGate(ctx, slug)
 		if sale.CodeOf(err) == sale.Internal {
-			s.log.Error("a sale's old gate is left for the next start", "sale", slug, "error", err)
+			s.log.Error("cannot remove a gate of an earlier release; the next process that starts will try again",
+				"sale", slug, "error", err)
 			continue
 		}
 		if err != nil {
@@ -43,7 +45,8 @@ func (s *Syncer) removeOldGate(ctx context.Context, slug string) error {
 	return s.ledger.ForgetOldGate(ctx, slug)
 }
 
-// errLeftInOldGate keeps a gate from being removed: version 1 has no receipts, so it may have the only copy.
+// errLeftInOldGate prevents the removal of a gate of format version 1. That version wrote no receipts, so the gate may
+// contain the only copy of a reservation.
 var errLeftInOldGate = &sale.Error{Code: sale.Internal, Detail: "some of its reservations cannot be read or recorded"}
 
 func (s *Syncer) drainOldGate(ctx context.Context, slug string, position sale.Position) error {

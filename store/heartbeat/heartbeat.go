@@ -1,4 +1,5 @@
-// Package heartbeat records that a sale has no outage. Unpaid orders expire only while a sale has heartbeats.
+// Package heartbeat writes heartbeats, which are timestamps in MySQL that show that a sale works normally. A gap
+// between heartbeats reveals an outage, and unpaid orders do not expire during an outage.
 package heartbeat
 
 import (
@@ -15,13 +16,13 @@ type Writer struct {
 	ledger *ledger.Ledger
 	gate   *gate.Gate
 
-	heads map[int64]int64 // the number of each sale's last journal entry in the previous round, by the sale's id
+	// heads maps each sale's ID to the number of its newest journal entry, as the previous run saw it.
+	heads map[int64]int64
 }
 
-// New returns a writer.
 func New(p parts.Parts) *Writer { return &Writer{ledger: p.Ledger, gate: p.Gate} }
 
-// RunOnce makes one round.
+// RunOnce checks every sale that has unpaid orders, and writes a heartbeat for the healthy sales.
 func (w *Writer) RunOnce(ctx context.Context) error {
 	beat, err := w.ledger.BeginHeartbeat(ctx)
 	if err != nil || len(beat.Sales) == 0 {
@@ -34,7 +35,8 @@ func (w *Writer) RunOnce(ctx context.Context) error {
 	previousHeads := w.heads
 	w.heads = make(map[int64]int64, len(beat.Sales))
 
-	// A busy sale's row is nearly always locked, but its journal moves. A quiet sale's lock can be tried.
+	// A sale is healthy only if MySQL can commit changes to it. A growing journal proves that for a busy sale, whose
+	// row is nearly always locked. For an idle sale, we test whether its row can be locked.
 	var idle []int64
 	byID := map[int64]*ledger.MonitoredSale{}
 	for i, health := range w.gate.CheckQuickly(ctx, slugs) {
@@ -42,7 +44,8 @@ func (w *Writer) RunOnce(ctx context.Context) error {
 		w.heads[monitored.ID] = monitored.Seq
 		previousHead, seen := previousHeads[monitored.ID]
 		switch {
-		case !health.Ready || health.Seq < previousHead: // buyers cannot see their orders as they are
+		case !health.Ready || health.Seq < previousHead:
+			// The gate is not ready or is behind the journal, so buyers cannot see the current state of their orders.
 		case seen && monitored.Seq > previousHead:
 			monitored.Healthy = true
 		default:

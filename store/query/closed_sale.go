@@ -11,10 +11,10 @@ import (
 	"doorbuster/store/gate"
 )
 
-// A closed sale has no gate, so its reads go to the ledger, through the cache.
+// A closed sale's gate contains no orders, so these functions read from the ledger, through the cache.
 
-// closedSale returns the sale if its gate is not ready because it is closed. Otherwise it returns the answer for
-// the caller.
+// closedSale is called when a sale's gate is not ready. It returns the sale if the sale is closed. Otherwise it returns
+// the error for the client, which says that the sale was not found or that its gate is being rebuilt.
 func (q *Queries) closedSale(ctx context.Context, slug string, phase gate.Phase, backend bool) (sale.Sale, error) {
 	current, err := q.cached.Sales.Get(ctx, slug)
 	switch {

@@ -7,7 +7,8 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// PublicSale returns a sale's summary from the cache, for the routes of its draw.
+// PublicSale returns a sale's summary from the cache, so that public routes such as the draw's routes do not load
+// MySQL.
 func (q *Queries) PublicSale(ctx context.Context, slug string) (sale.Sale, error) {
 	if !sale.ValidSlug(slug) {
 		return sale.Sale{}, sale.ErrSaleNotFound
@@ -15,7 +16,8 @@ func (q *Queries) PublicSale(ctx context.Context, slug string) (sale.Sale, error
 	return q.cached.Sales.Get(ctx, slug)
 }
 
-// ListPart returns a part of a sealed draw's list, counted from 0. Past the list's end it is empty.
+// ListPart returns one part of a draw's public list of lots. Parts are numbered from 0, and a part past the end of the
+// list is empty. The draw must be sealed, which means that its list is final.
 func (q *Queries) ListPart(ctx context.Context, drawn sale.Sale, part int) (string, error) {
 	return q.cached.ListParts.Get(ctx, ledger.ListPart{Sale: drawn.Slug, Hash: drawn.Draw.ListHash, Part: part})
 }

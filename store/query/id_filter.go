@@ -14,14 +14,17 @@ import (
 )
 
 const (
-	// missesBeforeFilter is after how many fruitless lookups in a closed sale its roll is read.
+	// missesBeforeFilter is the number of lookups in a closed sale that must find no order before the sale's ID filter
+	// is loaded.
 	missesBeforeFilter = 50
-	// maxIDFilters bounds the sales that a process keeps count of. A roll takes 8 bytes for each order.
+	// maxIDFilters is the maximum number of sales for which a process keeps an ID filter or a count of misses. A filter
+	// takes 8 bytes for each order.
 	maxIDFilters = 64
 )
 
-// idFilters keeps a crowd at a closed sale away from MySQL. Any request may be a replay, which only the ledger can
-// tell, but a closed sale's orders are few and fixed. So a door that meets a crowd reads their ids once.
+// idFilters protects MySQL from a crowd that keeps ordering in a closed sale. Any such request could be the replay of
+// an existing order, so each request would need a lookup in the ledger. But a closed sale's orders hardly change. So a
+// door loads their IDs once, and then rules out unknown IDs from memory.
 type idFilters struct {
 	ledger  *ledger.Ledger
 	seed    maphash.Seed
@@ -31,11 +34,11 @@ type idFilters struct {
 	sales map[string]idFilter
 }
 
-// idFilter is who has ordered in a closed sale.
+// idFilter is the set of order IDs and buyers in one closed sale, stored as hashes.
 type idFilter struct {
-	misses int      // lookups that have found nothing
-	orders int64    // that were recorded when it was read
-	hashes []uint32 // of their ids and their buyers' prefixes, sorted
+	misses int      // the number of lookups that found no order
+	orders int64    // the number of orders that the sale had when the filter was loaded
+	hashes []uint32 // the sorted hashes of each order's ID and of the ID's prefix, which identifies the buyer
 }
 
 func newIDFilters(l *ledger.Ledger) *idFilters {
@@ -61,18 +64,20 @@ func (f *idFilters) update(slug string, change func(*idFilter)) {
 	f.sales[slug] = current
 }
 
-// countMiss counts a lookup that is not known to be of an order.
+// countMiss counts a lookup in the sale that found no order.
 func (f *idFilters) countMiss(slug string) {
 	f.update(slug, func(filter *idFilter) { filter.misses++ })
 }
 
-// excludes reports whether the closed sale is sure to have no order with that id, or with that buyer's prefix.
+// excludes reports whether the closed sale certainly has no order with the given ID or buyer prefix. If it returns
+// false, such an order may or may not exist.
 func (f *idFilters) excludes(ctx context.Context, closed sale.Sale, idOrPrefix string) (bool, error) {
 	current := f.get(closed.Slug)
 	if current.misses < missesBeforeFilter {
 		return false, nil
 	}
-	// A reservation that is recorded after the close adds a failed order, so a roll can fall behind.
+	// A loaded filter can become stale, because a reservation that is recorded after the sale has closed adds a failed
+	// order.
 	if current.orders != closed.Totals.Orders() {
 		select {
 		case loaded := <-f.loading.DoChan(closed.Slug, func() (any, error) { return nil, f.load(closed) }):
@@ -88,7 +93,8 @@ func (f *idFilters) excludes(ctx context.Context, closed sale.Sale, idOrPrefix s
 	return !present && current.orders >= closed.Totals.Orders(), nil
 }
 
-// load has a deadline of its own, since a large sale's roll takes longer than one request may wait.
+// load reads the sale's order IDs from MySQL and builds the filter. It has its own timeout, because loading a large
+// sale takes longer than one request may wait.
 func (f *idFilters) load(closed sale.Sale) error {
 	if f.get(closed.Slug).orders == closed.Totals.Orders() {
 		return nil

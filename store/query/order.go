@@ -11,14 +11,16 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// PolledOrder is an order as a poll shows it.
+// PolledOrder is an order together with its position on the waiting list.
 type PolledOrder struct {
 	sale.Order
-	Ahead *int64 // of one that waits, unless its draw is yet to come
+	// Ahead is the number of orders ahead of this order on the waiting list. It is nil if the order is not waiting, or
+	// if the sale's draw has not happened yet.
+	Ahead *int64
 }
 
-// Poll returns an order as it is now. Nobody is told that an order does not exist until the ledger has said
-// so too.
+// Poll returns the current state of an order. If the gate does not contain the order, Poll checks the ledger before it
+// reports that the order does not exist.
 func (q *Queries) Poll(ctx context.Context, id sale.OrderID) (polled PolledOrder, err error) {
 	p, err := q.polls.One(ctx, id.Sale(), id)
 	switch {
@@ -36,8 +38,8 @@ func (q *Queries) Poll(ctx context.Context, id sale.OrderID) (polled PolledOrder
 	return PolledOrder{Order: p.found.Order, Ahead: p.found.Ahead}, nil
 }
 
-// Await keeps a polled order up to date until it has that version, time is up or ctx ends. If a look fails, the
-// state in hand is still a true answer.
+// Await implements a long poll. It updates *o until the order reaches the given version, the wait time is over, or ctx
+// is cancelled. If a read fails, Await returns and leaves the last known state in *o, which is still a valid answer.
 func (q *Queries) Await(ctx context.Context, o *PolledOrder, version int64, wait time.Duration) {
 	changed, unwatch := q.watchOrder(&o.Order)
 	defer unwatch()
@@ -45,12 +47,13 @@ func (q *Queries) Await(ctx context.Context, o *PolledOrder, version int64, wait
 	defer timeout.Stop()
 	ctx, cancel := context.WithTimeout(ctx, wait+timing.BestEffortCall)
 	defer cancel()
-	// The first look is for a change that came before the watch.
+	// The first refresh catches any change that happened before watchOrder was called.
 	for q.refresh(ctx, o) && o.Version < version {
 		select {
 		case <-changed:
 		case <-timeout.C:
-			q.refresh(ctx, o) // since those who are ahead leave without a change to this one
+			// Refresh once more, because o.Ahead can change without any change to the order itself.
+			q.refresh(ctx, o)
 			return
 		case <-ctx.Done():
 			return
@@ -66,7 +69,7 @@ func (q *Queries) refresh(ctx context.Context, o *PolledOrder) (ok bool) {
 	return err == nil
 }
 
-// Order is [Queries.Poll] for the order alone.
+// Order is like [Queries.Poll], but returns only the order, without its position on the waiting list.
 func (q *Queries) Order(ctx context.Context, id sale.OrderID) (sale.Order, error) {
 	polled, err := q.Poll(ctx, id)
 	return polled.Order, err
@@ -85,8 +88,11 @@ func (q *Queries) orderWithoutGate(ctx context.Context, id sale.OrderID, phase g
 	return q.closedOrder(ctx, closed, id)
 }
 
-// OrderToChange returns an order that a command is to act on. A recorded one needs MySQL alone. Money must never
-// meet a false "not found", so for the backend a receipt will do for one that Redis cannot show.
+// OrderToChange returns the order that a command, such as a payment, is about to change. It finds a recorded order even
+// if Redis is unreachable.
+//
+// A payment must never get a wrong "not found". So if the request comes from the shop's backend, OrderToChange also
+// searches the receipts for a queued order that the gate cannot return.
 func (q *Queries) OrderToChange(ctx context.Context, id sale.OrderID, backend bool) (sale.Order, error) {
 	gateCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
@@ -97,7 +103,9 @@ func (q *Queries) OrderToChange(ctx context.Context, id sale.OrderID, backend bo
 		return p.found.Order, nil
 	case ready && !backend:
 		return q.cached.OrdersMissingAtGate.Get(ctx, id)
-	case backend: // a receipt is deleted only once its orders are recorded, so it is looked for first
+	case backend:
+		// Search the receipts before the orders table. A receipt is deleted only when its orders are recorded, so this
+		// sequence cannot miss an order that is being recorded.
 		o, found, err := q.ledger.FindInReceipts(ctx, id)
 		if found || err != nil {
 			return o, err
@@ -107,10 +115,11 @@ func (q *Queries) OrderToChange(ctx context.Context, id sale.OrderID, backend bo
 	if !errors.Is(err, sale.ErrOrderNotFound) || ready {
 		return recorded.Order, err
 	}
-	return q.Order(ctx, id) // which says whether that is certain
+	// The order is not in the ledger, but it could still be queued. Order returns "not found" only if that is certain.
+	return q.Order(ctx, id)
 }
 
-// BuyerOrders returns a buyer's orders in a sale, oldest first, queued ones too.
+// BuyerOrders returns a buyer's orders in a sale, oldest first, including queued orders.
 func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend bool) ([]sale.Order, error) {
 	if !sale.ValidSlug(slug) {
 		return nil, sale.ErrSaleNotFound
@@ -120,7 +129,8 @@ func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend b
 	case err != nil:
 		q.gate.MarkDirtyIfDamaged(ctx, slug, err)
 		return nil, err
-	case list.HiddenFromPublic && !backend && len(list.Orders) == 0: // a member who has ordered early knows of it
+	case list.HiddenFromPublic && !backend && len(list.Orders) == 0:
+		// The sale is hidden, except from a member who has already ordered in it during early access.
 		return nil, sale.ErrSaleNotFound
 	case list.Phase == gate.Ready:
 		return list.Orders, nil

@@ -10,14 +10,15 @@ import (
 	"doorbuster/store/gate"
 )
 
-// Overview is a sale as the ledger and the gate have it together.
+// Overview combines a sale's data from the ledger with the live counts from its gate.
 type Overview struct {
 	sale.Catalogue
-	view          gate.View // it has no phase if Redis did not answer
+	view          gate.View // view.Phase is empty if the gate was not read or Redis did not answer
 	nothingOnSale bool
 }
 
-// Supply returns what can be had of an item, as the gate has it or, if that cannot say, as the ledger has.
+// Supply returns how many units of an item are available. It uses the gate's counts if the gate is completely built,
+// and otherwise the ledger's counts.
 func (o Overview) Supply(item sale.StockedItem) sale.Supply {
 	if o.nothingOnSale {
 		return sale.Supply{}
@@ -34,7 +35,8 @@ func (o Overview) Supply(item sale.StockedItem) sale.Supply {
 	return supply
 }
 
-// Waiting returns how many orders want an item, with those that are still queued if the gate can say.
+// Waiting returns how many orders on the waiting list ask for the item. If the gate is completely built, the number
+// includes orders that are not recorded yet.
 func (o Overview) Waiting(item sale.StockedItem) int64 {
 	if stock, ok := o.view.Items[item.SKU]; ok && o.view.Phase.Complete() {
 		return stock.Waiting
@@ -42,7 +44,8 @@ func (o Overview) Waiting(item sale.StockedItem) int64 {
 	return item.Waiting
 }
 
-// PoolUnits returns a pool's units in the same way.
+// PoolUnits returns a pool's unit counts. They come from the gate if the gate is completely built, and otherwise from
+// the ledger.
 func (o Overview) PoolUnits(pool sale.StockedPool) sale.Units {
 	if stock, ok := o.view.Pools[pool.Name]; ok && o.view.Phase.Complete() {
 		return stock.Units
@@ -50,16 +53,17 @@ func (o Overview) PoolUnits(pool sale.StockedPool) sale.Units {
 	return pool.Units()
 }
 
-// Backlog is orders that wait to be recorded.
+// Backlog summarises the queued orders, which are accepted but not recorded yet.
 type Backlog struct {
 	Orders int64
-	Waited time.Duration // by the oldest
+	Waited time.Duration // how long the oldest queued order has waited
 }
 
-// Backlog returns the sale's queued orders.
+// Backlog returns the number of the sale's queued orders, and the age of the oldest queued order.
 func (o Overview) Backlog() Backlog { return Backlog{Orders: o.view.Queued, Waited: o.view.Waited} }
 
-// Now returns the time by the clock that decides the window, if it can be read.
+// Now returns the time on Redis's clock, which decides when the sale starts and ends. If the gate was not read, Now
+// returns the local time.
 func (o Overview) Now() time.Time {
 	if o.view.Now.IsZero() {
 		return time.Now()
@@ -67,11 +71,11 @@ func (o Overview) Now() time.Time {
 	return o.view.Now
 }
 
-// Current reports whether the overview can say what is on sale, which it cannot while a live sale's gate is
-// being rebuilt.
+// Current reports whether the overview's availability is up to date. It returns false while a live sale's gate is being
+// rebuilt.
 func (o Overview) Current() bool { return o.Sale.Closed || o.view.Phase.Complete() }
 
-// Gate says what is known of the sale's gate: ready, rebuilding, unreachable or closed.
+// Gate returns the state of the sale's gate: "ready", "rebuilding", "unreachable" or "closed".
 func (o Overview) Gate() string {
 	switch {
 	case o.Sale.Closed:
@@ -84,7 +88,7 @@ func (o Overview) Gate() string {
 	return "rebuilding"
 }
 
-// Overview reads a sale for an operator. It is never cached, and works while Redis is away.
+// Overview reads a sale for an operator. It does not use the cache, and it works while Redis is unreachable.
 func (q *Queries) Overview(ctx context.Context, slug string) (Overview, error) {
 	catalogue, err := q.ledger.Catalogue(ctx, slug)
 	if err != nil || catalogue.Sale.Closed {
@@ -94,13 +98,13 @@ func (q *Queries) Overview(ctx context.Context, slug string) (Overview, error) {
 	defer cancel()
 	view, err := q.gate.ViewWithItems(ctx, slug)
 	if err != nil {
-		q.log.Warn("showing a sale without its gate", "sale", slug, "error", err)
+		q.log.Warn("cannot read the sale's gate; showing only the ledger's counts", "sale", slug, "error", err)
 	}
 	return Overview{Catalogue: catalogue, view: view}, nil
 }
 
-// Page reads a sale for the public. What changes by the second comes from the gate and the rest from the
-// cache, so a warm sale needs no MySQL. The caller must keep a concealed sale to itself.
+// Page reads a sale for the public sale page. Fast-changing values come from the gate and all other values from the
+// cache, so a cache hit needs no MySQL query. Page also returns hidden sales, which the caller must not reveal.
 func (q *Queries) Page(ctx context.Context, slug string) (Overview, error) {
 	view, err := q.gate.ViewWithItems(ctx, slug)
 	if err != nil {
@@ -111,7 +115,8 @@ func (q *Queries) Page(ctx context.Context, slug string) (Overview, error) {
 	if err != nil {
 		return Overview{}, err
 	}
-	current := &catalogue.Sale // a copy, unlike the items
+	// The cache returned a copy of Sale, so we may modify it. The items are shared, and must not be modified.
+	current := &catalogue.Sale
 	if view.Phase.Complete() {
 		current.StartsAt = view.StartsAt
 		current.EndsAt = view.EndsAt
@@ -121,7 +126,8 @@ func (q *Queries) Page(ctx context.Context, slug string) (Overview, error) {
 	if view.Phase == gate.Closed {
 		current.Closed = true
 	}
-	if current.EndedBeforeStart() { // it never was on sale, and did not end before it began
+	if current.EndedBeforeStart() {
+		// The sale was never open. Move its start time, so that the page does not show an end before the start.
 		current.StartsAt = current.EndsAt
 	}
 	return Overview{Catalogue: catalogue, view: view, nothingOnSale: current.EndedBeforeStart()}, nil

@@ -14,7 +14,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Queries answers the reads of one process.
+// Queries reads orders and sales for the whole process, so that concurrent polls can share round trips to Redis.
 type Queries struct {
 	ledger *ledger.Ledger
 	gate   *gate.Gate
@@ -26,7 +26,6 @@ type Queries struct {
 	watches   watches
 }
 
-// New returns the Queries of an installation.
 func New(p parts.Parts) *Queries {
 	q := &Queries{
 		ledger: p.Ledger,
@@ -36,12 +35,12 @@ func New(p parts.Parts) *Queries {
 	}
 	q.idFilters = newIDFilters(p.Ledger)
 	q.watches.bySale = map[string]*watch{}
-	// The queue is long, because all of a door's long polls may be woken at once.
+	// Many batches may wait, because all of a door's long polls can be woken at once.
 	q.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 1000, Timeout: timing.GateCall}, q.pollBatch)
 	return q
 }
 
-// Wait returns when all running work has finished. Call it after the last use.
+// Wait blocks until all background reads have finished. Call it after the last query.
 func (q *Queries) Wait() {
 	q.watches.running.Wait()
 	q.polls.Wait()

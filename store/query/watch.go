@@ -11,20 +11,23 @@ import (
 )
 
 const (
-	// A watch looks often just after a queued order has joined it, and then less and less.
+	// A watch checks its sale for changes at minWatchInterval just after a long poll for a queued order has started.
+	// The interval then grows gradually to maxWatchInterval.
 	minWatchInterval = 3 * time.Millisecond
 	maxWatchInterval = 100 * time.Millisecond
 
-	// closedSaleWakeInterval is how often those who wait in a closed sale look anyway. Its orders are cached apart from its
-	// position, and may show a change later.
+	// closedSaleWakeInterval is how often the long polls in a closed sale are woken even if no change was seen. The
+	// cache stores such a sale's orders separately from its journal position, so an order may show a change later than
+	// the position does.
 	closedSaleWakeInterval = 2 * time.Second
 
-	// fewWaiters can all look at their own orders for less than it costs to read the journal.
+	// fewWaiters is the number of watched orders up to which a change wakes all long polls of the sale. Reading so few
+	// orders again costs less than reading the journal to find out which orders changed.
 	fewWaiters = 16
 )
 
-// watch is all who are waiting for a change to one sale's orders. One goroutine looks at the sale's position
-// for them, so that they cost nothing while it stands still.
+// watch contains the long polls that wait for changes to one sale's orders. One goroutine checks the sale's journal
+// position for all of them, so the long polls cost nothing while the sale does not change.
 type watch struct {
 	speedUp chan struct{}
 	stop    context.CancelFunc
@@ -33,14 +36,15 @@ type watch struct {
 	waiters map[sale.OrderID]map[chan struct{}]struct{}
 }
 
-// watches has a sale's watch for as long as anyone waits.
+// watches contains one watch for each sale that currently has long polls.
 type watches struct {
 	mu      sync.Mutex
 	bySale  map[string]*watch
 	running sync.WaitGroup
 }
 
-// watchOrder returns a channel that gets a value whenever the order may have changed, until leave is called.
+// watchOrder returns a channel that receives a value whenever the order may have changed. The caller must call unwatch
+// when it stops waiting.
 func (q *Queries) watchOrder(o *sale.Order) (changed <-chan struct{}, unwatch func()) {
 	id, slug := o.ID, o.ID.Sale()
 	wake := make(chan struct{}, 1)
@@ -73,10 +77,13 @@ func (q *Queries) startWatch(slug string) *watch {
 }
 
 func (q *Queries) runWatch(ctx context.Context, slug string, w *watch) {
-	var seen gate.Status // with no phase, so the first look wakes those who came before it
+	// seen starts with an empty phase, so the first check counts as a change and wakes the long polls that started
+	// before it.
+	var seen gate.Status
 	var seenAt time.Time
 	for interval := minWatchInterval; ctx.Err() == nil; {
-		// After a failure the waiters wait on: what they have is still a true answer.
+		// If the check fails, the long polls keep waiting. The order state that they already have is still a valid
+		// answer.
 		status, err := q.position(ctx, slug)
 		mayLag := status.Phase == gate.Closed && time.Since(seenAt) > closedSaleWakeInterval
 		if err == nil && (status != seen || mayLag) {
@@ -95,7 +102,8 @@ func (q *Queries) runWatch(ctx context.Context, slug string, w *watch) {
 	}
 }
 
-// position returns how far what a poll shows has followed the sale's journal.
+// position returns the journal position that polls of the sale currently see. It comes from the gate or, for a closed
+// sale, from the cache.
 func (q *Queries) position(ctx context.Context, slug string) (gate.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.GateCall)
 	defer cancel()
@@ -107,7 +115,8 @@ func (q *Queries) position(ctx context.Context, slug string) (gate.Status, error
 	return gate.Status{Phase: gate.Closed, Position: closed.Head}, err
 }
 
-// wakeChanged wakes those whose orders are in the entries between two positions, or all if it cannot tell.
+// wakeChanged wakes the long polls whose orders changed between two journal positions. It wakes all long polls if there
+// are only a few, or if it cannot find out which orders changed.
 func (q *Queries) wakeChanged(ctx context.Context, slug string, w *watch, from, to gate.Status) {
 	advanced := from.Phase == gate.Ready && to.Phase == gate.Ready && from.Seq < to.Seq
 	if !advanced || w.count() <= fewWaiters {
@@ -122,7 +131,8 @@ func (q *Queries) wakeChanged(ctx context.Context, slug string, w *watch, from, 
 			w.wakeAll()
 			return
 		}
-		entries = entries[:min(int64(len(entries)), to.Seq-seq)] // the gate does not show the later ones yet
+		// Drop the journal entries after to.Seq, because the gate does not show their changes yet.
+		entries = entries[:min(int64(len(entries)), to.Seq-seq)]
 		w.wakeOrdersIn(entries)
 		seq += int64(len(entries))
 	}
@@ -137,7 +147,7 @@ func (w *watch) add(id sale.OrderID, wake chan struct{}) {
 	w.waiters[id][wake] = struct{}{}
 }
 
-// remove returns how many orders are still waited for.
+// remove unregisters a long poll, and returns the number of orders that are still being watched.
 func (w *watch) remove(id sale.OrderID, wake chan struct{}) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -178,7 +188,7 @@ func (w *watch) wake(id sale.OrderID) {
 	}
 }
 
-// signal leaves a value in the channel, unless one is there.
+// signal sends a value on the channel without blocking. It does nothing if the channel's buffer is full.
 func signal(c chan struct{}) {
 	select {
 	case c <- struct{}{}:

@@ -10,10 +10,11 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// NewReceipts returns a receipt for each sale that the orders are of, and the task that names those receipts. The
-// receipts share a new id, which grows with the time.
+// NewReceipts groups the orders by sale. It returns one receipt for each sale, and a task that names those receipts.
+// The receipts share one new ID, a UUID that sorts by time.
 func NewReceipts(orders []sale.Order) (receipts []ledger.Receipt, task codec.Task) {
-	task.Receipt = uuid.Must(uuid.NewV7()).String() // it fails only if crypto/rand does, which never returns an error
+	// NewV7 fails only if crypto/rand fails, and crypto/rand never returns an error.
+	task.Receipt = uuid.Must(uuid.NewV7()).String()
 	for _, ofSale := range sale.BySale(orders) {
 		receipts = append(receipts, ledger.NewReceipt(task.Receipt, ofSale))
 		task.Sales = append(task.Sales, codec.NewTaskSale(ofSale))
@@ -21,15 +22,16 @@ func NewReceipts(orders []sale.Order) (receipts []ledger.Receipt, task codec.Tas
 	return receipts, task
 }
 
-// WriteReceipts puts receipts into MySQL. After an error it is safe to write them again.
+// WriteReceipts inserts the receipts into MySQL. It is safe to retry after an error.
 func (r *Reserver) WriteReceipts(ctx context.Context, receipts []ledger.Receipt) error {
 	return r.ledger.WriteReceipts(ctx, receipts)
 }
 
-// ProbeWrite checks that MySQL would take a door's receipts.
+// ProbeWrite makes a test write, to check that MySQL would accept receipts.
 func (r *Reserver) ProbeWrite(ctx context.Context) error { return r.ledger.ProbeWrite(ctx) }
 
-// AwaitOnDisk returns nil once Redis's append-only file has these reservations, which must be of one lane.
+// AwaitOnDisk waits until Redis has synced these reservations to its append-only file. The sales of all the orders must
+// have the same [Reserver.BatchKey].
 func (r *Reserver) AwaitOnDisk(ctx context.Context, orders []sale.Order) error {
 	return r.gate.AwaitOnDisk(ctx, orders)
 }

@@ -19,7 +19,6 @@ type Reserver struct {
 	queries  *query.Queries
 }
 
-// New returns the Reserver of an installation.
 func New(p parts.Parts, queries *query.Queries) *Reserver {
 	return &Reserver{
 		ledger:   p.Ledger,
@@ -29,20 +28,22 @@ func New(p parts.Parts, queries *query.Queries) *Reserver {
 	}
 }
 
-// Reservation is the gate's answer to one request.
+// Reservation is the gate's answer to one order request.
 type Reservation struct {
 	sale.Result
 	phase gate.Phase
 }
 
-// Decided reports whether a ready gate has given the result.
+// Decided reports whether the result comes from a gate that was ready. If not, pass the reservation to
+// [Reserver.AnswerUndecided].
 func (r Reservation) Decided() bool { return r.phase == gate.Ready }
 
-// BatchKey returns a name that sales share if their requests can be reserved together.
+// BatchKey returns a key that is equal for all sales whose requests can share one call to [Reserver.Reserve].
 func (r *Reserver) BatchKey(slug string) string { return r.gate.BatchKey(slug) }
 
-// Reserve takes holds for up to [sale.MaxEntryOrders] requests of one lane, in one round trip. A sale with
-// maxQueued orders queued is busy. The answers that are not decided go on to [Reserver.AnswerUndecided].
+// Reserve asks the gates to accept or refuse up to [sale.MaxEntryOrders] order requests, in one round trip. The sales
+// of all the requests must have the same [Reserver.BatchKey]. A sale that already has maxQueued queued orders refuses
+// new orders as busy.
 func (r *Reserver) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) ([]Reservation, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err
@@ -61,7 +62,8 @@ func (r *Reserver) Reserve(ctx context.Context, requests []sale.Request, maxQueu
 	return reservations, nil
 }
 
-// AnswerUndecided answers a request that met no ready gate. At best it is a replay in a closed sale.
+// AnswerUndecided answers an order request whose gate was not ready. The request succeeds only if it is the replay of
+// an order in a closed sale.
 func (r *Reserver) AnswerUndecided(ctx context.Context, request sale.Request, undecided Reservation) sale.Result {
 	if undecided.Err != nil {
 		return undecided.Result
@@ -69,7 +71,7 @@ func (r *Reserver) AnswerUndecided(ctx context.Context, request sale.Request, un
 	return r.queries.AnswerWithoutGate(ctx, request, undecided.phase)
 }
 
-// AddRefusals adds to a sale's counts of refused orders.
+// AddRefusals adds the counts to the sale's counters of refused orders in Redis.
 func (r *Reserver) AddRefusals(ctx context.Context, slug string, counts map[sale.Code]int64) error {
 	return r.gate.AddRefusals(ctx, slug, counts)
 }

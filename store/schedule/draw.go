@@ -13,8 +13,11 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Draw makes a sale's draw and gives out its places, unless another process is at it. It waits for a draw that is
-// near. Whatever cuts it short, the next call goes on with the same draw.
+// Draw runs a sale's draw, unless another process is running it. It first seals the draw, which makes the list of draw
+// entries final. It then assigns a place to each draw entry.
+//
+// If the draw's time is a few seconds away, Draw waits for it. If Draw is interrupted, the next call continues the same
+// draw.
 func (s *Scheduler) Draw(ctx context.Context, slug string) error {
 	return s.gate.WithDrawLock(ctx, slug, func() error {
 		if err := s.sealWhenDue(ctx, slug); err != nil {
@@ -24,14 +27,17 @@ func (s *Scheduler) Draw(ctx context.Context, slug string) error {
 	})
 }
 
-// sealWhenDue returns when the draw is sealed, or is no longer near.
+// sealWhenDue waits until the draw can be sealed, and then seals it. It returns early if the sale does not need that
+// yet or any more, for example because the draw was postponed.
 func (s *Scheduler) sealWhenDue(ctx context.Context, slug string) error {
 	for {
 		current, err := s.ledger.Sale(ctx, slug)
-		if err != nil || !current.AwaitsSealing() || current.Restored || current.JobDue(sale.DrawJob).After(s.gate.Now()) {
+		if err != nil || !current.AwaitsSealing() || current.Restored ||
+			current.JobDue(sale.DrawJob).After(s.gate.Now()) {
 			return err
 		}
-		// After an outage of MySQL, the doors need some time to write the receipts that they have held.
+		// After a MySQL outage, the doors need some time to write their buffered receipts, which may contain draw
+		// entries.
 		writable, err := s.probe.writableFor(ctx, s.ledger)
 		if err != nil {
 			return err
@@ -53,7 +59,8 @@ func (s *Scheduler) sealWhenDue(ctx context.Context, slug string) error {
 	}
 }
 
-// mayBeSealed reports whether the gate is past the draw's time, and every reservation from before then is recorded.
+// mayBeSealed reports whether the draw's time has passed on Redis's clock, and all reservations from before that time
+// are recorded. It records those reservations if necessary.
 func (s *Scheduler) mayBeSealed(ctx context.Context, current sale.Sale) (bool, error) {
 	view, err := s.gates.ViewUnlessRestored(ctx, current)
 	if err != nil || view.Phase != gate.Ready || !view.HasSettings(current.Settings) {
@@ -69,10 +76,13 @@ func (s *Scheduler) mayBeSealed(ctx context.Context, current sale.Sale) (bool, e
 	return view.Phase == gate.Ready && !view.RecordedBefore().Before(current.DrawAt), err
 }
 
+// seal stores the final list of the draw's lots, and commits the list's hash to the journal.
 func (s *Scheduler) seal(ctx context.Context, due sale.Sale) error {
 	slug := due.Slug
 	entrants := make([]sale.Entrant, 0, due.Totals.Waiting)
-	listed, err := s.ledger.ScanDrawEntries(ctx, slug, func(e ledger.DrawEntry) { entrants = append(entrants, e.Entrant) })
+	listed, err := s.ledger.ScanDrawEntries(ctx, slug, func(e ledger.DrawEntry) {
+		entrants = append(entrants, e.Entrant)
+	})
 	if err != nil || !listed.AwaitsSealing() || !listed.DrawAt.Equal(due.DrawAt) {
 		return err
 	}
@@ -89,7 +99,8 @@ func (s *Scheduler) seal(ctx context.Context, due sale.Sale) error {
 	return err
 }
 
-// assignPlaces gives them from the first on, so that the winners are served while the others get theirs.
+// assignPlaces writes each draw entry's place, starting with place 1. The winners can therefore be served while the
+// later places are still being written.
 func (s *Scheduler) assignPlaces(ctx context.Context, slug string) error {
 	current, err := s.ledger.Sale(ctx, slug)
 	if err != nil || !current.AwaitsPlaces() {
@@ -110,7 +121,9 @@ func (s *Scheduler) assignPlaces(ctx context.Context, slug string) error {
 		}
 	}
 	if err := pipeline.Wait(); err != nil {
-		return err // a damaged order gets its place once it is repaired, and the others are served meanwhile
+		// The draw stays unfinished. A damaged order gets its place after it is repaired, and the other orders are
+		// served in the meantime.
+		return err
 	}
 	if _, err := s.commands.Do(ctx, slug, sale.FinishDraw{}); err != nil {
 		return err
@@ -123,7 +136,8 @@ type placeAssignment struct {
 	joined int64
 }
 
-// pendingPlaces returns the orders that are yet to get their places, the best first.
+// pendingPlaces returns an assignment for each draw entry that has no place yet, sorted from the best place to the
+// worst.
 func (s *Scheduler) pendingPlaces(ctx context.Context, current sale.Sale) ([]placeAssignment, error) {
 	list, places, err := s.ledger.OpenDraw(ctx, current)
 	if err != nil {

@@ -12,10 +12,10 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// expire spends a turn on a sale's overdue orders, and reports whether more of them are left. When it has looked at
-// them all, it schedules the sale's next expiry.
+// expire expires a sale's overdue unpaid orders for about one [timing.TimeSlice], and reports whether more overdue
+// orders are left. After checking all overdue orders, it sets the time of the sale's next expiry check.
 func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, hasWebhook bool) (more bool, err error) {
-	// After a restore, orders that were paid look unpaid and overdue.
+	// After MySQL was restored from a backup, orders that were paid can look unpaid and overdue. They must not expire.
 	if restored, err := s.gates.MayBeRestored(ctx, current.Sale); restored || err != nil {
 		return false, err
 	}
@@ -27,7 +27,8 @@ func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, ha
 	start := time.Now()
 	var last ledger.RecordedOrder
 	var readTime time.Duration
-	var refusal error // of one order, which must not hold up the orders behind it
+	// The first refusal is returned only at the end, so that one order cannot keep later orders from expiring.
+	var refusal error
 	for {
 		readStart := time.Now()
 		overdue, err := s.ledger.Overdue(ctx, current, deadline, last, command.MaxPerTransaction)
@@ -54,7 +55,8 @@ func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, ha
 		}
 		last = overdue[len(overdue)-1]
 	}
-	// Orders that could not expire are read again, but reading them may take no more than a fifth of the time.
+	// Orders that could not expire are read again on the next check. Delay that check, so that the worker spends at
+	// most a fifth of its time reading them.
 	schedule := sale.ScheduleExpiry{Checked: deadline, Retry: max(sale.HeartbeatInterval, 4*readTime)}
 	_, err = s.commands.Do(ctx, current.Slug, schedule)
 	return false, cmp.Or(err, refusal)

@@ -1,4 +1,4 @@
-// Package schedule does the work that falls due for a sale. It expires unpaid orders, serves the waiting list, makes the
+// Package schedule does the scheduled work of each sale. It expires unpaid orders, serves the waiting list, runs the
 // draw, and closes the sale.
 package schedule
 
@@ -19,15 +19,16 @@ import (
 )
 
 const (
-	// workLease is for how long one worker has a sale's due work. It outlasts a turn at each of the jobs.
+	// workLease is how long a worker's lease on a sale's scheduled work lasts. It is long enough for one time slice of
+	// each job.
 	workLease = 4 * timing.TimeSlice
-	// retryDelay is after how long a sale is due again, if its work could not be finished yet.
+	// retryDelay is how long workers wait before they retry a sale whose work could not be finished yet.
 	retryDelay = 200 * time.Millisecond
-	// errorRetryDelay is the same after an error.
+	// errorRetryDelay is how long workers wait before they retry a sale whose work has failed.
 	errorRetryDelay = time.Second
 )
 
-// Scheduler does the due work of sales in one worker process.
+// Scheduler runs the scheduled work of sales in one worker process.
 type Scheduler struct {
 	ledger   *ledger.Ledger
 	gate     *gate.Gate
@@ -39,7 +40,6 @@ type Scheduler struct {
 	probe writeProbe
 }
 
-// New returns the Scheduler of an installation.
 func New(p parts.Parts, commands *command.Runner, gates *gatesync.Syncer, office *backoffice.Office) *Scheduler {
 	return &Scheduler{
 		ledger:   p.Ledger,
@@ -51,15 +51,16 @@ func New(p parts.Parts, commands *command.Runner, gates *gatesync.Syncer, office
 	}
 }
 
-// Worker is a worker, as the work that falls due needs to know it.
+// Worker describes the worker process that calls [Scheduler.RunDueWork].
 type Worker struct {
 	HasWebhook bool
-	// Start runs work that may take minutes, beside the sale's other work and once at a time for each sale.
+	// Start runs work that may take minutes in the background, so that it does not delay the sale's other work. Only
+	// one such function runs at a time for each sale.
 	Start func(slug string, work func(context.Context) error)
 }
 
-// RunDueWork does a sale's due work, unless another worker has the sale. Work that cannot go on yet stays due, and the
-// sale is taken again after a pause.
+// RunDueWork does the work that is due for a sale, unless another worker has the sale's lease. Work that cannot be
+// finished yet stays due, and a worker retries it after a delay.
 func (s *Scheduler) RunDueWork(ctx context.Context, due ledger.DueSale, worker Worker) error {
 	for {
 		taken, err := s.ledger.TakeLease(ctx, due, workLease)
@@ -80,10 +81,12 @@ func (s *Scheduler) RunDueWork(ctx context.Context, due ledger.DueSale, worker W
 	}
 }
 
-// runTimeSlice spends up to a turn on each job that is due, and reports whether one of them has more to do at once.
+// runTimeSlice runs each of the sale's due jobs for up to one [timing.TimeSlice]. It reports whether a job has more
+// work that can start immediately.
 func (s *Scheduler) runTimeSlice(ctx context.Context, slug string, worker Worker) (more bool, err error) {
 	current, err := s.ledger.ScheduledSale(ctx, slug)
-	if errors.Is(err, sale.ErrSaleNotFound) { // it has been deleted
+	if errors.Is(err, sale.ErrSaleNotFound) {
+		// The sale was deleted, but some of its rows are not purged yet.
 		worker.Start("", s.ledger.Purge)
 		return false, nil
 	}
@@ -95,7 +98,8 @@ func (s *Scheduler) runTimeSlice(ctx context.Context, slug string, worker Worker
 			return false, err
 		}
 	}
-	// An order that cannot expire must not keep the waiting list from being served, so its error is kept for later.
+	// An error from expiring orders is returned only at the end, so that it does not keep the waiting list from being
+	// served.
 	var expiryErr error
 	if due := current.ExpiryDue(); !due.IsZero() && !due.After(current.Now) && !current.ExpiryIsSuspended() {
 		more, expiryErr = s.expire(ctx, current, worker.HasWebhook)
@@ -107,7 +111,8 @@ func (s *Scheduler) runTimeSlice(ctx context.Context, slug string, worker Worker
 	return more || moreJobs, errors.Join(expiryErr, err)
 }
 
-// runDueJobs does the jobs that are due by Redis's clock.
+// runDueJobs runs the sale's jobs that are due according to Redis's clock. That is every job except the expiry of
+// unpaid orders, which uses MySQL's clock.
 func (s *Scheduler) runDueJobs(ctx context.Context, current sale.Sale, worker Worker) (more bool, err error) {
 	slug, now := current.Slug, s.gate.Now()
 	isDue := func(job sale.Job) bool { return !current.JobDue(job).IsZero() && !current.JobDue(job).After(now) }
@@ -127,17 +132,17 @@ func (s *Scheduler) runDueJobs(ctx context.Context, current sale.Sale, worker Wo
 	return false, nil
 }
 
-// CloseIfOver closes a sale that ended at least delay ago, if it has nothing queued, waiting or unpaid.
+// CloseIfOver closes a sale that ended at least delay ago, if the sale has no queued, waiting or unpaid orders.
 func (s *Scheduler) CloseIfOver(ctx context.Context, slug string, delay time.Duration) error {
 	if err := s.commands.RecordQueued(ctx, slug, 0); err != nil {
 		return err
 	}
-	// One script reads all of this, so no reservation can slip in between.
+	// One Lua script reads the time and the number of queued orders atomically, so no new reservation can be missed.
 	view, err := s.gate.View(ctx, slug)
 	if err != nil || view.Phase != gate.Ready || view.Queued > 0 || view.Now.Before(view.EndsAt.Add(delay)) {
 		return err
 	}
-	// A receipt that is stuck may have orders that are not recorded.
+	// A receipt that could not be recorded may contain accepted orders, so it keeps the sale from closing.
 	if left, err := s.ledger.HasReceipts(ctx, slug); left || err != nil {
 		return err
 	}

@@ -12,14 +12,17 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// serve spends a turn on serving a sale's waiting orders, and reports whether more of them may fit.
+// serve gives free units to the orders on a sale's waiting list, for about one [timing.TimeSlice]. It reports whether
+// more orders could be served.
 func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, err error) {
 	view, err := s.gates.ViewUnlessRestored(ctx, current)
 	if err != nil || view.Phase != gate.Ready {
 		return false, err
 	}
 	serve := sale.Serve{RecordedBefore: view.RecordedBefore(), MaxOrders: command.MaxPerTransaction}
-	retries := 10 // of orders that were refused before, which must not keep the others waiting
+	// Retry at most 10 orders whose rows the database has refused before, so that they do not delay the other waiting
+	// orders.
+	retries := 10
 	for start := time.Now(); ; {
 		result, err := s.commands.Do(ctx, current.Slug, serve)
 		switch {
@@ -31,10 +34,12 @@ func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, er
 			serve.MaxOrders = min(2*serve.MaxOrders, command.MaxPerTransaction)
 		case !errors.Is(err, ledger.ErrRefused) || result.Order.ID == "":
 			return false, err
-		case serve.MaxOrders > 1: // one at a time, until the order is found
+		case serve.MaxOrders > 1:
+			// The database refused a row. Serve one order at a time, to find out which order is the cause.
 			serve.MaxOrders = 1
 		default:
-			s.log.Warn("passing over a waiting order whose row is refused", "order", result.Order.ID, "error", err)
+			s.log.Warn("skipping a waiting order, because the database refuses its row",
+				"order", result.Order.ID, "error", err)
 			skipped, err := s.commands.Do(ctx, current.Slug, sale.SkipWaiting{ID: result.Order.ID})
 			if err != nil {
 				return false, err
@@ -52,8 +57,8 @@ func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, er
 	}
 }
 
-// failWaiting spends a turn on failing the orders that still wait in a sale that has ended. It reports whether more
-// of them are left.
+// failWaiting marks the orders on an ended sale's waiting list as failed, for about one [timing.TimeSlice]. It reports
+// whether more waiting orders may be left.
 func (s *Scheduler) failWaiting(ctx context.Context, slug string) (more bool, err error) {
 	pipeline := s.commands.NewPipeline(ctx, slug)
 	var after int64

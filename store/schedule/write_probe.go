@@ -9,16 +9,17 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// probeInterval is how often a draw that is near tries whether MySQL takes writes.
+// probeInterval is how often a worker checks that MySQL accepts writes, shortly before a draw.
 const probeInterval = 200 * time.Millisecond
 
-// writeProbe knows since when MySQL has taken writes. All draws of a process share it.
+// writeProbe measures how long MySQL has been accepting writes. All draws in a process share one writeProbe.
 type writeProbe struct {
 	mu          sync.Mutex
 	since, last time.Time
 }
 
-// writableFor tries a write, unless one has just been tried. It returns for how long there has been no failure or gap.
+// writableFor returns how long test writes to MySQL have been succeeding without a failure or a long gap. It makes a
+// new test write, unless the last test write was very recent.
 func (p *writeProbe) writableFor(ctx context.Context, l *ledger.Ledger) (time.Duration, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -30,7 +31,8 @@ func (p *writeProbe) writableFor(ctx context.Context, l *ledger.Ledger) (time.Du
 		return 0, err
 	}
 	now := time.Now()
-	if now.Sub(p.last) > timing.ReceiptWrite { // after which a door would have given up on its own write
+	if now.Sub(p.last) > timing.ReceiptWrite {
+		// During a gap this long, a door's receipt write could have timed out. So the measurement starts again.
 		p.since = now
 	}
 	p.last = now

@@ -1,4 +1,4 @@
-// Package webhook sends events to the shop, signed as Standard Webhooks has it.
+// Package webhook sends events to the shop's backend, with signatures that follow the Standard Webhooks specification.
 package webhook
 
 import (
@@ -21,20 +21,21 @@ import (
 	"doorbuster/sale"
 )
 
-// The bounds of one request.
+// Timeout and MaxBody limit the duration and the body size in bytes of one webhook request.
 const (
 	Timeout = 10 * time.Second
 	MaxBody = 64 << 10
 )
 
-// Sender sends to one receiver.
+// Sender sends webhook requests to one URL.
 type Sender struct {
 	url     string
 	signers []*standard.Webhook
 	client  *http.Client
 }
 
-// New returns a sender that signs with each of the secrets, which are whsec_ and base64.
+// New returns a Sender that signs every request with each of the secrets. A secret is "whsec_" followed by a base64
+// key.
 func New(url string, secrets ...string) (*Sender, error) {
 	var signers []*standard.Webhook
 	for _, secret := range secrets {
@@ -46,13 +47,14 @@ func New(url string, secrets ...string) (*Sender, error) {
 	}
 	client := &http.Client{
 		Timeout: Timeout,
-		// Followed, a redirect would turn into a GET, whose 200 would lose the events.
+		// Do not follow redirects. The client would send a GET without the events, and a 200 response would count as a
+		// successful delivery.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	return &Sender{url: url, signers: signers, client: client}, nil
 }
 
-// Send sends a body that [Pack] has made. With no error, the receiver has taken it.
+// Send posts a body from [Pack]. It returns nil only if the receiver has answered with a 2xx status.
 func (s *Sender) Send(ctx context.Context, body []byte) error {
 	request, err := s.signedRequest(ctx, body)
 	if err != nil {
@@ -60,17 +62,18 @@ func (s *Sender) Send(ctx context.Context, body []byte) error {
 	}
 	response, err := s.client.Do(request)
 	if err != nil {
-		return errors.Unwrap(err) // the outer error quotes the URL, which may hold a secret
+		return errors.Unwrap(err) // the outer error quotes the URL, which may contain a secret
 	}
 	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, MaxBody) // only so that the connection can be used again
+	// Drain the response body, so that the connection can be reused.
+	_, _ = io.CopyN(io.Discard, response.Body, MaxBody)
 	if response.StatusCode/100 != 2 {
 		return fmt.Errorf("the receiver answered %d", response.StatusCode)
 	}
 	return nil
 }
 
-// signedRequest takes the message's id from the body, so that a retry has the same one.
+// signedRequest builds and signs the HTTP request. The message ID is a hash of the body, so a retry has the same ID.
 func (s *Sender) signedRequest(ctx context.Context, body []byte) (*http.Request, error) {
 	digest := sha256.Sum256(body)
 	id := "msg_" + base64.RawURLEncoding.EncodeToString(digest[:18])
@@ -85,7 +88,7 @@ func (s *Sender) signedRequest(ctx context.Context, body []byte) (*http.Request,
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(body))
 	if err != nil {
-		return nil, errors.Unwrap(err) // the outer error quotes the URL, which may hold a secret
+		return nil, errors.Unwrap(err) // the outer error quotes the URL, which may contain a secret
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set(standard.HeaderWebhookID, id)
@@ -94,13 +97,13 @@ func (s *Sender) signedRequest(ctx context.Context, body []byte) (*http.Request,
 	return request, nil
 }
 
-// What a body has around its events.
+// bodyStart and bodyEnd are the JSON that surrounds the events in a request body.
 const (
 	bodyStart = `{"events":[`
 	bodyEnd   = `]}`
 )
 
-// Pack returns a body with the first n events, which is as many as fit.
+// Pack returns a request body that contains the first n events, where n is as many as fit into [MaxBody].
 func Pack(events []sale.Event) (body []byte, n int, err error) {
 	body = make([]byte, 0, 4096)
 	body = append(body, bodyStart...)
@@ -121,8 +124,8 @@ func Pack(events []sale.Event) (body []byte, n int, err error) {
 	return append(body, bodyEnd...), n, nil
 }
 
-// encodeToFit returns JSON that fits into a body on its own. Only an order with
-// very many payments is too large, and it loses the older half until it fits.
+// encodeToFit encodes an event as JSON that fits into one request body. Only an order with very many payments can be
+// too large. In that case, encodeToFit drops the older half of the payments, repeatedly, until the event fits.
 func encodeToFit(event wire.Event) ([]byte, error) {
 	for {
 		text, err := json.Marshal(event)

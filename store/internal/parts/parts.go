@@ -1,5 +1,5 @@
-// Package parts contains what all services of the store share. It is internal, so that no package outside the store
-// can write to the ledger or to a gate without going through a service.
+// Package parts contains the dependencies that all services of the store share. It is internal, so that no package
+// outside the store can write to the ledger or to a gate without going through a service.
 package parts
 
 import (
@@ -12,7 +12,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Parts is the ledger, the gates and the cache of one installation.
+// Parts bundles the ledger, the gates and the cache of one installation.
 type Parts struct {
 	Ledger  *ledger.Ledger
 	Gate    *gate.Gate
