@@ -20,7 +20,7 @@ func tryToken(t *testing.T, shop *rig.Shop, token string) rig.Reply {
 	return withToken(t, shop, token).Get("/v1/orders/none")
 }
 
-func TestOneBuyersFloodIsLimitedAndHarmsNobodyElse(t *testing.T) {
+func TestTheRateLimitOfOneBuyerDoesNotAffectOtherCallers(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, func(c *app.Config) { c.Door.BuyerRate = 2 })
 	start := time.Now()
@@ -40,7 +40,7 @@ func TestOneBuyersFloodIsLimitedAndHarmsNobodyElse(t *testing.T) {
 	})
 }
 
-func TestOnlyListedStorefrontsMayCallTheDoor(t *testing.T) {
+func TestCORSAllowsOnlyListedOrigins(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, func(c *app.Config) { c.Door.CORSOrigins = []string{"https://shop.example/"} })
 	allowedOrigin := func(shop *rig.Shop, origin string) string {
@@ -68,7 +68,7 @@ func sendAndStall(t *testing.T, shop *rig.Shop, start string) string {
 	return string(rig.Must(io.ReadAll(connection))(t))
 }
 
-func TestSlowClientsAreCutOff(t *testing.T) {
+func TestSlowClientsAreDisconnected(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	const head = "POST /v1/sales/kicks/orders HTTP/1.1\r\n" +

@@ -10,7 +10,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-func TestABasketIsHeldWholeOrNotAtAll(t *testing.T) {
+func TestABasketHoldsAllOfItsUnitsOrNone(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(10, rig.Hall(3), rig.Window(600))
@@ -55,7 +55,7 @@ func TestAdultsAndChildrenShareTheLastSeatsThroughTwoDoors(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestOfTwoBasketsInOppositeOrderOneHasBoth(t *testing.T) {
+func TestOneOfTwoCompetingBasketsGetsBothItems(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	doors := []*rig.Shop{shop, shop.Start()}
@@ -66,7 +66,7 @@ func TestOfTwoBasketsInOppositeOrderOneHasBoth(t *testing.T) {
 	rig.Equal(t, "seats", shop.Drained().Pools[0].Confirmed, 2)
 }
 
-func TestItemsOutsideAPoolThatIsUsedUpStillSell(t *testing.T) {
+func TestItemsOutsideASoldOutPoolStillSell(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(9, rig.Hall(2), rig.Window(600), func(s *wire.NewSale) { s.ShowStock = true })
@@ -109,7 +109,7 @@ func TestARefusalOfABasketNamesItsLine(t *testing.T) {
 	shop.OrderWith("k", wire.NewOrder{Buyer: new("ann"), Lines: rig.Lines("1 child")}).Is("idempotency_key_reused")
 }
 
-func TestABasketExpiresIsPaidLateAndIsWrittenOffAsOne(t *testing.T) {
+func TestExpiryLatePaymentAndWriteOffApplyToTheWholeBasket(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(9, rig.Hall(4), rig.Window(1))
@@ -130,7 +130,7 @@ func TestABasketExpiresIsPaidLateAndIsWrittenOffAsOne(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestBadLinesAndMetadataAreRefusedByName(t *testing.T) {
+func TestErrorsForInvalidLinesAndMetadataNameTheField(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(9, rig.Hall(9))

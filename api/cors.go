@@ -9,46 +9,46 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// storefronts is the origins whose pages may call the door. A star in one stands for any text.
-type storefronts []string
+// allowedOrigins is the origins whose pages may call the door. A star in one stands for any text.
+type allowedOrigins []string
 
-func newStorefronts(origins []string) (s storefronts) {
+func newAllowedOrigins(origins []string) (a allowedOrigins) {
 	for _, origin := range origins {
-		s = append(s, strings.ToLower(origin))
+		a = append(a, strings.ToLower(origin))
 	}
-	return s
+	return a
 }
 
-// admit adds the CORS headers, and reports whether the request was a preflight, which that has answered. A
+// handleCORS adds the CORS headers, and reports whether the request was a preflight, which that has answered. A
 // request with no Origin gets no Vary header. It needs none, since no answer that depends on the origin may be stored.
-func (s storefronts) admit(ctx *fasthttp.RequestCtx) (answered bool) {
+func (a allowedOrigins) handleCORS(ctx *fasthttp.RequestCtx) (responded bool) {
 	origin := ctx.Request.Header.Peek("Origin")
-	if len(s) == 0 || len(origin) == 0 {
+	if len(a) == 0 || len(origin) == 0 {
 		return false
 	}
 	if ctx.IsOptions() && len(ctx.Request.Header.Peek("Access-Control-Request-Method")) > 0 {
-		s.answerPreflight(ctx, origin)
+		a.respondToPreflight(ctx, origin)
 		return true
 	}
 	header := &ctx.Response.Header
 	header.Add("Vary", "Origin")
-	if allowed := s.allowedAs(origin); allowed != nil && isStorefrontsMethod(ctx.Method()) {
+	if allowed := a.allowOriginHeader(origin); allowed != nil && isAllowedMethod(ctx.Method()) {
 		header.AddBytesV("Access-Control-Allow-Origin", allowed)
 		header.Add("Access-Control-Expose-Headers", "Location, Retry-After, Date")
 	}
 	return false
 }
 
-func (s storefronts) answerPreflight(ctx *fasthttp.RequestCtx, origin []byte) {
+func (a allowedOrigins) respondToPreflight(ctx *fasthttp.RequestCtx, origin []byte) {
 	const twoHours = "7200" // the most that Chromium keeps one for
 	ctx.SetStatusCode(http.StatusNoContent)
 	header := &ctx.Response.Header
 	header.Add("Vary", "Origin, Access-Control-Request-Method, Access-Control-Request-Headers")
 
-	allowed := s.allowedAs(origin)
+	allowed := a.allowOriginHeader(origin)
 	method := ctx.Request.Header.Peek("Access-Control-Request-Method")
 	names := ctx.Request.Header.Peek("Access-Control-Request-Headers")
-	if allowed == nil || !isStorefrontsMethod(method) || !areStorefrontsHeaders(names) {
+	if allowed == nil || !isAllowedMethod(method) || !areAllowedHeaders(names) {
 		return
 	}
 	header.AddBytesV("Access-Control-Allow-Origin", allowed)
@@ -59,13 +59,13 @@ func (s storefronts) answerPreflight(ctx *fasthttp.RequestCtx, origin []byte) {
 	header.Add("Access-Control-Max-Age", twoHours)
 }
 
-// allowedAs returns what Access-Control-Allow-Origin should say to an origin, or nil if it is not allowed.
-func (s storefronts) allowedAs(origin []byte) []byte {
-	if slices.Contains(s, "*") {
+// allowOriginHeader returns what Access-Control-Allow-Origin should say to an origin, or nil if it is not allowed.
+func (a allowedOrigins) allowOriginHeader(origin []byte) []byte {
+	if slices.Contains(a, "*") {
 		return []byte("*")
 	}
 	lower := strings.ToLower(string(origin))
-	for _, pattern := range s {
+	for _, pattern := range a {
 		start, end, hasStar := strings.Cut(pattern, "*")
 		rest, starts := strings.CutPrefix(lower, start)
 		if lower == pattern || hasStar && starts && strings.HasSuffix(rest, end) {
@@ -75,7 +75,7 @@ func (s storefronts) allowedAs(origin []byte) []byte {
 	return nil
 }
 
-func isStorefrontsMethod(method []byte) bool {
+func isAllowedMethod(method []byte) bool {
 	switch string(method) {
 	case http.MethodGet, http.MethodPost, http.MethodOptions:
 		return true
@@ -83,8 +83,8 @@ func isStorefrontsMethod(method []byte) bool {
 	return false
 }
 
-// areStorefrontsHeaders takes names as a browser lists them, in lower case.
-func areStorefrontsHeaders(names []byte) bool {
+// areAllowedHeaders takes names as a browser lists them, in lower case.
+func areAllowedHeaders(names []byte) bool {
 	for name := range bytes.SplitSeq(names, []byte(",")) {
 		switch string(bytes.TrimSpace(name)) {
 		case "", "authorization", "content-type", "idempotency-key", "if-none-match", "prefer":

@@ -41,21 +41,21 @@ type Config struct {
 
 // Door is the handler of the door's listener.
 type Door struct {
-	storefronts storefronts
-	meter       *meter
-	router      *rest.Router
-	store       *store.Store
-	intake      *intake.Intake
-	pages       *batch.Batcher[struct{}, *page]
-	largePages  sync.Map // by slug, each for a quarter of a second at most
-	apiKeys     auth.Keys
-	tokens      *auth.Verifier
-	rates       *rates
+	origins    allowedOrigins
+	metrics    *requestMetrics
+	router     *rest.Router
+	store      *store.Store
+	intake     *intake.Intake
+	pages      *batch.Batcher[struct{}, *page]
+	largePages sync.Map // by slug, each for a quarter of a second at most
+	apiKeys    auth.Keys
+	tokens     *auth.Verifier
+	limiter    *rateLimiter
 
 	longPolls    atomic.Int64 // polls
 	maxLongPolls int64
-	serving      context.Context // ends when they should
-	endWaits     context.CancelFunc
+	longPollCtx  context.Context // ends when they should
+	endLongPolls context.CancelFunc
 }
 
 // New returns a door. [Door.Close] ends its background work.
@@ -73,18 +73,18 @@ func New(c Config) (*Door, error) {
 		intake:       c.Intake,
 		apiKeys:      auth.NewKeys(c.APIKeys),
 		tokens:       tokens,
-		rates:        newRates(c.BuyerRate),
-		storefronts:  newStorefronts(c.Origins),
+		limiter:      newRateLimiter(c.BuyerRate),
+		origins:      newAllowedOrigins(c.Origins),
 		maxLongPolls: int64(c.MaxLongPolls),
 	}
-	d.serving, d.endWaits = context.WithCancel(context.Background())
-	d.meter = newMeter(c.Metrics, d.router)
+	d.longPollCtx, d.endLongPolls = context.WithCancel(context.Background())
+	d.metrics = newRequestMetrics(c.Metrics, d.router)
 	d.router.Section("Ordering", "All that a storefront needs.")
 	d.routeOrdering()
-	d.routeStatus()
+	d.routeOrderPoll()
 	d.routePage()
 	d.router.Section("An order's life", "Changing, cancelling and paying. Each is safe to send again.")
-	d.routeLife()
+	d.routeOrderCommands()
 	d.router.Section("Lists and events", "What has happened.")
 	d.routeLists()
 	d.router.Section("Draws", "Anyone may check one. The example sale has none, so give the slug of one that has.")
@@ -98,11 +98,11 @@ func New(c Config) (*Door, error) {
 
 // Serve answers a request.
 func (d *Door) Serve(ctx *fasthttp.RequestCtx) {
-	if d.storefronts.admit(ctx) {
+	if d.origins.handleCORS(ctx) {
 		return
 	}
-	served := d.router.Serve(ctx)
-	d.meter.observe(served, time.Since(ctx.Time()))
+	labels := d.router.Serve(ctx)
+	d.metrics.observe(labels, time.Since(ctx.Time()))
 }
 
 // Refuse answers a request that could not be read. Its origin may be lost with the rest, and the answer says
@@ -111,11 +111,11 @@ func (d *Door) Refuse(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	openToAnyOrigin(&ctx.Response.Header)
 	ctx.Response.Header.Set("Cache-Control", "no-store")
 	rest.SendProblem(ctx, problem)
-	d.meter.observe(rest.Served{Outcome: string(problem.Code)}, 0)
+	d.metrics.observe(rest.MetricLabels{Outcome: string(problem.Code)}, 0)
 }
 
 // EndLongPolls makes every held poll answer now, so that the server can stop.
-func (d *Door) EndLongPolls() { d.endWaits() }
+func (d *Door) EndLongPolls() { d.endLongPolls() }
 
 // Close ends the door's background work. Call it after the last request.
 func (d *Door) Close() {

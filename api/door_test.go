@@ -35,7 +35,7 @@ func TestABuyerSeesAndOrdersOnlyAsThemselves(t *testing.T) {
 	shop.Backend.Get("/v1/orders/" + string(sale.NewOrderID("nothing", "ann", "k"))).Is("order_not_found")
 }
 
-func TestOnlySoundTokensGetIn(t *testing.T) {
+func TestOnlyValidTokensAreAccepted(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(5)
@@ -63,14 +63,14 @@ func TestOnlySoundTokensGetIn(t *testing.T) {
 		reply := withToken(t, shop, token).Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k")
 		rig.Equal(t, name, reply.Outcome(), "unauthenticated")
 	}
-	sound := sign(hs256, servers.JWTSecret, good)
-	withToken(t, shop, sound).Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("202")
+	valid := sign(hs256, servers.JWTSecret, good)
+	withToken(t, shop, valid).Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("202")
 
 	keyless := shop.Start(func(c *app.Config) { c.Door.JWTSecret = "" })
 	withToken(t, keyless, sign(hs256, "", good)).Get("/v1/orders/x").Is("unauthenticated")
 }
 
-func TestUnknownRoutesAndMethodsGetProblems(t *testing.T) {
+func TestUnknownRoutesAndMethodsReturnProblemDocuments(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	for _, caller := range []rig.Caller{shop.Backend, shop.Admin} {
@@ -81,7 +81,7 @@ func TestUnknownRoutesAndMethodsGetProblems(t *testing.T) {
 	}
 }
 
-func TestTheDoorDescribesItselfWithNoOutsideHost(t *testing.T) {
+func TestTheDoorServesItsAPIDocsWithoutExternalHosts(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Anyone.Get("/healthz").Is("200")

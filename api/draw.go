@@ -27,25 +27,25 @@ func (d *Door) routeDraw() {
 
 	draw := rest.Public(rest.Operation("get-draw", "GET /v1/sales/{sale}/draw", "Get a sale's draw"))
 	draw.Parameters = slug
-	draw = rest.Answering(draw, rest.Content[wire.Draw](d.router), map[int]string{http.StatusOK: "The draw"})
+	draw = rest.WithResponses(draw, rest.Content[wire.Draw](d.router), map[int]string{http.StatusOK: "The draw"})
 	d.router.Native(draw, d.getDraw)
 
 	list := rest.Public(rest.Operation("get-draw-list", "GET /v1/sales/{sale}/draw/list", "Get a draw's list"))
 	list.Parameters = slug
 	text := map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}}
-	list = rest.Answering(list, text, map[int]string{http.StatusOK: "A lot and its chances on each line, sorted"})
-	d.router.Native(list, d.getList)
+	list = rest.WithResponses(list, text, map[int]string{http.StatusOK: "A lot and its chances on each line, sorted"})
+	d.router.Native(list, d.getDrawList)
 }
 
 // saleWithDraw returns the sale that a request names, if its caller may see it and it has a draw.
 func (d *Door) saleWithDraw(ctx *fasthttp.RequestCtx, slug string) (sale.Sale, error) {
 	openToAnyOrigin(&ctx.Response.Header)
-	s, err := d.store.Queries.PublicSale(batched(), slug)
+	s, err := d.store.Queries.PublicSale(batchContext(), slug)
 	now := time.Now()
 	switch {
 	case err != nil:
 		return s, err
-	case s.HiddenFromPublic(now) && !d.maySeeConcealed(bearerOf(ctx), earlyScope(s, now)):
+	case s.HiddenFromPublic(now) && !d.maySeeHidden(bearerOf(ctx), earlyScope(s, now)):
 		return s, sale.ErrSaleNotFound
 	case !s.HasDraw():
 		return s, errNoDraw
@@ -69,7 +69,7 @@ func (d *Door) getDraw(ctx *fasthttp.RequestCtx, slug string) error {
 	return nil
 }
 
-func (d *Door) getList(ctx *fasthttp.RequestCtx, slug string) error {
+func (d *Door) getDrawList(ctx *fasthttp.RequestCtx, slug string) error {
 	s, err := d.saleWithDraw(ctx, slug)
 	if err != nil {
 		return err
@@ -127,7 +127,7 @@ func lengthOf(l drawList) (int, error) {
 
 // fetch takes the next part, and gives the client a minute for it.
 func (l *drawList) fetch() (err error) {
-	if l.unread, err = l.store.Queries.ListPart(batched(), l.sale, l.next); err != nil {
+	if l.unread, err = l.store.Queries.ListPart(batchContext(), l.sale, l.next); err != nil {
 		return err
 	}
 	l.next++

@@ -26,7 +26,7 @@ func signed(shop *rig.Shop, buyer, scope string, chances int64) rig.Caller {
 	return caller
 }
 
-func TestADrawSetsThePlacesAndLosersStayInLine(t *testing.T) {
+func TestADrawSetsThePlacesAndLosersStayOnTheWaitingList(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(3, rig.DrawIn(time.Minute), rig.Window(600))
@@ -69,7 +69,7 @@ func TestADrawSetsThePlacesAndLosersStayInLine(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestAListIsNotChunkedForAProxyThatSpeaksHTTP10(t *testing.T) {
+func TestTheDrawListIsNotChunkedForHTTP10(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1, rig.DrawIn(time.Minute))
@@ -105,7 +105,7 @@ func TestABuyerHasOneLotWithTheMostChancesOfAnyWaitingOrder(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestAllWhoEnteredInTimeAreDrawnThoughWorkersWereDown(t *testing.T) {
+func TestADrawIncludesAllTimelyEntriesEvenIfWorkersWereDown(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	shop.Open(1, rig.DrawIn(time.Minute))
@@ -122,7 +122,7 @@ func TestAllWhoEnteredInTimeAreDrawnThoughWorkersWereDown(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestEarlyAndLateEntrantsWinAlike(t *testing.T) {
+func TestEarlyAndLateDrawEntriesWinEquallyOften(t *testing.T) {
 	t.Parallel()
 	const each, units = 150, 100
 	shop := rig.NewShop(t)
@@ -139,14 +139,14 @@ func TestEarlyAndLateEntrantsWinAlike(t *testing.T) {
 	}
 }
 
-func TestTheSecretIsNowhereBeforeTheDraw(t *testing.T) {
+func TestTheSecretIsNotExposedBeforeTheDraw(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1, rig.DrawIn(time.Minute))
 	shop.Join("ann", "1 shoe")
 	var secret, lotKey []byte
 	rig.Check(t, shop.DB.QueryRowContext(t.Context(), `SELECT secret, lot_key FROM draw_keys`).Scan(&secret, &lotKey))
-	answers := func() (all string) {
+	responses := func() (all string) {
 		for _, path := range []string{"", "/kicks", "/kicks/log", "/kicks/orders.csv"} {
 			all += shop.Admin.Get("/v1/sales" + path).Is("200").Body
 		}
@@ -155,13 +155,13 @@ func TestTheSecretIsNowhereBeforeTheDraw(t *testing.T) {
 		}
 		return all
 	}
-	seen := answers() + shop.DumpRedis()
+	seen := responses() + shop.DumpRedis()
 	rig.Equal(t, "the secret shows", strings.Contains(seen, hex.EncodeToString(secret)), false)
 	rig.Equal(t, "its bytes show", strings.Contains(seen, string(secret)), false)
 
 	shop.Change(rig.DrawNow).Is("200")
 	rig.Equal(t, "the published secret", shop.Drawn().Secret, hex.EncodeToString(secret))
-	rig.Equal(t, "the lots' key shows", strings.Contains(answers(), hex.EncodeToString(lotKey)), false)
+	rig.Equal(t, "the lots' key shows", strings.Contains(responses(), hex.EncodeToString(lotKey)), false)
 }
 
 func TestEndingASaleVoidsADrawThatIsNotDue(t *testing.T) {
@@ -175,7 +175,7 @@ func TestEndingASaleVoidsADrawThatIsNotDue(t *testing.T) {
 	rig.Equal(t, "state", shop.Sale().Draw.State, "void")
 }
 
-func TestWhatIsWrongWithADrawIsNamed(t *testing.T) {
+func TestErrorsForInvalidDrawsNameTheField(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	create := func(changes ...func(*wire.NewSale)) rig.Reply {

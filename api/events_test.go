@@ -16,7 +16,7 @@ func orderAsCrowd(shop *rig.Shop, n int) {
 	shop.Drained()
 }
 
-func TestTheFeedIsTheSameInPagesOfAnySize(t *testing.T) {
+func TestEventsAreTheSameForAnyPageSize(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1000)

@@ -9,10 +9,10 @@ import (
 )
 
 var (
-	//go:embed lessons/introduction.md
+	//go:embed descriptions/introduction.md
 	introduction string
-	//go:embed lessons/ordering.md
-	howToOrder string
+	//go:embed descriptions/ordering.md
+	orderingDescription string
 )
 
 // examples work when they are sent in the page's order.

@@ -17,7 +17,7 @@ import (
 
 func secretOf(name string) string { return strings.Repeat(name+"-", 12) + "==" }
 
-func TestOldAndNewSecretsWorkSideBySideAndNamedOnesAreLogged(t *testing.T) {
+func TestOldAndNewSecretsBothWorkAndKeyNamesAreLogged(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, func(c *app.Config) {
 		c.AdminKeys = "robin=" + secretOf("robin") + ", kim = " + secretOf("kim") + ","
@@ -46,7 +46,7 @@ func TestOldAndNewSecretsWorkSideBySideAndNamedOnesAreLogged(t *testing.T) {
 	rig.Equal(t, "who paid", history[1].By, "backend warehouse")
 }
 
-func TestEachWebhookSecretSigns(t *testing.T) {
+func TestAWebhookHasOneSignatureForEachSecret(t *testing.T) {
 	t.Parallel()
 	receiver := rig.NewReceiver(t) // it knows only the second
 	var signatures atomic.Int64
@@ -65,9 +65,9 @@ func TestEachWebhookSecretSigns(t *testing.T) {
 	rig.Equal(t, "signatures", signatures.Load(), 2)
 }
 
-func TestAListOfKeysThatIsWrongStopsTheStartAndShowsNoSecret(t *testing.T) {
+func TestAnInvalidKeyListFailsStartupWithoutShowingASecret(t *testing.T) {
 	t.Parallel()
-	for list, fault := range map[string]string{
+	for list, message := range map[string]string{
 		secretOf("robin"): "entry 1 of DOORBUSTER_ADMIN_KEYS must be name=secret",
 		"robin=short":     "at least 32 characters",
 		"a=" + secretOf("robin") + ",a=" + secretOf("kim"):   "entry 2 of DOORBUSTER_ADMIN_KEYS has the name of",
@@ -75,7 +75,7 @@ func TestAListOfKeysThatIsWrongStopsTheStartAndShowsNoSecret(t *testing.T) {
 	} {
 		stores := app.Stores{MySQLDSN: "unused", RedisURL: "unused", RedisMode: "single"}
 		_, err := app.Start(t.Context(), app.Config{Stores: stores, Admin: app.Admin{AdminKeys: list}})
-		rig.Contains(t, err.Error(), fault)
+		rig.Contains(t, err.Error(), message)
 		rig.Equal(t, "it shows a secret", strings.Contains(err.Error(), "robin"), false)
 	}
 }

@@ -14,7 +14,7 @@ func (d *Door) routeLists() {
 	rest.Route(d.router, d.forBackend(sales), d.listSales)
 
 	orders := rest.Operation("list-orders", "GET /v1/sales/{sale}/orders", "List a buyer's orders, oldest first")
-	rest.Route(d.router, d.forAll(orders), d.listOrders)
+	rest.Route(d.router, d.forBuyerOrBackend(orders), d.listOrders)
 
 	events := rest.Operation("list-events", "GET /v1/sales/{sale}/events", "Read a sale's events")
 	rest.Route(d.router, d.forBackend(events), d.listEvents)

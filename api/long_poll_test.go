@@ -10,7 +10,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-func TestOnlyAPollWhoseOrderHasChangedLooksAgain(t *testing.T) {
+func TestALongPollRereadsItsOrderOnlyAfterAChange(t *testing.T) {
 	t.Parallel()
 	const waiting = 60
 	shop := rig.StoresWith(t, rig.PrivateRedis(t).URL(), store.Single).Start()
@@ -19,38 +19,38 @@ func TestOnlyAPollWhoseOrderHasChangedLooksAgain(t *testing.T) {
 	for i := range waiting {
 		ids = append(ids, shop.Join(fmt.Sprint("buyer-", i), "1 shoe").ID)
 	}
-	looks := func() (n int) { // each counts those who are ahead
+	reads := func() (n int) { // each counts those who are ahead
 		_, stats, _ := strings.Cut(shop.Redis.Info(t.Context(), "commandstats").Val(), "cmdstat_zlexcount:calls=")
 		rig.Must(fmt.Sscanf(stats, "%d", &n))(t)
 		return n
 	}
-	before := looks()
-	answers := make(chan rig.Reply, waiting)
+	before := reads()
+	replies := make(chan rig.Reply, waiting)
 	for _, id := range ids {
-		go func() { answers <- shop.Backend.Get("/v1/orders/"+string(id)+"?after=2", "Prefer: wait=20") }()
+		go func() { replies <- shop.Backend.Get("/v1/orders/"+string(id)+"?after=2", "Prefer: wait=20") }()
 	}
-	rig.Eventually(t, "all are held", func() bool { return looks() >= before+2*waiting })
-	// The watch wakes polls in the order of the changes, and their looks are batched in that order too. So once the
+	rig.Eventually(t, "all are held", func() bool { return reads() >= before+2*waiting })
+	// The watch wakes polls in the order of the changes, and their reads are batched in that order too. So once the
 	// poll of a cancelled order has its answer, every poll that was woken before has looked.
 	cancel := func(i int) {
 		shop.Act(ids[i], "cancel", "").Is("200")
-		(<-answers).Has(fmt.Sprintf(`{"buyer": "buyer-%d", "status": "cancelled"}`, i))
+		(<-replies).Has(fmt.Sprintf(`{"buyer": "buyer-%d", "status": "cancelled"}`, i))
 	}
 	cancel(5)
 	cancel(6)
 
-	before = looks()
+	before = reads()
 	shop.Restock(1).Is("200")
-	(<-answers).Has(`{"buyer": "buyer-0", "status": "unpaid"}`)
+	(<-replies).Has(`{"buyer": "buyer-0", "status": "unpaid"}`)
 	cancel(7)
 	cancel(8)
-	rig.Equal(t, "other answers", len(answers), 0)
-	if n := looks() - before; n > 2 {
+	rig.Equal(t, "other replies", len(replies), 0)
+	if n := reads() - before; n > 2 {
 		t.Errorf("orders that had not changed were looked at %d times", n)
 	}
 
 	shop.Stop()
 	for range waiting - 5 {
-		(<-answers).Is("200").Has(`{"status": "waiting"}`)
+		(<-replies).Is("200").Has(`{"status": "waiting"}`)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 const oddTexts = `{"=1+1": "a\tb\nc", "note": "<b>\"名前\"\\\u0000", "": "\n=\n"}`
 
-func TestMetadataComesBackTheSameFromEverywhere(t *testing.T) {
+func TestEveryRouteReturnsMetadataUnchanged(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(5, rig.Window(600))
@@ -41,7 +41,7 @@ func TestMetadataComesBackTheSameFromEverywhere(t *testing.T) {
 	rig.Equal(t, "entries that have it", entries, 1)
 }
 
-func TestEachEventHasTheMetadataOfItsTime(t *testing.T) {
+func TestAnEventContainsTheMetadataFromWhenItHappened(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(5, rig.Window(600))

@@ -10,10 +10,10 @@ import (
 	"doorbuster/internal/metrics"
 )
 
-// meter counts and times requests under their routes' patterns.
-type meter struct {
+// requestMetrics counts and times requests under their routes' patterns.
+type requestMetrics struct {
 	metrics *metrics.Metrics
-	known   sync.Map // finding a series by its labels takes a lock and two hashes
+	cache   sync.Map // finding a series by its labels takes a lock and two hashes
 }
 
 type series struct {
@@ -21,28 +21,28 @@ type series struct {
 	time  prometheus.Observer
 }
 
-func newMeter(m *metrics.Metrics, router *rest.Router) *meter {
-	startAtZero(m, "") // a body that is too large is refused before a route is chosen
-	router.OnRoute(func(route string) { startAtZero(m, route) })
-	return &meter{metrics: m}
+func newRequestMetrics(m *metrics.Metrics, router *rest.Router) *requestMetrics {
+	initSeries(m, "") // a body that is too large is refused before a route is chosen
+	router.OnRoute(func(route string) { initSeries(m, route) })
+	return &requestMetrics{metrics: m}
 }
 
-func (m *meter) observe(served rest.Served, took time.Duration) {
-	found, _ := m.known.Load(served)
+func (m *requestMetrics) observe(labels rest.MetricLabels, took time.Duration) {
+	found, _ := m.cache.Load(labels)
 	s, ok := found.(*series)
 	if !ok {
 		s = &series{
-			count: m.metrics.Requests.WithLabelValues(served.Route, served.Outcome),
-			time:  m.metrics.Latency.WithLabelValues(served.Route),
+			count: m.metrics.Requests.WithLabelValues(labels.Route, labels.Outcome),
+			time:  m.metrics.Latency.WithLabelValues(labels.Route),
 		}
-		m.known.Store(served, s)
+		m.cache.Store(labels, s)
 	}
 	s.count.Inc()
 	s.time.Observe(took.Seconds())
 }
 
-// startAtZero makes a route's series, so that its first requests show as an increase.
-func startAtZero(m *metrics.Metrics, route string) {
+// initSeries makes a route's series, so that its first requests show as an increase.
+func initSeries(m *metrics.Metrics, route string) {
 	m.Latency.WithLabelValues(route)
 	for _, outcome := range rest.Outcomes() {
 		m.Requests.WithLabelValues(route, outcome)

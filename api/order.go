@@ -19,7 +19,7 @@ import (
 // each body twice, and fill each input by reflection.
 func (d *Door) routeOrdering() {
 	op := rest.Operation("create-order", "POST /v1/sales/{sale}/orders", "Order an item, or a basket of them")
-	op.Description = howToOrder
+	op.Description = orderingDescription
 	op.Parameters = []*huma.Param{
 		rest.Param("path", "sale", true, "The sale's slug"),
 		rest.Param("header", "Idempotency-Key", true, "New for each purchase, and the same for each retry of it"),
@@ -34,19 +34,19 @@ func (d *Door) routeOrdering() {
 	d.router.Native(op, d.createOrder)
 }
 
-// batched is the context of a request that waits only for batches. Those have
+// batchContext is the context of a request that waits only for batches. Those have
 // deadlines of their own, and watching the request's context too is not free.
-func batched() context.Context { return context.Background() }
+func batchContext() context.Context { return context.Background() }
 
 func (d *Door) createOrder(ctx *fasthttp.RequestCtx, slug string) error {
 	request, err := d.readRequest(ctx, slug)
-	if errors.Is(err, errTooFast) {
+	if errors.Is(err, errRateLimited) {
 		d.intake.CountRateLimited(slug)
 	}
 	if err != nil {
 		return err
 	}
-	result := d.intake.Order(batched(), request)
+	result := d.intake.Order(batchContext(), request)
 	if result.Err != nil {
 		return result.Err
 	}
@@ -60,7 +60,7 @@ func (d *Door) createOrder(ctx *fasthttp.RequestCtx, slug string) error {
 }
 
 func sendOrder(ctx *fasthttp.RequestCtx, status int, o *sale.Order, ahead *int64) {
-	rest.WithScratch(func(buffer []byte) {
+	rest.WithBuffer(func(buffer []byte) {
 		rest.Send(ctx, status, rest.JSON, wire.AppendOrder(buffer[:0], o, ahead))
 	})
 }
@@ -82,7 +82,7 @@ func (d *Door) readRequest(ctx *fasthttp.RequestCtx, slug string) (sale.Request,
 		return sale.Request{}, err
 	}
 	if !c.Backend && (body.Chances != nil || body.Early != nil) {
-		return sale.Request{}, errNotYours
+		return sale.Request{}, errBackendOnlyFields
 	}
 	key := string(ctx.Request.Header.Peek("Idempotency-Key"))
 	request, err := body.Request()

@@ -137,24 +137,24 @@ func TestOrdersExpireOnceAWorkerIsBackUnlessTheyWereExtended(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	shop.Open(5, rig.Window(1))
-	lapsing := shop.Order("ann").Order().ID
+	expiring := shop.Order("ann").Order().ID
 	extended := shop.Order("bob").Order().ID
 	payBy := time.Now().Add(time.Hour).In(time.FixedZone("", -3600)).Truncate(time.Second)
-	shop.Act(lapsing, "extend", `{"pay_by": "2020-01-01T00:00:00Z"}`).Is("invalid_request").Says("pay_by")
+	shop.Act(expiring, "extend", `{"pay_by": "2020-01-01T00:00:00Z"}`).Is("invalid_request").Says("pay_by")
 	shop.Act(extended, "extend", `{"pay_by": "2099-01-01T00:00:00"}`).Is("invalid_request").Says("pay_by")
 	extension := rig.JSON(wire.Extension{PayBy: payBy.Format(time.RFC3339)})
 	rig.Equal(t, "pay_by", shop.Act(extended, "extend", extension).Is("200").Order().PayBy, wire.Time(payBy))
 	shop.Act(extended, "extend", extension).Is("200").Has(`{"version": 3}`)
-	lapses := rig.Must(time.Parse(time.RFC3339, shop.Poll(lapsing).Order().PayBy))(t)
-	rig.Eventually(t, "pay_by has passed", func() bool { return time.Now().After(lapses) })
+	deadline := rig.Must(time.Parse(time.RFC3339, shop.Poll(expiring).Order().PayBy))(t)
+	rig.Eventually(t, "pay_by has passed", func() bool { return time.Now().After(deadline) })
 
-	shop.Start().Await(lapsing, sale.Expired)
+	shop.Start().Await(expiring, sale.Expired)
 	shop.Poll(extended).Is("200").Has(`{"status": "unpaid"}`)
-	shop.Act(lapsing, "extend", `{"pay_by": "2099-01-01T00:00:00Z"}`).Is("wrong_status").Says("expired")
+	shop.Act(expiring, "extend", `{"pay_by": "2099-01-01T00:00:00Z"}`).Is("wrong_status").Says("expired")
 	rig.Equal(t, "available", shop.Available(), 4)
 }
 
-func TestABadPaymentIsNamedAndABuyerReportsNone(t *testing.T) {
+func TestInvalidPaymentsAndPaymentsFromBuyersAreRefused(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1, rig.Window(600))
@@ -178,7 +178,7 @@ func TestABadPaymentIsNamedAndABuyerReportsNone(t *testing.T) {
 	shop.Poll(id).Is("200").Has(`{"version": 2}`)
 }
 
-func TestABuyersListHasTheirOrdersAndTheirSpentOnesAreBounded(t *testing.T) {
+func TestABuyerListsTheirOrdersAndEndedOrdersAreLimited(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	shop.Open(5, rig.Window(600))

@@ -39,7 +39,7 @@ func threeSizes(s *wire.NewSale) {
 	}
 }
 
-func TestAnOrderGoesFromTheDoorToItsRow(t *testing.T) {
+func TestAnAcceptedOrderIsRecordedInTheLedger(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(5, rig.Window(600))
@@ -76,7 +76,7 @@ func TestTheLastUnitIsSoldOnce(t *testing.T) {
 	rig.Equal(t, "orders", shop.Count(`SELECT COUNT(*) FROM orders`), 1)
 }
 
-func TestFiftyClicksWithFiftyKeysKeepToTheLimit(t *testing.T) {
+func TestFiftyRequestsWithDifferentKeysStayWithinTheLimit(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(10, rig.Limit(1))
@@ -86,7 +86,7 @@ func TestFiftyClicksWithFiftyKeysKeepToTheLimit(t *testing.T) {
 	rig.Equal(t, "orders", shop.Count(`SELECT COUNT(*) FROM orders`), 1)
 }
 
-func TestFiftyClicksWithOneKeyAreOneOrder(t *testing.T) {
+func TestFiftyRequestsWithOneKeyCreateOneOrder(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(10, rig.Limit(1))
@@ -100,7 +100,7 @@ func TestFiftyClicksWithOneKeyAreOneOrder(t *testing.T) {
 	rig.Equal(t, "available", shop.Drained().Items[0].Available, 9)
 }
 
-func TestAKeyBelongsToItsContentAndARefusalDoesNotUseItUp(t *testing.T) {
+func TestAnIdempotencyKeyIsUsedUpOnlyByAnAcceptedOrder(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(2)
@@ -139,7 +139,7 @@ func TestBuyersAreComparedByteForByte(t *testing.T) {
 	}
 }
 
-func TestTheDearestOrderKeepsEveryDigit(t *testing.T) {
+func TestTheMostExpensiveOrderHasAnExactTotal(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(sale.MaxStock, func(s *wire.NewSale) { s.Items[0].Price = sale.MaxPrice - 1 })
@@ -148,7 +148,7 @@ func TestTheDearestOrderKeepsEveryDigit(t *testing.T) {
 	rig.Equal(t, "available", shop.Available(), sale.MaxStock-9999)
 }
 
-func TestABadOrderNamesItsFaultAndChangesNothing(t *testing.T) {
+func TestAnInvalidOrderIsRefusedWithItsCauseAndChangesNothing(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(5)
@@ -211,7 +211,7 @@ func TestOrdersAreTakenOnlyWhileTheSaleIsOpen(t *testing.T) {
 	}
 }
 
-func TestAFullBacklogAnswersBusyAndAWorkerClearsIt(t *testing.T) {
+func TestAFullBacklogReturnsBusyUntilAWorkerClearsIt(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker, func(c *app.Config) { c.Door.MaxQueued = 3 })
 	shop.Open(10)
@@ -225,7 +225,7 @@ func TestAFullBacklogAnswersBusyAndAWorkerClearsIt(t *testing.T) {
 	shop.Drained()
 }
 
-func TestAHeldPollEndsAtItsTimeOrWhenTheOrderIsRecorded(t *testing.T) {
+func TestALongPollEndsAtItsTimeoutOrWhenTheOrderIsRecorded(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	shop.Open(1)
@@ -234,8 +234,8 @@ func TestAHeldPollEndsAtItsTimeOrWhenTheOrderIsRecorded(t *testing.T) {
 	shop.Backend.Get(location, "Prefer: respond-async, wait=1").Is("200").Has(`{"status": "queued"}`)
 	rig.Equal(t, "it was held", time.Since(start) >= time.Second, true)
 
-	held := make(chan rig.Reply)
-	go func() { held <- shop.Backend.Get(location, "Prefer: wait=20") }()
+	reply := make(chan rig.Reply)
+	go func() { reply <- shop.Backend.Get(location, "Prefer: wait=20") }()
 	shop.Start()
-	(<-held).Is("200").Has(`{"status": "confirmed"}`)
+	(<-reply).Is("200").Has(`{"status": "confirmed"}`)
 }

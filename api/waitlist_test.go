@@ -39,9 +39,9 @@ func TestAnOrderWaitsAndIsServedAtThePriceAtWhichItJoined(t *testing.T) {
 	shop.Admin.Do("PATCH /v1/sales/kicks/items/shoe", `{"price_minor": 1}`).Is("200")
 	freed := time.Now()
 	cancel(shop, first)
-	served := shop.Await(bob.ID, sale.Unpaid)
-	rig.Equal(t, "total", served.Total, 10000)
-	rig.Equal(t, "it has its whole window", rig.Time(t, served.PayBy).After(freed.Add(599*time.Second)), true)
+	labels := shop.Await(bob.ID, sale.Unpaid)
+	rig.Equal(t, "total", labels.Total, 10000)
+	rig.Equal(t, "it has its whole window", rig.Time(t, labels.PayBy).After(freed.Add(599*time.Second)), true)
 	shop.Poll(cat.ID).Has(`{"status": "waiting", "ahead": 0}`)
 	cancel(shop, cat)
 	shop.Change(`{"waiting_list": false}`).Is("200")
@@ -53,8 +53,8 @@ func TestAnOrderWaitsAndIsServedAtThePriceAtWhichItJoined(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-// unleashBots orders without a pause, until stop is called. That returns their orders.
-func unleashBots(t *testing.T, shop *rig.Shop) (stop func() []sale.OrderID) {
+// startBots orders without a pause, until stop is called. That returns their orders.
+func startBots(t *testing.T, shop *rig.Shop) (stop func() []sale.OrderID) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var bots sync.WaitGroup
 	var accepted []sale.OrderID
@@ -72,7 +72,7 @@ func unleashBots(t *testing.T, shop *rig.Shop) (stop func() []sale.OrderID) {
 	}
 }
 
-func TestWhoeverWaitsGetsWhatComesBackHoweverFastTheBots(t *testing.T) {
+func TestFreedUnitsGoToTheWaitingListBeforeFastBots(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(3, rig.WaitingList, rig.Window(600))
@@ -80,11 +80,11 @@ func TestWhoeverWaitsGetsWhatComesBackHoweverFastTheBots(t *testing.T) {
 	shop.Change(`{"payment_window_seconds": 4}`).Is("200")
 	shop.Buy("forgetful")
 	shop.Change(`{"payment_window_seconds": 600}`).Is("200")
-	var line []wire.Order
+	var waitlist []wire.Order
 	for i := range 4 {
-		line = append(line, shop.Recorded(shop.Order(fmt.Sprint("patient-", i))))
+		waitlist = append(waitlist, shop.Recorded(shop.Order(fmt.Sprint("patient-", i))))
 	}
-	stop := unleashBots(t, shop)
+	stop := startBots(t, shop)
 	for i, giveBack := range []func(){
 		func() {}, // by expiry
 		func() { shop.Amend(holder, "1 shoe").Is("200") },
@@ -92,7 +92,7 @@ func TestWhoeverWaitsGetsWhatComesBackHoweverFastTheBots(t *testing.T) {
 		func() { shop.Restock(1).Is("200") },
 	} {
 		giveBack()
-		shop.Await(line[i].ID, sale.Unpaid)
+		shop.Await(waitlist[i].ID, sale.Unpaid)
 	}
 	bots := stop()
 	totals := shop.Drained().Totals
@@ -101,7 +101,7 @@ func TestWhoeverWaitsGetsWhatComesBackHoweverFastTheBots(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestALatePaymentOrAChangeDoesNotJumpTheLine(t *testing.T) {
+func TestALatePaymentOrAChangeDoesNotOvertakeTheWaitingList(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(2, rig.WaitingList, rig.Window(3))
@@ -121,7 +121,7 @@ func TestALatePaymentOrAChangeDoesNotJumpTheLine(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestThoseWhoGotUnitsAtTheDoorKeepThemWhateverIsRecordedFirst(t *testing.T) {
+func TestReservationsKeepTheirUnitsWhenLaterOrdersAreRecordedFirst(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	shop.Open(10, rig.WaitingList)
@@ -146,7 +146,7 @@ func TestThoseWhoGotUnitsAtTheDoorKeepThemWhateverIsRecordedFirst(t *testing.T) 
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestAUnitGoesDownTheLineUntilSomeonePays(t *testing.T) {
+func TestAUnitMovesDownTheWaitingListUntilSomeonePays(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1, rig.WaitingList, rig.Window(600))
@@ -166,7 +166,7 @@ func TestAUnitGoesDownTheLineUntilSomeonePays(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestAPartyThatDoesNotFitIsPassedOverAndKeepsItsPlace(t *testing.T) {
+func TestALargeOrderThatDoesNotFitIsSkippedAndKeepsItsPosition(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(0, rig.WaitingList)
@@ -222,7 +222,7 @@ func TestNobodyIsServedWhileTheSaleIsPausedOrOnceItHasEnded(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestABlockedBuyerOrARefusedRowHoldsNobodyUp(t *testing.T) {
+func TestABlockedBuyerOrARefusedRowDoesNotBlockTheWaitingList(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(0, rig.WaitingList)
@@ -244,16 +244,16 @@ func TestABlockedBuyerOrARefusedRowHoldsNobodyUp(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestAPollWaitsForAnyChange(t *testing.T) {
+func TestALongPollWithAVersionWaitsForAnyChange(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(0, rig.WaitingList)
 	path := "/v1/orders/" + string(shop.Join("ann", "1 shoe").ID)
 	shop.Backend.Get(path+"?after=soon", "Prefer: wait=5").Is("invalid_request").Says("after")
 	shop.Backend.Get(path+"?after=2", "Prefer: wait=1").Is("200").Has(`{"status": "waiting", "version": 2}`)
-	answer := make(chan rig.Reply)
-	go func() { answer <- shop.Backend.Get(path+"?after=2", "Prefer: wait=20") }()
+	reply := make(chan rig.Reply)
+	go func() { reply <- shop.Backend.Get(path+"?after=2", "Prefer: wait=20") }()
 	time.Sleep(300 * time.Millisecond)
 	shop.Restock(1).Is("200")
-	(<-answer).Is("200").Has(`{"status": "confirmed", "version": 3, "ahead": null}`)
+	(<-reply).Is("200").Has(`{"status": "confirmed", "version": 3, "ahead": null}`)
 }

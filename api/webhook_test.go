@@ -54,7 +54,7 @@ func TestAnOrderWithTheMostPaymentsStillFitsAWebhook(t *testing.T) {
 	rig.Contains(t, receiver.Events()[100].Payment.Reference, "99")
 }
 
-func TestAWebhookIsRetriedAsItWasWhateverHasComeSince(t *testing.T) {
+func TestAWebhookRetryIsIdenticalEvenAfterNewEvents(t *testing.T) {
 	t.Parallel()
 	requests := make(chan string, 100)
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

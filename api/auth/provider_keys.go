@@ -46,8 +46,8 @@ type providerKeys struct {
 	running sync.WaitGroup
 }
 
-// fetchKeys does not fail if the provider is away. It keeps the keys fresh until they are closed.
-func fetchKeys(address string, log *slog.Logger) (*providerKeys, error) {
+// newProviderKeys does not fail if the provider is away. It keeps the keys fresh until they are closed.
+func newProviderKeys(address string, log *slog.Logger) (*providerKeys, error) {
 	keys, err := keyfunc.New(keyfunc.Options{Storage: jwkset.NewMemoryStorage()})
 	if err != nil {
 		return nil, err

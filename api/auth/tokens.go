@@ -19,24 +19,24 @@ type TokenRules struct {
 }
 
 type Verifier struct {
-	wanted  TokenRules
+	rules   TokenRules
 	parser  *jwt.Parser
 	secrets jwt.VerificationKeySet
 	keys    *providerKeys // nil without a JWKS
 }
 
 // NewVerifier returns a verifier, which keeps its keys fresh until it is closed.
-func NewVerifier(t TokenRules, log *slog.Logger) (*Verifier, error) {
-	v := &Verifier{wanted: t}
-	for _, secret := range t.Secrets {
+func NewVerifier(rules TokenRules, log *slog.Logger) (*Verifier, error) {
+	v := &Verifier{rules: rules}
+	for _, secret := range rules.Secrets {
 		v.secrets.Keys = append(v.secrets.Keys, []byte(secret))
 	}
 	methods := []string{} // nil would allow all
-	if len(t.Secrets) > 0 {
+	if len(rules.Secrets) > 0 {
 		methods = append(methods, "HS256")
 	}
-	if t.JWKSURL != "" {
-		keys, err := fetchKeys(t.JWKSURL, log)
+	if rules.JWKSURL != "" {
+		keys, err := newProviderKeys(rules.JWKSURL, log)
 		if err != nil {
 			return nil, err
 		}
@@ -47,10 +47,10 @@ func NewVerifier(t TokenRules, log *slog.Logger) (*Verifier, error) {
 		jwt.WithExpirationRequired(),
 		jwt.WithLeeway(5 * time.Second),
 		jwt.WithValidMethods(methods),
-		jwt.WithIssuer(t.Issuer),
+		jwt.WithIssuer(rules.Issuer),
 	}
-	if t.Audience != "" {
-		options = append(options, jwt.WithAudience(t.Audience))
+	if rules.Audience != "" {
+		options = append(options, jwt.WithAudience(rules.Audience))
 	}
 	v.parser = jwt.NewParser(options...)
 	return v, nil
@@ -79,7 +79,7 @@ func (v *Verifier) Verify(token string) (Caller, error) {
 	if err != nil {
 		return Caller{}, &sale.Error{Code: sale.Unauthenticated, Detail: v.whyRefused(token, &c, err)}
 	}
-	if v.wanted.ClientID != "" && c.client() != v.wanted.ClientID {
+	if v.rules.ClientID != "" && c.client() != v.rules.ClientID {
 		const detail = "the token lacks the client_id or azp that this door requires"
 		return Caller{}, sale.Errorf(sale.Unauthenticated, detail)
 	}
@@ -87,8 +87,8 @@ func (v *Verifier) Verify(token string) (Caller, error) {
 		return Caller{}, sale.Errorf(sale.Unauthenticated, "%v", err)
 	}
 	buyer := Caller{Buyer: c.Subject, Scopes: c.scopes(), Chances: c.chances()}
-	if v.wanted.Scope != "" && !buyer.HasScope(v.wanted.Scope) {
-		return Caller{}, sale.Errorf(sale.Forbidden, "the token lacks the scope %s", v.wanted.Scope)
+	if v.rules.Scope != "" && !buyer.HasScope(v.rules.Scope) {
+		return Caller{}, sale.Errorf(sale.Forbidden, "the token lacks the scope %s", v.rules.Scope)
 	}
 	return buyer, nil
 }
@@ -108,7 +108,7 @@ func (v *Verifier) whyRefused(token string, c *claims, err error) string {
 		return "the token is not valid yet"
 	case c.ExpiresAt == nil:
 		return "the token lacks exp"
-	case v.wanted.Issuer != "" && c.Issuer != v.wanted.Issuer:
+	case v.rules.Issuer != "" && c.Issuer != v.rules.Issuer:
 		return "the token lacks the iss that this door requires"
 	}
 	return "the token lacks the aud that this door requires" // the parser checks nothing else

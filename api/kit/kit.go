@@ -20,7 +20,7 @@ var sources embed.FS
 
 // Route adds /kit/doorbuster.js and its types.
 func Route(router *rest.Router) error {
-	module, err := join("client.js", "purchase.js", "words.js", "styles.js", "dom.js", "item-picker.js",
+	module, err := bundle("client.js", "purchase.js", "words.js", "styles.js", "dom.js", "item-picker.js",
 		"order-status.js", "element.js")
 	if err != nil {
 		return err
@@ -34,8 +34,8 @@ func Route(router *rest.Router) error {
 	return nil
 }
 
-// join makes one module of the files, so that a page needs one request. Only element.js says what that exports.
-func join(names ...string) (module []byte, err error) {
+// bundle makes one module of the files, so that a page needs one request. Only element.js says what that exports.
+func bundle(names ...string) (module []byte, err error) {
 	imports := regexp.MustCompile(`(?m)^import .*\n`)
 	exports := regexp.MustCompile(`(?m)^export (class|const|function) `)
 	for _, name := range names {
@@ -50,10 +50,10 @@ func join(names ...string) (module []byte, err error) {
 }
 
 func serve(content []byte, mediaType string) http.HandlerFunc {
-	var packed bytes.Buffer
-	packer := gzip.NewWriter(&packed)
-	_, _ = packer.Write(content) // a buffer takes everything
-	_ = packer.Close()
+	var compressed bytes.Buffer
+	compressor := gzip.NewWriter(&compressed)
+	_, _ = compressor.Write(content) // a buffer takes everything
+	_ = compressor.Close()
 	digest := sha256.Sum256(content)
 	etag := fmt.Sprintf(`W/"%x"`, digest[:12])
 
@@ -67,7 +67,7 @@ func serve(content []byte, mediaType string) http.HandlerFunc {
 		body := content
 		if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
 			header.Set("Content-Encoding", "gzip")
-			body = packed.Bytes()
+			body = compressed.Bytes()
 		}
 		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
 	}

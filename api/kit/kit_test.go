@@ -25,7 +25,7 @@ func sizes(s *wire.NewSale) {
 	}
 }
 
-func (s *scene) onlyOrder() wire.Order {
+func (s *browserShop) onlyOrder() wire.Order {
 	s.t.Helper()
 	rig.Equal(s.t, "orders", s.Drained().Totals.Orders(), 1)
 	events := s.Events()
@@ -35,17 +35,17 @@ func (s *scene) onlyOrder() wire.Order {
 func TestTheKitIsSmallAndAnyPageMayLoadIt(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
-	packed := shop.Anyone.Get("/kit/doorbuster.js", "Accept-Encoding: gzip").Is("200")
-	rig.Equal(t, "Content-Encoding", packed.Header.Get("Content-Encoding"), "gzip")
-	rig.Equal(t, "it is under 20 KB", len(packed.Body) < 20_000, true)
-	rig.Equal(t, "origins", packed.Header.Get("Access-Control-Allow-Origin"), "*")
-	shop.Anyone.Get("/kit/doorbuster.js", "If-None-Match: "+packed.Header.Get("ETag")).Is("304")
+	compressed := shop.Anyone.Get("/kit/doorbuster.js", "Accept-Encoding: gzip").Is("200")
+	rig.Equal(t, "Content-Encoding", compressed.Header.Get("Content-Encoding"), "gzip")
+	rig.Equal(t, "it is under 20 KB", len(compressed.Body) < 20_000, true)
+	rig.Equal(t, "origins", compressed.Header.Get("Access-Control-Allow-Origin"), "*")
+	shop.Anyone.Get("/kit/doorbuster.js", "If-None-Match: "+compressed.Header.Get("ETag")).Is("304")
 	rig.Equal(t, "it imports", strings.Contains(shop.Anyone.Get("/kit/doorbuster.js").Body, "\nimport "), false)
 	rig.Contains(t, shop.Anyone.Get("/kit/doorbuster.d.ts").Is("200").Body, "export class Client")
 }
 
 func TestABuyerGoesFromTheCountdownToConfirmedByKeyboard(t *testing.T) {
-	s := newScene(t)
+	s := newBrowserShop(t)
 	s.Open(3, sizes, rig.Window(600), rig.Limit(2), func(n *wire.NewSale) {
 		n.StartsAt = wire.Time(time.Now().Add(10 * time.Minute))
 	})
@@ -53,7 +53,7 @@ func TestABuyerGoesFromTheCountdownToConfirmedByKeyboard(t *testing.T) {
 	script := page.AddScriptToEvaluateOnNewDocumentParams{Source: wrongClock}
 	rig.Must(chromedp.Call(s.Tab, page.AddScriptToEvaluateOnNewDocument, script))(t)
 	s.visit(s.address)
-	s.reaches("countdown", "Starts in 9:", "€129.00", "Sold out", "3 left")
+	s.checkState("countdown", "Starts in 9:", "€129.00", "Sold out", "3 left")
 	s.tab.Run(chromedp.KeyEvent("\t\t ")) // past the shop's menu, to the first size that can be had
 	s.shows("Total")
 	s.tab.Run(chromedp.KeyEvent("\r"))
@@ -61,22 +61,22 @@ func TestABuyerGoesFromTheCountdownToConfirmedByKeyboard(t *testing.T) {
 	rig.Equal(t, "orders before the start", s.sent("POST"), 0)
 
 	s.Change(`{"starts_at": "` + wire.Time(time.Now().Add(2*time.Second)) + `"}`).Is("200")
-	s.reaches("open", "Ends in")
+	s.checkState("open", "Ends in")
 	s.tab.Run(chromedp.KeyEvent("\r"))
-	s.reaches("unpaid", "Your order is reserved", "1 × Size 42", "Time left to pay: 9:")
+	s.checkState("unpaid", "Your order is reserved", "1 × Size 42", "Time left to pay: 9:")
 	rig.Equal(t, "preflights for ordering", s.sent("OPTIONS /v1/sales/kicks/orders"), 1)
-	rig.Equal(t, "the focus", s.Eval(inside+`.activeElement?.localName`), "h3")
+	rig.Equal(t, "the focus", s.Eval(shadowRoot+`.activeElement?.localName`), "h3")
 
 	s.tab.Run(chromedp.KeyEvent("\t\r"))
 	s.tab.Await("body", "Pretend checkout")
 	s.Screenshot("kit-checkout")
 	s.Click("form button")
-	s.reaches("confirmed", "Confirmed", "Buy more")
+	s.checkState("confirmed", "Confirmed", "Buy more")
 	rig.Equal(t, "status", s.onlyOrder().Status, sale.Confirmed)
 }
 
 func TestOnePurchaseIsOneOrder(t *testing.T) {
-	s := newScene(t)
+	s := newBrowserShop(t)
 	s.Open(9, sizes, rig.Window(600))
 	s.visit(s.address)
 	s.press("Size 42")
@@ -86,7 +86,7 @@ func TestOnePurchaseIsOneOrder(t *testing.T) {
 	other.Eval(`Object.defineProperty(document, "hidden", {value: true})`) // so that it learns nothing by itself
 
 	lost := 0
-	s.meddleWith(func(r *http.Response) {
+	s.interceptResponses(func(r *http.Response) {
 		if r.Request.Method == http.MethodPost && lost < 2 {
 			r.StatusCode = http.StatusBadGateway
 			lost++
@@ -97,7 +97,7 @@ func TestOnePurchaseIsOneOrder(t *testing.T) {
 		time.Sleep(pause * time.Millisecond)
 		s.Eval(s.part(button) + `.click()`)
 	}
-	s.reaches("reconnecting", "keep trying")
+	s.checkState("reconnecting", "keep trying")
 	s.shows("Your order is reserved")
 	other.Eval(other.part(button) + `.click()`)
 	other.shows("Your order is reserved", "1 × Size 42")
@@ -106,17 +106,17 @@ func TestOnePurchaseIsOneOrder(t *testing.T) {
 	rig.Equal(t, "the item", s.onlyOrder().SKU, "shoe")
 }
 
-func TestItRecoversFromFailedLoadsAndRenewsItsToken(t *testing.T) {
-	s := newScene(t)
-	s.meddleWith(func(r *http.Response) {
+func TestTheKitRecoversFromFailedLoadsAndRenewsItsToken(t *testing.T) {
+	s := newBrowserShop(t)
+	s.interceptResponses(func(r *http.Response) {
 		if strings.HasPrefix(r.Request.URL.Path, "/v1/") {
 			r.StatusCode = http.StatusServiceUnavailable
 		}
 	})
 	s.visit(s.address)
-	s.reaches("loading", "Loading", "keep trying")
-	s.meddleWith(func(*http.Response) {})
-	s.reaches("missing", "not open yet")
+	s.checkState("loading", "Loading", "keep trying")
+	s.interceptResponses(func(*http.Response) {})
+	s.checkState("missing", "not open yet")
 	s.Open(1, rig.Window(600))
 	s.shows("€100.00")
 
@@ -127,11 +127,11 @@ func TestItRecoversFromFailedLoadsAndRenewsItsToken(t *testing.T) {
 		fresh.getToken = () => tokens.shift() ?? window.token;
 		` + element + `.replaceWith(fresh);
 	})()`)
-	s.reaches("signed-out", "Please sign in")
+	s.checkState("signed-out", "Please sign in")
 	s.Eval(`window.token = ` + rig.JSON(rig.Token("ann")))
 	rig.Eventually(t, "it has the token", func() bool { return !strings.Contains(s.shown(), "sign in") })
 	refused := false
-	s.meddleWith(func(r *http.Response) {
+	s.interceptResponses(func(r *http.Response) {
 		if r.Request.Method == http.MethodPost && !refused { // as for a token that has just expired
 			r.StatusCode = http.StatusUnauthorized
 			refused = true
@@ -143,41 +143,41 @@ func TestItRecoversFromFailedLoadsAndRenewsItsToken(t *testing.T) {
 }
 
 func TestAnOrderExpiresAndTheBuyerTriesAgain(t *testing.T) {
-	s := newScene(t)
+	s := newBrowserShop(t)
 	s.Open(1, rig.Window(2), func(n *wire.NewSale) { n.Items[0].Name = "<b>Shoe</b>" })
 	s.visit(s.address)
 	s.press("Buy")
-	s.reaches("expired", "Your time to pay ran out", "1 × <b>Shoe</b>")
+	s.checkState("expired", "Your time to pay ran out", "1 × <b>Shoe</b>")
 	s.Change(`{"payment_window_seconds": 600}`).Is("200")
 	held := s.Buy("rival")
 	s.press("Try again")
 	s.press("Buy")
-	s.reaches("held", "Other buyers have reserved this item", "may be available again")
+	s.checkState("held", "Other buyers have reserved this item", "may be available again")
 
 	s.Act(held.ID, "cancel", "").Is("200")
 	s.shows("In stock")
 	s.press("Buy")
 	s.press("Cancel my order")
 	s.press("Press again")
-	s.reaches("cancelled", "Cancelled")
+	s.checkState("cancelled", "Cancelled")
 	s.Change(`{"paused": true}`).Is("200")
 	s.press("Try again")
-	s.reaches("paused", "The sale is paused")
+	s.checkState("paused", "The sale is paused")
 	s.Change(`{"paused": false}`).Is("200")
 	s.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON orders FOR EACH ROW SIGNAL ` + rig.Refusal)
 	s.press("Buy")
-	s.reaches("failed", "We could not complete your order")
+	s.checkState("failed", "We could not complete your order")
 	rig.Equal(t, "elements made of text", s.Eval(s.part("b")), "null")
 }
 
 func TestABuyerEntersADrawWaitsAndIsServed(t *testing.T) {
-	s := newScene(t)
+	s := newBrowserShop(t)
 	s.Open(0, sizes, rig.DrawIn(30*time.Minute), rig.Window(600))
 	s.visit(s.address)
 	s.press("Size 42")
-	s.reaches("enter", "The draw is in 29:", "does not improve your chance")
+	s.checkState("enter", "The draw is in 29:", "does not improve your chance")
 	s.press("Enter the draw")
-	s.reaches("entered", "You are in the draw", "Your lot number: ")
+	s.checkState("entered", "You are in the draw", "Your lot number: ")
 
 	polls := func() int { return s.sent("GET /v1/orders/") + s.sent("GET /v1/sales/kicks/") + s.sent("OPTIONS") }
 	time.Sleep(time.Second)
@@ -188,13 +188,13 @@ func TestABuyerEntersADrawWaitsAndIsServed(t *testing.T) {
 	}
 
 	s.Change(rig.DrawNow).Is("200")
-	s.reaches("waiting", "You are on the waiting list", "Your place in the draw: 1", "You are next")
+	s.checkState("waiting", "You are on the waiting list", "Your place in the draw: 1", "You are next")
 	s.Restock(1).Is("200")
 	s.shows("Your order is reserved", "Pay now")
 }
 
-func TestABasketWaitsInVainInTheShopsOwnWordsAndColours(t *testing.T) {
-	s := newScene(t)
+func TestAWaitingBasketFailsAtTheEndAndCustomWordsAndColoursApply(t *testing.T) {
+	s := newBrowserShop(t)
 	s.Open(9, rig.Hall(2), rig.WaitingList, rig.Window(600))
 	s.BuyBasket("first", "2 adult")
 	s.Join("second", "1 child")
@@ -203,19 +203,19 @@ func TestABasketWaitsInVainInTheShopsOwnWordsAndColours(t *testing.T) {
 	s.Eval(element + `.words = {join: "Anstellen"}`)
 	s.Eval(element + `.style.setProperty("--doorbuster-accent", "#a01060")`)
 	for _, i := range []int{0, 1} {
-		s.Eval(fmt.Sprintf(`%s.querySelectorAll("[part=item] input")[%d].focus()`, inside, i))
+		s.Eval(fmt.Sprintf(`%s.querySelectorAll("[part=item] input")[%d].focus()`, shadowRoot, i))
 		s.tab.Run(chromedp.KeyEvent("2"))
 	}
-	s.reaches("basket", "€160.00", "Anstellen")
+	s.checkState("basket", "€160.00", "Anstellen")
 	rig.Equal(t, "colour", s.Eval(`getComputedStyle(`+s.part(button)+`).backgroundColor`), "rgb(160, 16, 96)")
 	s.press("Anstellen")
-	s.reaches("line", "You are on the waiting list", "About 1 ahead of you", "2 × child")
+	s.checkState("line", "You are on the waiting list", "About 1 ahead of you", "2 × child")
 	s.End()
-	s.reaches("not-served", "Not this time", "The sale has ended")
+	s.checkState("not-served", "Not this time", "The sale has ended")
 }
 
-func TestALatePaymentShowsAndNoOrderIsHiddenByTheNext(t *testing.T) {
-	s := newScene(t)
+func TestTheKitShowsALatePaymentAndEarlierOrders(t *testing.T) {
+	s := newBrowserShop(t)
 	s.Open(9, rig.Window(2))
 	s.visit(s.address)
 	s.press("Buy")
@@ -232,11 +232,11 @@ func TestALatePaymentShowsAndNoOrderIsHiddenByTheNext(t *testing.T) {
 	rig.Eventually(t, "the second order can still be paid", func() bool {
 		return s.Eval(s.part("[part=others] a")+`?.textContent`) == "Pay now"
 	})
-	s.reaches("several", "Confirmed")
+	s.checkState("several", "Confirmed")
 }
 
-func TestItFollowsWhoIsSignedInAndWhetherTheSaleExists(t *testing.T) {
-	s := newScene(t)
+func TestTheKitReactsToANewTokenAndADeletedSale(t *testing.T) {
+	s := newBrowserShop(t)
 	s.Open(9, rig.Window(600))
 	s.Open(9, rig.Named("brief"))
 	s.visit(s.address)

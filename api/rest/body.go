@@ -22,25 +22,25 @@ func Decode(body []byte, document any) error {
 	if len(body) == 0 {
 		return Problem(http.StatusBadRequest, sale.InvalidRequest, "a JSON body is required")
 	}
-	wrong, wellFormed := errors.AsType[*json.SemanticError](err)
+	semantic, wellFormed := errors.AsType[*json.SemanticError](err)
 	if !wellFormed {
-		cause := Clip(strings.TrimPrefix(err.Error(), "jsontext: "))
+		cause := Truncate(strings.TrimPrefix(err.Error(), "jsontext: "))
 		return Problem(http.StatusBadRequest, sale.InvalidRequest, "the body is not valid JSON: "+cause)
 	}
-	field := Clip(fieldAt(wrong.JSONPointer))
+	field := Truncate(fieldAt(semantic.JSONPointer))
 	switch {
 	case errors.Is(err, json.ErrUnknownName):
 		return sale.Errorf(sale.InvalidRequest, "%s is not a field of this request", field)
 	case field == "":
 		return sale.Errorf(sale.InvalidRequest, "the body must be a JSON object")
-	case wrong.GoType == reflect.TypeFor[int64]():
+	case semantic.GoType == reflect.TypeFor[int64]():
 		return sale.Errorf(sale.InvalidRequest, "%s must be a whole number within its range", field)
-	case wrong.GoType != nil && wrong.GoType.Kind() == reflect.Slice:
+	case semantic.GoType != nil && semantic.GoType.Kind() == reflect.Slice:
 		return sale.Errorf(sale.InvalidRequest, "%s must be a list", field)
-	case wrong.GoType != nil && (wrong.GoType.Kind() == reflect.Map || wrong.GoType.Kind() == reflect.Struct):
+	case semantic.GoType != nil && (semantic.GoType.Kind() == reflect.Map || semantic.GoType.Kind() == reflect.Struct):
 		return sale.Errorf(sale.InvalidRequest, "%s must be an object", field)
 	default:
-		return sale.Errorf(sale.InvalidRequest, "%s must be a %v", field, wrong.GoType)
+		return sale.Errorf(sale.InvalidRequest, "%s must be a %v", field, semantic.GoType)
 	}
 }
 

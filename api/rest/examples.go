@@ -16,8 +16,8 @@ func (r *Router) Section(name, description string) {
 	r.API.OpenAPI().Tags = append(r.API.OpenAPI().Tags, &huma.Tag{Name: name, Description: description})
 }
 
-// place puts an operation into the current section. The page sorts by x-position, since paths have no order.
-func (r *Router) place(_ *huma.OpenAPI, op *huma.Operation) {
+// addToSection puts an operation into the current section. The page sorts by x-position, since paths have no order.
+func (r *Router) addToSection(_ *huma.OpenAPI, op *huma.Operation) {
 	r.operations = append(r.operations, op)
 	op.Tags = []string{r.section}
 	op.Extensions = map[string]any{"x-position": len(r.operations)}

@@ -36,8 +36,8 @@ func (r *Router) Native(op huma.Operation, handler NativeHandler) {
 	})
 	// The mux finds it for a HEAD, or a path with escapes.
 	r.Handle(op, func(w http.ResponseWriter, req *http.Request) {
-		b, _ := w.(*bridge)
-		b.code = r.runNative(b.ctx, handler, req.PathValue(wildcard))
+		adapter, _ := w.(*responseAdapter)
+		adapter.code = r.runNative(adapter.ctx, handler, req.PathValue(wildcard))
 	})
 }
 
@@ -51,21 +51,21 @@ func (n *nativeRoute) match(method, path []byte) (name []byte, ok bool) {
 	return name, len(name) > 0 && name[0] != '.' && !bytes.ContainsAny(name, "/%")
 }
 
-// Served is what a request is counted under.
-type Served struct {
+// MetricLabels is what a request is counted under.
+type MetricLabels struct {
 	Route   string // its pattern, or "" if it was refused before one was chosen
 	Outcome string // a problem's code, or else the status
 }
 
 // Serve serves a request that fasthttp has read. No answer may be stored unless its route says so.
-func (r *Router) Serve(ctx *fasthttp.RequestCtx) Served {
+func (r *Router) Serve(ctx *fasthttp.RequestCtx) MetricLabels {
 	ctx.Response.Header.Add("Cache-Control", "no-store")
 	method, path := ctx.Method(), ctx.URI().PathOriginal()
 	for i := range r.natives {
 		route := &r.natives[i]
 		if name, ok := route.match(method, path); ok {
 			code := r.runNative(ctx, route.handler, string(name))
-			return Served{Route: route.pattern, Outcome: outcomeOf(ctx, code)}
+			return MetricLabels{Route: route.pattern, Outcome: outcomeOf(ctx, code)}
 		}
 	}
 	return r.serveAdapted(ctx)
@@ -85,7 +85,7 @@ func (r *Router) runNative(ctx *fasthttp.RequestCtx, handler NativeHandler, name
 func runCatchingPanic(ctx *fasthttp.RequestCtx, handler NativeHandler, name string) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = faultOf(cause)
+			err = panicError(cause)
 		}
 	}()
 	return handler(ctx, name)
@@ -105,7 +105,7 @@ func outcomeOf(ctx *fasthttp.RequestCtx, code sale.Code) string {
 	return strconv.Itoa(status)
 }
 
-// Outcomes returns what a [Served] request to the door's API may come to.
+// Outcomes returns what a [MetricLabels] request to the door's API may come to.
 func Outcomes() []string {
 	outcomes := []string{"200", "202", "304"}
 	for _, code := range Codes() {
@@ -126,7 +126,7 @@ func SendProblem(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	for name, values := range problem.GetHeaders() {
 		ctx.Response.Header.Set(name, values[0])
 	}
-	WithScratch(func(buffer []byte) {
+	WithBuffer(func(buffer []byte) {
 		Send(ctx, problem.Status, wire.ProblemType, wire.AppendProblem(buffer[:0], problem))
 	})
 }

@@ -13,7 +13,7 @@ import (
 
 func TestAPanicIsAProblemDocumentOnEveryKindOfRoute(t *testing.T) {
 	router := rest.New(rest.Config{Log: slog.New(slog.DiscardHandler)})
-	native := rest.Answering(rest.Operation("native", "GET /native/{name}", ""), nil, nil)
+	native := rest.WithResponses(rest.Operation("native", "GET /native/{name}", ""), nil, nil)
 	router.Native(native, func(*fasthttp.RequestCtx, string) error { panic("a secret") })
 	router.HandleFunc("GET /adapted", func(http.ResponseWriter, *http.Request) { panic("a secret") })
 
@@ -26,12 +26,12 @@ func TestAPanicIsAProblemDocumentOnEveryKindOfRoute(t *testing.T) {
 		var ctx fasthttp.RequestCtx
 		ctx.Request.SetRequestURI(path)
 		served := router.Serve(&ctx)
-		if served != (rest.Served{Route: route, Outcome: "internal"}) {
+		if served != (rest.MetricLabels{Route: route, Outcome: "internal"}) {
 			t.Errorf("%s is counted as %+v", path, served)
 		}
-		answer := ctx.Response.String()
-		if !strings.HasPrefix(answer, "HTTP/1.1 500") || strings.Contains(answer, "secret") {
-			t.Errorf("%s is answered with %s", path, answer)
+		response := ctx.Response.String()
+		if !strings.HasPrefix(response, "HTTP/1.1 500") || strings.Contains(response, "secret") {
+			t.Errorf("%s is answered with %s", path, response)
 		}
 	}
 }

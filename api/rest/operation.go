@@ -60,11 +60,11 @@ func (r *Router) Handle(op huma.Operation, handler http.HandlerFunc) {
 func (r *Router) Plain(
 	op huma.Operation, content map[string]*huma.MediaType, statuses map[int]string, handler http.HandlerFunc,
 ) {
-	r.Handle(Answering(op, content, statuses), handler)
+	r.Handle(WithResponses(op, content, statuses), handler)
 }
 
-// Answering gives an operation those statuses, each with the same content.
-func Answering(op huma.Operation, content map[string]*huma.MediaType, statuses map[int]string) huma.Operation {
+// WithResponses gives an operation those statuses, each with the same content.
+func WithResponses(op huma.Operation, content map[string]*huma.MediaType, statuses map[int]string) huma.Operation {
 	op.Responses = Responses{}
 	for status, description := range statuses {
 		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: description, Content: content}

@@ -72,7 +72,7 @@ func (r *Router) problemOf(err error) *wire.Problem {
 	if problem, ok := errors.AsType[*wire.Problem](err); ok {
 		return problem
 	}
-	refusal := r.refusalOf(err)
+	refusal := r.publicError(err)
 	problem := Problem(statusOf(refusal.Code), refusal.Code, refusal.Detail)
 	problem.Availability = refusal.Availability
 	problem.SKU = refusal.SKU
@@ -84,9 +84,9 @@ var errOutcomeUnknown = &sale.Error{
 	Detail: "a store did not answer, so the outcome is unknown; send the same request again",
 }
 
-// refusalOf returns what the caller is told of an error. One that is no refusal has
+// publicError returns what the caller is told of an error. One that is no refusal has
 // come from a store: the caller learns only that, and the log gets the cause.
-func (r *Router) refusalOf(err error) *sale.Error {
+func (r *Router) publicError(err error) *sale.Error {
 	if errors.Is(err, batch.ErrFull) {
 		return sale.ErrBusy
 	}
@@ -111,7 +111,7 @@ func WriteProblem(w http.ResponseWriter, problem *wire.Problem) {
 	for name, values := range problem.GetHeaders() {
 		w.Header()[name] = append(w.Header()[name], values...)
 	}
-	WithScratch(func(buffer []byte) {
+	WithBuffer(func(buffer []byte) {
 		body := wire.AppendProblem(buffer[:0], problem)
 		Write(w, problem.Status, wire.ProblemType, body)
 	})
@@ -119,7 +119,7 @@ func WriteProblem(w http.ResponseWriter, problem *wire.Problem) {
 
 // newError turns what huma finds wrong with a request into a problem document.
 func newError(status int, message string, causes ...error) huma.StatusError {
-	if details := fieldFaults(causes); len(details) > 0 {
+	if details := fieldErrors(causes); len(details) > 0 {
 		message = strings.Join(details, "; ")
 	}
 	switch status {
@@ -133,10 +133,10 @@ func newError(status int, message string, causes ...error) huma.StatusError {
 	return Problem(status, sale.InvalidRequest, message)
 }
 
-// fieldFaults returns "field: what is wrong" for the first few causes.
-func fieldFaults(causes []error) []string {
+// fieldErrors returns "field: what is wrong" for the first few causes.
+func fieldErrors(causes []error) []string {
 	const shown = 5
-	var faults []string
+	var messages []string
 	for _, cause := range causes[:min(shown, len(causes))] {
 		detail, ok := errors.AsType[*huma.ErrorDetail](cause)
 		if !ok {
@@ -146,9 +146,9 @@ func fieldFaults(causes []error) []string {
 		for _, prefix := range []string{"body.", "header.", "query.", "path."} {
 			field = strings.TrimPrefix(field, prefix)
 		}
-		faults = append(faults, Clip(field)+": "+Clip(detail.Message))
+		messages = append(messages, Truncate(field)+": "+Truncate(detail.Message))
 	}
-	return faults
+	return messages
 }
 
 // TooLarge refuses a body past a listener's limit.
@@ -162,7 +162,7 @@ func ErrNotJSON() *wire.Problem {
 	return Problem(http.StatusUnsupportedMediaType, sale.InvalidRequest, "Content-Type must be application/json")
 }
 
-// Clip shortens text that came from the caller, for use in a detail.
-func Clip(text string) string {
+// Truncate shortens text that came from the caller, for use in a detail.
+func Truncate(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), 200)], "")
 }

@@ -54,9 +54,9 @@ func New(c Config) *Router {
 	configureHuma()
 	r := &Router{mux: http.NewServeMux(), maxBody: c.MaxBody, log: c.Log, largeBodies: map[string]bool{}}
 	r.API = humago.New(r, humaConfig(c))
-	r.API.OpenAPI().OnAddOperation = append(r.API.OpenAPI().OnAddOperation, r.place)
+	r.API.OpenAPI().OnAddOperation = append(r.API.OpenAPI().OnAddOperation, r.addToSection)
 	r.describeCodes()
-	r.HandleFunc("/", r.unrouted)
+	r.HandleFunc("/", r.serveUnmatched)
 	r.serveDocs()
 	r.describeHealth()
 	return r
@@ -101,10 +101,10 @@ func (r *Router) HandleFunc(pattern string, handler func(http.ResponseWriter, *h
 func (r *Router) AllowLargeBodies(path string) { r.largeBodies[path] = true }
 
 // OnRoute calls notice with the pattern of each route that the router has, and of each that it gets later.
-func (r *Router) OnRoute(notice func(pattern string)) {
-	r.onRoute = notice
+func (r *Router) OnRoute(callback func(pattern string)) {
+	r.onRoute = callback
 	for _, pattern := range r.patterns {
-		notice(pattern)
+		callback(pattern)
 	}
 }
 
@@ -126,18 +126,18 @@ func (r *Router) recoverPanic(w http.ResponseWriter) {
 	case http.ErrAbortHandler: // a handler's way to break off an answer, which net/http must see
 		panic(cause)
 	default:
-		r.Fail(w, faultOf(cause))
+		r.Fail(w, panicError(cause))
 	}
 }
 
-// faultOf returns the error of a panic. The caller sees only its start, and the log all of it.
-func faultOf(cause any) error {
-	fault := sale.Errorf(sale.Internal, "the server has a fault")
-	return fmt.Errorf("%w: %v\n%s", fault, cause, debug.Stack())
+// panicError returns the error of a panic. The caller sees only its start, and the log all of it.
+func panicError(cause any) error {
+	internal := sale.Errorf(sale.Internal, "the server has a fault")
+	return fmt.Errorf("%w: %v\n%s", internal, cause, debug.Stack())
 }
 
-// unrouted tells a wrong method from an unknown path.
-func (r *Router) unrouted(w http.ResponseWriter, req *http.Request) {
+// serveUnmatched tells a wrong method from an unknown path.
+func (r *Router) serveUnmatched(w http.ResponseWriter, req *http.Request) {
 	allowed := r.allowedMethods(req)
 	if len(allowed) == 0 {
 		r.Fail(w, sale.Errorf(NotFound, "there is no such route; /docs lists them"))

@@ -12,16 +12,16 @@ const (
 	PlainText = "text/plain; charset=utf-8"
 )
 
-// scratch holds buffers for small bodies.
-var scratch = sync.Pool{New: func() any { return new([scratchSize]byte) }}
+// bufferPool holds buffers for small bodies.
+var bufferPool = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
-const scratchSize = 1 << 10
+const bufferSize = 1 << 10
 
-// WithScratch calls use with a buffer that most bodies fit. use must not keep it.
-func WithScratch(use func(buffer []byte)) {
-	buffer, _ := scratch.Get().(*[scratchSize]byte)
+// WithBuffer calls use with a buffer that most bodies fit. use must not keep it.
+func WithBuffer(use func(buffer []byte)) {
+	buffer, _ := bufferPool.Get().(*[bufferSize]byte)
 	use(buffer[:])
-	scratch.Put(buffer)
+	bufferPool.Put(buffer)
 }
 
 // Write answers with a body that is ready.

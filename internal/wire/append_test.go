@@ -9,7 +9,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-func TestTheQuickEncodersWriteWhatTheTypesDeclare(t *testing.T) {
+func TestTheAppendFunctionsMatchTheStandardEncoder(t *testing.T) {
 	at := time.Date(2027, 3, 1, 10, 0, 0, 20e6, time.FixedZone("", 3600))
 	rig.Equal(t, "time", wire.Time(at), "2027-03-01T09:00:00.020Z")
 	plain := sale.Order{

@@ -8,7 +8,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-func TestPartPaymentsConfirmAnOrderOnceTheyCoverIt(t *testing.T) {
+func TestPartialPaymentsConfirmAnOrderOnceTheyCoverItsTotal(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(5, rig.Window(600))
@@ -30,7 +30,7 @@ func TestPartPaymentsConfirmAnOrderOnceTheyCoverIt(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestThePartPaymentsOfAnOrderThatExpiresAreDueBack(t *testing.T) {
+func TestPartialPaymentsOfAnExpiredOrderMustBeRefunded(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(5, rig.Window(5))

@@ -18,22 +18,22 @@ import (
 	"doorbuster/test/servers"
 )
 
-// scene is the example storefront in a browser of a phone's width, which reaches the door through a proxy.
-type scene struct {
+// browserShop is the example storefront in a browser of a phone's width, which reaches the door through a proxy.
+type browserShop struct {
 	*rig.Shop
 	tab
 	address string
 
-	mu       sync.Mutex
-	requests []string // to the door, as "METHOD /path"
-	meddle   func(*http.Response)
+	mu        sync.Mutex
+	requests  []string // to the door, as "METHOD /path"
+	intercept func(*http.Response)
 }
 
-func newScene(t *testing.T) *scene {
+func newBrowserShop(t *testing.T) *browserShop {
 	t.Parallel()
 	rig.NeedServers(t)
 	shop := httptest.NewUnstartedServer(nil)
-	s := &scene{address: "http://" + shop.Listener.Addr().String(), meddle: func(*http.Response) {}}
+	s := &browserShop{address: "http://" + shop.Listener.Addr().String(), intercept: func(*http.Response) {}}
 	s.Shop = rig.NewShop(t, func(c *app.Config) { c.Door.CORSOrigins = []string{s.address} })
 
 	proxy := httputil.NewSingleHostReverseProxy(rig.Must(url.Parse(s.Backend.URL))(t))
@@ -41,7 +41,7 @@ func newScene(t *testing.T) *scene {
 	proxy.ModifyResponse = func(r *http.Response) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.meddle(r)
+		s.intercept(r)
 		return nil
 	}
 	door := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -63,15 +63,15 @@ func newScene(t *testing.T) *scene {
 	return s
 }
 
-// meddleWith lets a function change each of the door's answers from now on.
-func (s *scene) meddleWith(meddle func(*http.Response)) {
+// interceptResponses lets a function change each of the door's answers from now on.
+func (s *browserShop) interceptResponses(intercept func(*http.Response)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.meddle = meddle
+	s.intercept = intercept
 }
 
 // sent counts the requests that begin so.
-func (s *scene) sent(prefix string) (n int) {
+func (s *browserShop) sent(prefix string) (n int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, request := range s.requests {
@@ -89,9 +89,9 @@ type tab struct {
 }
 
 const (
-	element = `document.querySelector("doorbuster-sale")`
-	inside  = element + `?.shadowRoot`
-	button  = `form [part~=primary]`
+	element    = `document.querySelector("doorbuster-sale")`
+	shadowRoot = element + `?.shadowRoot`
+	button     = `form [part~=primary]`
 )
 
 func (b tab) visit(address string) {
@@ -99,7 +99,7 @@ func (b tab) visit(address string) {
 	b.Run(chromedp.EmulateViewport(390, 640), chromedp.Navigate(address))
 }
 
-func (b tab) shown() string { return b.Eval(inside + `?.firstChild.innerText ?? ""`) }
+func (b tab) shown() string { return b.Eval(shadowRoot + `?.firstChild.innerText ?? ""`) }
 
 // shows waits until the element shows each of the texts.
 func (b tab) shows(texts ...string) {
@@ -114,23 +114,23 @@ func (b tab) shows(texts ...string) {
 	}
 }
 
-// reaches waits for a state, and keeps a picture of it.
-func (b tab) reaches(picture string, texts ...string) {
+// reaches waits for a state, and keeps a screenshot of it.
+func (b tab) checkState(screenshot string, texts ...string) {
 	b.t.Helper()
 	b.shows(texts...)
 	b.FitsItsWidth()
-	b.Screenshot("kit-" + picture)
+	b.Screenshot("kit-" + screenshot)
 }
 
 func (b tab) part(selector string) string {
-	return inside + `?.querySelector(` + rig.JSON(selector) + `)`
+	return shadowRoot + `?.querySelector(` + rig.JSON(selector) + `)`
 }
 
 // press clicks the button or link that shows the text, once it can be used.
 func (b tab) press(text string) {
 	b.t.Helper()
 	click := `(() => {
-		const all = [...` + inside + `?.querySelectorAll("button, a, label") ?? []];
+		const all = [...` + shadowRoot + `?.querySelectorAll("button, a, label") ?? []];
 		const usable = (e) => e.checkVisibility() && e.ariaDisabled !== "true";
 		const found = all.find((e) => usable(e) && e.innerText.includes(` + rig.JSON(text) + `));
 		found?.click();

@@ -96,7 +96,7 @@ func TestAProvidersTokenNeedsIssuerAudienceAndScope(t *testing.T) {
 	tryToken(t, shop, rig.Token("ann")).Is("unauthenticated")
 }
 
-func TestARotatedKeyIsFetchedOnceForACrowd(t *testing.T) {
+func TestARotatedKeyIsFetchedOnceForConcurrentRequests(t *testing.T) {
 	t.Parallel()
 	idp := newProvider(t)
 	old := idp.rotate("first")(nil)
@@ -116,7 +116,7 @@ func TestARotatedKeyIsFetchedOnceForACrowd(t *testing.T) {
 	rig.Equal(t, "they are throttled", idp.fetches.Load() <= mostFetches, true)
 }
 
-func TestADoorStartsWhileItsProviderIsAway(t *testing.T) {
+func TestADoorStartsWhileItsIdentityProviderIsDown(t *testing.T) {
 	t.Parallel()
 	idp := newProvider(t)
 	token := idp.rotate("first")(nil)
@@ -138,7 +138,7 @@ func logToFile(t *testing.T) (rig.Option, func() string) {
 	return option, func() string { return string(rig.Must(os.ReadFile(path))(t)) }
 }
 
-func TestOddKeysInAJWKSCostNoOtherKey(t *testing.T) {
+func TestUnusableKeysInAJWKSDoNotAffectTheOtherKeys(t *testing.T) {
 	t.Parallel()
 	idp := newProvider(t)
 	key := rig.Must(rsa.GenerateKey(rand.Reader, 2048))(t)
@@ -183,9 +183,9 @@ func TestOddKeysInAJWKSCostNoOtherKey(t *testing.T) {
 	rig.Contains(t, finding.Detail, "3 usable, 3 left out")
 }
 
-func TestAnAnswerWithoutKeysLeavesThoseInHandAndIsLogged(t *testing.T) {
+func TestAJWKSResponseWithoutKeysIsLoggedAndTheOldKeysStayInUse(t *testing.T) {
 	t.Parallel()
-	for cause, answer := range map[string]string{
+	for cause, response := range map[string]string{
 		"no keys":            `{"keys": []}`,
 		"discovery document": `{"issuer": "idp", "jwks_uri": "/keys"}`,
 		"no usable key":      `{"keys": [{"kty": "oct", "k": "c2VjcmV0"}]}`,
@@ -199,7 +199,7 @@ func TestAnAnswerWithoutKeysLeavesThoseInHandAndIsLogged(t *testing.T) {
 			good := idp.rotate("first")(nil)
 			toFile, readLog := logToFile(t)
 			shop := rig.NewShop(t, idp.option, toFile)
-			idp.keys.Store(&answer)
+			idp.keys.Store(&response)
 			tryToken(t, shop, unpublished).Is("unauthenticated").Says("kid")
 			rig.Equal(t, "fetches", idp.fetches.Load(), 2)
 			tryToken(t, shop, good).Is("order_not_found")
@@ -208,7 +208,7 @@ func TestAnAnswerWithoutKeysLeavesThoseInHandAndIsLogged(t *testing.T) {
 	}
 }
 
-func TestATokenWithoutAnAudienceGetsInByItsClient(t *testing.T) {
+func TestATokenWithoutAnAudienceIsAcceptedByItsClientID(t *testing.T) {
 	t.Parallel()
 	idp := newProvider(t)
 	sign := idp.rotate("first")
@@ -234,7 +234,7 @@ func TestATokenWithoutAnAudienceGetsInByItsClient(t *testing.T) {
 	tryToken(t, wantsBoth, sign(nil)).Is("unauthenticated")
 }
 
-func TestAClaimOfTheWrongTypeIsNamed(t *testing.T) {
+func TestTheErrorForAClaimOfTheWrongTypeNamesTheClaim(t *testing.T) {
 	t.Parallel()
 	idp := newProvider(t)
 	sign := idp.rotate("first")

@@ -23,27 +23,27 @@ func withAnExpiredOrder(t *testing.T, stock int64, changes ...func(*wire.NewSale
 	return shop, id
 }
 
-const dueBack = `{"payment": {"status": "refund_due", "reason": "late"}, "order": {"status": "expired"}}`
+const lateRefundDue = `{"payment": {"status": "refund_due", "reason": "late"}, "order": {"status": "expired"}}`
 
 func TestALatePaymentDoesNotTakeTheUnitOfAQueuedOrder(t *testing.T) {
 	shop, expired := withAnExpiredOrder(t, 1)
 	resume := shop.PauseQueue()
 	queued := shop.Order("bob").Is("202").Order().ID
-	shop.Pay(expired, "late").Is("200").Has(dueBack)
+	shop.Pay(expired, "late").Is("200").Has(lateRefundDue)
 	resume()
 	shop.Await(queued, sale.Unpaid)
 }
 
-func TestALatePaymentDoesNotTakeTheLimitOfAQueuedOrder(t *testing.T) {
+func TestALatePaymentCountsAQueuedOrderTowardsTheBuyersLimit(t *testing.T) {
 	shop, expired := withAnExpiredOrder(t, 5, rig.Limit(1))
 	resume := shop.PauseQueue()
 	queued := shop.Order("ann").Is("202").Order().ID
-	shop.Pay(expired, "late").Is("200").Has(dueBack)
+	shop.Pay(expired, "late").Is("200").Has(lateRefundDue)
 	resume()
 	shop.Await(queued, sale.Unpaid)
 }
 
-func TestRepeatsOfALatePaymentDoNotTakeTheLastUnitFromEachOther(t *testing.T) {
+func TestConcurrentRetriesOfALatePaymentAllSucceedWithTheLastUnit(t *testing.T) {
 	shop, expired := withAnExpiredOrder(t, 1)
 	for _, reply := range rig.AtOnce(8, func(int) rig.Reply { return shop.Pay(expired, "late") }) {
 		reply.Is("200").Has(`{"payment": {"status": "applied"}, "order": {"status": "confirmed"}}`)
@@ -51,17 +51,17 @@ func TestRepeatsOfALatePaymentDoNotTakeTheLastUnitFromEachOther(t *testing.T) {
 	shop.Restock(1).Is("200").Has(`{"available": 1}`) // so no escrow is left
 }
 
-func TestALatePaymentDoesNotJumpAQueuedOrderThatJoinsTheWaitingList(t *testing.T) {
+func TestALatePaymentDoesNotOvertakeAQueuedOrderThatJoinsTheWaitingList(t *testing.T) {
 	shop, expired := withAnExpiredOrder(t, 1, rig.WaitingList)
 	holder := shop.Buy("bob").ID
 	shop.PauseQueue()
 	joiner := shop.Order("cat").Is("202").Order().ID
 	shop.Act(holder, "cancel", "").Is("200")
-	shop.Pay(expired, "late").Is("200").Has(dueBack)
+	shop.Pay(expired, "late").Is("200").Has(lateRefundDue)
 	shop.Await(joiner, sale.Unpaid)
 }
 
-func TestNoBuyerNoticesAStockChange(t *testing.T) {
+func TestOrdersAndPollsSucceedDuringStockChanges(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1_000_000)

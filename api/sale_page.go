@@ -27,16 +27,16 @@ const cacheForASecond = "public, max-age=1"
 // A page with more items than this is kept for a time that grows with them. Read
 // without a break, thousands of items would keep Redis from the orders.
 const (
-	largePageItems  = 500
-	keepPagePerItem = 50 * time.Microsecond
+	largePageItems = 500
+	pageTTLPerItem = 50 * time.Microsecond
 )
 
 // page is a sale's page, ready to be sent.
 type page struct {
-	body      []byte // nil while the sale's gate is being rebuilt
-	etag      string
-	concealed bool
-	openTo    string // the scope whose members may see it although it is concealed
+	body       []byte // nil while the sale's gate is being rebuilt
+	etag       string
+	hidden     bool
+	earlyScope string // the scope whose members may see it although it is concealed
 }
 
 // routePage lets all who are waiting for a sale's page share one reading of it.
@@ -69,7 +69,7 @@ func (d *Door) getPage(ctx *fasthttp.RequestCtx, slug string) error {
 		return err
 	}
 	header.Add("Etag", p.etag)
-	if !p.concealed {
+	if !p.hidden {
 		header.Set("Cache-Control", cacheForASecond)
 	}
 	if known := string(ctx.Request.Header.Peek("If-None-Match")); known == "*" || strings.Contains(known, p.etag) {
@@ -90,7 +90,7 @@ func (d *Door) visiblePage(ctx *fasthttp.RequestCtx, slug string) (*page, error)
 	switch {
 	case err != nil:
 		return nil, err
-	case p.concealed && !d.maySeeConcealed(bearerOf(ctx), p.openTo):
+	case p.hidden && !d.maySeeHidden(bearerOf(ctx), p.earlyScope):
 		return nil, sale.ErrSaleNotFound
 	case p.body == nil:
 		return nil, sale.ErrRebuilding
@@ -106,8 +106,8 @@ func earlyScope(s sale.Sale, now time.Time) string {
 	return s.EarlyScope
 }
 
-// maySeeConcealed reports whether a token is the backend's key, or has that scope.
-func (d *Door) maySeeConcealed(token, scope string) bool {
+// maySeeHidden reports whether a token is the backend's key, or has that scope.
+func (d *Door) maySeeHidden(token, scope string) bool {
 	if scope == "" {
 		return d.apiKeys.Have(token)
 	}
@@ -117,11 +117,11 @@ func (d *Door) maySeeConcealed(token, scope string) bool {
 
 // latestPage returns a large page that is being kept, or else joins the next reading.
 func (d *Door) latestPage(slug string) (*page, error) {
-	kept, _ := d.largePages.Load(slug)
-	if p, ok := kept.(*page); ok {
+	cached, _ := d.largePages.Load(slug)
+	if p, ok := cached.(*page); ok {
 		return p, nil
 	}
-	return d.pages.One(batched(), slug, struct{}{})
+	return d.pages.One(batchContext(), slug, struct{}{})
 }
 
 func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
@@ -129,7 +129,7 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &page{concealed: o.Sale.HiddenFromPublic(o.Now()), openTo: earlyScope(o.Sale, o.Now())}
+	p := &page{hidden: o.Sale.HiddenFromPublic(o.Now()), earlyScope: earlyScope(o.Sale, o.Now())}
 	if o.Current() {
 		p.body, err = json.Marshal(pageOf(o))
 		if err != nil {
@@ -140,7 +140,7 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 	}
 	if len(o.Items) > largePageItems {
 		d.largePages.Store(slug, p)
-		time.AfterFunc(time.Duration(len(o.Items))*keepPagePerItem, func() { d.largePages.Delete(slug) })
+		time.AfterFunc(time.Duration(len(o.Items))*pageTTLPerItem, func() { d.largePages.Delete(slug) })
 	}
 	return p, nil
 }

@@ -11,7 +11,7 @@ import (
 
 const salePage = "/v1/sales/kicks"
 
-func TestThePageSaysWhetherToStayAndSuitsACDN(t *testing.T) {
+func TestTheSalePageShowsAvailabilityAndIsCacheable(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1, rig.Window(600))
@@ -41,7 +41,7 @@ func TestThePageSaysWhetherToStayAndSuitsACDN(t *testing.T) {
 	rig.Equal(t, "Cache-Control", unknown.Header.Get("Cache-Control"), "no-store")
 }
 
-func TestAHiddenSaleDoesNotExistUntilItStarts(t *testing.T) {
+func TestAHiddenSaleIsNotFoundUntilItStarts(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1, func(s *wire.NewSale) {
@@ -73,7 +73,7 @@ func TestAHiddenSaleDoesNotExistUntilItStarts(t *testing.T) {
 	ann.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("sale_not_found")
 }
 
-func TestAClosedSaleLeavesRedisAndGoesOnFromTheLedger(t *testing.T) {
+func TestAClosedSaleFreesRedisAndIsReadFromTheLedger(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(5)

@@ -30,7 +30,7 @@ type NewLine struct {
 	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price shown; any other is price_changed"`
 }
 
-func (n NewLine) wish() sale.RequestedLine {
+func (n NewLine) requestedLine() sale.RequestedLine {
 	return sale.RequestedLine{SKU: n.SKU, Quantity: Or(n.Quantity, 1), ExpectedPrice: n.ExpectedPrice}
 }
 
@@ -57,7 +57,7 @@ func (t Texts) Metadata() (sale.Metadata, error) {
 
 // Request returns what is asked for, without its id and caller, or the first fault in it.
 func (n *NewOrder) Request() (sale.Request, error) {
-	wishes, err := n.wishes()
+	requested, err := n.requestedLines()
 	if err != nil {
 		return sale.Request{}, err
 	}
@@ -66,7 +66,7 @@ func (n *NewOrder) Request() (sale.Request, error) {
 		err = sale.CheckRange("chances", *n.Chances, 1, sale.MaxChances)
 	}
 	return sale.Request{
-		Lines:       wishes,
+		Lines:       requested,
 		SentAsLines: n.Lines != nil,
 		Metadata:    metadata,
 		Chances:     Or(n.Chances, 0),
@@ -74,21 +74,21 @@ func (n *NewOrder) Request() (sale.Request, error) {
 	}, err
 }
 
-func (n *NewOrder) wishes() (sale.RequestedLines, error) {
+func (n *NewOrder) requestedLines() (sale.RequestedLines, error) {
 	only := NewLine{SKU: n.SKU, Quantity: n.Quantity, ExpectedPrice: n.ExpectedPrice}
 	if n.Lines == nil {
-		return sale.RequestedLines{only.wish()}, only.wish().Check()
+		return sale.RequestedLines{only.requestedLine()}, only.requestedLine().Check()
 	}
 	if only != (NewLine{}) {
 		const detail = "lines stands in for sku, quantity and expected_price_minor; give one or the others"
 		return nil, sale.Errorf(sale.InvalidRequest, detail)
 	}
-	return wishesOf(n.Lines)
+	return requestedLinesOf(n.Lines)
 }
 
-func wishesOf(lines []NewLine) (sale.RequestedLines, error) {
-	wishes := sale.RequestedLines(Each(lines, NewLine.wish))
-	return wishes, wishes.Check()
+func requestedLinesOf(lines []NewLine) (sale.RequestedLines, error) {
+	requested := sale.RequestedLines(Each(lines, NewLine.requestedLine))
+	return requested, requested.Check()
 }
 
 // LinesChange is the body of a request to give an order other lines.
@@ -99,8 +99,8 @@ type LinesChange struct {
 
 // Amend returns the command, for an order that is yet to be named, or the first fault in it.
 func (c LinesChange) Amend(by sale.Actor) (sale.ChangeLines, error) {
-	wishes, err := wishesOf(c.Lines)
-	return sale.ChangeLines{By: by, Lines: wishes, Version: c.Version}, err
+	requested, err := requestedLinesOf(c.Lines)
+	return sale.ChangeLines{By: by, Lines: requested, Version: c.Version}, err
 }
 
 // MetadataChange is the body of a request to replace an order's metadata.

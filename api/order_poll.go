@@ -17,8 +17,8 @@ import (
 
 const maxWait = 20 * time.Second
 
-// routeStatus adds the ways to learn what has become of an order: asking, and being told.
-func (d *Door) routeStatus() {
+// routeOrderPoll adds the ways to learn what has become of an order: asking, and being told.
+func (d *Door) routeOrderPoll() {
 	const prefer = "wait=N holds the answer for up to N seconds (at most 20) while the order is queued"
 	op := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order")
 	op.Parameters = []*huma.Param{
@@ -26,7 +26,7 @@ func (d *Door) routeStatus() {
 		rest.Param("query", "after", false, "A version. With Prefer, waits instead until the order's is higher"),
 		rest.Param("header", "Prefer", false, prefer),
 	}
-	op = rest.Answering(op, rest.Content[wire.Order](d.router), map[int]string{http.StatusOK: "The order"})
+	op = rest.WithResponses(op, rest.Content[wire.Order](d.router), map[int]string{http.StatusOK: "The order"})
 	d.router.Native(op, d.getOrder)
 	d.describeWebhook()
 }
@@ -36,23 +36,23 @@ func (d *Door) getOrder(ctx *fasthttp.RequestCtx, id string) error {
 	if err != nil {
 		return err
 	}
-	awaited, err := awaitedOf(ctx.QueryArgs())
+	awaited, err := awaitedVersion(ctx.QueryArgs())
 	if err != nil {
 		return err
 	}
-	o, err := d.visibleOrder(batched(), c, id)
+	o, err := d.visibleOrder(batchContext(), c, id)
 	if err != nil {
 		return err
 	}
 	if o.Version < awaited {
-		d.await(&o, awaited, preferredWait(&ctx.Request.Header))
+		d.longPoll(&o, awaited, preferredWait(&ctx.Request.Header))
 	}
 	sendOrder(ctx, http.StatusOK, &o.Order, o.Ahead)
 	return nil
 }
 
-// awaitedOf returns the version that a poll would wait for. Unless it says, that is the first of a recorded order.
-func awaitedOf(query *fasthttp.Args) (int64, error) {
+// awaitedVersion returns the version that a poll would wait for. Unless it says, that is the first of a recorded order.
+func awaitedVersion(query *fasthttp.Args) (int64, error) {
 	const recorded = 2
 	if !query.Has("after") {
 		return recorded, nil
@@ -64,16 +64,16 @@ func awaitedOf(query *fasthttp.Args) (int64, error) {
 	return int64(after) + 1, nil
 }
 
-// await keeps an order up to date until it has that version, or time is up. A wait is only a preference, so
+// longPoll keeps an order up to date until it has that version, or time is up. A wait is only a preference, so
 // one past the bound is over at once.
-func (d *Door) await(o *query.PolledOrder, version int64, wait time.Duration) {
+func (d *Door) longPoll(o *query.PolledOrder, version int64, wait time.Duration) {
 	if wait <= 0 {
 		return
 	}
-	held := d.longPolls.Add(1)
+	active := d.longPolls.Add(1)
 	defer d.longPolls.Add(-1)
-	if held <= d.maxLongPolls {
-		d.store.Queries.Await(d.serving, o, version, wait)
+	if active <= d.maxLongPolls {
+		d.store.Queries.Await(d.longPollCtx, o, version, wait)
 	}
 }
 

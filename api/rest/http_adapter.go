@@ -14,46 +14,46 @@ import (
 	"doorbuster/sale"
 )
 
-// bridge takes the answer of a net/http handler to fasthttp. fasthttp's own adaptor would do neither of two
+// responseAdapter takes the answer of a net/http handler to fasthttp. fasthttp's own adaptor would do neither of two
 // things that we need: it lends the handler bytes that are used again, and does not tell the route or the code.
-type bridge struct {
+type responseAdapter struct {
 	ctx     *fasthttp.RequestCtx
 	header  http.Header
 	started bool
 	code    sale.Code // of the problem that it has answered with
 }
 
-func (b *bridge) Header() http.Header { return b.header }
+func (adapter *responseAdapter) Header() http.Header { return adapter.header }
 
-func (b *bridge) WriteHeader(status int) {
-	if b.started {
+func (adapter *responseAdapter) WriteHeader(status int) {
+	if adapter.started {
 		return
 	}
-	b.started = true
-	b.ctx.SetStatusCode(status)
-	for name, values := range b.header {
-		b.ctx.Response.Header.Del(name)
+	adapter.started = true
+	adapter.ctx.SetStatusCode(status)
+	for name, values := range adapter.header {
+		adapter.ctx.Response.Header.Del(name)
 		for _, value := range values {
-			b.ctx.Response.Header.Add(name, value)
+			adapter.ctx.Response.Header.Add(name, value)
 		}
 	}
 }
 
-func (b *bridge) Write(body []byte) (int, error) {
-	b.WriteHeader(http.StatusOK)
-	return b.ctx.Write(body)
+func (adapter *responseAdapter) Write(body []byte) (int, error) {
+	adapter.WriteHeader(http.StatusOK)
+	return adapter.ctx.Write(body)
 }
 
 // serveAdapted serves a request through the mux.
-func (r *Router) serveAdapted(ctx *fasthttp.RequestCtx) Served {
-	b := &bridge{ctx: ctx, header: http.Header{}}
+func (r *Router) serveAdapted(ctx *fasthttp.RequestCtx) MetricLabels {
+	adapter := &responseAdapter{ctx: ctx, header: http.Header{}}
 	request, err := requestOf(ctx)
 	if err != nil {
-		WriteProblem(b, Problem(http.StatusBadRequest, sale.InvalidRequest, "the request's address is malformed"))
-		return Served{Outcome: string(b.code)}
+		WriteProblem(adapter, Problem(http.StatusBadRequest, sale.InvalidRequest, "the request's address is malformed"))
+		return MetricLabels{Outcome: string(adapter.code)}
 	}
-	r.ServeHTTP(b, request)
-	return Served{Route: request.Pattern, Outcome: outcomeOf(ctx, b.code)}
+	r.ServeHTTP(adapter, request)
+	return MetricLabels{Route: request.Pattern, Outcome: outcomeOf(ctx, adapter.code)}
 }
 
 // requestOf returns a copy of the request. Its context never ends, since each operation has a deadline of its own.
@@ -77,16 +77,16 @@ func requestOf(ctx *fasthttp.RequestCtx) (*http.Request, error) {
 
 // recordCode notes a problem's code, if w is a bridge.
 func recordCode(w http.ResponseWriter, problem *wire.Problem) {
-	if b, ok := w.(*bridge); ok {
-		b.code = problem.Code
+	if adapter, ok := w.(*responseAdapter); ok {
+		adapter.code = problem.Code
 	}
 }
 
 // recordProblem does the same for the answers that huma writes, and leaves them unchanged.
-func recordProblem(ctx huma.Context, _ string, answer any) (any, error) {
-	if problem, ok := answer.(*wire.Problem); ok {
+func recordProblem(ctx huma.Context, _ string, response any) (any, error) {
+	if problem, ok := response.(*wire.Problem); ok {
 		_, w := humago.Unwrap(ctx)
 		recordCode(w, problem)
 	}
-	return answer, nil
+	return response, nil
 }

@@ -17,9 +17,9 @@ var (
 		Code:   sale.Unauthenticated,
 		Detail: "send Authorization: Bearer with a buyer token or the API key",
 	}
-	errTooFast     = &sale.Error{Code: sale.RateLimited, Detail: "this buyer sends too many requests; wait a second"}
-	errBackendOnly = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may do this"}
-	errNotYours    = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may give chances or early"}
+	errRateLimited       = &sale.Error{Code: sale.RateLimited, Detail: "this buyer sends too many requests; wait a second"}
+	errBackendOnly       = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may do this"}
+	errBackendOnlyFields = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may give chances or early"}
 )
 
 // bearerOf returns the request's token or key, or "".
@@ -38,8 +38,8 @@ func (d *Door) authenticate(token string) (auth.Caller, error) {
 	if err != nil {
 		return auth.Caller{}, err
 	}
-	if !d.rates.allow(c.Buyer) {
-		return auth.Caller{}, errTooFast
+	if !d.limiter.allow(c.Buyer) {
+		return auth.Caller{}, errRateLimited
 	}
 	return c, nil
 }
@@ -68,11 +68,11 @@ func callerOf(ctx context.Context) auth.Caller {
 	return c
 }
 
-func (d *Door) forAll(op huma.Operation) huma.Operation     { return d.guard(op, false) }
-func (d *Door) forBackend(op huma.Operation) huma.Operation { return d.guard(op, true) }
+func (d *Door) forBuyerOrBackend(op huma.Operation) huma.Operation { return d.requireAuth(op, false) }
+func (d *Door) forBackend(op huma.Operation) huma.Operation        { return d.requireAuth(op, true) }
 
-// guard lets only authenticated callers reach the operation.
-func (d *Door) guard(op huma.Operation, backendOnly bool) huma.Operation {
+// requireAuth lets only authenticated callers reach the operation.
+func (d *Door) requireAuth(op huma.Operation, backendOnly bool) huma.Operation {
 	if backendOnly {
 		op.Description = "For the shop's backend only."
 	}

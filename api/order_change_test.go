@@ -10,7 +10,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-func TestASeatThatIsGivenUpComesBackOnce(t *testing.T) {
+func TestAUnitRemovedFromAnOrderReturnsToTheStockOnce(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(9, rig.Hall(6), rig.Window(600))
@@ -25,7 +25,7 @@ func TestASeatThatIsGivenUpComesBackOnce(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestAChangeChecksOnlyWhatRises(t *testing.T) {
+func TestAChangeChecksOnlyTheAddedUnits(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(9, rig.Hall(2), rig.Limit(3))
@@ -55,7 +55,7 @@ func TestAChangeChecksOnlyWhatRises(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestABuyerWhoSwapsAmongRivalsEndsWithExactlyOne(t *testing.T) {
+func TestASwapThatRacesWithOtherBuyersLeavesExactlyOneItem(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1, func(s *wire.NewSale) {
@@ -98,7 +98,7 @@ func TestAChangeTakesNoUnitFromAnOrderThatIsStillQueued(t *testing.T) {
 	shop.Await(rival, sale.Confirmed)
 }
 
-func TestAChangeThatIsSentAgainLeavesALaterOneStanding(t *testing.T) {
+func TestARetriedChangeDoesNotUndoALaterChange(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(9, rig.Hall(9))
@@ -113,7 +113,7 @@ func TestAChangeThatIsSentAgainLeavesALaterOneStanding(t *testing.T) {
 	shop.OrderWith("k", order).Is("idempotency_key_reused")
 }
 
-func TestWhetherAChangedOrderIsPaidIsWorkedOutAnew(t *testing.T) {
+func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(99, rig.Hall(99), rig.Window(600))
