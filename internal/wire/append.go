@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// AppendOrder writes the JSON of [OrderOf] without reflection, for the routes
-// that take the crowd. A test keeps the two the same.
+// AppendOrder appends the order's JSON to b. It avoids reflection, for speed on the high-traffic routes. A test checks
+// that the output equals the standard JSON encoding of [OrderOf].
 func AppendOrder(b []byte, o *sale.Order, ahead *int64) []byte {
 	b = appendUnescaped(b, `{"id":`, string(o.ID))
 	b = appendUnescaped(b, `,"sale":`, o.ID.Sale())
@@ -87,7 +87,7 @@ func appendPayment(b []byte, p *sale.Payment) []byte {
 	return append(b, '}')
 }
 
-// AppendProblem writes a problem's JSON without reflection.
+// AppendProblem appends the problem's JSON to b, without using reflection.
 func AppendProblem(b []byte, p *Problem) []byte {
 	b = appendText(b, `{"title":`, p.Title)
 	b = appendNumber(b, `,"status":`, int64(p.Status))
@@ -102,14 +102,14 @@ func AppendProblem(b []byte, p *Problem) []byte {
 	return append(b, '}')
 }
 
-// appendText writes one field. Here and below, prefix is all the JSON before the value.
+// appendText appends a string field. In all the append functions, prefix is the JSON text that comes before the value.
 func appendText(b []byte, prefix, value string) []byte {
 	b = append(b, prefix...)
-	b, _ = jsontext.AppendQuote(b, value) // bytes that are not UTF-8 are replaced
+	b, _ = jsontext.AppendQuote(b, value) // replaces invalid UTF-8, so the error can be ignored
 	return b
 }
 
-// appendUnescaped is for text that cannot need an escape, such as an id or a slug.
+// appendUnescaped appends a string field whose value never needs JSON escaping, such as an order ID or a slug.
 func appendUnescaped(b []byte, prefix, value string) []byte {
 	b = append(b, prefix...)
 	b = append(b, '"')
@@ -129,8 +129,8 @@ func appendTime(b []byte, prefix string, t time.Time) []byte {
 	return append(b, '"')
 }
 
-// appendTimestamp writes t in UTC, always with milliseconds. It adds those itself,
-// since package time has a fast path for RFC3339 but not for a layout with them.
+// appendTimestamp appends t in UTC, always with milliseconds. It formats the milliseconds itself, because package time
+// has a fast path for RFC3339 but not for layouts with milliseconds.
 func appendTimestamp(b []byte, t time.Time) []byte {
 	b = t.UTC().AppendFormat(b, time.RFC3339)
 	b = b[:len(b)-len("Z")]

@@ -2,39 +2,43 @@ package wire
 
 import "doorbuster/sale"
 
-// Cancellations selects orders to cancel. An order must match each of ids, buyers
-// and sku that is given.
+// Cancellations is the body of a request to cancel many orders. An order is cancelled only if it matches every filter
+// (IDs, Buyers and SKU) that the request contains.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Cancellations struct {
 	IDs    []string `json:"ids,omitempty" maxItems:"10000"`
 	Buyers []string `json:"buyers,omitempty" maxItems:"10000"`
-	SKU    *string  `json:"sku,omitzero" minLength:"1" doc:"Whole orders that have it among their lines"`
+	SKU    *string  `json:"sku,omitzero" minLength:"1" doc:"Selects the orders that contain this item. The whole order is cancelled, even if it also contains other items."`
 	Cancellation
-	Note   string `json:"note,omitempty" doc:"For the log and each order's history"`
-	DryRun bool   `json:"dry_run,omitzero" doc:"Only count"`
+	Note   string `json:"note,omitempty" doc:"An optional note, which appears in the sale's change log and in the history of each cancelled order."`
+	DryRun bool   `json:"dry_run,omitzero" doc:"Set this to true to count the matching orders without cancelling them."`
 }
 
-// Cancelled is what cancelling many orders came to, or would come to.
+// Cancelled is the result of cancelling many orders. For a dry run, it shows what the result would be.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Cancelled struct {
 	DryRun         bool           `json:"dry_run"`
 	Matched        int64          `json:"matched"`
 	Cancelled      int64          `json:"cancelled"`
-	Skipped        int64          `json:"skipped" doc:"Confirmed orders left alone for want of even_if_confirmed"`
-	Units          int64          `json:"units" doc:"What the cancelled orders held"`
-	WithOtherLines int64          `json:"with_other_lines" doc:"With sku: cancelled orders that had other items too"`
+	Skipped        int64          `json:"skipped" doc:"The number of confirmed orders that were not cancelled, because the request did not set even_if_confirmed."`
+	Units          int64          `json:"units" doc:"The number of units that the cancelled orders held."`
+	WithOtherLines int64          `json:"with_other_lines" doc:"The number of cancelled orders that contained other items besides the requested sku."`
 	RefundDue      sale.Sum       `json:"refund_due_minor"`
-	Unmatched      []string       `json:"unmatched" doc:"Those of the ids and buyers that no selected order has"`
+	Unmatched      []string       `json:"unmatched" doc:"The order IDs and buyer IDs from the request that did not match any selected order."`
 	Currency       string         `json:"currency"`
-	IDs            []sale.OrderID `json:"ids" doc:"The first 1,000 that were cancelled"`
+	IDs            []sale.OrderID `json:"ids" doc:"The IDs of the first 1,000 cancelled orders."`
 }
 
-// History is an order with what has happened to it.
+// History is an order together with the list of its changes.
 type History struct {
 	Order
 	History []Step `json:"history"`
 	Blocked bool   `json:"buyer_blocked"`
 }
 
-// Step is one change, of an order or in a sale's log.
+// Step is one change in an order's history or in a sale's change log.
 type Step struct {
 	At     string     `json:"at" format:"date-time"`
 	Type   sale.Kind  `json:"type"`
@@ -43,51 +47,56 @@ type Step struct {
 	Note   string     `json:"note,omitempty"`
 }
 
-// Log is who has changed what in a sale, newest first.
+// Log is one page of a sale's change log, which shows who changed what. The newest change comes first.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Log struct {
 	Log  []Step `json:"log"`
-	Next int64  `json:"next,omitzero" doc:"The before of the next page, if there is one"`
+	Next int64  `json:"next,omitzero" doc:"To get the next page, send this value as the query parameter before. The last page does not contain this field."`
 }
 
-// Blocked lists blocked buyers.
+// Blocked lists the buyers who are blocked in a sale.
 type Blocked struct {
 	Buyers []string `json:"buyers"`
 }
 
-// Activity is how a sale is going.
+// Activity contains a sale's recent orders per second, and the number of refused requests for each error code.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Activity struct {
-	From     string              `json:"from" format:"date-time" doc:"The first of the seconds"`
-	Orders   []int64             `json:"orders" doc:"Created in each second"`
+	From     string              `json:"from" format:"date-time" doc:"The time of the first second in the list orders."`
+	Orders   []int64             `json:"orders" doc:"The number of orders that were created in each second, starting at the time in the field from."`
 	Refusals map[sale.Code]int64 `json:"refusals"`
-	Unknown  bool                `json:"refusals_unknown,omitzero" doc:"Redis has not answered"`
+	Unknown  bool                `json:"refusals_unknown,omitzero" doc:"True if the numbers of refused requests could not be read from Redis."`
 }
 
-// Erased is what erasing a buyer has come to.
+// Erased is the result of erasing a buyer's data.
 type Erased struct {
-	Orders int `json:"orders" doc:"That had the buyer's id until now"`
+	Orders int `json:"orders" doc:"The number of the buyer's orders that were anonymised."`
 }
 
-// Currency is one of ISO 4217.
+// Currency describes an ISO 4217 currency.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Currency struct {
-	Decimals int `json:"decimals" doc:"How many digits of an amount are the minor unit"`
+	Decimals int `json:"decimals" doc:"The number of decimal places of the currency. With 2, an amount of 12900 means 129.00."`
 }
 
-// Whoami says what a key may do.
+// Whoami contains the role of the key with which the caller authenticated.
 type Whoami struct {
 	Role string `json:"role" enum:"operator,viewer"`
 }
 
-// Level is how much a finding matters.
+// Level is the severity of a [Finding].
 type Level string
 
-// The levels of a finding.
 const (
 	Fine    Level = "ok"
 	Warning Level = "warn"
 	Failure Level = "fail"
 )
 
-// Finding is the result of one of the doctor's checks.
+// Finding is the result of one check that the command "doorbuster doctor" makes of the deployment.
 type Finding struct {
 	Check  string `json:"check"`
 	Level  Level  `json:"level" enum:"ok,warn,fail"`
@@ -95,8 +104,8 @@ type Finding struct {
 	Advice string `json:"advice,omitempty"`
 }
 
-// Checkup is all that the doctor has found.
+// Checkup contains the results of all checks of the deployment.
 type Checkup struct {
-	OK       bool      `json:"ok" doc:"Nothing has failed"`
+	OK       bool      `json:"ok" doc:"True if no check has the level fail."`
 	Findings []Finding `json:"findings"`
 }

@@ -2,21 +2,23 @@ package wire
 
 import "doorbuster/sale"
 
-// Order is an order as callers see it.
+// Order is an order as the API returns it.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Order struct {
 	ID       sale.OrderID `json:"id"`
 	Sale     string       `json:"sale"`
 	Buyer    string       `json:"buyer"`
-	SKU      string       `json:"sku,omitzero" doc:"Only with one line"`
-	Quantity int64        `json:"quantity" doc:"Of all lines"`
+	SKU      string       `json:"sku,omitzero" doc:"The SKU of the ordered item. Present only if the order has exactly one line."`
+	Quantity int64        `json:"quantity" doc:"The total number of units in all lines of the order."`
 
 	Status sale.Status `json:"status" enum:"queued,waiting,unpaid,confirmed,expired,cancelled,failed"`
-	Reason sale.Code   `json:"reason,omitzero" enum:"sold_out,limit_reached,sale_ended,rejected" doc:"Why it failed"`
+	Reason sale.Code   `json:"reason,omitzero" enum:"sold_out,limit_reached,sale_ended,rejected" doc:"Why the order failed. Present only if the status is failed."`
 
-	Price     *int64    `json:"price_minor,omitzero" doc:"Only with one line"`
+	Price     *int64    `json:"price_minor,omitzero" doc:"The unit price, in the currency's minor unit (such as cents). Present only if the order has exactly one line."`
 	Total     int64     `json:"total_minor"`
 	Currency  string    `json:"currency"`
-	Version   int64     `json:"version" doc:"Grows with each change; keep the highest that you have seen"`
+	Version   int64     `json:"version" doc:"A number that increases with each change to the order. If you receive several states of one order, keep the state with the highest version."`
 	Payments  []Payment `json:"payments" nullable:"false"`
 	CreatedAt string    `json:"created_at" format:"date-time"`
 	PayBy     string    `json:"pay_by,omitzero" format:"date-time"`
@@ -24,25 +26,25 @@ type Order struct {
 	Lines    []Line        `json:"lines" nullable:"false"`
 	Metadata sale.Metadata `json:"metadata,omitzero"`
 
-	Lot     string `json:"lot,omitzero" doc:"In a sale with a draw: its buyer's, as on the draw's list"`
-	Chances int64  `json:"chances,omitzero" doc:"In a sale with a draw"`
-	Place   int64  `json:"place,omitzero" doc:"In the draw, where 1 is served first"`
-	Ahead   *int64 `json:"ahead,omitzero" doc:"In a poll of a waiting order: about how many before it want its item"`
+	Lot     string `json:"lot,omitzero" doc:"The buyer's anonymous number on the draw's public list. Present only in a sale with a draw."`
+	Chances int64  `json:"chances,omitzero" doc:"The order's weight in the draw. Having 3 chances is like having 3 raffle tickets. Present only in a sale with a draw."`
+	Place   int64  `json:"place,omitzero" doc:"The buyer's position in the result of the draw. Place 1 gets its units first."`
+	Ahead   *int64 `json:"ahead,omitzero" doc:"Roughly how many orders are ahead of this order on the waiting list and want the same item. Present only when you poll a waiting order."`
 }
 
-// Line is an order's units of one item.
+// Line is the part of an order that is about one item.
 type Line struct {
 	SKU      string `json:"sku"`
 	Quantity int64  `json:"quantity"`
-	Price    int64  `json:"price_minor" doc:"Of one unit"`
+	Price    int64  `json:"price_minor" doc:"The unit price, in the currency's minor unit (such as cents)."`
 }
 
-// SaleLines returns the order's lines in their own type.
+// SaleLines converts the order's lines to [sale.Lines].
 func (o Order) SaleLines() sale.Lines {
 	return Each(o.Lines, func(l Line) sale.Line { return sale.Line(l) })
 }
 
-// OrderOf returns the order's document.
+// OrderOf converts an order to its API representation.
 func OrderOf(o sale.Order) Order {
 	only := o.Lines.Only()
 	order := Order{
@@ -74,19 +76,21 @@ func OrderOf(o sale.Order) Order {
 }
 
 // Payment is a charge that the shop has reported.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Payment struct {
 	Reference string `json:"reference"`
 	Amount    int64  `json:"amount_minor"`
 	Discount  int64  `json:"discount_minor"`
-	Refunded  int64  `json:"refunded_minor" doc:"How much of the amount has gone back"`
+	Refunded  int64  `json:"refunded_minor" doc:"The part of amount_minor that you have refunded."`
 
 	Status sale.PaymentStatus `json:"status" enum:"partial,applied,refund_due,refunded"`
 
-	Reason string `json:"reason,omitzero" enum:"duplicate,late,waiting,expired,cancelled,failed" doc:"Why it goes back"`
+	Reason string `json:"reason,omitzero" enum:"duplicate,late,waiting,expired,cancelled,failed" doc:"Why the payment must be refunded. duplicate: the order was already paid. late: the payment arrived after the order had expired. Any other value is the status of the order that made the refund necessary."`
 	At     string `json:"at" format:"date-time"`
 }
 
-// PaymentOf returns the payment's document.
+// PaymentOf converts a payment to its API representation.
 func PaymentOf(p sale.Payment) Payment {
 	return Payment{
 		Reference: p.Reference,

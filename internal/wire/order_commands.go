@@ -2,71 +2,78 @@ package wire
 
 import "doorbuster/sale"
 
-// Orders is a list of orders.
 type Orders struct {
 	Orders []Order `json:"orders"`
 }
 
-// Cancellation is the options of a request to cancel.
+// Cancellation contains the options of a request to cancel an order.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Cancellation struct {
-	EvenIfConfirmed bool `json:"even_if_confirmed,omitzero" doc:"Also a confirmed order, making its payment refund_due"`
+	EvenIfConfirmed bool `json:"even_if_confirmed,omitzero" doc:"Set this to true to cancel the order even if it is confirmed. The payments that paid for the order then get the status refund_due."`
 
-	Restock *bool `json:"restock,omitzero" doc:"True unless given. False takes the order's held units out of the stock"`
+	Restock *bool `json:"restock,omitzero" doc:"Whether the order's units go back on sale. The default is true. With false, the units are removed from the stock."`
 }
 
-// Cancel returns the command, for an order that is yet to be named.
+// Cancel converts the options to a command. The caller must set the command's order ID.
 func (c Cancellation) Cancel(by sale.Actor) sale.Cancel {
 	return sale.Cancel{By: by, EvenIfConfirmed: c.EvenIfConfirmed, WriteOff: !Or(c.Restock, true)}
 }
 
-// Extension is the body of a request to extend.
+// Extension is the body of a request to give an unpaid order more time to pay.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Extension struct {
-	PayBy string `json:"pay_by" doc:"With an offset, and later than the order's" example:"2027-03-01T10:30:00+01:00"`
+	PayBy string `json:"pay_by" doc:"The new payment deadline, with a UTC offset. It must be later than the order's current pay_by." example:"2027-03-01T10:30:00+01:00"`
 }
 
-// NewPayment is the report of a charge.
+// NewPayment is the body of a request to report a payment.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type NewPayment struct {
-	Reference string `json:"reference" doc:"Names one charge within the order"`
-	Amount    *int64 `json:"amount_minor,omitzero" doc:"What was charged; the total less the discount unless given"`
-	Discount  int64  `json:"discount_minor,omitzero" doc:"What the shop has let off, which counts towards the total"`
+	Reference string `json:"reference" doc:"Your ID for the charge. It needs to be unique only within this order."`
+	Amount    *int64 `json:"amount_minor,omitzero" doc:"The amount that you charged, in the currency's minor unit (such as cents). The default is the order's total minus discount_minor."`
+	Discount  int64  `json:"discount_minor,omitzero" doc:"The part of the order's total that you chose not to charge. The order is fully paid when its payments and discounts add up to its total."`
 }
 
-// Refund is the report that money was paid back.
+// Refund is the body of a request to report a refund that the shop has made.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Refund struct {
-	Reference string `json:"reference" doc:"The payment's. Alone, it reports all of one that is refund_due"`
+	Reference string `json:"reference" doc:"The reference of the payment that you refunded. Send only this field to report the full refund of a payment that has the status refund_due."`
 
-	Amount          *int64  `json:"amount_minor,omitzero" doc:"What this refund paid back; needs refund_reference"`
-	RefundReference *string `json:"refund_reference,omitzero" doc:"Names one refund within the order"`
+	Amount          *int64  `json:"amount_minor,omitzero" doc:"The amount that you refunded, in the currency's minor unit (such as cents). Send it together with refund_reference."`
+	RefundReference *string `json:"refund_reference,omitzero" doc:"Your ID for this refund, which must be unique within the order. It makes the request safe to retry. Send it together with amount_minor."`
 }
 
-// Refund returns the command, for an order that is yet to be named, or the first fault in it.
+// Refund converts the request to a command, or returns a validation error. The caller must set the command's order ID.
 func (r Refund) Refund() (sale.Refund, error) {
 	refund := sale.Refund{Reference: r.Reference}
 	switch {
 	case r.Amount != nil && r.RefundReference != nil:
 		refund.Part = &sale.PartRefund{Reference: *r.RefundReference, Amount: *r.Amount}
 	case r.Amount != nil || r.RefundReference != nil:
-		return refund, sale.Errorf(sale.InvalidRequest, "give both amount_minor and refund_reference, or neither")
+		return refund, sale.Errorf(sale.InvalidRequest, "send both amount_minor and refund_reference, or neither")
 	}
 	return refund, refund.Check()
 }
 
-// Paid is the answer to a payment or a refund.
+// Paid is the response to a request that reports a payment or a refund.
 type Paid struct {
 	Payment Payment `json:"payment"`
 	Order   Order   `json:"order"`
 }
 
-// Event is a change that the shop is told of.
+// Event is a message for the shop that describes one change to an order.
 type Event struct {
 	ID      string    `json:"id"`
-	Type    sale.Kind `json:"type"` // its values are listed in schema.go
+	Type    sale.Kind `json:"type"` // schema.go adds the possible values to the OpenAPI schema
 	At      string    `json:"at" format:"date-time"`
 	Order   Order     `json:"order"`
 	Payment *Payment  `json:"payment,omitzero"`
 }
 
-// EventOf returns the event's document.
+// EventOf converts an event to its API representation.
 func EventOf(e sale.Event) Event {
 	event := Event{ID: e.ID(), Type: e.Kind, At: Time(e.At), Order: OrderOf(e.Order)}
 	if i := e.Order.Payment(e.Reference); i >= 0 {
@@ -75,8 +82,10 @@ func EventOf(e sale.Event) Event {
 	return event
 }
 
-// Events is a page of the feed, or without its cursor a webhook's body.
+// Events is one page of a sale's events. It is also the body of a webhook, where Next is empty.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Events struct {
 	Events []Event `json:"events"`
-	Next   string  `json:"next,omitzero" doc:"The after of the next request"`
+	Next   string  `json:"next,omitzero" doc:"A cursor. To read the following events, send it as the query parameter after. Webhooks do not contain this field."`
 }

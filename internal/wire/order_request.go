@@ -7,37 +7,43 @@ import (
 	"doorbuster/sale"
 )
 
-// NewOrder is the body of a request to order. It has either lines, or the fields of its one line.
+// NewOrder is the body of a request to place an order. It contains either Lines, or the SKU, Quantity and ExpectedPrice
+// of a single item.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type NewOrder struct {
-	SKU      string `json:"sku,omitzero" doc:"At most 255 bytes. Required unless lines is given" example:"size-42"`
-	Quantity *int64 `json:"quantity,omitzero" minimum:"1" maximum:"10000" doc:"1 unless given"`
+	SKU      string `json:"sku,omitzero" doc:"The SKU of the item to buy, at most 255 bytes long. Required unless you send lines." example:"size-42"`
+	Quantity *int64 `json:"quantity,omitzero" minimum:"1" maximum:"10000" doc:"The number of units to buy. The default is 1."`
 
-	Buyer *string `json:"buyer,omitzero" doc:"Required with the API key; a token may name only its sub" example:"ann"`
+	Buyer *string `json:"buyer,omitzero" doc:"The buyer's ID. It is required when you call with the API key. With a buyer token, leave it out or send the token's sub claim." example:"ann"`
 
-	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price shown; any other is price_changed"`
+	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price that the buyer saw. If the current price is different, the order is refused with price_changed."`
 
-	Lines    []NewLine `json:"lines,omitzero" doc:"In place of sku and its kin: up to max_lines, all or none"`
-	Metadata Texts     `json:"metadata,omitzero" doc:"Up to 20 texts, 1 KiB in all. A token needs buyer_metadata"`
+	Lines    []NewLine `json:"lines,omitzero" doc:"Several items to buy together. Send this list instead of sku, quantity and expected_price_minor. The buyer gets all of the items or none. The sale's setting max_lines limits the length of the list."`
+	Metadata Texts     `json:"metadata,omitzero" doc:"Your own text values to store with the order, such as an address. The limit is 20 values and 1 KiB in total. A request with a buyer token may contain metadata only if the sale has buyer_metadata turned on."`
 
-	Chances *int64 `json:"chances,omitzero" minimum:"1" maximum:"100" doc:"Backend only: the buyer's in the draw"`
-	Early   *bool  `json:"early,omitzero" doc:"Backend only: the buyer is a member, and may order from early_starts_at"`
+	Chances *int64 `json:"chances,omitzero" minimum:"1" maximum:"100" doc:"The buyer's weight in the draw. Having 3 chances is like having 3 raffle tickets. Only the shop's backend may send this field."`
+	Early   *bool  `json:"early,omitzero" doc:"Set this to true if the buyer is a member with early access, who may order from the sale's early_starts_at. Only the shop's backend may send this field."`
 }
 
-// NewLine is a line that is asked for.
+// NewLine is one line in a request to place or change an order.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type NewLine struct {
 	SKU           string `json:"sku"`
-	Quantity      *int64 `json:"quantity,omitzero" doc:"1 unless given"`
-	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price shown; any other is price_changed"`
+	Quantity      *int64 `json:"quantity,omitzero" doc:"The number of units to buy. The default is 1."`
+	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price that the buyer saw. If the current price is different, the request is refused with price_changed."`
 }
 
 func (n NewLine) requestedLine() sale.RequestedLine {
 	return sale.RequestedLine{SKU: n.SKU, Quantity: Or(n.Quantity, 1), ExpectedPrice: n.ExpectedPrice}
 }
 
-// Texts is metadata as a caller sends it. A null is kept apart from an empty text, so that it can be refused.
+// Texts is an order's metadata as a request contains it. The values are pointers so that a JSON null can be detected
+// and refused, instead of being read as "".
 type Texts map[string]*string
 
-// Metadata checks the texts, and returns them as an order has them.
+// Metadata validates the values, and encodes them as a JSON object with sorted keys, which is how orders store them.
 func (t Texts) Metadata() (sale.Metadata, error) {
 	if len(t) == 0 {
 		return "", nil
@@ -55,7 +61,8 @@ func (t Texts) Metadata() (sale.Metadata, error) {
 	return sale.Metadata(append(object, '}')), nil
 }
 
-// Request returns what is asked for, without its id and caller, or the first fault in it.
+// Request converts the body to a [sale.Request], or returns the first validation error. The order ID and the fields
+// that identify the buyer are not set.
 func (n *NewOrder) Request() (sale.Request, error) {
 	requested, err := n.requestedLines()
 	if err != nil {
@@ -80,7 +87,7 @@ func (n *NewOrder) requestedLines() (sale.RequestedLines, error) {
 		return sale.RequestedLines{only.requestedLine()}, only.requestedLine().Check()
 	}
 	if only != (NewLine{}) {
-		const detail = "lines stands in for sku, quantity and expected_price_minor; give one or the others"
+		const detail = "lines cannot be sent together with sku, quantity or expected_price_minor"
 		return nil, sale.Errorf(sale.InvalidRequest, detail)
 	}
 	return requestedLinesOf(n.Lines)
@@ -91,19 +98,23 @@ func requestedLinesOf(lines []NewLine) (sale.RequestedLines, error) {
 	return requested, requested.Check()
 }
 
-// LinesChange is the body of a request to give an order other lines.
+// LinesChange is the body of a request to replace an order's lines.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type LinesChange struct {
-	Lines   []NewLine `json:"lines" doc:"All that the order is to have"`
-	Version int64     `json:"version" doc:"The order's, as you have read it; any other is order_changed"`
+	Lines   []NewLine `json:"lines" doc:"The complete new list of the order's lines. It replaces all existing lines."`
+	Version int64     `json:"version" doc:"The version of the order that you last read. If the order has changed since then, the request is refused with order_changed."`
 }
 
-// Amend returns the command, for an order that is yet to be named, or the first fault in it.
+// Amend converts the request to a command, or returns a validation error. The command's order ID is not set.
 func (c LinesChange) Amend(by sale.Actor) (sale.ChangeLines, error) {
 	requested, err := requestedLinesOf(c.Lines)
 	return sale.ChangeLines{By: by, Lines: requested, Version: c.Version}, err
 }
 
 // MetadataChange is the body of a request to replace an order's metadata.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type MetadataChange struct {
-	Metadata Texts `json:"metadata" doc:"Up to 20 texts, 1 KiB in all, in place of all that it has. {} removes them"`
+	Metadata Texts `json:"metadata" doc:"The new metadata, which replaces all of the old metadata. The limit is 20 text values and 1 KiB in total. Send {} to remove all metadata."`
 }

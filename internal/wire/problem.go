@@ -9,14 +9,16 @@ import (
 // ProblemType is the media type of a [Problem].
 const ProblemType = "application/problem+json"
 
-// Problem is an error as RFC 9457 has it.
+// Problem is the body of an error response: a "problem details" document, as RFC 9457 defines it.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Problem struct {
 	Title        string            `json:"title"`
 	Status       int               `json:"status"`
-	Code         sale.Code         `json:"code"` // its values are listed by package rest
-	Detail       string            `json:"detail" doc:"The cause, for people"`
-	Availability sale.Availability `json:"availability,omitzero" enum:"in_stock,held,sold_out"` // see schema.go
-	SKU          string            `json:"sku,omitzero" doc:"For a request with lines: the one that is refused"`
+	Code         sale.Code         `json:"code"` // package rest adds the possible values to the OpenAPI schema
+	Detail       string            `json:"detail" doc:"An explanation of the error for people to read. Programs should check code instead."`
+	Availability sale.Availability `json:"availability,omitzero" enum:"in_stock,held,sold_out" doc:"More detail for the error sold_out. in_stock: a smaller quantity is available. held: unpaid orders hold units that may go back on sale. sold_out: no units are left."`
+	SKU          string            `json:"sku,omitzero" doc:"The SKU of the line that caused the error, if the request contained the field lines."`
 }
 
 func (p *Problem) Error() string { return p.Detail }
@@ -24,10 +26,10 @@ func (p *Problem) Error() string { return p.Detail }
 // GetStatus returns the HTTP status.
 func (p *Problem) GetStatus() int { return p.Status }
 
-// ContentType returns the media type, whatever was negotiated.
+// ContentType tells huma to always send a problem as [ProblemType], whatever the request's Accept header says.
 func (*Problem) ContentType(string) string { return ProblemType }
 
-// GetHeaders returns the headers that go with the status.
+// GetHeaders returns the response headers that the problem's HTTP status requires.
 func (p *Problem) GetHeaders() http.Header {
 	switch p.Status {
 	case http.StatusServiceUnavailable, http.StatusTooManyRequests:

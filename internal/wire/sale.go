@@ -8,34 +8,36 @@ import (
 	"doorbuster/sale"
 )
 
-// NewSale is the definition of a sale.
+// NewSale is the definition of a sale: the body of a request to create it.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type NewSale struct {
-	Slug          string `json:"slug" doc:"1 to 64 of a-z, 0-9 and -" example:"kicks"`
-	Title         string `json:"title,omitzero" doc:"The slug unless given"`
+	Slug          string `json:"slug" doc:"The sale's name in URLs. It has 1 to 64 characters, which must be a-z, 0-9 or a hyphen." example:"kicks"`
+	Title         string `json:"title,omitzero" doc:"The sale's title. The default is the slug."`
 	Currency      string `json:"currency" example:"EUR"`
-	StartsAt      string `json:"starts_at" doc:"With an offset" example:"2027-03-01T10:00:00+01:00"`
-	EndsAt        string `json:"ends_at" doc:"With an offset" example:"2027-03-01T11:00:00+01:00"`
-	LimitPerBuyer int64  `json:"limit_per_buyer" doc:"Units over all items; 0 is no limit"`
-	PaymentWindow int64  `json:"payment_window_seconds" doc:"0 confirms an order as it is created"`
-	PaymentGrace  *int64 `json:"payment_grace_seconds,omitzero" doc:"30 unless given"`
-	MaxLines      *int64 `json:"max_lines,omitzero" doc:"Items in one order: 1 unless given, and at most 20"`
-	BuyerMetadata bool   `json:"buyer_metadata,omitzero" doc:"Lets a buyer's token send metadata"`
-	ShowStock     bool   `json:"show_stock,omitzero"`
-	Hidden        bool   `json:"hidden,omitzero" doc:"Known only to the backend until it starts"`
+	StartsAt      string `json:"starts_at" doc:"The time at which the sale starts to accept orders, with a UTC offset." example:"2027-03-01T10:00:00+01:00"`
+	EndsAt        string `json:"ends_at" doc:"The time at which the sale stops accepting orders, with a UTC offset." example:"2027-03-01T11:00:00+01:00"`
+	LimitPerBuyer int64  `json:"limit_per_buyer" doc:"How many units one buyer may have, counted over all items. 0 means no limit."`
+	PaymentWindow int64  `json:"payment_window_seconds" doc:"How many seconds a buyer has to pay for an order. With 0, orders are confirmed immediately."`
+	PaymentGrace  *int64 `json:"payment_grace_seconds,omitzero" doc:"How many seconds after its payment deadline (pay_by) an unpaid order expires. The default is 30."`
+	MaxLines      *int64 `json:"max_lines,omitzero" doc:"How many different items one order may contain. The default is 1, and the maximum is 20."`
+	BuyerMetadata bool   `json:"buyer_metadata,omitzero" doc:"Whether an order request with a buyer token may contain metadata."`
+	ShowStock     bool   `json:"show_stock,omitzero" doc:"Whether the public sale page shows how many units are free."`
+	Hidden        bool   `json:"hidden,omitzero" doc:"Whether the sale is hidden from buyers until it starts. The shop's backend can always see the sale."`
 	Paused        bool   `json:"paused,omitzero"`
 
-	WaitingList   bool   `json:"waiting_list,omitzero" doc:"An order that cannot be served now waits"`
-	DrawAt        string `json:"draw_at,omitzero" doc:"Orders until then all wait, and a draw sets their places"`
-	EarlyStartsAt string `json:"early_starts_at,omitzero" doc:"From when members may order"`
-	EarlyScope    string `json:"early_scope,omitzero" doc:"The scope that a member's token has"`
+	WaitingList   bool   `json:"waiting_list,omitzero" doc:"Whether an order that cannot get its units now joins a waiting list, instead of being refused."`
+	DrawAt        string `json:"draw_at,omitzero" doc:"The time of the draw (a raffle). All orders that are placed before this time join the waiting list. The draw then decides at random which buyers get their units first."`
+	EarlyStartsAt string `json:"early_starts_at,omitzero" doc:"The time from which members with early access may order."`
+	EarlyScope    string `json:"early_scope,omitzero" doc:"The scope that a buyer token must have for the buyer to get early access."`
 
-	Rehearsal bool `json:"rehearsal,omitzero" doc:"A throwaway sale, kept out of the shop's lists, tables and webhooks"`
+	Rehearsal bool `json:"rehearsal,omitzero" doc:"Marks a temporary sale for a load test. The sale does not appear in the list of sales or in the SQL table orders, and sends no webhooks. Doorbuster deletes it one minute after it ends."`
 
-	Pools []NewPool `json:"pools,omitempty" maxItems:"100" doc:"Stock that several items share"`
+	Pools []NewPool `json:"pools,omitempty" maxItems:"100" doc:"Stocks that several items share, such as the seats of a hall that adult tickets and child tickets both use."`
 	Items []NewItem `json:"items" maxItems:"5000"`
 }
 
-// Create returns the command that makes the sale, or the first fault in it.
+// Create converts the definition to the command that creates the sale, or returns the first validation error.
 func (n NewSale) Create() (sale.Create, error) {
 	const defaultGrace = 30
 	startsAt, err := sale.ParseTime("starts_at", n.StartsAt)
@@ -86,14 +88,15 @@ func (n NewSale) Create() (sale.Create, error) {
 	if err := create.Check(); err != nil {
 		return sale.Create{}, err
 	}
-	// Only a new sale is asked this, so that a stored one opens whatever becomes of its currency.
+	// Only a new sale's currency is checked against ISO 4217. A stored sale must keep working even if its currency is
+	// later removed from the standard.
 	if _, known := money.Decimals(n.Currency); !known {
-		return sale.Create{}, sale.Errorf(sale.InvalidRequest, "currency %s is not one of ISO 4217", n.Currency)
+		return sale.Create{}, sale.Errorf(sale.InvalidRequest, "currency %s is not an ISO 4217 code", n.Currency)
 	}
 	return create, nil
 }
 
-// DefinitionOf returns what would create a sale with the settings and stock that this one has now.
+// DefinitionOf returns a definition that would create a copy of the sale, with its current settings and stock.
 func DefinitionOf(c sale.Catalogue) NewSale {
 	s := c.Sale
 	return NewSale{
@@ -120,7 +123,7 @@ func DefinitionOf(c sale.Catalogue) NewSale {
 	}
 }
 
-// Settings is a sale's settings and state.
+// Settings contains a sale's settings and its state.
 type Settings struct {
 	Slug          string     `json:"slug"`
 	Title         string     `json:"title"`
@@ -143,7 +146,7 @@ type Settings struct {
 	EarlyScope    string     `json:"early_scope,omitzero"`
 }
 
-// SettingsOf returns the sale's settings, and its state at that time.
+// SettingsOf returns the sale's settings, and the state that the sale has at the time now.
 func SettingsOf(s sale.Sale, now time.Time) Settings {
 	return Settings{
 		Slug:          s.Slug,
@@ -168,30 +171,34 @@ func SettingsOf(s sale.Sale, now time.Time) Settings {
 	}
 }
 
-// SaleList is the backend's list of sales.
+// SaleList is the list of sales that the door returns to the shop's backend.
 type SaleList struct {
 	Sales []Settings `json:"sales"`
 }
 
-// Sale is a sale as an operator sees it.
+// Sale is a sale as the admin API returns it.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Sale struct {
 	Settings
-	Gate     string     `json:"gate,omitzero" enum:"ready,rebuilding,unreachable,closed"` // described in schema.go
-	Queued   int64      `json:"queued" doc:"Orders that are waiting to be recorded"`
+	Gate     string     `json:"gate,omitzero" enum:"ready,rebuilding,unreachable,closed" doc:"The condition of the sale's gate, which is its state in Redis. While the gate is rebuilding or unreachable, buyers get 503 and the number of queued orders is unknown. The available counts then still include the units of queued orders."`
+	Queued   int64      `json:"queued" doc:"The number of orders that have been accepted and are not recorded in MySQL yet."`
 	Waited   float64    `json:"oldest_queued_seconds"`
-	Decimals int        `json:"currency_decimals" doc:"How many digits of an amount are the minor unit"`
+	Decimals int        `json:"currency_decimals" doc:"The number of decimal places of the currency. With 2, an amount of 12900 means 129.00."`
 	Totals   Totals     `json:"totals"`
 	Draw     *DrawState `json:"draw,omitzero"`
 	Items    []Item     `json:"items,omitempty"`
 	Pools    []Pool     `json:"pools,omitempty"`
 }
 
-// Sales is the operator's list of sales.
+// Sales is the list of sales that the admin API returns.
 type Sales struct {
 	Sales []Sale `json:"sales"`
 }
 
-// Totals counts a sale's orders by status, and sums its money.
+// Totals contains the number of a sale's orders in each status, and the sums of their amounts.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Totals struct {
 	Waiting   int64 `json:"waiting"`
 	Unpaid    int64 `json:"unpaid"`
@@ -200,16 +207,16 @@ type Totals struct {
 	Cancelled int64 `json:"cancelled"`
 	Failed    int64 `json:"failed"`
 
-	ConfirmedMinor sale.Sum `json:"confirmed_minor" doc:"The totals of confirmed orders"`
-	TakingsMinor   sale.Sum `json:"takings_minor" doc:"Applied payments, less what was refunded of them"`
-	PartialMinor   sale.Sum `json:"partial_minor" doc:"Part payments of orders that are still short"`
+	ConfirmedMinor sale.Sum `json:"confirmed_minor" doc:"The sum of total_minor over all confirmed orders."`
+	TakingsMinor   sale.Sum `json:"takings_minor" doc:"The sum of all payments with the status applied, minus the amounts that were refunded from those payments."`
+	PartialMinor   sale.Sum `json:"partial_minor" doc:"The sum of all payments with the status partial, minus the amounts that were refunded from those payments. These payments belong to orders that are not fully paid."`
 	RefundDueMinor sale.Sum `json:"refund_due_minor"`
 	RefundedMinor  sale.Sum `json:"refunded_minor"`
-	DiscountMinor  sale.Sum `json:"discount_minor" doc:"The discounts of applied payments"`
+	DiscountMinor  sale.Sum `json:"discount_minor" doc:"The sum of the discounts of all payments with the status applied."`
 }
 
-// Created returns how many orders have had units, or have been cancelled while they waited.
+// Created returns the number of unpaid, confirmed, expired and cancelled orders.
 func (t Totals) Created() int64 { return sale.Totals(t).Created() }
 
-// Orders returns how many orders have been recorded, failed ones too.
+// Orders returns the number of all recorded orders, including waiting and failed orders.
 func (t Totals) Orders() int64 { return sale.Totals(t).Orders() }

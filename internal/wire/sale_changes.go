@@ -8,11 +8,13 @@ import (
 	"doorbuster/sale"
 )
 
-// SaleChange names the settings that are to change.
+// SaleChange is the body of a request to change a sale's settings. Settings that are left out do not change.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type SaleChange struct {
 	Title         *string `json:"title,omitzero"`
 	StartsAt      *string `json:"starts_at,omitzero"`
-	EndsAt        *string `json:"ends_at,omitzero" doc:"Now or earlier ends the sale"`
+	EndsAt        *string `json:"ends_at,omitzero" doc:"The time at which the sale stops accepting orders. To end the sale now, send the current time or an earlier time."`
 	LimitPerBuyer *int64  `json:"limit_per_buyer,omitzero"`
 	PaymentWindow *int64  `json:"payment_window_seconds,omitzero"`
 	PaymentGrace  *int64  `json:"payment_grace_seconds,omitzero"`
@@ -22,19 +24,19 @@ type SaleChange struct {
 	Hidden        *bool   `json:"hidden,omitzero"`
 	Paused        *bool   `json:"paused,omitzero"`
 
-	WaitingList   *bool     `json:"waiting_list,omitzero" doc:"It can be turned off only while nobody waits"`
-	DrawAt        Removable `json:"draw_at,omitzero" doc:"Until it has passed. An earlier time than now means now"`
+	WaitingList   *bool     `json:"waiting_list,omitzero" doc:"Whether an order that cannot get its units now joins a waiting list. You can turn this off only while no orders are waiting."`
+	DrawAt        Removable `json:"draw_at,omitzero" doc:"The time of the draw. You can change it only until the existing draw time has passed. A time in the past means now."`
 	EarlyStartsAt Removable `json:"early_starts_at,omitzero"`
 	EarlyScope    Removable `json:"early_scope,omitzero"`
 }
 
-// Removable is text that null or "" takes away. Its zero value leaves it as it is.
+// Removable is an optional text field that a request can clear by sending null or "". Text is nil if the request leaves
+// the field out, and points to "" if the request clears the field.
 type Removable struct{ Text *string }
 
-// MarshalJSON writes the text.
 func (r Removable) MarshalJSON() ([]byte, error) { return json.Marshal(r.Text) }
 
-// UnmarshalJSON reads text or null.
+// UnmarshalJSON reads a JSON string, and treats null as "".
 func (r *Removable) UnmarshalJSON(value []byte) error {
 	r.Text = new("")
 	return json.Unmarshal(value, r.Text)
@@ -55,7 +57,7 @@ func timeOrNone(field, text string) (time.Time, error) {
 	return sale.ParseTime(field, text)
 }
 
-// Configure returns the command that makes the change.
+// Configure converts the request to the command that changes the sale's settings.
 func (c SaleChange) Configure() (sale.Configure, error) {
 	startsAt, err := optionalTime("starts_at", c.StartsAt)
 	if err != nil {
@@ -100,16 +102,18 @@ func optionalTime(field string, text *string) (*time.Time, error) {
 	return &t, err
 }
 
-// ItemChange names the terms of an item that are to change.
+// ItemChange is the body of a request to change an item. Fields that are left out do not change.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type ItemChange struct {
 	Name          *string  `json:"name,omitzero"`
-	Price         *int64   `json:"price_minor,omitzero" doc:"For orders from now on"`
+	Price         *int64   `json:"price_minor,omitzero" doc:"The new unit price, in the currency's minor unit (such as cents). Existing orders keep their price."`
 	LimitPerBuyer *int64   `json:"limit_per_buyer,omitzero"`
 	Paused        *bool    `json:"paused,omitzero"`
-	Pools         []string `json:"pools,omitzero" doc:"Only while the item has never had an order"`
+	Pools         []string `json:"pools,omitzero" doc:"The names of the pools (shared stocks) that the item belongs to. You can change them only if the item has never had an order."`
 }
 
-// ChangeItem returns the command, for an item that is yet to be named, or the first fault in it.
+// ChangeItem converts the request to a command, or returns a validation error. The caller must set the command's SKU.
 func (c ItemChange) ChangeItem() (sale.ChangeItem, error) {
 	change := sale.ChangeItem{Name: c.Name, Price: c.Price, LimitPerBuyer: c.LimitPerBuyer, Paused: c.Paused}
 	if c.Pools == nil {
@@ -120,19 +124,23 @@ func (c ItemChange) ChangeItem() (sale.ChangeItem, error) {
 	return change, err
 }
 
-// StockChange is a difference in an item's or a pool's stock.
+// StockChange is the body of a request to add or remove units of an item or a pool.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type StockChange struct {
-	Delta int64  `json:"delta" example:"50"`
-	Note  string `json:"note,omitzero" doc:"For the log"`
+	Delta int64  `json:"delta" example:"50" doc:"The number of units to add to the stock. A negative number removes units."`
+	Note  string `json:"note,omitzero" doc:"An optional note, which appears in the sale's change log."`
 }
 
-// NewStock is the number to which an item's or a pool's stock is set.
+// NewStock is the body of a request to set the stock of an item or a pool.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type NewStock struct {
-	Stock int64  `json:"stock" example:"500" doc:"All units, including those that orders hold"`
-	Note  string `json:"note,omitzero" doc:"For the log"`
+	Stock int64  `json:"stock" example:"500" doc:"The new total number of units, including the units that orders already hold."`
+	Note  string `json:"note,omitzero" doc:"An optional note, which appears in the sale's change log."`
 }
 
-// Audit is what an audit has found.
+// Audit is the result of checking that a sale's data is consistent.
 type Audit struct {
 	OK       bool     `json:"ok"`
 	Problems []string `json:"problems" nullable:"false"`

@@ -2,12 +2,14 @@ package wire
 
 import "doorbuster/sale"
 
-// Page is a sale as the public sees it.
+// Page is the sale page: the public description of a sale and its items.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Page struct {
 	Slug          string     `json:"slug"`
 	Title         string     `json:"title"`
 	Currency      string     `json:"currency"`
-	Decimals      int        `json:"currency_decimals" doc:"How many digits of an amount are the minor unit"`
+	Decimals      int        `json:"currency_decimals" doc:"The number of decimal places of the currency. With 2, an amount of 12900 means 129.00."`
 	State         sale.State `json:"state" enum:"scheduled,open,paused,ended,closed"`
 	StartsAt      string     `json:"starts_at" format:"date-time"`
 	EndsAt        string     `json:"ends_at" format:"date-time"`
@@ -21,14 +23,16 @@ type Page struct {
 	Items         []PageItem `json:"items"`
 }
 
-// PageItem is an item as the public sees it.
+// PageItem is an item on the public sale page.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type PageItem struct {
 	SKU           string            `json:"sku"`
 	Name          string            `json:"name"`
 	Price         int64             `json:"price_minor"`
 	LimitPerBuyer int64             `json:"limit_per_buyer"`
 	Paused        bool              `json:"paused"`
-	Availability  sale.Availability `json:"availability" enum:"in_stock,held,sold_out"` // described in schema.go
-	Waiting       int64             `json:"waiting" doc:"Orders that wait for it"`
-	Available     *int64            `json:"available,omitzero" doc:"Only with show_stock"`
+	Availability  sale.Availability `json:"availability" enum:"in_stock,held,sold_out" doc:"in_stock: units are free. held: no units are free now, but unpaid orders hold units that may go back on sale. sold_out: no units are left."`
+	Waiting       int64             `json:"waiting" doc:"The number of orders on the waiting list that want this item."`
+	Available     *int64            `json:"available,omitzero" doc:"The number of free units. Present only if the sale has show_stock turned on."`
 }

@@ -6,10 +6,10 @@ import (
 	"doorbuster/sale"
 )
 
-// The OpenAPI description comes from the documents' struct tags, where omitzero
-// also makes a field optional. These methods add what is too long for a tag.
+// huma generates the OpenAPI schemas from this package's struct tags, where omitzero also marks a field as optional.
+// The methods in this file add what the tags do not describe.
 
-// TransformSchema lists the types of event.
+// TransformSchema adds the list of event types to the OpenAPI schema.
 func (Event) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
 	kinds := []sale.Kind{
 		sale.OrderWaiting, sale.OrderUnpaid, sale.OrderConfirmed, sale.OrderExpired, sale.OrderCancelled,
@@ -24,27 +24,7 @@ func (Event) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
 	return s
 }
 
-// TransformSchema describes an item's availability.
-func (PageItem) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
-	s.Properties["availability"].Description = "held: none now, but unpaid orders may give some back"
-	return s
-}
-
-// TransformSchema describes a refusal's availability.
-func (*Problem) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
-	const description = "With sold_out: in_stock if a smaller quantity would fit, held if units may come back"
-	s.Properties["availability"].Description = description
-	return s
-}
-
-// Schema describes text that may be null.
+// Schema describes a [Removable] in OpenAPI as a nullable string.
 func (Removable) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Nullable: true}
-}
-
-// TransformSchema describes a sale's gate.
-func (Sale) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
-	s.Properties["gate"].Description = "While it is rebuilding or unreachable, buyers get 503, queued is not known, " +
-		"and available leaves queued orders out"
-	return s
 }

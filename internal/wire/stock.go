@@ -7,18 +7,20 @@ import (
 )
 
 // NewItem is the definition of an item.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type NewItem struct {
 	SKU           string `json:"sku"`
-	Name          string `json:"name,omitzero" doc:"The SKU unless given"`
+	Name          string `json:"name,omitzero" doc:"The item's name, which buyers see. The default is the SKU."`
 	Price         int64  `json:"price_minor"`
 	Stock         int64  `json:"stock"`
 	LimitPerBuyer int64  `json:"limit_per_buyer,omitzero"`
 	Paused        bool   `json:"paused,omitzero"`
 
-	Pools []string `json:"pools,omitempty" doc:"Up to 5 of the sale's, from which its units come too"`
+	Pools []string `json:"pools,omitempty" doc:"The names of up to 5 of the sale's pools (shared stocks). Each ordered unit of the item also takes one unit from each of these pools."`
 }
 
-// Item returns the item that is defined, or the first fault in it.
+// Item converts the definition to a [sale.Item], or returns the first validation error.
 func (n NewItem) Item() (sale.Item, error) {
 	pools, err := sale.NewPoolNames(n.Pools)
 	item := sale.Item{
@@ -45,7 +47,9 @@ func newItemOf(i sale.StockedItem) NewItem {
 	}
 }
 
-// Item is an item as an operator sees it.
+// Item is an item as the admin API returns it.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Item struct {
 	SKU           string `json:"sku"`
 	Name          string `json:"name"`
@@ -53,16 +57,16 @@ type Item struct {
 	LimitPerBuyer int64  `json:"limit_per_buyer"`
 	Paused        bool   `json:"paused"`
 	Stock         int64  `json:"stock"`
-	Shortfall     int64  `json:"shortfall" doc:"By how many units the orders exceed the stock that was set"`
-	Available     int64  `json:"available" doc:"As the gate has it, and within its pools"`
+	Shortfall     int64  `json:"shortfall" doc:"The number of units that are missing, because the stock was set lower than the number of units that orders hold."`
+	Available     int64  `json:"available" doc:"The number of units that buyers can order now. It is also limited by the free units in the item's pools."`
 	Unpaid        int64  `json:"unpaid"`
 	Confirmed     int64  `json:"confirmed"`
-	Waiting       int64  `json:"waiting" doc:"Orders that wait for it"`
+	Waiting       int64  `json:"waiting" doc:"The number of orders on the waiting list that want this item."`
 
 	Pools []string `json:"pools,omitempty"`
 }
 
-// ItemOf returns the item's document.
+// ItemOf converts an item to its representation in the admin API.
 func ItemOf(i sale.StockedItem, available, waiting int64) Item {
 	return Item{
 		SKU:           i.SKU,
@@ -86,17 +90,19 @@ type NewPool struct {
 	Stock int64  `json:"stock"`
 }
 
-// Pool is a pool as an operator sees it.
+// Pool is a pool (a stock that several items share) as the admin API returns it.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Pool struct {
 	Name      string `json:"name"`
 	Stock     int64  `json:"stock"`
-	Shortfall int64  `json:"shortfall" doc:"By how many units the orders exceed the stock that was set"`
-	Available int64  `json:"available" doc:"As the gate has it"`
+	Shortfall int64  `json:"shortfall" doc:"The number of units that are missing, because the stock was set lower than the number of units that orders hold."`
+	Available int64  `json:"available" doc:"The number of the pool's units that buyers can order now."`
 	Unpaid    int64  `json:"unpaid"`
 	Confirmed int64  `json:"confirmed"`
 }
 
-// PoolOf returns the pool's document.
+// PoolOf converts a pool to its representation in the admin API.
 func PoolOf(p sale.StockedPool, available int64) Pool {
 	return Pool{
 		Name:      p.Name,

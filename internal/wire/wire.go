@@ -1,10 +1,10 @@
-// Package wire holds the JSON documents of the door, the admin API and the
-// webhook, for those who send them and those who read them.
+// Package wire defines the JSON bodies of the door, the admin API and the webhook. Both the servers and their clients
+// use these types.
 package wire
 
 import "time"
 
-// Time returns t as every document shows it, and "" for the zero time.
+// Time formats t as the API does: RFC 3339 in UTC, with milliseconds. It returns "" for the zero time.
 func Time(t time.Time) string {
 	if t.IsZero() {
 		return ""
@@ -21,7 +21,7 @@ func Each[From, To any](list []From, convert func(From) To) []To {
 	return converted
 }
 
-// Or returns an optional field's value, or its default.
+// Or returns the value of an optional field, or otherwise if the field is nil.
 func Or[T any](field *T, otherwise T) T {
 	if field == nil {
 		return otherwise
