@@ -15,7 +15,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// tryToken returns how the door answers a token. One that gets in finds no order.
+// tryToken requests an order that does not exist. So the reply is order_not_found if the door accepts the token.
 func tryToken(t *testing.T, shop *rig.Shop, token string) rig.Reply {
 	return withToken(t, shop, token).Get("/v1/orders/none")
 }
@@ -35,7 +35,7 @@ func TestTheRateLimitOfOneBuyerDoesNotAffectOtherCallers(t *testing.T) {
 	tryToken(t, shop, rig.Token("bob")).Is("order_not_found")
 	backend := rig.AtOnce(30, func(int) rig.Reply { return tryToken(t, shop, servers.APIKey) })
 	wantTally(t, backend, map[string]int{"order_not_found": 30})
-	rig.Eventually(t, "ann gets in again", func() bool {
+	rig.Eventually(t, "ann's requests are allowed again", func() bool {
 		return tryToken(t, shop, rig.Token("ann")).Outcome() == "order_not_found"
 	})
 }
@@ -58,7 +58,8 @@ func TestCORSAllowsOnlyListedOrigins(t *testing.T) {
 	rig.Contains(t, reply.Header.Get("Access-Control-Expose-Headers"), "Location", "Retry-After", "Date")
 }
 
-// sendAndStall sends the start of a request, and returns all that the door writes until it hangs up.
+// sendAndStall sends only the start of a request. It returns everything that the door writes until the door closes the
+// connection.
 func sendAndStall(t *testing.T, shop *rig.Shop, start string) string {
 	address := strings.TrimPrefix(shop.Backend.URL, "http://")
 	connection := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", address))(t)

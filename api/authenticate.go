@@ -15,14 +15,23 @@ import (
 var (
 	errNoToken = &sale.Error{
 		Code:   sale.Unauthenticated,
-		Detail: "send Authorization: Bearer with a buyer token or the API key",
+		Detail: "send a buyer token or the API key in the header Authorization: Bearer",
 	}
-	errRateLimited       = &sale.Error{Code: sale.RateLimited, Detail: "this buyer sends too many requests; wait a second"}
-	errBackendOnly       = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may do this"}
-	errBackendOnlyFields = &sale.Error{Code: sale.Forbidden, Detail: "only the shop's backend may give chances or early"}
+	errRateLimited = &sale.Error{
+		Code:   sale.RateLimited,
+		Detail: "this buyer has sent too many requests; wait one second and try again",
+	}
+	errBackendOnly = &sale.Error{
+		Code:   sale.Forbidden,
+		Detail: "only the shop's backend may call this route; send the API key instead of a buyer token",
+	}
+	errBackendOnlyFields = &sale.Error{
+		Code:   sale.Forbidden,
+		Detail: "only the shop's backend may send the fields chances or early",
+	}
 )
 
-// bearerOf returns the request's token or key, or "".
+// bearerOf returns the buyer token or API key in the request's Authorization header, or "" if there is none.
 func bearerOf(ctx *fasthttp.RequestCtx) string {
 	return auth.Bearer(string(ctx.Request.Header.Peek("Authorization")))
 }
@@ -44,7 +53,8 @@ func (d *Door) authenticate(token string) (auth.Caller, error) {
 	return c, nil
 }
 
-// visibleOrder returns an order that the caller may see. Another buyer's is not found.
+// visibleOrder returns the order if the caller may see it. A buyer who asks for another buyer's order gets
+// [sale.ErrOrderNotFound].
 func (d *Door) visibleOrder(ctx context.Context, c auth.Caller, id string) (query.PolledOrder, error) {
 	parsed, err := sale.ParseOrderID(id)
 	if err != nil {
@@ -62,7 +72,7 @@ func (d *Door) visibleOrder(ctx context.Context, c auth.Caller, id string) (quer
 
 type callerKey struct{}
 
-// callerOf returns who has got past an operation's guard.
+// callerOf returns the authenticated caller that requireAuth has stored in the context.
 func callerOf(ctx context.Context) auth.Caller {
 	c, _ := ctx.Value(callerKey{}).(auth.Caller)
 	return c
@@ -71,10 +81,11 @@ func callerOf(ctx context.Context) auth.Caller {
 func (d *Door) forBuyerOrBackend(op huma.Operation) huma.Operation { return d.requireAuth(op, false) }
 func (d *Door) forBackend(op huma.Operation) huma.Operation        { return d.requireAuth(op, true) }
 
-// requireAuth lets only authenticated callers reach the operation.
+// requireAuth adds a middleware to the operation that refuses unauthenticated callers. With backendOnly, the middleware
+// also refuses buyers.
 func (d *Door) requireAuth(op huma.Operation, backendOnly bool) huma.Operation {
 	if backendOnly {
-		op.Description = "For the shop's backend only."
+		op.Description = "Only the shop's backend may call this route, with an API key."
 	}
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)

@@ -25,7 +25,7 @@ func TestABasketHoldsAllOfItsUnitsOrNone(t *testing.T) {
 	shop.Admin.Get("/v1/orders/" + string(o.ID)).Has(basket)
 	rig.Same(t, "the event's order", shop.Events()[0].Order, o)
 	rig.Equal(t, "seats", shop.Seats(), wire.Pool{Name: "hall", Stock: 3, Unpaid: 3})
-	rig.Equal(t, "its row", shop.Count(`SELECT quantity FROM orders WHERE sku = ''`), 4)
+	rig.Equal(t, "the quantity in the order's row", shop.Count(`SELECT quantity FROM orders WHERE sku = ''`), 4)
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
@@ -50,7 +50,7 @@ func TestAdultsAndChildrenShareTheLastSeatsThroughTwoDoors(t *testing.T) {
 	replies := rig.AtOnce(160, func(i int) rig.Reply {
 		return doors[i%2].OrderBasket(fmt.Sprint(i), []string{"1 adult", "1 child"}[i/2%2])
 	})
-	rig.Same(t, "answers", rig.Tally(replies), map[string]int{"202": 50, "sold_out": 110})
+	rig.Same(t, "replies", rig.Tally(replies), map[string]int{"202": 50, "sold_out": 110})
 	rig.Equal(t, "seats", shop.Drained().Pools[0], wire.Pool{Name: "hall", Stock: 50, Confirmed: 50})
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
@@ -62,7 +62,7 @@ func TestOneOfTwoCompetingBasketsGetsBothItems(t *testing.T) {
 	shop.Open(1, rig.Hall(5))
 	baskets := []string{"1 adult, 1 child", "1 child, 1 adult"}
 	replies := rig.AtOnce(2, func(i int) rig.Reply { return doors[i].OrderBasket(fmt.Sprint(i), baskets[i]) })
-	rig.Same(t, "answers", rig.Tally(replies), map[string]int{"202": 1, "sold_out": 1})
+	rig.Same(t, "replies", rig.Tally(replies), map[string]int{"202": 1, "sold_out": 1})
 	rig.Equal(t, "seats", shop.Drained().Pools[0].Confirmed, 2)
 }
 
@@ -145,8 +145,8 @@ func TestErrorsForInvalidLinesAndMetadataNameTheField(t *testing.T) {
 		`"lines": "adult"`:                        "lines must be a list",
 		`"lines": [{}]`:                           "lines[0].sku is required",
 		`"lines": [{"sku": "adult", "qty": 1}]`:   "lines[0].qty is not a field",
-		`"sku": "a", "lines": [{"sku": "adult"}]`: "lines stands in for sku",
-		`"quantity": 2, "lines": [{"sku": "a"}]`:  "lines stands in for sku",
+		`"sku": "a", "lines": [{"sku": "adult"}]`: "lines cannot be sent together with sku",
+		`"quantity": 2, "lines": [{"sku": "a"}]`:  "lines cannot be sent together with sku",
 
 		`"lines": ` + rig.JSON(rig.Lines("1 adult, 0 child")):       "lines[1].quantity",
 		`"lines": ` + rig.JSON(rig.Lines("1 adult, 2 adult")):       "lines[1].sku repeats lines[0].sku",
@@ -165,7 +165,8 @@ func TestErrorsForInvalidLinesAndMetadataNameTheField(t *testing.T) {
 	rig.Equal(t, "seats", shop.Seats().Available, 9)
 }
 
-// largestSale has as many items as a basket can, each as dear and as long in JSON as an item can be.
+// largestSale gives the sale as many items as one order can contain. Each item has almost the maximum price, and a SKU
+// that is as long as possible in JSON.
 func largestSale(s *wire.NewSale) {
 	s.MaxLines = new(int64(sale.MaxLines))
 	s.Items = nil
@@ -189,20 +190,20 @@ func TestTheLargestOrderHasAnExactTotalAndFitsAWebhook(t *testing.T) {
 	shop := rig.NewShop(t, receiver.Option)
 	order := largestOrder(shop.Open(0, largestSale), "ann")
 	metadata := order.Metadata
-	order.Metadata = nil // both together are more than a body may be
+	order.Metadata = nil // lines and metadata together would exceed the limit on the request body
 	o := shop.Recorded(shop.OrderWith("k", order))
 	rig.Equal(t, "total", o.Total, 999_999_999_990_000)
 	shop.Backend.Do("PATCH /v1/orders/"+string(o.ID), rig.JSON(wire.MetadataChange{Metadata: metadata})).Is("200")
 	for i := range sale.MaxPayments {
 		shop.Pay(o.ID, strings.Repeat(`"`, 250)+fmt.Sprint(i)).Is("200")
 	}
-	rig.Eventually(t, "every event has come", func() bool { return len(receiver.Events()) == 2+sale.MaxPayments })
+	rig.Eventually(t, "every event has arrived", func() bool { return len(receiver.Events()) == 2+sale.MaxPayments })
 	last := receiver.Events()[1+sale.MaxPayments].Order
 	rig.Same(t, "its lines", last.Lines, o.Lines)
 	rig.Equal(t, "its metadata", last.Metadata, rig.Must(metadata.Metadata())(t))
 }
 
-// It runs alone, since the race detector makes its 20 MB of orders a core's work for seconds.
+// This test does not run in parallel. With the race detector, its 20 MB of orders keep a CPU core busy for seconds.
 func TestABacklogOfTheLargestOrdersIsRecorded(t *testing.T) {
 	rig.NeedServers(t)
 	shop := rig.NewShop(t, rig.NoWorker)
@@ -220,8 +221,9 @@ func TestABacklogOfTheLargestOrdersIsRecorded(t *testing.T) {
 	rig.Equal(t, "confirmed", shop.Drained().Totals.Confirmed, buyers*each)
 	const mostAtOnce = `SELECT MAX(n) FROM (SELECT SUM(created) AS n FROM journal GROUP BY at) AS transactions`
 	if most := shop.Count(mostAtOnce); most > 200 {
-		t.Errorf("one transaction recorded %d of them", most)
+		t.Errorf("one transaction recorded %d orders, want at most 200", most)
 	}
-	rig.Equal(t, "entries of over 300 KB", shop.Count(`SELECT COUNT(*) FROM journal WHERE LENGTH(body) > 300000`), 0)
+	rig.Equal(t, "journal entries over 300 KB",
+		shop.Count(`SELECT COUNT(*) FROM journal WHERE LENGTH(body) > 300000`), 0)
 	rig.Equal(t, "audit", shop.Audit(), "")
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// allowedOrigins is the origins whose pages may call the door. A star in one stands for any text.
+// allowedOrigins lists the origins whose web pages may call the door (CORS). A * in an origin matches any text.
 type allowedOrigins []string
 
 func newAllowedOrigins(origins []string) (a allowedOrigins) {
@@ -19,8 +19,9 @@ func newAllowedOrigins(origins []string) (a allowedOrigins) {
 	return a
 }
 
-// handleCORS adds the CORS headers, and reports whether the request was a preflight, which that has answered. A
-// request with no Origin gets no Vary header. It needs none, since no answer that depends on the origin may be stored.
+// handleCORS adds the CORS headers to the response. If the request is a preflight, handleCORS writes the whole response
+// and returns true. A request without an Origin header needs no Vary header, because responses that depend on the
+// origin are never cacheable.
 func (a allowedOrigins) handleCORS(ctx *fasthttp.RequestCtx) (responded bool) {
 	origin := ctx.Request.Header.Peek("Origin")
 	if len(a) == 0 || len(origin) == 0 {
@@ -40,7 +41,7 @@ func (a allowedOrigins) handleCORS(ctx *fasthttp.RequestCtx) (responded bool) {
 }
 
 func (a allowedOrigins) respondToPreflight(ctx *fasthttp.RequestCtx, origin []byte) {
-	const twoHours = "7200" // the most that Chromium keeps one for
+	const twoHours = "7200" // the longest time for which Chromium caches a preflight
 	ctx.SetStatusCode(http.StatusNoContent)
 	header := &ctx.Response.Header
 	header.Add("Vary", "Origin, Access-Control-Request-Method, Access-Control-Request-Headers")
@@ -59,7 +60,7 @@ func (a allowedOrigins) respondToPreflight(ctx *fasthttp.RequestCtx, origin []by
 	header.Add("Access-Control-Max-Age", twoHours)
 }
 
-// allowOriginHeader returns what Access-Control-Allow-Origin should say to an origin, or nil if it is not allowed.
+// allowOriginHeader returns the Access-Control-Allow-Origin value for an origin, or nil if the origin is not allowed.
 func (a allowedOrigins) allowOriginHeader(origin []byte) []byte {
 	if slices.Contains(a, "*") {
 		return []byte("*")
@@ -83,7 +84,8 @@ func isAllowedMethod(method []byte) bool {
 	return false
 }
 
-// areAllowedHeaders takes names as a browser lists them, in lower case.
+// areAllowedHeaders reports whether a web page may send all the named headers. The names must be in lower case and
+// separated by commas, as browsers send them in a preflight.
 func areAllowedHeaders(names []byte) bool {
 	for name := range bytes.SplitSeq(names, []byte(",")) {
 		switch string(bytes.TrimSpace(name)) {
@@ -95,7 +97,8 @@ func areAllowedHeaders(names []byte) bool {
 	return true
 }
 
-// openToAnyOrigin lets any page read the answer, and a CDN keep one copy of it for all.
+// openToAnyOrigin lets web pages on any origin read the response. It removes the Vary header, so that a CDN can cache
+// one copy for all origins.
 func openToAnyOrigin(header *fasthttp.ResponseHeader) {
 	header.Del("Vary")
 	header.Set("Access-Control-Allow-Origin", "*")

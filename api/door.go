@@ -1,5 +1,5 @@
-// Package api is the door: the HTTP API for buyers and the shop's backend. It
-// authenticates, validates, hands an order to the intake, and answers.
+// Package api is the door: the public HTTP API for buyers and the shop's backend. It authenticates and validates
+// requests, and passes new orders to package intake.
 package api
 
 import (
@@ -21,10 +21,10 @@ import (
 	"doorbuster/store"
 )
 
-// MaxBody bounds a request's body.
+// MaxBody is the maximum size of a request body, in bytes.
 const MaxBody = 16 << 10
 
-// Config is what a door needs.
+// Config contains a door's dependencies and settings.
 type Config struct {
 	Store   *store.Store
 	Intake  *intake.Intake
@@ -32,14 +32,14 @@ type Config struct {
 	Log     *slog.Logger
 	Version string
 
-	APIKeys      map[string]string // by their names
+	APIKeys      map[string]string // the backend's API keys, by key name
 	Tokens       auth.TokenRules
-	BuyerRate    int      // requests a second for each token's buyer; 0 is no limit
-	Origins      []string // of storefronts
-	MaxLongPolls int      // past which polls are answered at once
+	BuyerRate    int      // the requests per second that each buyer may send with a token; 0 means no limit
+	Origins      []string // the origins whose web pages may call the door (CORS)
+	MaxLongPolls int      // the limit on concurrent long polls; further polls do not wait
 }
 
-// Door is the handler of the door's listener.
+// Door handles the HTTP requests of buyers and the shop's backend.
 type Door struct {
 	origins    allowedOrigins
 	metrics    *requestMetrics
@@ -47,18 +47,18 @@ type Door struct {
 	store      *store.Store
 	intake     *intake.Intake
 	pages      *batch.Batcher[struct{}, *page]
-	largePages sync.Map // by slug, each for a quarter of a second at most
+	largePages sync.Map // caches the *page of each sale with many items, by slug, for at most 0.25 s
 	apiKeys    auth.Keys
 	tokens     *auth.Verifier
 	limiter    *rateLimiter
 
-	longPolls    atomic.Int64 // polls
+	longPolls    atomic.Int64 // the number of long polls in progress
 	maxLongPolls int64
-	longPollCtx  context.Context // ends when they should
+	longPollCtx  context.Context // cancelled when the server stops, which ends all long polls
 	endLongPolls context.CancelFunc
 }
 
-// New returns a door. [Door.Close] ends its background work.
+// New returns a door. Call [Door.Close] to stop its background work.
 func New(c Config) (*Door, error) {
 	tokens, err := auth.NewVerifier(c.Tokens, c.Log)
 	if err != nil {
@@ -79,15 +79,17 @@ func New(c Config) (*Door, error) {
 	}
 	d.longPollCtx, d.endLongPolls = context.WithCancel(context.Background())
 	d.metrics = newRequestMetrics(c.Metrics, d.router)
-	d.router.Section("Ordering", "All that a storefront needs.")
+	d.router.Section("Ordering", "The routes that a storefront needs to show a sale and take orders.")
 	d.routeOrdering()
 	d.routeOrderPoll()
 	d.routePage()
-	d.router.Section("An order's life", "Changing, cancelling and paying. Each is safe to send again.")
+	d.router.Section("Changes and payments",
+		"Change, cancel, pay for or refund an existing order. Each of these requests is safe to retry.")
 	d.routeOrderCommands()
-	d.router.Section("Lists and events", "What has happened.")
+	d.router.Section("Lists and events", "List sales and orders, and read the events that describe changes to orders.")
 	d.routeLists()
-	d.router.Section("Draws", "Anyone may check one. The example sale has none, so give the slug of one that has.")
+	d.router.Section("Draws", "Anyone can use these routes to check that a draw (a raffle) was fair. "+
+		"The example sale has no draw, so enter the slug of a sale that has a draw.")
 	d.routeDraw()
 	d.router.AddExamples(examples())
 	if err := kit.Route(d.router); err != nil {
@@ -96,7 +98,7 @@ func New(c Config) (*Door, error) {
 	return d, nil
 }
 
-// Serve answers a request.
+// Serve handles one request and counts it in the metrics.
 func (d *Door) Serve(ctx *fasthttp.RequestCtx) {
 	if d.origins.handleCORS(ctx) {
 		return
@@ -105,8 +107,8 @@ func (d *Door) Serve(ctx *fasthttp.RequestCtx) {
 	d.metrics.observe(labels, time.Since(ctx.Time()))
 }
 
-// Refuse answers a request that could not be read. Its origin may be lost with the rest, and the answer says
-// nothing of anyone, so any page may read it.
+// Refuse sends an error response to a request that the server could not read. The request's Origin header may be
+// missing, so Refuse allows every origin. That is safe because the response contains no private data.
 func (d *Door) Refuse(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	openToAnyOrigin(&ctx.Response.Header)
 	ctx.Response.Header.Set("Cache-Control", "no-store")
@@ -114,7 +116,7 @@ func (d *Door) Refuse(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	d.metrics.observe(rest.MetricLabels{Outcome: string(problem.Code)}, 0)
 }
 
-// EndLongPolls makes every held poll answer now, so that the server can stop.
+// EndLongPolls makes all long polls respond immediately, so that the server can stop.
 func (d *Door) EndLongPolls() { d.endLongPolls() }
 
 // Close ends the door's background work. Call it after the last request.

@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// withToken returns a caller of the shop's door with any bearer token.
+// withToken returns a client that calls the shop's door with the given bearer token.
 func withToken(t *testing.T, shop *rig.Shop, token string) rig.Caller {
 	return rig.Caller{T: t, URL: shop.Backend.URL, Bearer: token}
 }
@@ -27,7 +27,7 @@ func TestABuyerSeesAndOrdersOnlyAsThemselves(t *testing.T) {
 	another := shop.Buyer("Ann").Get(path).Is("order_not_found")
 	unknownID := sale.NewOrderID("kicks", "nobody", "k")
 	unknown := shop.Buyer("Ann").Get("/v1/orders/" + string(unknownID)).Is("order_not_found")
-	rig.Equal(t, "the two answers", another.Body, unknown.Body)
+	rig.Equal(t, "the two replies", another.Body, unknown.Body)
 	shop.Buyer("bob").Do(orders, `{"sku": "shoe", "buyer": "ann"}`, "Idempotency-Key: k").Is("forbidden")
 	shop.Buyer("bob").Get("/v1/sales").Is("forbidden")
 	shop.Backend.Get("/v1/sales").Is("200").Has(`{"sales": [{"slug": "kicks", "state": "open"}]}`)

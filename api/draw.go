@@ -18,26 +18,33 @@ import (
 
 var (
 	errNoDraw   = &sale.Error{Code: sale.DrawNotFound, Detail: "the sale has no draw"}
-	errNotDrawn = &sale.Error{Code: sale.NotDrawn, Detail: "the draw has not been made, so it has no list yet"}
+	errNotDrawn = &sale.Error{Code: sale.NotDrawn, Detail: "the draw has not been made yet, so it has no list"}
 )
 
-// routeDraw publishes all that anyone needs to check a draw.
+// routeDraw adds the public routes with which anyone can check a draw.
 func (d *Door) routeDraw() {
 	slug := []*huma.Param{rest.Param("path", "sale", true, "The sale's slug")}
 
-	draw := rest.Public(rest.Operation("get-draw", "GET /v1/sales/{sale}/draw", "Get a sale's draw"))
+	draw := rest.Public(rest.Operation("get-draw", "GET /v1/sales/{sale}/draw",
+		"Get the data that is needed to check a sale's draw"))
 	draw.Parameters = slug
-	draw = rest.WithResponses(draw, rest.Content[wire.Draw](d.router), map[int]string{http.StatusOK: "The draw"})
+	draw = rest.WithResponses(draw, rest.Content[wire.Draw](d.router), map[int]string{
+		http.StatusOK: "The draw's time and commitment. After the draw, the response also contains the secret.",
+	})
 	d.router.Native(draw, d.getDraw)
 
-	list := rest.Public(rest.Operation("get-draw-list", "GET /v1/sales/{sale}/draw/list", "Get a draw's list"))
+	list := rest.Public(rest.Operation("get-draw-list", "GET /v1/sales/{sale}/draw/list",
+		"Get the anonymous list of the buyers in a draw"))
 	list.Parameters = slug
 	text := map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}}
-	list = rest.WithResponses(list, text, map[int]string{http.StatusOK: "A lot and its chances on each line, sorted"})
+	list = rest.WithResponses(list, text, map[int]string{
+		http.StatusOK: "A sorted list with one line of text for each buyer. " +
+			"A line contains the buyer's lot (an anonymous number) and the buyer's number of chances.",
+	})
 	d.router.Native(list, d.getDrawList)
 }
 
-// saleWithDraw returns the sale that a request names, if its caller may see it and it has a draw.
+// saleWithDraw returns the sale with the given slug. It fails if the sale is hidden from the caller or has no draw.
 func (d *Door) saleWithDraw(ctx *fasthttp.RequestCtx, slug string) (sale.Sale, error) {
 	openToAnyOrigin(&ctx.Response.Header)
 	s, err := d.store.Queries.PublicSale(batchContext(), slug)
@@ -78,8 +85,10 @@ func (d *Door) getDrawList(ctx *fasthttp.RequestCtx, slug string) error {
 		return errNotDrawn
 	}
 	list := &drawList{store: d.store, sale: s, connection: ctx.Conn()}
-	length := -1                        // which makes it chunked
-	if !ctx.Request.Header.IsHTTP11() { // such as nginx, unless it is told otherwise
+	// A length of -1 selects chunked encoding. HTTP/1.0 clients, such as nginx with its default settings, do not
+	// support chunks, so they need the real length.
+	length := -1
+	if !ctx.Request.Header.IsHTTP11() {
 		if length, err = lengthOf(*list); err != nil {
 			return err
 		}
@@ -95,8 +104,8 @@ func (d *Door) getDrawList(ctx *fasthttp.RequestCtx, slug string) error {
 	return nil
 }
 
-// drawList reads a list a part at a time, so that a door holds little of it however many ask. An error cuts
-// the connection, so that no CDN keeps half a list.
+// drawList is an io.Reader that loads a draw's list one part at a time, so that many concurrent downloads use little
+// memory. A read error closes the connection, so that a CDN never caches an incomplete list.
 type drawList struct {
 	store      *store.Store
 	sale       sale.Sale
@@ -119,13 +128,13 @@ func (l *drawList) Read(buffer []byte) (int, error) {
 	return n, nil
 }
 
-// lengthOf reads a copy of the list to its end.
+// lengthOf returns the list's size in bytes, by reading a copy of l to the end.
 func lengthOf(l drawList) (int, error) {
 	length, err := io.Copy(io.Discard, &l)
 	return int(length), err
 }
 
-// fetch takes the next part, and gives the client a minute for it.
+// fetch loads the next part of the list, and gives the client one minute to receive that part.
 func (l *drawList) fetch() (err error) {
 	if l.unread, err = l.store.Queries.ListPart(batchContext(), l.sale, l.next); err != nil {
 		return err

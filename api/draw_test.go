@@ -18,7 +18,7 @@ import (
 
 const drawPath = "/v1/sales/kicks/draw"
 
-// signed returns a caller whose token has that scope and those chances.
+// signed returns a client whose buyer token contains the given scope and number of chances.
 func signed(shop *rig.Shop, buyer, scope string, chances int64) rig.Caller {
 	caller := shop.Anyone
 	signer := client.Signer{Secret: servers.JWTSecret, Lifetime: time.Hour, Scope: scope, Chances: chances}
@@ -133,7 +133,8 @@ func TestEarlyAndLateDrawEntriesWinEquallyOften(t *testing.T) {
 	}
 	shop.Change(rig.DrawNow).Is("200")
 	rig.Eventually(t, "all are served", func() bool { return shop.Sale().Totals.Confirmed == units })
-	// The standard deviation is 4.1, so a fair draw fails this once in millions.
+	// The early group is expected to win 50 units, with a standard deviation of 4.1. So a fair draw fails this check
+	// only once in millions of runs.
 	if early := shop.Count(`SELECT COUNT(*) FROM orders WHERE buyer < 'f'`); early < 29 || early > 71 {
 		t.Errorf("the early half has %d of the %d units", early, units)
 	}
@@ -156,12 +157,12 @@ func TestTheSecretIsNotExposedBeforeTheDraw(t *testing.T) {
 		return all
 	}
 	seen := responses() + shop.DumpRedis()
-	rig.Equal(t, "the secret shows", strings.Contains(seen, hex.EncodeToString(secret)), false)
-	rig.Equal(t, "its bytes show", strings.Contains(seen, string(secret)), false)
+	rig.Equal(t, "the secret is exposed in hex", strings.Contains(seen, hex.EncodeToString(secret)), false)
+	rig.Equal(t, "the secret is exposed as raw bytes", strings.Contains(seen, string(secret)), false)
 
 	shop.Change(rig.DrawNow).Is("200")
 	rig.Equal(t, "the published secret", shop.Drawn().Secret, hex.EncodeToString(secret))
-	rig.Equal(t, "the lots' key shows", strings.Contains(responses(), hex.EncodeToString(lotKey)), false)
+	rig.Equal(t, "the lot key is exposed", strings.Contains(responses(), hex.EncodeToString(lotKey)), false)
 }
 
 func TestEndingASaleVoidsADrawThatIsNotDue(t *testing.T) {
@@ -197,7 +198,7 @@ func TestErrorsForInvalidDrawsNameTheField(t *testing.T) {
 	}
 	signed(shop, "ann", "", 101).Order(rig.Slug, "k", `{"sku": "shoe"}`).Is("invalid_request").Says("chances")
 	shop.Backend.Order(rig.Slug, "k", `{"buyer": "ann", "sku": "shoe", "chances": 0}`).Is("invalid_request")
-	shop.Order("ann").Is("202") // it stays queued, and counts all the same
+	shop.Order("ann").Is("202") // even an order that is still queued prevents removing the draw
 	shop.Change(`{"draw_at": null}`).Is("wrong_status").Says("never had an order")
 }
 

@@ -11,9 +11,9 @@ import (
 	"doorbuster/test/rig"
 )
 
-// P9: an order that has its 202 keeps its units, even while it is still queued.
+// These tests check that an accepted order (status 202) keeps its units, even while the order is still queued.
 
-// withAnExpiredOrder opens a sale in which ann's order has expired, and in which later orders have time to pay.
+// withAnExpiredOrder opens a sale in which the buyer ann has an expired order. Later orders get 10 minutes to pay.
 func withAnExpiredOrder(t *testing.T, stock int64, changes ...func(*wire.NewSale)) (*rig.Shop, sale.OrderID) {
 	t.Parallel()
 	shop := rig.NewShop(t)
@@ -48,7 +48,7 @@ func TestConcurrentRetriesOfALatePaymentAllSucceedWithTheLastUnit(t *testing.T) 
 	for _, reply := range rig.AtOnce(8, func(int) rig.Reply { return shop.Pay(expired, "late") }) {
 		reply.Is("200").Has(`{"payment": {"status": "applied"}, "order": {"status": "confirmed"}}`)
 	}
-	shop.Restock(1).Is("200").Has(`{"available": 1}`) // so no escrow is left
+	shop.Restock(1).Is("200").Has(`{"available": 1}`) // the new unit is free, so no escrow was left behind
 }
 
 func TestALatePaymentDoesNotOvertakeAQueuedOrderThatJoinsTheWaitingList(t *testing.T) {
@@ -84,7 +84,7 @@ func TestOrdersAndPollsSucceedDuringStockChanges(t *testing.T) {
 		shop.Admin.Do("POST /v1/sales/kicks/items/none/stock", `{"delta": -1}`, "Idempotency-Key: k").
 			Is("item_not_found")
 		shop.Admin.Do("DELETE /v1/sales/kicks/items/shoe", "").Is("stock_in_use")
-		shop.SetStock(900_000 >> (i / 2)).Is("200") // half of these take away more than they leave
+		shop.SetStock(900_000 >> (i / 2)).Is("200") // every second call halves the stock
 	}
 }
 

@@ -15,7 +15,8 @@ var (
 	orderingDescription string
 )
 
-// examples work when they are sent in the page's order.
+// examples returns the example requests for the /docs page. They are meant to be sent in the order in which that page
+// lists them.
 func examples() rest.Examples {
 	parameters := rest.SharedExamples()
 	parameters["Prefer"] = "wait=15"

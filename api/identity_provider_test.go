@@ -28,7 +28,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// provider is an identity provider with one key at a time.
+// provider is a fake identity provider that publishes one key at a time.
 type provider struct {
 	t       *testing.T
 	url     string
@@ -41,7 +41,7 @@ func newProvider(t *testing.T) *provider {
 	p.keys.Store(new("down"))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		p.fetches.Add(1)
-		time.Sleep(200 * time.Millisecond) // a provider is far away
+		time.Sleep(200 * time.Millisecond) // simulate network latency
 		_, _ = io.WriteString(w, *p.keys.Load())
 	}))
 	t.Cleanup(server.Close)
@@ -49,7 +49,7 @@ func newProvider(t *testing.T) *provider {
 	return p
 }
 
-// rotate replaces the provider's key, and returns what signs with the new one.
+// rotate replaces the provider's key, and returns a function that signs tokens with the new key.
 func (p *provider) rotate(id string) func(changes jwt.MapClaims) string {
 	key := rig.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(p.t)
 	options := jwkset.JWKOptions{Metadata: jwkset.JWKMetadataOptions{KID: id}}
@@ -113,7 +113,7 @@ func TestARotatedKeyIsFetchedOnceForConcurrentRequests(t *testing.T) {
 		tryToken(t, shop, unpublished).Is("unauthenticated")
 	}
 	mostFetches := 3 + int64(time.Since(start)/(5*time.Second))
-	rig.Equal(t, "they are throttled", idp.fetches.Load() <= mostFetches, true)
+	rig.Equal(t, "fetches are rate limited", idp.fetches.Load() <= mostFetches, true)
 }
 
 func TestADoorStartsWhileItsIdentityProviderIsDown(t *testing.T) {
@@ -124,12 +124,12 @@ func TestADoorStartsWhileItsIdentityProviderIsDown(t *testing.T) {
 	shop := rig.NewShop(t, idp.option)
 	tryToken(t, shop, token).Is("unavailable")
 	idp.keys.Store(keys)
-	rig.Eventually(t, "the token gets in", func() bool {
+	rig.Eventually(t, "the token is accepted", func() bool {
 		return tryToken(t, shop, token).Outcome() == "order_not_found"
 	})
 }
 
-// logToFile returns an option that sends a shop's log to a file, and what reads that.
+// logToFile returns an option that sends a shop's log to a file, and a function that reads the file.
 func logToFile(t *testing.T) (rig.Option, func() string) {
 	path := filepath.Join(t.TempDir(), "log")
 	file := rig.Must(os.Create(path))(t)
@@ -176,7 +176,7 @@ func TestUnusableKeysInAJWKSDoNotAffectTheOtherKeys(t *testing.T) {
 		rig.Equal(t, id, tryToken(t, shop, token).Outcome(), outcome)
 	}
 	tryToken(t, shop, idp.signer(jwt.SigningMethodPS256, key, "plain")(nil)).Is("unauthenticated")
-	rig.Contains(t, readLog(), "leaving out keys of DOORBUSTER_JWKS_URL", "keys=3")
+	rig.Contains(t, readLog(), "skipping unusable keys from DOORBUSTER_JWKS_URL", "keys=3")
 
 	finding := rig.Finding(t, rig.Decode[wire.Checkup](shop.Admin.Get("/v1/doctor")), "JWKS")
 	rig.Equal(t, "the doctor's level", finding.Level, wire.Warning)

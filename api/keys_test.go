@@ -48,7 +48,7 @@ func TestOldAndNewSecretsBothWorkAndKeyNamesAreLogged(t *testing.T) {
 
 func TestAWebhookHasOneSignatureForEachSecret(t *testing.T) {
 	t.Parallel()
-	receiver := rig.NewReceiver(t) // it knows only the second
+	receiver := rig.NewReceiver(t) // the receiver knows only the second of the two secrets
 	var signatures atomic.Int64
 	relay := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		signatures.Store(int64(len(strings.Fields(r.Header.Get("Webhook-Signature")))))
@@ -61,7 +61,7 @@ func TestAWebhookHasOneSignatureForEachSecret(t *testing.T) {
 	})
 	shop.Open(1)
 	shop.Buy("ann")
-	rig.Eventually(t, "the event has come", func() bool { return len(receiver.Events()) == 1 })
+	rig.Eventually(t, "the event has arrived", func() bool { return len(receiver.Events()) == 1 })
 	rig.Equal(t, "signatures", signatures.Load(), 2)
 }
 
@@ -76,6 +76,6 @@ func TestAnInvalidKeyListFailsStartupWithoutShowingASecret(t *testing.T) {
 		stores := app.Stores{MySQLDSN: "unused", RedisURL: "unused", RedisMode: "single"}
 		_, err := app.Start(t.Context(), app.Config{Stores: stores, Admin: app.Admin{AdminKeys: list}})
 		rig.Contains(t, err.Error(), message)
-		rig.Equal(t, "it shows a secret", strings.Contains(err.Error(), "robin"), false)
+		rig.Equal(t, "the error contains a secret", strings.Contains(err.Error(), "robin"), false)
 	}
 }

@@ -9,26 +9,26 @@ import (
 	"doorbuster/store/query"
 )
 
-// These bounds are too large to reach through HTTP in a quick test.
+// These tests call the code directly, because the limits are too high to reach quickly over HTTP.
 
 func TestTheRateLimiterTracksABoundedNumberOfBuyers(t *testing.T) {
 	t.Parallel()
 	l := newRateLimiter(20)
 	for i := range 2*maxTrackedBuyers + 10 {
-		l.rotatedAt = time.Since(l.start) // as if they all came in one moment
+		l.rotatedAt = time.Since(l.start) // prevent rotation by time, so that only the size limit applies
 		l.allow(strconv.Itoa(i))
 	}
 	if kept := len(l.current) + len(l.previous); kept > 2*maxTrackedBuyers {
-		t.Errorf("it keeps %d", kept)
+		t.Errorf("the limiter tracks %d buyers", kept)
 	}
 }
 
 func TestALongPollOverTheLimitReturnsImmediately(t *testing.T) {
 	t.Parallel()
-	d := &Door{maxLongPolls: 3} // with no store, a poll that was held would panic
+	d := &Door{maxLongPolls: 3} // the door has no store, so a poll that tried to wait would panic
 	d.longPolls.Store(3)
 	d.longPoll(&query.PolledOrder{Order: sale.Order{Status: sale.Queued}}, 2, time.Hour)
 	if d.longPolls.Load() != 3 {
-		t.Errorf("%d are held", d.longPolls.Load())
+		t.Errorf("%d long polls are in progress, want 3", d.longPolls.Load())
 	}
 }

@@ -10,13 +10,15 @@ import (
 )
 
 func (d *Door) routeLists() {
-	sales := rest.Operation("list-sales", "GET /v1/sales", "List the sales")
+	sales := rest.Operation("list-sales", "GET /v1/sales", "List the shop's sales")
 	rest.Route(d.router, d.forBackend(sales), d.listSales)
 
-	orders := rest.Operation("list-orders", "GET /v1/sales/{sale}/orders", "List a buyer's orders, oldest first")
+	orders := rest.Operation("list-orders", "GET /v1/sales/{sale}/orders",
+		"List one buyer's orders in a sale, oldest first")
 	rest.Route(d.router, d.forBuyerOrBackend(orders), d.listOrders)
 
-	events := rest.Operation("list-events", "GET /v1/sales/{sale}/events", "Read a sale's events")
+	events := rest.Operation("list-events", "GET /v1/sales/{sale}/events",
+		"Read the events that describe the changes to a sale's orders")
 	rest.Route(d.router, d.forBackend(events), d.listEvents)
 }
 
@@ -28,7 +30,7 @@ func (d *Door) listSales(ctx context.Context, _ *struct{}) (*rest.Body[wire.Sale
 
 type listOrdersInput struct {
 	rest.SalePath
-	Buyer string `query:"buyer" doc:"Required with the API key"`
+	Buyer string `query:"buyer" doc:"The buyer's ID. It is required when you call with the API key."`
 }
 
 func (d *Door) listOrders(ctx context.Context, in *listOrdersInput) (*rest.Body[wire.Orders], error) {
@@ -45,10 +47,11 @@ func (d *Door) listOrders(ctx context.Context, in *listOrdersInput) (*rest.Body[
 	return rest.Answer(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
 }
 
+//nolint:lll // a struct tag cannot be split over several lines
 type listEventsInput struct {
 	rest.SalePath
-	After string `query:"after" doc:"The next of an earlier answer; without it, from the start"`
-	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	After string `query:"after" doc:"The value of the field next in the previous response. Leave it out to start at the sale's first event."`
+	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000" doc:"The maximum number of events to return."`
 }
 
 func (d *Door) listEvents(ctx context.Context, in *listEventsInput) (*rest.Body[wire.Events], error) {

@@ -19,7 +19,9 @@ func TestALongPollRereadsItsOrderOnlyAfterAChange(t *testing.T) {
 	for i := range waiting {
 		ids = append(ids, shop.Join(fmt.Sprint("buyer-", i), "1 shoe").ID)
 	}
-	reads := func() (n int) { // each counts those who are ahead
+	// Each read of a waiting order calls ZLEXCOUNT to count the orders ahead of it. So the number of those calls is the
+	// number of reads.
+	reads := func() (n int) {
 		_, stats, _ := strings.Cut(shop.Redis.Info(t.Context(), "commandstats").Val(), "cmdstat_zlexcount:calls=")
 		rig.Must(fmt.Sscanf(stats, "%d", &n))(t)
 		return n
@@ -29,9 +31,9 @@ func TestALongPollRereadsItsOrderOnlyAfterAChange(t *testing.T) {
 	for _, id := range ids {
 		go func() { replies <- shop.Backend.Get("/v1/orders/"+string(id)+"?after=2", "Prefer: wait=20") }()
 	}
-	rig.Eventually(t, "all are held", func() bool { return reads() >= before+2*waiting })
-	// The watch wakes polls in the order of the changes, and their reads are batched in that order too. So once the
-	// poll of a cancelled order has its answer, every poll that was woken before has looked.
+	rig.Eventually(t, "all long polls are waiting", func() bool { return reads() >= before+2*waiting })
+	// The door wakes long polls in the order of the changes, and the polls reread their orders in that same sequence.
+	// So when the poll of a cancelled order has returned, every poll that was woken earlier has finished its read.
 	cancel := func(i int) {
 		shop.Act(ids[i], "cancel", "").Is("200")
 		(<-replies).Has(fmt.Sprintf(`{"buyer": "buyer-%d", "status": "cancelled"}`, i))
@@ -46,7 +48,7 @@ func TestALongPollRereadsItsOrderOnlyAfterAChange(t *testing.T) {
 	cancel(8)
 	rig.Equal(t, "other replies", len(replies), 0)
 	if n := reads() - before; n > 2 {
-		t.Errorf("orders that had not changed were looked at %d times", n)
+		t.Errorf("orders that had not changed were read %d times", n)
 	}
 
 	shop.Stop()

@@ -38,7 +38,7 @@ func TestEveryRouteReturnsMetadataUnchanged(t *testing.T) {
 	shop.CloseOut()
 	checkEverywhere()
 	entries := shop.Count(`SELECT COUNT(*) FROM journal WHERE INSTR(body, ?)`, []byte("=1+1"))
-	rig.Equal(t, "entries that have it", entries, 1)
+	rig.Equal(t, "journal entries that contain the metadata", entries, 1)
 }
 
 func TestAnEventContainsTheMetadataFromWhenItHappened(t *testing.T) {

@@ -10,10 +10,12 @@ import (
 	"doorbuster/internal/metrics"
 )
 
-// requestMetrics counts and times requests under their routes' patterns.
+// requestMetrics counts requests and measures their latency, for each route pattern.
 type requestMetrics struct {
 	metrics *metrics.Metrics
-	cache   sync.Map // finding a series by its labels takes a lock and two hashes
+	// cache maps each rest.MetricLabels to its *series. Looking a series up in the Prometheus client costs a lock and
+	// two hashes.
+	cache sync.Map
 }
 
 type series struct {
@@ -22,7 +24,7 @@ type series struct {
 }
 
 func newRequestMetrics(m *metrics.Metrics, router *rest.Router) *requestMetrics {
-	initSeries(m, "") // a body that is too large is refused before a route is chosen
+	initSeries(m, "") // the route label is empty if a body is refused as too large before routing
 	router.OnRoute(func(route string) { initSeries(m, route) })
 	return &requestMetrics{metrics: m}
 }
@@ -41,7 +43,7 @@ func (m *requestMetrics) observe(labels rest.MetricLabels, took time.Duration) {
 	s.time.Observe(took.Seconds())
 }
 
-// initSeries makes a route's series, so that its first requests show as an increase.
+// initSeries creates all series of a route with the value 0, so that Prometheus sees the first requests as an increase.
 func initSeries(m *metrics.Metrics, route string) {
 	m.Latency.WithLabelValues(route)
 	for _, outcome := range rest.Outcomes() {

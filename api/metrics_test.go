@@ -7,7 +7,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// series returns the name and labels of each of our series.
+// series returns the name and labels of every Prometheus series whose name starts with "doorbuster_".
 func series(shop *rig.Shop) (names []string) {
 	for line := range strings.Lines(shop.Admin.Get("/metrics").Is("200").Body) {
 		if strings.HasPrefix(line, "doorbuster_") {
@@ -37,9 +37,10 @@ func TestEverySeriesExistsBeforeTheFirstSale(t *testing.T) {
 	shop.Order("eve").Is("sale_ended")
 
 	for _, name := range rig.Missing(series(shop), before) {
-		// A gauge needs no earlier value, and those that are read from the stores have no labels.
+		// Only counters and histograms must exist from the start. The gauges that are read from MySQL and Redis may
+		// appear later. They have no labels and no "_total" suffix.
 		if strings.Contains(name, "{") || strings.HasSuffix(name, "_total") {
-			t.Errorf("%s first appears when it has been counted", name)
+			t.Errorf("%s did not exist before its first increase", name)
 		}
 	}
 }

@@ -15,27 +15,39 @@ import (
 	"doorbuster/sale"
 )
 
-// The routes that take the crowd read their own requests: huma would decode
-// each body twice, and fill each input by reflection.
+// routeOrdering adds the route that places an order. Like the other high-traffic routes, it parses its requests itself.
+// The huma framework would decode each body twice and fill in the input by reflection, which is slower.
 func (d *Door) routeOrdering() {
-	op := rest.Operation("create-order", "POST /v1/sales/{sale}/orders", "Order an item, or a basket of them")
+	op := rest.Operation("create-order", "POST /v1/sales/{sale}/orders",
+		"Place an order for one item or for several items")
 	op.Description = orderingDescription
 	op.Parameters = []*huma.Param{
 		rest.Param("path", "sale", true, "The sale's slug"),
-		rest.Param("header", "Idempotency-Key", true, "New for each purchase, and the same for each retry of it"),
+		rest.Param("header", "Idempotency-Key", true, "A text that you choose. "+
+			"Use a new key for each purchase, and the same key for every retry of that purchase."),
 	}
 	op.RequestBody = &huma.RequestBody{Required: true, Content: rest.Content[wire.NewOrder](d.router)}
 	order := rest.Content[wire.Order](d.router)
-	headers := map[string]*huma.Header{"Location": rest.Header(true, "The path at which to poll the order")}
+	headers := map[string]*huma.Header{"Location": rest.Header(true, "The URL path from which you can read the order")}
 	op.Responses = rest.Responses{
-		"202": {Description: "Queued: its units are held, or it joins the line", Headers: headers, Content: order},
-		"200": {Description: "A replay: the order as it is now", Headers: headers, Content: order},
+		"202": {
+			Description: "The order was accepted, and has the status `queued`. " +
+				"Its units are reserved, or it will join the waiting list.",
+			Headers: headers,
+			Content: order,
+		},
+		"200": {
+			Description: "An order with this Idempotency-Key already exists, so no new order was created. " +
+				"The response shows the current state of the existing order.",
+			Headers: headers,
+			Content: order,
+		},
 	}
 	d.router.Native(op, d.createOrder)
 }
 
-// batchContext is the context of a request that waits only for batches. Those have
-// deadlines of their own, and watching the request's context too is not free.
+// batchContext returns the context for a request that only waits for batched calls to Redis or MySQL. Each batch has
+// its own timeout, so such a request can avoid the cost of watching a cancellable context.
 func batchContext() context.Context { return context.Background() }
 
 func (d *Door) createOrder(ctx *fasthttp.RequestCtx, slug string) error {

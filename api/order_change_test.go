@@ -34,7 +34,7 @@ func TestAChangeChecksOnlyTheAddedUnits(t *testing.T) {
 	shop.Admin.Do("PATCH /v1/sales/kicks/items/programme", `{"price_minor": 700}`).Is("200")
 
 	o = shop.Amend(o, "2 adult").Is("200").Has(`{"sku": "adult", "price_minor": 6000}`).Order()
-	rig.Equal(t, "its row", shop.Count(`SELECT quantity FROM orders WHERE sku = 'adult' AND basket IS NULL`), 2)
+	rig.Equal(t, "the order's row", shop.Count(`SELECT quantity FROM orders WHERE sku = 'adult' AND basket IS NULL`), 2)
 	shop.Amend(o, "2 adult, 1 child").Is("sold_out").Has(`{"sku": "child"}`)
 	shop.Amend(o, "2 adult, 2 programme").Is("limit_reached")
 	shop.Amend(o, "1 dog").Is("item_not_found")
@@ -134,7 +134,7 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 	pay(o, "its other half", 1000, sale.Applied)
 	o = pay(o, "one too many", 1000, sale.RefundDue)
 
-	// What has been paid back for a seat must be paid again for it.
+	// The shop removes an item and refunds it. When the item is added again, the buyer must pay for it again.
 	shop.Amend(o, "1 adult").Is("200")
 	refund := `{"reference": "a part", "refund_reference": "r", "amount_minor": 2000}`
 	shop.Act(o.ID, "refunds", refund).Is("200")
@@ -143,7 +143,7 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 	pay(o, "the seat again", 2000, sale.Applied)
 	shop.Admin.Get("/v1/sales/kicks").Has(`{"totals": {"confirmed_minor": 8000, "takings_minor": 8000}}`)
 
-	// A refund counts, whether it is reported before the change or after it.
+	// A refund reduces the amount paid, whether the shop reports it before or after the change.
 	for _, refundFirst := range []bool{true, false} {
 		o = pay(shop.BuyBasket("cat", "1 adult"), "a part", 6000, sale.Applied)
 		const all = `{"reference": "a part", "refund_reference": "r", "amount_minor": 6000}`
@@ -155,7 +155,7 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 		pay(o, "the child's", 2000, sale.Applied)
 	}
 
-	// A notice without an amount comes again, after the total has changed.
+	// A payment without an amount is reported again after the order's total has changed. It keeps its first amount.
 	o = rig.Decode[wire.Paid](shop.Pay(shop.BuyBasket("bob", "2 child").ID, "whole")).Order
 	shop.Amend(o, "1 child").Is("200")
 	shop.Pay(o.ID, "whole").Is("200").Has(`{"order": {"payments": [{"amount_minor": 4000}]}}`)

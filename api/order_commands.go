@@ -11,15 +11,16 @@ import (
 
 // orderInput is the input of a route that changes one order.
 type orderInput[T any] struct {
-	ID   string `path:"id" doc:"The order's id"`
+	ID   string `path:"id" doc:"The order's ID"`
 	Body T
 }
 
 func (d *Door) routeOrderCommands() {
-	change := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Give an order other lines, in one step")
+	change := rest.Operation("change-order", "POST /v1/orders/{id}/change",
+		"Change an order's items or quantities in one atomic step")
 	rest.Route(d.router, d.forBackend(change), d.changeLines)
 
-	extend := rest.Operation("extend-order", "POST /v1/orders/{id}/extend", "Give more time to pay")
+	extend := rest.Operation("extend-order", "POST /v1/orders/{id}/extend", "Give an unpaid order more time to pay")
 	rest.Route(d.router, d.forBackend(extend), d.extend)
 
 	metadata := rest.Operation("set-metadata", "PATCH /v1/orders/{id}", "Replace an order's metadata")
@@ -31,15 +32,14 @@ func (d *Door) routeOrderCommands() {
 	pay := rest.Operation("pay-order", "POST /v1/orders/{id}/payments", "Report a payment")
 	rest.Route(d.router, d.forBackend(pay), d.pay)
 
-	refund := rest.Operation("refund-order", "POST /v1/orders/{id}/refunds", "Report a refund")
+	refund := rest.Operation("refund-order", "POST /v1/orders/{id}/refunds", "Report a refund that you have made")
 	rest.Route(d.router, d.forBackend(refund), d.refund)
 }
 
-// commandFor makes the command for an order, once its id has been checked.
+// commandFor builds the command for an order, given the order's validated ID.
 type commandFor func(sale.OrderID) sale.Command
 
-// runOrderCommand runs a command on an order that the caller may see, and returns the
-// order as that leaves it.
+// runOrderCommand runs a command on an order that the caller may see, and returns the updated order.
 func (d *Door) runOrderCommand(ctx context.Context, id string, command commandFor) (sale.Order, error) {
 	o, err := d.orderToChange(ctx, callerOf(ctx), id)
 	if err != nil {
@@ -49,7 +49,8 @@ func (d *Door) runOrderCommand(ctx context.Context, id string, command commandFo
 	return result.Order, err
 }
 
-// orderToChange returns an order that the caller may see. Another buyer's does not exist.
+// orderToChange returns the order whose ID is text, if the caller may see it. A buyer who names another buyer's order
+// gets [sale.ErrOrderNotFound].
 func (d *Door) orderToChange(ctx context.Context, c auth.Caller, text string) (sale.Order, error) {
 	id, err := sale.ParseOrderID(text)
 	if err != nil {
@@ -66,7 +67,7 @@ func (d *Door) cancel(ctx context.Context, in *orderInput[*wire.Cancellation]) (
 	options := wire.Or(in.Body, wire.Cancellation{})
 	cancel := options.Cancel(callerOf(ctx).Actor())
 	if !callerOf(ctx).Backend && (cancel.EvenIfConfirmed || cancel.WriteOff) {
-		return nil, sale.Errorf(sale.Forbidden, "only the shop's backend may give even_if_confirmed or restock")
+		return nil, sale.Errorf(sale.Forbidden, "only the shop's backend may send even_if_confirmed or restock")
 	}
 	o, err := d.runOrderCommand(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		cancel.ID = id
@@ -110,7 +111,7 @@ func (d *Door) changeLines(ctx context.Context, in *orderInput[wire.LinesChange]
 
 func (d *Door) setMetadata(ctx context.Context, in *orderInput[wire.MetadataChange]) (*rest.Body[wire.Order], error) {
 	if in.Body.Metadata == nil {
-		return nil, sale.Errorf(sale.InvalidRequest, "metadata is required; {} removes it")
+		return nil, sale.Errorf(sale.InvalidRequest, "metadata is required; send {} to remove all metadata")
 	}
 	metadata, err := in.Body.Metadata.Metadata()
 	if err != nil {
@@ -161,7 +162,8 @@ func orderResponse(o sale.Order) *rest.Body[wire.Order] {
 	return &rest.Body[wire.Order]{Body: wire.OrderOf(o)}
 }
 
-// paymentResponse needs an order that has a payment with that reference.
+// paymentResponse returns the order together with one of its payments. The order must have a payment with the given
+// reference.
 func paymentResponse(o sale.Order, reference string) *rest.Body[wire.Paid] {
 	order := wire.OrderOf(o)
 	payment := order.Payments[o.Payment(reference)]

@@ -54,7 +54,7 @@ func TestAQueuedOrderIsRecordedBeforeItIsPaidOrCancelled(t *testing.T) {
 	shop.Buyer("bob").Do("POST /v1/orders/"+string(cancelled)+"/cancel", "").Is("200").Has(`{"status": "cancelled"}`)
 	rig.Equal(t, "available", shop.Available(), 3)
 
-	shop.Start().Await(last, sale.Unpaid) // the tasks have run
+	shop.Start().Await(last, sale.Unpaid) // wait until a worker has processed all three orders' tasks
 	shop.Poll(cancelled).Is("200").Has(`{"status": "cancelled", "version": 3}`)
 	rig.Equal(t, "available", shop.Available(), 3)
 }
@@ -118,7 +118,8 @@ func TestCancelAndExpiryTogetherReturnEachUnitOnce(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(20, rig.Window(1))
-	// Half of the orders are cancelled just after they have expired, and the others about when they would expire.
+	// Half of the orders are cancelled just after they expire. The other half are cancelled at about the moment of
+	// expiry.
 	replies := rig.AtOnce(20, func(i int) rig.Reply {
 		o := shop.Buy(fmt.Sprint("buyer-", i))
 		if i%2 == 0 {
@@ -164,7 +165,7 @@ func TestInvalidPaymentsAndPaymentsFromBuyersAreRefused(t *testing.T) {
 		`{}`:                                      "reference",
 		`{"reference": ""}`:                       "reference",
 		`{"reference": "a\nb"}`:                   "reference",
-		`{"Reference": "a"}`:                      "eference", // either spelling may be named
+		`{"Reference": "a"}`:                      "eference", // matches both "reference" and "Reference"
 		`{"reference": "` + tooLong + `"}`:        "reference",
 		`{"reference": "a", "amount_minor": -1}`:  "amount_minor",
 		`{"reference": "a", "amount_minor": 1.5}`: "amount_minor",

@@ -17,13 +17,17 @@ import (
 
 const maxWait = 20 * time.Second
 
-// routeOrderPoll adds the ways to learn what has become of an order: asking, and being told.
+// routeOrderPoll adds the route that reads an order. It also adds the webhook to the OpenAPI document, because webhooks
+// are the other way to follow an order.
 func (d *Door) routeOrderPoll() {
-	const prefer = "wait=N holds the answer for up to N seconds (at most 20) while the order is queued"
-	op := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order")
+	const prefer = "Send `wait=N` to make the request a long poll. The door then delays its response " +
+		"for up to N seconds (20 at most) while the order is `queued`."
+	const after = "The version of the order that you already have. With this parameter, a long poll " +
+		"(`Prefer: wait=N`) waits until the order has a higher version, whatever its status is."
+	op := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order, or wait until it changes")
 	op.Parameters = []*huma.Param{
-		rest.Param("path", "id", true, "The order's id"),
-		rest.Param("query", "after", false, "A version. With Prefer, waits instead until the order's is higher"),
+		rest.Param("path", "id", true, "The order's ID"),
+		rest.Param("query", "after", false, after),
 		rest.Param("header", "Prefer", false, prefer),
 	}
 	op = rest.WithResponses(op, rest.Content[wire.Order](d.router), map[int]string{http.StatusOK: "The order"})
@@ -51,7 +55,8 @@ func (d *Door) getOrder(ctx *fasthttp.RequestCtx, id string) error {
 	return nil
 }
 
-// awaitedVersion returns the version that a poll would wait for. Unless it says, that is the first of a recorded order.
+// awaitedVersion returns the order version that a long poll waits for. Without the query parameter "after", this is
+// version 2, which an order gets when it is recorded.
 func awaitedVersion(query *fasthttp.Args) (int64, error) {
 	const recorded = 2
 	if !query.Has("after") {
@@ -64,8 +69,8 @@ func awaitedVersion(query *fasthttp.Args) (int64, error) {
 	return int64(after) + 1, nil
 }
 
-// longPoll keeps an order up to date until it has that version, or time is up. A wait is only a preference, so
-// one past the bound is over at once.
+// longPoll updates o until the order reaches the given version or the wait times out. If too many long polls are in
+// progress, it returns immediately. That is allowed, because the client's Prefer header is only a preference.
 func (d *Door) longPoll(o *query.PolledOrder, version int64, wait time.Duration) {
 	if wait <= 0 {
 		return
@@ -77,14 +82,15 @@ func (d *Door) longPoll(o *query.PolledOrder, version int64, wait time.Duration)
 	}
 }
 
-// preferredWait reads RFC 7240's wait preference.
+// preferredWait returns the duration in the header "Prefer: wait=N" (RFC 7240), limited to maxWait.
 func preferredWait(header *fasthttp.RequestHeader) time.Duration {
 	for _, line := range header.PeekAll("Prefer") {
 		for preference := range strings.SplitSeq(string(line), ",") {
 			preference, _, _ = strings.Cut(preference, ";")
 			name, value, _ := strings.Cut(preference, "=")
 			if strings.EqualFold(strings.TrimSpace(name), "wait") {
-				seconds, _ := strconv.ParseInt(strings.Trim(value, ` "`), 10, 32) // 0 if malformed, and clamped if huge
+				// ParseInt returns 0 for a malformed number and clamps a huge number, so its error can be ignored.
+				seconds, _ := strconv.ParseInt(strings.Trim(value, ` "`), 10, 32)
 				return min(time.Duration(seconds)*time.Second, maxWait)
 			}
 		}

@@ -18,7 +18,7 @@ const orders = "POST /v1/sales/kicks/orders"
 func wantTally(t *testing.T, replies []rig.Reply, want map[string]int) {
 	t.Helper()
 	if got := rig.Tally(replies); !maps.Equal(got, want) {
-		t.Fatalf("got answers %v, want %v", got, want)
+		t.Fatalf("got replies %v, want %v", got, want)
 	}
 }
 
@@ -232,7 +232,7 @@ func TestALongPollEndsAtItsTimeoutOrWhenTheOrderIsRecorded(t *testing.T) {
 	location := shop.Order("ann").Header.Get("Location")
 	start := time.Now()
 	shop.Backend.Get(location, "Prefer: respond-async, wait=1").Is("200").Has(`{"status": "queued"}`)
-	rig.Equal(t, "it was held", time.Since(start) >= time.Second, true)
+	rig.Equal(t, "the long poll waited", time.Since(start) >= time.Second, true)
 
 	reply := make(chan rig.Reply)
 	go func() { reply <- shop.Backend.Get(location, "Prefer: wait=20") }()

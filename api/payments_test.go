@@ -37,7 +37,9 @@ func TestPartialPaymentsOfAnExpiredOrderMustBeRefunded(t *testing.T) {
 	id := shop.Buy("ann").ID
 	shop.Act(id, "payments", `{"reference": "gift", "amount_minor": 4000}`).Is("200")
 	shop.Await(id, sale.Expired)
-	rig.Eventually(t, "it is due back", func() bool { return shop.Sale().Totals.RefundDueMinor == sale.SumOf(4000) })
+	rig.Eventually(t, "the payment must be refunded", func() bool {
+		return shop.Sale().Totals.RefundDueMinor == sale.SumOf(4000)
+	})
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid payment.partial order.expired payment.refund_due")
 	rig.Equal(t, "audit", shop.Audit(), "")
 }

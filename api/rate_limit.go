@@ -6,24 +6,25 @@ import (
 	"time"
 )
 
-// burstTime is how far ahead of its rate a buyer may be: two seconds' worth.
+// burstTime sets the size of a burst: a buyer may send two seconds' worth of requests at once.
 const burstTime = 2 * time.Second
 
-// maxTrackedBuyers bounds the buyers in one generation.
+// maxTrackedBuyers is the maximum number of buyers in each of a rateLimiter's two maps.
 const maxTrackedBuyers = 500_000
 
-// rateLimiter limits each buyer's requests. It keeps one number for each: the time up
-// to which the buyer's requests have used up its rate. That is never more than
-// burstTime ahead, so a buyer who has been quiet for so long can be forgotten.
-// Two generations of a map do the forgetting.
+// rateLimiter limits the request rate of each buyer, with the generic cell rate algorithm (GCRA). It stores one time
+// for each buyer, and each allowed request moves that time forward by cost. The stored time is never more than
+// burstTime in the future, so a buyer who has been idle for burstTime can be forgotten. To forget idle buyers, the
+// limiter regularly drops the map previous and replaces it with the map current.
 type rateLimiter struct {
-	cost  time.Duration // of one request; 0 is no limit
+	cost  time.Duration // one second divided by the rate limit; 0 means no limit
 	seed  maphash.Seed
 	start time.Time
 
 	mu                sync.Mutex
 	current, previous map[uint64]time.Duration
-	rotatedAt         time.Duration // when young was made; like all times here, counted from start
+	// rotatedAt is when the maps were last rotated. Like the times in the maps, it is a duration since start.
+	rotatedAt time.Duration
 }
 
 func newRateLimiter(perSecond int) *rateLimiter {

@@ -24,39 +24,47 @@ import (
 
 const cacheForASecond = "public, max-age=1"
 
-// A page with more items than this is kept for a time that grows with them. Read
-// without a break, thousands of items would keep Redis from the orders.
+// The page of a sale with more than largePageItems items is cached in memory, for pageTTLPerItem times the number of
+// items. Without this cache, Redis would be so busy reading thousands of items that orders would be delayed.
 const (
 	largePageItems = 500
 	pageTTLPerItem = 50 * time.Microsecond
 )
 
-// page is a sale's page, ready to be sent.
+// page is a sale's public JSON document, encoded and ready to send.
 type page struct {
 	body       []byte // nil while the sale's gate is being rebuilt
 	etag       string
 	hidden     bool
-	earlyScope string // the scope whose members may see it although it is concealed
+	earlyScope string // members whose token has this scope may see the page while it is hidden
 }
 
-// routePage lets all who are waiting for a sale's page share one reading of it.
-// That reading starts after they have asked, so only a very large page is ever old.
+// routePage adds the route of the sale page. Concurrent requests for one sale form a batch that shares one read. The
+// read starts after those requests have arrived, so only the cached page of a very large sale can be stale.
 func (d *Door) routePage() {
 	limits := batch.Limits{Size: 50_000, Waiting: 2, Timeout: timing.Request}
 	d.pages = batch.New(limits, func(ctx context.Context, slug string, readers []struct{}) ([]*page, error) {
 		p, err := d.readPage(ctx, slug)
 		return slices.Repeat([]*page{p}, len(readers)), err
 	})
-	op := rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale's page, which a CDN may keep for a second")
+	op := rest.Operation("get-sale", "GET /v1/sales/{sale}",
+		"Get a sale's public details and items (a CDN may cache them for one second)")
 	op = rest.Public(op)
 	op.Parameters = []*huma.Param{
 		rest.Param("path", "sale", true, "The sale's slug"),
-		rest.Param("header", "If-None-Match", false, "The ETag of the page that you have"),
+		rest.Param("header", "If-None-Match", false,
+			"The ETag of an earlier response. If the sale page has not changed since then, the door returns 304."),
 	}
-	headers := map[string]*huma.Header{"ETag": rest.Header(true, "Changes whenever the page does")}
+	headers := map[string]*huma.Header{
+		"ETag": rest.Header(true, "Identifies this version of the sale page. Send it back in If-None-Match."),
+	}
 	op.Responses = rest.Responses{
-		"200": {Description: "The page", Headers: headers, Content: rest.Content[wire.Page](d.router)},
-		"304": {Description: "The page that you have is current", Headers: headers},
+		"200": {
+			Description: "The sale page: a JSON document with the data that a storefront needs to show the sale.",
+			Headers:     headers,
+			Content:     rest.Content[wire.Page](d.router),
+		},
+		"304": {Description: "The sale page has not changed, so you can use your cached copy.", Headers: headers},
 	}
 	d.router.Native(op, d.getPage)
 }
@@ -81,7 +89,7 @@ func (d *Door) getPage(ctx *fasthttp.RequestCtx, slug string) error {
 	return nil
 }
 
-// visiblePage returns the page that the request asks for, if its caller may see it.
+// visiblePage returns the sale's page, unless the sale is hidden from the caller.
 func (d *Door) visiblePage(ctx *fasthttp.RequestCtx, slug string) (*page, error) {
 	if !sale.ValidSlug(slug) {
 		return nil, sale.ErrSaleNotFound
@@ -98,7 +106,8 @@ func (d *Door) visiblePage(ctx *fasthttp.RequestCtx, slug string) (*page, error)
 	return p, nil
 }
 
-// earlyScope returns the token scope of the members who may order now, before the public may.
+// earlyScope returns the token scope that gives members early access to the sale. It returns "" outside the early
+// access period.
 func earlyScope(s sale.Sale, now time.Time) string {
 	if !s.Early(now) {
 		return ""
@@ -106,7 +115,8 @@ func earlyScope(s sale.Sale, now time.Time) string {
 	return s.EarlyScope
 }
 
-// maySeeHidden reports whether a token is the backend's key, or has that scope.
+// maySeeHidden reports whether the caller may see a hidden sale. The token must be an API key, or a buyer token that
+// has the given scope.
 func (d *Door) maySeeHidden(token, scope string) bool {
 	if scope == "" {
 		return d.apiKeys.Have(token)
@@ -115,7 +125,7 @@ func (d *Door) maySeeHidden(token, scope string) bool {
 	return err == nil && (c.Backend || c.HasScope(scope))
 }
 
-// latestPage returns a large page that is being kept, or else joins the next reading.
+// latestPage returns the cached page of a large sale. If no page is cached, it waits for the next batched read.
 func (d *Door) latestPage(slug string) (*page, error) {
 	cached, _ := d.largePages.Load(slug)
 	if p, ok := cached.(*page); ok {

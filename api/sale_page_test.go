@@ -58,7 +58,7 @@ func TestAHiddenSaleIsNotFoundUntilItStarts(t *testing.T) {
 	wantHidden()
 	shop.WipeRedis()
 	wantHidden()
-	rig.Eventually(t, "the backend is told why", func() bool {
+	rig.Eventually(t, "the backend gets sale_not_started", func() bool {
 		return shop.Order("ann").Outcome() == "sale_not_started"
 	})
 	preview := shop.Backend.Get(salePage).Is("200").Has(`{"state": "scheduled"}`)
@@ -68,7 +68,7 @@ func TestAHiddenSaleIsNotFoundUntilItStarts(t *testing.T) {
 	shop.Change(rig.JSON(wire.SaleChange{StartsAt: &justNow})).Is("200")
 	shop.Anyone.Get(salePage).Is("200").Has(`{"state": "open"}`)
 
-	shop.End() // at a time before its start, as when a sale is called off
+	shop.End() // sets the end before the start, which calls the sale off
 	shop.Anyone.Get(salePage).Is("sale_not_found")
 	ann.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("sale_not_found")
 }

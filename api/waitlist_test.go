@@ -41,7 +41,8 @@ func TestAnOrderWaitsAndIsServedAtThePriceAtWhichItJoined(t *testing.T) {
 	cancel(shop, first)
 	labels := shop.Await(bob.ID, sale.Unpaid)
 	rig.Equal(t, "total", labels.Total, 10000)
-	rig.Equal(t, "it has its whole window", rig.Time(t, labels.PayBy).After(freed.Add(599*time.Second)), true)
+	rig.Equal(t, "the buyer has a whole payment window",
+		rig.Time(t, labels.PayBy).After(freed.Add(599*time.Second)), true)
 	shop.Poll(cat.ID).Has(`{"status": "waiting", "ahead": 0}`)
 	cancel(shop, cat)
 	shop.Change(`{"waiting_list": false}`).Is("200")
@@ -53,7 +54,7 @@ func TestAnOrderWaitsAndIsServedAtThePriceAtWhichItJoined(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-// startBots orders without a pause, until stop is called. That returns their orders.
+// startBots places orders continuously until stop is called. stop returns the IDs of the accepted orders.
 func startBots(t *testing.T, shop *rig.Shop) (stop func() []sale.OrderID) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var bots sync.WaitGroup
@@ -86,7 +87,7 @@ func TestFreedUnitsGoToTheWaitingListBeforeFastBots(t *testing.T) {
 	}
 	stop := startBots(t, shop)
 	for i, giveBack := range []func(){
-		func() {}, // by expiry
+		func() {}, // the unpaid order expires by itself and frees its unit
 		func() { shop.Amend(holder, "1 shoe").Is("200") },
 		func() { cancel(shop, holder) },
 		func() { shop.Restock(1).Is("200") },
@@ -109,7 +110,7 @@ func TestALatePaymentOrAChangeDoesNotOvertakeTheWaitingList(t *testing.T) {
 	late := shop.Buy("late")
 	shop.Change(`{"payment_window_seconds": 600}`).Is("200")
 	waiting := shop.Recorded(shop.Order("patient"))
-	shop.Change(`{"paused": true}`).Is("200") // so that nobody is served
+	shop.Change(`{"paused": true}`).Is("200") // a paused sale does not serve its waiting list
 	shop.Await(late.ID, sale.Expired)
 	shop.Stop()
 
@@ -129,7 +130,7 @@ func TestReservationsKeepTheirUnitsWhenLaterOrdersAreRecordedFirst(t *testing.T)
 	for i := range 60 {
 		ids = append(ids, shop.Order(fmt.Sprint("buyer-", i)).Is("202").Order().ID)
 	}
-	for _, id := range ids[50:] { // this records them, before all the others
+	for _, id := range ids[50:] { // changing these orders records them before the earlier orders
 		shop.Backend.Do("PATCH /v1/orders/"+string(id), `{"metadata": {"a": "b"}}`).
 			Is("200").Has(`{"status": "waiting"}`)
 	}

@@ -7,22 +7,26 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// describeWebhook adds the request that workers send to the shop, so that a receiver can be generated too.
+// describeWebhook adds the webhook request, which workers send to the shop, to the OpenAPI document. Shops can generate
+// the code of a webhook receiver from that description.
 func (d *Door) describeWebhook() {
 	op := rest.Public(huma.Operation{
 		OperationID: "receive-events",
-		Summary:     "Be told of a sale's events",
-		Description: "Workers send this to DOORBUSTER_WEBHOOK_URL, signed as Standard Webhooks describes. " +
-			"A sale's events arrive in order, and may arrive twice: drop repeats by the event's id.",
+		Summary:     "Receive a sale's events in your backend",
+		Description: "Doorbuster's workers send this request to the URL in DOORBUSTER_WEBHOOK_URL. " +
+			"The request is signed according to the Standard Webhooks specification. " +
+			"The events of one sale arrive in order. An event may arrive more than once, " +
+			"so ignore an event whose `id` you have already handled.",
 		Parameters: []*huma.Param{
-			rest.Param("header", "webhook-id", true, "Names the message"),
-			rest.Param("header", "webhook-timestamp", true, "When this attempt was made, in Unix seconds"),
-			rest.Param("header", "webhook-signature", true, "For each secret, v1,HMAC-SHA256 in base64"),
+			rest.Param("header", "webhook-id", true, "The ID of this webhook message"),
+			rest.Param("header", "webhook-timestamp", true, "The time of this delivery attempt, in Unix seconds"),
+			rest.Param("header", "webhook-signature", true, "One signature for each webhook secret, "+
+				"separated by spaces. A signature is `v1,` followed by an HMAC-SHA256 in base64."),
 		},
 		RequestBody: &huma.RequestBody{Required: true, Content: rest.Content[wire.Events](d.router)},
 		Responses: rest.Responses{
-			"2XX":     {Description: "The shop has the events"},
-			"default": {Description: "They will be sent again"},
+			"2XX":     {Description: "Respond with a 2xx status to confirm that you have received the events."},
+			"default": {Description: "After any other response, Doorbuster sends the events again."},
 		},
 	})
 	d.router.API.OpenAPI().Webhooks = map[string]*huma.PathItem{"events": {Post: &op}}

@@ -22,12 +22,12 @@ func TestAReceiverThatWasDownGetsEveryEventInOrder(t *testing.T) {
 	orderAsCrowd(shop, 500)
 	id := shop.Buy("ann").ID
 	shop.CloseOut()
-	rig.Eventually(t, "it has refused", func() bool { return receiver.Requests.Load() > 0 })
+	rig.Eventually(t, "the receiver has refused a webhook", func() bool { return receiver.Requests.Load() > 0 })
 	rig.Equal(t, "the attempts are spaced out", receiver.Requests.Load() < 8, true)
 
 	receiver.Status.Store(http.StatusOK)
 	delivered := func() bool { return shop.Count(`SELECT delivered FROM sales`) == 1 }
-	rig.Eventually(t, "all is delivered", delivered)
+	rig.Eventually(t, "all events are delivered", delivered)
 	rig.Equal(t, "events", len(receiver.Events()), 501)
 	shop.Act(id, "cancel", `{"even_if_confirmed": true}`).Is("200")
 	rig.Eventually(t, "a closed sale's change is delivered", delivered)
@@ -50,7 +50,7 @@ func TestAnOrderWithTheMostPaymentsStillFitsAWebhook(t *testing.T) {
 		shop.Pay(id, fmt.Sprint(i, strings.Repeat(`"`, 250))).Is("200")
 	}
 	shop.Pay(id, "one more").Is("too_many_payments").Says("100")
-	rig.Eventually(t, "all have come", func() bool { return len(receiver.Events()) == 101 })
+	rig.Eventually(t, "all events have arrived", func() bool { return len(receiver.Events()) == 101 })
 	rig.Contains(t, receiver.Events()[100].Payment.Reference, "99")
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Keys is the secrets that callers of one kind may present.
+// Keys is a set of named secret keys, such as all API keys or all admin keys.
 type Keys []key
 
 type key struct {
@@ -14,7 +14,7 @@ type key struct {
 	digest [sha256.Size]byte
 }
 
-// NewKeys takes secrets by their names, of which one may be empty.
+// NewKeys builds the set from a map of key names to secrets. One key may have an empty name.
 func NewKeys(secrets map[string]string) (keys Keys) {
 	for name, secret := range secrets {
 		keys = append(keys, key{name: name, digest: sha256.Sum256([]byte(secret))})
@@ -22,8 +22,8 @@ func NewKeys(secrets map[string]string) (keys Keys) {
 	return keys
 }
 
-// Find returns the name of the key that is presented. It compares digests, so its time shows neither a key nor
-// its length.
+// Find returns the name of the key that a caller has presented. It compares SHA-256 digests in constant time, so its
+// timing reveals neither a key's content nor its length.
 func (k Keys) Find(presented string) (name string, found bool) {
 	digest := sha256.Sum256([]byte(presented))
 	for _, known := range k {
@@ -34,7 +34,7 @@ func (k Keys) Find(presented string) (name string, found bool) {
 	return "", false
 }
 
-// Have reports whether the key is one of them.
+// Have reports whether the presented key is in the set.
 func (k Keys) Have(presented string) bool {
 	_, found := k.Find(presented)
 	return found

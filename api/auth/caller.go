@@ -9,16 +9,16 @@ import (
 	"doorbuster/sale"
 )
 
-// Caller is the shop's backend, or else one buyer.
+// Caller is the authenticated sender of a request: either the shop's backend or one buyer.
 type Caller struct {
 	Backend bool
-	KeyName string // the name of the backend's
+	KeyName string // the name of the API key that the backend used
 	Buyer   string
-	Scopes  string // with spaces between them
-	Chances int64  // as [sale.Request] has them
+	Scopes  string // the token's scopes, separated by spaces
+	Chances int64  // the token's chances in a draw: 0 if absent, or [sale.BadChances] if invalid
 }
 
-// Actor returns the caller as an order's history names it.
+// Actor returns the name under which the caller appears in an order's history.
 func (c Caller) Actor() sale.Actor {
 	if c.Backend {
 		return sale.ByBackend.Named(c.KeyName)
@@ -28,13 +28,17 @@ func (c Caller) Actor() sale.Actor {
 
 func (c Caller) HasScope(scope string) bool { return slices.Contains(strings.Fields(c.Scopes), scope) }
 
-var errOtherBuyer = &sale.Error{Code: sale.Forbidden, Detail: "buyer must be the token's own sub"}
+var errOtherBuyer = &sale.Error{
+	Code:   sale.Forbidden,
+	Detail: "buyer must be left out or equal the token's sub claim, because a buyer cannot act for another buyer",
+}
 
-// ActingFor returns the buyer that a request is about, given the one it names.
+// ActingFor returns the ID of the buyer that a request is for. named is the request's buyer field, or nil if the
+// request has none. The backend must name a buyer, and a buyer may not name anyone else.
 func (c Caller) ActingFor(named *string) (string, error) {
 	switch {
 	case c.Backend && named == nil:
-		return "", sale.Errorf(sale.InvalidRequest, "buyer is required with the API key")
+		return "", sale.Errorf(sale.InvalidRequest, "buyer is required when you call with the API key")
 	case c.Backend:
 		return *named, sale.CheckName("buyer", *named)
 	case named != nil && *named != c.Buyer:

@@ -12,31 +12,34 @@ import (
 	"doorbuster/sale"
 )
 
-// claims is what the door reads of a buyer's token.
+// claims contains the JWT claims that the door reads from a buyer's token.
 type claims struct {
 	jwt.RegisteredClaims
 
-	// Providers use either name, for a list or for text with spaces in it.
+	// Identity providers put the scopes in either "scope" or "scp", as a list or as a space-separated string.
 	Scope jwt.ClaimStrings `json:"scope"`
 	SCP   jwt.ClaimStrings `json:"scp"`
 
-	// Providers use either name. Most doors ask for no client, so no form of these may spoil a token.
+	// Identity providers put the client ID in either "client_id" or "azp". These fields accept any JSON type, because
+	// most doors do not check the client ID and must not refuse a token over it.
 	ClientID        any `json:"client_id"`
 	AuthorizedParty any `json:"azp"`
 
-	Chances any `json:"chances"` // in a draw
+	Chances any `json:"chances"` // the buyer's number of chances in a draw
 
-	// These hide the registered claims that decide nothing here, so that their form does not matter.
+	// These fields shadow two fields of RegisteredClaims that the door does not use. So a token is accepted even if its
+	// "jti" or "iat" has the wrong JSON type.
 	UnusedID       json.RawMessage `json:"jti"`
 	UnusedIssuedAt json.RawMessage `json:"iat"`
 }
 
-// scopes returns the token's, with one space between them.
+// scopes returns the token's scopes, separated by single spaces.
 func (c *claims) scopes() string {
 	return strings.Join(strings.Fields(strings.Join(slices.Concat(c.Scope, c.SCP), " ")), " ")
 }
 
-// chances takes digits in a string too, since some providers have only such claims.
+// chances returns the "chances" claim, 0 if it is absent, or [sale.BadChances] if it is invalid. The number may be in a
+// string, because some identity providers support only string claims.
 func (c *claims) chances() int64 {
 	if c.Chances == nil {
 		return 0
@@ -48,7 +51,7 @@ func (c *claims) chances() int64 {
 	return n
 }
 
-// client returns the application that the token was issued to, or "" if it names none.
+// client returns the ID of the application that the token was issued to, or "" if the token contains no client ID.
 func (c *claims) client() string {
 	named := c.ClientID
 	if named == nil {
@@ -58,10 +61,10 @@ func (c *claims) client() string {
 	return client
 }
 
-// whyMalformed says why a token could not be read into [claims]. The decoder's error does not name the claim,
-// so each is tried alone.
+// whyMalformed returns a message that says why a token could not be decoded into [claims]. The JSON decoder's error
+// does not name the invalid claim, so whyMalformed decodes each claim separately to find it.
 func whyMalformed(token string) string {
-	const notAToken = "this is neither the API key nor a JWT"
+	const notAToken = "the Authorization header contains neither the API key nor a JWT"
 	all := jwt.MapClaims{}
 	if _, _, err := jwt.NewParser().ParseUnverified(token, all); err != nil {
 		return notAToken
@@ -76,7 +79,8 @@ func whyMalformed(token string) string {
 		{name: "exp", form: seconds},
 		{name: "nbf", form: seconds},
 	} {
-		alone, _ := json.Marshal(jwt.MapClaims{claim.name: all[claim.name]}) // it has just been decoded
+		// Marshal cannot fail, because the value was just decoded from JSON.
+		alone, _ := json.Marshal(jwt.MapClaims{claim.name: all[claim.name]})
 		if json.Unmarshal(alone, new(claims)) != nil {
 			return "the token's " + claim.name + " must be " + claim.form
 		}

@@ -19,7 +19,7 @@ const (
 	maxKeySetSize   = 1 << 20
 )
 
-// algorithms returns those that a provider's tokens may be signed with.
+// algorithms returns the signature algorithms that the door accepts in an identity provider's tokens.
 func algorithms() []string {
 	return []string{
 		"RS256", "RS384", "RS512",
@@ -29,14 +29,15 @@ func algorithms() []string {
 	}
 }
 
-// KeySet is what a provider has published, without its keys for encryption.
+// KeySet contains the signature keys from an identity provider's JSON Web Key Set (JWKS). Encryption keys are ignored.
 type KeySet struct {
-	Keys     []jwkset.JWK // at least one
-	Unusable []string     // for each of the other keys, why it was left out
+	Keys     []jwkset.JWK // the usable keys; never empty
+	Unusable []string     // for each key that was skipped as unusable, the reason
 }
 
-// FetchKeySet reads each key by itself, so that an odd one costs no other. It fails unless one of them can verify
-// tokens. Its error never quotes the address, which may hold a secret.
+// FetchKeySet downloads and parses a JWKS. It parses each key separately, so that one unusable key does not affect the
+// other keys. It fails if no key can verify tokens. The error never contains the URL, because the URL may include a
+// secret.
 func FetchKeySet(ctx context.Context, address string) (KeySet, error) {
 	document, err := download(ctx, address)
 	if withAddress, ok := errors.AsType[*url.Error](err); ok {
@@ -55,18 +56,18 @@ func download(ctx context.Context, address string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	request.Close = true // the next fetch is minutes away
+	request.Close = true // do not keep the connection open, because the next fetch is minutes away
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the answer has the status %d", response.StatusCode)
+		return nil, fmt.Errorf("the response has the HTTP status %d", response.StatusCode)
 	}
 	document, err := io.ReadAll(io.LimitReader(response.Body, maxKeySetSize+1))
 	if len(document) > maxKeySetSize {
-		return nil, errors.New("the answer is larger than 1 MiB")
+		return nil, errors.New("the response is larger than 1 MiB")
 	}
 	return document, err
 }
@@ -77,7 +78,7 @@ func parseKeySet(text []byte) (KeySet, error) {
 		KeysURL string            `json:"jwks_uri"`
 	}
 	if err := json.Unmarshal(text, &document); err != nil {
-		return KeySet{}, errors.New(`the answer is not a JSON object with a list of "keys"`)
+		return KeySet{}, errors.New(`the response is not a JSON object with a list of "keys"`)
 	}
 	var set KeySet
 	for i, published := range document.Keys {
@@ -94,17 +95,17 @@ func parseKeySet(text []byte) (KeySet, error) {
 	case len(set.Keys) > 0:
 		return set, nil
 	case len(set.Unusable) > 0:
-		return KeySet{}, fmt.Errorf("the answer has no usable key; %s", set.Unusable[0])
+		return KeySet{}, fmt.Errorf("the response has no usable key; %s", set.Unusable[0])
 	case document.KeysURL != "":
-		return KeySet{}, errors.New("the answer is a discovery document; use the address in its jwks_uri")
+		return KeySet{}, errors.New("the response is a discovery document; use the URL in its jwks_uri field")
 	}
-	return KeySet{}, errors.New("the answer has no keys for signatures")
+	return KeySet{}, errors.New("the response has no keys for verifying signatures")
 }
 
-var errForEncryption = errors.New("it is for encryption")
+var errForEncryption = errors.New("the key is for encryption")
 
-// parseKey reads only what a signature is checked with. Certificates and their thumbprints add nothing to that,
-// and providers write them in ways that the library refuses.
+// parseKey reads only the fields of a key that are needed to verify a signature. It ignores certificates and their
+// thumbprints, because some identity providers write those in formats that the jwkset library refuses.
 func parseKey(published []byte) (jwkset.JWK, error) {
 	var key struct {
 		ID        string     `json:"kid"`
@@ -118,15 +119,15 @@ func parseKey(published []byte) (jwkset.JWK, error) {
 		Exponent  string     `json:"e"`
 	}
 	if err := json.Unmarshal(published, &key); err != nil {
-		return jwkset.JWK{}, errors.New("it is not a JSON object whose members are strings")
+		return jwkset.JWK{}, errors.New("the key is not a JSON object with string values")
 	}
 	switch {
 	case key.Use == jwkset.UseEnc, key.Curve == jwkset.CrvX25519:
 		return jwkset.JWK{}, errForEncryption
 	case key.Type == jwkset.KtyOct:
-		return jwkset.JWK{}, errors.New("it is a shared secret, not a public key")
+		return jwkset.JWK{}, errors.New("the key is a shared secret, not a public key")
 	case key.Algorithm != "" && !slices.Contains(algorithms(), key.Algorithm):
-		return jwkset.JWK{}, fmt.Errorf("the door does not accept its alg, %.40q", key.Algorithm)
+		return jwkset.JWK{}, fmt.Errorf("the door does not accept the key's alg %.40q", key.Algorithm)
 	}
 	public := jwkset.JWKMarshal{
 		KID: key.ID,

@@ -21,19 +21,19 @@ import (
 var (
 	errNoKeys = &sale.Error{
 		Code:   sale.Unavailable,
-		Detail: "the identity provider's keys have not been fetched yet",
+		Detail: "the door cannot verify tokens until it has fetched the identity provider's keys; try again later",
 	}
 	errUnknownKey = errors.New("the identity provider has no such key")
 )
 
 const (
 	fetchEvery     = 5 * time.Minute
-	refetchEvery   = 5 * time.Second // at most, for tokens with an unknown key
-	refetchTimeout = 3 * time.Second // a request waits meanwhile
+	refetchEvery   = 5 * time.Second // the minimum interval between fetches that an unknown key ID causes
+	refetchTimeout = 3 * time.Second // short, because a buyer's request waits for the fetch
 )
 
-// providerKeys is an identity provider's public keys. It does its own fetching, since the library's
-// drops a whole set for one odd key, and takes an empty set for a good one.
+// providerKeys caches an identity provider's public keys. It does not use the keyfunc library's fetcher, because that
+// fetcher rejects a whole key set if one key is unusable, and accepts an empty key set.
 type providerKeys struct {
 	address  string
 	log      *slog.Logger
@@ -46,7 +46,8 @@ type providerKeys struct {
 	running sync.WaitGroup
 }
 
-// newProviderKeys does not fail if the provider is away. It keeps the keys fresh until they are closed.
+// newProviderKeys fetches the keys, and then refreshes them periodically until close is called. It succeeds even if the
+// identity provider is unreachable.
 func newProviderKeys(address string, log *slog.Logger) (*providerKeys, error) {
 	keys, err := keyfunc.New(keyfunc.Options{Storage: jwkset.NewMemoryStorage()})
 	if err != nil {
@@ -60,7 +61,7 @@ func newProviderKeys(address string, log *slog.Logger) (*providerKeys, error) {
 		throttle: rate.NewLimiter(rate.Every(refetchEvery), 1),
 		stop:     stop,
 	}
-	const warning = "cannot fetch DOORBUSTER_JWKS_URL; the keys in hand stay in use"
+	const warning = "cannot fetch DOORBUSTER_JWKS_URL; any keys that were fetched earlier stay in use"
 	p.refresh = periodic.Job{Interval: fetchEvery, Run: p.fetch, Warning: warning}
 	p.refresh.RunOnce(ctx, log)
 	p.running.Go(func() { p.refresh.Repeat(ctx, log) })
@@ -72,19 +73,21 @@ func (p *providerKeys) close() {
 	p.running.Wait()
 }
 
-// fetch replaces the keys in hand, unless the provider has no usable one to give.
+// fetch downloads the keys and replaces the cached keys. If the download has no usable key, the cached keys stay.
 func (p *providerKeys) fetch(ctx context.Context) error {
 	set, err := FetchKeySet(ctx, p.address)
 	if err != nil {
 		return err
 	}
 	if len(set.Unusable) > 0 {
-		p.log.Warn("leaving out keys of DOORBUSTER_JWKS_URL", "keys", len(set.Unusable), "first", set.Unusable[0])
+		p.log.Warn("skipping unusable keys from DOORBUSTER_JWKS_URL",
+			"keys", len(set.Unusable), "first", set.Unusable[0])
 	}
 	return p.keys.Storage().KeyReplaceAll(ctx, set.Keys)
 }
 
-// key returns the public key that a token names, fetching the keys if it is unknown.
+// key returns the public key named by the token's "kid" header. If that key is unknown, it first fetches the keys
+// again.
 func (p *providerKeys) key(token *jwt.Token) (any, error) {
 	id, _ := token.Header["kid"].(string)
 	if p.checkKnown(id) != nil {
@@ -94,13 +97,13 @@ func (p *providerKeys) key(token *jwt.Token) (any, error) {
 		}
 	}
 	if id == "" {
-		delete(token.Header, "kid") // the library then tries every key
+		delete(token.Header, "kid") // without a key ID, the keyfunc library tries every key
 	}
 	return p.keys.Keyfunc(token)
 }
 
-// refetch fetches the keys, if the throttle allows. All who call it meanwhile wait
-// for the same fetch, so that a rotation turns nobody away.
+// refetch fetches the keys again, unless the rate limit forbids it. Concurrent callers wait for the same fetch, so that
+// no valid token is refused just after the identity provider has rotated its keys.
 func (p *providerKeys) refetch() {
 	_, _, _ = p.fetching.Do("", func() (any, error) {
 		if p.throttle.Allow() {
@@ -114,7 +117,7 @@ func (p *providerKeys) refetch() {
 	})
 }
 
-// checkKnown fails unless the key has been fetched. With no id, any key will do.
+// checkKnown returns an error unless a key with this ID is cached. An empty ID matches any cached key.
 func (p *providerKeys) checkKnown(id string) error {
 	known, _ := p.keys.Storage().KeyReadAll(context.Background())
 	if len(known) == 0 {

@@ -12,26 +12,28 @@ import (
 
 // TokenRules says which buyer tokens the door accepts.
 type TokenRules struct {
-	Secrets []string // for HS256
-	JWKSURL string   // for the algorithms with public keys
+	Secrets []string // the shared secrets that verify HS256 tokens
+	JWKSURL string   // the URL of the identity provider's public keys, which verify all other tokens
 
-	Issuer, Audience, ClientID, Scope string // each is required of a token if it is set
+	// A token must match each of these fields that is not empty.
+	Issuer, Audience, ClientID, Scope string
 }
 
 type Verifier struct {
 	rules   TokenRules
 	parser  *jwt.Parser
 	secrets jwt.VerificationKeySet
-	keys    *providerKeys // nil without a JWKS
+	keys    *providerKeys // nil if no JWKS URL is configured
 }
 
-// NewVerifier returns a verifier, which keeps its keys fresh until it is closed.
+// NewVerifier returns a verifier of buyer tokens. The verifier refreshes the identity provider's keys in the background
+// until it is closed.
 func NewVerifier(rules TokenRules, log *slog.Logger) (*Verifier, error) {
 	v := &Verifier{rules: rules}
 	for _, secret := range rules.Secrets {
 		v.secrets.Keys = append(v.secrets.Keys, []byte(secret))
 	}
-	methods := []string{} // nil would allow all
+	methods := []string{} // must not be nil, because the parser would then accept every algorithm
 	if len(rules.Secrets) > 0 {
 		methods = append(methods, "HS256")
 	}
@@ -69,7 +71,7 @@ func (v *Verifier) key(token *jwt.Token) (any, error) {
 	return v.keys.key(token)
 }
 
-// Verify returns who a valid token is for.
+// Verify checks a buyer token, and returns the buyer that the token identifies.
 func (v *Verifier) Verify(token string) (Caller, error) {
 	var c claims
 	_, err := v.parser.ParseWithClaims(token, &c, v.key)
@@ -80,7 +82,7 @@ func (v *Verifier) Verify(token string) (Caller, error) {
 		return Caller{}, &sale.Error{Code: sale.Unauthenticated, Detail: v.whyRefused(token, &c, err)}
 	}
 	if v.rules.ClientID != "" && c.client() != v.rules.ClientID {
-		const detail = "the token lacks the client_id or azp that this door requires"
+		const detail = "the token's client_id or azp claim is missing, or is not the client ID that this door requires"
 		return Caller{}, sale.Errorf(sale.Unauthenticated, detail)
 	}
 	if err := sale.CheckName("the token's sub", c.Subject); err != nil {
@@ -88,18 +90,18 @@ func (v *Verifier) Verify(token string) (Caller, error) {
 	}
 	buyer := Caller{Buyer: c.Subject, Scopes: c.scopes(), Chances: c.chances()}
 	if v.rules.Scope != "" && !buyer.HasScope(v.rules.Scope) {
-		return Caller{}, sale.Errorf(sale.Forbidden, "the token lacks the scope %s", v.rules.Scope)
+		return Caller{}, sale.Errorf(sale.Forbidden, "the token does not have the required scope %s", v.rules.Scope)
 	}
 	return buyer, nil
 }
 
-// whyRefused words the parser's error, without quoting any of the token.
+// whyRefused turns the JWT parser's error into a message for the caller. The message never quotes the token.
 func (v *Verifier) whyRefused(token string, c *claims, err error) string {
 	switch {
 	case errors.Is(err, jwt.ErrTokenMalformed):
 		return whyMalformed(token)
 	case errors.Is(err, errUnknownKey):
-		return "the token's kid is none of the identity provider's keys"
+		return "the token's kid does not match any of the identity provider's keys"
 	case !errors.Is(err, jwt.ErrTokenInvalidClaims):
 		return "the token is not signed with a key and an algorithm that this door accepts"
 	case errors.Is(err, jwt.ErrTokenExpired):
@@ -107,9 +109,10 @@ func (v *Verifier) whyRefused(token string, c *claims, err error) string {
 	case errors.Is(err, jwt.ErrTokenNotValidYet):
 		return "the token is not valid yet"
 	case c.ExpiresAt == nil:
-		return "the token lacks exp"
+		return "the token has no exp claim"
 	case v.rules.Issuer != "" && c.Issuer != v.rules.Issuer:
-		return "the token lacks the iss that this door requires"
+		return "the token's iss claim is missing, or is not the issuer that this door requires"
 	}
-	return "the token lacks the aud that this door requires" // the parser checks nothing else
+	// The audience is the only other claim that the parser checks.
+	return "the token's aud claim is missing, or does not contain the audience that this door requires"
 }

@@ -18,14 +18,15 @@ import (
 	"doorbuster/test/servers"
 )
 
-// browserShop is the example storefront in a browser of a phone's width, which reaches the door through a proxy.
+// browserShop is the example storefront, open in a browser with the width of a phone. The browser reaches the door
+// through a proxy, which logs the requests and can change the responses.
 type browserShop struct {
 	*rig.Shop
 	tab
 	address string
 
 	mu        sync.Mutex
-	requests  []string // to the door, as "METHOD /path"
+	requests  []string // the requests that the browser has sent to the door, as "METHOD /path"
 	intercept func(*http.Response)
 }
 
@@ -63,14 +64,14 @@ func newBrowserShop(t *testing.T) *browserShop {
 	return s
 }
 
-// interceptResponses lets a function change each of the door's answers from now on.
+// interceptResponses sets a function that may change each later response of the door before the browser receives it.
 func (s *browserShop) interceptResponses(intercept func(*http.Response)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.intercept = intercept
 }
 
-// sent counts the requests that begin so.
+// sent returns the number of requests to the door whose "METHOD /path" starts with prefix.
 func (s *browserShop) sent(prefix string) (n int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -82,7 +83,7 @@ func (s *browserShop) sent(prefix string) (n int) {
 	return n
 }
 
-// tab is one that has the element on its page.
+// tab is a browser tab whose page contains the kit's <doorbuster-sale> element.
 type tab struct {
 	rig.Browser
 	t *testing.T
@@ -110,11 +111,13 @@ func (b tab) shows(texts ...string) {
 		}
 	}()
 	for _, text := range texts {
-		rig.Within(b.t, 45*time.Second, "it shows "+text, func() bool { return strings.Contains(b.shown(), text) })
+		rig.Within(b.t, 45*time.Second, "the element shows "+text, func() bool {
+			return strings.Contains(b.shown(), text)
+		})
 	}
 }
 
-// reaches waits for a state, and keeps a screenshot of it.
+// checkState waits until the element shows the texts, checks that the page fits the screen, and takes a screenshot.
 func (b tab) checkState(screenshot string, texts ...string) {
 	b.t.Helper()
 	b.shows(texts...)
@@ -126,7 +129,7 @@ func (b tab) part(selector string) string {
 	return shadowRoot + `?.querySelector(` + rig.JSON(selector) + `)`
 }
 
-// press clicks the button or link that shows the text, once it can be used.
+// press waits until a button, link or label with the text is visible and enabled, and then clicks it.
 func (b tab) press(text string) {
 	b.t.Helper()
 	click := `(() => {

@@ -1,4 +1,5 @@
-// Package kit serves the storefront kit: a client for the door, and the element that is a whole buyer's page.
+// Package kit serves the storefront kit. The kit consists of a JavaScript client for the door, and a custom HTML
+// element that shows a complete sale page to buyers.
 package kit
 
 import (
@@ -18,7 +19,7 @@ import (
 //go:embed js
 var sources embed.FS
 
-// Route adds /kit/doorbuster.js and its types.
+// Route adds the routes for /kit/doorbuster.js and its TypeScript types.
 func Route(router *rest.Router) error {
 	module, err := bundle("client.js", "purchase.js", "words.js", "styles.js", "dom.js", "item-picker.js",
 		"order-status.js", "element.js")
@@ -34,7 +35,8 @@ func Route(router *rest.Router) error {
 	return nil
 }
 
-// bundle makes one module of the files, so that a page needs one request. Only element.js says what that exports.
+// bundle joins the JavaScript files into one module, so that a browser loads the kit with one request. It removes the
+// imports, and the export keyword before declarations. Only the export list in element.js remains.
 func bundle(names ...string) (module []byte, err error) {
 	imports := regexp.MustCompile(`(?m)^import .*\n`)
 	exports := regexp.MustCompile(`(?m)^export (class|const|function) `)
@@ -52,7 +54,7 @@ func bundle(names ...string) (module []byte, err error) {
 func serve(content []byte, mediaType string) http.HandlerFunc {
 	var compressed bytes.Buffer
 	compressor := gzip.NewWriter(&compressed)
-	_, _ = compressor.Write(content) // a buffer takes everything
+	_, _ = compressor.Write(content) // writing to a bytes.Buffer cannot fail
 	_ = compressor.Close()
 	digest := sha256.Sum256(content)
 	etag := fmt.Sprintf(`W/"%x"`, digest[:12])

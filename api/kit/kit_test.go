@@ -40,7 +40,8 @@ func TestTheKitIsSmallAndAnyPageMayLoadIt(t *testing.T) {
 	rig.Equal(t, "it is under 20 KB", len(compressed.Body) < 20_000, true)
 	rig.Equal(t, "origins", compressed.Header.Get("Access-Control-Allow-Origin"), "*")
 	shop.Anyone.Get("/kit/doorbuster.js", "If-None-Match: "+compressed.Header.Get("ETag")).Is("304")
-	rig.Equal(t, "it imports", strings.Contains(shop.Anyone.Get("/kit/doorbuster.js").Body, "\nimport "), false)
+	module := shop.Anyone.Get("/kit/doorbuster.js").Body
+	rig.Equal(t, "the bundle contains an import", strings.Contains(module, "\nimport "), false)
 	rig.Contains(t, shop.Anyone.Get("/kit/doorbuster.d.ts").Is("200").Body, "export class Client")
 }
 
@@ -54,7 +55,7 @@ func TestABuyerGoesFromTheCountdownToConfirmedByKeyboard(t *testing.T) {
 	rig.Must(chromedp.Call(s.Tab, page.AddScriptToEvaluateOnNewDocument, script))(t)
 	s.visit(s.address)
 	s.checkState("countdown", "Starts in 9:", "€129.00", "Sold out", "3 left")
-	s.tab.Run(chromedp.KeyEvent("\t\t ")) // past the shop's menu, to the first size that can be had
+	s.tab.Run(chromedp.KeyEvent("\t\t ")) // tab past the shop's menu, and select the first size in stock
 	s.shows("Total")
 	s.tab.Run(chromedp.KeyEvent("\r"))
 	rig.Eventually(t, "the preflight is made", func() bool { return s.sent("GET /v1/sales/kicks/orders") > 0 })
@@ -83,7 +84,8 @@ func TestOnePurchaseIsOneOrder(t *testing.T) {
 	other := tab{Browser: s.NewTab(), t: t}
 	other.visit(s.address)
 	other.press("Size 43")
-	other.Eval(`Object.defineProperty(document, "hidden", {value: true})`) // so that it learns nothing by itself
+	// Mark the second tab as hidden, so that it does not find out about the first tab's order by itself.
+	other.Eval(`Object.defineProperty(document, "hidden", {value: true})`)
 
 	lost := 0
 	s.interceptResponses(func(r *http.Response) {
@@ -120,7 +122,7 @@ func TestTheKitRecoversFromFailedLoadsAndRenewsItsToken(t *testing.T) {
 	s.Open(1, rig.Window(600))
 	s.shows("€100.00")
 
-	// The first token is one that the door refuses, and then there is none until the buyer signs in.
+	// The door refuses the first token. After that, getToken returns no token until the buyer signs in.
 	s.Eval(`(() => {
 		const tokens = [` + rig.JSON(rig.Token("ann")+"x") + `];
 		const fresh = ` + element + `.cloneNode();
@@ -129,10 +131,10 @@ func TestTheKitRecoversFromFailedLoadsAndRenewsItsToken(t *testing.T) {
 	})()`)
 	s.checkState("signed-out", "Please sign in")
 	s.Eval(`window.token = ` + rig.JSON(rig.Token("ann")))
-	rig.Eventually(t, "it has the token", func() bool { return !strings.Contains(s.shown(), "sign in") })
+	rig.Eventually(t, "the kit has the token", func() bool { return !strings.Contains(s.shown(), "sign in") })
 	refused := false
 	s.interceptResponses(func(r *http.Response) {
-		if r.Request.Method == http.MethodPost && !refused { // as for a token that has just expired
+		if r.Request.Method == http.MethodPost && !refused { // simulate a token that has just expired
 			r.StatusCode = http.StatusUnauthorized
 			refused = true
 		}
@@ -167,7 +169,7 @@ func TestAnOrderExpiresAndTheBuyerTriesAgain(t *testing.T) {
 	s.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON orders FOR EACH ROW SIGNAL ` + rig.Refusal)
 	s.press("Buy")
 	s.checkState("failed", "We could not complete your order")
-	rig.Equal(t, "elements made of text", s.Eval(s.part("b")), "null")
+	rig.Equal(t, "HTML elements created from the item's name", s.Eval(s.part("b")), "null")
 }
 
 func TestABuyerEntersADrawWaitsAndIsServed(t *testing.T) {
@@ -184,7 +186,7 @@ func TestABuyerEntersADrawWaitsAndIsServed(t *testing.T) {
 	before := polls()
 	time.Sleep(10 * time.Second)
 	if n := polls() - before; n > 2 {
-		t.Errorf("it sent %d requests in 10 s", n)
+		t.Errorf("the kit sent %d requests in 10 s", n)
 	}
 
 	s.Change(rig.DrawNow).Is("200")
@@ -241,7 +243,7 @@ func TestTheKitReactsToANewTokenAndADeletedSale(t *testing.T) {
 	s.Open(9, rig.Named("brief"))
 	s.visit(s.address)
 	set := func(name, value string) { s.Eval(fmt.Sprintf(`%s.setAttribute(%q, %q)`, element, name, value)) }
-	set("token-url", s.address+"//") // which the shop redirects
+	set("token-url", s.address+"//") // the shop responds to this URL with a redirect
 	s.shows("Please sign in")
 
 	s.Eval(element + `.removeAttribute("token-url")`)

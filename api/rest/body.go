@@ -13,7 +13,7 @@ import (
 	"doorbuster/sale"
 )
 
-// Decode reads a request's body. Its error names the field that is at fault.
+// Decode parses a JSON request body into document. If a field is invalid or unknown, the error names that field.
 func Decode(body []byte, document any) error {
 	err := json.Unmarshal(body, document, json.RejectUnknownMembers(true))
 	if err == nil {
@@ -34,7 +34,7 @@ func Decode(body []byte, document any) error {
 	case field == "":
 		return sale.Errorf(sale.InvalidRequest, "the body must be a JSON object")
 	case semantic.GoType == reflect.TypeFor[int64]():
-		return sale.Errorf(sale.InvalidRequest, "%s must be a whole number within its range", field)
+		return sale.Errorf(sale.InvalidRequest, "%s must be a whole number within the allowed range", field)
 	case semantic.GoType != nil && semantic.GoType.Kind() == reflect.Slice:
 		return sale.Errorf(sale.InvalidRequest, "%s must be a list", field)
 	case semantic.GoType != nil && (semantic.GoType.Kind() == reflect.Map || semantic.GoType.Kind() == reflect.Struct):
@@ -44,7 +44,8 @@ func Decode(body []byte, document any) error {
 	}
 }
 
-// fieldAt names a place in a body as every other error does: /lines/1/sku is lines[1].sku.
+// fieldAt converts a JSON pointer to the field notation of error messages. For example, /lines/1/sku becomes
+// lines[1].sku.
 func fieldAt(pointer jsontext.Pointer) string {
 	var field strings.Builder
 	for token := range pointer.Tokens() {

@@ -12,8 +12,8 @@ import (
 //go:embed docs.html docs.js
 var docs embed.FS
 
-// OwnHostOnly is a content security policy under which a page can load nothing
-// from another host, run no inline script, and not be framed.
+// OwnHostOnly is a Content-Security-Policy for our web pages. It forbids loading anything from another host, running
+// inline scripts, and showing the page in a frame.
 const OwnHostOnly = "default-src 'self'; img-src 'self' data:; " +
 	"style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
 

@@ -10,28 +10,32 @@ import (
 
 const healthSection = "Health"
 
-// Section begins a part of the description. It has the operations that are added from now on, in their order.
+// Section starts a new section (an OpenAPI tag) of the API documentation. Operations that are added after this call
+// appear in that section, in the order in which they are added.
 func (r *Router) Section(name, description string) {
 	r.section = name
 	r.API.OpenAPI().Tags = append(r.API.OpenAPI().Tags, &huma.Tag{Name: name, Description: description})
 }
 
-// addToSection puts an operation into the current section. The page sorts by x-position, since paths have no order.
+// addToSection puts an operation into the current section. It also numbers the operation with x-position. The /docs
+// page sorts by that number, because the paths in an OpenAPI document have no order.
 func (r *Router) addToSection(_ *huma.OpenAPI, op *huma.Operation) {
 	r.operations = append(r.operations, op)
 	op.Tags = []string{r.section}
 	op.Extensions = map[string]any{"x-position": len(r.operations)}
 }
 
-// Examples is what the page at /docs fills its forms with.
+// Examples contains the example values that the /docs page shows in its request forms.
 type Examples struct {
-	// Bodies are by the id of their operation.
+	// Bodies maps an operation ID to an example request body.
 	Bodies map[string]string
-	// Parameters are by their name, or by their operation's id, a space and their name.
+	// Parameters maps a parameter name to an example value. A key of the form "operation-id name" sets the example for
+	// one operation only.
 	Parameters map[string]string
 }
 
-// SharedExamples returns the parameters by which both listeners' examples are about one sale and one order.
+// SharedExamples returns the example parameters that the door and the admin API both use, so that their examples refer
+// to the same sale and the same order.
 func SharedExamples() map[string]string {
 	const slug, buyer, key = "example", "example-buyer", "first-try"
 	return map[string]string{
@@ -42,9 +46,10 @@ func SharedExamples() map[string]string {
 	}
 }
 
-// AddExamples ends the description.
+// AddExamples adds the examples to the OpenAPI document, and appends the section for health checks. Call it after all
+// operations have been added.
 func (r *Router) AddExamples(examples Examples) {
-	r.Section(healthSection, "For load balancers.")
+	r.Section(healthSection, "Health checks for load balancers.")
 	for _, op := range r.operations {
 		for _, p := range op.Parameters {
 			for _, name := range []string{p.Name, op.OperationID + " " + p.Name} {

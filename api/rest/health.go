@@ -6,25 +6,26 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 )
 
-// OK is the body of a health check that has passed.
+// OK is the response body of a successful health check.
 const OK = "ok\n"
 
-// Healthy answers a health check that has passed.
+// Healthy writes the response of a successful health check.
 func Healthy(w http.ResponseWriter, _ *http.Request) {
 	Write(w, http.StatusOK, PlainText, []byte(OK))
 }
 
-// describeHealth lists the health checks. The listener answers them before a
-// request gets here, since they must work while there is no router yet.
+// describeHealth adds the health checks to the OpenAPI document. The HTTP server handles real health checks before they
+// reach the router, because they must already work during startup, when no router exists.
 func (r *Router) describeHealth() {
 	r.section = healthSection
 	summaries := map[string]string{
-		"healthz": "The process is alive",
-		"readyz":  "The process has started and is not stopping",
+		"healthz": "Check that the process is running",
+		"readyz":  "Check that the process has started and is not shutting down",
 	}
 	text := map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}}
 	for name, summary := range summaries {
 		op := Public(Operation(name, "GET /"+name, summary))
-		r.Plain(op, text, map[int]string{http.StatusOK: "It is. A store's outage does not change the answer"}, Healthy)
+		const passed = "The check has passed. An outage of MySQL or Redis does not change the result."
+		r.Plain(op, text, map[int]string{http.StatusOK: passed}, Healthy)
 	}
 }

@@ -14,13 +14,14 @@ import (
 	"doorbuster/sale"
 )
 
-// responseAdapter takes the answer of a net/http handler to fasthttp. fasthttp's own adaptor would do neither of two
-// things that we need: it lends the handler bytes that are used again, and does not tell the route or the code.
+// responseAdapter is an http.ResponseWriter that writes to a fasthttp response. We do not use fasthttp's own adapter
+// for two reasons. It gives the handler buffers that fasthttp later reuses, and it does not report the route or the
+// error code, which the metrics need.
 type responseAdapter struct {
 	ctx     *fasthttp.RequestCtx
 	header  http.Header
 	started bool
-	code    sale.Code // of the problem that it has answered with
+	code    sale.Code // the error code of the response, or "" if the response is not an error
 }
 
 func (adapter *responseAdapter) Header() http.Header { return adapter.header }
@@ -44,19 +45,20 @@ func (adapter *responseAdapter) Write(body []byte) (int, error) {
 	return adapter.ctx.Write(body)
 }
 
-// serveAdapted serves a request through the mux.
+// serveAdapted converts a fasthttp request to net/http, and serves it with the router's http.ServeMux.
 func (r *Router) serveAdapted(ctx *fasthttp.RequestCtx) MetricLabels {
 	adapter := &responseAdapter{ctx: ctx, header: http.Header{}}
 	request, err := requestOf(ctx)
 	if err != nil {
-		WriteProblem(adapter, Problem(http.StatusBadRequest, sale.InvalidRequest, "the request's address is malformed"))
+		WriteProblem(adapter, Problem(http.StatusBadRequest, sale.InvalidRequest, "the request's URL is malformed"))
 		return MetricLabels{Outcome: string(adapter.code)}
 	}
 	r.ServeHTTP(adapter, request)
 	return MetricLabels{Route: request.Pattern, Outcome: outcomeOf(ctx, adapter.code)}
 }
 
-// requestOf returns a copy of the request. Its context never ends, since each operation has a deadline of its own.
+// requestOf copies a fasthttp request into an http.Request. The copy's context is never cancelled, because each
+// operation sets its own timeout.
 func requestOf(ctx *fasthttp.RequestCtx) (*http.Request, error) {
 	target, err := url.ParseRequestURI(string(ctx.RequestURI()))
 	if err != nil {
@@ -75,14 +77,15 @@ func requestOf(ctx *fasthttp.RequestCtx) (*http.Request, error) {
 	return request, nil
 }
 
-// recordCode notes a problem's code, if w is a bridge.
+// recordCode stores the problem's error code for the metrics, if w is a responseAdapter.
 func recordCode(w http.ResponseWriter, problem *wire.Problem) {
 	if adapter, ok := w.(*responseAdapter); ok {
 		adapter.code = problem.Code
 	}
 }
 
-// recordProblem does the same for the answers that huma writes, and leaves them unchanged.
+// recordProblem is a huma transformer that calls recordCode for the error responses that huma writes. It does not
+// change the response.
 func recordProblem(ctx huma.Context, _ string, response any) (any, error) {
 	if problem, ok := response.(*wire.Problem); ok {
 		_, w := humago.Unwrap(ctx)

@@ -13,17 +13,19 @@ import (
 	"doorbuster/sale"
 )
 
-// NativeHandler answers on fasthttp itself, or returns an error to be answered. name is the value of the one
-// wildcard in its path. fasthttp uses a request's bytes again, so whatever a batch may keep must be a copy.
+// NativeHandler handles a request directly on fasthttp, without huma or net/http. If it returns an error, the router
+// sends the error response. name is the value of the only wildcard in the route's path. fasthttp reuses a request's
+// buffers, so the handler must copy any bytes that it passes to a batch.
 type NativeHandler func(ctx *fasthttp.RequestCtx, name string) error
 
 type nativeRoute struct {
 	pattern, method string
-	before, after   []byte // the path, around its wildcard
+	before, after   []byte // the parts of the path before and after the wildcard
 	handler         NativeHandler
 }
 
-// Native adds an operation that only [Router.Serve] can serve, and whose successes are in op.Responses.
+// Native adds an operation with a [NativeHandler]. op.Responses must describe the success responses. The operation
+// works only through [Router.Serve], not through [Router.ServeHTTP].
 func (r *Router) Native(op huma.Operation, handler NativeHandler) {
 	before, rest, _ := strings.Cut(op.Path, "{")
 	wildcard, after, _ := strings.Cut(rest, "}")
@@ -34,14 +36,15 @@ func (r *Router) Native(op huma.Operation, handler NativeHandler) {
 		after:   []byte(after),
 		handler: handler,
 	})
-	// The mux finds it for a HEAD, or a path with escapes.
+	// Also add the route to the ServeMux, which handles HEAD requests and paths with percent-encoding.
 	r.Handle(op, func(w http.ResponseWriter, req *http.Request) {
 		adapter, _ := w.(*responseAdapter)
 		adapter.code = r.runNative(adapter.ctx, handler, req.PathValue(wildcard))
 	})
 }
 
-// match takes only a plain name. Anything else is for the mux to unescape, redirect or refuse.
+// match reports whether the request is for this route, and returns the wildcard's value. It does not match a value that
+// is empty, starts with a dot, or contains / or %. The ServeMux decodes, redirects or refuses such paths.
 func (n *nativeRoute) match(method, path []byte) (name []byte, ok bool) {
 	name, starts := bytes.CutPrefix(path, n.before)
 	name, ends := bytes.CutSuffix(name, n.after)
@@ -51,13 +54,13 @@ func (n *nativeRoute) match(method, path []byte) (name []byte, ok bool) {
 	return name, len(name) > 0 && name[0] != '.' && !bytes.ContainsAny(name, "/%")
 }
 
-// MetricLabels is what a request is counted under.
+// MetricLabels contains the labels under which a request is counted in the metrics.
 type MetricLabels struct {
-	Route   string // its pattern, or "" if it was refused before one was chosen
-	Outcome string // a problem's code, or else the status
+	Route   string // the route's pattern, or "" if the request was refused before routing
+	Outcome string // the error code, or the HTTP status if the response is not an error
 }
 
-// Serve serves a request that fasthttp has read. No answer may be stored unless its route says so.
+// Serve handles a fasthttp request. The response has "Cache-Control: no-store" unless the handler changes that header.
 func (r *Router) Serve(ctx *fasthttp.RequestCtx) MetricLabels {
 	ctx.Response.Header.Add("Cache-Control", "no-store")
 	method, path := ctx.Method(), ctx.URI().PathOriginal()
@@ -71,7 +74,7 @@ func (r *Router) Serve(ctx *fasthttp.RequestCtx) MetricLabels {
 	return r.serveAdapted(ctx)
 }
 
-// runNative returns the code of the problem that it has answered with, if any.
+// runNative runs the handler. If the handler fails, runNative sends the error response and returns its error code.
 func (r *Router) runNative(ctx *fasthttp.RequestCtx, handler NativeHandler, name string) sale.Code {
 	err := runCatchingPanic(ctx, handler, name)
 	if err == nil {
@@ -91,7 +94,7 @@ func runCatchingPanic(ctx *fasthttp.RequestCtx, handler NativeHandler, name stri
 	return handler(ctx, name)
 }
 
-// outcomeOf does not allocate for the statuses that a crowd gets.
+// outcomeOf returns the outcome label of a response. It avoids an allocation for the most frequent statuses.
 func outcomeOf(ctx *fasthttp.RequestCtx, code sale.Code) string {
 	status := ctx.Response.StatusCode()
 	switch {
@@ -105,7 +108,7 @@ func outcomeOf(ctx *fasthttp.RequestCtx, code sale.Code) string {
 	return strconv.Itoa(status)
 }
 
-// Outcomes returns what a [MetricLabels] request to the door's API may come to.
+// Outcomes returns the values that [MetricLabels.Outcome] can have for the door's API routes.
 func Outcomes() []string {
 	outcomes := []string{"200", "202", "304"}
 	for _, code := range Codes() {
@@ -114,14 +117,14 @@ func Outcomes() []string {
 	return outcomes
 }
 
-// Send answers with a copy of the body.
+// Send sets the status, content type and body of a fasthttp response. It copies the body.
 func Send(ctx *fasthttp.RequestCtx, status int, mediaType string, body []byte) {
 	ctx.SetStatusCode(status)
 	ctx.SetContentType(mediaType)
 	ctx.SetBody(body)
 }
 
-// SendProblem answers with a problem document.
+// SendProblem writes an error response to fasthttp.
 func SendProblem(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	for name, values := range problem.GetHeaders() {
 		ctx.Response.Header.Set(name, values[0])

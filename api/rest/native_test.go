@@ -31,7 +31,7 @@ func TestAPanicIsAProblemDocumentOnEveryKindOfRoute(t *testing.T) {
 		}
 		response := ctx.Response.String()
 		if !strings.HasPrefix(response, "HTTP/1.1 500") || strings.Contains(response, "secret") {
-			t.Errorf("%s is answered with %s", path, response)
+			t.Errorf("%s returned %s", path, response)
 		}
 	}
 }

@@ -11,10 +11,10 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// Responses describes an operation's answers, by status.
+// Responses describes an operation's responses in OpenAPI, by HTTP status.
 type Responses = map[string]*huma.Response
 
-// Content describes a JSON body of type T.
+// Content returns the OpenAPI description of a JSON body of type T.
 func Content[T any](r *Router) map[string]*huma.MediaType {
 	return map[string]*huma.MediaType{JSON: {Schema: schema[T](r)}}
 }
@@ -23,7 +23,7 @@ func schema[T any](r *Router) *huma.Schema {
 	return r.API.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
 }
 
-// Param describes a string in a request's path, query or headers.
+// Param returns the OpenAPI description of a string parameter in a request's path, query or headers.
 func Param(in, name string, required bool, description string) *huma.Param {
 	return &huma.Param{
 		In:          in,
@@ -34,28 +34,31 @@ func Param(in, name string, required bool, description string) *huma.Param {
 	}
 }
 
-// Header describes a header of an answer.
+// Header returns the OpenAPI description of a response header.
 func Header(required bool, description string) *huma.Header {
 	return &huma.Header{Required: required, Description: description, Schema: &huma.Schema{Type: huma.TypeString}}
 }
 
-// withProblem returns the responses, and the problem that any operation may answer with.
+// withProblem returns the success responses together with the default error response, which every operation has.
 func (r *Router) withProblem(successes Responses) Responses {
 	responses := Responses{"default": {
-		Description: "A problem, whose code says which",
-		Headers:     map[string]*huma.Header{"Retry-After": Header(false, "With 429 and 503: the seconds to wait")},
-		Content:     map[string]*huma.MediaType{wire.ProblemType: {Schema: schema[wire.Problem](r)}},
+		Description: "An error. The field `code` identifies the error, and `detail` explains its cause.",
+		Headers: map[string]*huma.Header{
+			"Retry-After": Header(false, "The number of seconds to wait before you retry. Sent with 429 and 503."),
+		},
+		Content: map[string]*huma.MediaType{wire.ProblemType: {Schema: schema[wire.Problem](r)}},
 	}}
 	maps.Copy(responses, successes)
 	return responses
 }
 
-// describeCodes lists the codes in the problem's schema.
+// describeCodes adds every error code, with its HTTP status, to the OpenAPI schema of [wire.Problem].
 func (r *Router) describeCodes() {
 	problem := r.API.OpenAPI().Components.Schemas.SchemaFromRef(schema[wire.Problem](r).Ref)
 	field := problem.Properties["code"]
-	lines := []string{"Stable, for programs. A later release may add more. Each has this status, " +
-		"but for invalid_request, which may also have 400, 408 or 415:\n"}
+	lines := []string{"The error code, which programs should check. Existing codes do not change, " +
+		"but a later release may add new codes. The list shows the HTTP status of each code. " +
+		"`invalid_request` may also come with the status 400, 408 or 415.\n"}
 	for _, code := range Codes() {
 		field.Enum = append(field.Enum, string(code))
 		lines = append(lines, fmt.Sprintf("- `%s`: %d", code, statusOf(code)))

@@ -13,15 +13,15 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// SalePath is the input of a route under one sale.
+// SalePath is the input of a route whose path contains a sale's slug.
 type SalePath struct {
 	Sale string `path:"sale" doc:"The sale's slug"`
 }
 
-// Body is an answer that has only a body.
+// Body is a huma output type for a response that has a body and no headers of its own.
 type Body[T any] struct{ Body T }
 
-// Answer returns a handler's answer or its error.
+// Answer wraps a value in a [Body] for a handler to return. If err is not nil, Answer returns only the error.
 func Answer[T any](body T, err error) (*Body[T], error) {
 	if err != nil {
 		return nil, err
@@ -29,8 +29,8 @@ func Answer[T any](body T, err error) (*Body[T], error) {
 	return &Body[T]{Body: body}, nil
 }
 
-// Route adds an operation whose input huma decodes and validates. It gets
-// [timing.Request] to answer, unless it is [Slow].
+// Route adds an operation whose input huma decodes and validates. The handler's timeout is [timing.Request], unless
+// [Slow] has set a different timeout.
 func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
 	op.MaxBodyBytes = r.maxBody
 	op.Responses = r.withProblem(op.Responses)
@@ -49,21 +49,22 @@ func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Conte
 	})
 }
 
-// Handle adds an operation whose handler reads the request itself, and whose successes are in op.Responses.
+// Handle adds an operation whose handler parses the request itself. op.Responses must describe the success responses.
 func (r *Router) Handle(op huma.Operation, handler http.HandlerFunc) {
 	op.Responses = r.withProblem(op.Responses)
 	r.API.OpenAPI().AddOperation(&op)
 	r.HandleFunc(op.Method+" "+op.Path, handler)
 }
 
-// Plain is [Router.Handle] for an operation each of whose statuses answers with the same content.
+// Plain is like [Router.Handle], but first describes the success responses with [WithResponses].
 func (r *Router) Plain(
 	op huma.Operation, content map[string]*huma.MediaType, statuses map[int]string, handler http.HandlerFunc,
 ) {
 	r.Handle(WithResponses(op, content, statuses), handler)
 }
 
-// WithResponses gives an operation those statuses, each with the same content.
+// WithResponses sets the operation's success responses. statuses maps each HTTP status to its description, and all the
+// responses have the same content type and schema.
 func WithResponses(op huma.Operation, content map[string]*huma.MediaType, statuses map[int]string) huma.Operation {
 	op.Responses = Responses{}
 	for status, description := range statuses {
@@ -78,19 +79,19 @@ func Operation(id, route, summary string) huma.Operation {
 	return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary}
 }
 
-// Slow gives an operation that long to answer.
+// Slow sets the timeout of an operation that needs more time than the default.
 func Slow(op huma.Operation, timeout time.Duration) huma.Operation {
 	op.Metadata = map[string]any{"timeout": timeout}
 	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
 		_, w := humago.Unwrap(ctx)
 		deadline := time.Now().Add(timeout + timing.Request)
-		_ = http.NewResponseController(w).SetWriteDeadline(deadline) // it fails only on a closed connection
+		_ = http.NewResponseController(w).SetWriteDeadline(deadline) // fails only if the connection is closed
 		next(ctx)
 	})
 	return op
 }
 
-// Public marks an operation as one that needs no key.
+// Public marks an operation in the OpenAPI document as needing no authentication.
 func Public(op huma.Operation) huma.Operation {
 	op.Security = []map[string][]string{{}}
 	return op

@@ -14,13 +14,13 @@ import (
 	"doorbuster/sale"
 )
 
-// The codes that only HTTP gives rise to.
+// These error codes come from HTTP routing, so package sale does not define them.
 const (
 	NotFound         sale.Code = "not_found"
 	MethodNotAllowed sale.Code = "method_not_allowed"
 )
 
-// Codes returns every code that a problem may have.
+// Codes returns every error code that an error response can have.
 func Codes() []sale.Code {
 	return []sale.Code{
 		sale.Unauthenticated, sale.Forbidden,
@@ -62,12 +62,12 @@ func statusOf(code sale.Code) int {
 	}
 }
 
-// Problem returns a problem document.
+// Problem returns the body of an error response: a "problem details" document, as RFC 9457 defines it.
 func Problem(status int, code sale.Code, detail string) *wire.Problem {
 	return &wire.Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
 }
 
-// problemOf is where every error becomes a status.
+// problemOf converts any error to the problem document, including the HTTP status, that the caller receives.
 func (r *Router) problemOf(err error) *wire.Problem {
 	if problem, ok := errors.AsType[*wire.Problem](err); ok {
 		return problem
@@ -81,31 +81,31 @@ func (r *Router) problemOf(err error) *wire.Problem {
 
 var errOutcomeUnknown = &sale.Error{
 	Code:   sale.Unavailable,
-	Detail: "a store did not answer, so the outcome is unknown; send the same request again",
+	Detail: "MySQL or Redis is unavailable, so the request may or may not have taken effect; send it again",
 }
 
-// publicError returns what the caller is told of an error. One that is no refusal has
-// come from a store: the caller learns only that, and the log gets the cause.
+// publicError returns the error that the caller may see. Any error that is not a [sale.Error] or a full batch queue is
+// treated as a failure of MySQL or Redis. Its cause is logged, and the caller gets only a general message.
 func (r *Router) publicError(err error) *sale.Error {
 	if errors.Is(err, batch.ErrFull) {
 		return sale.ErrBusy
 	}
 	if refusal, ok := errors.AsType[*sale.Error](err); ok {
 		if refusal.Code == sale.Internal {
-			r.log.Error("answering 500", "error", err)
+			r.log.Error("responding with 500 because of an internal error", "error", err)
 		}
 		return refusal
 	}
 	if !errors.Is(err, context.Canceled) {
-		r.log.Warn("answering 503: a store is unavailable", "error", err)
+		r.log.Warn("responding with 503 because MySQL or Redis is unavailable", "error", err)
 	}
 	return errOutcomeUnknown
 }
 
-// Fail answers with the error's problem document.
+// Fail converts the error to a problem document, and writes that document as the response.
 func (r *Router) Fail(w http.ResponseWriter, err error) { WriteProblem(w, r.problemOf(err)) }
 
-// WriteProblem answers with a problem document.
+// WriteProblem writes an error response to an http.ResponseWriter.
 func WriteProblem(w http.ResponseWriter, problem *wire.Problem) {
 	recordCode(w, problem)
 	for name, values := range problem.GetHeaders() {
@@ -117,7 +117,7 @@ func WriteProblem(w http.ResponseWriter, problem *wire.Problem) {
 	})
 }
 
-// newError turns what huma finds wrong with a request into a problem document.
+// newError converts huma's own errors, such as validation errors, to a problem document.
 func newError(status int, message string, causes ...error) huma.StatusError {
 	if details := fieldErrors(causes); len(details) > 0 {
 		message = strings.Join(details, "; ")
@@ -133,7 +133,7 @@ func newError(status int, message string, causes ...error) huma.StatusError {
 	return Problem(status, sale.InvalidRequest, message)
 }
 
-// fieldErrors returns "field: what is wrong" for the first few causes.
+// fieldErrors returns a message of the form "field: what is wrong" for each of the first few validation errors.
 func fieldErrors(causes []error) []string {
 	const shown = 5
 	var messages []string
@@ -151,18 +151,18 @@ func fieldErrors(causes []error) []string {
 	return messages
 }
 
-// TooLarge refuses a body past a listener's limit.
+// TooLarge returns the error for a request body that is larger than limit bytes.
 func TooLarge(limit int64) *wire.Problem {
 	detail := fmt.Sprintf("the body is over the limit of %d bytes", limit)
 	return Problem(http.StatusRequestEntityTooLarge, sale.TooLarge, detail)
 }
 
-// ErrNotJSON refuses a body of another media type.
+// ErrNotJSON returns the error for a request whose Content-Type is not JSON.
 func ErrNotJSON() *wire.Problem {
 	return Problem(http.StatusUnsupportedMediaType, sale.InvalidRequest, "Content-Type must be application/json")
 }
 
-// Truncate shortens text that came from the caller, for use in a detail.
+// Truncate shortens text from a request to at most 200 bytes, so that an error message can quote it.
 func Truncate(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), 200)], "")
 }

@@ -1,5 +1,5 @@
-// Package rest is what the door and the admin API share: routing, problem
-// documents, keys, and the OpenAPI description with its page.
+// Package rest contains the HTTP code that the door and the admin API share: routing, error responses, the OpenAPI
+// document and the /docs page.
 package rest
 
 import (
@@ -20,22 +20,22 @@ import (
 	"doorbuster/sale"
 )
 
-// Config describes one listener's API.
+// Config describes the API of one HTTP server: the door or the admin listener.
 type Config struct {
 	Title, Description, Version string
 	MaxBody                     int64
 	Log                         *slog.Logger
 }
 
-// Router serves one listener's routes.
+// Router serves the routes of one HTTP server, and builds its OpenAPI document.
 type Router struct {
 	API     huma.API
 	mux     *http.ServeMux
 	maxBody int64
 	log     *slog.Logger
 
-	largeBodies map[string]bool // the paths whose handlers bound their own
-	section     string          // of the description
+	largeBodies map[string]bool // the paths whose handlers limit the body size themselves
+	section     string          // the documentation section that new operations are added to
 	operations  []*huma.Operation
 
 	natives  []nativeRoute
@@ -46,10 +46,10 @@ type Router struct {
 var configureHuma = sync.OnceFunc(func() {
 	huma.NewError = newError
 	huma.ValidateStrictCasing = true
-	huma.DefaultArrayNullable = false // our encoder writes a nil slice as []
+	huma.DefaultArrayNullable = false // our JSON encoder writes a nil slice as [], never as null
 })
 
-// New returns a router with /openapi.json and /docs on it.
+// New returns a router that already serves /openapi.json and /docs.
 func New(c Config) *Router {
 	configureHuma()
 	r := &Router{mux: http.NewServeMux(), maxBody: c.MaxBody, log: c.Log, largeBodies: map[string]bool{}}
@@ -66,7 +66,7 @@ func humaConfig(c Config) huma.Config {
 	config := huma.DefaultConfig(c.Title, c.Version)
 	config.Info.Description = c.Description
 
-	// serveDocs takes the place of huma's own pages, and answers carry no $schema link.
+	// Turn off huma's documentation routes, which serveDocs replaces, and the $schema link that huma adds to responses.
 	config.OpenAPIPath = ""
 	config.DocsPath = ""
 	config.SchemasPath = ""
@@ -88,7 +88,7 @@ func humaConfig(c Config) huma.Config {
 	return config
 }
 
-// HandleFunc adds a route.
+// HandleFunc adds a route without describing it in the OpenAPI document.
 func (r *Router) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
 	r.mux.HandleFunc(pattern, handler)
 	r.patterns = append(r.patterns, pattern)
@@ -97,10 +97,11 @@ func (r *Router) HandleFunc(pattern string, handler func(http.ResponseWriter, *h
 	}
 }
 
-// AllowLargeBodies leaves it to the handler of a path to bound them.
+// AllowLargeBodies turns off the router's limit on the body size for a path. The path's handler must apply its own
+// limit.
 func (r *Router) AllowLargeBodies(path string) { r.largeBodies[path] = true }
 
-// OnRoute calls notice with the pattern of each route that the router has, and of each that it gets later.
+// OnRoute calls callback with the pattern of every existing route, and of every route that is added later.
 func (r *Router) OnRoute(callback func(pattern string)) {
 	r.onRoute = callback
 	for _, pattern := range r.patterns {
@@ -108,7 +109,8 @@ func (r *Router) OnRoute(callback func(pattern string)) {
 	}
 }
 
-// ServeHTTP serves a request. No answer may be stored unless its route says so.
+// ServeHTTP handles a net/http request. The response has "Cache-Control: no-store" unless the handler changes that
+// header.
 func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	defer r.recoverPanic(w)
 	w.Header().Set("Cache-Control", "no-store")
@@ -123,28 +125,30 @@ func (r *Router) recoverPanic(w http.ResponseWriter) {
 	cause := recover()
 	switch cause {
 	case nil:
-	case http.ErrAbortHandler: // a handler's way to break off an answer, which net/http must see
+	case http.ErrAbortHandler: // net/http must receive this panic, so that it aborts the response
 		panic(cause)
 	default:
 		r.Fail(w, panicError(cause))
 	}
 }
 
-// panicError returns the error of a panic. The caller sees only its start, and the log all of it.
+// panicError converts a recovered panic to an error. The caller sees only a general message. The log also gets the
+// panic's value and the stack trace.
 func panicError(cause any) error {
-	internal := sale.Errorf(sale.Internal, "the server has a fault")
+	internal := sale.Errorf(sale.Internal, "the server had an internal error; its log has the details")
 	return fmt.Errorf("%w: %v\n%s", internal, cause, debug.Stack())
 }
 
-// serveUnmatched tells a wrong method from an unknown path.
+// serveUnmatched handles a request that matches no route. It responds with 405 if the path exists for another method,
+// and with 404 otherwise.
 func (r *Router) serveUnmatched(w http.ResponseWriter, req *http.Request) {
 	allowed := r.allowedMethods(req)
 	if len(allowed) == 0 {
-		r.Fail(w, sale.Errorf(NotFound, "there is no such route; /docs lists them"))
+		r.Fail(w, sale.Errorf(NotFound, "there is no such route; see /docs for the list of routes"))
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	r.Fail(w, sale.Errorf(MethodNotAllowed, "this route takes %s", strings.Join(allowed, " or ")))
+	r.Fail(w, sale.Errorf(MethodNotAllowed, "the HTTP method for this path must be %s", strings.Join(allowed, " or ")))
 }
 
 // allowedMethods returns the methods that have a route at the request's path.

@@ -6,32 +6,32 @@ import (
 	"sync"
 )
 
-// Media types.
 const (
 	JSON      = "application/json"
 	PlainText = "text/plain; charset=utf-8"
 )
 
-// bufferPool holds buffers for small bodies.
+// bufferPool contains reusable buffers for small response bodies.
 var bufferPool = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 const bufferSize = 1 << 10
 
-// WithBuffer calls use with a buffer that most bodies fit. use must not keep it.
+// WithBuffer calls use with a pooled buffer that is large enough for most response bodies. The function use must not
+// keep the buffer after it returns.
 func WithBuffer(use func(buffer []byte)) {
 	buffer, _ := bufferPool.Get().(*[bufferSize]byte)
 	use(buffer[:])
 	bufferPool.Put(buffer)
 }
 
-// Write answers with a body that is ready.
+// Write sends a response whose body is already encoded.
 func Write(w http.ResponseWriter, status int, mediaType string, body []byte) {
-	const buffered = 2048 // up to which net/http adds the length itself
+	const buffered = 2048 // net/http sets Content-Length itself for bodies up to this size
 	header := w.Header()
 	header.Set("Content-Type", mediaType)
 	if len(body) > buffered {
 		header.Set("Content-Length", strconv.Itoa(len(body)))
 	}
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // it fails only when nobody is left to tell
+	_, _ = w.Write(body) // fails only if the client has disconnected
 }
