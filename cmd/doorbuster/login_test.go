@@ -33,7 +33,7 @@ func TestAJWKSThatCannotWorkIsFoundBeforeASale(t *testing.T) {
 
 	settings := stores + " DOORBUSTER_JWKS_URL=" + provider.URL
 	report := term.run(settings+" doctor", exitFailed)
-	rig.Contains(t, singleSpaced(report), "fail JWKS the answer is a discovery document", "Check DOORBUSTER_JWKS_URL")
+	rig.Contains(t, singleSpaced(report), "fail JWKS the response is a discovery document", "Check DOORBUSTER_JWKS_URL")
 	const api = " api --listen=127.0.0.1:0 --admin-listen=127.0.0.1:0"
 	term.run(settings+" DOORBUSTER_JWT_ISSUER=idp"+api, exitFailed, "AUDIENCE or DOORBUSTER_JWT_CLIENT_ID")
 
