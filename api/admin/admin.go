@@ -59,24 +59,24 @@ func New(c Config) http.Handler {
 	}
 	a.router.Section("Sales", "Start by creating the example sale. The other examples, the door's too, act only on it.")
 	a.routeSales()
-	a.routeControls()
+	a.routeSaleChanges()
 	a.routePools()
 	a.routeItemFiles()
 	a.router.Section("Orders and buyers", "For support. The door's examples make the order that these look at.")
-	a.routeSupport()
+	a.routeOrdersAndBuyers()
 	a.routeOrderChanges()
 	a.routeCancellations()
 	a.router.Section("Reports", "The viewer key can read all of these.")
 	a.routeActivity()
 	a.routeExports()
 	a.routeAudit()
-	a.routeHealth(c)
+	a.routeMonitoring(c)
 	rest.Route(a.router, rest.Operation("whoami", "GET /v1/whoami", "Get what the key may do"), whoami)
 	a.router.Section("Deleting", "None of this can be undone.")
 	a.routeDeletions()
 	a.router.AddExamples(examples())
 	a.routeConsole()
-	a.routeQueues(c.Servers.Redis)
+	a.routeQueueUI(c.Servers.Redis)
 	return a
 }
 
@@ -116,10 +116,10 @@ func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 		key = auth.Bearer(r.Header.Get("Authorization"))
 	}
 	safeMethod := r.Method == http.MethodGet || r.Method == http.MethodHead
-	reads := safeMethod && !strings.HasPrefix(r.URL.Path, "/debug/")
-	keysName, isAdmin := a.adminKeys.Find(key)
+	readOnly := safeMethod && !strings.HasPrefix(r.URL.Path, "/debug/")
+	keyName, isAdmin := a.adminKeys.Find(key)
 	switch {
-	case a.viewerKeys.Have(key) && reads:
+	case a.viewerKeys.Have(key) && readOnly:
 		return "", nil
 	case a.viewerKeys.Have(key):
 		return "", sale.Errorf(sale.Forbidden, "the viewer key may only read")
@@ -127,8 +127,8 @@ func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 		return "", sale.Errorf(sale.Unauthenticated, "send the admin key, as a bearer token or as the Basic password")
 	case a.origins.Check(r) != nil: // a browser adds a Basic password to any site's requests
 		return "", sale.Errorf(sale.Forbidden, "a page on another origin may not change anything")
-	case keysName != "" || a.adminKeys.Have(name): // a key may be typed into both fields, and the viewer reads the log
-		name = keysName
+	case keyName != "" || a.adminKeys.Have(name): // a key may be typed into both fields, and the viewer reads the log
+		name = keyName
 	}
 	return sale.ByOperator.Named(name), nil
 }

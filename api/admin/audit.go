@@ -8,15 +8,15 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// longWork bounds a request that reads or changes a whole sale.
-const longWork = 5 * time.Minute
+// wholeSaleTimeout bounds a request that reads or changes a whole sale.
+const wholeSaleTimeout = 5 * time.Minute
 
 func (a *admin) routeAudit() {
 	audit := rest.Operation("audit", "GET /v1/sales/{sale}/audit", "Check orders against counters, journal and gate")
-	rest.Route(a.router, rest.Slow(audit, longWork), a.audit)
+	rest.Route(a.router, rest.Slow(audit, wholeSaleTimeout), a.audit)
 
 	repair := rest.Operation("repair", "POST /v1/sales/{sale}/repair", "Rebuild the gate and damaged rows, and audit")
-	rest.Route(a.router, rest.Slow(repair, longWork), a.repair)
+	rest.Route(a.router, rest.Slow(repair, wholeSaleTimeout), a.repair)
 }
 
 // audit runs one at a time, which bounds its memory and its connections.

@@ -12,7 +12,7 @@ import (
 
 func (a *admin) routeCancellations() {
 	cancel := rest.Operation("cancel-orders", "POST /v1/sales/{sale}/cancellations", "Cancel many orders")
-	rest.Route(a.router, rest.Slow(cancel, longWork), a.cancelOrders)
+	rest.Route(a.router, rest.Slow(cancel, wholeSaleTimeout), a.cancelOrders)
 }
 
 type cancelOrdersInput struct {
@@ -52,7 +52,7 @@ func selectionOf(slug string, c wire.Cancellations) (backoffice.Selection, error
 	selection := backoffice.Selection{Buyers: c.Buyers, SKU: wire.Or(c.SKU, "")}
 	namesNothing := len(c.IDs)+len(c.Buyers)+len(selection.SKU) == 0
 	// An empty list would widen the selection to all of the SKU's orders.
-	if namesNothing || isGivenEmpty(c.IDs) || isGivenEmpty(c.Buyers) {
+	if namesNothing || isEmptyNotNil(c.IDs) || isEmptyNotNil(c.Buyers) {
 		return selection, sale.Errorf(sale.InvalidRequest, "give ids, buyers or sku, and no empty list")
 	}
 	if err := cmp.Or(sale.CheckText("note", c.Note), sale.CheckText("sku", selection.SKU)); err != nil {
@@ -73,4 +73,4 @@ func selectionOf(slug string, c wire.Cancellations) (backoffice.Selection, error
 	return selection, nil
 }
 
-func isGivenEmpty(list []string) bool { return list != nil && len(list) == 0 }
+func isEmptyNotNil(list []string) bool { return list != nil && len(list) == 0 }

@@ -129,7 +129,7 @@ func TestTheViewersConsoleHasNoControlsAndSaysWhenItIsStale(t *testing.T) {
 	browser.Await("#trouble", "out of date")
 }
 
-func TestTheConsoleAndTheExportsShowALineAndItsDraw(t *testing.T) {
+func TestTheConsoleAndTheExportsShowAWaitlistAndItsDraw(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1, rig.DrawIn(time.Minute), rig.Window(600))

@@ -16,11 +16,11 @@ func (a *admin) routeDeletions() {
 	rest.Route(a.router, pool, a.deletePool)
 
 	buyer := rest.Operation("erase-buyer", "DELETE /v1/buyers/{buyer}", "Erase a buyer from every closed sale")
-	rest.Route(a.router, rest.Slow(buyer, longWork), a.eraseBuyer)
+	rest.Route(a.router, rest.Slow(buyer, wholeSaleTimeout), a.eraseBuyer)
 
-	whole := rest.Operation("delete-sale", "DELETE /v1/sales/{sale}", "Delete a sale")
-	whole.Description = "One that has had orders must be closed, with no refund due and no event undelivered."
-	rest.Route(a.router, rest.Slow(whole, longWork), a.deleteSale)
+	deleteSale := rest.Operation("delete-sale", "DELETE /v1/sales/{sale}", "Delete a sale")
+	deleteSale.Description = "One that has had orders must be closed, with no refund due and no event undelivered."
+	rest.Route(a.router, rest.Slow(deleteSale, wholeSaleTimeout), a.deleteSale)
 }
 
 func (a *admin) deleteItem(ctx context.Context, in *ItemPath) (*struct{}, error) {

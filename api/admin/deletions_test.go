@@ -33,7 +33,7 @@ func TestASaleThatHasHadNoOrderIsDeletedAndItsSlugIsFree(t *testing.T) {
 	shop.Order("bob").Is("sold_out")
 }
 
-func TestAClosedSaleIsDeletedOnceNothingIsOwedOrUntold(t *testing.T) {
+func TestAClosedSaleIsDeletedOnlyWithoutDueRefundsOrUndeliveredEvents(t *testing.T) {
 	t.Parallel()
 	receiver := rig.NewReceiver(t)
 	shop := rig.NewShop(t, receiver.Option)
@@ -91,7 +91,7 @@ func TestItemsAndPoolsThatAreNotInUseAreRemoved(t *testing.T) {
 	shop.Admin.Do("DELETE /v1/sales/"+shop.Open(1, rig.Named("lone")).Slug+"/items/shoe", "").Is("stock_in_use")
 }
 
-func TestAnErasureLeavesNoTraceAndTheAuditClean(t *testing.T) {
+func TestErasingABuyerLeavesNoPersonalDataAndPassesTheAudit(t *testing.T) {
 	t.Parallel()
 	const buyer, street, moved = "erika@example.org", "12 Heidestrasse", "3 Neue Gasse"
 	shop := rig.NewShop(t, rig.NoWorker)

@@ -29,8 +29,8 @@ func routeExport[Row any](a *admin, e export[Row]) {
 		rest.Param("query", "status", false, "Only those in this status: "+strings.Join(e.statuses, ", ")),
 	}
 	content := map[string]*huma.MediaType{"text/csv": {}}
-	answers := map[int]string{http.StatusOK: "The file"}
-	a.router.Plain(op, content, answers, func(w http.ResponseWriter, r *http.Request) {
+	responses := map[int]string{http.StatusOK: "The file"}
+	a.router.Plain(op, content, responses, func(w http.ResponseWriter, r *http.Request) {
 		slug, status := r.PathValue("sale"), r.URL.Query().Get("status")
 		if err := a.checkExport(r, status, e.statuses); err != nil {
 			a.router.Fail(w, err)

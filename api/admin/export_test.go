@@ -12,8 +12,8 @@ import (
 // column returns one column of an export, with | between its cells.
 func column(t *testing.T, reply rig.Reply, name string) string {
 	t.Helper()
-	text, marked := strings.CutPrefix(reply.Is("200").Body, "\ufeff")
-	rig.Equal(t, "it is marked as UTF-8", marked, true)
+	text, hasBOM := strings.CutPrefix(reply.Is("200").Body, "\ufeff")
+	rig.Equal(t, "it is marked as UTF-8", hasBOM, true)
 	rows := rig.Must(csv.NewReader(strings.NewReader(text)).ReadAll())(t)
 	headings, records := rows[0], rows[1:]
 	index := slices.Index(headings, name)
@@ -24,7 +24,7 @@ func column(t *testing.T, reply rig.Reply, name string) string {
 	return strings.Join(cells, "|")
 }
 
-func TestExportsKeepTextAsText(t *testing.T) {
+func TestExportsEscapeFormulasAndFilterByStatus(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(9)
@@ -48,7 +48,7 @@ func TestExportsKeepTextAsText(t *testing.T) {
 	shop.Admin.Get("/v1/sales/nothing/orders.csv").Is("sale_not_found")
 }
 
-func TestAnExportThatBreaksOffDoesNotLookComplete(t *testing.T) {
+func TestAnInterruptedExportDoesNotLookComplete(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(9)

@@ -60,7 +60,7 @@ func decimalsOf(currency string) (int, error) {
 }
 
 func (a *admin) readItemFile(w http.ResponseWriter, r *http.Request) {
-	file, err := a.itemsOf(w, r)
+	file, err := a.parseItemFile(w, r)
 	if err != nil {
 		a.router.Fail(w, err)
 		return
@@ -73,8 +73,8 @@ func (a *admin) readItemFile(w http.ResponseWriter, r *http.Request) {
 	rest.Write(w, http.StatusOK, rest.JSON, body)
 }
 
-// itemsOf reads one file at a time, which bounds the memory.
-func (a *admin) itemsOf(w http.ResponseWriter, r *http.Request) (ItemFile, error) {
+// parseItemFile reads one file at a time, which bounds the memory.
+func (a *admin) parseItemFile(w http.ResponseWriter, r *http.Request) (ItemFile, error) {
 	query := r.URL.Query()
 	currency := query.Get("currency")
 	if _, err := decimalsOf(currency); err != nil {

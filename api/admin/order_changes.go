@@ -11,11 +11,11 @@ import (
 // routeOrderChanges lets staff do what the shop's backend does at the door.
 func (a *admin) routeOrderChanges() {
 	amend := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Give an order other lines, in one step")
-	rest.Route(a.router, amend, a.amend)
+	rest.Route(a.router, amend, a.changeOrder)
 
 	due := rest.Operation("list-refunds-due", "GET /v1/sales/{sale}/refunds-due",
 		"List the first 100 orders with a payment that is due back")
-	rest.Route(a.router, rest.Slow(due, longWork), a.listRefundsDue)
+	rest.Route(a.router, rest.Slow(due, wholeSaleTimeout), a.listRefundsDue)
 
 	refund := rest.Operation("refund-order", "POST /v1/orders/{id}/refunds", "Report that money was paid back")
 	rest.Route(a.router, refund, a.refund)
@@ -34,7 +34,7 @@ func (a *admin) orderToChange(ctx context.Context, text string) (sale.Order, err
 	return a.store.Queries.OrderToChange(ctx, id, true)
 }
 
-func (a *admin) amend(ctx context.Context, in *orderChange[wire.LinesChange]) (*rest.Body[wire.Order], error) {
+func (a *admin) changeOrder(ctx context.Context, in *orderChange[wire.LinesChange]) (*rest.Body[wire.Order], error) {
 	amend, err := in.Body.Amend(operatorOf(ctx))
 	if err != nil {
 		return nil, err

@@ -20,8 +20,8 @@ func (a *admin) routePools() {
 
 	setStock := rest.Operation("set-pool-stock", "PUT /v1/sales/{sale}/pools/{name}/stock",
 		"Set a pool's stock to a number")
-	setStock.Description = aboutShortfall
-	rest.Route(a.router, rest.Slow(setStock, setStockTime), a.setPoolStock)
+	setStock.Description = shortfallDescription
+	rest.Route(a.router, rest.Slow(setStock, setStockTimeout), a.setPoolStock)
 }
 
 type addPoolInput struct {
@@ -39,11 +39,11 @@ func (a *admin) addPool(ctx context.Context, in *addPoolInput) (*rest.Body[wire.
 type changePoolStockInput struct {
 	rest.SalePath
 	Name string `path:"name"`
-	Restocking
+	StockChangeInput
 }
 
 func (a *admin) changePoolStock(ctx context.Context, in *changePoolStockInput) (*rest.Body[wire.Pool], error) {
-	if err := a.restock(ctx, in.Sale, sale.StockChange{Pool: in.Name}, in.Restocking); err != nil {
+	if err := a.adjustStockOf(ctx, in.Sale, sale.StockChange{Pool: in.Name}, in.StockChangeInput); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.pool(ctx, in.Sale, in.Name))
@@ -56,7 +56,7 @@ type setPoolStockInput struct {
 }
 
 func (a *admin) setPoolStock(ctx context.Context, in *setPoolStockInput) (*rest.Body[wire.Pool], error) {
-	if err := a.setTo(ctx, in.Sale, sale.StockName{Pool: in.Name}, in.Body); err != nil {
+	if err := a.setStockOf(ctx, in.Sale, sale.StockName{Pool: in.Name}, in.Body); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.pool(ctx, in.Sale, in.Name))

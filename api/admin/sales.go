@@ -14,8 +14,8 @@ import (
 	"doorbuster/store/query"
 )
 
-// created is an answer that is 201 the first time and 200 on a repeat.
-type created struct {
+// createSaleOutput is an answer that is 201 the first time and 200 on a repeat.
+type createSaleOutput struct {
 	Status int
 	Body   wire.Sale
 }
@@ -26,7 +26,7 @@ func (a *admin) routeSales() {
 	create.Responses = rest.Responses{
 		"200": {Description: "A repeat: the sale as it is now", Content: rest.Content[wire.Sale](a.router)},
 	}
-	rest.Route(a.router, rest.Slow(create, longWork), a.createSale) // it may have thousands of items
+	rest.Route(a.router, rest.Slow(create, wholeSaleTimeout), a.createSale) // it may have thousands of items
 
 	rest.Route(a.router, rest.Operation("list-sales", "GET /v1/sales", "List the sales, newest first"), a.listSales)
 	rest.Route(a.router, rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale"), a.getSale)
@@ -40,7 +40,7 @@ func (a *admin) getDefinition(ctx context.Context, in *rest.SalePath) (*rest.Bod
 	return rest.Answer(wire.DefinitionOf(catalogue), err)
 }
 
-func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale }) (*created, error) {
+func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale }) (*createSaleOutput, error) {
 	create, err := in.Body.Create()
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale })
 	if err != nil {
 		return nil, err
 	}
-	out := &created{Status: http.StatusCreated}
+	out := &createSaleOutput{Status: http.StatusCreated}
 	if repeat {
 		out.Status = http.StatusOK
 	}

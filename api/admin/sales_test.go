@@ -42,7 +42,7 @@ func TestEveryDoorKnowsANewSaleAtOnce(t *testing.T) {
 	other.Order("ann").Is("202")
 }
 
-func TestABadSaleNamesItsFaultAndLeavesNothing(t *testing.T) {
+func TestAnInvalidSaleNamesTheFieldAndCreatesNothing(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	item := `{"sku": "size-42", "name": "Size 42", "price_minor": 12900, "stock": 100, "limit_per_buyer": 1}`

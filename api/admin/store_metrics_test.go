@@ -9,7 +9,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-func TestAFrozenRedisIsNotBlamedOnMySQLOrTheGates(t *testing.T) {
+func TestMetricsReportOnlyRedisAsDownWhenItIsFrozen(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
 	shop := rig.StoresWith(t, redis.URL(), store.Single).Start(rig.NoWorker)
@@ -23,7 +23,7 @@ func TestAFrozenRedisIsNotBlamedOnMySQLOrTheGates(t *testing.T) {
 	rig.Equal(t, "it claims to know the gates' lag", strings.Contains(scrape, "doorbuster_gate_lag_entries"), false)
 }
 
-func TestAMySQLThatIsAwayIsNotBlamedOnRedis(t *testing.T) {
+func TestMetricsReportOnlyMySQLAsDownWhenItIsUnreachable(t *testing.T) {
 	t.Parallel()
 	stores := rig.NewStores(t)
 	link, throughLink := stores.MySQLLink()

@@ -19,7 +19,7 @@ type Target struct {
 	Open func(installation string) (*store.Store, *tasks.Queue, error)
 }
 
-type examination struct {
+type checker struct {
 	wire.Checkup
 	servers *store.Servers
 	masters []store.RedisServer
@@ -28,70 +28,70 @@ type examination struct {
 }
 
 // Run checks the stores, what runs on them, and the identity provider. It changes nothing.
-func Run(ctx context.Context, p Target) wire.Checkup {
+func Run(ctx context.Context, target Target) wire.Checkup {
 	ctx, cancel := context.WithTimeout(ctx, 25*time.Second)
 	defer cancel()
-	e := &examination{Checkup: wire.Checkup{OK: true}, servers: p.Servers}
-	if p.JWKSURL != "" {
-		e.checkKeys(ctx, p.JWKSURL)
+	c := &checker{Checkup: wire.Checkup{OK: true}, servers: target.Servers}
+	if target.JWKSURL != "" {
+		c.checkJWKS(ctx, target.JWKSURL)
 	}
-	mysqlUp := e.checkMySQL(ctx)
-	redisUp := e.checkRedis(ctx)
+	mysqlUp := c.checkMySQL(ctx)
+	redisUp := c.checkRedis(ctx)
 	if !mysqlUp || !redisUp {
-		return e.Checkup
+		return c.Checkup
 	}
-	installation, err := p.Servers.MySQL.Installation(ctx)
+	installation, err := target.Servers.MySQL.Installation(ctx)
 	if err != nil {
-		e.fail("schema", err, "Start doorbuster serve, api or worker, which creates the tables.")
-		return e.Checkup
+		c.fail("schema", err, "Start doorbuster serve, api or worker, which creates the tables.")
+		return c.Checkup
 	}
-	if e.store, e.queue, err = p.Open(installation); err != nil {
-		e.fail("stores", err, "Run this again.")
-		return e.Checkup
+	if c.store, c.queue, err = target.Open(installation); err != nil {
+		c.fail("stores", err, "Run this again.")
+		return c.Checkup
 	}
-	for _, check := range []func(context.Context) error{e.checkWorkers, e.checkQueue, e.checkWebhook, e.checkMemory} {
+	for _, check := range []func(context.Context) error{c.checkWorkers, c.checkQueue, c.checkWebhook, c.checkMemory} {
 		if err := check(ctx); err != nil {
-			e.fail("stores", err, "Run this again once the cause is gone.")
+			c.fail("stores", err, "Run this again once the cause is gone.")
 			break
 		}
 	}
-	return e.Checkup
+	return c.Checkup
 }
 
 // check is one thing that should hold.
 type check struct {
 	name   string
-	holds  bool
+	passed bool
 	detail string
 	// What is found if it does not hold:
 	level  wire.Level
 	advice string
 }
 
-func (e *examination) note(c check) {
-	finding := wire.Finding{Check: c.name, Level: wire.Fine, Detail: c.detail}
-	if !c.holds {
-		finding.Level = c.level
-		finding.Advice = c.advice
+func (c *checker) report(result check) {
+	finding := wire.Finding{Check: result.name, Level: wire.Fine, Detail: result.detail}
+	if !result.passed {
+		finding.Level = result.level
+		finding.Advice = result.advice
 	}
 	if finding.Level == wire.Failure {
-		e.OK = false
+		c.OK = false
 	}
-	e.Findings = append(e.Findings, finding)
+	c.Findings = append(c.Findings, finding)
 }
 
-func (e *examination) fail(name string, err error, advice string) {
-	e.note(check{name: name, detail: err.Error(), level: wire.Failure, advice: advice})
+func (c *checker) fail(name string, err error, advice string) {
+	c.report(check{name: name, detail: err.Error(), level: wire.Failure, advice: advice})
 }
 
-func (e *examination) checkWorkers(context.Context) error {
-	workers, err := e.queue.Workers()
+func (c *checker) checkWorkers(context.Context) error {
+	workers, err := c.queue.Workers()
 	if err != nil {
 		return err
 	}
-	e.note(check{
+	c.report(check{
 		name:   "workers",
-		holds:  workers > 0,
+		passed: workers > 0,
 		detail: fmt.Sprintf("%d alive", workers),
 		level:  wire.Failure,
 		advice: "Start doorbuster worker. Without one, orders stay queued and none expires.",
@@ -99,8 +99,8 @@ func (e *examination) checkWorkers(context.Context) error {
 	return nil
 }
 
-func (e *examination) checkQueue(ctx context.Context) error {
-	paused, err := e.queue.Paused(ctx)
+func (c *checker) checkQueue(ctx context.Context) error {
+	paused, err := c.queue.Paused(ctx)
 	if err != nil {
 		return err
 	}
@@ -108,9 +108,9 @@ func (e *examination) checkQueue(ctx context.Context) error {
 	if paused {
 		state = "paused"
 	}
-	e.note(check{
+	c.report(check{
 		name:   "queue",
-		holds:  !paused,
+		passed: !paused,
 		detail: state,
 		level:  wire.Failure,
 		advice: "Resume it at /queues/ on the admin listener. Until then orders stay queued.",
@@ -118,13 +118,13 @@ func (e *examination) checkQueue(ctx context.Context) error {
 	return nil
 }
 
-func (e *examination) checkWebhook(ctx context.Context) error {
-	used, err := e.store.Ledger.WebhookUsed(ctx)
+func (c *checker) checkWebhook(ctx context.Context) error {
+	used, err := c.store.Ledger.WebhookUsed(ctx)
 	if err != nil {
 		return err
 	}
 	if !used {
-		e.note(check{
+		c.report(check{
 			name:   "webhook",
 			detail: "no worker has sent any",
 			level:  wire.Warning,
@@ -132,13 +132,13 @@ func (e *examination) checkWebhook(ctx context.Context) error {
 		})
 		return nil
 	}
-	lag, err := e.store.Ledger.WebhookLag(ctx)
+	lag, err := c.store.Ledger.WebhookLag(ctx)
 	if err != nil {
 		return err
 	}
-	e.note(check{
+	c.report(check{
 		name:   "webhook",
-		holds:  lag < 30*time.Second,
+		passed: lag < 30*time.Second,
 		detail: fmt.Sprintf("the oldest undelivered event has waited %v", lag.Round(time.Second)),
 		level:  wire.Warning,
 		advice: "Mend the receiver; a worker's log says what it answers. No event is lost meanwhile.",
@@ -147,11 +147,11 @@ func (e *examination) checkWebhook(ctx context.Context) error {
 }
 
 // checkClock compares a server's time, which has just been read, with ours.
-func (e *examination) checkClock(server string, theirs time.Time, level wire.Level) {
-	skew := time.Since(theirs).Abs()
-	e.note(check{
+func (c *checker) checkClock(server string, serverTime time.Time, level wire.Level) {
+	skew := time.Since(serverTime).Abs()
+	c.report(check{
 		name:   server + " clock",
-		holds:  skew < time.Second,
+		passed: skew < time.Second,
 		detail: fmt.Sprintf("%v from this machine's", skew.Round(time.Millisecond)),
 		level:  level,
 		advice: "Run NTP on every machine. Redis's clock opens a sale, and MySQL's expires orders.",

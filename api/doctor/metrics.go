@@ -23,30 +23,30 @@ type HealthCollector struct {
 func (HealthCollector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect reads the stores. Whether one is up rests on its own answer alone, and not on what else can be read.
-func (v HealthCollector) Collect(out chan<- prometheus.Metric) {
+func (h HealthCollector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
 	g := gauges(out)
 	var redisUp, mysqlUp bool
 	var reading sync.WaitGroup
 	reading.Go(func() {
-		_, err := v.Servers.RedisMasters(ctx)
+		_, err := h.Servers.RedisMasters(ctx)
 		redisUp = err == nil
 		if redisUp {
-			v.readRedis(ctx, g)
+			h.readRedis(ctx, g)
 		}
 	})
 	reading.Go(func() {
-		mysqlUp = v.Servers.MySQL.Ping(ctx) == nil
+		mysqlUp = h.Servers.MySQL.Ping(ctx) == nil
 		if mysqlUp {
-			v.readMySQL(ctx, g)
+			h.readMySQL(ctx, g)
 		}
 	})
 	reading.Wait()
 	g.sendFlag("redis_up", "Whether Redis answers.", redisUp)
 	g.sendFlag("mysql_up", "Whether MySQL answers.", mysqlUp)
 	if redisUp && mysqlUp {
-		v.readBoth(ctx, g)
+		h.readBoth(ctx, g)
 	}
 }
 
@@ -65,44 +65,44 @@ func (g gauges) sendFlag(name, help string, on bool) {
 	}
 }
 
-func (v HealthCollector) readRedis(ctx context.Context, g gauges) {
-	if backlog, err := v.Store.BackOffice.Backlog(ctx); err == nil {
+func (h HealthCollector) readRedis(ctx context.Context, g gauges) {
+	if backlog, err := h.Store.BackOffice.Backlog(ctx); err == nil {
 		g.send("queued_orders", "Orders that wait to be recorded, in all sales.", float64(backlog.Orders))
 		g.send("oldest_queued_seconds", "The age of the oldest queued order.", backlog.Waited.Seconds())
 	}
 	if ctx.Err() != nil {
 		return // the queue's library takes no deadline
 	}
-	if workers, err := v.Queue.Workers(); err == nil {
+	if workers, err := h.Queue.Workers(); err == nil {
 		g.send("workers", "Workers that were alive in the last ten seconds.", float64(workers))
 	}
 }
 
-func (v HealthCollector) readMySQL(ctx context.Context, g gauges) {
-	if lag, err := v.Store.Ledger.WebhookLag(ctx); err == nil {
+func (h HealthCollector) readMySQL(ctx context.Context, g gauges) {
+	if lag, err := h.Store.Ledger.WebhookLag(ctx); err == nil {
 		g.send("webhook_lag_seconds", "The age of the oldest event that the webhook has not taken.", lag.Seconds())
 	}
-	if live, err := v.Store.Ledger.LiveSales(ctx); err == nil {
+	if live, err := h.Store.Ledger.LiveSales(ctx); err == nil {
 		var waiting int64
 		var overdue time.Duration
 		for _, s := range live {
 			waiting += s.Totals.Waiting
-			overdue = max(overdue, s.DrawOverdue(v.Store.Now()))
+			overdue = max(overdue, s.DrawOverdue(h.Store.Now()))
 		}
 		g.send("waiting_orders", "Orders that wait in a line, in all sales.", float64(waiting))
 		g.send("draw_overdue_seconds", "For how long a draw has been due and not finished.", overdue.Seconds())
 	}
-	if held, err := v.Store.BackOffice.CountSuspendedSales(ctx); err == nil {
-		g.send("expiry_held_sales", "Sales in which nothing expires, because of an outage.", float64(held))
+	if suspended, err := h.Store.BackOffice.CountSuspendedSales(ctx); err == nil {
+		g.send("expiry_held_sales", "Sales in which nothing expires, because of an outage.", float64(suspended))
 	}
 }
 
-func (v HealthCollector) readBoth(ctx context.Context, g gauges) {
-	live, err := v.Store.Ledger.LiveSales(ctx)
+func (h HealthCollector) readBoth(ctx context.Context, g gauges) {
+	live, err := h.Store.Ledger.LiveSales(ctx)
 	if err != nil {
 		return
 	}
-	lag := v.Store.BackOffice.GateLag(ctx, live)
+	lag := h.Store.BackOffice.GateLag(ctx, live)
 	if ctx.Err() == nil { // a gate that has not answered counts as empty
 		g.send("gate_lag_entries", "How many journal entries the furthest gate is behind.", float64(lag))
 	}

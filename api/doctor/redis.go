@@ -11,47 +11,47 @@ import (
 	"doorbuster/store"
 )
 
-func (e *examination) checkRedis(ctx context.Context) (up bool) {
+func (c *checker) checkRedis(ctx context.Context) (up bool) {
 	const advice = "Check DOORBUSTER_REDIS_URL and DOORBUSTER_REDIS_MODE, and that the server is up."
-	masters, err := e.servers.RedisMasters(ctx)
+	masters, err := c.servers.RedisMasters(ctx)
 	if err != nil {
-		e.fail("Redis", err, advice)
+		c.fail("Redis", err, advice)
 		return false
 	}
-	if err := e.servers.TryScript(ctx); err != nil {
-		e.fail("Redis scripts", err, "Allow those commands, or use another Redis. Until then every order gets 503.")
+	if err := c.servers.TryScript(ctx); err != nil {
+		c.fail("Redis scripts", err, "Allow those commands, or use another Redis. Until then every order gets 503.")
 		return false
 	}
-	now, err := e.servers.Redis.Time(ctx).Result()
+	now, err := c.servers.Redis.Time(ctx).Result()
 	if err != nil {
-		e.fail("Redis", err, advice)
+		c.fail("Redis", err, advice)
 		return false
 	}
-	e.masters = masters
+	c.masters = masters
 	for _, master := range masters {
-		e.checkMaster(master)
+		c.checkMaster(master)
 	}
-	e.checkClock("Redis", now, wire.Failure)
+	c.checkClock("Redis", now, wire.Failure)
 	return true
 }
 
-func (e *examination) checkMaster(s store.RedisServer) {
+func (c *checker) checkMaster(s store.RedisServer) {
 	version := cmp.Or(s["valkey_version"], s["redis_version"])
 	if version == "" {
 		const advice = "Hold a real sale on Redis or Valkey."
-		e.note(check{name: "Redis", detail: embedded, level: wire.Warning, advice: advice})
+		c.report(check{name: "Redis", detail: embeddedDetail, level: wire.Warning, advice: advice})
 		return
 	}
-	e.note(check{
+	c.report(check{
 		name:   "Redis",
-		holds:  atLeast(version, 6, 2),
+		passed: atLeast(version, 6, 2),
 		detail: "version " + version + ", " + s.Mode(),
 		level:  wire.Failure,
 		advice: "Upgrade to Redis 6.2 or later, or Valkey.",
 	})
-	e.note(check{
+	c.report(check{
 		name:   "Redis eviction",
-		holds:  !s.MayEvict(),
+		passed: !s.MayEvict(),
 		detail: "maxmemory-policy is " + s["maxmemory_policy"],
 		level:  wire.Failure,
 		advice: "Set it to noeviction, or Redis may drop half of a sale's keys.",
@@ -60,9 +60,9 @@ func (e *examination) checkMaster(s store.RedisServer) {
 	if s["aof_enabled"] == "1" {
 		appendOnly = "yes"
 	}
-	e.note(check{
+	c.report(check{
 		name:   "Redis persistence",
-		holds:  appendOnly == "yes",
+		passed: appendOnly == "yes",
 		detail: "appendonly is " + appendOnly,
 		level:  wire.Warning,
 		advice: "Set it to yes. Without it, each restart of Redis costs a rebuild, " +
@@ -73,58 +73,58 @@ func (e *examination) checkMaster(s store.RedisServer) {
 // bytesPerOrder has room for long buyer ids, and for a backlog.
 const bytesPerOrder = 500
 
-// usualLine is how many more are supposed to join each line, since no stock bounds them.
-const usualLine = 100_000
+// assumedWaitlistLength is how many more are supposed to join each line, since no stock bounds them.
+const assumedWaitlistLength = 100_000
 
 // checkMemory supposes that each unit left on sale becomes an order of its own, and that in a cluster they
 // all fall on the fullest node.
-func (e *examination) checkMemory(ctx context.Context) error {
-	units, lines, err := e.onSale(ctx)
+func (c *checker) checkMemory(ctx context.Context) error {
+	units, waitlists, err := c.countDemand(ctx)
 	if err != nil {
 		return err
 	}
 	const megabyte = 1e6
-	needed := (units + lines*usualLine) * bytesPerOrder
+	needed := (units + waitlists*assumedWaitlistLength) * bytesPerOrder
 	demand := fmt.Sprintf("%d units on sale", units)
-	if lines > 0 {
-		demand += fmt.Sprintf(" and %d more who join lines", lines*usualLine)
+	if waitlists > 0 {
+		demand += fmt.Sprintf(" and %d more who join lines", waitlists*assumedWaitlistLength)
 	}
 	memory := check{
 		name:   "Redis memory",
-		holds:  true,
+		passed: true,
 		detail: fmt.Sprintf("%s may need %d MB", demand, (needed+megabyte-1)/megabyte),
 		level:  wire.Warning,
 		advice: "Raise maxmemory, or give Redis a larger machine. When it is full, new orders get 503.",
 	}
-	if free := freeMemory(e.masters); len(free) > 0 {
-		least := slices.Min(free)
-		memory.holds = needed <= least
-		memory.detail += fmt.Sprintf(", and %d MB are free", least/megabyte)
-		if lines > 0 {
-			memory.detail += fmt.Sprintf(", enough for %d orders", least/bytesPerOrder)
+	if free := freeMemory(c.masters); len(free) > 0 {
+		minFree := slices.Min(free)
+		memory.passed = needed <= minFree
+		memory.detail += fmt.Sprintf(", and %d MB are free", minFree/megabyte)
+		if waitlists > 0 {
+			memory.detail += fmt.Sprintf(", enough for %d orders", minFree/bytesPerOrder)
 		}
 	}
-	e.note(memory)
+	c.report(memory)
 	return nil
 }
 
-// onSale returns the units that are left, and how many sales have a line.
-func (e *examination) onSale(ctx context.Context) (units, lines int64, err error) {
-	live, err := e.store.Ledger.LiveSales(ctx)
+// countDemand returns the units that are left, and how many sales have a line.
+func (c *checker) countDemand(ctx context.Context) (units, waitlists int64, err error) {
+	live, err := c.store.Ledger.LiveSales(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
 	for _, s := range live {
-		catalogue, err := e.store.Ledger.Catalogue(ctx, s.Slug)
+		catalogue, err := c.store.Ledger.Catalogue(ctx, s.Slug)
 		if err != nil {
 			return 0, 0, err
 		}
 		units += catalogue.MaxAvailable()
 		if s.WaitingList {
-			lines++
+			waitlists++
 		}
 	}
-	return units, lines, nil
+	return units, waitlists, nil
 }
 
 // freeMemory returns the free bytes of each master that says how many it has.

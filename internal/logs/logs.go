@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// quiet is how long a problem stays out of the log after it was reported.
-const quiet = 30 * time.Second
+// repeatInterval is how long a problem stays out of the log after it was reported.
+const repeatInterval = 30 * time.Second
 
 // New returns a logger that writes text or JSON. It reports a problem once and
 // then counts its repeats, so that an outage costs a few lines and not one for
@@ -42,7 +42,7 @@ func (f repeatFilter) Handle(ctx context.Context, r slog.Record) error {
 	if r.Level < slog.LevelWarn {
 		return f.Handler.Handle(ctx, r)
 	}
-	repeats, report := f.problems.note(problemKey(r), r.Time)
+	repeats, report := f.problems.count(problemKey(r), r.Time)
 	if !report {
 		return nil
 	}
@@ -79,14 +79,14 @@ type problem struct {
 	repeats  int
 }
 
-// note counts one occurrence. It returns whether to report it and, if so, how many
+// count counts one occurrence. It returns whether to report it and, if so, how many
 // were left out since the last report.
-func (p *problems) note(key string, now time.Time) (repeats int, report bool) {
+func (p *problems) count(key string, now time.Time) (repeats int, report bool) {
 	const maxRemembered = 1000
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if last := p.seen[key]; last != nil {
-		if now.Sub(last.reported) < quiet {
+		if now.Sub(last.reported) < repeatInterval {
 			last.repeats++
 			return 0, false
 		}

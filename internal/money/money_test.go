@@ -7,7 +7,7 @@ import (
 	"doorbuster/internal/money"
 )
 
-func TestPricesAreReadExactlyOrNotAtAll(t *testing.T) {
+func TestPricesAreParsedExactlyOrRefused(t *testing.T) {
 	for _, c := range []struct {
 		text, currency string
 		want           int64

@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	// signedAmount parts a price into its digits and what stands on each side of them.
-	signedAmount = regexp.MustCompile(`^(\D*)(\d(?:.*\d)?)(\D*)$`)
+	// priceParts parts a price into its digits and what stands on each side of them.
+	priceParts = regexp.MustCompile(`^(\D*)(\d(?:.*\d)?)(\D*)$`)
 	// abbreviation matches a sign that people end with a point, as in Rs.500 or S/.50.
 	abbreviation = regexp.MustCompile(`^(\pL{2,}|S/)\.$`)
 	// noFraction matches the dash that stands for no cents, as in 199,- or 500/-.
@@ -22,7 +22,7 @@ func (r Reader) Price(text, code string) (int64, error) {
 	if !known {
 		return 0, fmt.Errorf("cannot be converted, since %s is not a currency of ISO 4217", code)
 	}
-	match := signedAmount.FindStringSubmatch(text)
+	match := priceParts.FindStringSubmatch(text)
 	if match == nil {
 		return 0, errors.New("is not a number")
 	}
@@ -35,23 +35,23 @@ func (r Reader) Price(text, code string) (int64, error) {
 	case before == "." || before == "," || before == "+":
 		number = before + number
 		before = ""
-	case endsInDoubtfulMark(before, code):
+	case endsInAmbiguousMark(before, code):
 		return 0, fmt.Errorf("is ambiguous: write %s or 0.%s, without the sign", number, number)
 	case strings.EqualFold(after, "k"): // the sign of some currencies, but also a thousand
 		return 0, fmt.Errorf("may be in thousands of %s; write the whole number alone", code)
 	}
-	for _, sign := range []string{before, after} {
-		sign = strings.TrimFunc(sign, isBlank)
-		if sign != "" && !Names(sign, code) {
-			return 0, fmt.Errorf("has %q, which is not known as a sign of %s; write the number alone", sign, code)
+	for _, symbol := range []string{before, after} {
+		symbol = strings.TrimFunc(symbol, isBlank)
+		if symbol != "" && !IsCodeOrSymbol(symbol, code) {
+			return 0, fmt.Errorf("has %q, which is not known as a sign of %s; write the number alone", symbol, code)
 		}
 	}
 	return r.read(number, decimals)
 }
 
-// endsInDoubtfulMark reports whether what stands before the digits ends in a mark that
+// endsInAmbiguousMark reports whether what stands before the digits ends in a mark that
 // may be the sign's or the number's: $.50 is half a dollar, but ₹.50 is fifty rupees.
-func endsInDoubtfulMark(before, code string) bool {
+func endsInAmbiguousMark(before, code string) bool {
 	endsInMark := strings.HasSuffix(before, ".") || strings.HasSuffix(before, ",")
 	isAbbreviation := abbreviation.MatchString(before) && !strings.EqualFold(before, code+".")
 	return endsInMark && !isAbbreviation

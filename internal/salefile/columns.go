@@ -17,8 +17,8 @@ type column struct {
 	filled  bool
 }
 
-// amount matches a number with perhaps a sign beside it, and no date or sentence.
-var amount = regexp.MustCompile(`^\D{0,5}\d[\d.,'’\pZ]*\D{0,6}$`)
+// amountPattern matches a number with perhaps a sign beside it, and no date or sentence.
+var amountPattern = regexp.MustCompile(`^\D{0,5}\d[\d.,'’\pZ]*\D{0,6}$`)
 
 // describeColumns looks only at the rows that are to become items.
 func (r *reader) describeColumns(t *table) []column {
@@ -29,11 +29,11 @@ func (r *reader) describeColumns(t *table) []column {
 		isNumeric := m.field == "price" || m.field == "stock" || m.field == "limit_per_buyer"
 		switch {
 		case m.certain:
-		case t.export.ownsColumn(heading):
+		case t.export.ignoresColumn(heading):
 			m = meaning{}
 		case r.areForeignCodes(values) && !otherPrice.MatchString(keyOf(heading)):
 			m = meaning{field: "currency"}
-		case isNumeric && !slices.ContainsFunc(values, amount.MatchString):
+		case isNumeric && !slices.ContainsFunc(values, amountPattern.MatchString):
 			m = meaning{}
 		}
 		columns[i] = column{meaning: m, index: i, heading: heading, filled: len(values) > 0}
@@ -65,8 +65,8 @@ func (r *reader) assignColumns(t *table) bool {
 	}
 	unchosen := slices.DeleteFunc(slices.Clone(columns), t.readsAsData)
 	for _, field := range columnFields() {
-		if !r.items.Columns.settles(field) {
-			r.assignFound(t, field, unchosen)
+		if !r.items.Columns.decides(field) {
+			r.assignByHeading(t, field, unchosen)
 		}
 	}
 	r.checkPriceColumn(t)
@@ -97,8 +97,8 @@ func (r *reader) assignChosen(t *table, field, heading string, columns []column)
 
 func sameHeading(a, b string) bool { return fieldName(a) == fieldName(b) }
 
-// assignFound goes by the headings, and refuses to pick where a wrong pick would cost money.
-func (r *reader) assignFound(t *table, field string, columns []column) {
+// assignByHeading goes by the headings, and refuses to pick where a wrong pick would cost money.
+func (r *reader) assignByHeading(t *table, field string, columns []column) {
 	candidates := filter(columns, func(c column) bool { return c.field == field })
 	filled := filter(candidates, func(c column) bool { return c.filled })
 	certain := filter(candidates, func(c column) bool { return c.certain })
@@ -111,13 +111,13 @@ func (r *reader) assignFound(t *table, field string, columns []column) {
 	case len(filled) == 1 && filled[0].certain:
 		t.columns[field] = filled[0]
 	case len(filled) > 0:
-		r.faultDoubt(t, field, filled)
+		r.faultAmbiguous(t, field, filled)
 	case len(certain) > 0:
 		t.columns[field] = certain[0] // it is empty, which each row will say if that matters
 	case field == "price" && hasMinorPrice:
 	case isRequired(field):
 		r.fault(t.header.line, "there is no column %s; add one, or name it with %s%s",
-			field, flagFor(field, "HEADING"), t.export.advice(field))
+			field, flagFor(field, "HEADING"), t.export.missingColumnHint(field))
 	}
 }
 
@@ -133,8 +133,8 @@ func (r *reader) bestHeadings(field string, columns []column) []column {
 	return columns
 }
 
-// faultDoubt names the columns that could be a field, and the flag for each.
-func (r *reader) faultDoubt(t *table, field string, columns []column) {
+// faultAmbiguous names the columns that could be a field, and the flag for each.
+func (r *reader) faultAmbiguous(t *table, field string, columns []column) {
 	var flags []string
 	for _, c := range columns {
 		flag := flagFor(field, c.heading)
@@ -163,7 +163,7 @@ func (r *reader) checkPriceColumn(t *table) {
 	minor := t.columns["price_minor"]
 	hasBoth := func(row row) bool { return row.cell(price.index) != "" && row.cell(minor.index) != "" }
 	if price.filled && minor.filled && slices.ContainsFunc(t.rows, hasBoth) {
-		r.faultDoubt(t, "price", []column{price, minor})
+		r.faultAmbiguous(t, "price", []column{price, minor})
 	}
 	if minorUnit.MatchString(keyOf(price.heading)) {
 		r.fault(t.header.line, "%.80q is in the minor unit; read it with %s",
@@ -173,7 +173,7 @@ func (r *reader) checkPriceColumn(t *table) {
 		return // the sale has a fault already
 	}
 	for _, heading := range []string{price.heading, minor.heading} {
-		if money.NamesAnother(partHumps(heading), r.Sale.Currency) {
+		if money.MentionsOtherCurrency(splitCamelCase(heading), r.Sale.Currency) {
 			r.fault(t.header.line, "%.80q does not say %s, which is the sale's currency", heading, r.Sale.Currency)
 		}
 	}
@@ -181,7 +181,7 @@ func (r *reader) checkPriceColumn(t *table) {
 		return
 	}
 	for _, title := range t.titles {
-		if money.NamesAnother(strings.Join(title.cells, " "), r.Sale.Currency) {
+		if money.MentionsOtherCurrency(strings.Join(title.cells, " "), r.Sale.Currency) {
 			r.fault(title.line, "it names another currency than the sale's; if the prices are in %s, say so with %s",
 				r.Sale.Currency, flagFor("currency", ""))
 		}

@@ -35,7 +35,7 @@ func wantNote(t *testing.T, got salefile.Result, part string) {
 
 func saleIn(currency string) string { return strings.Replace(settings, "EUR", currency, 1) }
 
-func TestThePointOfACurrencysSignIsNoDecimalPoint(t *testing.T) {
+func TestThePointInACurrencySymbolIsNotADecimalPoint(t *testing.T) {
 	wantItems(t, read(t, saleIn("PKR"), "sku,price,stock\ntea,Rs.500,3\npot,Rs.1500,4\n"),
 		wire.NewItem{SKU: "tea", Price: 50000, Stock: 3}, wire.NewItem{SKU: "pot", Price: 150000, Stock: 4})
 	wantItems(t, read(t, saleIn("DKK"), "sku;price;stock\ntea;199,00 kr.;3\npot;kr. 199,00;4\n"),
@@ -62,7 +62,7 @@ func TestPricesInAnotherCurrencyAreRefused(t *testing.T) {
 	wantFault(t, read(t, settings, "sku,priceUsd,stock\ntea,8,3\n", "price=priceUsd"), "does not say EUR")
 }
 
-func TestASecondPriceIsRefusedUntilTheUserSaysWhich(t *testing.T) {
+func TestTwoPriceColumnsAreRefusedUntilTheUserChoosesOne(t *testing.T) {
 	for _, heading := range []string{
 		"salePrice", "SALEPRICE", "Flash price", "Deal price", "Unit price", "Price tax included", "Promo", "Preis",
 	} {
@@ -73,7 +73,7 @@ func TestASecondPriceIsRefusedUntilTheUserSaysWhich(t *testing.T) {
 	}
 }
 
-func TestEachDoubtShowsAFlagThatSettlesIt(t *testing.T) {
+func TestEachAmbiguityErrorShowsAFlagThatResolvesIt(t *testing.T) {
 	for _, c := range []struct{ items, field, heading string }{
 		{"sku,Price tax included,Unit price,Quantity\ntea,8,32,3\n", "price", "Price tax included"},
 		{"sku,Price (per kg),Price per tin,stock\ntea,32,8,3\n", "price", "Price per tin"},
@@ -93,7 +93,7 @@ func TestEachDoubtShowsAFlagThatSettlesIt(t *testing.T) {
 	}
 }
 
-func TestHarmlessColumnsAreNoDoubt(t *testing.T) {
+func TestUnrelatedColumnsDoNotMakeAFileAmbiguous(t *testing.T) {
 	const items = "sku,price,stock,Wholesale price,Cost price,Download limit,special_price,Stock status," +
 		"Min qty,Sale starts,Notes\n" +
 		"tea,8.00,3,4.00,3.50,5,,in stock,1,2027-03-01," +
@@ -113,7 +113,7 @@ func TestAMissingHeadingIsNamed(t *testing.T) {
 		wire.NewItem{SKU: "tea", Name: "tea", Price: 800, Stock: 3})
 }
 
-func TestChoicesThatCannotBeFollowedAreRefused(t *testing.T) {
+func TestInvalidColumnFlagsAreRefused(t *testing.T) {
 	for says, flags := range map[string][]string{
 		"needs a field and a heading": {"price"},
 		`"prize" is not one of`:       {"prize=Deal"},

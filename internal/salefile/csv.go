@@ -10,10 +10,10 @@ import (
 )
 
 type row struct {
-	cells   []string
-	line    int
-	raw     string // as it is in the file
-	leftOut string // why it is no item, if it is none
+	cells      []string
+	line       int
+	raw        string // as it is in the file
+	skipReason string // why it is no item, if it is none
 }
 
 // cell returns "" past the end of a short row.

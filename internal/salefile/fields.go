@@ -24,19 +24,19 @@ type cell struct {
 	line int
 }
 
-// need says whether a missing field is a fault.
-type need bool
+// presence says whether a missing field is a fault.
+type presence bool
 
 const (
-	required need = true
-	optional need = false
+	required presence = true
+	optional presence = false
 )
 
-var notAName = regexp.MustCompile(`[\s\p{Z}_-]+`)
+var nameSeparators = regexp.MustCompile(`[\s\p{Z}_-]+`)
 
 // fieldName makes "Limit per buyer" the same as limit_per_buyer.
 func fieldName(text string) string {
-	return strings.Trim(notAName.ReplaceAllString(strings.ToLower(text), "_"), "_")
+	return strings.Trim(nameSeparators.ReplaceAllString(strings.ToLower(text), "_"), "_")
 }
 
 // singleSpaced trims text, and makes each run of white space in it one space.
@@ -46,7 +46,7 @@ func (f *fields) has(name string) bool { return f.cells[name].text != "" }
 
 func (f *fields) set(name, text string) { f.cells[name] = cell{text: text, line: f.line} }
 
-func (f *fields) text(name string, n need) string {
+func (f *fields) text(name string, n presence) string {
 	if n == required && !f.has(name) {
 		f.reader.fault(f.line, "%s is missing", name)
 	}
@@ -65,7 +65,7 @@ func (f *fields) fault(name, problem string) {
 	f.reader.fault(f.cells[name].line, "%s %.80q %s", name, f.cells[name].text, problem)
 }
 
-func (f *fields) number(name string, n need, read func(string) (int64, error)) int64 {
+func (f *fields) number(name string, n presence, read func(string) (int64, error)) int64 {
 	text := f.text(name, n)
 	if text == "" {
 		return 0
@@ -77,7 +77,7 @@ func (f *fields) number(name string, n need, read func(string) (int64, error)) i
 	return value
 }
 
-func (f *fields) count(name string, n need) int64 { return f.number(name, n, f.numbers.Count) }
+func (f *fields) count(name string, n presence) int64 { return f.number(name, n, f.numbers.Count) }
 
 // currency returns a code of ISO 4217, or "" after a fault.
 func (f *fields) currency() string {
@@ -120,7 +120,7 @@ var (
 
 // time takes the spellings that begin with the year and end with an offset. Any
 // other could be read in two ways.
-func (f *fields) time(name string, n need) string {
+func (f *fields) time(name string, n presence) string {
 	text := strings.ToUpper(f.text(name, n))
 	if text == "" {
 		return ""

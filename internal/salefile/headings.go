@@ -30,17 +30,19 @@ func knownHeadings(field string) []string {
 }
 
 var (
-	camelHump = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
-	word      = regexp.MustCompile(`[\pL\pN]*\p{Sc}|[\pL\pN]+|%`)
-	brackets  = regexp.MustCompile(`\s*[(\[].*[)\]]$`)
+	camelCaseBoundary = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+	word              = regexp.MustCompile(`[\pL\pN]*\p{Sc}|[\pL\pN]+|%`)
+	brackets          = regexp.MustCompile(`\s*[(\[].*[)\]]$`)
 )
 
 // wordsOf parts "salePrice (EUR)" into sale, price and eur.
 func wordsOf(heading string) []string {
-	return word.FindAllString(strings.ToLower(partHumps(heading)), -1)
+	return word.FindAllString(strings.ToLower(splitCamelCase(heading)), -1)
 }
 
-func partHumps(heading string) string { return camelHump.ReplaceAllString(heading, "$1 $2") }
+func splitCamelCase(heading string) string {
+	return camelCaseBoundary.ReplaceAllString(heading, "$1 $2")
+}
 
 // keyOf spells a heading as a field's name: "Option1 Value" is option1_value.
 func keyOf(heading string) string { return strings.Join(wordsOf(heading), "_") }
@@ -75,7 +77,7 @@ func meaningOf(heading, currency string) meaning {
 			return meaning{field: field, certain: true}
 		}
 	}
-	return meaning{field: resemblance(keyOf(heading))}
+	return meaning{field: guessField(keyOf(heading))}
 }
 
 // rankOf returns a heading's place among a field's known headings, or -1.
@@ -84,7 +86,7 @@ func rankOf(heading, field, currency string) int {
 	switch field {
 	case "price":
 		words = slices.DeleteFunc(words, func(word string) bool {
-			return besidePrice.MatchString(word) || money.Names(word, currency)
+			return besidePrice.MatchString(word) || money.IsCodeOrSymbol(word, currency)
 		})
 	case "stock":
 		if len(words) > 0 && words[0] != "in" { // "In stock" is often yes or no
@@ -96,8 +98,8 @@ func rankOf(heading, field, currency string) int {
 	return slices.Index(knownHeadings(field), strings.Join(words, "_"))
 }
 
-// resemblance returns the field that an unknown heading could be, or "".
-func resemblance(key string) string {
+// guessField returns the field that an unknown heading could be, or "".
+func guessField(key string) string {
 	isOtherPrice := otherPrice.MatchString(key) && !offerWord.MatchString(key)
 	switch {
 	case currencyWord.MatchString(key) && !isOtherPrice:

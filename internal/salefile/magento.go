@@ -12,7 +12,7 @@ var magentoColumns = regexp.MustCompile(`^(use_config_|is_|msrp|bundle_|tier_pri
 
 // magento reads the product export of Magento 2 (store_view_code, product_type) or of
 // Magento 1 (_store, _type). A product has one main row, and one more for each store view.
-func magento(t *table) export {
+func magento(t *table) shopExport {
 	isMain := func(r row) bool {
 		store := t.value(r, "store_view_code", "store")
 		return store == "" || store == "admin"
@@ -23,7 +23,7 @@ func magento(t *table) export {
 			hasMainRow[t.value(r, "sku")] = true
 		}
 	}
-	notAnItem := func(t *table, r row) string {
+	skipReason := func(t *table, r row) string {
 		sku := t.value(r, "sku")
 		kind := strings.ToLower(t.value(r, "product_type", "type"))
 		switch {
@@ -36,13 +36,13 @@ func magento(t *table) export {
 		}
 		return ""
 	}
-	return export{system: "Magento", owns: keyMatches(magentoColumns), notAnItem: notAnItem, adapt: adaptMagento}
+	return shopExport{system: "Magento", isOwnColumn: keyMatches(magentoColumns), skipReason: skipReason, adapt: adaptMagento}
 }
 
 func adaptMagento(t *table, r row, f *fields) {
 	zeroBackorders(f)
 	fallBackToRegular(t, r, f, "special_price", "price")
 	if status := t.value(r, "product_online", "status"); status == "2" || status == "0" || status == "Disabled" {
-		remarkUnpublished(f)
+		noteUnpublished(f)
 	}
 }

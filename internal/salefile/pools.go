@@ -40,27 +40,27 @@ func (r *reader) poolNames() []string {
 
 // poolsOf returns the pools that an item names, as the sale spells them.
 func (r *reader) poolsOf(f *fields) (names []string) {
-	for _, typed := range r.typedPools(f) {
-		name := r.findPool(typed.text)
+	for _, written := range r.poolsAsWritten(f) {
+		name := r.findPool(written.text)
 		switch {
 		case name != "":
 			names = append(names, name)
 		case len(r.Sale.Pools) == 0:
-			r.fault(typed.line, "pools has %.80q, but the sale's file has no pools; add them there, "+
-				"or leave a column of that name out with %s", typed.text, flagFor("pools", ""))
+			r.fault(written.line, "pools has %.80q, but the sale's file has no pools; add them there, "+
+				"or leave a column of that name out with %s", written.text, flagFor("pools", ""))
 		default:
-			r.fault(typed.line, "pools has %.80q, which is not one of the sale's: %.400s",
-				typed.text, strings.Join(r.poolNames(), ", "))
+			r.fault(written.line, "pools has %.80q, which is not one of the sale's: %.400s",
+				written.text, strings.Join(r.poolNames(), ", "))
 		}
 	}
 	return names
 }
 
-// typedPools takes a list, or one value that has commas, semicolons or bars between the names.
-func (r *reader) typedPools(f *fields) (typed []cell) {
+// poolsAsWritten takes a list, or one value that has commas, semicolons or bars between the names.
+func (r *reader) poolsAsWritten(f *fields) (written []cell) {
 	for _, node := range f.lists["pools"] {
 		node = cmp.Or(node.Alias, node)
-		typed = append(typed, cell{text: strings.TrimSpace(node.Value), line: node.Line})
+		written = append(written, cell{text: strings.TrimSpace(node.Value), line: node.Line})
 	}
 	whole := f.cells["pools"]
 	if r.findPool(whole.text) != "" {
@@ -69,25 +69,25 @@ func (r *reader) typedPools(f *fields) (typed []cell) {
 	isSeparator := func(c rune) bool { return strings.ContainsRune(",;|\n", c) }
 	for part := range strings.FieldsFuncSeq(whole.text, isSeparator) {
 		if name := strings.TrimFunc(part, isInvisible); name != "" {
-			typed = append(typed, cell{text: name, line: whole.line})
+			written = append(written, cell{text: name, line: whole.line})
 		}
 	}
-	return typed
+	return written
 }
 
 // findPool returns the name of the one pool that is meant, in whatever letter case, or "".
-func (r *reader) findPool(typed string) string {
-	var alike []string
+func (r *reader) findPool(written string) string {
+	var matches []string
 	for _, pool := range r.Sale.Pools {
-		if pool.Name == typed {
-			return typed
+		if pool.Name == written {
+			return written
 		}
-		if strings.EqualFold(pool.Name, typed) {
-			alike = append(alike, pool.Name)
+		if strings.EqualFold(pool.Name, written) {
+			matches = append(matches, pool.Name)
 		}
 	}
-	if len(alike) != 1 {
+	if len(matches) != 1 {
 		return ""
 	}
-	return alike[0]
+	return matches[0]
 }

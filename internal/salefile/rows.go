@@ -26,7 +26,7 @@ func (r *reader) addRows(t *table) {
 			break
 		}
 	}
-	r.noteRemarks()
+	r.flushRowNotes()
 	if len(r.Sale.Items) == itemsBefore && len(r.Faults) == 0 {
 		r.fault(t.header.line, "there are no items below the headings")
 	}
@@ -34,12 +34,12 @@ func (r *reader) addRows(t *table) {
 
 // addRow reports whether the sale had room for the row.
 func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
-	if problem := t.garbled(row); problem != "" {
+	if problem := t.misalignment(row); problem != "" {
 		r.fault(row.line, "%s", problem)
 		return true
 	}
-	if row.leftOut != "" {
-		r.remark(row.line, "left out, as "+row.leftOut)
+	if row.skipReason != "" {
+		r.noteRow(row.line, "left out, as "+row.skipReason)
 		return true
 	}
 	f := r.fieldsOf(t, row)
@@ -48,25 +48,25 @@ func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
 	}
 	sku := f.text("sku", optional)
 	isLabel := totalLabel.MatchString(sku) || sku == "" && totalLabel.MatchString(row.firstText())
-	lacking := lackingField(f)
+	missing := missingField(f)
 
 	switch {
-	case isLabel && addsUp(f, itemsAbove):
-		r.remark(row.line, "left out, as a total")
+	case isLabel && isTotalOf(f, itemsAbove):
+		r.noteRow(row.line, "left out, as a total")
 	case totalLabel.MatchString(sku):
 		f.fault("sku", "looks like a row of totals, but its stock is not the sum of those above; remove the row")
-	case lacking != "" && r.items.SkipIncomplete:
-		r.remark(row.line, "left out, for want of a "+lacking)
-	case lacking != "":
-		r.fault(row.line, "%s is missing; fill it in, or leave such rows out with --skip-incomplete", lacking)
-	case r.Sale.Currency != "" && f.has("currency") && !money.Names(f.text("currency", optional), r.Sale.Currency):
+	case missing != "" && r.items.SkipIncomplete:
+		r.noteRow(row.line, "left out, for want of a "+missing)
+	case missing != "":
+		r.fault(row.line, "%s is missing; fill it in, or leave such rows out with --skip-incomplete", missing)
+	case r.Sale.Currency != "" && f.has("currency") && !money.IsCodeOrSymbol(f.text("currency", optional), r.Sale.Currency):
 		heading := t.columns["currency"].heading
 		f.fault("currency", fmt.Sprintf("in the column %.80q is not the sale's, %s", heading, r.Sale.Currency))
 	case scientific.MatchString(sku):
 		f.fault("sku", "is a number that a spreadsheet has cut short; format the column as text, and enter it again")
 	case formulaError.MatchString(sku):
 		f.fault("sku", "is the error of a spreadsheet's formula")
-	case !r.checkRoom(row.line):
+	case !r.checkItemLimit(row.line):
 		return false
 	default:
 		r.addItem(f)
@@ -87,8 +87,8 @@ func (r *reader) fieldsOf(t *table, row row) *fields {
 	return f
 }
 
-// lackingField returns the first field that an item needs and a row has not, or "".
-func lackingField(f *fields) string {
+// missingField returns the first field that an item needs and a row has not, or "".
+func missingField(f *fields) string {
 	switch {
 	case !f.has("sku"):
 		return "sku"
@@ -100,8 +100,8 @@ func lackingField(f *fields) string {
 	return ""
 }
 
-// addsUp reports whether a row's stock, if it has one, is that of the items together.
-func addsUp(f *fields, items []wire.NewItem) bool {
+// isTotalOf reports whether a row's stock, if it has one, is that of the items together.
+func isTotalOf(f *fields, items []wire.NewItem) bool {
 	if !f.has("stock") {
 		return true
 	}
@@ -110,38 +110,38 @@ func addsUp(f *fields, items []wire.NewItem) bool {
 		sum += item.Stock
 	}
 	stated, _ := f.numbers.Count(f.text("stock", optional)) // 0 if it is no number
-	return stated == sum-f.reader.unitsOwed
+	return stated == sum-f.reader.backorderedUnits
 }
 
-// remark is one thing to say of any number of rows.
-type remark struct {
+// rowNote is one thing to say of any number of rows.
+type rowNote struct {
 	text  string
 	lines []string
 }
 
-func (r *reader) remark(line int, text string) {
-	for i := range r.remarks {
-		if r.remarks[i].text == text {
-			r.remarks[i].lines = append(r.remarks[i].lines, strconv.Itoa(line))
+func (r *reader) noteRow(line int, text string) {
+	for i := range r.rowNotes {
+		if r.rowNotes[i].text == text {
+			r.rowNotes[i].lines = append(r.rowNotes[i].lines, strconv.Itoa(line))
 			return
 		}
 	}
-	r.remarks = append(r.remarks, remark{text: text, lines: []string{strconv.Itoa(line)}})
+	r.rowNotes = append(r.rowNotes, rowNote{text: text, lines: []string{strconv.Itoa(line)}})
 }
 
-// noteRemarks makes one note of each remark.
-func (r *reader) noteRemarks() {
-	const mostLines = 20
-	for _, remark := range r.remarks {
-		count := len(remark.lines)
-		lines := strings.Join(remark.lines[:min(count, mostLines)], ", ")
+// flushRowNotes makes one note of each remark.
+func (r *reader) flushRowNotes() {
+	const maxLines = 20
+	for _, note := range r.rowNotes {
+		count := len(note.lines)
+		lines := strings.Join(note.lines[:min(count, maxLines)], ", ")
 		switch {
 		case count == 1:
-			r.note("line %s: %s", lines, remark.text)
-		case count <= mostLines:
-			r.note("lines %s: %s", lines, remark.text)
+			r.note("line %s: %s", lines, note.text)
+		case count <= maxLines:
+			r.note("lines %s: %s", lines, note.text)
 		default:
-			r.note("lines %s and %d more: %s", lines, count-mostLines, remark.text)
+			r.note("lines %s and %d more: %s", lines, count-maxLines, note.text)
 		}
 	}
 }

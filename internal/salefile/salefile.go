@@ -57,11 +57,11 @@ func (f Fault) String() string {
 // reader is the state of reading one file after the other.
 type reader struct {
 	Result
-	items     Items
-	file      string
-	skus      map[string]position // where each was first seen
-	remarks   []remark
-	unitsOwed int64 // the stocks below zero, which a row of totals counts
+	items            Items
+	file             string
+	skus             map[string]position // where each was first seen
+	rowNotes         []rowNote
+	backorderedUnits int64 // the stocks below zero, which a row of totals counts
 }
 
 type position struct {
@@ -171,8 +171,8 @@ func (r *reader) addItem(f *fields) {
 	r.Sale.Items = append(r.Sale.Items, item)
 }
 
-// checkRoom reports whether another item fits, and notes a fault if not.
-func (r *reader) checkRoom(line int) bool {
+// checkItemLimit reports whether another item fits, and notes a fault if not.
+func (r *reader) checkItemLimit(line int) bool {
 	if len(r.Sale.Items) < sale.MaxItems {
 		return true
 	}

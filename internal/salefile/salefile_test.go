@@ -50,7 +50,7 @@ func write(t *testing.T, path, content string) {
 	}
 }
 
-func TestEveryWayOfSavingGivesTheSameSale(t *testing.T) {
+func TestEveryFileFormatGivesTheSameSale(t *testing.T) {
 	const clean = "sku,name,price,stock\n" +
 		"00123,Café 😀,19.99,1000\n" +
 		"b,\"Boot, tall\",1299.00,5\n"
@@ -78,7 +78,7 @@ func TestEveryWayOfSavingGivesTheSameSale(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const typed = "Qty, Unit price, SKU, Title, Colour\r" +
+	const written = "Qty, Unit price, SKU, Title, Colour\r" +
 		"1000, 19.99, =\"00123\", Café  😀, red\r" +
 		"5, \"1,299.00\", b, \"Boot, tall\"\r"
 	looseSettings := strings.NewReplacer(
@@ -104,7 +104,7 @@ func TestEveryWayOfSavingGivesTheSameSale(t *testing.T) {
 	for name, files := range map[string]struct{ sale, items string }{
 		"a German Excel": {sale: settings, items: germanExcel},
 		"Unicode text":   {sale: settings, items: utf16},
-		"typed by hand":  {sale: settings, items: typed},
+		"typed by hand":  {sale: settings, items: written},
 		"YAML":           {sale: looseSettings + yamlItems},
 		"JSON":           {sale: jsonSale},
 	} {

@@ -13,7 +13,7 @@ var shopifyColumns = regexp.MustCompile(`(?i)^((price|included|google shopping) 
 // shopify reads a product export, with the older headings (Handle, Variant SKU) or the
 // current ones (URL handle, SKU). Each row is a variant or a further picture, and only
 // a product's first row has its title and status.
-func shopify(t *table) export {
+func shopify(t *table) shopExport {
 	handleOf := func(r row) string { return keyOf(norm.NFKC.String(t.value(r, "handle", "url_handle"))) }
 	firstRows := map[string]row{}
 	for _, r := range t.rows {
@@ -21,11 +21,11 @@ func shopify(t *table) export {
 			firstRows[handleOf(r)] = r
 		}
 	}
-	return export{
-		system:    "Shopify",
-		owns:      shopifyColumns.MatchString,
-		noStock:   "Shopify exports none for a shop with several locations",
-		notAnItem: shopifyPicture,
+	return shopExport{
+		system:      "Shopify",
+		isOwnColumn: shopifyColumns.MatchString,
+		noStockHint: "Shopify exports none for a shop with several locations",
+		skipReason:  shopifyPicture,
 		adapt: func(t *table, r row, f *fields) {
 			product, found := firstRows[handleOf(r)]
 			if !found || t.value(r, "title") != "" {
@@ -63,7 +63,7 @@ func adaptShopify(t *table, product, variant row, f *fields) {
 		title := t.value(product, "title")
 		if title == "" && f.has("sku") {
 			title = t.value(variant, "handle", "url_handle")
-			f.reader.remark(f.line, "no row has the product's title, so the handle stands for it")
+			f.reader.noteRow(f.line, "no row has the product's title, so the handle stands for it")
 		}
 		f.set("name", variantName(title, options))
 	}
@@ -71,6 +71,6 @@ func adaptShopify(t *table, product, variant row, f *fields) {
 	status := strings.ToLower(t.value(product, "status"))
 	published := strings.ToLower(t.value(product, "published", "published_on_online_store"))
 	if status == "draft" || status == "archived" || published == "false" {
-		remarkUnpublished(f)
+		noteUnpublished(f)
 	}
 }

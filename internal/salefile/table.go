@@ -18,9 +18,9 @@ type table struct {
 	titles    []row // above the header
 	header    row
 	rows      []row
-	narrowest int // the fewest cells that a row below the header has
-	export    export
-	places    map[string]int    // of the columns, by their heading's key
+	minCells  int // the fewest cells that a row below the header has
+	export    shopExport
+	indexes   map[string]int    // of the columns, by their heading's key
 	columns   map[string]column // by field
 }
 
@@ -35,12 +35,12 @@ func (r *reader) readTable(text string) {
 	if !r.readRows(source, t) {
 		return
 	}
-	t.places = map[string]int{}
+	t.indexes = map[string]int{}
 	for i, heading := range slices.Backward(t.header.cells) {
-		t.places[keyOf(heading)] = i
+		t.indexes[keyOf(heading)] = i
 	}
 	t.export = exportOf(t)
-	t.export.markRows(t)
+	t.export.markSkippedRows(t)
 	if r.assignColumns(t) {
 		r.addRows(t)
 	}
@@ -50,21 +50,21 @@ func (r *reader) readTable(text string) {
 // first row that names a SKU and a price, under any separator. Failing that, it is the
 // row that comes nearest, so that a fault can name what it lacks.
 func (r *reader) findHeader(text string) (*table, *rowSource) {
-	var nearest *table
-	var mostFields int
+	var bestMatch *table
+	var maxFields int
 	for _, separator := range separators {
 		source := newRowSource(text, separator)
 		var titles []row
 		for candidate := range source.rows {
 			t := &table{separator: separator, titles: titles, header: candidate}
-			named := r.fieldsNamed(candidate)
+			named := r.fieldsInHeader(candidate)
 			_, hasPrice := named["price"]
 			if named["sku"] && hasPrice {
 				return t, source
 			}
-			if len(named) > mostFields {
-				nearest = t
-				mostFields = len(named)
+			if len(named) > maxFields {
+				bestMatch = t
+				maxFields = len(named)
 			}
 			titles = append(titles, candidate)
 			if len(titles) > maxTitles {
@@ -72,20 +72,20 @@ func (r *reader) findHeader(text string) (*table, *rowSource) {
 			}
 		}
 	}
-	if nearest == nil {
+	if bestMatch == nil {
 		return nil, nil
 	}
-	source := newRowSource(text, nearest.separator)
+	source := newRowSource(text, bestMatch.separator)
 	for skipped := range source.rows {
-		if skipped.line == nearest.header.line {
+		if skipped.line == bestMatch.header.line {
 			break
 		}
 	}
-	return nearest, source
+	return bestMatch, source
 }
 
-// fieldsNamed returns the fields that a row would have as a header, and whether each is certain.
-func (r *reader) fieldsNamed(header row) map[string]bool {
+// fieldsInHeader returns the fields that a row would have as a header, and whether each is certain.
+func (r *reader) fieldsInHeader(header row) map[string]bool {
 	named := map[string]bool{}
 	for _, heading := range header.cells {
 		if heading == "" {
@@ -113,7 +113,7 @@ func (r *reader) readRows(source *rowSource, t *table) bool {
 		}
 		if !slices.Equal(next.cells, t.header.cells) {
 			t.rows = append(t.rows, next)
-			t.narrowest = min(cmp.Or(t.narrowest, len(next.cells)), len(next.cells))
+			t.minCells = min(cmp.Or(t.minCells, len(next.cells)), len(next.cells))
 		}
 	}
 	if source.err != nil {
@@ -126,7 +126,7 @@ func (r *reader) readRows(source *rowSource, t *table) bool {
 func (t *table) valuesUnder(index int) []string {
 	var values []string
 	for _, row := range t.rows {
-		if row.leftOut == "" && row.cell(index) != "" {
+		if row.skipReason == "" && row.cell(index) != "" {
 			values = append(values, row.cell(index))
 		}
 	}
@@ -136,7 +136,7 @@ func (t *table) valuesUnder(index int) []string {
 // has reports whether any of these is a heading's key.
 func (t *table) has(keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool {
-		_, found := t.places[key]
+		_, found := t.indexes[key]
 		return found
 	})
 }
@@ -144,7 +144,7 @@ func (t *table) has(keys ...string) bool {
 // value returns a row's cell under the first of these headings that the table has, or "".
 func (t *table) value(r row, keys ...string) string {
 	for _, key := range keys {
-		if index, found := t.places[key]; found {
+		if index, found := t.indexes[key]; found {
 			return r.cell(index)
 		}
 	}

@@ -17,8 +17,8 @@ var (
 
 // wooCommerce reads the export of its Products page. A product with variations has a
 // row of its own, beside theirs.
-func wooCommerce() export {
-	return export{system: "WooCommerce", owns: keyMatches(wooColumns), notAnItem: wooParent, adapt: adaptWoo}
+func wooCommerce() shopExport {
+	return shopExport{system: "WooCommerce", isOwnColumn: keyMatches(wooColumns), skipReason: wooParent, adapt: adaptWoo}
 }
 
 // wooType returns the first of a list such as "variation, downloadable, virtual".
@@ -43,7 +43,7 @@ func adaptWoo(t *table, r row, f *fields) {
 	}
 	if f.text("stock", optional) == "parent" {
 		f.set("stock", "") // giving each variation the whole of a shared stock would oversell it
-		f.reader.remark(f.line, "the stock is shared with other variations, and an item needs its own")
+		f.reader.noteRow(f.line, "the stock is shared with other variations, and an item needs its own")
 	}
 	zeroBackorders(f)
 	fallBackToRegular(t, r, f, "sale_price", "regular_price")
@@ -56,7 +56,7 @@ func adaptWoo(t *table, r row, f *fields) {
 	f.set("name", name)
 
 	if published := t.value(r, "published"); published != "" && published != "1" {
-		remarkUnpublished(f)
+		noteUnpublished(f)
 	}
 }
 

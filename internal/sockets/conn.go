@@ -14,17 +14,17 @@ const busy = -1
 // Conn is a connection whose server says when it has a request in hand.
 type Conn struct {
 	net.Conn
-	ahead     *bufio.Reader
+	buffered  *bufio.Reader
 	listener  *Listener
 	idleSince atomic.Int64 // from the listener's start
 	lingers   atomic.Bool
 }
 
-// readAhead is what most requests fit in. fasthttp waits for one by reading a single byte, and this saves it the
+// readBufferSize is what most requests fit in. fasthttp waits for one by reading a single byte, and this saves it the
 // second system call for the rest.
-const readAhead = 2 << 10
+const readBufferSize = 2 << 10
 
-func (c *Conn) Read(buffer []byte) (int, error) { return c.ahead.Read(buffer) }
+func (c *Conn) Read(buffer []byte) (int, error) { return c.buffered.Read(buffer) }
 
 // Busy keeps the connection from having to give way.
 func (c *Conn) Busy() { c.idleSince.Store(busy) }
@@ -46,8 +46,8 @@ func (c *Conn) CloseWrite() error {
 
 // Close closes the connection, after a moment if it is to linger.
 func (c *Conn) Close() error {
-	const moment = 500 * time.Millisecond
-	if c.lingers.Swap(false) && c.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(moment)) == nil {
+	const lingerTime = 500 * time.Millisecond
+	if c.lingers.Swap(false) && c.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
 		_, _ = io.Copy(io.Discard, c.Conn) // until the client closes, or the moment is over
 	}
 	return c.Drop()
@@ -55,6 +55,6 @@ func (c *Conn) Close() error {
 
 // Drop closes the connection at once.
 func (c *Conn) Drop() error {
-	defer c.listener.forget(c)
+	defer c.listener.remove(c)
 	return c.Conn.Close()
 }

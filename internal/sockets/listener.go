@@ -15,16 +15,16 @@ import (
 )
 
 const (
-	// grace is how long a connection may be without a request before it has to give way.
-	grace = 250 * time.Millisecond
-	// retry is how often a full listener looks for room.
-	retry = 20 * time.Millisecond
+	// minIdleTime is how long a connection may be without a request before it has to give way.
+	minIdleTime = 250 * time.Millisecond
+	// retryInterval is how often a full listener looks for room.
+	retryInterval = 20 * time.Millisecond
 )
 
 // Listener accepts up to a number of connections, each of which is a [Conn].
 type Listener struct {
 	net.Listener
-	bound   int
+	limit   int
 	start   time.Time
 	crowded atomic.Bool
 	closed  atomic.Bool
@@ -35,22 +35,22 @@ type Listener struct {
 
 // Bound returns a listener that keeps at most so many connections.
 func Bound(socket net.Listener, connections int) *Listener {
-	return &Listener{Listener: socket, bound: connections, start: time.Now(), open: map[*Conn]struct{}{}}
+	return &Listener{Listener: socket, limit: connections, start: time.Now(), open: map[*Conn]struct{}{}}
 }
 
 // Accept returns the next connection, once there is room for it.
 func (l *Listener) Accept() (net.Conn, error) {
 	accepted, err := l.Listener.Accept()
-	for isShortage(err) { // a server would stop for good
+	for isResourceShortage(err) { // a server would stop for good
 		l.evict()
-		time.Sleep(retry)
+		time.Sleep(retryInterval)
 		accepted, err = l.Listener.Accept()
 	}
 	if err != nil {
 		return nil, err
 	}
 	l.makeRoom()
-	c := &Conn{Conn: accepted, ahead: bufio.NewReaderSize(accepted, readAhead), listener: l}
+	c := &Conn{Conn: accepted, buffered: bufio.NewReaderSize(accepted, readBufferSize), listener: l}
 	c.Idle()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -58,9 +58,9 @@ func (l *Listener) Accept() (net.Conn, error) {
 	return c, nil
 }
 
-func isShortage(err error) bool {
-	shortages := []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM}
-	return slices.ContainsFunc(shortages, func(shortage error) bool { return errors.Is(err, shortage) })
+func isResourceShortage(err error) bool {
+	exhausted := []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM}
+	return slices.ContainsFunc(exhausted, func(shortage error) bool { return errors.Is(err, shortage) })
 }
 
 // Crowded reports whether a newcomer is waiting while every connection is in use. The server should then
@@ -68,10 +68,10 @@ func isShortage(err error) bool {
 func (l *Listener) Crowded() bool { return l.crowded.Load() }
 
 func (l *Listener) makeRoom() {
-	for l.count() >= l.bound && !l.closed.Load() {
+	for l.count() >= l.limit && !l.closed.Load() {
 		if l.evict() == 0 {
 			l.crowded.Store(true)
-			time.Sleep(retry)
+			time.Sleep(retryInterval)
 		}
 	}
 	l.crowded.Store(false)
@@ -91,14 +91,14 @@ func (l *Listener) evict() (closed int) {
 		since int64
 	}
 	var idle []candidate
-	latest := l.now() - int64(grace)
+	cutoff := l.now() - int64(minIdleTime)
 	for _, c := range l.connections() {
-		if since := c.idleSince.Load(); since != busy && since <= latest {
+		if since := c.idleSince.Load(); since != busy && since <= cutoff {
 			idle = append(idle, candidate{conn: c, since: since})
 		}
 	}
 	slices.SortFunc(idle, func(a, b candidate) int { return cmp.Compare(a.since, b.since) })
-	for _, oldest := range idle[:min(len(idle), 1+l.bound/50)] {
+	for _, oldest := range idle[:min(len(idle), 1+l.limit/50)] {
 		if oldest.conn.idleSince.Load() == oldest.since {
 			_ = oldest.conn.Drop() // it may have closed meanwhile
 			closed++
@@ -115,7 +115,7 @@ func (l *Listener) connections() []*Conn {
 	return slices.Collect(maps.Keys(l.open))
 }
 
-func (l *Listener) forget(c *Conn) {
+func (l *Listener) remove(c *Conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.open, c)

@@ -39,19 +39,19 @@ func (p pair) isOpen() bool {
 	return errors.Is(err, os.ErrDeadlineExceeded)
 }
 
-func TestWhoeverHasBeenWithoutARequestForLongestGivesWay(t *testing.T) {
+func TestTheLongestIdleConnectionIsEvicted(t *testing.T) {
 	l := listen(t, 3)
 	busy, answered, silent := connect(t, l), connect(t, l), connect(t, l)
 	busy.server.Busy()
 	answered.server.Idle()
 
-	newcomer := connect(t, l)
+	newest := connect(t, l)
 	rig.Same(t, "open", []bool{busy.isOpen(), answered.isOpen(), silent.isOpen()}, []bool{true, true, false})
 	connect(t, l)
-	rig.Same(t, "open", []bool{busy.isOpen(), answered.isOpen(), newcomer.isOpen()}, []bool{true, false, true})
+	rig.Same(t, "open", []bool{busy.isOpen(), answered.isOpen(), newest.isOpen()}, []bool{true, false, true})
 }
 
-func TestANewcomerWaitsWhileAllAreBusy(t *testing.T) {
+func TestANewConnectionWaitsWhileAllConnectionsAreBusy(t *testing.T) {
 	l := listen(t, 1)
 	first := connect(t, l)
 	first.server.Busy()
@@ -67,7 +67,7 @@ func TestANewcomerWaitsWhileAllAreBusy(t *testing.T) {
 	rig.Equal(t, "it is crowded", l.Crowded(), false)
 }
 
-func TestTheBoundFollowsFilesAndMemory(t *testing.T) {
+func TestTheBudgetDependsOnTheFileAndMemoryLimits(t *testing.T) {
 	const gigabyte = 1_000_000_000
 	few := sockets.Budget{Door: 512, Admin: 256, LongPolls: 427}
 	rig.Equal(t, "with few files", sockets.BudgetFor(1024, gigabyte), few)

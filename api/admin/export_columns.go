@@ -159,8 +159,8 @@ func metadataCell(o sale.Order) string { return strings.ReplaceAll(string(o.Meta
 func textCell(text string) string {
 	parts := strings.Split(text, ";")
 	for i, part := range parts {
-		skipped := func(r rune) bool { return unicode.IsSpace(r) || (r == '"' && i > 0) }
-		first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(part, skipped))
+		isIgnored := func(r rune) bool { return unicode.IsSpace(r) || (r == '"' && i > 0) }
+		first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(part, isIgnored))
 		if strings.ContainsRune("=+-@＝＋－＠", first) {
 			parts[i] = "'" + part
 		}

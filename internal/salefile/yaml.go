@@ -46,7 +46,7 @@ func (r *reader) readDocument(text string) {
 	r.Sale = settingsOf(f)
 	r.readPools(f.list("pools"))
 	for _, node := range f.list("items") {
-		if !r.checkRoom(node.Line) {
+		if !r.checkItemLimit(node.Line) {
 			break
 		}
 		if item := r.readMapping(node, itemFields); item != nil {

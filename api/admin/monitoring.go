@@ -16,7 +16,7 @@ import (
 	"doorbuster/tasks"
 )
 
-func (a *admin) routeHealth(c Config) {
+func (a *admin) routeMonitoring(c Config) {
 	stores := prometheus.NewRegistry()
 	stores.MustRegister(doctor.HealthCollector{Servers: c.Servers, Store: c.Store, Queue: c.Queue})
 	gatherers := prometheus.Gatherers{c.Metrics.Registry, stores}
@@ -27,20 +27,20 @@ func (a *admin) routeHealth(c Config) {
 	a.router.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	a.router.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
 
-	patient := doctor.Target{
+	target := doctor.Target{
 		Servers: c.Servers,
 		JWKSURL: c.JWKSURL,
 		Open:    func(string) (*store.Store, *tasks.Queue, error) { return c.Store, c.Queue, nil },
 	}
 	// An examination holds a connection to MySQL for seconds, so those who ask meanwhile share it.
-	var examining singleflight.Group
-	examine := func(ctx context.Context, _ *struct{}) (*rest.Body[wire.Checkup], error) {
-		shared, err, _ := examining.Do("", func() (any, error) {
-			return doctor.Run(context.WithoutCancel(ctx), patient), nil
+	var doctorRuns singleflight.Group
+	runDoctor := func(ctx context.Context, _ *struct{}) (*rest.Body[wire.Checkup], error) {
+		shared, err, _ := doctorRuns.Do("", func() (any, error) {
+			return doctor.Run(context.WithoutCancel(ctx), target), nil
 		})
 		checkup, _ := shared.(wire.Checkup)
 		return rest.Answer(checkup, err)
 	}
 	op := rest.Operation("doctor", "GET /v1/doctor", "Check the deployment before a sale")
-	rest.Route(a.router, rest.Slow(op, 30*time.Second), examine)
+	rest.Route(a.router, rest.Slow(op, 30*time.Second), runDoctor)
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// memoryEach is a connection's share of the memory. A held poll takes under half of it, which leaves the rest for
+// memoryPerConnection is a connection's share of the memory. A held poll takes under half of it, which leaves the rest for
 // the kernel's buffers and the door's other work.
-const memoryEach = 50_000
+const memoryPerConnection = 50_000
 
 // Budget is how many connections a process takes.
 type Budget struct {
@@ -34,7 +34,7 @@ func OwnBudget() (Budget, error) {
 
 // BudgetFor divides a number of open files, within so many bytes of memory.
 func BudgetFor(files int, memory uint64) Budget {
-	kept := min(files/2, 1000) // half for the admin listener, and half for the stores and the webhook
-	door := min(files-kept, int(min(memory/memoryEach, math.MaxInt32)))
-	return Budget{Door: door, Admin: kept / 2, LongPolls: door - door/6}
+	reserved := min(files/2, 1000) // half for the admin listener, and half for the stores and the webhook
+	door := min(files-reserved, int(min(memory/memoryPerConnection, math.MaxInt32)))
+	return Budget{Door: door, Admin: reserved / 2, LongPolls: door - door/6}
 }

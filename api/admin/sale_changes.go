@@ -17,7 +17,7 @@ type ItemPath struct {
 	SKU string `path:"sku"`
 }
 
-func (a *admin) routeControls() {
+func (a *admin) routeSaleChanges() {
 	changeSale := rest.Operation("change-sale", "PATCH /v1/sales/{sale}", "Change settings, pause, resume or end")
 	rest.Route(a.router, changeSale, a.changeSale)
 
@@ -33,8 +33,8 @@ func (a *admin) routeControls() {
 	rest.Route(a.router, changeStock, a.changeStock)
 
 	setStock := rest.Operation("set-stock", "PUT /v1/sales/{sale}/items/{sku}/stock", "Set the stock to a number")
-	setStock.Description = aboutShortfall
-	rest.Route(a.router, rest.Slow(setStock, setStockTime), a.setStock)
+	setStock.Description = shortfallDescription
+	rest.Route(a.router, rest.Slow(setStock, setStockTimeout), a.setStock)
 }
 
 type changeSaleInput struct {
@@ -88,14 +88,14 @@ func (a *admin) changeItem(ctx context.Context, in *changeItemInput) (*rest.Body
 	return rest.Answer(a.item(ctx, in.Sale, in.SKU))
 }
 
-// Restocking is the input of a route that changes a stock.
-type Restocking struct {
+// StockChangeInput is the input of a route that changes a stock.
+type StockChangeInput struct {
 	Key  string `header:"Idempotency-Key" required:"true" doc:"New for each change, and the same for each retry of it"`
 	Body wire.StockChange
 }
 
-// restock changes the stock of the item or pool that subject names.
-func (a *admin) restock(ctx context.Context, slug string, subject sale.StockChange, in Restocking) error {
+// adjustStockOf changes the stock of the item or pool that subject names.
+func (a *admin) adjustStockOf(ctx context.Context, slug string, subject sale.StockChange, in StockChangeInput) error {
 	subject.Delta = in.Body.Delta
 	adjust := sale.AdjustStock{By: operatorOf(ctx), StockChange: subject, Key: in.Key, Note: in.Body.Note}
 	if err := adjust.Check(); err != nil {
@@ -107,25 +107,25 @@ func (a *admin) restock(ctx context.Context, slug string, subject sale.StockChan
 
 type changeStockInput struct {
 	ItemPath
-	Restocking
+	StockChangeInput
 }
 
 func (a *admin) changeStock(ctx context.Context, in *changeStockInput) (*rest.Body[wire.Item], error) {
-	if err := a.restock(ctx, in.Sale, sale.StockChange{SKU: in.SKU}, in.Restocking); err != nil {
+	if err := a.adjustStockOf(ctx, in.Sale, sale.StockChange{SKU: in.SKU}, in.StockChangeInput); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.item(ctx, in.Sale, in.SKU))
 }
 
-const aboutShortfall = "Orders keep their units. If they hold more than the new stock, nothing more is sold: " +
+const shortfallDescription = "Orders keep their units. If they hold more than the new stock, nothing more is sold: " +
 	"stock then shows what they hold, and shortfall shows the difference. Units that come back reduce the " +
 	"shortfall before any go on sale."
 
-// setStockTime leaves time to record a whole backlog of queued orders first.
-const setStockTime = time.Minute
+// setStockTimeout leaves time to record a whole backlog of queued orders first.
+const setStockTimeout = time.Minute
 
-// setTo sets the stock of an item or a pool.
-func (a *admin) setTo(ctx context.Context, slug string, name sale.StockName, body wire.NewStock) error {
+// setStockOf sets the stock of an item or a pool.
+func (a *admin) setStockOf(ctx context.Context, slug string, name sale.StockName, body wire.NewStock) error {
 	set := sale.SetStock{StockName: name, Stock: body.Stock, By: operatorOf(ctx), Note: body.Note}
 	if err := set.Check(); err != nil {
 		return err
@@ -140,7 +140,7 @@ type setStockInput struct {
 }
 
 func (a *admin) setStock(ctx context.Context, in *setStockInput) (*rest.Body[wire.Item], error) {
-	if err := a.setTo(ctx, in.Sale, sale.StockName{SKU: in.SKU}, in.Body); err != nil {
+	if err := a.setStockOf(ctx, in.Sale, sale.StockName{SKU: in.SKU}, in.Body); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.item(ctx, in.Sale, in.SKU))

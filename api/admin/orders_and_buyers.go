@@ -11,7 +11,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-func (a *admin) routeSupport() {
+func (a *admin) routeOrdersAndBuyers() {
 	find := rest.Operation("find-orders", "GET /v1/orders", "Search all sales for orders")
 	rest.Route(a.router, find, a.findOrders)
 

@@ -8,20 +8,20 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// checkKeys fetches the identity provider's keys as a door does.
-func (e *examination) checkKeys(ctx context.Context, address string) {
+// checkJWKS fetches the identity provider's keys as a door does.
+func (c *checker) checkJWKS(ctx context.Context, address string) {
 	set, err := auth.FetchKeySet(ctx, address)
 	if err != nil {
-		e.fail("JWKS", err, "Check DOORBUSTER_JWKS_URL. A door that starts now answers the provider's buyers with 503.")
+		c.fail("JWKS", err, "Check DOORBUSTER_JWKS_URL. A door that starts now answers the provider's buyers with 503.")
 		return
 	}
 	detail := fmt.Sprintf("%d usable", len(set.Keys))
 	if len(set.Unusable) > 0 {
 		detail += fmt.Sprintf(", %d left out; %s", len(set.Unusable), set.Unusable[0])
 	}
-	e.note(check{
+	c.report(check{
 		name:   "JWKS",
-		holds:  len(set.Unusable) == 0,
+		passed: len(set.Unusable) == 0,
 		detail: detail,
 		level:  wire.Warning,
 		advice: "Make sure that the provider signs no buyer's token with a key that is left out.",

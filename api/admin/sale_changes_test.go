@@ -35,7 +35,7 @@ func TestARestockSentTwiceWhileOrdersFlowCountsOnce(t *testing.T) {
 	shop.Restock(-90).Is("200").Has(`{"stock": 60, "available": 0}`)
 }
 
-func TestStockIsNotWithdrawnFromUnderQueuedOrders(t *testing.T) {
+func TestUnitsThatQueuedOrdersHoldCannotBeRemoved(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	shop.Open(6)
@@ -94,7 +94,7 @@ func TestItemsAreAddedOnceUnderAnySKU(t *testing.T) {
 	shop.OrderWith("k", wire.NewOrder{Buyer: new("ann"), SKU: "a/b 名"}).Is("202")
 }
 
-func TestABadChangeIsNamedAndChangesNothing(t *testing.T) {
+func TestAnInvalidChangeNamesTheFieldAndChangesNothing(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	before := shop.Open(1)

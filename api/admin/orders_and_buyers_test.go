@@ -14,7 +14,7 @@ import (
 
 const cancellations = "POST /v1/sales/kicks/cancellations"
 
-func TestABlockOutlivesRedisAndSparesReplays(t *testing.T) {
+func TestABlockSurvivesRedisDataLossAndAllowsReplays(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(5)
@@ -34,7 +34,7 @@ func TestABlockOutlivesRedisAndSparesReplays(t *testing.T) {
 	shop.Order("a/bot").Is("202")
 }
 
-func TestManyOrdersAreCancelledJustAsTheDryRunSaid(t *testing.T) {
+func TestBulkCancellationMatchesItsDryRun(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	shop.Open(400, rig.Window(600))

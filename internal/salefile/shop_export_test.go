@@ -10,7 +10,7 @@ import (
 	"doorbuster/internal/wire"
 )
 
-func TestExportsOfShopSystemsAreReadAsTheyCome(t *testing.T) {
+func TestShopExportsAreReadWithoutEditing(t *testing.T) {
 	for file, leftOut := range map[string]string{
 		"shopify-older.csv":       "line 5: left out, as only a picture",
 		"shopify-current.csv":     "line 5: left out, as only a picture",
@@ -36,7 +36,7 @@ func TestExportsOfShopSystemsAreReadAsTheyCome(t *testing.T) {
 	}
 }
 
-func TestAnExportWithOffersAsksWhichPrice(t *testing.T) {
+func TestAnExportWithReducedPricesAsksWhichPriceToUse(t *testing.T) {
 	for offer, export := range map[string]string{
 		"Sale price": "Type,SKU,Stock,Sale price,Regular price\nsimple,tea,3,8,12\nsimple,pot,4,,30\n",
 		"special_price": "sku,store_view_code,product_type,qty,special_price,price\n" +
@@ -53,22 +53,22 @@ func TestAnExportWithOffersAsksWhichPrice(t *testing.T) {
 	wantFault(t, read(t, settings, added), `--column price="Flash price"`)
 }
 
-func TestIncompleteRowsAreLeftOutOnlyOnRequest(t *testing.T) {
+func TestIncompleteRowsAreSkippedOnlyOnRequest(t *testing.T) {
 	const export = "Type,SKU,Stock,Regular price\nsimple,tea,3,8\n"
-	for row, lacking := range map[string]string{
+	for row, missing := range map[string]string{
 		"variation,pot,parent,30": "stock",
 		"simple,pot,,30":          "stock",
 		"simple,,4,30":            "sku",
 		"simple,pot,4,":           "price",
 	} {
-		wantFault(t, read(t, settings, export+row), "line 3: "+lacking+" is missing", "--skip-incomplete")
+		wantFault(t, read(t, settings, export+row), "line 3: "+missing+" is missing", "--skip-incomplete")
 		got := readWith(t, settings, export+row, salefile.Items{SkipIncomplete: true})
 		wantItems(t, got, wire.NewItem{SKU: "tea", Price: 800, Stock: 3})
-		wantNote(t, got, "line 3: left out, for want of a "+lacking)
+		wantNote(t, got, "line 3: left out, for want of a "+missing)
 	}
 }
 
-func TestAnExportStillReadsAfterASpreadsheet(t *testing.T) {
+func TestAnExportCanBeReadAfterASpreadsheetHasSavedIt(t *testing.T) {
 	got := read(t, settings, "Handle,Title,Option1 Value,Variant SKU,Variant Inventory Qty,Variant Price\n"+
 		"tea,Tea,S,t1,9,8\n"+
 		"TEA,,M,t2,(2),8\n"+
@@ -85,7 +85,7 @@ func TestAnExportStillReadsAfterASpreadsheet(t *testing.T) {
 	wantItems(t, got, wire.NewItem{SKU: "t1", Name: "Tea – S", Price: 800, Stock: 9})
 }
 
-func TestRowsPastTheMostAreAFaultAndNotDropped(t *testing.T) {
+func TestAFileOverTheRowLimitIsRefusedAndNotTruncated(t *testing.T) {
 	export := "Handle,Variant SKU,Variant Inventory Qty,Variant Price\n" + strings.Repeat("tea,,,\n", 100_000)
 	wantFault(t, read(t, settings, export+"pot,pot,1,1\n"), "at most 100000 rows")
 }
@@ -95,7 +95,7 @@ func TestAShopifyExportWithoutStockSaysWhy(t *testing.T) {
 	wantFault(t, read(t, settings, export), "no column stock", "several locations")
 }
 
-func TestRowsOfPicturesTakeNoItemsRoom(t *testing.T) {
+func TestPictureRowsDoNotCountTowardsTheItemLimit(t *testing.T) {
 	var export strings.Builder
 	export.WriteString("Handle,Variant SKU,Variant Inventory Qty,Variant Price,Image Src\n")
 	for i := range 5000 {

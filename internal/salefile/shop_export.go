@@ -6,21 +6,21 @@ import (
 	"strings"
 )
 
-// export is what is known of a shop system's files. The zero value is any other table.
-type export struct {
+// shopExport is what is known of a shop system's files. The zero value is any other table.
+type shopExport struct {
 	system string
-	// owns reports whether a heading is the system's, and only looks like one of our fields.
-	owns func(heading string) bool
-	// noStock says why it may come without a column for the stock.
-	noStock string
-	// notAnItem says what a row is instead of an item, or returns "".
-	notAnItem func(t *table, r row) string
+	// isOwnColumn reports whether a heading is the system's, and only looks like one of our fields.
+	isOwnColumn func(heading string) bool
+	// noStockHint says why it may come without a column for the stock.
+	noStockHint string
+	// skipReason says what a row is instead of an item, or returns "".
+	skipReason func(t *table, r row) string
 	// adapt turns a row's fields from the system's way of writing them into ours.
 	adapt func(t *table, r row, f *fields)
 }
 
 // exportOf recognises an export by headings that a table made by hand would not have.
-func exportOf(t *table) export {
+func exportOf(t *table) shopExport {
 	switch {
 	case t.has("url_handle", "variant_sku") || t.has("handle") && t.has("option1_value"):
 		return shopify(t)
@@ -29,32 +29,32 @@ func exportOf(t *table) export {
 	case t.has("attribute_set_code", "store_view_code") || t.has("attribute_set") && t.has("type"):
 		return magento(t)
 	}
-	return export{}
+	return shopExport{}
 }
 
-func (e export) ownsColumn(heading string) bool {
-	return e.owns != nil && e.owns(heading)
+func (e shopExport) ignoresColumn(heading string) bool {
+	return e.isOwnColumn != nil && e.isOwnColumn(heading)
 }
 
 func keyMatches(pattern *regexp.Regexp) func(heading string) bool {
 	return func(heading string) bool { return pattern.MatchString(keyOf(heading)) }
 }
 
-// advice returns what to add to the fault that a field has no column.
-func (e export) advice(field string) string {
-	if field != "stock" || e.noStock == "" {
+// missingColumnHint returns what to add to the fault that a field has no column.
+func (e shopExport) missingColumnHint(field string) string {
+	if field != "stock" || e.noStockHint == "" {
 		return ""
 	}
-	return " (" + e.noStock + ")"
+	return " (" + e.noStockHint + ")"
 }
 
-// markRows marks the rows that are no items.
-func (e export) markRows(t *table) {
-	if e.notAnItem == nil {
+// markSkippedRows marks the rows that are no items.
+func (e shopExport) markSkippedRows(t *table) {
+	if e.skipReason == nil {
 		return
 	}
 	for i, row := range t.rows {
-		t.rows[i].leftOut = e.notAnItem(t, row)
+		t.rows[i].skipReason = e.skipReason(t, row)
 	}
 }
 
@@ -67,13 +67,13 @@ func zeroBackorders(f *fields) {
 	if match == nil {
 		return
 	}
-	owed, err := f.numbers.Count(cmp.Or(match[1:]...))
+	backordered, err := f.numbers.Count(cmp.Or(match[1:]...))
 	if err != nil {
 		return // the item's own reading of it says why
 	}
 	f.set("stock", "0")
-	f.reader.unitsOwed += owed
-	f.reader.remark(f.line, "the stock is below zero, and is read as 0")
+	f.reader.backorderedUnits += backordered
+	f.reader.noteRow(f.line, "the stock is below zero, and is read as 0")
 }
 
 // fallBackToRegular prices a row as its shop does: where the chosen column is that of
@@ -84,14 +84,14 @@ func fallBackToRegular(t *table, r row, f *fields, offerKey, regularKey string) 
 	}
 	f.set("price", t.value(r, regularKey))
 	if f.has("price") {
-		f.reader.remark(f.line, "there is no reduced price, so the regular one is read")
+		f.reader.noteRow(f.line, "there is no reduced price, so the regular one is read")
 	}
 }
 
-// remarkUnpublished tells of a product that its shop does not show. It is still an
+// noteUnpublished tells of a product that its shop does not show. It is still an
 // item, since what a drop sells is often hidden until then.
-func remarkUnpublished(f *fields) {
-	f.reader.remark(f.line, "not published in the shop, but on sale here")
+func noteUnpublished(f *fields) {
+	f.reader.noteRow(f.line, "not published in the shop, but on sale here")
 }
 
 // variantName names one size or colour of a product.

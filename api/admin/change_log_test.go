@@ -10,7 +10,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-func TestTheLogHasEveryChangeHoweverManyFollow(t *testing.T) {
+func TestPagingThroughALongLogReturnsEveryChange(t *testing.T) {
 	t.Parallel()
 	const orders = 14_000
 	shop := rig.NewShop(t)
@@ -43,7 +43,7 @@ func TestTheLogHasEveryChangeHoweverManyFollow(t *testing.T) {
 	rig.Equal(t, "the earliest", lines[len(lines)-1].Detail, "with 1 item")
 }
 
-func TestALongNameIsInTheLog(t *testing.T) {
+func TestTheLogKeepsALongOperatorName(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1)

@@ -17,15 +17,15 @@ import (
 	"doorbuster/test/servers"
 )
 
-// desk is the console, as staff use it.
-type desk struct {
+// consoleDriver is the console, as staff use it.
+type consoleDriver struct {
 	rig.Browser
 	t      *testing.T
 	suffix string // of its pictures' names
 }
 
 // atEachWidth runs a test on a desktop and on a phone, in Berlin's time.
-func atEachWidth(t *testing.T, test func(*testing.T, *rig.Shop, desk)) {
+func atEachWidth(t *testing.T, test func(*testing.T, *rig.Shop, consoleDriver)) {
 	t.Parallel()
 	for suffix, width := range map[string]int64{"": 1200, "-phone": 390} {
 		t.Run(fmt.Sprint(width), func(t *testing.T) {
@@ -35,19 +35,19 @@ func atEachWidth(t *testing.T, test func(*testing.T, *rig.Shop, desk)) {
 			zone := emulation.SetTimezoneOverrideParams{TimezoneID: "Europe/Berlin"}
 			rig.Must(chromedp.Call(browser.Tab, emulation.SetTimezoneOverride, zone))(t)
 			browser.Run(chromedp.EmulateViewport(width, 800))
-			test(t, shop, desk{Browser: browser, t: t, suffix: suffix})
+			test(t, shop, consoleDriver{Browser: browser, t: t, suffix: suffix})
 		})
 	}
 }
 
-func (d desk) open(hash, text string) {
+func (d consoleDriver) open(hash, text string) {
 	d.t.Helper()
 	d.Eval(`document.querySelector("main").replaceChildren(), location.hash = ` + rig.JSON(hash))
 	d.Await("main", text)
 }
 
-// do runs a script on an element, once there is one.
-func (d desk) do(selector, script string) {
+// runOn runs a script on an element, once there is one.
+func (d consoleDriver) runOn(selector, script string) {
 	d.t.Helper()
 	find := `[...document.querySelectorAll(` + rig.JSON(selector) + `)].at(-1)`
 	rig.Within(d.t, 30*time.Second, selector+" is there", func() bool {
@@ -55,63 +55,63 @@ func (d desk) do(selector, script string) {
 	})
 }
 
-func (d desk) press(selector string) {
+func (d consoleDriver) press(selector string) {
 	d.t.Helper()
-	d.do(selector, `e.click()`)
+	d.runOn(selector, `e.click()`)
 }
 
 // fill takes pairs of a field's name and its text.
-func (d desk) fill(within string, pairs ...string) {
+func (d consoleDriver) fill(within string, pairs ...string) {
 	d.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
-		d.do(within+" [name="+pairs[i]+"]", `e.value = `+rig.JSON(pairs[i+1])+`; e.dispatchEvent(new Event("input"))`)
+		d.runOn(within+" [name="+pairs[i]+"]", `e.value = `+rig.JSON(pairs[i+1])+`; e.dispatchEvent(new Event("input"))`)
 	}
 }
 
 // confirm says yes to the last dialog, once that shows the text.
-func (d desk) confirm(text string) {
+func (d consoleDriver) confirm(text string) {
 	d.t.Helper()
 	d.Await("dialog:last-of-type", text)
 	d.press("dialog [name=yes]")
 }
 
-// done waits until no dialog is open, and the view shows the text.
-func (d desk) done(text string) {
+// awaitDone waits until no dialog is open, and the view shows the text.
+func (d consoleDriver) awaitDone(text string) {
 	d.t.Helper()
 	d.Await("main", text)
 	isClosed := func() bool { return d.Eval(`document.querySelector("dialog")`) == "null" }
 	rig.Eventually(d.t, "the dialog has closed", isClosed)
 }
 
-func (d desk) faults(within, name, text string) {
+func (d consoleDriver) awaitFieldError(within, name, text string) {
 	d.t.Helper()
 	d.Await(within+" .field:has([name="+name+"])", text)
 }
 
-func (d desk) look(name string) {
+func (d consoleDriver) checkLayout(name string) {
 	d.t.Helper()
 	d.FitsItsWidth()
 	d.Screenshot(name + d.suffix)
 }
 
 func TestStaffCreateCopyAndDeleteASale(t *testing.T) {
-	atEachWidth(t, func(t *testing.T, shop *rig.Shop, d desk) {
+	atEachWidth(t, func(t *testing.T, shop *rig.Shop, d consoleDriver) {
 		d.press(`a[href="#/new"]`)
 		d.fill("main", "slug", "Kicks!", "currency", "eur", "starts_at", "2031-07-01T10:00")
 		d.fill("#items", "sku", "shoe", "name", "<i>Shoe</i>", "price_minor", "1,299",
 			"stock", "many", "pools", "shelf")
 		d.press("[name=create]")
-		d.faults("main", "title", "This field is required")
-		d.faults("#items", "price_minor", "such as 1299.00")
-		d.faults("#items", "stock", "whole number")
-		d.look("form-with-faults")
+		d.awaitFieldError("main", "title", "This field is required")
+		d.awaitFieldError("#items", "price_minor", "such as 1299.00")
+		d.awaitFieldError("#items", "stock", "whole number")
+		d.checkLayout("form-with-faults")
 		d.fill("main", "title", "Spring <b>drop</b>")
 		d.fill("#items", "price_minor", "129,9", "stock", "5")
 		d.press("[name=create]")
-		d.faults("main", "slug", "Short name must be")
+		d.awaitFieldError("main", "slug", "Short name must be")
 		d.fill("main", "slug", "kicks")
 		d.press("[name=create]")
-		d.faults("#items", "pools", "not one of the sale's pools")
+		d.awaitFieldError("#items", "pools", "not one of the sale's pools")
 		d.press("[name=add-pool]")
 		d.fill("#pools", "name", "shelf", "stock", "4")
 
@@ -119,9 +119,9 @@ func TestStaffCreateCopyAndDeleteASale(t *testing.T) {
 		rig.Check(t, os.WriteFile(file, []byte("Item no;Name;Price;Stock\n0041;=1+1;4,99;7\n"), 0o600))
 		d.Run(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{file}))
 		d.Await("#preview", "under Columns")
-		d.do("[name=column]", `e.value = "sku=Item no"; e.dispatchEvent(new Event("change", {bubbles: true}))`)
+		d.runOn("[name=column]", `e.value = "sku=Item no"; e.dispatchEvent(new Event("change", {bubbles: true}))`)
 		d.Await("#preview", "4.99 EUR")
-		d.look("form")
+		d.checkLayout("form")
 		d.press("[name=create]")
 		d.Await("h1", "Spring <b>drop</b>")
 		const items = `[{"sku": "shoe", "price_minor": 12990, "pools": ["shelf"]}, {"sku": "0041", "price_minor": 499}]`
@@ -138,81 +138,81 @@ func TestStaffCreateCopyAndDeleteASale(t *testing.T) {
 		d.press("[name=delete]")
 		d.confirm("This sale has no orders")
 		d.Await("h1", "Sales")
-		d.look("sales")
+		d.checkLayout("sales")
 		shop.Admin.Get("/v1/sales").Has(`{"sales": [{"slug": "kicks"}]}`)
 	})
 }
 
-func TestStaffEditASaleAndUndoNobodysChange(t *testing.T) {
-	atEachWidth(t, func(t *testing.T, shop *rig.Shop, d desk) {
+func TestStaffEditASaleWithoutOverwritingConcurrentChanges(t *testing.T) {
+	atEachWidth(t, func(t *testing.T, shop *rig.Shop, d consoleDriver) {
 		shop.Open(5, rig.Window(600))
 		d.open("#/sales/kicks", "shoe")
 		d.press("[name=edit]")
 		d.fill("dialog", "title", "Mine", "payment_window_seconds", "15", "ends_at", "2001-01-01T10:00")
 		shop.Change(`{"title": "Theirs", "limit_per_buyer": 3}`).Is("200")
 		d.press("dialog [name=yes]")
-		d.faults("dialog", "title", "Someone has just changed this to Theirs")
+		d.awaitFieldError("dialog", "title", "Someone has just changed this to Theirs")
 		d.press("dialog [name=yes]")
-		d.faults("dialog", "ends_at", "End must not be in the past")
-		d.look("edit")
+		d.awaitFieldError("dialog", "ends_at", "End must not be in the past")
+		d.checkLayout("edit")
 		d.fill("dialog", "ends_at", "2031-01-01T10:00")
 		d.press("dialog [name=yes]")
-		d.done("Time to pay: 10 minutes → 15 minutes")
+		d.awaitDone("Time to pay: 10 minutes → 15 minutes")
 		shop.Admin.Get(kicks).Has(`{"title": "Mine", "limit_per_buyer": 3, "ends_at": "2031-01-01T09:00:00.000Z"}`)
 
 		d.press("[name=editItem]")
 		d.fill("dialog", "price_minor", "129")
 		d.press("dialog [name=yes]")
-		d.done("Price: 100.00 EUR → 129.00 EUR")
+		d.awaitDone("Price: 100.00 EUR → 129.00 EUR")
 		d.press("[name=addPool]")
 		d.fill("dialog", "name", "shelf", "stock", "2")
 		d.press("dialog [name=yes]")
-		d.done("pool added")
+		d.awaitDone("pool added")
 		d.Await("[name=removePool]", "Remove") // the tables may be a moment behind the list of changes
 		const long = "a-very-long-sku-0123456789012345678901234567890123456789012345678901234567890123456789"
 		d.press("[name=addItem]")
 		d.fill("dialog", "sku", long, "price_minor", "5", "stock", "1", "pools", "shelf")
 		d.press("dialog [name=yes]")
-		d.done("item added")
-		d.look("stock")
+		d.awaitDone("item added")
+		d.checkLayout("stock")
 		d.press("[name=removeItem][value=" + long + "]")
 		d.confirm("Remove " + long)
-		d.done("item removed")
+		d.awaitDone("item removed")
 		d.press("[name=removePool]")
 		d.confirm("Remove shelf")
-		d.done("pool removed")
+		d.awaitDone("pool removed")
 		d.open("#/sales/kicks/log", "with 1 item")
-		d.look("log")
+		d.checkLayout("log")
 		d.open("#/sales/kicks/audit", "are consistent")
-		d.look("audit")
+		d.checkLayout("audit")
 	})
 }
 
 func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
-	atEachWidth(t, func(t *testing.T, shop *rig.Shop, d desk) {
+	atEachWidth(t, func(t *testing.T, shop *rig.Shop, d consoleDriver) {
 		shop.Open(9, rig.Hall(9), rig.Window(600))
 		o := shop.BuyBasket("ann", "2 adult")
 		for _, bot := range []string{"bot-1", "bot-2"} {
 			shop.Pay(shop.BuyBasket(bot, "1 child").ID, "ch_"+bot).Is("200")
 		}
 		d.open("#/search/ann%09Ann%20Smith", "2 × adult")
-		d.look("search")
+		d.checkLayout("search")
 		d.open("#/orders/"+string(o.ID), "unpaid")
 		shop.Pay(o.ID, "ch_ann").Is("200")
 		d.Await(".figures", "confirmed")
 		d.press("[name=change]")
 		d.fill("dialog", "line0", "1", "added", "child")
 		d.press("dialog [name=yes]")
-		d.done("80.00 EUR")
+		d.awaitDone("80.00 EUR")
 		d.press("[name=block]")
 		d.confirm("Block ann?")
-		d.done("ann blocked")
-		d.look("order")
+		d.awaitDone("ann blocked")
+		d.checkLayout("order")
 		d.press("[name=unblock]")
-		d.done("Block buyer")
+		d.awaitDone("Block buyer")
 		d.press("[name=cancel]")
 		d.confirm("120.00 EUR will need to be refunded")
-		d.done("refund due")
+		d.awaitDone("refund due")
 
 		d.open("#/sales/kicks", "Cancel orders")
 		d.press("[name=cancelMany]")
@@ -222,18 +222,18 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 		d.press("dialog [name=even_if_confirmed]")
 		d.press("dialog [name=yes]")
 		d.Await("dialog:last-of-type", "No order was found for: bot-3")
-		d.look("cancel-many")
+		d.checkLayout("cancel-many")
 		rig.Equal(t, "cancelled by the preview", shop.Sale().Totals.Cancelled, 1)
 		shop.Pay(shop.BuyBasket("bot-3", "1 child").ID, "ch_late").Is("200") // which the preview has not shown
 		d.confirm("40.00 EUR will need to be refunded")
-		d.done("3 cancelled")
+		d.awaitDone("3 cancelled")
 
 		d.open("#/sales/kicks/refunds", "160.00 EUR must be refunded")
-		d.look("refunds")
+		d.checkLayout("refunds")
 		for _, left := range []string{"140.00 EUR must", "120.00 EUR must", "Nothing is left"} {
 			d.press("[name=refunded]")
 			d.confirm("does not send any money")
-			d.done(left)
+			d.awaitDone(left)
 		}
 		d.open("#/sales/kicks", "End sale")
 		d.press("[name=end]")
@@ -242,7 +242,7 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 		d.open("#/orders/"+string(o.ID), "Erase buyer")
 		d.press("[name=erase]")
 		d.confirm("cannot be undone")
-		d.done("erased-")
+		d.awaitDone("erased-")
 		d.open("#/sales/kicks", "Delete")
 		d.press("[name=delete]")
 		d.fill("dialog", "confirm", "kicks")
@@ -251,7 +251,7 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 	})
 }
 
-func TestTheConsoleSaysWhatItDoesNotKnowAndWhatHasFailed(t *testing.T) {
+func TestTheConsoleShowsUnknownValuesAndFailedRequests(t *testing.T) {
 	t.Parallel()
 	stores := rig.NewStores(t)
 	link, _ := stores.RedisLink()
@@ -263,18 +263,18 @@ func TestTheConsoleSaysWhatItDoesNotKnowAndWhatHasFailed(t *testing.T) {
 	for i := range 5 {
 		shop.Buyer("hasty").Order(rig.Slug, fmt.Sprint(i), `{"sku": "shoe"}`)
 	}
-	d := desk{Browser: openConsole(t, shop, servers.AdminKey, "#/sales/kicks"), t: t}
+	d := consoleDriver{Browser: openConsole(t, shop, servers.AdminKey, "#/sales/kicks"), t: t}
 	d.Await(".split", "rate limited")
 	link.Cut()
 	d.Await("#alarm", "Redis is unreachable")
 	d.Await(".figures", "Backlog\nunknown")
 	d.Await(".split", "Unknown")
-	d.look("redis-away")
+	d.checkLayout("redis-away")
 	rig.Check(t, link.Mend())
 
 	d.open("#/doctor", "Doctor")
 	d.Await("main", "MySQL clock")
-	d.look("doctor")
+	d.checkLayout("doctor")
 	rehearsed := shop.Open(1, rig.Named("trial"), func(s *wire.NewSale) { s.Rehearsal = true })
 	d.open("#/search/"+string(shop.Recorded(shop.OrderFrom(rehearsed.Slug, "ann")).ID), "1 × shoe")
 
@@ -293,5 +293,5 @@ func TestTheConsoleSaysWhatItDoesNotKnowAndWhatHasFailed(t *testing.T) {
 	d.press("dialog [name=yes]")
 	d.press("dialog [name=no]")
 	rig.Contains(t, d.Text("dialog"), "Restock shoe") // it stays until its answer has come
-	d.done("+5, to 55")
+	d.awaitDone("+5, to 55")
 }

@@ -50,7 +50,7 @@ func (r Reader) read(text string, decimals int) (int64, error) {
 	grouped, isGrouped := parseGrouped(text)
 	switch {
 	case isPlain && isGrouped:
-		return r.choose(text, plain, grouped, decimals)
+		return r.resolveAmbiguous(text, plain, grouped, decimals)
 	case isGrouped:
 		return grouped.scale(decimals)
 	case isPlain:
@@ -63,9 +63,9 @@ func (r Reader) read(text string, decimals int) (int64, error) {
 	return 0, errors.New("is not a number")
 }
 
-// choose settles a number such as 1,299, whose one mark may start a fraction or a
+// resolveAmbiguous settles a number such as 1,299, whose one mark may start a fraction or a
 // group of thousands.
-func (r Reader) choose(text string, plain, grouped decimal, decimals int) (int64, error) {
+func (r Reader) resolveAmbiguous(text string, plain, grouped decimal, decimals int) (int64, error) {
 	usualDecimalMark := r.hasUsualDecimalMark(text)
 	couldBeWhole := usualDecimalMark && plain.fraction == "000" // 1.000 may be one
 	switch {

@@ -46,9 +46,9 @@ func (c Choices) has(field string) bool {
 	return chosen
 }
 
-// settles reports whether the choices leave nothing to find for a field. A heading
+// decides reports whether the choices leave nothing to find for a field. A heading
 // for one form of the price rules out the other.
-func (c Choices) settles(field string) bool {
+func (c Choices) decides(field string) bool {
 	isPrice := field == "price" || field == "price_minor"
 	return c.has(field) || isPrice && c["price"]+c["price_minor"] != ""
 }

@@ -9,28 +9,28 @@ import (
 	"doorbuster/tasks"
 )
 
-// queuesPolicy keeps the UI from the font host that it links to. It needs its
+// queueUIPolicy keeps the UI from the font host that it links to. It needs its
 // inline scripts.
-const queuesPolicy = "default-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"
+const queueUIPolicy = "default-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"
 
-// ownClient hands asynqmon our client in place of connection options.
-type ownClient struct{ client redis.UniversalClient }
+// sharedRedisClient hands asynqmon our client in place of connection options.
+type sharedRedisClient struct{ client redis.UniversalClient }
 
-func (c ownClient) MakeRedisClient() any { return c.client }
+func (c sharedRedisClient) MakeRedisClient() any { return c.client }
 
-// routeQueues mounts asynq's web UI. It is never closed, since that would close
+// routeQueueUI mounts asynq's web UI. It is never closed, since that would close
 // our client, and has no Prometheus address, since it pastes input into PromQL.
-func (a *admin) routeQueues(client redis.UniversalClient) {
+func (a *admin) routeQueueUI(client redis.UniversalClient) {
 	options := asynqmon.Options{
 		RootPath:         "/queues",
-		RedisConnOpt:     ownClient{client},
+		RedisConnOpt:     sharedRedisClient{client},
 		PayloadFormatter: asynqmon.PayloadFormatterFunc(tasks.Describe),
 	}
 	forOperators := asynqmon.New(options)
 	options.ReadOnly = true
 	forViewers := asynqmon.New(options)
 	a.router.HandleFunc("/queues/", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", queuesPolicy)
+		w.Header().Set("Content-Security-Policy", queueUIPolicy)
 		operator := operatorOf(r.Context())
 		if operator == "" {
 			forViewers.ServeHTTP(w, r)

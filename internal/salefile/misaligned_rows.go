@@ -12,8 +12,8 @@ import (
 
 var afterComma = regexp.MustCompile(`^\d{2,3}$`)
 
-// garbled says why a row's cells may not be under their headings, or returns "".
-func (t *table) garbled(r row) string {
+// misalignment says why a row's cells may not be under their headings, or returns "".
+func (t *table) misalignment(r row) string {
 	switch {
 	case t.hasOpenQuote(r):
 		return "a quote is not closed, and takes in the lines below"
@@ -30,7 +30,7 @@ func (t *table) garbled(r row) string {
 // splitsPrice reports whether a bare 19,99 or 1,299 may have become two cells.
 func (t *table) splitsPrice(r row) bool {
 	price, hasPrice := t.columns["price"]
-	if !hasPrice || t.separator != ',' || len(r.cells) <= min(t.narrowest, len(t.header.cells)) {
+	if !hasPrice || t.separator != ',' || len(r.cells) <= min(t.minCells, len(t.header.cells)) {
 		return false
 	}
 	return !strings.ContainsAny(r.cell(price.index), ".,") && afterComma.MatchString(r.cell(price.index+1))
@@ -55,7 +55,7 @@ func (t *table) isShifted(r row) bool {
 			return false
 		}
 	}
-	return len(r.cells) > max(t.narrowest, len(t.header.cells))
+	return len(r.cells) > max(t.minCells, len(t.header.cells))
 }
 
 // hasOpenQuote reports whether a cell of several lines has swallowed rows: its quotes
