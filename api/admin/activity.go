@@ -9,10 +9,10 @@ import (
 
 func (a *admin) routeActivity() {
 	activity := rest.Operation("get-activity", "GET /v1/sales/{sale}/activity",
-		"Get orders a second, and refusals by cause")
+		"Get the number of orders in each second, and the number of refused requests for each cause")
 	rest.Route(a.router, activity, a.getActivity)
 
-	log := rest.Operation("get-log", "GET /v1/sales/{sale}/log", "Page through who has changed what")
+	log := rest.Operation("get-log", "GET /v1/sales/{sale}/log", "Get one page of the log of who changed what")
 	rest.Route(a.router, log, a.getLog)
 }
 

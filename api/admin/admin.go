@@ -1,5 +1,5 @@
-// Package admin serves the operators' listener: the admin API, the console,
-// asynq's web UI, and the metrics.
+// Package admin implements the admin listener, which is the private HTTP server for operators. It serves the admin API,
+// the web console, the web UI of the task queue (asynq), and the Prometheus metrics.
 package admin
 
 import (
@@ -19,7 +19,7 @@ import (
 	"doorbuster/tasks"
 )
 
-// Config is what the admin listener needs.
+// Config contains the dependencies and settings of the admin listener.
 type Config struct {
 	Store   *store.Store
 	Queue   *tasks.Queue
@@ -28,8 +28,11 @@ type Config struct {
 	Log     *slog.Logger
 	Version string
 
-	AdminKeys, ViewerKeys map[string]string // by their names
-	JWKSURL               string            // the door's, for the doctor
+	// AdminKeys and ViewerKeys map each key's name to the secret key. A viewer key gives read-only access.
+	AdminKeys, ViewerKeys map[string]string
+	// JWKSURL is the address of the identity provider's public keys. It is only used by the route GET /v1/doctor, which
+	// checks that the keys can be fetched.
+	JWKSURL string
 }
 
 type admin struct {
@@ -47,7 +50,9 @@ func New(c Config) http.Handler {
 	a := &admin{
 		router: rest.New(rest.Config{
 			Title: "Doorbuster admin", Version: c.Version, MaxBody: 4 << 20, Log: c.Log,
-			Description: "For operators, who send the admin key. The viewer key may only read.",
+			Description: "The API for operators, who create and manage sales. " +
+				"Send an admin key as a bearer token, or as the password of HTTP Basic authentication. " +
+				"A viewer key gives read-only access.",
 		}),
 		store:       c.Store,
 		log:         c.Log,
@@ -57,22 +62,26 @@ func New(c Config) http.Handler {
 		readingFile: semaphore.NewWeighted(1),
 		auditing:    semaphore.NewWeighted(1),
 	}
-	a.router.Section("Sales", "Start by creating the example sale. The other examples, the door's too, act only on it.")
+	a.router.Section("Sales", "To try the examples, first send the example request that creates a sale. "+
+		"All other examples, including the examples of the door's API, affect only that example sale.")
 	a.routeSales()
 	a.routeSaleChanges()
 	a.routePools()
 	a.routeItemFiles()
-	a.router.Section("Orders and buyers", "For support. The door's examples make the order that these look at.")
+	a.router.Section("Orders and buyers", "These routes are for customer support. "+
+		"Their examples need an order, so first place the example order with the door's API.")
 	a.routeOrdersAndBuyers()
 	a.routeOrderChanges()
 	a.routeCancellations()
-	a.router.Section("Reports", "The viewer key can read all of these.")
+	a.router.Section("Reports", "These routes export data, and check a sale or the whole deployment. "+
+		"A viewer key may use every GET route in this section.")
 	a.routeActivity()
 	a.routeExports()
 	a.routeAudit()
 	a.routeMonitoring(c)
-	rest.Route(a.router, rest.Operation("whoami", "GET /v1/whoami", "Get what the key may do"), whoami)
-	a.router.Section("Deleting", "None of this can be undone.")
+	getRole := rest.Operation("whoami", "GET /v1/whoami", "Get the role of your key: operator or viewer")
+	rest.Route(a.router, getRole, whoami)
+	a.router.Section("Deleting", "These routes delete data permanently. You cannot undo them.")
 	a.routeDeletions()
 	a.router.AddExamples(examples())
 	a.routeConsole()
@@ -82,7 +91,7 @@ func New(c Config) http.Handler {
 
 type operatorKey struct{}
 
-// operatorOf returns who has sent a request, or "" for the viewer.
+// operatorOf returns the operator who sent the request. It returns "" if the request was sent with a viewer key.
 func operatorOf(ctx context.Context) sale.Actor {
 	actor, _ := ctx.Value(operatorKey{}).(sale.Actor)
 	return actor
@@ -109,7 +118,9 @@ func (a *admin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a.router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), operatorKey{}, operator)))
 }
 
-// authorize returns the operator by the key's name or, if that has none, by the Basic user name.
+// authorize checks the request's key, and returns the operator to show in the sale's change log. The operator is named
+// after the admin key, or after the HTTP Basic user name if the key has no name. For a viewer key, the returned
+// operator is empty.
 func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 	name, key, basic := r.BasicAuth()
 	if !basic {
@@ -122,12 +133,18 @@ func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 	case a.viewerKeys.Have(key) && readOnly:
 		return "", nil
 	case a.viewerKeys.Have(key):
-		return "", sale.Errorf(sale.Forbidden, "the viewer key may only read")
+		return "", sale.Errorf(sale.Forbidden, "a viewer key can only read data; use an admin key for this request")
 	case !isAdmin:
-		return "", sale.Errorf(sale.Unauthenticated, "send the admin key, as a bearer token or as the Basic password")
-	case a.origins.Check(r) != nil: // a browser adds a Basic password to any site's requests
-		return "", sale.Errorf(sale.Forbidden, "a page on another origin may not change anything")
-	case keyName != "" || a.adminKeys.Have(name): // a key may be typed into both fields, and the viewer reads the log
+		return "", sale.Errorf(sale.Unauthenticated,
+			"the key is missing or wrong; send an admin key as a bearer token, or as the HTTP Basic password")
+	case a.origins.Check(r) != nil:
+		// This check prevents cross-site request forgery (CSRF). A browser adds a saved Basic password even to
+		// requests that another site triggers.
+		return "", sale.Errorf(sale.Forbidden,
+			"this request came from a web page on another origin, and such requests may not change anything")
+	case keyName != "" || a.adminKeys.Have(name):
+		// Use the key's name instead of the Basic user name. The user name could itself be an admin key, because some
+		// users type the key into both login fields. A key must never reach the change log, which viewers can read.
 		name = keyName
 	}
 	return sale.ByOperator.Named(name), nil

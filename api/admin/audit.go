@@ -8,18 +8,23 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// wholeSaleTimeout bounds a request that reads or changes a whole sale.
+// wholeSaleTimeout is the timeout for requests that may read or change all of a sale's data.
 const wholeSaleTimeout = 5 * time.Minute
 
 func (a *admin) routeAudit() {
-	audit := rest.Operation("audit", "GET /v1/sales/{sale}/audit", "Check orders against counters, journal and gate")
+	audit := rest.Operation("audit", "GET /v1/sales/{sale}/audit", "Check that a sale's data is consistent")
+	audit.Description = "Checks that the sale's orders, stock counters, journal and gate all agree. " +
+		"The response lists each problem that was found."
 	rest.Route(a.router, rest.Slow(audit, wholeSaleTimeout), a.audit)
 
-	repair := rest.Operation("repair", "POST /v1/sales/{sale}/repair", "Rebuild the gate and damaged rows, and audit")
+	repair := rest.Operation("repair", "POST /v1/sales/{sale}/repair", "Repair a sale's data")
+	repair.Description = "Rebuilds the sale's gate and any damaged database rows. " +
+		"It then checks that the sale's data is consistent, and returns the problems that remain."
 	rest.Route(a.router, rest.Slow(repair, wholeSaleTimeout), a.repair)
 }
 
-// audit runs one at a time, which bounds its memory and its connections.
+// audit checks that a sale's data is consistent. Only one audit runs at a time, to limit the memory and the database
+// connections that audits use.
 func (a *admin) audit(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Audit], error) {
 	if err := a.auditing.Acquire(ctx, 1); err != nil {
 		return nil, err

@@ -51,22 +51,24 @@ func (a *admin) cancelOrders(ctx context.Context, in *cancelOrdersInput) (*rest.
 func selectionOf(slug string, c wire.Cancellations) (backoffice.Selection, error) {
 	selection := backoffice.Selection{Buyers: c.Buyers, SKU: wire.Or(c.SKU, "")}
 	namesNothing := len(c.IDs)+len(c.Buyers)+len(selection.SKU) == 0
-	// An empty list would widen the selection to all of the SKU's orders.
+	// An empty list is refused because it would be treated as "no filter". For example, a sku with an empty list of
+	// buyers would cancel every order for that SKU.
 	if namesNothing || isEmptyNotNil(c.IDs) || isEmptyNotNil(c.Buyers) {
-		return selection, sale.Errorf(sale.InvalidRequest, "give ids, buyers or sku, and no empty list")
+		return selection, sale.Errorf(sale.InvalidRequest,
+			"select the orders with at least one of ids, buyers and sku, and do not send an empty list")
 	}
 	if err := cmp.Or(sale.CheckText("note", c.Note), sale.CheckText("sku", selection.SKU)); err != nil {
 		return selection, err
 	}
 	for _, buyer := range c.Buyers {
-		if err := sale.CheckName("each of buyers", buyer); err != nil {
+		if err := sale.CheckName("each value in buyers", buyer); err != nil {
 			return selection, err
 		}
 	}
 	for i, text := range c.IDs {
 		id, err := sale.ParseOrderID(text)
 		if err != nil || id.Sale() != slug {
-			return selection, sale.Errorf(sale.InvalidRequest, "ids[%d] is not the id of an order in this sale", i)
+			return selection, sale.Errorf(sale.InvalidRequest, "ids[%d] is not the ID of an order in this sale", i)
 		}
 		selection.IDs = append(selection.IDs, id)
 	}

@@ -12,15 +12,17 @@ import (
 	"doorbuster/sale"
 )
 
-// A page of the log ends after so many lines or, in the middle of a long run, after so many entries.
+// A page of the change log normally ends after maxRowsPerPage rows. One row can summarise thousands of cancelled
+// orders, so a page also ends after maxEntriesPerPage journal entries have been read.
 const (
 	maxRowsPerPage    = 50
 	maxEntriesPerPage = 400
 )
 
+//nolint:lll // A struct tag cannot be split over several lines.
 type getLogInput struct {
 	rest.SalePath
-	Before int64 `query:"before" minimum:"1" doc:"The next of an earlier answer; without it, the latest"`
+	Before int64 `query:"before" minimum:"1" doc:"To get older changes, set this to the value of the field next in the previous response. Leave it out to get the newest changes."`
 }
 
 func (a *admin) getLog(ctx context.Context, in *getLogInput) (*rest.Body[wire.Log], error) {
@@ -44,12 +46,12 @@ func (a *admin) getLog(ctx context.Context, in *getLogInput) (*rest.Body[wire.Lo
 		}
 	}
 	if log.lastRowChanges > 1 {
-		log.rows[len(log.rows)-1].Detail += ", and perhaps more before"
+		log.rows[len(log.rows)-1].Detail += " (the next page may show more)"
 	}
 	return rest.Answer(wire.Log{Log: log.rows, Next: before}, nil)
 }
 
-// shownChanges returns them with the latest first.
+// shownChanges returns the changes of a journal entry that appear in the change log, newest first.
 func shownChanges(e sale.Entry) (shown []*sale.Change) {
 	for i := range slices.Backward(e.Changes) {
 		if isShown(e, i) {
@@ -59,8 +61,9 @@ func shownChanges(e sale.Entry) (shown []*sale.Change) {
 	return shown
 }
 
-// isShown reports whether an entry's change is shown. What came with the sale is not, nor is what
-// follows from cancelling an order.
+// isShown reports whether the change at index i of the journal entry appears in the change log. Changes to orders
+// appear only if an operator made them. The log leaves out the items and pools that were created together with the
+// sale. It also leaves out refunds that become due, and the stock reductions that a cancellation causes.
 func isShown(e sale.Entry, i int) bool {
 	c := &e.Changes[i]
 	cameWithSale := e.Seq == 1 && c.Kind != sale.SaleCreated
@@ -70,7 +73,9 @@ func isShown(e sale.Entry, i int) bool {
 	return c.Kind != sale.StockChanged || !c.By.IsOperator() || !isWriteOff(e.Changes[i:])
 }
 
-// isWriteOff reports whether the first of the changes lowers a stock for the order that is cancelled next.
+// isWriteOff reports whether changes[0] is a write-off: a stock reduction caused by cancelling an order without putting
+// its units back on sale. In the journal, an order's write-offs come directly before its cancellation, and have the
+// same operator and note.
 func isWriteOff(changes []sale.Change) bool {
 	const maxStockChanges = sale.MaxLines * (1 + sale.MaxItemPools)
 	first := &changes[0]
@@ -86,10 +91,11 @@ func isWriteOff(changes []sale.Change) bool {
 	return false
 }
 
-// logPage gives one line to each run of orders that were cancelled together.
+// logPage collects the rows of one page of the change log. Consecutive cancellations with the same actor and note are
+// merged into one row.
 type logPage struct {
 	rows           []wire.Step
-	lastRowChanges int // how many changes the last line stands for
+	lastRowChanges int // the number of changes that were merged into the last row
 }
 
 func (l *logPage) extendsLastRow(c *sale.Change) bool {

@@ -10,7 +10,8 @@ import (
 //go:embed console
 var console embed.FS
 
-// routeConsole serves a page that does all its work through the admin API.
+// routeConsole serves the static files of the web console. The console reads and changes data only through the admin
+// API.
 func (a *admin) routeConsole() {
 	a.router.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", rest.OwnHostOnly)

@@ -17,14 +17,15 @@ import (
 	"doorbuster/test/servers"
 )
 
-// consoleDriver is the console, as staff use it.
+// consoleDriver operates the console in a browser, by clicking buttons and filling in forms.
 type consoleDriver struct {
 	rig.Browser
 	t      *testing.T
-	suffix string // of its pictures' names
+	suffix string // appended to the names of screenshots
 }
 
-// atEachWidth runs a test on a desktop and on a phone, in Berlin's time.
+// atEachWidth runs the test twice, with the screen widths of a desktop and of a phone. The browser's time zone is
+// Europe/Berlin.
 func atEachWidth(t *testing.T, test func(*testing.T, *rig.Shop, consoleDriver)) {
 	t.Parallel()
 	for suffix, width := range map[string]int64{"": 1200, "-phone": 390} {
@@ -46,11 +47,12 @@ func (d consoleDriver) open(hash, text string) {
 	d.Await("main", text)
 }
 
-// runOn runs a script on an element, once there is one.
+// runOn waits until an element matches the selector, and then runs the JavaScript with the last match as the variable
+// e.
 func (d consoleDriver) runOn(selector, script string) {
 	d.t.Helper()
 	find := `[...document.querySelectorAll(` + rig.JSON(selector) + `)].at(-1)`
-	rig.Within(d.t, 30*time.Second, selector+" is there", func() bool {
+	rig.Within(d.t, 30*time.Second, selector+" exists", func() bool {
 		return d.Eval(`((e) => { if (e) { `+script+` } return Boolean(e); })(`+find+`)`) == "true"
 	})
 }
@@ -60,15 +62,17 @@ func (d consoleDriver) press(selector string) {
 	d.runOn(selector, `e.click()`)
 }
 
-// fill takes pairs of a field's name and its text.
+// fill sets form fields inside the element that the selector "within" matches. The arguments in pairs alternate between
+// a field's name and its new value.
 func (d consoleDriver) fill(within string, pairs ...string) {
 	d.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
-		d.runOn(within+" [name="+pairs[i]+"]", `e.value = `+rig.JSON(pairs[i+1])+`; e.dispatchEvent(new Event("input"))`)
+		d.runOn(within+" [name="+pairs[i]+"]",
+			`e.value = `+rig.JSON(pairs[i+1])+`; e.dispatchEvent(new Event("input"))`)
 	}
 }
 
-// confirm says yes to the last dialog, once that shows the text.
+// confirm waits until the topmost dialog shows the text, and then clicks the dialog's confirm button.
 func (d consoleDriver) confirm(text string) {
 	d.t.Helper()
 	d.Await("dialog:last-of-type", text)
@@ -168,7 +172,8 @@ func TestStaffEditASaleWithoutOverwritingConcurrentChanges(t *testing.T) {
 		d.fill("dialog", "name", "shelf", "stock", "2")
 		d.press("dialog [name=yes]")
 		d.awaitDone("pool added")
-		d.Await("[name=removePool]", "Remove") // the tables may be a moment behind the list of changes
+		// The stock tables may refresh a moment later than the change log, so wait for the new pool to appear.
+		d.Await("[name=removePool]", "Remove")
 		const long = "a-very-long-sku-0123456789012345678901234567890123456789012345678901234567890123456789"
 		d.press("[name=addItem]")
 		d.fill("dialog", "sku", long, "price_minor", "5", "stock", "1", "pools", "shelf")
@@ -224,7 +229,8 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 		d.Await("dialog:last-of-type", "No order was found for: bot-3")
 		d.checkLayout("cancel-many")
 		rig.Equal(t, "cancelled by the preview", shop.Sale().Totals.Cancelled, 1)
-		shop.Pay(shop.BuyBasket("bot-3", "1 child").ID, "ch_late").Is("200") // which the preview has not shown
+		// This order is placed after the preview, so confirming the preview must not cancel it.
+		shop.Pay(shop.BuyBasket("bot-3", "1 child").ID, "ch_late").Is("200")
 		d.confirm("40.00 EUR will need to be refunded")
 		d.awaitDone("3 cancelled")
 
@@ -269,7 +275,7 @@ func TestTheConsoleShowsUnknownValuesAndFailedRequests(t *testing.T) {
 	d.Await("#alarm", "Redis is unreachable")
 	d.Await(".figures", "Backlog\nunknown")
 	d.Await(".split", "Unknown")
-	d.checkLayout("redis-away")
+	d.checkLayout("redis-unreachable")
 	rig.Check(t, link.Mend())
 
 	d.open("#/doctor", "Doctor")
@@ -283,7 +289,7 @@ func TestTheConsoleShowsUnknownValuesAndFailedRequests(t *testing.T) {
 	d.press(`[name=pause][value=""]`)
 	d.Await("#trouble", "out of date")
 	d.Eval(`window.fetch = window.online`)
-	rig.Eventually(t, "it is up to date again", func() bool { return d.Text("#trouble") == "" })
+	rig.Eventually(t, "the stale-data warning is gone", func() bool { return d.Text("#trouble") == "" })
 	rig.Contains(t, d.Text("#banners"), "“Pause sale” failed")
 	rig.Equal(t, "state", shop.Sale().State, sale.Open)
 
@@ -292,6 +298,7 @@ func TestTheConsoleShowsUnknownValuesAndFailedRequests(t *testing.T) {
 	d.Eval(`window.fetch = (...request) => new Promise((go) => setTimeout(go, 1500)).then(() => online(...request))`)
 	d.press("dialog [name=yes]")
 	d.press("dialog [name=no]")
-	rig.Contains(t, d.Text("dialog"), "Restock shoe") // it stays until its answer has come
+	// The dialog must stay open while its request is still running, even though the user tried to close it.
+	rig.Contains(t, d.Text("dialog"), "Restock shoe")
 	d.awaitDone("+5, to 55")
 }

@@ -16,7 +16,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// openConsole opens the console as the user robin, at the view that the URL's hash names.
+// openConsole opens the console in a browser, logged in with the key under the user name "robin". The URL fragment hash
+// selects the view.
 func openConsole(t *testing.T, shop *rig.Shop, key, hash string) rig.Browser {
 	t.Helper()
 	browser := rig.NewBrowser(t)
@@ -25,7 +26,7 @@ func openConsole(t *testing.T, shop *rig.Shop, key, hash string) rig.Browser {
 	return browser
 }
 
-// exportedSum adds up a column of one of the sale's exports, and writes that as an amount in euros.
+// exportedSum adds up the named column of a CSV export of the sale "kicks", and formats the sum in euros.
 func exportedSum(t *testing.T, shop *rig.Shop, export, name string) string {
 	t.Helper()
 	var total int64
@@ -74,12 +75,14 @@ func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 	press("[name=pause]", "\r")
 	browser.Await("h1", "paused")
 	shop.Order("ann").Is("sale_paused")
-	press("[name=resume]", "\r\r") // two are too many for someone who meant to pause
+	// Pressing Enter twice must not resume the sale, because the operator may have meant to pause it.
+	press("[name=resume]", "\r\r")
 	shop.Order("ann").Is("sale_paused")
 	press("[name=resume]", "\r")
 	press("dialog [name=yes]", "\r")
 	browser.Await("h1", "open")
-	rig.Eventually(t, "the dialog has closed", func() bool { // until then, nothing behind it takes a key
+	// While a modal dialog is open, the page behind it receives no key presses.
+	rig.Eventually(t, "the dialog has closed", func() bool {
 		return browser.Eval(`document.querySelectorAll("dialog[open]").length`) == "0"
 	})
 
@@ -104,9 +107,9 @@ func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 	press("main a", "\r")
 	browser.Await("main", "payment refunded")
 	browser.Screenshot("order")
-	rig.Equal(t, "elements made of text", browser.Eval(`document.querySelectorAll("main i, main img").length`), "0")
+	rig.Equal(t, "injected elements", browser.Eval(`document.querySelectorAll("main i, main img").length`), "0")
 	const fromOutside = `performance.getEntriesByType("resource").filter((r) => new URL(r.name).host !== location.host)`
-	rig.Equal(t, "outside hosts", browser.Eval(fromOutside+".length"), "0")
+	rig.Equal(t, "requests to other hosts", browser.Eval(fromOutside+".length"), "0")
 }
 
 func TestTheViewersConsoleHasNoControlsAndSaysWhenItIsStale(t *testing.T) {
@@ -179,6 +182,6 @@ func TestTheConsoleShowsPoolsLinesAndMetadata(t *testing.T) {
 	browser.Eval(`location.hash = "#/orders/` + string(o.ID) + `"`)
 	browser.Await("main", "adult\t2\t60.00 EUR\t120.00 EUR")
 	rig.Contains(t, browser.Text("main"), "<b>name</b>\t=1+1\tx\n<img src=x>", "2 × adult, 1 × child")
-	rig.Equal(t, "elements made of text", browser.Eval(`document.querySelectorAll("td b, main img").length`), "0")
+	rig.Equal(t, "injected elements", browser.Eval(`document.querySelectorAll("td b, main img").length`), "0")
 	browser.Screenshot("basket")
 }

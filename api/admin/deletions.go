@@ -9,17 +9,22 @@ import (
 )
 
 func (a *admin) routeDeletions() {
-	item := rest.Operation("delete-item", "DELETE /v1/sales/{sale}/items/{sku}", "Remove an item that has had no order")
+	item := rest.Operation("delete-item", "DELETE /v1/sales/{sale}/items/{sku}",
+		"Delete an item that has never had an order")
 	rest.Route(a.router, item, a.deleteItem)
 
-	pool := rest.Operation("delete-pool", "DELETE /v1/sales/{sale}/pools/{name}", "Remove a pool that has no items")
+	pool := rest.Operation("delete-pool", "DELETE /v1/sales/{sale}/pools/{name}", "Delete a pool that has no items")
 	rest.Route(a.router, pool, a.deletePool)
 
-	buyer := rest.Operation("erase-buyer", "DELETE /v1/buyers/{buyer}", "Erase a buyer from every closed sale")
+	buyer := rest.Operation("erase-buyer", "DELETE /v1/buyers/{buyer}", "Erase a buyer's personal data")
+	buyer.Description = "Anonymises the buyer's orders in all sales. " +
+		"The request is refused with buyer_in_use if the buyer has an order in a sale that is not closed."
 	rest.Route(a.router, rest.Slow(buyer, wholeSaleTimeout), a.eraseBuyer)
 
 	deleteSale := rest.Operation("delete-sale", "DELETE /v1/sales/{sale}", "Delete a sale")
-	deleteSale.Description = "One that has had orders must be closed, with no refund due and no event undelivered."
+	deleteSale.Description = "You can delete a sale that has never had an order. " +
+		"To delete a sale that has had orders, send the parameter confirm. " +
+		"Such a sale must be closed, with no refunds due and no undelivered events."
 	rest.Route(a.router, rest.Slow(deleteSale, wholeSaleTimeout), a.deleteSale)
 }
 
@@ -30,7 +35,7 @@ func (a *admin) deleteItem(ctx context.Context, in *ItemPath) (*struct{}, error)
 
 type poolPath struct {
 	rest.SalePath
-	Name string `path:"name"`
+	Name string `path:"name" doc:"The pool's name"`
 }
 
 func (a *admin) deletePool(ctx context.Context, in *poolPath) (*struct{}, error) {
@@ -40,12 +45,12 @@ func (a *admin) deletePool(ctx context.Context, in *poolPath) (*struct{}, error)
 
 type deleteSaleInput struct {
 	rest.SalePath
-	Confirm string `query:"confirm" doc:"The slug again, for a sale that has had orders"`
+	Confirm string `query:"confirm" doc:"To delete a sale that has had orders, set this to the sale's slug"`
 }
 
 func (a *admin) deleteSale(ctx context.Context, in *deleteSaleInput) (*struct{}, error) {
 	if in.Confirm != "" && in.Confirm != in.Sale {
-		return nil, sale.Errorf(sale.InvalidRequest, "confirm must be the sale's slug")
+		return nil, sale.Errorf(sale.InvalidRequest, "confirm must be the slug of the sale that you are deleting")
 	}
 	if err := a.store.BackOffice.Delete(ctx, in.Sale, in.Confirm != ""); err != nil {
 		return nil, err
@@ -55,7 +60,7 @@ func (a *admin) deleteSale(ctx context.Context, in *deleteSaleInput) (*struct{},
 }
 
 type eraseBuyerInput struct {
-	Buyer string `path:"buyer"`
+	Buyer string `path:"buyer" doc:"The buyer's ID in your shop"`
 }
 
 func (a *admin) eraseBuyer(ctx context.Context, in *eraseBuyerInput) (*rest.Body[wire.Erased], error) {

@@ -23,10 +23,11 @@ func TestASaleThatHasHadNoOrderIsDeletedAndItsSlugIsFree(t *testing.T) {
 	shop.Admin.Do("DELETE "+kicks, "").Is("204")
 	shop.Anyone.Get(kicks).Is("sale_not_found")
 	shop.OrderBasket("ann", "1 adult").Is("sale_not_found")
-	rig.Equal(t, "it has left rows", strings.Contains(shop.DumpDatabase(), "adult"), false)
+	rig.Equal(t, "deleted rows remain", strings.Contains(shop.DumpDatabase(), "adult"), false)
 
 	shop.Open(1)
-	id := shop.Order("ann").Is("202").Order().ID // which only the gate and a receipt know of
+	// No worker is running, so this order is only in Redis and in a receipt, and not yet in the table of orders.
+	id := shop.Order("ann").Is("202").Order().ID
 	shop.Admin.Do("DELETE "+kicks, "").Is("wrong_status").Says("has had orders")
 	shop.Admin.Do("DELETE "+kicks+"?confirm=kicks", "").Is("wrong_status").Says("closed")
 	shop.Poll(id).Has(`{"status": "confirmed"}`)
@@ -43,7 +44,7 @@ func TestAClosedSaleIsDeletedOnlyWithoutDueRefundsOrUndeliveredEvents(t *testing
 	o := shop.Buy("the-only-buyer")
 	shop.Pay(o.ID, "first").Is("200")
 	shop.Pay(o.ID, "twice").Is("200")
-	rig.Eventually(t, "the webhook has had the events so far", func() bool { return len(receiver.Events()) == 4 })
+	rig.Eventually(t, "the webhook has received all 4 events", func() bool { return len(receiver.Events()) == 4 })
 	shop.CloseOut()
 	const confirmed = "DELETE " + kicks + "?confirm=kicks"
 	shop.Admin.Do(confirmed, "").Is("wrong_status").Says("refunds due")
@@ -51,16 +52,17 @@ func TestAClosedSaleIsDeletedOnlyWithoutDueRefundsOrUndeliveredEvents(t *testing
 	shop.Act(o.ID, "refunds", `{"reference": "twice"}`).Is("200")
 	shop.Admin.Do(confirmed, "").Is("wrong_status").Says("webhook")
 	receiver.Status.Store(200)
-	rig.Eventually(t, "only the confirmation is lacking", func() bool {
+	rig.Eventually(t, "only the parameter confirm is missing", func() bool {
 		return strings.Contains(shop.Admin.Do("DELETE "+kicks, "").Is("wrong_status").Body, "confirm")
 	})
 	shop.Admin.Do("DELETE "+kicks+"?confirm=other", "").Is("invalid_request")
 
-	shop.Exec(`ALTER TABLE failures RENAME TO failures_away`) // which cuts it short
+	// Renaming this table makes the deletion fail halfway.
+	shop.Exec(`ALTER TABLE failures RENAME TO failures_away`)
 	shop.Admin.Do(confirmed, "").Is("unavailable")
 	shop.Exec(`ALTER TABLE failures_away RENAME TO failures`)
 	shop.Admin.Do(confirmed, "").Is("204")
-	rig.Equal(t, "it has left rows", strings.Contains(shop.DumpDatabase(), "the-only-buyer"), false)
+	rig.Equal(t, "deleted rows remain", strings.Contains(shop.DumpDatabase(), "the-only-buyer"), false)
 	shop.Admin.Get("/v1/sales").Has(`{"sales": [{"slug": "other"}]}`)
 	shop.Poll(o.ID).Is("order_not_found")
 	shop.Poll(other.ID).Is("200")
@@ -85,7 +87,8 @@ func TestItemsAndPoolsThatAreNotInUseAreRemoved(t *testing.T) {
 	shop.Anyone.Get(kicks).Has(left)
 	rig.Equal(t, "audit", shop.Audit(), "")
 
-	shop.Admin.Do("POST "+kicks+"/repair", "").Has(`{"problems": []}`) // a rebuild takes the same steps
+	// Repairing rebuilds the gate from the journal, which must repeat the removals of the items and the pool.
+	shop.Admin.Do("POST "+kicks+"/repair", "").Has(`{"problems": []}`)
 	shop.Admin.Get(kicks + "/definition").Has(left)
 	shop.OrderBasket("bob", "1 adult").Is("202")
 	shop.Admin.Do("DELETE /v1/sales/"+shop.Open(1, rig.Named("lone")).Slug+"/items/shoe", "").Is("stock_in_use")
@@ -116,7 +119,7 @@ func TestErasingABuyerLeavesNoPersonalDataAndPassesTheAudit(t *testing.T) {
 	bob := shop.Recorded(shop.Backend.Order(rig.Slug, "k", `{"buyer": "bob", "sku": "shoe", "metadata": {"a": "b"}}`))
 	shop.Change(rig.DrawNow).Is("200")
 	drawn := shop.Drawn()
-	rig.Eventually(t, "it has sold out", func() bool { return shop.Sale().Totals.Confirmed == 2 })
+	rig.Eventually(t, "both units are sold", func() bool { return shop.Sale().Totals.Confirmed == 2 })
 	shop.Pay(ids[0], "ch").Is("200")
 	shop.Backend.Do("PATCH /v1/orders/"+string(ids[0]), `{"metadata": {"street": "`+moved+`"}}`).Is("200")
 	cancellation := wire.Cancellations{IDs: []string{string(ids[2])}, Note: buyer + " has asked"}
@@ -133,11 +136,13 @@ func TestErasingABuyerLeavesNoPersonalDataAndPassesTheAudit(t *testing.T) {
 	for _, slug := range []string{"second", "blocking"} {
 		shop.Admin.Do("PATCH /v1/sales/"+slug, `{"ends_at": "2020-01-01T00:00:00Z"}`).Is("200")
 	}
-	rig.Eventually(t, "all have closed", func() bool { return shop.Count(`SELECT SUM(closed) FROM sales`) == 3 })
-	shop.Backend.Get(kicks + "/orders?buyer=" + buyer).Is("200") // which the cache keeps
+	rig.Eventually(t, "all sales closed", func() bool { return shop.Count(`SELECT SUM(closed) FROM sales`) == 3 })
+	// This request puts the buyer's orders into the cache, so the erasure must also clear the cache.
+	shop.Backend.Get(kicks + "/orders?buyer=" + buyer).Is("200")
 	totals, events := shop.Sale().Totals, len(shop.Events())
 
-	shop.Exec(`ALTER TABLE failures RENAME TO failures_away`) // which cuts it short after the later sales
+	// Renaming this table makes the erasure fail halfway, after it has processed the newer sales.
+	shop.Exec(`ALTER TABLE failures RENAME TO failures_away`)
 	shop.Admin.Do(erase, "").Is("unavailable")
 	shop.Exec(`ALTER TABLE failures_away RENAME TO failures`)
 	shop.Admin.Do(erase, "").Is("200").Has(`{"orders": 3}`)

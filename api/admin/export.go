@@ -23,13 +23,15 @@ func (a *admin) routeExports() {
 }
 
 func routeExport[Row any](a *admin, e export[Row]) {
-	op := rest.Operation("export-"+e.name, "GET /v1/sales/{sale}/"+e.name+".csv", "Export all "+e.name)
+	op := rest.Operation("export-"+e.name, "GET /v1/sales/{sale}/"+e.name+".csv",
+		"Export all "+e.name+" of a sale as a CSV file")
 	op.Parameters = []*huma.Param{
 		rest.Param("path", "sale", true, "The sale's slug"),
-		rest.Param("query", "status", false, "Only those in this status: "+strings.Join(e.statuses, ", ")),
+		rest.Param("query", "status", false,
+			"Export only the rows with this status. Possible values: "+strings.Join(e.statuses, ", ")),
 	}
 	content := map[string]*huma.MediaType{"text/csv": {}}
-	responses := map[int]string{http.StatusOK: "The file"}
+	responses := map[int]string{http.StatusOK: "The CSV file, in UTF-8"}
 	a.router.Plain(op, content, responses, func(w http.ResponseWriter, r *http.Request) {
 		slug, status := r.PathValue("sale"), r.URL.Query().Get("status")
 		if err := a.checkExport(r, status, e.statuses); err != nil {
@@ -40,8 +42,10 @@ func routeExport[Row any](a *admin, e export[Row]) {
 		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 		w.Header().Set("Content-Disposition", `attachment; filename="`+name+`.csv"`)
 		if err := e.write(r.Context(), w, a.store, slug, status); err != nil {
-			a.log.Warn("an export broke off", "sale", slug, "error", err)
-			panic(http.ErrAbortHandler) // which cuts the connection, so that no client takes the file for whole
+			a.log.Warn("a CSV export failed before it was complete", "sale", slug, "error", err)
+			// This panic makes net/http close the connection. The client then sees an error, and cannot mistake the
+			// partial file for a complete one.
+			panic(http.ErrAbortHandler)
 		}
 	})
 }
@@ -52,14 +56,16 @@ func (a *admin) checkExport(r *http.Request, status string, statuses []string) e
 	}
 	if !r.ProtoAtLeast(1, 1) {
 		return sale.Errorf(sale.InvalidRequest,
-			"an export needs HTTP/1.1, in which one that breaks off shows; in nginx, set proxy_http_version 1.1")
+			"exports need HTTP/1.1 or later, because an HTTP/1.0 client cannot detect an incomplete file; "+
+				"if you use nginx as a proxy, set proxy_http_version 1.1")
 	}
 	_, err := a.store.Ledger.Sale(r.Context(), r.PathValue("sale"))
 	return err
 }
 
 func (e export[Row]) write(ctx context.Context, w http.ResponseWriter, s *store.Store, slug, status string) error {
-	const byteOrderMark = "\ufeff" // without which Excel does not read UTF-8
+	// Excel reads a CSV file as UTF-8 only if the file starts with a byte order mark.
+	const byteOrderMark = "\ufeff"
 	if _, err := io.WriteString(w, byteOrderMark); err != nil {
 		return err
 	}

@@ -10,13 +10,13 @@ import (
 	"doorbuster/sale"
 )
 
-// column is one of an export's, whose rows have type Row.
+// column is one column of a CSV export. Its function cell returns the column's text for one row.
 type column[Row any] struct {
 	name string
 	cell func(Row) string
 }
 
-// export is one kind of CSV file.
+// export describes one kind of CSV file: orders, order lines or payments.
 type export[Row any] struct {
 	name     string
 	columns  []column[Row]
@@ -57,7 +57,8 @@ func orderStatuses() []string {
 	return []string{"waiting", "unpaid", "confirmed", "expired", "cancelled", "failed"}
 }
 
-// priceCell is empty for a basket.
+// priceCell returns the order's unit price. It returns "" if the order has several lines, because each line has its own
+// price.
 func priceCell(o sale.Order) string {
 	if len(o.Lines) > 1 {
 		return ""
@@ -136,7 +137,7 @@ func (e export[Row]) header() []string {
 	return wire.Each(e.columns, func(c column[Row]) string { return c.name })
 }
 
-// records returns the cells of the orders' rows that have the status, or of all if it is empty.
+// records converts the orders to CSV records. If status is not empty, it returns only the rows with that status.
 func (e export[Row]) records(orders []sale.Order, status string) (records [][]string) {
 	for _, o := range orders {
 		for _, row := range e.rows(o) {
@@ -150,12 +151,13 @@ func (e export[Row]) records(orders []sale.Order, status string) (records [][]st
 
 func numberCell(n int64) string { return strconv.FormatInt(n, 10) }
 
-// metadataCell begins with a brace, and so is no formula. Its semicolons are escaped as JSON allows, so that no
-// spreadsheet begins a cell at one.
+// metadataCell returns the order's metadata as JSON. The JSON starts with "{", so a spreadsheet never runs it as a
+// formula. Semicolons are written as JSON escapes, because some spreadsheets start a new cell after a semicolon.
 func metadataCell(o sale.Order) string { return strings.ReplaceAll(string(o.Metadata), ";", `\u003b`) }
 
-// textCell keeps a spreadsheet from running a caller's text as a formula. Where the list separator is a
-// semicolon, a cell also begins after each of those, and may do so with a quote.
+// textCell prevents CSV injection. If the text starts like a spreadsheet formula, textCell puts an apostrophe in front
+// of it. Spreadsheets in some locales split cells at semicolons, so the text after each semicolon is escaped too, even
+// if a double quote comes before the formula.
 func textCell(text string) string {
 	parts := strings.Split(text, ";")
 	for i, part := range parts {

@@ -9,11 +9,11 @@ import (
 	"doorbuster/test/rig"
 )
 
-// column returns one column of an export, with | between its cells.
+// column returns the cells of the named column of a CSV export, joined with "|".
 func column(t *testing.T, reply rig.Reply, name string) string {
 	t.Helper()
 	text, hasBOM := strings.CutPrefix(reply.Is("200").Body, "\ufeff")
-	rig.Equal(t, "it is marked as UTF-8", hasBOM, true)
+	rig.Equal(t, "the file starts with a byte order mark", hasBOM, true)
 	rows := rig.Must(csv.NewReader(strings.NewReader(text)).ReadAll())(t)
 	headings, records := rows[0], rows[1:]
 	index := slices.Index(headings, name)
@@ -54,6 +54,7 @@ func TestAnInterruptedExportDoesNotLookComplete(t *testing.T) {
 	shop.Open(9)
 	shop.Buy("ann")
 	shop.Exec(`ALTER TABLE orders RENAME TO orders_away`)
-	broken := shop.Admin.Get("/v1/sales/kicks/orders.csv").Is("0") // no whole answer, so the body is the error
+	// Status "0" means that no complete HTTP response arrived. Body then contains the client's error message.
+	broken := shop.Admin.Get("/v1/sales/kicks/orders.csv").Is("0")
 	rig.Contains(t, broken.Body, "EOF")
 }

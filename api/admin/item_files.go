@@ -16,34 +16,41 @@ import (
 	"doorbuster/sale"
 )
 
-// ItemFile is what a file of items comes to. They are usable only if there are no faults.
+// ItemFile is the result of parsing a CSV file of items. The items are valid only if Faults is empty.
 type ItemFile struct {
-	Items  []wire.NewItem   `json:"items"`
-	Faults []salefile.Fault `json:"faults"`
-	Notes  []string         `json:"notes" doc:"What was left out or changed on purpose"`
+	Items  []wire.NewItem   `json:"items" doc:"The items in the file. Use them only if faults is empty"`
+	Faults []salefile.Fault `json:"faults" doc:"The errors that you must fix in the file"`
+	Notes  []string         `json:"notes" doc:"Notes about the rows, columns and values that were skipped or adjusted"`
 }
 
-// routeItemFiles adds what a form needs before its sale exists. Neither route stores anything.
+// routeItemFiles adds two routes that the console's form needs before it creates a sale. Neither route stores anything.
 func (a *admin) routeItemFiles() {
-	currency := rest.Operation("get-currency", "GET /v1/currencies/{currency}", "Get a currency's decimals")
+	currency := rest.Operation("get-currency", "GET /v1/currencies/{currency}",
+		"Get the number of decimal places that a currency has")
 	rest.Route(a.router, currency, getCurrency)
 
-	read := rest.Operation("read-item-file", "POST /v1/item-files", "Read items from a CSV file, and store nothing")
+	read := rest.Operation("read-item-file", "POST /v1/item-files", "Read the items from a CSV file")
+	read.Description = "Returns the file's items, or the errors in the file. This request stores nothing. " +
+		"To sell the items, include them in the request that creates a sale."
 	read.Parameters = []*huma.Param{
-		rest.Param("query", "currency", true, "The sale's"),
-		rest.Param("query", "pool", false, "The name of one of the sale's pools; give each"),
-		rest.Param("query", "column", false, "FIELD=HEADING, which says which column has a field; give each"),
-		rest.Param("query", "skip_incomplete", false, "true leaves out the rows without a SKU, a price or a stock"),
+		rest.Param("query", "currency", true, "The sale's currency, as an ISO 4217 code such as EUR"),
+		rest.Param("query", "pool", false,
+			"The name of a pool that the file's items may use. Repeat this parameter for each of the sale's pools"),
+		rest.Param("query", "column", false,
+			"Says which column contains a field, in the form FIELD=HEADING, such as price=Flash price. "+
+				"You can repeat this parameter for other fields"),
+		rest.Param("query", "skip_incomplete", false,
+			"Set this to true to skip the rows that have no SKU, no price or no stock"),
 	}
 	csv := map[string]*huma.MediaType{"text/csv": {Schema: &huma.Schema{Type: huma.TypeString}}}
 	read.RequestBody = &huma.RequestBody{Required: true, Content: csv}
-	statuses := map[int]string{http.StatusOK: "The items, or the file's faults"}
+	statuses := map[int]string{http.StatusOK: "The items in the file, or the errors that were found in it"}
 	a.router.Plain(read, rest.Content[ItemFile](a.router), statuses, a.readItemFile)
 	a.router.AllowLargeBodies(read.Path)
 }
 
 type currencyPath struct {
-	Currency string `path:"currency"`
+	Currency string `path:"currency" doc:"An ISO 4217 currency code, such as EUR"`
 }
 
 func getCurrency(_ context.Context, in *currencyPath) (*rest.Body[wire.Currency], error) {
@@ -54,7 +61,7 @@ func getCurrency(_ context.Context, in *currencyPath) (*rest.Body[wire.Currency]
 func decimalsOf(currency string) (int, error) {
 	decimals, known := money.Decimals(currency)
 	if !known || currency != strings.ToUpper(currency) {
-		return 0, sale.Errorf(sale.InvalidRequest, "currency must be a code of ISO 4217, such as EUR")
+		return 0, sale.Errorf(sale.InvalidRequest, "currency must be an ISO 4217 code in upper case, such as EUR")
 	}
 	return decimals, nil
 }
@@ -73,7 +80,8 @@ func (a *admin) readItemFile(w http.ResponseWriter, r *http.Request) {
 	rest.Write(w, http.StatusOK, rest.JSON, body)
 }
 
-// parseItemFile reads one file at a time, which bounds the memory.
+// parseItemFile parses the CSV file in the request's body. To limit memory use, only one file is parsed at a time, and
+// a concurrent request fails with [sale.ErrBusy].
 func (a *admin) parseItemFile(w http.ResponseWriter, r *http.Request) (ItemFile, error) {
 	query := r.URL.Query()
 	currency := query.Get("currency")
@@ -89,7 +97,8 @@ func (a *admin) parseItemFile(w http.ResponseWriter, r *http.Request) (ItemFile,
 	}
 	defer a.readingFile.Release(1)
 	connection := http.NewResponseController(w)
-	_ = connection.SetReadDeadline(time.Now().Add(time.Minute)) // these fail only on a closed connection
+	// Setting a deadline fails only if the connection is already closed, so both errors can be ignored.
+	_ = connection.SetReadDeadline(time.Now().Add(time.Minute))
 	_ = connection.SetWriteDeadline(time.Now().Add(2 * time.Minute))
 
 	items := salefile.Items{File: "the file", Columns: columns, SkipIncomplete: query.Get("skip_incomplete") == "true"}

@@ -23,7 +23,8 @@ func (a *admin) routeMonitoring(c Config) {
 	scrape := promhttp.HandlerFor(gatherers, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
 	a.router.HandleFunc("GET /metrics", scrape.ServeHTTP)
 
-	a.router.HandleFunc("GET /debug/pprof/", pprof.Index) // with no cmdline, since a flag may hold a secret
+	// The handler pprof.Cmdline is left out on purpose, because a command-line flag may contain a secret.
+	a.router.HandleFunc("GET /debug/pprof/", pprof.Index)
 	a.router.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	a.router.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
 
@@ -32,7 +33,7 @@ func (a *admin) routeMonitoring(c Config) {
 		JWKSURL: c.JWKSURL,
 		Open:    func(string) (*store.Store, *tasks.Queue, error) { return c.Store, c.Queue, nil },
 	}
-	// An examination holds a connection to MySQL for seconds, so those who ask meanwhile share it.
+	// One run of the checks uses a MySQL connection for several seconds. So concurrent requests share a single run.
 	var doctorRuns singleflight.Group
 	runDoctor := func(ctx context.Context, _ *struct{}) (*rest.Body[wire.Checkup], error) {
 		shared, err, _ := doctorRuns.Do("", func() (any, error) {
@@ -42,5 +43,7 @@ func (a *admin) routeMonitoring(c Config) {
 		return rest.Answer(checkup, err)
 	}
 	op := rest.Operation("doctor", "GET /v1/doctor", "Check the deployment before a sale")
+	op.Description = "Checks MySQL, Redis, the workers, the task queue, the webhook and the identity provider. " +
+		"For each problem, the response says what to do. The checks take several seconds, and change nothing."
 	rest.Route(a.router, rest.Slow(op, 30*time.Second), runDoctor)
 }

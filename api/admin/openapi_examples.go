@@ -2,7 +2,8 @@ package admin
 
 import "doorbuster/api/rest"
 
-// examples work when they are sent in the page's order, and touch only the sale that the first one creates.
+// examples returns the example requests for the API reference at /docs. They succeed when they are sent in the order in
+// which that page lists them. They affect only the sale that the first example creates.
 func examples() rest.Examples {
 	parameters := rest.SharedExamples()
 	parameters["sku"] = "sock"
@@ -13,7 +14,7 @@ func examples() rest.Examples {
 	return rest.Examples{
 		Parameters: parameters,
 		Bodies: map[string]string{
-			"create-sale": `{"slug": "example", "title": "An example, with nothing for sale", "currency": "EUR",
+			"create-sale": `{"slug": "example", "title": "Example sale (not a real offer)", "currency": "EUR",
 				"starts_at": "2026-01-01T10:00:00+01:00", "ends_at": "2099-01-01T10:00:00+01:00",
 				"limit_per_buyer": 2, "payment_window_seconds": 3600,
 				"items": [{"sku": "shoe", "name": "Example shoe", "price_minor": 12900, "stock": 10}]}`,

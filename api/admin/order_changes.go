@@ -8,21 +8,22 @@ import (
 	"doorbuster/sale"
 )
 
-// routeOrderChanges lets staff do what the shop's backend does at the door.
+// routeOrderChanges adds the routes with which operators change orders and handle refunds. The shop's backend can
+// change orders and report refunds in the same way at the door.
 func (a *admin) routeOrderChanges() {
-	amend := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Give an order other lines, in one step")
-	rest.Route(a.router, amend, a.changeOrder)
+	change := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Change an order's items or quantities")
+	rest.Route(a.router, change, a.changeOrder)
 
 	due := rest.Operation("list-refunds-due", "GET /v1/sales/{sale}/refunds-due",
-		"List the first 100 orders with a payment that is due back")
+		"List the first 100 orders that have a payment which you must refund")
 	rest.Route(a.router, rest.Slow(due, wholeSaleTimeout), a.listRefundsDue)
 
-	refund := rest.Operation("refund-order", "POST /v1/orders/{id}/refunds", "Report that money was paid back")
+	refund := rest.Operation("refund-order", "POST /v1/orders/{id}/refunds", "Report that you have refunded a payment")
 	rest.Route(a.router, refund, a.refund)
 }
 
 type orderChange[T any] struct {
-	ID   string `path:"id"`
+	ID   string `path:"id" doc:"The order's ID"`
 	Body T
 }
 

@@ -12,16 +12,16 @@ import (
 )
 
 func (a *admin) routeOrdersAndBuyers() {
-	find := rest.Operation("find-orders", "GET /v1/orders", "Search all sales for orders")
+	find := rest.Operation("find-orders", "GET /v1/orders", "Search all sales for orders, by buyer or by payment")
 	rest.Route(a.router, find, a.findOrders)
 
 	get := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order with its history")
 	rest.Route(a.router, get, a.getOrder)
 
-	listBlocked := rest.Operation("list-blocked", "GET /v1/sales/{sale}/blocked", "List blocked buyers")
+	listBlocked := rest.Operation("list-blocked", "GET /v1/sales/{sale}/blocked", "List a sale's blocked buyers")
 	rest.Route(a.router, listBlocked, a.listBlocked)
 
-	block := rest.Operation("Block", "PUT /v1/sales/{sale}/blocked/{buyer}", "Block a buyer")
+	block := rest.Operation("Block", "PUT /v1/sales/{sale}/blocked/{buyer}", "Block a buyer from ordering in a sale")
 	rest.Route(a.router, block, a.setBlocked(true))
 
 	unblock := rest.Operation("Unblock", "DELETE /v1/sales/{sale}/blocked/{buyer}", "Unblock a buyer")
@@ -29,8 +29,8 @@ func (a *admin) routeOrdersAndBuyers() {
 }
 
 type findOrdersInput struct {
-	Buyer     string `query:"buyer"`
-	Reference string `query:"reference" doc:"Of a payment"`
+	Buyer     string `query:"buyer" doc:"The buyer's ID in your shop. Send either buyer or reference"`
+	Reference string `query:"reference" doc:"Your own ID for a payment. Send either buyer or reference"`
 }
 
 func (a *admin) findOrders(ctx context.Context, in *findOrdersInput) (*rest.Body[wire.Orders], error) {
@@ -45,13 +45,13 @@ func (a *admin) findOrders(ctx context.Context, in *findOrdersInput) (*rest.Body
 	case in.Buyer == "" && in.Reference != "":
 		orders, err = a.store.Ledger.FindByReference(ctx, in.Reference)
 	default:
-		err = sale.Errorf(sale.InvalidRequest, "give either buyer or reference")
+		err = sale.Errorf(sale.InvalidRequest, "send exactly one of the parameters buyer and reference")
 	}
 	return rest.Answer(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
 }
 
 type orderPath struct {
-	ID string `path:"id"`
+	ID string `path:"id" doc:"The order's ID"`
 }
 
 func (a *admin) getOrder(ctx context.Context, in *orderPath) (*rest.Body[wire.History], error) {
@@ -82,7 +82,7 @@ func (a *admin) listBlocked(ctx context.Context, in *rest.SalePath) (*rest.Body[
 
 type buyerPath struct {
 	rest.SalePath
-	Buyer string `path:"buyer"`
+	Buyer string `path:"buyer" doc:"The buyer's ID in your shop"`
 }
 
 func (a *admin) setBlocked(blocked bool) func(context.Context, *buyerPath) (*struct{}, error) {

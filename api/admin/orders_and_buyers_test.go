@@ -100,7 +100,7 @@ func TestSupportFindsOrdersInEverySaleWithTheirHistory(t *testing.T) {
 	}
 	wantFound("buyer", "ann &", queued, id)
 	wantFound("reference", "ch 1", id)
-	wantFound("buyer", "Ann &") // another spelling finds nothing
+	wantFound("buyer", "Ann &") // the search is case-sensitive, so this finds no orders
 	shop.Admin.Get("/v1/orders").Is("invalid_request")
 
 	detailed := shop.Admin.Get("/v1/orders/" + string(id)).Has(`{"history": [
@@ -156,10 +156,12 @@ func TestOrdersThatFailAsTheyAreCancelledAreNotCountedAsConfirmed(t *testing.T) 
 	for range 5 {
 		shop.Order("ann").Is("202")
 	}
-	// The ledger now has fewer units than the gate has promised, as it may after a failover.
+	// Lower the stock in the ledger without checking the gate. The gate has then accepted more orders than there are
+	// units, which can really happen after a failover.
 	waived := sale.Escrow{Waived: true}
 	withdrawal := sale.AdjustStock{Key: "k", StockChange: sale.StockChange{SKU: "shoe", Delta: -3}}
-	rig.Must(shop.Connect().Store.Commands.Do(t.Context(), rig.Slug, sale.WithEscrow{Command: withdrawal, Escrow: waived}))(t)
+	command := sale.WithEscrow{Command: withdrawal, Escrow: waived}
+	rig.Must(shop.Connect().Store.Commands.Do(t.Context(), rig.Slug, command))(t)
 	for _, body := range []string{
 		`{"sku": "shoe", "restock": false, "dry_run": true}`,
 		`{"sku": "shoe", "restock": false}`,

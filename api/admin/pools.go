@@ -10,12 +10,12 @@ import (
 )
 
 func (a *admin) routePools() {
-	add := rest.Operation("add-pool", "POST /v1/sales/{sale}/pools", "Add a pool of stock that items can share")
+	add := rest.Operation("add-pool", "POST /v1/sales/{sale}/pools", "Add a pool (a stock that items can share)")
 	add.DefaultStatus = http.StatusCreated
 	rest.Route(a.router, add, a.addPool)
 
 	changeStock := rest.Operation("change-pool-stock", "POST /v1/sales/{sale}/pools/{name}/stock",
-		"Change a pool's stock by a difference")
+		"Add units to a pool's stock, or remove units from it")
 	rest.Route(a.router, changeStock, a.changePoolStock)
 
 	setStock := rest.Operation("set-pool-stock", "PUT /v1/sales/{sale}/pools/{name}/stock",
@@ -30,7 +30,8 @@ type addPoolInput struct {
 }
 
 func (a *admin) addPool(ctx context.Context, in *addPoolInput) (*rest.Body[wire.Pool], error) {
-	if _, err := a.store.Commands.Do(ctx, in.Sale, sale.AddPool{By: operatorOf(ctx), Pool: sale.Pool(in.Body)}); err != nil {
+	add := sale.AddPool{By: operatorOf(ctx), Pool: sale.Pool(in.Body)}
+	if _, err := a.store.Commands.Do(ctx, in.Sale, add); err != nil {
 		return nil, err
 	}
 	return rest.Answer(a.pool(ctx, in.Sale, in.Body.Name))
@@ -38,7 +39,7 @@ func (a *admin) addPool(ctx context.Context, in *addPoolInput) (*rest.Body[wire.
 
 type changePoolStockInput struct {
 	rest.SalePath
-	Name string `path:"name"`
+	Name string `path:"name" doc:"The pool's name"`
 	StockChangeInput
 }
 
@@ -51,7 +52,7 @@ func (a *admin) changePoolStock(ctx context.Context, in *changePoolStockInput) (
 
 type setPoolStockInput struct {
 	rest.SalePath
-	Name string `path:"name"`
+	Name string `path:"name" doc:"The pool's name"`
 	Body wire.NewStock
 }
 

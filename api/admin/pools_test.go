@@ -71,7 +71,7 @@ func TestAnItemsPoolsAreFixedByItsFirstOrder(t *testing.T) {
 func TestABadDefinitionOfPoolsNamesItsField(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
-	for cause, corrupt := range map[string]func(*wire.NewSale){
+	for cause, change := range map[string]func(*wire.NewSale){
 		`items[1].pools has "yard"`:           func(s *wire.NewSale) { s.Items[1].Pools = []string{"yard"} },
 		`items[1].pools has "hall" twice`:     func(s *wire.NewSale) { s.Items[1].Pools = []string{"hall", "hall"} },
 		"items[1].pools may list at most 5":   func(s *wire.NewSale) { s.Items[1].Pools = make([]string, 6) },
@@ -80,7 +80,7 @@ func TestABadDefinitionOfPoolsNamesItsField(t *testing.T) {
 		"pools: expected array length <= 100": func(s *wire.NewSale) { s.Pools = make([]wire.NewPool, 101) },
 		"max_lines must be from 1 to 20":      func(s *wire.NewSale) { s.MaxLines = new(int64(21)) },
 	} {
-		shop.Admin.Do("POST /v1/sales", rig.JSON(rig.NewSale(9, rig.Hall(9), corrupt))).Is("invalid_request").Says(cause)
+		shop.Admin.Do("POST /v1/sales", rig.JSON(rig.NewSale(9, rig.Hall(9), change))).Is("invalid_request").Says(cause)
 	}
 	definition := rig.NewSale(9, rig.Hall(9))
 	shop.Admin.Do("POST /v1/sales", rig.JSON(definition)).Is("201")

@@ -9,17 +9,18 @@ import (
 	"doorbuster/tasks"
 )
 
-// queueUIPolicy keeps the UI from the font host that it links to. It needs its
-// inline scripts.
+// queueUIPolicy is the Content-Security-Policy for the task queue's web UI (asynqmon). It blocks the external fonts
+// that the UI links to. It allows inline scripts, because the UI does not work without them.
 const queueUIPolicy = "default-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"
 
-// sharedRedisClient hands asynqmon our client in place of connection options.
+// sharedRedisClient makes asynqmon use our existing Redis client, instead of opening its own connections.
 type sharedRedisClient struct{ client redis.UniversalClient }
 
 func (c sharedRedisClient) MakeRedisClient() any { return c.client }
 
-// routeQueueUI mounts asynq's web UI. It is never closed, since that would close
-// our client, and has no Prometheus address, since it pastes input into PromQL.
+// routeQueueUI serves asynqmon, the web UI of the task queue. The asynqmon handlers are never closed, because closing
+// them would also close the shared Redis client. The option PrometheusAddress is left unset, because asynqmon inserts
+// user input into PromQL queries without escaping it.
 func (a *admin) routeQueueUI(client redis.UniversalClient) {
 	options := asynqmon.Options{
 		RootPath:         "/queues",
@@ -37,7 +38,8 @@ func (a *admin) routeQueueUI(client redis.UniversalClient) {
 			return
 		}
 		if r.Method != http.MethodGet && r.Method != http.MethodHead {
-			a.log.Info("the queue is being changed", "by", operator, "method", r.Method, "path", r.URL.Path)
+			a.log.Info("an operator is changing the task queue in its web UI",
+				"by", operator, "method", r.Method, "path", r.URL.Path)
 		}
 		forOperators.ServeHTTP(w, r)
 	})

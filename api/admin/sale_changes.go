@@ -11,14 +11,16 @@ import (
 	"doorbuster/sale"
 )
 
-// ItemPath is the input of a route under one item.
+// ItemPath contains the path parameters that identify one item of a sale.
 type ItemPath struct {
 	rest.SalePath
-	SKU string `path:"sku"`
+	SKU string `path:"sku" doc:"The item's SKU"`
 }
 
 func (a *admin) routeSaleChanges() {
-	changeSale := rest.Operation("change-sale", "PATCH /v1/sales/{sale}", "Change settings, pause, resume or end")
+	changeSale := rest.Operation("change-sale", "PATCH /v1/sales/{sale}", "Change, pause, resume or end a sale")
+	changeSale.Description = "Changes only the settings that you send. To pause or resume the sale, set paused. " +
+		"To end the sale early, set ends_at to the current time or an earlier time."
 	rest.Route(a.router, changeSale, a.changeSale)
 
 	addItem := rest.Operation("add-item", "POST /v1/sales/{sale}/items", "Add an item")
@@ -29,10 +31,10 @@ func (a *admin) routeSaleChanges() {
 	rest.Route(a.router, changeItem, a.changeItem)
 
 	changeStock := rest.Operation("change-stock", "POST /v1/sales/{sale}/items/{sku}/stock",
-		"Change stock by a difference")
+		"Add units to an item's stock, or remove units from it")
 	rest.Route(a.router, changeStock, a.changeStock)
 
-	setStock := rest.Operation("set-stock", "PUT /v1/sales/{sale}/items/{sku}/stock", "Set the stock to a number")
+	setStock := rest.Operation("set-stock", "PUT /v1/sales/{sale}/items/{sku}/stock", "Set an item's stock to a number")
 	setStock.Description = shortfallDescription
 	rest.Route(a.router, rest.Slow(setStock, setStockTimeout), a.setStock)
 }
@@ -88,13 +90,15 @@ func (a *admin) changeItem(ctx context.Context, in *changeItemInput) (*rest.Body
 	return rest.Answer(a.item(ctx, in.Sale, in.SKU))
 }
 
-// StockChangeInput is the input of a route that changes a stock.
+// StockChangeInput contains the header and the body of a request that adds units to a stock or removes units from it.
+//
+//nolint:lll // A struct tag cannot be split over several lines.
 type StockChangeInput struct {
-	Key  string `header:"Idempotency-Key" required:"true" doc:"New for each change, and the same for each retry of it"`
+	Key  string `header:"Idempotency-Key" required:"true" doc:"A text of your choice that identifies this stock change. Use a new key for each change. Send the same key when you retry, so that the change is applied only once."`
 	Body wire.StockChange
 }
 
-// adjustStockOf changes the stock of the item or pool that subject names.
+// adjustStockOf adds the request's delta to the stock of the item or pool that subject identifies.
 func (a *admin) adjustStockOf(ctx context.Context, slug string, subject sale.StockChange, in StockChangeInput) error {
 	subject.Delta = in.Body.Delta
 	adjust := sale.AdjustStock{By: operatorOf(ctx), StockChange: subject, Key: in.Key, Note: in.Body.Note}
@@ -117,11 +121,15 @@ func (a *admin) changeStock(ctx context.Context, in *changeStockInput) (*rest.Bo
 	return rest.Answer(a.item(ctx, in.Sale, in.SKU))
 }
 
-const shortfallDescription = "Orders keep their units. If they hold more than the new stock, nothing more is sold: " +
-	"stock then shows what they hold, and shortfall shows the difference. Units that come back reduce the " +
-	"shortfall before any go on sale."
+const shortfallDescription = "The number is the whole stock, including the units that orders hold. " +
+	"Setting a stock never makes an order fail. " +
+	"If orders hold more units than the new stock, no more units are sold. " +
+	"The field stock then shows the units that orders hold, and shortfall shows how many of them are missing. " +
+	"For example, if orders hold 10 units and you set 8, stock is 10 and shortfall is 2. " +
+	"When an order gives units back, they first reduce the shortfall. " +
+	"Units go on sale again only when no shortfall is left."
 
-// setStockTimeout leaves time to record a whole backlog of queued orders first.
+// setStockTimeout is long because setting a stock may first have to write all of the sale's queued orders to MySQL.
 const setStockTimeout = time.Minute
 
 // setStockOf sets the stock of an item or a pool.

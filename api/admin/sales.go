@@ -14,24 +14,33 @@ import (
 	"doorbuster/store/query"
 )
 
-// createSaleOutput is an answer that is 201 the first time and 200 on a repeat.
+// createSaleOutput is the response to creating a sale. Its status is 201 for a new sale, and 200 if the same definition
+// was sent before.
 type createSaleOutput struct {
 	Status int
 	Body   wire.Sale
 }
 
 func (a *admin) routeSales() {
-	create := rest.Operation("create-sale", "POST /v1/sales", "Create a sale; the same sale again is a 200")
+	create := rest.Operation("create-sale", "POST /v1/sales", "Create a sale")
+	create.Description = "Returns 201 with the new sale. You can safely retry this request: " +
+		"sending the same definition again creates nothing, and returns 200."
 	create.DefaultStatus = http.StatusCreated
 	create.Responses = rest.Responses{
-		"200": {Description: "A repeat: the sale as it is now", Content: rest.Content[wire.Sale](a.router)},
+		"200": {
+			Description: "A sale with this definition already exists. The response shows its current state",
+			Content:     rest.Content[wire.Sale](a.router),
+		},
 	}
-	rest.Route(a.router, rest.Slow(create, wholeSaleTimeout), a.createSale) // it may have thousands of items
+	// Creating a sale needs a long timeout, because the sale may have thousands of items.
+	rest.Route(a.router, rest.Slow(create, wholeSaleTimeout), a.createSale)
 
 	rest.Route(a.router, rest.Operation("list-sales", "GET /v1/sales", "List the sales, newest first"), a.listSales)
 	rest.Route(a.router, rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale"), a.getSale)
 
-	definition := rest.Operation("get-definition", "GET /v1/sales/{sale}/definition", "Get what would create this sale")
+	definition := rest.Operation("get-definition", "GET /v1/sales/{sale}/definition", "Get a sale's definition")
+	definition.Description = "Returns the sale's current settings and stock, in the format that POST /v1/sales " +
+		"accepts. You can use it to copy the sale."
 	rest.Route(a.router, definition, a.getDefinition)
 }
 
@@ -59,7 +68,7 @@ func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale })
 }
 
 type listSalesInput struct {
-	Brief bool `query:"brief" doc:"Leave out the items and the number of queued orders"`
+	Brief bool `query:"brief" doc:"If true, the list leaves out each sale's items and its number of queued orders"`
 }
 
 func (a *admin) listSales(ctx context.Context, in *listSalesInput) (*rest.Body[wire.Sales], error) {

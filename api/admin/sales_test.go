@@ -72,9 +72,11 @@ func TestAnInvalidSaleNamesTheFieldAndCreatesNothing(t *testing.T) {
 	shop.Admin.Get("/v1/sales").Is("200").Has(`{"sales": []}`)
 }
 
-// It runs alone: its one call to the gate is the longest that there is, and would wait behind the others'.
+// This test does not run in parallel. Creating the largest sale is the slowest possible Redis call, and it could time
+// out if it also had to wait for the calls of other tests.
 func TestTheLargestSaleOpens(t *testing.T) {
-	rig.NeedServers(t) // under the race detector, miniredis takes longer than a call may
+	// This test needs a real Redis. With the race detector on, miniredis is so slow that the call times out.
+	rig.NeedServers(t)
 	shop := rig.NewShop(t)
 	created := shop.Open(0, func(s *wire.NewSale) {
 		s.Items = nil

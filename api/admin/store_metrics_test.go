@@ -20,7 +20,7 @@ func TestMetricsReportOnlyRedisAsDownWhenItIsFrozen(t *testing.T) {
 	defer redis.Signal(syscall.SIGCONT)
 	scrape := shop.Admin.Get("/metrics").Is("200").Body
 	rig.Contains(t, scrape, "\ndoorbuster_mysql_up 1\n", "\ndoorbuster_redis_up 0\n")
-	rig.Equal(t, "it claims to know the gates' lag", strings.Contains(scrape, "doorbuster_gate_lag_entries"), false)
+	rig.Equal(t, "the gate lag is reported", strings.Contains(scrape, "doorbuster_gate_lag_entries"), false)
 }
 
 func TestMetricsReportOnlyMySQLAsDownWhenItIsUnreachable(t *testing.T) {

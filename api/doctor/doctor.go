@@ -1,4 +1,5 @@
-// Package doctor looks at a deployment: once before a sale, and at every scrape.
+// Package doctor checks a deployment. [Run] looks for configuration problems before a sale, and [HealthCollector] reads
+// metrics from MySQL and Redis at every Prometheus scrape.
 package doctor
 
 import (
@@ -11,14 +12,18 @@ import (
 	"doorbuster/tasks"
 )
 
-// Target is what the doctor examines.
+const retryAdvice = "Fix the cause of this error, and then run the checks again."
+
+// Target is the deployment that [Run] checks.
 type Target struct {
 	Servers *store.Servers
-	JWKSURL string // empty if the doors have none
-	// Open returns the store and the queue of the installation with that id.
+	// JWKSURL is the address of the identity provider's public keys. It is empty if no provider is configured.
+	JWKSURL string
+	// Open returns the store and the task queue for an installation ID, which [Run] reads from MySQL.
 	Open func(installation string) (*store.Store, *tasks.Queue, error)
 }
 
+// checker runs the checks, and collects their findings.
 type checker struct {
 	wire.Checkup
 	servers *store.Servers
@@ -27,7 +32,7 @@ type checker struct {
 	queue   *tasks.Queue
 }
 
-// Run checks the stores, what runs on them, and the identity provider. It changes nothing.
+// Run checks MySQL, Redis, the workers, the task queue, the webhook and the identity provider. It changes nothing.
 func Run(ctx context.Context, target Target) wire.Checkup {
 	ctx, cancel := context.WithTimeout(ctx, 25*time.Second)
 	defer cancel()
@@ -42,28 +47,29 @@ func Run(ctx context.Context, target Target) wire.Checkup {
 	}
 	installation, err := target.Servers.MySQL.Installation(ctx)
 	if err != nil {
-		c.fail("schema", err, "Start doorbuster serve, api or worker, which creates the tables.")
+		c.fail("schema", err,
+			`Start "doorbuster serve", "doorbuster api" or "doorbuster worker". Each of them creates the tables.`)
 		return c.Checkup
 	}
 	if c.store, c.queue, err = target.Open(installation); err != nil {
-		c.fail("stores", err, "Run this again.")
+		c.fail("stores", err, retryAdvice)
 		return c.Checkup
 	}
 	for _, check := range []func(context.Context) error{c.checkWorkers, c.checkQueue, c.checkWebhook, c.checkMemory} {
 		if err := check(ctx); err != nil {
-			c.fail("stores", err, "Run this again once the cause is gone.")
+			c.fail("stores", err, retryAdvice)
 			break
 		}
 	}
 	return c.Checkup
 }
 
-// check is one thing that should hold.
+// check is the result of one check, such as the check of the MySQL version.
 type check struct {
 	name   string
 	passed bool
 	detail string
-	// What is found if it does not hold:
+	// level and advice are reported only if the check did not pass.
 	level  wire.Level
 	advice string
 }
@@ -92,9 +98,9 @@ func (c *checker) checkWorkers(context.Context) error {
 	c.report(check{
 		name:   "workers",
 		passed: workers > 0,
-		detail: fmt.Sprintf("%d alive", workers),
+		detail: fmt.Sprintf("the number of running workers is %d", workers),
 		level:  wire.Failure,
-		advice: "Start doorbuster worker. Without one, orders stay queued and none expires.",
+		advice: `Start "doorbuster worker". Without a worker, new orders stay queued and unpaid orders do not expire.`,
 	})
 	return nil
 }
@@ -111,9 +117,9 @@ func (c *checker) checkQueue(ctx context.Context) error {
 	c.report(check{
 		name:   "queue",
 		passed: !paused,
-		detail: state,
+		detail: "the task queue is " + state,
 		level:  wire.Failure,
-		advice: "Resume it at /queues/ on the admin listener. Until then orders stay queued.",
+		advice: "Resume the queue on the admin listener's page /queues/. While it is paused, new orders stay queued.",
 	})
 	return nil
 }
@@ -126,9 +132,10 @@ func (c *checker) checkWebhook(ctx context.Context) error {
 	if !used {
 		c.report(check{
 			name:   "webhook",
-			detail: "no worker has sent any",
+			detail: "no worker has tried to send a webhook yet",
 			level:  wire.Warning,
-			advice: "If your shop expects webhooks and a sale exists, give the workers DOORBUSTER_WEBHOOK_URL.",
+			advice: "If your shop expects webhooks, set DOORBUSTER_WEBHOOK_URL for the workers. " +
+				"This warning is normal if you have not created a sale yet.",
 		})
 		return nil
 	}
@@ -141,19 +148,21 @@ func (c *checker) checkWebhook(ctx context.Context) error {
 		passed: lag < 30*time.Second,
 		detail: fmt.Sprintf("the oldest undelivered event has waited %v", lag.Round(time.Second)),
 		level:  wire.Warning,
-		advice: "Mend the receiver; a worker's log says what it answers. No event is lost meanwhile.",
+		advice: "Fix the endpoint that receives your webhooks. The workers' logs show how it responds. " +
+			"No event is lost, because the workers keep retrying.",
 	})
 	return nil
 }
 
-// checkClock compares a server's time, which has just been read, with ours.
+// checkClock compares a server's clock with the local clock. The caller must have read serverTime just before the call.
 func (c *checker) checkClock(server string, serverTime time.Time, level wire.Level) {
 	skew := time.Since(serverTime).Abs()
 	c.report(check{
 		name:   server + " clock",
 		passed: skew < time.Second,
-		detail: fmt.Sprintf("%v from this machine's", skew.Round(time.Millisecond)),
+		detail: fmt.Sprintf("the server's clock differs from this machine's clock by %v", skew.Round(time.Millisecond)),
 		level:  level,
-		advice: "Run NTP on every machine. Redis's clock opens a sale, and MySQL's expires orders.",
+		advice: "Synchronise the clocks of all machines with NTP. Redis's clock decides when a sale starts, " +
+			"and MySQL's clock decides when unpaid orders expire.",
 	})
 }

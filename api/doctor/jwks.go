@@ -8,22 +8,24 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// checkJWKS fetches the identity provider's keys as a door does.
+// checkJWKS fetches the identity provider's public keys in the same way as a door, and reports any unusable keys.
 func (c *checker) checkJWKS(ctx context.Context, address string) {
 	set, err := auth.FetchKeySet(ctx, address)
 	if err != nil {
-		c.fail("JWKS", err, "Check DOORBUSTER_JWKS_URL. A door that starts now answers the provider's buyers with 503.")
+		c.fail("JWKS", err, "Check DOORBUSTER_JWKS_URL. Without the identity provider's keys, "+
+			"a newly started door returns 503 to every buyer who has a token from that provider.")
 		return
 	}
-	detail := fmt.Sprintf("%d usable", len(set.Keys))
+	detail := fmt.Sprintf("the identity provider's keys: %d usable", len(set.Keys))
 	if len(set.Unusable) > 0 {
-		detail += fmt.Sprintf(", %d left out; %s", len(set.Unusable), set.Unusable[0])
+		detail += fmt.Sprintf(", %d ignored; the first problem is with %s", len(set.Unusable), set.Unusable[0])
 	}
 	c.report(check{
 		name:   "JWKS",
 		passed: len(set.Unusable) == 0,
 		detail: detail,
 		level:  wire.Warning,
-		advice: "Make sure that the provider signs no buyer's token with a key that is left out.",
+		advice: "Make sure that the identity provider does not sign buyers' tokens with an ignored key. " +
+			"Doorbuster cannot verify such tokens.",
 	})
 }

@@ -11,18 +11,20 @@ import (
 	"doorbuster/tasks"
 )
 
-// HealthCollector is the metrics that are read from the stores at each scrape. Every process gives the same values.
-// One that cannot be read is left out.
+// HealthCollector is a Prometheus collector that reads its values from MySQL and Redis at every scrape. All processes
+// read the same servers, so they report the same values. A metric that cannot be read is left out of the scrape.
 type HealthCollector struct {
 	Servers *store.Servers
 	Store   *store.Store
 	Queue   *tasks.Queue
 }
 
-// Describe describes nothing in advance, since the set varies.
+// Describe sends no descriptors, which makes this an unchecked collector. The set of metrics can differ between
+// scrapes.
 func (HealthCollector) Describe(chan<- *prometheus.Desc) {}
 
-// Collect reads the stores. Whether one is up rests on its own answer alone, and not on what else can be read.
+// Collect reads the metrics from MySQL and Redis. The metrics mysql_up and redis_up each depend only on whether that
+// server responds, so a failure of one server never makes the other server look down.
 func (h HealthCollector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
@@ -43,8 +45,8 @@ func (h HealthCollector) Collect(out chan<- prometheus.Metric) {
 		}
 	})
 	reading.Wait()
-	g.sendFlag("redis_up", "Whether Redis answers.", redisUp)
-	g.sendFlag("mysql_up", "Whether MySQL answers.", mysqlUp)
+	g.sendFlag("redis_up", "1 if this process can reach Redis, and 0 otherwise.", redisUp)
+	g.sendFlag("mysql_up", "1 if this process can reach MySQL, and 0 otherwise.", mysqlUp)
 	if redisUp && mysqlUp {
 		h.readBoth(ctx, g)
 	}
@@ -67,20 +69,24 @@ func (g gauges) sendFlag(name, help string, on bool) {
 
 func (h HealthCollector) readRedis(ctx context.Context, g gauges) {
 	if backlog, err := h.Store.BackOffice.Backlog(ctx); err == nil {
-		g.send("queued_orders", "Orders that wait to be recorded, in all sales.", float64(backlog.Orders))
-		g.send("oldest_queued_seconds", "The age of the oldest queued order.", backlog.Waited.Seconds())
+		g.send("queued_orders", "The number of orders in all sales that are accepted but not recorded yet.",
+			float64(backlog.Orders))
+		g.send("oldest_queued_seconds", "The age of the oldest order that is accepted but not recorded yet.",
+			backlog.Waited.Seconds())
 	}
 	if ctx.Err() != nil {
-		return // the queue's library takes no deadline
+		// Queue.Workers takes no context, so do not call it when the scrape has already timed out.
+		return
 	}
 	if workers, err := h.Queue.Workers(); err == nil {
-		g.send("workers", "Workers that were alive in the last ten seconds.", float64(workers))
+		g.send("workers", "The number of workers that were alive in the last 10 seconds.", float64(workers))
 	}
 }
 
 func (h HealthCollector) readMySQL(ctx context.Context, g gauges) {
 	if lag, err := h.Store.Ledger.WebhookLag(ctx); err == nil {
-		g.send("webhook_lag_seconds", "The age of the oldest event that the webhook has not taken.", lag.Seconds())
+		g.send("webhook_lag_seconds", "The age of the oldest event that the webhook's receiver has not accepted yet.",
+			lag.Seconds())
 	}
 	if live, err := h.Store.Ledger.LiveSales(ctx); err == nil {
 		var waiting int64
@@ -89,11 +95,12 @@ func (h HealthCollector) readMySQL(ctx context.Context, g gauges) {
 			waiting += s.Totals.Waiting
 			overdue = max(overdue, s.DrawOverdue(h.Store.Now()))
 		}
-		g.send("waiting_orders", "Orders that wait in a line, in all sales.", float64(waiting))
-		g.send("draw_overdue_seconds", "For how long a draw has been due and not finished.", overdue.Seconds())
+		g.send("waiting_orders", "The number of orders on the waiting lists of all sales.", float64(waiting))
+		g.send("draw_overdue_seconds", "How long ago the oldest unfinished draw was due.", overdue.Seconds())
 	}
 	if suspended, err := h.Store.BackOffice.CountSuspendedSales(ctx); err == nil {
-		g.send("expiry_held_sales", "Sales in which nothing expires, because of an outage.", float64(suspended))
+		g.send("expiry_held_sales", "The number of sales in which unpaid orders do not expire, because of an outage.",
+			float64(suspended))
 	}
 }
 
@@ -103,7 +110,10 @@ func (h HealthCollector) readBoth(ctx context.Context, g gauges) {
 		return
 	}
 	lag := h.Store.BackOffice.GateLag(ctx, live)
-	if ctx.Err() == nil { // a gate that has not answered counts as empty
-		g.send("gate_lag_entries", "How many journal entries the furthest gate is behind.", float64(lag))
+	// After a timeout the lag would be wrong, because a gate that did not respond counts as having applied no journal
+	// entries.
+	if ctx.Err() == nil {
+		g.send("gate_lag_entries", "The largest number of journal entries that any sale's gate has not applied yet.",
+			float64(lag))
 	}
 }

@@ -12,16 +12,17 @@ import (
 	"doorbuster/store/ledger"
 )
 
-const embeddedDetail = "the demo's embedded stand-in"
+const embeddedDetail = "this is not a real server, but the demo's built-in replacement"
 
 func (c *checker) checkMySQL(ctx context.Context) (up bool) {
 	s, err := c.servers.MySQL.Server(ctx)
 	if err != nil {
-		c.fail("MySQL", err, "Check DOORBUSTER_MYSQL_DSN, and that the server is up and the database exists.")
+		c.fail("MySQL", err, "Check DOORBUSTER_MYSQL_DSN. Make sure that MySQL is running and the database exists.")
 		return false
 	}
 	if s.Version == "" {
-		c.report(check{name: "MySQL", detail: embeddedDetail, level: wire.Warning, advice: "Hold a real sale on MySQL."})
+		const advice = "For a real sale, use a MySQL server."
+		c.report(check{name: "MySQL", detail: embeddedDetail, level: wire.Warning, advice: advice})
 		return true
 	}
 	supported := atLeast(s.Version, 8, 0)
@@ -33,7 +34,7 @@ func (c *checker) checkMySQL(ctx context.Context) (up bool) {
 		passed: supported,
 		detail: "version " + s.Version,
 		level:  wire.Failure,
-		advice: "Upgrade to MySQL 8.0 or MariaDB 10.11, or later.",
+		advice: "Upgrade to MySQL 8.0 or later, or to MariaDB 10.11 or later.",
 	})
 	c.checkClock("MySQL", s.Now, wire.Warning)
 	c.checkVariables(s)
@@ -45,21 +46,23 @@ func (c *checker) checkIdleTransactions(ctx context.Context) {
 	const name = "MySQL frozen clients"
 	ended, err := c.servers.MySQL.EndsIdleTransactions(ctx)
 	if err != nil {
-		c.fail(name, err, "Run this again once the cause is gone.")
+		c.fail(name, err, retryAdvice)
 		return
 	}
 	outcome := "was still open after"
 	if ended {
-		outcome = "was ended within"
+		outcome = "was closed by the server within"
 	}
 	c.report(check{
 		name:   name,
 		passed: ended,
-		detail: fmt.Sprintf("a silent transaction %s %v", outcome, ledger.IdleTimeoutTestDuration),
+		detail: fmt.Sprintf("an idle test transaction %s %v", outcome, ledger.IdleTimeoutTestDuration),
 		level:  wire.Failure,
-		advice: fmt.Sprintf("A proxy ignores wait_timeout, so a frozen worker would keep its sale locked. "+
-			"Connect directly, or let the proxy end idle transactions after %v: "+
-			"in ProxySQL, set mysql-max_transaction_idle_time to %d.", timing.SessionIdleTimeout, timing.SessionIdleTimeout.Milliseconds()),
+		advice: fmt.Sprintf("A proxy in front of MySQL ignores wait_timeout. "+
+			"If a worker froze during a transaction, its sale would stay locked. "+
+			"Connect to MySQL directly, or make the proxy end idle transactions after %v. "+
+			"In ProxySQL, set mysql-max_transaction_idle_time to %d.",
+			timing.SessionIdleTimeout, timing.SessionIdleTimeout.Milliseconds()),
 	})
 }
 
@@ -70,7 +73,8 @@ func (c *checker) checkVariables(s ledger.Server) {
 		passed: v["innodb_flush_log_at_trx_commit"] == "1",
 		detail: "innodb_flush_log_at_trx_commit is " + v["innodb_flush_log_at_trx_commit"],
 		level:  wire.Failure,
-		advice: "Set it to 1, or a power cut loses orders that buyers were told of. Batches make that cheap.",
+		advice: "Set innodb_flush_log_at_trx_commit to 1. Otherwise a power failure can lose accepted orders. " +
+			"The setting costs little speed, because Doorbuster writes many orders in each transaction.",
 	})
 	if v["log_bin"] == "ON" {
 		c.report(check{
@@ -78,31 +82,33 @@ func (c *checker) checkVariables(s ledger.Server) {
 			passed: !s.LogsStatements(),
 			detail: "binlog_format is " + v["binlog_format"],
 			level:  wire.Failure,
-			advice: "Set it to ROW. Until then no order can be written, and no process starts.",
+			advice: "Set binlog_format to ROW. With the current format, Doorbuster cannot start or write orders.",
 		})
 		c.report(check{
 			name:   "MySQL binary log",
 			passed: v["sync_binlog"] == "1",
 			detail: "sync_binlog is " + v["sync_binlog"],
 			level:  wire.Warning,
-			advice: "Set it to 1, so that a replica or a restore has every commit.",
+			advice: "Set sync_binlog to 1. Otherwise, after a crash, committed transactions may be missing " +
+				"from replicas and from restored backups.",
 		})
 	}
 	c.report(check{
 		name:   "MySQL writes",
 		passed: v["read_only"] == "OFF" && v["innodb_read_only"] != "ON",
-		detail: "read_only is " + v["read_only"] + ", innodb_read_only " + v["innodb_read_only"],
+		detail: "read_only is " + v["read_only"] + ", and innodb_read_only is " + v["innodb_read_only"],
 		level:  wire.Failure,
-		advice: "Point DOORBUSTER_MYSQL_DSN at the primary.",
+		advice: "This MySQL server is read-only. Set DOORBUSTER_MYSQL_DSN to the address of the primary server.",
 	})
 	connections, _ := strconv.Atoi(v["max_connections"])
 	processes := connections / ledger.MaxConnections
 	c.report(check{
 		name:   "MySQL connections",
 		passed: processes >= 2,
-		detail: fmt.Sprintf("max_connections is %d, enough for %d busy processes", connections, processes),
+		detail: fmt.Sprintf("max_connections is %d, which is enough for %d Doorbuster processes at full load",
+			connections, processes),
 		level:  wire.Warning,
-		advice: "Raise max_connections.",
+		advice: "Raise MySQL's max_connections, so that it is enough for all of your doors and workers.",
 	})
 }
 

@@ -12,14 +12,15 @@ import (
 )
 
 func (c *checker) checkRedis(ctx context.Context) (up bool) {
-	const advice = "Check DOORBUSTER_REDIS_URL and DOORBUSTER_REDIS_MODE, and that the server is up."
+	const advice = "Check DOORBUSTER_REDIS_URL and DOORBUSTER_REDIS_MODE. Make sure that Redis is running."
 	masters, err := c.servers.RedisMasters(ctx)
 	if err != nil {
 		c.fail("Redis", err, advice)
 		return false
 	}
 	if err := c.servers.TryScript(ctx); err != nil {
-		c.fail("Redis scripts", err, "Allow those commands, or use another Redis. Until then every order gets 503.")
+		c.fail("Redis scripts", err, "Allow Lua scripts in Redis, or use another Redis server. "+
+			"Without the scripts, every order request returns 503.")
 		return false
 	}
 	now, err := c.servers.Redis.Time(ctx).Result()
@@ -38,7 +39,7 @@ func (c *checker) checkRedis(ctx context.Context) (up bool) {
 func (c *checker) checkMaster(s store.RedisServer) {
 	version := cmp.Or(s["valkey_version"], s["redis_version"])
 	if version == "" {
-		const advice = "Hold a real sale on Redis or Valkey."
+		const advice = "For a real sale, use a Redis or Valkey server."
 		c.report(check{name: "Redis", detail: embeddedDetail, level: wire.Warning, advice: advice})
 		return
 	}
@@ -47,14 +48,14 @@ func (c *checker) checkMaster(s store.RedisServer) {
 		passed: atLeast(version, 6, 2),
 		detail: "version " + version + ", " + s.Mode(),
 		level:  wire.Failure,
-		advice: "Upgrade to Redis 6.2 or later, or Valkey.",
+		advice: "Upgrade to Redis 6.2 or later, or switch to Valkey.",
 	})
 	c.report(check{
 		name:   "Redis eviction",
 		passed: !s.MayEvict(),
 		detail: "maxmemory-policy is " + s["maxmemory_policy"],
 		level:  wire.Failure,
-		advice: "Set it to noeviction, or Redis may drop half of a sale's keys.",
+		advice: "Set maxmemory-policy to noeviction. Otherwise a full Redis may delete part of a sale's data.",
 	})
 	appendOnly := "no"
 	if s["aof_enabled"] == "1" {
@@ -65,19 +66,21 @@ func (c *checker) checkMaster(s store.RedisServer) {
 		passed: appendOnly == "yes",
 		detail: "appendonly is " + appendOnly,
 		level:  wire.Warning,
-		advice: "Set it to yes. Without it, each restart of Redis costs a rebuild, " +
-			"and orders get 503 while MySQL is away.",
+		advice: "Set appendonly to yes. Otherwise Doorbuster must rebuild each sale's data in Redis after every " +
+			"Redis restart. Also, order requests return 503 while MySQL is unreachable.",
 	})
 }
 
-// bytesPerOrder has room for long buyer ids, and for a backlog.
+// bytesPerOrder estimates the Redis memory that one order uses. It includes a margin for long buyer IDs, and for orders
+// that are still queued.
 const bytesPerOrder = 500
 
-// assumedWaitlistLength is how many more are supposed to join each line, since no stock bounds them.
+// assumedWaitlistLength is the number of orders that the memory estimate assumes for each waiting list. The real number
+// cannot be derived from the stock, because the stock does not limit how many buyers join the list.
 const assumedWaitlistLength = 100_000
 
-// checkMemory supposes that each unit left on sale becomes an order of its own, and that in a cluster they
-// all fall on the fullest node.
+// checkMemory checks that Redis has enough free memory for the live sales. It assumes the worst case: each unsold unit
+// becomes a separate order, and in a cluster all orders go to the node with the least free memory.
 func (c *checker) checkMemory(ctx context.Context) error {
 	units, waitlists, err := c.countDemand(ctx)
 	if err != nil {
@@ -87,28 +90,29 @@ func (c *checker) checkMemory(ctx context.Context) error {
 	needed := (units + waitlists*assumedWaitlistLength) * bytesPerOrder
 	demand := fmt.Sprintf("%d units on sale", units)
 	if waitlists > 0 {
-		demand += fmt.Sprintf(" and %d more who join lines", waitlists*assumedWaitlistLength)
+		demand += fmt.Sprintf(" and an assumed %d orders on waiting lists", waitlists*assumedWaitlistLength)
 	}
 	memory := check{
 		name:   "Redis memory",
 		passed: true,
 		detail: fmt.Sprintf("%s may need %d MB", demand, (needed+megabyte-1)/megabyte),
 		level:  wire.Warning,
-		advice: "Raise maxmemory, or give Redis a larger machine. When it is full, new orders get 503.",
+		advice: "Raise maxmemory, or move Redis to a machine with more memory. " +
+			"When Redis is full, new order requests return 503.",
 	}
 	if free := freeMemory(c.masters); len(free) > 0 {
 		minFree := slices.Min(free)
 		memory.passed = needed <= minFree
-		memory.detail += fmt.Sprintf(", and %d MB are free", minFree/megabyte)
+		memory.detail += fmt.Sprintf(", and Redis has %d MB free", minFree/megabyte)
 		if waitlists > 0 {
-			memory.detail += fmt.Sprintf(", enough for %d orders", minFree/bytesPerOrder)
+			memory.detail += fmt.Sprintf(", which is enough for %d orders", minFree/bytesPerOrder)
 		}
 	}
 	c.report(memory)
 	return nil
 }
 
-// countDemand returns the units that are left, and how many sales have a line.
+// countDemand returns the number of unsold units in all live sales, and how many of those sales have a waiting list.
 func (c *checker) countDemand(ctx context.Context) (units, waitlists int64, err error) {
 	live, err := c.store.Ledger.LiveSales(ctx)
 	if err != nil {
@@ -127,7 +131,8 @@ func (c *checker) countDemand(ctx context.Context) (units, waitlists int64, err 
 	return units, waitlists, nil
 }
 
-// freeMemory returns the free bytes of each master that says how many it has.
+// freeMemory returns the free memory of each Redis master, in bytes. It skips a master that reports neither maxmemory
+// nor its machine's total memory.
 func freeMemory(masters []store.RedisServer) (free []int64) {
 	for _, s := range masters {
 		number := func(name string) int64 {

@@ -9,12 +9,12 @@ import (
 	"time"
 )
 
-// repeatInterval is how long a problem stays out of the log after it was reported.
+// repeatInterval is how long repeats of a warning or an error are suppressed after it was logged.
 const repeatInterval = 30 * time.Second
 
-// New returns a logger that writes text or JSON. It reports a problem once and
-// then counts its repeats, so that an outage costs a few lines and not one for
-// each request.
+// New returns a logger that writes text or JSON. It logs the same warning or error at most once in 30 seconds, and adds
+// the number of suppressed repeats to the next such line. So an outage produces a few log lines, instead of one line
+// for each request.
 func New(w io.Writer, level slog.Level, asJSON bool) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level}
 	var next slog.Handler = slog.NewTextHandler(w, options)
@@ -24,7 +24,7 @@ func New(w io.Writer, level slog.Level, asJSON bool) *slog.Logger {
 	return slog.New(repeatFilter{Handler: next, problems: &problems{seen: map[string]*problem{}}})
 }
 
-// repeatFilter passes on all records but the repeats of a warning or an error.
+// repeatFilter is a slog.Handler that drops repeated warnings and errors, and forwards all other records.
 type repeatFilter struct {
 	slog.Handler
 	problems *problems
@@ -53,8 +53,9 @@ func (f repeatFilter) Handle(ctx context.Context, r slog.Record) error {
 	return f.Handler.Handle(ctx, r)
 }
 
-// problemKey is the same for records that count as repeats of each other. An
-// error is kept apart for each sale, since each needs its own remedy.
+// problemKey returns a key that is equal for records that count as repeats of each other. Warnings are compared by
+// their message only. Errors are also compared by their "sale" attribute, because an operator must fix each sale
+// separately.
 func problemKey(r slog.Record) string {
 	key := r.Message
 	if r.Level < slog.LevelError {
@@ -79,8 +80,8 @@ type problem struct {
 	repeats  int
 }
 
-// count counts one occurrence. It returns whether to report it and, if so, how many
-// were left out since the last report.
+// count registers one occurrence of the problem, and returns whether to log it. If report is true, repeats is the
+// number of occurrences that were suppressed since the problem was last logged.
 func (p *problems) count(key string, now time.Time) (repeats int, report bool) {
 	const maxRemembered = 1000
 	p.mu.Lock()

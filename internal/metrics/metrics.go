@@ -1,5 +1,5 @@
-// Package metrics holds what one process counts for Prometheus. Every label
-// takes its values from a fixed set: none names a sale, an item or a buyer.
+// Package metrics defines the Prometheus metrics that each process counts for itself. Every label has a fixed set of
+// values, which keeps the cardinality low. No label contains a sale, an item or a buyer.
 package metrics
 
 import (
@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-// Metrics is one process's counters.
+// Metrics contains the counters, gauges and histograms of one process.
 type Metrics struct {
 	Registry *prometheus.Registry
 
@@ -24,8 +24,9 @@ type Metrics struct {
 	Cache          *prometheus.CounterVec
 }
 
-// New returns counters that are all at zero. Whoever knows the values of a label makes their series before the
-// first use: rate() sees no rise in a series that first appears at its final value, as after a short sale.
+// New returns metrics that are all zero. A package that knows the values of a label should create those series at
+// startup. Otherwise a series could first appear with its final value after a short sale, and Prometheus's rate() would
+// show no increase.
 func New() *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector())
@@ -36,25 +37,27 @@ func New() *Metrics {
 		Registry: registry,
 		Requests: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "requests_total",
-			Help: "Requests to the door, by a problem's code or else the status.",
+			Help: "Requests to the door. The outcome is the error code, or the HTTP status if there is no error code.",
 		}, []string{"route", "outcome"}),
 		Latency: with.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "request_seconds",
-			Help:    "Time to answer at the door, a held poll's wait included.",
+			Help:    "The time that the door takes to answer a request. For a long poll, this includes the wait.",
 			Buckets: seconds,
 		}, []string{"route"}),
 		BatchSize: with.NewHistogramVec(prometheus.HistogramOpts{
-			Name:    "batch_size",
-			Help:    "Requests in one call to the gate (reserve), write of receipts (receipt) or transaction (commit).",
+			Name: "batch_size",
+			Help: "The size of each batch of work. The stage reserve counts the requests in one round trip to Redis. " +
+				"The stage receipt counts the orders in one write of receipts to MySQL. " +
+				"The stage commit counts the commands in one MySQL transaction.",
 			Buckets: prometheus.ExponentialBuckets(1, 2, 11),
 		}, []string{"stage"}),
 		BufferedOrders: with.NewGauge(prometheus.GaugeOpts{
 			Name: "orders_without_receipt",
-			Help: "Accepted orders whose receipts this door has yet to write, since MySQL was away.",
+			Help: "Accepted orders that this door keeps in memory until MySQL is reachable again.",
 		}),
 		Transactions: with.NewHistogram(prometheus.HistogramOpts{
 			Name:    "transaction_seconds",
-			Help:    "Time of one transaction, its wait for the sale's lock included.",
+			Help:    "The duration of one MySQL transaction, including the wait for the sale's lock.",
 			Buckets: seconds,
 		}),
 		Created: with.NewCounter(prometheus.CounterOpts{
@@ -63,19 +66,19 @@ func New() *Metrics {
 		}),
 		Rollbacks: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "rollbacks_total",
-			Help: "Accepted orders that failed, and gave their units back.",
+			Help: "Orders that were accepted and then failed, so that their units were released.",
 		}, []string{"reason"}),
 		Rebuilds: with.NewCounter(prometheus.CounterOpts{
 			Name: "rebuilds_total",
-			Help: "Gates that were rebuilt from their journals.",
+			Help: "How many times a sale's gate (its state in Redis) was rebuilt from its journal in MySQL.",
 		}),
 		Restores: with.NewCounter(prometheus.CounterOpts{
 			Name: "restores_total",
-			Help: "Sales that were paused because MySQL had lost commits.",
+			Help: "Sales that were paused because MySQL had lost committed data.",
 		}),
 		Cache: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "cache_results_total",
-			Help: "Reads of the cache: fresh, stale, loaded or error.",
+			Help: "Cache reads. The result is fresh, stale, loaded (a cache miss) or error.",
 		}, []string{"family", "result"}),
 	}
 	for _, stage := range []string{"reserve", "receipt", "commit"} {

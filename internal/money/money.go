@@ -1,5 +1,5 @@
-// Package money reads and writes amounts as people do, exactly: no floating
-// point is involved.
+// Package money parses and formats amounts of money in the notations that people use. It never uses floating-point
+// numbers, so all results are exact.
 package money
 
 import (
@@ -10,20 +10,19 @@ import (
 	"github.com/bojanz/currency"
 )
 
-// Decimals returns how many digits of a currency are its minor unit, and whether
-// the currency is known. An unknown one has none.
+// Decimals returns the number of decimal places of a currency, such as 2 for EUR. For an unknown currency code, it
+// returns 0 and false.
 func Decimals(code string) (int, bool) {
 	digits, known := currency.GetDigits(code)
 	return int(digits), known
 }
 
-// Format writes an amount that is given in minor units, as in "19.99 EUR".
+// Format formats an amount that is given in minor units. For example, 1999 in EUR becomes "19.99 EUR".
 func Format(minor int64, code string) string {
 	return formatDigits(strconv.FormatInt(minor, 10), code)
 }
 
-// FormatSum is [Format] for an amount that may outgrow an int64. Its String must
-// return only digits.
+// FormatSum is like [Format], for an amount that may be too large for an int64. minor.String must return only digits.
 func FormatSum(minor fmt.Stringer, code string) string {
 	return formatDigits(minor.String(), code)
 }

@@ -65,7 +65,7 @@ func TestPricesAreParsedExactlyOrRefused(t *testing.T) {
 		{text: "1.299", currency: "EUR", says: "ambiguous"},
 		{text: "1,299", currency: "KWD", says: "ambiguous"},
 		{text: "1.000", currency: "JPY", says: "ambiguous"},
-		{text: "19.9901", currency: "EUR", says: "2 decimals"},
+		{text: "19.9901", currency: "EUR", says: "2 decimal places"},
 		{text: "19.5", currency: "JPY", says: "whole"},
 		{text: "-5", currency: "EUR", says: "negative"},
 		{text: "$5", currency: "EUR", says: "EUR"},
@@ -103,7 +103,7 @@ func TestACountThatMayBeAWeightIsRefused(t *testing.T) {
 		}
 		reader.DecimalComma = !reader.DecimalComma
 		if count, err := reader.Count(text); err != nil || count != 2500 {
-			t.Errorf("%s, where that mark parts thousands: got %d, %v", text, count, err)
+			t.Errorf("%s, with a thousands separator: got %d, %v", text, count, err)
 		}
 	}
 }

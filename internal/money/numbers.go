@@ -8,20 +8,22 @@ import (
 	"strings"
 )
 
-// Reader reads the numbers of one file.
+// Reader parses the prices and counts of one file. It accepts the number formats of many countries.
 type Reader struct {
-	// DecimalComma says that the file comes from where 19,99 is usual. It only
-	// settles what would otherwise be in doubt.
+	// DecimalComma is true if the file probably uses a comma as its decimal mark, as in "19,99". It only affects
+	// numbers that could be read in two ways, such as "1,299".
 	DecimalComma bool
 }
 
-// Count returns a whole number.
+// Count parses a whole number, which may contain thousands separators.
 func (r Reader) Count(text string) (int64, error) {
-	// Goods that are sold by weight have a stock such as 2.500.
+	// A stock such as "2.500" may mean 2500 units, or 2.5 kg of goods that are sold by weight. So it is refused if its
+	// separator is the file's usual decimal mark.
 	plain, isPlain := parsePlain(text)
 	grouped, isGrouped := parseGrouped(text)
 	if isPlain && isGrouped && r.hasUsualDecimalMark(text) {
-		return 0, fmt.Errorf("is ambiguous: write %s if it is in the thousands, or else %s", grouped.whole, plain.whole)
+		return 0, fmt.Errorf("is ambiguous, because it may contain a thousands separator or a decimal mark; "+
+			"write either %s or %s", grouped.whole, plain.whole)
 	}
 	return r.read(text, 0)
 }
@@ -31,19 +33,21 @@ func (r Reader) hasUsualDecimalMark(text string) bool {
 }
 
 const (
-	thousandsGroups = `[1-9]\d{0,2}(?:[.,'’ \x{a0}\x{202f}\x{2009}]\d{3})+` // 1,299,000
-	indianGroups    = `[1-9]\d?(?:,\d\d)+,\d{3}`                            // 12,99,000
+	thousandsGroups = `[1-9]\d{0,2}(?:[.,'’ \x{a0}\x{202f}\x{2009}]\d{3})+` // as in 1,299,000
+	indianGroups    = `[1-9]\d?(?:,\d\d)+,\d{3}`                            // as in 12,99,000
 )
 
 var (
-	// A number is digits, which may be in groups, and then perhaps a fraction.
+	// plainNumber matches a number without thousands separators, and groupedNumber matches a number with them. Both
+	// allow a fraction at the end.
 	plainNumber   = regexp.MustCompile(`^(\d*)(?:[.,](\d+))?$`)
 	groupedNumber = regexp.MustCompile(`^(` + thousandsGroups + `|` + indianGroups + `)(?:([.,])(\d+))?$`)
 	exponent      = regexp.MustCompile(`^[\d.,]+[eE][+-]?\d+$`)
 	nonDigit      = regexp.MustCompile(`\D`)
 )
 
-// read returns a number in units of its last allowed decimal.
+// read parses a number that may have up to the given number of decimal places, and returns it as a scaled integer. For
+// example, "19.9" with 2 decimal places returns 1990.
 func (r Reader) read(text string, decimals int) (int64, error) {
 	text = strings.TrimPrefix(text, "+")
 	plain, isPlain := parsePlain(text)
@@ -56,31 +60,33 @@ func (r Reader) read(text string, decimals int) (int64, error) {
 	case isPlain:
 		return plain.scale(decimals)
 	case exponent.MatchString(text):
-		return 0, errors.New("is in scientific notation, which may have rounded it; format the column as plain numbers")
+		return 0, errors.New("is in scientific notation, so a spreadsheet may have rounded it; " +
+			"format the column as plain numbers")
 	case strings.HasPrefix(text, "-") && len(text) > 1:
 		return 0, errors.New("must not be negative")
 	}
 	return 0, errors.New("is not a number")
 }
 
-// resolveAmbiguous settles a number such as 1,299, whose one mark may start a fraction or a
-// group of thousands.
+// resolveAmbiguous reads a number such as "1,299", whose only separator may be a decimal mark or a thousands separator.
+// It returns an error unless the allowed number of decimal places and the file's format make the meaning clear.
 func (r Reader) resolveAmbiguous(text string, plain, grouped decimal, decimals int) (int64, error) {
 	usualDecimalMark := r.hasUsualDecimalMark(text)
-	couldBeWhole := usualDecimalMark && plain.fraction == "000" // 1.000 may be one
+	couldBeWhole := usualDecimalMark && plain.fraction == "000" // "1.000" may mean 1 or 1000
 	switch {
 	case decimals == 3 && usualDecimalMark:
 		return plain.scale(decimals)
 	case decimals == 0 && !couldBeWhole:
 		return grouped.scale(decimals)
 	}
-	return 0, fmt.Errorf("is ambiguous: write %s if it is in the thousands, or else %s0", grouped.whole, text)
+	return 0, fmt.Errorf("is ambiguous; write %s if the separator marks thousands, or %s0 if it is a decimal mark",
+		grouped.whole, text)
 }
 
-// decimal is the digits before and after a number's decimal mark.
+// decimal contains the digits before and after a number's decimal mark.
 type decimal struct{ whole, fraction string }
 
-// parsePlain reads a number whose digits are not in groups.
+// parsePlain parses a number that has no thousands separators.
 func parsePlain(text string) (decimal, bool) {
 	match := plainNumber.FindStringSubmatch(text)
 	if match == nil || text == "" {
@@ -89,7 +95,7 @@ func parsePlain(text string) (decimal, bool) {
 	return decimal{whole: match[1], fraction: match[2]}, true
 }
 
-// parseGrouped reads a number whose whole part is in groups.
+// parseGrouped parses a number that has thousands separators.
 func parseGrouped(text string) (decimal, bool) {
 	match := groupedNumber.FindStringSubmatch(text)
 	if match == nil {
@@ -97,19 +103,20 @@ func parseGrouped(text string) (decimal, bool) {
 	}
 	groups, decimalMark, fraction := match[1], match[2], match[3]
 	if decimalMark != "" && strings.Contains(groups, decimalMark) {
-		return decimal{}, false // one mark cannot both part the groups and start the fraction
+		// The same character cannot be both the thousands separator and the decimal mark.
+		return decimal{}, false
 	}
 	return decimal{whole: nonDigit.ReplaceAllString(groups, ""), fraction: fraction}, true
 }
 
-// scale moves the decimal mark that many places to the right. It never rounds.
+// scale returns the number multiplied by 10 to the power of decimals. It returns an error instead of rounding.
 func (d decimal) scale(decimals int) (int64, error) {
 	fraction := strings.TrimRight(d.fraction, "0")
 	if len(fraction) > decimals {
 		if decimals == 0 {
 			return 0, errors.New("must be a whole number")
 		}
-		return 0, fmt.Errorf("has more than %d decimals", decimals)
+		return 0, fmt.Errorf("has more than %d decimal places", decimals)
 	}
 	fraction += strings.Repeat("0", decimals-len(fraction))
 	n, err := strconv.ParseInt("0"+d.whole+fraction, 10, 64)

@@ -8,19 +8,20 @@ import (
 )
 
 var (
-	// priceParts parts a price into its digits and what stands on each side of them.
+	// priceParts splits a price into three groups: the text before the number, the number, and the text after it.
 	priceParts = regexp.MustCompile(`^(\D*)(\d(?:.*\d)?)(\D*)$`)
-	// abbreviation matches a sign that people end with a point, as in Rs.500 or S/.50.
+	// abbreviation matches a currency symbol that ends with a point, as in the prices "Rs.500" and "S/.50".
 	abbreviation = regexp.MustCompile(`^(\pL{2,}|S/)\.$`)
-	// noFraction matches the dash that stands for no cents, as in 199,- or 500/-.
+	// noFraction matches the ending that means "no cents" in prices such as "199,-" and "500/-".
 	noFraction = regexp.MustCompile(`^[.,/][-–—]+`)
 )
 
-// Price returns a price in minor units. It may carry the currency's code or sign.
+// Price parses a price, and returns it in minor units. The text may include the currency's code or symbol. An error's
+// message has no subject, so the caller must put the field's name in front of it.
 func (r Reader) Price(text, code string) (int64, error) {
 	decimals, known := Decimals(code)
 	if !known {
-		return 0, fmt.Errorf("cannot be converted, since %s is not a currency of ISO 4217", code)
+		return 0, fmt.Errorf("cannot be read, because %s is not an ISO 4217 currency code", code)
 	}
 	match := priceParts.FindStringSubmatch(text)
 	if match == nil {
@@ -36,21 +37,24 @@ func (r Reader) Price(text, code string) (int64, error) {
 		number = before + number
 		before = ""
 	case endsInAmbiguousMark(before, code):
-		return 0, fmt.Errorf("is ambiguous: write %s or 0.%s, without the sign", number, number)
-	case strings.EqualFold(after, "k"): // the sign of some currencies, but also a thousand
-		return 0, fmt.Errorf("may be in thousands of %s; write the whole number alone", code)
+		return 0, fmt.Errorf("is ambiguous; remove the currency symbol, and write either %s or 0.%s", number, number)
+	case strings.EqualFold(after, "k"): // "k" is the symbol of some currencies, but it can also mean "thousand"
+		return 0, fmt.Errorf(`is ambiguous, because "k" may mean thousands of %s; write the full number without "k"`,
+			code)
 	}
 	for _, symbol := range []string{before, after} {
 		symbol = strings.TrimFunc(symbol, isBlank)
 		if symbol != "" && !IsCodeOrSymbol(symbol, code) {
-			return 0, fmt.Errorf("has %q, which is not known as a sign of %s; write the number alone", symbol, code)
+			return 0, fmt.Errorf("contains %q, which is not a known symbol for %s; write only the number",
+				symbol, code)
 		}
 	}
 	return r.read(number, decimals)
 }
 
-// endsInAmbiguousMark reports whether what stands before the digits ends in a mark that
-// may be the sign's or the number's: $.50 is half a dollar, but ₹.50 is fifty rupees.
+// endsInAmbiguousMark reports whether the text before the digits ends with a point or a comma that has two possible
+// meanings. It may be a decimal mark ("$.50" is half a dollar), or a part of the currency symbol ("₹.50" is fifty
+// rupees).
 func endsInAmbiguousMark(before, code string) bool {
 	endsInMark := strings.HasSuffix(before, ".") || strings.HasSuffix(before, ",")
 	isAbbreviation := abbreviation.MatchString(before) && !strings.EqualFold(before, code+".")

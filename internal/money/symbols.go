@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// IsCodeOrSymbol reports whether a word is the currency's code, or its sign at home or abroad.
+// IsCodeOrSymbol reports whether word is the currency's code, its local symbol or its international symbol.
 func IsCodeOrSymbol(word, code string) bool {
 	word = normalize(word)
 	return slices.ContainsFunc(symbolsOf(code), func(symbol string) bool { return normalize(symbol) == word })
@@ -19,11 +19,12 @@ func IsCodeOrSymbol(word, code string) bool {
 
 var (
 	wordOrSymbol = regexp.MustCompile(`\pL*\p{Sc}|\pL+`)
-	// alsoAWord matches the codes that count as codes only in capitals.
+	// alsoAWord matches the currency codes that are also ordinary words, such as ALL and TOP. Such a word counts as a
+	// currency code only if it is written in upper case.
 	alsoAWord = regexp.MustCompile(`^(ALL|BAM|BOB|CHE|COP|CUP|GEL|MAD|MOP|PEN|RON|RUB|SOS|TOP|TRY)$`)
 )
 
-// MentionsOtherCurrency reports whether text has the code or sign of some other currency in it.
+// MentionsOtherCurrency reports whether text contains the code or the symbol of a currency other than the given one.
 func MentionsOtherCurrency(text, code string) bool {
 	return slices.ContainsFunc(wordOrSymbol.FindAllString(text, -1), func(word string) bool {
 		if capitals := strings.ToUpper(word); !alsoAWord.MatchString(capitals) {
@@ -34,9 +35,9 @@ func MentionsOtherCurrency(text, code string) bool {
 	})
 }
 
-// symbolsOf returns what people write beside an amount of the currency.
+// symbolsOf returns the currency's code, and the symbols that people write next to an amount in that currency.
 func symbolsOf(code string) []string {
-	// These are common, but missing from the library's tables.
+	// These symbols are common, but the currency library does not list them.
 	informal := map[string]string{
 		"CHF": "Fr SFr",
 		"CNY": "元",
@@ -50,7 +51,7 @@ func symbolsOf(code string) []string {
 	}
 	symbols := append(strings.Fields(informal[code]), code)
 
-	country := code[:min(2, len(code))] // a currency's code begins with its country's
+	country := code[:min(2, len(code))] // a currency code starts with a country code, such as US in USD
 	homeLanguage, _ := language.Make("und-" + country).Base()
 	for _, locale := range []string{"en", homeLanguage.String() + "-" + country} {
 		symbol, _ := currency.GetSymbol(code, currency.NewLocale(locale))
@@ -59,8 +60,8 @@ func symbolsOf(code string) []string {
 	return symbols
 }
 
-// normalize makes signs equal that differ only in width, letter case, marks of
-// writing direction or a final point.
+// normalize prepares a currency symbol for comparison. It converts full-width characters and upper case, and removes
+// surrounding spaces, invisible text-direction marks and a final point.
 func normalize(symbol string) string {
 	symbol = norm.NFKC.String(symbol)
 	symbol = strings.TrimFunc(symbol, isBlank)

@@ -7,16 +7,17 @@ import (
 	"strings"
 )
 
-// Choices has the headings that the user has named, by field. An empty heading says
-// that no column has the field.
+// Choices maps a field to the column heading that the user chose for it with --column. An empty heading means that the
+// file has no column for that field.
 type Choices map[string]string
 
-// columnFields returns the fields that a table may have a column for.
+// columnFields returns the names of all fields that can be read from a CSV column.
 func columnFields() []string { return strings.Fields(itemFields + " currency") }
 
 func isRequired(field string) bool { return field == "sku" || field == "price" || field == "stock" }
 
-// ParseChoices reads the values of --column, such as price=Flash price.
+// ParseChoices parses the values of the --column flags. Each value has the form FIELD=HEADING, such as "price=Flash
+// price".
 func ParseChoices(flags []string) (Choices, error) {
 	choices := Choices{}
 	for _, flag := range flags {
@@ -27,16 +28,17 @@ func ParseChoices(flags []string) (Choices, error) {
 		case !hasHeading:
 			return nil, fmt.Errorf(`--column %q needs a field and a heading, as in price="Flash price"`, flag)
 		case !slices.Contains(columnFields(), field):
-			return nil, fmt.Errorf("--column: %q is not one of: %s", name, strings.Join(columnFields(), ", "))
+			return nil, fmt.Errorf("--column: %q is not one of the supported fields: %s",
+				name, strings.Join(columnFields(), ", "))
 		case choices.has(field):
-			return nil, fmt.Errorf("--column: %s is given twice", field)
+			return nil, fmt.Errorf("--column: the field %s is given twice", field)
 		case heading == "" && isRequired(field):
-			return nil, fmt.Errorf("--column: %s needs a heading", field)
+			return nil, fmt.Errorf("--column: %s needs a heading, because it is a required field", field)
 		}
 		choices[field] = heading
 	}
 	if choices["price"] != "" && choices["price_minor"] != "" {
-		return nil, errors.New("--column: give price or price_minor, not both")
+		return nil, errors.New("--column: choose a column for either price or price_minor, not both")
 	}
 	return choices, nil
 }
@@ -46,14 +48,15 @@ func (c Choices) has(field string) bool {
 	return chosen
 }
 
-// decides reports whether the choices leave nothing to find for a field. A heading
-// for one form of the price rules out the other.
+// decides reports whether the user's choices already determine the field's column, so that it must not be detected from
+// the headings. Choosing a column for either price or price_minor decides both fields.
 func (c Choices) decides(field string) bool {
 	isPrice := field == "price" || field == "price_minor"
 	return c.has(field) || isPrice && c["price"]+c["price_minor"] != ""
 }
 
-// flagFor writes the flag that chooses a heading, ready to be pasted into a shell.
+// flagFor returns the --column flag that selects the heading for the field. It is quoted so that the user can paste it
+// into a shell.
 func flagFor(field, heading string) string {
 	heading = singleSpaced(heading)
 	if strings.ContainsAny(heading, "$`\"\\!") {

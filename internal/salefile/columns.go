@@ -9,18 +9,20 @@ import (
 	"doorbuster/internal/money"
 )
 
-// column is a table's column, with what its heading and its cells say of it.
+// column is one column of a CSV file, together with the field that it seems to contain.
 type column struct {
 	meaning
 	index   int
 	heading string
-	filled  bool
+	filled  bool // whether any item row has a value in this column
 }
 
-// amountPattern matches a number with perhaps a sign beside it, and no date or sentence.
+// amountPattern matches a number with an optional currency symbol. It does not match a date such as 2027-03-01, or a
+// sentence.
 var amountPattern = regexp.MustCompile(`^\D{0,5}\d[\d.,'’\pZ]*\D{0,6}$`)
 
-// describeColumns looks only at the rows that are to become items.
+// describeColumns guesses the field of each column from its heading and its values. It ignores the values in skipped
+// rows.
 func (r *reader) describeColumns(t *table) []column {
 	columns := make([]column, len(t.header.cells))
 	for i, heading := range t.header.cells {
@@ -41,7 +43,7 @@ func (r *reader) describeColumns(t *table) []column {
 	return columns
 }
 
-// areForeignCodes reports whether all values are codes of currencies, and not all the sale's.
+// areForeignCodes reports whether all values are currency codes, and at least one differs from the sale's currency.
 func (r *reader) areForeignCodes(values []string) bool {
 	foreign := false
 	for _, value := range values {
@@ -53,7 +55,7 @@ func (r *reader) areForeignCodes(values []string) bool {
 	return foreign
 }
 
-// assignColumns gives each field its column, and reports whether that went without a fault.
+// assignColumns decides which column each field is read from. It returns false if it added a fault.
 func (r *reader) assignColumns(t *table) bool {
 	faultsBefore := len(r.Faults)
 	columns := r.describeColumns(t)
@@ -84,12 +86,12 @@ func (r *reader) assignChosen(t *table, field, heading string, columns []column)
 	}
 	switch {
 	case len(matches) == 0:
-		r.fault(t.header.line, "%s names no column; the headings are %s",
+		r.fault(t.header.line, "%s does not match any column; the file's headings are %s",
 			flagFor(field, heading), quotedHeadings(columns))
 	case len(matches) > 1:
-		r.fault(t.header.line, "two columns are called %.80q; rename one", heading)
+		r.fault(t.header.line, "two columns have the heading %.80q; rename one of them", heading)
 	case field != "name" && t.readsAsData(matches[0]):
-		r.fault(t.header.line, "--column gives %.80q to two fields", heading)
+		r.fault(t.header.line, "the column %.80q is chosen for two fields; choose a different column for each", heading)
 	default:
 		t.columns[field] = matches[0]
 	}
@@ -97,7 +99,8 @@ func (r *reader) assignChosen(t *table, field, heading string, columns []column)
 
 func sameHeading(a, b string) bool { return fieldName(a) == fieldName(b) }
 
-// assignByHeading goes by the headings, and refuses to pick where a wrong pick would cost money.
+// assignByHeading finds the field's column from the headings. If the choice is not certain, it adds a fault instead of
+// guessing, because a wrong price or stock would cost the shop money.
 func (r *reader) assignByHeading(t *table, field string, columns []column) {
 	candidates := filter(columns, func(c column) bool { return c.field == field })
 	filled := filter(candidates, func(c column) bool { return c.filled })
@@ -113,16 +116,17 @@ func (r *reader) assignByHeading(t *table, field string, columns []column) {
 	case len(filled) > 0:
 		r.faultAmbiguous(t, field, filled)
 	case len(certain) > 0:
-		t.columns[field] = certain[0] // it is empty, which each row will say if that matters
+		// This column is empty. If the field is required, each row will report that its value is missing.
+		t.columns[field] = certain[0]
 	case field == "price" && hasMinorPrice:
 	case isRequired(field):
-		r.fault(t.header.line, "there is no column %s; add one, or name it with %s%s",
+		r.fault(t.header.line, "the file has no %s column; add one, or choose an existing column with %s%s",
 			field, flagFor(field, "HEADING"), t.export.missingColumnHint(field))
 	}
 }
 
-// bestHeadings keeps the columns whose heading comes first among the field's known ones.
-// If none is known, it keeps them all.
+// bestHeadings returns the columns whose heading comes earliest in [knownHeadings] for the field. If no column has a
+// known heading, it returns all columns.
 func (r *reader) bestHeadings(field string, columns []column) []column {
 	for rank := range knownHeadings(field) {
 		best := filter(columns, func(c column) bool { return rankOf(c.heading, field, r.Sale.Currency) == rank })
@@ -133,7 +137,8 @@ func (r *reader) bestHeadings(field string, columns []column) []column {
 	return columns
 }
 
-// faultAmbiguous names the columns that could be a field, and the flag for each.
+// faultAmbiguous adds a fault that lists the columns that could contain the field. The fault shows the --column flag
+// that selects each of them.
 func (r *reader) faultAmbiguous(t *table, field string, columns []column) {
 	var flags []string
 	for _, c := range columns {
@@ -142,22 +147,25 @@ func (r *reader) faultAmbiguous(t *table, field string, columns []column) {
 			flag = flagFor("price_minor", c.heading)
 		}
 		if slices.Contains(flags, flag) {
-			r.fault(t.header.line, "two columns are called %.80q; rename one", c.heading)
+			r.fault(t.header.line, "two columns have the heading %.80q; rename one of them", c.heading)
 			return
 		}
 		flags = append(flags, flag)
 	}
 	if !isRequired(field) {
-		flags = append(flags, flagFor(field, "")+" for none")
+		flags = append(flags, flagFor(field, "")+" (to use no column)")
 	}
-	problem := fmt.Sprintf("more than one column could be the %s", field)
+	problem := fmt.Sprintf("more than one column could contain the field %s", field)
 	if len(columns) == 1 {
-		problem = fmt.Sprintf("there is no filled column %s, but %.80q could be it", field, columns[0].heading)
+		problem = fmt.Sprintf("the %s column is missing or empty, but the column %.80q may contain this field",
+			field, columns[0].heading)
 	}
-	r.fault(t.header.line, "%s; settle it with %s", problem, strings.Join(flags, " or "))
+	r.fault(t.header.line, "%s; choose the column with %s", problem, strings.Join(flags, " or "))
 }
 
-// checkPriceColumn holds the price's heading, and the title above it, against the sale's currency.
+// checkPriceColumn adds a fault if rows have both a price and a price_minor, or if the price's heading suggests minor
+// units. It also adds a fault if that heading, or a title row above it, mentions a currency other than the sale's
+// currency.
 func (r *reader) checkPriceColumn(t *table) {
 	price := t.columns["price"]
 	minor := t.columns["price_minor"]
@@ -166,15 +174,16 @@ func (r *reader) checkPriceColumn(t *table) {
 		r.faultAmbiguous(t, "price", []column{price, minor})
 	}
 	if minorUnit.MatchString(keyOf(price.heading)) {
-		r.fault(t.header.line, "%.80q is in the minor unit; read it with %s",
+		r.fault(t.header.line, "the column %.80q seems to contain prices in minor units, such as cents; use %s",
 			price.heading, flagFor("price_minor", price.heading))
 	}
 	if r.Sale.Currency == "" {
-		return // the sale has a fault already
+		return // the missing or invalid currency was already reported
 	}
 	for _, heading := range []string{price.heading, minor.heading} {
 		if money.MentionsOtherCurrency(splitCamelCase(heading), r.Sale.Currency) {
-			r.fault(t.header.line, "%.80q does not say %s, which is the sale's currency", heading, r.Sale.Currency)
+			r.fault(t.header.line, "the heading %.80q mentions a currency other than %s, which is the sale's currency",
+				heading, r.Sale.Currency)
 		}
 	}
 	if t.columns["currency"].filled || r.items.Columns.has("currency") {
@@ -182,22 +191,24 @@ func (r *reader) checkPriceColumn(t *table) {
 	}
 	for _, title := range t.titles {
 		if money.MentionsOtherCurrency(strings.Join(title.cells, " "), r.Sale.Currency) {
-			r.fault(title.line, "it names another currency than the sale's; if the prices are in %s, say so with %s",
+			r.fault(title.line, "this row mentions a currency that is not the sale's currency; "+
+				"if the prices are in %s, confirm that with %s",
 				r.Sale.Currency, flagFor("currency", ""))
 		}
 	}
 }
 
-// noteColumns says what is left out, or for an export, which has dozens of columns, what is read.
+// noteColumns adds a note for each column that has values but is skipped. A shop system's export has dozens of such
+// columns, so for an export it lists the columns that are used instead.
 func (r *reader) noteColumns(t *table, columns []column) {
 	if t.export.system != "" {
 		read := quotedHeadings(filter(columns, t.reads))
-		r.note("it is an export of %s; the items come from the columns %s", t.export.system, read)
+		r.note("this is a %s export, so the items are read from the columns %s", t.export.system, read)
 		return
 	}
 	for _, c := range columns {
 		if c.filled && !t.reads(c) {
-			r.note("the column %.80q is left out", c.heading)
+			r.note("the column %.80q is skipped", c.heading)
 		}
 	}
 }

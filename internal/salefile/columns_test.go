@@ -17,7 +17,7 @@ func wantItems(t *testing.T, got salefile.Result, want ...wire.NewItem) {
 	}
 }
 
-// wantFault checks that there is one fault, and that it says all the parts.
+// wantFault checks that the result has exactly one fault, and that the fault's text contains all of the parts.
 func wantFault(t *testing.T, got salefile.Result, parts ...string) {
 	t.Helper()
 	lacks := func(part string) bool { return !strings.Contains(got.Faults[0].String(), part) }
@@ -55,11 +55,11 @@ func TestPricesInAnotherCurrencyAreRefused(t *testing.T) {
 		"sku,price,stock,Cur.\ntea,8,3,USD\n":             `--column currency="Cur."`,
 		"sku,price (usd),stock\ntea,8,3\n":                `"price (usd)"`,
 		"sku,Price (kr),stock\ntea,8,3\n":                 `"Price (kr)"`,
-		"All prices in USD\nsku,price,stock\ntea,8,3\n":   "line 1: it names another currency",
+		"All prices in USD\nsku,price,stock\ntea,8,3\n":   "line 1: this row mentions a currency that is not",
 	} {
 		wantFault(t, read(t, settings, items), says)
 	}
-	wantFault(t, read(t, settings, "sku,priceUsd,stock\ntea,8,3\n", "price=priceUsd"), "does not say EUR")
+	wantFault(t, read(t, settings, "sku,priceUsd,stock\ntea,8,3\n", "price=priceUsd"), "other than EUR")
 }
 
 func TestTwoPriceColumnsAreRefusedUntilTheUserChoosesOne(t *testing.T) {
@@ -100,15 +100,15 @@ func TestUnrelatedColumnsDoNotMakeAFileAmbiguous(t *testing.T) {
 		"\"Green, mild, loose,\nfresh, light, fine, dry, new, rare, good, hot\"\n"
 	got := read(t, settings, items)
 	wantItems(t, got, wire.NewItem{SKU: "tea", Price: 800, Stock: 3})
-	wantNote(t, got, `"Wholesale price" is left out`)
+	wantNote(t, got, `"Wholesale price" is skipped`)
 }
 
 func TestAMissingHeadingIsNamed(t *testing.T) {
 	const items = "Lagerliste\nArtikel;price;Anzahl\ntea;8,00;3\n"
-	wantFault(t, read(t, settings, items, "stock=Anzahl"), "line 2: there is no column sku", "--column sku=")
-	wantFault(t, read(t, settings, items, "sku=Artikel"), "line 2: there is no column stock", "--column stock=")
-	wantFault(t, read(t, settings, "sku,Cost,stock\ntea,8,3\n"), "there is no column price", "--column price=")
-	wantFault(t, read(t, settings, items, "sku=Artikel", "stock=Menge"), "names no column", `"Anzahl"`)
+	wantFault(t, read(t, settings, items, "stock=Anzahl"), "line 2: the file has no sku column", "--column sku=")
+	wantFault(t, read(t, settings, items, "sku=Artikel"), "line 2: the file has no stock column", "--column stock=")
+	wantFault(t, read(t, settings, "sku,Cost,stock\ntea,8,3\n"), "the file has no price column", "--column price=")
+	wantFault(t, read(t, settings, items, "sku=Artikel", "stock=Menge"), "does not match any column", `"Anzahl"`)
 	wantItems(t, read(t, settings, items, "sku=artikel", "stock=Anzahl", "name=Artikel"),
 		wire.NewItem{SKU: "tea", Name: "tea", Price: 800, Stock: 3})
 }
@@ -133,7 +133,7 @@ func TestInvalidColumnFlagsAreRefused(t *testing.T) {
 
 func TestDamagedRowsAreRefused(t *testing.T) {
 	for items, says := range map[string]string{
-		"sku,name,price,stock,limit\na,Pot,9,1,\nb,Tin,40,8,3,\n": "line 3: it has more cells",
+		"sku,name,price,stock,limit\na,Pot,9,1,\nb,Tin,40,8,3,\n": "line 3: this row has more cells",
 		"sku,price,stock,note\na,9,1,\"new\nb, 8, 3, old\n":       "line 2: a quote is not closed",
 		"sku,price,stock,note\na,9,1,\"\nb,8,3,\"\n":              "line 2: a quote is not closed",
 		"sku,price,stock\n#N/A,8,3\n":                             "formula",

@@ -12,11 +12,11 @@ import (
 type row struct {
 	cells      []string
 	line       int
-	raw        string // as it is in the file
-	skipReason string // why it is no item, if it is none
+	raw        string // the row's original text in the file
+	skipReason string // why the row is skipped, or "" if it is an item
 }
 
-// cell returns "" past the end of a short row.
+// cell returns the cell at index, or "" if the row has too few cells.
 func (r row) cell(index int) string {
 	if index >= len(r.cells) {
 		return ""
@@ -27,7 +27,7 @@ func (r row) cell(index int) string {
 // firstText returns the first cell that is not empty, or "".
 func (r row) firstText() string { return cmp.Or(r.cells...) }
 
-// rowSource reads a file's rows under one separator.
+// rowSource reads the rows of a CSV file, using one particular separator.
 type rowSource struct {
 	text   string
 	reader *csv.Reader
@@ -36,19 +36,21 @@ type rowSource struct {
 
 func newRowSource(text string, separator rune) *rowSource {
 	reader := newCSVReader(text, separator)
-	reader.LazyQuotes = true // people type 5" nail
+	reader.LazyQuotes = true // accept an unescaped quote inside a value, as in: 5" nail
 	return &rowSource{text: text, reader: reader}
 }
 
 func newCSVReader(text string, separator rune) *csv.Reader {
 	reader := csv.NewReader(strings.NewReader(text))
 	reader.Comma = separator
-	reader.FieldsPerRecord = -1                 // rows may differ in length
-	reader.TrimLeadingSpace = separator != '\t' // or it would swallow the tab after an empty cell
+	// Rows may have different numbers of cells.
+	reader.FieldsPerRecord = -1
+	// Do not trim in a tab-separated file, because trimming would also remove the tab after an empty cell.
+	reader.TrimLeadingSpace = separator != '\t'
 	return reader
 }
 
-// rows yields the rows that have anything in them, from where it last stopped.
+// rows iterates over the rows that are not blank. A second iteration continues where the previous iteration stopped.
 func (s *rowSource) rows(yield func(row) bool) {
 	for {
 		start := s.reader.InputOffset()
@@ -70,7 +72,7 @@ func (s *rowSource) rows(yield func(row) bool) {
 	}
 }
 
-// isInvisible reports white space, and the characters without width that pasting leaves behind.
+// isInvisible reports whether c is white space, or a zero-width character that pasted text often contains.
 func isInvisible(c rune) bool {
 	return unicode.IsSpace(c) || strings.ContainsRune("\u200b\u200e\u200f\u2060\ufeff", c)
 }

@@ -10,12 +10,13 @@ import (
 	"doorbuster/internal/money"
 )
 
-// fields is a row of a table or a mapping of a document: text, by name.
+// fields contains the unparsed values of one CSV row or one YAML mapping, by field name. Its methods parse the values,
+// and report errors to the reader.
 type fields struct {
 	reader  *reader
 	line    int
 	cells   map[string]cell
-	lists   map[string][]*yaml.Node // only in a document
+	lists   map[string][]*yaml.Node // the values that are lists; always empty for a CSV row
 	numbers money.Reader
 }
 
@@ -24,7 +25,7 @@ type cell struct {
 	line int
 }
 
-// presence says whether a missing field is a fault.
+// presence says whether a field is required or optional.
 type presence bool
 
 const (
@@ -34,12 +35,12 @@ const (
 
 var nameSeparators = regexp.MustCompile(`[\s\p{Z}_-]+`)
 
-// fieldName makes "Limit per buyer" the same as limit_per_buyer.
+// fieldName normalises a heading or a key. For example, "Limit per buyer" becomes "limit_per_buyer".
 func fieldName(text string) string {
 	return strings.Trim(nameSeparators.ReplaceAllString(strings.ToLower(text), "_"), "_")
 }
 
-// singleSpaced trims text, and makes each run of white space in it one space.
+// singleSpaced trims the text, and replaces each sequence of white space with a single space.
 func singleSpaced(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func (f *fields) has(name string) bool { return f.cells[name].text != "" }
@@ -53,7 +54,7 @@ func (f *fields) text(name string, n presence) string {
 	return f.cells[name].text
 }
 
-// list returns the elements of a field that cannot be a single value.
+// list returns the elements of a list field. It adds a fault if the field contains a single value instead.
 func (f *fields) list(name string) []*yaml.Node {
 	if f.has(name) {
 		f.reader.fault(f.cells[name].line, "%s must be a list", name)
@@ -79,11 +80,12 @@ func (f *fields) number(name string, n presence, read func(string) (int64, error
 
 func (f *fields) count(name string, n presence) int64 { return f.number(name, n, f.numbers.Count) }
 
-// currency returns a code of ISO 4217, or "" after a fault.
+// currency returns the ISO 4217 code in the field "currency". If the code is missing or unknown, it adds a fault and
+// returns "".
 func (f *fields) currency() string {
 	code := strings.ToUpper(f.text("currency", required))
 	if _, known := money.Decimals(code); code != "" && !known {
-		f.fault("currency", "is not the code of a currency in ISO 4217, such as EUR or USD")
+		f.fault("currency", "is not an ISO 4217 currency code, such as EUR or USD")
 		return ""
 	}
 	return code
@@ -91,7 +93,7 @@ func (f *fields) currency() string {
 
 func (f *fields) price(currency string) int64 {
 	if currency == "" {
-		return 0 // the sale has a fault already
+		return 0 // the missing or invalid currency was already reported
 	}
 	return f.number("price", required, func(text string) (int64, error) { return f.numbers.Price(text, currency) })
 }
@@ -118,8 +120,8 @@ var (
 	)
 )
 
-// time takes the spellings that begin with the year and end with an offset. Any
-// other could be read in two ways.
+// time parses a timestamp field, and returns it in RFC 3339 format. The value must start with the year and end with a
+// UTC offset. Without these, the order of day and month or the time zone would be ambiguous.
 func (f *fields) time(name string, n presence) string {
 	text := strings.ToUpper(f.text(name, n))
 	if text == "" {
@@ -135,6 +137,6 @@ func (f *fields) time(name string, n presence) string {
 			}
 		}
 	}
-	f.fault(name, "must have the year first and an offset last, as in 2027-03-01 10:00 +01:00")
+	f.fault(name, "must start with the year and end with a UTC offset, as in 2027-03-01 10:00 +01:00")
 	return ""
 }

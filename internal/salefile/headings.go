@@ -8,14 +8,14 @@ import (
 	"doorbuster/internal/money"
 )
 
-// meaning is the field that a heading stands for, if any. A heading that only
-// looks like the field is not certain, and is never read unless the user says so.
+// meaning is the item field that a column heading refers to. field is "" if the heading matches no field. certain is
+// false if the heading only resembles the field. Such a column is used only if the user chooses it with --column.
 type meaning struct {
 	field   string
 	certain bool
 }
 
-// knownHeadings returns the headings that are certain to be a field, the best first.
+// knownHeadings returns the normalised headings that are always accepted for the field, in order of preference.
 func knownHeadings(field string) []string {
 	others := map[string]string{
 		"sku":             "variant_sku",
@@ -35,7 +35,7 @@ var (
 	brackets          = regexp.MustCompile(`\s*[(\[].*[)\]]$`)
 )
 
-// wordsOf parts "salePrice (EUR)" into sale, price and eur.
+// wordsOf splits a heading into lower-case words. For example, "salePrice (EUR)" becomes "sale", "price" and "eur".
 func wordsOf(heading string) []string {
 	return word.FindAllString(strings.ToLower(splitCamelCase(heading)), -1)
 }
@@ -44,14 +44,17 @@ func splitCamelCase(heading string) string {
 	return camelCaseBoundary.ReplaceAllString(heading, "$1 $2")
 }
 
-// keyOf spells a heading as a field's name: "Option1 Value" is option1_value.
+// keyOf returns a heading's key, which is the heading in snake case. For example, "Option1 Value" becomes
+// "option1_value".
 func keyOf(heading string) string { return strings.Join(wordsOf(heading), "_") }
 
-// anyWord matches a key that has one of the words, which are patterns with | between them.
+// anyWord returns a regexp that matches a snake-case heading if it contains one of the words. The argument is a list of
+// regexp patterns, separated by "|".
 func anyWord(words string) *regexp.Regexp { return regexp.MustCompile(`(^|_)(` + words + `)(_|$)`) }
 
 var (
-	// These words say nothing that would change how a price or a count is read.
+	// These words are ignored in the heading of a price or a stock, as in "Price incl. VAT". They do not change how the
+	// values are read.
 	besidePrice = anyWord(`in|incl?|including|included|excl?|excluding|excluded|vat|tax|gst|net|gross|each`)
 	besideCount = anyWord(`in|units|pcs|pieces`)
 
@@ -64,13 +67,15 @@ var (
 	poolWord     = anyWord(`pools?`)
 	minorUnit    = anyWord(`cents?|pence|minor`)
 
-	// These words make a column something else than what is charged, on sale or allowed.
+	// These words show that a column is not the selling price, the stock or the limit per buyer. Examples are "Cost
+	// price", "Low stock" and "Download limit".
 	otherPrice = anyWord(`cost|wholesale|purchase|supplier|compare|msrp|rrp|map|was|old|original|shipping|measure`)
 	otherStock = anyWord(`min\w*|low|reorder|safety|threshold|value|increments?|pack|per|sold|id|code|location`)
 	otherLimit = anyWord(`downloads?|weight|age|length|width|height|size|stock`)
 )
 
-// meaningOf says what a heading stands for in a sale in that currency.
+// meaningOf returns the field that a heading refers to. It needs the sale's currency to recognise headings such as
+// "Price (EUR)".
 func meaningOf(heading, currency string) meaning {
 	for _, field := range columnFields() {
 		if rankOf(heading, field, currency) >= 0 {
@@ -80,7 +85,7 @@ func meaningOf(heading, currency string) meaning {
 	return meaning{field: guessField(keyOf(heading))}
 }
 
-// rankOf returns a heading's place among a field's known headings, or -1.
+// rankOf returns the index of the heading in [knownHeadings] for the field, or -1 if the heading is not in that list.
 func rankOf(heading, field, currency string) int {
 	words := wordsOf(heading)
 	switch field {
@@ -89,7 +94,8 @@ func rankOf(heading, field, currency string) int {
 			return besidePrice.MatchString(word) || money.IsCodeOrSymbol(word, currency)
 		})
 	case "stock":
-		if len(words) > 0 && words[0] != "in" { // "In stock" is often yes or no
+		// Keep a leading "in", because a column "In stock" often contains yes or no instead of a number.
+		if len(words) > 0 && words[0] != "in" {
 			words = slices.DeleteFunc(words, besideCount.MatchString)
 		}
 	default:
@@ -98,7 +104,8 @@ func rankOf(heading, field, currency string) int {
 	return slices.Index(knownHeadings(field), strings.Join(words, "_"))
 }
 
-// guessField returns the field that an unknown heading could be, or "".
+// guessField returns the field that an unknown heading may refer to, based on the words in it. It returns "" if no
+// field fits.
 func guessField(key string) string {
 	isOtherPrice := otherPrice.MatchString(key) && !offerWord.MatchString(key)
 	switch {

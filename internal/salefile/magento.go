@@ -5,13 +5,14 @@ import (
 	"strings"
 )
 
-// magentoColumns matches its settings of stock and carts, and the prices of other things than the product.
+// magentoColumns matches the Magento columns to ignore: inventory and cart settings, and prices other than the
+// product's own selling price.
 var magentoColumns = regexp.MustCompile(`^(use_config_|is_|msrp|bundle_|tier_price|group_price|custom_option|super_` +
 	`|associated_|related_|upsell_|links_|gift_|notify_|stock_|special_(price_)?(from|to)_|price_(type|view)` +
 	`|(min|max)_(cart_|sale_)?qty$|minimal_price$|out_of_stock_qty$|manage_stock$|deferred_stock|enable_qty)`)
 
-// magento reads the product export of Magento 2 (store_view_code, product_type) or of
-// Magento 1 (_store, _type). A product has one main row, and one more for each store view.
+// magento returns the rules for the product export of Magento 2 (with the columns store_view_code and product_type) or
+// Magento 1 (with _store and _type). Each product has one main row, and one extra row for each store view.
 func magento(t *table) shopExport {
 	isMain := func(r row) bool {
 		store := t.value(r, "store_view_code", "store")
@@ -27,16 +28,22 @@ func magento(t *table) shopExport {
 		sku := t.value(r, "sku")
 		kind := strings.ToLower(t.value(r, "product_type", "type"))
 		switch {
-		case sku == "" && kind == "" && t.value(r, "qty") == "": // how Magento 1 adds a category or a store view
-			return "more about the product above"
+		case sku == "" && kind == "" && t.value(r, "qty") == "":
+			// Magento 1 writes such a row to add a category or a store view to the previous product.
+			return "the row only adds details to the product above it"
 		case !isMain(r) && hasMainRow[sku]:
-			return "a store view of another row"
+			return "the row is a store view of a product that has its own main row"
 		case kind == "configurable" || kind == "grouped" || kind == "bundle":
-			return "the parent of other products"
+			return "the product is only the parent of other products"
 		}
 		return ""
 	}
-	return shopExport{system: "Magento", isOwnColumn: keyMatches(magentoColumns), skipReason: skipReason, adapt: adaptMagento}
+	return shopExport{
+		system:      "Magento",
+		isOwnColumn: keyMatches(magentoColumns),
+		skipReason:  skipReason,
+		adapt:       adaptMagento,
+	}
 }
 
 func adaptMagento(t *table, r row, f *fields) {

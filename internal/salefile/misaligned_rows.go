@@ -12,22 +12,22 @@ import (
 
 var afterComma = regexp.MustCompile(`^\d{2,3}$`)
 
-// misalignment says why a row's cells may not be under their headings, or returns "".
+// misalignment returns an error message if the row's cells may not line up with the headings. Otherwise it returns "".
 func (t *table) misalignment(r row) string {
 	switch {
 	case t.hasOpenQuote(r):
-		return "a quote is not closed, and takes in the lines below"
+		return "a quote is not closed, so the lines below are read as part of this row; add the closing quote"
 	case t.splitsPrice(r):
-		return "it has more cells than other rows, as if its price had a comma; " +
-			"put quotes around that, or write it with a point"
+		return "this row has more cells than other rows, probably because its price contains a comma; " +
+			"put quotes around the price, or write it without a comma"
 	case t.overflows(r) || t.isShifted(r):
-		return fmt.Sprintf("it has more cells than there are headings; "+
-			"put quotes around a value with %q in it", t.separator)
+		return fmt.Sprintf("this row has more cells than there are headings; "+
+			"put quotes around any value that contains %q", t.separator)
 	}
 	return ""
 }
 
-// splitsPrice reports whether a bare 19,99 or 1,299 may have become two cells.
+// splitsPrice reports whether an unquoted price such as 19,99 or 1,299 may have been split into two cells at its comma.
 func (t *table) splitsPrice(r row) bool {
 	price, hasPrice := t.columns["price"]
 	if !hasPrice || t.separator != ',' || len(r.cells) <= min(t.minCells, len(t.header.cells)) {
@@ -36,7 +36,7 @@ func (t *table) splitsPrice(r row) bool {
 	return !strings.ContainsAny(r.cell(price.index), ".,") && afterComma.MatchString(r.cell(price.index+1))
 }
 
-// overflows reports whether a row has anything past the last heading.
+// overflows reports whether the row has a non-empty cell to the right of the last heading.
 func (t *table) overflows(r row) bool {
 	headed := len(t.header.cells)
 	for t.header.cells[headed-1] == "" {
@@ -46,8 +46,9 @@ func (t *table) overflows(r row) bool {
 	return cmp.Or(beyond...) != ""
 }
 
-// isShifted reports whether a separator in a value may have pushed an empty cell past the
-// last heading. That cannot be if the last column is one that every row must fill.
+// isShifted reports whether an unquoted separator inside a value may have moved the row's later cells to the right. It
+// detects the case in which only an empty cell ends up after the last heading. That case is ruled out if the last
+// column is a required field, because that cell is never empty.
 func (t *table) isShifted(r row) bool {
 	last := len(t.header.cells) - 1
 	for field, c := range t.columns {
@@ -58,8 +59,8 @@ func (t *table) isShifted(r row) bool {
 	return len(r.cells) > max(t.minCells, len(t.header.cells))
 }
 
-// hasOpenQuote reports whether a cell of several lines has swallowed rows: its quotes
-// do not pair up, or it has a whole row's separators in it.
+// hasOpenQuote reports whether a missing closing quote has made several rows parse as one multi-line cell. It checks
+// for unbalanced quotes, and for a multi-line cell that contains as many separators as a whole row.
 func (t *table) hasOpenQuote(r row) bool {
 	if !strings.Contains(strings.TrimSpace(r.raw), "\n") {
 		return false
@@ -69,9 +70,11 @@ func (t *table) hasOpenQuote(r row) bool {
 		return true
 	}
 	if t.export.system != "" {
-		return false // its descriptions are HTML, which may have any number of separators
+		// A shop system's export contains HTML descriptions, which may span lines and contain any number of separators.
+		return false
 	}
-	untrimmed, _ := newRowSource(r.raw, t.separator).reader.Read() // it has been read once without an error
+	// The error can be ignored, because this row was already parsed successfully.
+	untrimmed, _ := newRowSource(r.raw, t.separator).reader.Read()
 	separator := string(t.separator)
 	return slices.ContainsFunc(untrimmed, func(text string) bool {
 		inProse := strings.Count(text, separator+" ")

@@ -14,7 +14,7 @@ import (
 // readPools reads the definitions of a sale's pools.
 func (r *reader) readPools(nodes []*yaml.Node) {
 	if len(nodes) > sale.MaxPools {
-		r.fault(nodes[sale.MaxPools].Line, "a sale has at most %d pools", sale.MaxPools)
+		r.fault(nodes[sale.MaxPools].Line, "there are too many pools; a sale can have at most %d", sale.MaxPools)
 		nodes = nodes[:sale.MaxPools]
 	}
 	for _, node := range nodes {
@@ -28,7 +28,7 @@ func (r *reader) readPools(nodes []*yaml.Node) {
 			r.fault(f.line, "%v", err)
 		}
 		if slices.Contains(r.poolNames(), pool.Name) {
-			f.fault("name", "is that of another pool")
+			f.fault("name", "is already used by another pool")
 		}
 		r.Sale.Pools = append(r.Sale.Pools, pool)
 	}
@@ -38,7 +38,8 @@ func (r *reader) poolNames() []string {
 	return wire.Each(r.Sale.Pools, func(pool wire.NewPool) string { return pool.Name })
 }
 
-// poolsOf returns the pools that an item names, as the sale spells them.
+// poolsOf returns the names of the item's pools, spelled as in the sale's definition. It adds a fault for each unknown
+// pool.
 func (r *reader) poolsOf(f *fields) (names []string) {
 	for _, written := range r.poolsAsWritten(f) {
 		name := r.findPool(written.text)
@@ -46,17 +47,18 @@ func (r *reader) poolsOf(f *fields) (names []string) {
 		case name != "":
 			names = append(names, name)
 		case len(r.Sale.Pools) == 0:
-			r.fault(written.line, "pools has %.80q, but the sale's file has no pools; add them there, "+
-				"or leave a column of that name out with %s", written.text, flagFor("pools", ""))
+			r.fault(written.line, "pools contains %.80q, but the sale has no pools; add the pool to the sale, "+
+				"or ignore the pools column with %s", written.text, flagFor("pools", ""))
 		default:
-			r.fault(written.line, "pools has %.80q, which is not one of the sale's: %.400s",
+			r.fault(written.line, "pools contains %.80q, which is not one of the sale's pools: %.400s",
 				written.text, strings.Join(r.poolNames(), ", "))
 		}
 	}
 	return names
 }
 
-// poolsAsWritten takes a list, or one value that has commas, semicolons or bars between the names.
+// poolsAsWritten returns the item's pool names as the user wrote them. The field may be a YAML list, or one text with
+// commas, semicolons or "|" between the names.
 func (r *reader) poolsAsWritten(f *fields) (written []cell) {
 	for _, node := range f.lists["pools"] {
 		node = cmp.Or(node.Alias, node)
@@ -75,7 +77,8 @@ func (r *reader) poolsAsWritten(f *fields) (written []cell) {
 	return written
 }
 
-// findPool returns the name of the one pool that is meant, in whatever letter case, or "".
+// findPool returns the name of the sale's pool that matches the given name. If there is no exact match, it ignores
+// letter case. It returns "" if no pool matches, or if several pools match.
 func (r *reader) findPool(written string) string {
 	var matches []string
 	for _, pool := range r.Sale.Pools {

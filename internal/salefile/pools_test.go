@@ -46,12 +46,18 @@ func TestAFaultInPoolsNamesItsLine(t *testing.T) {
 	const inYard = "sku,price,stock,pools\nadult,60,5,yard\n"
 	const plain = "sku,price,stock\nadult,60,5\n"
 	for _, c := range []struct{ sale, items, want string }{
-		{sale: withPools, items: inYard, want: `items.csv, line 2: pools has "yard", which is not one of the sale's`},
+		{
+			sale: withPools, items: inYard,
+			want: `items.csv, line 2: pools contains "yard", which is not one of the sale's pools`,
+		},
 		{sale: withPools, items: strings.Replace(inYard, "pools", "Seat pool", 1), want: `--column pools="Seat pool"`},
-		{sale: settings, items: inYard, want: "the sale's file has no pools"},
+		{sale: settings, items: inYard, want: "the sale has no pools"},
 		{sale: withPools, items: strings.Replace(inYard, "yard", "hall|Hall", 1), want: `pools has "hall" twice`},
-		{sale: withPools, items: strings.Replace(inYard, "yard", "hall,front", 1), want: "line 2: it has more cells"},
-		{sale: withPools + "  - {name: hall, stock: 1}", items: plain, want: `line 12: name "hall" is that of another`},
+		{
+			sale: withPools, items: strings.Replace(inYard, "yard", "hall,front", 1),
+			want: "line 2: this row has more cells",
+		},
+		{sale: withPools + "  - {name: hall, stock: 1}", items: plain, want: `line 12: name "hall" is already used`},
 		{sale: withPools + "  - {name: yard}", items: plain, want: "line 12: stock is missing"},
 		{sale: settings + "pools: hall", items: plain, want: "line 7: pools must be a list"},
 		{sale: settings + "pools: {hall: 500}", items: plain, want: "line 7: pools must be a list"},

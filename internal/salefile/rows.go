@@ -11,14 +11,15 @@ import (
 )
 
 var (
-	// keptAsText matches how programs keep a spreadsheet from dropping zeros: ="007" and '007.
+	// keptAsText matches the notations ="007" and '007. Programs write them so that a spreadsheet keeps the leading
+	// zeros.
 	keptAsText   = regexp.MustCompile(`^="(.*)"$|^'(\d+)$`)
 	totalLabel   = regexp.MustCompile(`(?i)^((grand |sub-?)?totale?s?|sum|summe|gesamt|totaal|合計):?$`)
 	scientific   = regexp.MustCompile(`^\d([.,]\d+)?[Ee]\+\d+$`)
 	formulaError = regexp.MustCompile(`^#(N/A|NV|[A-Z/0]+[!?])$`)
 )
 
-// addRows makes an item of each row, unless it is left out or has been garbled.
+// addRows adds an item for each row of the table, except for rows that are skipped or invalid.
 func (r *reader) addRows(t *table) {
 	itemsBefore := len(r.Sale.Items)
 	for _, row := range t.rows {
@@ -28,18 +29,19 @@ func (r *reader) addRows(t *table) {
 	}
 	r.flushRowNotes()
 	if len(r.Sale.Items) == itemsBefore && len(r.Faults) == 0 {
-		r.fault(t.header.line, "there are no items below the headings")
+		r.fault(t.header.line, "the file has no items below the row of headings")
 	}
 }
 
-// addRow reports whether the sale had room for the row.
+// addRow adds the row as an item, skips it with a note, or adds a fault. It returns false only if the sale has reached
+// the maximum number of items.
 func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
 	if problem := t.misalignment(row); problem != "" {
 		r.fault(row.line, "%s", problem)
 		return true
 	}
 	if row.skipReason != "" {
-		r.noteRow(row.line, "left out, as "+row.skipReason)
+		r.noteRow(row.line, "skipped, because "+row.skipReason)
 		return true
 	}
 	f := r.fieldsOf(t, row)
@@ -52,20 +54,23 @@ func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
 
 	switch {
 	case isLabel && isTotalOf(f, itemsAbove):
-		r.noteRow(row.line, "left out, as a total")
+		r.noteRow(row.line, "skipped, because the row contains totals")
 	case totalLabel.MatchString(sku):
-		f.fault("sku", "looks like a row of totals, but its stock is not the sum of those above; remove the row")
+		f.fault("sku", "looks like the label of a row of totals, "+
+			"but the row's stock is not the sum of the stocks above it; remove the row")
 	case missing != "" && r.items.SkipIncomplete:
-		r.noteRow(row.line, "left out, for want of a "+missing)
+		r.noteRow(row.line, "skipped, because the row has no "+missing)
 	case missing != "":
-		r.fault(row.line, "%s is missing; fill it in, or leave such rows out with --skip-incomplete", missing)
-	case r.Sale.Currency != "" && f.has("currency") && !money.IsCodeOrSymbol(f.text("currency", optional), r.Sale.Currency):
+		r.fault(row.line, "%s is missing; fill it in, or skip incomplete rows with --skip-incomplete", missing)
+	case r.Sale.Currency != "" && f.has("currency") &&
+		!money.IsCodeOrSymbol(f.text("currency", optional), r.Sale.Currency):
 		heading := t.columns["currency"].heading
-		f.fault("currency", fmt.Sprintf("in the column %.80q is not the sale's, %s", heading, r.Sale.Currency))
+		f.fault("currency", fmt.Sprintf("in the column %.80q is not the sale's currency, %s", heading, r.Sale.Currency))
 	case scientific.MatchString(sku):
-		f.fault("sku", "is a number that a spreadsheet has cut short; format the column as text, and enter it again")
+		f.fault("sku", "is in scientific notation, so a spreadsheet has probably removed some of its digits; "+
+			"format the column as text, and enter the SKU again")
 	case formulaError.MatchString(sku):
-		f.fault("sku", "is the error of a spreadsheet's formula")
+		f.fault("sku", "is an error value from a spreadsheet formula; enter the real SKU")
 	case !r.checkItemLimit(row.line):
 		return false
 	default:
@@ -87,7 +92,7 @@ func (r *reader) fieldsOf(t *table, row row) *fields {
 	return f
 }
 
-// missingField returns the first field that an item needs and a row has not, or "".
+// missingField returns the name of the first required field that the row lacks, or "" if the row is complete.
 func missingField(f *fields) string {
 	switch {
 	case !f.has("sku"):
@@ -100,7 +105,8 @@ func missingField(f *fields) string {
 	return ""
 }
 
-// isTotalOf reports whether a row's stock, if it has one, is that of the items together.
+// isTotalOf reports whether the row's stock equals the sum of the items' stocks. It also returns true if the row has no
+// stock.
 func isTotalOf(f *fields, items []wire.NewItem) bool {
 	if !f.has("stock") {
 		return true
@@ -109,11 +115,11 @@ func isTotalOf(f *fields, items []wire.NewItem) bool {
 	for _, item := range items {
 		sum += item.Stock
 	}
-	stated, _ := f.numbers.Count(f.text("stock", optional)) // 0 if it is no number
+	stated, _ := f.numbers.Count(f.text("stock", optional)) // stated is 0 if the cell is not a number
 	return stated == sum-f.reader.backorderedUnits
 }
 
-// rowNote is one thing to say of any number of rows.
+// rowNote is a message for the user, with the line numbers of all rows that it applies to.
 type rowNote struct {
 	text  string
 	lines []string
@@ -129,7 +135,7 @@ func (r *reader) noteRow(line int, text string) {
 	r.rowNotes = append(r.rowNotes, rowNote{text: text, lines: []string{strconv.Itoa(line)}})
 }
 
-// flushRowNotes makes one note of each remark.
+// flushRowNotes adds each rowNote to the result as a single note, which lists up to 20 line numbers.
 func (r *reader) flushRowNotes() {
 	const maxLines = 20
 	for _, note := range r.rowNotes {

@@ -1,6 +1,6 @@
-// Package salefile reads the definition of a sale from YAML or JSON, and its
-// items from the CSV of a spreadsheet or a shop system. It reports every fault,
-// each with its line.
+// Package salefile reads a sale's definition from a YAML or JSON file. It also reads items from a CSV file, which may
+// come from a spreadsheet or from a shop system's product export. It reports every error that it finds (as a [Fault]),
+// with its line number.
 package salefile
 
 import (
@@ -20,27 +20,28 @@ import (
 	"doorbuster/sale"
 )
 
-// These sizes are ample for the most items that a sale may have. An export has their descriptions too.
+// These file size limits are large enough for a sale with the maximum number of items. The limit for CSV files is
+// higher, because a shop system's export also contains product descriptions.
 const (
 	maxSaleFile  = 8 << 20
 	maxItemsFile = 32 << 20
 )
 
-// Items is a CSV file of items, and how to read it.
+// Items names a CSV file of items, and contains the options for reading it.
 type Items struct {
 	File           string
 	Columns        Choices
-	SkipIncomplete bool // leave out the rows without a SKU, a price or a stock
+	SkipIncomplete bool // skip the rows that have no SKU, no price or no stock
 }
 
-// Result is what the files came to. The sale is usable only if there are no faults.
+// Result is the outcome of reading the files. Sale is valid only if Faults is empty.
 type Result struct {
 	Sale   wire.NewSale
 	Faults []Fault
-	Notes  []string // what was left out or changed on purpose
+	Notes  []string // messages for the user about rows, columns and values that were skipped or adjusted
 }
 
-// Fault is one thing that is wrong. It has no line if it is about the whole file.
+// Fault is one error in a file. Line is 0 if the error concerns the whole file.
 type Fault struct {
 	File    string `json:"file"`
 	Line    int    `json:"line,omitzero"`
@@ -54,14 +55,16 @@ func (f Fault) String() string {
 	return fmt.Sprintf("%s, line %d: %s", f.File, f.Line, f.Message)
 }
 
-// reader is the state of reading one file after the other.
+// reader collects the result while the sale's file and then the CSV file of items are read.
 type reader struct {
 	Result
-	items            Items
-	file             string
-	skus             map[string]position // where each was first seen
-	rowNotes         []rowNote
-	backorderedUnits int64 // the stocks below zero, which a row of totals counts
+	items    Items
+	file     string
+	skus     map[string]position // the file and line in which each SKU first appeared
+	rowNotes []rowNote
+	// The sum of all negative stocks, as a positive number. Those stocks are read as 0, but a spreadsheet's row of
+	// totals still includes them.
+	backorderedUnits int64
 }
 
 type position struct {
@@ -69,7 +72,8 @@ type position struct {
 	line int
 }
 
-// Read reads a sale. The items of the second file, if one is named, follow its own.
+// Read reads a sale from a YAML or JSON file. If items.File is set, the items in that CSV file are appended to the
+// sale's items.
 func Read(saleFile string, items Items) Result {
 	r := &reader{items: items, skus: map[string]position{}}
 	r.readFile(saleFile, maxSaleFile, r.readDocument)
@@ -85,7 +89,7 @@ func Read(saleFile string, items Items) Result {
 	return r.Result
 }
 
-// ReadItems reads only a CSV file, from its content, for a sale with that currency and those pools.
+// ReadItems reads items from CSV content, without a sale's file. It checks them against the given currency and pools.
 func ReadItems(content io.Reader, items Items, currency string, pools []wire.NewPool) Result {
 	r := &reader{items: items, file: items.File, skus: map[string]position{}}
 	r.Sale = wire.NewSale{Currency: currency, Pools: pools}
@@ -104,7 +108,7 @@ func (r *reader) readFile(path string, maxSize int, parse func(text string)) {
 	r.read(file, maxSize, parse)
 }
 
-// read parses a file, and puts its faults in the order of their lines.
+// read parses one file, and sorts that file's faults by line number.
 func (r *reader) read(file io.Reader, maxSize int, parse func(text string)) {
 	text, err := readText(file, maxSize)
 	if err != nil {
@@ -116,15 +120,15 @@ func (r *reader) read(file io.Reader, maxSize int, parse func(text string)) {
 	slices.SortStableFunc(r.Faults[faultsBefore:], func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
 }
 
-// readText returns a file as UTF-8, with \n for every kind of line ending.
+// readText returns the file's content as UTF-8, with all line endings converted to \n.
 func readText(file io.Reader, maxSize int) (string, error) {
 	decoded := transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator))
 	text, err := io.ReadAll(io.LimitReader(decoded, int64(maxSize)+1))
 	switch {
 	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return "", errors.New(`it is not UTF-8 text; save it as UTF-8, which in Excel is "CSV UTF-8"`)
+		return "", errors.New(`the file is not UTF-8 text; save it as UTF-8 (in Excel, choose "CSV UTF-8")`)
 	case len(text) > maxSize:
-		return "", fmt.Errorf("it is larger than %d MiB", maxSize>>20)
+		return "", fmt.Errorf("the file is larger than the limit of %d MiB", maxSize>>20)
 	case err != nil:
 		return "", err
 	}
@@ -139,7 +143,7 @@ func (r *reader) note(format string, args ...any) {
 	r.Notes = append(r.Notes, r.file+": "+fmt.Sprintf(format, args...))
 }
 
-// addItem reads an item's fields, from whichever kind of file.
+// addItem validates the fields of one item, and adds the item to the sale. The fields may come from YAML, JSON or CSV.
 func (r *reader) addItem(f *fields) {
 	faultsBefore := len(r.Faults)
 	item := wire.NewItem{
@@ -152,30 +156,32 @@ func (r *reader) addItem(f *fields) {
 	}
 	switch {
 	case f.has("price") && f.has("price_minor"):
-		r.fault(f.line, "give price or price_minor, not both")
+		r.fault(f.line, "the item has both price and price_minor; remove one of them")
 	case f.has("price_minor"):
 		item.Price = f.count("price_minor", required)
 	default:
 		item.Price = f.price(r.Sale.Currency)
 	}
-	if len(r.Faults) == faultsBefore { // or the check would only find those faults again
+	// Skip the item's validation if a field could not be read, because it would report the same errors again.
+	if len(r.Faults) == faultsBefore {
 		if _, err := item.Item(); err != nil {
 			r.fault(f.line, "%v", err)
 		}
 	}
 	if first, seen := r.skus[item.SKU]; seen && item.SKU != "" {
-		r.fault(f.line, "sku %q is in %s, line %d, already", item.SKU, first.file, first.line)
+		r.fault(f.line, "sku %q is already used in %s, line %d; each item needs its own SKU",
+			item.SKU, first.file, first.line)
 	} else {
 		r.skus[item.SKU] = position{file: r.file, line: f.line}
 	}
 	r.Sale.Items = append(r.Sale.Items, item)
 }
 
-// checkItemLimit reports whether another item fits, and notes a fault if not.
+// checkItemLimit reports whether the sale can take one more item. If it cannot, checkItemLimit adds a fault.
 func (r *reader) checkItemLimit(line int) bool {
 	if len(r.Sale.Items) < sale.MaxItems {
 		return true
 	}
-	r.fault(line, "a sale has at most %d items", sale.MaxItems)
+	r.fault(line, "there are too many items; a sale can have at most %d", sale.MaxItems)
 	return false
 }

@@ -22,7 +22,8 @@ limit_per_buyer: 2
 payment_window_seconds: 600
 `
 
-// read saves a sale's file and, unless items is empty, its items' file, and reads them back.
+// read writes the sale's YAML and the items' CSV to temporary files, and parses them. If items is empty, there is no
+// CSV file.
 func read(t *testing.T, sale, items string, columns ...string) salefile.Result {
 	t.Helper()
 	choices, err := salefile.ParseChoices(columns)
@@ -135,9 +136,9 @@ func TestEveryFaultIsListedWithItsLine(t *testing.T) {
 			want: []string{
 				`line 2: price "1,299" is ambiguous`,
 				`line 4: stock "many"`,
-				`line 5: sku "a" is in items.csv, line 2`,
+				`line 5: sku "a" is already used in items.csv, line 2`,
 				"line 6: sku is missing",
-				"line 7: it has more cells",
+				"line 7: this row has more cells",
 				"line 8: price",
 				"line 9: sku",
 			},
@@ -145,7 +146,7 @@ func TestEveryFaultIsListedWithItsLine(t *testing.T) {
 		{
 			sale:  settings,
 			items: "sku,price,stock,limit\na,19,99,5,\n",
-			want:  []string{"line 2: it has more cells"},
+			want:  []string{"line 2: this row has more cells"},
 		},
 		{
 			sale:  settings,
@@ -155,14 +156,14 @@ func TestEveryFaultIsListedWithItsLine(t *testing.T) {
 		{
 			sale:  settings,
 			items: "sku,price,stock,limit\na,1,299,5\nb,20.00,5\n",
-			want:  []string{"line 2: it has more cells"},
+			want:  []string{"line 2: this row has more cells"},
 		},
 		{
 			sale:  settings,
 			items: "sku,Price (incl. VAT),currency,stock\na,1,eur,1\nb,1,USD,1\n",
 			want:  []string{`line 3: currency "USD"`},
 		},
-		{sale: settings, items: "sku,price\na,1\n", want: []string{"no column stock"}},
+		{sale: settings, items: "sku,price\na,1\n", want: []string{"no stock column"}},
 		{sale: settings, items: "a,1,1\n", want: []string{"no row has the headings"}},
 		{sale: settings, items: header, want: []string{"no items"}},
 		{sale: settings, items: header + "caf\xe9,1,1\n", want: []string{"not UTF-8"}},
@@ -174,8 +175,8 @@ func TestEveryFaultIsListedWithItsLine(t *testing.T) {
 			want:  []string{"line 3: starts_at", `line 7: "hiden"`, "line 8: paused"},
 		},
 		{sale: settings + "slug: again\n", want: []string{"already defined"}},
-		{sale: settings + "---\n" + settings, items: header + "a,1,1\n", want: []string{"a file holds one"}},
-		{sale: `{"slug": `, want: []string{"neither YAML nor JSON"}},
+		{sale: settings + "---\n" + settings, items: header + "a,1,1\n", want: []string{"only one sale"}},
+		{sale: `{"slug": `, want: []string{"not valid YAML or JSON"}},
 		{sale: "", want: []string{"empty"}},
 	} {
 		faults := read(t, c.sale, c.items).Faults

@@ -6,20 +6,23 @@ import (
 	"strings"
 )
 
-// shopExport is what is known of a shop system's files. The zero value is any other table.
+// shopExport contains the rules for reading the product export of one shop system, such as Shopify. The zero value has
+// no rules, and is used for all other CSV files.
 type shopExport struct {
 	system string
-	// isOwnColumn reports whether a heading is the system's, and only looks like one of our fields.
+	// isOwnColumn reports whether a heading is one of the shop system's own columns that must be ignored, even if it
+	// looks like an item field.
 	isOwnColumn func(heading string) bool
-	// noStockHint says why it may come without a column for the stock.
+	// noStockHint explains to the user why this system's export may have no stock column.
 	noStockHint string
-	// skipReason says what a row is instead of an item, or returns "".
+	// skipReason returns the reason why a row is not an item, or "" if the row is an item.
 	skipReason func(t *table, r row) string
-	// adapt turns a row's fields from the system's way of writing them into ours.
+	// adapt converts the fields of a row from the shop system's conventions to Doorbuster's conventions.
 	adapt func(t *table, r row, f *fields)
 }
 
-// exportOf recognises an export by headings that a table made by hand would not have.
+// exportOf detects which shop system exported the table. It looks for headings that a hand-written table would not
+// have.
 func exportOf(t *table) shopExport {
 	switch {
 	case t.has("url_handle", "variant_sku") || t.has("handle") && t.has("option1_value"):
@@ -40,7 +43,7 @@ func keyMatches(pattern *regexp.Regexp) func(heading string) bool {
 	return func(heading string) bool { return pattern.MatchString(keyOf(heading)) }
 }
 
-// missingColumnHint returns what to add to the fault that a field has no column.
+// missingColumnHint returns extra text for the error that the file has no column for the field, or "".
 func (e shopExport) missingColumnHint(field string) string {
 	if field != "stock" || e.noStockHint == "" {
 		return ""
@@ -48,7 +51,7 @@ func (e shopExport) missingColumnHint(field string) string {
 	return " (" + e.noStockHint + ")"
 }
 
-// markSkippedRows marks the rows that are no items.
+// markSkippedRows sets skipReason on every row that is not an item.
 func (e shopExport) markSkippedRows(t *table) {
 	if e.skipReason == nil {
 		return
@@ -58,10 +61,10 @@ func (e shopExport) markSkippedRows(t *table) {
 	}
 }
 
-// belowZero matches -2, and how spreadsheets may show it: −2, (2) and 2-.
+// belowZero matches a negative number such as -2, including the spreadsheet notations −2, (2) and 2-.
 var belowZero = regexp.MustCompile(`^'?[-−]([\d.,]+)$|^\(([\d.,]+)\)$|^([\d.,]+)-$`)
 
-// zeroBackorders reads a stock below zero, by which a shop counts the units that it owes, as none.
+// zeroBackorders replaces a negative stock with 0. Shop systems use a negative stock to count backordered units.
 func zeroBackorders(f *fields) {
 	match := belowZero.FindStringSubmatch(f.text("stock", optional))
 	if match == nil {
@@ -69,32 +72,32 @@ func zeroBackorders(f *fields) {
 	}
 	backordered, err := f.numbers.Count(cmp.Or(match[1:]...))
 	if err != nil {
-		return // the item's own reading of it says why
+		return // addItem reports the invalid stock later
 	}
 	f.set("stock", "0")
 	f.reader.backorderedUnits += backordered
-	f.reader.noteRow(f.line, "the stock is below zero, and is read as 0")
+	f.reader.noteRow(f.line, "the stock is negative, so it is read as 0")
 }
 
-// fallBackToRegular prices a row as its shop does: where the chosen column is that of
-// offers and the row has none, the regular price holds.
+// fallBackToRegular uses the row's regular price if the user chose the column of reduced prices and that cell is empty.
+// The shop system itself charges the regular price in that case.
 func fallBackToRegular(t *table, r row, f *fields, offerKey, regularKey string) {
 	if keyOf(t.columns["price"].heading) != offerKey || f.has("price") {
 		return
 	}
 	f.set("price", t.value(r, regularKey))
 	if f.has("price") {
-		f.reader.noteRow(f.line, "there is no reduced price, so the regular one is read")
+		f.reader.noteRow(f.line, "there is no reduced price, so the regular price is used")
 	}
 }
 
-// noteUnpublished tells of a product that its shop does not show. It is still an
-// item, since what a drop sells is often hidden until then.
+// noteUnpublished adds a note that the product is not published in the shop. The product still becomes an item, because
+// shops often hide a product until its flash sale starts.
 func noteUnpublished(f *fields) {
-	f.reader.noteRow(f.line, "not published in the shop, but on sale here")
+	f.reader.noteRow(f.line, "the product is not published in your shop, but it is included in the sale")
 }
 
-// variantName names one size or colour of a product.
+// variantName returns the name of a product's variant, such as "Parka - S / Moss".
 func variantName(product string, options []string) string {
 	if product == "" || len(options) == 0 {
 		return product

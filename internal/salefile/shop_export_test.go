@@ -11,13 +11,13 @@ import (
 )
 
 func TestShopExportsAreReadWithoutEditing(t *testing.T) {
-	for file, leftOut := range map[string]string{
-		"shopify-older.csv":       "line 5: left out, as only a picture",
-		"shopify-current.csv":     "line 5: left out, as only a picture",
-		"woocommerce-older.csv":   "lines 2, 6: left out, as the parent",
-		"woocommerce-current.csv": "lines 2, 6: left out, as the parent",
-		"magento-1.csv":           "line 4: left out, as more about the product above",
-		"magento-2.csv":           "line 4: left out, as a store view",
+	for file, skipNote := range map[string]string{
+		"shopify-older.csv":       "line 5: skipped, because the row only adds a picture",
+		"shopify-current.csv":     "line 5: skipped, because the row only adds a picture",
+		"woocommerce-older.csv":   "lines 2, 6: skipped, because the product is only the parent",
+		"woocommerce-current.csv": "lines 2, 6: skipped, because the product is only the parent",
+		"magento-1.csv":           "line 4: skipped, because the row only adds details to the product above",
+		"magento-2.csv":           "line 4: skipped, because the row is a store view",
 	} {
 		t.Run(file, func(t *testing.T) {
 			export, err := os.ReadFile("testdata/" + file)
@@ -29,8 +29,8 @@ func TestShopExportsAreReadWithoutEditing(t *testing.T) {
 				wire.NewItem{SKU: "0071", Name: "Parka - S / Moss", Price: 14950, Stock: 1200},
 				wire.NewItem{SKU: "0072", Name: "Parka - M / Moss", Price: 14950, Stock: 0},
 				wire.NewItem{SKU: "WAX-1", Name: "Wax, crème", Price: 790, Stock: 30})
-			wantNote(t, got, leftOut)
-			wantNote(t, got, "below zero")
+			wantNote(t, got, skipNote)
+			wantNote(t, got, "the stock is negative")
 			wantNote(t, got, "not published")
 		})
 	}
@@ -64,7 +64,7 @@ func TestIncompleteRowsAreSkippedOnlyOnRequest(t *testing.T) {
 		wantFault(t, read(t, settings, export+row), "line 3: "+missing+" is missing", "--skip-incomplete")
 		got := readWith(t, settings, export+row, salefile.Items{SkipIncomplete: true})
 		wantItems(t, got, wire.NewItem{SKU: "tea", Price: 800, Stock: 3})
-		wantNote(t, got, "line 3: left out, for want of a "+missing)
+		wantNote(t, got, "line 3: skipped, because the row has no "+missing)
 	}
 }
 
@@ -92,7 +92,7 @@ func TestAFileOverTheRowLimitIsRefusedAndNotTruncated(t *testing.T) {
 
 func TestAShopifyExportWithoutStockSaysWhy(t *testing.T) {
 	const export = "Handle,Variant SKU,Variant Inventory Tracker,Variant Price\ntea,tea,shopify,8\n"
-	wantFault(t, read(t, settings, export), "no column stock", "several locations")
+	wantFault(t, read(t, settings, export), "no stock column", "several locations")
 }
 
 func TestPictureRowsDoNotCountTowardsTheItemLimit(t *testing.T) {

@@ -7,12 +7,13 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// shopifyColumns matches the columns of other markets and channels, such as "Price / International".
+// shopifyColumns matches the Shopify columns to ignore, such as "Price / International". They describe other markets,
+// other sales channels, prices per measure and variant options.
 var shopifyColumns = regexp.MustCompile(`(?i)^((price|included|google shopping) / |unit price |option\d )`)
 
-// shopify reads a product export, with the older headings (Handle, Variant SKU) or the
-// current ones (URL handle, SKU). Each row is a variant or a further picture, and only
-// a product's first row has its title and status.
+// shopify returns the rules for Shopify's product export, with either the older headings (Handle, Variant SKU) or the
+// current headings (URL handle, SKU). Each row is a variant or an extra picture. Only a product's first row contains
+// the product's title and status.
 func shopify(t *table) shopExport {
 	handleOf := func(r row) string { return keyOf(norm.NFKC.String(t.value(r, "handle", "url_handle"))) }
 	firstRows := map[string]row{}
@@ -24,7 +25,7 @@ func shopify(t *table) shopExport {
 	return shopExport{
 		system:      "Shopify",
 		isOwnColumn: shopifyColumns.MatchString,
-		noStockHint: "Shopify exports none for a shop with several locations",
+		noStockHint: "Shopify does not export the stock if the shop has several locations",
 		skipReason:  shopifyPicture,
 		adapt: func(t *table, r row, f *fields) {
 			product, found := firstRows[handleOf(r)]
@@ -43,13 +44,14 @@ func shopifyPicture(t *table, r row) string {
 		t.value(r, "variant_price", "price") +
 		t.value(r, "variant_inventory_qty", "inventory_quantity")
 	if variant == "" && t.value(r, "handle", "url_handle") != "" {
-		return "only a picture"
+		return "the row only adds a picture"
 	}
 	return ""
 }
 
 func adaptShopify(t *table, product, variant row, f *fields) {
-	f.set("sku", strings.TrimPrefix(f.text("sku", optional), "'")) // which keeps it text in a spreadsheet
+	// Shopify puts an apostrophe in front of a SKU, so that spreadsheets treat the SKU as text.
+	f.set("sku", strings.TrimPrefix(f.text("sku", optional), "'"))
 	zeroBackorders(f)
 
 	if keyOf(t.columns["name"].heading) == "title" {
@@ -63,7 +65,7 @@ func adaptShopify(t *table, product, variant row, f *fields) {
 		title := t.value(product, "title")
 		if title == "" && f.has("sku") {
 			title = t.value(variant, "handle", "url_handle")
-			f.reader.noteRow(f.line, "no row has the product's title, so the handle stands for it")
+			f.reader.noteRow(f.line, "no row has the product's title, so its handle is used as the name")
 		}
 		f.set("name", variantName(title, options))
 	}

@@ -8,27 +8,30 @@ import (
 
 const (
 	separators = ",;\t|"
-	maxTitles  = 100     // rows above the header
-	maxRows    = 100_000 // an export has more rows than items: pictures, parents, translations
+	maxTitles  = 100 // the maximum number of title rows above the header
+	// The row limit is far above the limit on items, because a shop system's export also has rows for pictures, parent
+	// products and translations.
+	maxRows = 100_000
 )
 
-// table is a CSV file's rows, with what its header says of them.
+// table is a parsed CSV file, with the mapping from item fields to its columns.
 type table struct {
 	separator rune
-	titles    []row // above the header
+	titles    []row // the rows above the header
 	header    row
 	rows      []row
-	minCells  int // the fewest cells that a row below the header has
+	minCells  int // the number of cells in the shortest row below the header
 	export    shopExport
-	indexes   map[string]int    // of the columns, by their heading's key
-	columns   map[string]column // by field
+	indexes   map[string]int    // the index of each column, by its heading in snake case
+	columns   map[string]column // the column that each item field is read from, by field name
 }
 
-// readTable makes items of the rows below the header.
+// readTable parses a CSV file, and adds the rows below its header to the sale as items.
 func (r *reader) readTable(text string) {
 	t, source := r.findHeader(text)
 	if t == nil {
-		r.fault(0, "no row has the headings sku, price and stock; add them, or name yours as in %s",
+		r.fault(0, "no row has the headings sku, price and stock; "+
+			"add these headings, or choose your own heading for each field, as in %s",
 			flagFor("sku", "HEADING"))
 		return
 	}
@@ -46,9 +49,10 @@ func (r *reader) readTable(text string) {
 	}
 }
 
-// findHeader returns a table without its rows, and the source of those. The header is the
-// first row that names a SKU and a price, under any separator. Failing that, it is the
-// row that comes nearest, so that a fault can name what it lacks.
+// findHeader detects the separator and the header row. It returns a table that has no rows yet, and a rowSource that
+// continues after the header. The header is the first row that has a SKU heading and a price heading, with any of the
+// separators. If no row has both, findHeader picks the row with the most recognised headings, so that the error can
+// name the missing columns.
 func (r *reader) findHeader(text string) (*table, *rowSource) {
 	var bestMatch *table
 	var maxFields int
@@ -84,7 +88,8 @@ func (r *reader) findHeader(text string) (*table, *rowSource) {
 	return bestMatch, source
 }
 
-// fieldsInHeader returns the fields that a row would have as a header, and whether each is certain.
+// fieldsInHeader treats the row as a header, and returns the fields that its cells refer to. A field's value in the map
+// is true if the match is certain, and false if a heading only resembles the field.
 func (r *reader) fieldsInHeader(header row) map[string]bool {
 	named := map[string]bool{}
 	for _, heading := range header.cells {
@@ -104,11 +109,12 @@ func (r *reader) fieldsInHeader(header row) map[string]bool {
 	return named
 }
 
-// readRows reads the rows below the header, but not its repeats, and reports whether it got them all.
+// readRows reads the rows below the header into t, and skips rows that repeat the header. It returns false if it could
+// not read the whole file.
 func (r *reader) readRows(source *rowSource, t *table) bool {
 	for next := range source.rows {
 		if len(t.rows) == maxRows {
-			r.fault(next.line, "a file has at most %d rows; keep only those that are for this sale", maxRows)
+			r.fault(next.line, "a file can have at most %d rows; remove the rows that this sale does not need", maxRows)
 			return false
 		}
 		if !slices.Equal(next.cells, t.header.cells) {
@@ -122,7 +128,7 @@ func (r *reader) readRows(source *rowSource, t *table) bool {
 	return source.err == nil
 }
 
-// valuesUnder returns a column's cells that are not empty, from the rows that are not left out.
+// valuesUnder returns the non-empty cells of the column at index. It ignores skipped rows.
 func (t *table) valuesUnder(index int) []string {
 	var values []string
 	for _, row := range t.rows {
@@ -133,7 +139,7 @@ func (t *table) valuesUnder(index int) []string {
 	return values
 }
 
-// has reports whether any of these is a heading's key.
+// has reports whether the table has at least one of these headings, which are given in snake case.
 func (t *table) has(keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool {
 		_, found := t.indexes[key]
@@ -141,7 +147,8 @@ func (t *table) has(keys ...string) bool {
 	})
 }
 
-// value returns a row's cell under the first of these headings that the table has, or "".
+// value returns the row's cell for the first of these snake-case headings that exists in the table. It returns "" if
+// the table has none of them.
 func (t *table) value(r row, keys ...string) string {
 	for _, key := range keys {
 		if index, found := t.indexes[key]; found {
@@ -151,13 +158,14 @@ func (t *table) value(r row, keys ...string) string {
 	return ""
 }
 
-// reads reports whether some field is taken from a column.
+// reads reports whether any item field is read from the column.
 func (t *table) reads(c column) bool {
 	name, hasName := t.columns["name"]
 	return t.readsAsData(c) || hasName && name.index == c.index
 }
 
-// readsAsData is [table.reads] without the name, which may share its column with another field.
+// readsAsData reports whether any item field other than "name" is read from the column. The item's name is the only
+// field that may share a column with another field.
 func (t *table) readsAsData(c column) bool {
 	for field, assigned := range t.columns {
 		if field != "name" && assigned.index == c.index {

@@ -9,19 +9,24 @@ import (
 
 var (
 	wooColumns = regexp.MustCompile(`^(in_stock$|low_stock_amount$|date_sale_price_|download_|attribute_\d|meta_)`)
-	// wooEscape matches the apostrophe that keeps a spreadsheet from seeing a formula.
+	// wooEscape matches the apostrophe that WooCommerce adds so that a spreadsheet does not treat a value as a formula.
 	wooEscape = regexp.MustCompile(`^'([=+@-])`)
-	// wooDash matches what stands between a variation's product and its attributes.
+	// wooDash matches the dash between the product's name and the attributes in a variation's name, as in "Parka - S".
 	wooDash = regexp.MustCompile(` [-–—] `)
 )
 
-// wooCommerce reads the export of its Products page. A product with variations has a
-// row of its own, beside theirs.
+// wooCommerce returns the rules for the CSV export of WooCommerce's Products page. A product with variations has one
+// parent row, and one more row for each variation.
 func wooCommerce() shopExport {
-	return shopExport{system: "WooCommerce", isOwnColumn: keyMatches(wooColumns), skipReason: wooParent, adapt: adaptWoo}
+	return shopExport{
+		system:      "WooCommerce",
+		isOwnColumn: keyMatches(wooColumns),
+		skipReason:  wooParent,
+		adapt:       adaptWoo,
+	}
 }
 
-// wooType returns the first of a list such as "variation, downloadable, virtual".
+// wooType returns the row's product type, which is the first word of a list such as "variation, downloadable, virtual".
 func wooType(t *table, r row) string {
 	first, _, _ := strings.Cut(t.value(r, "type"), ",")
 	return strings.ToLower(first)
@@ -30,9 +35,9 @@ func wooType(t *table, r row) string {
 func wooParent(t *table, r row) string {
 	switch wooType(t, r) {
 	case "variable", "variable-subscription", "grouped":
-		return "the parent of other products"
+		return "the product is only the parent of other products"
 	case "external":
-		return "sold on another site"
+		return "the product is sold on another site"
 	}
 	return ""
 }
@@ -42,13 +47,16 @@ func adaptWoo(t *table, r row, f *fields) {
 		f.set(field, wooEscape.ReplaceAllString(f.text(field, optional), "$1"))
 	}
 	if f.text("stock", optional) == "parent" {
-		f.set("stock", "") // giving each variation the whole of a shared stock would oversell it
-		f.reader.noteRow(f.line, "the stock is shared with other variations, and an item needs its own")
+		// Treat the stock as missing. If each variation got the parent's whole stock, the product would be oversold.
+		f.set("stock", "")
+		f.reader.noteRow(f.line,
+			"this variation shares the stock of its parent product, but each item needs its own stock")
 	}
 	zeroBackorders(f)
 	fallBackToRegular(t, r, f, "sale_price", "regular_price")
 
-	// WooCommerce leaves a variation's attributes out of its name if there are many.
+	// If a variation has many attributes, WooCommerce leaves them out of its name. Add them, so that buyers can
+	// distinguish the variations.
 	name := html.UnescapeString(f.text("name", optional))
 	if wooType(t, r) == "variation" && !wooDash.MatchString(name) {
 		name = variantName(name, wooAttributes(t, r))
@@ -63,7 +71,7 @@ func adaptWoo(t *table, r row, f *fields) {
 func wooAttributes(t *table, r row) []string {
 	var values []string
 	for n := 1; ; n++ {
-		key := fmt.Sprintf("attribute_%d_value_s", n) // "Attribute 1 value(s)"
+		key := fmt.Sprintf("attribute_%d_value_s", n) // matches a heading such as "Attribute 1 value(s)"
 		if !t.has(key) {
 			return values
 		}

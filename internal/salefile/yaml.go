@@ -14,7 +14,7 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// The names that a sale, an item and a pool may have values for, with spaces between them.
+// These constants list the field names that are allowed in a sale, an item and a pool, separated by spaces.
 const (
 	saleFields = "slug title currency starts_at ends_at limit_per_buyer " +
 		"payment_window_seconds payment_grace_seconds max_lines buyer_metadata show_stock hidden paused " +
@@ -23,18 +23,18 @@ const (
 	poolFields = "name stock"
 )
 
-// readDocument reads YAML, of which JSON is a part. It takes each value as it
-// was typed, so that 00123 stays a SKU and 19.99 never becomes a float.
+// readDocument reads a sale from YAML or JSON (the YAML parser accepts both). It uses the original text of each value,
+// so that the SKU 00123 keeps its zeros and the price 19.99 never becomes a float.
 func (r *reader) readDocument(text string) {
 	decoder := yaml.NewDecoder(strings.NewReader(joinSurrogates(text)))
 	var document yaml.Node
 	err := decoder.Decode(&document)
 	if errors.Is(err, io.EOF) {
-		r.fault(0, "it is empty")
+		r.fault(0, "the file is empty")
 		return
 	}
 	if err != nil {
-		r.fault(0, "it is neither YAML nor JSON: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+		r.fault(0, "the file is not valid YAML or JSON: %s", strings.TrimPrefix(err.Error(), "yaml: "))
 		return
 	}
 	r.checkNothingFollows(decoder)
@@ -55,7 +55,8 @@ func (r *reader) readDocument(text string) {
 	}
 }
 
-// checkNothingFollows refuses a second document, unless it is empty, as after a final ---.
+// checkNothingFollows adds a fault if the file contains a second YAML document. An empty document is allowed, because a
+// file may end with "---".
 func (r *reader) checkNothingFollows(decoder *yaml.Decoder) {
 	var next yaml.Node
 	err := decoder.Decode(&next)
@@ -63,11 +64,11 @@ func (r *reader) checkNothingFollows(decoder *yaml.Decoder) {
 		return
 	}
 	if err != nil || next.Content[0].Tag != "!!null" {
-		r.fault(next.Line, "there is more after the sale; a file holds one")
+		r.fault(next.Line, "there is more content after the sale; a file may contain only one sale")
 	}
 }
 
-// settingsOf reads a sale without its items.
+// settingsOf reads the sale's settings, without its items and pools.
 func settingsOf(f *fields) wire.NewSale {
 	s := wire.NewSale{
 		Slug:          f.text("slug", required),
@@ -95,7 +96,8 @@ func settingsOf(f *fields) wire.NewSale {
 	return s
 }
 
-// readMapping returns a node's fields. If the node is no mapping, it notes the fault and returns nil.
+// readMapping returns the fields of a YAML mapping. known lists the allowed field names, separated by spaces. If the
+// node is not a valid mapping, readMapping adds a fault and returns nil.
 func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 	knownNames := strings.Fields(known)
 	var values map[string]yaml.Node
@@ -105,7 +107,7 @@ func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 		return nil
 	}
 	if values == nil {
-		r.fault(node.Line, "expected names with values, such as %s: …", knownNames[0])
+		r.fault(node.Line, `expected field names with values, such as "%s: …"`, knownNames[0])
 		return nil
 	}
 	f := &fields{reader: r, line: node.Line, cells: map[string]cell{}, lists: map[string][]*yaml.Node{}}
@@ -118,16 +120,16 @@ func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 		mayBeList := name == "items" || name == "pools"
 		switch {
 		case !slices.Contains(knownNames, name):
-			r.fault(value.Line, "%.80q is not one of: %s", key, strings.Join(knownNames, ", "))
+			r.fault(value.Line, "%.80q is not one of the supported fields: %s", key, strings.Join(knownNames, ", "))
 		case f.has(name) || f.lists[name] != nil:
 			r.fault(value.Line, "%s is given twice", name)
-		case value.Tag == "!!null": // as if it were not given
+		case value.Tag == "!!null": // a null value counts as a missing field
 		case mayBeList && value.Kind == yaml.SequenceNode:
 			f.lists[name] = value.Content
 		case mayBeList && value.Kind != yaml.ScalarNode:
 			r.fault(value.Line, "%s must be a list", name)
 		case value.Kind != yaml.ScalarNode:
-			r.fault(value.Line, "%s must be a single value", name)
+			r.fault(value.Line, "%s must be a single value, not a list or an object", name)
 		default:
 			f.cells[name] = cell{text: strings.TrimSpace(value.Value), line: value.Line}
 		}
@@ -135,11 +137,12 @@ func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 	return f
 }
 
-// escapes matches a surrogate pair, and any other escape so that it is stepped over whole.
+// escapes matches a JSON escape for a UTF-16 surrogate pair. It also matches every other backslash escape, so that an
+// escaped backslash is never mistaken for the start of a pair.
 var escapes = regexp.MustCompile(`\\u[dD][89abAB]\w\w\\u\w{4}|\\.`)
 
-// joinSurrogates rewrites the one thing in JSON that YAML lacks: a character
-// that is escaped as two halves.
+// joinSurrogates replaces each escaped UTF-16 surrogate pair in JSON text with the character that it encodes. JSON
+// allows such pairs, for example for emoji, but the YAML parser rejects them.
 func joinSurrogates(text string) string {
 	if !jsontext.Value(text).IsValid() {
 		return text

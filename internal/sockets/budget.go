@@ -8,18 +8,20 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// memoryPerConnection is a connection's share of the memory. A held poll takes under half of it, which leaves the rest for
-// the kernel's buffers and the door's other work.
+// memoryPerConnection is the number of bytes that the budget allows for each connection to the door. A long poll uses
+// less than half of this amount. The remainder is for the kernel's socket buffers and the door's other work.
 const memoryPerConnection = 50_000
 
-// Budget is how many connections a process takes.
+// Budget contains the maximum numbers of connections that a process accepts, at the door and at the admin listener.
 type Budget struct {
 	Door, Admin int
-	LongPolls   int // of the door's, so that the rest are left for orders and payments
+	// LongPolls is how many of the door's connections may be used for long polls. The other connections stay available
+	// for orders and payments.
+	LongPolls int
 }
 
-// OwnBudget goes by this process's limit on open files, which Go has raised to the hard one, and by the memory of
-// its container or machine.
+// OwnBudget computes the budget from this process's limit on open files, and from the memory of its container or
+// machine. The Go runtime has already raised the soft limit on open files to the hard limit.
 func OwnBudget() (Budget, error) {
 	var files syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil {
@@ -27,14 +29,17 @@ func OwnBudget() (Budget, error) {
 	}
 	memory, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
 	if err != nil {
-		return Budget{}, fmt.Errorf("reading the limit on memory: %w", err)
+		return Budget{}, fmt.Errorf("reading the memory limit: %w", err)
 	}
 	return BudgetFor(int(min(files.Cur, math.MaxInt32)), memory), nil
 }
 
-// BudgetFor divides a number of open files, within so many bytes of memory.
+// BudgetFor computes the budget for a process that may open the given number of files and use the given bytes of
+// memory.
 func BudgetFor(files int, memory uint64) Budget {
-	reserved := min(files/2, 1000) // half for the admin listener, and half for the stores and the webhook
+	// Half of the reserved files are for the admin listener. The other half are for MySQL, Redis and webhook
+	// connections.
+	reserved := min(files/2, 1000)
 	door := min(files-reserved, int(min(memory/memoryPerConnection, math.MaxInt32)))
 	return Budget{Door: door, Admin: reserved / 2, LongPolls: door - door/6}
 }

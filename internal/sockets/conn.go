@@ -8,35 +8,37 @@ import (
 	"time"
 )
 
-// busy stands in for the time since which a connection has been idle.
+// busy is the value of Conn.idleSince while the server is handling a request on the connection.
 const busy = -1
 
-// Conn is a connection whose server says when it has a request in hand.
+// Conn is a connection that a [Listener] has accepted. The HTTP server must call [Conn.Busy] and [Conn.Idle], so that
+// the listener knows which connections it may evict.
 type Conn struct {
 	net.Conn
 	buffered  *bufio.Reader
 	listener  *Listener
-	idleSince atomic.Int64 // from the listener's start
+	idleSince atomic.Int64 // when the connection became idle, in nanoseconds since the listener started
 	lingers   atomic.Bool
 }
 
-// readBufferSize is what most requests fit in. fasthttp waits for one by reading a single byte, and this saves it the
-// second system call for the rest.
+// readBufferSize is large enough for most requests. fasthttp waits for a request by reading a single byte. With this
+// buffer, the same system call also fetches the rest of the request.
 const readBufferSize = 2 << 10
 
 func (c *Conn) Read(buffer []byte) (int, error) { return c.buffered.Read(buffer) }
 
-// Busy keeps the connection from having to give way.
+// Busy marks the connection as handling a request. The listener never evicts a busy connection.
 func (c *Conn) Busy() { c.idleSince.Store(busy) }
 
-// Idle starts the time in which the connection is without a whole request.
+// Idle marks the connection as waiting for a complete request. The listener may evict it after minIdleTime.
 func (c *Conn) Idle() { c.idleSince.Store(c.listener.now()) }
 
-// Linger says that the client may still be sending. A plain close would then reset the connection, and the
-// client could lose the answer.
+// Linger makes [Conn.Close] briefly read and discard incoming data before it closes the connection. Call it if the
+// client may still be sending. Closing a socket with unread data causes a TCP reset, and the client could lose the
+// response.
 func (c *Conn) Linger() { c.lingers.Store(true) }
 
-// CloseWrite tells the client that nothing more will come.
+// CloseWrite closes the sending side of a TCP connection, so that the client reads EOF.
 func (c *Conn) CloseWrite() error {
 	if tcp, ok := c.Conn.(*net.TCPConn); ok {
 		return tcp.CloseWrite()
@@ -44,16 +46,17 @@ func (c *Conn) CloseWrite() error {
 	return nil
 }
 
-// Close closes the connection, after a moment if it is to linger.
+// Close closes the connection. If [Conn.Linger] was called, it first waits up to 500 ms for the client to close.
 func (c *Conn) Close() error {
 	const lingerTime = 500 * time.Millisecond
 	if c.lingers.Swap(false) && c.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
-		_, _ = io.Copy(io.Discard, c.Conn) // until the client closes, or the moment is over
+		// Discard incoming data until the client closes the connection or the read deadline passes.
+		_, _ = io.Copy(io.Discard, c.Conn)
 	}
 	return c.Drop()
 }
 
-// Drop closes the connection at once.
+// Drop closes the connection immediately, even if [Conn.Linger] was called.
 func (c *Conn) Drop() error {
 	defer c.listener.remove(c)
 	return c.Conn.Close()

@@ -1,4 +1,5 @@
-// Package sockets bounds a listener's connections, and lets those that have no request give way to newcomers.
+// Package sockets limits the number of open connections of a listener. At the limit, it closes idle connections to make
+// room for new ones.
 package sockets
 
 import (
@@ -15,13 +16,13 @@ import (
 )
 
 const (
-	// minIdleTime is how long a connection may be without a request before it has to give way.
+	// minIdleTime is how long a connection must have been idle before the listener may evict it.
 	minIdleTime = 250 * time.Millisecond
-	// retryInterval is how often a full listener looks for room.
+	// retryInterval is how long a full listener waits before it tries again to make room for a new connection.
 	retryInterval = 20 * time.Millisecond
 )
 
-// Listener accepts up to a number of connections, each of which is a [Conn].
+// Listener is a net.Listener with a limit on open connections. Every connection that it returns is a [Conn].
 type Listener struct {
 	net.Listener
 	limit   int
@@ -33,15 +34,17 @@ type Listener struct {
 	open map[*Conn]struct{}
 }
 
-// Bound returns a listener that keeps at most so many connections.
+// Bound wraps socket in a listener that keeps at most the given number of connections open.
 func Bound(socket net.Listener, connections int) *Listener {
 	return &Listener{Listener: socket, limit: connections, start: time.Now(), open: map[*Conn]struct{}{}}
 }
 
-// Accept returns the next connection, once there is room for it.
+// Accept returns the next connection. If the listener is at its limit, Accept evicts idle connections, or waits until a
+// connection can be evicted or is closed.
 func (l *Listener) Accept() (net.Conn, error) {
 	accepted, err := l.Listener.Accept()
-	for isResourceShortage(err) { // a server would stop for good
+	// Retry if the process has run out of files or memory. Returning that error would stop the HTTP server permanently.
+	for isResourceShortage(err) {
 		l.evict()
 		time.Sleep(retryInterval)
 		accepted, err = l.Listener.Accept()
@@ -63,8 +66,8 @@ func isResourceShortage(err error) bool {
 	return slices.ContainsFunc(exhausted, func(shortage error) bool { return errors.Is(err, shortage) })
 }
 
-// Crowded reports whether a newcomer is waiting while every connection is in use. The server should then
-// close each after its answer.
+// Crowded reports whether a new connection is waiting because the listener is full and cannot evict any connection.
+// While that is true, the server should close each connection after sending the response.
 func (l *Listener) Crowded() bool { return l.crowded.Load() }
 
 func (l *Listener) makeRoom() {
@@ -83,8 +86,8 @@ func (l *Listener) count() int {
 	return len(l.open)
 }
 
-// evict closes those that have been without a request for longest, and returns how many. It takes several,
-// so that looking through all of them is not the cost of each newcomer.
+// evict closes the connections that have been idle for the longest time, and returns how many it closed. It closes up
+// to about 2% of the limit in one call, so that not every new connection causes a scan of all connections.
 func (l *Listener) evict() (closed int) {
 	type candidate struct {
 		conn  *Conn
@@ -100,7 +103,7 @@ func (l *Listener) evict() (closed int) {
 	slices.SortFunc(idle, func(a, b candidate) int { return cmp.Compare(a.since, b.since) })
 	for _, oldest := range idle[:min(len(idle), 1+l.limit/50)] {
 		if oldest.conn.idleSince.Load() == oldest.since {
-			_ = oldest.conn.Drop() // it may have closed meanwhile
+			_ = oldest.conn.Drop() // the connection may already be closed
 			closed++
 		}
 	}
@@ -121,7 +124,7 @@ func (l *Listener) remove(c *Conn) {
 	delete(l.open, c)
 }
 
-// Close stops accepting, and leaves the connections open.
+// Close stops accepting new connections. Existing connections stay open.
 func (l *Listener) Close() error {
 	l.closed.Store(true)
 	return l.Listener.Close()
@@ -130,6 +133,6 @@ func (l *Listener) Close() error {
 // DropAll closes every connection.
 func (l *Listener) DropAll() {
 	for _, c := range l.connections() {
-		_ = c.Drop() // it may have closed meanwhile
+		_ = c.Drop() // the connection may already be closed
 	}
 }

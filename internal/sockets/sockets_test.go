@@ -57,14 +57,14 @@ func TestANewConnectionWaitsWhileAllConnectionsAreBusy(t *testing.T) {
 	first.server.Busy()
 	admitted := make(chan pair)
 	go func() { admitted <- connect(t, l) }()
-	rig.Eventually(t, "it is crowded", l.Crowded)
+	rig.Eventually(t, "the listener is crowded", l.Crowded)
 	time.Sleep(time.Second)
-	rig.Equal(t, "the busy one is open", first.isOpen(), true)
-	rig.Equal(t, "it is still crowded", l.Crowded(), true)
+	rig.Equal(t, "the busy connection is open", first.isOpen(), true)
+	rig.Equal(t, "the listener is still crowded", l.Crowded(), true)
 
 	rig.Check(t, first.server.Close())
-	rig.Equal(t, "the newcomer is open", (<-admitted).isOpen(), true)
-	rig.Equal(t, "it is crowded", l.Crowded(), false)
+	rig.Equal(t, "the new connection is open", (<-admitted).isOpen(), true)
+	rig.Equal(t, "the listener is crowded", l.Crowded(), false)
 }
 
 func TestTheBudgetDependsOnTheFileAndMemoryLimits(t *testing.T) {
