@@ -180,7 +180,7 @@ func TestUnusableKeysInAJWKSDoNotAffectTheOtherKeys(t *testing.T) {
 
 	finding := rig.Finding(t, rig.Decode[wire.Checkup](shop.Admin.Get("/v1/doctor")), "JWKS")
 	rig.Equal(t, "the doctor's level", finding.Level, wire.Warning)
-	rig.Contains(t, finding.Detail, "3 usable, 3 left out")
+	rig.Contains(t, finding.Detail, "3 usable, 3 ignored")
 }
 
 func TestAJWKSResponseWithoutKeysIsLoggedAndTheOldKeysStayInUse(t *testing.T) {

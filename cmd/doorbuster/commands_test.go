@@ -162,10 +162,10 @@ func TestTheDoctorSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 		"ok Redis clock",
 		"fail MySQL durability",
 		"fail Redis eviction",
-		"→ Set it to noeviction",
+		"→ Set maxmemory-policy to noeviction",
 		"warn Redis persistence",
-		"fail workers 0 alive",
-		"fail queue paused",
+		"fail workers the number of running workers is 0",
+		"fail queue the task queue is paused",
 		"warn webhook",
 		"warn Redis memory 999999 units",
 	)
@@ -173,7 +173,8 @@ func TestTheDoctorSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 	redis.Kill()
 	term.run(direct+"doctor", exitFailed, "Check DOORBUSTER_REDIS_URL")
 	throughAdmin := singleSpaced(term.run("doctor", exitFailed))
-	rig.Contains(t, throughAdmin, "ok workers 1 alive", "ok queue running", "warn webhook no worker")
+	rig.Contains(t, throughAdmin,
+		"ok workers the number of running workers is 1", "ok queue the task queue is running", "warn webhook no worker")
 }
 
 func TestTheExampleConcertIsRunFromTheCommandLine(t *testing.T) {

@@ -16,6 +16,6 @@ func TestAnItemFileInDoubtIsCreatedOnceAFlagSettlesIt(t *testing.T) {
 	term.run(create+" --column prize=Deal", exitUsage, `"prize" is not one of`)
 	term.run("sale create sale.json --column price=Deal", exitUsage, "need --items")
 	term.run(create+" --column price=Deal,today", exitUsage, "line 3: price is missing", "--skip-incomplete")
-	term.run(create+" --column price=Deal,today --skip-incomplete", 0, "line 3: left out", "with 2 items")
+	term.run(create+" --column price=Deal,today --skip-incomplete", 0, "line 3: skipped", "with 2 items")
 	term.run("sale show kicks", 0, "sock", "4.99 EUR")
 }
