@@ -16,7 +16,7 @@ type auditCommand struct {
 	Remote remote   `embed:""`
 }
 
-type audited struct {
+type auditResult struct {
 	Sale string `json:"sale"`
 	wire.Audit
 	Repaired []string `json:"repaired,omitempty"`
@@ -28,10 +28,10 @@ func (c *auditCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	results := make([]audited, len(slugs))
+	results := make([]auditResult, len(slugs))
 	var failure error
 	for i, slug := range slugs {
-		done := spin(fmt.Sprintf("auditing %s (%d of %d)", slug, i+1, len(slugs)))
+		done := startSpinner(fmt.Sprintf("auditing %s (%d of %d)", slug, i+1, len(slugs)))
 		result, err := c.audit(ctx, admin, slug)
 		done()
 		if err != nil {
@@ -58,24 +58,24 @@ func (c *auditCommand) slugs(ctx context.Context, admin client.Client) ([]string
 	return wire.Each(list.Sales, func(s wire.Sale) string { return s.Slug }), nil
 }
 
-func (c *auditCommand) audit(ctx context.Context, admin client.Client, slug string) (audited, error) {
+func (c *auditCommand) audit(ctx context.Context, admin client.Client, slug string) (auditResult, error) {
 	before, err := admin.Audit(ctx, slug)
 	if err != nil {
-		return audited{}, err
+		return auditResult{}, err
 	}
 	namedOrFaulty := len(c.Sales) > 0 || !before.OK
 	if !c.Repair || !namedOrFaulty {
-		return audited{Sale: slug, Audit: before}, nil
+		return auditResult{Sale: slug, Audit: before}, nil
 	}
 	repair := client.Request{Method: http.MethodPost, Path: client.Path("sales", slug, "repair")}
 	after, err := client.Call[wire.Audit](ctx, admin, repair)
 	if err != nil {
-		return audited{}, err
+		return auditResult{}, err
 	}
-	return audited{Sale: slug, Audit: after, Repaired: before.Problems}, nil
+	return auditResult{Sale: slug, Audit: after, Repaired: before.Problems}, nil
 }
 
-func printAudits(results []audited) {
+func printAudits(results []auditResult) {
 	if len(results) == 0 {
 		fmt.Println("There are no sales.")
 	}

@@ -14,7 +14,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-func TestASaleIsRunAndSettledFromTheCommandLine(t *testing.T) {
+func TestASaleIsRunFromStartToEndOnTheCommandLine(t *testing.T) {
 	term := newTerminal(t)
 	drop := rig.NewSale(5, rig.Window(600))
 	drop.Title = "Drop\u202e"
@@ -65,7 +65,7 @@ func TestASaleIsRunAndSettledFromTheCommandLine(t *testing.T) {
 	rig.Equal(t, "files left", len(left), 0)
 }
 
-func TestAFailureIsOneLineAndATellingExitCode(t *testing.T) {
+func TestAFailurePrintsOneLineAndSetsTheExitCode(t *testing.T) {
 	term := newTerminal(t)
 	term.Open(1)
 	for line, code := range map[string]int{
@@ -100,9 +100,9 @@ func TestTheAuditFailsOnAProblemAndRepairsAGate(t *testing.T) {
 	term.run("audit --repair", 0, "before the rebuild", "kicks: ok")
 	term.Exec(`UPDATE items SET confirmed = 0`)
 	output := term.run("audit kicks --repair --json", exitFailed)
-	results, complaint, _ := strings.Cut(output, "\ndoorbuster: ")
+	results, errorMessage, _ := strings.Cut(output, "\ndoorbuster: ")
 	rig.HasJSON(t, results, `[{"ok": false}]`)
-	rig.Contains(t, complaint, "problems")
+	rig.Contains(t, errorMessage, "problems")
 }
 
 func TestARehearsalLeavesNoTrace(t *testing.T) {

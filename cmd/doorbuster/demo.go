@@ -48,7 +48,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	}
 	defer redis.Close()
 
-	shop, err := new(net.ListenConfig).Listen(ctx, "tcp", address(ctx, c.ShopListen, "127.0.0.1:3001"))
+	shop, err := new(net.ListenConfig).Listen(ctx, "tcp", listenAddress(ctx, c.ShopListen, "127.0.0.1:3001"))
 	if err != nil {
 		return err
 	}
@@ -62,12 +62,12 @@ func (c *demoCommand) Run(ctx context.Context) error {
 		Stores: app.Stores{RedisURL: redis.URL, RedisMode: store.Single},
 		SQLite: db,
 		Admin: app.Admin{
-			AdminListen: address(ctx, c.AdminListen, "127.0.0.1:8081"),
+			AdminListen: listenAddress(ctx, c.AdminListen, "127.0.0.1:8081"),
 			AdminKey:    d.admin.Key,
 			ViewerKey:   c.ViewerKey,
 		},
 		Door: &app.Door{
-			Listen:      address(ctx, c.Listen, "127.0.0.1:8080"),
+			Listen:      listenAddress(ctx, c.Listen, "127.0.0.1:8080"),
 			APIKey:      d.backend.Key,
 			Tokens:      app.Tokens{JWTSecret: d.signer.Secret},
 			MaxQueued:   100_000,
@@ -85,14 +85,14 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	d.admin.URL = running.AdminURL()
 	d.backend.URL = running.DoorURL()
 
-	if err := d.holdSale(ctx); err != nil {
+	if err := d.runSampleSale(ctx); err != nil {
 		return err
 	}
 	if err := d.compareSales(ctx); err != nil || c.Exit {
 		return err
 	}
 	defer d.serveShop(shop)()
-	if err := d.invite(ctx); err != nil {
+	if err := d.printInstructions(ctx); err != nil {
 		return err
 	}
 	<-ctx.Done()
@@ -102,15 +102,15 @@ func (c *demoCommand) Run(ctx context.Context) error {
 
 func newSecret() string { return (rand.Text() + rand.Text())[:32] }
 
-// address returns the one that was given, or else the usual one if it is free.
-func address(ctx context.Context, given, usual string) string {
+// listenAddress returns the one that was given, or else the usual one if it is free.
+func listenAddress(ctx context.Context, given, preferred string) string {
 	if given != "" {
 		return given
 	}
-	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", usual)
+	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", preferred)
 	if err != nil {
 		return "127.0.0.1:0"
 	}
 	defer socket.Close()
-	return usual
+	return preferred
 }

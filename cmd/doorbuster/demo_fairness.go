@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	fairAccounts = 1000
-	fairBots     = 360
-	fairUnits    = 250
+	comparisonAccounts = 1000
+	comparisonBots     = 360
+	comparisonUnits    = 250
 )
 
 // account is one of the crowd, who orders so long after the start.
@@ -30,11 +30,11 @@ type account struct {
 // mixedCrowd returns bots, which order at once, and people, who have to see the button and press it. The first to
 // arrive is first.
 func mixedCrowd() []account {
-	between := func(least, most time.Duration) time.Duration { return least + rand.N(most-least) }
-	accounts := make([]account, fairAccounts)
+	between := func(shortest, longest time.Duration) time.Duration { return shortest + rand.N(longest-shortest) }
+	accounts := make([]account, comparisonAccounts)
 	for i := range accounts {
 		accounts[i] = account{name: fmt.Sprint("person-", i), arrival: between(150*time.Millisecond, 2*time.Second)}
-		if i < fairBots {
+		if i < comparisonBots {
 			accounts[i] = account{name: fmt.Sprint("bot-", i), arrival: between(0, 500*time.Millisecond)}
 		}
 	}
@@ -45,20 +45,20 @@ func mixedCrowd() []account {
 // compareSales holds the same drop first come and as a draw, and reads from the ledger who has got the units.
 func (d demo) compareSales(ctx context.Context) error {
 	fmt.Printf("\nThe same drop twice: %d accounts want %d pairs. Bots order within 0.5 s, and people within 2 s.\n",
-		fairAccounts, fairUnits)
+		comparisonAccounts, comparisonUnits)
 	accounts := mixedCrowd()
 	rows := [][]string{
 		{"", "", "bots", "people"},
 		sharesRow("accounts", wire.Each(accounts, func(a account) string { return a.name })),
 	}
 	for _, kind := range []string{"first-come", "draw"} {
-		winners, err := d.holdDrop(ctx, kind, accounts)
+		winners, err := d.runComparisonSale(ctx, kind, accounts)
 		if err != nil {
 			return err
 		}
 		rows = append(rows, sharesRow("pairs, "+kind, winners))
 	}
-	table(rows...)
+	printTable(rows...)
 	drawn, err := client.VerifyDraw(ctx, d.backend.URL+client.Path("sales", "draw"))
 	if err != nil {
 		return err
@@ -67,11 +67,11 @@ func (d demo) compareSales(ctx context.Context) error {
 	return nil
 }
 
-// holdDrop returns the buyers who have got a unit.
-func (d demo) holdDrop(ctx context.Context, slug string, accounts []account) ([]string, error) {
+// runComparisonSale returns the buyers who have got a unit.
+func (d demo) runComparisonSale(ctx context.Context, slug string, accounts []account) ([]string, error) {
 	definition := demoSale(slug, "The drop, "+slug, time.Hour, 0)
 	definition.LimitPerBuyer = 1
-	definition.Items = []wire.NewItem{{SKU: "pair", Price: 12900, Stock: fairUnits}}
+	definition.Items = []wire.NewItem{{SKU: "pair", Price: 12900, Stock: comparisonUnits}}
 	if slug == "draw" {
 		definition.DrawAt = wire.Time(time.Now().Add(30 * time.Minute)) // until all have entered, however slowly
 	}
@@ -93,11 +93,11 @@ func (d demo) holdDrop(ctx context.Context, slug string, accounts []account) ([]
 			return nil, err
 		}
 	}
-	soldOut := func(s wire.Sale) bool { return s.Totals.Confirmed == fairUnits }
+	soldOut := func(s wire.Sale) bool { return s.Totals.Confirmed == comparisonUnits }
 	if _, err := d.admin.Await(ctx, slug, soldOut); err != nil {
 		return nil, err
 	}
-	return d.admin.Exported(ctx, slug, sale.Confirmed, "buyer")
+	return d.admin.ExportColumn(ctx, slug, sale.Confirmed, "buyer")
 }
 
 func sharesRow(label string, buyers []string) []string {

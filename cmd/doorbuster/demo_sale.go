@@ -40,9 +40,9 @@ func demoSale(slug, title string, lasts time.Duration, paymentWindow int64) wire
 	return s
 }
 
-// holdSale sells out, lets every tenth winner's order expire, and sells those
+// runSampleSale sells out, lets every tenth winner's order expire, and sells those
 // units again. Its counts are read back from the ledger.
-func (d demo) holdSale(ctx context.Context) error {
+func (d demo) runSampleSale(ctx context.Context) error {
 	const paymentWindow = 2
 	definition := demoSale("sample", "Sample drop", time.Hour, paymentWindow)
 	definition.PaymentGrace = new(int64(3600)) // until the first wave is through, however slow the machine
@@ -84,8 +84,8 @@ func (d demo) holdSale(ctx context.Context) error {
 	fmt.Printf("  oversold  %d\n", oversold(s))
 
 	soldExactly := s.Totals.Confirmed == demoUnits && oversold(s) == 0
-	restTurnedAway := s.Totals.Expired == demoUnits/10 && refused == demoBuyers-demoUnits
-	if !soldExactly || !restTurnedAway {
+	otherCountsMatch := s.Totals.Expired == demoUnits/10 && refused == demoBuyers-demoUnits
+	if !soldExactly || !otherCountsMatch {
 		return errors.New("the counts are wrong")
 	}
 	return nil

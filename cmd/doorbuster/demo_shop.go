@@ -29,8 +29,8 @@ func (d demo) serveShop(socket net.Listener) (stop func()) {
 	}
 }
 
-// openSales creates the storefront's sales: one that is about to start, one that is open, and a draw.
-func (d demo) openSales(ctx context.Context) error {
+// createShopSales creates the storefront's sales: one that is about to start, one that is open, and a draw.
+func (d demo) createShopSales(ctx context.Context) error {
 	const day, tenMinutes = 24 * time.Hour, 600
 	countdown := demoSale("countdown", "Midnight runner", day, tenMinutes)
 	countdown.StartsAt = wire.Time(time.Now().Add(30 * time.Second))

@@ -55,15 +55,15 @@ func readmeTour(t *testing.T) string {
 	return lines
 }
 
-// botsPairs returns how many pairs the demo says that bots have got in that sale.
-func botsPairs(t *testing.T, output, slug string) (pairs int) {
+// pairsWonByBots returns how many pairs the demo says that bots have got in that sale.
+func pairsWonByBots(t *testing.T, output, slug string) (pairs int) {
 	t.Helper()
 	_, row, _ := strings.Cut(output, "pairs, "+slug)
 	rig.Must(fmt.Sscan(row, &pairs))(t)
 	return pairs
 }
 
-func TestTheDemoSellsOutAndItsLinesAndTheREADMEsWork(t *testing.T) {
+func TestTheDemoSellsOutAndTheSampleCommandsWork(t *testing.T) {
 	t.Parallel()
 	args := []string{"demo", "--listen=127.0.0.1:0", "--admin-listen=127.0.0.1:0"}
 	demo := rig.Must(servers.Start(t.TempDir(), nil, binary, args...))(t)
@@ -80,8 +80,8 @@ func TestTheDemoSellsOutAndItsLinesAndTheREADMEsWork(t *testing.T) {
 		"oversold  0\n",
 	)
 	// Bots have 36% of the accounts, so 90 of 250 pairs is their share. Its standard deviation is 6.6.
-	first := botsPairs(t, demo.Output(), "first-come")
-	drawn := botsPairs(t, demo.Output(), "draw")
+	first := pairsWonByBots(t, demo.Output(), "first-come")
+	drawn := pairsWonByBots(t, demo.Output(), "draw")
 	if first < 150 || drawn < 57 || drawn > 123 {
 		t.Errorf("bots got %d pairs first come, and %d in the draw", first, drawn)
 	}

@@ -24,7 +24,7 @@ func (*doctorCommand) Help() string {
 }
 
 func (c *doctorCommand) Run(ctx context.Context) error {
-	checkup, err := c.examine(ctx)
+	checkup, err := c.runChecks(ctx)
 	err = show(c.Remote, checkup, err, func(checkup wire.Checkup) {
 		var rows [][]string
 		for _, f := range checkup.Findings {
@@ -33,7 +33,7 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 				rows = append(rows, []string{"", "", "→ " + f.Advice})
 			}
 		}
-		table(rows...)
+		printTable(rows...)
 	})
 	if err == nil && !checkup.OK {
 		return errors.New("not ready for a sale")
@@ -41,7 +41,7 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	return err
 }
 
-func (c *doctorCommand) examine(ctx context.Context) (wire.Checkup, error) {
+func (c *doctorCommand) runChecks(ctx context.Context) (wire.Checkup, error) {
 	if c.MySQLDSN == "" && c.RedisURL == "" {
 		return client.Get[wire.Checkup](ctx, c.Remote.client(), client.Path("doctor"))
 	}
@@ -50,6 +50,6 @@ func (c *doctorCommand) examine(ctx context.Context) (wire.Checkup, error) {
 		return wire.Checkup{}, badInput{err}
 	}
 	defer connection.Close()
-	patient := doctor.Target{Servers: connection.Servers, JWKSURL: c.JWKSURL, Open: connection.Open}
-	return doctor.Run(ctx, patient), nil
+	target := doctor.Target{Servers: connection.Servers, JWKSURL: c.JWKSURL, Open: connection.Open}
+	return doctor.Run(ctx, target), nil
 }

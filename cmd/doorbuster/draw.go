@@ -23,8 +23,8 @@ type verifyCommand struct {
 	JSON       bool   `help:"Print JSON, for scripts"`
 }
 
-// verified is the report of the verify command.
-type verified struct {
+// verifyReport is the report of the verify command.
+type verifyReport struct {
 	wire.Draw
 	Seed    string `json:"seed"`
 	Lot     string `json:"lot,omitzero"`
@@ -47,7 +47,7 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 	if c.Commitment != "" && !strings.EqualFold(c.Commitment, drawn.Commitment) {
 		return fmt.Errorf("the draw is not sound: its commitment is now %s", drawn.Commitment)
 	}
-	report := verified{Draw: drawn.Draw, Seed: hex.EncodeToString(drawn.Seed[:])}
+	report := verifyReport{Draw: drawn.Draw, Seed: hex.EncodeToString(drawn.Seed[:])}
 	if c.Lot != "" {
 		i, listed := drawn.List.Index(lot)
 		if !listed {
@@ -60,13 +60,13 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 	return show(remote{JSON: c.JSON}, report, nil, printVerified)
 }
 
-func printVerified(v verified) {
+func printVerified(v verifyReport) {
 	rows := [][]string{
 		{"Commitment", v.Commitment, "is the secret's SHA-256"},
 		{"List", v.ListHash, fmt.Sprintf("is the SHA-256 of its %d lots", *v.Lots)},
 		{"Seed", v.Seed, "follows from both"},
 	}
-	table(rows...)
+	printTable(rows...)
 	fmt.Println("The draw is sound.")
 	if v.Lot != "" {
 		fmt.Printf("Lot %s has place %d of %d. Its chances: %d.\n", v.Lot, v.Place, *v.Lots, v.Chances)

@@ -13,8 +13,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// otherDigit returns the text with another hex digit at that index.
-func otherDigit(text string, i int) string {
+// changeDigit returns the text with another hex digit at that index.
+func changeDigit(text string, i int) string {
 	digit := "0"
 	if text[i] == '0' {
 		digit = "1"
@@ -22,7 +22,7 @@ func otherDigit(text string, i int) string {
 	return text[:i] + digit + text[i+1:]
 }
 
-func TestAnyoneCanCheckADrawAndOneWrongByteShows(t *testing.T) {
+func TestDrawVerifyNeedsNoKeyAndDetectsOneChangedByte(t *testing.T) {
 	term := newTerminal(t)
 	term.Open(1, rig.DrawIn(time.Minute))
 	ann := term.Join("ann", "1 shoe")
@@ -36,18 +36,18 @@ func TestAnyoneCanCheckADrawAndOneWrongByteShows(t *testing.T) {
 	term.Change(rig.DrawNow).Is("200")
 	drawn := term.Drawn()
 	term.run(verify+" --commitment "+drawn.Commitment, 0, "The draw is sound", "2 lots")
-	report := decode[verified](t, term.run(verify+" --json --lot "+ann.Lot, 0))
+	report := decode[verifyReport](t, term.run(verify+" --json --lot "+ann.Lot, 0))
 	rig.Equal(t, "place", int64(report.Place), term.Poll(ann.ID).Order().Place)
-	term.run(verify+" --lot "+otherDigit(ann.Lot, 0), exitFailed, "not on the list")
+	term.run(verify+" --lot "+changeDigit(ann.Lot, 0), exitFailed, "not on the list")
 	term.run(verify+" --lot 12", exitUsage, "32 hex digits")
-	term.run(verify+" --commitment "+otherDigit(drawn.Commitment, 9), exitFailed, "its commitment is now")
+	term.run(verify+" --commitment "+changeDigit(drawn.Commitment, 9), exitFailed, "its commitment is now")
 
 	list := string(drawn.List.Text())
 	forged := drawn.Draw
-	forged.Secret = otherDigit(forged.Secret, 63)
+	forged.Secret = changeDigit(forged.Secret, 63)
 	term.run("draw verify "+publish(t, drawn.Draw, list), 0)
 	term.run("draw verify "+publish(t, forged, list), exitFailed, "not match commitment")
-	term.run("draw verify "+publish(t, drawn.Draw, otherDigit(list, 40)), exitFailed, "not match list_sha256")
+	term.run("draw verify "+publish(t, drawn.Draw, changeDigit(list, 40)), exitFailed, "not match list_sha256")
 }
 
 // publish serves a draw and its list, and returns the draw's URL.
@@ -71,7 +71,7 @@ func TestADrawIsRehearsedAndLeavesNoTrace(t *testing.T) {
 	}
 }
 
-func TestARehearsedDrawGoesOnWhileAnyoneMayStillPay(t *testing.T) {
+func TestARehearsedDrawContinuesWhilePaymentsAreExpected(t *testing.T) {
 	for name, c := range map[string]struct {
 		item wire.Item
 		over bool
@@ -82,7 +82,7 @@ func TestARehearsedDrawGoesOnWhileAnyoneMayStillPay(t *testing.T) {
 		"served since the totals":      {wire.Item{Stock: 5, Confirmed: 3, Unpaid: 2, Waiting: 7}, false},
 		"the last served, by the gate": {wire.Item{Stock: 5, Confirmed: 3}, false},
 	} {
-		rig.Equal(t, name, nobodyWillPay(wire.Sale{Items: []wire.Item{c.item}}), c.over)
+		rig.Equal(t, name, noPaymentsExpected(wire.Sale{Items: []wire.Item{c.item}}), c.over)
 	}
 }
 

@@ -34,8 +34,8 @@ func unknownOutcome(err error) bool {
 const wrongAdminKey = "the server does not accept the key; " +
 	"check DOORBUSTER_ADMIN_KEY, and that DOORBUSTER_ADMIN_URL is the admin listener"
 
-// explain returns an error's message and its exit code.
-func explain(err error) (string, int) {
+// messageAndExitCode returns an error's message and its exit code.
+func messageAndExitCode(err error) (string, int) {
 	problem, refused := errors.AsType[*wire.Problem](err)
 	switch {
 	case errors.As(err, new(badInput)):

@@ -65,7 +65,7 @@ func run(ctx context.Context, args []string) int {
 		return exitUsage
 	}
 	if err := command.Run(); err != nil {
-		message, code := explain(err)
+		message, code := messageAndExitCode(err)
 		fmt.Fprintln(os.Stderr, "doorbuster:", message)
 		return code
 	}

@@ -52,7 +52,7 @@ func printOrder(o wire.History) {
 	for _, p := range o.Payments {
 		rows = append(rows, []string{"Payment", describePayment(p, o.Currency)})
 	}
-	table(rows...)
+	printTable(rows...)
 	fmt.Println()
 	printHistory(o)
 }
@@ -67,7 +67,7 @@ func printHistory(o wire.History) {
 			strings.TrimSpace(step.Detail + " " + step.Note),
 		})
 	}
-	table(rows...)
+	printTable(rows...)
 }
 
 type findCommand struct {
@@ -103,7 +103,7 @@ func printOrders(found wire.Orders) {
 			o.Buyer,
 		})
 	}
-	table(rows...)
+	printTable(rows...)
 }
 
 type cancelCommand struct {
@@ -135,7 +135,7 @@ func (c *cancelCommand) Run(ctx context.Context) error {
 		Note:         c.Note,
 		DryRun:       c.DryRun,
 	}
-	done := spin("cancelling")
+	done := startSpinner("cancelling")
 	result, err := client.Send[wire.Cancelled](ctx, c.Remote.client(), request, selection)
 	done()
 	if unknownOutcome(err) && !c.DryRun {

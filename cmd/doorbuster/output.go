@@ -17,19 +17,19 @@ import (
 
 // show prints a call's document: as JSON if that was asked for, or else for people.
 // If the call has failed, it prints nothing and returns err.
-func show[T any](r remote, document T, err error, forPeople func(T)) error {
+func show[T any](r remote, document T, err error, printText func(T)) error {
 	switch {
 	case err != nil:
 		return err
 	case r.JSON:
 		return json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), document)
 	}
-	forPeople(document)
+	printText(document)
 	return nil
 }
 
-// table prints rows in columns.
-func table(rows ...[]string) {
+// printTable prints rows in columns.
+func printTable(rows ...[]string) {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		fmt.Fprintln(w, strings.Join(wire.Each(row, printable), "\t"))
@@ -39,8 +39,8 @@ func table(rows ...[]string) {
 
 // printable quotes text that could steer the terminal or reverse the direction of a line.
 func printable(text string) string {
-	steers := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
-	if strings.ContainsFunc(text, steers) {
+	isUnsafe := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+	if strings.ContainsFunc(text, isUnsafe) {
 		return strconv.QuoteToGraphic(text)
 	}
 	return text

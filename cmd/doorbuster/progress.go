@@ -11,9 +11,9 @@ import (
 	"doorbuster/cmd/doorbuster/crowd"
 )
 
-// newBar returns a progress bar, which shows only on a terminal. With a total of
+// newProgressBar returns a progress bar, which shows only on a terminal. With a total of
 // -1 it spins.
-func newBar(total int64, what string, options ...progressbar.Option) *progressbar.ProgressBar {
+func newProgressBar(total int64, what string, options ...progressbar.Option) *progressbar.ProgressBar {
 	visible := term.IsTerminal(int(os.Stderr.Fd()))
 	if !visible {
 		return progressbar.DefaultSilent(total)
@@ -27,15 +27,15 @@ func newBar(total int64, what string, options ...progressbar.Option) *progressba
 	return progressbar.NewOptions64(total, options...)
 }
 
-// spin shows that work of unknown length is going on, until done is called.
-func spin(what string) (done func()) {
-	bar := newBar(-1, what, progressbar.OptionSetSpinnerChangeInterval(100*time.Millisecond))
+// startSpinner shows that work of unknown length is going on, until done is called.
+func startSpinner(what string) (done func()) {
+	bar := newProgressBar(-1, what, progressbar.OptionSetSpinnerChangeInterval(100*time.Millisecond))
 	return func() { _ = bar.Finish() }
 }
 
 // sendCrowd runs a drop under a progress bar.
 func sendCrowd(ctx context.Context, drop crowd.Drop) (crowd.Result, error) {
-	bar := newBar(int64(drop.Visits), "buyers", progressbar.OptionShowCount())
+	bar := newProgressBar(int64(drop.Visits), "buyers", progressbar.OptionShowCount())
 	defer bar.Finish()
 	drop.Progress = func() { _ = bar.Add(1) }
 	return drop.Run(ctx)

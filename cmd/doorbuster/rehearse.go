@@ -63,7 +63,7 @@ func (c *rehearseCommand) Run(ctx context.Context) error {
 	if _, err := admin.CreateSale(ctx, definition); err != nil {
 		return err
 	}
-	report, err := c.hold(ctx, admin, definition)
+	report, err := c.runSale(ctx, admin, definition)
 	err = errors.Join(err, removeRehearsal(ctx, admin, definition.Slug))
 	if err := show(c.Remote, report, err, printRehearsal); err != nil {
 		return err
@@ -107,36 +107,36 @@ func (c *rehearseCommand) definition(now time.Time) wire.NewSale {
 	return s
 }
 
-// hold sends the crowd, waits until every order is settled, and audits the sale.
-func (c *rehearseCommand) hold(ctx context.Context, admin client.Client, definition wire.NewSale) (rehearsal, error) {
+// runSale sends the crowd, waits until every order is settled, and audits the sale.
+func (c *rehearseCommand) runSale(ctx context.Context, admin client.Client, definition wire.NewSale) (rehearsalReport, error) {
 	for _, door := range c.URL {
 		if err := c.checkDoor(ctx, door, definition.Slug); err != nil {
-			return rehearsal{}, err
+			return rehearsalReport{}, err
 		}
 	}
 	drop := c.newDrop(definition)
 	result, err := sendCrowd(ctx, drop)
 	if err != nil {
-		return rehearsal{}, err
+		return rehearsalReport{}, err
 	}
-	var draw *rehearsedDraw
+	var draw *drawReport
 	if c.Draw {
-		if draw, err = c.holdDraw(ctx, admin, drop); err != nil {
-			return rehearsal{}, err
+		if draw, err = c.runDraw(ctx, admin, drop); err != nil {
+			return rehearsalReport{}, err
 		}
 	}
 
-	done := spin("waiting for unpaid orders to expire")
+	done := startSpinner("waiting for unpaid orders to expire")
 	defer done()
-	settling, cancel := context.WithTimeout(ctx, c.Window+time.Minute)
+	waitCtx, cancel := context.WithTimeout(ctx, c.Window+time.Minute)
 	defer cancel()
-	s, err := admin.Await(settling, definition.Slug, func(s wire.Sale) bool { return s.Queued+s.Totals.Unpaid == 0 })
+	s, err := admin.Await(waitCtx, definition.Slug, func(s wire.Sale) bool { return s.Queued+s.Totals.Unpaid == 0 })
 	if err != nil {
-		return rehearsal{}, fmt.Errorf("waiting for unpaid orders to expire: %w", err)
+		return rehearsalReport{}, fmt.Errorf("waiting for unpaid orders to expire: %w", err)
 	}
 	audit, err := admin.Audit(ctx, definition.Slug)
 	if err != nil {
-		return rehearsal{}, err
+		return rehearsalReport{}, err
 	}
 	report := summarize(result, s.Totals, audit)
 	report.Draw = draw

@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// rehearsal is the report of the rehearse command.
-type rehearsal struct {
+// rehearsalReport is the report of the rehearse command.
+type rehearsalReport struct {
 	Buyers      int                `json:"buyers"`
 	Ordered     int                `json:"ordered"`
 	Refused     int                `json:"refused"`
@@ -23,7 +23,7 @@ type rehearsal struct {
 	SoldOut     float64            `json:"sold_out_seconds,omitzero"`
 	Recorded    float64            `json:"all_recorded_seconds"`
 	LatenciesMS map[string]latency `json:"latency_ms"`
-	Draw        *rehearsedDraw     `json:"draw,omitzero"`
+	Draw        *drawReport        `json:"draw,omitzero"`
 	Audit       wire.Audit         `json:"audit"`
 }
 
@@ -39,7 +39,7 @@ func timedKinds() []crowd.Kind { return []crowd.Kind{crowd.Ordering, crowd.Polli
 
 // summarize makes the report. Its audit also fails if the ledger has another number
 // of orders than the buyers were promised.
-func summarize(result crowd.Result, totals wire.Totals, audit wire.Audit) rehearsal {
+func summarize(result crowd.Result, totals wire.Totals, audit wire.Audit) rehearsalReport {
 	accepted := len(result.Winners)
 	if totals.Orders() != int64(accepted) {
 		problem := fmt.Sprintf("%d orders were accepted, but %d recorded", accepted, totals.Orders())
@@ -51,7 +51,7 @@ func summarize(result crowd.Result, totals wire.Totals, audit wire.Audit) rehear
 		ms := func(share float64) float64 { return result.Latency(kind, share).Seconds() * 1000 }
 		latencies[string(kind)] = latency{P50: ms(0.5), P90: ms(0.9), P99: ms(0.99), Max: ms(1)}
 	}
-	return rehearsal{
+	return rehearsalReport{
 		Buyers:      result.Visits,
 		Ordered:     accepted,
 		Refused:     result.Count(crowd.Ordering, string(sale.SoldOut)),
@@ -68,7 +68,7 @@ func summarize(result crowd.Result, totals wire.Totals, audit wire.Audit) rehear
 	}
 }
 
-func printRehearsal(r rehearsal) {
+func printRehearsal(r rehearsalReport) {
 	soldOut := "not sold out"
 	if r.Draw != nil {
 		soldOut = "all have entered"
@@ -98,5 +98,5 @@ func printRehearsal(r rehearsal) {
 		audit = strings.Join(r.Audit.Problems, "; ")
 	}
 	rows = append(rows, []string{"Audit", audit})
-	table(rows...)
+	printTable(rows...)
 }

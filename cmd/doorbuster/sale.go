@@ -57,7 +57,7 @@ func printSales(list wire.Sales) {
 			s.Title,
 		})
 	}
-	table(rows...)
+	printTable(rows...)
 }
 
 type showCommand struct{ OneSale }
@@ -74,10 +74,10 @@ func printSale(s wire.Sale) {
 		state += ", and paused"
 	}
 	queued := fmt.Sprint(s.Queued)
-	troubles := map[string]string{"unreachable": "Redis does not answer", "rebuilding": "its gate is being rebuilt"}
-	trouble := troubles[s.Gate]
-	if trouble != "" {
-		state += ", but takes no orders: " + trouble
+	gateProblems := map[string]string{"unreachable": "Redis does not answer", "rebuilding": "its gate is being rebuilt"}
+	gateProblem := gateProblems[s.Gate]
+	if gateProblem != "" {
+		state += ", but takes no orders: " + gateProblem
 		queued = "an unknown number"
 	}
 	orders := fmt.Sprintf("%s queued, %d unpaid, %d confirmed, %d expired, %d cancelled, %d failed",
@@ -93,7 +93,7 @@ func printSale(s wire.Sale) {
 		{"Partial", money.FormatSum(t.PartialMinor, s.Currency)},
 		{"Let off", money.FormatSum(t.DiscountMinor, s.Currency)},
 	}
-	table(append(rows, lineRows(s)...)...)
+	printTable(append(rows, fairnessRows(s)...)...)
 	fmt.Println()
 	printItems(s)
 	printPools(s)
@@ -105,8 +105,8 @@ func printSale(s wire.Sale) {
 	}
 }
 
-// lineRows says how the sale is served, unless that is plain first come.
-func lineRows(s wire.Sale) (rows [][]string) {
+// fairnessRows says how the sale is served, unless that is plain first come.
+func fairnessRows(s wire.Sale) (rows [][]string) {
 	if s.EarlyStartsAt != "" {
 		rows = append(rows, []string{"Members", "from " + localTime(s.EarlyStartsAt)})
 	}
@@ -135,15 +135,15 @@ func printPools(s wire.Sale) {
 			fmt.Sprint(pool.Available),
 			fmt.Sprint(pool.Unpaid),
 			fmt.Sprint(pool.Confirmed),
-			membersOf(pool.Name, s.Items, func(i wire.Item) (string, []string) { return i.SKU, i.Pools }),
+			skusInPool(pool.Name, s.Items, func(i wire.Item) (string, []string) { return i.SKU, i.Pools }),
 		})
 	}
 	fmt.Println()
-	table(rows...)
+	printTable(rows...)
 }
 
-// membersOf lists the SKUs of the items that are in a pool.
-func membersOf[Item any](pool string, items []Item, describe func(Item) (sku string, pools []string)) string {
+// skusInPool lists the SKUs of the items that are in a pool.
+func skusInPool[Item any](pool string, items []Item, describe func(Item) (sku string, pools []string)) string {
 	var skus []string
 	for _, item := range items {
 		if sku, pools := describe(item); slices.Contains(pools, pool) {
@@ -177,5 +177,5 @@ func printItems(s wire.Sale) {
 			rows[i+1] = slices.Insert(rows[i+1], beforeName, fmt.Sprint(item.Waiting))
 		}
 	}
-	table(rows...)
+	printTable(rows...)
 }

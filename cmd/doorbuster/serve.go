@@ -34,43 +34,43 @@ func (l redisLog) Printf(ctx context.Context, format string, v ...any) {
 	l.log.DebugContext(ctx, "redis client", "detail", fmt.Sprintf(format, v...))
 }
 
-// process is the settings that every long-running command has.
-type process struct {
+// serviceSettings is the settings that every long-running command has.
+type serviceSettings struct {
 	app.Stores
 	app.Admin
 	Logging logging `embed:""`
 }
 
 type serveCommand struct {
-	Process process    `embed:""`
-	Door    app.Door   `embed:""`
-	Worker  app.Worker `embed:""`
+	Process serviceSettings `embed:""`
+	Door    app.Door        `embed:""`
+	Worker  app.Worker      `embed:""`
 }
 
 func (c *serveCommand) Run(ctx context.Context) error { return c.Process.run(ctx, &c.Door, &c.Worker) }
 
 type apiCommand struct {
-	Process process  `embed:""`
-	Door    app.Door `embed:""`
+	Process serviceSettings `embed:""`
+	Door    app.Door        `embed:""`
 }
 
 func (c *apiCommand) Run(ctx context.Context) error { return c.Process.run(ctx, &c.Door, nil) }
 
 type workerCommand struct {
-	Process process    `embed:""`
-	Worker  app.Worker `embed:""`
+	Process serviceSettings `embed:""`
+	Worker  app.Worker      `embed:""`
 }
 
 func (c *workerCommand) Run(ctx context.Context) error { return c.Process.run(ctx, nil, &c.Worker) }
 
-func (p process) run(ctx context.Context, door *app.Door, worker *app.Worker) error {
+func (s serviceSettings) run(ctx context.Context, door *app.Door, worker *app.Worker) error {
 	// The live heap is a few megabytes, so under load the collector would run many
 	// times a second. This makes it wait for more garbage; its pages are never touched.
 	ballast := make([]byte, 32<<20)
 	defer runtime.KeepAlive(ballast)
-	log := p.Logging.logger()
+	log := s.Logging.logger()
 	running, err := app.Start(ctx, app.Config{
-		Stores: p.Stores, Admin: p.Admin, Door: door, Worker: worker, Log: log, Version: versionName(),
+		Stores: s.Stores, Admin: s.Admin, Door: door, Worker: worker, Log: log, Version: versionName(),
 	})
 	if err != nil && ctx.Err() != nil {
 		return nil // told to stop while waiting for a server

@@ -13,7 +13,7 @@ func toStripe(minor int64, currency string) (int64, error) {
 	case "MGA": // two decimals in ISO 4217, none at Stripe
 		if minor%100 != 0 {
 			detail := fmt.Sprintf("Stripe charges only whole ariary, not %d.%02d MGA", minor/100, minor%100)
-			return 0, &refusal{detail: detail, final: true}
+			return 0, &refusal{detail: detail, permanent: true}
 		}
 		return minor / 100, nil
 	}

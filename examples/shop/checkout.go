@@ -18,15 +18,15 @@ import (
 // It only ends a checkout that the shop has failed to close.
 const checkoutLifetime = 31 * time.Minute
 
-// goToCheckout takes a buyer from the storefront to Stripe.
-func (s *shop) goToCheckout(w http.ResponseWriter, r *http.Request) {
+// redirectToCheckout takes a buyer from the storefront to Stripe.
+func (s *shop) redirectToCheckout(w http.ResponseWriter, r *http.Request) {
 	if address, ok := s.checkoutFor(w, r, r.URL.Query().Get("order"), s.pages.Token(w, r)); ok {
 		http.Redirect(w, r, address, http.StatusSeeOther)
 	}
 }
 
-// checkOut answers an app, which sends the buyer's token, with the address at which to pay.
-func (s *shop) checkOut(w http.ResponseWriter, r *http.Request) {
+// serveCheckoutURL answers an app, which sends the buyer's token, with the address at which to pay.
+func (s *shop) serveCheckoutURL(w http.ResponseWriter, r *http.Request) {
 	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if address, ok := s.checkoutFor(w, r, r.PathValue("order"), token); ok {
 		w.Header().Set("Content-Type", "application/json")
@@ -49,7 +49,7 @@ func (s *shop) checkoutFor(w http.ResponseWriter, r *http.Request, orderID, toke
 		c, err = s.openCheckout(r.Context(), o)
 	}
 	switch {
-	case isFinal(err):
+	case isPermanent(err):
 		http.Error(w, err.Error(), http.StatusConflict)
 	case err != nil:
 		log.Println("opening a checkout:", err)
@@ -58,7 +58,7 @@ func (s *shop) checkoutFor(w http.ResponseWriter, r *http.Request, orderID, toke
 	return c.URL, err == nil
 }
 
-var errNothingToPay = &refusal{detail: "the order does not await a payment", final: true}
+var errNothingToPay = &refusal{detail: "the order does not await a payment", permanent: true}
 
 // openCheckout replaces the order's earlier checkouts, so that a buyer with two tabs does not pay in both.
 func (s *shop) openCheckout(ctx context.Context, o order) (checkout, error) {

@@ -12,50 +12,50 @@ import (
 )
 
 func TestACheckoutIsClosedWhenItsOrderExpires(t *testing.T) {
-	s := start(t)
-	s.Open(1, rig.Window(1), func(n *wire.NewSale) { n.PaymentGrace = new(int64(600)) })
-	o := s.Buy("ann")
-	checkout := s.checkOut(o)
+	f := start(t)
+	f.Open(1, rig.Window(1), func(n *wire.NewSale) { n.PaymentGrace = new(int64(600)) })
+	o := f.Buy("ann")
+	checkout := f.checkOut(o)
 
 	var calls atomic.Int64
-	s.stripe.beforeEachCall(func(*http.Request) int {
+	f.stripe.beforeEachCall(func(*http.Request) int {
 		if calls.Add(1) == 1 {
 			return http.StatusTooManyRequests
 		}
 		return 0
 	})
-	s.Change(`{"payment_grace_seconds": 0}`).Is("200")
-	rig.Equal(t, "pay_by", s.Await(o.ID, sale.Expired).PayBy, o.PayBy)
-	s.caughtUp()
+	f.Change(`{"payment_grace_seconds": 0}`).Is("200")
+	rig.Equal(t, "pay_by", f.Await(o.ID, sale.Expired).PayBy, o.PayBy)
+	f.awaitEvents()
 	rig.Equal(t, "the checkout", checkout.state().status, "expired")
 
-	s.deliver(noticesOf(checkout))
-	rig.Equal(t, "events", rig.Types(s.Events()), "order.unpaid order.expired")
-	rig.Equal(t, "available", s.Available(), 1)
-	s.askForCheckout(o, "ann").Is("409")
-	s.alerted()
+	f.deliver(notificationsOf(checkout))
+	rig.Equal(t, "events", rig.Types(f.Events()), "order.unpaid order.expired")
+	rig.Equal(t, "available", f.Available(), 1)
+	f.requestCheckout(o, "ann").Is("409")
+	f.checkAlerts()
 }
 
 func TestACheckoutIsClosedWhenItsOrderIsCancelledOrPaidElsewhere(t *testing.T) {
-	s := start(t)
-	s.Open(3, rig.Window(600))
-	cancelled, paid, waiting := s.Buy("ann"), s.Buy("bob"), s.Buy("cat")
-	ofCancelled, ofPaid, ofWaiting := s.checkOut(cancelled), s.checkOut(paid), s.checkOut(waiting)
-	s.Act(cancelled.ID, "cancel", "").Is("200")
-	s.Pay(paid.ID, "cash").Is("200")
-	s.caughtUp()
-	rig.Equal(t, "the cancelled order's", ofCancelled.state().status, "expired")
-	rig.Equal(t, "the paid order's", ofPaid.state().status, "expired")
-	rig.Equal(t, "the unpaid order's", ofWaiting.state().status, "open")
+	f := start(t)
+	f.Open(3, rig.Window(600))
+	cancelled, paid, unpaid := f.Buy("ann"), f.Buy("bob"), f.Buy("cat")
+	cancelledCheckout, paidCheckout, unpaidCheckout := f.checkOut(cancelled), f.checkOut(paid), f.checkOut(unpaid)
+	f.Act(cancelled.ID, "cancel", "").Is("200")
+	f.Pay(paid.ID, "cash").Is("200")
+	f.awaitEvents()
+	rig.Equal(t, "the cancelled order's", cancelledCheckout.state().status, "expired")
+	rig.Equal(t, "the paid order's", paidCheckout.state().status, "expired")
+	rig.Equal(t, "the unpaid order's", unpaidCheckout.state().status, "open")
 }
 
 func TestNoCheckoutStaysOpenForAnOrderThatEndsWhileItIsMade(t *testing.T) {
-	s := start(t)
-	s.Open(1, rig.Window(600))
-	o := s.Buy("ann")
+	f := start(t)
+	f.Open(1, rig.Window(600))
+	o := f.Buy("ann")
 	creating, ended := make(chan struct{}), make(chan struct{})
 	var closed atomic.Int64
-	s.stripe.beforeEachCall(func(r *http.Request) int {
+	f.stripe.beforeEachCall(func(r *http.Request) int {
 		if strings.HasSuffix(r.URL.Path, "/expire") {
 			closed.Add(1)
 			return 0
@@ -68,62 +68,62 @@ func TestNoCheckoutStaysOpenForAnOrderThatEndsWhileItIsMade(t *testing.T) {
 		return 0
 	})
 	answer := make(chan rig.Reply, 1)
-	go func() { answer <- s.askForCheckout(o, "ann") }()
+	go func() { answer <- f.requestCheckout(o, "ann") }()
 	select {
 	case <-creating:
 	case early := <-answer:
 		t.Fatalf("got %d %s before Stripe was called", early.Status, early.Body)
 	}
-	s.Act(o.ID, "cancel", "").Is("200")
-	s.caughtUp()
+	f.Act(o.ID, "cancel", "").Is("200")
+	f.awaitEvents()
 	close(ended)
 	(<-answer).Is("409")
 	rig.Equal(t, "checkouts closed", closed.Load(), 1)
 }
 
-func TestABuyerWhoHasPaidGetsNoSecondCheckoutThoughTheNoticeIsLate(t *testing.T) {
-	s := start(t)
-	s.Open(1, rig.Window(600))
-	o := s.Buy("ann")
-	s.checkOut(o).payByCard()
-	s.askForCheckout(o, "ann").Is("409")
-	s.Poll(o.ID).Has(`{"status": "confirmed", "payments": [{"status": "applied"}]}`)
+func TestABuyerWhoHasPaidGetsNoSecondCheckoutIfTheNotificationIsLate(t *testing.T) {
+	f := start(t)
+	f.Open(1, rig.Window(600))
+	o := f.Buy("ann")
+	f.checkOut(o).payByCard()
+	f.requestCheckout(o, "ann").Is("409")
+	f.Poll(o.ID).Has(`{"status": "confirmed", "payments": [{"status": "applied"}]}`)
 }
 
 func TestOnlyItsBuyerGetsAnOrdersCheckout(t *testing.T) {
-	s := start(t)
-	s.Open(1, rig.Window(600))
-	o := s.Buy("ann")
-	s.askForCheckout(o, "bob").Is("404")
-	s.example.Do("POST /checkout/"+string(o.ID), "").Is("401")
+	f := start(t)
+	f.Open(1, rig.Window(600))
+	o := f.Buy("ann")
+	f.requestCheckout(o, "bob").Is("404")
+	f.example.Do("POST /checkout/"+string(o.ID), "").Is("401")
 }
 
 func TestAnOrderWithNoPaymentWindowIsPaidOnce(t *testing.T) {
-	s := start(t)
-	s.Open(1)
-	o := s.Buy("ann")
-	checkout := s.checkOut(o)
-	s.caughtUp()
+	f := start(t)
+	f.Open(1)
+	o := f.Buy("ann")
+	checkout := f.checkOut(o)
+	f.awaitEvents()
 	checkout.payByCard()
-	s.deliver(noticesOf(checkout))
-	rig.Equal(t, "events", rig.Types(s.Events()), "order.confirmed payment.applied")
-	s.askForCheckout(o, "ann").Is("409")
+	f.deliver(notificationsOf(checkout))
+	rig.Equal(t, "events", rig.Types(f.Events()), "order.confirmed payment.applied")
+	f.requestCheckout(o, "ann").Is("409")
 }
 
-func TestACheckoutChargesWhatPartPaymentsLeave(t *testing.T) {
-	s := start(t)
-	s.Open(1, rig.Window(600))
-	o := s.Buy("ann")
-	s.Act(o.ID, "payments", `{"reference": "gift card", "amount_minor": 3000, "discount_minor": 500}`).Is("200")
-	s.Act(o.ID, "refunds", `{"reference": "gift card", "amount_minor": 100, "refund_reference": "r"}`).Is("200")
-	checkout := s.checkOut(o)
+func TestACheckoutChargesTheTotalMinusPartialPayments(t *testing.T) {
+	f := start(t)
+	f.Open(1, rig.Window(600))
+	o := f.Buy("ann")
+	f.Act(o.ID, "payments", `{"reference": "gift card", "amount_minor": 3000, "discount_minor": 500}`).Is("200")
+	f.Act(o.ID, "refunds", `{"reference": "gift card", "amount_minor": 100, "refund_reference": "r"}`).Is("200")
+	checkout := f.checkOut(o)
 	rig.Equal(t, "charged", checkout.state().subtotal, 6600)
 	checkout.payByCard()
-	s.deliver(noticesOf(checkout))
-	s.Poll(o.ID).Has(`{"status": "confirmed", "payments": [{"status": "applied"}, {"status": "applied"}]}`)
+	f.deliver(notificationsOf(checkout))
+	f.Poll(o.ID).Has(`{"status": "confirmed", "payments": [{"status": "applied"}, {"status": "applied"}]}`)
 }
 
-func TestAmountsAreCountedAsStripeCountsThem(t *testing.T) {
+func TestAmountsAreConvertedToStripeUnits(t *testing.T) {
 	// Each is for a price of 5,000 whole units, a tenth of which is a discount and a tenth refunded.
 	for _, c := range []struct {
 		currency        string
@@ -136,16 +136,16 @@ func TestAmountsAreCountedAsStripeCountsThem(t *testing.T) {
 		{"MGA", 500_000, 5000},
 	} {
 		t.Run(c.currency, func(t *testing.T) {
-			s := start(t)
-			s.Open(1, rig.Window(600), priced(c.minor, c.currency))
-			o := s.Buy("ann")
-			checkout := s.checkOut(o)
+			f := start(t)
+			f.Open(1, rig.Window(600), priced(c.minor, c.currency))
+			o := f.Buy("ann")
+			checkout := f.checkOut(o)
 			rig.Equal(t, "currency", checkout.state().currency, strings.ToLower(c.currency))
 			rig.Equal(t, "charged", checkout.state().subtotal, c.atStripe)
 			checkout.complete("paid", c.atStripe/10)
 			checkout.refund(c.atStripe/10, "succeeded")
-			s.deliver(noticesOf(checkout))
-			s.Poll(o.ID).Has(rig.JSON(object{"status": "confirmed", "payments": []object{{
+			f.deliver(notificationsOf(checkout))
+			f.Poll(o.ID).Has(rig.JSON(object{"status": "confirmed", "payments": []object{{
 				"amount_minor":   c.minor * 9 / 10,
 				"discount_minor": c.minor / 10,
 				"refunded_minor": c.minor / 10,
@@ -155,19 +155,19 @@ func TestAmountsAreCountedAsStripeCountsThem(t *testing.T) {
 }
 
 func TestAFractionOfAnAriaryIsRefused(t *testing.T) {
-	s := start(t)
-	s.Open(1, rig.Window(600), priced(500_020, "MGA"))
-	rig.Contains(t, s.askForCheckout(s.Buy("ann"), "ann").Is("409").Body, "whole ariary", "5000.20 MGA")
+	f := start(t)
+	f.Open(1, rig.Window(600), priced(500_020, "MGA"))
+	rig.Contains(t, f.requestCheckout(f.Buy("ann"), "ann").Is("409").Body, "whole ariary", "5000.20 MGA")
 }
 
 func TestADiscountWithAFractionOfAKronaStillPaysTheOrder(t *testing.T) {
-	s := start(t)
-	s.Open(1, rig.Window(600), priced(999, "ISK"))
-	o := s.Buy("ann")
-	checkout := s.checkOut(o)
+	f := start(t)
+	f.Open(1, rig.Window(600), priced(999, "ISK"))
+	o := f.Buy("ann")
+	checkout := f.checkOut(o)
 	checkout.complete("paid", 14_985)
-	s.deliver(noticesOf(checkout))
-	s.Poll(o.ID).Has(`{"status": "confirmed"}`)
+	f.deliver(notificationsOf(checkout))
+	f.Poll(o.ID).Has(`{"status": "confirmed"}`)
 }
 
 func priced(minor int64, currency string) func(*wire.NewSale) {

@@ -101,10 +101,10 @@ func (d door) call(ctx context.Context, method, path string, body io.Reader, ans
 	status := response.StatusCode
 	isUnknown := problem.Code == "order_not_found" || problem.Code == "sale_not_found"
 	return &refusal{
-		status: status,
-		code:   problem.Code,
-		detail: fmt.Sprintf("the door refuses %s: %s", path, problem.Detail),
-		final:  isUnknown || status == http.StatusConflict || status == http.StatusUnprocessableEntity,
+		status:    status,
+		code:      problem.Code,
+		detail:    fmt.Sprintf("the door refuses %s: %s", path, problem.Detail),
+		permanent: isUnknown || status == http.StatusConflict || status == http.StatusUnprocessableEntity,
 	}
 }
 

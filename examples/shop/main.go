@@ -77,12 +77,12 @@ func newShop(config settings) (http.Handler, error) {
 			return nil, errors.New("STRIPE_SECRET_KEY needs STRIPE_WEBHOOK_SECRET, to learn of payments, " +
 				"and DOORBUSTER_WEBHOOK_SECRET, to close checkouts and pay money back")
 		}
-		mux.HandleFunc("GET /checkout", s.goToCheckout)
-		mux.HandleFunc("POST /checkout/{order}", s.checkOut)
-		mux.HandleFunc("POST /stripe", s.takeNotice)
+		mux.HandleFunc("GET /checkout", s.redirectToCheckout)
+		mux.HandleFunc("POST /checkout/{order}", s.serveCheckoutURL)
+		mux.HandleFunc("POST /stripe", s.handleNotification)
 	}
 	if s.webhookSecret != "" {
-		receiver, err := newReceiver(s.webhookSecret, s.takeEvent)
+		receiver, err := newReceiver(s.webhookSecret, s.handleEvent)
 		if err != nil {
 			return nil, err
 		}
@@ -91,17 +91,17 @@ func newShop(config settings) (http.Handler, error) {
 	return mux, nil
 }
 
-// takeEvent acts on one of Doorbuster's events. After an error it gets the event again.
-func (s *shop) takeEvent(ctx context.Context, e event) error {
+// handleEvent acts on one of Doorbuster's events. After an error it gets the event again.
+func (s *shop) handleEvent(ctx context.Context, e event) error {
 	var err error
 	switch {
 	case s.stripeKey == "":
 	case e.Type == "payment.refund_due":
-		err = s.payBack(ctx, e.Order.ID, e.Payment)
+		err = s.refundPayment(ctx, e.Order.ID, e.Payment)
 	case !e.Order.awaitsPayment():
 		err = s.closeCheckouts(ctx, e.Order.ID)
 	}
-	if isFinal(err) {
+	if isPermanent(err) {
 		s.alert(fmt.Errorf("%s of order %s: %w", e.Type, e.Order.ID, err))
 	} else if err != nil {
 		return err

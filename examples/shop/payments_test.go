@@ -27,19 +27,19 @@ func permutations(n int) [][]int {
 	return all
 }
 
-// story is what happens at Stripe to one order of 100.00.
-type story struct {
-	name    string
-	notices int
-	happen  func(checkOut func() tab) []tab
-	want    string
+// scenario is what happens at Stripe to one order of 100.00.
+type scenario struct {
+	name          string
+	notifications int
+	run           func(checkOut func() tab) []tab
+	want          string
 }
 
-var stories = []story{
+var scenarios = []scenario{
 	{
-		name:    "one checkout is abandoned and another paid",
-		notices: 3,
-		happen: func(checkOut func() tab) []tab {
+		name:          "one checkout is abandoned and another paid",
+		notifications: 3,
+		run: func(checkOut func() tab) []tab {
 			first, second := checkOut(), checkOut()
 			second.startDebit()
 			second.debitSucceeds()
@@ -48,9 +48,9 @@ var stories = []story{
 		want: `{"status": "confirmed", "payments": [{"status": "applied", "amount_minor": 10000}]}`,
 	},
 	{
-		name:    "a debit fails and a card pays",
-		notices: 3,
-		happen: func(checkOut func() tab) []tab {
+		name:          "a debit fails and a card pays",
+		notifications: 3,
+		run: func(checkOut func() tab) []tab {
 			first := checkOut()
 			first.startDebit()
 			first.debitFails()
@@ -61,9 +61,9 @@ var stories = []story{
 		want: `{"status": "confirmed", "payments": [{"status": "applied", "amount_minor": 10000}]}`,
 	},
 	{
-		name:    "one checkout is abandoned and a debit fails",
-		notices: 3,
-		happen: func(checkOut func() tab) []tab {
+		name:          "one checkout is abandoned and a debit fails",
+		notifications: 3,
+		run: func(checkOut func() tab) []tab {
 			first, second := checkOut(), checkOut()
 			second.startDebit()
 			second.debitFails()
@@ -72,9 +72,9 @@ var stories = []story{
 		want: `{"status": "unpaid", "payments": []}`,
 	},
 	{
-		name:    "a lost parcel is refunded in full",
-		notices: 4,
-		happen: func(checkOut func() tab) []tab {
+		name:          "a lost parcel is refunded in full",
+		notifications: 4,
+		run: func(checkOut func() tab) []tab {
 			only := checkOut()
 			only.payByCard()
 			only.refund(10000, "pending", "succeeded")
@@ -83,9 +83,9 @@ var stories = []story{
 		want: `{"status": "confirmed", "payments": [{"status": "refunded", "refunded_minor": 10000}]}`,
 	},
 	{
-		name:    "a discounted payment has two equal part refunds",
-		notices: 5,
-		happen: func(checkOut func() tab) []tab {
+		name:          "a discounted payment has two equal part refunds",
+		notifications: 5,
+		run: func(checkOut func() tab) []tab {
 			only := checkOut()
 			only.complete("paid", 1500)
 			only.refund(2000, "succeeded")
@@ -96,9 +96,9 @@ var stories = []story{
 			{"status": "applied", "amount_minor": 8500, "discount_minor": 1500, "refunded_minor": 4000}]}`,
 	},
 	{
-		name:    "a coupon leaves nothing to pay",
-		notices: 2,
-		happen: func(checkOut func() tab) []tab {
+		name:          "a coupon leaves nothing to pay",
+		notifications: 2,
+		run: func(checkOut func() tab) []tab {
 			first, second := checkOut(), checkOut()
 			second.complete("no_payment_required", 10000)
 			return []tab{first, second}
@@ -107,94 +107,94 @@ var stories = []story{
 	},
 }
 
-func TestNoticesInEveryOrderAndRepeatedLeadToTheSameOrder(t *testing.T) {
+func TestReorderedAndRepeatedNotificationsGiveTheSameResult(t *testing.T) {
 	t.Parallel()
-	for _, story := range stories {
-		t.Run(story.name, func(t *testing.T) {
-			s := start(t)
-			sequences := permutations(story.notices)
-			s.Open(int64(len(sequences)), rig.Window(600))
+	for _, scenario := range scenarios {
+		t.Run(scenario.name, func(t *testing.T) {
+			f := start(t)
+			sequences := permutations(scenario.notifications)
+			f.Open(int64(len(sequences)), rig.Window(600))
 			for _, sequence := range sequences {
-				o := s.Buy(fmt.Sprint("buyer ", sequence))
-				notices := noticesOf(story.happen(func() tab { return s.checkOut(o) })...)
-				rig.Equal(t, "notices", len(notices), story.notices)
-				shuffled := wire.Each(sequence, func(i int) string { return notices[i] })
+				o := f.Buy(fmt.Sprint("buyer ", sequence))
+				notifications := notificationsOf(scenario.run(func() tab { return f.checkOut(o) })...)
+				rig.Equal(t, "notices", len(notifications), scenario.notifications)
+				shuffled := wire.Each(sequence, func(i int) string { return notifications[i] })
 
-				s.deliver(shuffled)
-				version := s.Poll(o.ID).Has(story.want).Order().Version
-				s.deliver(shuffled)
-				rig.Equal(t, "the version after the repeats", s.Poll(o.ID).Order().Version, version)
+				f.deliver(shuffled)
+				version := f.Poll(o.ID).Has(scenario.want).Order().Version
+				f.deliver(shuffled)
+				rig.Equal(t, "the version after the repeats", f.Poll(o.ID).Order().Version, version)
 			}
-			s.caughtUp()
-			rig.Equal(t, "units back on sale", s.Available(), 0)
-			rig.Equal(t, "the audit", s.Audit(), "")
-			s.alerted()
+			f.awaitEvents()
+			rig.Equal(t, "units back on sale", f.Available(), 0)
+			rig.Equal(t, "the audit", f.Audit(), "")
+			f.checkAlerts()
 		})
 	}
 }
 
-func TestOfTwoPaidCheckoutsOneIsPaidBack(t *testing.T) {
-	s := start(t)
-	s.Open(6, rig.Window(600))
+func TestADuplicatePaymentIsRefunded(t *testing.T) {
+	f := start(t)
+	f.Open(6, rig.Window(600))
 	tabs := map[sale.OrderID][]tab{}
 	for _, sequence := range permutations(3) {
-		o := s.Buy(fmt.Sprint("buyer ", sequence))
-		debit := s.checkOut(o)
+		o := f.Buy(fmt.Sprint("buyer ", sequence))
+		debit := f.checkOut(o)
 		debit.startDebit()
-		card := s.checkOut(o)
+		card := f.checkOut(o)
 		card.payByCard()
 		debit.debitSucceeds()
-		notices := noticesOf(debit, card)
-		s.deliver(wire.Each(sequence, func(i int) string { return notices[i] }))
+		notifications := notificationsOf(debit, card)
+		f.deliver(wire.Each(sequence, func(i int) string { return notifications[i] }))
 		tabs[o.ID] = []tab{debit, card}
 	}
-	s.caughtUp()
+	f.awaitEvents()
 	for id, both := range tabs {
 		rig.Equal(t, "paid back", both[0].state().refunded+both[1].state().refunded, 10000)
-		s.deliver(noticesOf(both...))
-		s.Poll(id).Has(`{"status": "confirmed", "payments": [{"status": "applied"}, {"status": "refunded"}]}`)
+		f.deliver(notificationsOf(both...))
+		f.Poll(id).Has(`{"status": "confirmed", "payments": [{"status": "applied"}, {"status": "refunded"}]}`)
 	}
-	s.alerted()
+	f.checkAlerts()
 }
 
-func TestOfTwoPaidCheckoutsOneIsKeptIfStaffHaveRefundedTheOther(t *testing.T) {
-	s := start(t)
-	s.Open(1, rig.Window(600))
-	o := s.Buy("ann")
-	debit := s.checkOut(o)
+func TestADuplicatePaymentIsKeptIfStaffRefundedTheFirstPayment(t *testing.T) {
+	f := start(t)
+	f.Open(1, rig.Window(600))
+	o := f.Buy("ann")
+	debit := f.checkOut(o)
 	debit.startDebit()
-	card := s.checkOut(o)
+	card := f.checkOut(o)
 	card.payByCard()
 	debit.debitSucceeds()
 	debit.refund(10000, "succeeded")
-	notices := noticesOf(debit)
-	s.deliver(notices[2:]) // the refund's
-	s.deliver(noticesOf(card))
-	s.caughtUp()
+	notifications := notificationsOf(debit)
+	f.deliver(notifications[2:]) // the refund's
+	f.deliver(notificationsOf(card))
+	f.awaitEvents()
 	rig.Equal(t, "paid back to the card", card.state().refunded, 0)
-	s.alerted("the last of a confirmed order")
+	f.checkAlerts("the last of a confirmed order")
 }
 
-func TestADebitThatComesAfterItsUnitWasSoldIsPaidBack(t *testing.T) {
-	s := start(t)
-	s.Open(1, rig.Window(1), func(n *wire.NewSale) { n.PaymentGrace = new(int64(600)) })
-	o := s.Buy("ann")
-	checkout := s.checkOut(o)
+func TestALateDebitIsRefundedIfItsUnitWasResold(t *testing.T) {
+	f := start(t)
+	f.Open(1, rig.Window(1), func(n *wire.NewSale) { n.PaymentGrace = new(int64(600)) })
+	o := f.Buy("ann")
+	checkout := f.checkOut(o)
 	checkout.startDebit()
-	s.deliver(noticesOf(checkout))
-	s.Change(`{"payment_grace_seconds": 0, "payment_window_seconds": 600}`).Is("200")
-	s.Await(o.ID, sale.Expired)
-	s.Buy("bob")
+	f.deliver(notificationsOf(checkout))
+	f.Change(`{"payment_grace_seconds": 0, "payment_window_seconds": 600}`).Is("200")
+	f.Await(o.ID, sale.Expired)
+	f.Buy("bob")
 
 	checkout.debitSucceeds()
-	s.deliver(noticesOf(checkout))
-	s.caughtUp()
-	s.deliver(noticesOf(checkout))
-	s.Poll(o.ID).Has(`{"status": "expired", "payments": [{"status": "refunded", "reason": "late"}]}`)
-	s.alerted()
+	f.deliver(notificationsOf(checkout))
+	f.awaitEvents()
+	f.deliver(notificationsOf(checkout))
+	f.Poll(o.ID).Has(`{"status": "expired", "payments": [{"status": "refunded", "reason": "late"}]}`)
+	f.checkAlerts()
 }
 
-func TestCancellingReturnsTheUnitAndPaysBackWhatIsLeft(t *testing.T) {
+func TestCancellingReturnsTheUnitAndRefundsTheRemainingAmount(t *testing.T) {
 	for name, c := range map[string]struct {
 		discount, refunded int64
 		isReported         bool
@@ -205,58 +205,58 @@ func TestCancellingReturnsTheUnitAndPaysBackWhatIsLeft(t *testing.T) {
 		"after a full discount":                       {discount: 10000},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := start(t)
-			s.Open(1, rig.Window(600))
-			o := s.Buy("ann")
-			checkout := s.checkOut(o)
+			f := start(t)
+			f.Open(1, rig.Window(600))
+			o := f.Buy("ann")
+			checkout := f.checkOut(o)
 			checkout.complete("paid", c.discount)
-			s.deliver(noticesOf(checkout))
+			f.deliver(notificationsOf(checkout))
 			if c.refunded > 0 {
 				checkout.refund(c.refunded, "succeeded")
 			}
 			if c.isReported {
-				s.deliver(noticesOf(checkout))
+				f.deliver(notificationsOf(checkout))
 			}
-			rig.Equal(t, "available before", s.Available(), 0)
+			rig.Equal(t, "available before", f.Available(), 0)
 
-			s.Act(o.ID, "cancel", `{"even_if_confirmed": true}`).Is("200")
-			s.caughtUp()
-			s.deliver(noticesOf(checkout))
-			rig.Equal(t, "available after", s.Available(), 1)
+			f.Act(o.ID, "cancel", `{"even_if_confirmed": true}`).Is("200")
+			f.awaitEvents()
+			f.deliver(notificationsOf(checkout))
+			rig.Equal(t, "available after", f.Available(), 1)
 			rig.Equal(t, "paid back", checkout.state().refunded, 10000-c.discount)
-			s.Poll(o.ID).Has(`{"status": "cancelled", "payments": [{"status": "refunded"}]}`)
-			s.alerted()
+			f.Poll(o.ID).Has(`{"status": "cancelled", "payments": [{"status": "refunded"}]}`)
+			f.checkAlerts()
 		})
 	}
 }
 
-func TestARefundThatFailsIsLeftToAPerson(t *testing.T) {
-	s := start(t)
-	s.Open(1, rig.Window(600))
-	o := s.Buy("ann")
-	checkout := s.checkOut(o)
+func TestAFailedRefundRaisesAnAlert(t *testing.T) {
+	f := start(t)
+	f.Open(1, rig.Window(600))
+	o := f.Buy("ann")
+	checkout := f.checkOut(o)
 	checkout.payByCard()
 	checkout.refund(10000, "pending", "failed")
-	s.deliver(noticesOf(checkout))
-	s.Poll(o.ID).Has(`{"payments": [{"status": "applied"}]}`)
-	s.alerted(string(o.ID) + " is failed")
+	f.deliver(notificationsOf(checkout))
+	f.Poll(o.ID).Has(`{"payments": [{"status": "applied"}]}`)
+	f.checkAlerts(string(o.ID) + " is failed")
 }
 
-func TestNoticesThatAreNoneOfOursAreAcknowledged(t *testing.T) {
-	s := start(t)
-	s.Open(1, rig.Window(600))
-	o := s.Buy("ann")
-	s.checkOut(o)
-	other := s.stripe.foreignTab(t, object{"cart": "7"})
+func TestUnrelatedNotificationsAreAcknowledged(t *testing.T) {
+	f := start(t)
+	f.Open(1, rig.Window(600))
+	o := f.Buy("ann")
+	f.checkOut(o)
+	other := f.stripe.foreignTab(t, object{"cart": "7"})
 	other.payByCard()
 	other.refund(100, "succeeded", "failed")
-	s.deliver(noticesOf(other))
-	s.deliver([]string{
+	f.deliver(notificationsOf(other))
+	f.deliver([]string{
 		`{"type": "refund.created", "data": {"object": {"status": "succeeded", "payment_intent": null}}}`,
 		`{"type": "refund.created", "data": {"object": {"status": "succeeded", "payment_intent": "pi_invoice"}}}`,
 		`{"type": "customer.created", "data": {"object": {"id": "cus_1"}}}`,
 	})
-	s.alerted()
+	f.checkAlerts()
 
 	// Another installation may share the account at Stripe.
 	unknown := []string{
@@ -265,77 +265,77 @@ func TestNoticesThatAreNoneOfOursAreAcknowledged(t *testing.T) {
 		"no id",
 	}
 	for _, id := range unknown {
-		stray := s.stripe.foreignTab(t, object{"doorbuster_order": id})
-		stray.payByCard()
-		s.deliver(noticesOf(stray))
+		foreign := f.stripe.foreignTab(t, object{"doorbuster_order": id})
+		foreign.payByCard()
+		f.deliver(notificationsOf(foreign))
 	}
-	s.alerted(unknown[0], unknown[1], "no%20id")
-	s.Poll(o.ID).Has(`{"status": "unpaid", "payments": []}`)
+	f.checkAlerts(unknown[0], unknown[1], "no%20id")
+	f.Poll(o.ID).Has(`{"status": "unpaid", "payments": []}`)
 }
 
 func TestAReferenceIsUniqueOnlyWithinItsOrder(t *testing.T) {
-	s := start(t)
-	s.Open(2, rig.Window(600))
-	first, second := s.Buy("ann"), s.Buy("ann")
-	checkout := s.checkOut(first)
+	f := start(t)
+	f.Open(2, rig.Window(600))
+	first, second := f.Buy("ann"), f.Buy("ann")
+	checkout := f.checkOut(first)
 	checkout.payByCard()
-	s.deliver(noticesOf(checkout))
-	s.Pay(second.ID, checkout.state().paymentIntent).Is("200").Has(`{"order": {"status": "confirmed"}}`)
+	f.deliver(notificationsOf(checkout))
+	f.Pay(second.ID, checkout.state().paymentIntent).Is("200").Has(`{"order": {"status": "confirmed"}}`)
 
 	// To refund the whole charge would also take back the first order's money.
-	s.Act(second.ID, "cancel", `{"even_if_confirmed": true}`).Is("200")
-	s.caughtUp()
+	f.Act(second.ID, "cancel", `{"even_if_confirmed": true}`).Is("200")
+	f.awaitEvents()
 	rig.Equal(t, "paid back", checkout.state().refunded, 0)
-	s.alerted("no checkout of this order made it")
+	f.checkAlerts("no checkout of this order made it")
 }
 
-func TestANoticeIsAskedForAgainWhileItsOutcomeIsUnknown(t *testing.T) {
-	s := startVia(t, losingFirstPost(t, new(atomic.Int64)))
-	s.Open(1, rig.Window(600))
-	o := s.Buy("ann")
-	checkout := s.checkOut(o)
+func TestANotificationGets503WhileItsOutcomeIsUnknown(t *testing.T) {
+	f := startVia(t, losingFirstPost(t, new(atomic.Int64)))
+	f.Open(1, rig.Window(600))
+	o := f.Buy("ann")
+	checkout := f.checkOut(o)
 	checkout.payByCard()
 	checkout.refund(3000, "succeeded")
-	notices := noticesOf(checkout)
-	paid, refunded := notices[0], notices[1]
+	notifications := notificationsOf(checkout)
+	paid, refunded := notifications[0], notifications[1]
 
-	s.send(paid).Is("503")
+	f.send(paid).Is("503")
 	for _, status := range []int{http.StatusUnauthorized, http.StatusTooManyRequests, http.StatusInternalServerError} {
-		s.stripe.beforeEachCall(func(*http.Request) int { return status })
-		s.send(refunded).Is("503")
+		f.stripe.beforeEachCall(func(*http.Request) int { return status })
+		f.send(refunded).Is("503")
 	}
-	s.stripe.beforeEachCall(func(*http.Request) int { return 0 })
-	s.deliver(notices)
-	s.Poll(o.ID).Has(`{"status": "confirmed", "payments": [{"status": "applied", "refunded_minor": 3000}]}`)
-	s.alerted()
+	f.stripe.beforeEachCall(func(*http.Request) int { return 0 })
+	f.deliver(notifications)
+	f.Poll(o.ID).Has(`{"status": "confirmed", "payments": [{"status": "applied", "refunded_minor": 3000}]}`)
+	f.checkAlerts()
 }
 
-func TestOnlyWhatIsFreshlySignedIsTaken(t *testing.T) {
-	s := start(t)
-	s.Open(1, rig.Window(600))
-	o := s.Buy("ann")
-	checkout := s.checkOut(o)
+func TestWebhooksNeedAValidAndRecentSignature(t *testing.T) {
+	f := start(t)
+	f.Open(1, rig.Window(600))
+	o := f.Buy("ann")
+	checkout := f.checkOut(o)
 	checkout.payByCard()
-	notice := noticesOf(checkout)[0]
+	notification := notificationsOf(checkout)[0]
 	now := time.Now()
 	old := now.Add(-6 * time.Minute)
-	right, wrong := sign(notice, standInSecret, now), sign(notice, "another secret", now)
+	right, wrong := sign(notification, fakeSigningSecret, now), sign(notification, "another secret", now)
 
 	for name, header := range map[string]string{
 		"none":           "",
 		"another secret": fmt.Sprintf("t=%d,v1=%s", now.Unix(), wrong),
-		"another body":   fmt.Sprintf("t=%d,v1=%s", now.Unix(), sign("{}", standInSecret, now)),
+		"another body":   fmt.Sprintf("t=%d,v1=%s", now.Unix(), sign("{}", fakeSigningSecret, now)),
 		"another time":   fmt.Sprintf("t=%d,v1=%s", now.Unix()+1, right),
 		"another scheme": fmt.Sprintf("t=%d,v0=%s", now.Unix(), right),
-		"too old":        fmt.Sprintf("t=%d,v1=%s", old.Unix(), sign(notice, standInSecret, old)),
+		"too old":        fmt.Sprintf("t=%d,v1=%s", old.Unix(), sign(notification, fakeSigningSecret, old)),
 	} {
-		rig.Equal(t, name, s.example.Do("POST /stripe", notice, "Stripe-Signature: "+header).Outcome(), "401")
+		rig.Equal(t, name, f.example.Do("POST /stripe", notification, "Stripe-Signature: "+header).Outcome(), "401")
 	}
-	s.example.Do("POST /webhook", `{"events": [{"id": "unsigned"}]}`).Is("401")
-	s.send("no JSON").Is("400")
-	s.Poll(o.ID).Has(`{"status": "unpaid"}`)
+	f.example.Do("POST /webhook", `{"events": [{"id": "unsigned"}]}`).Is("401")
+	f.send("no JSON").Is("400")
+	f.Poll(o.ID).Has(`{"status": "unpaid"}`)
 
 	twoSecrets := fmt.Sprintf("Stripe-Signature: t=%d,v1=%s,v1=%s,v0=00", now.Unix(), wrong, right)
-	s.example.Do("POST /stripe", notice, twoSecrets).Is("200")
-	s.Poll(o.ID).Has(`{"status": "confirmed"}`)
+	f.example.Do("POST /stripe", notification, twoSecrets).Is("200")
+	f.Poll(o.ID).Has(`{"status": "confirmed"}`)
 }

@@ -6,15 +6,15 @@ import "errors"
 type refusal struct {
 	status       int // of the HTTP answer, if there was one
 	code, detail string
-	// final says that asking again will not help. A wrong key or address is not final, since it can be put right.
-	final bool
+	// permanent says that asking again will not help. A wrong key or address is not final, since it can be put right.
+	permanent bool
 }
 
 func (r *refusal) Error() string { return r.detail }
 
-func isFinal(err error) bool {
+func isPermanent(err error) bool {
 	r, ok := errors.AsType[*refusal](err)
-	return ok && r.final
+	return ok && r.permanent
 }
 
 func hasCode(err error, code string) bool {

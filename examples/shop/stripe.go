@@ -35,8 +35,8 @@ type checkout struct {
 	} `json:"total_details"`
 }
 
-// order returns the id of the checkout's order, or "" if the checkout is none of ours.
-func (c checkout) order() string { return c.Metadata[orderKey] }
+// orderID returns the id of the checkout's order, or "" if the checkout is none of ours.
+func (c checkout) orderID() string { return c.Metadata[orderKey] }
 
 // isPaid is false for a complete checkout whose money is still on its way, as a bank debit's is for days.
 func (c checkout) isPaid() bool {
@@ -60,7 +60,7 @@ func (s stripe) expireCheckout(ctx context.Context, id string) (checkout, error)
 	var c checkout
 	path := "/v1/checkout/sessions/" + url.PathEscape(id)
 	refused := s.call(ctx, http.MethodPost, path+"/expire", nil, &c)
-	if !isFinal(refused) {
+	if !isPermanent(refused) {
 		return c, refused
 	}
 	// Stripe refuses for one that has expired and for one that is complete, with no code to say which.
@@ -87,8 +87,8 @@ func (s stripe) checkoutOf(ctx context.Context, paymentIntent string) (checkout,
 	return list.Data[0], nil
 }
 
-// refundRest pays back what is left of a payment. It names no amount, so a repeat finds nothing left.
-func (s stripe) refundRest(ctx context.Context, paymentIntent string) error {
+// refundRemaining pays back what is left of a payment. It names no amount, so a repeat finds nothing left.
+func (s stripe) refundRemaining(ctx context.Context, paymentIntent string) error {
 	form := url.Values{"payment_intent": {paymentIntent}}
 	err := s.call(ctx, http.MethodPost, "/v1/refunds", form, &refund{})
 	if hasCode(err, "charge_already_refunded") {
@@ -125,7 +125,7 @@ func (s stripe) call(ctx context.Context, method, path string, form url.Values, 
 		status: status,
 		code:   failure.Error.Code,
 		detail: fmt.Sprintf("Stripe refuses %s: %s", path, failure.Error.Message),
-		final: status == http.StatusBadRequest || status == http.StatusPaymentRequired ||
+		permanent: status == http.StatusBadRequest || status == http.StatusPaymentRequired ||
 			status == http.StatusNotFound,
 	}
 }

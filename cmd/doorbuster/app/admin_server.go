@@ -25,7 +25,7 @@ func newAdminServer(socket *sockets.Listener, ready *readiness, log *slog.Logger
 		ReadTimeout:    readTimeout,
 		WriteTimeout:   writeTimeout,
 		IdleTimeout:    idleTimeout,
-		MaxHeaderBytes: maxHeaders,
+		MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 		// net/http calls a connection active only once it has a request's headers.
 		ConnState: func(c net.Conn, state http.ConnState) { trackIdle(c, state != http.StateActive) },
@@ -34,12 +34,12 @@ func newAdminServer(socket *sockets.Listener, ready *readiness, log *slog.Logger
 }
 
 func (s *adminServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if s.readiness.endsConnections() || s.socket.Crowded() {
+	if s.readiness.shouldCloseConnections() || s.socket.Crowded() {
 		w.Header().Set("Connection", "close")
 	}
 	handler := s.handler.Load()
-	problem, answers := s.readiness.answer(r.Method, r.URL.Path, handler != nil)
-	if !answers {
+	problem, intercepted := s.readiness.intercept(r.Method, r.URL.Path, handler != nil)
+	if !intercepted {
 		(*handler).ServeHTTP(w, r)
 		return
 	}
@@ -51,4 +51,4 @@ func (s *adminServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *adminServer) serve(handler http.Handler) { s.handler.Store(&handler) }
+func (s *adminServer) setHandler(handler http.Handler) { s.handler.Store(&handler) }

@@ -49,7 +49,7 @@ type App struct {
 	doorListener, adminListener *listener
 	doorServer                  *doorServer
 	adminServer                 *adminServer
-	shares                      sockets.Budget
+	connectionBudget            sockets.Budget
 	intake                      *intake.Intake
 	door                        *api.Door
 	worker                      *worker.Worker
@@ -60,7 +60,7 @@ type App struct {
 // the parts. Meanwhile the listeners say that the process is alive but not ready.
 func Start(ctx context.Context, c Config) (*App, error) {
 	a := &App{config: c}
-	a.readiness.fail(starting)
+	a.readiness.setNotReady(starting)
 	if err := a.start(ctx); err != nil {
 		return nil, errors.Join(err, a.stop(0))
 	}
@@ -91,28 +91,28 @@ func (a *App) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	a.readiness.pass()
-	context.AfterFunc(a.stores.Store.Outdated, a.retire)
+	a.readiness.setReady()
+	context.AfterFunc(a.stores.Store.Outdated, a.markOutdated)
 	c.Log.Info("started", "version", c.Version, "door", a.DoorURL(), "admin", a.AdminURL(), "worker", a.worker != nil,
-		"max_connections", a.shares.Door)
+		"max_connections", a.connectionBudget.Door)
 	return nil
 }
 
-// retire takes a process out of service once a later release has the data. It stays up to say why: started
+// markOutdated takes a process out of service once a later release has the data. It stays up to say why: started
 // again, it would only be refused.
-func (a *App) retire() {
+func (a *App) markOutdated() {
 	cause := context.Cause(a.stores.Store.Outdated)
 	a.config.Log.Error("this process writes nothing more", "error", cause)
-	a.readiness.fail(cause.Error())
+	a.readiness.setNotReady(cause.Error())
 }
 
 func (a *App) openListeners(ctx context.Context) (err error) {
 	c := a.config
-	if a.shares, err = sockets.OwnBudget(); err != nil {
+	if a.connectionBudget, err = sockets.OwnBudget(); err != nil {
 		return err
 	}
 	if c.Door != nil {
-		socket, err := openSocket(ctx, c.Door.Listen, a.shares.Door)
+		socket, err := openSocket(ctx, c.Door.Listen, a.connectionBudget.Door)
 		if err != nil {
 			return fmt.Errorf("DOORBUSTER_LISTEN: %w", err)
 		}
@@ -120,7 +120,7 @@ func (a *App) openListeners(ctx context.Context) (err error) {
 		a.doorListener = listen(socket, a.doorServer, &a.readiness, c.Log)
 	}
 	if c.AdminListen != "" {
-		socket, err := openSocket(ctx, c.AdminListen, a.shares.Admin)
+		socket, err := openSocket(ctx, c.AdminListen, a.connectionBudget.Admin)
 		if err != nil {
 			return fmt.Errorf("DOORBUSTER_ADMIN_LISTEN: %w", err)
 		}
@@ -171,7 +171,7 @@ func (a *App) startDoor() (err error) {
 		APIKeys:      a.secrets.api,
 		BuyerRate:    c.Door.BuyerRate,
 		Origins:      c.Door.origins(),
-		MaxLongPolls: a.shares.LongPolls,
+		MaxLongPolls: a.connectionBudget.LongPolls,
 		Tokens: auth.TokenRules{
 			Secrets:  slices.Collect(maps.Values(a.secrets.jwt)),
 			JWKSURL:  c.Door.JWKSURL,
@@ -205,7 +205,7 @@ func (a *App) startAdmin() error {
 	if a.config.Door != nil {
 		config.JWKSURL = a.config.Door.JWKSURL
 	}
-	a.adminServer.serve(admin.New(config))
+	a.adminServer.setHandler(admin.New(config))
 	return nil
 }
 
@@ -233,10 +233,10 @@ func (a *App) Unwritten() error {
 }
 
 func (a *App) stop(drain time.Duration) (err error) {
-	forTheDoor := max(StopTimeout-worker.StopTime, drain+worker.StopTime)
-	ctx, cancel := context.WithTimeout(context.Background(), forTheDoor)
+	doorTimeout := max(StopTimeout-worker.StopTime, drain+worker.StopTime)
+	ctx, cancel := context.WithTimeout(context.Background(), doorTimeout)
 	defer cancel()
-	a.readiness.fail(stopping)
+	a.readiness.setNotReady(stopping)
 	time.Sleep(drain)
 
 	var listeners sync.WaitGroup

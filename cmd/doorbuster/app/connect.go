@@ -68,7 +68,7 @@ func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 		return err
 	}
 	var installation string
-	err := c.await(ctx, "MySQL", func() (err error) {
+	err := c.waitFor(ctx, "MySQL", func() (err error) {
 		installation, err = c.Migrate(ctx)
 		return err
 	})
@@ -79,12 +79,12 @@ func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 		return err
 	}
 	_ = c.Store.ReadClock(ctx) // doors and workers measure it again several times a second
-	return c.await(ctx, "the stores, to finish an upgrade", func() error { return c.Store.Gates.RemoveOldGates(ctx) })
+	return c.waitFor(ctx, "the stores, to finish an upgrade", func() error { return c.Store.Gates.RemoveOldGates(ctx) })
 }
 
 func (c *Connection) checkRedis(ctx context.Context, mode store.RedisMode) error {
 	var masters []store.RedisServer
-	err := c.await(ctx, "Redis", func() (err error) {
+	err := c.waitFor(ctx, "Redis", func() (err error) {
 		masters, err = c.RedisMasters(ctx)
 		return err
 	})
@@ -96,13 +96,13 @@ func (c *Connection) checkRedis(ctx context.Context, mode store.RedisMode) error
 	case !masters[0].Suits(mode):
 		return fmt.Errorf("DOORBUSTER_REDIS_MODE is %s, but the server is in %s mode", mode, masters[0].Mode())
 	}
-	if err := c.await(ctx, "Redis", func() error { return c.TryScript(ctx) }); err != nil {
+	if err := c.waitFor(ctx, "Redis", func() error { return c.TryScript(ctx) }); err != nil {
 		return fmt.Errorf("DOORBUSTER_REDIS_URL: %w", err)
 	}
 	return nil
 }
 
-func (c *Connection) await(ctx context.Context, what string, try func() error) error {
+func (c *Connection) waitFor(ctx context.Context, what string, try func() error) error {
 	attempt := func() (struct{}, error) {
 		err := try()
 		if store.Misconfigured(err) {

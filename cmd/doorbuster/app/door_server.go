@@ -44,7 +44,7 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 		IdleTimeout:  idleTimeout,
 
 		Concurrency:        math.MaxInt32, // the socket has the bound
-		ReadBufferSize:     maxHeaders + 4<<10,
+		ReadBufferSize:     maxHeaderBytes + 4<<10,
 		MaxRequestBodySize: api.MaxBody,
 		ReduceMemoryUsage:  true, // so that only a connection that is being read or written has a buffer
 
@@ -62,13 +62,13 @@ func (s *doorServer) Shutdown(ctx context.Context) error { return s.ShutdownWith
 func (s *doorServer) handle(ctx *fasthttp.RequestCtx) {
 	trackIdle(ctx.Conn(), false) // only now, so that one who sends half a request gives way too
 	door := s.door.Load()
-	problem, answers := s.readiness.answer(string(ctx.Method()), string(ctx.URI().PathOriginal()), door != nil)
-	if answers {
+	problem, intercepted := s.readiness.intercept(string(ctx.Method()), string(ctx.URI().PathOriginal()), door != nil)
+	if intercepted {
 		answerProbe(ctx, problem)
 	} else {
 		door.Serve(ctx)
 	}
-	if s.readiness.endsConnections() || s.socket.Crowded() {
+	if s.readiness.shouldCloseConnections() || s.socket.Crowded() {
 		ctx.SetConnectionClose()
 	}
 }
@@ -95,7 +95,7 @@ func (s *doorServer) handleExpect(ctx *fasthttp.RequestCtx) int {
 // handleError answers a request that could not be read. Its connection is closed afterwards.
 func (s *doorServer) handleError(ctx *fasthttp.RequestCtx, err error) {
 	connection, _ := ctx.Conn().(*sockets.Conn)
-	problem := problemOfUnread(err)
+	problem := problemForReadError(err)
 	if problem == nil {
 		_ = connection.Drop() // it may have been evicted already
 		return
@@ -114,8 +114,8 @@ func (s *doorServer) renewWriteDeadline(ctx *fasthttp.RequestCtx) {
 	_ = ctx.Conn().SetWriteDeadline(time.Now().Add(s.WriteTimeout)) // if this fails, so does the write
 }
 
-// problemOfUnread returns nil for a client that has not finished its headers in time, and is owed no answer.
-func problemOfUnread(err error) *wire.Problem {
+// problemForReadError returns nil for a client that has not finished its headers in time, and is owed no answer.
+func problemForReadError(err error) *wire.Problem {
 	refusal := func(status int, detail string) *wire.Problem {
 		return rest.Problem(status, sale.InvalidRequest, detail)
 	}

@@ -50,7 +50,7 @@ func exchange(t *testing.T, connection net.Conn, request string) (status int, la
 
 const healthCheck = "GET /healthz HTTP/1.1\r\nHost: door\r\n\r\n"
 
-func TestAConnectionThatHasBeenIdleGetsEveryAnswer(t *testing.T) {
+func TestEarlyResponsesAreSentAfterAnIdlePeriod(t *testing.T) {
 	const start = "POST /v1/sales/kicks/orders HTTP/1.1\r\nHost: door\r\n"
 	l := startDoorServer(t, 10)
 	for wanted, rest := range map[int]string{
@@ -67,19 +67,19 @@ func TestAConnectionThatHasBeenIdleGetsEveryAnswer(t *testing.T) {
 	}
 }
 
-func TestAConnectionThatIsNeverIdleMakesRoomAfterAnAnswer(t *testing.T) {
+func TestABusyConnectionIsClosedWhenANewClientIsWaiting(t *testing.T) {
 	l := startDoorServer(t, 1)
-	regular := dial(t, l)
-	exchange(t, regular, healthCheck)
-	newcomer := dial(t, l)
+	busy := dial(t, l)
+	exchange(t, busy, healthCheck)
+	waiting := dial(t, l)
 	start := time.Now()
 	for last := false; !last; {
 		if time.Since(start) > 10*time.Second {
 			t.Fatal("no answer has closed the connection")
 		}
-		_, last = exchange(t, regular, healthCheck)
+		_, last = exchange(t, busy, healthCheck)
 	}
-	if status, _ := exchange(t, newcomer, healthCheck); status != http.StatusOK {
+	if status, _ := exchange(t, waiting, healthCheck); status != http.StatusOK {
 		t.Errorf("the newcomer's answer is %d", status)
 	}
 }

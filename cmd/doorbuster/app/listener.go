@@ -21,8 +21,8 @@ const (
 	// a request that was on its way would get a 502.
 	idleTimeout = 16 * time.Minute
 
-	// maxHeaders is what is promised. Both servers take 4 KiB more, which leaves room for the request's line.
-	maxHeaders = 16 << 10
+	// maxHeaderBytes is what is promised. Both servers take 4 KiB more, which leaves room for the request's line.
+	maxHeaderBytes = 16 << 10
 )
 
 // server is the HTTP server of a listener. It answers the health checks itself, and everything else once it has
@@ -52,7 +52,7 @@ func listen(socket *sockets.Listener, s server, ready *readiness, log *slog.Logg
 	l.serving.Go(func() {
 		err := s.Serve(socket)
 		if err != nil && !errors.Is(err, http.ErrServerClosed) {
-			ready.fail("a listener has failed")
+			ready.setNotReady("a listener has failed")
 			log.Error("a listener has failed", "address", socket.Addr().String(), "error", err)
 		}
 	})

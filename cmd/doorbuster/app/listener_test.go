@@ -16,8 +16,8 @@ import (
 	"doorbuster/internal/sockets"
 )
 
-// askHealth sends a health check on an open connection.
-func askHealth(connection net.Conn) error {
+// checkHealth sends a health check on an open connection.
+func checkHealth(connection net.Conn) error {
 	if _, err := io.WriteString(connection, healthCheck); err != nil {
 		return err
 	}
@@ -28,14 +28,14 @@ func askHealth(connection net.Conn) error {
 	return response.Body.Close()
 }
 
-func TestAnIdleConnectionOutlastsALoadBalancers(t *testing.T) {
+func TestIdleTimeoutIsLongerThanALoadBalancerTimeout(t *testing.T) {
 	_ = new(fasthttp.ResponseHeader).String() // starts the goroutine that keeps its date, outside the fake time
-	outlastsALoadBalancers(t, newDoorServer)
-	outlastsALoadBalancers(t, newAdminServer)
+	testIdleTimeout(t, newDoorServer)
+	testIdleTimeout(t, newAdminServer)
 }
 
 // The clock is a fake one, and so the socket must be in memory.
-func outlastsALoadBalancers[S server](t *testing.T, newServer func(*sockets.Listener, *readiness, *slog.Logger) S) {
+func testIdleTimeout[S server](t *testing.T, newServer func(*sockets.Listener, *readiness, *slog.Logger) S) {
 	synctest.Test(t, func(t *testing.T) {
 		socket := fasthttputil.NewInmemoryListener()
 		bounded, ready, log := sockets.Bound(socket, 10), new(readiness), slog.New(slog.DiscardHandler)
@@ -47,15 +47,15 @@ func outlastsALoadBalancers[S server](t *testing.T, newServer func(*sockets.List
 			t.Fatal(err)
 		}
 		defer connection.Close()
-		if err := askHealth(connection); err != nil {
+		if err := checkHealth(connection); err != nil {
 			t.Fatal(err)
 		}
 		time.Sleep(620 * time.Second)
-		if err := askHealth(connection); err != nil {
+		if err := checkHealth(connection); err != nil {
 			t.Fatalf("after 620 s: %v", err)
 		}
 		time.Sleep(time.Hour)
-		if askHealth(connection) == nil {
+		if checkHealth(connection) == nil {
 			t.Error("the connection is still open after an hour")
 		}
 	})

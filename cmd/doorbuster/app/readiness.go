@@ -18,24 +18,24 @@ const (
 	stopping = "the process is stopping"
 )
 
-func (r *readiness) pass()              { r.reason.Store(nil) }
-func (r *readiness) fail(reason string) { r.reason.Store(&reason) }
+func (r *readiness) setReady()                 { r.reason.Store(nil) }
+func (r *readiness) setNotReady(reason string) { r.reason.Store(&reason) }
 
-// endsConnections reports whether each should be closed after its answer, which moves clients to other processes.
-func (r *readiness) endsConnections() bool {
+// shouldCloseConnections reports whether each should be closed after its answer, which moves clients to other processes.
+func (r *readiness) shouldCloseConnections() bool {
 	reason := r.reason.Load()
 	return reason != nil && *reason != starting
 }
 
-// answer reports whether a listener answers a request itself, and with what problem. It does so for the health
+// intercept reports whether a listener answers a request itself, and with what problem. It does so for the health
 // checks, and for everything until it has a handler.
-func (r *readiness) answer(method, path string, hasHandler bool) (problem *wire.Problem, answers bool) {
-	reads := method == http.MethodGet || method == http.MethodHead
+func (r *readiness) intercept(method, path string, hasHandler bool) (problem *wire.Problem, intercepted bool) {
+	isRead := method == http.MethodGet || method == http.MethodHead
 	reason := r.reason.Load()
 	switch {
-	case reads && (path == "/healthz" || path == "/readyz" && reason == nil):
+	case isRead && (path == "/healthz" || path == "/readyz" && reason == nil):
 		return nil, true
-	case reads && path == "/readyz":
+	case isRead && path == "/readyz":
 		return rest.Problem(http.StatusServiceUnavailable, sale.Unavailable, *reason), true
 	case !hasHandler:
 		return rest.Problem(http.StatusServiceUnavailable, sale.Unavailable, starting), true

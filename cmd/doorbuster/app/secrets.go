@@ -13,7 +13,7 @@ import (
 type secrets struct{ admin, viewer, api, jwt map[string]string }
 
 func (c Config) readSecrets() (secrets, error) {
-	r := secretReader{variables: map[string]string{}}
+	r := secretReader{sourceBySecret: map[string]string{}}
 	s := secrets{
 		admin:  r.read("DOORBUSTER_ADMIN_KEY", c.AdminKey, c.AdminKeys),
 		viewer: r.read("DOORBUSTER_VIEWER_KEY", c.ViewerKey, c.ViewerKeys),
@@ -22,13 +22,13 @@ func (c Config) readSecrets() (secrets, error) {
 		s.api = r.read("DOORBUSTER_API_KEY", c.Door.APIKey, c.Door.APIKeys)
 		s.jwt = r.read("DOORBUSTER_JWT_SECRET", c.Door.JWTSecret, c.Door.JWTSecrets)
 	}
-	return s, errors.Join(r.faults...)
+	return s, errors.Join(r.errs...)
 }
 
 // secretReader quotes nothing of what it reads, since a mistyped name may be a secret.
 type secretReader struct {
-	variables map[string]string // where each secret has been seen
-	faults    []error
+	sourceBySecret map[string]string // where each secret has been seen
+	errs           []error
 }
 
 // read takes the values of a single variable, and of the list whose name has an S more.
@@ -48,9 +48,9 @@ func (r *secretReader) read(variable, single, list string) map[string]string {
 		secret = strings.TrimSpace(secret)
 		switch {
 		case strings.Trim(secret, "=") == "" || sale.CheckName("", name) != nil || len(name) > sale.MaxActorName:
-			r.fault("%s must be name=secret, with a name of up to %d bytes", where, sale.MaxActorName)
+			r.addError("%s must be name=secret, with a name of up to %d bytes", where, sale.MaxActorName)
 		case byName[name] != "":
-			r.fault("%s has the name of an earlier one", where)
+			r.addError("%s has the name of an earlier one", where)
 		default:
 			r.check(where, secret)
 			byName[name] = secret
@@ -62,14 +62,14 @@ func (r *secretReader) read(variable, single, list string) map[string]string {
 // check also refuses one secret in two roles, which would give the holder of either the rights of both.
 func (r *secretReader) check(where, secret string) {
 	switch {
-	case utf8.RuneCountInString(secret) < shortestSecret:
-		r.fault("%s must have at least %d characters; %s", where, shortestSecret, makeASecret)
-	case r.variables[secret] != "":
-		r.fault("%s must differ from %s", where, r.variables[secret])
+	case utf8.RuneCountInString(secret) < minSecretLength:
+		r.addError("%s must have at least %d characters; %s", where, minSecretLength, secretHint)
+	case r.sourceBySecret[secret] != "":
+		r.addError("%s must differ from %s", where, r.sourceBySecret[secret])
 	}
-	r.variables[secret] = where
+	r.sourceBySecret[secret] = where
 }
 
-func (r *secretReader) fault(format string, args ...any) {
-	r.faults = append(r.faults, fmt.Errorf(format, args...))
+func (r *secretReader) addError(format string, args ...any) {
+	r.errs = append(r.errs, fmt.Errorf(format, args...))
 }

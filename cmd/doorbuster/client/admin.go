@@ -63,7 +63,7 @@ func (c Client) DrawNow(ctx context.Context, slug string) error {
 }
 
 // Exported returns one column of the sale's orders that have a status, as the ledger has them.
-func (c Client) Exported(ctx context.Context, slug string, status sale.Status, column string) ([]string, error) {
+func (c Client) ExportColumn(ctx context.Context, slug string, status sale.Status, column string) ([]string, error) {
 	path := Path("sales", slug, "orders.csv") + "?status=" + string(status)
 	response, err := c.Open(ctx, Request{Method: http.MethodGet, Path: path})
 	if err != nil {
@@ -83,7 +83,7 @@ func (c Client) Exported(ctx context.Context, slug string, status sale.Status, c
 
 // Await reads a sale until it meets the condition, or ctx ends.
 func (c Client) Await(ctx context.Context, slug string, done func(wire.Sale) bool) (wire.Sale, error) {
-	pauses := backoff.ExponentialBackOff{
+	delays := backoff.ExponentialBackOff{
 		InitialInterval: 5 * time.Millisecond,
 		Multiplier:      1.25,
 		MaxInterval:     250 * time.Millisecond,
@@ -94,7 +94,7 @@ func (c Client) Await(ctx context.Context, slug string, done func(wire.Sale) boo
 			return s, err
 		}
 		select {
-		case <-time.After(pauses.NextBackOff()):
+		case <-time.After(delays.NextBackOff()):
 		case <-ctx.Done():
 			return s, ctx.Err()
 		}

@@ -50,7 +50,7 @@ func (d Drop) Run(ctx context.Context) (Result, error) {
 		if d.Progress != nil {
 			defer d.Progress()
 		}
-		return run.shop(ctx, v, n)
+		return run.runBuyer(ctx, v, n)
 	})
 	run.result.Report = report
 	return run.result, err
@@ -63,7 +63,7 @@ type dropRun struct {
 	result Result
 }
 
-func (r *dropRun) shop(ctx context.Context, v *Visitor, n int) error {
+func (r *dropRun) runBuyer(ctx context.Context, v *Visitor, n int) error {
 	if r.Arrival != nil {
 		time.Sleep(r.Arrival(n) - time.Since(r.start))
 	}
@@ -78,28 +78,28 @@ func (r *dropRun) shop(ctx context.Context, v *Visitor, n int) error {
 		order = order.WithToken(r.Token(n))
 	}
 	if r.Origin != "" {
-		if answer := persist(ctx, func() string { return v.Preflight(r.Sale) }); answer != OK {
-			return unexpected(v, "a preflight", answer)
+		if answer := sendWithRetries(ctx, func() string { return v.Preflight(r.Sale) }); answer != OK {
+			return unexpectedAnswer(v, "a preflight", answer)
 		}
 	}
-	answer := persist(ctx, func() string { return v.Order(order) })
-	r.reach(&r.result.Answered)
+	answer := sendWithRetries(ctx, func() string { return v.Order(order) })
+	r.markTime(&r.result.Answered)
 	switch answer {
 	case string(sale.SoldOut):
 		return nil
 	case Accepted, OK:
-		return r.follow(ctx, v, order.Bearer)
+		return r.completeOrder(ctx, v, order.Bearer)
 	}
-	return unexpected(v, "an order", answer)
+	return unexpectedAnswer(v, "an order", answer)
 }
 
-// follow takes a winner from the door's answer to a recorded order, and its payment.
-func (r *dropRun) follow(ctx context.Context, v *Visitor, bearer string) error {
+// completeOrder takes a winner from the door's answer to a recorded order, and its payment.
+func (r *dropRun) completeOrder(ctx context.Context, v *Visitor, bearer string) error {
 	id := v.Field("id")
 	status := sale.Status(v.Field("status"))
-	winner := r.noteStatus(id, status)
+	winner := r.saveStatus(id, status)
 	if winner == r.Stock-1 {
-		r.reach(&r.result.SoldOut)
+		r.markTime(&r.result.SoldOut)
 	}
 	if status == sale.Queued {
 		var err error
@@ -108,8 +108,8 @@ func (r *dropRun) follow(ctx context.Context, v *Visitor, bearer string) error {
 			return err
 		}
 	}
-	r.reach(&r.result.Recorded)
-	r.noteStatus(id, status)
+	r.markTime(&r.result.Recorded)
+	r.saveStatus(id, status)
 
 	pays := status == sale.Unpaid && r.Pays != nil && r.Pays(winner)
 	if !pays {
@@ -121,25 +121,25 @@ func (r *dropRun) follow(ctx context.Context, v *Visitor, bearer string) error {
 // awaitRecorded polls a queued order, and returns the status that it gets next.
 func awaitRecorded(ctx context.Context, v *Visitor, id, bearer string) (sale.Status, error) {
 	start := time.Now()
-	for time.Since(start) <= patience {
-		answer := persist(ctx, func() string { return v.Poll(id, bearer, 2) })
+	for time.Since(start) <= retryTimeout {
+		answer := sendWithRetries(ctx, func() string { return v.Poll(id, bearer, 2) })
 		if answer != OK || ctx.Err() != nil {
-			return "", unexpected(v, "a poll", answer)
+			return "", unexpectedAnswer(v, "a poll", answer)
 		}
 		if status := sale.Status(v.Field("status")); status != sale.Queued {
 			return status, nil
 		}
 	}
-	return "", fmt.Errorf("an order stayed queued for %v; is a worker running, and its queue not paused?", patience)
+	return "", fmt.Errorf("an order stayed queued for %v; is a worker running, and its queue not paused?", retryTimeout)
 }
 
 func (r *dropRun) pay(ctx context.Context, v *Visitor, id string) error {
-	answer := persist(ctx, func() string { return v.Pay(id, r.APIKey, "charge-"+id) })
+	answer := sendWithRetries(ctx, func() string { return v.Pay(id, r.APIKey, "charge-"+id) })
 	if answer != OK {
-		return unexpected(v, "a payment", answer)
+		return unexpectedAnswer(v, "a payment", answer)
 	}
 	if sale.PaymentStatus(v.Field("status")) == sale.Applied {
-		r.noteStatus(id, sale.Confirmed)
+		r.saveStatus(id, sale.Confirmed)
 	}
 	return nil
 }
@@ -152,46 +152,46 @@ func (d Drop) PayAll(ctx context.Context, ids []string) error {
 	return err
 }
 
-// noteStatus keeps an order's status, and returns how many others have won so far.
-func (r *dropRun) noteStatus(id string, status sale.Status) int {
+// saveStatus keeps an order's status, and returns how many others have won so far.
+func (r *dropRun) saveStatus(id string, status sale.Status) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.result.Winners[id] = status
 	return len(r.result.Winners) - 1
 }
 
-// reach sets one of the result's times to now. The last buyer to reach it decides it.
-func (r *dropRun) reach(milestone *time.Duration) {
+// markTime sets one of the result's times to now. The last buyer to reach it decides it.
+func (r *dropRun) markTime(milestone *time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	*milestone = time.Since(r.start)
 }
 
-// patience is how long a buyer goes on trying one thing.
-const patience = 30 * time.Second
+// retryTimeout is how long a buyer goes on trying one thing.
+const retryTimeout = 30 * time.Second
 
-// persist sends the same request again for as long as its outcome is unknown.
-func persist(ctx context.Context, send func() string) string {
+// sendWithRetries sends the same request again for as long as its outcome is unknown.
+func sendWithRetries(ctx context.Context, send func() string) string {
 	start := time.Now()
-	pauses := backoff.ExponentialBackOff{
+	delays := backoff.ExponentialBackOff{
 		InitialInterval: 50 * time.Millisecond,
 		Multiplier:      2,
 		MaxInterval:     time.Second,
 	}
 	for {
 		answer := send()
-		if !worthRetrying(answer) || time.Since(start) > patience {
+		if !isRetryable(answer) || time.Since(start) > retryTimeout {
 			return answer
 		}
 		select {
-		case <-time.After(pauses.NextBackOff()):
+		case <-time.After(delays.NextBackOff()):
 		case <-ctx.Done():
 			return answer
 		}
 	}
 }
 
-func worthRetrying(answer string) bool {
+func isRetryable(answer string) bool {
 	switch answer {
 	case NoAnswer, string(sale.Busy), string(sale.Unavailable), string(sale.RateLimited):
 		return true
@@ -199,7 +199,7 @@ func worthRetrying(answer string) bool {
 	return false
 }
 
-func unexpected(v *Visitor, request, answer string) error {
+func unexpectedAnswer(v *Visitor, request, answer string) error {
 	if answer == NoAnswer {
 		return fmt.Errorf("%s got no answer from the door at %s", request, v.base)
 	}

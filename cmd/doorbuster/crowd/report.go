@@ -47,12 +47,12 @@ func (r Report) Count(kind Kind, answer string) int {
 func (r Report) Requests(kind Kind) int { return len(r.latencies[kind]) }
 
 // Latency returns the time within which that share of the kind was answered.
-func (r Report) Latency(kind Kind, share float64) time.Duration {
+func (r Report) Latency(kind Kind, quantile float64) time.Duration {
 	sorted := r.latencies[kind]
 	if len(sorted) == 0 {
 		return 0
 	}
-	return sorted[min(int(share*float64(len(sorted))), len(sorted)-1)]
+	return sorted[min(int(quantile*float64(len(sorted))), len(sorted)-1)]
 }
 
 func newReport() Report {

@@ -32,7 +32,7 @@ type Storefront struct {
 func (s *Storefront) Route(mux *http.ServeMux) {
 	s.pages = template.Must(template.ParseFS(files, "*.html"))
 	mux.HandleFunc("GET /{$}", s.showSale)
-	mux.HandleFunc("GET /token", s.giveToken)
+	mux.HandleFunc("GET /token", s.serveToken)
 }
 
 func (s *Storefront) showSale(w http.ResponseWriter, r *http.Request) {
@@ -47,7 +47,7 @@ func (s *Storefront) showSale(w http.ResponseWriter, r *http.Request) {
 	_ = s.pages.ExecuteTemplate(w, "sale.html", page) // it fails only when the browser has gone
 }
 
-func (s *Storefront) giveToken(w http.ResponseWriter, r *http.Request) {
+func (s *Storefront) serveToken(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	_, _ = io.WriteString(w, s.Token(w, r))
 }

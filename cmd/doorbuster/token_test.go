@@ -12,7 +12,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-func TestATokenFromTheCommandNamesTheClient(t *testing.T) {
+func TestTheTokenCommandSetsTheClientID(t *testing.T) {
 	term := newTerminal(t, func(c *app.Config) { c.Door.JWTClientID = "storefront" })
 	try := func(line string) rig.Reply {
 		token := strings.TrimSpace(term.run(line, 0))
@@ -22,7 +22,7 @@ func TestATokenFromTheCommandNamesTheClient(t *testing.T) {
 	try("token ann").Is("unauthenticated").Says("client_id")
 }
 
-func TestAJWKSThatCannotWorkIsFoundBeforeASale(t *testing.T) {
+func TestWrongJWKSSettingsAreReportedBeforeASale(t *testing.T) {
 	term := newTerminal(t)
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"issuer": "idp", "jwks_uri": "/keys"}`)

@@ -6,7 +6,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-func TestAnItemFileInDoubtIsCreatedOnceAFlagSettlesIt(t *testing.T) {
+func TestAnAmbiguousItemFileIsAcceptedWithTheColumnFlag(t *testing.T) {
 	term := newTerminal(t)
 	term.write("sale.json", rig.JSON(rig.NewSale(5)))
 	term.write("items.csv", "sku;price;Deal,today;stock\nsock;9,00;4,99;7\nlace;1,00;;2\n")

@@ -8,8 +8,8 @@ import (
 	"doorbuster/sale"
 )
 
-// invitation says how to try the demo. invite fills in the names in angle brackets.
-const invitation = `
+// instructions says how to try the demo. invite fills in the names in angle brackets.
+const instructions = `
 The sale "kicks" is open. Nothing is kept after Ctrl-C.
 
   Shop        <ShopURL>/   (a sale starts there in 30 s)
@@ -31,9 +31,9 @@ curl -sw '\n' <AdminURL>/v1/sales/kicks -H "Authorization: Bearer $DOORBUSTER_AD
 Ready.
 `
 
-// invite opens more sales, and says how to try it.
-func (d demo) invite(ctx context.Context) error {
-	if err := d.openSales(ctx); err != nil {
+// printInstructions opens more sales, and says how to try it.
+func (d demo) printInstructions(ctx context.Context) error {
+	if err := d.createShopSales(ctx); err != nil {
 		return err
 	}
 	values := strings.NewReplacer(
@@ -45,6 +45,6 @@ func (d demo) invite(ctx context.Context) error {
 		"<JWTSecret>", d.signer.Secret,
 		"<OrderID>", string(sale.NewOrderID("kicks", "ann", "first")),
 	)
-	fmt.Print(values.Replace(invitation))
+	fmt.Print(values.Replace(instructions))
 	return nil
 }

@@ -74,13 +74,13 @@ func printDefinition(s wire.NewSale) {
 			item.Name,
 		})
 	}
-	table(rows...)
+	printTable(rows...)
 	printPoolDefinitions(s)
-	fmt.Printf("\n%s would have %d items and %s, %s.\n", s.Slug, len(s.Items), unitsOf(s), period(s.StartsAt, s.EndsAt))
+	fmt.Printf("\n%s would have %d items and %s, %s.\n", s.Slug, len(s.Items), describeStock(s), period(s.StartsAt, s.EndsAt))
 }
 
-// unitsOf counts the units, unless pools make that depend on what is ordered.
-func unitsOf(s wire.NewSale) string {
+// describeStock counts the units, unless pools make that depend on what is ordered.
+func describeStock(s wire.NewSale) string {
 	if len(s.Pools) > 0 {
 		return fmt.Sprint(len(s.Pools), " pools")
 	}
@@ -97,9 +97,9 @@ func printPoolDefinitions(s wire.NewSale) {
 	}
 	rows := [][]string{{"POOL", "STOCK", "ITEMS"}}
 	for _, pool := range s.Pools {
-		members := membersOf(pool.Name, s.Items, func(i wire.NewItem) (string, []string) { return i.SKU, i.Pools })
+		members := skusInPool(pool.Name, s.Items, func(i wire.NewItem) (string, []string) { return i.SKU, i.Pools })
 		rows = append(rows, []string{pool.Name, fmt.Sprint(pool.Stock), members})
 	}
 	fmt.Println()
-	table(rows...)
+	printTable(rows...)
 }

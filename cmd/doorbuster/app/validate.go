@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	shortestSecret = 32
-	makeASecret    = "make one with: openssl rand -hex 32"
+	minSecretLength = 32
+	secretHint      = "make one with: openssl rand -hex 32"
 
 	// maxDrain leaves time for the work in hand within [StopTimeout].
 	maxDrain = StopTimeout - 4*time.Second
@@ -25,7 +25,7 @@ func (c Config) check() error {
 		return err
 	}
 	if c.AdminListen != "" && c.AdminKey == "" && strings.TrimSpace(c.AdminKeys) == "" {
-		return errors.New("DOORBUSTER_ADMIN_KEY is required with the admin listener; " + makeASecret)
+		return errors.New("DOORBUSTER_ADMIN_KEY is required with the admin listener; " + secretHint)
 	}
 	if c.Door == nil {
 		return nil
@@ -46,13 +46,13 @@ func (s Stores) check(embedded bool) error {
 }
 
 func (d *Door) check() error {
-	namesThisSite := d.JWTAudience != "" || d.JWTClientID != ""
+	hasAudienceOrClient := d.JWTAudience != "" || d.JWTClientID != ""
 	switch {
 	case d.Listen == "":
 		return errors.New("DOORBUSTER_LISTEN must be an address, such as 127.0.0.1:8080")
 	case d.JWKSURL != "" && !isWebURL(d.JWKSURL):
 		return errors.New("DOORBUSTER_JWKS_URL must be an http or https URL")
-	case d.JWKSURL != "" && (d.JWTIssuer == "" || !namesThisSite):
+	case d.JWKSURL != "" && (d.JWTIssuer == "" || !hasAudienceOrClient):
 		return errors.New("DOORBUSTER_JWKS_URL needs DOORBUSTER_JWT_ISSUER, and DOORBUSTER_JWT_AUDIENCE or " +
 			"DOORBUSTER_JWT_CLIENT_ID, or it would admit the provider's tokens for any site")
 	case len(strings.Fields(d.JWTScope)) > 1:
@@ -95,14 +95,14 @@ func (w *Worker) webhook() (*webhook.Sender, error) {
 		return nil, errors.New("DOORBUSTER_WEBHOOK_URL must be an http or https URL")
 	}
 	secrets := strings.Fields(w.WebhookSecret)
-	isUnfit := func(secret string) bool {
+	isInvalid := func(secret string) bool {
 		key, prefixed := strings.CutPrefix(secret, "whsec_")
-		return !prefixed || len(key) < shortestSecret
+		return !prefixed || len(key) < minSecretLength
 	}
 	sender, err := webhook.New(w.WebhookURL, secrets...)
-	if err != nil || len(secrets) == 0 || slices.ContainsFunc(secrets, isUnfit) {
+	if err != nil || len(secrets) == 0 || slices.ContainsFunc(secrets, isInvalid) {
 		return nil, fmt.Errorf("DOORBUSTER_WEBHOOK_SECRET must be whsec_ and at least %d characters of base64; "+
-			"make one with: echo whsec_$(openssl rand -base64 32)", shortestSecret)
+			"make one with: echo whsec_$(openssl rand -base64 32)", minSecretLength)
 	}
 	return sender, nil
 }

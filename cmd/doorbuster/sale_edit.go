@@ -53,14 +53,14 @@ func (c *editCommand) Run(ctx context.Context) error {
 		Hidden:        c.Hidden,
 		BuyerMetadata: c.BuyerMetadata,
 	}
-	ofSale := change != wire.SaleChange{}
-	ofItem := c.Name != nil || c.Price != nil
+	changesSale := change != wire.SaleChange{}
+	changesItem := c.Name != nil || c.Price != nil
 	switch {
-	case !ofSale && !ofItem && c.LimitPerBuyer == nil:
+	case !changesSale && !changesItem && c.LimitPerBuyer == nil:
 		return badInput{errors.New("say what is to change; --help lists the flags")}
-	case c.SKU == "" && ofItem:
+	case c.SKU == "" && changesItem:
 		return badInput{errors.New("--name and --price need --sku")}
-	case c.SKU != "" && ofSale:
+	case c.SKU != "" && changesSale:
 		return badInput{errors.New("with --sku, give only --name, --price or --limit-per-buyer")}
 	case c.SKU != "":
 		return c.editItem(ctx)

@@ -5,22 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 
 	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/wire"
 )
-
-type deleteCommand struct {
-	OneSale
-	Confirm string `placeholder:"SLUG" help:"The slug again, for a closed sale: its orders and payments go with it"`
-}
-
-func (c *deleteCommand) Run(ctx context.Context) error {
-	path := client.Path("sales", c.Sale) + "?confirm=" + url.QueryEscape(c.Confirm)
-	nothing, err := client.Call[struct{}](ctx, c.Remote.client(), client.Request{Method: http.MethodDelete, Path: path})
-	return show(c.Remote, nothing, err, func(struct{}) { fmt.Printf("%s is deleted.\n", c.Sale) })
-}
 
 type buyerCommands struct {
 	Erase eraseCommand `cmd:"" help:"Take a buyer's id and metadata out of every closed sale, for good"`

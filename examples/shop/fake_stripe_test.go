@@ -17,15 +17,15 @@ import (
 )
 
 const (
-	standInKey    = "the stand-in's key"
-	standInSecret = "the stand-in's signing secret"
+	fakeAPIKey        = "the stand-in's key"
+	fakeSigningSecret = "the stand-in's signing secret"
 )
 
 type object = map[string]any
 
-// standIn is as much of Stripe as the shop uses, written from Stripe's docs. It shares no
+// stripe is as much of Stripe as the shop uses, written from Stripe's docs. It shares no
 // type with the shop. It sends no notice: tests take them, and deliver them as they like.
-type standIn struct {
+type fakeStripe struct {
 	url string
 
 	mu       sync.Mutex
@@ -38,11 +38,11 @@ type session struct {
 	currency                                 string
 	metadata                                 object
 	subtotal, discount, refunded             int64
-	notices                                  []string
+	notifications                            []string
 }
 
-func newStandIn(t *testing.T) *standIn {
-	s := &standIn{sessions: map[string]*session{}, before: func(*http.Request) int { return 0 }}
+func newFakeStripe(t *testing.T) *fakeStripe {
+	s := &fakeStripe{sessions: map[string]*session{}, before: func(*http.Request) int { return 0 }}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/checkout/sessions", s.route(s.create))
 	mux.Handle("GET /v1/checkout/sessions", s.route(s.list))
@@ -55,9 +55,9 @@ func newStandIn(t *testing.T) *standIn {
 	return s
 }
 
-func (s *standIn) route(handle func(*http.Request) (int, object)) http.HandlerFunc {
+func (s *fakeStripe) route(handle func(*http.Request) (int, object)) http.HandlerFunc {
 	answer := func(r *http.Request) (int, object) {
-		if r.Header.Get("Authorization") != "Bearer "+standInKey {
+		if r.Header.Get("Authorization") != "Bearer "+fakeAPIKey {
 			return failure(http.StatusUnauthorized, "", "wrong key")
 		}
 		s.mu.Lock()
@@ -86,7 +86,7 @@ func formNumber(r *http.Request, name string) int64 {
 	return n
 }
 
-func (s *standIn) create(r *http.Request) (int, object) {
+func (s *fakeStripe) create(r *http.Request) (int, object) {
 	lifetime := time.Until(time.Unix(formNumber(r, "expires_at"), 0))
 	if lifetime < 30*time.Minute || lifetime > 24*time.Hour {
 		return failure(http.StatusBadRequest, "", "expires_at must be 30 minutes to 24 hours from now")
@@ -96,7 +96,7 @@ func (s *standIn) create(r *http.Request) (int, object) {
 	return http.StatusOK, s.add(subtotal, r.FormValue("line_items[0][price_data][currency]"), metadata).object()
 }
 
-func (s *standIn) add(subtotal int64, currency string, metadata object) *session {
+func (s *fakeStripe) add(subtotal int64, currency string, metadata object) *session {
 	c := &session{
 		id:            "cs_" + rand.Text(),
 		status:        "open",
@@ -109,7 +109,7 @@ func (s *standIn) add(subtotal int64, currency string, metadata object) *session
 	return c
 }
 
-func (s *standIn) list(r *http.Request) (int, object) {
+func (s *fakeStripe) list(r *http.Request) (int, object) {
 	found := []object{}
 	for _, c := range s.sessions {
 		if !r.URL.Query().Has("payment_intent") || c.paymentIntent == r.FormValue("payment_intent") {
@@ -119,11 +119,11 @@ func (s *standIn) list(r *http.Request) (int, object) {
 	return http.StatusOK, object{"object": "list", "data": found}
 }
 
-func (s *standIn) retrieve(r *http.Request) (int, object) {
+func (s *fakeStripe) retrieve(r *http.Request) (int, object) {
 	return http.StatusOK, s.sessions[r.PathValue("id")].object()
 }
 
-func (s *standIn) expire(r *http.Request) (int, object) {
+func (s *fakeStripe) expire(r *http.Request) (int, object) {
 	c := s.sessions[r.PathValue("id")]
 	if c.status != "open" {
 		return failure(http.StatusBadRequest, "", "only an open session can be expired")
@@ -133,7 +133,7 @@ func (s *standIn) expire(r *http.Request) (int, object) {
 	return http.StatusOK, c.object()
 }
 
-func (s *standIn) createRefund(r *http.Request) (int, object) {
+func (s *fakeStripe) createRefund(r *http.Request) (int, object) {
 	for _, c := range s.sessions {
 		if c.paymentIntent != r.FormValue("payment_intent") {
 			continue
@@ -171,7 +171,7 @@ func (c *session) object() object {
 }
 
 func (c *session) notify(kind string, about object) {
-	c.notices = append(c.notices, rig.JSON(object{
+	c.notifications = append(c.notifications, rig.JSON(object{
 		"object": "event",
 		"id":     "evt_" + rand.Text(),
 		"type":   kind,
@@ -211,39 +211,39 @@ func (c *session) refund(amount int64, status string, further ...string) object 
 
 // tab is one checkout, as its buyer and the shop's staff act on it at Stripe.
 type tab struct {
-	t       *testing.T
-	standIn *standIn
-	id      string
+	t      *testing.T
+	stripe *fakeStripe
+	id     string
 }
 
 // foreignTab opens a checkout that the shop did not ask for.
-func (s *standIn) foreignTab(t *testing.T, metadata object) tab {
+func (s *fakeStripe) foreignTab(t *testing.T, metadata object) tab {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return tab{t: t, standIn: s, id: s.add(500, "eur", metadata).id}
+	return tab{t: t, stripe: s, id: s.add(500, "eur", metadata).id}
 }
 
-func (s *standIn) beforeEachCall(before func(*http.Request) int) {
+func (s *fakeStripe) beforeEachCall(before func(*http.Request) int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.before = before
 }
 
-func (b tab) change(change func(*session)) {
-	b.standIn.mu.Lock()
-	defer b.standIn.mu.Unlock()
-	change(b.standIn.sessions[b.id])
+func (tb tab) change(change func(*session)) {
+	tb.stripe.mu.Lock()
+	defer tb.stripe.mu.Unlock()
+	change(tb.stripe.sessions[tb.id])
 }
 
-func (b tab) state() (state session) {
-	b.change(func(c *session) { state = *c })
+func (tb tab) state() (state session) {
+	tb.change(func(c *session) { state = *c })
 	return state
 }
 
-func (b tab) complete(paymentStatus string, discount int64) {
-	b.t.Helper()
-	rig.Equal(b.t, "the status of the checkout to pay at", b.state().status, "open")
-	b.change(func(c *session) {
+func (tb tab) complete(paymentStatus string, discount int64) {
+	tb.t.Helper()
+	rig.Equal(tb.t, "the status of the checkout to pay at", tb.state().status, "open")
+	tb.change(func(c *session) {
 		c.status = "complete"
 		c.paymentStatus = paymentStatus
 		c.discount = discount
@@ -254,30 +254,30 @@ func (b tab) complete(paymentStatus string, discount int64) {
 	})
 }
 
-func (b tab) payByCard()  { b.complete("paid", 0) }
-func (b tab) startDebit() { b.complete("unpaid", 0) }
+func (tb tab) payByCard()  { tb.complete("paid", 0) }
+func (tb tab) startDebit() { tb.complete("unpaid", 0) }
 
-func (b tab) debitSucceeds() {
-	b.change(func(c *session) {
+func (tb tab) debitSucceeds() {
+	tb.change(func(c *session) {
 		c.paymentStatus = "paid"
 		c.notify("checkout.session.async_payment_succeeded", c.object())
 	})
 }
 
-func (b tab) debitFails() {
-	b.change(func(c *session) { c.notify("checkout.session.async_payment_failed", c.object()) })
+func (tb tab) debitFails() {
+	tb.change(func(c *session) { c.notify("checkout.session.async_payment_failed", c.object()) })
 }
 
-func (b tab) refund(amount int64, status string, further ...string) {
-	b.change(func(c *session) { c.refund(amount, status, further...) })
+func (tb tab) refund(amount int64, status string, further ...string) {
+	tb.change(func(c *session) { c.refund(amount, status, further...) })
 }
 
-// noticesOf returns all that Stripe has had to say of these checkouts.
-func noticesOf(tabs ...tab) (notices []string) {
-	for _, b := range tabs {
-		notices = append(notices, b.state().notices...)
+// notificationsOf returns all that Stripe has had to say of these checkouts.
+func notificationsOf(tabs ...tab) (notifications []string) {
+	for _, tb := range tabs {
+		notifications = append(notifications, tb.state().notifications...)
 	}
-	return notices
+	return notifications
 }
 
 func sign(body, secret string, at time.Time) string {

@@ -23,7 +23,7 @@ type exportCommand struct {
 	Output string `short:"o" placeholder:"FILE" help:"Named after sale, kind and status unless given; - is stdout"`
 }
 
-type exported struct {
+type exportResult struct {
 	File  string `json:"file"`
 	Bytes int64  `json:"bytes"`
 }
@@ -41,7 +41,7 @@ func (c *exportCommand) Run(ctx context.Context) error {
 	}
 	file := c.fileName()
 	size, err := save(file, response.Body)
-	return show(c.Remote, exported{File: file, Bytes: size}, err, printExported)
+	return show(c.Remote, exportResult{File: file, Bytes: size}, err, printExported)
 }
 
 func (c *exportCommand) fileName() string {
@@ -52,7 +52,7 @@ func (c *exportCommand) fileName() string {
 	return strings.TrimSuffix(name, "-") + ".csv"
 }
 
-func printExported(e exported) { fmt.Printf("Saved %s.\n", e.File) }
+func printExported(e exportResult) { fmt.Printf("Saved %s.\n", e.File) }
 
 // save downloads into a file, which gets its name only once it is whole.
 func save(file string, from io.Reader) (size int64, err error) {
@@ -76,7 +76,7 @@ func save(file string, from io.Reader) (size int64, err error) {
 }
 
 func download(to io.Writer, from io.Reader) (int64, error) {
-	bar := newBar(-1, "exporting", progressbar.OptionShowBytes(true))
+	bar := newProgressBar(-1, "exporting", progressbar.OptionShowBytes(true))
 	defer bar.Finish()
 	n, err := io.Copy(io.MultiWriter(to, bar), from)
 	if err != nil {
