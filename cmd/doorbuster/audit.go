@@ -10,9 +10,10 @@ import (
 	"doorbuster/internal/wire"
 )
 
+//nolint:lll // A struct tag cannot be split across lines.
 type auditCommand struct {
-	Sales  []string `arg:"" optional:"" help:"The sales' slugs; all sales unless given"`
-	Repair bool     `help:"Rebuild the gate of each named or faulty sale, which then answers 503 for a few seconds"`
+	Sales  []string `arg:"" optional:"" help:"The slugs of the sales to audit. If you give no slug, all sales are audited"`
+	Repair bool     `help:"Rebuild the gate (the sale's state in Redis) and any damaged rows. This repairs every sale that you name or, if you name none, every sale that fails the audit. A repaired sale responds with 503 for a few seconds"`
 	Remote remote   `embed:""`
 }
 
@@ -46,7 +47,7 @@ func (c *auditCommand) Run(ctx context.Context) error {
 	return errors.Join(err, failure)
 }
 
-// slugs returns the sales that were named, or else all.
+// slugs returns the slugs from the command line. If none were given, it returns the slugs of all sales.
 func (c *auditCommand) slugs(ctx context.Context, admin client.Client) ([]string, error) {
 	if len(c.Sales) > 0 {
 		return c.Sales, nil
@@ -81,7 +82,7 @@ func printAudits(results []auditResult) {
 	}
 	for _, r := range results {
 		for _, problem := range r.Repaired {
-			fmt.Printf("%s: before the rebuild: %s\n", r.Sale, printable(problem))
+			fmt.Printf("%s: found before the repair: %s\n", r.Sale, printable(problem))
 		}
 		for _, problem := range r.Problems {
 			fmt.Printf("%s: %s\n", r.Sale, printable(problem))

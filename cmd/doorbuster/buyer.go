@@ -11,24 +11,24 @@ import (
 )
 
 type buyerCommands struct {
-	Erase eraseCommand `cmd:"" help:"Take a buyer's id and metadata out of every closed sale, for good"`
+	Erase eraseCommand `cmd:"" help:"Permanently remove a buyer's ID and metadata from all closed sales"`
 }
 
 type eraseCommand struct {
-	Buyer  string `arg:"" help:"The buyer's id"`
+	Buyer  string `arg:"" help:"The ID of the buyer to erase"`
 	Remote remote `embed:""`
 }
 
 func (c *eraseCommand) Run(ctx context.Context) error {
 	if c.Buyer == "" {
-		return badInput{errors.New("the buyer's id is empty")}
+		return badInput{errors.New("the buyer's ID is empty")}
 	}
 	request := client.Request{Method: http.MethodDelete, Path: client.Path("buyers", c.Buyer)}
 	erased, err := client.Call[wire.Erased](ctx, c.Remote.client(), request)
 	if unknownOutcome(err) {
-		err = fmt.Errorf("%w; run this again to finish it", err)
+		err = fmt.Errorf("%w; the buyer may be only partly erased, so run this command again", err)
 	}
 	return show(c.Remote, erased, err, func(e wire.Erased) {
-		fmt.Printf("Erased. Orders that had the id: %d.\n", e.Orders)
+		fmt.Printf("The buyer was erased. Orders that were anonymised: %d.\n", e.Orders)
 	})
 }

@@ -41,7 +41,7 @@ func TestASaleIsRunFromStartToEndOnTheCommandLine(t *testing.T) {
 		term.run("sale restock kicks shoe 50 --key box", 0, "stock of 55")
 	}
 	term.run("sale restock kicks shoe 54 --remove", exitFailed, "stock_in_use")
-	term.run("sale show kicks", 0, "1 unpaid, 1 confirmed", "Takings  100.00 EUR", "sock (paused)")
+	term.run("sale show kicks", 0, "1 unpaid, 1 confirmed", "Takings       100.00 EUR", "sock (paused)")
 
 	term.run("sale block kicks bot", 0)
 	term.Order("bot").Is("forbidden")
@@ -50,7 +50,7 @@ func TestASaleIsRunFromStartToEndOnTheCommandLine(t *testing.T) {
 	term.run("order cancel --sale kicks --buyer bot --dry-run", 0, "Would cancel 1 of 2")
 	term.run("order cancel --sale kicks --buyer bot", exitFailed, "Cancelled 1 of 2", "--even-if-confirmed")
 	term.run("order cancel "+string(id)+" --even-if-confirmed --no-restock --note bots", 0,
-		"Due for a refund: 100.00 EUR")
+		"Amount to refund: 100.00 EUR")
 	term.run("order find --reference ch_1", 0, string(id), "cancelled")
 	term.run("order find --buyer nobody", exitFailed, "no order")
 	term.run("order show "+string(id), 0, "ch_1: 100.00 EUR, refund_due", "by operator robin", "bots")
@@ -62,7 +62,7 @@ func TestASaleIsRunFromStartToEndOnTheCommandLine(t *testing.T) {
 	term.Exec(`ALTER TABLE orders RENAME TO orders_away`)
 	term.run("sale export kicks -o broken.csv", exitUnreachable)
 	left := rig.Must(filepath.Glob(filepath.Join(term.dir, "*broken*")))(t)
-	rig.Equal(t, "files left", len(left), 0)
+	rig.Equal(t, "files left behind by the failed export", len(left), 0)
 }
 
 func TestAFailurePrintsOneLineAndSetsTheExitCode(t *testing.T) {
@@ -97,7 +97,7 @@ func TestTheAuditFailsOnAProblemAndRepairsAGate(t *testing.T) {
 	term.run("audit", 0, "kicks: ok")
 	rig.Check(t, term.Redis.Del(t.Context(), term.Key("buyers")).Err())
 	term.run("audit", exitFailed, `buyer "ann"`)
-	term.run("audit --repair", 0, "before the rebuild", "kicks: ok")
+	term.run("audit --repair", 0, "before the repair", "kicks: ok")
 	term.Exec(`UPDATE items SET confirmed = 0`)
 	output := term.run("audit kicks --repair --json", exitFailed)
 	results, errorMessage, _ := strings.Cut(output, "\ndoorbuster: ")
@@ -120,7 +120,7 @@ func TestARehearsalLeavesNoTrace(t *testing.T) {
 	term.Admin.Get("/v1/orders?buyer=ann").Is("200").Has(`{"orders": []}`)
 	rig.Equal(t, "the shop's orders", term.Count(`SELECT COUNT(*) FROM orders`), 0)
 	term.Admin.Do("PATCH /v1/sales/running", `{"ends_at": "2020-01-01T00:00:00Z"}`).Is("200")
-	rig.Eventually(t, "a worker removes one that was abandoned", func() bool {
+	rig.Eventually(t, "a worker deletes the abandoned rehearsal", func() bool {
 		return term.Count(`SELECT COUNT(*) FROM sales`) == 0
 	})
 
@@ -134,7 +134,8 @@ func TestARehearsalLeavesNoTrace(t *testing.T) {
 	rig.Equal(t, "webhooks", receiver.Requests.Load(), 0)
 }
 
-// singleSpaced takes the line breaks and the columns' padding out of a report.
+// singleSpaced replaces each run of spaces and line breaks with one space, so that tests do not depend on column
+// widths.
 func singleSpaced(report string) string {
 	return strings.Join(strings.Fields(report), " ")
 }
@@ -188,8 +189,9 @@ func TestTheExampleConcertIsRunFromTheCommandLine(t *testing.T) {
 	term.run("sale restock gig yard 10 --pool", exitFailed, "pool_not_found")
 	term.run("sale show gig", 0, "hall   500    497")
 	term.run("order find --buyer ann", 0, "2 × adult-front, 1 × child-front")
-	term.run("order show "+string(id), 0, "210.00 EUR in all", `{"a":"b"}`)
-	term.run("order cancel --sale gig --sku child-front --dry-run", 0, "3 units", "1 of those have other items")
+	term.run("order show "+string(id), 0, "210.00 EUR in total", `{"a":"b"}`)
+	term.run("order cancel --sale gig --sku child-front --dry-run", 0,
+		"3 units", "1 of those orders also contain other items")
 	term.run("sale export gig lines -o -", 0, "ann,child-front,1,unpaid,3000")
 	term.run("sale set-stock gig front 20 --pool", 0, "front has a stock of 20, with 17 available")
 	term.run("sale set-stock gig adult-front 1", 0, "with 0 available", "a shortfall of 1")
@@ -201,7 +203,7 @@ func TestASaleIsEditedCopiedAndDeletedFromTheCommandLine(t *testing.T) {
 		s.StartsAt, s.DrawAt, s.EndsAt = "2031-03-01T10:00:00Z", "2031-03-01T12:00:00Z", "2031-03-02T10:00:00Z"
 		s.LimitPerBuyer = 1
 	})
-	term.run("sale edit kicks", exitUsage, "say what is to change")
+	term.run("sale edit kicks", exitUsage, "at least one setting to change")
 	term.run("sale edit kicks --price 5", exitUsage, "need --sku")
 	term.run("sale edit kicks --ends-at tomorrow", exitUsage, "ends_at must be a time")
 	term.run("sale edit kicks --sku shoe --price 1,299", exitUsage, "ambiguous")
@@ -216,9 +218,9 @@ func TestASaleIsEditedCopiedAndDeletedFromTheCommandLine(t *testing.T) {
 		"items": [{"price_minor": 12990, "stock": 5}]}`)
 	term.run("sale edit summer --draw-at= --no-waiting-list", 0)
 	term.Admin.Get("/v1/sales/summer").Has(`{"draw_at": null, "waiting_list": false}`)
-	term.run("sale delete summer", 0, "summer is deleted")
+	term.run("sale delete summer", 0, "summer was deleted")
 	term.run("sale delete summer", exitFailed, "sale_not_found")
-	term.run("buyer erase ann", 0, "Orders that had the id: 0")
+	term.run("buyer erase ann", 0, "Orders that were anonymised: 0")
 	term.WipeRedis()
-	term.run("sale show kicks", 0, "takes no orders", "an unknown number queued")
+	term.run("sale show kicks", 0, "cannot accept orders", "an unknown number queued")
 }

@@ -15,17 +15,18 @@ import (
 	"doorbuster/store"
 )
 
+//nolint:lll // A struct tag cannot be split across lines.
 type demoCommand struct {
-	Exit bool `env:"DOORBUSTER_DEMO_EXIT" help:"Stop after the sample sales"`
+	Exit bool `env:"DOORBUSTER_DEMO_EXIT" help:"Exit after the sample sales have finished, instead of continuing to run"`
 
-	Listen string `env:"DOORBUSTER_LISTEN" placeholder:"ADDRESS" help:"The door's (127.0.0.1:8080 if that is free)"`
+	Listen string `env:"DOORBUSTER_LISTEN" placeholder:"ADDRESS" help:"The host and port of the door (the public HTTP server). The default is 127.0.0.1:8080, or a free port if 8080 is in use"`
 
-	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" placeholder:"ADDRESS" help:"The admin listener's (port 8081)"`
-	ShopListen  string `placeholder:"ADDRESS" help:"The example storefront's (port 3001)"`
-	ViewerKey   string `env:"DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"A key that may only read"`
+	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" placeholder:"ADDRESS" help:"The host and port of the admin listener, which serves the console. The default is 127.0.0.1:8081, or a free port if 8081 is in use"`
+	ShopListen  string `placeholder:"ADDRESS" help:"The host and port of the example shop. The default is 127.0.0.1:3001, or a free port if 3001 is in use"`
+	ViewerKey   string `env:"DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"A read-only key for the admin listener. By default, the demo has no such key"`
 }
 
-// demo is a running demo, with the secrets that it made for itself.
+// demo contains the clients of a running demo. Their keys and the JWT secret are generated at each start.
 type demo struct {
 	admin, backend client.Client
 	signer         client.Signer
@@ -67,12 +68,13 @@ func (c *demoCommand) Run(ctx context.Context) error {
 			ViewerKey:   c.ViewerKey,
 		},
 		Door: &app.Door{
-			Listen:      listenAddress(ctx, c.Listen, "127.0.0.1:8080"),
-			APIKey:      d.backend.Key,
-			Tokens:      app.Tokens{JWTSecret: d.signer.Secret},
-			MaxQueued:   100_000,
-			BuyerRate:   20,
-			CORSOrigins: []string{d.shopURL, "http://127.0.0.1:3000"}, // and the example shop, run by itself
+			Listen:    listenAddress(ctx, c.Listen, "127.0.0.1:8080"),
+			APIKey:    d.backend.Key,
+			Tokens:    app.Tokens{JWTSecret: d.signer.Secret},
+			MaxQueued: 100_000,
+			BuyerRate: 20,
+			// Port 3000 is where examples/shop listens when it runs as a separate program.
+			CORSOrigins: []string{d.shopURL, "http://127.0.0.1:3000"},
 		},
 		Worker:  &app.Worker{},
 		Log:     logging{LogLevel: slog.LevelWarn}.logger(),
@@ -81,7 +83,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = running.Stop() }() // the demo keeps no data
+	defer func() { _ = running.Stop() }() // the demo's data is deleted anyway, so an error does not matter
 	d.admin.URL = running.AdminURL()
 	d.backend.URL = running.DoorURL()
 
@@ -102,7 +104,8 @@ func (c *demoCommand) Run(ctx context.Context) error {
 
 func newSecret() string { return (rand.Text() + rand.Text())[:32] }
 
-// listenAddress returns the one that was given, or else the usual one if it is free.
+// listenAddress returns the address that the user has given, if any. Otherwise it returns the preferred address, or a
+// loopback address with port 0 (any free port) if the preferred address is in use.
 func listenAddress(ctx context.Context, given, preferred string) string {
 	if given != "" {
 		return given

@@ -21,14 +21,14 @@ const (
 	comparisonUnits    = 250
 )
 
-// account is one of the crowd, who orders so long after the start.
+// account is a simulated buyer, who orders when the time in arrival has passed since the start of the sale.
 type account struct {
 	name    string
 	arrival time.Duration
 }
 
-// mixedCrowd returns bots, which order at once, and people, who have to see the button and press it. The first to
-// arrive is first.
+// mixedCrowd returns simulated bots and people, sorted by arrival time. Bots order almost immediately. People are
+// slower, because they must see the button and click it.
 func mixedCrowd() []account {
 	between := func(shortest, longest time.Duration) time.Duration { return shortest + rand.N(longest-shortest) }
 	accounts := make([]account, comparisonAccounts)
@@ -42,9 +42,11 @@ func mixedCrowd() []account {
 	return accounts
 }
 
-// compareSales holds the same drop first come and as a draw, and reads from the ledger who has got the units.
+// compareSales sends the same bots and people to a first-come sale and to a sale with a draw. It prints how many units
+// the bots and the people got in each sale.
 func (d demo) compareSales(ctx context.Context) error {
-	fmt.Printf("\nThe same drop twice: %d accounts want %d pairs. Bots order within 0.5 s, and people within 2 s.\n",
+	fmt.Printf("\nNext, the same sale runs twice: as first come, first served, and then as a draw (a raffle).\n"+
+		"%d accounts want %d pairs of shoes. Bots order within 0.5 s, and people order within 2 s.\n",
 		comparisonAccounts, comparisonUnits)
 	accounts := mixedCrowd()
 	rows := [][]string{
@@ -63,17 +65,19 @@ func (d demo) compareSales(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("Anyone can check that draw of %d lots, and it is sound.\n", len(drawn.List))
+	fmt.Printf("Anyone can verify a draw. This draw had %d buyers, and passed verification.\n", len(drawn.List))
 	return nil
 }
 
-// runComparisonSale returns the buyers who have got a unit.
+// runComparisonSale runs a sale for the given accounts, and returns the IDs of the buyers who got a unit. The sale has
+// a draw if its slug is "draw".
 func (d demo) runComparisonSale(ctx context.Context, slug string, accounts []account) ([]string, error) {
-	definition := demoSale(slug, "The drop, "+slug, time.Hour, 0)
+	definition := demoSale(slug, "Bots and people: "+slug, time.Hour, 0)
 	definition.LimitPerBuyer = 1
 	definition.Items = []wire.NewItem{{SKU: "pair", Price: 12900, Stock: comparisonUnits}}
 	if slug == "draw" {
-		definition.DrawAt = wire.Time(time.Now().Add(30 * time.Minute)) // until all have entered, however slowly
+		// This time is a placeholder. DrawNow below starts the draw as soon as all buyers have entered.
+		definition.DrawAt = wire.Time(time.Now().Add(30 * time.Minute))
 	}
 	if _, err := d.admin.CreateSale(ctx, definition); err != nil {
 		return nil, err

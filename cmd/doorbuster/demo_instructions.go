@@ -8,16 +8,16 @@ import (
 	"doorbuster/sale"
 )
 
-// instructions says how to try the demo. invite fills in the names in angle brackets.
+// instructions tells the user how to try the demo. printInstructions replaces the placeholders in angle brackets.
 const instructions = `
-The sale "kicks" is open. Nothing is kept after Ctrl-C.
+The sale "kicks" is open for you to try. Press Ctrl-C to stop the demo, which deletes all its data.
 
-  Shop        <ShopURL>/   (a sale starts there in 30 s)
-  Console     <AdminURL>/   (any user name, and the admin key as the password)
-  asynq's UI  <AdminURL>/queues/
+  Shop        <ShopURL>/   (another sale starts there in 30 s)
+  Console     <AdminURL>/   (sign in with any user name; the password is DOORBUSTER_ADMIN_KEY below)
+  Task queue  <AdminURL>/queues/
   API docs    <DoorURL>/docs
 
-Paste this into another terminal:
+To place an order and see the result, paste these lines into another terminal:
 
 export DOORBUSTER_URL=<DoorURL> DOORBUSTER_ADMIN_URL=<AdminURL>
 export DOORBUSTER_API_KEY=<APIKey>
@@ -31,7 +31,7 @@ curl -sw '\n' <AdminURL>/v1/sales/kicks -H "Authorization: Bearer $DOORBUSTER_AD
 Ready.
 `
 
-// printInstructions opens more sales, and says how to try it.
+// printInstructions creates the storefront's sales, and then prints how to try the demo.
 func (d demo) printInstructions(ctx context.Context) error {
 	if err := d.createShopSales(ctx); err != nil {
 		return err

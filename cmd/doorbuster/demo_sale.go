@@ -40,18 +40,20 @@ func demoSale(slug, title string, lasts time.Duration, paymentWindow int64) wire
 	return s
 }
 
-// runSampleSale sells out, lets every tenth winner's order expire, and sells those
-// units again. Its counts are read back from the ledger.
+// runSampleSale runs a sale until it sells out. Every tenth winner does not pay, so those orders expire and a second
+// group of buyers gets their units. The final counts are read from the ledger.
 func (d demo) runSampleSale(ctx context.Context) error {
 	const paymentWindow = 2
 	definition := demoSale("sample", "Sample drop", time.Hour, paymentWindow)
-	definition.PaymentGrace = new(int64(3600)) // until the first wave is through, however slow the machine
+	// A long grace period keeps orders from expiring before the first group of buyers has finished, even on a slow
+	// machine.
+	definition.PaymentGrace = new(int64(3600))
 	if _, err := d.admin.CreateSale(ctx, definition); err != nil {
 		return err
 	}
 
 	fmt.Printf("%d buyers want %d units. ", demoBuyers, demoUnits)
-	fmt.Println("Redis and MySQL are embedded stand-ins here; real ones are much faster.")
+	fmt.Println("This demo uses built-in substitutes for Redis and MySQL. The real servers are much faster.")
 	buyers := d.newDrop(definition, "buyer-", demoBuyers)
 	buyers.Pays = func(winner int) bool { return winner%10 != 0 }
 	first, s, err := d.sendWave(ctx, buyers)
@@ -64,10 +66,10 @@ func (d demo) runSampleSale(ctx context.Context) error {
 	fmt.Printf("  ordered   %d\n", len(first.Winners))
 	fmt.Printf("  refused   %d\n", refused)
 	fmt.Printf("  paid      %d\n", s.Totals.Confirmed)
-	fmt.Printf("  speed     %.0f buyers a second, 99%% answered within %v\n", perSecond, p99)
+	fmt.Printf("  speed     %.0f buyers per second; 99%% of them had a response within %v\n", perSecond, p99)
 
-	fmt.Printf("The other winners have %d seconds to pay, and do not. ", paymentWindow)
-	fmt.Println("Their units go back on sale, and more buyers come.")
+	fmt.Printf("The remaining orders are not paid within %d seconds, so they expire. ", paymentWindow)
+	fmt.Println("Their units go back on sale, and new buyers order them.")
 	if err := d.expireUnpaid(ctx, definition.Slug); err != nil {
 		return err
 	}
@@ -79,19 +81,19 @@ func (d demo) runSampleSale(ctx context.Context) error {
 	}
 	fmt.Printf("  expired   %d\n", s.Totals.Expired)
 	fmt.Printf("  resold    %d\n", len(second.Winners))
-	fmt.Println("In the ledger:")
+	fmt.Println("Final counts in the database:")
 	fmt.Printf("  sold      %d\n", s.Totals.Confirmed)
 	fmt.Printf("  oversold  %d\n", oversold(s))
 
 	soldExactly := s.Totals.Confirmed == demoUnits && oversold(s) == 0
 	otherCountsMatch := s.Totals.Expired == demoUnits/10 && refused == demoBuyers-demoUnits
 	if !soldExactly || !otherCountsMatch {
-		return errors.New("the counts are wrong")
+		return errors.New("the sample sale did not end with the expected counts")
 	}
 	return nil
 }
 
-// newDrop returns a crowd for the sale, in which each buyer has a token.
+// newDrop returns simulated buyers for the sale. Each buyer orders with its own buyer token.
 func (d demo) newDrop(s wire.NewSale, prefix string, buyers int) crowd.Drop {
 	drop := crowd.Drop{
 		Load:   crowd.Load{Doors: []string{d.backend.URL}, Connections: 64, Visits: buyers},
@@ -108,7 +110,7 @@ func skusOf(s wire.NewSale) []string {
 	return wire.Each(s.Items, func(item wire.NewItem) string { return item.SKU })
 }
 
-// sendWave sends a crowd, and returns what it saw and the sale as it has left it.
+// sendWave runs one group of simulated buyers. It returns their result, and the state of the sale afterwards.
 func (d demo) sendWave(ctx context.Context, drop crowd.Drop) (crowd.Result, wire.Sale, error) {
 	result, err := sendCrowd(ctx, drop)
 	if err != nil {
@@ -118,8 +120,8 @@ func (d demo) sendWave(ctx context.Context, drop crowd.Drop) (crowd.Result, wire
 	return result, s, err
 }
 
-// expireUnpaid takes the grace away, and waits until the units of the unpaid orders
-// are back on sale. Later orders get ten minutes to pay.
+// expireUnpaid sets the grace period to 0, so that the unpaid orders expire, and waits until their units are back on
+// sale. It also gives later orders ten minutes to pay.
 func (d demo) expireUnpaid(ctx context.Context, slug string) error {
 	change := wire.SaleChange{PaymentWindow: new(int64(600)), PaymentGrace: new(int64(0))}
 	if _, err := d.admin.ChangeSale(ctx, slug, change); err != nil {

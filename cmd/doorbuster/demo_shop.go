@@ -24,18 +24,19 @@ func (d demo) serveShop(socket net.Listener) (stop func()) {
 	served := make(chan error)
 	go func() { served <- server.Serve(socket) }()
 	return func() {
-		_ = server.Close() // the demo is over, however that went
+		_ = server.Close() // the demo is exiting, so an error does not matter
 		<-served
 	}
 }
 
-// createShopSales creates the storefront's sales: one that is about to start, one that is open, and a draw.
+// createShopSales creates three sales for the example storefront: a sale that starts in 30 s, a sale with a draw, and
+// an open sale.
 func (d demo) createShopSales(ctx context.Context) error {
 	const day, tenMinutes = 24 * time.Hour, 600
 	countdown := demoSale("countdown", "Midnight runner", day, tenMinutes)
 	countdown.StartsAt = wire.Time(time.Now().Add(30 * time.Second))
 	countdown.WaitingList = true
-	lucky := demoSale("lucky", "The collaboration, by draw", day, tenMinutes)
+	lucky := demoSale("lucky", "Limited edition raffle", day, tenMinutes)
 	lucky.DrawAt = wire.Time(time.Now().Add(3 * time.Minute))
 	lucky.LimitPerBuyer = 1
 	for _, definition := range []wire.NewSale{countdown, lucky, demoSale("kicks", "Spring drop", day, tenMinutes)} {

@@ -17,7 +17,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// runScript runs shell lines in the repository's root, with the binary on the PATH, and returns their output.
+// runScript runs a shell script in the repository's root, with the doorbuster binary on the PATH, and returns the
+// script's output.
 func runScript(t *testing.T, script string) string {
 	t.Helper()
 	command := exec.CommandContext(t.Context(), "sh", "-ec", script)
@@ -30,19 +31,19 @@ func runScript(t *testing.T, script string) string {
 	return string(output)
 }
 
-// nextObject returns the first JSON object in a script's output, and all that follows it.
+// nextObject returns the first JSON object in a script's output, and the output after that object.
 func nextObject(t *testing.T, output string) (object, rest string) {
 	t.Helper()
 	start := strings.Index(output, "{")
 	if start < 0 {
-		t.Fatalf("no JSON object is in:\n%s", output)
+		t.Fatalf("found no JSON object in:\n%s", output)
 	}
 	decoder := jsontext.NewDecoder(strings.NewReader(output[start:]))
 	object = string(rig.Must(decoder.ReadValue())(t))
 	return object, output[start+len(object):]
 }
 
-// readmeTour returns the shell lines of the README's section "A first sale".
+// readmeTour returns the shell commands from the README's section "A first sale".
 func readmeTour(t *testing.T) string {
 	t.Helper()
 	readme := rig.Must(os.ReadFile("../../README.md"))(t)
@@ -50,12 +51,12 @@ func readmeTour(t *testing.T) string {
 	_, block, _ := strings.Cut(section, "```sh\n")
 	lines, _, found := strings.Cut(block, "```")
 	if !found {
-		t.Fatal("the README has no first sale")
+		t.Fatal("the README has no shell commands under the heading \"A first sale\"")
 	}
 	return lines
 }
 
-// pairsWonByBots returns how many pairs the demo says that bots have got in that sale.
+// pairsWonByBots reads from the demo's output how many pairs of shoes the bots got in the given sale.
 func pairsWonByBots(t *testing.T, output, slug string) (pairs int) {
 	t.Helper()
 	_, row, _ := strings.Cut(output, "pairs, "+slug)
@@ -79,11 +80,12 @@ func TestTheDemoSellsOutAndTheSampleCommandsWork(t *testing.T) {
 		"sold      500\n",
 		"oversold  0\n",
 	)
-	// Bots have 36% of the accounts, so 90 of 250 pairs is their share. Its standard deviation is 6.6.
+	// Bots own 36% of the accounts, so in a fair draw they get 90 of the 250 pairs on average. The standard deviation
+	// is 6.6, and the test allows 5 standard deviations.
 	first := pairsWonByBots(t, demo.Output(), "first-come")
 	drawn := pairsWonByBots(t, demo.Output(), "draw")
 	if first < 150 || drawn < 57 || drawn > 123 {
-		t.Errorf("bots got %d pairs first come, and %d in the draw", first, drawn)
+		t.Errorf("bots got %d pairs in the first-come sale, and %d in the draw", first, drawn)
 	}
 
 	_, paste, _ := strings.Cut(demo.Output(), "another terminal:")
@@ -98,7 +100,7 @@ func TestTheDemoSellsOutAndTheSampleCommandsWork(t *testing.T) {
 	for _, item := range decode[wire.Sale](t, overview).Items {
 		available[item.SKU] = item.Available
 	}
-	rig.Equal(t, "available of the size that was ordered", available["size-42"], 99)
+	rig.Equal(t, "available units of the size that was ordered", available["size-42"], 99)
 
 	exports := regexp.MustCompile(`(?m)^export .*\n`).FindAllString(paste, -1)
 	output = runScript(t, strings.Join(exports, "")+readmeTour(t))
@@ -108,6 +110,6 @@ func TestTheDemoSellsOutAndTheSampleCommandsWork(t *testing.T) {
 	rig.HasJSON(t, recorded, `{"status": "unpaid"}`)
 	paid, output := nextObject(t, output)
 	rig.HasJSON(t, paid, `{"payment": {"status": "applied"}}`)
-	rig.Contains(t, output, "Takings  129.00 EUR")
+	rig.Contains(t, output, "Takings       129.00 EUR")
 	rig.Check(t, demo.Stop())
 }

@@ -18,9 +18,10 @@ type doctorCommand struct {
 }
 
 func (*doctorCommand) Help() string {
-	return "With the settings of the stores it checks them and the JWKS URL itself, " +
-		"which works even if Doorbuster cannot start. " +
-		"Without them it asks the admin listener, which checks its own process's."
+	return "If you set --mysql-dsn and --redis-url, this command connects directly to MySQL, Redis " +
+		"and the JWKS URL (if you set one). " +
+		"That works even if Doorbuster cannot start. " +
+		"Otherwise the command asks the admin listener to run the checks, with the settings of the running service."
 }
 
 func (c *doctorCommand) Run(ctx context.Context) error {
@@ -36,7 +37,7 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 		printTable(rows...)
 	})
 	if err == nil && !checkup.OK {
-		return errors.New("not ready for a sale")
+		return errors.New("the deployment is not ready for a sale; fix the checks that have failed")
 	}
 	return err
 }

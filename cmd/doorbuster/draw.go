@@ -12,18 +12,20 @@ import (
 	"doorbuster/sale"
 )
 
+//nolint:lll // A struct tag cannot be split across lines.
 type drawCommands struct {
-	Verify verifyCommand `cmd:"" help:"Work a draw out again from what is published; this needs no key"`
+	Verify verifyCommand `cmd:"" help:"Verify a draw by recomputing its result from the published data. Anyone can do this, without a key"`
 }
 
+//nolint:lll // A struct tag cannot be split across lines.
 type verifyCommand struct {
-	URL        string `arg:"" help:"The draw's address at the door, such as https://door.example/v1/sales/kicks/draw"`
-	Lot        string `help:"Also show the place of this lot, which is in your order"`
-	Commitment string `help:"The commitment that you noted before the draw"`
-	JSON       bool   `help:"Print JSON, for scripts"`
+	URL        string `arg:"" help:"The public URL of the draw, such as https://door.example/v1/sales/kicks/draw"`
+	Lot        string `help:"Also show which place this lot got in the draw. A lot is a buyer's anonymous number in the draw, and is in the field 'lot' of the buyer's order"`
+	Commitment string `help:"The commitment (the hash of the draw's secret) that you saved before the draw. The command fails if the published commitment is different"`
+	JSON       bool   `help:"Print the result as JSON, for use in scripts"`
 }
 
-// verifyReport is the report of the verify command.
+// verifyReport is the output of the command "draw verify".
 type verifyReport struct {
 	wire.Draw
 	Seed    string `json:"seed"`
@@ -34,7 +36,7 @@ type verifyReport struct {
 
 func (c *verifyCommand) Run(ctx context.Context) error {
 	if !strings.Contains(c.URL, "://") {
-		return badInput{errors.New("give the draw's whole URL, such as https://door.example/v1/sales/kicks/draw")}
+		return badInput{errors.New("give the draw's full URL, such as https://door.example/v1/sales/kicks/draw")}
 	}
 	lot, err := sale.ParseLot(c.Lot)
 	if c.Lot != "" && err != nil {
@@ -45,13 +47,14 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 		return err
 	}
 	if c.Commitment != "" && !strings.EqualFold(c.Commitment, drawn.Commitment) {
-		return fmt.Errorf("the draw is not sound: its commitment is now %s", drawn.Commitment)
+		return fmt.Errorf("the draw failed verification: its commitment is %s, which differs from --commitment",
+			drawn.Commitment)
 	}
 	report := verifyReport{Draw: drawn.Draw, Seed: hex.EncodeToString(drawn.Seed[:])}
 	if c.Lot != "" {
 		i, listed := drawn.List.Index(lot)
 		if !listed {
-			return errors.New("the secret and the list are sound, but this lot is not on the list")
+			return errors.New("the draw's secret and list are valid, but this lot is not on the list")
 		}
 		report.Lot = hex.EncodeToString(lot[:])
 		report.Chances = int(drawn.List[i].Chances)
@@ -62,13 +65,13 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 
 func printVerified(v verifyReport) {
 	rows := [][]string{
-		{"Commitment", v.Commitment, "is the secret's SHA-256"},
-		{"List", v.ListHash, fmt.Sprintf("is the SHA-256 of its %d lots", *v.Lots)},
-		{"Seed", v.Seed, "follows from both"},
+		{"Commitment", v.Commitment, "matches the SHA-256 of the draw's secret"},
+		{"List", v.ListHash, fmt.Sprintf("matches the SHA-256 of the list of %d lots", *v.Lots)},
+		{"Seed", v.Seed, "was computed from the secret and the list"},
 	}
 	printTable(rows...)
-	fmt.Println("The draw is sound.")
+	fmt.Println("The draw passed verification.")
 	if v.Lot != "" {
-		fmt.Printf("Lot %s has place %d of %d. Its chances: %d.\n", v.Lot, v.Place, *v.Lots, v.Chances)
+		fmt.Printf("Lot %s has place %d of %d. Its number of chances was %d.\n", v.Lot, v.Place, *v.Lots, v.Chances)
 	}
 }

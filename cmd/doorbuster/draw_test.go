@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// changeDigit returns the text with another hex digit at that index.
+// changeDigit returns the text with the character at index i replaced by a different hex digit.
 func changeDigit(text string, i int) string {
 	digit := "0"
 	if text[i] == '0' {
@@ -35,12 +35,12 @@ func TestDrawVerifyNeedsNoKeyAndDetectsOneChangedByte(t *testing.T) {
 
 	term.Change(rig.DrawNow).Is("200")
 	drawn := term.Drawn()
-	term.run(verify+" --commitment "+drawn.Commitment, 0, "The draw is sound", "2 lots")
+	term.run(verify+" --commitment "+drawn.Commitment, 0, "The draw passed verification", "2 lots")
 	report := decode[verifyReport](t, term.run(verify+" --json --lot "+ann.Lot, 0))
 	rig.Equal(t, "place", int64(report.Place), term.Poll(ann.ID).Order().Place)
 	term.run(verify+" --lot "+changeDigit(ann.Lot, 0), exitFailed, "not on the list")
 	term.run(verify+" --lot 12", exitUsage, "32 hex digits")
-	term.run(verify+" --commitment "+changeDigit(drawn.Commitment, 9), exitFailed, "its commitment is now")
+	term.run(verify+" --commitment "+changeDigit(drawn.Commitment, 9), exitFailed, "differs from --commitment")
 
 	list := string(drawn.List.Text())
 	forged := drawn.Draw
@@ -50,7 +50,7 @@ func TestDrawVerifyNeedsNoKeyAndDetectsOneChangedByte(t *testing.T) {
 	term.run("draw verify "+publish(t, drawn.Draw, changeDigit(list, 40)), exitFailed, "not match list_sha256")
 }
 
-// publish serves a draw and its list, and returns the draw's URL.
+// publish starts a test server that serves the given draw and list, and returns the draw's URL.
 func publish(t *testing.T, draw wire.Draw, list string) string {
 	bodies := map[string]string{"/draw": rig.JSON(draw), "/draw/list": list}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -76,11 +76,11 @@ func TestARehearsedDrawContinuesWhilePaymentsAreExpected(t *testing.T) {
 		item wire.Item
 		over bool
 	}{
-		"all is paid for":              {wire.Item{Stock: 5, Confirmed: 5, Waiting: 9}, true},
-		"nobody wants the rest":        {wire.Item{Stock: 5, Confirmed: 3, Available: 2}, true},
-		"the next are to be served":    {wire.Item{Stock: 5, Confirmed: 3, Available: 2, Waiting: 9}, false},
-		"served since the totals":      {wire.Item{Stock: 5, Confirmed: 3, Unpaid: 2, Waiting: 7}, false},
-		"the last served, by the gate": {wire.Item{Stock: 5, Confirmed: 3}, false},
+		"all units are paid for":          {wire.Item{Stock: 5, Confirmed: 5, Waiting: 9}, true},
+		"nobody waits for the free units": {wire.Item{Stock: 5, Confirmed: 3, Available: 2}, true},
+		"orders wait for the free units":  {wire.Item{Stock: 5, Confirmed: 3, Available: 2, Waiting: 9}, false},
+		"served orders are still unpaid":  {wire.Item{Stock: 5, Confirmed: 3, Unpaid: 2, Waiting: 7}, false},
+		"only the gate shows new holds":   {wire.Item{Stock: 5, Confirmed: 3}, false},
 	} {
 		rig.Equal(t, name, noPaymentsExpected(wire.Sale{Items: []wire.Item{c.item}}), c.over)
 	}

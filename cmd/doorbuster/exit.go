@@ -8,21 +8,21 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// The exit codes.
 const (
-	exitFailed      = 1 // the server refused, or a check found a problem
-	exitUsage       = 2 // the command line or a file is wrong
-	exitKey         = 3 // the key is wrong, or may not do this
-	exitUnreachable = 4 // no answer, so the outcome is unknown
+	exitFailed      = 1 // the server refused the request, or a check found a problem
+	exitUsage       = 2 // the command line or an input file has an error
+	exitKey         = 3 // the key is wrong, or does not have permission for this action
+	exitUnreachable = 4 // the server did not respond, so the change may or may not have been made
 )
 
-// badInput is a fault in what the user gave, found before anything was changed.
+// badInput is an error in the command line or in an input file. It is found before anything is changed, and results in
+// exitUsage.
 type badInput struct{ error }
 
-// badKey is the refusal of a key other than the admin key.
+// badKey means that the door has refused the API key or a buyer token. It results in exitKey.
 type badKey struct{ error }
 
-// unknownOutcome reports whether a call that has failed may still have had its effect.
+// unknownOutcome reports whether the server may have carried out a request even though the request failed.
 func unknownOutcome(err error) bool {
 	if errors.Is(err, client.ErrUnreachable) {
 		return true
@@ -32,9 +32,9 @@ func unknownOutcome(err error) bool {
 }
 
 const wrongAdminKey = "the server does not accept the key; " +
-	"check DOORBUSTER_ADMIN_KEY, and that DOORBUSTER_ADMIN_URL is the admin listener"
+	"check DOORBUSTER_ADMIN_KEY, and that DOORBUSTER_ADMIN_URL is the URL of the admin listener"
 
-// messageAndExitCode returns an error's message and its exit code.
+// messageAndExitCode returns the message to print for a command's error, and the exit code of the process.
 func messageAndExitCode(err error) (string, int) {
 	problem, refused := errors.AsType[*wire.Problem](err)
 	switch {

@@ -1,4 +1,4 @@
-// Command doorbuster is the flash-sale order service, and the tools that go with it.
+// Command doorbuster runs the flash-sale order service. It is also the command-line tool for managing sales.
 package main
 
 import (
@@ -11,47 +11,45 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
-
-	"doorbuster/cmd/doorbuster/app"
 )
 
-// version is set by the linker in a release.
+// version is set by the linker in a release build.
 var version string
 
+//nolint:lll // A struct tag cannot be split across lines.
 type commands struct {
-	Version kong.VersionFlag `help:"Print the version"`
+	Version kong.VersionFlag `help:"Print the version of Doorbuster and exit"`
 
-	Demo   demoCommand   `cmd:"" group:"Run" help:"Hold a sample sale on embedded engines, and stay up to be explored"`
-	Serve  serveCommand  `cmd:"" group:"Run" help:"Run the door, the admin listener and a worker"`
-	API    apiCommand    `cmd:"" group:"Run" help:"Run the door and the admin listener"`
-	Worker workerCommand `cmd:"" group:"Run" help:"Run a worker" set:"admin_listen="`
+	Demo   demoCommand   `cmd:"" group:"Run" help:"Run sample sales without installing MySQL or Redis, then keep running so that you can explore"`
+	Serve  serveCommand  `cmd:"" group:"Run" help:"Run the whole service: the door (the public HTTP server), the admin listener (the HTTP server for operators) and a worker"`
+	API    apiCommand    `cmd:"" group:"Run" help:"Run the door (the public HTTP server) and the admin listener (the HTTP server for operators), without a worker"`
+	Worker workerCommand `cmd:"" group:"Run" help:"Run a worker, which records accepted orders, expires unpaid orders, makes draws and sends webhooks" set:"admin_listen="`
 
-	Sale  saleCommands  `cmd:"" group:"Operate" help:"Create, steer and export sales"`
-	Order orderCommands `cmd:"" group:"Operate" help:"Find and cancel orders"`
-	Buyer buyerCommands `cmd:"" group:"Operate" help:"Erase a buyer"`
-	Token tokenCommand  `cmd:"" group:"Operate" help:"Make a buyer token, for trying things"`
+	Sale  saleCommands  `cmd:"" group:"Operate" help:"Create, change, inspect and export sales"`
+	Order orderCommands `cmd:"" group:"Operate" help:"Show, find and cancel orders"`
+	Buyer buyerCommands `cmd:"" group:"Operate" help:"Erase a buyer's personal data"`
+	Token tokenCommand  `cmd:"" group:"Operate" help:"Print a signed buyer token (JWT), so that you can try the API as that buyer"`
 
-	Doctor   doctorCommand   `cmd:"" group:"Check" help:"Check a deployment before a sale"`
-	Rehearse rehearseCommand `cmd:"" group:"Check" help:"Send a crowd to a throwaway sale on your own deployment"`
-	Draw     drawCommands    `cmd:"" group:"Check" help:"Check a draw, as anyone may"`
-	Audit    auditCommand    `cmd:"" group:"Check" help:"Check orders against counters, journal and gate"`
+	Doctor   doctorCommand   `cmd:"" group:"Check" help:"Look for problems in your deployment before a sale, and show how to fix them"`
+	Rehearse rehearseCommand `cmd:"" group:"Check" help:"Run a load test against your deployment, using a temporary sale and simulated buyers"`
+	Draw     drawCommands    `cmd:"" group:"Check" help:"Verify the result of a draw (a raffle)"`
+	Audit    auditCommand    `cmd:"" group:"Check" help:"Check that a sale's data in MySQL and Redis is consistent: its orders, stock counters, journal and gate"`
 }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	context.AfterFunc(ctx, stop) // after the first signal, a second signal kills the process immediately
 	os.Exit(run(ctx, os.Args[1:]))
 }
 
 func run(ctx context.Context, args []string) int {
 	parser := kong.Must(&commands{},
 		kong.Name("doorbuster"),
-		kong.Description("The order path of a flash sale."),
-		kong.Vars(app.HelpTexts()),
+		kong.Description("Doorbuster takes the orders of a flash sale, and never sells more than you have."),
 		kong.Vars{
-			"version":        "doorbuster " + versionName(),
-			"admin_listen":   "127.0.0.1:8081", // the default, which the worker command sets to none
-			"admin_key_help": "The admin key or, for reading, the viewer key",
+			"version": "doorbuster " + versionName(),
+			// The default for --admin-listen. The worker command overrides it with "", which turns the listener off.
+			"admin_listen": "127.0.0.1:8081",
 		},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),

@@ -17,8 +17,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// binary is the product. It has no race detector, under which the demo's
-// embedded engines are too slow for its payment window.
+// binary is the path of the doorbuster binary under test. It is built without the race detector, which would make
+// miniredis and SQLite too slow for the demo's payment window.
 var binary string
 
 func TestMain(m *testing.M) {
@@ -28,7 +28,8 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// buildAndRun runs the tests with a fresh binary. The testing package exits with their result.
+// buildAndRun builds the binary and runs the tests. It can ignore the result of m.Run, because the testing package uses
+// that result as the exit code when TestMain returns.
 func buildAndRun(m *testing.M) error {
 	dir, err := os.MkdirTemp("", "doorbuster-cli-")
 	if err != nil {
@@ -43,14 +44,14 @@ func buildAndRun(m *testing.M) error {
 	return nil
 }
 
-// decode returns the document that a command has printed.
+// decode parses the JSON that a command has printed.
 func decode[T any](t *testing.T, text string) (document T) {
 	t.Helper()
 	rig.Check(t, json.Unmarshal([]byte(text), &document))
 	return document
 }
 
-// terminal runs commands against one shop, in a directory of its own.
+// terminal runs doorbuster commands against one test deployment, in a temporary directory.
 type terminal struct {
 	*rig.Shop
 	t   *testing.T
@@ -58,7 +59,7 @@ type terminal struct {
 	env []string
 }
 
-// newTerminal makes the test parallel, and starts a shop for it.
+// newTerminal marks the test as parallel, and starts a Doorbuster deployment for it.
 func newTerminal(t *testing.T, options ...rig.Option) *terminal {
 	t.Parallel()
 	shop := rig.NewShop(t, options...)
@@ -78,13 +79,14 @@ func newTerminal(t *testing.T, options ...rig.Option) *terminal {
 	}
 }
 
-// write puts a file into the terminal's directory.
+// write creates a file in the terminal's directory.
 func (term *terminal) write(name, content string) {
 	rig.Check(term.t, os.WriteFile(filepath.Join(term.dir, name), []byte(content), 0o600))
 }
 
-// run checks a command's exit code and output, and returns the output. Words
-// before the command that have a = are settings.
+// run runs a doorbuster command and returns its output. It checks that the command exits with the given code, and that
+// the output contains all the given parts. As in a shell, NAME=value words before the command set environment
+// variables.
 func (term *terminal) run(line string, code int, parts ...string) string {
 	term.t.Helper()
 	words := strings.Fields(line)

@@ -14,14 +14,15 @@ import (
 	"doorbuster/sale"
 )
 
+//nolint:lll // A struct tag cannot be split across lines.
 type orderCommands struct {
 	Show   showOrderCommand `cmd:"" help:"Show an order with its payments and history"`
-	Find   findCommand      `cmd:"" help:"Search all sales, by buyer or by payment reference"`
-	Cancel cancelCommand    `cmd:"" help:"Cancel orders, by ids, buyers or SKU"`
+	Find   findCommand      `cmd:"" help:"Find orders in all sales. Search with either --buyer or --reference, but not both"`
+	Cancel cancelCommand    `cmd:"" help:"Cancel orders in one sale. Select the orders by order ID, by buyer or by SKU"`
 }
 
 type showOrderCommand struct {
-	ID     string `arg:"" help:"The order's id"`
+	ID     string `arg:"" help:"The ID of the order"`
 	Remote remote `embed:""`
 }
 
@@ -34,7 +35,7 @@ func printOrder(o wire.History) {
 	rows := [][]string{
 		{"Order", string(o.ID)},
 		{"Buyer", o.Buyer},
-		{"Items", fmt.Sprintf("%v, %s in all", o.SaleLines(), money.Format(o.Total, o.Currency))},
+		{"Items", fmt.Sprintf("%v, %s in total", o.SaleLines(), money.Format(o.Total, o.Currency))},
 		{"Status", strings.TrimSpace(fmt.Sprintf("%s %s", o.Status, o.Reason))},
 	}
 	if o.Status == sale.Unpaid {
@@ -70,9 +71,10 @@ func printHistory(o wire.History) {
 	printTable(rows...)
 }
 
+//nolint:lll // A struct tag cannot be split across lines.
 type findCommand struct {
-	Buyer     string `xor:"by" required:"" help:"The buyer's id"`
-	Reference string `xor:"by" required:"" help:"A payment's reference"`
+	Buyer     string `xor:"by" required:"" help:"Find the orders of the buyer with this ID"`
+	Reference string `xor:"by" required:"" help:"Find the orders that have a payment with this reference (your own ID for the payment)"`
 	Remote    remote `embed:""`
 }
 
@@ -83,7 +85,7 @@ func (c *findCommand) Run(ctx context.Context) error {
 		return err
 	}
 	if len(found.Orders) == 0 {
-		return errors.New("no order was found; ids are compared exactly, letter case and spaces included")
+		return errors.New("no order was found; the search needs an exact match, including letter case and spaces")
 	}
 	return nil
 }
@@ -106,15 +108,16 @@ func printOrders(found wire.Orders) {
 	printTable(rows...)
 }
 
+//nolint:lll // A struct tag cannot be split across lines.
 type cancelCommand struct {
-	IDs             []string `arg:"" optional:"" name:"id" help:"Orders of one sale"`
-	Sale            string   `help:"The sale; needed unless ids are given"`
-	Buyer           []string `sep:"none" help:"Only this buyer's orders; may be repeated"`
-	SKU             *string  `help:"Only orders that have this item, with all their lines"`
-	EvenIfConfirmed bool     `help:"Cancel confirmed orders too; their payments become due for a refund"`
-	Restock         bool     `negatable:"" default:"true" help:"Put the units back on sale"`
-	Note            string   `help:"For the log and each order's history"`
-	DryRun          bool     `help:"Only count"`
+	IDs             []string `arg:"" optional:"" name:"id" help:"The IDs of the orders to cancel. All of these orders must belong to the same sale"`
+	Sale            string   `help:"The slug of the sale. It is required unless you give order IDs"`
+	Buyer           []string `sep:"none" help:"Cancel only the orders of the buyer with this ID. Repeat the flag to select several buyers"`
+	SKU             *string  `help:"Cancel only the orders that contain the item with this SKU. If such an order also contains other items, the whole order is cancelled"`
+	EvenIfConfirmed bool     `help:"Also cancel confirmed orders. Your shop must then refund their payments"`
+	Restock         bool     `negatable:"" default:"true" help:"Put the units of the cancelled orders back on sale. This is the default. With --no-restock, the units are removed from the stock"`
+	Note            string   `help:"A note that explains the cancellation. It is saved in the sale's log and in each order's history"`
+	DryRun          bool     `help:"Show how many orders would be cancelled, but do not cancel them"`
 	Remote          remote   `embed:""`
 }
 
@@ -124,7 +127,7 @@ func (c *cancelCommand) Run(ctx context.Context) error {
 	}
 	selectsOrders := len(c.IDs) > 0 || len(c.Buyer) > 0 || c.SKU != nil
 	if c.Sale == "" || !selectsOrders {
-		return badInput{errors.New("give orders' ids, or --sale with --buyer or --sku")}
+		return badInput{errors.New("select the orders to cancel: give order IDs, or give --sale with --buyer or --sku")}
 	}
 	request := client.Request{Method: http.MethodPost, Path: client.Path("sales", c.Sale, "cancellations")}
 	selection := wire.Cancellations{
@@ -139,7 +142,7 @@ func (c *cancelCommand) Run(ctx context.Context) error {
 	result, err := client.Send[wire.Cancelled](ctx, c.Remote.client(), request, selection)
 	done()
 	if unknownOutcome(err) && !c.DryRun {
-		err = fmt.Errorf("%w; some may be cancelled, and running this again finishes the job", err)
+		err = fmt.Errorf("%w; some orders may have been cancelled; run this command again to cancel the rest", err)
 	}
 	if err := show(c.Remote, result, err, printCancelled); err != nil {
 		return err
@@ -148,9 +151,9 @@ func (c *cancelCommand) Run(ctx context.Context) error {
 	case len(result.Unmatched) > 0:
 		return errors.New("no order matches " + printable(strings.Join(result.Unmatched, ", ")))
 	case result.Matched == 0:
-		return errors.New("no order matches")
+		return errors.New("no order matches the selection")
 	case result.Skipped > 0 && !c.DryRun:
-		return errors.New("not all were cancelled")
+		return errors.New("some of the matching orders were not cancelled")
 	}
 	return nil
 }
@@ -162,13 +165,14 @@ func printCancelled(c wire.Cancelled) {
 	}
 	fmt.Printf("%s %d of %d matching orders, which held %d units.\n", verb, c.Cancelled, c.Matched, c.Units)
 	if c.WithOtherLines > 0 {
-		fmt.Printf("%d of those have other items too, which go with them.\n", c.WithOtherLines)
+		fmt.Printf("%d of those orders also contain other items. Such orders are cancelled completely.\n",
+			c.WithOtherLines)
 	}
 	if c.RefundDue != (sale.Sum{}) {
-		fmt.Printf("Due for a refund: %s.\n", money.FormatSum(c.RefundDue, c.Currency))
+		fmt.Printf("Amount to refund: %s.\n", money.FormatSum(c.RefundDue, c.Currency))
 	}
 	if c.Skipped > 0 {
-		fmt.Printf("%d are confirmed, and need --even-if-confirmed.\n", c.Skipped)
+		fmt.Printf("%d confirmed orders were skipped. To cancel them too, add --even-if-confirmed.\n", c.Skipped)
 	}
 }
 

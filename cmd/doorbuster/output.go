@@ -15,8 +15,8 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// show prints a call's document: as JSON if that was asked for, or else for people.
-// If the call has failed, it prints nothing and returns err.
+// show prints the result of an API call. It prints JSON if the user has passed --json, and otherwise calls printText.
+// If err is not nil, show prints nothing and returns err.
 func show[T any](r remote, document T, err error, printText func(T)) error {
 	switch {
 	case err != nil:
@@ -28,16 +28,17 @@ func show[T any](r remote, document T, err error, printText func(T)) error {
 	return nil
 }
 
-// printTable prints rows in columns.
+// printTable prints the rows in aligned columns.
 func printTable(rows ...[]string) {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		fmt.Fprintln(w, strings.Join(wire.Each(row, printable), "\t"))
 	}
-	_ = w.Flush() // there is nowhere else to say that the output is closed
+	_ = w.Flush() // a failed write to stdout is not worth reporting
 }
 
-// printable quotes text that could steer the terminal or reverse the direction of a line.
+// printable makes text safe to print on a terminal. It quotes and escapes text that contains control characters,
+// including the Unicode characters that reverse the writing direction.
 func printable(text string) string {
 	isUnsafe := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 	if strings.ContainsFunc(text, isUnsafe) {
@@ -46,7 +47,7 @@ func printable(text string) string {
 	return text
 }
 
-// localTime returns a document's time in this machine's zone.
+// localTime converts an RFC 3339 time from the API to this machine's time zone, and formats it for display.
 func localTime(text string) string {
 	t, err := time.Parse(time.RFC3339, text)
 	if err != nil {
@@ -55,7 +56,7 @@ func localTime(text string) string {
 	return t.Local().Format("2006-01-02 15:04:05 MST")
 }
 
-// period returns "from … to …", in this machine's zone.
+// period returns "from START to END", with both times in this machine's time zone.
 func period(start, end string) string {
 	return "from " + localTime(start) + " to " + localTime(end)
 }

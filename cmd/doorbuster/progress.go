@@ -11,8 +11,8 @@ import (
 	"doorbuster/cmd/doorbuster/crowd"
 )
 
-// newProgressBar returns a progress bar, which shows only on a terminal. With a total of
-// -1 it spins.
+// newProgressBar returns a progress bar that is visible only if stderr is a terminal. If total is -1, it shows a
+// spinner instead of a bar.
 func newProgressBar(total int64, what string, options ...progressbar.Option) *progressbar.ProgressBar {
 	visible := term.IsTerminal(int(os.Stderr.Fd()))
 	if !visible {
@@ -27,13 +27,13 @@ func newProgressBar(total int64, what string, options ...progressbar.Option) *pr
 	return progressbar.NewOptions64(total, options...)
 }
 
-// startSpinner shows that work of unknown length is going on, until done is called.
+// startSpinner shows a spinner with the given label until done is called.
 func startSpinner(what string) (done func()) {
 	bar := newProgressBar(-1, what, progressbar.OptionSetSpinnerChangeInterval(100*time.Millisecond))
 	return func() { _ = bar.Finish() }
 }
 
-// sendCrowd runs a drop under a progress bar.
+// sendCrowd runs the simulated buyers, and shows a progress bar meanwhile.
 func sendCrowd(ctx context.Context, drop crowd.Drop) (crowd.Result, error) {
 	bar := newProgressBar(int64(drop.Visits), "buyers", progressbar.OptionShowCount())
 	defer bar.Finish()

@@ -17,31 +17,35 @@ import (
 	"doorbuster/sale"
 )
 
+//nolint:lll // A struct tag cannot be split across lines.
 type rehearseCommand struct {
-	Buyers      int           `default:"10000" help:"The size of the crowd"`
-	Units       int           `default:"1000" help:"The stock, over all items"`
-	Items       int           `default:"10" help:"How many items share it"`
-	Connections int           `default:"256" help:"How many buyers are at the door at once"`
-	Abandon     int           `default:"20" help:"The percentage of winners who do not pay"`
-	Window      time.Duration `default:"5s" help:"The time to pay"`
-	Draw        bool          `help:"Let the whole crowd enter a draw, and serve its line"`
+	Buyers      int           `default:"10000" help:"The number of simulated buyers. Each buyer orders one unit"`
+	Units       int           `default:"1000" help:"The total stock of the temporary sale, counted over all its items"`
+	Items       int           `default:"10" help:"The number of items in the temporary sale. The units are divided evenly among the items"`
+	Connections int           `default:"256" help:"The number of HTTP connections, which is how many buyers send requests at the same time"`
+	Abandon     int           `default:"20" help:"The percentage of the buyers who get a unit but do not pay for it"`
+	Window      time.Duration `default:"5s" help:"How long a buyer has to pay for an order"`
+	Draw        bool          `help:"Test a sale with a draw (a raffle). All buyers enter the draw, and units that are not paid for go to the waiting list"`
 
-	URL    []string `env:"DOORBUSTER_URL" default:"http://127.0.0.1:8080" help:"The door; with commas, several"`
-	APIKey string   `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"Required: the backend's key"`
+	URL    []string `env:"DOORBUSTER_URL" default:"http://127.0.0.1:8080" help:"The URL at which buyers reach the door (the public HTTP server). To test several doors, separate their URLs with commas"`
+	APIKey string   `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The API key of your shop's backend. It is required, because the test reports payments with it"`
 	app.Tokens
 	Remote remote `embed:""`
 }
 
 func (*rehearseCommand) Help() string {
-	return "Buyers have tokens of their own if the JWT secret is given as well as the backend's key."
+	return "The command creates a temporary sale, sends simulated buyers to it, audits the result, " +
+		"and then deletes the sale. It puts real load on your servers, so do not run it during a real sale.\n\n" +
+		"If you set --jwt-secret, each simulated buyer orders with its own buyer token. " +
+		"Otherwise all orders are sent with the API key."
 }
 
 func (c *rehearseCommand) Validate() error {
 	if c.APIKey == "" {
-		return errors.New("DOORBUSTER_API_KEY is required, to report the payments")
+		return errors.New("DOORBUSTER_API_KEY is required, because the rehearsal reports payments with it")
 	}
 	if c.Draw && c.Buyers > sale.MaxWaiting {
-		return fmt.Errorf("--buyers: at most %d can enter a draw", sale.MaxWaiting)
+		return fmt.Errorf("--buyers: at most %d buyers can enter a draw", sale.MaxWaiting)
 	}
 	return cmp.Or(
 		sale.CheckRange("--buyers", int64(c.Buyers), 1, 10_000_000),
@@ -74,11 +78,11 @@ func (c *rehearseCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-// removeRehearsal deletes the throwaway sale, even after an interrupt.
+// removeRehearsal deletes the temporary sale. It does so even if Ctrl-C has cancelled ctx.
 func removeRehearsal(ctx context.Context, admin client.Client, slug string) error {
 	request := client.Request{Method: http.MethodDelete, Path: client.Path("sales", slug)}
 	if _, err := client.Call[struct{}](context.WithoutCancel(ctx), admin, request); err != nil {
-		return fmt.Errorf("a worker will remove %s in two hours, since it could not be now: %w", slug, err)
+		return fmt.Errorf("could not delete the temporary sale %s; a worker will delete it in two hours: %w", slug, err)
 	}
 	return nil
 }
@@ -95,7 +99,8 @@ func (c *rehearseCommand) definition(now time.Time) wire.NewSale {
 		Rehearsal:     true,
 	}
 	if c.Draw {
-		s.DrawAt = wire.Time(now.Add(time.Hour)) // until all have entered
+		// This time is a placeholder. runDraw starts the draw as soon as all buyers have entered.
+		s.DrawAt = wire.Time(now.Add(time.Hour))
 	}
 	for i := range c.Items {
 		stock := c.Units / c.Items
@@ -107,8 +112,10 @@ func (c *rehearseCommand) definition(now time.Time) wire.NewSale {
 	return s
 }
 
-// runSale sends the crowd, waits until every order is settled, and audits the sale.
-func (c *rehearseCommand) runSale(ctx context.Context, admin client.Client, definition wire.NewSale) (rehearsalReport, error) {
+// runSale sends the simulated buyers, waits until no order is queued or unpaid, and audits the sale.
+func (c *rehearseCommand) runSale(
+	ctx context.Context, admin client.Client, definition wire.NewSale,
+) (rehearsalReport, error) {
 	for _, door := range c.URL {
 		if err := c.checkDoor(ctx, door, definition.Slug); err != nil {
 			return rehearsalReport{}, err
@@ -162,14 +169,16 @@ func (c *rehearseCommand) newDrop(s wire.NewSale) crowd.Drop {
 	return drop
 }
 
-// pays spreads those who abandon their orders evenly among the winners.
+// pays reports whether the winner with the given number pays. The winners who do not pay make up c.Abandon percent, and
+// are spread evenly.
 func (c *rehearseCommand) pays(winner int) bool {
 	abandonedBefore := winner * c.Abandon / 100
 	abandonedAfter := (winner + 1) * c.Abandon / 100
 	return abandonedAfter == abandonedBefore
 }
 
-// checkDoor finds a wrong door or key before the crowd does, which would keep trying.
+// checkDoor tests the door's URL, the API key and the JWT secret before the load starts. Without this check, the
+// simulated buyers would keep retrying a wrong URL.
 func (c *rehearseCommand) checkDoor(ctx context.Context, door, slug string) error {
 	orders := client.Path("sales", slug, "orders")
 	backend := client.Client{URL: door, Key: c.APIKey}
@@ -178,7 +187,8 @@ func (c *rehearseCommand) checkDoor(ctx context.Context, door, slug string) erro
 		return err
 	}
 	if err != nil {
-		err = fmt.Errorf("the door at DOORBUSTER_URL does not take DOORBUSTER_API_KEY for this deployment: %w", err)
+		err = fmt.Errorf("the door refused a test request; check DOORBUSTER_API_KEY, "+
+			"and that DOORBUSTER_URL and DOORBUSTER_ADMIN_URL belong to the same deployment: %w", err)
 		return badKey{err}
 	}
 	if c.JWTSecret == "" {
@@ -186,7 +196,7 @@ func (c *rehearseCommand) checkDoor(ctx context.Context, door, slug string) erro
 	}
 	buyer := client.Client{URL: door, Key: newSigner(c.Tokens, time.Minute).Token("nobody")}
 	if _, err := client.Get[wire.Orders](ctx, buyer, orders); err != nil {
-		return badKey{fmt.Errorf("the door does not take tokens made with DOORBUSTER_JWT_SECRET: %w", err)}
+		return badKey{fmt.Errorf("the door does not accept tokens signed with DOORBUSTER_JWT_SECRET: %w", err)}
 	}
 	return nil
 }

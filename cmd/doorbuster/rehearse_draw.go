@@ -11,18 +11,19 @@ import (
 	"doorbuster/sale"
 )
 
-// drawReport is the part of a rehearsal's report that is about its draw. Its times count from the draw's.
+// drawReport is the part of a rehearsal's report that describes the draw. Its durations are measured from the start of
+// the draw.
 type drawReport struct {
 	Lots   int     `json:"lots"`
 	Served float64 `json:"winners_served_seconds"`
 	Placed float64 `json:"all_placed_seconds"`
 }
 
-// runDraw makes the draw of a crowd that has entered. Some winners abandon their orders, and all who are served
-// in their stead pay.
+// runDraw starts the draw after all buyers have entered, and then pays for the orders that get units. Some of the first
+// winners do not pay. Every buyer who later gets one of their units pays.
 func (c *rehearseCommand) runDraw(ctx context.Context, admin client.Client, drop crowd.Drop) (*drawReport, error) {
-	defer startSpinner("drawing and serving")()
-	const timePerBuyer = time.Millisecond // for each buyer
+	defer startSpinner("making the draw and giving units to the winners")()
+	const timePerBuyer = time.Millisecond // the timeout grows by this much for each buyer
 	ctx, cancel := context.WithTimeout(ctx, 2*c.Window+time.Minute+time.Duration(c.Buyers)*timePerBuyer)
 	defer cancel()
 	if err := admin.DrawNow(ctx, drop.Sale); err != nil {
@@ -66,8 +67,9 @@ func nobodyCanBeServed(s wire.Sale) bool {
 	return true
 }
 
-// noPaymentsExpected reports whether each unit is paid for, or free with nobody in line. It leaves out the sale's
-// totals, which are read before the items and so may lack orders that have just been served.
+// noPaymentsExpected reports whether every unit is either paid for, or available with nobody waiting for it. It uses
+// the items' counters and not the sale's totals. The server reads the totals first, so they may miss orders that have
+// just got their units.
 func noPaymentsExpected(s wire.Sale) bool {
 	for _, item := range s.Items {
 		unsold := item.Stock - item.Confirmed
@@ -79,7 +81,8 @@ func noPaymentsExpected(s wire.Sale) bool {
 	return true
 }
 
-// payServedOrders pays for those that are new among the unpaid orders, unless they are to be abandoned.
+// payServedOrders pays for the unpaid orders that are not in seen yet, and adds them to seen. It does not pay for the
+// orders that the rehearsal should abandon.
 func (c *rehearseCommand) payServedOrders(
 	ctx context.Context, admin client.Client, drop crowd.Drop, seen map[string]bool,
 ) error {

@@ -9,7 +9,7 @@ import (
 	"doorbuster/sale"
 )
 
-// rehearsalReport is the report of the rehearse command.
+// rehearsalReport is the output of the command "rehearse".
 type rehearsalReport struct {
 	Buyers      int                `json:"buyers"`
 	Ordered     int                `json:"ordered"`
@@ -37,12 +37,12 @@ type latency struct {
 // timedKinds returns the kinds of request whose latency is reported.
 func timedKinds() []crowd.Kind { return []crowd.Kind{crowd.Ordering, crowd.Polling, crowd.Paying} }
 
-// summarize makes the report. Its audit also fails if the ledger has another number
-// of orders than the buyers were promised.
+// summarize builds the report. It also marks the audit as failed if the number of orders in the ledger differs from the
+// number of orders that the door accepted.
 func summarize(result crowd.Result, totals wire.Totals, audit wire.Audit) rehearsalReport {
 	accepted := len(result.Winners)
 	if totals.Orders() != int64(accepted) {
-		problem := fmt.Sprintf("%d orders were accepted, but %d recorded", accepted, totals.Orders())
+		problem := fmt.Sprintf("%d orders were accepted, but %d were recorded", accepted, totals.Orders())
 		audit.OK = false
 		audit.Problems = append(audit.Problems, problem)
 	}
@@ -71,21 +71,21 @@ func summarize(result crowd.Result, totals wire.Totals, audit wire.Audit) rehear
 func printRehearsal(r rehearsalReport) {
 	soldOut := "not sold out"
 	if r.Draw != nil {
-		soldOut = "all have entered"
+		soldOut = "all buyers entered the draw"
 	}
 	if r.SoldOut > 0 {
 		soldOut = fmt.Sprintf("sold out after %.2f s", r.SoldOut)
 	}
-	times := fmt.Sprintf("%s; the last order recorded after %.2f s; all answered after %.2f s",
+	times := fmt.Sprintf("%s; all orders were recorded after %.2f s; all buyers had a response after %.2f s",
 		soldOut, r.Recorded, r.Answered)
 	rows := [][]string{
 		{"Buyers", fmt.Sprintf("%d: %d ordered, %d refused; %d retries", r.Buyers, r.Ordered, r.Refused, r.Retries)},
 		{"Orders", fmt.Sprintf("%d confirmed, %d expired, %d failed", r.Confirmed, r.Expired, r.Failed)},
-		{"Throughput", fmt.Sprintf("%.0f buyers a second", r.Rate)},
+		{"Throughput", fmt.Sprintf("%.0f buyers per second", r.Rate)},
 		{"Time", times},
 	}
 	if d := r.Draw; d != nil {
-		const draw = "%d lots, verified; the winners served after %.2f s; all placed after %.2f s"
+		const draw = "%d lots, verified; the winners had their units after %.2f s; every lot had a place after %.2f s"
 		rows = append(rows, []string{"Draw", fmt.Sprintf(draw, d.Lots, d.Served, d.Placed)})
 	}
 	for _, kind := range timedKinds() {

@@ -7,11 +7,13 @@ import (
 	"doorbuster/cmd/doorbuster/client"
 )
 
-// remote is the settings of every command that calls the admin API.
+// remote contains the flags that are shared by all commands that call the admin API.
+//
+//nolint:lll // A struct tag cannot be split across lines.
 type remote struct {
-	AdminURL string `env:"DOORBUSTER_ADMIN_URL" default:"http://127.0.0.1:8081" help:"Where the admin listener is"`
-	AdminKey string `env:"DOORBUSTER_ADMIN_KEY,DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"${admin_key_help}"`
-	JSON     bool   `help:"Print JSON, for scripts"`
+	AdminURL string `env:"DOORBUSTER_ADMIN_URL" default:"http://127.0.0.1:8081" help:"The URL of Doorbuster's admin listener (the HTTP server for operators)"`
+	AdminKey string `env:"DOORBUSTER_ADMIN_KEY,DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"The key for the admin listener. For a command that only reads, the viewer key is enough"`
+	JSON     bool   `help:"Print the result as JSON, for use in scripts"`
 }
 
 func (r remote) client() client.Client {

@@ -11,26 +11,27 @@ import (
 	"doorbuster/sale"
 )
 
+//nolint:lll // A struct tag cannot be split across lines.
 type saleCommands struct {
 	Create   createCommand   `cmd:"" help:"Create a sale from a YAML or JSON file"`
-	Copy     copyCommand     `cmd:"" help:"Create a sale like another, at another time"`
-	List     listCommand     `cmd:"" help:"List the sales"`
-	Show     showCommand     `cmd:"" help:"Show a sale's stock, orders and money"`
-	Edit     editCommand     `cmd:"" help:"Change the settings of a sale or an item"`
-	Pause    pauseCommand    `cmd:"" help:"Stop taking orders"`
-	Resume   resumeCommand   `cmd:"" help:"Take orders again"`
-	Restock  restockCommand  `cmd:"" help:"Add units to an item's or a pool's stock, or remove some"`
-	SetStock setStockCommand `cmd:"" help:"Set an item's or a pool's stock to a number"`
-	End      endCommand      `cmd:"" help:"End a sale now"`
-	Delete   deleteCommand   `cmd:"" help:"Delete a sale that has had no order, or a closed one"`
-	Export   exportCommand   `cmd:"" help:"Save a sale's orders, lines or payments as CSV"`
-	Block    blockCommand    `cmd:"" help:"Refuse a buyer's new orders"`
-	Unblock  unblockCommand  `cmd:"" help:"Take a buyer's orders again"`
+	Copy     copyCommand     `cmd:"" help:"Create a new sale with the settings and stock of an existing sale, but with a new start time"`
+	List     listCommand     `cmd:"" help:"List all sales"`
+	Show     showCommand     `cmd:"" help:"Show a sale's state, stock, order counts and money totals"`
+	Edit     editCommand     `cmd:"" help:"Change the settings of a sale, or of one item in the sale"`
+	Pause    pauseCommand    `cmd:"" help:"Stop accepting new orders for a sale, or for one item in the sale"`
+	Resume   resumeCommand   `cmd:"" help:"Accept new orders again for a paused sale or a paused item"`
+	Restock  restockCommand  `cmd:"" help:"Add units to the stock of an item or a pool, or remove units from it"`
+	SetStock setStockCommand `cmd:"" help:"Set the total stock of an item or a pool to an exact number"`
+	End      endCommand      `cmd:"" help:"End a sale now. Buyers can still pay for their unpaid orders"`
+	Delete   deleteCommand   `cmd:"" help:"Delete a sale. The sale must either be closed or never have had an order"`
+	Export   exportCommand   `cmd:"" help:"Save a sale's orders, order lines or payments as a CSV file"`
+	Block    blockCommand    `cmd:"" help:"Block buyers in a sale, so that their new orders are refused"`
+	Unblock  unblockCommand  `cmd:"" help:"Unblock buyers in a sale, so that they can order again"`
 }
 
-// OneSale is the start of a command about one sale.
+// OneSale contains the argument and the flags that are shared by all commands that work on one sale.
 type OneSale struct {
-	Sale   string `arg:"" help:"The sale's slug"`
+	Sale   string `arg:"" help:"The sale's slug (its short name in URLs and commands)"`
 	Remote remote `embed:""`
 }
 
@@ -74,15 +75,15 @@ func printSale(s wire.Sale) {
 		state += ", and paused"
 	}
 	queued := fmt.Sprint(s.Queued)
-	gateProblems := map[string]string{"unreachable": "Redis does not answer", "rebuilding": "its gate is being rebuilt"}
+	gateProblems := map[string]string{"unreachable": "Redis is unreachable", "rebuilding": "its gate is being rebuilt"}
 	gateProblem := gateProblems[s.Gate]
 	if gateProblem != "" {
-		state += ", but takes no orders: " + gateProblem
+		state += ", but cannot accept orders because " + gateProblem
 		queued = "an unknown number"
 	}
 	orders := fmt.Sprintf("%s queued, %d unpaid, %d confirmed, %d expired, %d cancelled, %d failed",
 		queued, t.Unpaid, t.Confirmed, t.Expired, t.Cancelled, t.Failed)
-	refunds := fmt.Sprintf("%s due, %s made",
+	refunds := fmt.Sprintf("%s to be refunded, %s already refunded",
 		money.FormatSum(t.RefundDueMinor, s.Currency), money.FormatSum(t.RefundedMinor, s.Currency))
 	rows := [][]string{
 		{"Sale", fmt.Sprintf("%s (%s)", s.Title, s.Slug)},
@@ -90,8 +91,8 @@ func printSale(s wire.Sale) {
 		{"Orders", orders},
 		{"Takings", money.FormatSum(t.TakingsMinor, s.Currency)},
 		{"Refunds", refunds},
-		{"Partial", money.FormatSum(t.PartialMinor, s.Currency)},
-		{"Let off", money.FormatSum(t.DiscountMinor, s.Currency)},
+		{"Paid in part", money.FormatSum(t.PartialMinor, s.Currency)},
+		{"Discounts", money.FormatSum(t.DiscountMinor, s.Currency)},
 	}
 	printTable(append(rows, fairnessRows(s)...)...)
 	fmt.Println()
@@ -105,18 +106,19 @@ func printSale(s wire.Sale) {
 	}
 }
 
-// fairnessRows says how the sale is served, unless that is plain first come.
+// fairnessRows returns the table rows for the sale's early access, waiting list and draw. It returns no rows for a sale
+// that has none of these features.
 func fairnessRows(s wire.Sale) (rows [][]string) {
 	if s.EarlyStartsAt != "" {
-		rows = append(rows, []string{"Members", "from " + localTime(s.EarlyStartsAt)})
+		rows = append(rows, []string{"Early access", "from " + localTime(s.EarlyStartsAt)})
 	}
 	if s.WaitingList {
-		rows = append(rows, []string{"Line", fmt.Sprint(s.Totals.Waiting, " waiting")})
+		rows = append(rows, []string{"Waiting list", fmt.Sprint(s.Totals.Waiting, " waiting")})
 	}
 	if s.Draw == nil {
 		return rows
 	}
-	draw := s.Draw.State + "; set for " + localTime(s.DrawAt)
+	draw := s.Draw.State + "; scheduled for " + localTime(s.DrawAt)
 	if s.Draw.Lots != nil {
 		draw += fmt.Sprintf("; %d lots", *s.Draw.Lots)
 	}
@@ -142,7 +144,7 @@ func printPools(s wire.Sale) {
 	printTable(rows...)
 }
 
-// skusInPool lists the SKUs of the items that are in a pool.
+// skusInPool returns the SKUs of the items in a pool, separated by commas.
 func skusInPool[Item any](pool string, items []Item, describe func(Item) (sku string, pools []string)) string {
 	var skus []string
 	for _, item := range items {

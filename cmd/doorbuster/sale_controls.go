@@ -32,15 +32,15 @@ func printStock(item wire.Item) {
 
 func printShortfall(name string, stock, shortfall int64) {
 	if shortfall > 0 {
-		const text = "%s has a shortfall of %d: its stock was set to %d, but orders hold %d. " +
-			"Units that come back reduce the shortfall before any go on sale.\n"
+		const text = "%s has a shortfall of %d: its stock was set to %d, but orders already hold %d units. " +
+			"When orders release units, those units go back on sale only after the shortfall has reached 0.\n"
 		fmt.Printf(text, printable(name), shortfall, stock-shortfall, stock)
 	}
 }
 
 type pauseCommand struct {
 	OneSale
-	SKU *string `help:"Only this item"`
+	SKU *string `help:"Apply the command only to the item with this SKU, instead of the whole sale"`
 }
 
 func (c *pauseCommand) Run(ctx context.Context) error { return c.setPaused(ctx, true) }
@@ -64,14 +64,15 @@ func (c *pauseCommand) setPaused(ctx context.Context, paused bool) error {
 	return show(c.Remote, item, err, printStock)
 }
 
+//nolint:lll // A struct tag cannot be split across lines.
 type restockCommand struct {
 	OneSale
-	Name   string `arg:"" help:"The item's SKU, or with --pool the pool's name"`
-	Units  int64  `arg:"" help:"How many to add"`
-	Pool   bool   `help:"Restock a pool"`
-	Remove bool   `help:"Take the units away instead"`
-	Note   string `help:"For the log"`
-	Key    string `help:"The idempotency key of an earlier attempt, so that the change is made once"`
+	Name   string `arg:"" help:"The SKU of the item. With --pool, the name of the pool"`
+	Units  int64  `arg:"" help:"The number of units to add. With --remove, the number of units to remove"`
+	Pool   bool   `help:"Change the stock of a pool (a stock that several items share) instead of an item"`
+	Remove bool   `help:"Remove the units instead of adding them. This is refused if orders hold those units"`
+	Note   string `help:"A note that explains the change. It is saved in the sale's log"`
+	Key    string `help:"An idempotency key for retrying a restock safely. Pass the key from the error message of the failed attempt, and the stock is changed only once"`
 }
 
 func (c *restockCommand) Run(ctx context.Context) error {
@@ -88,7 +89,7 @@ func (c *restockCommand) Run(ctx context.Context) error {
 	return restock(ctx, c, "items", change, printStock)
 }
 
-// restock changes the stock of one of a sale's items or pools, and shows it.
+// restock changes the stock of an item or a pool, and prints the new stock. The argument kind is "items" or "pools".
 func restock[T any](ctx context.Context, c *restockCommand, kind string, change wire.StockChange, print func(T)) error {
 	request := client.Request{
 		Method:         http.MethodPost,
@@ -97,7 +98,7 @@ func restock[T any](ctx context.Context, c *restockCommand, kind string, change 
 	}
 	stock, err := client.Send[T](ctx, c.Remote.client(), request, change)
 	if unknownOutcome(err) {
-		err = fmt.Errorf("%w; the stock may have changed, so repeat this with --key=%s", err, c.Key)
+		err = fmt.Errorf("%w; the stock may have changed, so to retry safely, add --key=%s", err, c.Key)
 	}
 	return show(c.Remote, stock, err, print)
 }
@@ -109,10 +110,10 @@ func printPoolStock(pool wire.Pool) {
 
 type setStockCommand struct {
 	OneSale
-	Name  string `arg:"" help:"The item's SKU, or with --pool the pool's name"`
-	Stock int64  `arg:"" help:"All units, including those that orders hold"`
-	Pool  bool   `help:"Set the stock of a pool"`
-	Note  string `help:"For the log"`
+	Name  string `arg:"" help:"The SKU of the item. With --pool, the name of the pool"`
+	Stock int64  `arg:"" help:"The new total number of units, including the units that orders already hold"`
+	Pool  bool   `help:"Set the stock of a pool (a stock that several items share) instead of an item"`
+	Note  string `help:"A note that explains the change. It is saved in the sale's log"`
 }
 
 func (c *setStockCommand) Run(ctx context.Context) error {
@@ -148,7 +149,7 @@ func (c *endCommand) Run(ctx context.Context) error {
 
 type blockCommand struct {
 	OneSale
-	Buyers []string `arg:"" sep:"none" help:"The buyers' ids"`
+	Buyers []string `arg:"" sep:"none" help:"The IDs of one or more buyers"`
 }
 
 func (c *blockCommand) Run(ctx context.Context) error { return c.sendForEach(ctx, http.MethodPut) }
@@ -159,12 +160,12 @@ func (c *unblockCommand) Run(ctx context.Context) error {
 	return (*blockCommand)(c).sendForEach(ctx, http.MethodDelete)
 }
 
-// sendForEach puts or deletes each buyer's block, and then shows who is blocked.
+// sendForEach blocks (PUT) or unblocks (DELETE) each buyer, and then prints the sale's blocked buyers.
 func (c *blockCommand) sendForEach(ctx context.Context, method string) error {
 	admin := c.Remote.client()
 	for _, buyer := range c.Buyers {
 		if buyer == "" {
-			return badInput{errors.New("a buyer's id is empty")}
+			return badInput{errors.New("one of the buyer IDs is empty")}
 		}
 		request := client.Request{Method: method, Path: client.Path("sales", c.Sale, "blocked", buyer)}
 		if _, err := client.Call[struct{}](ctx, admin, request); err != nil {
@@ -180,5 +181,5 @@ func (c *blockCommand) printBlocked(blocked wire.Blocked) {
 	if len(blocked.Buyers) > 0 {
 		buyers = strings.Join(wire.Each(blocked.Buyers, printable), ", ")
 	}
-	fmt.Printf("Blocked in %s: %s.\n", c.Sale, buyers)
+	fmt.Printf("Blocked buyers in %s: %s.\n", c.Sale, buyers)
 }

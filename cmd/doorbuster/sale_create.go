@@ -11,14 +11,15 @@ import (
 	"doorbuster/internal/wire"
 )
 
+//nolint:lll // A struct tag cannot be split across lines.
 type createCommand struct {
-	File  string `arg:"" help:"The sale, in YAML or JSON"`
-	Items string `placeholder:"FILE" help:"A CSV of sku, price and stock, or a Shopify, WooCommerce or Magento export"`
+	File  string `arg:"" help:"The YAML or JSON file that describes the sale"`
+	Items string `placeholder:"FILE" help:"A CSV file with the sale's items. It can have the columns sku, price and stock, or be a product export from Shopify, WooCommerce or Magento"`
 
-	Column []string `placeholder:"FIELD=HEADING" sep:"none" help:"Say which column has a field: price='Flash price'"`
+	Column []string `placeholder:"FIELD=HEADING" sep:"none" help:"Choose the CSV column from which a field is read, as in --column price='Flash price'. Use this flag once for each field"`
 
-	SkipIncomplete bool   `help:"Leave out the CSV's rows that have no SKU, price or stock"`
-	DryRun         bool   `help:"Only check the files, and show what they come to; this needs no server"`
+	SkipIncomplete bool   `help:"Skip the rows of the CSV file in which the SKU, the price or the stock is missing"`
+	DryRun         bool   `help:"Check the files and show the items that were read, but do not create the sale. This works without a server"`
 	Remote         remote `embed:""`
 }
 
@@ -36,7 +37,7 @@ func (c *createCommand) Run(ctx context.Context) error {
 	}
 	if len(read.Faults) > 0 {
 		err := show(c.Remote, faultList{Faults: read.Faults}, nil, printFaults)
-		refusal := badInput{fmt.Errorf("nothing was created; faults to mend: %d", len(read.Faults))}
+		refusal := badInput{fmt.Errorf("nothing was created; errors to fix in the files: %d", len(read.Faults))}
 		return errors.Join(err, refusal)
 	}
 	if c.DryRun {
@@ -44,7 +45,7 @@ func (c *createCommand) Run(ctx context.Context) error {
 	}
 	created, err := c.Remote.client().CreateSale(ctx, read.Sale)
 	if unknownOutcome(err) {
-		err = fmt.Errorf("%w; running this again is safe", err)
+		err = fmt.Errorf("%w; the sale may have been created, and it is safe to run this command again", err)
 	}
 	return show(c.Remote, created, err, printCreated)
 }
@@ -60,7 +61,7 @@ func printFaults(list faultList) {
 }
 
 func printCreated(s wire.Sale) {
-	fmt.Printf("%s is %s, with %d items, %s.\n", s.Slug, s.State, len(s.Items), period(s.StartsAt, s.EndsAt))
+	fmt.Printf("%s is %s, with %d items. It runs %s.\n", s.Slug, s.State, len(s.Items), period(s.StartsAt, s.EndsAt))
 }
 
 func printDefinition(s wire.NewSale) {
@@ -76,10 +77,12 @@ func printDefinition(s wire.NewSale) {
 	}
 	printTable(rows...)
 	printPoolDefinitions(s)
-	fmt.Printf("\n%s would have %d items and %s, %s.\n", s.Slug, len(s.Items), describeStock(s), period(s.StartsAt, s.EndsAt))
+	fmt.Printf("\n%s would have %d items and %s, and would run %s.\n",
+		s.Slug, len(s.Items), describeStock(s), period(s.StartsAt, s.EndsAt))
 }
 
-// describeStock counts the units, unless pools make that depend on what is ordered.
+// describeStock returns the sale's total stock, such as "12 units". For a sale with pools it returns the number of
+// pools instead, because the number of units that can be sold depends on which items buyers order.
 func describeStock(s wire.NewSale) string {
 	if len(s.Pools) > 0 {
 		return fmt.Sprint(len(s.Pools), " pools")

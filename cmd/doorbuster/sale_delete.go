@@ -9,13 +9,14 @@ import (
 	"doorbuster/cmd/doorbuster/client"
 )
 
+//nolint:lll // A struct tag cannot be split across lines.
 type deleteCommand struct {
 	OneSale
-	Confirm string `placeholder:"SLUG" help:"The slug again, for a closed sale: its orders and payments go with it"`
+	Confirm string `placeholder:"SLUG" help:"Repeat the sale's slug here to delete a closed sale that has orders. Its orders and payments are deleted too"`
 }
 
 func (c *deleteCommand) Run(ctx context.Context) error {
 	path := client.Path("sales", c.Sale) + "?confirm=" + url.QueryEscape(c.Confirm)
 	nothing, err := client.Call[struct{}](ctx, c.Remote.client(), client.Request{Method: http.MethodDelete, Path: path})
-	return show(c.Remote, nothing, err, func(struct{}) { fmt.Printf("%s is deleted.\n", c.Sale) })
+	return show(c.Remote, nothing, err, func(struct{}) { fmt.Printf("%s was deleted.\n", c.Sale) })
 }

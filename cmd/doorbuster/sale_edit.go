@@ -13,28 +13,31 @@ import (
 	"doorbuster/sale"
 )
 
-// editCommand sends only what is given, so that it undoes nobody else's change.
+// editCommand sends only the settings that the user has passed as flags. So it does not overwrite another operator's
+// change to a different setting.
+//
+//nolint:lll // A struct tag cannot be split across lines.
 type editCommand struct {
 	OneSale
-	Title         *string        `group:"The sale" help:"Its title"`
-	StartsAt      *string        `group:"The sale" placeholder:"TIME" help:"Such as 2027-03-01T10:00:00+01:00"`
-	EndsAt        *string        `group:"The sale" placeholder:"TIME" help:"Likewise"`
-	DrawAt        *string        `group:"The sale" placeholder:"TIME" help:"Likewise; empty removes it"`
-	EarlyStartsAt *string        `group:"The sale" placeholder:"TIME" help:"Likewise; empty removes it"`
-	EarlyScope    *string        `group:"The sale" placeholder:"SCOPE" help:"The scope that a member's token must have"`
-	PaymentWindow *time.Duration `group:"The sale" help:"The time to pay, such as 10m"`
-	PaymentGrace  *time.Duration `group:"The sale" help:"How long after that an order expires"`
-	MaxLines      *int64         `group:"The sale" help:"How many different items one order may have"`
-	WaitingList   *bool          `group:"The sale" negatable:"" help:"Whether orders wait for units"`
-	ShowStock     *bool          `group:"The sale" negatable:"" help:"Whether its page shows numbers"`
-	Hidden        *bool          `group:"The sale" negatable:"" help:"Whether it is hidden until its start"`
-	BuyerMetadata *bool          `group:"The sale" negatable:"" help:"Whether buyers may send metadata"`
+	Title         *string        `group:"Settings of the sale" help:"The sale's title"`
+	StartsAt      *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which the sale starts, with a UTC offset, such as 2027-03-01T10:00:00+01:00"`
+	EndsAt        *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which the sale ends, with a UTC offset, such as 2027-03-01T18:00:00+01:00"`
+	DrawAt        *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time of the draw (the raffle), with a UTC offset, such as 2027-03-01T12:00:00+01:00. An empty value removes the draw"`
+	EarlyStartsAt *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time from which members with early access may order, such as 2027-03-01T09:00:00+01:00. An empty value removes this time"`
+	EarlyScope    *string        `group:"Settings of the sale" placeholder:"SCOPE" help:"The scope that a buyer's token must have for the buyer to get early access"`
+	PaymentWindow *time.Duration `group:"Settings of the sale" help:"How long a buyer has to pay for an order, such as 10m"`
+	PaymentGrace  *time.Duration `group:"Settings of the sale" help:"The extra time between the end of the payment window and the expiry of an unpaid order, such as 30s"`
+	MaxLines      *int64         `group:"Settings of the sale" help:"How many different items one order may contain"`
+	WaitingList   *bool          `group:"Settings of the sale" negatable:"" help:"Whether an order joins a waiting list when its units are not available"`
+	ShowStock     *bool          `group:"Settings of the sale" negatable:"" help:"Whether the public sale page shows how many units are available"`
+	Hidden        *bool          `group:"Settings of the sale" negatable:"" help:"Whether the sale is hidden from buyers until it starts"`
+	BuyerMetadata *bool          `group:"Settings of the sale" negatable:"" help:"Whether a request with a buyer's token may attach metadata, such as a delivery address, to an order"`
 
-	LimitPerBuyer *int64 `help:"Of the sale, or with --sku of that item; 0 is no limit"`
+	LimitPerBuyer *int64 `help:"The most units that one buyer may have in the whole sale. With --sku, the limit is for that item only. 0 means no limit"`
 
-	SKU   string  `group:"One item" help:"Change this item instead"`
-	Name  *string `group:"One item" help:"Its name"`
-	Price *string `group:"One item" help:"As people write it, such as 129.00"`
+	SKU   string  `group:"Settings of one item" help:"Edit the item with this SKU instead of the sale. You can change the item's name, price and limit per buyer"`
+	Name  *string `group:"Settings of one item" help:"The item's name. This flag needs --sku"`
+	Price *string `group:"Settings of one item" help:"The item's unit price as a decimal number in the sale's currency, such as 129.00. This flag needs --sku"`
 }
 
 func (c *editCommand) Run(ctx context.Context) error {
@@ -57,11 +60,11 @@ func (c *editCommand) Run(ctx context.Context) error {
 	changesItem := c.Name != nil || c.Price != nil
 	switch {
 	case !changesSale && !changesItem && c.LimitPerBuyer == nil:
-		return badInput{errors.New("say what is to change; --help lists the flags")}
+		return badInput{errors.New("pass at least one setting to change; --help lists the flags")}
 	case c.SKU == "" && changesItem:
 		return badInput{errors.New("--name and --price need --sku")}
 	case c.SKU != "" && changesSale:
-		return badInput{errors.New("with --sku, give only --name, --price or --limit-per-buyer")}
+		return badInput{errors.New("with --sku, you can change only --name, --price or --limit-per-buyer")}
 	case c.SKU != "":
 		return c.editItem(ctx)
 	}
@@ -73,7 +76,8 @@ func (c *editCommand) Run(ctx context.Context) error {
 	return show(c.Remote, s, err, printSale)
 }
 
-// wholeSeconds rounds up, since 0 would mean no time at all.
+// wholeSeconds converts a duration to seconds. It rounds up so that a short duration does not become 0, which would
+// turn off the payment window or the grace period.
 func wholeSeconds(d *time.Duration) *int64 {
 	if d == nil {
 		return nil
@@ -103,12 +107,13 @@ func (c *editCommand) editItem(ctx context.Context) error {
 	})
 }
 
+//nolint:lll // A struct tag cannot be split across lines.
 type copyCommand struct {
 	OneSale
-	New      string  `arg:"" help:"The new sale's slug"`
-	StartsAt string  `required:"" placeholder:"TIME" help:"Such as 2027-03-01T10:00:00+01:00; other times move along"`
-	EndsAt   *string `placeholder:"TIME" help:"Another end, as for a sale that was ended early"`
-	Title    *string `help:"Another title"`
+	New      string  `arg:"" help:"The slug for the new sale"`
+	StartsAt string  `required:"" placeholder:"TIME" help:"The time at which the new sale starts, such as 2027-03-01T10:00:00+01:00. The sale's other times move by the same amount"`
+	EndsAt   *string `placeholder:"TIME" help:"The time at which the new sale ends. By default, it lasts as long as the original sale, so set this flag if the original sale was ended early"`
+	Title    *string `help:"The title of the new sale. By default, the title is copied from the original sale"`
 }
 
 func (c *copyCommand) Run(ctx context.Context) error {
@@ -135,7 +140,7 @@ func (c *copyCommand) Run(ctx context.Context) error {
 	return show(c.Remote, created, err, printCreated)
 }
 
-// moveTimes moves all of a sale's times by as much as its start moves.
+// moveTimes sets the sale's start to startsAt, and shifts the sale's other times by the same amount.
 func moveTimes(s *wire.NewSale, startsAt time.Time) error {
 	start, err := time.Parse(time.RFC3339, s.StartsAt)
 	if err != nil {

@@ -16,11 +16,12 @@ import (
 	"doorbuster/cmd/doorbuster/client"
 )
 
+//nolint:lll // A struct tag cannot be split across lines.
 type exportCommand struct {
 	OneSale
-	What   string `arg:"" optional:"" default:"orders" enum:"orders,lines,payments" help:"orders, lines or payments"`
-	Status string `help:"Only those in this status"`
-	Output string `short:"o" placeholder:"FILE" help:"Named after sale, kind and status unless given; - is stdout"`
+	What   string `arg:"" optional:"" default:"orders" enum:"orders,lines,payments" help:"What to export: orders (the default), lines (one row for each item in an order) or payments"`
+	Status string `help:"Export only the rows with this status, such as confirmed for orders or refund_due for payments"`
+	Output string `short:"o" placeholder:"FILE" help:"The file to write, or - for standard output. The default name is made from the sale, the kind of export and the status, as in spring-orders-confirmed.csv"`
 }
 
 type exportResult struct {
@@ -54,10 +55,11 @@ func (c *exportCommand) fileName() string {
 
 func printExported(e exportResult) { fmt.Printf("Saved %s.\n", e.File) }
 
-// save downloads into a file, which gets its name only once it is whole.
+// save writes the download to a temporary file, and renames that file when it is complete. So a failed download never
+// leaves a partial export behind.
 func save(file string, from io.Reader) (size int64, err error) {
 	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
-		return 0, badInput{fmt.Errorf("%s is not a plain file", file)}
+		return 0, badInput{fmt.Errorf("%s is not a regular file", file)}
 	}
 	partial, err := os.CreateTemp(filepath.Dir(file), ".doorbuster-*.partial")
 	if err != nil {
@@ -66,7 +68,7 @@ func save(file string, from io.Reader) (size int64, err error) {
 	defer os.Remove(partial.Name())
 	size, err = download(partial, from)
 	if err != nil {
-		_ = partial.Close() // the file is being thrown away
+		_ = partial.Close() // the temporary file is about to be deleted
 		return 0, err
 	}
 	if err := partial.Close(); err != nil {
@@ -80,7 +82,7 @@ func download(to io.Writer, from io.Reader) (int64, error) {
 	defer bar.Finish()
 	n, err := io.Copy(io.MultiWriter(to, bar), from)
 	if err != nil {
-		return n, fmt.Errorf("the export broke off, with %w for the rest: %w", client.ErrUnreachable, err)
+		return n, fmt.Errorf("the download of the export was interrupted (%w): %w", client.ErrUnreachable, err)
 	}
 	return n, nil
 }

@@ -16,9 +16,10 @@ import (
 	"doorbuster/internal/logs"
 )
 
+//nolint:lll // A struct tag cannot be split across lines.
 type logging struct {
-	LogLevel  slog.Level `env:"DOORBUSTER_LOG_LEVEL" default:"info" help:"debug, info, warn or error"`
-	LogFormat string     `env:"DOORBUSTER_LOG_FORMAT" default:"text" enum:"text,json" help:"text or json"`
+	LogLevel  slog.Level `env:"DOORBUSTER_LOG_LEVEL" default:"info" help:"The lowest level that is logged: debug, info, warn or error"`
+	LogFormat string     `env:"DOORBUSTER_LOG_FORMAT" default:"text" enum:"text,json" help:"The format of the log: text or json"`
 }
 
 func (l logging) logger() *slog.Logger {
@@ -27,14 +28,15 @@ func (l logging) logger() *slog.Logger {
 	return log
 }
 
-// redisLog demotes the client's own lines: their errors reach us anyway.
+// redisLog logs the Redis client's own messages at debug level. The client also returns its errors to our code, so a
+// higher level would report them twice.
 type redisLog struct{ log *slog.Logger }
 
 func (l redisLog) Printf(ctx context.Context, format string, v ...any) {
 	l.log.DebugContext(ctx, "redis client", "detail", fmt.Sprintf(format, v...))
 }
 
-// serviceSettings is the settings that every long-running command has.
+// serviceSettings contains the settings that the commands "serve", "api" and "worker" share.
 type serviceSettings struct {
 	app.Stores
 	app.Admin
@@ -64,8 +66,9 @@ type workerCommand struct {
 func (c *workerCommand) Run(ctx context.Context) error { return c.Process.run(ctx, nil, &c.Worker) }
 
 func (s serviceSettings) run(ctx context.Context, door *app.Door, worker *app.Worker) error {
-	// The live heap is a few megabytes, so under load the collector would run many
-	// times a second. This makes it wait for more garbage; its pages are never touched.
+	// The live heap is only a few megabytes, so under load the garbage collector would run many times a second. This
+	// unused allocation makes the heap look larger, so the collector runs less often. It costs no physical memory,
+	// because nothing writes to it.
 	ballast := make([]byte, 32<<20)
 	defer runtime.KeepAlive(ballast)
 	log := s.Logging.logger()
@@ -73,19 +76,20 @@ func (s serviceSettings) run(ctx context.Context, door *app.Door, worker *app.Wo
 		Stores: s.Stores, Admin: s.Admin, Door: door, Worker: worker, Log: log, Version: versionName(),
 	})
 	if err != nil && ctx.Err() != nil {
-		return nil // told to stop while waiting for a server
+		return nil // a stop signal arrived while the process was waiting for MySQL or Redis
 	}
 	if err != nil {
-		return errors.New(strings.ReplaceAll(err.Error(), "\n", "; ")) // each Sentinel's error has a line of its own
+		// The message must fit on one line, but the Redis client puts each Sentinel's error on its own line.
+		return errors.New(strings.ReplaceAll(err.Error(), "\n", "; "))
 	}
 	<-ctx.Done()
 	log.Info("stopping")
 	watchdog := time.AfterFunc(app.StopTimeout, func() {
 		if err := running.Unwritten(); err != nil {
-			log.Error("stopped too early", "error", err)
+			log.Error("shutdown timed out before the receipts of all accepted orders were written", "error", err)
 			os.Exit(1)
 		}
-		log.Warn("stopped with work in hand, which the other processes will find")
+		log.Warn("shutdown timed out; other processes will finish the remaining work")
 		os.Exit(0)
 	})
 	defer watchdog.Stop()

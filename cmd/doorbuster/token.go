@@ -11,17 +11,18 @@ import (
 	"doorbuster/sale"
 )
 
+//nolint:lll // A struct tag cannot be split across lines.
 type tokenCommand struct {
-	Buyer    string        `arg:"" help:"The buyer's id"`
-	Lifetime time.Duration `default:"1h" help:"How long the token is valid"`
-	Member   string        `placeholder:"SCOPE" help:"Give it this scope too, such as a sale's early_scope"`
-	Chances  int64         `default:"1" help:"The buyer's chances in a draw"`
+	Buyer    string        `arg:"" help:"The ID of the buyer for whom the token is issued"`
+	Lifetime time.Duration `default:"1h" help:"How long the token is valid, such as 30m or 2h"`
+	Member   string        `placeholder:"SCOPE" help:"An extra scope to add to the token. Use a sale's early_scope to make the buyer a member with early access"`
+	Chances  int64         `default:"1" help:"The buyer's weight in a draw, from 1 to 100. Having 3 chances is like having 3 raffle tickets"`
 	app.Tokens
 }
 
 func (c *tokenCommand) Run() error {
 	if c.JWTSecret == "" {
-		return badInput{errors.New("DOORBUSTER_JWT_SECRET is required, and must be the door's")}
+		return badInput{errors.New("DOORBUSTER_JWT_SECRET is required, and must be the same secret that the door uses")}
 	}
 	if err := sale.CheckName("the buyer", c.Buyer); err != nil {
 		return badInput{err}

@@ -28,7 +28,7 @@ func TestWrongJWKSSettingsAreReportedBeforeASale(t *testing.T) {
 		_, _ = io.WriteString(w, `{"issuer": "idp", "jwks_uri": "/keys"}`)
 	}))
 	defer provider.Close()
-	nowhere := servers.FreeAddress() // the stores play no part
+	nowhere := servers.FreeAddress() // this test does not need a reachable MySQL or Redis
 	stores := "DOORBUSTER_MYSQL_DSN=ann@tcp(" + nowhere + ")/shop DOORBUSTER_REDIS_URL=redis://" + nowhere
 
 	settings := stores + " DOORBUSTER_JWKS_URL=" + provider.URL
@@ -39,5 +39,5 @@ func TestWrongJWKSSettingsAreReportedBeforeASale(t *testing.T) {
 
 	report = term.run(stores+" DOORBUSTER_JWKS_URL=http://"+nowhere+"/?key=hunter2 doctor", exitFailed)
 	rig.Contains(t, singleSpaced(report), "fail JWKS")
-	rig.Equal(t, "the secret shows", strings.Contains(report, "hunter2"), false)
+	rig.Equal(t, "the report contains the secret", strings.Contains(report, "hunter2"), false)
 }

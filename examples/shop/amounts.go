@@ -5,14 +5,16 @@ import (
 	"strings"
 )
 
-// toStripe turns Doorbuster's minor units, which follow ISO 4217, into Stripe's units. Three currencies differ.
+// toStripe converts an amount from Doorbuster's minor units, which follow ISO 4217, to Stripe's units. The units differ
+// for only three currencies.
 func toStripe(minor int64, currency string) (int64, error) {
 	switch strings.ToUpper(currency) {
-	case "ISK", "UGX": // no decimals in ISO 4217, two at Stripe
+	case "ISK", "UGX": // these currencies have no decimals in ISO 4217, but two at Stripe
 		return minor * 100, nil
-	case "MGA": // two decimals in ISO 4217, none at Stripe
+	case "MGA": // this currency has two decimals in ISO 4217, but none at Stripe
 		if minor%100 != 0 {
-			detail := fmt.Sprintf("Stripe charges only whole ariary, not %d.%02d MGA", minor/100, minor%100)
+			detail := fmt.Sprintf("Stripe can charge only whole ariary, but the amount is %d.%02d MGA",
+				minor/100, minor%100)
 			return 0, &refusal{detail: detail, permanent: true}
 		}
 		return minor / 100, nil
@@ -20,8 +22,8 @@ func toStripe(minor int64, currency string) (int64, error) {
 	return minor, nil
 }
 
-// fromStripe is the inverse of toStripe. It rounds up, so that an amount and a discount
-// that make an order's total at Stripe never fall short of it here.
+// fromStripe converts an amount from Stripe's units to Doorbuster's minor units. It rounds up, because a payment and
+// its discount are converted separately. If both were rounded down, their sum could be less than the order's total.
 func fromStripe(amount int64, currency string) int64 {
 	switch strings.ToUpper(currency) {
 	case "ISK", "UGX":

@@ -14,29 +14,31 @@ import (
 	"time"
 )
 
-// checkoutLifetime is the least that Stripe allows, and a minute for clocks that differ.
-// It only ends a checkout that the shop has failed to close.
+// checkoutLifetime is Stripe's minimum of 30 minutes, plus one minute for clock differences. The shop normally closes a
+// checkout earlier, so this limit matters only if closing fails.
 const checkoutLifetime = 31 * time.Minute
 
-// redirectToCheckout takes a buyer from the storefront to Stripe.
+// redirectToCheckout opens a Stripe checkout for the order, and redirects the buyer's browser to it.
 func (s *shop) redirectToCheckout(w http.ResponseWriter, r *http.Request) {
 	if address, ok := s.checkoutFor(w, r, r.URL.Query().Get("order"), s.pages.Token(w, r)); ok {
 		http.Redirect(w, r, address, http.StatusSeeOther)
 	}
 }
 
-// serveCheckoutURL answers an app, which sends the buyer's token, with the address at which to pay.
+// serveCheckoutURL opens a Stripe checkout for an app that sends the buyer's token. It responds with the URL at which
+// the buyer can pay.
 func (s *shop) serveCheckoutURL(w http.ResponseWriter, r *http.Request) {
 	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if address, ok := s.checkoutFor(w, r, r.PathValue("order"), token); ok {
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(map[string]string{"url": address}) // it fails only when the app has gone
+		_ = json.NewEncoder(w).Encode(map[string]string{"url": address}) // fails only if the app has disconnected
 	}
 }
 
-// checkoutFor opens a checkout for one of the buyer's orders, or else answers why not.
+// checkoutFor opens a checkout for one of the buyer's orders, and returns the checkout's URL. If that fails, it writes
+// an error response and returns false.
 func (s *shop) checkoutFor(w http.ResponseWriter, r *http.Request, orderID, token string) (address string, ok bool) {
-	// With the buyer's own token, the door shows no other buyer's order.
+	// Read the order with the buyer's token, so that the door checks that the order belongs to this buyer.
 	asBuyer := s.door
 	asBuyer.bearer = token
 	o, err := asBuyer.order(r.Context(), orderID)
@@ -52,15 +54,16 @@ func (s *shop) checkoutFor(w http.ResponseWriter, r *http.Request, orderID, toke
 	case isPermanent(err):
 		http.Error(w, err.Error(), http.StatusConflict)
 	case err != nil:
-		log.Println("opening a checkout:", err)
-		http.Error(w, "try again", http.StatusServiceUnavailable)
+		log.Println("could not open a checkout:", err)
+		http.Error(w, "could not open the checkout; please try again", http.StatusServiceUnavailable)
 	}
 	return c.URL, err == nil
 }
 
-var errNothingToPay = &refusal{detail: "the order does not await a payment", permanent: true}
+var errNothingToPay = &refusal{detail: "the order is not waiting for a payment", permanent: true}
 
-// openCheckout replaces the order's earlier checkouts, so that a buyer with two tabs does not pay in both.
+// openCheckout creates a Stripe checkout for the order. It first closes the order's earlier checkouts, so that a buyer
+// with two browser tabs cannot pay twice.
 func (s *shop) openCheckout(ctx context.Context, o order) (checkout, error) {
 	if !o.awaitsPayment() {
 		return checkout{}, errNothingToPay
@@ -78,7 +81,8 @@ func (s *shop) openCheckout(ctx context.Context, o order) (checkout, error) {
 	}
 	s.checkouts.add(o.ID, c.ID)
 
-	// The order may have ended meanwhile, with an event that came too early to close this checkout.
+	// Read the order again, because it may have expired, been cancelled or been paid in the meantime. The event for
+	// that change may have arrived before this checkout was stored, and then did not close it.
 	o, err = s.door.order(ctx, o.ID)
 	if err != nil {
 		return checkout{}, err
@@ -102,7 +106,8 @@ func (s *shop) checkoutForm(o order) (url.Values, error) {
 		"metadata[" + orderKey + "]": {o.ID},
 		"allow_promotion_codes":      {"true"},
 
-		// A card pays at once. A bank debit or a voucher would outlast the payment window.
+		// Allow only cards, because a card payment completes immediately. A bank debit or a voucher would take longer
+		// than the payment window.
 		"allowed_payment_method_types[0]": {"card"},
 
 		"line_items[0][quantity]":                       {"1"},
@@ -112,8 +117,8 @@ func (s *shop) checkoutForm(o order) (url.Values, error) {
 	}, nil
 }
 
-// closeCheckouts leaves the order with no checkout at which to pay. If one turns out to have been paid,
-// it reports that at once, and does not wait for Stripe's notice.
+// closeCheckouts closes all open Stripe checkouts of the order. If a checkout has already been paid, it reports the
+// payment to Doorbuster immediately, without waiting for Stripe's notification.
 func (s *shop) closeCheckouts(ctx context.Context, orderID string) error {
 	for _, id := range s.checkouts.of(orderID) {
 		c, err := s.stripe.expireCheckout(ctx, id)
@@ -128,7 +133,8 @@ func (s *shop) closeCheckouts(ctx context.Context, orderID string) error {
 	return nil
 }
 
-// checkouts has the ids of each order's checkouts that may be open. A real shop keeps them in its database.
+// checkouts stores, for each order, the IDs of the Stripe checkouts that may still be open. A real shop would store
+// these IDs in its database.
 type checkouts struct {
 	mu      sync.Mutex
 	byOrder map[string][]string

@@ -44,9 +44,9 @@ func TestACheckoutIsClosedWhenItsOrderIsCancelledOrPaidElsewhere(t *testing.T) {
 	f.Act(cancelled.ID, "cancel", "").Is("200")
 	f.Pay(paid.ID, "cash").Is("200")
 	f.awaitEvents()
-	rig.Equal(t, "the cancelled order's", cancelledCheckout.state().status, "expired")
-	rig.Equal(t, "the paid order's", paidCheckout.state().status, "expired")
-	rig.Equal(t, "the unpaid order's", unpaidCheckout.state().status, "open")
+	rig.Equal(t, "the cancelled order's checkout", cancelledCheckout.state().status, "expired")
+	rig.Equal(t, "the paid order's checkout", paidCheckout.state().status, "expired")
+	rig.Equal(t, "the unpaid order's checkout", unpaidCheckout.state().status, "open")
 }
 
 func TestNoCheckoutStaysOpenForAnOrderThatEndsWhileItIsMade(t *testing.T) {
@@ -124,7 +124,8 @@ func TestACheckoutChargesTheTotalMinusPartialPayments(t *testing.T) {
 }
 
 func TestAmountsAreConvertedToStripeUnits(t *testing.T) {
-	// Each is for a price of 5,000 whole units, a tenth of which is a discount and a tenth refunded.
+	// In each case, the price is 5,000 whole units of the currency. The buyer gets a 10% discount, and another 10% of
+	// the price is refunded.
 	for _, c := range []struct {
 		currency        string
 		minor, atStripe int64

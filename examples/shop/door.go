@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// door calls Doorbuster.
+// door is a client for the door, which is Doorbuster's public HTTP API.
 type door struct {
 	client      *http.Client
 	url, bearer string
@@ -25,7 +25,8 @@ type order struct {
 	Payments             []payment
 }
 
-// awaitsPayment allows for a sale with no payment window, whose orders are confirmed before they are paid.
+// awaitsPayment reports whether the buyer still has to pay for the order. That can be true for a confirmed order too,
+// because a sale without a payment window confirms orders before they are paid.
 func (o order) awaitsPayment() bool {
 	if o.Status != "confirmed" {
 		return o.Status == "unpaid"
@@ -33,7 +34,7 @@ func (o order) awaitsPayment() bool {
 	return !slices.ContainsFunc(o.Payments, func(p payment) bool { return p.Status != "partial" })
 }
 
-// leftToPay allows for part payments, such as a gift card's.
+// leftToPay returns the order's total minus the amount that partial payments, such as a gift card, already cover.
 func (o order) leftToPay() int64 {
 	left := o.Total
 	for _, p := range o.Payments {
@@ -69,7 +70,7 @@ func (d door) order(ctx context.Context, id string) (order, error) {
 	return o, err
 }
 
-// report posts to an order's payments or refunds.
+// report tells Doorbuster about a payment or a refund for an order. The route is "payments" or "refunds".
 func (d door) report(ctx context.Context, id, route string, body any) error {
 	text, err := json.Marshal(body)
 	if err != nil {
@@ -96,14 +97,14 @@ func (d door) call(ctx context.Context, method, path string, body io.Reader, ans
 
 	var problem struct{ Code, Detail string }
 	if err := json.NewDecoder(response.Body).Decode(&problem); err != nil {
-		return fmt.Errorf("reading the door's %s: %w", response.Status, err)
+		return fmt.Errorf("reading the door's response with status %s: %w", response.Status, err)
 	}
 	status := response.StatusCode
 	isUnknown := problem.Code == "order_not_found" || problem.Code == "sale_not_found"
 	return &refusal{
 		status:    status,
 		code:      problem.Code,
-		detail:    fmt.Sprintf("the door refuses %s: %s", path, problem.Detail),
+		detail:    fmt.Sprintf("the door refused the request for %s: %s", path, problem.Detail),
 		permanent: isUnknown || status == http.StatusConflict || status == http.StatusUnprocessableEntity,
 	}
 }
@@ -113,7 +114,7 @@ type line struct {
 	Quantity int64
 }
 
-// description names what the order is for, as in "2 × adult, 1 × child".
+// description lists the order's items, as in "2 × adult, 1 × child".
 func (o order) description() string {
 	parts := make([]string, len(o.Lines))
 	for i, l := range o.Lines {

@@ -17,20 +17,22 @@ import (
 )
 
 const (
-	fakeAPIKey        = "the stand-in's key"
-	fakeSigningSecret = "the stand-in's signing secret"
+	fakeAPIKey        = "the fake Stripe's key"
+	fakeSigningSecret = "the fake Stripe's signing secret"
 )
 
 type object = map[string]any
 
-// stripe is as much of Stripe as the shop uses, written from Stripe's docs. It shares no
-// type with the shop. It sends no notice: tests take them, and deliver them as they like.
+// fakeStripe implements the parts of Stripe's API that the shop uses. It is written from Stripe's documentation, and
+// shares no types with the shop. It does not send notifications itself, so that each test can choose when and in which
+// order to deliver them.
 type fakeStripe struct {
 	url string
 
 	mu       sync.Mutex
 	sessions map[string]*session
-	before   func(*http.Request) (status int) // runs before each call, and fails it with any status but 0
+	// before runs before each API call. If it returns a status other than 0, the call fails with that status.
+	before func(*http.Request) (status int)
 }
 
 type session struct {
@@ -73,7 +75,7 @@ func (s *fakeStripe) route(handle func(*http.Request) (int, object)) http.Handle
 	return func(w http.ResponseWriter, r *http.Request) {
 		status, body := answer(r)
 		w.WriteHeader(status)
-		_ = json.NewEncoder(w).Encode(body) // it fails only when the shop has gone
+		_ = json.NewEncoder(w).Encode(body) // fails only if the shop has disconnected
 	}
 }
 
@@ -82,7 +84,7 @@ func failure(status int, code, message string) (int, object) {
 }
 
 func formNumber(r *http.Request, name string) int64 {
-	n, _ := strconv.ParseInt(r.FormValue(name), 10, 64) // 0 if it is not given
+	n, _ := strconv.ParseInt(r.FormValue(name), 10, 64) // a missing field gives 0
 	return n
 }
 
@@ -179,7 +181,8 @@ func (c *session) notify(kind string, about object) {
 	}))
 }
 
-// refund makes a refund, and then takes it through any further statuses.
+// refund creates a refund with the given status, and then changes it to each of the further statuses. It adds Stripe's
+// notifications for every step to the session.
 func (c *session) refund(amount int64, status string, further ...string) object {
 	c.refunded += amount
 	r := object{
@@ -209,14 +212,15 @@ func (c *session) refund(amount int64, status string, further ...string) object 
 	return r
 }
 
-// tab is one checkout, as its buyer and the shop's staff act on it at Stripe.
+// tab represents one Stripe checkout, like a browser tab in which it is open. Its methods simulate what the buyer and
+// the shop's staff do at Stripe.
 type tab struct {
 	t      *testing.T
 	stripe *fakeStripe
 	id     string
 }
 
-// foreignTab opens a checkout that the shop did not ask for.
+// foreignTab opens a checkout that the example shop did not create.
 func (s *fakeStripe) foreignTab(t *testing.T, metadata object) tab {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -242,7 +246,7 @@ func (tb tab) state() (state session) {
 
 func (tb tab) complete(paymentStatus string, discount int64) {
 	tb.t.Helper()
-	rig.Equal(tb.t, "the status of the checkout to pay at", tb.state().status, "open")
+	rig.Equal(tb.t, "the checkout's status before the payment", tb.state().status, "open")
 	tb.change(func(c *session) {
 		c.status = "complete"
 		c.paymentStatus = paymentStatus
@@ -272,7 +276,7 @@ func (tb tab) refund(amount int64, status string, further ...string) {
 	tb.change(func(c *session) { c.refund(amount, status, further...) })
 }
 
-// notificationsOf returns all that Stripe has had to say of these checkouts.
+// notificationsOf returns all notifications that the fake Stripe has created for these checkouts.
 func notificationsOf(tabs ...tab) (notifications []string) {
 	for _, tb := range tabs {
 		notifications = append(notifications, tb.state().notifications...)

@@ -1,6 +1,5 @@
-// Command shop is the least that a shop builds around Doorbuster: a storefront,
-// a backend that takes payments with Stripe Checkout, and a webhook receiver.
-// docs/integrating.md says how to run it.
+// Command shop is a minimal example of a shop that uses Doorbuster. It has a storefront, a backend that takes payments
+// with Stripe Checkout, and a webhook receiver. docs/integrating.md explains how to run it.
 package main
 
 import (
@@ -16,14 +15,14 @@ import (
 )
 
 type settings struct {
-	origin                             string // where buyers reach this shop
+	origin                             string // the URL at which buyers reach this shop
 	doorURL, apiKey                    string
 	jwtSecret, webhookSecret           string
 	stripeURL, stripeKey, stripeSecret string
 
-	// observe is told of each of Doorbuster's events, once the shop has acted on it.
+	// observe is called for each event from Doorbuster, after the shop has handled the event.
 	observe func(event)
-	// alert is told of what a person must look at.
+	// alert is called for each problem that the shop's staff must solve by hand.
 	alert func(error)
 }
 
@@ -39,7 +38,7 @@ func main() {
 		stripeKey:     os.Getenv("STRIPE_SECRET_KEY"),
 		stripeSecret:  os.Getenv("STRIPE_WEBHOOK_SECRET"),
 		observe:       func(e event) { log.Println(e.Type, e.Order.ID) },
-		alert:         func(err error) { log.Println("a person must look at this:", err) },
+		alert:         func(err error) { log.Println("staff must handle this problem:", err) },
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -74,8 +73,8 @@ func newShop(config settings) (http.Handler, error) {
 		s.pages.RoutePretendCheckout(mux, s.apiKey)
 	} else {
 		if s.stripeSecret == "" || s.webhookSecret == "" {
-			return nil, errors.New("STRIPE_SECRET_KEY needs STRIPE_WEBHOOK_SECRET, to learn of payments, " +
-				"and DOORBUSTER_WEBHOOK_SECRET, to close checkouts and pay money back")
+			return nil, errors.New("with STRIPE_SECRET_KEY, also set STRIPE_WEBHOOK_SECRET (to learn about payments) " +
+				"and DOORBUSTER_WEBHOOK_SECRET (to close checkouts and refund payments)")
 		}
 		mux.HandleFunc("GET /checkout", s.redirectToCheckout)
 		mux.HandleFunc("POST /checkout/{order}", s.serveCheckoutURL)
@@ -91,7 +90,7 @@ func newShop(config settings) (http.Handler, error) {
 	return mux, nil
 }
 
-// handleEvent acts on one of Doorbuster's events. After an error it gets the event again.
+// handleEvent handles one event from Doorbuster. If it returns an error, Doorbuster sends the event again.
 func (s *shop) handleEvent(ctx context.Context, e event) error {
 	var err error
 	switch {

@@ -11,23 +11,23 @@ import (
 	"slices"
 )
 
-// notification is one of Stripe's events. They come at least once, and in any order.
+// notification is a webhook event from Stripe. Stripe may send a notification more than once, and in any order.
 type notification struct {
 	ID, Type string
 	Data     struct{ Object json.RawMessage }
 }
 
-// handleNotification keeps no state. Every call to the door may be repeated, so on any
-// doubt it answers 503, and Stripe sends the notice again for up to three days.
+// handleNotification is the endpoint for Stripe's webhook. It stores nothing, because all its calls to the door are
+// idempotent. After an error that may be temporary it responds with 503, and Stripe then retries for up to three days.
 func (s *shop) handleNotification(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
 	if err != nil || !isSignedByStripe(body, r.Header.Get("Stripe-Signature"), s.stripeSecret) {
-		http.Error(w, "not signed by Stripe within the last five minutes", http.StatusUnauthorized)
+		http.Error(w, "the Stripe signature is invalid or older than five minutes", http.StatusUnauthorized)
 		return
 	}
 	var n notification
 	if err := json.Unmarshal(body, &n); err != nil {
-		http.Error(w, "not a notice: "+err.Error(), http.StatusBadRequest)
+		http.Error(w, "the body is not a Stripe notification: "+err.Error(), http.StatusBadRequest)
 		return
 	}
 	err = s.applyNotification(r.Context(), n)
@@ -35,12 +35,13 @@ func (s *shop) handleNotification(w http.ResponseWriter, r *http.Request) {
 		s.alert(fmt.Errorf("%s %s: %w", n.Type, n.ID, err))
 	} else if err != nil {
 		log.Printf("%s %s: %v", n.Type, n.ID, err)
-		http.Error(w, "send it again", http.StatusServiceUnavailable)
+		http.Error(w, "temporary error; send the notification again", http.StatusServiceUnavailable)
 	}
 }
 
-// applyNotification never cancels an order. A checkout that has expired or failed may not be the order's
-// only one, and a refund does not say that the goods are back.
+// applyNotification reports the payment or refund in a notification to Doorbuster. It never cancels an order. If a
+// checkout expires or fails, the buyer may still pay in another checkout. A refund does not mean that the buyer has
+// returned the goods.
 func (s *shop) applyNotification(ctx context.Context, n notification) error {
 	switch n.Type {
 	case "checkout.session.completed", "checkout.session.async_payment_succeeded":
@@ -59,7 +60,8 @@ func (s *shop) applyNotification(ctx context.Context, n notification) error {
 	return nil
 }
 
-// reportPayment does nothing for a checkout that is not paid, or is none of ours.
+// reportPayment reports a checkout's payment to Doorbuster. It does nothing if the checkout is not paid, or is not for
+// a Doorbuster order.
 func (s *shop) reportPayment(ctx context.Context, c checkout) error {
 	if c.orderID() == "" || !c.isPaid() {
 		return nil
@@ -73,18 +75,18 @@ func (s *shop) reportPayment(ctx context.Context, c checkout) error {
 
 func (s *shop) reportRefund(ctx context.Context, r refund) error {
 	if r.Status == "pending" || r.Status == "requires_action" {
-		return nil // another notice follows
+		return nil // Stripe sends another notification when the refund's status changes
 	}
 	c, err := s.stripe.checkoutOf(ctx, r.PaymentIntent)
 	if err != nil || c.orderID() == "" {
 		return err
 	}
 	if r.Status != "succeeded" {
-		// Even one that had succeeded, and has been reported, can fail later.
-		const detail = "refund %s of order %s is %s, so the buyer has not got the money"
+		// A refund can fail even after it has succeeded and been reported to Doorbuster, so staff must handle it.
+		const detail = "refund %s of order %s has the status %s, so the buyer has not received the money"
 		return &refusal{detail: fmt.Sprintf(detail, r.ID, c.orderID(), r.Status), permanent: true}
 	}
-	// This notice may have overtaken that of its payment.
+	// Report the payment first, because the refund's notification may arrive before the payment's notification.
 	if err := s.reportPayment(ctx, c); err != nil {
 		return err
 	}
@@ -95,9 +97,10 @@ func (s *shop) reportRefund(ctx context.Context, r refund) error {
 	})
 }
 
-// refundPayment has Stripe refund a payment that is due back. The refund's notice then reports it.
+// refundPayment asks Stripe to refund a payment that has the status refund_due. The shop reports the refund to
+// Doorbuster later, when Stripe's notification about the refund arrives.
 func (s *shop) refundPayment(ctx context.Context, orderID string, due payment) error {
-	// The event may be old, and the money paid back in some other way.
+	// Read the order again. The event may be old, and the payment may have been refunded since then.
 	o, err := s.door.order(ctx, orderID)
 	if err != nil {
 		return err
@@ -106,13 +109,15 @@ func (s *shop) refundPayment(ctx context.Context, orderID string, due payment) e
 	if slices.ContainsFunc(o.Payments, isRefunded) {
 		return nil
 	}
-	if due.Amount == 0 { // it was all discount
+	if due.Amount == 0 { // a discount covered the whole price, so Stripe has nothing to refund
 		return s.door.report(ctx, orderID, "refunds", newRefund{Reference: due.Reference})
 	}
 	isApplied := func(p payment) bool { return p.Status == "applied" }
 	if o.Status == "confirmed" && !slices.ContainsFunc(o.Payments, isApplied) {
-		// Someone has refunded the other of two payments, and means to keep this one.
-		detail := fmt.Sprintf("payment %s is due back, but is the last of a confirmed order", due.Reference)
+		// The buyer paid twice, and staff have already refunded the other payment. Refunding this payment too would
+		// leave the confirmed order with no payment.
+		detail := fmt.Sprintf("payment %s is marked refund_due, but the shop did not refund it "+
+			"because it is the only payment left for a confirmed order", due.Reference)
 		return &refusal{detail: detail, permanent: true}
 	}
 	c, err := s.stripe.checkoutOf(ctx, due.Reference)
@@ -120,7 +125,8 @@ func (s *shop) refundPayment(ctx context.Context, orderID string, due payment) e
 		return err
 	}
 	if c.orderID() != orderID {
-		detail := fmt.Sprintf("payment %s is due back, but no checkout of this order made it", due.Reference)
+		detail := fmt.Sprintf("payment %s is marked refund_due, but the shop did not refund it "+
+			"because it does not come from a Stripe checkout for this order", due.Reference)
 		return &refusal{detail: detail, permanent: true}
 	}
 	return s.stripe.refundRemaining(ctx, due.Reference)

@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// permutations returns every order of the numbers below n.
+// permutations returns all permutations of the numbers from 0 to n-1.
 func permutations(n int) [][]int {
 	if n == 0 {
 		return [][]int{nil}
@@ -27,7 +27,7 @@ func permutations(n int) [][]int {
 	return all
 }
 
-// scenario is what happens at Stripe to one order of 100.00.
+// scenario is a sequence of actions at Stripe for one order with a total of 100.00.
 type scenario struct {
 	name          string
 	notifications int
@@ -83,7 +83,7 @@ var scenarios = []scenario{
 		want: `{"status": "confirmed", "payments": [{"status": "refunded", "refunded_minor": 10000}]}`,
 	},
 	{
-		name:          "a discounted payment has two equal part refunds",
+		name:          "a discounted payment has two equal partial refunds",
 		notifications: 5,
 		run: func(checkOut func() tab) []tab {
 			only := checkOut()
@@ -117,7 +117,7 @@ func TestReorderedAndRepeatedNotificationsGiveTheSameResult(t *testing.T) {
 			for _, sequence := range sequences {
 				o := f.Buy(fmt.Sprint("buyer ", sequence))
 				notifications := notificationsOf(scenario.run(func() tab { return f.checkOut(o) })...)
-				rig.Equal(t, "notices", len(notifications), scenario.notifications)
+				rig.Equal(t, "notifications", len(notifications), scenario.notifications)
 				shuffled := wire.Each(sequence, func(i int) string { return notifications[i] })
 
 				f.deliver(shuffled)
@@ -150,7 +150,7 @@ func TestADuplicatePaymentIsRefunded(t *testing.T) {
 	}
 	f.awaitEvents()
 	for id, both := range tabs {
-		rig.Equal(t, "paid back", both[0].state().refunded+both[1].state().refunded, 10000)
+		rig.Equal(t, "amount refunded", both[0].state().refunded+both[1].state().refunded, 10000)
 		f.deliver(notificationsOf(both...))
 		f.Poll(id).Has(`{"status": "confirmed", "payments": [{"status": "applied"}, {"status": "refunded"}]}`)
 	}
@@ -168,11 +168,11 @@ func TestADuplicatePaymentIsKeptIfStaffRefundedTheFirstPayment(t *testing.T) {
 	debit.debitSucceeds()
 	debit.refund(10000, "succeeded")
 	notifications := notificationsOf(debit)
-	f.deliver(notifications[2:]) // the refund's
+	f.deliver(notifications[2:]) // deliver only the notifications about the refund
 	f.deliver(notificationsOf(card))
 	f.awaitEvents()
-	rig.Equal(t, "paid back to the card", card.state().refunded, 0)
-	f.checkAlerts("the last of a confirmed order")
+	rig.Equal(t, "amount refunded to the card", card.state().refunded, 0)
+	f.checkAlerts("the only payment left for a confirmed order")
 }
 
 func TestALateDebitIsRefundedIfItsUnitWasResold(t *testing.T) {
@@ -199,10 +199,10 @@ func TestCancellingReturnsTheUnitAndRefundsTheRemainingAmount(t *testing.T) {
 		discount, refunded int64
 		isReported         bool
 	}{
-		"after a part refund":                         {refunded: 3000, isReported: true},
-		"after a full refund":                         {refunded: 10000, isReported: true},
-		"after a full refund whose notice is to come": {refunded: 10000},
-		"after a full discount":                       {discount: 10000},
+		"after a partial refund":                       {refunded: 3000, isReported: true},
+		"after a full refund":                          {refunded: 10000, isReported: true},
+		"after a full refund that is not reported yet": {refunded: 10000},
+		"after a full discount":                        {discount: 10000},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t)
@@ -223,7 +223,7 @@ func TestCancellingReturnsTheUnitAndRefundsTheRemainingAmount(t *testing.T) {
 			f.awaitEvents()
 			f.deliver(notificationsOf(checkout))
 			rig.Equal(t, "available after", f.Available(), 1)
-			rig.Equal(t, "paid back", checkout.state().refunded, 10000-c.discount)
+			rig.Equal(t, "amount refunded", checkout.state().refunded, 10000-c.discount)
 			f.Poll(o.ID).Has(`{"status": "cancelled", "payments": [{"status": "refunded"}]}`)
 			f.checkAlerts()
 		})
@@ -239,7 +239,7 @@ func TestAFailedRefundRaisesAnAlert(t *testing.T) {
 	checkout.refund(10000, "pending", "failed")
 	f.deliver(notificationsOf(checkout))
 	f.Poll(o.ID).Has(`{"payments": [{"status": "applied"}]}`)
-	f.checkAlerts(string(o.ID) + " is failed")
+	f.checkAlerts(string(o.ID) + " has the status failed")
 }
 
 func TestUnrelatedNotificationsAreAcknowledged(t *testing.T) {
@@ -258,7 +258,8 @@ func TestUnrelatedNotificationsAreAcknowledged(t *testing.T) {
 	})
 	f.checkAlerts()
 
-	// Another installation may share the account at Stripe.
+	// Another Doorbuster installation may use the same Stripe account, so a notification can name an order that this
+	// installation does not know.
 	unknown := []string{
 		string(sale.NewOrderID(rig.Slug, "bob", "key")),
 		string(sale.NewOrderID("elsewhere", "bob", "key")),
@@ -282,11 +283,12 @@ func TestAReferenceIsUniqueOnlyWithinItsOrder(t *testing.T) {
 	f.deliver(notificationsOf(checkout))
 	f.Pay(second.ID, checkout.state().paymentIntent).Is("200").Has(`{"order": {"status": "confirmed"}}`)
 
-	// To refund the whole charge would also take back the first order's money.
+	// Both orders have the same payment reference. The shop must not refund that charge for the second order, because
+	// the charge paid for the first order.
 	f.Act(second.ID, "cancel", `{"even_if_confirmed": true}`).Is("200")
 	f.awaitEvents()
-	rig.Equal(t, "paid back", checkout.state().refunded, 0)
-	f.checkAlerts("no checkout of this order made it")
+	rig.Equal(t, "amount refunded", checkout.state().refunded, 0)
+	f.checkAlerts("does not come from a Stripe checkout for this order")
 }
 
 func TestANotificationGets503WhileItsOutcomeIsUnknown(t *testing.T) {

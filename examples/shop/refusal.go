@@ -2,11 +2,12 @@ package main
 
 import "errors"
 
-// refusal is a no from the door, from Stripe or from this shop.
+// refusal is the error for a request that the door, Stripe or this shop has refused.
 type refusal struct {
-	status       int // of the HTTP answer, if there was one
+	status       int // the HTTP status of the response, or 0 if this shop itself has refused
 	code, detail string
-	// permanent says that asking again will not help. A wrong key or address is not final, since it can be put right.
+	// permanent is true if a retry cannot succeed. A wrong key or URL is not permanent, because an operator can correct
+	// the setting.
 	permanent bool
 }
 

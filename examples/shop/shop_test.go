@@ -21,7 +21,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// fixture is the example between a Doorbuster and a stand-in for Stripe.
+// fixture runs the example shop together with a real Doorbuster and a fake Stripe.
 type fixture struct {
 	*rig.Shop
 	t       *testing.T
@@ -38,7 +38,8 @@ func start(t *testing.T) *fixture {
 	return startVia(t, func(door string) string { return door })
 }
 
-// startVia has the example reach the door at the URL that via returns.
+// startVia starts a fixture in which the example shop calls the door at the URL that via returns. Tests use it to put a
+// proxy in front of the door.
 func startVia(t *testing.T, via func(doorURL string) string) *fixture {
 	t.Helper()
 	t.Parallel()
@@ -79,7 +80,7 @@ func (f *fixture) alert(err error) {
 	f.alerts = append(f.alerts, err.Error())
 }
 
-// checkAlerts checks that the example has raised one alert for each text, and no other.
+// checkAlerts checks that the example shop has raised exactly one alert for each text, in the given order.
 func (f *fixture) checkAlerts(texts ...string) {
 	f.t.Helper()
 	f.mu.Lock()
@@ -92,12 +93,12 @@ func (f *fixture) checkAlerts(texts ...string) {
 	}
 }
 
-// awaitEvents waits until the example has acted on every event so far.
+// awaitEvents waits until the example shop has handled all events that Doorbuster has created so far.
 func (f *fixture) awaitEvents() {
 	f.t.Helper()
 	events := f.Events()
 	last := events[len(events)-1]
-	rig.Eventually(f.t, "the example has had the last event", func() bool {
+	rig.Eventually(f.t, "the example shop has handled the last event", func() bool {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		return slices.ContainsFunc(f.events, func(e event) bool { return e.ID == last.ID })
@@ -129,7 +130,7 @@ func (f *fixture) deliver(notifications []string) {
 	}
 }
 
-// proxyTo returns the URL of a proxy to the door, which lets change see each answer.
+// proxyTo starts a proxy to the door, and returns the proxy's URL. The proxy calls change on each response.
 func proxyTo(t *testing.T, door string, change func(*http.Response)) string {
 	proxy := httputil.NewSingleHostReverseProxy(rig.Must(url.Parse(door))(t))
 	proxy.ModifyResponse = func(r *http.Response) error {
@@ -141,7 +142,8 @@ func proxyTo(t *testing.T, door string, change func(*http.Response)) string {
 	return server.URL
 }
 
-// losingFirstPost reaches the door through a proxy that loses the answer to the first POST, and counts them all.
+// losingFirstPost returns an argument for startVia. Its proxy changes the status of the first POST's response to 502,
+// as if the response had been lost. The proxy counts all POST requests in posts.
 func losingFirstPost(t *testing.T, posts *atomic.Int64) func(string) string {
 	return func(door string) string {
 		return proxyTo(t, door, func(r *http.Response) {
@@ -184,5 +186,5 @@ func TestTheStorefrontRedirectsABuyerToStripe(t *testing.T) {
 	rig.Equal(t, "status", status, http.StatusSeeOther)
 	rig.Contains(t, location, "cs_")
 	status, _, _ = get("/checkout?order=" + string(f.Buy("bob").ID))
-	rig.Equal(t, "with another's order", status, http.StatusNotFound)
+	rig.Equal(t, "status for another buyer's order", status, http.StatusNotFound)
 }

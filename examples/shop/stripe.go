@@ -9,36 +9,37 @@ import (
 	"strings"
 )
 
-// stripeVersion fixes the parameters and answers. Give the webhook endpoint at Stripe the same version.
+// stripeVersion pins the version of Stripe's API. Set the same version on your webhook endpoint at Stripe.
 const stripeVersion = "2026-09-30.endive"
 
-// orderKey names the order in a checkout's metadata. client_reference_id would not do:
-// the account's other checkouts have their own use for it.
+// orderKey is the key in a checkout's metadata that contains the Doorbuster order ID. The shop does not use
+// client_reference_id, because other checkouts in the same Stripe account may use that field for something else.
 const orderKey = "doorbuster_order"
 
-// stripe makes the few calls that the shop needs. A real shop uses Stripe's SDK.
+// stripe is a minimal client for Stripe's API. A real shop would use Stripe's SDK.
 type stripe struct {
 	client   *http.Client
 	url, key string
 }
 
-// checkout is Stripe's Checkout Session.
+// checkout is a Stripe Checkout Session.
 type checkout struct {
 	ID, URL, Status, Currency string
 	Metadata                  map[string]string
 
 	PaymentStatus string `json:"payment_status"`
-	PaymentIntent string `json:"payment_intent"` // none if there was nothing to pay
+	PaymentIntent string `json:"payment_intent"` // empty if there was nothing to pay
 	Amount        int64  `json:"amount_total"`
 	TotalDetails  struct {
 		Discount int64 `json:"amount_discount"`
 	} `json:"total_details"`
 }
 
-// orderID returns the id of the checkout's order, or "" if the checkout is none of ours.
+// orderID returns the ID of the checkout's Doorbuster order, or "" if the checkout is not for such an order.
 func (c checkout) orderID() string { return c.Metadata[orderKey] }
 
-// isPaid is false for a complete checkout whose money is still on its way, as a bank debit's is for days.
+// isPaid reports whether the checkout is complete and no money is outstanding. With a bank debit, a checkout is
+// complete days before the money arrives.
 func (c checkout) isPaid() bool {
 	return c.Status == "complete" && (c.PaymentStatus == "paid" || c.PaymentStatus == "no_payment_required")
 }
@@ -55,7 +56,7 @@ func (s stripe) createCheckout(ctx context.Context, form url.Values) (checkout, 
 	return c, err
 }
 
-// expireCheckout closes a checkout if it is open, and returns it as it then is.
+// expireCheckout closes a checkout if it is still open, and returns the checkout's latest state.
 func (s stripe) expireCheckout(ctx context.Context, id string) (checkout, error) {
 	var c checkout
 	path := "/v1/checkout/sessions/" + url.PathEscape(id)
@@ -63,7 +64,8 @@ func (s stripe) expireCheckout(ctx context.Context, id string) (checkout, error)
 	if !isPermanent(refused) {
 		return c, refused
 	}
-	// Stripe refuses for one that has expired and for one that is complete, with no code to say which.
+	// Stripe refuses to expire a checkout that has already expired or is complete. The error does not say which of the
+	// two applies, so read the checkout.
 	if err := s.call(ctx, http.MethodGet, path, nil, &c); err != nil {
 		return c, err
 	}
@@ -73,7 +75,8 @@ func (s stripe) expireCheckout(ctx context.Context, id string) (checkout, error)
 	return c, nil
 }
 
-// checkoutOf returns the checkout that made a payment, or the zero one if none did.
+// checkoutOf returns the checkout in which a payment was made. It returns the zero value if the payment did not come
+// from a checkout.
 func (s stripe) checkoutOf(ctx context.Context, paymentIntent string) (checkout, error) {
 	if !strings.HasPrefix(paymentIntent, "pi_") {
 		return checkout{}, nil
@@ -87,7 +90,8 @@ func (s stripe) checkoutOf(ctx context.Context, paymentIntent string) (checkout,
 	return list.Data[0], nil
 }
 
-// refundRemaining pays back what is left of a payment. It names no amount, so a repeat finds nothing left.
+// refundRemaining refunds the part of a payment that has not been refunded yet. The request contains no amount, so
+// repeating it cannot refund too much.
 func (s stripe) refundRemaining(ctx context.Context, paymentIntent string) error {
 	form := url.Values{"payment_intent": {paymentIntent}}
 	err := s.call(ctx, http.MethodPost, "/v1/refunds", form, &refund{})
@@ -118,13 +122,13 @@ func (s stripe) call(ctx context.Context, method, path string, form url.Values, 
 		Error struct{ Code, Message string }
 	}
 	if err := json.NewDecoder(response.Body).Decode(&failure); err != nil {
-		return fmt.Errorf("reading Stripe's %s: %w", response.Status, err)
+		return fmt.Errorf("reading Stripe's response with status %s: %w", response.Status, err)
 	}
 	status := response.StatusCode
 	return &refusal{
 		status: status,
 		code:   failure.Error.Code,
-		detail: fmt.Sprintf("Stripe refuses %s: %s", path, failure.Error.Message),
+		detail: fmt.Sprintf("Stripe refused the request for %s: %s", path, failure.Error.Message),
 		permanent: status == http.StatusBadRequest || status == http.StatusPaymentRequired ||
 			status == http.StatusNotFound,
 	}

@@ -10,11 +10,12 @@ import (
 	"time"
 )
 
-// signatureLifetime keeps an old notice from being replayed. Stripe signs each of its attempts anew.
+// signatureLifetime is the maximum age of a signature, which prevents the replay of old notifications. Stripe's own
+// retries still pass, because Stripe signs each retry again.
 const signatureLifetime = 5 * time.Minute
 
-// isSignedByStripe checks a Stripe-Signature header, "t=SECONDS,v1=HEX", against the body as it came.
-// While a secret is being replaced, the header has a v1 for each.
+// isSignedByStripe verifies a Stripe-Signature header, "t=SECONDS,v1=HEX", against the raw request body. During a
+// secret rotation, the header contains one v1 signature for each secret.
 func isSignedByStripe(body []byte, header, secret string) bool {
 	var timestamp string
 	var signatures []string

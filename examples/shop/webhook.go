@@ -17,12 +17,13 @@ type event struct {
 	Payment  payment
 }
 
-// receiver hands on each event until it has been handled. A real shop keeps the ids
-// in its database, in the transaction that acts on the event or queues a job for it.
+// receiver is the endpoint for Doorbuster's webhook. It calls handle for each event, and skips events that were already
+// handled. A real shop would store the IDs of handled events in its database, in the same transaction that handles the
+// event or queues a job for it.
 type receiver struct {
 	verifier *webhooks.Webhook
 	handle   func(context.Context, event) error
-	handled  sync.Map // its keys are the events' ids
+	handled  sync.Map // the set of IDs of the events that were handled successfully
 }
 
 func newReceiver(secret string, handle func(context.Context, event) error) (*receiver, error) {
@@ -36,7 +37,7 @@ func newReceiver(secret string, handle func(context.Context, event) error) (*rec
 func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	events, err := r.verifiedEvents(w, request)
 	if err != nil {
-		http.Error(w, "not from Doorbuster", http.StatusUnauthorized)
+		http.Error(w, "the request is not a correctly signed Doorbuster webhook", http.StatusUnauthorized)
 		return
 	}
 	for _, e := range events {
@@ -45,7 +46,7 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		}
 		if err := r.handle(request.Context(), e); err != nil {
 			log.Printf("%s of order %s: %v", e.Type, e.Order.ID, err)
-			http.Error(w, "send it again", http.StatusServiceUnavailable)
+			http.Error(w, "temporary error; send the events again", http.StatusServiceUnavailable)
 			return
 		}
 		r.handled.Store(e.ID, true)

@@ -10,7 +10,7 @@ import (
 	"doorbuster/internal/sockets"
 )
 
-// adminServer is the admin listener's, on net/http.
+// adminServer is the HTTP server of the admin listener. It uses net/http.
 type adminServer struct {
 	http.Server
 	socket    *sockets.Listener
@@ -27,7 +27,8 @@ func newAdminServer(socket *sockets.Listener, ready *readiness, log *slog.Logger
 		IdleTimeout:    idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-		// net/http calls a connection active only once it has a request's headers.
+		// net/http reports StateActive only after it has read a request's headers. So a client that has sent only half
+		// of the headers still counts as idle.
 		ConnState: func(c net.Conn, state http.ConnState) { trackIdle(c, state != http.StateActive) },
 	}
 	return s

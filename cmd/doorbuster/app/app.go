@@ -1,4 +1,4 @@
-// Package app builds one running process out of the parts, and stops it again.
+// Package app starts and stops the parts of one Doorbuster process: the door, the admin listener and the worker.
 package app
 
 import (
@@ -22,23 +22,24 @@ import (
 	"doorbuster/worker/webhook"
 )
 
-// StopTimeout is how long a process may take over [App.Stop] before it should
-// exit all the same. Whatever it then leaves behind, another process finds.
+// StopTimeout is how long a process should wait for [App.Stop] before it exits anyway. Other processes then finish the
+// work that this process has left unfinished.
 const StopTimeout = 14 * time.Second
 
-// Config says which parts a process runs, and how.
+// Config selects the parts that a process runs, and contains their settings.
 type Config struct {
 	Stores
 	Admin
-	Door   *Door   // nil for no door
-	Worker *Worker // nil for no worker
+	Door   *Door   // nil if the process runs no door
+	Worker *Worker // nil if the process runs no worker
 
-	SQLite  *sql.DB // if set, it stands in for MySQL, and the app owns it
+	// SQLite, if it is set, is used instead of MySQL. The App closes this database when it stops.
+	SQLite  *sql.DB
 	Log     *slog.Logger
 	Version string
 }
 
-// App is a running process.
+// App is a running Doorbuster process.
 type App struct {
 	config  Config
 	secrets secrets
@@ -56,8 +57,8 @@ type App struct {
 	closeWorkerRedis            func() error
 }
 
-// Start opens the listeners, waits for the stores until ctx ends, and starts
-// the parts. Meanwhile the listeners say that the process is alive but not ready.
+// Start opens the listeners, waits until MySQL and Redis are reachable, and then starts the configured parts. It stops
+// waiting when ctx ends. During the wait, /healthz succeeds and /readyz fails.
 func Start(ctx context.Context, c Config) (*App, error) {
 	a := &App{config: c}
 	a.readiness.setNotReady(starting)
@@ -98,11 +99,12 @@ func (a *App) start(ctx context.Context) (err error) {
 	return nil
 }
 
-// markOutdated takes a process out of service once a later release has the data. It stays up to say why: started
-// again, it would only be refused.
+// markOutdated makes /readyz fail after the process has found data that a later release has written. The process keeps
+// running so that it can report this reason. Exiting would not help, because the process would fail again at every
+// restart.
 func (a *App) markOutdated() {
 	cause := context.Cause(a.stores.Store.Outdated)
-	a.config.Log.Error("this process writes nothing more", "error", cause)
+	a.config.Log.Error("this process is outdated and has stopped writing data", "error", cause)
 	a.readiness.setNotReady(cause.Error())
 }
 
@@ -209,14 +211,15 @@ func (a *App) startAdmin() error {
 	return nil
 }
 
-// DoorURL returns the door's address, or "" if there is no door.
+// DoorURL returns the door's URL, or "" if the process runs no door.
 func (a *App) DoorURL() string { return a.doorListener.url() }
 
-// AdminURL returns the admin listener's address, or "" if it is off.
+// AdminURL returns the admin listener's URL, or "" if the listener is off.
 func (a *App) AdminURL() string { return a.adminListener.url() }
 
-// Stop fails the readiness checks, serves on while load balancers notice, and finishes the work in hand. It returns an
-// error if the door has accepted orders whose receipts it could not write.
+// Stop shuts the process down gracefully. It makes /readyz fail, and keeps serving for the drain period so that load
+// balancers can react. It then finishes the work in progress. Stop returns an error if the door has accepted orders and
+// could not write their receipts.
 func (a *App) Stop() error {
 	if a.door == nil {
 		return a.stop(0)
@@ -224,7 +227,7 @@ func (a *App) Stop() error {
 	return a.stop(a.config.Door.Drain)
 }
 
-// Unwritten returns an error if the door has accepted orders whose receipts MySQL has not taken.
+// Unwritten returns an error if the door has accepted orders and has not yet written their receipts to MySQL.
 func (a *App) Unwritten() error {
 	if a.intake == nil {
 		return nil
@@ -257,7 +260,7 @@ func (a *App) stop(drain time.Duration) (err error) {
 		a.worker.Stop()
 	}
 	if a.closeWorkerRedis != nil {
-		_ = a.closeWorkerRedis() // nothing is in flight any more
+		_ = a.closeWorkerRedis() // the worker has stopped, so a failed close loses no data
 	}
 	if a.stores != nil {
 		a.stores.Close()

@@ -16,7 +16,7 @@ import (
 	"doorbuster/tasks"
 )
 
-// Connection is one process's way to an installation's data.
+// Connection contains one process's clients for MySQL, Redis and the task queue.
 type Connection struct {
 	*store.Servers
 	Store   *store.Store
@@ -26,8 +26,8 @@ type Connection struct {
 	log *slog.Logger
 }
 
-// Dial returns a connection that has only its servers, which it has not asked anything yet. A SQLite database,
-// if given, stands in for MySQL.
+// Dial creates the clients for MySQL and Redis, but sends no request yet. The connection's Store and Queue are nil
+// until [Connection.Open] is called. If sqlite is not nil, it is used instead of MySQL.
 func Dial(s Stores, sqlite *sql.DB, log *slog.Logger) (*Connection, error) {
 	if err := s.check(sqlite != nil); err != nil {
 		return nil, err
@@ -40,15 +40,16 @@ func Dial(s Stores, sqlite *sql.DB, log *slog.Logger) (*Connection, error) {
 	return &Connection{Servers: servers, Metrics: metrics.New(), log: log}, nil
 }
 
-// Open gives the connection the store and the queue of the installation with that id.
+// Open creates the connection's Store and Queue. The argument is the installation ID from the database, which keeps the
+// Redis keys of different Doorbuster installations apart.
 func (c *Connection) Open(installation string) (_ *store.Store, _ *tasks.Queue, err error) {
 	c.Queue = tasks.NewQueue(c.Redis, installation)
 	c.Store, err = store.New(c.Servers, installation, c.Metrics, c.log)
 	return c.Store, c.Queue, err
 }
 
-// Connect checks Redis, and brings the data of both stores up to date. It waits for servers that are not up
-// yet, and gives up at once on what waiting will not mend.
+// Connect checks the configuration of Redis, and migrates the data in MySQL and Redis. It waits for servers that are
+// not up yet. It fails immediately on an error that waiting cannot solve, such as a wrong password.
 func Connect(ctx context.Context, s Stores, sqlite *sql.DB, log *slog.Logger) (*Connection, error) {
 	c, err := Dial(s, sqlite, log)
 	if err != nil {
@@ -61,8 +62,8 @@ func Connect(ctx context.Context, s Stores, sqlite *sql.DB, log *slog.Logger) (*
 	return c, nil
 }
 
-// prepare asks Redis first. A migration fences off the running processes, so one that then could not start
-// would leave nothing to serve the sale.
+// prepare checks Redis before it migrates MySQL. After a migration, running processes of an older release stop writing.
+// If this process migrated first and then failed on Redis, no process would be left to take orders.
 func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 	if err := c.checkRedis(ctx, mode); err != nil {
 		return err
@@ -78,8 +79,10 @@ func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 	if _, _, err := c.Open(installation); err != nil {
 		return err
 	}
-	_ = c.Store.ReadClock(ctx) // doors and workers measure it again several times a second
-	return c.waitFor(ctx, "the stores, to finish an upgrade", func() error { return c.Store.Gates.RemoveOldGates(ctx) })
+	// An error is harmless, because doors and workers read Redis's clock again several times a second.
+	_ = c.Store.ReadClock(ctx)
+	removeOldGates := func() error { return c.Store.Gates.RemoveOldGates(ctx) }
+	return c.waitFor(ctx, "MySQL and Redis, to finish upgrading old data", removeOldGates)
 }
 
 func (c *Connection) checkRedis(ctx context.Context, mode store.RedisMode) error {
@@ -118,10 +121,10 @@ func (c *Connection) waitFor(ctx context.Context, what string, try func() error)
 	return err
 }
 
-// Close waits for the work in hand, and closes the connections.
+// Close waits for the store's work in progress, and then closes the connections.
 func (c *Connection) Close() {
 	if c.Store != nil {
 		c.Store.Wait()
 	}
-	_ = c.Servers.Close() // nothing is in flight any more
+	_ = c.Servers.Close() // all work has finished, so a failed close loses no data
 }

@@ -20,7 +20,7 @@ import (
 	"doorbuster/sale"
 )
 
-// doorServer is the door's, on fasthttp.
+// doorServer is the HTTP server of the door. It uses fasthttp.
 type doorServer struct {
 	fasthttp.Server
 	socket    *sockets.Listener
@@ -35,7 +35,9 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 		ErrorHandler:  s.handleError,
 		ExpectHandler: s.handleExpect,
 		ConnState: func(c net.Conn, state fasthttp.ConnState) {
-			if state == fasthttp.StateIdle || state == fasthttp.StateActive { // a request that has begun is last to go
+			// At the connection limit, the connections that have been idle longest are closed. The start of a
+			// request (StateActive) resets the idle time, so that this connection is the last to be closed.
+			if state == fasthttp.StateIdle || state == fasthttp.StateActive {
 				trackIdle(c, true)
 			}
 		},
@@ -43,10 +45,10 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 		WriteTimeout: writeTimeout,
 		IdleTimeout:  idleTimeout,
 
-		Concurrency:        math.MaxInt32, // the socket has the bound
+		Concurrency:        math.MaxInt32, // no limit here, because sockets.Listener limits the connections
 		ReadBufferSize:     maxHeaderBytes + 4<<10,
 		MaxRequestBodySize: api.MaxBody,
-		ReduceMemoryUsage:  true, // so that only a connection that is being read or written has a buffer
+		ReduceMemoryUsage:  true, // an idle connection keeps no read or write buffer
 
 		DisablePreParseMultipartForm: true,
 		NoDefaultServerHeader:        true,
@@ -60,7 +62,9 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 func (s *doorServer) Shutdown(ctx context.Context) error { return s.ShutdownWithContext(ctx) }
 
 func (s *doorServer) handle(ctx *fasthttp.RequestCtx) {
-	trackIdle(ctx.Conn(), false) // only now, so that one who sends half a request gives way too
+	// The connection counts as busy only after the whole request has arrived. So a client that sends half a request can
+	// still be disconnected at the connection limit.
+	trackIdle(ctx.Conn(), false)
 	door := s.door.Load()
 	problem, intercepted := s.readiness.intercept(string(ctx.Method()), string(ctx.URI().PathOriginal()), door != nil)
 	if intercepted {
@@ -82,7 +86,7 @@ func answerProbe(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	}
 }
 
-// handleExpect spares a client the sending of a body that would be refused.
+// handleExpect answers "Expect: 100-continue". It refuses a body that is too large before the client sends it.
 func (s *doorServer) handleExpect(ctx *fasthttp.RequestCtx) int {
 	if ctx.Request.Header.ContentLength() <= api.MaxBody {
 		s.renewWriteDeadline(ctx)
@@ -92,12 +96,12 @@ func (s *doorServer) handleExpect(ctx *fasthttp.RequestCtx) int {
 	return ctx.Response.StatusCode()
 }
 
-// handleError answers a request that could not be read. Its connection is closed afterwards.
+// handleError responds to a request that could not be read. fasthttp closes the connection afterwards.
 func (s *doorServer) handleError(ctx *fasthttp.RequestCtx, err error) {
 	connection, _ := ctx.Conn().(*sockets.Conn)
 	problem := problemForReadError(err)
 	if problem == nil {
-		_ = connection.Drop() // it may have been evicted already
+		_ = connection.Drop() // the listener may have closed the connection already
 		return
 	}
 	s.renewWriteDeadline(ctx)
@@ -109,30 +113,34 @@ func (s *doorServer) handleError(ctx *fasthttp.RequestCtx, err error) {
 	}
 }
 
-// renewWriteDeadline is for what fasthttp writes outside a handler, under the deadline of the answer before.
+// renewWriteDeadline must be called before fasthttp writes a response outside the request handler. For such a response,
+// fasthttp keeps the write deadline of the previous response, which may have passed.
 func (s *doorServer) renewWriteDeadline(ctx *fasthttp.RequestCtx) {
-	_ = ctx.Conn().SetWriteDeadline(time.Now().Add(s.WriteTimeout)) // if this fails, so does the write
+	_ = ctx.Conn().SetWriteDeadline(time.Now().Add(s.WriteTimeout)) // if this fails, the write fails too
 }
 
-// problemForReadError returns nil for a client that has not finished its headers in time, and is owed no answer.
+// problemForReadError returns the error response for a request that could not be read. It returns nil if the client did
+// not send its headers in time, because that client gets no response.
 func problemForReadError(err error) *wire.Problem {
 	refusal := func(status int, detail string) *wire.Problem {
 		return rest.Problem(status, sale.InvalidRequest, detail)
 	}
 	_, headersTooLarge := errors.AsType[*fasthttp.ErrSmallBuffer](err)
-	_, inBody := err.(*net.OpError) //nolint:errorlint // fasthttp wraps only those that come in the headers
+	// fasthttp wraps a network error that occurs in the headers, but not a network error that occurs in the body.
+	_, inBody := err.(*net.OpError) //nolint:errorlint // only an unwrapped error must match
 	timedOut := errors.Is(err, os.ErrDeadlineExceeded)
 	switch {
 	case errors.Is(err, fasthttp.ErrBodyTooLarge):
 		return rest.TooLarge(api.MaxBody)
 	case headersTooLarge:
-		return rest.Problem(http.StatusRequestHeaderFieldsTooLarge, sale.TooLarge, "the headers are over 16 KiB")
+		const detail = "the request headers are larger than 16 KiB"
+		return rest.Problem(http.StatusRequestHeaderFieldsTooLarge, sale.TooLarge, detail)
 	case timedOut && inBody:
-		return refusal(http.StatusRequestTimeout, "the body did not arrive in time")
+		return refusal(http.StatusRequestTimeout, "the request body did not arrive in time")
 	case timedOut:
 		return nil
 	case errors.Is(err, fasthttp.ErrUnsupportedTransferEncoding):
 		return refusal(http.StatusNotImplemented, "Transfer-Encoding must be chunked")
 	}
-	return refusal(http.StatusBadRequest, "the request is not valid HTTP, or broke off")
+	return refusal(http.StatusBadRequest, "the request is not valid HTTP, or is incomplete")
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// startDoorServer returns one that has no door yet, and gives a client a tenth of a second to take an answer.
+// startDoorServer starts a doorServer that has no door behind it yet. Its write timeout is only 100 ms.
 func startDoorServer(t *testing.T, connections int) *listener {
 	socket, err := openSocket(t.Context(), "127.0.0.1:0", connections)
 	if err != nil {
@@ -34,7 +34,8 @@ func dial(t *testing.T, l *listener) net.Conn {
 	return connection
 }
 
-// exchange returns the status of the answer to some bytes, and whether it is the connection's last.
+// exchange sends a raw HTTP request. It returns the response's status, and whether the server closes the connection
+// after this response.
 func exchange(t *testing.T, connection net.Conn, request string) (status int, last bool) {
 	t.Helper()
 	if _, err := io.WriteString(connection, request); err != nil {
@@ -62,7 +63,7 @@ func TestEarlyResponsesAreSentAfterAnIdlePeriod(t *testing.T) {
 		exchange(t, connection, healthCheck)
 		time.Sleep(200 * time.Millisecond)
 		if status, _ := exchange(t, connection, start+rest); status != wanted {
-			t.Errorf("the answer is %d, not %d", status, wanted)
+			t.Errorf("got status %d, want %d", status, wanted)
 		}
 	}
 }
@@ -75,11 +76,11 @@ func TestABusyConnectionIsClosedWhenANewClientIsWaiting(t *testing.T) {
 	start := time.Now()
 	for last := false; !last; {
 		if time.Since(start) > 10*time.Second {
-			t.Fatal("no answer has closed the connection")
+			t.Fatal("the server did not close the busy connection within 10 s")
 		}
 		_, last = exchange(t, busy, healthCheck)
 	}
 	if status, _ := exchange(t, waiting, healthCheck); status != http.StatusOK {
-		t.Errorf("the newcomer's answer is %d", status)
+		t.Errorf("the waiting client got status %d, want 200", status)
 	}
 }

@@ -17,22 +17,23 @@ const (
 	readTimeout  = 10 * time.Second
 	writeTimeout = 30 * time.Second
 
-	// idleTimeout outlasts a load balancer's own, which is a fixed ten minutes at Google Cloud. If we closed first,
-	// a request that was on its way would get a 502.
+	// idleTimeout must be longer than the idle timeout of a load balancer, which is fixed at 10 minutes on Google
+	// Cloud. If we closed an idle connection first, a request that was just being sent on it would get a 502.
 	idleTimeout = 16 * time.Minute
 
-	// maxHeaderBytes is what is promised. Both servers take 4 KiB more, which leaves room for the request's line.
+	// maxHeaderBytes is the documented size limit for request headers. Both HTTP servers accept 4 KiB more, which
+	// leaves room for the HTTP request line.
 	maxHeaderBytes = 16 << 10
 )
 
-// server is the HTTP server of a listener. It answers the health checks itself, and everything else once it has
-// been given a handler.
+// server is the HTTP server of a listener. It answers /healthz and /readyz from the start. It answers all other
+// requests with 503 until it is given a handler.
 type server interface {
 	Serve(net.Listener) error
 	Shutdown(context.Context) error
 }
 
-// listener is a socket with its server. A nil listener is one that is off.
+// listener is a listening socket together with its HTTP server. A nil *listener means that the listener is off.
 type listener struct {
 	socket  *sockets.Listener
 	server  server
@@ -66,20 +67,21 @@ func (l *listener) url() string {
 	return "http://" + l.socket.Addr().String()
 }
 
-// close lets the requests in hand finish, for as long as one may take.
+// close stops the listener. It waits for the requests in progress, but only slightly longer than the request timeout.
 func (l *listener) close(ctx context.Context) {
 	if l == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, timing.Request+500*time.Millisecond)
 	defer cancel()
-	_ = l.server.Shutdown(ctx) // whoever has not finished is dropped
-	_ = l.socket.Close()       // which the server has done, unless it had not begun to serve
+	_ = l.server.Shutdown(ctx) // after a timeout, DropAll below closes the remaining connections
+	_ = l.socket.Close()       // Shutdown has closed the socket already, unless Serve had not started yet
 	l.socket.DropAll()
 	l.serving.Wait()
 }
 
-// trackIdle tells a connection when it is without a request.
+// trackIdle marks a connection as idle or busy. At the connection limit, the listener closes idle connections to make
+// room for new clients.
 func trackIdle(connection net.Conn, isIdle bool) {
 	c, _ := connection.(*sockets.Conn)
 	if isIdle {

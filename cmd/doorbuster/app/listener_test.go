@@ -16,7 +16,7 @@ import (
 	"doorbuster/internal/sockets"
 )
 
-// checkHealth sends a health check on an open connection.
+// checkHealth sends GET /healthz on an open connection, and reads the response.
 func checkHealth(connection net.Conn) error {
 	if _, err := io.WriteString(connection, healthCheck); err != nil {
 		return err
@@ -29,18 +29,21 @@ func checkHealth(connection net.Conn) error {
 }
 
 func TestIdleTimeoutIsLongerThanALoadBalancerTimeout(t *testing.T) {
-	_ = new(fasthttp.ResponseHeader).String() // starts the goroutine that keeps its date, outside the fake time
+	// This call starts fasthttp's goroutine that updates the Date header. That goroutine never ends, so it must start
+	// outside synctest.Test.
+	_ = new(fasthttp.ResponseHeader).String()
 	testIdleTimeout(t, newDoorServer)
 	testIdleTimeout(t, newAdminServer)
 }
 
-// The clock is a fake one, and so the socket must be in memory.
+// testIdleTimeout checks that an idle connection is still open after 620 s, and closed after an hour. It uses an
+// in-memory socket, because synctest's fake clock does not work with real sockets.
 func testIdleTimeout[S server](t *testing.T, newServer func(*sockets.Listener, *readiness, *slog.Logger) S) {
 	synctest.Test(t, func(t *testing.T) {
 		socket := fasthttputil.NewInmemoryListener()
 		bounded, ready, log := sockets.Bound(socket, 10), new(readiness), slog.New(slog.DiscardHandler)
 		l := listen(bounded, newServer(bounded, ready, log), ready, log)
-		defer time.Sleep(time.Minute) // in which fasthttp's helpers end
+		defer time.Sleep(time.Minute) // gives fasthttp's background goroutines time to end
 		defer l.close(t.Context())
 		connection, err := socket.Dial()
 		if err != nil {

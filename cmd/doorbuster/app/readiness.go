@@ -9,26 +9,29 @@ import (
 	"doorbuster/sale"
 )
 
-// readiness is what /readyz says. A process's listeners share one, so that they never disagree.
+// readiness stores why the process is not ready, or nil if it is ready. The door and the admin listener share one
+// readiness, so /readyz gives the same answer on both.
 type readiness struct{ reason atomic.Pointer[string] }
 
-// The usual reasons for which a process is not ready.
+// These are the usual reasons why a process is not ready.
 const (
-	starting = "the process is waiting for a store that its log names"
+	starting = "the process is starting and is waiting for MySQL or Redis; see its log for details"
 	stopping = "the process is stopping"
 )
 
 func (r *readiness) setReady()                 { r.reason.Store(nil) }
 func (r *readiness) setNotReady(reason string) { r.reason.Store(&reason) }
 
-// shouldCloseConnections reports whether each should be closed after its answer, which moves clients to other processes.
+// shouldCloseConnections reports whether the server should close each connection after its response. That is the case
+// when the process is stopping or has failed, so that clients reconnect to another process.
 func (r *readiness) shouldCloseConnections() bool {
 	reason := r.reason.Load()
 	return reason != nil && *reason != starting
 }
 
-// intercept reports whether a listener answers a request itself, and with what problem. It does so for the health
-// checks, and for everything until it has a handler.
+// intercept decides whether the server answers a request itself, without calling its handler. The server does so for
+// /healthz and /readyz, and for every request while it has no handler yet. If an intercepted request has a nil problem,
+// the response is 200.
 func (r *readiness) intercept(method, path string, hasHandler bool) (problem *wire.Problem, intercepted bool) {
 	isRead := method == http.MethodGet || method == http.MethodHead
 	reason := r.reason.Load()

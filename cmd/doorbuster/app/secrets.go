@@ -9,7 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// secrets has each role's secrets by their names. A secret from a single variable has no name.
+// secrets contains, for each role, a map from a secret's name to its value. A secret from a single-value variable, such
+// as DOORBUSTER_ADMIN_KEY, has the name "".
 type secrets struct{ admin, viewer, api, jwt map[string]string }
 
 func (c Config) readSecrets() (secrets, error) {
@@ -25,13 +26,15 @@ func (c Config) readSecrets() (secrets, error) {
 	return s, errors.Join(r.errs...)
 }
 
-// secretReader quotes nothing of what it reads, since a mistyped name may be a secret.
+// secretReader parses and validates the secrets in the settings. Its errors never quote the input, not even a name,
+// because a typing mistake can put a secret where the name should be.
 type secretReader struct {
-	sourceBySecret map[string]string // where each secret has been seen
+	sourceBySecret map[string]string // the variable or list item in which each secret was found
 	errs           []error
 }
 
-// read takes the values of a single variable, and of the list whose name has an S more.
+// read returns the secrets of one role by name. The argument single is the value of a variable such as
+// DOORBUSTER_API_KEY, and list is the value of the plural variable, such as DOORBUSTER_API_KEYS.
 func (r *secretReader) read(variable, single, list string) map[string]string {
 	byName := map[string]string{}
 	if single != "" {
@@ -48,9 +51,9 @@ func (r *secretReader) read(variable, single, list string) map[string]string {
 		secret = strings.TrimSpace(secret)
 		switch {
 		case strings.Trim(secret, "=") == "" || sale.CheckName("", name) != nil || len(name) > sale.MaxActorName:
-			r.addError("%s must be name=secret, with a name of up to %d bytes", where, sale.MaxActorName)
+			r.addError("%s must have the form name=secret, with a name of up to %d bytes", where, sale.MaxActorName)
 		case byName[name] != "":
-			r.addError("%s has the name of an earlier one", where)
+			r.addError("%s has the same name as an earlier entry", where)
 		default:
 			r.check(where, secret)
 			byName[name] = secret
@@ -59,7 +62,8 @@ func (r *secretReader) read(variable, single, list string) map[string]string {
 	return byName
 }
 
-// check also refuses one secret in two roles, which would give the holder of either the rights of both.
+// check refuses a secret that is too short, or that is used twice. If two roles shared a secret, anyone with one role
+// would also have the permissions of the other role.
 func (r *secretReader) check(where, secret string) {
 	switch {
 	case utf8.RuneCountInString(secret) < minSecretLength:

@@ -6,73 +6,69 @@ import (
 	"doorbuster/store"
 )
 
-// The tags in this file are the command line's, and make each setting a flag and an environment variable.
-// A help text that is too long for its tag is in [HelpTexts].
+// The struct tags in this file are for kong, the command-line parser. They make each setting available as a flag and as
+// an environment variable.
 
-// HelpTexts returns the texts that the tags name as ${…}.
-func HelpTexts() map[string]string {
-	return map[string]string{
-		"mysql_dsn":    "Required: user:pass@tcp(host:3306)/db",
-		"redis_url":    "Required: redis://host:6379/0, or rediss:// for TLS",
-		"jwks_url":     "An identity provider's keys, for its tokens; needs the issuer, and the audience or client",
-		"client_id":    "The client_id, or else azp, that buyer tokens must have",
-		"buyer_rate":   "Requests a second for each token's buyer, with a burst of twice that; 0 is off",
-		"cors_origins": "Storefronts that may call the door, with commas between them",
-		"max_queued":   "Queued orders in one sale, past which the door answers busy",
-		"admin_help":   "The admin listener's address; it is off without one",
-		"admin_key":    "The operators' key; required with the admin listener",
-		"viewer_key":   "A key that may only read, for Prometheus, support and finance",
-		"webhook_key":  "Signs the webhooks: whsec_ and base64, or several with spaces between them",
-	}
-}
-
-// Stores says where the data lives.
+// Stores contains the settings for connecting to MySQL and Redis.
+//
+//nolint:lll // A struct tag cannot be split across lines.
 type Stores struct {
-	MySQLDSN  string          `name:"mysql-dsn" env:"DOORBUSTER_MYSQL_DSN" placeholder:"DSN" help:"${mysql_dsn}"`
-	RedisURL  string          `env:"DOORBUSTER_REDIS_URL" placeholder:"URL" help:"${redis_url}"`
-	RedisMode store.RedisMode `env:"DOORBUSTER_REDIS_MODE" default:"single" help:"single, sentinel or cluster"`
+	MySQLDSN  string          `name:"mysql-dsn" env:"DOORBUSTER_MYSQL_DSN" placeholder:"DSN" help:"The MySQL database to use, written as user:pass@tcp(host:3306)/db. The service cannot run without it"`
+	RedisURL  string          `env:"DOORBUSTER_REDIS_URL" placeholder:"URL" help:"The Redis server to use, written as redis://host:6379/0. Use rediss:// for TLS. The service cannot run without it"`
+	RedisMode store.RedisMode `env:"DOORBUSTER_REDIS_MODE" default:"single" help:"How Redis is deployed: single, sentinel or cluster"`
 }
 
-// Door is the settings of the door's listener.
+// Door contains the settings of the door, which is the public HTTP server.
+//
+//nolint:lll // A struct tag cannot be split across lines.
 type Door struct {
-	Listen     string `env:"DOORBUSTER_LISTEN" default:"127.0.0.1:8080" help:"The door's address"`
-	APIKey     string `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The key of the shop's backend"`
-	APIKeys    string `env:"DOORBUSTER_API_KEYS" placeholder:"NAME=KEY,…" help:"More of them, with names"`
-	JWTSecrets string `env:"DOORBUSTER_JWT_SECRETS" placeholder:"NAME=SECRET,…" help:"More secrets of HS256 tokens"`
+	Listen     string `env:"DOORBUSTER_LISTEN" default:"127.0.0.1:8080" help:"The host and port on which the door (the public HTTP server) listens"`
+	APIKey     string `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The key with which your shop's backend calls the door"`
+	APIKeys    string `env:"DOORBUSTER_API_KEYS" placeholder:"NAME=KEY,…" help:"A comma-separated list of named keys for your shop's backend. You can set it in addition to --api-key, or instead of it"`
+	JWTSecrets string `env:"DOORBUSTER_JWT_SECRETS" placeholder:"NAME=SECRET,…" help:"A comma-separated list of named secrets for HS256 buyer tokens. The door accepts a token that is signed with any of these secrets"`
 	Tokens
 	Provider
-	BuyerRate   int      `env:"DOORBUSTER_BUYER_RATE" default:"20" help:"${buyer_rate}"`
-	CORSOrigins []string `name:"cors-origins" env:"DOORBUSTER_CORS_ORIGINS" placeholder:"ORIGIN" help:"${cors_origins}"`
-	MaxQueued   int      `env:"DOORBUSTER_MAX_QUEUED" default:"100000" help:"${max_queued}"`
+	BuyerRate   int      `env:"DOORBUSTER_BUYER_RATE" default:"20" help:"The rate limit for each buyer who uses a buyer token, in requests per second. A buyer may send a burst of twice the limit. 0 turns the limit off"`
+	CORSOrigins []string `name:"cors-origins" env:"DOORBUSTER_CORS_ORIGINS" placeholder:"ORIGIN" help:"A comma-separated list of the storefront origins that may call the door from a browser, such as https://shop.example"`
+	MaxQueued   int      `env:"DOORBUSTER_MAX_QUEUED" default:"100000" help:"The most orders in one sale that may be queued (accepted, but not recorded yet). Above this limit, the door refuses new orders with the error code 'busy'"`
 
-	Drain time.Duration `env:"DOORBUSTER_DRAIN" default:"2s" help:"How long the door serves on after SIGTERM"`
+	Drain time.Duration `env:"DOORBUSTER_DRAIN" default:"2s" help:"How long the door continues to answer requests after SIGTERM, so that load balancers have time to move traffic away. The maximum is 10s"`
 }
 
-// Tokens is the settings that those who make buyer tokens share with the door.
+// Tokens contains the settings for buyer tokens. The door uses them to check tokens, and the commands "token" and
+// "rehearse" use them to create tokens.
+//
+//nolint:lll // A struct tag cannot be split across lines.
 type Tokens struct {
-	JWTSecret   string `env:"DOORBUSTER_JWT_SECRET" placeholder:"SECRET" help:"The secret of HS256 buyer tokens"`
-	JWTIssuer   string `env:"DOORBUSTER_JWT_ISSUER" placeholder:"ISS" help:"The iss that buyer tokens must have"`
-	JWTAudience string `env:"DOORBUSTER_JWT_AUDIENCE" placeholder:"AUD" help:"The aud that buyer tokens must have"`
-	JWTClientID string `env:"DOORBUSTER_JWT_CLIENT_ID" placeholder:"ID" help:"${client_id}"`
-	JWTScope    string `env:"DOORBUSTER_JWT_SCOPE" placeholder:"SCOPE" help:"A scope that buyer tokens must carry"`
+	JWTSecret   string `env:"DOORBUSTER_JWT_SECRET" placeholder:"SECRET" help:"The secret with which HS256 buyer tokens (JWTs) are signed"`
+	JWTIssuer   string `env:"DOORBUSTER_JWT_ISSUER" placeholder:"ISS" help:"The value that every buyer token must have in its 'iss' (issuer) claim"`
+	JWTAudience string `env:"DOORBUSTER_JWT_AUDIENCE" placeholder:"AUD" help:"The value that every buyer token must have in its 'aud' (audience) claim"`
+	JWTClientID string `env:"DOORBUSTER_JWT_CLIENT_ID" placeholder:"ID" help:"The value that every buyer token must have in its 'client_id' claim. If a token has no 'client_id', the door checks its 'azp' claim"`
+	JWTScope    string `env:"DOORBUSTER_JWT_SCOPE" placeholder:"SCOPE" help:"A scope that every buyer token must list in its 'scope' or 'scp' claim"`
 }
 
-// Provider is the setting that the doctor shares with the door.
+// Provider contains the setting for an identity provider. The door and the command "doctor" both use it.
+//
+//nolint:lll // A struct tag cannot be split across lines.
 type Provider struct {
-	JWKSURL string `name:"jwks-url" env:"DOORBUSTER_JWKS_URL" placeholder:"URL" help:"${jwks_url}"`
+	JWKSURL string `name:"jwks-url" env:"DOORBUSTER_JWKS_URL" placeholder:"URL" help:"The URL of the public keys (JWKS) of an identity provider that issues buyer tokens. With this setting, the door also needs the JWT issuer, and either the JWT audience or the JWT client ID"`
 }
 
-// Admin is the settings of the admin listener, which is off without an address.
+// Admin contains the settings of the admin listener. The listener is off if AdminListen is empty.
+//
+//nolint:lll // A struct tag cannot be split across lines.
 type Admin struct {
-	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" default:"${admin_listen}" help:"${admin_help}"`
-	AdminKey    string `env:"DOORBUSTER_ADMIN_KEY" placeholder:"KEY" help:"${admin_key}"`
-	ViewerKey   string `env:"DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"${viewer_key}"`
-	AdminKeys   string `env:"DOORBUSTER_ADMIN_KEYS" placeholder:"NAME=KEY,…" help:"Admin keys, with names for the log"`
-	ViewerKeys  string `env:"DOORBUSTER_VIEWER_KEYS" placeholder:"NAME=KEY,…" help:"More viewer keys"`
+	AdminListen string `env:"DOORBUSTER_ADMIN_LISTEN" default:"${admin_listen}" help:"The host and port of the admin listener, which serves the console and the admin API. If this setting is empty, the admin listener is off"`
+	AdminKey    string `env:"DOORBUSTER_ADMIN_KEY" placeholder:"KEY" help:"The key with which operators use the admin listener. If the listener is on, you must set this key or --admin-keys"`
+	ViewerKey   string `env:"DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"A read-only key for the admin listener, for example for Prometheus or for your support staff"`
+	AdminKeys   string `env:"DOORBUSTER_ADMIN_KEYS" placeholder:"NAME=KEY,…" help:"A comma-separated list of named admin keys. A change that is made with one of these keys is logged under the key's name"`
+	ViewerKeys  string `env:"DOORBUSTER_VIEWER_KEYS" placeholder:"NAME=KEY,…" help:"A comma-separated list of named read-only keys for the admin listener"`
 }
 
-// Worker is the settings of the worker.
+// Worker contains the settings of the worker.
+//
+//nolint:lll // A struct tag cannot be split across lines.
 type Worker struct {
-	WebhookURL    string `env:"DOORBUSTER_WEBHOOK_URL" placeholder:"URL" help:"Where events are sent"`
-	WebhookSecret string `env:"DOORBUSTER_WEBHOOK_SECRET" placeholder:"SECRET" help:"${webhook_key}"`
+	WebhookURL    string `env:"DOORBUSTER_WEBHOOK_URL" placeholder:"URL" help:"The URL to which the worker sends events about orders and payments. Set it together with --webhook-secret. Without these two settings, no webhooks are sent"`
+	WebhookSecret string `env:"DOORBUSTER_WEBHOOK_SECRET" placeholder:"SECRET" help:"The secret with which the worker signs webhooks. It must be 'whsec_' followed by base64. To use several secrets, separate them with spaces"`
 }

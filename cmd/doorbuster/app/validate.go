@@ -14,9 +14,9 @@ import (
 
 const (
 	minSecretLength = 32
-	secretHint      = "make one with: openssl rand -hex 32"
+	secretHint      = "generate a secret with: openssl rand -hex 32"
 
-	// maxDrain leaves time for the work in hand within [StopTimeout].
+	// maxDrain is the longest drain period. It leaves 4 s of [StopTimeout] for finishing the work in progress.
 	maxDrain = StopTimeout - 4*time.Second
 )
 
@@ -25,7 +25,7 @@ func (c Config) check() error {
 		return err
 	}
 	if c.AdminListen != "" && c.AdminKey == "" && strings.TrimSpace(c.AdminKeys) == "" {
-		return errors.New("DOORBUSTER_ADMIN_KEY is required with the admin listener; " + secretHint)
+		return errors.New("DOORBUSTER_ADMIN_KEY is required when the admin listener is on; " + secretHint)
 	}
 	if c.Door == nil {
 		return nil
@@ -49,31 +49,33 @@ func (d *Door) check() error {
 	hasAudienceOrClient := d.JWTAudience != "" || d.JWTClientID != ""
 	switch {
 	case d.Listen == "":
-		return errors.New("DOORBUSTER_LISTEN must be an address, such as 127.0.0.1:8080")
+		return errors.New("DOORBUSTER_LISTEN must be a host and port, such as 127.0.0.1:8080")
 	case d.JWKSURL != "" && !isWebURL(d.JWKSURL):
 		return errors.New("DOORBUSTER_JWKS_URL must be an http or https URL")
 	case d.JWKSURL != "" && (d.JWTIssuer == "" || !hasAudienceOrClient):
 		return errors.New("DOORBUSTER_JWKS_URL needs DOORBUSTER_JWT_ISSUER, and DOORBUSTER_JWT_AUDIENCE or " +
-			"DOORBUSTER_JWT_CLIENT_ID, or it would admit the provider's tokens for any site")
+			"DOORBUSTER_JWT_CLIENT_ID; without them, the door would accept tokens that were issued for other sites")
 	case len(strings.Fields(d.JWTScope)) > 1:
-		return errors.New("DOORBUSTER_JWT_SCOPE must be one scope")
+		return errors.New("DOORBUSTER_JWT_SCOPE must be a single scope, without spaces")
 	case d.BuyerRate < 0:
 		return errors.New("DOORBUSTER_BUYER_RATE must not be negative")
 	case d.MaxQueued < 1:
 		return errors.New("DOORBUSTER_MAX_QUEUED must be at least 1")
 	case d.Drain < 0 || d.Drain > maxDrain:
-		return fmt.Errorf("DOORBUSTER_DRAIN must be from 0s to %v", maxDrain)
+		return fmt.Errorf("DOORBUSTER_DRAIN must be between 0s and %v", maxDrain)
 	}
 	for _, origin := range d.origins() {
 		isOrigin := isWebURL(origin) && strings.Count(origin, "/") == 2
 		if origin != "*" && !isOrigin {
-			return fmt.Errorf("DOORBUSTER_CORS_ORIGINS has %q, which is no origin such as https://shop.example", origin)
+			return fmt.Errorf("DOORBUSTER_CORS_ORIGINS contains %q, which is not an origin; "+
+				"write a scheme and a host without a path, such as https://shop.example", origin)
 		}
 	}
 	return nil
 }
 
-// origins returns the storefronts as a browser names them.
+// origins returns the CORS origins without spaces or a trailing slash, which is how a browser sends them in the Origin
+// header.
 func (d *Door) origins() (origins []string) {
 	for _, origin := range d.CORSOrigins {
 		origins = append(origins, strings.TrimRight(strings.TrimSpace(origin), "/"))
@@ -86,7 +88,7 @@ func isWebURL(text string) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
-// webhook returns the sender, or nil if there is to be none.
+// webhook validates the webhook settings and returns the sender. It returns nil if no webhook is configured.
 func (w *Worker) webhook() (*webhook.Sender, error) {
 	switch {
 	case w.WebhookURL == "" && w.WebhookSecret == "":
@@ -101,8 +103,8 @@ func (w *Worker) webhook() (*webhook.Sender, error) {
 	}
 	sender, err := webhook.New(w.WebhookURL, secrets...)
 	if err != nil || len(secrets) == 0 || slices.ContainsFunc(secrets, isInvalid) {
-		return nil, fmt.Errorf("DOORBUSTER_WEBHOOK_SECRET must be whsec_ and at least %d characters of base64; "+
-			"make one with: echo whsec_$(openssl rand -base64 32)", minSecretLength)
+		return nil, fmt.Errorf("DOORBUSTER_WEBHOOK_SECRET must be whsec_ followed by at least %d characters "+
+			"of base64; generate a secret with: echo whsec_$(openssl rand -base64 32)", minSecretLength)
 	}
 	return sender, nil
 }

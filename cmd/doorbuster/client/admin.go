@@ -15,7 +15,7 @@ import (
 	"doorbuster/sale"
 )
 
-// Now returns the server's time, rounded down to a second.
+// Now returns the server's current time, rounded down to a whole second.
 func (c Client) Now(ctx context.Context) (time.Time, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
@@ -27,12 +27,11 @@ func (c Client) Now(ctx context.Context) (time.Time, error) {
 	return http.ParseTime(response.Header.Get("Date"))
 }
 
-// CreateSale creates a sale.
 func (c Client) CreateSale(ctx context.Context, s wire.NewSale) (wire.Sale, error) {
 	return Send[wire.Sale](ctx, c, Request{Method: http.MethodPost, Path: Path("sales")}, s)
 }
 
-// Sale reads a sale as an operator sees it.
+// Sale returns the admin API's view of a sale, which includes its stock and totals.
 func (c Client) Sale(ctx context.Context, slug string) (wire.Sale, error) {
 	return Get[wire.Sale](ctx, c, Path("sales", slug))
 }
@@ -42,17 +41,17 @@ func (c Client) Sales(ctx context.Context) (wire.Sales, error) {
 	return Get[wire.Sales](ctx, c, Path("sales")+"?brief=true")
 }
 
-// Audit audits a sale.
+// Audit asks the server to check that a sale's data is consistent.
 func (c Client) Audit(ctx context.Context, slug string) (wire.Audit, error) {
 	return Get[wire.Audit](ctx, c, Path("sales", slug, "audit"))
 }
 
-// ChangeSale changes a sale's settings.
+// ChangeSale changes the settings that are set in change, and returns the updated sale.
 func (c Client) ChangeSale(ctx context.Context, slug string, change wire.SaleChange) (wire.Sale, error) {
 	return Send[wire.Sale](ctx, c, Request{Method: http.MethodPatch, Path: Path("sales", slug)}, change)
 }
 
-// DrawNow moves a sale's draw to the present.
+// DrawNow sets a sale's draw_at to the server's current time, so that a worker makes the draw right away.
 func (c Client) DrawNow(ctx context.Context, slug string) error {
 	now, err := c.Now(ctx)
 	if err != nil {
@@ -62,7 +61,8 @@ func (c Client) DrawNow(ctx context.Context, slug string) error {
 	return err
 }
 
-// Exported returns one column of the sale's orders that have a status, as the ledger has them.
+// ExportColumn downloads the CSV export of the sale's orders with the given status, and returns the values of one
+// column.
 func (c Client) ExportColumn(ctx context.Context, slug string, status sale.Status, column string) ([]string, error) {
 	path := Path("sales", slug, "orders.csv") + "?status=" + string(status)
 	response, err := c.Open(ctx, Request{Method: http.MethodGet, Path: path})
@@ -81,7 +81,7 @@ func (c Client) ExportColumn(ctx context.Context, slug string, status sale.Statu
 	return wire.Each(rows[1:], func(row []string) string { return row[at] }), nil
 }
 
-// Await reads a sale until it meets the condition, or ctx ends.
+// Await polls a sale until done returns true for it, a request fails, or ctx ends.
 func (c Client) Await(ctx context.Context, slug string, done func(wire.Sale) bool) (wire.Sale, error) {
 	delays := backoff.ExponentialBackOff{
 		InitialInterval: 5 * time.Millisecond,

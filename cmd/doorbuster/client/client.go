@@ -1,4 +1,4 @@
-// Package client calls the door and the admin API, for the command line.
+// Package client is the HTTP client with which the commands call the door and the admin API.
 package client
 
 import (
@@ -17,29 +17,31 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// ErrUnreachable says that no answer came, so that the outcome is unknown.
-var ErrUnreachable = errors.New("no answer")
+// ErrUnreachable means that no usable response arrived. The server may or may not have carried out the request.
+var ErrUnreachable = errors.New("no response")
 
-// Client calls one listener with one key. A refusal is a [*wire.Problem].
+// Client calls either the door or the admin listener, and authenticates with Key. If the server refuses a request, the
+// error is a [*wire.Problem].
 type Client struct {
 	URL      string
 	Key      string
-	Operator string // a name for the admin log
+	Operator string // the operator's name, which the sale's log shows next to each change
 }
 
-// Request is one call.
+// Request describes one HTTP request.
 type Request struct {
 	Method, Path   string
 	Body           []byte
 	IdempotencyKey string
 }
 
-// Path joins the parts of a path, each of which stays one segment.
+// Path builds a URL path under /v1. It escapes each part, so that the part is exactly one path segment.
 func Path(parts ...string) string {
 	var path strings.Builder
 	for _, part := range parts {
 		escaped := url.PathEscape(part)
-		if strings.Trim(part, ".") == "" { // unescaped, . and .. would be resolved as in a file path
+		// Without escaping, the server would resolve "." and ".." as it does in a file path.
+		if strings.Trim(part, ".") == "" {
 			escaped = strings.Repeat("%2E", len(part))
 		}
 		path.WriteString("/" + escaped)
@@ -47,7 +49,7 @@ func Path(parts ...string) string {
 	return "/v1" + path.String()
 }
 
-// Open makes the call, and returns a successful answer with its body unread.
+// Open sends the request. If the response is successful, Open returns it, and the caller must read and close its body.
 func (c Client) Open(ctx context.Context, r Request) (*http.Response, error) {
 	address := strings.TrimRight(c.URL, "/") + r.Path
 	request, err := http.NewRequestWithContext(ctx, r.Method, address, bytes.NewReader(r.Body))
@@ -75,15 +77,16 @@ func (c Client) Open(ctx context.Context, r Request) (*http.Response, error) {
 	var problem wire.Problem
 	err = json.UnmarshalRead(io.LimitReader(response.Body, 1<<16), &problem)
 	if err != nil || problem.Code == "" {
-		return nil, fmt.Errorf("%w from Doorbuster: %s said %s", ErrUnreachable, request.URL.Host, response.Status)
+		return nil, fmt.Errorf("%w from Doorbuster: the server at %s returned %s without a Doorbuster error code",
+			ErrUnreachable, request.URL.Host, response.Status)
 	}
 	return nil, &problem
 }
 
-// timeout bounds a call, and is longer than the server gives any.
+// timeout is the client's time limit for one request. It is longer than the server's own timeout for any request.
 const timeout = 6 * time.Minute
 
-// Call makes the call, and decodes its answer.
+// Call sends the request, and decodes the JSON response.
 func Call[Out any](ctx context.Context, c Client, r Request) (out Out, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -96,17 +99,18 @@ func Call[Out any](ctx context.Context, c Client, r Request) (out Out, err error
 		return out, nil
 	}
 	if err := json.UnmarshalRead(response.Body, &out); err != nil {
-		return out, fmt.Errorf("%w that can be read from %s", ErrUnreachable, response.Request.URL.Host)
+		return out, fmt.Errorf("%w from Doorbuster: the server at %s returned incomplete or unexpected JSON",
+			ErrUnreachable, response.Request.URL.Host)
 	}
 	return out, nil
 }
 
-// Get reads a document.
+// Get sends a GET request, and decodes the JSON response.
 func Get[Out any](ctx context.Context, c Client, path string) (Out, error) {
 	return Call[Out](ctx, c, Request{Method: http.MethodGet, Path: path})
 }
 
-// Send makes the call with a document as its body.
+// Send sends the request with body encoded as JSON, and decodes the JSON response.
 func Send[Out, In any](ctx context.Context, c Client, r Request, body In) (out Out, err error) {
 	r.Body, err = json.Marshal(body)
 	if err != nil {

@@ -12,18 +12,20 @@ import (
 	"doorbuster/sale"
 )
 
-// Drawn is a draw that has been checked and worked out from what is published.
+// Drawn is a draw that has been verified, and whose result has been recomputed from the published data.
 type Drawn struct {
 	wire.Draw
 	Seed   sale.Seed
 	List   sale.DrawList
-	Places []int32 // of the list's entrants
+	Places []int32 // Places[i] is the place of the lot List[i]
 }
 
-// VerifyDraw takes the URL of a sale's draw, of its list, or of the sale's page. It needs no key.
+// VerifyDraw downloads a draw and its list of lots, checks them against the published hashes, and recomputes the
+// places. The address is the URL of the draw, of the draw's list, or of the sale page. No key is needed.
 func VerifyDraw(ctx context.Context, address string) (Drawn, error) {
 	address = strings.TrimSuffix(strings.TrimSuffix(address, "/"), "/draw/list")
-	if !strings.HasSuffix(address, "/v1/sales/draw") { // which is the page of a sale with that slug
+	// The path /v1/sales/draw is the page of a sale whose slug is "draw", so that suffix must stay.
+	if !strings.HasSuffix(address, "/v1/sales/draw") {
 		address = strings.TrimSuffix(address, "/draw")
 	}
 	page := Client{URL: address}
@@ -32,7 +34,7 @@ func VerifyDraw(ctx context.Context, address string) (Drawn, error) {
 		return Drawn{}, err
 	}
 	if draw.Secret == "" {
-		const detail = "the draw has not been made; it is set for %.40q, with the commitment %.80q"
+		const detail = "the draw has not been made yet; it is scheduled for %.40q, and its commitment is %.80q"
 		return Drawn{}, fmt.Errorf(detail, draw.DrawAt, draw.Commitment)
 	}
 	text, err := page.readList(ctx)
@@ -47,7 +49,7 @@ func VerifyDraw(ctx context.Context, address string) (Drawn, error) {
 	}
 	list, seed, err := published.Open(text)
 	if err != nil {
-		return Drawn{}, fmt.Errorf("the draw is not sound: %w", err)
+		return Drawn{}, fmt.Errorf("the draw failed verification: %w", err)
 	}
 	return Drawn{Draw: draw, Seed: seed, List: list, Places: list.Places(seed)}, nil
 }
@@ -62,10 +64,10 @@ func (c Client) readList(ctx context.Context) ([]byte, error) {
 	defer response.Body.Close()
 	text, err := io.ReadAll(io.LimitReader(response.Body, int64(sale.MaxListBytes)+1))
 	if err != nil {
-		return nil, fmt.Errorf("the list broke off, with %w for the rest: %w", ErrUnreachable, err)
+		return nil, fmt.Errorf("the download of the draw's list was interrupted (%w): %w", ErrUnreachable, err)
 	}
 	if len(text) > sale.MaxListBytes {
-		return nil, errors.New("the draw is not sound: its list is longer than any can be")
+		return nil, errors.New("the draw failed verification: its list exceeds the maximum size of a draw's list")
 	}
 	return text, nil
 }

@@ -6,11 +6,11 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 )
 
-// Signer makes HS256 buyer tokens, as a shop's backend would.
+// Signer creates HS256 buyer tokens, in the same way as a shop's backend.
 type Signer struct {
 	Secret                            string
 	Issuer, Audience, ClientID, Scope string
-	Chances                           int64 // in a draw, if not 0
+	Chances                           int64 // the buyer's chances in a draw; 0 omits the claim
 	Lifetime                          time.Duration
 }
 
@@ -38,7 +38,7 @@ func (s Signer) Token(buyer string) string {
 	}
 	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(s.Secret))
 	if err != nil {
-		panic(err) // HMAC takes any key, and the claims are plain text
+		panic(err) // cannot happen: HMAC accepts any key, and these claims can always be encoded
 	}
 	return token
 }

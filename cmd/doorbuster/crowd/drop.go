@@ -12,38 +12,39 @@ import (
 	"doorbuster/sale"
 )
 
-// Drop is a crowd in which each buyer orders one unit and, on winning it, polls
-// until the order is recorded.
+// Drop simulates the crowd of a flash sale. Each buyer orders one unit. A buyer whose order is accepted is called a
+// winner, and polls the order until it is recorded.
 type Drop struct {
-	Load   // with a visit for each buyer
+	Load   // Load.Visits is the number of buyers
 	Sale   string
-	SKUs   []string // taken in turn
-	Stock  int      // over all of them; only for Result.SoldOut
-	Prefix string   // of the buyers' names
+	SKUs   []string // the buyers order these SKUs round-robin
+	Stock  int      // the total stock of the SKUs; used only to measure Result.SoldOut
+	Prefix string   // the text before the number in each buyer's ID
 
 	APIKey string
-	Token  func(n int) string // buyer n's own token; without it the API key orders
-	// Pays says whether the winner with that number, counted from 0, pays or
-	// abandons the order. Without it nobody pays.
+	Token  func(n int) string // returns buyer n's token; if Token is nil, orders are sent with APIKey
+	// Pays reports whether a winner pays for the order or abandons it. Winners are numbered from 0. If Pays is nil,
+	// nobody pays.
 	Pays func(winner int) bool
-	// Arrival says how long after the start buyer n comes. It must not fall as n rises. Without it all are there.
+	// Arrival returns how long after the start buyer n places the order. The result must not decrease as n increases.
+	// If Arrival is nil, buyers order without any delay.
 	Arrival  func(n int) time.Duration
-	Progress func() // called after each buyer
+	Progress func() // if set, it is called each time a buyer has finished
 }
 
-// Result is what a drop came to, as its buyers saw it.
+// Result is the outcome of a [Drop], as the buyers saw it. Its durations are measured from the start of the run.
 type Result struct {
 	Report
-	Winners  map[string]sale.Status // by order id, with the last status seen
-	Answered time.Duration          // until every buyer had an answer to the order
-	SoldOut  time.Duration          // until as many had won as there is stock; 0 if they never did
-	Recorded time.Duration          // until the last winner saw the order recorded
+	Winners  map[string]sale.Status // the last status that was seen for each accepted order, by order ID
+	Answered time.Duration          // the time until every order request had a response
+	SoldOut  time.Duration          // the time until Drop.Stock orders were accepted; 0 if that never happened
+	Recorded time.Duration          // the time until the last winner saw that the order was recorded
 }
 
-// Buyer returns the name of buyer n.
+// Buyer returns the ID of buyer n.
 func (d Drop) Buyer(n int) string { return d.Prefix + strconv.Itoa(n) }
 
-// Run sends the crowd.
+// Run sends all buyers to the door, and waits until they have finished.
 func (d Drop) Run(ctx context.Context) (Result, error) {
 	run := &dropRun{Drop: d, start: time.Now(), result: Result{Winners: map[string]sale.Status{}}}
 	report, err := d.Load.Run(ctx, func(v *Visitor, n int) error {
@@ -93,7 +94,7 @@ func (r *dropRun) runBuyer(ctx context.Context, v *Visitor, n int) error {
 	return unexpectedAnswer(v, "an order", answer)
 }
 
-// completeOrder takes a winner from the door's answer to a recorded order, and its payment.
+// completeOrder polls an accepted order until it is recorded. It then pays for the order, if this buyer should pay.
 func (r *dropRun) completeOrder(ctx context.Context, v *Visitor, bearer string) error {
 	id := v.Field("id")
 	status := sale.Status(v.Field("status"))
@@ -118,7 +119,7 @@ func (r *dropRun) completeOrder(ctx context.Context, v *Visitor, bearer string) 
 	return r.pay(ctx, v, id)
 }
 
-// awaitRecorded polls a queued order, and returns the status that it gets next.
+// awaitRecorded polls an order until it is no longer queued, and returns its new status.
 func awaitRecorded(ctx context.Context, v *Visitor, id, bearer string) (sale.Status, error) {
 	start := time.Now()
 	for time.Since(start) <= retryTimeout {
@@ -130,7 +131,8 @@ func awaitRecorded(ctx context.Context, v *Visitor, id, bearer string) (sale.Sta
 			return status, nil
 		}
 	}
-	return "", fmt.Errorf("an order stayed queued for %v; is a worker running, and its queue not paused?", retryTimeout)
+	return "", fmt.Errorf("an order was still queued after %v; "+
+		"check that a worker is running and that the task queue is not paused", retryTimeout)
 }
 
 func (r *dropRun) pay(ctx context.Context, v *Visitor, id string) error {
@@ -144,7 +146,7 @@ func (r *dropRun) pay(ctx context.Context, v *Visitor, id string) error {
 	return nil
 }
 
-// PayAll reports a payment for each of the orders, on the drop's connections.
+// PayAll reports a payment for each of the given orders. It uses the drop's doors and number of connections.
 func (d Drop) PayAll(ctx context.Context, ids []string) error {
 	d.Visits = len(ids)
 	run := &dropRun{Drop: d, result: Result{Winners: map[string]sale.Status{}}}
@@ -152,7 +154,7 @@ func (d Drop) PayAll(ctx context.Context, ids []string) error {
 	return err
 }
 
-// saveStatus keeps an order's status, and returns how many others have won so far.
+// saveStatus stores an order's status in the result. It returns the number of other orders accepted so far.
 func (r *dropRun) saveStatus(id string, status sale.Status) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -160,17 +162,19 @@ func (r *dropRun) saveStatus(id string, status sale.Status) int {
 	return len(r.result.Winners) - 1
 }
 
-// markTime sets one of the result's times to now. The last buyer to reach it decides it.
+// markTime sets one of the result's durations to the time since the start. Each call overwrites the previous value, so
+// the final value is the time of the last buyer.
 func (r *dropRun) markTime(milestone *time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	*milestone = time.Since(r.start)
 }
 
-// retryTimeout is how long a buyer goes on trying one thing.
+// retryTimeout is how long a buyer retries one request, or waits for an order to be recorded.
 const retryTimeout = 30 * time.Second
 
-// sendWithRetries sends the same request again for as long as its outcome is unknown.
+// sendWithRetries calls send, and retries with exponential backoff while there is no response or a temporary error. It
+// returns the last answer.
 func sendWithRetries(ctx context.Context, send func() string) string {
 	start := time.Now()
 	delays := backoff.ExponentialBackOff{
@@ -201,7 +205,7 @@ func isRetryable(answer string) bool {
 
 func unexpectedAnswer(v *Visitor, request, answer string) error {
 	if answer == NoAnswer {
-		return fmt.Errorf("%s got no answer from the door at %s", request, v.base)
+		return fmt.Errorf("%s got no response from the door at %s", request, v.base)
 	}
-	return fmt.Errorf("%s was answered %s: %s", request, answer, v.Field("detail"))
+	return fmt.Errorf("%s got the unexpected response %s: %s", request, answer, v.Field("detail"))
 }

@@ -1,6 +1,6 @@
-// Package crowd sends many buyers to a door at once. The demo, the rehearsal
-// and the benchmark all use it. It speaks through fasthttp, so that the load
-// takes little of a machine that it shares with what it measures.
+// Package crowd is a load generator that sends many simulated buyers to a door. The demo, the rehearsal and the
+// benchmark all use it. It uses fasthttp to save CPU time, because it often runs on the same machine as the service
+// that it measures.
 package crowd
 
 import (
@@ -11,16 +11,17 @@ import (
 	"time"
 )
 
-// Load is a number of connections that each make one visit after another.
+// Load describes a load test. A visit is all the requests of one simulated buyer, and each connection makes one visit
+// after another.
 type Load struct {
-	Doors       []string // URLs, over which the connections are spread
+	Doors       []string // the doors' URLs; the connections are spread evenly over them
 	Connections int
 	Visits      int
-	Duration    time.Duration // if set, no visit starts after it
-	Origin      string        // if set, the visitors are browsers on a page from there
+	Duration    time.Duration // if not 0, no new visit starts after this much time
+	Origin      string        // if set, every request has this Origin header, as if a browser had sent it
 }
 
-// Run makes the visits, numbered from 0. The first to fail ends the load.
+// Run calls visit once for each visit, with n counting from 0. It stops at the first error, and returns that error.
 func (l Load) Run(ctx context.Context, visit func(v *Visitor, n int) error) (Report, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)

@@ -2,20 +2,18 @@ package crowd
 
 import "time"
 
-// Report is what the visits of a load came to.
+// Report contains the request counts and latencies of a finished [Load].
 type Report struct {
 	Visits  int
 	Elapsed time.Duration
-	// Outcomes counts each kind of request by its answer, as in
-	// "order accepted" or "order sold_out".
+	// Outcomes is the number of requests for each combination of kind and answer, such as "order" and "sold_out".
 	Outcomes  map[Outcome]int
 	latencies map[Kind][]time.Duration
 }
 
-// Kind is what a request asks for.
+// Kind is the type of a request, such as an order or a poll.
 type Kind string
 
-// The kinds of request.
 const (
 	Ordering     Kind = "order"
 	Polling      Kind = "poll"
@@ -24,29 +22,29 @@ const (
 	Preflighting Kind = "preflight"
 )
 
-// Outcome is a kind of request with one of its answers: a problem's code, or
-// one of the constants below.
+// Outcome is a kind of request together with the answer that it got. Answer is the error code from the door's response,
+// or one of Accepted, OK and NoAnswer.
 type Outcome struct {
 	Kind   Kind
 	Answer string
 }
 
-// The answers that are no problem document.
+// These are the values of [Outcome.Answer] for requests that got no error code from the door.
 const (
-	Accepted = "accepted" // 202
-	OK       = "ok"       // 200 or 204
+	Accepted = "accepted" // HTTP status 202
+	OK       = "ok"       // HTTP status 200 or 204
 	NoAnswer = "no_answer"
 )
 
-// Count returns how many requests of the kind got the answer.
+// Count returns how many requests of the given kind got the given answer.
 func (r Report) Count(kind Kind, answer string) int {
 	return r.Outcomes[Outcome{Kind: kind, Answer: answer}]
 }
 
-// Requests returns how many requests of the kind were sent.
+// Requests returns how many requests of the given kind were sent.
 func (r Report) Requests(kind Kind) int { return len(r.latencies[kind]) }
 
-// Latency returns the time within which that share of the kind was answered.
+// Latency returns a quantile of the response times for one kind of request. For example, 0.99 gives the p99.
 func (r Report) Latency(kind Kind, quantile float64) time.Duration {
 	sorted := r.latencies[kind]
 	if len(sorted) == 0 {

@@ -15,7 +15,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Visitor is one connection of a [Load]. It counts and times what it sends.
+// Visitor is the HTTP client for one connection of a [Load]. It counts its requests and measures their latency. Each
+// method that sends a request returns the answer as it appears in [Outcome.Answer].
 type Visitor struct {
 	base     string
 	origin   string
@@ -48,18 +49,18 @@ func newVisitor(doorURL string) (*Visitor, error) {
 type Order struct {
 	Sale, SKU, Key string
 	Bearer         string
-	Buyer          string // named in the body; leave it empty with a buyer token
-	Fields         string // if set, these members of the body stand in for the SKU
+	Buyer          string // the buyer's ID for the request body; leave it empty if Bearer is a buyer token
+	Fields         string // if set, raw JSON fields that replace the "sku" field in the request body
 }
 
-// WithToken returns the order as its buyer sends it, with that buyer's own token.
+// WithToken returns a copy of the order that is sent with the buyer's own token instead of the API key.
 func (o Order) WithToken(token string) Order {
 	o.Bearer = token
 	o.Buyer = ""
 	return o
 }
 
-// Order orders, and returns the answer.
+// Order places an order, and returns the answer.
 func (v *Visitor) Order(o Order) string {
 	v.prepare(http.MethodPost, o.Bearer, "/v1/sales/", o.Sale, "/orders")
 	v.request.Header.Set("Idempotency-Key", o.Key)
@@ -74,7 +75,7 @@ func (v *Visitor) Order(o Order) string {
 	return v.post(Ordering, body)
 }
 
-// Preflight asks what a browser does before its first order, and returns the answer.
+// Preflight sends the CORS preflight request that a browser sends before its first order, and returns the answer.
 func (v *Visitor) Preflight(slug string) string {
 	v.prepare(http.MethodOptions, "", "/v1/sales/", slug, "/orders")
 	v.request.Header.Set("Access-Control-Request-Method", http.MethodPost)
@@ -86,7 +87,8 @@ func (v *Visitor) Preflight(slug string) string {
 	return answer
 }
 
-// Poll asks for an order, waiting so many seconds at most, and returns the answer.
+// Poll reads an order, and returns the answer. If wait is above 0, the request is a long poll with a timeout of that
+// many seconds.
 func (v *Visitor) Poll(id, bearer string, wait int) string {
 	v.prepare(http.MethodGet, bearer, "/v1/orders/", id)
 	if wait > 0 {
@@ -95,7 +97,7 @@ func (v *Visitor) Poll(id, bearer string, wait int) string {
 	return v.send(Polling)
 }
 
-// Pay reports a payment, and returns the answer.
+// Pay reports a payment for an order to the door, as a shop's backend does, and returns the answer.
 func (v *Visitor) Pay(id, apiKey, reference string) string {
 	v.prepare(http.MethodPost, apiKey, "/v1/orders/", id, "/payments")
 	body := appendField(v.scratch[:0], `{"reference":`, reference)
@@ -103,24 +105,24 @@ func (v *Visitor) Pay(id, apiKey, reference string) string {
 	return v.post(Paying, body)
 }
 
-// Browse asks for a sale's page, and returns the answer.
+// Browse fetches the public sale page, and returns the answer.
 func (v *Visitor) Browse(slug string) string {
 	v.prepare(http.MethodGet, "", "/v1/sales/", slug)
 	return v.send(Browsing)
 }
 
-// Field returns the first text field of that name in the latest answer. It
-// suits only fields whose values need no escapes, such as id, status and code.
+// Field returns the first JSON string field with the given name in the latest response. It does not parse the JSON, so
+// use it only for values without escape sequences, such as id, status and code.
 func (v *Visitor) Field(name string) string {
 	_, rest, _ := bytes.Cut(v.response.Body(), []byte(`"`+name+`":"`))
 	value, _, _ := bytes.Cut(rest, []byte(`"`))
 	return string(value)
 }
 
-// appendField writes a text field. prefix is all the JSON before the value.
+// appendField appends the raw JSON in prefix to b, followed by text as a JSON string.
 func appendField(b []byte, prefix, text string) []byte {
 	b = append(b, prefix...)
-	b, _ = jsontext.AppendQuote(b, text) // bytes that are not UTF-8 are replaced
+	b, _ = jsontext.AppendQuote(b, text) // the only error is invalid UTF-8, and AppendQuote replaces such bytes
 	return b
 }
 
@@ -157,7 +159,7 @@ func (v *Visitor) send(kind Kind) string {
 	return answer
 }
 
-// roundTrip sends the prepared request, and returns its answer as an [Outcome] has it.
+// roundTrip sends the prepared request, and returns the value for [Outcome.Answer].
 func (v *Visitor) roundTrip() string {
 	if err := v.client.Do(&v.request, &v.response); err != nil {
 		return NoAnswer
@@ -171,5 +173,5 @@ func (v *Visitor) roundTrip() string {
 	if code := v.Field("code"); code != "" {
 		return code
 	}
-	return NoAnswer // an error with no code comes from a proxy, not from the door
+	return NoAnswer // an error response without a code comes from a proxy, not from the door
 }

@@ -1,5 +1,5 @@
-// Package embedded runs stand-ins for Redis and MySQL inside the process, for
-// the demo and for tests on a machine with no servers.
+// Package embedded runs miniredis and SQLite inside the process, as substitutes for Redis and MySQL. The demo uses
+// them, and tests use them on a machine that has no real servers.
 package embedded
 
 import (
@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
-	_ "modernc.org/sqlite" // the driver
+	_ "modernc.org/sqlite" // registers the database/sql driver "sqlite"
 )
 
-// Redis is a running miniredis.
+// Redis is a running miniredis server.
 type Redis struct {
 	URL     string
 	server  *miniredis.Miniredis
@@ -33,7 +33,7 @@ func StartRedis() (*Redis, error) {
 	return r, nil
 }
 
-// expireKeys tells miniredis that time passes, which it does not notice itself.
+// expireKeys advances miniredis's clock in step with real time. Without this, keys in miniredis never expire.
 func (r *Redis) expireKeys() {
 	ticker := time.NewTicker(50 * time.Millisecond)
 	defer ticker.Stop()
@@ -56,7 +56,7 @@ func (r *Redis) Close() {
 	r.server.Close()
 }
 
-// OpenSQLite opens the database in dir, making it if need be.
+// OpenSQLite opens the SQLite database in dir. The database file is created if it does not exist.
 func OpenSQLite(dir string) (*sql.DB, error) {
 	settings := url.Values{
 		"_pragma":      {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(OFF)"},

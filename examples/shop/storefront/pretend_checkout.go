@@ -9,14 +9,16 @@ import (
 	"time"
 )
 
-// pretendCheckout reports a payment that nobody has made. It is for trying things, and never for a real sale.
+// pretendCheckout is a checkout page that reports a payment to Doorbuster without taking any money. Use it only for
+// demos and tests, never for a real sale.
 type pretendCheckout struct {
 	*Storefront
 	apiKey string
 	client *http.Client
 }
 
-// RoutePretendCheckout adds a /checkout at which a click pays. Call it after [Storefront.Route].
+// RoutePretendCheckout adds the page /checkout, on which one click marks an order as paid. Call it after
+// [Storefront.Route].
 func (s *Storefront) RoutePretendCheckout(mux *http.ServeMux, apiKey string) {
 	c := pretendCheckout{Storefront: s, apiKey: apiKey, client: &http.Client{Timeout: 10 * time.Second}}
 	mux.HandleFunc("GET /checkout", c.serve)
@@ -32,11 +34,11 @@ type order struct {
 }
 
 func (c pretendCheckout) serve(w http.ResponseWriter, r *http.Request) {
-	// With the buyer's own token, the door shows no other buyer's order.
+	// Read the order with the buyer's token, so that the door checks that the order belongs to this buyer.
 	path := "/v1/orders/" + url.PathEscape(r.URL.Query().Get("order"))
 	o, err := c.call(r, http.MethodGet, path, c.Token(w, r), "")
 	if err == nil && r.Method == http.MethodPost {
-		// One reference for the order, so that a second click pays nothing more.
+		// The reference is always the same, so a second click does not create a second payment for the order.
 		_, err = c.call(r, http.MethodPost, path+"/payments", c.apiKey, `{"reference": "pretend"}`)
 	}
 	switch {
@@ -45,7 +47,7 @@ func (c pretendCheckout) serve(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodPost:
 		http.Redirect(w, r, "/?sale="+url.QueryEscape(o.Sale), http.StatusSeeOther)
 	default:
-		_ = c.pages.ExecuteTemplate(w, "checkout.html", o) // it fails only when the browser has gone
+		_ = c.pages.ExecuteTemplate(w, "checkout.html", o) // fails only if the browser has disconnected
 	}
 }
 
@@ -62,7 +64,7 @@ func (c pretendCheckout) call(r *http.Request, method, path, bearer, body string
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return o, fmt.Errorf("the door has answered %s", response.Status)
+		return o, fmt.Errorf("the door responded with %s", response.Status)
 	}
 	return o, json.NewDecoder(response.Body).Decode(&o)
 }

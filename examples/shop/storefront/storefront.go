@@ -1,5 +1,6 @@
-// Package storefront is the example shop's pages: one that has the kit on it, the token that the kit asks for,
-// and a checkout that takes no money.
+// Package storefront serves the pages of the example shop. One page shows a sale with the kit, which is Doorbuster's
+// ready-made HTML element for buyers. The package also issues the buyer tokens that the kit needs, and has a pretend
+// checkout that takes no money.
 package storefront
 
 import (
@@ -18,17 +19,19 @@ import (
 //go:embed *.html
 var files embed.FS
 
-// Storefront has the pages' handlers.
+// Storefront contains the settings and the HTTP handlers of the example shop's pages.
 type Storefront struct {
 	DoorURL   string
 	JWTSecret string
-	// Sales are the slugs in the page's menu. The first is shown unless the address names another.
+	// Sales contains the slugs of the sales in the page's menu. The page shows the first sale, unless the query
+	// parameter "sale" selects another sale.
 	Sales []string
 
 	pages *template.Template
 }
 
-// Route adds the sale's page and the buyer's token. The page sends buyers to /checkout?order=ID.
+// Route registers the page that shows a sale at /, and the endpoint for buyer tokens at /token. The page sends buyers
+// to /checkout?order=ID to pay.
 func (s *Storefront) Route(mux *http.ServeMux) {
 	s.pages = template.Must(template.ParseFS(files, "*.html"))
 	mux.HandleFunc("GET /{$}", s.showSale)
@@ -43,8 +46,9 @@ func (s *Storefront) showSale(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Query().Has("sale") {
 		page.Sale = r.URL.Query().Get("sale")
 	}
-	buyerOf(w, r)                                     // so that two requests for a token cannot make two guests
-	_ = s.pages.ExecuteTemplate(w, "sale.html", page) // it fails only when the browser has gone
+	// Set the guest cookie now. Otherwise two concurrent requests to /token could create two different guests.
+	buyerOf(w, r)
+	_ = s.pages.ExecuteTemplate(w, "sale.html", page) // fails only if the browser has disconnected
 }
 
 func (s *Storefront) serveToken(w http.ResponseWriter, r *http.Request) {
@@ -52,15 +56,17 @@ func (s *Storefront) serveToken(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, s.Token(w, r))
 }
 
-// Token returns one for the request's buyer.
+// Token returns a buyer token for the buyer who sent the request. The token is valid for one hour.
 func (s *Storefront) Token(w http.ResponseWriter, r *http.Request) string {
 	claims := jwt.RegisteredClaims{Subject: buyerOf(w, r), ExpiresAt: jwt.NewNumericDate(time.Now().Add(time.Hour))}
-	token, _ := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(s.JWTSecret)) // any key will do
+	// Signing cannot fail, because HS256 accepts any key.
+	token, _ := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(s.JWTSecret))
 	return token
 }
 
-// buyerOf makes each browser a guest, whom a cookie remembers. A real shop names its signed-in customer, or limits
-// and draws would mean nothing.
+// buyerOf returns the buyer ID for a request. It treats each browser as a guest, and sets a cookie to recognise the
+// guest later. A real shop must use the ID of a signed-in customer. Otherwise anyone could bypass limits and enter a
+// draw many times by deleting the cookie.
 func buyerOf(w http.ResponseWriter, r *http.Request) string {
 	cookie, err := r.Cookie("guest")
 	if err != nil {
