@@ -68,9 +68,9 @@ func TestAWebhookHasOneSignatureForEachSecret(t *testing.T) {
 func TestAnInvalidKeyListFailsStartupWithoutShowingASecret(t *testing.T) {
 	t.Parallel()
 	for list, message := range map[string]string{
-		secretOf("robin"): "entry 1 of DOORBUSTER_ADMIN_KEYS must be name=secret",
+		secretOf("robin"): "entry 1 of DOORBUSTER_ADMIN_KEYS must have the form name=secret",
 		"robin=short":     "at least 32 characters",
-		"a=" + secretOf("robin") + ",a=" + secretOf("kim"):   "entry 2 of DOORBUSTER_ADMIN_KEYS has the name of",
+		"a=" + secretOf("robin") + ",a=" + secretOf("kim"):   "entry 2 of DOORBUSTER_ADMIN_KEYS has the same name",
 		"a=" + secretOf("robin") + ",b=" + secretOf("robin"): "must differ from entry 1",
 	} {
 		stores := app.Stores{MySQLDSN: "unused", RedisURL: "unused", RedisMode: "single"}

@@ -21,7 +21,7 @@ func TestALaterReleasesDatabaseRetiresAProcessAndStopsANewOne(t *testing.T) {
 	running.Anyone.Get("/healthz").Is("200")
 	running.Order("bob").Is("unavailable").Says("later release")
 	running.Pay(id, "a").Is("unavailable").Says("later release")
-	rig.Contains(t, running.Output(), "level=ERROR", "writes nothing more")
+	rig.Contains(t, running.Output(), "level=ERROR", "has stopped writing data")
 	rig.Equal(t, "entries", stores.Count(`SELECT COUNT(*) FROM journal`), 2)
 	rig.Check(t, running.Doorbuster.Stop())
 
