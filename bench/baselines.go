@@ -9,12 +9,12 @@ import (
 )
 
 // empty measures a net/http handler that does nothing, under requests to order.
-func empty(s *stage) (figures, error) {
+func empty(s *scenarioRun) (figures, error) {
 	url, err := s.startReference("empty")
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.timed(url).Run(s.ctx, accepted(hotOrder))
+	r, err := s.timedLoad(url).Run(s.ctx, accepted(hotOrder))
 	if err != nil {
 		return nil, err
 	}
@@ -23,7 +23,7 @@ func empty(s *stage) (figures, error) {
 
 // baseline starts the processes of a reference with these items, and returns
 // the URL of the first.
-func (s *stage) baseline(items []wire.NewItem, processes ...string) (url string, err error) {
+func (s *scenarioRun) baseline(items []wire.NewItem, processes ...string) (url string, err error) {
 	for _, statement := range referenceSchema() {
 		if _, err := s.db.ExecContext(s.ctx, statement); err != nil {
 			return "", err
@@ -51,13 +51,13 @@ const referenceSold = `SELECT SUM(sold) FROM items`
 
 // committedBy measures the orders that a reference commits on one hot item. The
 // load is a number of orders, since textbook takes them far faster than it commits.
-func committedBy(processes ...string) func(*stage) (figures, error) {
-	return func(s *stage) (figures, error) {
+func committedBy(processes ...string) func(*scenarioRun) (figures, error) {
+	return func(s *scenarioRun) (figures, error) {
 		url, err := s.baseline(items(1, sale.MaxStock), processes...)
 		if err != nil {
 			return nil, err
 		}
-		load := counted(url, int(1200*s.duration.Seconds()))
+		load := countedLoad(url, int(1200*s.duration.Seconds()))
 		start := time.Now()
 		r, err := load.Run(s.ctx, accepted(hotOrder))
 		if err != nil {
@@ -66,7 +66,7 @@ func committedBy(processes ...string) func(*stage) (figures, error) {
 		if err := s.await(referenceSold, r.Visits); err != nil {
 			return nil, err
 		}
-		found := commitFigures(r, time.Since(start))
-		return found, s.await(orderRows, r.Visits)
+		result := commitFigures(r, time.Since(start))
+		return result, s.await(orderRows, r.Visits)
 	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // baskets measures orders of three lines, whose items share a pool.
-func baskets(s *stage) (figures, error) {
+func baskets(s *scenarioRun) (figures, error) {
 	definition := definition(0, items(3, sale.MaxStock))
 	definition.LimitPerBuyer = 3
 	definition.MaxLines = new(int64(3))
@@ -21,7 +21,7 @@ func baskets(s *stage) (figures, error) {
 	if err := s.open(definition); err != nil {
 		return nil, err
 	}
-	return s.commit(s.timed(s.door.DoorURL), func(n int) crowd.Order {
+	return s.commitOrders(s.timedLoad(s.door.DoorURL), func(n int) crowd.Order {
 		o := hotOrder(n)
 		o.Fields = `"lines":[{"sku":"size-0"},{"sku":"size-1"},{"sku":"size-2"}]`
 		return o
@@ -29,13 +29,13 @@ func baskets(s *stage) (figures, error) {
 }
 
 // withMetadata measures single orders that each have their own 200 bytes of metadata.
-func withMetadata(s *stage) (figures, error) {
+func withMetadata(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
 	}
 	// The keys have 15 bytes, and each of the buyer's and the cart's numbers 10.
 	start := `"sku":"size-0","metadata":{"address":"` + strings.Repeat("x", 165) + `","name":"`
-	return s.commit(s.timed(s.door.DoorURL), func(n int) crowd.Order {
+	return s.commitOrders(s.timedLoad(s.door.DoorURL), func(n int) crowd.Order {
 		o := hotOrder(n)
 		number := strconv.Itoa(1e9 + n)
 		o.Fields = start + number + `","cart":"` + number + `"}`

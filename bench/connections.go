@@ -18,18 +18,18 @@ import (
 
 const manyConnections = 15_000
 
-// memoryEach returns a function that says by how many KB the door has grown since, for each of the connections.
-func (s *stage) memoryEach() func() float64 {
+// measureMemoryPerConnection returns a function that says by how many KB the door has grown since, for each of the connections.
+func (s *scenarioRun) measureMemoryPerConnection() func() float64 {
 	before := servers.Memory(s.door.Pid(), "VmRSS")
 	return func() float64 { return 1000 * (servers.Memory(s.door.Pid(), "VmRSS") - before) / manyConnections }
 }
 
 // silent measures orders and payments, each on a new connection, beside connections that say nothing.
-func silent(s *stage) (figures, error) {
+func silent(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
 	}
-	grown := s.memoryEach()
+	grown := s.measureMemoryPerConnection()
 	start := time.Now()
 	for range manyConnections {
 		connection, err := new(net.Dialer).DialContext(s.ctx, "tcp", strings.TrimPrefix(s.door.DoorURL, "http://"))
@@ -40,7 +40,7 @@ func silent(s *stage) (figures, error) {
 	}
 	var slowest time.Duration
 	for n := range 20 {
-		r, err := counted(s.door.DoorURL, 1).Run(s.ctx, func(v *crowd.Visitor, _ int) error {
+		r, err := countedLoad(s.door.DoorURL, 1).Run(s.ctx, func(v *crowd.Visitor, _ int) error {
 			ordered := want(v.Order(hotOrder(n)), crowd.Accepted)
 			return errors.Join(ordered, want(v.Pay(orderID(n), servers.APIKey, "a"), crowd.OK))
 		})
@@ -55,19 +55,19 @@ func silent(s *stage) (figures, error) {
 	return figures{"slowest": millis(slowest), "kb": grown()}, nil
 }
 
-// held measures polls that wait on orders in a line, and then how soon those who are served hear of it.
-func held(s *stage) (figures, error) {
+// longPolls measures polls that wait on orders in a line, and then how soon those who are served hear of it.
+func longPolls(s *scenarioRun) (figures, error) {
 	const served, longestPoll = 1000, 20 * time.Second
-	line := definition(0, items(1, 0))
-	line.WaitingList = true
-	if err := s.open(line); err != nil {
+	waitlistSale := definition(0, items(1, 0))
+	waitlistSale.WaitingList = true
+	if err := s.open(waitlistSale); err != nil {
 		return nil, err
 	}
-	if _, err := s.commit(counted(s.door.DoorURL, manyConnections), hotOrder); err != nil {
+	if _, err := s.commitOrders(countedLoad(s.door.DoorURL, manyConnections), hotOrder); err != nil {
 		return nil, err
 	}
-	grown := s.memoryEach()
-	p := &pollers{window: time.Duration(line.PaymentWindow) * time.Second}
+	grown := s.measureMemoryPerConnection()
+	p := &pollers{window: time.Duration(waitlistSale.PaymentWindow) * time.Second}
 	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: manyConnections, Visits: manyConnections}
 	var polling errgroup.Group
 	polling.Go(func() error {
@@ -80,30 +80,30 @@ func held(s *stage) (figures, error) {
 	busy := func() time.Duration { return servers.CPU(s.door.Pid()) + servers.CPU(s.redis.Pid()) }
 	before := busy()
 	time.Sleep(longestPoll)
-	found := figures{"percent": 100 * (busy() - before).Seconds() / longestPoll.Seconds(), "kb": grown()}
+	result := figures{"percent": 100 * (busy() - before).Seconds() / longestPoll.Seconds(), "kb": grown()}
 
 	restocked := s.restock(served)
 	time.Sleep(3 * time.Second)
-	p.over.Store(true)
+	p.stopped.Store(true)
 	s.door.Kill()
 	if err := errors.Join(restocked, polling.Wait()); err != nil {
 		return nil, err
 	}
-	if p.heard != served {
-		return nil, fmt.Errorf("%d of %d winners have heard", p.heard, served)
+	if p.notified != served {
+		return nil, fmt.Errorf("%d of %d winners have heard", p.notified, served)
 	}
-	found["heard"] = millis(p.slowest)
-	return found, nil
+	result["heard"] = millis(p.slowest)
+	return result, nil
 }
 
 // pollers is buyers who wait to be served.
 type pollers struct {
-	window time.Duration // to pay in
-	over   atomic.Bool
+	window  time.Duration // to pay in
+	stopped atomic.Bool
 
-	mu      sync.Mutex
-	heard   int
-	slowest time.Duration // from being served until hearing of it
+	mu       sync.Mutex
+	notified int
+	slowest  time.Duration // from being served until hearing of it
 }
 
 func (p *pollers) wait(v *crowd.Visitor, n int) error {
@@ -111,23 +111,23 @@ func (p *pollers) wait(v *crowd.Visitor, n int) error {
 		start := time.Now()
 		answer := v.Poll(orderID(n)+"?after=2", servers.APIKey, 20)
 		switch {
-		case p.over.Load():
+		case p.stopped.Load():
 			return nil
 		case answer != crowd.OK:
 			return want(answer, crowd.OK)
 		case v.Field("status") == string(sale.Unpaid):
-			return p.hear(v.Field("pay_by"))
+			return p.noteServed(v.Field("pay_by"))
 		case time.Since(start) < 20*time.Second:
 			return errors.New("a poll was not held")
 		}
 	}
 }
 
-func (p *pollers) hear(payBy string) error {
+func (p *pollers) noteServed(payBy string) error {
 	deadline, err := time.Parse(time.RFC3339, payBy)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.heard++
+	p.notified++
 	p.slowest = max(p.slowest, time.Since(deadline.Add(-p.window)))
 	return err
 }

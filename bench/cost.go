@@ -15,9 +15,9 @@ import (
 	"doorbuster/test/servers"
 )
 
-// meter starts to measure processor time. The function that it returns adds the
+// measureCPU starts to measure processor time. The function that it returns adds the
 // microseconds that each process has spent on one of n requests.
-func (s *stage) meter() func(found figures, n int) error {
+func (s *scenarioRun) measureCPU() func(result figures, n int) error {
 	pids := map[string]int{
 		"door":   s.door.Pid(),
 		"worker": s.worker.Pid(),
@@ -34,16 +34,16 @@ func (s *stage) meter() func(found figures, n int) error {
 		profiling.Go(func() error { return s.profile("door", s.door) })
 		profiling.Go(func() error { return s.profile("worker", s.worker) })
 	}
-	return func(found figures, n int) error {
+	return func(result figures, n int) error {
 		for name, pid := range pids {
 			spent := servers.CPU(pid) - before[name]
-			found["cpu_"+name] = float64(spent.Microseconds()) / float64(n)
+			result["cpu_"+name] = float64(spent.Microseconds()) / float64(n)
 		}
 		return profiling.Wait()
 	}
 }
 
-func (s *stage) profile(name string, d *servers.Doorbuster) error {
+func (s *scenarioRun) profile(name string, d *servers.Doorbuster) error {
 	profile, err := s.read(d, fmt.Sprintf("/debug/pprof/profile?seconds=%.0f", s.duration.Seconds()))
 	if err != nil {
 		return err
@@ -52,13 +52,13 @@ func (s *stage) profile(name string, d *servers.Doorbuster) error {
 }
 
 // get asks a process's admin listener for a path, and leaves the body unread.
-func (s *stage) get(d *servers.Doorbuster, path string) (*http.Response, error) {
+func (s *scenarioRun) get(d *servers.Doorbuster, path string) (*http.Response, error) {
 	admin := client.Client{URL: d.AdminURL, Key: servers.AdminKey}
 	return admin.Open(s.ctx, client.Request{Method: http.MethodGet, Path: path})
 }
 
 // read returns the body at a path of a process's admin listener.
-func (s *stage) read(d *servers.Doorbuster, path string) ([]byte, error) {
+func (s *scenarioRun) read(d *servers.Doorbuster, path string) ([]byte, error) {
 	response, err := s.get(d, path)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (s *stage) read(d *servers.Doorbuster, path string) ([]byte, error) {
 }
 
 // mean returns the mean of one of a process's histograms.
-func (s *stage) mean(d *servers.Doorbuster, histogram, labels string) (float64, error) {
+func (s *scenarioRun) mean(d *servers.Doorbuster, histogram, labels string) (float64, error) {
 	scrape, err := s.read(d, "/metrics")
 	if err != nil {
 		return 0, err
@@ -92,7 +92,7 @@ func seriesValue(scrape, series string) (value float64, err error) {
 }
 
 // bytesPerOrder returns what the gates take of Redis's memory, for each order.
-func (s *stage) bytesPerOrder() (float64, error) {
+func (s *scenarioRun) bytesPerOrder() (float64, error) {
 	keys, err := s.redis.Client.Keys(s.ctx, "doorbuster:{*").Result()
 	if err != nil {
 		return 0, err

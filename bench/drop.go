@@ -26,7 +26,7 @@ func dropItems() []wire.NewItem {
 }
 
 // timeDrop runs a crowd, and meanwhile watches for the last order to reach MySQL.
-func (s *stage) timeDrop(soldQuery string, send func() error) (figures, error) {
+func (s *scenarioRun) timeDrop(soldQuery string, send func() error) (figures, error) {
 	start := time.Now()
 	var watching errgroup.Group
 	var committed time.Duration
@@ -42,17 +42,17 @@ func (s *stage) timeDrop(soldQuery string, send func() error) (figures, error) {
 	if err := watching.Wait(); err != nil {
 		return nil, err
 	}
-	found := figures{"answered": answered.Seconds(), "committed": committed.Seconds()}
-	return found, s.await(orderRows, dropUnits)
+	result := figures{"answered": answered.Seconds(), "committed": committed.Seconds()}
+	return result, s.await(orderRows, dropUnits)
 }
 
 // drop is a sale in which every buyer has a token, and the winners poll.
-func drop(s *stage) (figures, error) { return s.holdDrop(connections, "") }
+func drop(s *scenarioRun) (figures, error) { return s.runDrop(connections, "") }
 
 // browsers is the drop as it really comes: on many connections, and with a preflight for each buyer.
-func browsers(s *stage) (figures, error) { return s.holdDrop(10_000, storefront) }
+func browsers(s *scenarioRun) (figures, error) { return s.runDrop(10_000, storefront) }
 
-func (s *stage) holdDrop(connections int, origin string) (figures, error) {
+func (s *scenarioRun) runDrop(connections int, origin string) (figures, error) {
 	if err := s.open(definition(0, dropItems())); err != nil {
 		return nil, err
 	}
@@ -65,8 +65,8 @@ func (s *stage) holdDrop(connections int, origin string) (figures, error) {
 		APIKey: servers.APIKey,
 		SKUs:   wire.Each(dropItems(), func(i wire.NewItem) string { return i.SKU }),
 	}
-	made := tokens(dropBuyers, d.Buyer)
-	d.Token = func(n int) string { return made[n] }
+	signed := tokens(dropBuyers, d.Buyer)
+	d.Token = func(n int) string { return signed[n] }
 	return s.timeDrop(created, func() error {
 		_, err := d.Run(s.ctx)
 		return err
@@ -74,14 +74,14 @@ func (s *stage) holdDrop(connections int, origin string) (figures, error) {
 }
 
 // dropOn is the same crowd at a reference, which has no tokens or polls to serve.
-func dropOn(processes ...string) func(*stage) (figures, error) {
-	return func(s *stage) (figures, error) {
+func dropOn(processes ...string) func(*scenarioRun) (figures, error) {
+	return func(s *scenarioRun) (figures, error) {
 		url, err := s.baseline(dropItems(), processes...)
 		if err != nil {
 			return nil, err
 		}
 		return s.timeDrop(referenceSold, func() error {
-			_, err := counted(url, dropBuyers).Run(s.ctx, winOrLose)
+			_, err := countedLoad(url, dropBuyers).Run(s.ctx, winOrLose)
 			return err
 		})
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // export measures a door of its own, whose peak memory is then the export's.
-func (s *stage) export(orders int) (figures, error) {
+func (s *scenarioRun) export(orders int) (figures, error) {
 	door, err := s.launch("api")
 	if err != nil {
 		return nil, err

@@ -12,24 +12,24 @@ import (
 	"doorbuster/test/servers"
 )
 
-func payments(s *stage) (figures, error) {
+func payments(s *scenarioRun) (figures, error) {
 	n := int(6000 * s.duration.Seconds())
 	if err := s.fill(hotSale(), n); err != nil {
 		return nil, err
 	}
-	r, err := counted(s.door.DoorURL, n).Run(s.ctx, func(v *crowd.Visitor, n int) error {
+	r, err := countedLoad(s.door.DoorURL, n).Run(s.ctx, func(v *crowd.Visitor, n int) error {
 		return want(v.Pay(orderID(n), servers.APIKey, "charge-"+hotOrder(n).Key), crowd.OK)
 	})
 	if err != nil {
 		return nil, err
 	}
-	found := figures{"rate": rate(n, r.Elapsed)}
-	return found, s.await(`SELECT COUNT(*) FROM orders WHERE status = 'confirmed'`, n)
+	result := figures{"rate": rate(n, r.Elapsed)}
+	return result, s.await(`SELECT COUNT(*) FROM orders WHERE status = 'confirmed'`, n)
 }
 
 // expiry lets 100,000 orders fall due at one instant, by taking their grace away,
 // while about 500 new orders a second arrive.
-func expiry(s *stage) (figures, error) {
+func expiry(s *scenarioRun) (figures, error) {
 	const due = 100_000
 	definition := hotSale()
 	definition.PaymentWindow = 1
@@ -52,7 +52,7 @@ func expiry(s *stage) (figures, error) {
 		return err
 	})
 	_, err := s.admin.Await(s.ctx, definition.Slug, func(now wire.Sale) bool {
-		return backOnSale(now, due) || time.Since(start) > patience
+		return backOnSale(now, due) || time.Since(start) > waitTimeout
 	})
 	elapsed := time.Since(start)
 	stopFlow()
@@ -63,12 +63,12 @@ func expiry(s *stage) (figures, error) {
 	if flowErr != nil && !errors.Is(flowErr, context.Canceled) {
 		return nil, flowErr
 	}
-	found := figures{"seconds": elapsed.Seconds(), "flow": rate(flow.Visits, flow.Elapsed)}
-	return found, s.await(created, due+flow.Visits)
+	result := figures{"seconds": elapsed.Seconds(), "flow": rate(flow.Visits, flow.Elapsed)}
+	return result, s.await(created, due+flow.Visits)
 }
 
 // trickle sends about 500 orders a second until ctx ends, to a sale that has so many already.
-func (s *stage) trickle(ctx context.Context, existing int) (crowd.Report, error) {
+func (s *scenarioRun) trickle(ctx context.Context, existing int) (crowd.Report, error) {
 	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 10, Visits: 100_000}
 	order := accepted(hotOrdersAfter(existing))
 	return load.Run(ctx, func(v *crowd.Visitor, n int) error {

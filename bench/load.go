@@ -12,14 +12,14 @@ import (
 
 const connections = 256
 
-// timed returns the usual load: every connection busy for the set time.
-func (s *stage) timed(url string) crowd.Load {
+// timedLoad returns the usual load: every connection busy for the set time.
+func (s *scenarioRun) timedLoad(url string) crowd.Load {
 	const bound = 5_000_000
 	return crowd.Load{Doors: []string{url}, Connections: connections, Visits: bound, Duration: s.duration}
 }
 
-// counted returns a load of so many visits, however long they take.
-func counted(url string, visits int) crowd.Load {
+// countedLoad returns a load of so many visits, however long they take.
+func countedLoad(url string, visits int) crowd.Load {
 	return crowd.Load{Doors: []string{url}, Connections: connections, Visits: visits}
 }
 
@@ -79,14 +79,14 @@ const (
 		(SELECT COALESCE(SUM(quantity), 0) FROM orders WHERE status IN ('unpaid', 'confirmed'))`
 )
 
-// commit sends a load of orders and waits until MySQL has them all. It then
+// commitOrders sends a load of orders and waits until MySQL has them all. It then
 // checks that rows, counters and accepted requests agree.
-func (s *stage) commit(load crowd.Load, order func(n int) crowd.Order) (figures, error) {
+func (s *scenarioRun) commitOrders(load crowd.Load, order func(n int) crowd.Order) (figures, error) {
 	before, err := s.count(recorded)
 	if err != nil {
 		return nil, err
 	}
-	addCosts := s.meter()
+	addCosts := s.measureCPU()
 	start := time.Now()
 	r, err := load.Run(s.ctx, accepted(order))
 	if err != nil {
@@ -95,15 +95,15 @@ func (s *stage) commit(load crowd.Load, order func(n int) crowd.Order) (figures,
 	if err := s.await(recorded, before+r.Visits); err != nil {
 		return nil, err
 	}
-	found := commitFigures(r, time.Since(start))
-	if err := addCosts(found, r.Visits); err != nil {
+	result := commitFigures(r, time.Since(start))
+	if err := addCosts(result, r.Visits); err != nil {
 		return nil, err
 	}
-	return found, s.checkLedger(before + r.Visits)
+	return result, s.checkLedger(before + r.Visits)
 }
 
 // checkLedger fails unless there are that many orders, no failures, and counters that match.
-func (s *stage) checkLedger(orders int) error {
+func (s *scenarioRun) checkLedger(orders int) error {
 	const rows = `SELECT (` + orderRows + `) + (SELECT COUNT(*) FROM waiting_orders)`
 	if err := s.await(rows, orders); err != nil {
 		return err

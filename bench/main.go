@@ -30,7 +30,7 @@ type figures map[string]float64
 // scenario is one measurement, on stores of its own.
 type scenario struct {
 	name string
-	run  func(*stage) (figures, error)
+	run  func(*scenarioRun) (figures, error)
 	once bool // it runs only in the first round
 }
 
@@ -73,13 +73,13 @@ func (o options) run(ctx context.Context) error {
 	list = slices.DeleteFunc(list, func(s scenario) bool {
 		return !wanted.MatchString(s.name) || s.name == "other" && o.other == ""
 	})
-	h, err := newHall(ctx, o)
+	env, err := newEnvironment(ctx, o)
 	if err != nil {
 		return err
 	}
-	defer h.close()
+	defer env.close()
 
-	medians, err := h.measure(ctx, list)
+	medians, err := env.measure(ctx, list)
 	if err != nil {
 		return err
 	}
@@ -94,22 +94,22 @@ func (o options) run(ctx context.Context) error {
 
 // measure returns the median of each figure, under "scenario.figure". The scenarios
 // take turns, so that a slow minute of the machine hits them all.
-func (h *hall) measure(ctx context.Context, list []scenario) (figures, error) {
+func (env *environment) measure(ctx context.Context, list []scenario) (figures, error) {
 	samples := map[string][]float64{}
-	for round := range h.rounds {
+	for round := range env.rounds {
 		for _, s := range list {
 			if s.once && round > 0 {
 				continue
 			}
-			found, err := h.perform(ctx, s)
+			result, err := env.runScenario(ctx, s)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", s.name, err)
 			}
 			fmt.Fprintf(os.Stderr, "round %d, %s:", round+1, s.name)
-			for _, name := range slices.Sorted(maps.Keys(found)) {
+			for _, name := range slices.Sorted(maps.Keys(result)) {
 				figure := s.name + "." + name
-				samples[figure] = append(samples[figure], found[name])
-				fmt.Fprintf(os.Stderr, " %s=%s", name, formatNumber(found[name]))
+				samples[figure] = append(samples[figure], result[name])
+				fmt.Fprintf(os.Stderr, " %s=%s", name, formatNumber(result[name]))
 			}
 			fmt.Fprintln(os.Stderr)
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 // openMany opens so many sales, each with so many items that never sell out.
-func (s *stage) openMany(sales, itemsEach int) error {
+func (s *scenarioRun) openMany(sales, itemsEach int) error {
 	definitions := make([]wire.NewSale, sales)
 	for i := range definitions {
 		definitions[i] = definition(i, items(itemsEach, sale.MaxStock))
@@ -23,7 +23,7 @@ func (s *stage) openMany(sales, itemsEach int) error {
 }
 
 // newPipeline returns orders that go to the sales, and to their items, in turn.
-func inTurn(sales, itemsEach int) func(int) crowd.Order {
+func roundRobin(sales, itemsEach int) func(int) crowd.Order {
 	return func(n int) crowd.Order {
 		o := hotOrder(n)
 		o.Sale = slug(n % sales)
@@ -33,17 +33,17 @@ func inTurn(sales, itemsEach int) func(int) crowd.Order {
 }
 
 // spread measures orders that are spread over sales and items.
-func spread(sales, itemsEach int) func(*stage) (figures, error) {
-	return func(s *stage) (figures, error) {
+func spread(sales, itemsEach int) func(*scenarioRun) (figures, error) {
+	return func(s *scenarioRun) (figures, error) {
 		if err := s.openMany(sales, itemsEach); err != nil {
 			return nil, err
 		}
-		return s.commit(s.timed(s.door.DoorURL), inTurn(sales, itemsEach))
+		return s.commitOrders(s.timedLoad(s.door.DoorURL), roundRobin(sales, itemsEach))
 	}
 }
 
 // launchMore starts so many more processes, and returns their doors' addresses.
-func (s *stage) launchMore(n int, command string) (urls []string, err error) {
+func (s *scenarioRun) launchMore(n int, command string) (urls []string, err error) {
 	for range n {
 		d, err := s.launch(command)
 		if err != nil {
@@ -55,7 +55,7 @@ func (s *stage) launchMore(n int, command string) (urls []string, err error) {
 }
 
 // scaledOut measures orders over 20 sales, with three doors and four workers on the same cores.
-func scaledOut(s *stage) (figures, error) {
+func scaledOut(s *scenarioRun) (figures, error) {
 	const sales = 20
 	if err := s.openMany(sales, 1); err != nil {
 		return nil, err
@@ -67,13 +67,13 @@ func scaledOut(s *stage) (figures, error) {
 	if _, err := s.launchMore(3, "worker"); err != nil {
 		return nil, err
 	}
-	load := s.timed(s.door.DoorURL)
+	load := s.timedLoad(s.door.DoorURL)
 	load.Doors = append(load.Doors, doors...)
-	return s.commit(load, inTurn(sales, 1))
+	return s.commitOrders(load, roundRobin(sales, 1))
 }
 
 // quietNeighbour measures how long the orders of a quiet sale take to be recorded, beside load on 1,000 other sales.
-func quietNeighbour(s *stage) (figures, error) {
+func quietNeighbour(s *scenarioRun) (figures, error) {
 	const busy = 1000
 	if err := s.openMany(busy+1, 1); err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func quietNeighbour(s *stage) (figures, error) {
 	var running errgroup.Group
 	running.Go(func() error {
 		defer stop()
-		_, err := s.timed(s.door.DoorURL).Run(s.ctx, accepted(inTurn(busy, 1)))
+		_, err := s.timedLoad(s.door.DoorURL).Run(s.ctx, accepted(roundRobin(busy, 1)))
 		return err
 	})
 	time.Sleep(s.duration / 4) // in which the backlog builds up
@@ -99,12 +99,12 @@ func quietNeighbour(s *stage) (figures, error) {
 
 // manyQuietSales measures what 1,000 live sales cost with no traffic. Each has an unpaid order, and there are four
 // workers. The figure counts every process: the door, the workers, Redis and MySQL.
-func manyQuietSales(s *stage) (figures, error) {
+func manyQuietSales(s *scenarioRun) (figures, error) {
 	const sales = 1000
 	if err := s.openMany(sales, 1); err != nil {
 		return nil, err
 	}
-	if _, err := s.commit(counted(s.door.DoorURL, sales), inTurn(sales, 1)); err != nil {
+	if _, err := s.commitOrders(countedLoad(s.door.DoorURL, sales), roundRobin(sales, 1)); err != nil {
 		return nil, err
 	}
 	if _, err := s.launchMore(3, "worker"); err != nil {
@@ -115,17 +115,17 @@ func manyQuietSales(s *stage) (figures, error) {
 	for _, p := range s.processes {
 		pids[p.Pid()] = "doorbuster"
 	}
-	found := figures{}
+	result := figures{}
 	span := 2 * s.duration
 	count := func(sign float64) {
 		for pid, name := range pids {
 			percent := sign * 100 * servers.CPU(pid).Seconds() / span.Seconds()
-			found[name] += percent
-			found["percent"] += percent
+			result[name] += percent
+			result["percent"] += percent
 		}
 	}
 	count(-1)
 	time.Sleep(span)
 	count(1)
-	return found, nil
+	return result, nil
 }

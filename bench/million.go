@@ -11,12 +11,12 @@ import (
 )
 
 // million measures what happens in a sale that has 1,000,000 orders and 5,000 items.
-func million(s *stage) (figures, error) {
+func million(s *scenarioRun) (figures, error) {
 	const orders = 1_000_000
 	if err := s.fill(definition(0, items(sale.MaxItems, sale.MaxStock)), orders); err != nil {
 		return nil, err
 	}
-	found, err := s.export(orders)
+	result, err := s.export(orders)
 	if err != nil {
 		return nil, err
 	}
@@ -34,25 +34,25 @@ func million(s *stage) (figures, error) {
 		if err != nil {
 			return nil, err
 		}
-		found[name] = millis(elapsed)
+		result[name] = millis(elapsed)
 	}
-	found["audit"] /= 1000 // it is reported in seconds
+	result["audit"] /= 1000 // it is reported in seconds
 
-	found["rebuild"], err = s.rebuild(orders)
+	result["rebuild"], err = s.rebuild(orders)
 	if err != nil {
 		return nil, err
 	}
-	more, err := s.commit(s.timed(s.door.DoorURL), hotOrdersAfter(orders))
+	more, err := s.commitOrders(s.timedLoad(s.door.DoorURL), hotOrdersAfter(orders))
 	if err != nil {
 		return nil, err
 	}
-	found["rate"] = more["rate"]
-	return found, nil
+	result["rate"] = more["rate"]
+	return result, nil
 }
 
 // timeReads reads these paths of the door's admin listener in turn. It fails on an
 // audit that has found a problem.
-func (s *stage) timeReads(paths []string) (time.Duration, error) {
+func (s *scenarioRun) timeReads(paths []string) (time.Duration, error) {
 	start := time.Now()
 	for _, path := range paths {
 		answer, err := s.read(s.door, path)
@@ -63,7 +63,7 @@ func (s *stage) timeReads(paths []string) (time.Duration, error) {
 	return time.Since(start), nil
 }
 
-func rebuildSmall(s *stage) (figures, error) {
+func rebuildSmall(s *scenarioRun) (figures, error) {
 	const orders = 100_000
 	if err := s.fill(hotSale(), orders); err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func rebuildSmall(s *stage) (figures, error) {
 
 // rebuild wipes Redis, and returns the seconds from the gate's first entry until it is whole. It then waits until
 // the gate has opened.
-func (s *stage) rebuild(orders int64) (float64, error) {
+func (s *scenarioRun) rebuild(orders int64) (float64, error) {
 	var id string
 	if err := s.db.GetContext(s.ctx, &id, `SELECT id FROM installation`); err != nil {
 		return 0, err
@@ -87,7 +87,7 @@ func (s *stage) rebuild(orders int64) (float64, error) {
 	wiped := time.Now()
 	start := wiped
 	var took time.Duration
-	for time.Since(wiped) < patience {
+	for time.Since(wiped) < waitTimeout {
 		state := redis.HGet(s.ctx, keyPrefix+"meta", "state").Val()
 		if state == "" { // no worker has begun yet
 			start = time.Now()

@@ -12,23 +12,23 @@ import (
 
 // hotOrders measures orders for one item, with the batches that they form and the
 // memory that they take.
-func hotOrders(s *stage) (figures, error) {
+func hotOrders(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
 	}
-	found, err := s.commit(s.timed(s.door.DoorURL), hotOrder)
+	result, err := s.commitOrders(s.timedLoad(s.door.DoorURL), hotOrder)
 	if err != nil {
 		return nil, err
 	}
-	found["script"], err = s.mean(s.door, "doorbuster_batch_size", `{stage="reserve"}`)
+	result["script"], err = s.mean(s.door, "doorbuster_batch_size", `{stage="reserve"}`)
 	if err != nil {
 		return nil, err
 	}
-	found["receipt"], err = s.mean(s.door, "doorbuster_batch_size", `{stage="receipt"}`)
+	result["receipt"], err = s.mean(s.door, "doorbuster_batch_size", `{stage="receipt"}`)
 	if err != nil {
 		return nil, err
 	}
-	found["batch"], err = s.mean(s.worker, "doorbuster_batch_size", `{stage="commit"}`)
+	result["batch"], err = s.mean(s.worker, "doorbuster_batch_size", `{stage="commit"}`)
 	if err != nil {
 		return nil, err
 	}
@@ -36,15 +36,15 @@ func hotOrders(s *stage) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	found["lock"] = 1000 * lockSeconds
+	result["lock"] = 1000 * lockSeconds
 
-	found["bytes"], err = s.bytesPerOrder()
-	return found, err
+	result["bytes"], err = s.bytesPerOrder()
+	return result, err
 }
 
 // loneOrder measures the time from a request on a quiet door until its poll
 // shows the order recorded.
-func loneOrder(s *stage) (figures, error) {
+func loneOrder(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func loneOrder(s *stage) (figures, error) {
 }
 
 // timeLoneOrders sends so many orders to a sale, one by one. It returns the milliseconds until each was recorded.
-func (s *stage) timeLoneOrders(ctx context.Context, slug string, orders int) (times []float64, err error) {
+func (s *scenarioRun) timeLoneOrders(ctx context.Context, slug string, orders int) (times []float64, err error) {
 	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 1, Visits: orders}
 	_, err = load.Run(ctx, func(v *crowd.Visitor, n int) error {
 		time.Sleep(time.Duration(20+n%40) * time.Millisecond) // out of step with the worker's polling

@@ -15,7 +15,7 @@ import (
 // overload sends orders from 2,000 connections for ten minutes, each with a new
 // buyer's token and with no pause after a refusal. The worker runs for one second
 // in ten, so the backlog, and with it the door's memory, stays at its bound.
-func overload(s *stage) (figures, error) {
+func overload(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
 	}
@@ -51,12 +51,12 @@ func overload(s *stage) (figures, error) {
 		return nil, err
 	}
 	fifth := len(samples) / 5
-	found := figures{
+	result := figures{
 		"peak":     slices.Max(samples),
 		"requests": rate(r.Visits, r.Elapsed),
 		"busy":     float64(r.Count(crowd.Ordering, "busy")),
 		"growth":   median(samples[4*fifth:]) / median(samples[fifth:2*fifth]),
 	}
 	won := r.Count(crowd.Ordering, crowd.Accepted) + r.Count(crowd.Ordering, crowd.OK)
-	return found, s.await(created, won)
+	return result, s.await(created, won)
 }

@@ -14,8 +14,8 @@ import (
 const winners = 1000
 
 // soldOut measures requests to a sale of 12 sizes, of which the first has sold out.
-func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*stage) (figures, error) {
-	return func(s *stage) (figures, error) {
+func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*scenarioRun) (figures, error) {
+	return func(s *scenarioRun) (figures, error) {
 		if err := s.fill(definition(0, items(12, winners)), winners); err != nil {
 			return nil, err
 		}
@@ -23,23 +23,23 @@ func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*stag
 		for i := range ids {
 			ids[i] = orderID(i)
 		}
-		return s.rateAndCosts(s.timed(s.door.DoorURL), func(v *crowd.Visitor, n int) error { return visit(v, n, ids) })
+		return s.rateAndCosts(s.timedLoad(s.door.DoorURL), func(v *crowd.Visitor, n int) error { return visit(v, n, ids) })
 	}
 }
 
 // rateAndCosts runs a load, and returns its visits a second and the processor time of each.
-func (s *stage) rateAndCosts(load crowd.Load, visit func(v *crowd.Visitor, n int) error) (figures, error) {
-	addCosts := s.meter()
+func (s *scenarioRun) rateAndCosts(load crowd.Load, visit func(v *crowd.Visitor, n int) error) (figures, error) {
+	addCosts := s.measureCPU()
 	r, err := load.Run(s.ctx, visit)
 	if err != nil {
 		return nil, err
 	}
-	found := figures{"rate": rate(r.Visits, r.Elapsed)}
-	return found, addCosts(found, r.Visits)
+	result := figures{"rate": rate(r.Visits, r.Elapsed)}
+	return result, addCosts(result, r.Visits)
 }
 
 // closedRefusals measures a crowd that goes on ordering from a sale that has closed.
-func closedRefusals(s *stage) (figures, error) {
+func closedRefusals(s *scenarioRun) (figures, error) {
 	ending := definition(0, items(12, winners))
 	ending.PaymentWindow = 0 // so that it need wait for no payment
 	if err := s.fill(ending, winners); err != nil {
@@ -52,7 +52,7 @@ func closedRefusals(s *stage) (figures, error) {
 	if err := s.await(`SELECT SUM(closed) FROM sales`, 1); err != nil {
 		return nil, err
 	}
-	r, err := s.timed(s.door.DoorURL).Run(s.ctx, func(v *crowd.Visitor, n int) error {
+	r, err := s.timedLoad(s.door.DoorURL).Run(s.ctx, func(v *crowd.Visitor, n int) error {
 		return want(v.Order(hotOrder(winners+n)), string(sale.SaleEnded))
 	})
 	return figures{"rate": rate(r.Visits, r.Elapsed)}, err
@@ -68,17 +68,17 @@ func poll(v *crowd.Visitor, n int, ids []string) error {
 
 func page(v *crowd.Visitor, _ int, _ []string) error { return want(v.Browse("drop-0"), crowd.OK) }
 
-func preflights(s *stage) (figures, error) {
+func preflights(s *scenarioRun) (figures, error) {
 	if err := s.start(); err != nil {
 		return nil, err
 	}
-	load := s.timed(s.door.DoorURL)
+	load := s.timedLoad(s.door.DoorURL)
 	load.Origin = storefront
 	return s.rateAndCosts(load, func(v *crowd.Visitor, _ int) error { return want(v.Preflight(slug(0)), crowd.OK) })
 }
 
 // idle measures a worker, with a webhook, that has 1,000 closed sales behind it.
-func idle(s *stage) (figures, error) {
+func idle(s *scenarioRun) (figures, error) {
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer receiver.Close()
 	s.installation.Env = []string{

@@ -10,7 +10,7 @@ import (
 )
 
 // useRelease makes the stage start the last release's processes from now on.
-func (s *stage) useRelease() (err error) {
+func (s *scenarioRun) useRelease() (err error) {
 	if s.released == "" {
 		s.released, err = release.Build(s.ctx, s.dir)
 	}
@@ -19,8 +19,8 @@ func (s *stage) useRelease() (err error) {
 }
 
 // onRelease runs a scenario on the last release.
-func onRelease(run func(*stage) (figures, error)) func(*stage) (figures, error) {
-	return func(s *stage) (figures, error) {
+func onRelease(run func(*scenarioRun) (figures, error)) func(*scenarioRun) (figures, error) {
+	return func(s *scenarioRun) (figures, error) {
 		if err := s.useRelease(); err != nil {
 			return nil, err
 		}
@@ -29,15 +29,15 @@ func onRelease(run func(*stage) (figures, error)) func(*stage) (figures, error) 
 }
 
 // onOther runs a scenario on the binary that -other names.
-func onOther(run func(*stage) (figures, error)) func(*stage) (figures, error) {
-	return func(s *stage) (figures, error) {
+func onOther(run func(*scenarioRun) (figures, error)) func(*scenarioRun) (figures, error) {
+	return func(s *scenarioRun) (figures, error) {
 		s.installation.Binary = s.other
 		return run(s)
 	}
 }
 
 // upgrade lets the last release record 1,000,000 orders, and then starts this one beside it.
-func upgrade(s *stage) (figures, error) {
+func upgrade(s *scenarioRun) (figures, error) {
 	const orders = 1_000_000
 	if err := s.useRelease(); err != nil {
 		return nil, err
@@ -51,21 +51,21 @@ func upgrade(s *stage) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := figures{"seconds": time.Since(start).Seconds()}
+	result := figures{"seconds": time.Since(start).Seconds()}
 	door, err := s.launch("api")
 	if err != nil {
 		return nil, err
 	}
-	_, err = counted(door.DoorURL, 1).Run(s.ctx, func(v *crowd.Visitor, _ int) error {
+	_, err = countedLoad(door.DoorURL, 1).Run(s.ctx, func(v *crowd.Visitor, _ int) error {
 		for v.Order(hotOrder(orders)) != crowd.Accepted {
-			if time.Since(start) > patience {
+			if time.Since(start) > waitTimeout {
 				return errors.New("the sale did not open again")
 			}
 			time.Sleep(50 * time.Millisecond)
 		}
 		return nil
 	})
-	found["open"] = time.Since(start).Seconds()
-	found["mb"] = servers.Memory(worker.Pid(), "VmHWM")
-	return found, errors.Join(err, s.await(`SELECT COUNT(*) FROM orders`, orders+1))
+	result["open"] = time.Since(start).Seconds()
+	result["mb"] = servers.Memory(worker.Pid(), "VmHWM")
+	return result, errors.Join(err, s.await(`SELECT COUNT(*) FROM orders`, orders+1))
 }

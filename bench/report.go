@@ -19,13 +19,13 @@ func report(w io.Writer, medians figures) error {
 func resultsTable(medians figures) string {
 	var table strings.Builder
 	table.WriteString("| Work | Median | Ratio | Target |\n|---|--:|---|---|\n")
-	for _, l := range lines() {
-		value, measured := medians[l.figure]
+	for _, row := range reportRows() {
+		value, measured := medians[row.figure]
 		if !measured {
 			continue
 		}
-		ratio, verdict := l.judge(value, medians)
-		fmt.Fprintf(&table, "| %s | %s%s | %s | %s |\n", l.label, formatNumber(value), l.unit, ratio, verdict)
+		ratio, verdict := row.ratioAndVerdict(value, medians)
+		fmt.Fprintf(&table, "| %s | %s%s | %s | %s |\n", row.label, formatNumber(value), row.unit, ratio, verdict)
 	}
 	return table.String()
 }
@@ -55,26 +55,26 @@ func costsTable(medians figures) string {
 	return table.String()
 }
 
-// judge returns the line's last two cells. Both are empty if it has a base that was not measured.
-func (l line) judge(value float64, medians figures) (ratio, verdict string) {
-	if l.base == "" {
-		return "", l.verdict(value)
+// ratioAndVerdict returns the line's last two cells. Both are empty if it has a base that was not measured.
+func (row reportRow) ratioAndVerdict(value float64, medians figures) (ratio, verdict string) {
+	if row.base == "" {
+		return "", row.verdict(value)
 	}
-	base, measured := medians[l.base]
+	base, measured := medians[row.base]
 	if !measured {
 		return "", ""
 	}
-	baseScenario, _, _ := strings.Cut(l.base, ".")
-	return formatNumber(value/base) + " × " + baseScenario, l.verdict(value / base)
+	baseScenario, _, _ := strings.Cut(row.base, ".")
+	return formatNumber(value/base) + " × " + baseScenario, row.verdict(value / base)
 }
 
 // verdict names the line's target, if it has one, and says whether it was met.
-func (l line) verdict(judged float64) string {
+func (row reportRow) verdict(judged float64) string {
 	switch {
-	case l.most != 0:
-		return formatVerdict("at most", l.most, judged <= l.most)
-	case l.least != 0:
-		return formatVerdict("at least", l.least, judged >= l.least)
+	case row.atMost != 0:
+		return formatVerdict("at most", row.atMost, judged <= row.atMost)
+	case row.atLeast != 0:
+		return formatVerdict("at least", row.atLeast, judged >= row.atLeast)
 	}
 	return ""
 }

@@ -37,7 +37,7 @@ func definition(n int, items []wire.NewItem) wire.NewSale {
 }
 
 // open starts the product, unless it runs already, and creates the sales.
-func (s *stage) open(sales ...wire.NewSale) error {
+func (s *scenarioRun) open(sales ...wire.NewSale) error {
 	if s.door == nil {
 		if err := s.start(); err != nil {
 			return err
@@ -54,16 +54,16 @@ func (s *stage) open(sales ...wire.NewSale) error {
 func hotSale() wire.NewSale { return definition(0, items(1, sale.MaxStock)) }
 
 // fill opens the hot sale with n orders in it.
-func (s *stage) fill(definition wire.NewSale, n int) error {
+func (s *scenarioRun) fill(definition wire.NewSale, n int) error {
 	if err := s.open(definition); err != nil {
 		return err
 	}
-	_, err := s.commit(counted(s.door.DoorURL, n), hotOrder)
+	_, err := s.commitOrders(countedLoad(s.door.DoorURL, n), hotOrder)
 	return err
 }
 
 // restock adds to the first item of the first sale.
-func (s *stage) restock(units int64) error {
+func (s *scenarioRun) restock(units int64) error {
 	request := client.Request{
 		Method:         http.MethodPost,
 		Path:           client.Path("sales", slug(0), "items", sku(0), "stock"),

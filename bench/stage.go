@@ -14,14 +14,14 @@ import (
 	"doorbuster/test/servers"
 )
 
-// patience is how long a scenario waits for the product to catch up.
-const patience = 5 * time.Minute
+// waitTimeout is how long a scenario waits for the product to catch up.
+const waitTimeout = 5 * time.Minute
 
 // storefront is the origin of the pages that may call the door.
 const storefront = "https://shop.example"
 
-// hall is what all scenarios share: the servers and the product's binary.
-type hall struct {
+// environment is what all scenarios share: the servers and the product's binary.
+type environment struct {
 	options
 	dir, binary string
 	released    string // the last release's binary, once a scenario has needed it
@@ -29,44 +29,44 @@ type hall struct {
 	redis       *servers.Redis
 }
 
-func newHall(ctx context.Context, o options) (h *hall, err error) {
-	h = &hall{options: o}
-	h.dir, err = os.MkdirTemp("", "doorbuster-bench-")
+func newEnvironment(ctx context.Context, o options) (env *environment, err error) {
+	env = &environment{options: o}
+	env.dir, err = os.MkdirTemp("", "doorbuster-bench-")
 	if err != nil {
 		return nil, err
 	}
-	dir := h.dir
+	dir := env.dir
 	defer func() {
 		if err != nil {
 			_ = os.RemoveAll(dir) // it is in the system's temporary directory
 		}
 	}()
-	h.binary, err = servers.Build(ctx, h.dir)
+	env.binary, err = servers.Build(ctx, env.dir)
 	if err != nil {
 		return nil, err
 	}
 	// Both are set up as in docker-compose.yml. MySQL's durability is its default.
-	h.redis, err = servers.StartRedis(ctx, h.dir, "--appendonly", "yes", "--appendfsync", "always")
+	env.redis, err = servers.StartRedis(ctx, env.dir, "--appendonly", "yes", "--appendfsync", "always")
 	if err != nil {
 		return nil, err
 	}
-	h.mysql, err = servers.StartMySQL(ctx, h.dir, "--innodb-buffer-pool-size=1G")
+	env.mysql, err = servers.StartMySQL(ctx, env.dir, "--innodb-buffer-pool-size=1G")
 	if err != nil {
-		h.redis.Close()
+		env.redis.Close()
 		return nil, err
 	}
-	return h, nil
+	return env, nil
 }
 
-func (h *hall) close() {
-	h.mysql.Close()
-	h.redis.Close()
-	_ = os.RemoveAll(h.dir) // it is in the system's temporary directory
+func (env *environment) close() {
+	env.mysql.Close()
+	env.redis.Close()
+	_ = os.RemoveAll(env.dir) // it is in the system's temporary directory
 }
 
-// stage is one run of one scenario, with an empty database and Redis.
-type stage struct {
-	*hall
+// scenarioRun is one run of one scenario, with an empty database and Redis.
+type scenarioRun struct {
+	*environment
 	ctx          context.Context
 	name         string
 	installation servers.Installation
@@ -77,37 +77,37 @@ type stage struct {
 	admin        client.Client
 }
 
-// perform runs a scenario once, and leaves the servers empty for the next.
-func (h *hall) perform(ctx context.Context, s scenario) (figures, error) {
-	dsn, err := servers.NewDatabase(ctx, h.mysql.DSN())
+// runScenario runs a scenario once, and leaves the servers empty for the next.
+func (env *environment) runScenario(ctx context.Context, s scenario) (figures, error) {
+	dsn, err := servers.NewDatabase(ctx, env.mysql.DSN())
 	if err != nil {
 		return nil, err
 	}
-	st := &stage{
-		hall:         h,
+	run := &scenarioRun{
+		environment:  env,
 		ctx:          ctx,
 		name:         s.name,
-		installation: servers.Installation{Binary: h.binary, Dir: h.dir, DSN: dsn, RedisURL: h.redis.URL()},
+		installation: servers.Installation{Binary: env.binary, Dir: env.dir, DSN: dsn, RedisURL: env.redis.URL()},
 	}
-	st.db, err = sqlx.Open("mysql", dsn)
+	run.db, err = sqlx.Open("mysql", dsn)
 	if err != nil {
 		return nil, err
 	}
-	found, err := s.run(st)
-	for _, p := range st.processes {
+	result, err := s.run(run)
+	for _, p := range run.processes {
 		p.Kill()
 		if err != nil {
 			fmt.Fprint(os.Stderr, p.Output())
 		}
 	}
-	_, dropErr := st.db.ExecContext(ctx, "DROP DATABASE "+path.Base(dsn))
-	closeErr := st.db.Close()
-	flushErr := h.redis.Client.FlushAll(ctx).Err()
-	return found, errors.Join(err, dropErr, closeErr, flushErr)
+	_, dropErr := run.db.ExecContext(ctx, "DROP DATABASE "+path.Base(dsn))
+	closeErr := run.db.Close()
+	flushErr := env.redis.Client.FlushAll(ctx).Err()
+	return result, errors.Join(err, dropErr, closeErr, flushErr)
 }
 
 // start starts a door and a worker, as two processes with default settings.
-func (s *stage) start() (err error) {
+func (s *scenarioRun) start() (err error) {
 	s.door, err = s.launch("api")
 	if err != nil {
 		return err
@@ -117,7 +117,7 @@ func (s *stage) start() (err error) {
 	return err
 }
 
-func (s *stage) launch(command string) (*servers.Doorbuster, error) {
+func (s *scenarioRun) launch(command string) (*servers.Doorbuster, error) {
 	d, err := s.installation.Launch(command, "DOORBUSTER_CORS_ORIGINS="+storefront)
 	if err != nil {
 		return nil, err
@@ -127,7 +127,7 @@ func (s *stage) launch(command string) (*servers.Doorbuster, error) {
 }
 
 // startReference starts this program again as a reference, and returns its URL.
-func (s *stage) startReference(name string) (string, error) {
+func (s *scenarioRun) startReference(name string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -143,13 +143,13 @@ func (s *stage) startReference(name string) (string, error) {
 }
 
 // count runs a query for one number.
-func (s *stage) count(query string) (n int, err error) {
+func (s *scenarioRun) count(query string) (n int, err error) {
 	err = s.db.GetContext(s.ctx, &n, query)
 	return n, err
 }
 
 // await runs a query until its number reaches the target.
-func (s *stage) await(query string, target int) error {
+func (s *scenarioRun) await(query string, target int) error {
 	start := time.Now()
 	for {
 		n, err := s.count(query)
@@ -158,7 +158,7 @@ func (s *stage) await(query string, target int) error {
 			return err
 		case n == target:
 			return nil
-		case n > target || time.Since(start) > patience:
+		case n > target || time.Since(start) > waitTimeout:
 			return fmt.Errorf("%s is %d, not %d", query, n, target)
 		}
 		time.Sleep(5 * time.Millisecond)

@@ -23,18 +23,18 @@ func tokens(n int, buyer func(int) string) []string {
 	return list
 }
 
-func withTokens(s *stage) (figures, error) {
+func withTokens(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
 	}
-	load := s.timed(s.door.DoorURL)
+	load := s.timedLoad(s.door.DoorURL)
 	load.Visits = int(50_000 * s.duration.Seconds())
-	made := tokens(load.Visits, func(n int) string { return hotOrder(n).Buyer })
-	return s.commit(load, func(n int) crowd.Order { return hotOrder(n).WithToken(made[n]) })
+	signed := tokens(load.Visits, func(n int) string { return hotOrder(n).Buyer })
+	return s.commitOrders(load, func(n int) crowd.Order { return hotOrder(n).WithToken(signed[n]) })
 }
 
-// distant puts both stores a millisecond away.
-func distant(s *stage) (figures, error) {
+// withLatency puts both stores a millisecond away.
+func withLatency(s *scenarioRun) (figures, error) {
 	settings := map[string]*string{
 		s.mysql.Address: &s.installation.DSN,
 		s.redis.Address: &s.installation.RedisURL,
@@ -54,13 +54,13 @@ func distant(s *stage) (figures, error) {
 }
 
 // unsynced has Redis sync its file once a second, as it does by default.
-func unsynced(s *stage) (figures, error) {
+func unsynced(s *scenarioRun) (figures, error) {
 	if err := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "everysec").Err(); err != nil {
 		return nil, err
 	}
-	found, err := hotOrders(s)
+	result, err := hotOrders(s)
 	restoreErr := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "always").Err()
-	return found, errors.Join(err, restoreErr)
+	return result, errors.Join(err, restoreErr)
 }
 
 // consolePaths is what the console asks for when it opens a sale.
@@ -75,21 +75,21 @@ func consolePaths() []string {
 
 // watched makes the console's requests, and scrapes both processes, every second.
 // That is twice as often as the console does, and five times as often as Prometheus.
-func watched(s *stage) (figures, error) {
+func watched(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(s.ctx)
 	var watching errgroup.Group
 	watching.Go(func() error { return s.watch(ctx) })
-	found, err := s.commit(s.timed(s.door.DoorURL), hotOrder)
+	result, err := s.commitOrders(s.timedLoad(s.door.DoorURL), hotOrder)
 	stop()
 	watchErr := watching.Wait()
-	return found, errors.Join(err, watchErr)
+	return result, errors.Join(err, watchErr)
 }
 
 // watch does what a console and Prometheus do, once a second until ctx ends.
-func (s *stage) watch(ctx context.Context) error {
+func (s *scenarioRun) watch(ctx context.Context) error {
 	ticks := time.Tick(time.Second)
 	for ctx.Err() == nil {
 		if _, err := s.read(s.worker, "/metrics"); err != nil {

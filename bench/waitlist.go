@@ -20,33 +20,33 @@ func drawSale() wire.NewSale {
 	return s
 }
 
-// entry is request n of a crowd that wants the drop's sizes in turn.
-func entry(n int) crowd.Order {
+// drawEntry is request n of a crowd that wants the drop's sizes in turn.
+func drawEntry(n int) crowd.Order {
 	o := hotOrder(n)
 	o.SKU = sku(n % dropSizes)
 	return o
 }
 
 // joining measures orders that enter a draw, and the memory that they take.
-func joining(s *stage) (figures, error) {
+func joining(s *scenarioRun) (figures, error) {
 	if err := s.open(drawSale()); err != nil {
 		return nil, err
 	}
-	found, err := s.commit(s.timed(s.door.DoorURL), entry)
+	result, err := s.commitOrders(s.timedLoad(s.door.DoorURL), drawEntry)
 	if err != nil {
 		return nil, err
 	}
-	found["bytes"], err = s.bytesPerOrder()
-	return found, err
+	result["bytes"], err = s.bytesPerOrder()
+	return result, err
 }
 
 // draw measures a draw among so many, from its time on. Meanwhile it polls, pays, and orders from another sale.
-func draw(entrants int) func(*stage) (figures, error) {
-	return func(s *stage) (figures, error) {
+func draw(entrants int) func(*scenarioRun) (figures, error) {
+	return func(s *scenarioRun) (figures, error) {
 		if err := s.open(drawSale(), definition(1, items(1, sale.MaxStock))); err != nil {
 			return nil, err
 		}
-		if _, err := s.commit(counted(s.door.DoorURL, entrants), entry); err != nil {
+		if _, err := s.commitOrders(countedLoad(s.door.DoorURL, entrants), drawEntry); err != nil {
 			return nil, err
 		}
 		drawAt := sale.Instant(time.Now().Add(5 * time.Second))
@@ -56,37 +56,37 @@ func draw(entrants int) func(*stage) (figures, error) {
 		}
 		time.Sleep(time.Until(drawAt))
 
-		found := figures{}
+		result := figures{}
 		placed := make(chan struct{})
 		var slowest time.Duration
 		var probing errgroup.Group
 		probing.Go(func() (err error) {
-			slowest, err = s.slowestAnswer(placed)
+			slowest, err = s.slowestResponse(placed)
 			return err
 		})
 		_, err := s.admin.Await(s.ctx, slug(0), func(now wire.Sale) bool {
-			if found["served"] == 0 && now.Totals.Unpaid+now.Totals.Confirmed == dropUnits {
-				found["served"] = time.Since(drawAt).Seconds()
+			if result["served"] == 0 && now.Totals.Unpaid+now.Totals.Confirmed == dropUnits {
+				result["served"] = time.Since(drawAt).Seconds()
 			}
-			return found["served"] > 0 && now.Draw.State == "drawn" || time.Since(drawAt) > patience
+			return result["served"] > 0 && now.Draw.State == "drawn" || time.Since(drawAt) > waitTimeout
 		})
-		found["placed"] = time.Since(drawAt).Seconds()
+		result["placed"] = time.Since(drawAt).Seconds()
 		close(placed)
 		if err := errors.Join(err, probing.Wait()); err != nil {
 			return nil, err
 		}
-		found["slowest"] = millis(slowest)
-		found["mb"] = servers.Memory(s.worker.Pid(), "VmHWM")
-		if found["bytes"], err = s.bytesPerOrder(); err != nil {
+		result["slowest"] = millis(slowest)
+		result["mb"] = servers.Memory(s.worker.Pid(), "VmHWM")
+		if result["bytes"], err = s.bytesPerOrder(); err != nil {
 			return nil, err
 		}
 		_, err = s.timeReads([]string{"/v1/sales/" + slug(0) + "/audit"})
-		return found, errors.Join(err, s.await(`SELECT COUNT(*) FROM waiting_orders WHERE place > 5000000`, 0))
+		return result, errors.Join(err, s.await(`SELECT COUNT(*) FROM waiting_orders WHERE place > 5000000`, 0))
 	}
 }
 
-// slowestAnswer sends a poll and a payment to the first sale, and an order to the second, until told to stop.
-func (s *stage) slowestAnswer(stop <-chan struct{}) (time.Duration, error) {
+// slowestResponse sends a poll and a payment to the first sale, and an order to the second, until told to stop.
+func (s *scenarioRun) slowestResponse(stop <-chan struct{}) (time.Duration, error) {
 	errStopped := errors.New("stopped")
 	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 1, Visits: 100_000}
 	r, err := load.Run(s.ctx, func(v *crowd.Visitor, n int) error {
@@ -109,9 +109,9 @@ func (s *stage) slowestAnswer(stop <-chan struct{}) (time.Duration, error) {
 	return max(r.Latency(crowd.Polling, 1), r.Latency(crowd.Paying, 1), r.Latency(crowd.Ordering, 1)), nil
 }
 
-// longLine has 1,000,000 wait, of whom all but the last want two units. It measures what that costs while there
+// longWaitlist has 1,000,000 wait, of whom all but the last want two units. It measures what that costs while there
 // is nothing to serve, and how soon units that come back are served.
-func longLine(s *stage) (figures, error) {
+func longWaitlist(s *scenarioRun) (figures, error) {
 	const waiting = 1_000_000
 	definition := definition(0, items(1, 0))
 	definition.WaitingList = true
@@ -124,10 +124,10 @@ func longLine(s *stage) (figures, error) {
 		o.Fields = `"sku":"size-0","quantity":2`
 		return o
 	}
-	if _, err := s.commit(counted(s.door.DoorURL, waiting-1), forTwo); err != nil {
+	if _, err := s.commitOrders(countedLoad(s.door.DoorURL, waiting-1), forTwo); err != nil {
 		return nil, err
 	}
-	if _, err := s.commit(counted(s.door.DoorURL, 1), hotOrdersAfter(waiting)); err != nil {
+	if _, err := s.commitOrders(countedLoad(s.door.DoorURL, 1), hotOrdersAfter(waiting)); err != nil {
 		return nil, err
 	}
 	time.Sleep(time.Minute) // in which MySQL writes out its pages
@@ -135,7 +135,7 @@ func longLine(s *stage) (figures, error) {
 	const idleTime = 20 * time.Second
 	worker, mysql := servers.CPU(s.worker.Pid()), servers.CPU(s.mysql.Pid())
 	time.Sleep(idleTime)
-	found := figures{
+	result := figures{
 		"worker": 100 * (servers.CPU(s.worker.Pid()) - worker).Seconds() / idleTime.Seconds(),
 		"mysql":  100 * (servers.CPU(s.mysql.Pid()) - mysql).Seconds() / idleTime.Seconds(),
 	}
@@ -147,7 +147,7 @@ func longLine(s *stage) (figures, error) {
 		if err := s.await(orderRows, served+1); err != nil {
 			return nil, err
 		}
-		found[fmt.Sprint("back", units)] = time.Since(start).Seconds()
+		result[fmt.Sprint("back", units)] = time.Since(start).Seconds()
 	}
-	return found, nil
+	return result, nil
 }

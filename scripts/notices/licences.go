@@ -25,24 +25,24 @@ var (
 type notice struct{ title, text string }
 
 // notices returns all that must go with the work. It is an error if a licence is missing.
-func (w *work) notices() ([]notice, error) {
-	files := os.DirFS(w.Dir)
-	code, err := licencesIn(files, slices.Sorted(maps.Keys(w.folders))...)
+func (d *dependency) notices() ([]notice, error) {
+	files := os.DirFS(d.Dir)
+	code, err := licencesIn(files, slices.Sorted(maps.Keys(d.folders))...)
 	if err != nil {
 		return nil, err
 	}
 	if len(code) == 0 {
 		return nil, errors.New("it has no licence file")
 	}
-	embedsScripts := slices.ContainsFunc(w.embedded, func(file string) bool { return path.Ext(file) == ".js" })
+	embedsScripts := slices.ContainsFunc(d.embedded, func(file string) bool { return path.Ext(file) == ".js" })
 	if !embedsScripts {
 		return code, nil
 	}
-	scripts, err := w.licencesOfScripts(files)
+	scripts, err := d.scriptLicences(files)
 	if err != nil {
 		return nil, err
 	}
-	bundled, err := w.bundledPackages(files)
+	bundled, err := d.bundledPackages(files)
 	if err != nil {
 		return nil, err
 	}
@@ -50,13 +50,13 @@ func (w *work) notices() ([]notice, error) {
 	return append(slices.Concat(code, scripts), list), nil
 }
 
-// licencesOfScripts returns the licences that are embedded beside the scripts, or else our supplement.
-func (w *work) licencesOfScripts(files fs.FS) ([]notice, error) {
-	embedded, err := readLicences(files, w.embedded)
+// scriptLicences returns the licences that are embedded beside the scripts, or else our supplement.
+func (d *dependency) scriptLicences(files fs.FS) ([]notice, error) {
+	embedded, err := readLicences(files, d.embedded)
 	if err != nil || len(embedded) > 0 {
 		return embedded, err
 	}
-	folder := path.Join(supplements, w.Path+"@"+w.Version)
+	folder := path.Join(supplements, d.Path+"@"+d.Version)
 	supplement, err := licencesIn(os.DirFS(folder), ".")
 	if err != nil || len(supplement) == 0 {
 		return nil, errors.Join(fmt.Errorf("it embeds scripts without their licences; put those into %s", folder), err)
@@ -65,9 +65,9 @@ func (w *work) licencesOfScripts(files fs.FS) ([]notice, error) {
 }
 
 // bundledPackages returns the names of the packages that the scripts' source maps show.
-func (w *work) bundledPackages(files fs.FS) ([]string, error) {
+func (d *dependency) bundledPackages(files fs.FS) ([]string, error) {
 	names := map[string]bool{}
-	for _, file := range w.embedded {
+	for _, file := range d.embedded {
 		if !strings.HasSuffix(file, ".js.map") {
 			continue
 		}

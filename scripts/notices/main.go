@@ -26,19 +26,19 @@ func run(ctx context.Context, args []string) error {
 	if len(args) != 1 || !strings.Contains(args[0], "/") {
 		return errors.New("give one platform, such as linux/amd64")
 	}
-	works, err := worksIn(ctx, args[0])
+	dependencies, err := dependenciesFor(ctx, args[0])
 	if err != nil {
 		return err
 	}
 	out := bytes.NewBufferString(preface)
-	for _, w := range works {
-		notices, err := w.notices()
+	for _, d := range dependencies {
+		notices, err := d.notices()
 		if err != nil {
-			return fmt.Errorf("%s: %w", w.Path, err)
+			return fmt.Errorf("%s: %w", d.Path, err)
 		}
-		fmt.Fprintf(out, "\n######## %s %s\n", w.Path, w.Version)
-		if w.Path != goItself {
-			fmt.Fprintf(out, "\nSource: go mod download %s@%s\n", w.Path, w.Version)
+		fmt.Fprintf(out, "\n######## %s %s\n", d.Path, d.Version)
+		if d.Path != goName {
+			fmt.Fprintf(out, "\nSource: go mod download %s@%s\n", d.Path, d.Version)
 		}
 		for _, n := range notices {
 			fmt.Fprintf(out, "\n-------- %s\n\n%s\n", n.title, strings.Trim(n.text, "\n"))

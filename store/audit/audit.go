@@ -20,14 +20,14 @@ import (
 const maxProblems = 100
 
 type audit struct {
-	gate     *gate.Gate
-	slug     string
-	view     gate.View
-	viewed   time.Time
-	snapshot *ledger.Snapshot
-	replay   *replay
-	metGate  bool // the replay has passed the gate's position
-	problems []string
+	gate        *gate.Gate
+	slug        string
+	view        gate.View
+	viewedAt    time.Time
+	snapshot    *ledger.Snapshot
+	replay      *replay
+	reachedGate bool // the replay has passed the gate's position
+	problems    []string
 }
 
 // Run audits one sale, and returns a sentence for each problem.
@@ -35,7 +35,7 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 	if !sale.ValidSlug(slug) {
 		return nil, sale.ErrSaleNotFound
 	}
-	a := &audit{gate: g, slug: slug, viewed: time.Now()}
+	a := &audit{gate: g, slug: slug, viewedAt: time.Now()}
 	// The gate is read first, so that its position lies within the snapshot.
 	a.view, err = g.ViewWithItems(ctx, slug)
 	if gate.Damaged(err) {
@@ -44,7 +44,7 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 		return nil, err
 	}
 	// Working out a large draw may take longer than a snapshot may be left unused.
-	drawn, err := a.openDraw(ctx, l)
+	drawn, err := a.recomputeDraw(ctx, l)
 	if err != nil {
 		return nil, err
 	}
@@ -79,8 +79,8 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 
 var errJustDrawn = errors.New("the draw has just been made")
 
-// openDraw works out the places from what is published, if the sale has had its draw.
-func (a *audit) openDraw(ctx context.Context, l *ledger.Ledger) (drawn published, err error) {
+// recomputeDraw works out the places from what is published, if the sale has had its draw.
+func (a *audit) recomputeDraw(ctx context.Context, l *ledger.Ledger) (drawn publishedDraw, err error) {
 	current, err := l.Sale(ctx, a.slug)
 	if errors.Is(err, codec.ErrMalformed) {
 		return drawn, nil // the snapshot meets it again
@@ -140,7 +140,7 @@ func (a *audit) checkJournal(ctx context.Context) error {
 		a.report("the sale's row, at entry %d, is not what its journal of %d entries leads to", s.Head.Seq, r.head.Seq)
 	}
 	switch {
-	case a.view.Phase.Complete() && !a.metGate:
+	case a.view.Phase.Complete() && !a.reachedGate:
 		a.report("the gate is at entry %d, which is not the journal's", a.view.Seq)
 	case !a.view.Phase.Complete() && !s.Closed:
 		a.report("the gate is not ready, so the sale takes no orders until a worker has rebuilt it")

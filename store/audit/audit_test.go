@@ -92,7 +92,7 @@ func TestTheAuditFindsDamageInTheLedger(t *testing.T) {
 	}
 }
 
-func TestTheAuditFindsDamageInTheGateAndARepairMendsIt(t *testing.T) {
+func TestTheAuditFindsDamageInTheGateAndARepairFixesIt(t *testing.T) {
 	t.Parallel()
 	// An item's record is its queued, unpaid and confirmed units, waiting orders, stock, limit, pause and price.
 	for _, damage := range []struct {

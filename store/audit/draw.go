@@ -2,8 +2,8 @@ package audit
 
 import "doorbuster/sale"
 
-// published is a sealed draw, as anyone can work it out.
-type published struct {
+// publishedDraw is a sealed draw, as anyone can work it out.
+type publishedDraw struct {
 	sale.Draw
 	list   sale.DrawList
 	places []int32
@@ -12,14 +12,14 @@ type published struct {
 // checkList runs at the entry after which the list was read. It notes the place that is due to each order.
 func (r *replay) checkList() {
 	var entrants []sale.Entrant
-	for key, w := range r.line.orders {
-		if w.reserved >= r.settings.DrawAt.UnixMilli() || w.Lot == (sale.Lot{}) {
+	for key, w := range r.waitlist.orders {
+		if w.reservedMillis >= r.settings.DrawAt.UnixMilli() || w.Lot == (sale.Lot{}) {
 			continue
 		}
 		entrants = append(entrants, w.Entrant)
 		if i, listed := r.published.list.Index(w.Lot); listed {
-			w.due = r.published.places[i]
-			r.line.orders[key] = w
+			w.expectedPlace = r.published.places[i]
+			r.waitlist.orders[key] = w
 		}
 	}
 	if sale.HashOf(sale.NewDrawList(entrants).Text()) != r.published.ListHash {
@@ -29,19 +29,19 @@ func (r *replay) checkList() {
 
 // checkPlace checks that an order gets the place that the published draw gives it, and gets it in its turn.
 func (r *replay) checkPlace(key uint64, o sale.Order) {
-	w := r.line.orders[key]
-	had := w.Place % sale.NoPlace
-	if o.Place == had {
+	w := r.waitlist.orders[key]
+	oldPlace := w.Place % sale.NoPlace
+	if o.Place == oldPlace {
 		return
 	}
-	if o.Place != int64(w.due) || o.Place < r.lastPlace {
+	if o.Place != int64(w.expectedPlace) || o.Place < r.lastPlace {
 		r.report("order %s got place %d in entry %d, after place %d; the draw gives it %d",
-			o.ID, o.Place, r.head.Seq, r.lastPlace, w.due)
+			o.ID, o.Place, r.head.Seq, r.lastPlace, w.expectedPlace)
 	}
 	r.lastPlace = o.Place
 }
 
-func (r *replay) putDraw(d sale.Draw) {
+func (r *replay) applyDraw(d sale.Draw) {
 	if r.draw.Commitment != "" && d.Commitment != r.draw.Commitment {
 		r.report("the draw's commitment was changed in entry %d", r.head.Seq)
 	}
@@ -49,9 +49,9 @@ func (r *replay) putDraw(d sale.Draw) {
 	if !d.Placed {
 		return
 	}
-	for _, w := range r.line.orders {
-		if w.due != 0 && w.Place == sale.NoPlace {
-			r.report("the order that the draw gives place %d never got it", w.due)
+	for _, w := range r.waitlist.orders {
+		if w.expectedPlace != 0 && w.Place == sale.NoPlace {
+			r.report("the order that the draw gives place %d never got it", w.expectedPlace)
 		}
 	}
 }

@@ -17,12 +17,12 @@ func (a *audit) checkGateAt(e sale.Entry) {
 	if !a.view.Phase.Complete() {
 		return
 	}
-	age := a.viewed.Sub(e.At)
+	age := a.viewedAt.Sub(e.At)
 	if e.Seq == a.view.Seq+1 && age > maxLag {
 		a.report("the gate lacks entry %d, which is %v old; is a worker running?", e.Seq, age.Round(time.Second))
 	}
 	if e.Position == a.view.Position {
-		a.metGate = true
+		a.reachedGate = true
 		a.compareGateWithReplay()
 	}
 }
@@ -38,14 +38,14 @@ func (a *audit) compareGateWithReplay() {
 			recorded, len(v.Items), len(r.orders), len(r.Items))
 	}
 	for sku, item := range r.Items {
-		at := v.Items[sku]
-		if !at.HasTermsOf(item.Item) || at.Unpaid != item.Unpaid || at.Confirmed != item.Confirmed {
+		inGate := v.Items[sku]
+		if !inGate.HasTermsOf(item.Item) || inGate.Unpaid != item.Unpaid || inGate.Confirmed != item.Confirmed {
 			a.report("the gate's item %q is not the journal's: "+
 				"stock, unpaid and confirmed are %d, %d and %d against %d, %d and %d",
-				sku, at.Stock, at.Unpaid, at.Confirmed, item.Stock, item.Unpaid, item.Confirmed)
+				sku, inGate.Stock, inGate.Unpaid, inGate.Confirmed, item.Stock, item.Unpaid, item.Confirmed)
 		}
-		if at.Waiting < item.Waiting || at.Waiting > item.Waiting+v.Queued {
-			a.report("the gate has %d waiting for item %q, but the journal had %d", at.Waiting, sku, item.Waiting)
+		if inGate.Waiting < item.Waiting || inGate.Waiting > item.Waiting+v.Queued {
+			a.report("the gate has %d waiting for item %q, but the journal had %d", inGate.Waiting, sku, item.Waiting)
 		}
 	}
 	for name, pool := range r.Pools {
@@ -79,15 +79,15 @@ func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.RecordedO
 	for i, row := range rows {
 		ids[i] = row.ID
 	}
-	at, copies, err := a.gate.Orders(ctx, a.slug, ids)
-	if err != nil || !at.Phase.Complete() {
+	inGate, copies, err := a.gate.Orders(ctx, a.slug, ids)
+	if err != nil || !inGate.Phase.Complete() {
 		return err
 	}
 	var buyers []string
 	for i, row := range rows {
 		found := copies[i]
-		behind := at.Seq < row.Entry
-		ahead := at.Seq > a.snapshot.Sale.Head.Seq && found.Version > row.Version
+		behind := inGate.Seq < row.Entry
+		ahead := inGate.Seq > a.snapshot.Sale.Head.Seq && found.Version > row.Version
 		switch {
 		case found.Damage != nil:
 			a.report("%v", found.Damage)

@@ -17,27 +17,27 @@ type replay struct {
 	settings sale.Settings
 	closed   bool
 	sale.Stocks
-	holds  holds
-	orders map[uint64]state
-	usage  usage
-	line   line
+	lineSets lineSets
+	orders   map[uint64]orderState
+	usage    usage
+	waitlist waitlist
 
 	draw      sale.Draw
-	published published
+	published publishedDraw
 	lastPlace int64 // that has been given
 
 	scratch []byte
 }
 
-// state is what the replay keeps of an order.
-type state struct {
+// orderState is what the replay keeps of an order.
+type orderState struct {
 	digest, metadata           uint32 // hashes of all but its metadata, and of that
-	hold                       uint32 // the number of its lines
+	lineSet                    uint32 // the number of its lines
 	waiting, unpaid, confirmed bool
 }
 
 // countedStatus returns the order's status if that counts, and otherwise none.
-func (s state) countedStatus() sale.Status {
+func (s orderState) countedStatus() sale.Status {
 	switch {
 	case s.waiting:
 		return sale.Waiting
@@ -51,12 +51,12 @@ func (s state) countedStatus() sale.Status {
 
 func newReplay(report func(string, ...any)) *replay {
 	return &replay{
-		report: report,
-		Stocks: sale.NewStocks(),
-		holds:  holds{numbers: map[string]uint32{}},
-		line:   line{orders: map[uint64]waiter{}, queues: map[uint32]*queue{}},
-		orders: map[uint64]state{},
-		usage:  usage{seed: maphash.MakeSeed(), units: map[uint64]int64{}},
+		report:   report,
+		Stocks:   sale.NewStocks(),
+		lineSets: lineSets{numbers: map[string]uint32{}},
+		waitlist: waitlist{orders: map[uint64]waitingOrder{}, heaps: map[uint32]*priorityHeap{}},
+		orders:   map[uint64]orderState{},
+		usage:    usage{seed: maphash.MakeSeed(), units: map[uint64]int64{}},
 	}
 }
 
@@ -79,13 +79,13 @@ func (r *replay) apply(e sale.Entry) {
 		case c.Item != nil:
 			r.item(c.Item.SKU).Item = *c.Item
 		case c.Draw != nil:
-			r.putDraw(*c.Draw)
+			r.applyDraw(*c.Draw)
 		case c.Pool != nil:
 			r.pool(c.Pool.Name).Pool = *c.Pool
 		case c.Kind == sale.SaleClosed:
 			r.closed = true
 		case c.Kind.OfOrder():
-			r.put(c, e.At)
+			r.applyOrder(c, e.At)
 		}
 	}
 	if e.Position == r.published.ListReadAfter {
@@ -107,7 +107,7 @@ func (r *replay) pool(name string) *sale.StockedPool {
 	return r.Pools[name]
 }
 
-func (r *replay) put(c *sale.Change, at time.Time) {
+func (r *replay) applyOrder(c *sale.Change, at time.Time) {
 	o := c.Order
 	key := maphash.String(r.usage.seed, string(o.ID))
 	last := r.orders[key]
@@ -119,9 +119,9 @@ func (r *replay) put(c *sale.Change, at time.Time) {
 
 	before := sale.Order{Buyer: o.Buyer, Status: last.countedStatus()}
 	if before.Status != "" {
-		before.Lines = r.holds.lines[last.hold]
+		before.Lines = r.lineSets.lines[last.lineSet]
 	}
-	var fitted []sale.Lines
+	var servable []sale.Lines
 	at = at.Add(time.Duration(c.GateAhead) * time.Millisecond) // a sale ends by the gate's clock
 	switch {
 	case last.waiting:
@@ -130,18 +130,18 @@ func (r *replay) put(c *sale.Change, at time.Time) {
 			r.checkServed(o, at)
 		}
 	case o.Status.Holds() && c.Previous == 0:
-		fitted = r.fittingBefore(o.Priority(), at)
-	case o.Status.Holds() && (before.Status == "" || last.hold != next.hold):
-		fitted = r.fittingBefore(sale.LastPriority(), at)
+		servable = r.servableAhead(o.Priority(), at)
+	case o.Status.Holds() && (before.Status == "" || last.lineSet != next.lineSet):
+		servable = r.servableAhead(sale.LastPriority(), at)
 	}
 	if last.waiting || next.waiting {
-		r.line.put(key, next.hold, o)
+		r.waitlist.put(key, next.lineSet, o)
 	}
 	r.Count(before, -1)
 	r.Count(o, 1)
 	r.usage.count(before, -1)
 	r.usage.count(o, 1)
-	r.checkNotJumped(o, fitted)
+	r.checkNotOvertaken(o, servable)
 	if o.Status.Counts() {
 		r.checkLimits(o, before.Lines)
 	}
@@ -152,12 +152,12 @@ func (r *replay) put(c *sale.Change, at time.Time) {
 
 // checkLimits checks those against which an order has just come to count more. They may have been lowered.
 func (r *replay) checkLimits(o sale.Order, before sale.Lines) {
-	pastALimit := o.Lines.Quantity() > before.Quantity() && exceeds(r.usage.of(o.Buyer, ""), r.settings.LimitPerBuyer)
+	overLimit := o.Lines.Quantity() > before.Quantity() && exceeds(r.usage.of(o.Buyer, ""), r.settings.LimitPerBuyer)
 	for _, line := range o.Lines {
 		rises := line.Quantity > before.Of(line.SKU).Quantity
-		pastALimit = pastALimit || rises && exceeds(r.usage.of(o.Buyer, line.SKU), r.item(line.SKU).LimitPerBuyer)
+		overLimit = overLimit || rises && exceeds(r.usage.of(o.Buyer, line.SKU), r.item(line.SKU).LimitPerBuyer)
 	}
-	if pastALimit {
+	if overLimit {
 		r.report("order %s took its buyer past a limit in entry %d", o.ID, r.head.Seq)
 	}
 }
@@ -191,10 +191,10 @@ func (r *replay) checkStocks(o, before sale.Order) {
 
 func exceeds(units, limit int64) bool { return limit > 0 && units > limit }
 
-func (r *replay) stateOf(o sale.Order) state {
-	s := state{
+func (r *replay) stateOf(o sale.Order) orderState {
+	s := orderState{
 		metadata:  uint32(maphash.String(r.usage.seed, string(o.Metadata))),
-		hold:      r.holds.numberOf(o.Lines),
+		lineSet:   r.lineSets.numberOf(o.Lines),
 		waiting:   o.Status == sale.Waiting,
 		unpaid:    o.Status == sale.Unpaid,
 		confirmed: o.Status == sale.Confirmed,
@@ -205,8 +205,8 @@ func (r *replay) stateOf(o sale.Order) state {
 	return s
 }
 
-// endsWith reports whether the journal leaves the order just so.
-func (r *replay) endsWith(o sale.Order) bool {
+// matchesFinalState reports whether the journal leaves the order just so.
+func (r *replay) matchesFinalState(o sale.Order) bool {
 	last, ok := r.orders[maphash.String(r.usage.seed, string(o.ID))]
 	return ok && last == r.stateOf(o)
 }

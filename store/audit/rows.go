@@ -33,7 +33,7 @@ func (r *recount) add(o sale.Order) {
 
 // checkRows recounts everything from the orders' rows.
 func (a *audit) checkRows(ctx context.Context) error {
-	counted := recount{Stocks: sale.NewStocks(), usage: a.replay.usage.blank(), groups: map[sale.Shape]sale.Group{}}
+	counted := recount{Stocks: sale.NewStocks(), usage: a.replay.usage.newComparable(), groups: map[sale.Shape]sale.Group{}}
 	for _, item := range a.snapshot.Items {
 		counted.Items[item.SKU] = &sale.StockedItem{Item: item.Item, Rank: item.Rank}
 	}
@@ -46,7 +46,7 @@ func (a *audit) checkRows(ctx context.Context) error {
 			switch {
 			case o.Damage != nil:
 				a.report("%v", o.Damage)
-			case !a.replay.endsWith(o.Order):
+			case !a.replay.matchesFinalState(o.Order):
 				a.report("the row of order %s is not as the journal has it", o.ID)
 			}
 		}
@@ -56,11 +56,11 @@ func (a *audit) checkRows(ctx context.Context) error {
 		return err
 	}
 
-	stated, rows := a.snapshot.Sale.Totals, a.snapshot.Rows
+	stored, rows := a.snapshot.Sale.Totals, a.snapshot.Rows
 	inJournal := int64(len(a.replay.orders))
-	if counted.totals != stated || rows != counted.totals.Orders() || rows != inJournal {
+	if counted.totals != stored || rows != counted.totals.Orders() || rows != inJournal {
 		a.report("the sale's totals are %+v, but its %d rows come to %+v, and its journal has %d orders",
-			stated, rows, counted.totals, inJournal)
+			stored, rows, counted.totals, inJournal)
 	}
 	if !counted.usage.equal(a.replay.usage) {
 		a.report("buyers' usage by the rows is not their usage by the journal")
@@ -75,12 +75,12 @@ func (a *audit) checkRows(ctx context.Context) error {
 }
 
 func (a *audit) checkGroups(ctx context.Context, counted map[sale.Shape]sale.Group) error {
-	stated, err := a.snapshot.Groups(ctx)
+	stored, err := a.snapshot.Groups(ctx)
 	if err != nil {
 		return err
 	}
-	agree := maps.EqualFunc(stated, counted, func(stated, counted sale.Group) bool {
-		return stated.Orders == counted.Orders && !counted.First.Before(stated.First)
+	agree := maps.EqualFunc(stored, counted, func(stored, counted sale.Group) bool {
+		return stored.Orders == counted.Orders && !counted.First.Before(stored.First)
 	})
 	if !agree {
 		a.report("the groups of the line are not those of its waiting orders")
@@ -88,33 +88,33 @@ func (a *audit) checkGroups(ctx context.Context, counted map[sale.Shape]sale.Gro
 	return nil
 }
 
-func (a *audit) checkItem(stated, counted sale.StockedItem) {
-	inJournal := a.replay.Items[stated.SKU]
+func (a *audit) checkItem(stored, counted sale.StockedItem) {
+	inJournal := a.replay.Items[stored.SKU]
 	switch {
 	case counted.Available() < 0 && (inJournal == nil || counted.Available() < inJournal.Available()):
 		a.report("item %q is oversold: orders hold %d of a stock of %d",
-			stated.SKU, counted.Unpaid+counted.Confirmed, stated.Stock)
-	case counted.Holds != stated.Holds:
-		a.reportHolds("item", stated.SKU, stated.Holds, counted.Holds)
-	case inJournal == nil || inJournal.Item != stated.Item:
-		a.report("item %q has a stock or terms that the journal does not give it", stated.SKU)
+			stored.SKU, counted.Unpaid+counted.Confirmed, stored.Stock)
+	case counted.Holds != stored.Holds:
+		a.reportHolds("item", stored.SKU, stored.Holds, counted.Holds)
+	case inJournal == nil || inJournal.Item != stored.Item:
+		a.report("item %q has a stock or terms that the journal does not give it", stored.SKU)
 	}
 }
 
-func (a *audit) checkPool(stated, counted sale.StockedPool) {
-	inJournal := a.replay.Pools[stated.Name]
+func (a *audit) checkPool(stored, counted sale.StockedPool) {
+	inJournal := a.replay.Pools[stored.Name]
 	switch {
 	case counted.Available() < 0 && (inJournal == nil || counted.Available() < inJournal.Available()):
 		a.report("pool %q is oversold: orders hold %d of a stock of %d",
-			stated.Name, counted.Unpaid+counted.Confirmed, stated.Stock)
-	case counted != stated:
-		a.reportHolds("pool", stated.Name, stated.Holds, counted.Holds)
-	case inJournal == nil || inJournal.Pool != stated.Pool:
-		a.report("pool %q has a stock that the journal does not give it", stated.Name)
+			stored.Name, counted.Unpaid+counted.Confirmed, stored.Stock)
+	case counted != stored:
+		a.reportHolds("pool", stored.Name, stored.Holds, counted.Holds)
+	case inJournal == nil || inJournal.Pool != stored.Pool:
+		a.report("pool %q has a stock that the journal does not give it", stored.Name)
 	}
 }
 
-func (a *audit) reportHolds(kind, name string, stated, counted sale.Holds) {
+func (a *audit) reportHolds(kind, name string, stored, counted sale.Holds) {
 	a.report("%s %q counts %d unpaid and %d confirmed with %d waiting, but its orders hold %d and %d with %d",
-		kind, name, stated.Unpaid, stated.Confirmed, stated.Waiting, counted.Unpaid, counted.Confirmed, counted.Waiting)
+		kind, name, stored.Unpaid, stored.Confirmed, stored.Waiting, counted.Unpaid, counted.Confirmed, counted.Waiting)
 }

@@ -14,8 +14,8 @@ type usage struct {
 	units map[uint64]int64
 }
 
-// blank returns an empty usage that can be compared with this one.
-func (u usage) blank() usage { return usage{seed: u.seed, units: map[uint64]int64{}} }
+// newComparable returns an empty usage that can be compared with this one.
+func (u usage) newComparable() usage { return usage{seed: u.seed, units: map[uint64]int64{}} }
 
 func (u usage) key(buyer, sku string) uint64 {
 	return maphash.Comparable(u.seed, [2]string{buyer, sku})
@@ -43,26 +43,26 @@ func (u usage) add(key uint64, units int64) {
 
 func (u usage) equal(other usage) bool { return maps.Equal(u.units, other.units) }
 
-// holds numbers the different lines that orders have, which are few beside the orders. Prices are left aside.
-type holds struct {
+// lineSets numbers the different lines that orders have, which are few beside the orders. Prices are left aside.
+type lineSets struct {
 	numbers map[string]uint32
 	lines   []sale.Lines
 	scratch []byte
 }
 
-func (h *holds) numberOf(lines sale.Lines) uint32 {
-	h.scratch = h.scratch[:0]
+func (s *lineSets) numberOf(lines sale.Lines) uint32 {
+	s.scratch = s.scratch[:0]
 	for _, line := range lines {
-		h.scratch = strconv.AppendInt(h.scratch, line.Quantity, 10)
-		h.scratch = append(h.scratch, '\t')
-		h.scratch = append(h.scratch, line.SKU...)
-		h.scratch = append(h.scratch, '\t')
+		s.scratch = strconv.AppendInt(s.scratch, line.Quantity, 10)
+		s.scratch = append(s.scratch, '\t')
+		s.scratch = append(s.scratch, line.SKU...)
+		s.scratch = append(s.scratch, '\t')
 	}
-	number, known := h.numbers[string(h.scratch)]
+	number, known := s.numbers[string(s.scratch)]
 	if !known {
-		number = uint32(len(h.lines))
-		h.numbers[string(h.scratch)] = number
-		h.lines = append(h.lines, lines)
+		number = uint32(len(s.lines))
+		s.numbers[string(s.scratch)] = number
+		s.lines = append(s.lines, lines)
 	}
 	return number
 }

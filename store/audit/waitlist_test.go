@@ -8,7 +8,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-func TestTheAuditFindsSomeoneServedOutOfTurn(t *testing.T) {
+func TestTheAuditFindsAWaitingOrderThatWasServedOutOfOrder(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(0, rig.WaitingList)
@@ -20,7 +20,7 @@ func TestTheAuditFindsSomeoneServedOutOfTurn(t *testing.T) {
 	rig.Contains(t, shop.Audit(), string(bob.ID)+" was served", "while a better-placed one for 1 × shoe fitted")
 }
 
-func TestTheAuditFindsALatePaymentThatJumpedTheLine(t *testing.T) {
+func TestTheAuditFindsALatePaymentThatOvertookTheWaitlist(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1, rig.WaitingList, rig.Window(3))
@@ -32,7 +32,7 @@ func TestTheAuditFindsALatePaymentThatJumpedTheLine(t *testing.T) {
 	rig.Contains(t, shop.Audit(), string(late.ID)+" took units", "could have had")
 }
 
-func TestTheAuditFindsADrawThatIsNotOfThoseWhoWaited(t *testing.T) {
+func TestTheAuditFindsADrawListThatDiffersFromTheWaitingOrders(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(1, rig.DrawIn(time.Minute))
@@ -44,7 +44,7 @@ func TestTheAuditFindsADrawThatIsNotOfThoseWhoWaited(t *testing.T) {
 	rig.Contains(t, shop.Audit(), "the draw's list is not of those who were waiting")
 }
 
-func TestTheAuditFindsPlacesThatAreNotThePublishedOnes(t *testing.T) {
+func TestTheAuditFindsPlacesThatDifferFromThePublishedDraw(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(0, rig.DrawIn(time.Minute))

@@ -77,8 +77,8 @@ func sellAroundADump(t *testing.T, o operator, server *servers.MySQL, rootDSN st
 	return b
 }
 
-// isWholeOn checks that the server has every commit, and that the sale goes on there.
-func (b backedUp) isWholeOn(t *testing.T, server *servers.MySQL, rootDSN string) {
+// checkRestoredOn checks that the server has every commit, and that the sale goes on there.
+func (b backedUp) checkRestoredOn(t *testing.T, server *servers.MySQL, rootDSN string) {
 	t.Helper()
 	rig.Equal(t, "the tables", checksums(t, server), b.checksums)
 	b.stores.MySQLDSN = rootDSN + "doorbuster"
@@ -92,8 +92,8 @@ func (b backedUp) isWholeOn(t *testing.T, server *servers.MySQL, rootDSN string)
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-// haveAnAccident damages the database in a second of its own, and returns the variable that names that second.
-func haveAnAccident(t *testing.T, server *servers.MySQL) string {
+// damageDatabase damages the database in a second of its own, and returns the variable that names that second.
+func damageDatabase(t *testing.T, server *servers.MySQL) string {
 	second := time.Now().Truncate(time.Second).Add(time.Second)
 	time.Sleep(time.Until(second))
 	execute(t, server, `DELETE FROM doorbuster.orders`, `DROP TABLE doorbuster.journal`)
@@ -118,14 +118,14 @@ func TestTheRunbookRestoresEveryCommitWithGTIDs(t *testing.T) {
 	_, err := o.try("Copy the log") // as a scheduled job would
 	rig.Equal(t, "the new server's log is refused", err != nil, true)
 	o.follow("Restore and roll forward")
-	backup.isWholeOn(t, replacement, replacement.DSN())
+	backup.checkRestoredOn(t, replacement, replacement.DSN())
 
 	t.Log("onto the same server, which has seen the GTIDs")
 	o.logIn(server, "")
-	before := haveAnAccident(t, server)
+	before := damageDatabase(t, server)
 	o.follow("Copy the log")
 	o.follow("Restore and roll forward", before)
-	backup.isWholeOn(t, server, server.DSN())
+	backup.checkRestoredOn(t, server, server.DSN())
 }
 
 func TestTheRunbookRestoresEveryCommitOfAComposeVolumeWhoseRootPasswordIsLost(t *testing.T) {
@@ -142,10 +142,10 @@ func TestTheRunbookRestoresEveryCommitOfAComposeVolumeWhoseRootPasswordIsLost(t 
 	rig.Equal(t, "it fails", err != nil, true)
 	rig.Equal(t, "the tables", checksums(t, server), backup.checksums)
 
-	before := haveAnAccident(t, server)
+	before := damageDatabase(t, server)
 	o.follow("Copy the log")
 	o.follow("Restore and roll forward", before)
-	backup.isWholeOn(t, server, rootDSN)
+	backup.checkRestoredOn(t, server, rootDSN)
 }
 
 // startWithLostPassword makes a server whose root has a password that nobody knows, and starts it again with the

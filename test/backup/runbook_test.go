@@ -28,16 +28,16 @@ func commandsUnder(t *testing.T, heading string) string {
 
 // operator follows the runbook, in a home of their own that is also the backup's folder.
 type operator struct {
-	t        *testing.T
-	home     string
-	programs string // the heading that has those of the server
+	t               *testing.T
+	home            string
+	programsHeading string // the heading that has those of the server
 }
 
 func newOperator(t *testing.T) operator {
 	rig.NeedServers(t)
-	o := operator{t: t, home: t.TempDir(), programs: "The programs of MySQL"}
+	o := operator{t: t, home: t.TempDir(), programsHeading: "The programs of MySQL"}
 	if onMariaDB(t) {
-		o.programs = "The programs of MariaDB"
+		o.programsHeading = "The programs of MariaDB"
 	}
 	return o
 }
@@ -62,7 +62,7 @@ func (o operator) follow(heading string, variables ...string) {
 }
 
 func (o operator) try(heading string, variables ...string) ([]byte, error) {
-	script := commandsUnder(o.t, o.programs) + commandsUnder(o.t, heading)
+	script := commandsUnder(o.t, o.programsHeading) + commandsUnder(o.t, heading)
 	shell := exec.CommandContext(o.t.Context(), "sh", "-c", script)
 	shell.Dir = o.home
 	shell.Env = append(variables, "PATH="+os.Getenv("PATH"), "HOME="+o.home, "TZ=UTC")

@@ -30,9 +30,9 @@ type stack struct {
 	redisLink, mysqlLink *servers.Link
 	doors, workers       []rig.Process
 	receiver             *rig.Receiver
-	told                 *told
+	clients              *clientLog
 
-	calm []span // in which Redis has had no fault
+	healthyRedis []span // in which Redis has had no fault
 }
 
 func newStack(t *testing.T) *stack {
@@ -40,7 +40,7 @@ func newStack(t *testing.T) *stack {
 		t:        t,
 		redis:    rig.PrivateRedis(t),
 		receiver: rig.NewReceiver(t),
-		told:     newTold(),
+		clients:  newClientLog(),
 	}
 	s.mysql = rig.Must(servers.StartMySQL(t.Context(), t.TempDir(), servers.Hasty()...))(t)
 	t.Cleanup(s.mysql.Close)
@@ -61,7 +61,7 @@ func newStack(t *testing.T) *stack {
 	return s
 }
 
-func TestThePromisesHoldUnderFaults(t *testing.T) {
+func TestTheGuaranteesSurviveRandomFaults(t *testing.T) {
 	rig.NeedServers(t)
 	for *seed == 0 {
 		*seed = rand.Uint64N(1e9)
@@ -76,12 +76,12 @@ func TestThePromisesHoldUnderFaults(t *testing.T) {
 	defer stop()
 	c.start(ctx, &shopping)
 	injected := s.injectFaults()
-	s.whileRedisIsCalm(s.raceTheBacklog)
+	s.whileRedisIsHealthy(s.raceTheBacklog)
 	stop()
 	shopping.Wait()
 	if t.Failed() {
 		return
 	}
-	outcome := s.judge(c)
+	outcome := s.verify(c)
 	fmt.Printf("chaos: %s\nchaos: %s\n", injected, outcome)
 }

@@ -34,10 +34,10 @@ func newCrowd(s *stack) *crowd {
 	c := &crowd{stack: s}
 	c.open(rig.Slug, 24*time.Hour)
 	c.open(punctualSlug, 24*time.Hour, rig.Grace(4))
-	c.open(gigSlug, 24*time.Hour, withOverlappingPools)
-	c.open(tightSlug, 24*time.Hour, rig.Window(1), rig.Limit(1), func(s *wire.NewSale) { s.Items[0].Stock = 6 })
-	c.stickASale()
-	c.openLine(0)
+	c.open(basketSlug, 24*time.Hour, withOverlappingPools)
+	c.open(lateSlug, 24*time.Hour, rig.Window(1), rig.Limit(1), func(s *wire.NewSale) { s.Items[0].Stock = 6 })
+	c.openStuckSale()
+	c.openWaitlistSale(0)
 	return c
 }
 
@@ -63,12 +63,12 @@ func (c *crowd) start(ctx context.Context, running *sync.WaitGroup) {
 		repeat(100*time.Millisecond, func(int) { c.shopForABasket(r) })
 	}
 	for i := range 6 {
-		q := &queuer{crowd: c, random: rand.New(rand.NewPCG(*seed, uint64(300+i)))}
+		q := &waitlistBuyer{crowd: c, random: rand.New(rand.NewPCG(*seed, uint64(300+i)))}
 		repeat(100*time.Millisecond, q.step)
 	}
 	repeat(15*time.Second, func(n int) {
 		if n > 0 {
-			c.openLine(n)
+			c.openWaitlistSale(n)
 		}
 	})
 	for range 6 {
@@ -93,49 +93,49 @@ func (s stock) path() string {
 	return "/v1/sales/" + s.slug + "/items/" + s.sku + "/stock"
 }
 
-func (c *crowd) changeStock(of stock, delta int, key string) rig.Reply {
-	reply, _ := c.insist(func(door *rig.Shop) rig.Reply {
-		return door.Admin.Do("POST "+of.path(), fmt.Sprintf(`{"delta": %d}`, delta), "Idempotency-Key: "+key)
+func (c *crowd) changeStock(target stock, delta int, key string) rig.Reply {
+	reply, _ := c.retry(func(door *rig.Shop) rig.Reply {
+		return door.Admin.Do("POST "+target.path(), fmt.Sprintf(`{"delta": %d}`, delta), "Idempotency-Key: "+key)
 	})
 	return reply
 }
 
 // restock adds a few units. The number is the request's key.
-func (c *crowd) restock(of stock, n int) {
-	c.told.noteRestock(of, restockUnits)
-	c.changeStock(of, restockUnits, fmt.Sprint(n)).Is("200")
+func (c *crowd) restock(target stock, n int) {
+	c.clients.noteRestock(target, restockUnits)
+	c.changeStock(target, restockUnits, fmt.Sprint(n)).Is("200")
 }
 
 // cutStock takes one unit away, if one is free, of the shoes and of a pool in turn.
 func (c *crowd) cutStock(n int) {
-	of := []stock{{slug: rig.Slug, sku: "shoe"}, {slug: gigSlug, pool: "hall"}}[n%2]
-	if reply := c.changeStock(of, -1, fmt.Sprint("cut-", n)); reply.Outcome() != string(sale.StockInUse) {
+	target := []stock{{slug: rig.Slug, sku: "shoe"}, {slug: basketSlug, pool: "hall"}}[n%2]
+	if reply := c.changeStock(target, -1, fmt.Sprint("cut-", n)); reply.Outcome() != string(sale.StockInUse) {
 		reply.Is("200")
-		c.told.noteRestock(of, -1)
+		c.clients.noteRestock(target, -1)
 	}
 }
 
 // newRecounter returns a step that sets the stock of socks, often to less than orders hold.
 func (c *crowd) newRecounter() func(int) {
-	of, r := stock{slug: rig.Slug, sku: "sock"}, rand.New(rand.NewPCG(*seed, 500))
+	target, r := stock{slug: rig.Slug, sku: "sock"}, rand.New(rand.NewPCG(*seed, 500))
 	units := int64(firstStock)
 	return func(int) {
 		delta := max(-units, r.Int64N(14)-5)
 		units += delta
-		c.told.noteRestock(of, max(0, delta))
-		reply, attempts := c.insist(func(door *rig.Shop) rig.Reply {
-			return door.Admin.Do("PUT "+of.path(), fmt.Sprintf(`{"stock": %d}`, units))
+		c.clients.noteRestock(target, max(0, delta))
+		reply, attempts := c.retry(func(door *rig.Shop) rig.Reply {
+			return door.Admin.Do("PUT "+target.path(), fmt.Sprintf(`{"stock": %d}`, units))
 		})
 		reply.Is("200")
-		c.told.noteRestock(of, min(0, delta))
+		c.clients.noteRestock(target, min(0, delta))
 		if attempts > 1 { // an attempt that got no answer must not take effect after the next number has been set
 			time.Sleep(timing.Commit)
 		}
 	}
 }
 
-// insist sends a request to one door after another until its outcome is known.
-func (c *crowd) insist(send func(door *rig.Shop) rig.Reply) (reply rig.Reply, attempts int) {
+// retry sends a request to one door after another until its outcome is known.
+func (c *crowd) retry(send func(door *rig.Shop) rig.Reply) (reply rig.Reply, attempts int) {
 	rig.Within(c.t, 3*time.Minute, "a request has a definite answer", func() bool {
 		attempts++
 		if attempts > 1 {
@@ -159,10 +159,10 @@ func (c *crowd) open(slug string, lasts time.Duration, changes ...func(*wire.New
 	for _, change := range changes {
 		change(&definition)
 	}
-	reply, _ := c.insist(func(door *rig.Shop) rig.Reply {
+	reply, _ := c.retry(func(door *rig.Shop) rig.Reply {
 		return door.Admin.Do("POST /v1/sales", rig.JSON(definition))
 	})
-	c.told.noteSale(definition, rig.Decode[wire.Sale](reply).Draw)
+	c.clients.noteSale(definition, rig.Decode[wire.Sale](reply).Draw)
 }
 
 // openShort opens a sale of ten seconds. One in three confirms at once, and one in three is at first only for members.
@@ -184,7 +184,7 @@ func (c *crowd) shop(r *rand.Rand) {
 	n := c.requests.Add(1)
 	slug := rig.Slug
 	if r.IntN(4) == 0 {
-		slug = c.told.latestSale(shortPrefix)
+		slug = c.clients.latestSale(shortPrefix)
 	}
 	buyer := fmt.Sprint("buyer-", n/3)
 	key := fmt.Sprint(n)
@@ -199,18 +199,18 @@ func (c *crowd) shop(r *rand.Rand) {
 
 	switch r.IntN(13) {
 	case 0:
-		c.follow(func(door *rig.Shop) rig.Reply { return door.Backend.Order(slug, key, rig.JSON(order)) })
+		c.followUp(func(door *rig.Shop) rig.Reply { return door.Backend.Order(slug, key, rig.JSON(order)) })
 	case 1:
-		c.follow(func(door *rig.Shop) rig.Reply {
+		c.followUp(func(door *rig.Shop) rig.Reply {
 			return door.Backend.Get("/v1/orders/"+string(id), "Prefer: wait=2")
 		})
 	case 2, 3:
-		c.follow(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", "") })
+		c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", "") })
 	case 4:
 		c.pay(id, "first")
 		c.pay(id, "first")
 		c.pay(id, "second")
-		c.follow(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", `{"even_if_confirmed": true}`) })
+		c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", `{"even_if_confirmed": true}`) })
 	case 5:
 		time.Sleep(time.Duration(1500+r.IntN(1500)) * time.Millisecond) // around its expiry
 		c.pay(id, "first")
@@ -219,7 +219,7 @@ func (c *crowd) shop(r *rand.Rand) {
 	case 8:
 		c.payInParts(id, o.Total)
 	case 9:
-		c.report(id, wire.NewPayment{Reference: "too little", Amount: new(int64(100))})
+		c.reportPayment(id, wire.NewPayment{Reference: "too little", Amount: new(int64(100))})
 	case 10:
 		c.pay(id, "first")
 		c.refund(id, "first")
@@ -232,26 +232,26 @@ func (c *crowd) shop(r *rand.Rand) {
 func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, accepted bool) {
 	request := rig.Must(order.Request())(c.t)
 	request.ID = sale.NewOrderID(slug, *order.Buyer, key)
-	c.told.noteSent(request)
+	c.clients.noteSent(request)
 	body := rig.JSON(order)
-	reply, attempts := c.insist(func(door *rig.Shop) rig.Reply { return door.Backend.Order(slug, key, body) })
+	reply, attempts := c.retry(func(door *rig.Shop) rig.Reply { return door.Backend.Order(slug, key, body) })
 	if reply.Status == http.StatusConflict {
 		if attempts == 1 { // otherwise an unanswered attempt may have been accepted
-			c.told.noteRefused(request.ID)
+			c.clients.noteRefused(request.ID)
 		}
 		return o, false
 	}
-	c.told.noteState(reply.Order())
+	c.clients.noteState(reply.Order())
 	return reply.Order(), true
 }
 
-// follow sends a request about an accepted order. It may be refused, or meet a
+// followUp sends a request about an accepted order. It may be refused, or meet a
 // Redis that has just forgotten the order.
-func (c *crowd) follow(send func(*rig.Shop) rig.Reply) (o wire.Order, done bool) {
-	reply, _ := c.insist(send)
+func (c *crowd) followUp(send func(*rig.Shop) rig.Reply) (o wire.Order, done bool) {
+	reply, _ := c.retry(send)
 	if reply.Status == http.StatusConflict || reply.Outcome() == "order_not_found" {
 		return o, false
 	}
-	c.told.noteState(reply.Order())
+	c.clients.noteState(reply.Order())
 	return reply.Order(), true
 }

@@ -19,7 +19,7 @@ func (s *stack) placesOf(slug string) map[string]int64 {
 	draw := rig.Decode[wire.Draw](door.Get("/v1/sales/" + slug + "/draw"))
 	list := door.Get("/v1/sales/" + slug + "/draw/list").Is("200").Body
 	secret := rig.Must(hex.DecodeString(draw.Secret))(s.t)
-	rig.Equal(s.t, "the commitment of "+slug, fmt.Sprintf("%x", sha256.Sum256(secret)), s.told.commitments[slug])
+	rig.Equal(s.t, "the commitment of "+slug, fmt.Sprintf("%x", sha256.Sum256(secret)), s.clients.commitments[slug])
 	listHash := sha256.Sum256([]byte(list))
 	seed := sha256.Sum256(append(secret, listHash[:]...))
 
@@ -42,17 +42,17 @@ func (s *stack) placesOf(slug string) map[string]int64 {
 	return places
 }
 
-// judgeDraws checks that each order has the place of its lot, and returns a summary.
-func (s *stack) judgeDraws(histories map[sale.OrderID][]wire.Order) string {
+// checkDraws checks that each order has the place of its lot, and returns a summary.
+func (s *stack) checkDraws(histories map[sale.OrderID][]wire.Order) string {
 	draws := map[string]map[string]int64{}
-	for slug := range s.told.commitments {
+	for slug := range s.clients.commitments {
 		draws[slug] = s.placesOf(slug)
 	}
-	placed, stragglers := 0, 0
+	placed, missed := 0, 0
 	for _, history := range histories {
 		o := history[len(history)-1]
 		places, hasDraw := draws[o.Sale]
-		inTime := hasDraw && o.CreatedAt < s.told.sales[o.Sale].DrawAt
+		inTime := hasDraw && o.CreatedAt < s.clients.sales[o.Sale].DrawAt
 		switch {
 		case o.Place != 0 && (!inTime || o.Place != places[o.Lot]):
 			s.t.Errorf("the draw gives place %d to the lot of %+v", places[o.Lot], o)
@@ -61,11 +61,11 @@ func (s *stack) judgeDraws(histories map[sale.OrderID][]wire.Order) string {
 		case inTime && history[0].Status.Holds():
 			s.t.Errorf("%+v got units before the draw", history[0])
 		case inTime && history[0].Status == sale.Waiting && o.Status != sale.Cancelled && places[o.Lot] == 0:
-			stragglers++ // Redis lost it while its door could not write to MySQL
+			missed++ // Redis lost it while its door could not write to MySQL
 		}
 	}
-	if placed < 10 || stragglers > placed/50 {
-		s.t.Errorf("%d orders got places, and %d that came in time were not drawn", placed, stragglers)
+	if placed < 10 || missed > placed/50 {
+		s.t.Errorf("%d orders got places, and %d that came in time were not drawn", placed, missed)
 	}
-	return fmt.Sprintf("%d draws with %d places and %d stragglers", len(draws), placed, stragglers)
+	return fmt.Sprintf("%d draws with %d places and %d stragglers", len(draws), placed, missed)
 }

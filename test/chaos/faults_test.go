@@ -15,7 +15,7 @@ import (
 )
 
 // fault breaks something, calls hold, and mends it.
-type fault func(r *rand.Rand, hold func())
+type fault func(r *rand.Rand, wait func())
 
 // doorFaults hit the doors and the queue, and leave Redis itself alone.
 func (s *stack) doorFaults() map[string]fault {
@@ -61,14 +61,14 @@ func (s *stack) redisFaults() map[string]fault {
 		}
 	}
 	return map[string]fault{
-		"kill Redis": func(_ *rand.Rand, hold func()) {
+		"kill Redis": func(_ *rand.Rand, wait func()) {
 			killRedisWithItsData()
-			hold()
+			wait()
 			startRedis()
 		},
-		"kill every door and Redis": func(_ *rand.Rand, hold func()) {
+		"kill every door and Redis": func(_ *rand.Rand, wait func()) {
 			s.doors[0].PauseQueue() // so that there is a backlog to lose; the pause goes with Redis's data
-			hold()
+			wait()
 			for _, door := range s.doors {
 				door.Kill()
 			}
@@ -79,18 +79,18 @@ func (s *stack) redisFaults() map[string]fault {
 				rig.Check(t, door.Ready(t.Context()))
 			}
 		},
-		"an old snapshot": func(_ *rand.Rand, hold func()) {
+		"an old snapshot": func(_ *rand.Rand, wait func()) {
 			rig.Check(t, client.Save(t.Context()).Err())
-			hold()
+			wait()
 			s.redis.Kill()
 			startRedis()
 		},
 		"FLUSHALL":               func(*rand.Rand, func()) { rig.Check(t, client.FlushAll(t.Context()).Err()) },
-		"freeze Redis":           func(_ *rand.Rand, hold func()) { freeze(s.redis.Process, hold) },
+		"freeze Redis":           func(_ *rand.Rand, wait func()) { freeze(s.redis.Process, wait) },
 		"a long outage of Redis": func(*rand.Rand, func()) { freeze(s.redis.Process, outlastAWindow) },
-		"Redis out of memory": func(_ *rand.Rand, hold func()) {
+		"Redis out of memory": func(_ *rand.Rand, wait func()) {
 			rig.Check(t, client.ConfigSet(t.Context(), "maxmemory", "1").Err())
-			hold()
+			wait()
 			rig.Check(t, client.ConfigSet(t.Context(), "maxmemory", "0").Err())
 		},
 		"cut Redis off":              s.cut(s.redisLink),
@@ -100,8 +100,8 @@ func (s *stack) redisFaults() map[string]fault {
 	}
 }
 
-// backFaults hit the workers, MySQL and the webhook's receiver.
-func (s *stack) backFaults() map[string]fault {
+// workerAndMySQLFaults hit the workers, MySQL and the webhook's receiver.
+func (s *stack) workerAndMySQLFaults() map[string]fault {
 	t := s.t
 	return map[string]fault{
 		"kill a worker":   s.kill(s.workers),
@@ -111,16 +111,16 @@ func (s *stack) backFaults() map[string]fault {
 			rig.Check(t, s.mysql.Restart())
 			rig.Check(t, s.mysql.Ready(t.Context()))
 		},
-		"freeze MySQL":           func(_ *rand.Rand, hold func()) { freeze(s.mysql.Process, hold) },
-		"MySQL read-only":        func(_ *rand.Rand, hold func()) { s.whileReadOnly(hold) },
+		"freeze MySQL":           func(_ *rand.Rand, wait func()) { freeze(s.mysql.Process, wait) },
+		"MySQL read-only":        func(_ *rand.Rand, wait func()) { s.whileReadOnly(wait) },
 		"a long outage of MySQL": func(*rand.Rand, func()) { s.whileReadOnly(outlastAWindow) },
 		"cut MySQL off":          s.cut(s.mysqlLink),
 		"slow MySQL down":        s.slow(s.mysqlLink),
-		"lose a receipt's reply": s.loseReceiptsReply,
+		"lose a receipt's reply": s.loseReceiptReply,
 		"lose a COMMIT's reply":  s.loseReplies(s.mysqlLink, servers.Commit),
-		"the receiver fails": func(_ *rand.Rand, hold func()) {
+		"the receiver fails": func(_ *rand.Rand, wait func()) {
 			s.receiver.Status.Store(http.StatusInternalServerError)
-			hold()
+			wait()
 			s.receiver.Status.Store(http.StatusOK)
 		},
 	}
@@ -129,49 +129,49 @@ func (s *stack) backFaults() map[string]fault {
 // outlastAWindow waits for longer than any sale's payment window and grace.
 func outlastAWindow() { time.Sleep(7 * time.Second) }
 
-func (s *stack) whileReadOnly(hold func()) {
+func (s *stack) whileReadOnly(wait func()) {
 	s.stores.Exec(`SET GLOBAL read_only = 1`)
-	hold()
+	wait()
 	s.stores.Exec(`SET GLOBAL read_only = 0`)
 }
 
-func (s *stack) loseReceiptsReply(*rand.Rand, func()) {
+func (s *stack) loseReceiptReply(*rand.Rand, func()) {
 	rig.Sprung(s.t, s.mysqlLink.LoseReply(servers.Receipt))
 }
 
 func (s *stack) kill(processes []rig.Process) fault {
-	return func(r *rand.Rand, hold func()) {
+	return func(r *rand.Rand, wait func()) {
 		p := pick(r, processes)
 		p.Kill()
-		hold()
+		wait()
 		rig.Check(s.t, p.Restart())
 		rig.Check(s.t, p.Ready(s.t.Context()))
 	}
 }
 
 func (s *stack) freeze(processes []rig.Process) fault {
-	return func(r *rand.Rand, hold func()) { freeze(pick(r, processes).Process, hold) }
+	return func(r *rand.Rand, wait func()) { freeze(pick(r, processes).Process, wait) }
 }
 
-func freeze(p *servers.Process, hold func()) {
+func freeze(p *servers.Process, wait func()) {
 	p.Signal(syscall.SIGSTOP)
-	hold()
+	wait()
 	p.Signal(syscall.SIGCONT)
 }
 
 func (s *stack) cut(link *servers.Link) fault {
-	return func(_ *rand.Rand, hold func()) {
+	return func(_ *rand.Rand, wait func()) {
 		link.Cut()
-		hold()
+		wait()
 		rig.Check(s.t, link.Mend())
 	}
 }
 
 func (s *stack) slow(link *servers.Link) fault {
-	return func(r *rand.Rand, hold func()) {
+	return func(r *rand.Rand, wait func()) {
 		delay := time.Duration(20+r.IntN(400)) * time.Millisecond
 		undo := rig.Must(link.Delay(s.t.Context(), delay))(s.t)
-		hold()
+		wait()
 		rig.Check(s.t, undo())
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// gigSlug names a sale of baskets, whose three items are in two pools that overlap.
-const gigSlug = "gig"
+// basketSlug names a sale of baskets, whose three items are in two pools that overlap.
+const basketSlug = "gig"
 
 func withOverlappingPools(s *wire.NewSale) {
 	s.MaxLines = new(int64(3))
@@ -26,10 +26,10 @@ func withOverlappingPools(s *wire.NewSale) {
 
 // restockPools adds to each pool in turn.
 func (c *crowd) restockPools(n int) {
-	c.restock(stock{slug: gigSlug, pool: []string{"hall", "stalls"}[n%2]}, n)
+	c.restock(stock{slug: basketSlug, pool: []string{"hall", "stalls"}[n%2]}, n)
 }
 
-func drawLines(r *rand.Rand) (lines []wire.NewLine) {
+func randomLines(r *rand.Rand) (lines []wire.NewLine) {
 	skus := []string{"adult", "child", "guest"}
 	for _, i := range r.Perm(len(skus))[:1+r.IntN(len(skus))] {
 		lines = append(lines, wire.NewLine{SKU: skus[i], Quantity: new(1 + r.Int64N(2))})
@@ -41,27 +41,27 @@ func drawLines(r *rand.Rand) (lines []wire.NewLine) {
 func (c *crowd) shopForABasket(r *rand.Rand) {
 	n := c.requests.Add(1)
 	buyer := fmt.Sprint("family-", n/3)
-	order := wire.NewOrder{Buyer: &buyer, Lines: drawLines(r), Metadata: wire.Texts{"cart": new(fmt.Sprint(n))}}
-	o, accepted := c.order(gigSlug, fmt.Sprint(n), order)
+	order := wire.NewOrder{Buyer: &buyer, Lines: randomLines(r), Metadata: wire.Texts{"cart": new(fmt.Sprint(n))}}
+	o, accepted := c.order(basketSlug, fmt.Sprint(n), order)
 	if !accepted {
 		return
 	}
 	switch r.IntN(6) {
 	case 0:
-		c.change(o.ID, drawLines(r))
+		c.change(o.ID, randomLines(r))
 	case 1:
-		c.change(o.ID, drawLines(r))
+		c.change(o.ID, randomLines(r))
 		c.pay(o.ID, "first")
 	case 2:
 		c.pay(o.ID, "first")
-		if changed, ok := c.change(o.ID, drawLines(r)); ok && changed.Total > o.Total {
-			c.report(o.ID, wire.NewPayment{Reference: "top-up", Amount: new(changed.Total - o.Total)})
+		if changed, ok := c.change(o.ID, randomLines(r)); ok && changed.Total > o.Total {
+			c.reportPayment(o.ID, wire.NewPayment{Reference: "top-up", Amount: new(changed.Total - o.Total)})
 		}
 	case 3:
-		c.change(o.ID, drawLines(r))
-		c.follow(func(door *rig.Shop) rig.Reply { return door.Act(o.ID, "cancel", "") })
+		c.change(o.ID, randomLines(r))
+		c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(o.ID, "cancel", "") })
 	case 4:
-		c.follow(func(door *rig.Shop) rig.Reply {
+		c.followUp(func(door *rig.Shop) rig.Reply {
 			return door.Backend.Do("PATCH /v1/orders/"+string(o.ID), `{"metadata": {"cart": "another"}}`)
 		})
 	default: // the buyer walks away
@@ -70,20 +70,20 @@ func (c *crowd) shopForABasket(r *rand.Rand) {
 
 // change gives an order other lines, if it can.
 func (c *crowd) change(id sale.OrderID, lines []wire.NewLine) (wire.Order, bool) {
-	poll, _ := c.insist(func(door *rig.Shop) rig.Reply {
+	poll, _ := c.retry(func(door *rig.Shop) rig.Reply {
 		return door.Backend.Get("/v1/orders/"+string(id), "Prefer: wait=2")
 	})
 	if poll.Status != http.StatusOK {
 		return wire.Order{}, false
 	}
 	body := rig.JSON(wire.LinesChange{Lines: lines, Version: poll.Order().Version})
-	return c.follow(func(door *rig.Shop) rig.Reply { return door.Act(id, "change", body) })
+	return c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "change", body) })
 }
 
-// judgeMetadata checks that an order had its request's metadata, until that was replaced.
-func (s *stack) judgeMetadata(history []wire.Order) {
+// checkMetadata checks that an order had its request's metadata, until that was replaced.
+func (s *stack) checkMetadata(history []wire.Order) {
 	const replaced = `{"cart":"another"}`
-	want := s.told.sent[history[0].ID].Metadata
+	want := s.clients.sent[history[0].ID].Metadata
 	for _, o := range history {
 		if o.Metadata == replaced {
 			want = replaced

@@ -16,8 +16,8 @@ import (
 // the queued order, which has none.
 const firstEventVersion = 2
 
-// lastingSales are the main one, the punctual payers', the late payers', the gig and the stuck one.
-const lastingSales = 5
+// longRunningSales are the main one, the punctual payers', the late payers', the gig and the stuck one.
+const longRunningSales = 5
 
 // row is an order as the ledger has it.
 type row struct {
@@ -29,8 +29,8 @@ type row struct {
 	Version  int64
 }
 
-// eventsOf returns how many events an order must have had by that state. Being given a place is none.
-func eventsOf(o wire.Order) int { return int(o.Version-min(1, o.Place)) - firstEventVersion + 1 }
+// expectedEvents returns how many events an order must have had by that state. Being given a place is none.
+func expectedEvents(o wire.Order) int { return int(o.Version-min(1, o.Place)) - firstEventVersion + 1 }
 
 // rows reads the recorded orders that meet a condition, failed ones too.
 func (s *stack) rows(where string) (map[sale.OrderID]row, error) {
@@ -69,11 +69,11 @@ func (s *stack) awaitRecorded(ids []sale.OrderID) {
 	}
 }
 
-// judge compares what the clients were told, the rows, and the webhooks. It
+// verify compares what the clients were told, the rows, and the webhooks. It
 // returns a summary.
-func (s *stack) judge(c *crowd) string {
+func (s *stack) verify(c *crowd) string {
 	t := s.t
-	s.awaitSettled()
+	s.awaitFinalStates()
 	rows := rig.Must(s.rows("TRUE"))(t)
 	var events int
 	rig.Within(t, 2*time.Minute, "P5: every change has come as a webhook", func() bool {
@@ -92,11 +92,11 @@ func (s *stack) judge(c *crowd) string {
 	statuses := map[sale.Status]int{}
 	for id, r := range rows {
 		statuses[r.Status]++
-		s.judgeOrder(r, histories[id])
-		s.judgeMoney(histories[id])
-		s.judgeMetadata(histories[id])
+		s.checkOrder(r, histories[id])
+		s.checkPayments(histories[id])
+		s.checkMetadata(histories[id])
 	}
-	punctual := s.judgePunctualPayers(histories)
+	punctual := s.checkPunctualPayers(histories)
 	rig.Equal(t, "orders with events", len(histories), len(rows))
 	if statuses[sale.Confirmed] < 10 || statuses[sale.Expired] < 10 || statuses[sale.Cancelled] < 10 {
 		t.Errorf("too little was sold to show anything: %v", statuses)
@@ -110,40 +110,40 @@ func (s *stack) judge(c *crowd) string {
 	if changes < 10 {
 		t.Errorf("only %d orders were changed, which shows too little", changes)
 	}
-	line := fmt.Sprintf("%d served from a line, %s", s.judgeTurns(histories), s.judgeDraws(histories))
-	line += "; " + s.judgeAcceptedOrders()
+	summary := fmt.Sprintf("%d served from a line, %s", s.checkWaitlistOrder(histories), s.checkDraws(histories))
+	summary += "; " + s.checkAcceptedOrders()
 	s.sellOut(held)
-	c.judgeStuckSale()
+	c.checkStuckSale()
 	return fmt.Sprintf("%d sales, %d requests, %d accepted, %d events, %d changes, %d paid at the last moment, %s; %v",
-		len(s.told.sales), c.requests.Load(), len(s.told.states), events, changes, punctual, line, statuses)
+		len(s.clients.sales), c.requests.Load(), len(s.clients.states), events, changes, punctual, summary, statuses)
 }
 
-// awaitSettled waits until no order can change by itself any more.
-func (s *stack) awaitSettled() {
+// awaitFinalStates waits until no order can change by itself any more.
+func (s *stack) awaitFinalStates() {
 	shop := s.doors[0].Shop
-	s.awaitRecorded(s.told.acceptedOrders())
+	s.awaitRecorded(s.clients.acceptedOrders())
 	shop.Resumed()
 	rig.Within(s.t, 2*time.Minute, "every order is settled, and every short sale closed", func() bool {
 		return shop.Sale().Queued == 0 &&
 			s.stores.Count(`SELECT COUNT(*) FROM orders WHERE status = 'unpaid'`) == 0 &&
-			s.stores.Count(`SELECT COUNT(*) FROM sales WHERE closed = 0`) == lastingSales
+			s.stores.Count(`SELECT COUNT(*) FROM sales WHERE closed = 0`) == longRunningSales
 	})
 }
 
-// judgeOrder compares an order's row with the states that its events carried, and
+// checkOrder compares an order's row with the states that its events carried, and
 // with what its client was told.
-func (s *stack) judgeOrder(r row, history []wire.Order) {
+func (s *stack) checkOrder(r row, history []wire.Order) {
 	if len(history) == 0 || history[len(history)-1].Status != r.Status {
 		s.t.Fatalf("P5: %+v has the events %+v", r, history)
 	}
-	if s.told.sent[r.ID].ID == "" || s.told.refused[r.ID] {
+	if s.clients.sent[r.ID].ID == "" || s.clients.refused[r.ID] {
 		s.t.Errorf("%+v was refused, or never asked for", r)
 	}
-	for _, seen := range s.told.states[r.ID] {
+	for _, seen := range s.clients.states[r.ID] {
 		if seen.Status == sale.Queued {
 			continue
 		}
-		if seen.Version > r.Version || !tellsTheSame(seen, history[eventsOf(seen)-1]) {
+		if seen.Version > r.Version || !matchesEvent(seen, history[expectedEvents(seen)-1]) {
 			s.t.Errorf("a client was told %+v, which is not among %+v", seen, history)
 		}
 	}
@@ -152,13 +152,13 @@ func (s *stack) judgeOrder(r row, history []wire.Order) {
 		s.t.Errorf("%+v has the last event %+v", r, latest)
 	}
 	references := wire.Each(latest.Payments, func(p wire.Payment) string { return p.Reference })
-	if !slices.Equal(references, slices.Compact(s.told.payments[r.ID])) {
-		s.t.Errorf("P4: %s was paid with %v, and has %v", r.ID, s.told.payments[r.ID], references)
+	if !slices.Equal(references, slices.Compact(s.clients.payments[r.ID])) {
+		s.t.Errorf("P4: %s was paid with %v, and has %v", r.ID, s.clients.payments[r.ID], references)
 	}
 }
 
-// tellsTheSame reports whether a client has seen the order of an event, perhaps with a place given since.
-func tellsTheSame(seen, event wire.Order) bool {
+// matchesEvent reports whether a client has seen the order of an event, perhaps with a place given since.
+func matchesEvent(seen, event wire.Order) bool {
 	seen.Ahead = nil
 	if event.Status == sale.Waiting && event.Place == 0 && seen.Place != 0 {
 		event.Place = seen.Place

@@ -17,33 +17,33 @@ const (
 )
 
 func (c *crowd) pay(id sale.OrderID, reference string) {
-	c.report(id, wire.NewPayment{Reference: reference})
+	c.reportPayment(id, wire.NewPayment{Reference: reference})
 }
 
 func (c *crowd) payInParts(id sale.OrderID, total int64) {
-	c.report(id, wire.NewPayment{Reference: "gift card", Amount: new(int64(200))})
-	c.report(id, wire.NewPayment{Reference: "the rest", Amount: new(total - 300), Discount: 100})
+	c.reportPayment(id, wire.NewPayment{Reference: "gift card", Amount: new(int64(200))})
+	c.reportPayment(id, wire.NewPayment{Reference: "the rest", Amount: new(total - 300), Discount: 100})
 }
 
-// report goes on until the money is recorded, as a provider would. An accepted order is never unknown to it.
-func (c *crowd) report(id sale.OrderID, p wire.NewPayment) {
+// reportPayment goes on until the money is recorded, as a provider would. An accepted order is never unknown to it.
+func (c *crowd) reportPayment(id sale.OrderID, p wire.NewPayment) {
 	var reply rig.Reply
 	rig.Within(c.t, 3*time.Minute, "the order of a payment is known", func() bool {
-		reply, _ = c.insist(func(door *rig.Shop) rig.Reply { return door.Act(id, "payments", rig.JSON(p)) })
+		reply, _ = c.retry(func(door *rig.Shop) rig.Reply { return door.Act(id, "payments", rig.JSON(p)) })
 		return reply.Outcome() != "order_not_found"
 	})
-	c.told.noteState(rig.Decode[wire.Paid](reply).Order)
-	c.told.notePayment(id, p.Reference)
+	c.clients.noteState(rig.Decode[wire.Paid](reply).Order)
+	c.clients.notePayment(id, p.Reference)
 	if rig.Decode[wire.Paid](reply).Payment.Reason == "late" {
-		c.told.late.Add(1)
+		c.clients.lateRefunds.Add(1)
 	}
 }
 
 func (c *crowd) refund(id sale.OrderID, reference string) {
 	body := fmt.Sprintf(`{"reference": %q, "refund_reference": "postage", "amount_minor": %d}`, reference, refundAmount)
-	reply, _ := c.insist(func(door *rig.Shop) rig.Reply { return door.Act(id, "refunds", body) })
-	c.told.noteState(rig.Decode[wire.Paid](reply).Order)
-	c.told.noteRefund(id)
+	reply, _ := c.retry(func(door *rig.Shop) rig.Reply { return door.Act(id, "refunds", body) })
+	c.clients.noteState(rig.Decode[wire.Paid](reply).Order)
+	c.clients.noteRefund(id)
 }
 
 // payInTime buys, pays shortly before the deadline, and gives the unit back for the next buyer.
@@ -57,21 +57,21 @@ func (c *crowd) payInTime() {
 	time.Sleep(1500 * time.Millisecond)
 
 	// The notice goes to every door. One that is frozen is no outage, since a load balancer would pass it over.
-	c.told.noteNoticeBegun(id)
+	c.clients.notePaymentStart(id)
 	rig.AtOnce(len(c.doors), func(i int) bool {
 		rig.Within(c.t, 3*time.Minute, "a door takes the payment", func() bool {
 			return c.doors[i].Pay(id, "first").Status == http.StatusOK
 		})
 		return true
 	})
-	c.told.notePayment(id, "first")
-	c.follow(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", `{"even_if_confirmed": true}`) })
+	c.clients.notePayment(id, "first")
+	c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", `{"even_if_confirmed": true}`) })
 }
 
-// judgePunctualPayers checks P6: no order expired whose payment was on its way by the deadline. It returns how
+// checkPunctualPayers checks P6: no order expired whose payment was on its way by the deadline. It returns how
 // many there were.
-func (s *stack) judgePunctualPayers(histories map[sale.OrderID][]wire.Order) (punctual int) {
-	for id, began := range s.told.notices {
+func (s *stack) checkPunctualPayers(histories map[sale.OrderID][]wire.Order) (punctual int) {
+	for id, began := range s.clients.paymentStarts {
 		history := histories[id]
 		if history[0].Status != sale.Unpaid || began.After(rig.Time(s.t, history[0].PayBy)) {
 			continue
@@ -87,9 +87,9 @@ func (s *stack) judgePunctualPayers(histories map[sale.OrderID][]wire.Order) (pu
 	return punctual
 }
 
-// judgeMoney checks that an order was confirmed by enough money, keeps none once it has ended, and had each
+// checkPayments checks that an order was confirmed by enough money, keeps none once it has ended, and had each
 // refund once.
-func (s *stack) judgeMoney(history []wire.Order) {
+func (s *stack) checkPayments(history []wire.Order) {
 	o := history[len(history)-1]
 	var applied, partial, refunded int64
 	for _, p := range o.Payments {
@@ -102,7 +102,7 @@ func (s *stack) judgeMoney(history []wire.Order) {
 		}
 	}
 	// Only a sale with no payment window confirms an order that is not paid for.
-	owes := o.Status == sale.Confirmed && s.told.sales[o.Sale].PaymentWindow == 0 && applied == 0 && partial < o.Total
+	owes := o.Status == sale.Confirmed && s.clients.sales[o.Sale].PaymentWindow == 0 && applied == 0 && partial < o.Total
 	if partial > 0 && !owes {
 		s.t.Errorf("%+v is settled, and still has a part payment", o)
 	}
@@ -110,7 +110,7 @@ func (s *stack) judgeMoney(history []wire.Order) {
 	if o.Status == sale.Confirmed && !owes {
 		wantApplied = totalWhenLastPaid(history)
 	}
-	if s.told.refunded[o.ID] {
+	if s.clients.refunded[o.ID] {
 		wantRefunded = refundAmount
 	}
 	if applied != wantApplied || refunded != wantRefunded {

@@ -24,28 +24,28 @@ type schedule struct {
 // receiver. The other takes turns between a calm stretch, in which it leaves Redis alone, and faults of any kind.
 func (s *stack) injectFaults() string {
 	plan := &schedule{t: s.t, start: time.Now(), counts: map[string]int{}}
-	var lanes sync.WaitGroup
-	lanes.Go(func() {
+	var groups sync.WaitGroup
+	groups.Go(func() {
 		r := rand.New(rand.NewPCG(*seed, 0))
-		front := s.doorFaults()
-		maps.Copy(front, s.redisFaults())
+		doorAndRedisFaults := s.doorFaults()
+		maps.Copy(doorAndRedisFaults, s.redisFaults())
 		for more := true; more; {
-			s.whileRedisIsCalm(func() { more = plan.runRound(r, s.doorFaults()) })
-			more = more && plan.runRound(r, front)
+			s.whileRedisIsHealthy(func() { more = plan.runRound(r, s.doorFaults()) })
+			more = more && plan.runRound(r, doorAndRedisFaults)
 		}
 	})
-	lanes.Go(func() {
+	groups.Go(func() {
 		r := rand.New(rand.NewPCG(*seed, 1))
-		for plan.runRound(r, s.backFaults()) {
+		for plan.runRound(r, s.workerAndMySQLFaults()) {
 		}
 	})
-	lanes.Wait()
+	groups.Wait()
 	return fmt.Sprintf("%d faults in %v: %v", plan.total, time.Since(plan.start).Round(time.Second), plan.counts)
 }
 
 // runRound injects each of the faults once, in a shuffled order. It returns false if the run is over.
-func (s *schedule) runRound(r *rand.Rand, lane map[string]fault) bool {
-	hold := func() {
+func (s *schedule) runRound(r *rand.Rand, group map[string]fault) bool {
+	wait := func() {
 		if r.IntN(12) == 0 {
 			// Longer than the recovery loop waits for a receipt, and MySQL for a silent client.
 			sleepBetween(r, 6*time.Second, 7*time.Second)
@@ -53,14 +53,14 @@ func (s *schedule) runRound(r *rand.Rand, lane map[string]fault) bool {
 			sleepBetween(r, 100*time.Millisecond, time.Second)
 		}
 	}
-	names := slices.Sorted(maps.Keys(lane))
+	names := slices.Sorted(maps.Keys(group))
 	r.Shuffle(len(names), func(a, b int) { names[a], names[b] = names[b], names[a] })
 	for _, name := range names {
 		sleepBetween(r, 500*time.Millisecond, 1500*time.Millisecond)
 		if !s.admit(name) {
 			return false
 		}
-		lane[name](r, hold)
+		group[name](r, wait)
 	}
 	return true
 }

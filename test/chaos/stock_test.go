@@ -15,7 +15,7 @@ import (
 type stock struct{ slug, sku, pool string }
 
 func (s *stack) item(slug, sku string) wire.NewItem {
-	items := s.told.sales[slug].Items
+	items := s.clients.sales[slug].Items
 	return items[slices.IndexFunc(items, func(item wire.NewItem) bool { return item.SKU == sku })]
 }
 
@@ -28,9 +28,9 @@ func (s *stack) stocksOf(slug, sku string) []stock {
 	return stocks
 }
 
-// unitsAt returns the most that a stock can have been at that time.
-func (s *stack) unitsAt(of stock, at time.Time) int64 {
-	restocks := s.told.restocks[of]
+// maxStockAt returns the most that a stock can have been at that time.
+func (s *stack) maxStockAt(target stock, at time.Time) int64 {
+	restocks := s.clients.restocks[target]
 	var added int64
 	// An event's time is cut to the millisecond, so the changes of that millisecond may have come before it or after.
 	n := sort.Search(len(restocks), func(i int) bool { return restocks[i].from.After(at) })
@@ -40,12 +40,12 @@ func (s *stack) unitsAt(of stock, at time.Time) int64 {
 	for ; n < len(restocks) && restocks[n].from.Sub(at) <= time.Millisecond; n++ {
 		added = max(added, restocks[n].units)
 	}
-	for _, pool := range s.told.sales[of.slug].Pools {
-		if pool.Name == of.pool {
+	for _, pool := range s.clients.sales[target.slug].Pools {
+		if pool.Name == target.pool {
 			return pool.Stock + added
 		}
 	}
-	return s.item(of.slug, of.sku).Stock + added
+	return s.item(target.slug, target.sku).Stock + added
 }
 
 // usage is a buyer's units of an item or, with no SKU, of all.
@@ -66,8 +66,8 @@ func (s *stack) count(h holdings, o wire.Order, sign int64) {
 		units := sign * line.Quantity
 		h.buyers[usage{slug: o.Sale, buyer: o.Buyer}] += units
 		h.buyers[usage{slug: o.Sale, buyer: o.Buyer, sku: line.SKU}] += units
-		for _, of := range s.stocksOf(o.Sale, line.SKU) {
-			h.stocks[of] += units
+		for _, target := range s.stocksOf(o.Sale, line.SKU) {
+			h.stocks[target] += units
 		}
 	}
 }
@@ -79,13 +79,13 @@ func (s *stack) replayEvents() (map[sale.OrderID][]wire.Order, holdings) {
 	for _, e := range s.receiver.Events() {
 		o := e.Order
 		history := histories[o.ID]
-		if eventsOf(o) != len(history)+1 {
+		if expectedEvents(o) != len(history)+1 {
 			s.t.Fatalf("P5: %+v came after %+v", e, history)
 		}
 		before := map[stock]int64{}
 		for _, line := range o.Lines {
-			for _, of := range s.stocksOf(o.Sale, line.SKU) {
-				before[of] = held.stocks[of]
+			for _, target := range s.stocksOf(o.Sale, line.SKU) {
+				before[target] = held.stocks[target]
 			}
 		}
 		if len(history) > 0 {
@@ -93,25 +93,25 @@ func (s *stack) replayEvents() (map[sale.OrderID][]wire.Order, holdings) {
 		}
 		s.count(held, o, 1)
 		histories[o.ID] = append(history, o)
-		s.judgeHoldings(held, before, e)
+		s.checkHoldings(held, before, e)
 	}
 	return histories, held
 }
 
-// judgeHoldings allows a stock to have been set below what orders held before the event.
-func (s *stack) judgeHoldings(held holdings, before map[stock]int64, e wire.Event) {
+// checkHoldings allows a stock to have been set below what orders held before the event.
+func (s *stack) checkHoldings(held holdings, before map[stock]int64, e wire.Event) {
 	o := e.Order
 	pastLimit := func(sku string, limit int64) bool {
 		return limit > 0 && held.buyers[usage{slug: o.Sale, buyer: o.Buyer, sku: sku}] > limit
 	}
 	for _, line := range o.Lines {
 		item := s.item(o.Sale, line.SKU)
-		if pastLimit("", s.told.sales[o.Sale].LimitPerBuyer) || pastLimit(line.SKU, item.LimitPerBuyer) {
+		if pastLimit("", s.clients.sales[o.Sale].LimitPerBuyer) || pastLimit(line.SKU, item.LimitPerBuyer) {
 			s.t.Fatalf("P1: %+v passed a limit", e)
 		}
-		for _, of := range s.stocksOf(o.Sale, line.SKU) {
-			if held.stocks[of] > max(before[of], s.unitsAt(of, rig.Time(s.t, e.At))) {
-				s.t.Fatalf("P1: %+v oversold %+v", e, of)
+		for _, target := range s.stocksOf(o.Sale, line.SKU) {
+			if held.stocks[target] > max(before[target], s.maxStockAt(target, rig.Time(s.t, e.At))) {
+				s.t.Fatalf("P1: %+v oversold %+v", e, target)
 			}
 		}
 	}
@@ -121,13 +121,13 @@ func (s *stack) judgeHoldings(held holdings, before map[stock]int64, e wire.Even
 // two pools.
 func (s *stack) sellOut(held holdings) {
 	shop := s.doors[1].Shop
-	for slug, skus := range map[string][]string{rig.Slug: {"shoe", "sock"}, gigSlug: {"adult", "guest"}} {
+	for slug, skus := range map[string][]string{rig.Slug: {"shoe", "sock"}, basketSlug: {"adult", "guest"}} {
 		shop.Admin.Do("PATCH /v1/sales/"+slug, `{"limit_per_buyer": 0, "payment_window_seconds": 0}`).Is("200")
 		for _, sku := range skus {
 			shop.Admin.Do("PATCH /v1/sales/"+slug+"/items/"+sku, `{"limit_per_buyer": 0}`).Is("200")
 			left := int64(sale.MaxStock)
-			for _, of := range s.stocksOf(slug, sku) {
-				left = min(left, s.unitsAt(of, time.Now())-held.stocks[of])
+			for _, target := range s.stocksOf(slug, sku) {
+				left = min(left, s.maxStockAt(target, time.Now())-held.stocks[target])
 			}
 			order := wire.NewOrder{Buyer: new("judge"), SKU: sku}
 			for ; left > 0; left -= sale.MaxQuantity {
@@ -139,7 +139,7 @@ func (s *stack) sellOut(held holdings) {
 			shop.Backend.Order(slug, sku, rig.JSON(order)).Is("sold_out")
 		}
 	}
-	for slug := range s.told.sales {
+	for slug := range s.clients.sales {
 		shop.Admin.Get("/v1/sales/" + slug + "/audit").Has(`{"problems": []}`)
 	}
 }

@@ -13,17 +13,17 @@ import (
 	"doorbuster/test/rig"
 )
 
-// linePrefix begins the slugs of short sales of baskets that have a line. They are never restocked, so the judge
+// waitlistPrefix begins the slugs of short sales of baskets that have a line. They are never restocked, so the judge
 // knows exactly what was free at each event.
-const linePrefix = "line-"
+const waitlistPrefix = "line-"
 
-// openLine opens a sale with a draw, or every other time one with only a waiting list. Some come at once.
-func (c *crowd) openLine(n int) {
-	line := rig.WaitingList
+// openWaitlistSale opens a sale with a draw, or every other time one with only a waiting list. Some come at once.
+func (c *crowd) openWaitlistSale(n int) {
+	withWaitlist := rig.WaitingList
 	if n%2 == 0 {
-		line = rig.DrawIn(8 * time.Second)
+		withWaitlist = rig.DrawIn(8 * time.Second)
 	}
-	c.open(fmt.Sprint(linePrefix, n), 25*time.Second, withOverlappingPools, line)
+	c.open(fmt.Sprint(waitlistPrefix, n), 25*time.Second, withOverlappingPools, withWaitlist)
 	rig.AtOnce(30, func(i int) bool {
 		_, accepted := c.enter(rand.New(rand.NewPCG(*seed, uint64(1000*n+i))))
 		return accepted
@@ -33,18 +33,18 @@ func (c *crowd) openLine(n int) {
 // enter orders a basket in the latest sale with a line.
 func (c *crowd) enter(r *rand.Rand) (o wire.Order, accepted bool) {
 	n := c.requests.Add(1)
-	order := wire.NewOrder{Buyer: new(fmt.Sprint("queuer-", n/3)), Lines: drawLines(r), Chances: new(1 + r.Int64N(3))}
-	return c.order(c.told.latestSale(linePrefix), fmt.Sprint(n), order)
+	order := wire.NewOrder{Buyer: new(fmt.Sprint("queuer-", n/3)), Lines: randomLines(r), Chances: new(1 + r.Int64N(3))}
+	return c.order(c.clients.latestSale(waitlistPrefix), fmt.Sprint(n), order)
 }
 
-// queuer makes orders in the sales with a line, and comes back to its earlier ones.
-type queuer struct {
+// waitlistBuyer makes orders in the sales with a line, and comes back to its earlier ones.
+type waitlistBuyer struct {
 	*crowd
 	random *rand.Rand
 	orders []sale.OrderID
 }
 
-func (q *queuer) step(n int) {
+func (q *waitlistBuyer) step(n int) {
 	r := q.random
 	if n%2 == 0 || len(q.orders) == 0 {
 		if o, accepted := q.enter(r); accepted {
@@ -55,57 +55,57 @@ func (q *queuer) step(n int) {
 	id := pick(r, q.orders)
 	switch r.IntN(4) {
 	case 0:
-		q.follow(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", `{"even_if_confirmed": true}`) })
+		q.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", `{"even_if_confirmed": true}`) })
 	case 1:
 		q.pay(id, fmt.Sprint("payment-", n))
 	case 2:
-		q.change(id, drawLines(r))
+		q.change(id, randomLines(r))
 	default:
-		q.follow(func(door *rig.Shop) rig.Reply { return door.Poll(id) })
+		q.followUp(func(door *rig.Shop) rig.Reply { return door.Poll(id) })
 	}
 }
 
-// standing is where an order stands in the line, as far as a client can tell.
-type standing struct {
+// priority is where an order stands in the line, as far as a client can tell.
+type priority struct {
 	place     int64
 	createdAt string
 }
 
-func standingOf(final wire.Order) standing {
-	return standing{place: cmp.Or(final.Place, math.MaxInt64), createdAt: final.CreatedAt}
+func priorityOf(final wire.Order) priority {
+	return priority{place: cmp.Or(final.Place, math.MaxInt64), createdAt: final.CreatedAt}
 }
 
-func (s standing) before(other standing) bool {
+func (s priority) before(other priority) bool {
 	return cmp.Or(cmp.Compare(s.place, other.place), cmp.Compare(s.createdAt, other.createdAt)) < 0
 }
 
-// judgeTurns checks P7 after every event, and returns how many waiting orders were served.
-func (s *stack) judgeTurns(histories map[sale.OrderID][]wire.Order) (served int) {
-	standings := map[sale.OrderID]standing{}
+// checkWaitlistOrder checks P7 after every event, and returns how many waiting orders were served.
+func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (served int) {
+	priorities := map[sale.OrderID]priority{}
 	for id, history := range histories {
-		standings[id] = standingOf(history[len(history)-1])
+		priorities[id] = priorityOf(history[len(history)-1])
 	}
 	held := holdings{stocks: map[stock]int64{}, buyers: map[usage]int64{}}
 	states := map[sale.OrderID]wire.Order{}
-	lines := map[string]map[sale.OrderID]wire.Order{}
+	waitlists := map[string]map[sale.OrderID]wire.Order{}
 	for _, e := range s.receiver.Events() {
 		o, before := e.Order, states[e.Order.ID]
 		states[o.ID] = o
-		if lines[o.Sale] == nil {
-			lines[o.Sale] = map[sale.OrderID]wire.Order{}
+		if waitlists[o.Sale] == nil {
+			waitlists[o.Sale] = map[sale.OrderID]wire.Order{}
 		}
-		line := lines[o.Sale]
-		delete(line, o.ID)
+		waitlist := waitlists[o.Sale]
+		delete(waitlist, o.ID)
 
-		own := standing{place: math.MaxInt64, createdAt: "last"} // of a late payment or a change
+		own := priority{place: math.MaxInt64, createdAt: "last"} // of a late payment or a change
 		if before.Status == "" || before.Status == sale.Waiting {
-			own = standingOf(o)
+			own = priorityOf(o)
 		}
-		var fitted []wire.Order
-		if o.Status.Holds() && e.At < s.told.sales[o.Sale].EndsAt {
-			for other := range maps.Values(line) {
-				if standings[other.ID].before(own) && s.fits(held, other) {
-					fitted = append(fitted, other)
+		var servable []wire.Order
+		if o.Status.Holds() && e.At < s.clients.sales[o.Sale].EndsAt {
+			for other := range maps.Values(waitlist) {
+				if priorities[other.ID].before(own) && s.fits(held, other) {
+					servable = append(servable, other)
 				}
 			}
 		}
@@ -113,7 +113,7 @@ func (s *stack) judgeTurns(histories map[sale.OrderID][]wire.Order) (served int)
 		s.count(held, o, 1)
 
 		isServed := before.Status == sale.Waiting && o.Status.Holds()
-		for _, ahead := range fitted {
+		for _, ahead := range servable {
 			if isServed || !s.fits(held, ahead) {
 				s.t.Errorf("P7: %+v went before %+v", e, ahead)
 			}
@@ -122,7 +122,7 @@ func (s *stack) judgeTurns(histories map[sale.OrderID][]wire.Order) (served int)
 			served++
 		}
 		if o.Status == sale.Waiting {
-			line[o.ID] = o
+			waitlist[o.ID] = o
 		}
 	}
 	if served < 10 {
@@ -134,9 +134,9 @@ func (s *stack) judgeTurns(histories map[sale.OrderID][]wire.Order) (served int)
 func (s *stack) fits(held holdings, o wire.Order) bool {
 	wanted := map[stock]int64{}
 	for _, line := range o.Lines {
-		for _, of := range s.stocksOf(o.Sale, line.SKU) {
-			wanted[of] += line.Quantity
-			if held.stocks[of]+wanted[of] > s.unitsAt(of, time.Time{}) {
+		for _, target := range s.stocksOf(o.Sale, line.SKU) {
+			wanted[target] += line.Quantity
+			if held.stocks[target]+wanted[target] > s.maxStockAt(target, time.Time{}) {
 				return false
 			}
 		}

@@ -104,7 +104,7 @@ func TestComposeTakesEverySettingFromTheEnvFileAndNoneFromTheShell(t *testing.T)
 	rig.Equal(t, "Redis's password", started["redis"].Environment["REDISCLI_AUTH"], "r")
 }
 
-func TestComposeStartsOnNewSecretsThatOnlyTheirOwnerCanRead(t *testing.T) {
+func TestComposeStartsWithNewSecretsThatOnlyTheirOwnerCanRead(t *testing.T) {
 	c := newCheckout(t)
 	started := c.run("make -s up", "DOORBUSTER_ADMIN_KEY=the demo's", "DOORBUSTER_JWT_SCOPE=exported")
 	door := started["door"].Environment

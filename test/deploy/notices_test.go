@@ -10,7 +10,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-func TestTheNoticesCoverAllThatIsInTheBinary(t *testing.T) {
+func TestTheNoticesCoverEveryModuleInTheBinary(t *testing.T) {
 	t.Parallel()
 	built := rig.Must(buildinfo.ReadFile(rig.Binary(t)))(t)
 	command := exec.CommandContext(t.Context(), "go", "run", "./scripts/notices", runtime.GOOS+"/"+runtime.GOARCH)

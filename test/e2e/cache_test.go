@@ -13,15 +13,15 @@ import (
 
 // It runs alone. Its crowd would starve the other tests, and theirs could slow its
 // one load for longer than the readers wait.
-func TestAThousandReadsOnTwoDoorsCostOneLoad(t *testing.T) {
+func TestAThousandReadsOnTwoDoorsCauseOneQuery(t *testing.T) {
 	rig.NeedServers(t)
 	shop := rig.NewShop(t)
 	shop.Open(1)
 	id := string(shop.Buy("ann").ID)
 	shop.CloseOut()
-	queries, tapped := newTap(t, shop.MySQLDSN)
-	first := shop.Run("api", tapped)
-	second := shop.Run("api", tapped)
+	queries, viaRecorder := newQueryRecorder(t, shop.MySQLDSN)
+	first := shop.Run("api", viaRecorder)
+	second := shop.Run("api", viaRecorder)
 	load := crowd.Load{Doors: []string{first.DoorURL, second.DoorURL}, Connections: 1000, Visits: 1000}
 
 	// Every connection is made before the first read. Accepting them would take from the time that readers wait.

@@ -27,7 +27,7 @@ func orderAndPay(door *rig.Shop, buyer string) *wire.Paid {
 func TestPaymentsThatRaceExpiryAndNewBuyersNeverOversell(t *testing.T) {
 	t.Parallel()
 	stores := rig.NewStores(t)
-	first, second := fleet(t, stores)
+	first, second := startFleet(t, stores)
 	doors := []*rig.Shop{first.Shop, second.Shop}
 	const stock = 60
 	first.Open(stock, rig.Window(1), rig.Limit(1))

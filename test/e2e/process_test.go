@@ -59,22 +59,22 @@ func TestAProcessWaitsForItsServersAndIsAliveMeanwhile(t *testing.T) {
 	redis := rig.PrivateRedis(t)
 	stores := rig.StoresWith(t, redis.URL(), store.Single)
 	redis.Kill()
-	patient := stores.Launch("serve")
-	impatient := stores.Launch("worker")
-	patient.AwaitOutput("waiting for Redis")
-	impatient.AwaitOutput("waiting for Redis")
-	patient.Anyone.Get("/healthz").Is("200")
-	patient.Anyone.Get("/readyz").Is("unavailable")
-	patient.Order("ann").Is("unavailable")
-	rig.Check(t, impatient.Doorbuster.Stop())
+	server := stores.Launch("serve")
+	worker := stores.Launch("worker")
+	server.AwaitOutput("waiting for Redis")
+	worker.AwaitOutput("waiting for Redis")
+	server.Anyone.Get("/healthz").Is("200")
+	server.Anyone.Get("/readyz").Is("unavailable")
+	server.Order("ann").Is("unavailable")
+	rig.Check(t, worker.Doorbuster.Stop())
 
 	rig.Check(t, redis.Restart())
-	rig.Check(t, patient.Ready(t.Context()))
-	patient.Open(1)
-	patient.Buy("ann")
+	rig.Check(t, server.Ready(t.Context()))
+	server.Open(1)
+	server.Buy("ann")
 }
 
-func TestSIGTERMFailsReadinessServesOnAndExitsCleanly(t *testing.T) {
+func TestSIGTERMFailsReadinessKeepsServingAndExitsCleanly(t *testing.T) {
 	t.Parallel()
 	p := rig.NewStores(t).Run("serve", "DOORBUSTER_DRAIN=8s")
 	p.Open(5)
@@ -118,7 +118,7 @@ func doorWithFewFiles(t *testing.T) rig.Process {
 	return p
 }
 
-func TestSilentAndHalfSentRequestsGiveWayBeforeTheyTimeOut(t *testing.T) {
+func TestSilentAndHalfSentRequestsAreEvictedBeforeTheyTimeOut(t *testing.T) {
 	p := doorWithFewFiles(t)
 	p.Open(1)
 	var first net.Conn
@@ -137,16 +137,16 @@ func TestSilentAndHalfSentRequestsGiveWayBeforeTheyTimeOut(t *testing.T) {
 }
 
 // It runs alone, since its crowd would starve the other tests.
-func TestIdleConnectionsCannotShutOutNewcomers(t *testing.T) {
+func TestIdleConnectionsCannotBlockNewClients(t *testing.T) {
 	p := doorWithFewFiles(t)
 	const visitors = 6500 // many more than it takes at once
 	var answered sync.WaitGroup
 	answered.Add(visitors)
-	turns := make(chan struct{}, 50)
+	slots := make(chan struct{}, 50)
 	pollAndStay := func(v *crowd.Visitor, _ int) error {
-		turns <- struct{}{}
+		slots <- struct{}{}
 		v.Poll("none", servers.APIKey, 0)
-		<-turns
+		<-slots
 		answered.Done()
 		answered.Wait() // with its connection open
 		return nil

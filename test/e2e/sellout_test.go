@@ -10,8 +10,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// fleet starts two doors and two workers at once, and returns the doors.
-func fleet(t *testing.T, stores *rig.Stores) (first, second rig.Process) {
+// startFleet starts two doors and two workers at once, and returns the doors.
+func startFleet(t *testing.T, stores *rig.Stores) (first, second rig.Process) {
 	t.Helper()
 	first = stores.Launch("api", "TZ=Asia/Tokyo")
 	second = stores.Launch("api", "TZ=America/Denver")
@@ -37,7 +37,7 @@ func drop(buyers int, doors ...string) crowd.Drop {
 func TestThreeThousandBuyersMakeFiveHundredOrders(t *testing.T) {
 	t.Parallel()
 	stores := rig.NewStores(t)
-	first, second := fleet(t, stores)
+	first, second := startFleet(t, stores)
 	first.Open(500, rig.Limit(1))
 
 	result := rig.Must(drop(3000, first.DoorURL, second.DoorURL).Run(t.Context()))(t)

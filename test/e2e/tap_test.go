@@ -14,37 +14,37 @@ import (
 	"doorbuster/test/rig"
 )
 
-// tap passes connections on to MySQL, and keeps what the clients say.
-type tap struct {
-	mu    sync.Mutex
-	heard bytes.Buffer
+// queryRecorder passes connections on to MySQL, and keeps what the clients say.
+type queryRecorder struct {
+	mu       sync.Mutex
+	received bytes.Buffer
 }
 
-func (p *tap) Write(b []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.heard.Write(b)
+func (q *queryRecorder) Write(b []byte) (int, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.received.Write(b)
 }
 
-func (p *tap) count(text string) int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return strings.Count(p.heard.String(), text)
+func (q *queryRecorder) count(text string) int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return strings.Count(q.received.String(), text)
 }
 
-// newTap returns a tap, and the setting that sends a process through it.
-func newTap(t *testing.T, dsn string) (*tap, string) {
+// newQueryRecorder returns a tap, and the setting that sends a process through it.
+func newQueryRecorder(t *testing.T, dsn string) (*queryRecorder, string) {
 	config := rig.Must(mysql.ParseDSN(dsn))(t)
 	listener := rig.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
 	t.Cleanup(func() { _ = listener.Close() })
-	p := &tap{}
-	go p.serve(t.Context(), listener, config.Addr)
+	q := &queryRecorder{}
+	go q.serve(t.Context(), listener, config.Addr)
 	config.Addr = listener.Addr().String()
-	return p, "DOORBUSTER_MYSQL_DSN=" + config.FormatDSN()
+	return q, "DOORBUSTER_MYSQL_DSN=" + config.FormatDSN()
 }
 
 // serve joins each client to the server, until the listener is closed.
-func (p *tap) serve(ctx context.Context, listener net.Listener, server string) {
+func (q *queryRecorder) serve(ctx context.Context, listener net.Listener, server string) {
 	for {
 		client, err := listener.Accept()
 		if err != nil {
@@ -54,7 +54,7 @@ func (p *tap) serve(ctx context.Context, listener net.Listener, server string) {
 		if err != nil {
 			continue
 		}
-		go copyAndClose(upstream, io.TeeReader(client, p))
+		go copyAndClose(upstream, io.TeeReader(client, q))
 		go copyAndClose(client, upstream)
 	}
 }

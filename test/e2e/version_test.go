@@ -8,7 +8,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-func TestALaterReleasesDatabaseRetiresAProcessAndStopsANewOne(t *testing.T) {
+func TestANewerSchemaStopsWritesAndPreventsANewProcessFromStarting(t *testing.T) {
 	t.Parallel()
 	stores := rig.NewStores(t)
 	running := stores.Run("serve")

@@ -82,7 +82,7 @@ func TestNothingExpiresWhileNoDoorCanTakeAPayment(t *testing.T) {
 }
 
 // A process's clock cannot be set from here, so the database's is put an hour behind all of theirs.
-func TestDeadlinesGoByTheDatabasesClock(t *testing.T) {
+func TestDeadlinesUseTheDatabaseClock(t *testing.T) {
 	stores := newStores(t)
 	stoppedAt := time.Now().Add(-time.Hour).Truncate(time.Second)
 	p := stores.Run("serve", fmt.Sprintf("DOORBUSTER_MYSQL_DSN=%s?timestamp=%d", stores.MySQLDSN, stoppedAt.Unix()))

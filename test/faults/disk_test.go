@@ -11,10 +11,10 @@ import (
 
 // P3: while MySQL is away, an order gets its 202 only once Redis has it on disk.
 
-func TestNoOrderIsAcceptedWhileMySQLIsAwayAndRedisKeepsNothingOnDisk(t *testing.T) {
+func TestNoOrderIsAcceptedWhileMySQLIsUnreachableAndRedisKeepsNothingOnDisk(t *testing.T) {
 	stores := newStores(t)
-	link, through := stores.MySQLLink()
-	door := stores.Run("api", through)
+	link, viaLink := stores.MySQLLink()
+	door := stores.Run("api", viaLink)
 	door.Open(5)
 	const order = `{"buyer": "ann", "sku": "shoe"}`
 	door.Backend.Order(rig.Slug, "before", order).Is("202")
@@ -39,8 +39,8 @@ func TestOrdersFromAnOutageOfMySQLSurviveTheLossOfTheirDoorAndARestartOfRedis(t 
 			t.Parallel()
 			redis := rig.PrivateRedis(t, "--appendonly", "yes", "--appendfsync", sync)
 			stores := rig.StoresWith(t, redis.URL(), store.Single)
-			link, through := stores.MySQLLink()
-			door := stores.Run("api", through)
+			link, viaLink := stores.MySQLLink()
+			door := stores.Run("api", viaLink)
 			door.Open(100)
 			link.Cut()
 			replies := rig.AtOnce(50, func(i int) rig.Reply { return door.Order(fmt.Sprint("buyer-", i)) })

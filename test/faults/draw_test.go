@@ -23,18 +23,18 @@ func TestADrawSurvivesAWorkersDeathAndTheLossOfRedis(t *testing.T) {
 	}
 	stores.WipeRedis() // so the entrants are known only by their receipts
 
-	link, through := stores.MySQLLink()
+	link, viaLink := stores.MySQLLink()
 	firstPlaces := link.Swallow("UPDATE waiting_orders")
-	dying := stores.Run("worker", through)
+	dying := stores.Run("worker", viaLink)
 	shop.Change(rig.DrawNow).Is("200")
 	rig.Sprung(t, firstPlaces)
 	sealed := *shop.Sale().Draw
 	rig.Equal(t, "state", sealed.State, "placing")
 	dying.Kill()
 
-	link, through = stores.MySQLLink()
+	link, viaLink = stores.MySQLLink()
 	somePlaces := link.LoseReply(servers.Commit)
-	stores.Run("worker", through)
+	stores.Run("worker", viaLink)
 	rig.Sprung(t, somePlaces)
 	stores.WipeRedis()
 	stores.Run("worker")

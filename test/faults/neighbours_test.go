@@ -15,9 +15,9 @@ import (
 	"doorbuster/test/servers"
 )
 
-func TestAStuckSaleDelaysNoOther(t *testing.T) {
+func TestAStuckSaleDelaysNoOtherSale(t *testing.T) {
 	t.Parallel()
-	for name, stick := range map[string]func(*testing.T, *rig.Stores) (mend func()){
+	for name, block := range map[string]func(*testing.T, *rig.Stores) (repair func()){
 		"its row is locked": func(t *testing.T, stores *rig.Stores) func() {
 			tx := rig.Must(stores.DB.BeginTx(t.Context(), nil))(t)
 			rig.Must(tx.ExecContext(t.Context(), `UPDATE sales SET closed = closed WHERE slug = 'stuck'`))(t)
@@ -35,14 +35,14 @@ func TestAStuckSaleDelaysNoOther(t *testing.T) {
 			p := stores.Run("serve")
 			p.Open(200, rig.Named("stuck"))
 			p.Open(100, rig.Window(1))
-			mend := stick(t, stores)
+			repair := block(t, stores)
 			for i := range 200 { // one by one, so that each has a task of its own
 				p.OrderFrom("stuck", fmt.Sprint(i)).Is("202")
 			}
 
 			rig.Usually(t, time.Second, "an order is recorded", func() { p.Buy("ann") })
 			rig.Usually(t, 4*time.Second, "an order expires", func() { p.Await(p.Buy("bob").ID, sale.Expired) })
-			mend()
+			repair()
 			rig.Eventually(t, "every order is recorded", func() bool {
 				return stores.Count(`SELECT (SELECT COUNT(*) FROM orders) + (SELECT COUNT(*) FROM failures)`) == 210
 			})
@@ -50,7 +50,7 @@ func TestAStuckSaleDelaysNoOther(t *testing.T) {
 	}
 }
 
-func TestAWebhookThatHangsOnOneSaleDelaysNoOther(t *testing.T) {
+func TestAWebhookThatHangsOnOneSaleDelaysNoOtherSale(t *testing.T) {
 	stores := newStores(t)
 	var hung, delivered atomic.Int64
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -81,7 +81,7 @@ func TestAWebhookThatHangsOnOneSaleDelaysNoOther(t *testing.T) {
 	})
 }
 
-func TestARowThatCausesAnyErrorHoldsUpNoOther(t *testing.T) {
+func TestARowThatCausesAnyErrorDelaysNoOtherOrder(t *testing.T) {
 	stores := newStores(t)
 	door := stores.Start(rig.NoWorker)
 	stores.Exec(`CREATE TABLE mailing (buyer VARCHAR(255)) CHARACTER SET utf8mb3`)
@@ -99,7 +99,7 @@ func TestARowThatCausesAnyErrorHoldsUpNoOther(t *testing.T) {
 }
 
 // With the orders' table locked, whatever went to it would get no answer.
-func TestACrowdAtAClosedSaleIsRefusedWithoutAQueryEach(t *testing.T) {
+func TestOrdersForAClosedSaleAreRefusedWithoutOneQueryPerOrder(t *testing.T) {
 	stores := newStores(t)
 	shop := stores.Start()
 	shop.Open(5)
@@ -119,7 +119,7 @@ func TestACrowdAtAClosedSaleIsRefusedWithoutAQueryEach(t *testing.T) {
 	shop.Pay(bought, "a").Is("200")
 }
 
-func TestATriggerThatIsBrokenForEveryRealOrderFailsNone(t *testing.T) {
+func TestATriggerThatIsBrokenForEveryRealOrderFailsNoOrder(t *testing.T) {
 	t.Parallel()
 	for name, body := range map[string]string{
 		"for unpaid ones": `IF NEW.status = 'unpaid' THEN SIGNAL ` + rig.MissingTable + `; END IF`,

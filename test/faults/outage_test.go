@@ -13,11 +13,11 @@ import (
 	"doorbuster/test/servers"
 )
 
-func TestMySQLIsAwayForTwoMinutes(t *testing.T) {
+func TestOrdersContinueWhileMySQLIsUnreachableForTwoMinutes(t *testing.T) {
 	t.Parallel()
 	stores, _ := rig.StoresOnDisk(t)
-	link, through := stores.MySQLLink()
-	p := stores.Run("serve", through)
+	link, viaLink := stores.MySQLLink()
+	p := stores.Run("serve", viaLink)
 	p.Open(1000)
 	link.Cut()
 
@@ -38,7 +38,7 @@ func TestMySQLIsAwayForTwoMinutes(t *testing.T) {
 	rig.Equal(t, "the log has a few lines for each half minute", strings.Count(p.Output(), "\n") < 50, true)
 }
 
-func TestWhileRedisIsAwayTheDoorSaysSoAndNothingSpins(t *testing.T) {
+func TestWhileRedisIsUnreachableTheDoorReturns503AndStaysIdle(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
 	p := rig.StoresWith(t, redis.URL(), store.Single).Run("serve")

@@ -81,7 +81,7 @@ func TestKillingEveryDoorEveryWorkerAndRedisUnderFullLoadLosesNoOrder(t *testing
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-func TestADoorDiesWithRedisJustAfterItsAnswer(t *testing.T) {
+func TestOrdersSurviveACrashOfTheDoorAndRedisJustAfterTheResponse(t *testing.T) {
 	redis, door := backlog(t, 10)
 	door.Kill()
 	redis.Kill()
@@ -90,7 +90,7 @@ func TestADoorDiesWithRedisJustAfterItsAnswer(t *testing.T) {
 	awaitCreated(t, door.Stores, 10)
 }
 
-func TestAWorkerRecordsReceiptsWhileRedisIsAway(t *testing.T) {
+func TestAWorkerRecordsReceiptsWhileRedisIsUnreachable(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
 	stores := rig.StoresWith(t, redis.URL(), store.Single)

@@ -14,8 +14,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// recovery is how soon the orders of a dead or frozen process must be created.
-const recovery = 15 * time.Second
+// recoveryTimeout is how soon the orders of a dead or frozen process must be created.
+const recoveryTimeout = 15 * time.Second
 
 // newStores makes the test parallel, and gives it stores on real servers.
 func newStores(t *testing.T) *rig.Stores {
@@ -28,16 +28,16 @@ func newStores(t *testing.T) *rig.Stores {
 // awaitCreated waits until the ledger has so many orders.
 func awaitCreated(t *testing.T, stores *rig.Stores, orders int64) {
 	t.Helper()
-	rig.Within(t, recovery, "the orders are created", func() bool {
+	rig.Within(t, recoveryTimeout, "the orders are created", func() bool {
 		return stores.Count(`SELECT COUNT(*) FROM orders`) == orders
 	})
 }
 
 func TestADoorDiesBetweenTheScriptAndTheEnqueue(t *testing.T) {
 	stores := newStores(t)
-	link, through := stores.RedisLink()
+	link, viaLink := stores.RedisLink()
 	shop := stores.Start()
-	door := stores.Run("api", through)
+	door := stores.Run("api", viaLink)
 	shop.Open(5)
 	trap := link.Swallow(servers.Enqueue)
 	answered := make(chan rig.Reply)
@@ -62,9 +62,9 @@ func TestAWorkerFailsAroundItsCommit(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			stores := newStores(t)
-			link, through := stores.MySQLLink()
+			link, viaLink := stores.MySQLLink()
 			shop := stores.Start(rig.NoWorker)
-			worker := stores.Run("worker", through)
+			worker := stores.Run("worker", viaLink)
 			shop.Open(5)
 			trap := fault.trap(link, servers.Commit)
 			id := shop.Order("ann").Is("202").Order().ID
@@ -83,9 +83,9 @@ func TestAWorkerFailsAroundItsCommit(t *testing.T) {
 
 func TestAScriptWhoseReplyIsLostReservesOnce(t *testing.T) {
 	stores := newStores(t)
-	link, through := stores.RedisLink()
+	link, viaLink := stores.RedisLink()
 	shop := stores.Start()
-	door := stores.Run("api", through)
+	door := stores.Run("api", viaLink)
 	shop.Open(5)
 	shop.Buy("bob") // Redis now knows the script
 	trap := link.LoseReply("\r\nann\r\n")
@@ -95,11 +95,11 @@ func TestAScriptWhoseReplyIsLostReservesOnce(t *testing.T) {
 	rig.Equal(t, "available", shop.Available(), 3)
 }
 
-func TestAPaymentWhoseCommitGoesUnheardIsRecordedOnce(t *testing.T) {
+func TestAPaymentWhoseCommitReplyIsLostIsRecordedOnce(t *testing.T) {
 	stores := newStores(t)
-	link, through := stores.MySQLLink()
+	link, viaLink := stores.MySQLLink()
 	shop := stores.Start()
-	door := stores.Run("api", through)
+	door := stores.Run("api", viaLink)
 	shop.Open(5, rig.Window(600))
 	id := shop.Buy("ann").ID
 	trap := link.LoseCommit("INSERT INTO payment_references")

@@ -37,7 +37,7 @@ func TestRedisIsFlushedMidSale(t *testing.T) {
 	door.Admin.Get("/queues/api/queues/" + stores.Connect().Queue.Name).Is("200")
 }
 
-func TestRedisComesBackFromAnOldSnapshot(t *testing.T) {
+func TestRedisRestartsFromAnOldSnapshot(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
 	stores := rig.StoresWith(t, redis.URL(), store.Single)
@@ -91,7 +91,7 @@ func TestARedisThatMayEvictIsRefused(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t, "--maxmemory-policy", "allkeys-lru")
 	p := rig.StoresWith(t, redis.URL(), store.Single).Launch("worker")
-	if err := p.Wait(recovery); err == nil || !strings.Contains(p.Output(), "noeviction") {
+	if err := p.Wait(recoveryTimeout); err == nil || !strings.Contains(p.Output(), "noeviction") {
 		t.Errorf("it ended with %v: %s", err, p.Output())
 	}
 }

@@ -25,7 +25,7 @@ func backUp(t *testing.T, stores *rig.Stores) (restore func()) {
 	}
 }
 
-func TestARestoredDatabasePausesTheSaleAndVoidsCursors(t *testing.T) {
+func TestARestoredDatabasePausesTheSaleAndInvalidatesCursors(t *testing.T) {
 	stores := newStores(t)
 	p := stores.Run("serve")
 	p.Open(5, rig.Window(600))
@@ -56,7 +56,7 @@ func TestARestoredDatabasePausesTheSaleAndVoidsCursors(t *testing.T) {
 	rig.Equal(t, "audit", p.Audit(), "")
 }
 
-func TestTheGateOfASaleThatTheLedgerForgotIsRemoved(t *testing.T) {
+func TestTheGateOfASaleThatARestoreLostIsRemoved(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	restore := backUp(t, shop.Stores)

@@ -18,7 +18,7 @@ func aheadByFiveMinutes(stores *rig.Stores) string {
 
 func endsInTwoMinutes(s *wire.NewSale) { s.EndsAt = wire.Time(time.Now().Add(2 * time.Minute)) }
 
-func TestAWaitingListGoesByRedisClock(t *testing.T) {
+func TestAWaitingListUsesTheRedisClock(t *testing.T) {
 	stores := newStores(t)
 	p := stores.Run("serve", aheadByFiveMinutes(stores))
 	p.Open(0, rig.WaitingList, endsInTwoMinutes)
@@ -29,7 +29,7 @@ func TestAWaitingListGoesByRedisClock(t *testing.T) {
 	rig.Equal(t, "audit", p.Audit(), "")
 }
 
-func TestADrawGoesByRedisClock(t *testing.T) {
+func TestADrawUsesTheRedisClock(t *testing.T) {
 	stores := newStores(t)
 	p := stores.Run("serve", aheadByFiveMinutes(stores))
 	p.Open(1, rig.DrawIn(time.Minute), endsInTwoMinutes)
@@ -38,7 +38,7 @@ func TestADrawGoesByRedisClock(t *testing.T) {
 	p.Await(entrant, sale.Confirmed)
 }
 
-func TestReadsGoOnInAFullRedis(t *testing.T) {
+func TestReadsContinueWhenRedisIsFull(t *testing.T) {
 	t.Parallel()
 	for _, policy := range []string{"noeviction", "volatile-lru"} {
 		t.Run(policy, func(t *testing.T) {
@@ -60,7 +60,7 @@ func TestReadsGoOnInAFullRedis(t *testing.T) {
 	}
 }
 
-func TestARedisThatForbidsTheTimeInScriptsIsNamedAtTheStartAndByTheDoctor(t *testing.T) {
+func TestARedisThatForbidsTIMEInScriptsIsReportedAtStartupAndByTheDoctor(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
 	stores := rig.StoresWith(t, redis.URL(), store.Single)
@@ -68,7 +68,7 @@ func TestARedisThatForbidsTheTimeInScriptsIsNamedAtTheStartAndByTheDoctor(t *tes
 	rig.Check(t, redis.Client.ACLSetUser(t.Context(), "default", "-time").Err())
 
 	p := stores.Launch("api")
-	rig.Equal(t, "the start fails", p.Wait(recovery) != nil, true)
+	rig.Equal(t, "the start fails", p.Wait(recoveryTimeout) != nil, true)
 	rig.Contains(t, p.Output(), "DOORBUSTER_REDIS_URL", "TIME inside a script")
 	finding := rig.Finding(t, rig.Decode[wire.Checkup](running.Admin.Get("/v1/doctor")), "Redis scripts")
 	rig.Equal(t, "level", finding.Level, wire.Failure)

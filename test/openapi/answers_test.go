@@ -14,7 +14,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-func TestEveryAnswerOfTheDoorIsAsDescribed(t *testing.T) {
+func TestEveryDoorResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	door := newListener(t, shop.Backend)
@@ -67,7 +67,7 @@ func TestEveryAnswerOfTheDoorIsAsDescribed(t *testing.T) {
 	door.finish()
 }
 
-func TestEveryAnswerOfTheAdminListenerIsAsDescribed(t *testing.T) {
+func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	admin := newListener(t, shop.Admin)
@@ -132,7 +132,7 @@ func TestEveryAnswerOfTheAdminListenerIsAsDescribed(t *testing.T) {
 	admin.finish()
 }
 
-func TestTheWebhookIsAsDescribed(t *testing.T) {
+func TestTheWebhookMatchesTheOpenAPIDocument(t *testing.T) {
 	t.Parallel()
 	type delivery struct {
 		header http.Header

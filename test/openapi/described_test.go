@@ -183,11 +183,11 @@ func (l *listener) finish() {
 	l.seen["GET /healthz default"] = true // the health checks refuse nobody
 	l.seen["GET /readyz default"] = true
 
-	stranger := rig.Caller{T: l.t, URL: l.caller.URL}
+	anonymous := rig.Caller{T: l.t, URL: l.caller.URL}
 	unknown := strings.NewReplacer("{", "no-", "}", "")
 	for route, op := range l.operations() {
 		request := unknown.Replace(route)
-		l.check(request, "", nil, stranger.Do(request, ""))
+		l.check(request, "", nil, anonymous.Do(request, ""))
 		for status := range op.Responses {
 			if !l.seen[route+" "+status] {
 				l.t.Errorf("no request of this test has had the answer %s of %s", status, route)

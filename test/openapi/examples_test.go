@@ -63,7 +63,7 @@ func (e example) send(t *testing.T, caller rig.Caller) rig.Reply {
 	return caller.Do(route+"?"+query.Encode(), body, headers...)
 }
 
-func TestTheExamplesWorkAsTheyStandAndDoNoHarm(t *testing.T) {
+func TestTheExamplesWorkUnchangedAndDoNotAffectOtherSales(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	shop.Open(5, rig.Window(600))

@@ -29,7 +29,7 @@ func constants(t *testing.T, typeName string, packages ...string) (values []stri
 
 func sorted(values []string) string { return strings.Join(slices.Sorted(slices.Values(values)), " ") }
 
-func TestEveryCodeAndTypeOfEventIsListed(t *testing.T) {
+func TestEveryErrorCodeAndEventTypeIsListed(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	codes := slices.DeleteFunc(constants(t, "Code", "sale", "api/rest"), func(code string) bool {

@@ -55,13 +55,13 @@ func Contains(t testing.TB, text string, parts ...string) {
 }
 
 // Eventually waits for a condition, for longer than a busy machine needs.
-func Eventually(t testing.TB, what string, holds func() bool) {
+func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	Within(t, time.Minute, what, holds)
+	Within(t, time.Minute, what, condition)
 }
 
 // Within waits for a condition that the product promises within that time.
-func Within(t testing.TB, limit time.Duration, what string, holds func() bool) {
+func Within(t testing.TB, limit time.Duration, what string, condition func() bool) {
 	t.Helper()
 	pauses := backoff.ExponentialBackOff{
 		InitialInterval: time.Millisecond,
@@ -69,7 +69,7 @@ func Within(t testing.TB, limit time.Duration, what string, holds func() bool) {
 		Multiplier:      2,
 	}
 	start := time.Now()
-	for !holds() {
+	for !condition() {
 		if time.Since(start) > limit {
 			t.Fatalf("not within %v: %s", limit, what)
 		}

@@ -24,8 +24,8 @@ func (s *Stores) Exec(statement string, args ...any) {
 // installationID reads the id once, so that it is also known while MySQL is away.
 func (s *Stores) installationID() string {
 	s.t.Helper()
-	s.readingID.Lock()
-	defer s.readingID.Unlock()
+	s.installationMu.Lock()
+	defer s.installationMu.Unlock()
 	if s.installation == "" {
 		Check(s.t, s.DB.GetContext(s.t.Context(), &s.installation, `SELECT id FROM installation`))
 	}
@@ -117,7 +117,7 @@ const (
 )
 
 // FailOrdersOf makes MySQL raise an error for every order of one sale, until mend is called.
-func (s *Stores) FailOrdersOf(slug, signal string) (mend func()) {
+func (s *Stores) FailOrdersOf(slug, signal string) (repair func()) {
 	s.t.Helper()
 	id := s.Count(`SELECT id FROM sales WHERE slug = ?`, slug)
 	s.Exec(fmt.Sprintf(`CREATE TRIGGER refuse BEFORE INSERT ON orders FOR EACH ROW

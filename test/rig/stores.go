@@ -40,8 +40,8 @@ type Stores struct {
 	t   testing.TB
 	dir string // holds the SQLite database; empty on real servers
 
-	readingID    sync.Mutex
-	installation string
+	installationMu sync.Mutex
+	installation   string
 }
 
 // NewStores returns stores that last as long as the test.

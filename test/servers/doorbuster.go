@@ -46,7 +46,7 @@ type Doorbuster struct {
 func (i Installation) Launch(command string, env ...string) (*Doorbuster, error) {
 	door := FreeAddress()
 	admin := FreeAddress()
-	usual := []string{
+	defaults := []string{
 		"DOORBUSTER_MYSQL_DSN=" + i.DSN,
 		"DOORBUSTER_REDIS_URL=" + i.RedisURL,
 		"DOORBUSTER_LISTEN=" + door,
@@ -56,7 +56,7 @@ func (i Installation) Launch(command string, env ...string) (*Doorbuster, error)
 		"DOORBUSTER_API_KEY=" + APIKey,
 		"DOORBUSTER_JWT_SECRET=" + JWTSecret,
 	}
-	p, err := Start(i.Dir, slices.Concat(usual, i.Env, env), i.Binary, command)
+	p, err := Start(i.Dir, slices.Concat(defaults, i.Env, env), i.Binary, command)
 	return &Doorbuster{Process: p, DoorURL: "http://" + door, AdminURL: "http://" + admin}, err
 }
 

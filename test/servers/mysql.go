@@ -42,7 +42,7 @@ func StartMySQL(ctx context.Context, parent string, args ...string) (*MySQL, err
 	m := &MySQL{Address: FreeAddress()}
 	// A socket's path must be short, and dir may not be.
 	socket := filepath.Join(os.TempDir(), "doorbuster-"+Port(m.Address)+".sock")
-	usual := []string{
+	defaults := []string{
 		"--bind-address=127.0.0.1",
 		"--port=" + Port(m.Address),
 		"--pid-file=" + filepath.Join(dir, "pid"),
@@ -51,7 +51,7 @@ func StartMySQL(ctx context.Context, parent string, args ...string) (*MySQL, err
 		"--max-connections=1000",
 		"--socket=" + socket,
 	}
-	m.Process, err = Start(dir, nil, path, slices.Concat(common, usual, args)...)
+	m.Process, err = Start(dir, nil, path, slices.Concat(common, defaults, args)...)
 	if err != nil {
 		return nil, err
 	}

@@ -2,5 +2,5 @@ package servers
 
 import "syscall"
 
-// endWithUs keeps a child from outliving a test that was killed.
-func endWithUs() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+// killWithParent keeps a child from outliving a test that was killed.
+func killWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }

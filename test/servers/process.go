@@ -47,7 +47,7 @@ func (p *Process) Restart() error {
 	command.Env = append(os.Environ(), p.env...)
 	command.Stdout = log
 	command.Stderr = log
-	command.SysProcAttr = endWithUs()
+	command.SysProcAttr = killWithParent()
 	if err := command.Start(); err != nil {
 		return err
 	}

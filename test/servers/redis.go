@@ -29,8 +29,8 @@ func StartRedis(ctx context.Context, parent string, args ...string) (*Redis, err
 	if r.Dir, err = os.MkdirTemp(parent, "redis-"); err != nil {
 		return nil, err
 	}
-	usual := []string{"--bind", "127.0.0.1", "--port", Port(r.Address), "--dir", r.Dir, "--save", ""}
-	if r.Process, err = Start(r.Dir, nil, path, append(usual, args...)...); err != nil {
+	defaults := []string{"--bind", "127.0.0.1", "--port", Port(r.Address), "--dir", r.Dir, "--save", ""}
+	if r.Process, err = Start(r.Dir, nil, path, append(defaults, args...)...); err != nil {
 		return nil, err
 	}
 	r.Client = redis.NewClient(&redis.Options{Addr: r.Address, DialerRetries: 1})

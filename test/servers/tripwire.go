@@ -17,10 +17,10 @@ const (
 
 // trap waits for one request that has the text.
 type trap struct {
-	text   []byte
-	after  []byte // what its connection must have said first, if anything
-	effect effect
-	sprung chan struct{}
+	text      []byte
+	after     []byte // what its connection must have said first, if anything
+	effect    effect
+	triggered chan struct{}
 }
 
 // tripwire is a toxic that springs a trap on what a client says. All of a link's
@@ -29,9 +29,9 @@ type tripwire struct{ trap atomic.Pointer[trap] }
 
 // arm sets a trap, and returns a channel that closes when it has sprung.
 func (w *tripwire) arm(after, text string, e effect) <-chan struct{} {
-	t := &trap{text: []byte(text), after: []byte(after), effect: e, sprung: make(chan struct{})}
+	t := &trap{text: []byte(text), after: []byte(after), effect: e, triggered: make(chan struct{})}
 	w.trap.Store(t)
-	return t.sprung
+	return t.triggered
 }
 
 // take removes and returns the trap if the data springs it, and otherwise returns nil.
@@ -71,7 +71,7 @@ func (w *tripwire) Pipe(stub *toxics.ToxicStub) {
 			if t == nil {
 				continue
 			}
-			close(t.sprung)
+			close(t.triggered)
 			if t.effect == loseReply {
 				hangUp(stub)
 				return

@@ -23,14 +23,14 @@ import (
 	"doorbuster/test/servers"
 )
 
-// examine runs the doctor as its command does when it is given the stores.
-func examine(t *testing.T, stores app.Stores) wire.Checkup {
+// runDoctor runs the doctor as its command does when it is given the stores.
+func runDoctor(t *testing.T, stores app.Stores) wire.Checkup {
 	connection := rig.Must(app.Dial(stores, nil, rig.Log(t)))(t)
 	defer connection.Close()
 	return doctor.Run(t.Context(), doctor.Target{Servers: connection.Servers, Open: connection.Open})
 }
 
-func TestAMySQLThatCannotWorkStopsTheStart(t *testing.T) {
+func TestAnUnusableMySQLStopsTheStartup(t *testing.T) {
 	t.Parallel()
 	ca := newAuthority(t)
 	certificate, key := ca.issue("127.0.0.1")
@@ -57,7 +57,7 @@ func TestAMySQLThatCannotWorkStopsTheStart(t *testing.T) {
 	exec(`SET GLOBAL binlog_format = 'STATEMENT'`)
 	refuses(stores.MySQLDSN, "binlog_format is STATEMENT")
 	rig.Equal(t, "tables", stores.Count(`SELECT COUNT(*) FROM information_schema.tables WHERE table_name = 'sales'`), 0)
-	finding := rig.Finding(t, examine(t, stores.Stores), "MySQL binary log format")
+	finding := rig.Finding(t, runDoctor(t, stores.Stores), "MySQL binary log format")
 	rig.Equal(t, "the doctor's level", finding.Level, wire.Failure)
 
 	exec(`SET GLOBAL binlog_format = 'MIXED', GLOBAL require_secure_transport = ON`)
@@ -100,7 +100,7 @@ func (p proxy) start(t *testing.T) string {
 				_ = client.Close()
 				continue
 			}
-			running.Go(func() { p.passRequests(client, server) })
+			running.Go(func() { p.forwardRequests(client, server) })
 			counter.Add(1)
 			running.Go(func() {
 				defer counter.Add(-1)
@@ -112,7 +112,7 @@ func (p proxy) start(t *testing.T) string {
 	return socket.Addr().String()
 }
 
-func (p proxy) passRequests(client, server net.Conn) {
+func (p proxy) forwardRequests(client, server net.Conn) {
 	defer server.Close()
 	buffer := make([]byte, 64<<10)
 	for {
@@ -129,7 +129,7 @@ func (p proxy) passRequests(client, server net.Conn) {
 	}
 }
 
-func TestTheDoctorTriesWhetherAFrozenProcessWouldKeepItsLock(t *testing.T) {
+func TestTheDoctorChecksWhetherAFrozenProcessWouldKeepItsLock(t *testing.T) {
 	t.Parallel()
 	rig.NeedServers(t)
 	stores := rig.NewStores(t)
@@ -144,9 +144,9 @@ func TestTheDoctorTriesWhetherAFrozenProcessWouldKeepItsLock(t *testing.T) {
 	carelessStores := behindProxy(time.Hour)
 	advisedStores := behindProxy(timing.SessionIdleTimeout)
 	var examining sync.WaitGroup
-	examining.Go(func() { direct = examine(t, stores.Stores) })
-	examining.Go(func() { careless = examine(t, carelessStores) })
-	examining.Go(func() { advised = examine(t, advisedStores) })
+	examining.Go(func() { direct = runDoctor(t, stores.Stores) })
+	examining.Go(func() { careless = runDoctor(t, carelessStores) })
+	examining.Go(func() { advised = runDoctor(t, advisedStores) })
 	examining.Wait()
 
 	const check = "MySQL frozen clients"
@@ -163,17 +163,17 @@ func TestEveryConnectionFollowsASwitchover(t *testing.T) {
 	rig.NeedServers(t)
 	stores := rig.NewStores(t)
 	config := rig.Must(mysql.ParseDSN(stores.MySQLDSN))(t)
-	name := proxy{server: config.Addr, idleLimit: time.Hour, open: new(atomic.Int64)}
-	name.switched = new(atomic.Pointer[string])
-	config.Addr = name.start(t)
+	front := proxy{server: config.Addr, idleLimit: time.Hour, open: new(atomic.Int64)}
+	front.switched = new(atomic.Pointer[string])
+	config.Addr = front.start(t)
 	p := stores.Run("serve", "DOORBUSTER_MYSQL_DSN="+config.FormatDSN())
 	p.Open(1)
 	p.Buy("ann")
 	p.Events()
 
-	name.switched.Store(&name.server)
+	front.switched.Store(&front.server)
 	rig.Within(t, 30*time.Second, "no connection is left to the old server", func() bool {
 		rig.Equal(t, "events", len(p.Events()), 1)
-		return name.open.Load() == 0
+		return front.open.Load() == 0
 	})
 }

@@ -121,7 +121,7 @@ func TestAClustersNodesMayEachHaveTheirOwnCertificate(t *testing.T) {
 	p.Buy("ann")
 }
 
-func TestARedisThatCannotWorkStopsTheStart(t *testing.T) {
+func TestAnUnusableRedisStopsTheStartup(t *testing.T) {
 	t.Parallel()
 	ca := newAuthority(t)
 	server := startSecureRedis(t, ca, "127.0.0.1", "--tls-auth-clients", "yes")

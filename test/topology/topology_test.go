@@ -140,7 +140,7 @@ func TestAClusterOfThreeMastersSharesTheSales(t *testing.T) {
 	wrongMode.AwaitOutput("DOORBUSTER_REDIS_MODE")
 }
 
-func TestWhileTheQueuesNodeIsFrozenTheOtherNodesSalesGoOn(t *testing.T) {
+func TestSalesOnOtherNodesContinueWhileTheQueueNodeIsFrozen(t *testing.T) {
 	t.Parallel()
 	nodes := startCluster(t)
 	stores := rig.StoresWith(t, nodes[0].URL(), store.Cluster)

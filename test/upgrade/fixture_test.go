@@ -57,7 +57,7 @@ func openWithoutWorker(t *testing.T, stores *rig.Stores) *rig.Shop {
 	return shop
 }
 
-func TestABuyerIsErasedFromTheReleasesRecords(t *testing.T) {
+func TestABuyerIsErasedFromAnOldReleasesRecords(t *testing.T) {
 	onEachRelease(t, erasesABuyer)
 }
 
@@ -89,7 +89,7 @@ func wantSameExport(t *testing.T, path, got, want string) {
 	}
 }
 
-func TestEveryAnswerIsAsTheReleaseGaveIt(t *testing.T) {
+func TestEveryResponseMatchesTheOldRelease(t *testing.T) {
 	onEachRelease(t, givesTheSameAnswers)
 }
 
@@ -114,7 +114,7 @@ func givesTheSameAnswers(t *testing.T, stores *rig.Stores, told release.Told) {
 	}
 }
 
-func TestTheReleasesKeysAndRulesStillCount(t *testing.T) {
+func TestOldIdempotencyKeysAndRulesStillApply(t *testing.T) {
 	onEachRelease(t, keepsKeysAndRules)
 }
 
@@ -142,7 +142,7 @@ func keepsKeysAndRules(t *testing.T, stores *rig.Stores, _ release.Told) {
 	shop.Admin.Get("/v1/sales/spring/audit").Has(`{"ok": true}`)
 }
 
-func TestTheReleasesOrdersCanBeChangedAndFixTheirItemsPools(t *testing.T) {
+func TestOldOrdersCanBeChangedAndPreventChangesToTheirItemsPools(t *testing.T) {
 	onEachRelease(t, changesOrders)
 }
 
@@ -187,7 +187,7 @@ func wantUpgraded(t *testing.T, shop *rig.Shop, told release.Told) {
 	})
 }
 
-func TestTheReleasesQueuedOrdersAreRecordedAndItsWebhookGoesOn(t *testing.T) {
+func TestOldQueuedOrdersAreRecordedAndWebhookDeliveryContinues(t *testing.T) {
 	onEachRelease(t, recordsAndDelivers)
 }
 
@@ -230,9 +230,9 @@ func TestAnUpgradeThatIsKilledAtAnyStepRunsAgain(t *testing.T) {
 	} {
 		t.Run(step, func(t *testing.T) {
 			stores, told := releasedStores(t, fixture)
-			link, through := stores.MySQLLink()
+			link, viaLink := stores.MySQLLink()
 			trap := link.Swallow(step)
-			first := stores.Launch("worker", through)
+			first := stores.Launch("worker", viaLink)
 			rig.Sprung(t, trap)
 			first.Kill()
 			wantUpgraded(t, stores.Start(), told)
@@ -240,7 +240,7 @@ func TestAnUpgradeThatIsKilledAtAnyStepRunsAgain(t *testing.T) {
 	}
 }
 
-func TestAnOpenTransactionPutsTheUpgradeOffBeforeItStopsTheRelease(t *testing.T) {
+func TestAnOpenTransactionDelaysTheUpgradeWithoutStoppingTheOldRelease(t *testing.T) {
 	stores, told := releasedStores(t, release.Version2)
 	analyst := rig.Must(stores.DB.BeginTx(t.Context(), nil))(t)
 	defer analyst.Rollback()
@@ -254,7 +254,7 @@ func TestAnOpenTransactionPutsTheUpgradeOffBeforeItStopsTheRelease(t *testing.T)
 	wantUpgraded(t, p.Shop, told)
 }
 
-func TestTheReleasesWaitingListsAndDrawsGoOn(t *testing.T) {
+func TestOldWaitingListsAndDrawsContinue(t *testing.T) {
 	stores, told := releasedStores(t, release.Version2)
 	shop := stores.Start()
 	wantUpgraded(t, shop, told)

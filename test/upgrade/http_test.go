@@ -22,14 +22,14 @@ import (
 // pause splits a request into parts that are sent a moment apart.
 const pause = "\x00pause\x00"
 
-// oddRequest is what a client writes on one connection, with \n for each line's end.
-type oddRequest struct {
-	text    string
-	answers int  // if more than one
-	unread  bool // it is refused before it has a route, and only the status is promised
+// unusualRequest is what a client writes on one connection, with \n for each line's end.
+type unusualRequest struct {
+	text       string
+	answers    int  // if more than one
+	statusOnly bool // it is refused before it has a route, and only the status is promised
 }
 
-func oddRequests() map[string]oddRequest {
+func unusualRequests() map[string]unusualRequest {
 	const (
 		key     = "Authorization: Bearer " + servers.APIKey + "\n"
 		origin  = "Origin: https://shop.example\n"
@@ -47,38 +47,38 @@ func oddRequests() map[string]oddRequest {
 		return "Access-Control-Request-Method: " + method + "\nAccess-Control-Request-Headers: " + headers + "\n\n"
 	}
 	padding := func(n int) string { return strings.Repeat("a", n) }
-	return map[string]oddRequest{
+	return map[string]unusualRequest{
 		"plain":           {text: order + origin + sized},
 		"chunked":         {text: order + chunked + chunks + "\n"},
 		"a trailer":       {text: order + "Trailer: X-Sum\n" + chunked + chunks + "X-Sum: 1\n\n"},
-		"a broken chunk":  {text: order + chunked + "zz\n", unread: true},
+		"a broken chunk":  {text: order + chunked + "zz\n", statusOnly: true},
 		"a late body":     {text: order + "Content-Length: 31\n\n" + pause + body},
-		"a stalled body":  {text: order + "Content-Length: 31\n\n{", unread: true},
-		"a stalled chunk": {text: order + chunked + "f\n{", unread: true},
-		"no second chunk": {text: order + chunked + "1\n{\n", unread: true},
+		"a stalled body":  {text: order + "Content-Length: 31\n\n{", statusOnly: true},
+		"a stalled chunk": {text: order + chunked + "f\n{", statusOnly: true},
+		"no second chunk": {text: order + chunked + "1\n{\n", statusOnly: true},
 		"stalled headers": {text: order},
 		"no body":         {text: order + "\n"},
 		"expecting": {
 			text:    order + "Expect: 100-continue\nContent-Length: 31\n\n" + pause + body,
 			answers: 2,
 		},
-		"expecting too much":   {text: order + "Expect: 100-continue\nContent-Length: 99999\n\n", unread: true},
-		"too large":            {text: order + "Content-Length: 200000\n\n" + padding(200_000), unread: true},
-		"too large, in chunks": {text: order + chunked + "5000\n" + padding(0x5000) + "\n0\n\n", unread: true},
+		"expecting too much":   {text: order + "Expect: 100-continue\nContent-Length: 99999\n\n", statusOnly: true},
+		"too large":            {text: order + "Content-Length: 200000\n\n" + padding(200_000), statusOnly: true},
+		"too large, in chunks": {text: order + chunked + "5000\n" + padding(0x5000) + "\n0\n\n", statusOnly: true},
 		"a form":               {text: order + "Content-Type: multipart/form-data; boundary=a\n" + sized},
 		"a charset":            {text: order + "Content-Type: Application/JSON; charset=utf-8\n" + sized},
-		"two lengths":          {text: order + "Content-Length: 5\n" + sized, unread: true},
-		"a negative length":    {text: order + "Content-Length: -1\n\n", unread: true},
-		"another encoding":     {text: order + "Transfer-Encoding: gzip\n\n", unread: true},
+		"two lengths":          {text: order + "Content-Length: 5\n" + sized, statusOnly: true},
+		"a negative length":    {text: order + "Content-Length: -1\n\n", statusOnly: true},
+		"another encoding":     {text: order + "Transfer-Encoding: gzip\n\n", statusOnly: true},
 		"two keys":             {text: order + "Idempotency-Key: other\n" + sized},
 		"lower case":           {text: start("GET "+poll) + strings.ToLower(key) + "\n"},
 		"pipelined":            {text: page + "\n" + order + sized + start("GET /nowhere") + "\n", answers: 3},
 		"a GET with a body":    {text: page + sized + page + "\n", answers: 2},
 		"large headers":        {text: order + "Cookie: " + padding(16_000) + "\n" + sized},
-		"too large headers":    {text: order + "Cookie: " + padding(40_000) + "\n" + sized, unread: true},
-		"no host":              {text: "GET /v1/sales/kicks HTTP/1.1\n\n", unread: true},
+		"too large headers":    {text: order + "Cookie: " + padding(40_000) + "\n" + sized, statusOnly: true},
+		"no host":              {text: "GET /v1/sales/kicks HTTP/1.1\n\n", statusOnly: true},
 		"HTTP/1.0":             {text: "GET /v1/sales/kicks HTTP/1.0\n\n"},
-		"no HTTP":              {text: "hello\n\n", unread: true},
+		"no HTTP":              {text: "hello\n\n", statusOnly: true},
 		"closing":              {text: page + "Connection: close\n\n"},
 		"HEAD of the page":     {text: start("HEAD /v1/sales/kicks") + "\n"},
 		"HEAD of an order":     {text: start("HEAD "+poll) + key + "\n"},
@@ -89,7 +89,7 @@ func oddRequests() map[string]oddRequest {
 		"a query":              {text: start("GET /v1/sales/kicks?a=/b") + "\n"},
 		"an escape":            {text: start("GET /v1/sales/k%69cks") + "\n"},
 		"an escaped slash":     {text: start("GET /v1/sales/kicks%2Forders") + "\n"},
-		"a broken escape":      {text: start("GET /v1/sales/%zz") + "\n", unread: true},
+		"a broken escape":      {text: start("GET /v1/sales/%zz") + "\n", statusOnly: true},
 		"dots":                 {text: start("GET /v1/sales/x/../kicks") + "\n"},
 		"two slashes":          {text: start("GET /v1//sales/kicks") + "\n"},
 		"a last slash":         {text: start("GET /v1/sales/kicks/") + "\n"},
@@ -106,52 +106,52 @@ func oddRequests() map[string]oddRequest {
 	}
 }
 
-// answersTo returns what a client would go by, of each answer.
-func answersTo(t *testing.T, door rig.Process, odd oddRequest) (answers []string) {
+// responsesTo returns what a client would go by, of each answer.
+func responsesTo(t *testing.T, door rig.Process, request unusualRequest) (answers []string) {
 	address := strings.TrimPrefix(door.DoorURL, "http://")
 	connection := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", address))(t)
 	defer connection.Close()
 	rig.Check(t, connection.SetDeadline(time.Now().Add(20*time.Second)))
-	for part := range strings.SplitSeq(strings.ReplaceAll(odd.text, "\n", "\r\n"), pause) {
+	for part := range strings.SplitSeq(strings.ReplaceAll(request.text, "\n", "\r\n"), pause) {
 		rig.Must(io.WriteString(connection, part))(t)
 		time.Sleep(200 * time.Millisecond)
 	}
 
-	method, _, _ := strings.Cut(odd.text, " ")
+	method, _, _ := strings.Cut(request.text, " ")
 	reader := bufio.NewReader(connection)
-	for range max(1, odd.answers) {
+	for range max(1, request.answers) {
 		response, err := http.ReadResponse(reader, &http.Request{Method: method})
 		if err != nil {
 			return append(answers, err.Error())
 		}
 		answers = append(answers, fmt.Sprint(response.StatusCode))
-		if !odd.unread {
+		if !request.statusOnly {
 			body := string(rig.Must(io.ReadAll(response.Body))(t))
-			answers = append(answers, particularsOf(response, body)...)
+			answers = append(answers, detailsOf(response, body)...)
 		}
 		_ = response.Body.Close() // the connection may have been reset by now
 	}
 	return answers
 }
 
-func particularsOf(response *http.Response, body string) []string {
-	particulars := []string{fmt.Sprint("closes: ", response.Close)}
+func detailsOf(response *http.Response, body string) []string {
+	details := []string{fmt.Sprint("closes: ", response.Close)}
 	if response.StatusCode >= http.StatusBadRequest {
-		particulars = append(particulars, body)
+		details = append(details, body)
 	}
 	for name, values := range response.Header {
 		switch name {
 		case "Date", "Etag", "Content-Length": // whose values are each door's own
-			particulars = append(particulars, name)
+			details = append(details, name)
 		default:
-			particulars = append(particulars, name+": "+strings.Join(values, ", "))
+			details = append(details, name+": "+strings.Join(values, ", "))
 		}
 	}
-	slices.Sort(particulars)
-	return particulars
+	slices.Sort(details)
+	return details
 }
 
-func TestOddHTTPIsAnsweredAsByTheRunningRelease(t *testing.T) {
+func TestUnusualHTTPGetsTheSameResponsesAsFromTheRunningRelease(t *testing.T) {
 	rig.NeedServers(t)
 	start := func(binary string) rig.Process {
 		const origins = "DOORBUSTER_CORS_ORIGINS=https://shop.example,https://*.eu.example"
@@ -163,10 +163,10 @@ func TestOddHTTPIsAnsweredAsByTheRunningRelease(t *testing.T) {
 	}
 	released := start(rig.Must(release.Build(t.Context(), t.TempDir()))(t))
 	current := start(rig.Binary(t))
-	for name, odd := range oddRequests() {
+	for name, request := range unusualRequests() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			rig.Same(t, "the answers", answersTo(t, current, odd), answersTo(t, released, odd))
+			rig.Same(t, "the answers", responsesTo(t, current, request), responsesTo(t, released, request))
 		})
 	}
 }

@@ -31,8 +31,8 @@ type crowd struct {
 	paid     []string
 }
 
-// insist sends a request until its outcome is known. A door may answer 503, and nothing untrue.
-func (c *crowd) insist(send func(door *rig.Shop) rig.Reply) (reply rig.Reply) {
+// retry sends a request until its outcome is known. A door may answer 503, and nothing untrue.
+func (c *crowd) retry(send func(door *rig.Shop) rig.Reply) (reply rig.Reply) {
 	rig.Within(c.t, 2*time.Minute, "a request has a definite answer", func() bool {
 		reply = send(c.doors[rand.N(2)].Load())
 		return reply.Status != 0 && reply.Status != http.StatusServiceUnavailable
@@ -43,7 +43,7 @@ func (c *crowd) insist(send func(door *rig.Shop) rig.Reply) (reply rig.Reply) {
 func (c *crowd) shop() {
 	n := c.sent.Add(1)
 	request := wire.NewOrder{Buyer: new(fmt.Sprint("buyer-", n)), SKU: "shoe"}
-	reply := c.insist(func(door *rig.Shop) rig.Reply { return door.OrderWith("k", request) })
+	reply := c.retry(func(door *rig.Shop) rig.Reply { return door.OrderWith("k", request) })
 	var o wire.Order
 	if reply.Status/100 != 2 || json.Unmarshal([]byte(reply.Body), &o) != nil {
 		c.t.Errorf("an order was answered %d %s", reply.Status, reply.Body)
@@ -52,11 +52,11 @@ func (c *crowd) shop() {
 	c.note(&c.accepted, o.ID)
 	switch n % 50 { // most go away, since asking again could bring back an order that was lost
 	case 0:
-		c.insist(func(door *rig.Shop) rig.Reply { return door.Pay(o.ID, "a") }).Is("200")
+		c.retry(func(door *rig.Shop) rig.Reply { return door.Pay(o.ID, "a") }).Is("200")
 		c.note(&c.paid, o.ID)
-		c.insist(func(door *rig.Shop) rig.Reply { return door.Poll(o.ID) }).Is("200").Has(`{"price_minor": 10000}`)
+		c.retry(func(door *rig.Shop) rig.Reply { return door.Poll(o.ID) }).Is("200").Has(`{"price_minor": 10000}`)
 	case 1:
-		page := c.insist(func(door *rig.Shop) rig.Reply { return door.Anyone.Get("/v1/sales/kicks") })
+		page := c.retry(func(door *rig.Shop) rig.Reply { return door.Anyone.Get("/v1/sales/kicks") })
 		page.Is("200").Has(`{"state": "open", "items": [{"availability": "in_stock"}]}`)
 	}
 }
@@ -130,10 +130,10 @@ func replace(t *testing.T, released string, sequence []string) {
 	c.awaitMore(2000)
 	stop()
 	shopping.Wait()
-	c.judge(c.doors[0].Load(), receiver)
+	c.verify(c.doors[0].Load(), receiver)
 }
 
-func (c *crowd) judge(shop *rig.Shop, receiver *rig.Receiver) {
+func (c *crowd) verify(shop *rig.Shop, receiver *rig.Receiver) {
 	t := c.t
 	totals := shop.Drained().Totals
 	idsOf := func(query string) (ids []string) {

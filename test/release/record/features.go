@@ -40,8 +40,8 @@ func (s *shop) fillAWaitingList() {
 	s.awaitStatus(served, "unpaid")
 }
 
-// holdDraws leaves a draw that is still to come, and one that has been made.
-func (s *shop) holdDraws() {
+// runDraws leaves a draw that is still to come, and one that has been made.
+func (s *shop) runDraws() {
 	for _, slug := range []string{"undrawn", "drawn"} {
 		s.create(slug, longWindow+`, "draw_at": "2098-01-01T00:00:00Z"`)
 		for i, buyer := range []string{"ann", "bob", "cat", "dan"} {

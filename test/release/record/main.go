@@ -37,7 +37,7 @@ func main() {
 		DSN:      must(servers.NewDatabase(ctx, mysql.DSN())),
 		RedisURL: redis.URL(),
 	})
-	s.holdSales()
+	s.runSales()
 
 	told := must(json.Marshal(s.told, json.Deterministic(true), jsontext.WithIndent("  ")))
 	check(os.WriteFile(folder+"told.json", append(told, '\n'), 0o644))

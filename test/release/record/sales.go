@@ -19,7 +19,7 @@ func (s *shop) create(slug, settings string) {
 		slug, settings))
 }
 
-func (s *shop) holdSales() {
+func (s *shop) runSales() {
 	const open = `"currency": "EUR", "starts_at": "2020-01-01T00:00:00Z", "limit_per_buyer": 3`
 	s.create("past", open+`, "payment_window_seconds": 0`)
 	s.create("spring", open+`, "title": "Spring drop", "payment_window_seconds": 1, "payment_grace_seconds": 0`)
@@ -33,13 +33,13 @@ func (s *shop) holdSales() {
 	s.buy("trial", "ann", "shoe", "confirmed")
 	s.sellBaskets()
 	s.fillAWaitingList()
-	s.holdDraws()
+	s.runDraws()
 	s.letOrdersExpire()
 	s.stopTheReceiver()
 	s.payAndCancel()
 	s.failOrders()
-	s.steer()
-	s.noteAnswers()
+	s.makeOperatorChanges()
+	s.saveResponses()
 	s.leaveOrdersQueued()
 }
 
@@ -103,7 +103,7 @@ func (s *shop) failOrders() {
 	s.act(rejected, "payments", `{"reference": "ch_failed"}`)
 }
 
-func (s *shop) steer() {
+func (s *shop) makeOperatorChanges() {
 	s.admin("POST /v1/sales/spring/items/gift/stock", `{"delta": -1, "note": "it broke"}`)
 	s.admin("PUT /v1/sales/spring/blocked/bot", "")
 	s.admin("PUT /v1/sales/spring/blocked/ann", "")
@@ -112,7 +112,7 @@ func (s *shop) steer() {
 	s.admin("PATCH /v1/sales/spring/items/lace", `{"name": "Lace", "price_minor": 150, "paused": true}`)
 }
 
-func (s *shop) noteAnswers() {
+func (s *shop) saveResponses() {
 	door := []string{"/v1/sales", "/v1/sales/spring/events?after=" + url.QueryEscape(s.told.Cursor)}
 	door = append(door, "/v1/sales/undrawn/draw", "/v1/sales/drawn/draw", "/v1/sales/drawn/draw/list")
 	admin := []string{"/v1/orders?reference=ch_2", "/v1/orders?buyer=bot"}

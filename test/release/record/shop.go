@@ -124,8 +124,8 @@ func (s *shop) awaitStatus(id, status string) {
 	await(id+" is "+status, func() bool { return read(s.backend("GET /v1/orders/"+id, "")).Status == status })
 }
 
-func await(what string, holds func() bool) {
-	for start := time.Now(); !holds(); time.Sleep(20 * time.Millisecond) {
+func await(what string, condition func() bool) {
+	for start := time.Now(); !condition(); time.Sleep(20 * time.Millisecond) {
 		if time.Since(start) > time.Minute {
 			log.Panicf("not within a minute: %s", what)
 		}
