@@ -8,7 +8,7 @@ import (
 	"doorbuster/sale"
 )
 
-// empty measures a net/http handler that does nothing, under requests to order.
+// empty measures how many order requests per second a net/http handler that does nothing can answer.
 func empty(s *scenarioRun) (figures, error) {
 	url, err := s.startReference("empty")
 	if err != nil {
@@ -21,8 +21,8 @@ func empty(s *scenarioRun) (figures, error) {
 	return figures{"rate": rate(r.Visits, r.Elapsed)}, nil
 }
 
-// baseline starts the processes of a reference with these items, and returns
-// the URL of the first.
+// baseline stocks a reference server with these items, starts its processes, and returns the URL of the first process.
+// The reference servers are the simple designs in reference.go that Doorbuster is compared with.
 func (s *scenarioRun) baseline(items []wire.NewItem, processes ...string) (url string, err error) {
 	for _, statement := range referenceSchema() {
 		if _, err := s.db.ExecContext(s.ctx, statement); err != nil {
@@ -49,8 +49,9 @@ func (s *scenarioRun) baseline(items []wire.NewItem, processes ...string) (url s
 
 const referenceSold = `SELECT SUM(sold) FROM items`
 
-// committedBy measures the orders that a reference commits on one hot item. The
-// load is a number of orders, since textbook takes them far faster than it commits.
+// committedBy measures how many orders per second a reference server commits for a single item. It sends a fixed number
+// of orders instead of sending for a fixed time, because the "textbook" server accepts orders much faster than it
+// commits them.
 func committedBy(processes ...string) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		url, err := s.baseline(items(1, sale.MaxStock), processes...)

@@ -28,12 +28,12 @@ func baskets(s *scenarioRun) (figures, error) {
 	})
 }
 
-// withMetadata measures single orders that each have their own 200 bytes of metadata.
+// withMetadata measures one-line orders that each have 200 bytes of unique metadata.
 func withMetadata(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
 	}
-	// The keys have 15 bytes, and each of the buyer's and the cart's numbers 10.
+	// The metadata has 200 bytes: 15 for the three keys, 165 for the address, and 10 each for the name and the cart.
 	start := `"sku":"size-0","metadata":{"address":"` + strings.Repeat("x", 165) + `","name":"`
 	return s.commitOrders(s.timedLoad(s.door.DoorURL), func(n int) crowd.Order {
 		o := hotOrder(n)

@@ -6,20 +6,20 @@ import (
 	"strings"
 )
 
-// The chart's measures, in pixels.
+// These are the chart's dimensions, in pixels.
 const (
 	barsLeft   = 250
 	longestBar = 420
 	rowHeight  = 24
 )
 
-// bar is the rate of one scenario.
+// bar is one bar of the chart. It shows the throughput of one scenario.
 type bar struct {
 	label, scenario string
-	reference       bool // it measures something other than Doorbuster
+	reference       bool // true if the scenario measures a reference server instead of Doorbuster
 }
 
-// barGroup is bars that share a scale.
+// barGroup is a set of bars that use the same scale.
 type barGroup struct {
 	title string
 	bars  []bar
@@ -27,17 +27,17 @@ type barGroup struct {
 
 func barGroups() []barGroup {
 	return []barGroup{
-		{title: "Orders committed a second", bars: []bar{
+		{title: "Orders committed per second", bars: []bar{
 			{label: "Direct", scenario: "direct", reference: true},
 			{label: "Textbook", scenario: "textbook", reference: true},
-			{label: "One hot item", scenario: "orders"},
+			{label: "All for the same item", scenario: "orders"},
 			{label: "With buyer tokens", scenario: "tokens"},
 			{label: "Over 5,000 items", scenario: "items"},
 			{label: "Over 100 sales", scenario: "sales"},
-			{label: "Stores 1 ms away", scenario: "distant"},
+			{label: "With 1 ms more latency", scenario: "distant"},
 			{label: "appendfsync everysec", scenario: "unsynced"},
 		}},
-		{title: "Other requests a second", bars: []bar{
+		{title: "Other requests per second", bars: []bar{
 			{label: "Empty handler", scenario: "empty", reference: true},
 			{label: "Refusals", scenario: "refusals"},
 			{label: "Status polls", scenario: "polls"},
@@ -51,7 +51,7 @@ const svgFrame = `<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 760 %d' f
 %s</svg>
 `
 
-// writeChart draws the main rates as bars, each group to a scale of its own.
+// writeChart writes an SVG bar chart of the main throughput results.
 func writeChart(path string, medians figures) error {
 	var svg strings.Builder
 	y := 0

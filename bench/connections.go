@@ -18,13 +18,15 @@ import (
 
 const manyConnections = 15_000
 
-// measureMemoryPerConnection returns a function that says by how many KB the door has grown since, for each of the connections.
+// measureMemoryPerConnection notes the door's current memory use. The returned function gives the growth since then, in
+// KB per connection.
 func (s *scenarioRun) measureMemoryPerConnection() func() float64 {
 	before := servers.Memory(s.door.Pid(), "VmRSS")
 	return func() float64 { return 1000 * (servers.Memory(s.door.Pid(), "VmRSS") - before) / manyConnections }
 }
 
-// silent measures orders and payments, each on a new connection, beside connections that say nothing.
+// silent measures the latency of orders and payments while many other connections are open and send nothing. Each buyer
+// uses a new connection.
 func silent(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
@@ -50,12 +52,13 @@ func silent(s *scenarioRun) (figures, error) {
 		slowest = max(slowest, r.Latency(crowd.Ordering, 1), r.Latency(crowd.Paying, 1))
 	}
 	if time.Since(start) > 10*time.Second {
-		return nil, errors.New("the door has closed the first silent connections before the end")
+		return nil, errors.New("the run took over 10 s, so the door has already closed the first silent connections")
 	}
 	return figures{"slowest": millis(slowest), "kb": grown()}, nil
 }
 
-// longPolls measures polls that wait on orders in a line, and then how soon those who are served hear of it.
+// longPolls measures the CPU and memory cost of long polls for orders on a waiting list. It then adds stock, and
+// measures how soon the long polls of the served orders return.
 func longPolls(s *scenarioRun) (figures, error) {
 	const served, longestPoll = 1000, 20 * time.Second
 	waitlistSale := definition(0, items(1, 0))
@@ -76,7 +79,7 @@ func longPolls(s *scenarioRun) (figures, error) {
 	})
 	time.Sleep(5 * time.Second)
 
-	// In this time each poll runs out once, and is sent again.
+	// During this measurement, each long poll times out once and is sent again.
 	busy := func() time.Duration { return servers.CPU(s.door.Pid()) + servers.CPU(s.redis.Pid()) }
 	before := busy()
 	time.Sleep(longestPoll)
@@ -90,20 +93,20 @@ func longPolls(s *scenarioRun) (figures, error) {
 		return nil, err
 	}
 	if p.notified != served {
-		return nil, fmt.Errorf("%d of %d winners have heard", p.notified, served)
+		return nil, fmt.Errorf("the long polls of %d of the %d served orders have returned", p.notified, served)
 	}
 	result["heard"] = millis(p.slowest)
 	return result, nil
 }
 
-// pollers is buyers who wait to be served.
+// pollers simulates buyers who use long polls to wait until their orders are served.
 type pollers struct {
-	window  time.Duration // to pay in
+	window  time.Duration // the sale's payment window
 	stopped atomic.Bool
 
 	mu       sync.Mutex
 	notified int
-	slowest  time.Duration // from being served until hearing of it
+	slowest  time.Duration // the longest time from serving an order until its long poll returned
 }
 
 func (p *pollers) wait(v *crowd.Visitor, n int) error {
@@ -118,7 +121,7 @@ func (p *pollers) wait(v *crowd.Visitor, n int) error {
 		case v.Field("status") == string(sale.Unpaid):
 			return p.noteServed(v.Field("pay_by"))
 		case time.Since(start) < 20*time.Second:
-			return errors.New("a poll was not held")
+			return errors.New("a long poll returned early, although its order was not served")
 		}
 	}
 }

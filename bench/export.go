@@ -11,7 +11,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// export measures a door of its own, whose peak memory is then the export's.
+// export measures the time and memory that a CSV export needs. It starts a new door, so that only the export affects
+// that door's peak memory.
 func (s *scenarioRun) export(orders int) (figures, error) {
 	door, err := s.launch("api")
 	if err != nil {

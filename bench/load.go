@@ -12,21 +12,21 @@ import (
 
 const connections = 256
 
-// timedLoad returns the usual load: every connection busy for the set time.
+// timedLoad returns a load that keeps every connection busy for the time that the flag -duration sets.
 func (s *scenarioRun) timedLoad(url string) crowd.Load {
 	const bound = 5_000_000
 	return crowd.Load{Doors: []string{url}, Connections: connections, Visits: bound, Duration: s.duration}
 }
 
-// countedLoad returns a load of so many visits, however long they take.
+// countedLoad returns a load with a fixed number of visits and no time limit.
 func countedLoad(url string, visits int) crowd.Load {
 	return crowd.Load{Doors: []string{url}, Connections: connections, Visits: visits}
 }
 
-// hotOrder is request n of a load in which each has a new buyer and key. Buyers
-// do not arrive in the order of their names.
+// hotOrder returns order number n for the first item of the first sale. Each n has its own buyer and idempotency key.
+// The buyer names are scrambled, so that they do not arrive in sorted order.
 func hotOrder(n int) crowd.Order {
-	const scatter = 2654435761 // odd, so that no two numbers give the same product
+	const scatter = 2654435761 // an odd multiplier maps different 32-bit numbers to different products
 	number := strconv.FormatUint(uint64(uint32(n)*scatter), 10)
 	return crowd.Order{
 		Sale:   "drop-0",
@@ -37,7 +37,7 @@ func hotOrder(n int) crowd.Order {
 	}
 }
 
-// hotOrdersAfter returns the orders of a load that follows n others.
+// hotOrdersAfter is like hotOrder, but skips the first n orders, which an earlier load has sent.
 func hotOrdersAfter(n int) func(int) crowd.Order {
 	return func(i int) crowd.Order { return hotOrder(n + i) }
 }
@@ -48,8 +48,8 @@ func orderID(n int) string {
 	return string(sale.NewOrderID(o.Sale, o.Buyer, o.Key))
 }
 
-// accepted is the visit that sends an order, which must be accepted. Like any
-// client, it tries again when the backlog is full.
+// accepted returns a visit function that sends an order and fails unless the door accepts it. Like a real client, the
+// function retries when the door responds that it is busy.
 func accepted(order func(n int) crowd.Order) func(*crowd.Visitor, int) error {
 	return func(v *crowd.Visitor, n int) error {
 		answer := v.Order(order(n))
@@ -61,15 +61,15 @@ func accepted(order func(n int) crowd.Order) func(*crowd.Visitor, int) error {
 	}
 }
 
-// want fails unless a visit got that answer.
+// want returns an error unless a request got the wanted response.
 func want(got, wanted string) error {
 	if got != wanted {
-		return fmt.Errorf("a request was answered %s, not %s", got, wanted)
+		return fmt.Errorf("a request got the response %s, want %s", got, wanted)
 	}
 	return nil
 }
 
-// Queries for one number.
+// Each of these queries returns a single number.
 const (
 	created           = `SELECT SUM(unpaid + confirmed + expired + cancelled) FROM sales`
 	recorded          = `SELECT SUM(waiting + unpaid + confirmed + expired + cancelled) FROM sales`
@@ -79,8 +79,8 @@ const (
 		(SELECT COALESCE(SUM(quantity), 0) FROM orders WHERE status IN ('unpaid', 'confirmed'))`
 )
 
-// commitOrders sends a load of orders and waits until MySQL has them all. It then
-// checks that rows, counters and accepted requests agree.
+// commitOrders sends a load of orders and waits until MySQL has committed them all. It then checks that the rows, the
+// counters and the number of accepted requests agree.
 func (s *scenarioRun) commitOrders(load crowd.Load, order func(n int) crowd.Order) (figures, error) {
 	before, err := s.count(recorded)
 	if err != nil {
@@ -102,7 +102,8 @@ func (s *scenarioRun) commitOrders(load crowd.Load, order func(n int) crowd.Orde
 	return result, s.checkLedger(before + r.Visits)
 }
 
-// checkLedger fails unless there are that many orders, no failures, and counters that match.
+// checkLedger returns an error unless MySQL has exactly that many orders, no failed orders, and stock counters that
+// match the orders.
 func (s *scenarioRun) checkLedger(orders int) error {
 	const rows = `SELECT (` + orderRows + `) + (SELECT COUNT(*) FROM waiting_orders)`
 	if err := s.await(rows, orders); err != nil {
@@ -114,7 +115,8 @@ func (s *scenarioRun) checkLedger(orders int) error {
 	return s.await(unitsWithoutOrder, 0)
 }
 
-// commitFigures returns the figures of a load whose orders took that long to reach MySQL.
+// commitFigures returns the throughput and p99 latency of a load. elapsed is the time until MySQL had committed all its
+// orders.
 func commitFigures(r crowd.Report, elapsed time.Duration) figures {
 	return figures{"rate": rate(r.Visits, elapsed), "p99": millis(r.Latency(crowd.Ordering, 0.99))}
 }

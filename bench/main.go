@@ -1,5 +1,5 @@
-// Command bench measures Doorbuster on private servers, beside three references
-// and the last release in the same run. docs/performance.md describes the method.
+// Command bench measures Doorbuster's performance on MySQL and Redis servers that it starts itself. For comparison, it
+// also measures three simple reference servers and the previous release. docs/performance.md describes the method.
 package main
 
 import (
@@ -24,28 +24,28 @@ type options struct {
 	profiles, chart string
 }
 
-// figures are measurements, by name.
+// figures maps the name of each measurement to its value.
 type figures map[string]float64
 
-// scenario is one measurement, on stores of its own.
+// scenario is one benchmark test. Each run of it starts with an empty database and an empty Redis.
 type scenario struct {
 	name string
 	run  func(*scenarioRun) (figures, error)
-	once bool // it runs only in the first round
+	once bool // true if the scenario runs only in the first round
 }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	var o options
-	flag.IntVar(&o.rounds, "rounds", 5, "how often each scenario runs; the median is reported")
-	flag.DurationVar(&o.duration, "duration", 4*time.Second, "of each load")
-	flag.BoolVar(&o.long, "long", false, "run the long scenarios instead")
+	flag.IntVar(&o.rounds, "rounds", 5, "how many times each scenario runs; the median is reported")
+	flag.DurationVar(&o.duration, "duration", 4*time.Second, "how long each scenario applies load")
+	flag.BoolVar(&o.long, "long", false, "run the long scenarios instead of the standard scenarios")
 	flag.StringVar(&o.only, "only", "", "run only the scenarios that match this regular expression")
-	flag.StringVar(&o.profiles, "profiles", "", "write CPU profiles of door and worker into this directory")
+	flag.StringVar(&o.profiles, "profiles", "", "write CPU profiles of the door and the worker into this directory")
 	flag.StringVar(&o.chart, "chart", "", "write a chart to this SVG file")
-	flag.StringVar(&o.other, "other", "", "also measure orders on this binary, such as one from before a change")
-	reference := flag.String("reference", "", "be one of the references; the benchmark starts these itself")
+	flag.StringVar(&o.other, "other", "", "also run the orders scenario on this doorbuster binary, for comparison")
+	reference := flag.String("reference", "", "run as the named reference server (used by the benchmark itself)")
 	flag.Parse()
 
 	run := o.run
@@ -60,7 +60,7 @@ func main() {
 
 func (o options) run(ctx context.Context) error {
 	if o.chart != "" && (o.only != "" || o.long) {
-		return errors.New("-chart needs all of the usual scenarios")
+		return errors.New("-chart needs all standard scenarios, so it cannot be combined with -only or -long")
 	}
 	wanted, err := regexp.Compile(o.only)
 	if err != nil {
@@ -92,8 +92,8 @@ func (o options) run(ctx context.Context) error {
 	return writeChart(o.chart, medians)
 }
 
-// measure returns the median of each figure, under "scenario.figure". The scenarios
-// take turns, so that a slow minute of the machine hits them all.
+// measure returns the median of each measurement, under the key "scenario.figure". Each round runs every scenario once,
+// so that a temporary slowdown of the machine does not affect all runs of one scenario.
 func (env *environment) measure(ctx context.Context, list []scenario) (figures, error) {
 	samples := map[string][]float64{}
 	for round := range env.rounds {

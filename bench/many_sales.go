@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// openMany opens so many sales, each with so many items that never sell out.
+// openMany creates the given number of sales. Each sale has itemsEach items that never sell out.
 func (s *scenarioRun) openMany(sales, itemsEach int) error {
 	definitions := make([]wire.NewSale, sales)
 	for i := range definitions {
@@ -22,12 +22,12 @@ func (s *scenarioRun) openMany(sales, itemsEach int) error {
 	return s.open(definitions...)
 }
 
-// newPipeline returns orders that go to the sales, and to their items, in turn.
+// roundRobin returns a function that spreads orders evenly over the sales and their items.
 func roundRobin(sales, itemsEach int) func(int) crowd.Order {
 	return func(n int) crowd.Order {
 		o := hotOrder(n)
 		o.Sale = slug(n % sales)
-		o.SKU = sku(n * 7919 % itemsEach) // a prime stride reaches every item, out of order
+		o.SKU = sku(n * 7919 % itemsEach) // a prime stride reaches every item in a scrambled order
 		return o
 	}
 }
@@ -42,7 +42,7 @@ func spread(sales, itemsEach int) func(*scenarioRun) (figures, error) {
 	}
 }
 
-// launchMore starts so many more processes, and returns their doors' addresses.
+// launchMore starts n more processes with the command, and returns their door URLs.
 func (s *scenarioRun) launchMore(n int, command string) (urls []string, err error) {
 	for range n {
 		d, err := s.launch(command)
@@ -72,7 +72,8 @@ func scaledOut(s *scenarioRun) (figures, error) {
 	return s.commitOrders(load, roundRobin(sales, 1))
 }
 
-// quietNeighbour measures how long the orders of a quiet sale take to be recorded, beside load on 1,000 other sales.
+// quietNeighbour measures how long it takes to record a single order in a quiet sale, while 1,000 other sales are under
+// load.
 func quietNeighbour(s *scenarioRun) (figures, error) {
 	const busy = 1000
 	if err := s.openMany(busy+1, 1); err != nil {
@@ -86,7 +87,7 @@ func quietNeighbour(s *scenarioRun) (figures, error) {
 		_, err := s.timedLoad(s.door.DoorURL).Run(s.ctx, accepted(roundRobin(busy, 1)))
 		return err
 	})
-	time.Sleep(s.duration / 4) // in which the backlog builds up
+	time.Sleep(s.duration / 4) // let a backlog build up
 	times, err := s.timeLoneOrders(loading, slug(busy), 1000)
 	if errors.Is(err, context.Canceled) && len(times) > 0 {
 		err = nil
@@ -97,8 +98,8 @@ func quietNeighbour(s *scenarioRun) (figures, error) {
 	return figures{"seconds": median(times) / 1000}, nil
 }
 
-// manyQuietSales measures what 1,000 live sales cost with no traffic. Each has an unpaid order, and there are four
-// workers. The figure counts every process: the door, the workers, Redis and MySQL.
+// manyQuietSales measures the CPU use of 1,000 live sales that get no requests. Each sale has one unpaid order. The
+// result is the sum for the door, four workers, Redis and MySQL.
 func manyQuietSales(s *scenarioRun) (figures, error) {
 	const sales = 1000
 	if err := s.openMany(sales, 1); err != nil {
@@ -110,7 +111,7 @@ func manyQuietSales(s *scenarioRun) (figures, error) {
 	if _, err := s.launchMore(3, "worker"); err != nil {
 		return nil, err
 	}
-	time.Sleep(3 * time.Second) // in which MySQL finishes its own work on those orders
+	time.Sleep(3 * time.Second) // let MySQL finish its background work for those orders
 	pids := map[int]string{s.redis.Pid(): "redis", s.mysql.Pid(): "mysql"}
 	for _, p := range s.processes {
 		pids[p.Pid()] = "doorbuster"

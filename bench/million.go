@@ -10,7 +10,8 @@ import (
 	"doorbuster/sale"
 )
 
-// million measures what happens in a sale that has 1,000,000 orders and 5,000 items.
+// million measures the export, the admin API, a gate rebuild and new orders in a sale that has 1,000,000 orders and
+// 5,000 items.
 func million(s *scenarioRun) (figures, error) {
 	const orders = 1_000_000
 	if err := s.fill(definition(0, items(sale.MaxItems, sale.MaxStock)), orders); err != nil {
@@ -36,7 +37,7 @@ func million(s *scenarioRun) (figures, error) {
 		}
 		result[name] = millis(elapsed)
 	}
-	result["audit"] /= 1000 // it is reported in seconds
+	result["audit"] /= 1000 // the audit's time is reported in seconds
 
 	result["rebuild"], err = s.rebuild(orders)
 	if err != nil {
@@ -50,8 +51,8 @@ func million(s *scenarioRun) (figures, error) {
 	return result, nil
 }
 
-// timeReads reads these paths of the door's admin listener in turn. It fails on an
-// audit that has found a problem.
+// timeReads requests the paths from the admin listener one after another, and returns the total time. It returns an
+// error if a response is an audit that has found a problem.
 func (s *scenarioRun) timeReads(paths []string) (time.Duration, error) {
 	start := time.Now()
 	for _, path := range paths {
@@ -72,8 +73,8 @@ func rebuildSmall(s *scenarioRun) (figures, error) {
 	return figures{"seconds": seconds}, err
 }
 
-// rebuild wipes Redis, and returns the seconds from the gate's first entry until it is whole. It then waits until
-// the gate has opened.
+// rebuild wipes Redis and waits until a worker has rebuilt the gate and the gate accepts orders. It returns the seconds
+// from applying the first journal entry until applying the last one.
 func (s *scenarioRun) rebuild(orders int64) (float64, error) {
 	var id string
 	if err := s.db.GetContext(s.ctx, &id, `SELECT id FROM installation`); err != nil {
@@ -89,7 +90,7 @@ func (s *scenarioRun) rebuild(orders int64) (float64, error) {
 	var took time.Duration
 	for time.Since(wiped) < waitTimeout {
 		state := redis.HGet(s.ctx, keyPrefix+"meta", "state").Val()
-		if state == "" { // no worker has begun yet
+		if state == "" { // no worker has started the rebuild yet
 			start = time.Now()
 		}
 		if took == 0 && (state == "settling" || state == "ready") {

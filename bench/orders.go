@@ -10,8 +10,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// hotOrders measures orders for one item, with the batches that they form and the
-// memory that they take.
+// hotOrders measures the throughput of orders that are all for the same item. It also reports the batch sizes and the
+// Redis memory per order.
 func hotOrders(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
@@ -42,8 +42,7 @@ func hotOrders(s *scenarioRun) (figures, error) {
 	return result, err
 }
 
-// loneOrder measures the time from a request on a quiet door until its poll
-// shows the order recorded.
+// loneOrder measures the time from sending an order until a poll shows that it is recorded, with no other load.
 func loneOrder(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
@@ -55,11 +54,12 @@ func loneOrder(s *scenarioRun) (figures, error) {
 	return figures{"median": median(times)}, nil
 }
 
-// timeLoneOrders sends so many orders to a sale, one by one. It returns the milliseconds until each was recorded.
+// timeLoneOrders sends orders to a sale one at a time. For each order, it returns the milliseconds until the order was
+// recorded.
 func (s *scenarioRun) timeLoneOrders(ctx context.Context, slug string, orders int) (times []float64, err error) {
 	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 1, Visits: orders}
 	_, err = load.Run(ctx, func(v *crowd.Visitor, n int) error {
-		time.Sleep(time.Duration(20+n%40) * time.Millisecond) // out of step with the worker's polling
+		time.Sleep(time.Duration(20+n%40) * time.Millisecond) // vary the timing relative to the worker's polling
 		order := hotOrder(n)
 		order.Sale = slug
 		start := time.Now()
@@ -68,7 +68,7 @@ func (s *scenarioRun) timeLoneOrders(ctx context.Context, slug string, orders in
 		}
 		v.Poll(v.Field("id"), servers.APIKey, 20)
 		if status := v.Field("status"); status != string(sale.Unpaid) {
-			return fmt.Errorf("a lone order is %q", status)
+			return fmt.Errorf("a single order has the status %q, want unpaid", status)
 		}
 		times = append(times, millis(time.Since(start)))
 		return nil

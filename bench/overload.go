@@ -12,9 +12,9 @@ import (
 	"doorbuster/test/servers"
 )
 
-// overload sends orders from 2,000 connections for ten minutes, each with a new
-// buyer's token and with no pause after a refusal. The worker runs for one second
-// in ten, so the backlog, and with it the door's memory, stays at its bound.
+// overload measures the door's memory during ten minutes of overload. 2,000 connections send orders with new buyer
+// tokens, and do not pause after a refusal. The worker runs for only one second in ten, so the backlog stays at its
+// limit.
 func overload(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err

@@ -23,11 +23,12 @@ func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*scen
 		for i := range ids {
 			ids[i] = orderID(i)
 		}
-		return s.rateAndCosts(s.timedLoad(s.door.DoorURL), func(v *crowd.Visitor, n int) error { return visit(v, n, ids) })
+		load := s.timedLoad(s.door.DoorURL)
+		return s.rateAndCosts(load, func(v *crowd.Visitor, n int) error { return visit(v, n, ids) })
 	}
 }
 
-// rateAndCosts runs a load, and returns its visits a second and the processor time of each.
+// rateAndCosts runs a load, and returns the visits per second and the CPU time per visit.
 func (s *scenarioRun) rateAndCosts(load crowd.Load, visit func(v *crowd.Visitor, n int) error) (figures, error) {
 	addCosts := s.measureCPU()
 	r, err := load.Run(s.ctx, visit)
@@ -38,10 +39,10 @@ func (s *scenarioRun) rateAndCosts(load crowd.Load, visit func(v *crowd.Visitor,
 	return result, addCosts(result, r.Visits)
 }
 
-// closedRefusals measures a crowd that goes on ordering from a sale that has closed.
+// closedRefusals measures how many orders per second the door can refuse for a closed sale.
 func closedRefusals(s *scenarioRun) (figures, error) {
 	ending := definition(0, items(12, winners))
-	ending.PaymentWindow = 0 // so that it need wait for no payment
+	ending.PaymentWindow = 0 // without unpaid orders, the sale can close at once
 	if err := s.fill(ending, winners); err != nil {
 		return nil, err
 	}
@@ -77,7 +78,7 @@ func preflights(s *scenarioRun) (figures, error) {
 	return s.rateAndCosts(load, func(v *crowd.Visitor, _ int) error { return want(v.Preflight(slug(0)), crowd.OK) })
 }
 
-// idle measures a worker, with a webhook, that has 1,000 closed sales behind it.
+// idle measures the CPU use of an idle worker that has a webhook configured, with 1,000 closed sales in the database.
 func idle(s *scenarioRun) (figures, error) {
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer receiver.Close()

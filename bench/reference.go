@@ -13,8 +13,8 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// The references do the least that their designs allow. They check no key or
-// token, and keep no journal, payments or deadlines.
+// This file contains the reference servers, which are simple designs that Doorbuster is compared with. They do as
+// little work as possible. They check no API keys or tokens, and have no journal, payments or payment deadlines.
 
 func referenceSchema() []string {
 	return []string{
@@ -24,7 +24,7 @@ func referenceSchema() []string {
 	}
 }
 
-// textbookScript takes a unit for a buyer who has none.
+// textbookScript reserves one unit in Redis, unless the item is sold out or the buyer already has a unit.
 const textbookScript = `
 if tonumber(redis.call('GET', KEYS[1])) < 1 or redis.call('SADD', KEYS[2], ARGV[1]) == 0 then return 0 end
 redis.call('DECR', KEYS[1])
@@ -81,7 +81,8 @@ func ordering(take func(referenceOrder) error) http.HandlerFunc {
 	}
 }
 
-// createOrder updates the hot row last, so that its lock is held only for the commit.
+// createOrder writes one order in its own transaction. It updates the item's row last, because all orders compete for
+// that row's lock.
 func createOrder(ctx context.Context, db *sqlx.DB, o referenceOrder) error {
 	tx, err := db.BeginTxx(ctx, nil)
 	if err != nil {

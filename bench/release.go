@@ -9,7 +9,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// useRelease makes the stage start the last release's processes from now on.
+// useRelease makes all processes that this run starts afterwards use the binary of the previous release.
 func (s *scenarioRun) useRelease() (err error) {
 	if s.released == "" {
 		s.released, err = release.Build(s.ctx, s.dir)
@@ -18,7 +18,7 @@ func (s *scenarioRun) useRelease() (err error) {
 	return err
 }
 
-// onRelease runs a scenario on the last release.
+// onRelease wraps a scenario so that it runs on the previous release.
 func onRelease(run func(*scenarioRun) (figures, error)) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		if err := s.useRelease(); err != nil {
@@ -28,7 +28,7 @@ func onRelease(run func(*scenarioRun) (figures, error)) func(*scenarioRun) (figu
 	}
 }
 
-// onOther runs a scenario on the binary that -other names.
+// onOther wraps a scenario so that it runs on the binary that the flag -other names.
 func onOther(run func(*scenarioRun) (figures, error)) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		s.installation.Binary = s.other
@@ -36,7 +36,8 @@ func onOther(run func(*scenarioRun) (figures, error)) func(*scenarioRun) (figure
 	}
 }
 
-// upgrade lets the last release record 1,000,000 orders, and then starts this one beside it.
+// upgrade measures an upgrade. The previous release records 1,000,000 orders, and then the current version starts while
+// the previous release is still running.
 func upgrade(s *scenarioRun) (figures, error) {
 	const orders = 1_000_000
 	if err := s.useRelease(); err != nil {
@@ -59,7 +60,7 @@ func upgrade(s *scenarioRun) (figures, error) {
 	_, err = countedLoad(door.DoorURL, 1).Run(s.ctx, func(v *crowd.Visitor, _ int) error {
 		for v.Order(hotOrder(orders)) != crowd.Accepted {
 			if time.Since(start) > waitTimeout {
-				return errors.New("the sale did not open again")
+				return errors.New("the sale did not accept orders again after the upgrade")
 			}
 			time.Sleep(50 * time.Millisecond)
 		}

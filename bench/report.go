@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/message"
 )
 
-// report prints what was measured, as two Markdown tables.
+// report prints the results as two Markdown tables.
 func report(w io.Writer, medians figures) error {
 	_, err := io.WriteString(w, resultsTable(medians)+"\n"+costsTable(medians))
 	return err
@@ -18,14 +18,16 @@ func report(w io.Writer, medians figures) error {
 
 func resultsTable(medians figures) string {
 	var table strings.Builder
-	table.WriteString("| Work | Median | Ratio | Target |\n|---|--:|---|---|\n")
+	table.WriteString("| Scenario | What is measured | Median | Ratio | Target |\n|---|---|--:|---|---|\n")
 	for _, row := range reportRows() {
 		value, measured := medians[row.figure]
 		if !measured {
 			continue
 		}
 		ratio, verdict := row.ratioAndVerdict(value, medians)
-		fmt.Fprintf(&table, "| %s | %s%s | %s | %s |\n", row.label, formatNumber(value), row.unit, ratio, verdict)
+		name, _, _ := strings.Cut(row.figure, ".")
+		fmt.Fprintf(&table, "| `%s` | %s | %s%s | %s | %s |\n",
+			name, row.label, formatNumber(value), row.unit, ratio, verdict)
 	}
 	return table.String()
 }
@@ -33,14 +35,14 @@ func resultsTable(medians figures) string {
 func costsTable(medians figures) string {
 	rows := []struct{ scenario, label string }{
 		{scenario: "orders", label: "Order"},
-		{scenario: "tokens", label: "Order with a token"},
-		{scenario: "refusals", label: "Refusal"},
+		{scenario: "tokens", label: "Order with a buyer token"},
+		{scenario: "refusals", label: "Refused order"},
 		{scenario: "polls", label: "Poll"},
-		{scenario: "page", label: "Page"},
+		{scenario: "page", label: "The sale's page"},
 		{scenario: "preflights", label: "Preflight"},
 	}
 	var table strings.Builder
-	table.WriteString("| Processor time for one | Door | Worker | Redis | MySQL | The load itself |\n")
+	table.WriteString("| CPU time per request | Door | Worker | Redis | MySQL | Load generator |\n")
 	table.WriteString("|---|--:|--:|--:|--:|--:|\n")
 	for _, row := range rows {
 		if _, measured := medians[row.scenario+".rate"]; !measured {
@@ -55,7 +57,8 @@ func costsTable(medians figures) string {
 	return table.String()
 }
 
-// ratioAndVerdict returns the line's last two cells. Both are empty if it has a base that was not measured.
+// ratioAndVerdict returns the row's cells in the columns Ratio and Target. Both are empty if the row is compared with a
+// scenario that was not run.
 func (row reportRow) ratioAndVerdict(value float64, medians figures) (ratio, verdict string) {
 	if row.base == "" {
 		return "", row.verdict(value)
@@ -68,7 +71,7 @@ func (row reportRow) ratioAndVerdict(value float64, medians figures) (ratio, ver
 	return formatNumber(value/base) + " × " + baseScenario, row.verdict(value / base)
 }
 
-// verdict names the line's target, if it has one, and says whether it was met.
+// verdict returns the row's target and whether the value meets it, or "" if the row has no target.
 func (row reportRow) verdict(judged float64) string {
 	switch {
 	case row.atMost != 0:
@@ -87,7 +90,7 @@ func formatVerdict(bound string, target float64, met bool) string {
 	return text + ": **missed**"
 }
 
-// formatNumber shows fewer decimals, the larger the number is.
+// formatNumber formats a number with no decimals from 100 up, one decimal from 10 up, and otherwise two decimals.
 func formatNumber(n float64) string {
 	switch {
 	case n >= 100:

@@ -22,8 +22,8 @@ func items(n int, stock int64) []wire.NewItem {
 func sku(i int) string  { return "size-" + strconv.Itoa(i) }
 func slug(i int) string { return "drop-" + strconv.Itoa(i) }
 
-// definition is a sale as shops hold them: one unit for each buyer, and ten
-// minutes to pay.
+// definition returns sale number n with typical settings: a limit of one unit per buyer, and a payment window of ten
+// minutes.
 func definition(n int, items []wire.NewItem) wire.NewSale {
 	return wire.NewSale{
 		Slug:          slug(n),
@@ -36,7 +36,7 @@ func definition(n int, items []wire.NewItem) wire.NewSale {
 	}
 }
 
-// open starts the product, unless it runs already, and creates the sales.
+// open starts Doorbuster if it is not running yet, and creates the sales.
 func (s *scenarioRun) open(sales ...wire.NewSale) error {
 	if s.door == nil {
 		if err := s.start(); err != nil {
@@ -53,7 +53,7 @@ func (s *scenarioRun) open(sales ...wire.NewSale) error {
 
 func hotSale() wire.NewSale { return definition(0, items(1, sale.MaxStock)) }
 
-// fill opens the hot sale with n orders in it.
+// fill creates the sale, and commits n orders for its first item.
 func (s *scenarioRun) fill(definition wire.NewSale, n int) error {
 	if err := s.open(definition); err != nil {
 		return err
@@ -62,7 +62,7 @@ func (s *scenarioRun) fill(definition wire.NewSale, n int) error {
 	return err
 }
 
-// restock adds to the first item of the first sale.
+// restock adds units to the stock of the first item of the first sale.
 func (s *scenarioRun) restock(units int64) error {
 	request := client.Request{
 		Method:         http.MethodPost,

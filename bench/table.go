@@ -53,11 +53,12 @@ func longScenarios() []scenario {
 		{name: "great-draw", run: draw(1_000_000), once: true},
 		{name: "line", run: longWaitlist, once: true},
 		{name: "upgrade", run: upgrade, once: true},
-		{name: "overload", run: overload, once: true}, // it is ten minutes of samples already
+		{name: "overload", run: overload, once: true}, // one run already collects ten minutes of samples
 	}
 }
 
-// reportRow is one line of the report. If it has a base, its target is for the ratio.
+// reportRow is one row of the results table. figure and base have the form "scenario.figure". If base is set, the
+// target (atLeast or atMost) applies to the ratio of figure to base.
 type reportRow struct {
 	label, figure, unit string
 	base                string
@@ -72,102 +73,218 @@ func reportRows() []reportRow {
 		released = "release.rate"
 	)
 	return []reportRow{
-		{label: "Direct: orders committed", figure: direct, unit: "/s"},
-		{label: "Textbook: orders committed", figure: "textbook.rate", unit: "/s", base: direct},
-		{label: "The release: orders committed", figure: released, unit: "/s", base: direct},
-		{label: "Orders committed on one hot item", figure: orders, unit: "/s", base: direct, atLeast: 20},
-		{label: "… against the release", figure: orders, unit: "/s", base: released, atLeast: 1},
-		{label: "… by the build that -other names", figure: "other.rate", unit: "/s", base: orders, atMost: 1.05},
-		{label: "… the door's p99", figure: "orders.p99", unit: " ms", atMost: 50},
-		{label: "… with a different buyer token on each", figure: "tokens.rate", unit: "/s", base: orders, atLeast: 0.8},
-		{label: "… of three lines over one pool", figure: "baskets.rate", unit: "/s", base: orders, atLeast: 0.6},
-		{label: "… with 200 bytes of metadata", figure: "metadata.rate", unit: "/s", base: orders, atLeast: 0.8},
-		{label: "… that join a line", figure: "joining.rate", unit: "/s", base: orders, atLeast: 0.7},
-		{label: "… with 1,000,000 already in the sale", figure: "million.rate", unit: "/s", base: orders, atLeast: 0.8},
-		{label: "… spread over 5,000 items", figure: "items.rate", unit: "/s", base: orders, atLeast: 0.7},
-		{label: "… spread over 100 sales", figure: "sales.rate", unit: "/s", base: orders, atLeast: 0.7},
-		{label: "… spread over 1,000 sales", figure: "thousand-sales.rate", unit: "/s", base: orders, atLeast: 0.3},
-		{label: "… spread over 20 sales", figure: "twenty-sales.rate", unit: "/s", base: orders},
+		{label: "For comparison: a simple server with one MySQL transaction per order", figure: direct, unit: "/s"},
 		{
-			label:  "… spread over 20 sales, with 3 doors and 4 workers",
+			label:  "For comparison: a simple server with one Lua call, one task and one transaction per order",
+			figure: "textbook.rate", unit: "/s", base: direct,
+		},
+		{label: "For comparison: the previous release", figure: released, unit: "/s", base: direct},
+		{label: "All orders are for the same item", figure: orders, unit: "/s", base: direct, atLeast: 20},
+		{
+			label:  "All orders are for the same item, compared with the previous release",
+			figure: orders, unit: "/s", base: released, atLeast: 1,
+		},
+		{
+			label:  "All orders are for the same item, on the binary that -other names",
+			figure: "other.rate", unit: "/s", base: orders, atMost: 1.05,
+		},
+		{
+			label:  "Each order has a different buyer token",
+			figure: "tokens.rate", unit: "/s", base: orders, atLeast: 0.8,
+		},
+		{
+			label:  "Each order has three lines, whose items share one pool",
+			figure: "baskets.rate", unit: "/s", base: orders, atLeast: 0.6,
+		},
+		{
+			label:  "Each order has 200 bytes of metadata",
+			figure: "metadata.rate", unit: "/s", base: orders, atLeast: 0.8,
+		},
+		{label: "Each order joins a waiting list", figure: "joining.rate", unit: "/s", base: orders, atLeast: 0.7},
+		{
+			label:  "Orders committed per second in a sale with 1,000,000 orders, just after its gate was rebuilt",
+			figure: "million.rate", unit: "/s", base: orders, atLeast: 0.8,
+		},
+		{label: "The orders are spread over 5,000 items", figure: "items.rate", unit: "/s", base: orders, atLeast: 0.7},
+		{label: "The orders are spread over 100 sales", figure: "sales.rate", unit: "/s", base: orders, atLeast: 0.7},
+		{
+			label:  "The orders are spread over 1,000 sales",
+			figure: "thousand-sales.rate", unit: "/s", base: orders, atLeast: 0.3,
+		},
+		{label: "The orders are spread over 20 sales", figure: "twenty-sales.rate", unit: "/s", base: orders},
+		{
+			label:  "The orders are spread over 20 sales, with 3 doors and 4 workers",
 			figure: "scaled-out.rate", unit: "/s", base: "twenty-sales.rate", atLeast: 0.85,
 		},
-		{label: "… with 1 ms added to each round trip", figure: "distant.rate", unit: "/s", base: orders, atLeast: 0.7},
-		{label: "… with appendfsync everysec", figure: "unsynced.rate", unit: "/s", base: orders},
 		{
-			label:  "… with metrics scraped and a console open",
+			label:  "Each round trip to MySQL or Redis takes 1 ms longer",
+			figure: "distant.rate", unit: "/s", base: orders, atLeast: 0.7,
+		},
+		{label: "Redis uses `appendfsync everysec`", figure: "unsynced.rate", unit: "/s", base: orders},
+		{
+			label:  "Metrics are scraped, and the operators' console is open",
 			figure: "watched.rate", unit: "/s", base: orders, atLeast: 0.95,
 		},
-		{label: "A lone order, until recorded", figure: "lone.median", unit: " ms", atMost: 25},
-		{label: "… beside load on 1,000 other sales", figure: "neighbour.seconds", unit: " s", atMost: 0.5},
-		{label: "Payments on one sale", figure: "payments.rate", unit: "/s", base: direct, atLeast: 4},
-		{label: "Empty handler", figure: empty, unit: "/s"},
-		{label: "Refusals on a sold-out item", figure: "refusals.rate", unit: "/s", base: empty, atLeast: 0.75},
-		{label: "… against the release", figure: "refusals.rate", unit: "/s", base: "release-refusals.rate", atLeast: 1},
-		{label: "Refusals at a closed sale", figure: "closed.rate", unit: "/s", base: "refusals.rate", atLeast: 0.5},
-		{label: "Status polls", figure: "polls.rate", unit: "/s", base: empty, atLeast: 0.85},
-		{label: "The sale's page", figure: "page.rate", unit: "/s", base: empty, atLeast: 0.9},
-		{label: "Preflights", figure: "preflights.rate", unit: "/s", base: empty, atLeast: 0.9},
-		{label: "15,000 silent connections: the slowest request", figure: "silent.slowest", unit: " ms", atMost: 1000},
-		{label: "… memory for each", figure: "silent.kb", unit: " KB", atMost: 16},
-		{label: "15,000 held polls: door and Redis", figure: "held.percent", unit: "% of a core", atMost: 10},
-		{label: "… memory for each", figure: "held.kb", unit: " KB", atMost: 40},
-		{label: "… the last of 1,000 winners hears after", figure: "held.heard", unit: " ms", atMost: 1000},
-		{label: "Redis memory for one order", figure: "orders.bytes", unit: " bytes", atMost: 300},
-		{label: "… for one that waits", figure: "draw.bytes", unit: " bytes", atMost: 400},
-		{label: "An idle worker with 1,000 closed sales", figure: "idle.percent", unit: "% of a core", atMost: 2},
 		{
-			label:  "1,000 live sales with no traffic, and 4 workers: all processes",
+			label:  "The door's response time under full load, at the 99th percentile",
+			figure: "orders.p99", unit: " ms", atMost: 50,
+		},
+		{
+			label:  "The time until a single order is recorded, with no other load",
+			figure: "lone.median", unit: " ms", atMost: 25,
+		},
+		{
+			label:  "The time until a single order is recorded, while 1,000 other sales are under load",
+			figure: "neighbour.seconds", unit: " s", atMost: 0.5,
+		},
+		{label: "Payments in one sale", figure: "payments.rate", unit: "/s", base: direct, atLeast: 4},
+		{label: "For comparison: requests to an HTTP handler that does nothing", figure: empty, unit: "/s"},
+		{
+			label:  "Orders that are refused because the item is sold out",
+			figure: "refusals.rate", unit: "/s", base: empty, atLeast: 0.75,
+		},
+		{
+			label:  "Sold-out refusals, compared with the previous release",
+			figure: "refusals.rate", unit: "/s", base: "release-refusals.rate", atLeast: 1,
+		},
+		{
+			label:  "Orders that are refused because the sale has closed",
+			figure: "closed.rate", unit: "/s", base: "refusals.rate", atLeast: 0.5,
+		},
+		{label: "Polls of an order's status", figure: "polls.rate", unit: "/s", base: empty, atLeast: 0.85},
+		{label: "Requests for the sale's page", figure: "page.rate", unit: "/s", base: empty, atLeast: 0.9},
+		{label: "CORS preflight requests", figure: "preflights.rate", unit: "/s", base: empty, atLeast: 0.9},
+		{
+			label:  "The slowest request, while 15,000 other connections are open and send nothing",
+			figure: "silent.slowest", unit: " ms", atMost: 1000,
+		},
+		{
+			label:  "The door's memory for each connection that sends nothing",
+			figure: "silent.kb", unit: " KB", atMost: 16,
+		},
+		{
+			label:  "The CPU use of the door and Redis together, with 15,000 long polls",
+			figure: "held.percent", unit: "% of a core", atMost: 10,
+		},
+		{label: "The door's memory for each long poll", figure: "held.kb", unit: " KB", atMost: 40},
+		{
+			label:  "The longest time from serving an order until its long poll returns, among 1,000 served orders",
+			figure: "held.heard", unit: " ms", atMost: 1000,
+		},
+		{label: "Redis memory for one order", figure: "orders.bytes", unit: " bytes", atMost: 300},
+		{label: "Redis memory for one order on a waiting list", figure: "draw.bytes", unit: " bytes", atMost: 400},
+		{
+			label:  "The CPU use of an idle worker, with 1,000 closed sales in the database",
+			figure: "idle.percent", unit: "% of a core", atMost: 2,
+		},
+		{
+			label:  "The CPU use of all processes, with 4 workers and 1,000 live sales that get no requests",
 			figure: "quiet-sales.percent", unit: "% of a core", atMost: 20,
 		},
-		{label: "100,000 expired orders back on sale", figure: "expiry.seconds", unit: " s", atMost: 15},
-		{label: "… new orders meanwhile", figure: "expiry.flow", unit: "/s"},
-		{label: "A draw among 100,000: the winners are served", figure: "draw.served", unit: " s", atMost: 5},
-		{label: "… all have a place", figure: "draw.placed", unit: " s", atMost: 20},
-		{label: "… the slowest poll, payment or other order meanwhile", figure: "draw.slowest", unit: " ms"},
 		{
-			label:  "A draw among 1,000,000: the winners are served",
+			label:  "The time until the units of 100,000 expired orders are back on sale",
+			figure: "expiry.seconds", unit: " s", atMost: 15,
+		},
+		{label: "The rate of new orders while those orders expire", figure: "expiry.flow", unit: "/s"},
+		{
+			label:  "The time until the winners are served, in a draw with 100,000 entrants",
+			figure: "draw.served", unit: " s", atMost: 5,
+		},
+		{label: "The time until all 100,000 entrants have a place", figure: "draw.placed", unit: " s", atMost: 20},
+		{
+			label:  "The slowest poll, payment or order in another sale during the draw",
+			figure: "draw.slowest", unit: " ms",
+		},
+		{
+			label:  "The time until the winners are served, in a draw with 1,000,000 entrants",
 			figure: "great-draw.served", unit: " s", base: "draw.served", atMost: 12,
 		},
-		{label: "… all have a place", figure: "great-draw.placed", unit: " s", base: "draw.placed", atMost: 12},
-		{label: "… the slowest poll, payment or other order meanwhile", figure: "great-draw.slowest", unit: " ms"},
-		{label: "… the worker's memory, at most", figure: "great-draw.mb", unit: " MB", atMost: 500},
-		{label: "Units come back with 1,000,000 waiting: served", figure: "line.back2", unit: " s", atMost: 2},
-		{label: "… if only the last of them fits", figure: "line.back1", unit: " s", atMost: 2},
-		{label: "A worker beside them, with nothing to serve", figure: "line.worker", unit: "% of a core", atMost: 2},
-		{label: "… and MySQL", figure: "line.mysql", unit: "% of a core", atMost: 2},
-		{label: "The drop: all 100,000 answered", figure: "drop.answered", unit: " s"},
-		{label: "… by direct", figure: "drop-direct.answered", unit: " s", base: "drop.answered"},
-		{label: "… by textbook", figure: "drop-textbook.answered", unit: " s", base: "drop.answered"},
-		{label: "The drop: the last order in MySQL", figure: "drop.committed", unit: " s"},
-		{label: "… by direct", figure: "drop-direct.committed", unit: " s", base: "drop.committed"},
-		{label: "… by textbook", figure: "drop-textbook.committed", unit: " s", base: "drop.committed"},
-		{label: "The drop with preflights, on 10,000 connections", figure: "browsers.answered", unit: " s"},
 		{
-			label:  "… by the release",
+			label:  "The time until all 1,000,000 entrants have a place",
+			figure: "great-draw.placed", unit: " s", base: "draw.placed", atMost: 12,
+		},
+		{
+			label:  "The slowest poll, payment or order in another sale during the draw",
+			figure: "great-draw.slowest", unit: " ms",
+		},
+		{label: "The worker's peak memory", figure: "great-draw.mb", unit: " MB", atMost: 500},
+		{
+			label:  "The time from adding units until an order is served, with 1,000,000 orders on the waiting list",
+			figure: "line.back2", unit: " s", atMost: 2,
+		},
+		{
+			label: "The time until an order is served, " +
+				"if the added units are enough only for the last order on that list",
+			figure: "line.back1", unit: " s", atMost: 2,
+		},
+		{
+			label:  "A worker's CPU use while 1,000,000 orders wait and no units are free",
+			figure: "line.worker", unit: "% of a core", atMost: 2,
+		},
+		{
+			label:  "MySQL's CPU use while 1,000,000 orders wait and no units are free",
+			figure: "line.mysql", unit: "% of a core", atMost: 2,
+		},
+		{label: "The time until Doorbuster has answered all buyers", figure: "drop.answered", unit: " s"},
+		{
+			label:  "The time until the `direct` server has answered all buyers",
+			figure: "drop-direct.answered", unit: " s", base: "drop.answered",
+		},
+		{
+			label:  "The time until the `textbook` server has answered all buyers",
+			figure: "drop-textbook.answered", unit: " s", base: "drop.answered",
+		},
+		{
+			label:  "The time until Doorbuster has written the last winning order to MySQL",
+			figure: "drop.committed", unit: " s",
+		},
+		{
+			label:  "The time until the `direct` server has written the last winning order to MySQL",
+			figure: "drop-direct.committed", unit: " s", base: "drop.committed",
+		},
+		{
+			label:  "The time until the `textbook` server has written the last winning order to MySQL",
+			figure: "drop-textbook.committed", unit: " s", base: "drop.committed",
+		},
+		{
+			label:  "The time until all buyers are answered, with CORS preflights and 10,000 connections",
+			figure: "browsers.answered", unit: " s",
+		},
+		{
+			label:  "The time that the previous release needs for the `browsers` scenario",
 			figure: "release-browsers.answered", unit: " s", base: "browsers.answered", atLeast: 1.4,
 		},
-		{label: "Requests in one round trip to the gate", figure: "orders.script"},
-		{label: "Orders in one receipt", figure: "orders.receipt"},
-		{label: "Orders in one transaction", figure: "orders.batch"},
-		{label: "… which holds the sale's lock for", figure: "orders.lock", unit: " ms"},
+		{label: "The number of requests in one round trip to the gate", figure: "orders.script"},
+		{label: "The number of orders in one receipt", figure: "orders.receipt"},
+		{label: "The number of orders in one MySQL transaction", figure: "orders.batch"},
+		{label: "How long one such transaction keeps the sale locked", figure: "orders.lock", unit: " ms"},
 		{
-			label:  "The console's requests, with 1,000,000 orders and 5,000 items",
+			label:  "The time for the console's requests, in a sale with 1,000,000 orders and 5,000 items",
 			figure: "million.console", unit: " ms", atMost: 1000,
 		},
-		{label: "A search among them", figure: "million.search", unit: " ms", atMost: 1000},
-		{label: "Auditing them", figure: "million.audit", unit: " s"},
-		{label: "Exporting them", figure: "million.export_seconds", unit: " s"},
-		{label: "… extra memory", figure: "million.export_mb", unit: " MB", atMost: 100},
-		{label: "Rebuilding a gate of 100,000 orders", figure: "rebuild.seconds", unit: " s", atMost: 5},
-		{label: "… of 1,000,000", figure: "million.rebuild", unit: " s", base: "rebuild.seconds", atMost: 12},
-		{label: "Upgrading the release's 1,000,000: migrating", figure: "upgrade.seconds", unit: " s", atMost: 60},
-		{label: "… until the sale takes orders again", figure: "upgrade.open", unit: " s"},
-		{label: "… the worker's memory, at most", figure: "upgrade.mb", unit: " MB", atMost: 300},
+		{label: "The time for a search among 1,000,000 orders", figure: "million.search", unit: " ms", atMost: 1000},
+		{label: "The time to audit 1,000,000 orders", figure: "million.audit", unit: " s"},
+		{label: "The time to export 1,000,000 orders", figure: "million.export_seconds", unit: " s"},
+		{label: "The extra memory that the export uses", figure: "million.export_mb", unit: " MB", atMost: 100},
+		{label: "The time to rebuild a gate with 100,000 orders", figure: "rebuild.seconds", unit: " s", atMost: 5},
 		{
-			label:  "The door's memory in ten minutes of overload, at most",
+			label:  "The time to rebuild a gate with 1,000,000 orders",
+			figure: "million.rebuild", unit: " s", base: "rebuild.seconds", atMost: 12,
+		},
+		{
+			label:  "The time to migrate a database in which the previous release has recorded 1,000,000 orders",
+			figure: "upgrade.seconds", unit: " s", atMost: 60,
+		},
+		{label: "The time until the sale accepts orders again after the upgrade", figure: "upgrade.open", unit: " s"},
+		{label: "The worker's peak memory during the upgrade", figure: "upgrade.mb", unit: " MB", atMost: 300},
+		{
+			label:  "The door's peak memory during ten minutes of overload",
 			figure: "overload.peak", unit: " MB", atMost: 300,
 		},
-		{label: "… its last fifth against its second", figure: "overload.growth", atMost: 1.1},
+		{
+			label: "Memory growth: the door's memory in the last fifth of the run, " +
+				"divided by its memory in the second fifth",
+			figure: "overload.growth", atMost: 1.1,
+		},
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// tokens makes n buyers' tokens before a load starts, as a shop would have.
+// tokens signs n buyer tokens in advance, so that signing them is not part of the measurement.
 func tokens(n int, buyer func(int) string) []string {
 	signer := client.Signer{Secret: servers.JWTSecret, Lifetime: time.Hour}
 	list := make([]string, n)
@@ -33,7 +33,7 @@ func withTokens(s *scenarioRun) (figures, error) {
 	return s.commitOrders(load, func(n int) crowd.Order { return hotOrder(n).WithToken(signed[n]) })
 }
 
-// withLatency puts both stores a millisecond away.
+// withLatency measures orders while each round trip to MySQL or Redis takes 1 ms longer.
 func withLatency(s *scenarioRun) (figures, error) {
 	settings := map[string]*string{
 		s.mysql.Address: &s.installation.DSN,
@@ -53,7 +53,7 @@ func withLatency(s *scenarioRun) (figures, error) {
 	return hotOrders(s)
 }
 
-// unsynced has Redis sync its file once a second, as it does by default.
+// unsynced measures orders while Redis syncs its append-only file only once a second, which is Redis's default.
 func unsynced(s *scenarioRun) (figures, error) {
 	if err := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "everysec").Err(); err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func unsynced(s *scenarioRun) (figures, error) {
 	return result, errors.Join(err, restoreErr)
 }
 
-// consolePaths is what the console asks for when it opens a sale.
+// consolePaths returns the admin API paths that the console requests when it shows a sale.
 func consolePaths() []string {
 	return []string{
 		"/v1/whoami",
@@ -73,8 +73,8 @@ func consolePaths() []string {
 	}
 }
 
-// watched makes the console's requests, and scrapes both processes, every second.
-// That is twice as often as the console does, and five times as often as Prometheus.
+// watched measures orders while the console's requests are sent and both processes' metrics are scraped every second.
+// That is twice as often as the real console polls, and five times as often as Prometheus scrapes.
 func watched(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func watched(s *scenarioRun) (figures, error) {
 	return result, errors.Join(err, watchErr)
 }
 
-// watch does what a console and Prometheus do, once a second until ctx ends.
+// watch sends the requests of the console and of Prometheus once a second, until ctx ends.
 func (s *scenarioRun) watch(ctx context.Context) error {
 	ticks := time.Tick(time.Second)
 	for ctx.Err() == nil {

@@ -13,21 +13,21 @@ import (
 	"doorbuster/test/servers"
 )
 
-// drawSale is the drop as a draw, which is still half an hour away.
+// drawSale returns a sale with the items of the drop scenario, and a draw that is due in 30 minutes.
 func drawSale() wire.NewSale {
 	s := definition(0, dropItems())
 	s.DrawAt = wire.Time(time.Now().Add(30 * time.Minute))
 	return s
 }
 
-// drawEntry is request n of a crowd that wants the drop's sizes in turn.
+// drawEntry returns order number n for the sale of drawSale. The orders are spread evenly over the sizes.
 func drawEntry(n int) crowd.Order {
 	o := hotOrder(n)
 	o.SKU = sku(n % dropSizes)
 	return o
 }
 
-// joining measures orders that enter a draw, and the memory that they take.
+// joining measures the throughput of orders that enter a draw, and the Redis memory per order.
 func joining(s *scenarioRun) (figures, error) {
 	if err := s.open(drawSale()); err != nil {
 		return nil, err
@@ -40,7 +40,8 @@ func joining(s *scenarioRun) (figures, error) {
 	return result, err
 }
 
-// draw measures a draw among so many, from its time on. Meanwhile it polls, pays, and orders from another sale.
+// draw measures how long a draw with that many entrants takes, counted from its draw_at. During the draw, it also
+// measures the latency of polls, payments, and orders in another sale.
 func draw(entrants int) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		if err := s.open(drawSale(), definition(1, items(1, sale.MaxStock))); err != nil {
@@ -85,7 +86,8 @@ func draw(entrants int) func(*scenarioRun) (figures, error) {
 	}
 }
 
-// slowestResponse sends a poll and a payment to the first sale, and an order to the second, until told to stop.
+// slowestResponse repeatedly sends a poll and a payment to the first sale, and an order to the second sale. When stop
+// is closed, it returns the highest latency of those requests.
 func (s *scenarioRun) slowestResponse(stop <-chan struct{}) (time.Duration, error) {
 	errStopped := errors.New("stopped")
 	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 1, Visits: 100_000}
@@ -109,8 +111,8 @@ func (s *scenarioRun) slowestResponse(stop <-chan struct{}) (time.Duration, erro
 	return max(r.Latency(crowd.Polling, 1), r.Latency(crowd.Paying, 1), r.Latency(crowd.Ordering, 1)), nil
 }
 
-// longWaitlist has 1,000,000 wait, of whom all but the last want two units. It measures what that costs while there
-// is nothing to serve, and how soon units that come back are served.
+// longWaitlist puts 1,000,000 orders on a waiting list. The last order wants one unit, and all others want two. It
+// measures the CPU use while no units are free, and then how soon added units are served.
 func longWaitlist(s *scenarioRun) (figures, error) {
 	const waiting = 1_000_000
 	definition := definition(0, items(1, 0))
@@ -130,7 +132,7 @@ func longWaitlist(s *scenarioRun) (figures, error) {
 	if _, err := s.commitOrders(countedLoad(s.door.DoorURL, 1), hotOrdersAfter(waiting)); err != nil {
 		return nil, err
 	}
-	time.Sleep(time.Minute) // in which MySQL writes out its pages
+	time.Sleep(time.Minute) // let MySQL flush its dirty pages
 
 	const idleTime = 20 * time.Second
 	worker, mysql := servers.CPU(s.worker.Pid()), servers.CPU(s.mysql.Pid())

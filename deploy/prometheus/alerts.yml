@@ -34,7 +34,7 @@ groups:
         for: 15s
         labels: {severity: page}
         annotations:
-          summary: Over 1% of requests get a 5xx. The doors' logs name the cause.
+          summary: More than 1% of the requests to the doors fail with a 5xx status. Read the doors' logs to find the cause.
       - alert: DoorbusterDatabaseRestored
         # A worker may detect the restore before it is first scraped, and increase() would miss that.
         # The part after "or" covers that case.
@@ -50,7 +50,7 @@ groups:
           max by (job) (doorbuster_draw_overdue_seconds) > 30 + max by (job) (doorbuster_waiting_orders) / 5000
         labels: {severity: page}
         annotations:
-          summary: A draw is overdue. It waits for a worker, both stores, and every order that was queued before it.
+          summary: A draw has not finished on time. Check that a worker is running, that MySQL and Redis are reachable, and that no older orders are still queued.
       - alert: DoorbusterGateBehind
         expr: max by (job) (doorbuster_gate_lag_entries) > 100
         for: 1m
@@ -65,7 +65,7 @@ groups:
           or sum by (job) (doorbuster_rebuilds_total unless doorbuster_rebuilds_total offset 15m) > 0
         labels: {severity: ticket}
         annotations:
-          summary: A gate was rebuilt. Unless you asked for that, find out why Redis lost data.
+          summary: A sale's gate in Redis was rebuilt from MySQL. If nobody started a repair, find out why Redis lost data.
       - alert: DoorbusterOrdersFailing
         # A worker that starts with a backlog may record failed orders before it is first scraped, and increase() would miss that.
         # The part after "or" covers that case.
@@ -74,7 +74,7 @@ groups:
           or sum by (job, reason) (doorbuster_rollbacks_total unless doorbuster_rollbacks_total offset 15m) > 0
         labels: {severity: ticket}
         annotations:
-          summary: "Accepted orders have failed as {{ $labels.reason }}. Export those with the status failed."
+          summary: "Some orders were accepted and then failed, with the reason {{ $labels.reason }}. To list them, run 'doorbuster sale export SALE orders --status failed'."
       - alert: DoorbusterExpiryHeld
         expr: max by (job) (doorbuster_expiry_held_sales) > 0
         for: 5m

@@ -13,8 +13,8 @@ import (
 	"strings"
 )
 
-// supplements has a folder for each module that embeds scripts without their licences. The folder's name has
-// the module's version, so that an upgrade cannot keep old ones.
+// supplements is the directory with the missing licences of modules that embed JavaScript. Each module has one
+// subdirectory, whose name includes the module's version. So an upgraded module cannot reuse outdated licences.
 const supplements = "scripts/notices/supplements"
 
 var (
@@ -24,7 +24,8 @@ var (
 
 type notice struct{ title, text string }
 
-// notices returns all that must go with the work. It is an error if a licence is missing.
+// notices returns the licences and notices that must be shipped with the dependency. It returns an error if a licence
+// is missing.
 func (d *dependency) notices() ([]notice, error) {
 	files := os.DirFS(d.Dir)
 	code, err := licencesIn(files, slices.Sorted(maps.Keys(d.folders))...)
@@ -32,7 +33,7 @@ func (d *dependency) notices() ([]notice, error) {
 		return nil, err
 	}
 	if len(code) == 0 {
-		return nil, errors.New("it has no licence file")
+		return nil, errors.New("the module has no licence file")
 	}
 	embedsScripts := slices.ContainsFunc(d.embedded, func(file string) bool { return path.Ext(file) == ".js" })
 	if !embedsScripts {
@@ -46,11 +47,12 @@ func (d *dependency) notices() ([]notice, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := notice{title: "JavaScript packages in its scripts", text: strings.Join(bundled, "\n")}
+	list := notice{title: "JavaScript packages bundled in this module", text: strings.Join(bundled, "\n")}
 	return append(slices.Concat(code, scripts), list), nil
 }
 
-// scriptLicences returns the licences that are embedded beside the scripts, or else our supplement.
+// scriptLicences returns the licence files that the module embeds beside its JavaScript. If there are none, it returns
+// the module's files from the supplements directory.
 func (d *dependency) scriptLicences(files fs.FS) ([]notice, error) {
 	embedded, err := readLicences(files, d.embedded)
 	if err != nil || len(embedded) > 0 {
@@ -59,12 +61,13 @@ func (d *dependency) scriptLicences(files fs.FS) ([]notice, error) {
 	folder := path.Join(supplements, d.Path+"@"+d.Version)
 	supplement, err := licencesIn(os.DirFS(folder), ".")
 	if err != nil || len(supplement) == 0 {
-		return nil, errors.Join(fmt.Errorf("it embeds scripts without their licences; put those into %s", folder), err)
+		problem := fmt.Errorf("the module embeds JavaScript without its licences; add them to %s", folder)
+		return nil, errors.Join(problem, err)
 	}
 	return supplement, nil
 }
 
-// bundledPackages returns the names of the packages that the scripts' source maps show.
+// bundledPackages returns the names of the npm packages that appear in the module's embedded source maps.
 func (d *dependency) bundledPackages(files fs.FS) ([]string, error) {
 	names := map[string]bool{}
 	for _, file := range d.embedded {
@@ -104,7 +107,7 @@ func licencesIn(files fs.FS, folders ...string) ([]notice, error) {
 	return readLicences(files, names)
 }
 
-// readLicences reads those of the named files that are licences or notices.
+// readLicences reads each named file whose name marks it as a licence or a notice, and skips the other files.
 func readLicences(files fs.FS, names []string) ([]notice, error) {
 	var notices []notice
 	for _, name := range names {

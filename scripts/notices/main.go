@@ -1,5 +1,6 @@
-// Command notices prints the licences of all that is built into doorbuster for a platform: Go, the libraries,
-// and the web pages that they embed. Run it at the repository's top, as in "go run ./scripts/notices linux/amd64".
+// Command notices prints the licences of everything that is built into doorbuster for one platform: Go, the libraries,
+// and the web pages that the libraries embed. Run it from the repository root, for example with "go run
+// ./scripts/notices linux/amd64".
 package main
 
 import (
@@ -11,7 +12,7 @@ import (
 	"strings"
 )
 
-const preface = `Doorbuster is built with the works below, each unchanged and under its own terms.
+const preface = `Doorbuster includes the third-party software below. Each part is unchanged and has its own licence.
 "go mod download NAME@VERSION" fetches a library's source.
 `
 
@@ -24,7 +25,7 @@ func main() {
 
 func run(ctx context.Context, args []string) error {
 	if len(args) != 1 || !strings.Contains(args[0], "/") {
-		return errors.New("give one platform, such as linux/amd64")
+		return errors.New("pass exactly one platform as the argument, such as linux/amd64")
 	}
 	dependencies, err := dependenciesFor(ctx, args[0])
 	if err != nil {

@@ -1,7 +1,7 @@
 // Package audit checks that a sale's orders, counters, journal and gate agree.
 //
-// It takes no lock. The ledger is read in one snapshot, and the gate, which moves
-// on meanwhile, is compared with the journal as it was at the gate's own position.
+// The audit takes no locks. It reads the ledger in one database snapshot. The gate keeps changing meanwhile, so the
+// audit compares the gate with the state of the journal at the last journal entry that the gate had applied.
 package audit
 
 import (
@@ -16,7 +16,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// maxProblems bounds a report. One fault can show in every order.
+// maxProblems limits the length of a report, because one fault can cause a problem in every order.
 const maxProblems = 100
 
 type audit struct {
@@ -26,7 +26,7 @@ type audit struct {
 	viewedAt    time.Time
 	snapshot    *ledger.Snapshot
 	replay      *replay
-	reachedGate bool // the replay has passed the gate's position
+	reachedGate bool // true once the replay has reached the last journal entry that the gate had applied
 	problems    []string
 }
 
@@ -36,14 +36,16 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 		return nil, sale.ErrSaleNotFound
 	}
 	a := &audit{gate: g, slug: slug, viewedAt: time.Now()}
-	// The gate is read first, so that its position lies within the snapshot.
+	// The gate is read before the database snapshot starts, so the snapshot contains every journal entry that the gate
+	// has applied.
 	a.view, err = g.ViewWithItems(ctx, slug)
 	if gate.Damaged(err) {
-		a.report("the gate cannot be read: %v", err)
+		a.report("the sale's gate in Redis cannot be read: %v", err)
 	} else if err != nil {
 		return nil, err
 	}
-	// Working out a large draw may take longer than a snapshot may be left unused.
+	// The draw is recomputed before the snapshot starts, because a large draw may take longer than the idle timeout of
+	// the snapshot's connection.
 	drawn, err := a.recomputeDraw(ctx, l)
 	if err != nil {
 		return nil, err
@@ -79,11 +81,12 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 
 var errJustDrawn = errors.New("the draw has just been made")
 
-// recomputeDraw works out the places from what is published, if the sale has had its draw.
+// recomputeDraw computes the places of the draw from the published list and secret. It returns an empty result if the
+// draw has not been made yet.
 func (a *audit) recomputeDraw(ctx context.Context, l *ledger.Ledger) (drawn publishedDraw, err error) {
 	current, err := l.Sale(ctx, a.slug)
 	if errors.Is(err, codec.ErrMalformed) {
-		return drawn, nil // the snapshot meets it again
+		return drawn, nil // reading the snapshot fails with the same error, which Run reports
 	}
 	if err != nil || !current.Draw.Sealed() {
 		return drawn, err
@@ -97,7 +100,8 @@ func (a *audit) recomputeDraw(ctx context.Context, l *ledger.Ledger) (drawn publ
 	return drawn, err
 }
 
-// checkReceipts reads the oldest receipts, among which are any that workers have had to leave.
+// checkReceipts reports unreadable receipts. It reads only the oldest receipts, because a receipt that workers cannot
+// record stays in the table and so becomes one of the oldest.
 func (a *audit) checkReceipts(ctx context.Context, l *ledger.Ledger) error {
 	receipts, err := l.OldestReceipts(ctx, a.slug)
 	for _, r := range receipts {
@@ -113,11 +117,12 @@ func (a *audit) report(format string, args ...any) {
 	case len(a.problems) < maxProblems:
 		a.problems = append(a.problems, fmt.Sprintf(format, args...))
 	case len(a.problems) == maxProblems:
-		a.problems = append(a.problems, "there are more problems than these")
+		a.problems = append(a.problems, "the audit found more problems, which are not listed")
 	}
 }
 
-// checkJournal replays the journal, and compares the gate with it on the way.
+// checkJournal replays the whole journal. When the replay reaches the last journal entry that the gate has applied,
+// checkJournal compares the gate with the replayed state.
 func (a *audit) checkJournal(ctx context.Context) error {
 	r := a.replay
 	for {
@@ -137,13 +142,14 @@ func (a *audit) checkJournal(ctx context.Context) error {
 	s := a.snapshot.Sale
 	sameStocks := len(r.Items) == len(a.snapshot.Items) && len(r.Pools) == len(a.snapshot.Pools)
 	if r.head != s.Head || r.settings != s.Settings || r.closed != s.Closed || r.draw != s.Draw || !sameStocks {
-		a.report("the sale's row, at entry %d, is not what its journal of %d entries leads to", s.Head.Seq, r.head.Seq)
+		a.report("the sale's row in MySQL (at journal entry %d) does not match the sale's journal (%d entries)",
+			s.Head.Seq, r.head.Seq)
 	}
 	switch {
 	case a.view.Phase.Complete() && !a.reachedGate:
-		a.report("the gate is at entry %d, which is not the journal's", a.view.Seq)
+		a.report("the gate has applied a journal entry %d that is not in the sale's journal in MySQL", a.view.Seq)
 	case !a.view.Phase.Complete() && !s.Closed:
-		a.report("the gate is not ready, so the sale takes no orders until a worker has rebuilt it")
+		a.report("the gate is not ready, so the sale accepts no orders until a worker has rebuilt the gate")
 	}
 	return nil
 }

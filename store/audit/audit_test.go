@@ -10,13 +10,13 @@ import (
 	"doorbuster/test/rig"
 )
 
-// trade sends one client's share of orders, payments, cancellations and changes to the sale.
+// trade acts as one of several concurrent clients. It sends orders, payments, cancellations and changes to the sale.
 func trade(shop *rig.Shop, client int) {
 	followUps := []struct{ action, body string }{
 		{action: "payments", body: `{"reference": "a"}`},
 		{action: "cancel", body: `{}`},
 		{action: "cancel", body: `{"restock": false}`},
-		{action: "none"}, // no such route, so the order is left to expire
+		{action: "none"}, // this route does not exist, so the order stays unpaid and expires
 	}
 	for n := range 40 {
 		buyer := fmt.Sprint("buyer-", (client*40+n)%70)
@@ -66,23 +66,23 @@ func soldThree(t *testing.T) *rig.Shop {
 		selling.Buy(buyer)
 	}
 	selling.Stop()
-	return selling.Start(rig.NoWorker) // a worker could mend the damage before the audit sees it
+	return selling.Start(rig.NoWorker) // a worker could repair the damage before the audit finds it
 }
 
 func TestTheAuditFindsDamageInTheLedger(t *testing.T) {
 	t.Parallel()
 	for statement, found := range map[string]string{
-		`UPDATE items SET confirmed = 2`:                        "its orders hold 0 and 3",
+		`UPDATE items SET confirmed = 2`:                        "add up to 0 unpaid units, 3 confirmed units",
 		`UPDATE items SET stock = 2`:                            "oversold",
-		`UPDATE items SET stock = 4`:                            "the journal does not give it",
+		`UPDATE items SET stock = 4`:                            "stock or settings of item",
 		`UPDATE sales SET takings_minor = 1`:                    "totals",
 		`UPDATE orders SET buyer = 'ann'`:                       "usage",
-		`UPDATE orders SET price_minor = 1 WHERE n = 2`:         "not as the journal has it",
+		`UPDATE orders SET price_minor = 1 WHERE n = 2`:         "does not match the order's last state",
 		`DELETE FROM orders WHERE n = 2`:                        "2 rows",
 		`DELETE FROM journal WHERE seq = 2`:                     "does not follow",
 		`UPDATE journal SET body = 'garbled' WHERE seq = 2`:     "cannot be read",
 		`INSERT INTO failures SELECT * FROM orders WHERE n = 1`: "4 rows",
-		`UPDATE journal SET body = REPLACE(body, 'bob', 'ann')`: "past a limit",
+		`UPDATE journal SET body = REPLACE(body, 'bob', 'ann')`: "exceed a limit",
 	} {
 		t.Run(found, func(t *testing.T) {
 			shop := soldThree(t)
@@ -94,9 +94,10 @@ func TestTheAuditFindsDamageInTheLedger(t *testing.T) {
 
 func TestTheAuditFindsDamageInTheGateAndARepairFixesIt(t *testing.T) {
 	t.Parallel()
-	// An item's record is its queued, unpaid and confirmed units, waiting orders, stock, limit, pause and price.
+	// The tab-separated fields of an item's record in Redis are: queued units, unpaid units, confirmed units, waiting
+	// orders, stock, limit, paused flag and price.
 	for _, damage := range []struct {
-		found        string // in the audit's problems
+		found        string // a text that the audit's report must contain
 		command, key string
 		args         []string
 	}{
@@ -119,7 +120,7 @@ func TestTheAuditFindsDamageInTheGateAndARepairFixesIt(t *testing.T) {
 			rig.Contains(t, shop.Audit(), damage.found)
 			repair := shop.Admin.Do("POST /v1/sales/kicks/repair", "")
 			repair.Is("200").Has(`{"ok": true, "problems": []}`)
-			rig.Decode[wire.Audit](repair) // which allows no other members
+			rig.Decode[wire.Audit](repair) // Decode fails if the response has unknown fields
 		})
 	}
 }

@@ -2,14 +2,15 @@ package audit
 
 import "doorbuster/sale"
 
-// publishedDraw is a sealed draw, as anyone can work it out.
+// publishedDraw is the result of a draw, recomputed from the data that is public.
 type publishedDraw struct {
 	sale.Draw
 	list   sale.DrawList
 	places []int32
 }
 
-// checkList runs at the entry after which the list was read. It notes the place that is due to each order.
+// checkList checks that the draw's published list contains exactly the buyers who had entered the draw. It also stores
+// the expected place of each draw entry. It must run when the replay is at the point where the list was made.
 func (r *replay) checkList() {
 	var entrants []sale.Entrant
 	for key, w := range r.waitlist.orders {
@@ -23,11 +24,13 @@ func (r *replay) checkList() {
 		}
 	}
 	if sale.HashOf(sale.NewDrawList(entrants).Text()) != r.published.ListHash {
-		r.report("the draw's list is not of those who were waiting at entry %d", r.head.Seq)
+		r.report("the draw's published list does not match the orders that were waiting at journal entry %d",
+			r.head.Seq)
 	}
 }
 
-// checkPlace checks that an order gets the place that the published draw gives it, and gets it in its turn.
+// checkPlace checks that an order gets the place that the published draw gives it, and that places are assigned in
+// ascending order.
 func (r *replay) checkPlace(key uint64, o sale.Order) {
 	w := r.waitlist.orders[key]
 	oldPlace := w.Place % sale.NoPlace
@@ -35,7 +38,8 @@ func (r *replay) checkPlace(key uint64, o sale.Order) {
 		return
 	}
 	if o.Place != int64(w.expectedPlace) || o.Place < r.lastPlace {
-		r.report("order %s got place %d in entry %d, after place %d; the draw gives it %d",
+		r.report("order %s got place %d in journal entry %d, after place %d was assigned; "+
+			"places must be assigned in ascending order, and the published draw gives this order place %d",
 			o.ID, o.Place, r.head.Seq, r.lastPlace, w.expectedPlace)
 	}
 	r.lastPlace = o.Place
@@ -43,7 +47,7 @@ func (r *replay) checkPlace(key uint64, o sale.Order) {
 
 func (r *replay) applyDraw(d sale.Draw) {
 	if r.draw.Commitment != "" && d.Commitment != r.draw.Commitment {
-		r.report("the draw's commitment was changed in entry %d", r.head.Seq)
+		r.report("the draw's commitment was changed in journal entry %d", r.head.Seq)
 	}
 	r.draw = d
 	if !d.Placed {
@@ -51,7 +55,7 @@ func (r *replay) applyDraw(d sale.Draw) {
 	}
 	for _, w := range r.waitlist.orders {
 		if w.expectedPlace != 0 && w.Place == sale.NoPlace {
-			r.report("the order that the draw gives place %d never got it", w.expectedPlace)
+			r.report("the published draw gives place %d to an order, but that order never got a place", w.expectedPlace)
 		}
 	}
 }

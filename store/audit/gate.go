@@ -9,17 +9,20 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// maxLag is far longer than a gate takes to get an entry, if all is well.
+// maxLag is how long a journal entry may be missing from the gate before the audit reports it. A healthy gate applies
+// journal entries much faster.
 const maxLag = 10 * time.Second
 
-// checkGateAt runs after each entry of the replay.
+// checkGateAt runs after each replayed journal entry. If e is the last journal entry that the gate has applied, it
+// compares the gate with the replay. It also reports a gate that lags too far behind the journal.
 func (a *audit) checkGateAt(e sale.Entry) {
 	if !a.view.Phase.Complete() {
 		return
 	}
 	age := a.viewedAt.Sub(e.At)
 	if e.Seq == a.view.Seq+1 && age > maxLag {
-		a.report("the gate lacks entry %d, which is %v old; is a worker running?", e.Seq, age.Round(time.Second))
+		a.report("the gate has not applied journal entry %d, which is %v old; check that a worker is running",
+			e.Seq, age.Round(time.Second))
 	}
 	if e.Position == a.view.Position {
 		a.reachedGate = true
@@ -30,37 +33,40 @@ func (a *audit) checkGateAt(e sale.Entry) {
 func (a *audit) compareGateWithReplay() {
 	v, r := a.view, a.replay
 	if !v.HasSettings(r.settings) {
-		a.report("the gate's settings are not the journal's")
+		a.report("the sale's settings in the gate do not match the settings in the journal")
 	}
 	recorded := v.Orders - v.Queued
 	if recorded != int64(len(r.orders)) || len(v.Items) != len(r.Items) {
-		a.report("the gate has %d recorded orders and %d items, but the journal had %d and %d",
+		a.report("the gate has %d recorded orders and %d items, but the journal has %d orders and %d items",
 			recorded, len(v.Items), len(r.orders), len(r.Items))
 	}
 	for sku, item := range r.Items {
 		inGate := v.Items[sku]
 		if !inGate.HasTermsOf(item.Item) || inGate.Unpaid != item.Unpaid || inGate.Confirmed != item.Confirmed {
-			a.report("the gate's item %q is not the journal's: "+
-				"stock, unpaid and confirmed are %d, %d and %d against %d, %d and %d",
+			a.report("the gate's item %q does not match the journal: "+
+				"its stock, unpaid and confirmed units are %d, %d and %d in the gate, and %d, %d and %d in the journal",
 				sku, inGate.Stock, inGate.Unpaid, inGate.Confirmed, item.Stock, item.Unpaid, item.Confirmed)
 		}
 		if inGate.Waiting < item.Waiting || inGate.Waiting > item.Waiting+v.Queued {
-			a.report("the gate has %d waiting for item %q, but the journal had %d", inGate.Waiting, sku, item.Waiting)
+			a.report("the gate counts %d waiting orders for item %q, but the journal has %d",
+				inGate.Waiting, sku, item.Waiting)
 		}
 	}
 	for name, pool := range r.Pools {
-		at := v.Pools[name].Units
-		at.Queued = 0
+		inGate := v.Pools[name].Units
+		inGate.Queued = 0
 		if v.Queued > 0 {
-			at.Waiting = pool.Waiting // the gate counts those that are joining too
+			inGate.Waiting = pool.Waiting // the gate also counts queued orders that will join the waiting list
 		}
-		if at != pool.Units() {
-			a.report("the gate's pool %q is not the journal's: it has %+v against %+v", name, at, pool.Units())
+		if inGate != pool.Units() {
+			a.report("the gate's pool %q does not match the journal: the gate has %+v, and the journal has %+v",
+				name, inGate, pool.Units())
 		}
 	}
 }
 
-// checkGateOrders compares rows with the gate, in calls small enough not to hold up orders.
+// checkGateOrders compares the orders' rows with their copies in the gate. It reads the gate in small chunks, so that
+// it does not block Redis and delay new orders.
 func (a *audit) checkGateOrders(ctx context.Context, page []ledger.RecordedOrder) error {
 	if !a.view.Phase.Complete() {
 		return nil
@@ -73,7 +79,8 @@ func (a *audit) checkGateOrders(ctx context.Context, page []ledger.RecordedOrder
 	return nil
 }
 
-// compareGateWithRows reports a difference only if the gate's position does not explain it.
+// compareGateWithRows reports each order whose copy in the gate differs from its row. It ignores a difference that
+// exists only because the gate is behind or ahead of the database snapshot.
 func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.RecordedOrder) error {
 	ids := make([]sale.OrderID, len(rows))
 	for i, row := range rows {
@@ -92,7 +99,7 @@ func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.RecordedO
 		case found.Damage != nil:
 			a.report("%v", found.Damage)
 		case !behind && !ahead && a.replay.stateOf(found.Order) != a.replay.stateOf(row.Order):
-			a.report("the gate's copy of order %s is not its row", row.ID)
+			a.report("the gate's copy of order %s does not match the order's row in MySQL", row.ID)
 		}
 		if found.Status != "" {
 			buyers = append(buyers, found.Buyer)
@@ -105,7 +112,8 @@ func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.RecordedO
 	return a.inspect(ctx, slices.Compact(buyers))
 }
 
-// inspect has the gate check these buyers' usage or, given none, its pending orders.
+// inspect runs the gate's own consistency check. The gate checks how many units it counts against the limits of these
+// buyers. If buyers is empty, the gate checks its queued orders instead.
 func (a *audit) inspect(ctx context.Context, buyers []string) error {
 	if !a.view.Phase.Complete() {
 		return nil

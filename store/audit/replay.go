@@ -8,8 +8,8 @@ import (
 	"doorbuster/sale"
 )
 
-// replay is a sale as its journal has it. It keeps hashes in place of orders and
-// buyers, so that a million of them take some tens of megabytes.
+// replay is the state of a sale, rebuilt by applying its journal entries in order. It stores hashes instead of whole
+// orders and buyer IDs, so a million orders need only some tens of megabytes.
 type replay struct {
 	report func(format string, args ...any)
 
@@ -24,19 +24,19 @@ type replay struct {
 
 	draw      sale.Draw
 	published publishedDraw
-	lastPlace int64 // that has been given
+	lastPlace int64 // the draw place that was assigned most recently
 
 	scratch []byte
 }
 
-// orderState is what the replay keeps of an order.
+// orderState is the compact form in which the replay stores an order.
 type orderState struct {
-	digest, metadata           uint32 // hashes of all but its metadata, and of that
-	lineSet                    uint32 // the number of its lines
+	digest, metadata           uint32 // a hash of the order without its metadata, and a hash of the metadata
+	lineSet                    uint32 // the number that lineSets has given to the order's lines
 	waiting, unpaid, confirmed bool
 }
 
-// countedStatus returns the order's status if that counts, and otherwise none.
+// countedStatus returns the order's status if the order counts against its buyer's limits, and "" otherwise.
 func (s orderState) countedStatus() sale.Status {
 	switch {
 	case s.waiting:
@@ -60,11 +60,11 @@ func newReplay(report func(string, ...any)) *replay {
 	}
 }
 
-// apply checks stock and limits as they stood at the entry. They may have been
-// lowered since.
+// apply applies one journal entry. It checks orders against the stocks and limits that were in effect at that journal
+// entry, because an operator may have lowered them later.
 func (r *replay) apply(e sale.Entry) {
 	if e.Seq != r.head.Seq+1 || e.PreviousToken != r.head.Token {
-		r.report("journal entry %d does not follow entry %d", e.Seq, r.head.Seq)
+		r.report("journal entry %d does not follow journal entry %d", e.Seq, r.head.Seq)
 	}
 	r.head = e.Position
 	for i := range e.Changes {
@@ -122,7 +122,7 @@ func (r *replay) applyOrder(c *sale.Change, at time.Time) {
 		before.Lines = r.lineSets.lines[last.lineSet]
 	}
 	var servable []sale.Lines
-	at = at.Add(time.Duration(c.GateAhead) * time.Millisecond) // a sale ends by the gate's clock
+	at = at.Add(time.Duration(c.GateAhead) * time.Millisecond) // the gate's clock decides when a sale ends
 	switch {
 	case last.waiting:
 		r.checkPlace(key, o)
@@ -150,7 +150,8 @@ func (r *replay) applyOrder(c *sale.Change, at time.Time) {
 	}
 }
 
-// checkLimits checks those against which an order has just come to count more. They may have been lowered.
+// checkLimits reports an order whose change takes its buyer over a limit. It checks a limit only if the order's
+// quantity has increased, because an operator may have lowered the limit below what the buyer already had.
 func (r *replay) checkLimits(o sale.Order, before sale.Lines) {
 	overLimit := o.Lines.Quantity() > before.Quantity() && exceeds(r.usage.of(o.Buyer, ""), r.settings.LimitPerBuyer)
 	for _, line := range o.Lines {
@@ -158,11 +159,12 @@ func (r *replay) checkLimits(o sale.Order, before sale.Lines) {
 		overLimit = overLimit || rises && exceeds(r.usage.of(o.Buyer, line.SKU), r.item(line.SKU).LimitPerBuyer)
 	}
 	if overLimit {
-		r.report("order %s took its buyer past a limit in entry %d", o.ID, r.head.Seq)
+		r.report("order %s made its buyer exceed a limit in journal entry %d", o.ID, r.head.Seq)
 	}
 }
 
-// checkStocks checks the stocks of which an order has just come to hold more. Others may have a shortfall.
+// checkStocks reports an order whose change oversells an item or a pool. It checks a stock only if the order holds more
+// of it than before, because an operator may have set a stock below what orders already hold.
 func (r *replay) checkStocks(o, before sale.Order) {
 	if !before.Status.Holds() {
 		before.Lines = nil
@@ -176,7 +178,7 @@ func (r *replay) checkStocks(o, before sale.Order) {
 	for _, line := range o.Lines {
 		item := r.item(line.SKU)
 		if item.SKU == "" || item.Available() < 0 && line.Quantity > before.Lines.Of(line.SKU).Quantity {
-			r.report("order %s oversold item %q in entry %d", o.ID, line.SKU, r.head.Seq)
+			r.report("order %s oversold item %q in journal entry %d", o.ID, line.SKU, r.head.Seq)
 		}
 		for name := range item.Pools.All() {
 			poolRises[name] += line.Quantity
@@ -184,7 +186,7 @@ func (r *replay) checkStocks(o, before sale.Order) {
 	}
 	for name, rise := range poolRises {
 		if rise > 0 && r.pool(name).Available() < 0 {
-			r.report("order %s oversold pool %q in entry %d", o.ID, name, r.head.Seq)
+			r.report("order %s oversold pool %q in journal entry %d", o.ID, name, r.head.Seq)
 		}
 	}
 }
@@ -205,7 +207,7 @@ func (r *replay) stateOf(o sale.Order) orderState {
 	return s
 }
 
-// matchesFinalState reports whether the journal leaves the order just so.
+// matchesFinalState reports whether o is equal to the last state of that order in the journal.
 func (r *replay) matchesFinalState(o sale.Order) bool {
 	last, ok := r.orders[maphash.String(r.usage.seed, string(o.ID))]
 	return ok && last == r.stateOf(o)

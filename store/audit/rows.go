@@ -8,7 +8,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// recount is what the orders' rows come to.
+// recount contains the totals and counters that the audit computes from the orders' rows.
 type recount struct {
 	totals sale.Totals
 	sale.Stocks
@@ -31,9 +31,14 @@ func (r *recount) add(o sale.Order) {
 	}
 }
 
-// checkRows recounts everything from the orders' rows.
+// checkRows recomputes all totals and counters from the orders' rows. It compares them with the stored values and with
+// the journal.
 func (a *audit) checkRows(ctx context.Context) error {
-	counted := recount{Stocks: sale.NewStocks(), usage: a.replay.usage.newComparable(), groups: map[sale.Shape]sale.Group{}}
+	counted := recount{
+		Stocks: sale.NewStocks(),
+		usage:  a.replay.usage.newComparable(),
+		groups: map[sale.Shape]sale.Group{},
+	}
 	for _, item := range a.snapshot.Items {
 		counted.Items[item.SKU] = &sale.StockedItem{Item: item.Item, Rank: item.Rank}
 	}
@@ -47,7 +52,7 @@ func (a *audit) checkRows(ctx context.Context) error {
 			case o.Damage != nil:
 				a.report("%v", o.Damage)
 			case !a.replay.matchesFinalState(o.Order):
-				a.report("the row of order %s is not as the journal has it", o.ID)
+				a.report("the row of order %s in MySQL does not match the order's last state in the journal", o.ID)
 			}
 		}
 		return a.checkGateOrders(ctx, page)
@@ -59,11 +64,12 @@ func (a *audit) checkRows(ctx context.Context) error {
 	stored, rows := a.snapshot.Sale.Totals, a.snapshot.Rows
 	inJournal := int64(len(a.replay.orders))
 	if counted.totals != stored || rows != counted.totals.Orders() || rows != inJournal {
-		a.report("the sale's totals are %+v, but its %d rows come to %+v, and its journal has %d orders",
+		a.report("the sale's stored totals are %+v, but its %d rows of orders add up to %+v, "+
+			"and its journal has %d orders",
 			stored, rows, counted.totals, inJournal)
 	}
 	if !counted.usage.equal(a.replay.usage) {
-		a.report("buyers' usage by the rows is not their usage by the journal")
+		a.report("the orders' rows and the journal disagree about the buyers' usage of their limits")
 	}
 	for _, item := range a.snapshot.Items {
 		a.checkItem(item, *counted.Items[item.SKU])
@@ -83,7 +89,7 @@ func (a *audit) checkGroups(ctx context.Context, counted map[sale.Shape]sale.Gro
 		return stored.Orders == counted.Orders && !counted.First.Before(stored.First)
 	})
 	if !agree {
-		a.report("the groups of the line are not those of its waiting orders")
+		a.report("the table waiting_groups does not match the orders on the waiting list")
 	}
 	return nil
 }
@@ -92,12 +98,12 @@ func (a *audit) checkItem(stored, counted sale.StockedItem) {
 	inJournal := a.replay.Items[stored.SKU]
 	switch {
 	case counted.Available() < 0 && (inJournal == nil || counted.Available() < inJournal.Available()):
-		a.report("item %q is oversold: orders hold %d of a stock of %d",
+		a.report("item %q is oversold: orders hold %d units, but the stock is %d",
 			stored.SKU, counted.Unpaid+counted.Confirmed, stored.Stock)
 	case counted.Holds != stored.Holds:
 		a.reportHolds("item", stored.SKU, stored.Holds, counted.Holds)
 	case inJournal == nil || inJournal.Item != stored.Item:
-		a.report("item %q has a stock or terms that the journal does not give it", stored.SKU)
+		a.report("the stock or settings of item %q in MySQL do not match the journal", stored.SKU)
 	}
 }
 
@@ -105,16 +111,17 @@ func (a *audit) checkPool(stored, counted sale.StockedPool) {
 	inJournal := a.replay.Pools[stored.Name]
 	switch {
 	case counted.Available() < 0 && (inJournal == nil || counted.Available() < inJournal.Available()):
-		a.report("pool %q is oversold: orders hold %d of a stock of %d",
+		a.report("pool %q is oversold: orders hold %d units, but the stock is %d",
 			stored.Name, counted.Unpaid+counted.Confirmed, stored.Stock)
 	case counted != stored:
 		a.reportHolds("pool", stored.Name, stored.Holds, counted.Holds)
 	case inJournal == nil || inJournal.Pool != stored.Pool:
-		a.report("pool %q has a stock that the journal does not give it", stored.Name)
+		a.report("the stock of pool %q in MySQL does not match the journal", stored.Name)
 	}
 }
 
 func (a *audit) reportHolds(kind, name string, stored, counted sale.Holds) {
-	a.report("%s %q counts %d unpaid and %d confirmed with %d waiting, but its orders hold %d and %d with %d",
+	a.report("%s %q counts %d unpaid units, %d confirmed units and %d waiting orders, "+
+		"but its orders add up to %d unpaid units, %d confirmed units and %d waiting orders",
 		kind, name, stored.Unpaid, stored.Confirmed, stored.Waiting, counted.Unpaid, counted.Confirmed, counted.Waiting)
 }

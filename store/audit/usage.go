@@ -8,20 +8,20 @@ import (
 	"doorbuster/sale"
 )
 
-// usage is the units that each buyer holds, in all and of each item.
+// usage counts the units that count against each buyer's limits, both for the whole sale and for each item.
 type usage struct {
 	seed  maphash.Seed
 	units map[uint64]int64
 }
 
-// newComparable returns an empty usage that can be compared with this one.
+// newComparable returns an empty usage with the same hash seed as u, so that the two can be compared.
 func (u usage) newComparable() usage { return usage{seed: u.seed, units: map[uint64]int64{}} }
 
 func (u usage) key(buyer, sku string) uint64 {
 	return maphash.Comparable(u.seed, [2]string{buyer, sku})
 }
 
-// of returns the buyer's units of an item or, with no SKU, of all.
+// of returns the buyer's units of one item. If sku is empty, it returns the buyer's units in the whole sale.
 func (u usage) of(buyer, sku string) int64 { return u.units[u.key(buyer, sku)] }
 
 func (u usage) count(o sale.Order, sign int64) {
@@ -43,7 +43,8 @@ func (u usage) add(key uint64, units int64) {
 
 func (u usage) equal(other usage) bool { return maps.Equal(u.units, other.units) }
 
-// lineSets numbers the different lines that orders have, which are few beside the orders. Prices are left aside.
+// lineSets gives a number to each distinct combination of SKUs and quantities, ignoring prices. Storing this number for
+// each order saves memory, because a sale has far fewer combinations than orders.
 type lineSets struct {
 	numbers map[string]uint32
 	lines   []sale.Lines

@@ -7,20 +7,23 @@ import (
 	"doorbuster/sale"
 )
 
-// waitlist is the waiting orders of a replay.
+// waitlist contains the orders that are waiting at the current point of the replay.
 type waitlist struct {
 	orders map[uint64]waitingOrder
-	// heaps has, for each number of a hold, the priorities that its orders have or had.
+	// heaps contains one heap for each combination of SKUs and quantities, keyed by its number in lineSets. A heap may
+	// contain outdated items, which lineSetsAhead removes when they reach the top.
 	heaps map[uint32]*priorityHeap
 }
 
-// waitingOrder is what the replay keeps of a waiting order.
+// waitingOrder is the compact form in which the replay stores an order on the waiting list.
 type waitingOrder struct {
 	sale.Priority
 	sale.Entrant
-	skipped        bool  // it is blocked or refused, so others may go before it
-	reservedMillis int64 // in milliseconds
-	expectedPlace  int32 // its place by the published draw, once the list has been read
+	// skipped is true if the buyer is blocked or the database has refused to serve the order. Later orders may then be
+	// served first.
+	skipped        bool
+	reservedMillis int64 // when the gate accepted the order, in Unix milliseconds
+	expectedPlace  int32 // the order's place in the published draw; 0 until checkList has set it
 }
 
 type heapItem struct {
@@ -28,7 +31,7 @@ type heapItem struct {
 	key uint64
 }
 
-// priorityHeap is a heap with the best priority on top.
+// priorityHeap is a heap whose top is the order that must be served first.
 type priorityHeap []heapItem
 
 func (q priorityHeap) Len() int           { return len(q) }
@@ -46,7 +49,7 @@ func (q *priorityHeap) Pop() any {
 	return last
 }
 
-// put takes in an order's new state.
+// put stores the new state of a waiting order, or removes the order if it has left the waiting list.
 func (l *waitlist) put(key uint64, lineSet uint32, o sale.Order) {
 	if o.Status != sale.Waiting {
 		delete(l.orders, key)
@@ -57,7 +60,7 @@ func (l *waitlist) put(key uint64, lineSet uint32, o sale.Order) {
 	w.reservedMillis = o.CreatedAt.UnixMilli()
 	w.skipped = o.Blocked || o.Refused
 	w.Chances = uint8(max(1, o.Chances))
-	w.Lot, _ = sale.ParseLot(o.Lot) // it has none without a draw
+	w.Lot, _ = sale.ParseLot(o.Lot) // the lot is empty in a sale without a draw
 	l.orders[key] = w
 	if l.heaps[lineSet] == nil {
 		l.heaps[lineSet] = &priorityHeap{}
@@ -65,7 +68,7 @@ func (l *waitlist) put(key uint64, lineSet uint32, o sale.Order) {
 	heap.Push(l.heaps[lineSet], heapItem{Priority: w.Priority, key: key})
 }
 
-// lineSetsAhead returns the numbers of the holds that anyone before that priority waits for.
+// lineSetsAhead returns the numbers of all line sets that an order ahead of priority p is waiting for.
 func (l *waitlist) lineSetsAhead(p sale.Priority) (numbers []uint32) {
 	for lineSet, q := range l.heaps {
 		for q.Len() > 0 && !l.isCurrent((*q)[0]) {
@@ -85,16 +88,18 @@ func (l *waitlist) isCurrent(q heapItem) bool {
 	return waits && w.Priority == q.Priority && !w.skipped
 }
 
-// checkServed checks P7 for a waiting order that is about to get its units.
+// checkServed runs just before a waiting order gets its units. It checks that the order was allowed to be served, and
+// that no order ahead of it could have been served instead.
 func (r *replay) checkServed(o sale.Order, at time.Time) {
 	current := sale.Sale{Settings: r.settings, Draw: r.draw, Totals: sale.Totals{Waiting: 1}}
 	beforeItsPlace := current.AwaitsPlaces() && o.Place == 0
 	if !current.Serves(at) || beforeItsPlace || o.Blocked || r.hasPaused(o.Lines) {
-		r.report("order %s was served in entry %d, when it could not be", o.ID, r.head.Seq)
+		r.report("order %s was served in journal entry %d, at a time when serving it was not allowed", o.ID, r.head.Seq)
 	}
 	for _, lineSet := range r.waitlist.lineSetsAhead(o.Priority()) {
 		if lines := r.lineSets.lines[lineSet]; r.Fit(lines) && !r.hasPaused(lines) {
-			r.report("order %s was served in entry %d, while a better-placed one for %v fitted",
+			r.report("order %s was served in journal entry %d, "+
+				"although there were enough units for an order ahead of it that was waiting for %v",
 				o.ID, r.head.Seq, lines)
 		}
 	}
@@ -109,7 +114,7 @@ func (r *replay) hasPaused(lines sale.Lines) bool {
 	return false
 }
 
-// servableAhead returns what those before that priority wait for, and could take now.
+// servableAhead returns the lines of each waiting order that is ahead of priority p and fits into the free stock.
 func (r *replay) servableAhead(p sale.Priority, at time.Time) (servable []sale.Lines) {
 	if len(r.waitlist.orders) == 0 || !at.Before(r.settings.EndsAt) {
 		return nil
@@ -122,11 +127,12 @@ func (r *replay) servableAhead(p sale.Priority, at time.Time) (servable []sale.L
 	return servable
 }
 
-// checkNotOvertaken checks P7 for an order that has just taken units without waiting for them.
+// checkNotOvertaken runs after an order has taken units without waiting. It reports a problem if a waiting order could
+// have been served before that, and cannot be served afterwards.
 func (r *replay) checkNotOvertaken(o sale.Order, servable []sale.Lines) {
 	for _, lines := range servable {
 		if !r.Fit(lines) {
-			r.report("order %s took units in entry %d that someone who waits for %v could have had",
+			r.report("order %s took units in journal entry %d that should have gone to an order waiting for %v",
 				o.ID, r.head.Seq, lines)
 		}
 	}

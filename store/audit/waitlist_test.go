@@ -14,10 +14,10 @@ func TestTheAuditFindsAWaitingOrderThatWasServedOutOfOrder(t *testing.T) {
 	shop.Open(0, rig.WaitingList)
 	shop.Join("ann", "1 shoe")
 	bob := shop.Join("bob", "1 shoe")
-	shop.Exec(`UPDATE waiting_orders SET shape = '' WHERE n = 1`) // which hides her from the workers
+	shop.Exec(`UPDATE waiting_orders SET shape = '' WHERE n = 1`) // this hides Ann's order from the workers
 	shop.Restock(1).Is("200")
 	shop.Await(bob.ID, sale.Confirmed)
-	rig.Contains(t, shop.Audit(), string(bob.ID)+" was served", "while a better-placed one for 1 × shoe fitted")
+	rig.Contains(t, shop.Audit(), string(bob.ID)+" was served", "an order ahead of it that was waiting for 1 × shoe")
 }
 
 func TestTheAuditFindsALatePaymentThatOvertookTheWaitlist(t *testing.T) {
@@ -29,7 +29,7 @@ func TestTheAuditFindsALatePaymentThatOvertookTheWaitlist(t *testing.T) {
 	shop.Exec(`DELETE FROM waiting_groups`)
 	shop.Await(late.ID, sale.Expired)
 	shop.Pay(late.ID, "ch").Is("200").Has(`{"order": {"status": "confirmed"}}`)
-	rig.Contains(t, shop.Audit(), string(late.ID)+" took units", "could have had")
+	rig.Contains(t, shop.Audit(), string(late.ID)+" took units", "should have gone to")
 }
 
 func TestTheAuditFindsADrawListThatDiffersFromTheWaitingOrders(t *testing.T) {
@@ -41,7 +41,7 @@ func TestTheAuditFindsADrawListThatDiffersFromTheWaitingOrders(t *testing.T) {
 	shop.Exec(`UPDATE waiting_orders SET chances = 100 WHERE n = 2`)
 	shop.Change(rig.DrawNow).Is("200")
 	shop.Drawn()
-	rig.Contains(t, shop.Audit(), "the draw's list is not of those who were waiting")
+	rig.Contains(t, shop.Audit(), "the draw's published list does not match the orders that were waiting")
 }
 
 func TestTheAuditFindsPlacesThatDifferFromThePublishedDraw(t *testing.T) {
@@ -53,5 +53,5 @@ func TestTheAuditFindsPlacesThatDifferFromThePublishedDraw(t *testing.T) {
 	shop.Exec(`UPDATE waiting_orders SET lot = CASE n WHEN 1 THEN ? ELSE ? END`, bob.Lot, ann.Lot)
 	shop.Change(rig.DrawNow).Is("200")
 	shop.Drawn()
-	rig.Contains(t, shop.Audit(), string(ann.ID)+" got place", "the draw gives it")
+	rig.Contains(t, shop.Audit(), string(ann.ID)+" got place", "the published draw gives this order")
 }

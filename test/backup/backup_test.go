@@ -33,7 +33,7 @@ func execute(t *testing.T, server *servers.MySQL, statements ...string) {
 	}
 }
 
-// checksums returns a line for each table of the database.
+// checksums returns the name and checksum of each table in the database, one table per line.
 func checksums(t *testing.T, server *servers.MySQL) string {
 	t.Helper()
 	var lines []string
@@ -46,14 +46,15 @@ func checksums(t *testing.T, server *servers.MySQL) string {
 	return strings.Join(lines, "\n")
 }
 
-// backedUp is a sale that has gone on after its dump was taken.
+// backedUp describes a sale that took more orders after its database dump was made.
 type backedUp struct {
 	stores    *rig.Stores
 	paid      []sale.OrderID
 	checksums string
 }
 
-// sellAroundADump leaves the product stopped. The log has several files, and changes to another database.
+// sellAroundADump sells units before and after a database dump, and then stops Doorbuster. It leaves a binary log that
+// has several files and also contains changes to another database.
 func sellAroundADump(t *testing.T, o operator, server *servers.MySQL, rootDSN string) backedUp {
 	execute(t, server, `CREATE DATABASE doorbuster`)
 	execute(t, server, `CREATE DATABASE other`, `CREATE TABLE other.t (n INT PRIMARY KEY)`)
@@ -77,7 +78,7 @@ func sellAroundADump(t *testing.T, o operator, server *servers.MySQL, rootDSN st
 	return b
 }
 
-// checkRestoredOn checks that the server has every commit, and that the sale goes on there.
+// checkRestoredOn checks that the server has every commit, and that Doorbuster can continue the sale on that server.
 func (b backedUp) checkRestoredOn(t *testing.T, server *servers.MySQL, rootDSN string) {
 	t.Helper()
 	rig.Equal(t, "the tables", checksums(t, server), b.checksums)
@@ -92,7 +93,8 @@ func (b backedUp) checkRestoredOn(t *testing.T, server *servers.MySQL, rootDSN s
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-// damageDatabase damages the database in a second of its own, and returns the variable that names that second.
+// damageDatabase waits for the next full second, and then deletes data. It returns the shell variable that tells the
+// runbook's commands to restore only up to that second.
 func damageDatabase(t *testing.T, server *servers.MySQL) string {
 	second := time.Now().Truncate(time.Second).Add(time.Second)
 	time.Sleep(time.Until(second))
@@ -112,15 +114,15 @@ func TestTheRunbookRestoresEveryCommitWithGTIDs(t *testing.T) {
 	backup := sellAroundADump(t, o, server, server.DSN())
 	o.follow("Copy the log")
 
-	t.Log("onto a new server")
+	t.Log("restoring onto a new server")
 	replacement := startMySQL(t, gtids...)
 	o.logIn(replacement, "")
-	_, err := o.try("Copy the log") // as a scheduled job would
+	_, err := o.try("Copy the log") // a scheduled backup job would run this step on the new server
 	rig.Equal(t, "the new server's log is refused", err != nil, true)
 	o.follow("Restore and roll forward")
 	backup.checkRestoredOn(t, replacement, replacement.DSN())
 
-	t.Log("onto the same server, which has seen the GTIDs")
+	t.Log("restoring onto the same server, which has already executed the GTIDs")
 	o.logIn(server, "")
 	before := damageDatabase(t, server)
 	o.follow("Copy the log")
@@ -136,10 +138,10 @@ func TestTheRunbookRestoresEveryCommitOfAComposeVolumeWhoseRootPasswordIsLost(t 
 	o.logIn(server, password)
 	backup := sellAroundADump(t, o, server, rootDSN)
 
-	t.Log("without the log's first file, nothing is touched")
+	t.Log("without the first file of the binary log, the restore changes nothing")
 	rig.Check(t, os.RemoveAll(filepath.Join(o.home, "log")))
 	_, err := o.try("Restore and roll forward")
-	rig.Equal(t, "it fails", err != nil, true)
+	rig.Equal(t, "the restore fails", err != nil, true)
 	rig.Equal(t, "the tables", checksums(t, server), backup.checksums)
 
 	before := damageDatabase(t, server)
@@ -148,8 +150,8 @@ func TestTheRunbookRestoresEveryCommitOfAComposeVolumeWhoseRootPasswordIsLost(t 
 	backup.checkRestoredOn(t, server, rootDSN)
 }
 
-// startWithLostPassword makes a server whose root has a password that nobody knows, and starts it again with the
-// statements that Compose's container would be given.
+// startWithLostPassword starts a server whose root password is unknown. It then restarts the server with the SQL
+// statements that the Docker Compose setup uses to reset that password.
 func startWithLostPassword(t *testing.T, password string) (server *servers.MySQL, rootDSN string) {
 	dir := t.TempDir()
 	statements := filepath.Join(dir, "root-password.sql")

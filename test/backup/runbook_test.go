@@ -26,11 +26,11 @@ func commandsUnder(t *testing.T, heading string) string {
 	return commands
 }
 
-// operator follows the runbook, in a home of their own that is also the backup's folder.
+// operator runs the runbook's commands in a temporary home directory, which also stores the backup.
 type operator struct {
 	t               *testing.T
 	home            string
-	programsHeading string // the heading that has those of the server
+	programsHeading string // the heading of the runbook section that names the programs for MySQL or MariaDB
 }
 
 func newOperator(t *testing.T) operator {
@@ -53,7 +53,7 @@ func (o operator) logIn(server *servers.MySQL, password string) {
 	o.follow("Log in")
 }
 
-// follow runs the commands under a heading, and ends the test if they fail.
+// follow runs the commands under a heading of the runbook, and stops the test if they fail.
 func (o operator) follow(heading string, variables ...string) {
 	o.t.Helper()
 	if output, err := o.try(heading, variables...); err != nil {

@@ -10,12 +10,12 @@ import (
 
 const (
 	burstConnections = 256
-	burstOrders      = 8 // on each
+	burstOrders      = 8 // the number of orders on each connection
 	burstStock       = 1500
 )
 
-// burst holds a sale whose crowd comes all at once and never pauses, so that faults meet a backlog and large
-// batches. Every other one has a waiting list.
+// burst runs a sale whose buyers all order at once and without pauses, so that faults happen during a backlog and large
+// batches. Every second burst sale has a waiting list.
 func (c *crowd) burst(n int) {
 	slug := fmt.Sprint("burst-", n)
 	c.open(slug, 20*time.Second, func(s *wire.NewSale) {

@@ -1,5 +1,5 @@
-// Package chaos holds sales on real processes while faults that are drawn from a
-// seed hit them, and then judges the outcome without the product's own audit.
+// Package chaos runs sales on real processes while it injects random faults, which are generated from a seed. It then
+// checks the outcome itself, without relying on Doorbuster's own audit.
 package chaos_test
 
 import (
@@ -16,12 +16,12 @@ import (
 )
 
 var (
-	seed        = flag.Uint64("seed", 1, "of the faults and the crowd; 0 draws one")
+	seed        = flag.Uint64("seed", 1, "the random seed for the faults and the buyers; 0 picks a random seed")
 	faults      = flag.Int("faults", 36, "how many faults to inject")
-	minDuration = flag.Duration("for", 0, "go on for at least this long")
+	minDuration = flag.Duration("for", 0, "keep injecting faults for at least this long")
 )
 
-// stack is everything that can be broken.
+// stack contains all servers, processes and network links into which the test can inject faults.
 type stack struct {
 	t                    *testing.T
 	stores               *rig.Stores
@@ -32,7 +32,7 @@ type stack struct {
 	receiver             *rig.Receiver
 	clients              *clientLog
 
-	healthyRedis []span // in which Redis has had no fault
+	healthyRedis []span // the periods in which Redis had no fault
 }
 
 func newStack(t *testing.T) *stack {
@@ -57,7 +57,7 @@ func newStack(t *testing.T) *stack {
 	for range 3 {
 		s.workers = append(s.workers, s.stores.Run("worker", env...))
 	}
-	s.doors[0].PauseQueue()() // which reads the queue's name while MySQL is sure to be up
+	s.doors[0].PauseQueue()() // pausing and resuming caches the queue's name while MySQL is certainly up
 	return s
 }
 

@@ -23,7 +23,8 @@ const (
 	shortPrefix  = "short-"
 )
 
-// crowd shops in one sale that lasts, and in a series of short ones that close.
+// crowd simulates the buyers and the operator. They use several long-running sales, and a series of short sales that
+// close during the test.
 type crowd struct {
 	*stack
 	requests atomic.Int64
@@ -41,7 +42,7 @@ func newCrowd(s *stack) *crowd {
 	return c
 }
 
-// start sets the buyers and the operator going, until the context ends.
+// start runs the simulated buyers and operator in the background until ctx ends.
 func (c *crowd) start(ctx context.Context, running *sync.WaitGroup) {
 	repeat := func(every time.Duration, step func(n int)) {
 		running.Go(func() {
@@ -100,13 +101,13 @@ func (c *crowd) changeStock(target stock, delta int, key string) rig.Reply {
 	return reply
 }
 
-// restock adds a few units. The number is the request's key.
+// restock adds a few units to a stock. It uses n as the idempotency key.
 func (c *crowd) restock(target stock, n int) {
 	c.clients.noteRestock(target, restockUnits)
 	c.changeStock(target, restockUnits, fmt.Sprint(n)).Is("200")
 }
 
-// cutStock takes one unit away, if one is free, of the shoes and of a pool in turn.
+// cutStock removes one unit from a stock, if a unit is free. It alternates between the item "shoe" and the pool "hall".
 func (c *crowd) cutStock(n int) {
 	target := []stock{{slug: rig.Slug, sku: "shoe"}, {slug: basketSlug, pool: "hall"}}[n%2]
 	if reply := c.changeStock(target, -1, fmt.Sprint("cut-", n)); reply.Outcome() != string(sale.StockInUse) {
@@ -115,7 +116,8 @@ func (c *crowd) cutStock(n int) {
 	}
 }
 
-// newRecounter returns a step that sets the stock of socks, often to less than orders hold.
+// newRecounter returns a function that sets the stock of the item "sock" to a random number. That number is often lower
+// than what orders already hold.
 func (c *crowd) newRecounter() func(int) {
 	target, r := stock{slug: rig.Slug, sku: "sock"}, rand.New(rand.NewPCG(*seed, 500))
 	units := int64(firstStock)
@@ -128,13 +130,13 @@ func (c *crowd) newRecounter() func(int) {
 		})
 		reply.Is("200")
 		c.clients.noteRestock(target, min(0, delta))
-		if attempts > 1 { // an attempt that got no answer must not take effect after the next number has been set
+		if attempts > 1 { // wait, so that an unanswered attempt cannot overwrite the next stock
 			time.Sleep(timing.Commit)
 		}
 	}
 }
 
-// retry sends a request to one door after another until its outcome is known.
+// retry sends a request to randomly chosen doors until it gets a response other than 503.
 func (c *crowd) retry(send func(door *rig.Shop) rig.Reply) (reply rig.Reply, attempts int) {
 	rig.Within(c.t, 3*time.Minute, "a request has a definite answer", func() bool {
 		attempts++
@@ -165,7 +167,8 @@ func (c *crowd) open(slug string, lasts time.Duration, changes ...func(*wire.New
 	c.clients.noteSale(definition, rig.Decode[wire.Sale](reply).Draw)
 }
 
-// openShort opens a sale of ten seconds. One in three confirms at once, and one in three is at first only for members.
+// openShort creates a sale that lasts ten seconds. Every third such sale has no payment window, and another third
+// starts with early access for members.
 func (c *crowd) openShort(n int) {
 	c.open(fmt.Sprint(shortPrefix, n), 10*time.Second, func(s *wire.NewSale) {
 		switch n % 3 {
@@ -178,8 +181,8 @@ func (c *crowd) openShort(n int) {
 	})
 }
 
-// shop makes one purchase. Most buyers never send an accepted order again, since
-// that would bring back one that had been lost.
+// shop makes one purchase, followed by a random action. Most buyers never resend an accepted order, because resending
+// would recreate a lost order and so hide the loss.
 func (c *crowd) shop(r *rand.Rand) {
 	n := c.requests.Add(1)
 	slug := rig.Slug
@@ -212,7 +215,7 @@ func (c *crowd) shop(r *rand.Rand) {
 		c.pay(id, "second")
 		c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", `{"even_if_confirmed": true}`) })
 	case 5:
-		time.Sleep(time.Duration(1500+r.IntN(1500)) * time.Millisecond) // around its expiry
+		time.Sleep(time.Duration(1500+r.IntN(1500)) * time.Millisecond) // pay at about the time when the order expires
 		c.pay(id, "first")
 	case 6, 7:
 		c.pay(id, "first")
@@ -224,11 +227,11 @@ func (c *crowd) shop(r *rand.Rand) {
 		c.pay(id, "first")
 		c.refund(id, "first")
 		c.refund(id, "first")
-	default: // the buyer walks away
+	default: // the buyer abandons the order
 	}
 }
 
-// order sends an order until its outcome is known.
+// order sends an order, and retries until the order is accepted or refused.
 func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, accepted bool) {
 	request := rig.Must(order.Request())(c.t)
 	request.ID = sale.NewOrderID(slug, *order.Buyer, key)
@@ -236,7 +239,7 @@ func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, acce
 	body := rig.JSON(order)
 	reply, attempts := c.retry(func(door *rig.Shop) rig.Reply { return door.Backend.Order(slug, key, body) })
 	if reply.Status == http.StatusConflict {
-		if attempts == 1 { // otherwise an unanswered attempt may have been accepted
+		if attempts == 1 { // after a retry, an earlier unanswered attempt may have been accepted
 			c.clients.noteRefused(request.ID)
 		}
 		return o, false
@@ -245,8 +248,8 @@ func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, acce
 	return reply.Order(), true
 }
 
-// followUp sends a request about an accepted order. It may be refused, or meet a
-// Redis that has just forgotten the order.
+// followUp sends a request about an accepted order. done is false if the request was refused, or if the order was not
+// found because Redis has just lost its data.
 func (c *crowd) followUp(send func(*rig.Shop) rig.Reply) (o wire.Order, done bool) {
 	reply, _ := c.retry(send)
 	if reply.Status == http.StatusConflict || reply.Outcome() == "order_not_found" {

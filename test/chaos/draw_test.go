@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// placesOf works a draw out from what is published, without any of the product's code.
+// placesOf computes the place of each lot from the draw's public data, without using Doorbuster's draw code.
 func (s *stack) placesOf(slug string) map[string]int64 {
 	door := s.doors[0].Anyone
 	draw := rig.Decode[wire.Draw](door.Get("/v1/sales/" + slug + "/draw"))
@@ -42,7 +42,7 @@ func (s *stack) placesOf(slug string) map[string]int64 {
 	return places
 }
 
-// checkDraws checks that each order has the place of its lot, and returns a summary.
+// checkDraws checks that each order has the place that the draw gives its lot, and returns a summary.
 func (s *stack) checkDraws(histories map[sale.OrderID][]wire.Order) string {
 	draws := map[string]map[string]int64{}
 	for slug := range s.clients.commitments {
@@ -61,11 +61,11 @@ func (s *stack) checkDraws(histories map[sale.OrderID][]wire.Order) string {
 		case inTime && history[0].Status.Holds():
 			s.t.Errorf("%+v got units before the draw", history[0])
 		case inTime && history[0].Status == sale.Waiting && o.Status != sale.Cancelled && places[o.Lot] == 0:
-			missed++ // Redis lost it while its door could not write to MySQL
+			missed++ // Redis lost the order while its door could not write to MySQL
 		}
 	}
 	if placed < 10 || missed > placed/50 {
-		s.t.Errorf("%d orders got places, and %d that came in time were not drawn", placed, missed)
+		s.t.Errorf("%d orders got places, and %d orders that entered in time were left out of the draw", placed, missed)
 	}
-	return fmt.Sprintf("%d draws with %d places and %d stragglers", len(draws), placed, missed)
+	return fmt.Sprintf("%d draws with %d places and %d entries that were left out", len(draws), placed, missed)
 }

@@ -14,10 +14,10 @@ import (
 	"doorbuster/test/servers"
 )
 
-// fault breaks something, calls hold, and mends it.
+// fault breaks something, calls wait, and then repairs what it broke.
 type fault func(r *rand.Rand, wait func())
 
-// doorFaults hit the doors and the queue, and leave Redis itself alone.
+// doorFaults returns the faults that affect the doors and the task queue, but not the Redis server.
 func (s *stack) doorFaults() map[string]fault {
 	t := s.t
 	return map[string]fault{
@@ -25,7 +25,7 @@ func (s *stack) doorFaults() map[string]fault {
 		"freeze a door": s.freeze(s.doors),
 		"stop a door": func(r *rand.Rand, _ func()) {
 			door := pick(r, s.doors)
-			// A door exits with an error if MySQL is away, and it holds receipts.
+			// A door exits with an error if it still has buffered receipts and MySQL is unreachable.
 			if err := door.Doorbuster.Stop(); err != nil {
 				rig.Contains(t, door.Output(), "accepted orders have no receipt")
 			}
@@ -36,7 +36,8 @@ func (s *stack) doorFaults() map[string]fault {
 	}
 }
 
-// pauseQueue lets late payments, changes and stock cuts meet a backlog.
+// pauseQueue pauses the task queue for 3 s, so that late payments, order changes and stock cuts happen while orders are
+// queued.
 func (s *stack) pauseQueue(*rand.Rand, func()) {
 	resume := s.doors[0].PauseQueue()
 	time.Sleep(3 * time.Second)
@@ -44,8 +45,8 @@ func (s *stack) pauseQueue(*rand.Rand, func()) {
 	time.Sleep(time.Second)
 }
 
-// redisFaults hit Redis, which then keeps nothing on disk by itself. So a door that accepted an order while MySQL was
-// away would lose it.
+// redisFaults returns the faults that affect Redis. Redis has no append-only file during these faults. So if a door
+// wrongly accepted an order while MySQL was unreachable, the order would be lost.
 func (s *stack) redisFaults() map[string]fault {
 	t := s.t
 	client := s.redis.Client
@@ -67,7 +68,7 @@ func (s *stack) redisFaults() map[string]fault {
 			startRedis()
 		},
 		"kill every door and Redis": func(_ *rand.Rand, wait func()) {
-			s.doors[0].PauseQueue() // so that there is a backlog to lose; the pause goes with Redis's data
+			s.doors[0].PauseQueue() // build up a backlog; the pause ends when Redis loses its data
 			wait()
 			for _, door := range s.doors {
 				door.Kill()
@@ -100,7 +101,7 @@ func (s *stack) redisFaults() map[string]fault {
 	}
 }
 
-// workerAndMySQLFaults hit the workers, MySQL and the webhook's receiver.
+// workerAndMySQLFaults returns the faults that affect the workers, MySQL and the webhook receiver.
 func (s *stack) workerAndMySQLFaults() map[string]fault {
 	t := s.t
 	return map[string]fault{
@@ -126,7 +127,7 @@ func (s *stack) workerAndMySQLFaults() map[string]fault {
 	}
 }
 
-// outlastAWindow waits for longer than any sale's payment window and grace.
+// outlastAWindow sleeps for longer than any sale's payment window plus its grace period.
 func outlastAWindow() { time.Sleep(7 * time.Second) }
 
 func (s *stack) whileReadOnly(wait func()) {

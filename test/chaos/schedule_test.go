@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// schedule counts the faults of all lanes, and says when there have been enough.
+// schedule counts the injected faults, and decides when the test has injected enough of them.
 type schedule struct {
 	t     *testing.T
 	start time.Time
@@ -20,8 +20,9 @@ type schedule struct {
 	total  int
 }
 
-// injectFaults runs two lanes of faults at once, and returns a summary. One lane hits the workers, MySQL and the
-// receiver. The other takes turns between a calm stretch, in which it leaves Redis alone, and faults of any kind.
+// injectFaults injects faults from two goroutines at once, and returns a summary. One goroutine breaks the workers,
+// MySQL and the webhook receiver. The other alternates between a round that breaks only the doors and the task queue,
+// and a round that also breaks Redis.
 func (s *stack) injectFaults() string {
 	plan := &schedule{t: s.t, start: time.Now(), counts: map[string]int{}}
 	var groups sync.WaitGroup
@@ -43,11 +44,11 @@ func (s *stack) injectFaults() string {
 	return fmt.Sprintf("%d faults in %v: %v", plan.total, time.Since(plan.start).Round(time.Second), plan.counts)
 }
 
-// runRound injects each of the faults once, in a shuffled order. It returns false if the run is over.
+// runRound injects each fault of the group once, in random order. It returns false when the test should stop.
 func (s *schedule) runRound(r *rand.Rand, group map[string]fault) bool {
 	wait := func() {
 		if r.IntN(12) == 0 {
-			// Longer than the recovery loop waits for a receipt, and MySQL for a silent client.
+			// This outlasts both the delay of the workers' recovery job and MySQL's timeout for an idle client.
 			sleepBetween(r, 6*time.Second, 7*time.Second)
 		} else {
 			sleepBetween(r, 100*time.Millisecond, time.Second)
@@ -65,7 +66,7 @@ func (s *schedule) runRound(r *rand.Rand, group map[string]fault) bool {
 	return true
 }
 
-// admit counts and logs one more fault, or returns false if the run is over.
+// admit counts and logs one more fault. It returns false instead if the test should stop.
 func (s *schedule) admit(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -11,7 +11,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// stock is that of an item or of a pool.
+// stock identifies the stock of either an item (sku is set) or a pool (pool is set).
 type stock struct{ slug, sku, pool string }
 
 func (s *stack) item(slug, sku string) wire.NewItem {
@@ -19,7 +19,7 @@ func (s *stack) item(slug, sku string) wire.NewItem {
 	return items[slices.IndexFunc(items, func(item wire.NewItem) bool { return item.SKU == sku })]
 }
 
-// stocksOf returns those from which an item's units come.
+// stocksOf returns the stocks that an order for the item takes units from: the item's own stock and each of its pools.
 func (s *stack) stocksOf(slug, sku string) []stock {
 	stocks := []stock{{slug: slug, sku: sku}}
 	for _, pool := range s.item(slug, sku).Pools {
@@ -28,11 +28,12 @@ func (s *stack) stocksOf(slug, sku string) []stock {
 	return stocks
 }
 
-// maxStockAt returns the most that a stock can have been at that time.
+// maxStockAt returns the highest value that a stock can have had at the given time.
 func (s *stack) maxStockAt(target stock, at time.Time) int64 {
 	restocks := s.clients.restocks[target]
 	var added int64
-	// An event's time is cut to the millisecond, so the changes of that millisecond may have come before it or after.
+	// An event's time is truncated to the millisecond. So a stock change in the same millisecond may have happened
+	// before or after the event.
 	n := sort.Search(len(restocks), func(i int) bool { return restocks[i].from.After(at) })
 	if n > 0 {
 		added = restocks[n-1].units
@@ -48,16 +49,16 @@ func (s *stack) maxStockAt(target stock, at time.Time) int64 {
 	return s.item(target.slug, target.sku).Stock + added
 }
 
-// usage is a buyer's units of an item or, with no SKU, of all.
+// usage is the map key for counting a buyer's units of one item. If sku is empty, it counts all items of the sale.
 type usage struct{ slug, buyer, sku string }
 
-// holdings are the units that orders hold.
+// holdings counts the units that orders hold, for each stock and for each buyer.
 type holdings struct {
 	stocks map[stock]int64
 	buyers map[usage]int64
 }
 
-// count adds the units that an order holds, or takes them away if sign is -1.
+// count adds the units that an order holds to h, or subtracts them if sign is -1.
 func (s *stack) count(h holdings, o wire.Order, sign int64) {
 	if o.Status != sale.Unpaid && o.Status != sale.Confirmed {
 		return
@@ -72,7 +73,8 @@ func (s *stack) count(h holdings, o wire.Order, sign int64) {
 	}
 }
 
-// replayEvents checks P1 after every event. It returns each order's states, and what is held at the end.
+// replayEvents replays the webhook events, and checks after each event that no stock or limit is exceeded. It returns
+// the history of each order, and the units that orders hold at the end.
 func (s *stack) replayEvents() (map[sale.OrderID][]wire.Order, holdings) {
 	histories := map[sale.OrderID][]wire.Order{}
 	held := holdings{stocks: map[stock]int64{}, buyers: map[usage]int64{}}
@@ -80,7 +82,7 @@ func (s *stack) replayEvents() (map[sale.OrderID][]wire.Order, holdings) {
 		o := e.Order
 		history := histories[o.ID]
 		if expectedEvents(o) != len(history)+1 {
-			s.t.Fatalf("P5: %+v came after %+v", e, history)
+			s.t.Fatalf("the event %+v arrived out of order, after %+v", e, history)
 		}
 		before := map[stock]int64{}
 		for _, line := range o.Lines {
@@ -98,7 +100,8 @@ func (s *stack) replayEvents() (map[sale.OrderID][]wire.Order, holdings) {
 	return histories, held
 }
 
-// checkHoldings allows a stock to have been set below what orders held before the event.
+// checkHoldings checks that the event took no buyer over a limit and oversold no stock. Orders may hold more than a
+// stock only if they already did before the event, because the operator may have lowered the stock.
 func (s *stack) checkHoldings(held holdings, before map[stock]int64, e wire.Event) {
 	o := e.Order
 	pastLimit := func(sku string, limit int64) bool {
@@ -107,18 +110,18 @@ func (s *stack) checkHoldings(held holdings, before map[stock]int64, e wire.Even
 	for _, line := range o.Lines {
 		item := s.item(o.Sale, line.SKU)
 		if pastLimit("", s.clients.sales[o.Sale].LimitPerBuyer) || pastLimit(line.SKU, item.LimitPerBuyer) {
-			s.t.Fatalf("P1: %+v passed a limit", e)
+			s.t.Fatalf("%+v exceeded a limit", e)
 		}
 		for _, target := range s.stocksOf(o.Sale, line.SKU) {
 			if held.stocks[target] > max(before[target], s.maxStockAt(target, rig.Time(s.t, e.At))) {
-				s.t.Fatalf("P1: %+v oversold %+v", e, target)
+				s.t.Fatalf("%+v oversold %+v", e, target)
 			}
 		}
 	}
 }
 
-// sellOut checks P2: exactly the units that no order holds can still be bought. The gig's two items use up its
-// two pools.
+// sellOut checks that exactly the units that no order holds can still be bought. In the basket sale, buying the items
+// "adult" and "guest" empties both pools.
 func (s *stack) sellOut(held holdings) {
 	shop := s.doors[1].Shop
 	for slug, skus := range map[string][]string{rig.Slug: {"shoe", "sock"}, basketSlug: {"adult", "guest"}} {

@@ -8,8 +8,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// stuckSale is one whose orders MySQL cannot take, from before the first fault until all else has been judged. So
-// whatever the other sales achieve, they achieve beside it.
+// stuckSale is a sale whose orders MySQL cannot write, because of a broken trigger. It stays stuck from before the
+// first fault until all other checks are done. So the test also proves that a stuck sale does not block other sales.
 type stuckSale struct {
 	orders []sale.OrderID
 	repair func()
@@ -24,13 +24,14 @@ func (c *crowd) openStuckSale() {
 	}
 }
 
-// checkStuckSale checks P8, and then that the stuck orders have survived every fault.
+// checkStuckSale checks that the stuck sale does not delay another sale. It then removes the broken trigger, and checks
+// that the stuck orders have survived every fault.
 func (c *crowd) checkStuckSale() {
 	door := c.doors[0]
 	door.Restock(5).Is("200")
-	rig.Usually(c.t, time.Second, "P8: an order is recorded beside a stuck sale", func() { door.Buy("judge") })
+	rig.Usually(c.t, time.Second, "an order is recorded while another sale is stuck", func() { door.Buy("judge") })
 
-	rig.Equal(c.t, "stuck orders that were given up", c.stores.Count(`SELECT COUNT(*) FROM failures
+	rig.Equal(c.t, "stuck orders that failed", c.stores.Count(`SELECT COUNT(*) FROM failures
 		WHERE sale_id = (SELECT id FROM sales WHERE slug = 'stuck')`), 0)
 	c.stuck.repair()
 	c.awaitRecorded(c.stuck.orders)

@@ -13,11 +13,12 @@ import (
 	"doorbuster/test/rig"
 )
 
-// waitlistPrefix begins the slugs of short sales of baskets that have a line. They are never restocked, so the judge
-// knows exactly what was free at each event.
+// waitlistPrefix is the slug prefix of the short sales that have a waiting list. These sales are never restocked, so
+// the test knows exactly how many units were free at each event.
 const waitlistPrefix = "line-"
 
-// openWaitlistSale opens a sale with a draw, or every other time one with only a waiting list. Some come at once.
+// openWaitlistSale creates a sale with a draw if n is even, and otherwise a sale with only a waiting list. It then
+// sends 30 orders at once.
 func (c *crowd) openWaitlistSale(n int) {
 	withWaitlist := rig.WaitingList
 	if n%2 == 0 {
@@ -30,14 +31,15 @@ func (c *crowd) openWaitlistSale(n int) {
 	})
 }
 
-// enter orders a basket in the latest sale with a line.
+// enter orders random lines in the newest sale that has a waiting list.
 func (c *crowd) enter(r *rand.Rand) (o wire.Order, accepted bool) {
 	n := c.requests.Add(1)
 	order := wire.NewOrder{Buyer: new(fmt.Sprint("queuer-", n/3)), Lines: randomLines(r), Chances: new(1 + r.Int64N(3))}
 	return c.order(c.clients.latestSale(waitlistPrefix), fmt.Sprint(n), order)
 }
 
-// waitlistBuyer makes orders in the sales with a line, and comes back to its earlier ones.
+// waitlistBuyer places orders in the sales with a waiting list. It also cancels, pays, changes and polls its earlier
+// orders.
 type waitlistBuyer struct {
 	*crowd
 	random *rand.Rand
@@ -65,7 +67,7 @@ func (q *waitlistBuyer) step(n int) {
 	}
 }
 
-// priority is where an order stands in the line, as far as a client can tell.
+// priority is an order's position on the waiting list, computed from the fields that a client can see.
 type priority struct {
 	place     int64
 	createdAt string
@@ -79,7 +81,8 @@ func (s priority) before(other priority) bool {
 	return cmp.Or(cmp.Compare(s.place, other.place), cmp.Compare(s.createdAt, other.createdAt)) < 0
 }
 
-// checkWaitlistOrder checks P7 after every event, and returns how many waiting orders were served.
+// checkWaitlistOrder checks that no order got units that an order ahead of it on the waiting list could have had. It
+// returns how many waiting orders were served.
 func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (served int) {
 	priorities := map[sale.OrderID]priority{}
 	for id, history := range histories {
@@ -97,7 +100,7 @@ func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (ser
 		waitlist := waitlists[o.Sale]
 		delete(waitlist, o.ID)
 
-		own := priority{place: math.MaxInt64, createdAt: "last"} // of a late payment or a change
+		own := priority{place: math.MaxInt64, createdAt: "last"} // a late payment or a change ranks last
 		if before.Status == "" || before.Status == sale.Waiting {
 			own = priorityOf(o)
 		}
@@ -115,7 +118,7 @@ func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (ser
 		isServed := before.Status == sale.Waiting && o.Status.Holds()
 		for _, ahead := range servable {
 			if isServed || !s.fits(held, ahead) {
-				s.t.Errorf("P7: %+v went before %+v", e, ahead)
+				s.t.Errorf("%+v overtook the waiting order %+v", e, ahead)
 			}
 		}
 		if isServed {
@@ -126,7 +129,7 @@ func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (ser
 		}
 	}
 	if served < 10 {
-		s.t.Errorf("only %d waiting orders were served, which shows too little", served)
+		s.t.Errorf("only %d waiting orders were served, which is too few to prove anything", served)
 	}
 	return served
 }

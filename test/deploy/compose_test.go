@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// container is what Compose would start.
+// container is the configuration of one service, as "docker compose config" prints it.
 type container struct {
 	Environment map[string]string
 	Ports       []struct {
@@ -30,7 +30,8 @@ type checkout struct {
 	dir string
 }
 
-// newCheckout also makes a docker that prints what Compose would start, which needs no engine.
+// newCheckout copies the files, and adds a fake docker command that only prints the Compose configuration. So the tests
+// need no Docker engine.
 func newCheckout(t *testing.T) checkout {
 	compose := os.Getenv("DOORBUSTER_TEST_COMPOSE")
 	if compose == "" {
@@ -49,7 +50,7 @@ func (c checkout) write(name, text string) {
 	rig.Check(c.t, os.WriteFile(filepath.Join(c.dir, name), []byte(text), 0o700))
 }
 
-// run returns the containers that a command would start in a shell with these exports.
+// run runs a shell script with these environment variables, and returns the containers that Compose would start.
 func (c checkout) run(script string, exports ...string) map[string]container {
 	c.t.Helper()
 	command := exec.CommandContext(c.t.Context(), "sh", "-c", script)
@@ -61,7 +62,7 @@ func (c checkout) run(script string, exports ...string) map[string]container {
 	return project.Services
 }
 
-// settings returns the variables that the help of one of the product's commands names.
+// settings returns the environment variables that appear in the --help output of a doorbuster command.
 func settings(t *testing.T, binary, command string) []string {
 	help := rig.Must(exec.CommandContext(t.Context(), binary, command, "--help").Output())(t)
 	names := regexp.MustCompile(`DOORBUSTER_[A-Z_]+`).FindAllString(string(help), -1)

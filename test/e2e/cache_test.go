@@ -11,8 +11,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// It runs alone. Its crowd would starve the other tests, and theirs could slow its
-// one load for longer than the readers wait.
+// This test is not parallel. Its 1,000 clients would starve other tests of CPU. Other tests could also delay the single
+// MySQL query for longer than the readers wait for it.
 func TestAThousandReadsOnTwoDoorsCauseOneQuery(t *testing.T) {
 	rig.NeedServers(t)
 	shop := rig.NewShop(t)
@@ -24,7 +24,8 @@ func TestAThousandReadsOnTwoDoorsCauseOneQuery(t *testing.T) {
 	second := shop.Run("api", viaRecorder)
 	load := crowd.Load{Doors: []string{first.DoorURL, second.DoorURL}, Connections: 1000, Visits: 1000}
 
-	// Every connection is made before the first read. Accepting them would take from the time that readers wait.
+	// All connections are opened before the first read. Otherwise, accepting connections would use up part of the time
+	// that readers wait for the cache to be filled.
 	allAtOnce := func(read func(v *crowd.Visitor)) crowd.Report {
 		var connected sync.WaitGroup
 		connected.Add(load.Visits)
@@ -74,7 +75,7 @@ func TestUnknownIDsCannotStarveOrdersOfConnections(t *testing.T) {
 		default:
 			rig.Equal(t, "status", p.Buy("ann").Status, sale.Confirmed)
 			connections := stores.Count(`SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE()`)
-			rig.Equal(t, "the lookups keep to a few connections", connections <= 20, true)
+			rig.Equal(t, "the lookups use at most 20 connections", connections <= 20, true)
 		}
 	}
 }

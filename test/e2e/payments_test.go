@@ -11,8 +11,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// orderAndPay keeps ordering for three seconds, and pays for the first order that
-// is accepted. It returns nil if none is.
+// orderAndPay keeps ordering for up to three seconds, and pays for the first order that is accepted. It returns nil if
+// no order is accepted.
 func orderAndPay(door *rig.Shop, buyer string) *wire.Paid {
 	start := time.Now()
 	for time.Since(start) < 3*time.Second {
@@ -33,7 +33,7 @@ func TestPaymentsThatRaceExpiryAndNewBuyersNeverOversell(t *testing.T) {
 	first.Open(stock, rig.Window(1), rig.Limit(1))
 	early := rig.AtOnce(stock, func(i int) wire.Order { return doors[i%2].Buy(fmt.Sprint("early-", i)) })
 
-	// Each early buyer pays somewhere around the expiry, and a rival waits for the unit.
+	// Each early buyer pays at about the time when the order expires, while a rival buyer tries to get the unit.
 	payments := rig.AtOnce(2*stock, func(i int) *wire.Paid {
 		door := doors[i%2]
 		if i >= stock {
@@ -48,9 +48,10 @@ func TestPaymentsThatRaceExpiryAndNewBuyersNeverOversell(t *testing.T) {
 			continue
 		}
 		statuses[paid.Payment.Status]++
-		rig.Equal(t, "applied is confirmed", paid.Payment.Status == sale.Applied, paid.Order.Status == sale.Confirmed)
+		rig.Equal(t, "a payment is applied exactly when its order is confirmed",
+			paid.Payment.Status == sale.Applied, paid.Order.Status == sale.Confirmed)
 	}
-	rig.Equal(t, "some came too late", statuses[sale.RefundDue] > 0, true)
+	rig.Equal(t, "some payments came too late", statuses[sale.RefundDue] > 0, true)
 	rig.Equal(t, "applied", statuses[sale.Applied], stock)
 	holding := stores.Count(`SELECT COUNT(*) FROM orders WHERE status IN ('unpaid', 'confirmed')`)
 	rig.Equal(t, "confirmed rows", holding, stock)

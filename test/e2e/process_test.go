@@ -79,7 +79,7 @@ func TestSIGTERMFailsReadinessKeepsServingAndExitsCleanly(t *testing.T) {
 	p := rig.NewStores(t).Run("serve", "DOORBUSTER_DRAIN=8s")
 	p.Open(5)
 	p.Signal(syscall.SIGTERM)
-	rig.Eventually(t, "it is not ready", func() bool { return p.Anyone.Get("/readyz").Outcome() == "unavailable" })
+	rig.Eventually(t, "/readyz fails", func() bool { return p.Anyone.Get("/readyz").Outcome() == "unavailable" })
 	p.Anyone.Get("/healthz").Is("200")
 	p.Order("ann").Is("202")
 	rig.Check(t, p.Wait(15*time.Second))
@@ -102,17 +102,17 @@ func TestHelpNamesEachVariableAndNoSecret(t *testing.T) {
 	}
 	output := string(rig.Must(help.Output())(t))
 	rig.Contains(t, output, "$DOORBUSTER_ADMIN_KEY", "$DOORBUSTER_MYSQL_DSN", "127.0.0.1:8080")
-	rig.Equal(t, "a secret shows", strings.Contains(output, servers.AdminKey), false)
+	rig.Equal(t, "the help shows a secret", strings.Contains(output, servers.AdminKey), false)
 
 	version := exec.CommandContext(t.Context(), rig.Binary(t), "--version")
 	rig.Contains(t, string(rig.Must(version.Output())(t)), "doorbuster ")
 }
 
-// doorWithFewFiles starts a door that may open 1,000 files, and so takes 500 connections.
+// doorWithFewFiles starts a door with a limit of 1,000 open files. That door accepts at most 500 connections.
 func doorWithFewFiles(t *testing.T) rig.Process {
 	script := filepath.Join(t.TempDir(), "limited")
 	text := "#!/bin/sh\nulimit -n 1000\nexec '" + rig.Binary(t) + "' \"$@\"\n"
-	rig.Check(t, os.WriteFile(script, []byte(text), 0o700)) //nolint:gosec // it is to be run
+	rig.Check(t, os.WriteFile(script, []byte(text), 0o700)) //nolint:gosec // the script must be executable
 	p := rig.NewStores(t).LaunchBinary(script, "api")
 	rig.Check(t, p.Ready(t.Context()))
 	return p
@@ -130,16 +130,16 @@ func TestSilentAndHalfSentRequestsAreEvictedBeforeTheyTimeOut(t *testing.T) {
 		}
 		first = cmp.Or(first, connection)
 	}
-	rig.Check(t, first.SetReadDeadline(time.Now().Add(5*time.Second))) // half of the door's own time-out
+	rig.Check(t, first.SetReadDeadline(time.Now().Add(5*time.Second))) // half of the door's own timeout
 	_, err := first.Read(make([]byte, 1))
-	rig.Equal(t, "the oldest is still open", errors.Is(err, os.ErrDeadlineExceeded), false)
+	rig.Equal(t, "the oldest connection is still open", errors.Is(err, os.ErrDeadlineExceeded), false)
 	p.OrderFrom(rig.Slug, "ann").Is("202")
 }
 
-// It runs alone, since its crowd would starve the other tests.
+// This test is not parallel, because its many clients would starve other tests of CPU.
 func TestIdleConnectionsCannotBlockNewClients(t *testing.T) {
 	p := doorWithFewFiles(t)
-	const visitors = 6500 // many more than it takes at once
+	const visitors = 6500 // far more than the door's connection limit
 	var answered sync.WaitGroup
 	answered.Add(visitors)
 	slots := make(chan struct{}, 50)
@@ -148,7 +148,7 @@ func TestIdleConnectionsCannotBlockNewClients(t *testing.T) {
 		v.Poll("none", servers.APIKey, 0)
 		<-slots
 		answered.Done()
-		answered.Wait() // with its connection open
+		answered.Wait() // keep the connection open until every visitor has a response
 		return nil
 	}
 	load := crowd.Load{Doors: []string{p.DoorURL}, Connections: visitors, Visits: visitors}

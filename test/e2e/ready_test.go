@@ -13,8 +13,8 @@ func TestTheDoorAndTheAdminListenerAreReadyTogether(t *testing.T) {
 	stores := rig.NewStores(t)
 	for range 3 {
 		p := stores.Launch("api")
-		rig.Eventually(t, "both listen", func() bool { return p.Admin.Get("/healthz").Status == http.StatusOK })
-		// It asks without a pause, since a gap would last only milliseconds.
+		rig.Eventually(t, "the process listens", func() bool { return p.Admin.Get("/healthz").Status == http.StatusOK })
+		// Poll without a pause, because the two listeners would disagree for only milliseconds.
 		deadline := time.Now().Add(time.Minute)
 		for p.Anyone.Get("/readyz").Status != http.StatusOK && time.Now().Before(deadline) {
 			continue

@@ -1,4 +1,4 @@
-// Package e2e tests the product as real processes on real servers.
+// Package e2e tests Doorbuster as real processes, with real MySQL and Redis servers.
 package e2e_test
 
 import (
@@ -10,7 +10,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// startFleet starts two doors and two workers at once, and returns the doors.
+// startFleet starts two doors and two workers at the same time, and returns the doors.
 func startFleet(t *testing.T, stores *rig.Stores) (first, second rig.Process) {
 	t.Helper()
 	first = stores.Launch("api", "TZ=Asia/Tokyo")
@@ -21,7 +21,7 @@ func startFleet(t *testing.T, stores *rig.Stores) (first, second rig.Process) {
 	return first, second
 }
 
-// drop defines a crowd in which each buyer orders one shoe.
+// drop returns a simulated flash sale in which each buyer orders one shoe.
 func drop(buyers int, doors ...string) crowd.Drop {
 	d := crowd.Drop{
 		Load:   crowd.Load{Doors: doors, Connections: 64, Visits: buyers},

@@ -16,7 +16,7 @@ func TestANewerSchemaStopsWritesAndPreventsANewProcessFromStarting(t *testing.T)
 	id := running.Buy("ann").ID
 	stores.Exec(`INSERT INTO doorbuster_migrations (version_id, is_applied) VALUES (1000, 1)`)
 
-	rig.Eventually(t, "it is not ready", func() bool { return running.Anyone.Get("/readyz").Status != 200 })
+	rig.Eventually(t, "/readyz fails", func() bool { return running.Anyone.Get("/readyz").Status != 200 })
 	running.Anyone.Get("/readyz").Is("unavailable").Says("later release")
 	running.Anyone.Get("/healthz").Is("200")
 	running.Order("bob").Is("unavailable").Says("later release")
@@ -28,7 +28,7 @@ func TestANewerSchemaStopsWritesAndPreventsANewProcessFromStarting(t *testing.T)
 	refused := stores.Launch("serve")
 	err := refused.Wait(time.Minute)
 	if err == nil || strings.Count(refused.Output(), "\n") != 1 {
-		t.Errorf("it ended with %v:\n%s", err, refused.Output())
+		t.Errorf("the process ended with %v:\n%s", err, refused.Output())
 	}
 	rig.Contains(t, refused.Output(), "version 1000", "later release")
 }

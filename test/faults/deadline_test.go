@@ -14,8 +14,9 @@ import (
 	"doorbuster/test/servers"
 )
 
-// payThroughAnOutage has 20 buyers pay in time during an outage that outlasts their window and its grace. Their
-// provider retries every 5 s, while newcomers are after their units.
+// payThroughAnOutage checks that 20 buyers who pay in time keep their units. They pay during an outage that lasts
+// longer than the payment window plus the grace period. The payments are retried every 5 s, while new buyers try to
+// order the same units.
 func payThroughAnOutage(t *testing.T, stores *rig.Stores, begin, end func()) {
 	p := stores.Run("serve")
 	p.Open(20, rig.Window(6), rig.Grace(2))
@@ -75,13 +76,13 @@ func TestNothingExpiresWhileNoDoorCanTakeAPayment(t *testing.T) {
 	door.Open(5, rig.Window(3))
 	id := door.Buy("ann").ID
 	door.Kill()
-	time.Sleep(6 * time.Second) // past the deadline
+	time.Sleep(6 * time.Second) // wait until the payment deadline has passed
 	rig.Equal(t, "unpaid", stores.Count(`SELECT COUNT(*) FROM orders WHERE status = 'unpaid'`), 1)
-	rig.Equal(t, "sales with their expiry held", worker.Metric("doorbuster_expiry_held_sales"), 1)
+	rig.Equal(t, "sales whose expiry is suspended", worker.Metric("doorbuster_expiry_held_sales"), 1)
 	stores.Run("api").Await(id, sale.Expired)
 }
 
-// A process's clock cannot be set from here, so the database's is put an hour behind all of theirs.
+// A test cannot change a process's clock. So this test freezes the database's clock at one hour in the past instead.
 func TestDeadlinesUseTheDatabaseClock(t *testing.T) {
 	stores := newStores(t)
 	stoppedAt := time.Now().Add(-time.Hour).Truncate(time.Second)
@@ -89,7 +90,7 @@ func TestDeadlinesUseTheDatabaseClock(t *testing.T) {
 	p.Open(5, rig.Window(1))
 	o := p.Buy("ann")
 	rig.Equal(t, "pay_by", rig.Time(t, o.PayBy).Sub(stoppedAt).Round(time.Second), time.Second)
-	time.Sleep(3 * time.Second) // in which a worker that went by its own clock would expire it
+	time.Sleep(3 * time.Second) // a worker that used its own clock would expire the order during this time
 	p.Poll(o.ID).Has(`{"status": "unpaid"}`)
 }
 

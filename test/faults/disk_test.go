@@ -9,7 +9,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// P3: while MySQL is away, an order gets its 202 only once Redis has it on disk.
+// While MySQL is unreachable, a door may respond with 202 only after Redis has written the order to disk.
 
 func TestNoOrderIsAcceptedWhileMySQLIsUnreachableAndRedisKeepsNothingOnDisk(t *testing.T) {
 	stores := newStores(t)
@@ -19,7 +19,7 @@ func TestNoOrderIsAcceptedWhileMySQLIsUnreachableAndRedisKeepsNothingOnDisk(t *t
 	const order = `{"buyer": "ann", "sku": "shoe"}`
 	door.Backend.Order(rig.Slug, "before", order).Is("202")
 	link.Cut()
-	for range 2 { // the second is a replay
+	for range 2 { // the second request is a replay
 		door.Backend.Order(rig.Slug, "during", order).Is("unavailable")
 	}
 	door.Backend.Order(rig.Slug, "before", order).Is("unavailable")

@@ -12,7 +12,7 @@ import (
 )
 
 func TestADrawSurvivesAWorkersDeathAndTheLossOfRedis(t *testing.T) {
-	const entrants, units = 1500, 20 // which is more than one transaction of places
+	const entrants, units = 1500, 20 // writing this many places takes more than one transaction
 	t.Parallel()
 	stores := rig.StoresWith(t, rig.PrivateRedis(t).URL(), store.Single)
 	shop := stores.Start(rig.NoWorker)
@@ -21,7 +21,7 @@ func TestADrawSurvivesAWorkersDeathAndTheLossOfRedis(t *testing.T) {
 		replies := rig.AtOnce(50, func(i int) rig.Reply { return shop.Order(fmt.Sprint("buyer-", group, "-", i)) })
 		rig.Equal(t, "entered", rig.Tally(replies)["202"], 50)
 	}
-	stores.WipeRedis() // so the entrants are known only by their receipts
+	stores.WipeRedis() // afterwards, the draw entries exist only in their receipts
 
 	link, viaLink := stores.MySQLLink()
 	firstPlaces := link.Swallow("UPDATE waiting_orders")

@@ -60,12 +60,12 @@ func TestWhileRedisIsUnreachableTheDoorReturns503AndStaysIdle(t *testing.T) {
 		}
 		rig.Equal(t, "within 5 s", time.Since(start) < 5*time.Second, true)
 		p.Anyone.Get("/readyz").Is("200")
-		p.Pay(id, "a").Is("200") // which needs MySQL alone
+		p.Pay(id, "a").Is("200") // a payment needs only MySQL
 	}
 	before := servers.CPU(p.Pid())
-	time.Sleep(3 * time.Second) // to watch it wait
-	rig.Equal(t, "it is idle", servers.CPU(p.Pid())-before < time.Second, true)
-	rig.Equal(t, "a few lines", strings.Count(p.Output(), "\n") < 15, true)
+	time.Sleep(3 * time.Second) // measure the CPU use while Redis is down
+	rig.Equal(t, "the process is idle", servers.CPU(p.Pid())-before < time.Second, true)
+	rig.Equal(t, "the log has only a few lines", strings.Count(p.Output(), "\n") < 15, true)
 
 	rig.Check(t, redis.Restart())
 	p.Await(id, sale.Confirmed)

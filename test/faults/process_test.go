@@ -1,4 +1,4 @@
-// Package faults tests one fault at a time, at the moment when it hurts most.
+// Package faults injects one fault at a time, at the moment when that fault can do the most harm.
 package faults_test
 
 import (
@@ -14,7 +14,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// recoveryTimeout is how soon the orders of a dead or frozen process must be created.
+// recoveryTimeout is the time within which the orders of a killed or frozen process must be recorded.
 const recoveryTimeout = 15 * time.Second
 
 // newStores makes the test parallel, and gives it stores on real servers.
@@ -25,7 +25,7 @@ func newStores(t *testing.T) *rig.Stores {
 	return rig.NewStores(t)
 }
 
-// awaitCreated waits until the ledger has so many orders.
+// awaitCreated waits until the table orders has exactly that many rows.
 func awaitCreated(t *testing.T, stores *rig.Stores, orders int64) {
 	t.Helper()
 	rig.Within(t, recoveryTimeout, "the orders are created", func() bool {
@@ -55,10 +55,10 @@ func TestAWorkerFailsAroundItsCommit(t *testing.T) {
 		trap   func(*servers.Link, string) <-chan struct{}
 		signal syscall.Signal
 	}{
-		"it dies in the transaction":   {trap: (*servers.Link).Swallow, signal: syscall.SIGKILL},
-		"it freezes with the lock":     {trap: (*servers.Link).Swallow, signal: syscall.SIGSTOP},
-		"it dies after the commit":     {trap: (*servers.Link).LoseReply, signal: syscall.SIGKILL},
-		"it never hears of the commit": {trap: (*servers.Link).LoseReply, signal: syscall.SIGCONT},
+		"it dies in the transaction": {trap: (*servers.Link).Swallow, signal: syscall.SIGKILL},
+		"it freezes with the lock":   {trap: (*servers.Link).Swallow, signal: syscall.SIGSTOP},
+		"it dies after the commit":   {trap: (*servers.Link).LoseReply, signal: syscall.SIGKILL},
+		"its commit's reply is lost": {trap: (*servers.Link).LoseReply, signal: syscall.SIGCONT},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stores := newStores(t)
@@ -87,7 +87,7 @@ func TestAScriptWhoseReplyIsLostReservesOnce(t *testing.T) {
 	shop := stores.Start()
 	door := stores.Run("api", viaLink)
 	shop.Open(5)
-	shop.Buy("bob") // Redis now knows the script
+	shop.Buy("bob") // the first order loads the script into Redis
 	trap := link.LoseReply("\r\nann\r\n")
 	id := door.Order("ann").Order().ID
 	rig.Sprung(t, trap)
@@ -105,12 +105,12 @@ func TestAPaymentWhoseCommitReplyIsLostIsRecordedOnce(t *testing.T) {
 	trap := link.LoseCommit("INSERT INTO payment_references")
 	door.Pay(id, "a").Is("unavailable")
 	rig.Sprung(t, trap)
-	shop.Await(id, sale.Confirmed) // the follow loop has told the gate
+	shop.Await(id, sale.Confirmed) // a worker has applied the payment to the gate
 	door.Pay(id, "a").Is("200").Has(`{"payment": {"status": "applied"}}`)
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid order.confirmed")
 }
 
-// backlog returns a door that has accepted so many orders, with no worker.
+// backlog makes the test parallel. It returns a door that has accepted that many orders while no worker is running.
 func backlog(t *testing.T, orders int) (*servers.Redis, rig.Process) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)

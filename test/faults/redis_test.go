@@ -92,6 +92,6 @@ func TestARedisThatMayEvictIsRefused(t *testing.T) {
 	redis := rig.PrivateRedis(t, "--maxmemory-policy", "allkeys-lru")
 	p := rig.StoresWith(t, redis.URL(), store.Single).Launch("worker")
 	if err := p.Wait(recoveryTimeout); err == nil || !strings.Contains(p.Output(), "noeviction") {
-		t.Errorf("it ended with %v: %s", err, p.Output())
+		t.Errorf("the process ended with %v: %s", err, p.Output())
 	}
 }

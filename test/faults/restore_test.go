@@ -9,7 +9,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// backUp copies the ledger, and returns what restores it in one step.
+// backUp copies the ledger's tables, and returns a function that restores them in one transaction.
 func backUp(t *testing.T, stores *rig.Stores) (restore func()) {
 	tables := strings.Fields("sales items orders failures journal payment_references stock_keys deliveries receipts")
 	for _, table := range tables {
@@ -37,7 +37,7 @@ func TestARestoredDatabasePausesTheSaleAndInvalidatesCursors(t *testing.T) {
 	rig.Check(t, p.Doorbuster.Stop())
 
 	restore()
-	stores.Exec(`UPDATE orders SET pay_by = pay_by - INTERVAL 1 HOUR`) // as if the restore had taken that long
+	stores.Exec(`UPDATE orders SET pay_by = pay_by - INTERVAL 1 HOUR`) // simulate a restore that took an hour
 	p = stores.Run("serve")
 	rig.Eventually(t, "the sale is paused", func() bool {
 		return p.Anyone.Get("/v1/sales/kicks").Outcome() == "200" && p.Sale().State == sale.Paused
@@ -64,7 +64,7 @@ func TestTheGateOfASaleThatARestoreLostIsRemoved(t *testing.T) {
 	shop.Buy("ann")
 	restore()
 	rig.Eventually(t, "its keys are gone", func() bool { return len(shop.Keys("doorbuster:{", ":kicks}:*")) == 0 })
-	rig.Eventually(t, "it is unknown", func() bool { return shop.Order("bob").Outcome() == "sale_not_found" })
+	rig.Eventually(t, "the sale is gone", func() bool { return shop.Order("bob").Outcome() == "sale_not_found" })
 }
 
 func TestARepairAfterARestoreStillPausesTheSale(t *testing.T) {

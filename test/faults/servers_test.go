@@ -11,7 +11,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// aheadByFiveMinutes returns the setting that makes MySQL's clock stand still at five minutes from now.
+// aheadByFiveMinutes returns the environment variable that freezes MySQL's clock at five minutes in the future.
 func aheadByFiveMinutes(stores *rig.Stores) string {
 	return fmt.Sprintf("DOORBUSTER_MYSQL_DSN=%s?timestamp=%d", stores.MySQLDSN, time.Now().Add(5*time.Minute).Unix())
 }

@@ -12,7 +12,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// example is an operation as the page at /docs fills it in.
+// example is an operation with the example values that the page at /docs shows for it.
 type example struct {
 	OperationID string
 	Description string
@@ -24,7 +24,7 @@ type example struct {
 	route string
 }
 
-// examplesOf returns them in the page's order.
+// examplesOf returns a server's example requests, in the order in which the page at /docs shows them.
 func examplesOf(t *testing.T, caller rig.Caller) (examples []example) {
 	var document struct{ Paths map[string]map[string]example }
 	rig.Check(t, json.Unmarshal([]byte(caller.Get("/openapi.json").Body), &document))
@@ -70,10 +70,10 @@ func TestTheExamplesWorkUnchangedAndDoNotAffectOtherSales(t *testing.T) {
 	shop.Pay(shop.Buy("ann").ID, "ch").Is("200")
 	before := shop.Sale()
 	admin, door := examplesOf(t, shop.Admin), examplesOf(t, shop.Backend)
-	rig.Equal(t, "the door's first", door[0].OperationID, "create-order")
+	rig.Equal(t, "the door's first operation", door[0].OperationID, "create-order")
 	rig.Contains(t, door[0].Description, "Idempotency-Key", "sold_out", "token")
 
-	// These are refused for a good reason: the example sale has no draw, and has an order by then.
+	// These examples are expected to fail. The example sale has no draw, and it cannot be deleted once it has an order.
 	refusals := map[string]string{
 		"get-draw": "draw_not_found", "get-draw-list": "draw_not_found", "delete-sale": "wrong_status",
 	}
@@ -90,6 +90,6 @@ func TestTheExamplesWorkUnchangedAndDoNotAffectOtherSales(t *testing.T) {
 	sendAll(shop.Backend, slices.Concat(door[:cancel], door[cancel+1:]))
 	sendAll(shop.Admin, admin[1:])
 	shop.Admin.Get("/v1/sales/example").Has(`{"rehearsal": null, "totals": {"confirmed": 1}}`)
-	door[cancel].send(t, shop.Backend).Is("wrong_status") // it spares a paid order
+	door[cancel].send(t, shop.Backend).Is("wrong_status") // the example must not cancel a paid order
 	rig.Same(t, "the shop's own sale", shop.Sale(), before)
 }

@@ -12,7 +12,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// constants returns the values of a type's constants, from the source of the packages.
+// constants returns the values of all string constants of a type, by searching the source code of the packages.
 func constants(t *testing.T, typeName string, packages ...string) (values []string) {
 	declaration := regexp.MustCompile(`(?m)^(?:\t|const )\w+ +(?:sale\.)?` + typeName + ` = "([^"]+)"`)
 	for _, name := range packages {
@@ -33,7 +33,7 @@ func TestEveryErrorCodeAndEventTypeIsListed(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	codes := slices.DeleteFunc(constants(t, "Code", "sale", "api/rest"), func(code string) bool {
-		return code == string(sale.Rejected) // only ever the reason of an order
+		return code == string(sale.Rejected) // this code is only used as a failed order's reason
 	})
 	for _, caller := range []rig.Caller{shop.Backend, shop.Admin} {
 		listed := newListener(t, caller).Components.Schemas["Problem"].Properties["code"].Enum

@@ -1,5 +1,5 @@
-// Package release gives tests and the benchmark the binary of the last release. It also has a fixture for each
-// release, with the data which that release leaves in MySQL and Redis.
+// Package release builds the binary of the previous release, for the tests and the benchmark. It also contains a
+// fixture for each release, with the data that the release stores in MySQL and Redis.
 package release
 
 import (
@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 )
 
-// Commit names the last release.
+// Commit is the Git commit of the previous release.
 const Commit = string(Version2)
 
-// Build compiles the release into dir, from the repository's history.
+// Build compiles the previous release from the Git history into dir, and returns the binary's path.
 func Build(ctx context.Context, dir string) (binary string, err error) {
 	source, err := os.MkdirTemp(dir, "release-")
 	if err != nil {
@@ -24,7 +24,7 @@ func Build(ctx context.Context, dir string) (binary string, err error) {
 		go build -C "$2" -o "$3" ./cmd/doorbuster`
 	output, err := exec.CommandContext(ctx, "sh", "-c", script, "sh", Commit, source, binary).CombinedOutput()
 	if err != nil {
-		return "", fmt.Errorf("building release %s, which needs a clone with its history: %w\n%s", Commit, err, output)
+		return "", fmt.Errorf("building release %s, which needs the full Git history: %w\n%s", Commit, err, output)
 	}
 	return binary, nil
 }

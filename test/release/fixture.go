@@ -16,11 +16,11 @@ import (
 //go:embed testdata
 var files embed.FS
 
-// Fixture is the data of one release, and is named by the commit of that release. The program in the folder
-// record makes the fixture of the last release.
+// Fixture identifies the test data of one release by the release's Git commit. The command in test/release/record
+// creates the fixture of the previous release.
 type Fixture string
 
-// The releases, by the version of the stored formats that each one wrote.
+// These are the fixtures. Each is named after the version of the storage format that its release wrote.
 const (
 	Version1 Fixture = "886c0ec"
 	Version2 Fixture = "0a9223c"
@@ -30,20 +30,22 @@ func (f Fixture) read(name string) ([]byte, error) {
 	return files.ReadFile("testdata/" + string(f) + "/" + name)
 }
 
-// Told is what the release had told its callers when it left the fixture behind.
+// Told contains the responses and webhook events that the release had sent when its fixture was recorded.
 type Told struct {
-	// Door and Admin have the answers to GET requests, by path. None is about a sale with queued orders.
+	// Door and Admin contain the response bodies of GET requests, keyed by path. No response is about a sale with
+	// queued orders.
 	Door  map[string]string
 	Admin map[string]string
-	// Cursor is the feed's cursor from the middle of the sale "spring". Door has what comes after it.
+	// Cursor points into the middle of the event feed of the sale "spring". Door contains the events after this cursor.
 	Cursor string
-	// Delivered has the ids of the events that the webhook's receiver took.
+	// Delivered contains the IDs of the events that the webhook receiver accepted.
 	Delivered []string
-	// Queued has the answers to the orders that were accepted and not yet recorded, by where they are stored.
+	// Queued contains the responses to the orders that were accepted but not yet recorded. Each key says where the
+	// order is stored, such as "a gate alone".
 	Queued map[string]string
 }
 
-// ReadTold returns what the release had told its callers.
+// ReadTold reads the fixture's recorded responses and events from told.json.
 func (f Fixture) ReadTold() (told Told, err error) {
 	toldJSON, err := f.read("told.json")
 	if err != nil {
@@ -73,7 +75,8 @@ func (f Fixture) LoadMySQL(ctx context.Context, dsn string) error {
 	return err
 }
 
-// LoadRedis fills an empty Redis with the fixture. Each line of the dump is a command in quoted words.
+// LoadRedis fills an empty Redis with the fixture. Each line of the dump is one Redis command, with each argument
+// written as a quoted Go string.
 func (f Fixture) LoadRedis(ctx context.Context, client redis.UniversalClient) error {
 	dump, err := f.read("redis.txt")
 	if err != nil {

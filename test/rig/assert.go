@@ -11,7 +11,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
-// Check ends the test if there is an error.
+// Check stops the test if err is not nil.
 func Check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -19,7 +19,8 @@ func Check(t testing.TB, err error) {
 	}
 }
 
-// Must takes a call's two results, and gives a test the value or ends it.
+// Must wraps a call that returns a value and an error, as in Must(os.ReadFile(name))(t). It returns the value, or stops
+// the test if the error is not nil.
 func Must[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
 		t.Helper()
@@ -28,7 +29,7 @@ func Must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-// Equal fails the test unless the two are equal.
+// Equal fails the test unless got equals want.
 func Equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
@@ -36,7 +37,7 @@ func Equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-// Same is [Equal] for values that have lists or pointers in them.
+// Same is like [Equal], but compares with [reflect.DeepEqual], so it also works for slices and pointers.
 func Same[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {
@@ -44,23 +45,24 @@ func Same[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
-// Contains fails the test unless the text has each of the parts in it.
+// Contains fails the test unless text contains each of the parts.
 func Contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
+			t.Errorf("%q was not found in:\n%s", part, text)
 		}
 	}
 }
 
-// Eventually waits for a condition, for longer than a busy machine needs.
+// Eventually waits until the condition is true. Its timeout of one minute is long enough for a busy machine.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
 	Within(t, time.Minute, what, condition)
 }
 
-// Within waits for a condition that the product promises within that time.
+// Within waits until the condition is true, and stops the test if that takes longer than limit. Use it for time limits
+// that Doorbuster guarantees.
 func Within(t testing.TB, limit time.Duration, what string, condition func() bool) {
 	t.Helper()
 	pauses := backoff.ExponentialBackOff{
@@ -71,14 +73,14 @@ func Within(t testing.TB, limit time.Duration, what string, condition func() boo
 	start := time.Now()
 	for !condition() {
 		if time.Since(start) > limit {
-			t.Fatalf("not within %v: %s", limit, what)
+			t.Fatalf("timed out after %v waiting until: %s", limit, what)
 		}
 		time.Sleep(pauses.NextBackOff())
 	}
 }
 
-// Usually fails the test unless most of five tries take less than a time that the product promises. One or two
-// may be held up by a busy machine.
+// Usually calls try five times, and fails the test if the median duration exceeds limit. So a busy machine may delay
+// one or two of the calls without failing the test.
 func Usually(t testing.TB, limit time.Duration, what string, try func()) {
 	t.Helper()
 	var times []time.Duration
@@ -89,11 +91,11 @@ func Usually(t testing.TB, limit time.Duration, what string, try func()) {
 	}
 	slices.Sort(times)
 	if times[2] > limit {
-		t.Errorf("not within %v: %s, which took %v", limit, what, times)
+		t.Errorf("the median duration exceeded %v for %q; the durations were %v", limit, what, times)
 	}
 }
 
-// AtOnce makes n calls at the same time, and returns their results.
+// AtOnce makes n concurrent calls, and returns their results.
 func AtOnce[T any](n int, call func(i int) T) []T {
 	results := make([]T, n)
 	start := make(chan struct{})
@@ -109,7 +111,7 @@ func AtOnce[T any](n int, call func(i int) T) []T {
 	return results
 }
 
-// Missing returns those of the wanted values that are not among the others.
+// Missing returns the values that are in wanted but not in others.
 func Missing[T comparable](wanted, others []T) (missing []T) {
 	present := make(map[T]bool, len(others))
 	for _, value := range others {

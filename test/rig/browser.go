@@ -38,12 +38,12 @@ func NewBrowser(t testing.TB) Browser {
 		stop()
 		cancel()
 	})
-	// The first call starts Chromium, which lasts as long as that call's context.
+	// The first call starts Chromium, which keeps running until the context of that call ends.
 	Check(t, chromedp.Do(tab))
 	return Browser{Tab: tab, t: t}
 }
 
-// Run carries out the actions.
+// Run runs the actions in the tab, and stops the test if they fail or take more than 30 seconds.
 func (b Browser) Run(actions ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
 	ctx, cancel := context.WithTimeout(b.Tab, 30*time.Second)
@@ -51,15 +51,15 @@ func (b Browser) Run(actions ...chromedp.Action[chromedp.Void]) {
 	Check(b.t, chromedp.Do(ctx, actions...))
 }
 
-// Click clicks the first matching element, once there is one.
+// Click waits for an element that matches the selector, and clicks the first match.
 func (b Browser) Click(selector string) {
 	b.t.Helper()
 	b.Run(chromedp.Click(chromedp.CSS(selector)))
 }
 
-var screenshots = flag.String("screenshots", "", "save what the browser tests see into this directory")
+var screenshots = flag.String("screenshots", "", "save screenshots of the browser tests into this directory")
 
-// Screenshot does nothing without the flag -screenshots.
+// Screenshot saves a picture of the page if the test runs with the flag -screenshots.
 func (b Browser) Screenshot(name string) {
 	b.t.Helper()
 	if *screenshots != "" {
@@ -68,13 +68,13 @@ func (b Browser) Screenshot(name string) {
 	}
 }
 
-// FitsItsWidth fails the test if the page must be scrolled sideways.
+// FitsItsWidth fails the test if the page needs horizontal scrolling.
 func (b Browser) FitsItsWidth() {
 	b.t.Helper()
 	Equal(b.t, "the page fits", b.Eval(`document.documentElement.scrollWidth <= innerWidth`), "true")
 }
 
-// NewTab opens another tab, which shares the cookies.
+// NewTab opens another tab, which shares its cookies with this tab.
 func (b Browser) NewTab() Browser {
 	tab, closeTab := chromedp.NewContext(b.Tab)
 	b.t.Cleanup(closeTab)
@@ -88,7 +88,7 @@ func (b Browser) Eval(expression string) string {
 	return Must(chromedp.Run(b.Tab, chromedp.Evaluate[string](`String(`+expression+`)`)))(b.t)
 }
 
-// Text returns what the first matching element shows, or "" if there is none.
+// Text returns the visible text of the first matching element, or "" if no element matches.
 func (b Browser) Text(selector string) string {
 	b.t.Helper()
 	return b.Eval(`document.querySelector(` + JSON(selector) + `)?.innerText ?? ""`)

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// These methods read and change the stores directly, behind the product's back.
+// The methods in this file read and change the database and Redis directly, without going through Doorbuster.
 
-// Count runs a query for one number.
+// Count runs an SQL query that returns a single number.
 func (s *Stores) Count(query string, args ...any) int64 {
 	s.t.Helper()
 	var n int64
@@ -15,13 +15,14 @@ func (s *Stores) Count(query string, args ...any) int64 {
 	return n
 }
 
-// Exec runs a statement.
+// Exec runs an SQL statement, and stops the test if it fails.
 func (s *Stores) Exec(statement string, args ...any) {
 	s.t.Helper()
 	Must(s.DB.ExecContext(s.t.Context(), statement, args...))(s.t)
 }
 
-// installationID reads the id once, so that it is also known while MySQL is away.
+// installationID returns the installation ID that is part of every Redis key. It caches the ID, so that later calls
+// also work while MySQL is unreachable.
 func (s *Stores) installationID() string {
 	s.t.Helper()
 	s.installationMu.Lock()
@@ -34,21 +35,20 @@ func (s *Stores) installationID() string {
 
 func (s *Stores) queueName() string { return "orders-" + s.installationID() }
 
-// Keys returns the keys that match a pattern, which has this installation's id
-// between its two parts.
+// Keys returns the Redis keys that match the pattern before + installation ID + after.
 func (s *Stores) Keys(before, after string) []string {
 	s.t.Helper()
 	return Must(s.Redis.Keys(s.t.Context(), before+s.installationID()+after).Result())(s.t)
 }
 
-// Key returns the name of one of the gate's keys.
+// Key returns the full name of a Redis key of the default sale's gate, given the last part of that name.
 func (s *Stores) Key(name string) string {
 	s.t.Helper()
 	meta := s.Keys("doorbuster:{", ":"+Slug+"}:gate:meta")[0]
 	return strings.TrimSuffix(meta, "meta") + name
 }
 
-// WipeRedis removes all of this installation's keys at one instant, asynq's too.
+// WipeRedis atomically deletes all Redis keys of this installation, including the keys of the task queue.
 func (s *Stores) WipeRedis() {
 	s.t.Helper()
 	const script = `for _, key in ipairs(redis.call('KEYS', '*' .. ARGV[1] .. '*')) do redis.call('DEL', key) end
@@ -56,7 +56,7 @@ func (s *Stores) WipeRedis() {
 	Check(s.t, s.Redis.Eval(s.t.Context(), script, nil, s.installationID()).Err())
 }
 
-// DumpDatabase returns every cell of every table.
+// DumpDatabase returns the contents of all tables as text.
 func (s *Stores) DumpDatabase() string {
 	s.t.Helper()
 	list := `SHOW TABLES`
@@ -83,7 +83,8 @@ func (s *Stores) dumpTable(dump *strings.Builder, table string) {
 	Check(s.t, rows.Err())
 }
 
-// DumpRedis returns the names and contents of all of this installation's keys, asynq's too.
+// DumpRedis returns the names and contents of all Redis keys of this installation, including the keys of the task
+// queue.
 func (s *Stores) DumpRedis() string {
 	s.t.Helper()
 	const script = `local reads = {string = {'GET'}, hash = {'HGETALL'}, set = {'SMEMBERS'},
@@ -110,13 +111,13 @@ func (s *Stores) RefuseBuyer(buyer string) {
 		IF NEW.buyer = '` + buyer + `' THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'no'; END IF`)
 }
 
-// Errors that a shop's trigger may raise.
+// These are errors that a shop's own MySQL trigger may raise. Pass them to [Stores.FailOrdersOf].
 const (
-	Refusal      = `SQLSTATE '45000' SET MYSQL_ERRNO = 1644` // for which an order fails
-	MissingTable = `SQLSTATE '42S02' SET MYSQL_ERRNO = 1146` // for which it stays queued
+	Refusal      = `SQLSTATE '45000' SET MYSQL_ERRNO = 1644` // this error makes the order fail
+	MissingTable = `SQLSTATE '42S02' SET MYSQL_ERRNO = 1146` // this error leaves the order queued
 )
 
-// FailOrdersOf makes MySQL raise an error for every order of one sale, until mend is called.
+// FailOrdersOf makes MySQL raise an error for every order of one sale, until repair is called.
 func (s *Stores) FailOrdersOf(slug, signal string) (repair func()) {
 	s.t.Helper()
 	id := s.Count(`SELECT id FROM sales WHERE slug = ?`, slug)

@@ -7,13 +7,13 @@ import (
 	"testing"
 )
 
-// Caller sends requests to one listener, with one bearer token.
+// Caller sends HTTP requests to a door or an admin listener, always with the same bearer token.
 type Caller struct {
 	T           testing.TB
 	URL, Bearer string
 }
 
-// Do sends a request, given as "METHOD /path". Headers are "Name: value".
+// Do sends a request. The route has the form "METHOD /path", and each header has the form "Name: value".
 func (c Caller) Do(route, body string, headers ...string) Reply {
 	c.T.Helper()
 	method, path, _ := strings.Cut(route, " ")
@@ -40,7 +40,7 @@ func (c Caller) Do(route, body string, headers ...string) Reply {
 	return Reply{t: c.T, Status: response.StatusCode, Header: response.Header, Body: string(text)}
 }
 
-// Get reads a path.
+// Get sends a GET request.
 func (c Caller) Get(path string, headers ...string) Reply {
 	c.T.Helper()
 	return c.Do("GET "+path, "", headers...)

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// JSON returns a value's encoding.
+// JSON returns the value encoded as JSON.
 func JSON[T any](value T) string {
 	text, err := json.Marshal(value)
 	if err != nil {
@@ -19,9 +19,9 @@ func JSON[T any](value T) string {
 	return string(text)
 }
 
-// HasJSON decodes two documents, and fails the test unless got has the values of want. An object may have
-// more members than are wanted, and one that is wanted as null must be absent. A list must have as many
-// elements as are wanted.
+// HasJSON fails the test unless the JSON document got contains all values of the JSON document want. An object in got
+// may have extra fields. A field that is null in want must be absent from got. Arrays must have the same length in both
+// documents.
 func HasJSON(t testing.TB, got, want string) {
 	t.Helper()
 	for _, difference := range differences(t, "", jsontext.Value(got), jsontext.Value(want)) {
@@ -29,7 +29,8 @@ func HasJSON(t testing.TB, got, want string) {
 	}
 }
 
-// differences describes each place under the path at which got lacks a value of want.
+// differences returns one message for each value of want that is missing or different in got. Each message starts with
+// the value's JSON path.
 func differences(t testing.TB, path string, got, want jsontext.Value) (found []string) {
 	t.Helper()
 	if want.Kind() == 'n' && got == nil {
@@ -59,7 +60,7 @@ func differences(t testing.TB, path string, got, want jsontext.Value) (found []s
 		if parse[string](t, got) != parse[string](t, want) {
 			return mismatch
 		}
-	default: // numbers are compared by their digits, of which a float would lose some
+	default: // numbers are compared as text, because converting them to floats could lose digits
 		if string(got) != string(want) {
 			return mismatch
 		}

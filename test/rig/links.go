@@ -10,7 +10,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// MySQLLink returns a link to the database, and the setting that sends a process through it.
+// MySQLLink starts a fault-injecting proxy in front of MySQL. It also returns the environment variable that makes a
+// process connect through the proxy.
 func (s *Stores) MySQLLink() (*servers.Link, string) {
 	s.t.Helper()
 	NeedServers(s.t)
@@ -20,7 +21,8 @@ func (s *Stores) MySQLLink() (*servers.Link, string) {
 	return link, "DOORBUSTER_MYSQL_DSN=" + config.FormatDSN()
 }
 
-// RedisLink returns a link to Redis, and the setting that sends a process through it.
+// RedisLink starts a fault-injecting proxy in front of Redis. It also returns the environment variable that makes a
+// process connect through the proxy.
 func (s *Stores) RedisLink() (*servers.Link, string) {
 	s.t.Helper()
 	NeedServers(s.t)
@@ -34,18 +36,18 @@ func (s *Stores) link(address string) *servers.Link {
 	return link
 }
 
-// Sprung waits until a link has met the request that it was told to lose.
+// Sprung waits until a proxy has injected a fault. The channel comes from a method such as [servers.Link.LoseReply].
 func Sprung(t testing.TB, trap <-chan struct{}) {
 	t.Helper()
 	select {
 	case <-trap:
 	case <-time.After(time.Minute):
-		t.Fatal("the trap has not sprung")
+		t.Fatal("the proxy never saw the request at which it should inject the fault")
 	}
 }
 
-// LimitedUser makes a MySQL user who has only the privileges that docs/settings.md lists, and gives the
-// processes that start from now on its DSN. Unlike root, it is bound by read_only.
+// LimitedUser creates a MySQL user with only the privileges that docs/settings.md lists. Processes that start
+// afterwards connect as that user. Unlike root, the user cannot write while MySQL's read_only is on.
 func (s *Stores) LimitedUser() {
 	s.t.Helper()
 	NeedServers(s.t)

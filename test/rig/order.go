@@ -7,34 +7,34 @@ import (
 	"doorbuster/sale"
 )
 
-// OneShoe returns the lines of the usual request.
+// OneShoe returns the lines of an order for one unit of the default item, "shoe".
 func OneShoe() sale.RequestedLines { return sale.RequestedLines{{SKU: "shoe", Quantity: 1}} }
 
-// Order orders one shoe for the buyer, under a new key.
+// Order orders one shoe for the buyer, with a new idempotency key.
 func (s *Shop) Order(buyer string) Reply {
 	s.t.Helper()
 	return s.OrderWith(rand.Text(), wire.NewOrder{Buyer: &buyer, SKU: "shoe"})
 }
 
-// OrderWith sends an order as the backend.
+// OrderWith sends an order to the default sale, using the backend's API key and the given idempotency key.
 func (s *Shop) OrderWith(key string, order wire.NewOrder) Reply {
 	s.t.Helper()
 	return s.Backend.Order(Slug, key, JSON(order))
 }
 
-// Order sends an order's body to a sale.
+// Order sends an order with the given idempotency key and JSON body to a sale.
 func (c Caller) Order(slug, key, body string) Reply {
 	c.T.Helper()
 	return c.Do("POST /v1/sales/"+slug+"/orders", body, "Idempotency-Key: "+key)
 }
 
-// OrderFrom orders one shoe from the sale that is named, under a new key.
+// OrderFrom orders one shoe from the sale with that slug, with a new idempotency key.
 func (s *Shop) OrderFrom(slug, buyer string) Reply {
 	s.t.Helper()
 	return s.Backend.Order(slug, rand.Text(), JSON(wire.NewOrder{Buyer: &buyer, SKU: "shoe"}))
 }
 
-// Poll reads an order.
+// Poll requests the order's current state from the door.
 func (s *Shop) Poll(id sale.OrderID) Reply {
 	s.t.Helper()
 	return s.Backend.Get("/v1/orders/" + string(id))
@@ -58,7 +58,7 @@ func (s *Shop) Buy(buyer string) wire.Order {
 	return s.Recorded(s.Order(buyer))
 }
 
-// Act sends the backend's cancel, extend, payments or refunds for an order.
+// Act sends POST /v1/orders/{id}/{action} with the backend's API key. Examples of actions are "cancel" and "payments".
 func (s *Shop) Act(id sale.OrderID, action, body string) Reply {
 	s.t.Helper()
 	return s.Backend.Do("POST /v1/orders/"+string(id)+"/"+action, body)

@@ -8,26 +8,26 @@ import (
 	"doorbuster/test/servers"
 )
 
-// Process is a shop that runs as a process of its own.
+// Process is a [Shop] that runs as a separate operating system process.
 type Process struct {
 	*Shop
 	*servers.Doorbuster
 }
 
-// Binary returns the product as make test has built it.
+// Binary returns the path of the doorbuster binary that "make test" has built.
 func Binary(t testing.TB) string {
 	t.Helper()
 	NeedServers(t)
 	return os.Getenv("DOORBUSTER_TEST_BINARY")
 }
 
-// Launch starts "serve", "api" or "worker", without waiting for it.
+// Launch starts the command "serve", "api" or "worker" as a process, and does not wait until it is ready.
 func (s *Stores) Launch(command string, env ...string) Process {
 	s.t.Helper()
 	return s.LaunchBinary(Binary(s.t), command, env...)
 }
 
-// LaunchBinary is [Stores.Launch] for another build of the product.
+// LaunchBinary is like [Stores.Launch], but runs the given binary.
 func (s *Stores) LaunchBinary(binary, command string, env ...string) Process {
 	s.t.Helper()
 	installation := servers.Installation{
@@ -42,16 +42,16 @@ func (s *Stores) LaunchBinary(binary, command string, env ...string) Process {
 		d.Kill()
 		output := d.Output()
 		if strings.Contains(output, "DATA RACE") || strings.Contains(output, "panic") {
-			s.t.Errorf("%s has a fault", command)
+			s.t.Errorf("%s reported a data race or a panic", command)
 		}
 		if s.t.Failed() {
-			s.t.Logf("%s said:\n%s", command, output[max(0, len(output)-6000):])
+			s.t.Logf("output of %s:\n%s", command, output[max(0, len(output)-6000):])
 		}
 	})
 	return Process{Shop: s.shop(d.DoorURL, d.AdminURL), Doorbuster: d}
 }
 
-// Run starts "serve", "api" or "worker", and waits until it is ready.
+// Run starts the command "serve", "api" or "worker" as a process, and waits until it is ready.
 func (s *Stores) Run(command string, env ...string) Process {
 	s.t.Helper()
 	p := s.Launch(command, env...)

@@ -20,11 +20,11 @@ import (
 
 const maxWebhookBytes = 64 << 10
 
-// Receiver is a shop's webhook. It fails the test on a request that is badly
-// signed or too large.
+// Receiver is an HTTP server that receives webhooks, as a shop's backend would. It fails the test if a request has a
+// wrong signature or is too large.
 type Receiver struct {
 	URL      string
-	Status   atomic.Int64 // what it answers; it keeps the events only with 200
+	Status   atomic.Int64 // the HTTP status to respond with; events are stored only while it is 200
 	Requests atomic.Int64
 
 	t        testing.TB
@@ -35,7 +35,7 @@ type Receiver struct {
 	events []wire.Event
 }
 
-// NewReceiver starts a receiver.
+// NewReceiver starts a Receiver that runs until the test ends.
 func NewReceiver(t testing.TB) *Receiver {
 	verifier := Must(webhooks.NewWebhook(servers.WebhookSecret))(t)
 	r := &Receiver{t: t, verifier: verifier, seen: map[string]bool{}}
@@ -49,25 +49,25 @@ func NewReceiver(t testing.TB) *Receiver {
 func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	body, err := io.ReadAll(request.Body)
 	if err != nil {
-		return // its sender has died
+		return // the sending process was killed
 	}
 	events, err := r.decode(body, request.Header)
 	if err != nil {
-		r.t.Errorf("a bad webhook: %s with %d bytes: %v", request.Method, len(body), err)
+		r.t.Errorf("invalid webhook request: %s with %d bytes: %v", request.Method, len(body), err)
 	}
 	status := int(r.Status.Load())
 	if status == http.StatusOK {
 		r.keep(events)
 	}
 	r.Requests.Add(1)
-	w.Header().Set("Location", "/moved") // for when the status is a redirect
+	w.Header().Set("Location", "/moved") // needed when a test sets a redirect status
 	w.WriteHeader(status)
 }
 
-// decode returns a webhook's events, or what is wrong with it.
+// decode checks the size and signature of a webhook request, and returns its events.
 func (r *Receiver) decode(body []byte, header http.Header) ([]wire.Event, error) {
 	if len(body) > maxWebhookBytes {
-		return nil, errors.New("it is too large")
+		return nil, errors.New("the body is too large")
 	}
 	if err := r.verifier.Verify(body, header); err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (r *Receiver) decode(body []byte, header http.Header) ([]wire.Event, error)
 		return nil, err
 	}
 	if len(batch.Events) == 0 {
-		return nil, errors.New("it has no events")
+		return nil, errors.New("the body has no events")
 	}
 	return batch.Events, nil
 }
@@ -93,20 +93,20 @@ func (r *Receiver) keep(events []wire.Event) {
 	}
 }
 
-// Events returns the events in the order of their first arrival.
+// Events returns the received events without duplicates, in the order in which they first arrived.
 func (r *Receiver) Events() []wire.Event {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.events)
 }
 
-// Option makes a shop send its webhooks here.
+// Option configures an in-process [Shop] to send its webhooks to this receiver.
 func (r *Receiver) Option(c *app.Config) {
 	c.Worker.WebhookURL = r.URL
 	c.Worker.WebhookSecret = servers.WebhookSecret
 }
 
-// Env makes a process send its webhooks here.
+// Env returns the environment variables that make a process send its webhooks to this receiver.
 func (r *Receiver) Env() []string {
 	return []string{"DOORBUSTER_WEBHOOK_URL=" + r.URL, "DOORBUSTER_WEBHOOK_SECRET=" + servers.WebhookSecret}
 }

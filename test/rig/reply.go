@@ -11,7 +11,7 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// Reply is a whole answer. Its status is 0 if none came.
+// Reply is a complete HTTP response. If the request failed without a response, Status is 0 and Body is the error.
 type Reply struct {
 	t      testing.TB
 	Status int
@@ -19,7 +19,7 @@ type Reply struct {
 	Body   string
 }
 
-// Problem returns the problem document in the reply, or the zero one if the reply is none.
+// Problem returns the error document in the reply. It returns the zero value if the reply is not an error document.
 func (r Reply) Problem() wire.Problem {
 	if r.Header.Get("Content-Type") != wire.ProblemType {
 		return wire.Problem{}
@@ -31,7 +31,7 @@ func (r Reply) Problem() wire.Problem {
 	return problem
 }
 
-// Outcome returns a problem's code, or else the status, as in "202".
+// Outcome returns the error code if the reply is an error document, and otherwise the HTTP status, such as "202".
 func (r Reply) Outcome() string {
 	if code := r.Problem().Code; code != "" {
 		return string(code)
@@ -39,7 +39,7 @@ func (r Reply) Outcome() string {
 	return strconv.Itoa(r.Status)
 }
 
-// Is ends the test unless the reply has this outcome.
+// Is stops the test unless [Reply.Outcome] returns the given outcome.
 func (r Reply) Is(outcome string) Reply {
 	r.t.Helper()
 	if r.Outcome() != outcome {
@@ -48,21 +48,21 @@ func (r Reply) Is(outcome string) Reply {
 	return r
 }
 
-// Says fails the test unless the reply is a problem whose detail has each of the parts in it.
+// Says fails the test unless the reply is an error document whose detail contains each of the parts.
 func (r Reply) Says(parts ...string) Reply {
 	r.t.Helper()
 	Contains(r.t, r.Problem().Detail, parts...)
 	return r
 }
 
-// Has fails the test unless the reply's JSON has the values of want, as [HasJSON] compares them.
+// Has fails the test unless the reply's JSON contains the values of want. See [HasJSON] for the rules.
 func (r Reply) Has(want string) Reply {
 	r.t.Helper()
 	HasJSON(r.t, r.Body, want)
 	return r
 }
 
-// Decode returns the document in a successful reply.
+// Decode decodes the JSON body of a reply. It stops the test if the status is not 2xx or the body has unknown fields.
 func Decode[T any](r Reply) (document T) {
 	r.t.Helper()
 	if r.Status/100 != 2 {
@@ -87,7 +87,7 @@ func Tally(replies []Reply) map[string]int {
 	return counts
 }
 
-// Time returns a time that a reply has as text.
+// Time parses an RFC 3339 time from a reply.
 func Time(t testing.TB, text string) time.Time {
 	t.Helper()
 	return Must(time.Parse(time.RFC3339, text))(t)

@@ -12,7 +12,7 @@ import (
 	"doorbuster/sale"
 )
 
-// Slug names the sale that [Shop.Open] creates.
+// Slug is the slug of the default sale, which [Shop.Open] creates and most methods of [Shop] use.
 const Slug = "kicks"
 
 // NewSale defines an open sale of one item, "shoe" at 100.00, with no limit and
@@ -36,17 +36,17 @@ func Named(slug string) func(*wire.NewSale) {
 	return func(s *wire.NewSale) { s.Slug = slug }
 }
 
-// Grace gives a sale a grace after its payment window.
+// Grace sets a sale's grace period.
 func Grace(seconds int64) func(*wire.NewSale) {
 	return func(s *wire.NewSale) { s.PaymentGrace = &seconds }
 }
 
-// Limit gives a sale a limit for each buyer.
+// Limit sets a sale's limit per buyer.
 func Limit(units int64) func(*wire.NewSale) {
 	return func(s *wire.NewSale) { s.LimitPerBuyer = units }
 }
 
-// Window gives a sale a payment window, with no grace.
+// Window sets a sale's payment window, and sets its grace period to 0.
 func Window(seconds int64) func(*wire.NewSale) {
 	return func(s *wire.NewSale) {
 		s.PaymentWindow = seconds
@@ -60,13 +60,13 @@ func (s *Shop) Open(stock int64, changes ...func(*wire.NewSale)) wire.Sale {
 	return Decode[wire.Sale](s.Admin.Do("POST /v1/sales", JSON(NewSale(stock, changes...))).Is("201"))
 }
 
-// Sale reads the sale as an operator sees it.
+// Sale returns the default sale from the admin API.
 func (s *Shop) Sale() wire.Sale {
 	s.t.Helper()
 	return Decode[wire.Sale](s.Admin.Get("/v1/sales/" + Slug))
 }
 
-// Available returns the units of the first item that the gate has on sale.
+// Available returns how many units of the sale's first item are available at the gate.
 func (s *Shop) Available() int64 {
 	s.t.Helper()
 	return s.Sale().Items[0].Available
@@ -76,20 +76,20 @@ func (s *Shop) Available() int64 {
 func (s *Shop) Drained() wire.Sale {
 	s.t.Helper()
 	Eventually(s.t, "no order is queued", func() bool { return s.Sale().Queued == 0 })
-	// A read takes the ledger's figures before the gate's, so those of the read
-	// that found nothing queued may lack the last orders.
+	// The admin API reads the ledger before the gate. So the response that showed no queued orders may still miss the
+	// last orders in its totals, and the sale must be read once more.
 	return s.Sale()
 }
 
-// Resumed waits until the gate takes orders again. It asks for an item that does
-// not exist, which a working gate refuses and which changes nothing.
+// Resumed waits until the gate accepts orders again. To find out without changing anything, it orders an unknown item,
+// which a working gate refuses with a 4xx status.
 func (s *Shop) Resumed() {
 	s.t.Helper()
 	probe := wire.NewOrder{Buyer: new("probe"), SKU: "no such item"}
 	Eventually(s.t, "the gate answers", func() bool { return s.OrderWith("probe", probe).Status/100 == 4 })
 }
 
-// Audit returns the problems that the product's audit finds, a line for each.
+// Audit runs Doorbuster's audit on the sale, and returns the problems that it finds, one per line.
 func (s *Shop) Audit() string {
 	s.t.Helper()
 	audit := Decode[wire.Audit](s.Admin.Get("/v1/sales/" + Slug + "/audit"))
@@ -103,20 +103,21 @@ func (s *Shop) Change(body string) Reply {
 	return s.Admin.Do("PATCH /v1/sales/"+Slug, body)
 }
 
-// Restock changes the stock of shoes, under a new key.
+// Restock adds delta to the stock of the item "shoe", with a new idempotency key.
 func (s *Shop) Restock(delta int) Reply {
 	s.t.Helper()
 	body := fmt.Sprintf(`{"delta": %d}`, delta)
 	return s.Admin.Do("POST /v1/sales/"+Slug+"/items/shoe/stock", body, "Idempotency-Key: "+rand.Text())
 }
 
-// SetStock sets the stock of shoes.
+// SetStock sets the stock of the item "shoe".
 func (s *Shop) SetStock(stock int) Reply {
 	s.t.Helper()
 	return s.Admin.Do("PUT /v1/sales/"+Slug+"/items/shoe/stock", fmt.Sprintf(`{"stock": %d}`, stock))
 }
 
-// PauseQueue keeps new orders queued until resume is called. Workers go on with all their other work.
+// PauseQueue pauses the task queue, so new orders stay queued until resume is called. Workers continue all their other
+// work.
 func (s *Shop) PauseQueue() (resume func()) {
 	s.t.Helper()
 	inspector, queue := asynq.NewInspectorFromRedisClient(s.Redis), s.queueName()
@@ -124,21 +125,21 @@ func (s *Shop) PauseQueue() (resume func()) {
 	return func() { Check(s.t, inspector.UnpauseQueue(queue)) }
 }
 
-// End ends the sale, long enough ago for it to close without delay.
+// End moves the sale's end time one minute into the past, so that the sale can close without delay.
 func (s *Shop) End() {
 	s.t.Helper()
 	endsAt := wire.Time(time.Now().Add(-time.Minute))
 	s.Change(JSON(wire.SaleChange{EndsAt: &endsAt})).Is("200")
 }
 
-// CloseOut ends the sale, and waits until it is closed and has left Redis.
+// CloseOut ends the sale, and then waits like [Shop.AwaitClosed].
 func (s *Shop) CloseOut() {
 	s.t.Helper()
 	s.End()
 	s.AwaitClosed()
 }
 
-// AwaitClosed waits until a sale that has ended is closed and has left Redis.
+// AwaitClosed waits until an ended sale is closed and its items have been removed from Redis.
 func (s *Shop) AwaitClosed() {
 	s.t.Helper()
 	Within(s.t, 15*time.Second, "the sale is closed", func() bool {
@@ -146,7 +147,7 @@ func (s *Shop) AwaitClosed() {
 	})
 }
 
-// Events reads the whole feed.
+// Events returns all events of the sale from the event feed.
 func (s *Shop) Events() (events []wire.Event) {
 	s.t.Helper()
 	after := ""
@@ -160,7 +161,7 @@ func (s *Shop) Events() (events []wire.Event) {
 	}
 }
 
-// Types returns the events' types, with spaces between them.
+// Types returns the types of the events, separated by spaces.
 func Types(events []wire.Event) string {
 	return strings.Join(wire.Each(events, func(e wire.Event) string { return string(e.Type) }), " ")
 }

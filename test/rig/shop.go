@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// Shop is one Doorbuster, as its callers reach it.
+// Shop is a running Doorbuster, with one HTTP client each for an operator, the shop's backend and an anonymous visitor.
 type Shop struct {
 	*Stores
 	Admin, Backend, Anyone Caller
@@ -23,10 +23,10 @@ type Shop struct {
 // Option changes how a shop is started.
 type Option func(*app.Config)
 
-// NoWorker leaves orders queued.
+// NoWorker starts a shop without a worker, so that orders stay queued.
 func NoWorker(c *app.Config) { c.Worker = nil }
 
-// NewShop starts a door, an admin listener and a worker on new stores.
+// NewShop starts a door, an admin listener and a worker, with a new empty database.
 func NewShop(t testing.TB, options ...Option) *Shop {
 	t.Helper()
 	return NewStores(t).Start(options...)
@@ -63,7 +63,8 @@ func (s *Stores) Start(options ...Option) *Shop {
 	return shop
 }
 
-// proxied returns the address at which to reach a door, which is nginx's in make test-nginx.
+// proxied returns the URL that tests use for a door. Under "make test-nginx", it starts nginx in front of the door and
+// returns the URL of nginx.
 func (s *Stores) proxied(doorURL string) string {
 	if os.Getenv("DOORBUSTER_TEST_NGINX") == "" || doorURL == "" {
 		return doorURL
@@ -83,17 +84,17 @@ func (s *Stores) shop(doorURL, adminURL string) *Shop {
 	}
 }
 
-// Token returns a buyer's token.
+// Token returns a signed buyer token for the buyer.
 func Token(buyer string) string {
 	return client.Signer{Secret: servers.JWTSecret, Lifetime: time.Hour}.Token(buyer)
 }
 
-// Buyer returns a caller with that buyer's token.
+// Buyer returns an HTTP client that calls the door with that buyer's token.
 func (s *Shop) Buyer(name string) Caller {
 	return Caller{T: s.t, URL: s.Backend.URL, Bearer: Token(name)}
 }
 
-// Metric returns the value of one of the process's series that has no labels.
+// Metric returns the current value of a Prometheus metric that has no labels.
 func (s *Shop) Metric(name string) (value float64) {
 	s.t.Helper()
 	_, rest, _ := strings.Cut(s.Admin.Get("/metrics").Is("200").Body, "\n"+name+" ")

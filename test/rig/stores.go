@@ -1,6 +1,6 @@
-// Package rig gives each test stores of its own, and Doorbuster on top of them.
-// Under make test they are real servers. Under a plain go test they are the
-// embedded engines, and a test that needs more is skipped.
+// Package rig gives each test its own database and Redis keys, and runs Doorbuster on them. Under "make test", it uses
+// real MySQL and Redis servers. Under a plain "go test", it uses SQLite and miniredis, and skips the tests that need
+// real servers.
 package rig
 
 import (
@@ -20,10 +20,10 @@ import (
 	"doorbuster/test/servers"
 )
 
-// Real reports whether the tests run on real servers.
+// Real reports whether the tests run on real MySQL and Redis servers.
 func Real() bool { return os.Getenv("DOORBUSTER_TEST_MYSQL_DSN") != "" }
 
-// NeedServers skips a test that cannot run on the embedded engines.
+// NeedServers skips the test unless real MySQL and Redis servers are available.
 func NeedServers(t testing.TB) {
 	t.Helper()
 	if !Real() {
@@ -31,20 +31,20 @@ func NeedServers(t testing.TB) {
 	}
 }
 
-// Stores is an empty database, and a Redis in which its keys are its own.
+// Stores is the database and the Redis of one test. The Redis server may be shared, but each test has its own keys.
 type Stores struct {
 	app.Stores
-	DB    *sqlx.DB // for looking behind the product's back
+	DB    *sqlx.DB // a direct connection, for reading and changing rows without Doorbuster
 	Redis redis.UniversalClient
 
 	t   testing.TB
-	dir string // holds the SQLite database; empty on real servers
+	dir string // the directory of the SQLite database; empty with a real MySQL
 
 	installationMu sync.Mutex
 	installation   string
 }
 
-// NewStores returns stores that last as long as the test.
+// NewStores returns an empty database and a Redis for the test. The connections are closed when the test ends.
 func NewStores(t testing.TB) *Stores {
 	t.Helper()
 	if Real() {
@@ -57,7 +57,7 @@ func NewStores(t testing.TB) *Stores {
 	return s
 }
 
-// StoresOn returns a new database on the MySQL server, with that Redis.
+// StoresOn creates a new database on the given MySQL server, and combines it with the given Redis.
 func StoresOn(t testing.TB, serverDSN, redisURL string, mode store.RedisMode) *Stores {
 	t.Helper()
 	s := &Stores{t: t, Stores: app.Stores{RedisURL: redisURL, RedisMode: mode}}
@@ -66,7 +66,7 @@ func StoresOn(t testing.TB, serverDSN, redisURL string, mode store.RedisMode) *S
 	return s
 }
 
-// PrivateRedis starts a Redis that the test may do anything to.
+// PrivateRedis starts a Redis server for this test alone, so the test may kill or reconfigure it.
 func PrivateRedis(t testing.TB, args ...string) *servers.Redis {
 	t.Helper()
 	NeedServers(t)
@@ -75,7 +75,7 @@ func PrivateRedis(t testing.TB, args ...string) *servers.Redis {
 	return r
 }
 
-// StoresWith returns a new database on the shared MySQL, with that Redis.
+// StoresWith creates a new database on the MySQL server that all tests share, and combines it with the given Redis.
 func StoresWith(t testing.TB, redisURL string, mode store.RedisMode) *Stores {
 	t.Helper()
 	return StoresOn(t, os.Getenv("DOORBUSTER_TEST_MYSQL_DSN"), redisURL, mode)
@@ -90,8 +90,8 @@ func (s *Stores) connect(db *sqlx.DB) {
 	})
 }
 
-// sqlite opens the embedded database. It returns nil on real servers, where
-// the product opens its own from the DSN.
+// sqlite opens the SQLite database. With a real MySQL it returns nil, because Doorbuster then connects by itself using
+// the DSN.
 func (s *Stores) sqlite() *sql.DB {
 	if s.dir == "" {
 		return nil
@@ -99,7 +99,7 @@ func (s *Stores) sqlite() *sql.DB {
 	return Must(embedded.OpenSQLite(s.dir))(s.t)
 }
 
-// Connect returns a connection such as a process has, with nothing running on it.
+// Connect connects to the stores as a Doorbuster process does, but starts no door and no worker.
 func (s *Stores) Connect() *app.Connection {
 	s.t.Helper()
 	c := Must(app.Connect(s.t.Context(), s.Stores, s.sqlite(), Log(s.t)))(s.t)
@@ -110,7 +110,8 @@ func (s *Stores) Connect() *app.Connection {
 // Log returns a logger that writes to the test's log.
 func Log(t testing.TB) *slog.Logger { return logs.New(t.Output(), slog.LevelWarn, false) }
 
-// StoresOnDisk returns stores whose Redis has an append-only file, so that orders go on while MySQL is away.
+// StoresOnDisk returns stores whose Redis has an append-only file. With that file, doors keep accepting orders while
+// MySQL is unreachable.
 func StoresOnDisk(t testing.TB) (*Stores, *servers.Redis) {
 	t.Helper()
 	redis := PrivateRedis(t, "--appendonly", "yes", "--appendfsync", "always")

@@ -8,10 +8,11 @@ import (
 	"doorbuster/sale"
 )
 
-// WaitingList gives a sale one.
+// WaitingList turns on a sale's waiting list.
 func WaitingList(s *wire.NewSale) { s.WaitingList = true }
 
-// DrawIn gives a sale a draw after so long, and a limit of 1 unless it has one.
+// DrawIn schedules a sale's draw for the given time from now. It also sets the limit per buyer to 1 if the sale has no
+// limit.
 func DrawIn(wait time.Duration) func(*wire.NewSale) {
 	return func(s *wire.NewSale) {
 		s.DrawAt = wire.Time(time.Now().Add(wait))
@@ -19,10 +20,10 @@ func DrawIn(wait time.Duration) func(*wire.NewSale) {
 	}
 }
 
-// DrawNow is the change to a sale that makes its draw due.
+// DrawNow is the body of a PATCH request that moves a sale's draw into the past, so that the draw starts at once.
 const DrawNow = `{"draw_at": "2020-01-01T00:00:00Z"}`
 
-// Join orders such lines, and checks that the order comes to wait.
+// Join sends an order like [Shop.BuyBasket], and checks that the order is on the waiting list.
 func (s *Shop) Join(buyer, lines string) wire.Order {
 	s.t.Helper()
 	o := s.BuyBasket(buyer, lines)
@@ -30,15 +31,16 @@ func (s *Shop) Join(buyer, lines string) wire.Order {
 	return o
 }
 
-// Drawn waits until the sale's draw has given its places, and works it out again from what is published.
+// Drawn waits until the sale's draw has assigned all places. It then verifies the draw from the public data, and
+// returns the result.
 func (s *Shop) Drawn() client.Drawn {
 	s.t.Helper()
 	Eventually(s.t, "the draw is made", func() bool { return s.Sale().Draw.State == "drawn" })
 	return Must(client.VerifyDraw(s.t.Context(), s.Anyone.URL+"/v1/sales/"+Slug))(s.t)
 }
 
-// StillWaits waits until the sale has no work due, and checks that the order has not been served. Every change makes a
-// waiting list due, and it stays due until a worker has looked at it.
+// StillWaits checks that the order is still waiting after the workers have had the chance to serve it. Every change to
+// the sale schedules a job for the waiting list, so StillWaits first waits until no such job is due.
 func (s *Shop) StillWaits(id sale.OrderID) {
 	s.t.Helper()
 	s.Drained()

@@ -11,7 +11,7 @@ import (
 	"doorbuster/sale"
 )
 
-// HoldSale takes a sale through everything that touches Redis.
+// HoldSale runs a complete sale, from creation to closing, so that every feature that uses Redis is exercised.
 func (s *Shop) HoldSale() {
 	t := s.t
 	t.Helper()
@@ -28,10 +28,10 @@ func (s *Shop) HoldSale() {
 		}
 	}
 	s.Anyone.Get("/v1/sales/kicks").Is("200").Has(`{"items": [{"availability": "sold_out"}]}`)
-	Equal(t, "the queues' UI lists the orders", s.listsOrderQueue(), true)
+	Equal(t, "the queue UI lists the order queue", s.listsOrderQueue(), true)
 	Equal(t, "audit", s.Audit(), "")
 	s.End()
-	Eventually(t, "it is closed", func() bool { return s.Sale().State == sale.Closed })
+	Eventually(t, "the sale is closed", func() bool { return s.Sale().State == sale.Closed })
 	s.Act(last, "cancel", `{"even_if_confirmed": true}`).Is("200")
 	s.Poll(last).Is("200").Has(`{"status": "cancelled"}`)
 }

@@ -7,8 +7,8 @@ import (
 	"net"
 )
 
-// FreeAddress returns a loopback address that nothing listens on. Its port lies
-// below those that the system hands out, so it stays free through a restart.
+// FreeAddress returns an unused loopback address. The port is below the operating system's ephemeral range, so no
+// outgoing connection takes it while a server restarts.
 func FreeAddress() string {
 	for {
 		address := fmt.Sprint("127.0.0.1:", 10_000+rand.N(22_000))

@@ -10,7 +10,7 @@ import (
 	"slices"
 )
 
-// The secrets of every Doorbuster that tests and benchmarks start.
+// These are the secrets of every Doorbuster that the tests and the benchmark start.
 const (
 	AdminKey      = "test-admin-key-0123456789abcdef0123"
 	ViewerKey     = "test-viewer-key-0123456789abcdef012"
@@ -19,7 +19,7 @@ const (
 	WebhookSecret = "whsec_dGVzdC13ZWJob29rLXNlY3JldC0wMTIzNDU2Nzg5"
 )
 
-// Build compiles the product into dir.
+// Build compiles the doorbuster binary into dir, and returns its path.
 func Build(ctx context.Context, dir string, flags ...string) (string, error) {
 	binary := filepath.Join(dir, "doorbuster")
 	args := slices.Concat([]string{"build", "-o", binary}, flags, []string{"doorbuster/cmd/doorbuster"})
@@ -29,20 +29,20 @@ func Build(ctx context.Context, dir string, flags ...string) (string, error) {
 	return binary, nil
 }
 
-// Installation says how to start processes that share one set of stores.
+// Installation contains the settings for starting Doorbuster processes that share one database and one Redis.
 type Installation struct {
 	Binary, Dir   string
 	DSN, RedisURL string
-	Env           []string // more settings, which win over the usual ones
+	Env           []string // extra environment variables, which override the defaults
 }
 
-// Doorbuster is one process of the product.
+// Doorbuster is a running doorbuster process.
 type Doorbuster struct {
 	*Process
 	DoorURL, AdminURL string
 }
 
-// Launch starts "serve", "api" or "worker", without waiting for it.
+// Launch starts the command "serve", "api" or "worker", and does not wait until it is ready.
 func (i Installation) Launch(command string, env ...string) (*Doorbuster, error) {
 	door := FreeAddress()
 	admin := FreeAddress()
@@ -60,7 +60,7 @@ func (i Installation) Launch(command string, env ...string) (*Doorbuster, error)
 	return &Doorbuster{Process: p, DoorURL: "http://" + door, AdminURL: "http://" + admin}, err
 }
 
-// Ready waits until the process says that it is.
+// Ready waits until the process responds to GET /readyz with 200.
 func (d *Doorbuster) Ready(ctx context.Context) error {
 	return d.Await(ctx, func() error {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, d.AdminURL+"/readyz", nil)

@@ -12,17 +12,17 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// Texts for [Link.LoseReply] and [Link.Swallow]. Each picks out a request at which
-// a fault does the most harm.
+// These texts are arguments for [Link.LoseReply] and [Link.Swallow]. Each text identifies a request at which a network
+// fault does the most harm.
 const (
-	Commit  = "\x03COMMIT"                  // the end of a MySQL transaction
-	Script  = ":gate:pending"               // any script on a gate, by one of its keys
-	Reserve = "\r\n100000\r\n$3\r\n100\r\n" // reserve.lua, by its first two arguments
-	Receipt = "REPLACE INTO receipts"       // a door's write to MySQL
-	Enqueue = "orders:record"               // the task that names receipts
+	Commit  = "\x03COMMIT"                  // the commit of a MySQL transaction
+	Script  = ":gate:pending"               // any Lua script of a gate, identified by one of its keys
+	Reserve = "\r\n100000\r\n$3\r\n100\r\n" // the script reserve.lua, identified by its first two arguments
+	Receipt = "REPLACE INTO receipts"       // a door's write of receipts to MySQL
+	Enqueue = "orders:record"               // enqueuing the task that tells workers about new receipts
 )
 
-// Link is a network path to a server, through toxiproxy, that can be made to fail.
+// Link is a TCP proxy in front of a server. Tests use it to inject network faults. It is built on toxiproxy.
 type Link struct {
 	Address string
 	proxy   *toxiproxy.Proxy
@@ -45,26 +45,26 @@ func NewLink(server string) (*Link, error) {
 	return l, l.Mend()
 }
 
-// Cut ends every connection, and refuses new ones.
+// Cut closes every connection, and refuses new connections.
 func (l *Link) Cut() { l.proxy.Stop() }
 
-// Mend takes connections again.
+// Mend makes the link accept connections again after [Link.Cut].
 func (l *Link) Mend() error { return l.proxy.Start() }
 
-// Delay holds each of the server's answers back for so long, until undo is called.
+// Delay delays each of the server's responses by d, until undo is called.
 func (l *Link) Delay(ctx context.Context, d time.Duration) (undo func() error, err error) {
 	toxic := fmt.Sprintf(`{"name": "delay", "type": "latency", "attributes": {"latency": %d}}`, d.Milliseconds())
 	_, err = l.proxy.Toxics.AddToxicJson(strings.NewReader(toxic))
 	return func() error { return l.proxy.Toxics.RemoveToxic(ctx, "delay") }, err
 }
 
-// LoseReply passes the next request that has the text on to the server, and cuts
-// its connection before the answer. The channel closes when that has happened.
+// LoseReply forwards the next request that contains text to the server, but closes the connection before the response
+// arrives. The returned channel is closed when that has happened.
 func (l *Link) LoseReply(text string) <-chan struct{} { return l.wire.arm("", text, loseReply) }
 
-// LoseCommit is [Link.LoseReply] for the commit of the next transaction that has the text.
+// LoseCommit is like [Link.LoseReply], but loses the reply to the COMMIT of the next transaction that contains text.
 func (l *Link) LoseCommit(text string) <-chan struct{} { return l.wire.arm(text, Commit, loseReply) }
 
-// Swallow keeps the next request that has the text from the server, and all that
-// follows on its connection. The server sees a client that has gone silent.
+// Swallow drops the next request that contains text, and everything that the client sends later on that connection. The
+// connection stays open, so the server sees an idle client.
 func (l *Link) Swallow(text string) <-chan struct{} { return l.wire.arm("", text, swallow) }

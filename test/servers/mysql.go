@@ -14,15 +14,15 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// MySQL is a private MySQL or MariaDB, whose root has no password.
+// MySQL is a MySQL or MariaDB server that was started for a test. Its root user has no password.
 type MySQL struct {
 	*Process
 	Address string
 	Root    *sqlx.DB
 }
 
-// StartMySQL starts a server with its default settings, but for the arguments.
-// DOORBUSTER_TEST_MYSQL_SERVER chooses the program.
+// StartMySQL starts a server with default settings, which args can override. The environment variable
+// DOORBUSTER_TEST_MYSQL_SERVER selects the server program.
 func StartMySQL(ctx context.Context, parent string, args ...string) (*MySQL, error) {
 	path, err := findProgram("DOORBUSTER_TEST_MYSQL_SERVER", "mysqld", "mariadbd")
 	if err != nil {
@@ -40,7 +40,7 @@ func StartMySQL(ctx context.Context, parent string, args ...string) (*MySQL, err
 		return nil, err
 	}
 	m := &MySQL{Address: FreeAddress()}
-	// A socket's path must be short, and dir may not be.
+	// The path of a Unix socket must be short, and dir may be too long for that.
 	socket := filepath.Join(os.TempDir(), "doorbuster-"+Port(m.Address)+".sock")
 	defaults := []string{
 		"--bind-address=127.0.0.1",
@@ -61,7 +61,7 @@ func StartMySQL(ctx context.Context, parent string, args ...string) (*MySQL, err
 	return m, m.Ready(ctx)
 }
 
-// initialize makes the data directory that the arguments name.
+// initialize creates the data directory that args specifies.
 func initialize(ctx context.Context, server string, args []string) error {
 	version, err := exec.CommandContext(ctx, server, "--version").Output()
 	if err != nil {
@@ -88,14 +88,13 @@ func (m *MySQL) Ready(ctx context.Context) error {
 	return m.Await(ctx, func() error { return m.Root.PingContext(ctx) })
 }
 
-// Close ends the server.
+// Close kills the server.
 func (m *MySQL) Close() {
-	_ = m.Root.Close() // the server is going anyway
+	_ = m.Root.Close() // an error does not matter, because the server is killed next
 	m.Kill()
 }
 
-// NewDatabase makes an empty database on the server that the DSN names, and
-// returns its own DSN.
+// NewDatabase creates an empty database on the server at serverDSN, and returns the DSN of the new database.
 func NewDatabase(ctx context.Context, serverDSN string) (string, error) {
 	config, err := mysql.ParseDSN(serverDSN)
 	if err != nil {
@@ -111,8 +110,8 @@ func NewDatabase(ctx context.Context, serverDSN string) (string, error) {
 	return config.FormatDSN(), err
 }
 
-// Hasty returns the arguments for a server that need not survive a power cut.
-// It still keeps every commit when only its process is killed.
+// Hasty returns arguments that make MySQL faster but less durable. A power failure could lose commits, but killing the
+// server's process loses none.
 func Hasty() []string {
 	return []string{
 		"--innodb-flush-log-at-trx-commit=2",

@@ -11,7 +11,7 @@ import (
 const nginxConfig = `
 daemon off;
 master_process off;
-user root; # ignored for anyone else; the default's group is not on every system
+user root; # used only when run as root; the default user's group does not exist on every system
 pid nginx.pid;
 events { worker_connections 4096; }
 http {
@@ -34,7 +34,7 @@ http {
 	}
 }`
 
-// StartNginx puts nginx before a door, and returns its URL.
+// StartNginx starts nginx as a reverse proxy in front of a door, and returns the URL of nginx.
 func StartNginx(ctx context.Context, dir, doorURL string) (*Process, string, error) {
 	address := FreeAddress()
 	config := fmt.Sprintf(nginxConfig, strings.TrimPrefix(doorURL, "http://"), address)

@@ -2,5 +2,5 @@ package servers
 
 import "syscall"
 
-// killWithParent keeps a child from outliving a test that was killed.
+// killWithParent makes Linux kill a child process when the test process dies.
 func killWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }

@@ -1,5 +1,5 @@
-// Package servers starts private instances of real programs on loopback, for
-// the tests and the benchmark.
+// Package servers starts real programs such as MySQL, Redis and Doorbuster on loopback addresses, for the tests and the
+// benchmark.
 package servers
 
 import (
@@ -12,9 +12,9 @@ import (
 	"time"
 )
 
-// Process is a program that we started, and may start again.
+// Process is a child process that can be killed and restarted.
 type Process struct {
-	Log string // the file that gets its output
+	Log string // the path of the file that receives the process's stdout and stderr
 
 	program   string
 	args, env []string
@@ -23,7 +23,7 @@ type Process struct {
 	exit      error
 }
 
-// Start starts a program, with its output in a new file in dir.
+// Start starts a program, and writes its output to a new file in dir.
 func Start(dir string, env []string, program string, args ...string) (*Process, error) {
 	log, err := os.CreateTemp(dir, filepath.Base(program)+"-*.log")
 	if err != nil {
@@ -60,19 +60,18 @@ func (p *Process) Restart() error {
 	return nil
 }
 
-// Pid returns the process's id.
 func (p *Process) Pid() int { return p.command.Process.Pid }
 
 // Signal sends a signal, unless the process has ended.
 func (p *Process) Signal(s syscall.Signal) { _ = p.command.Process.Signal(s) }
 
-// Kill ends the process at once, and waits for that.
+// Kill sends SIGKILL, and waits until the process has exited.
 func (p *Process) Kill() {
 	p.Signal(syscall.SIGKILL)
 	<-p.exited
 }
 
-// Wait returns how the process ended. It kills one that outlasts the time.
+// Wait waits until the process exits, and returns its exit error. After the timeout, it kills the process.
 func (p *Process) Wait(timeout time.Duration) error {
 	select {
 	case <-p.exited:
@@ -83,13 +82,13 @@ func (p *Process) Wait(timeout time.Duration) error {
 	}
 }
 
-// Stop sends SIGTERM, and gives the process 15 seconds to exit with 0.
+// Stop sends SIGTERM. It returns an error unless the process exits with status 0 within 15 seconds.
 func (p *Process) Stop() error {
 	p.Signal(syscall.SIGTERM)
 	return p.Wait(15 * time.Second)
 }
 
-// Output returns all that the program has written.
+// Output returns everything that the program has written to stdout and stderr.
 func (p *Process) Output() string {
 	output, err := os.ReadFile(p.Log)
 	if err != nil {
@@ -98,7 +97,8 @@ func (p *Process) Output() string {
 	return string(output)
 }
 
-// Await returns when the check passes. It fails if the process ends first.
+// Await calls check repeatedly until check returns nil. It returns an error if the process exits first, or after two
+// minutes.
 func (p *Process) Await(ctx context.Context, check func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
@@ -114,12 +114,12 @@ func (p *Process) Await(ctx context.Context, check func() error) error {
 		case <-ctx.Done():
 			p.Kill()
 		}
-		return fmt.Errorf("%s did not come up: %w\n%s", p.program, err, p.Output())
+		return fmt.Errorf("%s did not become ready: %w\n%s", p.program, err, p.Output())
 	}
 }
 
-// findProgram returns the path of the program that the environment variable names,
-// or else of the first of the names that is on PATH.
+// findProgram returns the path of the program that the environment variable names. If the variable is not set, it
+// returns the first of the names that is found on PATH.
 func findProgram(variable string, names ...string) (string, error) {
 	if chosen := os.Getenv(variable); chosen != "" {
 		return exec.LookPath(chosen)

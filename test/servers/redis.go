@@ -7,19 +7,19 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// Redis is a private Redis or Valkey.
+// Redis is a Redis or Valkey server that was started for a test.
 type Redis struct {
 	*Process
 	Address, Dir string
 	Client       *redis.Client
 }
 
-// RedisProgram returns the server's path. DOORBUSTER_TEST_REDIS_SERVER chooses another.
+// RedisProgram returns the path of the Redis server program. DOORBUSTER_TEST_REDIS_SERVER overrides the default.
 func RedisProgram() (string, error) {
 	return findProgram("DOORBUSTER_TEST_REDIS_SERVER", "redis-server", "valkey-server")
 }
 
-// StartRedis starts a server that keeps nothing on disk, unless the arguments say so.
+// StartRedis starts a server without persistence, unless args turns persistence on.
 func StartRedis(ctx context.Context, parent string, args ...string) (*Redis, error) {
 	path, err := RedisProgram()
 	if err != nil {
@@ -37,7 +37,7 @@ func StartRedis(ctx context.Context, parent string, args ...string) (*Redis, err
 	return r, r.Ready(ctx)
 }
 
-// URL returns the server's address as the product takes it.
+// URL returns the server's address in the format of DOORBUSTER_REDIS_URL.
 func (r *Redis) URL() string { return "redis://" + r.Address }
 
 // Ready waits until the server answers.
@@ -54,8 +54,8 @@ func (r *Redis) Ready(ctx context.Context) error {
 	})
 }
 
-// Close ends the server.
+// Close kills the server.
 func (r *Redis) Close() {
-	_ = r.Client.Close() // it fails only when closed twice
+	_ = r.Client.Close() // closing fails only if the client is already closed
 	r.Kill()
 }

@@ -7,48 +7,48 @@ import (
 	"github.com/Shopify/toxiproxy/v2/toxics"
 )
 
-// effect is what a trap does to the request that springs it.
+// effect is what a trap does to the request that triggers it.
 type effect int
 
 const (
 	loseReply effect = iota // the server gets the request, and then the connection is cut
-	swallow                 // the server gets neither the request nor anything after it
+	swallow                 // the server gets neither this request nor later requests on the connection
 )
 
-// trap waits for one request that has the text.
+// trap injects a fault at the first request that contains text.
 type trap struct {
 	text      []byte
-	after     []byte // what its connection must have said first, if anything
+	after     []byte // if not empty, the same connection must have sent this text first
 	effect    effect
 	triggered chan struct{}
 }
 
-// tripwire is a toxic that springs a trap on what a client says. All of a link's
-// connections share it.
+// tripwire is a toxiproxy plugin (a "toxic") that watches requests and triggers a trap. All connections of a link share
+// one tripwire.
 type tripwire struct{ trap atomic.Pointer[trap] }
 
-// arm sets a trap, and returns a channel that closes when it has sprung.
+// arm sets a trap, and returns a channel that is closed when the trap is triggered.
 func (w *tripwire) arm(after, text string, e effect) <-chan struct{} {
 	t := &trap{text: []byte(text), after: []byte(after), effect: e, triggered: make(chan struct{})}
 	w.trap.Store(t)
 	return t.triggered
 }
 
-// take removes and returns the trap if the data springs it, and otherwise returns nil.
+// take removes and returns the trap if data triggers it, and otherwise returns nil.
 func (w *tripwire) take(t *trap, data []byte) *trap {
 	if t == nil || !bytes.Contains(data, t.text) {
 		return nil
 	}
 	if !w.trap.CompareAndSwap(t, nil) {
-		return nil // another connection came first
+		return nil // another connection triggered the trap first
 	}
 	return t
 }
 
-// Pipe carries one connection's requests to the server.
+// Pipe forwards the requests of one connection to the server, and triggers the trap if a request matches.
 func (w *tripwire) Pipe(stub *toxics.ToxicStub) {
 	swallowing := false
-	var primed *trap // the one that this connection can spring
+	var primed *trap // the trap whose "after" text this connection has sent
 	for {
 		select {
 		case <-stub.Interrupt:
@@ -80,8 +80,8 @@ func (w *tripwire) Pipe(stub *toxics.ToxicStub) {
 	}
 }
 
-// hangUp ends a connection. It discards what the client still sends, since the
-// link's reader would otherwise block forever.
+// hangUp closes a connection. It discards any further data from the client, because toxiproxy's reader would otherwise
+// block forever.
 func hangUp(stub *toxics.ToxicStub) {
 	stub.Close()
 	for range stub.Input {

@@ -23,7 +23,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// runDoctor runs the doctor as its command does when it is given the stores.
+// runDoctor runs the checks of "doorbuster doctor" directly against the given MySQL and Redis.
 func runDoctor(t *testing.T, stores app.Stores) wire.Checkup {
 	connection := rig.Must(app.Dial(stores, nil, rig.Log(t)))(t)
 	defer connection.Close()
@@ -38,7 +38,7 @@ func TestAnUnusableMySQLStopsTheStartup(t *testing.T) {
 	server := rig.Must(servers.StartMySQL(t.Context(), t.TempDir(), args...))(t)
 	t.Cleanup(server.Close)
 	stores := rig.StoresOn(t, server.DSN(), os.Getenv("DOORBUSTER_TEST_REDIS_URL"), store.Single)
-	root := rig.Must(server.Root.Conn(t.Context()))(t) // it outlasts the changes to who may connect
+	root := rig.Must(server.Root.Conn(t.Context()))(t) // this connection stays open when the test restricts logins
 	defer root.Close()
 	exec := func(statement string) { rig.Must(root.ExecContext(t.Context(), statement))(t) }
 	refuses := func(dsn, cause string) {
@@ -52,7 +52,7 @@ func TestAnUnusableMySQLStopsTheStartup(t *testing.T) {
 	refuses(strings.Replace(stores.MySQLDSN, "root", "locked", 1), "locked")
 	exec(`CREATE USER old@'127.0.0.1' PASSWORD EXPIRE`)
 	exec(`GRANT ALL ON *.* TO old@'127.0.0.1'`)
-	refuses(strings.Replace(stores.MySQLDSN, "root", "old", 1), "Error 18") // 1862, or 1820 in MariaDB
+	refuses(strings.Replace(stores.MySQLDSN, "root", "old", 1), "Error 18") // MySQL's error is 1862, MariaDB's is 1820
 
 	exec(`SET GLOBAL binlog_format = 'STATEMENT'`)
 	refuses(stores.MySQLDSN, "binlog_format is STATEMENT")
@@ -61,22 +61,22 @@ func TestAnUnusableMySQLStopsTheStartup(t *testing.T) {
 	rig.Equal(t, "the doctor's level", finding.Level, wire.Failure)
 
 	exec(`SET GLOBAL binlog_format = 'MIXED', GLOBAL require_secure_transport = ON`)
-	refuses(stores.MySQLDSN, "Error") // 3159, or 1045 in MariaDB
+	refuses(stores.MySQLDSN, "Error") // MySQL's error is 3159, MariaDB's is 1045
 	p := stores.Run("serve", ca.trust(), "DOORBUSTER_MYSQL_DSN="+stores.MySQLDSN+"?tls=true")
 	p.Open(1)
 	p.Buy("ann")
 }
 
-// proxy stands before MySQL, and keeps wait_timeout from it.
+// proxy is a TCP proxy in front of MySQL. It prevents clients from setting wait_timeout on the server.
 type proxy struct {
 	server    string
-	idleLimit time.Duration // after which it hangs up on a silent client
-	open      *atomic.Int64 // counts its connections to server, if set
-	// switched has the address of another server, once new connections should go there. It may be nil.
+	idleLimit time.Duration // the proxy closes a client connection that is idle for this long
+	open      *atomic.Int64 // if not nil, counts the open connections to server
+	// switched simulates a switchover. Once it contains an address, new connections go to that address. It may be nil.
 	switched *atomic.Pointer[string]
 }
 
-// start returns the proxy's address.
+// start starts the proxy, and returns its address.
 func (p proxy) start(t *testing.T) string {
 	socket := rig.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
 	var running sync.WaitGroup
@@ -116,12 +116,13 @@ func (p proxy) forwardRequests(client, server net.Conn) {
 	defer server.Close()
 	buffer := make([]byte, 64<<10)
 	for {
-		_ = client.SetReadDeadline(time.Now().Add(p.idleLimit)) // on a closed connection, the read fails too
+		_ = client.SetReadDeadline(time.Now().Add(p.idleLimit)) // if this fails, the Read below fails too
 		n, err := client.Read(buffer)
 		if err != nil {
 			return
 		}
-		// A user variable of the same length leaves the packet's header true.
+		// Replace wait_timeout with a user variable of the same length, so the length in the packet header stays
+		// correct.
 		request := bytes.ReplaceAll(buffer[:n], []byte(" wait_timeout"), []byte(" @not_applied"))
 		if _, err := server.Write(request); err != nil {
 			return
@@ -153,11 +154,12 @@ func TestTheDoctorChecksWhetherAFrozenProcessWouldKeepItsLock(t *testing.T) {
 	rig.Equal(t, "with no proxy", rig.Finding(t, direct, check).Level, wire.Fine)
 	rig.Equal(t, "with a proxy that is set as advised", rig.Finding(t, advised, check).Level, wire.Fine)
 	finding := rig.Finding(t, careless, check)
-	rig.Equal(t, "with a proxy that waits on", finding.Level, wire.Failure)
+	rig.Equal(t, "with a proxy that keeps idle clients", finding.Level, wire.Failure)
 	rig.Contains(t, finding.Advice, "mysql-max_transaction_idle_time to 5000")
 }
 
-// A demoted primary still answers reads, so nothing but their age makes the connections leave it.
+// After a switchover, the old primary still answers reads without errors. So only the maximum connection lifetime moves
+// the connections to the new primary.
 func TestEveryConnectionFollowsASwitchover(t *testing.T) {
 	t.Parallel()
 	rig.NeedServers(t)

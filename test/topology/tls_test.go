@@ -13,9 +13,10 @@ import (
 	"doorbuster/test/servers"
 )
 
-// In these tests one machine is two hosts: localhost and 127.0.0.1. A certificate for one is none for the other.
+// These tests use localhost and 127.0.0.1 as two different hosts. A certificate for one of them is not valid for the
+// other.
 
-// secureRedis is a server that also speaks TLS, on a port of its own.
+// secureRedis is a Redis server that also accepts TLS connections, on a separate port.
 type secureRedis struct {
 	*servers.Redis
 	port string
@@ -57,11 +58,12 @@ func TestRedisWithAPasswordAndTLS(t *testing.T) {
 	shown += p.Admin.Get("/queues/").Body
 	shown += p.Admin.Get("/queues/api/redis_info").Body
 	for _, secret := range []string{"hunter", servers.AdminKey, servers.APIKey, servers.JWTSecret} {
-		rig.Equal(t, secret+" shows", strings.Contains(shown, secret), false)
+		rig.Equal(t, secret+" is leaked", strings.Contains(shown, secret), false)
 	}
 }
 
-// secureSentinelConfig takes the Sentinel's port, its certificate and key, and the authority's certificate.
+// secureSentinelConfig is a format string. Its arguments are the Sentinel's port, and the paths of its certificate, its
+// key and the CA certificate.
 const secureSentinelConfig = `bind 127.0.0.1
 port 0
 tls-port %s
@@ -110,7 +112,8 @@ func TestAClustersNodesMayEachHaveTheirOwnCertificate(t *testing.T) {
 		rig.Check(t, node.Client.ClusterAddSlotsRange(t.Context(), firstSlot, lastSlot).Err())
 		return node, bus
 	}
-	// Both are announced as 127.0.0.1, so the first has only the URL's name to go by.
+	// The cluster announces both nodes as 127.0.0.1. So the first node's certificate matches only the host name in the
+	// Redis URL.
 	first, _ := start("localhost", 0, 8191)
 	second, bus := start("127.0.0.1", 8192, 16383)
 	rig.Check(t, first.Client.Do(t.Context(), "cluster", "meet", "127.0.0.1", second.port, bus).Err())

@@ -24,7 +24,7 @@ func writeFile(t *testing.T, name, content string) string {
 	return path
 }
 
-// sentinelConfig takes the Sentinel's port and its master's.
+// sentinelConfig is a format string. Its arguments are the Sentinel's port and the master's port.
 const sentinelConfig = `bind 127.0.0.1
 port %s
 sentinel monitor shop 127.0.0.1 %s 1
@@ -41,15 +41,16 @@ func startSentinel(t *testing.T, config string) *servers.Process {
 	return sentinel
 }
 
-// wantRefusal checks that a process ends with one line that names the variable, and has each of the parts in it.
+// wantRefusal checks that a process exits with a one-line error. The error must name the environment variable and
+// contain each of the parts.
 func wantRefusal(t *testing.T, p rig.Process, variable string, parts ...string) {
 	t.Helper()
 	err := p.Wait(time.Minute)
-	// On a busy machine an attempt may time out first, and leave a warning.
+	// On a busy machine, a connection attempt may time out first and log a warning before the error.
 	_, refusal, found := strings.Cut(p.Output(), "doorbuster: "+variable)
 	oneLine := strings.Count(refusal, "\n") == 1
 	if err == nil || !found || !oneLine {
-		t.Errorf("it ended with %v:\n%s", err, p.Output())
+		t.Errorf("the process ended with %v:\n%s", err, p.Output())
 	}
 	rig.Contains(t, refusal, parts...)
 }
@@ -58,7 +59,7 @@ func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
 	t.Parallel()
 	master := rig.PrivateRedis(t, "--repl-diskless-sync-delay", "0")
 	rig.PrivateRedis(t, "--replicaof", "127.0.0.1", servers.Port(master.Address))
-	rig.Eventually(t, "the replica is in step", func() bool {
+	rig.Eventually(t, "the replica is in sync", func() bool {
 		return strings.Contains(master.Client.Info(t.Context(), "replication").Val(), "state=online")
 	})
 	address := servers.FreeAddress()
@@ -72,7 +73,7 @@ func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
 	p := stores.Run("api")
 	p.Open(100)
 	rig.Check(t, master.Client.Wait(t.Context(), 1, time.Second).Err())
-	// The replica is cut off and may not come back, so it misses the orders.
+	// Disconnect the replica and prevent it from reconnecting, so that it misses the following orders.
 	rig.Check(t, master.Client.ACLSetUser(t.Context(), "default", "-psync", "-sync").Err())
 	rig.Check(t, master.Client.ClientKillByFilter(t.Context(), "TYPE", "replica").Err())
 	var accepted []sale.OrderID
@@ -91,7 +92,7 @@ func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
 	rig.Equal(t, "audit", p.Audit(), "")
 }
 
-// startCluster starts three masters that share the slots, and waits until they agree.
+// startCluster starts a Redis Cluster of three masters, and waits until each master reports that the cluster is up.
 func startCluster(t *testing.T) []*servers.Redis {
 	t.Helper()
 	shares := []struct{ first, last int }{

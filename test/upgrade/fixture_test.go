@@ -1,4 +1,4 @@
-// Package upgrade tests that what each release has stored goes on working.
+// Package upgrade tests that the current version works with the data that each earlier release has stored.
 package upgrade_test
 
 import (
@@ -18,7 +18,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// releasedStores returns stores with the fixture in them, for a user with only the documented privileges.
+// releasedStores loads the fixture into a new database and Redis. Doorbuster connects to that database with only the
+// documented MySQL privileges.
 func releasedStores(t *testing.T, fixture release.Fixture) (*rig.Stores, release.Told) {
 	t.Parallel()
 	stores := rig.StoresWith(t, rig.PrivateRedis(t).URL(), store.Single)
@@ -44,8 +45,8 @@ func slugsIn(t *testing.T, stores *rig.Stores, where string) (slugs []string) {
 	return slugs
 }
 
-// openWithoutWorker builds the gates by a repair. A worker would expire the fixture's unpaid orders, once
-// their two years are over.
+// openWithoutWorker starts a door, and builds the gates with the repair route. It starts no worker, because a worker
+// would expire the fixture's unpaid orders once they are two years old.
 func openWithoutWorker(t *testing.T, stores *rig.Stores) *rig.Shop {
 	shop := stores.Start(rig.NoWorker)
 	slugs := slugsIn(t, stores, "TRUE")
@@ -66,7 +67,7 @@ func erasesABuyer(t *testing.T, stores *rig.Stores, _ release.Told) {
 	const mentions = `SELECT COUNT(*) FROM journal JOIN sales ON id = sale_id
 		WHERE slug = 'past' AND INSTR(body, 'ann')`
 	rig.Equal(t, "the journal has the buyer", stores.Count(mentions) > 0, true)
-	stores.Exec(`UPDATE sales SET deleted = 2 WHERE slug <> 'past'`) // she has orders in those, and they are live
+	stores.Exec(`UPDATE sales SET deleted = 2 WHERE slug <> 'past'`) // Ann also has orders in these live sales
 	shop.Admin.Do("DELETE /v1/buyers/ann", "").Is("200").Has(`{"orders": 1}`)
 	rig.Equal(t, "entries with the buyer", stores.Count(mentions), 0)
 	shop.Admin.Get("/v1/sales/past/audit").Has(`{"problems": []}`)
@@ -77,7 +78,7 @@ func orderIn(t *testing.T, answer string) (o wire.Order) {
 	return o
 }
 
-// wantSameExport compares the columns that the release had.
+// wantSameExport compares two CSV exports. It ignores the columns that were added after the old release.
 func wantSameExport(t *testing.T, path, got, want string) {
 	gotRows := rig.Must(csv.NewReader(strings.NewReader(got)).ReadAll())(t)
 	wantRows := rig.Must(csv.NewReader(strings.NewReader(want)).ReadAll())(t)
@@ -165,7 +166,8 @@ func changesOrders(t *testing.T, stores *rig.Stores, _ release.Told) {
 	shop.Admin.Get("/v1/sales/spring/audit").Has(`{"problems": []}`)
 }
 
-// wantUpgraded checks the queued orders and the audits, on a shop that has a worker.
+// wantUpgraded checks that the fixture's queued orders are recorded, that every audit passes, and that the old gates
+// and tasks are removed. The shop must have a worker.
 func wantUpgraded(t *testing.T, shop *rig.Shop, told release.Told) {
 	rig.Equal(t, "queued orders in the fixture", len(told.Queued) >= 3, true)
 	for where, answer := range told.Queued {
@@ -206,7 +208,7 @@ func recordsAndDelivers(t *testing.T, stores *rig.Stores, told release.Told) {
 	}
 	due := rig.Missing(all, told.Delivered)
 	rig.Equal(t, "the cursor is in the middle", len(due) > 10 && len(due) < len(all), true)
-	rig.Eventually(t, "the rest is delivered", func() bool {
+	rig.Eventually(t, "the remaining events are delivered", func() bool {
 		return len(rig.Missing(due, idsOf(receiver.Events()))) == 0
 	})
 	rig.Equal(t, "events that were not sent again", len(rig.Missing(told.Delivered, idsOf(receiver.Events()))),

@@ -19,14 +19,14 @@ import (
 	"doorbuster/test/servers"
 )
 
-// pause splits a request into parts that are sent a moment apart.
+// pause marks a point in a request's text at which the client waits briefly before it sends more.
 const pause = "\x00pause\x00"
 
-// unusualRequest is what a client writes on one connection, with \n for each line's end.
+// unusualRequest is the raw text that a client writes on one connection. Each \n in the text is sent as \r\n.
 type unusualRequest struct {
 	text       string
-	answers    int  // if more than one
-	statusOnly bool // it is refused before it has a route, and only the status is promised
+	answers    int  // the number of expected responses, if it is more than one
+	statusOnly bool // the request is refused before routing, so only the status is compared
 }
 
 func unusualRequests() map[string]unusualRequest {
@@ -106,7 +106,7 @@ func unusualRequests() map[string]unusualRequest {
 	}
 }
 
-// responsesTo returns what a client would go by, of each answer.
+// responsesTo sends the request to a door. For each response, it returns the parts that a client could depend on.
 func responsesTo(t *testing.T, door rig.Process, request unusualRequest) (answers []string) {
 	address := strings.TrimPrefix(door.DoorURL, "http://")
 	connection := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", address))(t)
@@ -141,7 +141,7 @@ func detailsOf(response *http.Response, body string) []string {
 	}
 	for name, values := range response.Header {
 		switch name {
-		case "Date", "Etag", "Content-Length": // whose values are each door's own
+		case "Date", "Etag", "Content-Length": // these values differ between doors, so only the name is compared
 			details = append(details, name)
 		default:
 			details = append(details, name+": "+strings.Join(values, ", "))

@@ -20,7 +20,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// crowd orders, polls and pays at whichever doors are up, and keeps what it is told.
+// crowd sends orders, polls and payments to the doors that are currently running. It stores the IDs of the accepted and
+// paid orders.
 type crowd struct {
 	t     *testing.T
 	doors [2]atomic.Pointer[rig.Shop]
@@ -31,7 +32,7 @@ type crowd struct {
 	paid     []string
 }
 
-// retry sends a request until its outcome is known. A door may answer 503, and nothing untrue.
+// retry sends a request to randomly chosen doors until it gets a response other than 503.
 func (c *crowd) retry(send func(door *rig.Shop) rig.Reply) (reply rig.Reply) {
 	rig.Within(c.t, 2*time.Minute, "a request has a definite answer", func() bool {
 		reply = send(c.doors[rand.N(2)].Load())
@@ -46,11 +47,11 @@ func (c *crowd) shop() {
 	reply := c.retry(func(door *rig.Shop) rig.Reply { return door.OrderWith("k", request) })
 	var o wire.Order
 	if reply.Status/100 != 2 || json.Unmarshal([]byte(reply.Body), &o) != nil {
-		c.t.Errorf("an order was answered %d %s", reply.Status, reply.Body)
+		c.t.Errorf("an order got the response %d %s", reply.Status, reply.Body)
 		return
 	}
 	c.note(&c.accepted, o.ID)
-	switch n % 50 { // most go away, since asking again could bring back an order that was lost
+	switch n % 50 { // most buyers send nothing more, because another request could recreate a lost order
 	case 0:
 		c.retry(func(door *rig.Shop) rig.Reply { return door.Pay(o.ID, "a") }).Is("200")
 		c.note(&c.paid, o.ID)
@@ -67,7 +68,7 @@ func (c *crowd) note(list *[]string, id sale.OrderID) {
 	*list = append(*list, string(id))
 }
 
-// awaitMore waits until so many more orders are accepted.
+// awaitMore waits until the given number of additional orders has been accepted.
 func (c *crowd) awaitMore(orders int) {
 	count := func() int {
 		c.mu.Lock()
@@ -82,9 +83,9 @@ func TestARunningReleaseIsReplacedOneProcessAtATime(t *testing.T) {
 	rig.NeedServers(t)
 	released := rig.Must(release.Build(t.Context(), t.TempDir()))(t)
 	for name, sequence := range map[string][]string{
-		"workers first":  {"worker", "worker", "api", "api"},
-		"doors first":    {"api", "api", "worker", "worker"},
-		"taken in turns": {"worker", "api", "worker", "api"},
+		"workers first": {"worker", "worker", "api", "api"},
+		"doors first":   {"api", "api", "worker", "worker"},
+		"alternating":   {"worker", "api", "worker", "api"},
 	} {
 		t.Run(name, func(t *testing.T) { replace(t, released, sequence) })
 	}
@@ -119,7 +120,7 @@ func replace(t *testing.T, released string, sequence []string) {
 	c.awaitMore(2000)
 	for _, command := range sequence {
 		next := stores.Run(command, receiver.Env()...)
-		time.Sleep(2 * time.Second) // for which the two releases run side by side
+		time.Sleep(2 * time.Second) // let the two releases run side by side
 		last := len(old[command]) - 1
 		if command == "api" {
 			c.doors[last].Store(next.Shop)
@@ -149,6 +150,6 @@ func (c *crowd) verify(shop *rig.Shop, receiver *rig.Receiver) {
 	rig.Equal(t, "available", shop.Available(), 1_000_000-int64(len(c.accepted)))
 	rig.Equal(t, "audit", shop.Audit(), "")
 	events := len(c.accepted) + len(c.paid)
-	rig.Eventually(t, "every event has come", func() bool { return len(receiver.Events()) == events })
+	rig.Eventually(t, "every event has arrived", func() bool { return len(receiver.Events()) == events })
 	t.Logf("%d orders and %d payments", len(c.accepted), len(c.paid))
 }

@@ -1,6 +1,6 @@
-// Command withservers starts a private Redis and MySQL, builds the product with
-// the race detector, runs a command that finds them in its environment, and
-// stops them again.
+// Command withservers runs a command, usually "go test", with temporary Redis and MySQL servers. It also builds
+// doorbuster with the race detector. It passes the servers' addresses and the binary's path to the command in
+// environment variables.
 package main
 
 import (

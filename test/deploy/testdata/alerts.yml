@@ -1,4 +1,4 @@
-# For promtool test rules; make lint runs it.
+# These are unit tests for the alert rules. "make lint" runs them with "promtool test rules".
 rule_files: [../../../deploy/prometheus/alerts.yml]
 evaluation_interval: 5s
 
@@ -14,9 +14,9 @@ tests:
         alertname: DoorbusterDoorFailing
         exp_alerts:
           - exp_labels: {job: doorbuster, severity: page}
-            exp_annotations: {summary: Over 1% of requests get a 5xx. The doors' logs name the cause.}
+            exp_annotations: {summary: More than 1% of the requests to the doors fail with a 5xx status. Read the doors' logs to find the cause.}
 
-  - name: a worker that has counted before its first scrape
+  - name: a worker whose counters rose before its first scrape
     interval: 5s
     input_series:
       - {series: 'doorbuster_rebuilds_total{job="doorbuster"}', values: 1x300}
@@ -27,16 +27,16 @@ tests:
         alertname: DoorbusterGateRebuilt
         exp_alerts:
           - exp_labels: {job: doorbuster, severity: ticket}
-            exp_annotations: {summary: "A gate was rebuilt. Unless you asked for that, find out why Redis lost data."}
+            exp_annotations: {summary: "A sale's gate in Redis was rebuilt from MySQL. If nobody started a repair, find out why Redis lost data."}
       - eval_time: 10s
         alertname: DoorbusterOrdersFailing
         exp_alerts:
           - exp_labels: {job: doorbuster, reason: rejected, severity: ticket}
-            exp_annotations: {summary: Accepted orders have failed as rejected. Export those with the status failed.}
+            exp_annotations: {summary: "Some orders were accepted and then failed, with the reason rejected. To list them, run 'doorbuster sale export SALE orders --status failed'."}
       - {eval_time: 20m, alertname: DoorbusterGateRebuilt}
       - {eval_time: 20m, alertname: DoorbusterOrdersFailing}
 
-  - name: a draw that stands still, and a large one that only takes its time
+  - name: a small draw that is stuck, and a large draw that is only slow
     interval: 5s
     input_series:
       - {series: 'doorbuster_draw_overdue_seconds{job="small"}', values: 0+5x20}
@@ -50,4 +50,4 @@ tests:
         exp_alerts:
           - exp_labels: {job: small, severity: page}
             exp_annotations:
-              summary: A draw is overdue. It waits for a worker, both stores, and every order that was queued before it.
+              summary: A draw has not finished on time. Check that a worker is running, that MySQL and Redis are reachable, and that no older orders are still queued.

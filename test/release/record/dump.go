@@ -23,7 +23,8 @@ func dumpMySQL(ctx context.Context, dsn string) []byte {
 	return must(dump.Output())
 }
 
-// dumpRedis writes commands that make every key again. Unlike a snapshot, any server can read those.
+// dumpRedis returns Redis commands that recreate every key. Unlike an RDB snapshot, these commands work on any Redis or
+// Valkey version.
 func dumpRedis(ctx context.Context, client *redis.Client) (dump []byte) {
 	write := func(command string, words ...string) {
 		dump = strconv.AppendQuote(dump, command)
@@ -34,7 +35,7 @@ func dumpRedis(ctx context.Context, client *redis.Client) (dump []byte) {
 	}
 	for _, key := range slices.Sorted(slices.Values(must(client.Keys(ctx, "*").Result()))) {
 		switch kind := must(client.Type(ctx, key).Result()); kind {
-		case "none": // it has just expired
+		case "none": // the key has just expired
 			continue
 		case "string":
 			write("SET", key, must(client.Get(ctx, key).Result()))
@@ -56,7 +57,7 @@ func dumpRedis(ctx context.Context, client *redis.Client) (dump []byte) {
 				write("ZADD", key, strconv.FormatFloat(z.Score, 'f', -1, 64), fmt.Sprint(z.Member))
 			}
 		default:
-			log.Panicf("%s is a %s", key, kind)
+			log.Panicf("the key %s has the unsupported type %s", key, kind)
 		}
 		if lifetime := must(client.PTTL(ctx, key).Result()); lifetime > 0 {
 			write("PEXPIRE", key, strconv.FormatInt(lifetime.Milliseconds(), 10))

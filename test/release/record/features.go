@@ -2,11 +2,12 @@ package main
 
 import "fmt"
 
-// longWindow keeps a sale's unpaid orders from expiring for two years.
+// longWindow contains sale settings that keep unpaid orders from expiring for two years.
 var longWindow = fmt.Sprintf(`"currency": "EUR", "starts_at": "2020-01-01T00:00:00Z", "limit_per_buyer": 3,
 	"payment_window_seconds": %d, "payment_grace_seconds": %d`, year, year)
 
-// sellBaskets leaves baskets over pools, with metadata, a change of lines and a part refund.
+// sellBaskets creates orders with several lines, pools and metadata. It also changes one order's lines, and refunds
+// part of a payment.
 func (s *shop) sellBaskets() {
 	s.admin("POST /v1/sales", `{"slug": "gig", `+longWindow+`, "ends_at": "2099-01-01T00:00:00Z", "max_lines": 3,
 		"pools": [{"name": "hall", "stock": 6}, {"name": "front", "stock": 2}], "items": [
@@ -27,7 +28,8 @@ func (s *shop) sellBaskets() {
 	s.admin("POST /v1/sales/gig/pools/front/stock", `{"delta": 1}`)
 }
 
-// fillAWaitingList leaves one order that was served from the list, a blocked one that waits, and two others.
+// fillAWaitingList creates a waiting list with one served order and three waiting orders. One waiting order belongs to
+// a blocked buyer.
 func (s *shop) fillAWaitingList() {
 	s.create("waitlist", longWindow+`, "waiting_list": true`)
 	first := s.buy("waitlist", "first", "靴下", "unpaid")
@@ -40,7 +42,7 @@ func (s *shop) fillAWaitingList() {
 	s.awaitStatus(served, "unpaid")
 }
 
-// runDraws leaves a draw that is still to come, and one that has been made.
+// runDraws creates one sale whose draw is still in the future, and one sale whose draw has been made.
 func (s *shop) runDraws() {
 	for _, slug := range []string{"undrawn", "drawn"} {
 		s.create(slug, longWindow+`, "draw_at": "2098-01-01T00:00:00Z"`)

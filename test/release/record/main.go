@@ -1,9 +1,9 @@
-// Command record makes the last release's fixture in ../testdata: it takes the released binary through its sales,
-// and saves what that leaves in MySQL and Redis. Run it from the repository's top:
+// Command record creates the fixture of the previous release in ../testdata. It runs several sales on the released
+// binary, and then saves the contents of MySQL and Redis. Run it from the repository root:
 //
 //	scripts/with-tools redis mysql mysql-client -- go run ./test/release/record
 //
-// It speaks plain HTTP and uses none of today's types, so that it goes on fitting the release.
+// The command uses plain HTTP and none of the current API types, so that it stays compatible with the released binary.
 package main
 
 import (
@@ -26,7 +26,7 @@ func main() {
 	defer os.RemoveAll(dir)
 	redis := must(servers.StartRedis(ctx, dir))
 	defer redis.Close()
-	// MariaDB knows this collation too, unlike MySQL's default.
+	// MariaDB also supports this collation, but not MySQL's default collation.
 	collation := []string{"--character-set-server=utf8mb4", "--collation-server=utf8mb4_general_ci"}
 	mysql := must(servers.StartMySQL(ctx, dir, collation...))
 	defer mysql.Close()
@@ -45,7 +45,7 @@ func main() {
 	check(os.WriteFile(folder+"redis.txt", dumpRedis(ctx, redis.Client), 0o644))
 }
 
-// check panics, so that main's deferred calls stop the servers.
+// check panics on an error instead of exiting, so that the deferred calls in main stop the servers.
 func check(err error) {
 	if err != nil {
 		log.Panic(err)

@@ -8,10 +8,10 @@ import (
 	"github.com/hibiken/asynq"
 )
 
-// year is the longest payment window and grace.
+// year is one year in seconds, which is the longest allowed payment window and grace period.
 const year = 365 * 24 * 60 * 60
 
-// create makes a sale that stays open for decades. The settings are members of its definition.
+// create creates a sale that stays open for decades. settings contains extra JSON fields for the sale's definition.
 func (s *shop) create(slug, settings string) {
 	s.admin("POST /v1/sales", fmt.Sprintf(`{"slug": %q, %s, "ends_at": "2099-01-01T00:00:00Z", "items": [
 		{"sku": "shoe", "name": "Runner, crème", "price_minor": 12900, "stock": 20, "limit_per_buyer": 2},
@@ -62,9 +62,10 @@ func (s *shop) letOrdersExpire() {
 	s.act(tooLate, "payments", `{"reference": "ch_too_late"}`)
 }
 
-// stopTheReceiver leaves the webhook's cursor, and one of the feed's, in the middle of a sale.
+// stopTheReceiver makes the webhook receiver fail from now on, so that delivery stops in the middle of a sale. It also
+// saves the event feed's cursor at that point.
 func (s *shop) stopTheReceiver() {
-	await("the webhook has had everything", func() bool {
+	await("the webhook has delivered every event", func() bool {
 		return s.count(`SELECT COUNT(*) FROM sales s JOIN deliveries d ON d.sale_id = s.id
 			WHERE rehearsal = 0 AND d.seq < s.seq`) == 0
 	})
@@ -136,8 +137,9 @@ func (s *shop) saveResponses() {
 	}
 }
 
-// leaveOrdersQueued leaves one order in each place, and one order in all of them. Most of these states need a
-// fault, so the script deletes the other copies.
+// leaveOrdersQueued leaves one queued order in each place that can store one: a gate, a receipt, a task and an archived
+// task. One more order is in a gate, a task and a receipt together. Most of these states normally need a fault, so this
+// function creates them by deleting the order's other copies.
 func (s *shop) leaveOrdersQueued() {
 	s.buy("busy", "recorded", "shoe", "confirmed")
 	await("the receipts are deleted", func() bool { return s.count(`SELECT COUNT(*) FROM receipts`) == 0 })

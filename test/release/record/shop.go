@@ -18,16 +18,16 @@ import (
 	"doorbuster/test/servers"
 )
 
-// shop is the released door and worker, with a webhook's receiver.
+// shop runs the released door and worker, together with a webhook receiver.
 type shop struct {
 	ctx          context.Context
 	installation servers.Installation
 	redis        *servers.Redis
 	db           *sql.DB
 	door, worker *servers.Doorbuster
-	orders       []string // the ids of all that were accepted
+	orders       []string // the IDs of all accepted orders
 
-	mu           sync.Mutex // for what the receiver touches
+	mu           sync.Mutex // guards the fields below, which the webhook receiver also uses
 	receiverDown bool
 	told         release.Told
 }
@@ -58,7 +58,7 @@ func (s *shop) receive(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// document has those fields of any answer that the script goes by.
+// document contains the few JSON fields that this command reads from responses and events.
 type document struct{ ID, Status, State, Next string }
 
 func read(answer string) (d document) {
@@ -66,7 +66,8 @@ func read(answer string) (d document) {
 	return d
 }
 
-// call sends a request, given as "METHOD /path", which must succeed. Every request has the same key.
+// call sends a request, given as "METHOD /path", and panics unless it succeeds. All requests use the same idempotency
+// key.
 func (s *shop) call(url, bearer, route, body string) string {
 	method, path, _ := strings.Cut(route, " ")
 	request := must(http.NewRequestWithContext(s.ctx, method, url+path, strings.NewReader(body)))
@@ -91,13 +92,13 @@ func (s *shop) admin(route, body string) string {
 	return s.call(s.door.AdminURL, servers.AdminKey, route, body)
 }
 
-// order returns the answer to an order for one item. Any more arguments are members of the order's body.
+// order sends an order for one item, and returns the response body. more contains extra JSON fields for the order.
 func (s *shop) order(slug, buyer, sku string, quantity int, more ...string) string {
 	members := append(more, fmt.Sprintf(`"buyer": %q, "sku": %q, "quantity": %d`, buyer, sku, quantity))
 	return s.send(slug, "{"+strings.Join(members, ", ")+"}")
 }
 
-// send returns the answer to an order with that body.
+// send sends an order with the given JSON body, and returns the response body.
 func (s *shop) send(slug, body string) string {
 	answer := s.backend("POST /v1/sales/"+slug+"/orders", body)
 	s.orders = append(s.orders, read(answer).ID)
@@ -109,7 +110,7 @@ func (s *shop) count(query string) (n int) {
 	return n
 }
 
-// buy orders one unit, and returns the order's id once it has that status.
+// buy orders one unit, waits until the order has the given status, and returns the order's ID.
 func (s *shop) buy(slug, buyer, sku, status string) string {
 	id := read(s.order(slug, buyer, sku, 1)).ID
 	s.awaitStatus(id, status)
@@ -127,7 +128,7 @@ func (s *shop) awaitStatus(id, status string) {
 func await(what string, condition func() bool) {
 	for start := time.Now(); !condition(); time.Sleep(20 * time.Millisecond) {
 		if time.Since(start) > time.Minute {
-			log.Panicf("not within a minute: %s", what)
+			log.Panicf("timed out after a minute waiting until: %s", what)
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// basketSlug names a sale of baskets, whose three items are in two pools that overlap.
+// basketSlug is the slug of a sale whose orders have several lines. Its three items are in two overlapping pools.
 const basketSlug = "gig"
 
 func withOverlappingPools(s *wire.NewSale) {
@@ -24,7 +24,7 @@ func withOverlappingPools(s *wire.NewSale) {
 	}
 }
 
-// restockPools adds to each pool in turn.
+// restockPools adds units to one of the two pools, alternating between them.
 func (c *crowd) restockPools(n int) {
 	c.restock(stock{slug: basketSlug, pool: []string{"hall", "stalls"}[n%2]}, n)
 }
@@ -37,7 +37,7 @@ func randomLines(r *rand.Rand) (lines []wire.NewLine) {
 	return lines
 }
 
-// shopForABasket makes one purchase with metadata, and mostly changes it.
+// shopForABasket orders random lines with metadata. In most cases, it then changes the order.
 func (c *crowd) shopForABasket(r *rand.Rand) {
 	n := c.requests.Add(1)
 	buyer := fmt.Sprint("family-", n/3)
@@ -64,11 +64,11 @@ func (c *crowd) shopForABasket(r *rand.Rand) {
 		c.followUp(func(door *rig.Shop) rig.Reply {
 			return door.Backend.Do("PATCH /v1/orders/"+string(o.ID), `{"metadata": {"cart": "another"}}`)
 		})
-	default: // the buyer walks away
+	default: // the buyer abandons the order
 	}
 }
 
-// change gives an order other lines, if it can.
+// change tries to replace an order's lines, and reports whether it succeeded.
 func (c *crowd) change(id sale.OrderID, lines []wire.NewLine) (wire.Order, bool) {
 	poll, _ := c.retry(func(door *rig.Shop) rig.Reply {
 		return door.Backend.Get("/v1/orders/"+string(id), "Prefer: wait=2")
@@ -80,7 +80,7 @@ func (c *crowd) change(id sale.OrderID, lines []wire.NewLine) (wire.Order, bool)
 	return c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "change", body) })
 }
 
-// checkMetadata checks that an order had its request's metadata, until that was replaced.
+// checkMetadata checks that an order kept the metadata of its request until the test replaced that metadata.
 func (s *stack) checkMetadata(history []wire.Order) {
 	const replaced = `{"cart":"another"}`
 	want := s.clients.sent[history[0].ID].Metadata

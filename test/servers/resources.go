@@ -9,10 +9,9 @@ import (
 	"time"
 )
 
-// CPU returns the processor time that a process has used. It needs Linux, and
-// is 0 elsewhere.
+// CPU returns the CPU time that a process has used. It returns 0 on systems other than Linux.
 func CPU(pid int) time.Duration {
-	// The places of utime and stime among the fields that follow the program's name.
+	// These are the indexes of utime and stime in /proc/PID/stat, counted from the field after the program's name.
 	const userField, systemField = 11, 12
 	const tick = 10 * time.Millisecond
 
@@ -27,8 +26,8 @@ func CPU(pid int) time.Duration {
 	return time.Duration(user+system) * tick
 }
 
-// Memory returns a line of Linux's account of a process, in MB. VmRSS is what it
-// has now, and VmHWM the most that it has had.
+// Memory returns one memory figure from /proc/PID/status, in MB. "VmRSS" is the current resident memory, and "VmHWM" is
+// the peak.
 func Memory(pid int, line string) float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, rest, _ := strings.Cut(string(status), line+":")

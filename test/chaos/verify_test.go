@@ -12,14 +12,14 @@ import (
 	"doorbuster/test/rig"
 )
 
-// firstEventVersion is the version of an order in its first event. Version 1 is
-// the queued order, which has none.
+// firstEventVersion is the version of an order in its first event. Version 1 is the queued order, for which no event is
+// sent.
 const firstEventVersion = 2
 
-// longRunningSales are the main one, the punctual payers', the late payers', the gig and the stuck one.
+// longRunningSales is the number of sales that never close: rig.Slug, punctualSlug, lateSlug, basketSlug and "stuck".
 const longRunningSales = 5
 
-// row is an order as the ledger has it.
+// row is an order's row in MySQL.
 type row struct {
 	ID       sale.OrderID
 	Buyer    string
@@ -29,10 +29,11 @@ type row struct {
 	Version  int64
 }
 
-// expectedEvents returns how many events an order must have had by that state. Being given a place is none.
+// expectedEvents returns how many events an order must have had up to its version in o. Getting a place in a draw
+// raises the version, but sends no event.
 func expectedEvents(o wire.Order) int { return int(o.Version-min(1, o.Place)) - firstEventVersion + 1 }
 
-// rows reads the recorded orders that meet a condition, failed ones too.
+// rows reads the recorded orders that match an SQL condition, including failed and waiting orders.
 func (s *stack) rows(where string) (map[sale.OrderID]row, error) {
 	var queries []string
 	for _, table := range []string{"orders", "failures", "waiting_orders"} {
@@ -43,24 +44,24 @@ func (s *stack) rows(where string) (map[sale.OrderID]row, error) {
 	rows := make(map[sale.OrderID]row, len(list))
 	for _, r := range list {
 		if rows[r.ID].ID != "" {
-			s.t.Errorf("P4: %s has two rows", r.ID)
+			s.t.Errorf("order %s was recorded twice", r.ID)
 		}
 		rows[r.ID] = r
 	}
 	return rows, err
 }
 
-// awaitRecorded checks P3: each of the orders gets a row. MySQL may be away meanwhile.
+// awaitRecorded waits until each of the accepted orders has a row in MySQL. It keeps trying while MySQL is unreachable.
 func (s *stack) awaitRecorded(ids []sale.OrderID) {
 	start := time.Now()
 	for len(ids) > 0 {
 		if time.Since(start) > 90*time.Second {
-			s.t.Fatalf("P3: %d accepted orders were never recorded, such as %s", len(ids), ids[0])
+			s.t.Fatalf("%d accepted orders were never recorded, such as %s", len(ids), ids[0])
 		}
 		var missing []sale.OrderID
 		for chunk := range slices.Chunk(ids, 1000) {
 			quoted := wire.Each(chunk, func(id sale.OrderID) string { return "'" + string(id) + "'" })
-			rows, _ := s.rows(`id IN (` + strings.Join(quoted, ",") + `)`) // with MySQL away, all are missing
+			rows, _ := s.rows(`id IN (` + strings.Join(quoted, ",") + `)`) // after an error, all count as missing
 			hasRow := func(id sale.OrderID) bool { return rows[id].ID != "" }
 			missing = append(missing, slices.DeleteFunc(chunk, hasRow)...)
 		}
@@ -69,14 +70,14 @@ func (s *stack) awaitRecorded(ids []sale.OrderID) {
 	}
 }
 
-// verify compares what the clients were told, the rows, and the webhooks. It
-// returns a summary.
+// verify checks that the responses to the clients, the rows in MySQL and the webhook events agree. It returns a
+// summary.
 func (s *stack) verify(c *crowd) string {
 	t := s.t
 	s.awaitFinalStates()
 	rows := rig.Must(s.rows("TRUE"))(t)
 	var events int
-	rig.Within(t, 2*time.Minute, "P5: every change has come as a webhook", func() bool {
+	rig.Within(t, 2*time.Minute, "the webhook has delivered every change", func() bool {
 		arrived := s.receiver.Events()
 		events = len(arrived)
 		current := 0
@@ -99,7 +100,7 @@ func (s *stack) verify(c *crowd) string {
 	punctual := s.checkPunctualPayers(histories)
 	rig.Equal(t, "orders with events", len(histories), len(rows))
 	if statuses[sale.Confirmed] < 10 || statuses[sale.Expired] < 10 || statuses[sale.Cancelled] < 10 {
-		t.Errorf("too little was sold to show anything: %v", statuses)
+		t.Errorf("too few orders were confirmed, expired or cancelled to prove anything: %v", statuses)
 	}
 	changes := 0
 	for _, e := range s.receiver.Events() {
@@ -108,9 +109,10 @@ func (s *stack) verify(c *crowd) string {
 		}
 	}
 	if changes < 10 {
-		t.Errorf("only %d orders were changed, which shows too little", changes)
+		t.Errorf("only %d orders were changed, which is too few to prove anything", changes)
 	}
-	summary := fmt.Sprintf("%d served from a line, %s", s.checkWaitlistOrder(histories), s.checkDraws(histories))
+	summary := fmt.Sprintf("%d served from a waiting list, %s",
+		s.checkWaitlistOrder(histories), s.checkDraws(histories))
 	summary += "; " + s.checkAcceptedOrders()
 	s.sellOut(held)
 	c.checkStuckSale()
@@ -118,46 +120,46 @@ func (s *stack) verify(c *crowd) string {
 		len(s.clients.sales), c.requests.Load(), len(s.clients.states), events, changes, punctual, summary, statuses)
 }
 
-// awaitFinalStates waits until no order can change by itself any more.
+// awaitFinalStates waits until no order will change any more without a new request.
 func (s *stack) awaitFinalStates() {
 	shop := s.doors[0].Shop
 	s.awaitRecorded(s.clients.acceptedOrders())
 	shop.Resumed()
-	rig.Within(s.t, 2*time.Minute, "every order is settled, and every short sale closed", func() bool {
+	rig.Within(s.t, 2*time.Minute, "no order is queued or unpaid, and every short sale is closed", func() bool {
 		return shop.Sale().Queued == 0 &&
 			s.stores.Count(`SELECT COUNT(*) FROM orders WHERE status = 'unpaid'`) == 0 &&
 			s.stores.Count(`SELECT COUNT(*) FROM sales WHERE closed = 0`) == longRunningSales
 	})
 }
 
-// checkOrder compares an order's row with the states that its events carried, and
-// with what its client was told.
+// checkOrder compares an order's row with the order's events, and with the responses that the order's client received.
 func (s *stack) checkOrder(r row, history []wire.Order) {
 	if len(history) == 0 || history[len(history)-1].Status != r.Status {
-		s.t.Fatalf("P5: %+v has the events %+v", r, history)
+		s.t.Fatalf("the row %+v does not match its events %+v", r, history)
 	}
 	if s.clients.sent[r.ID].ID == "" || s.clients.refused[r.ID] {
-		s.t.Errorf("%+v was refused, or never asked for", r)
+		s.t.Errorf("%+v has a row, but was refused or never ordered", r)
 	}
 	for _, seen := range s.clients.states[r.ID] {
 		if seen.Status == sale.Queued {
 			continue
 		}
 		if seen.Version > r.Version || !matchesEvent(seen, history[expectedEvents(seen)-1]) {
-			s.t.Errorf("a client was told %+v, which is not among %+v", seen, history)
+			s.t.Errorf("a client received %+v, which matches none of the events %+v", seen, history)
 		}
 	}
 	latest := history[len(history)-1]
 	if latest.SKU != r.SKU || latest.Quantity != r.Quantity {
-		s.t.Errorf("%+v has the last event %+v", r, latest)
+		s.t.Errorf("the row %+v does not match its last event %+v", r, latest)
 	}
 	references := wire.Each(latest.Payments, func(p wire.Payment) string { return p.Reference })
 	if !slices.Equal(references, slices.Compact(s.clients.payments[r.ID])) {
-		s.t.Errorf("P4: %s was paid with %v, and has %v", r.ID, s.clients.payments[r.ID], references)
+		s.t.Errorf("order %s was paid with %v, but has the payments %v", r.ID, s.clients.payments[r.ID], references)
 	}
 }
 
-// matchesEvent reports whether a client has seen the order of an event, perhaps with a place given since.
+// matchesEvent reports whether the order that a client received equals the order in an event. The client's copy may
+// also have a draw place, because getting a place sends no event.
 func matchesEvent(seen, event wire.Order) bool {
 	seen.Ahead = nil
 	if event.Status == sale.Waiting && event.Place == 0 && seen.Place != 0 {

@@ -27,8 +27,8 @@ func payments(s *scenarioRun) (figures, error) {
 	return result, s.await(`SELECT COUNT(*) FROM orders WHERE status = 'confirmed'`, n)
 }
 
-// expiry lets 100,000 orders fall due at one instant, by taking their grace away,
-// while about 500 new orders a second arrive.
+// expiry measures how long it takes until the units of 100,000 expired orders are back on sale. It makes all orders
+// expire at once by setting the grace period to 0. Meanwhile, about 500 new orders per second arrive.
 func expiry(s *scenarioRun) (figures, error) {
 	const due = 100_000
 	definition := hotSale()
@@ -67,7 +67,7 @@ func expiry(s *scenarioRun) (figures, error) {
 	return result, s.await(created, due+flow.Visits)
 }
 
-// trickle sends about 500 orders a second until ctx ends, to a sale that has so many already.
+// trickle sends about 500 orders per second until ctx ends. existing is the number of orders that the sale already has.
 func (s *scenarioRun) trickle(ctx context.Context, existing int) (crowd.Report, error) {
 	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 10, Visits: 100_000}
 	order := accepted(hotOrdersAfter(existing))
@@ -77,8 +77,8 @@ func (s *scenarioRun) trickle(ctx context.Context, existing int) (crowd.Report, 
 	})
 }
 
-// backOnSale reports whether the ledger has expired that many orders, and the gate
-// has their units back. The two are not read at one instant, so they may differ a little.
+// backOnSale reports whether the ledger has expired that many orders, and the gate has put their units back on sale. It
+// allows a small difference, because the ledger and the gate are not read at the same instant.
 func backOnSale(s wire.Sale, expired int64) bool {
 	item := s.Items[0]
 	heldOnlyInGate := item.Stock - item.Available - item.Unpaid - s.Queued

@@ -25,7 +25,8 @@ func dropItems() []wire.NewItem {
 	return list
 }
 
-// timeDrop runs a crowd, and meanwhile watches for the last order to reach MySQL.
+// timeDrop calls send, which sends the orders of all buyers. It measures the time until all buyers are answered, and
+// the time until the last winning order is in MySQL.
 func (s *scenarioRun) timeDrop(soldQuery string, send func() error) (figures, error) {
 	start := time.Now()
 	var watching errgroup.Group
@@ -46,10 +47,10 @@ func (s *scenarioRun) timeDrop(soldQuery string, send func() error) (figures, er
 	return result, s.await(orderRows, dropUnits)
 }
 
-// drop is a sale in which every buyer has a token, and the winners poll.
+// drop measures a complete flash sale. Every buyer has a buyer token, and the winners poll their orders.
 func drop(s *scenarioRun) (figures, error) { return s.runDrop(connections, "") }
 
-// browsers is the drop as it really comes: on many connections, and with a preflight for each buyer.
+// browsers is like drop, but simulates real browsers. It uses many connections, and each buyer sends a CORS preflight.
 func browsers(s *scenarioRun) (figures, error) { return s.runDrop(10_000, storefront) }
 
 func (s *scenarioRun) runDrop(connections int, origin string) (figures, error) {
@@ -73,7 +74,7 @@ func (s *scenarioRun) runDrop(connections int, origin string) (figures, error) {
 	})
 }
 
-// dropOn is the same crowd at a reference, which has no tokens or polls to serve.
+// dropOn runs the flash sale of drop on a reference server, without buyer tokens and without polls.
 func dropOn(processes ...string) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		url, err := s.baseline(dropItems(), processes...)
@@ -87,7 +88,7 @@ func dropOn(processes ...string) func(*scenarioRun) (figures, error) {
 	}
 }
 
-// winOrLose is the visit that orders one of the drop's sizes, which may have sold out.
+// winOrLose orders one of the flash sale's sizes. Both an accepted order and a sold-out refusal are valid results.
 func winOrLose(v *crowd.Visitor, n int) error {
 	o := hotOrder(n)
 	o.SKU = sku(n % dropSizes)

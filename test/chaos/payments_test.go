@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// punctualSlug names a sale whose buyers all pay in time, but only just.
+	// punctualSlug is the slug of a sale whose buyers all pay just before their deadline.
 	punctualSlug = "punctual"
 	refundAmount = 50
 )
@@ -25,7 +25,8 @@ func (c *crowd) payInParts(id sale.OrderID, total int64) {
 	c.reportPayment(id, wire.NewPayment{Reference: "the rest", Amount: new(total - 300), Discount: 100})
 }
 
-// reportPayment goes on until the money is recorded, as a provider would. An accepted order is never unknown to it.
+// reportPayment retries until the payment is recorded, as a payment provider would. It also retries after
+// order_not_found, because every accepted order must be found in the end.
 func (c *crowd) reportPayment(id sale.OrderID, p wire.NewPayment) {
 	var reply rig.Reply
 	rig.Within(c.t, 3*time.Minute, "the order of a payment is known", func() bool {
@@ -46,7 +47,7 @@ func (c *crowd) refund(id sale.OrderID, reference string) {
 	c.clients.noteRefund(id)
 }
 
-// payInTime buys, pays shortly before the deadline, and gives the unit back for the next buyer.
+// payInTime places an order and pays shortly before the deadline. It then cancels the order to free the unit.
 func (c *crowd) payInTime() {
 	buyer := fmt.Sprint("punctual-", c.requests.Add(1))
 	o, accepted := c.order(punctualSlug, "k", wire.NewOrder{Buyer: &buyer, SKU: "shoe"})
@@ -56,7 +57,8 @@ func (c *crowd) payInTime() {
 	id := o.ID
 	time.Sleep(1500 * time.Millisecond)
 
-	// The notice goes to every door. One that is frozen is no outage, since a load balancer would pass it over.
+	// The payment is sent to every door. One frozen door does not count as an outage, because a load balancer would
+	// skip that door.
 	c.clients.notePaymentStart(id)
 	rig.AtOnce(len(c.doors), func(i int) bool {
 		rig.Within(c.t, 3*time.Minute, "a door takes the payment", func() bool {
@@ -68,8 +70,8 @@ func (c *crowd) payInTime() {
 	c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", `{"even_if_confirmed": true}`) })
 }
 
-// checkPunctualPayers checks P6: no order expired whose payment was on its way by the deadline. It returns how
-// many there were.
+// checkPunctualPayers checks that no order expired if its payment was first sent before the deadline. It returns the
+// number of orders that were paid in time.
 func (s *stack) checkPunctualPayers(histories map[sale.OrderID][]wire.Order) (punctual int) {
 	for id, began := range s.clients.paymentStarts {
 		history := histories[id]
@@ -78,17 +80,17 @@ func (s *stack) checkPunctualPayers(histories map[sale.OrderID][]wire.Order) (pu
 		}
 		punctual++
 		if history[1].Status != sale.Confirmed {
-			s.t.Errorf("P6: a payment was sent from %v on, for %+v", began, history)
+			s.t.Errorf("a payment was first sent in time at %v, but did not confirm the order: %+v", began, history)
 		}
 	}
 	if punctual < 10 {
-		s.t.Errorf("only %d paid at the last moment, which shows too little", punctual)
+		s.t.Errorf("only %d buyers paid at the last moment, which is too few to prove anything", punctual)
 	}
 	return punctual
 }
 
-// checkPayments checks that an order was confirmed by enough money, keeps none once it has ended, and had each
-// refund once.
+// checkPayments checks an order's final payments. A confirmed order must have applied payments that equal its total,
+// and any other order must have none. Each refund must be counted exactly once.
 func (s *stack) checkPayments(history []wire.Order) {
 	o := history[len(history)-1]
 	var applied, partial, refunded int64
@@ -102,9 +104,10 @@ func (s *stack) checkPayments(history []wire.Order) {
 		}
 	}
 	// Only a sale with no payment window confirms an order that is not paid for.
-	owes := o.Status == sale.Confirmed && s.clients.sales[o.Sale].PaymentWindow == 0 && applied == 0 && partial < o.Total
+	noWindow := s.clients.sales[o.Sale].PaymentWindow == 0
+	owes := o.Status == sale.Confirmed && noWindow && applied == 0 && partial < o.Total
 	if partial > 0 && !owes {
-		s.t.Errorf("%+v is settled, and still has a part payment", o)
+		s.t.Errorf("%+v has its final status, but still has a partial payment", o)
 	}
 	var wantApplied, wantRefunded int64
 	if o.Status == sale.Confirmed && !owes {
@@ -118,8 +121,8 @@ func (s *stack) checkPayments(history []wire.Order) {
 	}
 }
 
-// totalWhenLastPaid returns an order's total as it was when its last payment was applied. It may have been
-// changed since.
+// totalWhenLastPaid returns an order's total at the time when its last payment was applied. A later order change may
+// have changed the total.
 func totalWhenLastPaid(history []wire.Order) (total int64) {
 	most := 0
 	for _, o := range history {

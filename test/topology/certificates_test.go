@@ -35,10 +35,10 @@ func newAuthority(t *testing.T) *authority {
 	return a
 }
 
-// trust returns the setting with which a process trusts the authority.
+// trust returns the environment variable that makes a process trust this certificate authority.
 func (a *authority) trust() string { return "SSL_CERT_FILE=" + a.file }
 
-// issue writes a certificate for one host name or IP address, and its key, and returns their paths.
+// issue creates a certificate and a private key for one host name or IP address, and returns the paths of both files.
 func (a *authority) issue(host string) (certificate, key string) {
 	template := newTemplate(host)
 	if ip := net.ParseIP(host); ip != nil {

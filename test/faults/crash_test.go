@@ -16,7 +16,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// acceptedOrders is the ids of the orders that got a 202.
+// acceptedOrders collects the IDs of the orders that got a 202 response.
 type acceptedOrders struct {
 	mu  sync.Mutex
 	ids []string
@@ -40,9 +40,9 @@ func (a *acceptedOrders) await(t *testing.T, orders int) {
 	})
 }
 
-// It runs alone, since its crowd would starve the other tests.
+// This test is not parallel, because its many clients would starve other tests of CPU.
 func TestKillingEveryDoorEveryWorkerAndRedisUnderFullLoadLosesNoOrder(t *testing.T) {
-	redis := rig.PrivateRedis(t) // which keeps nothing on disk
+	redis := rig.PrivateRedis(t) // this Redis has no persistence
 	stores := rig.StoresWith(t, redis.URL(), store.Single)
 	doors := []rig.Process{stores.Run("api"), stores.Run("api")}
 	workers := []rig.Process{stores.Run("worker"), stores.Run("worker")}
@@ -54,10 +54,10 @@ func TestKillingEveryDoorEveryWorkerAndRedisUnderFullLoadLosesNoOrder(t *testing
 	var loading sync.WaitGroup
 	loading.Go(func() {
 		load := crowd.Load{Doors: []string{doors[0].DoorURL, doors[1].DoorURL}, Connections: 256, Visits: 200_000}
-		_, _ = load.Run(ctx, accepted.order) // it ends by being cancelled
+		_, _ = load.Run(ctx, accepted.order) // the load always ends with a cancellation error
 	})
 	accepted.await(t, 3000)
-	for _, worker := range workers { // so that there is a backlog, however fast they are
+	for _, worker := range workers { // freeze the workers, so that a backlog builds up
 		worker.Signal(syscall.SIGSTOP)
 	}
 	accepted.await(t, int(stores.Count(`SELECT COUNT(*) FROM orders`))+3000)
@@ -73,7 +73,7 @@ func TestKillingEveryDoorEveryWorkerAndRedisUnderFullLoadLosesNoOrder(t *testing
 
 	rig.Check(t, redis.Restart())
 	shop := stores.Run("serve")
-	shop.Resumed() // by when every one of them must have its units back
+	shop.Resumed() // when the gate reopens, every accepted order must hold its units again
 	var confirmed []string
 	rig.Check(t, stores.DB.SelectContext(t.Context(), &confirmed, `SELECT id FROM orders WHERE status = 'confirmed'`))
 	rig.Equal(t, "orders that were lost", len(rig.Missing(accepted.ids, confirmed)), 0)

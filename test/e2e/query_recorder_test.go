@@ -14,7 +14,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// queryRecorder passes connections on to MySQL, and keeps what the clients say.
+// queryRecorder is a TCP proxy in front of MySQL that stores everything that the clients send.
 type queryRecorder struct {
 	mu       sync.Mutex
 	received bytes.Buffer
@@ -32,7 +32,7 @@ func (q *queryRecorder) count(text string) int {
 	return strings.Count(q.received.String(), text)
 }
 
-// newQueryRecorder returns a tap, and the setting that sends a process through it.
+// newQueryRecorder starts a recorder. It also returns the environment variable that makes a process connect through it.
 func newQueryRecorder(t *testing.T, dsn string) (*queryRecorder, string) {
 	config := rig.Must(mysql.ParseDSN(dsn))(t)
 	listener := rig.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
@@ -43,7 +43,7 @@ func newQueryRecorder(t *testing.T, dsn string) (*queryRecorder, string) {
 	return q, "DOORBUSTER_MYSQL_DSN=" + config.FormatDSN()
 }
 
-// serve joins each client to the server, until the listener is closed.
+// serve forwards each client's connection to the server, until the listener is closed.
 func (q *queryRecorder) serve(ctx context.Context, listener net.Listener, server string) {
 	for {
 		client, err := listener.Accept()

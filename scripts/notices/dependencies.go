@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-// goName names the runtime and the standard library.
+// goName is the name under which the Go runtime and the standard library are listed.
 const goName = "Go"
 
 type module struct {
@@ -26,18 +26,19 @@ type module struct {
 // listedPackage is a package, as "go list" describes it.
 type listedPackage struct {
 	Dir, Root  string
-	Module     *module // nil in the standard library
+	Module     *module // nil for a package of the standard library
 	EmbedFiles []string
 }
 
-// dependency is a module, and the parts of it that are in the binary. Their paths are from the module's top.
+// dependency is a module, together with the parts of it that are in the binary. All paths are relative to the module's
+// root.
 type dependency struct {
 	module
-	folders  map[string]bool // of its packages, and all above them
+	folders  map[string]bool // the directories of the packages in the binary, and all their parent directories
 	embedded []string
 }
 
-// dependenciesFor returns the works of others that are in the binary, by name.
+// dependenciesFor returns the third-party modules that are in the binary for the platform, sorted by module path.
 func dependenciesFor(ctx context.Context, platform string) ([]*dependency, error) {
 	packages, err := listPackages(ctx, platform)
 	if err != nil {

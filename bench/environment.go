@@ -14,17 +14,17 @@ import (
 	"doorbuster/test/servers"
 )
 
-// waitTimeout is how long a scenario waits for the product to catch up.
+// waitTimeout is the longest time that a scenario waits for Doorbuster to reach an expected state.
 const waitTimeout = 5 * time.Minute
 
-// storefront is the origin of the pages that may call the door.
+// storefront is the CORS origin that the door allows.
 const storefront = "https://shop.example"
 
-// environment is what all scenarios share: the servers and the product's binary.
+// environment contains what all scenarios share: the MySQL and Redis servers, and the doorbuster binary.
 type environment struct {
 	options
 	dir, binary string
-	released    string // the last release's binary, once a scenario has needed it
+	released    string // the path of the previous release's binary; empty until a scenario needs it
 	mysql       *servers.MySQL
 	redis       *servers.Redis
 }
@@ -38,14 +38,14 @@ func newEnvironment(ctx context.Context, o options) (env *environment, err error
 	dir := env.dir
 	defer func() {
 		if err != nil {
-			_ = os.RemoveAll(dir) // it is in the system's temporary directory
+			_ = os.RemoveAll(dir) // a leftover temporary directory is harmless
 		}
 	}()
 	env.binary, err = servers.Build(ctx, env.dir)
 	if err != nil {
 		return nil, err
 	}
-	// Both are set up as in docker-compose.yml. MySQL's durability is its default.
+	// Redis and MySQL are configured as in docker-compose.yml. MySQL keeps its default durability settings.
 	env.redis, err = servers.StartRedis(ctx, env.dir, "--appendonly", "yes", "--appendfsync", "always")
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func newEnvironment(ctx context.Context, o options) (env *environment, err error
 func (env *environment) close() {
 	env.mysql.Close()
 	env.redis.Close()
-	_ = os.RemoveAll(env.dir) // it is in the system's temporary directory
+	_ = os.RemoveAll(env.dir) // a leftover temporary directory is harmless
 }
 
 // scenarioRun is one run of one scenario, with an empty database and Redis.
@@ -77,7 +77,7 @@ type scenarioRun struct {
 	admin        client.Client
 }
 
-// runScenario runs a scenario once, and leaves the servers empty for the next.
+// runScenario runs a scenario once. Afterwards, it empties MySQL and Redis for the next scenario.
 func (env *environment) runScenario(ctx context.Context, s scenario) (figures, error) {
 	dsn, err := servers.NewDatabase(ctx, env.mysql.DSN())
 	if err != nil {
@@ -126,7 +126,7 @@ func (s *scenarioRun) launch(command string) (*servers.Doorbuster, error) {
 	return d, d.Ready(s.ctx)
 }
 
-// startReference starts this program again as a reference, and returns its URL.
+// startReference starts the benchmark's own binary as the named reference server, and returns the server's URL.
 func (s *scenarioRun) startReference(name string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -142,13 +142,14 @@ func (s *scenarioRun) startReference(name string) (string, error) {
 	return "http://" + address, p.Await(s.ctx, func() error { return servers.Reachable(s.ctx, address) })
 }
 
-// count runs a query for one number.
+// count runs an SQL query that returns a single number.
 func (s *scenarioRun) count(query string) (n int, err error) {
 	err = s.db.GetContext(s.ctx, &n, query)
 	return n, err
 }
 
-// await runs a query until its number reaches the target.
+// await repeats an SQL query until it returns target. It returns an error if the result exceeds target, or after
+// waitTimeout.
 func (s *scenarioRun) await(query string, target int) error {
 	start := time.Now()
 	for {
@@ -159,7 +160,7 @@ func (s *scenarioRun) await(query string, target int) error {
 		case n == target:
 			return nil
 		case n > target || time.Since(start) > waitTimeout:
-			return fmt.Errorf("%s is %d, not %d", query, n, target)
+			return fmt.Errorf("the query %s returned %d, want %d", query, n, target)
 		}
 		time.Sleep(5 * time.Millisecond)
 	}

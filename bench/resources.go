@@ -15,8 +15,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// measureCPU starts to measure processor time. The function that it returns adds the
-// microseconds that each process has spent on one of n requests.
+// measureCPU starts measuring the CPU time of each process. The returned function ends the measurement, and adds each
+// process's microseconds per request to result, given that n requests were sent.
 func (s *scenarioRun) measureCPU() func(result figures, n int) error {
 	pids := map[string]int{
 		"door":   s.door.Pid(),
@@ -51,13 +51,13 @@ func (s *scenarioRun) profile(name string, d *servers.Doorbuster) error {
 	return os.WriteFile(filepath.Join(s.profiles, s.name+"-"+name+".pprof"), profile, 0o600)
 }
 
-// get asks a process's admin listener for a path, and leaves the body unread.
+// get sends a GET request to a process's admin listener. The caller must read and close the body.
 func (s *scenarioRun) get(d *servers.Doorbuster, path string) (*http.Response, error) {
 	admin := client.Client{URL: d.AdminURL, Key: servers.AdminKey}
 	return admin.Open(s.ctx, client.Request{Method: http.MethodGet, Path: path})
 }
 
-// read returns the body at a path of a process's admin listener.
+// read sends a GET request to a process's admin listener, and returns the response body.
 func (s *scenarioRun) read(d *servers.Doorbuster, path string) ([]byte, error) {
 	response, err := s.get(d, path)
 	if err != nil {
@@ -67,7 +67,7 @@ func (s *scenarioRun) read(d *servers.Doorbuster, path string) ([]byte, error) {
 	return io.ReadAll(response.Body)
 }
 
-// mean returns the mean of one of a process's histograms.
+// mean returns the mean value of a Prometheus histogram of the process.
 func (s *scenarioRun) mean(d *servers.Doorbuster, histogram, labels string) (float64, error) {
 	scrape, err := s.read(d, "/metrics")
 	if err != nil {
@@ -84,14 +84,14 @@ func (s *scenarioRun) mean(d *servers.Doorbuster, histogram, labels string) (flo
 	return sum / count, nil
 }
 
-// seriesValue finds one series in Prometheus's text format.
+// seriesValue returns the value of one series from metrics in Prometheus's text format.
 func seriesValue(scrape, series string) (value float64, err error) {
 	_, rest, _ := strings.Cut(scrape, "\n"+series+" ")
 	_, err = fmt.Sscan(rest, &value)
 	return value, err
 }
 
-// bytesPerOrder returns what the gates take of Redis's memory, for each order.
+// bytesPerOrder returns the Redis memory that all gates use, divided by the number of orders.
 func (s *scenarioRun) bytesPerOrder() (float64, error) {
 	keys, err := s.redis.Client.Keys(s.ctx, "doorbuster:{*").Result()
 	if err != nil {

@@ -77,7 +77,7 @@ func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	admin.do("200", "POST /v1/sales", definition)
 	admin.do("sale_exists", "POST /v1/sales", rig.JSON(rig.NewSale(6)))
 
-	readAll := func() { // once while the lists are empty, and once when they are not
+	readAll := func() { // called twice: first with empty lists, and then with filled lists
 		for _, path := range []string{"", "/blocked", "/activity", "/log", "/audit", "/definition"} {
 			admin.do("200", "GET /v1/sales/kicks"+path, "")
 		}
@@ -151,7 +151,7 @@ func TestTheWebhookMatchesTheOpenAPIDocument(t *testing.T) {
 	})
 	shop.Open(1)
 	shop.Buy("ann")
-	rig.Eventually(t, "the shop is told", func() bool { return len(deliveries) > 0 })
+	rig.Eventually(t, "a webhook arrives", func() bool { return len(deliveries) > 0 })
 	got := <-deliveries
 
 	door := newListener(t, shop.Backend)

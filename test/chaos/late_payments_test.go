@@ -13,11 +13,12 @@ import (
 	"doorbuster/test/rig"
 )
 
-// lateSlug names a sale of few units whose buyers pay too late. Each unit that comes back is then wanted by a late
-// payment and by a new order at once.
+// lateSlug is the slug of a sale with few units, whose buyers pay too late. When an order expires, a late payment and a
+// new order compete for its unit.
 const lateSlug = "tight"
 
-// payLate buys, waits until the order has expired, and then pays. If that works, it gives the unit back.
+// payLate places an order, waits until it has expired, and then pays. It then cancels the order, so that the unit goes
+// back on sale.
 func (c *crowd) payLate(r *rand.Rand) {
 	buyer := fmt.Sprint("late-", c.requests.Add(1)/8)
 	o, accepted := c.order(lateSlug, fmt.Sprint(c.requests.Add(1)), wire.NewOrder{Buyer: &buyer, SKU: "shoe"})
@@ -35,11 +36,11 @@ func (c *crowd) payLate(r *rand.Rand) {
 	c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(o.ID, "cancel", `{"even_if_confirmed": true}`) })
 }
 
-// raceTheBacklog pauses the queue again and again, until enough late payments have met queued orders. The faults may
-// have held expiry back for most of the other calm stretches.
+// raceTheBacklog pauses the task queue repeatedly, until ten more late payments have been marked as refund due. This
+// ensures that late payments compete with queued orders, even if earlier faults kept expiry suspended.
 func (s *stack) raceTheBacklog() {
 	enough := s.clients.lateRefunds.Load() + 10
-	rig.Within(s.t, 2*time.Minute, "late payments meet queued orders", func() bool {
+	rig.Within(s.t, 2*time.Minute, "late payments compete with queued orders", func() bool {
 		s.pauseQueue(nil, nil)
 		return s.clients.lateRefunds.Load() >= enough
 	})
@@ -49,8 +50,8 @@ type span struct{ from, to time.Time }
 
 func (s span) contains(t time.Time) bool { return t.After(s.from) && t.Before(s.to) }
 
-// whileRedisIsHealthy runs faults that leave Redis alone. Redis has an append-only file meanwhile, so doors go on
-// accepting orders while MySQL is away.
+// whileRedisIsHealthy runs faults, which must not affect Redis, and notes that period in s.healthyRedis. It turns on
+// Redis's append-only file meanwhile, so doors keep accepting orders while MySQL is unreachable.
 func (s *stack) whileRedisIsHealthy(faults func()) {
 	t, client := s.t, s.redis.Client
 	rig.Check(t, client.ConfigSet(t.Context(), "appendfsync", "always").Err())
@@ -63,18 +64,19 @@ func (s *stack) whileRedisIsHealthy(faults func()) {
 	period.to = time.Now()
 	s.healthyRedis = append(s.healthyRedis, period)
 
-	// Until they are recorded, orders that were accepted without a receipt need Redis's file.
+	// An order that was accepted without a receipt exists only in Redis. So all accepted orders must be recorded before
+	// the next fault may destroy Redis's data.
 	rig.Check(t, client.ConfigSet(t.Context(), "appendonly", "no").Err())
-	time.Sleep(time.Second) // in which the last of them reach their clients
+	time.Sleep(time.Second) // let the last responses reach their clients
 	s.awaitRecorded(s.clients.takeNewlyAccepted())
 }
 
-// awaitRedisFaultsOver waits until every request from the time of the faults has been answered, the ledger has every
-// order from that time, and the gates have the journal.
+// awaitRedisFaultsOver waits until earlier Redis faults have no more effect. By then, all requests from that time are
+// answered, their orders are recorded, and the gates have caught up with the journal.
 func (s *stack) awaitRedisFaultsOver() {
 	time.Sleep(timing.Request)
 	over := time.Now().UnixMilli()
-	rig.Within(s.t, 2*time.Minute, "the receipts from that time are recorded", func() bool {
+	rig.Within(s.t, 2*time.Minute, "the receipts from the time of the Redis faults are recorded", func() bool {
 		var left int
 		const query = `SELECT COUNT(*) FROM receipts WHERE written_ms < ? AND slug <> 'stuck'`
 		return s.stores.DB.GetContext(s.t.Context(), &left, query, over) == nil && left == 0
@@ -84,8 +86,8 @@ func (s *stack) awaitRedisFaultsOver() {
 	})
 }
 
-// checkAcceptedOrders checks P9: while Redis has had no fault, no order that got its units at the gate was refused them
-// by the ledger. It returns a summary.
+// checkAcceptedOrders checks that an accepted order keeps its units. While Redis was healthy, no accepted order may
+// have failed as sold out or over a limit. It returns a summary.
 func (s *stack) checkAcceptedOrders() string {
 	var accepted, latePayments, changes int
 	for _, e := range s.receiver.Events() {
@@ -100,13 +102,13 @@ func (s *stack) checkAcceptedOrders() string {
 		case o.Version == firstEventVersion && s.healthyRedis[i].contains(rig.Time(s.t, o.CreatedAt)):
 			accepted++
 			if o.Reason == sale.SoldOut || o.Reason == sale.LimitReached {
-				s.t.Errorf("P9: %+v was accepted and then failed, though Redis had no fault", o)
+				s.t.Errorf("%+v was accepted and then failed, although Redis had no fault", o)
 			}
 		}
 	}
 	if accepted < 100 || latePayments < 5 || changes == 0 || s.clients.cuts == 0 {
-		s.t.Errorf("too little happened while Redis was calm to show P9")
+		s.t.Errorf("too little happened while Redis was healthy to prove that accepted orders keep their units")
 	}
-	const result = "%d orders kept their units beside %d late payments that were due back, %d changes and %d stock cuts"
+	const result = "%d orders kept their units during %d refused late payments, %d order changes and %d stock cuts"
 	return fmt.Sprintf(result, accepted, latePayments, changes, s.clients.cuts)
 }

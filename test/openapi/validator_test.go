@@ -1,5 +1,5 @@
-// Package openapi_test checks real answers against the OpenAPI descriptions, with a validator that had no part in
-// making them.
+// Package openapi_test checks real responses against the OpenAPI documents. Its validator is independent of the code
+// that generates those documents.
 package openapi_test
 
 import (
@@ -16,7 +16,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// description is the parts of an OpenAPI document that a client is generated from.
+// description contains the parts of an OpenAPI document that a client generator uses.
 type description struct {
 	Paths, Webhooks map[string]map[string]operation
 	Components      struct{ Schemas map[string]schema }
@@ -40,19 +40,20 @@ type message struct {
 
 type schema struct {
 	Ref        string `json:"$ref"`
-	Type       any    // a name, or a list of them
+	Type       any    // a type name, or a list of type names
 	Enum       []string
 	Properties map[string]schema
 }
 
-// listener is a caller that checks every exchange against its listener's description.
+// listener is an HTTP client for a door or an admin listener. It checks every request and response against that
+// server's OpenAPI document.
 type listener struct {
 	description
 	t        *testing.T
 	caller   rig.Caller
 	routes   *http.ServeMux
 	compiler *jsonschema.Compiler
-	seen     map[string]bool // "METHOD /path status"
+	seen     map[string]bool // the responses received so far, keyed by "METHOD /path status"
 }
 
 const documentURL = "urn:doorbuster:openapi"
@@ -76,7 +77,7 @@ func newListener(t *testing.T, caller rig.Caller) *listener {
 	return l
 }
 
-// operations returns them by "METHOD /path".
+// operations returns the document's operations, keyed by "METHOD /path".
 func (l *listener) operations() map[string]operation {
 	operations := map[string]operation{}
 	for path, methods := range l.Paths {
@@ -87,7 +88,7 @@ func (l *listener) operations() map[string]operation {
 	return operations
 }
 
-// do sends a request, and checks that its answer has the outcome and is as described.
+// do sends a request. It checks that the response has the given outcome and matches the OpenAPI document.
 func (l *listener) do(outcome, request, body string, headers ...string) rig.Reply {
 	l.t.Helper()
 	reply := l.caller.Do(request, body, headers...).Is(outcome)
@@ -108,21 +109,21 @@ func (l *listener) check(request, body string, headers []string, reply rig.Reply
 	}
 	response, described := op.Responses[status]
 	if !described {
-		l.t.Errorf("%s: its %d is not described", request, reply.Status)
+		l.t.Errorf("%s: the status %d is not in the OpenAPI document", request, reply.Status)
 		return
 	}
 	l.seen[route+" "+status] = true
 	for name, header := range response.Headers {
 		if header.Required && reply.Header.Get(name) == "" {
-			l.t.Errorf("%s: the answer has no %s", request, name)
+			l.t.Errorf("%s: the response lacks the required header %s", request, name)
 		}
 	}
 	for _, name := range []string{"Location", "ETag", "Retry-After"} {
 		if _, described := response.Headers[name]; !described && reply.Header.Get(name) != "" {
-			l.t.Errorf("%s: the answer's %s is not described", request, name)
+			l.t.Errorf("%s: the response header %s is not in the OpenAPI document", request, name)
 		}
 	}
-	l.checkBody(request+": the answer", response, reply.Header.Get("Content-Type"), reply.Body)
+	l.checkBody(request+": the response", response, reply.Header.Get("Content-Type"), reply.Body)
 
 	contentType := "application/json"
 	for _, header := range headers {
@@ -148,7 +149,7 @@ func (l *listener) checkParameter(request string, op operation, in, name string)
 			return
 		}
 	}
-	l.t.Errorf("%s: its %s is not described", request, name)
+	l.t.Errorf("%s: the parameter %s is not in the OpenAPI document", request, name)
 }
 
 func (l *listener) checkBody(what string, described message, contentType, body string) {
@@ -159,7 +160,7 @@ func (l *listener) checkBody(what string, described message, contentType, body s
 	mediaType, _, _ := mime.ParseMediaType(contentType)
 	content, found := described.Content[mediaType]
 	if !found {
-		l.t.Errorf("%s is %q, which is not described", what, mediaType)
+		l.t.Errorf("%s has the media type %q, which is not in the OpenAPI document", what, mediaType)
 		return
 	}
 	if !strings.HasSuffix(mediaType, "json") {
@@ -171,16 +172,17 @@ func (l *listener) checkBody(what string, described message, contentType, body s
 	validator := rig.Must(l.compiler.Compile(documentURL + content.Schema.Ref))(l.t)
 	value := rig.Must(jsonschema.UnmarshalJSON(strings.NewReader(body)))(l.t)
 	if err := validator.Validate(value); err != nil {
-		l.t.Errorf("%s is not as described: %v\n%s", what, err, body)
+		l.t.Errorf("%s does not match its schema: %v\n%s", what, err, body)
 	}
 }
 
-// finish has every operation refuse a request, and checks that each described answer has then been seen.
+// finish sends an invalid request to every operation, to get an error response. It then checks that the test has
+// received every response that the OpenAPI document lists.
 func (l *listener) finish() {
 	l.t.Helper()
 	l.do("200", "GET /healthz", "")
 	l.do("200", "GET /readyz", "")
-	l.seen["GET /healthz default"] = true // the health checks refuse nobody
+	l.seen["GET /healthz default"] = true // the health checks have no request that they refuse
 	l.seen["GET /readyz default"] = true
 
 	anonymous := rig.Caller{T: l.t, URL: l.caller.URL}
@@ -190,7 +192,7 @@ func (l *listener) finish() {
 		l.check(request, "", nil, anonymous.Do(request, ""))
 		for status := range op.Responses {
 			if !l.seen[route+" "+status] {
-				l.t.Errorf("no request of this test has had the answer %s of %s", status, route)
+				l.t.Errorf("no request of this test got the documented response %s of %s", status, route)
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func TestAStuckSaleDelaysNoOtherSale(t *testing.T) {
 			p.Open(200, rig.Named("stuck"))
 			p.Open(100, rig.Window(1))
 			repair := block(t, stores)
-			for i := range 200 { // one by one, so that each has a task of its own
+			for i := range 200 { // order one at a time, so that each order gets its own task
 				p.OrderFrom("stuck", fmt.Sprint(i)).Is("202")
 			}
 
@@ -66,18 +66,18 @@ func TestAWebhookThatHangsOnOneSaleDelaysNoOtherSale(t *testing.T) {
 	p := stores.Run("serve", "DOORBUSTER_WEBHOOK_URL="+receiver.URL, "DOORBUSTER_WEBHOOK_SECRET="+servers.WebhookSecret)
 	p.Open(5)
 
-	// Each try has a request that has just begun to hang, and not one that is backing off.
+	// Each attempt uses a new sale, so that its webhook request is hanging at that moment and not in its retry backoff.
 	var stuck int64
 	rig.Usually(t, 2*time.Second, "an event is delivered", func() {
 		stuck++
 		slug := fmt.Sprint("stuck-", stuck)
 		p.Open(1, rig.Named(slug))
 		p.OrderFrom(slug, "ann").Is("202")
-		rig.Eventually(t, "its event hangs", func() bool { return hung.Load() >= stuck })
+		rig.Eventually(t, "the stuck sale's webhook hangs", func() bool { return hung.Load() >= stuck })
 
 		before := delivered.Load()
 		p.Buy("bob")
-		rig.Eventually(t, "its event comes", func() bool { return delivered.Load() > before })
+		rig.Eventually(t, "the other sale's event arrives", func() bool { return delivered.Load() > before })
 	})
 }
 
@@ -98,7 +98,7 @@ func TestARowThatCausesAnyErrorDelaysNoOtherOrder(t *testing.T) {
 	rig.Equal(t, "rows that the trigger left", stores.Count(`SELECT COUNT(*) FROM mailing`), 20)
 }
 
-// With the orders' table locked, whatever went to it would get no answer.
+// The test locks the table orders, so any request that queried that table would get no response.
 func TestOrdersForAClosedSaleAreRefusedWithoutOneQueryPerOrder(t *testing.T) {
 	stores := newStores(t)
 	shop := stores.Start()
@@ -122,8 +122,8 @@ func TestOrdersForAClosedSaleAreRefusedWithoutOneQueryPerOrder(t *testing.T) {
 func TestATriggerThatIsBrokenForEveryRealOrderFailsNoOrder(t *testing.T) {
 	t.Parallel()
 	for name, body := range map[string]string{
-		"for unpaid ones": `IF NEW.status = 'unpaid' THEN SIGNAL ` + rig.MissingTable + `; END IF`,
-		"past its check": `IF NEW.buyer <> 'ann' THEN SIGNAL ` + rig.Refusal +
+		"for unpaid orders": `IF NEW.status = 'unpaid' THEN SIGNAL ` + rig.MissingTable + `; END IF`,
+		"after the buyer check": `IF NEW.buyer <> 'ann' THEN SIGNAL ` + rig.Refusal +
 			`; ELSE SIGNAL ` + rig.MissingTable + `; END IF`,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -10,8 +10,9 @@ import (
 	"doorbuster/sale"
 )
 
-// Hall makes a sale one of baskets: adults at 60.00 and children at 20.00, who share so many seats, and
-// programmes at 5.00, which need none. Each item has the stock that was given for shoes.
+// Hall replaces a sale's items with three items that can be ordered together. "adult" (60.00) and "child" (20.00) share
+// a pool with the given number of seats. "programme" (5.00) is in no pool. Each new item gets the stock of the sale's
+// original first item.
 func Hall(seats int64) func(*wire.NewSale) {
 	return func(s *wire.NewSale) {
 		stock := s.Items[0].Stock
@@ -25,32 +26,32 @@ func Hall(seats int64) func(*wire.NewSale) {
 	}
 }
 
-// Lines returns the lines that a text such as "2 adult, 1 child" stands for.
+// Lines parses a text such as "2 adult, 1 child" into order lines.
 func Lines(text string) (lines []wire.NewLine) {
 	for part := range strings.SplitSeq(text, ", ") {
 		digits, sku, _ := strings.Cut(part, " ")
 		quantity, err := strconv.ParseInt(digits, 10, 64)
 		if err != nil {
-			panic(fmt.Errorf("the lines %q: %w", text, err))
+			panic(fmt.Errorf("parsing the order lines %q: %w", text, err))
 		}
 		lines = append(lines, wire.NewLine{SKU: sku, Quantity: &quantity})
 	}
 	return lines
 }
 
-// OrderBasket orders such lines for the buyer, under a new key.
+// OrderBasket sends an order with a new idempotency key. The lines are in the format of [Lines].
 func (s *Shop) OrderBasket(buyer, lines string) Reply {
 	s.t.Helper()
 	return s.OrderWith(rand.Text(), wire.NewOrder{Buyer: &buyer, Lines: Lines(lines)})
 }
 
-// BuyBasket orders such lines, and waits until the order is recorded.
+// BuyBasket sends an order like [Shop.OrderBasket], and waits until the order is recorded.
 func (s *Shop) BuyBasket(buyer, lines string) wire.Order {
 	s.t.Helper()
 	return s.Recorded(s.OrderBasket(buyer, lines))
 }
 
-// Recorded waits until the order that a 202 has accepted is recorded.
+// Recorded checks that the reply is a 202, waits until its order is recorded, and returns that order.
 func (s *Shop) Recorded(accepted Reply) (o wire.Order) {
 	s.t.Helper()
 	o = accepted.Is("202").Order()
@@ -61,13 +62,13 @@ func (s *Shop) Recorded(accepted Reply) (o wire.Order) {
 	return o
 }
 
-// Amend asks for an order, as it has been read, to have such lines.
+// Amend asks the door to replace the lines of version o.Version of the order. The lines are in the format of [Lines].
 func (s *Shop) Amend(o wire.Order, lines string) Reply {
 	s.t.Helper()
 	return s.Act(o.ID, "change", JSON(wire.LinesChange{Lines: Lines(lines), Version: o.Version}))
 }
 
-// Seats returns the first pool as an operator sees it.
+// Seats returns the sale's first pool from the admin API.
 func (s *Shop) Seats() wire.Pool {
 	s.t.Helper()
 	return s.Sale().Pools[0]

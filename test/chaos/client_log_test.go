@@ -13,24 +13,24 @@ import (
 	"doorbuster/test/rig"
 )
 
-// clientLog is what the clients were told. The judge trusts nothing else, and reads
-// the fields directly once the crowd has stopped.
+// clientLog stores what the clients sent and which responses they received. The final checks treat it as the truth.
+// They read its fields without the lock, after all clients have stopped.
 type clientLog struct {
 	mu            sync.Mutex
 	sent          map[sale.OrderID]sale.Request
-	refused       map[sale.OrderID]bool // at the first attempt, so for certain
+	refused       map[sale.OrderID]bool // orders refused at the first attempt, so certainly never accepted
 	states        map[sale.OrderID][]wire.Order
-	newlyAccepted []sale.OrderID // the latest to be accepted
+	newlyAccepted []sale.OrderID // orders accepted since the last call of takeNewlyAccepted
 	payments      map[sale.OrderID][]string
-	refunded      map[sale.OrderID]bool      // each by refundAmount
-	paymentStarts map[sale.OrderID]time.Time // when the provider began to send its notice
+	refunded      map[sale.OrderID]bool      // orders that got a refund of refundAmount
+	paymentStarts map[sale.OrderID]time.Time // when each payment was first sent
 	restocks      map[stock][]restock
-	lateRefunds   atomic.Int64 // payments that were due back because they came late
+	lateRefunds   atomic.Int64 // the number of late payments that must be refunded
 	cuts          int
 	sales         map[string]wire.NewSale
-	latest        map[string]string // the slug of the last sale, by its prefix
+	latest        map[string]string // the slug of the newest sale for each slug prefix
 
-	commitments map[string]string // of the sales with a draw, as they were created
+	commitments map[string]string // each draw's commitment when its sale was created, by slug
 }
 
 func newClientLog() *clientLog {
@@ -59,13 +59,14 @@ func (l *clientLog) noteSale(definition wire.NewSale, draw *wire.DrawState) {
 	}
 }
 
-// restock is the sum of a stock's changes, from some time on.
+// restock is the sum of all changes to a stock up to the time from. It applies until the next change.
 type restock struct {
 	from  time.Time
 	units int64
 }
 
-// noteRestock notes a rise before it is sent, and a cut once it is known to be made. So the sum is never too low.
+// noteRestock logs a stock change. Call it before sending an increase, but only after a decrease has succeeded. Then
+// the logged stock is never lower than the real stock.
 func (l *clientLog) noteRestock(target stock, delta int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -129,7 +130,7 @@ func (l *clientLog) acceptedOrders() []sale.OrderID {
 	return slices.Collect(maps.Keys(l.states))
 }
 
-// takeNewlyAccepted returns the orders that have been accepted since its last call.
+// takeNewlyAccepted returns the orders that have been accepted since the previous call.
 func (l *clientLog) takeNewlyAccepted() []sale.OrderID {
 	l.mu.Lock()
 	defer l.mu.Unlock()
