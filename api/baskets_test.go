@@ -51,7 +51,7 @@ func TestAdultsAndChildrenShareTheLastSeatsThroughTwoDoors(t *testing.T) {
 		return doors[i%2].OrderBasket(fmt.Sprint(i), []string{"1 adult", "1 child"}[i/2%2])
 	})
 	rig.Same(t, "replies", rig.Tally(replies), map[string]int{"202": 50, "sold_out": 110})
-	rig.Equal(t, "seats", shop.Drained().Pools[0], wire.Pool{Name: "hall", Stock: 50, Confirmed: 50})
+	rig.Equal(t, "seats", shop.AwaitEmptyBacklog().Pools[0], wire.Pool{Name: "hall", Stock: 50, Confirmed: 50})
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
@@ -63,7 +63,7 @@ func TestOneOfTwoCompetingBasketsGetsBothItems(t *testing.T) {
 	baskets := []string{"1 adult, 1 child", "1 child, 1 adult"}
 	replies := rig.AtOnce(2, func(i int) rig.Reply { return doors[i].OrderBasket(fmt.Sprint(i), baskets[i]) })
 	rig.Same(t, "replies", rig.Tally(replies), map[string]int{"202": 1, "sold_out": 1})
-	rig.Equal(t, "seats", shop.Drained().Pools[0].Confirmed, 2)
+	rig.Equal(t, "seats", shop.AwaitEmptyBacklog().Pools[0].Confirmed, 2)
 }
 
 func TestItemsOutsideASoldOutPoolStillSell(t *testing.T) {
@@ -81,9 +81,9 @@ func TestItemsOutsideASoldOutPoolStillSell(t *testing.T) {
 	shop.OrderBasket("bob", "1 programme, 1 child").Is("sold_out").Has(`{"sku": "child", "availability": "sold_out"}`)
 	shop.OrderBasket("bob", "1 programme").Is("202")
 
-	shop.Drained()
+	shop.AwaitEmptyBacklog()
 	shop.WipeRedis()
-	shop.Resumed()
+	shop.AwaitGateOpen()
 	shop.OrderBasket("bob", "1 child").Is("sold_out")
 	rig.Equal(t, "audit after a rebuild", shop.Audit(), "")
 }
@@ -218,7 +218,7 @@ func TestABacklogOfTheLargestOrdersIsRecorded(t *testing.T) {
 		return true
 	})
 	shop.Start()
-	rig.Equal(t, "confirmed", shop.Drained().Totals.Confirmed, buyers*each)
+	rig.Equal(t, "confirmed", shop.AwaitEmptyBacklog().Totals.Confirmed, buyers*each)
 	const mostAtOnce = `SELECT MAX(n) FROM (SELECT SUM(created) AS n FROM journal GROUP BY at) AS transactions`
 	if most := shop.Count(mostAtOnce); most > 200 {
 		t.Errorf("one transaction recorded %d orders, want at most 200", most)

@@ -40,7 +40,7 @@ func TestADrawSetsThePlacesAndLosersStayOnTheWaitingList(t *testing.T) {
 	shop.StillWaits(entered[0].ID)
 
 	shop.Change(rig.DrawNow).Is("200")
-	drawn := shop.Drawn()
+	drawn := shop.AwaitDraw()
 	latecomer := shop.Join("latecomer", "1 shoe")
 	rig.Equal(t, "commitment", drawn.Commitment, before.Commitment)
 	byPlace := map[int32]wire.Order{}
@@ -63,8 +63,8 @@ func TestADrawSetsThePlacesAndLosersStayOnTheWaitingList(t *testing.T) {
 	for place := range int32(3) {
 		shop.Pay(byPlace[place+2].ID, "ch").Is("200")
 	}
-	shop.CloseOut()
-	rig.Same(t, "the draw of a closed sale", shop.Drawn(), drawn)
+	shop.EndAndClose()
+	rig.Same(t, "the draw of a closed sale", shop.AwaitDraw(), drawn)
 	rig.Contains(t, shop.Anyone.Get(drawPath+"/list").Header.Get("Cache-Control"), "public")
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
@@ -75,7 +75,7 @@ func TestTheDrawListIsNotChunkedForHTTP10(t *testing.T) {
 	shop.Open(1, rig.DrawIn(time.Minute))
 	shop.Join("ann", "1 shoe")
 	shop.Change(rig.DrawNow).Is("200")
-	shop.Drawn()
+	shop.AwaitDraw()
 
 	address := strings.TrimPrefix(shop.Anyone.URL, "http://")
 	connection := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", address))(t)
@@ -98,7 +98,7 @@ func TestABuyerHasOneLotWithTheMostChancesOfAnyWaitingOrder(t *testing.T) {
 	cancel(shop, shop.Join("gone", "1 shoe"))
 
 	shop.Change(rig.DrawNow).Is("200")
-	shop.Drawn()
+	shop.AwaitDraw()
 	rig.Equal(t, "list", shop.Anyone.Get(drawPath+"/list").Body, withdrawn.Lot+" 3\n")
 	shop.Await(again.ID, sale.Confirmed)
 	shop.Poll(twice.ID).Has(`{"status": "waiting", "place": 1}`)
@@ -117,7 +117,7 @@ func TestADrawIncludesAllTimelyEntriesEvenIfWorkersWereDown(t *testing.T) {
 	rig.Eventually(t, "the draw shows as overdue", func() bool {
 		return shop.Metric("doorbuster_draw_overdue_seconds") > 0
 	})
-	rig.Equal(t, "lots", len(shop.Start().Drawn().List), 20)
+	rig.Equal(t, "lots", len(shop.Start().AwaitDraw().List), 20)
 	shop.Await(late.ID, sale.Waiting)
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
@@ -161,7 +161,7 @@ func TestTheSecretIsNotExposedBeforeTheDraw(t *testing.T) {
 	rig.Equal(t, "the secret is exposed as raw bytes", strings.Contains(seen, string(secret)), false)
 
 	shop.Change(rig.DrawNow).Is("200")
-	rig.Equal(t, "the published secret", shop.Drawn().Secret, hex.EncodeToString(secret))
+	rig.Equal(t, "the published secret", shop.AwaitDraw().Secret, hex.EncodeToString(secret))
 	rig.Equal(t, "the lot key is exposed", strings.Contains(responses(), hex.EncodeToString(lotKey)), false)
 }
 
@@ -170,7 +170,7 @@ func TestEndingASaleVoidsADrawThatIsNotDue(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Open(1, rig.DrawIn(time.Minute))
 	o := shop.Join("ann", "1 shoe")
-	shop.CloseOut()
+	shop.EndAndClose()
 	shop.Poll(o.ID).Has(`{"status": "failed", "reason": "sale_ended"}`)
 	shop.Anyone.Get(drawPath).Is("200").Has(`{"secret": null}`)
 	rig.Equal(t, "state", shop.Sale().Draw.State, "void")
@@ -192,7 +192,7 @@ func TestErrorsForInvalidDrawsNameTheField(t *testing.T) {
 	shop.Change(soon).Is("200").Has(`{"waiting_list": true}`)
 	shop.Change(`{"limit_per_buyer": 0}`).Is("invalid_request").Says("limit_per_buyer")
 	shop.Change(`{"waiting_list": false}`).Is("invalid_request").Says("waiting_list")
-	shop.Resumed()
+	shop.AwaitGateOpen()
 	for _, field := range []string{`"chances": 100`, `"early": true`} {
 		shop.Buyer("ann").Order(rig.Slug, "k", `{"sku": "shoe", `+field+`}`).Is("forbidden").Says("chances or early")
 	}

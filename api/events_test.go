@@ -13,7 +13,7 @@ const feed = "/v1/sales/kicks/events"
 // orderAsCrowd places an order for each of n buyers at once, and waits until all are recorded.
 func orderAsCrowd(shop *rig.Shop, n int) {
 	rig.AtOnce(n, func(i int) rig.Reply { return shop.Order(fmt.Sprint("buyer-", i)) })
-	shop.Drained()
+	shop.AwaitEmptyBacklog()
 }
 
 func TestEventsAreTheSameForAnyPageSize(t *testing.T) {

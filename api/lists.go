@@ -25,7 +25,7 @@ func (d *Door) routeLists() {
 func (d *Door) listSales(ctx context.Context, _ *struct{}) (*rest.Body[wire.SaleList], error) {
 	sales, err := d.store.Ledger.Sales(ctx)
 	settingsOf := func(s sale.Sale) wire.Settings { return wire.SettingsOf(s, time.Now()) }
-	return rest.Answer(wire.SaleList{Sales: wire.Each(sales, settingsOf)}, err)
+	return rest.Respond(wire.SaleList{Sales: wire.Each(sales, settingsOf)}, err)
 }
 
 type listOrdersInput struct {
@@ -44,7 +44,7 @@ func (d *Door) listOrders(ctx context.Context, in *listOrdersInput) (*rest.Body[
 		return nil, err
 	}
 	orders, err := d.store.Queries.BuyerOrders(ctx, in.Sale, buyer, c.Backend)
-	return rest.Answer(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
+	return rest.Respond(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
 }
 
 //nolint:lll // a struct tag cannot be split over several lines
@@ -60,5 +60,5 @@ func (d *Door) listEvents(ctx context.Context, in *listEventsInput) (*rest.Body[
 		return nil, err
 	}
 	events, next, err := d.store.Ledger.Events(ctx, in.Sale, after, in.Limit)
-	return rest.Answer(wire.Events{Events: wire.Each(events, wire.EventOf), Next: next.Text(in.Sale)}, err)
+	return rest.Respond(wire.Events{Events: wire.Each(events, wire.EventOf), Next: next.Text(in.Sale)}, err)
 }

@@ -33,9 +33,9 @@ func TestEveryRouteReturnsMetadataUnchanged(t *testing.T) {
 	}
 	checkEverywhere()
 	shop.WipeRedis()
-	shop.Resumed()
+	shop.AwaitGateOpen()
 	checkEverywhere()
-	shop.CloseOut()
+	shop.EndAndClose()
 	checkEverywhere()
 	entries := shop.Count(`SELECT COUNT(*) FROM journal WHERE INSTR(body, ?)`, []byte("=1+1"))
 	rig.Equal(t, "journal entries that contain the metadata", entries, 1)

@@ -33,7 +33,7 @@ func TestEverySeriesExistsBeforeTheFirstSale(t *testing.T) {
 	shop.Anyone.Get("/v1/sales").Is("unauthenticated")
 	shop.Anyone.Get("/nowhere").Is("not_found")
 	shop.Anyone.Do("POST /v1/sales/kicks/orders", strings.Repeat(" ", 17000)).Is("too_large")
-	shop.CloseOut()
+	shop.EndAndClose()
 	shop.Order("eve").Is("sale_ended")
 
 	for _, name := range rig.Missing(series(shop), before) {

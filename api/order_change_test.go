@@ -15,12 +15,12 @@ func TestAUnitRemovedFromAnOrderReturnsToTheStockOnce(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Open(9, rig.Hall(6), rig.Window(600))
 	o := shop.BuyBasket("ann", "2 adult, 2 child")
-	changed := shop.Amend(o, "2 adult, 1 child").Is("200").Has(`{"quantity": 3, "total_minor": 14000}`).Order()
+	changed := shop.ChangeLines(o, "2 adult, 1 child").Is("200").Has(`{"quantity": 3, "total_minor": 14000}`).Order()
 	rig.Equal(t, "pay_by", changed.PayBy, o.PayBy)
 	rig.Equal(t, "seats", shop.Seats().Available, 3)
 	shop.Act(o.ID, "cancel", "").Is("200")
 	rig.Equal(t, "seats", shop.Seats(), wire.Pool{Name: "hall", Stock: 6, Available: 6})
-	shop.Amend(changed, "1 adult").Is("wrong_status")
+	shop.ChangeLines(changed, "1 adult").Is("wrong_status")
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid order.changed order.cancelled")
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
@@ -33,23 +33,23 @@ func TestAChangeChecksOnlyTheAddedUnits(t *testing.T) {
 	shop.Admin.Do("PATCH /v1/sales/kicks/items/adult", `{"price_minor": 9000}`).Is("200")
 	shop.Admin.Do("PATCH /v1/sales/kicks/items/programme", `{"price_minor": 700}`).Is("200")
 
-	o = shop.Amend(o, "2 adult").Is("200").Has(`{"sku": "adult", "price_minor": 6000}`).Order()
+	o = shop.ChangeLines(o, "2 adult").Is("200").Has(`{"sku": "adult", "price_minor": 6000}`).Order()
 	rig.Equal(t, "the order's row", shop.Count(`SELECT quantity FROM orders WHERE sku = 'adult' AND basket IS NULL`), 2)
-	shop.Amend(o, "2 adult, 1 child").Is("sold_out").Has(`{"sku": "child"}`)
-	shop.Amend(o, "2 adult, 2 programme").Is("limit_reached")
-	shop.Amend(o, "1 dog").Is("item_not_found")
-	shop.Amend(o, "1 adult, 1 adult").Is("invalid_request").Says("lines[1].sku")
+	shop.ChangeLines(o, "2 adult, 1 child").Is("sold_out").Has(`{"sku": "child"}`)
+	shop.ChangeLines(o, "2 adult, 2 programme").Is("limit_reached")
+	shop.ChangeLines(o, "1 dog").Is("item_not_found")
+	shop.ChangeLines(o, "1 adult, 1 adult").Is("invalid_request").Says("lines[1].sku")
 	rig.Same(t, "the order", shop.Poll(o.ID).Order(), o)
 
-	o = shop.Amend(o, "2 adult, 1 programme").Is("200").Has(`{"total_minor": 12700}`).Order()
+	o = shop.ChangeLines(o, "2 adult, 1 programme").Is("200").Has(`{"total_minor": 12700}`).Order()
 	shop.Change(`{"limit_per_buyer": 1, "paused": true}`).Is("200")
-	shop.Amend(o, "1 adult, 1 child").Is("sale_paused")
-	o = shop.Amend(o, "1 adult, 1 programme").Is("200").Order()
+	shop.ChangeLines(o, "1 adult, 1 child").Is("sale_paused")
+	o = shop.ChangeLines(o, "1 adult, 1 programme").Is("200").Order()
 	shop.Change(`{"paused": false}`).Is("200")
 
-	shop.CloseOut()
-	shop.Amend(o, "1 child").Is("sale_ended")
-	shop.Amend(o, "1 adult").Is("200")
+	shop.EndAndClose()
+	shop.ChangeLines(o, "1 child").Is("sale_ended")
+	shop.ChangeLines(o, "1 adult").Is("200")
 	shop.Poll(o.ID).Has(`{"sku": "adult"}`)
 	shop.Buyer("ann").Do("POST /v1/orders/"+string(o.ID)+"/change", `{}`).Is("forbidden")
 	rig.Equal(t, "audit", shop.Audit(), "")
@@ -69,7 +69,7 @@ func TestASwapThatRacesWithOtherBuyersLeavesExactlyOneItem(t *testing.T) {
 		o := shop.BuyBasket("ann", had)
 		replies := rig.AtOnce(5, func(i int) rig.Reply {
 			if i == size%5 {
-				return shop.Amend(o, wanted)
+				return shop.ChangeLines(o, wanted)
 			}
 			return shop.OrderBasket(fmt.Sprint("rival-", i), []string{had, wanted}[i%2])
 		})
@@ -79,7 +79,7 @@ func TestASwapThatRacesWithOtherBuyersLeavesExactlyOneItem(t *testing.T) {
 		}
 		shop.Poll(o.ID).Has(fmt.Sprintf(`{"status": "confirmed", "sku": "%d", "quantity": 1}`, want))
 	}
-	shop.Drained()
+	shop.AwaitEmptyBacklog()
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
@@ -87,12 +87,12 @@ func TestAChangeTakesNoUnitFromAnOrderThatIsStillQueued(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
 	shop.Open(9, rig.Hall(2), rig.Limit(3))
-	o := shop.Amend(shop.OrderBasket("ann", "1 child").Is("202").Order(), "1 adult").Is("200").Order()
+	o := shop.ChangeLines(shop.OrderBasket("ann", "1 child").Is("202").Order(), "1 adult").Is("200").Order()
 	own := shop.OrderBasket("ann", "1 programme").Is("202").Order().ID
-	shop.Amend(o, "1 adult, 2 programme").Is("limit_reached")
+	shop.ChangeLines(o, "1 adult, 2 programme").Is("limit_reached")
 
 	rival := shop.OrderBasket("bob", "1 child").Is("202").Order().ID
-	shop.Amend(o, "2 adult").Is("sold_out")
+	shop.ChangeLines(o, "2 adult").Is("sold_out")
 	shop.Start()
 	shop.Await(own, sale.Confirmed)
 	shop.Await(rival, sale.Confirmed)
@@ -104,10 +104,10 @@ func TestARetriedChangeDoesNotUndoALaterChange(t *testing.T) {
 	shop.Open(9, rig.Hall(9))
 	order := wire.NewOrder{Buyer: new("ann"), Lines: rig.Lines("1 adult")}
 	o := shop.Recorded(shop.OrderWith("k", order))
-	changed := shop.Amend(o, "1 child, 1 adult").Is("200").Order()
-	rig.Same(t, "sent again", shop.Amend(o, "1 adult, 1 child").Is("200").Order(), changed)
-	later := shop.Amend(changed, "3 child").Is("200").Order()
-	shop.Amend(o, "1 child, 1 adult").Is("order_changed")
+	changed := shop.ChangeLines(o, "1 child, 1 adult").Is("200").Order()
+	rig.Same(t, "sent again", shop.ChangeLines(o, "1 adult, 1 child").Is("200").Order(), changed)
+	later := shop.ChangeLines(changed, "3 child").Is("200").Order()
+	shop.ChangeLines(o, "1 child, 1 adult").Is("order_changed")
 	rig.Same(t, "the order's replay", shop.OrderWith("k", order).Is("200").Order(), later)
 	order.Lines = rig.Lines("3 child")
 	shop.OrderWith("k", order).Is("idempotency_key_reused")
@@ -126,20 +126,20 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 	}
 
 	o := pay(shop.BuyBasket("ann", "2 adult"), "a part", 6000, sale.Partial)
-	o = shop.Amend(o, "1 adult").Has(`{"status": "confirmed", "payments": [{"status": "applied"}]}`).Order()
+	o = shop.ChangeLines(o, "1 adult").Has(`{"status": "confirmed", "payments": [{"status": "applied"}]}`).Order()
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid payment.partial order.changed order.confirmed")
 
-	o = shop.Amend(o, "1 adult, 1 child").Has(`{"status": "confirmed"}`).Order()
+	o = shop.ChangeLines(o, "1 adult, 1 child").Has(`{"status": "confirmed"}`).Order()
 	pay(o, "half a top-up", 1000, sale.Partial)
 	pay(o, "its other half", 1000, sale.Applied)
 	o = pay(o, "one too many", 1000, sale.RefundDue)
 
 	// The shop removes an item and refunds it. When the item is added again, the buyer must pay for it again.
-	shop.Amend(o, "1 adult").Is("200")
+	shop.ChangeLines(o, "1 adult").Is("200")
 	refund := `{"reference": "a part", "refund_reference": "r", "amount_minor": 2000}`
 	shop.Act(o.ID, "refunds", refund).Is("200")
 	o = rig.Decode[wire.Paid](shop.Act(o.ID, "refunds", refund)).Order
-	o = shop.Amend(o, "1 adult, 1 child").Is("200").Order()
+	o = shop.ChangeLines(o, "1 adult, 1 child").Is("200").Order()
 	pay(o, "the seat again", 2000, sale.Applied)
 	shop.Admin.Get("/v1/sales/kicks").Has(`{"totals": {"confirmed_minor": 8000, "takings_minor": 8000}}`)
 
@@ -150,14 +150,14 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 		if refundFirst {
 			o = rig.Decode[wire.Paid](shop.Act(o.ID, "refunds", all)).Order
 		}
-		shop.Amend(o, "1 child").Is("200")
+		shop.ChangeLines(o, "1 child").Is("200")
 		shop.Act(o.ID, "refunds", all).Is("200")
 		pay(o, "the child's", 2000, sale.Applied)
 	}
 
 	// A payment without an amount is reported again after the order's total has changed. It keeps its first amount.
 	o = rig.Decode[wire.Paid](shop.Pay(shop.BuyBasket("bob", "2 child").ID, "whole")).Order
-	shop.Amend(o, "1 child").Is("200")
+	shop.ChangeLines(o, "1 child").Is("200")
 	shop.Pay(o.ID, "whole").Is("200").Has(`{"order": {"payments": [{"amount_minor": 4000}]}}`)
 	rig.Equal(t, "audit", shop.Audit(), "")
 }

@@ -94,7 +94,7 @@ func (d *Door) extend(ctx context.Context, in *orderInput[wire.Extension]) (*res
 }
 
 func (d *Door) changeLines(ctx context.Context, in *orderInput[wire.LinesChange]) (*rest.Body[wire.Order], error) {
-	command, err := in.Body.Amend(callerOf(ctx).Actor())
+	command, err := in.Body.ChangeLines(callerOf(ctx).Actor())
 	if err != nil {
 		return nil, err
 	}

@@ -200,5 +200,5 @@ func TestABuyerListsTheirOrdersAndEndedOrdersAreLimited(t *testing.T) {
 	shop.Backend.Get(list).Is("invalid_request").Says("buyer")
 	shop.Buyer("ann").Get(list + "?buyer=bob").Is("forbidden")
 	shop.Buyer("ann").Get("/v1/sales/nothing/orders").Is("sale_not_found")
-	shop.Start().Drained()
+	shop.Start().AwaitEmptyBacklog()
 }

@@ -72,7 +72,7 @@ func TestTheLastUnitIsSoldOnce(t *testing.T) {
 	shop.Open(1)
 	replies := rig.AtOnce(200, func(i int) rig.Reply { return shop.Order(fmt.Sprint("buyer-", i)) })
 	wantTally(t, replies, map[string]int{"202": 1, "sold_out": 199})
-	shop.Drained()
+	shop.AwaitEmptyBacklog()
 	rig.Equal(t, "orders", shop.Count(`SELECT COUNT(*) FROM orders`), 1)
 }
 
@@ -82,7 +82,7 @@ func TestFiftyRequestsWithDifferentKeysStayWithinTheLimit(t *testing.T) {
 	shop.Open(10, rig.Limit(1))
 	replies := rig.AtOnce(50, func(int) rig.Reply { return shop.Order("ann") })
 	wantTally(t, replies, map[string]int{"202": 1, "limit_reached": 49})
-	rig.Equal(t, "available", shop.Drained().Items[0].Available, 9)
+	rig.Equal(t, "available", shop.AwaitEmptyBacklog().Items[0].Available, 9)
 	rig.Equal(t, "orders", shop.Count(`SELECT COUNT(*) FROM orders`), 1)
 }
 
@@ -97,7 +97,7 @@ func TestFiftyRequestsWithOneKeyCreateOneOrder(t *testing.T) {
 	for _, reply := range replies {
 		rig.Equal(t, "id", reply.Order().ID, replies[0].Order().ID)
 	}
-	rig.Equal(t, "available", shop.Drained().Items[0].Available, 9)
+	rig.Equal(t, "available", shop.AwaitEmptyBacklog().Items[0].Available, 9)
 }
 
 func TestAnIdempotencyKeyIsUsedUpOnlyByAnAcceptedOrder(t *testing.T) {
@@ -110,7 +110,7 @@ func TestAnIdempotencyKeyIsUsedUpOnlyByAnAcceptedOrder(t *testing.T) {
 	ann.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("202")
 	ann.Do(orders, `{"sku": "shoe", "quantity": 2}`, "Idempotency-Key: k").Is("idempotency_key_reused")
 	shop.Buyer("bob").Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("202")
-	shop.Drained()
+	shop.AwaitEmptyBacklog()
 	ann.Do(orders, `{"sku": "shoe", "quantity": 1}`, "Idempotency-Key: k").Is("200").Has(`{"status": "confirmed"}`)
 }
 
@@ -220,9 +220,9 @@ func TestAFullBacklogReturnsBusyUntilAWorkerClearsIt(t *testing.T) {
 	rig.Equal(t, "Retry-After", shop.Order("ann").Is("busy").Header.Get("Retry-After"), "1")
 	rig.Equal(t, "queued", shop.Sale().Queued, 3)
 
-	shop.Start().Drained()
+	shop.Start().AwaitEmptyBacklog()
 	shop.Order("ann").Is("202")
-	shop.Drained()
+	shop.AwaitEmptyBacklog()
 }
 
 func TestALongPollEndsAtItsTimeoutOrWhenTheOrderIsRecorded(t *testing.T) {

@@ -119,7 +119,7 @@ func earlyScope(s sale.Sale, now time.Time) string {
 // has the given scope.
 func (d *Door) maySeeHidden(token, scope string) bool {
 	if scope == "" {
-		return d.apiKeys.Have(token)
+		return d.apiKeys.Contains(token)
 	}
 	c, err := d.authenticate(token)
 	return err == nil && (c.Backend || c.HasScope(scope))

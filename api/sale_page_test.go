@@ -79,7 +79,7 @@ func TestAClosedSaleFreesRedisAndIsReadFromTheLedger(t *testing.T) {
 	shop.Open(5)
 	ann := shop.Buyer("ann")
 	id := ann.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Order().ID
-	shop.CloseOut()
+	shop.EndAndClose()
 
 	ann.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("200").Has(`{"status": "confirmed"}`)
 	ann.Do(orders, `{"sku": "shoe", "quantity": 2}`, "Idempotency-Key: k").Is("idempotency_key_reused")

@@ -88,7 +88,7 @@ func TestFreedUnitsGoToTheWaitingListBeforeFastBots(t *testing.T) {
 	stop := startBots(t, shop)
 	for i, giveBack := range []func(){
 		func() {}, // the unpaid order expires by itself and frees its unit
-		func() { shop.Amend(holder, "1 shoe").Is("200") },
+		func() { shop.ChangeLines(holder, "1 shoe").Is("200") },
 		func() { cancel(shop, holder) },
 		func() { shop.Restock(1).Is("200") },
 	} {
@@ -96,7 +96,7 @@ func TestFreedUnitsGoToTheWaitingListBeforeFastBots(t *testing.T) {
 		shop.Await(waitlist[i].ID, sale.Unpaid)
 	}
 	bots := stop()
-	totals := shop.Drained().Totals
+	totals := shop.AwaitEmptyBacklog().Totals
 	rig.Equal(t, "unpaid", totals.Unpaid, 4)
 	rig.Equal(t, "bots that wait", totals.Waiting, int64(len(bots)))
 	rig.Equal(t, "audit", shop.Audit(), "")
@@ -117,7 +117,7 @@ func TestALatePaymentOrAChangeDoesNotOvertakeTheWaitingList(t *testing.T) {
 	shop = shop.Start(rig.NoWorker)
 	shop.Change(`{"paused": false}`).Is("200")
 	shop.Pay(late.ID, "ch_late").Is("200").Has(`{"payment": {"status": "refund_due", "reason": "late"}}`)
-	shop.Amend(holder, "2 shoe").Is("sold_out").Says("orders on the waiting list")
+	shop.ChangeLines(holder, "2 shoe").Is("sold_out").Says("orders on the waiting list")
 	shop.Start().Await(waiting.ID, sale.Unpaid)
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
@@ -137,7 +137,7 @@ func TestReservationsKeepTheirUnitsWhenLaterOrdersAreRecordedFirst(t *testing.T)
 	for range 3 {
 		shop.Start()
 	}
-	shop.Drained()
+	shop.AwaitEmptyBacklog()
 	shop.StillWaits(ids[50])
 	for i, id := range ids {
 		rig.Equal(t, fmt.Sprint("order ", i, " has a unit"), shop.Poll(id).Order().Status == sale.Confirmed, i < 10)

@@ -21,7 +21,7 @@ func TestAReceiverThatWasDownGetsEveryEventInOrder(t *testing.T) {
 	shop.Open(1000)
 	orderAsCrowd(shop, 500)
 	id := shop.Buy("ann").ID
-	shop.CloseOut()
+	shop.EndAndClose()
 	rig.Eventually(t, "the receiver has refused a webhook", func() bool { return receiver.Requests.Load() > 0 })
 	rig.Equal(t, "the attempts are spaced out", receiver.Requests.Load() < 8, true)
 

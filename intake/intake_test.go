@@ -86,10 +86,10 @@ func TestAReplayGetsOneReceiptInCaseItsFirstDoorDied(t *testing.T) {
 
 func TestASlowReceiptDelaysNoRefusalAndIsWrittenLater(t *testing.T) {
 	d, link := doorBehindProxy(t, 1)
-	trap := link.Swallow(servers.Receipt)
+	trap := link.DropRequest(servers.Receipt)
 	answers := make(chan string, 2)
 	go func() { answers <- d.order("ann") }()
-	rig.Sprung(t, trap)
+	rig.AwaitFault(t, trap)
 	answers <- d.order("bob")
 	rig.Equal(t, "the first answer", <-answers, "sold_out")
 	rig.Equal(t, "the second", <-answers, "queued")
@@ -103,7 +103,7 @@ func TestReceiptsAreBufferedOnlyWhileMySQLIsUnreachable(t *testing.T) {
 		rig.Equal(t, "an order meanwhile", d.order(fmt.Sprint("buyer-", i)), "queued")
 	}
 	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 0)
-	rig.Check(t, link.Mend())
+	rig.Check(t, link.Restore())
 	rig.Eventually(t, "the buffered receipts are written", func() bool { return d.BufferedOrders() == 0 })
 	rig.Equal(t, "the next order", d.order("ann"), "queued")
 	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 21)
@@ -119,7 +119,7 @@ func TestADoorWithAFullBufferAcceptsNoOrdersButStillAnswersSoldOut(t *testing.T)
 	tooMany := request("dan")
 	tooMany.Lines[0].Quantity = 2
 	rig.Equal(t, "an order for too many units", sale.CodeOf(d.Order(t.Context(), tooMany).Err), sale.SoldOut)
-	rig.Check(t, link.Mend())
+	rig.Check(t, link.Restore())
 	rig.Eventually(t, "there is room again", func() bool { return d.order("cat") == "queued" })
 }
 
@@ -131,7 +131,7 @@ func TestAStoppingDoorWritesItsBufferedReceipts(t *testing.T) {
 	cancel()
 	rig.Contains(t, fmt.Sprint(d.Close(gone)), "1 accepted orders have no receipt")
 
-	rig.Check(t, link.Mend())
+	rig.Check(t, link.Restore())
 	rig.Check(t, d.Close(t.Context()))
 	rig.Equal(t, "orders with a receipt", d.ordersInReceipts(), 1)
 }

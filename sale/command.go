@@ -26,8 +26,8 @@ func RunsAlone(c Command) bool {
 	return false
 }
 
-// FirstRefusal returns the first error among the results, or nil if every command succeeded.
-func FirstRefusal(results []Result) error {
+// FirstError returns the first error among the results, or nil if every command succeeded.
+func FirstError(results []Result) error {
 	for _, r := range results {
 		if r.Err != nil {
 			return r.Err

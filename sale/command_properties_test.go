@@ -113,7 +113,7 @@ func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 		sale.Pay{ID: o.ID, Reference: reference, Amount: new(int64(60))},
 		sale.Pay{ID: o.ID, Reference: reference, Amount: new(int64(30)), Discount: 20},
 		sale.Refund{ID: o.ID, Reference: reference},
-		sale.Refund{ID: o.ID, Reference: reference, Part: &sale.PartRefund{Reference: key, Amount: 30}},
+		sale.Refund{ID: o.ID, Reference: reference, Part: &sale.PartialRefund{Reference: key, Amount: 30}},
 		sale.Cancel{ID: o.ID, EvenIfConfirmed: evenIfConfirmed, WriteOff: writeOff},
 		expire, expire, expire,
 		changeLines, changeLines, changeLines,

@@ -97,9 +97,9 @@ func HashOf(content []byte) string {
 // whole list of entrants.
 type Seed [sha256.Size]byte
 
-// Open verifies a sealed draw: the secret must match the commitment, and text must match the list's hash. It returns
+// Verify verifies a sealed draw: the secret must match the commitment, and text must match the list's hash. It returns
 // the parsed list and the seed.
-func (d Draw) Open(text []byte) (DrawList, Seed, error) {
+func (d Draw) Verify(text []byte) (DrawList, Seed, error) {
 	secret, err := hex.DecodeString(d.Secret)
 	switch {
 	case err != nil || len(secret) != sha256.Size || hex.EncodeToString(secret) != d.Secret:

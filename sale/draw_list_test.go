@@ -76,7 +76,7 @@ ffffffffffffffffffffffffffffffff 2
 		ListHash:   sale.HashOf([]byte(text)),
 		Lots:       6,
 	}
-	list, seed, err := draw.Open([]byte(text))
+	list, seed, err := draw.Verify([]byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -64,19 +64,19 @@ func (e *Error) ForSKU(sku string) *Error {
 
 // These errors always have the same message.
 var (
-	ErrSaleNotFound  = &Error{Code: SaleNotFound, Detail: "there is no such sale"}
-	ErrItemNotFound  = &Error{Code: ItemNotFound, Detail: "the sale has no item with this sku"}
-	ErrPoolNotFound  = &Error{Code: PoolNotFound, Detail: "the sale has no pool with this name"}
-	ErrOrderNotFound = &Error{Code: OrderNotFound, Detail: "there is no such order"}
-	ErrSaleEnded     = &Error{Code: SaleEnded, Detail: "the sale has ended"}
-	ErrSaleClosed    = &Error{Code: SaleEnded, Detail: "the sale is closed and cannot be changed or reopened"}
-	ErrSalePaused    = &Error{Code: SalePaused, Detail: "the sale is paused"}
-	ErrItemPaused    = &Error{Code: SalePaused, Detail: "this item is paused"}
-	ErrPastSaleLimit = &Error{Code: LimitReached, Detail: "the buyer would exceed the sale's limit_per_buyer"}
-	ErrPastItemLimit = &Error{Code: LimitReached, Detail: "the buyer would exceed the item's limit_per_buyer"}
-	ErrKeyReused     = &Error{Code: KeyReused, Detail: "this Idempotency-Key was already used for a different request"}
-	ErrRebuilding    = &Error{Code: Unavailable, Detail: "the sale is being reloaded; retry the same request shortly"}
-	ErrBusy          = &Error{Code: Busy, Detail: "the service is busy; retry the same request shortly"}
+	ErrSaleNotFound      = &Error{Code: SaleNotFound, Detail: "there is no such sale"}
+	ErrItemNotFound      = &Error{Code: ItemNotFound, Detail: "the sale has no item with this sku"}
+	ErrPoolNotFound      = &Error{Code: PoolNotFound, Detail: "the sale has no pool with this name"}
+	ErrOrderNotFound     = &Error{Code: OrderNotFound, Detail: "there is no such order"}
+	ErrSaleEnded         = &Error{Code: SaleEnded, Detail: "the sale has ended"}
+	ErrSaleClosed        = &Error{Code: SaleEnded, Detail: "the sale is closed and cannot be changed or reopened"}
+	ErrSalePaused        = &Error{Code: SalePaused, Detail: "the sale is paused"}
+	ErrItemPaused        = &Error{Code: SalePaused, Detail: "this item is paused"}
+	ErrSaleLimitExceeded = &Error{Code: LimitReached, Detail: "the buyer would exceed the sale's limit_per_buyer"}
+	ErrItemLimitExceeded = &Error{Code: LimitReached, Detail: "the buyer would exceed the item's limit_per_buyer"}
+	ErrKeyReused         = &Error{Code: KeyReused, Detail: "this Idempotency-Key was already used for a different request"}
+	ErrRebuilding        = &Error{Code: Unavailable, Detail: "the sale is being reloaded; retry the same request shortly"}
+	ErrBusy              = &Error{Code: Busy, Detail: "the service is busy; retry the same request shortly"}
 )
 
 // PriceMismatch returns the error for an order line whose expected price differs from the actual price.

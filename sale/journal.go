@@ -45,8 +45,8 @@ const (
 	WaitlistSkipped   Kind = "line.passed_over"
 )
 
-// OfOrder reports whether a change of this kind contains an order.
-func (k Kind) OfOrder() bool { return k.IsEvent() || strings.HasPrefix(string(k), "line.") }
+// HasOrder reports whether a change of this kind contains an order.
+func (k Kind) HasOrder() bool { return k.IsEvent() || strings.HasPrefix(string(k), "line.") }
 
 // Removes reports whether a change of this kind removes an item or a pool from the sale.
 func (k Kind) Removes() bool { return k == ItemRemoved || k == PoolRemoved }
@@ -121,7 +121,7 @@ type Entry struct {
 func (e Entry) Created() (n int) {
 	for i := range e.Changes {
 		c := &e.Changes[i]
-		if c.Kind.OfOrder() && c.Previous == 0 && c.Kind != OrderFailed {
+		if c.Kind.HasOrder() && c.Previous == 0 && c.Kind != OrderFailed {
 			n++
 		}
 	}
@@ -177,4 +177,4 @@ func SizeOf(changes []Change) (size int) {
 }
 
 // Administrative reports whether the change belongs in the admin log.
-func (c *Change) Administrative() bool { return c.By.IsOperator() || !c.Kind.OfOrder() }
+func (c *Change) Administrative() bool { return c.By.IsOperator() || !c.Kind.HasOrder() }

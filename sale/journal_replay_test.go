@@ -32,7 +32,7 @@ func checkJournal(t *rapid.T, l *fakeLedger) {
 			r.items[c.Item.SKU] = *c.Item
 		case c.Pool != nil:
 			r.pools[c.Pool.Name] = *c.Pool
-		case c.Kind.OfOrder():
+		case c.Kind.HasOrder():
 			r.applyOrder(t, c)
 		}
 	}

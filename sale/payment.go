@@ -23,14 +23,14 @@ type Payment struct {
 	Status    PaymentStatus
 	Reason    string // why the payment must be refunded: duplicate, late, waiting, expired, cancelled or failed
 	At        time.Time
-	Refunds   []PartRefund
+	Refunds   []PartialRefund
 	// WasApplied is true if the payment had the status Applied before it was fully refunded. The order still counts as
 	// paid.
 	WasApplied bool
 }
 
-// PartRefund is an amount that the shop has refunded from a payment.
-type PartRefund struct {
+// PartialRefund is an amount that the shop has refunded from a payment.
+type PartialRefund struct {
 	Reference string
 	Amount    int64
 }

@@ -9,8 +9,8 @@ import (
 type Refund struct {
 	ID        OrderID
 	By        Actor
-	Reference string      // the reference of the payment to refund
-	Part      *PartRefund // nil refunds the whole remaining amount of a payment that is due for a refund
+	Reference string         // the reference of the payment to refund
+	Part      *PartialRefund // nil refunds the whole remaining amount of a payment that is due for a refund
 }
 
 func (c Refund) Check() error {

@@ -72,7 +72,7 @@ func (c AdjustStock) decide(w *WorkingSet) Result {
 	case err != nil:
 		return Result{Err: err}
 	case units.Available()+c.Delta < 0:
-		return Result{Err: units.TooFewToCut()}
+		return Result{Err: units.CutTooLargeError()}
 	case units.Stock+c.Delta > MaxStock:
 		return Result{Err: Errorf(InvalidRequest, "delta would raise the stock above the maximum of %d", MaxStock)}
 	}

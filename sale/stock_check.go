@@ -38,11 +38,11 @@ func (w *WorkingSet) checkLimits(buyer string, wanted, held Lines) *Error {
 		return limit > 0 && increase > 0 && w.usage[usageKey{buyer: buyer, sku: sku}]+increase > limit
 	}
 	if exceeds(w.Sale.LimitPerBuyer, "", wanted.Quantity()-held.Quantity()) {
-		return ErrPastSaleLimit
+		return ErrSaleLimitExceeded
 	}
 	for _, line := range wanted {
 		if exceeds(w.Items[line.SKU].LimitPerBuyer, line.SKU, line.Quantity-held.Of(line.SKU).Quantity) {
-			return ErrPastItemLimit.ForSKU(line.SKU)
+			return ErrItemLimitExceeded.ForSKU(line.SKU)
 		}
 	}
 	return nil

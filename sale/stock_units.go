@@ -16,8 +16,8 @@ func (u Units) Available() int64 { return max(0, u.Stock-u.Queued-u.Unpaid-u.Con
 // shortfall.
 func (u Units) Shortfall() int64 { return max(0, u.Unpaid+u.Confirmed-u.Stock) }
 
-// TooFewToCut returns the error for an attempt to lower the stock by more than the available units.
-func (u Units) TooFewToCut() *Error {
+// CutTooLargeError returns the error for an attempt to lower the stock by more than the available units.
+func (u Units) CutTooLargeError() *Error {
 	const detail = "the stock is %d and orders hold %d of it, so delta cannot be below %d"
 	held := u.Queued + u.Unpaid + u.Confirmed
 	return &Error{Code: StockInUse, Detail: fmt.Sprintf(detail, u.Stock+u.Shortfall(), held, -u.Available())}

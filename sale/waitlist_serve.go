@@ -21,8 +21,8 @@ const refusedRetryDelay = 10 * time.Second
 
 func (c Serve) needs(n *Needs) { n.Serve = &c }
 
-// Serves reports whether the sale has waiting orders, and its state allows serving them now.
-func (s Sale) Serves(now time.Time) bool {
+// CanServe reports whether the sale has waiting orders, and its state allows serving them now.
+func (s Sale) CanServe(now time.Time) bool {
 	return s.Totals.Waiting > 0 && !s.Paused && now.Before(s.EndsAt) && !s.AwaitsSealing()
 }
 
@@ -116,7 +116,7 @@ func (w *WorkingSet) candidates() []candidate {
 
 func (c Serve) decide(w *WorkingSet) Result {
 	result := Result{Repeat: true}
-	if !w.Sale.Serves(w.gateNow) {
+	if !w.Sale.CanServe(w.gateNow) {
 		return result
 	}
 	defer c.updateFirstPriorities(w)

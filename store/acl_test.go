@@ -66,7 +66,7 @@ func runSaleUnderACL(t *testing.T, server *servers.Redis, mode store.RedisMode) 
 	defer root.Close()
 
 	shop := rig.StoresWith(t, "redis://doorbuster:PASSWORD@"+server.Address, mode).Start()
-	shop.HoldSale()
+	shop.RunWholeSale()
 	shop.Admin.Get("/queues/api/redis_info").Is("200")
 	rig.Eventually(t, "the worker is seen", func() bool { return shop.Metric("doorbuster_workers") == 1 })
 	shop.Stop()

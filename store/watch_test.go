@@ -41,7 +41,7 @@ func TestALongPollEndsOnTimeWhileRedisIsFrozen(t *testing.T) {
 
 	redis.Signal(syscall.SIGSTOP)
 	defer redis.Signal(syscall.SIGCONT)
-	rig.Usually(t, timing.RedisIO-timing.BestEffortCall, "the poll is answered", func() {
+	rig.MedianWithin(t, timing.RedisIO-timing.BestEffortCall, "the poll is answered", func() {
 		f.Queries.Await(t.Context(), &polled, polled.Version+1, time.Millisecond)
 	})
 	rig.Equal(t, "status", polled.Status, sale.Queued)

@@ -11,7 +11,7 @@ import (
 // Describe formats a task's payload for asynq's web UI. It returns JSON for a valid task, because the web UI
 // pretty-prints JSON.
 func Describe(_ string, payload []byte) string {
-	if codec.CarriesOrders(payload) {
+	if codec.IsLegacyTask(payload) {
 		return "this task is from an earlier release; a worker will convert its orders into receipts"
 	}
 	task, err := codec.ReadTask(payload)

@@ -45,9 +45,9 @@ func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
 	return nil
 }
 
-// Announce adds the queue to asynq's set of known queues, so that the web UI shows it. asynq itself does this only once
+// Register adds the queue to asynq's set of known queues, so that the web UI shows it. asynq itself does this only once
 // per client, so the queue would disappear from the web UI after Redis loses its data.
-func (q *Queue) Announce(ctx context.Context) error {
+func (q *Queue) Register(ctx context.Context) error {
 	const list = "asynq:queues"
 	listed, err := q.redis.SIsMember(ctx, list, q.Name).Result()
 	if err == nil && !listed {
@@ -86,10 +86,10 @@ func (q *Queue) Workers() (n int, err error) {
 	return n, nil
 }
 
-// TakeOld calls convert for each task that an earlier release created, and deletes the task if convert succeeds. Such a
+// ConvertOldTasks calls convert for each task that an earlier release created, and deletes the task if convert succeeds. Such a
 // task contains buyers' personal data, so it must not stay in the archive or in a paused queue. Running tasks are
 // skipped.
-func (q *Queue) TakeOld(convert func(id string, payload []byte) error) error {
+func (q *Queue) ConvertOldTasks(convert func(id string, payload []byte) error) error {
 	inspector := asynq.NewInspectorFromRedisClient(q.redis)
 	for _, list := range []func(string, ...asynq.ListOption) ([]*asynq.TaskInfo, error){
 		inspector.ListPendingTasks, inspector.ListRetryTasks, inspector.ListArchivedTasks,
@@ -102,7 +102,7 @@ func (q *Queue) TakeOld(convert func(id string, payload []byte) error) error {
 			if len(found) == 0 {
 				break
 			}
-			old := slices.DeleteFunc(found, func(t *asynq.TaskInfo) bool { return !codec.CarriesOrders(t.Payload) })
+			old := slices.DeleteFunc(found, func(t *asynq.TaskInfo) bool { return !codec.IsLegacyTask(t.Payload) })
 			if len(old) == 0 {
 				// If tasks are deleted, later tasks move up into this page. So advance only if nothing is deleted.
 				page++

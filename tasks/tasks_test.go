@@ -18,7 +18,7 @@ func TestAnnounceListsTheQueueForTheInspector(t *testing.T) {
 		return slices.Contains(rig.Must(asynq.NewInspectorFromRedisClient(c.Redis).Queues())(t), c.Queue.Name)
 	}
 	rig.Equal(t, "before", listed(), false)
-	rig.Check(t, c.Queue.Announce(t.Context()))
+	rig.Check(t, c.Queue.Register(t.Context()))
 	rig.Equal(t, "after", listed(), true)
 }
 

@@ -40,7 +40,7 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 		return fmt.Errorf("unknown task type: %w", asynq.SkipRetry)
 	}
 	id, _ := asynq.GetTaskID(ctx)
-	if codec.CarriesOrders(t.Payload()) {
+	if codec.IsLegacyTask(t.Payload()) {
 		return r.convertOldTask(ctx, id, t.Payload())
 	}
 	task, err := codec.ReadTask(t.Payload())

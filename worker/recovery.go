@@ -69,10 +69,10 @@ func (r *Recovery) record(ctx context.Context, receipts []ledger.ReceiptName) er
 
 // maintainQueue registers the queue with asynq's web UI, and converts any tasks of earlier releases.
 func (r *Recovery) maintainQueue(ctx context.Context) error {
-	if err := r.Queue.Announce(ctx); err != nil || r.oldTasksConverted {
+	if err := r.Queue.Register(ctx); err != nil || r.oldTasksConverted {
 		return err
 	}
-	err := r.Queue.TakeOld(func(id string, payload []byte) error { return r.convertOldTask(ctx, id, payload) })
+	err := r.Queue.ConvertOldTasks(func(id string, payload []byte) error { return r.convertOldTask(ctx, id, payload) })
 	r.oldTasksConverted = err == nil
 	return err
 }

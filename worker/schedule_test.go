@@ -30,7 +30,7 @@ func TestAWorkerFinishesAnInterruptedDeletion(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Open(1)
 	shop.Buy("ann")
-	shop.CloseOut()
+	shop.EndAndClose()
 	shop.Exec(`ALTER TABLE failures RENAME TO failures_away`)
 	shop.Admin.Do("DELETE /v1/sales/kicks?confirm=kicks", "").Is("unavailable")
 	shop.Exec(`ALTER TABLE failures_away RENAME TO failures`)

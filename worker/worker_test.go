@@ -67,7 +67,7 @@ func TestTasksThatCarryOrdersLeaveTheArchiveAndAPausedQueue(t *testing.T) {
 	shop.Start()
 	rig.Eventually(t, "only tasks that name receipts are left", func() bool {
 		pending := rig.Must(inspector.ListPendingTasks(c.Queue.Name))(t)
-		carriesOrders := func(task *asynq.TaskInfo) bool { return codec.CarriesOrders(task.Payload) }
+		carriesOrders := func(task *asynq.TaskInfo) bool { return codec.IsLegacyTask(task.Payload) }
 		return len(pending) == 2 && !slices.ContainsFunc(pending, carriesOrders) &&
 			len(rig.Must(inspector.ListArchivedTasks(c.Queue.Name))(t)) == 0
 	})

@@ -20,5 +20,5 @@ func (a *admin) getActivity(ctx context.Context, in *rest.SalePath) (*rest.Body[
 	activity, err := a.store.BackOffice.Activity(ctx, in.Sale)
 	document := wire.Activity{From: wire.Time(activity.From), Orders: activity.Orders, Refusals: activity.Refusals}
 	document.Unknown = activity.Refusals == nil
-	return rest.Answer(document, err)
+	return rest.Respond(document, err)
 }

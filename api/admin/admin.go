@@ -99,9 +99,9 @@ func operatorOf(ctx context.Context) sale.Actor {
 
 func whoami(ctx context.Context, _ *struct{}) (*rest.Body[wire.Whoami], error) {
 	if operatorOf(ctx) == "" {
-		return rest.Answer(wire.Whoami{Role: "viewer"}, nil)
+		return rest.Respond(wire.Whoami{Role: "viewer"}, nil)
 	}
-	return rest.Answer(wire.Whoami{Role: "operator"}, nil)
+	return rest.Respond(wire.Whoami{Role: "operator"}, nil)
 }
 
 func (a *admin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -130,9 +130,9 @@ func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 	readOnly := safeMethod && !strings.HasPrefix(r.URL.Path, "/debug/")
 	keyName, isAdmin := a.adminKeys.Find(key)
 	switch {
-	case a.viewerKeys.Have(key) && readOnly:
+	case a.viewerKeys.Contains(key) && readOnly:
 		return "", nil
-	case a.viewerKeys.Have(key):
+	case a.viewerKeys.Contains(key):
 		return "", sale.Errorf(sale.Forbidden, "a viewer key can only read data; use an admin key for this request")
 	case !isAdmin:
 		return "", sale.Errorf(sale.Unauthenticated,
@@ -142,7 +142,7 @@ func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 		// requests that another site triggers.
 		return "", sale.Errorf(sale.Forbidden,
 			"this request came from a web page on another origin, and such requests may not change anything")
-	case keyName != "" || a.adminKeys.Have(name):
+	case keyName != "" || a.adminKeys.Contains(name):
 		// Use the key's name instead of the Basic user name. The user name could itself be an admin key, because some
 		// users type the key into both login fields. A key must never reach the change log, which viewers can read.
 		name = keyName

@@ -15,12 +15,12 @@ func (a *admin) routeAudit() {
 	audit := rest.Operation("audit", "GET /v1/sales/{sale}/audit", "Check that a sale's data is consistent")
 	audit.Description = "Checks that the sale's orders, stock counters, journal and gate all agree. " +
 		"The response lists each problem that was found."
-	rest.Route(a.router, rest.Slow(audit, wholeSaleTimeout), a.audit)
+	rest.Route(a.router, rest.WithTimeout(audit, wholeSaleTimeout), a.audit)
 
 	repair := rest.Operation("repair", "POST /v1/sales/{sale}/repair", "Repair a sale's data")
 	repair.Description = "Rebuilds the sale's gate and any damaged database rows. " +
 		"It then checks that the sale's data is consistent, and returns the problems that remain."
-	rest.Route(a.router, rest.Slow(repair, wholeSaleTimeout), a.repair)
+	rest.Route(a.router, rest.WithTimeout(repair, wholeSaleTimeout), a.repair)
 }
 
 // audit checks that a sale's data is consistent. Only one audit runs at a time, to limit the memory and the database
@@ -31,7 +31,7 @@ func (a *admin) audit(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.A
 	}
 	defer a.auditing.Release(1)
 	problems, err := a.store.BackOffice.Audit(ctx, in.Sale)
-	return rest.Answer(wire.Audit{OK: len(problems) == 0, Problems: problems}, err)
+	return rest.Respond(wire.Audit{OK: len(problems) == 0, Problems: problems}, err)
 }
 
 func (a *admin) repair(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Audit], error) {

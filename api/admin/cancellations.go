@@ -12,7 +12,7 @@ import (
 
 func (a *admin) routeCancellations() {
 	cancel := rest.Operation("cancel-orders", "POST /v1/sales/{sale}/cancellations", "Cancel many orders")
-	rest.Route(a.router, rest.Slow(cancel, wholeSaleTimeout), a.cancelOrders)
+	rest.Route(a.router, rest.WithTimeout(cancel, wholeSaleTimeout), a.cancelOrders)
 }
 
 type cancelOrdersInput struct {
@@ -34,7 +34,7 @@ func (a *admin) cancelOrders(ctx context.Context, in *cancelOrdersInput) (*rest.
 	cancel.Note = in.Body.Note
 	request := backoffice.Cancellation{Selection: selection, Cancel: cancel, DryRun: in.Body.DryRun}
 	c, err := a.store.BackOffice.CancelAll(ctx, in.Sale, request)
-	return rest.Answer(wire.Cancelled{
+	return rest.Respond(wire.Cancelled{
 		DryRun:         in.Body.DryRun,
 		Matched:        c.Matched,
 		Cancelled:      c.Cancelled,

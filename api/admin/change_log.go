@@ -29,14 +29,14 @@ func (a *admin) getLog(ctx context.Context, in *getLogInput) (*rest.Body[wire.Lo
 	var log logPage
 	before := cmp.Or(in.Before, math.MaxInt64)
 	for read := 0; read < maxEntriesPerPage; {
-		entries, err := a.store.Ledger.Log(ctx, in.Sale, before)
+		entries, err := a.store.Ledger.AdminLog(ctx, in.Sale, before)
 		if err != nil || len(entries) == 0 {
-			return rest.Answer(wire.Log{Log: log.rows}, err)
+			return rest.Respond(wire.Log{Log: log.rows}, err)
 		}
 		for _, e := range entries {
 			shown := shownChanges(e)
 			if len(log.rows) >= maxRowsPerPage && len(shown) > 0 && !log.extendsLastRow(shown[0]) {
-				return rest.Answer(wire.Log{Log: log.rows, Next: before}, nil)
+				return rest.Respond(wire.Log{Log: log.rows, Next: before}, nil)
 			}
 			for _, c := range shown {
 				log.add(e, c)
@@ -48,7 +48,7 @@ func (a *admin) getLog(ctx context.Context, in *getLogInput) (*rest.Body[wire.Lo
 	if log.lastRowChanges > 1 {
 		log.rows[len(log.rows)-1].Detail += " (the next page may show more)"
 	}
-	return rest.Answer(wire.Log{Log: log.rows, Next: before}, nil)
+	return rest.Respond(wire.Log{Log: log.rows, Next: before}, nil)
 }
 
 // shownChanges returns the changes of a journal entry that appear in the change log, newest first.
@@ -126,7 +126,7 @@ func pluralize(n int, noun string) string {
 
 func detailOf(e sale.Entry, c *sale.Change) string {
 	switch {
-	case c.Kind.OfOrder():
+	case c.Kind.HasOrder():
 		return string(c.Order.ID)
 	case c.Kind == sale.SaleCreated:
 		return "with " + pluralize(countItems(e), "item")

@@ -14,7 +14,7 @@ var console embed.FS
 // API.
 func (a *admin) routeConsole() {
 	a.router.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", rest.OwnHostOnly)
+		w.Header().Set("Content-Security-Policy", rest.ContentSecurityPolicy)
 		http.ServeFileFS(w, r, console, "console/console.html")
 	})
 	a.router.HandleFunc("GET /console/{file}", http.FileServerFS(console).ServeHTTP)

@@ -276,7 +276,7 @@ func TestTheConsoleShowsUnknownValuesAndFailedRequests(t *testing.T) {
 	d.Await(".figures", "Backlog\nunknown")
 	d.Await(".split", "Unknown")
 	d.checkLayout("redis-unreachable")
-	rig.Check(t, link.Mend())
+	rig.Check(t, link.Restore())
 
 	d.open("#/doctor", "Doctor")
 	d.Await("main", "MySQL clock")

@@ -147,7 +147,7 @@ func TestTheConsoleAndTheExportsShowAWaitlistAndItsDraw(t *testing.T) {
 	browser.Await("main", "Waiting orders: 2")
 	browser.Await("main", "hidden until the draw")
 	shop.Change(rig.DrawNow).Is("200")
-	browser.Await("main", shop.Drawn().Secret)
+	browser.Await("main", shop.AwaitDraw().Secret)
 	browser.Await("main", "Waiting orders: 1")
 	browser.Screenshot("draw")
 	rig.Equal(t, "the winner", column(t, shop.Admin.Get("/v1/sales/kicks/orders.csv?status=unpaid"), "place"), "1")
@@ -163,7 +163,7 @@ func TestTheConsoleShowsPoolsLinesAndMetadata(t *testing.T) {
 	order := wire.NewOrder{Buyer: new("ann"), Lines: rig.Lines("2 adult, 2 child")}
 	order.Metadata = wire.Texts{"<b>name</b>": new("=1+1\tx\n<img src=x>")}
 	o := shop.Recorded(shop.OrderWith("k", order))
-	shop.Amend(rig.Decode[wire.Paid](shop.Pay(o.ID, "ch")).Order, "2 adult, 1 child").Is("200")
+	shop.ChangeLines(rig.Decode[wire.Paid](shop.Pay(o.ID, "ch")).Order, "2 adult, 1 child").Is("200")
 	for range 2 {
 		shop.Act(o.ID, "refunds", `{"reference": "ch", "refund_reference": "seat", "amount_minor": 2000}`).Is("200")
 	}

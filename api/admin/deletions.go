@@ -19,13 +19,13 @@ func (a *admin) routeDeletions() {
 	buyer := rest.Operation("erase-buyer", "DELETE /v1/buyers/{buyer}", "Erase a buyer's personal data")
 	buyer.Description = "Anonymises the buyer's orders in all sales. " +
 		"The request is refused with buyer_in_use if the buyer has an order in a sale that is not closed."
-	rest.Route(a.router, rest.Slow(buyer, wholeSaleTimeout), a.eraseBuyer)
+	rest.Route(a.router, rest.WithTimeout(buyer, wholeSaleTimeout), a.eraseBuyer)
 
 	deleteSale := rest.Operation("delete-sale", "DELETE /v1/sales/{sale}", "Delete a sale")
 	deleteSale.Description = "You can delete a sale that has never had an order. " +
 		"To delete a sale that has had orders, send the parameter confirm. " +
 		"Such a sale must be closed, with no refunds due and no undelivered events."
-	rest.Route(a.router, rest.Slow(deleteSale, wholeSaleTimeout), a.deleteSale)
+	rest.Route(a.router, rest.WithTimeout(deleteSale, wholeSaleTimeout), a.deleteSale)
 }
 
 func (a *admin) deleteItem(ctx context.Context, in *ItemPath) (*struct{}, error) {
@@ -72,5 +72,5 @@ func (a *admin) eraseBuyer(ctx context.Context, in *eraseBuyerInput) (*rest.Body
 		return nil, err
 	}
 	a.log.Info("erased a buyer", "orders", orders, "by", operatorOf(ctx))
-	return rest.Answer(wire.Erased{Orders: orders}, nil)
+	return rest.Respond(wire.Erased{Orders: orders}, nil)
 }

@@ -45,7 +45,7 @@ func TestAClosedSaleIsDeletedOnlyWithoutDueRefundsOrUndeliveredEvents(t *testing
 	shop.Pay(o.ID, "first").Is("200")
 	shop.Pay(o.ID, "twice").Is("200")
 	rig.Eventually(t, "the webhook has received all 4 events", func() bool { return len(receiver.Events()) == 4 })
-	shop.CloseOut()
+	shop.EndAndClose()
 	const confirmed = "DELETE " + kicks + "?confirm=kicks"
 	shop.Admin.Do(confirmed, "").Is("wrong_status").Says("refunds due")
 	receiver.Status.Store(500)
@@ -118,7 +118,7 @@ func TestErasingABuyerLeavesNoPersonalDataAndPassesTheAudit(t *testing.T) {
 	shop = shop.Start()
 	bob := shop.Recorded(shop.Backend.Order(rig.Slug, "k", `{"buyer": "bob", "sku": "shoe", "metadata": {"a": "b"}}`))
 	shop.Change(rig.DrawNow).Is("200")
-	drawn := shop.Drawn()
+	drawn := shop.AwaitDraw()
 	rig.Eventually(t, "both units are sold", func() bool { return shop.Sale().Totals.Confirmed == 2 })
 	shop.Pay(ids[0], "ch").Is("200")
 	shop.Backend.Do("PATCH /v1/orders/"+string(ids[0]), `{"metadata": {"street": "`+moved+`"}}`).Is("200")
@@ -130,7 +130,7 @@ func TestErasingABuyerLeavesNoPersonalDataAndPassesTheAudit(t *testing.T) {
 	for _, slug := range []string{rig.Slug, "blocking"} {
 		shop.Admin.Do("PUT /v1/sales/"+slug+"/blocked/"+buyer, "").Is("204")
 	}
-	shop.CloseOut()
+	shop.EndAndClose()
 	shop.Admin.Do(erase, "").Is("buyer_in_use").Says("second")
 	shop.Poll(ids[0]).Has(`{"buyer": "` + buyer + `"}`)
 	for _, slug := range []string{"second", "blocking"} {
@@ -157,7 +157,7 @@ func TestErasingABuyerLeavesNoPersonalDataAndPassesTheAudit(t *testing.T) {
 	shop.Poll(bob.ID).Has(`{"buyer": "bob", "metadata": {"a": "b"}}`)
 	rig.Equal(t, "totals", shop.Sale().Totals, totals)
 	rig.Equal(t, "events", len(shop.Events()), events)
-	rig.Same(t, "the draw", shop.Drawn(), drawn)
+	rig.Same(t, "the draw", shop.AwaitDraw(), drawn)
 	for _, slug := range []string{rig.Slug, "second", "blocking"} {
 		shop.Admin.Get("/v1/sales/" + slug + "/audit").Has(`{"problems": []}`)
 	}

@@ -32,7 +32,7 @@ func routeExport[Row any](a *admin, e export[Row]) {
 	}
 	content := map[string]*huma.MediaType{"text/csv": {}}
 	responses := map[int]string{http.StatusOK: "The CSV file, in UTF-8"}
-	a.router.Plain(op, content, responses, func(w http.ResponseWriter, r *http.Request) {
+	a.router.HandleWithResponses(op, content, responses, func(w http.ResponseWriter, r *http.Request) {
 		slug, status := r.PathValue("sale"), r.URL.Query().Get("status")
 		if err := a.checkExport(r, status, e.statuses); err != nil {
 			a.router.Fail(w, err)

@@ -45,7 +45,7 @@ func (a *admin) routeItemFiles() {
 	csv := map[string]*huma.MediaType{"text/csv": {Schema: &huma.Schema{Type: huma.TypeString}}}
 	read.RequestBody = &huma.RequestBody{Required: true, Content: csv}
 	statuses := map[int]string{http.StatusOK: "The items in the file, or the errors that were found in it"}
-	a.router.Plain(read, rest.Content[ItemFile](a.router), statuses, a.readItemFile)
+	a.router.HandleWithResponses(read, rest.Content[ItemFile](a.router), statuses, a.readItemFile)
 	a.router.AllowLargeBodies(read.Path)
 }
 
@@ -55,7 +55,7 @@ type currencyPath struct {
 
 func getCurrency(_ context.Context, in *currencyPath) (*rest.Body[wire.Currency], error) {
 	decimals, err := decimalsOf(in.Currency)
-	return rest.Answer(wire.Currency{Decimals: decimals}, err)
+	return rest.Respond(wire.Currency{Decimals: decimals}, err)
 }
 
 func decimalsOf(currency string) (int, error) {
@@ -88,7 +88,7 @@ func (a *admin) parseItemFile(w http.ResponseWriter, r *http.Request) (ItemFile,
 	if _, err := decimalsOf(currency); err != nil {
 		return ItemFile{}, err
 	}
-	columns, err := salefile.ParseChoices(query["column"])
+	columns, err := salefile.ParseColumnFlags(query["column"])
 	if err != nil {
 		return ItemFile{}, sale.Errorf(sale.InvalidRequest, "%s", strings.TrimPrefix(err.Error(), "--"))
 	}

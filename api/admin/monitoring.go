@@ -40,10 +40,10 @@ func (a *admin) routeMonitoring(c Config) {
 			return doctor.Run(context.WithoutCancel(ctx), target), nil
 		})
 		checkup, _ := shared.(wire.Checkup)
-		return rest.Answer(checkup, err)
+		return rest.Respond(checkup, err)
 	}
 	op := rest.Operation("doctor", "GET /v1/doctor", "Check the deployment before a sale")
 	op.Description = "Checks MySQL, Redis, the workers, the task queue, the webhook and the identity provider. " +
 		"For each problem, the response says what to do. The checks take several seconds, and change nothing."
-	rest.Route(a.router, rest.Slow(op, 30*time.Second), runDoctor)
+	rest.Route(a.router, rest.WithTimeout(op, 30*time.Second), runDoctor)
 }

@@ -16,7 +16,7 @@ func (a *admin) routeOrderChanges() {
 
 	due := rest.Operation("list-refunds-due", "GET /v1/sales/{sale}/refunds-due",
 		"List the first 100 orders that have a payment which you must refund")
-	rest.Route(a.router, rest.Slow(due, wholeSaleTimeout), a.listRefundsDue)
+	rest.Route(a.router, rest.WithTimeout(due, wholeSaleTimeout), a.listRefundsDue)
 
 	refund := rest.Operation("refund-order", "POST /v1/orders/{id}/refunds", "Report that you have refunded a payment")
 	rest.Route(a.router, refund, a.refund)
@@ -36,7 +36,7 @@ func (a *admin) orderToChange(ctx context.Context, text string) (sale.Order, err
 }
 
 func (a *admin) changeOrder(ctx context.Context, in *orderChange[wire.LinesChange]) (*rest.Body[wire.Order], error) {
-	amend, err := in.Body.Amend(operatorOf(ctx))
+	amend, err := in.Body.ChangeLines(operatorOf(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (a *admin) changeOrder(ctx context.Context, in *orderChange[wire.LinesChang
 	if err != nil {
 		return nil, err
 	}
-	return rest.Answer(wire.OrderOf(result.Order), nil)
+	return rest.Respond(wire.OrderOf(result.Order), nil)
 }
 
 func (a *admin) refund(ctx context.Context, in *orderChange[wire.Refund]) (*rest.Body[wire.Order], error) {
@@ -66,10 +66,10 @@ func (a *admin) refund(ctx context.Context, in *orderChange[wire.Refund]) (*rest
 	if err != nil {
 		return nil, err
 	}
-	return rest.Answer(wire.OrderOf(result.Order), nil)
+	return rest.Respond(wire.OrderOf(result.Order), nil)
 }
 
 func (a *admin) listRefundsDue(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Orders], error) {
 	orders, err := a.store.Ledger.WithRefundsDue(ctx, in.Sale, 100)
-	return rest.Answer(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
+	return rest.Respond(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
 }

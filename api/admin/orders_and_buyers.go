@@ -47,7 +47,7 @@ func (a *admin) findOrders(ctx context.Context, in *findOrdersInput) (*rest.Body
 	default:
 		err = sale.Errorf(sale.InvalidRequest, "send exactly one of the parameters buyer and reference")
 	}
-	return rest.Answer(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
+	return rest.Respond(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
 }
 
 type orderPath struct {
@@ -64,7 +64,7 @@ func (a *admin) getOrder(ctx context.Context, in *orderPath) (*rest.Body[wire.Hi
 		return nil, err
 	}
 	blocked, err := a.store.Ledger.IsBlocked(ctx, id.Sale(), o.Buyer)
-	return rest.Answer(wire.History{Order: wire.OrderOf(o), History: wire.Each(history, stepOf), Blocked: blocked}, err)
+	return rest.Respond(wire.History{Order: wire.OrderOf(o), History: wire.Each(history, stepOf), Blocked: blocked}, err)
 }
 
 func stepOf(s ledger.HistoryStep) wire.Step {
@@ -77,7 +77,7 @@ func stepOf(s ledger.HistoryStep) wire.Step {
 
 func (a *admin) listBlocked(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Blocked], error) {
 	buyers, err := a.store.Ledger.Blocked(ctx, in.Sale)
-	return rest.Answer(wire.Blocked{Buyers: buyers}, err)
+	return rest.Respond(wire.Blocked{Buyers: buyers}, err)
 }
 
 type buyerPath struct {

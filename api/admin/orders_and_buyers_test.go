@@ -26,7 +26,7 @@ func TestABlockSurvivesRedisDataLossAndAllowsReplays(t *testing.T) {
 	}
 	shop.Admin.Get("/v1/sales/kicks/blocked").Is("200").Has(`{"buyers": ["a/bot"]}`)
 	shop.WipeRedis()
-	shop.Resumed()
+	shop.AwaitGateOpen()
 	shop.Order("a/bot").Is("forbidden")
 	shop.OrderWith("k", order).Is("200")
 	shop.Order("ann").Is("202")
@@ -63,7 +63,7 @@ func TestBulkCancellationMatchesItsDryRun(t *testing.T) {
 	shop.Poll(kept).Is("200").Has(`{"status": "queued"}`)
 	shop.Admin.Do(cancellations, `{"sku": "shoe"}`).Is("200").Has(`{"matched": 302, "cancelled": 1}`)
 	item := wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 399, Available: 399}
-	rig.Same(t, "item", shop.Start().Drained().Items[0], item)
+	rig.Same(t, "item", shop.Start().AwaitEmptyBacklog().Items[0], item)
 	rig.Equal(t, "audit", shop.Audit(), "")
 
 	for _, body := range []string{

@@ -21,7 +21,7 @@ func (a *admin) routePools() {
 	setStock := rest.Operation("set-pool-stock", "PUT /v1/sales/{sale}/pools/{name}/stock",
 		"Set a pool's stock to a number")
 	setStock.Description = shortfallDescription
-	rest.Route(a.router, rest.Slow(setStock, setStockTimeout), a.setPoolStock)
+	rest.Route(a.router, rest.WithTimeout(setStock, setStockTimeout), a.setPoolStock)
 }
 
 type addPoolInput struct {
@@ -34,7 +34,7 @@ func (a *admin) addPool(ctx context.Context, in *addPoolInput) (*rest.Body[wire.
 	if _, err := a.store.Commands.Do(ctx, in.Sale, add); err != nil {
 		return nil, err
 	}
-	return rest.Answer(a.pool(ctx, in.Sale, in.Body.Name))
+	return rest.Respond(a.pool(ctx, in.Sale, in.Body.Name))
 }
 
 type changePoolStockInput struct {
@@ -47,7 +47,7 @@ func (a *admin) changePoolStock(ctx context.Context, in *changePoolStockInput) (
 	if err := a.adjustStockOf(ctx, in.Sale, sale.StockChange{Pool: in.Name}, in.StockChangeInput); err != nil {
 		return nil, err
 	}
-	return rest.Answer(a.pool(ctx, in.Sale, in.Name))
+	return rest.Respond(a.pool(ctx, in.Sale, in.Name))
 }
 
 type setPoolStockInput struct {
@@ -60,7 +60,7 @@ func (a *admin) setPoolStock(ctx context.Context, in *setPoolStockInput) (*rest.
 	if err := a.setStockOf(ctx, in.Sale, sale.StockName{Pool: in.Name}, in.Body); err != nil {
 		return nil, err
 	}
-	return rest.Answer(a.pool(ctx, in.Sale, in.Name))
+	return rest.Respond(a.pool(ctx, in.Sale, in.Name))
 }
 
 func (a *admin) pool(ctx context.Context, slug, name string) (wire.Pool, error) {

@@ -36,7 +36,7 @@ func (a *admin) routeSaleChanges() {
 
 	setStock := rest.Operation("set-stock", "PUT /v1/sales/{sale}/items/{sku}/stock", "Set an item's stock to a number")
 	setStock.Description = shortfallDescription
-	rest.Route(a.router, rest.Slow(setStock, setStockTimeout), a.setStock)
+	rest.Route(a.router, rest.WithTimeout(setStock, setStockTimeout), a.setStock)
 }
 
 type changeSaleInput struct {
@@ -53,7 +53,7 @@ func (a *admin) changeSale(ctx context.Context, in *changeSaleInput) (*rest.Body
 	if _, err := a.store.Commands.Do(ctx, in.Sale, configure); err != nil {
 		return nil, err
 	}
-	return rest.Answer(a.sale(ctx, in.Sale))
+	return rest.Respond(a.sale(ctx, in.Sale))
 }
 
 type addItemInput struct {
@@ -69,7 +69,7 @@ func (a *admin) addItem(ctx context.Context, in *addItemInput) (*rest.Body[wire.
 	if _, err := a.store.Commands.Do(ctx, in.Sale, sale.AddItem{By: operatorOf(ctx), Item: item}); err != nil {
 		return nil, err
 	}
-	return rest.Answer(a.item(ctx, in.Sale, item.SKU))
+	return rest.Respond(a.item(ctx, in.Sale, item.SKU))
 }
 
 type changeItemInput struct {
@@ -87,7 +87,7 @@ func (a *admin) changeItem(ctx context.Context, in *changeItemInput) (*rest.Body
 	if _, err := a.store.Commands.Do(ctx, in.Sale, change); err != nil {
 		return nil, err
 	}
-	return rest.Answer(a.item(ctx, in.Sale, in.SKU))
+	return rest.Respond(a.item(ctx, in.Sale, in.SKU))
 }
 
 // StockChangeInput contains the header and the body of a request that adds units to a stock or removes units from it.
@@ -118,7 +118,7 @@ func (a *admin) changeStock(ctx context.Context, in *changeStockInput) (*rest.Bo
 	if err := a.adjustStockOf(ctx, in.Sale, sale.StockChange{SKU: in.SKU}, in.StockChangeInput); err != nil {
 		return nil, err
 	}
-	return rest.Answer(a.item(ctx, in.Sale, in.SKU))
+	return rest.Respond(a.item(ctx, in.Sale, in.SKU))
 }
 
 const shortfallDescription = "The number is the whole stock, including the units that orders hold. " +
@@ -151,7 +151,7 @@ func (a *admin) setStock(ctx context.Context, in *setStockInput) (*rest.Body[wir
 	if err := a.setStockOf(ctx, in.Sale, sale.StockName{SKU: in.SKU}, in.Body); err != nil {
 		return nil, err
 	}
-	return rest.Answer(a.item(ctx, in.Sale, in.SKU))
+	return rest.Respond(a.item(ctx, in.Sale, in.SKU))
 }
 
 func (a *admin) item(ctx context.Context, slug, sku string) (wire.Item, error) {

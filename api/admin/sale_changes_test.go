@@ -25,7 +25,7 @@ func TestARestockSentTwiceWhileOrdersFlowCountsOnce(t *testing.T) {
 	rig.Equal(t, "answers", fmt.Sprint(rig.Tally(replies)), "map[200:2 202:60]")
 	shop.Admin.Do("POST "+shoe+"/stock", `{"delta": 51}`, "Idempotency-Key: box").Is("idempotency_key_reused")
 	want := wire.Item{SKU: "shoe", Name: "shoe", Price: 10000, Stock: 150, Available: 90, Confirmed: 60}
-	rig.Same(t, "item", shop.Drained().Items[0], want)
+	rig.Same(t, "item", shop.AwaitEmptyBacklog().Items[0], want)
 
 	shop.Restock(-91).Is("stock_in_use").Says("-90")
 	shop.Restock(0).Is("invalid_request").Says("delta")
@@ -44,7 +44,7 @@ func TestUnitsThatQueuedOrdersHoldCannotBeRemoved(t *testing.T) {
 	}
 	shop.Restock(-3).Is("stock_in_use").Says("orders hold 5")
 	shop.Restock(-1).Is("200").Has(`{"stock": 5, "available": 0}`)
-	rig.Equal(t, "totals", shop.Start().Drained().Totals, wire.Totals{Confirmed: 5, ConfirmedMinor: sale.SumOf(50000)})
+	rig.Equal(t, "totals", shop.Start().AwaitEmptyBacklog().Totals, wire.Totals{Confirmed: 5, ConfirmedMinor: sale.SumOf(50000)})
 	shop.Order("ann").Is("sold_out")
 }
 

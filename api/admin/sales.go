@@ -33,7 +33,7 @@ func (a *admin) routeSales() {
 		},
 	}
 	// Creating a sale needs a long timeout, because the sale may have thousands of items.
-	rest.Route(a.router, rest.Slow(create, wholeSaleTimeout), a.createSale)
+	rest.Route(a.router, rest.WithTimeout(create, wholeSaleTimeout), a.createSale)
 
 	rest.Route(a.router, rest.Operation("list-sales", "GET /v1/sales", "List the sales, newest first"), a.listSales)
 	rest.Route(a.router, rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale"), a.getSale)
@@ -46,7 +46,7 @@ func (a *admin) routeSales() {
 
 func (a *admin) getDefinition(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.NewSale], error) {
 	catalogue, err := a.store.Ledger.Catalogue(ctx, in.Sale)
-	return rest.Answer(wire.DefinitionOf(catalogue), err)
+	return rest.Respond(wire.DefinitionOf(catalogue), err)
 }
 
 func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale }) (*createSaleOutput, error) {
@@ -78,7 +78,7 @@ func (a *admin) listSales(ctx context.Context, in *listSalesInput) (*rest.Body[w
 	}
 	list := wire.Sales{Sales: wire.Each(sales, func(s sale.Sale) wire.Sale { return summary(s, time.Now()) })}
 	if in.Brief {
-		return rest.Answer(list, nil)
+		return rest.Respond(list, nil)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
@@ -89,11 +89,11 @@ func (a *admin) listSales(ctx context.Context, in *listSalesInput) (*rest.Body[w
 		})
 	}
 	err = group.Wait()
-	return rest.Answer(list, err)
+	return rest.Respond(list, err)
 }
 
 func (a *admin) getSale(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Sale], error) {
-	return rest.Answer(a.sale(ctx, in.Sale))
+	return rest.Respond(a.sale(ctx, in.Sale))
 }
 
 func (a *admin) sale(ctx context.Context, slug string) (wire.Sale, error) {
@@ -115,7 +115,7 @@ func saleOf(o query.Overview) wire.Sale {
 	s := summary(o.Sale, o.Now())
 	s.Gate = o.Gate()
 	s.Queued = o.Backlog().Orders
-	s.Waited = o.Backlog().Waited.Seconds()
+	s.OldestQueuedSeconds = o.Backlog().OldestAge.Seconds()
 	for _, item := range o.Items {
 		s.Items = append(s.Items, wire.ItemOf(item, o.Supply(item).Available, o.Waiting(item)))
 	}

@@ -34,8 +34,8 @@ func (k Keys) Find(presented string) (name string, found bool) {
 	return "", false
 }
 
-// Have reports whether the presented key is in the set.
-func (k Keys) Have(presented string) bool {
+// Contains reports whether the presented key is in the set.
+func (k Keys) Contains(presented string) bool {
 	_, found := k.Find(presented)
 	return found
 }

@@ -72,7 +72,7 @@ func (h HealthCollector) readRedis(ctx context.Context, g gauges) {
 		g.send("queued_orders", "The number of orders in all sales that are accepted but not recorded yet.",
 			float64(backlog.Orders))
 		g.send("oldest_queued_seconds", "The age of the oldest order that is accepted but not recorded yet.",
-			backlog.Waited.Seconds())
+			backlog.OldestAge.Seconds())
 	}
 	if ctx.Err() != nil {
 		// Queue.Workers takes no context, so do not call it when the scrape has already timed out.

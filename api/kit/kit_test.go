@@ -27,7 +27,7 @@ func sizes(s *wire.NewSale) {
 
 func (s *browserShop) onlyOrder() wire.Order {
 	s.t.Helper()
-	rig.Equal(s.t, "orders", s.Drained().Totals.Orders(), 1)
+	rig.Equal(s.t, "orders", s.AwaitEmptyBacklog().Totals.Orders(), 1)
 	events := s.Events()
 	return events[len(events)-1].Order
 }

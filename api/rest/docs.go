@@ -12,9 +12,9 @@ import (
 //go:embed docs.html docs.js
 var docs embed.FS
 
-// OwnHostOnly is a Content-Security-Policy for our web pages. It forbids loading anything from another host, running
+// ContentSecurityPolicy is a Content-Security-Policy for our web pages. It forbids loading anything from another host, running
 // inline scripts, and showing the page in a frame.
-const OwnHostOnly = "default-src 'self'; img-src 'self' data:; " +
+const ContentSecurityPolicy = "default-src 'self'; img-src 'self' data:; " +
 	"style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
 
 func (r *Router) serveDocs() {
@@ -28,7 +28,7 @@ func (r *Router) serveDocs() {
 		Write(w, http.StatusOK, JSON, body)
 	})
 	r.HandleFunc("GET /docs", func(w http.ResponseWriter, req *http.Request) {
-		w.Header().Set("Content-Security-Policy", OwnHostOnly)
+		w.Header().Set("Content-Security-Policy", ContentSecurityPolicy)
 		http.ServeFileFS(w, req, docs, "docs.html")
 	})
 	r.HandleFunc("GET /docs/docs.js", func(w http.ResponseWriter, req *http.Request) {

@@ -26,6 +26,6 @@ func (r *Router) describeHealth() {
 	for name, summary := range summaries {
 		op := Public(Operation(name, "GET /"+name, summary))
 		const passed = "The check has passed. An outage of MySQL or Redis does not change the result."
-		r.Plain(op, text, map[int]string{http.StatusOK: passed}, Healthy)
+		r.HandleWithResponses(op, text, map[int]string{http.StatusOK: passed}, Healthy)
 	}
 }

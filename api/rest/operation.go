@@ -21,8 +21,8 @@ type SalePath struct {
 // Body is a huma output type for a response that has a body and no headers of its own.
 type Body[T any] struct{ Body T }
 
-// Answer wraps a value in a [Body] for a handler to return. If err is not nil, Answer returns only the error.
-func Answer[T any](body T, err error) (*Body[T], error) {
+// Respond wraps a value in a [Body] for a handler to return. If err is not nil, Answer returns only the error.
+func Respond[T any](body T, err error) (*Body[T], error) {
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func Answer[T any](body T, err error) (*Body[T], error) {
 }
 
 // Route adds an operation whose input huma decodes and validates. The handler's timeout is [timing.Request], unless
-// [Slow] has set a different timeout.
+// [WithTimeout] has set a different timeout.
 func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
 	op.MaxBodyBytes = r.maxBody
 	op.Responses = r.withProblem(op.Responses)
@@ -56,8 +56,8 @@ func (r *Router) Handle(op huma.Operation, handler http.HandlerFunc) {
 	r.HandleFunc(op.Method+" "+op.Path, handler)
 }
 
-// Plain is like [Router.Handle], but first describes the success responses with [WithResponses].
-func (r *Router) Plain(
+// HandleWithResponses is like [Router.Handle], but first describes the success responses with [WithResponses].
+func (r *Router) HandleWithResponses(
 	op huma.Operation, content map[string]*huma.MediaType, statuses map[int]string, handler http.HandlerFunc,
 ) {
 	r.Handle(WithResponses(op, content, statuses), handler)
@@ -79,8 +79,8 @@ func Operation(id, route, summary string) huma.Operation {
 	return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary}
 }
 
-// Slow sets the timeout of an operation that needs more time than the default.
-func Slow(op huma.Operation, timeout time.Duration) huma.Operation {
+// WithTimeout sets the timeout of an operation that needs more time than the default.
+func WithTimeout(op huma.Operation, timeout time.Duration) huma.Operation {
 	op.Metadata = map[string]any{"timeout": timeout}
 	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
 		_, w := humago.Unwrap(ctx)

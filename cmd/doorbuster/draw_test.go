@@ -34,7 +34,7 @@ func TestDrawVerifyNeedsNoKeyAndDetectsOneChangedByte(t *testing.T) {
 	term.run("sale show kicks", 0, "2 waiting", term.Sale().Draw.Commitment)
 
 	term.Change(rig.DrawNow).Is("200")
-	drawn := term.Drawn()
+	drawn := term.AwaitDraw()
 	term.run(verify+" --commitment "+drawn.Commitment, 0, "The draw passed verification", "2 lots")
 	report := decode[verifyReport](t, term.run(verify+" --json --lot "+ann.Lot, 0))
 	rig.Equal(t, "place", int64(report.Place), term.Poll(ann.ID).Order().Place)

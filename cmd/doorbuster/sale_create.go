@@ -27,7 +27,7 @@ func (c *createCommand) Run(ctx context.Context) error {
 	if c.Items == "" && (len(c.Column) > 0 || c.SkipIncomplete) {
 		return badInput{errors.New("--column and --skip-incomplete need --items")}
 	}
-	columns, err := salefile.ParseChoices(c.Column)
+	columns, err := salefile.ParseColumnFlags(c.Column)
 	if err != nil {
 		return badInput{err}
 	}

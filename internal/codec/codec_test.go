@@ -260,7 +260,7 @@ func TestTasksOfEarlierVersionsCanBeRead(t *testing.T) {
 	}}
 	for _, record := range [][]byte{[]byte(taskVersion1), bytesOf(t, taskVersion2)} {
 		got, err := codec.ReadReceipt(record)
-		if err != nil || !reflect.DeepEqual(got, want) || !codec.CarriesOrders(record) {
+		if err != nil || !reflect.DeepEqual(got, want) || !codec.IsLegacyTask(record) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	}

@@ -43,7 +43,7 @@ func hasRequiredData(c *sale.Change) bool {
 	case sale.SaleClosed:
 		return true
 	default:
-		return c.Kind.OfOrder() && c.Order.ID != ""
+		return c.Kind.HasOrder() && c.Order.ID != ""
 	}
 }
 

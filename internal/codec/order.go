@@ -53,7 +53,7 @@ func paymentFields(m *message, p *sale.Payment) {
 	m.require(p.Reference != "" && p.Status != "")
 }
 
-func refundFields(m *message, r *sale.PartRefund) {
+func refundFields(m *message, r *sale.PartialRefund) {
 	text(m, 1, &r.Reference)
 	number(m, 2, &r.Amount)
 	m.require(r.Reference != "" && r.Amount > 0)

@@ -65,8 +65,8 @@ func ReadTask(record []byte) (t Task, err error) {
 	return t, err
 }
 
-// CarriesOrders reports whether a task's payload has version 1 or 2. Such a payload contains the orders themselves
+// IsLegacyTask reports whether a task's payload has version 1 or 2. Such a payload contains the orders themselves
 // instead of a receipt ID, and must be decoded with [ReadReceipt].
-func CarriesOrders(payload []byte) bool {
+func IsLegacyTask(payload []byte) bool {
 	return isVersion1(payload) || len(payload) > 1 && payload[1] == 2
 }

@@ -7,19 +7,19 @@ import (
 	"strings"
 )
 
-// Choices maps a field to the column heading that the user chose for it with --column. An empty heading means that the
+// ColumnChoices maps a field to the column heading that the user chose for it with --column. An empty heading means that the
 // file has no column for that field.
-type Choices map[string]string
+type ColumnChoices map[string]string
 
 // columnFields returns the names of all fields that can be read from a CSV column.
 func columnFields() []string { return strings.Fields(itemFields + " currency") }
 
 func isRequired(field string) bool { return field == "sku" || field == "price" || field == "stock" }
 
-// ParseChoices parses the values of the --column flags. Each value has the form FIELD=HEADING, such as "price=Flash
+// ParseColumnFlags parses the values of the --column flags. Each value has the form FIELD=HEADING, such as "price=Flash
 // price".
-func ParseChoices(flags []string) (Choices, error) {
-	choices := Choices{}
+func ParseColumnFlags(flags []string) (ColumnChoices, error) {
+	choices := ColumnChoices{}
 	for _, flag := range flags {
 		name, heading, hasHeading := strings.Cut(flag, "=")
 		field := fieldName(name)
@@ -43,14 +43,14 @@ func ParseChoices(flags []string) (Choices, error) {
 	return choices, nil
 }
 
-func (c Choices) has(field string) bool {
+func (c ColumnChoices) has(field string) bool {
 	_, chosen := c[field]
 	return chosen
 }
 
 // decides reports whether the user's choices already determine the field's column, so that it must not be detected from
 // the headings. Choosing a column for either price or price_minor decides both fields.
-func (c Choices) decides(field string) bool {
+func (c ColumnChoices) decides(field string) bool {
 	isPrice := field == "price" || field == "price_minor"
 	return c.has(field) || isPrice && c["price"]+c["price_minor"] != ""
 }

@@ -121,7 +121,7 @@ func TestInvalidColumnFlagsAreRefused(t *testing.T) {
 		"stock needs a heading":       {"stock="},
 		"not both":                    {"price=Deal", "price_minor=Cents"},
 	} {
-		if _, err := salefile.ParseChoices(flags); err == nil || !strings.Contains(err.Error(), says) {
+		if _, err := salefile.ParseColumnFlags(flags); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%q: got %v, want an error that says %q", flags, err, says)
 		}
 	}

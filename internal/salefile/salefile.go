@@ -30,7 +30,7 @@ const (
 // Items names a CSV file of items, and contains the options for reading it.
 type Items struct {
 	File           string
-	Columns        Choices
+	Columns        ColumnChoices
 	SkipIncomplete bool // skip the rows that have no SKU, no price or no stock
 }
 

@@ -26,7 +26,7 @@ payment_window_seconds: 600
 // CSV file.
 func read(t *testing.T, sale, items string, columns ...string) salefile.Result {
 	t.Helper()
-	choices, err := salefile.ParseChoices(columns)
+	choices, err := salefile.ParseColumnFlags(columns)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,9 +20,9 @@ type Budget struct {
 	LongPolls int
 }
 
-// OwnBudget computes the budget from this process's limit on open files, and from the memory of its container or
+// ProcessBudget computes the budget from this process's limit on open files, and from the memory of its container or
 // machine. The Go runtime has already raised the soft limit on open files to the hard limit.
-func OwnBudget() (Budget, error) {
+func ProcessBudget() (Budget, error) {
 	var files syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil {
 		return Budget{}, fmt.Errorf("reading the limit on open files: %w", err)

@@ -11,7 +11,7 @@ import (
 // busy is the value of Conn.idleSince while the server is handling a request on the connection.
 const busy = -1
 
-// Conn is a connection that a [Listener] has accepted. The HTTP server must call [Conn.Busy] and [Conn.Idle], so that
+// Conn is a connection that a [Listener] has accepted. The HTTP server must call [Conn.MarkBusy] and [Conn.MarkIdle], so that
 // the listener knows which connections it may evict.
 type Conn struct {
 	net.Conn
@@ -27,11 +27,11 @@ const readBufferSize = 2 << 10
 
 func (c *Conn) Read(buffer []byte) (int, error) { return c.buffered.Read(buffer) }
 
-// Busy marks the connection as handling a request. The listener never evicts a busy connection.
-func (c *Conn) Busy() { c.idleSince.Store(busy) }
+// MarkBusy marks the connection as handling a request. The listener never evicts a busy connection.
+func (c *Conn) MarkBusy() { c.idleSince.Store(busy) }
 
-// Idle marks the connection as waiting for a complete request. The listener may evict it after minIdleTime.
-func (c *Conn) Idle() { c.idleSince.Store(c.listener.now()) }
+// MarkIdle marks the connection as waiting for a complete request. The listener may evict it after minIdleTime.
+func (c *Conn) MarkIdle() { c.idleSince.Store(c.listener.now()) }
 
 // Linger makes [Conn.Close] briefly read and discard incoming data before it closes the connection. Call it if the
 // client may still be sending. Closing a socket with unread data causes a TCP reset, and the client could lose the

@@ -34,8 +34,8 @@ type Listener struct {
 	open map[*Conn]struct{}
 }
 
-// Bound wraps socket in a listener that keeps at most the given number of connections open.
-func Bound(socket net.Listener, connections int) *Listener {
+// Limit wraps socket in a listener that keeps at most the given number of connections open.
+func Limit(socket net.Listener, connections int) *Listener {
 	return &Listener{Listener: socket, limit: connections, start: time.Now(), open: map[*Conn]struct{}{}}
 }
 
@@ -54,7 +54,7 @@ func (l *Listener) Accept() (net.Conn, error) {
 	}
 	l.makeRoom()
 	c := &Conn{Conn: accepted, buffered: bufio.NewReaderSize(accepted, readBufferSize), listener: l}
-	c.Idle()
+	c.MarkIdle()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.open[c] = struct{}{}
@@ -66,9 +66,9 @@ func isResourceShortage(err error) bool {
 	return slices.ContainsFunc(exhausted, func(shortage error) bool { return errors.Is(err, shortage) })
 }
 
-// Crowded reports whether a new connection is waiting because the listener is full and cannot evict any connection.
+// Full reports whether a new connection is waiting because the listener is full and cannot evict any connection.
 // While that is true, the server should close each connection after sending the response.
-func (l *Listener) Crowded() bool { return l.crowded.Load() }
+func (l *Listener) Full() bool { return l.crowded.Load() }
 
 func (l *Listener) makeRoom() {
 	for l.count() >= l.limit && !l.closed.Load() {

@@ -18,7 +18,7 @@ type pair struct {
 
 func listen(t *testing.T, bound int) *sockets.Listener {
 	t.Parallel()
-	l := sockets.Bound(rig.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t), bound)
+	l := sockets.Limit(rig.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t), bound)
 	t.Cleanup(func() {
 		_ = l.Close()
 		l.DropAll()
@@ -42,8 +42,8 @@ func (p pair) isOpen() bool {
 func TestTheLongestIdleConnectionIsEvicted(t *testing.T) {
 	l := listen(t, 3)
 	busy, answered, silent := connect(t, l), connect(t, l), connect(t, l)
-	busy.server.Busy()
-	answered.server.Idle()
+	busy.server.MarkBusy()
+	answered.server.MarkIdle()
 
 	newest := connect(t, l)
 	rig.Same(t, "open", []bool{busy.isOpen(), answered.isOpen(), silent.isOpen()}, []bool{true, true, false})
@@ -54,17 +54,17 @@ func TestTheLongestIdleConnectionIsEvicted(t *testing.T) {
 func TestANewConnectionWaitsWhileAllConnectionsAreBusy(t *testing.T) {
 	l := listen(t, 1)
 	first := connect(t, l)
-	first.server.Busy()
+	first.server.MarkBusy()
 	admitted := make(chan pair)
 	go func() { admitted <- connect(t, l) }()
-	rig.Eventually(t, "the listener is crowded", l.Crowded)
+	rig.Eventually(t, "the listener is crowded", l.Full)
 	time.Sleep(time.Second)
 	rig.Equal(t, "the busy connection is open", first.isOpen(), true)
-	rig.Equal(t, "the listener is still crowded", l.Crowded(), true)
+	rig.Equal(t, "the listener is still crowded", l.Full(), true)
 
 	rig.Check(t, first.server.Close())
 	rig.Equal(t, "the new connection is open", (<-admitted).isOpen(), true)
-	rig.Equal(t, "the listener is crowded", l.Crowded(), false)
+	rig.Equal(t, "the listener is crowded", l.Full(), false)
 }
 
 func TestTheBudgetDependsOnTheFileAndMemoryLimits(t *testing.T) {

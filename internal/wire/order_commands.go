@@ -51,7 +51,7 @@ func (r Refund) Refund() (sale.Refund, error) {
 	refund := sale.Refund{Reference: r.Reference}
 	switch {
 	case r.Amount != nil && r.RefundReference != nil:
-		refund.Part = &sale.PartRefund{Reference: *r.RefundReference, Amount: *r.Amount}
+		refund.Part = &sale.PartialRefund{Reference: *r.RefundReference, Amount: *r.Amount}
 	case r.Amount != nil || r.RefundReference != nil:
 		return refund, sale.Errorf(sale.InvalidRequest, "send both amount_minor and refund_reference, or neither")
 	}

@@ -106,8 +106,8 @@ type LinesChange struct {
 	Version int64     `json:"version" doc:"The version of the order that you last read. If the order has changed since then, the request is refused with order_changed."`
 }
 
-// Amend converts the request to a command, or returns a validation error. The command's order ID is not set.
-func (c LinesChange) Amend(by sale.Actor) (sale.ChangeLines, error) {
+// ChangeLines converts the request to a command, or returns a validation error. The command's order ID is not set.
+func (c LinesChange) ChangeLines(by sale.Actor) (sale.ChangeLines, error) {
 	requested, err := requestedLinesOf(c.Lines)
 	return sale.ChangeLines{By: by, Lines: requested, Version: c.Version}, err
 }

@@ -181,14 +181,14 @@ type SaleList struct {
 //nolint:lll // a struct tag cannot be split over several lines
 type Sale struct {
 	Settings
-	Gate     string     `json:"gate,omitzero" enum:"ready,rebuilding,unreachable,closed" doc:"The condition of the sale's gate, which is its state in Redis. While the gate is rebuilding or unreachable, buyers get 503 and the number of queued orders is unknown. The available counts then still include the units of queued orders."`
-	Queued   int64      `json:"queued" doc:"The number of orders that have been accepted and are not recorded in MySQL yet."`
-	Waited   float64    `json:"oldest_queued_seconds"`
-	Decimals int        `json:"currency_decimals" doc:"The number of decimal places of the currency. With 2, an amount of 12900 means 129.00."`
-	Totals   Totals     `json:"totals"`
-	Draw     *DrawState `json:"draw,omitzero"`
-	Items    []Item     `json:"items,omitempty"`
-	Pools    []Pool     `json:"pools,omitempty"`
+	Gate                string     `json:"gate,omitzero" enum:"ready,rebuilding,unreachable,closed" doc:"The condition of the sale's gate, which is its state in Redis. While the gate is rebuilding or unreachable, buyers get 503 and the number of queued orders is unknown. The available counts then still include the units of queued orders."`
+	Queued              int64      `json:"queued" doc:"The number of orders that have been accepted and are not recorded in MySQL yet."`
+	OldestQueuedSeconds float64    `json:"oldest_queued_seconds"`
+	Decimals            int        `json:"currency_decimals" doc:"The number of decimal places of the currency. With 2, an amount of 12900 means 129.00."`
+	Totals              Totals     `json:"totals"`
+	Draw                *DrawState `json:"draw,omitzero"`
+	Items               []Item     `json:"items,omitempty"`
+	Pools               []Pool     `json:"pools,omitempty"`
 }
 
 // Sales is the list of sales that the admin API returns.

@@ -92,7 +92,7 @@ func (a *audit) recomputeDraw(ctx context.Context, l *ledger.Ledger) (drawn publ
 		return drawn, err
 	}
 	drawn.Draw = current.Draw
-	drawn.list, drawn.places, err = l.OpenDraw(ctx, current)
+	drawn.list, drawn.places, err = l.ReadDrawResult(ctx, current)
 	if errors.Is(err, codec.ErrMalformed) {
 		a.report("%v", err)
 		return drawn, nil

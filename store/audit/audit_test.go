@@ -53,7 +53,7 @@ func TestTheAuditRaisesNoFalseAlarmOnARunningSale(t *testing.T) {
 		}
 		rig.Equal(t, "problems", shop.Audit(), "")
 	}
-	shop.CloseOut()
+	shop.EndAndClose()
 	rig.Equal(t, "problems once closed", shop.Audit(), "")
 }
 

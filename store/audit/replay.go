@@ -84,7 +84,7 @@ func (r *replay) apply(e sale.Entry) {
 			r.pool(c.Pool.Name).Pool = *c.Pool
 		case c.Kind == sale.SaleClosed:
 			r.closed = true
-		case c.Kind.OfOrder():
+		case c.Kind.HasOrder():
 			r.applyOrder(c, e.At)
 		}
 	}

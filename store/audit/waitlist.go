@@ -93,7 +93,7 @@ func (l *waitlist) isCurrent(q heapItem) bool {
 func (r *replay) checkServed(o sale.Order, at time.Time) {
 	current := sale.Sale{Settings: r.settings, Draw: r.draw, Totals: sale.Totals{Waiting: 1}}
 	beforeItsPlace := current.AwaitsPlaces() && o.Place == 0
-	if !current.Serves(at) || beforeItsPlace || o.Blocked || r.hasPaused(o.Lines) {
+	if !current.CanServe(at) || beforeItsPlace || o.Blocked || r.hasPaused(o.Lines) {
 		r.report("order %s was served in journal entry %d, at a time when serving it was not allowed", o.ID, r.head.Seq)
 	}
 	for _, lineSet := range r.waitlist.lineSetsAhead(o.Priority()) {

@@ -40,7 +40,7 @@ func TestTheAuditFindsADrawListThatDiffersFromTheWaitingOrders(t *testing.T) {
 	shop.Join("bob", "1 shoe")
 	shop.Exec(`UPDATE waiting_orders SET chances = 100 WHERE n = 2`)
 	shop.Change(rig.DrawNow).Is("200")
-	shop.Drawn()
+	shop.AwaitDraw()
 	rig.Contains(t, shop.Audit(), "the draw's published list does not match the orders that were waiting")
 }
 
@@ -52,6 +52,6 @@ func TestTheAuditFindsPlacesThatDifferFromThePublishedDraw(t *testing.T) {
 	bob := shop.Join("bob", "1 shoe")
 	shop.Exec(`UPDATE waiting_orders SET lot = CASE n WHEN 1 THEN ? ELSE ? END`, bob.Lot, ann.Lot)
 	shop.Change(rig.DrawNow).Is("200")
-	shop.Drawn()
+	shop.AwaitDraw()
 	rig.Contains(t, shop.Audit(), string(ann.ID)+" got place", "the published draw gives this order")
 }

@@ -16,7 +16,7 @@ import (
 // CountSuspendedSales returns the number of sales in which the expiry of unpaid orders is suspended because of an
 // outage.
 func (o *Office) CountSuspendedSales(ctx context.Context) (int, error) {
-	sales, err := o.ledger.WithUnpaid(ctx)
+	sales, err := o.ledger.SalesWithUnpaidOrders(ctx)
 	return len(slices.DeleteFunc(sales, func(s ledger.ScheduledSale) bool { return !s.ExpiryIsSuspended() })), err
 }
 
@@ -67,7 +67,7 @@ func (o *Office) Backlog(ctx context.Context) (total query.Backlog, err error) {
 			return query.Backlog{}, err
 		}
 		total.Orders += view.Queued
-		total.Waited = max(total.Waited, view.Waited)
+		total.OldestAge = max(total.OldestAge, view.OldestQueuedAge)
 	}
 	return total, nil
 }

@@ -35,8 +35,8 @@ const (
 	lockLease    = loadTimeout + time.Second
 )
 
-// ErrSlow means that a value could not be loaded before the timeout.
-var ErrSlow = errors.New("timed out while a value was being loaded into the cache")
+// ErrLoadTimeout means that a value could not be loaded before the timeout.
+var ErrLoadTimeout = errors.New("timed out while a value was being loaded into the cache")
 
 // Cache contains the Redis client, the metrics and the refresh limit that every [Family] of one process shares.
 type Cache struct {

@@ -108,7 +108,7 @@ func TestAReaderTimesOutWhileAnotherProcessLoadsTheKey(t *testing.T) {
 	// Remove the lock's expiry. Otherwise a waiter that starts late could outlast the lease and load the value itself.
 	rig.Check(t, f.Redis.Persist(t.Context(), lock).Err())
 	_, err := waiter.Get(t.Context(), key{})
-	if !errors.Is(err, cache.ErrSlow) && !errors.Is(err, context.DeadlineExceeded) {
+	if !errors.Is(err, cache.ErrLoadTimeout) && !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("the waiter got %v", err)
 	}
 	close(release)

@@ -164,12 +164,12 @@ func (f *Family[K, V]) fetch(ctx context.Context, key K) (fetched, error) {
 			return fetched{}, backoff.Permanent(err)
 		}
 		if found.stored == "" {
-			return fetched{}, ErrSlow
+			return fetched{}, ErrLoadTimeout
 		}
 		return found, nil
 	}, backoff.WithBackOff(pauses))
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fetched{}, ErrSlow
+		return fetched{}, ErrLoadTimeout
 	}
 	return found, err
 }
@@ -235,7 +235,7 @@ func (f *Family[K, V]) query(ctx context.Context, key K) (string, error) {
 	case f.loadSlots <- struct{}{}:
 		defer func() { <-f.loadSlots }()
 	case <-ctx.Done():
-		return "", ErrSlow
+		return "", ErrLoadTimeout
 	}
 	value, err := f.spec.Load(ctx, key)
 	if err != nil && errors.Is(err, f.spec.Absent) {

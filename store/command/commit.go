@@ -82,7 +82,7 @@ func (r *Runner) Record(ctx context.Context, slug string, orders []sale.Order) e
 	if err != nil {
 		return err
 	}
-	return sale.FirstRefusal(results)
+	return sale.FirstError(results)
 }
 
 // weigh returns how much a command counts towards [MaxPerTransaction]. A large order counts one more for each KiB, so

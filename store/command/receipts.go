@@ -105,7 +105,7 @@ func (r *Runner) RecordReceipts(ctx context.Context, remaining []ledger.ReceiptN
 // receipts. It skips receipts that are marked as impossible to record. It then waits briefly for the gate to apply the
 // commit, so that the caller does not see those orders as still queued.
 func (r *Runner) RecordAllReceipts(ctx context.Context, slug string) error {
-	inboxes, err := r.ledger.Inboxes(ctx, []string{slug})
+	inboxes, err := r.ledger.ReceiptSummaries(ctx, []string{slug})
 	if err != nil || len(inboxes) == 0 {
 		return err
 	}
@@ -178,12 +178,12 @@ func (r *Runner) recordTogether(ctx context.Context, actions map[string]receiptA
 			actions[slug] = checkAgain
 		}
 	}
-	inboxes, err := r.ledger.Inboxes(ctx, candidates)
+	inboxes, err := r.ledger.ReceiptSummaries(ctx, candidates)
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(inboxes, func(a, b ledger.Inbox) int { return cmp.Compare(a.First, b.First) })
-	var shared []ledger.Inbox
+	slices.SortFunc(inboxes, func(a, b ledger.ReceiptSummary) int { return cmp.Compare(a.First, b.First) })
+	var shared []ledger.ReceiptSummary
 	weight := 0
 	for _, inbox := range inboxes {
 		switch {

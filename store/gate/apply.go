@@ -117,7 +117,7 @@ func (l *changeLists) add(changes []sale.Change) {
 			l.escrows = append(l.escrows, c.Escrow, "")
 		}
 		switch {
-		case c.Kind.OfOrder():
+		case c.Kind.HasOrder():
 			l.keepsMetadata = l.keepsMetadata || c.KeepsMetadata
 			start := len(records)
 			records = codec.AppendGateOrder(records, c)

@@ -51,10 +51,10 @@ func (g *Gate) Escrow(ctx context.Context, slug, id string, demand sale.Demand, 
 	case "taken", "taken_early":
 		return EscrowReply{RecordFirst: name == "taken_early"}, nil
 	case "sale_limit":
-		return EscrowReply{Refusal: sale.ErrPastSaleLimit}, nil
+		return EscrowReply{Refusal: sale.ErrSaleLimitExceeded}, nil
 	case "in_use":
 		units, _, err := codec.ReadGateStock(details)
-		return EscrowReply{Refusal: units.TooFewToCut()}, err
+		return EscrowReply{Refusal: units.CutTooLargeError()}, err
 	}
 	sku, detail, _ := strings.Cut(details, "\t")
 	return EscrowReply{Refusal: lineRefusal(name, detail).ForSKU(sku)}, nil

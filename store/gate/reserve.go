@@ -139,7 +139,7 @@ func refusalError(r *sale.Request, name, details string) error {
 	case "too_many_lines":
 		return sale.TooManyLines(parseNumber(details))
 	case "sale_limit":
-		return sale.ErrPastSaleLimit
+		return sale.ErrSaleLimitExceeded
 	case "spent":
 		return sale.Errorf(sale.LimitReached, "the buyer has too many cancelled, expired or failed orders in this sale")
 	case "bad_chances":
@@ -166,7 +166,7 @@ func lineRefusal(name, detail string) *sale.Error {
 	case "price_changed":
 		return sale.PriceMismatch(parseNumber(detail))
 	case "item_limit":
-		return sale.ErrPastItemLimit
+		return sale.ErrItemLimitExceeded
 	default:
 		return sale.Shortage(sale.Availability(detail))
 	}

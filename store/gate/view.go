@@ -18,7 +18,7 @@ type View struct {
 	Paused, Hidden   bool
 	Orders           int64
 	Queued           int64         // the number of orders that are not recorded in the ledger yet
-	Waited           time.Duration // how long the oldest queued order has waited
+	OldestQueuedAge  time.Duration // how long the oldest queued order has waited
 	Items, Pools     map[string]Stock
 
 	settings string
@@ -28,7 +28,7 @@ type View struct {
 func (v View) HasSettings(s sale.Settings) bool { return v.settings == codec.GateSettings(s) }
 
 // RecordedBefore returns a time such that all reservations that were made before it have been recorded.
-func (v View) RecordedBefore() time.Time { return v.Now.Add(-v.Waited) }
+func (v View) RecordedBefore() time.Time { return v.Now.Add(-v.OldestQueuedAge) }
 
 // Stock is the gate's record of an item or a pool.
 type Stock struct {
@@ -110,18 +110,18 @@ func (g *Gate) readView(ctx context.Context, slug string, withItems bool) (View,
 		return View{}, err
 	}
 	return View{
-		Status:   status,
-		Now:      time.UnixMilli(summary.Now).UTC(),
-		StartsAt: s.StartsAt,
-		EndsAt:   s.EndsAt,
-		Paused:   s.Paused,
-		Hidden:   s.Hidden,
-		settings: summary.Settings,
-		Orders:   summary.Orders,
-		Queued:   summary.Queued,
-		Waited:   time.Duration(summary.Waited) * time.Millisecond,
-		Items:    items,
-		Pools:    pools,
+		Status:          status,
+		Now:             time.UnixMilli(summary.Now).UTC(),
+		StartsAt:        s.StartsAt,
+		EndsAt:          s.EndsAt,
+		Paused:          s.Paused,
+		Hidden:          s.Hidden,
+		settings:        summary.Settings,
+		Orders:          summary.Orders,
+		Queued:          summary.Queued,
+		OldestQueuedAge: time.Duration(summary.Waited) * time.Millisecond,
+		Items:           items,
+		Pools:           pools,
 	}, nil
 }
 

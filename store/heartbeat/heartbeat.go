@@ -53,7 +53,7 @@ func (w *Writer) RunOnce(ctx context.Context) error {
 			byID[monitored.ID] = monitored
 		}
 	}
-	unlocked, err := w.ledger.Unlocked(ctx, idle)
+	unlocked, err := w.ledger.UnlockedSales(ctx, idle)
 	if err != nil {
 		return err
 	}

@@ -98,9 +98,9 @@ func scanDrawPage(ctx context.Context, tx *sqlx.Tx, s storedSale, after, last in
 // listPartSize is the size in bytes of the parts in which a draw's list of lots is stored, cached and sent.
 const listPartSize = 256 << 10
 
-// StoreList stores the text of a draw's list of lots, just before the draw is sealed with that list. StoreList takes no
+// StoreDrawList stores the text of a draw's list of lots, just before the draw is sealed with that list. StoreDrawList takes no
 // lock and is idempotent.
-func (l *Ledger) StoreList(ctx context.Context, slug, hash string, text []byte) error {
+func (l *Ledger) StoreDrawList(ctx context.Context, slug, hash string, text []byte) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil {
 		return err
@@ -123,9 +123,9 @@ func (l *Ledger) StoreList(ctx context.Context, slug, hash string, text []byte) 
 	return nil
 }
 
-// ForgetOtherLists deletes every stored list of lots except the final list that the sale's draw used. Other lists are
+// DeleteUnusedDrawLists deletes every stored list of lots except the final list that the sale's draw used. Other lists are
 // left over from unfinished attempts to make the draw.
-func (l *Ledger) ForgetOtherLists(ctx context.Context, slug string) error {
+func (l *Ledger) DeleteUnusedDrawLists(ctx context.Context, slug string) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil || !s.Draw.Sealed() {
 		return err
@@ -151,9 +151,9 @@ func (l *Reader) ListPart(ctx context.Context, p ListPart) (string, error) {
 	return body, nil
 }
 
-// OpenDraw reads and verifies the list of lots of a draw that has been made. It returns the list, and the place that
+// ReadDrawResult reads and verifies the list of lots of a draw that has been made. It returns the list, and the place that
 // each lot on the list has drawn.
-func (l *Reader) OpenDraw(ctx context.Context, s sale.Sale) (sale.DrawList, []int32, error) {
+func (l *Reader) ReadDrawResult(ctx context.Context, s sale.Sale) (sale.DrawList, []int32, error) {
 	text := make([]byte, 0, 36*s.Draw.Lots)
 	for p := (ListPart{Sale: s.Slug, Hash: s.Draw.ListHash}); ; p.Part++ {
 		body, err := l.ListPart(ctx, p)
@@ -165,7 +165,7 @@ func (l *Reader) OpenDraw(ctx context.Context, s sale.Sale) (sale.DrawList, []in
 		}
 		text = append(text, body...)
 	}
-	list, seed, err := s.Draw.Open(text)
+	list, seed, err := s.Draw.Verify(text)
 	if err != nil {
 		return nil, nil, codec.Unreadable("the draw of "+s.Slug, errors.Join(err, codec.ErrMalformed))
 	}

@@ -8,10 +8,10 @@ import (
 	"doorbuster/sale"
 )
 
-// Log returns one page of the sale's admin log, newest first. The admin log consists of the journal entries that an
+// AdminLog returns one page of the sale's admin log, newest first. The admin log consists of the journal entries that an
 // operator caused, or that changed something other than orders. The argument before is an entry number, and
 // the page contains only entries with lower numbers.
-func (l *Reader) Log(ctx context.Context, slug string, before int64) ([]sale.Entry, error) {
+func (l *Reader) AdminLog(ctx context.Context, slug string, before int64) ([]sale.Entry, error) {
 	if _, err := l.findSale(ctx, l.reads, slug); err != nil {
 		return nil, err
 	}

@@ -17,9 +17,9 @@ import (
 // recorded is called stuck. A stuck receipt stays in the table with the reason in the column "problem", and workers
 // skip it until it is due for a retry.
 
-// Inbox summarises the receipts of one sale that are waiting to be recorded. It excludes stuck receipts, whose
+// ReceiptSummary summarises the receipts of one sale that are waiting to be recorded. It excludes stuck receipts, whose
 // recording has failed.
-type Inbox struct {
+type ReceiptSummary struct {
 	Sale     string `db:"slug"`
 	First    string // the lowest receipt ID
 	Last     string // the highest receipt ID
@@ -29,12 +29,12 @@ type Inbox struct {
 }
 
 // Weight estimates the cost of recording all of the summarised receipts. See the function [Weight].
-func (i Inbox) Weight() int { return Weight(i.Orders, i.Size) }
+func (i ReceiptSummary) Weight() int { return Weight(i.Orders, i.Size) }
 
-// Inboxes returns a summary of the unrecorded receipts for each of the given sales that has any. It takes no lock.
-func (l *Reader) Inboxes(ctx context.Context, slugs []string) (inboxes []Inbox, err error) {
+// ReceiptSummaries returns a summary of the unrecorded receipts for each of the given sales that has any. It takes no lock.
+func (l *Reader) ReceiptSummaries(ctx context.Context, slugs []string) (inboxes []ReceiptSummary, err error) {
 	for chunk := range slices.Chunk(slugs, maxRows) {
-		var rows []Inbox
+		var rows []ReceiptSummary
 		query := `SELECT slug, MIN(id) AS first, MAX(id) AS last, COUNT(*) AS receipts, SUM(orders) AS orders,
 			SUM(size) AS size FROM receipts WHERE slug IN ` + placeholders(len(chunk)) +
 			` AND problem = '' GROUP BY slug`
@@ -142,7 +142,7 @@ type SharedRecording struct {
 // RecordTogether records the receipts of several sales in one transaction. It skips any sale that another transaction
 // has locked. After an error, it is possible that nothing was recorded. The caller should then record each sale
 // separately, to find out which sale causes the error.
-func (l *Ledger) RecordTogether(ctx context.Context, inboxes []Inbox) (r SharedRecording, err error) {
+func (l *Ledger) RecordTogether(ctx context.Context, inboxes []ReceiptSummary) (r SharedRecording, err error) {
 	var slugs []string
 	// The limit on the number of receipts leaves room for receipts that were written after the caller counted them.
 	limit := 100
@@ -235,7 +235,7 @@ func decodeReceipts(receipts []Receipt) (o decodedReceipts) {
 func (o decodedReceipts) outcomes(results []sale.Result) []receiptOutcome {
 	for i := range o.receipts {
 		r := &o.receipts[i]
-		if refusal := sale.FirstRefusal(results[:r.orders]); refusal != nil {
+		if refusal := sale.FirstError(results[:r.orders]); refusal != nil {
 			r.problem = fmt.Errorf("receipt %s of %s has an order that cannot be recorded: %w", r.ID, r.Sale, refusal)
 		}
 		results = results[r.orders:]

@@ -92,8 +92,8 @@ func (l *Reader) ScheduledSale(ctx context.Context, slug string) (ScheduledSale,
 	return found[0], nil
 }
 
-// WithUnpaid returns the sales that have unpaid orders.
-func (l *Reader) WithUnpaid(ctx context.Context) ([]ScheduledSale, error) {
+// SalesWithUnpaidOrders returns the sales that have unpaid orders.
+func (l *Reader) SalesWithUnpaidOrders(ctx context.Context) ([]ScheduledSale, error) {
 	sales, err := l.listStored(ctx, l.reads, `closed = 0 AND unpaid > 0`)
 	if err != nil {
 		return nil, err
@@ -111,12 +111,12 @@ func (l *Reader) withHeartbeats(ctx context.Context, sales []storedSale) ([]Sche
 	return found, err
 }
 
-// Overdue returns one page of the sale's unpaid orders whose pay_by is at or before deadline, sorted by pay_by. The
+// OverdueOrders returns one page of the sale's unpaid orders whose pay_by is at or before deadline, sorted by pay_by. The
 // page has up to limit orders, and starts behind the order passed as after.
 //
 // The index already sorts orders with the same pay_by by the column n. Adding n to ORDER BY would make MySQL sort all
 // overdue orders again for each page.
-func (l *Reader) Overdue(
+func (l *Reader) OverdueOrders(
 	ctx context.Context, s ScheduledSale, deadline time.Time, after RecordedOrder, limit int,
 ) ([]RecordedOrder, error) {
 	from := after.PayBy

@@ -83,8 +83,8 @@ func (l *Ledger) BeginHeartbeat(ctx context.Context) (round HeartbeatRound, err 
 	return round, nil
 }
 
-// Unlocked returns the IDs of the given sales whose rows are not locked. It does not wait for locks, and keeps no lock.
-func (l *Ledger) Unlocked(ctx context.Context, ids []int64) (unlocked []int64, err error) {
+// UnlockedSales returns the IDs of the given sales whose rows are not locked. It does not wait for locks, and keeps no lock.
+func (l *Ledger) UnlockedSales(ctx context.Context, ids []int64) (unlocked []int64, err error) {
 	for chunk := range slices.Chunk(ids, maxRows) {
 		var free []int64
 		query := `SELECT id FROM sales /*! FORCE INDEX (PRIMARY) */ WHERE id IN ` +

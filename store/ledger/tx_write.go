@@ -89,7 +89,7 @@ func (b *saleBatch) splitIntoEntries(now time.Time) (entries []sale.Entry) {
 // the same entry as that order.
 func entryLength(changes []sale.Change) int {
 	countOrder := func(c *sale.Change) int {
-		if c.Kind.OfOrder() {
+		if c.Kind.HasOrder() {
 			return 1
 		}
 		return 0
@@ -98,7 +98,7 @@ func entryLength(changes []sale.Change) int {
 	n := batch.Fit(changes, sale.MaxEntryOrders-1, countOrder)
 	n = batch.Fit(changes[:n], sale.MaxEntryBytes-1, (*sale.Change).Size)
 	for ; n < len(changes); n++ {
-		if changes[n].Kind.OfOrder() {
+		if changes[n].Kind.HasOrder() {
 			return n + 1
 		}
 	}
@@ -119,7 +119,7 @@ func (b *saleBatch) linkOrders(entries []sale.Entry) (changedOrders []changedOrd
 	for _, e := range entries {
 		for i := range e.Changes {
 			c := &e.Changes[i]
-			if !c.Kind.OfOrder() {
+			if !c.Kind.HasOrder() {
 				continue
 			}
 			index, seen := indexes[c.Order.ID]

@@ -93,9 +93,9 @@ func (b *saleBatch) loadFront(
 	}
 }
 
-// Waiting returns one page of the IDs of the sale's waiting orders. The page has up to limit orders whose sequence
+// WaitingOrderIDs returns one page of the IDs of the sale's waiting orders. The page has up to limit orders whose sequence
 // numbers are greater than after. The second result is the value of after for the next page.
-func (l *Reader) Waiting(ctx context.Context, slug string, after int64, limit int) ([]sale.OrderID, int64, error) {
+func (l *Reader) WaitingOrderIDs(ctx context.Context, slug string, after int64, limit int) ([]sale.OrderID, int64, error) {
 	var rows []struct {
 		ID sale.OrderID
 		N  int64

@@ -55,12 +55,14 @@ func (o Overview) PoolUnits(pool sale.StockedPool) sale.Units {
 
 // Backlog summarises the queued orders, which are accepted but not recorded yet.
 type Backlog struct {
-	Orders int64
-	Waited time.Duration // how long the oldest queued order has waited
+	Orders    int64
+	OldestAge time.Duration // how long the oldest queued order has waited
 }
 
 // Backlog returns the number of the sale's queued orders, and the age of the oldest queued order.
-func (o Overview) Backlog() Backlog { return Backlog{Orders: o.view.Queued, Waited: o.view.Waited} }
+func (o Overview) Backlog() Backlog {
+	return Backlog{Orders: o.view.Queued, OldestAge: o.view.OldestQueuedAge}
+}
 
 // Now returns the time on Redis's clock, which decides when the sale starts and ends. If the gate was not read, Now
 // returns the local time.

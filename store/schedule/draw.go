@@ -89,7 +89,7 @@ func (s *Scheduler) seal(ctx context.Context, due sale.Sale) error {
 	list := sale.NewDrawList(entrants)
 	text := list.Text()
 	seal := sale.Seal{Of: listed, ListHash: sale.HashOf(text), Lots: int64(len(list))}
-	if err := s.ledger.StoreList(ctx, slug, seal.ListHash, text); err != nil {
+	if err := s.ledger.StoreDrawList(ctx, slug, seal.ListHash, text); err != nil {
 		return err
 	}
 	result, err := s.commands.Do(ctx, slug, seal)
@@ -128,7 +128,7 @@ func (s *Scheduler) assignPlaces(ctx context.Context, slug string) error {
 	if _, err := s.commands.Do(ctx, slug, sale.FinishDraw{}); err != nil {
 		return err
 	}
-	return s.ledger.ForgetOtherLists(ctx, slug)
+	return s.ledger.DeleteUnusedDrawLists(ctx, slug)
 }
 
 type placeAssignment struct {
@@ -139,7 +139,7 @@ type placeAssignment struct {
 // pendingPlaces returns an assignment for each draw entry that has no place yet, sorted from the best place to the
 // worst.
 func (s *Scheduler) pendingPlaces(ctx context.Context, current sale.Sale) ([]placeAssignment, error) {
-	list, places, err := s.ledger.OpenDraw(ctx, current)
+	list, places, err := s.ledger.ReadDrawResult(ctx, current)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, ha
 	var refusal error
 	for {
 		readStart := time.Now()
-		overdue, err := s.ledger.Overdue(ctx, current, deadline, last, command.MaxPerTransaction)
+		overdue, err := s.ledger.OverdueOrders(ctx, current, deadline, last, command.MaxPerTransaction)
 		readTime += time.Since(readStart)
 		if err != nil {
 			return false, err
@@ -46,7 +46,7 @@ func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, ha
 		if err != nil {
 			return false, err
 		}
-		refusal = cmp.Or(refusal, sale.FirstRefusal(results))
+		refusal = cmp.Or(refusal, sale.FirstError(results))
 		if len(overdue) < command.MaxPerTransaction {
 			break
 		}

@@ -63,7 +63,7 @@ func (s *Scheduler) failWaiting(ctx context.Context, slug string) (more bool, er
 	pipeline := s.commands.NewPipeline(ctx, slug)
 	var after int64
 	for start := time.Now(); time.Since(start) < timing.TimeSlice; {
-		ids, last, err := s.ledger.Waiting(ctx, slug, after, command.MaxPerTransaction)
+		ids, last, err := s.ledger.WaitingOrderIDs(ctx, slug, after, command.MaxPerTransaction)
 		if err != nil {
 			return false, errors.Join(err, pipeline.Wait())
 		}

@@ -42,7 +42,7 @@ func newStack(t *testing.T) *stack {
 		receiver: rig.NewReceiver(t),
 		clients:  newClientLog(),
 	}
-	s.mysql = rig.Must(servers.StartMySQL(t.Context(), t.TempDir(), servers.Hasty()...))(t)
+	s.mysql = rig.Must(servers.StartMySQL(t.Context(), t.TempDir(), servers.FastMySQLArgs()...))(t)
 	t.Cleanup(s.mysql.Close)
 	s.stores = rig.StoresOn(t, s.mysql.DSN(), s.redis.URL(), store.Single)
 	s.stores.LimitedUser()

@@ -137,7 +137,7 @@ func (s *stack) whileReadOnly(wait func()) {
 }
 
 func (s *stack) loseReceiptReply(*rand.Rand, func()) {
-	rig.Sprung(s.t, s.mysqlLink.LoseReply(servers.Receipt))
+	rig.AwaitFault(s.t, s.mysqlLink.LoseReply(servers.Receipt))
 }
 
 func (s *stack) kill(processes []rig.Process) fault {
@@ -164,7 +164,7 @@ func (s *stack) cut(link *servers.Link) fault {
 	return func(_ *rand.Rand, wait func()) {
 		link.Cut()
 		wait()
-		rig.Check(s.t, link.Mend())
+		rig.Check(s.t, link.Restore())
 	}
 }
 
@@ -180,7 +180,7 @@ func (s *stack) slow(link *servers.Link) fault {
 func (s *stack) loseReplies(link *servers.Link, after string) fault {
 	return func(r *rand.Rand, _ func()) {
 		for range 1 + r.IntN(4) {
-			rig.Sprung(s.t, link.LoseReply(after))
+			rig.AwaitFault(s.t, link.LoseReply(after))
 		}
 	}
 }

@@ -29,7 +29,7 @@ func (c *crowd) openStuckSale() {
 func (c *crowd) checkStuckSale() {
 	door := c.doors[0]
 	door.Restock(5).Is("200")
-	rig.Usually(c.t, time.Second, "an order is recorded while another sale is stuck", func() { door.Buy("judge") })
+	rig.MedianWithin(c.t, time.Second, "an order is recorded while another sale is stuck", func() { door.Buy("judge") })
 
 	rig.Equal(c.t, "stuck orders that failed", c.stores.Count(`SELECT COUNT(*) FROM failures
 		WHERE sale_id = (SELECT id FROM sales WHERE slug = 'stuck')`), 0)

@@ -124,7 +124,7 @@ func (s *stack) verify(c *crowd) string {
 func (s *stack) awaitFinalStates() {
 	shop := s.doors[0].Shop
 	s.awaitRecorded(s.clients.acceptedOrders())
-	shop.Resumed()
+	shop.AwaitGateOpen()
 	rig.Within(s.t, 2*time.Minute, "no order is queued or unpaid, and every short sale is closed", func() bool {
 		return shop.Sale().Queued == 0 &&
 			s.stores.Count(`SELECT COUNT(*) FROM orders WHERE status = 'unpaid'`) == 0 &&

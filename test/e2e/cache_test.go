@@ -18,7 +18,7 @@ func TestAThousandReadsOnTwoDoorsCauseOneQuery(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Open(1)
 	id := string(shop.Buy("ann").ID)
-	shop.CloseOut()
+	shop.EndAndClose()
 	queries, viaRecorder := newQueryRecorder(t, shop.MySQLDSN)
 	first := shop.Run("api", viaRecorder)
 	second := shop.Run("api", viaRecorder)
@@ -85,7 +85,7 @@ func TestAMySQLErrorIsNeitherCachedNorShownAsNotFound(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Open(1)
 	id := shop.Buy("ann").ID
-	shop.CloseOut()
+	shop.EndAndClose()
 	shop.Exec(`ALTER TABLE orders RENAME TO orders_away`)
 	shop.Poll(id).Is("unavailable")
 	shop.Exec(`ALTER TABLE orders_away RENAME TO orders`)

@@ -55,7 +55,7 @@ func TestPaymentsThatRaceExpiryAndNewBuyersNeverOversell(t *testing.T) {
 	rig.Equal(t, "applied", statuses[sale.Applied], stock)
 	holding := stores.Count(`SELECT COUNT(*) FROM orders WHERE status IN ('unpaid', 'confirmed')`)
 	rig.Equal(t, "confirmed rows", holding, stock)
-	totals := first.Drained().Totals
+	totals := first.AwaitEmptyBacklog().Totals
 	rig.Equal(t, "takings", totals.TakingsMinor, sale.SumOf(10000*stock))
 	rig.Equal(t, "refunds due", totals.RefundDueMinor, sale.SumOf(10000*statuses[sale.RefundDue]))
 }

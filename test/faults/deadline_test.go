@@ -60,7 +60,7 @@ func TestBuyersWhoPayInTimeWhileRedisIsFrozenKeepTheirUnits(t *testing.T) {
 func TestBuyersWhoPayInTimeWhileMySQLIsReadOnlyKeepTheirUnits(t *testing.T) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)
-	mysql := rig.Must(servers.StartMySQL(t.Context(), t.TempDir(), servers.Hasty()...))(t)
+	mysql := rig.Must(servers.StartMySQL(t.Context(), t.TempDir(), servers.FastMySQLArgs()...))(t)
 	t.Cleanup(mysql.Close)
 	stores := rig.StoresOn(t, mysql.DSN(), redis.URL(), store.Single)
 	stores.LimitedUser()

@@ -24,7 +24,7 @@ func TestNoOrderIsAcceptedWhileMySQLIsUnreachableAndRedisKeepsNothingOnDisk(t *t
 	}
 	door.Backend.Order(rig.Slug, "before", order).Is("unavailable")
 
-	rig.Check(t, link.Mend())
+	rig.Check(t, link.Restore())
 	rig.Eventually(t, "the retry finds the order", func() bool {
 		return door.Backend.Order(rig.Slug, "during", order).Outcome() == "200"
 	})

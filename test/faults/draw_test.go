@@ -24,10 +24,10 @@ func TestADrawSurvivesAWorkersDeathAndTheLossOfRedis(t *testing.T) {
 	stores.WipeRedis() // afterwards, the draw entries exist only in their receipts
 
 	link, viaLink := stores.MySQLLink()
-	firstPlaces := link.Swallow("UPDATE waiting_orders")
+	firstPlaces := link.DropRequest("UPDATE waiting_orders")
 	dying := stores.Run("worker", viaLink)
 	shop.Change(rig.DrawNow).Is("200")
-	rig.Sprung(t, firstPlaces)
+	rig.AwaitFault(t, firstPlaces)
 	sealed := *shop.Sale().Draw
 	rig.Equal(t, "state", sealed.State, "placing")
 	dying.Kill()
@@ -35,12 +35,12 @@ func TestADrawSurvivesAWorkersDeathAndTheLossOfRedis(t *testing.T) {
 	link, viaLink = stores.MySQLLink()
 	somePlaces := link.LoseReply(servers.Commit)
 	stores.Run("worker", viaLink)
-	rig.Sprung(t, somePlaces)
+	rig.AwaitFault(t, somePlaces)
 	stores.WipeRedis()
 	stores.Run("worker")
-	drawn := shop.Drawn()
+	drawn := shop.AwaitDraw()
 	stores.WipeRedis()
-	shop.Resumed()
+	shop.AwaitGateOpen()
 
 	rig.Same(t, "the draw", drawn.Draw, sealed.Draw)
 	rig.Equal(t, "lots", len(drawn.List), entrants)

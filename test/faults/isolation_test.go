@@ -40,8 +40,8 @@ func TestAStuckSaleDelaysNoOtherSale(t *testing.T) {
 				p.OrderFrom("stuck", fmt.Sprint(i)).Is("202")
 			}
 
-			rig.Usually(t, time.Second, "an order is recorded", func() { p.Buy("ann") })
-			rig.Usually(t, 4*time.Second, "an order expires", func() { p.Await(p.Buy("bob").ID, sale.Expired) })
+			rig.MedianWithin(t, time.Second, "an order is recorded", func() { p.Buy("ann") })
+			rig.MedianWithin(t, 4*time.Second, "an order expires", func() { p.Await(p.Buy("bob").ID, sale.Expired) })
 			repair()
 			rig.Eventually(t, "every order is recorded", func() bool {
 				return stores.Count(`SELECT (SELECT COUNT(*) FROM orders) + (SELECT COUNT(*) FROM failures)`) == 210
@@ -68,7 +68,7 @@ func TestAWebhookThatHangsOnOneSaleDelaysNoOtherSale(t *testing.T) {
 
 	// Each attempt uses a new sale, so that its webhook request is hanging at that moment and not in its retry backoff.
 	var stuck int64
-	rig.Usually(t, 2*time.Second, "an event is delivered", func() {
+	rig.MedianWithin(t, 2*time.Second, "an event is delivered", func() {
 		stuck++
 		slug := fmt.Sprint("stuck-", stuck)
 		p.Open(1, rig.Named(slug))
@@ -94,7 +94,7 @@ func TestARowThatCausesAnyErrorDelaysNoOtherOrder(t *testing.T) {
 	}
 	stores.Start()
 	rig.Equal(t, "reason", door.Await(odd, sale.Failed).Reason, sale.Rejected)
-	rig.Equal(t, "available", door.Drained().Items[0].Available, 10)
+	rig.Equal(t, "available", door.AwaitEmptyBacklog().Items[0].Available, 10)
 	rig.Equal(t, "rows that the trigger left", stores.Count(`SELECT COUNT(*) FROM mailing`), 20)
 }
 
@@ -104,7 +104,7 @@ func TestOrdersForAClosedSaleAreRefusedWithoutOneQueryPerOrder(t *testing.T) {
 	shop := stores.Start()
 	shop.Open(5)
 	bought := shop.Buy("ann").ID
-	shop.CloseOut()
+	shop.EndAndClose()
 	for i := range 300 {
 		shop.Order(fmt.Sprint("early-", i)).Is("sale_ended")
 	}

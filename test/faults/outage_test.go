@@ -32,7 +32,7 @@ func TestOrdersContinueWhileMySQLIsUnreachableForTwoMinutes(t *testing.T) {
 		orders++
 		<-ticks
 	}
-	rig.Check(t, link.Mend())
+	rig.Check(t, link.Restore())
 	awaitCreated(t, stores, orders)
 	rig.Equal(t, "failures", stores.Count(`SELECT COUNT(*) FROM failures`), 0)
 	rig.Equal(t, "the log has a few lines for each half minute", strings.Count(p.Output(), "\n") < 50, true)

@@ -39,14 +39,14 @@ func TestADoorDiesBetweenTheScriptAndTheEnqueue(t *testing.T) {
 	shop := stores.Start()
 	door := stores.Run("api", viaLink)
 	shop.Open(5)
-	trap := link.Swallow(servers.Enqueue)
+	trap := link.DropRequest(servers.Enqueue)
 	answered := make(chan rig.Reply)
 	go func() { answered <- door.Order("ann") }()
-	rig.Sprung(t, trap)
+	rig.AwaitFault(t, trap)
 	door.Kill()
 	<-answered
 	awaitCreated(t, stores, 1)
-	rig.Equal(t, "available", shop.Drained().Items[0].Available, 4)
+	rig.Equal(t, "available", shop.AwaitEmptyBacklog().Items[0].Available, 4)
 }
 
 func TestAWorkerFailsAroundItsCommit(t *testing.T) {
@@ -55,8 +55,8 @@ func TestAWorkerFailsAroundItsCommit(t *testing.T) {
 		trap   func(*servers.Link, string) <-chan struct{}
 		signal syscall.Signal
 	}{
-		"it dies in the transaction": {trap: (*servers.Link).Swallow, signal: syscall.SIGKILL},
-		"it freezes with the lock":   {trap: (*servers.Link).Swallow, signal: syscall.SIGSTOP},
+		"it dies in the transaction": {trap: (*servers.Link).DropRequest, signal: syscall.SIGKILL},
+		"it freezes with the lock":   {trap: (*servers.Link).DropRequest, signal: syscall.SIGSTOP},
 		"it dies after the commit":   {trap: (*servers.Link).LoseReply, signal: syscall.SIGKILL},
 		"its commit's reply is lost": {trap: (*servers.Link).LoseReply, signal: syscall.SIGCONT},
 	} {
@@ -68,7 +68,7 @@ func TestAWorkerFailsAroundItsCommit(t *testing.T) {
 			shop.Open(5)
 			trap := fault.trap(link, servers.Commit)
 			id := shop.Order("ann").Is("202").Order().ID
-			rig.Sprung(t, trap)
+			rig.AwaitFault(t, trap)
 			worker.Signal(fault.signal)
 			stores.Start()
 			awaitCreated(t, stores, 1)
@@ -90,7 +90,7 @@ func TestAScriptWhoseReplyIsLostReservesOnce(t *testing.T) {
 	shop.Buy("bob") // the first order loads the script into Redis
 	trap := link.LoseReply("\r\nann\r\n")
 	id := door.Order("ann").Order().ID
-	rig.Sprung(t, trap)
+	rig.AwaitFault(t, trap)
 	shop.Await(id, sale.Confirmed)
 	rig.Equal(t, "available", shop.Available(), 3)
 }
@@ -104,7 +104,7 @@ func TestAPaymentWhoseCommitReplyIsLostIsRecordedOnce(t *testing.T) {
 	id := shop.Buy("ann").ID
 	trap := link.LoseCommit("INSERT INTO payment_references")
 	door.Pay(id, "a").Is("unavailable")
-	rig.Sprung(t, trap)
+	rig.AwaitFault(t, trap)
 	shop.Await(id, sale.Confirmed) // a worker has applied the payment to the gate
 	door.Pay(id, "a").Is("200").Has(`{"payment": {"status": "applied"}}`)
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid order.confirmed")

@@ -25,7 +25,7 @@ func TestRedisIsFlushedMidSale(t *testing.T) {
 
 	stores.WipeRedis()
 	door.Order("early").Is("unavailable")
-	stores.Start().Resumed()
+	stores.Start().AwaitGateOpen()
 	for _, id := range accepted {
 		door.Poll(id).Is("200").Has(`{"status": "confirmed"}`)
 	}
@@ -53,7 +53,7 @@ func TestRedisRestartsFromAnOldSnapshot(t *testing.T) {
 	rig.Check(t, redis.Restart())
 	stores.Start().Await(forgotten, sale.Unpaid)
 	door.Await(cancelled, sale.Cancelled)
-	rig.Equal(t, "available", door.Drained().Items[0].Available, 1)
+	rig.Equal(t, "available", door.AwaitEmptyBacklog().Items[0].Available, 1)
 	rig.Equal(t, "audit", door.Audit(), "")
 }
 
@@ -77,7 +77,7 @@ func TestAFullRedisRefusesNewOrdersAndDrainsByItself(t *testing.T) {
 	door.Poll(id).Is("200")
 	door.Start()
 	door.Await(id, sale.Confirmed)
-	rig.Equal(t, "available", door.Drained().Items[0].Available, 7900)
+	rig.Equal(t, "available", door.AwaitEmptyBacklog().Items[0].Available, 7900)
 	rig.Equal(t, "created", door.Count(`SELECT COUNT(*) FROM orders`), 2100)
 
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "maxmemory", "0").Err())

@@ -48,7 +48,7 @@ func TestReadsContinueWhenRedisIsFull(t *testing.T) {
 			shop.Open(5, rig.Named("live"))
 			shop.Open(5)
 			id := shop.Buy("ann").ID
-			shop.CloseOut()
+			shop.EndAndClose()
 			rig.Check(t, redis.Client.ConfigSet(t.Context(), "maxmemory", "1").Err())
 
 			shop.Poll(id).Is("200").Has(`{"status": "confirmed"}`)

@@ -30,8 +30,8 @@ func (f Fixture) read(name string) ([]byte, error) {
 	return files.ReadFile("testdata/" + string(f) + "/" + name)
 }
 
-// Told contains the responses and webhook events that the release had sent when its fixture was recorded.
-type Told struct {
+// Responses contains the responses and webhook events that the release had sent when its fixture was recorded.
+type Responses struct {
 	// Door and Admin contain the response bodies of GET requests, keyed by path. No response is about a sale with
 	// queued orders.
 	Door  map[string]string
@@ -45,8 +45,8 @@ type Told struct {
 	Queued map[string]string
 }
 
-// ReadTold reads the fixture's recorded responses and events from told.json.
-func (f Fixture) ReadTold() (told Told, err error) {
+// ReadResponses reads the fixture's recorded responses and events from told.json.
+func (f Fixture) ReadResponses() (told Responses, err error) {
 	toldJSON, err := f.read("told.json")
 	if err != nil {
 		return told, err

@@ -79,9 +79,9 @@ func Within(t testing.TB, limit time.Duration, what string, condition func() boo
 	}
 }
 
-// Usually calls try five times, and fails the test if the median duration exceeds limit. So a busy machine may delay
+// MedianWithin calls try five times, and fails the test if the median duration exceeds limit. So a busy machine may delay
 // one or two of the calls without failing the test.
-func Usually(t testing.TB, limit time.Duration, what string, try func()) {
+func MedianWithin(t testing.TB, limit time.Duration, what string, try func()) {
 	t.Helper()
 	var times []time.Duration
 	for range 5 {

@@ -62,8 +62,8 @@ func (s *Shop) Recorded(accepted Reply) (o wire.Order) {
 	return o
 }
 
-// Amend asks the door to replace the lines of version o.Version of the order. The lines are in the format of [Lines].
-func (s *Shop) Amend(o wire.Order, lines string) Reply {
+// ChangeLines asks the door to replace the lines of version o.Version of the order. The lines are in the format of [Lines].
+func (s *Shop) ChangeLines(o wire.Order, lines string) Reply {
 	s.t.Helper()
 	return s.Act(o.ID, "change", JSON(wire.LinesChange{Lines: Lines(lines), Version: o.Version}))
 }

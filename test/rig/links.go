@@ -36,8 +36,8 @@ func (s *Stores) link(address string) *servers.Link {
 	return link
 }
 
-// Sprung waits until a proxy has injected a fault. The channel comes from a method such as [servers.Link.LoseReply].
-func Sprung(t testing.TB, trap <-chan struct{}) {
+// AwaitFault waits until a proxy has injected a fault. The channel comes from a method such as [servers.Link.LoseReply].
+func AwaitFault(t testing.TB, trap <-chan struct{}) {
 	t.Helper()
 	select {
 	case <-trap:

@@ -72,8 +72,8 @@ func (s *Shop) Available() int64 {
 	return s.Sale().Items[0].Available
 }
 
-// Drained waits until no order is queued, and returns the sale.
-func (s *Shop) Drained() wire.Sale {
+// AwaitEmptyBacklog waits until no order is queued, and returns the sale.
+func (s *Shop) AwaitEmptyBacklog() wire.Sale {
 	s.t.Helper()
 	Eventually(s.t, "no order is queued", func() bool { return s.Sale().Queued == 0 })
 	// The admin API reads the ledger before the gate. So the response that showed no queued orders may still miss the
@@ -81,9 +81,9 @@ func (s *Shop) Drained() wire.Sale {
 	return s.Sale()
 }
 
-// Resumed waits until the gate accepts orders again. To find out without changing anything, it orders an unknown item,
+// AwaitGateOpen waits until the gate accepts orders again. To find out without changing anything, it orders an unknown item,
 // which a working gate refuses with a 4xx status.
-func (s *Shop) Resumed() {
+func (s *Shop) AwaitGateOpen() {
 	s.t.Helper()
 	probe := wire.NewOrder{Buyer: new("probe"), SKU: "no such item"}
 	Eventually(s.t, "the gate answers", func() bool { return s.OrderWith("probe", probe).Status/100 == 4 })
@@ -132,8 +132,8 @@ func (s *Shop) End() {
 	s.Change(JSON(wire.SaleChange{EndsAt: &endsAt})).Is("200")
 }
 
-// CloseOut ends the sale, and then waits like [Shop.AwaitClosed].
-func (s *Shop) CloseOut() {
+// EndAndClose ends the sale, and then waits like [Shop.AwaitClosed].
+func (s *Shop) EndAndClose() {
 	s.t.Helper()
 	s.End()
 	s.AwaitClosed()

@@ -31,9 +31,9 @@ func (s *Shop) Join(buyer, lines string) wire.Order {
 	return o
 }
 
-// Drawn waits until the sale's draw has assigned all places. It then verifies the draw from the public data, and
+// AwaitDraw waits until the sale's draw has assigned all places. It then verifies the draw from the public data, and
 // returns the result.
-func (s *Shop) Drawn() client.Drawn {
+func (s *Shop) AwaitDraw() client.VerifiedDraw {
 	s.t.Helper()
 	Eventually(s.t, "the draw is made", func() bool { return s.Sale().Draw.State == "drawn" })
 	return Must(client.VerifyDraw(s.t.Context(), s.Anyone.URL+"/v1/sales/"+Slug))(s.t)
@@ -43,7 +43,7 @@ func (s *Shop) Drawn() client.Drawn {
 // the sale schedules a job for the waiting list, so StillWaits first waits until no such job is due.
 func (s *Shop) StillWaits(id sale.OrderID) {
 	s.t.Helper()
-	s.Drained()
+	s.AwaitEmptyBacklog()
 	Eventually(s.t, "a worker has looked at the waiting list", func() bool {
 		return s.Count(`SELECT COUNT(*) FROM sales WHERE job_due_ms BETWEEN 1 AND ?`, time.Now().UnixMilli()) == 0
 	})

@@ -11,8 +11,8 @@ import (
 	"doorbuster/sale"
 )
 
-// HoldSale runs a complete sale, from creation to closing, so that every feature that uses Redis is exercised.
-func (s *Shop) HoldSale() {
+// RunWholeSale runs a complete sale, from creation to closing, so that every feature that uses Redis is exercised.
+func (s *Shop) RunWholeSale() {
 	t := s.t
 	t.Helper()
 	s.Open(10, Window(600), Limit(1))

@@ -12,7 +12,7 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// These texts are arguments for [Link.LoseReply] and [Link.Swallow]. Each text identifies a request at which a network
+// These texts are arguments for [Link.LoseReply] and [Link.DropRequest]. Each text identifies a request at which a network
 // fault does the most harm.
 const (
 	Commit  = "\x03COMMIT"                  // the commit of a MySQL transaction
@@ -42,14 +42,14 @@ func NewLink(server string) (*Link, error) {
 		return nil, err
 	}
 	l.wire, _ = added.Toxic.(*tripwire)
-	return l, l.Mend()
+	return l, l.Restore()
 }
 
 // Cut closes every connection, and refuses new connections.
 func (l *Link) Cut() { l.proxy.Stop() }
 
-// Mend makes the link accept connections again after [Link.Cut].
-func (l *Link) Mend() error { return l.proxy.Start() }
+// Restore makes the link accept connections again after [Link.Cut].
+func (l *Link) Restore() error { return l.proxy.Start() }
 
 // Delay delays each of the server's responses by d, until undo is called.
 func (l *Link) Delay(ctx context.Context, d time.Duration) (undo func() error, err error) {
@@ -65,6 +65,6 @@ func (l *Link) LoseReply(text string) <-chan struct{} { return l.wire.arm("", te
 // LoseCommit is like [Link.LoseReply], but loses the reply to the COMMIT of the next transaction that contains text.
 func (l *Link) LoseCommit(text string) <-chan struct{} { return l.wire.arm(text, Commit, loseReply) }
 
-// Swallow drops the next request that contains text, and everything that the client sends later on that connection. The
+// DropRequest drops the next request that contains text, and everything that the client sends later on that connection. The
 // connection stays open, so the server sees an idle client.
-func (l *Link) Swallow(text string) <-chan struct{} { return l.wire.arm("", text, swallow) }
+func (l *Link) DropRequest(text string) <-chan struct{} { return l.wire.arm("", text, swallow) }

@@ -110,9 +110,9 @@ func NewDatabase(ctx context.Context, serverDSN string) (string, error) {
 	return config.FormatDSN(), err
 }
 
-// Hasty returns arguments that make MySQL faster but less durable. A power failure could lose commits, but killing the
+// FastMySQLArgs returns arguments that make MySQL faster but less durable. A power failure could lose commits, but killing the
 // server's process loses none.
-func Hasty() []string {
+func FastMySQLArgs() []string {
 	return []string{
 		"--innodb-flush-log-at-trx-commit=2",
 		"--skip-log-bin",

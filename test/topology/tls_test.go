@@ -47,7 +47,7 @@ func TestRedisWithAPasswordAndTLS(t *testing.T) {
 
 	stores := rig.StoresWith(t, "rediss://shop:hunter2@"+secure, store.Single)
 	p := stores.Run("serve", ca.trust(), "DOORBUSTER_LOG_LEVEL=debug")
-	p.HoldSale()
+	p.RunWholeSale()
 
 	untrusting := stores.Launch("worker")
 	wrongPassword := stores.Launch("worker", ca.trust(), "DOORBUSTER_REDIS_URL=rediss://shop:hunter3@"+secure)

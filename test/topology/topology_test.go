@@ -86,7 +86,7 @@ func TestSentinelFailsOverAndNoAcceptedOrderIsLost(t *testing.T) {
 		p.Await(id, sale.Confirmed)
 	}
 	rig.Contains(t, sentinel.Output(), "+promoted-slave")
-	p.Resumed()
+	p.AwaitGateOpen()
 	p.Buy("ann")
 	rig.Equal(t, "available", p.Available(), 49)
 	rig.Equal(t, "audit", p.Audit(), "")
@@ -129,7 +129,7 @@ func TestAClusterOfThreeMastersSharesTheSales(t *testing.T) {
 	nodes := startCluster(t)
 	stores := rig.StoresWith(t, nodes[0].URL(), store.Cluster)
 	p := stores.Run("serve")
-	p.HoldSale()
+	p.RunWholeSale()
 	for i := range 40 {
 		p.Open(1, func(s *wire.NewSale) { s.Slug = fmt.Sprint("sale-", i) })
 	}
@@ -173,7 +173,7 @@ func TestSalesOnOtherNodesContinueWhileTheQueueNodeIsFrozen(t *testing.T) {
 
 	queueNode.Signal(syscall.SIGSTOP)
 	defer queueNode.Signal(syscall.SIGCONT)
-	rig.Usually(t, 3*time.Second, "an order is recorded", func() {
+	rig.MedianWithin(t, 3*time.Second, "an order is recorded", func() {
 		p.Await(p.OrderFrom(elsewhere, "bob").Is("202").Order().ID, sale.Unpaid)
 	})
 	p.Await(p.OrderFrom(elsewhere, "cat").Is("202").Order().ID, sale.Expired)

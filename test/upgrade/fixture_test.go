@@ -20,17 +20,17 @@ import (
 
 // releasedStores loads the fixture into a new database and Redis. Doorbuster connects to that database with only the
 // documented MySQL privileges.
-func releasedStores(t *testing.T, fixture release.Fixture) (*rig.Stores, release.Told) {
+func releasedStores(t *testing.T, fixture release.Fixture) (*rig.Stores, release.Responses) {
 	t.Parallel()
 	stores := rig.StoresWith(t, rig.PrivateRedis(t).URL(), store.Single)
 	rig.Check(t, fixture.LoadMySQL(t.Context(), stores.MySQLDSN))
 	rig.Check(t, fixture.LoadRedis(t.Context(), stores.Redis))
 	stores.LimitedUser()
-	return stores, rig.Must(fixture.ReadTold())(t)
+	return stores, rig.Must(fixture.ReadResponses())(t)
 }
 
 // onEachRelease runs a test on the fixture of each release.
-func onEachRelease(t *testing.T, test func(*testing.T, *rig.Stores, release.Told)) {
+func onEachRelease(t *testing.T, test func(*testing.T, *rig.Stores, release.Responses)) {
 	t.Parallel()
 	for _, fixture := range []release.Fixture{release.Version1, release.Version2} {
 		t.Run(string(fixture), func(t *testing.T) {
@@ -62,7 +62,7 @@ func TestABuyerIsErasedFromAnOldReleasesRecords(t *testing.T) {
 	onEachRelease(t, erasesABuyer)
 }
 
-func erasesABuyer(t *testing.T, stores *rig.Stores, _ release.Told) {
+func erasesABuyer(t *testing.T, stores *rig.Stores, _ release.Responses) {
 	shop := openWithoutWorker(t, stores)
 	const mentions = `SELECT COUNT(*) FROM journal JOIN sales ON id = sale_id
 		WHERE slug = 'past' AND INSTR(body, 'ann')`
@@ -94,7 +94,7 @@ func TestEveryResponseMatchesTheOldRelease(t *testing.T) {
 	onEachRelease(t, givesTheSameAnswers)
 }
 
-func givesTheSameAnswers(t *testing.T, stores *rig.Stores, told release.Told) {
+func givesTheSameAnswers(t *testing.T, stores *rig.Stores, told release.Responses) {
 	shop := openWithoutWorker(t, stores)
 	rig.Equal(t, "the fixture has answers", len(told.Door) > 20 && len(told.Admin) > 30, true)
 	for path, answer := range told.Door {
@@ -119,7 +119,7 @@ func TestOldIdempotencyKeysAndRulesStillApply(t *testing.T) {
 	onEachRelease(t, keepsKeysAndRules)
 }
 
-func keepsKeysAndRules(t *testing.T, stores *rig.Stores, _ release.Told) {
+func keepsKeysAndRules(t *testing.T, stores *rig.Stores, _ release.Responses) {
 	shop := openWithoutWorker(t, stores)
 	order := func(slug, key, body string) rig.Reply {
 		return shop.Backend.Do("POST /v1/sales/"+slug+"/orders", body, "Idempotency-Key: "+key)
@@ -147,11 +147,11 @@ func TestOldOrdersCanBeChangedAndPreventChangesToTheirItemsPools(t *testing.T) {
 	onEachRelease(t, changesOrders)
 }
 
-func changesOrders(t *testing.T, stores *rig.Stores, _ release.Told) {
+func changesOrders(t *testing.T, stores *rig.Stores, _ release.Responses) {
 	shop := openWithoutWorker(t, stores)
 	const first = `{"buyer": "ann", "sku": "shoe", "quantity": 2}`
 	o := shop.Backend.Order("spring", "first", first).Is("200").Order()
-	shop.Amend(o, "1 shoe").Is("200").Has(`{"quantity": 1}`)
+	shop.ChangeLines(o, "1 shoe").Is("200").Has(`{"quantity": 1}`)
 	shop.Backend.Order("spring", "first", first).Is("200")
 
 	shop.Admin.Do("POST /v1/sales/spring/pools", `{"name": "van", "stock": 1}`).Is("201")
@@ -168,7 +168,7 @@ func changesOrders(t *testing.T, stores *rig.Stores, _ release.Told) {
 
 // wantUpgraded checks that the fixture's queued orders are recorded, that every audit passes, and that the old gates
 // and tasks are removed. The shop must have a worker.
-func wantUpgraded(t *testing.T, shop *rig.Shop, told release.Told) {
+func wantUpgraded(t *testing.T, shop *rig.Shop, told release.Responses) {
 	rig.Equal(t, "queued orders in the fixture", len(told.Queued) >= 3, true)
 	for where, answer := range told.Queued {
 		want := orderIn(t, answer)
@@ -193,7 +193,7 @@ func TestOldQueuedOrdersAreRecordedAndWebhookDeliveryContinues(t *testing.T) {
 	onEachRelease(t, recordsAndDelivers)
 }
 
-func recordsAndDelivers(t *testing.T, stores *rig.Stores, told release.Told) {
+func recordsAndDelivers(t *testing.T, stores *rig.Stores, told release.Responses) {
 	receiver := rig.NewReceiver(t)
 	shop := stores.Start(receiver.Option)
 	wantUpgraded(t, shop, told)
@@ -233,9 +233,9 @@ func TestAnUpgradeThatIsKilledAtAnyStepRunsAgain(t *testing.T) {
 		t.Run(step, func(t *testing.T) {
 			stores, told := releasedStores(t, fixture)
 			link, viaLink := stores.MySQLLink()
-			trap := link.Swallow(step)
+			trap := link.DropRequest(step)
 			first := stores.Launch("worker", viaLink)
-			rig.Sprung(t, trap)
+			rig.AwaitFault(t, trap)
 			first.Kill()
 			wantUpgraded(t, stores.Start(), told)
 		})

@@ -136,7 +136,7 @@ func replace(t *testing.T, released string, sequence []string) {
 
 func (c *crowd) verify(shop *rig.Shop, receiver *rig.Receiver) {
 	t := c.t
-	totals := shop.Drained().Totals
+	totals := shop.AwaitEmptyBacklog().Totals
 	idsOf := func(query string) (ids []string) {
 		rig.Check(t, shop.DB.SelectContext(t.Context(), &ids, query))
 		return ids

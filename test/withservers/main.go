@@ -43,7 +43,7 @@ func run(args []string) error {
 		return err
 	}
 	defer redis.Close()
-	mysql, err := servers.StartMySQL(ctx, dir, servers.Hasty()...)
+	mysql, err := servers.StartMySQL(ctx, dir, servers.FastMySQLArgs()...)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func newAdminServer(socket *sockets.Listener, ready *readiness, log *slog.Logger
 }
 
 func (s *adminServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if s.readiness.shouldCloseConnections() || s.socket.Crowded() {
+	if s.readiness.shouldCloseConnections() || s.socket.Full() {
 		w.Header().Set("Connection", "close")
 	}
 	handler := s.handler.Load()

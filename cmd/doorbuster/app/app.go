@@ -110,7 +110,7 @@ func (a *App) markOutdated() {
 
 func (a *App) openListeners(ctx context.Context) (err error) {
 	c := a.config
-	if a.connectionBudget, err = sockets.OwnBudget(); err != nil {
+	if a.connectionBudget, err = sockets.ProcessBudget(); err != nil {
 		return err
 	}
 	if c.Door != nil {

@@ -72,7 +72,7 @@ func (s *doorServer) handle(ctx *fasthttp.RequestCtx) {
 	} else {
 		door.Serve(ctx)
 	}
-	if s.readiness.shouldCloseConnections() || s.socket.Crowded() {
+	if s.readiness.shouldCloseConnections() || s.socket.Full() {
 		ctx.SetConnectionClose()
 	}
 }

@@ -45,7 +45,7 @@ func openSocket(ctx context.Context, address string, connections int) (*sockets.
 	if err != nil {
 		return nil, err
 	}
-	return sockets.Bound(socket, connections), nil
+	return sockets.Limit(socket, connections), nil
 }
 
 func listen(socket *sockets.Listener, s server, ready *readiness, log *slog.Logger) *listener {
@@ -85,8 +85,8 @@ func (l *listener) close(ctx context.Context) {
 func trackIdle(connection net.Conn, isIdle bool) {
 	c, _ := connection.(*sockets.Conn)
 	if isIdle {
-		c.Idle()
+		c.MarkIdle()
 	} else {
-		c.Busy()
+		c.MarkBusy()
 	}
 }

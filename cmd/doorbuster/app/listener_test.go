@@ -41,7 +41,7 @@ func TestIdleTimeoutIsLongerThanALoadBalancerTimeout(t *testing.T) {
 func testIdleTimeout[S server](t *testing.T, newServer func(*sockets.Listener, *readiness, *slog.Logger) S) {
 	synctest.Test(t, func(t *testing.T) {
 		socket := fasthttputil.NewInmemoryListener()
-		bounded, ready, log := sockets.Bound(socket, 10), new(readiness), slog.New(slog.DiscardHandler)
+		bounded, ready, log := sockets.Limit(socket, 10), new(readiness), slog.New(slog.DiscardHandler)
 		l := listen(bounded, newServer(bounded, ready, log), ready, log)
 		defer time.Sleep(time.Minute) // gives fasthttp's background goroutines time to end
 		defer l.close(t.Context())

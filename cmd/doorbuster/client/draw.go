@@ -12,8 +12,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Drawn is a draw that has been verified, and whose result has been recomputed from the published data.
-type Drawn struct {
+// VerifiedDraw is a draw that has been verified, and whose result has been recomputed from the published data.
+type VerifiedDraw struct {
 	wire.Draw
 	Seed   sale.Seed
 	List   sale.DrawList
@@ -22,7 +22,7 @@ type Drawn struct {
 
 // VerifyDraw downloads a draw and its list of lots, checks them against the published hashes, and recomputes the
 // places. The address is the URL of the draw, of the draw's list, or of the sale page. No key is needed.
-func VerifyDraw(ctx context.Context, address string) (Drawn, error) {
+func VerifyDraw(ctx context.Context, address string) (VerifiedDraw, error) {
 	address = strings.TrimSuffix(strings.TrimSuffix(address, "/"), "/draw/list")
 	// The path /v1/sales/draw is the page of a sale whose slug is "draw", so that suffix must stay.
 	if !strings.HasSuffix(address, "/v1/sales/draw") {
@@ -31,15 +31,15 @@ func VerifyDraw(ctx context.Context, address string) (Drawn, error) {
 	page := Client{URL: address}
 	draw, err := Get[wire.Draw](ctx, page, "/draw")
 	if err != nil {
-		return Drawn{}, err
+		return VerifiedDraw{}, err
 	}
 	if draw.Secret == "" {
 		const detail = "the draw has not been made yet; it is scheduled for %.40q, and its commitment is %.80q"
-		return Drawn{}, fmt.Errorf(detail, draw.DrawAt, draw.Commitment)
+		return VerifiedDraw{}, fmt.Errorf(detail, draw.DrawAt, draw.Commitment)
 	}
 	text, err := page.readList(ctx)
 	if err != nil {
-		return Drawn{}, err
+		return VerifiedDraw{}, err
 	}
 	published := sale.Draw{
 		Commitment: draw.Commitment,
@@ -47,11 +47,11 @@ func VerifyDraw(ctx context.Context, address string) (Drawn, error) {
 		ListHash:   draw.ListHash,
 		Lots:       wire.Or(draw.Lots, -1),
 	}
-	list, seed, err := published.Open(text)
+	list, seed, err := published.Verify(text)
 	if err != nil {
-		return Drawn{}, fmt.Errorf("the draw failed verification: %w", err)
+		return VerifiedDraw{}, fmt.Errorf("the draw failed verification: %w", err)
 	}
-	return Drawn{Draw: draw, Seed: seed, List: list, Places: list.Places(seed)}, nil
+	return VerifiedDraw{Draw: draw, Seed: seed, List: list, Places: list.Places(seed)}, nil
 }
 
 func (c Client) readList(ctx context.Context) ([]byte, error) {

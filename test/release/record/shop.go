@@ -29,12 +29,12 @@ type shop struct {
 
 	mu           sync.Mutex // guards the fields below, which the webhook receiver also uses
 	receiverDown bool
-	told         release.Told
+	told         release.Responses
 }
 
 func startShop(ctx context.Context, redis *servers.Redis, installation servers.Installation) *shop {
 	s := &shop{ctx: ctx, installation: installation, redis: redis, db: must(sql.Open("mysql", installation.DSN))}
-	s.told = release.Told{Door: map[string]string{}, Admin: map[string]string{}, Queued: map[string]string{}}
+	s.told = release.Responses{Door: map[string]string{}, Admin: map[string]string{}, Queued: map[string]string{}}
 	receiver := httptest.NewServer(http.HandlerFunc(s.receive))
 	s.door = must(installation.Launch("api"))
 	check(s.door.Ready(ctx))
