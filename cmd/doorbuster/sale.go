@@ -91,7 +91,7 @@ func printSale(s wire.Sale) {
 		{"Orders", orders},
 		{"Takings", money.FormatSum(t.TakingsMinor, s.Currency)},
 		{"Refunds", refunds},
-		{"Paid in part", money.FormatSum(t.PartialMinor, s.Currency)},
+		{"Partial payments", money.FormatSum(t.PartialMinor, s.Currency)},
 		{"Discounts", money.FormatSum(t.DiscountMinor, s.Currency)},
 	}
 	printTable(append(rows, fairnessRows(s)...)...)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -134,10 +135,13 @@ func responsesTo(t *testing.T, door rig.Process, request unusualRequest) (answer
 	return answers
 }
 
+// detailText matches the explanation in an error. Its wording may differ between releases, but it must not be empty.
+var detailText = regexp.MustCompile(`"detail":"(\\.|[^"\\])+"`)
+
 func detailsOf(response *http.Response, body string) []string {
 	details := []string{fmt.Sprint("closes: ", response.Close)}
 	if response.StatusCode >= http.StatusBadRequest {
-		details = append(details, body)
+		details = append(details, detailText.ReplaceAllString(body, `"detail":"…"`))
 	}
 	for name, values := range response.Header {
 		switch name {

@@ -66,5 +66,6 @@ func (c pretendCheckout) call(r *http.Request, method, path, bearer, body string
 	if response.StatusCode != http.StatusOK {
 		return o, fmt.Errorf("the door responded with %s", response.Status)
 	}
-	return o, json.NewDecoder(response.Body).Decode(&o)
+	err = json.NewDecoder(response.Body).Decode(&o)
+	return o, err
 }
