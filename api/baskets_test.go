@@ -166,7 +166,7 @@ func TestErrorsForInvalidLinesAndMetadataNameTheField(t *testing.T) {
 }
 
 // largestSale gives the sale as many items as one order can contain. Each item has almost the maximum price, and a SKU
-// that is as long as possible in JSON.
+// whose JSON encoding has the maximum length.
 func largestSale(s *wire.NewSale) {
 	s.MaxLines = new(int64(sale.MaxLines))
 	s.Items = nil
@@ -190,7 +190,7 @@ func TestTheLargestOrderHasAnExactTotalAndFitsAWebhook(t *testing.T) {
 	shop := rig.NewShop(t, receiver.Option)
 	order := largestOrder(shop.Open(0, largestSale), "ann")
 	metadata := order.Metadata
-	order.Metadata = nil // lines and metadata together would exceed the limit on the request body
+	order.Metadata = nil // with both the lines and the metadata, the request body would be too large
 	o := shop.Recorded(shop.OrderWith("k", order))
 	rig.Equal(t, "total", o.Total, 999_999_999_990_000)
 	shop.Backend.Do("PATCH /v1/orders/"+string(o.ID), rig.JSON(wire.MetadataChange{Metadata: metadata})).Is("200")

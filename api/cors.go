@@ -20,8 +20,8 @@ func newAllowedOrigins(origins []string) (a allowedOrigins) {
 }
 
 // handleCORS adds the CORS headers to the response. If the request is a preflight, handleCORS writes the whole response
-// and returns true. A request without an Origin header needs no Vary header, because responses that depend on the
-// origin are never cacheable.
+// and returns true. If the request has no Origin header, handleCORS does not add "Vary: Origin". That is safe, because
+// caches may only store the responses that are the same for every origin.
 func (a allowedOrigins) handleCORS(ctx *fasthttp.RequestCtx) (responded bool) {
 	origin := ctx.Request.Header.Peek("Origin")
 	if len(a) == 0 || len(origin) == 0 {

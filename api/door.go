@@ -36,7 +36,7 @@ type Config struct {
 	Tokens       auth.TokenRules
 	BuyerRate    int      // the requests per second that each buyer may send with a token; 0 means no limit
 	Origins      []string // the origins whose web pages may call the door (CORS)
-	MaxLongPolls int      // the limit on concurrent long polls; further polls do not wait
+	MaxLongPolls int      // the limit on concurrent long polls; a poll over the limit gets an immediate response
 }
 
 // Door handles the HTTP requests of buyers and the shop's backend.
@@ -107,8 +107,9 @@ func (d *Door) Serve(ctx *fasthttp.RequestCtx) {
 	d.metrics.observe(labels, time.Since(ctx.Time()))
 }
 
-// Refuse sends an error response to a request that the server could not read. The request's Origin header may be
-// missing, so Refuse allows every origin. That is safe because the response contains no private data.
+// Refuse sends an error response to a request that the server could not read. The server may not have read the
+// request's Origin header, so Refuse lets web pages on every origin read the response (CORS). That is safe because the
+// response contains no private data.
 func (d *Door) Refuse(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	openToAnyOrigin(&ctx.Response.Header)
 	ctx.Response.Header.Set("Cache-Control", "no-store")

@@ -29,7 +29,8 @@ func (d *Door) routeDraw() {
 		"Get the data that is needed to check a sale's draw"))
 	draw.Parameters = slug
 	draw = rest.WithResponses(draw, rest.Content[wire.Draw](d.router), map[int]string{
-		http.StatusOK: "The draw's time and commitment. After the draw, the response also contains the secret.",
+		http.StatusOK: "The draw's time, and its commitment (the hash of the secret that decides the result). " +
+			"After the draw, the response also contains the secret itself.",
 	})
 	d.router.Native(draw, d.getDraw)
 
@@ -128,7 +129,8 @@ func (l *drawList) Read(buffer []byte) (int, error) {
 	return n, nil
 }
 
-// lengthOf returns the list's size in bytes, by reading a copy of l to the end.
+// lengthOf returns the size of the draw's list in bytes. It reads the whole list from a copy of the reader, so the
+// caller's reader stays at the start.
 func lengthOf(l drawList) (int, error) {
 	length, err := io.Copy(io.Discard, &l)
 	return int(length), err

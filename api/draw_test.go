@@ -133,8 +133,8 @@ func TestEarlyAndLateDrawEntriesWinEquallyOften(t *testing.T) {
 	}
 	shop.Change(rig.DrawNow).Is("200")
 	rig.Eventually(t, "all are served", func() bool { return shop.Sale().Totals.Confirmed == units })
-	// The early group is expected to win 50 units, with a standard deviation of 4.1. So a fair draw fails this check
-	// only once in millions of runs.
+	// The buyers who ordered first (the group "early") are expected to win 50 of the 100 units, with a standard
+	// deviation of 4.1. So a fair draw fails this check only once in millions of runs.
 	if early := shop.Count(`SELECT COUNT(*) FROM orders WHERE buyer < 'f'`); early < 29 || early > 71 {
 		t.Errorf("the early half has %d of the %d units", early, units)
 	}
@@ -198,7 +198,8 @@ func TestErrorsForInvalidDrawsNameTheField(t *testing.T) {
 	}
 	signed(shop, "ann", "", 101).Order(rig.Slug, "k", `{"sku": "shoe"}`).Is("invalid_request").Says("chances")
 	shop.Backend.Order(rig.Slug, "k", `{"buyer": "ann", "sku": "shoe", "chances": 0}`).Is("invalid_request")
-	shop.Order("ann").Is("202") // even an order that is still queued prevents removing the draw
+	// The draw cannot be removed from a sale that has an order, even if that order is still queued.
+	shop.Order("ann").Is("202")
 	shop.Change(`{"draw_at": null}`).Is("wrong_status").Says("never had an order")
 }
 

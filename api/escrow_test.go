@@ -48,7 +48,8 @@ func TestConcurrentRetriesOfALatePaymentAllSucceedWithTheLastUnit(t *testing.T) 
 	for _, reply := range rig.AtOnce(8, func(int) rig.Reply { return shop.Pay(expired, "late") }) {
 		reply.Is("200").Has(`{"payment": {"status": "applied"}, "order": {"status": "confirmed"}}`)
 	}
-	shop.Restock(1).Is("200").Has(`{"available": 1}`) // the new unit is free, so no escrow was left behind
+	// Add one unit to the stock. The unit is available, which shows that no escrow of the payments still holds a unit.
+	shop.Restock(1).Is("200").Has(`{"available": 1}`)
 }
 
 func TestALatePaymentDoesNotOvertakeAQueuedOrderThatJoinsTheWaitingList(t *testing.T) {
@@ -84,7 +85,7 @@ func TestOrdersAndPollsSucceedDuringStockChanges(t *testing.T) {
 		shop.Admin.Do("POST /v1/sales/kicks/items/none/stock", `{"delta": -1}`, "Idempotency-Key: k").
 			Is("item_not_found")
 		shop.Admin.Do("DELETE /v1/sales/kicks/items/shoe", "").Is("stock_in_use")
-		shop.SetStock(900_000 >> (i / 2)).Is("200") // every second call halves the stock
+		shop.SetStock(900_000 >> (i / 2)).Is("200") // the stock is halved after every two iterations
 	}
 }
 

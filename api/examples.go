@@ -15,8 +15,8 @@ var (
 	orderingDescription string
 )
 
-// examples returns the example requests for the /docs page. They are meant to be sent in the order in which that page
-// lists them.
+// examples returns the example requests for the /docs page. Users should send the requests from the top of that page to
+// the bottom.
 func examples() rest.Examples {
 	parameters := rest.SharedExamples()
 	parameters["Prefer"] = "wait=15"

@@ -15,7 +15,8 @@ func TestTheRateLimiterTracksABoundedNumberOfBuyers(t *testing.T) {
 	t.Parallel()
 	l := newRateLimiter(20)
 	for i := range 2*maxTrackedBuyers + 10 {
-		l.rotatedAt = time.Since(l.start) // prevent rotation by time, so that only the size limit applies
+		// Pretend that the limiter has just rotated its maps, so that only the size limit can cause a rotation.
+		l.rotatedAt = time.Since(l.start)
 		l.allow(strconv.Itoa(i))
 	}
 	if kept := len(l.current) + len(l.previous); kept > 2*maxTrackedBuyers {

@@ -50,7 +50,7 @@ func (d *Door) listOrders(ctx context.Context, in *listOrdersInput) (*rest.Body[
 //nolint:lll // a struct tag cannot be split over several lines
 type listEventsInput struct {
 	rest.SalePath
-	After string `query:"after" doc:"The value of the field next in the previous response. Leave it out to start at the sale's first event."`
+	After string `query:"after" doc:"The value of the field 'next' in the previous response. Leave it out to start at the sale's first event."`
 	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000" doc:"The maximum number of events to return."`
 }
 

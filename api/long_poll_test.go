@@ -32,8 +32,9 @@ func TestALongPollRereadsItsOrderOnlyAfterAChange(t *testing.T) {
 		go func() { replies <- shop.Backend.Get("/v1/orders/"+string(id)+"?after=2", "Prefer: wait=20") }()
 	}
 	rig.Eventually(t, "all long polls are waiting", func() bool { return reads() >= before+2*waiting })
-	// The door wakes long polls in the order of the changes, and the polls reread their orders in that same sequence.
-	// So when the poll of a cancelled order has returned, every poll that was woken earlier has finished its read.
+	// cancel cancels an order, and waits until the long poll of that order returns. The test uses it to wait for
+	// earlier reads. This works because the door wakes long polls one after another, as their orders change, and the
+	// polls read in the same sequence. So when cancel returns, every poll that was woken earlier has finished its read.
 	cancel := func(i int) {
 		shop.Act(ids[i], "cancel", "").Is("200")
 		(<-replies).Has(fmt.Sprintf(`{"buyer": "buyer-%d", "status": "cancelled"}`, i))

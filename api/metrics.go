@@ -13,8 +13,8 @@ import (
 // requestMetrics counts requests and measures their latency, for each route pattern.
 type requestMetrics struct {
 	metrics *metrics.Metrics
-	// cache maps each rest.MetricLabels to its *series. Looking a series up in the Prometheus client costs a lock and
-	// two hashes.
+	// cache maps each rest.MetricLabels to its *series. The cache is faster than a lookup in the Prometheus client,
+	// which takes a lock and computes two hashes.
 	cache sync.Map
 }
 
@@ -43,7 +43,8 @@ func (m *requestMetrics) observe(labels rest.MetricLabels, took time.Duration) {
 	s.time.Observe(took.Seconds())
 }
 
-// initSeries creates all series of a route with the value 0, so that Prometheus sees the first requests as an increase.
+// initSeries creates all Prometheus series of a route with the value 0. Without that initial 0, Prometheus would have
+// no earlier value to compare with, and would not count the first requests as an increase.
 func initSeries(m *metrics.Metrics, route string) {
 	m.Latency.WithLabelValues(route)
 	for _, outcome := range rest.Outcomes() {

@@ -46,8 +46,8 @@ func (d *Door) routeOrdering() {
 	d.router.Native(op, d.createOrder)
 }
 
-// batchContext returns the context for a request that only waits for batched calls to Redis or MySQL. Each batch has
-// its own timeout, so such a request can avoid the cost of watching a cancellable context.
+// batchContext returns a context that is never cancelled. It is for requests that only wait for batched calls to Redis
+// or MySQL. Each batch has its own timeout, so these requests do not need a cancellable context, which would be slower.
 func batchContext() context.Context { return context.Background() }
 
 func (d *Door) createOrder(ctx *fasthttp.RequestCtx, slug string) error {

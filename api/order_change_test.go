@@ -143,7 +143,7 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 	pay(o, "the seat again", 2000, sale.Applied)
 	shop.Admin.Get("/v1/sales/kicks").Has(`{"totals": {"confirmed_minor": 8000, "takings_minor": 8000}}`)
 
-	// A refund reduces the amount paid, whether the shop reports it before or after the change.
+	// A refund reduces the amount paid, whether the shop reports it before or after it changes the order's lines.
 	for _, refundFirst := range []bool{true, false} {
 		o = pay(shop.BuyBasket("cat", "1 adult"), "a part", 6000, sale.Applied)
 		const all = `{"reference": "a part", "refund_reference": "r", "amount_minor": 6000}`
@@ -155,7 +155,8 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 		pay(o, "the child's", 2000, sale.Applied)
 	}
 
-	// A payment without an amount is reported again after the order's total has changed. It keeps its first amount.
+	// The shop reports a payment without an amount, so the amount is the order's total (4000). The total then changes,
+	// and the shop reports the same payment again. The payment's amount must still be 4000.
 	o = rig.Decode[wire.Paid](shop.Pay(shop.BuyBasket("bob", "2 child").ID, "whole")).Order
 	shop.ChangeLines(o, "1 child").Is("200")
 	shop.Pay(o.ID, "whole").Is("200").Has(`{"order": {"payments": [{"amount_minor": 4000}]}}`)

@@ -49,8 +49,8 @@ func (d *Door) runOrderCommand(ctx context.Context, id string, command commandFo
 	return result.Order, err
 }
 
-// orderToChange returns the order whose ID is text, if the caller may see it. A buyer who names another buyer's order
-// gets [sale.ErrOrderNotFound].
+// orderToChange parses text as an order ID, and returns that order if the caller may see it. A buyer who sends the ID
+// of another buyer's order gets [sale.ErrOrderNotFound].
 func (d *Door) orderToChange(ctx context.Context, c auth.Caller, text string) (sale.Order, error) {
 	id, err := sale.ParseOrderID(text)
 	if err != nil {
@@ -67,7 +67,8 @@ func (d *Door) cancel(ctx context.Context, in *orderInput[*wire.Cancellation]) (
 	options := wire.Or(in.Body, wire.Cancellation{})
 	cancel := options.Cancel(callerOf(ctx).Actor())
 	if !callerOf(ctx).Backend && (cancel.EvenIfConfirmed || cancel.WriteOff) {
-		return nil, sale.Errorf(sale.Forbidden, "only the shop's backend may send even_if_confirmed or restock")
+		return nil, sale.Errorf(sale.Forbidden,
+			"only the shop's backend may send the fields 'even_if_confirmed' or 'restock'")
 	}
 	o, err := d.runOrderCommand(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		cancel.ID = id

@@ -64,7 +64,7 @@ func awaitedVersion(query *fasthttp.Args) (int64, error) {
 	}
 	after, err := strconv.ParseUint(string(query.Peek("after")), 10, 62)
 	if err != nil {
-		return 0, sale.Errorf(sale.InvalidRequest, "after must be a version of the order, such as 2")
+		return 0, sale.Errorf(sale.InvalidRequest, "the parameter 'after' must be an order version, such as 2")
 	}
 	return int64(after) + 1, nil
 }

@@ -6,16 +6,20 @@ import (
 	"time"
 )
 
-// burstTime sets the size of a burst: a buyer may send two seconds' worth of requests at once.
+// burstTime sets how many requests a buyer may send at once. For example, with a limit of 20 requests per second, a
+// buyer may send 40 requests at once.
 const burstTime = 2 * time.Second
 
 // maxTrackedBuyers is the maximum number of buyers in each of a rateLimiter's two maps.
 const maxTrackedBuyers = 500_000
 
-// rateLimiter limits the request rate of each buyer, with the generic cell rate algorithm (GCRA). It stores one time
-// for each buyer, and each allowed request moves that time forward by cost. The stored time is never more than
-// burstTime in the future, so a buyer who has been idle for burstTime can be forgotten. To forget idle buyers, the
-// limiter regularly drops the map previous and replaces it with the map current.
+// rateLimiter limits the request rate of each buyer, with the generic cell rate algorithm (GCRA). It stores one
+// timestamp for each buyer. Each allowed request adds l.cost to the timestamp. A request is refused if it would move
+// the timestamp more than burstTime into the future.
+//
+// When a buyer has been idle for burstTime, the buyer's timestamp is in the past and can be deleted. To delete such
+// timestamps, the limiter regularly rotates its two maps: l.current replaces l.previous, and a new l.current starts
+// empty.
 type rateLimiter struct {
 	cost  time.Duration // one second divided by the rate limit; 0 means no limit
 	seed  maphash.Seed
@@ -23,7 +27,8 @@ type rateLimiter struct {
 
 	mu                sync.Mutex
 	current, previous map[uint64]time.Duration
-	// rotatedAt is when the maps were last rotated. Like the times in the maps, it is a duration since start.
+	// rotatedAt is when the maps were last rotated. This time and the timestamps in the maps are stored as durations
+	// since l.start.
 	rotatedAt time.Duration
 }
 

@@ -24,8 +24,9 @@ import (
 
 const cacheForASecond = "public, max-age=1"
 
-// The page of a sale with more than largePageItems items is cached in memory, for pageTTLPerItem times the number of
-// items. Without this cache, Redis would be so busy reading thousands of items that orders would be delayed.
+// The page of a sale with more than largePageItems items is cached in memory. The cache time is pageTTLPerItem for each
+// item, so a page with 1,000 items is cached for 50 ms. Without this cache, Redis would be so busy reading thousands of
+// items that orders would be delayed.
 const (
 	largePageItems = 500
 	pageTTLPerItem = 50 * time.Microsecond
@@ -36,11 +37,12 @@ type page struct {
 	body       []byte // nil while the sale's gate is being rebuilt
 	etag       string
 	hidden     bool
-	earlyScope string // members whose token has this scope may see the page while it is hidden
+	earlyScope string // a buyer whose token has this scope may see the page while it is hidden
 }
 
-// routePage adds the route of the sale page. Concurrent requests for one sale form a batch that shares one read. The
-// read starts after those requests have arrived, so only the cached page of a very large sale can be stale.
+// routePage adds the route of the sale page. Concurrent requests for one sale form a batch, and the sale is read once
+// for the whole batch. That read starts after all of the batch's requests have arrived, so their responses are never
+// stale. The exception is a sale with very many items, whose page is cached for a short time.
 func (d *Door) routePage() {
 	limits := batch.Limits{Size: 50_000, Waiting: 2, Timeout: timing.Request}
 	d.pages = batch.New(limits, func(ctx context.Context, slug string, readers []struct{}) ([]*page, error) {
@@ -106,8 +108,8 @@ func (d *Door) visiblePage(ctx *fasthttp.RequestCtx, slug string) (*page, error)
 	return p, nil
 }
 
-// earlyScope returns the token scope that gives members early access to the sale. It returns "" outside the early
-// access period.
+// earlyScope returns the token scope that lets a buyer order before the sale's public start time. It returns "" if now
+// is outside this period of early access.
 func earlyScope(s sale.Sale, now time.Time) string {
 	if !s.Early(now) {
 		return ""

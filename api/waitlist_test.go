@@ -110,7 +110,7 @@ func TestALatePaymentOrAChangeDoesNotOvertakeTheWaitingList(t *testing.T) {
 	late := shop.Buy("late")
 	shop.Change(`{"payment_window_seconds": 600}`).Is("200")
 	waiting := shop.Recorded(shop.Order("patient"))
-	shop.Change(`{"paused": true}`).Is("200") // a paused sale does not serve its waiting list
+	shop.Change(`{"paused": true}`).Is("200") // a paused sale gives no units to waiting orders
 	shop.Await(late.ID, sale.Expired)
 	shop.Stop()
 
@@ -130,7 +130,9 @@ func TestReservationsKeepTheirUnitsWhenLaterOrdersAreRecordedFirst(t *testing.T)
 	for i := range 60 {
 		ids = append(ids, shop.Order(fmt.Sprint("buyer-", i)).Is("202").Order().ID)
 	}
-	for _, id := range ids[50:] { // changing these orders records them before the earlier orders
+	// Changing a queued order writes it to the ledger immediately. So the last 10 orders are recorded before the first
+	// 50.
+	for _, id := range ids[50:] {
 		shop.Backend.Do("PATCH /v1/orders/"+string(id), `{"metadata": {"a": "b"}}`).
 			Is("200").Has(`{"status": "waiting"}`)
 	}

@@ -12,7 +12,7 @@ func (a *admin) routeActivity() {
 		"Get the number of orders in each second, and the number of refused requests for each cause")
 	rest.Route(a.router, activity, a.getActivity)
 
-	log := rest.Operation("get-log", "GET /v1/sales/{sale}/log", "Get one page of the log of who changed what")
+	log := rest.Operation("get-log", "GET /v1/sales/{sale}/log", "Get one page of the sale's change log")
 	rest.Route(a.router, log, a.getLog)
 }
 

@@ -79,7 +79,7 @@ func New(c Config) http.Handler {
 	a.routeExports()
 	a.routeAudit()
 	a.routeMonitoring(c)
-	getRole := rest.Operation("whoami", "GET /v1/whoami", "Get the role of your key: operator or viewer")
+	getRole := rest.Operation("whoami", "GET /v1/whoami", "Get your key's role: 'operator' or 'viewer'")
 	rest.Route(a.router, getRole, whoami)
 	a.router.Section("Deleting", "These routes delete data permanently. You cannot undo them.")
 	a.routeDeletions()
@@ -118,9 +118,9 @@ func (a *admin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a.router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), operatorKey{}, operator)))
 }
 
-// authorize checks the request's key, and returns the operator to show in the sale's change log. The operator is named
-// after the admin key, or after the HTTP Basic user name if the key has no name. For a viewer key, the returned
-// operator is empty.
+// authorize checks the request's key, and returns the operator's name for the sale's change log. That name is the name
+// of the admin key. If the key has no name, the HTTP Basic user name is used instead. For a viewer key, the returned
+// name is empty.
 func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 	name, key, basic := r.BasicAuth()
 	if !basic {
@@ -143,8 +143,9 @@ func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 		return "", sale.Errorf(sale.Forbidden,
 			"this request came from a web page on another origin, and such requests may not change anything")
 	case keyName != "" || a.adminKeys.Contains(name):
-		// Use the key's name instead of the Basic user name. The user name could itself be an admin key, because some
-		// users type the key into both login fields. A key must never reach the change log, which viewers can read.
+		// Use the key's name instead of the Basic user name in two cases. The first case is a key that has a name. The
+		// second case is a user name that is itself an admin key, because the user typed the key into both login
+		// fields. The secret key must never appear in the change log, which viewers can read.
 		name = keyName
 	}
 	return sale.ByOperator.Named(name), nil

@@ -51,11 +51,11 @@ func (a *admin) cancelOrders(ctx context.Context, in *cancelOrdersInput) (*rest.
 func selectionOf(slug string, c wire.Cancellations) (backoffice.Selection, error) {
 	selection := backoffice.Selection{Buyers: c.Buyers, SKU: wire.Or(c.SKU, "")}
 	namesNothing := len(c.IDs)+len(c.Buyers)+len(selection.SKU) == 0
-	// An empty list is refused because it would be treated as "no filter". For example, a sku with an empty list of
-	// buyers would cancel every order for that SKU.
+	// An empty list is refused because it would be treated as "no filter". For example, a request with a SKU and an
+	// empty list of buyers would cancel the orders of all buyers for that SKU.
 	if namesNothing || isEmptyNotNil(c.IDs) || isEmptyNotNil(c.Buyers) {
 		return selection, sale.Errorf(sale.InvalidRequest,
-			"select the orders with at least one of ids, buyers and sku, and do not send an empty list")
+			"select the orders with at least one of the fields ids, buyers and sku, and do not send an empty list")
 	}
 	if err := cmp.Or(sale.CheckText("note", c.Note), sale.CheckText("sku", selection.SKU)); err != nil {
 		return selection, err

@@ -12,8 +12,9 @@ import (
 	"doorbuster/sale"
 )
 
-// A page of the change log normally ends after maxRowsPerPage rows. One row can summarise thousands of cancelled
-// orders, so a page also ends after maxEntriesPerPage journal entries have been read.
+// A page of the change log normally ends after maxRowsPerPage rows. But one row can summarise thousands of cancelled
+// orders, so filling a page could need a very large number of journal entries. To limit that work, a page also ends
+// after maxEntriesPerPage journal entries have been read.
 const (
 	maxRowsPerPage    = 50
 	maxEntriesPerPage = 400
@@ -22,7 +23,7 @@ const (
 //nolint:lll // A struct tag cannot be split over several lines.
 type getLogInput struct {
 	rest.SalePath
-	Before int64 `query:"before" minimum:"1" doc:"To get older changes, set this to the value of the field next in the previous response. Leave it out to get the newest changes."`
+	Before int64 `query:"before" minimum:"1" doc:"To get older changes, set this to the value of the field 'next' in the previous response. Leave it out to get the newest changes."`
 }
 
 func (a *admin) getLog(ctx context.Context, in *getLogInput) (*rest.Body[wire.Log], error) {
@@ -63,7 +64,8 @@ func shownChanges(e sale.Entry) (shown []*sale.Change) {
 
 // isShown reports whether the change at index i of the journal entry appears in the change log. Changes to orders
 // appear only if an operator made them. The log leaves out the items and pools that were created together with the
-// sale. It also leaves out refunds that become due, and the stock reductions that a cancellation causes.
+// sale. It also leaves out the changes that mark a payment as needing a refund, and the stock reductions that a
+// cancellation causes.
 func isShown(e sale.Entry, i int) bool {
 	c := &e.Changes[i]
 	cameWithSale := e.Seq == 1 && c.Kind != sale.SaleCreated
@@ -73,9 +75,9 @@ func isShown(e sale.Entry, i int) bool {
 	return c.Kind != sale.StockChanged || !c.By.IsOperator() || !isWriteOff(e.Changes[i:])
 }
 
-// isWriteOff reports whether changes[0] is a write-off: a stock reduction caused by cancelling an order without putting
-// its units back on sale. In the journal, an order's write-offs come directly before its cancellation, and have the
-// same operator and note.
+// isWriteOff reports whether changes[0] is a write-off. A write-off is the stock reduction that happens when an order
+// is cancelled and its units are not put back on sale. The journal stores the write-offs directly before the order's
+// cancellation, with the same operator and note as the cancellation.
 func isWriteOff(changes []sale.Change) bool {
 	const maxStockChanges = sale.MaxLines * (1 + sale.MaxItemPools)
 	first := &changes[0]

@@ -47,8 +47,8 @@ func (d consoleDriver) open(hash, text string) {
 	d.Await("main", text)
 }
 
-// runOn waits until an element matches the selector, and then runs the JavaScript with the last match as the variable
-// e.
+// runOn waits until an element matches the selector, and then runs the JavaScript code in script. The script can use
+// the variable "e", which is the last matching element.
 func (d consoleDriver) runOn(selector, script string) {
 	d.t.Helper()
 	find := `[...document.querySelectorAll(` + rig.JSON(selector) + `)].at(-1)`
@@ -229,7 +229,8 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 		d.Await("dialog:last-of-type", "No order was found for: bot-3")
 		d.checkLayout("cancel-many")
 		rig.Equal(t, "cancelled by the preview", shop.Sale().Totals.Cancelled, 1)
-		// This order is placed after the preview, so confirming the preview must not cancel it.
+		// The dialog shows a preview of the orders that will be cancelled. This order is placed after the preview was
+		// made, so confirming the dialog must not cancel this order.
 		shop.Pay(shop.BuyBasket("bot-3", "1 child").ID, "ch_late").Is("200")
 		d.confirm("40.00 EUR will need to be refunded")
 		d.awaitDone("3 cancelled")

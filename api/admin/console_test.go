@@ -16,8 +16,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// openConsole opens the console in a browser, logged in with the key under the user name "robin". The URL fragment hash
-// selects the view.
+// openConsole opens the console in a browser, logged in with the key under the user name "robin". The parameter hash is
+// the URL fragment, which selects the page of the console.
 func openConsole(t *testing.T, shop *rig.Shop, key, hash string) rig.Browser {
 	t.Helper()
 	browser := rig.NewBrowser(t)
@@ -75,7 +75,8 @@ func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 	press("[name=pause]", "\r")
 	browser.Await("h1", "paused")
 	shop.Order("ann").Is("sale_paused")
-	// Pressing Enter twice must not resume the sale, because the operator may have meant to pause it.
+	// Pressing Enter twice on the Resume button must not resume the sale. The operator may have wanted to pause the
+	// sale, without noticing that it was already paused.
 	press("[name=resume]", "\r\r")
 	shop.Order("ann").Is("sale_paused")
 	press("[name=resume]", "\r")

@@ -18,12 +18,12 @@ func (a *admin) routeDeletions() {
 
 	buyer := rest.Operation("erase-buyer", "DELETE /v1/buyers/{buyer}", "Erase a buyer's personal data")
 	buyer.Description = "Anonymises the buyer's orders in all sales. " +
-		"The request is refused with buyer_in_use if the buyer has an order in a sale that is not closed."
+		"The request is refused with the error `buyer_in_use` if the buyer has an order in a sale that is not closed."
 	rest.Route(a.router, rest.WithTimeout(buyer, wholeSaleTimeout), a.eraseBuyer)
 
 	deleteSale := rest.Operation("delete-sale", "DELETE /v1/sales/{sale}", "Delete a sale")
 	deleteSale.Description = "You can delete a sale that has never had an order. " +
-		"To delete a sale that has had orders, send the parameter confirm. " +
+		"To delete a sale that has had orders, set the parameter `confirm` to the sale's slug. " +
 		"Such a sale must be closed, with no refunds due and no undelivered events."
 	rest.Route(a.router, rest.WithTimeout(deleteSale, wholeSaleTimeout), a.deleteSale)
 }
@@ -50,7 +50,7 @@ type deleteSaleInput struct {
 
 func (a *admin) deleteSale(ctx context.Context, in *deleteSaleInput) (*struct{}, error) {
 	if in.Confirm != "" && in.Confirm != in.Sale {
-		return nil, sale.Errorf(sale.InvalidRequest, "confirm must be the slug of the sale that you are deleting")
+		return nil, sale.Errorf(sale.InvalidRequest, "the parameter confirm must be the slug of the sale to delete")
 	}
 	if err := a.store.BackOffice.Delete(ctx, in.Sale, in.Confirm != ""); err != nil {
 		return nil, err

@@ -87,7 +87,8 @@ func TestItemsAndPoolsThatAreNotInUseAreRemoved(t *testing.T) {
 	shop.Anyone.Get(kicks).Has(left)
 	rig.Equal(t, "audit", shop.Audit(), "")
 
-	// Repairing rebuilds the gate from the journal, which must repeat the removals of the items and the pool.
+	// A repair rebuilds the gate from the journal. The deleted items and the deleted pool must still be absent
+	// afterwards.
 	shop.Admin.Do("POST "+kicks+"/repair", "").Has(`{"problems": []}`)
 	shop.Admin.Get(kicks + "/definition").Has(left)
 	shop.OrderBasket("bob", "1 adult").Is("202")

@@ -10,7 +10,7 @@ import (
 	"doorbuster/sale"
 )
 
-// column is one column of a CSV export. Its function cell returns the column's text for one row.
+// column is one column of a CSV export. The function in the field "cell" returns the column's text for one row.
 type column[Row any] struct {
 	name string
 	cell func(Row) string
@@ -156,8 +156,9 @@ func numberCell(n int64) string { return strconv.FormatInt(n, 10) }
 func metadataCell(o sale.Order) string { return strings.ReplaceAll(string(o.Metadata), ";", `\u003b`) }
 
 // textCell prevents CSV injection. If the text starts like a spreadsheet formula, textCell puts an apostrophe in front
-// of it. Spreadsheets in some locales split cells at semicolons, so the text after each semicolon is escaped too, even
-// if a double quote comes before the formula.
+// of it. Spreadsheets in some locales start a new cell after a semicolon, so textCell also checks the text after each
+// semicolon. For example, a;=1 becomes a;'=1. The apostrophe is added even if there is a double quote between the
+// semicolon and the formula.
 func textCell(text string) string {
 	parts := strings.Split(text, ";")
 	for i, part := range parts {

@@ -18,7 +18,7 @@ import (
 
 // ItemFile is the result of parsing a CSV file of items. The items are valid only if Faults is empty.
 type ItemFile struct {
-	Items  []wire.NewItem   `json:"items" doc:"The items in the file. Use them only if faults is empty"`
+	Items  []wire.NewItem   `json:"items" doc:"The items in the file. Use them only if the list 'faults' is empty"`
 	Faults []salefile.Fault `json:"faults" doc:"The errors that you must fix in the file"`
 	Notes  []string         `json:"notes" doc:"Notes about the rows, columns and values that were skipped or adjusted"`
 }
@@ -37,7 +37,8 @@ func (a *admin) routeItemFiles() {
 		rest.Param("query", "pool", false,
 			"The name of a pool that the file's items may use. Repeat this parameter for each of the sale's pools"),
 		rest.Param("query", "column", false,
-			"Says which column contains a field, in the form FIELD=HEADING, such as price=Flash price. "+
+			"Says which CSV column contains an item field, in the form `FIELD=HEADING`. "+
+				"For example, `price=Flash price` reads the price from the column with the heading `Flash price`. "+
 				"You can repeat this parameter for other fields"),
 		rest.Param("query", "skip_incomplete", false,
 			"Set this to true to skip the rows that have no SKU, no price or no stock"),

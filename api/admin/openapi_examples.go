@@ -2,8 +2,8 @@ package admin
 
 import "doorbuster/api/rest"
 
-// examples returns the example requests for the API reference at /docs. They succeed when they are sent in the order in
-// which that page lists them. They affect only the sale that the first example creates.
+// examples returns the example requests for the API reference at /docs. The requests succeed if you send them from the
+// top of that page to the bottom. They affect only the sale that the first example creates.
 func examples() rest.Examples {
 	parameters := rest.SharedExamples()
 	parameters["sku"] = "sock"

@@ -8,8 +8,8 @@ import (
 	"doorbuster/sale"
 )
 
-// routeOrderChanges adds the routes with which operators change orders and handle refunds. The shop's backend can
-// change orders and report refunds in the same way at the door.
+// routeOrderChanges adds the routes with which operators change orders and handle refunds. The door has equivalent
+// routes, with which the shop's backend changes orders and reports refunds.
 func (a *admin) routeOrderChanges() {
 	change := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Change an order's items or quantities")
 	rest.Route(a.router, change, a.changeOrder)

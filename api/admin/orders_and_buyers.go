@@ -29,8 +29,8 @@ func (a *admin) routeOrdersAndBuyers() {
 }
 
 type findOrdersInput struct {
-	Buyer     string `query:"buyer" doc:"The buyer's ID in your shop. Send either buyer or reference"`
-	Reference string `query:"reference" doc:"Your own ID for a payment. Send either buyer or reference"`
+	Buyer     string `query:"buyer" doc:"The buyer's ID in your shop. Send either this parameter or 'reference'"`
+	Reference string `query:"reference" doc:"Your own ID for a payment. Send either this parameter or 'buyer'"`
 }
 
 func (a *admin) findOrders(ctx context.Context, in *findOrdersInput) (*rest.Body[wire.Orders], error) {

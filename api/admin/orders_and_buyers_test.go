@@ -156,8 +156,8 @@ func TestOrdersThatFailAsTheyAreCancelledAreNotCountedAsConfirmed(t *testing.T) 
 	for range 5 {
 		shop.Order("ann").Is("202")
 	}
-	// Lower the stock in the ledger without checking the gate. The gate has then accepted more orders than there are
-	// units, which can really happen after a failover.
+	// Lower the stock in the ledger without checking the gate. The gate has then accepted orders for more units than
+	// the stock contains. In production, this can happen after a failover.
 	waived := sale.Escrow{Waived: true}
 	withdrawal := sale.AdjustStock{Key: "k", StockChange: sale.StockChange{SKU: "shoe", Delta: -3}}
 	command := sale.WithEscrow{Command: withdrawal, Escrow: waived}

@@ -19,8 +19,9 @@ type ItemPath struct {
 
 func (a *admin) routeSaleChanges() {
 	changeSale := rest.Operation("change-sale", "PATCH /v1/sales/{sale}", "Change, pause, resume or end a sale")
-	changeSale.Description = "Changes only the settings that you send. To pause or resume the sale, set paused. " +
-		"To end the sale early, set ends_at to the current time or an earlier time."
+	changeSale.Description = "Changes only the settings that you send. " +
+		"To pause the sale, set `paused` to true. To resume the sale, set `paused` to false. " +
+		"To end the sale early, set `ends_at` to the current time or an earlier time."
 	rest.Route(a.router, changeSale, a.changeSale)
 
 	addItem := rest.Operation("add-item", "POST /v1/sales/{sale}/items", "Add an item")
@@ -98,7 +99,8 @@ type StockChangeInput struct {
 	Body wire.StockChange
 }
 
-// adjustStockOf adds the request's delta to the stock of the item or pool that subject identifies.
+// adjustStockOf adds the number in the request's field "delta" to a stock. The parameter subject says which item or
+// pool the stock belongs to.
 func (a *admin) adjustStockOf(ctx context.Context, slug string, subject sale.StockChange, in StockChangeInput) error {
 	subject.Delta = in.Body.Delta
 	adjust := sale.AdjustStock{By: operatorOf(ctx), StockChange: subject, Key: in.Key, Note: in.Body.Note}
@@ -121,12 +123,13 @@ func (a *admin) changeStock(ctx context.Context, in *changeStockInput) (*rest.Bo
 	return rest.Respond(a.item(ctx, in.Sale, in.SKU))
 }
 
-const shortfallDescription = "The number is the whole stock, including the units that orders hold. " +
+const shortfallDescription = "The number that you send is the whole stock, including the units that orders hold. " +
 	"Setting a stock never makes an order fail. " +
 	"If orders hold more units than the new stock, no more units are sold. " +
-	"The field stock then shows the units that orders hold, and shortfall shows how many of them are missing. " +
-	"For example, if orders hold 10 units and you set 8, stock is 10 and shortfall is 2. " +
-	"When an order gives units back, they first reduce the shortfall. " +
+	"The field `stock` then shows the number of units that orders hold. " +
+	"The field `shortfall` shows how many of those units are missing. " +
+	"For example, if orders hold 10 units and you set the stock to 8, `stock` is 10 and `shortfall` is 2. " +
+	"When an order releases units, those units first reduce the shortfall. " +
 	"Units go on sale again only when no shortfall is left."
 
 // setStockTimeout is long because setting a stock may first have to write all of the sale's queued orders to MySQL.

@@ -14,8 +14,8 @@ import (
 	"doorbuster/store/query"
 )
 
-// createSaleOutput is the response to creating a sale. Its status is 201 for a new sale, and 200 if the same definition
-// was sent before.
+// createSaleOutput is the response to creating a sale. The HTTP status is 201 for a new sale. It is 200 if an earlier
+// request has already created the sale with the same definition.
 type createSaleOutput struct {
 	Status int
 	Body   wire.Sale

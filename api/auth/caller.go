@@ -15,7 +15,7 @@ type Caller struct {
 	KeyName string // the name of the API key that the backend used
 	Buyer   string
 	Scopes  string // the token's scopes, separated by spaces
-	Chances int64  // the token's chances in a draw: 0 if absent, or [sale.BadChances] if invalid
+	Chances int64  // the token's claim "chances" (for a draw); 0 if absent, or [sale.BadChances] if invalid
 }
 
 // Actor returns the name under which the caller appears in an order's history.
@@ -30,15 +30,15 @@ func (c Caller) HasScope(scope string) bool { return slices.Contains(strings.Fie
 
 var errOtherBuyer = &sale.Error{
 	Code:   sale.Forbidden,
-	Detail: "buyer must be left out or equal the token's sub claim, because a buyer cannot act for another buyer",
+	Detail: "the field buyer must be absent or equal the token's sub claim; a buyer cannot act for another buyer",
 }
 
-// ActingFor returns the ID of the buyer that a request is for. named is the request's buyer field, or nil if the
-// request has none. The backend must name a buyer, and a buyer may not name anyone else.
+// ActingFor returns the ID of the buyer that a request is for. The parameter named is the value of the request's field
+// "buyer", or nil if that field is absent. The backend must send the field. A buyer may send it only with their own ID.
 func (c Caller) ActingFor(named *string) (string, error) {
 	switch {
 	case c.Backend && named == nil:
-		return "", sale.Errorf(sale.InvalidRequest, "buyer is required when you call with the API key")
+		return "", sale.Errorf(sale.InvalidRequest, "the field buyer is required when you call with the API key")
 	case c.Backend:
 		return *named, sale.CheckName("buyer", *named)
 	case named != nil && *named != c.Buyer:

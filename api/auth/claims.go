@@ -20,8 +20,9 @@ type claims struct {
 	Scope jwt.ClaimStrings `json:"scope"`
 	SCP   jwt.ClaimStrings `json:"scp"`
 
-	// Identity providers put the client ID in either "client_id" or "azp". These fields accept any JSON type, because
-	// most doors do not check the client ID and must not refuse a token over it.
+	// Identity providers put the client ID in either "client_id" or "azp". These two fields accept any JSON type. Most
+	// doors are not configured to check the client ID, and they must not refuse a token because its client ID has an
+	// unexpected type.
 	ClientID        any `json:"client_id"`
 	AuthorizedParty any `json:"azp"`
 
@@ -38,8 +39,8 @@ func (c *claims) scopes() string {
 	return strings.Join(strings.Fields(strings.Join(slices.Concat(c.Scope, c.SCP), " ")), " ")
 }
 
-// chances returns the "chances" claim, 0 if it is absent, or [sale.BadChances] if it is invalid. The number may be in a
-// string, because some identity providers support only string claims.
+// chances returns the "chances" claim, 0 if it is absent, or [sale.BadChances] if it is invalid. The claim may be a
+// string such as "3", because some identity providers support only string claims.
 func (c *claims) chances() int64 {
 	if c.Chances == nil {
 		return 0

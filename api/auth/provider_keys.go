@@ -28,7 +28,7 @@ var (
 
 const (
 	fetchEvery     = 5 * time.Minute
-	refetchEvery   = 5 * time.Second // the minimum interval between fetches that an unknown key ID causes
+	refetchEvery   = 5 * time.Second // tokens with an unknown key ID cause at most one fetch in this time
 	refetchTimeout = 3 * time.Second // short, because a buyer's request waits for the fetch
 )
 
@@ -102,8 +102,8 @@ func (p *providerKeys) key(token *jwt.Token) (any, error) {
 	return p.keys.Keyfunc(token)
 }
 
-// refetch fetches the keys again, unless the rate limit forbids it. Concurrent callers wait for the same fetch, so that
-// no valid token is refused just after the identity provider has rotated its keys.
+// refetch fetches the keys again, unless the rate limit forbids it. Concurrent callers all wait for the same fetch. If
+// they did not wait, they would refuse valid tokens just after the identity provider has changed its keys.
 func (p *providerKeys) refetch() {
 	_, _, _ = p.fetching.Do("", func() (any, error) {
 		if p.throttle.Allow() {

@@ -15,7 +15,7 @@ type TokenRules struct {
 	Secrets []string // the shared secrets that verify HS256 tokens
 	JWKSURL string   // the URL of the identity provider's public keys, which verify all other tokens
 
-	// A token must match each of these fields that is not empty.
+	// Each of these four fields is optional. If a field is set, the token must contain a matching claim.
 	Issuer, Audience, ClientID, Scope string
 }
 

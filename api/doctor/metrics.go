@@ -19,12 +19,12 @@ type HealthCollector struct {
 	Queue   *tasks.Queue
 }
 
-// Describe sends no descriptors, which makes this an unchecked collector. The set of metrics can differ between
-// scrapes.
+// Describe sends no descriptors, so Prometheus treats HealthCollector as an "unchecked collector". This allows the set
+// of metrics to differ between scrapes.
 func (HealthCollector) Describe(chan<- *prometheus.Desc) {}
 
-// Collect reads the metrics from MySQL and Redis. The metrics mysql_up and redis_up each depend only on whether that
-// server responds, so a failure of one server never makes the other server look down.
+// Collect reads the metrics from MySQL and Redis. The metric mysql_up depends only on whether MySQL responds, and
+// redis_up only on whether Redis responds. So an outage of one server is never reported as an outage of both.
 func (h HealthCollector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
@@ -96,7 +96,8 @@ func (h HealthCollector) readMySQL(ctx context.Context, g gauges) {
 			overdue = max(overdue, s.DrawOverdue(h.Store.Now()))
 		}
 		g.send("waiting_orders", "The number of orders on the waiting lists of all sales.", float64(waiting))
-		g.send("draw_overdue_seconds", "How long ago the oldest unfinished draw was due.", overdue.Seconds())
+		g.send("draw_overdue_seconds", "The seconds since the scheduled time of the oldest unfinished draw.",
+			overdue.Seconds())
 	}
 	if suspended, err := h.Store.BackOffice.CountSuspendedSales(ctx); err == nil {
 		g.send("expiry_held_sales", "The number of sales in which unpaid orders do not expire, because of an outage.",
@@ -110,8 +111,8 @@ func (h HealthCollector) readBoth(ctx context.Context, g gauges) {
 		return
 	}
 	lag := h.Store.BackOffice.GateLag(ctx, live)
-	// After a timeout the lag would be wrong, because a gate that did not respond counts as having applied no journal
-	// entries.
+	// Do not report the lag after a timeout. GateLag treats a gate that did not respond as a gate that has applied no
+	// journal entries, so the reported lag would be too high.
 	if ctx.Err() == nil {
 		g.send("gate_lag_entries", "The largest number of journal entries that any sale's gate has not applied yet.",
 			float64(lag))

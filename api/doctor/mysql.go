@@ -59,7 +59,7 @@ func (c *checker) checkIdleTransactions(ctx context.Context) {
 		detail: fmt.Sprintf("an idle test transaction %s %v", outcome, ledger.IdleTimeoutTestDuration),
 		level:  wire.Failure,
 		advice: fmt.Sprintf("A proxy in front of MySQL ignores wait_timeout. "+
-			"If a worker froze during a transaction, its sale would stay locked. "+
+			"If a worker froze during a transaction, the sale that it was changing would stay locked. "+
 			"Connect to MySQL directly, or make the proxy end idle transactions after %v. "+
 			"In ProxySQL, set mysql-max_transaction_idle_time to %d.",
 			timing.SessionIdleTimeout, timing.SessionIdleTimeout.Milliseconds()),
@@ -74,7 +74,7 @@ func (c *checker) checkVariables(s ledger.Server) {
 		detail: "innodb_flush_log_at_trx_commit is " + v["innodb_flush_log_at_trx_commit"],
 		level:  wire.Failure,
 		advice: "Set innodb_flush_log_at_trx_commit to 1. Otherwise a power failure can lose accepted orders. " +
-			"The setting costs little speed, because Doorbuster writes many orders in each transaction.",
+			"This setting is only slightly slower, because Doorbuster writes many orders in each transaction.",
 	})
 	if v["log_bin"] == "ON" {
 		c.report(check{

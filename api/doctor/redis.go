@@ -79,8 +79,9 @@ const bytesPerOrder = 500
 // cannot be derived from the stock, because the stock does not limit how many buyers join the list.
 const assumedWaitlistLength = 100_000
 
-// checkMemory checks that Redis has enough free memory for the live sales. It assumes the worst case: each unsold unit
-// becomes a separate order, and in a cluster all orders go to the node with the least free memory.
+// checkMemory checks that Redis has enough free memory for the live sales. It assumes the worst case, in which each
+// unsold unit is bought in a separate order. For a Redis cluster, it also assumes that all orders are stored on the
+// node with the least free memory.
 func (c *checker) checkMemory(ctx context.Context) error {
 	units, waitlists, err := c.countDemand(ctx)
 	if err != nil {

@@ -36,7 +36,8 @@ func Route(router *rest.Router) error {
 }
 
 // bundle joins the JavaScript files into one module, so that a browser loads the kit with one request. It removes the
-// imports, and the export keyword before declarations. Only the export list in element.js remains.
+// "import" statements, and the keyword "export" before each declaration. So the module exports only the names in the
+// export list of element.js.
 func bundle(names ...string) (module []byte, err error) {
 	imports := regexp.MustCompile(`(?m)^import .*\n`)
 	exports := regexp.MustCompile(`(?m)^export (class|const|function) `)

@@ -55,7 +55,8 @@ func TestABuyerGoesFromTheCountdownToConfirmedByKeyboard(t *testing.T) {
 	rig.Must(chromedp.Call(s.Tab, page.AddScriptToEvaluateOnNewDocument, script))(t)
 	s.visit(s.address)
 	s.checkState("countdown", "Starts in 9:", "€129.00", "Sold out", "3 left")
-	s.tab.Run(chromedp.KeyEvent("\t\t ")) // tab past the shop's menu, and select the first size in stock
+	// Press Tab twice to skip the shop's menu. Then press Space to select the first size that is in stock.
+	s.tab.Run(chromedp.KeyEvent("\t\t "))
 	s.shows("Total")
 	s.tab.Run(chromedp.KeyEvent("\r"))
 	rig.Eventually(t, "the preflight is made", func() bool { return s.sent("GET /v1/sales/kicks/orders") > 0 })
@@ -84,7 +85,7 @@ func TestOnePurchaseIsOneOrder(t *testing.T) {
 	other := tab{Browser: s.NewTab(), t: t}
 	other.visit(s.address)
 	other.press("Size 43")
-	// Mark the second tab as hidden, so that it does not find out about the first tab's order by itself.
+	// Mark the second tab as hidden, so that it does not automatically discover the order that the first tab places.
 	other.Eval(`Object.defineProperty(document, "hidden", {value: true})`)
 
 	lost := 0

@@ -17,8 +17,9 @@ func (r *Router) Section(name, description string) {
 	r.API.OpenAPI().Tags = append(r.API.OpenAPI().Tags, &huma.Tag{Name: name, Description: description})
 }
 
-// addToSection puts an operation into the current section. It also numbers the operation with x-position. The /docs
-// page sorts by that number, because the paths in an OpenAPI document have no order.
+// addToSection puts an operation into the current section. It also gives the operation a sequence number, in the
+// OpenAPI extension "x-position". The /docs page sorts by that number, because the paths in an OpenAPI document have no
+// order.
 func (r *Router) addToSection(_ *huma.OpenAPI, op *huma.Operation) {
 	r.operations = append(r.operations, op)
 	op.Tags = []string{r.section}

@@ -14,8 +14,8 @@ func Healthy(w http.ResponseWriter, _ *http.Request) {
 	Write(w, http.StatusOK, PlainText, []byte(OK))
 }
 
-// describeHealth adds the health checks to the OpenAPI document. The HTTP server handles real health checks before they
-// reach the router, because they must already work during startup, when no router exists.
+// describeHealth adds the health checks to the OpenAPI document. The router only documents them. The HTTP server
+// responds to health checks itself, because they must also work during startup, before the router exists.
 func (r *Router) describeHealth() {
 	r.section = healthSection
 	summaries := map[string]string{

@@ -14,8 +14,9 @@ import (
 )
 
 // NativeHandler handles a request directly on fasthttp, without huma or net/http. If it returns an error, the router
-// sends the error response. name is the value of the only wildcard in the route's path. fasthttp reuses a request's
-// buffers, so the handler must copy any bytes that it passes to a batch.
+// sends the error response. The parameter name is the value of the only wildcard in the route's path, such as {sale}.
+// fasthttp reuses a request's buffers after the handler returns. So the handler must copy any bytes that another
+// goroutine will read, for example in a batched Redis call.
 type NativeHandler func(ctx *fasthttp.RequestCtx, name string) error
 
 type nativeRoute struct {
@@ -44,7 +45,8 @@ func (r *Router) Native(op huma.Operation, handler NativeHandler) {
 }
 
 // match reports whether the request is for this route, and returns the wildcard's value. It does not match a value that
-// is empty, starts with a dot, or contains / or %. The ServeMux decodes, redirects or refuses such paths.
+// is empty, starts with a dot, or contains / or %. A request with such a value is left to http.ServeMux, which decodes,
+// redirects or refuses the path.
 func (n *nativeRoute) match(method, path []byte) (name []byte, ok bool) {
 	name, starts := bytes.CutPrefix(path, n.before)
 	name, ends := bytes.CutSuffix(name, n.after)

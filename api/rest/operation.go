@@ -21,7 +21,7 @@ type SalePath struct {
 // Body is a huma output type for a response that has a body and no headers of its own.
 type Body[T any] struct{ Body T }
 
-// Respond wraps a value in a [Body] for a handler to return. If err is not nil, Answer returns only the error.
+// Respond wraps a value in a [Body] for a handler to return. If err is not nil, Respond returns only the error.
 func Respond[T any](body T, err error) (*Body[T], error) {
 	if err != nil {
 		return nil, err

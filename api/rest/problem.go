@@ -84,8 +84,9 @@ var errOutcomeUnknown = &sale.Error{
 	Detail: "MySQL or Redis is unavailable, so the request may or may not have taken effect; send it again",
 }
 
-// publicError returns the error that the caller may see. Any error that is not a [sale.Error] or a full batch queue is
-// treated as a failure of MySQL or Redis. Its cause is logged, and the caller gets only a general message.
+// publicError returns the error that the caller may see. A [sale.Error] is returned unchanged, and [batch.ErrFull]
+// becomes [sale.ErrBusy]. Any other error is treated as a failure of MySQL or Redis. That error is logged, and the
+// caller gets only a general message.
 func (r *Router) publicError(err error) *sale.Error {
 	if errors.Is(err, batch.ErrFull) {
 		return sale.ErrBusy

@@ -66,7 +66,8 @@ func humaConfig(c Config) huma.Config {
 	config := huma.DefaultConfig(c.Title, c.Version)
 	config.Info.Description = c.Description
 
-	// Turn off huma's documentation routes, which serveDocs replaces, and the $schema link that huma adds to responses.
+	// Disable huma's documentation routes, because serveDocs adds our own. Also disable the "$schema" link that huma
+	// adds to responses.
 	config.OpenAPIPath = ""
 	config.DocsPath = ""
 	config.SchemasPath = ""
@@ -97,7 +98,7 @@ func (r *Router) HandleFunc(pattern string, handler func(http.ResponseWriter, *h
 	}
 }
 
-// AllowLargeBodies turns off the router's limit on the body size for a path. The path's handler must apply its own
+// AllowLargeBodies disables the router's limit on the body size for a path. The path's handler must apply its own
 // limit.
 func (r *Router) AllowLargeBodies(path string) { r.largeBodies[path] = true }
 
