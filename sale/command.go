@@ -56,8 +56,8 @@ type WorkingSet struct {
 	// GateAhead is the time on the gate's clock minus the time on the database's clock.
 	GateAhead time.Duration
 	Changes   []Change
-	// Damaged contains the read error of each order whose stored data is corrupt, so that only its hold is known. A
-	// command on such an order fails with that error.
+	// Damaged contains the read error of each order whose stored data is corrupt, so that only the units that it holds
+	// are known. A command on such an order fails with that error.
 	Damaged map[OrderID]error
 
 	now      time.Time          // the database's time, used for payment deadlines
@@ -127,8 +127,8 @@ func (w *WorkingSet) damagedOrderError(c Command) error {
 	return nil
 }
 
-// put stores c.Order as the next version of that order, and appends c to the changes. It is the only place where the
-// counters of orders and held units change: it subtracts the order's old state and adds the new state.
+// put stores c.Order as the next version of that order, and appends c to the changes. Only put changes the counts of
+// orders and of held units. It subtracts the order's old state from those counts, and then adds the new state.
 func (w *WorkingSet) put(c Change) Result {
 	if w.Sale.Totals.Waiting > 0 && c.Order.Status.Holds() {
 		c.GateAhead = w.gateNow.Sub(w.now).Milliseconds()

@@ -60,8 +60,9 @@ func (n Needs) ChecksLimits(w *WorkingSet) bool {
 	return false
 }
 
-// ChecksWaitlist reports whether the batch must see the whole waiting list. If so, the working set must contain every
-// group, and every item that a waiting order asks for. Load n.Orders and their items before calling it.
+// ChecksWaitlist reports whether the commands need data about the whole waiting list. If so, the working set must
+// contain every [Group] of waiting orders, and every item that a waiting order asks for. Load n.Orders and their items
+// before calling it.
 func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 	if w.Sale.Totals.Waiting == 0 {
 		return false
@@ -79,11 +80,11 @@ func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 			return true
 		}
 	}
-	// Commands that put an item into a pool also set setsLimits, and orders may be waiting for that pool.
+	// A command may put an item into a pool for which orders are waiting. Every such command sets setsLimits.
 	return n.setsLimits
 }
 
-// reservationsThatMayWait returns the batch's reservations that could end up on the waiting list.
+// reservationsThatMayWait returns the batch's reservations that could be put on the waiting list.
 func (n Needs) reservationsThatMayWait(w *WorkingSet) []reservation {
 	if !w.Sale.WaitingList && !n.setsWaitlist {
 		return nil

@@ -138,7 +138,8 @@ func TestRandomCommandsKeepStockLimitsAndMoneyCorrect(t *testing.T) {
 			doAndCheckBatch(t, l, commands)
 			checkCounters(t, l)
 			checkSchedule(t, l)
-			// Close has no effect after another change in the same batch, so it gets a batch of its own.
+			// The Close command has no effect after another change in the same batch, so the test runs it in a separate
+			// batch.
 			if rapid.IntRange(0, 15).Draw(t, "close") == 7 {
 				l.do(sale.Close{})
 			}
@@ -173,7 +174,8 @@ func doAndCheckBatch(t *rapid.T, l *fakeLedger, commands []sale.Command) {
 		if !reflect.DeepEqual(single, before) {
 			t.Fatalf("repeating %+v changed the sale", commands[i])
 		}
-		// AddItem is an exception: a retry returns item_exists, which tells the caller that the item was added.
+		// A repeated command must return the same result, except for AddItem. A repeated AddItem returns the error
+		// "item_exists", which tells the caller that the item was added.
 		if _, adds := commands[i].(sale.AddItem); !adds && !sameResult(alone, again) {
 			t.Fatalf("%+v returned %+v the first time, but %+v when repeated", commands[i], alone, again)
 		}
@@ -183,8 +185,8 @@ func doAndCheckBatch(t *rapid.T, l *fakeLedger, commands []sale.Command) {
 	}
 }
 
-// checkStocks checks that one command did not oversell. Only SetStock may cause or increase a shortfall, and no order
-// may get more units during a shortfall.
+// checkStocks checks that one command did not oversell. A shortfall means that orders hold more units than the stock
+// has. Only SetStock may cause or increase a shortfall, and no order may get more units during a shortfall.
 func checkStocks(t *rapid.T, command sale.Command, before, after *fakeLedger) {
 	_, sets := command.(sale.SetStock)
 	check := func(name string, was, is sale.Units) {

@@ -8,10 +8,11 @@ import (
 
 // Draw is the state of a sale's draw. Its string fields are hex-encoded.
 type Draw struct {
-	Commitment string // the SHA-256 of the secret, published before the draw
+	Commitment string // the SHA-256 of the draw's random secret, published before the draw
 	LotKey     string // the private key with which a buyer's ID is hashed into a lot
 
-	// The following fields are set when the draw is sealed, which fixes the list of entrants and reveals the secret.
+	// The following fields are set when the draw is made ("sealed"). At that moment, the list of entrants becomes final
+	// and the secret is revealed.
 	Secret        string
 	ListHash      string
 	Lots          int64
@@ -25,19 +26,20 @@ type Draw struct {
 func (d Draw) Sealed() bool { return d.Secret != "" }
 
 // DrawKeys contains the random keys that are generated when a draw is added to a sale. They are stored in a separate
-// ledger table, so that the secret does not appear in the journal until the draw is sealed.
+// ledger table, so that the secret does not appear in the journal until the draw is made.
 type DrawKeys struct{ Secret, LotKey [32]byte }
 
 // HasDraw reports whether the sale has a draw, whether or not the draw has been made yet.
 func (s Settings) HasDraw() bool { return !s.DrawAt.IsZero() }
 
 // AwaitsSealing reports whether the sale has a draw that must still be made. If the sale ends at or before DrawAt, the
-// draw is void and is never made.
+// draw is never made.
 func (s Sale) AwaitsSealing() bool {
 	return s.HasDraw() && !s.Draw.Sealed() && s.DrawAt.Before(s.EndsAt)
 }
 
-// AwaitsPlaces reports whether the draw has been made, but its places have not all been written to the orders yet.
+// AwaitsPlaces reports whether the draw has been made, but the resulting places have not been saved in all of the
+// waiting orders yet.
 func (s Sale) AwaitsPlaces() bool { return s.Draw.Sealed() && !s.Draw.Placed }
 
 // DrawOverdue returns how much time has passed since DrawAt while the draw is unfinished. It returns 0 before DrawAt,
@@ -108,7 +110,8 @@ func (c AssignPlace) decide(w *WorkingSet) Result {
 	return w.put(Change{Kind: WaitlistPlaced, By: ByWorker, Order: o})
 }
 
-// FinishDraw marks that all places have been assigned. From then on, waiting orders without a place can be served too.
+// FinishDraw sets Draw.Placed, which means that every order in the draw has been given its place. After that, waiting
+// orders that were not in the draw can be served too.
 type FinishDraw struct{}
 
 func (FinishDraw) needs(*Needs) {}

@@ -31,8 +31,8 @@ type Entrant struct {
 // DrawList contains the entrants of a draw, sorted by lot. Each lot appears once.
 type DrawList []Entrant
 
-// NewDrawList builds the list from one entrant per waiting order. If a buyer has several orders, the highest number of
-// chances counts.
+// NewDrawList builds the list from one entrant per waiting order. A buyer with several orders appears only once in the
+// list, with the highest number of chances among those orders.
 func NewDrawList(entrants []Entrant) DrawList {
 	slices.SortFunc(entrants, func(a, b Entrant) int {
 		return cmp.Or(bytes.Compare(a.Lot[:], b.Lot[:]), cmp.Compare(b.Chances, a.Chances))
@@ -97,8 +97,8 @@ func HashOf(content []byte) string {
 // whole list of entrants.
 type Seed [sha256.Size]byte
 
-// Verify verifies a sealed draw: the secret must match the commitment, and text must match the list's hash. It returns
-// the parsed list and the seed.
+// Verify checks a draw that has been made. The SHA-256 of d.Secret must equal d.Commitment, and the SHA-256 of text
+// (the list of entrants) must equal d.ListHash. It returns the parsed list and the seed.
 func (d Draw) Verify(text []byte) (DrawList, Seed, error) {
 	secret, err := hex.DecodeString(d.Secret)
 	switch {

@@ -10,8 +10,9 @@ import (
 	"doorbuster/sale"
 )
 
-// countWins simulates many draws, and returns how often each entrant won. chances has one element for each entrant, in
-// order of arrival. As in a real sale, the lots are random and the list is sorted by lot.
+// countWins simulates many draws, and returns how often each entrant won. The slice chances gives each entrant's number
+// of chances, in the order in which the entrants arrived. As in a real sale, the lots are random and the list is sorted
+// by lot.
 func countWins(chances []uint8, winners, draws int) []int {
 	random := rand.NewChaCha8([32]byte{1})
 	counts := make([]int, len(chances))

@@ -67,7 +67,8 @@ func (l *fakeLedger) clone() *fakeLedger {
 	return &c
 }
 
-// do runs the commands as one batch and saves the result. The fake ledger has no gate, so every escrow is waived.
+// do runs the commands as one batch and saves the result. The fake ledger has no gate, so each command is allowed to
+// run without an escrow.
 func (l *fakeLedger) do(commands ...sale.Command) []sale.Result {
 	waived := slices.Clone(commands)
 	for i, command := range commands {

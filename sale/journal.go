@@ -105,7 +105,8 @@ type Change struct {
 
 	Escrow string // the ID of the escrow that this change ends, if any
 	// GateAhead is the gate's time minus the journal entry's time, in milliseconds. It is stored only while the sale
-	// has waiting orders. The audit then uses it to find out whether the sale had already ended by the gate's clock.
+	// has waiting orders. The audit uses it to compute the gate's time of the change, and so to check whether the sale
+	// had already ended.
 	GateAhead int64
 }
 

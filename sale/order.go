@@ -36,8 +36,9 @@ type Order struct {
 	CreatedAt time.Time
 	PayBy     time.Time // the payment deadline; zero if the order has never had a payment window
 	Payments  []Payment
-	// ForgivenAmount is the part of the total that counts as paid although no payment covers it. The first release let
-	// a payment that was too small confirm an order. The amount is saved when the order's lines are first changed.
+	// ForgivenAmount is the part of the total that counts as paid although no payment covers it. In Doorbuster's first
+	// release, a payment could confirm an order even if the payment was less than the total. For such an order, the
+	// missing amount is saved here when the order's lines are first changed.
 	ForgivenAmount int64
 
 	// Joined is the sort key of the order on the waiting list. It is roughly the time of joining in Unix microseconds,
@@ -48,15 +49,15 @@ type Order struct {
 	Place   int64  // the order's place in the draw; 0 if the order has no place
 	Blocked bool   // the order is waiting, and is not served because its buyer is blocked
 	Refused bool   // the order is waiting, and the database rejected its row when a worker tried to serve it
-	// ServedAt is when the waiting order was given its units. It is cleared when [RestartWindow] extends the order's
-	// deadline because the webhook reported the order late.
+	// ServedAt is when the waiting order was given its units. If the shop is notified of that too late, [RestartWindow]
+	// extends the order's payment deadline and clears this field.
 	ServedAt time.Time
 
 	Metadata      Metadata
 	MetadataSince int64 // the order version in which Metadata was last replaced; 0 if it was never replaced
 
 	// FirstLines and FirstMetadata keep the content of the original request after the order's lines or metadata have
-	// been changed. A retry of that request is compared with them.
+	// been changed. A retry of the original request is compared with these two fields.
 	FirstLines    Lines
 	FirstMetadata string // a hash of the original metadata
 }
@@ -64,7 +65,8 @@ type Order struct {
 // Total returns the price of all the order's units.
 func (o Order) Total() int64 { return o.Lines.Total() }
 
-// Size estimates the size of the order in bytes. The estimate is used for every encoding of the order.
+// Size estimates the size of the order in bytes. The same estimate is used for all formats in which an order is stored
+// or sent.
 func (o *Order) Size() int {
 	const numbers, perPart = 100, 40
 	size := numbers + len(o.Buyer) + len(o.Metadata) + len(o.Lot)

@@ -36,8 +36,8 @@ func (c Cancel) decide(w *WorkingSet) Result {
 	if o.Status == Cancelled {
 		return Result{Order: o, Repeat: true}
 	}
-	// Only units that the order still holds are written off. An expired order has released its units, and another order
-	// may hold them by now.
+	// WriteOff removes units from the stock only if the order still holds them. An expired order has released its
+	// units, and another order may hold them by now.
 	//
 	// The stock is lowered before the order is cancelled. So the units never go on sale, even if the two changes are
 	// split over two journal entries.

@@ -1,7 +1,7 @@
 package sale
 
-// ChangeLines replaces an order's lines atomically. Only increases are checked against stock and limits. So a buyer can
-// swap one item for another item of the same pool, even if the pool is sold out.
+// ChangeLines replaces an order's lines atomically. Stock and limits are checked only where the number of units
+// increases. So a buyer can swap one item for another item of the same pool, even if the pool is sold out.
 type ChangeLines struct {
 	ID      OrderID
 	By      Actor

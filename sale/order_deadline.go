@@ -54,23 +54,25 @@ func (c Expire) decide(w *WorkingSet) Result {
 	return w.putEnded(Change{Kind: OrderExpired, By: ByWorker, Order: o})
 }
 
-// A waiting buyer finds out from the shop that the order was served, and the shop finds out from the webhook. So a
-// served order's payment window effectively starts when the webhook delivers the order.unpaid event.
+// When a waiting order is served (given its units), the webhook sends the shop the event "order.unpaid". Only then can
+// the shop tell the buyer to pay. So the buyer's time to pay really starts when that event is delivered.
 const (
-	// maxWebhookWait is the longest time for which an undelivered event can keep a served order from expiring.
+	// maxWebhookWait is the longest time for which an undelivered event can delay the expiry of an order that was
+	// served from the waiting list.
 	maxWebhookWait = time.Hour
-	// toleratedWebhookDelay is how late the order.unpaid event may be delivered before the order's payment window is
-	// restarted.
+	// toleratedWebhookDelay is the longest acceptable time between serving a waiting order and delivering its
+	// "order.unpaid" event. After a longer delay, the order's payment window is restarted.
 	toleratedWebhookDelay = 5 * time.Second
 )
 
-// AwaitsWebhook reports whether the order must not expire yet, because the shop has not received the event that the
-// order was served. undelivered is the time of the oldest undelivered event, or zero if there is no such event.
+// AwaitsWebhook reports whether the order must not expire yet, because the shop has not been notified that the waiting
+// order got its units. The argument undelivered is the time of the oldest undelivered event, or zero if there is no
+// such event.
 func (o Order) AwaitsWebhook(undelivered, now time.Time) bool {
 	return !undelivered.IsZero() && !o.ServedAt.Before(undelivered) && now.Sub(o.ServedAt) < maxWebhookWait
 }
 
-// RestartLateWindows returns a [RestartWindow] command for each served order whose order.unpaid event was delivered
+// RestartLateWindows returns a [RestartWindow] command for each served order whose "order.unpaid" event was delivered
 // more than toleratedWebhookDelay after the order was served.
 func RestartLateWindows(events []Event, delivered time.Time) (commands []Command) {
 	for i := range events {

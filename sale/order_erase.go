@@ -30,15 +30,17 @@ func Erase(changes []Change, buyer string) (found []Change) {
 		default:
 			continue
 		}
-		// An operator may have typed the buyer's ID into a note. The note of OrderChanged is generated text.
+		// An operator may have typed the buyer's ID into a note. That cannot happen for the kind OrderChanged, because
+		// the program writes those notes itself.
 		isOperatorText := c.By.IsOperator() && c.Kind != OrderChanged
 		if isOperatorText && strings.Contains(c.Note, buyer) {
 			notes[c.Note] = true
 		}
 		found = append(found, *c)
 	}
-	// The note of a cancellation is also copied to the stock changes that write off its units, so check all changes.
-	// The whole note is replaced, because the text around a gap could still reveal the buyer's ID.
+	// A cancellation can remove the order's units from the stock, and its note is then copied to those stock changes.
+	// So this loop checks all changes. It replaces the whole note, because the rest of the text could still reveal the
+	// buyer's ID.
 	for i := range changes {
 		if notes[changes[i].Note] {
 			changes[i].Note = erased

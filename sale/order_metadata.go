@@ -11,8 +11,8 @@ import (
 // if the order has no metadata. Doorbuster never interprets the object, so it is stored and returned as is.
 type Metadata string
 
-// CheckMetadata validates the metadata of a request. A nil value means that the caller sent something other than a
-// string.
+// CheckMetadata validates the metadata of a request. A nil value in the map means that the caller sent something other
+// than a string for that key.
 func CheckMetadata(texts map[string]*string) error {
 	if len(texts) > MaxMetadataKeys {
 		return Errorf(InvalidRequest, "metadata has %d keys; the maximum is %d", len(texts), MaxMetadataKeys)

@@ -3,7 +3,8 @@ package sale
 // Record writes a reservation into the ledger as an order. The order fails if there is too little stock or if the buyer
 // would exceed a limit. In a sale with a waiting list, an order with too little stock waits instead of failing.
 //
-// The sale's times, its pause and the prices are not checked again, because the gate checked them for the reservation.
+// Record does not check the prices, the sale's start and end, or whether the sale is paused. The gate checked those
+// when it accepted the reservation.
 type Record struct {
 	Order Order
 	// Rejected is true if the database has rejected the order's row. The order is then recorded as failed.
@@ -42,7 +43,7 @@ func (c Record) decide(w *WorkingSet) Result {
 	o := c.Order
 	priority := o.Priority()
 	if w.mustWait(o) {
-		priority = Priority{} // the order takes no units now, so skip the check for orders ahead of it
+		priority = Priority{} // the order takes no units now, so do not check for earlier waiting orders
 	}
 	var reason Code
 	if refusal := w.checkStockAndLimits(o.Buyer, o.Lines, nil, priority); refusal != nil {

@@ -14,8 +14,8 @@ type Request struct {
 	Chances int64  // the buyer's weight in a draw; 0 if not given, or [BadChances] if invalid
 }
 
-// BadChances means that the buyer's token has a chances claim with an invalid value. It is an error only in a sale with
-// a draw.
+// BadChances means that the buyer's token has an invalid value in its claim "chances". Such a value causes an error
+// only in a sale with a draw.
 const BadChances = -1
 
 // Reservation returns the queued order that the request asks for. The gate adds the prices, the currency, the creation

@@ -48,8 +48,9 @@ func TestOrderStatusTransitions(t *testing.T) {
 		"no-window":  sale.Configure{PaymentWindow: new(int64(0))},
 		"close":      sale.Close{},
 	}
-	// Each script lists commands from the steps map, and durations by which the clock advances. The payment window is
-	// 60 s and the grace period is 30 s. Each item has one unit, and each buyer may have one unit.
+	// Each script is a list of words. A word is either the name of a command in the map steps, or a duration such as
+	// "90s" that advances the clock. The payment window is 60 s and the grace period is 30 s. Each item has one unit,
+	// and each buyer may have one unit.
 	for _, c := range []struct {
 		script    string
 		want      string    // the final state of ann's order

@@ -64,9 +64,10 @@ func (p Payment) everApplied() bool { return p.Status == Applied || p.WasApplied
 // wasPaid reports whether the order was fully paid at some time. Its lines may have been changed since then.
 func (o Order) wasPaid() bool { return slices.ContainsFunc(o.Payments, Payment.everApplied) }
 
-// amountDue returns how much must still be paid for the order, ignoring payments with the status Partial. If the lines
-// of a paid order were changed, refunded amounts do not count as paid, because the shop may have refunded the removed
-// units.
+// amountDue returns how much must still be paid for the order, ignoring payments with the status Partial.
+//
+// A paid order normally stays paid after a refund. But if its lines were changed, refunded amounts do not count as
+// paid. The reason is that the shop may have refunded the price of the units that the change removed.
 func (o Order) amountDue() int64 {
 	switch {
 	case !o.wasPaid():
@@ -97,8 +98,9 @@ func (o Order) isCoveredWith(p Payment) bool {
 	return covered >= o.amountDue()
 }
 
-// underpaidAmount returns a paid order's total minus its applied payments, or 0 if the payments cover the total. The
-// first release let a payment that was too small confirm an order.
+// underpaidAmount returns a paid order's total minus its applied payments, or 0 if the payments cover the total. A paid
+// order can be underpaid because, in Doorbuster's first release, a payment of less than the total could confirm an
+// order.
 func (o Order) underpaidAmount() int64 {
 	if !o.wasPaid() {
 		return 0
@@ -112,8 +114,8 @@ func (o Order) underpaidAmount() int64 {
 	return max(0, short)
 }
 
-// putEnded is [WorkingSet.put] for an order that has expired or is cancelled. It also marks the order's applied and
-// partial payments as due for a refund, and adds one event for each of those payments.
+// putEnded is [WorkingSet.put] for an order that has expired or is cancelled. It also gives the status RefundDue to
+// each of the order's payments that has the status Applied or Partial, and adds one event for each of those payments.
 func (w *WorkingSet) putEnded(c Change) Result {
 	o := &c.Order
 	o.Payments = slices.Clone(o.Payments)

@@ -12,8 +12,9 @@ const (
 	latePayment      = "late"
 )
 
-// Pay saves a payment that the shop has received for an order. A payment that cannot count toward the order is not
-// refused, but saved as due for a refund. An order can have at most [MaxPayments] payments.
+// Pay saves a payment that the shop has received for an order. If the order cannot use the payment (for example,
+// because it is already paid), Pay still saves the payment, with the status RefundDue. An order can have at most
+// [MaxPayments] payments.
 type Pay struct {
 	ID        OrderID
 	By        Actor
@@ -32,7 +33,7 @@ func (c Pay) Check() error {
 
 func (c Pay) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.ID)
-	n.takesUnits = true // a late payment takes units for its expired order again
+	n.takesUnits = true // if the order has expired, the payment may make it take its units again
 }
 
 func (c Pay) decide(w *WorkingSet) Result {
@@ -110,8 +111,8 @@ func (w *WorkingSet) refundReason(o Order, p Payment) string {
 	}
 }
 
-// confirmIfCovered applies the order's partial payments if they cover the amount due after a change of its lines. An
-// unpaid order then becomes confirmed.
+// confirmIfCovered is called after an order's lines have changed. If the order's partial payments are enough for the
+// new amount due, it gives them the status Applied. An unpaid order then becomes confirmed.
 func (w *WorkingSet) confirmIfCovered(o Order, by Actor) Result {
 	first := slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Status == Partial })
 	if first < 0 || !o.isCoveredWith(Payment{}) {
@@ -122,8 +123,8 @@ func (w *WorkingSet) confirmIfCovered(o Order, by Actor) Result {
 	return w.put(Change{Kind: kind, By: by, Order: o, Reference: o.Payments[first].Reference})
 }
 
-// applyPartialPayments marks the partial payments of a fully paid order as applied, and confirms the order. It returns
-// the kind of change to write to the journal.
+// applyPartialPayments changes the status of a fully paid order's payments from Partial to Applied, and confirms the
+// order. It returns the kind of change to write to the journal.
 func applyPartialPayments(o *Order) Kind {
 	for i := range o.Payments {
 		if o.Payments[i].Status == Partial {

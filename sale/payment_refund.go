@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Refund saves that the shop has refunded money. It changes neither the order's status nor the stock.
+// Refund saves a refund that the shop has made. It changes neither the order's status nor the stock.
 type Refund struct {
 	ID        OrderID
 	By        Actor

@@ -18,7 +18,7 @@ type Settings struct {
 	BuyerMetadata bool  // whether requests with a buyer token may include metadata
 	WaitingList   bool
 	DrawAt        time.Time // when the draw is made; zero if the sale has no draw
-	EarlyStartsAt time.Time // when members may start to order; zero if there is no early access
+	EarlyStartsAt time.Time // when the shop's members may order, before other buyers; zero if unused
 	EarlyScope    string    // the scope that a member's token must have
 	ShowStock     bool
 	Hidden        bool
@@ -84,12 +84,12 @@ func (s Sale) State(now time.Time) State {
 }
 
 // HiddenFromPublic reports whether the sale is hidden from buyers, so that only the shop's backend can see it. A hidden
-// sale becomes public when it starts. If it was ended before its start, it stays hidden.
+// sale becomes public when it starts. If an operator ended the sale before it could start, the sale stays hidden.
 func (s Settings) HiddenFromPublic(now time.Time) bool {
 	return s.Hidden && (now.Before(s.StartsAt) || s.EndedBeforeStart())
 }
 
-// EndedBeforeStart reports whether the sale was ended before its start.
+// EndedBeforeStart reports whether the sale's end time is at or before its start time, so that the sale never opens.
 func (s Settings) EndedBeforeStart() bool { return !s.EndsAt.After(s.StartsAt) }
 
 // Item is one product that a sale offers.
@@ -97,7 +97,7 @@ type Item struct {
 	SKU           string
 	Name          string
 	Price         int64
-	Stock         int64 // the stock as the operator set it; during a shortfall, orders hold more units than this
+	Stock         int64 // the stock as the operator set it, which may be less than the units that orders hold
 	LimitPerBuyer int64 // the maximum units of this item per buyer; 0 means no limit
 	Paused        bool
 	Pools         PoolNames

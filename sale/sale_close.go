@@ -16,7 +16,8 @@ func (c Close) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// MayClose reports whether an ended sale may be closed, because it has no unfinished orders or draw in the ledger.
+// MayClose reports whether an ended sale may be closed. The sale must have no unpaid or waiting orders and no
+// unfinished draw, and must not be paused because of a database restore.
 func (s Sale) MayClose() bool {
 	nothingOpen := s.Totals.Unpaid == 0 && s.Totals.Waiting == 0
 	return nothingOpen && !s.Closed && !s.Restored && !s.AwaitsSealing() && !s.AwaitsPlaces()

@@ -47,7 +47,8 @@ func (c Configure) needs(n *Needs) {
 func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
 	if c.DrawAt != nil && !c.DrawAt.IsZero() {
 		c.WaitingList = cmp.Or(c.WaitingList, new(true))
-		// A draw time in the past would exclude the buyers who have entered since then, so use the current time.
+		// If the new draw time is in the past, use the current time instead. Otherwise the draw would exclude the
+		// buyers who entered it after that past time.
 		if c.DrawAt.Before(now) && !c.DrawAt.Equal(s.DrawAt) {
 			c.DrawAt = &now
 		}
@@ -87,7 +88,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 		return Result{Err: ErrSaleClosed}
 	}
 	drawIsDue := w.Sale.AwaitsSealing() && !w.gateNow.Before(w.Sale.DrawAt)
-	// Ending the sale at or before DrawAt would void a draw that is already due, so end it just after DrawAt.
+	// The time of the draw has come, but the draw has not been made yet. An end time at or before DrawAt would cancel
+	// the draw, so move the end time to just after DrawAt.
 	if drawIsDue && c.EndsAt != nil && !c.EndsAt.After(w.Sale.DrawAt) {
 		c.EndsAt = new(w.Sale.DrawAt.Add(time.Millisecond))
 	}
@@ -98,8 +100,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 	if s == w.Sale.Settings {
 		return Result{Repeat: true}
 	}
-	// Adding or removing a draw requires a sale without orders, and turning off the waiting list requires an empty
-	// list. Queued orders count too, so the gate must stop accepting orders for a moment.
+	// A draw can be added or removed only if the sale has no orders. The waiting list can be disabled only if it is
+	// empty. Both rules include orders that are not recorded yet, so the gate must stop accepting orders for a moment.
 	if s.HasDraw() != w.Sale.HasDraw() || w.Sale.WaitingList && !s.WaitingList {
 		if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {
 			return Result{Err: err}
@@ -117,7 +119,8 @@ func (c Configure) checkTimes(w *WorkingSet, s Settings) error {
 			return err
 		}
 	}
-	// An ends_at in the past is not checked, so that an operator can end a sale even before its start or its draw.
+	// If the new end time is in the past, it is not compared with the other times. So an operator can end a sale that
+	// has not started yet, or whose draw has not been made yet.
 	if c.StartsAt != nil || (c.EndsAt != nil && c.EndsAt.After(w.gateNow)) {
 		return cmp.Or(s.checkWindow(), s.checkDrawTime())
 	}

@@ -9,8 +9,8 @@ import "time"
 const (
 	// HeartbeatInterval is how often doors write a heartbeat for a sale that has unpaid orders.
 	HeartbeatInterval = 500 * time.Millisecond
-	// MaxHeartbeatGap is the longest gap between heartbeats that does not count as an outage. It allows for an
-	// interruption of two seconds, plus one heartbeat interval before and one after.
+	// MaxHeartbeatGap is the longest gap between heartbeats that does not count as an outage. The value is a tolerated
+	// interruption of two seconds, plus one heartbeat interval on each side of the interruption.
 	MaxHeartbeatGap = 2*time.Second + 2*HeartbeatInterval
 )
 
@@ -24,15 +24,17 @@ type Heartbeat struct {
 }
 
 // heartbeatGap returns how long the sale has been without a heartbeat. Time without unpaid orders does not count. If
-// the clock was set back, the last heartbeat can be in the future, and that distance also counts as a gap.
+// the clock was set back, the last heartbeat can be in the future, and the time from now until that heartbeat then
+// counts as the gap.
 func (s Sale) heartbeatGap(last Heartbeat, now time.Time) time.Duration {
 	return min(now.Sub(last.At).Abs(), now.Sub(s.UnpaidSince).Abs())
 }
 
 // NextHeartbeat returns the new heartbeat for a sale that a door has just found healthy.
 //
-// After an outage it suspends expiry, because payment providers retry their notifications with backoff. The suspension
-// lasts as long as the outage (but at most one payment window), plus the grace period.
+// After an outage, NextHeartbeat suspends the expiry of unpaid orders. Payment providers retry their notifications with
+// backoff, so payments made during the outage may be reported late. The suspension lasts as long as the outage (but at
+// most one payment window), plus the grace period.
 func (s Sale) NextHeartbeat(last Heartbeat, now time.Time) Heartbeat {
 	next := Heartbeat{At: now, SuspendedUntil: last.SuspendedUntil}
 	outage := s.heartbeatGap(last, now)
@@ -46,13 +48,14 @@ func (s Sale) NextHeartbeat(last Heartbeat, now time.Time) Heartbeat {
 	return next
 }
 
-// ExpirySuspended reports whether a current or recent outage keeps the sale's orders from expiring.
+// ExpirySuspended reports whether a current or recent outage prevents the sale's orders from expiring.
 func (s Sale) ExpirySuspended(last Heartbeat, now time.Time) bool {
 	return IsOutage(s.heartbeatGap(last, now)) || last.At.Before(last.SuspendedUntil)
 }
 
-// LatestOverdue returns the latest pay_by that counts as overdue, after allowing for the grace period. It counts from
-// the last heartbeat instead of the current time, because an outage may have just begun.
+// LatestOverdue returns a time such that an unpaid order is overdue if its pay_by is at or before that time. The result
+// is the time of the last heartbeat minus the grace period. The current time is not used, because an outage may have
+// just begun.
 func (s Sale) LatestOverdue(last Heartbeat, now time.Time) time.Time {
 	if last.At.Before(now) {
 		now = last.At

@@ -11,7 +11,8 @@ const (
 	// CloseDelay is the minimum time between a sale's end and its closing. It gives the receipts of the last
 	// reservations time to reach MySQL.
 	CloseDelay = 5 * time.Second
-	// RehearsalLifetime is how long after its end a worker deletes a rehearsal that `doorbuster rehearse` left behind.
+	// RehearsalLifetime is how long after its end a test sale (a rehearsal) may still exist. If `doorbuster rehearse`
+	// has not deleted its test sale by then, a worker deletes it.
 	RehearsalLifetime = time.Minute
 )
 
@@ -31,10 +32,10 @@ type Job int
 
 const (
 	ServeJob           Job = iota // serve the waiting orders for which there are enough units
-	FailWaitingJob                // fail the orders that still wait after the sale's end
+	FailWaitingJob                // mark the orders that still wait after the sale's end as failed
 	DrawJob                       // make the draw and assign its places
 	CloseJob                      // close the sale
-	RemoveRehearsalJob            // delete a rehearsal that was left behind
+	RemoveRehearsalJob            // delete a test sale that `doorbuster rehearse` did not delete
 	jobCount
 )
 
@@ -89,7 +90,8 @@ func (w *WorkingSet) updateFirstDeadline(o Order) {
 type ScheduleExpiry struct {
 	// Checked is the latest pay_by that the worker has checked for expiry.
 	Checked time.Time
-	// Retry is the delay before the next check, if an order with a pay_by up to Checked is still unpaid.
+	// Retry is the delay before the next check. It is used only if an order is still unpaid although its pay_by is at
+	// or before Checked.
 	Retry time.Duration
 }
 

@@ -63,8 +63,8 @@ func (s Stocks) Contested(item *StockedItem) bool {
 func (s Stocks) Fit(lines Lines) bool { return s.firstUnavailableSKU(lines, nil, claims{}) == "" }
 
 // firstUnavailableSKU returns the SKU of the first wanted line for which there are too few units, or "" if all lines
-// fit. The units in held count as free, because the order already has them. The units in claimed count as taken. s must
-// contain the items of all lines.
+// fit. The argument held lists the lines that the order already has, and their units count as free. The units in the
+// argument claimed count as taken. The receiver s must contain the items of all lines.
 func (s Stocks) firstUnavailableSKU(wanted, held Lines, claimed claims) (sku string) {
 	increases := map[string]int64{} // the extra units needed, by pool name
 	for _, line := range held {
@@ -119,7 +119,7 @@ type StockedItem struct {
 }
 
 // Available returns the item's stock minus the units that recorded orders hold, ignoring its pools. The result is
-// negative during a shortfall.
+// negative if the orders hold more units than the stock has.
 func (s StockedItem) Available() int64 { return s.Stock - s.Unpaid - s.Confirmed }
 
 // Units returns the item's own stock and counters, ignoring its pools.

@@ -131,8 +131,8 @@ func (w *WorkingSet) unitsToChange(name StockName) (Units, error) {
 	return w.Items[name.SKU].Units(), nil
 }
 
-// applyStockChange applies a stock change that has already been validated. cause supplies the actor and the note for
-// the journal.
+// applyStockChange applies a stock change that has already been validated. The argument cause supplies the actor and
+// the note for the journal.
 func (w *WorkingSet) applyStockChange(change StockChange, cause Change) {
 	cause.Kind = StockChanged
 	cause.Delta = change.Delta
@@ -147,8 +147,9 @@ func (w *WorkingSet) applyStockChange(change StockChange, cause Change) {
 	w.putItem(item, cause)
 }
 
-// writeOff removes the units of the lines from the stock of their items and pools. If a stock has a shortfall, that
-// many units are already missing from it, so they are not removed a second time.
+// writeOff removes the units of the lines from the stock of their items and pools. If orders hold more units than a
+// stock has, writeOff removes that many fewer units. For example, if the stock is 4 and orders hold 5 units, a line of
+// 3 units lowers the stock by only 2.
 func (w *WorkingSet) writeOff(lines Lines, cause Change) {
 	takeOut := func(change StockChange, quantity int64, units Units) {
 		change.Delta = units.Shortfall() - quantity

@@ -1,8 +1,8 @@
 package sale
 
-// checkStockAndLimits returns an error if a buyer's order cannot replace its held lines with the wanted lines. Only
-// increases are checked, because the stock or a limit may have been lowered since the order was placed. The order
-// cannot get units that a waiting order with a better priority could take.
+// checkStockAndLimits returns an error if an order cannot change from its current lines (held) to new lines (wanted).
+// Only increases in quantity are checked, because the stock or a limit may have been lowered since the order was
+// placed. The order cannot get units that an order ahead of it on the waiting list could take.
 func (w *WorkingSet) checkStockAndLimits(buyer string, wanted, held Lines, priority Priority) *Error {
 	for _, line := range wanted {
 		switch {

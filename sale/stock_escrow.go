@@ -5,9 +5,10 @@ import (
 	"time"
 )
 
-// The ledger does not know which units the gate has promised to queued orders. So a command that takes units off sale
-// must first put them into escrow at the gate. The ledger makes all of its own checks first, and then returns an
-// [EscrowNeededError]. The caller takes the escrow, and sends the command again inside [WithEscrow].
+// The ledger does not know which units the gate has promised to queued orders. So before a command makes units
+// unavailable to buyers, it must hold those units at the gate with an escrow. The ledger makes all of its own checks
+// first, and then returns an [EscrowNeededError]. The caller takes the escrow, and sends the command again inside
+// [WithEscrow].
 
 // EscrowLifetime is how long an escrow is valid. After that time the ledger rejects the escrow, and a worker may
 // release its units.
@@ -19,10 +20,11 @@ type EscrowKind string
 const (
 	// ForOrder takes free units for a late payment or an order change. The units count against the buyer's limits.
 	ForOrder EscrowKind = "order"
-	// ForStockCut takes the units that an operator removes from a stock. The gate refuses it if too few units are free.
+	// ForStockCut takes the units that an operator removes from a stock. The gate refuses this escrow if too few units
+	// are free.
 	ForStockCut EscrowKind = "cut"
-	// ForNewStock takes the units that are removed when an operator sets a lower stock. The gate grants it even if too
-	// few units are free.
+	// ForNewStock takes the units that are removed when an operator sets a stock to a lower number. The gate grants
+	// this escrow even if too few units are free.
 	ForNewStock EscrowKind = "set"
 	// StopOrders makes the gate refuse new orders, so that the ledger can see every order of the sale.
 	StopOrders EscrowKind = "stop"
@@ -58,8 +60,9 @@ type EscrowNeededError struct {
 
 func (*EscrowNeededError) Error() string { return "the command needs an escrow at the gate" }
 
-// Check returns nil if the escrow covers the demand and has not expired, or if the escrow is waived. If the gate has
-// refused the demand, Check returns the gate's error. Otherwise it returns an [EscrowNeededError].
+// Check returns nil if the escrow covers the demand and has not expired, or if e.Waived says that no escrow is
+// required. If the gate has refused the demand, Check returns the gate's error. Otherwise it returns an
+// [EscrowNeededError].
 func (e Escrow) Check(demand Demand, now time.Time) error {
 	switch {
 	case e.Waived:
@@ -92,8 +95,9 @@ func (c WithEscrow) decide(w *WorkingSet) Result {
 	return result
 }
 
-// checkEscrow checks that the current command has an escrow for the demand. It must be a command's last check.
-// Otherwise a command that fails anyway could take an escrow and briefly keep units from buyers.
+// checkEscrow checks that the current command has an escrow for the demand. A command must call it after all other
+// checks. Otherwise a command could take an escrow and then fail another check, and buyers could not order those units
+// for a short time.
 func (w *WorkingSet) checkEscrow(demand Demand) error {
 	takesNothing := demand.Kind != StopOrders && len(demand.Items)+len(demand.Pools) == 0
 	if takesNothing || w.Sale.Closed { // a closed sale has no gate
@@ -102,7 +106,7 @@ func (w *WorkingSet) checkEscrow(demand Demand) error {
 	return w.escrow.Check(demand, w.now)
 }
 
-// orderDemand returns the escrow that an order needs to replace its held lines with the wanted lines.
+// orderDemand returns the escrow that an order needs to change from its current lines (held) to new lines (wanted).
 func (w *WorkingSet) orderDemand(buyer string, wanted, held Lines) Demand {
 	var increases claims
 	increases.add(w.Stocks, wanted, 1)

@@ -12,7 +12,7 @@ type Units struct {
 // Available returns the number of units that can be ordered now.
 func (u Units) Available() int64 { return max(0, u.Stock-u.Queued-u.Unpaid-u.Confirmed) }
 
-// Shortfall returns by how many units the holds of recorded orders exceed the stock. Only [SetStock] can cause a
+// Shortfall returns the number of units that recorded orders hold in excess of the stock. Only [SetStock] can cause a
 // shortfall.
 func (u Units) Shortfall() int64 { return max(0, u.Unpaid+u.Confirmed-u.Stock) }
 

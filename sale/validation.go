@@ -27,7 +27,8 @@ const (
 	// MaxGroups is the maximum number of groups on a waiting list. Waiting orders with the same SKUs and quantities
 	// form one group.
 	MaxGroups = 10_000
-	// FewUnits is the highest quantity at which an order for a single item may wait even if MaxGroups is reached.
+	// FewUnits defines a small order: an order for one item with at most this quantity. A small order may join the
+	// waiting list even if the list already has MaxGroups groups.
 	FewUnits = 4
 
 	MaxChances = 100

@@ -14,8 +14,8 @@ import (
 // In a sale with a waiting list, an order that cannot get its units at once waits for them. A waiting order holds no
 // units, but it counts against its buyer's limits.
 
-// Priority is an order's sort key on the waiting list. Orders with a lower Place are served first, and Joined breaks
-// ties.
+// Priority is an order's sort key on the waiting list. Orders with a lower Place are served first, and orders with the
+// same Place are sorted by Joined.
 type Priority struct {
 	Place  int64 // the order's place in the draw, or [NoPlace]
 	Joined int64
@@ -93,9 +93,11 @@ func (w *WorkingSet) countInGroup(o Order, sign int64) {
 	group.Orders += sign
 }
 
-// waitlistHasRoomFor reports whether an order with these lines may join the waiting list. The number of groups is
-// limited, because serving reads every group. An order for a few units of one item may always join. Otherwise an
-// attacker could lock out normal buyers by filling the waiting list with unusual orders.
+// waitlistHasRoomFor reports whether an order with these lines may join the waiting list. Waiting orders with the same
+// SKUs and quantities form a group. The number of groups is limited, because the Serve command reads every group.
+//
+// An order for a few units of one item may always join. Otherwise an attacker could block normal buyers by filling the
+// waiting list with unusual orders.
 func (w *WorkingSet) waitlistHasRoomFor(lines Lines) bool {
 	if len(lines) == 1 && lines[0].Quantity <= FewUnits {
 		return true
@@ -103,9 +105,9 @@ func (w *WorkingSet) waitlistHasRoomFor(lines Lines) bool {
 	return w.Groups[lines.Shape()] != nil || w.OtherGroups+len(w.Groups) < MaxGroups
 }
 
-// claimOverflow lets an order join a full waiting list if its units are free, because the order is about to be served.
-// It reports whether the order may join. It claims those units for the rest of the batch, so that they admit no second
-// order. This keeps the number of groups close to [MaxGroups].
+// claimOverflow lets an order join a full waiting list if enough units are free for it, because such an order is about
+// to be served. It reports whether the order may join. Those units then count as taken for the rest of the batch, so a
+// second order cannot join because of the same units. This keeps the number of groups close to [MaxGroups].
 func (w *WorkingSet) claimOverflow(lines Lines) bool {
 	if w.Sale.AwaitsSealing() || w.firstUnavailableSKU(lines, nil, w.overflow) != "" {
 		return false
@@ -123,8 +125,8 @@ func (w *WorkingSet) joinWaitlist(o Order) Result {
 }
 
 // mustWait reports whether a reservation must join the waiting list even if the ledger has free units for it. This is
-// true for draw entries, and for orders that the gate put on the waiting list. Orders can be recorded out of order, so
-// the free units may belong to an earlier reservation that is not recorded yet.
+// true for draw entries, and for orders that the gate put on the waiting list. Workers may record a later reservation
+// before an earlier one, so the free units may belong to an earlier reservation that is not recorded yet.
 func (w *WorkingSet) mustWait(o Order) bool {
 	return w.Sale.WaitingList && (o.Joined != 0 || o.CreatedAt.Before(w.Sale.DrawAt))
 }
@@ -145,16 +147,16 @@ func (c *claims) add(s Stocks, lines Lines, orders int64) {
 	}
 }
 
-// claimsBefore returns the free units that must be kept for waiting orders ahead of priority p. If one order of a group
-// could be served, it counts the units of the whole group. The result can therefore be too high, but only until those
-// orders have been served.
+// claimsBefore returns the free units that must be kept for waiting orders ahead of priority p. If the free units are
+// enough for one order of a [Group], claimsBefore counts the units of all orders in that group. So the result can be
+// too high, but only until those orders have been served.
 func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 	isContested := func(line Line) bool { return w.Contested(w.Items[line.SKU]) }
 	if p == (Priority{}) || !w.gateNow.Before(w.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
 		return claims{}
 	}
-	// If a group shares an item or a pool with this batch, all of the group's items are loaded. So a group with an item
-	// that is not loaded can be skipped.
+	// A group of waiting orders matters only if it needs an item or a pool that this batch also uses. For such a group,
+	// the ledger has loaded all items. So a group can be skipped if any of its items is not loaded.
 	isUnread := func(line Line) bool { return w.Items[line.SKU] == nil }
 	var c claims
 	for _, group := range w.Groups {
@@ -168,8 +170,8 @@ func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 	return c
 }
 
-// blockOnWaitlist marks a buyer's waiting orders as blocked or unblocked. A blocked order leaves its group, so it is
-// not served.
+// blockOnWaitlist marks a buyer's waiting orders as blocked or unblocked. A blocked order is removed from its [Group]
+// of waiting orders, so it is not served.
 func (w *WorkingSet) blockOnWaitlist(buyer string, blocked bool) {
 	w.Blocked[buyer] = blocked
 	kind := WaitlistUnblocked

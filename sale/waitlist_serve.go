@@ -12,7 +12,8 @@ type Serve struct {
 	// RecordedBefore is a time on the gate's clock. All reservations from before this time have been recorded.
 	RecordedBefore time.Time
 	MaxOrders      int
-	// SkipThrough skips orders whose rows the database has rejected, up to and including this priority.
+	// SkipThrough applies to waiting orders whose rows the database has rejected. Serve skips such an order if its
+	// priority sorts at or before SkipThrough.
 	SkipThrough Priority
 }
 
@@ -28,7 +29,7 @@ func (s Sale) CanServe(now time.Time) bool {
 
 // cutoff returns the first priority that must not be served yet. Only orders that sort before it may be served.
 func (c Serve) cutoff(s Sale) Priority {
-	// Places are written in ascending order, so any order that already has its place may be served.
+	// The draw's places are saved starting with place 1. So any order that already has its place may be served.
 	if s.AwaitsPlaces() {
 		return Priority{Place: NoPlace}
 	}
@@ -50,7 +51,8 @@ type GroupFront struct {
 // LoadFronts loads the waiting orders that may be served next into w.Fronts. It reads only groups for which there are
 // enough units, starting with the group that has the best priority. w must already contain every group.
 //
-// read must return up to limit orders of one group, sorted by priority, without the orders that SkipThrough skips.
+// The function read must return up to limit orders of one group, sorted by priority, without the orders that
+// SkipThrough skips.
 func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, limit int) ([]Order, error)) error {
 	const usualGroups, usualOrders = 50, 1000
 	unfit := func(shape Shape) bool { return !w.servable(w.Groups[shape].Lines) }
@@ -80,8 +82,8 @@ func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, limit int) ([]Or
 	return nil
 }
 
-// candidate is a waiting order that may be served. If order is nil, the candidate represents all orders of a group that
-// have not been loaded.
+// candidate is a waiting order that may be served. If order is nil, the candidate represents those orders of one group
+// that have not been loaded yet.
 type candidate struct {
 	Priority
 	lines Lines
@@ -145,8 +147,8 @@ func (c Serve) decide(w *WorkingSet) Result {
 	return result
 }
 
-// updateFirstPriorities advances each group's First past the orders that have just been served. The next Serve command
-// can then skip more groups without reading their orders.
+// updateFirstPriorities moves the field First of each group forward after some of the group's orders have been served.
+// The next Serve command can then skip more groups without reading their orders.
 func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	if c.SkipThrough != (Priority{}) {
 		return // skipped orders were not loaded, so a group's real first order may be missing
@@ -161,8 +163,9 @@ func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	}
 }
 
-// SkipWaiting marks a waiting order whose row the database rejected during serving, so that later orders can be served.
-// The order keeps its priority, and is retried later.
+// SkipWaiting is used when the database rejects a waiting order's row while the order is being served. It sets the
+// order's Refused field, so that the orders behind it can be served. The order keeps its priority, and is retried
+// later.
 type SkipWaiting struct{ ID OrderID }
 
 func (c SkipWaiting) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }

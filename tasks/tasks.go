@@ -86,9 +86,9 @@ func (q *Queue) Workers() (n int, err error) {
 	return n, nil
 }
 
-// ConvertOldTasks calls convert for each task that an earlier release created, and deletes the task if convert succeeds. Such a
-// task contains buyers' personal data, so it must not stay in the archive or in a paused queue. Running tasks are
-// skipped.
+// ConvertOldTasks calls convert for each task that an earlier release of Doorbuster created, and deletes the task if
+// convert succeeds. Such a task contains buyers' personal data, so it must not stay in asynq's archive or in a paused
+// queue. Running tasks are skipped.
 func (q *Queue) ConvertOldTasks(convert func(id string, payload []byte) error) error {
 	inspector := asynq.NewInspectorFromRedisClient(q.redis)
 	for _, list := range []func(string, ...asynq.ListOption) ([]*asynq.TaskInfo, error){
@@ -104,15 +104,16 @@ func (q *Queue) ConvertOldTasks(convert func(id string, payload []byte) error) e
 			}
 			old := slices.DeleteFunc(found, func(t *asynq.TaskInfo) bool { return !codec.IsLegacyTask(t.Payload) })
 			if len(old) == 0 {
-				// If tasks are deleted, later tasks move up into this page. So advance only if nothing is deleted.
+				// Deleting tasks moves later tasks into the current page. So go to the next page only if this page has
+				// nothing to delete.
 				page++
 			}
 			for _, task := range old {
 				if err := convert(task.ID, task.Payload); err != nil {
 					return err
 				}
-				// This fails if a worker has started the task in the meantime. The caller's next attempt then
-				// continues.
+				// DeleteTask fails if a worker has started the task in the meantime. The remaining tasks are then
+				// converted when the caller retries.
 				if err := inspector.DeleteTask(q.Name, task.ID); err != nil && !errors.Is(err, asynq.ErrTaskNotFound) {
 					return fmt.Errorf("deleting a task of an earlier release: %w", err)
 				}

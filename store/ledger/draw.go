@@ -14,8 +14,8 @@ import (
 	"doorbuster/sale"
 )
 
-// loadDrawKeys reads the secret and the lot key of the sale's draw. If the sale has never had a draw, loadDrawKeys
-// generates both keys and stores them.
+// loadDrawKeys reads the two random keys of the sale's draw: the secret, and the key that turns buyer IDs into lots. If
+// the sale has never had a draw, loadDrawKeys generates both keys and stores them.
 func (b *saleBatch) loadDrawKeys(ctx context.Context) error {
 	keys := &b.set.DrawKeys
 	var secret, lotKey []byte
@@ -98,8 +98,8 @@ func scanDrawPage(ctx context.Context, tx *sqlx.Tx, s storedSale, after, last in
 // listPartSize is the size in bytes of the parts in which a draw's list of lots is stored, cached and sent.
 const listPartSize = 256 << 10
 
-// StoreDrawList stores the text of a draw's list of lots, just before the draw is sealed with that list. StoreDrawList takes no
-// lock and is idempotent.
+// StoreDrawList stores the text of a draw's list of lots, just before the draw is made with that list. StoreDrawList
+// takes no lock and is idempotent.
 func (l *Ledger) StoreDrawList(ctx context.Context, slug, hash string, text []byte) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil {
@@ -123,8 +123,8 @@ func (l *Ledger) StoreDrawList(ctx context.Context, slug, hash string, text []by
 	return nil
 }
 
-// DeleteUnusedDrawLists deletes every stored list of lots except the final list that the sale's draw used. Other lists are
-// left over from unfinished attempts to make the draw.
+// DeleteUnusedDrawLists deletes every stored list of lots except the final list that the sale's draw used. The other
+// lists come from unfinished attempts to make the draw.
 func (l *Ledger) DeleteUnusedDrawLists(ctx context.Context, slug string) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil || !s.Draw.Sealed() {
@@ -151,8 +151,8 @@ func (l *Reader) ListPart(ctx context.Context, p ListPart) (string, error) {
 	return body, nil
 }
 
-// ReadDrawResult reads and verifies the list of lots of a draw that has been made. It returns the list, and the place that
-// each lot on the list has drawn.
+// ReadDrawResult reads and verifies the list of lots of a draw that has been made. It returns the list, and the place
+// that each lot on the list got in the draw.
 func (l *Reader) ReadDrawResult(ctx context.Context, s sale.Sale) (sale.DrawList, []int32, error) {
 	text := make([]byte, 0, 36*s.Draw.Lots)
 	for p := (ListPart{Sale: s.Slug, Hash: s.Draw.ListHash}); ; p.Part++ {

@@ -12,8 +12,9 @@ import (
 	"doorbuster/sale"
 )
 
-// Undelivered returns the sales that may have events to send to the webhook, and whose delivery lease is free. It skips
-// the sales that are marked as delivered. The next change to a sale clears that mark.
+// Undelivered returns the sales that may have events to send to the webhook, and whose events no worker is sending now
+// (no worker has the lease). It skips the sales that are marked as delivered. The next change to a sale clears that
+// mark.
 func (l *Reader) Undelivered(ctx context.Context) (slugs []string, err error) {
 	const query = `SELECT slug FROM sales s /*! FORCE INDEX (by_delivered) */ JOIN deliveries d ON d.sale_id = s.id
 		WHERE delivered = 0 AND rehearsal = 0 AND (busy_until IS NULL OR busy_until <= ?)`
@@ -37,7 +38,8 @@ type Delivery struct {
 
 	ledger *Ledger
 	slug   string
-	// saleID is kept here because an UPDATE that looked it up in a subquery could wait for the sale's lock.
+	// saleID is the sale's numeric ID. It is cached here because an UPDATE that read the ID with a subquery could have
+	// to wait for the sale's lock.
 	saleID int64
 	sender string
 	// clockSkew is how far the database's clock is ahead of the local clock. All workers use the database's clock to
@@ -70,8 +72,8 @@ func (l *Ledger) ClaimDelivery(ctx context.Context, slug string, lease time.Dura
 	return d, nil
 }
 
-// Save stores Sent, Sending and Failures. It also renews the lease, so that no other worker sends the sale's events for
-// the duration busy.
+// Save stores Sent, Sending and Failures. It also renews the lease, so that no other worker sends the sale's events
+// during the time given by the argument busy.
 func (d *Delivery) Save(ctx context.Context, busy time.Duration) error {
 	const save = `UPDATE deliveries SET seq = ?, token = ?, remaining = ?, sending = ?, attempts = ?, busy_until = ?
 		WHERE sale_id = ? AND sender = ?`
@@ -132,8 +134,8 @@ func (l *Reader) WebhookUsed(ctx context.Context) (used bool, err error) {
 const firstUndelivered = `JOIN journal j ON j.sale_id = d.sale_id
 	AND j.seq = CASE WHEN d.remaining > 0 THEN d.seq ELSE d.seq + 1 END`
 
-// webhookIdleTimeout is how long a sale can go without a delivery attempt before we assume that no worker has a webhook
-// configured.
+// webhookIdleTimeout is used to detect that no worker has a webhook configured. We assume so if no worker has tried to
+// send a sale's events for this long.
 const webhookIdleTimeout = 2 * time.Minute
 
 // WebhookLag returns the age of the oldest event that workers are trying to send. It returns 0 if no webhook is in use.

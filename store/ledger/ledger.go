@@ -107,7 +107,8 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 }
 
 // OpenSQLite returns a ledger that uses an open SQLite database. Closing the ledger closes db. The database must start
-// its transactions with BEGIN IMMEDIATE, because that takes the place of the sale's row lock.
+// its transactions with BEGIN IMMEDIATE, which locks the whole database. That lock replaces the lock on the sale's row
+// that MySQL uses.
 func OpenSQLite(db *sql.DB, log *slog.Logger) *Ledger {
 	shared := sqlx.NewDb(db, "sqlite")
 	return &Ledger{

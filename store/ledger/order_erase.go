@@ -63,8 +63,8 @@ func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedO
 }
 
 // eraseEntries removes the buyer from the journal. It rewrites the administrative entries that mention the buyer, such
-// as a block. It also rewrites every entry that changed one of the buyer's orders, which it finds by following each
-// change's link to the previous change.
+// as the entry that blocked the buyer. It also rewrites every entry that changed one of the buyer's orders, which it
+// finds by following each change's link to the previous change.
 func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, found []RecordedOrder) error {
 	var blocking []int64
 	const query = `SELECT seq FROM journal WHERE sale_id = ? AND admin = 1 AND INSTR(body, ?) > 0`

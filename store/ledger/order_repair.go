@@ -7,8 +7,8 @@ import (
 	"doorbuster/sale"
 )
 
-// RepairRows repairs the sale's order rows that cannot be decoded. It copies each such order's details, basket and
-// metadata from the order's latest change in the journal.
+// RepairRows repairs the sale's order rows that cannot be decoded. It rebuilds the columns "details", "basket" and
+// "metadata" of each such row from the order's latest change in the journal.
 func (l *Ledger) RepairRows(ctx context.Context, slug string) error {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {

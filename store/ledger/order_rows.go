@@ -18,8 +18,8 @@ import (
 type RecordedOrder struct {
 	sale.Order
 	location
-	// Damage is the error from decoding the row's details or basket column, or nil. If Damage is set, the order
-	// contains only the values that have plain columns of their own.
+	// Damage is the error from decoding the row's column "details" or "basket", or nil. If Damage is set, the order
+	// contains only the values that are stored in simple columns, such as its status and buyer.
 	Damage error
 }
 
@@ -29,8 +29,8 @@ type location struct {
 	Entry int64 // the number of the journal entry that contains the order's latest change
 }
 
-// orderRow is a row of the table orders, failures or rehearsal_orders. The table waiting_orders has these columns too,
-// followed by the extra columns of [waitingRow].
+// orderRow is a row of the table "orders", "failures" or "rehearsal_orders". The table "waiting_orders" has these
+// columns too, followed by the extra columns of [waitingRow].
 type orderRow struct {
 	SaleID    int64        `db:"sale_id"`
 	N         int64        `db:"n"`
@@ -179,7 +179,7 @@ func selectOrders(ctx context.Context, q sqlx.QueryerContext, query orderQuery) 
 }
 
 // dropStaleWaiting removes duplicates from the result of reading several tables. An order that left the waiting list
-// between two reads appears twice, and its copy with the status waiting is the outdated one.
+// between two reads appears twice, and its copy with the status "waiting" is the outdated one.
 func dropStaleWaiting(found []RecordedOrder) []RecordedOrder {
 	moved := map[sale.OrderID]bool{}
 	for i := range found {

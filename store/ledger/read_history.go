@@ -50,8 +50,8 @@ func (l *Reader) walkHistory(
 	return nil
 }
 
-// keptMetadata returns the metadata that an order had at change c. A change that keeps the metadata unchanged does not
-// store it again, so keptMetadata searches the order's earlier changes in the journal.
+// keptMetadata returns the metadata that an order had at change c. The journal does not store the metadata again for a
+// change that leaves it the same. So keptMetadata searches the order's earlier changes in the journal.
 func (l *Reader) keptMetadata(ctx context.Context, c sale.Change) (metadata sale.Metadata, err error) {
 	err = l.walkHistory(ctx, c.Order.ID, c.Previous, func(step HistoryStep) bool {
 		if step.Order.Version < c.Order.Version {

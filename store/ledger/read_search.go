@@ -54,8 +54,8 @@ func (l *Reader) WithRefundsDue(ctx context.Context, slug string, limit int) ([]
 	if err != nil {
 		return nil, err
 	}
-	// Every version of the details format stores a payment's status as plain text, so a substring search finds the
-	// candidates. A payment's reference could contain the same text, so we check each decoded order again.
+	// In every format version, the column "details" stores a payment's status as plain text, so a substring search
+	// finds the candidates. A payment's reference could contain the same text, so we check each decoded order again.
 	const where = `sale_id = ? AND n > ? AND INSTR(details, ?) > 0 ORDER BY n LIMIT ?`
 	isDue := func(p sale.Payment) bool { return p.Status == sale.RefundDue }
 	var due []RecordedOrder

@@ -27,9 +27,9 @@ func NewReceipt(id string, orders []sale.Order) Receipt {
 	return Receipt{Sale: orders[0].ID.Sale(), ID: id, Orders: len(orders), Size: len(body), Body: body}
 }
 
-// Weight estimates the cost of recording a number of orders whose total size is size bytes. Each order counts 1, and
-// each KiB beyond [baseOrderSize] per order adds 1. Transactions are limited by weight, so a backlog of large orders
-// does not keep the sale locked for long.
+// Weight estimates the cost of recording a number of orders whose total size is size bytes. Each order adds 1 to the
+// weight. If size is more than [baseOrderSize] bytes per order, each extra KiB also adds 1. Transactions are limited by
+// weight, so a backlog of large orders does not keep the sale locked for long.
 func Weight(orders, size int) int { return orders + max(0, size-orders*baseOrderSize)/1024 }
 
 // baseOrderSize is the size in bytes up to which an order has a [Weight] of 1.
@@ -80,9 +80,12 @@ type ReceiptName struct {
 	ID   string `db:"id"`
 }
 
-// OverdueReceipts finds the receipts that are at least as old as age, and returns the last of them for each sale. A
-// receipt that could not be recorded is marked as stuck. After [timing.RetryStuckReceipt], OverdueReceipts clears that
-// mark and includes the receipt, because an operator may have fixed the cause.
+// OverdueReceipts finds the receipts that are at least as old as age, and returns the one with the highest ID for each
+// sale.
+//
+// A receipt whose recording has failed is marked as stuck, and is normally skipped. When that mark is older than
+// [timing.RetryStuckReceipt], OverdueReceipts clears the mark and includes the receipt, because an operator may have
+// fixed the cause.
 func (l *Ledger) OverdueReceipts(ctx context.Context, age time.Duration) ([]ReceiptName, error) {
 	var rows []struct {
 		ReceiptName

@@ -31,7 +31,8 @@ type ReceiptSummary struct {
 // Weight estimates the cost of recording all of the summarised receipts. See the function [Weight].
 func (i ReceiptSummary) Weight() int { return Weight(i.Orders, i.Size) }
 
-// ReceiptSummaries returns a summary of the unrecorded receipts for each of the given sales that has any. It takes no lock.
+// ReceiptSummaries returns a summary of the unrecorded receipts for each of the given sales that has such receipts. It
+// takes no lock.
 func (l *Reader) ReceiptSummaries(ctx context.Context, slugs []string) (inboxes []ReceiptSummary, err error) {
 	for chunk := range slices.Chunk(slugs, maxRows) {
 		var rows []ReceiptSummary
@@ -85,8 +86,9 @@ type Recording struct {
 }
 
 // RecordReceipts waits for the sale's lock and records the sale's oldest receipts, up to a total [Weight] of maxWeight.
-// If another process has already recorded all receipts up to through, RecordReceipts records nothing. The newer
-// receipts have queue tasks of their own.
+// The argument through names the last receipt that the caller needs to have recorded. If another process has already
+// recorded that receipt and all earlier ones, RecordReceipts records nothing, because other tasks in the queue cover
+// the newer receipts.
 func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWeight int) (r Recording, err error) {
 	var decoded decodedReceipts
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
@@ -197,7 +199,7 @@ func (l *Ledger) recordAll(ctx context.Context, tx *sqlx.Tx, sales []storedSale,
 }
 
 // selectReceipts reads the given columns of up to limit receipts of the sales, sorted by sale and receipt ID. It skips
-// receipts that are marked with a problem.
+// receipts whose recording has failed, which have an error in the column "problem".
 func selectReceipts(ctx context.Context, tx *sqlx.Tx, columns string, slugs []string, limit int) ([]Receipt, error) {
 	var receipts []Receipt
 	query := `SELECT ` + columns + ` FROM receipts WHERE slug IN ` + placeholders(len(slugs)) +
@@ -208,7 +210,8 @@ func selectReceipts(ctx context.Context, tx *sqlx.Tx, columns string, slugs []st
 	return receipts, nil
 }
 
-// receiptOutcome is the result of recording one receipt. The field problem is nil if all of its orders were recorded.
+// receiptOutcome is the result of recording one receipt. The field "problem" is nil if all of the receipt's orders were
+// recorded.
 type receiptOutcome struct {
 	ReceiptName
 	orders  int
@@ -244,7 +247,7 @@ func (o decodedReceipts) outcomes(results []sale.Result) []receiptOutcome {
 }
 
 // removeOrMarkReceipts deletes the receipts whose orders were all recorded. It marks every other receipt as stuck, by
-// storing the error in the receipt's problem column.
+// storing the error in the receipt's column "problem".
 func (l *Ledger) removeOrMarkReceipts(ctx context.Context, db sqlx.ExecerContext, outcomes []receiptOutcome) error {
 	var recorded []rowKey[string]
 	for _, r := range outcomes {

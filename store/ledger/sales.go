@@ -171,9 +171,9 @@ func (l *Reader) lockSale(ctx context.Context, tx *sqlx.Tx, slug string) (stored
 	if err != nil {
 		return storedSale{}, err
 	}
-	// The query returns the database's time from before it waited for the lock. After a short wait, we add the wait as
-	// measured by the local clock. After a long wait we ask the database again, because the delay may have been a pause
-	// of this process.
+	// s.readAt is the database's time from before the query waited for the lock, so it must be corrected. After a short
+	// wait, we add the waiting time as measured by the local clock. After a long wait, we read the database's clock
+	// again, because this process may have been paused during that time.
 	if waited := time.Since(start); waited < 100*time.Millisecond {
 		s.readAt = s.readAt.Add(waited)
 		return s, nil
@@ -248,7 +248,7 @@ type Head struct {
 	sale.Position
 }
 
-// SlugsOf returns the sale slugs of the heads.
+// SlugsOf returns the Slug field of each [Head].
 func SlugsOf(heads []Head) []string {
 	slugs := make([]string, len(heads))
 	for i, head := range heads {

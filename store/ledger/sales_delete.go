@@ -21,8 +21,8 @@ const (
 // Delete deletes a sale. Rehearsals and sales that never had an order are deleted at once. A live sale without recorded
 // orders may still have queued orders, so deleting it needs an escrow that stops new orders.
 //
-// A sale that had orders must be closed, and confirmed must be true. Delete only marks such a sale as deleted, and
-// [Ledger.Purge] removes its data.
+// A sale that had orders must be closed, and the argument confirmed must be true. Delete only marks such a sale as
+// deleted, and [Ledger.Purge] removes its data.
 func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow sale.Escrow) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if errors.Is(err, sale.ErrSaleNotFound) && confirmed {
@@ -33,7 +33,7 @@ func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow
 	if err != nil {
 		return err
 	}
-	// Delete a rehearsal's orders before its row in sales, so that an interrupted deletion can be retried.
+	// Delete a rehearsal's orders before its row in the table "sales", so that an interrupted deletion can be retried.
 	if s.Rehearsal {
 		if err := l.deleteInSteps(ctx, s.id, orderTables()); err != nil {
 			return fmt.Errorf("deleting %s: %w", slug, err)
@@ -60,7 +60,7 @@ func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow
 }
 
 func (l *Ledger) markDeleted(ctx context.Context, tx *sqlx.Tx, s storedSale, confirmed bool) error {
-	// If no webhook is configured, the column sender is empty, and no event counts as undelivered.
+	// If no webhook is configured, the column "sender" is empty, and no event counts as undelivered.
 	var undelivered bool
 	const query = `SELECT sender <> '' AND (seq < ? OR remaining > 0) FROM deliveries WHERE sale_id = ?`
 	if err := tx.GetContext(ctx, &undelivered, query, s.Head.Seq, s.id); err != nil {
@@ -109,8 +109,8 @@ func (l *Ledger) Purge(ctx context.Context) error {
 	return nil
 }
 
-// largeTable describes a table in which one sale may have millions of rows. The field number names the column that
-// numbers the rows, and step is how many numbers one DELETE covers.
+// largeTable describes a table in which one sale may have millions of rows. The field "number" is the name of the
+// column that contains each row's sequence number. One DELETE covers a range of "step" sequence numbers.
 type largeTable struct {
 	name, number string
 	step         int64

@@ -17,12 +17,13 @@ type DueSale struct {
 }
 
 // leaseIsFree is the SQL condition that no worker has the lease on the sale's scheduled work. Both placeholders take
-// the current time of the gate's clock, which also schedules most of the work. A lease that ends more than two minutes
-// from now counts as free, because it must have been taken before the clock was set back.
+// the current time of the gate's clock, because most due times use that clock too. A lease that ends more than two
+// minutes from now counts as free, because it must have been taken before the clock was set back.
 const leaseIsFree = `(until_ms <= ? OR until_ms > ? + 120000)`
 
-// DueSales returns up to 1,000 sales whose scheduled work is due and whose lease is free. Expiring orders is due only
-// when the sale's last heartbeat has reached the due time. So no orders become due for expiry during an outage.
+// DueSales returns up to 1,000 sales whose scheduled work is due and for which no worker has the lease. For the expiry
+// of orders, the due time is compared with the time of the sale's last heartbeat. Heartbeats stop during an outage, so
+// no orders become due for expiry then.
 func (l *Reader) DueSales(ctx context.Context) (due []DueSale, err error) {
 	const heartbeat = `CASE WHEN p.shared = 1 THEN all_sales.at_ms ELSE p.at_ms END`
 	query := `SELECT /*! STRAIGHT_JOIN */ s.id, s.slug
@@ -56,7 +57,8 @@ func (l *Ledger) TakeLease(ctx context.Context, due DueSale, lease time.Duration
 	return rows > 0, err
 }
 
-// EndLease releases the lease on the sale's scheduled work. Any worker can take the lease again after pause has passed.
+// EndLease releases the lease on the sale's scheduled work. Any worker can take the lease again after the delay given
+// by the argument pause.
 func (l *Ledger) EndLease(ctx context.Context, due DueSale, pause time.Duration) error {
 	if _, err := l.db.ExecContext(ctx, setLease, l.GateNow().Add(pause).UnixMilli(), due.ID); err != nil {
 		return fmt.Errorf("releasing the lease on the scheduled work of %s: %w", due.Slug, err)
@@ -111,8 +113,8 @@ func (l *Reader) withHeartbeats(ctx context.Context, sales []storedSale) ([]Sche
 	return found, err
 }
 
-// OverdueOrders returns one page of the sale's unpaid orders whose pay_by is at or before deadline, sorted by pay_by. The
-// page has up to limit orders, and starts behind the order passed as after.
+// OverdueOrders returns one page of the sale's unpaid orders whose pay_by is at or before deadline, sorted by pay_by.
+// The page has up to limit orders, and the argument after is the last order of the previous page.
 //
 // The index already sorts orders with the same pay_by by the column n. Adding n to ORDER BY would make MySQL sort all
 // overdue orders again for each page.

@@ -11,9 +11,11 @@ import (
 	"doorbuster/sale"
 )
 
-// sharedHeartbeatID is the sale_id of a special row in the table pulses, which stores the heartbeats. All healthy sales
-// share the heartbeat in this row. Before a door advances the shared heartbeat, it detaches the sales that it found
-// unhealthy. A detached sale keeps its last heartbeat in its own row, until a door finds the sale healthy again.
+// sharedHeartbeatID is the sale_id of a special row in the heartbeat table "pulses". All healthy sales share the
+// heartbeat in this row.
+//
+// If a door finds that a sale is unhealthy, it first copies the shared heartbeat into that sale's own row, and only
+// then updates the shared heartbeat. The sale uses its own row until a door finds it healthy again.
 const sharedHeartbeatID = 0
 
 func selectHeartbeats(
@@ -46,10 +48,11 @@ func selectHeartbeats(
 type HeartbeatRound struct {
 	Sales []MonitoredSale
 
-	// now is the database's time at the start of the round, and last is the shared heartbeat at that time.
+	// now is the database's time at the start of the round, and last is the time of the heartbeat that all healthy
+	// sales shared at that moment.
 	now, last time.Time
-	// partial is true if another door has just checked the sales that share the heartbeat. Sales then contains only the
-	// sales that do not share it.
+	// partial is true if another door has just checked the healthy sales, which share one heartbeat. The field Sales
+	// then contains only the sales that have their own heartbeat.
 	partial bool
 }
 
@@ -83,7 +86,8 @@ func (l *Ledger) BeginHeartbeat(ctx context.Context) (round HeartbeatRound, err 
 	return round, nil
 }
 
-// UnlockedSales returns the IDs of the given sales whose rows are not locked. It does not wait for locks, and keeps no lock.
+// UnlockedSales returns the IDs of the given sales whose rows are not locked. It does not wait for locks, and keeps no
+// lock.
 func (l *Ledger) UnlockedSales(ctx context.Context, ids []int64) (unlocked []int64, err error) {
 	for chunk := range slices.Chunk(ids, maxRows) {
 		var free []int64
@@ -98,8 +102,8 @@ func (l *Ledger) UnlockedSales(ctx context.Context, ids []int64) (unlocked []int
 }
 
 // FinishHeartbeat writes a heartbeat for the healthy sales, with the time at which the round began. Several doors may
-// call it concurrently, because an older time never overwrites the shared heartbeat, unless the database's clock was
-// set back.
+// call it concurrently, because the heartbeat that healthy sales share is never replaced with an older one. The only
+// exception is when the database's clock was set back.
 func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) error {
 	if !slices.ContainsFunc(round.Sales, func(s MonitoredSale) bool { return s.Healthy }) {
 		return nil
@@ -131,8 +135,8 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) erro
 			return fmt.Errorf("writing the heartbeat: %w", err)
 		}
 	}
-	// Let the recovered sales share the heartbeat again, but only if our check is still recent. If this process was
-	// frozen after the check, it does not know whether the sales have stayed healthy.
+	// Sales that are healthy again can use the shared heartbeat, but only if our check is still recent. If this process
+	// was frozen after the check, it does not know whether the sales have stayed healthy.
 	checkExpires := now + sale.MaxHeartbeatGap.Milliseconds()
 	return l.updateHeartbeats(ctx, `shared = 1 WHERE `+l.nowMillis+` < ?`, checkExpires, recovered)
 }

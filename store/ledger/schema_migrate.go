@@ -53,7 +53,8 @@ func migrateMySQL(ctx context.Context, config *mysql.Config) error {
 	}
 	db := sql.OpenDB(connector)
 	defer db.Close()
-	// The lock lets only one process migrate at a time. If that process dies, another takes over when the lease ends.
+	// The lock lets only one process migrate at a time. If that process dies, another process gets the lock when the
+	// lease ends.
 	locker, err := lock.NewMySQLTableLocker(
 		lock.WithTableName("doorbuster_migration_lock"),
 		lock.WithTableLeaseDuration(10*time.Second),

@@ -53,7 +53,8 @@ func (l *Reader) Ping(ctx context.Context) error {
 }
 
 // IdleTimeoutTestDuration is how long [Reader.EndsIdleTransactions] leaves its transaction idle. The duration is just
-// below the lock wait timeout, because an idle transaction must end before the transactions behind it time out.
+// below the lock wait timeout, because the server must end an idle transaction before other transactions that wait for
+// its locks time out.
 const IdleTimeoutTestDuration = timing.LockWait - time.Second
 
 // EndsIdleTransactions reports whether the server ends idle transactions, so that a frozen process loses its locks. It

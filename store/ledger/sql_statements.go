@@ -145,7 +145,8 @@ func fieldsToWrite[Row any](rows []Row) []reflect.StructField {
 	})
 }
 
-// deleteRows deletes the sale's rows from table in which column has one of the given values.
+// deleteRows deletes a sale's rows from the given table. It deletes only the rows whose value in the given column is
+// one of the values.
 func (b *saleBatch) deleteRows(ctx context.Context, table, column string, values arguments) error {
 	for chunk := range slices.Chunk(values, maxRows) {
 		query := `DELETE FROM ` + table + ` WHERE sale_id = ? AND ` + column + ` IN ` + placeholders(len(chunk))

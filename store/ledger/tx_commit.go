@@ -17,16 +17,16 @@ type Commit struct {
 	Entries []sale.Entry  // the entries that the batch added to the journal
 }
 
-// Commit runs a batch of commands on a sale. It locks the sale, loads the data that the commands need, lets package
-// sale decide, and writes the changes. Every command goes through these steps.
+// Commit runs a batch of commands on a sale. It locks the sale, loads the data that the commands need, applies the
+// business rules of package sale, and writes the changes. Every command goes through these steps.
 //
 // After an error the outcome is unknown, because a COMMIT that reports a failure may still have succeeded. The only
 // safe reaction is to retry the same commands.
 func (l *Ledger) Commit(ctx context.Context, slug string, commands []sale.Command) (Commit, error) {
 	c, err := l.commitBatch(ctx, slug, commands)
 	if mayBeRowRefusal(err) && l.acceptsProbeOrder(ctx, slug) {
-		// The database accepts a test order. So either the error was temporary, or one of the batch's rows causes it. A
-		// second attempt shows which.
+		// The database accepts a test order. So either the error was temporary, or one of the batch's rows causes it.
+		// If a second attempt fails too, we assume that a row is the cause.
 		c, err = l.commitBatch(ctx, slug, commands)
 		if mayBeRowRefusal(err) {
 			return l.bisect(ctx, slug, commands, err)

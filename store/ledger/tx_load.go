@@ -18,8 +18,9 @@ type transaction struct {
 	bySlug  map[string]*saleBatch
 }
 
-// saleBatch is one sale's part of a transaction. The commands change the working set in the field set. The fields sale,
-// orders, items, pools and groups keep the state as it was loaded, so that only the differences are written.
+// saleBatch is one sale's part of a transaction. The commands change only the working set, which is the field "set".
+// The fields "sale", "orders", "items", "pools" and "groups" keep the state as it was loaded, so that only the
+// differences are written.
 type saleBatch struct {
 	tx       *sqlx.Tx
 	commands []sale.Command

@@ -63,8 +63,9 @@ func (l *Ledger) failCommand(ctx context.Context, slug string, command sale.Comm
 	return Commit{Results: []sale.Result{result}}, nil
 }
 
-// suspendExpiryForPayments suspends order expiry in the sale if one of the refused commands is a payment. The buyer
-// cannot pay, just as in an outage, but the sale's heartbeat continues and so does not protect the order.
+// suspendExpiryForPayments suspends order expiry in the sale if one of the refused commands is a payment. For the
+// buyer, a refused payment has the same effect as an outage. But the sale's heartbeats continue, so no outage is
+// detected, and the order would otherwise expire.
 func (l *Ledger) suspendExpiryForPayments(ctx context.Context, slug string, commands []sale.Command) error {
 	var ids []sale.OrderID
 	for _, command := range commands {
@@ -95,10 +96,10 @@ func (l *Ledger) suspendExpiryForPayments(ctx context.Context, slug string, comm
 // errRollBackProbe makes the transaction of [Ledger.acceptsProbeOrder] roll back after a successful write.
 var errRollBackProbe = errors.New("rolling back the test order")
 
-// acceptsProbeOrder reports whether the database accepts a simple test order, which it writes and then rolls back. This
-// test classifies an unknown error. If the test order is accepted, a particular row probably caused the error.
-// Otherwise the error may affect every row, as a missing table does, and no order must be rejected because of it. The
-// result is false if the test itself fails for any reason.
+// acceptsProbeOrder reports whether the database accepts a simple test order, which it writes and then rolls back. The
+// caller uses this test after a write has failed with an unknown error. If the test order is accepted, a particular row
+// probably caused the error. Otherwise the error may affect every row, for example because a table is missing. Orders
+// must not be rejected because of such an error. The result is false if the test itself fails for any reason.
 func (l *Ledger) acceptsProbeOrder(ctx context.Context, slug string) bool {
 	err := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
 		s, err := l.lockSale(ctx, tx, slug)

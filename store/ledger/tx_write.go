@@ -46,8 +46,8 @@ func (t *transaction) write(ctx context.Context) error {
 	return nil
 }
 
-// write stores one sale's changes. It appends the most common kinds of rows to shared, for the caller to write. It
-// writes all other rows itself.
+// write stores one sale's changes. It appends the most common kinds of rows to the argument shared, and the caller
+// writes those rows. This method writes all other rows itself.
 func (b *saleBatch) write(ctx context.Context, shared *sharedRows) error {
 	if len(b.set.Changes) == 0 {
 		return nil
@@ -85,8 +85,8 @@ func (b *saleBatch) splitIntoEntries(now time.Time) (entries []sale.Entry) {
 }
 
 // entryLength returns how many of the leading changes go into the next journal entry. Every entry except the last ends
-// with a change to an order. So a sale's definition is never split, and the stock cut for a written-off order stays in
-// the same entry as that order.
+// with a change to an order. So the changes that create a sale and its items are never split. And if a cancellation
+// removes an order's units from the stock, the stock change and the cancellation are in the same entry.
 func entryLength(changes []sale.Change) int {
 	countOrder := func(c *sale.Change) int {
 		if c.Kind.HasOrder() {
@@ -94,7 +94,8 @@ func entryLength(changes []sale.Change) int {
 		}
 		return 0
 	}
-	// Count the changes that stay below both limits. Then extend the entry to include the next change to an order.
+	// Count the changes that stay below both limits of a journal entry (orders and bytes). Then extend the entry to
+	// include the next change to an order.
 	n := batch.Fit(changes, sale.MaxEntryOrders-1, countOrder)
 	n = batch.Fit(changes[:n], sale.MaxEntryBytes-1, (*sale.Change).Size)
 	for ; n < len(changes); n++ {
@@ -142,7 +143,7 @@ func (b *saleBatch) linkOrders(entries []sale.Entry) (changedOrders []changedOrd
 }
 
 // writeRemoval deletes the row of an item or a pool that the batch has removed. It then renumbers the later items or
-// pools to close the gap in the column place.
+// pools to close the gap in the column "place".
 func (b *saleBatch) writeRemoval(ctx context.Context) error {
 	var table string
 	var rank int

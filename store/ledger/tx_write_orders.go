@@ -17,7 +17,7 @@ type referenceRow struct {
 }
 
 // writeOrders updates the rows of existing orders and writes the changes to the waiting list. It appends the other new
-// order rows and the new payment references to shared, for the caller to insert.
+// order rows and the new payment references to the argument shared, and the caller inserts those rows.
 func (b *saleBatch) writeOrders(ctx context.Context, changedOrders []changedOrder, shared *sharedRows) error {
 	changed := map[string][]orderRow{} // keyed by table name
 	var waiting waitlistChanges
@@ -62,7 +62,8 @@ func (b *saleBatch) writeOrders(ctx context.Context, changedOrders []changedOrde
 }
 
 // appendChangedColumns appends the names of the columns that differ between two states of an order. It compares only
-// the columns that rarely change. The argument details is the encoded details column of after.
+// the columns that rarely change. The argument details is the encoded value of the column "details" for the order's new
+// state.
 func appendChangedColumns(columns []string, before, after *sale.Order, details []byte) []string {
 	if !after.PayBy.Equal(before.PayBy) {
 		columns = append(columns, "pay_by")
