@@ -103,15 +103,16 @@ func (in *Intake) acceptReplay(ctx context.Context, o sale.Order, deadline time.
 	return nil
 }
 
-// gateAnswer is the gate's answer to one order request. For a new order, the field writing is the receipt write that
-// has already started.
+// gateAnswer is the gate's answer to one order request. For a new order, the write of its receipt has already started,
+// and the field "writing" tracks that write.
 type gateAnswer struct {
 	reservation.Reservation
 	writing *receiptWrite
 }
 
 // reserve sends a batch of order requests to the gate, and starts one receipt write for all the new orders. If each
-// request started its own write, the first order would get a separate write, task and transaction.
+// request started its own write, the first order of the batch would be written alone. It would then also need its own
+// task and transaction.
 func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request) ([]gateAnswer, error) {
 	in.batchSizes.Observe(float64(len(requests)))
 	maxQueued := in.maxQueued

@@ -21,8 +21,8 @@ import (
 )
 
 // receiptInterval returns the minimum time from the start of this receipt write to the next write. Each write costs
-// MySQL one commit, and one row for each sale, however many orders it contains. So fewer and larger writes are cheaper.
-// An order that arrives at an idle door is written immediately.
+// MySQL one commit, and one row for each sale, regardless of the number of orders. So fewer and larger writes are
+// cheaper. An order that arrives at an idle door is written immediately.
 func receiptInterval(orders []sale.Order) time.Duration {
 	const perCommit, perSale, maxForSales = 8 * time.Millisecond, 300 * time.Microsecond, 6 * time.Millisecond
 	sales := map[string]bool{}
@@ -67,8 +67,8 @@ func newReceiptWriter(c Config) *receiptWriter {
 	limits := batch.Limits{Size: command.MaxPerTransaction, Waiting: 64, Timeout: timing.ReceiptWrite}
 	w.writes = batch.New(limits, w.write)
 	w.writes.Interval = receiptInterval
-	// Redis may fsync its append-only file only once a second, so one batch must have room for all orders of that
-	// second.
+	// Redis may fsync its append-only file only once a second, so one batch must be large enough for all orders that
+	// arrive in one second.
 	w.fsyncs = batch.New(batch.Limits{Size: 50_000, Waiting: 2, Timeout: 2 * timing.RedisIO}, w.awaitFsync)
 	w.enqueueing.SetLimit(maxEnqueueing)
 	return w
@@ -124,7 +124,7 @@ func (w *receiptWriter) awaitFsync(ctx context.Context, _ string, orders []sale.
 	return make([]struct{}, len(orders)), nil
 }
 
-// receiptBatch contains the receipts that share one ID, and the task that names them.
+// receiptBatch contains the receipts that share one ID, and the task that tells a worker to record them.
 type receiptBatch struct {
 	receipts      []ledger.Receipt
 	task          codec.Task
@@ -146,7 +146,7 @@ func batchReceipts(orders []sale.Order) (batches []receiptBatch) {
 }
 
 // writeAndEnqueue writes the receipts to MySQL, and then enqueues their tasks. The receipts must be committed first,
-// because a task that finds no receipts assumes that they are already recorded.
+// because a task that finds no receipts assumes that a worker has already recorded their orders.
 func (w *receiptWriter) writeAndEnqueue(ctx context.Context, batches []receiptBatch) error {
 	var all []ledger.Receipt
 	for _, rb := range batches {

@@ -10,8 +10,8 @@ import (
 	"doorbuster/store"
 )
 
-// maxCountedSales limits the number of sales with counters in memory. A rate-limited request is counted before its sale
-// is looked up, so clients could otherwise add any number of slugs.
+// maxCountedSales limits the number of sales with counters in memory. A rate-limited request is counted before the door
+// checks that its sale exists. Without this limit, clients could fill the memory by sending invented slugs.
 const maxCountedSales = 1000
 
 // refusalCounts counts refused order requests in memory, by sale and error code. A periodic job adds the counts to

@@ -16,8 +16,8 @@ type replaySet struct {
 	seen map[reservationKey]bool
 }
 
-// reservationKey identifies one reservation. The order ID is not enough, because a retry makes a new reservation with
-// the same ID if Redis has lost the first reservation.
+// reservationKey identifies one reservation. The order ID alone is not unique. If Redis loses a reservation, the
+// buyer's retry makes a second reservation with the same order ID.
 type reservationKey struct {
 	id         sale.OrderID
 	reservedAt int64

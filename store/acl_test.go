@@ -79,6 +79,6 @@ func runSaleUnderACL(t *testing.T, server *servers.Redis, mode store.RedisMode) 
 			t.Errorf("Redis has denied the %s %s", denial.Reason, denial.Object)
 		}
 	}
-	rig.Equal(t, "it may wipe Redis", shop.Redis.FlushAll(t.Context()).Err() == nil, false)
-	rig.Equal(t, "it may write others' keys", shop.Redis.Set(t.Context(), "other", 1, 0).Err() == nil, false)
+	rig.Equal(t, "the user may delete all keys", shop.Redis.FlushAll(t.Context()).Err() == nil, false)
+	rig.Equal(t, "the user may write unrelated keys", shop.Redis.Set(t.Context(), "other", 1, 0).Err() == nil, false)
 }

@@ -84,13 +84,13 @@ func TestADamagedRowRefusesOnlyCommandsOnItsOrder(t *testing.T) {
 	))(t)
 	wantErrorNaming(t, results[0].Err, string(damaged))
 	rig.Equal(t, "its neighbour", results[1].Order.Status, sale.Confirmed)
-	rig.Equal(t, "it still counts against its buyer", results[2].Order.Reason, sale.LimitReached)
-	rig.Equal(t, "it is left as it was", f.Count(`SELECT COUNT(*) FROM orders WHERE details = 'garbled'`), 1)
+	rig.Equal(t, "the damaged order still counts against its buyer's limit", results[2].Order.Reason, sale.LimitReached)
+	rig.Equal(t, "the damaged row is unchanged", f.Count(`SELECT COUNT(*) FROM orders WHERE details = 'garbled'`), 1)
 	rig.Contains(t, f.audit(), string(damaged)+" cannot be read")
 
 	rig.Check(t, f.Gates.Repair(t.Context(), rig.Slug))
 	paid := rig.Must(f.Commands.Do(t.Context(), rig.Slug, sale.Pay{ID: damaged, Reference: "a"}))(t)
-	rig.Equal(t, "once it is repaired", paid.Order.Status, sale.Confirmed)
+	rig.Equal(t, "the status after the repair", paid.Order.Status, sale.Confirmed)
 	rig.Equal(t, "audit", f.audit(), "")
 }
 

@@ -122,7 +122,7 @@ func TestAChangeIsDecidedWhileRedisRefusesWrites(t *testing.T) {
 	f := fixtureOn(t, rig.StoresWith(t, redis.URL(), store.Single), 3)
 	orders := f.reserve("ann", 2)
 	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "1").Err())
-	f.record(orders) // Redis refuses writes, so the gate falls behind the journal
+	f.record(orders) // Redis refuses writes, so the gate misses these journal entries
 
 	lines := sale.RequestedLines{{SKU: "shoe", Quantity: 2}}
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
@@ -131,8 +131,8 @@ func TestAChangeIsDecidedWhileRedisRefusesWrites(t *testing.T) {
 	rig.Equal(t, "units", changed.Order.Lines[0].Quantity, 2)
 }
 
-// escrowHook is a Redis hook that calls its functions before and after each escrow request. Their argument counts the
-// requests, starting at 1.
+// escrowHook is a Redis hook that calls its functions before and after each escrow request. Each function receives the
+// number of the request, starting at 1.
 type escrowHook struct {
 	requests      int
 	before, after func(n int)
@@ -162,12 +162,13 @@ func (h *escrowHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 	f := newFixture(t, 5)
 	adjust := func(key string, units int64) { rig.Must(f.Commands.Do(t.Context(), rig.Slug, cut(key, -units)))(t) }
-	const full = 500 // the number of escrows at which the gate refuses more as busy
+	const full = 500 // the number of escrows at which the gate answers "busy" to a request for another escrow
 	hook := &escrowHook{
 		before: func(n int) {
 			if n == 2 {
-				// The first escrow is released by now. Undo the stock increase, so that the released escrow has the
-				// right size again. Then fill the gate with escrows, so that it answers "busy".
+				// The command has released its first escrow, which was too small after the stock increase. Undo that
+				// increase, so that the released escrow would be large enough again. Then fill the gate with escrows,
+				// so that it answers "busy".
 				adjust("down", -1)
 				for i := range full {
 					stop := sale.Demand{Kind: sale.StopOrders}

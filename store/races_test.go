@@ -54,10 +54,10 @@ func TestASaleClosesOnlyOnceNothingIsQueuedOrUnpaid(t *testing.T) {
 	orders := f.reserve("buyer-", 1)
 	endsAt := sale.Instant(time.Now().Add(-time.Second))
 	rig.Must(f.Commands.Do(t.Context(), rig.Slug, sale.Configure{EndsAt: &endsAt}))(t)
-	rig.Equal(t, "with a queued order, which it records as unpaid", closes(), false)
+	rig.Equal(t, "closed although an order is queued", closes(), false)
 	f.wantUnits(sale.Units{Stock: 5, Unpaid: 1})
 	f.commitToLedger(sale.Pay{ID: orders[0].ID, Reference: "a"})
-	rig.Equal(t, "while the gate is behind", closes(), false)
+	rig.Equal(t, "closed although the gate is missing journal entries", closes(), false)
 	f.syncStep()
 	rig.Equal(t, "at last", closes(), true)
 }

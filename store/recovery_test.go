@@ -18,7 +18,7 @@ func TestRecoveryRecordsNoOrderAgainWhileRedisRefusesWrites(t *testing.T) {
 	f.record(orders[:1])
 
 	if err := f.Commands.RecoverReservations(t.Context(), rig.Slug, 0); err == nil {
-		t.Error("recovery went on with a gate that is behind")
+		t.Error("recovery continued although the gate is missing journal entries")
 	}
 	rig.Equal(t, "orders while the gate is behind", f.Count(`SELECT COUNT(*) FROM orders`), 1)
 
@@ -59,9 +59,9 @@ func TestASaleThatIsPurgedIsNeverDue(t *testing.T) {
 		f.Exec(`UPDATE sales SET deleted = ?, job_due_ms = 1`, deleted)
 		return len(rig.Must(f.Ledger.DueSales(t.Context()))(t))
 	}
-	rig.Equal(t, "due while it is being purged", dueWhen(1), 1)
+	rig.Equal(t, "due sales during the purge", dueWhen(1), 1)
 	// During an upgrade, a worker of format version 2 may finish a purge. Such a worker does not reset job_due_ms.
-	rig.Equal(t, "due once it is purged", dueWhen(2), 0)
+	rig.Equal(t, "due sales after the purge", dueWhen(2), 0)
 }
 
 func TestAFullWaitingListHasATenthMoreRoomForOrdersThatFit(t *testing.T) {
@@ -72,12 +72,12 @@ func TestAFullWaitingListHasATenthMoreRoomForOrdersThatFit(t *testing.T) {
 		r.Lines[0].Quantity = 2
 		return r
 	}
-	rig.Equal(t, "the first to wait", f.refusalOf(wantsTwo("bob")), "")
+	rig.Equal(t, "the first order on the waiting list", f.refusalOf(wantsTwo("bob")), "")
 	setLength := func(n int) { rig.Check(t, f.Redis.HSet(t.Context(), f.Key("meta"), "waiting", n).Err()) }
 
 	setLength(sale.MaxWaiting)
 	rig.Equal(t, "an order that does not fit", f.refusalOf(wantsTwo("cat")), sale.SoldOut)
 	rig.Equal(t, "an order that fits", f.refusalOf(request("dan", "k")), "")
 	setLength(sale.MaxWaiting*11/10 + 1)
-	rig.Equal(t, "an order that fits, past the extra room", f.refusalOf(request("eve", "k")), sale.SoldOut)
+	rig.Equal(t, "an order that fits, when the list is over 110% full", f.refusalOf(request("eve", "k")), sale.SoldOut)
 }

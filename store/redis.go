@@ -116,7 +116,8 @@ func (s *Servers) RedisMasters(ctx context.Context) ([]RedisServer, error) {
 func readRedisInfo(ctx context.Context, node redis.UniversalClient) (RedisServer, error) {
 	info := redis.NewInfoCmd(ctx, "info")
 	err := node.Process(ctx, info)
-	// INFO never returns nil. The nil comes from a Sentinel that was asked for the address of an unknown master.
+	// The INFO command itself never returns redis.Nil. This error comes from a Sentinel that does not know the
+	// configured master name.
 	if errors.Is(err, redis.Nil) {
 		return nil, errUnknownMaster
 	}

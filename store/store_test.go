@@ -71,7 +71,7 @@ func keepsStockAndLimits(t *testing.T, f fixture) {
 		rig.Equal(t, "reason", rig.Must(f.Queries.Order(t.Context(), late[i].ID))(t).Reason, want)
 	}
 	rig.Equal(t, "orders", f.Count(`SELECT COUNT(*) FROM orders`), 2)
-	// The failed orders held no units at the gate, so they must not have returned any.
+	// The failed orders held no units at the gate, so their failure must not have added units to the stock.
 	f.wantUnits(sale.Units{Stock: 2, Confirmed: 2})
 }
 
@@ -80,7 +80,7 @@ func TestATransientErrorFailsNoOrder(t *testing.T) {
 	orders := f.reserve("buyer-", 3)
 	f.Exec(`ALTER TABLE orders RENAME TO orders_away`)
 	if err := f.Commands.Record(t.Context(), rig.Slug, orders); err == nil {
-		t.Fatal("recorded with no table")
+		t.Fatal("recording succeeded although a table is missing")
 	}
 	f.wantUnits(sale.Units{Stock: 5, Queued: 3})
 	f.Exec(`ALTER TABLE orders_away RENAME TO orders`)
@@ -109,7 +109,7 @@ func TestAJournalEntryIsAppliedOnceAndInOrder(t *testing.T) {
 		entry    sale.Entry
 		position int64
 	}{
-		{what: "an entry too early", entry: third, position: 1},
+		{what: "an entry that skips the previous entry", entry: third, position: 1},
 		{what: "an entry of another journal", entry: foreign, position: 1},
 		{what: "the second entry", entry: second, position: 2},
 		{what: "the same again", entry: second, position: 2},

@@ -17,7 +17,7 @@ const insertLaterMigration = `INSERT INTO doorbuster_migrations (version_id, is_
 func wantLaterVersion(t *testing.T, what string, err error) {
 	t.Helper()
 	if !errors.Is(err, codec.ErrLaterVersion) {
-		t.Errorf("%s: got %v, want it refused as a later release's", what, err)
+		t.Errorf("%s: got %v, want the error for data of a later release", what, err)
 	}
 }
 

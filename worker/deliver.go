@@ -54,8 +54,9 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 	var events []sale.Event
 	for start := time.Now(); time.Since(start) < timing.TimeSlice; {
 		if len(events) == 0 {
-			// If an earlier request may have reached the receiver, delivery.Sending is its number of events. The retry
-			// must contain exactly the same events, even if newer events exist.
+			// An earlier request may have reached the receiver without being confirmed. In that case, delivery.Sending
+			// is the number of events in that request. The retry must contain exactly the same events, even if newer
+			// events exist.
 			var next sale.Cursor
 			limit := cmp.Or(delivery.Sending, maxEventsPerRead)
 			events, next, err = d.Store.Ledger.Events(ctx, slug, delivery.Sent, limit)
@@ -90,8 +91,9 @@ func (d *Deliverer) send(ctx context.Context, delivery *ledger.Delivery, events 
 	if err := d.Webhook.Send(ctx, body); err != nil {
 		return 0, errors.Join(err, backOff(ctx, delivery))
 	}
-	// If the shop learns late that an order was served from the waiting list, the order gets a new payment window. This
-	// must happen before the cursor advances, because only the undelivered event keeps the order from expiring.
+	// An event may tell the shop that a waiting order has received its units. If that event was delivered late, the
+	// order gets a new payment window. An order does not expire while that event is undelivered, so the new window must
+	// be saved before the cursor marks the event as delivered.
 	extensions := sale.RestartLateWindows(events[:n], delivery.Now())
 	if _, err := d.Store.Commands.CommitEach(ctx, events[0].Order.ID.Sale(), extensions); err != nil {
 		return 0, err

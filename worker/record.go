@@ -26,15 +26,16 @@ type Recorder struct {
 	Log   *slog.Logger
 
 	mu          sync.Mutex
-	lingerUntil time.Time // the time at which this worker's latest task stops waiting in linger
+	lingerUntil time.Time // when the latest delay that the method linger has started will end
 }
 
 // ProcessTask records the orders in the task's receipts. It succeeds when those receipts are deleted, even if another
 // worker has recorded them. Otherwise it returns the underlying error, which asynq's web UI shows. A task that cannot
 // be decoded is archived.
 //
-// No error makes an order fail here. A failed COMMIT may still have committed, so the order stays queued and the retry
-// finds out. Giving the stock back here could sell the unit twice.
+// An error here never marks an order as failed. A COMMIT that returned an error may still have succeeded, so returning
+// the order's units to the stock could sell them twice. The order stays queued instead, and the task's retry checks
+// whether it was recorded.
 func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	if t.Type() != tasks.RecordOrders {
 		return fmt.Errorf("unknown task type: %w", asynq.SkipRetry)
@@ -66,8 +67,8 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 }
 
 // linger delays a task, so that later receipts can share its transaction. The delay grows with the size of the task,
-// because a large task shows that a crowd is ordering and more receipts will follow. Without the delay, more workers
-// would mean smaller transactions.
+// because a large task shows that a crowd is ordering and more receipts will follow. Without the delay, adding workers
+// would split the same orders into more and smaller transactions.
 //
 // A task with one order is not delayed, unless this worker is already delaying a larger task.
 func (r *Recorder) linger(task codec.Task) {
@@ -92,7 +93,7 @@ func retryDelay(retried int, _ error, _ *asynq.Task) time.Duration {
 }
 
 // convertOldTask converts a task of format version 1 or 2 into receipts and a new task. An old task contains the orders
-// themselves, including buyers' personal data. So it is deleted instead of archived if it cannot be decoded.
+// themselves, including buyers' personal data. So an old task that cannot be decoded is deleted, and not archived.
 func (r *Recorder) convertOldTask(ctx context.Context, id string, payload []byte) error {
 	orders, err := codec.ReadReceipt(payload)
 	if err != nil {

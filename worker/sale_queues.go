@@ -50,8 +50,8 @@ func (q *saleQueues) drain(slug string) {
 	}
 }
 
-// take removes and returns the sale's waiting work. If there is none, take deletes the sale from the map and returns
-// nil, and the sale's goroutine must end.
+// take removes and returns the sale's waiting work. If no work is waiting, the method deletes the sale from the map and
+// returns nil, and the sale's goroutine must end.
 func (q *saleQueues) take(slug string) *SaleWork {
 	q.mu.Lock()
 	defer q.mu.Unlock()

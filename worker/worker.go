@@ -49,9 +49,9 @@ func Start(c Config) (*Worker, error) {
 		ReceiptAge:     timing.OverdueReceipt,
 		ReservationAge: timing.OrphanedReservation,
 	}
-	// Convert the tasks of earlier releases before the pool starts, because such a task may contain the only copy of
-	// its orders. If the pool took the task and this process crashed, asynq would hide the task from other workers for
-	// up to two minutes.
+	// Convert the tasks of earlier releases before the worker pool starts, because such a task may contain the only
+	// copy of its orders. If the pool started such a task and this process crashed, asynq would hide the task from
+	// other workers for up to two minutes.
 	timeoutCtx, cancel := context.WithTimeout(context.Background(), timing.Commit)
 	defer cancel()
 	if err := recovery.maintainQueue(timeoutCtx); err != nil {
@@ -99,7 +99,8 @@ func newPool(c Config) *asynq.Server {
 		TaskCheckInterval:        20 * time.Millisecond,
 		DelayedTaskCheckInterval: time.Second,
 		RetryDelayFunc:           retryDelay,
-		// A task from a later release waits for an upgraded worker, so it must not use up its retries.
+		// A task from a later release waits for an upgraded worker, so its attempts must not count against the retry
+		// limit.
 		IsFailure:       func(err error) bool { return err != nil && !errors.Is(err, codec.ErrLaterVersion) },
 		ShutdownTimeout: StopTime - 500*time.Millisecond,
 		Logger:          asynqLogger{c.Log},

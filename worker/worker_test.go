@@ -36,7 +36,7 @@ func TestRecoveryRecordsOrdersWithoutATaskUnlessTheQueueIsPaused(t *testing.T) {
 		return shop.Count(`SELECT COUNT(*) FROM orders`)
 	}
 
-	rig.Equal(t, "while they are young", recorded(time.Hour, time.Hour), 0)
+	rig.Equal(t, "orders recorded before they are overdue", recorded(time.Hour, time.Hour), 0)
 	rig.Check(t, inspector.PauseQueue(c.Queue.Name))
 	rig.Equal(t, "while the queue is paused", recorded(0, 0), 0)
 	rig.Check(t, inspector.UnpauseQueue(c.Queue.Name))
@@ -111,7 +111,7 @@ func TestTheWebUIShowsATasksOrdersAndItsRealError(t *testing.T) {
 	rig.Equal(t, "tasks that have succeeded", info.ProcessedTotal-info.FailedTotal, 0)
 	for _, key := range shop.Keys("asynq:{orders-", "}:t:*") {
 		stored := rig.Must(c.Redis.HGet(t.Context(), key, "msg").Result())(t)
-		rig.Equal(t, "the task has the buyer", strings.Contains(stored, "a-buyer-with-a-name"), false)
+		rig.Equal(t, "the task contains the buyer's ID", strings.Contains(stored, "a-buyer-with-a-name"), false)
 	}
 
 	shop.Exec(`ALTER TABLE orders_away RENAME TO orders`)
@@ -178,10 +178,10 @@ func TestATaskOfALaterVersionIsLeftForALaterWorker(t *testing.T) {
 
 	inspector := asynq.NewInspectorFromRedisClient(c.Redis)
 	attempts := map[time.Time]bool{}
-	rig.Eventually(t, "it is tried more often than it has retries", func() bool {
+	rig.Eventually(t, "the task is tried more often than its retry limit", func() bool {
 		task := rig.Must(inspector.GetTaskInfo(c.Queue.Name, id))(t)
 		if task.State == asynq.TaskStateArchived {
-			t.Fatalf("it was archived: %s", task.LastErr)
+			t.Fatalf("the task was archived: %s", task.LastErr)
 		}
 		if task.LastErr != "" {
 			attempts[task.LastFailedAt] = true

@@ -1,7 +1,8 @@
 // Package audit checks that a sale's orders, counters, journal and gate agree.
 //
 // The audit takes no locks. It reads the ledger in one database snapshot. The gate keeps changing meanwhile, so the
-// audit compares the gate with the state of the journal at the last journal entry that the gate had applied.
+// audit reads it once and notes its last applied journal entry. The audit then compares that copy of the gate with the
+// journal up to the noted entry.
 package audit
 
 import (
@@ -44,8 +45,8 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 	} else if err != nil {
 		return nil, err
 	}
-	// The draw is recomputed before the snapshot starts, because a large draw may take longer than the idle timeout of
-	// the snapshot's connection.
+	// The draw is recomputed before the database snapshot starts. A large draw takes a long time, and the snapshot's
+	// idle connection could time out meanwhile.
 	drawn, err := a.recomputeDraw(ctx, l)
 	if err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ var errJustDrawn = errors.New("the draw has just been made")
 func (a *audit) recomputeDraw(ctx context.Context, l *ledger.Ledger) (drawn publishedDraw, err error) {
 	current, err := l.Sale(ctx, a.slug)
 	if errors.Is(err, codec.ErrMalformed) {
-		return drawn, nil // reading the snapshot fails with the same error, which Run reports
+		return drawn, nil // Run gets the same error when it reads the snapshot, and reports it then
 	}
 	if err != nil || !current.Draw.Sealed() {
 		return drawn, err
@@ -100,8 +101,8 @@ func (a *audit) recomputeDraw(ctx context.Context, l *ledger.Ledger) (drawn publ
 	return drawn, err
 }
 
-// checkReceipts reports unreadable receipts. It reads only the oldest receipts, because a receipt that workers cannot
-// record stays in the table and so becomes one of the oldest.
+// checkReceipts reports unreadable receipts. It needs to read only the oldest receipts. Workers delete each receipt
+// that they record, so an unreadable receipt soon becomes one of the oldest.
 func (a *audit) checkReceipts(ctx context.Context, l *ledger.Ledger) error {
 	receipts, err := l.OldestReceipts(ctx, a.slug)
 	for _, r := range receipts {

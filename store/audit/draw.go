@@ -10,7 +10,8 @@ type publishedDraw struct {
 }
 
 // checkList checks that the draw's published list contains exactly the buyers who had entered the draw. It also stores
-// the expected place of each draw entry. It must run when the replay is at the point where the list was made.
+// the expected place of each draw entry. It must run when the journal replay reaches the journal entry that published
+// the list.
 func (r *replay) checkList() {
 	var entrants []sale.Entrant
 	for key, w := range r.waitlist.orders {

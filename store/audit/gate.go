@@ -14,7 +14,7 @@ import (
 const maxLag = 10 * time.Second
 
 // checkGateAt runs after each replayed journal entry. If e is the last journal entry that the gate has applied, it
-// compares the gate with the replay. It also reports a gate that lags too far behind the journal.
+// compares the gate with the replay. It also reports a gate that has still not applied a journal entry after maxLag.
 func (a *audit) checkGateAt(e sale.Entry) {
 	if !a.view.Phase.Complete() {
 		return
@@ -112,8 +112,8 @@ func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.RecordedO
 	return a.inspect(ctx, slices.Compact(buyers))
 }
 
-// inspect runs the gate's own consistency check. The gate checks how many units it counts against the limits of these
-// buyers. If buyers is empty, the gate checks its queued orders instead.
+// inspect runs the gate's own consistency check. For each given buyer, the gate compares its count of the buyer's units
+// with the buyer's orders. If buyers is empty, the gate checks its queued orders instead.
 func (a *audit) inspect(ctx context.Context, buyers []string) error {
 	if !a.view.Phase.Complete() {
 		return nil

@@ -150,7 +150,7 @@ func (r *replay) applyOrder(c *sale.Change, at time.Time) {
 	}
 }
 
-// checkLimits reports an order whose change takes its buyer over a limit. It checks a limit only if the order's
+// checkLimits reports an order whose change makes its buyer exceed a limit. It checks a limit only if the order's
 // quantity has increased, because an operator may have lowered the limit below what the buyer already had.
 func (r *replay) checkLimits(o sale.Order, before sale.Lines) {
 	overLimit := o.Lines.Quantity() > before.Quantity() && exceeds(r.usage.of(o.Buyer, ""), r.settings.LimitPerBuyer)
@@ -163,8 +163,8 @@ func (r *replay) checkLimits(o sale.Order, before sale.Lines) {
 	}
 }
 
-// checkStocks reports an order whose change oversells an item or a pool. It checks a stock only if the order holds more
-// of it than before, because an operator may have set a stock below what orders already hold.
+// checkStocks reports an order whose change oversells an item or a pool. It checks an item or a pool only if the order
+// holds more of its units than before, because an operator may have set a stock below what orders already hold.
 func (r *replay) checkStocks(o, before sale.Order) {
 	if !before.Status.Holds() {
 		before.Lines = nil

@@ -8,7 +8,8 @@ import (
 	"doorbuster/sale"
 )
 
-// usage counts the units that count against each buyer's limits, both for the whole sale and for each item.
+// usage stores how many units each buyer has ordered, for checking the limits per buyer. It has one count for the whole
+// sale and one count for each item.
 type usage struct {
 	seed  maphash.Seed
 	units map[uint64]int64

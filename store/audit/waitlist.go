@@ -68,7 +68,8 @@ func (l *waitlist) put(key uint64, lineSet uint32, o sale.Order) {
 	heap.Push(l.heaps[lineSet], heapItem{Priority: w.Priority, key: key})
 }
 
-// lineSetsAhead returns the numbers of all line sets that an order ahead of priority p is waiting for.
+// lineSetsAhead finds the waiting orders that are ahead of priority p. It returns the combinations of SKUs and
+// quantities that those orders want, each as its number in lineSets.
 func (l *waitlist) lineSetsAhead(p sale.Priority) (numbers []uint32) {
 	for lineSet, q := range l.heaps {
 		for q.Len() > 0 && !l.isCurrent((*q)[0]) {
@@ -127,8 +128,8 @@ func (r *replay) servableAhead(p sale.Priority, at time.Time) (servable []sale.L
 	return servable
 }
 
-// checkNotOvertaken runs after an order has taken units without waiting. It reports a problem if a waiting order could
-// have been served before that, and cannot be served afterwards.
+// checkNotOvertaken runs after an order has taken units without waiting. It reports a problem if there were enough free
+// units for a waiting order before, but too few units are left now.
 func (r *replay) checkNotOvertaken(o sale.Order, servable []sale.Lines) {
 	for _, lines := range servable {
 		if !r.Fit(lines) {

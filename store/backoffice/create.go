@@ -39,8 +39,8 @@ func (o *Office) openNewGate(ctx context.Context, slug string, first sale.Entry)
 		return err
 	}
 	if at.Phase == gate.Closed {
-		// Redis still marks an earlier sale with this slug as closed. MySQL lost that sale when it was restored from a
-		// backup.
+		// MySQL was restored from a backup, and has lost an earlier sale with the same slug. Redis still has the closed
+		// gate of that earlier sale.
 		if _, err := o.gate.Reset(ctx, slug, at.Position); err != nil {
 			return err
 		}

@@ -40,7 +40,8 @@ type Activity struct {
 	Refusals map[sale.Code]int64 // nil if Redis did not answer
 }
 
-// Activity returns the number of a sale's orders per second over two minutes, and its counts of refused orders.
+// Activity returns how many orders a sale received in each second of a two-minute period, and the sale's counts of
+// refused orders.
 func (o *Office) Activity(ctx context.Context, slug string) (Activity, error) {
 	rate, err := o.ledger.OrderRate(ctx, slug, 120)
 	if err != nil {
@@ -72,7 +73,7 @@ func (o *Office) Backlog(ctx context.Context) (total query.Backlog, err error) {
 	return total, nil
 }
 
-// GateLag returns the largest number of journal entries that any of these sales' gates has not applied yet.
+// GateLag counts, for each sale, the journal entries that its gate has not applied yet. It returns the highest count.
 func (o *Office) GateLag(ctx context.Context, live []sale.Sale) (entries int64) {
 	slugs := make([]string, len(live))
 	for i := range live {

@@ -1,8 +1,8 @@
 // Package cache keeps the results of MySQL reads in Redis.
 //
 // Only one process at a time loads a value. That process takes a lock in Redis, and may store the value only if it
-// still owns the lock. Code that changes the underlying data takes the lock away. So a slow loader never overwrites a
-// newer value with an older value.
+// still owns the lock. Code that changes the underlying data deletes the lock or replaces the lock's owner. So a slow
+// loader never overwrites a newer value with an older value.
 package cache
 
 import (
@@ -27,7 +27,8 @@ var (
 )
 
 const (
-	// maxLoads limits the concurrent loads of one family in one process, so that no family starves the others.
+	// maxLoads limits how many values of one [Family] a process loads at once, so that one family cannot delay all
+	// other families.
 	maxLoads = 2
 	// maxRefreshes limits the concurrent background refreshes of all families together.
 	maxRefreshes = 2

@@ -105,7 +105,8 @@ func TestAReaderTimesOutWhileAnotherProcessLoadsTheKey(t *testing.T) {
 	go func() { loaded <- f.get(loader, key{}) }()
 	rig.Eventually(t, "the load has started", func() bool { return f.loads.Load() == 1 })
 	lock := rig.Must(f.Redis.Keys(t.Context(), "*"+f.id+"*:lock").Result())(t)[0]
-	// Remove the lock's expiry. Otherwise a waiter that starts late could outlast the lease and load the value itself.
+	// Remove the lock's expiry. Otherwise, on a slow machine, the lock could expire while the second reader waits. That
+	// reader would then load the value itself.
 	rig.Check(t, f.Redis.Persist(t.Context(), lock).Err())
 	_, err := waiter.Get(t.Context(), key{})
 	if !errors.Is(err, cache.ErrLoadTimeout) && !errors.Is(err, context.DeadlineExceeded) {

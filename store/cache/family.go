@@ -222,8 +222,8 @@ func (f *Family[K, V]) refreshInBackground(ctx context.Context, key K, owner str
 	})
 }
 
-// load runs the query, stores its result, and releases the lock. The caller must have taken the lock with the token
-// owner.
+// load runs the query, stores its result, and releases the lock. The caller must already have the lock. The argument
+// "owner" is the token with which the caller took the lock.
 func (f *Family[K, V]) load(ctx context.Context, key K, owner string) (string, error) {
 	stored, err := f.query(ctx, key)
 	f.finish(ctx, key, owner, stored)

@@ -21,8 +21,8 @@ type Values struct {
 	Sales *cache.Family[string, sale.Sale]
 	// Catalogues caches the title, item names and prices for each sale page.
 	Catalogues *cache.Family[string, sale.Catalogue]
-	// OrdersMissingAtGate caches ledger lookups of orders that a live sale's gate does not contain. These orders can
-	// change at any time, so their lifetime is very short.
+	// OrdersMissingAtGate caches orders that were read from the ledger because a live sale's gate does not contain
+	// them. These orders can change at any time, so they are cached only very briefly.
 	OrdersMissingAtGate *cache.Family[sale.OrderID, sale.Order]
 	// ClosedOrders caches the orders of closed sales, whose gates contain no orders.
 	ClosedOrders *cache.Family[sale.OrderID, sale.Order]
@@ -115,8 +115,8 @@ func (v Values) AfterCommit(ctx context.Context, slug string, c ledger.Commit) e
 	return errors.Join(forgetErr, refreshErr)
 }
 
-// forgetOrders removes the results' orders from the cache. It also does so for a repeated command that changed nothing,
-// because the first attempt may have committed without updating the cache.
+// forgetOrders removes the orders in the command results from the cache. It also does so for a repeated command that
+// changed nothing, because the first attempt may have committed without updating the cache.
 func (v Values) forgetOrders(ctx context.Context, slug string, results []sale.Result) error {
 	var ids []sale.OrderID
 	var lists []SaleBuyer

@@ -11,7 +11,7 @@ import (
 
 type commandResult struct {
 	sale.Result
-	// published is closed when the attempt to apply the commit to the gate has ended.
+	// The channel "published" is closed when the attempt to apply the commit to the gate has ended.
 	published <-chan struct{}
 }
 
@@ -85,8 +85,9 @@ func (r *Runner) Record(ctx context.Context, slug string, orders []sale.Order) e
 	return sale.FirstError(results)
 }
 
-// weigh returns how much a command counts towards [MaxPerTransaction]. A large order counts one more for each KiB, so
-// that a transaction full of large orders does not keep the sale locked for long.
+// weigh returns how much a command counts towards [MaxPerTransaction]. Most commands count as 1. A command that records
+// a large order counts as 1 more for each KiB of the order, so that a transaction full of large orders does not keep
+// the sale locked for long.
 func weigh(command sale.Command) int {
 	if record, isRecord := command.(sale.Record); isRecord {
 		return ledger.Weight(1, record.Order.Size())
@@ -140,7 +141,8 @@ func (r *Runner) countOrders(c ledger.Commit) {
 		r.metrics.Created.Add(float64(e.Created()))
 		for i := range e.Changes {
 			change := &e.Changes[i]
-			// An order that fails on the waiting list held no units, so its failure is not a rollback.
+			// A rollback is a failed order whose units return to the stock. An order that fails on the waiting list
+			// held no units, so it is not counted.
 			if change.Kind == sale.OrderFailed && change.Previous == 0 {
 				r.metrics.Rollbacks.WithLabelValues(string(change.Order.Reason)).Inc()
 			}

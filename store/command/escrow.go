@@ -12,8 +12,8 @@ import (
 	"doorbuster/store/gate"
 )
 
-// escrowAttempt tries a command once. The escrow is empty on the first attempt. The function returns unchanged as true
-// only if the command has certainly changed nothing. After a failed COMMIT, for example, that is not certain.
+// escrowAttempt tries a command once. The escrow is empty on the first attempt. The result "unchanged" is true only if
+// the command has certainly changed nothing. After a failed COMMIT, for example, that is not certain.
 type escrowAttempt func(sale.Escrow) (unchanged bool, err error)
 
 // WithEscrow calls try to run a command. Each time the ledger answers that the command needs an escrow, WithEscrow
@@ -32,8 +32,8 @@ func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt)
 			return err
 		}
 		if needed.Demand.Kind == sale.StopOrders && tries == 0 {
-			// This escrow would briefly block all new orders, so record the queued orders first. If they make the
-			// ledger refuse the command, the escrow is not needed.
+			// This kind of escrow briefly blocks all new orders. So first record the queued orders, and try the command
+			// again. If the ledger then refuses the command, no escrow is needed.
 			err = r.RecordQueued(ctx, slug, 0)
 		} else {
 			escrow, err = r.takeEscrow(ctx, slug, needed)
@@ -61,8 +61,8 @@ func (r *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.Escro
 	case errors.Is(err, gate.ErrContended) || errors.Is(err, gate.ErrBehind):
 		return sale.Escrow{}, pauseBeforeRetry(ctx)
 	case err != nil && needed.Demand.Kind == sale.ForOrder:
-		// Payments must work without Redis, so the ledger decides without an escrow. Recording the receipts first makes
-		// the ledger count the units of the queued orders.
+		// The gate is unavailable, but payments must work without Redis. So the ledger decides without an escrow. The
+		// receipts are recorded first, so that the ledger knows which units the queued orders hold.
 		r.log.Warn("the gate is unavailable, so the ledger alone decides a late payment or an order change",
 			"sale", slug, "error", err)
 		return sale.Escrow{Demand: needed.Demand, Waived: true}, r.RecordAllReceipts(ctx, slug)

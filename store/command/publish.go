@@ -13,7 +13,8 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// errJournalRead means that a gate could not catch up because of a MySQL error, and not because of a Redis error.
+// errJournalRead means that a gate's missing journal entries could not be applied because of a MySQL error, and not
+// because of a Redis error.
 var errJournalRead = errors.New("cannot read the gate's missing journal entries from MySQL")
 
 // UpdateGate applies the sale's journal to its gate, up to entry number target. It does nothing unless the gate is
@@ -52,8 +53,9 @@ func (r *Runner) CatchUp(ctx context.Context, slug string, status gate.Status, t
 // channel when that has succeeded or failed.
 func (r *Runner) startPublishing(ctx context.Context, commits []ledger.Commit) <-chan struct{} {
 	published := make(chan struct{})
-	// A commit without journal entries has changed nothing, and is skipped. In a closed sale it is still published,
-	// because it may repeat a command that committed without updating the cache.
+	// A commit without journal entries has changed nothing, so it is skipped unless its sale is closed. In a closed
+	// sale, such a commit may be a retry. The first attempt may have committed without updating the cache, so the retry
+	// must update it.
 	commits = slices.DeleteFunc(commits, func(c ledger.Commit) bool { return len(c.Entries) == 0 && !c.Sale.Closed })
 	if len(commits) == 0 {
 		close(published)
@@ -89,8 +91,9 @@ func (r *Runner) publish(ctx context.Context, _ string, transactions [][]ledger.
 	return make([]struct{}, len(transactions)), errors.Join(failures...)
 }
 
-// finishUpdate brings the gate up to the commit, in case the gate was missing earlier journal entries. It closes the
-// gate of a closed sale. A gate that is not completely built is left to the workers' gate sync job.
+// finishUpdate handles a gate that could not apply the commit because earlier journal entries were missing. It applies
+// the missing entries and the commit. It closes the gate of a closed sale. A gate that is not completely built is left
+// to the workers' gate sync job.
 func (r *Runner) finishUpdate(ctx context.Context, c ledger.Commit, update gate.Update) error {
 	if c.Sale.Closed {
 		return r.gate.Close(ctx, c.Sale.Slug, c.Sale.Head)

@@ -20,19 +20,21 @@ import (
 // decides what to do next about each receipt.
 
 const (
-	// minSoloWeight is the total [ledger.Weight] of receipts at which a sale gets a transaction of its own.
+	// minSoloWeight decides when a sale is recorded in a transaction of its own. That happens when the total
+	// [ledger.Weight] of the sale's receipts reaches this value.
 	minSoloWeight = MaxPerTransaction / 2
 	// maxSharedWeight and maxSharedSales limit the size of a transaction that several sales share.
 	maxSharedWeight = 2 * MaxPerTransaction
 	maxSharedSales  = 250
-	// lockRetryTime is how long we retry a locked sale in shared transactions, which skip locked sales. After that
-	// time, the sale gets its own transaction that waits for the lock. If too many sales are already waiting for locks,
-	// the sale's task fails after twice this time.
+	// A transaction that several sales share skips any sale whose row is locked. lockRetryTime is how long we retry
+	// such a sale in shared transactions. After that, the sale gets its own transaction, which waits for the lock. If
+	// too many sales are already waiting for locks, the retries continue, and fail after 2*lockRetryTime in total.
 	lockRetryTime = 500 * time.Millisecond
 )
 
-// roundInterval returns the minimum time from the start of this round to the next round. Rounds with several sales are
-// rate limited, because otherwise all workers would keep requesting the row locks that one worker has.
+// roundInterval returns the minimum time between the starts of two rounds (calls to runRound). A round with several
+// sales is followed by a pause. Without the pause, all workers would repeatedly request row locks that another worker
+// already has.
 func roundInterval(names []ledger.ReceiptName) time.Duration {
 	if slices.ContainsFunc(names, func(n ledger.ReceiptName) bool { return n.Sale != names[0].Sale }) {
 		return 40 * time.Millisecond
@@ -141,8 +143,9 @@ func (r *Runner) runRound(ctx context.Context, _ string, names []ledger.ReceiptN
 		problem, exists := problems[name]
 		switch blocked := r.failures.blockingError(name.Sale); {
 		case !exists:
-			// This receipt is already recorded, but its sale may have newer receipts. Include the sale anyway, so that
-			// busy sales keep being recorded together instead of in many small transactions.
+			// This receipt is already recorded, but its sale may have newer receipts. So the sale is still a candidate
+			// for the shared transaction. Busy sales then continue to share one transaction, instead of using many
+			// small transactions.
 			actions[name.Sale] = recordAlone
 		case problem != "":
 			results[i].err = errors.New(problem)

@@ -9,8 +9,8 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// recordEachAlone records each sale in its own transactions, concurrently, and returns an error or nil for each name.
-// It stops waiting for a sale whose transactions fail or are blocked.
+// recordEachAlone records the named receipts, with separate and concurrent transactions for each sale. It returns an
+// error or nil for each receipt. It stops waiting for a sale whose transactions fail or are blocked.
 func (r *Runner) recordEachAlone(ctx context.Context, names []ledger.ReceiptName) []error {
 	results := make([]chan error, len(names))
 	for i, name := range names {

@@ -11,12 +11,13 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// OverdueReceipts finds the receipts that are at least as old as age, and returns the newest such receipt of each sale.
+// OverdueReceipts finds the receipts that have existed for at least the given age, and returns the newest such receipt
+// of each sale.
 func (r *Runner) OverdueReceipts(ctx context.Context, age time.Duration) ([]ledger.ReceiptName, error) {
 	return r.ledger.OverdueReceipts(ctx, age)
 }
 
-// SalesWithOldReservations returns the slugs of the live sales whose gates contain a reservation at least as old as
+// SalesWithOldReservations returns the slugs of the live sales whose gates contain a reservation of at least the given
 // age.
 func (r *Runner) SalesWithOldReservations(ctx context.Context, age time.Duration) ([]string, error) {
 	heads, err := r.ledger.LiveHeads(ctx)
@@ -25,7 +26,7 @@ func (r *Runner) SalesWithOldReservations(ctx context.Context, age time.Duration
 	return r.gate.SalesWithOldReservations(ctx, ledger.SlugsOf(heads), age), err
 }
 
-// RecoverReservations records the sale's reservations that are at least as old as age.
+// RecoverReservations records the sale's reservations that have reached the given age.
 //
 // It first brings the gate up to date, because a gate that is behind the journal still shows recorded orders as queued.
 // If that update fails, RecoverReservations stops, because recording the same orders again would not help.
@@ -40,7 +41,7 @@ func (r *Runner) RecoverReservations(ctx context.Context, slug string, age time.
 	return r.RecordQueued(ctx, slug, age)
 }
 
-// RecordQueued records all of the sale's queued orders that are at least as old as age. It records the sale's receipts
+// RecordQueued records all of the sale's queued orders that have reached the given age. It records the sale's receipts
 // first. It then reads the remaining reservations from the gate, because their receipts are late or were never written.
 func (r *Runner) RecordQueued(ctx context.Context, slug string, age time.Duration) error {
 	view, err := r.gate.View(ctx, slug)

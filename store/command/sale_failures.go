@@ -9,11 +9,11 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// errBlocked is returned when a sale's row stays locked or its transaction runs for too long. There is no error from
-// the database to return yet.
+// errBlocked is returned when a sale's row stays locked or its transaction runs for too long. In those cases the
+// database has not returned an error of its own yet.
 var errBlocked = errors.New("a transaction for this sale is blocked; another session may have locked the sale's row")
 
-// quarantine is how long a sale is kept out of transactions shared with other sales, after a [saleFailure].
+// quarantine is how long a sale is excluded from transactions that several sales share, after a [saleFailure].
 const quarantine = 10 * time.Second
 
 // saleFailures tracks the sales in which recording orders fails or is blocked. It knows only about the transactions of
@@ -41,7 +41,8 @@ func newSaleFailures() *saleFailures {
 	}
 }
 
-// track notes that a transaction for the sale has started. The caller must call end with the transaction's outcome.
+// track notes that a transaction for the sale has started. The caller must call the returned function with the
+// transaction's outcome.
 func (f *saleFailures) track(slug string) (end func(refusedRow bool, err error)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -66,8 +67,8 @@ func (f *saleFailures) track(slug string) (end func(refusedRow bool, err error))
 }
 
 // mayAwaitLock reports whether a locked sale may start a transaction that waits for the sale's row lock. Only a few
-// sales may wait at once. A frozen process can keep hundreds of sales locked, and waiting for all those locks would use
-// up the connection pool.
+// sales may wait at once. A frozen process can keep hundreds of sales locked, and waiting for all those locks would
+// need every connection in the pool.
 func (f *saleFailures) mayAwaitLock(slug string) bool {
 	const maxWaiters = 4
 	f.mu.Lock()

@@ -26,11 +26,12 @@ func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (s
 	return status, nil
 }
 
-// entriesInNextCall returns how many entries, counted from the first, can be sent in one call of apply.lua. Together
-// they must not exceed the size limits of a single entry.
+// entriesInNextCall returns how many entries, counted from the first, can be sent in one call of apply.lua. The total
+// size of those entries must not exceed the size limits that apply to one journal entry.
 //
-// An entry that removes an item or a pool starts a new call. The script applies all pools, then all items, then all
-// orders, so it would otherwise apply the removal too early.
+// An entry that removes an item or a pool starts a new call. Within one call, the script applies all pool changes, then
+// all item changes, then all order changes. So it would remove the item or pool before it applied the earlier orders
+// that use it.
 //
 // A gap in the entry numbers also starts a new call, because the script checks only the first entry's position. A gap
 // occurs when a batch of commands was split in half and another process committed between the halves.
@@ -47,8 +48,9 @@ func entriesInNextCall(entries []sale.Entry) int {
 
 func (g *Gate) applyGroup(ctx context.Context, slug string, group []sale.Entry) (Status, error) {
 	if group[0].Seq == 1 {
-		// Registering can fail, for example if the Redis node with the registry is unreachable. The error is ignored,
-		// because a worker later registers every live sale that is missing.
+		// Adding the sale to the registry (the Redis set of all gates) can fail, for example if the Redis node with
+		// that set is unreachable. The error is ignored, because a worker later registers every live sale that is
+		// missing.
 		registerCtx, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 		defer cancel()
 		_ = g.Register(registerCtx, slug)
@@ -65,8 +67,8 @@ type Update struct {
 	Err error
 }
 
-// ApplyAll applies the journal entries of several sales in one round trip. A gate is left unchanged if the entries do
-// not directly follow its position.
+// ApplyAll applies the journal entries of several sales in one round trip. A gate is left unchanged unless the first
+// new entry directly follows the last entry that the gate has applied.
 func (g *Gate) ApplyAll(ctx context.Context, updates []Update) {
 	var calls []call
 	var owners []*Update

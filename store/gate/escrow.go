@@ -17,7 +17,7 @@ import (
 // escrows.
 const maxEscrows = 500
 
-// [Gate.Escrow] returns these errors when the gate can neither take nor refuse the escrow at the moment.
+// [Gate.Escrow] returns these errors when the gate cannot decide at the moment whether to grant the escrow.
 var (
 	ErrNotReady  = errors.New("the gate is not ready")
 	ErrBehind    = errors.New("the gate has not applied the latest journal entries")

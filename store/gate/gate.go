@@ -46,8 +46,8 @@ const (
 	Closed    Phase = "closed"   // the sale is closed, and only a tombstone is left in Redis
 )
 
-// Complete reports whether a gate in this phase is fully built, so that it matches the journal up to the last entry
-// that the gate has applied.
+// Complete reports whether a gate in this phase is fully built, which means that it matches the journal up to its last
+// applied journal entry.
 func (p Phase) Complete() bool { return p == Ready || p == WarmingUp || p == WarmedUp }
 
 // Status is a gate's phase, and the position of the last journal entry that the gate has applied.

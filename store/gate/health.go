@@ -57,8 +57,8 @@ func (g *Gate) CheckQuickly(ctx context.Context, slugs []string) []Health {
 	return g.Check(ctx, slugs)
 }
 
-// SalesWithOldReservations returns the sales whose gate has a reservation that is at least as old as age. It skips a
-// gate that cannot be read.
+// SalesWithOldReservations returns the sales whose gate has a reservation of at least the given age. It skips a gate
+// that cannot be read.
 func (g *Gate) SalesWithOldReservations(ctx context.Context, slugs []string, age time.Duration) (overdue []string) {
 	latest := strconv.FormatInt(g.Now().Add(-age).UnixMilli(), 10)
 	replies := make([]*redis.IntCmd, len(slugs))

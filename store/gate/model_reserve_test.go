@@ -24,7 +24,7 @@ func (m *model) reserve(requests []sale.Request, maxQueued int) (answers []strin
 		}
 		agree := describe(got.Result) == describe(want) && skuOf(got.Err) == skuOf(want.Err)
 		if !agree || !reflect.DeepEqual(got.Order, want.Order) {
-			m.t.Fatalf("%+v: Lua says %+v, and Go %+v", requests[i], got.Result, want)
+			m.t.Fatalf("%+v: the gate returned %+v, but the model returned %+v", requests[i], got.Result, want)
 		}
 		answers = append(answers, describe(want))
 	}
@@ -145,7 +145,8 @@ func lineRefusalCode(line sale.RequestedLine, item *sale.StockedItem) sale.Code 
 }
 
 // ledgerRefusal applies the ledger's stock and limit rules to a request, as if every reservation had been recorded. It
-// does so by adding the request's lines to an empty order, because a refused order change returns a detailed error.
+// simulates the request as an order change that adds the request's lines to an empty order. The ledger returns a
+// detailed error when it refuses an order change.
 func (m *model) ledgerRefusal(r sale.Request) error {
 	set := m.withQueuedHolds()
 	set.Sale.Paused = false // admissionRefusal has already checked the pause
@@ -175,8 +176,9 @@ func (m *model) withQueuedHolds() *sale.WorkingSet {
 	return set
 }
 
-// withQueued returns the counters that the gate should have for an item or a pool. It derives them from the counters in
-// the ledger (recorded) and in the result of [model.withQueuedHolds] (withHolds).
+// withQueued returns the counters that the gate should have for an item or a pool. The argument "recorded" contains the
+// ledger's counters. The argument "withHolds" contains the counters from [model.withQueuedHolds], which also include
+// the reservations.
 func withQueued(recorded, withHolds sale.Units) sale.Units {
 	recorded.Queued = withHolds.Unpaid - recorded.Unpaid
 	recorded.Waiting = withHolds.Waiting

@@ -27,8 +27,8 @@ type model struct {
 	blocked map[string]bool
 	journal []sale.Entry
 
-	// overbooked is true once the ledger has recorded an order that the gate had lost, or an item or a limit has
-	// changed. After that, the ledger may fail an order that the gate has accepted.
+	// overbooked is true if the ledger is allowed to mark an accepted order as failed. It becomes true when the ledger
+	// records an order that the gate had lost, or when an item or a limit changes.
 	overbooked    bool
 	lastJoined    int64
 	lastForgotten time.Time // the creation time of the last reservation that the gate has lost
@@ -131,12 +131,12 @@ func (m *model) decideWithEscrow(commands ...sale.Command) string {
 	m.check(err)
 
 	set := m.withQueuedHolds()
-	set.Sale.Totals.Waiting = 0 // only the ledger, not the gate, keeps units back for waiting orders
+	set.Sale.Totals.Waiting = 0 // only the ledger, not the gate, saves free units for waiting orders
 	want := set.Decide(m.now, []sale.Command{sale.WithEscrow{Command: command, Escrow: sale.Escrow{Waived: true}}})[0]
 	_, pays := command.(sale.Pay)
 	fits := want.Err == nil && (!pays || want.Order.Status == sale.Confirmed)
 	if needed.Demand.Kind != sale.StopOrders && fits != (answer.Refusal == nil) {
-		m.t.Fatalf("%+v: Lua says %v, and Go %+v", command, answer.Refusal, want)
+		m.t.Fatalf("%+v: the gate returned %v, but the model returned %+v", command, answer.Refusal, want)
 	}
 
 	if escrow.Refusal = answer.Refusal; answer.RecordFirst {
@@ -159,7 +159,7 @@ func (m *model) compare() {
 	m.check(err)
 	orders := m.orders()
 	if view.Position != m.set.Sale.Head || view.Queued != int64(len(m.queued)) || view.Orders != int64(len(orders)) {
-		m.t.Fatalf("Lua has %+v, and Go %d orders of which %d are queued", view, len(orders), len(m.queued))
+		m.t.Fatalf("the gate has %+v, but the model has %d orders (%d queued)", view, len(orders), len(m.queued))
 	}
 	withHolds := m.withQueuedHolds()
 	for sku, item := range m.set.Items {
@@ -167,12 +167,12 @@ func (m *model) compare() {
 		at := view.Items[sku]
 		if at.Units != units || !at.HasTermsOf(item.Item) ||
 			view.Supply(sku) != withHolds.Supply(withHolds.Items[sku]) {
-			m.t.Fatalf("Lua has %+v, and Go %+v of %+v", at, units, item.Item)
+			m.t.Fatalf("the gate has %+v, but the model has %+v for the item %+v", at, units, item.Item)
 		}
 	}
 	for name, pool := range m.set.Pools {
 		if units := withQueued(pool.Units(), withHolds.Pools[name].Units()); view.Pools[name].Units != units {
-			m.t.Fatalf("Lua has %+v, and Go %+v of %s", view.Pools[name], units, name)
+			m.t.Fatalf("the gate has %+v, but the model has %+v for the pool %s", view.Pools[name], units, name)
 		}
 	}
 
@@ -185,7 +185,7 @@ func (m *model) compare() {
 		m.check(err)
 		slices.SortFunc(got.Orders, byID)
 		if !reflect.DeepEqual(got.Orders, want) {
-			m.t.Fatalf("Lua has\n%+v\nand Go\n%+v", got.Orders, want)
+			m.t.Fatalf("the gate has\n%+v\nbut the model has\n%+v", got.Orders, want)
 		}
 	}
 	m.compareAhead(orders)
@@ -217,7 +217,7 @@ func (m *model) compareAhead(orders []sale.Order) {
 		_, found, err := m.gate.Orders(m.t.Context(), m.slug(), []sale.OrderID{o.ID})
 		m.check(err)
 		if !reflect.DeepEqual(found[0].Ahead, want) {
-			m.t.Fatalf("Lua has %s ahead of %+v, and Go %s", rig.JSON(found[0].Ahead), o, rig.JSON(want))
+			m.t.Fatalf("the gate counts %s ahead of %+v, want %s", rig.JSON(found[0].Ahead), o, rig.JSON(want))
 		}
 	}
 }

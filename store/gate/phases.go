@@ -13,7 +13,8 @@ func (g *Gate) Status(ctx context.Context, slug string) (Status, error) {
 }
 
 // StartWarmUp moves a gate from the phase Building to WarmingUp, and reports whether it did. It does nothing if the
-// gate is not at the given journal position. After the duration wait, the phase becomes WarmedUp.
+// gate is not at the given journal position. When the duration in the argument "wait" has passed, the phase becomes
+// WarmedUp.
 func (g *Gate) StartWarmUp(ctx context.Context, slug string, at sale.Position, wait time.Duration) (bool, error) {
 	return g.run(ctx, "start_warm_up.lua", slug, arguments{at.Seq, at.Token, wait.Milliseconds()}).Bool()
 }
@@ -39,7 +40,7 @@ func (g *Gate) Reset(ctx context.Context, slug string, at sale.Position) (bool, 
 	return g.run(ctx, "reset.lua", slug, arguments{at.Seq, at.Token}).Bool()
 }
 
-// Close replaces the gate of a closed sale with a tombstone.
+// Close replaces the gate of a closed sale with a tombstone, which only marks the sale as closed.
 func (g *Gate) Close(ctx context.Context, slug string, head sale.Position) error {
 	if err := g.run(ctx, "close.lua", slug, arguments{head.Seq, head.Token}).Err(); err != nil {
 		return err

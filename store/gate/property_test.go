@@ -15,7 +15,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// TestMain sets the default number of random cases. Each run uses a new seed, which a failure prints. Pass
+// TestMain sets the default number of random cases. Each run uses a new seed, and a failing test prints that seed. Pass
 // -rapid.seed=N to repeat a run, or -rapid.checks=N to try more cases.
 func TestMain(m *testing.M) {
 	if flag.Set("rapid.checks", "400") != nil {
@@ -183,7 +183,7 @@ func TestLuaAndGoGiveTheSameAnswersAndCounts(t *testing.T) {
 				seen[m.decideWithEscrow(drawOrderCommands(t, m)...)]++
 			case "control":
 				seen[m.decideWithEscrow(drawOperatorCommand(t))]++
-			case "cut": // cut every unit that is free in the ledger, although queued orders may need some
+			case "cut": // remove all units that are free in the ledger, even if queued orders hold some of them
 				change := sale.StockChange{SKU: "s", Delta: -max(1, m.set.Items["s"].Available())}
 				if len(m.queued) > 0 {
 					seen[m.decideWithEscrow(sale.AdjustStock{Key: rand.Text(), StockChange: change})]++

@@ -23,7 +23,7 @@ type ReserveReply struct {
 }
 
 // BatchKey returns a key that is equal for all sales whose requests can share a round trip to Redis. In Redis Cluster
-// each sale has its own key, so that a slow node does not delay the sales on other nodes.
+// it returns a different key for each sale, so that a slow node does not delay the sales on other nodes.
 func (g *Gate) BatchKey(slug string) string {
 	if _, cluster := g.redis.(*redis.ClusterClient); cluster {
 		return slug

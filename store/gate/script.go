@@ -99,9 +99,9 @@ func (g *Gate) runAll(ctx context.Context, script string, calls []call) {
 	}
 }
 
-// pipelineByNode calls add for each of n sales to queue that sale's commands, and then sends the commands. Each node of
-// a cluster gets its own pipeline, because a timeout fails a whole pipeline. The caller must check each command's reply
-// for an error.
+// pipelineByNode sends Redis commands for n sales. It calls the function "add" once for each sale, to put that sale's
+// commands into a pipeline. Each node of a cluster gets its own pipeline, because a timeout fails a whole pipeline. The
+// caller must check each command's reply for an error.
 func (g *Gate) pipelineByNode(ctx context.Context, n int, slug func(i int) string, add func(redis.Pipeliner, int)) {
 	cluster, isCluster := g.redis.(*redis.ClusterClient)
 	pipes := map[*redis.Client]redis.Pipeliner{}
@@ -153,7 +153,8 @@ func (g *Gate) classify(err error) error {
 func Damaged(err error) bool { return errors.Is(err, codec.ErrMalformed) }
 
 // damagedRecordError returns the error for an unreadable record in a gate. The error is deliberately not a
-// [sale.Error], which would refuse the request, because rebuilding the gate repairs the record.
+// [sale.Error], because that type would refuse the request. The problem is only temporary, since rebuilding the gate
+// repairs the record.
 func damagedRecordError(record string, err error) error {
 	if !Damaged(err) {
 		err = fmt.Errorf("%w: %w", codec.ErrMalformed, err)

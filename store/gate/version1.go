@@ -25,8 +25,8 @@ func (g *Gate) OldPosition(ctx context.Context, slug string) (at sale.Position, 
 	return sale.Position{Seq: seq, Token: fields["token"]}, nil
 }
 
-// OldPending returns up to [MaxBatch] reservations from the sale's version 1 gate. It omits the first skip
-// reservations.
+// OldPending returns up to [MaxBatch] reservations from the sale's version 1 gate. The argument "skip" is the number of
+// reservations to omit at the start.
 func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]StoredOrder, error) {
 	keys, err := g.redis.ZRange(ctx, g.saleKey(slug, "pending"), int64(skip), int64(skip+MaxBatch-1)).Result()
 	if err != nil {

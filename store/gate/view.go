@@ -27,7 +27,8 @@ type View struct {
 // HasSettings reports whether the gate's settings match s. It compares only the settings that the scripts use.
 func (v View) HasSettings(s sale.Settings) bool { return v.settings == codec.GateSettings(s) }
 
-// RecordedBefore returns a time such that all reservations that were made before it have been recorded.
+// RecordedBefore returns the reservation time of the oldest queued order, or the current time if no order is queued.
+// All reservations from before that time have been recorded.
 func (v View) RecordedBefore() time.Time { return v.Now.Add(-v.OldestQueuedAge) }
 
 // Stock is the gate's record of an item or a pool.

@@ -9,10 +9,11 @@ import (
 	"doorbuster/store/gate"
 )
 
-// A gate is rebuilt in three steps: discard, build and warmUp. Each call to [Syncer.SyncStep] runs one step.
+// A gate is rebuilt in three steps, by the methods discard, build and warmUp. Each call to [Syncer.SyncStep] runs one
+// step.
 
-// discard deletes the gate, unless the gate has moved from the journal position in status. It first records the gate's
-// readable reservations. Unreadable reservations are recorded from their receipts.
+// discard deletes the gate, unless the gate's journal position has changed since status was read. It first records the
+// gate's readable reservations. Unreadable reservations are recorded from their receipts.
 func (s *Syncer) discard(ctx context.Context, slug string, status gate.Status) error {
 	s.log.Warn("discarding a gate, which will be rebuilt", "sale", slug, "phase", status.Phase)
 	err := s.gate.VisitPending(ctx, slug, s.gate.Now().Add(time.Hour), func(page []gate.StoredOrder) error {
@@ -43,7 +44,8 @@ func (s *Syncer) build(ctx context.Context, current sale.Sale, status gate.Statu
 	return s.cached.RefreshSale(ctx, slug)
 }
 
-// warmUp records the sale's receipts, so that the rebuilt gate does not sell the units of lost reservations again.
+// warmUp records the sale's receipts. They may contain reservations that Redis has lost, and the rebuilt gate must not
+// sell the units of those reservations again.
 //
 // warmUp opens the gate only if the warm-up time was already over before the receipts were read. By then, every receipt
 // for a lost reservation has arrived in MySQL.

@@ -36,8 +36,8 @@ func (s *Syncer) showsRestore(ctx context.Context, current sale.Sale, status gat
 }
 
 // pauseIfRestored pauses a live sale if its gate shows that MySQL was restored from a backup. It reports whether it
-// paused the sale. Call it before rebuilding the gate. The rebuild destroys the evidence, so a crash between a rebuild
-// and a later pause would leave the sale open.
+// paused the sale. Call it before rebuilding the gate, because a rebuilt gate does not show the restore. If the process
+// rebuilt the gate first and then crashed, the sale would never be paused.
 func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, status gate.Status) (bool, error) {
 	restored, err := s.showsRestore(ctx, current, status)
 	if !restored {
@@ -53,8 +53,8 @@ func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, status 
 	return true, nil
 }
 
-// MayBeRestored reports whether a live sale's gate shows that MySQL was restored from a backup, which can be the case
-// before a worker has paused the sale. If Redis does not answer, MayBeRestored returns false.
+// MayBeRestored reports whether a live sale's gate shows that MySQL was restored from a backup. It lets a caller detect
+// the restore before a worker has paused the sale. If Redis does not answer, MayBeRestored returns false.
 func (s *Syncer) MayBeRestored(ctx context.Context, current sale.Sale) (bool, error) {
 	gateCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()

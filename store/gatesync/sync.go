@@ -105,9 +105,12 @@ func (s *Syncer) SyncStep(ctx context.Context, slug string) error {
 
 // freeExpiredEscrows frees the escrows of processes that have crashed or frozen.
 //
-// The command that took such an escrow may have committed. So freeExpiredEscrows first takes the sale's row lock once,
-// and then brings the gate up to date. After that lock, the ledger refuses the expired escrows, and the journal
-// contains every change that used them.
+// The command that took such an escrow may have committed. In that case, the escrow must stay until the gate has
+// applied the command's change.
+//
+// So freeExpiredEscrows first takes and releases the sale's row lock, which waits for any running transaction. Later
+// transactions refuse an expired escrow, so the journal now contains every change that used such an escrow.
+// freeExpiredEscrows applies the journal to the gate, and only then frees the escrows.
 func (s *Syncer) freeExpiredEscrows(ctx context.Context, slug string) error {
 	view, err := s.gate.View(ctx, slug)
 	if err != nil {

@@ -11,7 +11,8 @@ import (
 // RemoveOldGates records the reservations in the gates of format version 1, and then removes those gates. Every process
 // calls it at startup, so the next process finishes the work if a call is interrupted.
 //
-// A gate of version 2 needs no such step. It counts as dirty, so a worker records its reservations and rebuilds it.
+// A gate of format version 2 needs no such step. The scripts mark that gate for a rebuild, so a worker records its
+// reservations and rebuilds it.
 func (s *Syncer) RemoveOldGates(ctx context.Context) error {
 	slugs, err := s.ledger.OldGates(ctx)
 	if err != nil {

@@ -35,8 +35,9 @@ func (w *Writer) RunOnce(ctx context.Context) error {
 	previousHeads := w.heads
 	w.heads = make(map[int64]int64, len(beat.Sales))
 
-	// A sale is healthy only if MySQL can commit changes to it. A growing journal proves that for a busy sale, whose
-	// row is nearly always locked. For an idle sale, we test whether its row can be locked.
+	// A sale is healthy only if MySQL can commit changes to it. A busy sale's row is nearly always locked, but its new
+	// journal entries prove that commits work. For a sale without new journal entries, we test whether its row can be
+	// locked.
 	var idle []int64
 	byID := map[int64]*ledger.MonitoredSale{}
 	for i, health := range w.gate.CheckQuickly(ctx, slugs) {

@@ -7,8 +7,8 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// PublicSale returns a sale's summary from the cache, so that public routes such as the draw's routes do not load
-// MySQL.
+// PublicSale returns a sale's summary from the cache, so that public routes such as the draw's routes do not add load
+// to MySQL.
 func (q *Queries) PublicSale(ctx context.Context, slug string) (sale.Sale, error) {
 	if !sale.ValidSlug(slug) {
 		return sale.Sale{}, sale.ErrSaleNotFound

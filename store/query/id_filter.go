@@ -14,17 +14,16 @@ import (
 )
 
 const (
-	// missesBeforeFilter is the number of lookups in a closed sale that must find no order before the sale's ID filter
-	// is loaded.
+	// A closed sale's ID filter is loaded only after missesBeforeFilter lookups in that sale have found no order.
 	missesBeforeFilter = 50
 	// maxIDFilters is the maximum number of sales for which a process keeps an ID filter or a count of misses. A filter
 	// takes 8 bytes for each order.
 	maxIDFilters = 64
 )
 
-// idFilters protects MySQL from a crowd that keeps ordering in a closed sale. Any such request could be the replay of
-// an existing order, so each request would need a lookup in the ledger. But a closed sale's orders hardly change. So a
-// door loads their IDs once, and then rules out unknown IDs from memory.
+// idFilters protects MySQL when many buyers continue to send order requests to a closed sale. Any such request could be
+// the replay of an existing order, so each request would need a lookup in the ledger. But a closed sale's orders rarely
+// change. So a door loads the IDs of those orders into memory once, and then needs no lookup for any other ID.
 type idFilters struct {
 	ledger  *ledger.Ledger
 	seed    maphash.Seed

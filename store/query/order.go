@@ -115,7 +115,8 @@ func (q *Queries) OrderToChange(ctx context.Context, id sale.OrderID, backend bo
 	if !errors.Is(err, sale.ErrOrderNotFound) || ready {
 		return recorded.Order, err
 	}
-	// The order is not in the ledger, but it could still be queued. Order returns "not found" only if that is certain.
+	// The order is not in the ledger, but it could still be queued. The method Order returns "not found" only if that
+	// is certain.
 	return q.Order(ctx, id)
 }
 
@@ -130,7 +131,7 @@ func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend b
 		q.gate.MarkDirtyIfDamaged(ctx, slug, err)
 		return nil, err
 	case list.HiddenFromPublic && !backend && len(list.Orders) == 0:
-		// The sale is hidden, except from a member who has already ordered in it during early access.
+		// The sale is hidden. Only a buyer who has already ordered in it during early access may see it.
 		return nil, sale.ErrSaleNotFound
 	case list.Phase == gate.Ready:
 		return list.Orders, nil

@@ -11,18 +11,18 @@ import (
 )
 
 const (
-	// A watch checks its sale for changes at minWatchInterval just after a long poll for a queued order has started.
-	// The interval then grows gradually to maxWatchInterval.
+	// minWatchInterval is the shortest interval between two checks of a sale for changes. It is used just after a long
+	// poll for a queued order has started. The interval then grows gradually to maxWatchInterval.
 	minWatchInterval = 3 * time.Millisecond
 	maxWatchInterval = 100 * time.Millisecond
 
-	// closedSaleWakeInterval is how often the long polls in a closed sale are woken even if no change was seen. The
-	// cache stores such a sale's orders separately from its journal position, so an order may show a change later than
-	// the position does.
+	// closedSaleWakeInterval is how often the long polls in a closed sale are woken even if no change was seen. A
+	// closed sale's orders and its journal position are cached separately. So the cached position can show a change
+	// while the cached order is still old.
 	closedSaleWakeInterval = 2 * time.Second
 
-	// fewWaiters is the number of watched orders up to which a change wakes all long polls of the sale. Reading so few
-	// orders again costs less than reading the journal to find out which orders changed.
+	// If long polls wait for at most fewWaiters orders of a sale, any change in the sale wakes all of those polls.
+	// Reading so few orders again costs less than reading the journal to find out which orders changed.
 	fewWaiters = 16
 )
 
@@ -77,8 +77,8 @@ func (q *Queries) startWatch(slug string) *watch {
 }
 
 func (q *Queries) runWatch(ctx context.Context, slug string, w *watch) {
-	// seen starts with an empty phase, so the first check counts as a change and wakes the long polls that started
-	// before it.
+	// The variable "seen" starts with an empty phase. So the first check always finds a change, and wakes the long
+	// polls that are already waiting.
 	var seen gate.Status
 	var seenAt time.Time
 	for interval := minWatchInterval; ctx.Err() == nil; {

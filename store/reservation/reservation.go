@@ -1,4 +1,5 @@
-// Package reservation is the door's side of a new order. It reserves units at the gate, and writes receipts to MySQL.
+// Package reservation contains the steps that a door takes to store a new order. It reserves units at the gate, and
+// writes receipts to MySQL.
 package reservation
 
 import (
@@ -43,7 +44,7 @@ func (r *Reserver) BatchKey(slug string) string { return r.gate.BatchKey(slug) }
 
 // Reserve asks the gates to accept or refuse up to [sale.MaxEntryOrders] order requests, in one round trip. The sales
 // of all the requests must have the same [Reserver.BatchKey]. A sale that already has maxQueued queued orders refuses
-// new orders as busy.
+// new orders with a "busy" error.
 func (r *Reserver) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) ([]Reservation, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err

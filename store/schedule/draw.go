@@ -27,8 +27,9 @@ func (s *Scheduler) Draw(ctx context.Context, slug string) error {
 	})
 }
 
-// sealWhenDue waits until the draw can be sealed, and then seals it. It returns early if the sale does not need that
-// yet or any more, for example because the draw was postponed.
+// sealWhenDue waits until the draw can be sealed, and then seals it. Sealing makes the list of draw entries final.
+// sealWhenDue returns early if it is too soon to wait for the draw, or if the draw no longer needs sealing. For
+// example, the draw may have been postponed.
 func (s *Scheduler) sealWhenDue(ctx context.Context, slug string) error {
 	for {
 		current, err := s.ledger.Sale(ctx, slug)

@@ -12,8 +12,9 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// expire expires a sale's overdue unpaid orders for about one [timing.TimeSlice], and reports whether more overdue
-// orders are left. After checking all overdue orders, it sets the time of the sale's next expiry check.
+// expire marks a sale's overdue unpaid orders as expired. It works for about one [timing.TimeSlice], and reports
+// whether more overdue orders are left. After checking all overdue orders, it sets the time of the sale's next expiry
+// check.
 func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, hasWebhook bool) (more bool, err error) {
 	// After MySQL was restored from a backup, orders that were paid can look unpaid and overdue. They must not expire.
 	if restored, err := s.gates.MayBeRestored(ctx, current.Sale); restored || err != nil {
@@ -27,7 +28,8 @@ func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, ha
 	start := time.Now()
 	var last ledger.RecordedOrder
 	var readTime time.Duration
-	// The first refusal is returned only at the end, so that one order cannot keep later orders from expiring.
+	// If the ledger refuses to expire an order, the later orders must still expire. So the first refusal is saved here
+	// and returned at the end.
 	var refusal error
 	for {
 		readStart := time.Now()

@@ -98,8 +98,7 @@ func (s *Scheduler) runTimeSlice(ctx context.Context, slug string, worker Worker
 			return false, err
 		}
 	}
-	// An error from expiring orders is returned only at the end, so that it does not keep the waiting list from being
-	// served.
+	// An error from expiring orders is returned only at the end, so that the waiting list is still served.
 	var expiryErr error
 	if due := current.ExpiryDue(); !due.IsZero() && !due.After(current.Now) && !current.ExpiryIsSuspended() {
 		more, expiryErr = s.expire(ctx, current, worker.HasWebhook)
@@ -132,7 +131,8 @@ func (s *Scheduler) runDueJobs(ctx context.Context, current sale.Sale, worker Wo
 	return false, nil
 }
 
-// CloseIfOver closes a sale that ended at least delay ago, if the sale has no queued, waiting or unpaid orders.
+// CloseIfOver closes a sale if the given delay has passed since the sale's end, and the sale has no queued, waiting or
+// unpaid orders.
 func (s *Scheduler) CloseIfOver(ctx context.Context, slug string, delay time.Duration) error {
 	if err := s.commands.RecordQueued(ctx, slug, 0); err != nil {
 		return err
@@ -142,7 +142,7 @@ func (s *Scheduler) CloseIfOver(ctx context.Context, slug string, delay time.Dur
 	if err != nil || view.Phase != gate.Ready || view.Queued > 0 || view.Now.Before(view.EndsAt.Add(delay)) {
 		return err
 	}
-	// A receipt that could not be recorded may contain accepted orders, so it keeps the sale from closing.
+	// A receipt that could not be recorded may contain accepted orders, so the sale must not close yet.
 	if left, err := s.ledger.HasReceipts(ctx, slug); left || err != nil {
 		return err
 	}

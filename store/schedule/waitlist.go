@@ -20,8 +20,8 @@ func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, er
 		return false, err
 	}
 	serve := sale.Serve{RecordedBefore: view.RecordedBefore(), MaxOrders: command.MaxPerTransaction}
-	// Retry at most 10 orders whose rows the database has refused before, so that they do not delay the other waiting
-	// orders.
+	// The database may have refused to update some orders in an earlier run. Retry at most 10 of those orders, so that
+	// they do not delay the other waiting orders.
 	retries := 10
 	for start := time.Now(); ; {
 		result, err := s.commands.Do(ctx, current.Slug, serve)

@@ -32,7 +32,8 @@ func (p *writeProbe) writableFor(ctx context.Context, l *ledger.Ledger) (time.Du
 	}
 	now := time.Now()
 	if now.Sub(p.last) > timing.ReceiptWrite {
-		// During a gap this long, a door's receipt write could have timed out. So the measurement starts again.
+		// The previous successful test write is older than the timeout of a receipt write. So a door's receipt write
+		// could have failed in between, and the measurement starts again.
 		p.since = now
 	}
 	p.last = now

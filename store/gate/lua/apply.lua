@@ -1,9 +1,9 @@
 -- Applies a group of consecutive journal entries, but only if the group directly follows the last entry that the gate
 -- has applied.
 --
--- For each order, the script removes the hold that the gate has stored for the order, and adds the order's new hold. It
--- never returns units to the stock without finding them in a stored hold. So neither a repeated entry nor a reservation
--- that Redis has lost can create extra units.
+-- For each order, the script removes the hold that the gate has stored for the order, and adds the order's new hold.
+-- The script returns units to the stock only if it finds them in a stored hold. So the stock cannot grow by mistake
+-- when a journal entry is repeated, or when Redis has lost a reservation.
 --
 -- Includes stocks usage waitlist escrows
 --
@@ -92,8 +92,8 @@ local function apply_blocks(buyers, blocks)
   end
 end
 
--- Many orders have the same hold, so count_hold parses each distinct hold only once. For each hold and status, it keeps
--- the net change in the number of orders. update_stock_counters applies those totals at the end.
+-- Many orders have the same hold, so count_hold parses each distinct hold only once. For each hold and status, it
+-- counts the added orders minus the removed orders. update_stock_counters applies those totals at the end.
 local holds = {}
 local function count_hold(key, text, status, sign)
   local hold = holds[text or '']
@@ -154,7 +154,8 @@ local function write_waitlist()
   call_in_chunks('ZREM', WAITLIST, removed)
 end
 
--- Adds an order that the gate has not stored yet to its buyer's usage. Returns the key of the buyer's previous order.
+-- Handles an order that the gate has not stored yet, by adding the order to its buyer's counters. Returns the key of
+-- the buyer's previous order.
 local function add_unknown_order(key, status, buyer, hold)
   local text = read_usage(buyer)
   local usage = text and parse_usage(text, buyer)

@@ -1,5 +1,5 @@
--- Deletes the keys of a closed sale's gate. It leaves only a tombstone in META, so that apply.lua ignores all further
--- journal entries.
+-- Deletes the keys of a closed sale's gate. It leaves only a tombstone (the state 'closed') in META, so that apply.lua
+-- ignores all further journal entries.
 --
 -- Arguments:
 --   1. the number of the journal entry that closed the sale, or of a later entry

@@ -2,9 +2,9 @@
 --
 -- Includes stocks usage
 --
--- The arguments are the buyers whose usage is to be checked. With no arguments, the script checks the queued units
--- against the orders in PENDING instead. It skips that check if PENDING is so large that reading it would delay new
--- orders.
+-- The arguments are buyers. The script compares each buyer's counters with that buyer's orders. With no arguments, the
+-- script instead compares the counters of queued units with the orders in PENDING. It skips that check if PENDING is so
+-- large that reading it would delay new orders.
 --
 -- Returns a list with one sentence for each problem found.
 

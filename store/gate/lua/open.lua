@@ -1,5 +1,8 @@
--- Opens a gate for orders if its warm-up is over. A new sale has no late receipts to wait for, so the process that
--- created the sale opens the gate without a warm-up. That also works if a worker's rebuild created the gate first.
+-- Opens a gate for orders if its warm-up is over. The warm-up is the time in which a rebuilt gate waits for late
+-- receipts.
+--
+-- A new sale has no receipts, so the process that created the sale may open the gate without a warm-up. It may do so
+-- even if a worker was faster and has already built the gate.
 --
 -- The process that created the sale passes one argument, the token of the first journal entry. Other callers pass none.
 --

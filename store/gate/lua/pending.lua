@@ -1,13 +1,17 @@
--- Reads one page of the orders that are not recorded yet, oldest first. A page includes every order of its last
--- millisecond. So the next page can start after that millisecond without skipping an order, even if orders are recorded
--- between the two calls.
+-- Reads one page of the orders that are not recorded yet, sorted by reservation time, oldest first.
+--
+-- Several orders can have the same reservation time, which is measured in milliseconds. Such orders are always returned
+-- on the same page. For example, if the page size is 100 and orders 100 to 103 have the same time, the page contains
+-- 103 orders. The caller can therefore get the next page by asking for later times. This skips no order, even if some
+-- orders are recorded between the two calls.
 --
 -- Arguments:
 --   1, 2. the earliest and the latest reservation time, in the syntax of ZRANGEBYSCORE
---   3.    the page size, which is exceeded only to complete the last millisecond
+--   3.    the page size. A page is larger only if more orders have the same time as the order that fills the page.
 --
--- Returns an empty list if there are no orders in that range. Otherwise the list starts with the time at which the page
--- ends. The key and the record of each order follow. A missing record is returned as ''.
+-- Returns an empty list if there are no orders between those two times. Otherwise the list starts with the latest
+-- reservation time that the page covers. The key and the record of each order follow. A missing record is returned as
+-- ''.
 
 local from, to, size = unpack(ARGV)
 local last = call('ZRANGEBYSCORE', PENDING, from, to, 'WITHSCORES', 'LIMIT', size - 1, 1)[2] or to

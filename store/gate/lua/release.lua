@@ -1,6 +1,6 @@
--- Ends escrows whose commands changed nothing. If a command did change something, apply.lua ends its escrow together
--- with that change. So this script does nothing until the gate has applied every journal entry that the commands may
--- have written.
+-- Ends escrows whose commands changed nothing. If a command did change something, its escrow must stay until apply.lua
+-- applies that change and ends the escrow. So this script does nothing until the gate has applied every journal entry
+-- that the commands may have written.
 --
 -- Includes escrows
 --

@@ -9,10 +9,10 @@
 --   3. the maximum number of orders on the waiting list
 --
 -- Three arguments follow for each request: the order's key, the buyer, and a text with these five lines:
---   - the hold, as pairs of SKU and quantity
+--   - the units to reserve, as pairs of SKU and quantity
 --   - for each SKU, a tab and then the price that the buyer expects, if there is one
 --   - three flags ('0' or '1'), then the scopes of the buyer token. The flags mean that the backend sent the request,
---     that the backend asked for early access, and that the token's number of chances is invalid.
+--     that the backend asked for early access, and that the token's number of chances in the draw is invalid.
 --   - the order's metadata
 --   - the order's body (see internal/codec/gate.go)
 --
@@ -25,7 +25,7 @@
 --                   The sale does not accept orders at this time.
 --   blocked         The buyer is blocked.
 --   no_metadata     The sale does not let buyers send metadata.
---   bad_chances     The token's number of chances is invalid.
+--   bad_chances     The buyer token's number of chances in the draw is invalid.
 --   too_many_lines  The order has too many lines. The maximum follows.
 --   sale_limit      The buyer would exceed the sale's limit.
 --   spent           The buyer has too many cancelled, expired and failed orders.
@@ -102,8 +102,8 @@ if escrowed then
   room = escrowed.stops_orders and 0 or room
 end
 
--- Looks up the basket's items, and builds its stamp from the time, the currency and the unit prices. Returns a refusal
--- if no buyer can order this basket.
+-- Looks up the basket's items. It then builds the stamp, which is the part of an order's record that contains the time,
+-- the currency and the unit prices. Returns a refusal if no buyer can order this basket.
 local function price_basket(basket)
   if #basket.lines > gate.max_lines then
     return 'too_many_lines\t' .. digits(gate.max_lines)
@@ -146,8 +146,8 @@ for _, basket in pairs(baskets) do
   basket.needs = not basket.refusal and list_needs(basket)
 end
 
--- Returns a refusal if the sale's times or settings, a block on the buyer, or the basket itself rules out the request.
--- Otherwise returns nil.
+-- Checks the sale's times and settings, whether the buyer is blocked, and whether the basket can be ordered. Returns a
+-- refusal if a check fails. Otherwise returns nil.
 local function admission_refusal(request, is_blocked)
   if gate.hidden_from_public and not request.backend and not request.has_early_access then
     return 'sale_not_found'
@@ -167,7 +167,7 @@ local function admission_refusal(request, is_blocked)
   return request.basket.refusal
 end
 
--- Returns a refusal if the basket would take the buyer over a limit. Otherwise returns nil.
+-- Returns a refusal if the buyer would exceed a limit by ordering the basket. Otherwise returns nil.
 local function limit_refusal(basket, usage)
   if gate.limit > 0 and usage.total_units + basket.quantity > gate.limit then
     return 'sale_limit'
@@ -203,7 +203,7 @@ local EMPTY_USAGE = parse_usage(false)
 local last_joined = gate.joined
 
 -- Reports whether a new order must join the waiting list. If any order is waiting for one of the same items or pools,
--- the new order joins even if units are free. Otherwise it would overtake the waiting order.
+-- the new order joins even if units are free. Otherwise the new order would overtake the waiting order.
 local function must_join_waitlist(basket)
   if gate.now < gate.draw_at then
     return true
@@ -232,11 +232,12 @@ local function reserve(key, buyer, request, usage, status)
   end
   local basket = request.basket
   local hold_and_stamp, reserved = basket.hold_and_stamp, basket.reserved
-  -- `joined` is the time of joining the waiting list, in microseconds after the reservation time, plus 1. The value 0
-  -- means that the order has not joined.
+  -- `joined` is the number of microseconds from the reservation time until the order joins the waiting list, plus 1.
+  -- Adding 1 lets the value 0 mean that the order has not joined.
   local joined = 0
   if status == 'joining' then
-    -- Join times must always increase. They follow the clock, so they stay in order even if Redis loses last_joined.
+    -- Each order must get a later join time than the previous order. The time is based on the clock, so it still
+    -- increases if Redis loses last_joined.
     last_joined = math.max(last_joined + 1, gate.now * 1000)
     joined = last_joined - gate.now * 1000 + 1
     add_waiting(basket, 1)
@@ -275,8 +276,8 @@ local function decide(i)
   if refusal then
     return refusal
   elseif gate.waiting_list and must_join_waitlist(request.basket) then
-    -- The waiting list may exceed its maximum by 10% for orders whose units are free, because those orders will be
-    -- served soon.
+    -- A full waiting list still accepts an order if there are enough free units for it, because that order will be
+    -- served soon. Such orders may make the list up to 10% longer than its maximum.
     local is_refused = gate.waiting >= max_waiting and
       (gate.now < gate.draw_at or stock_refusal(request.basket) or gate.waiting >= 1.1 * max_waiting)
     return is_refused and 'line_full' or reserve(key, buyer, request, usage, 'joining')

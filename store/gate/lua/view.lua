@@ -2,8 +2,8 @@
 --
 -- Includes escrows
 --
--- The only argument is '1' if the script should also read the items and pools. In the result, their units in escrow are
--- counted as queued units.
+-- The only argument is '1' if the script should also read the items and pools. The result counts units that are in
+-- escrow as queued units.
 --
 -- Returns four lists of name-value pairs:
 --   1. the gate's phase and journal position

@@ -5,11 +5,11 @@
 --
 -- META (hash) contains the state of the whole gate:
 --   format    the version of the gate's format
---   state     building, settling (the warm-up), ready or closed
+--   state     'building', 'settling' (a rebuilt gate is waiting for late receipts), 'ready' or 'closed'
 --   dirty     set if the gate must be rebuilt
 --   seq       the number of the last journal entry that was applied
 --   token     the random token of that entry. Together, seq and token are the gate's position.
---   ready_at  the time at which the warm-up ends, in milliseconds
+--   ready_at  the time at which the state 'settling' ends, in milliseconds
 --   settings  the sale's settings (see read_settings)
 --   lot_key   the key from which the buyers' lots are derived
 --   placed    '1' once the draw has assigned all places
@@ -25,10 +25,11 @@
 --
 -- ORDERS (hash) maps an order's key (its ID without the sale's slug) to the order's record.
 --   The record has four lines of text: header, stamp, metadata and body (see internal/codec/gate.go).
+--   The stamp contains the values that the gate adds to the order, such as the time and the unit prices.
 --   The header contains the key of the buyer's previous order, the status, the buyer and the hold.
 --   The hold is written as pairs of SKU and quantity.
 --
--- BUYERS (hash) maps a buyer to the buyer's usage (see usage.lua).
+-- BUYERS (hash) maps a buyer to the counters that are compared with the limits per buyer (see usage.lua).
 --
 -- PENDING (sorted set) contains the keys of the orders that are not recorded in the ledger yet.
 --   The score is the time of the reservation.
@@ -54,9 +55,9 @@ local function flag(on)
   return on and '1' or '0'
 end
 
--- Lets a script write even when Redis is out of memory. In that state, Redis refuses a script's first write if the
--- write may need memory, but it accepts all later writes. So this function makes a first write that needs no memory and
--- changes nothing.
+-- Lets a script write even when Redis is out of memory. Redis checks its memory limit only for a script's first
+-- write, and refuses it only if it may need memory. After one successful write, Redis accepts all later writes of
+-- the script. So this function makes a first write that needs no memory and changes nothing.
 local function allow_writes_when_out_of_memory()
   call('HDEL', META, 'no such field')
 end
@@ -95,9 +96,9 @@ local function phase_of(gate, state, ready_at)
   end
 end
 
--- Marks the gate as dirty, so that a worker rebuilds it. The gate keeps its journal position, because that position may
--- show that MySQL was restored from a backup. Writing the current format version also stops the processes of earlier
--- releases.
+-- Marks the gate as dirty, so that a worker rebuilds it. The gate keeps its journal position, because a position that
+-- is missing from the journal shows that MySQL was restored from a backup. The function also writes the current format
+-- version. A process of an earlier release stops when it finds that version.
 local function mark_dirty()
   allow_writes_when_out_of_memory()
   call('HSET', META, 'format', FORMAT, 'dirty', 1)
@@ -173,8 +174,8 @@ local function call_in_chunks(command, key, list)
   end
 end
 
--- Aborts the script with a DAMAGED error if a stored record did not match its pattern. The Go code reacts to that error
--- by having the gate rebuilt.
+-- Aborts the script with a DAMAGED error if a stored record did not match its pattern. When the Go code receives that
+-- error, it marks the gate for a rebuild.
 local function check_record(matched, kind, name)
   if not matched then
     error('DAMAGED the record of ' .. kind .. ' "' .. name .. '" cannot be read')

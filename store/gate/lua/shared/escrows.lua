@@ -1,6 +1,7 @@
 -- This file reads and writes the field `escrows` of META. The field has one line of text for each escrow, oldest first.
 --
--- Each line starts with the escrow's expiry time and its ID. The rest of the line is the escrow's demand:
+-- Each line starts with the escrow's expiry time and its ID. The rest of the line is the demand, which says what the
+-- escrow needs:
 --   - the kind: 'order', 'cut', 'set' or 'stop' (see sale.EscrowKind)
 --   - the buyer
 --   - the number of units that the escrow adds to the buyer's total
@@ -29,8 +30,8 @@ local function parse_demand(text)
   return demand
 end
 
--- Adds up the units in escrow for each item, pool and buyer. Each buyer's sum has the form of a usage (see usage.lua).
--- The result's field stops_orders is true if any escrow blocks new orders.
+-- Adds up the units in escrow for each item, pool and buyer. Each buyer's sum is a table with the fields total_units
+-- and units, as in usage.lua. The result's field stops_orders is true if any escrow blocks new orders.
 local function sum_escrows(escrows)
   local sum = {items = {}, pools = {}, buyers = {}}
   for _, escrow in ipairs(escrows) do

@@ -113,8 +113,8 @@ local function add_to_pools(item, status, units)
   end
 end
 
--- Adds the hold's units, multiplied by `orders`, to the `status` counter of each of the hold's items and their pools. A
--- negative `orders` subtracts the units.
+-- Counts the units of several orders that have the same hold. `orders` is the number of those orders, and is negative
+-- to subtract their units. `status` names the counter to change in each of the hold's items and in their pools.
 local function add_units(hold, status, orders)
   for i = 1, #hold.lines do
     local line = hold.lines[i]
@@ -127,7 +127,8 @@ local function add_units(hold, status, orders)
   end
 end
 
--- Adds `orders` to the number of waiting orders of the hold's items, of their pools, and of the whole sale.
+-- Adds the number `orders` to the counters of waiting orders. Each of the hold's items has such a counter, as do the
+-- items' pools and the whole sale.
 local function add_waiting(hold, orders)
   for _, line in ipairs(hold.lines) do
     local item = items[line.sku] or check_record(false, 'item', line.sku)

@@ -37,7 +37,7 @@ local function format_usage(usage)
   return table.concat(parts, '\t')
 end
 
--- Adds the units of the usage `other` to `usage`. It does nothing if `other` is nil.
+-- Adds the unit counts in `other` to the unit counts in `usage`. It does nothing if `other` is nil.
 local function add_usage(usage, other)
   if other then
     usage.total_units = usage.total_units + other.total_units

@@ -15,7 +15,8 @@ local function priority_of(record, key)
   local has_place = place ~= '0'
   local joined = reserved_at * 1000 + join_offset
   local priority = string.format('\t%07d%d', has_place and tonumber(place) or NO_PLACE, joined)
-  -- If the ledger, and not the gate, put the order on the waiting list, its join time is the start of a millisecond
-  -- (offset 1). Other orders can have the same time, so the order's key is appended to make the member unique.
+  -- The gate gives each order a unique join time. But if the ledger put the order on the waiting list, the join time is
+  -- a whole millisecond, and join_offset is '1'. Several such orders can have the same join time, so the order's key is
+  -- appended to make the member unique.
   return priority, has_place, join_offset == '1' and priority .. key or priority
 end
