@@ -16,7 +16,8 @@ var ErrFull = errors.New("too many calls are waiting")
 
 // Limits configures a [Batcher].
 type Limits struct {
-	// Size is the maximum total weight of a batch's inputs. A single call that is heavier gets a batch of its own.
+	// Size is the maximum total weight of a batch's inputs. A single call that weighs more than Size runs in its own
+	// batch.
 	Size int
 	// Waiting is the maximum number of queued batches for one key.
 	Waiting int
@@ -34,9 +35,9 @@ type Func[In, Out any] func(ctx context.Context, key string, inputs []In) ([]Out
 type Batcher[In, Out any] struct {
 	// Weigh returns the weight of an input. If Weigh is nil, each input weighs 1. Set it before the first call.
 	Weigh func(In) int
-	// Interval returns the minimum time between the start of a batch and the start of the next batch with the same key.
-	// It applies only after a batch that was not full. If Interval is nil, the next batch starts at once. Set it before
-	// the first call.
+	// Interval returns the minimum time between the starts of two consecutive batches with the same key. The Batcher
+	// waits for this time only if the first of the two batches was not full. If Interval is nil, the next batch starts
+	// at once. Set it before the first call.
 	Interval func([]In) time.Duration
 
 	limits Limits

@@ -15,8 +15,8 @@ func Fit[T any](items []T, limit int, weigh func(*T) int) int {
 	return len(items)
 }
 
-// Split divides items into consecutive chunks. Each chunk has at most maxItems items, and its weight is limited as in
-// [Fit].
+// Split divides items into consecutive chunks. Each chunk has at most maxItems items, and a total weight of at most
+// limit. An item that weighs more than limit forms its own chunk.
 func Split[T any](items []T, maxItems, limit int, weigh func(*T) int) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
 		for rest := items; len(rest) > 0; {

@@ -6,15 +6,15 @@ import (
 	"doorbuster/sale"
 )
 
-// basketLine is one order line in the column basket of the table orders. The column is JSON, because shops read it with
-// their own SQL queries.
+// basketLine is one order line in the column "basket" of the table "orders". The column is JSON, because shops read it
+// with their own SQL queries.
 type basketLine struct {
 	SKU      string `json:"sku"`
 	Quantity int64  `json:"quantity"`
 	Price    *int64 `json:"price_minor"` // a pointer, so that a missing price is not read as 0
 }
 
-// Basket encodes an order's lines for the column basket. It returns nil for an order with one line, because a single
+// Basket encodes an order's lines for the column "basket". It returns nil for an order with one line, because a single
 // line is stored in the row's other columns.
 func Basket(lines sale.Lines) ([]byte, error) {
 	if len(lines) == 1 {
@@ -28,7 +28,7 @@ func Basket(lines sale.Lines) ([]byte, error) {
 }
 
 // ReadBasket returns the lines of an order's row. The parameter "only" has the SKU, quantity and price from the row's
-// other columns. If its SKU is empty, the order has several lines, and they are decoded from the column basket.
+// other columns. If that SKU is empty, the order has several lines, and they are decoded from the column "basket".
 func ReadBasket(column []byte, only sale.Line) (sale.Lines, error) {
 	if only.SKU != "" {
 		return sale.Lines{only}, nil

@@ -20,11 +20,12 @@ import (
 //   - The metadata is the order's JSON metadata, or empty.
 //   - The body is a binary record with all other fields.
 //
-// The scripts parse only the header and the stamp of a waiting order. They maintain the header's first field
-// themselves, so the Go code sends the record without that field. A queued order that is joining the waiting list has
-// the status "joining" in its header.
+// The gate's Lua scripts parse only the header and, for a waiting order, the stamp. The scripts maintain the header's
+// first field themselves, so the Go code sends the record without that field. A queued order that is joining the
+// waiting list has the status "joining" in its header.
 
-// keptMetadata is sent instead of an order's metadata to tell the gate to keep the metadata that it has stored.
+// keptMetadata is a marker that is sent to the gate instead of an order's metadata. It tells the gate to keep the
+// metadata that is already stored for the order.
 const keptMetadata = "="
 
 // AppendGateOrder appends the changed order to b in the gate's format. It omits the header's first field, which
@@ -55,9 +56,9 @@ func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	return AppendGateTail(b, *o)
 }
 
-// joinOffsetBase returns the time, in microseconds, from which a stamp counts the time of joining the waiting list.
-// Storing an offset keeps the stamp short. The base is one microsecond before the order was created, so that the offset
-// 0 can mean "never joined".
+// joinOffsetBase returns a base time in microseconds. To save space, the gate stores the time at which an order joined
+// the waiting list as an offset from this base. The base is one microsecond before the order was created. So a real
+// offset is at least 1, and the offset 0 can mean "never joined".
 func joinOffsetBase(o *sale.Order) int64 { return o.CreatedAt.UnixMicro() - 1 }
 
 // AppendGateTail appends the last two parts of an order's record at the gate: the metadata and the body.
@@ -100,8 +101,8 @@ func ReadGateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	return o, nil
 }
 
-// ReadStamp parses the values that the gate assigned to an order, and sets them in o. They are the creation time, the
-// currency, the unit prices and any waiting-list fields.
+// ReadStamp parses a stamp, which contains the values that the gate assigned to an order, and sets them in o. The
+// values are the creation time, the currency, the unit prices and any waiting-list fields.
 func ReadStamp(stamp string, o *sale.Order) error {
 	fields := tabReader{rest: stamp}
 	o.CreatedAt = fields.instant()
@@ -119,8 +120,8 @@ func ReadStamp(stamp string, o *sale.Order) error {
 	return fields.end()
 }
 
-// ReadGateStock decodes the gate's record of an item or a pool. It returns the counters and the unparsed terms. The
-// terms are the values that the operator has set, starting with the stock.
+// ReadGateStock decodes the gate's record of an item or a pool. It returns the unit counts, and the end of the record
+// as unparsed text ("terms"). That text contains the values that the operator has set, starting with the stock.
 func ReadGateStock(record string) (units sale.Units, terms string, err error) {
 	fields := tabReader{rest: record}
 	units.Queued = fields.number()

@@ -9,9 +9,9 @@ import (
 	"doorbuster/sale"
 )
 
-// message is a Protocol Buffers message that is being written or read. The same field functions do both, depending on
-// the flag reading. Fields must be listed in the order of their tags. A field with a zero value is not written, and an
-// unknown field makes the message malformed.
+// message is a Protocol Buffers message that is being written or read. Each field function in this file reads its field
+// if m.reading is true, and writes the field otherwise. Fields must be listed in the order of their tags. A field with
+// a zero value is not written, and an unknown field makes the message malformed.
 type message struct {
 	reading   bool
 	bytes     []byte // the output when writing, or the remaining input when reading
@@ -19,7 +19,7 @@ type message struct {
 }
 
 // has handles a field's tag, and reports whether the caller must handle the field's value. When writing, it appends the
-// tag if set is true. When reading, it consumes the tag if that tag comes next in the input.
+// tag if the parameter "set" is true. When reading, it consumes the tag if that tag comes next in the input.
 func (m *message) has(tag protowire.Number, kind protowire.Type, set bool) bool {
 	if !m.reading {
 		if set {
@@ -38,7 +38,7 @@ func (m *message) has(tag protowire.Number, kind protowire.Type, set bool) bool 
 	return true
 }
 
-// skip advances the input by length bytes. A negative length is how protowire reports a parse error.
+// skip advances the input by length bytes. A negative length means that package protowire found a parse error.
 func (m *message) skip(length int) {
 	if length < 0 {
 		m.malformed = true
@@ -115,7 +115,7 @@ func sum(m *message, tag protowire.Number, value *sale.Sum) {
 	}
 }
 
-// nested writes or reads a nested message. The nested message is written only if set is true.
+// nested writes or reads a nested message. The nested message is written only if the parameter "set" is true.
 func nested[T any](m *message, tag protowire.Number, set bool, value *T, fields func(*message, *T)) {
 	if !m.has(tag, protowire.BytesType, set) {
 		return

@@ -8,8 +8,8 @@ import (
 	"doorbuster/sale"
 )
 
-// orderFields lists the stored fields of an order. Add a new field at the end. It is then stored in journal entries,
-// receipts, order rows, the gate and the cache.
+// orderFields lists the stored fields of an order. Add any new field at the end of the list. The new field is then
+// stored in journal entries, receipts, order rows, the gate and the cache.
 func orderFields(m *message, o *sale.Order) {
 	text(m, 1, &o.ID)
 	text(m, 2, &o.Buyer)
@@ -114,7 +114,7 @@ func ReadOrders(record []byte) (orders []sale.Order, err error) {
 	return orders, err
 }
 
-// clearColumns clears the fields that have their own column in the table orders.
+// clearColumns clears the fields that have their own column in the table "orders".
 func clearColumns(o *sale.Order) {
 	o.ID, o.Buyer, o.Metadata, o.Currency, o.Status, o.Reason = "", "", "", "", "", ""
 	o.Lines = nil
@@ -122,7 +122,7 @@ func clearColumns(o *sale.Order) {
 	o.CreatedAt, o.PayBy = time.Time{}, time.Time{}
 }
 
-// OrderDetails encodes the fields of an order that have no column of their own in the table orders. It returns nil if
+// OrderDetails encodes the fields of an order that have no column of their own in the table "orders". It returns nil if
 // all those fields are empty.
 func OrderDetails(o sale.Order) []byte {
 	clearColumns(&o)

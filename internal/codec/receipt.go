@@ -7,7 +7,7 @@ import (
 	"doorbuster/sale"
 )
 
-// receipt is the body of a receipt row. In versions 1 and 2, a task's payload had the same content.
+// receipt is the body of a receipt row. In format versions 1 and 2, a task's payload had the same content.
 type receipt struct {
 	ID     string // set only in records of version 2
 	Orders []sale.Order
@@ -59,7 +59,8 @@ func isReservation(o *sale.Order) bool {
 			SKU: line.SKU, Quantity: line.Quantity, ExpectedPrice: &o.Lines[i].Price,
 		})
 	}
-	// The gate uses tabs and newlines as separators, so the buyer and the metadata must not add any.
+	// The gate uses tabs and newlines as separators, so the buyer's ID must contain neither, and the metadata must
+	// contain no newline.
 	safeForGate := sale.CheckName("buyer", o.Buyer) == nil && !strings.Contains(string(o.Metadata), "\n")
 	return safeForGate && requested.Check() == nil && o.Status == sale.Queued && len(o.Payments) == 0
 }

@@ -16,7 +16,8 @@ import (
 )
 
 // Version is the format version that this release writes. Increase it when you add a field, unless the current version
-// has not been released yet. Older processes then refuse the new records, and cannot lose the new field.
+// has not been released yet. A process of an older release then refuses the new records, so it cannot rewrite them
+// without the new field.
 const Version = 3
 
 // magicByte is the first byte of every record since version 2. Records of version 1 are text, and never start with it.
@@ -31,8 +32,8 @@ var ErrLaterVersion = &sale.Error{
 	Detail: "a later release of Doorbuster has written this data; upgrade this process to that release",
 }
 
-// Unreadable adds the name of a record to an error from decoding it. A damaged record gets the code [sale.Internal],
-// which tells the client that a retry will not help.
+// Unreadable wraps a decoding error, and adds the name of the record. If the record is damaged, the error gets the code
+// [sale.Internal], which tells the client that a retry will not help.
 func Unreadable(record string, err error) error {
 	if errors.Is(err, ErrLaterVersion) {
 		return fmt.Errorf("reading %s: %w", record, err)
@@ -42,7 +43,8 @@ func Unreadable(record string, err error) error {
 
 func isVersion1(record []byte) bool { return len(record) == 0 || record[0] != magicByte }
 
-// appendRecord encodes value as a record, and appends the record to b. The function fields lists the fields to write.
+// appendRecord encodes value as a record, and appends the record to b. The function parameter "fields" lists the fields
+// to write.
 func appendRecord[T any](b []byte, value *T, fields func(*message, *T)) []byte {
 	m := message{bytes: append(b, magicByte, Version)}
 	writeNested(&m, value, fields)

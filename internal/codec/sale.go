@@ -2,8 +2,8 @@ package codec
 
 import "doorbuster/sale"
 
-// settingsFields lists the stored fields of a sale's settings. Add a new setting at the end. It is then stored in the
-// sale's row, in journal entries and in the cache.
+// settingsFields lists the stored fields of a sale's settings. Add any new setting at the end of the list. The new
+// setting is then stored in the sale's row, in journal entries and in the cache.
 func settingsFields(m *message, s *sale.Settings) {
 	text(m, 1, &s.Slug)
 	text(m, 2, &s.Title)

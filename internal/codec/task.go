@@ -7,8 +7,9 @@ import (
 	"doorbuster/sale"
 )
 
-// Task is the payload of an asynq task, which tells a worker about new receipts. A door writes one receipt for each
-// sale in a single statement, and all those receipts share the ID in the field Receipt.
+// Task is the payload of an asynq task, which tells a worker about new receipts. A door writes the receipts of several
+// sales in a single SQL statement, one receipt for each sale. All of those receipts have the same ID, which is in the
+// field Receipt.
 type Task struct {
 	Receipt string
 	Sales   []TaskSale
@@ -65,8 +66,8 @@ func ReadTask(record []byte) (t Task, err error) {
 	return t, err
 }
 
-// IsLegacyTask reports whether a task's payload has version 1 or 2. Such a payload contains the orders themselves
-// instead of a receipt ID, and must be decoded with [ReadReceipt].
+// IsLegacyTask reports whether a task's payload has format version 1 or 2. Such a payload contains the orders
+// themselves instead of a receipt ID, and must be decoded with [ReadReceipt].
 func IsLegacyTask(payload []byte) bool {
 	return isVersion1(payload) || len(payload) > 1 && payload[1] == 2
 }

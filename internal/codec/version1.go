@@ -110,7 +110,8 @@ func ReadVersion1GateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	return o, fields.end()
 }
 
-// version1Lines checks that the first line of text is the version number 1, and then calls read for each further line.
+// version1Lines checks that the first line of text is the version number 1, and then calls the function "read" for each
+// further line.
 func version1Lines[T any](record string, read func(*tabReader) T) (all []T, err error) {
 	lines, versioned := strings.CutPrefix(record, "1\n")
 	if !versioned {

@@ -12,9 +12,9 @@ import (
 // repeatInterval is how long repeats of a warning or an error are suppressed after it was logged.
 const repeatInterval = 30 * time.Second
 
-// New returns a logger that writes text or JSON. It logs the same warning or error at most once in 30 seconds, and adds
-// the number of suppressed repeats to the next such line. So an outage produces a few log lines, instead of one line
-// for each request.
+// New returns a logger that writes text or JSON. It logs the same warning or error at most once in 30 seconds, and
+// suppresses the repeats. The next time that it logs the message, it adds the number of suppressed repeats. So an
+// outage produces a few log lines, instead of one line for each request.
 func New(w io.Writer, level slog.Level, asJSON bool) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level}
 	var next slog.Handler = slog.NewTextHandler(w, options)
@@ -80,8 +80,8 @@ type problem struct {
 	repeats  int
 }
 
-// count registers one occurrence of the problem, and returns whether to log it. If report is true, repeats is the
-// number of occurrences that were suppressed since the problem was last logged.
+// count registers one occurrence of the problem, and returns whether to log it. If the result "report" is true, the
+// result "repeats" is the number of occurrences that were suppressed since the problem was last logged.
 func (p *problems) count(key string, now time.Time) (repeats int, report bool) {
 	const maxRemembered = 1000
 	p.mu.Lock()

@@ -25,8 +25,8 @@ type Metrics struct {
 }
 
 // New returns metrics that are all zero. A package that knows the values of a label should create those series at
-// startup. Otherwise a series could first appear with its final value after a short sale, and Prometheus's rate() would
-// show no increase.
+// startup. Otherwise, if a sale ends between two scrapes, Prometheus never sees the series at zero. It sees only the
+// final value, so rate() shows no increase.
 func New() *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector())
@@ -37,7 +37,8 @@ func New() *Metrics {
 		Registry: registry,
 		Requests: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "requests_total",
-			Help: "Requests to the door. The outcome is the error code, or the HTTP status if there is no error code.",
+			Help: "Requests to the door. " +
+				"The label 'outcome' is the error code, or the HTTP status if there is no error code.",
 		}, []string{"route", "outcome"}),
 		Latency: with.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "request_seconds",
@@ -46,9 +47,10 @@ func New() *Metrics {
 		}, []string{"route"}),
 		BatchSize: with.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "batch_size",
-			Help: "The size of each batch of work. The stage reserve counts the requests in one round trip to Redis. " +
-				"The stage receipt counts the orders in one write of receipts to MySQL. " +
-				"The stage commit counts the commands in one MySQL transaction.",
+			Help: "The size of each batch of work. " +
+				"The stage 'reserve' counts the requests in one round trip to Redis. " +
+				"The stage 'receipt' counts the orders in one write of receipts to MySQL. " +
+				"The stage 'commit' counts the commands in one MySQL transaction.",
 			Buckets: prometheus.ExponentialBuckets(1, 2, 11),
 		}, []string{"stage"}),
 		BufferedOrders: with.NewGauge(prometheus.GaugeOpts{
@@ -78,7 +80,7 @@ func New() *Metrics {
 		}),
 		Cache: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "cache_results_total",
-			Help: "Cache reads. The result is fresh, stale, loaded (a cache miss) or error.",
+			Help: "Cache reads. The label 'result' is 'fresh', 'stale', 'loaded' (a cache miss) or 'error'.",
 		}, []string{"family", "result"}),
 	}
 	for _, stage := range []string{"reserve", "receipt", "commit"} {

@@ -17,8 +17,8 @@ type Reader struct {
 
 // Count parses a whole number, which may contain thousands separators.
 func (r Reader) Count(text string) (int64, error) {
-	// A stock such as "2.500" may mean 2500 units, or 2.5 kg of goods that are sold by weight. So it is refused if its
-	// separator is the file's usual decimal mark.
+	// A stock such as "2.500" may mean 2500 units, or 2.5 kg of goods that are sold by weight. So "2.500" is refused if
+	// the file normally uses a point as its decimal mark, and "2,500" is refused if the file normally uses a comma.
 	plain, isPlain := parsePlain(text)
 	grouped, isGrouped := parseGrouped(text)
 	if isPlain && isGrouped && r.hasUsualDecimalMark(text) {

@@ -16,8 +16,9 @@ var (
 	noFraction = regexp.MustCompile(`^[.,/][-–—]+`)
 )
 
-// Price parses a price, and returns it in minor units. The text may include the currency's code or symbol. An error's
-// message has no subject, so the caller must put the field's name in front of it.
+// Price parses a price, and returns it in minor units. The text may include the currency's code or symbol. An error
+// message is an incomplete sentence, such as "is not a number". The caller must put the field's name in front of the
+// message.
 func (r Reader) Price(text, code string) (int64, error) {
 	decimals, known := Decimals(code)
 	if !known {

@@ -60,8 +60,8 @@ func symbolsOf(code string) []string {
 	return symbols
 }
 
-// normalize prepares a currency symbol for comparison. It converts full-width characters and upper case, and removes
-// surrounding spaces, invisible text-direction marks and a final point.
+// normalize prepares a currency symbol for comparison. It converts full-width characters to normal width, and upper
+// case to lower case. It also removes surrounding spaces, invisible text-direction marks and a final point.
 func normalize(symbol string) string {
 	symbol = norm.NFKC.String(symbol)
 	symbol = strings.TrimFunc(symbol, isBlank)

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// ColumnChoices maps a field to the column heading that the user chose for it with --column. An empty heading means that the
-// file has no column for that field.
+// ColumnChoices maps a field to the column heading that the user chose for it with --column. An empty heading means
+// that the file has no column for that field.
 type ColumnChoices map[string]string
 
 // columnFields returns the names of all fields that can be read from a CSV column.
@@ -48,15 +48,15 @@ func (c ColumnChoices) has(field string) bool {
 	return chosen
 }
 
-// decides reports whether the user's choices already determine the field's column, so that it must not be detected from
-// the headings. Choosing a column for either price or price_minor decides both fields.
+// decides reports whether the user's choices already determine the field's column. In that case, the column must not be
+// detected from the headings. Choosing a column for either price or price_minor decides both fields.
 func (c ColumnChoices) decides(field string) bool {
 	isPrice := field == "price" || field == "price_minor"
 	return c.has(field) || isPrice && c["price"]+c["price_minor"] != ""
 }
 
-// flagFor returns the --column flag that selects the heading for the field. It is quoted so that the user can paste it
-// into a shell.
+// flagFor returns the --column flag that selects the heading for the field. The flag is quoted so that the user can
+// paste it into a shell.
 func flagFor(field, heading string) string {
 	heading = singleSpaced(heading)
 	if strings.ContainsAny(heading, "$`\"\\!") {

@@ -55,7 +55,8 @@ func (r *reader) areForeignCodes(values []string) bool {
 	return foreign
 }
 
-// assignColumns decides which column each field is read from. It returns false if it added a fault.
+// assignColumns decides which column each field is read from. It returns false if it reported a fault (an error in the
+// file).
 func (r *reader) assignColumns(t *table) bool {
 	faultsBefore := len(r.Faults)
 	columns := r.describeColumns(t)
@@ -99,8 +100,8 @@ func (r *reader) assignChosen(t *table, field, heading string, columns []column)
 
 func sameHeading(a, b string) bool { return fieldName(a) == fieldName(b) }
 
-// assignByHeading finds the field's column from the headings. If the choice is not certain, it adds a fault instead of
-// guessing, because a wrong price or stock would cost the shop money.
+// assignByHeading finds the field's column from the headings. If the choice is not certain, it reports an error in the
+// file instead of guessing, because a wrong price or stock would cost the shop money.
 func (r *reader) assignByHeading(t *table, field string, columns []column) {
 	candidates := filter(columns, func(c column) bool { return c.field == field })
 	filled := filter(candidates, func(c column) bool { return c.filled })
@@ -116,7 +117,7 @@ func (r *reader) assignByHeading(t *table, field string, columns []column) {
 	case len(filled) > 0:
 		r.faultAmbiguous(t, field, filled)
 	case len(certain) > 0:
-		// This column is empty. If the field is required, each row will report that its value is missing.
+		// This column is empty. If the field is required, the missing value is reported later, for each row.
 		t.columns[field] = certain[0]
 	case field == "price" && hasMinorPrice:
 	case isRequired(field):
@@ -163,9 +164,9 @@ func (r *reader) faultAmbiguous(t *table, field string, columns []column) {
 	r.fault(t.header.line, "%s; choose the column with %s", problem, strings.Join(flags, " or "))
 }
 
-// checkPriceColumn adds a fault if rows have both a price and a price_minor, or if the price's heading suggests minor
-// units. It also adds a fault if that heading, or a title row above it, mentions a currency other than the sale's
-// currency.
+// checkPriceColumn adds a fault if rows have both a price and a price_minor, or if the heading of the price column
+// suggests minor units (such as cents). It also adds a fault if that heading, or a title row above it, mentions a
+// currency other than the sale's currency.
 func (r *reader) checkPriceColumn(t *table) {
 	price := t.columns["price"]
 	minor := t.columns["price_minor"]
@@ -199,7 +200,7 @@ func (r *reader) checkPriceColumn(t *table) {
 }
 
 // noteColumns adds a note for each column that has values but is skipped. A shop system's export has dozens of such
-// columns, so for an export it lists the columns that are used instead.
+// columns, so for an export the note lists only the columns that are used.
 func (r *reader) noteColumns(t *table, columns []column) {
 	if t.export.system != "" {
 		read := quotedHeadings(filter(columns, t.reads))

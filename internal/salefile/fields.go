@@ -121,7 +121,8 @@ var (
 )
 
 // time parses a timestamp field, and returns it in RFC 3339 format. The value must start with the year and end with a
-// UTC offset. Without these, the order of day and month or the time zone would be ambiguous.
+// UTC offset. Other formats are ambiguous: 01/03/2027 may be in January or March, and a time without an offset may be
+// in any time zone.
 func (f *fields) time(name string, n presence) string {
 	text := strings.ToUpper(f.text(name, n))
 	if text == "" {

@@ -8,8 +8,9 @@ import (
 	"doorbuster/internal/money"
 )
 
-// meaning is the item field that a column heading refers to. field is "" if the heading matches no field. certain is
-// false if the heading only resembles the field. Such a column is used only if the user chooses it with --column.
+// meaning is the item field that a column heading refers to. meaning.field is "" if the heading matches no field.
+// meaning.certain is false if the heading only resembles the name of the field. A column with such a heading is used
+// only if the user chooses it with --column.
 type meaning struct {
 	field   string
 	certain bool
@@ -94,7 +95,8 @@ func rankOf(heading, field, currency string) int {
 			return besidePrice.MatchString(word) || money.IsCodeOrSymbol(word, currency)
 		})
 	case "stock":
-		// Keep a leading "in", because a column "In stock" often contains yes or no instead of a number.
+		// Do not remove words from a heading that starts with "in". "In stock" must not match "stock", because such a
+		// column often contains "yes" or "no" instead of a number.
 		if len(words) > 0 && words[0] != "in" {
 			words = slices.DeleteFunc(words, besideCount.MatchString)
 		}

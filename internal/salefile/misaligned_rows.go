@@ -12,7 +12,7 @@ import (
 
 var afterComma = regexp.MustCompile(`^\d{2,3}$`)
 
-// misalignment returns an error message if the row's cells may not line up with the headings. Otherwise it returns "".
+// misalignment returns an error message if the row's cells may be under the wrong headings. Otherwise it returns "".
 func (t *table) misalignment(r row) string {
 	switch {
 	case t.hasOpenQuote(r):
@@ -46,9 +46,12 @@ func (t *table) overflows(r row) bool {
 	return cmp.Or(beyond...) != ""
 }
 
-// isShifted reports whether an unquoted separator inside a value may have moved the row's later cells to the right. It
-// detects the case in which only an empty cell ends up after the last heading. That case is ruled out if the last
-// column is a required field, because that cell is never empty.
+// isShifted reports whether an unquoted separator inside a value may have moved the row's later cells to the right. For
+// example, the unquoted name "Tin, large" is read as two cells, so the row has one cell too many.
+//
+// If the row's last cell was empty, the extra cell is empty too, and [table.overflows] does not notice it. isShifted
+// detects this case by counting the cells. It returns false if the last column is a required field, because a required
+// cell is never empty.
 func (t *table) isShifted(r row) bool {
 	last := len(t.header.cells) - 1
 	for field, c := range t.columns {

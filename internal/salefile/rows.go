@@ -115,7 +115,7 @@ func isTotalOf(f *fields, items []wire.NewItem) bool {
 	for _, item := range items {
 		sum += item.Stock
 	}
-	stated, _ := f.numbers.Count(f.text("stock", optional)) // stated is 0 if the cell is not a number
+	stated, _ := f.numbers.Count(f.text("stock", optional)) // the result is 0 if the cell is not a number
 	return stated == sum-f.reader.backorderedUnits
 }
 
@@ -135,7 +135,8 @@ func (r *reader) noteRow(line int, text string) {
 	r.rowNotes = append(r.rowNotes, rowNote{text: text, lines: []string{strconv.Itoa(line)}})
 }
 
-// flushRowNotes adds each rowNote to the result as a single note, which lists up to 20 line numbers.
+// flushRowNotes adds the collected messages about rows to the result. Each message appears once, with up to 20 of the
+// line numbers that it applies to.
 func (r *reader) flushRowNotes() {
 	const maxLines = 20
 	for _, note := range r.rowNotes {

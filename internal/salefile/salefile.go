@@ -55,15 +55,15 @@ func (f Fault) String() string {
 	return fmt.Sprintf("%s, line %d: %s", f.File, f.Line, f.Message)
 }
 
-// reader collects the result while the sale's file and then the CSV file of items are read.
+// reader reads the sale's YAML or JSON file and then the CSV file of items. It collects the result of both files.
 type reader struct {
 	Result
 	items    Items
 	file     string
 	skus     map[string]position // the file and line in which each SKU first appeared
 	rowNotes []rowNote
-	// The sum of all negative stocks, as a positive number. Those stocks are read as 0, but a spreadsheet's row of
-	// totals still includes them.
+	// The sum of all negative stocks, as a positive number. A negative stock is read as 0, but a spreadsheet includes
+	// it in its row of totals. This sum is needed to recognise that row.
 	backorderedUnits int64
 }
 
@@ -162,7 +162,8 @@ func (r *reader) addItem(f *fields) {
 	default:
 		item.Price = f.price(r.Sale.Currency)
 	}
-	// Skip the item's validation if a field could not be read, because it would report the same errors again.
+	// Skip the item's validation if a field could not be read, because the validation would report the same errors
+	// again.
 	if len(r.Faults) == faultsBefore {
 		if _, err := item.Item(); err != nil {
 			r.fault(f.line, "%v", err)

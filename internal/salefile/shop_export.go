@@ -43,7 +43,8 @@ func keyMatches(pattern *regexp.Regexp) func(heading string) bool {
 	return func(heading string) bool { return pattern.MatchString(keyOf(heading)) }
 }
 
-// missingColumnHint returns extra text for the error that the file has no column for the field, or "".
+// missingColumnHint returns a hint to append to the error message when the file has no column for the field. It returns
+// "" if there is no hint.
 func (e shopExport) missingColumnHint(field string) string {
 	if field != "stock" || e.noStockHint == "" {
 		return ""
@@ -79,8 +80,8 @@ func zeroBackorders(f *fields) {
 	f.reader.noteRow(f.line, "the stock is negative, so it is read as 0")
 }
 
-// fallBackToRegular uses the row's regular price if the user chose the column of reduced prices and that cell is empty.
-// The shop system itself charges the regular price in that case.
+// fallBackToRegular handles a row without a reduced price, when the user has chosen to read prices from the column of
+// reduced prices. It uses the row's regular price, because the shop system charges the regular price in that case too.
 func fallBackToRegular(t *table, r row, f *fields, offerKey, regularKey string) {
 	if keyOf(t.columns["price"].heading) != offerKey || f.has("price") {
 		return

@@ -9,8 +9,8 @@ import (
 const (
 	separators = ",;\t|"
 	maxTitles  = 100 // the maximum number of title rows above the header
-	// The row limit is far above the limit on items, because a shop system's export also has rows for pictures, parent
-	// products and translations.
+	// maxRows is much higher than the maximum number of items, because a shop system's export also has rows for
+	// pictures, parent products and translations.
 	maxRows = 100_000
 )
 
@@ -50,9 +50,9 @@ func (r *reader) readTable(text string) {
 }
 
 // findHeader detects the separator and the header row. It returns a table that has no rows yet, and a rowSource that
-// continues after the header. The header is the first row that has a SKU heading and a price heading, with any of the
-// separators. If no row has both, findHeader picks the row with the most recognised headings, so that the error can
-// name the missing columns.
+// continues after the header. findHeader tries every supported separator. The header is the first row that has both a
+// SKU heading and a price heading. If no row has both, findHeader picks the row with the most recognised headings, so
+// that the error can name the missing columns.
 func (r *reader) findHeader(text string) (*table, *rowSource) {
 	var bestMatch *table
 	var maxFields int

@@ -55,8 +55,8 @@ func adaptWoo(t *table, r row, f *fields) {
 	zeroBackorders(f)
 	fallBackToRegular(t, r, f, "sale_price", "regular_price")
 
-	// If a variation has many attributes, WooCommerce leaves them out of its name. Add them, so that buyers can
-	// distinguish the variations.
+	// If a variation has many attributes, WooCommerce omits them from the variation's name. Add the attributes to the
+	// name, so that buyers can distinguish the variations.
 	name := html.UnescapeString(f.text("name", optional))
 	if wooType(t, r) == "variation" && !wooDash.MatchString(name) {
 		name = variantName(name, wooAttributes(t, r))

@@ -96,8 +96,8 @@ func settingsOf(f *fields) wire.NewSale {
 	return s
 }
 
-// readMapping returns the fields of a YAML mapping. known lists the allowed field names, separated by spaces. If the
-// node is not a valid mapping, readMapping adds a fault and returns nil.
+// readMapping returns the fields of a YAML mapping. The parameter "known" lists the allowed field names, separated by
+// spaces. If the node is not a valid mapping, readMapping adds a fault and returns nil.
 func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 	knownNames := strings.Fields(known)
 	var values map[string]yaml.Node
@@ -137,8 +137,8 @@ func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 	return f
 }
 
-// escapes matches a JSON escape for a UTF-16 surrogate pair. It also matches every other backslash escape, so that an
-// escaped backslash is never mistaken for the start of a pair.
+// escapes matches a JSON escape for a UTF-16 surrogate pair. It also matches every other backslash escape. Otherwise,
+// in the text \\ud83d, the second backslash could be mistaken for the start of a pair.
 var escapes = regexp.MustCompile(`\\u[dD][89abAB]\w\w\\u\w{4}|\\.`)
 
 // joinSurrogates replaces each escaped UTF-16 surrogate pair in JSON text with the character that it encodes. JSON

@@ -8,8 +8,8 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// memoryPerConnection is the number of bytes that the budget allows for each connection to the door. A long poll uses
-// less than half of this amount. The remainder is for the kernel's socket buffers and the door's other work.
+// memoryPerConnection is the number of bytes of memory that a process reserves for each connection to the door. A long
+// poll uses less than half of this amount. The remainder is for the kernel's socket buffers and the door's other work.
 const memoryPerConnection = 50_000
 
 // Budget contains the maximum numbers of connections that a process accepts, at the door and at the admin listener.
@@ -37,8 +37,8 @@ func ProcessBudget() (Budget, error) {
 // BudgetFor computes the budget for a process that may open the given number of files and use the given bytes of
 // memory.
 func BudgetFor(files int, memory uint64) Budget {
-	// Half of the reserved files are for the admin listener. The other half are for MySQL, Redis and webhook
-	// connections.
+	// Some file descriptors are reserved, so that the door cannot use them. Half of them are for the admin listener.
+	// The other half are for MySQL, Redis and webhook connections.
 	reserved := min(files/2, 1000)
 	door := min(files-reserved, int(min(memory/memoryPerConnection, math.MaxInt32)))
 	return Budget{Door: door, Admin: reserved / 2, LongPolls: door - door/6}

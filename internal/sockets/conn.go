@@ -11,8 +11,9 @@ import (
 // busy is the value of Conn.idleSince while the server is handling a request on the connection.
 const busy = -1
 
-// Conn is a connection that a [Listener] has accepted. The HTTP server must call [Conn.MarkBusy] and [Conn.MarkIdle], so that
-// the listener knows which connections it may evict.
+// Conn is a connection that a [Listener] has accepted. The HTTP server must call [Conn.MarkBusy] and [Conn.MarkIdle],
+// so that the listener knows which connections are idle. The listener may evict (close) an idle connection to make room
+// for a new connection.
 type Conn struct {
 	net.Conn
 	buffered  *bufio.Reader
@@ -21,8 +22,8 @@ type Conn struct {
 	lingers   atomic.Bool
 }
 
-// readBufferSize is large enough for most requests. fasthttp waits for a request by reading a single byte. With this
-// buffer, the same system call also fetches the rest of the request.
+// readBufferSize is large enough for most requests. fasthttp waits for a request by reading a single byte, and then
+// reads the rest. With this buffer, both reads together need only one system call.
 const readBufferSize = 2 << 10
 
 func (c *Conn) Read(buffer []byte) (int, error) { return c.buffered.Read(buffer) }

@@ -87,7 +87,8 @@ func (l *Listener) count() int {
 }
 
 // evict closes the connections that have been idle for the longest time, and returns how many it closed. It closes up
-// to about 2% of the limit in one call, so that not every new connection causes a scan of all connections.
+// to about 2% of the limit in one call, because each call scans all connections. The next new connections then find
+// room without another scan.
 func (l *Listener) evict() (closed int) {
 	type candidate struct {
 		conn  *Conn

@@ -7,8 +7,8 @@ import "time"
 const (
 	maxResponseTime = 5 * time.Second
 
-	// Request is how long a request may wait for Redis and MySQL in total. The remaining time is for reading the
-	// request and writing the response.
+	// Request is how long a request may wait for Redis and MySQL in total. The remaining 500 ms of maxResponseTime are
+	// for reading the request and writing the response.
 	Request = maxResponseTime - 500*time.Millisecond
 
 	// RedisIO is the timeout for one read from Redis or one write to Redis.
@@ -33,15 +33,16 @@ const (
 	// ReceiptRetry is how often a door retries writing the receipts that it has buffered in memory.
 	ReceiptRetry = 500 * time.Millisecond
 
-	// GateWarmUp is how long a rebuilt gate waits before it accepts orders. Receipts that were being written when Redis
-	// lost the gate reach MySQL within this time, even if they need one retry.
+	// GateWarmUp is how long a rebuilt gate waits before it accepts orders. When Redis loses a gate, doors may still be
+	// writing receipts for orders that the old gate accepted. This wait is long enough for those receipts to reach
+	// MySQL, even if a write needs one retry.
 	GateWarmUp = ReceiptWrite + 2*ReceiptRetry
 
 	// DrawDelay is how long a draw waits after draw_at, so that the receipts of the last draw entries can reach MySQL.
 	DrawDelay = 200 * time.Millisecond
 
 	// Fsync is how long a door waits for Redis to sync its append-only file to disk while MySQL is unreachable. With
-	// appendfsync everysec, Redis syncs that file once a second.
+	// the setting "appendfsync everysec", Redis syncs that file once a second.
 	Fsync = RedisIO - 400*time.Millisecond
 )
 
@@ -55,9 +56,9 @@ const (
 	// OverdueReceipt is the age at which the recovery job records a receipt without waiting for its task.
 	OverdueReceipt = time.Second
 
-	// OrphanedReservation is the age at which the recovery job assumes that a reservation has no receipt, and records
-	// it directly from the gate. A receipt would have reached MySQL by then, even after a slow reply from the gate.
-	// sale.CloseDelay must be at least this long.
+	// OrphanedReservation is how long the recovery job waits for a reservation's receipt. This time is long enough for
+	// a receipt to reach MySQL, even if the gate replied slowly. After this time, the job assumes that there is no
+	// receipt, and records the order from the gate's data. sale.CloseDelay must be at least this long.
 	OrphanedReservation = RedisIO + GateWarmUp
 
 	// RetryStuckReceipt is the delay before a worker retries a receipt that could not be read or recorded.
@@ -71,7 +72,8 @@ const (
 	SessionIdleTimeout = 5 * time.Second
 
 	// ReadSessionIdleTimeout is the idle timeout for read-only connections, which never lock a sale. It is longer
-	// because an audit on a busy machine may spend more than [SessionIdleTimeout] on one page of its snapshot.
+	// because an audit leaves its connection idle while it checks one page of rows. On a busy machine, that can take
+	// more than [SessionIdleTimeout].
 	ReadSessionIdleTimeout = 30 * time.Second
 
 	// IdleConnection is the idle time after which the connection pool closes a connection. It is short enough that the
@@ -86,18 +88,19 @@ const (
 	// and the work itself.
 	Commit = LockWait + 2*time.Second
 
-	// SharedLockWait is the lock timeout of a transaction that records orders for several sales. It is the lowest value
-	// that MySQL allows.
+	// SharedLockWait is the lock timeout of a transaction that records orders for several sales. One second is the
+	// lowest value that MySQL allows.
 	SharedLockWait = time.Second
 
 	// ConnectionLifetime is the age at which a MySQL connection is replaced. Without this limit, a read-only connection
-	// would stay on the old server forever after a switchover.
+	// would stay connected to the old primary server forever after another server has become the primary.
 	ConnectionLifetime = 20 * time.Second
 )
 
-// SlowTransaction is how long a sale's transaction may run before the tasks that wait for it move on to other sales. It
-// is several times the normal duration of a full transaction. It is also under half of the one second by which one sale
-// may delay other sales.
+// SlowTransaction is the duration after which a sale's transaction counts as blocked. Tasks then stop waiting for the
+// transaction, and continue with other sales. The value is several times the normal duration of a transaction with a
+// full batch. One sale must never delay other sales by more than one second, and the value is less than half of that
+// limit.
 const SlowTransaction = 400 * time.Millisecond
 
 // TimeSlice is how long a periodic job works on one sale before it stops and checks again which work is due.

@@ -102,7 +102,8 @@ func AppendProblem(b []byte, p *Problem) []byte {
 	return append(b, '}')
 }
 
-// appendText appends a string field. In all the append functions, prefix is the JSON text that comes before the value.
+// appendText appends a string field. In all the append functions, the parameter "prefix" is the JSON text that comes
+// before the value.
 func appendText(b []byte, prefix, value string) []byte {
 	b = append(b, prefix...)
 	b, _ = jsontext.AppendQuote(b, value) // replaces invalid UTF-8, so the error can be ignored

@@ -22,9 +22,9 @@ type Cancelled struct {
 	DryRun         bool           `json:"dry_run"`
 	Matched        int64          `json:"matched"`
 	Cancelled      int64          `json:"cancelled"`
-	Skipped        int64          `json:"skipped" doc:"The number of confirmed orders that were not cancelled, because the request did not set even_if_confirmed."`
+	Skipped        int64          `json:"skipped" doc:"The number of confirmed orders that were not cancelled, because the request did not set 'even_if_confirmed'."`
 	Units          int64          `json:"units" doc:"The number of units that the cancelled orders held."`
-	WithOtherLines int64          `json:"with_other_lines" doc:"The number of cancelled orders that contained other items besides the requested sku."`
+	WithOtherLines int64          `json:"with_other_lines" doc:"The number of cancelled orders that contained other items besides the SKU in the request."`
 	RefundDue      sale.Sum       `json:"refund_due_minor"`
 	Unmatched      []string       `json:"unmatched" doc:"The order IDs and buyer IDs from the request that did not match any selected order."`
 	Currency       string         `json:"currency"`
@@ -52,7 +52,7 @@ type Step struct {
 //nolint:lll // a struct tag cannot be split over several lines
 type Log struct {
 	Log  []Step `json:"log"`
-	Next int64  `json:"next,omitzero" doc:"To get the next page, send this value as the query parameter before. The last page does not contain this field."`
+	Next int64  `json:"next,omitzero" doc:"To get the next page, send this value as the query parameter 'before'. The last page does not contain this field."`
 }
 
 // Blocked lists the buyers who are blocked in a sale.
@@ -64,8 +64,8 @@ type Blocked struct {
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type Activity struct {
-	From     string              `json:"from" format:"date-time" doc:"The time of the first second in the list orders."`
-	Orders   []int64             `json:"orders" doc:"The number of orders that were created in each second, starting at the time in the field from."`
+	From     string              `json:"from" format:"date-time" doc:"The start of the period that the list 'orders' covers. The list has one entry for each second."`
+	Orders   []int64             `json:"orders" doc:"The number of orders that were created in each second, starting at the time in the field 'from'."`
 	Refusals map[sale.Code]int64 `json:"refusals"`
 	Unknown  bool                `json:"refusals_unknown,omitzero" doc:"True if the numbers of refused requests could not be read from Redis."`
 }
@@ -79,7 +79,7 @@ type Erased struct {
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type Currency struct {
-	Decimals int `json:"decimals" doc:"The number of decimal places of the currency. With 2, an amount of 12900 means 129.00."`
+	Decimals int `json:"decimals" doc:"The number of decimal places of the currency. For example, with 2 decimal places, an amount of 12900 means 129.00."`
 }
 
 // Whoami contains the role of the key with which the caller authenticated.
@@ -106,6 +106,6 @@ type Finding struct {
 
 // Checkup contains the results of all checks of the deployment.
 type Checkup struct {
-	OK       bool      `json:"ok" doc:"True if no check has the level fail."`
+	OK       bool      `json:"ok" doc:"True if no entry in 'findings' has its 'level' set to 'fail'."`
 	Findings []Finding `json:"findings"`
 }

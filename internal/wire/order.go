@@ -13,7 +13,7 @@ type Order struct {
 	Quantity int64        `json:"quantity" doc:"The total number of units in all lines of the order."`
 
 	Status sale.Status `json:"status" enum:"queued,waiting,unpaid,confirmed,expired,cancelled,failed"`
-	Reason sale.Code   `json:"reason,omitzero" enum:"sold_out,limit_reached,sale_ended,rejected" doc:"Why the order failed. Present only if the status is failed."`
+	Reason sale.Code   `json:"reason,omitzero" enum:"sold_out,limit_reached,sale_ended,rejected" doc:"Why the order failed. Present only if the status is 'failed'."`
 
 	Price     *int64    `json:"price_minor,omitzero" doc:"The unit price, in the currency's minor unit (such as cents). Present only if the order has exactly one line."`
 	Total     int64     `json:"total_minor"`
@@ -28,7 +28,7 @@ type Order struct {
 
 	Lot     string `json:"lot,omitzero" doc:"The buyer's anonymous number on the draw's public list. Present only in a sale with a draw."`
 	Chances int64  `json:"chances,omitzero" doc:"The order's weight in the draw. Having 3 chances is like having 3 raffle tickets. Present only in a sale with a draw."`
-	Place   int64  `json:"place,omitzero" doc:"The buyer's position in the result of the draw. Place 1 gets its units first."`
+	Place   int64  `json:"place,omitzero" doc:"The buyer's position in the result of the draw. The buyer in place 1 gets units first."`
 	Ahead   *int64 `json:"ahead,omitzero" doc:"Roughly how many orders are ahead of this order on the waiting list and want the same item. Present only when you poll a waiting order."`
 }
 
@@ -86,7 +86,7 @@ type Payment struct {
 
 	Status sale.PaymentStatus `json:"status" enum:"partial,applied,refund_due,refunded"`
 
-	Reason string `json:"reason,omitzero" enum:"duplicate,late,waiting,expired,cancelled,failed" doc:"Why the payment must be refunded. duplicate: the order was already paid. late: the payment arrived after the order had expired. Any other value is the status of the order that made the refund necessary."`
+	Reason string `json:"reason,omitzero" enum:"duplicate,late,waiting,expired,cancelled,failed" doc:"Why the payment must be refunded. 'duplicate' means that the order was already paid. 'late' means that the payment arrived after the order had expired. Any other value is the order's status. For example, 'cancelled' means that the order was cancelled."`
 	At     string `json:"at" format:"date-time"`
 }
 

@@ -10,9 +10,9 @@ type Orders struct {
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type Cancellation struct {
-	EvenIfConfirmed bool `json:"even_if_confirmed,omitzero" doc:"Set this to true to cancel the order even if it is confirmed. The payments that paid for the order then get the status refund_due."`
+	EvenIfConfirmed bool `json:"even_if_confirmed,omitzero" doc:"Set this to true to cancel the order even if it is confirmed. The payments that paid for the order then get the status 'refund_due'."`
 
-	Restock *bool `json:"restock,omitzero" doc:"Whether the order's units go back on sale. The default is true. With false, the units are removed from the stock."`
+	Restock *bool `json:"restock,omitzero" doc:"Whether the order's units go back on sale. The default is true. If you send false, the units are removed from the stock."`
 }
 
 // Cancel converts the options to a command. The caller must set the command's order ID.
@@ -33,14 +33,14 @@ type Extension struct {
 type NewPayment struct {
 	Reference string `json:"reference" doc:"Your ID for the charge. It needs to be unique only within this order."`
 	Amount    *int64 `json:"amount_minor,omitzero" doc:"The amount that you charged, in the currency's minor unit (such as cents). The default is the order's total minus discount_minor."`
-	Discount  int64  `json:"discount_minor,omitzero" doc:"The part of the order's total that you chose not to charge. The order is fully paid when its payments and discounts add up to its total."`
+	Discount  int64  `json:"discount_minor,omitzero" doc:"The part of the order's total that you chose not to charge. The order is fully paid when its payments and discounts together equal its total."`
 }
 
 // Refund is the body of a request to report a refund that the shop has made.
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type Refund struct {
-	Reference string `json:"reference" doc:"The reference of the payment that you refunded. Send only this field to report the full refund of a payment that has the status refund_due."`
+	Reference string `json:"reference" doc:"The reference of the payment that you refunded. Send only this field to report the full refund of a payment that has the status 'refund_due'."`
 
 	Amount          *int64  `json:"amount_minor,omitzero" doc:"The amount that you refunded, in the currency's minor unit (such as cents). Send it together with refund_reference."`
 	RefundReference *string `json:"refund_reference,omitzero" doc:"Your ID for this refund, which must be unique within the order. It makes the request safe to retry. Send it together with amount_minor."`
@@ -87,5 +87,5 @@ func EventOf(e sale.Event) Event {
 //nolint:lll // a struct tag cannot be split over several lines
 type Events struct {
 	Events []Event `json:"events"`
-	Next   string  `json:"next,omitzero" doc:"A cursor. To read the following events, send it as the query parameter after. Webhooks do not contain this field."`
+	Next   string  `json:"next,omitzero" doc:"A cursor. To read the following events, send it as the query parameter 'after'. Webhooks do not contain this field."`
 }

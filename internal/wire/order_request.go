@@ -12,18 +12,18 @@ import (
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type NewOrder struct {
-	SKU      string `json:"sku,omitzero" doc:"The SKU of the item to buy, at most 255 bytes long. Required unless you send lines." example:"size-42"`
+	SKU      string `json:"sku,omitzero" doc:"The SKU of the item to buy, at most 255 bytes long. Required unless you send the field 'lines'." example:"size-42"`
 	Quantity *int64 `json:"quantity,omitzero" minimum:"1" maximum:"10000" doc:"The number of units to buy. The default is 1."`
 
-	Buyer *string `json:"buyer,omitzero" doc:"The buyer's ID. It is required when you call with the API key. With a buyer token, leave it out or send the token's sub claim." example:"ann"`
+	Buyer *string `json:"buyer,omitzero" doc:"The buyer's ID. It is required when you call with the API key. With a buyer token, omit this field, or send the value of the token's 'sub' claim." example:"ann"`
 
-	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price that the buyer saw. If the current price is different, the order is refused with price_changed."`
+	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price that the buyer saw. If the current price is different, the order is refused with the error 'price_changed'."`
 
-	Lines    []NewLine `json:"lines,omitzero" doc:"Several items to buy together. Send this list instead of sku, quantity and expected_price_minor. The buyer gets all of the items or none. The sale's setting max_lines limits the length of the list."`
+	Lines    []NewLine `json:"lines,omitzero" doc:"Several items to buy together. Send this list instead of the fields 'sku', 'quantity' and 'expected_price_minor'. The buyer gets all of the items or none. The sale's setting max_lines limits the length of the list."`
 	Metadata Texts     `json:"metadata,omitzero" doc:"Your own text values to store with the order, such as an address. The limit is 20 values and 1 KiB in total. A request with a buyer token may contain metadata only if the sale has buyer_metadata turned on."`
 
 	Chances *int64 `json:"chances,omitzero" minimum:"1" maximum:"100" doc:"The buyer's weight in the draw. Having 3 chances is like having 3 raffle tickets. Only the shop's backend may send this field."`
-	Early   *bool  `json:"early,omitzero" doc:"Set this to true if the buyer is a member with early access, who may order from the sale's early_starts_at. Only the shop's backend may send this field."`
+	Early   *bool  `json:"early,omitzero" doc:"Set this to true if the buyer is a member with early access, who may order from the time in the sale's setting early_starts_at. Only the shop's backend may send this field."`
 }
 
 // NewLine is one line in a request to place or change an order.
@@ -32,7 +32,7 @@ type NewOrder struct {
 type NewLine struct {
 	SKU           string `json:"sku"`
 	Quantity      *int64 `json:"quantity,omitzero" doc:"The number of units to buy. The default is 1."`
-	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price that the buyer saw. If the current price is different, the request is refused with price_changed."`
+	ExpectedPrice *int64 `json:"expected_price_minor,omitzero" doc:"The unit price that the buyer saw. If the current price is different, the request is refused with the error 'price_changed'."`
 }
 
 func (n NewLine) requestedLine() sale.RequestedLine {
@@ -103,7 +103,7 @@ func requestedLinesOf(lines []NewLine) (sale.RequestedLines, error) {
 //nolint:lll // a struct tag cannot be split over several lines
 type LinesChange struct {
 	Lines   []NewLine `json:"lines" doc:"The complete new list of the order's lines. It replaces all existing lines."`
-	Version int64     `json:"version" doc:"The version of the order that you last read. If the order has changed since then, the request is refused with order_changed."`
+	Version int64     `json:"version" doc:"The version of the order that you last read. If the order has changed since then, the request is refused with the error 'order_changed'."`
 }
 
 // ChangeLines converts the request to a command, or returns a validation error. The command's order ID is not set.

@@ -18,8 +18,8 @@ type NewSale struct {
 	StartsAt      string `json:"starts_at" doc:"The time at which the sale starts to accept orders, with a UTC offset." example:"2027-03-01T10:00:00+01:00"`
 	EndsAt        string `json:"ends_at" doc:"The time at which the sale stops accepting orders, with a UTC offset." example:"2027-03-01T11:00:00+01:00"`
 	LimitPerBuyer int64  `json:"limit_per_buyer" doc:"How many units one buyer may have, counted over all items. 0 means no limit."`
-	PaymentWindow int64  `json:"payment_window_seconds" doc:"How many seconds a buyer has to pay for an order. With 0, orders are confirmed immediately."`
-	PaymentGrace  *int64 `json:"payment_grace_seconds,omitzero" doc:"How many seconds after its payment deadline (pay_by) an unpaid order expires. The default is 30."`
+	PaymentWindow int64  `json:"payment_window_seconds" doc:"How many seconds a buyer has to pay for an order. If the value is 0, orders are confirmed immediately."`
+	PaymentGrace  *int64 `json:"payment_grace_seconds,omitzero" doc:"The grace period. An unpaid order expires this many seconds after its payment deadline (pay_by). The default is 30."`
 	MaxLines      *int64 `json:"max_lines,omitzero" doc:"How many different items one order may contain. The default is 1, and the maximum is 20."`
 	BuyerMetadata bool   `json:"buyer_metadata,omitzero" doc:"Whether an order request with a buyer token may contain metadata."`
 	ShowStock     bool   `json:"show_stock,omitzero" doc:"Whether the public sale page shows how many units are free."`
@@ -31,7 +31,7 @@ type NewSale struct {
 	EarlyStartsAt string `json:"early_starts_at,omitzero" doc:"The time from which members with early access may order."`
 	EarlyScope    string `json:"early_scope,omitzero" doc:"The scope that a buyer token must have for the buyer to get early access."`
 
-	Rehearsal bool `json:"rehearsal,omitzero" doc:"Marks a temporary sale for a load test. The sale does not appear in the list of sales or in the SQL table orders, and sends no webhooks. Doorbuster deletes it one minute after it ends."`
+	Rehearsal bool `json:"rehearsal,omitzero" doc:"Marks a temporary sale for a load test. The sale does not appear in the list of sales or in the SQL table 'orders', and sends no webhooks. Doorbuster deletes it one minute after it ends."`
 
 	Pools []NewPool `json:"pools,omitempty" maxItems:"100" doc:"Stocks that several items share, such as the seats of a hall that adult tickets and child tickets both use."`
 	Items []NewItem `json:"items" maxItems:"5000"`
@@ -146,7 +146,7 @@ type Settings struct {
 	EarlyScope    string     `json:"early_scope,omitzero"`
 }
 
-// SettingsOf returns the sale's settings, and the state that the sale has at the time now.
+// SettingsOf returns the sale's settings, and the state that the sale has at the given time.
 func SettingsOf(s sale.Sale, now time.Time) Settings {
 	return Settings{
 		Slug:          s.Slug,
@@ -181,10 +181,10 @@ type SaleList struct {
 //nolint:lll // a struct tag cannot be split over several lines
 type Sale struct {
 	Settings
-	Gate                string     `json:"gate,omitzero" enum:"ready,rebuilding,unreachable,closed" doc:"The condition of the sale's gate, which is its state in Redis. While the gate is rebuilding or unreachable, buyers get 503 and the number of queued orders is unknown. The available counts then still include the units of queued orders."`
+	Gate                string     `json:"gate,omitzero" enum:"ready,rebuilding,unreachable,closed" doc:"The condition of the sale's gate, which is its state in Redis. While the value is 'rebuilding' or 'unreachable', buyers get HTTP status 503, and the number of queued orders is unknown. The 'available' fields can then be too high, because the units of queued orders are not subtracted."`
 	Queued              int64      `json:"queued" doc:"The number of orders that have been accepted and are not recorded in MySQL yet."`
 	OldestQueuedSeconds float64    `json:"oldest_queued_seconds"`
-	Decimals            int        `json:"currency_decimals" doc:"The number of decimal places of the currency. With 2, an amount of 12900 means 129.00."`
+	Decimals            int        `json:"currency_decimals" doc:"The number of decimal places of the currency. For example, with 2 decimal places, an amount of 12900 means 129.00."`
 	Totals              Totals     `json:"totals"`
 	Draw                *DrawState `json:"draw,omitzero"`
 	Items               []Item     `json:"items,omitempty"`
@@ -208,11 +208,11 @@ type Totals struct {
 	Failed    int64 `json:"failed"`
 
 	ConfirmedMinor sale.Sum `json:"confirmed_minor" doc:"The sum of total_minor over all confirmed orders."`
-	TakingsMinor   sale.Sum `json:"takings_minor" doc:"The sum of all payments with the status applied, minus the amounts that were refunded from those payments."`
-	PartialMinor   sale.Sum `json:"partial_minor" doc:"The sum of all payments with the status partial, minus the amounts that were refunded from those payments. These payments belong to orders that are not fully paid."`
+	TakingsMinor   sale.Sum `json:"takings_minor" doc:"The sum of all payments with the status 'applied', minus the amounts that were refunded from those payments."`
+	PartialMinor   sale.Sum `json:"partial_minor" doc:"The sum of all payments with the status 'partial', minus the amounts that were refunded from those payments. These payments belong to orders that are not fully paid."`
 	RefundDueMinor sale.Sum `json:"refund_due_minor"`
 	RefundedMinor  sale.Sum `json:"refunded_minor"`
-	DiscountMinor  sale.Sum `json:"discount_minor" doc:"The sum of the discounts of all payments with the status applied."`
+	DiscountMinor  sale.Sum `json:"discount_minor" doc:"The sum of the discounts of all payments with the status 'applied'."`
 }
 
 // Created returns the number of unpaid, confirmed, expired and cancelled orders.

@@ -8,7 +8,7 @@ import (
 	"doorbuster/sale"
 )
 
-// SaleChange is the body of a request to change a sale's settings. Settings that are left out do not change.
+// SaleChange is the body of a request to change a sale's settings. Omitted settings do not change.
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type SaleChange struct {
@@ -25,13 +25,13 @@ type SaleChange struct {
 	Paused        *bool   `json:"paused,omitzero"`
 
 	WaitingList   *bool     `json:"waiting_list,omitzero" doc:"Whether an order that cannot get its units now joins a waiting list. You can turn this off only while no orders are waiting."`
-	DrawAt        Removable `json:"draw_at,omitzero" doc:"The time of the draw. You can change it only until the existing draw time has passed. A time in the past means now."`
+	DrawAt        Removable `json:"draw_at,omitzero" doc:"The time of the draw. You can change it only while the scheduled draw is still in the future. If you send a time in the past, the draw happens now."`
 	EarlyStartsAt Removable `json:"early_starts_at,omitzero"`
 	EarlyScope    Removable `json:"early_scope,omitzero"`
 }
 
-// Removable is an optional text field that a request can clear by sending null or "". Text is nil if the request leaves
-// the field out, and points to "" if the request clears the field.
+// Removable is an optional text field that a request can clear by sending null or "". Text is nil if the request omits
+// the field, and points to "" if the request clears the field.
 type Removable struct{ Text *string }
 
 func (r Removable) MarshalJSON() ([]byte, error) { return json.Marshal(r.Text) }
@@ -102,7 +102,7 @@ func optionalTime(field string, text *string) (*time.Time, error) {
 	return &t, err
 }
 
-// ItemChange is the body of a request to change an item. Fields that are left out do not change.
+// ItemChange is the body of a request to change an item. Omitted fields do not change.
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type ItemChange struct {

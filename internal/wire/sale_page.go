@@ -9,7 +9,7 @@ type Page struct {
 	Slug          string     `json:"slug"`
 	Title         string     `json:"title"`
 	Currency      string     `json:"currency"`
-	Decimals      int        `json:"currency_decimals" doc:"The number of decimal places of the currency. With 2, an amount of 12900 means 129.00."`
+	Decimals      int        `json:"currency_decimals" doc:"The number of decimal places of the currency. For example, with 2 decimal places, an amount of 12900 means 129.00."`
 	State         sale.State `json:"state" enum:"scheduled,open,paused,ended,closed"`
 	StartsAt      string     `json:"starts_at" format:"date-time"`
 	EndsAt        string     `json:"ends_at" format:"date-time"`
@@ -32,7 +32,7 @@ type PageItem struct {
 	Price         int64             `json:"price_minor"`
 	LimitPerBuyer int64             `json:"limit_per_buyer"`
 	Paused        bool              `json:"paused"`
-	Availability  sale.Availability `json:"availability" enum:"in_stock,held,sold_out" doc:"in_stock: units are free. held: no units are free now, but unpaid orders hold units that may go back on sale. sold_out: no units are left."`
+	Availability  sale.Availability `json:"availability" enum:"in_stock,held,sold_out" doc:"'in_stock' means that units are free. 'held' means that no units are free now, but unpaid orders hold units that may go back on sale. 'sold_out' means that no units are left."`
 	Waiting       int64             `json:"waiting" doc:"The number of orders on the waiting list that want this item."`
 	Available     *int64            `json:"available,omitzero" doc:"The number of free units. Present only if the sale has show_stock turned on."`
 }

@@ -21,7 +21,7 @@ func Each[From, To any](list []From, convert func(From) To) []To {
 	return converted
 }
 
-// Or returns the value of an optional field, or otherwise if the field is nil.
+// Or returns the value of an optional field. If the field is nil, Or returns the parameter "otherwise".
 func Or[T any](field *T, otherwise T) T {
 	if field == nil {
 		return otherwise

@@ -9,8 +9,9 @@
 /** @typedef {number | string} Minor An amount in minor units. It is a string if it is too large for an exact number. */
 
 /**
- * A schema's type as it is after parsing with {@link keepLargeNumbersExact}. Every amount has the type Minor, except a
- * unit price, which the server limits to a value that is always exact.
+ * The type of an API object after it has been parsed with {@link keepLargeNumbersExact}. Amounts have the type `Minor`,
+ * because they may be too large for a JavaScript number. Unit prices stay numbers, because the server limits their
+ * size.
  * @template T
  * @typedef {T extends object ? {[K in keyof T]: IsLargeAmount<K> extends true ? Minor : Parsed<T[K]>} : T} Parsed
  */
@@ -34,7 +35,7 @@ const LONG_TIMEOUT_MS = 330000; // The server allows a long operation to run for
 /** The server's time minus the browser's time, in milliseconds. Every response updates this offset. */
 let clockOffset = 0;
 
-/** Returns the current time on the server's clock. It may be up to a second behind, because HTTP dates are rounded. */
+/** Returns the server's current time. The result may be up to a second early, because HTTP dates have no fractions. */
 export function serverNow() {
   return new Date(Date.now() + clockOffset);
 }
@@ -59,7 +60,8 @@ export function apiPath(...parts) {
  * @returns {Promise<T>}
  */
 export async function callApi(url, method = "GET", body = undefined, { key, slow } = {}) {
-  // The page's base URL may contain a user name, and fetch rejects such a URL. location.href never contains one.
+  // The page's base URL may contain a user name, and fetch rejects such a URL. `location.href` never contains a user
+  // name.
   const absoluteUrl = new URL(url, location.href);
   const isFile = body instanceof File;
   const isRead = method === "GET";

@@ -54,7 +54,8 @@ export async function askToCancelOrder(order, sale) {
 
 /**
  * Cancels the orders that the preview showed. Orders may have changed while the dialog was open, so this repeats the
- * dry run first. It cancels nothing if the number of orders differs or the refunds have grown.
+ * dry run first. It cancels nothing if the number of orders differs from the preview, or if the total refund is higher
+ * than in the preview.
  * @param {Sale} sale
  * @param {Schemas["Cancellations"]} request
  * @param {Schemas["Cancelled"]} previewed

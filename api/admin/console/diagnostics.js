@@ -1,4 +1,4 @@
-// Two diagnostic views. The audit checks one sale's data, and the doctor checks the whole deployment.
+// Two diagnostic views. The Audit page checks one sale's data, and the Doctor page checks the whole deployment.
 
 import { apiPath, callApi } from "./api.js";
 import { actionButton, badge, el, link, muted, row, table, updateChildren } from "./dom.js";

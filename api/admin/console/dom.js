@@ -59,8 +59,8 @@ export function updateChildren(parent, ...children) {
 }
 
 /**
- * Makes the old node look like the fresh node. If only their children differ, this keeps the old node and updates its
- * children. Otherwise it replaces the old node.
+ * Updates the node `old` so that it looks like the node `fresh`. If only their children differ, this keeps the old node
+ * and updates its children. Otherwise it replaces the old node.
  * @param {ChildNode} old
  * @param {ChildNode} fresh
  */
@@ -149,8 +149,9 @@ function routeToHash(route) {
 }
 
 /**
- * Creates a button that runs the view's action with the given name. The button has no click handler, because a refresh
- * may keep the old element and discard this new one. One listener in main.js handles all clicks.
+ * Creates a button that runs the view's action with the given name. The button has no click handler of its own, because
+ * a refresh may keep the button that is already on the page and discard the new button. Instead, one listener in
+ * main.js handles all clicks.
  * @param {string} name
  * @param {string} text
  * @param {string} value The argument that is passed to the action, such as a SKU.

@@ -207,7 +207,7 @@ export function timeField(name, value, options = {}) {
     const time = new Date(text);
     if (Number.isNaN(time.getTime())) throw new Error("This is not a valid date and time.");
     if (!toLocalInputValue(time).startsWith(text.slice(0, 16))) {
-      throw new Error("Daylight saving time skips this hour.");
+      throw new Error("This time does not exist, because daylight saving time skips this hour.");
     }
     return time.toISOString();
   }

@@ -64,7 +64,7 @@ export class ItemImport {
     );
   }
 
-  /** Has the server parse the chosen file with the form's current settings. Shows a preview, and returns the items. */
+  /** Sends the file and the form's settings to the server for parsing. Shows a preview, and returns the items. */
   async read() {
     const file = this.#input.files?.[0];
     if (!file) {

@@ -25,7 +25,8 @@ const staleBanner = /** @type {HTMLElement} */ (document.querySelector("#trouble
 /** The banner for a failed action. It stays until the user dismisses it or a later action succeeds. */
 const failureBanner = /** @type {HTMLElement} */ (document.querySelector("#failure"));
 
-// Each navigation gets the next number. The refresh loop of an older navigation stops when this number changes.
+// This counter increases each time a view is opened. The refresh loop of the previous view stops when it sees that the
+// counter has changed.
 let latestNavigation = 0;
 /** @type {View | undefined} */
 let currentView;
@@ -97,7 +98,8 @@ async function showView() {
 async function runButton({ target: button, detail: clicks }) {
   const view = currentView;
   const run = button instanceof HTMLButtonElement && view?.actions?.[button.name];
-  // Ignore the second click of a double click. The first click may have put a different button under the pointer.
+  // Ignore the second click of a double click. The first click may have changed the page, so that a different button is
+  // now under the mouse pointer.
   if (!run || clicks > 1) return;
   const label = button.ariaLabel ?? button.textContent;
   try {

@@ -43,8 +43,8 @@ function setPaused(sale, sku, paused) {
 }
 
 /**
- * Asks for confirmation before resuming. The Resume button replaces the Pause button as soon as anyone pauses, so a
- * user who meant to pause could press Resume by mistake.
+ * Asks for confirmation before resuming. When any operator pauses the sale or the item, the "Pause" button becomes a
+ * "Resume" button. A second operator who also wanted to pause could then press "Resume" by mistake.
  * @param {Sale} sale
  * @param {string} sku
  */
@@ -119,7 +119,7 @@ async function askToDelete(sale) {
   }
 
   const revenue = formatMoney(takings, sale);
-  const loss = `This also deletes ${pluralize(orders, "order")} and the record of ${revenue} in takings.`;
+  const loss = `This also deletes ${pluralize(orders, "order")} and the record of payments worth ${revenue}.`;
   const deleted = await openDialog({
     title: `Delete ${sale.title}?`,
     text: [orders ? `${loss} Export the orders first.` : "This sale has no orders. You can use its short name again."],

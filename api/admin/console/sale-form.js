@@ -16,8 +16,8 @@ const HOUR_MS = 3600000;
 const MAX_EDITABLE_ITEMS = 50;
 
 /**
- * Returns the default start time, which is the first full hour that is at least 24 hours away. This keeps a sale from
- * opening at once if the user forgets to set the start.
+ * Returns the default start time, which is the first full hour that is at least 24 hours away. So the sale does not
+ * start immediately if the user forgets to set the start time.
  */
 function defaultStart() {
   return HOUR_MS * (Math.ceil(serverNow().getTime() / HOUR_MS) + 24);
@@ -59,8 +59,8 @@ function pausedField(item) {
 }
 
 /**
- * Sets the start to its default. Whenever the start changes, the other time fields move by the same amount. A time
- * field stops moving after the user has edited it.
+ * Sets the sale's start time to its default, and links the other time fields to it. For example, if the start time
+ * becomes one hour later, the end time also becomes one hour later. A field is unlinked when the user edits it.
  * @param {Field[]} fields
  */
 function linkTimes(fields) {

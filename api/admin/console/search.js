@@ -31,7 +31,7 @@ async function fetchSaleFinder(orders) {
   const sales = await fetchSales();
   const bySlug = new Map(sales.map((sale) => [sale.slug, sale]));
   for (const order of orders) {
-    // The list of sales leaves out rehearsals, so such a sale must be fetched separately.
+    // The list of sales omits rehearsals (temporary sales for load tests), so such a sale is fetched separately.
     if (!bySlug.has(order.sale)) bySlug.set(order.sale, await fetchSale(order.sale));
   }
   return (order) => /** @type {Sale} */ (bySlug.get(order.sale));

@@ -22,16 +22,16 @@ export function settingsFields(settings) {
     }),
     minutesField("payment_window_seconds", settings.payment_window_seconds, {
       label: "Minutes to pay",
-      hint: "With 0, orders are confirmed without waiting for payment.",
+      hint: "If you enter 0, orders are confirmed without waiting for payment.",
     }),
     integerField("payment_grace_seconds", settings.payment_grace_seconds ?? undefined, {
       label: "Grace period in seconds",
       hint: "Extra time for payments that are still being processed.",
     }),
     integerField("max_lines", settings.max_lines ?? undefined, {
-      hint: "Enter more than 1 to let buyers fill a basket.",
+      hint: "Enter more than 1 to allow several different items in one order.",
     }),
-    timeField("draw_at", settings.draw_at, { optional, hint: "Leave empty for first come, first served." }),
+    timeField("draw_at", settings.draw_at, { optional, hint: "Leave empty to sell in order of arrival." }),
     timeField("early_starts_at", settings.early_starts_at, {
       optional,
       hint: "Members can order from this time. Leave empty for no early access.",

@@ -66,8 +66,8 @@ function poolButtons({ name }) {
 }
 
 /**
- * Reports whether the server could read the sale's gate. Without the gate, the available units and the backlog are
- * unknown, because only the gate knows about the orders that are still queued.
+ * Reports whether the server could read the sale's gate. Without the gate, the number of available units and the number
+ * of queued orders are unknown, because only the gate knows about the orders that are still queued.
  * @param {Sale} sale
  */
 export function isGateKnown(sale) {

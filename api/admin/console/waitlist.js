@@ -37,9 +37,9 @@ function drawStatusText(draw) {
     case "pending":
       return `The draw is scheduled for ${time}. All orders stay on the waiting list until then.`;
     case "placing":
-      return `Lots drawn: ${lots}. The places are being saved, and the first winners are getting their units.`;
+      return `Buyers in the draw: ${lots}. Their places are being saved, and the first winners are getting units.`;
     case "drawn":
-      return `Lots drawn: ${lots}. Entries closed at ${time}.`;
+      return `Buyers in the draw: ${lots}. Buyers could enter until ${time}.`;
     case "void":
       return "There was no draw, because the sale was ended before the time of the draw.";
   }

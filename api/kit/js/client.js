@@ -35,7 +35,7 @@ export function sleep(milliseconds, signal) {
 }
 
 /**
- * Returns a random delay between the given delay and twice that delay. This jitter keeps many browsers from sending
+ * Returns a random delay between the given delay and twice that delay. This jitter prevents many browsers from sending
  * their requests at the same moment.
  * @param {number} milliseconds
  */
@@ -92,7 +92,8 @@ export class Client {
 
   /**
    * Fetches a sale. The first request has no token, so that a CDN can answer it from its cache. If that request is
-   * refused, this tries again with the token, because a hidden sale is visible only to members.
+   * refused, this tries again with the token, because members with early access may see a sale that is hidden from
+   * other buyers.
    * @param {string} slug
    * @returns {Promise<Sale>}
    */
@@ -108,7 +109,7 @@ export class Client {
 
   /**
    * Lists the buyer's orders. This request uses the same URL and headers as placing an order. The browser therefore
-   * caches the CORS preflight, and a later order does not have to wait for one.
+   * caches the CORS preflight, and a later order does not have to wait for a preflight.
    * @param {string} slug
    * @returns {Promise<Order[]>}
    */
@@ -209,8 +210,9 @@ export class Client {
   }
 
   /**
-   * Updates the estimate of the door's clock from a response's Date header. The header is rounded down and may come
-   * from a cache, so it is never ahead. The highest estimate is therefore the most accurate.
+   * Updates the estimate of the door's clock from a response's Date header. The header is rounded down to a whole
+   * second and may come from a cache. So it can be earlier than the door's real time, but never later. This method
+   * therefore keeps the highest estimate that it has seen.
    * @param {Response} response
    */
   #syncClock(response) {

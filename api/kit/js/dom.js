@@ -15,8 +15,8 @@ export function createNode(tag, attributes = {}, ...children) {
 
 /**
  * Sets an element's text. Unchanged text is not written again, so that a screen reader does not repeat it. An element
- * with empty text is hidden, unless it is an ARIA live region. A screen reader announces a change only in a live region
- * that was already on the page.
+ * with empty text is hidden, unless it is an ARIA live region. A live region must stay visible, because a screen reader
+ * announces changes only in a region that was already on the page.
  * @param {HTMLElement} element
  * @param {string} text
  */

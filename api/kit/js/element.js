@@ -110,7 +110,7 @@ class SaleElement extends Base {
     if (leadsToLogin || response.status === 401 || response.status === 403) return undefined;
     if (!response.ok) throw new Error(`${address} responded with status ${response.status}`);
     const text = (await response.text()).trim();
-    if (text.startsWith("<")) return undefined; // An HTML response is taken to be the shop's login page.
+    if (text.startsWith("<")) return undefined; // An HTML response is treated as the shop's login page.
     return text.startsWith("{") ? JSON.parse(text).token : text;
   }
 
@@ -174,7 +174,7 @@ class SaleElement extends Base {
   }
 
   /**
-   * Works out the sale's current phase. It compares the sale's times with the clock, because the `state` that was
+   * Determines the sale's current phase. It compares the sale's times with the clock, because the `state` that was
    * fetched may be several seconds old.
    * @param {Sale} sale
    * @param {number} now

@@ -63,7 +63,10 @@ export class OrderStatus {
   #drawInfo = createNode("p", { class: "quiet", part: "lot" }, this.#lot, " ", this.#verifyLink);
   section = createNode("div", { class: "stack" });
 
-  /** The time of the buyer's first click on the cancel button. A second click confirms, but a double click does not. */
+  /**
+   * The time of the buyer's first click on the cancel button. The buyer must click again to confirm the cancellation.
+   * A quick double click does not count as a confirmation.
+   */
   #cancelClickedAt = -Infinity;
 
   /** @param {{cancel(): void, again(): void, changed(): void}} actions */

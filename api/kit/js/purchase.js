@@ -30,13 +30,13 @@ export class Purchase {
   signedOut = false;
   reconnecting = false;
   sending = false;
-  /** Whether the door has refused this buyer's order because the sale has started only for members. */
+  /** Whether the door has refused this buyer's order because only members with early access may order so far. */
   earlyAccessRefused = false;
 
   #slug;
   #signal;
   #onChange;
-  /** @type {Order | undefined} A snapshot of the order that the buyer dismissed in order to choose again. */
+  /** @type {Order | undefined} A copy of the order that the buyer has dismissed (hidden) to choose items again. */
   #dismissed;
   /** @type {(() => Promise<Order>) | undefined} */
   #resend;
@@ -61,7 +61,10 @@ export class Purchase {
     this.#onChange = changed;
   }
 
-  /** The order to show. A dismissed order is shown again if its status changes, for example after a late payment. */
+  /**
+   * The order to show. A buyer can dismiss (hide) an order to choose items again. A dismissed order is shown again if
+   * its status changes, for example after a late payment.
+   */
   get order() {
     const latest = this.#latest;
     const isDismissed = latest?.id === this.#dismissed?.id && latest?.status === this.#dismissed?.status;
@@ -94,8 +97,9 @@ export class Purchase {
   }
 
   /**
-   * Places an order. The idempotency key contains the ID of the buyer's previous order. Double clicks, other tabs and
-   * reloads therefore send the same key, and together they create only one order.
+   * Places an order. The idempotency key contains the ID of the buyer's previous order. So the key is the same if the
+   * buyer clicks twice, orders in a second tab, or reloads the page and orders again. All of those requests together
+   * create only one order.
    * @param {NewOrder} newOrder
    */
   buy(newOrder) {
@@ -140,7 +144,8 @@ export class Purchase {
     if (refusal.code === "price_changed") this.sale = await this.client.sale(this.#slug);
     if (refusal.code === "sale_not_started") this.earlyAccessRefused = true;
     if (refusal.code === "unauthenticated") this.signedOut = true;
-    // If a different order has appeared, another tab placed it. The page then shows that order instead of the refusal.
+    // If the buyer now has a different order than before, the buyer placed it in another tab. The page then shows that
+    // order instead of the refusal.
     if (this.order?.id === before) this.refusal = refusal;
   }
 
@@ -155,8 +160,9 @@ export class Purchase {
   }
 
   async #watchSale() {
-    // Shortly before the start, the browser reloads the orders, which renews its token and its CORS preflight. Each
-    // browser picks a random moment for this, to spread the load.
+    // Shortly before the sale starts, the browser reloads the buyer's orders. That request renews the buyer's token and
+    // the cached CORS preflight, so that ordering is fast. Each browser picks a random moment for this, to spread the
+    // load.
     const warmUpLeadMs = 5000 + 55000 * Math.random();
     while (this.sale?.state !== "closed") {
       if (!document.hidden || !this.sale) await this.#loadSale();
@@ -190,7 +196,8 @@ export class Purchase {
       for (const order of listed) this.#storeOrder(order);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      // A sale that is not found may still be hidden, so the buyer cannot have any orders in it yet.
+      // The error "sale_not_found" may mean that the sale is hidden until it starts. The buyer has no orders in such a
+      // sale yet, so use an empty list.
       if (error.code === "sale_not_found") this.orders ??= [];
       this.signedOut = error.code === "unauthenticated";
       this.refusal = error.code === "forbidden" ? error : this.refusal;
@@ -233,8 +240,9 @@ export class Purchase {
 
   /** @param {Order} order */
   async #poll(order) {
-    // Only a poll's response says how many orders are ahead on the waiting list. If that number is still missing, the
-    // poll sends an older version number, so that the door answers at once.
+    // Only a poll's response says how many orders are ahead on the waiting list. But the door normally delays that
+    // response until the order changes. If the number is still missing, the poll sends an older version number. The
+    // door then sees a change, and answers at once.
     const lacksAhead = order.status === "waiting" && order.ahead === undefined && (!order.lot || order.place);
     try {
       this.#storeOrder(await this.client.poll(lacksAhead ? { id: order.id, version: order.version - 1 } : order));
@@ -250,7 +258,8 @@ export class Purchase {
   }
 
   /**
-   * Places an order again after the door has lost it. If that fails, the order is removed from the page.
+   * Sends the order request again. This is needed if the door accepted the order as "queued", but later answers
+   * "order_not_found". If the new request fails, the order is removed from the page.
    * @param {Order} lost
    */
   async #resendLostOrder(lost) {

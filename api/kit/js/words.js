@@ -42,7 +42,7 @@ export const WORDS = Object.freeze({
   sold_out: "Sorry, this item is sold out.",
   sold_out_held: "Other buyers have reserved this item. Stay on this page, because it may become available again.",
   sold_out_in_stock: "There are not that many left. Try a smaller quantity.",
-  limit_reached: "This order would take you over the limit per buyer.",
+  limit_reached: "This order would exceed the limit per buyer.",
   price_changed: "The price has changed. Please check it, and try again.",
   sale_not_started: "The sale has not started for you yet.",
   sale_paused: "Orders for this item are paused. Please try again shortly.",
