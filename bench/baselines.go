@@ -21,8 +21,8 @@ func empty(s *scenarioRun) (figures, error) {
 	return figures{"rate": rate(r.Visits, r.Elapsed)}, nil
 }
 
-// baseline stocks a reference server with these items, starts its processes, and returns the URL of the first process.
-// The reference servers are the simple designs in reference.go that Doorbuster is compared with.
+// baseline gives a reference server the stock of these items, starts the server's processes, and returns the URL of the
+// first process. The reference servers, in reference.go, are simple designs that Doorbuster is compared with.
 func (s *scenarioRun) baseline(items []wire.NewItem, processes ...string) (url string, err error) {
 	for _, statement := range referenceSchema() {
 		if _, err := s.db.ExecContext(s.ctx, statement); err != nil {

@@ -25,8 +25,8 @@ func dropItems() []wire.NewItem {
 	return list
 }
 
-// timeDrop calls send, which sends the orders of all buyers. It measures the time until all buyers are answered, and
-// the time until the last winning order is in MySQL.
+// timeDrop calls send, which sends the orders of all buyers. It measures two durations from the start of that call. One
+// lasts until every buyer has a response, and the other until every accepted order is in MySQL.
 func (s *scenarioRun) timeDrop(soldQuery string, send func() error) (figures, error) {
 	start := time.Now()
 	var watching errgroup.Group
@@ -47,10 +47,12 @@ func (s *scenarioRun) timeDrop(soldQuery string, send func() error) (figures, er
 	return result, s.await(orderRows, dropUnits)
 }
 
-// drop measures a complete flash sale. Every buyer has a buyer token, and the winners poll their orders.
+// drop measures a complete flash sale. Every buyer has a buyer token, and each buyer whose order is accepted polls that
+// order.
 func drop(s *scenarioRun) (figures, error) { return s.runDrop(connections, "") }
 
-// browsers is like drop, but simulates real browsers. It uses many connections, and each buyer sends a CORS preflight.
+// browsers runs the same flash sale as the function drop, but simulates real browsers. It uses many connections, and
+// each buyer sends a CORS preflight.
 func browsers(s *scenarioRun) (figures, error) { return s.runDrop(10_000, storefront) }
 
 func (s *scenarioRun) runDrop(connections int, origin string) (figures, error) {
@@ -74,7 +76,7 @@ func (s *scenarioRun) runDrop(connections int, origin string) (figures, error) {
 	})
 }
 
-// dropOn runs the flash sale of drop on a reference server, without buyer tokens and without polls.
+// dropOn runs the same flash sale as the function drop, but on a reference server. It uses no buyer tokens or polls.
 func dropOn(processes ...string) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		url, err := s.baseline(dropItems(), processes...)
@@ -88,7 +90,7 @@ func dropOn(processes ...string) func(*scenarioRun) (figures, error) {
 	}
 }
 
-// winOrLose orders one of the flash sale's sizes. Both an accepted order and a sold-out refusal are valid results.
+// winOrLose orders one shoe size in the flash sale. Both an accepted order and a sold-out refusal are valid results.
 func winOrLose(v *crowd.Visitor, n int) error {
 	o := hotOrder(n)
 	o.SKU = sku(n % dropSizes)

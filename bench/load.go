@@ -18,7 +18,7 @@ func (s *scenarioRun) timedLoad(url string) crowd.Load {
 	return crowd.Load{Doors: []string{url}, Connections: connections, Visits: bound, Duration: s.duration}
 }
 
-// countedLoad returns a load with a fixed number of visits and no time limit.
+// countedLoad returns a load with no time limit and a fixed number of visits. Each visit is one simulated buyer.
 func countedLoad(url string, visits int) crowd.Load {
 	return crowd.Load{Doors: []string{url}, Connections: connections, Visits: visits}
 }
@@ -79,8 +79,8 @@ const (
 		(SELECT COALESCE(SUM(quantity), 0) FROM orders WHERE status IN ('unpaid', 'confirmed'))`
 )
 
-// commitOrders sends a load of orders and waits until MySQL has committed them all. It then checks that the rows, the
-// counters and the number of accepted requests agree.
+// commitOrders sends a load of orders and waits until MySQL has committed them all. It then checks that the order rows
+// and the stock counters in MySQL match the number of accepted requests.
 func (s *scenarioRun) commitOrders(load crowd.Load, order func(n int) crowd.Order) (figures, error) {
 	before, err := s.count(recorded)
 	if err != nil {
@@ -102,8 +102,8 @@ func (s *scenarioRun) commitOrders(load crowd.Load, order func(n int) crowd.Orde
 	return result, s.checkLedger(before + r.Visits)
 }
 
-// checkLedger returns an error unless MySQL has exactly that many orders, no failed orders, and stock counters that
-// match the orders.
+// checkLedger checks that MySQL has exactly the given number of orders, that no order has failed, and that the stock
+// counters match the orders.
 func (s *scenarioRun) checkLedger(orders int) error {
 	const rows = `SELECT (` + orderRows + `) + (SELECT COUNT(*) FROM waiting_orders)`
 	if err := s.await(rows, orders); err != nil {

@@ -42,7 +42,7 @@ func spread(sales, itemsEach int) func(*scenarioRun) (figures, error) {
 	}
 }
 
-// launchMore starts n more processes with the command, and returns their door URLs.
+// launchMore starts n more processes that run the given doorbuster command, and returns the URLs of their doors.
 func (s *scenarioRun) launchMore(n int, command string) (urls []string, err error) {
 	for range n {
 		d, err := s.launch(command)
@@ -54,7 +54,8 @@ func (s *scenarioRun) launchMore(n int, command string) (urls []string, err erro
 	return urls, nil
 }
 
-// scaledOut measures orders over 20 sales, with three doors and four workers on the same cores.
+// scaledOut measures the throughput of orders that are spread over 20 sales. Three doors and four workers share the
+// machine's CPU cores.
 func scaledOut(s *scenarioRun) (figures, error) {
 	const sales = 20
 	if err := s.openMany(sales, 1); err != nil {
@@ -72,8 +73,8 @@ func scaledOut(s *scenarioRun) (figures, error) {
 	return s.commitOrders(load, roundRobin(sales, 1))
 }
 
-// quietNeighbour measures how long it takes to record a single order in a quiet sale, while 1,000 other sales are under
-// load.
+// quietNeighbour measures how long it takes to record one order in a sale that has no other traffic, while 1,000 other
+// sales are under load.
 func quietNeighbour(s *scenarioRun) (figures, error) {
 	const busy = 1000
 	if err := s.openMany(busy+1, 1); err != nil {
@@ -87,7 +88,7 @@ func quietNeighbour(s *scenarioRun) (figures, error) {
 		_, err := s.timedLoad(s.door.DoorURL).Run(s.ctx, accepted(roundRobin(busy, 1)))
 		return err
 	})
-	time.Sleep(s.duration / 4) // let a backlog build up
+	time.Sleep(s.duration / 4) // wait until unrecorded orders have accumulated
 	times, err := s.timeLoneOrders(loading, slug(busy), 1000)
 	if errors.Is(err, context.Canceled) && len(times) > 0 {
 		err = nil
@@ -111,7 +112,7 @@ func manyQuietSales(s *scenarioRun) (figures, error) {
 	if _, err := s.launchMore(3, "worker"); err != nil {
 		return nil, err
 	}
-	time.Sleep(3 * time.Second) // let MySQL finish its background work for those orders
+	time.Sleep(3 * time.Second) // let MySQL finish its background work for the new orders
 	pids := map[int]string{s.redis.Pid(): "redis", s.mysql.Pid(): "mysql"}
 	for _, p := range s.processes {
 		pids[p.Pid()] = "doorbuster"

@@ -51,8 +51,8 @@ func million(s *scenarioRun) (figures, error) {
 	return result, nil
 }
 
-// timeReads requests the paths from the admin listener one after another, and returns the total time. It returns an
-// error if a response is an audit that has found a problem.
+// timeReads requests the paths from the admin listener one after another, and returns the total time. If one of the
+// responses is an audit report that lists a problem, timeReads returns an error.
 func (s *scenarioRun) timeReads(paths []string) (time.Duration, error) {
 	start := time.Now()
 	for _, path := range paths {
@@ -73,8 +73,8 @@ func rebuildSmall(s *scenarioRun) (figures, error) {
 	return figures{"seconds": seconds}, err
 }
 
-// rebuild wipes Redis and waits until a worker has rebuilt the gate and the gate accepts orders. It returns the seconds
-// from applying the first journal entry until applying the last one.
+// rebuild deletes all data in Redis, and waits until a worker has rebuilt the gate and the gate accepts orders. It
+// returns how many seconds the worker needed from the first journal entry to the last journal entry.
 func (s *scenarioRun) rebuild(orders int64) (float64, error) {
 	var id string
 	if err := s.db.GetContext(s.ctx, &id, `SELECT id FROM installation`); err != nil {

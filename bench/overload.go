@@ -13,8 +13,8 @@ import (
 )
 
 // overload measures the door's memory during ten minutes of overload. 2,000 connections send orders with new buyer
-// tokens, and do not pause after a refusal. The worker runs for only one second in ten, so the backlog stays at its
-// limit.
+// tokens, and do not pause after a refusal. The worker runs for only one second out of every ten seconds. So the number
+// of queued orders stays at the maximum that the door allows.
 func overload(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err

@@ -77,8 +77,9 @@ func (s *scenarioRun) trickle(ctx context.Context, existing int) (crowd.Report, 
 	})
 }
 
-// backOnSale reports whether the ledger has expired that many orders, and the gate has put their units back on sale. It
-// allows a small difference, because the ledger and the gate are not read at the same instant.
+// backOnSale reports whether the given number of orders has expired in the ledger, and the gate has put their units
+// back on sale. The unit counts of the ledger and the gate may differ slightly, because they are not read at the same
+// instant.
 func backOnSale(s wire.Sale, expired int64) bool {
 	item := s.Items[0]
 	heldOnlyInGate := item.Stock - item.Available - item.Unpaid - s.Queued

@@ -13,7 +13,7 @@ import (
 
 const winners = 1000
 
-// soldOut measures requests to a sale of 12 sizes, of which the first has sold out.
+// soldOut measures requests to a sale of 12 items (shoe sizes), in which the first item is sold out.
 func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		if err := s.fill(definition(0, items(12, winners)), winners); err != nil {

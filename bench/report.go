@@ -57,8 +57,8 @@ func costsTable(medians figures) string {
 	return table.String()
 }
 
-// ratioAndVerdict returns the row's cells in the columns Ratio and Target. Both are empty if the row is compared with a
-// scenario that was not run.
+// ratioAndVerdict returns the texts for the row's columns "Ratio" and "Target". Both texts are empty if the row is
+// compared with a scenario that was not run.
 func (row reportRow) ratioAndVerdict(value float64, medians figures) (ratio, verdict string) {
 	if row.base == "" {
 		return "", row.verdict(value)
@@ -90,7 +90,8 @@ func formatVerdict(bound string, target float64, met bool) string {
 	return text + ": **missed**"
 }
 
-// formatNumber formats a number with no decimals from 100 up, one decimal from 10 up, and otherwise two decimals.
+// formatNumber uses no decimals for a number of at least 100, one decimal for a number of at least 10, and two decimals
+// for a smaller number.
 func formatNumber(n float64) string {
 	switch {
 	case n >= 100:

@@ -15,8 +15,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// measureCPU starts measuring the CPU time of each process. The returned function ends the measurement, and adds each
-// process's microseconds per request to result, given that n requests were sent.
+// measureCPU starts measuring the CPU time of each process. The returned function ends the measurement. It divides each
+// process's CPU time by n, the number of requests, and stores the value in result, in microseconds.
 func (s *scenarioRun) measureCPU() func(result figures, n int) error {
 	pids := map[string]int{
 		"door":   s.door.Pid(),

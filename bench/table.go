@@ -57,8 +57,8 @@ func longScenarios() []scenario {
 	}
 }
 
-// reportRow is one row of the results table. figure and base have the form "scenario.figure". If base is set, the
-// target (atLeast or atMost) applies to the ratio of figure to base.
+// reportRow is one row of the results table. The fields figure and base each name a measurement, such as "orders.rate".
+// If base is set, the target (atLeast or atMost) applies to figure divided by base.
 type reportRow struct {
 	label, figure, unit string
 	base                string

@@ -73,8 +73,9 @@ func consolePaths() []string {
 	}
 }
 
-// watched measures orders while the console's requests are sent and both processes' metrics are scraped every second.
-// That is twice as often as the real console polls, and five times as often as Prometheus scrapes.
+// watched measures the throughput of orders while Doorbuster is being monitored. Once a second, it sends the console's
+// requests and scrapes the metrics of the door and the worker. The real console polls only every 2 s, and Prometheus
+// scrapes only every 5 s.
 func watched(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err

@@ -13,14 +13,14 @@ import (
 	"doorbuster/test/servers"
 )
 
-// drawSale returns a sale with the items of the drop scenario, and a draw that is due in 30 minutes.
+// drawSale returns a sale with the same items as the scenario "drop", and with a draw that starts in 30 minutes.
 func drawSale() wire.NewSale {
 	s := definition(0, dropItems())
 	s.DrawAt = wire.Time(time.Now().Add(30 * time.Minute))
 	return s
 }
 
-// drawEntry returns order number n for the sale of drawSale. The orders are spread evenly over the sizes.
+// drawEntry returns order number n for the sale that drawSale defines. The orders are spread evenly over the items.
 func drawEntry(n int) crowd.Order {
 	o := hotOrder(n)
 	o.SKU = sku(n % dropSizes)
@@ -40,8 +40,8 @@ func joining(s *scenarioRun) (figures, error) {
 	return result, err
 }
 
-// draw measures how long a draw with that many entrants takes, counted from its draw_at. During the draw, it also
-// measures the latency of polls, payments, and orders in another sale.
+// draw measures how long a draw with the given number of entrants takes, counted from the draw's scheduled time. During
+// the draw, it also measures the latency of polls, of payments, and of orders in another sale.
 func draw(entrants int) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		if err := s.open(drawSale(), definition(1, items(1, sale.MaxStock))); err != nil {
@@ -111,8 +111,8 @@ func (s *scenarioRun) slowestResponse(stop <-chan struct{}) (time.Duration, erro
 	return max(r.Latency(crowd.Polling, 1), r.Latency(crowd.Paying, 1), r.Latency(crowd.Ordering, 1)), nil
 }
 
-// longWaitlist puts 1,000,000 orders on a waiting list. The last order wants one unit, and all others want two. It
-// measures the CPU use while no units are free, and then how soon added units are served.
+// longWaitlist puts 1,000,000 orders on a waiting list. The last order wants one unit, and all other orders want two.
+// It measures the CPU use while no units are free. It then adds units, and measures how soon a waiting order gets them.
 func longWaitlist(s *scenarioRun) (figures, error) {
 	const waiting = 1_000_000
 	definition := definition(0, items(1, 0))

@@ -13,7 +13,7 @@ import (
 //nolint:lll // A struct tag cannot be split across lines.
 type auditCommand struct {
 	Sales  []string `arg:"" optional:"" help:"The slugs of the sales to audit. If you give no slug, all sales are audited"`
-	Repair bool     `help:"Rebuild the gate (the sale's state in Redis) and any damaged rows. This repairs every sale that you name or, if you name none, every sale that fails the audit. A repaired sale responds with 503 for a few seconds"`
+	Repair bool     `help:"Rebuild the gate (the sale's state in Redis) and any damaged rows. If you name sales, all of them are repaired. Otherwise, only the sales that fail the audit are repaired. A repaired sale responds with HTTP status 503 for a few seconds"`
 	Remote remote   `embed:""`
 }
 

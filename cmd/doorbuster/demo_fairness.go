@@ -21,7 +21,7 @@ const (
 	comparisonUnits    = 250
 )
 
-// account is a simulated buyer, who orders when the time in arrival has passed since the start of the sale.
+// account is a simulated buyer. The field arrival says how long after the start of the sale the buyer orders.
 type account struct {
 	name    string
 	arrival time.Duration

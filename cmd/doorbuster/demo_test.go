@@ -80,8 +80,8 @@ func TestTheDemoSellsOutAndTheSampleCommandsWork(t *testing.T) {
 		"sold      500\n",
 		"oversold  0\n",
 	)
-	// Bots own 36% of the accounts, so in a fair draw they get 90 of the 250 pairs on average. The standard deviation
-	// is 6.6, and the test allows 5 standard deviations.
+	// Bots own 36% of the accounts, so in a fair draw they get 90 of the 250 pairs of shoes on average. The standard
+	// deviation is 6.6 pairs, and the test allows a difference of 5 standard deviations from the average.
 	first := pairsWonByBots(t, demo.Output(), "first-come")
 	drawn := pairsWonByBots(t, demo.Output(), "draw")
 	if first < 150 || drawn < 57 || drawn > 123 {

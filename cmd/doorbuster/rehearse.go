@@ -25,7 +25,7 @@ type rehearseCommand struct {
 	Connections int           `default:"256" help:"The number of HTTP connections, which is how many buyers send requests at the same time"`
 	Abandon     int           `default:"20" help:"The percentage of the buyers who get a unit but do not pay for it"`
 	Window      time.Duration `default:"5s" help:"How long a buyer has to pay for an order"`
-	Draw        bool          `help:"Test a sale with a draw (a raffle). All buyers enter the draw, and units that are not paid for go to the waiting list"`
+	Draw        bool          `help:"Test a sale with a draw (a raffle). All buyers enter the draw, and the units of unpaid orders that expire go to buyers on the waiting list"`
 
 	URL    []string `env:"DOORBUSTER_URL" default:"http://127.0.0.1:8080" help:"The URL at which buyers reach the door (the public HTTP server). To test several doors, separate their URLs with commas"`
 	APIKey string   `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The API key of your shop's backend. It is required, because the test reports payments with it"`
@@ -169,8 +169,8 @@ func (c *rehearseCommand) newDrop(s wire.NewSale) crowd.Drop {
 	return drop
 }
 
-// pays reports whether the winner with the given number pays. The winners who do not pay make up c.Abandon percent, and
-// are spread evenly.
+// pays reports whether a buyer who got a unit pays for it. These buyers are numbered from 0, and c.Abandon percent of
+// them do not pay. For example, with 20 percent, every fifth buyer does not pay.
 func (c *rehearseCommand) pays(winner int) bool {
 	abandonedBefore := winner * c.Abandon / 100
 	abandonedAfter := (winner + 1) * c.Abandon / 100

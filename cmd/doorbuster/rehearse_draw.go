@@ -19,8 +19,9 @@ type drawReport struct {
 	Placed float64 `json:"all_placed_seconds"`
 }
 
-// runDraw starts the draw after all buyers have entered, and then pays for the orders that get units. Some of the first
-// winners do not pay. Every buyer who later gets one of their units pays.
+// runDraw starts the draw after all buyers have entered, and then pays for the orders that get units. It leaves some of
+// the winning orders unpaid, so that they expire and their units go to waiting orders. It pays for all of those waiting
+// orders.
 func (c *rehearseCommand) runDraw(ctx context.Context, admin client.Client, drop crowd.Drop) (*drawReport, error) {
 	defer startSpinner("making the draw and giving units to the winners")()
 	const timePerBuyer = time.Millisecond // the timeout grows by this much for each buyer
@@ -68,8 +69,8 @@ func nobodyCanBeServed(s wire.Sale) bool {
 }
 
 // noPaymentsExpected reports whether every unit is either paid for, or available with nobody waiting for it. It uses
-// the items' counters and not the sale's totals. The server reads the totals first, so they may miss orders that have
-// just got their units.
+// the counters in s.Items, because s.Totals can be slightly older. The server reads the totals before the items, so the
+// totals may not include an order that has just received its units.
 func noPaymentsExpected(s wire.Sale) bool {
 	for _, item := range s.Items {
 		unsold := item.Stock - item.Confirmed
@@ -81,8 +82,8 @@ func noPaymentsExpected(s wire.Sale) bool {
 	return true
 }
 
-// payServedOrders pays for the unpaid orders that are not in seen yet, and adds them to seen. It does not pay for the
-// orders that the rehearsal should abandon.
+// payServedOrders pays for the unpaid orders that are not yet in the set seen, and adds them to that set. It does not
+// pay for the orders that the rehearsal deliberately leaves to expire.
 func (c *rehearseCommand) payServedOrders(
 	ctx context.Context, admin client.Client, drop crowd.Drop, seen map[string]bool,
 ) error {

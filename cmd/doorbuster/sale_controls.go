@@ -72,7 +72,7 @@ type restockCommand struct {
 	Pool   bool   `help:"Change the stock of a pool (a stock that several items share) instead of an item"`
 	Remove bool   `help:"Remove the units instead of adding them. This is refused if orders hold those units"`
 	Note   string `help:"A note that explains the change. It is saved in the sale's log"`
-	Key    string `help:"An idempotency key for retrying a restock safely. Pass the key from the error message of the failed attempt, and the stock is changed only once"`
+	Key    string `help:"An idempotency key for retrying a restock safely. If a restock fails and its error message shows a key, pass that key when you retry. The stock is then changed only once"`
 }
 
 func (c *restockCommand) Run(ctx context.Context) error {

@@ -14,7 +14,7 @@ import (
 //nolint:lll // A struct tag cannot be split across lines.
 type createCommand struct {
 	File  string `arg:"" help:"The YAML or JSON file that describes the sale"`
-	Items string `placeholder:"FILE" help:"A CSV file with the sale's items. It can have the columns sku, price and stock, or be a product export from Shopify, WooCommerce or Magento"`
+	Items string `placeholder:"FILE" help:"A CSV file with the sale's items. It can have the columns 'sku', 'price' and 'stock', or be a product export from Shopify, WooCommerce or Magento"`
 
 	Column []string `placeholder:"FIELD=HEADING" sep:"none" help:"Choose the CSV column from which a field is read, as in --column price='Flash price'. Use this flag once for each field"`
 

@@ -23,7 +23,7 @@ type editCommand struct {
 	StartsAt      *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which the sale starts, with a UTC offset, such as 2027-03-01T10:00:00+01:00"`
 	EndsAt        *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which the sale ends, with a UTC offset, such as 2027-03-01T18:00:00+01:00"`
 	DrawAt        *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time of the draw (the raffle), with a UTC offset, such as 2027-03-01T12:00:00+01:00. An empty value removes the draw"`
-	EarlyStartsAt *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time from which members with early access may order, such as 2027-03-01T09:00:00+01:00. An empty value removes this time"`
+	EarlyStartsAt *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time from which members with early access may order, such as 2027-03-01T09:00:00+01:00. An empty value removes the early start time"`
 	EarlyScope    *string        `group:"Settings of the sale" placeholder:"SCOPE" help:"The scope that a buyer's token must have for the buyer to get early access"`
 	PaymentWindow *time.Duration `group:"Settings of the sale" help:"How long a buyer has to pay for an order, such as 10m"`
 	PaymentGrace  *time.Duration `group:"Settings of the sale" help:"The extra time between the end of the payment window and the expiry of an unpaid order, such as 30s"`
@@ -111,8 +111,8 @@ func (c *editCommand) editItem(ctx context.Context) error {
 type copyCommand struct {
 	OneSale
 	New      string  `arg:"" help:"The slug for the new sale"`
-	StartsAt string  `required:"" placeholder:"TIME" help:"The time at which the new sale starts, such as 2027-03-01T10:00:00+01:00. The sale's other times move by the same amount"`
-	EndsAt   *string `placeholder:"TIME" help:"The time at which the new sale ends. By default, it lasts as long as the original sale, so set this flag if the original sale was ended early"`
+	StartsAt string  `required:"" placeholder:"TIME" help:"The time at which the new sale starts, such as 2027-03-01T10:00:00+01:00. The end time, the draw time and the early start time move by the same amount as the start time"`
+	EndsAt   *string `placeholder:"TIME" help:"The time at which the new sale ends. By default, the new sale lasts as long as the original sale did. If you ended the original sale early, set this flag, or the new sale will be just as short"`
 	Title    *string `help:"The title of the new sale. By default, the title is copied from the original sale"`
 }
 

@@ -19,9 +19,9 @@ import (
 //nolint:lll // A struct tag cannot be split across lines.
 type exportCommand struct {
 	OneSale
-	What   string `arg:"" optional:"" default:"orders" enum:"orders,lines,payments" help:"What to export: orders (the default), lines (one row for each item in an order) or payments"`
-	Status string `help:"Export only the rows with this status, such as confirmed for orders or refund_due for payments"`
-	Output string `short:"o" placeholder:"FILE" help:"The file to write, or - for standard output. The default name is made from the sale, the kind of export and the status, as in spring-orders-confirmed.csv"`
+	What   string `arg:"" optional:"" default:"orders" enum:"orders,lines,payments" help:"What to export: 'orders' (the default), 'lines' (one row for each item in an order) or 'payments'"`
+	Status string `help:"Export only the rows with this status, such as 'confirmed' for orders or 'refund_due' for payments"`
+	Output string `short:"o" placeholder:"FILE" help:"The file to write, or '-' for standard output. The default name is made from the sale, the kind of export and the status, as in spring-orders-confirmed.csv"`
 }
 
 type exportResult struct {

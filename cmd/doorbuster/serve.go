@@ -28,8 +28,8 @@ func (l logging) logger() *slog.Logger {
 	return log
 }
 
-// redisLog logs the Redis client's own messages at debug level. The client also returns its errors to our code, so a
-// higher level would report them twice.
+// redisLog logs the Redis client's own messages at the level "debug". The client also returns its errors to our code,
+// which reports them. At a higher level, each error would appear in the log twice.
 type redisLog struct{ log *slog.Logger }
 
 func (l redisLog) Printf(ctx context.Context, format string, v ...any) {

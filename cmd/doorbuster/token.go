@@ -15,7 +15,7 @@ import (
 type tokenCommand struct {
 	Buyer    string        `arg:"" help:"The ID of the buyer for whom the token is issued"`
 	Lifetime time.Duration `default:"1h" help:"How long the token is valid, such as 30m or 2h"`
-	Member   string        `placeholder:"SCOPE" help:"An extra scope to add to the token. Use a sale's early_scope to make the buyer a member with early access"`
+	Member   string        `placeholder:"SCOPE" help:"An extra scope to add to the token. To give the buyer early access to a sale, use the value of that sale's setting 'early_scope'"`
 	Chances  int64         `default:"1" help:"The buyer's weight in a draw, from 1 to 100. Having 3 chances is like having 3 raffle tickets"`
 	app.Tokens
 }

@@ -14,8 +14,8 @@ import (
 	"time"
 )
 
-// checkoutLifetime is Stripe's minimum of 30 minutes, plus one minute for clock differences. The shop normally closes a
-// checkout earlier, so this limit matters only if closing fails.
+// checkoutLifetime is how long a Stripe checkout stays open. It is Stripe's minimum of 30 minutes, plus one minute for
+// clock differences. The shop normally closes a checkout earlier, so this limit matters only if closing fails.
 const checkoutLifetime = 31 * time.Minute
 
 // redirectToCheckout opens a Stripe checkout for the order, and redirects the buyer's browser to it.
@@ -81,8 +81,9 @@ func (s *shop) openCheckout(ctx context.Context, o order) (checkout, error) {
 	}
 	s.checkouts.add(o.ID, c.ID)
 
-	// Read the order again, because it may have expired, been cancelled or been paid in the meantime. The event for
-	// that change may have arrived before this checkout was stored, and then did not close it.
+	// Read the order again, because it may have expired, been cancelled or been paid since the first read. Normally,
+	// the webhook event for such a change makes the shop close the order's checkouts. But if the event arrived before
+	// the new checkout was stored, the new checkout is still open.
 	o, err = s.door.order(ctx, o.ID)
 	if err != nil {
 		return checkout{}, err

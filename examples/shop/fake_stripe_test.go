@@ -31,7 +31,8 @@ type fakeStripe struct {
 
 	mu       sync.Mutex
 	sessions map[string]*session
-	// before runs before each API call. If it returns a status other than 0, the call fails with that status.
+	// The function before is called at the start of each API call. If it returns an HTTP status other than 0, the API
+	// call fails with that status.
 	before func(*http.Request) (status int)
 }
 

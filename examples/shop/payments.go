@@ -39,9 +39,9 @@ func (s *shop) handleNotification(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// applyNotification reports the payment or refund in a notification to Doorbuster. It never cancels an order. If a
-// checkout expires or fails, the buyer may still pay in another checkout. A refund does not mean that the buyer has
-// returned the goods.
+// applyNotification reports the payment or refund in a notification to Doorbuster. It never cancels an order, for two
+// reasons. After a checkout has expired or failed, the buyer may still pay in another checkout. And after a refund, the
+// buyer may still have the goods.
 func (s *shop) applyNotification(ctx context.Context, n notification) error {
 	switch n.Type {
 	case "checkout.session.completed", "checkout.session.async_payment_succeeded":
@@ -82,7 +82,8 @@ func (s *shop) reportRefund(ctx context.Context, r refund) error {
 		return err
 	}
 	if r.Status != "succeeded" {
-		// A refund can fail even after it has succeeded and been reported to Doorbuster, so staff must handle it.
+		// Stripe can mark a refund as failed even after it had marked the refund as succeeded. Doorbuster may then
+		// already list the payment as refunded, so the shop's staff must solve the problem.
 		const detail = "refund %s of order %s has the status %s, so the buyer has not received the money"
 		return &refusal{detail: fmt.Sprintf(detail, r.ID, c.orderID(), r.Status), permanent: true}
 	}

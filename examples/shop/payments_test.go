@@ -283,8 +283,8 @@ func TestAReferenceIsUniqueOnlyWithinItsOrder(t *testing.T) {
 	f.deliver(notificationsOf(checkout))
 	f.Pay(second.ID, checkout.state().paymentIntent).Is("200").Has(`{"order": {"status": "confirmed"}}`)
 
-	// Both orders have the same payment reference. The shop must not refund that charge for the second order, because
-	// the charge paid for the first order.
+	// The second order was paid with the same Stripe payment reference as the first order. When the second order is
+	// cancelled, the shop must not refund that Stripe payment, because the money belongs to the first order.
 	f.Act(second.ID, "cancel", `{"even_if_confirmed": true}`).Is("200")
 	f.awaitEvents()
 	rig.Equal(t, "amount refunded", checkout.state().refunded, 0)

@@ -6,8 +6,8 @@ import "errors"
 type refusal struct {
 	status       int // the HTTP status of the response, or 0 if this shop itself has refused
 	code, detail string
-	// permanent is true if a retry cannot succeed. A wrong key or URL is not permanent, because an operator can correct
-	// the setting.
+	// permanent is true if a retry cannot succeed. A refusal that is caused by a wrong key or URL is not permanent,
+	// because an operator can correct the setting.
 	permanent bool
 }
 

@@ -130,7 +130,8 @@ func (f *fixture) deliver(notifications []string) {
 	}
 }
 
-// proxyTo starts a proxy to the door, and returns the proxy's URL. The proxy calls change on each response.
+// proxyTo starts a proxy to the door, and returns the proxy's URL. The proxy passes each response to the function
+// change.
 func proxyTo(t *testing.T, door string, change func(*http.Response)) string {
 	proxy := httputil.NewSingleHostReverseProxy(rig.Must(url.Parse(door))(t))
 	proxy.ModifyResponse = func(r *http.Response) error {

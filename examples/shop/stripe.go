@@ -64,8 +64,8 @@ func (s stripe) expireCheckout(ctx context.Context, id string) (checkout, error)
 	if !isPermanent(refused) {
 		return c, refused
 	}
-	// Stripe refuses to expire a checkout that has already expired or is complete. The error does not say which of the
-	// two applies, so read the checkout.
+	// Stripe refuses to expire a checkout that is already expired or complete. Stripe's error does not say which of
+	// these two states the checkout is in, so read the checkout.
 	if err := s.call(ctx, http.MethodGet, path, nil, &c); err != nil {
 		return c, err
 	}

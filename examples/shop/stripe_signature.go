@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// signatureLifetime is the maximum age of a signature, which prevents the replay of old notifications. Stripe's own
-// retries still pass, because Stripe signs each retry again.
+// signatureLifetime is the maximum age of a signature. The limit prevents an attacker from replaying old notifications.
+// Stripe's own retries are still accepted, because each retry has a new signature.
 const signatureLifetime = 5 * time.Minute
 
 // isSignedByStripe verifies a Stripe-Signature header, "t=SECONDS,v1=HEX", against the raw request body. During a

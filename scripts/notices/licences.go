@@ -13,8 +13,9 @@ import (
 	"strings"
 )
 
-// supplements is the directory with the missing licences of modules that embed JavaScript. Each module has one
-// subdirectory, whose name includes the module's version. So an upgraded module cannot reuse outdated licences.
+// Some modules embed JavaScript but do not include its licences. supplements is the directory in which we keep those
+// licences, with one subdirectory for each module. The subdirectory's name includes the module's version, so that
+// outdated licences are not reused after an upgrade.
 const supplements = "scripts/notices/supplements"
 
 var (

@@ -93,8 +93,8 @@ func (b backedUp) checkRestoredOn(t *testing.T, server *servers.MySQL, rootDSN s
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-// damageDatabase waits for the next full second, and then deletes data. It returns the shell variable that tells the
-// runbook's commands to restore only up to that second.
+// damageDatabase waits until the next whole second on the clock, and then deletes data. It returns the shell variable
+// "before", set to that time. With this variable, the runbook's commands restore only the changes before the deletion.
 func damageDatabase(t *testing.T, server *servers.MySQL) string {
 	second := time.Now().Truncate(time.Second).Add(time.Second)
 	time.Sleep(time.Until(second))
@@ -117,7 +117,7 @@ func TestTheRunbookRestoresEveryCommitWithGTIDs(t *testing.T) {
 	t.Log("restoring onto a new server")
 	replacement := startMySQL(t, gtids...)
 	o.logIn(replacement, "")
-	_, err := o.try("Copy the log") // a scheduled backup job would run this step on the new server
+	_, err := o.try("Copy the log") // a scheduled backup job would also run this runbook step on the new server
 	rig.Equal(t, "the new server's log is refused", err != nil, true)
 	o.follow("Restore and roll forward")
 	backup.checkRestoredOn(t, replacement, replacement.DSN())

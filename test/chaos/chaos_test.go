@@ -57,7 +57,7 @@ func newStack(t *testing.T) *stack {
 	for range 3 {
 		s.workers = append(s.workers, s.stores.Run("worker", env...))
 	}
-	s.doors[0].PauseQueue()() // pausing and resuming caches the queue's name while MySQL is certainly up
+	s.doors[0].PauseQueue()() // this caches the queue's name, which needs MySQL, before any fault starts
 	return s
 }
 

@@ -13,8 +13,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// clientLog stores what the clients sent and which responses they received. The final checks treat it as the truth.
-// They read its fields without the lock, after all clients have stopped.
+// clientLog stores what the clients sent and which responses they received. The checks at the end of the test compare
+// Doorbuster's data with this log. They read its fields without the lock, because all clients have stopped by then.
 type clientLog struct {
 	mu            sync.Mutex
 	sent          map[sale.OrderID]sale.Request
@@ -59,14 +59,15 @@ func (l *clientLog) noteSale(definition wire.NewSale, draw *wire.DrawState) {
 	}
 }
 
-// restock is the sum of all changes to a stock up to the time from. It applies until the next change.
+// restock is one point in the history of a stock. The field units is the sum of all stock changes so far. That sum is
+// valid from the time in the field from until the next change.
 type restock struct {
 	from  time.Time
 	units int64
 }
 
-// noteRestock logs a stock change. Call it before sending an increase, but only after a decrease has succeeded. Then
-// the logged stock is never lower than the real stock.
+// noteRestock logs a stock change. For an increase, call it before sending the request. For a decrease, call it after
+// the request has succeeded. This way, the logged stock is never lower than the real stock.
 func (l *clientLog) noteRestock(target stock, delta int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

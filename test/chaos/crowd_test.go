@@ -130,7 +130,7 @@ func (c *crowd) newRecounter() func(int) {
 		})
 		reply.Is("200")
 		c.clients.noteRestock(target, min(0, delta))
-		if attempts > 1 { // wait, so that an unanswered attempt cannot overwrite the next stock
+		if attempts > 1 { // an earlier attempt may still be running, and must not overwrite the next change
 			time.Sleep(timing.Commit)
 		}
 	}
@@ -181,8 +181,8 @@ func (c *crowd) openShort(n int) {
 	})
 }
 
-// shop makes one purchase, followed by a random action. Most buyers never resend an accepted order, because resending
-// would recreate a lost order and so hide the loss.
+// shop places one order, and then takes a random action such as paying or cancelling. It rarely sends an accepted order
+// again. If Doorbuster had lost the order, a second request would recreate it, and the test would miss the loss.
 func (c *crowd) shop(r *rand.Rand) {
 	n := c.requests.Add(1)
 	slug := rig.Slug
@@ -239,7 +239,7 @@ func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, acce
 	body := rig.JSON(order)
 	reply, attempts := c.retry(func(door *rig.Shop) rig.Reply { return door.Backend.Order(slug, key, body) })
 	if reply.Status == http.StatusConflict {
-		if attempts == 1 { // after a retry, an earlier unanswered attempt may have been accepted
+		if attempts == 1 { // with several attempts, the door may have accepted one whose response was lost
 			c.clients.noteRefused(request.ID)
 		}
 		return o, false

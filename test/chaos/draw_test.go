@@ -61,7 +61,7 @@ func (s *stack) checkDraws(histories map[sale.OrderID][]wire.Order) string {
 		case inTime && history[0].Status.Holds():
 			s.t.Errorf("%+v got units before the draw", history[0])
 		case inTime && history[0].Status == sale.Waiting && o.Status != sale.Cancelled && places[o.Lot] == 0:
-			missed++ // Redis lost the order while its door could not write to MySQL
+			missed++ // Redis lost the order at a time when the door could not write the receipt to MySQL
 		}
 	}
 	if placed < 10 || missed > placed/50 {

@@ -25,7 +25,7 @@ func (s *stack) doorFaults() map[string]fault {
 		"freeze a door": s.freeze(s.doors),
 		"stop a door": func(r *rand.Rand, _ func()) {
 			door := pick(r, s.doors)
-			// A door exits with an error if it still has buffered receipts and MySQL is unreachable.
+			// A door exits with an error if MySQL is unreachable and the door still has unwritten receipts in memory.
 			if err := door.Doorbuster.Stop(); err != nil {
 				rig.Contains(t, door.Output(), "accepted orders have no receipt")
 			}
@@ -45,8 +45,8 @@ func (s *stack) pauseQueue(*rand.Rand, func()) {
 	time.Sleep(time.Second)
 }
 
-// redisFaults returns the faults that affect Redis. Redis has no append-only file during these faults. So if a door
-// wrongly accepted an order while MySQL was unreachable, the order would be lost.
+// redisFaults returns the faults that affect Redis. During these faults, Redis does not save its data to disk, so a
+// door must not accept orders while MySQL is unreachable. If a door did accept such an order, the order could be lost.
 func (s *stack) redisFaults() map[string]fault {
 	t := s.t
 	client := s.redis.Client
@@ -68,7 +68,7 @@ func (s *stack) redisFaults() map[string]fault {
 			startRedis()
 		},
 		"kill every door and Redis": func(_ *rand.Rand, wait func()) {
-			s.doors[0].PauseQueue() // build up a backlog; the pause ends when Redis loses its data
+			s.doors[0].PauseQueue() // orders now stay queued; the pause ends when Redis loses its data
 			wait()
 			for _, door := range s.doors {
 				door.Kill()

@@ -36,8 +36,9 @@ func (c *crowd) payLate(r *rand.Rand) {
 	c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(o.ID, "cancel", `{"even_if_confirmed": true}`) })
 }
 
-// raceTheBacklog pauses the task queue repeatedly, until ten more late payments have been marked as refund due. This
-// ensures that late payments compete with queued orders, even if earlier faults kept expiry suspended.
+// raceTheBacklog makes late payments compete with queued orders for the same units. It pauses the task queue
+// repeatedly, until ten more late payments have the status "refund_due". This extra step is needed because Doorbuster
+// suspends expiry during outages, so few payments may have been late so far.
 func (s *stack) raceTheBacklog() {
 	enough := s.clients.lateRefunds.Load() + 10
 	rig.Within(s.t, 2*time.Minute, "late payments compete with queued orders", func() bool {
@@ -50,8 +51,9 @@ type span struct{ from, to time.Time }
 
 func (s span) contains(t time.Time) bool { return t.After(s.from) && t.Before(s.to) }
 
-// whileRedisIsHealthy runs faults, which must not affect Redis, and notes that period in s.healthyRedis. It turns on
-// Redis's append-only file meanwhile, so doors keep accepting orders while MySQL is unreachable.
+// whileRedisIsHealthy calls the function faults, which must not affect Redis, and saves the start and end times in
+// s.healthyRedis. During the call, Redis's append-only file is on, so doors keep accepting orders while MySQL is
+// unreachable.
 func (s *stack) whileRedisIsHealthy(faults func()) {
 	t, client := s.t, s.redis.Client
 	rig.Check(t, client.ConfigSet(t.Context(), "appendfsync", "always").Err())
@@ -71,8 +73,8 @@ func (s *stack) whileRedisIsHealthy(faults func()) {
 	s.awaitRecorded(s.clients.takeNewlyAccepted())
 }
 
-// awaitRedisFaultsOver waits until earlier Redis faults have no more effect. By then, all requests from that time are
-// answered, their orders are recorded, and the gates have caught up with the journal.
+// awaitRedisFaultsOver waits until earlier Redis faults have no more effect. That means that all requests sent during
+// those faults are answered, their orders are recorded, and the gates have applied every journal entry.
 func (s *stack) awaitRedisFaultsOver() {
 	time.Sleep(timing.Request)
 	over := time.Now().UnixMilli()
@@ -86,8 +88,8 @@ func (s *stack) awaitRedisFaultsOver() {
 	})
 }
 
-// checkAcceptedOrders checks that an accepted order keeps its units. While Redis was healthy, no accepted order may
-// have failed as sold out or over a limit. It returns a summary.
+// checkAcceptedOrders checks the orders that were accepted while Redis was healthy. None of them may have failed later
+// because the item was sold out or the buyer was over a limit. It returns a summary.
 func (s *stack) checkAcceptedOrders() string {
 	var accepted, latePayments, changes int
 	for _, e := range s.receiver.Events() {

@@ -25,8 +25,8 @@ func (c *crowd) payInParts(id sale.OrderID, total int64) {
 	c.reportPayment(id, wire.NewPayment{Reference: "the rest", Amount: new(total - 300), Discount: 100})
 }
 
-// reportPayment retries until the payment is recorded, as a payment provider would. It also retries after
-// order_not_found, because every accepted order must be found in the end.
+// reportPayment retries until the payment is recorded, as a payment provider would. It also retries after the error
+// "order_not_found", because Doorbuster must eventually find every accepted order.
 func (c *crowd) reportPayment(id sale.OrderID, p wire.NewPayment) {
 	var reply rig.Reply
 	rig.Within(c.t, 3*time.Minute, "the order of a payment is known", func() bool {
@@ -57,8 +57,8 @@ func (c *crowd) payInTime() {
 	id := o.ID
 	time.Sleep(1500 * time.Millisecond)
 
-	// The payment is sent to every door. One frozen door does not count as an outage, because a load balancer would
-	// skip that door.
+	// Send the payment to every door, so that one frozen door cannot make the payment late. Doorbuster does not extend
+	// deadlines when only one door is frozen, because a load balancer would use the other doors.
 	c.clients.notePaymentStart(id)
 	rig.AtOnce(len(c.doors), func(i int) bool {
 		rig.Within(c.t, 3*time.Minute, "a door takes the payment", func() bool {
@@ -89,8 +89,8 @@ func (s *stack) checkPunctualPayers(histories map[sale.OrderID][]wire.Order) (pu
 	return punctual
 }
 
-// checkPayments checks an order's final payments. A confirmed order must have applied payments that equal its total,
-// and any other order must have none. Each refund must be counted exactly once.
+// checkPayments checks an order's final payments. For a confirmed order, the payments with the status "applied" must
+// equal the order's total. Any other order must have no such payment. Each refund must be counted exactly once.
 func (s *stack) checkPayments(history []wire.Order) {
 	o := history[len(history)-1]
 	var applied, partial, refunded int64

@@ -48,7 +48,8 @@ func (s *stack) injectFaults() string {
 func (s *schedule) runRound(r *rand.Rand, group map[string]fault) bool {
 	wait := func() {
 		if r.IntN(12) == 0 {
-			// This outlasts both the delay of the workers' recovery job and MySQL's timeout for an idle client.
+			// Sometimes the fault lasts long enough for two things to happen: the workers' recovery job starts to
+			// record waiting receipts, and MySQL disconnects idle clients.
 			sleepBetween(r, 6*time.Second, 7*time.Second)
 		} else {
 			sleepBetween(r, 100*time.Millisecond, time.Second)
@@ -66,7 +67,7 @@ func (s *schedule) runRound(r *rand.Rand, group map[string]fault) bool {
 	return true
 }
 
-// admit counts and logs one more fault. It returns false instead if the test should stop.
+// admit counts and logs the next fault, and returns true. If the test should stop, it only returns false.
 func (s *schedule) admit(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -100,8 +100,9 @@ func (s *stack) replayEvents() (map[sale.OrderID][]wire.Order, holdings) {
 	return histories, held
 }
 
-// checkHoldings checks that the event took no buyer over a limit and oversold no stock. Orders may hold more than a
-// stock only if they already did before the event, because the operator may have lowered the stock.
+// checkHoldings checks that, after the event, the buyer is within all limits and no stock is oversold. There is one
+// exception, because the operator may lower a stock below what orders already hold. Orders may then keep those units,
+// but the number of held units must not grow.
 func (s *stack) checkHoldings(held holdings, before map[stock]int64, e wire.Event) {
 	o := e.Order
 	pastLimit := func(sku string, limit int64) bool {
@@ -120,8 +121,8 @@ func (s *stack) checkHoldings(held holdings, before map[stock]int64, e wire.Even
 	}
 }
 
-// sellOut checks that exactly the units that no order holds can still be bought. In the basket sale, buying the items
-// "adult" and "guest" empties both pools.
+// sellOut buys all remaining units, and checks that their number equals the stock minus the units that orders hold. In
+// the sale that has pools, buying the items "adult" and "guest" is enough to empty both pools.
 func (s *stack) sellOut(held holdings) {
 	shop := s.doors[1].Shop
 	for slug, skus := range map[string][]string{rig.Slug: {"shoe", "sock"}, basketSlug: {"adult", "guest"}} {

@@ -8,8 +8,9 @@ import (
 	"doorbuster/test/rig"
 )
 
-// stuckSale is a sale whose orders MySQL cannot write, because of a broken trigger. It stays stuck from before the
-// first fault until all other checks are done. So the test also proves that a stuck sale does not block other sales.
+// stuckSale is a sale whose orders MySQL cannot write, because of a broken trigger. The trigger is created before the
+// first fault, and is removed only after all other checks. So the test also proves that such a sale does not block
+// other sales.
 type stuckSale struct {
 	orders []sale.OrderID
 	repair func()

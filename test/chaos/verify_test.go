@@ -29,8 +29,8 @@ type row struct {
 	Version  int64
 }
 
-// expectedEvents returns how many events an order must have had up to its version in o. Getting a place in a draw
-// raises the version, but sends no event.
+// expectedEvents returns how many events must have been sent for the order to reach the version o.Version. When an
+// order gets its place in a draw, its version increases but no event is sent.
 func expectedEvents(o wire.Order) int { return int(o.Version-min(1, o.Place)) - firstEventVersion + 1 }
 
 // rows reads the recorded orders that match an SQL condition, including failed and waiting orders.
@@ -61,7 +61,7 @@ func (s *stack) awaitRecorded(ids []sale.OrderID) {
 		var missing []sale.OrderID
 		for chunk := range slices.Chunk(ids, 1000) {
 			quoted := wire.Each(chunk, func(id sale.OrderID) string { return "'" + string(id) + "'" })
-			rows, _ := s.rows(`id IN (` + strings.Join(quoted, ",") + `)`) // after an error, all count as missing
+			rows, _ := s.rows(`id IN (` + strings.Join(quoted, ",") + `)`) // on an error, rows is empty, so we retry
 			hasRow := func(id sale.OrderID) bool { return rows[id].ID != "" }
 			missing = append(missing, slices.DeleteFunc(chunk, hasRow)...)
 		}

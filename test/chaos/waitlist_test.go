@@ -81,8 +81,8 @@ func (s priority) before(other priority) bool {
 	return cmp.Or(cmp.Compare(s.place, other.place), cmp.Compare(s.createdAt, other.createdAt)) < 0
 }
 
-// checkWaitlistOrder checks that no order got units that an order ahead of it on the waiting list could have had. It
-// returns how many waiting orders were served.
+// checkWaitlistOrder checks that the waiting list was fair. An order must not take units that could have served an
+// order earlier on the list. It returns how many waiting orders were served.
 func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (served int) {
 	priorities := map[sale.OrderID]priority{}
 	for id, history := range histories {
@@ -100,7 +100,7 @@ func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (ser
 		waitlist := waitlists[o.Sale]
 		delete(waitlist, o.ID)
 
-		own := priority{place: math.MaxInt64, createdAt: "last"} // a late payment or a change ranks last
+		own := priority{place: math.MaxInt64, createdAt: "last"} // late payments and order changes go last
 		if before.Status == "" || before.Status == sale.Waiting {
 			own = priorityOf(o)
 		}

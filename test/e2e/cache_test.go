@@ -11,8 +11,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// This test is not parallel. Its 1,000 clients would starve other tests of CPU. Other tests could also delay the single
-// MySQL query for longer than the readers wait for it.
+// This test is not parallel, because its 1,000 clients would leave too little CPU time for other tests. Also, the
+// clients all wait for one MySQL query, and load from other tests could make that wait time out.
 func TestAThousandReadsOnTwoDoorsCauseOneQuery(t *testing.T) {
 	rig.NeedServers(t)
 	shop := rig.NewShop(t)
@@ -24,8 +24,8 @@ func TestAThousandReadsOnTwoDoorsCauseOneQuery(t *testing.T) {
 	second := shop.Run("api", viaRecorder)
 	load := crowd.Load{Doors: []string{first.DoorURL, second.DoorURL}, Connections: 1000, Visits: 1000}
 
-	// All connections are opened before the first read. Otherwise, accepting connections would use up part of the time
-	// that readers wait for the cache to be filled.
+	// Open all connections before the first read. A read waits only a limited time for the cache to be filled, and the
+	// door should not spend that time on accepting connections.
 	allAtOnce := func(read func(v *crowd.Visitor)) crowd.Report {
 		var connected sync.WaitGroup
 		connected.Add(load.Visits)

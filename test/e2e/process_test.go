@@ -136,7 +136,7 @@ func TestSilentAndHalfSentRequestsAreEvictedBeforeTheyTimeOut(t *testing.T) {
 	p.OrderFrom(rig.Slug, "ann").Is("202")
 }
 
-// This test is not parallel, because its many clients would starve other tests of CPU.
+// This test is not parallel, because its many clients would leave too little CPU time for other tests.
 func TestIdleConnectionsCannotBlockNewClients(t *testing.T) {
 	p := doorWithFewFiles(t)
 	const visitors = 6500 // far more than the door's connection limit

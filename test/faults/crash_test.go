@@ -40,7 +40,7 @@ func (a *acceptedOrders) await(t *testing.T, orders int) {
 	})
 }
 
-// This test is not parallel, because its many clients would starve other tests of CPU.
+// This test is not parallel, because its many clients would leave too little CPU time for other tests.
 func TestKillingEveryDoorEveryWorkerAndRedisUnderFullLoadLosesNoOrder(t *testing.T) {
 	redis := rig.PrivateRedis(t) // this Redis has no persistence
 	stores := rig.StoresWith(t, redis.URL(), store.Single)
@@ -57,7 +57,7 @@ func TestKillingEveryDoorEveryWorkerAndRedisUnderFullLoadLosesNoOrder(t *testing
 		_, _ = load.Run(ctx, accepted.order) // the load always ends with a cancellation error
 	})
 	accepted.await(t, 3000)
-	for _, worker := range workers { // freeze the workers, so that a backlog builds up
+	for _, worker := range workers { // freeze the workers, so that orders stay queued
 		worker.Signal(syscall.SIGSTOP)
 	}
 	accepted.await(t, int(stores.Count(`SELECT COUNT(*) FROM orders`))+3000)

@@ -82,7 +82,8 @@ func TestNothingExpiresWhileNoDoorCanTakeAPayment(t *testing.T) {
 	stores.Run("api").Await(id, sale.Expired)
 }
 
-// A test cannot change a process's clock. So this test freezes the database's clock at one hour in the past instead.
+// This test needs the worker's clock to differ from the database's clock. A test cannot change a process's clock, so it
+// freezes the database's clock at one hour in the past.
 func TestDeadlinesUseTheDatabaseClock(t *testing.T) {
 	stores := newStores(t)
 	stoppedAt := time.Now().Add(-time.Hour).Truncate(time.Second)

@@ -12,7 +12,7 @@ import (
 )
 
 func TestADrawSurvivesAWorkersDeathAndTheLossOfRedis(t *testing.T) {
-	const entrants, units = 1500, 20 // writing this many places takes more than one transaction
+	const entrants, units = 1500, 20 // so many entrants that writing their places needs several transactions
 	t.Parallel()
 	stores := rig.StoresWith(t, rig.PrivateRedis(t).URL(), store.Single)
 	shop := stores.Start(rig.NoWorker)

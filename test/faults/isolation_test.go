@@ -66,7 +66,8 @@ func TestAWebhookThatHangsOnOneSaleDelaysNoOtherSale(t *testing.T) {
 	p := stores.Run("serve", "DOORBUSTER_WEBHOOK_URL="+receiver.URL, "DOORBUSTER_WEBHOOK_SECRET="+servers.WebhookSecret)
 	p.Open(5)
 
-	// Each attempt uses a new sale, so that its webhook request is hanging at that moment and not in its retry backoff.
+	// The other sale's event must be sent while a webhook request is hanging. So each attempt creates a new stuck sale.
+	// The stuck sale of an earlier attempt might be waiting to retry, with no request in progress.
 	var stuck int64
 	rig.MedianWithin(t, 2*time.Second, "an event is delivered", func() {
 		stuck++
@@ -98,7 +99,7 @@ func TestARowThatCausesAnyErrorDelaysNoOtherOrder(t *testing.T) {
 	rig.Equal(t, "rows that the trigger left", stores.Count(`SELECT COUNT(*) FROM mailing`), 20)
 }
 
-// The test locks the table orders, so any request that queried that table would get no response.
+// The test locks the MySQL table "orders", so any request that queried that table would get no response.
 func TestOrdersForAClosedSaleAreRefusedWithoutOneQueryPerOrder(t *testing.T) {
 	stores := newStores(t)
 	shop := stores.Start()

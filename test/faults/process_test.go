@@ -17,7 +17,7 @@ import (
 // recoveryTimeout is the time within which the orders of a killed or frozen process must be recorded.
 const recoveryTimeout = 15 * time.Second
 
-// newStores makes the test parallel, and gives it stores on real servers.
+// newStores marks the test as parallel, and returns a database and a Redis for it on real servers.
 func newStores(t *testing.T) *rig.Stores {
 	t.Helper()
 	t.Parallel()
@@ -25,7 +25,7 @@ func newStores(t *testing.T) *rig.Stores {
 	return rig.NewStores(t)
 }
 
-// awaitCreated waits until the table orders has exactly that many rows.
+// awaitCreated waits until the MySQL table "orders" has exactly the given number of rows.
 func awaitCreated(t *testing.T, stores *rig.Stores, orders int64) {
 	t.Helper()
 	rig.Within(t, recoveryTimeout, "the orders are created", func() bool {
@@ -110,7 +110,8 @@ func TestAPaymentWhoseCommitReplyIsLostIsRecordedOnce(t *testing.T) {
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid order.confirmed")
 }
 
-// backlog makes the test parallel. It returns a door that has accepted that many orders while no worker is running.
+// backlog marks the test as parallel. It returns a door that has accepted the given number of orders while no worker is
+// running.
 func backlog(t *testing.T, orders int) (*servers.Redis, rig.Process) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)

@@ -32,7 +32,7 @@ func TestTheRaffleGuideWorksAsWritten(t *testing.T) {
 	follow(t, "docs/guide-raffle.md")
 }
 
-// needPrograms skips the test if a program is missing. Under make test, a missing program fails the test instead.
+// needPrograms skips the test if a program is missing. Under "make test", a missing program fails the test instead.
 func needPrograms(t *testing.T, programs ...string) {
 	t.Helper()
 	for _, program := range programs {

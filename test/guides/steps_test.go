@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// step is one sh block of a guide, with the text block that follows it.
+// step is one block of shell commands in a Markdown guide, together with the block after it that shows their output.
 type step struct {
 	line     int // where the sh block starts in the guide
 	commands string
@@ -38,7 +38,7 @@ func parseSteps(guide string) ([]step, error) {
 	return steps, nil
 }
 
-// matches reports whether the real output is what the guide shows. A "…" stands for any text within one line.
+// matches reports whether the real output is what the guide shows. In the guide, "…" matches any text within one line.
 func (s step) matches(output string) bool {
 	pattern := strings.ReplaceAll(regexp.QuoteMeta(s.output), "…", ".+")
 	return regexp.MustCompile("^" + pattern + "$").MatchString(output)

@@ -77,7 +77,7 @@ func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	admin.do("200", "POST /v1/sales", definition)
 	admin.do("sale_exists", "POST /v1/sales", rig.JSON(rig.NewSale(6)))
 
-	readAll := func() { // called twice: first with empty lists, and then with filled lists
+	readAll := func() { // called twice: while the API's lists are empty, and after they have data
 		for _, path := range []string{"", "/blocked", "/activity", "/log", "/audit", "/definition"} {
 			admin.do("200", "GET /v1/sales/kicks"+path, "")
 		}

@@ -182,7 +182,7 @@ func (l *listener) finish() {
 	l.t.Helper()
 	l.do("200", "GET /healthz", "")
 	l.do("200", "GET /readyz", "")
-	l.seen["GET /healthz default"] = true // the health checks have no request that they refuse
+	l.seen["GET /healthz default"] = true // no request can make a health check return an error
 	l.seen["GET /readyz default"] = true
 
 	anonymous := rig.Caller{T: l.t, URL: l.caller.URL}

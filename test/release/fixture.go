@@ -32,16 +32,18 @@ func (f Fixture) read(name string) ([]byte, error) {
 
 // Responses contains the responses and webhook events that the release had sent when its fixture was recorded.
 type Responses struct {
-	// Door and Admin contain the response bodies of GET requests, keyed by path. No response is about a sale with
-	// queued orders.
+	// Door and Admin contain the response bodies of GET requests to the door and the admin listener, keyed by path.
+	// They cover only sales that had no queued orders.
 	Door  map[string]string
 	Admin map[string]string
-	// Cursor points into the middle of the event feed of the sale "spring". Door contains the events after this cursor.
+	// Cursor is a position in the middle of the event feed of the sale "spring". The field Door includes the response
+	// that lists the events after this position.
 	Cursor string
 	// Delivered contains the IDs of the events that the webhook receiver accepted.
 	Delivered []string
-	// Queued contains the responses to the orders that were accepted but not yet recorded. Each key says where the
-	// order is stored, such as "a gate alone".
+	// Queued contains the door's responses for the orders that were accepted but not yet recorded. Such an order can be
+	// stored in the gate, in a receipt, or in a task of the task queue. The map key describes where the order is
+	// stored. For example, the key "a gate alone" means that the order exists only in the gate.
 	Queued map[string]string
 }
 

@@ -79,8 +79,8 @@ func Within(t testing.TB, limit time.Duration, what string, condition func() boo
 	}
 }
 
-// MedianWithin calls try five times, and fails the test if the median duration exceeds limit. So a busy machine may delay
-// one or two of the calls without failing the test.
+// MedianWithin calls the function try five times, and fails the test if the median duration exceeds limit. So a busy
+// machine may delay one or two of the calls without failing the test.
 func MedianWithin(t testing.TB, limit time.Duration, what string, try func()) {
 	t.Helper()
 	var times []time.Duration

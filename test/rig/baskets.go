@@ -10,9 +10,9 @@ import (
 	"doorbuster/sale"
 )
 
-// Hall replaces a sale's items with three items that can be ordered together. "adult" (60.00) and "child" (20.00) share
-// a pool with the given number of seats. "programme" (5.00) is in no pool. Each new item gets the stock of the sale's
-// original first item.
+// Hall replaces a sale's items with three items that can be ordered together. The tickets "adult" (price 60.00) and
+// "child" (price 20.00) share a pool with the given number of seats. The item "programme" (price 5.00) is in no pool.
+// Each new item gets the stock of the sale's original first item.
 func Hall(seats int64) func(*wire.NewSale) {
 	return func(s *wire.NewSale) {
 		stock := s.Items[0].Stock
@@ -62,7 +62,8 @@ func (s *Shop) Recorded(accepted Reply) (o wire.Order) {
 	return o
 }
 
-// ChangeLines asks the door to replace the lines of version o.Version of the order. The lines are in the format of [Lines].
+// ChangeLines asks the door to replace the order's lines, provided that the order's version is still o.Version. The
+// lines are in the format of [Lines].
 func (s *Shop) ChangeLines(o wire.Order, lines string) Reply {
 	s.t.Helper()
 	return s.Act(o.ID, "change", JSON(wire.LinesChange{Lines: Lines(lines), Version: o.Version}))

@@ -36,7 +36,8 @@ func (s *Stores) link(address string) *servers.Link {
 	return link
 }
 
-// AwaitFault waits until a proxy has injected a fault. The channel comes from a method such as [servers.Link.LoseReply].
+// AwaitFault waits until a proxy has injected a fault. The channel comes from a method such as
+// [servers.Link.LoseReply].
 func AwaitFault(t testing.TB, trap <-chan struct{}) {
 	t.Helper()
 	select {

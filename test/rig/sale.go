@@ -15,8 +15,8 @@ import (
 // Slug is the slug of the default sale, which [Shop.Open] creates and most methods of [Shop] use.
 const Slug = "kicks"
 
-// NewSale defines an open sale of one item, "shoe" at 100.00, with no limit and
-// no payment window.
+// NewSale defines an open sale with one item, "shoe", whose price is 100.00. The sale has no limit per buyer and no
+// payment window.
 func NewSale(stock int64, changes ...func(*wire.NewSale)) wire.NewSale {
 	definition := wire.NewSale{
 		Slug:     Slug,
@@ -76,13 +76,13 @@ func (s *Shop) Available() int64 {
 func (s *Shop) AwaitEmptyBacklog() wire.Sale {
 	s.t.Helper()
 	Eventually(s.t, "no order is queued", func() bool { return s.Sale().Queued == 0 })
-	// The admin API reads the ledger before the gate. So the response that showed no queued orders may still miss the
-	// last orders in its totals, and the sale must be read once more.
+	// Read the sale once more. The admin API reads the totals from the ledger first, and the number of queued orders
+	// from the gate afterwards. An order that was recorded between those two reads is missing from both numbers.
 	return s.Sale()
 }
 
-// AwaitGateOpen waits until the gate accepts orders again. To find out without changing anything, it orders an unknown item,
-// which a working gate refuses with a 4xx status.
+// AwaitGateOpen waits until the gate accepts orders again. To test the gate without changing anything, it orders an
+// unknown item, which a working gate refuses with a 4xx status.
 func (s *Shop) AwaitGateOpen() {
 	s.t.Helper()
 	probe := wire.NewOrder{Buyer: new("probe"), SKU: "no such item"}

@@ -39,8 +39,8 @@ func (s *Shop) AwaitDraw() client.VerifiedDraw {
 	return Must(client.VerifyDraw(s.t.Context(), s.Anyone.URL+"/v1/sales/"+Slug))(s.t)
 }
 
-// StillWaits checks that the order is still waiting after the workers have had the chance to serve it. Every change to
-// the sale schedules a job for the waiting list, so StillWaits first waits until no such job is due.
+// StillWaits checks that the workers do not give units to a waiting order. Every change to the sale schedules a job
+// that processes the waiting list. StillWaits waits until the workers have run that job, and then checks the order.
 func (s *Shop) StillWaits(id sale.OrderID) {
 	s.t.Helper()
 	s.AwaitEmptyBacklog()

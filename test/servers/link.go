@@ -12,8 +12,8 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// These texts are arguments for [Link.LoseReply] and [Link.DropRequest]. Each text identifies a request at which a network
-// fault does the most harm.
+// These texts are arguments for [Link.LoseReply] and [Link.DropRequest]. Each text occurs in one kind of request,
+// during which a network fault is especially dangerous.
 const (
 	Commit  = "\x03COMMIT"                  // the commit of a MySQL transaction
 	Script  = ":gate:pending"               // any Lua script of a gate, identified by one of its keys
@@ -65,6 +65,6 @@ func (l *Link) LoseReply(text string) <-chan struct{} { return l.wire.arm("", te
 // LoseCommit is like [Link.LoseReply], but loses the reply to the COMMIT of the next transaction that contains text.
 func (l *Link) LoseCommit(text string) <-chan struct{} { return l.wire.arm(text, Commit, loseReply) }
 
-// DropRequest drops the next request that contains text, and everything that the client sends later on that connection. The
-// connection stays open, so the server sees an idle client.
+// DropRequest drops the next request that contains the given text, and everything that the client sends later on that
+// connection. The connection stays open, so the server sees an idle client.
 func (l *Link) DropRequest(text string) <-chan struct{} { return l.wire.arm("", text, swallow) }

@@ -110,8 +110,8 @@ func NewDatabase(ctx context.Context, serverDSN string) (string, error) {
 	return config.FormatDSN(), err
 }
 
-// FastMySQLArgs returns arguments that make MySQL faster but less durable. A power failure could lose commits, but killing the
-// server's process loses none.
+// FastMySQLArgs returns arguments that make MySQL faster but less durable. A power failure could lose commits, but
+// killing the server's process loses none.
 func FastMySQLArgs() []string {
 	return []string{
 		"--innodb-flush-log-at-trx-commit=2",

@@ -18,7 +18,7 @@ const (
 // trap injects a fault at the first request that contains text.
 type trap struct {
 	text      []byte
-	after     []byte // if not empty, the same connection must have sent this text first
+	after     []byte // if not empty, the trap applies only to a connection that has already sent this text
 	effect    effect
 	triggered chan struct{}
 }

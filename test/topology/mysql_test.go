@@ -72,7 +72,8 @@ type proxy struct {
 	server    string
 	idleLimit time.Duration // the proxy closes a client connection that is idle for this long
 	open      *atomic.Int64 // if not nil, counts the open connections to server
-	// switched simulates a switchover. Once it contains an address, new connections go to that address. It may be nil.
+	// switched simulates a switch to a new primary server. After a test stores an address in it, new connections go to
+	// that address. It may be nil.
 	switched *atomic.Pointer[string]
 }
 
@@ -121,8 +122,8 @@ func (p proxy) forwardRequests(client, server net.Conn) {
 		if err != nil {
 			return
 		}
-		// Replace wait_timeout with a user variable of the same length, so the length in the packet header stays
-		// correct.
+		// Replace the name wait_timeout with the name of a user variable, so that the statement has no effect. Both
+		// names have the same length, so the length in the packet header stays correct.
 		request := bytes.ReplaceAll(buffer[:n], []byte(" wait_timeout"), []byte(" @not_applied"))
 		if _, err := server.Write(request); err != nil {
 			return
@@ -158,8 +159,8 @@ func TestTheDoctorChecksWhetherAFrozenProcessWouldKeepItsLock(t *testing.T) {
 	rig.Contains(t, finding.Advice, "mysql-max_transaction_idle_time to 5000")
 }
 
-// After a switchover, the old primary still answers reads without errors. So only the maximum connection lifetime moves
-// the connections to the new primary.
+// After a switch to a new primary server, the old primary still answers reads without errors. So no error makes
+// Doorbuster reconnect. Its connections move to the new primary only because each connection has a maximum lifetime.
 func TestEveryConnectionFollowsASwitchover(t *testing.T) {
 	t.Parallel()
 	rig.NeedServers(t)

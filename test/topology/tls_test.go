@@ -112,8 +112,9 @@ func TestAClustersNodesMayEachHaveTheirOwnCertificate(t *testing.T) {
 		rig.Check(t, node.Client.ClusterAddSlotsRange(t.Context(), firstSlot, lastSlot).Err())
 		return node, bus
 	}
-	// The cluster announces both nodes as 127.0.0.1. So the first node's certificate matches only the host name in the
-	// Redis URL.
+	// The first node's certificate is for "localhost", which is the host name in the Redis URL. The second node's
+	// certificate is for 127.0.0.1. The cluster announces both nodes as 127.0.0.1, so the first node's announced
+	// address does not match its certificate.
 	first, _ := start("localhost", 0, 8191)
 	second, bus := start("127.0.0.1", 8192, 16383)
 	rig.Check(t, first.Client.Do(t.Context(), "cluster", "meet", "127.0.0.1", second.port, bus).Err())

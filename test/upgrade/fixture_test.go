@@ -45,8 +45,8 @@ func slugsIn(t *testing.T, stores *rig.Stores, where string) (slugs []string) {
 	return slugs
 }
 
-// openWithoutWorker starts a door, and builds the gates with the repair route. It starts no worker, because a worker
-// would expire the fixture's unpaid orders once they are two years old.
+// openWithoutWorker starts a door, and builds the gates by calling the admin API's repair endpoint. It starts no
+// worker. The fixture's unpaid orders expire two years after it was recorded, and a worker would then change them.
 func openWithoutWorker(t *testing.T, stores *rig.Stores) *rig.Shop {
 	shop := stores.Start(rig.NoWorker)
 	slugs := slugsIn(t, stores, "TRUE")
@@ -67,7 +67,7 @@ func erasesABuyer(t *testing.T, stores *rig.Stores, _ release.Responses) {
 	const mentions = `SELECT COUNT(*) FROM journal JOIN sales ON id = sale_id
 		WHERE slug = 'past' AND INSTR(body, 'ann')`
 	rig.Equal(t, "the journal has the buyer", stores.Count(mentions) > 0, true)
-	stores.Exec(`UPDATE sales SET deleted = 2 WHERE slug <> 'past'`) // Ann also has orders in these live sales
+	stores.Exec(`UPDATE sales SET deleted = 2 WHERE slug <> 'past'`) // hide Ann's orders in the live sales
 	shop.Admin.Do("DELETE /v1/buyers/ann", "").Is("200").Has(`{"orders": 1}`)
 	rig.Equal(t, "entries with the buyer", stores.Count(mentions), 0)
 	shop.Admin.Get("/v1/sales/past/audit").Has(`{"problems": []}`)

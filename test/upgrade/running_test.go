@@ -51,7 +51,7 @@ func (c *crowd) shop() {
 		return
 	}
 	c.note(&c.accepted, o.ID)
-	switch n % 50 { // most buyers send nothing more, because another request could recreate a lost order
+	switch n % 50 { // most buyers stop here, because a second request could recreate a lost order and hide the loss
 	case 0:
 		c.retry(func(door *rig.Shop) rig.Reply { return door.Pay(o.ID, "a") }).Is("200")
 		c.note(&c.paid, o.ID)

@@ -99,9 +99,9 @@ func (a *App) start(ctx context.Context) (err error) {
 	return nil
 }
 
-// markOutdated makes /readyz fail after the process has found data that a later release has written. The process keeps
-// running so that it can report this reason. Exiting would not help, because the process would fail again at every
-// restart.
+// markOutdated makes /readyz fail. It is called when the process finds data that a newer release of Doorbuster has
+// written. The process keeps running, so that it can report why it is not ready. Exiting would not help, because the
+// process would find the same data after every restart.
 func (a *App) markOutdated() {
 	cause := context.Cause(a.stores.Store.Outdated)
 	a.config.Log.Error("this process is outdated and has stopped writing data", "error", cause)
@@ -217,9 +217,9 @@ func (a *App) DoorURL() string { return a.doorListener.url() }
 // AdminURL returns the admin listener's URL, or "" if the listener is off.
 func (a *App) AdminURL() string { return a.adminListener.url() }
 
-// Stop shuts the process down gracefully. It makes /readyz fail, and keeps serving for the drain period so that load
-// balancers can react. It then finishes the work in progress. Stop returns an error if the door has accepted orders and
-// could not write their receipts.
+// Stop shuts the process down gracefully. It makes /readyz fail, but keeps serving for the time set in Door.Drain, so
+// that load balancers can move traffic away. It then finishes the work in progress. Stop returns an error if the door
+// has accepted orders and could not write their receipts.
 func (a *App) Stop() error {
 	if a.door == nil {
 		return a.stop(0)

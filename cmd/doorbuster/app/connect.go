@@ -62,8 +62,9 @@ func Connect(ctx context.Context, s Stores, sqlite *sql.DB, log *slog.Logger) (*
 	return c, nil
 }
 
-// prepare checks Redis before it migrates MySQL. After a migration, running processes of an older release stop writing.
-// If this process migrated first and then failed on Redis, no process would be left to take orders.
+// prepare checks Redis before it migrates MySQL. The order matters during an upgrade, because a migration makes the
+// running processes of the older release stop writing. If this process migrated MySQL and then failed the Redis check,
+// neither the old processes nor this process could take orders.
 func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 	if err := c.checkRedis(ctx, mode); err != nil {
 		return err

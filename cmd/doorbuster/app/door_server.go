@@ -35,8 +35,9 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 		ErrorHandler:  s.handleError,
 		ExpectHandler: s.handleExpect,
 		ConnState: func(c net.Conn, state fasthttp.ConnState) {
-			// At the connection limit, the connections that have been idle longest are closed. The start of a
-			// request (StateActive) resets the idle time, so that this connection is the last to be closed.
+			// At the connection limit, the listener closes the connections that have been idle longest. When a request
+			// starts to arrive (StateActive), reset the connection's idle time, so that the listener closes other idle
+			// connections first.
 			if state == fasthttp.StateIdle || state == fasthttp.StateActive {
 				trackIdle(c, true)
 			}
@@ -62,8 +63,8 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 func (s *doorServer) Shutdown(ctx context.Context) error { return s.ShutdownWithContext(ctx) }
 
 func (s *doorServer) handle(ctx *fasthttp.RequestCtx) {
-	// The connection counts as busy only after the whole request has arrived. So a client that sends half a request can
-	// still be disconnected at the connection limit.
+	// Mark the connection as busy only here, after the whole request has arrived. A client that sends only half a
+	// request still counts as idle, so the listener can disconnect it to make room for a new client.
 	trackIdle(ctx.Conn(), false)
 	door := s.door.Load()
 	problem, intercepted := s.readiness.intercept(string(ctx.Method()), string(ctx.URI().PathOriginal()), door != nil)

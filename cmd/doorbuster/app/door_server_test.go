@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// startDoorServer starts a doorServer that has no door behind it yet. Its write timeout is only 100 ms.
+// startDoorServer starts a doorServer that has no request handler yet. Its write timeout is only 100 ms.
 func startDoorServer(t *testing.T, connections int) *listener {
 	socket, err := openSocket(t.Context(), "127.0.0.1:0", connections)
 	if err != nil {

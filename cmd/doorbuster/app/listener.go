@@ -17,8 +17,9 @@ const (
 	readTimeout  = 10 * time.Second
 	writeTimeout = 30 * time.Second
 
-	// idleTimeout must be longer than the idle timeout of a load balancer, which is fixed at 10 minutes on Google
-	// Cloud. If we closed an idle connection first, a request that was just being sent on it would get a 502.
+	// idleTimeout must be longer than the idle timeout of the load balancer. On Google Cloud, that timeout is always 10
+	// minutes. If our timeout were shorter, we could close a connection just as the load balancer sends a request on
+	// it. The client would then get a 502.
 	idleTimeout = 16 * time.Minute
 
 	// maxHeaderBytes is the documented size limit for request headers. Both HTTP servers accept 4 KiB more, which

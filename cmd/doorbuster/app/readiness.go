@@ -30,8 +30,8 @@ func (r *readiness) shouldCloseConnections() bool {
 }
 
 // intercept decides whether the server answers a request itself, without calling its handler. The server does so for
-// /healthz and /readyz, and for every request while it has no handler yet. If an intercepted request has a nil problem,
-// the response is 200.
+// /healthz and /readyz, and for every request while it has no handler yet. For such a request, intercept also returns
+// the error response to send, or nil if the response is 200.
 func (r *readiness) intercept(method, path string, hasHandler bool) (problem *wire.Problem, intercepted bool) {
 	isRead := method == http.MethodGet || method == http.MethodHead
 	reason := r.reason.Load()

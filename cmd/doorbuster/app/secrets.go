@@ -26,8 +26,8 @@ func (c Config) readSecrets() (secrets, error) {
 	return s, errors.Join(r.errs...)
 }
 
-// secretReader parses and validates the secrets in the settings. Its errors never quote the input, not even a name,
-// because a typing mistake can put a secret where the name should be.
+// secretReader parses and validates the secrets in the settings, which can be lists of name=secret pairs. Its errors
+// never quote any part of the input. Even a name is not quoted, because a user may have typed a secret in its place.
 type secretReader struct {
 	sourceBySecret map[string]string // the variable or list item in which each secret was found
 	errs           []error

@@ -15,7 +15,7 @@ import (
 type Stores struct {
 	MySQLDSN  string          `name:"mysql-dsn" env:"DOORBUSTER_MYSQL_DSN" placeholder:"DSN" help:"The MySQL database to use, written as user:pass@tcp(host:3306)/db. The service cannot run without it"`
 	RedisURL  string          `env:"DOORBUSTER_REDIS_URL" placeholder:"URL" help:"The Redis server to use, written as redis://host:6379/0. Use rediss:// for TLS. The service cannot run without it"`
-	RedisMode store.RedisMode `env:"DOORBUSTER_REDIS_MODE" default:"single" help:"How Redis is deployed: single, sentinel or cluster"`
+	RedisMode store.RedisMode `env:"DOORBUSTER_REDIS_MODE" default:"single" help:"How Redis is deployed: 'single', 'sentinel' or 'cluster'"`
 }
 
 // Door contains the settings of the door, which is the public HTTP server.

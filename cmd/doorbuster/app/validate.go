@@ -16,7 +16,8 @@ const (
 	minSecretLength = 32
 	secretHint      = "generate a secret with: openssl rand -hex 32"
 
-	// maxDrain is the longest drain period. It leaves 4 s of [StopTimeout] for finishing the work in progress.
+	// maxDrain is the longest time for which the door may keep serving after SIGTERM. The remaining 4 s of
+	// [StopTimeout] are needed to finish the work in progress.
 	maxDrain = StopTimeout - 4*time.Second
 )
 

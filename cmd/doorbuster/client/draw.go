@@ -24,7 +24,8 @@ type VerifiedDraw struct {
 // places. The address is the URL of the draw, of the draw's list, or of the sale page. No key is needed.
 func VerifyDraw(ctx context.Context, address string) (VerifiedDraw, error) {
 	address = strings.TrimSuffix(strings.TrimSuffix(address, "/"), "/draw/list")
-	// The path /v1/sales/draw is the page of a sale whose slug is "draw", so that suffix must stay.
+	// Remove "/draw" from the end, to get the URL of the sale. The exception is /v1/sales/draw, which already is the
+	// URL of a sale whose slug is "draw".
 	if !strings.HasSuffix(address, "/v1/sales/draw") {
 		address = strings.TrimSuffix(address, "/draw")
 	}

@@ -162,8 +162,8 @@ func (r *dropRun) saveStatus(id string, status sale.Status) int {
 	return len(r.result.Winners) - 1
 }
 
-// markTime sets one of the result's durations to the time since the start. Each call overwrites the previous value, so
-// the final value is the time of the last buyer.
+// markTime sets one of the result's durations to the time since the start of the run. Each call overwrites the previous
+// value, so the final value comes from the buyer who was last to reach the milestone.
 func (r *dropRun) markTime(milestone *time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

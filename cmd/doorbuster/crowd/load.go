@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// Load describes a load test. A visit is all the requests of one simulated buyer, and each connection makes one visit
-// after another.
+// Load describes a load test, which consists of visits. A visit is the sequence of requests that one simulated buyer
+// sends. Each connection runs one visit at a time.
 type Load struct {
 	Doors       []string // the doors' URLs; the connections are spread evenly over them
 	Connections int

@@ -33,7 +33,8 @@ func StartRedis() (*Redis, error) {
 	return r, nil
 }
 
-// expireKeys advances miniredis's clock in step with real time. Without this, keys in miniredis never expire.
+// expireKeys keeps advancing miniredis's clock, so that it follows real time. Otherwise, keys in miniredis never
+// expire.
 func (r *Redis) expireKeys() {
 	ticker := time.NewTicker(50 * time.Millisecond)
 	defer ticker.Stop()

@@ -26,7 +26,7 @@ func main() {
 	defer os.RemoveAll(dir)
 	redis := must(servers.StartRedis(ctx, dir))
 	defer redis.Close()
-	// MariaDB also supports this collation, but not MySQL's default collation.
+	// Use a collation that both MySQL and MariaDB support. MariaDB does not support MySQL's default collation.
 	collation := []string{"--character-set-server=utf8mb4", "--collation-server=utf8mb4_general_ci"}
 	mysql := must(servers.StartMySQL(ctx, dir, collation...))
 	defer mysql.Close()

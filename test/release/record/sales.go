@@ -137,9 +137,10 @@ func (s *shop) saveResponses() {
 	}
 }
 
-// leaveOrdersQueued leaves one queued order in each place that can store one: a gate, a receipt, a task and an archived
-// task. One more order is in a gate, a task and a receipt together. Most of these states normally need a fault, so this
-// function creates them by deleting the order's other copies.
+// leaveOrdersQueued creates five orders that are accepted but not recorded. Four of them exist in only one place each:
+// the gate, a receipt, a pending task, or an archived task of the task queue. The fifth order exists in the gate, a
+// task and a receipt. Normally, only a fault leaves an order in just one place, so this function deletes the order's
+// other copies itself.
 func (s *shop) leaveOrdersQueued() {
 	s.buy("busy", "recorded", "shoe", "confirmed")
 	await("the receipts are deleted", func() bool { return s.count(`SELECT COUNT(*) FROM receipts`) == 0 })
