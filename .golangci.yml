@@ -44,12 +44,19 @@ linters:
           deny: &ours [{pkg: doorbuster/, desc: "imports point down the table in docs/architecture.md"}]
           allow: [doorbuster/cmd, doorbuster/api, doorbuster/worker, doorbuster/intake, doorbuster/tasks,
                   doorbuster/store$, doorbuster/sale, doorbuster/internal, doorbuster/examples/shop/storefront]
-        api:
-          files: ["${config-path}/api/**", "!${config-path}/api/auth/**", "!$test"]
+        door:
+          files: ["${config-path}/api/*.go", "${config-path}/api/kit/**", "!$test"]
           list-mode: lax
           deny: *ours
-          allow: [doorbuster/api, doorbuster/intake, doorbuster/tasks, doorbuster/store$, doorbuster/store/backoffice,
-                  doorbuster/store/query, doorbuster/store/ledger, doorbuster/sale, doorbuster/internal]
+          allow: [doorbuster/api/auth, doorbuster/api/kit, doorbuster/api/rest, doorbuster/intake, doorbuster/store$,
+                  doorbuster/store/query, doorbuster/sale, doorbuster/internal]
+        admin:
+          files: ["${config-path}/api/{admin,doctor}/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow: [doorbuster/api/auth, doorbuster/api/doctor, doorbuster/api/rest, doorbuster/tasks, doorbuster/store$,
+                  doorbuster/store/backoffice, doorbuster/store/query, doorbuster/store/ledger, doorbuster/sale,
+                  doorbuster/internal]
         worker:
           files: ["${config-path}/worker/**", "!$test"]
           list-mode: lax
@@ -63,12 +70,17 @@ linters:
           allow: [doorbuster/tasks, doorbuster/store$, doorbuster/store/command, doorbuster/store/reservation,
                   doorbuster/store/ledger, doorbuster/sale, doorbuster/internal]
         store:
-          files: ["${config-path}/store/**", "!${config-path}/store/{gate,ledger,cache}/**", "!$test"]
+          files: ["${config-path}/store/**", "!${config-path}/store/{audit,gate,ledger,cache}/**", "!$test"]
           list-mode: lax
           deny: *ours
           allow: [doorbuster/store/, doorbuster/sale, doorbuster/internal]
-        auth-queue-and-storage:
-          files: ["${config-path}/{api/auth,tasks,store/gate,store/ledger,store/cache}/**", "!$test"]
+        audit:
+          files: ["${config-path}/store/audit/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow: [doorbuster/store/gate, doorbuster/store/ledger, doorbuster/sale, doorbuster/internal]
+        http-basics-queue-and-storage:
+          files: ["${config-path}/{api/auth,api/rest,tasks,store/gate,store/ledger,store/cache}/**", "!$test"]
           list-mode: lax
           deny: *ours
           allow: [doorbuster/sale, doorbuster/internal]
