@@ -13,6 +13,10 @@ type Caller struct {
 	URL, Bearer string
 }
 
+// httpClient has its own transport. Closing any httptest server closes the idle connections of http.DefaultTransport,
+// which can break a request of a test that runs in parallel.
+var httpClient = &http.Client{Transport: http.DefaultTransport.(*http.Transport).Clone()}
+
 // Do sends a request. The route has the form "METHOD /path", and each header has the form "Name: value".
 func (c Caller) Do(route, body string, headers ...string) Reply {
 	c.T.Helper()
@@ -28,7 +32,7 @@ func (c Caller) Do(route, body string, headers ...string) Reply {
 		name, value, _ := strings.Cut(header, ": ")
 		request.Header.Set(name, value)
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := httpClient.Do(request)
 	if err != nil {
 		return Reply{t: c.T, Body: err.Error()}
 	}
