@@ -275,7 +275,7 @@ func reportRows() []reportRow {
 			label:  "The time to migrate a database in which the previous release has recorded 1,000,000 orders",
 			figure: "upgrade.seconds", unit: " s", atMost: 60,
 		},
-		{label: "The time until the sale accepts orders again after the upgrade", figure: "upgrade.open", unit: " s"},
+		{label: "The time from the upgrade's start until the sale accepts orders", figure: "upgrade.open", unit: " s"},
 		{label: "The worker's peak memory during the upgrade", figure: "upgrade.mb", unit: " MB", atMost: 300},
 		{
 			label:  "The door's peak memory during ten minutes of overload",

@@ -74,9 +74,10 @@ var (
 	ErrItemPaused        = &Error{Code: SalePaused, Detail: "this item is paused"}
 	ErrSaleLimitExceeded = &Error{Code: LimitReached, Detail: "the buyer would exceed the sale's limit_per_buyer"}
 	ErrItemLimitExceeded = &Error{Code: LimitReached, Detail: "the buyer would exceed the item's limit_per_buyer"}
-	ErrKeyReused         = &Error{Code: KeyReused, Detail: "this Idempotency-Key was already used for a different request"}
-	ErrRebuilding        = &Error{Code: Unavailable, Detail: "the sale is being reloaded; retry the same request shortly"}
-	ErrBusy              = &Error{Code: Busy, Detail: "the service is busy; retry the same request shortly"}
+
+	ErrKeyReused  = &Error{Code: KeyReused, Detail: "this Idempotency-Key was already used for a different request"}
+	ErrRebuilding = &Error{Code: Unavailable, Detail: "the sale is being reloaded; retry the same request shortly"}
+	ErrBusy       = &Error{Code: Busy, Detail: "the service is busy; retry the same request shortly"}
 )
 
 // PriceMismatch returns the error for an order line whose expected price differs from the actual price.

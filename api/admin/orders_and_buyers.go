@@ -64,7 +64,8 @@ func (a *admin) getOrder(ctx context.Context, in *orderPath) (*rest.Body[wire.Hi
 		return nil, err
 	}
 	blocked, err := a.store.Ledger.IsBlocked(ctx, id.Sale(), o.Buyer)
-	return rest.Respond(wire.History{Order: wire.OrderOf(o), History: wire.Each(history, stepOf), Blocked: blocked}, err)
+	steps := wire.Each(history, stepOf)
+	return rest.Respond(wire.History{Order: wire.OrderOf(o), History: steps, Blocked: blocked}, err)
 }
 
 func stepOf(s ledger.HistoryStep) wire.Step {

@@ -44,7 +44,8 @@ func TestUnitsThatQueuedOrdersHoldCannotBeRemoved(t *testing.T) {
 	}
 	shop.Restock(-3).Is("stock_in_use").Says("orders hold 5")
 	shop.Restock(-1).Is("200").Has(`{"stock": 5, "available": 0}`)
-	rig.Equal(t, "totals", shop.Start().AwaitEmptyBacklog().Totals, wire.Totals{Confirmed: 5, ConfirmedMinor: sale.SumOf(50000)})
+	totals := shop.Start().AwaitEmptyBacklog().Totals
+	rig.Equal(t, "totals", totals, wire.Totals{Confirmed: 5, ConfirmedMinor: sale.SumOf(50000)})
 	shop.Order("ann").Is("sold_out")
 }
 

@@ -41,7 +41,7 @@ func TestASaleIsRunFromStartToEndOnTheCommandLine(t *testing.T) {
 		term.run("sale restock kicks shoe 50 --key box", 0, "stock of 55")
 	}
 	term.run("sale restock kicks shoe 54 --remove", exitFailed, "stock_in_use")
-	term.run("sale show kicks", 0, "1 unpaid, 1 confirmed", "Takings       100.00 EUR", "sock (paused)")
+	term.run("sale show kicks", 0, "1 unpaid, 1 confirmed", "Takings           100.00 EUR", "sock (paused)")
 
 	term.run("sale block kicks bot", 0)
 	term.Order("bot").Is("forbidden")

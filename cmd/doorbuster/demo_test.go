@@ -110,6 +110,6 @@ func TestTheDemoSellsOutAndTheSampleCommandsWork(t *testing.T) {
 	rig.HasJSON(t, recorded, `{"status": "unpaid"}`)
 	paid, output := nextObject(t, output)
 	rig.HasJSON(t, paid, `{"payment": {"status": "applied"}}`)
-	rig.Contains(t, output, "Takings       129.00 EUR")
+	rig.Contains(t, output, "Takings           129.00 EUR")
 	rig.Check(t, demo.Stop())
 }

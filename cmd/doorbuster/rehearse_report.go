@@ -82,7 +82,7 @@ func printRehearsal(r rehearsalReport) {
 		{"Buyers", fmt.Sprintf("%d: %d ordered, %d refused; %d retries", r.Buyers, r.Ordered, r.Refused, r.Retries)},
 		{"Orders", fmt.Sprintf("%d confirmed, %d expired, %d failed", r.Confirmed, r.Expired, r.Failed)},
 		{"Throughput", fmt.Sprintf("%.0f buyers per second", r.Rate)},
-		{"Time", times},
+		{"From the start", times},
 	}
 	if d := r.Draw; d != nil {
 		const draw = "%d lots, verified; the winners had their units after %.2f s; every lot had a place after %.2f s"

@@ -106,7 +106,7 @@ func TestTheAuditFindsDamageInTheGateAndARepairFixesIt(t *testing.T) {
 		{found: `buyer "bob"`, command: "HDEL", key: "buyers", args: []string{"bob"}},
 		{found: "copy of order", command: "DEL", key: "orders"},
 		{found: "settings", command: "HSET", key: "meta", args: []string{"settings", "1\t2\t0\t0\t0\t1\t0000\tEUR\t"}},
-		{found: "no queued order", command: "ZADD", key: "pending", args: []string{"1", "stray"}},
+		{found: "no queued order", command: "ZADD", key: "pending", args: []string{"1", "unknown"}},
 		{found: "cannot be read", command: "SET", key: "items", args: []string{"text"}},
 		{found: "not ready", command: "SET", key: "meta", args: []string{"text"}},
 	} {

@@ -19,7 +19,7 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// Reader is the read-only part of the ledger. Any package may use it.
+// Reader is the read-only part of the ledger.
 //
 // Each kind of work has its own connection pool. So reads for API requests cannot use up the connections that commands
 // need, and commands that wait for locks cannot delay the writing of receipts.

@@ -95,7 +95,9 @@ func (b *saleBatch) loadFront(
 
 // WaitingOrderIDs returns one page of the IDs of the sale's waiting orders. The page has up to limit orders whose
 // sequence numbers are greater than the argument after. To get the next page, pass the second result as that argument.
-func (l *Reader) WaitingOrderIDs(ctx context.Context, slug string, after int64, limit int) ([]sale.OrderID, int64, error) {
+func (l *Reader) WaitingOrderIDs(
+	ctx context.Context, slug string, after int64, limit int,
+) ([]sale.OrderID, int64, error) {
 	var rows []struct {
 		ID sale.OrderID
 		N  int64

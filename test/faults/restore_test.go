@@ -48,7 +48,7 @@ func TestARestoredDatabasePausesTheSaleAndInvalidatesCursors(t *testing.T) {
 	p.Pay(kept, "a").Is("200").Has(`{"payment": {"status": "applied"}}`)
 	rig.Equal(t, "events", rig.Types(p.Events()), "order.unpaid order.confirmed")
 	p.Backend.Get("/v1/sales/kicks/events?after=" + cursor).Is("cursor_gone")
-	rig.Contains(t, p.Output(), "level=ERROR", "as after a restore")
+	rig.Contains(t, p.Output(), "level=ERROR", "by a restore from a backup")
 
 	p.Change(`{"paused": false}`).Is("200")
 	p.Buy("cat")
