@@ -22,7 +22,7 @@ var sources embed.FS
 
 // loadScripts returns the Lua scripts by file name. Redis scripts cannot import code, so shared files are put in front
 // of each script's source. First comes lua/shared/common.lua, and then each file of lua/shared that the script names in
-// its "-- Includes" comment.
+// its comment "Shared files to include:".
 func loadScripts() (map[string]*redis.Script, error) {
 	files, err := fs.Glob(sources, "lua/*.lua")
 	if err != nil {
@@ -34,11 +34,11 @@ func loadScripts() (map[string]*redis.Script, error) {
 		if err != nil {
 			return nil, err
 		}
-		_, includes, _ := strings.Cut(string(source), "\n-- Includes ")
+		_, includes, _ := strings.Cut(string(source), "\n-- Shared files to include: ")
 		includes, _, _ = strings.Cut(includes, "\n")
 		text := fmt.Appendf(nil, "local FORMAT = %d\n", codec.Version)
-		for name := range strings.FieldsSeq("common " + includes) {
-			shared, err := sources.ReadFile("lua/shared/" + name + ".lua")
+		for name := range strings.FieldsSeq("common.lua " + includes) {
+			shared, err := sources.ReadFile("lua/shared/" + name)
 			if err != nil {
 				return nil, err
 			}

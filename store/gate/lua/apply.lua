@@ -5,7 +5,7 @@
 -- The script returns units to the stock only if it finds them in a stored hold. So the stock cannot grow by mistake
 -- when a journal entry is repeated, or when Redis has lost a reservation.
 --
--- Includes stocks usage waitlist escrows
+-- Shared files to include: stocks.lua usage.lua waitlist.lua escrows.lua
 --
 -- Arguments:
 --   1, 2. the number and the token of the journal entry before the group

@@ -1,7 +1,7 @@
 -- Reads a buyer's orders, newest first. Each order's header contains the key of the buyer's previous order, so the
 -- script follows a linked list.
 --
--- Includes usage
+-- Shared files to include: usage.lua
 --
 -- Arguments:
 --   1. the buyer

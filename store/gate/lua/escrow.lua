@@ -1,6 +1,6 @@
 -- Puts units into escrow. The script is idempotent: a second run finds the escrow by its ID and changes nothing.
 --
--- Includes stocks usage escrows
+-- Shared files to include: stocks.lua usage.lua escrows.lua
 --
 -- Arguments:
 --   1. the number of a journal entry that the gate must have applied

@@ -1,6 +1,6 @@
 -- Checks that a gate's counters agree with the orders that the gate stores. All reads happen at one instant.
 --
--- Includes stocks usage
+-- Shared files to include: stocks.lua usage.lua
 --
 -- The arguments are buyers. The script compares each buyer's counters with that buyer's orders. With no arguments, the
 -- script instead compares the counters of queued units with the orders in PENDING. It skips that check if PENDING is so

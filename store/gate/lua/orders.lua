@@ -1,6 +1,6 @@
 -- Reads orders by their keys.
 --
--- Includes waitlist
+-- Shared files to include: waitlist.lua
 --
 -- The arguments are the keys of at most 4,000 orders.
 --

@@ -2,7 +2,7 @@
 -- applies that change and ends the escrow. So this script does nothing until the gate has applied every journal entry
 -- that the commands may have written.
 --
--- Includes escrows
+-- Shared files to include: escrows.lua
 --
 -- Arguments:
 --   1. the number of a journal entry that the gate must have applied

@@ -1,7 +1,7 @@
 -- Reserves units for a batch of order requests. A refused request writes nothing. The script is idempotent: a second
 -- run finds the orders of the first run and returns them as replays.
 --
--- Includes stocks usage escrows
+-- Shared files to include: stocks.lua usage.lua escrows.lua
 --
 -- Arguments:
 --   1. the maximum number of queued orders in the sale

@@ -1,6 +1,6 @@
 -- Reads a snapshot of a gate.
 --
--- Includes escrows
+-- Shared files to include: escrows.lua
 --
 -- The only argument is '1' if the script should also read the items and pools. The result counts units that are in
 -- escrow as queued units.
