@@ -60,7 +60,8 @@ func TestASaleThatIsPurgedIsNeverDue(t *testing.T) {
 		return len(rig.Must(f.Ledger.DueSales(t.Context()))(t))
 	}
 	rig.Equal(t, "due sales during the purge", dueWhen(1), 1)
-	// During an upgrade, a worker of format version 2 may finish a purge. Such a worker does not reset job_due_ms.
+	// During an upgrade, a worker of an older release (format version 2) may finish purging a deleted sale. That worker
+	// does not reset job_due_ms, but the sale must not be due.
 	rig.Equal(t, "due sales after the purge", dueWhen(2), 0)
 }
 

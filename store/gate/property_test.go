@@ -80,8 +80,8 @@ func drawRequest(t *rapid.T, slug string) sale.Request {
 	}
 }
 
-// drawOrderCommands generates a random command for an order. The order either exists already, or is a reservation that
-// the gate has lost.
+// drawOrderCommands generates a random command for an order. The order is either one that exists already, or a new
+// order. A new order simulates a reservation that the gate accepted and then lost.
 func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 	o := drawRequest(t, m.slug()).Reservation()
 	o.Currency = "EUR"

@@ -73,8 +73,8 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 	return answers
 }
 
-// appendRequest encodes a request for reserve.lua, except for its ID and buyer. Without those two fields most requests
-// are identical, so the script has to parse only a few distinct texts.
+// appendRequest encodes a request for reserve.lua, but omits the order ID and the buyer. Without those two fields, most
+// requests have the same encoding. The script therefore has to parse only a few different texts.
 func appendRequest(b []byte, r *sale.Request) []byte {
 	for i, line := range r.Lines {
 		if i > 0 {

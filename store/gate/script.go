@@ -90,8 +90,8 @@ func (g *Gate) runAll(ctx context.Context, script string, calls []call) {
 	})
 	for i, c := range calls {
 		if redis.HasErrorPrefix(c.reply.Err(), "NOSCRIPT") {
-			// Redis does not have the script in its cache. The client resends a script's source only outside a
-			// pipeline, so this call is retried alone.
+			// Redis does not have the script in its cache. The Redis client can then send the script's source, but not
+			// inside a pipeline. So we retry this call without a pipeline.
 			calls[i].reply = g.run(ctx, script, c.slug, c.args)
 			continue
 		}
@@ -134,8 +134,9 @@ func (g *Gate) wrapError(script, slug string, reply *redis.Cmd) {
 	}
 }
 
-// classify wraps an error in [codec.ErrMalformed] or [codec.ErrLaterVersion] if the data in the gate caused it. Other
-// errors are returned unchanged. They come from a bug or a server failure, which a rebuild would not repair.
+// classify wraps an error in [codec.ErrMalformed] or [codec.ErrLaterVersion] if the data in the gate caused the error.
+// It returns other errors unchanged. Those errors come from a bug or a server failure, so rebuilding the gate would not
+// help.
 func (g *Gate) classify(err error) error {
 	contains := func(text string) bool { return strings.Contains(err.Error(), text) }
 	switch {
@@ -152,9 +153,9 @@ func (g *Gate) classify(err error) error {
 // unreachable Redis.
 func Damaged(err error) bool { return errors.Is(err, codec.ErrMalformed) }
 
-// damagedRecordError returns the error for an unreadable record in a gate. The error is deliberately not a
-// [sale.Error], because that type would refuse the request. The problem is only temporary, since rebuilding the gate
-// repairs the record.
+// damagedRecordError returns the error for an unreadable record in a gate. The problem is temporary, because rebuilding
+// the gate repairs the record. So the error is deliberately not a [sale.Error], which would mean that the request is
+// refused.
 func damagedRecordError(record string, err error) error {
 	if !Damaged(err) {
 		err = fmt.Errorf("%w: %w", codec.ErrMalformed, err)

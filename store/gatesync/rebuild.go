@@ -12,8 +12,9 @@ import (
 // A gate is rebuilt in three steps, by the methods discard, build and warmUp. Each call to [Syncer.SyncStep] runs one
 // step.
 
-// discard deletes the gate, unless the gate's journal position has changed since status was read. It first records the
-// gate's readable reservations. Unreadable reservations are recorded from their receipts.
+// discard records the gate's readable reservations in the ledger, and then deletes the gate. Unreadable reservations
+// are recorded later, from their receipts. If the gate has applied more journal entries since the caller read the
+// argument status, discard keeps the gate.
 func (s *Syncer) discard(ctx context.Context, slug string, status gate.Status) error {
 	s.log.Warn("discarding a gate, which will be rebuilt", "sale", slug, "phase", status.Phase)
 	err := s.gate.VisitPending(ctx, slug, s.gate.Now().Add(time.Hour), func(page []gate.StoredOrder) error {
@@ -28,7 +29,7 @@ func (s *Syncer) discard(ctx context.Context, slug string, status gate.Status) e
 }
 
 // build applies the journal to a gate that is being rebuilt. When the gate has all journal entries, build starts the
-// gate's warm-up.
+// warm-up. The warm-up is a short period in which the gate accepts no orders and waits for late receipts.
 func (s *Syncer) build(ctx context.Context, current sale.Sale, status gate.Status) error {
 	slug := current.Slug
 	status, err := s.commands.CatchUp(ctx, slug, status, current.Head.Seq)
@@ -44,11 +45,11 @@ func (s *Syncer) build(ctx context.Context, current sale.Sale, status gate.Statu
 	return s.cached.RefreshSale(ctx, slug)
 }
 
-// warmUp records the sale's receipts. They may contain reservations that Redis has lost, and the rebuilt gate must not
-// sell the units of those reservations again.
+// warmUp is the last step of rebuilding a gate. It records the sale's receipts. The receipts may contain reservations
+// that Redis has lost, and the new gate must not sell those units again.
 //
-// warmUp opens the gate only if the warm-up time was already over before the receipts were read. By then, every receipt
-// for a lost reservation has arrived in MySQL.
+// A receipt may reach MySQL late, so the new gate waits for [timing.GateWarmUp]. After that wait, the receipts of all
+// lost reservations are in MySQL. So warmUp opens the gate only if it read the receipts after the wait had ended.
 func (s *Syncer) warmUp(ctx context.Context, slug string, status gate.Status) error {
 	if err := s.commands.RecordAllReceipts(ctx, slug); err != nil {
 		return err
@@ -73,7 +74,7 @@ func (s *Syncer) Repair(ctx context.Context, slug string) error {
 	if err := s.ledger.RepairRows(ctx, slug); err != nil {
 		return err
 	}
-	// Make a worker check the waiting list again, because a repaired order may be ready to be served.
+	// Make a worker check the waiting list again, because a repaired waiting order may now be able to get its units.
 	if _, err := s.commands.Do(ctx, slug, sale.Reschedule{}); err != nil {
 		return err
 	}

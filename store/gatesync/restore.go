@@ -22,8 +22,9 @@ func (s *Syncer) ViewUnlessRestored(ctx context.Context, current sale.Sale) (gat
 	return view, nil
 }
 
-// showsRestore reports whether a live sale's gate has applied a change that is missing from the journal. That means
-// that MySQL has lost commits, usually because it was restored from a backup.
+// showsRestore reports whether the gate has applied a change that is missing from the journal. Such a change means that
+// MySQL has lost commits, usually because it was restored from a backup. The sale must not be closed in the
+// ledger, so a closed gate also shows that commits were lost.
 func (s *Syncer) showsRestore(ctx context.Context, current sale.Sale, status gate.Status) (bool, error) {
 	if status.Phase == gate.Closed {
 		return true, nil
@@ -35,9 +36,11 @@ func (s *Syncer) showsRestore(ctx context.Context, current sale.Sale, status gat
 	return !found && err == nil, err
 }
 
-// pauseIfRestored pauses a live sale if its gate shows that MySQL was restored from a backup. It reports whether it
-// paused the sale. Call it before rebuilding the gate, because a rebuilt gate does not show the restore. If the process
-// rebuilt the gate first and then crashed, the sale would never be paused.
+// pauseIfRestored pauses the sale if its gate shows that MySQL was restored from a backup. It reports whether it paused
+// the sale. The sale must not be closed in the ledger.
+//
+// Call it before rebuilding the gate, because the rebuild erases the evidence of the restore. If the process rebuilt
+// the gate first and then crashed, the sale would never be paused.
 func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, status gate.Status) (bool, error) {
 	restored, err := s.showsRestore(ctx, current, status)
 	if !restored {
@@ -53,8 +56,9 @@ func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, status 
 	return true, nil
 }
 
-// MayBeRestored reports whether a live sale's gate shows that MySQL was restored from a backup. It lets a caller detect
-// the restore before a worker has paused the sale. If Redis does not answer, MayBeRestored returns false.
+// MayBeRestored reports whether a sale's gate shows that MySQL was restored from a backup. It lets a caller detect the
+// restore before a worker has paused the sale. It returns false if Redis does not answer. The sale must not be closed
+// in the ledger.
 func (s *Syncer) MayBeRestored(ctx context.Context, current sale.Sale) (bool, error) {
 	gateCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()

@@ -12,9 +12,9 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// OutOfSync returns the slugs of the sales that need [Syncer.Sync]. A live sale needs it if its gate is not ready,
-// differs from the journal, or has an expired escrow. A closed or deleted sale needs it if its gate is still registered
-// in Redis. OutOfSync may return slugs together with an error.
+// OutOfSync returns the slugs of the sales that need [Syncer.Sync]. These are the sales whose gate is not ready,
+// differs from the journal, or has an expired escrow. A closed or deleted sale is included only if its gate is still
+// registered in Redis. OutOfSync may return slugs together with an error.
 func (s *Syncer) OutOfSync(ctx context.Context) (slugs []string, err error) {
 	// Redis's registry of gates is needed only to find leftover gates. If it cannot be read, we still check the live
 	// sales.
@@ -43,8 +43,8 @@ func (s *Syncer) OutOfSync(ctx context.Context) (slugs []string, err error) {
 	return slices.Collect(maps.Keys(outOfSync)), registryErr
 }
 
-// Sync calls [Syncer.SyncStep] repeatedly, until the gate is completely built, is closed, or stops changing. A rebuild
-// therefore does not wait for the next periodic check after each step.
+// Sync calls [Syncer.SyncStep] repeatedly, until the gate is completely built, is closed, or stops changing. Without
+// this loop, each step of a rebuild would have to wait for the next periodic check of the gates.
 func (s *Syncer) Sync(ctx context.Context, slug string) error {
 	for last := (gate.Status{}); ; {
 		if err := s.SyncStep(ctx, slug); err != nil {
@@ -108,9 +108,9 @@ func (s *Syncer) SyncStep(ctx context.Context, slug string) error {
 // The command that took such an escrow may have committed. In that case, the escrow must stay until the gate has
 // applied the command's change.
 //
-// So freeExpiredEscrows first takes and releases the sale's row lock, which waits for any running transaction. Later
-// transactions refuse an expired escrow, so the journal now contains every change that used such an escrow.
-// freeExpiredEscrows applies the journal to the gate, and only then frees the escrows.
+// So freeExpiredEscrows first waits for any running transaction, by taking and releasing the sale's row lock. A
+// transaction that starts later cannot use an expired escrow. The journal therefore already contains every change that
+// used these escrows. freeExpiredEscrows applies the journal to the gate, and only then frees the escrows.
 func (s *Syncer) freeExpiredEscrows(ctx context.Context, slug string) error {
 	view, err := s.gate.View(ctx, slug)
 	if err != nil {

@@ -8,11 +8,11 @@ import (
 	"doorbuster/store/gate"
 )
 
-// RemoveOldGates records the reservations in the gates of format version 1, and then removes those gates. Every process
-// calls it at startup, so the next process finishes the work if a call is interrupted.
+// RemoveOldGates handles gates of format version 1. It records their reservations in the ledger, and then removes the
+// gates. Every process calls it at startup. If a call is interrupted, the next process that starts finishes the work.
 //
-// A gate of format version 2 needs no such step. The scripts mark that gate for a rebuild, so a worker records its
-// reservations and rebuilds it.
+// A gate of format version 2 needs no such step. The Lua scripts mark such a gate for a rebuild. A worker then records
+// the gate's reservations and rebuilds the gate.
 func (s *Syncer) RemoveOldGates(ctx context.Context) error {
 	slugs, err := s.ledger.OldGates(ctx)
 	if err != nil {

@@ -104,8 +104,8 @@ func (l *Reader) Entries(ctx context.Context, slug string, seq int64) ([]sale.En
 	return entriesAfter(ctx, l.db, slug, seq, maxEntriesPerRead)
 }
 
-// HasEntry reports whether the sale's journal contains an entry with that position. If the entry is missing, HasEntry
-// waits for any transaction that has the sale's lock, and then checks again.
+// HasEntry reports whether the sale's journal contains an entry with the sequence number and the token of p. If the
+// entry is missing, HasEntry waits for any transaction that has the sale's lock, and then checks again.
 func (l *Reader) HasEntry(ctx context.Context, slug string, p sale.Position) (bool, error) {
 	found, err := hasEntry(ctx, l.db, slug, p)
 	if found || err != nil {

@@ -12,9 +12,9 @@ import (
 	"doorbuster/sale"
 )
 
-// Undelivered returns the sales that may have events to send to the webhook, and whose events no worker is sending now
-// (no worker has the lease). It skips the sales that are marked as delivered. The next change to a sale clears that
-// mark.
+// Undelivered returns the sales that may have events to send to the webhook. It skips a sale if a worker already has
+// the lease on sending the sale's events. It also skips a sale that is marked as delivered. The next change to the sale
+// clears that mark.
 func (l *Reader) Undelivered(ctx context.Context) (slugs []string, err error) {
 	const query = `SELECT slug FROM sales s /*! FORCE INDEX (by_delivered) */ JOIN deliveries d ON d.sale_id = s.id
 		WHERE delivered = 0 AND rehearsal = 0 AND (busy_until IS NULL OR busy_until <= ?)`
@@ -31,8 +31,8 @@ func (l *Reader) Undelivered(ctx context.Context) (slugs []string, err error) {
 // Delivery is a worker's lease on sending one sale's events to the webhook, together with the progress of the sending.
 type Delivery struct {
 	Sent sale.Cursor
-	// Sending is the number of events in the webhook request that is in progress or has failed. These events directly
-	// follow the cursor Sent. Sending is 0 if there is no such request.
+	// Sending is the number of events in the current webhook request, which is either in progress or has failed. These
+	// events come directly after the cursor in the field Sent. Sending is 0 if there is no current request.
 	Sending  int
 	Failures int // the number of consecutive failed requests
 
@@ -85,8 +85,9 @@ func (d *Delivery) Save(ctx context.Context, busy time.Duration) error {
 // Now returns the current time according to the database's clock.
 func (d *Delivery) Now() time.Time { return time.Now().UTC().Add(d.clockSkew) }
 
-// Finish saves the progress and releases the lease. If the journal has nothing after the cursor Sent, Finish also marks
-// the sale as delivered. It skips that step if the sale is locked, because a locked sale is about to get new events.
+// Finish saves the progress and releases the lease. If all of the sale's events have been sent, Finish also marks the
+// sale as delivered. It does not mark a sale that another transaction has locked, because that transaction is about to
+// add new events.
 func (d *Delivery) Finish(ctx context.Context) error {
 	if err := d.Save(ctx, 0); err != nil || d.Sent.Remaining > 0 {
 		return err
@@ -134,8 +135,8 @@ func (l *Reader) WebhookUsed(ctx context.Context) (used bool, err error) {
 const firstUndelivered = `JOIN journal j ON j.sale_id = d.sale_id
 	AND j.seq = CASE WHEN d.remaining > 0 THEN d.seq ELSE d.seq + 1 END`
 
-// webhookIdleTimeout is used to detect that no worker has a webhook configured. We assume so if no worker has tried to
-// send a sale's events for this long.
+// If no worker has tried to send a sale's events for the duration webhookIdleTimeout, we assume that no worker has a
+// webhook configured.
 const webhookIdleTimeout = 2 * time.Minute
 
 // WebhookLag returns the age of the oldest event that workers are trying to send. It returns 0 if no webhook is in use.

@@ -63,8 +63,8 @@ func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedO
 }
 
 // eraseEntries removes the buyer from the journal. It rewrites the administrative entries that mention the buyer, such
-// as the entry that blocked the buyer. It also rewrites every entry that changed one of the buyer's orders, which it
-// finds by following each change's link to the previous change.
+// as the entry that blocked the buyer. It also rewrites every entry that changed one of the buyer's orders. To find
+// those entries, it follows the link from each change of an order to the order's previous change.
 func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, found []RecordedOrder) error {
 	var blocking []int64
 	const query = `SELECT seq FROM journal WHERE sale_id = ? AND admin = 1 AND INSTR(body, ?) > 0`
@@ -93,8 +93,8 @@ func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, 
 	return nil
 }
 
-// eraseEntry removes the buyer from journal entry number seq. For the buyer's orders in that entry, it returns the
-// numbers of the entries that contain their previous changes.
+// eraseEntry removes the buyer from journal entry number seq. Each change of an order links to the entry that contains
+// the order's previous change. eraseEntry returns those entry numbers for the buyer's orders.
 func eraseEntry(ctx context.Context, tx *sqlx.Tx, s storedSale, seq int64, buyer string) (earlier []int64, err error) {
 	entries, err := entriesAfter(ctx, tx, s.Slug, seq-1, 1)
 	if err != nil || len(entries) == 0 {

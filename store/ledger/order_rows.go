@@ -108,8 +108,9 @@ func (r *orderRow) recorded() RecordedOrder {
 
 const waitingTable = "waiting_orders"
 
-// table returns the name of the table that stores the sale's orders with that status. Shops may query the orders table
-// directly, so failed orders, waiting orders and the orders of rehearsals are stored in other tables.
+// table returns the name of the table that stores the sale's orders with the given status. Shops may query the table
+// "orders" directly, so failed orders and waiting orders are stored in other tables. The orders of a rehearsal (a
+// temporary test sale) also have their own table.
 func (s storedSale) table(status sale.Status) string {
 	switch {
 	case status == sale.Waiting:
@@ -122,9 +123,10 @@ func (s storedSale) table(status sale.Status) string {
 	return "orders"
 }
 
-// tables returns the tables that may contain orders of the sale, for a reader that has not locked the sale. The table
-// of waiting orders comes first, because orders move from there to the other tables. So a caller that reads the tables
-// in the returned order cannot miss an order that moves meanwhile.
+// tables returns the tables that may contain orders of the sale. Use it when the sale is not locked.
+//
+// An order can move from the table of waiting orders to another table while the caller is reading. So the table of
+// waiting orders comes first in the list. A caller that reads the tables in this sequence cannot miss such an order.
 func (s storedSale) tables() []string {
 	var tables []string
 	if s.Totals.Waiting > 0 {

@@ -65,9 +65,9 @@ func (l *Reader) keptMetadata(ctx context.Context, c sale.Change) (metadata sale
 	return metadata, err
 }
 
-// addKeptMetadata fills in the order's metadata for the events whose journal entries do not store it. Each event gets
-// the metadata that the order had at the time of the event. Metadata is rarely replaced, so one query on the orders'
-// current rows usually finds it all. Replaced metadata is read from the journal.
+// addKeptMetadata adds the order's metadata to each event whose journal entry does not store the metadata. Each event
+// gets the metadata that the order had at the time of the event. Metadata rarely changes, so one query on the orders'
+// current rows is usually enough. If the metadata has changed since the event, the old value is read from the journal.
 func (l *Reader) addKeptMetadata(ctx context.Context, s storedSale, events []sale.Event) error {
 	var ids []sale.OrderID
 	for i := range events {

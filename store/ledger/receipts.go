@@ -28,8 +28,8 @@ func NewReceipt(id string, orders []sale.Order) Receipt {
 }
 
 // Weight estimates the cost of recording a number of orders whose total size is size bytes. Each order adds 1 to the
-// weight. If size is more than [baseOrderSize] bytes per order, each extra KiB also adds 1. Transactions are limited by
-// weight, so a backlog of large orders does not keep the sale locked for long.
+// weight, which covers [baseOrderSize] bytes per order. Each further KiB also adds 1. A transaction has a maximum
+// weight, so that a backlog of large orders does not keep the sale locked for long.
 func Weight(orders, size int) int { return orders + max(0, size-orders*baseOrderSize)/1024 }
 
 // baseOrderSize is the size in bytes up to which an order has a [Weight] of 1.
@@ -73,19 +73,19 @@ func (l *Ledger) ProbeWrite(ctx context.Context) error {
 	return nil
 }
 
-// ReceiptName identifies one receipt. Some functions use it as the end of a range, which then includes all of the
-// sale's receipts with lower IDs.
+// ReceiptName identifies one receipt. For some functions, it means that receipt and all of the sale's receipts with
+// lower IDs.
 type ReceiptName struct {
 	Sale string `db:"slug"`
 	ID   string `db:"id"`
 }
 
-// OverdueReceipts finds the receipts that are at least as old as age, and returns the one with the highest ID for each
-// sale.
+// OverdueReceipts finds the receipts that are at least as old as the argument age. For each sale, it returns only the
+// overdue receipt with the highest ID.
 //
-// A receipt whose recording has failed is marked as stuck, and is normally skipped. When that mark is older than
-// [timing.RetryStuckReceipt], OverdueReceipts clears the mark and includes the receipt, because an operator may have
-// fixed the cause.
+// If recording a receipt fails, the receipt is marked as stuck and is normally skipped. But an operator may have fixed
+// the cause since then. So when the mark is older than [timing.RetryStuckReceipt], OverdueReceipts clears the mark and
+// treats the receipt as overdue.
 func (l *Ledger) OverdueReceipts(ctx context.Context, age time.Duration) ([]ReceiptName, error) {
 	var rows []struct {
 		ReceiptName

@@ -86,9 +86,10 @@ type Recording struct {
 }
 
 // RecordReceipts waits for the sale's lock and records the sale's oldest receipts, up to a total [Weight] of maxWeight.
-// The argument through names the last receipt that the caller needs to have recorded. If another process has already
-// recorded that receipt and all earlier ones, RecordReceipts records nothing, because other tasks in the queue cover
-// the newer receipts.
+//
+// The argument "through" names the newest receipt that the caller wants to record. If another process has already
+// recorded that receipt and all earlier receipts, RecordReceipts records nothing. Newer receipts have their own tasks
+// in the task queue.
 func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWeight int) (r Recording, err error) {
 	var decoded decodedReceipts
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
@@ -146,7 +147,8 @@ type SharedRecording struct {
 // separately, to find out which sale causes the error.
 func (l *Ledger) RecordTogether(ctx context.Context, inboxes []ReceiptSummary) (r SharedRecording, err error) {
 	var slugs []string
-	// The limit on the number of receipts leaves room for receipts that were written after the caller counted them.
+	// Doors may have written more receipts since the caller counted them. So the query's limit is higher than the
+	// count.
 	limit := 100
 	for _, inbox := range inboxes {
 		slugs = append(slugs, inbox.Sale)
@@ -264,9 +266,9 @@ func (l *Ledger) removeOrMarkReceipts(ctx context.Context, db sqlx.ExecerContext
 		}
 	}
 	for where, args := range keyConditions("slug", "id", recorded) {
-		// The receipts table is small, so MySQL prefers a full scan, which would wait for rows that other transactions
-		// have locked. FORCE INDEX prevents the scan only if the statement also reads a column outside the primary key.
-		// That is the only purpose of the condition "size >= 0".
+		// The receipts table is small, so MySQL prefers to scan the whole table. A scan would wait for rows that other
+		// transactions have locked. FORCE INDEX prevents the scan, but only if the statement also reads a column
+		// outside the primary key. The condition "size >= 0" exists only to read such a column.
 		const remove = `DELETE /*! receipts */ FROM receipts /*! FORCE INDEX (PRIMARY) */ WHERE size >= 0 AND `
 		if _, err := db.ExecContext(ctx, remove+where, args...); err != nil {
 			return fmt.Errorf("deleting receipts: %w", err)

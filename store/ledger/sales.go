@@ -135,7 +135,7 @@ func (r versionedSale) sale() (storedSale, error) {
 	}}, nil
 }
 
-// versionedSale is a row of the sales table, together with the schema version and the time that the same query read.
+// versionedSale is the result of one query that reads a sale's row, the schema version and the database's time.
 type versionedSale struct {
 	saleRow
 	Version int64 `db:"schema_version"`
@@ -232,7 +232,7 @@ func (l *Reader) Sale(ctx context.Context, slug string) (sale.Sale, error) {
 	return s.Sale, err
 }
 
-// Sales returns all sales except rehearsals, newest first.
+// Sales returns all sales, newest first. It omits rehearsals, which are temporary test sales.
 func (l *Reader) Sales(ctx context.Context) ([]sale.Sale, error) {
 	return l.listSales(ctx, l.reads, `rehearsal = 0 ORDER BY id DESC`)
 }
@@ -242,7 +242,7 @@ func (l *Reader) LiveSales(ctx context.Context) ([]sale.Sale, error) {
 	return l.listSales(ctx, l.db, `closed = 0`)
 }
 
-// Head contains a live sale's slug and the position of the last entry in the sale's journal.
+// Head identifies the last journal entry of a sale that is not closed.
 type Head struct {
 	Slug string
 	sale.Position

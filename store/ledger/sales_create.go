@@ -42,8 +42,8 @@ func (l *Ledger) Create(ctx context.Context, create sale.Create) (Commit, error)
 	case create.Repeats(first[0]):
 		return Commit{Results: []sale.Result{{Repeat: true}}}, nil
 	}
-	// A different sale has this slug. We run the command on that sale, so that the command returns its normal
-	// "sale_exists" error.
+	// A different sale already has this slug. We run the Create command on that existing sale, so that the command
+	// returns its normal "sale_exists" error.
 	return l.Commit(ctx, slug, []sale.Command{create})
 }
 

@@ -18,11 +18,12 @@ const (
 	purged  = 2 // only the sale's row in the sales table is left
 )
 
-// Delete deletes a sale. Rehearsals and sales that never had an order are deleted at once. A live sale without recorded
-// orders may still have queued orders, so deleting it needs an escrow that stops new orders.
+// Delete deletes a sale. It immediately deletes a rehearsal (a temporary test sale) or a sale that never had an order.
+// A sale that is not closed may have queued orders, even if the ledger shows no orders. So to delete such a sale, the
+// caller must pass an escrow that stops new orders.
 //
-// A sale that had orders must be closed, and the argument confirmed must be true. Delete only marks such a sale as
-// deleted, and [Ledger.Purge] removes its data.
+// If the sale had orders, it must be closed, and the argument "confirmed" must be true. Delete only marks such a sale
+// as deleted, and [Ledger.Purge] removes its data.
 func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow sale.Escrow) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if errors.Is(err, sale.ErrSaleNotFound) && confirmed {
@@ -33,7 +34,8 @@ func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow
 	if err != nil {
 		return err
 	}
-	// Delete a rehearsal's orders before its row in the table "sales", so that an interrupted deletion can be retried.
+	// For a rehearsal (a temporary test sale), delete the orders first and the sale's row last. An interrupted deletion
+	// can then be retried.
 	if s.Rehearsal {
 		if err := l.deleteInSteps(ctx, s.id, orderTables()); err != nil {
 			return fmt.Errorf("deleting %s: %w", slug, err)

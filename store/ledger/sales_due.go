@@ -16,14 +16,18 @@ type DueSale struct {
 	Slug string
 }
 
-// leaseIsFree is the SQL condition that no worker has the lease on the sale's scheduled work. Both placeholders take
-// the current time of the gate's clock, because most due times use that clock too. A lease that ends more than two
-// minutes from now counts as free, because it must have been taken before the clock was set back.
+// leaseIsFree is an SQL condition. It is true if no worker has the lease on the sale's scheduled work. Both
+// placeholders take the current time of Redis's clock, because most scheduled work is timed by that clock.
+//
+// A lease can end more than two minutes from now only if the clock was set back after the lease was taken. Such a lease
+// counts as free.
 const leaseIsFree = `(until_ms <= ? OR until_ms > ? + 120000)`
 
-// DueSales returns up to 1,000 sales whose scheduled work is due and for which no worker has the lease. For the expiry
-// of orders, the due time is compared with the time of the sale's last heartbeat. Heartbeats stop during an outage, so
-// no orders become due for expiry then.
+// DueSales returns up to 1,000 sales whose scheduled work is due. It skips a sale if a worker has the lease on that
+// work.
+//
+// Expiring orders is due only when the sale has a heartbeat at or after the due time. Heartbeats stop during an outage,
+// so orders do not become due for expiry during an outage.
 func (l *Reader) DueSales(ctx context.Context) (due []DueSale, err error) {
 	const heartbeat = `CASE WHEN p.shared = 1 THEN all_sales.at_ms ELSE p.at_ms END`
 	query := `SELECT /*! STRAIGHT_JOIN */ s.id, s.slug

@@ -12,10 +12,10 @@ import (
 )
 
 // sharedHeartbeatID is the sale_id of a special row in the heartbeat table "pulses". All healthy sales share the
-// heartbeat in this row.
+// heartbeat in this row. A sale is healthy if its buyers can pay and can see their orders.
 //
-// If a door finds that a sale is unhealthy, it first copies the shared heartbeat into that sale's own row, and only
-// then updates the shared heartbeat. The sale uses its own row until a door finds it healthy again.
+// If a door finds that a sale is unhealthy, the door copies the shared heartbeat into that sale's own row. Only then
+// does the door update the shared heartbeat. The sale uses its own row until a door finds that it is healthy again.
 const sharedHeartbeatID = 0
 
 func selectHeartbeats(
@@ -48,11 +48,11 @@ func selectHeartbeats(
 type HeartbeatRound struct {
 	Sales []MonitoredSale
 
-	// now is the database's time at the start of the round, and last is the time of the heartbeat that all healthy
-	// sales shared at that moment.
+	// now is the database's time at the start of this health check. last is the timestamp that the check read from the
+	// shared heartbeat row (see [sharedHeartbeatID]).
 	now, last time.Time
-	// partial is true if another door has just checked the healthy sales, which share one heartbeat. The field Sales
-	// then contains only the sales that have their own heartbeat.
+	// partial is true if another door has just checked the sales that use the shared heartbeat row. This check then
+	// skips those sales, so the field Sales contains only the sales that use their own heartbeat row.
 	partial bool
 }
 
@@ -101,9 +101,11 @@ func (l *Ledger) UnlockedSales(ctx context.Context, ids []int64) (unlocked []int
 	return unlocked, nil
 }
 
-// FinishHeartbeat writes a heartbeat for the healthy sales, with the time at which the round began. Several doors may
-// call it concurrently, because the heartbeat that healthy sales share is never replaced with an older one. The only
-// exception is when the database's clock was set back.
+// FinishHeartbeat writes a heartbeat for the sales that the door has marked as Healthy. The heartbeat's timestamp is
+// the start of the health check.
+//
+// Several doors may call FinishHeartbeat concurrently, because it does not replace the shared heartbeat with an older
+// timestamp. It makes an exception only if the database's clock was set back.
 func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) error {
 	if !slices.ContainsFunc(round.Sales, func(s MonitoredSale) bool { return s.Healthy }) {
 		return nil
@@ -135,8 +137,8 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) erro
 			return fmt.Errorf("writing the heartbeat: %w", err)
 		}
 	}
-	// Sales that are healthy again can use the shared heartbeat, but only if our check is still recent. If this process
-	// was frozen after the check, it does not know whether the sales have stayed healthy.
+	// The sales that have passed the health check again can return to the shared heartbeat, but only if the check is
+	// still recent. This process may have been frozen since the check, and the sales may have failed in that time.
 	checkExpires := now + sale.MaxHeartbeatGap.Milliseconds()
 	return l.updateHeartbeats(ctx, `shared = 1 WHERE `+l.nowMillis+` < ?`, checkExpires, recovered)
 }

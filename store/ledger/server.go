@@ -52,9 +52,9 @@ func (l *Reader) Ping(ctx context.Context) error {
 	return err
 }
 
-// IdleTimeoutTestDuration is how long [Reader.EndsIdleTransactions] leaves its transaction idle. The duration is just
-// below the lock wait timeout, because the server must end an idle transaction before other transactions that wait for
-// its locks time out.
+// IdleTimeoutTestDuration is how long [Reader.EndsIdleTransactions] leaves its transaction idle. Other transactions may
+// be waiting for the locks of an idle transaction. The server must end the idle transaction before their waits time
+// out. So this duration is just below the lock wait timeout.
 const IdleTimeoutTestDuration = timing.LockWait - time.Second
 
 // EndsIdleTransactions reports whether the server ends idle transactions, so that a frozen process loses its locks. It

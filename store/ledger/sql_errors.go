@@ -56,9 +56,9 @@ type writeError struct {
 
 func (e writeError) Unwrap() error { return e.error }
 
-// mayBeRowRefusal reports whether MySQL answered a write with an unknown error. That is an error which we recognise
-// neither as a permanent refusal of a row nor as a temporary failure. One particular row may have caused such an error,
-// for example by making a shop's trigger fail.
+// mayBeRowRefusal reports whether MySQL answered a write with an unknown error. The known errors are the permanent
+// refusals of a row and the temporary failures. An unknown error may be caused by one particular row, for example if
+// the row makes a shop's trigger fail.
 func mayBeRowRefusal(err error) bool {
 	_, inWrite := errors.AsType[writeError](err)
 	_, fromServer := errors.AsType[*mysql.MySQLError](err)

@@ -108,7 +108,7 @@ func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row)
 }
 
 // replace inserts the rows, and overwrites any existing row with the same primary key. Use it only for tables without
-// secondary indexes, where InnoDB updates the existing row in place.
+// secondary indexes, because InnoDB updates the existing row in place only in such tables.
 func replace[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
 	return writeRows(ctx, tx, "REPLACE INTO "+table, rows)
 }

@@ -9,8 +9,9 @@ import (
 	"doorbuster/sale"
 )
 
-// transaction runs the command batches of one or more sales, whose rows are locked. The common reads and writes of all
-// the sales are combined into shared statements. So more commands or more sales do not usually need more statements.
+// transaction runs the command batches of one or more sales, whose rows are locked. For the frequent kinds of reads and
+// writes, one SQL statement covers all of these sales. So the number of statements does not usually grow with the
+// number of commands or sales.
 type transaction struct {
 	tx      *sqlx.Tx
 	batches []*saleBatch

@@ -41,8 +41,10 @@ func (l *Ledger) bisect(ctx context.Context, slug string, commands []sale.Comman
 }
 
 // failCommand handles a single command whose row the database refuses. If the command records a new order, the order is
-// recorded as failed with the reason "rejected". Any other command gets [ErrRefused] as its result. The result of a
-// [sale.Serve] command also contains the last order that the command tried to serve.
+// recorded as failed with the reason "rejected". Any other command gets [ErrRefused] as its result.
+//
+// A [sale.Serve] command gives units to waiting orders. Its result also contains the last order to which the command
+// tried to give units.
 func (l *Ledger) failCommand(ctx context.Context, slug string, command sale.Command, refusal error) (Commit, error) {
 	if record, ok := command.(sale.Record); ok && !record.Rejected {
 		l.log.Warn("the database refused an order's row, so the order is rejected",
@@ -63,9 +65,9 @@ func (l *Ledger) failCommand(ctx context.Context, slug string, command sale.Comm
 	return Commit{Results: []sale.Result{result}}, nil
 }
 
-// suspendExpiryForPayments suspends order expiry in the sale if one of the refused commands is a payment. For the
-// buyer, a refused payment has the same effect as an outage. But the sale's heartbeats continue, so no outage is
-// detected, and the order would otherwise expire.
+// suspendExpiryForPayments suspends order expiry in the sale if the database has refused a payment command. The buyer
+// then cannot pay, just as in an outage. But the sale's heartbeats continue, so no outage is detected. Without this
+// suspension, the buyer's order would expire.
 func (l *Ledger) suspendExpiryForPayments(ctx context.Context, slug string, commands []sale.Command) error {
 	var ids []sale.OrderID
 	for _, command := range commands {

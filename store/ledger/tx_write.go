@@ -84,9 +84,10 @@ func (b *saleBatch) splitIntoEntries(now time.Time) (entries []sale.Entry) {
 	return entries
 }
 
-// entryLength returns how many of the leading changes go into the next journal entry. Every entry except the last ends
-// with a change to an order. So the changes that create a sale and its items are never split. And if a cancellation
-// removes an order's units from the stock, the stock change and the cancellation are in the same entry.
+// entryLength returns how many changes from the start of the list go into the next journal entry.
+//
+// A batch is split into entries only directly after a change to an order. So the changes that create a sale and its
+// items always stay in one entry. A cancellation that also reduces the stock stays in one entry with its stock change.
 func entryLength(changes []sale.Change) int {
 	countOrder := func(c *sale.Change) int {
 		if c.Kind.HasOrder() {
@@ -94,8 +95,8 @@ func entryLength(changes []sale.Change) int {
 		}
 		return 0
 	}
-	// Count the changes that stay below both limits of a journal entry (orders and bytes). Then extend the entry to
-	// include the next change to an order.
+	// Count how many changes fit below both size limits of a journal entry (orders and bytes). An entry must end with a
+	// change to an order, so then extend the entry up to and including the next such change.
 	n := batch.Fit(changes, sale.MaxEntryOrders-1, countOrder)
 	n = batch.Fit(changes[:n], sale.MaxEntryBytes-1, (*sale.Change).Size)
 	for ; n < len(changes); n++ {

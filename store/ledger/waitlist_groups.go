@@ -57,8 +57,8 @@ func (b *saleBatch) loadWaitlist(ctx context.Context, needs sale.Needs) error {
 		return err
 	}
 	if !b.set.AnyWanted() && needs.Serve != nil {
-		// None of the items that buyers are waiting for has free units, so nobody can be served. This is the usual
-		// case, and returning here avoids reading all of the groups.
+		// No waiting order can get units, because the items that buyers are waiting for have no free units. This is the
+		// usual case, and returning here avoids reading the waiting list.
 		return nil
 	}
 	if err := b.loadGroups(ctx, ``); err != nil || needs.Serve == nil {
@@ -75,8 +75,9 @@ func (b *saleBatch) loadGroupsByShape(ctx context.Context, shapes []sale.Shape) 
 			return err
 		}
 	}
-	// The other groups are counted only to enforce sale.MaxGroups. The count is not needed if the batch adds no group,
-	// or if so few orders are waiting that one batch cannot reach the maximum.
+	// A group is all waiting orders that ask for the same SKUs and quantities. We count the groups that were not loaded
+	// only to enforce the limit sale.MaxGroups. We skip the count if the batch adds no group. We also skip it if very
+	// few orders are waiting, because one batch cannot reach the limit then.
 	if len(b.groups) == len(shapes) || b.sale.Totals.Waiting < sale.MaxGroups/2 {
 		return nil
 	}

@@ -66,8 +66,9 @@ func (b *saleBatch) writeWaiting(ctx context.Context, rows waitlistChanges) erro
 	return b.deleteRows(ctx, waitingTable, "n", rows.removed)
 }
 
-// loadFront reads the first waiting orders of one group, sorted by priority, for [sale.Serve.LoadFronts]. It skips
-// orders whose rows cannot be decoded, and reads further orders in their place.
+// loadFront reads the first waiting orders that ask for the same SKUs and quantities (the argument shape). It sorts
+// them by priority, for [sale.Serve.LoadFronts]. If an order's row cannot be decoded, loadFront skips that order and
+// reads another order instead.
 func (b *saleBatch) loadFront(
 	ctx context.Context, serve sale.Serve, shape sale.Shape, wanted int,
 ) ([]sale.Order, error) {

@@ -55,8 +55,9 @@ func (q *Queries) closedList(ctx context.Context, closed sale.Sale, buyer string
 	return orders, err
 }
 
-// AnswerWithoutGate answers an order request for a sale whose gate is not ready. The request succeeds only if the sale
-// is closed and the request repeats an order that the sale already has.
+// AnswerWithoutGate answers an order request for a sale whose gate is not ready. It never creates an order. If the sale
+// is closed and the request repeats an earlier successful request, it returns the existing order. Otherwise it returns
+// an error.
 func (q *Queries) AnswerWithoutGate(ctx context.Context, r sale.Request, phase gate.Phase) sale.Result {
 	ctx, cancel := context.WithTimeout(ctx, timing.MySQLAfterGate)
 	defer cancel()

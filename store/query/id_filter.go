@@ -22,8 +22,9 @@ const (
 )
 
 // idFilters protects MySQL when many buyers continue to send order requests to a closed sale. Any such request could be
-// the replay of an existing order, so each request would need a lookup in the ledger. But a closed sale's orders rarely
-// change. So a door loads the IDs of those orders into memory once, and then needs no lookup for any other ID.
+// a retry for an order that already exists, so each request would need a lookup in the ledger. But a closed sale's
+// orders rarely change. So a door loads the IDs of those orders into memory once. It then looks up a request in the
+// ledger only if the request's order ID is among the loaded IDs.
 type idFilters struct {
 	ledger  *ledger.Ledger
 	seed    maphash.Seed
@@ -75,8 +76,8 @@ func (f *idFilters) excludes(ctx context.Context, closed sale.Sale, idOrPrefix s
 	if current.misses < missesBeforeFilter {
 		return false, nil
 	}
-	// A loaded filter can become stale, because a reservation that is recorded after the sale has closed adds a failed
-	// order.
+	// A loaded filter can become stale, because a closed sale can still get new orders. If a reservation is recorded
+	// after the sale has closed, the ledger stores it as a failed order.
 	if current.orders != closed.Totals.Orders() {
 		select {
 		case loaded := <-f.loading.DoChan(closed.Slug, func() (any, error) { return nil, f.load(closed) }):

@@ -91,8 +91,8 @@ func (q *Queries) orderWithoutGate(ctx context.Context, id sale.OrderID, phase g
 // OrderToChange returns the order that a command, such as a payment, is about to change. It finds a recorded order even
 // if Redis is unreachable.
 //
-// A payment must never get a wrong "not found". So if the request comes from the shop's backend, OrderToChange also
-// searches the receipts for a queued order that the gate cannot return.
+// A payment for an existing order must never fail with "not found". So if the gate cannot return the order and the
+// request comes from the shop's backend, OrderToChange also searches the receipts.
 func (q *Queries) OrderToChange(ctx context.Context, id sale.OrderID, backend bool) (sale.Order, error) {
 	gateCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
@@ -131,7 +131,8 @@ func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend b
 		q.gate.MarkDirtyIfDamaged(ctx, slug, err)
 		return nil, err
 	case list.HiddenFromPublic && !backend && len(list.Orders) == 0:
-		// The sale is hidden. Only a buyer who has already ordered in it during early access may see it.
+		// The sale is hidden. A buyer may see it only if the buyer already has an order in it, placed before the public
+		// could see the sale.
 		return nil, sale.ErrSaleNotFound
 	case list.Phase == gate.Ready:
 		return list.Orders, nil

@@ -73,8 +73,8 @@ func (o Overview) Now() time.Time {
 	return o.view.Now
 }
 
-// Current reports whether the overview's availability is up to date. It returns false while a live sale's gate is being
-// rebuilt.
+// Current reports whether the numbers of available units in the overview are up to date. They are up to date if the
+// sale is closed or its gate is completely built.
 func (o Overview) Current() bool { return o.Sale.Closed || o.view.Phase.Complete() }
 
 // Gate returns the state of the sale's gate: "ready", "rebuilding", "unreachable" or "closed".

@@ -35,7 +35,7 @@ func New(p parts.Parts) *Queries {
 	}
 	q.idFilters = newIDFilters(p.Ledger)
 	q.watches.bySale = map[string]*watch{}
-	// Many batches may wait, because all of a door's long polls can be woken at once.
+	// The queue of batches must be long, because all of a door's long polls may read their orders at the same time.
 	q.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 1000, Timeout: timing.GateCall}, q.pollBatch)
 	return q
 }

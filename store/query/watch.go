@@ -16,13 +16,14 @@ const (
 	minWatchInterval = 3 * time.Millisecond
 	maxWatchInterval = 100 * time.Millisecond
 
-	// closedSaleWakeInterval is how often the long polls in a closed sale are woken even if no change was seen. A
-	// closed sale's orders and its journal position are cached separately. So the cached position can show a change
-	// while the cached order is still old.
+	// closedSaleWakeInterval is how often the long polls in a closed sale read their orders again, even if no change
+	// was seen. A closed sale's orders and its latest journal entry number are cached separately. So a long poll that
+	// is woken by a new entry number may still read the old order from the cache, and must try again later.
 	closedSaleWakeInterval = 2 * time.Second
 
-	// If long polls wait for at most fewWaiters orders of a sale, any change in the sale wakes all of those polls.
-	// Reading so few orders again costs less than reading the journal to find out which orders changed.
+	// fewWaiters is a number of watched orders in one sale. Up to this number, any change in the sale wakes all of the
+	// sale's long polls. Reading so few orders again costs less than reading the journal to find out which orders
+	// changed.
 	fewWaiters = 16
 )
 

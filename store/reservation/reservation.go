@@ -63,8 +63,8 @@ func (r *Reserver) Reserve(ctx context.Context, requests []sale.Request, maxQueu
 	return reservations, nil
 }
 
-// AnswerUndecided answers an order request whose gate was not ready. The request succeeds only if it is the replay of
-// an order in a closed sale.
+// AnswerUndecided answers an order request whose gate was not ready. The request succeeds only if the sale is closed
+// and the request is a retry for an order that already exists.
 func (r *Reserver) AnswerUndecided(ctx context.Context, request sale.Request, undecided Reservation) sale.Result {
 	if undecided.Err != nil {
 		return undecided.Result

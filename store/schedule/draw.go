@@ -28,8 +28,8 @@ func (s *Scheduler) Draw(ctx context.Context, slug string) error {
 }
 
 // sealWhenDue waits until the draw can be sealed, and then seals it. Sealing makes the list of draw entries final.
-// sealWhenDue returns early if it is too soon to wait for the draw, or if the draw no longer needs sealing. For
-// example, the draw may have been postponed.
+// sealWhenDue returns without sealing if the draw does not need sealing any more. It also returns if the draw's time is
+// still far away, for example because the draw was postponed.
 func (s *Scheduler) sealWhenDue(ctx context.Context, slug string) error {
 	for {
 		current, err := s.ledger.Sale(ctx, slug)
@@ -37,8 +37,8 @@ func (s *Scheduler) sealWhenDue(ctx context.Context, slug string) error {
 			current.JobDue(sale.DrawJob).After(s.gate.Now()) {
 			return err
 		}
-		// After a MySQL outage, the doors need some time to write their buffered receipts, which may contain draw
-		// entries.
+		// During a MySQL outage, the doors keep their receipts in memory. These receipts may contain draw entries. So
+		// after an outage, we give the doors some time to write the receipts.
 		writable, err := s.probe.writableFor(ctx, s.ledger)
 		if err != nil {
 			return err
@@ -100,8 +100,8 @@ func (s *Scheduler) seal(ctx context.Context, due sale.Sale) error {
 	return err
 }
 
-// assignPlaces writes each draw entry's place, starting with place 1. The winners can therefore be served while the
-// later places are still being written.
+// assignPlaces writes each draw entry's place, starting with place 1. The winners can therefore get their units while
+// the later places are still being written.
 func (s *Scheduler) assignPlaces(ctx context.Context, slug string) error {
 	current, err := s.ledger.Sale(ctx, slug)
 	if err != nil || !current.AwaitsPlaces() {
@@ -122,8 +122,8 @@ func (s *Scheduler) assignPlaces(ctx context.Context, slug string) error {
 		}
 	}
 	if err := pipeline.Wait(); err != nil {
-		// The draw stays unfinished. A damaged order gets its place after it is repaired, and the other orders are
-		// served in the meantime.
+		// The draw stays unfinished. If an order's row is damaged, that order gets its place after the row is repaired.
+		// The other orders can get their units in the meantime.
 		return err
 	}
 	if _, err := s.commands.Do(ctx, slug, sale.FinishDraw{}); err != nil {
