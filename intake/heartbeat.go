@@ -9,14 +9,14 @@ import (
 	"doorbuster/store"
 )
 
-// heartbeatJob returns the periodic job that writes heartbeats to MySQL while buyers can pay at this door. Unpaid
-// orders expire only while heartbeats are being written.
+// heartbeatJob returns the periodic job that writes heartbeats to MySQL. A heartbeat shows that buyers can currently
+// pay at this door. If no door writes heartbeats, unpaid orders do not expire.
 func heartbeatJob(s *store.Store) periodic.Job {
 	run := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, timing.Request)
 		defer cancel()
-		// If this read fails, the previous clock measurement is good enough. Order requests already report that Redis
-		// is unreachable.
+		// Measure Redis's clock. If that fails, the previous measurement is good enough. There is no need to log the
+		// error, because order requests already report when Redis is unreachable.
 		_ = s.ReadClock(ctx)
 		return s.Heartbeats.RunOnce(ctx)
 	}

@@ -86,9 +86,9 @@ func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	return reserved.Result
 }
 
-// acceptReplay writes another receipt when a request replays a queued order. The door that took the first request may
-// have crashed before it wrote a receipt. This door remembers the order, so that further replays do not write more
-// receipts.
+// acceptReplay handles a repeated request for an order that is still queued. It writes another receipt, because the
+// door that took the first request may have crashed before it wrote one. This door then remembers the order, so that it
+// writes no more receipts if the request is repeated again.
 func (in *Intake) acceptReplay(ctx context.Context, o sale.Order, deadline time.Time) error {
 	if in.replays.has(o) {
 		return nil
@@ -110,15 +110,15 @@ type gateAnswer struct {
 	writing *receiptWrite
 }
 
-// reserve sends a batch of order requests to the gate, and starts one receipt write for all the new orders. If each
-// request started its own write, the first order of the batch would be written alone. It would then also need its own
-// task and transaction.
+// reserve sends a batch of order requests to the gate. It then writes the receipts of all new orders together, in the
+// background. If each request started its own write, the first write would start at once, with only one order. That
+// single order would then need its own task and its own transaction.
 func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request) ([]gateAnswer, error) {
 	in.batchSizes.Observe(float64(len(requests)))
 	maxQueued := in.maxQueued
 	if in.receipts.buffer.full() {
-		// With a limit of 0, the gate accepts no new orders. It still returns refusals such as "sold out", and answers
-		// replays of recorded orders.
+		// With a limit of 0, the gate accepts no new orders. It still returns refusals such as "sold out". It also
+		// still answers a repeated request for an order that is already recorded in the ledger.
 		maxQueued = 0
 	}
 	answers, err := in.store.Reservations.Reserve(ctx, requests, maxQueued)

@@ -15,7 +15,8 @@ import (
 	"doorbuster/store/command"
 )
 
-// extraBufferedOrders is how many orders the receipt buffer may contain in addition to [Config.MaxQueued].
+// extraBufferedOrders sets the size of the receipt buffer. The buffer is full when it contains [Config.MaxQueued] plus
+// extraBufferedOrders orders.
 const extraBufferedOrders = 100_000
 
 // maxBufferedBytes limits the memory of the receipt buffer, in case orders have many lines or much metadata.

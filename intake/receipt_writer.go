@@ -20,9 +20,9 @@ import (
 	"doorbuster/tasks"
 )
 
-// receiptInterval returns the minimum time from the start of this receipt write to the next write. Each write costs
-// MySQL one commit, and one row for each sale, regardless of the number of orders. So fewer and larger writes are
-// cheaper. An order that arrives at an idle door is written immediately.
+// receiptInterval returns the minimum time between the start of the receipt write for these orders and the start of the
+// next write. Fewer and larger writes are cheaper for MySQL. Each write needs one commit and one row for each sale,
+// regardless of the number of orders. If there was no recent write, a new order is written immediately.
 func receiptInterval(orders []sale.Order) time.Duration {
 	const perCommit, perSale, maxForSales = 8 * time.Millisecond, 300 * time.Microsecond, 6 * time.Millisecond
 	sales := map[string]bool{}
@@ -32,18 +32,20 @@ func receiptInterval(orders []sale.Order) time.Duration {
 	return perCommit + min(time.Duration(len(sales)-1)*perSale, maxForSales)
 }
 
-// maxEnqueueing limits how many tasks may be in the process of being enqueued, in case Redis is slow.
+// maxEnqueueing limits the number of concurrent calls that add a task to the queue. The limit matters when Redis is
+// slow.
 const maxEnqueueing = 32
 
-// errNotDurable is returned for an order that is not on disk, and would be lost if both Redis and this door stopped.
-// The order keeps its hold at the gate, so the buyer's retry finds the same order.
+// errNotDurable is returned when the gate has accepted an order, but the door cannot confirm that the order is on disk.
+// Such an order could be lost if both Redis and this door stopped. The order stays at the gate with its hold, so the
+// buyer gets the same order by repeating the request.
 var errNotDurable = &sale.Error{
 	Code:   sale.Unavailable,
 	Detail: "the order cannot be stored safely at the moment; send the same request again",
 }
 
-// receiptWriter stores on disk the orders that the gate has accepted. It batches its writes separately from the calls
-// to the gate, so that a slow write does not delay the answers to refused requests.
+// receiptWriter saves to disk the orders that the gate has accepted. Its writes run in their own batches, separate from
+// the batches of calls to the gate. So a request that the gate refuses never waits for a slow write.
 type receiptWriter struct {
 	store      *store.Store
 	queue      *tasks.Queue
@@ -74,8 +76,8 @@ func newReceiptWriter(c Config) *receiptWriter {
 	return w
 }
 
-// receiptWrite is a started write of the receipts for some orders. It has one output for each order, and all outputs
-// are equal. An output is true if MySQL has stored the receipts.
+// receiptWrite tracks a background write of the receipts for some orders. Its result contains one bool for each order.
+// The bools are all true if MySQL has stored the receipts, and all false otherwise.
 type receiptWrite = batch.Call[sale.Order, bool]
 
 func (w *receiptWriter) start(orders ...sale.Order) receiptWrite {
@@ -145,8 +147,9 @@ func batchReceipts(orders []sale.Order) (batches []receiptBatch) {
 	return batches
 }
 
-// writeAndEnqueue writes the receipts to MySQL, and then enqueues their tasks. The receipts must be committed first,
-// because a task that finds no receipts assumes that a worker has already recorded their orders.
+// writeAndEnqueue writes the receipts to MySQL, and then enqueues their tasks. The receipts must be committed first. If
+// a worker ran a task earlier, it would find no receipts, and would wrongly assume that the orders were already
+// recorded.
 func (w *receiptWriter) writeAndEnqueue(ctx context.Context, batches []receiptBatch) error {
 	var all []ledger.Receipt
 	for _, rb := range batches {

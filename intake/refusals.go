@@ -49,8 +49,8 @@ func (c *refusalCounts) job(s *store.Store) periodic.Job {
 	return periodic.Job{Interval: 500 * time.Millisecond, Run: flush, Warning: warning}
 }
 
-// flush adds the counts to Redis and resets them. After an error it drops the unsaved counts, because the Prometheus
-// metrics count the same refusals.
+// flush adds the counts to Redis, and resets the counts in memory. After an error, the unsaved counts are lost. That is
+// acceptable, because the Prometheus metrics also count these refusals.
 func (c *refusalCounts) flush(ctx context.Context, s *store.Store) error {
 	c.mu.Lock()
 	sales := c.sales
@@ -58,7 +58,8 @@ func (c *refusalCounts) flush(ctx context.Context, s *store.Store) error {
 	c.mu.Unlock()
 	for slug, counts := range sales {
 		if counts[sale.RateLimited] > 0 {
-			// Rate-limited requests never reach the gate, so we must check that the sale exists.
+			// The door applies the rate limit before it knows whether the sale exists. So check here that the sale
+			// exists, and do not save counts for an invented slug.
 			if _, err := s.Queries.PublicSale(ctx, slug); err != nil {
 				continue
 			}

@@ -6,11 +6,12 @@ import (
 	"doorbuster/sale"
 )
 
-// maxReplays limits the number of replayed orders that a door remembers. Forgetting an order only causes one extra
-// receipt.
+// maxReplays limits the size of a [replaySet], in which a door remembers the orders whose request was repeated. If the
+// door forgets an order and the request is repeated again, the only cost is one extra receipt.
 const maxReplays = 50_000
 
-// replaySet contains the queued orders for which this door has already written a receipt because of a replay.
+// replaySet remembers queued orders whose request was repeated. This door has already written an extra receipt for each
+// of these orders.
 type replaySet struct {
 	mu   sync.Mutex
 	seen map[reservationKey]bool

@@ -29,7 +29,8 @@ func (l logging) logger() *slog.Logger {
 }
 
 // redisLog logs the Redis client's own messages at the level "debug". The client also returns its errors to our code,
-// which reports them. At a higher level, each error would appear in the log twice.
+// and our code logs those errors. If redisLog used a higher level, such as "warn", each error would appear in the log
+// twice.
 type redisLog struct{ log *slog.Logger }
 
 func (l redisLog) Printf(ctx context.Context, format string, v ...any) {

@@ -81,9 +81,9 @@ func (s *shop) openCheckout(ctx context.Context, o order) (checkout, error) {
 	}
 	s.checkouts.add(o.ID, c.ID)
 
-	// Read the order again, because it may have expired, been cancelled or been paid since the first read. Normally,
-	// the webhook event for such a change makes the shop close the order's checkouts. But if the event arrived before
-	// the new checkout was stored, the new checkout is still open.
+	// Since the first read, the order may have expired, or someone may have cancelled or paid it. Doorbuster then sends
+	// a webhook event, and the shop closes the order's checkouts. But that event may have arrived before the new
+	// checkout was stored, and then the new checkout is still open. So read the order again.
 	o, err = s.door.order(ctx, o.ID)
 	if err != nil {
 		return checkout{}, err

@@ -124,8 +124,8 @@ func TestACheckoutChargesTheTotalMinusPartialPayments(t *testing.T) {
 }
 
 func TestAmountsAreConvertedToStripeUnits(t *testing.T) {
-	// In each case, the price is 5,000 whole units of the currency. The buyer gets a 10% discount, and another 10% of
-	// the price is refunded.
+	// In each case, the price is 5,000 whole units of the currency, such as 5,000 euros. The buyer gets a discount of
+	// 500 and pays 4,500. The test then refunds 500.
 	for _, c := range []struct {
 		currency        string
 		minor, atStripe int64

@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// door is a client for the door, which is Doorbuster's public HTTP API.
+// door is the shop's HTTP client for Doorbuster's public API.
 type door struct {
 	client      *http.Client
 	url, bearer string
@@ -70,7 +70,8 @@ func (d door) order(ctx context.Context, id string) (order, error) {
 	return o, err
 }
 
-// report tells Doorbuster about a payment or a refund for an order. The route is "payments" or "refunds".
+// report tells Doorbuster about a payment or a refund for an order. The parameter "route" is the last part of the URL
+// path, and is either "payments" or "refunds".
 func (d door) report(ctx context.Context, id, route string, body any) error {
 	text, err := json.Marshal(body)
 	if err != nil {

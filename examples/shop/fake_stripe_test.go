@@ -31,8 +31,8 @@ type fakeStripe struct {
 
 	mu       sync.Mutex
 	sessions map[string]*session
-	// The function before is called at the start of each API call. If it returns an HTTP status other than 0, the API
-	// call fails with that status.
+	// If a test sets the field "before", that function is called at the start of each API call. If the function returns
+	// an HTTP status other than 0, the API call fails with that status.
 	before func(*http.Request) (status int)
 }
 
@@ -182,8 +182,8 @@ func (c *session) notify(kind string, about object) {
 	}))
 }
 
-// refund creates a refund with the given status, and then changes it to each of the further statuses. It adds Stripe's
-// notifications for every step to the session.
+// refund creates a refund with the given status. It then changes the refund's status to each value in the parameter
+// "further", in order. For every step, it stores Stripe's notifications in the session.
 func (c *session) refund(amount int64, status string, further ...string) object {
 	c.refunded += amount
 	r := object{
@@ -213,8 +213,8 @@ func (c *session) refund(amount int64, status string, further ...string) object 
 	return r
 }
 
-// tab represents one Stripe checkout, like a browser tab in which it is open. Its methods simulate what the buyer and
-// the shop's staff do at Stripe.
+// tab represents one Stripe checkout. Think of it as the browser tab that shows the checkout page. Its methods simulate
+// what the buyer and the shop's staff do at Stripe.
 type tab struct {
 	t      *testing.T
 	stripe *fakeStripe

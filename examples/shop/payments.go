@@ -17,8 +17,9 @@ type notification struct {
 	Data     struct{ Object json.RawMessage }
 }
 
-// handleNotification is the endpoint for Stripe's webhook. It stores nothing, because all its calls to the door are
-// idempotent. After an error that may be temporary it responds with 503, and Stripe then retries for up to three days.
+// handleNotification is the endpoint for Stripe's webhook. It does not need to remember which notifications it has
+// handled, because repeating its calls to the door is harmless. After an error that may be temporary, it responds with
+// 503. Stripe then retries for up to three days.
 func (s *shop) handleNotification(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
 	if err != nil || !isSignedByStripe(body, r.Header.Get("Stripe-Signature"), s.stripeSecret) {
@@ -39,9 +40,9 @@ func (s *shop) handleNotification(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// applyNotification reports the payment or refund in a notification to Doorbuster. It never cancels an order, for two
-// reasons. After a checkout has expired or failed, the buyer may still pay in another checkout. And after a refund, the
-// buyer may still have the goods.
+// applyNotification tells Doorbuster about the payment or refund that a Stripe notification describes. It never cancels
+// an order. If a checkout has expired or failed, the buyer may still pay in another checkout. If a payment was
+// refunded, the buyer may still have the goods.
 func (s *shop) applyNotification(ctx context.Context, n notification) error {
 	switch n.Type {
 	case "checkout.session.completed", "checkout.session.async_payment_succeeded":
@@ -82,8 +83,8 @@ func (s *shop) reportRefund(ctx context.Context, r refund) error {
 		return err
 	}
 	if r.Status != "succeeded" {
-		// Stripe can mark a refund as failed even after it had marked the refund as succeeded. Doorbuster may then
-		// already list the payment as refunded, so the shop's staff must solve the problem.
+		// A refund can first succeed at Stripe and fail later. In that case, Doorbuster may already list the payment as
+		// refunded, although the buyer did not get the money. The shop's staff must solve this by hand.
 		const detail = "refund %s of order %s has the status %s, so the buyer has not received the money"
 		return &refusal{detail: fmt.Sprintf(detail, r.ID, c.orderID(), r.Status), permanent: true}
 	}

@@ -283,8 +283,8 @@ func TestAReferenceIsUniqueOnlyWithinItsOrder(t *testing.T) {
 	f.deliver(notificationsOf(checkout))
 	f.Pay(second.ID, checkout.state().paymentIntent).Is("200").Has(`{"order": {"status": "confirmed"}}`)
 
-	// The second order was paid with the same Stripe payment reference as the first order. When the second order is
-	// cancelled, the shop must not refund that Stripe payment, because the money belongs to the first order.
+	// The test has reported the first order's Stripe payment for the second order too. Next, it cancels the second
+	// order. The shop must not refund that Stripe payment, because the money belongs to the first order.
 	f.Act(second.ID, "cancel", `{"even_if_confirmed": true}`).Is("200")
 	f.awaitEvents()
 	rig.Equal(t, "amount refunded", checkout.state().refunded, 0)

@@ -38,8 +38,8 @@ func start(t *testing.T) *fixture {
 	return startVia(t, func(door string) string { return door })
 }
 
-// startVia starts a fixture in which the example shop calls the door at the URL that via returns. Tests use it to put a
-// proxy in front of the door.
+// startVia starts a fixture, and lets a test put a proxy between the example shop and the door. The function "via"
+// receives the door's URL, and returns the URL that the shop must call instead.
 func startVia(t *testing.T, via func(doorURL string) string) *fixture {
 	t.Helper()
 	t.Parallel()
@@ -130,8 +130,8 @@ func (f *fixture) deliver(notifications []string) {
 	}
 }
 
-// proxyTo starts a proxy to the door, and returns the proxy's URL. The proxy passes each response to the function
-// change.
+// proxyTo starts a proxy to the door, and returns the proxy's URL. The proxy calls the function "change" for each
+// response, so that a test can modify the response.
 func proxyTo(t *testing.T, door string, change func(*http.Response)) string {
 	proxy := httputil.NewSingleHostReverseProxy(rig.Must(url.Parse(door))(t))
 	proxy.ModifyResponse = func(r *http.Response) error {
@@ -143,8 +143,8 @@ func proxyTo(t *testing.T, door string, change func(*http.Response)) string {
 	return server.URL
 }
 
-// losingFirstPost returns an argument for startVia. Its proxy changes the status of the first POST's response to 502,
-// as if the response had been lost. The proxy counts all POST requests in posts.
+// losingFirstPost returns a function for startVia that starts a proxy. The proxy forwards the first POST request, but
+// answers it with 502, as if the door's response had been lost. The counter "posts" counts all POST requests.
 func losingFirstPost(t *testing.T, posts *atomic.Int64) func(string) string {
 	return func(door string) string {
 		return proxyTo(t, door, func(r *http.Response) {

@@ -11,7 +11,8 @@ import (
 	"time"
 )
 
-// ErrFull is returned when a key already has [Limits.Waiting] batches in its queue, and the call needs another batch.
+// ErrFull is returned when a call does not fit into the last queued batch of its key, and the queue is full. A queue is
+// full when it contains [Limits.Waiting] batches.
 var ErrFull = errors.New("too many calls are waiting")
 
 // Limits configures a [Batcher].
@@ -21,10 +22,11 @@ type Limits struct {
 	Size int
 	// Waiting is the maximum number of queued batches for one key.
 	Waiting int
-	// Running is how many batches may run at once across all keys, or 0 for no limit. Other batches wait briefly for a
-	// slot, and collect more calls while they wait. See [Slots].
+	// Running is how many batches may run at once across all keys, or 0 for no limit. At the limit, the next batch
+	// waits briefly for a running batch to finish. More calls can join the batch while it waits. See [Slots].
 	Running int
-	// Timeout is the time that a batch has to finish, measured from its first call.
+	// Timeout is the timeout for one batch. It starts when the first call joins the batch, so it includes the time in
+	// the queue.
 	Timeout time.Duration
 }
 
@@ -35,9 +37,9 @@ type Func[In, Out any] func(ctx context.Context, key string, inputs []In) ([]Out
 type Batcher[In, Out any] struct {
 	// Weigh returns the weight of an input. If Weigh is nil, each input weighs 1. Set it before the first call.
 	Weigh func(In) int
-	// Interval returns the minimum time between the starts of two consecutive batches with the same key. The Batcher
-	// waits for this time only if the first of the two batches was not full. If Interval is nil, the next batch starts
-	// at once. Set it before the first call.
+	// Interval returns the minimum time from the start of one batch to the start of the next batch with the same key.
+	// It receives the inputs of the earlier batch. If the earlier batch was full, or if Interval is nil, the next batch
+	// starts without this delay. Set Interval before the first call.
 	Interval func([]In) time.Duration
 
 	limits Limits
@@ -46,7 +48,7 @@ type Batcher[In, Out any] struct {
 	slots Slots
 
 	mu      sync.Mutex
-	queues  map[string][]*batch[In, Out] // the queued batches; a key is in the map while its goroutine runs
+	queues  map[string][]*batch[In, Out] // the queued batches by key; one goroutine runs for each key in the map
 	running sync.WaitGroup
 }
 

@@ -5,8 +5,9 @@ import (
 	"time"
 )
 
-// maxSlotTime is the time after which a slot is released automatically. A caller waits at most twice this time for a
-// slot, and then continues without one. So slots cause only short delays, even if many callers are slow or stuck.
+// maxSlotTime is how long a caller may keep a slot of the semaphore [Slots]. After this time, the slot is released
+// automatically. A caller that waits for a slot stops waiting after 2 * maxSlotTime, and runs without a slot. So the
+// semaphore causes only short delays, even if many callers are slow or stuck.
 const maxSlotTime = 250 * time.Millisecond
 
 // Slots is a semaphore with timeouts, which limits how many short operations run at once. The channel's capacity is the

@@ -27,8 +27,9 @@ func Basket(lines sale.Lines) ([]byte, error) {
 	return json.Marshal(basket)
 }
 
-// ReadBasket returns the lines of an order's row. The parameter "only" has the SKU, quantity and price from the row's
-// other columns. If that SKU is empty, the order has several lines, and they are decoded from the column "basket".
+// ReadBasket returns the order lines that are stored in a row of the table "orders". An order with one line stores that
+// line in the row's columns for SKU, quantity and price. The caller passes these values in the parameter "only". If
+// only.SKU is empty, the order has several lines, and ReadBasket decodes them from the column "basket".
 func ReadBasket(column []byte, only sale.Line) (sale.Lines, error) {
 	if only.SKU != "" {
 		return sale.Lines{only}, nil

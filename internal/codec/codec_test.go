@@ -156,7 +156,9 @@ func TestABasketSurvivesARoundTripAndADamagedColumnIsAnError(t *testing.T) {
 
 func TestOrderDetailsCannotOverrideAColumn(t *testing.T) {
 	record := codec.OrderDetails(sale.Order{Payments: []sale.Payment{{Reference: "a", Status: sale.Applied}}})
-	record[3] = 7<<3 | 2 // replace the tag of the payments with the tag of the reason, which has its own column
+	// Change the tag of the field Payments to the tag of the field Reason. Reason has its own column, so this record
+	// must not contain it.
+	record[3] = 7<<3 | 2
 	var o sale.Order
 	if err := codec.ReadOrderDetails(record, &o); !errors.Is(err, codec.ErrMalformed) {
 		t.Errorf("got %+v, %v", o, err)

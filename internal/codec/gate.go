@@ -12,24 +12,24 @@ import (
 
 // The gate stores an order as four parts, separated by newlines. The first two parts have tab-separated fields.
 //
-//   - The header contains the key of the buyer's previous order, the status and the buyer. The SKU and the quantity
-//     of each order line follow.
+//   - The header starts with a link to the buyer's previous order (that order's key). It continues with this order's
+//     status and buyer, and then with the SKU and the quantity of each order line.
 //   - The stamp contains the values that reserve.lua assigns: the time, the currency and each order line's unit price.
 //     If the order has joined the waiting list or its sale has a draw, three more fields follow. They are the place in
 //     the draw, the time of joining and the lot.
 //   - The metadata is the order's JSON metadata, or empty.
 //   - The body is a binary record with all other fields.
 //
-// The gate's Lua scripts parse only the header and, for a waiting order, the stamp. The scripts maintain the header's
-// first field themselves, so the Go code sends the record without that field. A queued order that is joining the
-// waiting list has the status "joining" in its header.
+// The gate's Lua scripts parse only the header. For an order on the waiting list, they also parse the stamp. The
+// scripts set the link to the previous order themselves, so the Go code sends the record without that field. If a
+// queued order is joining the waiting list, its header has the status "joining" instead of "queued".
 
 // keptMetadata is a marker that is sent to the gate instead of an order's metadata. It tells the gate to keep the
 // metadata that is already stored for the order.
 const keptMetadata = "="
 
-// AppendGateOrder appends the changed order to b in the gate's format. It omits the header's first field, which
-// apply.lua adds.
+// AppendGateOrder appends the changed order to b in the gate's format. It omits the record's first field, which links
+// to the buyer's previous order. The script apply.lua adds that field.
 func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	o := &c.Order
 	b = append(b, o.Status...)
@@ -120,8 +120,9 @@ func ReadStamp(stamp string, o *sale.Order) error {
 	return fields.end()
 }
 
-// ReadGateStock decodes the gate's record of an item or a pool. It returns the unit counts, and the end of the record
-// as unparsed text ("terms"). That text contains the values that the operator has set, starting with the stock.
+// ReadGateStock decodes the gate's record of an item or a pool, and returns the unit counts. The second result,
+// "terms", is the last part of the record as unparsed text. That part contains the values that the operator has set,
+// and its first value is the stock.
 func ReadGateStock(record string) (units sale.Units, terms string, err error) {
 	fields := tabReader{rest: record}
 	units.Queued = fields.number()

@@ -18,8 +18,9 @@ type message struct {
 	malformed bool
 }
 
-// has handles a field's tag, and reports whether the caller must handle the field's value. When writing, it appends the
-// tag if the parameter "set" is true. When reading, it consumes the tag if that tag comes next in the input.
+// has writes or reads the tag of a field. If it returns true, the caller must then write or read the field's value.
+// When writing, it appends the tag only if the parameter "set" is true. When reading, it consumes the tag only if that
+// tag comes next in the input.
 func (m *message) has(tag protowire.Number, kind protowire.Type, set bool) bool {
 	if !m.reading {
 		if set {

@@ -9,7 +9,7 @@ import (
 )
 
 // orderFields lists the stored fields of an order. Add any new field at the end of the list. The new field is then
-// stored in journal entries, receipts, order rows, the gate and the cache.
+// stored automatically in journal entries, in receipts, in the table "orders", at the gate and in the cache.
 func orderFields(m *message, o *sale.Order) {
 	text(m, 1, &o.ID)
 	text(m, 2, &o.Buyer)
@@ -147,7 +147,7 @@ func ReadOrderDetails(record []byte, o *sale.Order) (err error) {
 	if err := readRecord(record, o, orderFields); err != nil {
 		return err
 	}
-	if len(OrderDetails(*o)) != len(record) { // the record contains a field that belongs in a column
+	if len(OrderDetails(*o)) != len(record) { // the record wrongly contains a field that has its own column
 		return ErrMalformed
 	}
 	return nil

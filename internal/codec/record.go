@@ -15,9 +15,9 @@ import (
 	"doorbuster/sale"
 )
 
-// Version is the format version that this release writes. Increase it when you add a field, unless the current version
-// has not been released yet. A process of an older release then refuses the new records, so it cannot rewrite them
-// without the new field.
+// Version is the format version that this release writes. Increase it when you add a field. (You can skip this if no
+// release uses the current version yet.) An older release refuses records that have a higher version. Otherwise it
+// could rewrite such a record, and the new field would be lost.
 const Version = 3
 
 // magicByte is the first byte of every record since version 2. Records of version 1 are text, and never start with it.

@@ -7,9 +7,9 @@ import (
 	"doorbuster/sale"
 )
 
-// Task is the payload of an asynq task, which tells a worker about new receipts. A door writes the receipts of several
-// sales in a single SQL statement, one receipt for each sale. All of those receipts have the same ID, which is in the
-// field Receipt.
+// Task is the payload of a task in asynq, the task queue library. The task tells a worker about new receipts. A door
+// writes one receipt for each of several sales in a single SQL statement. These receipts share one ID, and the field
+// Receipt contains that ID.
 type Task struct {
 	Receipt string
 	Sales   []TaskSale
@@ -18,8 +18,8 @@ type Task struct {
 // TaskSale describes one sale's receipt in a task.
 type TaskSale struct {
 	Slug string
-	// Keys contains the keys of the receipt's orders, concatenated without a separator. They are needed only for
-	// display in asynq's web UI.
+	// Keys identifies the receipt's orders. An order's key is the part of its ID after the dot. The keys are
+	// concatenated without a separator. They are needed only for display in the web UI of asynq, the task queue.
 	Keys string
 }
 

@@ -101,8 +101,8 @@ func (t *tabReader) version1Order(id sale.OrderID) sale.Order {
 	return o
 }
 
-// ReadVersion1GateOrder reads an order's record from a version 1 gate. It skips the first field, which is the key of
-// the buyer's previous order.
+// ReadVersion1GateOrder decodes an order that the gate stored in format version 1. It skips the record's first field,
+// which links to the buyer's previous order.
 func ReadVersion1GateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	fields := tabReader{rest: record}
 	fields.text()

@@ -41,7 +41,8 @@ func ReadLines(record []byte) (lines sale.Lines, err error) {
 
 func listPartFields(m *message, part *string) { text(m, 1, part) }
 
-// AppendListPart encodes one part of a draw's public list for the cache, and appends it to b.
+// AppendListPart encodes one part of the published list of the lots in a draw, and appends the result to b. The cache
+// stores that list in parts.
 func AppendListPart(b []byte, part string) []byte { return appendRecord(b, &part, listPartFields) }
 
 // ReadListPart reads what [AppendListPart] wrote.

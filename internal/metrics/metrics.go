@@ -24,9 +24,9 @@ type Metrics struct {
 	Cache          *prometheus.CounterVec
 }
 
-// New returns metrics that are all zero. A package that knows the values of a label should create those series at
-// startup. Otherwise, if a sale ends between two scrapes, Prometheus never sees the series at zero. It sees only the
-// final value, so rate() shows no increase.
+// New returns metrics that are all zero. If a package knows all values of a label, it should create the series for each
+// value at startup. Otherwise a series appears only when it is first used. After a sale that starts and ends between
+// two scrapes, Prometheus would see only the final value. So rate() would show no increase.
 func New() *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector())

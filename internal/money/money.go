@@ -22,7 +22,8 @@ func Format(minor int64, code string) string {
 	return formatDigits(strconv.FormatInt(minor, 10), code)
 }
 
-// FormatSum is like [Format], for an amount that may be too large for an int64. minor.String must return only digits.
+// FormatSum is like [Format], for an amount that may be too large for an int64. The String method of the argument
+// "minor" must return only digits.
 func FormatSum(minor fmt.Stringer, code string) string {
 	return formatDigits(minor.String(), code)
 }

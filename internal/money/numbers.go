@@ -68,8 +68,9 @@ func (r Reader) read(text string, decimals int) (int64, error) {
 	return 0, errors.New("is not a number")
 }
 
-// resolveAmbiguous reads a number such as "1,299", whose only separator may be a decimal mark or a thousands separator.
-// It returns an error unless the allowed number of decimal places and the file's format make the meaning clear.
+// resolveAmbiguous reads a number with one separator, such as "1,299". The separator may be a decimal mark or a
+// thousands separator. The function decides from two facts: how many decimal places are allowed, and which decimal mark
+// the file normally uses. If the meaning is still unclear, it returns an error.
 func (r Reader) resolveAmbiguous(text string, plain, grouped decimal, decimals int) (int64, error) {
 	usualDecimalMark := r.hasUsualDecimalMark(text)
 	couldBeWhole := usualDecimalMark && plain.fraction == "000" // "1.000" may mean 1 or 1000

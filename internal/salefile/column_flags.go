@@ -48,8 +48,9 @@ func (c ColumnChoices) has(field string) bool {
 	return chosen
 }
 
-// decides reports whether the user's choices already determine the field's column. In that case, the column must not be
-// detected from the headings. Choosing a column for either price or price_minor decides both fields.
+// decides reports whether the user's --column flags already determine which column the field is read from. If they do,
+// the caller must not detect the column from the headings. A flag that chooses a column for "price" or for
+// "price_minor" counts for both of these fields.
 func (c ColumnChoices) decides(field string) bool {
 	isPrice := field == "price" || field == "price_minor"
 	return c.has(field) || isPrice && c["price"]+c["price_minor"] != ""

@@ -199,8 +199,9 @@ func (r *reader) checkPriceColumn(t *table) {
 	}
 }
 
-// noteColumns adds a note for each column that has values but is skipped. A shop system's export has dozens of such
-// columns, so for an export the note lists only the columns that are used.
+// noteColumns adds a note for the user about each column that has values but is skipped. A file that a shop system has
+// exported has dozens of such columns. For such a file, noteColumns instead adds a single note that lists the columns
+// that are used.
 func (r *reader) noteColumns(t *table, columns []column) {
 	if t.export.system != "" {
 		read := quotedHeadings(filter(columns, t.reads))

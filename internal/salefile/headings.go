@@ -8,9 +8,9 @@ import (
 	"doorbuster/internal/money"
 )
 
-// meaning is the item field that a column heading refers to. meaning.field is "" if the heading matches no field.
-// meaning.certain is false if the heading only resembles the name of the field. A column with such a heading is used
-// only if the user chooses it with --column.
+// meaning says which item field a column heading refers to. Its member "field" is empty if the heading matches no
+// field. Its member "certain" is false if the heading only resembles the field's name. A column with an uncertain
+// heading is used only if the user chooses it with --column.
 type meaning struct {
 	field   string
 	certain bool
@@ -54,8 +54,8 @@ func keyOf(heading string) string { return strings.Join(wordsOf(heading), "_") }
 func anyWord(words string) *regexp.Regexp { return regexp.MustCompile(`(^|_)(` + words + `)(_|$)`) }
 
 var (
-	// These words are ignored in the heading of a price or a stock, as in "Price incl. VAT". They do not change how the
-	// values are read.
+	// These patterns match words that are ignored in the heading of a price column or a stock column. For example,
+	// "Price incl. VAT" is treated like "Price". These words do not change how the column's values are read.
 	besidePrice = anyWord(`in|incl?|including|included|excl?|excluding|excluded|vat|tax|gst|net|gross|each`)
 	besideCount = anyWord(`in|units|pcs|pieces`)
 
@@ -95,8 +95,8 @@ func rankOf(heading, field, currency string) int {
 			return besidePrice.MatchString(word) || money.IsCodeOrSymbol(word, currency)
 		})
 	case "stock":
-		// Do not remove words from a heading that starts with "in". "In stock" must not match "stock", because such a
-		// column often contains "yes" or "no" instead of a number.
+		// Words such as "in" and "units" are normally removed, but not if the heading starts with "in". Otherwise "In
+		// stock" would become "stock", although an "In stock" column often contains "yes" or "no", not a number.
 		if len(words) > 0 && words[0] != "in" {
 			words = slices.DeleteFunc(words, besideCount.MatchString)
 		}

@@ -49,9 +49,9 @@ func (t *table) overflows(r row) bool {
 // isShifted reports whether an unquoted separator inside a value may have moved the row's later cells to the right. For
 // example, the unquoted name "Tin, large" is read as two cells, so the row has one cell too many.
 //
-// If the row's last cell was empty, the extra cell is empty too, and [table.overflows] does not notice it. isShifted
-// detects this case by counting the cells. It returns false if the last column is a required field, because a required
-// cell is never empty.
+// [table.overflows] finds such a row only if the extra cell at its end has a value. That cell is empty if the row has
+// no value for the last column, so isShifted counts the cells instead. If the last column is a required field, a valid
+// row always has a value for it. [table.overflows] is then enough, and isShifted returns false.
 func (t *table) isShifted(r row) bool {
 	last := len(t.header.cells) - 1
 	for field, c := range t.columns {

@@ -105,8 +105,8 @@ func missingField(f *fields) string {
 	return ""
 }
 
-// isTotalOf reports whether the row's stock equals the sum of the items' stocks. It also returns true if the row has no
-// stock.
+// isTotalOf reports whether the row could be a row of totals for the given items. That is the case if the row's stock
+// equals the sum of the items' stocks, or if the row's stock cell is empty.
 func isTotalOf(f *fields, items []wire.NewItem) bool {
 	if !f.has("stock") {
 		return true

@@ -62,8 +62,9 @@ type reader struct {
 	file     string
 	skus     map[string]position // the file and line in which each SKU first appeared
 	rowNotes []rowNote
-	// The sum of all negative stocks, as a positive number. A negative stock is read as 0, but a spreadsheet includes
-	// it in its row of totals. This sum is needed to recognise that row.
+	// backorderedUnits is the sum of all negative stocks in the file, as a positive number. The reader treats a
+	// negative stock as 0, but a spreadsheet's row of totals includes the negative value. The reader needs
+	// backorderedUnits to compute the same total, and so to recognise that row.
 	backorderedUnits int64
 }
 

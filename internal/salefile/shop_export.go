@@ -80,8 +80,9 @@ func zeroBackorders(f *fields) {
 	f.reader.noteRow(f.line, "the stock is negative, so it is read as 0")
 }
 
-// fallBackToRegular handles a row without a reduced price, when the user has chosen to read prices from the column of
-// reduced prices. It uses the row's regular price, because the shop system charges the regular price in that case too.
+// fallBackToRegular applies when the user has chosen to read prices from the export's column of reduced prices. If the
+// row has no reduced price, the function uses the row's regular price. The shop system would also charge the regular
+// price for that product.
 func fallBackToRegular(t *table, r row, f *fields, offerKey, regularKey string) {
 	if keyOf(t.columns["price"].heading) != offerKey || f.has("price") {
 		return

@@ -7,8 +7,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// shopifyColumns matches the Shopify columns to ignore, such as "Price / International". They describe other markets,
-// other sales channels, prices per measure and variant options.
+// shopifyColumns matches the Shopify columns to ignore, such as "Price / International". These columns describe other
+// markets, other sales channels, prices by weight or volume, and the options of a variant.
 var shopifyColumns = regexp.MustCompile(`(?i)^((price|included|google shopping) / |unit price |option\d )`)
 
 // shopify returns the rules for Shopify's product export, with either the older headings (Handle, Variant SKU) or the

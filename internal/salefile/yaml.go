@@ -137,8 +137,9 @@ func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 	return f
 }
 
-// escapes matches a JSON escape for a UTF-16 surrogate pair. It also matches every other backslash escape. Otherwise,
-// in the text \\ud83d, the second backslash could be mistaken for the start of a pair.
+// escapes matches a JSON escape for a UTF-16 surrogate pair. It also matches every other backslash escape, so that an
+// escaped backslash is consumed as a whole. Otherwise, in the text \\ud83d, the second backslash could be mistaken for
+// the start of a pair.
 var escapes = regexp.MustCompile(`\\u[dD][89abAB]\w\w\\u\w{4}|\\.`)
 
 // joinSurrogates replaces each escaped UTF-16 surrogate pair in JSON text with the character that it encodes. JSON

@@ -37,8 +37,8 @@ func ProcessBudget() (Budget, error) {
 // BudgetFor computes the budget for a process that may open the given number of files and use the given bytes of
 // memory.
 func BudgetFor(files int, memory uint64) Budget {
-	// Some file descriptors are reserved, so that the door cannot use them. Half of them are for the admin listener.
-	// The other half are for MySQL, Redis and webhook connections.
+	// Reserve some file descriptors that the door's connections may not use. Half of the reserved descriptors are for
+	// the admin listener. The other half are for MySQL, Redis and webhook connections.
 	reserved := min(files/2, 1000)
 	door := min(files-reserved, int(min(memory/memoryPerConnection, math.MaxInt32)))
 	return Budget{Door: door, Admin: reserved / 2, LongPolls: door - door/6}

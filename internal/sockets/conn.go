@@ -22,8 +22,8 @@ type Conn struct {
 	lingers   atomic.Bool
 }
 
-// readBufferSize is large enough for most requests. fasthttp waits for a request by reading a single byte, and then
-// reads the rest. With this buffer, both reads together need only one system call.
+// readBufferSize is large enough for most requests. The HTTP library fasthttp first reads one byte to wait for a
+// request, and then reads the rest of the request. With a buffer of this size, the two reads need only one system call.
 const readBufferSize = 2 << 10
 
 func (c *Conn) Read(buffer []byte) (int, error) { return c.buffered.Read(buffer) }

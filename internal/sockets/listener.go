@@ -86,9 +86,9 @@ func (l *Listener) count() int {
 	return len(l.open)
 }
 
-// evict closes the connections that have been idle for the longest time, and returns how many it closed. It closes up
-// to about 2% of the limit in one call, because each call scans all connections. The next new connections then find
-// room without another scan.
+// evict closes the connections that have been idle for the longest time, and returns how many it closed. Each call must
+// scan all connections, which is slow. So one call closes many connections, up to about 2% of the connection limit. The
+// listener can then accept that many new connections without another scan.
 func (l *Listener) evict() (closed int) {
 	type candidate struct {
 		conn  *Conn

@@ -33,12 +33,13 @@ const (
 	// ReceiptRetry is how often a door retries writing the receipts that it has buffered in memory.
 	ReceiptRetry = 500 * time.Millisecond
 
-	// GateWarmUp is how long a rebuilt gate waits before it accepts orders. When Redis loses a gate, doors may still be
-	// writing receipts for orders that the old gate accepted. This wait is long enough for those receipts to reach
-	// MySQL, even if a write needs one retry.
+	// GateWarmUp is how long a gate waits after it has been rebuilt, before it accepts orders. When Redis loses a
+	// gate's data, doors may still be writing receipts for orders that the old gate accepted. The wait is long enough
+	// for those receipts to reach MySQL, even if a write needs one retry.
 	GateWarmUp = ReceiptWrite + 2*ReceiptRetry
 
-	// DrawDelay is how long a draw waits after draw_at, so that the receipts of the last draw entries can reach MySQL.
+	// DrawDelay is how long a draw waits after its scheduled time (the setting "draw_at"). The delay gives the receipts
+	// of the last orders that entered the draw time to reach MySQL.
 	DrawDelay = 200 * time.Millisecond
 
 	// Fsync is how long a door waits for Redis to sync its append-only file to disk while MySQL is unreachable. With
@@ -56,24 +57,26 @@ const (
 	// OverdueReceipt is the age at which the recovery job records a receipt without waiting for its task.
 	OverdueReceipt = time.Second
 
-	// OrphanedReservation is how long the recovery job waits for a reservation's receipt. This time is long enough for
-	// a receipt to reach MySQL, even if the gate replied slowly. After this time, the job assumes that there is no
-	// receipt, and records the order from the gate's data. sale.CloseDelay must be at least this long.
+	// OrphanedReservation applies to an order that the gate has accepted, but that has no receipt in MySQL. It is how
+	// long the recovery job waits for the receipt. The wait is long enough even if the gate replied slowly to the door.
+	// After the wait, the job assumes that no receipt will arrive, and records the order from the gate's data.
+	// sale.CloseDelay must be at least this long.
 	OrphanedReservation = RedisIO + GateWarmUp
 
 	// RetryStuckReceipt is the delay before a worker retries a receipt that could not be read or recorded.
 	RetryStuckReceipt = 5 * time.Second
 )
 
-// A process that is frozen or has lost its network keeps a sale's lock until MySQL closes the process's connection.
+// A process may freeze or lose its network while it has a sale's lock in MySQL. The sale then stays locked until MySQL
+// closes that process's connection.
 const (
 	// SessionIdleTimeout is the idle time after which MySQL closes a connection and releases its locks. MySQL accepts
 	// only whole seconds.
 	SessionIdleTimeout = 5 * time.Second
 
-	// ReadSessionIdleTimeout is the idle timeout for read-only connections, which never lock a sale. It is longer
-	// because an audit leaves its connection idle while it checks one page of rows. On a busy machine, that can take
-	// more than [SessionIdleTimeout].
+	// ReadSessionIdleTimeout is the idle timeout for read-only connections, which never lock a sale. An audit leaves
+	// such a connection idle while it checks one page of rows. On a busy machine, that check can take longer than
+	// [SessionIdleTimeout], so read-only connections need this longer timeout.
 	ReadSessionIdleTimeout = 30 * time.Second
 
 	// IdleConnection is the idle time after which the connection pool closes a connection. It is short enough that the
@@ -88,8 +91,8 @@ const (
 	// and the work itself.
 	Commit = LockWait + 2*time.Second
 
-	// SharedLockWait is the lock timeout of a transaction that records orders for several sales. One second is the
-	// lowest value that MySQL allows.
+	// SharedLockWait is how long a transaction may wait for a lock if that transaction records orders for several
+	// sales. One second is the lowest lock timeout that MySQL allows.
 	SharedLockWait = time.Second
 
 	// ConnectionLifetime is the age at which a MySQL connection is replaced. Without this limit, a read-only connection
@@ -97,10 +100,10 @@ const (
 	ConnectionLifetime = 20 * time.Second
 )
 
-// SlowTransaction is the duration after which a sale's transaction counts as blocked. Tasks then stop waiting for the
-// transaction, and continue with other sales. The value is several times the normal duration of a transaction with a
-// full batch. One sale must never delay other sales by more than one second, and the value is less than half of that
-// limit.
+// SlowTransaction is how long a sale's transaction may run before it counts as blocked. A worker's tasks then stop
+// waiting for that transaction, and continue with other sales. A normal transaction is several times faster, even with
+// a full batch of orders. The value must also be well below one second, because one sale must never delay other sales
+// by more than one second.
 const SlowTransaction = 400 * time.Millisecond
 
 // TimeSlice is how long a periodic job works on one sale before it stops and checks again which work is due.

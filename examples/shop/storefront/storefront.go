@@ -30,8 +30,8 @@ type Storefront struct {
 	pages *template.Template
 }
 
-// Route registers the page that shows a sale at /, and the endpoint for buyer tokens at /token. The page sends buyers
-// to /checkout?order=ID to pay.
+// Route registers two paths. The path "/" is the page that shows a sale, and "/token" issues buyer tokens. When a buyer
+// wants to pay, the page sends the buyer to "/checkout?order=ID".
 func (s *Storefront) Route(mux *http.ServeMux) {
 	s.pages = template.Must(template.ParseFS(files, "*.html"))
 	mux.HandleFunc("GET /{$}", s.showSale)
