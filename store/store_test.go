@@ -71,7 +71,8 @@ func keepsStockAndLimits(t *testing.T, f fixture) {
 		rig.Equal(t, "reason", rig.Must(f.Queries.Order(t.Context(), late[i].ID))(t).Reason, want)
 	}
 	rig.Equal(t, "orders", f.Count(`SELECT COUNT(*) FROM orders`), 2)
-	// The failed orders held no units at the gate, so their failure must not have added units to the stock.
+	// These orders were never reserved at the gate. So the two orders that failed must not have returned any units to
+	// the stock.
 	f.wantUnits(sale.Units{Stock: 2, Confirmed: 2})
 }
 
@@ -100,7 +101,8 @@ func TestACommitterFirstAppliesTheEntriesThatTheGateLacks(t *testing.T) {
 func TestAJournalEntryIsAppliedOnceAndInOrder(t *testing.T) {
 	f := newFixture(t, 5)
 	orders := f.reserve("buyer-", 2)
-	second := f.commitToLedger(sale.Record{Order: orders[0]})[0] // journal entry 1 created the sale
+	// This is the second journal entry. The first entry is the creation of the sale.
+	second := f.commitToLedger(sale.Record{Order: orders[0]})[0]
 	third := f.commitToLedger(sale.Record{Order: orders[1]})[0]
 	foreign := second
 	foreign.PreviousToken = "another"

@@ -12,11 +12,11 @@ import (
 
 type dialer = func(ctx context.Context, network, address string) (net.Conn, error)
 
-// nodeDialer returns a TLS dialer for the nodes of a cluster, or for Sentinels and their master. Without TLS it returns
-// nil, and the Redis client uses its default dialer.
+// nodeDialer returns a TLS dialer for the nodes of a Redis Cluster, or for Redis Sentinels and their master. Without
+// TLS it returns nil, and the Redis client uses its default dialer.
 //
-// The dialer accepts a certificate for the node's own host name, or for the first host in the Redis URL
-// (config.ServerName). Many deployments need the second name, because their nodes share one certificate and announce
+// The dialer accepts a certificate for the node's own host name. It also accepts a certificate for the first host in
+// the Redis URL (config.ServerName). Many deployments need this, because their nodes share one certificate and announce
 // only IP addresses.
 func nodeDialer(config *tls.Config) dialer {
 	if config == nil {

@@ -20,8 +20,8 @@ func TestALongPollInAClosedSaleSeesAChangeThatTheCacheShowsLate(t *testing.T) {
 	f.syncStep()
 	polled := rig.Must(f.Queries.Poll(t.Context(), orders[0].ID))(t)
 
-	// This commit does not invalidate the cache. So the cached sale shows the new journal position some seconds before
-	// the cached order shows the payment.
+	// This commit does not invalidate the cache. So for some seconds, the cached sale already shows that the journal
+	// has a new entry, while the cached order does not show the payment yet.
 	f.commitToLedger(sale.Pay{ID: polled.ID, Reference: "a"})
 	answer := make(chan query.PolledOrder, 1)
 	go func() {

@@ -45,8 +45,9 @@ func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
 	return nil
 }
 
-// Register adds the queue to asynq's set of known queues, so that the web UI shows it. asynq itself does this only once
-// per client, so the queue would disappear from the web UI after Redis loses its data.
+// Register adds the queue to asynq's set of known queues in Redis, so that the web UI shows the queue. asynq itself
+// adds the queue only once per client. Without Register, the queue would disappear from the web UI after Redis loses
+// its data.
 func (q *Queue) Register(ctx context.Context) error {
 	const list = "asynq:queues"
 	listed, err := q.redis.SIsMember(ctx, list, q.Name).Result()

@@ -13,11 +13,13 @@ import (
 
 const dequeueWait = 250 * time.Millisecond
 
-// dequeueHook is a Redis client hook that changes how asynq fetches tasks.
+// dequeueHook is a Redis client hook that changes how asynq fetches tasks. It solves two problems.
 //
-// asynq polls an empty queue, which adds either latency or CPU load. So the hook blocks until a task arrives. asynq
-// also retries immediately after an error, which would be a busy loop while Redis is unreachable. So the hook sleeps
-// after an error.
+// First, asynq polls an empty queue. Slow polling adds latency, and fast polling adds CPU load. So when the queue is
+// empty, the hook blocks until a task arrives.
+//
+// Second, asynq retries immediately after an error, which would be a busy loop while Redis is unreachable. So the hook
+// sleeps after an error.
 type dequeueHook struct {
 	pendingKey string // the Redis key of asynq's list of pending tasks
 }
@@ -47,8 +49,8 @@ func (h dequeueHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	}
 }
 
-// asynqLogger passes asynq's log output to slog. All lines get the same message, so that our logger, which rate limits
-// by message, suppresses repeats.
+// asynqLogger passes asynq's log output to slog. Our logger suppresses frequent repeats of the same message. So every
+// line gets the message "asynq", and asynq's own text goes into the attribute "detail".
 type asynqLogger struct{ log *slog.Logger }
 
 func (l asynqLogger) Debug(v ...any) { l.log.Debug("asynq", "detail", fmt.Sprint(v...)) }

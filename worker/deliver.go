@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// deliveryLease is longer than the timeout of a webhook request, so only one worker sends a sale's events at a
-	// time.
+	// deliveryLease is longer than the timeout of a webhook request, so the lease cannot expire during a request. This
+	// ensures that only one worker at a time sends a sale's events.
 	deliveryLease    = webhook.Timeout + 3*time.Second
 	maxEventsPerRead = 2000
 )
@@ -92,8 +92,8 @@ func (d *Deliverer) send(ctx context.Context, delivery *ledger.Delivery, events 
 		return 0, errors.Join(err, backOff(ctx, delivery))
 	}
 	// An event may tell the shop that a waiting order has received its units. If that event was delivered late, the
-	// order gets a new payment window. An order does not expire while that event is undelivered, so the new window must
-	// be saved before the cursor marks the event as delivered.
+	// order gets a new payment window. Save the new window before the cursor marks the event as delivered. From then on
+	// the order can expire, and its old deadline may already have passed.
 	extensions := sale.RestartLateWindows(events[:n], delivery.Now())
 	if _, err := d.Store.Commands.CommitEach(ctx, events[0].Order.ID.Sale(), extensions); err != nil {
 		return 0, err

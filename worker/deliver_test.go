@@ -30,8 +30,9 @@ func TestAServedOrderGetsAFullPaymentWindowAfterItsEventIsDelivered(t *testing.T
 	shop.Restock(2).Is("200")
 	shop.Await(winner, sale.Unpaid)
 
-	// Bob's order gets its unit without waiting, so its expiry does not depend on the webhook. Its deadline is later
-	// than the winner's deadline, so the winner's order is overdue by the time Bob's order expires.
+	// Ann's order (the winner) got its unit from the waiting list, so it must not expire while its webhook event is
+	// undelivered. Bob's order never waited, so it expires normally. Bob's deadline is later than Ann's deadline. So
+	// when Bob's order has expired, Ann's order is certainly overdue.
 	shop.Await(shop.Buy("bob").ID, sale.Expired)
 	shop.Poll(winner).Has(`{"status": "unpaid"}`)
 

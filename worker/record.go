@@ -25,17 +25,18 @@ type Recorder struct {
 	Queue *tasks.Queue
 	Log   *slog.Logger
 
-	mu          sync.Mutex
-	lingerUntil time.Time // when the latest delay that the method linger has started will end
+	mu sync.Mutex
+	// lingerUntil is the end time of the most recent delay. The method [Recorder.linger] sets it.
+	lingerUntil time.Time
 }
 
-// ProcessTask records the orders in the task's receipts. It succeeds when those receipts are deleted, even if another
-// worker has recorded them. Otherwise it returns the underlying error, which asynq's web UI shows. A task that cannot
-// be decoded is archived.
+// ProcessTask records the orders in the task's receipts. A receipt is deleted once its orders are recorded. So the task
+// succeeds when all its receipts are gone, even if another worker did the recording. Otherwise ProcessTask returns the
+// underlying error, which asynq's web UI shows. A task that cannot be decoded is archived.
 //
-// An error here never marks an order as failed. A COMMIT that returned an error may still have succeeded, so returning
-// the order's units to the stock could sell them twice. The order stays queued instead, and the task's retry checks
-// whether it was recorded.
+// An error here never marks an order as failed, because a COMMIT that returned an error may still have succeeded. If
+// the order's units were returned to the stock in that case, they could be sold twice. The order stays queued instead,
+// and the task's retry checks whether the order was recorded.
 func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	if t.Type() != tasks.RecordOrders {
 		return fmt.Errorf("unknown task type: %w", asynq.SkipRetry)
@@ -66,9 +67,10 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	return err
 }
 
-// linger delays a task, so that later receipts can share its transaction. The delay grows with the size of the task,
-// because a large task shows that a crowd is ordering and more receipts will follow. Without the delay, adding workers
-// would split the same orders into more and smaller transactions.
+// linger delays a task, so that the task's receipts and later receipts can be recorded in one transaction. A task with
+// more orders is delayed longer, because it shows that many buyers are ordering and more receipts will follow. Without
+// the delay, each worker would commit its few receipts at once. More workers would then mean more and smaller
+// transactions for the same orders.
 //
 // A task with one order is not delayed, unless this worker is already delaying a larger task.
 func (r *Recorder) linger(task codec.Task) {
@@ -85,15 +87,16 @@ func (r *Recorder) linger(task codec.Task) {
 	time.Sleep(wait)
 }
 
-// retryDelay is an exponential backoff from one second to five minutes, plus jitter. A long delay does not delay any
-// order, because the recovery job also retries the task's receipts every second.
+// retryDelay is an exponential backoff from one second to five minutes, plus jitter. Orders do not have to wait for the
+// task's retry, because the recovery job also tries to record the task's receipts every second.
 func retryDelay(retried int, _ error, _ *asynq.Task) time.Duration {
 	delay := min(time.Second<<min(retried, 10), 5*time.Minute)
 	return delay + rand.N(delay/4)
 }
 
 // convertOldTask converts a task of format version 1 or 2 into receipts and a new task. An old task contains the orders
-// themselves, including buyers' personal data. So an old task that cannot be decoded is deleted, and not archived.
+// themselves, including buyers' personal data. That data must not stay in asynq's archive. So if an old task cannot be
+// decoded, the task is deleted instead of archived.
 func (r *Recorder) convertOldTask(ctx context.Context, id string, payload []byte) error {
 	orders, err := codec.ReadReceipt(payload)
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 )
 
 // Recovery records the accepted orders that the task queue has missed. It finds receipts whose task is lost, late or
-// failing. It also finds reservations whose door crashed before writing a receipt. Recovery records nothing while an
-// operator has paused the queue.
+// failing. It also finds orders that exist only in the gate, because the door crashed before writing their receipt.
+// While an operator has the queue paused, Recovery records nothing.
 type Recovery struct {
 	*Recorder
 	// ReceiptAge is how old a receipt must be before Recovery records it.
@@ -33,7 +33,8 @@ func (r *Recovery) find(ctx context.Context) ([]SaleWork, error) {
 	timeoutCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
 	paused, queueErr := r.Queue.Paused(timeoutCtx)
-	// If the queue is unreachable, no tasks will arrive, so receipts of any age are recorded.
+	// Normally, Recovery leaves new receipts to their tasks. If the queue is unreachable, no tasks will arrive, so
+	// Recovery records the new receipts too.
 	receiptAge := time.Duration(0)
 	if queueErr == nil {
 		receiptAge = r.ReceiptAge

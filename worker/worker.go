@@ -26,7 +26,8 @@ import (
 type Config struct {
 	Store *store.Store
 	Queue *tasks.Queue
-	// Redis must be a separate client that only asynq uses, because the worker adds a hook that sleeps after errors.
+	// Redis must be a separate client that only asynq uses. The worker adds a hook to this client that sleeps after
+	// errors, which would slow down any other user of the client.
 	Redis   redis.UniversalClient
 	Webhook *webhook.Sender // nil if no webhook is configured
 	Log     *slog.Logger
@@ -49,9 +50,9 @@ func Start(c Config) (*Worker, error) {
 		ReceiptAge:     timing.OverdueReceipt,
 		ReservationAge: timing.OrphanedReservation,
 	}
-	// Convert the tasks of earlier releases before the worker pool starts, because such a task may contain the only
-	// copy of its orders. If the pool started such a task and this process crashed, asynq would hide the task from
-	// other workers for up to two minutes.
+	// A task of an earlier release may contain the only copy of its orders. Convert such tasks into receipts before
+	// asynq starts to run tasks. Otherwise, this process could crash while it runs such a task. asynq would then hide
+	// the task and its orders from other workers for up to two minutes.
 	timeoutCtx, cancel := context.WithTimeout(context.Background(), timing.Commit)
 	defer cancel()
 	if err := recovery.maintainQueue(timeoutCtx); err != nil {
@@ -99,8 +100,8 @@ func newPool(c Config) *asynq.Server {
 		TaskCheckInterval:        20 * time.Millisecond,
 		DelayedTaskCheckInterval: time.Second,
 		RetryDelayFunc:           retryDelay,
-		// A task from a later release waits for an upgraded worker, so its attempts must not count against the retry
-		// limit.
+		// A task that a later release has written returns an error until an upgraded worker takes it. These errors must
+		// not count against the task's retry limit.
 		IsFailure:       func(err error) bool { return err != nil && !errors.Is(err, codec.ErrLaterVersion) },
 		ShutdownTimeout: StopTime - 500*time.Millisecond,
 		Logger:          asynqLogger{c.Log},

@@ -55,7 +55,9 @@ func TestTasksThatCarryOrdersLeaveTheArchiveAndAPausedQueue(t *testing.T) {
 		request := sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, "k"), Buyer: buyer, Lines: rig.OneShoe()}
 		reserved := rig.Must(c.Store.Reservations.Reserve(t.Context(), []sale.Request{request}, 10))(t)
 		payload := codec.AppendReceipt(nil, []sale.Order{reserved[0].Order})
-		payload[1] = 2 // a task of version 2 is a receipt's body with 2 in its version byte
+		// Make a task in the old format, version 2. Such a task has the same bytes as a receipt's body, except for the
+		// version number in payload[1].
+		payload[1] = 2
 		task := asynq.NewTask(tasks.RecordOrders, payload, asynq.Queue(c.Queue.Name))
 		info := rig.Must(asynq.NewClientFromRedisClient(c.Redis).Enqueue(task))(t)
 		if buyer == "archived" {
@@ -154,8 +156,8 @@ func TestManyRequestsShareATaskAndManyTasksATransaction(t *testing.T) {
 	rig.Equal(t, "fewer tasks than orders", len(waiting) < 400, true)
 
 	recorder := &worker.Recorder{Store: c.Store, Queue: c.Queue, Log: rig.Log(t)}
-	// On a busy machine, a slow transaction can make the sale look blocked, and a task then fails. So retry, as asynq
-	// would.
+	// On a busy machine, a transaction can be so slow that the recorder treats the sale's row as locked. The task then
+	// fails. So retry the tasks, as asynq would.
 	rig.Eventually(t, "every task succeeds", func() bool {
 		return errors.Join(rig.AtOnce(len(waiting), func(i int) error {
 			return recorder.ProcessTask(t.Context(), asynq.NewTask(waiting[i].Type, waiting[i].Payload))

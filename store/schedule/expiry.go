@@ -16,7 +16,8 @@ import (
 // whether more overdue orders are left. After checking all overdue orders, it sets the time of the sale's next expiry
 // check.
 func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, hasWebhook bool) (more bool, err error) {
-	// After MySQL was restored from a backup, orders that were paid can look unpaid and overdue. They must not expire.
+	// A restore of MySQL from a backup can lose payments. The paid orders then look unpaid and overdue, but they must
+	// not expire.
 	if restored, err := s.gates.MayBeRestored(ctx, current.Sale); restored || err != nil {
 		return false, err
 	}
@@ -57,8 +58,8 @@ func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, ha
 		}
 		last = overdue[len(overdue)-1]
 	}
-	// Orders that could not expire are read again on the next check. Delay that check, so that the worker spends at
-	// most a fifth of its time reading them.
+	// The next expiry check reads again the overdue orders that are still unpaid. Delay that check by at least four
+	// times readTime, so that the worker spends at most a fifth of its time on these reads.
 	schedule := sale.ScheduleExpiry{Checked: deadline, Retry: max(sale.HeartbeatInterval, 4*readTime)}
 	_, err = s.commands.Do(ctx, current.Slug, schedule)
 	return false, cmp.Or(err, refusal)

@@ -54,8 +54,8 @@ func New(p parts.Parts, commands *command.Runner, gates *gatesync.Syncer, office
 // Worker describes the worker process that calls [Scheduler.RunDueWork].
 type Worker struct {
 	HasWebhook bool
-	// Start runs work that may take minutes in the background, so that it does not delay the sale's other work. Only
-	// one such function runs at a time for each sale.
+	// Start runs a function in the background. It is meant for work that may take minutes, which would otherwise delay
+	// the sale's other work. For each sale, only one such function runs at a time.
 	Start func(slug string, work func(context.Context) error)
 }
 
@@ -98,7 +98,8 @@ func (s *Scheduler) runTimeSlice(ctx context.Context, slug string, worker Worker
 			return false, err
 		}
 	}
-	// An error from expiring orders is returned only at the end, so that the waiting list is still served.
+	// If expiring orders fails, the other jobs must still run, such as giving units to waiting orders. So the error is
+	// saved here and returned at the end.
 	var expiryErr error
 	if due := current.ExpiryDue(); !due.IsZero() && !due.After(current.Now) && !current.ExpiryIsSuspended() {
 		more, expiryErr = s.expire(ctx, current, worker.HasWebhook)
@@ -137,12 +138,13 @@ func (s *Scheduler) CloseIfOver(ctx context.Context, slug string, delay time.Dur
 	if err := s.commands.RecordQueued(ctx, slug, 0); err != nil {
 		return err
 	}
-	// One Lua script reads the time and the number of queued orders atomically, so no new reservation can be missed.
+	// One Lua script reads both the time and the number of queued orders. So the gate cannot accept an order between
+	// the two reads.
 	view, err := s.gate.View(ctx, slug)
 	if err != nil || view.Phase != gate.Ready || view.Queued > 0 || view.Now.Before(view.EndsAt.Add(delay)) {
 		return err
 	}
-	// A receipt that could not be recorded may contain accepted orders, so the sale must not close yet.
+	// If the sale still has a receipt, some accepted orders may not be recorded yet. So the sale must not close.
 	if left, err := s.ledger.HasReceipts(ctx, slug); left || err != nil {
 		return err
 	}

@@ -20,8 +20,8 @@ func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, er
 		return false, err
 	}
 	serve := sale.Serve{RecordedBefore: view.RecordedBefore(), MaxOrders: command.MaxPerTransaction}
-	// The database may have refused to update some orders in an earlier run. Retry at most 10 of those orders, so that
-	// they do not delay the other waiting orders.
+	// An order may still be waiting because the database refused to update it in an earlier run. Retry at most 10 such
+	// orders, so that the retries do not delay the other waiting orders.
 	retries := 10
 	for start := time.Now(); ; {
 		result, err := s.commands.Do(ctx, current.Slug, serve)

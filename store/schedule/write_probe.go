@@ -9,7 +9,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// probeInterval is how often a worker checks that MySQL accepts writes, shortly before a draw.
+// probeInterval is the time between two test writes to MySQL. A worker makes these writes shortly before a draw.
 const probeInterval = 200 * time.Millisecond
 
 // writeProbe measures how long MySQL has been accepting writes. All draws in a process share one writeProbe.
@@ -32,8 +32,8 @@ func (p *writeProbe) writableFor(ctx context.Context, l *ledger.Ledger) (time.Du
 	}
 	now := time.Now()
 	if now.Sub(p.last) > timing.ReceiptWrite {
-		// The previous successful test write is older than the timeout of a receipt write. So a door's receipt write
-		// could have failed in between, and the measurement starts again.
+		// The gap since the previous successful test write is longer than a door's timeout for writing a receipt. MySQL
+		// may have been down during the gap, long enough to make a door's write fail. So restart the measurement.
 		p.since = now
 	}
 	p.last = now

@@ -117,7 +117,9 @@ func TestTheRunbookRestoresEveryCommitWithGTIDs(t *testing.T) {
 	t.Log("restoring onto a new server")
 	replacement := startMySQL(t, gtids...)
 	o.logIn(replacement, "")
-	_, err := o.try("Copy the log") // a scheduled backup job would also run this runbook step on the new server
+	// A scheduled backup job would run this step on the new server too. The step must fail, so that the new server's
+	// binary log does not overwrite the copy of the old server's log.
+	_, err := o.try("Copy the log")
 	rig.Equal(t, "the new server's log is refused", err != nil, true)
 	o.follow("Restore and roll forward")
 	backup.checkRestoredOn(t, replacement, replacement.DSN())

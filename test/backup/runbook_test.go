@@ -28,9 +28,10 @@ func commandsUnder(t *testing.T, heading string) string {
 
 // operator runs the runbook's commands in a temporary home directory, which also stores the backup.
 type operator struct {
-	t               *testing.T
-	home            string
-	programsHeading string // the heading of the runbook section that names the programs for MySQL or MariaDB
+	t    *testing.T
+	home string
+	// programsHeading is a heading in the runbook. Its section says which MySQL or MariaDB programs to use.
+	programsHeading string
 }
 
 func newOperator(t *testing.T) operator {

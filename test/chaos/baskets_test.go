@@ -80,7 +80,8 @@ func (c *crowd) change(id sale.OrderID, lines []wire.NewLine) (wire.Order, bool)
 	return c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "change", body) })
 }
 
-// checkMetadata checks that an order kept the metadata of its request until the test replaced that metadata.
+// checkMetadata checks the metadata in each state of an order. The metadata must be the same as in the order request.
+// After the test has replaced the metadata, every later state must have the new value.
 func (s *stack) checkMetadata(history []wire.Order) {
 	const replaced = `{"cart":"another"}`
 	want := s.clients.sent[history[0].ID].Metadata

@@ -57,7 +57,9 @@ func newStack(t *testing.T) *stack {
 	for range 3 {
 		s.workers = append(s.workers, s.stores.Run("worker", env...))
 	}
-	s.doors[0].PauseQueue()() // this caches the queue's name, which needs MySQL, before any fault starts
+	// Pause and resume the queue once, only to cache the queue's name. Looking up the name needs MySQL, which a fault
+	// may make unreachable later.
+	s.doors[0].PauseQueue()()
 	return s
 }
 

@@ -30,7 +30,8 @@ type clientLog struct {
 	sales         map[string]wire.NewSale
 	latest        map[string]string // the slug of the newest sale for each slug prefix
 
-	commitments map[string]string // each draw's commitment when its sale was created, by slug
+	// commitments maps a slug to the draw's commitment (the hash of its secret), as returned when the sale was created.
+	commitments map[string]string
 }
 
 func newClientLog() *clientLog {
@@ -59,8 +60,8 @@ func (l *clientLog) noteSale(definition wire.NewSale, draw *wire.DrawState) {
 	}
 }
 
-// restock is one point in the history of a stock. The field units is the sum of all stock changes so far. That sum is
-// valid from the time in the field from until the next change.
+// restock is one point in the history of a stock. The field "units" is the sum of all stock changes so far. The field
+// "from" is the time when that sum became valid. The sum stays valid until the next stock change.
 type restock struct {
 	from  time.Time
 	units int64

@@ -23,8 +23,8 @@ const (
 	shortPrefix  = "short-"
 )
 
-// crowd simulates the buyers and the operator. They use several long-running sales, and a series of short sales that
-// close during the test.
+// crowd simulates the buyers and the operator. These clients use several sales that stay open for the whole test. They
+// also use a series of short sales, which close during the test.
 type crowd struct {
 	*stack
 	requests atomic.Int64
@@ -130,7 +130,9 @@ func (c *crowd) newRecounter() func(int) {
 		})
 		reply.Is("200")
 		c.clients.noteRestock(target, min(0, delta))
-		if attempts > 1 { // an earlier attempt may still be running, and must not overwrite the next change
+		// After a retry, an earlier attempt may still be running on a door. Wait until that attempt is over, so that it
+		// cannot overwrite the next stock change.
+		if attempts > 1 {
 			time.Sleep(timing.Commit)
 		}
 	}
@@ -167,8 +169,8 @@ func (c *crowd) open(slug string, lasts time.Duration, changes ...func(*wire.New
 	c.clients.noteSale(definition, rig.Decode[wire.Sale](reply).Draw)
 }
 
-// openShort creates a sale that lasts ten seconds. Every third such sale has no payment window, and another third
-// starts with early access for members.
+// openShort creates a sale that lasts ten seconds. One third of these sales have no payment window. Another third start
+// with early access for members.
 func (c *crowd) openShort(n int) {
 	c.open(fmt.Sprint(shortPrefix, n), 10*time.Second, func(s *wire.NewSale) {
 		switch n % 3 {
@@ -181,8 +183,9 @@ func (c *crowd) openShort(n int) {
 	})
 }
 
-// shop places one order, and then takes a random action such as paying or cancelling. It rarely sends an accepted order
-// again. If Doorbuster had lost the order, a second request would recreate it, and the test would miss the loss.
+// shop places one order, and then takes a random action such as paying or cancelling. Only a few of the actions repeat
+// the order request. The reason is that a repeated request would recreate an order that Doorbuster had lost, so the
+// test would not notice the loss.
 func (c *crowd) shop(r *rand.Rand) {
 	n := c.requests.Add(1)
 	slug := rig.Slug
@@ -239,7 +242,9 @@ func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, acce
 	body := rig.JSON(order)
 	reply, attempts := c.retry(func(door *rig.Shop) rig.Reply { return door.Backend.Order(slug, key, body) })
 	if reply.Status == http.StatusConflict {
-		if attempts == 1 { // with several attempts, the door may have accepted one whose response was lost
+		// Only a refusal of the first attempt proves that the order was never accepted. After a retry, the door may
+		// have accepted an earlier attempt whose response was lost.
+		if attempts == 1 {
 			c.clients.noteRefused(request.ID)
 		}
 		return o, false

@@ -61,7 +61,9 @@ func (s *stack) checkDraws(histories map[sale.OrderID][]wire.Order) string {
 		case inTime && history[0].Status.Holds():
 			s.t.Errorf("%+v got units before the draw", history[0])
 		case inTime && history[0].Status == sale.Waiting && o.Status != sale.Cancelled && places[o.Lot] == 0:
-			missed++ // Redis lost the order at a time when the door could not write the receipt to MySQL
+			// The draw missed this order. The door could not write the order's receipt to MySQL in time, and Redis lost
+			// its copy of the order.
+			missed++
 		}
 	}
 	if placed < 10 || missed > placed/50 {

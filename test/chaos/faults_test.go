@@ -45,8 +45,8 @@ func (s *stack) pauseQueue(*rand.Rand, func()) {
 	time.Sleep(time.Second)
 }
 
-// redisFaults returns the faults that affect Redis. During these faults, Redis does not save its data to disk, so a
-// door must not accept orders while MySQL is unreachable. If a door did accept such an order, the order could be lost.
+// redisFaults returns the faults that affect Redis. During these faults, Redis does not save its data to disk. If MySQL
+// is also unreachable, a new order cannot be stored safely and could be lost. So a door must not accept orders then.
 func (s *stack) redisFaults() map[string]fault {
 	t := s.t
 	client := s.redis.Client

@@ -37,8 +37,10 @@ func (c *crowd) payLate(r *rand.Rand) {
 }
 
 // raceTheBacklog makes late payments compete with queued orders for the same units. It pauses the task queue
-// repeatedly, until ten more late payments have the status "refund_due". This extra step is needed because Doorbuster
-// suspends expiry during outages, so few payments may have been late so far.
+// repeatedly, until ten more late payments have the status "refund_due".
+//
+// The random faults alone may produce too few late payments. A payment is late only if its order has expired, and
+// Doorbuster does not expire orders during an outage.
 func (s *stack) raceTheBacklog() {
 	enough := s.clients.lateRefunds.Load() + 10
 	rig.Within(s.t, 2*time.Minute, "late payments compete with queued orders", func() bool {
@@ -51,9 +53,9 @@ type span struct{ from, to time.Time }
 
 func (s span) contains(t time.Time) bool { return t.After(s.from) && t.Before(s.to) }
 
-// whileRedisIsHealthy calls the function faults, which must not affect Redis, and saves the start and end times in
-// s.healthyRedis. During the call, Redis's append-only file is on, so doors keep accepting orders while MySQL is
-// unreachable.
+// whileRedisIsHealthy calls the function "faults", which must not affect Redis. It saves the start and end times of the
+// call in s.healthyRedis. During the call, Redis writes every change to disk (its append-only file is on). This lets
+// doors keep accepting orders while MySQL is unreachable.
 func (s *stack) whileRedisIsHealthy(faults func()) {
 	t, client := s.t, s.redis.Client
 	rig.Check(t, client.ConfigSet(t.Context(), "appendfsync", "always").Err())

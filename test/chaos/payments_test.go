@@ -58,7 +58,7 @@ func (c *crowd) payInTime() {
 	time.Sleep(1500 * time.Millisecond)
 
 	// Send the payment to every door, so that one frozen door cannot make the payment late. Doorbuster does not extend
-	// deadlines when only one door is frozen, because a load balancer would use the other doors.
+	// payment deadlines when only one door is frozen. It expects a load balancer to send payments to the other doors.
 	c.clients.notePaymentStart(id)
 	rig.AtOnce(len(c.doors), func(i int) bool {
 		rig.Within(c.t, 3*time.Minute, "a door takes the payment", func() bool {
@@ -70,8 +70,8 @@ func (c *crowd) payInTime() {
 	c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", `{"even_if_confirmed": true}`) })
 }
 
-// checkPunctualPayers checks that no order expired if its payment was first sent before the deadline. It returns the
-// number of orders that were paid in time.
+// checkPunctualPayers checks the orders whose payment was first sent before the deadline. Each of these orders must
+// have been confirmed without expiring first. It returns the number of these orders.
 func (s *stack) checkPunctualPayers(histories map[sale.OrderID][]wire.Order) (punctual int) {
 	for id, began := range s.clients.paymentStarts {
 		history := histories[id]

@@ -121,8 +121,9 @@ func (s *stack) checkHoldings(held holdings, before map[stock]int64, e wire.Even
 	}
 }
 
-// sellOut buys all remaining units, and checks that their number equals the stock minus the units that orders hold. In
-// the sale that has pools, buying the items "adult" and "guest" is enough to empty both pools.
+// sellOut buys all remaining units. It checks that the number of units bought equals the stock minus the units that
+// orders already held. In the sale that has pools, it buys only the items "adult" and "guest". Together, these two
+// items use both pools.
 func (s *stack) sellOut(held holdings) {
 	shop := s.doors[1].Shop
 	for slug, skus := range map[string][]string{rig.Slug: {"shoe", "sock"}, basketSlug: {"adult", "guest"}} {

@@ -8,9 +8,9 @@ import (
 	"doorbuster/test/rig"
 )
 
-// stuckSale is a sale whose orders MySQL cannot write, because of a broken trigger. The trigger is created before the
-// first fault, and is removed only after all other checks. So the test also proves that such a sale does not block
-// other sales.
+// stuckSale is a sale with a broken MySQL trigger, which makes every write of the sale's orders fail. The trigger
+// exists from before the first fault until all other checks are done. So those checks also prove that a stuck sale does
+// not block other sales.
 type stuckSale struct {
 	orders []sale.OrderID
 	repair func()
@@ -25,8 +25,8 @@ func (c *crowd) openStuckSale() {
 	}
 }
 
-// checkStuckSale checks that the stuck sale does not delay another sale. It then removes the broken trigger, and checks
-// that the stuck orders have survived every fault.
+// checkStuckSale checks that the sale with the broken MySQL trigger does not delay another sale. It then removes the
+// trigger, and checks that all orders of that sale get recorded, which shows that no fault has lost them.
 func (c *crowd) checkStuckSale() {
 	door := c.doors[0]
 	door.Restock(5).Is("200")

@@ -29,8 +29,8 @@ type row struct {
 	Version  int64
 }
 
-// expectedEvents returns how many events must have been sent for the order to reach the version o.Version. When an
-// order gets its place in a draw, its version increases but no event is sent.
+// expectedEvents returns how many events an order must have produced up to its version o.Version. Each version has one
+// event, starting at firstEventVersion. The exception is the version in which the order gets its place in a draw.
 func expectedEvents(o wire.Order) int { return int(o.Version-min(1, o.Place)) - firstEventVersion + 1 }
 
 // rows reads the recorded orders that match an SQL condition, including failed and waiting orders.

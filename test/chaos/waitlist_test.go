@@ -31,7 +31,7 @@ func (c *crowd) openWaitlistSale(n int) {
 	})
 }
 
-// enter orders random lines in the newest sale that has a waiting list.
+// enter sends an order with random lines to the newest sale that has a waiting list.
 func (c *crowd) enter(r *rand.Rand) (o wire.Order, accepted bool) {
 	n := c.requests.Add(1)
 	order := wire.NewOrder{Buyer: new(fmt.Sprint("queuer-", n/3)), Lines: randomLines(r), Chances: new(1 + r.Int64N(3))}
@@ -81,8 +81,8 @@ func (s priority) before(other priority) bool {
 	return cmp.Or(cmp.Compare(s.place, other.place), cmp.Compare(s.createdAt, other.createdAt)) < 0
 }
 
-// checkWaitlistOrder checks that the waiting list was fair. An order must not take units that could have served an
-// order earlier on the list. It returns how many waiting orders were served.
+// checkWaitlistOrder checks that the waiting list was fair. An order must not take units that an order earlier on the
+// list could have received. The method returns how many waiting orders received their units.
 func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (served int) {
 	priorities := map[sale.OrderID]priority{}
 	for id, history := range histories {
@@ -100,7 +100,8 @@ func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (ser
 		waitlist := waitlists[o.Sale]
 		delete(waitlist, o.ID)
 
-		own := priority{place: math.MaxInt64, createdAt: "last"} // late payments and order changes go last
+		// A late payment or an order change has a lower priority than every waiting order.
+		own := priority{place: math.MaxInt64, createdAt: "last"}
 		if before.Status == "" || before.Status == sale.Waiting {
 			own = priorityOf(o)
 		}

@@ -24,8 +24,8 @@ func TestAThousandReadsOnTwoDoorsCauseOneQuery(t *testing.T) {
 	second := shop.Run("api", viaRecorder)
 	load := crowd.Load{Doors: []string{first.DoorURL, second.DoorURL}, Connections: 1000, Visits: 1000}
 
-	// Open all connections before the first read. A read waits only a limited time for the cache to be filled, and the
-	// door should not spend that time on accepting connections.
+	// Open all connections before the first read request. A read request waits only a limited time for the cache to be
+	// filled. If the door were still busy accepting connections, that wait could time out.
 	allAtOnce := func(read func(v *crowd.Visitor)) crowd.Report {
 		var connected sync.WaitGroup
 		connected.Add(load.Visits)

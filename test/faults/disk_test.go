@@ -19,7 +19,8 @@ func TestNoOrderIsAcceptedWhileMySQLIsUnreachableAndRedisKeepsNothingOnDisk(t *t
 	const order = `{"buyer": "ann", "sku": "shoe"}`
 	door.Backend.Order(rig.Slug, "before", order).Is("202")
 	link.Cut()
-	for range 2 { // the second request is a replay
+	// The second request repeats the first, with the same idempotency key.
+	for range 2 {
 		door.Backend.Order(rig.Slug, "during", order).Is("unavailable")
 	}
 	door.Backend.Order(rig.Slug, "before", order).Is("unavailable")

@@ -12,7 +12,8 @@ import (
 )
 
 func TestADrawSurvivesAWorkersDeathAndTheLossOfRedis(t *testing.T) {
-	const entrants, units = 1500, 20 // so many entrants that writing their places needs several transactions
+	// With this many entrants, the draw needs several transactions to write their places.
+	const entrants, units = 1500, 20
 	t.Parallel()
 	stores := rig.StoresWith(t, rig.PrivateRedis(t).URL(), store.Single)
 	shop := stores.Start(rig.NoWorker)

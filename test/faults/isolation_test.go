@@ -66,8 +66,9 @@ func TestAWebhookThatHangsOnOneSaleDelaysNoOtherSale(t *testing.T) {
 	p := stores.Run("serve", "DOORBUSTER_WEBHOOK_URL="+receiver.URL, "DOORBUSTER_WEBHOOK_SECRET="+servers.WebhookSecret)
 	p.Open(5)
 
-	// The other sale's event must be sent while a webhook request is hanging. So each attempt creates a new stuck sale.
-	// The stuck sale of an earlier attempt might be waiting to retry, with no request in progress.
+	// A "stuck" sale is a sale whose webhook requests hang. The default sale's event must be sent while such a request
+	// is hanging. Each measurement creates a new stuck sale, because an older stuck sale might be waiting to retry and
+	// have no request in progress.
 	var stuck int64
 	rig.MedianWithin(t, 2*time.Second, "an event is delivered", func() {
 		stuck++

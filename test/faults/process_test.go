@@ -105,7 +105,8 @@ func TestAPaymentWhoseCommitReplyIsLostIsRecordedOnce(t *testing.T) {
 	trap := link.LoseCommit("INSERT INTO payment_references")
 	door.Pay(id, "a").Is("unavailable")
 	rig.AwaitFault(t, trap)
-	shop.Await(id, sale.Confirmed) // a worker has applied the payment to the gate
+	// The payment was committed, although the door got no reply. Wait until a worker has applied it to the gate.
+	shop.Await(id, sale.Confirmed)
 	door.Pay(id, "a").Is("200").Has(`{"payment": {"status": "applied"}}`)
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid order.confirmed")
 }

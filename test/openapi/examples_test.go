@@ -90,6 +90,7 @@ func TestTheExamplesWorkUnchangedAndDoNotAffectOtherSales(t *testing.T) {
 	sendAll(shop.Backend, slices.Concat(door[:cancel], door[cancel+1:]))
 	sendAll(shop.Admin, admin[1:])
 	shop.Admin.Get("/v1/sales/example").Has(`{"rehearsal": null, "totals": {"confirmed": 1}}`)
-	door[cancel].send(t, shop.Backend).Is("wrong_status") // the example must not cancel a paid order
+	// The example order is paid by now, so the example request to cancel it must be refused.
+	door[cancel].send(t, shop.Backend).Is("wrong_status")
 	rig.Same(t, "the shop's own sale", shop.Sale(), before)
 }

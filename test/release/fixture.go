@@ -32,8 +32,8 @@ func (f Fixture) read(name string) ([]byte, error) {
 
 // Responses contains the responses and webhook events that the release had sent when its fixture was recorded.
 type Responses struct {
-	// Door and Admin contain the response bodies of GET requests to the door and the admin listener, keyed by path.
-	// They cover only sales that had no queued orders.
+	// Door and Admin contain the response bodies of GET requests to the public and the admin HTTP server, keyed by
+	// path. They contain responses only for sales in which every accepted order was already recorded.
 	Door  map[string]string
 	Admin map[string]string
 	// Cursor is a position in the middle of the event feed of the sale "spring". The field Door includes the response

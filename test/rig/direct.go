@@ -35,8 +35,7 @@ func (s *Stores) installationID() string {
 
 func (s *Stores) queueName() string { return "orders-" + s.installationID() }
 
-// Keys returns the Redis keys that match a pattern. The pattern is the text before, then the installation ID, and then
-// the text after.
+// Keys returns the Redis keys that match the pattern before + installation ID + after.
 func (s *Stores) Keys(before, after string) []string {
 	s.t.Helper()
 	return Must(s.Redis.Keys(s.t.Context(), before+s.installationID()+after).Result())(s.t)

@@ -23,8 +23,9 @@ const maxWebhookBytes = 64 << 10
 // Receiver is an HTTP server that receives webhooks, as a shop's backend would. It fails the test if a request has a
 // wrong signature or is too large.
 type Receiver struct {
-	URL      string
-	Status   atomic.Int64 // the HTTP status to respond with; events are stored only while it is 200
+	URL string
+	// Status is the HTTP status of the Receiver's responses. The Receiver stores events only while Status is 200.
+	Status   atomic.Int64
 	Requests atomic.Int64
 
 	t        testing.TB

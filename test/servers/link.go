@@ -12,8 +12,8 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// These texts are arguments for [Link.LoseReply] and [Link.DropRequest]. Each text occurs in one kind of request,
-// during which a network fault is especially dangerous.
+// These texts are arguments for [Link.LoseReply] and [Link.DropRequest]. Each text identifies one kind of request to
+// MySQL or Redis. A network fault is especially dangerous during these requests.
 const (
 	Commit  = "\x03COMMIT"                  // the commit of a MySQL transaction
 	Script  = ":gate:pending"               // any Lua script of a gate, identified by one of its keys

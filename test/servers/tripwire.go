@@ -34,7 +34,8 @@ func (w *tripwire) arm(after, text string, e effect) <-chan struct{} {
 	return t.triggered
 }
 
-// take removes and returns the trap if data triggers it, and otherwise returns nil.
+// take checks whether data contains the text of the trap t. If so, it removes t from the tripwire and returns t.
+// Otherwise it returns nil.
 func (w *tripwire) take(t *trap, data []byte) *trap {
 	if t == nil || !bytes.Contains(data, t.text) {
 		return nil

@@ -67,7 +67,8 @@ func TestAnUnusableMySQLStopsTheStartup(t *testing.T) {
 	p.Buy("ann")
 }
 
-// proxy is a TCP proxy in front of MySQL. It prevents clients from setting wait_timeout on the server.
+// proxy is a TCP proxy in front of MySQL. It rewrites any statement that sets the MySQL variable "wait_timeout", so
+// that the statement has no effect.
 type proxy struct {
 	server    string
 	idleLimit time.Duration // the proxy closes a client connection that is idle for this long

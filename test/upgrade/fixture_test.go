@@ -46,7 +46,8 @@ func slugsIn(t *testing.T, stores *rig.Stores, where string) (slugs []string) {
 }
 
 // openWithoutWorker starts a door, and builds the gates by calling the admin API's repair endpoint. It starts no
-// worker. The fixture's unpaid orders expire two years after it was recorded, and a worker would then change them.
+// worker, because a worker could change the fixture's unpaid orders. Those orders become overdue two years after the
+// fixture was created, and a worker would then expire them.
 func openWithoutWorker(t *testing.T, stores *rig.Stores) *rig.Shop {
 	shop := stores.Start(rig.NoWorker)
 	slugs := slugsIn(t, stores, "TRUE")
@@ -67,7 +68,8 @@ func erasesABuyer(t *testing.T, stores *rig.Stores, _ release.Responses) {
 	const mentions = `SELECT COUNT(*) FROM journal JOIN sales ON id = sale_id
 		WHERE slug = 'past' AND INSTR(body, 'ann')`
 	rig.Equal(t, "the journal has the buyer", stores.Count(mentions) > 0, true)
-	stores.Exec(`UPDATE sales SET deleted = 2 WHERE slug <> 'past'`) // hide Ann's orders in the live sales
+	// Mark all other sales as deleted, so that Doorbuster finds only Ann's order in the sale "past".
+	stores.Exec(`UPDATE sales SET deleted = 2 WHERE slug <> 'past'`)
 	shop.Admin.Do("DELETE /v1/buyers/ann", "").Is("200").Has(`{"orders": 1}`)
 	rig.Equal(t, "entries with the buyer", stores.Count(mentions), 0)
 	shop.Admin.Get("/v1/sales/past/audit").Has(`{"problems": []}`)

@@ -51,7 +51,9 @@ func (c *crowd) shop() {
 		return
 	}
 	c.note(&c.accepted, o.ID)
-	switch n % 50 { // most buyers stop here, because a second request could recreate a lost order and hide the loss
+	// Only a few buyers send a second request. Such a request could recreate an order that Doorbuster had lost, so the
+	// test would not notice the loss.
+	switch n % 50 {
 	case 0:
 		c.retry(func(door *rig.Shop) rig.Reply { return door.Pay(o.ID, "a") }).Is("200")
 		c.note(&c.paid, o.ID)

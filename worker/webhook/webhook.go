@@ -47,8 +47,8 @@ func New(url string, secrets ...string) (*Sender, error) {
 	}
 	client := &http.Client{
 		Timeout: Timeout,
-		// Do not follow redirects. The client would send a GET without the events, and a 200 response would count as a
-		// successful delivery.
+		// Do not follow redirects. After a redirect, the client would send a GET request without the events. A 200
+		// response to that request would wrongly count as a successful delivery.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	return &Sender{url: url, signers: signers, client: client}, nil

@@ -28,8 +28,8 @@ func (s *shop) sellBaskets() {
 	s.admin("POST /v1/sales/gig/pools/front/stock", `{"delta": 1}`)
 }
 
-// fillAWaitingList creates a waiting list with one served order and three waiting orders. One waiting order belongs to
-// a blocked buyer.
+// fillAWaitingList creates a sale with a waiting list. One order on the list receives its unit, and three orders keep
+// waiting. One of those three belongs to a blocked buyer.
 func (s *shop) fillAWaitingList() {
 	s.create("waitlist", longWindow+`, "waiting_list": true`)
 	first := s.buy("waitlist", "first", "靴下", "unpaid")

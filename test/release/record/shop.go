@@ -18,7 +18,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// shop runs the released door and worker, together with a webhook receiver.
+// shop runs a door and a worker of the previous release, together with a webhook receiver.
 type shop struct {
 	ctx          context.Context
 	installation servers.Installation
