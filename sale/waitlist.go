@@ -14,8 +14,8 @@ import (
 // In a sale with a waiting list, an order that cannot get its units at once waits for them. A waiting order holds no
 // units, but it counts against its buyer's limits.
 
-// Priority is an order's sort key on the waiting list. Orders with a lower Place are served first, and orders with the
-// same Place are sorted by Joined.
+// Priority is an order's sort key on the waiting list. Orders with a lower Place get units first. Orders with the same
+// Place are sorted by Joined.
 type Priority struct {
 	Place  int64 // the order's place in the draw, or [NoPlace]
 	Joined int64
@@ -24,13 +24,13 @@ type Priority struct {
 // NoPlace is used for an order that has no place in a draw. It sorts after every real place.
 const NoPlace = 9_999_999
 
-// Compare returns a negative number if p is served before other, a positive number if p is served later, and 0 if they
-// are equal.
+// Compare returns a negative number if p sorts before other on the waiting list. It returns a positive number if p
+// sorts after other, and 0 if the two priorities are equal.
 func (p Priority) Compare(other Priority) int {
 	return cmp.Or(cmp.Compare(p.Place, other.Place), cmp.Compare(p.Joined, other.Joined))
 }
 
-// Before reports whether p is served before other.
+// Before reports whether p sorts before other on the waiting list.
 func (p Priority) Before(other Priority) bool { return p.Compare(other) < 0 }
 
 // Priority returns the order's sort key on the waiting list. If the order never joined the waiting list, its creation
@@ -42,8 +42,8 @@ func (o Order) Priority() Priority {
 // PriorityAt returns the priority of an order that joins the waiting list at time t and has no place in a draw.
 func PriorityAt(t time.Time) Priority { return Priority{Place: NoPlace, Joined: t.UnixMicro()} }
 
-// LastPriority returns a priority that sorts after every waiting order. Late payments and order changes have this
-// priority.
+// LastPriority returns a priority that sorts after every waiting order. A late payment or an order change that needs
+// units has this priority, so waiting orders get units first.
 func LastPriority() Priority { return Priority{Place: NoPlace, Joined: math.MaxInt64} }
 
 // Shape is a hash of an order's SKUs and quantities. It does not depend on the prices or on the order of the lines.
@@ -66,15 +66,16 @@ func (l Lines) Shape() Shape {
 }
 
 // Group summarises the waiting orders that ask for the same SKUs and quantities. If there are too few units for one
-// order of a group, there are too few for all of its orders. So finding the next order to serve only needs to read the
-// groups, and not the whole waiting list.
+// order of a group, there are too few for all of its orders. So the code that chooses which order gets units next only
+// needs to read the groups, and not the whole waiting list.
 type Group struct {
 	Lines  Lines
 	Orders int64
 	First  Priority // a lower bound: no order in the group sorts before this priority
 }
 
-// InGroup reports whether the order belongs to a [Group], which is true if it is waiting and its buyer is not blocked.
+// InGroup reports whether the order belongs to a [Group] of waiting orders. That is true if the order is waiting and
+// its buyer is not blocked.
 func (o Order) InGroup() bool { return o.Status == Waiting && !o.Blocked }
 
 func (w *WorkingSet) countInGroup(o Order, sign int64) {
@@ -105,9 +106,10 @@ func (w *WorkingSet) waitlistHasRoomFor(lines Lines) bool {
 	return w.Groups[lines.Shape()] != nil || w.OtherGroups+len(w.Groups) < MaxGroups
 }
 
-// claimOverflow lets an order join a full waiting list if enough units are free for it, because such an order is about
-// to be served. It reports whether the order may join. Those units then count as taken for the rest of the batch, so a
-// second order cannot join because of the same units. This keeps the number of groups close to [MaxGroups].
+// claimOverflow reports whether an order may join a waiting list that is full. The order may join if enough units are
+// free for it, because it will soon get those units and leave the list. For the rest of the batch, claimOverflow counts
+// those units as taken, so a second order cannot join because of the same units. The list therefore exceeds its limit,
+// [MaxGroups], only slightly.
 func (w *WorkingSet) claimOverflow(lines Lines) bool {
 	if w.Sale.AwaitsSealing() || w.firstUnavailableSKU(lines, nil, w.overflow) != "" {
 		return false
@@ -125,13 +127,15 @@ func (w *WorkingSet) joinWaitlist(o Order) Result {
 }
 
 // mustWait reports whether a reservation must join the waiting list even if the ledger has free units for it. This is
-// true for draw entries, and for orders that the gate put on the waiting list. Workers may record a later reservation
-// before an earlier one, so the free units may belong to an earlier reservation that is not recorded yet.
+// true for draw entries, and for orders that the gate put on the waiting list. Such an order must not take the free
+// units immediately, because workers can record reservations in any sequence. An earlier reservation that is not
+// recorded yet may have the right to those units.
 func (w *WorkingSet) mustWait(o Order) bool {
 	return w.Sale.WaitingList && (o.Joined != 0 || o.CreatedAt.Before(w.Sale.DrawAt))
 }
 
-// claims counts units by SKU and by pool name. It is mainly used for the free units that waiting orders could take now.
+// claims counts units by SKU and by pool name. Its main use is to count the free units that must be kept for waiting
+// orders.
 type claims struct{ byItem, byPool map[string]int64 }
 
 // add adds the units of the given number of orders, each of which has these lines.
@@ -148,15 +152,15 @@ func (c *claims) add(s Stocks, lines Lines, orders int64) {
 }
 
 // claimsBefore returns the free units that must be kept for waiting orders ahead of priority p. If the free units are
-// enough for one order of a [Group], claimsBefore counts the units of all orders in that group. So the result can be
-// too high, but only until those orders have been served.
+// enough for one order of a [Group], claimsBefore counts the units of all orders in that group. The result can
+// therefore be too high. This is temporary, because those orders will soon be given the free units.
 func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 	isContested := func(line Line) bool { return w.Contested(w.Items[line.SKU]) }
 	if p == (Priority{}) || !w.gateNow.Before(w.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
 		return claims{}
 	}
-	// A group of waiting orders matters only if it needs an item or a pool that this batch also uses. For such a group,
-	// the ledger has loaded all items. So a group can be skipped if any of its items is not loaded.
+	// Skip a group of waiting orders if any of its items is not loaded. Such a group shares no item or pool with this
+	// batch of commands. If it shared one, the ledger would have loaded all of the group's items.
 	isUnread := func(line Line) bool { return w.Items[line.SKU] == nil }
 	var c claims
 	for _, group := range w.Groups {
@@ -171,7 +175,7 @@ func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 }
 
 // blockOnWaitlist marks a buyer's waiting orders as blocked or unblocked. A blocked order is removed from its [Group]
-// of waiting orders, so it is not served.
+// of waiting orders, so it gets no units.
 func (w *WorkingSet) blockOnWaitlist(buyer string, blocked bool) {
 	w.Blocked[buyer] = blocked
 	kind := WaitlistUnblocked

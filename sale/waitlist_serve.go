@@ -7,29 +7,32 @@ import (
 )
 
 // Serve gives units to waiting orders, in order of priority. If there are too few units for an order, the order is
-// skipped and keeps its priority. The result has Repeat set when no more orders can be served for now.
+// skipped and keeps its priority. The result's field Repeat is true if no more waiting orders can get units at the
+// moment.
 type Serve struct {
 	// RecordedBefore is a time on the gate's clock. All reservations from before this time have been recorded.
 	RecordedBefore time.Time
 	MaxOrders      int
-	// SkipThrough applies to waiting orders whose rows the database has rejected. Serve skips such an order if its
-	// priority sorts at or before SkipThrough.
+	// SkipThrough makes Serve skip some waiting orders. An order is skipped if the database has rejected its row in an
+	// earlier attempt, and its priority sorts at or before SkipThrough.
 	SkipThrough Priority
 }
 
-// refusedRetryDelay is the delay before a worker retries serving an order whose row the database has rejected.
+// refusedRetryDelay applies after the database has rejected a waiting order's row. A worker waits this long before it
+// tries again to give units to that order.
 const refusedRetryDelay = 10 * time.Second
 
 func (c Serve) needs(n *Needs) { n.Serve = &c }
 
-// CanServe reports whether the sale has waiting orders, and its state allows serving them now.
+// CanServe reports whether the sale has waiting orders, and the sale's state allows giving units to those orders now.
 func (s Sale) CanServe(now time.Time) bool {
 	return s.Totals.Waiting > 0 && !s.Paused && now.Before(s.EndsAt) && !s.AwaitsSealing()
 }
 
-// cutoff returns the first priority that must not be served yet. Only orders that sort before it may be served.
+// cutoff returns a limit for the priority. A waiting order may get units now only if it sorts before this limit.
 func (c Serve) cutoff(s Sale) Priority {
-	// The draw's places are saved starting with place 1. So any order that already has its place may be served.
+	// The draw's places are saved in ascending order. If an order has its place, all orders ahead of it have their
+	// places too. So that order may get units.
 	if s.AwaitsPlaces() {
 		return Priority{Place: NoPlace}
 	}
@@ -42,14 +45,14 @@ func (w *WorkingSet) servable(lines Lines) bool {
 	return w.Fit(lines) && !slices.ContainsFunc(lines, isPaused)
 }
 
-// GroupFront contains the first waiting orders of a group, sorted by priority.
+// GroupFront contains the first waiting orders of a [Group], sorted by priority.
 type GroupFront struct {
 	Orders   []Order
 	Complete bool // true if Orders contains all orders of the group
 }
 
-// LoadFronts loads the waiting orders that may be served next into w.Fronts. It reads only groups for which there are
-// enough units, starting with the group that has the best priority. w must already contain every group.
+// LoadFronts loads the waiting orders that may get units next into w.Fronts. It reads only groups for which there are
+// enough units, starting with the group whose priority sorts first. w must already contain every group.
 //
 // The function read must return up to limit orders of one group, sorted by priority, without the orders that
 // SkipThrough skips.
@@ -59,7 +62,7 @@ func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, limit int) ([]Or
 	shapes := slices.DeleteFunc(slices.Collect(maps.Keys(w.Groups)), unfit)
 	slices.SortFunc(shapes, func(x, y Shape) int { return w.Groups[x].First.Compare(w.Groups[y].First) })
 
-	best := c.cutoff(w.Sale) // the best priority among the orders read so far
+	best := c.cutoff(w.Sale) // the priority that sorts first among the orders read so far
 	for i, shape := range shapes {
 		group := w.Groups[shape]
 		if !group.First.Before(c.cutoff(w.Sale)) || i >= usualGroups && best.Before(group.First) {
@@ -82,7 +85,7 @@ func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, limit int) ([]Or
 	return nil
 }
 
-// candidate is a waiting order that may be served. If order is nil, the candidate represents those orders of one group
+// candidate is a waiting order that may get units. If order is nil, the candidate represents those orders of one group
 // that have not been loaded yet.
 type candidate struct {
 	Priority
@@ -138,8 +141,8 @@ func (c Serve) decide(w *WorkingSet) Result {
 		served.ServedAt = w.now
 		result.Order = w.grantUnits(served).Order
 	}
-	// No waiting order can be served until the sale changes. The exception is an order whose row the database has
-	// rejected, so schedule a retry if such orders were skipped.
+	// Normally, no more waiting orders can get units until the sale changes, so no further run is scheduled. But if
+	// orders were skipped because the database had rejected their rows, schedule a retry.
 	w.Sale.ServeAt = time.Time{}
 	if c.SkipThrough != (Priority{}) {
 		w.Sale.ServeAt = w.gateNow.Add(refusedRetryDelay)
@@ -147,11 +150,12 @@ func (c Serve) decide(w *WorkingSet) Result {
 	return result
 }
 
-// updateFirstPriorities moves the field First of each group forward after some of the group's orders have been served.
-// The next Serve command can then skip more groups without reading their orders.
+// updateFirstPriorities runs after waiting orders have got units. It advances the field First of each [Group] past the
+// orders that have left the waiting list. The next Serve command can then skip more groups without reading their
+// orders.
 func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	if c.SkipThrough != (Priority{}) {
-		return // skipped orders were not loaded, so a group's real first order may be missing
+		return // the first order of a group is unknown, because it may be a skipped order that was not loaded
 	}
 	for shape, front := range w.Fronts {
 		for _, o := range front.Orders {
@@ -163,9 +167,9 @@ func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	}
 }
 
-// SkipWaiting is used when the database rejects a waiting order's row while the order is being served. It sets the
-// order's Refused field, so that the orders behind it can be served. The order keeps its priority, and is retried
-// later.
+// SkipWaiting is used when giving units to a waiting order fails because the database rejects the order's row. The
+// command sets the order's Refused field, so that the orders behind it can get units. The order keeps its priority, and
+// is retried later.
 type SkipWaiting struct{ ID OrderID }
 
 func (c SkipWaiting) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }

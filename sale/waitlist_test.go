@@ -59,8 +59,8 @@ func (l *fakeLedger) advanceDraw(t *rapid.T) {
 	}
 }
 
-// serveAndCheck runs Serve until it has nothing left to do. It then checks that exactly the orders that could be served
-// were served.
+// serveAndCheck runs Serve until it has nothing left to do. It then checks that Serve gave units to every waiting order
+// that should get them, and to no other order.
 func (l *fakeLedger) serveAndCheck(t *rapid.T) (served int) {
 	recordedBefore := epoch().Add(pick(t, "recordedBefore", time.Hour, time.Hour, 5*time.Millisecond))
 	serve := sale.Serve{RecordedBefore: recordedBefore, MaxOrders: pick(t, "max orders", 1000, 1)}
@@ -123,8 +123,8 @@ func checkGroups(t *rapid.T, l *fakeLedger) {
 	}
 }
 
-// putAndCheckPriority stores an order's new state. It checks that the order got no units that a waiting order with a
-// better priority could have taken.
+// putAndCheckPriority stores an order's new state. It checks that the order did not take units away from an order that
+// is ahead of it on the waiting list.
 func (r *replay) putAndCheckPriority(t *rapid.T, before, o sale.Order) {
 	priority := sale.LastPriority()
 	if before.Status == "" || before.Status == sale.Waiting {

@@ -166,9 +166,9 @@ func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 	hook := &escrowHook{
 		before: func(n int) {
 			if n == 2 {
-				// The command has released its first escrow, which was too small after the stock increase. Undo that
-				// increase, so that the released escrow would be large enough again. Then fill the gate with escrows,
-				// so that it answers "busy".
+				// The stock increase made the command's first escrow too small, so the command has released that
+				// escrow. Undo the increase, so that an escrow of the first size is large enough again. Then fill the
+				// gate with escrows, so that it answers "busy".
 				adjust("down", -1)
 				for i := range full {
 					stop := sale.Demand{Kind: sale.StopOrders}

@@ -9,8 +9,8 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// maxLag is how long a journal entry may be missing from the gate before the audit reports it. A healthy gate applies
-// journal entries much faster.
+// maxLag is how long a journal entry may be missing from the gate before the audit reports it. A gate normally applies
+// a journal entry in much less time.
 const maxLag = 10 * time.Second
 
 // checkGateAt runs after each replayed journal entry. If e is the last journal entry that the gate has applied, it
@@ -56,7 +56,8 @@ func (a *audit) compareGateWithReplay() {
 		inGate := v.Pools[name].Units
 		inGate.Queued = 0
 		if v.Queued > 0 {
-			inGate.Waiting = pool.Waiting // the gate also counts queued orders that will join the waiting list
+			// Do not compare this counter, because the gate also counts queued orders that will join the waiting list.
+			inGate.Waiting = pool.Waiting
 		}
 		if inGate != pool.Units() {
 			a.report("the gate's pool %q does not match the journal: the gate has %+v, and the journal has %+v",

@@ -122,7 +122,8 @@ func (r *replay) applyOrder(c *sale.Change, at time.Time) {
 		before.Lines = r.lineSets.lines[last.lineSet]
 	}
 	var servable []sale.Lines
-	at = at.Add(time.Duration(c.GateAhead) * time.Millisecond) // the gate's clock decides when a sale ends
+	// Convert the time to the gate's clock, because that clock decides when a sale ends.
+	at = at.Add(time.Duration(c.GateAhead) * time.Millisecond)
 	switch {
 	case last.waiting:
 		r.checkPlace(key, o)

@@ -19,8 +19,8 @@ type waitlist struct {
 type waitingOrder struct {
 	sale.Priority
 	sale.Entrant
-	// skipped is true if the buyer is blocked or the database has refused to serve the order. Later orders may then be
-	// served first.
+	// skipped is true if the buyer is blocked or the database has rejected the order's row. The orders behind this
+	// order may then get units first.
 	skipped        bool
 	reservedMillis int64 // when the gate accepted the order, in Unix milliseconds
 	expectedPlace  int32 // the order's place in the published draw; 0 until checkList has set it
@@ -31,7 +31,7 @@ type heapItem struct {
 	key uint64
 }
 
-// priorityHeap is a heap whose top is the order that must be served first.
+// priorityHeap is a heap whose top is the order that must get units first.
 type priorityHeap []heapItem
 
 func (q priorityHeap) Len() int           { return len(q) }
@@ -89,8 +89,8 @@ func (l *waitlist) isCurrent(q heapItem) bool {
 	return waits && w.Priority == q.Priority && !w.skipped
 }
 
-// checkServed runs just before a waiting order gets its units. It checks that the order was allowed to be served, and
-// that no order ahead of it could have been served instead.
+// checkServed runs just before a waiting order gets its units. It checks that the order was allowed to get units, and
+// that no order ahead of it could have got units instead.
 func (r *replay) checkServed(o sale.Order, at time.Time) {
 	current := sale.Sale{Settings: r.settings, Draw: r.draw, Totals: sale.Totals{Waiting: 1}}
 	beforeItsPlace := current.AwaitsPlaces() && o.Place == 0
@@ -128,8 +128,9 @@ func (r *replay) servableAhead(p sale.Priority, at time.Time) (servable []sale.L
 	return servable
 }
 
-// checkNotOvertaken runs after an order has taken units without waiting. It reports a problem if there were enough free
-// units for a waiting order before, but too few units are left now.
+// checkNotOvertaken runs after an order has taken units without waiting. It reports a problem if that order has
+// overtaken a waiting order. This means that the free units were enough for the waiting order before the change, and
+// are too few after it.
 func (r *replay) checkNotOvertaken(o sale.Order, servable []sale.Lines) {
 	for _, lines := range servable {
 		if !r.Fit(lines) {

@@ -7,9 +7,9 @@ import (
 	"doorbuster/sale"
 )
 
-// Delete deletes a sale from MySQL and Redis. If the sale has had orders and is not a rehearsal, the sale must be
-// closed, and the argument "confirmed" must be true. If Delete is interrupted, a second call or a worker finishes the
-// deletion.
+// Delete deletes a sale from MySQL and Redis. If the sale has had orders, it must be closed, and the argument
+// "confirmed" must be true. Those two conditions do not apply to a rehearsal (a temporary sale for a load test). If
+// Delete is interrupted, a second call or a worker finishes the deletion.
 func (o *Office) Delete(ctx context.Context, slug string, confirmed bool) error {
 	err := o.commands.WithEscrow(ctx, slug, func(escrow sale.Escrow) (unchanged bool, err error) {
 		err = o.ledger.Delete(ctx, slug, confirmed, escrow)

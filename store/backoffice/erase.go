@@ -10,8 +10,8 @@ import (
 )
 
 // EraseBuyer removes a buyer's ID and metadata from the orders of all closed sales, and returns the number of changed
-// orders. It refuses a buyer who has an order in a live sale. If EraseBuyer is interrupted, calling it again finishes
-// the work.
+// orders. It returns an error if the buyer has an order in a sale that is not closed. If EraseBuyer is interrupted,
+// calling it again finishes the work.
 func (o *Office) EraseBuyer(ctx context.Context, buyer string) (orders int, err error) {
 	sales, err := o.ledger.Sales(ctx)
 	if err != nil {
@@ -35,8 +35,8 @@ func (o *Office) EraseBuyer(ctx context.Context, buyer string) (orders int, err 
 	return orders, o.ledger.Purge(ctx)
 }
 
-// checkNoLiveOrders returns an error if the sale is live and the buyer has an order in it. It reads the gate before the
-// ledger, so that it cannot miss an order that is being recorded.
+// checkNoLiveOrders returns an error if the sale is not closed and the buyer has an order in it. It reads the gate
+// before the ledger, so that it cannot miss an order that is being recorded.
 func (o *Office) checkNoLiveOrders(ctx context.Context, current sale.Sale, buyer string) error {
 	if current.Closed {
 		return nil

@@ -27,8 +27,8 @@ var (
 )
 
 const (
-	// maxLoads limits how many values of one [Family] a process loads at once, so that one family cannot delay all
-	// other families.
+	// maxLoads limits how many values of one [Family] (one kind of cached value) a process loads at once. One family
+	// therefore cannot delay all other families.
 	maxLoads = 2
 	// maxRefreshes limits the concurrent background refreshes of all families together.
 	maxRefreshes = 2
@@ -39,7 +39,8 @@ const (
 // ErrLoadTimeout means that a value could not be loaded before the timeout.
 var ErrLoadTimeout = errors.New("timed out while a value was being loaded into the cache")
 
-// Cache contains the Redis client, the metrics and the refresh limit that every [Family] of one process shares.
+// Cache contains the Redis client, the metrics and the limit on background refreshes. Within one process, every
+// [Family] (kind of cached value) shares them.
 type Cache struct {
 	redis        redis.UniversalClient
 	installation string

@@ -200,8 +200,8 @@ func (f *Family[K, V]) tryFetch(ctx context.Context, key K, owner string) (fetch
 	return fetched{stored: stored, result: "stale"}, nil
 }
 
-// refreshInBackground reloads a stale value in a new goroutine. If maxRefreshes are already running, it does nothing.
-// The lock then expires, and a later reader tries again.
+// refreshInBackground reloads a stale value in a new goroutine. If the number of running refreshes has reached
+// maxRefreshes, it does nothing. The key's lock then expires, and a later reader tries again.
 func (f *Family[K, V]) refreshInBackground(ctx context.Context, key K, owner string) {
 	select {
 	case f.cache.refreshSlots <- struct{}{}:
@@ -213,7 +213,7 @@ func (f *Family[K, V]) refreshInBackground(ctx context.Context, key K, owner str
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
 		defer cancel()
 		stored, err := f.query(ctx, key)
-		if err != nil { // keep the lock, so that the next attempt waits until its lease expires
+		if err != nil { // keep the lock, so that nobody tries again until the lock expires
 			f.cache.log.Warn("cannot refresh a cached value, so the stale value stays in use",
 				"family", f.spec.Name, "error", err)
 			return

@@ -16,13 +16,14 @@ import (
 
 // Values contains one cache family for each kind of cached value.
 type Values struct {
-	// Sales caches each sale's summary, including its draw. When a sale's gate is not ready, the summary shows whether
-	// the sale exists and whether it is closed.
+	// Sales caches each sale's summary, including its draw. While a sale's gate is not ready, callers use the summary
+	// to find out whether the sale exists and whether it is closed.
 	Sales *cache.Family[string, sale.Sale]
 	// Catalogues caches the title, item names and prices for each sale page.
 	Catalogues *cache.Family[string, sale.Catalogue]
-	// OrdersMissingAtGate caches orders that were read from the ledger because a live sale's gate does not contain
-	// them. These orders can change at any time, so they are cached only very briefly.
+	// OrdersMissingAtGate caches orders of sales that are not closed. An order is cached here if it was missing from
+	// the gate and had to be read from the ledger. These orders can change at any time, so they are cached only very
+	// briefly.
 	OrdersMissingAtGate *cache.Family[sale.OrderID, sale.Order]
 	// ClosedOrders caches the orders of closed sales, whose gates contain no orders.
 	ClosedOrders *cache.Family[sale.OrderID, sale.Order]
@@ -126,7 +127,8 @@ func (v Values) forgetOrders(ctx context.Context, slug string, results []sale.Re
 			lists = append(lists, SaleBuyer{Slug: slug, Buyer: r.Order.Buyer})
 		}
 	}
-	// The cached sale is removed too, because a door uses the sale's order count to detect that its ID filter is stale.
+	// Remove the cached sale too, because it contains the number of orders. A door uses that number to detect that its
+	// in-memory set of the sale's order IDs is out of date.
 	return errors.Join(v.Sales.Forget(ctx, slug), v.ClosedOrders.Forget(ctx, ids...),
 		v.ClosedLists.Forget(ctx, lists...))
 }

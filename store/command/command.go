@@ -49,7 +49,8 @@ func New(p parts.Parts) *Runner {
 		metrics:  p.Metrics,
 		outdated: p.Outdated,
 	}
-	// Only two transactions run at once. When many sales are busy, their commands then collect into larger batches.
+	// Only two transactions run at once. When many sales are busy, commands must wait for a transaction, so each batch
+	// becomes larger.
 	commits := batch.Limits{Size: MaxPerTransaction, Waiting: 128, Running: 2, Timeout: timing.Commit}
 	r.commits = batch.New(commits, r.commitBatch)
 	r.commits.Weigh = weigh
@@ -66,7 +67,8 @@ func New(p parts.Parts) *Runner {
 	return r
 }
 
-// Wait blocks until all running transactions have finished and are published. Call it after the last use of the Runner.
+// Wait blocks until all running transactions have finished, and their commits have been applied to the gate and the
+// cache. Call it after the last use of the Runner.
 func (r *Runner) Wait() {
 	r.recording.Wait()
 	r.receiptRounds.Wait()

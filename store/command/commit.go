@@ -15,8 +15,9 @@ type commandResult struct {
 	published <-chan struct{}
 }
 
-// Commit runs the commands in order, in one transaction that they share with the sale's other waiting commands. It then
-// waits until the commit is applied to the gate, so that the caller's next read shows the change.
+// Commit runs the commands in order, in one transaction. The transaction may also contain other callers' commands for
+// the same sale. Commit then waits until the commit is applied to the gate, so that the caller's next read shows the
+// change.
 //
 // After an error, the commands may or may not have been committed. It is safe to retry them.
 func (r *Runner) Commit(ctx context.Context, slug string, commands ...sale.Command) ([]sale.Result, error) {
@@ -99,7 +100,7 @@ func weigh(command sale.Command) int {
 }
 
 // commitBatch commits one batch of commands. It does not wait for the gate, so the next batch can start while this
-// batch is being published.
+// batch is being applied to the gate and the cache.
 func (r *Runner) commitBatch(ctx context.Context, slug string, commands []sale.Command) ([]commandResult, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err
@@ -117,8 +118,8 @@ func (r *Runner) commitBatch(ctx context.Context, slug string, commands []sale.C
 	return outcomes, nil
 }
 
-// afterCommit updates the metrics for a transaction that began at start, and begins to publish its commits. The
-// returned channel is closed when publishing has succeeded, failed or timed out.
+// afterCommit updates the metrics for a transaction that began at start, and starts applying its commits to the gates
+// and the cache. The returned channel is closed when applying the commits has succeeded, failed or timed out.
 func (r *Runner) afterCommit(ctx context.Context, start time.Time, commits ...ledger.Commit) <-chan struct{} {
 	commands := 0
 	for _, c := range commits {
@@ -132,7 +133,8 @@ func (r *Runner) afterCommit(ctx context.Context, start time.Time, commits ...le
 	return r.startPublishing(ctx, commits)
 }
 
-// countOrders adds a commit's new orders and rollbacks to the metrics. Orders of a rehearsal are not counted.
+// countOrders adds a commit's new orders and rollbacks to the metrics. It ignores the orders of a rehearsal (a
+// temporary sale for a load test).
 func (r *Runner) countOrders(c ledger.Commit) {
 	if c.Sale.Rehearsal {
 		return

@@ -22,8 +22,8 @@ func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt)
 	var escrow sale.Escrow
 	for tries := 0; ; tries++ {
 		unchanged, err := try(escrow)
-		// If the command may have committed, the escrow must stay. The gate ends the escrow when it applies the change,
-		// or a worker frees the escrow when it expires.
+		// If the command may have committed, the escrow must stay. If the command did commit, the gate ends the escrow
+		// when it applies the command's change. Otherwise a worker frees the escrow after the escrow has expired.
 		if unchanged {
 			r.releaseEscrow(ctx, slug, escrow)
 		}
@@ -32,8 +32,9 @@ func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt)
 			return err
 		}
 		if needed.Demand.Kind == sale.StopOrders && tries == 0 {
-			// This kind of escrow briefly blocks all new orders. So first record the queued orders, and try the command
-			// again. If the ledger then refuses the command, no escrow is needed.
+			// This kind of escrow briefly blocks all new orders, so avoid it if possible. First record the queued
+			// orders, and try the command again. The ledger may then refuse the command, and a refused command needs no
+			// escrow.
 			err = r.RecordQueued(ctx, slug, 0)
 		} else {
 			escrow, err = r.takeEscrow(ctx, slug, needed)
@@ -44,8 +45,8 @@ func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt)
 	}
 }
 
-// takeEscrow asks the gate for the escrow that the ledger requires. If the gate refuses, the returned escrow contains
-// the refusal. An empty escrow with a nil error means that the caller should retry the command.
+// takeEscrow asks the gate for the escrow that the ledger requires. If the gate refuses, the field Refusal of the
+// result says why. If takeEscrow returns an empty Escrow and a nil error, the caller should retry the command.
 func (r *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.EscrowNeededError) (sale.Escrow, error) {
 	current, err := r.ledger.Sale(ctx, slug)
 	if err != nil {
@@ -54,7 +55,8 @@ func (r *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.Escro
 	escrow := sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, ID: rand.Text()}
 	answer, err := r.requestEscrow(ctx, slug, escrow, current.Head.Seq)
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
-		// Retry once, because a pause of this process can cause a timeout while Redis is healthy.
+		// Retry once, because Redis may be working normally. The timeout can also occur when this process was frozen
+		// for a moment.
 		answer, err = r.requestEscrow(ctx, slug, escrow, current.Head.Seq)
 	}
 	switch {
@@ -92,8 +94,8 @@ func (r *Runner) requestEscrow(
 	if errors.Is(err, gate.ErrBehind) {
 		switch failure := r.UpdateGate(ctx, slug, seq); {
 		case errors.Is(failure, errJournalRead):
-			// MySQL failed, not the gate. Keep ErrBehind in the error, so that the caller retries instead of deciding
-			// without the gate.
+			// MySQL failed, not the gate. Keep ErrBehind in the error, because it makes the caller retry. Otherwise the
+			// caller would treat the gate as unavailable, and let the ledger decide without an escrow.
 			return answer, errors.Join(err, failure)
 		case failure != nil:
 			return answer, failure

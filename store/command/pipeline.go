@@ -14,7 +14,7 @@ type Pipeline struct {
 	runner *Runner
 	slug   string
 
-	published <-chan struct{} // closed when publishing the previous batch has ended
+	published <-chan struct{} // closed when the attempt to apply the previous batch to the gate has ended
 	commitErr error
 	refusal   error
 }
@@ -43,12 +43,12 @@ func (p *Pipeline) Commit(commands []sale.Command) bool {
 
 func (p *Pipeline) awaitGate() {
 	if p.published != nil {
-		<-p.published // publishing has a timeout, so this cannot block forever
+		<-p.published // applying a batch to the gate has a timeout, so this cannot block forever
 	}
 }
 
-// Wait blocks until the last batch is published. It returns the error of a failed transaction, joined with the last
-// refusal of a command.
+// Wait blocks until the last batch has been applied to the gate and the cache. It returns up to two errors, joined: the
+// error of a failed transaction, and the error of the last command that the ledger refused.
 func (p *Pipeline) Wait() error {
 	p.awaitGate()
 	return errors.Join(p.commitErr, p.refusal)

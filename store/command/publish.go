@@ -27,8 +27,8 @@ func (r *Runner) UpdateGate(ctx context.Context, slug string, target int64) erro
 	return err
 }
 
-// CatchUp applies the sale's journal to its gate, from the position in status up to entry number target. It returns the
-// gate's new status.
+// CatchUp applies the sale's journal to its gate, from the entry after status.Seq up to entry number target. It returns
+// the gate's new status.
 //
 // CatchUp stops early if the gate refuses a journal entry, or after [timing.TimeSlice]. A long rebuild therefore takes
 // several calls, and does not delay other sales.
@@ -61,7 +61,7 @@ func (r *Runner) startPublishing(ctx context.Context, commits []ledger.Commit) <
 		close(published)
 		return published
 	}
-	batchKey := "" // all transactions that cover several sales share the empty key
+	batchKey := "" // a transaction that changes several sales always uses the empty batch key
 	if len(commits) == 1 {
 		batchKey = commits[0].Sale.Slug
 	}
@@ -91,9 +91,9 @@ func (r *Runner) publish(ctx context.Context, _ string, transactions [][]ledger.
 	return make([]struct{}, len(transactions)), errors.Join(failures...)
 }
 
-// finishUpdate handles a gate that could not apply the commit because earlier journal entries were missing. It applies
-// the missing entries and the commit. It closes the gate of a closed sale. A gate that is not completely built is left
-// to the workers' gate sync job.
+// finishUpdate completes the update of a gate after a commit. If the sale is closed, finishUpdate closes the gate. If
+// the gate could not apply the commit because earlier journal entries were missing, finishUpdate applies those entries
+// and the commit. It skips a gate that is not completely built, because a worker's periodic job updates such gates.
 func (r *Runner) finishUpdate(ctx context.Context, c ledger.Commit, update gate.Update) error {
 	if c.Sale.Closed {
 		return r.gate.Close(ctx, c.Sale.Slug, c.Sale.Head)

@@ -12,16 +12,17 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// A sale with many receipts is recorded alone, in a transaction that waits for the sale's row lock. Sales with few
-// receipts share one transaction, because the fixed cost of a transaction would otherwise be most of the work. In both
-// cases, the process that gets a sale's lock also records waiting receipts that belong to other tasks.
+// If a sale has many receipts, they are recorded in a transaction for that sale alone. That transaction waits for the
+// sale's row lock. Sales with few receipts share one transaction, because the fixed cost of a transaction would
+// otherwise be most of the work. In both cases, the process that gets a sale's lock does not record only the receipts
+// that it was asked to record. It also records other receipts of that sale.
 //
 // The work is done in rounds. A round checks which receipts still exist, runs at most one shared transaction, and
 // decides what to do next about each receipt.
 
 const (
-	// minSoloWeight decides when a sale is recorded in a transaction of its own. That happens when the total
-	// [ledger.Weight] of the sale's receipts reaches this value.
+	// minSoloWeight decides when a sale gets a transaction of its own for recording its receipts. That happens when the
+	// total [ledger.Weight] of the sale's receipts reaches this value.
 	minSoloWeight = MaxPerTransaction / 2
 	// maxSharedWeight and maxSharedSales limit the size of a transaction that several sales share.
 	maxSharedWeight = 2 * MaxPerTransaction
@@ -47,7 +48,7 @@ type receiptAction int
 
 const (
 	noAction    receiptAction = iota // the receipt is already deleted, or recording it has failed
-	checkAgain                       // a shared transaction has either recorded the receipt or had no room for it
+	checkAgain                       // a shared transaction has recorded the receipt, or was too full to include it
 	awaitLock                        // the shared transaction skipped the sale, because its row was locked
 	recordAlone                      // the sale needs a transaction of its own
 )
@@ -143,9 +144,9 @@ func (r *Runner) runRound(ctx context.Context, _ string, names []ledger.ReceiptN
 		problem, exists := problems[name]
 		switch blocked := r.failures.blockingError(name.Sale); {
 		case !exists:
-			// This receipt is already recorded, but its sale may have newer receipts. So the sale is still a candidate
-			// for the shared transaction. Busy sales then continue to share one transaction, instead of using many
-			// small transactions.
+			// This receipt is already recorded, but its sale may have newer receipts. So still try to include the sale
+			// in the transaction that several sales share. Otherwise busy sales would use many small transactions
+			// instead of one shared transaction.
 			actions[name.Sale] = recordAlone
 		case problem != "":
 			results[i].err = errors.New(problem)

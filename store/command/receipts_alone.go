@@ -9,8 +9,9 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// recordEachAlone records the named receipts, with separate and concurrent transactions for each sale. It returns an
-// error or nil for each receipt. It stops waiting for a sale whose transactions fail or are blocked.
+// recordEachAlone records the named receipts. Each sale gets its own transactions, and different sales are processed
+// concurrently. The function returns an error or nil for each receipt. It stops waiting for a sale whose transactions
+// fail or are blocked.
 func (r *Runner) recordEachAlone(ctx context.Context, names []ledger.ReceiptName) []error {
 	results := make([]chan error, len(names))
 	for i, name := range names {

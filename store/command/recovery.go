@@ -17,8 +17,8 @@ func (r *Runner) OverdueReceipts(ctx context.Context, age time.Duration) ([]ledg
 	return r.ledger.OverdueReceipts(ctx, age)
 }
 
-// SalesWithOldReservations returns the slugs of the live sales whose gates contain a reservation of at least the given
-// age.
+// SalesWithOldReservations returns the slugs of the sales whose gates contain a reservation of at least the given age.
+// It ignores closed sales.
 func (r *Runner) SalesWithOldReservations(ctx context.Context, age time.Duration) ([]string, error) {
 	heads, err := r.ledger.LiveHeads(ctx)
 	ctx, cancel := context.WithTimeout(ctx, timing.GateCheck)

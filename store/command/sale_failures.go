@@ -26,8 +26,9 @@ type saleFailures struct {
 	lockWaiters map[string]bool
 }
 
-// saleFailure describes a transaction that has failed, or in which the database refused a row. The field err is nil if
-// the sale's latest transaction returned no error.
+// saleFailure describes a sale's recent failure. A failure is a transaction that returned an error, or in which the
+// database refused a row. The field "at" is the time of the last failure. The field "err" is the error of the sale's
+// latest transaction, and can be nil.
 type saleFailure struct {
 	at  time.Time
 	err error

@@ -11,7 +11,7 @@ import (
 )
 
 // Apply applies consecutive journal entries to a gate, and returns the gate's new status. It skips entries that the
-// gate has already applied, and stops at an entry that does not directly follow the gate's position. If the gate does
+// gate has already applied. It stops at an entry that does not directly follow the last applied entry. If the gate does
 // not exist, entry 1 creates it in the phase Building.
 func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (status Status, err error) {
 	for len(entries) > 0 {
@@ -30,11 +30,11 @@ func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (s
 // size of those entries must not exceed the size limits that apply to one journal entry.
 //
 // An entry that removes an item or a pool starts a new call. Within one call, the script applies all pool changes, then
-// all item changes, then all order changes. So it would remove the item or pool before it applied the earlier orders
-// that use it.
+// all item changes, then all order changes. In a single call, the script would therefore remove the item or pool too
+// early, before it applied the earlier orders that use that item or pool.
 //
-// A gap in the entry numbers also starts a new call, because the script checks only the first entry's position. A gap
-// occurs when a batch of commands was split in half and another process committed between the halves.
+// A gap in the entry numbers also starts a new call, because the script looks for a gap only before the first entry of
+// a call. A gap occurs when a batch of commands was split in half and another process committed between the halves.
 func entriesInNextCall(entries []sale.Entry) int {
 	n := batch.Fit(entries, sale.MaxEntryOrders, func(e *sale.Entry) int { return len(e.Changes) })
 	n = batch.Fit(entries[:n], sale.MaxEntryBytes, func(e *sale.Entry) int { return sale.SizeOf(e.Changes) })
@@ -49,8 +49,8 @@ func entriesInNextCall(entries []sale.Entry) int {
 func (g *Gate) applyGroup(ctx context.Context, slug string, group []sale.Entry) (Status, error) {
 	if group[0].Seq == 1 {
 		// Adding the sale to the registry (the Redis set of all gates) can fail, for example if the Redis node with
-		// that set is unreachable. The error is ignored, because a worker later registers every live sale that is
-		// missing.
+		// that set is unreachable. The error is ignored, because a worker later registers every missing sale that is
+		// not closed.
 		registerCtx, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 		defer cancel()
 		_ = g.Register(registerCtx, slug)

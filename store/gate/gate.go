@@ -1,6 +1,6 @@
-// Package gate keeps a fast copy of each live sale in Redis, together with the reservations that are not recorded in
-// the ledger yet. The file lua/shared/common.lua describes the Redis keys. Every script is idempotent, because the
-// Redis client may retry it.
+// Package gate keeps a copy of each sale in Redis for fast access, until the sale is closed. It also keeps the
+// reservations that are not recorded in the ledger yet. The file lua/shared/common.lua describes the Redis keys. Every
+// script is idempotent, because the Redis client may retry it.
 package gate
 
 import (
@@ -34,23 +34,26 @@ func New(client redis.UniversalClient, installation string, log *slog.Logger) (*
 }
 
 // Phase is the stage of a gate's life cycle. A gate accepts orders only in the phase Ready.
+//
+// Redis may have lost some accepted orders before a rebuild. So after a rebuild, the gate waits for the receipts of
+// those orders before it opens.
 type Phase string
 
 const (
 	Absent    Phase = "absent"   // Redis has no gate for the sale
 	Building  Phase = "building" // the journal is being applied to a new gate
 	Dirty     Phase = "dirty"    // the gate must be rebuilt, for example because a script failed halfway
-	WarmingUp Phase = "settling" // the gate is rebuilt, and waits for late receipts of orders that Redis lost
-	WarmedUp  Phase = "settled"  // the warm-up is over; a worker records the late receipts and opens the gate
+	WarmingUp Phase = "settling" // the rebuild has finished; the gate waits for receipts that may still arrive
+	WarmedUp  Phase = "settled"  // the wait for receipts is over; a worker records them and opens the gate
 	Ready     Phase = "ready"    // the gate decides order requests
-	Closed    Phase = "closed"   // the sale is closed, and only a tombstone is left in Redis
+	Closed    Phase = "closed"   // the sale is closed, and Redis keeps only a marker that says so
 )
 
 // Complete reports whether a gate in this phase is fully built, which means that it matches the journal up to its last
 // applied journal entry.
 func (p Phase) Complete() bool { return p == Ready || p == WarmingUp || p == WarmedUp }
 
-// Status is a gate's phase, and the position of the last journal entry that the gate has applied.
+// Status is a gate's phase, and the number and token of the last journal entry that the gate has applied.
 type Status struct {
 	Phase Phase
 	sale.Position

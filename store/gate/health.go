@@ -12,8 +12,9 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// The gate of every live sale is checked each second, so these checks use plain Redis commands, which cost much less
-// than a script. The checks still notice damage, because a script that finds damage marks the gate as dirty.
+// Every gate is checked each second until its sale is closed. So these checks use plain Redis commands, which cost much
+// less than a script. The checks still notice damage, because any script that finds damage sets the gate's "dirty"
+// flag, and the checks read that flag.
 
 // Health is the result of checking one gate with [Gate.Check].
 type Health struct {

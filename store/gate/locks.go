@@ -12,9 +12,9 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// The locks in this file only prevent duplicate work. Correctness does not depend on them, because the scripts check
-// the gate's journal position and the ledger checks the state of a draw. So no harm is done if a process freezes and
-// its lock expires.
+// The locks in this file only prevent duplicate work. Correctness does not depend on them. The scripts themselves check
+// which journal entry the gate applied last, and the ledger itself checks the state of a draw. So no harm is done if a
+// process freezes and its lock expires.
 
 // WithBuildLock runs work unless another process is building the gate.
 func (g *Gate) WithBuildLock(ctx context.Context, slug string, lease time.Duration, work func() error) error {
@@ -42,8 +42,8 @@ func (g *Gate) withLock(ctx context.Context, slug, key string, lease time.Durati
 	owner := rand.Text()
 	locked, err := g.redis.SetNX(ctx, key, owner, lease).Result()
 	if redis.IsOOMError(err) {
-		// Redis is out of memory and cannot store the lock. Do the work without the lock, because Redis cannot free
-		// memory until the gate is rebuilt.
+		// Redis is out of memory and cannot store the lock. Do the work without the lock. Waiting for free memory would
+		// not help, because the gate must be rebuilt before Redis can free memory.
 		return work()
 	}
 	if err != nil {

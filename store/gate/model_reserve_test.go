@@ -145,8 +145,8 @@ func lineRefusalCode(line sale.RequestedLine, item *sale.StockedItem) sale.Code 
 }
 
 // ledgerRefusal applies the ledger's stock and limit rules to a request, as if every reservation had been recorded. It
-// simulates the request as an order change that adds the request's lines to an empty order. The ledger returns a
-// detailed error when it refuses an order change.
+// simulates the request as an order change that adds the request's lines to an empty order. An order change is used
+// because the ledger returns a detailed error when it refuses one.
 func (m *model) ledgerRefusal(r sale.Request) error {
 	set := m.withQueuedHolds()
 	set.Sale.Paused = false // admissionRefusal has already checked the pause

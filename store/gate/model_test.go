@@ -27,8 +27,9 @@ type model struct {
 	blocked map[string]bool
 	journal []sale.Entry
 
-	// overbooked is true if the ledger is allowed to mark an accepted order as failed. It becomes true when the ledger
-	// records an order that the gate had lost, or when an item or a limit changes.
+	// overbooked is true if the ledger is allowed to mark an accepted order as failed. It becomes true when an item or
+	// a limit changes. It also becomes true when the ledger records an order whose reservation is missing from the
+	// gate.
 	overbooked    bool
 	lastJoined    int64
 	lastForgotten time.Time // the creation time of the last reservation that the gate has lost
@@ -247,8 +248,8 @@ func (m *model) serve() {
 	m.decide(sale.Serve{RecordedBefore: horizon, MaxOrders: 10})
 }
 
-// rebuild deletes the gate and rebuilds it from the journal, which applies several entries in each script call. All
-// reservations are lost.
+// rebuild deletes the gate and rebuilds it from the journal. The rebuild applies several journal entries in each script
+// call. All reservations are lost.
 func (m *model) rebuild() {
 	ctx := m.t.Context()
 	_, err := m.gate.Reset(ctx, m.slug(), m.set.Sale.Head)

@@ -7,14 +7,14 @@ import (
 	"doorbuster/sale"
 )
 
-// Status returns the phase and the journal position of a sale's gate.
+// Status returns the phase of a sale's gate, and the number and token of the gate's last applied journal entry.
 func (g *Gate) Status(ctx context.Context, slug string) (Status, error) {
 	return readStatus(g.run(ctx, "status.lua", slug, nil).Result())
 }
 
-// StartWarmUp moves a gate from the phase Building to WarmingUp, and reports whether it did. It does nothing if the
-// gate is not at the given journal position. When the duration in the argument "wait" has passed, the phase becomes
-// WarmedUp.
+// StartWarmUp moves a gate from the phase Building to WarmingUp, and reports whether it did. It acts only if the
+// argument "at" identifies the gate's last applied journal entry. When the duration in the argument "wait" has passed,
+// the phase becomes WarmedUp.
 func (g *Gate) StartWarmUp(ctx context.Context, slug string, at sale.Position, wait time.Duration) (bool, error) {
 	return g.run(ctx, "start_warm_up.lua", slug, arguments{at.Seq, at.Token, wait.Milliseconds()}).Bool()
 }
@@ -24,8 +24,8 @@ func (g *Gate) Open(ctx context.Context, slug string) error {
 	return g.run(ctx, "open.lua", slug, nil).Err()
 }
 
-// OpenNew lets the gate of a new sale accept orders without a warm-up. The gate must still be at the sale's first
-// journal entry.
+// OpenNew lets the gate of a new sale accept orders immediately, without waiting for late receipts. The gate must have
+// applied only the sale's first journal entry.
 func (g *Gate) OpenNew(ctx context.Context, slug string, first sale.Entry) error {
 	return g.run(ctx, "open.lua", slug, arguments{first.Token}).Err()
 }
@@ -35,7 +35,8 @@ func (g *Gate) MarkDirty(ctx context.Context, slug string) error {
 	return g.run(ctx, "mark_dirty.lua", slug, nil).Err()
 }
 
-// Reset deletes a gate, and reports whether it did. It does nothing if the gate is not at the given journal position.
+// Reset deletes a gate, and reports whether it did. It acts only if the argument "at" identifies the gate's last
+// applied journal entry.
 func (g *Gate) Reset(ctx context.Context, slug string, at sale.Position) (bool, error) {
 	return g.run(ctx, "reset.lua", slug, arguments{at.Seq, at.Token}).Bool()
 }

@@ -2,8 +2,8 @@
 -- has applied.
 --
 -- For each order, the script removes the hold that the gate has stored for the order, and adds the order's new hold.
--- The script returns units to the stock only if it finds them in a stored hold. So the stock cannot grow by mistake
--- when a journal entry is repeated, or when Redis has lost a reservation.
+-- Only the units of a stored hold are returned to the stock. So the stock cannot grow by mistake when a journal entry
+-- is repeated, or when Redis has lost a reservation.
 --
 -- Shared files to include: stocks.lua usage.lua waitlist.lua escrows.lua
 --
@@ -14,14 +14,15 @@
 --
 -- Six lists of pairs follow. Each list starts with its length.
 --   settings  a field of META, and its value
---   pools     a pool's name, and its terms. Empty terms remove the pool.
+--   pools     a pool's name, and its terms (the values that the operator has set). Empty terms remove the pool.
 --   items     a SKU, and the item's terms. Empty terms remove the item.
 --   blocked   a buyer, and '1' to block or '0' to unblock the buyer
 --   orders    an order's key, and its record without the first field of the header. If the record's metadata is
 --             '=', the order keeps its stored metadata.
 --   escrows   the ID of an escrow to end, and ''
 --
--- Returns the gate's phase and journal position, whether or not the entries were applied.
+-- Returns the gate's phase, and the number and token of its last applied journal entry. It returns them even if it did
+-- not apply the group.
 
 local from_seq, from_token, to_seq, to_token = unpack(ARGV, 1, 4)
 local keeps_metadata = ARGV[5] == '1'
@@ -164,8 +165,8 @@ local function add_unknown_order(key, status, buyer, hold)
   return previous
 end
 
--- Removes the old state of a stored order from the counters, and updates its buyer's usage. Returns the key of the
--- buyer's previous order.
+-- Removes the old state of a stored order from the counters, and updates the counters of the order's buyer. Returns the
+-- key of the buyer's previous order.
 local function replace_order(key, status, buyer, hold, old_record)
   local previous, old_status, _, old_text = parse_header(old_record)
   local old_hold = count_hold(key, old_text, old_status, -1)
@@ -174,7 +175,7 @@ local function replace_order(key, status, buyer, hold, old_record)
   elseif old_status == 'waiting' then
     set_on_waitlist(old_record, key, old_hold, false)
   end
-  -- Most changes do not affect the buyer's usage, so the buyer's record is only rewritten when necessary.
+  -- Most changes do not affect the buyer's counters, so the buyer's record is only rewritten when necessary.
   if old_hold ~= hold or COUNTS_AGAINST_LIMITS[old_status] ~= COUNTS_AGAINST_LIMITS[status] then
     local usage = parse_usage(read_usage(buyer), buyer)
     count_for_buyer(usage, old_status, old_hold, -1)
@@ -234,8 +235,8 @@ local function apply_escrows(ids)
   end
 end
 
--- Redis does not roll back a script that fails halfway. So the gate is marked dirty before the first change, and the
--- mark is removed after the last change.
+-- Redis does not roll back a script that fails halfway. So this script sets the flag 'dirty' before its first change,
+-- and removes the flag after its last change. If the script fails, the flag stays and a worker rebuilds the gate.
 if gate.phase == 'absent' then
   clear_gate()
   call('HSET', META, 'format', FORMAT, 'state', 'building', 'dirty', 1)

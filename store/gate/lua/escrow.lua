@@ -101,8 +101,9 @@ end
 local refusal = refusal_given(others)
 if not is_repeat then
   if refusal and demand.kind ~= 'set' then
-    -- Check the demand again, ignoring the other escrows. If the demand then fits, answer 'busy' so that the caller can
-    -- retry. The other escrows may end without using their units, or may belong to a duplicate of this request.
+    -- Check the demand again, ignoring the other escrows. If there are then enough units, answer 'busy' so that the
+    -- caller retries. A retry may succeed, because the other escrows may end without using their units, or may belong
+    -- to a duplicate of this request.
     return refusal_given({}) or 'busy'
   elseif #others >= tonumber(max_escrows) then
     return 'busy'

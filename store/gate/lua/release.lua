@@ -1,6 +1,6 @@
--- Ends escrows whose commands changed nothing. If a command did change something, its escrow must stay until apply.lua
--- applies that change and ends the escrow. So this script does nothing until the gate has applied every journal entry
--- that the commands may have written.
+-- Ends escrows whose commands changed nothing. The script does nothing until the gate has applied every journal entry
+-- that those commands may have written. This protects the escrow of a command that did change something. Such an escrow
+-- must stay until apply.lua applies the change and ends the escrow.
 --
 -- Shared files to include: escrows.lua
 --

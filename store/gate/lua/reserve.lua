@@ -1,5 +1,5 @@
 -- Reserves units for a batch of order requests. A refused request writes nothing. The script is idempotent: a second
--- run finds the orders of the first run and returns them as replays.
+-- run finds the orders of the first run and returns them with the word 'replay'.
 --
 -- Shared files to include: stocks.lua usage.lua escrows.lua
 --
@@ -232,12 +232,12 @@ local function reserve(key, buyer, request, usage, status)
   end
   local basket = request.basket
   local hold_and_stamp, reserved = basket.hold_and_stamp, basket.reserved
-  -- `joined` is the number of microseconds from the reservation time until the order joins the waiting list, plus 1.
-  -- Adding 1 lets the value 0 mean that the order has not joined.
+  -- `joined` is 0 if the order does not join the waiting list. Otherwise it is 1 + (join time - reservation time), in
+  -- microseconds. The added 1 makes sure that a joining order never has the value 0.
   local joined = 0
   if status == 'joining' then
-    -- Each order must get a later join time than the previous order. The time is based on the clock, so it still
-    -- increases if Redis loses last_joined.
+    -- Each order must get a later join time than the previous order. The join time is never earlier than the clock's
+    -- time, so join times still increase if Redis loses the stored value of last_joined.
     last_joined = math.max(last_joined + 1, gate.now * 1000)
     joined = last_joined - gate.now * 1000 + 1
     add_waiting(basket, 1)
@@ -276,8 +276,8 @@ local function decide(i)
   if refusal then
     return refusal
   elseif gate.waiting_list and must_join_waitlist(request.basket) then
-    -- A full waiting list still accepts an order if there are enough free units for it, because that order will be
-    -- served soon. Such orders may make the list up to 10% longer than its maximum.
+    -- A full waiting list still accepts an order if there are enough free units for it, because that order will soon
+    -- get those units and leave the list. Such orders may make the list up to 10% longer than its maximum.
     local is_refused = gate.waiting >= max_waiting and
       (gate.now < gate.draw_at or stock_refusal(request.basket) or gate.waiting >= 1.1 * max_waiting)
     return is_refused and 'line_full' or reserve(key, buyer, request, usage, 'joining')

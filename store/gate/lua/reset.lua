@@ -1,4 +1,4 @@
--- Deletes a gate, but only if the gate is still at the journal position that the caller saw.
+-- Deletes a gate, but only if the gate's last applied journal entry is still the entry that the caller saw.
 --
 -- Arguments:
 --   1. the number of the last journal entry that the gate is expected to have applied

@@ -6,7 +6,7 @@
 -- escrow as queued units.
 --
 -- Returns four lists of name-value pairs:
---   1. the gate's phase and journal position
+--   1. the gate's phase, and the number and token of its last applied journal entry
 --   2. a summary: the time, the settings, the numbers of all orders and of queued orders, and how long the oldest
 --      queued order has waited
 --   3. the record of each item, by SKU

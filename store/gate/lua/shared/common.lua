@@ -55,9 +55,9 @@ local function flag(on)
   return on and '1' or '0'
 end
 
--- Lets a script write even when Redis is out of memory. Redis checks its memory limit only for a script's first
--- write, and refuses it only if it may need memory. After one successful write, Redis accepts all later writes of
--- the script. So this function makes a first write that needs no memory and changes nothing.
+-- Lets a script write even when Redis is out of memory. Redis checks its memory limit only for a script's first write.
+-- It refuses that write only if the command may need more memory. After one successful write, Redis accepts all later
+-- writes of the script. So this function makes a first write that needs no memory and changes nothing.
 local function allow_writes_when_out_of_memory()
   call('HDEL', META, 'no such field')
 end
@@ -96,9 +96,10 @@ local function phase_of(gate, state, ready_at)
   end
 end
 
--- Marks the gate as dirty, so that a worker rebuilds it. The gate keeps its journal position, because a position that
--- is missing from the journal shows that MySQL was restored from a backup. The function also writes the current format
--- version. A process of an earlier release stops when it finds that version.
+-- Marks the gate as dirty, so that a worker rebuilds it. The gate keeps the number and token of its last applied
+-- journal entry, because they are needed to detect a database restore. If the journal does not contain that entry,
+-- MySQL was restored from a backup. The function also writes the current format version. A process of an earlier
+-- release stops when it finds that version.
 local function mark_dirty()
   allow_writes_when_out_of_memory()
   call('HSET', META, 'format', FORMAT, 'dirty', 1)
@@ -149,7 +150,7 @@ local function is_at(seq, token)
   return gate.seq == seq and gate.token == token
 end
 
--- Returns the gate's phase and journal position, as a list of name-value pairs.
+-- Returns the gate's phase, and the number and token of its last applied journal entry, as name-value pairs.
 local function gate_status()
   return {'phase', gate.phase, 'seq', gate.seq, 'token', gate.token}
 end

@@ -15,8 +15,8 @@ local function priority_of(record, key)
   local has_place = place ~= '0'
   local joined = reserved_at * 1000 + join_offset
   local priority = string.format('\t%07d%d', has_place and tonumber(place) or NO_PLACE, joined)
-  -- The gate gives each order a unique join time. But if the ledger put the order on the waiting list, the join time is
-  -- a whole millisecond, and join_offset is '1'. Several such orders can have the same join time, so the order's key is
-  -- appended to make the member unique.
+  -- Each member must be unique. When the gate puts an order on the waiting list, the order gets a unique join time.
+  -- When the ledger does so, the join time has only millisecond precision, so several orders can share it. For such an
+  -- order, join_offset is '1', and the order's key is appended to the member.
   return priority, has_place, join_offset == '1' and priority .. key or priority
 end
