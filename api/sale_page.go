@@ -24,9 +24,9 @@ import (
 
 const cacheForASecond = "public, max-age=1"
 
-// The page of a sale with more than largePageItems items is cached in memory. The cache time is pageTTLPerItem for each
-// item, so a page with 1,000 items is cached for 50 ms. Without this cache, Redis would be so busy reading thousands of
-// items that orders would be delayed.
+// If a sale has more than largePageItems items, the door caches the sale's page in memory. The cache time is the number
+// of items multiplied by pageTTLPerItem, for example 50 ms for 1,000 items. Without this cache, Redis would spend so
+// much time reading items that orders would be delayed.
 const (
 	largePageItems = 500
 	pageTTLPerItem = 50 * time.Microsecond
@@ -40,9 +40,9 @@ type page struct {
 	earlyScope string // a buyer whose token has this scope may see the page while it is hidden
 }
 
-// routePage adds the route of the sale page. Concurrent requests for one sale form a batch, and the sale is read once
-// for the whole batch. That read starts after all of the batch's requests have arrived, so their responses are never
-// stale. The exception is a sale with very many items, whose page is cached for a short time.
+// routePage adds the route of the sale page. Concurrent requests for one sale form a batch, and the door reads the sale
+// once for the whole batch. The read starts after the batch's last request has arrived, so no response is stale. Only a
+// sale with more than largePageItems items can have a stale page, because the door caches such a page briefly.
 func (d *Door) routePage() {
 	limits := batch.Limits{Size: 50_000, Waiting: 2, Timeout: timing.Request}
 	d.pages = batch.New(limits, func(ctx context.Context, slug string, readers []struct{}) ([]*page, error) {
@@ -50,7 +50,7 @@ func (d *Door) routePage() {
 		return slices.Repeat([]*page{p}, len(readers)), err
 	})
 	op := rest.Operation("get-sale", "GET /v1/sales/{sale}",
-		"Get a sale's public details and items (a CDN may cache them for one second)")
+		"Get a sale's public details and items (a CDN may cache the response for one second)")
 	op = rest.Public(op)
 	op.Parameters = []*huma.Param{
 		rest.Param("path", "sale", true, "The sale's slug"),

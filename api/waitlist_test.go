@@ -130,8 +130,8 @@ func TestReservationsKeepTheirUnitsWhenLaterOrdersAreRecordedFirst(t *testing.T)
 	for i := range 60 {
 		ids = append(ids, shop.Order(fmt.Sprint("buyer-", i)).Is("202").Order().ID)
 	}
-	// Changing a queued order writes it to the ledger immediately. So the last 10 orders are recorded before the first
-	// 50.
+	// All 60 orders are still queued, because no worker is running. A change to a queued order records that order in
+	// the ledger immediately. So this loop records the last 10 orders before the first 50 orders.
 	for _, id := range ids[50:] {
 		shop.Backend.Do("PATCH /v1/orders/"+string(id), `{"metadata": {"a": "b"}}`).
 			Is("200").Has(`{"status": "waiting"}`)

@@ -8,7 +8,7 @@ import (
 	"doorbuster/sale"
 )
 
-// empty measures how many order requests per second a net/http handler that does nothing can answer.
+// empty measures the order requests per second of a net/http server whose handler does no work.
 func empty(s *scenarioRun) (figures, error) {
 	url, err := s.startReference("empty")
 	if err != nil {
@@ -21,8 +21,9 @@ func empty(s *scenarioRun) (figures, error) {
 	return figures{"rate": rate(r.Visits, r.Elapsed)}, nil
 }
 
-// baseline gives a reference server the stock of these items, starts the server's processes, and returns the URL of the
-// first process. The reference servers, in reference.go, are simple designs that Doorbuster is compared with.
+// baseline prepares and starts a reference server, which is a simple design that Doorbuster is compared with (see
+// reference.go). It stores the items' stock in MySQL and Redis, starts the named processes, and returns the URL of the
+// first named process.
 func (s *scenarioRun) baseline(items []wire.NewItem, processes ...string) (url string, err error) {
 	for _, statement := range referenceSchema() {
 		if _, err := s.db.ExecContext(s.ctx, statement); err != nil {
@@ -49,9 +50,9 @@ func (s *scenarioRun) baseline(items []wire.NewItem, processes ...string) (url s
 
 const referenceSold = `SELECT SUM(sold) FROM items`
 
-// committedBy measures how many orders per second a reference server commits for a single item. It sends a fixed number
-// of orders instead of sending for a fixed time, because the "textbook" server accepts orders much faster than it
-// commits them.
+// committedBy measures how many orders per second a reference server commits to MySQL for a single item. The number of
+// orders is fixed, and the duration is not. The reason is that the reference server "textbook" accepts orders much
+// faster than it commits them, so a fixed duration would leave a long queue of uncommitted orders.
 func committedBy(processes ...string) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		url, err := s.baseline(items(1, sale.MaxStock), processes...)

@@ -9,7 +9,7 @@ import (
 	"doorbuster/sale"
 )
 
-// baskets measures orders of three lines, whose items share a pool.
+// baskets measures the throughput of orders that each contain three items. The three items share a pool of stock.
 func baskets(s *scenarioRun) (figures, error) {
 	definition := definition(0, items(3, sale.MaxStock))
 	definition.LimitPerBuyer = 3
@@ -28,7 +28,7 @@ func baskets(s *scenarioRun) (figures, error) {
 	})
 }
 
-// withMetadata measures one-line orders that each have 200 bytes of unique metadata.
+// withMetadata measures the throughput of orders that each have one item and 200 bytes of unique metadata.
 func withMetadata(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err

@@ -99,7 +99,7 @@ func longPolls(s *scenarioRun) (figures, error) {
 	return result, nil
 }
 
-// pollers simulates buyers who use long polls to wait until their orders are served.
+// pollers simulates buyers on a waiting list. Each buyer sends long polls until the buyer's order gets its units.
 type pollers struct {
 	window  time.Duration // the sale's payment window
 	stopped atomic.Bool

@@ -23,10 +23,10 @@ func countedLoad(url string, visits int) crowd.Load {
 	return crowd.Load{Doors: []string{url}, Connections: connections, Visits: visits}
 }
 
-// hotOrder returns order number n for the first item of the first sale. Each n has its own buyer and idempotency key.
-// The buyer names are scrambled, so that they do not arrive in sorted order.
+// hotOrder returns order number n for the first item of the first sale. Each order has its own buyer and idempotency
+// key. The number in the buyer's name is scrambled, so that consecutive orders do not have names in sorted order.
 func hotOrder(n int) crowd.Order {
-	const scatter = 2654435761 // an odd multiplier maps different 32-bit numbers to different products
+	const scatter = 2654435761 // odd, so that no two values of n give the same 32-bit product
 	number := strconv.FormatUint(uint64(uint32(n)*scatter), 10)
 	return crowd.Order{
 		Sale:   "drop-0",
@@ -37,7 +37,8 @@ func hotOrder(n int) crowd.Order {
 	}
 }
 
-// hotOrdersAfter is like hotOrder, but skips the first n orders, which an earlier load has sent.
+// hotOrdersAfter returns a function like hotOrder that starts at order number n. Use it when an earlier load test has
+// already sent the first n orders.
 func hotOrdersAfter(n int) func(int) crowd.Order {
 	return func(i int) crowd.Order { return hotOrder(n + i) }
 }
@@ -115,8 +116,8 @@ func (s *scenarioRun) checkLedger(orders int) error {
 	return s.await(unitsWithoutOrder, 0)
 }
 
-// commitFigures returns the throughput and p99 latency of a load. elapsed is the time until MySQL had committed all its
-// orders.
+// commitFigures returns the throughput and p99 latency of a load test. The argument elapsed is the time from the start
+// of the test until MySQL had committed all of the test's orders.
 func commitFigures(r crowd.Report, elapsed time.Duration) figures {
 	return figures{"rate": rate(r.Visits, elapsed), "p99": millis(r.Latency(crowd.Ordering, 0.99))}
 }

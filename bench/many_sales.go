@@ -27,12 +27,12 @@ func roundRobin(sales, itemsEach int) func(int) crowd.Order {
 	return func(n int) crowd.Order {
 		o := hotOrder(n)
 		o.Sale = slug(n % sales)
-		o.SKU = sku(n * 7919 % itemsEach) // a prime stride reaches every item in a scrambled order
+		o.SKU = sku(n * 7919 % itemsEach) // 7919 is prime, so the orders reach every item, in a scrambled sequence
 		return o
 	}
 }
 
-// spread measures orders that are spread over sales and items.
+// spread measures the throughput of orders that are divided evenly among the given numbers of sales and items.
 func spread(sales, itemsEach int) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		if err := s.openMany(sales, itemsEach); err != nil {
@@ -99,8 +99,8 @@ func quietNeighbour(s *scenarioRun) (figures, error) {
 	return figures{"seconds": median(times) / 1000}, nil
 }
 
-// manyQuietSales measures the CPU use of 1,000 live sales that get no requests. Each sale has one unpaid order. The
-// result is the sum for the door, four workers, Redis and MySQL.
+// manyQuietSales measures the CPU use while 1,000 sales are open but get no requests. Each sale has one unpaid order.
+// The result is the total CPU use of the door, four workers, Redis and MySQL.
 func manyQuietSales(s *scenarioRun) (figures, error) {
 	const sales = 1000
 	if err := s.openMany(sales, 1); err != nil {

@@ -73,8 +73,8 @@ func rebuildSmall(s *scenarioRun) (figures, error) {
 	return figures{"seconds": seconds}, err
 }
 
-// rebuild deletes all data in Redis, and waits until a worker has rebuilt the gate and the gate accepts orders. It
-// returns how many seconds the worker needed from the first journal entry to the last journal entry.
+// rebuild deletes all data in Redis. It then waits until a worker has rebuilt the gate, and the gate accepts orders
+// again. It returns how many seconds the worker needed to copy the sale's whole journal into the gate.
 func (s *scenarioRun) rebuild(orders int64) (float64, error) {
 	var id string
 	if err := s.db.GetContext(s.ctx, &id, `SELECT id FROM installation`); err != nil {

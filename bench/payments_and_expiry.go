@@ -27,8 +27,9 @@ func payments(s *scenarioRun) (figures, error) {
 	return result, s.await(`SELECT COUNT(*) FROM orders WHERE status = 'confirmed'`, n)
 }
 
-// expiry measures how long it takes until the units of 100,000 expired orders are back on sale. It makes all orders
-// expire at once by setting the grace period to 0. Meanwhile, about 500 new orders per second arrive.
+// expiry measures how long it takes to expire 100,000 unpaid orders and put their units back on sale. The orders are
+// past their payment deadline, and only a long grace period keeps them from expiring. The scenario sets the grace
+// period to 0, so they all expire at once. During the measurement, about 500 new orders per second arrive.
 func expiry(s *scenarioRun) (figures, error) {
 	const due = 100_000
 	definition := hotSale()
@@ -78,8 +79,8 @@ func (s *scenarioRun) trickle(ctx context.Context, existing int) (crowd.Report, 
 }
 
 // backOnSale reports whether the given number of orders has expired in the ledger, and the gate has put their units
-// back on sale. The unit counts of the ledger and the gate may differ slightly, because they are not read at the same
-// instant.
+// back on sale. The check allows a small difference between the unit counts of the ledger and the gate, because the two
+// counts are read at different times while new orders arrive.
 func backOnSale(s wire.Sale, expired int64) bool {
 	item := s.Items[0]
 	heldOnlyInGate := item.Stock - item.Available - item.Unpaid - s.Queued

@@ -13,7 +13,8 @@ import (
 
 const winners = 1000
 
-// soldOut measures requests to a sale of 12 items (shoe sizes), in which the first item is sold out.
+// soldOut measures the throughput and CPU cost of the requests that visit sends. The sale has 12 items (shoe sizes),
+// and its first item is sold out.
 func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		if err := s.fill(definition(0, items(12, winners)), winners); err != nil {
@@ -42,7 +43,7 @@ func (s *scenarioRun) rateAndCosts(load crowd.Load, visit func(v *crowd.Visitor,
 // closedRefusals measures how many orders per second the door can refuse for a closed sale.
 func closedRefusals(s *scenarioRun) (figures, error) {
 	ending := definition(0, items(12, winners))
-	ending.PaymentWindow = 0 // without unpaid orders, the sale can close at once
+	ending.PaymentWindow = 0 // orders then need no payment, so no unpaid order delays the closing of the sale
 	if err := s.fill(ending, winners); err != nil {
 		return nil, err
 	}

@@ -57,8 +57,9 @@ func longScenarios() []scenario {
 	}
 }
 
-// reportRow is one row of the results table. The fields figure and base each name a measurement, such as "orders.rate".
-// If base is set, the target (atLeast or atMost) applies to figure divided by base.
+// reportRow is one row of the results table. The field figure names the row's measurement, such as "orders.rate". The
+// field base can name a second measurement to compare with. In that case, the target (atLeast or atMost) applies to the
+// ratio figure / base.
 type reportRow struct {
 	label, figure, unit string
 	base                string

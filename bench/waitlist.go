@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// drawSale returns a sale with the same items as the scenario "drop", and with a draw that starts in 30 minutes.
+// drawSale returns a sale whose draw starts in 30 minutes. The sale has the same items as in the scenario "drop".
 func drawSale() wire.NewSale {
 	s := definition(0, dropItems())
 	s.DrawAt = wire.Time(time.Now().Add(30 * time.Minute))
@@ -40,8 +40,9 @@ func joining(s *scenarioRun) (figures, error) {
 	return result, err
 }
 
-// draw measures how long a draw with the given number of entrants takes, counted from the draw's scheduled time. During
-// the draw, it also measures the latency of polls, of payments, and of orders in another sale.
+// draw measures how long a draw with the given number of buyers takes, counted from the draw's scheduled time. During
+// the draw, it also measures the latency of other requests: polls and payments in this sale, and orders in a second
+// sale.
 func draw(entrants int) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		if err := s.open(drawSale(), definition(1, items(1, sale.MaxStock))); err != nil {

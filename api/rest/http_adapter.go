@@ -15,8 +15,8 @@ import (
 )
 
 // responseAdapter is an http.ResponseWriter that writes to a fasthttp response. We do not use fasthttp's own adapter
-// for two reasons. First, fasthttp's adapter gives the handler buffers that fasthttp later reuses. Second, it does not
-// report the route or the error code, which the metrics need.
+// for two reasons. First, that adapter gives buffers to the handler, and fasthttp later reuses those buffers. Second,
+// that adapter does not report the route or the error code. The metrics need both values.
 type responseAdapter struct {
 	ctx     *fasthttp.RequestCtx
 	header  http.Header

@@ -18,7 +18,7 @@ type SalePath struct {
 	Sale string `path:"sale" doc:"The sale's slug"`
 }
 
-// Body is a huma output type for a response that has a body and no headers of its own.
+// Body is a huma output type for a response that has only a body. The handler sets no headers through this type.
 type Body[T any] struct{ Body T }
 
 // Respond wraps a value in a [Body] for a handler to return. If err is not nil, Respond returns only the error.

@@ -13,7 +13,7 @@ import (
 //nolint:lll // A struct tag cannot be split across lines.
 type auditCommand struct {
 	Sales  []string `arg:"" optional:"" help:"The slugs of the sales to audit. If you give no slug, all sales are audited"`
-	Repair bool     `help:"Rebuild the gate (the sale's state in Redis) and any damaged rows. If you name sales, all of them are repaired. Otherwise, only the sales that fail the audit are repaired. A repaired sale responds with HTTP status 503 for a few seconds"`
+	Repair bool     `help:"Repair sales: rebuild the gate (the sale's state in Redis) and any damaged rows in MySQL. If you give slugs, all of those sales are repaired. If you give no slug, only the sales that fail the audit are repaired. A repair makes the sale respond with HTTP status 503 for a few seconds"`
 	Remote remote   `embed:""`
 }
 
@@ -82,7 +82,7 @@ func printAudits(results []auditResult) {
 	}
 	for _, r := range results {
 		for _, problem := range r.Repaired {
-			fmt.Printf("%s: found before the repair: %s\n", r.Sale, printable(problem))
+			fmt.Printf("%s: the audit found this problem before the repair: %s\n", r.Sale, printable(problem))
 		}
 		for _, problem := range r.Problems {
 			fmt.Printf("%s: %s\n", r.Sale, printable(problem))

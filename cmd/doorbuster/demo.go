@@ -104,8 +104,8 @@ func (c *demoCommand) Run(ctx context.Context) error {
 
 func newSecret() string { return (rand.Text() + rand.Text())[:32] }
 
-// listenAddress returns the address that the user has given, if any. Otherwise it returns the preferred address, or a
-// loopback address with port 0 (any free port) if the preferred address is in use.
+// listenAddress returns the address that the user has given. If the user gave no address, it returns the preferred
+// address. If the preferred address is in use, it returns a loopback address with port 0 (any free port).
 func listenAddress(ctx context.Context, given, preferred string) string {
 	if given != "" {
 		return given

@@ -46,7 +46,8 @@ func mixedCrowd() []account {
 // the bots and the people got in each sale.
 func (d demo) compareSales(ctx context.Context) error {
 	fmt.Printf("\nNext, the same sale runs twice: as first come, first served, and then as a draw (a raffle).\n"+
-		"%d accounts want %d pairs of shoes. Bots order within 0.5 s, and people order within 2 s.\n",
+		"%d accounts want %d pairs of shoes. "+
+		"Bots order in the first 0.5 s of the sale, and people order in the first 2 s.\n",
 		comparisonAccounts, comparisonUnits)
 	accounts := mixedCrowd()
 	rows := [][]string{

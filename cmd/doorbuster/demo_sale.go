@@ -40,8 +40,8 @@ func demoSale(slug, title string, lasts time.Duration, paymentWindow int64) wire
 	return s
 }
 
-// runSampleSale runs a sale until it is sold out. Every tenth accepted order is not paid. Those orders expire, and a
-// second group of buyers gets their units. The final counts are read from the ledger.
+// runSampleSale runs a sale until it is sold out. One in ten accepted orders is left unpaid. The unpaid orders expire,
+// and new buyers order the freed units. The final counts are read from the ledger.
 func (d demo) runSampleSale(ctx context.Context) error {
 	const paymentWindow = 2
 	definition := demoSale("sample", "Sample drop", time.Hour, paymentWindow)

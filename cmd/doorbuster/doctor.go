@@ -18,10 +18,11 @@ type doctorCommand struct {
 }
 
 func (*doctorCommand) Help() string {
-	return "If you set --mysql-dsn and --redis-url, this command connects directly to MySQL, Redis " +
-		"and the JWKS URL (if you set one). " +
-		"That works even if Doorbuster cannot start. " +
-		"Otherwise the command asks the admin listener to run the checks, with the settings of the running service."
+	return "If you set --mysql-dsn and --redis-url, this command connects directly to MySQL and Redis, " +
+		"and to the JWKS URL if you set one. " +
+		"These direct checks work even if Doorbuster cannot start. " +
+		"Without those two flags, the command asks the admin listener to run the checks. " +
+		"The checks then use the settings of the running service."
 }
 
 func (c *doctorCommand) Run(ctx context.Context) error {

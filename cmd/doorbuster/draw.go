@@ -72,6 +72,7 @@ func printVerified(v verifyReport) {
 	printTable(rows...)
 	fmt.Println("The draw passed verification.")
 	if v.Lot != "" {
-		fmt.Printf("Lot %s has place %d of %d. Its number of chances was %d.\n", v.Lot, v.Place, *v.Lots, v.Chances)
+		fmt.Printf("Lot %s has place %d of %d. Its weight in the draw (chances) was %d.\n",
+			v.Lot, v.Place, *v.Lots, v.Chances)
 	}
 }

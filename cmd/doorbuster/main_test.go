@@ -17,8 +17,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// binary is the path of the doorbuster binary under test. It is built without the race detector, which would make
-// miniredis and SQLite too slow for the demo's payment window.
+// binary is the path of the doorbuster binary under test. It is built without the race detector. The detector would
+// slow down miniredis and SQLite so much that the demo's buyers could not pay before their deadline.
 var binary string
 
 func TestMain(m *testing.M) {
@@ -28,8 +28,8 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// buildAndRun builds the binary and runs the tests. It can ignore the result of m.Run, because the testing package uses
-// that result as the exit code when TestMain returns.
+// buildAndRun builds the binary and runs the tests. It does not need to return the result of m.Run. The testing package
+// remembers that result, and uses it as the exit code when TestMain returns.
 func buildAndRun(m *testing.M) error {
 	dir, err := os.MkdirTemp("", "doorbuster-cli-")
 	if err != nil {

@@ -23,9 +23,9 @@ type rehearseCommand struct {
 	Units       int           `default:"1000" help:"The total stock of the temporary sale, counted over all its items"`
 	Items       int           `default:"10" help:"The number of items in the temporary sale. The units are divided evenly among the items"`
 	Connections int           `default:"256" help:"The number of HTTP connections, which is how many buyers send requests at the same time"`
-	Abandon     int           `default:"20" help:"The percentage of the buyers who get a unit but do not pay for it"`
+	Abandon     int           `default:"20" help:"Of the buyers who get a unit, the percentage who do not pay"`
 	Window      time.Duration `default:"5s" help:"How long a buyer has to pay for an order"`
-	Draw        bool          `help:"Test a sale with a draw (a raffle). All buyers enter the draw, and the units of unpaid orders that expire go to buyers on the waiting list"`
+	Draw        bool          `help:"Test a sale with a draw (a raffle). All buyers enter the draw. When a winner's unpaid order expires, its units go to buyers on the waiting list"`
 
 	URL    []string `env:"DOORBUSTER_URL" default:"http://127.0.0.1:8080" help:"The URL at which buyers reach the door (the public HTTP server). To test several doors, separate their URLs with commas"`
 	APIKey string   `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The API key of your shop's backend. It is required, because the test reports payments with it"`
@@ -42,7 +42,7 @@ func (*rehearseCommand) Help() string {
 
 func (c *rehearseCommand) Validate() error {
 	if c.APIKey == "" {
-		return errors.New("DOORBUSTER_API_KEY is required, because the rehearsal reports payments with it")
+		return errors.New("DOORBUSTER_API_KEY is required, because this command uses the key to report payments")
 	}
 	if c.Draw && c.Buyers > sale.MaxWaiting {
 		return fmt.Errorf("--buyers: at most %d buyers can enter a draw", sale.MaxWaiting)

@@ -11,7 +11,7 @@ import (
 	"doorbuster/sale"
 )
 
-// drawReport is the part of a rehearsal's report that describes the draw. Its durations are measured from the start of
+// drawReport describes the draw in the report of the command "rehearse". The durations are measured from the start of
 // the draw.
 type drawReport struct {
 	Lots   int     `json:"lots"`
@@ -19,9 +19,9 @@ type drawReport struct {
 	Placed float64 `json:"all_placed_seconds"`
 }
 
-// runDraw starts the draw after all buyers have entered, and then pays for the orders that get units. It leaves some of
-// the winning orders unpaid, so that they expire and their units go to waiting orders. It pays for all of those waiting
-// orders.
+// runDraw starts the draw after all buyers have entered. It then pays for the winning orders, but leaves c.Abandon
+// percent of them unpaid. The unpaid orders expire, and their units go to orders on the waiting list. runDraw pays for
+// every order that gets units in this way.
 func (c *rehearseCommand) runDraw(ctx context.Context, admin client.Client, drop crowd.Drop) (*drawReport, error) {
 	defer startSpinner("making the draw and giving units to the winners")()
 	const timePerBuyer = time.Millisecond // the timeout grows by this much for each buyer
@@ -68,9 +68,9 @@ func nobodyCanBeServed(s wire.Sale) bool {
 	return true
 }
 
-// noPaymentsExpected reports whether every unit is either paid for, or available with nobody waiting for it. It uses
-// the counters in s.Items, because s.Totals can be slightly older. The server reads the totals before the items, so the
-// totals may not include an order that has just received its units.
+// noPaymentsExpected reports whether no more payments will come. That is true when every unit is paid for, or is
+// available and has no waiting order. The function uses the counters in s.Items instead of s.Totals. The server reads
+// s.Totals first, so s.Totals may miss an order that has just received its units.
 func noPaymentsExpected(s wire.Sale) bool {
 	for _, item := range s.Items {
 		unsold := item.Stock - item.Confirmed
@@ -82,8 +82,9 @@ func noPaymentsExpected(s wire.Sale) bool {
 	return true
 }
 
-// payServedOrders pays for the unpaid orders that are not yet in the set seen, and adds them to that set. It does not
-// pay for the orders that the rehearsal deliberately leaves to expire.
+// payServedOrders pays for the orders that have received units since the last call. It skips the orders that this load
+// test deliberately leaves to expire. The set seen contains the IDs of the orders that earlier calls have handled, and
+// this call adds the new IDs to it.
 func (c *rehearseCommand) payServedOrders(
 	ctx context.Context, admin client.Client, drop crowd.Drop, seen map[string]bool,
 ) error {

@@ -85,7 +85,8 @@ func printRehearsal(r rehearsalReport) {
 		{"From the start", times},
 	}
 	if d := r.Draw; d != nil {
-		const draw = "%d lots, verified; the winners had their units after %.2f s; every lot had a place after %.2f s"
+		const draw = "%d lots, verified; the winners had their units after %.2f s; " +
+			"all buyers were ranked after %.2f s"
 		rows = append(rows, []string{"Draw", fmt.Sprintf(draw, d.Lots, d.Served, d.Placed)})
 	}
 	for _, kind := range timedKinds() {

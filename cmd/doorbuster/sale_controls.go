@@ -70,9 +70,9 @@ type restockCommand struct {
 	Name   string `arg:"" help:"The SKU of the item. With --pool, the name of the pool"`
 	Units  int64  `arg:"" help:"The number of units to add. With --remove, the number of units to remove"`
 	Pool   bool   `help:"Change the stock of a pool (a stock that several items share) instead of an item"`
-	Remove bool   `help:"Remove the units instead of adding them. This is refused if orders hold those units"`
+	Remove bool   `help:"Remove the units instead of adding them. Only available units can be removed, not units that orders hold"`
 	Note   string `help:"A note that explains the change. It is saved in the sale's log"`
-	Key    string `help:"An idempotency key for retrying a restock safely. If a restock fails and its error message shows a key, pass that key when you retry. The stock is then changed only once"`
+	Key    string `help:"An idempotency key for retrying a restock safely. If this command fails, its error message may show a key. Pass that key when you run the command again, so that the stock changes only once"`
 }
 
 func (c *restockCommand) Run(ctx context.Context) error {

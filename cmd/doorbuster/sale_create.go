@@ -37,7 +37,7 @@ func (c *createCommand) Run(ctx context.Context) error {
 	}
 	if len(read.Faults) > 0 {
 		err := show(c.Remote, faultList{Faults: read.Faults}, nil, printFaults)
-		refusal := badInput{fmt.Errorf("nothing was created; errors to fix in the files: %d", len(read.Faults))}
+		refusal := badInput{fmt.Errorf("nothing was created; number of errors in the files: %d", len(read.Faults))}
 		return errors.Join(err, refusal)
 	}
 	if c.DryRun {

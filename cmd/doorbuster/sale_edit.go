@@ -23,7 +23,7 @@ type editCommand struct {
 	StartsAt      *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which the sale starts, with a UTC offset, such as 2027-03-01T10:00:00+01:00"`
 	EndsAt        *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which the sale ends, with a UTC offset, such as 2027-03-01T18:00:00+01:00"`
 	DrawAt        *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time of the draw (the raffle), with a UTC offset, such as 2027-03-01T12:00:00+01:00. An empty value removes the draw"`
-	EarlyStartsAt *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time from which members with early access may order, such as 2027-03-01T09:00:00+01:00. An empty value removes the early start time"`
+	EarlyStartsAt *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which early access starts, such as 2027-03-01T09:00:00+01:00. Early access lets selected buyers order before the sale starts. An empty value removes this time"`
 	EarlyScope    *string        `group:"Settings of the sale" placeholder:"SCOPE" help:"The scope that a buyer's token must have for the buyer to get early access"`
 	PaymentWindow *time.Duration `group:"Settings of the sale" help:"How long a buyer has to pay for an order, such as 10m"`
 	PaymentGrace  *time.Duration `group:"Settings of the sale" help:"The extra time between the end of the payment window and the expiry of an unpaid order, such as 30s"`
@@ -31,7 +31,7 @@ type editCommand struct {
 	WaitingList   *bool          `group:"Settings of the sale" negatable:"" help:"Whether an order joins a waiting list when its units are not available"`
 	ShowStock     *bool          `group:"Settings of the sale" negatable:"" help:"Whether the public sale page shows how many units are available"`
 	Hidden        *bool          `group:"Settings of the sale" negatable:"" help:"Whether the sale is hidden from buyers until it starts"`
-	BuyerMetadata *bool          `group:"Settings of the sale" negatable:"" help:"Whether a request with a buyer's token may attach metadata, such as a delivery address, to an order"`
+	BuyerMetadata *bool          `group:"Settings of the sale" negatable:"" help:"Whether buyers may use their own tokens to add metadata to an order. A delivery address is an example of metadata"`
 
 	LimitPerBuyer *int64 `help:"The most units that one buyer may have in the whole sale. With --sku, the limit is for that item only. 0 means no limit"`
 
@@ -112,7 +112,7 @@ type copyCommand struct {
 	OneSale
 	New      string  `arg:"" help:"The slug for the new sale"`
 	StartsAt string  `required:"" placeholder:"TIME" help:"The time at which the new sale starts, such as 2027-03-01T10:00:00+01:00. The end time, the draw time and the early start time move by the same amount as the start time"`
-	EndsAt   *string `placeholder:"TIME" help:"The time at which the new sale ends. By default, the new sale lasts as long as the original sale did. If you ended the original sale early, set this flag, or the new sale will be just as short"`
+	EndsAt   *string `placeholder:"TIME" help:"The time at which the new sale ends. By default, the new sale lasts as long as the original sale did. If you ended the original sale early, the new sale gets that shortened duration. Set this flag to avoid that"`
 	Title    *string `help:"The title of the new sale. By default, the title is copied from the original sale"`
 }
 

@@ -83,7 +83,7 @@ func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 	// An error is harmless, because doors and workers read Redis's clock again several times a second.
 	_ = c.Store.ReadClock(ctx)
 	removeOldGates := func() error { return c.Store.Gates.RemoveOldGates(ctx) }
-	return c.waitFor(ctx, "MySQL and Redis, to finish upgrading old data", removeOldGates)
+	return c.waitFor(ctx, "MySQL and Redis, which this process needs to upgrade old data", removeOldGates)
 }
 
 func (c *Connection) checkRedis(ctx context.Context, mode store.RedisMode) error {
@@ -96,7 +96,7 @@ func (c *Connection) checkRedis(ctx context.Context, mode store.RedisMode) error
 	case err != nil:
 		return fmt.Errorf("DOORBUSTER_REDIS_URL: %w", err)
 	case slices.ContainsFunc(masters, store.RedisServer.MayEvict):
-		return errors.New("DOORBUSTER_REDIS_URL: this Redis may evict any key; set its maxmemory-policy to noeviction")
+		return errors.New("DOORBUSTER_REDIS_URL: Redis may evict keys with no TTL; set maxmemory-policy to noeviction")
 	case !masters[0].Suits(mode):
 		return fmt.Errorf("DOORBUSTER_REDIS_MODE is %s, but the server is in %s mode", mode, masters[0].Mode())
 	}

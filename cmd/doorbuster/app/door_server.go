@@ -35,9 +35,9 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 		ErrorHandler:  s.handleError,
 		ExpectHandler: s.handleExpect,
 		ConnState: func(c net.Conn, state fasthttp.ConnState) {
-			// At the connection limit, the listener closes the connections that have been idle longest. When a request
-			// starts to arrive (StateActive), reset the connection's idle time, so that the listener closes other idle
-			// connections first.
+			// When the connection limit is reached, the listener closes the connections that have been idle longest.
+			// StateActive means that a request has started to arrive. The connection still counts as idle then, but its
+			// idle time restarts from zero. So the listener closes other idle connections first.
 			if state == fasthttp.StateIdle || state == fasthttp.StateActive {
 				trackIdle(c, true)
 			}
@@ -114,8 +114,8 @@ func (s *doorServer) handleError(ctx *fasthttp.RequestCtx, err error) {
 	}
 }
 
-// renewWriteDeadline must be called before fasthttp writes a response outside the request handler. For such a response,
-// fasthttp keeps the write deadline of the previous response, which may have passed.
+// renewWriteDeadline sets a new write deadline. Call it before fasthttp writes a response outside the request handler.
+// Otherwise fasthttp reuses the deadline of the previous response, and that deadline may already be in the past.
 func (s *doorServer) renewWriteDeadline(ctx *fasthttp.RequestCtx) {
 	_ = ctx.Conn().SetWriteDeadline(time.Now().Add(s.WriteTimeout)) // if this fails, the write fails too
 }
@@ -127,7 +127,8 @@ func problemForReadError(err error) *wire.Problem {
 		return rest.Problem(status, sale.InvalidRequest, detail)
 	}
 	_, headersTooLarge := errors.AsType[*fasthttp.ErrSmallBuffer](err)
-	// fasthttp wraps a network error that occurs in the headers, but not a network error that occurs in the body.
+	// If a network error occurs while fasthttp reads the headers, fasthttp wraps the error. If the error occurs while
+	// fasthttp reads the body, the error is not wrapped.
 	_, inBody := err.(*net.OpError) //nolint:errorlint // only an unwrapped error must match
 	timedOut := errors.Is(err, os.ErrDeadlineExceeded)
 	switch {

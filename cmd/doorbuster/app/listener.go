@@ -22,8 +22,8 @@ const (
 	// it. The client would then get a 502.
 	idleTimeout = 16 * time.Minute
 
-	// maxHeaderBytes is the documented size limit for request headers. Both HTTP servers accept 4 KiB more, which
-	// leaves room for the HTTP request line.
+	// maxHeaderBytes is the size limit for request headers that our documentation states. The door and the admin
+	// listener accept 4 KiB more, to leave room for the request's first line (the method and the URL).
 	maxHeaderBytes = 16 << 10
 )
 
@@ -76,7 +76,7 @@ func (l *listener) close(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, timing.Request+500*time.Millisecond)
 	defer cancel()
 	_ = l.server.Shutdown(ctx) // after a timeout, DropAll below closes the remaining connections
-	_ = l.socket.Close()       // Shutdown has closed the socket already, unless Serve had not started yet
+	_ = l.socket.Close()       // needed if Serve has not started yet, because Shutdown then leaves the socket open
 	l.socket.DropAll()
 	l.serving.Wait()
 }

@@ -22,8 +22,8 @@ const (
 func (r *readiness) setReady()                 { r.reason.Store(nil) }
 func (r *readiness) setNotReady(reason string) { r.reason.Store(&reason) }
 
-// shouldCloseConnections reports whether the server should close each connection after its response. That is the case
-// when the process is stopping or has failed, so that clients reconnect to another process.
+// shouldCloseConnections reports whether the server should close each connection after sending a response. It returns
+// true when the process is stopping or has failed. Closing the connections makes clients reconnect to another process.
 func (r *readiness) shouldCloseConnections() bool {
 	reason := r.reason.Load()
 	return reason != nil && *reason != starting

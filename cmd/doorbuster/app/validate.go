@@ -54,8 +54,9 @@ func (d *Door) check() error {
 	case d.JWKSURL != "" && !isWebURL(d.JWKSURL):
 		return errors.New("DOORBUSTER_JWKS_URL must be an http or https URL")
 	case d.JWKSURL != "" && (d.JWTIssuer == "" || !hasAudienceOrClient):
-		return errors.New("DOORBUSTER_JWKS_URL needs DOORBUSTER_JWT_ISSUER, and DOORBUSTER_JWT_AUDIENCE or " +
-			"DOORBUSTER_JWT_CLIENT_ID; without them, the door would accept tokens that were issued for other sites")
+		return errors.New("DOORBUSTER_JWKS_URL needs two more settings: (1) DOORBUSTER_JWT_ISSUER, and " +
+			"(2) DOORBUSTER_JWT_AUDIENCE or DOORBUSTER_JWT_CLIENT_ID; " +
+			"without these settings, the door would accept tokens that were issued for other sites")
 	case len(strings.Fields(d.JWTScope)) > 1:
 		return errors.New("DOORBUSTER_JWT_SCOPE must be a single scope, without spaces")
 	case d.BuyerRate < 0:
@@ -75,8 +76,8 @@ func (d *Door) check() error {
 	return nil
 }
 
-// origins returns the CORS origins without spaces or a trailing slash, which is how a browser sends them in the Origin
-// header.
+// origins returns the CORS origins in the form that a browser sends in the Origin header. It removes surrounding spaces
+// and trailing slashes.
 func (d *Door) origins() (origins []string) {
 	for _, origin := range d.CORSOrigins {
 		origins = append(origins, strings.TrimRight(strings.TrimSpace(origin), "/"))

@@ -40,7 +40,8 @@ func Path(parts ...string) string {
 	var path strings.Builder
 	for _, part := range parts {
 		escaped := url.PathEscape(part)
-		// Without escaping, the server would resolve "." and ".." as it does in a file path.
+		// Escape a part that has only dots. Otherwise the server would read "." as the current directory, and ".." as
+		// the parent directory.
 		if strings.Trim(part, ".") == "" {
 			escaped = strings.Repeat("%2E", len(part))
 		}

@@ -17,7 +17,7 @@ type VerifiedDraw struct {
 	wire.Draw
 	Seed   sale.Seed
 	List   sale.DrawList
-	Places []int32 // Places[i] is the place of the lot List[i]
+	Places []int32 // Places[i] is the rank that the draw gave to the lot in List[i]
 }
 
 // VerifyDraw downloads a draw and its list of lots, checks them against the published hashes, and recomputes the

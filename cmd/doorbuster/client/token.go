@@ -10,7 +10,7 @@ import (
 type Signer struct {
 	Secret                            string
 	Issuer, Audience, ClientID, Scope string
-	Chances                           int64 // the buyer's chances in a draw; 0 omits the claim
+	Chances                           int64 // the buyer's weight in a draw; if 0, the token has no "chances" claim
 	Lifetime                          time.Duration
 }
 

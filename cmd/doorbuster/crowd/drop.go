@@ -44,7 +44,7 @@ type Result struct {
 // Buyer returns the ID of buyer n.
 func (d Drop) Buyer(n int) string { return d.Prefix + strconv.Itoa(n) }
 
-// Run sends all buyers to the door, and waits until they have finished.
+// Run simulates all buyers, and waits until every buyer has finished sending requests to the door.
 func (d Drop) Run(ctx context.Context) (Result, error) {
 	run := &dropRun{Drop: d, start: time.Now(), result: Result{Winners: map[string]sale.Status{}}}
 	report, err := d.Load.Run(ctx, func(v *Visitor, n int) error {
@@ -154,7 +154,8 @@ func (d Drop) PayAll(ctx context.Context, ids []string) error {
 	return err
 }
 
-// saveStatus stores an order's status in the result. It returns the number of other orders accepted so far.
+// saveStatus stores an accepted order's status in the result. It returns how many orders the door has accepted so far,
+// not counting this order.
 func (r *dropRun) saveStatus(id string, status sale.Status) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -162,8 +163,8 @@ func (r *dropRun) saveStatus(id string, status sale.Status) int {
 	return len(r.result.Winners) - 1
 }
 
-// markTime sets one of the result's durations to the time since the start of the run. Each call overwrites the previous
-// value, so the final value comes from the buyer who was last to reach the milestone.
+// markTime stores the time since the start of the run in milestone, which points to a field of the result. Each call
+// overwrites the field. So at the end, the field says when the last buyer reached that step.
 func (r *dropRun) markTime(milestone *time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -1,6 +1,6 @@
-// Package crowd is a load generator that sends many simulated buyers to a door. The demo, the rehearsal and the
-// benchmark all use it. It uses fasthttp to save CPU time, because it often runs on the same machine as the service
-// that it measures.
+// Package crowd is a load generator that sends requests from many simulated buyers to a door. The benchmark and the
+// commands "demo" and "rehearse" use it. The generator often shares a machine with the service that it measures, so it
+// uses fasthttp to save CPU time.
 package crowd
 
 import (

@@ -6,7 +6,7 @@ import "time"
 type Report struct {
 	Visits  int
 	Elapsed time.Duration
-	// Outcomes is the number of requests for each combination of kind and answer, such as "order" and "sold_out".
+	// Outcomes counts the requests by their kind (such as "order") and their answer (such as "sold_out").
 	Outcomes  map[Outcome]int
 	latencies map[Kind][]time.Duration
 }

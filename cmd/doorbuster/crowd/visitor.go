@@ -53,7 +53,7 @@ type Order struct {
 	Fields         string // if set, raw JSON fields that replace the "sku" field in the request body
 }
 
-// WithToken returns a copy of the order that is sent with the buyer's own token instead of the API key.
+// WithToken returns a copy of the order. The copy authenticates with the buyer's own token instead of the API key.
 func (o Order) WithToken(token string) Order {
 	o.Bearer = token
 	o.Buyer = ""
@@ -119,7 +119,7 @@ func (v *Visitor) Field(name string) string {
 	return string(value)
 }
 
-// appendField appends the raw JSON in prefix to b, followed by text as a JSON string.
+// appendField appends two things to b: first prefix, which is raw JSON, and then text, quoted as a JSON string.
 func appendField(b []byte, prefix, text string) []byte {
 	b = append(b, prefix...)
 	b, _ = jsontext.AppendQuote(b, text) // the only error is invalid UTF-8, and AppendQuote replaces such bytes
