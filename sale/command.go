@@ -11,7 +11,7 @@ type Command interface {
 // Result is the outcome of one command. If Err is set, the command changed nothing.
 type Result struct {
 	Order  Order
-	Repeat bool // the command changed nothing, because its work was already done or is not due
+	Repeat bool // the command changed nothing, because its work was already done or it is too early for it
 	Err    error
 }
 
@@ -44,8 +44,8 @@ type WorkingSet struct {
 	Orders    map[OrderID]Order
 	StockKeys map[string]StockChange // earlier stock adjustments, by idempotency key
 	Groups    map[Shape]*Group
-	// OtherGroups counts the sale's waiting-list groups that are not loaded into Groups. It is set only if the batch
-	// may add a group.
+	// OtherGroups is the number of the sale's groups that are not loaded into Groups. A group is all waiting orders
+	// with the same SKUs and quantities. OtherGroups is set only if the batch may add a group.
 	OtherGroups int
 	Fronts      map[Shape]GroupFront
 	Blocked     map[string]bool // whether each buyer is blocked, by buyer ID
@@ -56,15 +56,15 @@ type WorkingSet struct {
 	// GateAhead is the time on the gate's clock minus the time on the database's clock.
 	GateAhead time.Duration
 	Changes   []Change
-	// Damaged contains the read error of each order whose stored data is corrupt, so that only the units that it holds
-	// are known. A command on such an order fails with that error.
+	// Damaged contains the read error of each order whose stored data is corrupt. For such an order, only the units
+	// that it holds are known. A command on such an order fails with the read error.
 	Damaged map[OrderID]error
 
 	now      time.Time          // the database's time, used for payment deadlines
 	gateNow  time.Time          // the gate's time, used for the sale's start, end and draw
 	usage    map[usageKey]int64 // the units that count against buyers' limits; nil if no limit applies
 	escrow   Escrow             // the escrow of the command that is being decided
-	overflow claims             // the units claimed by orders that joined a full waiting list in this batch
+	overflow claims             // free units kept for orders that this batch added to an already full waiting list
 }
 
 // usageKey identifies a buyer's units of one item. If sku is empty, it identifies the buyer's units of all items.

@@ -3,7 +3,8 @@ package sale
 import "slices"
 
 // Needs lists the data that the ledger must load into a [WorkingSet] before a batch of commands can run. The ledger
-// also loads all of the sale's pools, and the items and waiting-list groups of each order in Orders.
+// always loads all of the sale's pools too. For each order in Orders, it also loads the order's items and the order's
+// [Group] (the summary of the waiting orders with the same SKUs and quantities).
 type Needs struct {
 	Orders        []OrderID
 	Buyers        []string // the buyers whose waiting orders must be loaded
@@ -61,8 +62,8 @@ func (n Needs) ChecksLimits(w *WorkingSet) bool {
 }
 
 // ChecksWaitlist reports whether the commands need data about the whole waiting list. If so, the working set must
-// contain every [Group] of waiting orders, and every item that a waiting order asks for. Load n.Orders and their items
-// before calling it.
+// contain every item that a waiting order asks for. It must also contain every [Group] (a summary of the waiting orders
+// with the same SKUs and quantities). Load n.Orders and their items before you call ChecksWaitlist.
 func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 	if w.Sale.Totals.Waiting == 0 {
 		return false
@@ -80,7 +81,8 @@ func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 			return true
 		}
 	}
-	// A command may put an item into a pool for which orders are waiting. Every such command sets setsLimits.
+	// No order is waiting for the loaded items or for their pools. But a command may add one of these items to another
+	// pool, and orders may be waiting for that pool. Every command that can do so sets n.setsLimits to true.
 	return n.setsLimits
 }
 
@@ -100,8 +102,8 @@ func (n Needs) MayBeBlocked(w *WorkingSet) (buyers []string) {
 	return append(buyers, n.Buyers...)
 }
 
-// Shapes returns the keys of the waiting-list groups that the batch may change. Load the orders into the working set
-// before calling it.
+// Shapes returns the key of each [Group] that the batch may change. A group is all waiting orders with the same SKUs
+// and quantities. Load the orders into the working set before you call Shapes.
 func (n Needs) Shapes(w *WorkingSet) (shapes []Shape) {
 	for _, r := range n.reservationsThatMayWait(w) {
 		shapes = append(shapes, r.lines.Shape())

@@ -16,8 +16,8 @@ type Draw struct {
 	Secret        string
 	ListHash      string
 	Lots          int64
-	ListReadAfter Position // the last journal entry at the time when the list was read
-	Recorded      int64    // the number of recorded orders at the time when the list was read
+	ListReadAfter Position // the newest journal entry when the list of entrants was read
+	Recorded      int64    // how many orders the ledger contained when the list of entrants was read
 
 	Placed bool // true once every order on the list has been given its place
 }
@@ -42,8 +42,8 @@ func (s Sale) AwaitsSealing() bool {
 // waiting orders yet.
 func (s Sale) AwaitsPlaces() bool { return s.Draw.Sealed() && !s.Draw.Placed }
 
-// DrawOverdue returns how much time has passed since DrawAt while the draw is unfinished. It returns 0 before DrawAt,
-// and once all places are written.
+// DrawOverdue returns how late an unfinished draw is, which is the time since DrawAt. It returns 0 before DrawAt. It
+// also returns 0 after the draw has finished, which means that every order in the draw has its place.
 func (s Sale) DrawOverdue(now time.Time) time.Duration {
 	if !s.AwaitsSealing() && !s.AwaitsPlaces() {
 		return 0
@@ -92,8 +92,8 @@ func (c Seal) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// AssignPlace gives a waiting order its place in the draw. Places must be assigned in ascending order, because an order
-// can be served as soon as it has a place.
+// AssignPlace gives a waiting order its place in the draw. An order can get its units as soon as it has a place. So
+// assign the places in ascending order, or an order with a worse place could get units first.
 type AssignPlace struct {
 	ID    OrderID
 	Place int64
@@ -110,8 +110,8 @@ func (c AssignPlace) decide(w *WorkingSet) Result {
 	return w.put(Change{Kind: WaitlistPlaced, By: ByWorker, Order: o})
 }
 
-// FinishDraw sets Draw.Placed, which means that every order in the draw has been given its place. After that, waiting
-// orders that were not in the draw can be served too.
+// FinishDraw sets Draw.Placed, which means that every order in the draw has been given its place. After FinishDraw,
+// waiting orders that were not in the draw can also get units.
 type FinishDraw struct{}
 
 func (FinishDraw) needs(*Needs) {}

@@ -40,8 +40,8 @@ func NewDrawList(entrants []Entrant) DrawList {
 	return slices.CompactFunc(entrants, func(a, b Entrant) bool { return a.Lot == b.Lot })
 }
 
-// MaxListBytes is the maximum size of a draw list's text. It allows for twice [MaxWaiting] entrants, because some
-// orders may be recorded after the waiting list is already full.
+// MaxListBytes is the maximum size of a draw list's text. The waiting list is full at [MaxWaiting] orders, but some
+// more orders may still be recorded after that. So the size is large enough for twice that number of entrants.
 const MaxListBytes = 2 * MaxWaiting * len("0123456789abcdef0123456789abcdef 100\n")
 
 // Text returns the list in its published format, with one lot and its chances on each line of text.

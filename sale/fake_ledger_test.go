@@ -183,7 +183,8 @@ func (l *fakeLedger) save(set *sale.WorkingSet) {
 		}
 	}
 	for shape, group := range set.Groups {
-		// A group copies its lines from any one of its orders. Sort the lines, so that equal groups compare as equal.
+		// A group summarises the waiting orders with the same SKUs and quantities. It copies the lines of any one of
+		// these orders, so the lines can be in any sequence. Sort the lines, so that the test can compare groups.
 		bySKU := func(a, b sale.Line) int { return cmp.Compare(a.SKU, b.SKU) }
 		group.Lines = slices.SortedFunc(slices.Values(group.Lines), bySKU)
 		l.groups[shape] = *group

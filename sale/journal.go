@@ -34,7 +34,7 @@ const (
 	OrderExtended    Kind = "order.extended"
 	OrderChanged     Kind = "order.changed"
 	PaymentPartial   Kind = "payment.partial"
-	PaymentApplied   Kind = "payment.applied" // the payment is for an order that was already confirmed
+	PaymentApplied   Kind = "payment.applied" // an already confirmed order is now fully paid
 	PaymentRefundDue Kind = "payment.refund_due"
 	PaymentRefunded  Kind = "payment.refunded"
 
@@ -104,9 +104,9 @@ type Change struct {
 	Buyer    string
 
 	Escrow string // the ID of the escrow that this change ends, if any
-	// GateAhead is the gate's time minus the journal entry's time, in milliseconds. It is stored only while the sale
-	// has waiting orders. The audit uses it to compute the gate's time of the change, and so to check whether the sale
-	// had already ended.
+	// GateAhead is how many milliseconds the gate's clock was ahead of the journal entry's timestamp. It is stored only
+	// while the sale has waiting orders. The gate's clock decides when a sale ends. So the audit adds GateAhead to the
+	// timestamp when it checks whether the change was made after the sale's end.
 	GateAhead int64
 }
 
@@ -153,8 +153,8 @@ func (e Entry) Administrative() bool {
 // gate blocks Redis for only a few milliseconds.
 const MaxEntryOrders = 250
 
-// MaxEntryBytes limits the size of one journal entry, so that large orders do not block Redis for long. A journal entry
-// exceeds the limit only if a single order is larger.
+// MaxEntryBytes limits the size of one journal entry, so that applying an entry with large orders to the gate does not
+// block Redis for long. The limit is not strict: the order that reaches the limit is still part of the entry.
 const MaxEntryBytes = 256 << 10
 
 // Size estimates the size of the change in bytes.

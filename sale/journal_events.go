@@ -10,7 +10,7 @@ import (
 // Cursor points between two changes in a sale's journal. The zero Cursor points to the start of the journal.
 type Cursor struct {
 	Position
-	Remaining int // the number of changes in that journal entry that come after the cursor
+	Remaining int // the number of changes after the cursor in the journal entry that Position identifies
 }
 
 // Event is a change to an order that is reported to the shop.

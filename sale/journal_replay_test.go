@@ -122,8 +122,8 @@ func (r *replay) fits(o sale.Order) bool {
 
 const anyBuyer, anySKU = "", ""
 
-// units returns how many units of the SKU the orders hold. For a specific buyer, it also counts the units of waiting
-// orders.
+// units returns how many units of the SKU the buyer's orders hold or are waiting for. If buyer is anyBuyer, it returns
+// the units that all orders hold, and does not count waiting orders.
 func (r *replay) units(buyer, sku string) (units int64) {
 	for _, o := range r.orders {
 		counts := buyer == anyBuyer && o.Status.Holds() || o.Buyer == buyer && o.Status.Counts()

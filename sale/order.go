@@ -47,10 +47,10 @@ type Order struct {
 	Lot     string // the buyer's lot in hex, if the sale has a draw
 	Chances int64  // the order's weight in the draw; 0 is treated as 1
 	Place   int64  // the order's place in the draw; 0 if the order has no place
-	Blocked bool   // the order is waiting, and is not served because its buyer is blocked
-	Refused bool   // the order is waiting, and the database rejected its row when a worker tried to serve it
-	// ServedAt is when the waiting order was given its units. If the shop is notified of that too late, [RestartWindow]
-	// extends the order's payment deadline and clears this field.
+	Blocked bool   // the order is waiting, and cannot get units because its buyer is blocked
+	Refused bool   // the order is waiting, and a worker could not give it units because MySQL rejected its row
+	// ServedAt is when the order left the waiting list and got its units. A webhook tells the shop about this change.
+	// If the webhook arrives too late, [RestartWindow] extends the order's payment deadline and clears ServedAt.
 	ServedAt time.Time
 
 	Metadata      Metadata

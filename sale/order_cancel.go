@@ -36,11 +36,11 @@ func (c Cancel) decide(w *WorkingSet) Result {
 	if o.Status == Cancelled {
 		return Result{Order: o, Repeat: true}
 	}
-	// WriteOff removes units from the stock only if the order still holds them. An expired order has released its
-	// units, and another order may hold them by now.
+	// With WriteOff, the order's units are removed from the stock, but only if the order still holds them. An expired
+	// order has already released its units, and another order may hold them.
 	//
-	// The stock is lowered before the order is cancelled. So the units never go on sale, even if the two changes are
-	// split over two journal entries.
+	// Lowering the stock and cancelling the order are two changes, which may be written to different journal entries.
+	// The stock is lowered first, so that buyers cannot order the units between the two changes.
 	if c.WriteOff && o.Status.Holds() {
 		w.writeOff(o.Lines, Change{By: c.By, Note: c.Note})
 	}

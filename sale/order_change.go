@@ -1,7 +1,8 @@
 package sale
 
-// ChangeLines replaces an order's lines atomically. Stock and limits are checked only where the number of units
-// increases. So a buyer can swap one item for another item of the same pool, even if the pool is sold out.
+// ChangeLines replaces an order's lines atomically. It checks a stock or a limit only if the order needs more units of
+// it than before. For example, a buyer can swap one item for another item of the same pool, even if the pool is sold
+// out. The swap needs no extra units from the pool.
 type ChangeLines struct {
 	ID      OrderID
 	By      Actor
@@ -9,7 +10,8 @@ type ChangeLines struct {
 	Version int64 // the order's version that the caller last read, for optimistic locking
 }
 
-// Commands returns the commands that change the order. If the order is still queued, the first command records it.
+// Commands returns the commands that change the order. If the order is still queued (not in the ledger yet), the list
+// starts with a command that writes the order into the ledger.
 func (c ChangeLines) Commands(o Order) []Command {
 	c.ID = o.ID
 	if o.Status == Queued && c.Version == o.Version {

@@ -57,23 +57,24 @@ func (c Expire) decide(w *WorkingSet) Result {
 // When a waiting order is served (given its units), the webhook sends the shop the event "order.unpaid". Only then can
 // the shop tell the buyer to pay. So the buyer's time to pay really starts when that event is delivered.
 const (
-	// maxWebhookWait is the longest time for which an undelivered event can delay the expiry of an order that was
-	// served from the waiting list.
+	// maxWebhookWait limits how long an order's expiry is delayed. After a waiting order gets its units, the order does
+	// not expire until its "order.unpaid" event is delivered, or until maxWebhookWait has passed.
 	maxWebhookWait = time.Hour
-	// toleratedWebhookDelay is the longest acceptable time between serving a waiting order and delivering its
-	// "order.unpaid" event. After a longer delay, the order's payment window is restarted.
+	// toleratedWebhookDelay is how soon the event "order.unpaid" should reach the shop after a waiting order gets its
+	// units. If the event takes longer, the order's payment window is restarted.
 	toleratedWebhookDelay = 5 * time.Second
 )
 
-// AwaitsWebhook reports whether the order must not expire yet, because the shop has not been notified that the waiting
-// order got its units. The argument undelivered is the time of the oldest undelivered event, or zero if there is no
-// such event.
+// AwaitsWebhook reports whether the order must not expire yet. This is the case if the order got its units after it was
+// on the waiting list, and the webhook has not told the shop yet. The argument undelivered is the time of the oldest
+// undelivered event, or zero if all events have been delivered.
 func (o Order) AwaitsWebhook(undelivered, now time.Time) bool {
 	return !undelivered.IsZero() && !o.ServedAt.Before(undelivered) && now.Sub(o.ServedAt) < maxWebhookWait
 }
 
-// RestartLateWindows returns a [RestartWindow] command for each served order whose "order.unpaid" event was delivered
-// more than toleratedWebhookDelay after the order was served.
+// RestartLateWindows returns a [RestartWindow] command for each order about which the shop was told too late. When a
+// waiting order gets its units, the shop receives the event "order.unpaid". The event is too late if its delivery took
+// longer than toleratedWebhookDelay.
 func RestartLateWindows(events []Event, delivered time.Time) (commands []Command) {
 	for i := range events {
 		o := &events[i].Order
@@ -84,8 +85,8 @@ func RestartLateWindows(events []Event, delivered time.Time) (commands []Command
 	return commands
 }
 
-// RestartWindow gives an order that was served from the waiting list a full payment window, starting now. Each order's
-// window is restarted at most once.
+// RestartWindow gives an order a full payment window, starting now. It applies only to an order that got its units
+// after it was on the waiting list. Each order's window is restarted at most once.
 type RestartWindow struct{ ID OrderID }
 
 func (c RestartWindow) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }

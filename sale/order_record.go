@@ -43,7 +43,7 @@ func (c Record) decide(w *WorkingSet) Result {
 	o := c.Order
 	priority := o.Priority()
 	if w.mustWait(o) {
-		priority = Priority{} // the order takes no units now, so do not check for earlier waiting orders
+		priority = Priority{} // the order takes no units yet, so skip the check for waiting orders ahead of it
 	}
 	var reason Code
 	if refusal := w.checkStockAndLimits(o.Buyer, o.Lines, nil, priority); refusal != nil {

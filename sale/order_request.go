@@ -33,7 +33,8 @@ func (r Request) Reservation() Order {
 	return o
 }
 
-// Body returns the fields of the reservation that the gate stores without reading them.
+// Body returns an order that contains only the metadata, the chances and the version. The gate stores these fields with
+// the reservation, but never reads them.
 func (r Request) Body() Order {
 	return Order{Metadata: r.Metadata, Chances: max(0, r.Chances), Version: 1}
 }

@@ -24,8 +24,8 @@ type Payment struct {
 	Reason    string // why the payment must be refunded: duplicate, late, waiting, expired, cancelled or failed
 	At        time.Time
 	Refunds   []PartialRefund
-	// WasApplied is true if the payment had the status Applied before it was fully refunded. The order still counts as
-	// paid.
+	// WasApplied is true if the payment first had the status Applied, and was then fully refunded. Such a refund does
+	// not make the order unpaid again.
 	WasApplied bool
 }
 
@@ -64,10 +64,11 @@ func (p Payment) everApplied() bool { return p.Status == Applied || p.WasApplied
 // wasPaid reports whether the order was fully paid at some time. Its lines may have been changed since then.
 func (o Order) wasPaid() bool { return slices.ContainsFunc(o.Payments, Payment.everApplied) }
 
-// amountDue returns how much must still be paid for the order, ignoring payments with the status Partial.
+// amountDue returns how much must still be paid for the order. It ignores payments with the status Partial.
 //
-// A paid order normally stays paid after a refund. But if its lines were changed, refunded amounts do not count as
-// paid. The reason is that the shop may have refunded the price of the units that the change removed.
+// If a paid order's lines were never changed, the result is 0, even after a refund. If the lines were changed, refunded
+// money does not count as paid. For example, a buyer removes a unit and the shop refunds its price. If the buyer then
+// adds the unit again, the price is due again.
 func (o Order) amountDue() int64 {
 	switch {
 	case !o.wasPaid():

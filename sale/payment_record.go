@@ -46,7 +46,8 @@ func (c Pay) decide(w *WorkingSet) Result {
 		p.Amount = *c.Amount
 	}
 	if i := o.Payment(c.Reference); i >= 0 {
-		// The default amount is the order's total, which may have changed since this payment was first sent.
+		// This request repeats an earlier payment. If the request has no amount, the default is computed from the
+		// order's total. That total may be different after a change of the lines, so use the earlier payment's amount.
 		if c.Amount == nil && o.FirstLines != nil {
 			p.Amount = o.Payments[i].Amount
 		}

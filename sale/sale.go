@@ -18,8 +18,8 @@ type Settings struct {
 	BuyerMetadata bool  // whether requests with a buyer token may include metadata
 	WaitingList   bool
 	DrawAt        time.Time // when the draw is made; zero if the sale has no draw
-	EarlyStartsAt time.Time // when the shop's members may order, before other buyers; zero if unused
-	EarlyScope    string    // the scope that a member's token must have
+	EarlyStartsAt time.Time // when buyers with early access may start to order; zero if there is no early access
+	EarlyScope    string    // the scope that a buyer's token must have to get early access
 	ShowStock     bool
 	Hidden        bool
 	Paused        bool
@@ -43,7 +43,8 @@ type Sale struct {
 	// FirstDeadline tells workers when to check for overdue orders. It is normally at or before the earliest pay_by of
 	// the unpaid orders.
 	FirstDeadline time.Time
-	// ServeAt is when a worker next tries to serve the waiting list. It is zero while no waiting order can be served.
+	// ServeAt is when a worker will next try to give units to waiting orders. It is zero while none of the waiting
+	// orders can get units.
 	ServeAt time.Time
 }
 

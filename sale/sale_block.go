@@ -1,7 +1,7 @@
 package sale
 
 // Block blocks or unblocks a buyer in a sale. A blocked buyer cannot place new orders. The buyer's existing orders
-// remain, but waiting orders are not served.
+// remain, but the buyer's orders on the waiting list get no units.
 type Block struct {
 	By      Actor
 	Buyer   string

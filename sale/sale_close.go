@@ -1,7 +1,8 @@
 package sale
 
-// Close closes a sale permanently. At is the journal position at which the worker saw that the sale had ended and that
-// the gate had no queued orders. If the sale has changed since then, Close does nothing, and the worker checks again.
+// Close closes a sale permanently. A worker sends Close after it has checked that the sale has ended and that the gate
+// has no queued orders. The field At identifies the newest journal entry at the time of that check. If the sale has
+// changed since the check, Close does nothing, and the worker checks again.
 type Close struct{ At Position }
 
 func (Close) needs(*Needs) {}
@@ -23,7 +24,7 @@ func (s Sale) MayClose() bool {
 	return nothingOpen && !s.Closed && !s.Restored && !s.AwaitsSealing() && !s.AwaitsPlaces()
 }
 
-// CheckDeletion returns an error if a sale that has had orders cannot be deleted.
+// CheckDeletion returns an error if the sale may not be deleted. It is meant only for a sale that has had orders.
 func (s Sale) CheckDeletion(confirmed, eventsUndelivered bool) error {
 	switch {
 	case !s.Closed:

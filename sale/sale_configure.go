@@ -11,7 +11,7 @@ import (
 // Configure changes a sale's settings. A nil field leaves that setting unchanged.
 type Configure struct {
 	By       Actor
-	Restored bool // set together with Paused when the database has lost commits, as after a restore
+	Restored bool // true if the command pauses the sale because MySQL lost data, for example in a backup restore
 
 	Title         *string
 	StartsAt      *time.Time
@@ -47,8 +47,8 @@ func (c Configure) needs(n *Needs) {
 func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
 	if c.DrawAt != nil && !c.DrawAt.IsZero() {
 		c.WaitingList = cmp.Or(c.WaitingList, new(true))
-		// If the new draw time is in the past, use the current time instead. Otherwise the draw would exclude the
-		// buyers who entered it after that past time.
+		// Only orders that were placed before the draw time take part in the draw. So if the new draw time is in the
+		// past, use the current time instead. Otherwise the most recent orders would be excluded.
 		if c.DrawAt.Before(now) && !c.DrawAt.Equal(s.DrawAt) {
 			c.DrawAt = &now
 		}
@@ -101,7 +101,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 		return Result{Repeat: true}
 	}
 	// A draw can be added or removed only if the sale has no orders. The waiting list can be disabled only if it is
-	// empty. Both rules include orders that are not recorded yet, so the gate must stop accepting orders for a moment.
+	// empty. Both checks must also count orders that the gate has accepted but the ledger has not recorded yet. So the
+	// gate must stop accepting orders for a moment, until the ledger can see all of them.
 	if s.HasDraw() != w.Sale.HasDraw() || w.Sale.WaitingList && !s.WaitingList {
 		if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {
 			return Result{Err: err}

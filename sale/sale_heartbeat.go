@@ -9,8 +9,9 @@ import "time"
 const (
 	// HeartbeatInterval is how often doors write a heartbeat for a sale that has unpaid orders.
 	HeartbeatInterval = 500 * time.Millisecond
-	// MaxHeartbeatGap is the longest gap between heartbeats that does not count as an outage. The value is a tolerated
-	// interruption of two seconds, plus one heartbeat interval on each side of the interruption.
+	// MaxHeartbeatGap is the longest gap between heartbeats that does not count as an outage. An interruption of up to
+	// two seconds is allowed. The last heartbeat can be one interval before the interruption, and the next heartbeat
+	// can be one interval after it. So two intervals are added.
 	MaxHeartbeatGap = 2*time.Second + 2*HeartbeatInterval
 )
 
@@ -23,18 +24,19 @@ type Heartbeat struct {
 	SuspendedUntil time.Time // no order expires before this time, because of an earlier outage
 }
 
-// heartbeatGap returns how long the sale has been without a heartbeat. Time without unpaid orders does not count. If
-// the clock was set back, the last heartbeat can be in the future, and the time from now until that heartbeat then
-// counts as the gap.
+// heartbeatGap returns how long the sale has been without a heartbeat. Time during which the sale had no unpaid orders
+// does not count. If the clock was set back, the last heartbeat can be in the future. The gap is then the absolute
+// difference between that heartbeat's time and now.
 func (s Sale) heartbeatGap(last Heartbeat, now time.Time) time.Duration {
 	return min(now.Sub(last.At).Abs(), now.Sub(s.UnpaidSince).Abs())
 }
 
-// NextHeartbeat returns the new heartbeat for a sale that a door has just found healthy.
+// NextHeartbeat returns the sale's new heartbeat. It is called when a door has just confirmed that buyers can pay and
+// can see their orders.
 //
 // After an outage, NextHeartbeat suspends the expiry of unpaid orders. Payment providers retry their notifications with
-// backoff, so payments made during the outage may be reported late. The suspension lasts as long as the outage (but at
-// most one payment window), plus the grace period.
+// backoff, so payments made during the outage may be reported late. The length of the suspension is min(length of the
+// outage, payment window) + grace period.
 func (s Sale) NextHeartbeat(last Heartbeat, now time.Time) Heartbeat {
 	next := Heartbeat{At: now, SuspendedUntil: last.SuspendedUntil}
 	outage := s.heartbeatGap(last, now)
@@ -53,9 +55,9 @@ func (s Sale) ExpirySuspended(last Heartbeat, now time.Time) bool {
 	return IsOutage(s.heartbeatGap(last, now)) || last.At.Before(last.SuspendedUntil)
 }
 
-// LatestOverdue returns a time such that an unpaid order is overdue if its pay_by is at or before that time. The result
-// is the time of the last heartbeat minus the grace period. The current time is not used, because an outage may have
-// just begun.
+// LatestOverdue returns the latest payment deadline (pay_by) that counts as overdue. The result is the time of the last
+// heartbeat minus the grace period. It is based on the heartbeat instead of the current time, because an outage may
+// have prevented buyers from paying since that heartbeat.
 func (s Sale) LatestOverdue(last Heartbeat, now time.Time) time.Time {
 	if last.At.Before(now) {
 		now = last.At
@@ -63,9 +65,11 @@ func (s Sale) LatestOverdue(last Heartbeat, now time.Time) time.Time {
 	return now.Add(-seconds(s.PaymentGrace))
 }
 
-// SuspensionAfterRefusedPayment returns the time until which expiry is suspended after the database has rejected a
-// payment for the order. It returns the zero time unless the order is unpaid and at most an hour overdue. That limit
-// prevents one bad row from suspending the sale's expiry forever.
+// SuspensionAfterRefusedPayment is called when the database has rejected a payment for the order. The sale's orders
+// must then not expire for a while, and the result is the end of that suspension.
+//
+// The result is the zero time (no suspension) if the order's status is not Unpaid, or if its deadline passed more than
+// an hour ago. Without the one-hour limit, one row that is always rejected could suspend expiry forever.
 func (s Sale) SuspensionAfterRefusedPayment(o Order, now time.Time) time.Time {
 	if o.Status != Unpaid || now.Sub(o.PayBy) > time.Hour {
 		return time.Time{}

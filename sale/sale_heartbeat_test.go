@@ -18,7 +18,7 @@ func TestAnOutageSuspendsExpiryForItsLengthPlusTheGracePeriod(t *testing.T) {
 	for outage, want := range map[time.Duration]time.Duration{
 		2 * time.Second:  0,
 		10 * time.Second: 40 * time.Second,
-		time.Hour:        90 * time.Second, // one payment window (the maximum) plus the grace period
+		time.Hour:        90 * time.Second, // the outage counts as only 60 s (the payment window), plus 30 s of grace
 	} {
 		end := epoch().Add(outage)
 		heartbeat := s.NextHeartbeat(sale.Heartbeat{At: epoch()}, end)
@@ -51,7 +51,8 @@ func TestSettingTheClockBackExpiresNoOrderEarly(t *testing.T) {
 	}
 }
 
-// After any sequence of outages, an order may expire only if its buyer has had time to pay after the deadline.
+// The test generates random sequences of outages. No order may expire during an outage. After each outage, expiry must
+// stay suspended long enough for buyers to pay.
 func TestAnOutageAloneNeverMakesAnOrderOverdue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := saleWithUnpaidOrders()

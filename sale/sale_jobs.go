@@ -6,10 +6,11 @@ import "time"
 // every transaction recomputes those times.
 
 const (
-	// DrawLead is how long before a draw a worker starts to check that the database accepts writes.
+	// DrawLead is how early a worker starts to prepare for a draw. From DrawAt minus DrawLead, the worker checks that
+	// the database accepts writes.
 	DrawLead = 6 * time.Second
-	// CloseDelay is the minimum time between a sale's end and its closing. It gives the receipts of the last
-	// reservations time to reach MySQL.
+	// CloseDelay is the minimum time between a sale's end and its closing. During this delay, the doors can finish
+	// writing the receipts for the last accepted orders to MySQL.
 	CloseDelay = 5 * time.Second
 	// RehearsalLifetime is how long after its end a test sale (a rehearsal) may still exist. If `doorbuster rehearse`
 	// has not deleted its test sale by then, a worker deletes it.
@@ -31,7 +32,7 @@ func (s Sale) ExpiryDue() time.Time {
 type Job int
 
 const (
-	ServeJob           Job = iota // serve the waiting orders for which there are enough units
+	ServeJob           Job = iota // give units to waiting orders, if enough units are free
 	FailWaitingJob                // mark the orders that still wait after the sale's end as failed
 	DrawJob                       // make the draw and assign its places
 	CloseJob                      // close the sale
@@ -90,8 +91,8 @@ func (w *WorkingSet) updateFirstDeadline(o Order) {
 type ScheduleExpiry struct {
 	// Checked is the latest pay_by that the worker has checked for expiry.
 	Checked time.Time
-	// Retry is the delay before the next check. It is used only if an order is still unpaid although its pay_by is at
-	// or before Checked.
+	// Retry is the delay before the worker checks again. It is used only if an overdue order could not be expired, so
+	// that an unpaid order still has a pay_by at or before Checked.
 	Retry time.Duration
 }
 
@@ -105,7 +106,8 @@ func (c ScheduleExpiry) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// Reschedule makes the ledger recompute the sale's due times, and makes a worker try to serve the waiting list.
+// Reschedule makes the ledger recompute when the sale next needs a worker. It also makes a worker try to give units to
+// the waiting orders.
 type Reschedule struct{}
 
 func (Reschedule) needs(*Needs) {}

@@ -33,7 +33,7 @@ func (s Settings) checkEarlyTime() error {
 func (s Settings) checkWaitlist() error {
 	switch {
 	case s.HasDraw() && s.LimitPerBuyer == 0:
-		return Errorf(InvalidRequest, "draw_at needs a limit_per_buyer, or one winner could buy all the stock")
+		return Errorf(InvalidRequest, "draw_at needs a limit_per_buyer, so that one winner cannot buy all units")
 	case s.HasDraw() && !s.WaitingList:
 		return Errorf(InvalidRequest, "waiting_list cannot be false in a sale with a draw_at")
 	case s.EarlyScope != "" && s.EarlyStartsAt.IsZero():
@@ -50,8 +50,8 @@ func (s Sale) CheckChange(to Settings, now time.Time) error {
 	void := s.HasDraw() && !s.Draw.Sealed() && !s.AwaitsSealing()
 	switch {
 	case void && to.DrawAt.Before(to.EndsAt) && s.Totals.Failed > 0:
-		const detail = "ends_at cannot be moved past draw_at, because the sale was ended before its draw " +
-			"and draw entries have already failed"
+		const detail = "ends_at cannot be later than draw_at; the sale was ended before its draw, " +
+			"so orders that were waiting for the draw already have the status 'failed'"
 		return Errorf(WrongStatus, detail)
 	case moved && (s.Draw.Sealed() || !now.Before(s.DrawAt)):
 		return Errorf(WrongStatus, "draw_at has passed, and cannot be changed any more")

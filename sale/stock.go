@@ -62,9 +62,10 @@ func (s Stocks) Contested(item *StockedItem) bool {
 // Fit reports whether there are enough free units for all of the lines.
 func (s Stocks) Fit(lines Lines) bool { return s.firstUnavailableSKU(lines, nil, claims{}) == "" }
 
-// firstUnavailableSKU returns the SKU of the first wanted line for which there are too few units, or "" if all lines
-// fit. The argument held lists the lines that the order already has, and their units count as free. The units in the
-// argument claimed count as taken. The receiver s must contain the items of all lines.
+// firstUnavailableSKU returns the SKU of the first line in "wanted" for which too few units are free. It returns "" if
+// there are enough units for all lines. The argument "held" lists the order's current lines, whose units the order can
+// use again. The argument "claimed" lists units that are kept for other orders. The receiver s must contain the items
+// of all lines.
 func (s Stocks) firstUnavailableSKU(wanted, held Lines, claimed claims) (sku string) {
 	increases := map[string]int64{} // the extra units needed, by pool name
 	for _, line := range held {

@@ -147,9 +147,9 @@ func (w *WorkingSet) applyStockChange(change StockChange, cause Change) {
 	w.putItem(item, cause)
 }
 
-// writeOff removes the units of the lines from the stock of their items and pools. If orders hold more units than a
-// stock has, writeOff removes that many fewer units. For example, if the stock is 4 and orders hold 5 units, a line of
-// 3 units lowers the stock by only 2.
+// writeOff removes the units of the lines from the stock of their items and pools. Orders may hold more units than a
+// stock has, and the difference is called the shortfall. The stock is lowered by the line's quantity minus the
+// shortfall. For example, if the stock is 4 and orders hold 5 units, a line of 3 units lowers the stock by only 2.
 func (w *WorkingSet) writeOff(lines Lines, cause Change) {
 	takeOut := func(change StockChange, quantity int64, units Units) {
 		change.Delta = units.Shortfall() - quantity

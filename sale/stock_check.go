@@ -1,14 +1,14 @@
 package sale
 
 // checkStockAndLimits returns an error if an order cannot change from its current lines (held) to new lines (wanted).
-// Only increases in quantity are checked, because the stock or a limit may have been lowered since the order was
-// placed. The order cannot get units that an order ahead of it on the waiting list could take.
+// It checks only quantities that increase, so an order can keep its units even after the stock or a limit was lowered.
+// Waiting orders with a better priority come first: units that they could take are not available to this order.
 func (w *WorkingSet) checkStockAndLimits(buyer string, wanted, held Lines, priority Priority) *Error {
 	for _, line := range wanted {
 		switch {
 		case w.Sale.Closed && line.Quantity > held.Of(line.SKU).Quantity:
 			return ErrSaleClosed
-		case w.Items[line.SKU] == nil: // an ordered item can be missing only after a database restore
+		case w.Items[line.SKU] == nil: // possible only if the item was lost when MySQL was restored from a backup
 			return &Error{Code: Rejected, Detail: ErrItemNotFound.Detail}
 		}
 	}

@@ -5,10 +5,12 @@ import (
 	"time"
 )
 
-// The ledger does not know which units the gate has promised to queued orders. So before a command makes units
-// unavailable to buyers, it must hold those units at the gate with an escrow. The ledger makes all of its own checks
-// first, and then returns an [EscrowNeededError]. The caller takes the escrow, and sends the command again inside
-// [WithEscrow].
+// The gate reserves units for orders before the ledger knows about those orders. So units that look free in the ledger
+// may already be taken. For this reason, a command that takes free units must first reserve them at the gate with an
+// escrow.
+//
+// The command first runs without an escrow. If it passes all of the ledger's checks, the ledger returns an
+// [EscrowNeededError]. The caller then gets the escrow from the gate, and sends the command again inside [WithEscrow].
 
 // EscrowLifetime is how long an escrow is valid. After that time the ledger rejects the escrow, and a worker may
 // release its units.
@@ -26,7 +28,8 @@ const (
 	// ForNewStock takes the units that are removed when an operator sets a stock to a lower number. The gate grants
 	// this escrow even if too few units are free.
 	ForNewStock EscrowKind = "set"
-	// StopOrders makes the gate refuse new orders, so that the ledger can see every order of the sale.
+	// StopOrders makes the gate refuse new orders for a short time. It is needed when the ledger must be sure that it
+	// knows every order that the gate has accepted.
 	StopOrders EscrowKind = "stop"
 )
 
@@ -95,9 +98,9 @@ func (c WithEscrow) decide(w *WorkingSet) Result {
 	return result
 }
 
-// checkEscrow checks that the current command has an escrow for the demand. A command must call it after all other
-// checks. Otherwise a command could take an escrow and then fail another check, and buyers could not order those units
-// for a short time.
+// checkEscrow checks that the current command has an escrow for the demand. A command must call checkEscrow after all
+// of its other checks. If a later check could still fail, the escrow would be taken for no reason, and buyers could not
+// order its units for a short time.
 func (w *WorkingSet) checkEscrow(demand Demand) error {
 	takesNothing := demand.Kind != StopOrders && len(demand.Items)+len(demand.Pools) == 0
 	if takesNothing || w.Sale.Closed { // a closed sale has no gate

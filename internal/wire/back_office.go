@@ -26,7 +26,7 @@ type Cancelled struct {
 	Units          int64          `json:"units" doc:"The number of units that the cancelled orders held."`
 	WithOtherLines int64          `json:"with_other_lines" doc:"The number of cancelled orders that contained other items besides the SKU in the request."`
 	RefundDue      sale.Sum       `json:"refund_due_minor"`
-	Unmatched      []string       `json:"unmatched" doc:"The order IDs and buyer IDs from the request that did not match any selected order."`
+	Unmatched      []string       `json:"unmatched" doc:"The order IDs and buyer IDs in the request for which no matching order was found."`
 	Currency       string         `json:"currency"`
 	IDs            []sale.OrderID `json:"ids" doc:"The IDs of the first 1,000 cancelled orders."`
 }

@@ -23,7 +23,7 @@ type NewOrder struct {
 	Metadata Texts     `json:"metadata,omitzero" doc:"Your own text values to store with the order, such as an address. The limit is 20 values and 1 KiB in total. A request with a buyer token may contain metadata only if the sale has buyer_metadata turned on."`
 
 	Chances *int64 `json:"chances,omitzero" minimum:"1" maximum:"100" doc:"The buyer's weight in the draw. Having 3 chances is like having 3 raffle tickets. Only the shop's backend may send this field."`
-	Early   *bool  `json:"early,omitzero" doc:"Set this to true if the buyer is a member with early access, who may order from the time in the sale's setting early_starts_at. Only the shop's backend may send this field."`
+	Early   *bool  `json:"early,omitzero" doc:"Set this to true to give the buyer early access. The buyer may then order before the sale starts, beginning at the sale's early_starts_at. Only the shop's backend may send this field."`
 }
 
 // NewLine is one line in a request to place or change an order.

@@ -26,7 +26,7 @@ type NewSale struct {
 	Hidden        bool   `json:"hidden,omitzero" doc:"Whether the sale is hidden from buyers until it starts. The shop's backend can always see the sale."`
 	Paused        bool   `json:"paused,omitzero"`
 
-	WaitingList   bool   `json:"waiting_list,omitzero" doc:"Whether an order that cannot get its units now joins a waiting list, instead of being refused."`
+	WaitingList   bool   `json:"waiting_list,omitzero" doc:"Whether the sale has a waiting list. If it does, an order joins the list when too few units are free, instead of being refused."`
 	DrawAt        string `json:"draw_at,omitzero" doc:"The time of the draw (a raffle). All orders that are placed before this time join the waiting list. The draw then decides at random which buyers get their units first."`
 	EarlyStartsAt string `json:"early_starts_at,omitzero" doc:"The time from which members with early access may order."`
 	EarlyScope    string `json:"early_scope,omitzero" doc:"The scope that a buyer token must have for the buyer to get early access."`

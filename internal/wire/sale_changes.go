@@ -24,8 +24,8 @@ type SaleChange struct {
 	Hidden        *bool   `json:"hidden,omitzero"`
 	Paused        *bool   `json:"paused,omitzero"`
 
-	WaitingList   *bool     `json:"waiting_list,omitzero" doc:"Whether an order that cannot get its units now joins a waiting list. You can turn this off only while no orders are waiting."`
-	DrawAt        Removable `json:"draw_at,omitzero" doc:"The time of the draw. You can change it only while the scheduled draw is still in the future. If you send a time in the past, the draw happens now."`
+	WaitingList   *bool     `json:"waiting_list,omitzero" doc:"Whether the sale has a waiting list. If it does, an order joins the list when too few units are free. You can turn this off only while no orders are waiting."`
+	DrawAt        Removable `json:"draw_at,omitzero" doc:"The time of the draw. You can change this setting only before its old time has been reached. If the new time is in the past, the draw happens immediately."`
 	EarlyStartsAt Removable `json:"early_starts_at,omitzero"`
 	EarlyScope    Removable `json:"early_scope,omitzero"`
 }
