@@ -165,8 +165,8 @@ func TestErrorsForInvalidLinesAndMetadataNameTheField(t *testing.T) {
 	rig.Equal(t, "seats", shop.Seats().Available, 9)
 }
 
-// largestSale gives the sale as many items as one order can contain. Each item has almost the maximum price, and a SKU
-// whose JSON encoding has the maximum length.
+// largestSale sets up a sale for the largest possible order. The sale gets as many items as one order can contain. Each
+// price is just below the maximum. Each SKU is long and consists mostly of double quotes, which JSON must escape.
 func largestSale(s *wire.NewSale) {
 	s.MaxLines = new(int64(sale.MaxLines))
 	s.Items = nil

@@ -20,8 +20,11 @@ func newAllowedOrigins(origins []string) (a allowedOrigins) {
 }
 
 // handleCORS adds the CORS headers to the response. If the request is a preflight, handleCORS writes the whole response
-// and returns true. If the request has no Origin header, handleCORS does not add "Vary: Origin". That is safe, because
-// caches may only store the responses that are the same for every origin.
+// and returns true.
+//
+// If the request has no Origin header, handleCORS adds no headers, not even "Vary: Origin". A cache still cannot give
+// one origin a response that was meant for another origin. The door allows caching only for responses that are the same
+// for every origin.
 func (a allowedOrigins) handleCORS(ctx *fasthttp.RequestCtx) (responded bool) {
 	origin := ctx.Request.Header.Peek("Origin")
 	if len(a) == 0 || len(origin) == 0 {

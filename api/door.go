@@ -47,7 +47,7 @@ type Door struct {
 	store      *store.Store
 	intake     *intake.Intake
 	pages      *batch.Batcher[struct{}, *page]
-	largePages sync.Map // caches the *page of each sale with many items, by slug, for at most 0.25 s
+	largePages sync.Map // maps a slug to its *page for up to 0.25 s; only for sales with many items
 	apiKeys    auth.Keys
 	tokens     *auth.Verifier
 	limiter    *rateLimiter
@@ -107,8 +107,8 @@ func (d *Door) Serve(ctx *fasthttp.RequestCtx) {
 	d.metrics.observe(labels, time.Since(ctx.Time()))
 }
 
-// Refuse sends an error response to a request that the server could not read. The server may not have read the
-// request's Origin header, so Refuse lets web pages on every origin read the response (CORS). That is safe because the
+// Refuse sends an error response when the server could not read a request. In that case, the request's Origin header
+// may be unknown. So Refuse allows web pages on every origin to read the response (CORS). That is safe because the
 // response contains no private data.
 func (d *Door) Refuse(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	openToAnyOrigin(&ctx.Response.Header)

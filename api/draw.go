@@ -105,8 +105,9 @@ func (d *Door) getDrawList(ctx *fasthttp.RequestCtx, slug string) error {
 	return nil
 }
 
-// drawList is an io.Reader that loads a draw's list one part at a time, so that many concurrent downloads use little
-// memory. A read error closes the connection, so that a CDN never caches an incomplete list.
+// drawList is an io.Reader for the list of lots in a draw. It loads the list one part at a time, so that many
+// concurrent downloads use little memory. If a read fails, the client's connection is closed. A CDN then sees that the
+// download failed, and does not cache the incomplete list.
 type drawList struct {
 	store      *store.Store
 	sale       sale.Sale
@@ -129,8 +130,8 @@ func (l *drawList) Read(buffer []byte) (int, error) {
 	return n, nil
 }
 
-// lengthOf returns the size of the draw's list in bytes. It reads the whole list from a copy of the reader, so the
-// caller's reader stays at the start.
+// lengthOf reads the draw's whole list, and returns its size in bytes. The reader l is passed by value, so the caller's
+// reader stays at the start of the list.
 func lengthOf(l drawList) (int, error) {
 	length, err := io.Copy(io.Discard, &l)
 	return int(length), err

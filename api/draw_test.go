@@ -133,8 +133,9 @@ func TestEarlyAndLateDrawEntriesWinEquallyOften(t *testing.T) {
 	}
 	shop.Change(rig.DrawNow).Is("200")
 	rig.Eventually(t, "all are served", func() bool { return shop.Sale().Totals.Confirmed == units })
-	// The buyers who ordered first (the group "early") are expected to win 50 of the 100 units, with a standard
-	// deviation of 4.1. So a fair draw fails this check only once in millions of runs.
+	// Half of the buyers ordered first (their IDs start with "early"). In a fair draw, they win 50 of the 100 units on
+	// average, with a standard deviation of 4.1. A result outside the range 29 to 71 happens only once in millions of
+	// fair draws.
 	if early := shop.Count(`SELECT COUNT(*) FROM orders WHERE buyer < 'f'`); early < 29 || early > 71 {
 		t.Errorf("the early half has %d of the %d units", early, units)
 	}

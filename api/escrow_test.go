@@ -48,7 +48,8 @@ func TestConcurrentRetriesOfALatePaymentAllSucceedWithTheLastUnit(t *testing.T) 
 	for _, reply := range rig.AtOnce(8, func(int) rig.Reply { return shop.Pay(expired, "late") }) {
 		reply.Is("200").Has(`{"payment": {"status": "applied"}, "order": {"status": "confirmed"}}`)
 	}
-	// Add one unit to the stock. The unit is available, which shows that no escrow of the payments still holds a unit.
+	// Check that the concurrent payment requests have left no escrow. If an escrow still held a unit, the unit that is
+	// added here would not be available.
 	shop.Restock(1).Is("200").Has(`{"available": 1}`)
 }
 

@@ -48,7 +48,7 @@ func TestOldAndNewSecretsBothWorkAndKeyNamesAreLogged(t *testing.T) {
 
 func TestAWebhookHasOneSignatureForEachSecret(t *testing.T) {
 	t.Parallel()
-	receiver := rig.NewReceiver(t) // the worker gets two secrets below; the receiver knows only the second secret
+	receiver := rig.NewReceiver(t) // the receiver knows only the second of the worker's two webhook secrets
 	var signatures atomic.Int64
 	relay := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		signatures.Store(int64(len(strings.Fields(r.Header.Get("Webhook-Signature")))))

@@ -15,7 +15,8 @@ func TestTheRateLimiterTracksABoundedNumberOfBuyers(t *testing.T) {
 	t.Parallel()
 	l := newRateLimiter(20)
 	for i := range 2*maxTrackedBuyers + 10 {
-		// Pretend that the limiter has just rotated its maps, so that only the size limit can cause a rotation.
+		// The limiter replaces its map of buyers when the map is old or full. Reset the map's age, so that the limiter
+		// replaces the map only when it is full.
 		l.rotatedAt = time.Since(l.start)
 		l.allow(strconv.Itoa(i))
 	}

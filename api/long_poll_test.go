@@ -19,8 +19,8 @@ func TestALongPollRereadsItsOrderOnlyAfterAChange(t *testing.T) {
 	for i := range waiting {
 		ids = append(ids, shop.Join(fmt.Sprint("buyer-", i), "1 shoe").ID)
 	}
-	// Each read of a waiting order calls ZLEXCOUNT to count the orders ahead of it. So the number of those calls is the
-	// number of reads.
+	// reads returns how many times the door has read an order that is on the waiting list. It counts the calls of the
+	// Redis command ZLEXCOUNT, because each such read calls that command once.
 	reads := func() (n int) {
 		_, stats, _ := strings.Cut(shop.Redis.Info(t.Context(), "commandstats").Val(), "cmdstat_zlexcount:calls=")
 		rig.Must(fmt.Sscanf(stats, "%d", &n))(t)
@@ -32,9 +32,10 @@ func TestALongPollRereadsItsOrderOnlyAfterAChange(t *testing.T) {
 		go func() { replies <- shop.Backend.Get("/v1/orders/"+string(id)+"?after=2", "Prefer: wait=20") }()
 	}
 	rig.Eventually(t, "all long polls are waiting", func() bool { return reads() >= before+2*waiting })
-	// cancel cancels an order, and waits until the long poll of that order returns. The test uses it to wait for
-	// earlier reads. This works because the door wakes long polls one after another, as their orders change, and the
-	// polls read in the same sequence. So when cancel returns, every poll that was woken earlier has finished its read.
+	// cancel cancels an order, and waits until the long poll for that order returns.
+	//
+	// When cancel returns, all reads that earlier changes caused have also finished. The reason is that the door wakes
+	// long polls in the sequence in which their orders changed. The polls then read their orders in the same sequence.
 	cancel := func(i int) {
 		shop.Act(ids[i], "cancel", "").Is("200")
 		(<-replies).Has(fmt.Sprintf(`{"buyer": "buyer-%d", "status": "cancelled"}`, i))

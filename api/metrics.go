@@ -24,7 +24,7 @@ type series struct {
 }
 
 func newRequestMetrics(m *metrics.Metrics, router *rest.Router) *requestMetrics {
-	initSeries(m, "") // the route label is empty if a body is refused as too large before routing
+	initSeries(m, "") // a request with too large a body is refused before routing, so its route label is ""
 	router.OnRoute(func(route string) { initSeries(m, route) })
 	return &requestMetrics{metrics: m}
 }

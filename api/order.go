@@ -32,7 +32,7 @@ func (d *Door) routeOrdering() {
 	op.Responses = rest.Responses{
 		"202": {
 			Description: "The order was accepted, and has the status `queued`. " +
-				"Its units are reserved, or it will join the waiting list.",
+				"Either the order's units are reserved, or the order will join the waiting list.",
 			Headers: headers,
 			Content: order,
 		},
@@ -46,8 +46,9 @@ func (d *Door) routeOrdering() {
 	d.router.Native(op, d.createOrder)
 }
 
-// batchContext returns a context that is never cancelled. It is for requests that only wait for batched calls to Redis
-// or MySQL. Each batch has its own timeout, so these requests do not need a cancellable context, which would be slower.
+// batchContext returns a context that is never cancelled. Use it for a request that waits only for batched calls to
+// Redis or MySQL. Such a request cannot wait forever, because each batch has its own timeout. A cancellable context
+// would only make the request slower.
 func batchContext() context.Context { return context.Background() }
 
 func (d *Door) createOrder(ctx *fasthttp.RequestCtx, slug string) error {

@@ -143,7 +143,8 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 	pay(o, "the seat again", 2000, sale.Applied)
 	shop.Admin.Get("/v1/sales/kicks").Has(`{"totals": {"confirmed_minor": 8000, "takings_minor": 8000}}`)
 
-	// A refund reduces the amount paid, whether the shop reports it before or after it changes the order's lines.
+	// A refund reduces the amount paid. The shop may report the refund either before or after it changes the order's
+	// lines, and the result is the same.
 	for _, refundFirst := range []bool{true, false} {
 		o = pay(shop.BuyBasket("cat", "1 adult"), "a part", 6000, sale.Applied)
 		const all = `{"reference": "a part", "refund_reference": "r", "amount_minor": 6000}`

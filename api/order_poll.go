@@ -17,8 +17,8 @@ import (
 
 const maxWait = 20 * time.Second
 
-// routeOrderPoll adds the route that reads an order. It also adds the webhook to the OpenAPI document, because webhooks
-// are the other way to follow an order.
+// routeOrderPoll adds the route that reads an order. It also describes the webhook in the OpenAPI document. The two
+// belong together, because a shop learns about an order's changes either by polling or from the webhook.
 func (d *Door) routeOrderPoll() {
 	const prefer = "Send `wait=N` to make the request a long poll. The door then delays its response " +
 		"for up to N seconds (20 at most) while the order is `queued`."
@@ -55,8 +55,8 @@ func (d *Door) getOrder(ctx *fasthttp.RequestCtx, id string) error {
 	return nil
 }
 
-// awaitedVersion returns the order version that a long poll waits for. Without the query parameter "after", this is
-// version 2, which an order gets when it is recorded.
+// awaitedVersion returns the order version that a long poll waits for. With the query parameter after=N, it returns
+// N+1. Without that parameter, it returns 2, because an order gets version 2 when it is recorded in the ledger.
 func awaitedVersion(query *fasthttp.Args) (int64, error) {
 	const recorded = 2
 	if !query.Has("after") {
@@ -69,8 +69,9 @@ func awaitedVersion(query *fasthttp.Args) (int64, error) {
 	return int64(after) + 1, nil
 }
 
-// longPoll updates o until the order reaches the given version or the wait times out. If too many long polls are in
-// progress, it returns immediately. That is allowed, because the client's Prefer header is only a preference.
+// longPoll waits until the order reaches the given version or the wait times out, and stores the order's new state in
+// o. If too many long polls are in progress, longPoll returns immediately. The client asked for the wait with the
+// Prefer header, and HTTP allows a server to ignore that header.
 func (d *Door) longPoll(o *query.PolledOrder, version int64, wait time.Duration) {
 	if wait <= 0 {
 		return

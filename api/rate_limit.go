@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// burstTime sets how many requests a buyer may send at once. For example, with a limit of 20 requests per second, a
-// buyer may send 40 requests at once.
+// burstTime sets how many requests a buyer may send at once. That number is the rate limit multiplied by burstTime. For
+// example, 20 requests per second for 2 seconds allow 40 requests at once.
 const burstTime = 2 * time.Second
 
 // maxTrackedBuyers is the maximum number of buyers in each of a rateLimiter's two maps.
@@ -17,9 +17,9 @@ const maxTrackedBuyers = 500_000
 // timestamp for each buyer. Each allowed request adds l.cost to the timestamp. A request is refused if it would move
 // the timestamp more than burstTime into the future.
 //
-// When a buyer has been idle for burstTime, the buyer's timestamp is in the past and can be deleted. To delete such
-// timestamps, the limiter regularly rotates its two maps: l.current replaces l.previous, and a new l.current starts
-// empty.
+// When a buyer has sent no request for burstTime, the buyer's timestamp is in the past and can be deleted. The limiter
+// deletes such timestamps by regularly rotating its two maps. A rotation discards l.previous, moves l.current to
+// l.previous, and creates an empty l.current.
 type rateLimiter struct {
 	cost  time.Duration // one second divided by the rate limit; 0 means no limit
 	seed  maphash.Seed

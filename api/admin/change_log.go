@@ -12,9 +12,9 @@ import (
 	"doorbuster/sale"
 )
 
-// A page of the change log normally ends after maxRowsPerPage rows. But one row can summarise thousands of cancelled
-// orders, so filling a page could need a very large number of journal entries. To limit that work, a page also ends
-// after maxEntriesPerPage journal entries have been read.
+// A page of the change log has two limits. It contains at most maxRowsPerPage rows, and it is built from at most
+// maxEntriesPerPage journal entries. The second limit is needed because one row can summarise thousands of cancelled
+// orders. Without that limit, one page could read a very large number of journal entries.
 const (
 	maxRowsPerPage    = 50
 	maxEntriesPerPage = 400
@@ -62,10 +62,11 @@ func shownChanges(e sale.Entry) (shown []*sale.Change) {
 	return shown
 }
 
-// isShown reports whether the change at index i of the journal entry appears in the change log. Changes to orders
-// appear only if an operator made them. The log leaves out the items and pools that were created together with the
-// sale. It also leaves out the changes that mark a payment as needing a refund, and the stock reductions that a
-// cancellation causes.
+// isShown reports whether the change at index i of the journal entry appears in the change log. The log leaves out:
+//   - a change to an order, unless an operator made the change;
+//   - the creation of the items and pools that the sale had from the start;
+//   - a change that marks a payment as needing a refund;
+//   - a stock reduction that is caused by cancelling an order.
 func isShown(e sale.Entry, i int) bool {
 	c := &e.Changes[i]
 	cameWithSale := e.Seq == 1 && c.Kind != sale.SaleCreated
@@ -75,9 +76,9 @@ func isShown(e sale.Entry, i int) bool {
 	return c.Kind != sale.StockChanged || !c.By.IsOperator() || !isWriteOff(e.Changes[i:])
 }
 
-// isWriteOff reports whether changes[0] is a write-off. A write-off is the stock reduction that happens when an order
-// is cancelled and its units are not put back on sale. The journal stores the write-offs directly before the order's
-// cancellation, with the same operator and note as the cancellation.
+// isWriteOff reports whether changes[0] is a write-off. An operator can cancel an order without putting its units back
+// on sale. The stock is then reduced, and that reduction is called a write-off. In the journal, the write-offs come
+// directly before the cancellation, and have the same operator and note as the cancellation.
 func isWriteOff(changes []sale.Change) bool {
 	const maxStockChanges = sale.MaxLines * (1 + sale.MaxItemPools)
 	first := &changes[0]

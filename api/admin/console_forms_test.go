@@ -62,8 +62,8 @@ func (d consoleDriver) press(selector string) {
 	d.runOn(selector, `e.click()`)
 }
 
-// fill sets form fields inside the element that the selector "within" matches. The arguments in pairs alternate between
-// a field's name and its new value.
+// fill sets the values of form fields. The parameter within is a CSS selector for the element that contains the fields.
+// The parameter pairs has the form name, value, name, value, and so on.
 func (d consoleDriver) fill(within string, pairs ...string) {
 	d.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {

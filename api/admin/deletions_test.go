@@ -138,7 +138,8 @@ func TestErasingABuyerLeavesNoPersonalDataAndPassesTheAudit(t *testing.T) {
 		shop.Admin.Do("PATCH /v1/sales/"+slug, `{"ends_at": "2020-01-01T00:00:00Z"}`).Is("200")
 	}
 	rig.Eventually(t, "all sales closed", func() bool { return shop.Count(`SELECT SUM(closed) FROM sales`) == 3 })
-	// This request puts the buyer's orders into the cache, so the erasure must also clear the cache.
+	// This request puts the buyer's orders into the cache. The test can then check that erasing the buyer also clears
+	// the cache.
 	shop.Backend.Get(kicks + "/orders?buyer=" + buyer).Is("200")
 	totals, events := shop.Sale().Totals, len(shop.Events())
 

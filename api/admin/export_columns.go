@@ -155,10 +155,12 @@ func numberCell(n int64) string { return strconv.FormatInt(n, 10) }
 // formula. Semicolons are written as JSON escapes, because some spreadsheets start a new cell after a semicolon.
 func metadataCell(o sale.Order) string { return strings.ReplaceAll(string(o.Metadata), ";", `\u003b`) }
 
-// textCell prevents CSV injection. If the text starts like a spreadsheet formula, textCell puts an apostrophe in front
-// of it. Spreadsheets in some locales start a new cell after a semicolon, so textCell also checks the text after each
-// semicolon. For example, a;=1 becomes a;'=1. The apostrophe is added even if there is a double quote between the
-// semicolon and the formula.
+// textCell prevents CSV injection. If the text starts like a spreadsheet formula, textCell puts an apostrophe before
+// the text.
+//
+// Spreadsheets in some locales start a new cell after a semicolon. So textCell also checks the text after each
+// semicolon, and ignores any double quotes at the start of that text. For example, a;=1 becomes a;'=1, and a;"=1
+// becomes a;'"=1.
 func textCell(text string) string {
 	parts := strings.Split(text, ";")
 	for i, part := range parts {

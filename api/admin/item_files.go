@@ -23,7 +23,8 @@ type ItemFile struct {
 	Notes  []string         `json:"notes" doc:"Notes about the rows, columns and values that were skipped or adjusted"`
 }
 
-// routeItemFiles adds two routes that the console's form needs before it creates a sale. Neither route stores anything.
+// routeItemFiles adds two routes for the console's form that creates a sale. One route returns a currency's number of
+// decimal places, and the other route parses a CSV file of items. Neither route stores anything.
 func (a *admin) routeItemFiles() {
 	currency := rest.Operation("get-currency", "GET /v1/currencies/{currency}",
 		"Get the number of decimal places that a currency has")

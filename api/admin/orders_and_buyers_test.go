@@ -156,8 +156,8 @@ func TestOrdersThatFailAsTheyAreCancelledAreNotCountedAsConfirmed(t *testing.T) 
 	for range 5 {
 		shop.Order("ann").Is("202")
 	}
-	// Lower the stock in the ledger without checking the gate. The gate has then accepted orders for more units than
-	// the stock contains. In production, this can happen after a failover.
+	// Reduce the stock in the ledger from 5 units to 2, without asking the gate. The gate has already accepted orders
+	// for 5 units, so there are too few units for those orders. In production, this can happen after a failover.
 	waived := sale.Escrow{Waived: true}
 	withdrawal := sale.AdjustStock{Key: "k", StockChange: sale.StockChange{SKU: "shoe", Delta: -3}}
 	command := sale.WithEscrow{Command: withdrawal, Escrow: waived}

@@ -127,12 +127,13 @@ const shortfallDescription = "The number that you send is the whole stock, inclu
 	"Setting a stock never makes an order fail. " +
 	"If orders hold more units than the new stock, no more units are sold. " +
 	"The field `stock` then shows the number of units that orders hold. " +
-	"The field `shortfall` shows how many of those units are missing. " +
+	"The field `shortfall` shows how many more units the orders hold than the stock that you sent. " +
 	"For example, if orders hold 10 units and you set the stock to 8, `stock` is 10 and `shortfall` is 2. " +
 	"When an order releases units, those units first reduce the shortfall. " +
 	"Units go on sale again only when no shortfall is left."
 
-// setStockTimeout is long because setting a stock may first have to write all of the sale's queued orders to MySQL.
+// setStockTimeout is the timeout for a request that sets a stock. It is long because the request may first have to
+// record all of the sale's queued orders in the ledger.
 const setStockTimeout = time.Minute
 
 // setStockOf sets the stock of an item or a pool.

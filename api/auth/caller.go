@@ -15,7 +15,7 @@ type Caller struct {
 	KeyName string // the name of the API key that the backend used
 	Buyer   string
 	Scopes  string // the token's scopes, separated by spaces
-	Chances int64  // the token's claim "chances" (for a draw); 0 if absent, or [sale.BadChances] if invalid
+	Chances int64  // the buyer's chances in a draw; 0 if the token omits this claim, [sale.BadChances] if invalid
 }
 
 // Actor returns the name under which the caller appears in an order's history.
@@ -33,8 +33,9 @@ var errOtherBuyer = &sale.Error{
 	Detail: "the field buyer must be absent or equal the token's sub claim; a buyer cannot act for another buyer",
 }
 
-// ActingFor returns the ID of the buyer that a request is for. The parameter named is the value of the request's field
-// "buyer", or nil if that field is absent. The backend must send the field. A buyer may send it only with their own ID.
+// ActingFor returns the ID of the buyer that a request is for. The parameter "named" is the request's field "buyer", or
+// nil if the request has no such field. The shop's backend must send the field. A buyer may leave the field out, or set
+// it to the buyer's own ID.
 func (c Caller) ActingFor(named *string) (string, error) {
 	switch {
 	case c.Backend && named == nil:

@@ -20,9 +20,9 @@ type claims struct {
 	Scope jwt.ClaimStrings `json:"scope"`
 	SCP   jwt.ClaimStrings `json:"scp"`
 
-	// Identity providers put the client ID in either "client_id" or "azp". These two fields accept any JSON type. Most
-	// doors are not configured to check the client ID, and they must not refuse a token because its client ID has an
-	// unexpected type.
+	// Identity providers put the client ID in either "client_id" or "azp". Most doors are not configured to check the
+	// client ID. Those doors must accept a token whatever JSON type these claims have, so both fields have the type
+	// any.
 	ClientID        any `json:"client_id"`
 	AuthorizedParty any `json:"azp"`
 

@@ -28,12 +28,13 @@ var (
 
 const (
 	fetchEvery     = 5 * time.Minute
-	refetchEvery   = 5 * time.Second // tokens with an unknown key ID cause at most one fetch in this time
+	refetchEvery   = 5 * time.Second // the minimum time between two fetches that unknown key IDs cause
 	refetchTimeout = 3 * time.Second // short, because a buyer's request waits for the fetch
 )
 
-// providerKeys caches an identity provider's public keys. It does not use the keyfunc library's fetcher, because that
-// fetcher rejects a whole key set if one key is unusable, and accepts an empty key set.
+// providerKeys caches an identity provider's public keys. The keyfunc library can also fetch keys, but its fetcher is
+// not used, because it has two problems. It rejects a whole key set if one key is unusable. It also accepts an empty
+// key set.
 type providerKeys struct {
 	address  string
 	log      *slog.Logger
@@ -102,8 +103,9 @@ func (p *providerKeys) key(token *jwt.Token) (any, error) {
 	return p.keys.Keyfunc(token)
 }
 
-// refetch fetches the keys again, unless the rate limit forbids it. Concurrent callers all wait for the same fetch. If
-// they did not wait, they would refuse valid tokens just after the identity provider has changed its keys.
+// refetch fetches the keys again, at most once per refetchEvery. If a fetch is already in progress, refetch waits for
+// that fetch. Without this wait, the door would refuse valid tokens that are signed with a key that the identity
+// provider has just added.
 func (p *providerKeys) refetch() {
 	_, _, _ = p.fetching.Do("", func() (any, error) {
 		if p.throttle.Allow() {

@@ -19,7 +19,8 @@ type Target struct {
 	Servers *store.Servers
 	// JWKSURL is the address of the identity provider's public keys. It is empty if no provider is configured.
 	JWKSURL string
-	// Open returns the store and the task queue for an installation ID, which [Run] reads from MySQL.
+	// Open returns the store and the task queue. Its parameter is the unique ID of this Doorbuster installation. [Run]
+	// reads that ID from MySQL.
 	Open func(installation string) (*store.Store, *tasks.Queue, error)
 }
 

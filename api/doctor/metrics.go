@@ -96,11 +96,11 @@ func (h HealthCollector) readMySQL(ctx context.Context, g gauges) {
 			overdue = max(overdue, s.DrawOverdue(h.Store.Now()))
 		}
 		g.send("waiting_orders", "The number of orders on the waiting lists of all sales.", float64(waiting))
-		g.send("draw_overdue_seconds", "The seconds since the scheduled time of the oldest unfinished draw.",
+		g.send("draw_overdue_seconds", "How many seconds ago the oldest unfinished draw should have started.",
 			overdue.Seconds())
 	}
 	if suspended, err := h.Store.BackOffice.CountSuspendedSales(ctx); err == nil {
-		g.send("expiry_held_sales", "The number of sales in which unpaid orders do not expire, because of an outage.",
+		g.send("expiry_held_sales", "The number of sales in which an outage has suspended the expiry of unpaid orders.",
 			float64(suspended))
 	}
 }
@@ -111,8 +111,8 @@ func (h HealthCollector) readBoth(ctx context.Context, g gauges) {
 		return
 	}
 	lag := h.Store.BackOffice.GateLag(ctx, live)
-	// Do not report the lag after a timeout. GateLag treats a gate that did not respond as a gate that has applied no
-	// journal entries, so the reported lag would be too high.
+	// If the scrape has timed out, the lag may be too high, so do not report it. When a gate does not respond in time,
+	// GateLag assumes that the gate has applied no journal entries.
 	if ctx.Err() == nil {
 		g.send("gate_lag_entries", "The largest number of journal entries that any sale's gate has not applied yet.",
 			float64(lag))

@@ -74,7 +74,7 @@ func (c *checker) checkVariables(s ledger.Server) {
 		detail: "innodb_flush_log_at_trx_commit is " + v["innodb_flush_log_at_trx_commit"],
 		level:  wire.Failure,
 		advice: "Set innodb_flush_log_at_trx_commit to 1. Otherwise a power failure can lose accepted orders. " +
-			"This setting is only slightly slower, because Doorbuster writes many orders in each transaction.",
+			"The value 1 slows Doorbuster only slightly, because it writes many orders in each transaction.",
 	})
 	if v["log_bin"] == "ON" {
 		c.report(check{

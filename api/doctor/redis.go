@@ -67,7 +67,7 @@ func (c *checker) checkMaster(s store.RedisServer) {
 		detail: "appendonly is " + appendOnly,
 		level:  wire.Warning,
 		advice: "Set appendonly to yes. Otherwise Doorbuster must rebuild each sale's data in Redis after every " +
-			"Redis restart. Also, order requests return 503 while MySQL is unreachable.",
+			"Redis restart. Without appendonly, order requests also return 503 whenever MySQL is unreachable.",
 	})
 }
 
@@ -79,9 +79,9 @@ const bytesPerOrder = 500
 // cannot be derived from the stock, because the stock does not limit how many buyers join the list.
 const assumedWaitlistLength = 100_000
 
-// checkMemory checks that Redis has enough free memory for the live sales. It assumes the worst case, in which each
-// unsold unit is bought in a separate order. For a Redis cluster, it also assumes that all orders are stored on the
-// node with the least free memory.
+// checkMemory checks that Redis has enough free memory for all sales that are not closed. It assumes the worst case, in
+// which each unsold unit is bought in a separate order. For a Redis cluster, it also assumes that all orders are stored
+// on the node with the least free memory.
 func (c *checker) checkMemory(ctx context.Context) error {
 	units, waitlists, err := c.countDemand(ctx)
 	if err != nil {
@@ -113,7 +113,8 @@ func (c *checker) checkMemory(ctx context.Context) error {
 	return nil
 }
 
-// countDemand returns the number of unsold units in all live sales, and how many of those sales have a waiting list.
+// countDemand looks at all sales that are not closed. It returns their total number of unsold units, and the number of
+// those sales that have a waiting list.
 func (c *checker) countDemand(ctx context.Context) (units, waitlists int64, err error) {
 	live, err := c.store.Ledger.LiveSales(ctx)
 	if err != nil {
@@ -132,8 +133,8 @@ func (c *checker) countDemand(ctx context.Context) (units, waitlists int64, err 
 	return units, waitlists, nil
 }
 
-// freeMemory returns the free memory of each Redis master, in bytes. It skips a master that reports neither maxmemory
-// nor its machine's total memory.
+// freeMemory returns the free memory of each Redis master, in bytes. A master's memory limit is its maxmemory setting,
+// or else its machine's total memory. A master whose limit is unknown is skipped.
 func freeMemory(masters []store.RedisServer) (free []int64) {
 	for _, s := range masters {
 		number := func(name string) int64 {

@@ -35,7 +35,10 @@ const LONG_TIMEOUT_MS = 330000; // The server allows a long operation to run for
 /** The server's time minus the browser's time, in milliseconds. Every response updates this offset. */
 let clockOffset = 0;
 
-/** Returns the server's current time. The result may be up to a second early, because HTTP dates have no fractions. */
+/**
+ * Returns an estimate of the server's current time. The estimate may be up to one second behind the server's clock,
+ * because the HTTP Date header contains only whole seconds.
+ */
 export function serverNow() {
   return new Date(Date.now() + clockOffset);
 }

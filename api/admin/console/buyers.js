@@ -31,7 +31,8 @@ export function askToBlock(slug, buyer) {
   return openDialog({
     title: `Block ${buyer || "a buyer"}?`,
     text: [
-      "The buyer cannot place new orders in this sale, and gets no units from the waiting list.",
+      "The buyer cannot place new orders in this sale.",
+      "If the buyer has an order on the waiting list, that order gets no units.",
       "The buyer's other orders do not change.",
     ],
     fields: buyer ? [] : [textField("buyer", "", { label: "Buyer ID" })],

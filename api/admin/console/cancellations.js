@@ -34,7 +34,8 @@ function refundText({ refund_due_minor: due }, sale) {
  * @param {Sale} sale
  */
 export async function askToCancelOrder(order, sale) {
-  // If an unpaid order gets paid while the dialog is open, this request does not cancel it.
+  // The buyer may pay an unpaid order while the dialog is open. `even_if_confirmed` is false for an unpaid order, so
+  // the server then does not cancel the order.
   const request = { ids: [order.id], even_if_confirmed: order.status === "confirmed" };
   const outcome = await postCancellation(sale, { ...request, dry_run: true });
   await openDialog({
@@ -53,9 +54,9 @@ export async function askToCancelOrder(order, sale) {
 }
 
 /**
- * Cancels the orders that the preview showed. Orders may have changed while the dialog was open, so this repeats the
- * dry run first. It cancels nothing if the number of orders differs from the preview, or if the total refund is higher
- * than in the preview.
+ * Cancels the orders that the preview showed. The preview came from a dry run, and orders may have changed since then.
+ * So this function first sends a second dry run. It cancels nothing if the second dry run finds a different number of
+ * orders, or a higher total refund.
  * @param {Sale} sale
  * @param {Schemas["Cancellations"]} request
  * @param {Schemas["Cancelled"]} previewed

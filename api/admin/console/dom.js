@@ -149,9 +149,9 @@ function routeToHash(route) {
 }
 
 /**
- * Creates a button that runs the view's action with the given name. The button has no click handler of its own, because
- * a refresh may keep the button that is already on the page and discard the new button. Instead, one listener in
- * main.js handles all clicks.
+ * Creates a button that runs one of the current view's actions. `name` selects the action. One listener in main.js
+ * handles the clicks on all such buttons. A click handler on the button itself could be lost, because a refresh may
+ * discard the new button and keep the old button on the page.
  * @param {string} name
  * @param {string} text
  * @param {string} value The argument that is passed to the action, such as a SKU.

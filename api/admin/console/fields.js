@@ -162,8 +162,8 @@ export function minutesField(name, seconds, options) {
 }
 
 /**
- * Creates a field for an amount of money. It converts the text to minor units (such as cents) by moving digits, because
- * floating-point multiplication could cause a rounding error.
+ * Creates a field for an amount of money. The field converts the text to minor units (such as cents), so "12.50"
+ * becomes 1250. It uses string operations for this, because floating-point multiplication could cause a rounding error.
  * @param {string} name
  * @param {number | undefined} minor
  * @param {() => Currency} currency

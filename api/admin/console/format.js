@@ -18,8 +18,8 @@ export function formatTime(time) {
 }
 
 /**
- * Formats an amount in the sale's currency. It inserts the decimal point into the digits, because floating-point
- * division could cause a rounding error.
+ * Formats an amount in the sale's currency. It inserts the decimal point with string operations. It does not divide the
+ * amount, because floating-point division could cause a rounding error.
  * @param {Minor} minor
  * @param {Currency} sale
  */

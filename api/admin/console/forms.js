@@ -71,7 +71,8 @@ export function form({ children, buttons, submit, showFieldError }) {
  */
 export function openDialog({ title, text = [], fields = [], confirm, irreversible = false, submit }) {
   const yes = el("button", { name: "yes", className: irreversible ? "primary danger" : "primary" }, confirm);
-  // A dialog without fields focuses "Go back", so that an accidental second press of Enter does not confirm the action.
+  // If the dialog has no fields, the button "Go back" gets the keyboard focus. So a user who presses Enter twice by
+  // accident does not confirm the action.
   const no = el("button", { name: "no", type: "button", autofocus: fields.length === 0 }, "Go back");
   const paragraphs = [...text, irreversible ? "This cannot be undone." : ""]
     .filter(Boolean)

@@ -12,8 +12,8 @@ import { openDialog } from "./forms.js";
 const REASONS = {
   duplicate: "paid twice",
   late: "paid too late",
-  waiting: "paid while on the waiting list",
-  expired: "the order expired while partly paid",
+  waiting: "paid while the order was on the waiting list",
+  expired: "the order was only partly paid when it expired",
   cancelled: "the order was cancelled",
   failed: "the order failed",
 };

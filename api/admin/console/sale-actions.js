@@ -43,15 +43,16 @@ function setPaused(sale, sku, paused) {
 }
 
 /**
- * Asks for confirmation before resuming. When any operator pauses the sale or the item, the "Pause" button becomes a
- * "Resume" button. A second operator who also wanted to pause could then press "Resume" by mistake.
+ * Asks for confirmation before resuming a sale or an item. This prevents a mistake when two operators both want to
+ * pause. After the first operator pauses, the "Pause" button changes to "Resume" for both operators. The second
+ * operator could then press "Resume" by accident.
  * @param {Sale} sale
  * @param {string} sku
  */
 function askToResume(sale, sku) {
   return openDialog({
     title: `Resume ${sku || sale.title}?`,
-    text: ["Buyers will be able to order immediately, and free units will go to the orders on the waiting list."],
+    text: ["Buyers will be able to order immediately. Available units will go to the orders on the waiting list."],
     confirm: "Resume",
     submit: () => setPaused(sale, sku, false),
   });
@@ -68,8 +69,8 @@ function askToEditSale(sale) {
     load: () => fetchSale(sale.slug),
     formatValue: (name, value) => formatSetting(name, value, sale),
     save: (changes) => {
-      // A time in the past would end the sale or start the draw at once. Those actions have their own buttons, which
-      // warn the user first.
+      // Refuse a time in the past, because saving it would immediately end the sale or start the draw. The console has
+      // separate buttons for those two actions, and those buttons show a warning first.
       for (const name of ["ends_at", "draw_at"]) {
         if (new Date(String(changes[name])) <= serverNow()) throw new Error(`${name} must not be in the past`);
       }

@@ -50,8 +50,8 @@ async function fetchCurrency(code) {
 }
 
 /**
- * Returns a "Paused" checkbox for a paused item, and no field for any other item. A paused item stays paused in a copy
- * of the sale, and the checkbox makes that visible.
+ * Returns a "Paused" checkbox if the item is paused, and no field otherwise. When the user copies a sale, its paused
+ * items are also paused in the copy. The checkbox shows the user which items are paused.
  * @param {Partial<NewItem>} item
  */
 function pausedField(item) {
@@ -59,8 +59,9 @@ function pausedField(item) {
 }
 
 /**
- * Sets the sale's start time to its default, and links the other time fields to it. For example, if the start time
- * becomes one hour later, the end time also becomes one hour later. A field is unlinked when the user edits it.
+ * Sets the sale's start time to its default, and makes the other time fields move with the start time. For example, if
+ * the start time becomes one hour later, the end time also becomes one hour later. After the user has edited one of the
+ * other time fields, that field stops moving with the start time.
  * @param {Field[]} fields
  */
 function linkTimes(fields) {
@@ -106,7 +107,7 @@ export async function saleFormView(original) {
   for (const pool of start.pools ?? []) pools.add(pool);
   if (start.items.length > MAX_EDITABLE_ITEMS) {
     file.startWith(start.items, currency);
-    code.input.readOnly = true; // The copied prices would not be converted to another currency.
+    code.input.readOnly = true; // Lock the currency, because the form cannot convert the copied prices.
   } else {
     for (const item of original ? start.items : [{}]) items.add(item);
   }

@@ -31,7 +31,8 @@ async function fetchSaleFinder(orders) {
   const sales = await fetchSales();
   const bySlug = new Map(sales.map((sale) => [sale.slug, sale]));
   for (const order of orders) {
-    // The list of sales omits rehearsals (temporary sales for load tests), so such a sale is fetched separately.
+    // The list of sales leaves out the temporary sales that `doorbuster rehearse` creates for load tests. If an order
+    // belongs to such a sale, fetch that sale separately.
     if (!bySlug.has(order.sale)) bySlug.set(order.sale, await fetchSale(order.sale));
   }
   return (order) => /** @type {Sale} */ (bySlug.get(order.sale));

@@ -38,7 +38,7 @@ export function settingsFields(settings) {
     }),
     textField("early_scope", settings.early_scope, { optional, hint: "The scope that a member's token must have." }),
     checkboxField("waiting_list", settings.waiting_list, {
-      hint: "Units that become free go to the buyer who has waited longest.",
+      hint: "Units that become available go to the buyer who has waited longest.",
     }),
     checkboxField("show_stock", settings.show_stock),
     checkboxField("hidden", settings.hidden),

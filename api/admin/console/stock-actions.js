@@ -55,7 +55,7 @@ function askToRestock(sale, kind, name) {
       const messages = {
         nothing: "Enter a number other than 0.",
         stock_in_use: `You can remove at most ${pluralize(removable, "unit")}, because orders hold the other units.`,
-        idempotency_key_reused: "Your first change has already been applied. Go back and check the stock.",
+        idempotency_key_reused: "This dialog has already changed the stock once. Go back and check the stock.",
       };
       if (!messages[String(cause)]) throw new Error(message.replace("delta", "this change"));
       units.setError(messages[String(cause)]);

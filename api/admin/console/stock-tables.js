@@ -66,8 +66,9 @@ function poolButtons({ name }) {
 }
 
 /**
- * Reports whether the server could read the sale's gate. Without the gate, the number of available units and the number
- * of queued orders are unknown, because only the gate knows about the orders that are still queued.
+ * Reports whether the server could read the sale's gate. Only the gate knows about queued orders (orders that are
+ * accepted but not yet recorded). So without the gate, the console cannot show the number of queued orders or the
+ * number of available units.
  * @param {Sale} sale
  */
 export function isGateKnown(sale) {

@@ -14,7 +14,7 @@ import { formatCount, formatTime } from "./format.js";
 export function waitlistSection(sale, withButton) {
   if (!sale.waiting_list) return "";
   const waiting = el("p", {}, "Waiting orders: ", el("b", {}, formatCount(sale.totals.waiting)));
-  if (!sale.draw) return section("Waiting list", waiting, muted("Free units go to the order that has waited longest."));
+  if (!sale.draw) return section("Waiting list", waiting, muted("Available units go to the oldest waiting order."));
 
   const { commitment, secret, list_sha256: listHash } = sale.draw;
   const published = [

@@ -92,8 +92,8 @@ export class Client {
 
   /**
    * Fetches a sale. The first request has no token, so that a CDN can answer it from its cache. If that request is
-   * refused, this tries again with the token, because members with early access may see a sale that is hidden from
-   * other buyers.
+   * refused, this method tries again with the buyer's token. The reason is that a hidden sale may be visible to a buyer
+   * who has early access.
    * @param {string} slug
    * @returns {Promise<Sale>}
    */
@@ -108,8 +108,9 @@ export class Client {
   }
 
   /**
-   * Lists the buyer's orders. This request uses the same URL and headers as placing an order. The browser therefore
-   * caches the CORS preflight, and a later order does not have to wait for a preflight.
+   * Lists the buyer's orders. On purpose, this request has the same URL and headers as the request that places an
+   * order. The browser caches the result of the CORS preflight. So when the buyer places an order later, the browser
+   * does not need another preflight.
    * @param {string} slug
    * @returns {Promise<Order[]>}
    */
@@ -210,9 +211,10 @@ export class Client {
   }
 
   /**
-   * Updates the estimate of the door's clock from a response's Date header. The header is rounded down to a whole
-   * second and may come from a cache. So it can be earlier than the door's real time, but never later. This method
-   * therefore keeps the highest estimate that it has seen.
+   * Updates the estimate of the door's clock from a response's Date header. The time in that header is rounded down to
+   * a whole second, and the response may come from a cache. So the header's time can be earlier than the door's real
+   * time, but never later. The highest estimate so far is therefore the most accurate, and this method keeps that
+   * estimate.
    * @param {Response} response
    */
   #syncClock(response) {

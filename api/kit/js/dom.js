@@ -14,9 +14,11 @@ export function createNode(tag, attributes = {}, ...children) {
 }
 
 /**
- * Sets an element's text. Unchanged text is not written again, so that a screen reader does not repeat it. An element
- * with empty text is hidden, unless it is an ARIA live region. A live region must stay visible, because a screen reader
- * announces changes only in a region that was already on the page.
+ * Sets an element's text. If the text has not changed, it is not written again, so that a screen reader does not repeat
+ * it.
+ *
+ * If the text is empty, the element is hidden. The exception is an element with the ARIA role "alert" or "status". A
+ * screen reader announces new text in such an element only if the element was already visible.
  * @param {HTMLElement} element
  * @param {string} text
  */

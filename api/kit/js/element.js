@@ -17,7 +17,8 @@ const Base = globalThis.HTMLElement ?? Object;
 class SaleElement extends Base {
   static observedAttributes = ["sale", "door", "token-url", "token"];
 
-  // A page may set these properties before this module has loaded. The initializers keep those values.
+  // A page may set these properties on the element before this module has loaded. Each initializer below reads the
+  // property's existing value, so that the page's value is not lost.
   /** @type {TokenSource | undefined} */
   getToken = Reflect.get(this, "getToken");
   /** @type {Record<string, string> | undefined} */

@@ -30,7 +30,7 @@ export class Purchase {
   signedOut = false;
   reconnecting = false;
   sending = false;
-  /** Whether the door has refused this buyer's order because only members with early access may order so far. */
+  /** True if the door refused an order because the sale has not started and this buyer has no early access. */
   earlyAccessRefused = false;
 
   #slug;
@@ -75,7 +75,10 @@ export class Purchase {
     return this.orders?.findLast(isInProgress) ?? this.orders?.at(-1);
   }
 
-  /** The order to poll. This is the latest order, as long as it is still in progress or may still be paid. */
+  /**
+   * The order to poll, which is the buyer's latest order. That order is polled only while it is queued, waiting or
+   * unpaid, or while a payment for it may still arrive.
+   */
   get #orderToPoll() {
     const order = this.#latest;
     if (!order || this.signedOut) return undefined;
@@ -97,9 +100,9 @@ export class Purchase {
   }
 
   /**
-   * Places an order. The idempotency key contains the ID of the buyer's previous order. So the key is the same if the
-   * buyer clicks twice, orders in a second tab, or reloads the page and orders again. All of those requests together
-   * create only one order.
+   * Places an order. The idempotency key is built from the ID of the buyer's previous order, and is not random. So the
+   * key is the same if the buyer clicks twice, orders in a second tab, or reloads the page and orders again. Requests
+   * with the same key create only one order.
    * @param {NewOrder} newOrder
    */
   buy(newOrder) {
@@ -144,8 +147,8 @@ export class Purchase {
     if (refusal.code === "price_changed") this.sale = await this.client.sale(this.#slug);
     if (refusal.code === "sale_not_started") this.earlyAccessRefused = true;
     if (refusal.code === "unauthenticated") this.signedOut = true;
-    // If the buyer now has a different order than before, the buyer placed it in another tab. The page then shows that
-    // order instead of the refusal.
+    // The code above may have reloaded the buyer's orders. If that reload found a new order, the buyer placed it in
+    // another tab. The page then shows the new order instead of the refusal.
     if (this.order?.id === before) this.refusal = refusal;
   }
 
@@ -161,8 +164,8 @@ export class Purchase {
 
   async #watchSale() {
     // Shortly before the sale starts, the browser reloads the buyer's orders. That request renews the buyer's token and
-    // the cached CORS preflight, so that ordering is fast. Each browser picks a random moment for this, to spread the
-    // load.
+    // the cached CORS preflight, so the order request does not have to wait for them. Each browser reloads at a random
+    // time, 5 to 60 seconds before the start, to spread the load.
     const warmUpLeadMs = 5000 + 55000 * Math.random();
     while (this.sale?.state !== "closed") {
       if (!document.hidden || !this.sale) await this.#loadSale();
@@ -240,9 +243,9 @@ export class Purchase {
 
   /** @param {Order} order */
   async #poll(order) {
-    // Only a poll's response says how many orders are ahead on the waiting list. But the door normally delays that
-    // response until the order changes. If the number is still missing, the poll sends an older version number. The
-    // door then sees a change, and answers at once.
+    // `order.ahead` is the number of orders before this order on the waiting list. Only the response to a long poll
+    // contains that number, and the door normally delays the response until the order changes. To get a missing number
+    // immediately, send an older version number. The door then treats the order as changed, and responds at once.
     const lacksAhead = order.status === "waiting" && order.ahead === undefined && (!order.lot || order.place);
     try {
       this.#storeOrder(await this.client.poll(lacksAhead ? { id: order.id, version: order.version - 1 } : order));
