@@ -161,7 +161,7 @@ func TestStaffEditASaleWithoutOverwritingConcurrentChanges(t *testing.T) {
 		d.checkLayout("edit")
 		d.fill("dialog", "ends_at", "2031-01-01T10:00")
 		d.press("dialog [name=yes]")
-		d.awaitDone("Time to pay: 10 minutes → 15 minutes")
+		d.awaitDone("Payment window: 10 minutes → 15 minutes")
 		shop.Admin.Get(kicks).Has(`{"title": "Mine", "limit_per_buyer": 3, "ends_at": "2031-01-01T09:00:00.000Z"}`)
 
 		d.press("[name=editItem]")

@@ -153,7 +153,7 @@ func TestAnOrderExpiresAndTheBuyerTriesAgain(t *testing.T) {
 	s.checkState("expired", "Your time to pay ran out", "1 × <b>Shoe</b>")
 	s.Change(`{"payment_window_seconds": 600}`).Is("200")
 	held := s.Buy("rival")
-	s.press("Try again")
+	s.press("Order again")
 	s.press("Buy")
 	s.checkState("held", "Other buyers have reserved this item", "may be available again")
 
@@ -164,7 +164,7 @@ func TestAnOrderExpiresAndTheBuyerTriesAgain(t *testing.T) {
 	s.press("Press again")
 	s.checkState("cancelled", "Cancelled")
 	s.Change(`{"paused": true}`).Is("200")
-	s.press("Try again")
+	s.press("Order again")
 	s.checkState("paused", "The sale is paused")
 	s.Change(`{"paused": false}`).Is("200")
 	s.Exec(`CREATE TRIGGER refuse BEFORE INSERT ON orders FOR EACH ROW SIGNAL ` + rig.Refusal)
@@ -222,7 +222,7 @@ func TestTheKitShowsALatePaymentAndEarlierOrders(t *testing.T) {
 	s.Open(9, rig.Window(2))
 	s.visit(s.address)
 	s.press("Buy")
-	s.press("Try again")
+	s.press("Order again")
 	s.Pay(s.onlyOrder().ID, "late").Is("200")
 	s.shows("Confirmed")
 

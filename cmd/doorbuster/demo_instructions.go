@@ -12,7 +12,7 @@ import (
 const instructions = `
 The sale "kicks" is open for you to try. Press Ctrl-C to stop the demo, which deletes all its data.
 
-  Shop        <ShopURL>/   (another sale starts there in 30 s)
+  Shop        <ShopURL>/   (opens on a second sale, which starts in 30 s, and links to "kicks")
   Console     <AdminURL>/   (sign in with any user name; the password is DOORBUSTER_ADMIN_KEY below)
   Task queue  <AdminURL>/queues/
   API docs    <DoorURL>/docs

@@ -40,7 +40,7 @@ export async function askToCancelOrder(order, sale) {
   const outcome = await postCancellation(sale, { ...request, dry_run: true });
   await openDialog({
     title: `Cancel this ${order.status} order?`,
-    text: [`${order.buyer} will not get ${formatLines(order.lines)}.`, refundText(outcome, sale)],
+    text: [`This cancels ${order.buyer}'s order for ${formatLines(order.lines)}.`, refundText(outcome, sale)],
     fields: optionFields().reverse(),
     confirm: "Cancel the order",
     irreversible: true,

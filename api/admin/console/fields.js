@@ -140,7 +140,8 @@ export function integerField(name, value, options = {}) {
   /** @param {string} text */
   function parse(text) {
     const pattern = options.signed ? /^[-+]?\d{1,10}$/ : /^\d{0,10}$/;
-    if (!pattern.test(text.trim())) throw new Error("Enter a whole number, using digits only.");
+    const example = options.signed ? "50 or -5" : "50";
+    if (!pattern.test(text.trim())) throw new Error(`Enter a whole number, such as ${example}.`);
     return Number(text);
   }
   return new Field(name, input, parse, options);

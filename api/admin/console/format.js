@@ -56,7 +56,7 @@ export const LABELS = {
   early_starts_at: "Early access start",
   early_scope: "Early access scope",
   limit_per_buyer: "Limit per buyer",
-  payment_window_seconds: "Time to pay",
+  payment_window_seconds: "Payment window",
   payment_grace_seconds: "Grace period",
   max_lines: "Different items per order",
   waiting_list: "Waiting list",

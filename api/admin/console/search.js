@@ -97,7 +97,7 @@ async function findById(id) {
  * @param {SaleFinder} saleOf
  */
 function ordersTable(orders, saleOf) {
-  const columns = ["Order", "Status", "Sale", "Buyer", "Items", numeric("Total")];
+  const columns = ["Ordered at", "Status", "Sale", "Buyer", "Items", numeric("Total")];
   const rows = orders.map((order) => {
     const sale = saleOf(order);
     return [

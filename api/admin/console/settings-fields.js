@@ -21,7 +21,7 @@ export function settingsFields(settings) {
       hint: "Counts the units of all items together. Leave empty for no limit.",
     }),
     minutesField("payment_window_seconds", settings.payment_window_seconds, {
-      label: "Minutes to pay",
+      label: "Payment window in minutes",
       hint: "If you enter 0, orders are confirmed without waiting for payment.",
     }),
     integerField("payment_grace_seconds", settings.payment_grace_seconds ?? undefined, {

@@ -54,7 +54,9 @@ function askToRestock(sale, kind, name) {
       /** @type {Record<string, string>} */
       const messages = {
         nothing: "Enter a number other than 0.",
-        stock_in_use: `You can remove at most ${pluralize(removable, "unit")}, because orders hold the other units.`,
+        stock_in_use: removable
+          ? `You can remove at most ${pluralize(removable, "unit")}, because orders hold the other units.`
+          : "You cannot remove any units, because no units are available.",
         idempotency_key_reused: "This dialog has already changed the stock once. Go back and check the stock.",
       };
       if (!messages[String(cause)]) throw new Error(message.replace("delta", "this change"));

@@ -23,7 +23,7 @@ export function waitlistSection(sale, withButton) {
     ["SHA-256 of the list of lots", listHash ?? "available after the draw"],
   ];
   const rows = published.map(([name, text]) => [name, el("span", { className: "verbatim" }, text)]);
-  const columns = ["Published", "Value"];
+  const columns = ["Public draw data", "Value"];
   const mayDraw = withButton && sale.draw.state === "pending" && sale.state !== "scheduled";
   const state = el("p", {}, drawStatusText(sale.draw), " ", mayDraw ? actionButton("drawNow", "Draw now") : "");
   return section("Waiting list", waiting, state, table(columns, rows, ""));

@@ -87,8 +87,8 @@ export const WORDS = Object.freeze({
   cancel: "Cancel my order",
   leave: "Leave the waiting list",
   withdraw: "Withdraw from the draw",
-  sure: "Press again to confirm",
-  again: "Try again",
+  sure: "Press again to cancel",
+  again: "Order again",
   more: "Buy more",
 });
 
