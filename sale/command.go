@@ -11,7 +11,7 @@ type Command interface {
 // Result is the outcome of one command. If Err is set, the command changed nothing.
 type Result struct {
 	Order  Order
-	Repeat bool // the command changed nothing, because its work was already done or it is too early for it
+	Repeat bool // the command changed nothing, because the work is already done or is not due yet
 	Err    error
 }
 
@@ -36,16 +36,16 @@ func FirstError(results []Result) error {
 	return nil
 }
 
-// WorkingSet is an in-memory copy of the part of a sale that one batch of commands reads and changes.
-// [WorkingSet.Decide] updates the copy and appends each change to Changes.
+// WorkingSet is the in-memory data for one batch of commands. It is a partial copy of a sale, with only the data that
+// the commands need. [WorkingSet.Decide] updates the copy and appends each change to Changes.
 type WorkingSet struct {
 	Sale      Sale
-	Stocks    // the items that the batch touches, and all of the sale's pools
+	Stocks    // the items that the commands use, and all of the sale's pools
 	Orders    map[OrderID]Order
 	StockKeys map[string]StockChange // earlier stock adjustments, by idempotency key
 	Groups    map[Shape]*Group
-	// OtherGroups is the number of the sale's groups that are not loaded into Groups. A group is all waiting orders
-	// with the same SKUs and quantities. OtherGroups is set only if the batch may add a group.
+	// A group consists of all waiting orders with the same SKUs and quantities. OtherGroups counts the sale's groups
+	// that are not loaded into Groups. It is set only if the batch of commands may add a group.
 	OtherGroups int
 	Fronts      map[Shape]GroupFront
 	Blocked     map[string]bool // whether each buyer is blocked, by buyer ID
@@ -56,21 +56,21 @@ type WorkingSet struct {
 	// GateAhead is the time on the gate's clock minus the time on the database's clock.
 	GateAhead time.Duration
 	Changes   []Change
-	// Damaged contains the read error of each order whose stored data is corrupt. For such an order, only the units
-	// that it holds are known. A command on such an order fails with the read error.
+	// Damaged lists the orders whose stored data is corrupt, each with the error from reading that data. Only the held
+	// units of a corrupt order are known. Any command on a corrupt order fails with that order's error.
 	Damaged map[OrderID]error
 
 	now      time.Time          // the database's time, used for payment deadlines
 	gateNow  time.Time          // the gate's time, used for the sale's start, end and draw
 	usage    map[usageKey]int64 // the units that count against buyers' limits; nil if no limit applies
 	escrow   Escrow             // the escrow of the command that is being decided
-	overflow claims             // free units kept for orders that this batch added to an already full waiting list
+	overflow claims             // units kept for the orders that these commands added to a full waiting list
 }
 
 // usageKey identifies a buyer's units of one item. If sku is empty, it identifies the buyer's units of all items.
 type usageKey struct{ buyer, sku string }
 
-// NewWorkingSet returns a working set for the sale, with no items or orders loaded yet.
+// NewWorkingSet returns a [WorkingSet] for the sale, with no items or orders loaded yet.
 func NewWorkingSet(s Sale) *WorkingSet {
 	return &WorkingSet{
 		Sale:      s,
@@ -107,14 +107,14 @@ func (w *WorkingSet) Decide(now time.Time, commands []Command) []Result {
 		before := len(w.Changes)
 		results[i] = c.decide(w)
 		if _, serves := c.(Serve); !serves && len(w.Changes) > before {
-			w.scheduleServing() // after any change, there may be enough free units for a waiting order
+			w.scheduleServing() // the change may have freed units, so schedule a check of the waiting list
 		}
 	}
 	return results
 }
 
-// damagedOrderError returns the read error if the command refers to an order whose stored data is corrupt. Otherwise it
-// returns nil.
+// damagedOrderError checks whether the command refers to an order whose stored data is corrupt. If so, it returns the
+// error from reading that order. Otherwise it returns nil.
 func (w *WorkingSet) damagedOrderError(c Command) error {
 	if len(w.Damaged) == 0 {
 		return nil
@@ -127,8 +127,9 @@ func (w *WorkingSet) damagedOrderError(c Command) error {
 	return nil
 }
 
-// put stores c.Order as the next version of that order, and appends c to the changes. Only put changes the counts of
-// orders and of held units. It subtracts the order's old state from those counts, and then adds the new state.
+// put stores c.Order as the next version of the order, and appends c to w.Changes. It also updates the counts of orders
+// and of held units: it subtracts the old version of the order and adds the new version. No other function changes
+// these counts.
 func (w *WorkingSet) put(c Change) Result {
 	if w.Sale.Totals.Waiting > 0 && c.Order.Status.Holds() {
 		c.GateAhead = w.gateNow.Sub(w.now).Milliseconds()

@@ -3,8 +3,10 @@ package sale
 import "slices"
 
 // Needs lists the data that the ledger must load into a [WorkingSet] before a batch of commands can run. The ledger
-// always loads all of the sale's pools too. For each order in Orders, it also loads the order's items and the order's
-// [Group] (the summary of the waiting orders with the same SKUs and quantities).
+// also loads the following data, even if it is not listed:
+//   - all of the sale's pools
+//   - the items of each order in Orders
+//   - the [Group] of each order in Orders (a Group summarises all waiting orders with the same SKUs and quantities)
 type Needs struct {
 	Orders        []OrderID
 	Buyers        []string // the buyers whose waiting orders must be loaded
@@ -44,8 +46,8 @@ func NeedsOf(commands []Command) Needs {
 	return n
 }
 
-// ChecksLimits reports whether the batch will check a per-buyer limit of the sale or of an item. If so, the working set
-// must contain all orders of each buyer who has an order in n.Orders.
+// ChecksLimits reports whether the commands will check a per-buyer limit (the sale's limit or an item's limit). If so,
+// the caller must find the buyers of n.Orders, and load all orders of those buyers into w.
 func (n Needs) ChecksLimits(w *WorkingSet) bool {
 	if !n.takesUnits {
 		return false
@@ -61,9 +63,9 @@ func (n Needs) ChecksLimits(w *WorkingSet) bool {
 	return false
 }
 
-// ChecksWaitlist reports whether the commands need data about the whole waiting list. If so, the working set must
-// contain every item that a waiting order asks for. It must also contain every [Group] (a summary of the waiting orders
-// with the same SKUs and quantities). Load n.Orders and their items before you call ChecksWaitlist.
+// ChecksWaitlist reports whether the commands need data about the whole waiting list. If so, the caller must load every
+// item of every waiting order into w. The caller must also load every [Group] (a summary of the waiting orders with the
+// same SKUs and quantities). Load n.Orders and their items before you call ChecksWaitlist.
 func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 	if w.Sale.Totals.Waiting == 0 {
 		return false
@@ -81,8 +83,9 @@ func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 			return true
 		}
 	}
-	// No order is waiting for the loaded items or for their pools. But a command may add one of these items to another
-	// pool, and orders may be waiting for that pool. Every command that can do so sets n.setsLimits to true.
+	// No order is waiting for the loaded items or for their pools. The waiting list can still matter if a command adds
+	// a loaded item to another pool, because orders may be waiting for that pool. n.setsLimits is true for every
+	// command that can add an item to a pool.
 	return n.setsLimits
 }
 
@@ -94,7 +97,7 @@ func (n Needs) reservationsThatMayWait(w *WorkingSet) []reservation {
 	return n.reservations
 }
 
-// MayBeBlocked returns the buyers whose blocked status must be loaded into the working set.
+// MayBeBlocked returns the buyers for whom w.Blocked must be loaded.
 func (n Needs) MayBeBlocked(w *WorkingSet) (buyers []string) {
 	for _, r := range n.reservationsThatMayWait(w) {
 		buyers = append(buyers, r.buyer)
@@ -102,8 +105,8 @@ func (n Needs) MayBeBlocked(w *WorkingSet) (buyers []string) {
 	return append(buyers, n.Buyers...)
 }
 
-// Shapes returns the key of each [Group] that the batch may change. A group is all waiting orders with the same SKUs
-// and quantities. Load the orders into the working set before you call Shapes.
+// Shapes returns the key of each [Group] that the commands may change. A group consists of all waiting orders with the
+// same SKUs and quantities. Load the orders into w before you call Shapes.
 func (n Needs) Shapes(w *WorkingSet) (shapes []Shape) {
 	for _, r := range n.reservationsThatMayWait(w) {
 		shapes = append(shapes, r.lines.Shape())

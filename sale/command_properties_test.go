@@ -159,8 +159,8 @@ func TestRandomCommandsKeepStockLimitsAndMoneyCorrect(t *testing.T) {
 	}
 }
 
-// doAndCheckBatch runs a batch, and checks that running its commands one at a time gives the same result. It also sends
-// each command twice, to check that commands are idempotent.
+// doAndCheckBatch runs the commands as one batch. It then runs them one at a time on a copy of the ledger, and checks
+// that the results are the same. On the copy, each command runs twice, to check that the command is idempotent.
 func doAndCheckBatch(t *rapid.T, l *fakeLedger, commands []sale.Command) {
 	single := l.clone()
 	for i, result := range l.do(commands...) {
@@ -186,8 +186,8 @@ func doAndCheckBatch(t *rapid.T, l *fakeLedger, commands []sale.Command) {
 	}
 }
 
-// checkStocks checks that one command did not oversell. A shortfall means that orders hold more units than the stock
-// has. Only SetStock may cause or increase a shortfall, and no order may get more units during a shortfall.
+// checkStocks checks that one command did not oversell. A stock has a shortfall if the number of held units is greater
+// than the stock. Only SetStock may cause or increase a shortfall. During a shortfall, no order may get more units.
 func checkStocks(t *rapid.T, command sale.Command, before, after *fakeLedger) {
 	_, sets := command.(sale.SetStock)
 	check := func(name string, was, is sale.Units) {
@@ -286,8 +286,8 @@ func checkCounters(t *rapid.T, l *fakeLedger) {
 	}
 }
 
-// checkMoney checks that payments count only toward orders that hold units, and that an order is confirmed only when
-// its payments cover its total.
+// checkMoney checks two rules. A payment counts toward an order only while the order holds units. An order is confirmed
+// only if its payments cover the order's total.
 func checkMoney(t *rapid.T, o sale.Order) {
 	var applied, kept, partial int64
 	for _, p := range o.Payments {

@@ -11,12 +11,12 @@ type Draw struct {
 	Commitment string // the SHA-256 of the draw's random secret, published before the draw
 	LotKey     string // the private key with which a buyer's ID is hashed into a lot
 
-	// The following fields are set when the draw is made ("sealed"). At that moment, the list of entrants becomes final
-	// and the secret is revealed.
+	// The following fields are set when the draw is made (the code calls this "sealing"). Making the draw freezes the
+	// list of entrants and reveals the secret.
 	Secret        string
 	ListHash      string
 	Lots          int64
-	ListReadAfter Position // the newest journal entry when the list of entrants was read
+	ListReadAfter Position // the journal's last entry at the time when the list of entrants was read
 	Recorded      int64    // how many orders the ledger contained when the list of entrants was read
 
 	Placed bool // true once every order on the list has been given its place
@@ -25,8 +25,8 @@ type Draw struct {
 // Sealed reports whether the draw has been made, which means that its list is final and its secret is revealed.
 func (d Draw) Sealed() bool { return d.Secret != "" }
 
-// DrawKeys contains the random keys that are generated when a draw is added to a sale. They are stored in a separate
-// ledger table, so that the secret does not appear in the journal until the draw is made.
+// DrawKeys contains the random keys that are generated when a draw is added to a sale. The keys are stored in a
+// separate ledger table. This keeps the secret out of the journal until the draw is made.
 type DrawKeys struct{ Secret, LotKey [32]byte }
 
 // HasDraw reports whether the sale has a draw, whether or not the draw has been made yet.
@@ -38,12 +38,12 @@ func (s Sale) AwaitsSealing() bool {
 	return s.HasDraw() && !s.Draw.Sealed() && s.DrawAt.Before(s.EndsAt)
 }
 
-// AwaitsPlaces reports whether the draw has been made, but the resulting places have not been saved in all of the
-// waiting orders yet.
+// AwaitsPlaces reports whether the draw has been made, but some waiting orders have not been given their place (their
+// rank in the draw's result) yet.
 func (s Sale) AwaitsPlaces() bool { return s.Draw.Sealed() && !s.Draw.Placed }
 
-// DrawOverdue returns how late an unfinished draw is, which is the time since DrawAt. It returns 0 before DrawAt. It
-// also returns 0 after the draw has finished, which means that every order in the draw has its place.
+// DrawOverdue returns the time since DrawAt if the draw is still unfinished. It returns 0 before DrawAt, and after the
+// draw has finished. A draw is finished when every order in the draw has been given its place.
 func (s Sale) DrawOverdue(now time.Time) time.Duration {
 	if !s.AwaitsSealing() && !s.AwaitsPlaces() {
 		return 0
@@ -92,8 +92,8 @@ func (c Seal) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// AssignPlace gives a waiting order its place in the draw. An order can get its units as soon as it has a place. So
-// assign the places in ascending order, or an order with a worse place could get units first.
+// AssignPlace gives a waiting order its place (its rank in the draw's result). Assign place 1 first, then place 2, and
+// so on. An order can get units as soon as it has a place, so any other sequence could give units to the wrong order.
 type AssignPlace struct {
 	ID    OrderID
 	Place int64

@@ -31,8 +31,8 @@ type Entrant struct {
 // DrawList contains the entrants of a draw, sorted by lot. Each lot appears once.
 type DrawList []Entrant
 
-// NewDrawList builds the list from one entrant per waiting order. A buyer with several orders appears only once in the
-// list, with the highest number of chances among those orders.
+// NewDrawList builds a draw's list. The argument contains one entrant for each waiting order, so a buyer may appear
+// several times. In the result, each buyer appears once, with the highest number of chances among the buyer's orders.
 func NewDrawList(entrants []Entrant) DrawList {
 	slices.SortFunc(entrants, func(a, b Entrant) int {
 		return cmp.Or(bytes.Compare(a.Lot[:], b.Lot[:]), cmp.Compare(b.Chances, a.Chances))
@@ -40,8 +40,8 @@ func NewDrawList(entrants []Entrant) DrawList {
 	return slices.CompactFunc(entrants, func(a, b Entrant) bool { return a.Lot == b.Lot })
 }
 
-// MaxListBytes is the maximum size of a draw list's text. The waiting list is full at [MaxWaiting] orders, but some
-// more orders may still be recorded after that. So the size is large enough for twice that number of entrants.
+// MaxListBytes is the maximum size of a draw list's text. It is enough for 2 * [MaxWaiting] entrants, because some
+// orders may still be recorded after the waiting list has reached its limit of MaxWaiting orders.
 const MaxListBytes = 2 * MaxWaiting * len("0123456789abcdef0123456789abcdef 100\n")
 
 // Text returns the list in its published format, with one lot and its chances on each line of text.
@@ -116,7 +116,7 @@ func (d Draw) Verify(text []byte) (DrawList, Seed, error) {
 		return nil, Seed{}, err
 	}
 	if int64(len(list)) != d.Lots {
-		return nil, Seed{}, fmt.Errorf("the list contains %d lots, but the draw says that it has %d", len(list), d.Lots)
+		return nil, Seed{}, fmt.Errorf("the list contains %d lots, but the field 'lots' is %d", len(list), d.Lots)
 	}
 	return list, sha256.Sum256(append(secret, listHash[:]...)), nil
 }

@@ -54,7 +54,8 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Detail }
 
-// ForSKU returns a copy of the error that names the order line with this SKU as the cause.
+// ForSKU returns a copy of the error with the field SKU set. The field tells the client which order line caused the
+// error.
 func (e *Error) ForSKU(sku string) *Error {
 	withSKU := *e
 	withSKU.SKU = sku

@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// fakeLedger keeps one whole sale in memory. Like the real ledger, it loads only the data that a batch lists in its
-// [sale.Needs].
+// fakeLedger keeps one whole sale in memory. Like the real ledger, it gives each batch of commands only the data listed
+// in the batch's [sale.Needs].
 type fakeLedger struct {
 	now       time.Time
 	sale      sale.Sale
@@ -86,7 +86,7 @@ func (l *fakeLedger) decide(commands ...sale.Command) []sale.Result {
 	return results
 }
 
-// load returns a working set that contains only the data listed in needs.
+// load returns a [sale.WorkingSet] that contains only the data listed in the argument "needs".
 func (l *fakeLedger) load(needs sale.Needs) *sale.WorkingSet {
 	set := sale.NewWorkingSet(l.sale)
 	for _, id := range needs.Orders {
@@ -183,8 +183,8 @@ func (l *fakeLedger) save(set *sale.WorkingSet) {
 		}
 	}
 	for shape, group := range set.Groups {
-		// A group summarises the waiting orders with the same SKUs and quantities. It copies the lines of any one of
-		// these orders, so the lines can be in any sequence. Sort the lines, so that the test can compare groups.
+		// A group summarises the waiting orders with the same SKUs and quantities. group.Lines is copied from any one
+		// of these orders, so the lines can be in any sequence. Sort the lines, so that the test can compare groups.
 		bySKU := func(a, b sale.Line) int { return cmp.Compare(a.SKU, b.SKU) }
 		group.Lines = slices.SortedFunc(slices.Values(group.Lines), bySKU)
 		l.groups[shape] = *group

@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// Kind is the type of a change. If the change is an event, Kind is also the event's type.
+// Kind is the type of a change to a sale. If the change is sent to the shop as an event, Kind is also the event's type.
 type Kind string
 
 const (
@@ -38,7 +38,7 @@ const (
 	PaymentRefundDue Kind = "payment.refund_due"
 	PaymentRefunded  Kind = "payment.refunded"
 
-	// The following kinds change an order that stays on the waiting list. They are not sent to the shop as events.
+	// The following kinds of change update an order that stays on the waiting list. The shop gets no event for them.
 	WaitlistPlaced    Kind = "line.placed"
 	WaitlistBlocked   Kind = "line.blocked"
 	WaitlistUnblocked Kind = "line.readmitted"
@@ -90,10 +90,10 @@ type Change struct {
 	Note string
 
 	Order     Order
-	Reference string // the reference of the payment that the change is about, if any
-	Previous  int64  // the number of the journal entry with the order's previous change; 0 if there is none
-	// KeepsMetadata is true if the order's metadata is the same as in its previous change. To save space,
-	// Order.Metadata is then left empty.
+	Reference string // if the change is about a payment, the shop's ID for that payment
+	Previous  int64  // the journal entry number of the order's previous change; 0 if there is none
+	// KeepsMetadata is true if this change did not modify the order's metadata. To save space, Order.Metadata is then
+	// left empty.
 	KeepsMetadata bool
 
 	Settings *Settings
@@ -104,16 +104,16 @@ type Change struct {
 	Buyer    string
 
 	Escrow string // the ID of the escrow that this change ends, if any
-	// GateAhead is how many milliseconds the gate's clock was ahead of the journal entry's timestamp. It is stored only
-	// while the sale has waiting orders. The gate's clock decides when a sale ends. So the audit adds GateAhead to the
-	// timestamp when it checks whether the change was made after the sale's end.
+	// GateAhead is the gate's time minus the journal entry's timestamp, in milliseconds. It is stored only while the
+	// sale has waiting orders. The audit needs GateAhead to check whether this change was made after the sale's end,
+	// because the sale ends by the gate's clock.
 	GateAhead int64
 }
 
 // Entry is one numbered entry in a sale's journal. It contains changes that were committed together.
 type Entry struct {
 	Position
-	PreviousToken string // the token of the previous journal entry
+	PreviousToken string // the [Position.Token] of the previous journal entry
 	At            time.Time
 	Changes       []Change
 }
@@ -153,8 +153,8 @@ func (e Entry) Administrative() bool {
 // gate blocks Redis for only a few milliseconds.
 const MaxEntryOrders = 250
 
-// MaxEntryBytes limits the size of one journal entry, so that applying an entry with large orders to the gate does not
-// block Redis for long. The limit is not strict: the order that reaches the limit is still part of the entry.
+// MaxEntryBytes limits the size of one journal entry. Without this limit, applying an entry with large orders to the
+// gate could block Redis for a long time. The last order of an entry may take the entry's size above the limit.
 const MaxEntryBytes = 256 << 10
 
 // Size estimates the size of the change in bytes.

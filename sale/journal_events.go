@@ -10,10 +10,10 @@ import (
 // Cursor points between two changes in a sale's journal. The zero Cursor points to the start of the journal.
 type Cursor struct {
 	Position
-	Remaining int // the number of changes after the cursor in the journal entry that Position identifies
+	Remaining int // how many changes of the journal entry at Position come after the cursor
 }
 
-// Event is a change to an order that is reported to the shop.
+// Event tells the shop about one change to an order.
 type Event struct {
 	Change
 	At    time.Time

@@ -9,7 +9,7 @@ import (
 	"doorbuster/sale"
 )
 
-// replay is the state of a sale that results from applying its journal up to some change.
+// replay is a sale's state, which the test rebuilds by applying the journal's changes one at a time.
 type replay struct {
 	settings sale.Settings
 	items    map[string]sale.Item
@@ -100,8 +100,8 @@ func (r *replay) held() map[sale.StockName]int64 {
 	return held
 }
 
-// oversold reports whether the held units of any item or pool have increased to more than its stock. Setting a stock
-// below the units that orders already hold does not count as overselling.
+// oversold reports whether, for any item or pool, the number of held units has grown and is now greater than the stock.
+// Lowering a stock below the number of held units does not count as overselling.
 func (r *replay) oversold(before map[sale.StockName]int64) bool {
 	for name, units := range r.held() {
 		if units > max(before[name], r.items[name.SKU].Stock, r.pools[name.Pool].Stock) {
@@ -122,8 +122,8 @@ func (r *replay) fits(o sale.Order) bool {
 
 const anyBuyer, anySKU = "", ""
 
-// units returns how many units of the SKU the buyer's orders hold or are waiting for. If buyer is anyBuyer, it returns
-// the units that all orders hold, and does not count waiting orders.
+// units counts the buyer's units of the SKU, both in orders that hold units and in waiting orders. If buyer is
+// anyBuyer, the function counts the held units of all buyers, and ignores waiting orders.
 func (r *replay) units(buyer, sku string) (units int64) {
 	for _, o := range r.orders {
 		counts := buyer == anyBuyer && o.Status.Holds() || o.Buyer == buyer && o.Status.Counts()

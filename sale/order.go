@@ -36,19 +36,19 @@ type Order struct {
 	CreatedAt time.Time
 	PayBy     time.Time // the payment deadline; zero if the order has never had a payment window
 	Payments  []Payment
-	// ForgivenAmount is the part of the total that counts as paid although no payment covers it. In Doorbuster's first
-	// release, a payment could confirm an order even if the payment was less than the total. For such an order, the
-	// missing amount is saved here when the order's lines are first changed.
+	// ForgivenAmount is an unpaid part of the total that is treated as paid. In Doorbuster's first release, a payment
+	// of less than the total could confirm an order. When the lines of an order that was confirmed in this way are
+	// first changed, the unpaid amount is saved here.
 	ForgivenAmount int64
 
-	// Joined is the sort key of the order on the waiting list. It is roughly the time of joining in Unix microseconds,
-	// by the gate's clock. It is 0 if the order never joined the waiting list.
+	// Joined is the order's sort key on the waiting list. It is roughly the time at which the order joined the list, in
+	// Unix microseconds on the gate's clock. Joined is 0 if the order never joined the list.
 	Joined  int64
 	Lot     string // the buyer's lot in hex, if the sale has a draw
 	Chances int64  // the order's weight in the draw; 0 is treated as 1
 	Place   int64  // the order's place in the draw; 0 if the order has no place
 	Blocked bool   // the order is waiting, and cannot get units because its buyer is blocked
-	Refused bool   // the order is waiting, and a worker could not give it units because MySQL rejected its row
+	Refused bool   // the order is still waiting, because MySQL rejected the update that gives it units
 	// ServedAt is when the order left the waiting list and got its units. A webhook tells the shop about this change.
 	// If the webhook arrives too late, [RestartWindow] extends the order's payment deadline and clears ServedAt.
 	ServedAt time.Time
@@ -56,8 +56,8 @@ type Order struct {
 	Metadata      Metadata
 	MetadataSince int64 // the order version in which Metadata was last replaced; 0 if it was never replaced
 
-	// FirstLines and FirstMetadata keep the content of the original request after the order's lines or metadata have
-	// been changed. A retry of the original request is compared with these two fields.
+	// FirstLines and FirstMetadata remember the original order request, once the order's lines or metadata have been
+	// changed. If the client retries that request, the retry is compared with these two fields.
 	FirstLines    Lines
 	FirstMetadata string // a hash of the original metadata
 }

@@ -1,6 +1,6 @@
 package sale
 
-// Cancel ends an order, and puts the units that it holds back on sale.
+// Cancel ends an order, and puts the order's held units back on sale.
 type Cancel struct {
 	ID   OrderID
 	By   Actor
@@ -36,8 +36,8 @@ func (c Cancel) decide(w *WorkingSet) Result {
 	if o.Status == Cancelled {
 		return Result{Order: o, Repeat: true}
 	}
-	// With WriteOff, the order's units are removed from the stock, but only if the order still holds them. An expired
-	// order has already released its units, and another order may hold them.
+	// WriteOff removes the order's units from the stock, but only if the order still holds them. An expired order has
+	// already released its units, and they may now belong to another order.
 	//
 	// Lowering the stock and cancelling the order are two changes, which may be written to different journal entries.
 	// The stock is lowered first, so that buyers cannot order the units between the two changes.

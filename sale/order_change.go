@@ -1,8 +1,8 @@
 package sale
 
-// ChangeLines replaces an order's lines atomically. It checks a stock or a limit only if the order needs more units of
-// it than before. For example, a buyer can swap one item for another item of the same pool, even if the pool is sold
-// out. The swap needs no extra units from the pool.
+// ChangeLines replaces an order's lines atomically. Stock and limits are checked only for quantities that increase. For
+// example, a buyer can swap one item for another item of the same pool, even if the pool is sold out. The swap needs no
+// extra units from the pool.
 type ChangeLines struct {
 	ID      OrderID
 	By      Actor
@@ -15,7 +15,7 @@ type ChangeLines struct {
 func (c ChangeLines) Commands(o Order) []Command {
 	c.ID = o.ID
 	if o.Status == Queued && c.Version == o.Version {
-		c.Version++ // recording raises the order's version, which must not count as a conflicting change
+		c.Version++ // writing the order into the ledger adds 1 to its version; this is not a conflict
 	}
 	return RecordedFirst(o, c)
 }

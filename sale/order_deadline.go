@@ -54,27 +54,26 @@ func (c Expire) decide(w *WorkingSet) Result {
 	return w.putEnded(Change{Kind: OrderExpired, By: ByWorker, Order: o})
 }
 
-// When a waiting order is served (given its units), the webhook sends the shop the event "order.unpaid". Only then can
-// the shop tell the buyer to pay. So the buyer's time to pay really starts when that event is delivered.
+// When a waiting order gets its units, the webhook sends the event "order.unpaid" to the shop. The shop cannot ask the
+// buyer to pay before this event arrives. So a late event leaves the buyer less time to pay.
 const (
 	// maxWebhookWait limits how long an order's expiry is delayed. After a waiting order gets its units, the order does
 	// not expire until its "order.unpaid" event is delivered, or until maxWebhookWait has passed.
 	maxWebhookWait = time.Hour
-	// toleratedWebhookDelay is how soon the event "order.unpaid" should reach the shop after a waiting order gets its
-	// units. If the event takes longer, the order's payment window is restarted.
+	// toleratedWebhookDelay is the time allowed for delivering the event "order.unpaid" to the shop, after a waiting
+	// order gets its units. If the delivery takes longer, the order's payment window is restarted.
 	toleratedWebhookDelay = 5 * time.Second
 )
 
-// AwaitsWebhook reports whether the order must not expire yet. This is the case if the order got its units after it was
-// on the waiting list, and the webhook has not told the shop yet. The argument undelivered is the time of the oldest
-// undelivered event, or zero if all events have been delivered.
+// AwaitsWebhook reports whether the order's expiry must wait for a webhook. This is true if the order got its units
+// from the waiting list, and the shop has not received the event about this change yet. The argument "undelivered" is
+// the time of the oldest undelivered event, or zero if all events have been delivered.
 func (o Order) AwaitsWebhook(undelivered, now time.Time) bool {
 	return !undelivered.IsZero() && !o.ServedAt.Before(undelivered) && now.Sub(o.ServedAt) < maxWebhookWait
 }
 
-// RestartLateWindows returns a [RestartWindow] command for each order about which the shop was told too late. When a
-// waiting order gets its units, the shop receives the event "order.unpaid". The event is too late if its delivery took
-// longer than toleratedWebhookDelay.
+// RestartLateWindows returns a [RestartWindow] command for each late "order.unpaid" event. The shop receives this event
+// when a waiting order gets its units. The event is late if its delivery took longer than toleratedWebhookDelay.
 func RestartLateWindows(events []Event, delivered time.Time) (commands []Command) {
 	for i := range events {
 		o := &events[i].Order

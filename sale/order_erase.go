@@ -5,9 +5,9 @@ import "strings"
 // erased is the placeholder that replaces an erased buyer's ID.
 const erased = "erased"
 
-// Erased returns a copy of the order with no metadata, and with a pseudonym instead of the buyer's ID. The pseudonym is
-// made from the hash of the buyer that is already part of the order's ID. All of a buyer's orders get the same
-// pseudonym, so they can still be counted together.
+// Erased returns a copy of the order with no metadata, and with a pseudonym instead of the buyer's ID. Every order ID
+// contains a hash of the buyer's ID, and the pseudonym is made from this hash. So all of a buyer's orders get the same
+// pseudonym, and can still be counted together.
 func (o Order) Erased() Order {
 	_, buyerHash, _ := strings.Cut(o.ID.BuyerPrefix(), ".")
 	o.Buyer = erased + "-" + buyerHash
@@ -39,9 +39,9 @@ func Erase(changes []Change, buyer string) (found []Change) {
 		}
 		found = append(found, *c)
 	}
-	// Erase each note that was found above, and every copy of it. Copies exist if a cancellation also lowered the
-	// stock, because the stock changes get the cancellation's note. Replace the whole note, because the text around the
-	// buyer's ID could still reveal that ID.
+	// Erase every note that contains the buyer's ID, including copies of the note. (If a cancellation lowers the stock,
+	// the cancellation's note is copied to the stock changes.) Replace the whole note, because the rest of the text
+	// could still reveal the buyer's ID.
 	for i := range changes {
 		if notes[changes[i].Note] {
 			changes[i].Note = erased

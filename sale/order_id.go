@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// OrderID consists of a sale's slug, a dot, and a key of 30 characters. The key is a 48-bit hash of the buyer, followed
-// by a 128-bit hash of the slug, the buyer and the idempotency key. All IDs of one buyer's orders in a sale share a
-// prefix, so the database's index on the ID can also find a buyer's orders.
+// OrderID consists of a sale's slug, a dot, and a key of 30 characters. The key has two parts. The first part is a
+// 48-bit hash of the buyer's ID. The second part is a 128-bit hash of the slug, the buyer's ID and the idempotency key.
+// So in one sale, all of a buyer's order IDs have the same prefix, and the database can find them with its ID index.
 type OrderID string
 
 const (

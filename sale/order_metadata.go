@@ -8,7 +8,7 @@ import (
 )
 
 // Metadata contains the shop's own key-value strings for an order. It is a compact JSON object with sorted keys, or ""
-// if the order has no metadata. Doorbuster never interprets the object, so it is stored and returned as is.
+// if the order has no metadata. Doorbuster stores and returns the object unchanged, and never interprets it.
 type Metadata string
 
 // CheckMetadata validates the metadata of a request. A nil value in the map means that the caller sent something other

@@ -1,10 +1,11 @@
 package sale
 
-// Record writes a reservation into the ledger as an order. The order fails if there is too little stock or if the buyer
-// would exceed a limit. In a sale with a waiting list, an order with too little stock waits instead of failing.
+// Record writes a reservation (an order that the gate has accepted) into the ledger. The order fails if too few units
+// are free, or if the buyer would exceed a limit. If too few units are free and the sale has a waiting list, the order
+// joins the list instead of failing.
 //
-// Record does not check the prices, the sale's start and end, or whether the sale is paused. The gate checked those
-// when it accepted the reservation.
+// Record does not check the prices, the sale's start and end, or whether the sale is paused. The gate made these checks
+// when it accepted the order.
 type Record struct {
 	Order Order
 	// Rejected is true if the database has rejected the order's row. The order is then recorded as failed.
@@ -20,7 +21,8 @@ func Records(orders []Order) []Command {
 	return commands
 }
 
-// RecordedFirst returns the given command, preceded by a [Record] command if the order is still queued.
+// RecordedFirst returns a list with the given command. If the order is not in the ledger yet (its status is Queued),
+// the list starts with a [Record] command.
 func RecordedFirst(o Order, command Command) []Command {
 	if o.Status == Queued {
 		return []Command{Record{Order: o}, command}
@@ -43,7 +45,7 @@ func (c Record) decide(w *WorkingSet) Result {
 	o := c.Order
 	priority := o.Priority()
 	if w.mustWait(o) {
-		priority = Priority{} // the order takes no units yet, so skip the check for waiting orders ahead of it
+		priority = Priority{} // the order takes no units yet, so other waiting orders need not be checked
 	}
 	var reason Code
 	if refusal := w.checkStockAndLimits(o.Buyer, o.Lines, nil, priority); refusal != nil {

@@ -5,11 +5,11 @@ type Request struct {
 	ID          OrderID
 	Buyer       string
 	Lines       RequestedLines
-	SentAsLines bool // the request used the "lines" field, so an error names the line that caused it
+	SentAsLines bool // the request used the "lines" field, so errors include the SKU of the bad line
 	Metadata    Metadata
-	Backend     bool // the shop's backend sent the request, so hidden sales are visible to it
+	Backend     bool // the request is from the shop's backend, which can see hidden sales
 
-	Early   bool   // the backend says that the buyer is a member, who may order early
+	Early   bool   // the shop's backend has given the buyer early access to the sale
 	Scopes  string // the scopes of the buyer's token, separated by spaces
 	Chances int64  // the buyer's weight in a draw; 0 if not given, or [BadChances] if invalid
 }
@@ -18,8 +18,8 @@ type Request struct {
 // only in a sale with a draw.
 const BadChances = -1
 
-// Reservation returns the queued order that the request asks for. The gate adds the prices, the currency, the creation
-// time and the waiting-list fields.
+// Reservation converts the request to an order with the status Queued. The gate later adds the prices, the currency,
+// the creation time and the waiting-list fields.
 func (r Request) Reservation() Order {
 	lines := make(Lines, len(r.Lines))
 	for i, requested := range r.Lines {
@@ -39,8 +39,8 @@ func (r Request) Body() Order {
 	return Order{Metadata: r.Metadata, Chances: max(0, r.Chances), Version: 1}
 }
 
-// Replay returns the result for a request whose order already exists. It returns [ErrKeyReused] if the request differs
-// from the original request. Later changes to the order do not affect that comparison.
+// Replay returns the result for a repeated order request, whose order o already exists. It returns [ErrKeyReused] if
+// the request differs from the original request. Later changes to the order do not affect this comparison.
 func (r Request) Replay(o Order) Result {
 	lines := o.Lines
 	if o.FirstLines != nil {

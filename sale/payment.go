@@ -24,8 +24,8 @@ type Payment struct {
 	Reason    string // why the payment must be refunded: duplicate, late, waiting, expired, cancelled or failed
 	At        time.Time
 	Refunds   []PartialRefund
-	// WasApplied is true if the payment first had the status Applied, and was then fully refunded. Such a refund does
-	// not make the order unpaid again.
+	// WasApplied is true if the payment first had the status Applied, and was then fully refunded. The refund does not
+	// make the order unpaid again.
 	WasApplied bool
 }
 
@@ -49,8 +49,8 @@ func (p Payment) RefundedAmount() (amount int64) {
 // Kept returns the payment's amount minus its refunds.
 func (p Payment) Kept() int64 { return p.Amount - p.RefundedAmount() }
 
-// CountsTowardOrder reports whether the payment counts toward the order's total. The shop keeps such a payment unless
-// the order expires or is cancelled.
+// CountsTowardOrder reports whether the payment counts toward the order's total. If so, the shop keeps the money,
+// unless the order later expires or is cancelled.
 func (p Payment) CountsTowardOrder() bool { return p.Status == Applied || p.Status == Partial }
 
 // Payment returns the index of the payment with that reference, or -1.
@@ -61,14 +61,14 @@ func (o Order) Payment(reference string) int {
 // everApplied reports whether the payment was applied to its order, even if the payment was refunded later.
 func (p Payment) everApplied() bool { return p.Status == Applied || p.WasApplied }
 
-// wasPaid reports whether the order was fully paid at some time. Its lines may have been changed since then.
+// wasPaid reports whether the order was ever fully paid, even if the order's lines were changed afterwards.
 func (o Order) wasPaid() bool { return slices.ContainsFunc(o.Payments, Payment.everApplied) }
 
-// amountDue returns how much must still be paid for the order. It ignores payments with the status Partial.
+// amountDue returns how much must still be paid for the order. Payments with the status Partial are ignored.
 //
 // If a paid order's lines were never changed, the result is 0, even after a refund. If the lines were changed, refunded
-// money does not count as paid. For example, a buyer removes a unit and the shop refunds its price. If the buyer then
-// adds the unit again, the price is due again.
+// money does not count as paid. For example, a buyer removes a unit from the order and gets a refund for that unit. If
+// the buyer adds the unit again, the buyer must pay for it again.
 func (o Order) amountDue() int64 {
 	switch {
 	case !o.wasPaid():
@@ -99,9 +99,8 @@ func (o Order) isCoveredWith(p Payment) bool {
 	return covered >= o.amountDue()
 }
 
-// underpaidAmount returns a paid order's total minus its applied payments, or 0 if the payments cover the total. A paid
-// order can be underpaid because, in Doorbuster's first release, a payment of less than the total could confirm an
-// order.
+// underpaidAmount returns how much money is missing from an order that counts as paid, or 0 if nothing is missing.
+// Money can be missing because Doorbuster's first release accepted a payment of less than the total as full payment.
 func (o Order) underpaidAmount() int64 {
 	if !o.wasPaid() {
 		return 0
@@ -115,8 +114,8 @@ func (o Order) underpaidAmount() int64 {
 	return max(0, short)
 }
 
-// putEnded is [WorkingSet.put] for an order that has expired or is cancelled. It also gives the status RefundDue to
-// each of the order's payments that has the status Applied or Partial, and adds one event for each of those payments.
+// putEnded stores an expired or cancelled order with [WorkingSet.put]. The order's Applied and Partial payments get the
+// status RefundDue. putEnded adds one event for each of these payments.
 func (w *WorkingSet) putEnded(c Change) Result {
 	o := &c.Order
 	o.Payments = slices.Clone(o.Payments)

@@ -33,7 +33,7 @@ func (c Pay) Check() error {
 
 func (c Pay) needs(n *Needs) {
 	n.Orders = append(n.Orders, c.ID)
-	n.takesUnits = true // if the order has expired, the payment may make it take its units again
+	n.takesUnits = true // an expired order may get its units back when it is paid
 }
 
 func (c Pay) decide(w *WorkingSet) Result {
@@ -46,8 +46,9 @@ func (c Pay) decide(w *WorkingSet) Result {
 		p.Amount = *c.Amount
 	}
 	if i := o.Payment(c.Reference); i >= 0 {
-		// This request repeats an earlier payment. If the request has no amount, the default is computed from the
-		// order's total. That total may be different after a change of the lines, so use the earlier payment's amount.
+		// This request repeats an earlier payment. A request without an amount normally uses the order's total. But if
+		// the order's lines were changed, the total may have changed too. In that case, use the earlier payment's
+		// amount.
 		if c.Amount == nil && o.FirstLines != nil {
 			p.Amount = o.Payments[i].Amount
 		}
@@ -112,8 +113,8 @@ func (w *WorkingSet) refundReason(o Order, p Payment) string {
 	}
 }
 
-// confirmIfCovered is called after an order's lines have changed. If the order's partial payments are enough for the
-// new amount due, it gives them the status Applied. An unpaid order then becomes confirmed.
+// confirmIfCovered is called after an order's lines have changed. If the order's partial payments cover the new amount
+// due, these payments get the status Applied. If the order was unpaid, it then becomes confirmed.
 func (w *WorkingSet) confirmIfCovered(o Order, by Actor) Result {
 	first := slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Status == Partial })
 	if first < 0 || !o.isCoveredWith(Payment{}) {
@@ -124,8 +125,8 @@ func (w *WorkingSet) confirmIfCovered(o Order, by Actor) Result {
 	return w.put(Change{Kind: kind, By: by, Order: o, Reference: o.Payments[first].Reference})
 }
 
-// applyPartialPayments changes the status of a fully paid order's payments from Partial to Applied, and confirms the
-// order. It returns the kind of change to write to the journal.
+// applyPartialPayments is called when an order becomes fully paid. It gives the order's Partial payments the status
+// Applied, and confirms the order. The result is the kind of change to write to the journal.
 func applyPartialPayments(o *Order) Kind {
 	for i := range o.Payments {
 		if o.Payments[i].Status == Partial {

@@ -10,7 +10,7 @@ type Refund struct {
 	ID        OrderID
 	By        Actor
 	Reference string         // the reference of the payment to refund
-	Part      *PartialRefund // if nil, all the rest of the payment is refunded; its status must be RefundDue
+	Part      *PartialRefund // nil refunds the whole remaining amount, and requires a RefundDue payment
 }
 
 func (c Refund) Check() error {

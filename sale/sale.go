@@ -40,16 +40,16 @@ type Sale struct {
 	Draw   Draw
 	// UnpaidSince is the last time at which the number of unpaid orders rose from 0 to 1.
 	UnpaidSince time.Time
-	// FirstDeadline tells workers when to check for overdue orders. It is normally at or before the earliest pay_by of
-	// the unpaid orders.
+	// FirstDeadline tells workers when to check for overdue orders. Normally, no unpaid order has a payment deadline
+	// (pay_by) earlier than FirstDeadline.
 	FirstDeadline time.Time
 	// ServeAt is when a worker will next try to give units to waiting orders. It is zero while none of the waiting
 	// orders can get units.
 	ServeAt time.Time
 }
 
-// Position identifies one entry in a sale's journal. After the database is restored from a backup, a sequence number
-// can be used a second time. The random Token distinguishes the two journal entries.
+// Position identifies one entry in a sale's journal. After the database is restored from a backup, a new entry can get
+// the same sequence number as a lost entry. The random Token distinguishes the two entries.
 type Position struct {
 	Seq   int64
 	Token string
@@ -98,13 +98,13 @@ type Item struct {
 	SKU           string
 	Name          string
 	Price         int64
-	Stock         int64 // the stock as the operator set it, which may be less than the units that orders hold
+	Stock         int64 // the stock set by the operator; it may be less than the number of held units
 	LimitPerBuyer int64 // the maximum units of this item per buyer; 0 means no limit
 	Paused        bool
 	Pools         PoolNames
 }
 
-// Catalogue is a sale with all of its items and pools, in the order in which the sale lists them.
+// Catalogue is a sale with all of its items and pools. The items and pools are sorted by their position in the sale.
 type Catalogue struct {
 	Sale  Sale
 	Items []StockedItem

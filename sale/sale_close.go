@@ -1,8 +1,8 @@
 package sale
 
-// Close closes a sale permanently. A worker sends Close after it has checked that the sale has ended and that the gate
-// has no queued orders. The field At identifies the newest journal entry at the time of that check. If the sale has
-// changed since the check, Close does nothing, and the worker checks again.
+// Close closes a sale permanently. Before a worker sends Close, the worker checks that the sale has ended and that all
+// accepted orders are recorded in the ledger. At is the journal entry that was the newest during this check. If the
+// sale has changed since the check, Close does nothing, and the worker checks again.
 type Close struct{ At Position }
 
 func (Close) needs(*Needs) {}
@@ -24,7 +24,7 @@ func (s Sale) MayClose() bool {
 	return nothingOpen && !s.Closed && !s.Restored && !s.AwaitsSealing() && !s.AwaitsPlaces()
 }
 
-// CheckDeletion returns an error if the sale may not be deleted. It is meant only for a sale that has had orders.
+// CheckDeletion returns an error if the sale may not be deleted. Call CheckDeletion only if the sale has had orders.
 func (s Sale) CheckDeletion(confirmed, eventsUndelivered bool) error {
 	switch {
 	case !s.Closed:
@@ -34,7 +34,7 @@ func (s Sale) CheckDeletion(confirmed, eventsUndelivered bool) error {
 	case eventsUndelivered:
 		return Errorf(WrongStatus, "some of the sale's events have not been delivered to the webhook yet")
 	case !confirmed:
-		const detail = "deleting the sale also deletes its orders and payments; to confirm, give its slug again"
+		const detail = "deleting the sale also deletes its orders and payments; to confirm, give the sale's slug again"
 		return Errorf(WrongStatus, detail)
 	}
 	return nil

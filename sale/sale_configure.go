@@ -11,7 +11,7 @@ import (
 // Configure changes a sale's settings. A nil field leaves that setting unchanged.
 type Configure struct {
 	By       Actor
-	Restored bool // true if the command pauses the sale because MySQL lost data, for example in a backup restore
+	Restored bool // true if the sale is being paused because MySQL lost data (for example, after a restore)
 
 	Title         *string
 	StartsAt      *time.Time
@@ -47,8 +47,8 @@ func (c Configure) needs(n *Needs) {
 func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
 	if c.DrawAt != nil && !c.DrawAt.IsZero() {
 		c.WaitingList = cmp.Or(c.WaitingList, new(true))
-		// Only orders that were placed before the draw time take part in the draw. So if the new draw time is in the
-		// past, use the current time instead. Otherwise the most recent orders would be excluded.
+		// If the new draw time is in the past, use the current time instead. Only orders placed before the draw time
+		// take part in the draw, so a time in the past would exclude the most recent orders.
 		if c.DrawAt.Before(now) && !c.DrawAt.Equal(s.DrawAt) {
 			c.DrawAt = &now
 		}
@@ -88,8 +88,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 		return Result{Err: ErrSaleClosed}
 	}
 	drawIsDue := w.Sale.AwaitsSealing() && !w.gateNow.Before(w.Sale.DrawAt)
-	// The time of the draw has come, but the draw has not been made yet. An end time at or before DrawAt would cancel
-	// the draw, so move the end time to just after DrawAt.
+	// An end time at or before DrawAt cancels the draw. A draw that is already due must not be cancelled, so in that
+	// case move the end time to just after DrawAt.
 	if drawIsDue && c.EndsAt != nil && !c.EndsAt.After(w.Sale.DrawAt) {
 		c.EndsAt = new(w.Sale.DrawAt.Add(time.Millisecond))
 	}
@@ -101,8 +101,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 		return Result{Repeat: true}
 	}
 	// A draw can be added or removed only if the sale has no orders. The waiting list can be disabled only if it is
-	// empty. Both checks must also count orders that the gate has accepted but the ledger has not recorded yet. So the
-	// gate must stop accepting orders for a moment, until the ledger can see all of them.
+	// empty. Both checks must also count accepted orders that are not in the ledger yet. So the gate must briefly stop
+	// accepting orders, until the ledger can see every accepted order.
 	if s.HasDraw() != w.Sale.HasDraw() || w.Sale.WaitingList && !s.WaitingList {
 		if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {
 			return Result{Err: err}
@@ -113,15 +113,16 @@ func (c Configure) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// checkTimes checks that the times which the command changes are in the right order.
+// checkTimes checks the sequence of the sale's times, such as the start before the end. Times are checked only if the
+// command changes them.
 func (c Configure) checkTimes(w *WorkingSet, s Settings) error {
 	if c.EarlyStartsAt != nil {
 		if err := s.checkEarlyTime(); err != nil {
 			return err
 		}
 	}
-	// If the new end time is in the past, it is not compared with the other times. So an operator can end a sale that
-	// has not started yet, or whose draw has not been made yet.
+	// A new end time in the past is not compared with the other times. This allows an operator to end a sale before its
+	// start or before its draw.
 	if c.StartsAt != nil || (c.EndsAt != nil && c.EndsAt.After(w.gateNow)) {
 		return cmp.Or(s.checkWindow(), s.checkDrawTime())
 	}

@@ -6,14 +6,14 @@ import "time"
 // every transaction recomputes those times.
 
 const (
-	// DrawLead is how early a worker starts to prepare for a draw. From DrawAt minus DrawLead, the worker checks that
-	// the database accepts writes.
+	// DrawLead is how long before DrawAt a worker starts to prepare for a draw. During this period, the worker checks
+	// that the database accepts writes.
 	DrawLead = 6 * time.Second
 	// CloseDelay is the minimum time between a sale's end and its closing. During this delay, the doors can finish
 	// writing the receipts for the last accepted orders to MySQL.
 	CloseDelay = 5 * time.Second
-	// RehearsalLifetime is how long after its end a test sale (a rehearsal) may still exist. If `doorbuster rehearse`
-	// has not deleted its test sale by then, a worker deletes it.
+	// RehearsalLifetime is how long a load-test sale is kept after the sale ends. The command `doorbuster rehearse`
+	// normally deletes its own sale. If the sale still exists after RehearsalLifetime, a worker deletes the sale.
 	RehearsalLifetime = time.Minute
 )
 
@@ -28,13 +28,13 @@ func (s Sale) ExpiryDue() time.Time {
 	return s.FirstDeadline.Add(seconds(s.PaymentGrace))
 }
 
-// Job is a kind of scheduled work on a sale. Its due time is measured on the gate's clock.
+// Job is a kind of scheduled work on a sale. Jobs are scheduled by the gate's clock.
 type Job int
 
 const (
 	ServeJob           Job = iota // give units to waiting orders, if enough units are free
-	FailWaitingJob                // mark the orders that still wait after the sale's end as failed
-	DrawJob                       // make the draw and assign its places
+	FailWaitingJob                // after the sale's end, give all waiting orders the status Failed
+	DrawJob                       // make the draw and give each order its place in the result
 	CloseJob                      // close the sale
 	RemoveRehearsalJob            // delete a test sale that `doorbuster rehearse` did not delete
 	jobCount
@@ -91,8 +91,8 @@ func (w *WorkingSet) updateFirstDeadline(o Order) {
 type ScheduleExpiry struct {
 	// Checked is the latest pay_by that the worker has checked for expiry.
 	Checked time.Time
-	// Retry is the delay before the worker checks again. It is used only if an overdue order could not be expired, so
-	// that an unpaid order still has a pay_by at or before Checked.
+	// Retry is the delay before the worker checks again. Retry is used only if an overdue order could not be expired.
+	// An order is overdue here if its pay_by is at or before Checked.
 	Retry time.Duration
 }
 

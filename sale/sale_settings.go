@@ -63,7 +63,8 @@ func (s Sale) CheckChange(to Settings, now time.Time) error {
 	return nil
 }
 
-// Early reports whether the sale is in its early-access period, in which only members may order.
+// Early reports whether the sale is in its early-access period. In this period, only buyers with early access may
+// order.
 func (s Settings) Early(now time.Time) bool {
 	started := !s.EarlyStartsAt.IsZero() && !now.Before(s.EarlyStartsAt)
 	return started && now.Before(s.StartsAt) && now.Before(s.EndsAt)

@@ -1,6 +1,6 @@
 package sale
 
-// Totals contains the number of a sale's recorded orders in each status, and the sums of its money.
+// Totals contains a sale's order counts by status, and the sale's money totals. Only recorded orders are counted.
 type Totals struct {
 	Waiting   int64
 	Unpaid    int64
@@ -12,11 +12,11 @@ type Totals struct {
 	ConfirmedMinor Sum // the sum of the totals of all confirmed orders
 	// The part of a payment that has not been refunded is counted in TakingsMinor, PartialMinor or RefundDueMinor,
 	// depending on the payment's status. The refunded part is counted in RefundedMinor.
-	TakingsMinor   Sum // the sum of the applied payments
+	TakingsMinor   Sum // the sum of the payments with the status Applied
 	PartialMinor   Sum
 	RefundDueMinor Sum
 	RefundedMinor  Sum
-	DiscountMinor  Sum // the sum of the discounts of the applied payments
+	DiscountMinor  Sum // the total discount of the payments with the status Applied
 }
 
 // Orders returns the number of recorded orders, including waiting and failed orders.
@@ -25,7 +25,7 @@ func (t Totals) Orders() int64 { return t.Waiting + t.Created() + t.Failed }
 // Created returns the number of recorded orders that are neither waiting nor failed.
 func (t Totals) Created() int64 { return t.Unpaid + t.Confirmed + t.Expired + t.Cancelled }
 
-// Count adds the order to the totals if sign is 1, and subtracts it if sign is -1.
+// Count adds the order to the totals if sign is 1. If sign is -1, Count subtracts the order.
 func (t *Totals) Count(o Order, sign int64) {
 	switch o.Status {
 	case Waiting:

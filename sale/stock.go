@@ -1,6 +1,6 @@
 package sale
 
-// Stocks contains items and pools, each with the number of units that recorded orders hold.
+// Stocks contains items and pools. For each item and pool, it counts the units held by recorded orders.
 type Stocks struct {
 	Items map[string]*StockedItem
 	Pools map[string]*StockedPool
@@ -23,7 +23,8 @@ func (c Catalogue) Stocks() Stocks {
 	return s
 }
 
-// Count adds the order to the counters of its items and their pools if sign is 1, and subtracts it if sign is -1.
+// Count updates the counters of the order's items and of their pools. It adds the order if sign is 1, and subtracts the
+// order if sign is -1.
 func (s Stocks) Count(o Order, sign int64) {
 	for _, line := range o.Lines {
 		item := s.Items[line.SKU]
@@ -63,9 +64,10 @@ func (s Stocks) Contested(item *StockedItem) bool {
 func (s Stocks) Fit(lines Lines) bool { return s.firstUnavailableSKU(lines, nil, claims{}) == "" }
 
 // firstUnavailableSKU returns the SKU of the first line in "wanted" for which too few units are free. It returns "" if
-// there are enough units for all lines. The argument "held" lists the order's current lines, whose units the order can
-// use again. The argument "claimed" lists units that are kept for other orders. The receiver s must contain the items
-// of all lines.
+// there are enough units for all lines.
+//
+// The units in "held" (the order's current lines) count as free, because the order can reuse them. The units in
+// "claimed" do not count as free, because they are kept for other orders. s must contain the items of all lines.
 func (s Stocks) firstUnavailableSKU(wanted, held Lines, claimed claims) (sku string) {
 	increases := map[string]int64{} // the extra units needed, by pool name
 	for _, line := range held {
@@ -93,7 +95,7 @@ func (s Stocks) firstUnavailableSKU(wanted, held Lines, claimed claims) (sku str
 	return ""
 }
 
-// Holds counts the units of an item or a pool that recorded orders hold.
+// Holds counts how many units of an item or a pool are held by recorded orders.
 type Holds struct {
 	Unpaid, Confirmed int64
 	Waiting           int64 // the number of order lines (not units) that are waiting for this stock
@@ -111,7 +113,7 @@ func (h *Holds) count(status Status, quantity, sign int64) {
 	}
 }
 
-// StockedItem is an item together with the units of it that orders hold.
+// StockedItem is an item together with the counts of its held units.
 type StockedItem struct {
 	Item
 	Holds
@@ -119,8 +121,8 @@ type StockedItem struct {
 	Ordered bool // true if the item has ever been ordered
 }
 
-// Available returns the item's stock minus the units that recorded orders hold, ignoring its pools. The result is
-// negative if the orders hold more units than the stock has.
+// Available returns the item's stock minus the units held by recorded orders. The item's pools are ignored. The result
+// is negative if the number of held units is greater than the stock.
 func (s StockedItem) Available() int64 { return s.Stock - s.Unpaid - s.Confirmed }
 
 // Units returns the item's own stock and counters, ignoring its pools.
@@ -128,14 +130,14 @@ func (s StockedItem) Units() Units {
 	return Units{Stock: s.Stock, Unpaid: s.Unpaid, Confirmed: s.Confirmed, Waiting: s.Waiting}
 }
 
-// StockedPool is a pool together with the units of it that orders hold.
+// StockedPool is a pool together with the counts of its held units.
 type StockedPool struct {
 	Pool
 	Holds
 	Rank int // the pool's position in the sale's list of pools
 }
 
-// Available returns the pool's stock minus the units that recorded orders hold.
+// Available returns the pool's stock minus the units held by recorded orders.
 func (p StockedPool) Available() int64 { return p.Stock - p.Unpaid - p.Confirmed }
 
 // Units returns the pool's stock and counters.
@@ -143,8 +145,8 @@ func (p StockedPool) Units() Units {
 	return Units{Stock: p.Stock, Unpaid: p.Unpaid, Confirmed: p.Confirmed, Waiting: p.Waiting}
 }
 
-// MaxAvailable returns an upper bound on the units that can still be sold. Items that belong to pools cannot sell more
-// units in total than the pools have left.
+// MaxAvailable returns an upper bound on the units that can still be sold. For items that belong to pools, the bound is
+// limited by the total number of free units in the pools.
 func (c Catalogue) MaxAvailable() int64 {
 	var unpooled, pooled, inPools int64
 	for _, item := range c.Items {
@@ -160,7 +162,7 @@ func (c Catalogue) MaxAvailable() int64 {
 	return unpooled + min(pooled, inPools)
 }
 
-// AnyWanted reports whether any item has both free units and orders that are waiting for it.
+// AnyWanted reports whether some order is waiting for an item that has free units.
 func (s Stocks) AnyWanted() bool {
 	for _, item := range s.Items {
 		if item.Waiting > 0 && s.Supply(item).Available > 0 {

@@ -16,7 +16,7 @@ func (n StockName) check() error {
 	return CheckName("sku", n.SKU)
 }
 
-// demand returns the escrow that is needed to lower this stock by the given number of units.
+// demand describes the escrow that a command needs in order to lower this stock by the given number of units.
 func (n StockName) demand(kind EscrowKind, units int64) Demand {
 	switch {
 	case units <= 0:
@@ -84,8 +84,9 @@ func (c AdjustStock) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// SetStock sets a stock to an absolute number. If orders hold more units than that, they keep their units, and the
-// difference is a shortfall. No more units are sold until enough orders have released their units.
+// SetStock sets a stock to an absolute number. If the new stock is less than the number of held units, the orders still
+// keep their units. The difference is called the shortfall. No more units are sold until orders have released enough
+// units.
 type SetStock struct {
 	StockName
 	Stock int64
@@ -147,9 +148,9 @@ func (w *WorkingSet) applyStockChange(change StockChange, cause Change) {
 	w.putItem(item, cause)
 }
 
-// writeOff removes the units of the lines from the stock of their items and pools. Orders may hold more units than a
-// stock has, and the difference is called the shortfall. The stock is lowered by the line's quantity minus the
-// shortfall. For example, if the stock is 4 and orders hold 5 units, a line of 3 units lowers the stock by only 2.
+// writeOff removes the units of the lines from the stock of their items and pools. If a stock is already less than the
+// number of held units, writeOff removes correspondingly fewer units. For example, the stock is 4 and orders hold 5
+// units, so 1 unit is already missing. A line of 3 units then lowers the stock by only 2.
 func (w *WorkingSet) writeOff(lines Lines, cause Change) {
 	takeOut := func(change StockChange, quantity int64, units Units) {
 		change.Delta = units.Shortfall() - quantity

@@ -1,8 +1,8 @@
 package sale
 
 // checkStockAndLimits returns an error if an order cannot change from its current lines (held) to new lines (wanted).
-// It checks only quantities that increase, so an order can keep its units even after the stock or a limit was lowered.
-// Waiting orders with a better priority come first: units that they could take are not available to this order.
+// Only quantities that increase are checked. So an order can keep its units even after the stock or a limit was
+// lowered. The order cannot take units that could go to a waiting order with a better priority.
 func (w *WorkingSet) checkStockAndLimits(buyer string, wanted, held Lines, priority Priority) *Error {
 	for _, line := range wanted {
 		switch {

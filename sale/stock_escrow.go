@@ -5,15 +5,15 @@ import (
 	"time"
 )
 
-// The gate reserves units for orders before the ledger knows about those orders. So units that look free in the ledger
-// may already be taken. For this reason, a command that takes free units must first reserve them at the gate with an
+// The gate reserves units for orders before those orders are in the ledger. So units that look free in the ledger may
+// already be taken. For this reason, a command that takes free units must first reserve them at the gate with an
 // escrow.
 //
-// The command first runs without an escrow. If it passes all of the ledger's checks, the ledger returns an
+// The command first runs without an escrow. If the command passes all other checks, the ledger returns an
 // [EscrowNeededError]. The caller then gets the escrow from the gate, and sends the command again inside [WithEscrow].
 
-// EscrowLifetime is how long an escrow is valid. After that time the ledger rejects the escrow, and a worker may
-// release its units.
+// EscrowLifetime is how long an escrow is valid. After that time, the ledger rejects the escrow, and a worker may
+// release the escrow's units.
 const EscrowLifetime = 8 * time.Second
 
 // EscrowKind says what an escrow is for, which determines the checks that the gate makes.
@@ -28,8 +28,8 @@ const (
 	// ForNewStock takes the units that are removed when an operator sets a stock to a lower number. The gate grants
 	// this escrow even if too few units are free.
 	ForNewStock EscrowKind = "set"
-	// StopOrders makes the gate refuse new orders for a short time. It is needed when the ledger must be sure that it
-	// knows every order that the gate has accepted.
+	// StopOrders makes the gate refuse new orders for a short time. A command uses StopOrders if it must see every
+	// order that the gate has accepted.
 	StopOrders EscrowKind = "stop"
 )
 
@@ -63,8 +63,8 @@ type EscrowNeededError struct {
 
 func (*EscrowNeededError) Error() string { return "the command needs an escrow at the gate" }
 
-// Check returns nil if the escrow covers the demand and has not expired, or if e.Waived says that no escrow is
-// required. If the gate has refused the demand, Check returns the gate's error. Otherwise it returns an
+// Check returns nil if the escrow matches the demand and has not expired, or if no escrow is required (e.Waived). If
+// the gate has refused the demand, Check returns the gate's error. In all other cases, Check returns an
 // [EscrowNeededError].
 func (e Escrow) Check(demand Demand, now time.Time) error {
 	switch {
@@ -78,8 +78,8 @@ func (e Escrow) Check(demand Demand, now time.Time) error {
 	return nil
 }
 
-// WithEscrow is a command together with its escrow. The command's first change contains the escrow's ID, so that the
-// gate ends the escrow and applies that change in one atomic step.
+// WithEscrow is a command together with its escrow. The escrow's ID is saved in the first journal change that the
+// command makes. The gate can then end the escrow and apply that change in one atomic step.
 type WithEscrow struct {
 	Command Command
 	Escrow  Escrow
@@ -99,17 +99,18 @@ func (c WithEscrow) decide(w *WorkingSet) Result {
 }
 
 // checkEscrow checks that the current command has an escrow for the demand. A command must call checkEscrow after all
-// of its other checks. If a later check could still fail, the escrow would be taken for no reason, and buyers could not
-// order its units for a short time.
+// other checks. Otherwise the command could take an escrow and then fail, which would briefly block units for no
+// reason.
 func (w *WorkingSet) checkEscrow(demand Demand) error {
 	takesNothing := demand.Kind != StopOrders && len(demand.Items)+len(demand.Pools) == 0
-	if takesNothing || w.Sale.Closed { // a closed sale has no gate
+	if takesNothing || w.Sale.Closed { // a closed sale accepts no orders, so no escrow is needed
 		return nil
 	}
 	return w.escrow.Check(demand, w.now)
 }
 
-// orderDemand returns the escrow that an order needs to change from its current lines (held) to new lines (wanted).
+// orderDemand describes the escrow that is needed for changing an order from its current lines (held) to new lines
+// (wanted).
 func (w *WorkingSet) orderDemand(buyer string, wanted, held Lines) Demand {
 	var increases claims
 	increases.add(w.Stocks, wanted, 1)

@@ -2,8 +2,8 @@ package sale
 
 import "fmt"
 
-// Units contains the stock of an item or a pool, and the units that orders hold in each status. Queued is set only in
-// values from the gate, because the ledger does not know about queued orders.
+// Units contains the stock of an item or a pool, and the number of held units by order status. Queued counts the units
+// of accepted orders that are not in the ledger yet. So Queued is set only if the value comes from the gate.
 type Units struct {
 	Stock, Queued, Unpaid, Confirmed int64
 	Waiting                          int64 // the number of order lines (not units) that are waiting for this stock
@@ -12,13 +12,13 @@ type Units struct {
 // Available returns the number of units that can be ordered now.
 func (u Units) Available() int64 { return max(0, u.Stock-u.Queued-u.Unpaid-u.Confirmed) }
 
-// Shortfall returns the number of units that recorded orders hold in excess of the stock. Only [SetStock] can cause a
-// shortfall.
+// Shortfall returns the number of units held by recorded orders minus the stock, or 0 if the stock is large enough.
+// Only [SetStock] can cause a shortfall.
 func (u Units) Shortfall() int64 { return max(0, u.Unpaid+u.Confirmed-u.Stock) }
 
-// CutTooLargeError returns the error for an attempt to lower the stock by more than the available units.
+// CutTooLargeError returns the error for an attempt to remove more units from the stock than are available.
 func (u Units) CutTooLargeError() *Error {
-	const detail = "the stock is %d and orders hold %d of it, so delta cannot be below %d"
+	const detail = "the stock is %d and orders hold %d units, so delta cannot be below %d"
 	held := u.Queued + u.Unpaid + u.Confirmed
 	return &Error{Code: StockInUse, Detail: fmt.Sprintf(detail, u.Stock+u.Shortfall(), held, -u.Available())}
 }
@@ -28,22 +28,22 @@ type Availability string
 
 const (
 	InStock Availability = "in_stock"
-	Held    Availability = "held" // no units are free now, but held units may go back on sale
+	Held    Availability = "held" // no units are free now, but units in unpaid orders may go back on sale
 	Gone    Availability = "sold_out"
 )
 
 // Supply says how many units of an item can be sold, now and possibly later.
 type Supply struct {
 	Available int64 // the units that can be ordered now
-	Unsold    int64 // the available units, plus the units that unconfirmed orders hold and may release
+	Unsold    int64 // Available plus the units of unconfirmed orders, which may go back on sale
 }
 
-// Supply returns the supply of this stock alone, without considering any pool.
+// Supply returns how many units of this stock can be sold, now and possibly later. Pools are ignored.
 func (u Units) Supply() Supply {
 	return Supply{Available: u.Available(), Unsold: u.Stock - u.Confirmed}
 }
 
-// Within returns the supply limited to the units that the pool has left.
+// Within returns a copy of s in which each count is capped at the pool's corresponding count.
 func (s Supply) Within(pool Units) Supply {
 	shared := pool.Supply()
 	return Supply{Available: min(s.Available, shared.Available), Unsold: min(s.Unsold, shared.Unsold)}

@@ -30,7 +30,7 @@ func DrawOf(s sale.Sale) Draw {
 //nolint:lll // a struct tag cannot be split over several lines
 type DrawState struct {
 	Draw
-	State string `json:"state" enum:"pending,placing,drawn,void" doc:"'pending' means that the draw has not happened yet. 'placing' means that the buyers' places are being saved, and the first winners are getting their units. 'drawn' means that the draw is complete. 'void' means that the sale was ended before the time of the draw."`
+	State string `json:"state" enum:"pending,placing,drawn,void" doc:"'pending' means that the draw has not happened yet. 'placing' means that the result of the draw is being saved, and the first winners are getting their units. 'drawn' means that the draw is complete. 'void' means that the sale was ended before the time of the draw."`
 }
 
 // DrawStateOf returns the sale's draw with its state, or nil if the sale has no draw.

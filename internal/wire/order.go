@@ -29,7 +29,7 @@ type Order struct {
 	Lot     string `json:"lot,omitzero" doc:"The buyer's anonymous number on the draw's public list. Present only in a sale with a draw."`
 	Chances int64  `json:"chances,omitzero" doc:"The order's weight in the draw. Having 3 chances is like having 3 raffle tickets. Present only in a sale with a draw."`
 	Place   int64  `json:"place,omitzero" doc:"The buyer's position in the result of the draw. The buyer in place 1 gets units first."`
-	Ahead   *int64 `json:"ahead,omitzero" doc:"Roughly how many orders are ahead of this order on the waiting list and want the same item. Present only when you poll a waiting order."`
+	Ahead   *int64 `json:"ahead,omitzero" doc:"The approximate number of orders for the same item that are ahead of this order on the waiting list. Present only when you poll a waiting order."`
 }
 
 // Line is the part of an order that is about one item.
@@ -86,7 +86,7 @@ type Payment struct {
 
 	Status sale.PaymentStatus `json:"status" enum:"partial,applied,refund_due,refunded"`
 
-	Reason string `json:"reason,omitzero" enum:"duplicate,late,waiting,expired,cancelled,failed" doc:"Why the payment must be refunded. 'duplicate' means that the order was already paid. 'late' means that the payment arrived after the order had expired. Any other value is the order's status. For example, 'cancelled' means that the order was cancelled."`
+	Reason string `json:"reason,omitzero" enum:"duplicate,late,waiting,expired,cancelled,failed" doc:"Why the payment must be refunded. 'duplicate' means that the order was already paid. 'late' means that the payment arrived after the order had expired. Each other value is an order status that makes the payment unusable. For example, 'cancelled' means that the order was cancelled."`
 	At     string `json:"at" format:"date-time"`
 }
 

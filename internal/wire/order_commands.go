@@ -43,7 +43,7 @@ type Refund struct {
 	Reference string `json:"reference" doc:"The reference of the payment that you refunded. Send only this field to report the full refund of a payment that has the status 'refund_due'."`
 
 	Amount          *int64  `json:"amount_minor,omitzero" doc:"The amount that you refunded, in the currency's minor unit (such as cents). Send it together with refund_reference."`
-	RefundReference *string `json:"refund_reference,omitzero" doc:"Your ID for this refund, which must be unique within the order. It makes the request safe to retry. Send it together with amount_minor."`
+	RefundReference *string `json:"refund_reference,omitzero" doc:"Your ID for this refund. The ID must be unique within the order, and makes the request safe to retry. Send this field together with amount_minor."`
 }
 
 // Refund converts the request to a command, or returns a validation error. The caller must set the command's order ID.
@@ -82,10 +82,10 @@ func EventOf(e sale.Event) Event {
 	return event
 }
 
-// Events is one page of a sale's events. It is also the body of a webhook, where Next is empty.
+// Events is one page of a sale's events. Events is also the body of a webhook request. In a webhook, Next is empty.
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type Events struct {
 	Events []Event `json:"events"`
-	Next   string  `json:"next,omitzero" doc:"A cursor. To read the following events, send it as the query parameter 'after'. Webhooks do not contain this field."`
+	Next   string  `json:"next,omitzero" doc:"A cursor. To read the next page of events, send this cursor as the query parameter 'after'. Webhooks do not contain this field."`
 }

@@ -39,11 +39,11 @@ func (n NewLine) requestedLine() sale.RequestedLine {
 	return sale.RequestedLine{SKU: n.SKU, Quantity: Or(n.Quantity, 1), ExpectedPrice: n.ExpectedPrice}
 }
 
-// Texts is an order's metadata as a request contains it. The values are pointers so that a JSON null can be detected
-// and refused, instead of being read as "".
+// Texts is the metadata field of an order request. The values are pointers, so that a JSON null can be detected and
+// refused. With plain strings, a null would be read as "".
 type Texts map[string]*string
 
-// Metadata validates the values, and encodes them as a JSON object with sorted keys, which is how orders store them.
+// Metadata validates the values and returns them in the stored format, which is a JSON object with sorted keys.
 func (t Texts) Metadata() (sale.Metadata, error) {
 	if len(t) == 0 {
 		return "", nil
@@ -61,8 +61,8 @@ func (t Texts) Metadata() (sale.Metadata, error) {
 	return sale.Metadata(append(object, '}')), nil
 }
 
-// Request converts the body to a [sale.Request], or returns the first validation error. The order ID and the fields
-// that identify the buyer are not set.
+// Request converts the body to a [sale.Request], or returns the first validation error. The result does not contain the
+// order ID or the buyer's identity.
 func (n *NewOrder) Request() (sale.Request, error) {
 	requested, err := n.requestedLines()
 	if err != nil {

@@ -28,12 +28,12 @@ type NewSale struct {
 
 	WaitingList   bool   `json:"waiting_list,omitzero" doc:"Whether the sale has a waiting list. If it does, an order joins the list when too few units are free, instead of being refused."`
 	DrawAt        string `json:"draw_at,omitzero" doc:"The time of the draw (a raffle). All orders that are placed before this time join the waiting list. The draw then decides at random which buyers get their units first."`
-	EarlyStartsAt string `json:"early_starts_at,omitzero" doc:"The time from which members with early access may order."`
+	EarlyStartsAt string `json:"early_starts_at,omitzero" doc:"The time from which buyers with early access may order."`
 	EarlyScope    string `json:"early_scope,omitzero" doc:"The scope that a buyer token must have for the buyer to get early access."`
 
-	Rehearsal bool `json:"rehearsal,omitzero" doc:"Marks a temporary sale for a load test. The sale does not appear in the list of sales or in the SQL table 'orders', and sends no webhooks. Doorbuster deletes it one minute after it ends."`
+	Rehearsal bool `json:"rehearsal,omitzero" doc:"Marks a temporary sale for a load test. The sale does not appear in the list of sales or in the SQL table 'orders', and sends no webhooks. Doorbuster deletes the sale one minute after the sale ends."`
 
-	Pools []NewPool `json:"pools,omitempty" maxItems:"100" doc:"Stocks that several items share, such as the seats of a hall that adult tickets and child tickets both use."`
+	Pools []NewPool `json:"pools,omitempty" maxItems:"100" doc:"The sale's pools. A pool is a stock that several items share. For example, adult tickets and child tickets can share the seats of one hall."`
 	Items []NewItem `json:"items" maxItems:"5000"`
 }
 
@@ -96,7 +96,7 @@ func (n NewSale) Create() (sale.Create, error) {
 	return create, nil
 }
 
-// DefinitionOf returns a definition that would create a copy of the sale, with its current settings and stock.
+// DefinitionOf returns the definition for a copy of the sale. The definition has the sale's current settings and stock.
 func DefinitionOf(c sale.Catalogue) NewSale {
 	s := c.Sale
 	return NewSale{
@@ -181,7 +181,7 @@ type SaleList struct {
 //nolint:lll // a struct tag cannot be split over several lines
 type Sale struct {
 	Settings
-	Gate                string     `json:"gate,omitzero" enum:"ready,rebuilding,unreachable,closed" doc:"The condition of the sale's gate, which is its state in Redis. While the value is 'rebuilding' or 'unreachable', buyers get HTTP status 503, and the number of queued orders is unknown. The 'available' fields can then be too high, because the units of queued orders are not subtracted."`
+	Gate                string     `json:"gate,omitzero" enum:"ready,rebuilding,unreachable,closed" doc:"The status of the gate (the sale's data in Redis). While the status is 'rebuilding' or 'unreachable', buyers get HTTP status 503. During that time, the 'available' fields can be too high, because accepted orders that are not in MySQL yet cannot be counted."`
 	Queued              int64      `json:"queued" doc:"The number of orders that have been accepted and are not recorded in MySQL yet."`
 	OldestQueuedSeconds float64    `json:"oldest_queued_seconds"`
 	Decimals            int        `json:"currency_decimals" doc:"The number of decimal places of the currency. For example, with 2 decimal places, an amount of 12900 means 129.00."`
@@ -196,7 +196,7 @@ type Sales struct {
 	Sales []Sale `json:"sales"`
 }
 
-// Totals contains the number of a sale's orders in each status, and the sums of their amounts.
+// Totals contains a sale's order counts by status, and the sale's money totals.
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type Totals struct {

@@ -25,7 +25,7 @@ type SaleChange struct {
 	Paused        *bool   `json:"paused,omitzero"`
 
 	WaitingList   *bool     `json:"waiting_list,omitzero" doc:"Whether the sale has a waiting list. If it does, an order joins the list when too few units are free. You can turn this off only while no orders are waiting."`
-	DrawAt        Removable `json:"draw_at,omitzero" doc:"The time of the draw. You can change this setting only before its old time has been reached. If the new time is in the past, the draw happens immediately."`
+	DrawAt        Removable `json:"draw_at,omitzero" doc:"The time of the draw. You can change this setting only while the existing draw_at is still in the future. If the new time is in the past, the draw happens immediately."`
 	EarlyStartsAt Removable `json:"early_starts_at,omitzero"`
 	EarlyScope    Removable `json:"early_scope,omitzero"`
 }
@@ -110,7 +110,7 @@ type ItemChange struct {
 	Price         *int64   `json:"price_minor,omitzero" doc:"The new unit price, in the currency's minor unit (such as cents). Existing orders keep their price."`
 	LimitPerBuyer *int64   `json:"limit_per_buyer,omitzero"`
 	Paused        *bool    `json:"paused,omitzero"`
-	Pools         []string `json:"pools,omitzero" doc:"The names of the pools (shared stocks) that the item belongs to. You can change them only if the item has never had an order."`
+	Pools         []string `json:"pools,omitzero" doc:"The names of the pools (shared stocks) that the item belongs to. You can change this list only if the item has never had an order."`
 }
 
 // ChangeItem converts the request to a command, or returns a validation error. The caller must set the command's SKU.

@@ -32,7 +32,7 @@ type PageItem struct {
 	Price         int64             `json:"price_minor"`
 	LimitPerBuyer int64             `json:"limit_per_buyer"`
 	Paused        bool              `json:"paused"`
-	Availability  sale.Availability `json:"availability" enum:"in_stock,held,sold_out" doc:"'in_stock' means that units are free. 'held' means that no units are free now, but unpaid orders hold units that may go back on sale. 'sold_out' means that no units are left."`
+	Availability  sale.Availability `json:"availability" enum:"in_stock,held,sold_out" doc:"'in_stock' means that units are free. 'held' means that no units are free now, but units in unpaid orders may go back on sale. 'sold_out' means that no units are left."`
 	Waiting       int64             `json:"waiting" doc:"The number of orders on the waiting list that want this item."`
 	Available     *int64            `json:"available,omitzero" doc:"The number of free units. Present only if the sale has show_stock turned on."`
 }

@@ -6,8 +6,8 @@ import (
 	"doorbuster/sale"
 )
 
-// huma generates the OpenAPI schemas from this package's struct tags, where omitzero also marks a field as optional.
-// The methods in this file add what the tags do not describe.
+// The library huma generates the OpenAPI schemas from this package's struct tags. It treats a field with the tag
+// "omitzero" as optional. The methods in this file add schema details that the tags do not describe.
 
 // TransformSchema adds the list of event types to the OpenAPI schema.
 func (Event) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {

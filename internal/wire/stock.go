@@ -57,8 +57,8 @@ type Item struct {
 	LimitPerBuyer int64  `json:"limit_per_buyer"`
 	Paused        bool   `json:"paused"`
 	Stock         int64  `json:"stock"`
-	Shortfall     int64  `json:"shortfall" doc:"How many more units the orders hold than the stock contains. For example, if orders hold 10 units and the stock is set to 8, the shortfall is 2."`
-	Available     int64  `json:"available" doc:"The number of units that buyers can order now. It is also limited by the free units in the item's pools."`
+	Shortfall     int64  `json:"shortfall" doc:"The number of units that are missing because the stock is too low for the existing orders. For example, if orders hold 10 units and the stock is set to 8, the shortfall is 2."`
+	Available     int64  `json:"available" doc:"The number of units that buyers can order now. If the item belongs to pools, this number is never more than the free units in any of those pools."`
 	Unpaid        int64  `json:"unpaid"`
 	Confirmed     int64  `json:"confirmed"`
 	Waiting       int64  `json:"waiting" doc:"The number of orders on the waiting list that want this item."`
@@ -96,7 +96,7 @@ type NewPool struct {
 type Pool struct {
 	Name      string `json:"name"`
 	Stock     int64  `json:"stock"`
-	Shortfall int64  `json:"shortfall" doc:"How many more units the orders hold than the stock contains. For example, if orders hold 10 units and the stock is set to 8, the shortfall is 2."`
+	Shortfall int64  `json:"shortfall" doc:"The number of units that are missing because the stock is too low for the existing orders. For example, if orders hold 10 units and the stock is set to 8, the shortfall is 2."`
 	Available int64  `json:"available" doc:"The number of the pool's units that buyers can order now."`
 	Unpaid    int64  `json:"unpaid"`
 	Confirmed int64  `json:"confirmed"`
