@@ -31,8 +31,8 @@ type Servers struct {
 	ledger *ledger.Ledger
 }
 
-// Dial creates the clients, but does not connect yet. If a setting is invalid, the error names its environment
-// variable.
+// Dial creates the clients, but does not connect yet. If a setting is invalid, the error message contains the name of
+// the setting's environment variable.
 func Dial(c Config, log *slog.Logger) (*Servers, error) {
 	client, err := ConnectRedis(c.RedisURL, c.RedisMode)
 	if err != nil {
@@ -59,7 +59,7 @@ func (s *Servers) Migrate(ctx context.Context) (installation string, err error) 
 var ErrNoScripts = errors.New("this Redis refuses Doorbuster's Lua scripts; it must allow EVAL and EVALSHA, " +
 	"and the command TIME inside a script")
 
-// TryScript runs one of the gate's Lua scripts, to check that Redis allows them.
+// TryScript runs one of the gate's Lua scripts, to check that Redis allows the scripts.
 func (s *Servers) TryScript(ctx context.Context) error {
 	err := gate.TryScript(ctx, s.Redis)
 	isRefused := strings.HasPrefix(fmt.Sprint(err), "ERR ") && !redis.IsMaxClientsError(err)
@@ -72,8 +72,8 @@ func (s *Servers) TryScript(ctx context.Context) error {
 // Close closes the connections to MySQL and Redis.
 func (s *Servers) Close() error { return errors.Join(s.ledger.Close(), s.Redis.Close()) }
 
-// Misconfigured reports whether an error from MySQL or Redis is caused by the configuration, so that a retry will not
-// help.
+// Misconfigured reports whether a wrong configuration caused the given MySQL or Redis error. In that case, a retry will
+// not help.
 func Misconfigured(err error) bool {
 	if errors.Is(err, codec.ErrLaterVersion) || errors.Is(err, ErrNoScripts) {
 		return true

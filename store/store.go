@@ -1,5 +1,5 @@
-// Package store connects to MySQL and Redis, and assembles the services that work on them. Other packages may read the
-// ledger directly, but they change the ledger and the gates only through these services.
+// Package store connects to MySQL and Redis, and creates the services that use both servers. Other packages may read
+// the ledger directly. To change the ledger or a gate, other packages must call one of the services.
 package store
 
 import (
@@ -24,7 +24,8 @@ import (
 	"doorbuster/store/schedule"
 )
 
-// Store gives access to one installation's data in MySQL and Redis, through one service for each job.
+// Store gives access to the data of one Doorbuster installation in MySQL and Redis. Each service in it handles one kind
+// of work.
 type Store struct {
 	Ledger       *ledger.Reader
 	Commands     *command.Runner
@@ -35,8 +36,8 @@ type Store struct {
 	Heartbeats   *heartbeat.Writer
 	BackOffice   *backoffice.Office
 
-	// Outdated is cancelled when the store finds data that a later release of Doorbuster has written. From then on, the
-	// store refuses all reservations and commits. The context's cause is the error to report.
+	// Outdated is cancelled when the store finds data written by a newer release of Doorbuster. From then on, the store
+	// refuses to reserve units or to commit changes. [context.Cause] returns the error to report.
 	Outdated context.Context
 
 	ledger *ledger.Ledger
@@ -69,19 +70,20 @@ func New(servers *Servers, installation string, m *metrics.Metrics, log *slog.Lo
 	return s, nil
 }
 
-// ClaimDelivery takes the lease that lets one worker at a time send a sale's events to the webhook.
+// ClaimDelivery takes the lease for sending a sale's events to the webhook. Only one worker at a time can have this
+// lease.
 func (s *Store) ClaimDelivery(ctx context.Context, slug string, lease time.Duration) (*ledger.Delivery, error) {
 	return s.ledger.ClaimDelivery(ctx, slug, lease)
 }
 
-// ReadClock measures Redis's clock, with a short timeout. That clock decides when a sale starts, ends and has its draw.
+// ReadClock reads the time from Redis, with a short timeout. A sale's start, end and draw all follow Redis's clock.
 func (s *Store) ReadClock(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, timing.BestEffortCall/2)
 	defer cancel()
 	return s.gate.ReadClock(ctx)
 }
 
-// Now returns the current time on Redis's clock, estimated from the last measurement. It does no I/O.
+// Now returns the current time on Redis's clock, estimated from the last time that was read from Redis. It does no I/O.
 func (s *Store) Now() time.Time { return s.gate.Now() }
 
 // Wait blocks until the store's background goroutines have finished. Call it after the last use of the store.

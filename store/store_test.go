@@ -71,8 +71,8 @@ func keepsStockAndLimits(t *testing.T, f fixture) {
 		rig.Equal(t, "reason", rig.Must(f.Queries.Order(t.Context(), late[i].ID))(t).Reason, want)
 	}
 	rig.Equal(t, "orders", f.Count(`SELECT COUNT(*) FROM orders`), 2)
-	// These orders were never reserved at the gate. So the two orders that failed must not have returned any units to
-	// the stock.
+	// The test never reserved units at the gate for its orders. So the two failed orders must not add any units to the
+	// stock.
 	f.wantUnits(sale.Units{Stock: 2, Confirmed: 2})
 }
 

@@ -12,12 +12,12 @@ import (
 
 type dialer = func(ctx context.Context, network, address string) (net.Conn, error)
 
-// nodeDialer returns a TLS dialer for the nodes of a Redis Cluster, or for Redis Sentinels and their master. Without
-// TLS it returns nil, and the Redis client uses its default dialer.
+// nodeDialer returns a TLS dialer for Redis Cluster nodes, Redis Sentinels and the Sentinels' master. If TLS is off,
+// nodeDialer returns nil, and the Redis client uses the default dialer.
 //
-// The dialer accepts a certificate for the node's own host name. It also accepts a certificate for the first host in
-// the Redis URL (config.ServerName). Many deployments need this, because their nodes share one certificate and announce
-// only IP addresses.
+// The TLS dialer accepts a certificate that is valid for either of two names: the node's own host name, or the first
+// host in the Redis URL (config.ServerName). The second name is needed because, in many deployments, the nodes share
+// one certificate and announce only IP addresses.
 func nodeDialer(config *tls.Config) dialer {
 	if config == nil {
 		return nil

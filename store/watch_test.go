@@ -20,8 +20,8 @@ func TestALongPollInAClosedSaleSeesAChangeThatTheCacheShowsLate(t *testing.T) {
 	f.syncStep()
 	polled := rig.Must(f.Queries.Poll(t.Context(), orders[0].ID))(t)
 
-	// This commit does not invalidate the cache. So for some seconds, the cached sale already shows that the journal
-	// has a new entry, while the cached order does not show the payment yet.
+	// This commit does not invalidate the cache. So for a few seconds, the cached sale is newer than the cached order.
+	// The cached sale shows that the journal has a new entry, but the cached order has no payment yet.
 	f.commitToLedger(sale.Pay{ID: polled.ID, Reference: "a"})
 	answer := make(chan query.PolledOrder, 1)
 	go func() {

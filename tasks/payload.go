@@ -8,8 +8,8 @@ import (
 	"doorbuster/internal/codec"
 )
 
-// Describe formats a task's payload for asynq's web UI. It returns JSON for a valid task, because the web UI
-// pretty-prints JSON.
+// Describe formats the payload of an asynq task for display in asynq's web UI. A valid payload is formatted as JSON,
+// because the web UI pretty-prints JSON.
 func Describe(_ string, payload []byte) string {
 	if codec.IsLegacyTask(payload) {
 		return "this task is from an earlier release; a worker will convert its orders into receipts"

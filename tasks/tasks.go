@@ -14,12 +14,13 @@ import (
 	"doorbuster/internal/codec"
 )
 
-// RecordOrders is the only task type. Its payload identifies receipts in MySQL that a worker must record.
+// RecordOrders is the only type of asynq task. The task's payload identifies some receipts. A worker must record the
+// orders in those receipts.
 const RecordOrders = "orders:record"
 
 const (
 	timeout = time.Minute
-	retries = 300 // about a day of retries; after that, only the workers' recovery job retries the receipts
+	retries = 300 // about one day; after that, only a periodic job (worker.Recovery) retries the work
 )
 
 // Queue is the task queue of one Doorbuster installation.
@@ -34,7 +35,7 @@ func NewQueue(client redis.UniversalClient, installation string) *Queue {
 	return &Queue{Name: "orders-" + installation, redis: client, client: asynq.NewClientFromRedisClient(client)}
 }
 
-// Enqueue adds a task to the queue. The task may have been added even if Enqueue returns an error, which is harmless.
+// Enqueue adds a task to the queue. Even after an error, the task may be in the queue. Such a task does no harm.
 func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
 	payload := codec.AppendTask(nil, task)
 	options := []asynq.Option{asynq.Queue(q.Name), asynq.Timeout(timeout), asynq.MaxRetry(retries)}
@@ -45,9 +46,9 @@ func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
 	return nil
 }
 
-// Register adds the queue to asynq's set of known queues in Redis, so that the web UI shows the queue. asynq itself
-// adds the queue only once per client. Without Register, the queue would disappear from the web UI after Redis loses
-// its data.
+// Register adds the queue's name to a Redis set from which asynq's web UI reads the queue names. asynq also adds the
+// name, but only once per client. So without Register, the queue would disappear from the web UI after a data loss in
+// Redis.
 func (q *Queue) Register(ctx context.Context) error {
 	const list = "asynq:queues"
 	listed, err := q.redis.SIsMember(ctx, list, q.Name).Result()
@@ -63,8 +64,8 @@ func (q *Queue) Register(ctx context.Context) error {
 // PendingKey returns the Redis key of the list in which asynq keeps the IDs of pending tasks.
 func (q *Queue) PendingKey() string { return "asynq:{" + q.Name + "}:pending" }
 
-// Paused reports whether an operator has paused the queue. It reads asynq's Redis key directly, because asynq's
-// Inspector would also measure the size of the queue's tasks.
+// Paused reports whether an operator has paused the queue. It reads asynq's Redis key directly. asynq's Inspector is
+// not used, because the Inspector does extra work to measure the size of the tasks.
 func (q *Queue) Paused(ctx context.Context) (bool, error) {
 	n, err := q.redis.Exists(ctx, "asynq:{"+q.Name+"}:paused").Result()
 	if err != nil {
@@ -87,9 +88,9 @@ func (q *Queue) Workers() (n int, err error) {
 	return n, nil
 }
 
-// ConvertOldTasks calls convert for each task that an earlier release of Doorbuster created, and deletes the task if
-// convert succeeds. Such a task contains buyers' personal data, so it must not stay in asynq's archive or in a paused
-// queue. Running tasks are skipped.
+// ConvertOldTasks calls convert for each task created by an earlier release of Doorbuster, except for running tasks. If
+// convert succeeds, the old task is deleted. Old tasks contain buyers' personal data, so they must not stay in asynq's
+// archive or in a paused queue.
 func (q *Queue) ConvertOldTasks(convert func(id string, payload []byte) error) error {
 	inspector := asynq.NewInspectorFromRedisClient(q.redis)
 	for _, list := range []func(string, ...asynq.ListOption) ([]*asynq.TaskInfo, error){

@@ -54,9 +54,9 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 	var events []sale.Event
 	for start := time.Now(); time.Since(start) < timing.TimeSlice; {
 		if len(events) == 0 {
-			// An earlier request may have reached the receiver without being confirmed. In that case, delivery.Sending
-			// is the number of events in that request. The retry must contain exactly the same events, even if newer
-			// events exist.
+			// An earlier request may have reached the receiver, although no successful response came back. In that
+			// case, delivery.Sending is the number of events in that request. The retry must contain exactly the same
+			// events, even if newer events exist.
 			var next sale.Cursor
 			limit := cmp.Or(delivery.Sending, maxEventsPerRead)
 			events, next, err = d.Store.Ledger.Events(ctx, slug, delivery.Sent, limit)
@@ -77,8 +77,9 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 	return delivery.Finish(ctx)
 }
 
-// send sends as many of the events as fit into one request, and returns their number. Before sending, it saves the
-// cursor and that number in MySQL, so that any worker can repeat the same request.
+// send sends as many of the events as fit into one request, and returns how many were sent. First, it saves in MySQL
+// where the request starts (the cursor) and how many events the request has. With these two values, any worker can
+// repeat the same request.
 func (d *Deliverer) send(ctx context.Context, delivery *ledger.Delivery, events []sale.Event) (int, error) {
 	body, n, err := webhook.Pack(events)
 	if err != nil {
@@ -92,8 +93,8 @@ func (d *Deliverer) send(ctx context.Context, delivery *ledger.Delivery, events 
 		return 0, errors.Join(err, backOff(ctx, delivery))
 	}
 	// An event may tell the shop that a waiting order has received its units. If that event was delivered late, the
-	// order gets a new payment window. Save the new window before the cursor marks the event as delivered. From then on
-	// the order can expire, and its old deadline may already have passed.
+	// order gets a new payment deadline. The order can expire as soon as the event is marked as delivered, and the old
+	// deadline may already have passed. So save the new deadline first.
 	extensions := sale.RestartLateWindows(events[:n], delivery.Now())
 	if _, err := d.Store.Commands.CommitEach(ctx, events[0].Order.ID.Sale(), extensions); err != nil {
 		return 0, err

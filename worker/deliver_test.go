@@ -30,9 +30,9 @@ func TestAServedOrderGetsAFullPaymentWindowAfterItsEventIsDelivered(t *testing.T
 	shop.Restock(2).Is("200")
 	shop.Await(winner, sale.Unpaid)
 
-	// Ann's order (the winner) got its unit from the waiting list, so it must not expire while its webhook event is
-	// undelivered. Bob's order never waited, so it expires normally. Bob's deadline is later than Ann's deadline. So
-	// when Bob's order has expired, Ann's order is certainly overdue.
+	// Ann's order (the variable "winner") got its unit from the waiting list. So Ann's order must not expire until the
+	// webhook has delivered that news. Bob's order never waited, and expires normally. Bob's deadline is later than
+	// Ann's deadline. So when Bob's order has expired, Ann's order is certainly overdue.
 	shop.Await(shop.Buy("bob").ID, sale.Expired)
 	shop.Poll(winner).Has(`{"status": "unpaid"}`)
 

@@ -19,24 +19,26 @@ import (
 	"doorbuster/tasks"
 )
 
-// Recorder is the asynq task handler. Each task names some receipts, and the Recorder records the orders in them.
+// Recorder is the asynq task handler. Each task refers to some receipts. The Recorder writes the orders from those
+// receipts to the ledger.
 type Recorder struct {
 	Store *store.Store
 	Queue *tasks.Queue
 	Log   *slog.Logger
 
 	mu sync.Mutex
-	// lingerUntil is the end time of the most recent delay. The method [Recorder.linger] sets it.
+	// lingerUntil is the time until which [Recorder.linger] delays the most recent task.
 	lingerUntil time.Time
 }
 
 // ProcessTask records the orders in the task's receipts. A receipt is deleted once its orders are recorded. So the task
-// succeeds when all its receipts are gone, even if another worker did the recording. Otherwise ProcessTask returns the
-// underlying error, which asynq's web UI shows. A task that cannot be decoded is archived.
+// succeeds when all of the receipts are gone, even if another worker recorded the orders. If a receipt remains,
+// ProcessTask returns the error that prevented the recording. That error appears in asynq's web UI. A task that cannot
+// be decoded is archived.
 //
-// An error here never marks an order as failed, because a COMMIT that returned an error may still have succeeded. If
-// the order's units were returned to the stock in that case, they could be sold twice. The order stays queued instead,
-// and the task's retry checks whether the order was recorded.
+// An error here never marks an order as failed, because a COMMIT may succeed and still return an error. Marking a
+// committed order as failed would return the order's units to the stock, and the units could be sold twice. The order
+// stays queued instead, and the task's retry checks whether the order was recorded.
 func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	if t.Type() != tasks.RecordOrders {
 		return fmt.Errorf("unknown task type: %w", asynq.SkipRetry)
@@ -68,9 +70,9 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 }
 
 // linger delays a task, so that the task's receipts and later receipts can be recorded in one transaction. A task with
-// more orders is delayed longer, because it shows that many buyers are ordering and more receipts will follow. Without
-// the delay, each worker would commit its few receipts at once. More workers would then mean more and smaller
-// transactions for the same orders.
+// more orders is delayed longer, because a large task is a sign that more receipts will follow. Without the delay, each
+// worker would immediately commit a small transaction. Adding workers would then increase the number of transactions
+// for the same orders.
 //
 // A task with one order is not delayed, unless this worker is already delaying a larger task.
 func (r *Recorder) linger(task codec.Task) {
@@ -87,8 +89,9 @@ func (r *Recorder) linger(task codec.Task) {
 	time.Sleep(wait)
 }
 
-// retryDelay is an exponential backoff from one second to five minutes, plus jitter. Orders do not have to wait for the
-// task's retry, because the recovery job also tries to record the task's receipts every second.
+// retryDelay returns the delay before a failed task is retried. The delay grows exponentially from one second to five
+// minutes, plus jitter. A long delay does not block the task's orders, because [Recovery] also tries to record those
+// orders every second.
 func retryDelay(retried int, _ error, _ *asynq.Task) time.Duration {
 	delay := min(time.Second<<min(retried, 10), 5*time.Minute)
 	return delay + rand.N(delay/4)
@@ -102,7 +105,7 @@ func (r *Recorder) convertOldTask(ctx context.Context, id string, payload []byte
 	if err != nil {
 		r.Log.Error("deleting a task of an earlier release, because it cannot be decoded",
 			"error", codec.Unreadable("task "+id, err))
-		return nil // the recovery job will find the task's orders at the gate
+		return nil // Recovery will find the task's orders at the gate
 	}
 	receipts, task := reservation.NewReceipts(orders)
 	if err := r.Store.Reservations.WriteReceipts(ctx, receipts); err != nil {

@@ -9,14 +9,14 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Recovery records the accepted orders that the task queue has missed. It finds receipts whose task is lost, late or
-// failing. It also finds orders that exist only in the gate, because the door crashed before writing their receipt.
-// While an operator has the queue paused, Recovery records nothing.
+// Recovery records the accepted orders that were not recorded through the task queue. It finds receipts whose task is
+// lost, late or failing. Recovery also finds orders that exist only in the gate, because the door crashed before
+// writing a receipt. While the queue is paused by an operator, Recovery records nothing.
 type Recovery struct {
 	*Recorder
-	// ReceiptAge is how old a receipt must be before Recovery records it.
+	// ReceiptAge is the minimum age of a receipt before Recovery records the receipt's orders.
 	ReceiptAge time.Duration
-	// ReservationAge is how old a reservation at the gate must be before Recovery records it.
+	// ReservationAge is the minimum age of an order in the gate before Recovery records that order.
 	ReservationAge time.Duration
 
 	oldTasksConverted bool // true once the queue contains no tasks of an earlier release
@@ -33,8 +33,8 @@ func (r *Recovery) find(ctx context.Context) ([]SaleWork, error) {
 	timeoutCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
 	paused, queueErr := r.Queue.Paused(timeoutCtx)
-	// Normally, Recovery leaves new receipts to their tasks. If the queue is unreachable, no tasks will arrive, so
-	// Recovery records the new receipts too.
+	// Normally, Recovery skips new receipts, because tasks from the queue will record them. If the queue is
+	// unreachable, no tasks will arrive, so Recovery records the new receipts too.
 	receiptAge := time.Duration(0)
 	if queueErr == nil {
 		receiptAge = r.ReceiptAge
@@ -57,8 +57,8 @@ func (r *Recovery) find(ctx context.Context) ([]SaleWork, error) {
 	return work, errors.Join(err, queueErr)
 }
 
-// record records the receipts for at most one [timing.TimeSlice]. The next run finds the remaining receipts, and checks
-// again whether the queue is paused.
+// record records the orders in the receipts, and stops after at most [timing.TimeSlice]. The next run of the periodic
+// job checks again whether the queue is paused, and finds the remaining receipts.
 func (r *Recovery) record(ctx context.Context, receipts []ledger.ReceiptName) error {
 	sliceCtx, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 	defer cancel()

@@ -10,8 +10,8 @@ import (
 	"doorbuster/internal/periodic"
 )
 
-// saleQueues runs work in the background, one piece at a time for each sale. If more work arrives for a sale while its
-// work is running, only the newest piece is kept and runs next.
+// saleQueues runs functions in the background, one at a time for each sale. While a sale's function is running, more
+// functions may arrive for that sale. Only the newest of them is kept, and it runs next.
 type saleQueues struct {
 	ctx     context.Context
 	name    string
@@ -22,8 +22,8 @@ type saleQueues struct {
 	running sync.WaitGroup
 
 	mu sync.Mutex
-	// next maps a slug to the sale's waiting work, or to nil. A slug is in the map as long as the sale's goroutine
-	// runs.
+	// next maps a sale's slug to the work that will run next, or to nil if there is none. The slug stays in the map
+	// while the sale's goroutine is running.
 	next map[string]*SaleWork
 }
 
@@ -50,8 +50,8 @@ func (q *saleQueues) drain(slug string) {
 	}
 }
 
-// take removes and returns the sale's waiting work. If no work is waiting, the method deletes the sale from the map and
-// returns nil, and the sale's goroutine must end.
+// take removes and returns the sale's next piece of work. If there is none, take deletes the sale from the map and
+// returns nil. The sale's goroutine must then end.
 func (q *saleQueues) take(slug string) *SaleWork {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -63,7 +63,8 @@ func (q *saleQueues) take(slug string) *SaleWork {
 	return work
 }
 
-// asPeriodicJob wraps a function in a [periodic.Job] that applies the queues' timeout and logs a warning on failure.
+// asPeriodicJob wraps a function in a [periodic.Job]. The job runs the function with q's timeout, and logs a warning if
+// the function fails.
 func (q *saleQueues) asPeriodicJob(do func(context.Context) error) periodic.Job {
 	run := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, q.timeout)

@@ -10,7 +10,7 @@ import (
 )
 
 // Scheduler runs the work that becomes due at a certain time or after a change to a sale. It expires unpaid orders,
-// serves waiting lists, runs draws, closes sales, and finishes interrupted deletions.
+// gives units to waiting orders, runs draws, closes sales, and finishes interrupted deletions.
 type Scheduler struct {
 	Store  *store.Store
 	Worker schedule.Worker
@@ -22,8 +22,8 @@ func (s *Scheduler) Sweeper() Sweeper {
 }
 
 func (s *Scheduler) find(ctx context.Context) ([]SaleWork, error) {
-	// If this read fails, the previous clock measurement is good enough. The other periodic jobs already report that
-	// Redis is unreachable.
+	// If reading Redis's clock fails, the previous reading is good enough. The error is not logged, because the other
+	// periodic jobs already report that Redis is unreachable.
 	_ = s.Store.ReadClock(ctx)
 	sales, err := s.Store.Ledger.DueSales(ctx)
 	// Every worker finds the same sales. Shuffle them, so that the workers do not all compete for the same sale first.

@@ -34,8 +34,8 @@ func TestAWorkerFinishesAnInterruptedDeletion(t *testing.T) {
 	shop.Exec(`ALTER TABLE failures RENAME TO failures_away`)
 	shop.Admin.Do("DELETE /v1/sales/kicks?confirm=kicks", "").Is("unavailable")
 	shop.Exec(`ALTER TABLE failures_away RENAME TO failures`)
-	// The failed DELETE request left a lease that blocks workers from finishing the deletion. End that lease now,
-	// instead of waiting one minute for it to expire.
+	// The failed DELETE request still has a lease on the sale, so workers cannot finish the deletion. End the lease
+	// now, instead of waiting one minute until the lease expires.
 	shop.Exec(`UPDATE leases SET until_ms = 0`)
 	rig.Eventually(t, "the sale is purged", func() bool { return shop.Count(`SELECT COUNT(*) FROM journal`) == 0 })
 }

@@ -14,8 +14,9 @@ type SaleWork struct {
 	Run  func(context.Context) error
 }
 
-// Sweeper is a periodic job that searches for sales that need work, and starts that work in the background. It never
-// waits for the work. So a locked row, a database error or a hanging webhook in one sale does not delay other sales.
+// Sweeper is a periodic job. It searches for sales that need work, starts the work in the background, and does not wait
+// for the result. So one sale cannot delay other sales, even if that sale has a locked row, a database error or a
+// hanging webhook.
 type Sweeper struct {
 	Name     string
 	Interval time.Duration

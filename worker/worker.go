@@ -1,6 +1,6 @@
 // Package worker handles the tasks that record accepted orders, and runs the periodic jobs. Any number of workers may
-// run at once, and there is no leader. The periodic jobs find their work in MySQL and Redis, so a lost task loses no
-// work.
+// run at once, and there is no leader. The periodic jobs find their work in MySQL and Redis, so the work still gets
+// done if a task is lost.
 package worker
 
 import (
@@ -26,8 +26,8 @@ import (
 type Config struct {
 	Store *store.Store
 	Queue *tasks.Queue
-	// Redis must be a separate client that only asynq uses. The worker adds a hook to this client that sleeps after
-	// errors, which would slow down any other user of the client.
+	// Redis must be a separate client, used only by asynq. The worker adds a hook to this client, and the hook sleeps
+	// after errors. The sleep would slow down any other user of the client.
 	Redis   redis.UniversalClient
 	Webhook *webhook.Sender // nil if no webhook is configured
 	Log     *slog.Logger
@@ -40,7 +40,7 @@ type Worker struct {
 	longWork *saleQueues
 }
 
-// Start starts a worker. The worker stops by itself if it finds data that a later release has written.
+// Start starts a worker. The worker stops by itself if it finds data written by a newer release.
 func Start(c Config) (*Worker, error) {
 	c.Redis.AddHook(dequeueHook{pendingKey: c.Queue.PendingKey()})
 	pool := newPool(c)
@@ -50,9 +50,9 @@ func Start(c Config) (*Worker, error) {
 		ReceiptAge:     timing.OverdueReceipt,
 		ReservationAge: timing.OrphanedReservation,
 	}
-	// A task of an earlier release may contain the only copy of its orders. Convert such tasks into receipts before
-	// asynq starts to run tasks. Otherwise, this process could crash while it runs such a task. asynq would then hide
-	// the task and its orders from other workers for up to two minutes.
+	// A task created by an earlier release may contain the only copy of some orders. Convert these old tasks into
+	// receipts before asynq starts to run tasks. If this process crashed while running an old task, asynq would hide
+	// the task from other workers for up to two minutes. The task's orders would be hidden too.
 	timeoutCtx, cancel := context.WithTimeout(context.Background(), timing.Commit)
 	defer cancel()
 	if err := recovery.maintainQueue(timeoutCtx); err != nil {
@@ -63,7 +63,7 @@ func Start(c Config) (*Worker, error) {
 	}
 
 	ctx, stop := context.WithCancel(c.Store.Outdated)
-	// The timeout is one hour, because a draw may have to write two million places.
+	// The timeout is one hour, because a draw may have to save the ranks of two million orders.
 	w := &Worker{stop: stop, longWork: newSaleQueues(ctx, "a draw or a deletion", time.Hour, c.Log)}
 	thisWorker := schedule.Worker{
 		HasWebhook: c.Webhook != nil,
@@ -89,8 +89,8 @@ func Start(c Config) (*Worker, error) {
 	return w, nil
 }
 
-// poolSize is the number of tasks that a worker handles at once. It can be large, because the handlers mostly wait for
-// shared transactions. More handlers do not cause more transactions.
+// poolSize is the number of tasks that a worker handles at once. The number can be large, because many task handlers
+// share one MySQL transaction and mostly wait for it. More handlers do not cause more transactions.
 const poolSize = 512
 
 func newPool(c Config) *asynq.Server {
@@ -100,8 +100,8 @@ func newPool(c Config) *asynq.Server {
 		TaskCheckInterval:        20 * time.Millisecond,
 		DelayedTaskCheckInterval: time.Second,
 		RetryDelayFunc:           retryDelay,
-		// A task that a later release has written returns an error until an upgraded worker takes it. These errors must
-		// not count against the task's retry limit.
+		// A task created by a newer release fails on this worker, and is retried until an upgraded worker runs the
+		// task. These failures must not count against the task's retry limit.
 		IsFailure:       func(err error) bool { return err != nil && !errors.Is(err, codec.ErrLaterVersion) },
 		ShutdownTimeout: StopTime - 500*time.Millisecond,
 		Logger:          asynqLogger{c.Log},

@@ -156,8 +156,8 @@ func TestManyRequestsShareATaskAndManyTasksATransaction(t *testing.T) {
 	rig.Equal(t, "fewer tasks than orders", len(waiting) < 400, true)
 
 	recorder := &worker.Recorder{Store: c.Store, Queue: c.Queue, Log: rig.Log(t)}
-	// On a busy machine, a transaction can be so slow that the recorder treats the sale's row as locked. The task then
-	// fails. So retry the tasks, as asynq would.
+	// On a busy machine, a transaction can be very slow. The recorder then assumes that the sale's MySQL row is locked,
+	// and the task fails. So retry the tasks, as asynq would.
 	rig.Eventually(t, "every task succeeds", func() bool {
 		return errors.Join(rig.AtOnce(len(waiting), func(i int) error {
 			return recorder.ProcessTask(t.Context(), asynq.NewTask(waiting[i].Type, waiting[i].Payload))

@@ -12,12 +12,11 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// expire marks a sale's overdue unpaid orders as expired. It works for about one [timing.TimeSlice], and reports
-// whether more overdue orders are left. After checking all overdue orders, it sets the time of the sale's next expiry
-// check.
+// expire marks a sale's overdue unpaid orders as expired. It stops after about [timing.TimeSlice], and reports whether
+// overdue orders are left. If it has checked all overdue orders, it schedules the sale's next expiry check.
 func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, hasWebhook bool) (more bool, err error) {
-	// A restore of MySQL from a backup can lose payments. The paid orders then look unpaid and overdue, but they must
-	// not expire.
+	// If MySQL was restored from a backup, some payments may be lost. Orders that were paid then look unpaid and
+	// overdue. These orders must not expire.
 	if restored, err := s.gates.MayBeRestored(ctx, current.Sale); restored || err != nil {
 		return false, err
 	}
@@ -58,8 +57,8 @@ func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, ha
 		}
 		last = overdue[len(overdue)-1]
 	}
-	// The next expiry check reads again the overdue orders that are still unpaid. Delay that check by at least four
-	// times readTime, so that the worker spends at most a fifth of its time on these reads.
+	// Some overdue orders may still be unpaid, and the next expiry check will read them again. Delay that check by at
+	// least 4 * readTime, so that reading takes at most a fifth of the worker's time.
 	schedule := sale.ScheduleExpiry{Checked: deadline, Retry: max(sale.HeartbeatInterval, 4*readTime)}
 	_, err = s.commands.Do(ctx, current.Slug, schedule)
 	return false, cmp.Or(err, refusal)

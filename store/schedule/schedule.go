@@ -1,5 +1,5 @@
-// Package schedule does the scheduled work of each sale. It expires unpaid orders, serves the waiting list, runs the
-// draw, and closes the sale.
+// Package schedule does the scheduled work of each sale. It expires unpaid orders, gives units to waiting orders, runs
+// the draw, and closes the sale.
 package schedule
 
 import (
@@ -19,12 +19,12 @@ import (
 )
 
 const (
-	// workLease is how long a worker's lease on a sale's scheduled work lasts. It is long enough for one time slice of
-	// each job.
+	// A worker takes a lease before it runs a sale's scheduled jobs. workLease is the duration of that lease. It is
+	// long enough for each job to run for [timing.TimeSlice].
 	workLease = 4 * timing.TimeSlice
-	// retryDelay is how long workers wait before they retry a sale whose work could not be finished yet.
+	// retryDelay is the delay before a retry, when a sale's work cannot be finished yet.
 	retryDelay = 200 * time.Millisecond
-	// errorRetryDelay is how long workers wait before they retry a sale whose work has failed.
+	// errorRetryDelay is the delay before a retry, when a sale's work has failed with an error.
 	errorRetryDelay = time.Second
 )
 
@@ -54,13 +54,13 @@ func New(p parts.Parts, commands *command.Runner, gates *gatesync.Syncer, office
 // Worker describes the worker process that calls [Scheduler.RunDueWork].
 type Worker struct {
 	HasWebhook bool
-	// Start runs a function in the background. It is meant for work that may take minutes, which would otherwise delay
-	// the sale's other work. For each sale, only one such function runs at a time.
+	// Start runs a function in the background. Use Start for work that may take minutes, so that the sale's other work
+	// is not delayed. Start runs only one function at a time for each sale.
 	Start func(slug string, work func(context.Context) error)
 }
 
-// RunDueWork does the work that is due for a sale, unless another worker has the sale's lease. Work that cannot be
-// finished yet stays due, and a worker retries it after a delay.
+// RunDueWork takes a lease on a sale, and does the sale's due work. It does nothing if another worker has the lease. If
+// some work cannot be finished yet, a worker retries that work after a delay.
 func (s *Scheduler) RunDueWork(ctx context.Context, due ledger.DueSale, worker Worker) error {
 	for {
 		taken, err := s.ledger.TakeLease(ctx, due, workLease)
@@ -86,7 +86,7 @@ func (s *Scheduler) RunDueWork(ctx context.Context, due ledger.DueSale, worker W
 func (s *Scheduler) runTimeSlice(ctx context.Context, slug string, worker Worker) (more bool, err error) {
 	current, err := s.ledger.ScheduledSale(ctx, slug)
 	if errors.Is(err, sale.ErrSaleNotFound) {
-		// The sale was deleted, but some of its rows are not purged yet.
+		// The sale was deleted, but some of its rows are still in MySQL.
 		worker.Start("", s.ledger.Purge)
 		return false, nil
 	}
@@ -98,7 +98,7 @@ func (s *Scheduler) runTimeSlice(ctx context.Context, slug string, worker Worker
 			return false, err
 		}
 	}
-	// If expiring orders fails, the other jobs must still run, such as giving units to waiting orders. So the error is
+	// If s.expire fails, the sale's other jobs must still run, such as giving units to waiting orders. So the error is
 	// saved here and returned at the end.
 	var expiryErr error
 	if due := current.ExpiryDue(); !due.IsZero() && !due.After(current.Now) && !current.ExpiryIsSuspended() {
@@ -111,8 +111,8 @@ func (s *Scheduler) runTimeSlice(ctx context.Context, slug string, worker Worker
 	return more || moreJobs, errors.Join(expiryErr, err)
 }
 
-// runDueJobs runs the sale's jobs that are due according to Redis's clock. That is every job except the expiry of
-// unpaid orders, which uses MySQL's clock.
+// runDueJobs runs all due jobs of the sale, except the job that expires unpaid orders. The expiry job uses MySQL's
+// clock, while the jobs here use Redis's clock.
 func (s *Scheduler) runDueJobs(ctx context.Context, current sale.Sale, worker Worker) (more bool, err error) {
 	slug, now := current.Slug, s.gate.Now()
 	isDue := func(job sale.Job) bool { return !current.JobDue(job).IsZero() && !current.JobDue(job).After(now) }
@@ -132,8 +132,8 @@ func (s *Scheduler) runDueJobs(ctx context.Context, current sale.Sale, worker Wo
 	return false, nil
 }
 
-// CloseIfOver closes a sale if the given delay has passed since the sale's end, and the sale has no queued, waiting or
-// unpaid orders.
+// CloseIfOver closes a sale if two conditions are true. The sale ended at least the given delay ago, and no order is
+// queued, on the waiting list, or unpaid.
 func (s *Scheduler) CloseIfOver(ctx context.Context, slug string, delay time.Duration) error {
 	if err := s.commands.RecordQueued(ctx, slug, 0); err != nil {
 		return err

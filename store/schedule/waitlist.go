@@ -12,15 +12,15 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// serve gives free units to the orders on a sale's waiting list, for about one [timing.TimeSlice]. It reports whether
-// more orders could be served.
+// serve gives free units to the orders on a sale's waiting list. It stops after about [timing.TimeSlice], and reports
+// whether more waiting orders may be able to get units.
 func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, err error) {
 	view, err := s.gates.ViewUnlessRestored(ctx, current)
 	if err != nil || view.Phase != gate.Ready {
 		return false, err
 	}
 	serve := sale.Serve{RecordedBefore: view.RecordedBefore(), MaxOrders: command.MaxPerTransaction}
-	// An order may still be waiting because the database refused to update it in an earlier run. Retry at most 10 such
+	// In an earlier call, the database may have refused to update some waiting orders. Retry at most 10 of the refused
 	// orders, so that the retries do not delay the other waiting orders.
 	retries := 10
 	for start := time.Now(); ; {
@@ -35,7 +35,7 @@ func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, er
 		case !errors.Is(err, ledger.ErrRefused) || result.Order.ID == "":
 			return false, err
 		case serve.MaxOrders > 1:
-			// The database refused a row. Serve one order at a time, to find out which order is the cause.
+			// The database refused a row. Update one order at a time, to find the order that causes the error.
 			serve.MaxOrders = 1
 		default:
 			s.log.Warn("skipping a waiting order, because the database refuses its row",
@@ -57,8 +57,8 @@ func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, er
 	}
 }
 
-// failWaiting marks the orders on an ended sale's waiting list as failed, for about one [timing.TimeSlice]. It reports
-// whether more waiting orders may be left.
+// failWaiting is called after a sale has ended. It marks the orders on the waiting list as failed. It stops after about
+// [timing.TimeSlice], and reports whether waiting orders may be left.
 func (s *Scheduler) failWaiting(ctx context.Context, slug string) (more bool, err error) {
 	pipeline := s.commands.NewPipeline(ctx, slug)
 	var after int64

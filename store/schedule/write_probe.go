@@ -18,8 +18,8 @@ type writeProbe struct {
 	since, last time.Time
 }
 
-// writableFor returns how long test writes to MySQL have been succeeding without a failure or a long gap. It makes a
-// new test write, unless the last test write was very recent.
+// writableFor makes a test write to MySQL, unless the last test write was very recent. It returns how long the test
+// writes have been succeeding, with no failure and no long gap between two writes.
 func (p *writeProbe) writableFor(ctx context.Context, l *ledger.Ledger) (time.Duration, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -32,8 +32,8 @@ func (p *writeProbe) writableFor(ctx context.Context, l *ledger.Ledger) (time.Du
 	}
 	now := time.Now()
 	if now.Sub(p.last) > timing.ReceiptWrite {
-		// The gap since the previous successful test write is longer than a door's timeout for writing a receipt. MySQL
-		// may have been down during the gap, long enough to make a door's write fail. So restart the measurement.
+		// The last successful test write was more than timing.ReceiptWrite ago, which is a door's timeout for writing a
+		// receipt. MySQL may have been down long enough for a door's write to fail. So restart the measurement.
 		p.since = now
 	}
 	p.last = now

@@ -46,15 +46,15 @@ func checksums(t *testing.T, server *servers.MySQL) string {
 	return strings.Join(lines, "\n")
 }
 
-// backedUp describes a sale that took more orders after its database dump was made.
+// backedUp describes a sale in which more orders were placed after the database was dumped.
 type backedUp struct {
 	stores    *rig.Stores
 	paid      []sale.OrderID
 	checksums string
 }
 
-// sellAroundADump sells units before and after a database dump, and then stops Doorbuster. It leaves a binary log that
-// has several files and also contains changes to another database.
+// sellAroundADump sells units before and after a database dump, and then stops Doorbuster. Afterwards, MySQL's binary
+// log consists of several files. The log also contains changes to a second database.
 func sellAroundADump(t *testing.T, o operator, server *servers.MySQL, rootDSN string) backedUp {
 	execute(t, server, `CREATE DATABASE doorbuster`)
 	execute(t, server, `CREATE DATABASE other`, `CREATE TABLE other.t (n INT PRIMARY KEY)`)
@@ -93,8 +93,9 @@ func (b backedUp) checkRestoredOn(t *testing.T, server *servers.MySQL, rootDSN s
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-// damageDatabase waits until the next whole second on the clock, and then deletes data. It returns the shell variable
-// "before", set to that time. With this variable, the runbook's commands restore only the changes before the deletion.
+// damageDatabase waits until the next whole second on the clock, and then deletes data. It returns the shell assignment
+// "before=<that second>". The runbook's commands use this variable to restore only the changes that were made before
+// the deletion.
 func damageDatabase(t *testing.T, server *servers.MySQL) string {
 	second := time.Now().Truncate(time.Second).Add(time.Second)
 	time.Sleep(time.Until(second))
@@ -117,8 +118,8 @@ func TestTheRunbookRestoresEveryCommitWithGTIDs(t *testing.T) {
 	t.Log("restoring onto a new server")
 	replacement := startMySQL(t, gtids...)
 	o.logIn(replacement, "")
-	// A scheduled backup job would run this step on the new server too. The step must fail, so that the new server's
-	// binary log does not overwrite the copy of the old server's log.
+	// A scheduled backup job would run "Copy the log" on the new server too. That step must fail there. Otherwise, the
+	// new server's binary log would overwrite the backup of the old server's binary log.
 	_, err := o.try("Copy the log")
 	rig.Equal(t, "the new server's log is refused", err != nil, true)
 	o.follow("Restore and roll forward")
@@ -152,8 +153,8 @@ func TestTheRunbookRestoresEveryCommitOfAComposeVolumeWhoseRootPasswordIsLost(t 
 	backup.checkRestoredOn(t, server, rootDSN)
 }
 
-// startWithLostPassword starts a server whose root password is unknown. It then restarts the server with the SQL
-// statements that the Docker Compose setup uses to reset that password.
+// startWithLostPassword starts a MySQL server with an unknown root password. It then restarts the server and resets the
+// password, with the same SQL statements as the Docker Compose setup.
 func startWithLostPassword(t *testing.T, password string) (server *servers.MySQL, rootDSN string) {
 	dir := t.TempDir()
 	statements := filepath.Join(dir, "root-password.sql")

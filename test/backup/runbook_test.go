@@ -26,11 +26,11 @@ func commandsUnder(t *testing.T, heading string) string {
 	return commands
 }
 
-// operator runs the runbook's commands in a temporary home directory, which also stores the backup.
+// operator runs the runbook's commands in a temporary home directory. The backup is stored in that directory too.
 type operator struct {
 	t    *testing.T
 	home string
-	// programsHeading is a heading in the runbook. Its section says which MySQL or MariaDB programs to use.
+	// programsHeading is the heading of the runbook section that says which MySQL or MariaDB programs to use.
 	programsHeading string
 }
 

@@ -10,7 +10,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// basketSlug is the slug of a sale whose orders have several lines. Its three items are in two overlapping pools.
+// basketSlug is the slug of a sale in which an order can have several lines. The sale has three items and two pools
+// (shared stocks). One item is in both pools.
 const basketSlug = "gig"
 
 func withOverlappingPools(s *wire.NewSale) {
@@ -24,7 +25,7 @@ func withOverlappingPools(s *wire.NewSale) {
 	}
 }
 
-// restockPools adds units to one of the two pools, alternating between them.
+// restockPools adds units to a pool (a stock that several items share). Calls alternate between two pools.
 func (c *crowd) restockPools(n int) {
 	c.restock(stock{slug: basketSlug, pool: []string{"hall", "stalls"}[n%2]}, n)
 }
@@ -37,7 +38,7 @@ func randomLines(r *rand.Rand) (lines []wire.NewLine) {
 	return lines
 }
 
-// shopForABasket orders random lines with metadata. In most cases, it then changes the order.
+// shopForABasket places an order that has random lines and some metadata. In most cases, it then changes the order.
 func (c *crowd) shopForABasket(r *rand.Rand) {
 	n := c.requests.Add(1)
 	buyer := fmt.Sprint("family-", n/3)
@@ -68,7 +69,7 @@ func (c *crowd) shopForABasket(r *rand.Rand) {
 	}
 }
 
-// change tries to replace an order's lines, and reports whether it succeeded.
+// change tries to replace an order's lines, and reports whether the lines were replaced.
 func (c *crowd) change(id sale.OrderID, lines []wire.NewLine) (wire.Order, bool) {
 	poll, _ := c.retry(func(door *rig.Shop) rig.Reply {
 		return door.Backend.Get("/v1/orders/"+string(id), "Prefer: wait=2")
@@ -80,8 +81,8 @@ func (c *crowd) change(id sale.OrderID, lines []wire.NewLine) (wire.Order, bool)
 	return c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "change", body) })
 }
 
-// checkMetadata checks the metadata in each state of an order. The metadata must be the same as in the order request.
-// After the test has replaced the metadata, every later state must have the new value.
+// checkMetadata checks every version of one order. At first, the order must have the metadata that was sent in the
+// order request. Once a version has the replacement metadata, all later versions must have the replacement too.
 func (s *stack) checkMetadata(history []wire.Order) {
 	const replaced = `{"cart":"another"}`
 	want := s.clients.sent[history[0].ID].Metadata

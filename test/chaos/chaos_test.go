@@ -1,5 +1,5 @@
-// Package chaos runs sales on real processes while it injects random faults, which are generated from a seed. It then
-// checks the outcome itself, without relying on Doorbuster's own audit.
+// Package chaos runs sales on real processes, and injects random faults. A seed determines the faults. The tests check
+// the results with their own code, and do not rely on Doorbuster's audit.
 package chaos_test
 
 import (
@@ -57,8 +57,8 @@ func newStack(t *testing.T) *stack {
 	for range 3 {
 		s.workers = append(s.workers, s.stores.Run("worker", env...))
 	}
-	// Pause and resume the queue once, only to cache the queue's name. Looking up the name needs MySQL, which a fault
-	// may make unreachable later.
+	// Pause and resume the task queue once. The only purpose is to make the test cache the queue's name. The name is
+	// read from MySQL, and MySQL may be unreachable later.
 	s.doors[0].PauseQueue()()
 	return s
 }

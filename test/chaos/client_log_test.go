@@ -13,12 +13,12 @@ import (
 	"doorbuster/test/rig"
 )
 
-// clientLog stores what the clients sent and which responses they received. The checks at the end of the test compare
-// Doorbuster's data with this log. They read its fields without the lock, because all clients have stopped by then.
+// clientLog stores the clients' requests and responses. The checks at the end of the test compare Doorbuster's data
+// with this log. The checks do not need to lock mu, because all clients have stopped by then.
 type clientLog struct {
 	mu            sync.Mutex
 	sent          map[sale.OrderID]sale.Request
-	refused       map[sale.OrderID]bool // orders refused at the first attempt, so certainly never accepted
+	refused       map[sale.OrderID]bool // orders whose first request was refused; they were never accepted
 	states        map[sale.OrderID][]wire.Order
 	newlyAccepted []sale.OrderID // orders accepted since the last call of takeNewlyAccepted
 	payments      map[sale.OrderID][]string
@@ -30,7 +30,8 @@ type clientLog struct {
 	sales         map[string]wire.NewSale
 	latest        map[string]string // the slug of the newest sale for each slug prefix
 
-	// commitments maps a slug to the draw's commitment (the hash of its secret), as returned when the sale was created.
+	// commitments maps a sale's slug to the hash of the draw's secret. The hash comes from the response to the request
+	// that created the sale.
 	commitments map[string]string
 }
 
@@ -60,15 +61,15 @@ func (l *clientLog) noteSale(definition wire.NewSale, draw *wire.DrawState) {
 	}
 }
 
-// restock is one point in the history of a stock. The field "units" is the sum of all stock changes so far. The field
-// "from" is the time when that sum became valid. The sum stays valid until the next stock change.
+// restock is one entry in the history of a stock. The field "units" is the sum of all stock changes so far. That sum is
+// valid from the time in the field "from" until the next stock change.
 type restock struct {
 	from  time.Time
 	units int64
 }
 
-// noteRestock logs a stock change. For an increase, call it before sending the request. For a decrease, call it after
-// the request has succeeded. This way, the logged stock is never lower than the real stock.
+// noteRestock logs a stock change. Log an increase before sending the request. Log a decrease after the request has
+// succeeded. This way, the logged stock is never lower than the real stock.
 func (l *clientLog) noteRestock(target stock, delta int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -23,8 +23,8 @@ const (
 	shortPrefix  = "short-"
 )
 
-// crowd simulates the buyers and the operator. These clients use several sales that stay open for the whole test. They
-// also use a series of short sales, which close during the test.
+// crowd simulates the buyers and the operator. The simulated clients use several sales that stay open for the whole
+// test. The clients also use a series of short sales, which close during the test.
 type crowd struct {
 	*stack
 	requests atomic.Int64
@@ -116,8 +116,8 @@ func (c *crowd) cutStock(n int) {
 	}
 }
 
-// newRecounter returns a function that sets the stock of the item "sock" to a random number. That number is often lower
-// than what orders already hold.
+// newRecounter returns a function that sets the stock of the item "sock" to a random number. The new stock is often
+// lower than the number of units that are already held by orders.
 func (c *crowd) newRecounter() func(int) {
 	target, r := stock{slug: rig.Slug, sku: "sock"}, rand.New(rand.NewPCG(*seed, 500))
 	units := int64(firstStock)
@@ -130,8 +130,8 @@ func (c *crowd) newRecounter() func(int) {
 		})
 		reply.Is("200")
 		c.clients.noteRestock(target, min(0, delta))
-		// After a retry, an earlier attempt may still be running on a door. Wait until that attempt is over, so that it
-		// cannot overwrite the next stock change.
+		// If the request was retried, a door may still be processing an earlier attempt. Wait until that attempt has
+		// ended. Otherwise the attempt could overwrite the next stock change.
 		if attempts > 1 {
 			time.Sleep(timing.Commit)
 		}
@@ -169,8 +169,8 @@ func (c *crowd) open(slug string, lasts time.Duration, changes ...func(*wire.New
 	c.clients.noteSale(definition, rig.Decode[wire.Sale](reply).Draw)
 }
 
-// openShort creates a sale that lasts ten seconds. One third of these sales have no payment window. Another third start
-// with early access for members.
+// openShort creates a sale that lasts ten seconds. Depending on n, a third of the sales have no payment window. Another
+// third have an early-access period, in which only some buyers may order.
 func (c *crowd) openShort(n int) {
 	c.open(fmt.Sprint(shortPrefix, n), 10*time.Second, func(s *wire.NewSale) {
 		switch n % 3 {
@@ -183,9 +183,8 @@ func (c *crowd) openShort(n int) {
 	})
 }
 
-// shop places one order, and then takes a random action such as paying or cancelling. Only a few of the actions repeat
-// the order request. The reason is that a repeated request would recreate an order that Doorbuster had lost, so the
-// test would not notice the loss.
+// shop places one order, and then takes a random action such as paying or cancelling. It rarely repeats the order
+// request. If Doorbuster had lost the order, a repeated request would create the order again and hide the loss.
 func (c *crowd) shop(r *rand.Rand) {
 	n := c.requests.Add(1)
 	slug := rig.Slug
@@ -242,8 +241,8 @@ func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, acce
 	body := rig.JSON(order)
 	reply, attempts := c.retry(func(door *rig.Shop) rig.Reply { return door.Backend.Order(slug, key, body) })
 	if reply.Status == http.StatusConflict {
-		// Only a refusal of the first attempt proves that the order was never accepted. After a retry, the door may
-		// have accepted an earlier attempt whose response was lost.
+		// If there were several attempts, a door may have accepted an earlier attempt whose response was lost. So a
+		// refusal proves that the order was never accepted only if there was just one attempt.
 		if attempts == 1 {
 			c.clients.noteRefused(request.ID)
 		}
@@ -253,8 +252,8 @@ func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, acce
 	return reply.Order(), true
 }
 
-// followUp sends a request about an accepted order. done is false if the request was refused, or if the order was not
-// found because Redis has just lost its data.
+// followUp sends a request about an accepted order. The result done is false in two cases: the request was refused, or
+// the order was not found. An order can be missing just after Redis has lost its data.
 func (c *crowd) followUp(send func(*rig.Shop) rig.Reply) (o wire.Order, done bool) {
 	reply, _ := c.retry(send)
 	if reply.Status == http.StatusConflict || reply.Outcome() == "order_not_found" {

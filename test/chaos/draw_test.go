@@ -13,7 +13,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// placesOf computes the place of each lot from the draw's public data, without using Doorbuster's draw code.
+// placesOf returns the place (the rank) of each lot in a sale's draw. It computes the places from the draw's public
+// data, without using Doorbuster's draw code.
 func (s *stack) placesOf(slug string) map[string]int64 {
 	door := s.doors[0].Anyone
 	draw := rig.Decode[wire.Draw](door.Get("/v1/sales/" + slug + "/draw"))
@@ -42,7 +43,7 @@ func (s *stack) placesOf(slug string) map[string]int64 {
 	return places
 }
 
-// checkDraws checks that each order has the place that the draw gives its lot, and returns a summary.
+// checkDraws checks that each order has the same place (rank) as its lot has in the draw. It returns a summary.
 func (s *stack) checkDraws(histories map[sale.OrderID][]wire.Order) string {
 	draws := map[string]map[string]int64{}
 	for slug := range s.clients.commitments {
@@ -61,8 +62,8 @@ func (s *stack) checkDraws(histories map[sale.OrderID][]wire.Order) string {
 		case inTime && history[0].Status.Holds():
 			s.t.Errorf("%+v got units before the draw", history[0])
 		case inTime && history[0].Status == sale.Waiting && o.Status != sale.Cancelled && places[o.Lot] == 0:
-			// The draw missed this order. The door could not write the order's receipt to MySQL in time, and Redis lost
-			// its copy of the order.
+			// This order was left out of the draw, because two faults happened together. The door could not write the
+			// order's receipt to MySQL in time, and Redis lost the order.
 			missed++
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// fault breaks something, calls wait, and then repairs what it broke.
+// fault breaks one part of the system, calls wait, and then repairs that part.
 type fault func(r *rand.Rand, wait func())
 
 // doorFaults returns the faults that affect the doors and the task queue, but not the Redis server.
@@ -36,8 +36,8 @@ func (s *stack) doorFaults() map[string]fault {
 	}
 }
 
-// pauseQueue pauses the task queue for 3 s, so that late payments, order changes and stock cuts happen while orders are
-// queued.
+// pauseQueue pauses the task queue for 3 s, so that new orders stay queued. Meanwhile, buyers pay for expired orders
+// and change orders, and the operator lowers stocks.
 func (s *stack) pauseQueue(*rand.Rand, func()) {
 	resume := s.doors[0].PauseQueue()
 	time.Sleep(3 * time.Second)
@@ -46,7 +46,8 @@ func (s *stack) pauseQueue(*rand.Rand, func()) {
 }
 
 // redisFaults returns the faults that affect Redis. During these faults, Redis does not save its data to disk. If MySQL
-// is also unreachable, a new order cannot be stored safely and could be lost. So a door must not accept orders then.
+// is also unreachable, a new order cannot be stored safely and could be lost. So a door must not accept orders while
+// MySQL is unreachable.
 func (s *stack) redisFaults() map[string]fault {
 	t := s.t
 	client := s.redis.Client

@@ -13,12 +13,12 @@ import (
 	"doorbuster/test/rig"
 )
 
-// lateSlug is the slug of a sale with few units, whose buyers pay too late. When an order expires, a late payment and a
-// new order compete for its unit.
+// lateSlug is the slug of a sale that has few units and buyers who pay too late. When an order expires, its unit
+// becomes free. The late payment and a new order then compete for that unit.
 const lateSlug = "tight"
 
-// payLate places an order, waits until it has expired, and then pays. It then cancels the order, so that the unit goes
-// back on sale.
+// payLate places an order, waits until the order has expired, and then pays. Finally, payLate cancels the order, so
+// that the unit can be sold again.
 func (c *crowd) payLate(r *rand.Rand) {
 	buyer := fmt.Sprint("late-", c.requests.Add(1)/8)
 	o, accepted := c.order(lateSlug, fmt.Sprint(c.requests.Add(1)), wire.NewOrder{Buyer: &buyer, SKU: "shoe"})
@@ -36,11 +36,12 @@ func (c *crowd) payLate(r *rand.Rand) {
 	c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(o.ID, "cancel", `{"even_if_confirmed": true}`) })
 }
 
-// raceTheBacklog makes late payments compete with queued orders for the same units. It pauses the task queue
-// repeatedly, until ten more late payments have the status "refund_due".
+// raceTheBacklog makes late payments compete with queued orders for the same units. A payment is late if it arrives
+// after the order has expired. raceTheBacklog pauses the task queue repeatedly, until ten more late payments have the
+// status "refund_due".
 //
-// The random faults alone may produce too few late payments. A payment is late only if its order has expired, and
-// Doorbuster does not expire orders during an outage.
+// The random faults alone may produce too few late payments, because Doorbuster does not expire orders during an
+// outage.
 func (s *stack) raceTheBacklog() {
 	enough := s.clients.lateRefunds.Load() + 10
 	rig.Within(s.t, 2*time.Minute, "late payments compete with queued orders", func() bool {
@@ -53,9 +54,9 @@ type span struct{ from, to time.Time }
 
 func (s span) contains(t time.Time) bool { return t.After(s.from) && t.Before(s.to) }
 
-// whileRedisIsHealthy calls the function "faults", which must not affect Redis. It saves the start and end times of the
-// call in s.healthyRedis. During the call, Redis writes every change to disk (its append-only file is on). This lets
-// doors keep accepting orders while MySQL is unreachable.
+// whileRedisIsHealthy calls the function "faults", which must not affect Redis. The start and end times of the call are
+// saved in s.healthyRedis. During the call, Redis writes every change to its append-only file. Because orders are then
+// safe on disk, doors keep accepting orders while MySQL is unreachable.
 func (s *stack) whileRedisIsHealthy(faults func()) {
 	t, client := s.t, s.redis.Client
 	rig.Check(t, client.ConfigSet(t.Context(), "appendfsync", "always").Err())
@@ -68,15 +69,16 @@ func (s *stack) whileRedisIsHealthy(faults func()) {
 	period.to = time.Now()
 	s.healthyRedis = append(s.healthyRedis, period)
 
-	// An order that was accepted without a receipt exists only in Redis. So all accepted orders must be recorded before
-	// the next fault may destroy Redis's data.
+	// An accepted order that has no receipt exists only in Redis, and the next fault may destroy Redis's data. So wait
+	// until all accepted orders are recorded.
 	rig.Check(t, client.ConfigSet(t.Context(), "appendonly", "no").Err())
 	time.Sleep(time.Second) // let the last responses reach their clients
 	s.awaitRecorded(s.clients.takeNewlyAccepted())
 }
 
-// awaitRedisFaultsOver waits until earlier Redis faults have no more effect. That means that all requests sent during
-// those faults are answered, their orders are recorded, and the gates have applied every journal entry.
+// awaitRedisFaultsOver waits until earlier Redis faults have no more effect. It waits for three things: all requests
+// sent during the faults are answered, the orders from those requests are recorded, and the gates have applied every
+// journal entry.
 func (s *stack) awaitRedisFaultsOver() {
 	time.Sleep(timing.Request)
 	over := time.Now().UnixMilli()
@@ -90,8 +92,8 @@ func (s *stack) awaitRedisFaultsOver() {
 	})
 }
 
-// checkAcceptedOrders checks the orders that were accepted while Redis was healthy. None of them may have failed later
-// because the item was sold out or the buyer was over a limit. It returns a summary.
+// checkAcceptedOrders checks the orders that were accepted while Redis had no fault. These orders must never fail
+// because an item is sold out or a buyer is over a limit. checkAcceptedOrders returns a summary.
 func (s *stack) checkAcceptedOrders() string {
 	var accepted, latePayments, changes int
 	for _, e := range s.receiver.Events() {

@@ -25,8 +25,8 @@ func (c *crowd) payInParts(id sale.OrderID, total int64) {
 	c.reportPayment(id, wire.NewPayment{Reference: "the rest", Amount: new(total - 300), Discount: 100})
 }
 
-// reportPayment retries until the payment is recorded, as a payment provider would. It also retries after the error
-// "order_not_found", because Doorbuster must eventually find every accepted order.
+// reportPayment sends a payment to a door, and retries until the payment is recorded, as a payment provider would. Even
+// the error "order_not_found" is retried, because Doorbuster must eventually find every accepted order.
 func (c *crowd) reportPayment(id sale.OrderID, p wire.NewPayment) {
 	var reply rig.Reply
 	rig.Within(c.t, 3*time.Minute, "the order of a payment is known", func() bool {
@@ -57,8 +57,9 @@ func (c *crowd) payInTime() {
 	id := o.ID
 	time.Sleep(1500 * time.Millisecond)
 
-	// Send the payment to every door, so that one frozen door cannot make the payment late. Doorbuster does not extend
-	// payment deadlines when only one door is frozen. It expects a load balancer to send payments to the other doors.
+	// Send the payment to every door, so that the payment arrives in time even if one door is frozen. Doorbuster does
+	// not extend payment deadlines when only one door is frozen. In production, a load balancer is expected to send
+	// payments to the other doors.
 	c.clients.notePaymentStart(id)
 	rig.AtOnce(len(c.doors), func(i int) bool {
 		rig.Within(c.t, 3*time.Minute, "a door takes the payment", func() bool {
@@ -70,8 +71,8 @@ func (c *crowd) payInTime() {
 	c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "cancel", `{"even_if_confirmed": true}`) })
 }
 
-// checkPunctualPayers checks the orders whose payment was first sent before the deadline. Each of these orders must
-// have been confirmed without expiring first. It returns the number of these orders.
+// checkPunctualPayers checks the orders for which the first payment attempt was sent before the deadline. Each of these
+// orders must be confirmed, and must never have expired. The result is the number of checked orders.
 func (s *stack) checkPunctualPayers(histories map[sale.OrderID][]wire.Order) (punctual int) {
 	for id, began := range s.clients.paymentStarts {
 		history := histories[id]
@@ -89,8 +90,9 @@ func (s *stack) checkPunctualPayers(histories map[sale.OrderID][]wire.Order) (pu
 	return punctual
 }
 
-// checkPayments checks an order's final payments. For a confirmed order, the payments with the status "applied" must
-// equal the order's total. Any other order must have no such payment. Each refund must be counted exactly once.
+// checkPayments checks the payments in the last version of an order. If the order is confirmed, the payments with the
+// status "applied" must add up to the order's total. If the order is not confirmed, no payment may have the status
+// "applied". Each refund must be counted exactly once.
 func (s *stack) checkPayments(history []wire.Order) {
 	o := history[len(history)-1]
 	var applied, partial, refunded int64
@@ -103,7 +105,7 @@ func (s *stack) checkPayments(history []wire.Order) {
 			partial += p.Amount + p.Discount
 		}
 	}
-	// Only a sale with no payment window confirms an order that is not paid for.
+	// An order can be confirmed before it is paid, but only in a sale that has no payment window.
 	noWindow := s.clients.sales[o.Sale].PaymentWindow == 0
 	owes := o.Status == sale.Confirmed && noWindow && applied == 0 && partial < o.Total
 	if partial > 0 && !owes {

@@ -21,8 +21,8 @@ type schedule struct {
 }
 
 // injectFaults injects faults from two goroutines at once, and returns a summary. One goroutine breaks the workers,
-// MySQL and the webhook receiver. The other alternates between a round that breaks only the doors and the task queue,
-// and a round that also breaks Redis.
+// MySQL and the webhook receiver. The other goroutine alternates between two kinds of rounds. One kind breaks only the
+// doors and the task queue. The other kind also breaks Redis.
 func (s *stack) injectFaults() string {
 	plan := &schedule{t: s.t, start: time.Now(), counts: map[string]int{}}
 	var groups sync.WaitGroup
@@ -44,12 +44,12 @@ func (s *stack) injectFaults() string {
 	return fmt.Sprintf("%d faults in %v: %v", plan.total, time.Since(plan.start).Round(time.Second), plan.counts)
 }
 
-// runRound injects each fault of the group once, in random order. It returns false when the test should stop.
+// runRound injects each of the given faults once, in random order. It returns false when the test should stop.
 func (s *schedule) runRound(r *rand.Rand, group map[string]fault) bool {
 	wait := func() {
 		if r.IntN(12) == 0 {
-			// Sometimes the fault lasts long enough for two things to happen: the workers' recovery job starts to
-			// record waiting receipts, and MySQL disconnects idle clients.
+			// Sometimes, make the fault last 6 to 7 s. In that time, MySQL disconnects idle clients. Also, a periodic
+			// job (worker.Recovery) starts to record the orders in old receipts.
 			sleepBetween(r, 6*time.Second, 7*time.Second)
 		} else {
 			sleepBetween(r, 100*time.Millisecond, time.Second)
@@ -67,7 +67,8 @@ func (s *schedule) runRound(r *rand.Rand, group map[string]fault) bool {
 	return true
 }
 
-// admit counts and logs the next fault, and returns true. If the test should stop, it only returns false.
+// admit decides whether the next fault may be injected. If so, it counts and logs the fault, and returns true. If the
+// test should stop, it returns false.
 func (s *schedule) admit(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

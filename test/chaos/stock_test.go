@@ -19,7 +19,8 @@ func (s *stack) item(slug, sku string) wire.NewItem {
 	return items[slices.IndexFunc(items, func(item wire.NewItem) bool { return item.SKU == sku })]
 }
 
-// stocksOf returns the stocks that an order for the item takes units from: the item's own stock and each of its pools.
+// stocksOf returns every stock that provides units for the item. These are the item's own stock and the stock of each
+// pool that contains the item.
 func (s *stack) stocksOf(slug, sku string) []stock {
 	stocks := []stock{{slug: slug, sku: sku}}
 	for _, pool := range s.item(slug, sku).Pools {
@@ -49,16 +50,17 @@ func (s *stack) maxStockAt(target stock, at time.Time) int64 {
 	return s.item(target.slug, target.sku).Stock + added
 }
 
-// usage is the map key for counting a buyer's units of one item. If sku is empty, it counts all items of the sale.
+// usage is a map key for counting how many units a buyer has of one item. An empty sku stands for all items of the sale
+// together.
 type usage struct{ slug, buyer, sku string }
 
-// holdings counts the units that orders hold, for each stock and for each buyer.
+// holdings counts the units held by orders, for each stock and for each buyer.
 type holdings struct {
 	stocks map[stock]int64
 	buyers map[usage]int64
 }
 
-// count adds the units that an order holds to h, or subtracts them if sign is -1.
+// count adds the units held by the order o to h. If sign is -1, it subtracts the units instead.
 func (s *stack) count(h holdings, o wire.Order, sign int64) {
 	if o.Status != sale.Unpaid && o.Status != sale.Confirmed {
 		return
@@ -73,8 +75,8 @@ func (s *stack) count(h holdings, o wire.Order, sign int64) {
 	}
 }
 
-// replayEvents replays the webhook events, and checks after each event that no stock or limit is exceeded. It returns
-// the history of each order, and the units that orders hold at the end.
+// replayEvents goes through the webhook events in order. After each event, it checks that no stock or limit is
+// exceeded. It returns the history of each order, and the units that are held after the last event.
 func (s *stack) replayEvents() (map[sale.OrderID][]wire.Order, holdings) {
 	histories := map[sale.OrderID][]wire.Order{}
 	held := holdings{stocks: map[stock]int64{}, buyers: map[usage]int64{}}
@@ -100,9 +102,9 @@ func (s *stack) replayEvents() (map[sale.OrderID][]wire.Order, holdings) {
 	return histories, held
 }
 
-// checkHoldings checks that, after the event, the buyer is within all limits and no stock is oversold. There is one
-// exception, because the operator may lower a stock below what orders already hold. Orders may then keep those units,
-// but the number of held units must not grow.
+// checkHoldings checks the state after one event. The buyer must be within all limits, and no stock may be oversold.
+// There is one exception: the operator may lower a stock below the number of held units. The orders may then keep their
+// units, but the number of held units must not grow.
 func (s *stack) checkHoldings(held holdings, before map[stock]int64, e wire.Event) {
 	o := e.Order
 	pastLimit := func(sku string, limit int64) bool {
@@ -122,8 +124,8 @@ func (s *stack) checkHoldings(held holdings, before map[stock]int64, e wire.Even
 }
 
 // sellOut buys all remaining units. It checks that the number of units bought equals the stock minus the units that
-// orders already held. In the sale that has pools, it buys only the items "adult" and "guest". Together, these two
-// items use both pools.
+// were held before. In the sale that has pools, sellOut buys only the items "adult" and "guest". Buying these two items
+// empties both pools.
 func (s *stack) sellOut(held holdings) {
 	shop := s.doors[1].Shop
 	for slug, skus := range map[string][]string{rig.Slug: {"shoe", "sock"}, basketSlug: {"adult", "guest"}} {

@@ -8,9 +8,9 @@ import (
 	"doorbuster/test/rig"
 )
 
-// stuckSale is a sale with a broken MySQL trigger, which makes every write of the sale's orders fail. The trigger
-// exists from before the first fault until all other checks are done. So those checks also prove that a stuck sale does
-// not block other sales.
+// stuckSale is a sale whose orders cannot be written to MySQL, because a broken trigger makes every write fail. The
+// test creates the trigger before the first fault, and removes the trigger after all other checks. So the other checks
+// also prove that this sale does not block other sales.
 type stuckSale struct {
 	orders []sale.OrderID
 	repair func()
@@ -25,8 +25,9 @@ func (c *crowd) openStuckSale() {
 	}
 }
 
-// checkStuckSale checks that the sale with the broken MySQL trigger does not delay another sale. It then removes the
-// trigger, and checks that all orders of that sale get recorded, which shows that no fault has lost them.
+// checkStuckSale checks that the sale "stuck", which has a broken MySQL trigger, does not delay another sale. It then
+// removes the trigger, and waits until all orders of the sale "stuck" are recorded. This proves that none of those
+// orders was lost during the faults.
 func (c *crowd) checkStuckSale() {
 	door := c.doors[0]
 	door.Restock(5).Is("200")

@@ -29,8 +29,9 @@ type row struct {
 	Version  int64
 }
 
-// expectedEvents returns how many events an order must have produced up to its version o.Version. Each version has one
-// event, starting at firstEventVersion. The exception is the version in which the order gets its place in a draw.
+// expectedEvents returns how many events an order must have produced up to version o.Version. Each version from
+// firstEventVersion on produces one event. The exception is the version in which a draw gives the order a place (a
+// rank). That version produces no event.
 func expectedEvents(o wire.Order) int { return int(o.Version-min(1, o.Place)) - firstEventVersion + 1 }
 
 // rows reads the recorded orders that match an SQL condition, including failed and waiting orders.
@@ -158,8 +159,8 @@ func (s *stack) checkOrder(r row, history []wire.Order) {
 	}
 }
 
-// matchesEvent reports whether the order that a client received equals the order in an event. The client's copy may
-// also have a draw place, because getting a place sends no event.
+// matchesEvent reports whether the order in a response (seen) equals the order in an event. The response may also
+// contain the order's place (rank) in a draw, because no event is sent when an order gets a place.
 func matchesEvent(seen, event wire.Order) bool {
 	seen.Ahead = nil
 	if event.Status == sale.Waiting && event.Place == 0 && seen.Place != 0 {

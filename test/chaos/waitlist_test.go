@@ -17,7 +17,7 @@ import (
 // the test knows exactly how many units were free at each event.
 const waitlistPrefix = "line-"
 
-// openWaitlistSale creates a sale with a draw if n is even, and otherwise a sale with only a waiting list. It then
+// openWaitlistSale creates a sale with a waiting list. If n is even, the sale also has a draw. openWaitlistSale then
 // sends 30 orders at once.
 func (c *crowd) openWaitlistSale(n int) {
 	withWaitlist := rig.WaitingList
@@ -38,8 +38,8 @@ func (c *crowd) enter(r *rand.Rand) (o wire.Order, accepted bool) {
 	return c.order(c.clients.latestSale(waitlistPrefix), fmt.Sprint(n), order)
 }
 
-// waitlistBuyer places orders in the sales with a waiting list. It also cancels, pays, changes and polls its earlier
-// orders.
+// waitlistBuyer is a simulated buyer in the sales that have a waiting list. The buyer places orders, and later cancels,
+// pays for, changes and polls those orders.
 type waitlistBuyer struct {
 	*crowd
 	random *rand.Rand
@@ -81,8 +81,8 @@ func (s priority) before(other priority) bool {
 	return cmp.Or(cmp.Compare(s.place, other.place), cmp.Compare(s.createdAt, other.createdAt)) < 0
 }
 
-// checkWaitlistOrder checks that the waiting list was fair. An order must not take units that an order earlier on the
-// list could have received. The method returns how many waiting orders received their units.
+// checkWaitlistOrder checks that the waiting list was fair. An order must not get units if an order ahead of it on the
+// list could have received those units. The method returns how many waiting orders received their units.
 func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (served int) {
 	priorities := map[sale.OrderID]priority{}
 	for id, history := range histories {
@@ -100,7 +100,7 @@ func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (ser
 		waitlist := waitlists[o.Sale]
 		delete(waitlist, o.ID)
 
-		// A late payment or an order change has a lower priority than every waiting order.
+		// A late payment or an order change can also take units. Both have a lower priority than every waiting order.
 		own := priority{place: math.MaxInt64, createdAt: "last"}
 		if before.Status == "" || before.Status == sale.Waiting {
 			own = priorityOf(o)

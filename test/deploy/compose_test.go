@@ -30,8 +30,8 @@ type checkout struct {
 	dir string
 }
 
-// newCheckout copies the files, and adds a fake docker command that only prints the Compose configuration. So the tests
-// need no Docker engine.
+// newCheckout copies the files needed by "make up". It also adds a fake docker command that only prints the Compose
+// configuration, so the tests need no Docker engine.
 func newCheckout(t *testing.T) checkout {
 	compose := os.Getenv("DOORBUSTER_TEST_COMPOSE")
 	if compose == "" {
@@ -50,7 +50,8 @@ func (c checkout) write(name, text string) {
 	rig.Check(c.t, os.WriteFile(filepath.Join(c.dir, name), []byte(text), 0o700))
 }
 
-// run runs a shell script with these environment variables, and returns the containers that Compose would start.
+// run runs a shell script with the environment variables in exports. It returns the configuration of each container
+// that Compose would start.
 func (c checkout) run(script string, exports ...string) map[string]container {
 	c.t.Helper()
 	command := exec.CommandContext(c.t.Context(), "sh", "-c", script)

@@ -25,7 +25,7 @@ func TestAThousandReadsOnTwoDoorsCauseOneQuery(t *testing.T) {
 	load := crowd.Load{Doors: []string{first.DoorURL, second.DoorURL}, Connections: 1000, Visits: 1000}
 
 	// Open all connections before the first read request. A read request waits only a limited time for the cache to be
-	// filled. If the door were still busy accepting connections, that wait could time out.
+	// filled. The request could time out if the door were still busy accepting connections.
 	allAtOnce := func(read func(v *crowd.Visitor)) crowd.Report {
 		var connected sync.WaitGroup
 		connected.Add(load.Visits)

@@ -130,7 +130,8 @@ func TestSilentAndHalfSentRequestsAreEvictedBeforeTheyTimeOut(t *testing.T) {
 		}
 		first = cmp.Or(first, connection)
 	}
-	// Wait for only half of the door's read timeout of 10 s, so that this timeout cannot be what closes the connection.
+	// The door's read timeout of 10 s would also close the connection. Wait only 5 s, so that this timeout cannot be
+	// the cause.
 	rig.Check(t, first.SetReadDeadline(time.Now().Add(5*time.Second)))
 	_, err := first.Read(make([]byte, 1))
 	rig.Equal(t, "the oldest connection is still open", errors.Is(err, os.ErrDeadlineExceeded), false)

@@ -32,7 +32,8 @@ func (q *queryRecorder) count(text string) int {
 	return strings.Count(q.received.String(), text)
 }
 
-// newQueryRecorder starts a recorder. It also returns the environment variable that makes a process connect through it.
+// newQueryRecorder starts a queryRecorder. It also returns the environment variable that makes a process connect to
+// MySQL through the queryRecorder.
 func newQueryRecorder(t *testing.T, dsn string) (*queryRecorder, string) {
 	config := rig.Must(mysql.ParseDSN(dsn))(t)
 	listener := rig.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)

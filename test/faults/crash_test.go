@@ -73,7 +73,7 @@ func TestKillingEveryDoorEveryWorkerAndRedisUnderFullLoadLosesNoOrder(t *testing
 
 	rig.Check(t, redis.Restart())
 	shop := stores.Run("serve")
-	shop.AwaitGateOpen() // when the gate reopens, every accepted order must hold its units again
+	shop.AwaitGateOpen() // once the gate accepts orders again, it must count the units of all accepted orders
 	var confirmed []string
 	rig.Check(t, stores.DB.SelectContext(t.Context(), &confirmed, `SELECT id FROM orders WHERE status = 'confirmed'`))
 	rig.Equal(t, "orders that were lost", len(rig.Missing(accepted.ids, confirmed)), 0)

@@ -14,9 +14,9 @@ import (
 	"doorbuster/test/servers"
 )
 
-// payThroughAnOutage checks that 20 buyers who pay in time keep their units. They pay during an outage that lasts
-// longer than the payment window plus the grace period. The payments are retried every 5 s, while new buyers try to
-// order the same units.
+// payThroughAnOutage checks that 20 buyers keep their units if they send their payments in time. The buyers pay during
+// an outage, and retry every 5 s. The outage lasts longer than the payment window plus the grace period. Meanwhile, new
+// buyers try to order the same units.
 func payThroughAnOutage(t *testing.T, stores *rig.Stores, begin, end func()) {
 	p := stores.Run("serve")
 	p.Open(20, rig.Window(6), rig.Grace(2))
@@ -82,8 +82,8 @@ func TestNothingExpiresWhileNoDoorCanTakeAPayment(t *testing.T) {
 	stores.Run("api").Await(id, sale.Expired)
 }
 
-// This test needs the worker's clock to differ from the database's clock. A test cannot change a process's clock, so it
-// freezes the database's clock at one hour in the past.
+// This test needs the worker's clock to differ from the database's clock. A test cannot change a process's clock, so
+// this test freezes the database's clock at one hour in the past.
 func TestDeadlinesUseTheDatabaseClock(t *testing.T) {
 	stores := newStores(t)
 	stoppedAt := time.Now().Add(-time.Hour).Truncate(time.Second)

@@ -12,7 +12,7 @@ import (
 )
 
 func TestADrawSurvivesAWorkersDeathAndTheLossOfRedis(t *testing.T) {
-	// With this many entrants, the draw needs several transactions to write their places.
+	// With this many buyers in the draw, saving the draw's result takes several transactions.
 	const entrants, units = 1500, 20
 	t.Parallel()
 	stores := rig.StoresWith(t, rig.PrivateRedis(t).URL(), store.Single)
@@ -22,7 +22,7 @@ func TestADrawSurvivesAWorkersDeathAndTheLossOfRedis(t *testing.T) {
 		replies := rig.AtOnce(50, func(i int) rig.Reply { return shop.Order(fmt.Sprint("buyer-", group, "-", i)) })
 		rig.Equal(t, "entered", rig.Tally(replies)["202"], 50)
 	}
-	stores.WipeRedis() // afterwards, the draw entries exist only in their receipts
+	stores.WipeRedis() // afterwards, the orders for the draw exist only in receipts
 
 	link, viaLink := stores.MySQLLink()
 	firstPlaces := link.DropRequest("UPDATE waiting_orders")

@@ -66,9 +66,9 @@ func TestAWebhookThatHangsOnOneSaleDelaysNoOtherSale(t *testing.T) {
 	p := stores.Run("serve", "DOORBUSTER_WEBHOOK_URL="+receiver.URL, "DOORBUSTER_WEBHOOK_SECRET="+servers.WebhookSecret)
 	p.Open(5)
 
-	// A "stuck" sale is a sale whose webhook requests hang. The default sale's event must be sent while such a request
-	// is hanging. Each measurement creates a new stuck sale, because an older stuck sale might be waiting to retry and
-	// have no request in progress.
+	// Here, a sale is "stuck" if its webhook requests hang. While such a request hangs, an event of the sale rig.Slug
+	// must still be sent. Each measurement creates a new stuck sale. An older stuck sale might be between two retries,
+	// with no hanging request.
 	var stuck int64
 	rig.MedianWithin(t, 2*time.Second, "an event is delivered", func() {
 		stuck++

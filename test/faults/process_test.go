@@ -17,7 +17,7 @@ import (
 // recoveryTimeout is the time within which the orders of a killed or frozen process must be recorded.
 const recoveryTimeout = 15 * time.Second
 
-// newStores marks the test as parallel, and returns a database and a Redis for it on real servers.
+// newStores marks the test as parallel. It returns a database and a Redis for the test, both on real servers.
 func newStores(t *testing.T) *rig.Stores {
 	t.Helper()
 	t.Parallel()
@@ -87,7 +87,7 @@ func TestAScriptWhoseReplyIsLostReservesOnce(t *testing.T) {
 	shop := stores.Start()
 	door := stores.Run("api", viaLink)
 	shop.Open(5)
-	shop.Buy("bob") // the first order loads the script into Redis
+	shop.Buy("bob") // the first order makes Redis cache the gate's Lua script
 	trap := link.LoseReply("\r\nann\r\n")
 	id := door.Order("ann").Order().ID
 	rig.AwaitFault(t, trap)
@@ -105,14 +105,15 @@ func TestAPaymentWhoseCommitReplyIsLostIsRecordedOnce(t *testing.T) {
 	trap := link.LoseCommit("INSERT INTO payment_references")
 	door.Pay(id, "a").Is("unavailable")
 	rig.AwaitFault(t, trap)
-	// The payment was committed, although the door got no reply. Wait until a worker has applied it to the gate.
+	// The payment was committed, although the door got no reply. Wait until a worker has applied the payment to the
+	// gate.
 	shop.Await(id, sale.Confirmed)
 	door.Pay(id, "a").Is("200").Has(`{"payment": {"status": "applied"}}`)
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid order.confirmed")
 }
 
-// backlog marks the test as parallel. It returns a door that has accepted the given number of orders while no worker is
-// running.
+// backlog starts a door but no worker, and sends the given number of orders, which stay queued. It returns the Redis
+// server and the door. It also marks the test as parallel.
 func backlog(t *testing.T, orders int) (*servers.Redis, rig.Process) {
 	t.Parallel()
 	redis := rig.PrivateRedis(t)

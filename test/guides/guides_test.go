@@ -81,8 +81,8 @@ func withFreePorts(guide string) string {
 	).Replace(guide)
 }
 
-// runShell runs a script in the repository's top folder. It kills any process that the script leaves running, and
-// returns an error in that case.
+// runShell runs a script in the repository's root directory. If any of the script's processes are still running
+// afterwards, runShell kills them and returns an error.
 func runShell(t *testing.T, script string) error {
 	t.Helper()
 	// The limit is generous because a guide compiles Doorbuster, and the build cache may be empty.

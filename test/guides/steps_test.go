@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// step is one block of shell commands in a Markdown guide, together with the block after it that shows their output.
+// step is one block of shell commands in a Markdown guide, together with the next block, which shows the commands'
+// output.
 type step struct {
 	line     int // where the sh block starts in the guide
 	commands string
@@ -16,7 +17,8 @@ type step struct {
 
 var codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 
-// parseSteps returns the steps of a guide in order. It refuses any code block that the test would not check.
+// parseSteps returns the steps of a guide in order. It returns an error if the guide has a code block that the test
+// would not check.
 func parseSteps(guide string) ([]step, error) {
 	var steps []step
 	for _, at := range codeBlock.FindAllStringSubmatchIndex(guide, -1) {

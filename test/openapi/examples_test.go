@@ -73,7 +73,8 @@ func TestTheExamplesWorkUnchangedAndDoNotAffectOtherSales(t *testing.T) {
 	rig.Equal(t, "the door's first operation", door[0].OperationID, "create-order")
 	rig.Contains(t, door[0].Description, "Idempotency-Key", "sold_out", "token")
 
-	// These examples are expected to fail. The example sale has no draw, and it cannot be deleted once it has an order.
+	// These example requests are expected to fail. The example sale has no draw. Also, the sale cannot be deleted after
+	// an order has been placed.
 	refusals := map[string]string{
 		"get-draw": "draw_not_found", "get-draw-list": "draw_not_found", "delete-sale": "wrong_status",
 	}

@@ -45,8 +45,8 @@ type schema struct {
 	Properties map[string]schema
 }
 
-// listener is an HTTP client for a door or an admin listener. It checks every request and response against that
-// server's OpenAPI document.
+// listener is an HTTP client for the door or the admin HTTP server. Every request and response is checked against the
+// OpenAPI document of the server that is called.
 type listener struct {
 	description
 	t        *testing.T
@@ -88,7 +88,8 @@ func (l *listener) operations() map[string]operation {
 	return operations
 }
 
-// do sends a request. It checks that the response has the given outcome and matches the OpenAPI document.
+// do sends a request. It checks that the response has the given outcome (an HTTP status or an error code) and matches
+// the OpenAPI document.
 func (l *listener) do(outcome, request, body string, headers ...string) rig.Reply {
 	l.t.Helper()
 	reply := l.caller.Do(request, body, headers...).Is(outcome)

@@ -1,5 +1,5 @@
-// Package release builds the binary of the previous release, for the tests and the benchmark. It also contains a
-// fixture for each release, with the data that the release stores in MySQL and Redis.
+// Package release builds the binary of the previous release, for the tests and the benchmark. The package also contains
+// a fixture for each release. A fixture is a copy of the MySQL and Redis data written by that release.
 package release
 
 import (

@@ -16,11 +16,11 @@ import (
 //go:embed testdata
 var files embed.FS
 
-// Fixture identifies the test data of one release by the release's Git commit. The command in test/release/record
-// creates the fixture of the previous release.
+// A fixture is the test data written by one release. A Fixture value is the Git commit of that release. The command in
+// test/release/record creates the fixture of the previous release.
 type Fixture string
 
-// These are the fixtures. Each is named after the version of the storage format that its release wrote.
+// These are the fixtures. The number in each name is the version of the storage format in that fixture.
 const (
 	Version1 Fixture = "886c0ec"
 	Version2 Fixture = "0a9223c"
@@ -30,14 +30,14 @@ func (f Fixture) read(name string) ([]byte, error) {
 	return files.ReadFile("testdata/" + string(f) + "/" + name)
 }
 
-// Responses contains the responses and webhook events that the release had sent when its fixture was recorded.
+// Responses contains the HTTP responses and webhook events that the old release sent while the fixture was created.
 type Responses struct {
 	// Door and Admin contain the response bodies of GET requests to the public and the admin HTTP server, keyed by
-	// path. They contain responses only for sales in which every accepted order was already recorded.
+	// path. A sale is included only if all of its accepted orders were already recorded.
 	Door  map[string]string
 	Admin map[string]string
-	// Cursor is a position in the middle of the event feed of the sale "spring". The field Door includes the response
-	// that lists the events after this position.
+	// Cursor is a pagination cursor that points to the middle of the event list of the sale "spring". The map Door
+	// includes the response with the events after this cursor.
 	Cursor string
 	// Delivered contains the IDs of the events that the webhook receiver accepted.
 	Delivered []string

@@ -19,8 +19,8 @@ func Check(t testing.TB, err error) {
 	}
 }
 
-// Must wraps a call that returns a value and an error, as in Must(os.ReadFile(name))(t). It returns the value, or stops
-// the test if the error is not nil.
+// Must wraps a call that returns a value and an error, as in Must(os.ReadFile(name))(t). If the error is not nil, Must
+// stops the test. Otherwise, Must returns the value.
 func Must[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
 		t.Helper()
@@ -79,7 +79,7 @@ func Within(t testing.TB, limit time.Duration, what string, condition func() boo
 	}
 }
 
-// MedianWithin calls the function try five times, and fails the test if the median duration exceeds limit. So a busy
+// MedianWithin calls the function "try" five times, and fails the test if the median duration exceeds limit. So a busy
 // machine may delay one or two of the calls without failing the test.
 func MedianWithin(t testing.TB, limit time.Duration, what string, try func()) {
 	t.Helper()

@@ -38,7 +38,7 @@ func NewBrowser(t testing.TB) Browser {
 		stop()
 		cancel()
 	})
-	// The first call starts Chromium, which keeps running until the context of that call ends.
+	// The first call of chromedp.Do starts Chromium. Chromium keeps running until the context of that call ends.
 	Check(t, chromedp.Do(tab))
 	return Browser{Tab: tab, t: t}
 }

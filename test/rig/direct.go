@@ -21,8 +21,8 @@ func (s *Stores) Exec(statement string, args ...any) {
 	Must(s.DB.ExecContext(s.t.Context(), statement, args...))(s.t)
 }
 
-// installationID returns the installation ID that is part of every Redis key. It caches the ID, so that later calls
-// also work while MySQL is unreachable.
+// installationID returns the ID of this Doorbuster installation, which is part of every Redis key. The ID is read from
+// MySQL once and then cached, so later calls also work while MySQL is unreachable.
 func (s *Stores) installationID() string {
 	s.t.Helper()
 	s.installationMu.Lock()
@@ -35,13 +35,15 @@ func (s *Stores) installationID() string {
 
 func (s *Stores) queueName() string { return "orders-" + s.installationID() }
 
-// Keys returns the Redis keys that match the pattern before + installation ID + after.
+// Keys returns the Redis keys that match a pattern. The pattern consists of the argument "before", the ID of this
+// Doorbuster installation, and the argument "after".
 func (s *Stores) Keys(before, after string) []string {
 	s.t.Helper()
 	return Must(s.Redis.Keys(s.t.Context(), before+s.installationID()+after).Result())(s.t)
 }
 
-// Key returns the full name of a Redis key of the default sale's gate, given the last part of that name.
+// Key returns the full name of a Redis key in the gate of the sale [Slug]. The argument is the last part of the key's
+// name.
 func (s *Stores) Key(name string) string {
 	s.t.Helper()
 	meta := s.Keys("doorbuster:{", ":"+Slug+"}:gate:meta")[0]
@@ -98,8 +100,7 @@ func (s *Stores) DumpRedis() string {
 	return fmt.Sprint(Must(s.Redis.Eval(s.t.Context(), script, nil, s.installationID()).Result())(s.t))
 }
 
-// RefuseBuyer makes the database refuse every order of one buyer, as a shop's
-// own trigger might.
+// RefuseBuyer makes the database refuse every order of one buyer. This simulates a trigger added by a shop.
 func (s *Stores) RefuseBuyer(buyer string) {
 	s.t.Helper()
 	if s.dir != "" {

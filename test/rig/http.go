@@ -13,8 +13,8 @@ type Caller struct {
 	URL, Bearer string
 }
 
-// httpClient does not use http.DefaultTransport, because closing any httptest server closes that transport's idle
-// connections. So one test could break a request of another test that runs in parallel.
+// httpClient does not use http.DefaultTransport. Closing any httptest server also closes the idle connections of
+// http.DefaultTransport. With that transport, one test could break a request of a parallel test.
 var httpClient = &http.Client{Transport: http.DefaultTransport.(*http.Transport).Clone()}
 
 // Do sends a request. The route has the form "METHOD /path", and each header has the form "Name: value".

@@ -19,9 +19,9 @@ func JSON[T any](value T) string {
 	return string(text)
 }
 
-// HasJSON fails the test unless the JSON document got contains all values of the JSON document want. An object in got
-// may have extra fields. A field that is null in want must be absent from got. Arrays must have the same length in both
-// documents.
+// HasJSON compares two JSON documents, "got" and "want". It fails the test unless "got" contains all values of "want".
+// An object in "got" may have extra fields. A field that is null in "want" must be absent from "got". Arrays must have
+// the same length in both documents.
 func HasJSON(t testing.TB, got, want string) {
 	t.Helper()
 	for _, difference := range differences(t, "", jsontext.Value(got), jsontext.Value(want)) {
@@ -29,8 +29,8 @@ func HasJSON(t testing.TB, got, want string) {
 	}
 }
 
-// differences returns one message for each value of want that is missing or different in got. Each message starts with
-// the value's JSON path.
+// differences returns one message for each value in "want" that is missing or different in "got". Each message starts
+// with the value's JSON path.
 func differences(t testing.TB, path string, got, want jsontext.Value) (found []string) {
 	t.Helper()
 	if want.Kind() == 'n' && got == nil {

@@ -10,8 +10,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// MySQLLink starts a fault-injecting proxy in front of MySQL. It also returns the environment variable that makes a
-// process connect through the proxy.
+// MySQLLink starts a fault-injecting proxy in front of MySQL. MySQLLink also returns the environment variable that
+// makes a process connect through the proxy.
 func (s *Stores) MySQLLink() (*servers.Link, string) {
 	s.t.Helper()
 	NeedServers(s.t)
@@ -21,8 +21,8 @@ func (s *Stores) MySQLLink() (*servers.Link, string) {
 	return link, "DOORBUSTER_MYSQL_DSN=" + config.FormatDSN()
 }
 
-// RedisLink starts a fault-injecting proxy in front of Redis. It also returns the environment variable that makes a
-// process connect through the proxy.
+// RedisLink starts a fault-injecting proxy in front of Redis. RedisLink also returns the environment variable that
+// makes a process connect through the proxy.
 func (s *Stores) RedisLink() (*servers.Link, string) {
 	s.t.Helper()
 	NeedServers(s.t)
@@ -47,8 +47,8 @@ func AwaitFault(t testing.TB, trap <-chan struct{}) {
 	}
 }
 
-// LimitedUser creates a MySQL user with only the privileges that docs/settings.md lists. Processes that start
-// afterwards connect as that user. Unlike root, the user cannot write while MySQL's read_only is on.
+// LimitedUser creates a MySQL user with only the privileges listed in docs/settings.md. Processes that start afterwards
+// connect as that user. Unlike root, the user cannot write while MySQL's read_only is on.
 func (s *Stores) LimitedUser() {
 	s.t.Helper()
 	NeedServers(s.t)

@@ -55,7 +55,7 @@ func (r Reply) Says(parts ...string) Reply {
 	return r
 }
 
-// Has fails the test unless the reply's JSON contains the values of want. See [HasJSON] for the rules.
+// Has fails the test unless the reply's JSON contains the values in "want". See [HasJSON] for the rules.
 func (r Reply) Has(want string) Reply {
 	r.t.Helper()
 	HasJSON(r.t, r.Body, want)

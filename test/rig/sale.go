@@ -81,8 +81,8 @@ func (s *Shop) AwaitEmptyBacklog() wire.Sale {
 	return s.Sale()
 }
 
-// AwaitGateOpen waits until the gate accepts orders again. To test the gate without changing anything, it orders an
-// unknown item, which a working gate refuses with a 4xx status.
+// AwaitGateOpen waits until the gate accepts orders again. It tests the gate by ordering an unknown item, which changes
+// nothing. A working gate refuses that order with a 4xx status.
 func (s *Shop) AwaitGateOpen() {
 	s.t.Helper()
 	probe := wire.NewOrder{Buyer: new("probe"), SKU: "no such item"}

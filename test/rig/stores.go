@@ -1,6 +1,6 @@
-// Package rig gives each test its own database and Redis keys, and runs Doorbuster on them. Under "make test", it uses
-// real MySQL and Redis servers. Under a plain "go test", it uses SQLite and miniredis, and skips the tests that need
-// real servers.
+// Package rig gives each test its own database and Redis keys, and runs Doorbuster with that data. Under "make test",
+// the package uses real MySQL and Redis servers. Under a plain "go test", the package uses SQLite and miniredis, and
+// skips the tests that need real servers.
 package rig
 
 import (
@@ -66,7 +66,7 @@ func StoresOn(t testing.TB, serverDSN, redisURL string, mode store.RedisMode) *S
 	return s
 }
 
-// PrivateRedis starts a Redis server for this test alone, so the test may kill or reconfigure it.
+// PrivateRedis starts a Redis server for this test alone, so the test may kill or reconfigure the server.
 func PrivateRedis(t testing.TB, args ...string) *servers.Redis {
 	t.Helper()
 	NeedServers(t)
@@ -90,8 +90,8 @@ func (s *Stores) connect(db *sqlx.DB) {
 	})
 }
 
-// sqlite opens the SQLite database. With a real MySQL it returns nil, because Doorbuster then connects by itself using
-// the DSN.
+// sqlite opens the SQLite database. If the test uses a real MySQL, sqlite returns nil, and Doorbuster opens its own
+// connection from the DSN.
 func (s *Stores) sqlite() *sql.DB {
 	if s.dir == "" {
 		return nil

@@ -11,8 +11,8 @@ import (
 // WaitingList turns on a sale's waiting list.
 func WaitingList(s *wire.NewSale) { s.WaitingList = true }
 
-// DrawIn schedules a sale's draw for the given time from now. It also sets the limit per buyer to 1 if the sale has no
-// limit.
+// DrawIn sets the time of a sale's draw to the current time plus "wait". If the sale has no limit per buyer, DrawIn
+// also sets that limit to 1.
 func DrawIn(wait time.Duration) func(*wire.NewSale) {
 	return func(s *wire.NewSale) {
 		s.DrawAt = wire.Time(time.Now().Add(wait))
@@ -31,16 +31,16 @@ func (s *Shop) Join(buyer, lines string) wire.Order {
 	return o
 }
 
-// AwaitDraw waits until the sale's draw has assigned all places. It then verifies the draw from the public data, and
-// returns the result.
+// AwaitDraw waits until the sale's draw has ranked all lots. AwaitDraw then verifies the draw from the draw's public
+// data, and returns the result.
 func (s *Shop) AwaitDraw() client.VerifiedDraw {
 	s.t.Helper()
 	Eventually(s.t, "the draw is made", func() bool { return s.Sale().Draw.State == "drawn" })
 	return Must(client.VerifyDraw(s.t.Context(), s.Anyone.URL+"/v1/sales/"+Slug))(s.t)
 }
 
-// StillWaits checks that the workers do not give units to a waiting order. Every change to the sale schedules a job
-// that processes the waiting list. StillWaits waits until the workers have run that job, and then checks the order.
+// StillWaits checks that a waiting order does not get units. After every change to the sale, the workers process the
+// waiting list. StillWaits waits until the workers have done so, and then checks that the order is still waiting.
 func (s *Shop) StillWaits(id sale.OrderID) {
 	s.t.Helper()
 	s.AwaitEmptyBacklog()

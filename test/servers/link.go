@@ -12,8 +12,9 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// These texts are arguments for [Link.LoseReply] and [Link.DropRequest]. Each text identifies one kind of request to
-// MySQL or Redis. A network fault is especially dangerous during these requests.
+// These constants are arguments for [Link.LoseReply] and [Link.DropRequest]. Each constant is a piece of text that
+// appears in one kind of request to MySQL or Redis. A network fault is especially dangerous during these kinds of
+// requests.
 const (
 	Commit  = "\x03COMMIT"                  // the commit of a MySQL transaction
 	Script  = ":gate:pending"               // any Lua script of a gate, identified by one of its keys
@@ -58,11 +59,12 @@ func (l *Link) Delay(ctx context.Context, d time.Duration) (undo func() error, e
 	return func() error { return l.proxy.Toxics.RemoveToxic(ctx, "delay") }, err
 }
 
-// LoseReply forwards the next request that contains text to the server, but closes the connection before the response
-// arrives. The returned channel is closed when that has happened.
+// LoseReply waits for the next request that contains the given text. The server receives that request, but the
+// connection is closed before the client receives the response. The returned channel is then closed too.
 func (l *Link) LoseReply(text string) <-chan struct{} { return l.wire.arm("", text, loseReply) }
 
-// LoseCommit is like [Link.LoseReply], but loses the reply to the COMMIT of the next transaction that contains text.
+// LoseCommit is like [Link.LoseReply], but loses the reply to the COMMIT of the next transaction that contains the
+// given text.
 func (l *Link) LoseCommit(text string) <-chan struct{} { return l.wire.arm(text, Commit, loseReply) }
 
 // DropRequest drops the next request that contains the given text, and everything that the client sends later on that

@@ -61,7 +61,7 @@ func StartMySQL(ctx context.Context, parent string, args ...string) (*MySQL, err
 	return m, m.Ready(ctx)
 }
 
-// initialize creates the data directory that args specifies.
+// initialize creates the data directory given in args.
 func initialize(ctx context.Context, server string, args []string) error {
 	version, err := exec.CommandContext(ctx, server, "--version").Output()
 	if err != nil {

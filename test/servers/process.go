@@ -118,8 +118,8 @@ func (p *Process) Await(ctx context.Context, check func() error) error {
 	}
 }
 
-// findProgram returns the path of the program that the environment variable names. If the variable is not set, it
-// returns the first of the names that is found on PATH.
+// findProgram returns the path of a program. If the given environment variable is set, its value selects the program.
+// Otherwise, findProgram searches PATH for each of the names in order, and returns the first match.
 func findProgram(variable string, names ...string) (string, error) {
 	if chosen := os.Getenv(variable); chosen != "" {
 		return exec.LookPath(chosen)

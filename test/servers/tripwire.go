@@ -15,10 +15,10 @@ const (
 	swallow                 // the server gets neither this request nor later requests on the connection
 )
 
-// trap injects a fault at the first request that contains text.
+// trap injects a fault at the first request that contains the bytes in the field "text".
 type trap struct {
 	text      []byte
-	after     []byte // if not empty, the trap applies only to a connection that has already sent this text
+	after     []byte // if not empty, the trap applies only to a connection that has sent these bytes
 	effect    effect
 	triggered chan struct{}
 }
@@ -34,8 +34,8 @@ func (w *tripwire) arm(after, text string, e effect) <-chan struct{} {
 	return t.triggered
 }
 
-// take checks whether data contains the text of the trap t. If so, it removes t from the tripwire and returns t.
-// Otherwise it returns nil.
+// take checks whether data contains t.text. If so, take removes the trap t from the tripwire and returns t. Otherwise,
+// take returns nil.
 func (w *tripwire) take(t *trap, data []byte) *trap {
 	if t == nil || !bytes.Contains(data, t.text) {
 		return nil
@@ -49,7 +49,7 @@ func (w *tripwire) take(t *trap, data []byte) *trap {
 // Pipe forwards the requests of one connection to the server, and triggers the trap if a request matches.
 func (w *tripwire) Pipe(stub *toxics.ToxicStub) {
 	swallowing := false
-	var primed *trap // the trap whose "after" text this connection has sent
+	var primed *trap // set to a trap once this connection has sent the bytes in the trap's field "after"
 	for {
 		select {
 		case <-stub.Interrupt:
@@ -81,8 +81,8 @@ func (w *tripwire) Pipe(stub *toxics.ToxicStub) {
 	}
 }
 
-// hangUp closes a connection. It discards any further data from the client, because toxiproxy's reader would otherwise
-// block forever.
+// hangUp closes a connection, and discards any further data from the client. If nothing read that data, the toxiproxy
+// goroutine that forwards the data would block forever.
 func hangUp(stub *toxics.ToxicStub) {
 	stub.Close()
 	for range stub.Input {

@@ -73,8 +73,8 @@ type proxy struct {
 	server    string
 	idleLimit time.Duration // the proxy closes a client connection that is idle for this long
 	open      *atomic.Int64 // if not nil, counts the open connections to server
-	// switched simulates a switch to a new primary server. After a test stores an address in it, new connections go to
-	// that address. It may be nil.
+	// switched simulates a switch to a new primary server. After a test stores an address in this field, new
+	// connections go to that address. The field may be nil.
 	switched *atomic.Pointer[string]
 }
 
@@ -161,7 +161,8 @@ func TestTheDoctorChecksWhetherAFrozenProcessWouldKeepItsLock(t *testing.T) {
 }
 
 // After a switch to a new primary server, the old primary still answers reads without errors. So no error makes
-// Doorbuster reconnect. Its connections move to the new primary only because each connection has a maximum lifetime.
+// Doorbuster reconnect. Doorbuster's connections move to the new primary only because each connection has a maximum
+// lifetime.
 func TestEveryConnectionFollowsASwitchover(t *testing.T) {
 	t.Parallel()
 	rig.NeedServers(t)

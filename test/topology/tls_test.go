@@ -62,8 +62,8 @@ func TestRedisWithAPasswordAndTLS(t *testing.T) {
 	}
 }
 
-// secureSentinelConfig is a format string. Its arguments are the Sentinel's port, and the paths of its certificate, its
-// key and the CA certificate.
+// secureSentinelConfig is a format string with four arguments: the Sentinel's port, and the paths of the Sentinel's
+// certificate, the Sentinel's key and the CA certificate.
 const secureSentinelConfig = `bind 127.0.0.1
 port 0
 tls-port %s

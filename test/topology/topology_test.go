@@ -41,8 +41,8 @@ func startSentinel(t *testing.T, config string) *servers.Process {
 	return sentinel
 }
 
-// wantRefusal checks that a process exits with a one-line error. The error must name the environment variable and
-// contain each of the parts.
+// wantRefusal checks that a process exits with a one-line error. The error must contain the given environment
+// variable's name and each of the parts.
 func wantRefusal(t *testing.T, p rig.Process, variable string, parts ...string) {
 	t.Helper()
 	err := p.Wait(time.Minute)

@@ -1,4 +1,4 @@
-// Package upgrade tests that the current version works with the data that each earlier release has stored.
+// Package upgrade tests that the current version works with the data written by each earlier release.
 package upgrade_test
 
 import (
@@ -18,8 +18,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// releasedStores loads the fixture into a new database and Redis. Doorbuster connects to that database with only the
-// documented MySQL privileges.
+// releasedStores loads the test data of an earlier release into a new database and a Redis. Doorbuster will connect to
+// that database as a MySQL user that has only the documented privileges.
 func releasedStores(t *testing.T, fixture release.Fixture) (*rig.Stores, release.Responses) {
 	t.Parallel()
 	stores := rig.StoresWith(t, rig.PrivateRedis(t).URL(), store.Single)
@@ -45,9 +45,9 @@ func slugsIn(t *testing.T, stores *rig.Stores, where string) (slugs []string) {
 	return slugs
 }
 
-// openWithoutWorker starts a door, and builds the gates by calling the admin API's repair endpoint. It starts no
-// worker, because a worker could change the fixture's unpaid orders. Those orders become overdue two years after the
-// fixture was created, and a worker would then expire them.
+// openWithoutWorker starts a door, and builds the gates by calling the admin API's repair endpoint. No worker is
+// started, because the unpaid orders in the test data must not change. Two years after the test data was created, those
+// orders become overdue, and a worker would expire them.
 func openWithoutWorker(t *testing.T, stores *rig.Stores) *rig.Shop {
 	shop := stores.Start(rig.NoWorker)
 	slugs := slugsIn(t, stores, "TRUE")
@@ -68,7 +68,7 @@ func erasesABuyer(t *testing.T, stores *rig.Stores, _ release.Responses) {
 	const mentions = `SELECT COUNT(*) FROM journal JOIN sales ON id = sale_id
 		WHERE slug = 'past' AND INSTR(body, 'ann')`
 	rig.Equal(t, "the journal has the buyer", stores.Count(mentions) > 0, true)
-	// Mark all other sales as deleted, so that Doorbuster finds only Ann's order in the sale "past".
+	// Mark all sales except "past" as deleted. Doorbuster then finds only one order of the buyer Ann.
 	stores.Exec(`UPDATE sales SET deleted = 2 WHERE slug <> 'past'`)
 	shop.Admin.Do("DELETE /v1/buyers/ann", "").Is("200").Has(`{"orders": 1}`)
 	rig.Equal(t, "entries with the buyer", stores.Count(mentions), 0)
@@ -168,8 +168,8 @@ func changesOrders(t *testing.T, stores *rig.Stores, _ release.Responses) {
 	shop.Admin.Get("/v1/sales/spring/audit").Has(`{"problems": []}`)
 }
 
-// wantUpgraded checks that the fixture's queued orders are recorded, that every audit passes, and that the old gates
-// and tasks are removed. The shop must have a worker.
+// wantUpgraded checks three things after an upgrade. The queued orders from the test data are recorded, every audit
+// passes, and the old release's gates and tasks are gone. The shop must have a worker.
 func wantUpgraded(t *testing.T, shop *rig.Shop, told release.Responses) {
 	rig.Equal(t, "queued orders in the fixture", len(told.Queued) >= 3, true)
 	for where, answer := range told.Queued {

@@ -135,7 +135,8 @@ func responsesTo(t *testing.T, door rig.Process, request unusualRequest) (answer
 	return answers
 }
 
-// detailText matches the explanation in an error. Its wording may differ between releases, but it must not be empty.
+// detailText matches the field "detail" of an error response. The field's text may differ between releases, but must
+// not be empty.
 var detailText = regexp.MustCompile(`"detail":"(\\.|[^"\\])+"`)
 
 func detailsOf(response *http.Response, body string) []string {

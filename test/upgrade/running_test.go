@@ -20,8 +20,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// crowd sends orders, polls and payments to the doors that are currently running. It stores the IDs of the accepted and
-// paid orders.
+// crowd sends orders, polls and payments to the doors that are currently running. It keeps two lists of order IDs: the
+// accepted orders and the paid orders.
 type crowd struct {
 	t     *testing.T
 	doors [2]atomic.Pointer[rig.Shop]
@@ -51,8 +51,8 @@ func (c *crowd) shop() {
 		return
 	}
 	c.note(&c.accepted, o.ID)
-	// Only a few buyers send a second request. Such a request could recreate an order that Doorbuster had lost, so the
-	// test would not notice the loss.
+	// Only a few buyers send another request after ordering. If Doorbuster had lost the order, another request could
+	// create the order again and hide the loss.
 	switch n % 50 {
 	case 0:
 		c.retry(func(door *rig.Shop) rig.Reply { return door.Pay(o.ID, "a") }).Is("200")

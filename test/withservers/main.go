@@ -1,5 +1,5 @@
-// Command withservers runs a command, usually "go test", with temporary Redis and MySQL servers. It also builds
-// doorbuster with the race detector. It passes the servers' addresses and the binary's path to the command in
+// Command withservers runs another command, usually "go test", with temporary Redis and MySQL servers. withservers also
+// builds doorbuster with the race detector. The other command receives the servers' addresses and the binary's path in
 // environment variables.
 package main
 

@@ -2,7 +2,7 @@ package main
 
 import "fmt"
 
-// longWindow contains sale settings that keep unpaid orders from expiring for two years.
+// longWindow contains sale settings under which an unpaid order expires only after two years.
 var longWindow = fmt.Sprintf(`"currency": "EUR", "starts_at": "2020-01-01T00:00:00Z", "limit_per_buyer": 3,
 	"payment_window_seconds": %d, "payment_grace_seconds": %d`, year, year)
 

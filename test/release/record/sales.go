@@ -8,7 +8,7 @@ import (
 	"github.com/hibiken/asynq"
 )
 
-// year is one year in seconds, which is the longest allowed payment window and grace period.
+// year is one year in seconds. Neither a payment window nor a grace period may be longer.
 const year = 365 * 24 * 60 * 60
 
 // create creates a sale that stays open for decades. settings contains extra JSON fields for the sale's definition.
@@ -62,8 +62,8 @@ func (s *shop) letOrdersExpire() {
 	s.act(tooLate, "payments", `{"reference": "ch_too_late"}`)
 }
 
-// stopTheReceiver makes the webhook receiver fail from now on, so that delivery stops in the middle of a sale. It also
-// saves the event feed's cursor at that point.
+// stopTheReceiver makes the webhook receiver fail from now on, so that a sale's later events stay undelivered. It also
+// saves a pagination cursor that points to the current end of the sale's event list.
 func (s *shop) stopTheReceiver() {
 	await("the webhook has delivered every event", func() bool {
 		return s.count(`SELECT COUNT(*) FROM sales s JOIN deliveries d ON d.sale_id = s.id
@@ -137,10 +137,10 @@ func (s *shop) saveResponses() {
 	}
 }
 
-// leaveOrdersQueued creates five orders that are accepted but not recorded. Four of them exist in only one place each:
-// the gate, a receipt, a pending task, or an archived task of the task queue. The fifth order exists in the gate, a
-// task and a receipt. Normally, only a fault leaves an order in just one place, so this function deletes the order's
-// other copies itself.
+// leaveOrdersQueued creates five orders that are accepted but not recorded. An order can be stored in four places: the
+// gate, a receipt, a pending asynq task, or an archived asynq task. For each place, one order exists only there. The
+// fifth order exists in the gate, a task and a receipt. Normally, only a fault leaves an order in just one place. To
+// simulate the fault, this function deletes the order's other copies.
 func (s *shop) leaveOrdersQueued() {
 	s.buy("busy", "recorded", "shoe", "confirmed")
 	await("the receipts are deleted", func() bool { return s.count(`SELECT COUNT(*) FROM receipts`) == 0 })

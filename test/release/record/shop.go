@@ -92,7 +92,7 @@ func (s *shop) admin(route, body string) string {
 	return s.call(s.door.AdminURL, servers.AdminKey, route, body)
 }
 
-// order sends an order for one item, and returns the response body. The argument more contains extra JSON fields for
+// order sends an order for one item, and returns the response body. The argument "more" contains extra JSON fields for
 // the order.
 func (s *shop) order(slug, buyer, sku string, quantity int, more ...string) string {
 	members := append(more, fmt.Sprintf(`"buyer": %q, "sku": %q, "quantity": %d`, buyer, sku, quantity))
