@@ -15,8 +15,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// tryToken requests an order that does not exist. So the reply is the error "order_not_found" if the door accepts the
-// token.
+// tryToken tests whether the door accepts a token, by asking for an unknown order. If the token is accepted, the reply
+// is the error "order_not_found".
 func tryToken(t *testing.T, shop *rig.Shop, token string) rig.Reply {
 	return withToken(t, shop, token).Get("/v1/orders/none")
 }

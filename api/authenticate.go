@@ -81,8 +81,8 @@ func callerOf(ctx context.Context) auth.Caller {
 func (d *Door) forBuyerOrBackend(op huma.Operation) huma.Operation { return d.requireAuth(op, false) }
 func (d *Door) forBackend(op huma.Operation) huma.Operation        { return d.requireAuth(op, true) }
 
-// requireAuth adds a middleware to the operation that refuses unauthenticated callers. If backendOnly is true, the
-// middleware also refuses buyers.
+// requireAuth adds a middleware to the operation. The middleware refuses unauthenticated callers. If backendOnly is
+// true, the middleware also refuses buyers.
 func (d *Door) requireAuth(op huma.Operation, backendOnly bool) huma.Operation {
 	if backendOnly {
 		op.Description = "Only the shop's backend may call this route, with an API key."

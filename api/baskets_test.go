@@ -203,7 +203,8 @@ func TestTheLargestOrderHasAnExactTotalAndFitsAWebhook(t *testing.T) {
 	rig.Equal(t, "its metadata", last.Metadata, rig.Must(metadata.Metadata())(t))
 }
 
-// This test does not run in parallel. With the race detector, its 20 MB of orders keep a CPU core busy for seconds.
+// This test does not run in parallel. The test places 20 MB of orders, which keeps a CPU core busy for seconds when the
+// race detector is on.
 func TestABacklogOfTheLargestOrdersIsRecorded(t *testing.T) {
 	rig.NeedServers(t)
 	shop := rig.NewShop(t, rig.NoWorker)

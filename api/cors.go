@@ -22,9 +22,8 @@ func newAllowedOrigins(origins []string) (a allowedOrigins) {
 // handleCORS adds the CORS headers to the response. If the request is a preflight, handleCORS writes the whole response
 // and returns true.
 //
-// If the request has no Origin header, handleCORS adds no headers, not even "Vary: Origin". A cache still cannot give
-// one origin a response that was meant for another origin. The door allows caching only for responses that are the same
-// for every origin.
+// If the request has no Origin header, handleCORS adds no headers, not even "Vary: Origin". Omitting "Vary" is safe,
+// because the door lets caches store a response only if the response is the same for every origin.
 func (a allowedOrigins) handleCORS(ctx *fasthttp.RequestCtx) (responded bool) {
 	origin := ctx.Request.Header.Peek("Origin")
 	if len(a) == 0 || len(origin) == 0 {

@@ -47,7 +47,7 @@ type Door struct {
 	store      *store.Store
 	intake     *intake.Intake
 	pages      *batch.Batcher[struct{}, *page]
-	largePages sync.Map // maps a slug to its *page for up to 0.25 s; only for sales with many items
+	largePages sync.Map // by slug, the *page of each sale with many items; cached for up to 0.25 s
 	apiKeys    auth.Keys
 	tokens     *auth.Verifier
 	limiter    *rateLimiter
@@ -108,7 +108,7 @@ func (d *Door) Serve(ctx *fasthttp.RequestCtx) {
 }
 
 // Refuse sends an error response when the server could not read a request. In that case, the request's Origin header
-// may be unknown. So Refuse allows web pages on every origin to read the response (CORS). That is safe because the
+// may be unknown. So the response's CORS header allows every origin. Allowing every origin is safe, because the
 // response contains no private data.
 func (d *Door) Refuse(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	openToAnyOrigin(&ctx.Response.Header)

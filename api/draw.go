@@ -105,8 +105,8 @@ func (d *Door) getDrawList(ctx *fasthttp.RequestCtx, slug string) error {
 	return nil
 }
 
-// drawList is an io.Reader for the list of lots in a draw. It loads the list one part at a time, so that many
-// concurrent downloads use little memory. If a read fails, the client's connection is closed. A CDN then sees that the
+// drawList is an io.Reader for the list of lots in a draw. The reader loads the list in parts, so memory use stays low
+// even with many concurrent downloads. If a read fails, the client's connection is closed. A CDN then sees that the
 // download failed, and does not cache the incomplete list.
 type drawList struct {
 	store      *store.Store
@@ -130,8 +130,8 @@ func (l *drawList) Read(buffer []byte) (int, error) {
 	return n, nil
 }
 
-// lengthOf reads the draw's whole list, and returns its size in bytes. The reader l is passed by value, so the caller's
-// reader stays at the start of the list.
+// lengthOf reads a draw's whole list of lots, and returns the list's size in bytes. The reader l is passed by value, so
+// the caller's reader stays at the start of the list.
 func lengthOf(l drawList) (int, error) {
 	length, err := io.Copy(io.Discard, &l)
 	return int(length), err

@@ -133,9 +133,9 @@ func TestEarlyAndLateDrawEntriesWinEquallyOften(t *testing.T) {
 	}
 	shop.Change(rig.DrawNow).Is("200")
 	rig.Eventually(t, "all are served", func() bool { return shop.Sale().Totals.Confirmed == units })
-	// Half of the buyers ordered first (their IDs start with "early"). In a fair draw, they win 50 of the 100 units on
-	// average, with a standard deviation of 4.1. A result outside the range 29 to 71 happens only once in millions of
-	// fair draws.
+	// Half of the buyers (with IDs that start with "early") ordered before the other half. In a fair draw, the early
+	// buyers win 50 of the 100 units on average, with a standard deviation of 4.1. A result outside the range 29 to 71
+	// happens only once in millions of fair draws.
 	if early := shop.Count(`SELECT COUNT(*) FROM orders WHERE buyer < 'f'`); early < 29 || early > 71 {
 		t.Errorf("the early half has %d of the %d units", early, units)
 	}

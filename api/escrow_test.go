@@ -48,8 +48,8 @@ func TestConcurrentRetriesOfALatePaymentAllSucceedWithTheLastUnit(t *testing.T) 
 	for _, reply := range rig.AtOnce(8, func(int) rig.Reply { return shop.Pay(expired, "late") }) {
 		reply.Is("200").Has(`{"payment": {"status": "applied"}, "order": {"status": "confirmed"}}`)
 	}
-	// Check that the concurrent payment requests have left no escrow. If an escrow still held a unit, the unit that is
-	// added here would not be available.
+	// Check that the concurrent payment requests have released all their escrows. The next line adds one unit to the
+	// stock. A remaining escrow would make that unit unavailable.
 	shop.Restock(1).Is("200").Has(`{"available": 1}`)
 }
 

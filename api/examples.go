@@ -15,8 +15,8 @@ var (
 	orderingDescription string
 )
 
-// examples returns the example requests for the /docs page. Users should send the requests from the top of that page to
-// the bottom.
+// examples returns the example requests for the /docs page. Users should send the requests in the sequence shown on
+// that page.
 func examples() rest.Examples {
 	parameters := rest.SharedExamples()
 	parameters["Prefer"] = "wait=15"

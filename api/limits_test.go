@@ -27,7 +27,7 @@ func TestTheRateLimiterTracksABoundedNumberOfBuyers(t *testing.T) {
 
 func TestALongPollOverTheLimitReturnsImmediately(t *testing.T) {
 	t.Parallel()
-	d := &Door{maxLongPolls: 3} // the door has no store, so a poll that tried to wait would panic
+	d := &Door{maxLongPolls: 3} // d.store is nil, so the test panics if the poll tries to wait
 	d.longPolls.Store(3)
 	d.longPoll(&query.PolledOrder{Order: sale.Order{Status: sale.Queued}}, 2, time.Hour)
 	if d.longPolls.Load() != 3 {

@@ -34,8 +34,8 @@ func TestALongPollRereadsItsOrderOnlyAfterAChange(t *testing.T) {
 	rig.Eventually(t, "all long polls are waiting", func() bool { return reads() >= before+2*waiting })
 	// cancel cancels an order, and waits until the long poll for that order returns.
 	//
-	// When cancel returns, all reads that earlier changes caused have also finished. The reason is that the door wakes
-	// long polls in the sequence in which their orders changed. The polls then read their orders in the same sequence.
+	// When an order changes, the door wakes the order's long poll, and the poll reads the order. These reads happen in
+	// the same sequence as the changes. So when cancel returns, the reads for all earlier changes have finished too.
 	cancel := func(i int) {
 		shop.Act(ids[i], "cancel", "").Is("200")
 		(<-replies).Has(fmt.Sprintf(`{"buyer": "buyer-%d", "status": "cancelled"}`, i))

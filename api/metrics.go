@@ -13,8 +13,8 @@ import (
 // requestMetrics counts requests and measures their latency, for each route pattern.
 type requestMetrics struct {
 	metrics *metrics.Metrics
-	// cache maps each rest.MetricLabels to its *series. The cache is faster than a lookup in the Prometheus client,
-	// which takes a lock and computes two hashes.
+	// cache maps a rest.MetricLabels to a *series. A lookup in the Prometheus client would be slower, because that
+	// lookup takes a lock and computes two hashes.
 	cache sync.Map
 }
 
@@ -24,7 +24,7 @@ type series struct {
 }
 
 func newRequestMetrics(m *metrics.Metrics, router *rest.Router) *requestMetrics {
-	initSeries(m, "") // a request with too large a body is refused before routing, so its route label is ""
+	initSeries(m, "") // the route label is "" if a request is refused before routing (the body is too large)
 	router.OnRoute(func(route string) { initSeries(m, route) })
 	return &requestMetrics{metrics: m}
 }
@@ -43,8 +43,8 @@ func (m *requestMetrics) observe(labels rest.MetricLabels, took time.Duration) {
 	s.time.Observe(took.Seconds())
 }
 
-// initSeries creates all Prometheus series of a route with the value 0. Without that initial 0, Prometheus would have
-// no earlier value to compare with, and would not count the first requests as an increase.
+// initSeries creates all Prometheus series for a route, and sets each series to 0. Prometheus needs an earlier value to
+// compute an increase. Without the initial 0, Prometheus would miss the route's first requests.
 func initSeries(m *metrics.Metrics, route string) {
 	m.Latency.WithLabelValues(route)
 	for _, outcome := range rest.Outcomes() {

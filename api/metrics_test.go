@@ -38,7 +38,7 @@ func TestEverySeriesExistsBeforeTheFirstSale(t *testing.T) {
 
 	for _, name := range rig.Missing(series(shop), before) {
 		// Only counters and histograms must exist from the start. The gauges that are read from MySQL and Redis may
-		// appear later. They have no labels and no "_total" suffix.
+		// appear later. Those gauges have no labels and no "_total" suffix.
 		if strings.Contains(name, "{") || strings.HasSuffix(name, "_total") {
 			t.Errorf("%s did not exist before its first increase", name)
 		}

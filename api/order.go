@@ -15,8 +15,8 @@ import (
 	"doorbuster/sale"
 )
 
-// routeOrdering adds the route that places an order. Like the other high-traffic routes, it parses its requests itself.
-// The huma framework would decode each body twice and fill in the input by reflection, which is slower.
+// routeOrdering adds the route that places an order. Like the other high-traffic routes, this route parses requests
+// without the huma framework. huma is slower, because it decodes each body twice and uses reflection.
 func (d *Door) routeOrdering() {
 	op := rest.Operation("create-order", "POST /v1/sales/{sale}/orders",
 		"Place an order for one item or for several items")
@@ -46,9 +46,9 @@ func (d *Door) routeOrdering() {
 	d.router.Native(op, d.createOrder)
 }
 
-// batchContext returns a context that is never cancelled. Use it for a request that waits only for batched calls to
-// Redis or MySQL. Such a request cannot wait forever, because each batch has its own timeout. A cancellable context
-// would only make the request slower.
+// batchContext returns a context that is never cancelled. Use this context if a request's only slow steps are batched
+// calls to Redis or MySQL. Each batch has its own timeout, so the request always ends. A cancellable context would only
+// make the request slower.
 func batchContext() context.Context { return context.Background() }
 
 func (d *Door) createOrder(ctx *fasthttp.RequestCtx, slug string) error {

@@ -134,7 +134,8 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 	pay(o, "its other half", 1000, sale.Applied)
 	o = pay(o, "one too many", 1000, sale.RefundDue)
 
-	// The shop removes an item and refunds it. When the item is added again, the buyer must pay for it again.
+	// The shop removes an item from the order and refunds the price. If the item is added back, the buyer must pay
+	// again.
 	shop.ChangeLines(o, "1 adult").Is("200")
 	refund := `{"reference": "a part", "refund_reference": "r", "amount_minor": 2000}`
 	shop.Act(o.ID, "refunds", refund).Is("200")
@@ -143,8 +144,8 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 	pay(o, "the seat again", 2000, sale.Applied)
 	shop.Admin.Get("/v1/sales/kicks").Has(`{"totals": {"confirmed_minor": 8000, "takings_minor": 8000}}`)
 
-	// A refund reduces the amount paid. The shop may report the refund either before or after it changes the order's
-	// lines, and the result is the same.
+	// A refund reduces the amount paid. The result must be the same whether the shop first reports the refund or first
+	// changes the order's lines.
 	for _, refundFirst := range []bool{true, false} {
 		o = pay(shop.BuyBasket("cat", "1 adult"), "a part", 6000, sale.Applied)
 		const all = `{"reference": "a part", "refund_reference": "r", "amount_minor": 6000}`

@@ -54,7 +54,7 @@ func TestAQueuedOrderIsRecordedBeforeItIsPaidOrCancelled(t *testing.T) {
 	shop.Buyer("bob").Do("POST /v1/orders/"+string(cancelled)+"/cancel", "").Is("200").Has(`{"status": "cancelled"}`)
 	rig.Equal(t, "available", shop.Available(), 3)
 
-	shop.Start().Await(last, sale.Unpaid) // wait until a worker has processed all three orders' tasks
+	shop.Start().Await(last, sale.Unpaid) // start a worker, and wait until it has processed all three orders
 	shop.Poll(cancelled).Is("200").Has(`{"status": "cancelled", "version": 3}`)
 	rig.Equal(t, "available", shop.Available(), 3)
 }

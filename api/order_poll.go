@@ -17,13 +17,13 @@ import (
 
 const maxWait = 20 * time.Second
 
-// routeOrderPoll adds the route that reads an order. It also describes the webhook in the OpenAPI document. The two
-// belong together, because a shop learns about an order's changes either by polling or from the webhook.
+// routeOrderPoll adds the route that reads an order. routeOrderPoll also adds the webhook to the OpenAPI document,
+// because a shop can use the webhook instead of polling this route.
 func (d *Door) routeOrderPoll() {
 	const prefer = "Send `wait=N` to make the request a long poll. The door then delays its response " +
 		"for up to N seconds (20 at most) while the order is `queued`."
 	const after = "The version of the order that you already have. With this parameter, a long poll " +
-		"(`Prefer: wait=N`) waits until the order has a higher version, whatever its status is."
+		"(`Prefer: wait=N`) waits until the order has a higher version. The order's status does not matter."
 	op := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order, or wait until it changes")
 	op.Parameters = []*huma.Param{
 		rest.Param("path", "id", true, "The order's ID"),
@@ -70,8 +70,8 @@ func awaitedVersion(query *fasthttp.Args) (int64, error) {
 }
 
 // longPoll waits until the order reaches the given version or the wait times out, and stores the order's new state in
-// o. If too many long polls are in progress, longPoll returns immediately. The client asked for the wait with the
-// Prefer header, and HTTP allows a server to ignore that header.
+// o. If too many long polls are in progress, longPoll returns immediately. Returning early is allowed, because a client
+// asks for a long poll with the Prefer header, and a server may ignore that header.
 func (d *Door) longPoll(o *query.PolledOrder, version int64, wait time.Duration) {
 	if wait <= 0 {
 		return

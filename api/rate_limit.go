@@ -6,16 +6,16 @@ import (
 	"time"
 )
 
-// burstTime sets how many requests a buyer may send at once. That number is the rate limit multiplied by burstTime. For
-// example, 20 requests per second for 2 seconds allow 40 requests at once.
+// burstTime determines the largest burst: a buyer may send (rate limit * burstTime) requests at once. For example, with
+// a limit of 20 requests per second, a buyer may send 40 requests at once.
 const burstTime = 2 * time.Second
 
 // maxTrackedBuyers is the maximum number of buyers in each of a rateLimiter's two maps.
 const maxTrackedBuyers = 500_000
 
 // rateLimiter limits the request rate of each buyer, with the generic cell rate algorithm (GCRA). It stores one
-// timestamp for each buyer. Each allowed request adds l.cost to the timestamp. A request is refused if it would move
-// the timestamp more than burstTime into the future.
+// timestamp for each buyer. Each allowed request adds l.cost to the timestamp. A request is refused if the new
+// timestamp would be later than the current time plus burstTime.
 //
 // When a buyer has sent no request for burstTime, the buyer's timestamp is in the past and can be deleted. The limiter
 // deletes such timestamps by regularly rotating its two maps. A rotation discards l.previous, moves l.current to

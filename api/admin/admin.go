@@ -28,10 +28,11 @@ type Config struct {
 	Log     *slog.Logger
 	Version string
 
-	// AdminKeys and ViewerKeys map each key's name to the secret key. A viewer key gives read-only access.
+	// AdminKeys and ViewerKeys contain the secret keys for the admin API, by key name. A viewer key gives read-only
+	// access.
 	AdminKeys, ViewerKeys map[string]string
-	// JWKSURL is the address of the identity provider's public keys. It is only used by the route GET /v1/doctor, which
-	// checks that the keys can be fetched.
+	// JWKSURL is the address of the identity provider's public keys. Only the route GET /v1/doctor uses this address,
+	// to check that the keys can be fetched.
 	JWKSURL string
 }
 
@@ -118,9 +119,9 @@ func (a *admin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a.router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), operatorKey{}, operator)))
 }
 
-// authorize checks the request's key, and returns the operator's name for the sale's change log. That name is the name
-// of the admin key. If the key has no name, the HTTP Basic user name is used instead. For a viewer key, the returned
-// name is empty.
+// authorize checks the request's key, and returns the operator's name for the sale's change log. For an admin key,
+// authorize returns the key's name, or the HTTP Basic user name if the key has no name. For a viewer key, authorize
+// returns "".
 func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 	name, key, basic := r.BasicAuth()
 	if !basic {
@@ -138,14 +139,13 @@ func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 		return "", sale.Errorf(sale.Unauthenticated,
 			"the key is missing or wrong; send an admin key as a bearer token, or as the HTTP Basic password")
 	case a.origins.Check(r) != nil:
-		// This check prevents cross-site request forgery (CSRF). A browser adds a saved Basic password even to
-		// requests that another site triggers.
+		// This check prevents cross-site request forgery (CSRF). A browser sends the saved HTTP Basic password even
+		// when the request comes from another site's page.
 		return "", sale.Errorf(sale.Forbidden,
 			"this request came from a web page on another origin, and such requests may not change anything")
 	case keyName != "" || a.adminKeys.Contains(name):
-		// Use the key's name instead of the Basic user name in two cases. The first case is a key that has a name. The
-		// second case is a user name that is itself an admin key, because the user typed the key into both login
-		// fields. The secret key must never appear in the change log, which viewers can read.
+		// If the key has a name, use that name instead of the HTTP Basic user name. Also discard the user name if the
+		// user typed a secret key there. The name appears in the change log, which read-only users can see.
 		name = keyName
 	}
 	return sale.ByOperator.Named(name), nil

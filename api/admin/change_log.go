@@ -12,9 +12,8 @@ import (
 	"doorbuster/sale"
 )
 
-// A page of the change log has two limits. It contains at most maxRowsPerPage rows, and it is built from at most
-// maxEntriesPerPage journal entries. The second limit is needed because one row can summarise thousands of cancelled
-// orders. Without that limit, one page could read a very large number of journal entries.
+// A page of the change log has at most maxRowsPerPage rows. One row can summarise thousands of cancelled orders, so
+// even a few rows may need very many journal entries. maxEntriesPerPage limits the entries that are read for one page.
 const (
 	maxRowsPerPage    = 50
 	maxEntriesPerPage = 400
@@ -64,7 +63,7 @@ func shownChanges(e sale.Entry) (shown []*sale.Change) {
 
 // isShown reports whether the change at index i of the journal entry appears in the change log. The log leaves out:
 //   - a change to an order, unless an operator made the change;
-//   - the creation of the items and pools that the sale had from the start;
+//   - the creation of the sale's initial items and pools;
 //   - a change that marks a payment as needing a refund;
 //   - a stock reduction that is caused by cancelling an order.
 func isShown(e sale.Entry, i int) bool {
@@ -76,9 +75,9 @@ func isShown(e sale.Entry, i int) bool {
 	return c.Kind != sale.StockChanged || !c.By.IsOperator() || !isWriteOff(e.Changes[i:])
 }
 
-// isWriteOff reports whether changes[0] is a write-off. An operator can cancel an order without putting its units back
-// on sale. The stock is then reduced, and that reduction is called a write-off. In the journal, the write-offs come
-// directly before the cancellation, and have the same operator and note as the cancellation.
+// isWriteOff reports whether changes[0] is a write-off. A write-off reduces the stock when an operator cancels an order
+// and does not put the order's units back on sale. In the journal, a write-off comes directly before the cancellation,
+// and both changes have the same operator and note.
 func isWriteOff(changes []sale.Change) bool {
 	const maxStockChanges = sale.MaxLines * (1 + sale.MaxItemPools)
 	first := &changes[0]

@@ -229,8 +229,8 @@ func TestSupportChangesCancelsRefundsAndErases(t *testing.T) {
 		d.Await("dialog:last-of-type", "No order was found for: bot-3")
 		d.checkLayout("cancel-many")
 		rig.Equal(t, "cancelled by the preview", shop.Sale().Totals.Cancelled, 1)
-		// The dialog shows a preview of the orders that will be cancelled. This order is placed after the preview was
-		// made, so confirming the dialog must not cancel this order.
+		// The dialog shows a preview of the orders that will be cancelled. The order below is placed after the preview,
+		// so the dialog must not cancel that order.
 		shop.Pay(shop.BuyBasket("bot-3", "1 child").ID, "ch_late").Is("200")
 		d.confirm("40.00 EUR will need to be refunded")
 		d.awaitDone("3 cancelled")

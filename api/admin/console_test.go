@@ -16,8 +16,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// openConsole opens the console in a browser, logged in with the key under the user name "robin". The parameter hash is
-// the URL fragment, which selects the page of the console.
+// openConsole opens the console in a browser. It logs in with the user name "robin" and with key as the password. The
+// parameter hash is the URL fragment, which selects the page of the console.
 func openConsole(t *testing.T, shop *rig.Shop, key, hash string) rig.Browser {
 	t.Helper()
 	browser := rig.NewBrowser(t)
@@ -26,7 +26,8 @@ func openConsole(t *testing.T, shop *rig.Shop, key, hash string) rig.Browser {
 	return browser
 }
 
-// exportedSum adds up the named column of a CSV export of the sale "kicks", and formats the sum in euros.
+// exportedSum returns the sum of one column, formatted in euros. It reads the column from a CSV export of the sale
+// "kicks".
 func exportedSum(t *testing.T, shop *rig.Shop, export, name string) string {
 	t.Helper()
 	var total int64

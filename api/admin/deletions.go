@@ -24,7 +24,7 @@ func (a *admin) routeDeletions() {
 	deleteSale := rest.Operation("delete-sale", "DELETE /v1/sales/{sale}", "Delete a sale")
 	deleteSale.Description = "You can delete a sale that has never had an order. " +
 		"To delete a sale that has had orders, set the parameter `confirm` to the sale's slug. " +
-		"Such a sale must be closed, with no refunds due and no undelivered events."
+		"That sale must already be closed, and must have no outstanding refunds and no undelivered events."
 	rest.Route(a.router, rest.WithTimeout(deleteSale, wholeSaleTimeout), a.deleteSale)
 }
 

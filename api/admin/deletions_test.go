@@ -138,12 +138,12 @@ func TestErasingABuyerLeavesNoPersonalDataAndPassesTheAudit(t *testing.T) {
 		shop.Admin.Do("PATCH /v1/sales/"+slug, `{"ends_at": "2020-01-01T00:00:00Z"}`).Is("200")
 	}
 	rig.Eventually(t, "all sales closed", func() bool { return shop.Count(`SELECT SUM(closed) FROM sales`) == 3 })
-	// This request puts the buyer's orders into the cache. The test can then check that erasing the buyer also clears
-	// the cache.
+	// The next request puts the buyer's orders into the cache. The test can then check that erasing the buyer also
+	// clears the cache.
 	shop.Backend.Get(kicks + "/orders?buyer=" + buyer).Is("200")
 	totals, events := shop.Sale().Totals, len(shop.Events())
 
-	// Renaming this table makes the erasure fail halfway, after it has processed the newer sales.
+	// Renaming this table makes the erase request fail halfway, after the buyer is erased from the newer sales.
 	shop.Exec(`ALTER TABLE failures RENAME TO failures_away`)
 	shop.Admin.Do(erase, "").Is("unavailable")
 	shop.Exec(`ALTER TABLE failures_away RENAME TO failures`)

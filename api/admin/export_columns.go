@@ -57,8 +57,8 @@ func orderStatuses() []string {
 	return []string{"waiting", "unpaid", "confirmed", "expired", "cancelled", "failed"}
 }
 
-// priceCell returns the order's unit price. It returns "" if the order has several lines, because each line has its own
-// price.
+// priceCell returns the order's unit price. An order with several lines has no single unit price, so priceCell then
+// returns "".
 func priceCell(o sale.Order) string {
 	if len(o.Lines) > 1 {
 		return ""
@@ -151,16 +151,15 @@ func (e export[Row]) records(orders []sale.Order, status string) (records [][]st
 
 func numberCell(n int64) string { return strconv.FormatInt(n, 10) }
 
-// metadataCell returns the order's metadata as JSON. The JSON starts with "{", so a spreadsheet never runs it as a
-// formula. Semicolons are written as JSON escapes, because some spreadsheets start a new cell after a semicolon.
+// metadataCell returns the order's metadata as JSON. The JSON starts with "{", so a spreadsheet never runs the cell as
+// a formula. Semicolons are written as JSON escapes, because some spreadsheets start a new cell after a semicolon.
 func metadataCell(o sale.Order) string { return strings.ReplaceAll(string(o.Metadata), ";", `\u003b`) }
 
 // textCell prevents CSV injection. If the text starts like a spreadsheet formula, textCell puts an apostrophe before
 // the text.
 //
-// Spreadsheets in some locales start a new cell after a semicolon. So textCell also checks the text after each
-// semicolon, and ignores any double quotes at the start of that text. For example, a;=1 becomes a;'=1, and a;"=1
-// becomes a;'"=1.
+// Spreadsheets in some locales start a new cell after a semicolon. So textCell also looks for a formula after each
+// semicolon, even if double quotes come before the formula. For example, a;=1 becomes a;'=1, and a;"=1 becomes a;'"=1.
 func textCell(text string) string {
 	parts := strings.Split(text, ";")
 	for i, part := range parts {

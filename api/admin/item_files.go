@@ -23,8 +23,8 @@ type ItemFile struct {
 	Notes  []string         `json:"notes" doc:"Notes about the rows, columns and values that were skipped or adjusted"`
 }
 
-// routeItemFiles adds two routes for the console's form that creates a sale. One route returns a currency's number of
-// decimal places, and the other route parses a CSV file of items. Neither route stores anything.
+// routeItemFiles adds two routes. The console uses both routes when an operator creates a sale. One route returns a
+// currency's number of decimal places, and the other route parses a CSV file of items. Neither route stores anything.
 func (a *admin) routeItemFiles() {
 	currency := rest.Operation("get-currency", "GET /v1/currencies/{currency}",
 		"Get the number of decimal places that a currency has")
@@ -38,7 +38,7 @@ func (a *admin) routeItemFiles() {
 		rest.Param("query", "pool", false,
 			"The name of a pool that the file's items may use. Repeat this parameter for each of the sale's pools"),
 		rest.Param("query", "column", false,
-			"Says which CSV column contains an item field, in the form `FIELD=HEADING`. "+
+			"Selects the CSV column for one field of the items. The format is `FIELD=HEADING`. "+
 				"For example, `price=Flash price` reads the price from the column with the heading `Flash price`. "+
 				"You can repeat this parameter for other fields"),
 		rest.Param("query", "skip_incomplete", false,

@@ -2,8 +2,8 @@ package admin
 
 import "doorbuster/api/rest"
 
-// examples returns the example requests for the API reference at /docs. The requests succeed if you send them from the
-// top of that page to the bottom. They affect only the sale that the first example creates.
+// examples returns the example requests for the API reference at /docs. The requests succeed if you send them in the
+// sequence shown on that page. The first request creates a sale, and the other requests affect only that sale.
 func examples() rest.Examples {
 	parameters := rest.SharedExamples()
 	parameters["sku"] = "sock"

@@ -157,7 +157,7 @@ func TestOrdersThatFailAsTheyAreCancelledAreNotCountedAsConfirmed(t *testing.T) 
 		shop.Order("ann").Is("202")
 	}
 	// Reduce the stock in the ledger from 5 units to 2, without asking the gate. The gate has already accepted orders
-	// for 5 units, so there are too few units for those orders. In production, this can happen after a failover.
+	// for 5 units, so 3 units are missing. In production, a failover can cause such a shortage.
 	waived := sale.Escrow{Waived: true}
 	withdrawal := sale.AdjustStock{Key: "k", StockChange: sale.StockChange{SKU: "shoe", Delta: -3}}
 	command := sale.WithEscrow{Command: withdrawal, Escrow: waived}

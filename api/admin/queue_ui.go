@@ -9,8 +9,8 @@ import (
 	"doorbuster/tasks"
 )
 
-// queueUIPolicy is the Content-Security-Policy for the task queue's web UI (asynqmon). It blocks the external fonts
-// that the UI links to. It allows inline scripts, because the UI does not work without them.
+// queueUIPolicy is the Content-Security-Policy for the task queue's web UI (asynqmon). The policy blocks the UI's
+// external fonts. The policy allows inline scripts, because the UI needs them.
 const queueUIPolicy = "default-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"
 
 // sharedRedisClient makes asynqmon use our existing Redis client, instead of opening its own connections.
@@ -18,9 +18,9 @@ type sharedRedisClient struct{ client redis.UniversalClient }
 
 func (c sharedRedisClient) MakeRedisClient() any { return c.client }
 
-// routeQueueUI serves asynqmon, the web UI of the task queue. The asynqmon handlers are never closed, because closing
-// them would also close the shared Redis client. The option PrometheusAddress is left unset, because asynqmon inserts
-// user input into PromQL queries without escaping it.
+// routeQueueUI serves asynqmon, the web UI of the task queue. The asynqmon handlers are never closed, because closing a
+// handler would also close the shared Redis client. The option PrometheusAddress is left unset, because asynqmon would
+// insert unescaped user input into PromQL queries.
 func (a *admin) routeQueueUI(client redis.UniversalClient) {
 	options := asynqmon.Options{
 		RootPath:         "/queues",

@@ -91,7 +91,7 @@ func (a *admin) changeItem(ctx context.Context, in *changeItemInput) (*rest.Body
 	return rest.Respond(a.item(ctx, in.Sale, in.SKU))
 }
 
-// StockChangeInput contains the header and the body of a request that adds units to a stock or removes units from it.
+// StockChangeInput is the input (header and body) of a request to increase or reduce a stock.
 //
 //nolint:lll // A struct tag cannot be split over several lines.
 type StockChangeInput struct {
@@ -123,17 +123,17 @@ func (a *admin) changeStock(ctx context.Context, in *changeStockInput) (*rest.Bo
 	return rest.Respond(a.item(ctx, in.Sale, in.SKU))
 }
 
-const shortfallDescription = "The number that you send is the whole stock, including the units that orders hold. " +
+const shortfallDescription = "The number that you send is the whole stock, including the units held by orders. " +
 	"Setting a stock never makes an order fail. " +
 	"If orders hold more units than the new stock, no more units are sold. " +
-	"The field `stock` then shows the number of units that orders hold. " +
-	"The field `shortfall` shows how many more units the orders hold than the stock that you sent. " +
+	"The field `stock` then shows the number of units held by orders. " +
+	"The field `shortfall` is the number of held units minus the number that you sent. " +
 	"For example, if orders hold 10 units and you set the stock to 8, `stock` is 10 and `shortfall` is 2. " +
 	"When an order releases units, those units first reduce the shortfall. " +
 	"Units go on sale again only when no shortfall is left."
 
-// setStockTimeout is the timeout for a request that sets a stock. It is long because the request may first have to
-// record all of the sale's queued orders in the ledger.
+// setStockTimeout is the timeout for a request that sets a stock. The timeout is long because the request may first
+// have to write all of the sale's accepted orders to the ledger.
 const setStockTimeout = time.Minute
 
 // setStockOf sets the stock of an item or a pool.

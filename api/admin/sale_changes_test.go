@@ -16,7 +16,7 @@ func TestARestockSentTwiceWhileOrdersFlowCountsOnce(t *testing.T) {
 	shop := rig.NewShop(t)
 	shop.Open(100)
 	replies := rig.AtOnce(62, func(i int) rig.Reply {
-		if i == 15 || i == 46 { // requests 15 and 46 send the same restock, and the other 60 are orders
+		if i == 15 || i == 46 { // requests 15 and 46 are the same stock change; the other 60 place orders
 			const box = `{"delta": 50, "note": "found a box"}`
 			return shop.Admin.Do("POST "+shoe+"/stock", box, "Idempotency-Key: box")
 		}

@@ -40,7 +40,7 @@ func (a *admin) routeSales() {
 
 	definition := rest.Operation("get-definition", "GET /v1/sales/{sale}/definition", "Get a sale's definition")
 	definition.Description = "Returns the sale's current settings and stock, in the format that POST /v1/sales " +
-		"accepts. You can use it to copy the sale."
+		"accepts. You can use the response to copy the sale."
 	rest.Route(a.router, definition, a.getDefinition)
 }
 
@@ -68,7 +68,7 @@ func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale })
 }
 
 type listSalesInput struct {
-	Brief bool `query:"brief" doc:"If true, the list leaves out each sale's items and its number of queued orders"`
+	Brief bool `query:"brief" doc:"If true, the list omits the items and the number of queued orders for each sale"`
 }
 
 func (a *admin) listSales(ctx context.Context, in *listSalesInput) (*rest.Body[wire.Sales], error) {

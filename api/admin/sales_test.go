@@ -72,8 +72,8 @@ func TestAnInvalidSaleNamesTheFieldAndCreatesNothing(t *testing.T) {
 	shop.Admin.Get("/v1/sales").Is("200").Has(`{"sales": []}`)
 }
 
-// This test creates a sale with the maximum number of items, which causes Doorbuster's slowest Redis call. That call
-// could time out if other tests used Redis at the same time. So this test does not run in parallel.
+// This test creates a sale with the maximum number of items. Creating such a sale needs Doorbuster's slowest Redis
+// call. That call could time out if other tests used Redis at the same time. So this test does not run in parallel.
 func TestTheLargestSaleOpens(t *testing.T) {
 	// This test needs a real Redis. With the race detector on, miniredis is so slow that the call times out.
 	rig.NeedServers(t)

@@ -22,8 +22,8 @@ func NewKeys(secrets map[string]string) (keys Keys) {
 	return keys
 }
 
-// Find returns the name of the key that a caller has presented. It compares SHA-256 digests in constant time, so its
-// timing reveals neither a key's content nor its length.
+// Find looks up the secret key from a request, and returns the key's name. Find compares SHA-256 digests in constant
+// time, so an attacker cannot learn a key's content or length from the response time.
 func (k Keys) Find(presented string) (name string, found bool) {
 	digest := sha256.Sum256([]byte(presented))
 	for _, known := range k {

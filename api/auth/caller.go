@@ -15,7 +15,7 @@ type Caller struct {
 	KeyName string // the name of the API key that the backend used
 	Buyer   string
 	Scopes  string // the token's scopes, separated by spaces
-	Chances int64  // the buyer's chances in a draw; 0 if the token omits this claim, [sale.BadChances] if invalid
+	Chances int64  // the token's claim "chances" (for draws); 0 if absent, [sale.BadChances] if invalid
 }
 
 // Actor returns the name under which the caller appears in an order's history.
@@ -34,8 +34,8 @@ var errOtherBuyer = &sale.Error{
 }
 
 // ActingFor returns the ID of the buyer that a request is for. The parameter "named" is the request's field "buyer", or
-// nil if the request has no such field. The shop's backend must send the field. A buyer may leave the field out, or set
-// it to the buyer's own ID.
+// nil if the field is absent. The shop's backend must send the field. A buyer may omit the field, or send the buyer's
+// own ID.
 func (c Caller) ActingFor(named *string) (string, error) {
 	switch {
 	case c.Backend && named == nil:

@@ -20,16 +20,16 @@ type claims struct {
 	Scope jwt.ClaimStrings `json:"scope"`
 	SCP   jwt.ClaimStrings `json:"scp"`
 
-	// Identity providers put the client ID in either "client_id" or "azp". Most doors are not configured to check the
-	// client ID. Those doors must accept a token whatever JSON type these claims have, so both fields have the type
-	// any.
+	// Identity providers put the client ID in either "client_id" or "azp". Both fields have the Go type "any", so that
+	// a claim with an unexpected JSON type does not make the token invalid. Most doors are not configured to check the
+	// client ID at all.
 	ClientID        any `json:"client_id"`
 	AuthorizedParty any `json:"azp"`
 
 	Chances any `json:"chances"` // the buyer's number of chances in a draw
 
-	// These fields shadow two fields of RegisteredClaims that the door does not use. So a token is accepted even if its
-	// "jti" or "iat" has the wrong JSON type.
+	// The door does not use the claims "jti" and "iat", so a wrong JSON type in these claims must not make a token
+	// invalid. The two fields below accept any type, and shadow the stricter fields of RegisteredClaims.
 	UnusedID       json.RawMessage `json:"jti"`
 	UnusedIssuedAt json.RawMessage `json:"iat"`
 }
@@ -39,8 +39,8 @@ func (c *claims) scopes() string {
 	return strings.Join(strings.Fields(strings.Join(slices.Concat(c.Scope, c.SCP), " ")), " ")
 }
 
-// chances returns the "chances" claim, 0 if it is absent, or [sale.BadChances] if it is invalid. The claim may be a
-// string such as "3", because some identity providers support only string claims.
+// chances returns the value of the claim "chances". The result is 0 for an absent claim, and [sale.BadChances] for an
+// invalid claim. The claim may be a string such as "3", because some identity providers support only string claims.
 func (c *claims) chances() int64 {
 	if c.Chances == nil {
 		return 0
@@ -63,7 +63,7 @@ func (c *claims) client() string {
 }
 
 // whyMalformed returns a message that says why a token could not be decoded into [claims]. The JSON decoder's error
-// does not name the invalid claim, so whyMalformed decodes each claim separately to find it.
+// does not say which claim is invalid, so whyMalformed decodes each claim separately.
 func whyMalformed(token string) string {
 	const notAToken = "the Authorization header contains neither the API key nor a JWT"
 	all := jwt.MapClaims{}

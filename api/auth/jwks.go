@@ -35,9 +35,8 @@ type KeySet struct {
 	Unusable []string     // for each key that was skipped as unusable, the reason
 }
 
-// FetchKeySet downloads and parses a JWKS. It parses each key separately, so that one unusable key does not affect the
-// other keys. It fails if no key can verify tokens. The error never contains the URL, because the URL may include a
-// secret.
+// FetchKeySet downloads and parses a JWKS. An unusable key is skipped, and the other keys are kept. FetchKeySet returns
+// an error if no key is usable. The error never contains the URL, because the URL may include a secret.
 func FetchKeySet(ctx context.Context, address string) (KeySet, error) {
 	document, err := download(ctx, address)
 	if withAddress, ok := errors.AsType[*url.Error](err); ok {
@@ -104,8 +103,8 @@ func parseKeySet(text []byte) (KeySet, error) {
 
 var errForEncryption = errors.New("the key is for encryption")
 
-// parseKey reads only the fields of a key that are needed to verify a signature. It ignores certificates and their
-// thumbprints, because some identity providers write those in formats that the jwkset library refuses.
+// parseKey parses a public key, and reads only the fields needed to verify a signature. Certificates and thumbprints
+// are ignored, because the jwkset library cannot parse the formats used by some identity providers.
 func parseKey(published []byte) (jwkset.JWK, error) {
 	var key struct {
 		ID        string     `json:"kid"`

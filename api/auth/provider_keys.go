@@ -28,13 +28,13 @@ var (
 
 const (
 	fetchEvery     = 5 * time.Minute
-	refetchEvery   = 5 * time.Second // the minimum time between two fetches that unknown key IDs cause
+	refetchEvery   = 5 * time.Second // a token with an unknown key ID triggers a fetch, at most this often
 	refetchTimeout = 3 * time.Second // short, because a buyer's request waits for the fetch
 )
 
-// providerKeys caches an identity provider's public keys. The keyfunc library can also fetch keys, but its fetcher is
-// not used, because it has two problems. It rejects a whole key set if one key is unusable. It also accepts an empty
-// key set.
+// providerKeys caches an identity provider's public keys. The keyfunc library's own code for fetching keys is not used,
+// for two reasons. The library rejects a whole key set if one key is unusable. The library also accepts an empty key
+// set.
 type providerKeys struct {
 	address  string
 	log      *slog.Logger
@@ -47,8 +47,8 @@ type providerKeys struct {
 	running sync.WaitGroup
 }
 
-// newProviderKeys fetches the keys, and then refreshes them periodically until close is called. It succeeds even if the
-// identity provider is unreachable.
+// newProviderKeys fetches the keys, and then refreshes them periodically until close is called. newProviderKeys
+// succeeds even if the identity provider is unreachable.
 func newProviderKeys(address string, log *slog.Logger) (*providerKeys, error) {
 	keys, err := keyfunc.New(keyfunc.Options{Storage: jwkset.NewMemoryStorage()})
 	if err != nil {
@@ -87,8 +87,8 @@ func (p *providerKeys) fetch(ctx context.Context) error {
 	return p.keys.Storage().KeyReplaceAll(ctx, set.Keys)
 }
 
-// key returns the public key named by the token's "kid" header. If that key is unknown, it first fetches the keys
-// again.
+// key returns the public key whose ID is in the token's "kid" header. If the ID is unknown, the identity provider's
+// keys are first fetched again.
 func (p *providerKeys) key(token *jwt.Token) (any, error) {
 	id, _ := token.Header["kid"].(string)
 	if p.checkKnown(id) != nil {
@@ -104,8 +104,8 @@ func (p *providerKeys) key(token *jwt.Token) (any, error) {
 }
 
 // refetch fetches the keys again, at most once per refetchEvery. If a fetch is already in progress, refetch waits for
-// that fetch. Without this wait, the door would refuse valid tokens that are signed with a key that the identity
-// provider has just added.
+// that fetch. The identity provider may have just added a key. Without the wait, the door would refuse valid tokens
+// signed with the new key.
 func (p *providerKeys) refetch() {
 	_, _, _ = p.fetching.Do("", func() (any, error) {
 		if p.throttle.Allow() {

@@ -26,8 +26,8 @@ type Verifier struct {
 	keys    *providerKeys // nil if no JWKS URL is configured
 }
 
-// NewVerifier returns a verifier of buyer tokens. The verifier refreshes the identity provider's keys in the background
-// until it is closed.
+// NewVerifier returns a verifier of buyer tokens. Until the verifier is closed, it refreshes the identity provider's
+// keys in the background.
 func NewVerifier(rules TokenRules, log *slog.Logger) (*Verifier, error) {
 	v := &Verifier{rules: rules}
 	for _, secret := range rules.Secrets {

@@ -120,7 +120,7 @@ func (c *checker) checkQueue(ctx context.Context) error {
 		passed: !paused,
 		detail: "the task queue is " + state,
 		level:  wire.Failure,
-		advice: "Resume the queue on the admin listener's page /queues/. While it is paused, new orders stay queued.",
+		advice: "Resume the queue on the admin listener's page /queues/. Until then, new orders stay queued.",
 	})
 	return nil
 }
@@ -149,13 +149,14 @@ func (c *checker) checkWebhook(ctx context.Context) error {
 		passed: lag < 30*time.Second,
 		detail: fmt.Sprintf("the oldest undelivered event has waited %v", lag.Round(time.Second)),
 		level:  wire.Warning,
-		advice: "Fix the endpoint that receives your webhooks. The workers' logs show how it responds. " +
+		advice: "Fix the endpoint that receives your webhooks. The workers' logs show the endpoint's responses. " +
 			"No event is lost, because the workers keep retrying.",
 	})
 	return nil
 }
 
-// checkClock compares a server's clock with the local clock. The caller must have read serverTime just before the call.
+// checkClock compares a server's clock with the local clock. Call checkClock immediately after reading serverTime from
+// the server.
 func (c *checker) checkClock(server string, serverTime time.Time, level wire.Level) {
 	skew := time.Since(serverTime).Abs()
 	c.report(check{

@@ -12,7 +12,8 @@ import (
 )
 
 // HealthCollector is a Prometheus collector that reads its values from MySQL and Redis at every scrape. All processes
-// read the same servers, so they report the same values. A metric that cannot be read is left out of the scrape.
+// read the same servers, so every process reports the same values. A metric that cannot be read is left out of the
+// scrape.
 type HealthCollector struct {
 	Servers *store.Servers
 	Store   *store.Store
@@ -75,7 +76,7 @@ func (h HealthCollector) readRedis(ctx context.Context, g gauges) {
 			backlog.OldestAge.Seconds())
 	}
 	if ctx.Err() != nil {
-		// Queue.Workers takes no context, so do not call it when the scrape has already timed out.
+		// The scrape has timed out. Skip Queue.Workers, which has no context parameter and cannot be cancelled.
 		return
 	}
 	if workers, err := h.Queue.Workers(); err == nil {
@@ -111,10 +112,10 @@ func (h HealthCollector) readBoth(ctx context.Context, g gauges) {
 		return
 	}
 	lag := h.Store.BackOffice.GateLag(ctx, live)
-	// If the scrape has timed out, the lag may be too high, so do not report it. When a gate does not respond in time,
-	// GateLag assumes that the gate has applied no journal entries.
+	// Do not report the lag after a timeout, because the value may be higher than the real lag. When a gate does not
+	// respond in time, GateLag assumes that the gate has applied no journal entries.
 	if ctx.Err() == nil {
-		g.send("gate_lag_entries", "The largest number of journal entries that any sale's gate has not applied yet.",
+		g.send("gate_lag_entries", "Journal entries that a gate has not applied yet (maximum of all sales).",
 			float64(lag))
 	}
 }

@@ -59,7 +59,7 @@ func (c *checker) checkIdleTransactions(ctx context.Context) {
 		detail: fmt.Sprintf("an idle test transaction %s %v", outcome, ledger.IdleTimeoutTestDuration),
 		level:  wire.Failure,
 		advice: fmt.Sprintf("A proxy in front of MySQL ignores wait_timeout. "+
-			"If a worker froze during a transaction, the sale that it was changing would stay locked. "+
+			"If a worker froze during a transaction, the worker would keep a sale locked. "+
 			"Connect to MySQL directly, or make the proxy end idle transactions after %v. "+
 			"In ProxySQL, set mysql-max_transaction_idle_time to %d.",
 			timing.SessionIdleTimeout, timing.SessionIdleTimeout.Milliseconds()),
@@ -74,7 +74,7 @@ func (c *checker) checkVariables(s ledger.Server) {
 		detail: "innodb_flush_log_at_trx_commit is " + v["innodb_flush_log_at_trx_commit"],
 		level:  wire.Failure,
 		advice: "Set innodb_flush_log_at_trx_commit to 1. Otherwise a power failure can lose accepted orders. " +
-			"The value 1 slows Doorbuster only slightly, because it writes many orders in each transaction.",
+			"The value 1 slows Doorbuster only slightly, because each transaction writes many orders.",
 	})
 	if v["log_bin"] == "ON" {
 		c.report(check{

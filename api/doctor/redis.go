@@ -71,17 +71,17 @@ func (c *checker) checkMaster(s store.RedisServer) {
 	})
 }
 
-// bytesPerOrder estimates the Redis memory that one order uses. It includes a margin for long buyer IDs, and for orders
-// that are still queued.
+// bytesPerOrder is an estimate of the Redis memory for one order. The estimate includes a margin, because queued orders
+// and long buyer IDs need more memory.
 const bytesPerOrder = 500
 
-// assumedWaitlistLength is the number of orders that the memory estimate assumes for each waiting list. The real number
-// cannot be derived from the stock, because the stock does not limit how many buyers join the list.
+// assumedWaitlistLength is a guess at the number of orders on one waiting list. The guess is used to estimate the Redis
+// memory for a sale. The stock gives no hint, because any number of buyers can join the list.
 const assumedWaitlistLength = 100_000
 
-// checkMemory checks that Redis has enough free memory for all sales that are not closed. It assumes the worst case, in
-// which each unsold unit is bought in a separate order. For a Redis cluster, it also assumes that all orders are stored
-// on the node with the least free memory.
+// checkMemory checks that Redis has enough free memory for all sales that are not closed. The check assumes the worst
+// case: each unsold unit is bought in a separate order. For a Redis cluster, the check also assumes that all orders are
+// stored on the node with the least free memory.
 func (c *checker) checkMemory(ctx context.Context) error {
 	units, waitlists, err := c.countDemand(ctx)
 	if err != nil {
@@ -113,8 +113,7 @@ func (c *checker) checkMemory(ctx context.Context) error {
 	return nil
 }
 
-// countDemand looks at all sales that are not closed. It returns their total number of unsold units, and the number of
-// those sales that have a waiting list.
+// countDemand looks at all sales that are not closed. It counts the unsold units and the waiting lists in those sales.
 func (c *checker) countDemand(ctx context.Context) (units, waitlists int64, err error) {
 	live, err := c.store.Ledger.LiveSales(ctx)
 	if err != nil {

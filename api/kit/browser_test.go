@@ -64,7 +64,8 @@ func newBrowserShop(t *testing.T) *browserShop {
 	return s
 }
 
-// interceptResponses sets a function that may change each later response of the door before the browser receives it.
+// interceptResponses makes the proxy call intercept for every response from the door. intercept may change the response
+// before the proxy sends the response to the browser.
 func (s *browserShop) interceptResponses(intercept func(*http.Response)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -19,7 +19,7 @@ import (
 //go:embed js
 var sources embed.FS
 
-// Route adds the routes for /kit/doorbuster.js and its TypeScript types.
+// Route adds the routes for the module /kit/doorbuster.js and for the module's TypeScript types.
 func Route(router *rest.Router) error {
 	module, err := bundle("client.js", "purchase.js", "words.js", "styles.js", "dom.js", "item-picker.js",
 		"order-status.js", "element.js")

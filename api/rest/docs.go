@@ -12,8 +12,8 @@ import (
 //go:embed docs.html docs.js
 var docs embed.FS
 
-// ContentSecurityPolicy is the value of the Content-Security-Policy header for our web pages. It forbids loading
-// anything from another host, running inline scripts, and showing the page in a frame.
+// ContentSecurityPolicy is the value of the Content-Security-Policy header for our web pages. With this policy, a page
+// cannot load anything from another host, cannot run inline scripts, and cannot be shown in a frame.
 const ContentSecurityPolicy = "default-src 'self'; img-src 'self' data:; " +
 	"style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
 

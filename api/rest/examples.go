@@ -17,9 +17,9 @@ func (r *Router) Section(name, description string) {
 	r.API.OpenAPI().Tags = append(r.API.OpenAPI().Tags, &huma.Tag{Name: name, Description: description})
 }
 
-// addToSection puts an operation into the current section. It also gives the operation a sequence number, in the
-// OpenAPI extension "x-position". The /docs page sorts by that number, because the paths in an OpenAPI document have no
-// order.
+// addToSection puts an operation into the current section. The operation also gets a sequence number, in the OpenAPI
+// extension "x-position". The /docs page sorts by that number, because an OpenAPI document does not define a sequence
+// for its paths.
 func (r *Router) addToSection(_ *huma.OpenAPI, op *huma.Operation) {
 	r.operations = append(r.operations, op)
 	op.Tags = []string{r.section}
@@ -30,8 +30,8 @@ func (r *Router) addToSection(_ *huma.OpenAPI, op *huma.Operation) {
 type Examples struct {
 	// Bodies maps an operation ID to an example request body.
 	Bodies map[string]string
-	// Parameters maps a parameter name to an example value. A key of the form "operation-id name" sets the example for
-	// one operation only.
+	// Parameters maps a parameter name to an example value. To set an example for one operation only, use a key of the
+	// form "<operation ID> <parameter name>".
 	Parameters map[string]string
 }
 

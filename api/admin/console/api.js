@@ -1,17 +1,17 @@
-// The client for the admin API. The browser asks for the admin key or viewer key as a Basic password, and adds it to
-// every request.
+// The client for the admin API. The user enters an admin key or viewer key in the browser's login prompt (HTTP Basic).
+// The browser then sends the key with every request.
 
 /**
- * The API's request and response types, by schema name. `make generate` creates them from the OpenAPI document.
+ * The API's request and response types, by schema name. `make generate` creates these types from the OpenAPI document.
  * @typedef {Parsed<import("../openapi.js").components["schemas"]>} Schemas
  */
 
 /** @typedef {number | string} Minor An amount in minor units. It is a string if it is too large for an exact number. */
 
 /**
- * The type of an API object after it has been parsed with {@link keepLargeNumbersExact}. Amounts have the type `Minor`,
- * because they may be too large for a JavaScript number. Unit prices stay numbers, because the server limits their
- * size.
+ * The type of an API object after parsing with {@link keepLargeNumbersExact}. An amount of money may be too large for a
+ * JavaScript number, so amounts have the type `Minor`. A unit price is always small enough, so unit prices have the
+ * type `number`.
  * @template T
  * @typedef {T extends object ? {[K in keyof T]: IsLargeAmount<K> extends true ? Minor : Parsed<T[K]>} : T} Parsed
  */
@@ -63,8 +63,8 @@ export function apiPath(...parts) {
  * @returns {Promise<T>}
  */
 export async function callApi(url, method = "GET", body = undefined, { key, slow } = {}) {
-  // The page's base URL may contain a user name, and fetch rejects such a URL. `location.href` never contains a user
-  // name.
+  // fetch() rejects a URL that contains a user name. So resolve `url` against `location.href`, which never contains a
+  // user name. The page's default base URL may contain a user name.
   const absoluteUrl = new URL(url, location.href);
   const isFile = body instanceof File;
   const isRead = method === "GET";

@@ -1,4 +1,4 @@
-// The dialogs that cancel one order or many orders. They first send a dry run, so that they can show what will happen.
+// The dialogs that cancel one order or many orders. Each dialog first sends a dry run, to show what will happen.
 
 import { apiPath, callApi } from "./api.js";
 import { checkboxField, listField, noteField, textField } from "./fields.js";
@@ -34,8 +34,8 @@ function refundText({ refund_due_minor: due }, sale) {
  * @param {Sale} sale
  */
 export async function askToCancelOrder(order, sale) {
-  // The buyer may pay an unpaid order while the dialog is open. `even_if_confirmed` is false for an unpaid order, so
-  // the server then does not cancel the order.
+  // The buyer may pay an unpaid order while the dialog is open. The server must not cancel the newly paid order, so
+  // `even_if_confirmed` is true only if the order was confirmed before the dialog opened.
   const request = { ids: [order.id], even_if_confirmed: order.status === "confirmed" };
   const outcome = await postCancellation(sale, { ...request, dry_run: true });
   await openDialog({
@@ -54,9 +54,9 @@ export async function askToCancelOrder(order, sale) {
 }
 
 /**
- * Cancels the orders that the preview showed. The preview came from a dry run, and orders may have changed since then.
- * So this function first sends a second dry run. It cancels nothing if the second dry run finds a different number of
- * orders, or a higher total refund.
+ * Cancels the orders that the user saw in a preview (a dry run). Orders may have changed since the preview, so this
+ * function first repeats the dry run. If the number of orders has changed or the total refund has grown, nothing is
+ * cancelled.
  * @param {Sale} sale
  * @param {Schemas["Cancellations"]} request
  * @param {Schemas["Cancelled"]} previewed

@@ -1,4 +1,4 @@
-// Helpers that build the page's elements. They insert strings as text and never as HTML, which prevents XSS.
+// Helpers that build the page's elements. To prevent XSS, the helpers insert strings as text and never as HTML.
 
 import { formatCode } from "./format.js";
 
@@ -59,8 +59,8 @@ export function updateChildren(parent, ...children) {
 }
 
 /**
- * Updates the node `old` so that it looks like the node `fresh`. If only their children differ, this keeps the old node
- * and updates its children. Otherwise it replaces the old node.
+ * Updates the node `old` to match the node `fresh`. If the two nodes differ only in their children, `old` stays and its
+ * children are updated. Otherwise `fresh` replaces `old`.
  * @param {ChildNode} old
  * @param {ChildNode} fresh
  */
@@ -97,7 +97,7 @@ export function table(columns, rows, ifEmpty) {
   const body = el("tbody");
   for (const contents of rows) {
     const cells = contents.map((cell, i) => el("td", { className: specs[i].className }, cell));
-    // On a phone, the CSS shows each cell's column heading from this attribute.
+    // On a phone, each cell shows its column's heading. The CSS reads the heading from the attribute `data-heading`.
     for (const [i, cell] of cells.entries()) cell.dataset.heading = specs[i].heading;
     body.append(el("tr", {}, ...cells));
   }
@@ -149,9 +149,9 @@ function routeToHash(route) {
 }
 
 /**
- * Creates a button that runs one of the current view's actions. `name` selects the action. One listener in main.js
- * handles the clicks on all such buttons. A click handler on the button itself could be lost, because a refresh may
- * discard the new button and keep the old button on the page.
+ * Creates a button that runs one of the current view's actions. `name` selects the action. The button has no click
+ * handler, because a refresh of the view may discard a newly created button and keep an identical old button. Instead,
+ * one listener in main.js handles the clicks on all action buttons.
  * @param {string} name
  * @param {string} text
  * @param {string} value The argument that is passed to the action, such as a SKU.

@@ -68,8 +68,8 @@ export class Field {
 export class ValidationError extends Error {}
 
 /**
- * Returns the values of the fields, keyed by field name. If some fields are invalid, this shows an error beside each of
- * them and then throws.
+ * Returns the values of the fields, keyed by field name. If some fields are invalid, this function shows an error
+ * beside each invalid field, and then throws.
  * @param {Field[]} fields
  */
 export function readFields(fields) {
@@ -100,7 +100,8 @@ export function textField(name, value, options = {}) {
 }
 
 /**
- * Creates a field for a list of strings. The user separates them with commas, or with line breaks in a multiline field.
+ * Creates a field for a list of strings. The user separates the strings with commas. In a multiline field, the user
+ * separates the strings with line breaks.
  * @param {string} name
  * @param {string[] | undefined} value
  * @param {Options & {multiline?: boolean}} options
@@ -164,7 +165,8 @@ export function minutesField(name, seconds, options) {
 
 /**
  * Creates a field for an amount of money. The field converts the text to minor units (such as cents), so "12.50"
- * becomes 1250. It uses string operations for this, because floating-point multiplication could cause a rounding error.
+ * becomes 1250. The conversion uses string operations, because floating-point multiplication could cause a rounding
+ * error.
  * @param {string} name
  * @param {number | undefined} minor
  * @param {() => Currency} currency

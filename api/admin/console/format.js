@@ -18,8 +18,8 @@ export function formatTime(time) {
 }
 
 /**
- * Formats an amount in the sale's currency. It inserts the decimal point with string operations. It does not divide the
- * amount, because floating-point division could cause a rounding error.
+ * Formats an amount in the sale's currency. The decimal point is inserted with string operations, because
+ * floating-point division could cause a rounding error.
  * @param {Minor} minor
  * @param {Currency} sale
  */
@@ -72,8 +72,8 @@ export const LABELS = {
 };
 
 /**
- * Turns an error message from the server into a sentence for the console. It replaces the API's field names with their
- * labels, except inside quotation marks.
+ * Turns an error message from the server into a sentence for the console. Each API field name is replaced with the
+ * field's label from LABELS. Text inside quotation marks is not changed.
  * @param {string} message
  */
 export function formatErrorMessage(message) {

@@ -8,7 +8,8 @@ import { formatErrorMessage } from "./format.js";
 /** @import { Field, Value } from "./fields.js" */
 
 /**
- * If the error message starts with the name of a field, this shows the message beside that field and returns true.
+ * If the error message starts with the name of a field, this function shows the message beside that field and returns
+ * true.
  * @param {string} message
  * @param {Field[]} fields
  */
@@ -25,8 +26,8 @@ export function showErrorAtField(message, fields) {
  * @param {Child[]} parts.children
  * @param {HTMLButtonElement[]} parts.buttons
  * @param {() => Promise<unknown>} parts.submit
- * @param {(message: string) => boolean} parts.showFieldError Shows an error beside the field that it is about.
- *   It returns false if there is no such field.
+ * @param {(message: string) => boolean} parts.showFieldError Shows an error beside the invalid field.
+ *   Returns false if the message is not about a field.
  */
 export function form({ children, buttons, submit, showFieldError }) {
   const errorMessage = el("p", { role: "alert", className: "bad" });

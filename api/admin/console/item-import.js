@@ -11,7 +11,7 @@ import { formatCount, formatErrorMessage, formatMoney, pluralize } from "./forma
 const ROWS_SHOWN = 50;
 
 /**
- * Rewrites a message from the server for this form. The server mentions command-line flags, so this replaces each flag
+ * The server's messages about a CSV file mention command-line flags, such as --column. This function replaces each flag
  * with the name of the matching form field.
  * @param {string} message
  */
@@ -30,7 +30,7 @@ export class ItemImport {
   #skip = checkboxField("skip_incomplete", false, { label: "Skip incomplete rows" });
   #preview = el("div", { id: "preview", className: "stack", role: "status" });
   #context;
-  /** @type {NewItem[]} The items of the sale that is being copied. They are used unless the user chooses a file. */
+  /** @type {NewItem[]} The items copied from another sale. A file chosen by the user replaces these items. */
   #copiedItems = [];
   #latestRequest = 0;
 
@@ -46,7 +46,7 @@ export class ItemImport {
       el("label", {}, "A CSV file, or an export from your shop system", this.#input),
     );
     const fields = el("div", { className: "fields" }, chooser, this.#columns.node, this.#skip.node);
-    // Errors are ignored here, because the preview or the invalid field already shows them.
+    // An error can be ignored here, because read() already shows the error to the user.
     fields.onchange = () => this.read().catch(() => {});
     this.node = el("div", { className: "stack" }, fields, this.#preview);
   }

@@ -1,4 +1,5 @@
-// The console's entry point. It shows the view for the URL's hash, refreshes the view, and handles its buttons.
+// The console's entry point. This module shows the view for the URL's hash, refreshes the view, and handles clicks on
+// the view's buttons.
 
 import { apiPath, callApi } from "./api.js";
 import { logView } from "./change-log.js";
@@ -22,7 +23,7 @@ const searchForm = /** @type {HTMLFormElement} */ (document.querySelector("#sear
 const roleLabel = /** @type {Element} */ (document.querySelector("#role"));
 /** The banner that is visible for as long as the view cannot be loaded or refreshed. */
 const staleBanner = /** @type {HTMLElement} */ (document.querySelector("#trouble"));
-/** The banner for a failed action. It stays until the user dismisses it or a later action succeeds. */
+/** The banner for a failed action. Visible until the user closes the banner or a later action succeeds. */
 const failureBanner = /** @type {HTMLElement} */ (document.querySelector("#failure"));
 
 // This counter increases each time a view is opened. The refresh loop of the previous view stops when it sees that the
@@ -62,8 +63,8 @@ function showStaleBanner(message) {
 }
 
 /**
- * Loads the view for the current URL, and retries until that succeeds. It then refreshes the view periodically until
- * the user navigates away.
+ * Loads the view for the current URL, and retries until the view has loaded. Then refreshes the view periodically until
+ * the user leaves the view.
  */
 async function showView() {
   latestNavigation++;
@@ -98,8 +99,8 @@ async function showView() {
 async function runButton({ target: button, detail: clicks }) {
   const view = currentView;
   const run = button instanceof HTMLButtonElement && view?.actions?.[button.name];
-  // Ignore the second click of a double click. The first click may have changed the page, so that a different button is
-  // now under the mouse pointer.
+  // Ignore the second click of a double click. After the first click, a different button may be under the mouse
+  // pointer.
   if (!run || clicks > 1) return;
   const label = button.ariaLabel ?? button.textContent;
   try {

@@ -1,4 +1,4 @@
-// The view of one order, with the actions that support staff can take on it.
+// The view of one order, with the buttons for customer support.
 
 import { fetchOrder, fetchSale } from "./api.js";
 import { askToBlock, askToErase, unblock } from "./buyers.js";

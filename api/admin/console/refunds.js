@@ -1,4 +1,4 @@
-// The view that lists the payments that must be refunded, and lets an operator mark each payment as refunded.
+// The refunds view. It lists the payments that must be refunded. An operator can mark each payment as refunded.
 
 import { apiPath, callApi, fetchSale } from "./api.js";
 import { actionButton, el, link, muted, table, updateChildren } from "./dom.js";

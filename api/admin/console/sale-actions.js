@@ -43,9 +43,9 @@ function setPaused(sale, sku, paused) {
 }
 
 /**
- * Asks for confirmation before resuming a sale or an item. This prevents a mistake when two operators both want to
- * pause. After the first operator pauses, the "Pause" button changes to "Resume" for both operators. The second
- * operator could then press "Resume" by accident.
+ * Asks for confirmation before resuming a sale or an item. When one operator pauses a sale, the "Pause" button changes
+ * to "Resume" on every operator's screen. A second operator who also wants to pause the sale could then press "Resume"
+ * by accident.
  * @param {Sale} sale
  * @param {string} sku
  */
@@ -69,8 +69,8 @@ function askToEditSale(sale) {
     load: () => fetchSale(sale.slug),
     formatValue: (name, value) => formatSetting(name, value, sale),
     save: (changes) => {
-      // Refuse a time in the past, because saving it would immediately end the sale or start the draw. The console has
-      // separate buttons for those two actions, and those buttons show a warning first.
+      // Refuse an end time or draw time in the past. Such a time would end the sale or start the draw without a
+      // warning. The console has separate buttons for ending and drawing, which show a warning first.
       for (const name of ["ends_at", "draw_at"]) {
         if (new Date(String(changes[name])) <= serverNow()) throw new Error(`${name} must not be in the past`);
       }
@@ -86,7 +86,7 @@ function askToEnd(sale) {
   return openDialog({
     title: `End ${sale.title} now?`,
     text: [
-      "The sale will accept no more orders. It will close permanently when no unpaid orders are left.",
+      "The sale will accept no more orders. The sale will close permanently when no unpaid orders are left.",
       unpaid ? `${pluralize(unpaid, "unpaid order")} can still be paid within the payment window.` : "",
       waiting ? `${pluralize(waiting, "waiting order")} will fail.` : "",
       cancelsDraw ? "There will be no draw." : "",
@@ -123,7 +123,7 @@ async function askToDelete(sale) {
   const loss = `This also deletes ${pluralize(orders, "order")} and the record of payments worth ${revenue}.`;
   const deleted = await openDialog({
     title: `Delete ${sale.title}?`,
-    text: [orders ? `${loss} Export the orders first.` : "This sale has no orders. You can use its short name again."],
+    text: [orders ? `${loss} Export the orders first.` : "This sale has no orders. The short name can be reused."],
     fields: orders ? [textField("confirm", "", { label: `Type ${sale.slug} to confirm` })] : [],
     confirm: "Delete the sale",
     irreversible: true,

@@ -16,8 +16,8 @@ const HOUR_MS = 3600000;
 const MAX_EDITABLE_ITEMS = 50;
 
 /**
- * Returns the default start time, which is the first full hour that is at least 24 hours away. So the sale does not
- * start immediately if the user forgets to set the start time.
+ * Returns the default start time, which is 24 hours from now, rounded up to a full hour. With this default, a sale does
+ * not start immediately if the user forgets to set the start time.
  */
 function defaultStart() {
   return HOUR_MS * (Math.ceil(serverNow().getTime() / HOUR_MS) + 24);
@@ -50,8 +50,8 @@ async function fetchCurrency(code) {
 }
 
 /**
- * Returns a "Paused" checkbox if the item is paused, and no field otherwise. When the user copies a sale, its paused
- * items are also paused in the copy. The checkbox shows the user which items are paused.
+ * Returns a "Paused" checkbox for a paused item, and an empty list for any other item. When the user copies a sale,
+ * paused items stay paused in the copy, so the form must show which items are paused.
  * @param {Partial<NewItem>} item
  */
 function pausedField(item) {
@@ -90,9 +90,9 @@ export async function saleFormView(original) {
   let currency = original ? await fetchCurrency(start.currency) : { currency: "", currency_decimals: 2 };
 
   const slug = textField("slug", "", {
-    hint: "Used in URLs. Use only a-z, 0-9 and hyphens. You cannot change it later.",
+    hint: "Used in URLs. Use only a-z, 0-9 and hyphens. You cannot change this name later.",
   });
-  const code = textField("currency", start.currency, { hint: "For example, EUR. You cannot change it later." });
+  const code = textField("currency", start.currency, { hint: "For example, EUR. The currency cannot be changed." });
   const settings = [slug, code, ...settingsFields(start)];
   linkTimes(settings);
   /** @type {RepeatableFields<Schemas["NewPool"]>} */
@@ -162,7 +162,7 @@ export async function saleFormView(original) {
       "Pools",
       muted(
         "A pool is stock that several items share, such as the seats in a hall. " +
-          "Enter the pool's name in the Pools field of each item.",
+          "Enter the pool's name in the Pools field of each item that uses the pool.",
         "p",
       ),
       pools.node,

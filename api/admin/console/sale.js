@@ -159,7 +159,7 @@ function alarms(sale) {
   const texts = [];
   if (sale.gate === "unreachable") texts.push("Redis is unreachable, so this sale cannot accept orders.");
   if (sale.gate === "rebuilding") {
-    texts.push("This sale cannot accept orders until a worker has rebuilt its data in Redis.");
+    texts.push("This sale cannot accept orders until a worker has rebuilt the sale's data in Redis.");
   }
   if (sale.oldest_queued_seconds > STALLED_SECONDS) {
     texts.push("Accepted orders are not being recorded. Open the Doctor page to find the cause.");

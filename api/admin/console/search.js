@@ -44,7 +44,7 @@ async function fetchSaleFinder(orders) {
  * @returns {Promise<Order[]>}
  */
 async function findOrders(text) {
-  // Surrounding spaces may belong to the ID or may have been pasted by accident, so search with and without them.
+  // Search with and without the spaces around the text. The spaces may be part of an ID, or pasted by accident.
   const trimmed = text.trim();
   const cells = text.split("\t").map((cell) => cell.trim()); // The text may be a row from a spreadsheet.
   const candidates = new Set([text, trimmed, ...cells.slice(0, 5)].filter(mayBeAnId));

@@ -18,7 +18,7 @@ export function settingsFields(settings) {
     timeField("ends_at", settings.ends_at),
     integerField("limit_per_buyer", settings.limit_per_buyer, {
       optional,
-      hint: "Counts the units of all items together. Leave empty for no limit.",
+      hint: "The limit applies to the total units of all items. Leave empty for no limit.",
     }),
     minutesField("payment_window_seconds", settings.payment_window_seconds, {
       label: "Payment window in minutes",

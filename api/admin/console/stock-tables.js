@@ -67,8 +67,8 @@ function poolButtons({ name }) {
 
 /**
  * Reports whether the server could read the sale's gate. Only the gate knows about queued orders (orders that are
- * accepted but not yet recorded). So without the gate, the console cannot show the number of queued orders or the
- * number of available units.
+ * accepted but not yet recorded). The console needs the gate's data to show the number of queued orders and the number
+ * of available units.
  * @param {Sale} sale
  */
 export function isGateKnown(sale) {

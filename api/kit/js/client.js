@@ -35,8 +35,8 @@ export function sleep(milliseconds, signal) {
 }
 
 /**
- * Returns a random delay between the given delay and twice that delay. This jitter prevents many browsers from sending
- * their requests at the same moment.
+ * Multiplies a delay by a random factor between 1 and 2. This jitter prevents many browsers from sending their requests
+ * at the same moment.
  * @param {number} milliseconds
  */
 export function jittered(milliseconds) {
@@ -108,9 +108,9 @@ export class Client {
   }
 
   /**
-   * Lists the buyer's orders. On purpose, this request has the same URL and headers as the request that places an
-   * order. The browser caches the result of the CORS preflight. So when the buyer places an order later, the browser
-   * does not need another preflight.
+   * Lists the buyer's orders. This request deliberately uses the same URL and headers as the request for placing an
+   * order. So the browser can cache one CORS preflight for both requests, and needs no new preflight when the buyer
+   * places an order.
    * @param {string} slug
    * @returns {Promise<Order[]>}
    */
@@ -179,8 +179,8 @@ export class Client {
           if (!outcomeUnknown) throw new Refusal(await response.json());
           backoff = Math.max(backoff, 1000 * Number(response.headers.get("Retry-After")) || 0);
         } catch (error) {
-          // After any other error, such as a timeout or a proxy's error page, the outcome is unknown. So the request is
-          // retried.
+          // A refusal from the door is final. After any other error, such as a timeout or a proxy's error page, the
+          // outcome is unknown, so the request is retried.
           if (error instanceof Refusal && error.code) throw error;
         }
         this.#signal.throwIfAborted();
@@ -213,8 +213,8 @@ export class Client {
   /**
    * Updates the estimate of the door's clock from a response's Date header. The time in that header is rounded down to
    * a whole second, and the response may come from a cache. So the header's time can be earlier than the door's real
-   * time, but never later. The highest estimate so far is therefore the most accurate, and this method keeps that
-   * estimate.
+   * time, but never later. This method therefore updates the estimate only if the header's time is later than the
+   * estimated time.
    * @param {Response} response
    */
   #syncClock(response) {

@@ -1,4 +1,4 @@
-// Helpers that create and update DOM nodes. They insert strings as text and never as HTML, which prevents XSS.
+// Helpers that create and update DOM nodes. To prevent XSS, the helpers insert strings as text and never as HTML.
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -14,8 +14,7 @@ export function createNode(tag, attributes = {}, ...children) {
 }
 
 /**
- * Sets an element's text. If the text has not changed, it is not written again, so that a screen reader does not repeat
- * it.
+ * Sets an element's text. Unchanged text is not written again, so that a screen reader does not repeat the text.
  *
  * If the text is empty, the element is hidden. The exception is an element with the ARIA role "alert" or "status". A
  * screen reader announces new text in such an element only if the element was already visible.

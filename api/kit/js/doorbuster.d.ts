@@ -55,7 +55,7 @@ export interface NewOrder {
   metadata?: Record<string, string>;
 }
 
-/** Returns the buyer's token, or undefined if nobody is signed in. It is called again when the token expires. */
+/** Returns the buyer's token, or undefined if nobody is signed in. Called again when the token expires. */
 export type TokenSource = () => string | undefined | Promise<string | undefined>;
 
 export interface ClientOptions {
@@ -90,11 +90,11 @@ export class Client {
    */
   now(): number;
   sale(slug: string): Promise<Sale>;
-  /** Returns the buyer's orders, oldest first. It also makes the browser cache the CORS preflight for ordering. */
+  /** Returns the buyer's orders, oldest first. This call also lets order() use a cached CORS preflight. */
   orders(slug: string): Promise<Order[]>;
   /** Places an order. `key` is the idempotency key. Use the same key every time you send the same purchase. */
   order(slug: string, order: NewOrder, key: string): Promise<Order>;
-  /** Sends a long poll. It resolves with the current order as soon as the order has changed, or after 20 seconds. */
+  /** Sends a long poll. Returns the order's current state as soon as the order changes, or after 20 seconds. */
   poll(order: Pick<Order, "id" | "version">): Promise<Order>;
   cancel(order: Pick<Order, "id">): Promise<Order>;
 }

@@ -17,8 +17,8 @@ const Base = globalThis.HTMLElement ?? Object;
 class SaleElement extends Base {
   static observedAttributes = ["sale", "door", "token-url", "token"];
 
-  // A page may set these properties on the element before this module has loaded. Each initializer below reads the
-  // property's existing value, so that the page's value is not lost.
+  // A page may set these properties on the element before this module has loaded. Each initializer below keeps the
+  // value that the page has already set.
   /** @type {TokenSource | undefined} */
   getToken = Reflect.get(this, "getToken");
   /** @type {Record<string, string> | undefined} */
@@ -72,7 +72,8 @@ class SaleElement extends Base {
     signal.addEventListener("abort", () => clearInterval(ticks));
     document.addEventListener("visibilitychange", () => document.hidden || purchase.refresh(), { signal });
     this.#render();
-    // Start in a microtask, so that a script that has just created the element can first set its properties.
+    // A script may create the element and then set the element's properties. Start in a microtask, so that the script
+    // can finish first.
     queueMicrotask(() => purchase.start());
   }
 
@@ -111,7 +112,7 @@ class SaleElement extends Base {
     if (leadsToLogin || response.status === 401 || response.status === 403) return undefined;
     if (!response.ok) throw new Error(`${address} responded with status ${response.status}`);
     const text = (await response.text()).trim();
-    if (text.startsWith("<")) return undefined; // An HTML response is treated as the shop's login page.
+    if (text.startsWith("<")) return undefined; // HTML is probably the shop's login page, so there is no token.
     return text.startsWith("{") ? JSON.parse(text).token : text;
   }
 
@@ -175,8 +176,8 @@ class SaleElement extends Base {
   }
 
   /**
-   * Determines the sale's current phase. It compares the sale's times with the clock, because the `state` that was
-   * fetched may be several seconds old.
+   * Determines the sale's current phase. This method compares the sale's times with `now`, because `sale.state` may be
+   * several seconds old.
    * @param {Sale} sale
    * @param {number} now
    * @param {boolean} earlyAccessRefused Whether the door has refused this buyer early access.

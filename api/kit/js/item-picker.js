@@ -119,8 +119,8 @@ export class ItemPicker {
     const joins = sale.waiting_list && selected.some(({ item }) => mustWait(item));
     const action = beforeDraw ? "enter" : joins ? "join" : "buy";
     setText(this.#button, translator.text(sending ? "sending" : action));
-    // This sets `aria-disabled` instead of `disabled`. A disabled button would lose the keyboard focus, and a keyboard
-    // user could not move to it before the sale starts.
+    // Use `aria-disabled`, because a button with `disabled` cannot have the keyboard focus. A keyboard user must be
+    // able to focus the button before the sale starts.
     this.#button.ariaDisabled = String(!open || sending || this.#rows.every(({ input }) => input.disabled));
     const limit = sale.limit_per_buyer ? translator.text("limit", { count: sale.limit_per_buyer }) : "";
     setText(this.#rules, beforeDraw ? `${translator.text("drawRules")} ${limit}` : limit);

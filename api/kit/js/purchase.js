@@ -22,9 +22,9 @@ export function awaitsPayment(order) {
 export class Purchase {
   /** @type {Sale | undefined} */
   sale;
-  /** @type {Order[] | undefined} The buyer's orders, oldest first. This is undefined until they have been loaded. */
+  /** @type {Order[] | undefined} The buyer's orders, oldest first. Undefined until the orders are loaded. */
   orders;
-  /** @type {Refusal | undefined} The reason why the buyer's last request was refused, if it was. */
+  /** @type {Refusal | undefined} The door's refusal of the buyer's last request. Undefined if there was no refusal. */
   refusal;
   saleNotFound = false;
   signedOut = false;
@@ -36,7 +36,7 @@ export class Purchase {
   #slug;
   #signal;
   #onChange;
-  /** @type {Order | undefined} A copy of the order that the buyer has dismissed (hidden) to choose items again. */
+  /** @type {Order | undefined} A buyer can hide an order to choose items again. This is a copy of the hidden order. */
   #dismissed;
   /** @type {(() => Promise<Order>) | undefined} */
   #resend;
@@ -76,8 +76,8 @@ export class Purchase {
   }
 
   /**
-   * The order to poll, which is the buyer's latest order. That order is polled only while it is queued, waiting or
-   * unpaid, or while a payment for it may still arrive.
+   * The buyer's latest order, if that order must be polled. An order is polled while its status is "queued", "waiting"
+   * or "unpaid", or while a payment may still arrive.
    */
   get #orderToPoll() {
     const order = this.#latest;
@@ -100,9 +100,9 @@ export class Purchase {
   }
 
   /**
-   * Places an order. The idempotency key is built from the ID of the buyer's previous order, and is not random. So the
-   * key is the same if the buyer clicks twice, orders in a second tab, or reloads the page and orders again. Requests
-   * with the same key create only one order.
+   * Places an order. The idempotency key is built from the ID of the buyer's previous order. So the key stays the same
+   * even if the buyer clicks twice, orders in a second tab, or reloads the page and orders again. Requests with the
+   * same key create only one order.
    * @param {NewOrder} newOrder
    */
   buy(newOrder) {
@@ -147,8 +147,8 @@ export class Purchase {
     if (refusal.code === "price_changed") this.sale = await this.client.sale(this.#slug);
     if (refusal.code === "sale_not_started") this.earlyAccessRefused = true;
     if (refusal.code === "unauthenticated") this.signedOut = true;
-    // The code above may have reloaded the buyer's orders. If that reload found a new order, the buyer placed it in
-    // another tab. The page then shows the new order instead of the refusal.
+    // The code above may have reloaded the buyer's orders. The reload may find a new order from another browser tab.
+    // The page then shows the new order instead of the refusal.
     if (this.order?.id === before) this.refusal = refusal;
   }
 
@@ -164,8 +164,8 @@ export class Purchase {
 
   async #watchSale() {
     // Shortly before the sale starts, the browser reloads the buyer's orders. That request renews the buyer's token and
-    // the cached CORS preflight, so the order request does not have to wait for them. Each browser reloads at a random
-    // time, 5 to 60 seconds before the start, to spread the load.
+    // the cached CORS preflight, so placing an order later needs no extra requests. To spread the load, each browser
+    // chooses a random time, 5 to 60 seconds before the start.
     const warmUpLeadMs = 5000 + 55000 * Math.random();
     while (this.sale?.state !== "closed") {
       if (!document.hidden || !this.sale) await this.#loadSale();
@@ -231,7 +231,7 @@ export class Purchase {
   async #pollWhileNeeded(id) {
     this.#polledIds.add(id);
     try {
-      await sleep(0, this.#signal); // Wait until the caller has stored all the orders from its response.
+      await sleep(0, this.#signal); // One response may contain several orders. Wait until all of them are stored.
       for (let order = this.#orderToPoll; order?.id === id; order = this.#orderToPoll) {
         const interval = sleep(order.status === "queued" ? QUEUED_POLL_INTERVAL_MS : POLL_INTERVAL_MS, this.#signal);
         await Promise.all([this.#poll(order), interval]);
@@ -244,8 +244,8 @@ export class Purchase {
   /** @param {Order} order */
   async #poll(order) {
     // `order.ahead` is the number of orders before this order on the waiting list. Only the response to a long poll
-    // contains that number, and the door normally delays the response until the order changes. To get a missing number
-    // immediately, send an older version number. The door then treats the order as changed, and responds at once.
+    // contains that number, and the door normally delays the response until the order changes. If `order.ahead` is
+    // missing, send an older `version` in the poll. The door then treats the order as changed, and responds at once.
     const lacksAhead = order.status === "waiting" && order.ahead === undefined && (!order.lot || order.place);
     try {
       this.#storeOrder(await this.client.poll(lacksAhead ? { id: order.id, version: order.version - 1 } : order));
@@ -261,8 +261,9 @@ export class Purchase {
   }
 
   /**
-   * Sends the order request again. This is needed if the door accepted the order as "queued", but later answers
-   * "order_not_found". If the new request fails, the order is removed from the page.
+   * Sends the order request again. The door may accept an order (status "queued") and later answer a poll with
+   * "order_not_found". The request must then be repeated. If the repeated request fails, the order is removed from the
+   * page.
    * @param {Order} lost
    */
   async #resendLostOrder(lost) {

@@ -43,7 +43,7 @@ export const WORDS = Object.freeze({
   sold_out_held: "Other buyers have reserved this item. Stay on this page, because it may become available again.",
   sold_out_in_stock: "There are not that many left. Try a smaller quantity.",
   limit_reached: "This order would exceed the limit per buyer.",
-  price_changed: "The price has changed. Please check it, and try again.",
+  price_changed: "The price has changed. Please check the new price, and try again.",
   sale_not_started: "The sale has not started for you yet.",
   sale_paused: "Orders for this item are paused. Please try again shortly.",
   sale_ended: "The sale has ended.",
@@ -60,7 +60,7 @@ export const WORDS = Object.freeze({
   drawingText: "Your place in the draw will appear here.",
   waiting: "You are on the waiting list",
   waitingText:
-    "If stock becomes available for your order, we will reserve it for you. You can close this page and come back.",
+    "If stock becomes available for your order, we will reserve the items. You can close this page and come back.",
   place: "Your place in the draw: {place}.",
   ahead: "About {count} ahead of you.",
   next: "You are next.",
