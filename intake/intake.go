@@ -1,6 +1,6 @@
-// Package intake accepts orders, and makes sure that an accepted order is on disk before the door answers 202. It
-// reserves the order's units at the gate, writes a receipt to MySQL, and enqueues a task that tells a worker to record
-// the order. The package contains no HTTP code.
+// Package intake accepts orders, and makes sure that an accepted order is on disk before the door answers 202. The
+// package first reserves the order's units at the gate, and then writes a receipt to MySQL. Finally, it enqueues a task
+// that tells a worker to record the order. The package contains no HTTP code.
 package intake
 
 import (
@@ -46,7 +46,7 @@ type Intake struct {
 	background sync.WaitGroup
 }
 
-// New returns an Intake and starts its periodic jobs. [Intake.Close] stops them.
+// New returns an Intake and starts its periodic jobs. [Intake.Close] stops the jobs.
 func New(c Config) *Intake {
 	ctx, stop := context.WithCancel(context.Background())
 	in := &Intake{
@@ -63,8 +63,8 @@ func New(c Config) *Intake {
 	return in
 }
 
-// Order accepts or refuses an order request within [timing.Request]. If it returns a queued order, that order is
-// already on disk, in MySQL or in Redis's append-only file.
+// Order accepts or refuses an order request within [timing.Request]. If the result is an order with the status
+// "queued", the order is already on disk: either in MySQL or in Redis's append-only file.
 func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	deadline := time.Now().Add(timing.Request)
 	reserved, err := in.reserving.One(ctx, in.store.Reservations.BatchKey(r.ID.Sale()), r)
@@ -86,9 +86,9 @@ func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	return reserved.Result
 }
 
-// acceptReplay handles a repeated request for an order that is still queued. It writes another receipt, because the
-// door that took the first request may have crashed before it wrote one. This door then remembers the order, so that it
-// writes no more receipts if the request is repeated again.
+// acceptReplay handles a repeated request for an order that still has the status "queued". The door that took the first
+// request may have crashed before writing a receipt, so acceptReplay writes an extra receipt. It also remembers the
+// order, so that further repeats do not cause more receipts.
 func (in *Intake) acceptReplay(ctx context.Context, o sale.Order, deadline time.Time) error {
 	if in.replays.has(o) {
 		return nil
@@ -103,22 +103,22 @@ func (in *Intake) acceptReplay(ctx context.Context, o sale.Order, deadline time.
 	return nil
 }
 
-// gateAnswer is the gate's answer to one order request. For a new order, the write of its receipt has already started,
-// and the field "writing" tracks that write.
+// gateAnswer is the gate's answer to one order request. If the gate has accepted a new order, the order's receipt is
+// being written in the background. The field "writing" tracks that write.
 type gateAnswer struct {
 	reservation.Reservation
 	writing *receiptWrite
 }
 
 // reserve sends a batch of order requests to the gate. It then writes the receipts of all new orders together, in the
-// background. If each request started its own write, the first write would start at once, with only one order. That
-// single order would then need its own task and its own transaction.
+// background. If the orders were passed to the receipt writer one by one, the first order would be written alone. That
+// order would then need a separate worker task and a separate transaction.
 func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request) ([]gateAnswer, error) {
 	in.batchSizes.Observe(float64(len(requests)))
 	maxQueued := in.maxQueued
 	if in.receipts.buffer.full() {
-		// With a limit of 0, the gate accepts no new orders. It still returns refusals such as "sold out". It also
-		// still answers a repeated request for an order that is already recorded in the ledger.
+		// With a limit of 0, the gate accepts no new orders. The gate still returns refusals such as "sold out", and
+		// still answers repeated requests for orders that are already in the ledger.
 		maxQueued = 0
 	}
 	answers, err := in.store.Reservations.Reserve(ctx, requests, maxQueued)
@@ -144,8 +144,8 @@ func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request
 	return reservations, nil
 }
 
-// Close stops the periodic jobs and writes the buffered receipts to MySQL, retrying until ctx ends. It returns an error
-// if some receipts could not be written. Call it after the last call to [Intake.Order].
+// Close stops the periodic jobs, and writes the buffered receipts to MySQL. It retries until ctx ends, and returns an
+// error if some receipts are still unwritten. Call Close after the last call to [Intake.Order].
 func (in *Intake) Close(ctx context.Context) error {
 	in.reserving.Wait()
 	in.stop()
@@ -153,5 +153,5 @@ func (in *Intake) Close(ctx context.Context) error {
 	return in.receipts.close(ctx)
 }
 
-// Unwritten returns an error if the door has accepted orders whose receipts are not in MySQL yet.
+// Unwritten returns an error if the receipt of any accepted order is not in MySQL yet.
 func (in *Intake) Unwritten() error { return in.receipts.buffer.unwritten() }

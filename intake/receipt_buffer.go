@@ -15,8 +15,7 @@ import (
 	"doorbuster/store/command"
 )
 
-// extraBufferedOrders sets the size of the receipt buffer. The buffer is full when it contains [Config.MaxQueued] plus
-// extraBufferedOrders orders.
+// extraBufferedOrders is added to [Config.MaxQueued] to get the maximum number of orders in a [receiptBuffer].
 const extraBufferedOrders = 100_000
 
 // maxBufferedBytes limits the memory of the receipt buffer, in case orders have many lines or much metadata.
@@ -29,13 +28,13 @@ type receiptBuffer struct {
 	write     func(context.Context, []receiptBatch) error
 	gauge     prometheus.Gauge
 	maxOrders int
-	retryNow  chan struct{} // a signal that starts the retry job immediately after a failed write
+	retryNow  chan struct{} // after a failed write, a signal on this channel starts a retry at once
 
 	mu        sync.Mutex
 	batches   []receiptBatch
 	orders    int
 	bytes     int
-	mysqlDown bool // true from a failed write until the next successful write
+	mysqlDown bool // set by a failed write, and cleared by the next successful write
 }
 
 func newReceiptBuffer(c Config, write func(context.Context, []receiptBatch) error) *receiptBuffer {
@@ -48,7 +47,7 @@ func newReceiptBuffer(c Config, write func(context.Context, []receiptBatch) erro
 	}
 }
 
-// full reports whether the buffer has reached a limit, so that the door must not accept new orders.
+// full reports whether the buffer has reached a limit. While the buffer is full, the door must not accept new orders.
 func (b *receiptBuffer) full() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -61,7 +60,8 @@ func (b *receiptBuffer) mysqlIsDown() bool {
 	return b.mysqlDown
 }
 
-// markMySQLDown marks MySQL as unavailable until a write succeeds, and wakes the retry job.
+// markMySQLDown marks MySQL as unavailable, and wakes the job that retries the writes. The next successful write
+// removes the mark.
 func (b *receiptBuffer) markMySQLDown() {
 	b.mu.Lock()
 	defer b.mu.Unlock()

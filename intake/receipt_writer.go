@@ -20,9 +20,11 @@ import (
 	"doorbuster/tasks"
 )
 
-// receiptInterval returns the minimum time between the start of the receipt write for these orders and the start of the
-// next write. Fewer and larger writes are cheaper for MySQL. Each write needs one commit and one row for each sale,
-// regardless of the number of orders. If there was no recent write, a new order is written immediately.
+// receiptInterval returns the minimum time from the start of one receipt write to the start of the next write. The
+// argument contains the orders of the earlier write.
+//
+// The interval makes writes fewer and larger, which is cheaper for MySQL. A write needs one row per sale and a single
+// commit, regardless of the number of orders. If there was no recent write, a new order is written immediately.
 func receiptInterval(orders []sale.Order) time.Duration {
 	const perCommit, perSale, maxForSales = 8 * time.Millisecond, 300 * time.Microsecond, 6 * time.Millisecond
 	sales := map[string]bool{}
@@ -37,15 +39,15 @@ func receiptInterval(orders []sale.Order) time.Duration {
 const maxEnqueueing = 32
 
 // errNotDurable is returned when the gate has accepted an order, but the door cannot confirm that the order is on disk.
-// Such an order could be lost if both Redis and this door stopped. The order stays at the gate with its hold, so the
-// buyer gets the same order by repeating the request.
+// Such an order could be lost if both Redis and this door stopped. The gate keeps the order and the order's hold, so a
+// repeated request returns the same order.
 var errNotDurable = &sale.Error{
 	Code:   sale.Unavailable,
 	Detail: "the order cannot be stored safely at the moment; send the same request again",
 }
 
-// receiptWriter saves to disk the orders that the gate has accepted. Its writes run in their own batches, separate from
-// the batches of calls to the gate. So a request that the gate refuses never waits for a slow write.
+// receiptWriter saves accepted orders to disk. The writes are batched separately from the calls to the gate. So if the
+// gate refuses a request, the response never waits for a slow write.
 type receiptWriter struct {
 	store      *store.Store
 	queue      *tasks.Queue
@@ -76,7 +78,7 @@ func newReceiptWriter(c Config) *receiptWriter {
 	return w
 }
 
-// receiptWrite tracks a background write of the receipts for some orders. Its result contains one bool for each order.
+// receiptWrite tracks a background write of the receipts for some orders. The result contains one bool for each order.
 // The bools are all true if MySQL has stored the receipts, and all false otherwise.
 type receiptWrite = batch.Call[sale.Order, bool]
 
@@ -84,8 +86,8 @@ func (w *receiptWriter) start(orders ...sale.Order) receiptWrite {
 	return w.writes.Start("", orders...)
 }
 
-// await waits until the order is on disk. Normally that is when the write has stored the order's receipt in MySQL. If
-// MySQL is unavailable, await waits until Redis has synced the order to its append-only file, or until the deadline.
+// await waits until the order is on disk. Normally, await returns as soon as the order's receipt is in MySQL. If MySQL
+// is unavailable, await waits until Redis has synced the order to Redis's append-only file, or until the deadline.
 func (w *receiptWriter) await(ctx context.Context, write receiptWrite, o sale.Order, deadline time.Time) error {
 	written, err := write.Wait(ctx)
 	if err != nil || written[0] {
@@ -101,8 +103,8 @@ func (w *receiptWriter) await(ctx context.Context, write receiptWrite, o sale.Or
 	return nil
 }
 
-// write writes the orders' receipts to MySQL, and reports for each order whether that succeeded. It does not try while
-// MySQL is marked as unavailable.
+// write writes the orders' receipts to MySQL, and reports for each order whether the write succeeded. While MySQL is
+// marked as unavailable, the function writes nothing.
 func (w *receiptWriter) write(ctx context.Context, _ string, orders []sale.Order) ([]bool, error) {
 	w.batchSizes.Observe(float64(len(orders)))
 	if w.buffer.mysqlIsDown() {
@@ -116,8 +118,8 @@ func (w *receiptWriter) write(ctx context.Context, _ string, orders []sale.Order
 	return slices.Repeat([]bool{err == nil}, len(orders)), nil
 }
 
-// awaitFsync waits until Redis has synced the orders to its append-only file. It then adds their receipts to the
-// buffer, where they stay until MySQL accepts writes again.
+// awaitFsync waits until Redis has synced the orders to the append-only file. awaitFsync then adds the orders' receipts
+// to the in-memory buffer. The receipts stay there until MySQL accepts writes again.
 func (w *receiptWriter) awaitFsync(ctx context.Context, _ string, orders []sale.Order) ([]struct{}, error) {
 	if err := w.store.Reservations.AwaitOnDisk(ctx, orders); err != nil {
 		return nil, err
@@ -126,7 +128,8 @@ func (w *receiptWriter) awaitFsync(ctx context.Context, _ string, orders []sale.
 	return make([]struct{}, len(orders)), nil
 }
 
-// receiptBatch contains the receipts that share one ID, and the task that tells a worker to record them.
+// receiptBatch contains receipts that share one ID. It also contains the task that tells a worker to record these
+// receipts.
 type receiptBatch struct {
 	receipts      []ledger.Receipt
 	task          codec.Task
@@ -147,9 +150,9 @@ func batchReceipts(orders []sale.Order) (batches []receiptBatch) {
 	return batches
 }
 
-// writeAndEnqueue writes the receipts to MySQL, and then enqueues their tasks. The receipts must be committed first. If
-// a worker ran a task earlier, it would find no receipts, and would wrongly assume that the orders were already
-// recorded.
+// writeAndEnqueue writes the receipts to MySQL, and then enqueues the tasks that tell workers about the receipts. The
+// sequence matters. If a task ran before the commit, the worker would find no receipts, and would wrongly assume that
+// the orders were already recorded.
 func (w *receiptWriter) writeAndEnqueue(ctx context.Context, batches []receiptBatch) error {
 	var all []ledger.Receipt
 	for _, rb := range batches {
@@ -164,8 +167,8 @@ func (w *receiptWriter) writeAndEnqueue(ctx context.Context, batches []receiptBa
 	return nil
 }
 
-// enqueue adds the task to the queue in the background. If that fails, no order is lost, because the workers' recovery
-// job records the receipts a little later.
+// enqueue adds the task to the queue in the background. A failure loses no order, because workers also search
+// periodically for receipts that are not recorded yet.
 func (w *receiptWriter) enqueue(task codec.Task) {
 	const notEnqueued = "cannot enqueue a task; the workers' recovery job will record its orders"
 	started := w.enqueueing.TryGo(func() error {

@@ -10,12 +10,13 @@ import (
 	"doorbuster/store"
 )
 
-// maxCountedSales limits the number of sales with counters in memory. A rate-limited request is counted before the door
-// checks that its sale exists. Without this limit, clients could fill the memory by sending invented slugs.
+// maxCountedSales limits the number of sales that have refusal counters in memory. The door counts a rate-limited
+// request before checking that the requested sale exists. So without this limit, clients could fill the memory by
+// sending invented sale slugs.
 const maxCountedSales = 1000
 
-// refusalCounts counts refused order requests in memory, by sale and error code. A periodic job adds the counts to
-// Redis, where the console reads them.
+// refusalCounts counts refused order requests in memory, by sale and error code. A periodic job saves the counts in
+// Redis, so that the operator's web console can show them.
 type refusalCounts struct {
 	mu    sync.Mutex
 	sales map[string]map[sale.Code]int64
@@ -58,8 +59,8 @@ func (c *refusalCounts) flush(ctx context.Context, s *store.Store) error {
 	c.mu.Unlock()
 	for slug, counts := range sales {
 		if counts[sale.RateLimited] > 0 {
-			// The door applies the rate limit before it knows whether the sale exists. So check here that the sale
-			// exists, and do not save counts for an invented slug.
+			// A rate-limited request is counted even if its sale does not exist. Do not save the counts for an unknown
+			// sale.
 			if _, err := s.Queries.PublicSale(ctx, slug); err != nil {
 				continue
 			}

@@ -6,19 +6,19 @@ import (
 	"doorbuster/sale"
 )
 
-// maxReplays limits the size of a [replaySet], in which a door remembers the orders whose request was repeated. If the
-// door forgets an order and the request is repeated again, the only cost is one extra receipt.
+// maxReplays is the maximum number of orders in a [replaySet]. Forgetting an order is harmless: if the order's request
+// is repeated again, the door only writes one extra receipt.
 const maxReplays = 50_000
 
-// replaySet remembers queued orders whose request was repeated. This door has already written an extra receipt for each
-// of these orders.
+// replaySet remembers the queued orders for which this door has already written an extra receipt. A door writes an
+// extra receipt when a buyer repeats an order request.
 type replaySet struct {
 	mu   sync.Mutex
 	seen map[reservationKey]bool
 }
 
-// reservationKey identifies one reservation. The order ID alone is not unique. If Redis loses a reservation, the
-// buyer's retry makes a second reservation with the same order ID.
+// reservationKey identifies one reservation (an order that the gate has accepted). The order ID alone is not enough. If
+// Redis loses a reservation and the buyer retries, the gate makes a second reservation with the same order ID.
 type reservationKey struct {
 	id         sale.OrderID
 	reservedAt int64

@@ -21,7 +21,7 @@ type exportCommand struct {
 	OneSale
 	What   string `arg:"" optional:"" default:"orders" enum:"orders,lines,payments" help:"What to export: 'orders' (the default), 'lines' (one row for each item in an order) or 'payments'"`
 	Status string `help:"Export only the rows with this status, such as 'confirmed' for orders or 'refund_due' for payments"`
-	Output string `short:"o" placeholder:"FILE" help:"The file to write, or '-' for standard output. The default name is made from the sale, the kind of export and the status, as in spring-orders-confirmed.csv"`
+	Output string `short:"o" placeholder:"FILE" help:"The file to write, or '-' for standard output. The default name combines the sale's slug, the kind of export and the status, as in spring-orders-confirmed.csv"`
 }
 
 type exportResult struct {
@@ -55,8 +55,8 @@ func (c *exportCommand) fileName() string {
 
 func printExported(e exportResult) { fmt.Printf("Saved %s.\n", e.File) }
 
-// save writes the download to a temporary file, and renames that file when it is complete. So a failed download never
-// leaves a partial export behind.
+// save writes the download to a temporary file, and renames that file when the download is complete. So a failed
+// download never leaves a partial export on disk.
 func save(file string, from io.Reader) (size int64, err error) {
 	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
 		return 0, badInput{fmt.Errorf("%s is not a regular file", file)}

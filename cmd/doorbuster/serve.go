@@ -28,16 +28,15 @@ func (l logging) logger() *slog.Logger {
 	return log
 }
 
-// redisLog logs the Redis client's own messages at the level "debug". The client also returns its errors to our code,
-// and our code logs those errors. If redisLog used a higher level, such as "warn", each error would appear in the log
-// twice.
+// redisLog logs the Redis client's own messages at the level "debug". At a higher level, each error would appear in the
+// log twice, because Doorbuster already logs the errors that the Redis client returns.
 type redisLog struct{ log *slog.Logger }
 
 func (l redisLog) Printf(ctx context.Context, format string, v ...any) {
 	l.log.DebugContext(ctx, "redis client", "detail", fmt.Sprintf(format, v...))
 }
 
-// serviceSettings contains the settings that the commands "serve", "api" and "worker" share.
+// serviceSettings contains the common settings of the commands "serve", "api" and "worker".
 type serviceSettings struct {
 	app.Stores
 	app.Admin
@@ -67,9 +66,9 @@ type workerCommand struct {
 func (c *workerCommand) Run(ctx context.Context) error { return c.Process.run(ctx, nil, &c.Worker) }
 
 func (s serviceSettings) run(ctx context.Context, door *app.Door, worker *app.Worker) error {
-	// The live heap is only a few megabytes, so under load the garbage collector would run many times a second. This
-	// unused allocation makes the heap look larger, so the collector runs less often. It costs no physical memory,
-	// because nothing writes to it.
+	// The program uses only a few megabytes of heap, so under load the garbage collector would run many times a second.
+	// This unused allocation makes the heap look larger, so the collector runs less often. The allocation costs no
+	// physical memory, because it is never written.
 	ballast := make([]byte, 32<<20)
 	defer runtime.KeepAlive(ballast)
 	log := s.Logging.logger()

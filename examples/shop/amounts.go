@@ -22,9 +22,8 @@ func toStripe(minor int64, currency string) (int64, error) {
 	return minor, nil
 }
 
-// fromStripe converts an amount from Stripe's units to Doorbuster's minor units, and rounds up. The shop converts a
-// payment and its discount separately, and the two amounts together must cover the order's total. If both amounts were
-// rounded down, their sum could be too low.
+// fromStripe converts an amount from Stripe's units to Doorbuster's minor units, and rounds up. The shop converts the
+// paid amount and the discount separately. If both were rounded down, their sum could be less than the order's total.
 func fromStripe(amount int64, currency string) int64 {
 	switch strings.ToUpper(currency) {
 	case "ISK", "UGX":

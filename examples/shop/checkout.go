@@ -14,8 +14,9 @@ import (
 	"time"
 )
 
-// checkoutLifetime is how long a Stripe checkout stays open. It is Stripe's minimum of 30 minutes, plus one minute for
-// clock differences. The shop normally closes a checkout earlier, so this limit matters only if closing fails.
+// checkoutLifetime is how long a Stripe checkout stays open. Stripe requires at least 30 minutes, and the extra minute
+// allows for clock differences. The shop normally closes a checkout earlier, so this limit matters only if closing
+// fails.
 const checkoutLifetime = 31 * time.Minute
 
 // redirectToCheckout opens a Stripe checkout for the order, and redirects the buyer's browser to it.
@@ -25,8 +26,8 @@ func (s *shop) redirectToCheckout(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// serveCheckoutURL opens a Stripe checkout for an app that sends the buyer's token. It responds with the URL at which
-// the buyer can pay.
+// serveCheckoutURL opens a Stripe checkout, and responds with the URL at which the buyer can pay. The caller is an app,
+// which must send the buyer's token.
 func (s *shop) serveCheckoutURL(w http.ResponseWriter, r *http.Request) {
 	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if address, ok := s.checkoutFor(w, r, r.PathValue("order"), token); ok {
@@ -35,8 +36,8 @@ func (s *shop) serveCheckoutURL(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// checkoutFor opens a checkout for one of the buyer's orders, and returns the checkout's URL. If that fails, it writes
-// an error response and returns false.
+// checkoutFor opens a checkout for one of the buyer's orders, and returns the checkout's URL. On failure, checkoutFor
+// writes an error response and returns false.
 func (s *shop) checkoutFor(w http.ResponseWriter, r *http.Request, orderID, token string) (address string, ok bool) {
 	// Read the order with the buyer's token, so that the door checks that the order belongs to this buyer.
 	asBuyer := s.door
@@ -81,9 +82,9 @@ func (s *shop) openCheckout(ctx context.Context, o order) (checkout, error) {
 	}
 	s.checkouts.add(o.ID, c.ID)
 
-	// Since the first read, the order may have expired, or someone may have cancelled or paid it. Doorbuster then sends
-	// a webhook event, and the shop closes the order's checkouts. But that event may have arrived before the new
-	// checkout was stored, and then the new checkout is still open. So read the order again.
+	// Read the order again, because it may have expired, or been cancelled or paid, while the checkout was being
+	// created. Normally, Doorbuster's webhook event makes the shop close the checkouts of such an order. But an event
+	// that arrived before the new checkout was stored did not close the new checkout.
 	o, err = s.door.order(ctx, o.ID)
 	if err != nil {
 		return checkout{}, err
@@ -108,7 +109,7 @@ func (s *shop) checkoutForm(o order) (url.Values, error) {
 		"allow_promotion_codes":      {"true"},
 
 		// Allow only cards, because a card payment completes immediately. A bank debit or a voucher would take longer
-		// than the payment window.
+		// than the time that the buyer has to pay.
 		"allowed_payment_method_types[0]": {"card"},
 
 		"line_items[0][quantity]":                       {"1"},
@@ -118,8 +119,8 @@ func (s *shop) checkoutForm(o order) (url.Values, error) {
 	}, nil
 }
 
-// closeCheckouts closes all open Stripe checkouts of the order. If a checkout has already been paid, it reports the
-// payment to Doorbuster immediately, without waiting for Stripe's notification.
+// closeCheckouts closes all open Stripe checkouts of the order. If a checkout has already been paid, closeCheckouts
+// reports the payment to Doorbuster immediately, without waiting for Stripe's notification.
 func (s *shop) closeCheckouts(ctx context.Context, orderID string) error {
 	for _, id := range s.checkouts.of(orderID) {
 		c, err := s.stripe.expireCheckout(ctx, id)

@@ -25,8 +25,8 @@ type order struct {
 	Payments             []payment
 }
 
-// awaitsPayment reports whether the buyer still has to pay for the order. That can be true for a confirmed order too,
-// because a sale without a payment window confirms orders before they are paid.
+// awaitsPayment reports whether the buyer still has to pay for the order. Even a confirmed order may need payment,
+// because a sale that has no payment deadline confirms orders before they are paid.
 func (o order) awaitsPayment() bool {
 	if o.Status != "confirmed" {
 		return o.Status == "unpaid"
@@ -34,7 +34,7 @@ func (o order) awaitsPayment() bool {
 	return !slices.ContainsFunc(o.Payments, func(p payment) bool { return p.Status != "partial" })
 }
 
-// leftToPay returns the order's total minus the amount that partial payments, such as a gift card, already cover.
+// leftToPay returns the order's total minus any partial payments, such as a payment with a gift card.
 func (o order) leftToPay() int64 {
 	left := o.Total
 	for _, p := range o.Payments {

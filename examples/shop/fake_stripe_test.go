@@ -23,9 +23,9 @@ const (
 
 type object = map[string]any
 
-// fakeStripe implements the parts of Stripe's API that the shop uses. It is written from Stripe's documentation, and
-// shares no types with the shop. It does not send notifications itself, so that each test can choose when and in which
-// order to deliver them.
+// fakeStripe imitates Stripe's API for the calls that the shop makes. The fake follows Stripe's documentation, and
+// shares no types with the shop. Each test delivers the fake's notifications itself, and so controls their timing and
+// sequence.
 type fakeStripe struct {
 	url string
 
@@ -182,8 +182,8 @@ func (c *session) notify(kind string, about object) {
 	}))
 }
 
-// refund creates a refund with the given status. It then changes the refund's status to each value in the parameter
-// "further", in order. For every step, it stores Stripe's notifications in the session.
+// refund creates a refund with the given status. The refund then goes through the statuses in the parameter "further",
+// one after another. For each status, Stripe's notifications are stored in the session.
 func (c *session) refund(amount int64, status string, further ...string) object {
 	c.refunded += amount
 	r := object{
@@ -213,8 +213,8 @@ func (c *session) refund(amount int64, status string, further ...string) object 
 	return r
 }
 
-// tab represents one Stripe checkout. Think of it as the browser tab that shows the checkout page. Its methods simulate
-// what the buyer and the shop's staff do at Stripe.
+// tab represents the browser tab that shows one Stripe checkout. The methods of tab simulate what the buyer and the
+// shop's staff do at Stripe.
 type tab struct {
 	t      *testing.T
 	stripe *fakeStripe

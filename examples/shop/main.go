@@ -90,7 +90,7 @@ func newShop(config settings) (http.Handler, error) {
 	return mux, nil
 }
 
-// handleEvent handles one event from Doorbuster. If it returns an error, Doorbuster sends the event again.
+// handleEvent handles one event from Doorbuster. If handleEvent returns an error, Doorbuster sends the event again.
 func (s *shop) handleEvent(ctx context.Context, e event) error {
 	var err error
 	switch {

@@ -17,9 +17,9 @@ type notification struct {
 	Data     struct{ Object json.RawMessage }
 }
 
-// handleNotification is the endpoint for Stripe's webhook. It does not need to remember which notifications it has
-// handled, because repeating its calls to the door is harmless. After an error that may be temporary, it responds with
-// 503. Stripe then retries for up to three days.
+// handleNotification is the endpoint for Stripe's webhook. Duplicate notifications need no special handling, because
+// repeated calls to the door are harmless. If an error may be temporary, the endpoint responds with 503. Stripe then
+// retries for up to three days.
 func (s *shop) handleNotification(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
 	if err != nil || !isSignedByStripe(body, r.Header.Get("Stripe-Signature"), s.stripeSecret) {
@@ -40,9 +40,9 @@ func (s *shop) handleNotification(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// applyNotification tells Doorbuster about the payment or refund that a Stripe notification describes. It never cancels
-// an order. If a checkout has expired or failed, the buyer may still pay in another checkout. If a payment was
-// refunded, the buyer may still have the goods.
+// applyNotification tells Doorbuster about the payment or refund in a Stripe notification. The function never cancels
+// an order. After an expired or failed checkout, the buyer may still pay in another checkout. After a refund, the buyer
+// may still have the goods.
 func (s *shop) applyNotification(ctx context.Context, n notification) error {
 	switch n.Type {
 	case "checkout.session.completed", "checkout.session.async_payment_succeeded":
@@ -102,7 +102,7 @@ func (s *shop) reportRefund(ctx context.Context, r refund) error {
 // refundPayment asks Stripe to refund a payment that has the status refund_due. The shop reports the refund to
 // Doorbuster later, when Stripe's notification about the refund arrives.
 func (s *shop) refundPayment(ctx context.Context, orderID string, due payment) error {
-	// Read the order again. The event may be old, and the payment may have been refunded since then.
+	// Read the order again, because the payment may have been refunded after Doorbuster created the webhook event.
 	o, err := s.door.order(ctx, orderID)
 	if err != nil {
 		return err

@@ -258,8 +258,8 @@ func TestUnrelatedNotificationsAreAcknowledged(t *testing.T) {
 	})
 	f.checkAlerts()
 
-	// Another Doorbuster installation may use the same Stripe account, so a notification can name an order that this
-	// installation does not know.
+	// Another Doorbuster installation may use the same Stripe account, so a notification can refer to an order that
+	// does not exist in this installation.
 	unknown := []string{
 		string(sale.NewOrderID(rig.Slug, "bob", "key")),
 		string(sale.NewOrderID("elsewhere", "bob", "key")),
@@ -283,8 +283,8 @@ func TestAReferenceIsUniqueOnlyWithinItsOrder(t *testing.T) {
 	f.deliver(notificationsOf(checkout))
 	f.Pay(second.ID, checkout.state().paymentIntent).Is("200").Has(`{"order": {"status": "confirmed"}}`)
 
-	// The test has reported the first order's Stripe payment for the second order too. Next, it cancels the second
-	// order. The shop must not refund that Stripe payment, because the money belongs to the first order.
+	// Both orders now have the same Stripe payment, but the money belongs to the first order. So the shop must not
+	// refund the payment when the second order is cancelled.
 	f.Act(second.ID, "cancel", `{"even_if_confirmed": true}`).Is("200")
 	f.awaitEvents()
 	rig.Equal(t, "amount refunded", checkout.state().refunded, 0)

@@ -6,8 +6,8 @@ import "errors"
 type refusal struct {
 	status       int // the HTTP status of the response, or 0 if this shop itself has refused
 	code, detail string
-	// permanent is true if a retry can never succeed. It is false if the cause is a wrong API key or URL, because a
-	// retry can succeed after an operator has corrected the setting.
+	// permanent is true if a retry can never succeed. An error from a wrong API key or URL is not permanent, because an
+	// operator can correct the setting.
 	permanent bool
 }
 

@@ -12,7 +12,7 @@ import (
 // stripeVersion pins the version of Stripe's API. Set the same version on your webhook endpoint at Stripe.
 const stripeVersion = "2026-09-30.endive"
 
-// orderKey is the key in a checkout's metadata that contains the Doorbuster order ID. The shop does not use
+// orderKey is the metadata key under which a checkout stores the Doorbuster order ID. The shop avoids Stripe's field
 // client_reference_id, because other checkouts in the same Stripe account may use that field for something else.
 const orderKey = "doorbuster_order"
 
@@ -38,8 +38,8 @@ type checkout struct {
 // orderID returns the ID of the checkout's Doorbuster order, or "" if the checkout is not for such an order.
 func (c checkout) orderID() string { return c.Metadata[orderKey] }
 
-// isPaid reports whether the checkout is complete and no money is outstanding. With a bank debit, a checkout is
-// complete days before the money arrives.
+// isPaid reports whether the checkout is complete and no money is outstanding. Both checks are needed: with a bank
+// debit, Stripe marks a checkout as complete several days before the money arrives.
 func (c checkout) isPaid() bool {
 	return c.Status == "complete" && (c.PaymentStatus == "paid" || c.PaymentStatus == "no_payment_required")
 }
@@ -90,8 +90,8 @@ func (s stripe) checkoutOf(ctx context.Context, paymentIntent string) (checkout,
 	return list.Data[0], nil
 }
 
-// refundRemaining refunds the part of a payment that has not been refunded yet. The request contains no amount, so
-// repeating it cannot refund too much.
+// refundRemaining refunds the part of a payment that has not been refunded yet. The request contains no amount, so a
+// repeated request cannot refund too much.
 func (s stripe) refundRemaining(ctx context.Context, paymentIntent string) error {
 	form := url.Values{"payment_intent": {paymentIntent}}
 	err := s.call(ctx, http.MethodPost, "/v1/refunds", form, &refund{})

@@ -17,9 +17,9 @@ type event struct {
 	Payment  payment
 }
 
-// receiver is the endpoint for Doorbuster's webhook. It calls handle for each event, and skips events that were already
-// handled. A real shop would store the IDs of handled events in its database, in the same transaction that handles the
-// event or queues a job for it.
+// receiver is the endpoint for Doorbuster's webhook. It calls the function "handle" for each event that has not been
+// handled yet. A real shop would use one database transaction to store the event's ID and to handle the event (or to
+// queue a job for the event).
 type receiver struct {
 	verifier *webhooks.Webhook
 	handle   func(context.Context, event) error

@@ -1,7 +1,7 @@
 // Package batch merges concurrent calls that have the same key into one batch.
 //
-// A batch does not wait until it is full. A single call runs at once, and the calls that arrive in the meantime form
-// the next batch. So batches grow automatically with the load.
+// A batch can start before it is full. The first call runs at once, alone. The calls that arrive while one batch is
+// running form the next batch. So batches grow automatically with the load.
 package batch
 
 import (
@@ -11,22 +11,22 @@ import (
 	"time"
 )
 
-// ErrFull is returned when a call does not fit into the last queued batch of its key, and the queue is full. A queue is
-// full when it contains [Limits.Waiting] batches.
+// ErrFull is returned when the queue for a key has no room for a call. That happens when the queue already contains
+// [Limits.Waiting] batches, and the call does not fit into the last batch.
 var ErrFull = errors.New("too many calls are waiting")
 
 // Limits configures a [Batcher].
 type Limits struct {
-	// Size is the maximum total weight of a batch's inputs. A single call that weighs more than Size runs in its own
-	// batch.
+	// Size is the maximum total weight of a batch's inputs (see [Batcher.Weigh]). A call whose inputs weigh more than
+	// Size runs in a separate batch.
 	Size int
 	// Waiting is the maximum number of queued batches for one key.
 	Waiting int
 	// Running is how many batches may run at once across all keys, or 0 for no limit. At the limit, the next batch
-	// waits briefly for a running batch to finish. More calls can join the batch while it waits. See [Slots].
+	// waits briefly for a running batch to finish. More calls can still join the waiting batch. See [Slots].
 	Running int
-	// Timeout is the timeout for one batch. It starts when the first call joins the batch, so it includes the time in
-	// the queue.
+	// Timeout is the timeout for one batch. The timeout starts when the first call joins the batch, so the time in the
+	// queue counts too.
 	Timeout time.Duration
 }
 
@@ -35,11 +35,11 @@ type Func[In, Out any] func(ctx context.Context, key string, inputs []In) ([]Out
 
 // Batcher runs one batch at a time for each key, in the order of arrival.
 type Batcher[In, Out any] struct {
-	// Weigh returns the weight of an input. If Weigh is nil, each input weighs 1. Set it before the first call.
+	// Weigh returns the weight of an input. If Weigh is nil, each input weighs 1. Set Weigh before using the Batcher.
 	Weigh func(In) int
 	// Interval returns the minimum time from the start of one batch to the start of the next batch with the same key.
-	// It receives the inputs of the earlier batch. If the earlier batch was full, or if Interval is nil, the next batch
-	// starts without this delay. Set Interval before the first call.
+	// The argument contains the inputs of the earlier batch. If the earlier batch was full, or if Interval is nil, the
+	// next batch starts without this delay. Set Interval before using the Batcher.
 	Interval func([]In) time.Duration
 
 	limits Limits
@@ -85,8 +85,8 @@ func (b *Batcher[In, Out]) Start(key string, inputs ...In) Call[In, Out] {
 	return Call[In, Out]{batch: pending, from: offset, to: offset + len(inputs), err: err}
 }
 
-// Wait returns the outputs for the call's inputs. Any number of goroutines may wait for one call. If ctx is cancelled
-// first, the batch still runs, so other callers in the batch are not affected.
+// Wait returns the outputs for the call's inputs. Any number of goroutines may wait for one call. If ctx is cancelled,
+// Wait returns early, but the batch still runs for the other callers.
 func (c Call[In, Out]) Wait(ctx context.Context) ([]Out, error) {
 	if c.err != nil {
 		return nil, c.err
@@ -174,7 +174,8 @@ func (b *Batcher[In, Out]) runQueue(key string) {
 	}
 }
 
-// keepQueueIfNotEmpty reports whether the key has a queued batch. If the queue is empty, it is removed from the map.
+// keepQueueIfNotEmpty reports whether the key has a queued batch. If not, the key's empty queue is removed from
+// b.queues.
 func (b *Batcher[In, Out]) keepQueueIfNotEmpty(key string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()

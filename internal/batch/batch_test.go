@@ -16,7 +16,8 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// doubler returns a batcher that doubles its inputs. Each batch takes one second, and its size is appended to sizes.
+// doubler returns a batcher that doubles its inputs. Each batch takes one second, and appends the number of its inputs
+// to the slice "sizes".
 func doubler(limits batch.Limits, sizes *[]int) *batch.Batcher[int, int] {
 	return batch.New(limits, func(ctx context.Context, _ string, inputs []int) ([]int, error) {
 		*sizes = append(*sizes, len(inputs))

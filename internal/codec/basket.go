@@ -6,8 +6,8 @@ import (
 	"doorbuster/sale"
 )
 
-// basketLine is one order line in the column "basket" of the table "orders". The column is JSON, because shops read it
-// with their own SQL queries.
+// basketLine is one order line in the column "basket" of the table "orders". The column is JSON, because shops read
+// this column with their own SQL queries.
 type basketLine struct {
 	SKU      string `json:"sku"`
 	Quantity int64  `json:"quantity"`
@@ -27,9 +27,9 @@ func Basket(lines sale.Lines) ([]byte, error) {
 	return json.Marshal(basket)
 }
 
-// ReadBasket returns the order lines that are stored in a row of the table "orders". An order with one line stores that
-// line in the row's columns for SKU, quantity and price. The caller passes these values in the parameter "only". If
-// only.SKU is empty, the order has several lines, and ReadBasket decodes them from the column "basket".
+// ReadBasket returns the order lines from a row of the table "orders". If the order has one line, the line is in the
+// columns for SKU, quantity and price. The caller passes these three values in the parameter "only". If the order has
+// several lines, only.SKU is empty, and ReadBasket decodes the lines from the column "basket".
 func ReadBasket(column []byte, only sale.Line) (sale.Lines, error) {
 	if only.SKU != "" {
 		return sale.Lines{only}, nil

@@ -17,8 +17,8 @@ const (
 	id  = sale.OrderID("kicks." + key)
 )
 
-// fill sets every field of v to a non-zero value, distinct where possible. A round trip then reveals any field that the
-// format does not store.
+// fill sets every field of v to a non-zero value, and uses different values where possible. If a format does not store
+// a field, a test then finds a zero in that field after encoding and decoding.
 func fill(t *testing.T, v reflect.Value, next *int64) {
 	*next++
 	switch value := v.Addr().Interface().(type) {
@@ -69,8 +69,8 @@ func filled[T any](t *testing.T) (value T) {
 	return value
 }
 
-// checkFormat checks that a value survives a round trip. It also checks that a truncated record, a record with an extra
-// byte and a record of a later version are all refused.
+// checkFormat checks that a value is unchanged after encoding and decoding. It also checks that decoding fails in three
+// cases: the record is truncated, has an extra byte, or has a later format version.
 func checkFormat[T any](t *testing.T, value T, write func([]byte, T) []byte, read func([]byte) (T, error)) {
 	t.Helper()
 	record := write(nil, value)
@@ -156,8 +156,8 @@ func TestABasketSurvivesARoundTripAndADamagedColumnIsAnError(t *testing.T) {
 
 func TestOrderDetailsCannotOverrideAColumn(t *testing.T) {
 	record := codec.OrderDetails(sale.Order{Payments: []sale.Payment{{Reference: "a", Status: sale.Applied}}})
-	// Change the tag of the field Payments to the tag of the field Reason. Reason has its own column, so this record
-	// must not contain it.
+	// Change the record's Protocol Buffers tag from the field Payments to the field Reason. The record is then invalid,
+	// because Reason belongs in a separate table column.
 	record[3] = 7<<3 | 2
 	var o sale.Order
 	if err := codec.ReadOrderDetails(record, &o); !errors.Is(err, codec.ErrMalformed) {
@@ -189,8 +189,8 @@ func TestAnUnknownFieldIsAnError(t *testing.T) {
 	}
 }
 
-// These constants contain the same journal entry and the same task, encoded in versions 1 and 2. Every later release
-// must be able to read them.
+// These constants contain one journal entry and one task, each encoded in format versions 1 and 2. Every later release
+// must be able to read these constants.
 const (
 	entryVersion1 = "1" +
 		"\nsale.created\toperator\t\tkicks\tSpring drop\tEUR\t1803891600000\t1803895200000\t2\t600\t30\t0\t1\t0\t0\t0" +

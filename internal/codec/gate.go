@@ -15,21 +15,21 @@ import (
 //   - The header starts with a link to the buyer's previous order (that order's key). It continues with this order's
 //     status and buyer, and then with the SKU and the quantity of each order line.
 //   - The stamp contains the values that reserve.lua assigns: the time, the currency and each order line's unit price.
-//     If the order has joined the waiting list or its sale has a draw, three more fields follow. They are the place in
-//     the draw, the time of joining and the lot.
+//     If the order has joined the waiting list or its sale has a draw, three more fields follow: the order's place in
+//     the draw, the time when the order joined the waiting list, and the lot.
 //   - The metadata is the order's JSON metadata, or empty.
 //   - The body is a binary record with all other fields.
 //
-// The gate's Lua scripts parse only the header. For an order on the waiting list, they also parse the stamp. The
-// scripts set the link to the previous order themselves, so the Go code sends the record without that field. If a
-// queued order is joining the waiting list, its header has the status "joining" instead of "queued".
+// The gate's Lua scripts always parse the header. They parse the stamp only for an order on the waiting list, and they
+// parse no other part. The scripts set the link to the previous order, so the Go code sends the record without that
+// field. If a queued order is joining the waiting list, the header has the status "joining" instead of "queued".
 
 // keptMetadata is a marker that is sent to the gate instead of an order's metadata. It tells the gate to keep the
 // metadata that is already stored for the order.
 const keptMetadata = "="
 
-// AppendGateOrder appends the changed order to b in the gate's format. It omits the record's first field, which links
-// to the buyer's previous order. The script apply.lua adds that field.
+// AppendGateOrder encodes c.Order in the gate's format, and appends the result to b. The result lacks the first field,
+// which is a link to the buyer's previous order. The script apply.lua adds that field.
 func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	o := &c.Order
 	b = append(b, o.Status...)
@@ -56,9 +56,9 @@ func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	return AppendGateTail(b, *o)
 }
 
-// joinOffsetBase returns a base time in microseconds. To save space, the gate stores the time at which an order joined
-// the waiting list as an offset from this base. The base is one microsecond before the order was created. So a real
-// offset is at least 1, and the offset 0 can mean "never joined".
+// joinOffsetBase returns the time one microsecond before the order was created, in Unix microseconds. When an order
+// joins the waiting list, the gate stores the time of joining as an offset from this base, to save space. A real offset
+// is always at least 1, so the offset 0 can mean "never joined".
 func joinOffsetBase(o *sale.Order) int64 { return o.CreatedAt.UnixMicro() - 1 }
 
 // AppendGateTail appends the last two parts of an order's record at the gate: the metadata and the body.
@@ -101,8 +101,8 @@ func ReadGateOrder(id sale.OrderID, record string) (sale.Order, error) {
 	return o, nil
 }
 
-// ReadStamp parses a stamp, which contains the values that the gate assigned to an order, and sets them in o. The
-// values are the creation time, the currency, the unit prices and any waiting-list fields.
+// ReadStamp parses a stamp, and copies the stamp's values into o. A stamp contains the values that the gate assigned to
+// an order: the creation time, the currency, the unit prices and any waiting-list fields.
 func ReadStamp(stamp string, o *sale.Order) error {
 	fields := tabReader{rest: stamp}
 	o.CreatedAt = fields.instant()
@@ -120,9 +120,9 @@ func ReadStamp(stamp string, o *sale.Order) error {
 	return fields.end()
 }
 
-// ReadGateStock decodes the gate's record of an item or a pool, and returns the unit counts. The second result,
-// "terms", is the last part of the record as unparsed text. That part contains the values that the operator has set,
-// and its first value is the stock.
+// ReadGateStock decodes the gate's record of an item or a pool (a stock that several items share), and returns the unit
+// counts. The result "terms" is the unparsed end of the record. It contains the operator's settings for the item or
+// pool, starting with the stock.
 func ReadGateStock(record string) (units sale.Units, terms string, err error) {
 	fields := tabReader{rest: record}
 	units.Queued = fields.number()
@@ -137,7 +137,7 @@ func ReadGateStock(record string) (units sale.Units, terms string, err error) {
 	return units, terms, nil
 }
 
-// GateSettings encodes the settings that the gate's scripts use. The Lua function read_settings parses the result.
+// GateSettings encodes a sale's settings for the gate's Lua scripts. The Lua function read_settings parses the result.
 func GateSettings(s sale.Settings) string {
 	b := strconv.AppendInt(nil, s.StartsAt.UnixMilli(), 10)
 	for _, t := range []time.Time{s.EndsAt, s.DrawAt, s.EarlyStartsAt} {

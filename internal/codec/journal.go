@@ -25,7 +25,8 @@ func changeFields(m *message, c *sale.Change) {
 	m.require(hasRequiredData(c))
 }
 
-// hasRequiredData reports whether a change contains the data that its kind requires, such as the item for ItemAdded.
+// hasRequiredData reports whether a change has the data for its kind. For example, a change of the kind ItemAdded must
+// contain an item.
 func hasRequiredData(c *sale.Change) bool {
 	switch c.Kind {
 	case sale.SaleCreated, sale.SaleChanged:

@@ -9,18 +9,18 @@ import (
 	"doorbuster/sale"
 )
 
-// message is a Protocol Buffers message that is being written or read. Each field function in this file reads its field
-// if m.reading is true, and writes the field otherwise. Fields must be listed in the order of their tags. A field with
-// a zero value is not written, and an unknown field makes the message malformed.
+// message is a Protocol Buffers message that is being written or read. Each field function in this file handles one
+// field: it reads the field if m.reading is true, and writes the field otherwise. Fields must be listed in the order of
+// their tags. A field with a zero value is not written, and an unknown field makes the message malformed.
 type message struct {
 	reading   bool
 	bytes     []byte // the output when writing, or the remaining input when reading
 	malformed bool
 }
 
-// has writes or reads the tag of a field. If it returns true, the caller must then write or read the field's value.
-// When writing, it appends the tag only if the parameter "set" is true. When reading, it consumes the tag only if that
-// tag comes next in the input.
+// has writes or reads the tag of a field. When writing, the method appends the tag only if the parameter "set" is true.
+// When reading, the method consumes the tag only if that tag comes next in the input. If the result is true, the caller
+// must then write or read the field's value.
 func (m *message) has(tag protowire.Number, kind protowire.Type, set bool) bool {
 	if !m.reading {
 		if set {
@@ -48,7 +48,8 @@ func (m *message) skip(length int) {
 	m.bytes = m.bytes[length:]
 }
 
-// require marks the message as malformed if the condition is false. It does nothing when the message is being written.
+// require marks the message as malformed if the condition is false. The method does nothing when the message is being
+// written.
 func (m *message) require(condition bool) {
 	if m.reading && !condition {
 		m.malformed = true

@@ -122,12 +122,12 @@ func clearColumns(o *sale.Order) {
 	o.CreatedAt, o.PayBy = time.Time{}, time.Time{}
 }
 
-// OrderDetails encodes the fields of an order that have no column of their own in the table "orders". It returns nil if
-// all those fields are empty.
+// OrderDetails encodes the order fields that do not have a separate column in the table "orders". It returns nil if all
+// those fields are empty.
 func OrderDetails(o sale.Order) []byte {
 	clearColumns(&o)
 	record := appendRecord(nil, &o, orderFields)
-	const emptyRecord = 3 // bytes: the magic byte, the version and the length
+	const emptyRecord = 3 // one byte each for the magic byte, the version and the length
 	if len(record) == emptyRecord {
 		return nil
 	}
@@ -147,7 +147,7 @@ func ReadOrderDetails(record []byte, o *sale.Order) (err error) {
 	if err := readRecord(record, o, orderFields); err != nil {
 		return err
 	}
-	if len(OrderDetails(*o)) != len(record) { // the record wrongly contains a field that has its own column
+	if len(OrderDetails(*o)) != len(record) { // the record contains a field that belongs in a table column
 		return ErrMalformed
 	}
 	return nil

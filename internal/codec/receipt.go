@@ -7,7 +7,8 @@ import (
 	"doorbuster/sale"
 )
 
-// receipt is the body of a receipt row. In format versions 1 and 2, a task's payload had the same content.
+// receipt is the body of a receipt row. In format versions 1 and 2, the tasks in the workers' queue also used this
+// structure as their payload.
 type receipt struct {
 	ID     string // set only in records of version 2
 	Orders []sale.Order
@@ -27,8 +28,9 @@ func AppendReceipt(b []byte, orders []sale.Order) []byte {
 	return appendRecord(slices.Grow(b, size), &receipt{Orders: orders}, receiptFields)
 }
 
-// ReadReceipt decodes the body of a receipt, or the payload of a task of version 1 or 2. It returns [ErrMalformed]
-// unless the record contains at least one order and every order is a valid reservation.
+// ReadReceipt decodes the body of a receipt. It also decodes the payload of a worker task in format version 1 or 2. The
+// error is [ErrMalformed] if the record has no orders, or if any order is not a valid new order with the status
+// "queued".
 func ReadReceipt(record []byte) ([]sale.Order, error) {
 	var r receipt
 	var err error
@@ -59,8 +61,8 @@ func isReservation(o *sale.Order) bool {
 			SKU: line.SKU, Quantity: line.Quantity, ExpectedPrice: &o.Lines[i].Price,
 		})
 	}
-	// The gate uses tabs and newlines as separators, so the buyer's ID must contain neither, and the metadata must
-	// contain no newline.
+	// The gate uses tabs and newlines as separators. So the buyer's ID must not contain a tab or a newline, and the
+	// metadata must not contain a newline.
 	safeForGate := sale.CheckName("buyer", o.Buyer) == nil && !strings.Contains(string(o.Metadata), "\n")
 	return safeForGate && requested.Check() == nil && o.Status == sale.Queued && len(o.Payments) == 0
 }

@@ -15,12 +15,13 @@ import (
 	"doorbuster/sale"
 )
 
-// Version is the format version that this release writes. Increase it when you add a field. (You can skip this if no
-// release uses the current version yet.) An older release refuses records that have a higher version. Otherwise it
-// could rewrite such a record, and the new field would be lost.
+// Version is the format version that this release writes. Increase Version when you add a field, unless the current
+// version has never been released. An older release then refuses the new records. Without that refusal, the older
+// release could rewrite a record and lose the new field.
 const Version = 3
 
-// magicByte is the first byte of every record since version 2. Records of version 1 are text, and never start with it.
+// magicByte is the first byte of every record since version 2. Records of version 1 are text, and never start with this
+// byte.
 const magicByte = 0xDB
 
 // ErrMalformed means that a record does not have the expected format.
@@ -51,8 +52,8 @@ func appendRecord[T any](b []byte, value *T, fields func(*message, *T)) []byte {
 	return m.bytes
 }
 
-// readRecord decodes a record that [appendRecord] wrote. It does not clear value first, so a caller can fill some
-// fields from another source.
+// readRecord decodes a record that [appendRecord] wrote. readRecord does not clear the parameter "value", so the caller
+// can first fill some fields from another source.
 func readRecord[T any](record []byte, value *T, fields func(*message, *T)) error {
 	switch {
 	case isVersion1(record) || len(record) < 2 || record[1] < 2:

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// tabReader reads tab-separated fields from a line of text. It remembers any parse error, and the method "end" returns
-// that error. The fields are not escaped, because text from callers never contains a control character.
+// tabReader reads tab-separated fields from a line of text. The method "end" returns any parse error that has occurred.
+// The fields need no escaping, because the stored values never contain a control character.
 type tabReader struct {
 	rest      string
 	done      bool

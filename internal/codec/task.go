@@ -7,9 +7,9 @@ import (
 	"doorbuster/sale"
 )
 
-// Task is the payload of a task in asynq, the task queue library. The task tells a worker about new receipts. A door
-// writes one receipt for each of several sales in a single SQL statement. These receipts share one ID, and the field
-// Receipt contains that ID.
+// Task is a message that tells a worker about new receipts. It is sent through asynq, the task queue library. A door
+// can write the receipts of several sales in one SQL statement, with one receipt per sale. All these receipts have the
+// same ID, which is in the field Receipt.
 type Task struct {
 	Receipt string
 	Sales   []TaskSale
@@ -18,8 +18,8 @@ type Task struct {
 // TaskSale describes one sale's receipt in a task.
 type TaskSale struct {
 	Slug string
-	// Keys identifies the receipt's orders. An order's key is the part of its ID after the dot. The keys are
-	// concatenated without a separator. They are needed only for display in the web UI of asynq, the task queue.
+	// Keys contains the keys of the receipt's orders, concatenated without a separator. A key is the part of an order
+	// ID after the dot. The keys are needed only for display in the web UI of asynq, the task queue library.
 	Keys string
 }
 
@@ -47,7 +47,7 @@ func (s TaskSale) Orders() int { return len(s.Keys) / sale.KeyLength }
 
 func taskFields(m *message, t *Task) {
 	text(m, 1, &t.Receipt)
-	list(m, 3, &t.Sales, taskSaleFields) // tag 2 is not reused, because version 2 stored the orders there
+	list(m, 3, &t.Sales, taskSaleFields) // do not use tag 2: format version 2 used it for the orders
 	m.require(t.Receipt != "" && len(t.Sales) > 0)
 }
 
@@ -66,8 +66,8 @@ func ReadTask(record []byte) (t Task, err error) {
 	return t, err
 }
 
-// IsLegacyTask reports whether a task's payload has format version 1 or 2. Such a payload contains the orders
-// themselves instead of a receipt ID, and must be decoded with [ReadReceipt].
+// IsLegacyTask reports whether the payload of a task from the workers' queue has format version 1 or 2. Such a payload
+// contains the orders themselves instead of a receipt ID, and must be decoded with [ReadReceipt].
 func IsLegacyTask(payload []byte) bool {
 	return isVersion1(payload) || len(payload) > 1 && payload[1] == 2
 }

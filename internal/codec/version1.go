@@ -7,7 +7,7 @@ import (
 )
 
 // Version 1 is a text format with one line for each record. Fields are separated by tabs and identified by position.
-// Such records stay in the ledger forever, so never change what these readers accept.
+// Such records stay in the ledger forever, so never change which input the functions in this file accept.
 
 func version1Settings(line string) (sale.Settings, error) {
 	fields := tabReader{rest: line}

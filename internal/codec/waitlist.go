@@ -29,8 +29,8 @@ func linesFields(m *message, lines *sale.Lines) {
 	m.require(linesAreValid(*lines))
 }
 
-// AppendLines appends the encoded lines of a waiting-list group to b. A group consists of the waiting orders that ask
-// for the same SKUs and quantities.
+// AppendLines encodes order lines, and appends the result to b. The lines identify a group of orders on a waiting list.
+// All orders in a group ask for the same SKUs and quantities.
 func AppendLines(b []byte, lines sale.Lines) []byte { return appendRecord(b, &lines, linesFields) }
 
 // ReadLines reads what [AppendLines] wrote.
@@ -41,8 +41,8 @@ func ReadLines(record []byte) (lines sale.Lines, err error) {
 
 func listPartFields(m *message, part *string) { text(m, 1, part) }
 
-// AppendListPart encodes one part of the published list of the lots in a draw, and appends the result to b. The cache
-// stores that list in parts.
+// AppendListPart encodes one part of a draw's published list of lots, and appends the result to b. The list is split
+// into parts for caching.
 func AppendListPart(b []byte, part string) []byte { return appendRecord(b, &part, listPartFields) }
 
 // ReadListPart reads what [AppendListPart] wrote.

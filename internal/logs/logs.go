@@ -9,12 +9,12 @@ import (
 	"time"
 )
 
-// repeatInterval is how long repeats of a warning or an error are suppressed after it was logged.
+// repeatInterval is the minimum time between two log lines for the same warning or error.
 const repeatInterval = 30 * time.Second
 
-// New returns a logger that writes text or JSON. It logs the same warning or error at most once in 30 seconds, and
-// suppresses the repeats. The next time that it logs the message, it adds the number of suppressed repeats. So an
-// outage produces a few log lines, instead of one line for each request.
+// New returns a logger that writes text or JSON. The logger writes the same warning or error at most once in 30
+// seconds, and suppresses the repeats. When the message is next written, the line includes the number of suppressed
+// repeats. So an outage produces a few log lines, instead of one line for each request.
 func New(w io.Writer, level slog.Level, asJSON bool) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level}
 	var next slog.Handler = slog.NewTextHandler(w, options)
@@ -53,9 +53,8 @@ func (f repeatFilter) Handle(ctx context.Context, r slog.Record) error {
 	return f.Handler.Handle(ctx, r)
 }
 
-// problemKey returns a key that is equal for records that count as repeats of each other. Warnings are compared by
-// their message only. Errors are also compared by their "sale" attribute, because an operator must fix each sale
-// separately.
+// problemKey returns the key that is used to detect repeated log records. For a warning, the key is the message. For an
+// error, the key also includes the attribute "sale", because an operator must fix each sale separately.
 func problemKey(r slog.Record) string {
 	key := r.Message
 	if r.Level < slog.LevelError {

@@ -1,5 +1,5 @@
-// Package metrics defines the Prometheus metrics that each process counts for itself. Every label has a fixed set of
-// values, which keeps the cardinality low. No label contains a sale, an item or a buyer.
+// Package metrics defines the Prometheus metrics of one process. Every label has a fixed set of values, which keeps the
+// cardinality low. No label contains a sale, an item or a buyer.
 package metrics
 
 import (
@@ -24,9 +24,11 @@ type Metrics struct {
 	Cache          *prometheus.CounterVec
 }
 
-// New returns metrics that are all zero. If a package knows all values of a label, it should create the series for each
-// value at startup. Otherwise a series appears only when it is first used. After a sale that starts and ends between
-// two scrapes, Prometheus would see only the final value. So rate() would show no increase.
+// New returns metrics that are all zero.
+//
+// If a package knows all values of a label, the package should create the series for each value at startup. Otherwise a
+// series appears only at its first use, and Prometheus never sees the initial 0. If a whole sale then happens between
+// two scrapes, rate() shows no increase.
 func New() *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector())

@@ -10,15 +10,15 @@ import (
 
 // Reader parses the prices and counts of one file. It accepts the number formats of many countries.
 type Reader struct {
-	// DecimalComma is true if the file probably uses a comma as its decimal mark, as in "19,99". It only affects
-	// numbers that could be read in two ways, such as "1,299".
+	// DecimalComma is true if the file probably uses a comma as its decimal mark, as in "19,99". DecimalComma affects
+	// only numbers that could be read in two ways, such as "1,299".
 	DecimalComma bool
 }
 
 // Count parses a whole number, which may contain thousands separators.
 func (r Reader) Count(text string) (int64, error) {
 	// A stock such as "2.500" may mean 2500 units, or 2.5 kg of goods that are sold by weight. So "2.500" is refused if
-	// the file normally uses a point as its decimal mark, and "2,500" is refused if the file normally uses a comma.
+	// the file normally uses a point as its decimal mark, and "2,500" is refused if the file's decimal mark is a comma.
 	plain, isPlain := parsePlain(text)
 	grouped, isGrouped := parseGrouped(text)
 	if isPlain && isGrouped && r.hasUsualDecimalMark(text) {
@@ -38,8 +38,8 @@ const (
 )
 
 var (
-	// plainNumber matches a number without thousands separators, and groupedNumber matches a number with them. Both
-	// allow a fraction at the end.
+	// plainNumber matches a number without thousands separators, and groupedNumber matches a number with thousands
+	// separators. Both patterns allow a fraction at the end.
 	plainNumber   = regexp.MustCompile(`^(\d*)(?:[.,](\d+))?$`)
 	groupedNumber = regexp.MustCompile(`^(` + thousandsGroups + `|` + indianGroups + `)(?:([.,])(\d+))?$`)
 	exponent      = regexp.MustCompile(`^[\d.,]+[eE][+-]?\d+$`)

@@ -16,9 +16,8 @@ var (
 	noFraction = regexp.MustCompile(`^[.,/][-–—]+`)
 )
 
-// Price parses a price, and returns it in minor units. The text may include the currency's code or symbol. An error
-// message is an incomplete sentence, such as "is not a number". The caller must put the field's name in front of the
-// message.
+// Price parses a price, and returns it in minor units. The text may include the currency's code or symbol. The error
+// messages have no subject, as in "is not a number", so the caller must put the name of the price field first.
 func (r Reader) Price(text, code string) (int64, error) {
 	decimals, known := Decimals(code)
 	if !known {
@@ -54,8 +53,8 @@ func (r Reader) Price(text, code string) (int64, error) {
 }
 
 // endsInAmbiguousMark reports whether the text before the digits ends with a point or a comma that has two possible
-// meanings. It may be a decimal mark ("$.50" is half a dollar), or a part of the currency symbol ("₹.50" is fifty
-// rupees).
+// meanings. The point or comma may be a decimal mark ("$.50" is half a dollar), or a part of the currency symbol
+// ("₹.50" is fifty rupees).
 func endsInAmbiguousMark(before, code string) bool {
 	endsInMark := strings.HasSuffix(before, ".") || strings.HasSuffix(before, ",")
 	isAbbreviation := abbreviation.MatchString(before) && !strings.EqualFold(before, code+".")

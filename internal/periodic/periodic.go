@@ -10,7 +10,7 @@ import (
 // Job is a function that runs at a fixed interval. Two runs of one job never overlap.
 type Job struct {
 	Interval time.Duration
-	// Wake starts a run before the interval is over. It may be nil.
+	// Wake is an optional channel. A signal on this channel starts a run before the interval is over.
 	Wake <-chan struct{}
 	Run  func(context.Context) error
 	// Warning is the message that is logged when a run fails. The job continues after a failure.

@@ -48,16 +48,16 @@ func (c ColumnChoices) has(field string) bool {
 	return chosen
 }
 
-// decides reports whether the user's --column flags already determine which column the field is read from. If they do,
-// the caller must not detect the column from the headings. A flag that chooses a column for "price" or for
-// "price_minor" counts for both of these fields.
+// decides reports whether the user's --column flags already determine the column for the field. If so, the caller must
+// not detect the column from the headings. The fields "price" and "price_minor" are alternatives, so choosing a column
+// for either field decides both.
 func (c ColumnChoices) decides(field string) bool {
 	isPrice := field == "price" || field == "price_minor"
 	return c.has(field) || isPrice && c["price"]+c["price_minor"] != ""
 }
 
-// flagFor returns the --column flag that selects the heading for the field. The flag is quoted so that the user can
-// paste it into a shell.
+// flagFor returns the --column flag that selects the heading for the field. The flag is quoted for pasting into a
+// shell.
 func flagFor(field, heading string) string {
 	heading = singleSpaced(heading)
 	if strings.ContainsAny(heading, "$`\"\\!") {

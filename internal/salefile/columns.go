@@ -9,7 +9,7 @@ import (
 	"doorbuster/internal/money"
 )
 
-// column is one column of a CSV file, together with the field that it seems to contain.
+// column is one column of a CSV file, together with the item field that the column seems to contain.
 type column struct {
 	meaning
 	index   int
@@ -17,12 +17,12 @@ type column struct {
 	filled  bool // whether any item row has a value in this column
 }
 
-// amountPattern matches a number with an optional currency symbol. It does not match a date such as 2027-03-01, or a
-// sentence.
+// amountPattern matches a number with an optional currency symbol. The pattern does not match sentences, or dates such
+// as 2027-03-01.
 var amountPattern = regexp.MustCompile(`^\D{0,5}\d[\d.,'’\pZ]*\D{0,6}$`)
 
-// describeColumns guesses the field of each column from its heading and its values. It ignores the values in skipped
-// rows.
+// describeColumns guesses which item field each column contains, from the column's heading and values. Values in
+// skipped rows are ignored.
 func (r *reader) describeColumns(t *table) []column {
 	columns := make([]column, len(t.header.cells))
 	for i, heading := range t.header.cells {
@@ -100,8 +100,8 @@ func (r *reader) assignChosen(t *table, field, heading string, columns []column)
 
 func sameHeading(a, b string) bool { return fieldName(a) == fieldName(b) }
 
-// assignByHeading finds the field's column from the headings. If the choice is not certain, it reports an error in the
-// file instead of guessing, because a wrong price or stock would cost the shop money.
+// assignByHeading finds the field's column from the headings. If the choice is not certain, assignByHeading reports an
+// error. It never guesses, because a wrong price or stock would cost the shop money.
 func (r *reader) assignByHeading(t *table, field string, columns []column) {
 	candidates := filter(columns, func(c column) bool { return c.field == field })
 	filled := filter(candidates, func(c column) bool { return c.filled })
@@ -126,8 +126,8 @@ func (r *reader) assignByHeading(t *table, field string, columns []column) {
 	}
 }
 
-// bestHeadings returns the columns whose heading comes earliest in [knownHeadings] for the field. If no column has a
-// known heading, it returns all columns.
+// bestHeadings returns the columns with the best heading for the field. The best heading is the earliest match in
+// [knownHeadings]. If no column has a known heading, bestHeadings returns all columns.
 func (r *reader) bestHeadings(field string, columns []column) []column {
 	for rank := range knownHeadings(field) {
 		best := filter(columns, func(c column) bool { return rankOf(c.heading, field, r.Sale.Currency) == rank })
@@ -138,8 +138,8 @@ func (r *reader) bestHeadings(field string, columns []column) []column {
 	return columns
 }
 
-// faultAmbiguous adds a fault that lists the columns that could contain the field. The fault shows the --column flag
-// that selects each of them.
+// faultAmbiguous reports an error because the field's column is uncertain. For each possible column, the message shows
+// the --column flag that would select the column.
 func (r *reader) faultAmbiguous(t *table, field string, columns []column) {
 	var flags []string
 	for _, c := range columns {
@@ -164,9 +164,10 @@ func (r *reader) faultAmbiguous(t *table, field string, columns []column) {
 	r.fault(t.header.line, "%s; choose the column with %s", problem, strings.Join(flags, " or "))
 }
 
-// checkPriceColumn adds a fault if rows have both a price and a price_minor, or if the heading of the price column
-// suggests minor units (such as cents). It also adds a fault if that heading, or a title row above it, mentions a
-// currency other than the sale's currency.
+// checkPriceColumn reports an error in each of these cases:
+//   - A row has values for both "price" and "price_minor".
+//   - The heading of the column for "price" suggests minor units, such as cents.
+//   - A price heading, or a title row above the headings, mentions a currency other than the sale's currency.
 func (r *reader) checkPriceColumn(t *table) {
 	price := t.columns["price"]
 	minor := t.columns["price_minor"]
@@ -199,9 +200,8 @@ func (r *reader) checkPriceColumn(t *table) {
 	}
 }
 
-// noteColumns adds a note for the user about each column that has values but is skipped. A file that a shop system has
-// exported has dozens of such columns. For such a file, noteColumns instead adds a single note that lists the columns
-// that are used.
+// noteColumns tells the user about each skipped column that has values. An export from a shop system has dozens of
+// skipped columns. So for an export, noteColumns adds only one note, with a list of the columns that are used.
 func (r *reader) noteColumns(t *table, columns []column) {
 	if t.export.system != "" {
 		read := quotedHeadings(filter(columns, t.reads))

@@ -8,8 +8,8 @@ import (
 	"doorbuster/internal/money"
 )
 
-// meaning says which item field a column heading refers to. Its member "field" is empty if the heading matches no
-// field. Its member "certain" is false if the heading only resembles the field's name. A column with an uncertain
+// meaning says which item field a column heading refers to. The member "field" is empty if the heading matches no
+// field. The member "certain" is false if the heading only resembles the field's name. A column with an uncertain
 // heading is used only if the user chooses it with --column.
 type meaning struct {
 	field   string
@@ -49,8 +49,8 @@ func splitCamelCase(heading string) string {
 // "option1_value".
 func keyOf(heading string) string { return strings.Join(wordsOf(heading), "_") }
 
-// anyWord returns a regexp that matches a snake-case heading if it contains one of the words. The argument is a list of
-// regexp patterns, separated by "|".
+// anyWord returns a regexp that matches any snake-case heading that contains one of the words. The argument is a list
+// of regexp patterns, separated by "|".
 func anyWord(words string) *regexp.Regexp { return regexp.MustCompile(`(^|_)(` + words + `)(_|$)`) }
 
 var (
@@ -68,15 +68,15 @@ var (
 	poolWord     = anyWord(`pools?`)
 	minorUnit    = anyWord(`cents?|pence|minor`)
 
-	// These words show that a column is not the selling price, the stock or the limit per buyer. Examples are "Cost
-	// price", "Low stock" and "Download limit".
+	// These words in a heading show that the column contains something other than the selling price, the stock or the
+	// limit per buyer. Examples are "Cost price", "Low stock" and "Download limit".
 	otherPrice = anyWord(`cost|wholesale|purchase|supplier|compare|msrp|rrp|map|was|old|original|shipping|measure`)
 	otherStock = anyWord(`min\w*|low|reorder|safety|threshold|value|increments?|pack|per|sold|id|code|location`)
 	otherLimit = anyWord(`downloads?|weight|age|length|width|height|size|stock`)
 )
 
-// meaningOf returns the field that a heading refers to. It needs the sale's currency to recognise headings such as
-// "Price (EUR)".
+// meaningOf returns the field that a heading refers to. meaningOf needs the sale's currency to recognise headings such
+// as "Price (EUR)".
 func meaningOf(heading, currency string) meaning {
 	for _, field := range columnFields() {
 		if rankOf(heading, field, currency) >= 0 {
@@ -95,8 +95,8 @@ func rankOf(heading, field, currency string) int {
 			return besidePrice.MatchString(word) || money.IsCodeOrSymbol(word, currency)
 		})
 	case "stock":
-		// Words such as "in" and "units" are normally removed, but not if the heading starts with "in". Otherwise "In
-		// stock" would become "stock", although an "In stock" column often contains "yes" or "no", not a number.
+		// Remove words such as "in" and "units", unless the heading starts with "in". The heading "In stock" must not
+		// become "stock", because an "In stock" column often contains "yes" or "no" instead of a number.
 		if len(words) > 0 && words[0] != "in" {
 			words = slices.DeleteFunc(words, besideCount.MatchString)
 		}
@@ -106,8 +106,7 @@ func rankOf(heading, field, currency string) int {
 	return slices.Index(knownHeadings(field), strings.Join(words, "_"))
 }
 
-// guessField returns the field that an unknown heading may refer to, based on the words in it. It returns "" if no
-// field fits.
+// guessField guesses the item field from the words in an unknown heading. It returns "" if no field fits.
 func guessField(key string) string {
 	isOtherPrice := otherPrice.MatchString(key) && !offerWord.MatchString(key)
 	switch {

@@ -12,7 +12,8 @@ var magentoColumns = regexp.MustCompile(`^(use_config_|is_|msrp|bundle_|tier_pri
 	`|(min|max)_(cart_|sale_)?qty$|minimal_price$|out_of_stock_qty$|manage_stock$|deferred_stock|enable_qty)`)
 
 // magento returns the rules for the product export of Magento 2 (with the columns store_view_code and product_type) or
-// Magento 1 (with _store and _type). Each product has one main row, and one extra row for each store view.
+// Magento 1 (with _store and _type). Each product has one main row. It also has one extra row for each store view (a
+// version of the shop, such as a translation).
 func magento(t *table) shopExport {
 	isMain := func(r row) bool {
 		store := t.value(r, "store_view_code", "store")
@@ -32,7 +33,7 @@ func magento(t *table) shopExport {
 			// Magento 1 writes such a row to add a category or a store view to the previous product.
 			return "the row only adds details to the product above it"
 		case !isMain(r) && hasMainRow[sku]:
-			return "the row is a store view of a product that has its own main row"
+			return "the row is a store view, and the product is read from its main row"
 		case kind == "configurable" || kind == "grouped" || kind == "bundle":
 			return "the product is only the parent of other products"
 		}

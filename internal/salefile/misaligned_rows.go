@@ -27,7 +27,7 @@ func (t *table) misalignment(r row) string {
 	return ""
 }
 
-// splitsPrice reports whether an unquoted price such as 19,99 or 1,299 may have been split into two cells at its comma.
+// splitsPrice reports whether an unquoted price such as 19,99 or 1,299 may have been split into two cells at the comma.
 func (t *table) splitsPrice(r row) bool {
 	price, hasPrice := t.columns["price"]
 	if !hasPrice || t.separator != ',' || len(r.cells) <= min(t.minCells, len(t.header.cells)) {
@@ -49,9 +49,9 @@ func (t *table) overflows(r row) bool {
 // isShifted reports whether an unquoted separator inside a value may have moved the row's later cells to the right. For
 // example, the unquoted name "Tin, large" is read as two cells, so the row has one cell too many.
 //
-// [table.overflows] finds such a row only if the extra cell at its end has a value. That cell is empty if the row has
-// no value for the last column, so isShifted counts the cells instead. If the last column is a required field, a valid
-// row always has a value for it. [table.overflows] is then enough, and isShifted returns false.
+// [table.overflows] misses a shifted row whose last cell is empty, so isShifted counts the cells. If the last column
+// contains a required field, the last cell of a valid row is never empty. In that case, [table.overflows] is enough,
+// and isShifted returns false.
 func (t *table) isShifted(r row) bool {
 	last := len(t.header.cells) - 1
 	for field, c := range t.columns {
@@ -62,8 +62,8 @@ func (t *table) isShifted(r row) bool {
 	return len(r.cells) > max(t.minCells, len(t.header.cells))
 }
 
-// hasOpenQuote reports whether a missing closing quote has made several rows parse as one multi-line cell. It checks
-// for unbalanced quotes, and for a multi-line cell that contains as many separators as a whole row.
+// hasOpenQuote reports whether a closing quote is missing, so that several rows were read as one multi-line cell. The
+// function looks for two signs: unbalanced quotes, or a multi-line cell with as many separators as a whole row.
 func (t *table) hasOpenQuote(r row) bool {
 	if !strings.Contains(strings.TrimSpace(r.raw), "\n") {
 		return false

@@ -11,7 +11,7 @@ import (
 	"doorbuster/sale"
 )
 
-// readPools reads the definitions of a sale's pools.
+// readPools reads the definitions of a sale's pools. A pool is a stock that several items share.
 func (r *reader) readPools(nodes []*yaml.Node) {
 	if len(nodes) > sale.MaxPools {
 		r.fault(nodes[sale.MaxPools].Line, "there are too many pools; a sale can have at most %d", sale.MaxPools)
@@ -38,8 +38,8 @@ func (r *reader) poolNames() []string {
 	return wire.Each(r.Sale.Pools, func(pool wire.NewPool) string { return pool.Name })
 }
 
-// poolsOf returns the names of the item's pools, spelled as in the sale's definition. It adds a fault for each unknown
-// pool.
+// poolsOf returns the names of the item's pools, spelled as in the sale's definition. It reports an error for each
+// unknown pool name.
 func (r *reader) poolsOf(f *fields) (names []string) {
 	for _, written := range r.poolsAsWritten(f) {
 		name := r.findPool(written.text)
@@ -77,8 +77,8 @@ func (r *reader) poolsAsWritten(f *fields) (written []cell) {
 	return written
 }
 
-// findPool returns the name of the sale's pool that matches the given name. If there is no exact match, it ignores
-// letter case. It returns "" if no pool matches, or if several pools match.
+// findPool looks up a name among the sale's pools, and returns the name as the sale spells it. If there is no exact
+// match, findPool ignores letter case. The result is "" if no pool matches, or if several pools match.
 func (r *reader) findPool(written string) string {
 	var matches []string
 	for _, pool := range r.Sale.Pools {

@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	// keptAsText matches the notations ="007" and '007. Programs write them so that a spreadsheet keeps the leading
-	// zeros.
+	// keptAsText matches the notations ="007" and '007. Programs use these notations to stop a spreadsheet from
+	// removing the leading zeros.
 	keptAsText   = regexp.MustCompile(`^="(.*)"$|^'(\d+)$`)
 	totalLabel   = regexp.MustCompile(`(?i)^((grand |sub-?)?totale?s?|sum|summe|gesamt|totaal|合計):?$`)
 	scientific   = regexp.MustCompile(`^\d([.,]\d+)?[Ee]\+\d+$`)
@@ -33,8 +33,8 @@ func (r *reader) addRows(t *table) {
 	}
 }
 
-// addRow adds the row as an item, skips it with a note, or adds a fault. It returns false only if the sale has reached
-// the maximum number of items.
+// addRow does one of three things: it adds the row as an item, skips the row with a note, or reports an error. The
+// result is false only if the sale has reached the maximum number of items.
 func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
 	if problem := t.misalignment(row); problem != "" {
 		r.fault(row.line, "%s", problem)
@@ -105,8 +105,8 @@ func missingField(f *fields) string {
 	return ""
 }
 
-// isTotalOf reports whether the row could be a row of totals for the given items. That is the case if the row's stock
-// equals the sum of the items' stocks, or if the row's stock cell is empty.
+// isTotalOf reports whether the row could be a spreadsheet's "Total" row for the given items. In a "Total" row, the
+// stock cell is empty or equals the sum of the items' stocks.
 func isTotalOf(f *fields, items []wire.NewItem) bool {
 	if !f.has("stock") {
 		return true
@@ -119,7 +119,7 @@ func isTotalOf(f *fields, items []wire.NewItem) bool {
 	return stated == sum-f.reader.backorderedUnits
 }
 
-// rowNote is a message for the user, with the line numbers of all rows that it applies to.
+// rowNote is a message for the user, with the line numbers of all affected rows.
 type rowNote struct {
 	text  string
 	lines []string
@@ -135,8 +135,8 @@ func (r *reader) noteRow(line int, text string) {
 	r.rowNotes = append(r.rowNotes, rowNote{text: text, lines: []string{strconv.Itoa(line)}})
 }
 
-// flushRowNotes adds the collected messages about rows to the result. Each message appears once, with up to 20 of the
-// line numbers that it applies to.
+// flushRowNotes adds the collected messages about rows to the result. Each message appears once, with the line numbers
+// of up to 20 affected rows.
 func (r *reader) flushRowNotes() {
 	const maxLines = 20
 	for _, note := range r.rowNotes {

@@ -1,6 +1,6 @@
-// Package salefile reads a sale's definition from a YAML or JSON file. It also reads items from a CSV file, which may
-// come from a spreadsheet or from a shop system's product export. It reports every error that it finds (as a [Fault]),
-// with its line number.
+// Package salefile reads a sale's definition from a YAML or JSON file. The package also reads items from a CSV file,
+// which may come from a spreadsheet or from a shop system's product export. Each error in a file is reported as a
+// [Fault] with a line number.
 package salefile
 
 import (
@@ -27,7 +27,7 @@ const (
 	maxItemsFile = 32 << 20
 )
 
-// Items names a CSV file of items, and contains the options for reading it.
+// Items contains the name of a CSV file of items, and the options for reading the file.
 type Items struct {
 	File           string
 	Columns        ColumnChoices
@@ -62,9 +62,9 @@ type reader struct {
 	file     string
 	skus     map[string]position // the file and line in which each SKU first appeared
 	rowNotes []rowNote
-	// backorderedUnits is the sum of all negative stocks in the file, as a positive number. The reader treats a
-	// negative stock as 0, but a spreadsheet's row of totals includes the negative value. The reader needs
-	// backorderedUnits to compute the same total, and so to recognise that row.
+	// backorderedUnits is the sum of all negative stocks in the file, as a positive number. It is needed to recognise a
+	// spreadsheet's "Total" row. The total in that row includes the negative stocks, but the reader has replaced them
+	// with 0.
 	backorderedUnits int64
 }
 
@@ -90,7 +90,7 @@ func Read(saleFile string, items Items) Result {
 	return r.Result
 }
 
-// ReadItems reads items from CSV content, without a sale's file. It checks them against the given currency and pools.
+// ReadItems reads only the items, from CSV content. It checks the items against the given currency and pools.
 func ReadItems(content io.Reader, items Items, currency string, pools []wire.NewPool) Result {
 	r := &reader{items: items, file: items.File, skus: map[string]position{}}
 	r.Sale = wire.NewSale{Currency: currency, Pools: pools}
@@ -179,7 +179,7 @@ func (r *reader) addItem(f *fields) {
 	r.Sale.Items = append(r.Sale.Items, item)
 }
 
-// checkItemLimit reports whether the sale can take one more item. If it cannot, checkItemLimit adds a fault.
+// checkItemLimit reports whether the sale has room for one more item. If not, checkItemLimit also adds a [Fault].
 func (r *reader) checkItemLimit(line int) bool {
 	if len(r.Sale.Items) < sale.MaxItems {
 		return true

@@ -10,8 +10,8 @@ import (
 // no rules, and is used for all other CSV files.
 type shopExport struct {
 	system string
-	// isOwnColumn reports whether a heading is one of the shop system's own columns that must be ignored, even if it
-	// looks like an item field.
+	// isOwnColumn reports whether a heading belongs to a column that only the shop system needs. Such a column is
+	// ignored, even if the heading looks like an item field.
 	isOwnColumn func(heading string) bool
 	// noStockHint explains to the user why this system's export may have no stock column.
 	noStockHint string
@@ -21,8 +21,8 @@ type shopExport struct {
 	adapt func(t *table, r row, f *fields)
 }
 
-// exportOf detects which shop system exported the table. It looks for headings that a hand-written table would not
-// have.
+// exportOf detects which shop system exported the table. exportOf looks for headings that a hand-written table would
+// not have.
 func exportOf(t *table) shopExport {
 	switch {
 	case t.has("url_handle", "variant_sku") || t.has("handle") && t.has("option1_value"):
@@ -65,7 +65,8 @@ func (e shopExport) markSkippedRows(t *table) {
 // belowZero matches a negative number such as -2, including the spreadsheet notations −2, (2) and 2-.
 var belowZero = regexp.MustCompile(`^'?[-−]([\d.,]+)$|^\(([\d.,]+)\)$|^([\d.,]+)-$`)
 
-// zeroBackorders replaces a negative stock with 0. Shop systems use a negative stock to count backordered units.
+// zeroBackorders replaces a negative stock with 0. In a shop system, a negative stock counts backorders (units that
+// were sold while out of stock).
 func zeroBackorders(f *fields) {
 	match := belowZero.FindStringSubmatch(f.text("stock", optional))
 	if match == nil {
@@ -80,9 +81,8 @@ func zeroBackorders(f *fields) {
 	f.reader.noteRow(f.line, "the stock is negative, so it is read as 0")
 }
 
-// fallBackToRegular applies when the user has chosen to read prices from the export's column of reduced prices. If the
-// row has no reduced price, the function uses the row's regular price. The shop system would also charge the regular
-// price for that product.
+// fallBackToRegular uses the row's regular price if the row has no reduced price, as the shop system itself would. The
+// function does something only if the user has chosen the export's column of reduced prices as the price column.
 func fallBackToRegular(t *table, r row, f *fields, offerKey, regularKey string) {
 	if keyOf(t.columns["price"].heading) != offerKey || f.has("price") {
 		return
@@ -94,7 +94,7 @@ func fallBackToRegular(t *table, r row, f *fields, offerKey, regularKey string) 
 }
 
 // noteUnpublished adds a note that the product is not published in the shop. The product still becomes an item, because
-// shops often hide a product until its flash sale starts.
+// shops often hide a product until the flash sale starts.
 func noteUnpublished(f *fields) {
 	f.reader.noteRow(f.line, "the product is not published in your shop, but it is included in the sale")
 }

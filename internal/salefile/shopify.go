@@ -12,8 +12,8 @@ import (
 var shopifyColumns = regexp.MustCompile(`(?i)^((price|included|google shopping) / |unit price |option\d )`)
 
 // shopify returns the rules for Shopify's product export, with either the older headings (Handle, Variant SKU) or the
-// current headings (URL handle, SKU). Each row is a variant or an extra picture. Only a product's first row contains
-// the product's title and status.
+// current headings (URL handle, SKU). Each row describes a product variant or adds a picture to a product. Only a
+// product's first row contains the product's title and status.
 func shopify(t *table) shopExport {
 	handleOf := func(r row) string { return keyOf(norm.NFKC.String(t.value(r, "handle", "url_handle"))) }
 	firstRows := map[string]row{}
@@ -65,7 +65,7 @@ func adaptShopify(t *table, product, variant row, f *fields) {
 		title := t.value(product, "title")
 		if title == "" && f.has("sku") {
 			title = t.value(variant, "handle", "url_handle")
-			f.reader.noteRow(f.line, "no row has the product's title, so its handle is used as the name")
+			f.reader.noteRow(f.line, "no row has the product's title, so the product's handle is used as the name")
 		}
 		f.set("name", variantName(title, options))
 	}

@@ -14,7 +14,7 @@ const (
 	maxRows = 100_000
 )
 
-// table is a parsed CSV file, with the mapping from item fields to its columns.
+// table is a parsed CSV file, with the mapping from item fields to columns.
 type table struct {
 	separator rune
 	titles    []row // the rows above the header
@@ -22,8 +22,8 @@ type table struct {
 	rows      []row
 	minCells  int // the number of cells in the shortest row below the header
 	export    shopExport
-	indexes   map[string]int    // the index of each column, by its heading in snake case
-	columns   map[string]column // the column that each item field is read from, by field name
+	indexes   map[string]int    // maps each heading, in snake case, to the column's index
+	columns   map[string]column // maps the name of each item field to the field's column
 }
 
 // readTable parses a CSV file, and adds the rows below its header to the sale as items.
@@ -49,10 +49,11 @@ func (r *reader) readTable(text string) {
 	}
 }
 
-// findHeader detects the separator and the header row. It returns a table that has no rows yet, and a rowSource that
-// continues after the header. findHeader tries every supported separator. The header is the first row that has both a
-// SKU heading and a price heading. If no row has both, findHeader picks the row with the most recognised headings, so
-// that the error can name the missing columns.
+// findHeader detects the separator and the header row, by trying every supported separator. The header is the first row
+// that has both a SKU heading and a price heading. If no row has both, findHeader picks the row with the highest number
+// of known headings. The error message can then say which columns are missing.
+//
+// The returned table has no rows yet. The returned rowSource starts at the row after the header.
 func (r *reader) findHeader(text string) (*table, *rowSource) {
 	var bestMatch *table
 	var maxFields int
@@ -88,8 +89,8 @@ func (r *reader) findHeader(text string) (*table, *rowSource) {
 	return bestMatch, source
 }
 
-// fieldsInHeader treats the row as a header, and returns the fields that its cells refer to. A field's value in the map
-// is true if the match is certain, and false if a heading only resembles the field.
+// fieldsInHeader treats the row's cells as headings, and returns the matching item fields. The map's value is true if
+// the match is certain, and false if a heading only resembles the field's name.
 func (r *reader) fieldsInHeader(header row) map[string]bool {
 	named := map[string]bool{}
 	for _, heading := range header.cells {
@@ -147,8 +148,8 @@ func (t *table) has(keys ...string) bool {
 	})
 }
 
-// value returns the row's cell for the first of these snake-case headings that exists in the table. It returns "" if
-// the table has none of them.
+// value finds the first of the given snake-case headings that exists in the table, and returns the row's cell under
+// that heading. The result is "" if the table has none of the headings.
 func (t *table) value(r row, keys ...string) string {
 	for _, key := range keys {
 		if index, found := t.indexes[key]; found {

@@ -9,9 +9,11 @@ import (
 
 var (
 	wooColumns = regexp.MustCompile(`^(in_stock$|low_stock_amount$|date_sale_price_|download_|attribute_\d|meta_)`)
-	// wooEscape matches the apostrophe that WooCommerce adds so that a spreadsheet does not treat a value as a formula.
+	// wooEscape matches an apostrophe at the start of a value. WooCommerce adds this apostrophe to stop spreadsheets
+	// from treating the value as a formula.
 	wooEscape = regexp.MustCompile(`^'([=+@-])`)
-	// wooDash matches the dash between the product's name and the attributes in a variation's name, as in "Parka - S".
+	// wooDash matches the dash in a variation's name, such as "Parka - S". The dash separates the product's name from
+	// the attributes.
 	wooDash = regexp.MustCompile(` [-–—] `)
 )
 
@@ -47,7 +49,8 @@ func adaptWoo(t *table, r row, f *fields) {
 		f.set(field, wooEscape.ReplaceAllString(f.text(field, optional), "$1"))
 	}
 	if f.text("stock", optional) == "parent" {
-		// Treat the stock as missing. If each variation got the parent's whole stock, the product would be oversold.
+		// The variations share the stock of their parent product. Treat the stock as missing, because giving the whole
+		// shared stock to each variation would oversell the product.
 		f.set("stock", "")
 		f.reader.noteRow(f.line,
 			"this variation shares the stock of its parent product, but each item needs its own stock")

@@ -23,8 +23,8 @@ const (
 	poolFields = "name stock"
 )
 
-// readDocument reads a sale from YAML or JSON (the YAML parser accepts both). It uses the original text of each value,
-// so that the SKU 00123 keeps its zeros and the price 19.99 never becomes a float.
+// readDocument reads a sale from YAML or JSON (the YAML parser accepts both). readDocument uses the original text of
+// each value, so that the SKU 00123 keeps its zeros and the price 19.99 never becomes a float.
 func (r *reader) readDocument(text string) {
 	decoder := yaml.NewDecoder(strings.NewReader(joinSurrogates(text)))
 	var document yaml.Node
@@ -55,8 +55,8 @@ func (r *reader) readDocument(text string) {
 	}
 }
 
-// checkNothingFollows adds a fault if the file contains a second YAML document. An empty document is allowed, because a
-// file may end with "---".
+// checkNothingFollows reports an error if the file contains a second YAML document. An empty second document is
+// allowed, because a file may end with "---".
 func (r *reader) checkNothingFollows(decoder *yaml.Decoder) {
 	var next yaml.Node
 	err := decoder.Decode(&next)
@@ -137,13 +137,13 @@ func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 	return f
 }
 
-// escapes matches a JSON escape for a UTF-16 surrogate pair. It also matches every other backslash escape, so that an
-// escaped backslash is consumed as a whole. Otherwise, in the text \\ud83d, the second backslash could be mistaken for
-// the start of a pair.
+// escapes matches a JSON escape for a UTF-16 surrogate pair. The pattern also matches all other backslash escapes, so
+// that both characters of \\ are consumed together. Otherwise, in the text \\ud83d, the second backslash could be
+// mistaken for the start of a pair.
 var escapes = regexp.MustCompile(`\\u[dD][89abAB]\w\w\\u\w{4}|\\.`)
 
-// joinSurrogates replaces each escaped UTF-16 surrogate pair in JSON text with the character that it encodes. JSON
-// allows such pairs, for example for emoji, but the YAML parser rejects them.
+// joinSurrogates replaces each escaped UTF-16 surrogate pair in JSON text with the actual character. JSON allows these
+// pairs, for example for emoji, but the YAML parser rejects the pairs.
 func joinSurrogates(text string) string {
 	if !jsontext.Value(text).IsValid() {
 		return text

@@ -12,7 +12,8 @@ import (
 // poll uses less than half of this amount. The remainder is for the kernel's socket buffers and the door's other work.
 const memoryPerConnection = 50_000
 
-// Budget contains the maximum numbers of connections that a process accepts, at the door and at the admin listener.
+// Budget contains the maximum numbers of connections for one process. The door and the admin API each have a separate
+// maximum.
 type Budget struct {
 	Door, Admin int
 	// LongPolls is how many of the door's connections may be used for long polls. The other connections stay available
@@ -20,8 +21,8 @@ type Budget struct {
 	LongPolls int
 }
 
-// ProcessBudget computes the budget from this process's limit on open files, and from the memory of its container or
-// machine. The Go runtime has already raised the soft limit on open files to the hard limit.
+// ProcessBudget computes the connection limits from this process's limit on open files, and from the memory of the
+// container or machine. The Go runtime has already raised the soft limit on open files to the hard limit.
 func ProcessBudget() (Budget, error) {
 	var files syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil {
@@ -34,11 +35,11 @@ func ProcessBudget() (Budget, error) {
 	return BudgetFor(int(min(files.Cur, math.MaxInt32)), memory), nil
 }
 
-// BudgetFor computes the budget for a process that may open the given number of files and use the given bytes of
-// memory.
+// BudgetFor computes the connection limits for a process, from its maximum number of open files and its memory in
+// bytes.
 func BudgetFor(files int, memory uint64) Budget {
-	// Reserve some file descriptors that the door's connections may not use. Half of the reserved descriptors are for
-	// the admin listener. The other half are for MySQL, Redis and webhook connections.
+	// Keep some file descriptors for uses other than the door's connections. Half of these descriptors are for the
+	// admin API. The other half are for MySQL, Redis and webhook connections.
 	reserved := min(files/2, 1000)
 	door := min(files-reserved, int(min(memory/memoryPerConnection, math.MaxInt32)))
 	return Budget{Door: door, Admin: reserved / 2, LongPolls: door - door/6}

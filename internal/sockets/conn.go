@@ -22,19 +22,21 @@ type Conn struct {
 	lingers   atomic.Bool
 }
 
-// readBufferSize is large enough for most requests. The HTTP library fasthttp first reads one byte to wait for a
-// request, and then reads the rest of the request. With a buffer of this size, the two reads need only one system call.
+// readBufferSize is large enough for most requests. The HTTP library fasthttp reads a request in two steps: the first
+// byte, and then the rest. With a buffer of this size, the two reads need only one system call.
 const readBufferSize = 2 << 10
 
 func (c *Conn) Read(buffer []byte) (int, error) { return c.buffered.Read(buffer) }
 
-// MarkBusy marks the connection as handling a request. The listener never evicts a busy connection.
+// MarkBusy marks the connection as handling a request. The listener never closes a busy connection to make room for a
+// new connection.
 func (c *Conn) MarkBusy() { c.idleSince.Store(busy) }
 
-// MarkIdle marks the connection as waiting for a complete request. The listener may evict it after minIdleTime.
+// MarkIdle marks the connection as waiting for a complete request. After minIdleTime, the listener may close the
+// connection to make room for a new connection.
 func (c *Conn) MarkIdle() { c.idleSince.Store(c.listener.now()) }
 
-// Linger makes [Conn.Close] briefly read and discard incoming data before it closes the connection. Call it if the
+// Linger makes [Conn.Close] briefly read and discard incoming data before closing the connection. Call Linger if the
 // client may still be sending. Closing a socket with unread data causes a TCP reset, and the client could lose the
 // response.
 func (c *Conn) Linger() { c.lingers.Store(true) }
@@ -47,7 +49,8 @@ func (c *Conn) CloseWrite() error {
 	return nil
 }
 
-// Close closes the connection. If [Conn.Linger] was called, it first waits up to 500 ms for the client to close.
+// Close closes the connection. If [Conn.Linger] was called, Close first waits up to 500 ms for the client to
+// disconnect.
 func (c *Conn) Close() error {
 	const lingerTime = 500 * time.Millisecond
 	if c.lingers.Swap(false) && c.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(lingerTime)) == nil {

@@ -1,5 +1,5 @@
-// Package sockets limits the number of open connections of a listener. At the limit, it closes idle connections to make
-// room for new ones.
+// Package sockets limits how many connections a listener keeps open. At the limit, the listener closes idle connections
+// to make room for new connections.
 package sockets
 
 import (
@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	// minIdleTime is how long a connection must have been idle before the listener may evict it.
+	// minIdleTime is how long a connection must have been idle before the listener may close the connection to make
+	// room.
 	minIdleTime = 250 * time.Millisecond
 	// retryInterval is how long a full listener waits before it tries again to make room for a new connection.
 	retryInterval = 20 * time.Millisecond
@@ -39,8 +40,8 @@ func Limit(socket net.Listener, connections int) *Listener {
 	return &Listener{Listener: socket, limit: connections, start: time.Now(), open: map[*Conn]struct{}{}}
 }
 
-// Accept returns the next connection. If the listener is at its limit, Accept evicts idle connections, or waits until a
-// connection can be evicted or is closed.
+// Accept returns the next connection. If the listener is full, Accept closes idle connections to make room. If no
+// connection is idle for long enough, Accept waits until there is room.
 func (l *Listener) Accept() (net.Conn, error) {
 	accepted, err := l.Listener.Accept()
 	// Retry if the process has run out of files or memory. Returning that error would stop the HTTP server permanently.
@@ -66,8 +67,8 @@ func isResourceShortage(err error) bool {
 	return slices.ContainsFunc(exhausted, func(shortage error) bool { return errors.Is(err, shortage) })
 }
 
-// Full reports whether a new connection is waiting because the listener is full and cannot evict any connection.
-// While that is true, the server should close each connection after sending the response.
+// Full reports whether a new connection is waiting because the listener is at its limit and has no idle connection to
+// close. While Full is true, the server should close each connection after sending the response.
 func (l *Listener) Full() bool { return l.crowded.Load() }
 
 func (l *Listener) makeRoom() {
@@ -86,9 +87,9 @@ func (l *Listener) count() int {
 	return len(l.open)
 }
 
-// evict closes the connections that have been idle for the longest time, and returns how many it closed. Each call must
-// scan all connections, which is slow. So one call closes many connections, up to about 2% of the connection limit. The
-// listener can then accept that many new connections without another scan.
+// evict closes the connections that have been idle for the longest time, and returns the number of closed connections.
+// Finding these connections requires a slow scan of all connections. To make scans rare, one call closes many
+// connections: up to about 2% of the connection limit.
 func (l *Listener) evict() (closed int) {
 	type candidate struct {
 		conn  *Conn

@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// AppendOrder appends the order's JSON to b. It avoids reflection, for speed on the high-traffic routes. A test checks
-// that the output equals the standard JSON encoding of [OrderOf].
+// AppendOrder appends the order's JSON to b. The function avoids reflection, because the busiest routes call it. A test
+// checks that the output equals the standard JSON encoding of [OrderOf].
 func AppendOrder(b []byte, o *sale.Order, ahead *int64) []byte {
 	b = appendUnescaped(b, `{"id":`, string(o.ID))
 	b = appendUnescaped(b, `,"sale":`, o.ID.Sale())
@@ -106,7 +106,7 @@ func AppendProblem(b []byte, p *Problem) []byte {
 // before the value.
 func appendText(b []byte, prefix, value string) []byte {
 	b = append(b, prefix...)
-	b, _ = jsontext.AppendQuote(b, value) // replaces invalid UTF-8, so the error can be ignored
+	b, _ = jsontext.AppendQuote(b, value) // the only error is invalid UTF-8, which AppendQuote replaces
 	return b
 }
 
@@ -130,8 +130,8 @@ func appendTime(b []byte, prefix string, t time.Time) []byte {
 	return append(b, '"')
 }
 
-// appendTimestamp appends t in UTC, always with milliseconds. It formats the milliseconds itself, because package time
-// has a fast path for RFC3339 but not for layouts with milliseconds.
+// appendTimestamp appends t in UTC, always with milliseconds. The function formats the milliseconds itself, because
+// Go's package "time" has a fast path for RFC3339 but not for layouts with milliseconds.
 func appendTimestamp(b []byte, t time.Time) []byte {
 	b = t.UTC().AppendFormat(b, time.RFC3339)
 	b = b[:len(b)-len("Z")]

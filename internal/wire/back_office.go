@@ -26,7 +26,7 @@ type Cancelled struct {
 	Units          int64          `json:"units" doc:"The number of units that the cancelled orders held."`
 	WithOtherLines int64          `json:"with_other_lines" doc:"The number of cancelled orders that contained other items besides the SKU in the request."`
 	RefundDue      sale.Sum       `json:"refund_due_minor"`
-	Unmatched      []string       `json:"unmatched" doc:"The order IDs and buyer IDs in the request for which no matching order was found."`
+	Unmatched      []string       `json:"unmatched" doc:"The order IDs and buyer IDs from the request that did not match any order."`
 	Currency       string         `json:"currency"`
 	IDs            []sale.OrderID `json:"ids" doc:"The IDs of the first 1,000 cancelled orders."`
 }
@@ -60,11 +60,12 @@ type Blocked struct {
 	Buyers []string `json:"buyers"`
 }
 
-// Activity contains a sale's recent orders per second, and the number of refused requests for each error code.
+// Activity contains two statistics for a sale: the number of orders in each recent second, and the number of refused
+// requests for each error code.
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type Activity struct {
-	From     string              `json:"from" format:"date-time" doc:"The start of the period that the list 'orders' covers. The list has one entry for each second."`
+	From     string              `json:"from" format:"date-time" doc:"The time of the first entry in the list 'orders'. The list has one entry for each second."`
 	Orders   []int64             `json:"orders" doc:"The number of orders that were created in each second, starting at the time in the field 'from'."`
 	Refusals map[sale.Code]int64 `json:"refusals"`
 	Unknown  bool                `json:"refusals_unknown,omitzero" doc:"True if the numbers of refused requests could not be read from Redis."`
@@ -96,7 +97,7 @@ const (
 	Failure Level = "fail"
 )
 
-// Finding is the result of one check that the command "doorbuster doctor" makes of the deployment.
+// Finding is the result of one deployment check by the command "doorbuster doctor".
 type Finding struct {
 	Check  string `json:"check"`
 	Level  Level  `json:"level" enum:"ok,warn,fail"`

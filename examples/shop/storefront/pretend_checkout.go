@@ -17,7 +17,7 @@ type pretendCheckout struct {
 	client *http.Client
 }
 
-// RoutePretendCheckout adds the page /checkout, on which one click marks an order as paid. Call it after
+// RoutePretendCheckout adds the page /checkout, on which one click marks an order as paid. Call this method after
 // [Storefront.Route].
 func (s *Storefront) RoutePretendCheckout(mux *http.ServeMux, apiKey string) {
 	c := pretendCheckout{Storefront: s, apiKey: apiKey, client: &http.Client{Timeout: 10 * time.Second}}
@@ -38,7 +38,7 @@ func (c pretendCheckout) serve(w http.ResponseWriter, r *http.Request) {
 	path := "/v1/orders/" + url.PathEscape(r.URL.Query().Get("order"))
 	o, err := c.call(r, http.MethodGet, path, c.Token(w, r), "")
 	if err == nil && r.Method == http.MethodPost {
-		// The reference is always the same, so a second click does not create a second payment for the order.
+		// The payment's reference is always the same, so a second click does not create a second payment for the order.
 		_, err = c.call(r, http.MethodPost, path+"/payments", c.apiKey, `{"reference": "pretend"}`)
 	}
 	switch {

@@ -1,6 +1,6 @@
-// Package storefront serves the pages of the example shop. One page shows a sale with the kit, which is Doorbuster's
-// ready-made HTML element for buyers. The package also issues the buyer tokens that the kit needs, and has a pretend
-// checkout that takes no money.
+// Package storefront serves the pages of the example shop. One page shows a sale by using the kit (Doorbuster's
+// ready-made HTML element for buyers). The package also issues buyer tokens for the kit, and has a simulated checkout
+// that takes no money.
 package storefront
 
 import (
@@ -46,7 +46,8 @@ func (s *Storefront) showSale(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Query().Has("sale") {
 		page.Sale = r.URL.Query().Get("sale")
 	}
-	// Set the guest cookie now. Otherwise two concurrent requests to /token could create two different guests.
+	// Set the cookie with the guest's buyer ID now. Otherwise two concurrent requests to /token could create two
+	// different IDs for one browser.
 	buyerOf(w, r)
 	_ = s.pages.ExecuteTemplate(w, "sale.html", page) // fails only if the browser has disconnected
 }
@@ -65,8 +66,8 @@ func (s *Storefront) Token(w http.ResponseWriter, r *http.Request) string {
 }
 
 // buyerOf returns the buyer ID for a request. It treats each browser as a guest, and sets a cookie to recognise the
-// guest later. A real shop must use the ID of a signed-in customer. Otherwise anyone could bypass limits and enter a
-// draw many times by deleting the cookie.
+// guest later. A real shop must use the ID of a signed-in customer. Otherwise anyone could delete the cookie to bypass
+// purchase limits or to enter a draw many times.
 func buyerOf(w http.ResponseWriter, r *http.Request) string {
 	cookie, err := r.Cookie("guest")
 	if err != nil {
