@@ -16,7 +16,7 @@ const (
 	MaxPools     = 100
 	MaxItemPools = 5
 	MaxLines     = 20
-	MaxQuantity  = 10_000 // the units in one order; with more, JavaScript could round the total price
+	MaxQuantity  = 10_000 // the units in one order; JavaScript could round the total price of a larger order
 	MaxStock     = 1_000_000_000
 	MaxPrice     = 100_000_000_000
 	MaxAmount    = 2 * MaxPrice * MaxQuantity // twice the highest order total, which leaves room for tax
@@ -69,8 +69,8 @@ func checkPathName(field, text string) error {
 	return CheckName(field, text)
 }
 
-// CheckText validates the length and the characters of a text field. The gate relies on this check, because its Lua
-// scripts use control characters to separate fields.
+// CheckText validates the length and the characters of a text field. The gate relies on this check, because the gate's
+// Lua scripts use control characters to separate fields.
 func CheckText(field, text string) error {
 	switch {
 	case len(text) > MaxText:

@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// In a sale with a waiting list, an order that cannot get its units at once waits for them. A waiting order holds no
-// units, but it counts against its buyer's limits.
+// In a sale with a waiting list, an order that cannot get units immediately becomes a waiting order. A waiting order
+// holds no units, but counts against the buyer's limits.
 
 // Priority is an order's sort key on the waiting list. Orders with a lower Place get units first. Orders with the same
 // Place are sorted by Joined.
@@ -42,11 +42,12 @@ func (o Order) Priority() Priority {
 // PriorityAt returns the priority of an order that joins the waiting list at time t and has no place in a draw.
 func PriorityAt(t time.Time) Priority { return Priority{Place: NoPlace, Joined: t.UnixMicro()} }
 
-// LastPriority returns a priority that sorts after every waiting order. A late payment or an order change that needs
-// units has this priority, so waiting orders get units first.
+// LastPriority returns a priority that sorts after every waiting order. Late payments and order changes use this
+// priority when they need units, so waiting orders get units first.
 func LastPriority() Priority { return Priority{Place: NoPlace, Joined: math.MaxInt64} }
 
-// Shape is a hash of an order's SKUs and quantities. It does not depend on the prices or on the order of the lines.
+// Shape is a hash of an order's SKUs and quantities. The prices and the sequence of the order's lines do not affect the
+// hash.
 type Shape string
 
 // Shape returns a key that is equal for all orders with the same SKUs and quantities.
@@ -66,8 +67,8 @@ func (l Lines) Shape() Shape {
 }
 
 // Group summarises the waiting orders that ask for the same SKUs and quantities. If there are too few units for one
-// order of a group, there are too few for all of its orders. So the code that chooses which order gets units next only
-// needs to read the groups, and not the whole waiting list.
+// order of a group, there are too few for every order of that group. So [Serve] can find the next order by checking
+// each group, without reading the whole waiting list.
 type Group struct {
 	Lines  Lines
 	Orders int64
@@ -95,10 +96,11 @@ func (w *WorkingSet) countInGroup(o Order, sign int64) {
 }
 
 // waitlistHasRoomFor reports whether an order with these lines may join the waiting list. Waiting orders with the same
-// SKUs and quantities form a group. The number of groups is limited, because the Serve command reads every group.
+// SKUs and quantities form a group. The number of groups is limited, because every group must be read when waiting
+// orders are given units.
 //
-// An order for a few units of one item may always join. Otherwise an attacker could block normal buyers by filling the
-// waiting list with unusual orders.
+// An order for a few units of one item may always join. Without this exception, an attacker could block normal buyers
+// by filling the waiting list with unusual orders.
 func (w *WorkingSet) waitlistHasRoomFor(lines Lines) bool {
 	if len(lines) == 1 && lines[0].Quantity <= FewUnits {
 		return true
@@ -107,9 +109,9 @@ func (w *WorkingSet) waitlistHasRoomFor(lines Lines) bool {
 }
 
 // claimOverflow reports whether an order may join a waiting list that is full. The order may join if enough units are
-// free for it, because it will soon get those units and leave the list. For the rest of the batch, claimOverflow counts
-// those units as taken, so a second order cannot join because of the same units. The list therefore exceeds its limit,
-// [MaxGroups], only slightly.
+// free, because the order will then soon leave the list. For the remaining commands in the batch, the order's units
+// count as taken. Two orders therefore cannot rely on the same free units, and the list exceeds [MaxGroups] only
+// slightly.
 func (w *WorkingSet) claimOverflow(lines Lines) bool {
 	if w.Sale.AwaitsSealing() || w.firstUnavailableSKU(lines, nil, w.overflow) != "" {
 		return false
@@ -126,19 +128,18 @@ func (w *WorkingSet) joinWaitlist(o Order) Result {
 	return w.put(Change{Kind: OrderWaiting, By: ByWorker, Order: o})
 }
 
-// mustWait reports whether a reservation must join the waiting list even if the ledger has free units for it. This is
-// true for draw entries, and for orders that the gate put on the waiting list. Such an order must not take the free
-// units immediately, because workers can record reservations in any sequence. An earlier reservation that is not
-// recorded yet may have the right to those units.
+// mustWait reports whether a reservation must join the waiting list even if the ledger has enough free units. Draw
+// entries must join the list. An order must also join if the gate has decided so. The reason is that workers can record
+// reservations in any sequence. The free units may belong to an earlier reservation that is not recorded yet.
 func (w *WorkingSet) mustWait(o Order) bool {
 	return w.Sale.WaitingList && (o.Joined != 0 || o.CreatedAt.Before(w.Sale.DrawAt))
 }
 
-// claims counts units by SKU and by pool name. Its main use is to count the free units that must be kept for waiting
+// claims counts units by SKU and by pool name. It is mainly used for the free units that must be kept for waiting
 // orders.
 type claims struct{ byItem, byPool map[string]int64 }
 
-// add adds the units of the given number of orders, each of which has these lines.
+// add adds the units of several identical orders. The argument "orders" is the number of orders.
 func (c *claims) add(s Stocks, lines Lines, orders int64) {
 	if c.byItem == nil {
 		*c = claims{byItem: map[string]int64{}, byPool: map[string]int64{}}
@@ -151,16 +152,16 @@ func (c *claims) add(s Stocks, lines Lines, orders int64) {
 	}
 }
 
-// claimsBefore returns the free units that must be kept for waiting orders ahead of priority p. If the free units are
-// enough for one order of a [Group], claimsBefore counts the units of all orders in that group. The result can
-// therefore be too high. This is temporary, because those orders will soon be given the free units.
+// claimsBefore returns the free units that must be kept for waiting orders ahead of priority p. Waiting orders with the
+// same SKUs and quantities form a [Group]. If there are enough free units for one order, the whole group is counted.
+// The result can therefore be too high, but only until a worker gives the free units to the waiting orders.
 func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 	isContested := func(line Line) bool { return w.Contested(w.Items[line.SKU]) }
 	if p == (Priority{}) || !w.gateNow.Before(w.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
 		return claims{}
 	}
-	// Skip a group of waiting orders if any of its items is not loaded. Such a group shares no item or pool with this
-	// batch of commands. If it shared one, the ledger would have loaded all of the group's items.
+	// Skip a group of waiting orders if one of the group's items is not loaded. The current commands cannot affect that
+	// group. If the commands and the group shared an item or a pool, all of the group's items would be loaded.
 	isUnread := func(line Line) bool { return w.Items[line.SKU] == nil }
 	var c claims
 	for _, group := range w.Groups {
@@ -174,8 +175,8 @@ func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 	return c
 }
 
-// blockOnWaitlist marks a buyer's waiting orders as blocked or unblocked. A blocked order is removed from its [Group]
-// of waiting orders, so it gets no units.
+// blockOnWaitlist marks a buyer's waiting orders as blocked or unblocked. A blocked order gets no units, because it is
+// removed from its [Group].
 func (w *WorkingSet) blockOnWaitlist(buyer string, blocked bool) {
 	w.Blocked[buyer] = blocked
 	kind := WaitlistUnblocked
@@ -206,8 +207,8 @@ func (c FailWaiting) decide(w *WorkingSet) Result {
 	return w.put(Change{Kind: OrderFailed, By: ByWorker, Order: o})
 }
 
-// WaitlistHasEnded reports whether the sale has ended, so that its remaining waiting orders must fail. It returns false
-// while a draw must still be made, and while the sale is paused after a database restore.
+// WaitlistHasEnded reports whether the sale's remaining waiting orders must fail because the sale has ended. The result
+// is false if the sale's draw has not been made yet, or if the sale is paused after a database restore.
 func (s Sale) WaitlistHasEnded(now time.Time) bool {
 	return !now.Before(s.EndsAt) && !s.Restored && !s.AwaitsSealing()
 }

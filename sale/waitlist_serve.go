@@ -7,19 +7,17 @@ import (
 )
 
 // Serve gives units to waiting orders, in order of priority. If there are too few units for an order, the order is
-// skipped and keeps its priority. The result's field Repeat is true if no more waiting orders can get units at the
-// moment.
+// skipped and keeps its priority. When no more waiting orders can get units, Serve sets [Result.Repeat] to true.
 type Serve struct {
 	// RecordedBefore is a time on the gate's clock. All reservations from before this time have been recorded.
 	RecordedBefore time.Time
 	MaxOrders      int
-	// SkipThrough makes Serve skip some waiting orders. An order is skipped if the database has rejected its row in an
-	// earlier attempt, and its priority sorts at or before SkipThrough.
+	// SkipThrough applies only to waiting orders that the database failed to update in an earlier attempt. Serve skips
+	// each of these orders whose priority sorts at or before SkipThrough.
 	SkipThrough Priority
 }
 
-// refusedRetryDelay applies after the database has rejected a waiting order's row. A worker waits this long before it
-// tries again to give units to that order.
+// refusedRetryDelay is how long a worker waits before it retries a waiting order that the database failed to update.
 const refusedRetryDelay = 10 * time.Second
 
 func (c Serve) needs(n *Needs) { n.Serve = &c }
@@ -29,17 +27,17 @@ func (s Sale) CanServe(now time.Time) bool {
 	return s.Totals.Waiting > 0 && !s.Paused && now.Before(s.EndsAt) && !s.AwaitsSealing()
 }
 
-// cutoff returns a limit for the priority. A waiting order may get units now only if it sorts before this limit.
+// cutoff returns the priority at which Serve must stop. Only orders that sort before this priority may get units.
 func (c Serve) cutoff(s Sale) Priority {
-	// The draw's places are saved in ascending order. If an order has its place, all orders ahead of it have their
-	// places too. So that order may get units.
+	// The draw is still assigning places, in ascending order. An order with a place may already get units, because all
+	// orders ahead of that order have places too.
 	if s.AwaitsPlaces() {
 		return Priority{Place: NoPlace}
 	}
 	return PriorityAt(c.RecordedBefore)
 }
 
-// servable reports whether there are enough free units for the lines, and none of their items is paused.
+// servable reports whether there are enough free units for the lines, and no line is for a paused item.
 func (w *WorkingSet) servable(lines Lines) bool {
 	isPaused := func(line Line) bool { return w.Items[line.SKU].Paused }
 	return w.Fit(lines) && !slices.ContainsFunc(lines, isPaused)
@@ -51,11 +49,12 @@ type GroupFront struct {
 	Complete bool // true if Orders contains all orders of the group
 }
 
-// LoadFronts loads the waiting orders that may get units next into w.Fronts. It reads only groups for which there are
-// enough units, starting with the group whose priority sorts first. w must already contain every group.
+// LoadFronts loads the waiting orders that may get units next into w.Fronts. Waiting orders with the same SKUs and
+// quantities form a group, and w must already contain every group. The groups are read in order of priority. A group is
+// skipped if there are too few units for one of its orders.
 //
-// The function read must return up to limit orders of one group, sorted by priority, without the orders that
-// SkipThrough skips.
+// The callback "read" must return at most "limit" orders of one group, sorted by priority. The callback must omit the
+// orders that are skipped because of c.SkipThrough.
 func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, limit int) ([]Order, error)) error {
 	const usualGroups, usualOrders = 50, 1000
 	unfit := func(shape Shape) bool { return !w.servable(w.Groups[shape].Lines) }
@@ -85,8 +84,8 @@ func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, limit int) ([]Or
 	return nil
 }
 
-// candidate is a waiting order that may get units. If order is nil, the candidate represents those orders of one group
-// that have not been loaded yet.
+// candidate is a waiting order that may get units. If order is nil, the candidate is a placeholder for a [Group]'s
+// remaining orders, which are not loaded yet.
 type candidate struct {
 	Priority
 	lines Lines
@@ -141,8 +140,8 @@ func (c Serve) decide(w *WorkingSet) Result {
 		served.ServedAt = w.now
 		result.Order = w.grantUnits(served).Order
 	}
-	// Normally, no more waiting orders can get units until the sale changes, so no further run is scheduled. But if
-	// orders were skipped because the database had rejected their rows, schedule a retry.
+	// No more waiting orders can get units until the sale changes, so Serve normally does not need to run again. The
+	// exception is an order that was skipped after a database error. Schedule a retry for that case.
 	w.Sale.ServeAt = time.Time{}
 	if c.SkipThrough != (Priority{}) {
 		w.Sale.ServeAt = w.gateNow.Add(refusedRetryDelay)
@@ -150,12 +149,11 @@ func (c Serve) decide(w *WorkingSet) Result {
 	return result
 }
 
-// updateFirstPriorities runs after waiting orders have got units. It advances the field First of each [Group] past the
-// orders that have left the waiting list. The next Serve command can then skip more groups without reading their
-// orders.
+// updateFirstPriorities runs after waiting orders have got units. It updates [Group.First], so that this field ignores
+// the orders that have left the waiting list. The next [Serve] command then needs to load fewer orders.
 func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	if c.SkipThrough != (Priority{}) {
-		return // the first order of a group is unknown, because it may be a skipped order that was not loaded
+		return // skipped orders were not loaded, so we do not know which waiting order is first
 	}
 	for shape, front := range w.Fronts {
 		for _, o := range front.Orders {
@@ -167,9 +165,8 @@ func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	}
 }
 
-// SkipWaiting is used when giving units to a waiting order fails because the database rejects the order's row. The
-// command sets the order's Refused field, so that the orders behind it can get units. The order keeps its priority, and
-// is retried later.
+// SkipWaiting sets the field Refused of a waiting order that the database failed to update. Later orders on the waiting
+// list can then get units first. The skipped order keeps its priority, and is retried later.
 type SkipWaiting struct{ ID OrderID }
 
 func (c SkipWaiting) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }

@@ -59,8 +59,8 @@ func (l *fakeLedger) advanceDraw(t *rapid.T) {
 	}
 }
 
-// serveAndCheck runs Serve until it has nothing left to do. It then checks that Serve gave units to every waiting order
-// that should get them, and to no other order.
+// serveAndCheck repeats the Serve command until no more waiting orders can get units. It then checks that exactly the
+// expected orders got units.
 func (l *fakeLedger) serveAndCheck(t *rapid.T) (served int) {
 	recordedBefore := epoch().Add(pick(t, "recordedBefore", time.Hour, time.Hour, 5*time.Millisecond))
 	serve := sale.Serve{RecordedBefore: recordedBefore, MaxOrders: pick(t, "max orders", 1000, 1)}
@@ -101,7 +101,7 @@ func (l *fakeLedger) stocks() sale.Stocks {
 	return stocks
 }
 
-// checkGroups recomputes the groups from the waiting orders, and compares them with the stored groups.
+// checkGroups groups the waiting orders by their SKUs and quantities, and compares the result with the stored groups.
 func checkGroups(t *rapid.T, l *fakeLedger) {
 	orders := map[sale.Shape]int64{}
 	for _, o := range l.waitlist() {
@@ -123,8 +123,8 @@ func checkGroups(t *rapid.T, l *fakeLedger) {
 	}
 }
 
-// putAndCheckPriority stores an order's new state. It checks that the order did not take units away from an order that
-// is ahead of it on the waiting list.
+// putAndCheckPriority stores an order's new state. The test fails if the order took units that should have gone to an
+// earlier order on the waiting list.
 func (r *replay) putAndCheckPriority(t *rapid.T, before, o sale.Order) {
 	priority := sale.LastPriority()
 	if before.Status == "" || before.Status == sale.Waiting {

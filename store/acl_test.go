@@ -30,8 +30,8 @@ func documentedACL(t *testing.T) (words []any) {
 func startClusterOfOne(t *testing.T) *servers.Redis {
 	rig.NeedServers(t)
 	var node *servers.Redis
-	// Redis 6.2 derives the cluster bus port from the client port, and that port may be in use. So retry until a node
-	// starts.
+	// Redis 6.2 derives the cluster bus port from the client port, and the bus port may already be in use. So retry
+	// until a node starts.
 	rig.Eventually(t, "a node starts", func() bool {
 		var err error
 		args := []string{"--cluster-enabled", "yes", "--cluster-announce-ip", "127.0.0.1"}

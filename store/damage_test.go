@@ -11,7 +11,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// These tests check that damaged data causes an error that names the damaged record, and that other records still work.
+// These tests damage one record. They check that the error message identifies that record, and that other records still
+// work.
 
 func wantErrorNaming(t *testing.T, err error, name string) {
 	t.Helper()

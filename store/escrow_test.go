@@ -27,8 +27,8 @@ func (f fixture) decideInLedger(command sale.Command) error {
 	return rig.Must(f.WritableLedger().Commit(f.t.Context(), rig.Slug, []sale.Command{command}))(f.t).Results[0].Err
 }
 
-// escrowFor takes the escrow that a command needs but does not commit the command, like a process that crashes or
-// freezes.
+// escrowFor takes the escrow for a command, and then does not commit the command. This simulates a process that crashes
+// or freezes.
 func (f fixture) escrowFor(id string, command sale.Command) sale.WithEscrow {
 	f.t.Helper()
 	needed, ok := errors.AsType[*sale.EscrowNeededError](f.decideInLedger(command))
@@ -162,13 +162,13 @@ func (h *escrowHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 	f := newFixture(t, 5)
 	adjust := func(key string, units int64) { rig.Must(f.Commands.Do(t.Context(), rig.Slug, cut(key, -units)))(t) }
-	const full = 500 // the number of escrows at which the gate answers "busy" to a request for another escrow
+	const full = 500 // with this many escrows, the gate answers "busy" to further escrow requests
 	hook := &escrowHook{
 		before: func(n int) {
 			if n == 2 {
-				// The stock increase made the command's first escrow too small, so the command has released that
-				// escrow. Undo the increase, so that an escrow of the first size is large enough again. Then fill the
-				// gate with escrows, so that it answers "busy".
+				// The test raised the stock after the first escrow request. That escrow was then too small, so the
+				// command released it. Lower the stock again, so that the original escrow size is enough. Then take the
+				// maximum number of escrows, so that the gate answers "busy".
 				adjust("down", -1)
 				for i := range full {
 					stop := sale.Demand{Kind: sale.StopOrders}

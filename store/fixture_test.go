@@ -19,7 +19,7 @@ type fixture struct {
 	t *testing.T
 }
 
-// newFixture makes the test parallel, and creates the sale that [rig.NewSale] defines.
+// newFixture calls t.Parallel, and creates a sale from [rig.NewSale].
 func newFixture(t *testing.T, stock int64, changes ...func(*wire.NewSale)) fixture {
 	t.Helper()
 	t.Parallel()
@@ -81,7 +81,7 @@ func (f fixture) syncStep() {
 	rig.Check(f.t, f.Gates.SyncStep(f.t.Context(), rig.Slug))
 }
 
-// syncUntilReady runs sync steps until the gate accepts orders again.
+// syncUntilReady repeats the step that synchronises the gate with the ledger, until the gate accepts orders again.
 func (f fixture) syncUntilReady() {
 	f.t.Helper()
 	rig.Eventually(f.t, "the gate is ready", func() bool {

@@ -30,8 +30,8 @@ type listedPackage struct {
 	EmbedFiles []string
 }
 
-// dependency is a module, together with the parts of it that are in the binary. All paths are relative to the module's
-// root.
+// dependency is a Go module, with a list of the module's parts that are compiled into the binary. All paths are
+// relative to the module's root.
 type dependency struct {
 	module
 	folders  map[string]bool // the directories of the packages in the binary, and all their parent directories

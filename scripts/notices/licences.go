@@ -13,9 +13,9 @@ import (
 	"strings"
 )
 
-// Some modules embed JavaScript but do not include its licences. supplements is the directory in which we keep those
-// licences, with one subdirectory for each module. The subdirectory's name includes the module's version, so that
-// outdated licences are not reused after an upgrade.
+// supplements is a directory with the licences of JavaScript code that Go modules embed without a licence file. Each
+// module has one subdirectory. The subdirectory's name includes the module's version, so that outdated licences are not
+// reused after an upgrade.
 const supplements = "scripts/notices/supplements"
 
 var (
@@ -52,8 +52,8 @@ func (d *dependency) notices() ([]notice, error) {
 	return append(slices.Concat(code, scripts), list), nil
 }
 
-// scriptLicences returns the licence files that the module embeds beside its JavaScript. If there are none, it returns
-// the module's files from the supplements directory.
+// scriptLicences returns the licences of the module's embedded JavaScript. If the module embeds no licence file, the
+// licences are read from the supplements directory.
 func (d *dependency) scriptLicences(files fs.FS) ([]notice, error) {
 	embedded, err := readLicences(files, d.embedded)
 	if err != nil || len(embedded) > 0 {
@@ -108,7 +108,7 @@ func licencesIn(files fs.FS, folders ...string) ([]notice, error) {
 	return readLicences(files, names)
 }
 
-// readLicences reads each named file whose name marks it as a licence or a notice, and skips the other files.
+// readLicences reads the licences and notices among the given files. It recognises them by their file names.
 func readLicences(files fs.FS, names []string) ([]notice, error) {
 	var notices []notice
 	for _, name := range names {

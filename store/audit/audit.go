@@ -1,8 +1,8 @@
 // Package audit checks that a sale's orders, counters, journal and gate agree.
 //
 // The audit takes no locks. It reads the ledger in one database snapshot. The gate keeps changing meanwhile, so the
-// audit reads it once and notes its last applied journal entry. The audit then compares that copy of the gate with the
-// journal up to the noted entry.
+// audit reads a copy of the gate once. The copy includes the number of the last applied journal entry. The audit
+// compares the copy with the journal up to that number.
 package audit
 
 import (
@@ -27,7 +27,7 @@ type audit struct {
 	viewedAt    time.Time
 	snapshot    *ledger.Snapshot
 	replay      *replay
-	reachedGate bool // true once the replay has reached the last journal entry that the gate had applied
+	reachedGate bool // true once the audit has read the journal up to the gate's last applied entry
 	problems    []string
 }
 
@@ -45,8 +45,8 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 	} else if err != nil {
 		return nil, err
 	}
-	// The draw is recomputed before the database snapshot starts. A large draw takes a long time, and the snapshot's
-	// idle connection could time out meanwhile.
+	// The draw is recomputed before the database snapshot starts. Recomputing a large draw is slow. If the snapshot
+	// were already open, its idle connection could time out.
 	drawn, err := a.recomputeDraw(ctx, l)
 	if err != nil {
 		return nil, err
@@ -82,12 +82,12 @@ func Run(ctx context.Context, l *ledger.Ledger, g *gate.Gate, slug string) (prob
 
 var errJustDrawn = errors.New("the draw has just been made")
 
-// recomputeDraw computes the places of the draw from the published list and secret. It returns an empty result if the
-// draw has not been made yet.
+// recomputeDraw computes the places of the draw from the published list of participants and the published secret. It
+// returns an empty result if the draw has not been made yet.
 func (a *audit) recomputeDraw(ctx context.Context, l *ledger.Ledger) (drawn publishedDraw, err error) {
 	current, err := l.Sale(ctx, a.slug)
 	if errors.Is(err, codec.ErrMalformed) {
-		return drawn, nil // Run gets the same error when it reads the snapshot, and reports it then
+		return drawn, nil // Run will get the same error from the database snapshot, and will report the error
 	}
 	if err != nil || !current.Draw.Sealed() {
 		return drawn, err
@@ -101,8 +101,8 @@ func (a *audit) recomputeDraw(ctx context.Context, l *ledger.Ledger) (drawn publ
 	return drawn, err
 }
 
-// checkReceipts reports unreadable receipts. It needs to read only the oldest receipts. Workers delete each receipt
-// that they record, so an unreadable receipt soon becomes one of the oldest.
+// checkReceipts reports unreadable receipts. Checking the oldest receipts is enough. Workers soon record and delete all
+// readable receipts, so the unreadable receipts become the oldest.
 func (a *audit) checkReceipts(ctx context.Context, l *ledger.Ledger) error {
 	receipts, err := l.OldestReceipts(ctx, a.slug)
 	for _, r := range receipts {
@@ -122,8 +122,8 @@ func (a *audit) report(format string, args ...any) {
 	}
 }
 
-// checkJournal replays the whole journal. When the replay reaches the last journal entry that the gate has applied,
-// checkJournal compares the gate with the replayed state.
+// checkJournal rebuilds the sale's state from the whole journal, entry by entry. After the gate's last applied entry,
+// it compares the gate with the rebuilt state.
 func (a *audit) checkJournal(ctx context.Context) error {
 	r := a.replay
 	for {

@@ -57,7 +57,7 @@ func TestTheAuditRaisesNoFalseAlarmOnARunningSale(t *testing.T) {
 	rig.Equal(t, "problems once closed", shop.Audit(), "")
 }
 
-// soldThree makes the test parallel, and returns a shop that has sold its three units.
+// soldThree calls t.Parallel, and returns a test shop in which all three units of stock are sold.
 func soldThree(t *testing.T) *rig.Shop {
 	t.Parallel()
 	selling := rig.NewShop(t)
@@ -66,7 +66,7 @@ func soldThree(t *testing.T) *rig.Shop {
 		selling.Buy(buyer)
 	}
 	selling.Stop()
-	return selling.Start(rig.NoWorker) // a worker could repair the damage before the audit finds it
+	return selling.Start(rig.NoWorker) // a worker could repair data that the test damages on purpose
 }
 
 func TestTheAuditFindsDamageInTheLedger(t *testing.T) {

@@ -10,8 +10,7 @@ type publishedDraw struct {
 }
 
 // checkList checks that the draw's published list contains exactly the buyers who had entered the draw. It also stores
-// the expected place of each draw entry. It must run when the journal replay reaches the journal entry that published
-// the list.
+// the expected place of each buyer's order. Call checkList at the journal entry that published the list.
 func (r *replay) checkList() {
 	var entrants []sale.Entrant
 	for key, w := range r.waitlist.orders {
@@ -30,7 +29,7 @@ func (r *replay) checkList() {
 	}
 }
 
-// checkPlace checks that an order gets the place that the published draw gives it, and that places are assigned in
+// checkPlace checks that an order's place matches the published draw. It also checks that places are assigned in
 // ascending order.
 func (r *replay) checkPlace(key uint64, o sale.Order) {
 	w := r.waitlist.orders[key]

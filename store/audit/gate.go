@@ -13,8 +13,8 @@ import (
 // a journal entry in much less time.
 const maxLag = 10 * time.Second
 
-// checkGateAt runs after each replayed journal entry. If e is the last journal entry that the gate has applied, it
-// compares the gate with the replay. It also reports a gate that has still not applied a journal entry after maxLag.
+// checkGateAt runs for each journal entry e. If e is the gate's last applied entry, checkGateAt compares the gate with
+// the state computed from the journal. It also reports a problem if the gate is more than maxLag behind the journal.
 func (a *audit) checkGateAt(e sale.Entry) {
 	if !a.view.Phase.Complete() {
 		return
@@ -56,7 +56,8 @@ func (a *audit) compareGateWithReplay() {
 		inGate := v.Pools[name].Units
 		inGate.Queued = 0
 		if v.Queued > 0 {
-			// Do not compare this counter, because the gate also counts queued orders that will join the waiting list.
+			// Skip the number of waiting orders. Unlike the journal, the gate also counts queued orders that will join
+			// the waiting list.
 			inGate.Waiting = pool.Waiting
 		}
 		if inGate != pool.Units() {
@@ -66,8 +67,8 @@ func (a *audit) compareGateWithReplay() {
 	}
 }
 
-// checkGateOrders compares the orders' rows with their copies in the gate. It reads the gate in small chunks, so that
-// it does not block Redis and delay new orders.
+// checkGateOrders compares orders in the ledger with the same orders in the gate. The gate is read in small chunks,
+// because a large read would block Redis and delay new orders.
 func (a *audit) checkGateOrders(ctx context.Context, page []ledger.RecordedOrder) error {
 	if !a.view.Phase.Complete() {
 		return nil
@@ -80,8 +81,8 @@ func (a *audit) checkGateOrders(ctx context.Context, page []ledger.RecordedOrder
 	return nil
 }
 
-// compareGateWithRows reports each order whose copy in the gate differs from its row. It ignores a difference that
-// exists only because the gate is behind or ahead of the database snapshot.
+// compareGateWithRows reports each order that differs between the gate and the ledger. A difference is ignored if the
+// only cause is that the gate's data is older or newer than the database snapshot.
 func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.RecordedOrder) error {
 	ids := make([]sale.OrderID, len(rows))
 	for i, row := range rows {
@@ -113,8 +114,8 @@ func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.RecordedO
 	return a.inspect(ctx, slices.Compact(buyers))
 }
 
-// inspect runs the gate's own consistency check. For each given buyer, the gate compares its count of the buyer's units
-// with the buyer's orders. If buyers is empty, the gate checks its queued orders instead.
+// inspect runs the gate's own consistency check. For each given buyer, the gate compares the buyer's counters with the
+// buyer's orders. If no buyers are given, the gate checks the queued orders instead.
 func (a *audit) inspect(ctx context.Context, buyers []string) error {
 	if !a.view.Phase.Complete() {
 		return nil

@@ -29,10 +29,10 @@ type replay struct {
 	scratch []byte
 }
 
-// orderState is the compact form in which the replay stores an order.
+// orderState is a compact form of an order, which saves memory while the audit reads the journal.
 type orderState struct {
 	digest, metadata           uint32 // a hash of the order without its metadata, and a hash of the metadata
-	lineSet                    uint32 // the number that lineSets has given to the order's lines
+	lineSet                    uint32 // identifies the order's SKUs and quantities (see lineSets)
 	waiting, unpaid, confirmed bool
 }
 
@@ -60,8 +60,8 @@ func newReplay(report func(string, ...any)) *replay {
 	}
 }
 
-// apply applies one journal entry. It checks orders against the stocks and limits that were in effect at that journal
-// entry, because an operator may have lowered them later.
+// apply applies one journal entry. It checks orders against the stocks and limits at the time of that entry. The
+// current stocks and limits may be lower, because an operator can change them.
 func (r *replay) apply(e sale.Entry) {
 	if e.Seq != r.head.Seq+1 || e.PreviousToken != r.head.Token {
 		r.report("journal entry %d does not follow journal entry %d", e.Seq, r.head.Seq)
@@ -151,8 +151,9 @@ func (r *replay) applyOrder(c *sale.Change, at time.Time) {
 	}
 }
 
-// checkLimits reports an order whose change makes its buyer exceed a limit. It checks a limit only if the order's
-// quantity has increased, because an operator may have lowered the limit below what the buyer already had.
+// checkLimits reports a problem if a change to an order makes the buyer exceed a limit. Limits are checked only if the
+// order's quantity has increased. Without an increase, exceeding a limit is valid, because an operator may have lowered
+// the limit.
 func (r *replay) checkLimits(o sale.Order, before sale.Lines) {
 	overLimit := o.Lines.Quantity() > before.Quantity() && exceeds(r.usage.of(o.Buyer, ""), r.settings.LimitPerBuyer)
 	for _, line := range o.Lines {
@@ -164,8 +165,9 @@ func (r *replay) checkLimits(o sale.Order, before sale.Lines) {
 	}
 }
 
-// checkStocks reports an order whose change oversells an item or a pool. It checks an item or a pool only if the order
-// holds more of its units than before, because an operator may have set a stock below what orders already hold.
+// checkStocks reports a problem if a change to an order oversells an item or a pool. A stock is checked only if the
+// order takes more units from that stock than before. Without an increase, a shortage is valid, because an operator may
+// have lowered the stock.
 func (r *replay) checkStocks(o, before sale.Order) {
 	if !before.Status.Holds() {
 		before.Lines = nil

@@ -31,8 +31,8 @@ func (r *recount) add(o sale.Order) {
 	}
 }
 
-// checkRows recomputes all totals and counters from the orders' rows. It compares them with the stored values and with
-// the journal.
+// checkRows recomputes all totals and counters from the orders' rows. The results are compared with the stored values
+// and with the journal.
 func (a *audit) checkRows(ctx context.Context) error {
 	counted := recount{
 		Stocks: sale.NewStocks(),

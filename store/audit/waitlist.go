@@ -7,15 +7,16 @@ import (
 	"doorbuster/sale"
 )
 
-// waitlist contains the orders that are waiting at the current point of the replay.
+// waitlist is the sale's waiting list, as computed from the journal entries that the audit has read so far.
 type waitlist struct {
 	orders map[uint64]waitingOrder
-	// heaps contains one heap for each combination of SKUs and quantities, keyed by its number in lineSets. A heap may
-	// contain outdated items, which lineSetsAhead removes when they reach the top.
+	// heaps contains one heap of waiting orders for each combination of SKUs and quantities. The map key is the
+	// combination's number in lineSets. A heap may contain outdated elements. lineSetsAhead removes an outdated element
+	// when that element is at the top of the heap.
 	heaps map[uint32]*priorityHeap
 }
 
-// waitingOrder is the compact form in which the replay stores an order on the waiting list.
+// waitingOrder is the audit's compact form of an order on the waiting list.
 type waitingOrder struct {
 	sale.Priority
 	sale.Entrant
@@ -68,8 +69,8 @@ func (l *waitlist) put(key uint64, lineSet uint32, o sale.Order) {
 	heap.Push(l.heaps[lineSet], heapItem{Priority: w.Priority, key: key})
 }
 
-// lineSetsAhead finds the waiting orders that are ahead of priority p. It returns the combinations of SKUs and
-// quantities that those orders want, each as its number in lineSets.
+// lineSetsAhead finds the waiting orders that are ahead of priority p. It returns one number for each combination of
+// SKUs and quantities in those orders. The type lineSets assigns these numbers.
 func (l *waitlist) lineSetsAhead(p sale.Priority) (numbers []uint32) {
 	for lineSet, q := range l.heaps {
 		for q.Len() > 0 && !l.isCurrent((*q)[0]) {
@@ -89,8 +90,8 @@ func (l *waitlist) isCurrent(q heapItem) bool {
 	return waits && w.Priority == q.Priority && !w.skipped
 }
 
-// checkServed runs just before a waiting order gets its units. It checks that the order was allowed to get units, and
-// that no order ahead of it could have got units instead.
+// checkServed runs just before a waiting order gets units. It checks that the order was allowed to get units. It also
+// reports a problem if there were enough units for an earlier order on the waiting list.
 func (r *replay) checkServed(o sale.Order, at time.Time) {
 	current := sale.Sale{Settings: r.settings, Draw: r.draw, Totals: sale.Totals{Waiting: 1}}
 	beforeItsPlace := current.AwaitsPlaces() && o.Place == 0
@@ -115,7 +116,8 @@ func (r *replay) hasPaused(lines sale.Lines) bool {
 	return false
 }
 
-// servableAhead returns the lines of each waiting order that is ahead of priority p and fits into the free stock.
+// servableAhead returns the lines of each waiting order that is ahead of priority p, if there are enough free units for
+// that order.
 func (r *replay) servableAhead(p sale.Priority, at time.Time) (servable []sale.Lines) {
 	if len(r.waitlist.orders) == 0 || !at.Before(r.settings.EndsAt) {
 		return nil
@@ -128,9 +130,8 @@ func (r *replay) servableAhead(p sale.Priority, at time.Time) (servable []sale.L
 	return servable
 }
 
-// checkNotOvertaken runs after an order has taken units without waiting. It reports a problem if that order has
-// overtaken a waiting order. This means that the free units were enough for the waiting order before the change, and
-// are too few after it.
+// checkNotOvertaken runs after order o has taken units without waiting. It reports a problem if a waiting order had
+// enough free units before o took units, and has too few afterwards.
 func (r *replay) checkNotOvertaken(o sale.Order, servable []sale.Lines) {
 	for _, lines := range servable {
 		if !r.Fit(lines) {

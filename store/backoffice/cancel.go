@@ -29,7 +29,7 @@ type Cancelled struct {
 }
 
 // CancelAll cancels the selected orders, including queued orders. It uses small transactions, so the sale can take new
-// orders in between. If CancelAll is interrupted, calling it again finishes the work.
+// orders between the transactions. If CancelAll is interrupted, calling it again finishes the work.
 func (o *Office) CancelAll(ctx context.Context, slug string, c Cancellation) (Cancelled, error) {
 	current, err := o.ledger.Catalogue(ctx, slug)
 	if err != nil {
@@ -37,7 +37,7 @@ func (o *Office) CancelAll(ctx context.Context, slug string, c Cancellation) (Ca
 	}
 	total := Cancelled{Currency: current.Sale.Currency}
 	unseenIDs, unseenBuyers := set(c.IDs), set(c.Buyers)
-	// If one order cannot be changed, its error is returned at the end, and the later orders are still cancelled.
+	// If one order cannot be cancelled, continue with the other orders, and return the error at the end.
 	var failure error
 	err = o.visitSelected(ctx, slug, c.Selection, func(orders []sale.Order) error {
 		total.Matched += int64(len(orders))

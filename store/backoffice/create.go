@@ -7,8 +7,8 @@ import (
 	"doorbuster/store/gate"
 )
 
-// Create creates a sale and opens its gate immediately. It is idempotent, and reports whether an identical sale already
-// existed.
+// Create creates a sale and opens the sale's gate immediately. Create is idempotent, and reports whether an identical
+// sale already existed.
 func (o *Office) Create(ctx context.Context, create sale.Create) (repeat bool, err error) {
 	if err := context.Cause(o.outdated); err != nil {
 		return false, err
@@ -39,8 +39,8 @@ func (o *Office) openNewGate(ctx context.Context, slug string, first sale.Entry)
 		return err
 	}
 	if at.Phase == gate.Closed {
-		// MySQL was restored from a backup, and has lost an earlier sale with the same slug. Redis still has the closed
-		// gate of that earlier sale.
+		// An earlier sale had the same slug. MySQL lost that sale when the database was restored from a backup, but
+		// Redis still has that sale's closed gate.
 		if _, err := o.gate.Reset(ctx, slug, at.Position); err != nil {
 			return err
 		}

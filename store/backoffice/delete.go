@@ -7,8 +7,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Delete deletes a sale from MySQL and Redis. If the sale has had orders, it must be closed, and the argument
-// "confirmed" must be true. Those two conditions do not apply to a rehearsal (a temporary sale for a load test). If
+// Delete deletes a sale from MySQL and Redis. A sale with orders can be deleted only if the sale is closed and the
+// argument "confirmed" is true. Those two conditions do not apply to a rehearsal (a temporary sale for a load test). If
 // Delete is interrupted, a second call or a worker finishes the deletion.
 func (o *Office) Delete(ctx context.Context, slug string, confirmed bool) error {
 	err := o.commands.WithEscrow(ctx, slug, func(escrow sale.Escrow) (unchanged bool, err error) {

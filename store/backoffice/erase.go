@@ -35,8 +35,8 @@ func (o *Office) EraseBuyer(ctx context.Context, buyer string) (orders int, err 
 	return orders, o.ledger.Purge(ctx)
 }
 
-// checkNoLiveOrders returns an error if the sale is not closed and the buyer has an order in it. It reads the gate
-// before the ledger, so that it cannot miss an order that is being recorded.
+// checkNoLiveOrders returns an error if the sale is not closed and the buyer has an order in the sale. The gate is read
+// first and the ledger second. So an order is found even if a worker records the order between the two reads.
 func (o *Office) checkNoLiveOrders(ctx context.Context, current sale.Sale, buyer string) error {
 	if current.Closed {
 		return nil

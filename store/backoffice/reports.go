@@ -40,8 +40,7 @@ type Activity struct {
 	Refusals map[sale.Code]int64 // nil if Redis did not answer
 }
 
-// Activity returns how many orders a sale received in each second of a two-minute period, and the sale's counts of
-// refused orders.
+// Activity returns a sale's number of orders per second over two minutes. It also returns the counts of refused orders.
 func (o *Office) Activity(ctx context.Context, slug string) (Activity, error) {
 	rate, err := o.ledger.OrderRate(ctx, slug, 120)
 	if err != nil {

@@ -17,7 +17,8 @@ func (o *Office) FindByBuyer(ctx context.Context, buyer string) ([]sale.Order, e
 	if err != nil {
 		return nil, err
 	}
-	// Read the gates before the ledger, so that an order that is being recorded cannot be missed.
+	// Read the gates first and the ledger second. So an order is found even if a worker records the order between the
+	// two reads.
 	atGates := o.ordersAtGates(ctx, sales, buyer)
 	orders, err := o.ledger.ByBuyer(ctx, sales, buyer)
 	if err != nil {

@@ -27,8 +27,8 @@ func (s Selection) exclusionFilter() func(sale.Order) bool {
 	}
 }
 
-// visitSelected calls visit with batches of the selected orders, and passes each order once. It reads the gate before
-// the ledger, so that it cannot miss an order that is being recorded.
+// visitSelected calls visit with batches of the selected orders, and passes each order once. The gate is read first and
+// the ledger second. So an order is found even if a worker records the order between the two reads.
 func (o *Office) visitSelected(
 	ctx context.Context, slug string, selection Selection, visit func([]sale.Order) error,
 ) error {
@@ -64,8 +64,8 @@ func (o *Office) visitSelected(
 	return visitAmong(slices.Collect(maps.Values(queued)))
 }
 
-// visitCandidates calls visit with the recorded orders that may match the selection. It looks them up by ID or by buyer
-// if it can, and otherwise scans the whole sale.
+// visitCandidates calls visit with the recorded orders that may match the selection. If possible, the orders are found
+// by ID or by buyer. Otherwise the whole sale is scanned.
 func (o *Office) visitCandidates(
 	ctx context.Context, slug string, selection Selection, visit func([]ledger.RecordedOrder) error,
 ) (err error) {

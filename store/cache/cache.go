@@ -1,8 +1,8 @@
 // Package cache keeps the results of MySQL reads in Redis.
 //
-// Only one process at a time loads a value. That process takes a lock in Redis, and may store the value only if it
-// still owns the lock. Code that changes the underlying data deletes the lock or replaces the lock's owner. So a slow
-// loader never overwrites a newer value with an older value.
+// Only one process at a time loads a value. That process takes a lock in Redis, and may store the value only while
+// owning the lock. When the data in MySQL changes, the lock is deleted or gets a new owner. So a slow process never
+// overwrites a newer value with an older value.
 package cache
 
 import (
@@ -27,10 +27,10 @@ var (
 )
 
 const (
-	// maxLoads limits how many values of one [Family] (one kind of cached value) a process loads at once. One family
-	// therefore cannot delay all other families.
+	// maxLoads limits a process's concurrent loads for each kind of cached value. With this limit, one kind of value
+	// cannot delay all other kinds.
 	maxLoads = 2
-	// maxRefreshes limits the concurrent background refreshes of all families together.
+	// maxRefreshes limits the total number of background refreshes that run at once.
 	maxRefreshes = 2
 	loadTimeout  = timing.MySQLAfterGate
 	lockLease    = loadTimeout + time.Second
@@ -39,12 +39,12 @@ const (
 // ErrLoadTimeout means that a value could not be loaded before the timeout.
 var ErrLoadTimeout = errors.New("timed out while a value was being loaded into the cache")
 
-// Cache contains the Redis client, the metrics and the limit on background refreshes. Within one process, every
-// [Family] (kind of cached value) shares them.
+// Cache contains what all kinds of cached values share within one process: the Redis client, the metrics and the limit
+// on background refreshes.
 type Cache struct {
 	redis        redis.UniversalClient
 	installation string
-	results      *prometheus.CounterVec // counts reads, labelled by family and result
+	results      *prometheus.CounterVec // counts reads, labelled by the kind of value and the result
 	log          *slog.Logger
 	read, finish *redis.Script
 

@@ -18,8 +18,8 @@ var errAbsent = errors.New("absent")
 
 type key struct{ first, second string }
 
-// fixture is one Doorbuster installation. Each family that it creates has its own Cache, and so simulates a separate
-// process.
+// fixture is one Doorbuster installation. To simulate separate processes, the fixture creates a new Cache for each
+// [cache.Family].
 type fixture struct {
 	*rig.Stores
 	t     *testing.T

@@ -46,10 +46,10 @@ type Family[K, V any] struct {
 	gets      *batch.Batcher[K, V] // lets concurrent readers of a key share one Redis read
 }
 
-// absentMarker is stored in Redis for a value that does not exist. No encoded value is equal to it.
+// absentMarker is stored in Redis for a value that does not exist. An encoded value is never equal to this marker.
 const absentMarker = "-"
 
-// NewFamily adds a family to the cache. Call it before the cache is in use.
+// NewFamily adds one kind of cached value to the cache. Call NewFamily before the cache is in use.
 func NewFamily[K, V any](c *Cache, spec Spec[K, V]) *Family[K, V] {
 	f := &Family[K, V]{cache: c, spec: spec, loadSlots: make(chan struct{}, maxLoads)}
 	f.gets = batch.New(batch.Limits{Size: 10_000, Waiting: 4, Timeout: loadTimeout},
@@ -105,7 +105,8 @@ func (f *Family[K, V]) Forget(ctx context.Context, keys ...K) error {
 	return nil
 }
 
-// redisKeys names the three Redis keys of one cached value: the value, its freshness marker and its lock.
+// redisKeys contains the three Redis keys of one cached value. They store the value, a marker that exists while the
+// value is fresh, and the lock for loading the value.
 type redisKeys struct{ value, fresh, lock string }
 
 func (n redisKeys) all() []string { return []string{n.value, n.fresh, n.lock} }
@@ -174,8 +175,8 @@ func (f *Family[K, V]) fetch(ctx context.Context, key K) (fetched, error) {
 	return found, err
 }
 
-// tryFetch makes one attempt to read or load the value. It returns an empty value if the caller must wait for another
-// process to load it.
+// tryFetch makes one attempt to read or load the value. An empty result means that another process is loading the
+// value, so the caller must wait.
 func (f *Family[K, V]) tryFetch(ctx context.Context, key K, owner string) (fetched, error) {
 	keys := f.redisKeys(key).all()
 	reply, err := f.cache.read.Run(ctx, f.cache.redis, keys, owner, lockLease.Milliseconds()).StringSlice()
@@ -200,8 +201,8 @@ func (f *Family[K, V]) tryFetch(ctx context.Context, key K, owner string) (fetch
 	return fetched{stored: stored, result: "stale"}, nil
 }
 
-// refreshInBackground reloads a stale value in a new goroutine. If the number of running refreshes has reached
-// maxRefreshes, it does nothing. The key's lock then expires, and a later reader tries again.
+// refreshInBackground reloads a stale value in a new goroutine. If maxRefreshes refreshes are already running, no
+// goroutine is started. The key's lock then expires, and a later reader tries again.
 func (f *Family[K, V]) refreshInBackground(ctx context.Context, key K, owner string) {
 	select {
 	case f.cache.refreshSlots <- struct{}{}:

@@ -14,7 +14,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Values contains one cache family for each kind of cached value.
+// Values contains one [cache.Family] for each kind of cached value.
 type Values struct {
 	// Sales caches each sale's summary, including its draw. While a sale's gate is not ready, callers use the summary
 	// to find out whether the sale exists and whether it is closed.
@@ -116,8 +116,8 @@ func (v Values) AfterCommit(ctx context.Context, slug string, c ledger.Commit) e
 	return errors.Join(forgetErr, refreshErr)
 }
 
-// forgetOrders removes the orders in the command results from the cache. It also does so for a repeated command that
-// changed nothing, because the first attempt may have committed without updating the cache.
+// forgetOrders removes from the cache every order that appears in results. An order is removed even if its command was
+// a retry and changed nothing. The reason is that the first attempt may have committed without updating the cache.
 func (v Values) forgetOrders(ctx context.Context, slug string, results []sale.Result) error {
 	var ids []sale.OrderID
 	var lists []SaleBuyer
@@ -127,8 +127,8 @@ func (v Values) forgetOrders(ctx context.Context, slug string, results []sale.Re
 			lists = append(lists, SaleBuyer{Slug: slug, Buyer: r.Order.Buyer})
 		}
 	}
-	// Remove the cached sale too, because it contains the number of orders. A door uses that number to detect that its
-	// in-memory set of the sale's order IDs is out of date.
+	// Remove the cached sale too, because it contains the number of orders. Each door keeps the sale's order IDs in
+	// memory, and uses that number to detect that these IDs are out of date.
 	return errors.Join(v.Sales.Forget(ctx, slug), v.ClosedOrders.Forget(ctx, ids...),
 		v.ClosedLists.Forget(ctx, lists...))
 }

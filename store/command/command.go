@@ -1,6 +1,6 @@
-// Package command runs the commands that change a sale. It commits them to the ledger in batches, and takes the escrows
-// that they need. It then publishes each commit, which means applying the commit to the gate and the cache. The package
-// also records the orders in receipts.
+// Package command runs the commands that change a sale. It takes any escrows that the commands need, and commits the
+// commands to the ledger in batches. Each commit is then published, which means applied to the gate and the cache. The
+// package also moves accepted orders from receipts into the ledger.
 package command
 
 import (
@@ -49,8 +49,8 @@ func New(p parts.Parts) *Runner {
 		metrics:  p.Metrics,
 		outdated: p.Outdated,
 	}
-	// Only two transactions run at once. When many sales are busy, commands must wait for a transaction, so each batch
-	// becomes larger.
+	// Only two transactions run at once. When many sales are busy, commands queue up until a transaction can start.
+	// Each transaction then contains more commands.
 	commits := batch.Limits{Size: MaxPerTransaction, Waiting: 128, Running: 2, Timeout: timing.Commit}
 	r.commits = batch.New(commits, r.commitBatch)
 	r.commits.Weigh = weigh

@@ -76,8 +76,8 @@ func (r *Runner) CommitEach(ctx context.Context, slug string, commands []sale.Co
 	return all, nil
 }
 
-// Record writes reservations into the ledger, each as an order or as a failed order. If the ledger refuses some of
-// them, Record still records the remaining reservations, and returns the first refusal.
+// Record writes reservations into the ledger, where each becomes a normal order or a failed order. If the ledger
+// refuses some reservations, Record still writes the other reservations, and returns the first refusal.
 func (r *Runner) Record(ctx context.Context, slug string, orders []sale.Order) error {
 	results, err := r.CommitEach(ctx, slug, sale.Records(orders))
 	if err != nil {
@@ -86,9 +86,9 @@ func (r *Runner) Record(ctx context.Context, slug string, orders []sale.Order) e
 	return sale.FirstError(results)
 }
 
-// weigh returns how much a command counts towards [MaxPerTransaction]. Most commands count as 1. A command that records
-// a large order counts as 1 more for each KiB of the order, so that a transaction full of large orders does not keep
-// the sale locked for long.
+// weigh returns how much a command counts towards [MaxPerTransaction]. Most commands count as 1. For a command that
+// records an order, 1 is added for each KiB of the order's size. A transaction therefore contains fewer large orders,
+// and does not keep the sale locked for long.
 func weigh(command sale.Command) int {
 	if record, isRecord := command.(sale.Record); isRecord {
 		return ledger.Weight(1, record.Order.Size())
@@ -118,8 +118,8 @@ func (r *Runner) commitBatch(ctx context.Context, slug string, commands []sale.C
 	return outcomes, nil
 }
 
-// afterCommit updates the metrics for a transaction that began at start, and starts applying its commits to the gates
-// and the cache. The returned channel is closed when applying the commits has succeeded, failed or timed out.
+// afterCommit updates the metrics after a transaction. It also starts applying the transaction's changes to the gates
+// and the cache. The returned channel is closed when this background work succeeds, fails or times out.
 func (r *Runner) afterCommit(ctx context.Context, start time.Time, commits ...ledger.Commit) <-chan struct{} {
 	commands := 0
 	for _, c := range commits {
@@ -143,8 +143,8 @@ func (r *Runner) countOrders(c ledger.Commit) {
 		r.metrics.Created.Add(float64(e.Created()))
 		for i := range e.Changes {
 			change := &e.Changes[i]
-			// A rollback is a failed order whose units return to the stock. An order that fails on the waiting list
-			// held no units, so it is not counted.
+			// The metric Rollbacks counts failed orders whose units return to the stock. An order that fails on the
+			// waiting list has no units to return, so that order is not counted.
 			if change.Kind == sale.OrderFailed && change.Previous == 0 {
 				r.metrics.Rollbacks.WithLabelValues(string(change.Order.Reason)).Inc()
 			}

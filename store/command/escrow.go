@@ -22,8 +22,9 @@ func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt)
 	var escrow sale.Escrow
 	for tries := 0; ; tries++ {
 		unchanged, err := try(escrow)
-		// If the command may have committed, the escrow must stay. If the command did commit, the gate ends the escrow
-		// when it applies the command's change. Otherwise a worker frees the escrow after the escrow has expired.
+		// Release the escrow only if the command has certainly changed nothing. In all other cases the escrow stays. If
+		// the command has committed, the gate ends the escrow when the change is applied. If the command has not
+		// committed, the escrow expires and a worker frees it.
 		if unchanged {
 			r.releaseEscrow(ctx, slug, escrow)
 		}
@@ -32,9 +33,8 @@ func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt)
 			return err
 		}
 		if needed.Demand.Kind == sale.StopOrders && tries == 0 {
-			// This kind of escrow briefly blocks all new orders, so avoid it if possible. First record the queued
-			// orders, and try the command again. The ledger may then refuse the command, and a refused command needs no
-			// escrow.
+			// This kind of escrow briefly blocks all new orders, so try to avoid taking the escrow. First record the
+			// queued orders, and try the command again. If the ledger then refuses the command, no escrow is needed.
 			err = r.RecordQueued(ctx, slug, 0)
 		} else {
 			escrow, err = r.takeEscrow(ctx, slug, needed)
@@ -55,8 +55,8 @@ func (r *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.Escro
 	escrow := sale.Escrow{Demand: needed.Demand, Deadline: needed.Deadline, ID: rand.Text()}
 	answer, err := r.requestEscrow(ctx, slug, escrow, current.Head.Seq)
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
-		// Retry once, because Redis may be working normally. The timeout can also occur when this process was frozen
-		// for a moment.
+		// Retry once. A timeout does not prove that Redis has failed, because this process may have been frozen for a
+		// moment.
 		answer, err = r.requestEscrow(ctx, slug, escrow, current.Head.Seq)
 	}
 	switch {
@@ -94,8 +94,9 @@ func (r *Runner) requestEscrow(
 	if errors.Is(err, gate.ErrBehind) {
 		switch failure := r.UpdateGate(ctx, slug, seq); {
 		case errors.Is(failure, errJournalRead):
-			// MySQL failed, not the gate. Keep ErrBehind in the error, because it makes the caller retry. Otherwise the
-			// caller would treat the gate as unavailable, and let the ledger decide without an escrow.
+			// MySQL failed, not the gate. Keep ErrBehind in the error, because ErrBehind makes the caller retry.
+			// Without ErrBehind, the caller would treat the gate as unavailable, and let the ledger decide without an
+			// escrow.
 			return answer, errors.Join(err, failure)
 		case failure != nil:
 			return answer, failure

@@ -13,12 +13,12 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// errJournalRead means that a gate's missing journal entries could not be applied because of a MySQL error, and not
-// because of a Redis error.
+// errJournalRead means that reading the journal from MySQL failed while a gate was being updated. It lets callers
+// distinguish this failure from a Redis error.
 var errJournalRead = errors.New("cannot read the gate's missing journal entries from MySQL")
 
-// UpdateGate applies the sale's journal to its gate, up to entry number target. It does nothing unless the gate is
-// completely built.
+// UpdateGate applies the sale's journal to its gate, up to entry number target. A gate that is not completely built is
+// skipped.
 func (r *Runner) UpdateGate(ctx context.Context, slug string, target int64) error {
 	status, err := r.gate.Status(ctx, slug)
 	if err == nil && status.Phase.Complete() {
@@ -49,19 +49,19 @@ func (r *Runner) CatchUp(ctx context.Context, slug string, status gate.Status, t
 	return status, nil
 }
 
-// startPublishing applies a transaction's commits to the gates and the cache, in the background. It closes the returned
-// channel when that has succeeded or failed.
+// startPublishing applies a transaction's commits to the gates and the cache, in the background. The returned channel
+// is closed when the background work has succeeded or failed.
 func (r *Runner) startPublishing(ctx context.Context, commits []ledger.Commit) <-chan struct{} {
 	published := make(chan struct{})
-	// A commit without journal entries has changed nothing, so it is skipped unless its sale is closed. In a closed
-	// sale, such a commit may be a retry. The first attempt may have committed without updating the cache, so the retry
-	// must update it.
+	// Skip commits without journal entries, because they have changed nothing. Closed sales are an exception. In a
+	// closed sale, an empty commit may be a retry after an attempt that committed but did not update the cache. The
+	// retry must then update the cache.
 	commits = slices.DeleteFunc(commits, func(c ledger.Commit) bool { return len(c.Entries) == 0 && !c.Sale.Closed })
 	if len(commits) == 0 {
 		close(published)
 		return published
 	}
-	batchKey := "" // a transaction that changes several sales always uses the empty batch key
+	batchKey := "" // the key stays empty if the transaction changes several sales
 	if len(commits) == 1 {
 		batchKey = commits[0].Sale.Slug
 	}
@@ -92,8 +92,8 @@ func (r *Runner) publish(ctx context.Context, _ string, transactions [][]ledger.
 }
 
 // finishUpdate completes the update of a gate after a commit. If the sale is closed, finishUpdate closes the gate. If
-// the gate could not apply the commit because earlier journal entries were missing, finishUpdate applies those entries
-// and the commit. It skips a gate that is not completely built, because a worker's periodic job updates such gates.
+// the gate is still behind the journal, finishUpdate applies the missing journal entries, up to and including the
+// commit. A gate that is not completely built is skipped. A worker's periodic job will update that gate.
 func (r *Runner) finishUpdate(ctx context.Context, c ledger.Commit, update gate.Update) error {
 	if c.Sale.Closed {
 		return r.gate.Close(ctx, c.Sale.Slug, c.Sale.Head)

@@ -12,30 +12,30 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// If a sale has many receipts, they are recorded in a transaction for that sale alone. That transaction waits for the
-// sale's row lock. Sales with few receipts share one transaction, because the fixed cost of a transaction would
-// otherwise be most of the work. In both cases, the process that gets a sale's lock does not record only the receipts
-// that it was asked to record. It also records other receipts of that sale.
+// A sale with many receipts gets its own transaction, which waits for the sale's row lock. Sales with few receipts
+// share one transaction, because small transactions would spend most of their time on overhead. In both cases, the
+// process that has a sale's lock records the requested receipts and also other receipts of that sale.
 //
 // The work is done in rounds. A round checks which receipts still exist, runs at most one shared transaction, and
 // decides what to do next about each receipt.
 
 const (
-	// minSoloWeight decides when a sale gets a transaction of its own for recording its receipts. That happens when the
-	// total [ledger.Weight] of the sale's receipts reaches this value.
+	// minSoloWeight is a threshold for the total [ledger.Weight] of a sale's receipts. At or above this threshold, the
+	// receipts are recorded in a separate transaction for that sale.
 	minSoloWeight = MaxPerTransaction / 2
 	// maxSharedWeight and maxSharedSales limit the size of a transaction that several sales share.
 	maxSharedWeight = 2 * MaxPerTransaction
 	maxSharedSales  = 250
-	// A transaction that several sales share skips any sale whose row is locked. lockRetryTime is how long we retry
-	// such a sale in shared transactions. After that, the sale gets its own transaction, which waits for the lock. If
-	// too many sales are already waiting for locks, the retries continue, and fail after 2*lockRetryTime in total.
+	// lockRetryTime applies when several sales share a transaction, and one sale is skipped because its row is locked.
+	// For this long, the sale is retried in shared transactions. The sale then gets its own transaction, which waits
+	// for the lock. If too many sales are already waiting for locks, the retries continue instead, and stop with an
+	// error after 2*lockRetryTime in total.
 	lockRetryTime = 500 * time.Millisecond
 )
 
-// roundInterval returns the minimum time between the starts of two rounds (calls to runRound). A round with several
-// sales is followed by a pause. Without the pause, all workers would repeatedly request row locks that another worker
-// already has.
+// roundInterval returns the minimum time between the starts of two calls to runRound. A delay is needed only if the
+// receipts belong to several sales. Without the delay, workers would repeatedly try to lock rows that another worker
+// has already locked.
 func roundInterval(names []ledger.ReceiptName) time.Duration {
 	if slices.ContainsFunc(names, func(n ledger.ReceiptName) bool { return n.Sale != names[0].Sale }) {
 		return 40 * time.Millisecond
@@ -47,9 +47,9 @@ func roundInterval(names []ledger.ReceiptName) time.Duration {
 type receiptAction int
 
 const (
-	noAction    receiptAction = iota // the receipt is already deleted, or recording it has failed
+	noAction    receiptAction = iota // the receipt is already deleted, or could not be recorded
 	checkAgain                       // a shared transaction has recorded the receipt, or was too full to include it
-	awaitLock                        // the shared transaction skipped the sale, because its row was locked
+	awaitLock                        // the sale's row was locked, so a shared transaction skipped the sale
 	recordAlone                      // the sale needs a transaction of its own
 )
 
@@ -58,11 +58,11 @@ type roundResult struct {
 	err    error
 }
 
-// RecordReceipts records the orders in the named receipts, unless another process records them first. It returns nil
-// when all of those receipts have been deleted.
+// RecordReceipts moves the orders from the given receipts into the ledger, unless another process does so first. A
+// receipt is deleted when its orders are recorded. The result is nil once all the given receipts are deleted.
 //
-// RecordReceipts does not wait for a sale whose transactions are failing or blocked. It records the other sales, and
-// returns that sale's error.
+// If one sale's transactions are failing or blocked, RecordReceipts does not wait for that sale. It records the
+// receipts of the other sales, and returns the failing sale's error.
 func (r *Runner) RecordReceipts(ctx context.Context, remaining []ledger.ReceiptName) error {
 	var failures []error
 	var lockedSince time.Time
@@ -94,7 +94,8 @@ func (r *Runner) RecordReceipts(ctx context.Context, remaining []ledger.ReceiptN
 			if err != nil {
 				failures = append(failures, notRecorded(alone[i].Sale, err))
 			} else {
-				// The next round finds out whether the receipt was deleted, or was marked as impossible to record.
+				// The next loop iteration checks whether the receipt was deleted, or was marked as impossible to
+				// record.
 				again = append(again, alone[i])
 			}
 		}
@@ -104,9 +105,9 @@ func (r *Runner) RecordReceipts(ctx context.Context, remaining []ledger.ReceiptN
 	return errors.Join(failures[:min(len(failures), maxErrors)]...)
 }
 
-// RecordAllReceipts records the receipts that the sale has at the time of the call, and does not wait for later
-// receipts. It skips receipts that are marked as impossible to record. It then waits briefly for the gate to apply the
-// commit, so that the caller does not see those orders as still queued.
+// RecordAllReceipts records the sale's current receipts, and does not wait for new receipts. Receipts that are marked
+// as impossible to record are skipped. The function then waits briefly for the gate to be updated, so that the gate
+// does not show the recorded orders as queued.
 func (r *Runner) RecordAllReceipts(ctx context.Context, slug string) error {
 	inboxes, err := r.ledger.ReceiptSummaries(ctx, []string{slug})
 	if err != nil || len(inboxes) == 0 {
@@ -144,9 +145,9 @@ func (r *Runner) runRound(ctx context.Context, _ string, names []ledger.ReceiptN
 		problem, exists := problems[name]
 		switch blocked := r.failures.blockingError(name.Sale); {
 		case !exists:
-			// This receipt is already recorded, but its sale may have newer receipts. So still try to include the sale
-			// in the transaction that several sales share. Otherwise busy sales would use many small transactions
-			// instead of one shared transaction.
+			// This receipt is already recorded, but the sale may have newer receipts. Keep the sale as a candidate for
+			// the transaction that records several sales together. Without this rule, busy sales would use many small
+			// transactions.
 			actions[name.Sale] = recordAlone
 		case problem != "":
 			results[i].err = errors.New(problem)

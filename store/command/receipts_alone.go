@@ -9,7 +9,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// recordEachAlone records the named receipts. Each sale gets its own transactions, and different sales are processed
+// recordEachAlone records the given receipts. Each sale gets its own transactions, and different sales are processed
 // concurrently. The function returns an error or nil for each receipt. It stops waiting for a sale whose transactions
 // fail or are blocked.
 func (r *Runner) recordEachAlone(ctx context.Context, names []ledger.ReceiptName) []error {
@@ -48,7 +48,7 @@ type recordingResult struct {
 	published <-chan struct{}
 }
 
-// recordThrough records a sale's receipts up to and including the named receipt, in as many transactions as needed.
+// recordThrough records a sale's receipts up to and including the given receipt, in as many transactions as needed.
 func (r *Runner) recordThrough(ctx context.Context, name ledger.ReceiptName) (published <-chan struct{}, err error) {
 	for {
 		result, err := r.saleRecordings.One(ctx, name.Sale, name.ID)
@@ -58,8 +58,8 @@ func (r *Runner) recordThrough(ctx context.Context, name ledger.ReceiptName) (pu
 	}
 }
 
-// recordSale runs one transaction that records the sale's oldest receipts. The ids are the receipts that the callers in
-// this batch are waiting for.
+// recordSale runs one transaction that records the sale's oldest receipts. Concurrent callers share the transaction.
+// The argument "ids" lists the receipts that these callers have asked to record.
 func (r *Runner) recordSale(ctx context.Context, slug string, ids []string) ([]recordingResult, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err

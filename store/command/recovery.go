@@ -28,8 +28,9 @@ func (r *Runner) SalesWithOldReservations(ctx context.Context, age time.Duration
 
 // RecoverReservations records the sale's reservations that have reached the given age.
 //
-// It first brings the gate up to date, because a gate that is behind the journal still shows recorded orders as queued.
-// If that update fails, RecoverReservations stops, because recording the same orders again would not help.
+// It first applies the missing journal entries to the gate, because an outdated gate shows recorded orders as queued.
+// If the gate cannot be updated, RecoverReservations stops. Continuing could record the same orders again, with no
+// effect.
 func (r *Runner) RecoverReservations(ctx context.Context, slug string, age time.Duration) error {
 	current, err := r.ledger.Sale(ctx, slug)
 	if err != nil {
@@ -42,7 +43,8 @@ func (r *Runner) RecoverReservations(ctx context.Context, slug string, age time.
 }
 
 // RecordQueued records all of the sale's queued orders that have reached the given age. It records the sale's receipts
-// first. It then reads the remaining reservations from the gate, because their receipts are late or were never written.
+// first. Some orders have no receipt, because the receipt is late or was never written. RecordQueued reads these orders
+// from the gate.
 func (r *Runner) RecordQueued(ctx context.Context, slug string, age time.Duration) error {
 	view, err := r.gate.View(ctx, slug)
 	if err != nil {

@@ -9,11 +9,11 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// errBlocked is returned when a sale's row stays locked or its transaction runs for too long. In those cases the
+// errBlocked is returned when a sale's row stays locked or the sale's transaction runs for too long. In those cases the
 // database has not returned an error of its own yet.
 var errBlocked = errors.New("a transaction for this sale is blocked; another session may have locked the sale's row")
 
-// quarantine is how long a sale is excluded from transactions that several sales share, after a [saleFailure].
+// quarantine is how long a sale may not share a transaction with other sales after a [saleFailure].
 const quarantine = 10 * time.Second
 
 // saleFailures tracks the sales in which recording orders fails or is blocked. It knows only about the transactions of
@@ -26,9 +26,9 @@ type saleFailures struct {
 	lockWaiters map[string]bool
 }
 
-// saleFailure describes a sale's recent failure. A failure is a transaction that returned an error, or in which the
-// database refused a row. The field "at" is the time of the last failure. The field "err" is the error of the sale's
-// latest transaction, and can be nil.
+// saleFailure describes a sale's recent failure. A transaction counts as a failure if it returned an error, or if the
+// database refused one of its rows. The field "at" is the time of the last failure. The field "err" is the error of the
+// sale's latest transaction, or nil if that transaction returned no error.
 type saleFailure struct {
 	at  time.Time
 	err error
@@ -80,8 +80,8 @@ func (f *saleFailures) mayAwaitLock(slug string) bool {
 	return f.lockWaiters[slug]
 }
 
-// endQuarantine forgets the sale's last failure. If a newer failure has extended the quarantine, endQuarantine
-// schedules itself to run again.
+// endQuarantine forgets the sale's last failure. If that failure is still too recent, endQuarantine keeps the failure
+// and schedules itself to run again.
 func (f *saleFailures) endQuarantine(slug string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -92,8 +92,8 @@ func (f *saleFailures) endQuarantine(slug string) {
 	delete(f.last, slug)
 }
 
-// blockingError returns an error if the sale's last transaction has just failed, or if its current transaction has run
-// for too long.
+// blockingError returns an error if the sale's last transaction has just failed, or if the sale's current transaction
+// has run for too long.
 func (f *saleFailures) blockingError(slug string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -108,8 +108,8 @@ func (f *saleFailures) blockingError(slug string) error {
 	return nil
 }
 
-// isQuarantined reports whether the sale has had a failure recently. Such a sale could make a transaction fail for all
-// the sales that share it.
+// isQuarantined reports whether the sale has had a failure recently. A failing sale must not share a transaction with
+// other sales, because the whole transaction could fail.
 func (f *saleFailures) isQuarantined(slug string) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()

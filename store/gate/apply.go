@@ -26,15 +26,16 @@ func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (s
 	return status, nil
 }
 
-// entriesInNextCall returns how many entries, counted from the first, can be sent in one call of apply.lua. The total
-// size of those entries must not exceed the size limits that apply to one journal entry.
+// entriesInNextCall returns how many entries, counted from the first, can be sent in one call of apply.lua. One call
+// has the same size limits as one journal entry.
 //
 // An entry that removes an item or a pool starts a new call. Within one call, the script applies all pool changes, then
-// all item changes, then all order changes. In a single call, the script would therefore remove the item or pool too
-// early, before it applied the earlier orders that use that item or pool.
+// all item changes, then all order changes. Without a new call, the item or pool would be removed while earlier orders
+// still need it.
 //
 // A gap in the entry numbers also starts a new call, because the script looks for a gap only before the first entry of
-// a call. A gap occurs when a batch of commands was split in half and another process committed between the halves.
+// a call. A gap can occur when a batch of commands is split into two transactions. Another process may commit between
+// the two transactions.
 func entriesInNextCall(entries []sale.Entry) int {
 	n := batch.Fit(entries, sale.MaxEntryOrders, func(e *sale.Entry) int { return len(e.Changes) })
 	n = batch.Fit(entries[:n], sale.MaxEntryBytes, func(e *sale.Entry) int { return sale.SizeOf(e.Changes) })
@@ -48,9 +49,9 @@ func entriesInNextCall(entries []sale.Entry) int {
 
 func (g *Gate) applyGroup(ctx context.Context, slug string, group []sale.Entry) (Status, error) {
 	if group[0].Seq == 1 {
-		// Adding the sale to the registry (the Redis set of all gates) can fail, for example if the Redis node with
-		// that set is unreachable. The error is ignored, because a worker later registers every missing sale that is
-		// not closed.
+		// Add the sale to the Redis set that lists all gates. An error is possible, for example if the set's Redis node
+		// is unreachable. Ignoring the error is safe, because a worker later adds the missing sales, except for closed
+		// sales.
 		registerCtx, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 		defer cancel()
 		_ = g.Register(registerCtx, slug)
@@ -58,7 +59,7 @@ func (g *Gate) applyGroup(ctx context.Context, slug string, group []sale.Entry) 
 	return readStatus(g.run(ctx, "apply.lua", slug, applyArguments(group)).Result())
 }
 
-// Update contains new journal entries of one sale. [Gate.ApplyAll] stores the result of applying them in At and Err.
+// Update contains new journal entries of one sale. [Gate.ApplyAll] applies the entries, and sets the fields At and Err.
 type Update struct {
 	Sale    string
 	Entries []sale.Entry
@@ -67,8 +68,8 @@ type Update struct {
 	Err error
 }
 
-// ApplyAll applies the journal entries of several sales in one round trip. A gate is left unchanged unless the first
-// new entry directly follows the last entry that the gate has applied.
+// ApplyAll applies the journal entries of several sales in one round trip. A gate is updated only if the first new
+// entry directly follows the gate's last applied entry.
 func (g *Gate) ApplyAll(ctx context.Context, updates []Update) {
 	var calls []call
 	var owners []*Update

@@ -19,10 +19,9 @@ var ErrNotOnDisk = errors.New("the reservations are not in Redis's append-only f
 // AwaitOnDisk waits until Redis has written the reservations to its append-only file. All the orders must belong to
 // sales with the same [Gate.BatchKey].
 //
-// WAITAOF waits only for the writes of its own connection. So the pipeline first writes a marker key, and waits for
-// that write. The marker comes after the reservations in the file, so the reservations are on disk when the marker is.
-// The pipeline also checks that the server still has the reservations, because Redis may have restarted since they were
-// made.
+// The Redis command WAITAOF waits only for writes that were sent on the same connection. So AwaitOnDisk writes a marker
+// key, and waits for that write. When the marker is on disk, the earlier reservations are on disk too. AwaitOnDisk also
+// checks that the reservations still exist, because Redis may have lost them in a restart.
 func (g *Gate) AwaitOnDisk(ctx context.Context, orders []sale.Order) error {
 	marker := g.saleKey(orders[0].ID.Sale(), "sync")
 	node := g.redis

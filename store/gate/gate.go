@@ -1,6 +1,6 @@
-// Package gate keeps a copy of each sale in Redis for fast access, until the sale is closed. It also keeps the
-// reservations that are not recorded in the ledger yet. The file lua/shared/common.lua describes the Redis keys. Every
-// script is idempotent, because the Redis client may retry it.
+// Package gate keeps a copy of each sale in Redis for fast access, until the sale is closed. The package also stores
+// the reservations that are not recorded in the ledger yet. The file lua/shared/common.lua describes the Redis keys.
+// Every Lua script is idempotent, because the Redis client may retry a call.
 package gate
 
 import (
@@ -35,8 +35,8 @@ func New(client redis.UniversalClient, installation string, log *slog.Logger) (*
 
 // Phase is the stage of a gate's life cycle. A gate accepts orders only in the phase Ready.
 //
-// Redis may have lost some accepted orders before a rebuild. So after a rebuild, the gate waits for the receipts of
-// those orders before it opens.
+// A gate that has just been rebuilt from the journal does not accept orders immediately. Redis may have lost accepted
+// orders that are not in the journal yet. So the gate first waits for the receipts that contain those orders.
 type Phase string
 
 const (
@@ -44,16 +44,16 @@ const (
 	Building  Phase = "building" // the journal is being applied to a new gate
 	Dirty     Phase = "dirty"    // the gate must be rebuilt, for example because a script failed halfway
 	WarmingUp Phase = "settling" // the rebuild has finished; the gate waits for receipts that may still arrive
-	WarmedUp  Phase = "settled"  // the wait for receipts is over; a worker records them and opens the gate
+	WarmedUp  Phase = "settled"  // the wait is over; a worker records the receipts and opens the gate
 	Ready     Phase = "ready"    // the gate decides order requests
 	Closed    Phase = "closed"   // the sale is closed, and Redis keeps only a marker that says so
 )
 
-// Complete reports whether a gate in this phase is fully built, which means that it matches the journal up to its last
-// applied journal entry.
+// Complete reports whether a gate in this phase is fully built. A fully built gate matches the journal, up to the last
+// entry that the gate has applied.
 func (p Phase) Complete() bool { return p == Ready || p == WarmingUp || p == WarmedUp }
 
-// Status is a gate's phase, and the number and token of the last journal entry that the gate has applied.
+// Status contains a gate's phase, and identifies the gate's last applied journal entry by its number and random token.
 type Status struct {
 	Phase Phase
 	sale.Position
@@ -66,7 +66,7 @@ func (g *Gate) saleKey(slug, name string) string {
 }
 
 // key returns the name of one of a gate's Redis keys. Later releases must not rename the key "meta", because earlier
-// releases read the gate's format version from it.
+// releases read the gate's format version from that key.
 func (g *Gate) key(slug, name string) string { return g.saleKey(slug, "gate:"+name) }
 
 // keys returns the Redis keys that are passed to every script, in the order that common.lua expects.

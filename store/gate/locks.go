@@ -12,9 +12,9 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// The locks in this file only prevent duplicate work. Correctness does not depend on them. The scripts themselves check
-// which journal entry the gate applied last, and the ledger itself checks the state of a draw. So no harm is done if a
-// process freezes and its lock expires.
+// The locks in this file only prevent duplicate work. The data stays correct even if a process freezes and its lock
+// expires. This is because the Lua scripts check the gate's last applied journal entry, and the ledger checks the state
+// of a draw.
 
 // WithBuildLock runs work unless another process is building the gate.
 func (g *Gate) WithBuildLock(ctx context.Context, slug string, lease time.Duration, work func() error) error {
@@ -43,7 +43,7 @@ func (g *Gate) withLock(ctx context.Context, slug, key string, lease time.Durati
 	locked, err := g.redis.SetNX(ctx, key, owner, lease).Result()
 	if redis.IsOOMError(err) {
 		// Redis is out of memory and cannot store the lock. Do the work without the lock. Waiting for free memory would
-		// not help, because the gate must be rebuilt before Redis can free memory.
+		// not help, because Redis can free memory only after the gate's rebuild has finished.
 		return work()
 	}
 	if err != nil {

@@ -31,8 +31,8 @@ func (m *model) reserve(requests []sale.Request, maxQueued int) (answers []strin
 	return answers
 }
 
-// copyGateTimes fills in the expected order's timestamps. They depend on Redis's clock, so the model cannot predict
-// them.
+// copyGateTimes copies the timestamps from the actual order to the expected order. The model cannot predict the
+// timestamps, because they come from Redis's clock.
 func (m *model) copyGateTimes(want *sale.Order, got sale.Order) {
 	want.CreatedAt = got.CreatedAt
 	if want.Joined != 0 {
@@ -146,7 +146,7 @@ func lineRefusalCode(line sale.RequestedLine, item *sale.StockedItem) sale.Code 
 
 // ledgerRefusal applies the ledger's stock and limit rules to a request, as if every reservation had been recorded. It
 // simulates the request as an order change that adds the request's lines to an empty order. An order change is used
-// because the ledger returns a detailed error when it refuses one.
+// because the ledger returns a detailed error for a refused change.
 func (m *model) ledgerRefusal(r sale.Request) error {
 	set := m.withQueuedHolds()
 	set.Sale.Paused = false // admissionRefusal has already checked the pause
@@ -155,7 +155,8 @@ func (m *model) ledgerRefusal(r sale.Request) error {
 	return set.Decide(m.now, []sale.Command{change})[0].Err
 }
 
-// withQueuedHolds returns a copy of the working set in which every reservation is an unpaid order or a waiting order.
+// withQueuedHolds returns a copy of the model's sale data. In the copy, every reservation has become an unpaid order or
+// a waiting order.
 func (m *model) withQueuedHolds() *sale.WorkingSet {
 	set := sale.NewWorkingSet(m.set.Sale)
 	maps.Copy(set.Orders, m.set.Orders)

@@ -112,15 +112,16 @@ func (m *model) checkAcceptedOrderKeepsUnits(c sale.Change, before sale.Sale) {
 	}
 }
 
-// recordAll records all reservations. It sorts them by ID, so they are not recorded in the order in which they arrived.
+// recordAll records all reservations. The reservations are sorted by ID, and not by their time of arrival.
 func (m *model) recordAll() {
 	if len(m.queued) > 0 {
 		m.decide(sale.Records(slices.SortedFunc(maps.Values(m.queued), byID))...)
 	}
 }
 
-// decideWithEscrow runs the commands, and takes an escrow for the last command if it needs one, as the store does. It
-// compares the gate's answer with the ledger's rules, and returns a short description of the answer.
+// decideWithEscrow runs the commands. If the last command needs an escrow, decideWithEscrow asks the gate for the
+// escrow, like the production code. The gate's answer is compared with the ledger's rules. The result is a short
+// description of that answer.
 func (m *model) decideWithEscrow(commands ...sale.Command) string {
 	ctx, command := m.t.Context(), commands[len(commands)-1]
 	needed, ok := errors.AsType[*sale.EscrowNeededError](m.decide(commands...).Err)
@@ -223,7 +224,7 @@ func (m *model) compareAhead(orders []sale.Order) {
 	}
 }
 
-// serve assigns the places of the draw, if the sale has one, and then serves the waiting list.
+// serve assigns the places of the draw, if the sale has a draw. It then gives units to waiting orders.
 func (m *model) serve() {
 	waitlist := slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return o.Status != sale.Waiting })
 	m.decide(sale.Seal{Of: m.set.Sale})

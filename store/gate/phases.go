@@ -12,9 +12,9 @@ func (g *Gate) Status(ctx context.Context, slug string) (Status, error) {
 	return readStatus(g.run(ctx, "status.lua", slug, nil).Result())
 }
 
-// StartWarmUp moves a gate from the phase Building to WarmingUp, and reports whether it did. It acts only if the
-// argument "at" identifies the gate's last applied journal entry. When the duration in the argument "wait" has passed,
-// the phase becomes WarmedUp.
+// StartWarmUp changes a gate's phase from Building to WarmingUp, and reports whether the phase changed. In the phase
+// WarmingUp, the gate waits for late receipts. After the duration "wait", the phase becomes WarmedUp. The argument "at"
+// must identify the gate's last applied journal entry. Otherwise nothing changes.
 func (g *Gate) StartWarmUp(ctx context.Context, slug string, at sale.Position, wait time.Duration) (bool, error) {
 	return g.run(ctx, "start_warm_up.lua", slug, arguments{at.Seq, at.Token, wait.Milliseconds()}).Bool()
 }
@@ -30,7 +30,7 @@ func (g *Gate) OpenNew(ctx context.Context, slug string, first sale.Entry) error
 	return g.run(ctx, "open.lua", slug, arguments{first.Token}).Err()
 }
 
-// MarkDirty marks a gate as dirty, so that it accepts no more orders and a worker rebuilds it.
+// MarkDirty stops a gate from accepting orders, and marks the gate so that a worker rebuilds it.
 func (g *Gate) MarkDirty(ctx context.Context, slug string) error {
 	return g.run(ctx, "mark_dirty.lua", slug, nil).Err()
 }
@@ -49,7 +49,7 @@ func (g *Gate) Close(ctx context.Context, slug string, head sale.Position) error
 	return g.Unregister(ctx, slug)
 }
 
-// MarkDirtyIfDamaged marks a gate for a rebuild if damaged data in the gate has caused the failure.
+// MarkDirtyIfDamaged marks a gate for a rebuild if the error "failure" was caused by damaged data in the gate.
 func (g *Gate) MarkDirtyIfDamaged(ctx context.Context, slug string, failure error) {
 	if !Damaged(failure) {
 		return

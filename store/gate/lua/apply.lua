@@ -1,5 +1,4 @@
--- Applies a group of consecutive journal entries, but only if the group directly follows the last entry that the gate
--- has applied.
+-- Applies consecutive journal entries, but only if the first entry directly follows the gate's last applied entry.
 --
 -- For each order, the script removes the hold that the gate has stored for the order, and adds the order's new hold.
 -- Only the units of a stored hold are returned to the stock. So the stock cannot grow by mistake when a journal entry
@@ -8,9 +7,9 @@
 -- Shared files to include: stocks.lua usage.lua waitlist.lua escrows.lua
 --
 -- Arguments:
---   1, 2. the number and the token of the journal entry before the group
---   3, 4. the number and the token of the group's last entry
---   5.    '1' if any order keeps the metadata that the gate has stored for it
+--   1, 2. the number and the token of the journal entry before the first new entry
+--   3, 4. the number and the token of the last new entry
+--   5.    '1' if any order below has the metadata '=', which means that the metadata is unchanged
 --
 -- Six lists of pairs follow. Each list starts with its length.
 --   settings  a field of META, and its value
@@ -21,8 +20,8 @@
 --             '=', the order keeps its stored metadata.
 --   escrows   the ID of an escrow to end, and ''
 --
--- Returns the gate's phase, and the number and token of its last applied journal entry. It returns them even if it did
--- not apply the group.
+-- Returns the gate's phase, and the number and token of the gate's last applied journal entry. These values are
+-- returned even if the new entries were not applied.
 
 local from_seq, from_token, to_seq, to_token = unpack(ARGV, 1, 4)
 local keeps_metadata = ARGV[5] == '1'
@@ -93,8 +92,9 @@ local function apply_blocks(buyers, blocks)
   end
 end
 
--- Many orders have the same hold, so count_hold parses each distinct hold only once. For each hold and status, it
--- counts the added orders minus the removed orders. update_stock_counters applies those totals at the end.
+-- Many orders have the same hold, so count_hold parses each distinct hold only once. For each hold and order status,
+-- count_hold keeps a total: the number of added orders minus the number of removed orders. update_stock_counters
+-- applies those totals at the end.
 local holds = {}
 local function count_hold(key, text, status, sign)
   local hold = holds[text or '']
@@ -155,8 +155,8 @@ local function write_waitlist()
   call_in_chunks('ZREM', WAITLIST, removed)
 end
 
--- Handles an order that the gate has not stored yet, by adding the order to its buyer's counters. Returns the key of
--- the buyer's previous order.
+-- Adds an order to the buyer's counters. Use this function for an order that the gate has not stored yet. Returns the
+-- key of the buyer's previous order.
 local function add_unknown_order(key, status, buyer, hold)
   local text = read_usage(buyer)
   local usage = text and parse_usage(text, buyer)
@@ -165,8 +165,8 @@ local function add_unknown_order(key, status, buyer, hold)
   return previous
 end
 
--- Removes the old state of a stored order from the counters, and updates the counters of the order's buyer. Returns the
--- key of the buyer's previous order.
+-- Handles a change to a stored order. Subtracts the order's old hold from the stock counters, and updates the buyer's
+-- counters. Returns the key of the buyer's previous order.
 local function replace_order(key, status, buyer, hold, old_record)
   local previous, old_status, _, old_text = parse_header(old_record)
   local old_hold = count_hold(key, old_text, old_status, -1)

@@ -61,7 +61,7 @@ local function limit_refusal(escrowed)
   end
 end
 
--- Returns the SKU of an item in the demand that belongs to the given pool.
+-- Returns the SKU of a requested item that belongs to the pool `stock`.
 local function sku_using(stock)
   for _, wanted in ipairs(demand.stocks) do
     for _, pool in ipairs(wanted.is_item and wanted.stock.pools or {}) do
@@ -101,9 +101,9 @@ end
 local refusal = refusal_given(others)
 if not is_repeat then
   if refusal and demand.kind ~= 'set' then
-    -- Check the demand again, ignoring the other escrows. If there are then enough units, answer 'busy' so that the
-    -- caller retries. A retry may succeed, because the other escrows may end without using their units, or may belong
-    -- to a duplicate of this request.
+    -- Check the request again without counting the other escrows. If there are then enough units, answer 'busy' so that
+    -- the caller retries. A retry may succeed, because another escrow may end and free its units. Another escrow may
+    -- also come from a duplicate of this request.
     return refusal_given({}) or 'busy'
   elseif #others >= tonumber(max_escrows) then
     return 'busy'

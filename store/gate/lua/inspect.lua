@@ -17,12 +17,12 @@ local function report(problem)
   problems[#problems + 1] = problem
 end
 
--- The script reads at most this many of the buyers' orders, so that it blocks Redis only briefly. The remaining buyers
--- are not checked.
+-- The script reads at most this many orders in total, so that Redis is blocked only briefly. When this limit is
+-- reached, the remaining buyers are not checked.
 local orders_left = 3000
 
--- Computes a buyer's usage by following the linked list of the buyer's orders, starting at `key`. Returns false if an
--- order in the list is missing or has a damaged header.
+-- Computes a buyer's counters by following the linked list of the buyer's orders, starting at `key`. Returns false if
+-- an order in the list is missing or has a damaged header.
 local function recount(key)
   local usage = parse_usage(false)
   while key ~= '' and orders_left > 0 do

@@ -1,8 +1,8 @@
 -- Opens a gate for orders if its warm-up is over. The warm-up is the time in which a rebuilt gate waits for late
 -- receipts.
 --
--- A new sale has no receipts, so the process that created the sale may open the gate without a warm-up. It may do so
--- even if a worker was faster and has already built the gate.
+-- A new sale has no receipts, so the process that created the sale may open the gate without a warm-up. This is allowed
+-- even if a worker has already built the gate and started the warm-up.
 --
 -- The process that created the sale passes one argument, the token of the first journal entry. Other callers pass none.
 --

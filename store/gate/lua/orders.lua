@@ -7,8 +7,8 @@
 -- Returns one list, which contains:
 --   - the gate's phase, and the number of the last journal entry that was applied
 --   - for each key, the order's record, or '' if the gate has no such order
---   - for each key, the number of waiting orders ahead of the order. It is '' if the order is not waiting or still
---     needs a place in the draw. This part is omitted if the waiting list is empty.
+--   - for each key, the number of waiting orders ahead of the order. The value is '' if the order is not waiting, or
+--     has no place in the draw yet. All these values are omitted if the waiting list is empty.
 
 -- Returns how many waiting orders are ahead of this order, or '' if there is no such number. Orders are counted for
 -- each item separately. If the order has several items, the highest count is returned.

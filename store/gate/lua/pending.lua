@@ -2,8 +2,8 @@
 --
 -- Several orders can have the same reservation time, which is measured in milliseconds. Such orders are always returned
 -- on the same page. For example, if the page size is 100 and orders 100 to 103 have the same time, the page contains
--- 103 orders. The caller can therefore get the next page by asking for later times. This skips no order, even if some
--- orders are recorded between the two calls.
+-- 103 orders. The caller can therefore get the next page by asking for later times. The caller misses no order, even if
+-- some orders are recorded between the two calls.
 --
 -- Arguments:
 --   1, 2. the earliest and the latest reservation time, in the syntax of ZRANGEBYSCORE

@@ -1,6 +1,6 @@
--- Ends escrows whose commands changed nothing. The script does nothing until the gate has applied every journal entry
--- that those commands may have written. This protects the escrow of a command that did change something. Such an escrow
--- must stay until apply.lua applies the change and ends the escrow.
+-- Ends escrows whose commands changed nothing. If a command did change something, its escrow must stay until apply.lua
+-- applies the change. So this script acts only after the gate has applied every journal entry that the commands may
+-- have written.
 --
 -- Shared files to include: escrows.lua
 --

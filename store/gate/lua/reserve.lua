@@ -11,8 +11,8 @@
 -- Three arguments follow for each request: the order's key, the buyer, and a text with these five lines:
 --   - the units to reserve, as pairs of SKU and quantity
 --   - for each SKU, a tab and then the price that the buyer expects, if there is one
---   - three flags ('0' or '1'), then the scopes of the buyer token. The flags mean that the backend sent the request,
---     that the backend asked for early access, and that the token's number of chances in the draw is invalid.
+--   - three flags ('0' or '1'), then the scopes of the buyer's access token. Flag 1: the shop's backend sent the
+--     request. Flag 2: the backend asked for early access. Flag 3: the token has an invalid number of draw chances.
 --   - the order's metadata
 --   - the order's body (see internal/codec/gate.go)
 --
@@ -224,8 +224,9 @@ local function lot_of(buyer)
   return string.sub(redis.sha1hex(gate.lot_key .. buyer), 1, 32)
 end
 
--- Accepts a request, buffers the writes for its order, and returns the reply. `usage` is false for a buyer's first
--- order. `status` is 'queued' if the order gets units, or 'joining' if it joins the waiting list.
+-- Accepts a request, buffers the writes for its order, and returns the reply. `usage` contains the buyer's counters, or
+-- is false for a buyer's first order. `status` is 'queued' if the order gets units, or 'joining' if the order joins the
+-- waiting list.
 local function reserve(key, buyer, request, usage, status)
   if room <= 0 then
     return 'busy'
@@ -236,8 +237,8 @@ local function reserve(key, buyer, request, usage, status)
   -- microseconds. The added 1 makes sure that a joining order never has the value 0.
   local joined = 0
   if status == 'joining' then
-    -- Each order must get a later join time than the previous order. The join time is never earlier than the clock's
-    -- time, so join times still increase if Redis loses the stored value of last_joined.
+    -- Each order must join the waiting list at a later time than the previous order. Using the current time as a
+    -- minimum keeps the times increasing even if Redis loses last_joined.
     last_joined = math.max(last_joined + 1, gate.now * 1000)
     joined = last_joined - gate.now * 1000 + 1
     add_waiting(basket, 1)
@@ -276,8 +277,8 @@ local function decide(i)
   if refusal then
     return refusal
   elseif gate.waiting_list and must_join_waitlist(request.basket) then
-    -- A full waiting list still accepts an order if there are enough free units for it, because that order will soon
-    -- get those units and leave the list. Such orders may make the list up to 10% longer than its maximum.
+    -- A full waiting list still accepts an order if enough units are free, because the order will soon get those units
+    -- and leave the list. With these extra orders, the list may exceed max_waiting by up to 10%.
     local is_refused = gate.waiting >= max_waiting and
       (gate.now < gate.draw_at or stock_refusal(request.basket) or gate.waiting >= 1.1 * max_waiting)
     return is_refused and 'line_full' or reserve(key, buyer, request, usage, 'joining')

@@ -1,5 +1,5 @@
 -- Ends the building of a gate and starts its warm-up, in which the gate waits for late receipts. The script acts only
--- if the gate is still being built, and its last applied journal entry is the entry that the caller expects.
+-- if the gate is still being built, and the arguments identify the gate's last applied journal entry.
 --
 -- Arguments:
 --   1. the number of the last journal entry that the gate is expected to have applied

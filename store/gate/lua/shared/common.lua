@@ -1,4 +1,4 @@
--- script.go puts this file at the start of every script. The file names the gate's keys, reads the gate's state into
+-- script.go puts this file at the start of every script. This file defines the gate's keys, reads the gate's state into
 -- the table `gate`, and checks the gate's format version. FORMAT is the version that these scripts support.
 --
 -- The fields of a record are separated by tabs. No escaping is needed, because text from callers never contains a tab.
@@ -8,7 +8,7 @@
 --   state     'building', 'settling' (a rebuilt gate is waiting for late receipts), 'ready' or 'closed'
 --   dirty     set if the gate must be rebuilt
 --   seq       the number of the last journal entry that was applied
---   token     the random token of that entry. Together, seq and token are the gate's position.
+--   token     the random token of that entry. Together, seq and token identify the entry.
 --   ready_at  the time at which the state 'settling' ends, in milliseconds
 --   settings  the sale's settings (see read_settings)
 --   lot_key   the key from which the buyers' lots are derived
@@ -56,8 +56,8 @@ local function flag(on)
 end
 
 -- Lets a script write even when Redis is out of memory. Redis checks its memory limit only for a script's first write.
--- It refuses that write only if the command may need more memory. After one successful write, Redis accepts all later
--- writes of the script. So this function makes a first write that needs no memory and changes nothing.
+-- Redis refuses that first write only if the write may need more memory. After one successful write, Redis accepts all
+-- later writes of the script. So this function makes a first write that needs no memory and changes nothing.
 local function allow_writes_when_out_of_memory()
   call('HDEL', META, 'no such field')
 end
@@ -96,10 +96,10 @@ local function phase_of(gate, state, ready_at)
   end
 end
 
--- Marks the gate as dirty, so that a worker rebuilds it. The gate keeps the number and token of its last applied
--- journal entry, because they are needed to detect a database restore. If the journal does not contain that entry,
--- MySQL was restored from a backup. The function also writes the current format version. A process of an earlier
--- release stops when it finds that version.
+-- Sets the flag 'dirty', so that a worker rebuilds the gate. The number and token of the gate's last applied journal
+-- entry are kept. If that entry is missing from the journal, the worker knows that MySQL was restored from a backup.
+-- The function also writes the current format version, so that processes of an earlier release stop when they read the
+-- gate.
 local function mark_dirty()
   allow_writes_when_out_of_memory()
   call('HSET', META, 'format', FORMAT, 'dirty', 1)
@@ -175,8 +175,8 @@ local function call_in_chunks(command, key, list)
   end
 end
 
--- Aborts the script with a DAMAGED error if a stored record did not match its pattern. When the Go code receives that
--- error, it marks the gate for a rebuild.
+-- Aborts the script with a DAMAGED error if a stored record could not be parsed. The Go code then marks the gate for a
+-- rebuild.
 local function check_record(matched, kind, name)
   if not matched then
     error('DAMAGED the record of ' .. kind .. ' "' .. name .. '" cannot be read')

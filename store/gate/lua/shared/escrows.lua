@@ -7,8 +7,8 @@
 --   - the number of units that the escrow adds to the buyer's total
 --   - three fields for each stock: 'item' or 'pool', the SKU or pool name, and the number of units
 --
--- The stored counters do not include units in escrow. A script adds up the escrows when it needs those units. So ending
--- an escrow only removes its line of text.
+-- The stored counters do not include units in escrow. A script that needs the number of units in escrow computes it
+-- from these lines. So, to end an escrow, a script only removes the escrow's line.
 
 local function read_escrows()
   local escrows = {}

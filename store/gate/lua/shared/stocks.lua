@@ -80,7 +80,7 @@ local function available(stock)
   return stock.stock - stock.queued - stock.unpaid - stock.confirmed - stock.escrowed
 end
 
--- Sets the number of units in escrow on each item and pool that has been read. The argument is the result of
+-- Sets the field `escrowed` (the number of units in escrow) of each loaded item and pool. The argument is the result of
 -- sum_escrows.
 local function mark_escrowed(escrowed)
   for sku, item in pairs(items) do
@@ -113,8 +113,8 @@ local function add_to_pools(item, status, units)
   end
 end
 
--- Counts the units of several orders that have the same hold. `orders` is the number of those orders, and is negative
--- to subtract their units. `status` names the counter to change in each of the hold's items and in their pools.
+-- Adds the units of several orders with the same hold to the counters of the items and pools. `orders` is the number of
+-- orders. A negative number subtracts the units. `status` selects the counter to change.
 local function add_units(hold, status, orders)
   for i = 1, #hold.lines do
     local line = hold.lines[i]
@@ -127,8 +127,8 @@ local function add_units(hold, status, orders)
   end
 end
 
--- Adds the number `orders` to the counters of waiting orders. Each of the hold's items has such a counter, as do the
--- items' pools and the whole sale.
+-- Adds the number `orders` to the counters of waiting orders. It changes the counters of the hold's items, of those
+-- items' pools, and of the whole sale.
 local function add_waiting(hold, orders)
   for _, line in ipairs(hold.lines) do
     local item = items[line.sku] or check_record(false, 'item', line.sku)

@@ -1,7 +1,8 @@
 -- This file builds the members of the sorted set WAITLIST. A member is a SKU followed by a waiting order's priority.
 -- All scores are 0, so Redis sorts the members as text.
 --
--- The gate uses WAITLIST only to count how many orders are ahead of an order. The ledger decides who is served.
+-- The gate uses WAITLIST only to count how many orders are ahead of an order. The ledger decides which waiting orders
+-- get units.
 
 local NO_PLACE = 9999999
 
@@ -15,8 +16,8 @@ local function priority_of(record, key)
   local has_place = place ~= '0'
   local joined = reserved_at * 1000 + join_offset
   local priority = string.format('\t%07d%d', has_place and tonumber(place) or NO_PLACE, joined)
-  -- Each member must be unique. When the gate puts an order on the waiting list, the order gets a unique join time.
-  -- When the ledger does so, the join time has only millisecond precision, so several orders can share it. For such an
-  -- order, join_offset is '1', and the order's key is appended to the member.
+  -- Each member of WAITLIST must be unique. If the gate put the order on the waiting list, the join time is already
+  -- unique. If the ledger put the order on the list, join_offset is '1' and the join time has only millisecond
+  -- precision. Several orders can then have the same time, so the order's key is appended to the member.
   return priority, has_place, join_offset == '1' and priority .. key or priority
 end
