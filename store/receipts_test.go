@@ -69,8 +69,9 @@ func receiptNames(id string, slugs ...string) (names []ledger.ReceiptName) {
 	return names
 }
 
-// recordReceipts records the receipts and retries on errors, as a worker's task does. The retries are needed on a busy
-// machine, where RecordReceipts may mistake a slow transaction for a blocked one and return an error.
+// recordReceipts records the receipts and retries after errors, as a worker does. The retries are needed on a busy
+// machine. There, a transaction can be so slow that RecordReceipts treats the transaction as blocked and returns an
+// error.
 func (f fixture) recordReceipts(names []ledger.ReceiptName) {
 	f.t.Helper()
 	rig.Eventually(f.t, "the receipts are gone", func() bool {

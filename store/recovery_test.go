@@ -60,8 +60,8 @@ func TestASaleThatIsPurgedIsNeverDue(t *testing.T) {
 		return len(rig.Must(f.Ledger.DueSales(t.Context()))(t))
 	}
 	rig.Equal(t, "due sales during the purge", dueWhen(1), 1)
-	// During an upgrade, a worker of an older release (format version 2) may finish purging a deleted sale. That worker
-	// does not reset job_due_ms, but the sale must not be due.
+	// During an upgrade, a worker of an older release (format version 2) may delete the remaining data of a deleted
+	// sale. That worker does not reset the column job_due_ms. Even so, DueSales must not return the sale.
 	rig.Equal(t, "due sales after the purge", dueWhen(2), 0)
 }
 

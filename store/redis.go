@@ -145,8 +145,8 @@ func (s RedisServer) Suits(mode RedisMode) bool {
 	return s.Mode() == "standalone"
 }
 
-// redisMisconfigured reports whether the error is caused by a wrong user, password, database number or master name. It
-// also reports a server that does not match the client's [RedisMode].
+// redisMisconfigured reports whether the error is caused by a wrong user, password, database number or master name. The
+// result is also true if the server does not match the client's [RedisMode].
 func redisMisconfigured(err error) bool {
 	if redis.IsAuthError(err) || redis.IsPermissionError(err) || errors.Is(err, errUnknownMaster) {
 		return true

@@ -106,7 +106,7 @@ func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 }
 
 // drawOperatorCommand generates a random operator command, which usually leaves the sale open. All start and end times
-// are hours away from the current time, so that none of them passes during the test.
+// are hours away from the current time, so the sale does not reach any of these times during the test.
 func drawOperatorCommand(t *rapid.T) sale.Command {
 	inHours := func(hours time.Duration) *time.Time { return new(sale.Instant(time.Now().Add(hours * time.Hour))) }
 	seldom := func(label string) *bool { return new(pick(t, label, false, false, false, true)) }

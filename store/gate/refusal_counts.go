@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// AddRefusals adds to a sale's counts of refused orders. The counts are only shown in the console, and are not exact:
-// Redis may lose them, and a retry may add them twice.
+// AddRefusals increases a sale's counters of refused orders. The counters are used only for display in the operator's
+// console. They are not exact, because Redis may lose data and a retry may count the same orders twice.
 func (g *Gate) AddRefusals(ctx context.Context, slug string, counts map[sale.Code]int64) error {
 	key := g.saleKey(slug, "refusals")
 	pipe := g.redis.Pipeline()

@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// Registered returns the slugs of the sales that may have a gate. Workers use this list to find gates that are still in
-// Redis although their sales are closed or deleted.
+// Registered returns the slugs of the sales that may have a gate. A gate can remain in Redis after its sale was closed
+// or deleted. Workers use this list to find those leftover gates.
 func (g *Gate) Registered(ctx context.Context) ([]string, error) {
 	slugs, err := g.redis.SMembers(ctx, g.registryKey()).Result()
 	if err != nil {

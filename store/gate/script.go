@@ -20,9 +20,9 @@ import (
 //go:embed lua
 var sources embed.FS
 
-// loadScripts returns the Lua scripts by file name. Redis scripts cannot import code, so shared files are put in front
-// of each script's source. First comes lua/shared/common.lua, and then each file of lua/shared that the script names in
-// its comment "Shared files to include:".
+// loadScripts returns the Lua scripts by file name. Redis scripts cannot import code, so loadScripts puts shared files
+// before each script's source. Every script gets lua/shared/common.lua first. A script can ask for more files from
+// lua/shared in a comment that starts with "Shared files to include:".
 func loadScripts() (map[string]*redis.Script, error) {
 	files, err := fs.Glob(sources, "lua/*.lua")
 	if err != nil {
@@ -49,9 +49,9 @@ func loadScripts() (map[string]*redis.Script, error) {
 	return scripts, nil
 }
 
-// TryScript checks that the Redis server can run the gate's scripts. Some managed servers accept every plain command,
-// but forbid scripts or a command that the scripts use. The check reads a gate that does not exist, so it changes
-// nothing.
+// TryScript checks that the Redis server can run the gate's scripts. Some managed servers allow commands from a client,
+// but forbid scripts or forbid certain commands inside scripts. The check changes no data, because it only tries to
+// read a gate that does not exist.
 func TryScript(ctx context.Context, client redis.UniversalClient) error {
 	g, err := New(client, "trial", slog.New(slog.DiscardHandler))
 	if err != nil {
@@ -90,8 +90,8 @@ func (g *Gate) runAll(ctx context.Context, script string, calls []call) {
 	})
 	for i, c := range calls {
 		if redis.HasErrorPrefix(c.reply.Err(), "NOSCRIPT") {
-			// Redis does not have the script in its cache. The Redis client can then send the script's source, but not
-			// inside a pipeline. So we retry this call without a pipeline.
+			// Redis does not have the script in its cache, so the client must send the script's source. The client does
+			// that only outside a pipeline, so we retry this call without a pipeline.
 			calls[i].reply = g.run(ctx, script, c.slug, c.args)
 			continue
 		}
@@ -100,8 +100,8 @@ func (g *Gate) runAll(ctx context.Context, script string, calls []call) {
 }
 
 // pipelineByNode sends Redis commands for n sales. It calls the function "add" once for each sale, to put that sale's
-// commands into a pipeline. Each node of a cluster gets its own pipeline, because a timeout fails a whole pipeline. The
-// caller must check each command's reply for an error.
+// commands into a pipeline. Each cluster node gets a separate pipeline, so that a timeout on one node does not fail the
+// commands for other nodes. The caller must check each command's reply for an error.
 func (g *Gate) pipelineByNode(ctx context.Context, n int, slug func(i int) string, add func(redis.Pipeliner, int)) {
 	cluster, isCluster := g.redis.(*redis.ClusterClient)
 	pipes := map[*redis.Client]redis.Pipeliner{}
@@ -134,9 +134,9 @@ func (g *Gate) wrapError(script, slug string, reply *redis.Cmd) {
 	}
 }
 
-// classify wraps an error in [codec.ErrMalformed] or [codec.ErrLaterVersion] if the data in the gate caused the error.
-// It returns other errors unchanged. Those errors come from a bug or a server failure, so rebuilding the gate would not
-// help.
+// classify wraps an error in [codec.ErrMalformed] or [codec.ErrLaterVersion] if the gate's data caused the error. Any
+// other error is returned unchanged. Such an error comes from a bug or a server failure, and rebuilding the gate would
+// not fix the error.
 func (g *Gate) classify(err error) error {
 	contains := func(text string) bool { return strings.Contains(err.Error(), text) }
 	switch {
@@ -153,9 +153,9 @@ func (g *Gate) classify(err error) error {
 // unreachable Redis.
 func Damaged(err error) bool { return errors.Is(err, codec.ErrMalformed) }
 
-// damagedRecordError returns the error for an unreadable record in a gate. The problem is temporary, because rebuilding
-// the gate repairs the record. So the error is deliberately not a [sale.Error], which would mean that the request is
-// refused.
+// damagedRecordError returns the error for an unreadable record in a gate. The error is not a [sale.Error], because a
+// [sale.Error] tells the client that the request is refused. An unreadable record is only a temporary problem:
+// rebuilding the gate repairs the record.
 func damagedRecordError(record string, err error) error {
 	if !Damaged(err) {
 		err = fmt.Errorf("%w: %w", codec.ErrMalformed, err)
@@ -186,7 +186,8 @@ func scanPairs[T any](list any) (fields T, err error) {
 	return fields, err
 }
 
-// readStatus parses the result of gate_status in common.lua. If failure is not nil, it returns that error instead.
+// readStatus parses the result of the Lua function gate_status in common.lua. If the argument "failure" is not nil,
+// readStatus returns that error and parses nothing.
 func readStatus(list any, failure error) (Status, error) {
 	if failure != nil {
 		return Status{}, failure

@@ -18,8 +18,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// repeater is a Redis client hook that sends every script a second time, as the client does after a lost reply. It
-// checks that the second run changes nothing.
+// repeater is a Redis client hook that runs every script twice. This simulates the client's retry after a lost reply.
+// The hook checks that the second run changes nothing.
 type repeater struct {
 	t     *testing.T
 	redis redis.UniversalClient // a second client, which does not have this hook

@@ -9,10 +9,11 @@ import (
 	"doorbuster/sale"
 )
 
-// This file reads and removes gates of format version 1, which use different Redis keys. Version 1 wrote no receipts,
-// so such a gate may contain the only copy of a queued order.
+// This file reads and removes gates that are stored in the old format version 1, which has different Redis keys.
+// Releases with that format wrote no receipts. So a version 1 gate may contain the only copy of an accepted order.
 
-// OldPosition returns the position of the last journal entry that the sale's version 1 gate has applied.
+// OldPosition reads the sale's gate in the old format version 1. It returns the number and the token of the last
+// journal entry that this gate has applied.
 func (g *Gate) OldPosition(ctx context.Context, slug string) (at sale.Position, err error) {
 	fields, err := g.redis.HGetAll(ctx, g.saleKey(slug, "meta")).Result()
 	if err != nil {
@@ -25,8 +26,8 @@ func (g *Gate) OldPosition(ctx context.Context, slug string) (at sale.Position, 
 	return sale.Position{Seq: seq, Token: fields["token"]}, nil
 }
 
-// OldPending returns up to [MaxBatch] reservations from the sale's version 1 gate. The argument "skip" is the number of
-// reservations to omit at the start.
+// OldPending returns up to [MaxBatch] reservations from the sale's gate in the old format version 1. The argument
+// "skip" says how many reservations to skip first.
 func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]StoredOrder, error) {
 	keys, err := g.redis.ZRange(ctx, g.saleKey(slug, "pending"), int64(skip), int64(skip+MaxBatch-1)).Result()
 	if err != nil {

@@ -27,8 +27,8 @@ type View struct {
 // HasSettings reports whether the gate's settings match s. It compares only the settings that the scripts use.
 func (v View) HasSettings(s sale.Settings) bool { return v.settings == codec.GateSettings(s) }
 
-// RecordedBefore returns the reservation time of the oldest queued order, or the current time if no order is queued.
-// All reservations from before that time have been recorded.
+// RecordedBefore returns a time such that all earlier reservations are recorded in the ledger. The result is the time
+// at which the oldest unrecorded order was accepted. If all orders are recorded, the result is the current time.
 func (v View) RecordedBefore() time.Time { return v.Now.Add(-v.OldestQueuedAge) }
 
 // Stock is the gate's record of an item or a pool.
@@ -41,7 +41,7 @@ type Stock struct {
 func (s Stock) HasTermsOf(item sale.Item) bool { return s.terms == itemTerms(item) }
 
 // itemTerms encodes an item's stock, limit, paused flag, price and pools for the gate. The pool names come last,
-// because their number varies.
+// because an item can have any number of pools.
 func itemTerms(i sale.Item) string {
 	return fmt.Sprintf("%d\t%d\t%s\t%d\t%s", i.Stock, i.LimitPerBuyer, flag(i.Paused), i.Price, string(i.Pools))
 }
@@ -55,7 +55,8 @@ func (s Stock) pools() sale.PoolNames {
 	return sale.PoolNames(rest)
 }
 
-// Supply returns how many units of an item are available and unsold. The item's pools can lower both numbers.
+// Supply returns an item's number of available units and its number of unsold units. If the item shares a pool of stock
+// with other items, the units in that pool limit both numbers.
 func (v View) Supply(sku string) sale.Supply {
 	item := v.Items[sku]
 	supply := item.Supply()

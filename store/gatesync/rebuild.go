@@ -13,8 +13,10 @@ import (
 // step.
 
 // discard records the gate's readable reservations in the ledger, and then deletes the gate. Unreadable reservations
-// are recorded later, from their receipts. If the gate has applied more journal entries since the caller read the
-// argument status, discard keeps the gate.
+// are recorded later, from their receipts.
+//
+// The argument "status" is the gate's state as the caller last read it. If the gate has applied more journal entries
+// since then, discard does not delete the gate.
 func (s *Syncer) discard(ctx context.Context, slug string, status gate.Status) error {
 	s.log.Warn("discarding a gate, which will be rebuilt", "sale", slug, "phase", status.Phase)
 	err := s.gate.VisitPending(ctx, slug, s.gate.Now().Add(time.Hour), func(page []gate.StoredOrder) error {
@@ -28,13 +30,13 @@ func (s *Syncer) discard(ctx context.Context, slug string, status gate.Status) e
 	return err
 }
 
-// build applies the journal to a gate that is being rebuilt. When the gate has all journal entries, build starts the
-// warm-up. The warm-up is a short period in which the gate accepts no orders and waits for late receipts.
+// build applies the journal to a gate during a rebuild. After the last journal entry, build starts the warm-up. The
+// warm-up is a short period in which the gate accepts no orders, so that delayed receipts have time to reach MySQL.
 func (s *Syncer) build(ctx context.Context, current sale.Sale, status gate.Status) error {
 	slug := current.Slug
 	status, err := s.commands.CatchUp(ctx, slug, status, current.Head.Seq)
 	if err != nil || status.Seq < current.Head.Seq {
-		return err // the next call continues from the gate's new position
+		return err // the next call applies the remaining journal entries
 	}
 	complete, err := s.gate.StartWarmUp(ctx, slug, status.Position, timing.GateWarmUp)
 	if !complete {
@@ -45,11 +47,11 @@ func (s *Syncer) build(ctx context.Context, current sale.Sale, status gate.Statu
 	return s.cached.RefreshSale(ctx, slug)
 }
 
-// warmUp is the last step of rebuilding a gate. It records the sale's receipts. The receipts may contain reservations
-// that Redis has lost, and the new gate must not sell those units again.
+// warmUp is the last step of rebuilding a gate. Redis may have lost accepted orders, and the new gate must not sell
+// their units again. So warmUp records the sale's receipts, which still contain those orders.
 //
-// A receipt may reach MySQL late, so the new gate waits for [timing.GateWarmUp]. After that wait, the receipts of all
-// lost reservations are in MySQL. So warmUp opens the gate only if it read the receipts after the wait had ended.
+// A receipt can take up to [timing.GateWarmUp] to reach MySQL. So warmUp opens the gate only if this time had passed
+// before warmUp read the receipts.
 func (s *Syncer) warmUp(ctx context.Context, slug string, status gate.Status) error {
 	if err := s.commands.RecordAllReceipts(ctx, slug); err != nil {
 		return err
@@ -68,13 +70,14 @@ func (s *Syncer) warmUp(ctx context.Context, slug string, status gate.Status) er
 	return s.gate.Open(ctx, slug)
 }
 
-// Repair uses a sale's journal to repair the sale's damaged rows in MySQL and to rebuild its gate. It returns when the
-// gate accepts orders again, or when the sale is closed.
+// Repair repairs a sale's damaged rows in MySQL and rebuilds the sale's gate. Both steps take their data from the
+// journal. Repair blocks until the gate accepts orders again, or until the sale is closed.
 func (s *Syncer) Repair(ctx context.Context, slug string) error {
 	if err := s.ledger.RepairRows(ctx, slug); err != nil {
 		return err
 	}
-	// Make a worker check the waiting list again, because a repaired waiting order may now be able to get its units.
+	// An order on the waiting list gets no units while its row is damaged. The rows are now repaired, so make a worker
+	// check the waiting list again.
 	if _, err := s.commands.Do(ctx, slug, sale.Reschedule{}); err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 	"doorbuster/store/gate"
 )
 
-// ViewUnlessRestored returns the state of a sale's gate. If the gate shows that MySQL was restored from a backup, it
-// returns an empty view, whose Phase is "".
+// ViewUnlessRestored returns the state of a sale's gate. If the gate shows that MySQL was restored from a backup, the
+// result is an empty view, whose Phase is "".
 func (s *Syncer) ViewUnlessRestored(ctx context.Context, current sale.Sale) (gate.View, error) {
 	view, err := s.gate.View(ctx, current.Slug)
 	if err != nil {
@@ -22,9 +22,11 @@ func (s *Syncer) ViewUnlessRestored(ctx context.Context, current sale.Sale) (gat
 	return view, nil
 }
 
-// showsRestore reports whether the gate has applied a change that is missing from the journal. Such a change means that
-// MySQL has lost commits, usually because it was restored from a backup. The sale must not be closed in the
-// ledger, so a closed gate also shows that commits were lost.
+// showsRestore reports whether the gate has applied a change that is missing from the journal. In that case MySQL has
+// lost commits, usually because MySQL was restored from a backup.
+//
+// Call showsRestore only for a sale that is not closed in the ledger. If the gate of such a sale is closed, MySQL has
+// lost the commit that closed the sale.
 func (s *Syncer) showsRestore(ctx context.Context, current sale.Sale, status gate.Status) (bool, error) {
 	if status.Phase == gate.Closed {
 		return true, nil
@@ -36,11 +38,11 @@ func (s *Syncer) showsRestore(ctx context.Context, current sale.Sale, status gat
 	return !found && err == nil, err
 }
 
-// pauseIfRestored pauses the sale if its gate shows that MySQL was restored from a backup. It reports whether it paused
-// the sale. The sale must not be closed in the ledger.
+// pauseIfRestored pauses the sale if the sale's gate shows that MySQL was restored from a backup. The result is true if
+// the sale was paused. Do not call pauseIfRestored for a sale that is closed in the ledger.
 //
-// Call it before rebuilding the gate, because the rebuild erases the evidence of the restore. If the process rebuilt
-// the gate first and then crashed, the sale would never be paused.
+// Call pauseIfRestored before rebuilding the gate, because the rebuild erases the evidence of the restore. If the
+// process rebuilt the gate first and then crashed, the sale would never be paused.
 func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, status gate.Status) (bool, error) {
 	restored, err := s.showsRestore(ctx, current, status)
 	if !restored {
@@ -56,9 +58,9 @@ func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, status 
 	return true, nil
 }
 
-// MayBeRestored reports whether a sale's gate shows that MySQL was restored from a backup. It lets a caller detect the
-// restore before a worker has paused the sale. It returns false if Redis does not answer. The sale must not be closed
-// in the ledger.
+// MayBeRestored reports whether a sale's gate shows that MySQL was restored from a backup. A worker pauses such a sale,
+// but MayBeRestored can detect the restore earlier. The result is false if Redis does not answer. Do not call
+// MayBeRestored for a sale that is closed in the ledger.
 func (s *Syncer) MayBeRestored(ctx context.Context, current sale.Sale) (bool, error) {
 	gateCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()

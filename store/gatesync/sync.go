@@ -12,12 +12,12 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// OutOfSync returns the slugs of the sales that need [Syncer.Sync]. These are the sales whose gate is not ready,
-// differs from the journal, or has an expired escrow. A closed or deleted sale is included only if its gate is still
-// registered in Redis. OutOfSync may return slugs together with an error.
+// OutOfSync returns the slugs of the sales that need [Syncer.Sync]. A sale needs a sync if its gate is not ready,
+// differs from the journal, or has an expired escrow. A closed or deleted sale needs a sync only while Redis still
+// lists a gate for the sale. OutOfSync may return both slugs and an error.
 func (s *Syncer) OutOfSync(ctx context.Context) (slugs []string, err error) {
-	// Redis's registry of gates is needed only to find leftover gates. If it cannot be read, we still check the live
-	// sales.
+	// Redis keeps a list of gates, which we need only to find leftover gates of closed or deleted sales. If reading
+	// this list fails, we still check all other sales.
 	gateCtx, cancel := context.WithTimeout(ctx, timing.GateCheck)
 	defer cancel()
 	registered, registryErr := s.gate.Registered(gateCtx)
@@ -103,14 +103,13 @@ func (s *Syncer) SyncStep(ctx context.Context, slug string) error {
 	return s.gate.WithBuildLock(ctx, slug, lease, func() error { return s.build(ctx, current, status) })
 }
 
-// freeExpiredEscrows frees the escrows of processes that have crashed or frozen.
+// freeExpiredEscrows frees expired escrows. An escrow expires when the process that took it has crashed or frozen.
 //
-// The command that took such an escrow may have committed. In that case, the escrow must stay until the gate has
-// applied the command's change.
+// That process may already have committed a change that uses the escrow. The escrow must then stay until the gate has
+// applied the change. So freeExpiredEscrows works in three steps.
 //
-// So freeExpiredEscrows first waits for any running transaction, by taking and releasing the sale's row lock. A
-// transaction that starts later cannot use an expired escrow. The journal therefore already contains every change that
-// used these escrows. freeExpiredEscrows applies the journal to the gate, and only then frees the escrows.
+// First, it takes and releases the sale's row lock, to wait for any running transaction. Later transactions cannot use
+// an expired escrow. Second, it applies the journal to the gate. Third, it frees the escrows.
 func (s *Syncer) freeExpiredEscrows(ctx context.Context, slug string) error {
 	view, err := s.gate.View(ctx, slug)
 	if err != nil {

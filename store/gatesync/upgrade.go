@@ -8,10 +8,10 @@ import (
 	"doorbuster/store/gate"
 )
 
-// RemoveOldGates handles gates of format version 1. It records their reservations in the ledger, and then removes the
-// gates. Every process calls it at startup. If a call is interrupted, the next process that starts finishes the work.
+// RemoveOldGates records the reservations of all gates in the old format version 1, and then removes those gates. Every
+// process calls RemoveOldGates at startup. If the call is interrupted, the next process to start finishes the work.
 //
-// A gate of format version 2 needs no such step. The Lua scripts mark such a gate for a rebuild. A worker then records
+// A gate in format version 2 is handled differently. The Lua scripts mark the gate for a rebuild. A worker then records
 // the gate's reservations and rebuilds the gate.
 func (s *Syncer) RemoveOldGates(ctx context.Context) error {
 	slugs, err := s.ledger.OldGates(ctx)
@@ -46,8 +46,8 @@ func (s *Syncer) removeOldGate(ctx context.Context, slug string) error {
 	return s.ledger.ForgetOldGate(ctx, slug)
 }
 
-// errLeftInOldGate prevents the removal of a gate of format version 1. That version wrote no receipts, so the gate may
-// contain the only copy of a reservation.
+// errLeftInOldGate prevents the removal of a gate in the old format version 1. Releases with that format wrote no
+// receipts, so the gate may contain the only copy of a reservation.
 var errLeftInOldGate = &sale.Error{Code: sale.Internal, Detail: "some of its reservations cannot be read or recorded"}
 
 func (s *Syncer) drainOldGate(ctx context.Context, slug string, position sale.Position) error {

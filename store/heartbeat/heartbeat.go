@@ -1,5 +1,5 @@
-// Package heartbeat writes heartbeats, which are timestamps in MySQL that show that a sale works normally. A gap
-// between heartbeats reveals an outage, and unpaid orders do not expire during an outage.
+// Package heartbeat writes heartbeats. A heartbeat is a timestamp in MySQL which says that a sale was working normally
+// at that time. A long gap between heartbeats counts as an outage. Unpaid orders do not expire during an outage.
 package heartbeat
 
 import (
@@ -16,13 +16,14 @@ type Writer struct {
 	ledger *ledger.Ledger
 	gate   *gate.Gate
 
-	// heads maps each sale's ID to the number of its newest journal entry, as the previous run saw it.
+	// heads maps each sale's ID to the number of the sale's newest journal entry at the previous call of RunOnce.
 	heads map[int64]int64
 }
 
 func New(p parts.Parts) *Writer { return &Writer{ledger: p.Ledger, gate: p.Gate} }
 
-// RunOnce checks every sale that has unpaid orders, and writes a heartbeat for the healthy sales.
+// RunOnce checks every sale that has unpaid orders. It writes a heartbeat for each sale in which buyers can pay and can
+// see their orders.
 func (w *Writer) RunOnce(ctx context.Context) error {
 	beat, err := w.ledger.BeginHeartbeat(ctx)
 	if err != nil || len(beat.Sales) == 0 {
@@ -35,9 +36,9 @@ func (w *Writer) RunOnce(ctx context.Context) error {
 	previousHeads := w.heads
 	w.heads = make(map[int64]int64, len(beat.Sales))
 
-	// A sale is healthy only if MySQL can commit changes to it. A busy sale's row is nearly always locked, but its new
-	// journal entries prove that commits work. For a sale without new journal entries, we test whether its row can be
-	// locked.
+	// Buyers can pay only if MySQL can commit changes to the sale. New journal entries prove that commits work. If a
+	// sale has no new entries, we test whether we can lock the sale's row. That test would not work for a busy sale,
+	// whose row is nearly always locked.
 	var idle []int64
 	byID := map[int64]*ledger.MonitoredSale{}
 	for i, health := range w.gate.CheckQuickly(ctx, slugs) {

@@ -14,8 +14,8 @@ import (
 	"doorbuster/sale"
 )
 
-// loadDrawKeys reads the two random keys of the sale's draw: the secret, and the key that turns buyer IDs into lots. If
-// the sale has never had a draw, loadDrawKeys generates both keys and stores them.
+// loadDrawKeys reads the two random keys of the sale's draw. One key is the draw's secret. The other key is used to
+// compute lots from buyer IDs. If the sale has never had a draw, loadDrawKeys generates and stores both keys.
 func (b *saleBatch) loadDrawKeys(ctx context.Context) error {
 	keys := &b.set.DrawKeys
 	var secret, lotKey []byte
@@ -46,9 +46,9 @@ type DrawEntry struct {
 	Joined int64
 }
 
-// ScanDrawEntries calls visit for each draw entry that has no place yet. It reads from one database snapshot, and
-// returns the sale as it was in that snapshot. After the draw is sealed (its list of lots is final), ScanDrawEntries
-// skips the orders that were recorded too late to be on the list.
+// ScanDrawEntries calls visit for each order that takes part in the draw and has no place yet. If the draw's list of
+// lots is already final, orders that were recorded too late for that list are skipped. All data comes from one database
+// snapshot, including the returned sale.
 func (l *Reader) ScanDrawEntries(ctx context.Context, slug string, visit func(DrawEntry)) (sale.Sale, error) {
 	tx, err := l.beginSnapshot(ctx)
 	if err != nil {
@@ -98,8 +98,8 @@ func scanDrawPage(ctx context.Context, tx *sqlx.Tx, s storedSale, after, last in
 // listPartSize is the size in bytes of the parts in which a draw's list of lots is stored, cached and sent.
 const listPartSize = 256 << 10
 
-// StoreDrawList stores the text of a draw's list of lots, just before the draw is made with that list. StoreDrawList
-// takes no lock and is idempotent.
+// StoreDrawList stores the text of a draw's list of lots. Call it just before running the draw with that list.
+// StoreDrawList takes no lock and is idempotent.
 func (l *Ledger) StoreDrawList(ctx context.Context, slug, hash string, text []byte) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil {
@@ -123,8 +123,8 @@ func (l *Ledger) StoreDrawList(ctx context.Context, slug, hash string, text []by
 	return nil
 }
 
-// DeleteUnusedDrawLists deletes every stored list of lots except the final list that the sale's draw used. The other
-// lists come from unfinished attempts to make the draw.
+// DeleteUnusedDrawLists keeps the final list of lots of the sale's draw, and deletes the sale's other stored lists. The
+// other lists are left over from unfinished attempts to run the draw.
 func (l *Ledger) DeleteUnusedDrawLists(ctx context.Context, slug string) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil || !s.Draw.Sealed() {
@@ -151,8 +151,8 @@ func (l *Reader) ListPart(ctx context.Context, p ListPart) (string, error) {
 	return body, nil
 }
 
-// ReadDrawResult reads and verifies the list of lots of a draw that has been made. It returns the list, and the place
-// that each lot on the list got in the draw.
+// ReadDrawResult reads and verifies a finished draw's list of lots. It returns the list and each lot's place in the
+// draw.
 func (l *Reader) ReadDrawResult(ctx context.Context, s sale.Sale) (sale.DrawList, []int32, error) {
 	text := make([]byte, 0, 36*s.Draw.Lots)
 	for p := (ListPart{Sale: s.Slug, Hash: s.Draw.ListHash}); ; p.Part++ {

@@ -14,7 +14,8 @@ import (
 	"doorbuster/sale"
 )
 
-// One read of the journal is limited both in entries and in bytes. The first entry is returned whatever its size.
+// These constants limit the number of entries and the number of bytes in one read of the journal. A read always returns
+// the first entry, even if that entry exceeds the byte limit.
 const (
 	maxEntriesPerRead = 64
 	maxInlineBody     = 64 << 10
@@ -57,8 +58,8 @@ type sizedEntry struct {
 	Size int `db:"size"`
 }
 
-// selectEntries returns the sale's journal entries that match the SQL clause, up to a total of [maxBytesPerRead]. If an
-// entry cannot be decoded, selectEntries returns the entries before it together with the error.
+// selectEntries returns the sale's journal entries that match the SQL clause, up to a total of [maxBytesPerRead] bytes.
+// If an entry cannot be decoded, selectEntries returns the earlier entries and an error.
 func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, clause string, args ...any) ([]sale.Entry, error) {
 	var rows []sizedEntry
 	query := `SELECT sale_id, seq, token, follows, at, LENGTH(body) AS size,
@@ -89,8 +90,8 @@ func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, clause stri
 	return entries, nil
 }
 
-// entriesAfter returns up to limit journal entries that follow entry number seq. It stops before an entry that cannot
-// be decoded, and returns an error only if there are no entries to return.
+// entriesAfter returns up to limit journal entries that follow entry number seq. If an entry cannot be decoded, only
+// the earlier entries are returned. The decoding error is returned only if there are no earlier entries.
 func entriesAfter(ctx context.Context, q sqlx.QueryerContext, slug string, seq int64, limit int) ([]sale.Entry, error) {
 	entries, err := selectEntries(ctx, q, slug, `seq > ? AND seq <= ? ORDER BY seq`, seq, seq+int64(limit))
 	if len(entries) > 0 {
@@ -104,8 +105,8 @@ func (l *Reader) Entries(ctx context.Context, slug string, seq int64) ([]sale.En
 	return entriesAfter(ctx, l.db, slug, seq, maxEntriesPerRead)
 }
 
-// HasEntry reports whether the sale's journal contains an entry with the sequence number and the token of p. If the
-// entry is missing, HasEntry waits for any transaction that has the sale's lock, and then checks again.
+// HasEntry reports whether the sale's journal contains an entry whose number is p.Seq and whose token is p.Token. If
+// the entry is missing, HasEntry waits until the sale's current transaction has ended, and then checks again.
 func (l *Reader) HasEntry(ctx context.Context, slug string, p sale.Position) (bool, error) {
 	found, err := hasEntry(ctx, l.db, slug, p)
 	if found || err != nil {

@@ -13,8 +13,8 @@ import (
 )
 
 // Undelivered returns the sales that may have events to send to the webhook. It skips a sale if a worker already has
-// the lease on sending the sale's events. It also skips a sale that is marked as delivered. The next change to the sale
-// clears that mark.
+// the lease on sending the sale's events. It also skips a sale whose column "delivered" is true. Every change to a sale
+// sets that column to false.
 func (l *Reader) Undelivered(ctx context.Context) (slugs []string, err error) {
 	const query = `SELECT slug FROM sales s /*! FORCE INDEX (by_delivered) */ JOIN deliveries d ON d.sale_id = s.id
 		WHERE delivered = 0 AND rehearsal = 0 AND (busy_until IS NULL OR busy_until <= ?)`
@@ -31,15 +31,15 @@ func (l *Reader) Undelivered(ctx context.Context) (slugs []string, err error) {
 // Delivery is a worker's lease on sending one sale's events to the webhook, together with the progress of the sending.
 type Delivery struct {
 	Sent sale.Cursor
-	// Sending is the number of events in the current webhook request, which is either in progress or has failed. These
-	// events come directly after the cursor in the field Sent. Sending is 0 if there is no current request.
+	// Sending is the number of events in the current webhook request, or 0 if there is no such request. A failed
+	// request also counts as current. The request contains the events that directly follow the cursor Sent.
 	Sending  int
 	Failures int // the number of consecutive failed requests
 
 	ledger *Ledger
 	slug   string
-	// saleID is the sale's numeric ID. It is cached here because an UPDATE that read the ID with a subquery could have
-	// to wait for the sale's lock.
+	// saleID is the sale's numeric ID. We keep the ID here so that UPDATE statements need no subquery on the sales
+	// table. Such a subquery might have to wait for the sale's lock.
 	saleID int64
 	sender string
 	// clockSkew is how far the database's clock is ahead of the local clock. All workers use the database's clock to
@@ -72,8 +72,8 @@ func (l *Ledger) ClaimDelivery(ctx context.Context, slug string, lease time.Dura
 	return d, nil
 }
 
-// Save stores Sent, Sending and Failures. It also renews the lease, so that no other worker sends the sale's events
-// during the time given by the argument busy.
+// Save stores the fields Sent, Sending and Failures. It also renews the lease for the duration "busy". During that
+// time, no other worker sends the sale's events.
 func (d *Delivery) Save(ctx context.Context, busy time.Duration) error {
 	const save = `UPDATE deliveries SET seq = ?, token = ?, remaining = ?, sending = ?, attempts = ?, busy_until = ?
 		WHERE sale_id = ? AND sender = ?`
@@ -86,8 +86,8 @@ func (d *Delivery) Save(ctx context.Context, busy time.Duration) error {
 func (d *Delivery) Now() time.Time { return time.Now().UTC().Add(d.clockSkew) }
 
 // Finish saves the progress and releases the lease. If all of the sale's events have been sent, Finish also marks the
-// sale as delivered. It does not mark a sale that another transaction has locked, because that transaction is about to
-// add new events.
+// sale as delivered. A sale is not marked while another transaction has the sale's lock, because that transaction is
+// about to add new events.
 func (d *Delivery) Finish(ctx context.Context) error {
 	if err := d.Save(ctx, 0); err != nil || d.Sent.Remaining > 0 {
 		return err
@@ -107,8 +107,8 @@ func (d *Delivery) Finish(ctx context.Context) error {
 	return nil
 }
 
-// update runs an UPDATE on the sale's row in the deliveries table. The statement must match the row only if this worker
-// may take or keep the lease. If no row matches, update returns [ErrLeaseTaken].
+// update runs an UPDATE on the sale's row in the deliveries table. The statement's WHERE clause must check that this
+// worker is allowed to take or keep the lease. If no row matches, update returns [ErrLeaseTaken].
 func (d *Delivery) update(ctx context.Context, statement string, args ...any) error {
 	result, err := d.ledger.db.ExecContext(ctx, statement, args...)
 	if err != nil {
@@ -130,13 +130,13 @@ func (l *Reader) WebhookUsed(ctx context.Context) (used bool, err error) {
 	return used, err
 }
 
-// firstUndelivered is an SQL join from a deliveries row d to the journal entry j. That entry is the sale's first entry
-// that has not been delivered completely to the webhook.
+// firstUndelivered is an SQL join from the deliveries table (alias d) to the journal (alias j). It selects the sale's
+// first journal entry that still has events to send to the webhook.
 const firstUndelivered = `JOIN journal j ON j.sale_id = d.sale_id
 	AND j.seq = CASE WHEN d.remaining > 0 THEN d.seq ELSE d.seq + 1 END`
 
-// If no worker has tried to send a sale's events for the duration webhookIdleTimeout, we assume that no worker has a
-// webhook configured.
+// webhookIdleTimeout is used to detect that no worker has a webhook configured. We assume this when no worker has tried
+// to send a sale's events for this long.
 const webhookIdleTimeout = 2 * time.Minute
 
 // WebhookLag returns the age of the oldest event that workers are trying to send. It returns 0 if no webhook is in use.
@@ -157,9 +157,11 @@ func (l *Reader) WebhookLag(ctx context.Context) (time.Duration, error) {
 	return max(0, now.Sub(oldest[0])), nil
 }
 
-// OldestUndelivered returns the time of the sale's oldest event that the webhook has not accepted yet. It returns the
-// zero time if there is no such event, or if no webhook is in use. A webhook is in use if the calling worker has one
-// (hasWebhook), or if another worker has recently tried to send the sale's events.
+// OldestUndelivered returns the time of the sale's oldest event that still waits for delivery to the webhook. It
+// returns the zero time if there is no such event, or if no webhook is in use.
+//
+// A webhook is in use if hasWebhook is true, which means that the calling worker has a webhook configured. A webhook is
+// also in use if another worker has recently tried to send the sale's events.
 func (l *Reader) OldestUndelivered(ctx context.Context, s ScheduledSale, hasWebhook bool) (time.Time, error) {
 	const query = `SELECT j.at FROM deliveries d ` + firstUndelivered + ` WHERE d.sale_id = ? AND (? OR busy_until > ?)`
 	var oldest []time.Time

@@ -58,8 +58,9 @@ func (l *Reader) Events(
 	return page.events, page.cursor, nil
 }
 
-// skipEntriesWithoutEvents starts at the given journal position, skips the entries that contain no events, and returns
-// the position of the last skipped entry. A draw writes thousands of such entries, and this query avoids loading them.
+// skipEntriesWithoutEvents skips the journal entries that directly follow "from" and contain no events. It returns the
+// number and token of the last skipped entry. A draw writes thousands of entries without events, so this function skips
+// them in SQL, without loading them.
 func (l *Reader) skipEntriesWithoutEvents(
 	ctx context.Context, s storedSale, from sale.Position,
 ) (end sale.Position, err error) {
@@ -76,7 +77,7 @@ func (l *Reader) skipEntriesWithoutEvents(
 	return end, nil
 }
 
-// eventPage collects one page of events. Its cursor is the position in the journal up to which it has collected.
+// eventPage collects one page of events. The field "cursor" marks how far the journal has been read.
 type eventPage struct {
 	events []sale.Event
 	cursor sale.Cursor

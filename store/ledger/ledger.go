@@ -21,8 +21,8 @@ import (
 
 // Reader is the read-only part of the ledger.
 //
-// Each kind of work has its own connection pool. So reads for API requests cannot use up the connections that commands
-// need, and commands that wait for locks cannot delay the writing of receipts.
+// API reads, commands and receipt writes each have a separate connection pool. So API reads cannot take all connections
+// away from commands. And a command that waits for a lock cannot delay a receipt write.
 type Reader struct {
 	db    *sqlx.DB // the connection pool for commands and background jobs
 	reads *sqlx.DB // the connection pool for the reads that API requests need
@@ -106,9 +106,9 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 	}, nil
 }
 
-// OpenSQLite returns a ledger that uses an open SQLite database. Closing the ledger closes db. The database must start
-// its transactions with BEGIN IMMEDIATE, which locks the whole database. That lock replaces the lock on the sale's row
-// that MySQL uses.
+// OpenSQLite returns a ledger that uses an open SQLite database. Closing the ledger closes db. Configure db to start
+// transactions with BEGIN IMMEDIATE, which locks the whole database. The ledger needs this lock because SQLite, unlike
+// MySQL, cannot lock a single sale's row.
 func OpenSQLite(db *sql.DB, log *slog.Logger) *Ledger {
 	shared := sqlx.NewDb(db, "sqlite")
 	return &Ledger{
@@ -155,8 +155,8 @@ func (s sessionConnector) Connect(ctx context.Context) (driver.Conn, error) {
 		innodb_lock_wait_timeout = %[3]d`
 	for _, statement := range []string{
 		fmt.Sprintf(timeouts, s.idleTimeout/time.Second, timing.SessionIdleTimeout/time.Second, s.lockWait/time.Second),
-		// The sale's row lock already serializes all writers of a sale, so READ COMMITTED is enough. This level takes
-		// no gap locks, which could cause deadlocks between sales whose rows are adjacent in an index.
+		// The sale's row lock already serializes all writers of a sale, so READ COMMITTED is enough. This level also
+		// avoids gap locks. Gap locks could cause a deadlock between two sales whose rows are adjacent in an index.
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
 	} {
 		if _, err := execer.ExecContext(ctx, statement, nil); err != nil {
@@ -166,7 +166,8 @@ func (s sessionConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	return conn, nil
 }
 
-// driverLog logs the MySQL driver's own messages at debug level, because the driver also returns its errors to us.
+// driverLog logs the MySQL driver's messages at debug level. That level is enough, because the driver also returns each
+// error to the caller.
 type driverLog struct{ log *slog.Logger }
 
 func (l driverLog) Print(v ...any) { l.log.Debug("mysql driver", "detail", fmt.Sprint(v...)) }

@@ -62,9 +62,10 @@ func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedO
 	return ids, nil
 }
 
-// eraseEntries removes the buyer from the journal. It rewrites the administrative entries that mention the buyer, such
-// as the entry that blocked the buyer. It also rewrites every entry that changed one of the buyer's orders. To find
-// those entries, it follows the link from each change of an order to the order's previous change.
+// eraseEntries removes the buyer's personal data from the journal. It rewrites the administrative entries that mention
+// the buyer, such as an entry for blocking the buyer. It also rewrites every entry that changed one of the buyer's
+// orders. Each change of an order links to the order's previous change, so following the links finds all of these
+// entries.
 func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, found []RecordedOrder) error {
 	var blocking []int64
 	const query = `SELECT seq FROM journal WHERE sale_id = ? AND admin = 1 AND INSTR(body, ?) > 0`
@@ -93,8 +94,8 @@ func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, 
 	return nil
 }
 
-// eraseEntry removes the buyer from journal entry number seq. Each change of an order links to the entry that contains
-// the order's previous change. eraseEntry returns those entry numbers for the buyer's orders.
+// eraseEntry removes the buyer's personal data from journal entry number seq. For each of the buyer's orders in this
+// entry, it returns the number of the entry with the order's previous change.
 func eraseEntry(ctx context.Context, tx *sqlx.Tx, s storedSale, seq int64, buyer string) (earlier []int64, err error) {
 	entries, err := entriesAfter(ctx, tx, s.Slug, seq-1, 1)
 	if err != nil || len(entries) == 0 {

@@ -29,8 +29,9 @@ func ordersByID(
 }
 
 // ordersByPrefix reads the orders whose IDs start with one of the prefixes. Each prefix identifies a sale and a buyer.
-// The argument limit is an optional ORDER BY and LIMIT clause. It applies to each query, and not to the combined
-// result.
+//
+// The argument "limit" is an optional ORDER BY and LIMIT clause. The function may run several queries, and the clause
+// applies to each query separately.
 func ordersByPrefix(
 	ctx context.Context, q sqlx.QueryerContext, tables, prefixes []string, limit string,
 ) ([]RecordedOrder, error) {

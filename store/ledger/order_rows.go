@@ -108,9 +108,9 @@ func (r *orderRow) recorded() RecordedOrder {
 
 const waitingTable = "waiting_orders"
 
-// table returns the name of the table that stores the sale's orders with the given status. Shops may query the table
-// "orders" directly, so failed orders and waiting orders are stored in other tables. The orders of a rehearsal (a
-// temporary test sale) also have their own table.
+// table returns the name of the table for the sale's orders that have the given status. Shops may query the table
+// "orders" directly, and should see only real orders there. So there are separate tables for failed orders, for orders
+// on the waiting list, and for the orders of a rehearsal (a temporary test sale).
 func (s storedSale) table(status sale.Status) string {
 	switch {
 	case status == sale.Waiting:
@@ -123,10 +123,10 @@ func (s storedSale) table(status sale.Status) string {
 	return "orders"
 }
 
-// tables returns the tables that may contain orders of the sale. Use it when the sale is not locked.
+// tables returns the tables that may contain the sale's orders. Use this method when the sale is not locked.
 //
-// An order can move from the table of waiting orders to another table while the caller is reading. So the table of
-// waiting orders comes first in the list. A caller that reads the tables in this sequence cannot miss such an order.
+// While the caller is reading, an order can move from the table "waiting_orders" to another table. So "waiting_orders"
+// comes first in the result. A caller that reads the tables from first to last cannot miss the moved order.
 func (s storedSale) tables() []string {
 	var tables []string
 	if s.Totals.Waiting > 0 {

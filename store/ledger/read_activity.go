@@ -8,9 +8,9 @@ import (
 	"doorbuster/sale"
 )
 
-// AdminLog returns one page of the sale's admin log, newest first. The admin log consists of the journal entries that
-// an operator caused, or that changed something other than orders. The argument before is an entry number, and the page
-// contains only entries with lower numbers.
+// AdminLog returns one page of the sale's admin log, newest first. A journal entry belongs to the admin log if an
+// operator caused the entry, or if the entry changed something other than orders. The page contains only entries whose
+// numbers are lower than the argument "before".
 func (l *Reader) AdminLog(ctx context.Context, slug string, before int64) ([]sale.Entry, error) {
 	if _, err := l.findSale(ctx, l.reads, slug); err != nil {
 		return nil, err

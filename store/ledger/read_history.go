@@ -50,8 +50,8 @@ func (l *Reader) walkHistory(
 	return nil
 }
 
-// keptMetadata returns the metadata that an order had at change c. The journal does not store the metadata again for a
-// change that leaves it the same. So keptMetadata searches the order's earlier changes in the journal.
+// keptMetadata returns an order's metadata at the time of change c. The journal stores an order's metadata only when
+// the metadata is new or different. So keptMetadata looks for the metadata in the order's earlier changes.
 func (l *Reader) keptMetadata(ctx context.Context, c sale.Change) (metadata sale.Metadata, err error) {
 	err = l.walkHistory(ctx, c.Order.ID, c.Previous, func(step HistoryStep) bool {
 		if step.Order.Version < c.Order.Version {
@@ -65,9 +65,11 @@ func (l *Reader) keptMetadata(ctx context.Context, c sale.Change) (metadata sale
 	return metadata, err
 }
 
-// addKeptMetadata adds the order's metadata to each event whose journal entry does not store the metadata. Each event
-// gets the metadata that the order had at the time of the event. Metadata rarely changes, so one query on the orders'
-// current rows is usually enough. If the metadata has changed since the event, the old value is read from the journal.
+// addKeptMetadata fills in the order's metadata for events whose journal entries omit the metadata. Each event gets the
+// metadata as it was at the time of the event.
+//
+// Metadata rarely changes, so the value in the order's current row is usually correct. If the metadata has changed
+// since the event, the old value is read from the journal.
 func (l *Reader) addKeptMetadata(ctx context.Context, s storedSale, events []sale.Event) error {
 	var ids []sale.OrderID
 	for i := range events {

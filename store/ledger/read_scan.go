@@ -10,8 +10,9 @@ import (
 	"doorbuster/sale"
 )
 
-// Scan calls visit with each page of the sale's recorded orders, including failed orders, in the order of recording.
-// Between pages Scan keeps no lock, snapshot or connection, so a slow caller does not slow down the sale.
+// Scan calls visit with each page of the sale's orders, including failed orders. The orders are sorted by when they
+// were recorded. Between pages, Scan keeps no lock, snapshot or connection, so a slow caller does not slow down the
+// sale.
 func (l *Reader) Scan(
 	ctx context.Context, slug string, withWaiting bool, visit func(page []RecordedOrder) error,
 ) error {

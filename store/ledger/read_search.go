@@ -13,8 +13,8 @@ const MaxFound = 1000
 
 func shopTables() []string { return []string{waitingTable, "orders", "failures"} }
 
-// ByBuyer returns a buyer's recorded orders in the given sales. Each of its queries returns only the latest [MaxFound]
-// orders.
+// ByBuyer returns a buyer's recorded orders in the given sales. ByBuyer may run several SQL queries, and each query
+// returns at most the latest [MaxFound] orders.
 func (l *Reader) ByBuyer(ctx context.Context, sales []sale.Sale, buyer string) ([]sale.Order, error) {
 	prefixes := make([]string, len(sales))
 	for i, s := range sales {
@@ -48,14 +48,15 @@ func (l *Reader) FindByReference(ctx context.Context, reference string) ([]sale.
 	return PlainOrders(found)
 }
 
-// WithRefundsDue returns up to limit of the sale's orders that have a payment which the shop must refund.
+// WithRefundsDue returns up to limit of the sale's orders for which the shop must refund a payment.
 func (l *Reader) WithRefundsDue(ctx context.Context, slug string, limit int) ([]sale.Order, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return nil, err
 	}
-	// In every format version, the column "details" stores a payment's status as plain text, so a substring search
-	// finds the candidates. A payment's reference could contain the same text, so we check each decoded order again.
+	// The column "details" contains each payment's status as plain text, in every format version. So a substring search
+	// finds all orders with a refund due. The search can also match the text of a payment's reference, so we check each
+	// order again after decoding.
 	const where = `sale_id = ? AND n > ? AND INSTR(details, ?) > 0 ORDER BY n LIMIT ?`
 	isDue := func(p sale.Payment) bool { return p.Status == sale.RefundDue }
 	var due []RecordedOrder

@@ -27,9 +27,11 @@ func NewReceipt(id string, orders []sale.Order) Receipt {
 	return Receipt{Sale: orders[0].ID.Sale(), ID: id, Orders: len(orders), Size: len(body), Body: body}
 }
 
-// Weight estimates the cost of recording a number of orders whose total size is size bytes. Each order adds 1 to the
-// weight, which covers [baseOrderSize] bytes per order. Each further KiB also adds 1. A transaction has a maximum
-// weight, so that a backlog of large orders does not keep the sale locked for long.
+// Weight estimates the cost of recording orders. The arguments are the number of orders and their total size in bytes.
+// Each order has a weight of 1, which includes [baseOrderSize] bytes. Every KiB beyond the included bytes adds 1.
+//
+// The total weight of a transaction is limited, so that a backlog of large orders does not keep the sale locked for
+// long.
 func Weight(orders, size int) int { return orders + max(0, size-orders*baseOrderSize)/1024 }
 
 // baseOrderSize is the size in bytes up to which an order has a [Weight] of 1.
@@ -73,19 +75,18 @@ func (l *Ledger) ProbeWrite(ctx context.Context) error {
 	return nil
 }
 
-// ReceiptName identifies one receipt. For some functions, it means that receipt and all of the sale's receipts with
-// lower IDs.
+// ReceiptName identifies one receipt. Some functions, such as [Ledger.RecordReceipts], use a ReceiptName as an upper
+// bound: they also process the same sale's receipts with lower IDs.
 type ReceiptName struct {
 	Sale string `db:"slug"`
 	ID   string `db:"id"`
 }
 
-// OverdueReceipts finds the receipts that are at least as old as the argument age. For each sale, it returns only the
-// overdue receipt with the highest ID.
+// OverdueReceipts finds overdue receipts, which are receipts whose age is at least the argument "age". For each sale,
+// it returns only the overdue receipt with the highest ID.
 //
-// If recording a receipt fails, the receipt is marked as stuck and is normally skipped. But an operator may have fixed
-// the cause since then. So when the mark is older than [timing.RetryStuckReceipt], OverdueReceipts clears the mark and
-// treats the receipt as overdue.
+// If recording a receipt fails, the receipt is marked as stuck, and workers skip the receipt. An operator may fix the
+// cause later. So after [timing.RetryStuckReceipt], OverdueReceipts removes the mark and treats the receipt as overdue.
 func (l *Ledger) OverdueReceipts(ctx context.Context, age time.Duration) ([]ReceiptName, error) {
 	var rows []struct {
 		ReceiptName

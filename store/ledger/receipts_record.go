@@ -13,12 +13,12 @@ import (
 	"doorbuster/sale"
 )
 
-// The transaction that records a receipt's orders also deletes the receipt. A receipt that cannot be decoded or
-// recorded is called stuck. A stuck receipt stays in the table with the reason in the column "problem", and workers
-// skip it until it is due for a retry.
+// A receipt is deleted in the same transaction in which its orders are recorded. If a receipt cannot be decoded or
+// recorded, we call the receipt "stuck". A stuck receipt stays in the table, with the error in the column "problem".
+// Workers skip a stuck receipt until it is time for a retry.
 
-// ReceiptSummary summarises the receipts of one sale that are waiting to be recorded. It excludes stuck receipts, whose
-// recording has failed.
+// ReceiptSummary summarises one sale's unrecorded receipts. A receipt is left out if an attempt to record it has
+// failed.
 type ReceiptSummary struct {
 	Sale     string `db:"slug"`
 	First    string // the lowest receipt ID
@@ -31,8 +31,8 @@ type ReceiptSummary struct {
 // Weight estimates the cost of recording all of the summarised receipts. See the function [Weight].
 func (i ReceiptSummary) Weight() int { return Weight(i.Orders, i.Size) }
 
-// ReceiptSummaries returns a summary of the unrecorded receipts for each of the given sales that has such receipts. It
-// takes no lock.
+// ReceiptSummaries returns one summary of unrecorded receipts for each given sale. Sales without such receipts are
+// omitted. ReceiptSummaries takes no lock.
 func (l *Reader) ReceiptSummaries(ctx context.Context, slugs []string) (inboxes []ReceiptSummary, err error) {
 	for chunk := range slices.Chunk(slugs, maxRows) {
 		var rows []ReceiptSummary
@@ -47,9 +47,9 @@ func (l *Reader) ReceiptSummaries(ctx context.Context, slugs []string) (inboxes 
 	return inboxes, nil
 }
 
-// FindReceipts returns a map with a key for each of the named receipts that still exists. The value is the reason why
-// recording the receipt failed, or "" if it has not failed. To keep the query short, put names with the same ID next to
-// each other.
+// FindReceipts checks which of the given receipts still exist, and returns those receipts as map keys. The map value is
+// the error from a failed attempt to record the receipt, or "" if no attempt has failed. To keep the SQL query short,
+// put receipts with the same ID next to each other in the argument "names".
 func (l *Reader) FindReceipts(ctx context.Context, names []ReceiptName) (problems map[ReceiptName]string, err error) {
 	keys := make([]rowKey[string], len(names))
 	for i, name := range names {
@@ -87,9 +87,9 @@ type Recording struct {
 
 // RecordReceipts waits for the sale's lock and records the sale's oldest receipts, up to a total [Weight] of maxWeight.
 //
-// The argument "through" names the newest receipt that the caller wants to record. If another process has already
-// recorded that receipt and all earlier receipts, RecordReceipts records nothing. Newer receipts have their own tasks
-// in the task queue.
+// The argument "through" is the newest receipt that the caller needs. If another process has already recorded that
+// receipt and all earlier receipts, RecordReceipts records nothing. Any newer receipts are left to other tasks in the
+// task queue.
 func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWeight int) (r Recording, err error) {
 	var decoded decodedReceipts
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
@@ -113,8 +113,8 @@ func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWei
 		if err != nil || len(receipts) == 0 {
 			return err
 		}
-		// Next is the first receipt that was not loaded. It is not always sizes[n], because a receipt with a lower ID
-		// may have been inserted between the two queries.
+		// Set r.Next to the first receipt that was not loaded. That receipt is not always sizes[n]: a door may have
+		// inserted a receipt with a lower ID between the query for the sizes and the query for the receipts.
 		if i := slices.IndexFunc(sizes, func(r Receipt) bool { return r.ID > receipts[len(receipts)-1].ID }); i >= 0 {
 			r.Next = sizes[i].ID
 		}
@@ -142,13 +142,13 @@ type SharedRecording struct {
 	Locked  map[string]bool // the slugs of the sales that the transaction was able to lock
 }
 
-// RecordTogether records the receipts of several sales in one transaction. It skips any sale that another transaction
-// has locked. After an error, it is possible that nothing was recorded. The caller should then record each sale
-// separately, to find out which sale causes the error.
+// RecordTogether records the receipts of several sales in one transaction. It skips a sale if another transaction has
+// the sale's lock. If RecordTogether returns an error, the receipts may still be unrecorded. The caller should then
+// record each sale's receipts separately, to find out which sale causes the error.
 func (l *Ledger) RecordTogether(ctx context.Context, inboxes []ReceiptSummary) (r SharedRecording, err error) {
 	var slugs []string
-	// Doors may have written more receipts since the caller counted them. So the query's limit is higher than the
-	// count.
+	// Doors may have written more receipts since the caller counted the receipts. So the query's LIMIT is higher than
+	// the caller's count.
 	limit := 100
 	for _, inbox := range inboxes {
 		slugs = append(slugs, inbox.Sale)
@@ -200,8 +200,8 @@ func (l *Ledger) recordAll(ctx context.Context, tx *sqlx.Tx, sales []storedSale,
 	return commits, l.removeOrMarkReceipts(ctx, tx, outcomes)
 }
 
-// selectReceipts reads the given columns of up to limit receipts of the sales, sorted by sale and receipt ID. It skips
-// receipts whose recording has failed, which have an error in the column "problem".
+// selectReceipts reads up to limit receipts of the given sales, sorted by sale and receipt ID. It reads only the given
+// columns. A receipt is skipped if its column "problem" contains an error from an earlier attempt to record it.
 func selectReceipts(ctx context.Context, tx *sqlx.Tx, columns string, slugs []string, limit int) ([]Receipt, error) {
 	var receipts []Receipt
 	query := `SELECT ` + columns + ` FROM receipts WHERE slug IN ` + placeholders(len(slugs)) +

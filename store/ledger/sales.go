@@ -171,9 +171,9 @@ func (l *Reader) lockSale(ctx context.Context, tx *sqlx.Tx, slug string) (stored
 	if err != nil {
 		return storedSale{}, err
 	}
-	// s.readAt is the database's time from before the query waited for the lock, so it must be corrected. After a short
-	// wait, we add the waiting time as measured by the local clock. After a long wait, we read the database's clock
-	// again, because this process may have been paused during that time.
+	// s.readAt is the database's time before the query waited for the lock, but we need the time after the wait. If the
+	// wait was short, we add the duration of the wait, measured with the local clock. If the wait was long, this
+	// process may have been paused, so we read the database's clock again.
 	if waited := time.Since(start); waited < 100*time.Millisecond {
 		s.readAt = s.readAt.Add(waited)
 		return s, nil

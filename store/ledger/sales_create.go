@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Create creates a sale. It is idempotent: a second call with the same definition changes nothing, and its result has
-// Repeat set. Create refuses a different definition for a slug that is already in use.
+// Create creates a sale. It is idempotent: a second call with the same definition changes nothing, and returns a result
+// whose field Repeat is true. Create fails if a sale with the same slug but a different definition exists.
 func (l *Ledger) Create(ctx context.Context, create sale.Create) (Commit, error) {
 	if err := create.Check(); err != nil {
 		return Commit{}, err

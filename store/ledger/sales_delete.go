@@ -18,12 +18,13 @@ const (
 	purged  = 2 // only the sale's row in the sales table is left
 )
 
-// Delete deletes a sale. It immediately deletes a rehearsal (a temporary test sale) or a sale that never had an order.
-// A sale that is not closed may have queued orders, even if the ledger shows no orders. So to delete such a sale, the
+// Delete deletes a sale. A rehearsal (a temporary test sale) or a sale that never had an order is deleted immediately.
+//
+// If a sale is not closed, its gate may accept orders that the ledger does not show yet. So to delete such a sale, the
 // caller must pass an escrow that stops new orders.
 //
-// If the sale had orders, it must be closed, and the argument "confirmed" must be true. Delete only marks such a sale
-// as deleted, and [Ledger.Purge] removes its data.
+// A sale that had orders can be deleted only if the sale is closed and the argument "confirmed" is true. Delete only
+// marks this sale as deleted. [Ledger.Purge] removes the sale's data later.
 func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow sale.Escrow) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if errors.Is(err, sale.ErrSaleNotFound) && confirmed {
@@ -71,7 +72,8 @@ func (l *Ledger) markDeleted(ctx context.Context, tx *sqlx.Tx, s storedSale, con
 	if err := s.CheckDeletion(confirmed, undelivered); err != nil {
 		return err
 	}
-	// The lease gives the calling process one minute to purge the sale. After that minute, a worker finishes the purge.
+	// Take a one-minute lease on the sale, so that this process has time to delete the sale's data. If any data is left
+	// after that minute, a worker deletes the rest.
 	if _, err := tx.ExecContext(ctx, setLease, l.GateNow().Add(time.Minute).UnixMilli(), s.id); err != nil {
 		return err
 	}
@@ -112,7 +114,7 @@ func (l *Ledger) Purge(ctx context.Context) error {
 }
 
 // largeTable describes a table in which one sale may have millions of rows. The field "number" is the name of the
-// column that contains each row's sequence number. One DELETE covers a range of "step" sequence numbers.
+// column with the rows' sequence numbers. The field "step" says how many sequence numbers one DELETE statement covers.
 type largeTable struct {
 	name, number string
 	step         int64

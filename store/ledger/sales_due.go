@@ -16,18 +16,18 @@ type DueSale struct {
 	Slug string
 }
 
-// leaseIsFree is an SQL condition. It is true if no worker has the lease on the sale's scheduled work. Both
-// placeholders take the current time of Redis's clock, because most scheduled work is timed by that clock.
+// leaseIsFree is an SQL condition. It is true if no worker has the lease on the sale's scheduled work. Pass the current
+// time on Redis's clock for both placeholders, because most scheduled work uses that clock.
 //
-// A lease can end more than two minutes from now only if the clock was set back after the lease was taken. Such a lease
-// counts as free.
+// A lease also counts as free if it ends more than two minutes from now. No lease is that long, so the clock must have
+// been set back after the lease was taken.
 const leaseIsFree = `(until_ms <= ? OR until_ms > ? + 120000)`
 
 // DueSales returns up to 1,000 sales whose scheduled work is due. It skips a sale if a worker has the lease on that
 // work.
 //
-// Expiring orders is due only when the sale has a heartbeat at or after the due time. Heartbeats stop during an outage,
-// so orders do not become due for expiry during an outage.
+// Orders must not expire during an outage. While a sale works normally, doors regularly write a timestamp called the
+// heartbeat. So the work of expiring orders becomes due only when the sale's heartbeat has reached the expiry time.
 func (l *Reader) DueSales(ctx context.Context) (due []DueSale, err error) {
 	const heartbeat = `CASE WHEN p.shared = 1 THEN all_sales.at_ms ELSE p.at_ms END`
 	query := `SELECT /*! STRAIGHT_JOIN */ s.id, s.slug
@@ -48,9 +48,9 @@ func (l *Reader) DueSales(ctx context.Context) (due []DueSale, err error) {
 
 const setLease = `UPDATE leases SET until_ms = ? WHERE sale_id = ?`
 
-// TakeLease tries to take the lease on the sale's scheduled work for the given duration, and reports whether it
-// succeeded. The lease only prevents duplicate work. Correctness does not depend on it, because the ledger checks every
-// command under the sale's lock.
+// TakeLease tries to take the lease on the sale's scheduled work for the given duration. The result is true on success.
+// The lease only prevents duplicate work. The data stays correct even without the lease, because the ledger checks
+// every command under the sale's lock.
 func (l *Ledger) TakeLease(ctx context.Context, due DueSale, lease time.Duration) (taken bool, err error) {
 	now := l.GateNow().UnixMilli()
 	result, err := l.db.ExecContext(ctx, setLease+` AND `+leaseIsFree, now+lease.Milliseconds(), due.ID, now, now)
@@ -118,10 +118,10 @@ func (l *Reader) withHeartbeats(ctx context.Context, sales []storedSale) ([]Sche
 }
 
 // OverdueOrders returns one page of the sale's unpaid orders whose pay_by is at or before deadline, sorted by pay_by.
-// The page has up to limit orders, and the argument after is the last order of the previous page.
+// The page has up to limit orders. The argument "after" is the last order of the previous page.
 //
-// The index already sorts orders with the same pay_by by the column n. Adding n to ORDER BY would make MySQL sort all
-// overdue orders again for each page.
+// Orders with the same pay_by must be sorted by the column n. The index already does this, so the ORDER BY clause omits
+// n. With n in the clause, MySQL would sort all overdue orders again for each page.
 func (l *Reader) OverdueOrders(
 	ctx context.Context, s ScheduledSale, deadline time.Time, after RecordedOrder, limit int,
 ) ([]RecordedOrder, error) {

@@ -11,11 +11,12 @@ import (
 	"doorbuster/sale"
 )
 
-// sharedHeartbeatID is the sale_id of a special row in the heartbeat table "pulses". All healthy sales share the
-// heartbeat in this row. A sale is healthy if its buyers can pay and can see their orders.
+// sharedHeartbeatID is the sale_id of a special row in the table "pulses". That table stores heartbeats. A heartbeat is
+// the last time at which a sale was healthy, which means that buyers could pay and could see their orders. All healthy
+// sales share the heartbeat in this special row.
 //
-// If a door finds that a sale is unhealthy, the door copies the shared heartbeat into that sale's own row. Only then
-// does the door update the shared heartbeat. The sale uses its own row until a door finds that it is healthy again.
+// When a door finds an unhealthy sale, the door first copies the shared heartbeat into that sale's own row. The door
+// then updates the shared heartbeat. The sale uses its own row until the sale is healthy again.
 const sharedHeartbeatID = 0
 
 func selectHeartbeats(
@@ -48,11 +49,12 @@ func selectHeartbeats(
 type HeartbeatRound struct {
 	Sales []MonitoredSale
 
-	// now is the database's time at the start of this health check. last is the timestamp that the check read from the
-	// shared heartbeat row (see [sharedHeartbeatID]).
+	// The field "now" is the database's time at the start of this health check. The field "last" is the timestamp from
+	// the shared heartbeat row (see [sharedHeartbeatID]), read at the same time.
 	now, last time.Time
-	// partial is true if another door has just checked the sales that use the shared heartbeat row. This check then
-	// skips those sales, so the field Sales contains only the sales that use their own heartbeat row.
+	// partial is true if this health check skips the sales that use the shared heartbeat row (see [sharedHeartbeatID]).
+	// Those sales are skipped when another door has just checked them. The field Sales then contains only the sales
+	// that use their own heartbeat row.
 	partial bool
 }
 
@@ -61,7 +63,7 @@ type MonitoredSale struct {
 	ID      int64
 	Slug    string
 	Seq     int64
-	Shared  bool // true if the sale uses the heartbeat that all healthy sales share
+	Shared  bool // true if the sale uses the shared heartbeat row (see [sharedHeartbeatID])
 	Healthy bool `db:"-"` // the door sets this to true if buyers can pay and can see their orders
 }
 
@@ -86,8 +88,8 @@ func (l *Ledger) BeginHeartbeat(ctx context.Context) (round HeartbeatRound, err 
 	return round, nil
 }
 
-// UnlockedSales returns the IDs of the given sales whose rows are not locked. It does not wait for locks, and keeps no
-// lock.
+// UnlockedSales returns the ID of each given sale whose row is not locked. UnlockedSales never waits for a lock, and
+// keeps no lock after returning.
 func (l *Ledger) UnlockedSales(ctx context.Context, ids []int64) (unlocked []int64, err error) {
 	for chunk := range slices.Chunk(ids, maxRows) {
 		var free []int64
@@ -101,11 +103,11 @@ func (l *Ledger) UnlockedSales(ctx context.Context, ids []int64) (unlocked []int
 	return unlocked, nil
 }
 
-// FinishHeartbeat writes a heartbeat for the sales that the door has marked as Healthy. The heartbeat's timestamp is
-// the start of the health check.
+// FinishHeartbeat writes a heartbeat (a timestamp) for each sale whose field Healthy is true. The timestamp is the
+// start of the health check.
 //
-// Several doors may call FinishHeartbeat concurrently, because it does not replace the shared heartbeat with an older
-// timestamp. It makes an exception only if the database's clock was set back.
+// Several doors may call FinishHeartbeat concurrently. This is safe because an older timestamp does not overwrite a
+// newer timestamp in the shared heartbeat row. The only exception is when the database's clock was set back.
 func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) error {
 	if !slices.ContainsFunc(round.Sales, func(s MonitoredSale) bool { return s.Healthy }) {
 		return nil
@@ -121,8 +123,8 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) erro
 			afterOutage = append(afterOutage, s.ID)
 		}
 	}
-	// Suspend expiry before writing the heartbeat that ends the outage. Otherwise a worker could expire orders between
-	// the two writes.
+	// After an outage, orders must not expire for a while. Store this suspension first, and then the new heartbeat.
+	// With the heartbeat first, a worker could see that the outage is over and expire orders too early.
 	if err := l.suspendAfterOutages(ctx, append(afterOutage, recovered...), round.now); err != nil {
 		return err
 	}
@@ -137,8 +139,9 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) erro
 			return fmt.Errorf("writing the heartbeat: %w", err)
 		}
 	}
-	// The sales that have passed the health check again can return to the shared heartbeat, but only if the check is
-	// still recent. This process may have been frozen since the check, and the sales may have failed in that time.
+	// Sales that are healthy again switch from their own heartbeat row to the shared row. They switch only if the
+	// health check is still recent. If this process was frozen after the check, the sales may have become unhealthy
+	// again.
 	checkExpires := now + sale.MaxHeartbeatGap.Milliseconds()
 	return l.updateHeartbeats(ctx, `shared = 1 WHERE `+l.nowMillis+` < ?`, checkExpires, recovered)
 }
@@ -153,8 +156,8 @@ func (l *Ledger) updateHeartbeats(ctx context.Context, setAndWhere string, argum
 	return nil
 }
 
-// suspendAfterOutages suspends order expiry in each of the given sales that had an outage, which shows as a long gap
-// between the sale's last heartbeat and now.
+// suspendAfterOutages suspends order expiry in each given sale that had an outage. A sale had an outage if its last
+// heartbeat is long before the argument "now".
 func (l *Ledger) suspendAfterOutages(ctx context.Context, ids []int64, now time.Time) error {
 	for chunk := range slices.Chunk(ids, maxRows) {
 		sales, err := l.listStored(ctx, l.db, `id IN `+placeholders(len(chunk)), withIDs(nil, chunk)...)

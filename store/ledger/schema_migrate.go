@@ -18,7 +18,8 @@ import (
 var migrations embed.FS
 
 // Migrate brings the schema up to date, and returns the installation ID. Several processes may call Migrate at the same
-// time. It fails if the server's binlog_format is STATEMENT, because no order could be written then.
+// time. Migrate fails if the server's binlog_format is STATEMENT, because MySQL would refuse to write orders with that
+// setting.
 func (l *Ledger) Migrate(ctx context.Context) (installation string, err error) {
 	server, err := l.Server(ctx)
 	if err != nil {

@@ -27,8 +27,8 @@ func (l *Reader) checkVersion(version int64) error {
 		version, schemaVersion, codec.ErrLaterVersion)
 }
 
-// readAndCheckVersion checks the schema version with a separate query. Code that reads a sale's row does not need it,
-// because [Reader.selectSales] checks the version too.
+// readAndCheckVersion checks the schema version with a separate query. Code that reads a sale's row does not need to
+// call this method, because [Reader.selectSales] checks the version too.
 func (l *Reader) readAndCheckVersion(ctx context.Context, q sqlx.QueryerContext) error {
 	var version int64
 	if err := sqlx.GetContext(ctx, q, &version, selectVersion); err != nil {
@@ -37,8 +37,9 @@ func (l *Reader) readAndCheckVersion(ctx context.Context, q sqlx.QueryerContext)
 	return l.checkVersion(version)
 }
 
-// explainByVersion finds the cause of a query's "unknown table" or "unknown column" error. If a newer release has
-// migrated the schema, explainByVersion returns an error that says so. Otherwise it returns failure unchanged.
+// explainByVersion checks whether an "unknown table" or "unknown column" error comes from a schema migration by a newer
+// release. If so, explainByVersion returns an error with that explanation. Otherwise it returns the argument "failure"
+// unchanged.
 func (l *Reader) explainByVersion(ctx context.Context, q sqlx.QueryerContext, failure error) error {
 	if !hasErrorNumber(failure, unknownColumn, unknownTable) {
 		return failure

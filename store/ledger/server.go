@@ -52,14 +52,16 @@ func (l *Reader) Ping(ctx context.Context) error {
 	return err
 }
 
-// IdleTimeoutTestDuration is how long [Reader.EndsIdleTransactions] leaves its transaction idle. Other transactions may
-// be waiting for the locks of an idle transaction. The server must end the idle transaction before their waits time
-// out. So this duration is just below the lock wait timeout.
+// IdleTimeoutTestDuration is how long [Reader.EndsIdleTransactions] leaves its test transaction idle. The duration is
+// just below the lock wait timeout. The reason is that an idle transaction can block other transactions. The server
+// must end the idle transaction before the blocked transactions time out.
 const IdleTimeoutTestDuration = timing.LockWait - time.Second
 
-// EndsIdleTransactions reports whether the server ends idle transactions, so that a frozen process loses its locks. It
-// opens a transaction that locks nothing, waits, and checks whether the transaction still works. Reading the variable
-// wait_timeout would not be enough, because a proxy may accept that setting and never apply it.
+// EndsIdleTransactions reports whether the server ends idle transactions. Without that behaviour, a frozen process
+// would keep its locks. The method opens a transaction without locks, leaves the transaction idle for a while, and then
+// checks whether the transaction still works.
+//
+// Reading the variable wait_timeout would not be enough, because a proxy may accept that setting and never apply it.
 func (l *Reader) EndsIdleTransactions(ctx context.Context) (bool, error) {
 	tx, err := l.db.BeginTx(ctx, nil)
 	if err != nil {

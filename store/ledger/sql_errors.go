@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// sqliteError matches the SQLite driver's error type. Importing that type would link the driver into every program that
-// uses the ledger.
+// sqliteError is an interface that matches the SQLite driver's error type. We avoid importing the driver, because the
+// import would add the driver to every program that uses the ledger.
 type sqliteError interface {
 	error
 	Code() int
@@ -32,7 +32,7 @@ const (
 )
 
 // isRowRefusal reports whether the database has permanently refused a row, for example because of a constraint or a
-// trigger. Any other error may be temporary, and the transaction may have committed in spite of it.
+// trigger. Any other error may be temporary, and does not prove that the transaction was rolled back.
 func isRowRefusal(err error) bool {
 	if sqliteErr, ok := errors.AsType[sqliteError](err); ok {
 		const constraint = 19 // SQLITE_CONSTRAINT, which a RAISE in a trigger also returns
@@ -51,14 +51,14 @@ func isRowRefusal(err error) bool {
 // writeError wraps an error from writing a batch's rows. Such an error occurs before COMMIT, so nothing was committed.
 type writeError struct {
 	error
-	results []sale.Result // the results that the first sale's commands would have had if the write had succeeded
+	results []sale.Result // the uncommitted command results of the first sale in the transaction
 }
 
 func (e writeError) Unwrap() error { return e.error }
 
-// mayBeRowRefusal reports whether MySQL answered a write with an unknown error. The known errors are the permanent
-// refusals of a row and the temporary failures. An unknown error may be caused by one particular row, for example if
-// the row makes a shop's trigger fail.
+// mayBeRowRefusal reports whether MySQL answered a write with an unknown error. An error is unknown if we recognise it
+// neither as a permanent refusal of a row nor as a temporary failure. A single row may cause an unknown error, for
+// example by making a shop's trigger fail.
 func mayBeRowRefusal(err error) bool {
 	_, inWrite := errors.AsType[writeError](err)
 	_, fromServer := errors.AsType[*mysql.MySQLError](err)

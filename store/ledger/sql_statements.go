@@ -14,7 +14,8 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// Each table has a row struct whose db tags name the columns. The functions in this file build SQL from those tags.
+// Each table has a Go struct for its rows. The struct's "db" tags contain the column names. The functions in this file
+// build SQL from those tags.
 
 // arguments contains the values for the placeholders of an SQL statement.
 type arguments []any
@@ -27,8 +28,8 @@ const maxRows = 1000
 // to the expression tree, and the tree's depth is limited to 1,000.
 const maxAlternatives = 500
 
-// maxBytes limits the total size of the binary columns in one statement, but a single row may be larger. Even after
-// escaping, this many bytes fit into MariaDB's default max_allowed_packet of 16 MB.
+// maxBytes limits the total size of the binary columns in one statement. A statement with only one row may exceed the
+// limit. Even after escaping, maxBytes fits into MariaDB's default max_allowed_packet of 16 MB.
 const maxBytes = 4 << 20
 
 // splitRows splits rows into chunks that each fit into one statement. A chunk has at most limit rows, and stays within
@@ -132,8 +133,8 @@ func writeRows[Row any](ctx context.Context, tx *sqlx.Tx, start string, rows []R
 	return nil
 }
 
-// fieldsToWrite returns the fields that an INSERT of the rows must list. It omits the binary columns that are NULL in
-// every row, which keeps the statement short.
+// fieldsToWrite returns the fields to include in an INSERT of the rows. To keep the statement short, a binary column is
+// omitted if the column is NULL in every row.
 func fieldsToWrite[Row any](rows []Row) []reflect.StructField {
 	all := reflect.ValueOf(rows)
 	return slices.DeleteFunc(slices.Clone(fieldsOf[Row]()), func(field reflect.StructField) bool {
@@ -145,8 +146,7 @@ func fieldsToWrite[Row any](rows []Row) []reflect.StructField {
 	})
 }
 
-// deleteRows deletes a sale's rows from the given table. It deletes only the rows whose value in the given column is
-// one of the values.
+// deleteRows deletes the sale's rows in which the given column contains one of the given values.
 func (b *saleBatch) deleteRows(ctx context.Context, table, column string, values arguments) error {
 	for chunk := range slices.Chunk(values, maxRows) {
 		query := `DELETE FROM ` + table + ` WHERE sale_id = ? AND ` + column + ` IN ` + placeholders(len(chunk))
@@ -223,9 +223,9 @@ type rowKey[First comparable] struct {
 	second string
 }
 
-// keyConditions yields WHERE conditions with their arguments, one for each statement. Together the conditions match the
-// rows that have the given keys, in the columns named first and second. To keep the conditions short, put keys with the
-// same first value next to each other.
+// keyConditions yields WHERE conditions with their arguments. Use each condition in a separate statement. Together, the
+// conditions match all rows with the given two-column keys. The arguments "first" and "second" are the names of the two
+// columns. To keep the conditions short, put keys with the same first value next to each other.
 func keyConditions[First comparable](first, second string, pairs []rowKey[First]) iter.Seq2[string, arguments] {
 	return func(yield func(string, arguments) bool) {
 		for chunk := range slices.Chunk(pairs, maxAlternatives) {

@@ -84,7 +84,8 @@ func readCatalogue(ctx context.Context, q sqlx.QueryerContext, s storedSale) (sa
 	hasPools := s.Pools > 0
 	for i, row := range itemRows {
 		c.Items[i] = row.item()
-		// s.Pools may be out of date, because a pool and its item may have been added after the sale's row was read.
+		// Check the items too, because s.Pools may be out of date. An operator may have added a pool and an item after
+		// we read the sale's row.
 		hasPools = hasPools || row.Pools != ""
 	}
 	if !hasPools {

@@ -25,8 +25,8 @@ type Commit struct {
 func (l *Ledger) Commit(ctx context.Context, slug string, commands []sale.Command) (Commit, error) {
 	c, err := l.commitBatch(ctx, slug, commands)
 	if mayBeRowRefusal(err) && l.acceptsProbeOrder(ctx, slug) {
-		// The database accepts a test order. So either the error was temporary, or one of the batch's rows causes it.
-		// If a second attempt fails too, we assume that a row is the cause.
+		// The batch failed, but the database accepts a test order. So either the error was temporary, or a row in the
+		// batch caused the error. Try the batch again. If the batch fails again, we assume that a row is the cause.
 		c, err = l.commitBatch(ctx, slug, commands)
 		if mayBeRowRefusal(err) {
 			return l.bisect(ctx, slug, commands, err)

@@ -9,9 +9,9 @@ import (
 	"doorbuster/sale"
 )
 
-// transaction runs the command batches of one or more sales, whose rows are locked. For the frequent kinds of reads and
-// writes, one SQL statement covers all of these sales. So the number of statements does not usually grow with the
-// number of commands or sales.
+// transaction runs commands for one or more sales, after the sales' rows have been locked. For the most frequent reads
+// and writes, one SQL statement covers all of these sales. So more commands or more sales usually do not need more
+// statements.
 type transaction struct {
 	tx      *sqlx.Tx
 	batches []*saleBatch
@@ -19,9 +19,9 @@ type transaction struct {
 	bySlug  map[string]*saleBatch
 }
 
-// saleBatch is one sale's part of a transaction. The commands change only the working set, which is the field "set".
-// The fields "sale", "orders", "items", "pools" and "groups" keep the state as it was loaded, so that only the
-// differences are written.
+// saleBatch is one sale's part of a transaction. The field "set" is an in-memory copy of the sale's data, and commands
+// change only this copy. The fields "sale", "orders", "items", "pools" and "groups" keep the original data. The batch
+// compares the copy with the original data, and writes only the differences.
 type saleBatch struct {
 	tx       *sqlx.Tx
 	commands []sale.Command
@@ -33,7 +33,7 @@ type saleBatch struct {
 	items        map[string]sale.StockedItem
 	pools        map[string]sale.StockedPool
 	groups       map[sale.Shape]sale.Group
-	hasUsage     bool // true once all orders of the batch's buyers are loaded, for checking the buyers' limits
+	hasUsage     bool // true after loadUsage has read all orders of the batch's buyers
 	newStockKeys []string
 
 	entries []sale.Entry // the entries that the batch has added to the journal
@@ -82,8 +82,8 @@ func (t *transaction) load(ctx context.Context) error {
 	return nil
 }
 
-// loadUsage reads all existing orders of the buyers in each batch, to find out how much of their limits they have used.
-// It skips the sales in which no limit will be checked.
+// loadUsage reads all existing orders of the buyers in each batch. These orders are needed to check the purchase limits
+// per buyer. A sale is skipped if its commands check no limit.
 func (t *transaction) loadUsage(ctx context.Context) error {
 	prefixes := map[string][]string{} // keyed by table name
 	for _, b := range t.batches {
@@ -105,8 +105,8 @@ func (t *transaction) loadUsage(ctx context.Context) error {
 	return nil
 }
 
-// loadNamedOrders reads the orders that the commands refer to by ID. It skips the sales for which loadUsage has already
-// read those orders.
+// loadNamedOrders reads the orders whose IDs appear in the commands. A sale is skipped if loadUsage has already read
+// those orders.
 func (t *transaction) loadNamedOrders(ctx context.Context) error {
 	ids := map[string][]sale.OrderID{} // keyed by table name
 	for _, b := range t.batches {
@@ -157,8 +157,8 @@ func (t *transaction) addOrders(found []RecordedOrder, err error) error {
 	return err
 }
 
-// addOrder adds a loaded order to the working set. It also adds an order whose details cannot be decoded, because the
-// order's other columns still show which units it holds.
+// addOrder adds a loaded order to b.set, the in-memory data for the commands. The order is added even if its column
+// "details" cannot be decoded. The other columns still show which units the order holds.
 func (b *saleBatch) addOrder(r RecordedOrder) {
 	b.orders[r.ID] = r
 	b.set.Orders[r.ID] = r.Order
@@ -167,8 +167,8 @@ func (b *saleBatch) addOrder(r RecordedOrder) {
 	}
 }
 
-// loadRemaining reads the data that only some commands need. Recording orders in a sale without a waiting list needs
-// none of this data.
+// loadRemaining reads data that is needed only by some commands. For example, none of this data is needed to record new
+// orders in a sale that has no waiting list.
 func (b *saleBatch) loadRemaining(ctx context.Context) (err error) {
 	if b.needs.PooledItems {
 		if err := b.loadItemsWhere(ctx, `pools <> ''`); err != nil {

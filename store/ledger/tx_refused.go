@@ -15,8 +15,9 @@ import (
 // ErrRefused means that the database has permanently refused a row that a command tried to write.
 var ErrRefused = &sale.Error{Code: sale.Internal, Detail: "the database refused this change"}
 
-// bisect handles a batch in which the database refuses a row. It commits each half of the batch separately, and repeats
-// this until only the command that causes the refusal fails.
+// bisect handles a batch of commands after the database has refused one of the batch's rows. It splits the batch in
+// half and commits each half separately. A half that fails is split again. In the end, only the command with the
+// refused row fails.
 func (l *Ledger) bisect(ctx context.Context, slug string, commands []sale.Command, refusal error) (Commit, error) {
 	if len(commands) == 1 {
 		return l.failCommand(ctx, slug, commands[0], refusal)
@@ -40,11 +41,12 @@ func (l *Ledger) bisect(ctx context.Context, slug string, commands []sale.Comman
 	}, nil
 }
 
-// failCommand handles a single command whose row the database refuses. If the command records a new order, the order is
-// recorded as failed with the reason "rejected". Any other command gets [ErrRefused] as its result.
+// failCommand handles a single command after the database has refused the command's row. If the command records a new
+// order, the order is recorded as failed, with the reason "rejected". Any other command gets [ErrRefused] as its
+// result.
 //
-// A [sale.Serve] command gives units to waiting orders. Its result also contains the last order to which the command
-// tried to give units.
+// A [sale.Serve] command gives units to orders on the waiting list. For this command, the result also contains the last
+// order that the command tried to update.
 func (l *Ledger) failCommand(ctx context.Context, slug string, command sale.Command, refusal error) (Commit, error) {
 	if record, ok := command.(sale.Record); ok && !record.Rejected {
 		l.log.Warn("the database refused an order's row, so the order is rejected",
@@ -65,9 +67,9 @@ func (l *Ledger) failCommand(ctx context.Context, slug string, command sale.Comm
 	return Commit{Results: []sale.Result{result}}, nil
 }
 
-// suspendExpiryForPayments suspends order expiry in the sale if the database has refused a payment command. The buyer
-// then cannot pay, just as in an outage. But the sale's heartbeats continue, so no outage is detected. Without this
-// suspension, the buyer's order would expire.
+// suspendExpiryForPayments suspends order expiry in the sale after the database has refused a payment command. The
+// buyer cannot pay in this situation, so the buyer's order must not expire. The normal outage detection does not notice
+// the problem, because the sale still passes its health checks.
 func (l *Ledger) suspendExpiryForPayments(ctx context.Context, slug string, commands []sale.Command) error {
 	var ids []sale.OrderID
 	for _, command := range commands {
@@ -98,10 +100,12 @@ func (l *Ledger) suspendExpiryForPayments(ctx context.Context, slug string, comm
 // errRollBackProbe makes the transaction of [Ledger.acceptsProbeOrder] roll back after a successful write.
 var errRollBackProbe = errors.New("rolling back the test order")
 
-// acceptsProbeOrder reports whether the database accepts a simple test order, which it writes and then rolls back. The
-// caller uses this test after a write has failed with an unknown error. If the test order is accepted, a particular row
-// probably caused the error. Otherwise the error may affect every row, for example because a table is missing. Orders
-// must not be rejected because of such an error. The result is false if the test itself fails for any reason.
+// acceptsProbeOrder writes a simple test order, rolls the write back, and reports whether the database accepted the
+// order. If the test fails for any reason, the result is false.
+//
+// Call acceptsProbeOrder after a write has failed with an unknown error. If the result is true, one particular row
+// probably caused that error. If the result is false, the error may affect every row, for example because a table is
+// missing. The caller must not reject orders in that case.
 func (l *Ledger) acceptsProbeOrder(ctx context.Context, slug string) bool {
 	err := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
 		s, err := l.lockSale(ctx, tx, slug)
@@ -124,8 +128,9 @@ func (l *Ledger) acceptsProbeOrder(ctx context.Context, slug string) bool {
 	return errors.Is(err, errRollBackProbe)
 }
 
-// probeOrder returns a test order that a shop's triggers should treat like the sale's real orders. It has the status
-// that a new order gets. If the sale has a recorded order, the test order copies that order's buyer and SKU.
+// probeOrder returns a test order that resembles the sale's real orders, so that a shop's triggers treat both alike.
+// The test order has the status of a new order. If the sale has a recorded order, the buyer and the SKU are copied from
+// the recorded order.
 func probeOrder(ctx context.Context, tx *sqlx.Tx, s storedSale) (sale.Order, error) {
 	o := sale.Order{
 		Buyer:     "doorbuster-probe",

@@ -10,7 +10,7 @@ import (
 	"doorbuster/sale"
 )
 
-// sharedRows collects the rows of all sales in a transaction, so that each table is written with shared statements.
+// sharedRows collects rows from all sales in a transaction, so that one SQL statement can write rows for several sales.
 type sharedRows struct {
 	orders     map[string][]orderRow // the new order rows, keyed by table name
 	references []referenceRow
@@ -86,8 +86,8 @@ func (b *saleBatch) splitIntoEntries(now time.Time) (entries []sale.Entry) {
 
 // entryLength returns how many changes from the start of the list go into the next journal entry.
 //
-// A batch is split into entries only directly after a change to an order. So the changes that create a sale and its
-// items always stay in one entry. A cancellation that also reduces the stock stays in one entry with its stock change.
+// The list is split only directly after a change to an order. This rule keeps related changes in one entry. One example
+// is the creation of a sale and its items. Another example is a cancellation together with its stock reduction.
 func entryLength(changes []sale.Change) int {
 	countOrder := func(c *sale.Change) int {
 		if c.Kind.HasOrder() {
@@ -95,8 +95,8 @@ func entryLength(changes []sale.Change) int {
 		}
 		return 0
 	}
-	// Count how many changes fit below both size limits of a journal entry (orders and bytes). An entry must end with a
-	// change to an order, so then extend the entry up to and including the next such change.
+	// A journal entry has a limit on orders and a limit on bytes. First count how many changes fit below both limits.
+	// The list may be split only after a change to an order, so then add changes until such a change is included.
 	n := batch.Fit(changes, sale.MaxEntryOrders-1, countOrder)
 	n = batch.Fit(changes[:n], sale.MaxEntryBytes-1, (*sale.Change).Size)
 	for ; n < len(changes); n++ {
@@ -143,8 +143,8 @@ func (b *saleBatch) linkOrders(entries []sale.Entry) (changedOrders []changedOrd
 	return changedOrders
 }
 
-// writeRemoval deletes the row of an item or a pool that the batch has removed. It then renumbers the later items or
-// pools to close the gap in the column "place".
+// writeRemoval deletes the row of an item or a pool if the batch has removed that item or pool. The deletion leaves a
+// gap in the column "place", so writeRemoval renumbers the rows after the gap.
 func (b *saleBatch) writeRemoval(ctx context.Context) error {
 	var table string
 	var rank int

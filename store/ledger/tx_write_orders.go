@@ -16,13 +16,14 @@ type referenceRow struct {
 	Reference string `db:"reference"`
 }
 
-// writeOrders updates the rows of existing orders and writes the changes to the waiting list. It appends the other new
-// order rows and the new payment references to the argument shared, and the caller inserts those rows.
+// writeOrders updates the rows of existing orders, and writes all changes to the waiting list. It does not insert
+// payment references, or new order rows outside the waiting list. It appends those rows to the argument "shared", and
+// the caller inserts them.
 func (b *saleBatch) writeOrders(ctx context.Context, changedOrders []changedOrder, shared *sharedRows) error {
 	changed := map[string][]orderRow{} // keyed by table name
 	var waiting waitlistChanges
-	// Updating a column to a different value in each row is expensive. So we start with the columns that nearly always
-	// change, and add another column only if it has changed in some order.
+	// An UPDATE is expensive when a column gets a different value in each row. So we update as few columns as possible.
+	// The columns below nearly always change. Any other column is added only if its value has changed.
 	columns := []string{"status", "version", "entry"}
 	for _, order := range changedOrders {
 		o := b.set.Orders[order.id]

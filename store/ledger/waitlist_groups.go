@@ -75,9 +75,9 @@ func (b *saleBatch) loadGroupsByShape(ctx context.Context, shapes []sale.Shape) 
 			return err
 		}
 	}
-	// A group is all waiting orders that ask for the same SKUs and quantities. We count the groups that were not loaded
-	// only to enforce the limit sale.MaxGroups. We skip the count if the batch adds no group. We also skip it if very
-	// few orders are waiting, because one batch cannot reach the limit then.
+	// A group is the set of waiting orders that ask for the same SKUs and quantities. To enforce the limit
+	// sale.MaxGroups, we must also count the groups that were not loaded. This count is unnecessary if the batch adds
+	// no group. The count is also unnecessary if so few orders are waiting that one batch cannot reach the limit.
 	if len(b.groups) == len(shapes) || b.sale.Totals.Waiting < sale.MaxGroups/2 {
 		return nil
 	}

@@ -26,7 +26,8 @@ type waitlistChanges struct {
 	removed        arguments // the numbers (column n) of the orders that have left the waiting list
 }
 
-// add collects the change to an order that joins the waiting list, stays on it, or leaves it.
+// add collects the change to one order's row. The order may be joining the waiting list, leaving the list, or changing
+// while on the list.
 func (w *waitlistChanges) add(before RecordedOrder, o sale.Order, row orderRow) {
 	if o.Status != sale.Waiting {
 		w.removed = append(w.removed, row.N)
@@ -66,9 +67,9 @@ func (b *saleBatch) writeWaiting(ctx context.Context, rows waitlistChanges) erro
 	return b.deleteRows(ctx, waitingTable, "n", rows.removed)
 }
 
-// loadFront reads the first waiting orders that ask for the same SKUs and quantities (the argument shape). It sorts
-// them by priority, for [sale.Serve.LoadFronts]. If an order's row cannot be decoded, loadFront skips that order and
-// reads another order instead.
+// loadFront reads waiting orders for [sale.Serve.LoadFronts], highest priority first. The argument "shape" is a
+// combination of SKUs and quantities, and only orders with that combination are read. If an order's row cannot be
+// decoded, loadFront skips that order and reads one more order instead.
 func (b *saleBatch) loadFront(
 	ctx context.Context, serve sale.Serve, shape sale.Shape, wanted int,
 ) ([]sale.Order, error) {
@@ -94,8 +95,8 @@ func (b *saleBatch) loadFront(
 	}
 }
 
-// WaitingOrderIDs returns one page of the IDs of the sale's waiting orders. The page has up to limit orders whose
-// sequence numbers are greater than the argument after. To get the next page, pass the second result as that argument.
+// WaitingOrderIDs returns one page of up to limit IDs of the sale's waiting orders. The page starts after the sequence
+// number given in the argument "after". The second result is the value of "after" for the next page.
 func (l *Reader) WaitingOrderIDs(
 	ctx context.Context, slug string, after int64, limit int,
 ) ([]sale.OrderID, int64, error) {

@@ -11,10 +11,12 @@ import (
 	"doorbuster/store/gate"
 )
 
-// A closed sale's gate contains no orders, so these functions read from the ledger, through the cache.
+// A closed sale's gate contains no orders. So the functions in this file read a closed sale's data from the cache,
+// which loads the data from the ledger.
 
-// closedSale is called when a sale's gate is not ready. It returns the sale if the sale is closed. Otherwise it returns
-// the error for the client, which says that the sale was not found or that its gate is being rebuilt.
+// closedSale returns the sale if the sale is closed. Call closedSale when the sale's gate is not ready. If the sale is
+// not closed, the returned error tells the client that the sale was not found, or that a rebuild of the gate is in
+// progress.
 func (q *Queries) closedSale(ctx context.Context, slug string, phase gate.Phase, backend bool) (sale.Sale, error) {
 	current, err := q.cached.Sales.Get(ctx, slug)
 	switch {
@@ -56,8 +58,8 @@ func (q *Queries) closedList(ctx context.Context, closed sale.Sale, buyer string
 }
 
 // AnswerWithoutGate answers an order request for a sale whose gate is not ready. It never creates an order. If the sale
-// is closed and the request repeats an earlier successful request, it returns the existing order. Otherwise it returns
-// an error.
+// is closed and the request repeats an earlier successful request, the result is the existing order. Otherwise the
+// result is an error.
 func (q *Queries) AnswerWithoutGate(ctx context.Context, r sale.Request, phase gate.Phase) sale.Result {
 	ctx, cancel := context.WithTimeout(ctx, timing.MySQLAfterGate)
 	defer cancel()

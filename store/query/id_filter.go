@@ -14,10 +14,11 @@ import (
 )
 
 const (
-	// A closed sale's ID filter is loaded only after missesBeforeFilter lookups in that sale have found no order.
+	// An ID filter is an in-memory set of a closed sale's order IDs. The filter is loaded only after missesBeforeFilter
+	// lookups in that sale have found no order.
 	missesBeforeFilter = 50
-	// maxIDFilters is the maximum number of sales for which a process keeps an ID filter or a count of misses. A filter
-	// takes 8 bytes for each order.
+	// maxIDFilters is the maximum number of sales in [idFilters]. For each sale, the process keeps a count of lookups
+	// that found no order, and possibly a set of order IDs. The set takes 8 bytes per order.
 	maxIDFilters = 64
 )
 
@@ -69,15 +70,15 @@ func (f *idFilters) countMiss(slug string) {
 	f.update(slug, func(filter *idFilter) { filter.misses++ })
 }
 
-// excludes reports whether the closed sale certainly has no order with the given ID or buyer prefix. If it returns
-// false, such an order may or may not exist.
+// excludes returns true if the closed sale certainly has no order with the given ID or ID prefix. An ID prefix
+// identifies a buyer. If the result is false, a matching order may or may not exist.
 func (f *idFilters) excludes(ctx context.Context, closed sale.Sale, idOrPrefix string) (bool, error) {
 	current := f.get(closed.Slug)
 	if current.misses < missesBeforeFilter {
 		return false, nil
 	}
-	// A loaded filter can become stale, because a closed sale can still get new orders. If a reservation is recorded
-	// after the sale has closed, the ledger stores it as a failed order.
+	// The loaded order IDs can become outdated, because a closed sale can still get new orders. This happens when a
+	// reservation reaches the ledger after the sale has closed. The ledger stores that reservation as a failed order.
 	if current.orders != closed.Totals.Orders() {
 		select {
 		case loaded := <-f.loading.DoChan(closed.Slug, func() (any, error) { return nil, f.load(closed) }):
@@ -93,8 +94,8 @@ func (f *idFilters) excludes(ctx context.Context, closed sale.Sale, idOrPrefix s
 	return !present && current.orders >= closed.Totals.Orders(), nil
 }
 
-// load reads the sale's order IDs from MySQL and builds the filter. It has its own timeout, because loading a large
-// sale takes longer than one request may wait.
+// load reads the sale's order IDs from MySQL and builds the filter. The read does not use the HTTP request's timeout,
+// because that timeout is too short for a large sale.
 func (f *idFilters) load(closed sale.Sale) error {
 	if f.get(closed.Slug).orders == closed.Totals.Orders() {
 		return nil

@@ -19,8 +19,8 @@ type PolledOrder struct {
 	Ahead *int64
 }
 
-// Poll returns the current state of an order. If the gate does not contain the order, Poll checks the ledger before it
-// reports that the order does not exist.
+// Poll returns the current state of an order. If the gate does not contain the order, Poll also looks in the ledger
+// before returning "not found".
 func (q *Queries) Poll(ctx context.Context, id sale.OrderID) (polled PolledOrder, err error) {
 	p, err := q.polls.One(ctx, id.Sale(), id)
 	switch {
@@ -88,11 +88,11 @@ func (q *Queries) orderWithoutGate(ctx context.Context, id sale.OrderID, phase g
 	return q.closedOrder(ctx, closed, id)
 }
 
-// OrderToChange returns the order that a command, such as a payment, is about to change. It finds a recorded order even
-// if Redis is unreachable.
+// OrderToChange looks up an order before a command, such as a payment, changes that order. A recorded order is found
+// even if Redis is unreachable.
 //
-// A payment for an existing order must never fail with "not found". So if the gate cannot return the order and the
-// request comes from the shop's backend, OrderToChange also searches the receipts.
+// A payment for an existing order must never fail with "not found". So for requests from the shop's backend,
+// OrderToChange also searches the receipts if the gate cannot return the order.
 func (q *Queries) OrderToChange(ctx context.Context, id sale.OrderID, backend bool) (sale.Order, error) {
 	gateCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
@@ -104,8 +104,8 @@ func (q *Queries) OrderToChange(ctx context.Context, id sale.OrderID, backend bo
 	case ready && !backend:
 		return q.cached.OrdersMissingAtGate.Get(ctx, id)
 	case backend:
-		// Search the receipts before the orders table. A receipt is deleted only when its orders are recorded, so this
-		// sequence cannot miss an order that is being recorded.
+		// Search the receipts first and the orders table second. An order may move from a receipt to the orders table
+		// at any moment, and searching in this sequence cannot miss the order.
 		o, found, err := q.ledger.FindInReceipts(ctx, id)
 		if found || err != nil {
 			return o, err
@@ -115,8 +115,8 @@ func (q *Queries) OrderToChange(ctx context.Context, id sale.OrderID, backend bo
 	if !errors.Is(err, sale.ErrOrderNotFound) || ready {
 		return recorded.Order, err
 	}
-	// The order is not in the ledger, but it could still be queued. The method Order returns "not found" only if that
-	// is certain.
+	// The order is not in the ledger, but the gate may have accepted the order recently. The method q.Order returns
+	// "not found" only if the order certainly does not exist.
 	return q.Order(ctx, id)
 }
 
@@ -131,8 +131,7 @@ func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend b
 		q.gate.MarkDirtyIfDamaged(ctx, slug, err)
 		return nil, err
 	case list.HiddenFromPublic && !backend && len(list.Orders) == 0:
-		// The sale is hidden. A buyer may see it only if the buyer already has an order in it, placed before the public
-		// could see the sale.
+		// The sale is hidden and has not started. Only buyers who already have an order in the sale may see the sale.
 		return nil, sale.ErrSaleNotFound
 	case list.Phase == gate.Ready:
 		return list.Orders, nil

@@ -129,8 +129,8 @@ func (q *Queries) Page(ctx context.Context, slug string) (Overview, error) {
 		current.Closed = true
 	}
 	if current.EndedBeforeStart() {
-		// The sale ended before its planned start, so it was never open. Without this change, the page would show an
-		// end time that is earlier than the start time.
+		// The sale was ended before its planned start, so the sale was never open. Move the start time, so that the
+		// page does not show an end time before the start time.
 		current.StartsAt = current.EndsAt
 	}
 	return Overview{Catalogue: catalogue, view: view, nothingOnSale: current.EndedBeforeStart()}, nil

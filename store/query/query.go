@@ -14,7 +14,8 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Queries reads orders and sales for the whole process, so that concurrent polls can share round trips to Redis.
+// Queries reads orders and sales. The whole process uses one Queries value, so that concurrent reads of orders can
+// share round trips to Redis.
 type Queries struct {
 	ledger *ledger.Ledger
 	gate   *gate.Gate
@@ -35,7 +36,8 @@ func New(p parts.Parts) *Queries {
 	}
 	q.idFilters = newIDFilters(p.Ledger)
 	q.watches.bySale = map[string]*watch{}
-	// The queue of batches must be long, because all of a door's long polls may read their orders at the same time.
+	// Reads of orders are sent to Redis in batches. Allow many batches to wait, because all of a door's long polls may
+	// read their orders at the same time.
 	q.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 1000, Timeout: timing.GateCall}, q.pollBatch)
 	return q
 }

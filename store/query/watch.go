@@ -11,24 +11,24 @@ import (
 )
 
 const (
-	// minWatchInterval is the shortest interval between two checks of a sale for changes. It is used just after a long
-	// poll for a queued order has started. The interval then grows gradually to maxWatchInterval.
+	// minWatchInterval is the shortest interval at which we check whether a sale has changed. This interval applies
+	// just after a long poll starts waiting for an order that is not recorded yet. The interval then grows gradually to
+	// maxWatchInterval.
 	minWatchInterval = 3 * time.Millisecond
 	maxWatchInterval = 100 * time.Millisecond
 
-	// closedSaleWakeInterval is how often the long polls in a closed sale read their orders again, even if no change
-	// was seen. A closed sale's orders and its latest journal entry number are cached separately. So a long poll that
-	// is woken by a new entry number may still read the old order from the cache, and must try again later.
+	// closedSaleWakeInterval is how often the long polls in a closed sale read their orders again, even without a known
+	// change. The repeated read is needed because the cache stores the orders and the latest journal entry number
+	// separately. A new entry number can therefore wake a long poll while the cache still has the old order.
 	closedSaleWakeInterval = 2 * time.Second
 
-	// fewWaiters is a number of watched orders in one sale. Up to this number, any change in the sale wakes all of the
-	// sale's long polls. Reading so few orders again costs less than reading the journal to find out which orders
-	// changed.
+	// If long polls wait for at most fewWaiters orders in a sale, any change in the sale wakes all of these long polls.
+	// Reading a few orders again costs less than reading the journal to find out which orders changed.
 	fewWaiters = 16
 )
 
-// watch contains the long polls that wait for changes to one sale's orders. One goroutine checks the sale's journal
-// position for all of them, so the long polls cost nothing while the sale does not change.
+// watch contains the long polls that wait for changes to one sale's orders. A single goroutine checks whether the sale
+// has new journal entries. So the long polls themselves send no queries while the sale does not change.
 type watch struct {
 	speedUp chan struct{}
 	stop    context.CancelFunc
@@ -103,8 +103,8 @@ func (q *Queries) runWatch(ctx context.Context, slug string, w *watch) {
 	}
 }
 
-// position returns the journal position that polls of the sale currently see. It comes from the gate or, for a closed
-// sale, from the cache.
+// position identifies the newest journal entry whose changes are visible to readers of the sale's orders. The result
+// comes from the gate. For a closed sale, the result comes from the cache.
 func (q *Queries) position(ctx context.Context, slug string) (gate.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.GateCall)
 	defer cancel()
@@ -116,8 +116,8 @@ func (q *Queries) position(ctx context.Context, slug string) (gate.Status, error
 	return gate.Status{Phase: gate.Closed, Position: closed.Head}, err
 }
 
-// wakeChanged wakes the long polls whose orders changed between two journal positions. It wakes all long polls if there
-// are only a few, or if it cannot find out which orders changed.
+// wakeChanged wakes each long poll whose order changed between the journal entries "from" and "to". All long polls are
+// woken if there are only a few long polls, or if the changed orders cannot be determined.
 func (q *Queries) wakeChanged(ctx context.Context, slug string, w *watch, from, to gate.Status) {
 	advanced := from.Phase == gate.Ready && to.Phase == gate.Ready && from.Seq < to.Seq
 	if !advanced || w.count() <= fewWaiters {

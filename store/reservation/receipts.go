@@ -10,8 +10,8 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// NewReceipts groups the orders by sale. It returns one receipt for each sale, and a task that names those receipts.
-// The receipts share one new ID, a UUID that sorts by time.
+// NewReceipts groups the orders by sale, and returns one receipt for each sale. It also returns a task that tells a
+// worker to record those receipts. All of the receipts get the same new ID, which is a UUID that sorts by time.
 func NewReceipts(orders []sale.Order) (receipts []ledger.Receipt, task codec.Task) {
 	// NewV7 fails only if crypto/rand fails, and crypto/rand never returns an error.
 	task.Receipt = uuid.Must(uuid.NewV7()).String()

@@ -63,8 +63,8 @@ func (r *Reserver) Reserve(ctx context.Context, requests []sale.Request, maxQueu
 	return reservations, nil
 }
 
-// AnswerUndecided answers an order request whose gate was not ready. The request succeeds only if the sale is closed
-// and the request is a retry for an order that already exists.
+// AnswerUndecided answers an order request when the sale's gate was not ready to decide. The request succeeds only if
+// the sale is closed and the request is a retry for an existing order.
 func (r *Reserver) AnswerUndecided(ctx context.Context, request sale.Request, undecided Reservation) sale.Result {
 	if undecided.Err != nil {
 		return undecided.Result

@@ -13,10 +13,10 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Draw runs a sale's draw, unless another process is running it. It first seals the draw, which makes the list of draw
-// entries final. It then assigns a place to each draw entry.
+// Draw runs a sale's draw, unless another process is already running that draw. The first step, called sealing, makes
+// the list of participating orders final. The second step assigns a place to each of these orders.
 //
-// If the draw's time is a few seconds away, Draw waits for it. If Draw is interrupted, the next call continues the same
+// If the draw is due in a few seconds, Draw waits until then. If Draw is interrupted, the next call continues the same
 // draw.
 func (s *Scheduler) Draw(ctx context.Context, slug string) error {
 	return s.gate.WithDrawLock(ctx, slug, func() error {
@@ -27,9 +27,11 @@ func (s *Scheduler) Draw(ctx context.Context, slug string) error {
 	})
 }
 
-// sealWhenDue waits until the draw can be sealed, and then seals it. Sealing makes the list of draw entries final.
-// sealWhenDue returns without sealing if the draw does not need sealing any more. It also returns if the draw's time is
-// still far away, for example because the draw was postponed.
+// sealWhenDue seals the draw, which makes the list of participating orders final. If necessary, sealWhenDue first waits
+// until sealing is possible.
+//
+// sealWhenDue returns without sealing if sealing is not needed any more. The same happens if the draw is not due soon,
+// for example because the draw was postponed.
 func (s *Scheduler) sealWhenDue(ctx context.Context, slug string) error {
 	for {
 		current, err := s.ledger.Sale(ctx, slug)
@@ -37,8 +39,8 @@ func (s *Scheduler) sealWhenDue(ctx context.Context, slug string) error {
 			current.JobDue(sale.DrawJob).After(s.gate.Now()) {
 			return err
 		}
-		// During a MySQL outage, the doors keep their receipts in memory. These receipts may contain draw entries. So
-		// after an outage, we give the doors some time to write the receipts.
+		// During a MySQL outage, the doors keep their receipts in memory. These receipts may contain orders that must
+		// take part in the draw. So after an outage, we give the doors some time to write the receipts.
 		writable, err := s.probe.writableFor(ctx, s.ledger)
 		if err != nil {
 			return err
@@ -60,8 +62,9 @@ func (s *Scheduler) sealWhenDue(ctx context.Context, slug string) error {
 	}
 }
 
-// mayBeSealed reports whether the draw's time has passed on Redis's clock, and all reservations from before that time
-// are recorded. It records those reservations if necessary.
+// mayBeSealed reports whether the draw's list of orders can be made final. For that, the draw's time must have passed
+// on Redis's clock, and all orders accepted before the draw's time must be recorded. If some of these orders are not
+// recorded yet, mayBeSealed records them.
 func (s *Scheduler) mayBeSealed(ctx context.Context, current sale.Sale) (bool, error) {
 	view, err := s.gates.ViewUnlessRestored(ctx, current)
 	if err != nil || view.Phase != gate.Ready || !view.HasSettings(current.Settings) {
@@ -100,8 +103,8 @@ func (s *Scheduler) seal(ctx context.Context, due sale.Sale) error {
 	return err
 }
 
-// assignPlaces writes each draw entry's place, starting with place 1. The winners can therefore get their units while
-// the later places are still being written.
+// assignPlaces stores the place of each order in the draw, starting with place 1. So the winners can get their units
+// before all places are stored.
 func (s *Scheduler) assignPlaces(ctx context.Context, slug string) error {
 	current, err := s.ledger.Sale(ctx, slug)
 	if err != nil || !current.AwaitsPlaces() {
