@@ -37,12 +37,12 @@ type page struct {
 	body       []byte // nil while the sale's gate is being rebuilt
 	etag       string
 	hidden     bool
-	earlyScope string // a buyer whose token has this scope may see the page while it is hidden
+	earlyScope string // a buyer whose token has this scope may see the page of a hidden sale
 }
 
 // routePage adds the route of the sale page. Concurrent requests for one sale form a batch, and the door reads the sale
-// once for the whole batch. The read starts after the batch's last request has arrived, so no response is stale. Only a
-// sale with more than largePageItems items can have a stale page, because the door caches such a page briefly.
+// once for the whole batch. The read starts after the batch's last request has arrived, so the responses are up to
+// date. The exception is a sale with more than largePageItems items, whose page the door caches briefly.
 func (d *Door) routePage() {
 	limits := batch.Limits{Size: 50_000, Waiting: 2, Timeout: timing.Request}
 	d.pages = batch.New(limits, func(ctx context.Context, slug string, readers []struct{}) ([]*page, error) {
@@ -108,8 +108,8 @@ func (d *Door) visiblePage(ctx *fasthttp.RequestCtx, slug string) (*page, error)
 	return p, nil
 }
 
-// earlyScope returns the token scope that lets a buyer order before the sale's public start time. It returns "" if now
-// is outside this period of early access.
+// earlyScope returns the token scope that a buyer needs for early access. Early access is a period before the sale's
+// start in which selected buyers may order. Outside that period, earlyScope returns "".
 func earlyScope(s sale.Sale, now time.Time) string {
 	if !s.Early(now) {
 		return ""
@@ -117,8 +117,8 @@ func earlyScope(s sale.Sale, now time.Time) string {
 	return s.EarlyScope
 }
 
-// maySeeHidden reports whether the caller may see a hidden sale. The token must be an API key, or a buyer token that
-// has the given scope.
+// maySeeHidden reports whether the caller may see a hidden sale. The caller needs either an API key, or a buyer token
+// with the given scope.
 func (d *Door) maySeeHidden(token, scope string) bool {
 	if scope == "" {
 		return d.apiKeys.Contains(token)
@@ -127,7 +127,8 @@ func (d *Door) maySeeHidden(token, scope string) bool {
 	return err == nil && (c.Backend || c.HasScope(scope))
 }
 
-// latestPage returns the cached page of a large sale. If no page is cached, it waits for the next batched read.
+// latestPage returns the sale's page from the cache, which is used only for large sales. If the page is not cached,
+// latestPage waits until the door next reads the sale for a batch of requests.
 func (d *Door) latestPage(slug string) (*page, error) {
 	cached, _ := d.largePages.Load(slug)
 	if p, ok := cached.(*page); ok {

@@ -54,7 +54,8 @@ func TestAnOrderWaitsAndIsServedAtThePriceAtWhichItJoined(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-// startBots places orders continuously until stop is called. stop returns the IDs of the accepted orders.
+// startBots places orders continuously until the returned function is called. That function returns the IDs of the
+// accepted orders.
 func startBots(t *testing.T, shop *rig.Shop) (stop func() []sale.OrderID) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var bots sync.WaitGroup
@@ -130,7 +131,7 @@ func TestReservationsKeepTheirUnitsWhenLaterOrdersAreRecordedFirst(t *testing.T)
 	for i := range 60 {
 		ids = append(ids, shop.Order(fmt.Sprint("buyer-", i)).Is("202").Order().ID)
 	}
-	// All 60 orders are still queued, because no worker is running. A change to a queued order records that order in
+	// All 60 orders are still queued, because no worker is running. When a queued order is changed, it is recorded in
 	// the ledger immediately. So this loop records the last 10 orders before the first 50 orders.
 	for _, id := range ids[50:] {
 		shop.Backend.Do("PATCH /v1/orders/"+string(id), `{"metadata": {"a": "b"}}`).

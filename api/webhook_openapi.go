@@ -7,8 +7,8 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// describeWebhook adds the webhook request, which workers send to the shop, to the OpenAPI document. Shops can generate
-// the code of a webhook receiver from that description.
+// describeWebhook adds the webhook request to the OpenAPI document. Workers send this request to the shop. A shop can
+// generate the code of its webhook receiver from the document.
 func (d *Door) describeWebhook() {
 	op := rest.Public(huma.Operation{
 		OperationID: "receive-events",

@@ -21,9 +21,9 @@ func empty(s *scenarioRun) (figures, error) {
 	return figures{"rate": rate(r.Visits, r.Elapsed)}, nil
 }
 
-// baseline prepares and starts a reference server, which is a simple design that Doorbuster is compared with (see
-// reference.go). It stores the items' stock in MySQL and Redis, starts the named processes, and returns the URL of the
-// first named process.
+// baseline starts a reference server: a simple order server that the benchmark compares with Doorbuster (see
+// reference.go). baseline stores the items' stock in MySQL and Redis, starts the given processes, and returns the URL
+// of the first process.
 func (s *scenarioRun) baseline(items []wire.NewItem, processes ...string) (url string, err error) {
 	for _, statement := range referenceSchema() {
 		if _, err := s.db.ExecContext(s.ctx, statement); err != nil {
@@ -50,9 +50,9 @@ func (s *scenarioRun) baseline(items []wire.NewItem, processes ...string) (url s
 
 const referenceSold = `SELECT SUM(sold) FROM items`
 
-// committedBy measures how many orders per second a reference server commits to MySQL for a single item. The number of
-// orders is fixed, and the duration is not. The reason is that the reference server "textbook" accepts orders much
-// faster than it commits them, so a fixed duration would leave a long queue of uncommitted orders.
+// committedBy measures how many orders per second a reference server commits to MySQL for a single item. The test sends
+// a fixed number of orders, instead of running for a fixed time. The reference server "textbook" accepts orders much
+// faster than it commits them, so a fixed time would leave a long queue of uncommitted orders.
 func committedBy(processes ...string) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		url, err := s.baseline(items(1, sale.MaxStock), processes...)

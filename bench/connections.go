@@ -19,7 +19,7 @@ import (
 const manyConnections = 15_000
 
 // measureMemoryPerConnection reads the door's current memory use. The returned function computes how much the memory
-// use has grown since that reading, in KB per connection.
+// use has grown since then, in KB per connection.
 func (s *scenarioRun) measureMemoryPerConnection() func() float64 {
 	before := servers.Memory(s.door.Pid(), "VmRSS")
 	return func() float64 { return 1000 * (servers.Memory(s.door.Pid(), "VmRSS") - before) / manyConnections }
@@ -57,8 +57,8 @@ func silent(s *scenarioRun) (figures, error) {
 	return figures{"slowest": millis(slowest), "kb": grown()}, nil
 }
 
-// longPolls measures the CPU and memory cost of long polls for orders on a waiting list. It then adds stock, so that
-// some of the orders get units. It measures how soon the long polls of those orders return.
+// longPolls puts orders on a waiting list, opens a long poll for each order, and measures the CPU and memory cost of
+// the polls. It then adds stock, so that some orders get units, and measures how soon their long polls return.
 func longPolls(s *scenarioRun) (figures, error) {
 	const served, longestPoll = 1000, 20 * time.Second
 	waitlistSale := definition(0, items(1, 0))
@@ -106,7 +106,7 @@ type pollers struct {
 
 	mu       sync.Mutex
 	notified int
-	slowest  time.Duration // the longest delay between an order getting units and its long poll returning
+	slowest  time.Duration // the longest time from when an order gets units until its long poll returns
 }
 
 func (p *pollers) wait(v *crowd.Visitor, n int) error {

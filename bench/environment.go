@@ -64,7 +64,7 @@ func (env *environment) close() {
 	_ = os.RemoveAll(env.dir) // a leftover temporary directory is harmless
 }
 
-// scenarioRun is one run of one scenario, with an empty database and Redis.
+// scenarioRun is one run of one scenario, with an empty database and an empty Redis.
 type scenarioRun struct {
 	*environment
 	ctx          context.Context
@@ -126,7 +126,8 @@ func (s *scenarioRun) launch(command string) (*servers.Doorbuster, error) {
 	return d, d.Ready(s.ctx)
 }
 
-// startReference starts the benchmark's own binary as the named reference server, and returns the server's URL.
+// startReference starts the reference server with the given name, and returns the server's URL. The server is a second
+// process of the benchmark's own binary.
 func (s *scenarioRun) startReference(name string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -148,8 +149,8 @@ func (s *scenarioRun) count(query string) (n int, err error) {
 	return n, err
 }
 
-// await repeats an SQL query until it returns target. It returns an error if the result exceeds target, or after
-// waitTimeout.
+// await repeats an SQL query until the result equals target. await fails if the result exceeds target, or if
+// waitTimeout has passed.
 func (s *scenarioRun) await(query string, target int) error {
 	start := time.Now()
 	for {

@@ -11,8 +11,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// export measures the time and memory that a CSV export needs. It starts a new door, so that only the export affects
-// that door's peak memory.
+// export measures the time and memory that a CSV export needs. The measurement uses a new door, so that only the export
+// affects the door's peak memory.
 func (s *scenarioRun) export(orders int) (figures, error) {
 	door, err := s.launch("api")
 	if err != nil {

@@ -25,8 +25,8 @@ func dropItems() []wire.NewItem {
 	return list
 }
 
-// timeDrop calls send, which sends the orders of all buyers. It measures two durations from the start of that call. One
-// lasts until every buyer has a response, and the other until every accepted order is in MySQL.
+// timeDrop calls send, which sends the orders of all buyers. timeDrop measures the time until every buyer has a
+// response, and the time until every accepted order is in MySQL. Both times start when send is called.
 func (s *scenarioRun) timeDrop(soldQuery string, send func() error) (figures, error) {
 	start := time.Now()
 	var watching errgroup.Group
@@ -47,8 +47,8 @@ func (s *scenarioRun) timeDrop(soldQuery string, send func() error) (figures, er
 	return result, s.await(orderRows, dropUnits)
 }
 
-// drop measures a complete flash sale. Every buyer has a buyer token, and each buyer whose order is accepted polls that
-// order.
+// drop measures a complete flash sale. Every buyer has a buyer token. If an order is accepted, its buyer polls the
+// order's status.
 func drop(s *scenarioRun) (figures, error) { return s.runDrop(connections, "") }
 
 // browsers runs the same flash sale as the function drop, but simulates real browsers. It uses many connections, and
@@ -76,7 +76,8 @@ func (s *scenarioRun) runDrop(connections int, origin string) (figures, error) {
 	})
 }
 
-// dropOn runs the same flash sale as the function drop, but on a reference server. It uses no buyer tokens or polls.
+// dropOn runs the same flash sale as the function drop, but on a reference server. The buyers have no tokens and send
+// no polls.
 func dropOn(processes ...string) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		url, err := s.baseline(dropItems(), processes...)
@@ -90,7 +91,7 @@ func dropOn(processes ...string) func(*scenarioRun) (figures, error) {
 	}
 }
 
-// winOrLose orders one shoe size in the flash sale. Both an accepted order and a sold-out refusal are valid results.
+// winOrLose sends an order for one shoe size. The order must be either accepted or refused as sold out.
 func winOrLose(v *crowd.Visitor, n int) error {
 	o := hotOrder(n)
 	o.SKU = sku(n % dropSizes)

@@ -12,7 +12,7 @@ import (
 
 const connections = 256
 
-// timedLoad returns a load that keeps every connection busy for the time that the flag -duration sets.
+// timedLoad returns a load that keeps every connection busy for the time given with the flag -duration.
 func (s *scenarioRun) timedLoad(url string) crowd.Load {
 	const bound = 5_000_000
 	return crowd.Load{Doors: []string{url}, Connections: connections, Visits: bound, Duration: s.duration}
@@ -24,7 +24,7 @@ func countedLoad(url string, visits int) crowd.Load {
 }
 
 // hotOrder returns order number n for the first item of the first sale. Each order has its own buyer and idempotency
-// key. The number in the buyer's name is scrambled, so that consecutive orders do not have names in sorted order.
+// key. The number in the buyer's name is scrambled, so that the buyers' names do not arrive sorted.
 func hotOrder(n int) crowd.Order {
 	const scatter = 2654435761 // odd, so that no two values of n give the same 32-bit product
 	number := strconv.FormatUint(uint64(uint32(n)*scatter), 10)
@@ -37,20 +37,20 @@ func hotOrder(n int) crowd.Order {
 	}
 }
 
-// hotOrdersAfter returns a function like hotOrder that starts at order number n. Use it when an earlier load test has
-// already sent the first n orders.
+// hotOrdersAfter returns a function that works like hotOrder, but starts at order number n. Use the function when an
+// earlier load test has already sent the first n orders.
 func hotOrdersAfter(n int) func(int) crowd.Order {
 	return func(i int) crowd.Order { return hotOrder(n + i) }
 }
 
-// orderID returns the id that the door gives hotOrder(n).
+// orderID returns the ID that the door assigns to the order hotOrder(n).
 func orderID(n int) string {
 	o := hotOrder(n)
 	return string(sale.NewOrderID(o.Sale, o.Buyer, o.Key))
 }
 
-// accepted returns a visit function that sends an order and fails unless the door accepts it. Like a real client, the
-// function retries when the door responds that it is busy.
+// accepted returns a function that sends an order, and fails unless the door accepts the order. Like a real client, the
+// function retries when the door responds with "busy".
 func accepted(order func(n int) crowd.Order) func(*crowd.Visitor, int) error {
 	return func(v *crowd.Visitor, n int) error {
 		answer := v.Order(order(n))
@@ -80,8 +80,8 @@ const (
 		(SELECT COALESCE(SUM(quantity), 0) FROM orders WHERE status IN ('unpaid', 'confirmed'))`
 )
 
-// commitOrders sends a load of orders and waits until MySQL has committed them all. It then checks that the order rows
-// and the stock counters in MySQL match the number of accepted requests.
+// commitOrders runs a load test that sends orders, and waits until MySQL has committed them all. commitOrders then
+// checks that the order rows and the stock counters in MySQL match the number of accepted requests.
 func (s *scenarioRun) commitOrders(load crowd.Load, order func(n int) crowd.Order) (figures, error) {
 	before, err := s.count(recorded)
 	if err != nil {

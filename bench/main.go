@@ -1,5 +1,6 @@
-// Command bench measures Doorbuster's performance on MySQL and Redis servers that it starts itself. For comparison, it
-// also measures three simple reference servers and the previous release. docs/performance.md describes the method.
+// Command bench measures Doorbuster's performance. The command starts its own MySQL and Redis servers. For comparison,
+// it also measures three simple reference servers and Doorbuster's previous release. docs/performance.md describes the
+// method.
 package main
 
 import (
@@ -27,7 +28,7 @@ type options struct {
 // figures maps the name of each measurement to its value.
 type figures map[string]float64
 
-// scenario is one benchmark test. Each run of it starts with an empty database and an empty Redis.
+// scenario is one benchmark test. Each run starts with an empty database and an empty Redis.
 type scenario struct {
 	name string
 	run  func(*scenarioRun) (figures, error)
@@ -92,8 +93,9 @@ func (o options) run(ctx context.Context) error {
 	return writeChart(o.chart, medians)
 }
 
-// measure returns the median of each measurement, under the key "scenario.figure". Each round runs every scenario once,
-// so that a temporary slowdown of the machine does not affect all runs of one scenario.
+// measure runs the scenarios in several rounds, and returns the median of each measurement under the key
+// "scenario.figure". Each round runs every scenario once. So a short slowdown of the machine cannot affect all runs of
+// one scenario.
 func (env *environment) measure(ctx context.Context, list []scenario) (figures, error) {
 	samples := map[string][]float64{}
 	for round := range env.rounds {

@@ -32,7 +32,8 @@ func roundRobin(sales, itemsEach int) func(int) crowd.Order {
 	}
 }
 
-// spread measures the throughput of orders that are divided evenly among the given numbers of sales and items.
+// spread measures the throughput of orders that are divided evenly among `sales` sales, with itemsEach items in each
+// sale.
 func spread(sales, itemsEach int) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		if err := s.openMany(sales, itemsEach); err != nil {
@@ -42,7 +43,7 @@ func spread(sales, itemsEach int) func(*scenarioRun) (figures, error) {
 	}
 }
 
-// launchMore starts n more processes that run the given doorbuster command, and returns the URLs of their doors.
+// launchMore starts n more processes with the given doorbuster command. It returns the door URL of each process.
 func (s *scenarioRun) launchMore(n int, command string) (urls []string, err error) {
 	for range n {
 		d, err := s.launch(command)

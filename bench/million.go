@@ -10,8 +10,8 @@ import (
 	"doorbuster/sale"
 )
 
-// million measures the export, the admin API, a gate rebuild and new orders in a sale that has 1,000,000 orders and
-// 5,000 items.
+// million fills a sale with 1,000,000 orders and 5,000 items. It then measures the speed of the export, the admin API,
+// a gate rebuild and new orders.
 func million(s *scenarioRun) (figures, error) {
 	const orders = 1_000_000
 	if err := s.fill(definition(0, items(sale.MaxItems, sale.MaxStock)), orders); err != nil {
@@ -51,8 +51,8 @@ func million(s *scenarioRun) (figures, error) {
 	return result, nil
 }
 
-// timeReads requests the paths from the admin listener one after another, and returns the total time. If one of the
-// responses is an audit report that lists a problem, timeReads returns an error.
+// timeReads sends a request for each path to the admin listener, one after another, and returns the total time.
+// timeReads returns an error if a response is an audit report that contains a problem.
 func (s *scenarioRun) timeReads(paths []string) (time.Duration, error) {
 	start := time.Now()
 	for _, path := range paths {
@@ -73,8 +73,8 @@ func rebuildSmall(s *scenarioRun) (figures, error) {
 	return figures{"seconds": seconds}, err
 }
 
-// rebuild deletes all data in Redis. It then waits until a worker has rebuilt the gate, and the gate accepts orders
-// again. It returns how many seconds the worker needed to copy the sale's whole journal into the gate.
+// rebuild deletes all data in Redis, and waits until a worker has rebuilt the gate and the gate accepts orders again.
+// The result is how many seconds the worker needed to copy the sale's whole journal into the gate.
 func (s *scenarioRun) rebuild(orders int64) (float64, error) {
 	var id string
 	if err := s.db.GetContext(s.ctx, &id, `SELECT id FROM installation`); err != nil {

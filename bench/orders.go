@@ -42,7 +42,8 @@ func hotOrders(s *scenarioRun) (figures, error) {
 	return result, err
 }
 
-// loneOrder measures the time from sending an order until a poll shows that it is recorded, with no other load.
+// loneOrder measures the time from sending an order until a poll shows that the order is recorded. The server has no
+// other load.
 func loneOrder(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
@@ -54,8 +55,8 @@ func loneOrder(s *scenarioRun) (figures, error) {
 	return figures{"median": median(times)}, nil
 }
 
-// timeLoneOrders sends orders to a sale one at a time. For each order, it returns the milliseconds until the order was
-// recorded.
+// timeLoneOrders sends orders to a sale one at a time. The result is each order's time until it was recorded, in
+// milliseconds.
 func (s *scenarioRun) timeLoneOrders(ctx context.Context, slug string, orders int) (times []float64, err error) {
 	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 1, Visits: orders}
 	_, err = load.Run(ctx, func(v *crowd.Visitor, n int) error {

@@ -13,8 +13,8 @@ import (
 )
 
 // overload measures the door's memory during ten minutes of overload. 2,000 connections send orders without a pause,
-// even after a refusal. Each order has a new buyer token. The worker is suspended for nine of every ten seconds, so it
-// cannot record the orders fast enough. So the number of queued orders stays at the door's limit.
+// even after a refusal. Each order has a new buyer token. The worker is suspended for nine of every ten seconds, and
+// cannot record the orders fast enough. So the number of queued orders stays at the maximum that the door allows.
 func overload(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err

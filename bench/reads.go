@@ -13,8 +13,8 @@ import (
 
 const winners = 1000
 
-// soldOut measures the throughput and CPU cost of the requests that visit sends. The sale has 12 items (shoe sizes),
-// and its first item is sold out.
+// soldOut measures the throughput and CPU cost of the requests sent by the function `visit`. The sale has 12 items
+// (shoe sizes), and the first item is sold out.
 func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		if err := s.fill(definition(0, items(12, winners)), winners); err != nil {
@@ -29,7 +29,8 @@ func soldOut(visit func(v *crowd.Visitor, n int, ids []string) error) func(*scen
 	}
 }
 
-// rateAndCosts runs a load, and returns the visits per second and the CPU time per visit.
+// rateAndCosts runs a load test, and returns the visits per second and the CPU time per visit. A visit is one call of
+// the function `visit`.
 func (s *scenarioRun) rateAndCosts(load crowd.Load, visit func(v *crowd.Visitor, n int) error) (figures, error) {
 	addCosts := s.measureCPU()
 	r, err := load.Run(s.ctx, visit)
@@ -43,7 +44,7 @@ func (s *scenarioRun) rateAndCosts(load crowd.Load, visit func(v *crowd.Visitor,
 // closedRefusals measures how many orders per second the door can refuse for a closed sale.
 func closedRefusals(s *scenarioRun) (figures, error) {
 	ending := definition(0, items(12, winners))
-	ending.PaymentWindow = 0 // orders then need no payment, so no unpaid order delays the closing of the sale
+	ending.PaymentWindow = 0 // orders need no payment, so the sale can close without waiting for payments
 	if err := s.fill(ending, winners); err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func preflights(s *scenarioRun) (figures, error) {
 	return s.rateAndCosts(load, func(v *crowd.Visitor, _ int) error { return want(v.Preflight(slug(0)), crowd.OK) })
 }
 
-// idle measures the CPU use of an idle worker that has a webhook configured, with 1,000 closed sales in the database.
+// idle measures the CPU use of an idle worker. A webhook is configured, and the database contains 1,000 closed sales.
 func idle(s *scenarioRun) (figures, error) {
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer receiver.Close()

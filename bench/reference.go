@@ -13,8 +13,9 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// This file contains the reference servers, which are simple designs that Doorbuster is compared with. They do as
-// little work as possible. They check no API keys or tokens, and have no journal, payments or payment deadlines.
+// This file contains the reference servers: simple order servers that the benchmark compares with Doorbuster. These
+// servers do as little work as possible. They check no API keys or tokens, and have no journal, payments or payment
+// deadlines.
 
 func referenceSchema() []string {
 	return []string{
@@ -61,7 +62,7 @@ func serveReference(ctx context.Context, name string) error {
 	return http.ListenAndServe(os.Getenv("LISTEN"), http.HandlerFunc(handler))
 }
 
-// ordering returns the handler that decodes an order and passes it to take.
+// ordering returns a handler that decodes an order and passes the order to the function `take`.
 func ordering(take func(referenceOrder) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		o := referenceOrder{Key: r.Header.Get("Idempotency-Key")}
@@ -81,8 +82,8 @@ func ordering(take func(referenceOrder) error) http.HandlerFunc {
 	}
 }
 
-// createOrder writes one order in its own transaction. It updates the item's row last, because all orders compete for
-// that row's lock.
+// createOrder writes one order in its own transaction. All orders compete for the lock on the item's row. So the
+// transaction updates that row last, to keep the row locked only briefly.
 func createOrder(ctx context.Context, db *sqlx.DB, o referenceOrder) error {
 	tx, err := db.BeginTxx(ctx, nil)
 	if err != nil {

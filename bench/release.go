@@ -9,7 +9,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// useRelease makes all processes that this run starts afterwards use the binary of the previous release.
+// useRelease switches this run to the binary of the previous release. Only processes that start after the call are
+// affected.
 func (s *scenarioRun) useRelease() (err error) {
 	if s.released == "" {
 		s.released, err = release.Build(s.ctx, s.dir)
@@ -28,7 +29,7 @@ func onRelease(run func(*scenarioRun) (figures, error)) func(*scenarioRun) (figu
 	}
 }
 
-// onOther wraps a scenario so that it runs on the binary that the flag -other names.
+// onOther wraps a scenario so that it runs on the binary given with the flag -other.
 func onOther(run func(*scenarioRun) (figures, error)) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		s.installation.Binary = s.other
@@ -36,8 +37,8 @@ func onOther(run func(*scenarioRun) (figures, error)) func(*scenarioRun) (figure
 	}
 }
 
-// upgrade measures an upgrade. The previous release records 1,000,000 orders, and then the current version starts while
-// the previous release is still running.
+// upgrade measures how long an upgrade takes. First, the previous release records 1,000,000 orders. The current version
+// then starts, while the previous release is still running.
 func upgrade(s *scenarioRun) (figures, error) {
 	const orders = 1_000_000
 	if err := s.useRelease(); err != nil {

@@ -57,8 +57,8 @@ func costsTable(medians figures) string {
 	return table.String()
 }
 
-// ratioAndVerdict returns the texts for the row's columns "Ratio" and "Target". Both texts are empty if the row is
-// compared with a scenario that was not run.
+// ratioAndVerdict returns the texts for the row's columns "Ratio" and "Target". Both texts are empty if the ratio needs
+// the result of a scenario that was not run.
 func (row reportRow) ratioAndVerdict(value float64, medians figures) (ratio, verdict string) {
 	if row.base == "" {
 		return "", row.verdict(value)
@@ -71,7 +71,8 @@ func (row reportRow) ratioAndVerdict(value float64, medians figures) (ratio, ver
 	return formatNumber(value/base) + " × " + baseScenario, row.verdict(value / base)
 }
 
-// verdict returns the row's target and whether the value meets it, or "" if the row has no target.
+// verdict returns a text that shows the row's target and says whether the target is met. The text is empty if the row
+// has no target.
 func (row reportRow) verdict(judged float64) string {
 	switch {
 	case row.atMost != 0:

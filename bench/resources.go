@@ -15,8 +15,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// measureCPU starts measuring the CPU time of each process. The returned function ends the measurement. It divides each
-// process's CPU time by n, the number of requests, and stores the value in result, in microseconds.
+// measureCPU starts measuring the CPU time of each process. The returned function ends the measurement. That function
+// stores each process's CPU time per request in `result`, in microseconds. n is the number of requests.
 func (s *scenarioRun) measureCPU() func(result figures, n int) error {
 	pids := map[string]int{
 		"door":   s.door.Pid(),
@@ -67,7 +67,7 @@ func (s *scenarioRun) read(d *servers.Doorbuster, path string) ([]byte, error) {
 	return io.ReadAll(response.Body)
 }
 
-// mean returns the mean value of a Prometheus histogram of the process.
+// mean reads a Prometheus histogram from the process d, and returns the histogram's mean value.
 func (s *scenarioRun) mean(d *servers.Doorbuster, histogram, labels string) (float64, error) {
 	scrape, err := s.read(d, "/metrics")
 	if err != nil {
@@ -84,7 +84,7 @@ func (s *scenarioRun) mean(d *servers.Doorbuster, histogram, labels string) (flo
 	return sum / count, nil
 }
 
-// seriesValue returns the value of one series from metrics in Prometheus's text format.
+// seriesValue returns the value of one series. The argument `scrape` contains the metrics in Prometheus's text format.
 func seriesValue(scrape, series string) (value float64, err error) {
 	_, rest, _ := strings.Cut(scrape, "\n"+series+" ")
 	_, err = fmt.Sscan(rest, &value)

@@ -57,9 +57,9 @@ func longScenarios() []scenario {
 	}
 }
 
-// reportRow is one row of the results table. The field figure names the row's measurement, such as "orders.rate". The
-// field base can name a second measurement to compare with. In that case, the target (atLeast or atMost) applies to the
-// ratio figure / base.
+// reportRow is one row of the results table. The field `figure` is the name of the row's measurement, such as
+// "orders.rate". The optional field `base` is the name of a second measurement. If `base` is set, the target (atLeast
+// or atMost) applies to the first measurement divided by the second.
 type reportRow struct {
 	label, figure, unit string
 	base                string
@@ -82,11 +82,11 @@ func reportRows() []reportRow {
 		{label: "For comparison: the previous release", figure: released, unit: "/s", base: direct},
 		{label: "All orders are for the same item", figure: orders, unit: "/s", base: direct, atLeast: 20},
 		{
-			label:  "All orders are for the same item, compared with the previous release",
+			label:  "All orders are for the same item (the ratio is this release ÷ the previous release)",
 			figure: orders, unit: "/s", base: released, atLeast: 1,
 		},
 		{
-			label:  "All orders are for the same item, on the binary that -other names",
+			label:  "All orders are for the same item, on the binary given with the flag -other",
 			figure: "other.rate", unit: "/s", base: orders, atMost: 1.05,
 		},
 		{
@@ -94,7 +94,7 @@ func reportRows() []reportRow {
 			figure: "tokens.rate", unit: "/s", base: orders, atLeast: 0.8,
 		},
 		{
-			label:  "Each order has three lines, whose items share one pool",
+			label:  "Each order has three items, which share one pool of stock",
 			figure: "baskets.rate", unit: "/s", base: orders, atLeast: 0.6,
 		},
 		{
@@ -103,7 +103,7 @@ func reportRows() []reportRow {
 		},
 		{label: "Each order joins a waiting list", figure: "joining.rate", unit: "/s", base: orders, atLeast: 0.7},
 		{
-			label:  "Orders committed per second in a sale with 1,000,000 orders, just after its gate was rebuilt",
+			label:  "Orders committed per second in a sale with 1,000,000 orders, just after a gate rebuild has ended",
 			figure: "million.rate", unit: "/s", base: orders, atLeast: 0.8,
 		},
 		{label: "The orders are spread over 5,000 items", figure: "items.rate", unit: "/s", base: orders, atLeast: 0.7},
@@ -118,7 +118,7 @@ func reportRows() []reportRow {
 			figure: "scaled-out.rate", unit: "/s", base: "twenty-sales.rate", atLeast: 0.85,
 		},
 		{
-			label:  "Each round trip to MySQL or Redis takes 1 ms longer",
+			label:  "A proxy adds 1 ms to each round trip to MySQL or Redis",
 			figure: "distant.rate", unit: "/s", base: orders, atLeast: 0.7,
 		},
 		{label: "Redis uses `appendfsync everysec`", figure: "unsynced.rate", unit: "/s", base: orders},
@@ -145,7 +145,7 @@ func reportRows() []reportRow {
 			figure: "refusals.rate", unit: "/s", base: empty, atLeast: 0.75,
 		},
 		{
-			label:  "Sold-out refusals, compared with the previous release",
+			label:  "Orders refused as sold out (the ratio is this release ÷ the previous release)",
 			figure: "refusals.rate", unit: "/s", base: "release-refusals.rate", atLeast: 1,
 		},
 		{
@@ -169,7 +169,7 @@ func reportRows() []reportRow {
 		},
 		{label: "The door's memory for each long poll", figure: "held.kb", unit: " KB", atMost: 40},
 		{
-			label:  "The longest time from serving an order until its long poll returns, among 1,000 served orders",
+			label:  "The longest delay of a long poll's answer after 1,000 waiting orders get units",
 			figure: "held.heard", unit: " ms", atMost: 1000,
 		},
 		{label: "Redis memory for one order", figure: "orders.bytes", unit: " bytes", atMost: 300},
@@ -179,43 +179,43 @@ func reportRows() []reportRow {
 			figure: "idle.percent", unit: "% of a core", atMost: 2,
 		},
 		{
-			label:  "The CPU use of all processes, with 4 workers and 1,000 live sales that get no requests",
+			label:  "The CPU use of all processes, with 4 workers and 1,000 open sales that get no requests",
 			figure: "quiet-sales.percent", unit: "% of a core", atMost: 20,
 		},
 		{
 			label:  "The time until the units of 100,000 expired orders are back on sale",
 			figure: "expiry.seconds", unit: " s", atMost: 15,
 		},
-		{label: "The rate of new orders while those orders expire", figure: "expiry.flow", unit: "/s"},
+		{label: "The rate of new orders while 100,000 unpaid orders expire", figure: "expiry.flow", unit: "/s"},
 		{
-			label:  "The time until the winners are served, in a draw with 100,000 entrants",
+			label:  "The time until the winners have their units, in a draw with 100,000 entrants",
 			figure: "draw.served", unit: " s", atMost: 5,
 		},
-		{label: "The time until all 100,000 entrants have a place", figure: "draw.placed", unit: " s", atMost: 20},
+		{label: "The time until all 100,000 entrants are ranked", figure: "draw.placed", unit: " s", atMost: 20},
 		{
-			label:  "The slowest poll, payment or order in another sale during the draw",
+			label:  "The slowest request during the draw (polls, payments, and orders in a second sale)",
 			figure: "draw.slowest", unit: " ms",
 		},
 		{
-			label:  "The time until the winners are served, in a draw with 1,000,000 entrants",
+			label:  "The time until the winners have their units, in a draw with 1,000,000 entrants",
 			figure: "great-draw.served", unit: " s", base: "draw.served", atMost: 12,
 		},
 		{
-			label:  "The time until all 1,000,000 entrants have a place",
+			label:  "The time until all 1,000,000 entrants are ranked",
 			figure: "great-draw.placed", unit: " s", base: "draw.placed", atMost: 12,
 		},
 		{
-			label:  "The slowest poll, payment or order in another sale during the draw",
+			label:  "The slowest request during the draw (polls, payments, and orders in a second sale)",
 			figure: "great-draw.slowest", unit: " ms",
 		},
 		{label: "The worker's peak memory", figure: "great-draw.mb", unit: " MB", atMost: 500},
 		{
-			label:  "The time from adding units until an order is served, with 1,000,000 orders on the waiting list",
+			label:  "The time until added units reach a waiting order, with 1,000,000 orders on the waiting list",
 			figure: "line.back2", unit: " s", atMost: 2,
 		},
 		{
-			label: "The time until an order is served, " +
-				"if the added units are enough only for the last order on that list",
+			label: "The time until added units reach a waiting order, " +
+				"if only the last of 1,000,000 waiting orders can use the units",
 			figure: "line.back1", unit: " s", atMost: 2,
 		},
 		{
@@ -258,9 +258,12 @@ func reportRows() []reportRow {
 		{label: "The number of requests in one round trip to the gate", figure: "orders.script"},
 		{label: "The number of orders in one receipt", figure: "orders.receipt"},
 		{label: "The number of orders in one MySQL transaction", figure: "orders.batch"},
-		{label: "How long one such transaction keeps the sale locked", figure: "orders.lock", unit: " ms"},
 		{
-			label:  "The time for the console's requests, in a sale with 1,000,000 orders and 5,000 items",
+			label:  "The time for one transaction that records orders, including the wait for the sale's lock",
+			figure: "orders.lock", unit: " ms",
+		},
+		{
+			label:  "The time to load the console's data for a sale with 1,000,000 orders and 5,000 items",
 			figure: "million.console", unit: " ms", atMost: 1000,
 		},
 		{label: "The time for a search among 1,000,000 orders", figure: "million.search", unit: " ms", atMost: 1000},
@@ -283,8 +286,8 @@ func reportRows() []reportRow {
 			figure: "overload.peak", unit: " MB", atMost: 300,
 		},
 		{
-			label: "Memory growth: the door's memory in the last fifth of the run, " +
-				"divided by its memory in the second fifth",
+			label: "Memory growth in a ten-minute run: the door's memory in minutes 9 and 10, " +
+				"divided by the door's memory in minutes 3 and 4",
 			figure: "overload.growth", atMost: 1.1,
 		},
 	}

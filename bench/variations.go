@@ -33,7 +33,7 @@ func withTokens(s *scenarioRun) (figures, error) {
 	return s.commitOrders(load, func(n int) crowd.Order { return hotOrder(n).WithToken(signed[n]) })
 }
 
-// withLatency measures orders while each round trip to MySQL or Redis takes 1 ms longer.
+// withLatency measures the throughput of orders when 1 ms is added to each round trip to MySQL or Redis.
 func withLatency(s *scenarioRun) (figures, error) {
 	settings := map[string]*string{
 		s.mysql.Address: &s.installation.DSN,
@@ -53,7 +53,8 @@ func withLatency(s *scenarioRun) (figures, error) {
 	return hotOrders(s)
 }
 
-// unsynced measures orders while Redis syncs its append-only file only once a second, which is Redis's default.
+// unsynced measures the throughput of orders while Redis syncs its append-only file only once a second, which is
+// Redis's default.
 func unsynced(s *scenarioRun) (figures, error) {
 	if err := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "everysec").Err(); err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func unsynced(s *scenarioRun) (figures, error) {
 	return result, errors.Join(err, restoreErr)
 }
 
-// consolePaths returns the admin API paths that the console requests when it shows a sale.
+// consolePaths returns the admin API paths that are needed to show a sale in the operators' web console.
 func consolePaths() []string {
 	return []string{
 		"/v1/whoami",
@@ -73,9 +74,9 @@ func consolePaths() []string {
 	}
 }
 
-// watched measures the throughput of orders while Doorbuster is being monitored. Once a second, it sends the console's
-// requests and scrapes the metrics of the door and the worker. The real console polls only every 2 s, and Prometheus
-// scrapes only every 5 s.
+// watched measures the throughput of orders while Doorbuster is being monitored. Once a second, the scenario sends the
+// same requests as the operators' web console, and scrapes the metrics of the door and the worker. For comparison, the
+// real console polls every 2 s, and Prometheus scrapes every 5 s.
 func watched(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
@@ -89,7 +90,8 @@ func watched(s *scenarioRun) (figures, error) {
 	return result, errors.Join(err, watchErr)
 }
 
-// watch sends the requests of the console and of Prometheus once a second, until ctx ends.
+// watch sends the same requests as the operators' web console and Prometheus. It repeats them once a second, until ctx
+// ends.
 func (s *scenarioRun) watch(ctx context.Context) error {
 	ticks := time.Tick(time.Second)
 	for ctx.Err() == nil {

@@ -13,14 +13,15 @@ import (
 	"doorbuster/test/servers"
 )
 
-// drawSale returns a sale whose draw starts in 30 minutes. The sale has the same items as in the scenario "drop".
+// drawSale returns a sale whose draw starts in 30 minutes. The sale has the same items as the sale in the scenario
+// "drop".
 func drawSale() wire.NewSale {
 	s := definition(0, dropItems())
 	s.DrawAt = wire.Time(time.Now().Add(30 * time.Minute))
 	return s
 }
 
-// drawEntry returns order number n for the sale that drawSale defines. The orders are spread evenly over the items.
+// drawEntry returns order number n for the sale from drawSale. The orders are spread evenly over the items.
 func drawEntry(n int) crowd.Order {
 	o := hotOrder(n)
 	o.SKU = sku(n % dropSizes)
@@ -40,9 +41,9 @@ func joining(s *scenarioRun) (figures, error) {
 	return result, err
 }
 
-// draw measures how long a draw with the given number of buyers takes, counted from the draw's scheduled time. During
-// the draw, it also measures the latency of other requests: polls and payments in this sale, and orders in a second
-// sale.
+// draw measures how long a draw with the given number of buyers takes, counted from the draw's scheduled time. The
+// scenario also measures the latency of other requests during the draw: polls and payments in the sale with the draw,
+// and orders in a second sale.
 func draw(entrants int) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		if err := s.open(drawSale(), definition(1, items(1, sale.MaxStock))); err != nil {
@@ -87,8 +88,8 @@ func draw(entrants int) func(*scenarioRun) (figures, error) {
 	}
 }
 
-// slowestResponse repeatedly sends a poll and a payment to the first sale, and an order to the second sale. When stop
-// is closed, it returns the highest latency of those requests.
+// slowestResponse repeatedly sends a poll and a payment to the first sale, and an order to the second sale. When the
+// channel `stop` is closed, the function returns the highest latency of those requests.
 func (s *scenarioRun) slowestResponse(stop <-chan struct{}) (time.Duration, error) {
 	errStopped := errors.New("stopped")
 	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 1, Visits: 100_000}
@@ -113,7 +114,8 @@ func (s *scenarioRun) slowestResponse(stop <-chan struct{}) (time.Duration, erro
 }
 
 // longWaitlist puts 1,000,000 orders on a waiting list. The last order wants one unit, and all other orders want two.
-// It measures the CPU use while no units are free. It then adds units, and measures how soon a waiting order gets them.
+// The scenario measures the CPU use while no units are free. It then adds units, and measures how soon a waiting order
+// gets the units.
 func longWaitlist(s *scenarioRun) (figures, error) {
 	const waiting = 1_000_000
 	definition := definition(0, items(1, 0))
@@ -133,7 +135,7 @@ func longWaitlist(s *scenarioRun) (figures, error) {
 	if _, err := s.commitOrders(countedLoad(s.door.DoorURL, 1), hotOrdersAfter(waiting)); err != nil {
 		return nil, err
 	}
-	time.Sleep(time.Minute) // let MySQL flush its dirty pages
+	time.Sleep(time.Minute) // let MySQL write its changed pages to disk
 
 	const idleTime = 20 * time.Second
 	worker, mysql := servers.CPU(s.worker.Pid()), servers.CPU(s.mysql.Pid())

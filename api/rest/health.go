@@ -14,8 +14,8 @@ func Healthy(w http.ResponseWriter, _ *http.Request) {
 	Write(w, http.StatusOK, PlainText, []byte(OK))
 }
 
-// describeHealth adds the health checks to the OpenAPI document. The router only documents the checks, and the HTTP
-// server answers them. The reason is that the checks must also work during startup, before the router exists.
+// describeHealth adds the health checks to the OpenAPI document, but adds no handlers. The HTTP server answers the
+// checks itself, because they must also work during startup, before the router exists.
 func (r *Router) describeHealth() {
 	r.section = healthSection
 	summaries := map[string]string{
@@ -25,7 +25,7 @@ func (r *Router) describeHealth() {
 	text := map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}}
 	for name, summary := range summaries {
 		op := Public(Operation(name, "GET /"+name, summary))
-		const passed = "The check has passed. It passes even while MySQL or Redis is unavailable."
+		const passed = "The check has passed. This check passes even while MySQL or Redis is unavailable."
 		r.HandleWithResponses(op, text, map[int]string{http.StatusOK: passed}, Healthy)
 	}
 }

@@ -14,9 +14,9 @@ import (
 	"doorbuster/sale"
 )
 
-// responseAdapter is an http.ResponseWriter that writes to a fasthttp response. We do not use fasthttp's own adapter
-// for two reasons. First, that adapter gives buffers to the handler, and fasthttp later reuses those buffers. Second,
-// that adapter does not report the route or the error code. The metrics need both values.
+// responseAdapter is an http.ResponseWriter that writes to a fasthttp response. We do not use fasthttp's own adapter,
+// for two reasons. It gives the handler buffers that fasthttp later reuses. It also does not report the route or the
+// error code, which our metrics need.
 type responseAdapter struct {
 	ctx     *fasthttp.RequestCtx
 	header  http.Header
@@ -57,8 +57,8 @@ func (r *Router) serveAdapted(ctx *fasthttp.RequestCtx) MetricLabels {
 	return MetricLabels{Route: request.Pattern, Outcome: outcomeOf(ctx, adapter.code)}
 }
 
-// requestOf copies a fasthttp request into an http.Request. The copy's context is never cancelled, because each
-// operation sets its own timeout.
+// requestOf copies a fasthttp request into an http.Request. The copy's context is never cancelled. Each API operation
+// sets its own timeout instead.
 func requestOf(ctx *fasthttp.RequestCtx) (*http.Request, error) {
 	target, err := url.ParseRequestURI(string(ctx.RequestURI()))
 	if err != nil {
@@ -77,15 +77,15 @@ func requestOf(ctx *fasthttp.RequestCtx) (*http.Request, error) {
 	return request, nil
 }
 
-// recordCode stores the problem's error code for the metrics, if w is a responseAdapter.
+// recordCode stores the problem's error code in w, for the metrics. It does nothing unless w is a responseAdapter.
 func recordCode(w http.ResponseWriter, problem *wire.Problem) {
 	if adapter, ok := w.(*responseAdapter); ok {
 		adapter.code = problem.Code
 	}
 }
 
-// recordProblem is a huma transformer that calls recordCode for the error responses that huma writes. It does not
-// change the response.
+// recordProblem is a huma transformer. When huma writes an error response, recordProblem calls recordCode and leaves
+// the response unchanged.
 func recordProblem(ctx huma.Context, _ string, response any) (any, error) {
 	if problem, ok := response.(*wire.Problem); ok {
 		_, w := humago.Unwrap(ctx)

@@ -13,10 +13,10 @@ import (
 	"doorbuster/sale"
 )
 
-// NativeHandler handles a request directly on fasthttp, without huma or net/http. If it returns an error, the router
-// sends the error response. The parameter name is the value of the only wildcard in the route's path, such as {sale}.
-// fasthttp reuses a request's buffers after the handler returns. So the handler must copy any bytes that another
-// goroutine will read, for example in a batched Redis call.
+// NativeHandler handles a request directly on fasthttp, without huma or net/http. If the handler returns an error, the
+// router sends the error response. The route's path has one wildcard, such as {sale}, whose value is passed in `name`.
+// fasthttp reuses a request's buffers after the handler returns. So the handler must copy any bytes that it passes to
+// another goroutine.
 type NativeHandler func(ctx *fasthttp.RequestCtx, name string) error
 
 type nativeRoute struct {
@@ -44,9 +44,9 @@ func (r *Router) Native(op huma.Operation, handler NativeHandler) {
 	})
 }
 
-// match reports whether the request is for this route, and returns the wildcard's value. It does not match a value that
-// is empty, starts with a dot, or contains / or %. A request with such a value is left to http.ServeMux, which decodes,
-// redirects or refuses the path.
+// match reports whether the request is for this route, and returns the value of the path's wildcard. There is no match
+// if the value is empty, starts with a dot, or contains "/" or "%". http.ServeMux then handles the request, and
+// decodes, redirects or refuses the path.
 func (n *nativeRoute) match(method, path []byte) (name []byte, ok bool) {
 	name, starts := bytes.CutPrefix(path, n.before)
 	name, ends := bytes.CutSuffix(name, n.after)
@@ -76,7 +76,8 @@ func (r *Router) Serve(ctx *fasthttp.RequestCtx) MetricLabels {
 	return r.serveAdapted(ctx)
 }
 
-// runNative runs the handler. If the handler fails, runNative sends the error response and returns its error code.
+// runNative runs the handler. If the handler fails, runNative sends the error response and returns the response's error
+// code.
 func (r *Router) runNative(ctx *fasthttp.RequestCtx, handler NativeHandler, name string) sale.Code {
 	err := runCatchingPanic(ctx, handler, name)
 	if err == nil {

@@ -39,7 +39,8 @@ func Header(required bool, description string) *huma.Header {
 	return &huma.Header{Required: required, Description: description, Schema: &huma.Schema{Type: huma.TypeString}}
 }
 
-// withProblem returns the success responses together with the default error response, which every operation has.
+// withProblem returns the given success responses plus the default error response. Every operation has that error
+// response.
 func (r *Router) withProblem(successes Responses) Responses {
 	responses := Responses{"default": {
 		Description: "An error. The field `code` identifies the error, and `detail` explains its cause.",
@@ -56,7 +57,7 @@ func (r *Router) withProblem(successes Responses) Responses {
 func (r *Router) describeCodes() {
 	problem := r.API.OpenAPI().Components.Schemas.SchemaFromRef(schema[wire.Problem](r).Ref)
 	field := problem.Properties["code"]
-	lines := []string{"The error code, which programs should check. Existing codes do not change, " +
+	lines := []string{"The error code. Programs should check it. Existing codes do not change, " +
 		"but a later release may add new codes. The list shows the HTTP status of each code. " +
 		"`invalid_request` may also come with the status 400, 408 or 415.\n"}
 	for _, code := range Codes() {

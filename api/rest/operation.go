@@ -18,7 +18,7 @@ type SalePath struct {
 	Sale string `path:"sale" doc:"The sale's slug"`
 }
 
-// Body is a huma output type for a response that has only a body. The handler sets no headers through this type.
+// Body is a huma output type for a response that has a body and no custom headers.
 type Body[T any] struct{ Body T }
 
 // Respond wraps a value in a [Body] for a handler to return. If err is not nil, Respond returns only the error.
@@ -29,8 +29,8 @@ func Respond[T any](body T, err error) (*Body[T], error) {
 	return &Body[T]{Body: body}, nil
 }
 
-// Route adds an operation whose input huma decodes and validates. The handler's timeout is [timing.Request], unless
-// [WithTimeout] has set a different timeout.
+// Route adds an API operation. The huma library decodes and validates the operation's input. The handler's timeout is
+// [timing.Request], unless [WithTimeout] has set a different timeout.
 func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
 	op.MaxBodyBytes = r.maxBody
 	op.Responses = r.withProblem(op.Responses)
@@ -56,7 +56,7 @@ func (r *Router) Handle(op huma.Operation, handler http.HandlerFunc) {
 	r.HandleFunc(op.Method+" "+op.Path, handler)
 }
 
-// HandleWithResponses is like [Router.Handle], but first describes the success responses with [WithResponses].
+// HandleWithResponses calls [WithResponses] to describe the success responses, and then calls [Router.Handle].
 func (r *Router) HandleWithResponses(
 	op huma.Operation, content map[string]*huma.MediaType, statuses map[int]string, handler http.HandlerFunc,
 ) {

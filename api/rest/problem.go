@@ -67,7 +67,7 @@ func Problem(status int, code sale.Code, detail string) *wire.Problem {
 	return &wire.Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
 }
 
-// problemOf converts any error to the problem document, including the HTTP status, that the caller receives.
+// problemOf converts any error to the problem document for the HTTP client. The document includes the HTTP status.
 func (r *Router) problemOf(err error) *wire.Problem {
 	if problem, ok := errors.AsType[*wire.Problem](err); ok {
 		return problem
@@ -84,9 +84,9 @@ var errOutcomeUnknown = &sale.Error{
 	Detail: "MySQL or Redis is unavailable, so the request may or may not have taken effect; send it again",
 }
 
-// publicError returns the error that the caller may see. A [sale.Error] is returned unchanged, and [batch.ErrFull]
+// publicError returns the error that the HTTP client may see. A [sale.Error] is returned unchanged, and [batch.ErrFull]
 // becomes [sale.ErrBusy]. Any other error is treated as a failure of MySQL or Redis. That error is logged, and the
-// caller gets only a general message.
+// client gets only a general message.
 func (r *Router) publicError(err error) *sale.Error {
 	if errors.Is(err, batch.ErrFull) {
 		return sale.ErrBusy
@@ -163,7 +163,7 @@ func ErrNotJSON() *wire.Problem {
 	return Problem(http.StatusUnsupportedMediaType, sale.InvalidRequest, "Content-Type must be application/json")
 }
 
-// Truncate shortens text from a request to at most 200 bytes, so that an error message can quote it.
+// Truncate shortens text from a request to at most 200 bytes, so that an error message can quote the text.
 func Truncate(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), 200)], "")
 }

@@ -27,15 +27,15 @@ type Config struct {
 	Log                         *slog.Logger
 }
 
-// Router serves the routes of one HTTP server, and builds its OpenAPI document.
+// Router serves the routes of one HTTP server, and builds the server's OpenAPI document.
 type Router struct {
 	API     huma.API
 	mux     *http.ServeMux
 	maxBody int64
 	log     *slog.Logger
 
-	largeBodies map[string]bool // the paths whose handlers limit the body size themselves
-	section     string          // the documentation section that new operations are added to
+	largeBodies map[string]bool // paths for which the handler, not the router, limits the body size
+	section     string          // new operations are added to this section of the documentation
 	operations  []*huma.Operation
 
 	natives  []nativeRoute
@@ -66,8 +66,8 @@ func humaConfig(c Config) huma.Config {
 	config := huma.DefaultConfig(c.Title, c.Version)
 	config.Info.Description = c.Description
 
-	// Disable huma's documentation routes, because serveDocs adds our own. Also disable the "$schema" link that huma
-	// adds to responses.
+	// Disable huma's documentation routes, because serveDocs adds our own routes. Also disable the "$schema" link that
+	// huma adds to responses.
 	config.OpenAPIPath = ""
 	config.DocsPath = ""
 	config.SchemasPath = ""
@@ -102,7 +102,7 @@ func (r *Router) HandleFunc(pattern string, handler func(http.ResponseWriter, *h
 // limit.
 func (r *Router) AllowLargeBodies(path string) { r.largeBodies[path] = true }
 
-// OnRoute calls callback with the pattern of every existing route, and of every route that is added later.
+// OnRoute calls callback once for each route, with the route's pattern. This includes routes that are added later.
 func (r *Router) OnRoute(callback func(pattern string)) {
 	r.onRoute = callback
 	for _, pattern := range r.patterns {
@@ -133,7 +133,7 @@ func (r *Router) recoverPanic(w http.ResponseWriter) {
 	}
 }
 
-// panicError converts a recovered panic to an error. The caller sees only a general message. The log also gets the
+// panicError converts a recovered panic to an error. The HTTP client sees only a general message. The log gets the
 // panic's value and the stack trace.
 func panicError(cause any) error {
 	internal := sale.Errorf(sale.Internal, "the server had an internal error; its log has the details")

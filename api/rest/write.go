@@ -16,8 +16,8 @@ var bufferPool = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 const bufferSize = 1 << 10
 
-// WithBuffer passes a buffer from bufferPool to the callback. The buffer is large enough for most response bodies. The
-// callback must not keep the buffer after it returns.
+// WithBuffer passes a buffer from bufferPool to the callback. The buffer is large enough for most response bodies.
+// After the callback has returned, the buffer must not be used.
 func WithBuffer(use func(buffer []byte)) {
 	buffer, _ := bufferPool.Get().(*[bufferSize]byte)
 	use(buffer[:])

@@ -21,7 +21,8 @@ const (
 	comparisonUnits    = 250
 )
 
-// account is a simulated buyer. The field arrival says how long after the start of the sale the buyer orders.
+// account is a simulated buyer. The field `arrival` is the time from the start of the sale until the buyer sends an
+// order.
 type account struct {
 	name    string
 	arrival time.Duration
@@ -42,8 +43,8 @@ func mixedCrowd() []account {
 	return accounts
 }
 
-// compareSales sends the same bots and people to a first-come sale and to a sale with a draw. It prints how many units
-// the bots and the people got in each sale.
+// compareSales sends the same simulated bots and people to two sales. One sale is first come, first served, and the
+// other sale has a draw. compareSales prints how many units the bots and the people got in each sale.
 func (d demo) compareSales(ctx context.Context) error {
 	fmt.Printf("\nNext, the same sale runs twice: as first come, first served, and then as a draw (a raffle).\n"+
 		"%d accounts want %d pairs of shoes. "+

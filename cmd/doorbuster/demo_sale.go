@@ -40,13 +40,13 @@ func demoSale(slug, title string, lasts time.Duration, paymentWindow int64) wire
 	return s
 }
 
-// runSampleSale runs a sale until it is sold out. One in ten accepted orders is left unpaid. The unpaid orders expire,
-// and new buyers order the freed units. The final counts are read from the ledger.
+// runSampleSale runs a sale until all units are sold. One in ten accepted orders is left unpaid. The unpaid orders
+// expire, and new buyers order the freed units. The final counts are read from the ledger.
 func (d demo) runSampleSale(ctx context.Context) error {
 	const paymentWindow = 2
 	definition := demoSale("sample", "Sample drop", time.Hour, paymentWindow)
-	// A long grace period keeps orders from expiring before the first group of buyers has finished, even on a slow
-	// machine.
+	// A long grace period prevents orders from expiring while the first buyers are still ordering and paying, even on a
+	// slow machine.
 	definition.PaymentGrace = new(int64(3600))
 	if _, err := d.admin.CreateSale(ctx, definition); err != nil {
 		return err
@@ -69,7 +69,7 @@ func (d demo) runSampleSale(ctx context.Context) error {
 	fmt.Printf("  speed     %.0f buyers per second; 99%% of them had a response within %v\n", perSecond, p99)
 
 	fmt.Printf("The remaining orders are not paid within %d seconds, so they expire. ", paymentWindow)
-	fmt.Println("Their units go back on sale, and new buyers order them.")
+	fmt.Println("The units of the expired orders go back on sale, and new buyers order those units.")
 	if err := d.expireUnpaid(ctx, definition.Slug); err != nil {
 		return err
 	}
@@ -110,7 +110,8 @@ func skusOf(s wire.NewSale) []string {
 	return wire.Each(s.Items, func(item wire.NewItem) string { return item.SKU })
 }
 
-// sendWave runs one group of simulated buyers. It returns their result, and the state of the sale afterwards.
+// sendWave runs the simulated buyers in `drop`. It returns their result, and the state of the sale after they have
+// finished.
 func (d demo) sendWave(ctx context.Context, drop crowd.Drop) (crowd.Result, wire.Sale, error) {
 	result, err := sendCrowd(ctx, drop)
 	if err != nil {
@@ -120,8 +121,8 @@ func (d demo) sendWave(ctx context.Context, drop crowd.Drop) (crowd.Result, wire
 	return result, s, err
 }
 
-// expireUnpaid sets the grace period to 0, so that the unpaid orders expire, and waits until their units are back on
-// sale. It also gives later orders ten minutes to pay.
+// expireUnpaid sets the grace period to 0, so that the unpaid orders expire. It waits until their units are back on
+// sale. The function also sets the payment window for new orders to ten minutes.
 func (d demo) expireUnpaid(ctx context.Context, slug string) error {
 	change := wire.SaleChange{PaymentWindow: new(int64(600)), PaymentGrace: new(int64(0))}
 	if _, err := d.admin.ChangeSale(ctx, slug, change); err != nil {

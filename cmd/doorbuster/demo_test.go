@@ -56,7 +56,7 @@ func readmeTour(t *testing.T) string {
 	return lines
 }
 
-// pairsWonByBots reads from the demo's output how many pairs of shoes the bots got in the given sale.
+// pairsWonByBots returns how many pairs of shoes the bots got in the given sale, according to the demo's output.
 func pairsWonByBots(t *testing.T, output, slug string) (pairs int) {
 	t.Helper()
 	_, row, _ := strings.Cut(output, "pairs, "+slug)
@@ -80,8 +80,8 @@ func TestTheDemoSellsOutAndTheSampleCommandsWork(t *testing.T) {
 		"sold      500\n",
 		"oversold  0\n",
 	)
-	// Bots own 36% of the accounts, so in a fair draw they get 90 of the 250 pairs of shoes on average. The standard
-	// deviation is 6.6 pairs, and the test allows a difference of 5 standard deviations from the average.
+	// Bots own 36% of the accounts, so in a fair draw the bots get 90 of the 250 pairs of shoes on average. The
+	// standard deviation is 6.6 pairs, and the test allows a difference of 5 standard deviations from the average.
 	first := pairsWonByBots(t, demo.Output(), "first-come")
 	drawn := pairsWonByBots(t, demo.Output(), "draw")
 	if first < 150 || drawn < 57 || drawn > 123 {

@@ -20,7 +20,7 @@ type drawCommands struct {
 //nolint:lll // A struct tag cannot be split across lines.
 type verifyCommand struct {
 	URL        string `arg:"" help:"The public URL of the draw, such as https://door.example/v1/sales/kicks/draw"`
-	Lot        string `help:"Also show which place this lot got in the draw. A lot is a buyer's anonymous number in the draw, and is in the field 'lot' of the buyer's order"`
+	Lot        string `help:"Also show which place this lot got in the draw. A lot is a buyer's anonymous number in the draw. You can find the number in the field 'lot' of the buyer's order"`
 	Commitment string `help:"The commitment (the hash of the draw's secret) that you saved before the draw. The command fails if the published commitment is different"`
 	JSON       bool   `help:"Print the result as JSON, for use in scripts"`
 }

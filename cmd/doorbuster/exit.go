@@ -12,17 +12,17 @@ const (
 	exitFailed      = 1 // the server refused the request, or a check found a problem
 	exitUsage       = 2 // the command line or an input file has an error
 	exitKey         = 3 // the key is wrong, or does not have permission for this action
-	exitUnreachable = 4 // the server did not respond, so the change may or may not have been made
+	exitUnreachable = 4 // the server did not respond, so it may or may not have executed the request
 )
 
-// badInput is an error in the command line or in an input file. It is found before anything is changed, and results in
-// exitUsage.
+// badInput is an error in the command line or in an input file. The command finds this error before changing any data,
+// and exits with the code exitUsage.
 type badInput struct{ error }
 
-// badKey means that the door has refused the API key or a buyer token. It results in exitKey.
+// badKey means that the door has refused the API key or a buyer token. The command then exits with the code exitKey.
 type badKey struct{ error }
 
-// unknownOutcome reports whether the server may have carried out a request even though the request failed.
+// unknownOutcome reports whether the server may have executed a request, although the client got an error.
 func unknownOutcome(err error) bool {
 	if errors.Is(err, client.ErrUnreachable) {
 		return true

@@ -33,7 +33,7 @@ type commands struct {
 	Doctor   doctorCommand   `cmd:"" group:"Check" help:"Look for problems in your deployment before a sale, and show how to fix them"`
 	Rehearse rehearseCommand `cmd:"" group:"Check" help:"Run a load test against your deployment, using a temporary sale and simulated buyers"`
 	Draw     drawCommands    `cmd:"" group:"Check" help:"Verify the result of a draw (a raffle)"`
-	Audit    auditCommand    `cmd:"" group:"Check" help:"Check that a sale's data in MySQL and Redis is consistent: its orders, stock counters, journal and gate"`
+	Audit    auditCommand    `cmd:"" group:"Check" help:"Check that a sale's orders, stock counters, journal and gate are consistent in MySQL and Redis"`
 }
 
 func main() {
@@ -48,7 +48,8 @@ func run(ctx context.Context, args []string) int {
 		kong.Description("Doorbuster takes the orders of a flash sale, and never sells more than you have."),
 		kong.Vars{
 			"version": "doorbuster " + versionName(),
-			// The default for --admin-listen. The worker command overrides it with "", which turns the listener off.
+			// The default for --admin-listen. The worker command overrides this default with "", which turns the
+			// listener off.
 			"admin_listen": "127.0.0.1:8081",
 		},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),

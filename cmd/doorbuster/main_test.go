@@ -17,8 +17,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// binary is the path of the doorbuster binary under test. It is built without the race detector. The detector would
-// slow down miniredis and SQLite so much that the demo's buyers could not pay before their deadline.
+// binary is the path of the doorbuster binary under test. The binary is built without the race detector. The detector
+// would slow down miniredis and SQLite so much that the demo's buyers would miss their payment deadline.
 var binary string
 
 func TestMain(m *testing.M) {
@@ -28,8 +28,8 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// buildAndRun builds the binary and runs the tests. It does not need to return the result of m.Run. The testing package
-// remembers that result, and uses it as the exit code when TestMain returns.
+// buildAndRun builds the binary and runs the tests. The result of m.Run can be ignored here, because the testing
+// package saves that result and uses it as the exit code.
 func buildAndRun(m *testing.M) error {
 	dir, err := os.MkdirTemp("", "doorbuster-cli-")
 	if err != nil {
@@ -59,7 +59,7 @@ type terminal struct {
 	env []string
 }
 
-// newTerminal marks the test as parallel, and starts a Doorbuster deployment for it.
+// newTerminal marks the test as parallel, and starts a Doorbuster deployment for the test.
 func newTerminal(t *testing.T, options ...rig.Option) *terminal {
 	t.Parallel()
 	shop := rig.NewShop(t, options...)
@@ -84,9 +84,9 @@ func (term *terminal) write(name, content string) {
 	rig.Check(term.t, os.WriteFile(filepath.Join(term.dir, name), []byte(content), 0o600))
 }
 
-// run runs a doorbuster command and returns its output. It checks that the command exits with the given code, and that
-// the output contains all the given parts. As in a shell, NAME=value words before the command set environment
-// variables.
+// run runs a doorbuster command and returns the command's output. The test fails unless the command exits with the
+// given code and the output contains all the given parts. As in a shell, you can set environment variables by writing
+// NAME=value before the command.
 func (term *terminal) run(line string, code int, parts ...string) string {
 	term.t.Helper()
 	words := strings.Fields(line)

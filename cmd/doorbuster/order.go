@@ -113,10 +113,10 @@ type cancelCommand struct {
 	IDs             []string `arg:"" optional:"" name:"id" help:"The IDs of the orders to cancel. All of these orders must belong to the same sale"`
 	Sale            string   `help:"The slug of the sale. It is required unless you give order IDs"`
 	Buyer           []string `sep:"none" help:"Cancel only the orders of the buyer with this ID. Repeat the flag to select several buyers"`
-	SKU             *string  `help:"Cancel only the orders that contain the item with this SKU. If such an order also contains other items, the whole order is cancelled"`
+	SKU             *string  `help:"Cancel only the orders that contain the item with this SKU. The whole order is cancelled, even if it also contains other items"`
 	EvenIfConfirmed bool     `help:"Also cancel confirmed orders. Your shop must then refund their payments"`
 	Restock         bool     `negatable:"" default:"true" help:"Put the units of the cancelled orders back on sale. This is the default. With --no-restock, the units are removed from the stock"`
-	Note            string   `help:"A note that explains the cancellation. It is saved in the sale's log and in each order's history"`
+	Note            string   `help:"A note that explains the cancellation. The note is saved in the sale's log and in each order's history"`
 	DryRun          bool     `help:"Show how many orders would be cancelled, but do not cancel them"`
 	Remote          remote   `embed:""`
 }
@@ -165,7 +165,7 @@ func printCancelled(c wire.Cancelled) {
 	}
 	fmt.Printf("%s %d of %d matching orders, which held %d units.\n", verb, c.Cancelled, c.Matched, c.Units)
 	if c.WithOtherLines > 0 {
-		fmt.Printf("%d of those orders also contain other items. Such orders are cancelled completely.\n",
+		fmt.Printf("%d of those orders also contain other items. Those items are cancelled too.\n",
 			c.WithOtherLines)
 	}
 	if c.RefundDue != (sale.Sum{}) {

@@ -15,8 +15,8 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// show prints the result of an API call. It prints JSON if the user has passed --json, and otherwise calls printText.
-// If err is not nil, show prints nothing and returns err.
+// show prints the result of an API call. If the user has passed --json, show prints JSON. Otherwise, show calls
+// printText. If err is not nil, show prints nothing and returns err.
 func show[T any](r remote, document T, err error, printText func(T)) error {
 	switch {
 	case err != nil:
@@ -37,8 +37,8 @@ func printTable(rows ...[]string) {
 	_ = w.Flush() // a failed write to stdout is not worth reporting
 }
 
-// printable makes text safe to print on a terminal. It quotes and escapes text that contains control characters,
-// including the Unicode characters that reverse the writing direction.
+// printable makes text safe to print on a terminal. If the text contains control characters, the text is quoted and
+// escaped. Unicode characters that reverse the writing direction count as control characters.
 func printable(text string) string {
 	isUnsafe := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 	if strings.ContainsFunc(text, isUnsafe) {

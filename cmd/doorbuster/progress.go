@@ -11,8 +11,8 @@ import (
 	"doorbuster/cmd/doorbuster/crowd"
 )
 
-// newProgressBar returns a progress bar that is visible only if stderr is a terminal. If total is -1, it shows a
-// spinner instead of a bar.
+// newProgressBar returns a progress bar that is visible only if stderr is a terminal. If total is -1, a spinner is
+// shown instead of a bar.
 func newProgressBar(total int64, what string, options ...progressbar.Option) *progressbar.ProgressBar {
 	visible := term.IsTerminal(int(os.Stderr.Fd()))
 	if !visible {
@@ -27,7 +27,7 @@ func newProgressBar(total int64, what string, options ...progressbar.Option) *pr
 	return progressbar.NewOptions64(total, options...)
 }
 
-// startSpinner shows a spinner with the given label until done is called.
+// startSpinner shows a spinner with the given label until the returned function is called.
 func startSpinner(what string) (done func()) {
 	bar := newProgressBar(-1, what, progressbar.OptionSetSpinnerChangeInterval(100*time.Millisecond))
 	return func() { _ = bar.Finish() }

@@ -23,20 +23,20 @@ type rehearseCommand struct {
 	Units       int           `default:"1000" help:"The total stock of the temporary sale, counted over all its items"`
 	Items       int           `default:"10" help:"The number of items in the temporary sale. The units are divided evenly among the items"`
 	Connections int           `default:"256" help:"The number of HTTP connections, which is how many buyers send requests at the same time"`
-	Abandon     int           `default:"20" help:"Of the buyers who get a unit, the percentage who do not pay"`
+	Abandon     int           `default:"20" help:"The percentage of winners (buyers who get a unit) who do not pay"`
 	Window      time.Duration `default:"5s" help:"How long a buyer has to pay for an order"`
-	Draw        bool          `help:"Test a sale with a draw (a raffle). All buyers enter the draw. When a winner's unpaid order expires, its units go to buyers on the waiting list"`
+	Draw        bool          `help:"Test a sale with a draw (a raffle). All buyers enter the draw. When a winner's unpaid order expires, the order's units go to buyers on the waiting list"`
 
 	URL    []string `env:"DOORBUSTER_URL" default:"http://127.0.0.1:8080" help:"The URL at which buyers reach the door (the public HTTP server). To test several doors, separate their URLs with commas"`
-	APIKey string   `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The API key of your shop's backend. It is required, because the test reports payments with it"`
+	APIKey string   `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The API key of your shop's backend. The key is required, because the test uses it to report payments"`
 	app.Tokens
 	Remote remote `embed:""`
 }
 
 func (*rehearseCommand) Help() string {
 	return "The command creates a temporary sale, sends simulated buyers to it, audits the result, " +
-		"and then deletes the sale. It puts real load on your servers, so do not run it during a real sale.\n\n" +
-		"If you set --jwt-secret, each simulated buyer orders with its own buyer token. " +
+		"and then deletes the sale. The test puts real load on your servers. Do not run it during a real sale.\n\n" +
+		"If you set --jwt-secret, each simulated buyer uses a separate buyer token. " +
 		"Otherwise all orders are sent with the API key."
 }
 
@@ -78,7 +78,7 @@ func (c *rehearseCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-// removeRehearsal deletes the temporary sale. It does so even if Ctrl-C has cancelled ctx.
+// removeRehearsal deletes the load test's temporary sale, even if Ctrl-C has cancelled ctx.
 func removeRehearsal(ctx context.Context, admin client.Client, slug string) error {
 	request := client.Request{Method: http.MethodDelete, Path: client.Path("sales", slug)}
 	if _, err := client.Call[struct{}](context.WithoutCancel(ctx), admin, request); err != nil {
@@ -169,8 +169,8 @@ func (c *rehearseCommand) newDrop(s wire.NewSale) crowd.Drop {
 	return drop
 }
 
-// pays reports whether a buyer who got a unit pays for it. These buyers are numbered from 0, and c.Abandon percent of
-// them do not pay. For example, with 20 percent, every fifth buyer does not pay.
+// pays reports whether a winner (a buyer who got a unit) pays. Winners are numbered from 0. c.Abandon is the percentage
+// of winners who do not pay. For example, with 20 percent, every fifth winner does not pay.
 func (c *rehearseCommand) pays(winner int) bool {
 	abandonedBefore := winner * c.Abandon / 100
 	abandonedAfter := (winner + 1) * c.Abandon / 100

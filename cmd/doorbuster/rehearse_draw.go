@@ -11,17 +11,17 @@ import (
 	"doorbuster/sale"
 )
 
-// drawReport describes the draw in the report of the command "rehearse". The durations are measured from the start of
-// the draw.
+// drawReport is the section about the draw in the output of the command "rehearse". The durations are measured from the
+// start of the draw.
 type drawReport struct {
 	Lots   int     `json:"lots"`
 	Served float64 `json:"winners_served_seconds"`
 	Placed float64 `json:"all_placed_seconds"`
 }
 
-// runDraw starts the draw after all buyers have entered. It then pays for the winning orders, but leaves c.Abandon
-// percent of them unpaid. The unpaid orders expire, and their units go to orders on the waiting list. runDraw pays for
-// every order that gets units in this way.
+// runDraw starts the draw after all buyers have entered. runDraw then pays for the winning orders, but leaves a
+// percentage of them unpaid (c.Abandon). The unpaid orders expire, and their units go to orders on the waiting list.
+// runDraw pays for every order that gets units in this way.
 func (c *rehearseCommand) runDraw(ctx context.Context, admin client.Client, drop crowd.Drop) (*drawReport, error) {
 	defer startSpinner("making the draw and giving units to the winners")()
 	const timePerBuyer = time.Millisecond // the timeout grows by this much for each buyer
@@ -68,9 +68,9 @@ func nobodyCanBeServed(s wire.Sale) bool {
 	return true
 }
 
-// noPaymentsExpected reports whether no more payments will come. That is true when every unit is paid for, or is
-// available and has no waiting order. The function uses the counters in s.Items instead of s.Totals. The server reads
-// s.Totals first, so s.Totals may miss an order that has just received its units.
+// noPaymentsExpected reports whether all payments have arrived. This is true when each unit is either paid for, or is
+// free and not wanted by any waiting order. The function uses the counters in s.Items, not s.Totals. The server reads
+// s.Totals before s.Items, so s.Totals may miss an order that has just received its units.
 func noPaymentsExpected(s wire.Sale) bool {
 	for _, item := range s.Items {
 		unsold := item.Stock - item.Confirmed
@@ -82,9 +82,9 @@ func noPaymentsExpected(s wire.Sale) bool {
 	return true
 }
 
-// payServedOrders pays for the orders that have received units since the last call. It skips the orders that this load
-// test deliberately leaves to expire. The set seen contains the IDs of the orders that earlier calls have handled, and
-// this call adds the new IDs to it.
+// payServedOrders pays for the orders that have received units since the last call. Some orders are skipped on purpose,
+// so that they expire. The set `seen` contains the IDs of the orders from earlier calls, and each call adds the new IDs
+// to the set.
 func (c *rehearseCommand) payServedOrders(
 	ctx context.Context, admin client.Client, drop crowd.Drop, seen map[string]bool,
 ) error {

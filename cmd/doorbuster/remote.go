@@ -7,7 +7,7 @@ import (
 	"doorbuster/cmd/doorbuster/client"
 )
 
-// remote contains the flags that are shared by all commands that call the admin API.
+// remote contains the common flags of the commands that call the admin API.
 //
 //nolint:lll // A struct tag cannot be split across lines.
 type remote struct {

@@ -20,16 +20,16 @@ type saleCommands struct {
 	Edit     editCommand     `cmd:"" help:"Change the settings of a sale, or of one item in the sale"`
 	Pause    pauseCommand    `cmd:"" help:"Stop accepting new orders for a sale, or for one item in the sale"`
 	Resume   resumeCommand   `cmd:"" help:"Accept new orders again for a paused sale or a paused item"`
-	Restock  restockCommand  `cmd:"" help:"Add units to the stock of an item or a pool, or remove units from it"`
+	Restock  restockCommand  `cmd:"" help:"Add or remove units in the stock of an item or a pool"`
 	SetStock setStockCommand `cmd:"" help:"Set the total stock of an item or a pool to an exact number"`
 	End      endCommand      `cmd:"" help:"End a sale now. Buyers can still pay for their unpaid orders"`
-	Delete   deleteCommand   `cmd:"" help:"Delete a sale. The sale must either be closed or never have had an order"`
+	Delete   deleteCommand   `cmd:"" help:"Delete a sale. This works only if the sale is closed, or if it has never had an order"`
 	Export   exportCommand   `cmd:"" help:"Save a sale's orders, order lines or payments as a CSV file"`
 	Block    blockCommand    `cmd:"" help:"Block buyers in a sale, so that their new orders are refused"`
 	Unblock  unblockCommand  `cmd:"" help:"Unblock buyers in a sale, so that they can order again"`
 }
 
-// OneSale contains the argument and the flags that are shared by all commands that work on one sale.
+// OneSale contains the common argument and flags of the commands for a single sale.
 type OneSale struct {
 	Sale   string `arg:"" help:"The sale's slug (its short name in URLs and commands)"`
 	Remote remote `embed:""`

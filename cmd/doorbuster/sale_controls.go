@@ -33,7 +33,7 @@ func printStock(item wire.Item) {
 func printShortfall(name string, stock, shortfall int64) {
 	if shortfall > 0 {
 		const text = "%s has a shortfall of %d: its stock was set to %d, but orders already hold %d units. " +
-			"When orders release units, those units go back on sale only after the shortfall has reached 0.\n"
+			"Units that become free first reduce the shortfall to 0. Only further units go back on sale.\n"
 		fmt.Printf(text, printable(name), shortfall, stock-shortfall, stock)
 	}
 }
@@ -70,8 +70,8 @@ type restockCommand struct {
 	Name   string `arg:"" help:"The SKU of the item. With --pool, the name of the pool"`
 	Units  int64  `arg:"" help:"The number of units to add. With --remove, the number of units to remove"`
 	Pool   bool   `help:"Change the stock of a pool (a stock that several items share) instead of an item"`
-	Remove bool   `help:"Remove the units instead of adding them. Only available units can be removed, not units that orders hold"`
-	Note   string `help:"A note that explains the change. It is saved in the sale's log"`
+	Remove bool   `help:"Remove the units instead of adding them. Only available units can be removed. Units that are held by orders cannot be removed"`
+	Note   string `help:"A note that explains the change. The note is saved in the sale's log"`
 	Key    string `help:"An idempotency key for retrying a restock safely. If this command fails, its error message may show a key. Pass that key when you run the command again, so that the stock changes only once"`
 }
 
@@ -111,9 +111,9 @@ func printPoolStock(pool wire.Pool) {
 type setStockCommand struct {
 	OneSale
 	Name  string `arg:"" help:"The SKU of the item. With --pool, the name of the pool"`
-	Stock int64  `arg:"" help:"The new total number of units, including the units that orders already hold"`
+	Stock int64  `arg:"" help:"The new total number of units, including the units that are already held by orders"`
 	Pool  bool   `help:"Set the stock of a pool (a stock that several items share) instead of an item"`
-	Note  string `help:"A note that explains the change. It is saved in the sale's log"`
+	Note  string `help:"A note that explains the change. The note is saved in the sale's log"`
 }
 
 func (c *setStockCommand) Run(ctx context.Context) error {

@@ -14,7 +14,7 @@ import (
 //nolint:lll // A struct tag cannot be split across lines.
 type createCommand struct {
 	File  string `arg:"" help:"The YAML or JSON file that describes the sale"`
-	Items string `placeholder:"FILE" help:"A CSV file with the sale's items. It can have the columns 'sku', 'price' and 'stock', or be a product export from Shopify, WooCommerce or Magento"`
+	Items string `placeholder:"FILE" help:"A CSV file with the sale's items. The file can have the columns 'sku', 'price' and 'stock'. It can also be a product export from Shopify, WooCommerce or Magento"`
 
 	Column []string `placeholder:"FIELD=HEADING" sep:"none" help:"Choose the CSV column from which a field is read, as in --column price='Flash price'. Use this flag once for each field"`
 
@@ -81,8 +81,9 @@ func printDefinition(s wire.NewSale) {
 		s.Slug, len(s.Items), describeStock(s), period(s.StartsAt, s.EndsAt))
 }
 
-// describeStock returns the sale's total stock, such as "12 units". For a sale with pools it returns the number of
-// pools instead, because the number of units that can be sold depends on which items buyers order.
+// describeStock returns the sale's total stock, such as "12 units". If the sale has pools (stocks that several items
+// share), the result is the number of pools instead. With pools, the number of units for sale depends on which items
+// the buyers choose.
 func describeStock(s wire.NewSale) string {
 	if len(s.Pools) > 0 {
 		return fmt.Sprint(len(s.Pools), " pools")

@@ -13,8 +13,8 @@ import (
 	"doorbuster/sale"
 )
 
-// editCommand sends only the settings that the user has passed as flags. So it does not overwrite another operator's
-// change to a different setting.
+// editCommand sends only the settings that the user has passed as flags. So if another operator has just changed a
+// different setting, that change is not overwritten.
 //
 //nolint:lll // A struct tag cannot be split across lines.
 type editCommand struct {
@@ -23,12 +23,12 @@ type editCommand struct {
 	StartsAt      *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which the sale starts, with a UTC offset, such as 2027-03-01T10:00:00+01:00"`
 	EndsAt        *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which the sale ends, with a UTC offset, such as 2027-03-01T18:00:00+01:00"`
 	DrawAt        *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time of the draw (the raffle), with a UTC offset, such as 2027-03-01T12:00:00+01:00. An empty value removes the draw"`
-	EarlyStartsAt *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which early access starts, such as 2027-03-01T09:00:00+01:00. Early access lets selected buyers order before the sale starts. An empty value removes this time"`
+	EarlyStartsAt *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which early access starts, such as 2027-03-01T09:00:00+01:00. Early access lets selected buyers order before the sale starts. An empty value removes the start time of early access"`
 	EarlyScope    *string        `group:"Settings of the sale" placeholder:"SCOPE" help:"The scope that a buyer's token must have for the buyer to get early access"`
 	PaymentWindow *time.Duration `group:"Settings of the sale" help:"How long a buyer has to pay for an order, such as 10m"`
 	PaymentGrace  *time.Duration `group:"Settings of the sale" help:"The extra time between the end of the payment window and the expiry of an unpaid order, such as 30s"`
 	MaxLines      *int64         `group:"Settings of the sale" help:"How many different items one order may contain"`
-	WaitingList   *bool          `group:"Settings of the sale" negatable:"" help:"Whether an order joins a waiting list when its units are not available"`
+	WaitingList   *bool          `group:"Settings of the sale" negatable:"" help:"Whether an order joins a waiting list when the ordered units are not available"`
 	ShowStock     *bool          `group:"Settings of the sale" negatable:"" help:"Whether the public sale page shows how many units are available"`
 	Hidden        *bool          `group:"Settings of the sale" negatable:"" help:"Whether the sale is hidden from buyers until it starts"`
 	BuyerMetadata *bool          `group:"Settings of the sale" negatable:"" help:"Whether buyers may use their own tokens to add metadata to an order. A delivery address is an example of metadata"`
@@ -76,8 +76,8 @@ func (c *editCommand) Run(ctx context.Context) error {
 	return show(c.Remote, s, err, printSale)
 }
 
-// wholeSeconds converts a duration to seconds. It rounds up so that a short duration does not become 0, which would
-// turn off the payment window or the grace period.
+// wholeSeconds converts a duration to seconds. The result is rounded up, so that a short duration does not become 0.
+// The value 0 would turn off the payment window or the grace period.
 func wholeSeconds(d *time.Duration) *int64 {
 	if d == nil {
 		return nil
@@ -112,7 +112,7 @@ type copyCommand struct {
 	OneSale
 	New      string  `arg:"" help:"The slug for the new sale"`
 	StartsAt string  `required:"" placeholder:"TIME" help:"The time at which the new sale starts, such as 2027-03-01T10:00:00+01:00. The end time, the draw time and the early start time move by the same amount as the start time"`
-	EndsAt   *string `placeholder:"TIME" help:"The time at which the new sale ends. By default, the new sale lasts as long as the original sale did. If you ended the original sale early, the new sale gets that shortened duration. Set this flag to avoid that"`
+	EndsAt   *string `placeholder:"TIME" help:"The time at which the new sale ends. By default, the new sale lasts as long as the original sale did. So if you ended the original sale early, the new sale also gets the shorter duration, unless you set this flag"`
 	Title    *string `help:"The title of the new sale. By default, the title is copied from the original sale"`
 }
 

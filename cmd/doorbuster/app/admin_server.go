@@ -27,8 +27,8 @@ func newAdminServer(socket *sockets.Listener, ready *readiness, log *slog.Logger
 		IdleTimeout:    idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-		// Only StateActive marks a connection as busy. net/http reports that state after it has read all headers of a
-		// request. So a connection that has sent only half of the headers still counts as idle.
+		// Only StateActive marks a connection as busy. net/http reports StateActive only after all headers of a request
+		// have arrived. So a connection that has sent only half of the headers still counts as idle.
 		ConnState: func(c net.Conn, state http.ConnState) { trackIdle(c, state != http.StateActive) },
 	}
 	return s

@@ -22,8 +22,8 @@ import (
 	"doorbuster/worker/webhook"
 )
 
-// StopTimeout is how long a process should wait for [App.Stop] before it exits anyway. Other processes then finish the
-// work that this process has left unfinished.
+// StopTimeout is how long a process should wait for [App.Stop] to return. After this time, the process exits anyway,
+// and other processes finish its remaining work.
 const StopTimeout = 14 * time.Second
 
 // Config selects the parts that a process runs, and contains their settings.
@@ -33,7 +33,7 @@ type Config struct {
 	Door   *Door   // nil if the process runs no door
 	Worker *Worker // nil if the process runs no worker
 
-	// SQLite, if it is set, is used instead of MySQL. The App closes this database when it stops.
+	// SQLite is an optional database that replaces MySQL. When the App stops, it closes this database.
 	SQLite  *sql.DB
 	Log     *slog.Logger
 	Version string
@@ -57,8 +57,8 @@ type App struct {
 	closeWorkerRedis            func() error
 }
 
-// Start opens the listeners, waits until MySQL and Redis are reachable, and then starts the configured parts. It stops
-// waiting when ctx ends. During the wait, /healthz succeeds and /readyz fails.
+// Start opens the listeners, waits until MySQL and Redis are reachable, and then starts the configured parts. Start
+// stops waiting when ctx ends. During the wait, /healthz succeeds and /readyz fails.
 func Start(ctx context.Context, c Config) (*App, error) {
 	a := &App{config: c}
 	a.readiness.setNotReady(starting)
@@ -99,8 +99,8 @@ func (a *App) start(ctx context.Context) (err error) {
 	return nil
 }
 
-// markOutdated makes /readyz fail. It is called when the process finds data that a newer release of Doorbuster has
-// written. The process keeps running, so that it can report why it is not ready. Exiting would not help, because the
+// markOutdated makes /readyz fail. markOutdated is called when the process finds data from a newer release of
+// Doorbuster. The process keeps running, so that it can report why it is not ready. Exiting would not help, because the
 // process would find the same data after every restart.
 func (a *App) markOutdated() {
 	cause := context.Cause(a.stores.Store.Outdated)
@@ -217,9 +217,9 @@ func (a *App) DoorURL() string { return a.doorListener.url() }
 // AdminURL returns the admin listener's URL, or "" if the listener is off.
 func (a *App) AdminURL() string { return a.adminListener.url() }
 
-// Stop shuts the process down gracefully. It makes /readyz fail, but keeps serving for the time set in Door.Drain, so
-// that load balancers can move traffic away. It then finishes the work in progress. Stop returns an error if the door
-// has accepted orders and could not write their receipts.
+// Stop shuts the process down gracefully. First, /readyz starts to fail. The process still answers requests for the
+// time set in Door.Drain, so that load balancers can move traffic away. The process then finishes the work in progress.
+// Stop returns an error if the door could not write the receipts for some accepted orders.
 func (a *App) Stop() error {
 	if a.door == nil {
 		return a.stop(0)
@@ -227,7 +227,7 @@ func (a *App) Stop() error {
 	return a.stop(a.config.Door.Drain)
 }
 
-// Unwritten returns an error if the door has accepted orders and has not yet written their receipts to MySQL.
+// Unwritten returns an error if some accepted orders do not have a receipt in MySQL yet.
 func (a *App) Unwritten() error {
 	if a.intake == nil {
 		return nil

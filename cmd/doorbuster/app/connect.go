@@ -27,7 +27,7 @@ type Connection struct {
 }
 
 // Dial creates the clients for MySQL and Redis, but sends no request yet. The connection's Store and Queue are nil
-// until [Connection.Open] is called. If sqlite is not nil, it is used instead of MySQL.
+// until [Connection.Open] is called. If sqlite is not nil, that database replaces MySQL.
 func Dial(s Stores, sqlite *sql.DB, log *slog.Logger) (*Connection, error) {
 	if err := s.check(sqlite != nil); err != nil {
 		return nil, err
@@ -40,16 +40,17 @@ func Dial(s Stores, sqlite *sql.DB, log *slog.Logger) (*Connection, error) {
 	return &Connection{Servers: servers, Metrics: metrics.New(), log: log}, nil
 }
 
-// Open creates the connection's Store and Queue. The argument is the installation ID from the database, which keeps the
-// Redis keys of different Doorbuster installations apart.
+// Open creates the connection's Store and Queue. The argument is the installation ID from the database. This ID keeps
+// the Redis keys of different Doorbuster installations separate.
 func (c *Connection) Open(installation string) (_ *store.Store, _ *tasks.Queue, err error) {
 	c.Queue = tasks.NewQueue(c.Redis, installation)
 	c.Store, err = store.New(c.Servers, installation, c.Metrics, c.log)
 	return c.Store, c.Queue, err
 }
 
-// Connect checks the configuration of Redis, and migrates the data in MySQL and Redis. It waits for servers that are
-// not up yet. It fails immediately on an error that waiting cannot solve, such as a wrong password.
+// Connect checks the configuration of Redis, and migrates the data in MySQL and Redis. If a server is not running yet,
+// Connect waits for that server. If waiting cannot help, for example because a password is wrong, Connect fails
+// immediately.
 func Connect(ctx context.Context, s Stores, sqlite *sql.DB, log *slog.Logger) (*Connection, error) {
 	c, err := Dial(s, sqlite, log)
 	if err != nil {
@@ -62,9 +63,9 @@ func Connect(ctx context.Context, s Stores, sqlite *sql.DB, log *slog.Logger) (*
 	return c, nil
 }
 
-// prepare checks Redis before it migrates MySQL. The order matters during an upgrade, because a migration makes the
-// running processes of the older release stop writing. If this process migrated MySQL and then failed the Redis check,
-// neither the old processes nor this process could take orders.
+// prepare checks Redis first, and migrates MySQL afterwards. This sequence matters during an upgrade. After a
+// migration, the processes of the older release stop writing. So if the new process migrated MySQL and then failed the
+// Redis check, no process could take orders.
 func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 	if err := c.checkRedis(ctx, mode); err != nil {
 		return err
@@ -80,10 +81,10 @@ func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 	if _, _, err := c.Open(installation); err != nil {
 		return err
 	}
-	// An error is harmless, because doors and workers read Redis's clock again several times a second.
+	// An error here is harmless, because doors and workers read Redis's clock again several times a second.
 	_ = c.Store.ReadClock(ctx)
 	removeOldGates := func() error { return c.Store.Gates.RemoveOldGates(ctx) }
-	return c.waitFor(ctx, "MySQL and Redis, which this process needs to upgrade old data", removeOldGates)
+	return c.waitFor(ctx, "MySQL and Redis, in order to upgrade old data", removeOldGates)
 }
 
 func (c *Connection) checkRedis(ctx context.Context, mode store.RedisMode) error {

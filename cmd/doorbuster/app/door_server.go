@@ -36,8 +36,8 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 		ExpectHandler: s.handleExpect,
 		ConnState: func(c net.Conn, state fasthttp.ConnState) {
 			// When the connection limit is reached, the listener closes the connections that have been idle longest.
-			// StateActive means that a request has started to arrive. The connection still counts as idle then, but its
-			// idle time restarts from zero. So the listener closes other idle connections first.
+			// StateActive means that a request has started to arrive. In that state, the connection still counts as
+			// idle, but its idle time restarts from zero. So the listener closes other idle connections first.
 			if state == fasthttp.StateIdle || state == fasthttp.StateActive {
 				trackIdle(c, true)
 			}
@@ -64,7 +64,7 @@ func (s *doorServer) Shutdown(ctx context.Context) error { return s.ShutdownWith
 
 func (s *doorServer) handle(ctx *fasthttp.RequestCtx) {
 	// Mark the connection as busy only here, after the whole request has arrived. A client that sends only half a
-	// request still counts as idle, so the listener can disconnect it to make room for a new client.
+	// request still counts as idle, so the listener can disconnect that client to make room for a new client.
 	trackIdle(ctx.Conn(), false)
 	door := s.door.Load()
 	problem, intercepted := s.readiness.intercept(string(ctx.Method()), string(ctx.URI().PathOriginal()), door != nil)
@@ -87,7 +87,8 @@ func answerProbe(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	}
 }
 
-// handleExpect answers "Expect: 100-continue". It refuses a body that is too large before the client sends it.
+// handleExpect answers "Expect: 100-continue". If the announced body is too large, the request is refused before the
+// client sends the body.
 func (s *doorServer) handleExpect(ctx *fasthttp.RequestCtx) int {
 	if ctx.Request.Header.ContentLength() <= api.MaxBody {
 		s.renewWriteDeadline(ctx)
@@ -114,14 +115,15 @@ func (s *doorServer) handleError(ctx *fasthttp.RequestCtx, err error) {
 	}
 }
 
-// renewWriteDeadline sets a new write deadline. Call it before fasthttp writes a response outside the request handler.
-// Otherwise fasthttp reuses the deadline of the previous response, and that deadline may already be in the past.
+// renewWriteDeadline sets a new write deadline. Call this function before fasthttp writes a response outside the
+// request handler. Otherwise fasthttp reuses the deadline of the previous response, and that deadline may already be in
+// the past.
 func (s *doorServer) renewWriteDeadline(ctx *fasthttp.RequestCtx) {
 	_ = ctx.Conn().SetWriteDeadline(time.Now().Add(s.WriteTimeout)) // if this fails, the write fails too
 }
 
-// problemForReadError returns the error response for a request that could not be read. It returns nil if the client did
-// not send its headers in time, because that client gets no response.
+// problemForReadError returns the error response for a request that could not be read. If the client did not send its
+// headers in time, the result is nil, and the client gets no response.
 func problemForReadError(err error) *wire.Problem {
 	refusal := func(status int, detail string) *wire.Problem {
 		return rest.Problem(status, sale.InvalidRequest, detail)

@@ -17,18 +17,18 @@ const (
 	readTimeout  = 10 * time.Second
 	writeTimeout = 30 * time.Second
 
-	// idleTimeout must be longer than the idle timeout of the load balancer. On Google Cloud, that timeout is always 10
-	// minutes. If our timeout were shorter, we could close a connection just as the load balancer sends a request on
-	// it. The client would then get a 502.
+	// idleTimeout must be longer than the idle timeout of the load balancer. On Google Cloud, the load balancer's
+	// timeout is always 10 minutes. If our timeout were shorter, we could close a connection while the load balancer is
+	// sending a request on that connection. The client would then get a 502.
 	idleTimeout = 16 * time.Minute
 
-	// maxHeaderBytes is the size limit for request headers that our documentation states. The door and the admin
-	// listener accept 4 KiB more, to leave room for the request's first line (the method and the URL).
+	// maxHeaderBytes is the documented size limit for request headers. The door and the admin listener accept 4 KiB
+	// more, to leave room for the request's first line (the method and the URL).
 	maxHeaderBytes = 16 << 10
 )
 
-// server is the HTTP server of a listener. It answers /healthz and /readyz from the start. It answers all other
-// requests with 503 until it is given a handler.
+// server is the HTTP server of a listener. The server answers /healthz and /readyz from the start. Until the server
+// gets a handler, it answers all other requests with 503.
 type server interface {
 	Serve(net.Listener) error
 	Shutdown(context.Context) error
@@ -68,7 +68,8 @@ func (l *listener) url() string {
 	return "http://" + l.socket.Addr().String()
 }
 
-// close stops the listener. It waits for the requests in progress, but only slightly longer than the request timeout.
+// close stops the listener, and waits for the requests in progress. The wait is limited to slightly more than the
+// request timeout.
 func (l *listener) close(ctx context.Context) {
 	if l == nil {
 		return
@@ -76,7 +77,7 @@ func (l *listener) close(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, timing.Request+500*time.Millisecond)
 	defer cancel()
 	_ = l.server.Shutdown(ctx) // after a timeout, DropAll below closes the remaining connections
-	_ = l.socket.Close()       // needed if Serve has not started yet, because Shutdown then leaves the socket open
+	_ = l.socket.Close()       // Shutdown leaves the socket open if Serve has not started yet
 	l.socket.DropAll()
 	l.serving.Wait()
 }

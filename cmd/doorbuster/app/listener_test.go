@@ -36,8 +36,8 @@ func TestIdleTimeoutIsLongerThanALoadBalancerTimeout(t *testing.T) {
 	testIdleTimeout(t, newAdminServer)
 }
 
-// testIdleTimeout checks that an idle connection is still open after 620 s, and closed after an hour. It uses an
-// in-memory socket, because synctest's fake clock does not work with real sockets.
+// testIdleTimeout checks that an idle connection is still open after 620 s, and is closed after an hour. The test uses
+// an in-memory socket, because synctest's fake clock does not work with real sockets.
 func testIdleTimeout[S server](t *testing.T, newServer func(*sockets.Listener, *readiness, *slog.Logger) S) {
 	synctest.Test(t, func(t *testing.T) {
 		socket := fasthttputil.NewInmemoryListener()

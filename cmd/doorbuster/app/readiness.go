@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// readiness stores why the process is not ready, or nil if it is ready. The door and the admin listener share one
-// readiness, so /readyz gives the same answer on both.
+// readiness stores the reason why the process is not ready. The reason is nil if the process is ready. The door and the
+// admin listener share one readiness value, so they give the same answer to /readyz.
 type readiness struct{ reason atomic.Pointer[string] }
 
 // These are the usual reasons why a process is not ready.
@@ -22,16 +22,17 @@ const (
 func (r *readiness) setReady()                 { r.reason.Store(nil) }
 func (r *readiness) setNotReady(reason string) { r.reason.Store(&reason) }
 
-// shouldCloseConnections reports whether the server should close each connection after sending a response. It returns
-// true when the process is stopping or has failed. Closing the connections makes clients reconnect to another process.
+// shouldCloseConnections reports whether the server should close each connection after sending a response. The result
+// is true when the process is stopping or has failed. Closing the connections makes clients reconnect to another
+// process.
 func (r *readiness) shouldCloseConnections() bool {
 	reason := r.reason.Load()
 	return reason != nil && *reason != starting
 }
 
-// intercept decides whether the server answers a request itself, without calling its handler. The server does so for
-// /healthz and /readyz, and for every request while it has no handler yet. For such a request, intercept also returns
-// the error response to send, or nil if the response is 200.
+// intercept decides whether the server answers a request itself, without calling the handler. The server always answers
+// /healthz and /readyz itself. While there is no handler yet, the server answers all requests itself. For an
+// intercepted request, `problem` is the error response to send, or nil if the response is 200.
 func (r *readiness) intercept(method, path string, hasHandler bool) (problem *wire.Problem, intercepted bool) {
 	isRead := method == http.MethodGet || method == http.MethodHead
 	reason := r.reason.Load()

@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// secrets contains, for each role, a map from a secret's name to its value. A secret from a single-value variable, such
-// as DOORBUSTER_ADMIN_KEY, has the name "".
+// secrets contains one map for each kind of secret. Each map goes from a secret's name to the secret's value. The name
+// is "" if the secret comes from a variable with a single value, such as DOORBUSTER_ADMIN_KEY.
 type secrets struct{ admin, viewer, api, jwt map[string]string }
 
 func (c Config) readSecrets() (secrets, error) {
@@ -26,15 +26,17 @@ func (c Config) readSecrets() (secrets, error) {
 	return s, errors.Join(r.errs...)
 }
 
-// secretReader parses and validates the secrets in the settings, which can be lists of name=secret pairs. Its errors
-// never quote any part of the input. Even a name is not quoted, because a user may have typed a secret in its place.
+// secretReader parses and validates the secrets in the settings. A setting can be a list of name=secret pairs. The
+// error messages never quote the input. They do not even quote a name, because a user may have typed a secret instead
+// of the name.
 type secretReader struct {
 	sourceBySecret map[string]string // the variable or list item in which each secret was found
 	errs           []error
 }
 
-// read returns the secrets of one role by name. The argument single is the value of a variable such as
-// DOORBUSTER_API_KEY, and list is the value of the plural variable, such as DOORBUSTER_API_KEYS.
+// read returns the secrets of one kind, as a map from name to secret. The argument `single` is the value of a variable
+// such as DOORBUSTER_API_KEY. The argument `list` is the value of the matching list variable, such as
+// DOORBUSTER_API_KEYS.
 func (r *secretReader) read(variable, single, list string) map[string]string {
 	byName := map[string]string{}
 	if single != "" {
@@ -62,8 +64,8 @@ func (r *secretReader) read(variable, single, list string) map[string]string {
 	return byName
 }
 
-// check refuses a secret that is too short, or that is used twice. If two roles shared a secret, anyone with one role
-// would also have the permissions of the other role.
+// check refuses a secret that is too short, or that is used twice. For example, if the viewer key were equal to the
+// admin key, every viewer would have admin permissions.
 func (r *secretReader) check(where, secret string) {
 	switch {
 	case utf8.RuneCountInString(secret) < minSecretLength:

@@ -6,15 +6,15 @@ import (
 	"doorbuster/store"
 )
 
-// The struct tags in this file are for kong, the command-line parser. They make each setting available as a flag and as
-// an environment variable.
+// The struct tags in this file are for kong, the command-line parser. The tags make each setting available as a flag
+// and as an environment variable.
 
 // Stores contains the settings for connecting to MySQL and Redis.
 //
 //nolint:lll // A struct tag cannot be split across lines.
 type Stores struct {
-	MySQLDSN  string          `name:"mysql-dsn" env:"DOORBUSTER_MYSQL_DSN" placeholder:"DSN" help:"The MySQL database to use, written as user:pass@tcp(host:3306)/db. The service cannot run without it"`
-	RedisURL  string          `env:"DOORBUSTER_REDIS_URL" placeholder:"URL" help:"The Redis server to use, written as redis://host:6379/0. Use rediss:// for TLS. The service cannot run without it"`
+	MySQLDSN  string          `name:"mysql-dsn" env:"DOORBUSTER_MYSQL_DSN" placeholder:"DSN" help:"The MySQL database to use, written as user:pass@tcp(host:3306)/db. The service needs this setting to run"`
+	RedisURL  string          `env:"DOORBUSTER_REDIS_URL" placeholder:"URL" help:"The Redis server to use, written as redis://host:6379/0. Use rediss:// for TLS. The service needs this setting to run"`
 	RedisMode store.RedisMode `env:"DOORBUSTER_REDIS_MODE" default:"single" help:"How Redis is deployed: 'single', 'sentinel' or 'cluster'"`
 }
 
@@ -24,30 +24,30 @@ type Stores struct {
 type Door struct {
 	Listen     string `env:"DOORBUSTER_LISTEN" default:"127.0.0.1:8080" help:"The host and port on which the door (the public HTTP server) listens"`
 	APIKey     string `env:"DOORBUSTER_API_KEY" placeholder:"KEY" help:"The key with which your shop's backend calls the door"`
-	APIKeys    string `env:"DOORBUSTER_API_KEYS" placeholder:"NAME=KEY,…" help:"A comma-separated list of named keys for your shop's backend. You can set it in addition to --api-key, or instead of it"`
+	APIKeys    string `env:"DOORBUSTER_API_KEYS" placeholder:"NAME=KEY,…" help:"A comma-separated list of named keys for your shop's backend. You can use this list together with --api-key, or alone"`
 	JWTSecrets string `env:"DOORBUSTER_JWT_SECRETS" placeholder:"NAME=SECRET,…" help:"A comma-separated list of named secrets for HS256 buyer tokens. The door accepts a token that is signed with any of these secrets"`
 	Tokens
 	Provider
 	BuyerRate   int      `env:"DOORBUSTER_BUYER_RATE" default:"20" help:"The rate limit for each buyer who uses a buyer token, in requests per second. A buyer may send a burst of twice the limit. 0 turns the limit off"`
 	CORSOrigins []string `name:"cors-origins" env:"DOORBUSTER_CORS_ORIGINS" placeholder:"ORIGIN" help:"A comma-separated list of the storefront origins that may call the door from a browser, such as https://shop.example"`
-	MaxQueued   int      `env:"DOORBUSTER_MAX_QUEUED" default:"100000" help:"The maximum number of queued orders in one sale. A queued order is accepted, but a worker has not recorded it yet. Above this limit, the door refuses new orders with the error code 'busy'"`
+	MaxQueued   int      `env:"DOORBUSTER_MAX_QUEUED" default:"100000" help:"The maximum number of queued orders in one sale. An order is queued if the door has accepted it and a worker has not recorded it yet. Above this limit, the door refuses new orders with the error code 'busy'"`
 
 	Drain time.Duration `env:"DOORBUSTER_DRAIN" default:"2s" help:"How long the door continues to answer requests after SIGTERM, so that load balancers have time to move traffic away. The maximum is 10s"`
 }
 
-// Tokens contains the settings for buyer tokens. The door uses them to check tokens, and the commands "token" and
-// "rehearse" use them to create tokens.
+// Tokens contains the settings for buyer tokens. The door uses these settings to check tokens. The commands "token" and
+// "rehearse" use the same settings to create tokens.
 //
 //nolint:lll // A struct tag cannot be split across lines.
 type Tokens struct {
 	JWTSecret   string `env:"DOORBUSTER_JWT_SECRET" placeholder:"SECRET" help:"The secret with which HS256 buyer tokens (JWTs) are signed"`
 	JWTIssuer   string `env:"DOORBUSTER_JWT_ISSUER" placeholder:"ISS" help:"The value that every buyer token must have in its 'iss' (issuer) claim"`
 	JWTAudience string `env:"DOORBUSTER_JWT_AUDIENCE" placeholder:"AUD" help:"The value that every buyer token must have in its 'aud' (audience) claim"`
-	JWTClientID string `env:"DOORBUSTER_JWT_CLIENT_ID" placeholder:"ID" help:"The value that every buyer token must have in its 'client_id' claim. If a token has no 'client_id', the door checks its 'azp' claim"`
+	JWTClientID string `env:"DOORBUSTER_JWT_CLIENT_ID" placeholder:"ID" help:"The value that every buyer token must have in its 'client_id' claim. If a token has no 'client_id', the door checks the token's 'azp' claim"`
 	JWTScope    string `env:"DOORBUSTER_JWT_SCOPE" placeholder:"SCOPE" help:"A scope that every buyer token must list in its 'scope' or 'scp' claim"`
 }
 
-// Provider contains the setting for an identity provider. The door and the command "doctor" both use it.
+// Provider contains the setting for an identity provider. The door and the command "doctor" both use this setting.
 //
 //nolint:lll // A struct tag cannot be split across lines.
 type Provider struct {
@@ -69,6 +69,6 @@ type Admin struct {
 //
 //nolint:lll // A struct tag cannot be split across lines.
 type Worker struct {
-	WebhookURL    string `env:"DOORBUSTER_WEBHOOK_URL" placeholder:"URL" help:"The URL to which the worker sends events about orders and payments. Set it together with --webhook-secret. Without these two settings, no webhooks are sent"`
-	WebhookSecret string `env:"DOORBUSTER_WEBHOOK_SECRET" placeholder:"SECRET" help:"The secret with which the worker signs webhooks. It must be 'whsec_' followed by base64. To use several secrets, separate them with spaces"`
+	WebhookURL    string `env:"DOORBUSTER_WEBHOOK_URL" placeholder:"URL" help:"The URL to which the worker sends events about orders and payments. Set this URL together with --webhook-secret. Without these two settings, no webhooks are sent"`
+	WebhookSecret string `env:"DOORBUSTER_WEBHOOK_SECRET" placeholder:"SECRET" help:"The secret with which the worker signs webhooks. The secret must be 'whsec_' followed by base64. To use several secrets, separate them with spaces"`
 }

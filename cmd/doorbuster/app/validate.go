@@ -16,8 +16,8 @@ const (
 	minSecretLength = 32
 	secretHint      = "generate a secret with: openssl rand -hex 32"
 
-	// maxDrain is the longest time for which the door may keep serving after SIGTERM. The remaining 4 s of
-	// [StopTimeout] are needed to finish the work in progress.
+	// maxDrain is the longest time for which the door may keep serving after SIGTERM. This time is 4 s shorter than
+	// [StopTimeout], because the process needs 4 s to finish the work in progress.
 	maxDrain = StopTimeout - 4*time.Second
 )
 
@@ -41,7 +41,7 @@ func (s Stores) check(embedded bool) error {
 	case s.RedisURL == "":
 		return errors.New("DOORBUSTER_REDIS_URL is required")
 	case s.RedisMode != store.Single && s.RedisMode != store.Sentinel && s.RedisMode != store.Cluster:
-		return errors.New("DOORBUSTER_REDIS_MODE must be single, sentinel or cluster")
+		return errors.New("DOORBUSTER_REDIS_MODE must be 'single', 'sentinel' or 'cluster'")
 	}
 	return nil
 }
@@ -76,8 +76,8 @@ func (d *Door) check() error {
 	return nil
 }
 
-// origins returns the CORS origins in the form that a browser sends in the Origin header. It removes surrounding spaces
-// and trailing slashes.
+// origins returns the CORS origins without surrounding spaces and trailing slashes. Browsers send the Origin header in
+// this form.
 func (d *Door) origins() (origins []string) {
 	for _, origin := range d.CORSOrigins {
 		origins = append(origins, strings.TrimRight(strings.TrimSpace(origin), "/"))
@@ -90,7 +90,7 @@ func isWebURL(text string) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
-// webhook validates the webhook settings and returns the sender. It returns nil if no webhook is configured.
+// webhook validates the webhook settings and returns a webhook sender. The sender is nil if no webhook is configured.
 func (w *Worker) webhook() (*webhook.Sender, error) {
 	switch {
 	case w.WebhookURL == "" && w.WebhookSecret == "":

@@ -31,7 +31,7 @@ func (c Client) CreateSale(ctx context.Context, s wire.NewSale) (wire.Sale, erro
 	return Send[wire.Sale](ctx, c, Request{Method: http.MethodPost, Path: Path("sales")}, s)
 }
 
-// Sale returns the admin API's view of a sale, which includes its stock and totals.
+// Sale returns a sale from the admin API, including the sale's stock and totals.
 func (c Client) Sale(ctx context.Context, slug string) (wire.Sale, error) {
 	return Get[wire.Sale](ctx, c, Path("sales", slug))
 }
@@ -46,12 +46,12 @@ func (c Client) Audit(ctx context.Context, slug string) (wire.Audit, error) {
 	return Get[wire.Audit](ctx, c, Path("sales", slug, "audit"))
 }
 
-// ChangeSale changes the settings that are set in change, and returns the updated sale.
+// ChangeSale applies the fields that are set in `change`, and returns the updated sale.
 func (c Client) ChangeSale(ctx context.Context, slug string, change wire.SaleChange) (wire.Sale, error) {
 	return Send[wire.Sale](ctx, c, Request{Method: http.MethodPatch, Path: Path("sales", slug)}, change)
 }
 
-// DrawNow sets a sale's draw_at to the server's current time, so that a worker makes the draw right away.
+// DrawNow sets a sale's draw_at to the server's current time, so that a worker makes the draw immediately.
 func (c Client) DrawNow(ctx context.Context, slug string) error {
 	now, err := c.Now(ctx)
 	if err != nil {
@@ -61,8 +61,8 @@ func (c Client) DrawNow(ctx context.Context, slug string) error {
 	return err
 }
 
-// ExportColumn downloads the CSV export of the sale's orders with the given status, and returns the values of one
-// column.
+// ExportColumn downloads a CSV export, and returns the values of one column. The export contains the sale's orders that
+// have the given status.
 func (c Client) ExportColumn(ctx context.Context, slug string, status sale.Status, column string) ([]string, error) {
 	path := Path("sales", slug, "orders.csv") + "?status=" + string(status)
 	response, err := c.Open(ctx, Request{Method: http.MethodGet, Path: path})
@@ -81,7 +81,7 @@ func (c Client) ExportColumn(ctx context.Context, slug string, status sale.Statu
 	return wire.Each(rows[1:], func(row []string) string { return row[at] }), nil
 }
 
-// Await polls a sale until done returns true for it, a request fails, or ctx ends.
+// Await polls a sale until the function `done` returns true, a request fails, or ctx ends.
 func (c Client) Await(ctx context.Context, slug string, done func(wire.Sale) bool) (wire.Sale, error) {
 	delays := backoff.ExponentialBackOff{
 		InitialInterval: 5 * time.Millisecond,

@@ -1,4 +1,4 @@
-// Package client is the HTTP client with which the commands call the door and the admin API.
+// Package client is an HTTP client for the door and the admin API. The doorbuster commands use it.
 package client
 
 import (
@@ -17,7 +17,7 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// ErrUnreachable means that no usable response arrived. The server may or may not have carried out the request.
+// ErrUnreachable means that no usable response arrived. The server may or may not have executed the request.
 var ErrUnreachable = errors.New("no response")
 
 // Client calls either the door or the admin listener, and authenticates with Key. If the server refuses a request, the
@@ -35,7 +35,7 @@ type Request struct {
 	IdempotencyKey string
 }
 
-// Path builds a URL path under /v1. It escapes each part, so that the part is exactly one path segment.
+// Path builds a URL path under /v1. Each part is escaped, so that it becomes exactly one path segment.
 func Path(parts ...string) string {
 	var path strings.Builder
 	for _, part := range parts {
@@ -50,7 +50,8 @@ func Path(parts ...string) string {
 	return "/v1" + path.String()
 }
 
-// Open sends the request. If the response is successful, Open returns it, and the caller must read and close its body.
+// Open sends the request, and returns the response if the request succeeded. The caller must read and close the
+// response body.
 func (c Client) Open(ctx context.Context, r Request) (*http.Response, error) {
 	address := strings.TrimRight(c.URL, "/") + r.Path
 	request, err := http.NewRequestWithContext(ctx, r.Method, address, bytes.NewReader(r.Body))
@@ -84,7 +85,8 @@ func (c Client) Open(ctx context.Context, r Request) (*http.Response, error) {
 	return nil, &problem
 }
 
-// timeout is the client's time limit for one request. It is longer than the server's own timeout for any request.
+// timeout is the client's time limit for one request. This limit is longer than the server's own timeout for any
+// request.
 const timeout = 6 * time.Minute
 
 // Call sends the request, and decodes the JSON response.

@@ -12,7 +12,7 @@ import (
 	"doorbuster/sale"
 )
 
-// VerifiedDraw is a draw that has been verified, and whose result has been recomputed from the published data.
+// VerifiedDraw is a draw that has passed verification. Its result was recomputed from the published data.
 type VerifiedDraw struct {
 	wire.Draw
 	Seed   sale.Seed
@@ -20,12 +20,13 @@ type VerifiedDraw struct {
 	Places []int32 // Places[i] is the rank that the draw gave to the lot in List[i]
 }
 
-// VerifyDraw downloads a draw and its list of lots, checks them against the published hashes, and recomputes the
-// places. The address is the URL of the draw, of the draw's list, or of the sale page. No key is needed.
+// VerifyDraw downloads a draw and its list of lots, and checks both against the published hashes. It then recomputes
+// each lot's place in the draw. The address can be the URL of the draw, of the draw's list, or of the sale page. No API
+// key is needed.
 func VerifyDraw(ctx context.Context, address string) (VerifiedDraw, error) {
 	address = strings.TrimSuffix(strings.TrimSuffix(address, "/"), "/draw/list")
-	// Remove "/draw" from the end, to get the URL of the sale. The exception is /v1/sales/draw, which already is the
-	// URL of a sale whose slug is "draw".
+	// Remove "/draw" from the end, to get the URL of the sale. Do not change /v1/sales/draw, because that is the URL of
+	// a sale with the slug "draw".
 	if !strings.HasSuffix(address, "/v1/sales/draw") {
 		address = strings.TrimSuffix(address, "/draw")
 	}
@@ -68,7 +69,7 @@ func (c Client) readList(ctx context.Context) ([]byte, error) {
 		return nil, fmt.Errorf("the download of the draw's list was interrupted (%w): %w", ErrUnreachable, err)
 	}
 	if len(text) > sale.MaxListBytes {
-		return nil, errors.New("the draw failed verification: its list exceeds the maximum size of a draw's list")
+		return nil, errors.New("the draw failed verification: its list of lots is larger than the allowed maximum")
 	}
 	return text, nil
 }

@@ -12,27 +12,28 @@ import (
 	"doorbuster/sale"
 )
 
-// Drop simulates the crowd of a flash sale. Each buyer orders one unit. A buyer whose order is accepted is called a
-// winner, and polls the order until it is recorded.
+// Drop simulates the crowd of a flash sale. Each buyer orders one unit. A winner is a buyer whose order is accepted.
+// Each winner polls the order until the order is recorded.
 type Drop struct {
 	Load   // Load.Visits is the number of buyers
 	Sale   string
-	SKUs   []string // the buyers order these SKUs round-robin
+	SKUs   []string // the SKUs to order, assigned to the buyers round-robin
 	Stock  int      // the total stock of the SKUs; used only to measure Result.SoldOut
 	Prefix string   // the text before the number in each buyer's ID
 
 	APIKey string
 	Token  func(n int) string // returns buyer n's token; if Token is nil, orders are sent with APIKey
-	// Pays reports whether a winner pays for the order or abandons it. Winners are numbered from 0. If Pays is nil,
-	// nobody pays.
+	// Pays reports whether a winner (a buyer whose order was accepted) pays for the order. Winners are numbered from 0.
+	// If Pays is nil, nobody pays.
 	Pays func(winner int) bool
-	// Arrival returns how long after the start buyer n places the order. The result must not decrease as n increases.
-	// If Arrival is nil, buyers order without any delay.
+	// Arrival returns the time from the start of the run until buyer n places an order. The result must not decrease as
+	// n increases. If Arrival is nil, buyers order without any delay.
 	Arrival  func(n int) time.Duration
 	Progress func() // if set, it is called each time a buyer has finished
 }
 
-// Result is the outcome of a [Drop], as the buyers saw it. Its durations are measured from the start of the run.
+// Result is the outcome of a [Drop], from the buyers' point of view. All durations are measured from the start of the
+// run.
 type Result struct {
 	Report
 	Winners  map[string]sale.Status // the last status that was seen for each accepted order, by order ID
@@ -94,7 +95,8 @@ func (r *dropRun) runBuyer(ctx context.Context, v *Visitor, n int) error {
 	return unexpectedAnswer(v, "an order", answer)
 }
 
-// completeOrder polls an accepted order until it is recorded. It then pays for the order, if this buyer should pay.
+// completeOrder polls an accepted order until the order is recorded. If this buyer should pay, completeOrder then pays
+// for the order.
 func (r *dropRun) completeOrder(ctx context.Context, v *Visitor, bearer string) error {
 	id := v.Field("id")
 	status := sale.Status(v.Field("status"))
@@ -119,7 +121,7 @@ func (r *dropRun) completeOrder(ctx context.Context, v *Visitor, bearer string) 
 	return r.pay(ctx, v, id)
 }
 
-// awaitRecorded polls an order until it is no longer queued, and returns its new status.
+// awaitRecorded polls an order until the order is no longer queued, and returns the new status.
 func awaitRecorded(ctx context.Context, v *Visitor, id, bearer string) (sale.Status, error) {
 	start := time.Now()
 	for time.Since(start) <= retryTimeout {
@@ -146,7 +148,7 @@ func (r *dropRun) pay(ctx context.Context, v *Visitor, id string) error {
 	return nil
 }
 
-// PayAll reports a payment for each of the given orders. It uses the drop's doors and number of connections.
+// PayAll reports a payment for each of the given orders to the door. PayAll uses d.Doors and d.Connections.
 func (d Drop) PayAll(ctx context.Context, ids []string) error {
 	d.Visits = len(ids)
 	run := &dropRun{Drop: d, result: Result{Winners: map[string]sale.Status{}}}
@@ -163,8 +165,8 @@ func (r *dropRun) saveStatus(id string, status sale.Status) int {
 	return len(r.result.Winners) - 1
 }
 
-// markTime stores the time since the start of the run in milestone, which points to a field of the result. Each call
-// overwrites the field. So at the end, the field says when the last buyer reached that step.
+// markTime stores the time since the start of the run in *milestone, which is a field of the result. Each buyer who
+// reaches the milestone overwrites the field. So the final value says when the last buyer reached the milestone.
 func (r *dropRun) markTime(milestone *time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -174,8 +176,8 @@ func (r *dropRun) markTime(milestone *time.Duration) {
 // retryTimeout is how long a buyer retries one request, or waits for an order to be recorded.
 const retryTimeout = 30 * time.Second
 
-// sendWithRetries calls send, and retries with exponential backoff while there is no response or a temporary error. It
-// returns the last answer.
+// sendWithRetries calls send, and returns the last answer. If there is no response, or if the response is a temporary
+// error, the call is retried with exponential backoff.
 func sendWithRetries(ctx context.Context, send func() string) string {
 	start := time.Now()
 	delays := backoff.ExponentialBackOff{

@@ -1,6 +1,6 @@
 // Package crowd is a load generator that sends requests from many simulated buyers to a door. The benchmark and the
-// commands "demo" and "rehearse" use it. The generator often shares a machine with the service that it measures, so it
-// uses fasthttp to save CPU time.
+// commands "demo" and "rehearse" use this package. The generator often runs on the same machine as the service under
+// test. So the generator uses fasthttp to save CPU time.
 package crowd
 
 import (
@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// Load describes a load test, which consists of visits. A visit is the sequence of requests that one simulated buyer
-// sends. Each connection runs one visit at a time.
+// Load describes a load test, which consists of visits. A visit is the sequence of requests from one simulated buyer.
+// Each connection runs one visit at a time.
 type Load struct {
 	Doors       []string // the doors' URLs; the connections are spread evenly over them
 	Connections int
@@ -21,7 +21,8 @@ type Load struct {
 	Origin      string        // if set, every request has this Origin header, as if a browser had sent it
 }
 
-// Run calls visit once for each visit, with n counting from 0. It stops at the first error, and returns that error.
+// Run calls the function `visit` once for each simulated buyer, with n counting from 0. Run stops at the first error,
+// and returns that error.
 func (l Load) Run(ctx context.Context, visit func(v *Visitor, n int) error) (Report, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)

@@ -22,8 +22,8 @@ const (
 	Preflighting Kind = "preflight"
 )
 
-// Outcome is a kind of request together with the answer that it got. Answer is the error code from the door's response,
-// or one of Accepted, OK and NoAnswer.
+// Outcome is a kind of request together with the door's answer. Answer is the error code from the door's response, or
+// one of the constants Accepted, OK and NoAnswer.
 type Outcome struct {
 	Kind   Kind
 	Answer string

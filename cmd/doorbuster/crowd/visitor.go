@@ -15,8 +15,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Visitor is the HTTP client for one connection of a [Load]. It counts its requests and measures their latency. Each
-// method that sends a request returns the answer as it appears in [Outcome.Answer].
+// Visitor is the HTTP client for one connection of a [Load]. The Visitor counts its requests and measures their
+// latency. The methods that send a request return a value for [Outcome.Answer].
 type Visitor struct {
 	base     string
 	origin   string
@@ -111,15 +111,15 @@ func (v *Visitor) Browse(slug string) string {
 	return v.send(Browsing)
 }
 
-// Field returns the first JSON string field with the given name in the latest response. It does not parse the JSON, so
-// use it only for values without escape sequences, such as id, status and code.
+// Field searches the latest response for a JSON string field with the given name, and returns the first value found.
+// Field does not decode escape sequences. So use it only for simple fields, such as "id", "status" and "code".
 func (v *Visitor) Field(name string) string {
 	_, rest, _ := bytes.Cut(v.response.Body(), []byte(`"`+name+`":"`))
 	value, _, _ := bytes.Cut(rest, []byte(`"`))
 	return string(value)
 }
 
-// appendField appends two things to b: first prefix, which is raw JSON, and then text, quoted as a JSON string.
+// appendField appends `prefix` to b unchanged, and then appends `text` as a quoted JSON string.
 func appendField(b []byte, prefix, text string) []byte {
 	b = append(b, prefix...)
 	b, _ = jsontext.AppendQuote(b, text) // the only error is invalid UTF-8, and AppendQuote replaces such bytes

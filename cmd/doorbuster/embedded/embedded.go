@@ -1,5 +1,5 @@
-// Package embedded runs miniredis and SQLite inside the process, as substitutes for Redis and MySQL. The demo uses
-// them, and tests use them on a machine that has no real servers.
+// Package embedded runs miniredis and SQLite inside the process, as substitutes for Redis and MySQL. The demo always
+// uses these substitutes. Tests use them if the machine has no real Redis and MySQL.
 package embedded
 
 import (
@@ -33,7 +33,7 @@ func StartRedis() (*Redis, error) {
 	return r, nil
 }
 
-// expireKeys keeps advancing miniredis's clock, so that it follows real time. Otherwise, keys in miniredis never
+// expireKeys advances miniredis's clock regularly to match real time. Without this, keys in miniredis would never
 // expire.
 func (r *Redis) expireKeys() {
 	ticker := time.NewTicker(50 * time.Millisecond)
