@@ -165,8 +165,9 @@ func TestErrorsForInvalidLinesAndMetadataNameTheField(t *testing.T) {
 	rig.Equal(t, "seats", shop.Seats().Available, 9)
 }
 
-// largestSale sets up a sale for the largest possible order. The sale gets as many items as one order can contain. Each
-// price is just below the maximum. Each SKU is long and consists mostly of double quotes, which JSON must escape.
+// largestSale configures a sale so that a test can place the largest possible order. The sale gets as many items as one
+// order can contain. Each price is just below the maximum. Each SKU is long and consists mostly of double quotes, which
+// JSON must escape.
 func largestSale(s *wire.NewSale) {
 	s.MaxLines = new(int64(sale.MaxLines))
 	s.Items = nil

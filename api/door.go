@@ -47,7 +47,7 @@ type Door struct {
 	store      *store.Store
 	intake     *intake.Intake
 	pages      *batch.Batcher[struct{}, *page]
-	largePages sync.Map // by slug, the *page of each sale with many items; cached for up to 0.25 s
+	largePages sync.Map // maps the slug of a sale with many items to its *page, for up to 0.25 s
 	apiKeys    auth.Keys
 	tokens     *auth.Verifier
 	limiter    *rateLimiter
@@ -107,8 +107,8 @@ func (d *Door) Serve(ctx *fasthttp.RequestCtx) {
 	d.metrics.observe(labels, time.Since(ctx.Time()))
 }
 
-// Refuse sends an error response when the server could not read a request. In that case, the request's Origin header
-// may be unknown. So the response's CORS header allows every origin. Allowing every origin is safe, because the
+// Refuse sends an error response when the server could not read a request. The response's CORS header allows every
+// origin, because the server may not have read the request's Origin header. Allowing every origin is safe, because the
 // response contains no private data.
 func (d *Door) Refuse(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	openToAnyOrigin(&ctx.Response.Header)

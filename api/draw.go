@@ -105,9 +105,9 @@ func (d *Door) getDrawList(ctx *fasthttp.RequestCtx, slug string) error {
 	return nil
 }
 
-// drawList is an io.Reader for the list of lots in a draw. The reader loads the list in parts, so memory use stays low
-// even with many concurrent downloads. If a read fails, the client's connection is closed. A CDN then sees that the
-// download failed, and does not cache the incomplete list.
+// drawList is an io.Reader for the list of lots in a draw. It loads the list in parts, so memory use stays low even
+// with many concurrent downloads. If a part cannot be loaded, the server closes the HTTP connection. A CDN then sees
+// that the download failed, and does not cache the incomplete list.
 type drawList struct {
 	store      *store.Store
 	sale       sale.Sale
@@ -137,7 +137,7 @@ func lengthOf(l drawList) (int, error) {
 	return int(length), err
 }
 
-// fetch loads the next part of the list, and gives the client one minute to receive that part.
+// The fetch method loads the next part of the list. It also sets a one-minute timeout for sending that part.
 func (l *drawList) fetch() (err error) {
 	if l.unread, err = l.store.Queries.ListPart(batchContext(), l.sale, l.next); err != nil {
 		return err

@@ -18,7 +18,7 @@ import (
 
 const drawPath = "/v1/sales/kicks/draw"
 
-// signed returns a client whose buyer token contains the given scope and number of chances.
+// The function "signed" returns a client with a buyer token. The token contains the given scope and number of chances.
 func signed(shop *rig.Shop, buyer, scope string, chances int64) rig.Caller {
 	caller := shop.Anyone
 	signer := client.Signer{Secret: servers.JWTSecret, Lifetime: time.Hour, Scope: scope, Chances: chances}
@@ -199,7 +199,8 @@ func TestErrorsForInvalidDrawsNameTheField(t *testing.T) {
 	}
 	signed(shop, "ann", "", 101).Order(rig.Slug, "k", `{"sku": "shoe"}`).Is("invalid_request").Says("chances")
 	shop.Backend.Order(rig.Slug, "k", `{"buyer": "ann", "sku": "shoe", "chances": 0}`).Is("invalid_request")
-	// The draw cannot be removed from a sale that has an order, even if that order is still queued.
+	// After a sale has accepted an order, an operator cannot remove the sale's draw. This rule applies even if the
+	// order is not yet recorded in the ledger.
 	shop.Order("ann").Is("202")
 	shop.Change(`{"draw_at": null}`).Is("wrong_status").Says("never had an order")
 }

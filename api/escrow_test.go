@@ -11,7 +11,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// These tests check that an accepted order (status 202) keeps its units, even while the order is still queued.
+// These tests check that an accepted order (HTTP status 202) keeps its units, even before the order is recorded in the
+// ledger.
 
 // withAnExpiredOrder opens a sale in which the buyer ann has an expired order. Later orders get 10 minutes to pay.
 func withAnExpiredOrder(t *testing.T, stock int64, changes ...func(*wire.NewSale)) (*rig.Shop, sale.OrderID) {
@@ -48,8 +49,8 @@ func TestConcurrentRetriesOfALatePaymentAllSucceedWithTheLastUnit(t *testing.T) 
 	for _, reply := range rig.AtOnce(8, func(int) rig.Reply { return shop.Pay(expired, "late") }) {
 		reply.Is("200").Has(`{"payment": {"status": "applied"}, "order": {"status": "confirmed"}}`)
 	}
-	// Check that the concurrent payment requests have released all their escrows. The next line adds one unit to the
-	// stock. A remaining escrow would make that unit unavailable.
+	// Each late payment may take an escrow. To check that all escrows have been released, add one unit to the stock. A
+	// remaining escrow would make that unit unavailable.
 	shop.Restock(1).Is("200").Has(`{"available": 1}`)
 }
 

@@ -10,7 +10,7 @@ import (
 
 const feed = "/v1/sales/kicks/events"
 
-// orderAsCrowd places an order for each of n buyers at once, and waits until all are recorded.
+// orderAsCrowd places n concurrent orders, each for a different buyer. It waits until all the orders are recorded.
 func orderAsCrowd(shop *rig.Shop, n int) {
 	rig.AtOnce(n, func(i int) rig.Reply { return shop.Order(fmt.Sprint("buyer-", i)) })
 	shop.AwaitEmptyBacklog()

@@ -49,7 +49,7 @@ func newProvider(t *testing.T) *provider {
 	return p
 }
 
-// rotate replaces the provider's key, and returns a function that signs tokens with the new key.
+// The rotate method replaces the provider's key. It returns a function that signs tokens with the new key.
 func (p *provider) rotate(id string) func(changes jwt.MapClaims) string {
 	key := rig.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(p.t)
 	options := jwkset.JWKOptions{Metadata: jwkset.JWKMetadataOptions{KID: id}}
@@ -75,7 +75,7 @@ func (p *provider) signer(method jwt.SigningMethod, key any, id string) func(cha
 	}
 }
 
-// option makes a shop trust the provider's tokens.
+// The option method configures a shop to trust the provider's tokens.
 func (p *provider) option(c *app.Config) {
 	c.Door.JWKSURL = p.url
 	c.Door.Tokens = app.Tokens{JWTIssuer: "idp", JWTAudience: "shop", JWTScope: "human"}
@@ -129,7 +129,7 @@ func TestADoorStartsWhileItsIdentityProviderIsDown(t *testing.T) {
 	})
 }
 
-// logToFile returns an option that sends a shop's log to a file, and a function that reads the file.
+// logToFile returns two values. The option sends a shop's log to a file, and the function reads that file.
 func logToFile(t *testing.T) (rig.Option, func() string) {
 	path := filepath.Join(t.TempDir(), "log")
 	file := rig.Must(os.Create(path))(t)

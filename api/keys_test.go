@@ -48,7 +48,7 @@ func TestOldAndNewSecretsBothWorkAndKeyNamesAreLogged(t *testing.T) {
 
 func TestAWebhookHasOneSignatureForEachSecret(t *testing.T) {
 	t.Parallel()
-	receiver := rig.NewReceiver(t) // the worker signs webhooks with two secrets; the receiver knows only the second
+	receiver := rig.NewReceiver(t) // this receiver knows only the second of the worker's two signing secrets
 	var signatures atomic.Int64
 	relay := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		signatures.Store(int64(len(strings.Fields(r.Header.Get("Webhook-Signature")))))

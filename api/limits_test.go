@@ -15,8 +15,8 @@ func TestTheRateLimiterTracksABoundedNumberOfBuyers(t *testing.T) {
 	t.Parallel()
 	l := newRateLimiter(20)
 	for i := range 2*maxTrackedBuyers + 10 {
-		// The limiter replaces its map of buyers when the map is old or full. Reset the map's age, so that the limiter
-		// replaces the map only when it is full.
+		// The limiter replaces its map of buyers when the map is old or full. This test is only about a full map, so
+		// reset the map's age before each request.
 		l.rotatedAt = time.Since(l.start)
 		l.allow(strconv.Itoa(i))
 	}

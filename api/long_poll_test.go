@@ -19,8 +19,8 @@ func TestALongPollRereadsItsOrderOnlyAfterAChange(t *testing.T) {
 	for i := range waiting {
 		ids = append(ids, shop.Join(fmt.Sprint("buyer-", i), "1 shoe").ID)
 	}
-	// reads returns how many times the door has read an order that is on the waiting list. It counts the calls of the
-	// Redis command ZLEXCOUNT, because each such read calls that command once.
+	// The function "reads" returns how many times the door has read an order that is on the waiting list. The door
+	// calls the Redis command ZLEXCOUNT once for each such read, so the function counts the ZLEXCOUNT calls.
 	reads := func() (n int) {
 		_, stats, _ := strings.Cut(shop.Redis.Info(t.Context(), "commandstats").Val(), "cmdstat_zlexcount:calls=")
 		rig.Must(fmt.Sscanf(stats, "%d", &n))(t)
@@ -32,10 +32,10 @@ func TestALongPollRereadsItsOrderOnlyAfterAChange(t *testing.T) {
 		go func() { replies <- shop.Backend.Get("/v1/orders/"+string(id)+"?after=2", "Prefer: wait=20") }()
 	}
 	rig.Eventually(t, "all long polls are waiting", func() bool { return reads() >= before+2*waiting })
-	// cancel cancels an order, and waits until the long poll for that order returns.
+	// This function cancels an order, and waits until the long poll for that order returns.
 	//
-	// When an order changes, the door wakes the order's long poll, and the poll reads the order. These reads happen in
-	// the same sequence as the changes. So when cancel returns, the reads for all earlier changes have finished too.
+	// When an order changes, the door reads the order for its long poll. The door reads orders in the sequence in which
+	// they changed. So when this function returns, the door has also read every order that changed earlier.
 	cancel := func(i int) {
 		shop.Act(ids[i], "cancel", "").Is("200")
 		(<-replies).Has(fmt.Sprintf(`{"buyer": "buyer-%d", "status": "cancelled"}`, i))

@@ -24,7 +24,7 @@ type series struct {
 }
 
 func newRequestMetrics(m *metrics.Metrics, router *rest.Router) *requestMetrics {
-	initSeries(m, "") // the route label is "" if a request is refused before routing (the body is too large)
+	initSeries(m, "") // a request with an oversized body is refused before routing, so its route label is ""
 	router.OnRoute(func(route string) { initSeries(m, route) })
 	return &requestMetrics{metrics: m}
 }

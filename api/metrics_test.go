@@ -7,7 +7,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// series returns the name and labels of every Prometheus series whose name starts with "doorbuster_".
+// The series function lists the Prometheus series whose names start with "doorbuster_". Each result includes the name
+// and the labels.
 func series(shop *rig.Shop) (names []string) {
 	for line := range strings.Lines(shop.Admin.Get("/metrics").Is("200").Body) {
 		if strings.HasPrefix(line, "doorbuster_") {

@@ -46,9 +46,9 @@ func (d *Door) routeOrdering() {
 	d.router.Native(op, d.createOrder)
 }
 
-// batchContext returns a context that is never cancelled. Use this context if a request's only slow steps are batched
-// calls to Redis or MySQL. Each batch has its own timeout, so the request always ends. A cancellable context would only
-// make the request slower.
+// batchContext returns a context that is never cancelled. Use it for a request that waits only for batched calls to
+// Redis or MySQL. Such a request always ends, because each batch has its own timeout. A cancellable context would add
+// overhead and give no benefit.
 func batchContext() context.Context { return context.Background() }
 
 func (d *Door) createOrder(ctx *fasthttp.RequestCtx, slug string) error {

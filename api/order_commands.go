@@ -36,7 +36,7 @@ func (d *Door) routeOrderCommands() {
 	rest.Route(d.router, d.forBackend(refund), d.refund)
 }
 
-// commandFor builds the command for an order, given the order's validated ID.
+// A commandFor is a function that takes a validated order ID, and builds a command for that order.
 type commandFor func(sale.OrderID) sale.Command
 
 // runOrderCommand runs a command on an order that the caller may see, and returns the updated order.
@@ -49,8 +49,8 @@ func (d *Door) runOrderCommand(ctx context.Context, id string, command commandFo
 	return result.Order, err
 }
 
-// orderToChange parses text as an order ID, and returns that order if the caller may see it. A buyer who sends the ID
-// of another buyer's order gets [sale.ErrOrderNotFound].
+// orderToChange returns the order whose ID is in the parameter "text", if the caller may see that order. A buyer who
+// sends the ID of another buyer's order gets [sale.ErrOrderNotFound].
 func (d *Door) orderToChange(ctx context.Context, c auth.Caller, text string) (sale.Order, error) {
 	id, err := sale.ParseOrderID(text)
 	if err != nil {

@@ -165,7 +165,7 @@ func TestInvalidPaymentsAndPaymentsFromBuyersAreRefused(t *testing.T) {
 		`{}`:                                      "reference",
 		`{"reference": ""}`:                       "reference",
 		`{"reference": "a\nb"}`:                   "reference",
-		`{"Reference": "a"}`:                      "eference", // matches both "reference" and "Reference"
+		`{"Reference": "a"}`:                      "eference", // the error may say "reference" or "Reference"
 		`{"reference": "` + tooLong + `"}`:        "reference",
 		`{"reference": "a", "amount_minor": -1}`:  "amount_minor",
 		`{"reference": "a", "amount_minor": 1.5}`: "amount_minor",

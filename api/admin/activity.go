@@ -9,7 +9,7 @@ import (
 
 func (a *admin) routeActivity() {
 	activity := rest.Operation("get-activity", "GET /v1/sales/{sale}/activity",
-		"Get the number of orders in each second, and the number of refused requests for each cause")
+		"Get the number of new orders per second, and the refused requests counted by cause")
 	rest.Route(a.router, activity, a.getActivity)
 
 	log := rest.Operation("get-log", "GET /v1/sales/{sale}/log", "Get one page of the sale's change log")

@@ -144,8 +144,8 @@ func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 		return "", sale.Errorf(sale.Forbidden,
 			"this request came from a web page on another origin, and such requests may not change anything")
 	case keyName != "" || a.adminKeys.Contains(name):
-		// If the key has a name, use that name instead of the HTTP Basic user name. Also discard the user name if the
-		// user typed a secret key there. The name appears in the change log, which read-only users can see.
+		// If the key has a name, use that name instead of the HTTP Basic user name. Also discard a user name that is
+		// itself an admin key. Otherwise the secret key would appear in the change log, which read-only users can see.
 		name = keyName
 	}
 	return sale.ByOperator.Named(name), nil

@@ -23,7 +23,7 @@ func (a *admin) routeAudit() {
 	rest.Route(a.router, rest.WithTimeout(repair, wholeSaleTimeout), a.repair)
 }
 
-// audit checks that a sale's data is consistent. Only one audit runs at a time, to save memory and database
+// The audit method checks that a sale's data is consistent. Only one audit runs at a time, to save memory and database
 // connections.
 func (a *admin) audit(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Audit], error) {
 	if err := a.auditing.Acquire(ctx, 1); err != nil {

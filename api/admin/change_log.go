@@ -12,8 +12,9 @@ import (
 	"doorbuster/sale"
 )
 
-// A page of the change log has at most maxRowsPerPage rows. One row can summarise thousands of cancelled orders, so
-// even a few rows may need very many journal entries. maxEntriesPerPage limits the entries that are read for one page.
+// These constants limit one page of the change log. maxRowsPerPage limits the rows that are shown, and
+// maxEntriesPerPage limits the journal entries that are read. The second limit is needed because one row can summarise
+// thousands of cancelled orders.
 const (
 	maxRowsPerPage    = 50
 	maxEntriesPerPage = 400
@@ -75,9 +76,9 @@ func isShown(e sale.Entry, i int) bool {
 	return c.Kind != sale.StockChanged || !c.By.IsOperator() || !isWriteOff(e.Changes[i:])
 }
 
-// isWriteOff reports whether changes[0] is a write-off. A write-off reduces the stock when an operator cancels an order
-// and does not put the order's units back on sale. In the journal, a write-off comes directly before the cancellation,
-// and both changes have the same operator and note.
+// isWriteOff reports whether changes[0] is a write-off. An operator can cancel an order without putting its units back
+// on sale. The stock is then reduced, and that reduction is a write-off. In the journal, the write-off comes directly
+// before the cancellation, and has the same operator and note.
 func isWriteOff(changes []sale.Change) bool {
 	const maxStockChanges = sale.MaxLines * (1 + sale.MaxItemPools)
 	first := &changes[0]

@@ -16,8 +16,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// openConsole opens the console in a browser. It logs in with the user name "robin" and with key as the password. The
-// parameter hash is the URL fragment, which selects the page of the console.
+// openConsole opens the console in a browser, and logs in as the user "robin". The parameter "key" is the password. The
+// parameter "hash" is the URL fragment, which selects the page of the console.
 func openConsole(t *testing.T, shop *rig.Shop, key, hash string) rig.Browser {
 	t.Helper()
 	browser := rig.NewBrowser(t)
@@ -26,8 +26,7 @@ func openConsole(t *testing.T, shop *rig.Shop, key, hash string) rig.Browser {
 	return browser
 }
 
-// exportedSum returns the sum of one column, formatted in euros. It reads the column from a CSV export of the sale
-// "kicks".
+// exportedSum downloads a CSV export of the sale "kicks". It returns the sum of the named column, formatted in euros.
 func exportedSum(t *testing.T, shop *rig.Shop, export, name string) string {
 	t.Helper()
 	var total int64
@@ -76,8 +75,8 @@ func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 	press("[name=pause]", "\r")
 	browser.Await("h1", "paused")
 	shop.Order("ann").Is("sale_paused")
-	// Pressing Enter twice on the Resume button must not resume the sale. The operator may have wanted to pause the
-	// sale, without noticing that it was already paused.
+	// The "Pause" button has changed to "Resume". An operator who wants to pause the sale may not notice the change. So
+	// pressing Enter twice on this button must not resume the sale.
 	press("[name=resume]", "\r\r")
 	shop.Order("ann").Is("sale_paused")
 	press("[name=resume]", "\r")

@@ -10,13 +10,13 @@ import (
 	"doorbuster/sale"
 )
 
-// column is one column of a CSV export. The function in the field "cell" returns the column's text for one row.
+// A column describes one column of a CSV export. The function in the field "cell" returns the text for one row.
 type column[Row any] struct {
 	name string
 	cell func(Row) string
 }
 
-// export describes one kind of CSV file: orders, order lines or payments.
+// The export type describes one kind of CSV file: orders, order lines or payments.
 type export[Row any] struct {
 	name     string
 	columns  []column[Row]
@@ -137,7 +137,8 @@ func (e export[Row]) header() []string {
 	return wire.Each(e.columns, func(c column[Row]) string { return c.name })
 }
 
-// records converts the orders to CSV records. If status is not empty, it returns only the rows with that status.
+// The records method converts the orders to CSV rows. If status is not empty, the method returns only the rows with
+// that status.
 func (e export[Row]) records(orders []sale.Order, status string) (records [][]string) {
 	for _, o := range orders {
 		for _, row := range e.rows(o) {

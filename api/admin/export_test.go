@@ -9,7 +9,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// column finds a column by name in a CSV export, and returns the column's cells joined with "|".
+// The column function returns the cells of the named column in a CSV export, joined with "|".
 func column(t *testing.T, reply rig.Reply, name string) string {
 	t.Helper()
 	text, hasBOM := strings.CutPrefix(reply.Is("200").Body, "\ufeff")

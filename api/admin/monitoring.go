@@ -33,8 +33,8 @@ func (a *admin) routeMonitoring(c Config) {
 		JWKSURL: c.JWKSURL,
 		Open:    func(string) (*store.Store, *tasks.Queue, error) { return c.Store, c.Queue, nil },
 	}
-	// The deployment checks (doctor.Run) use a MySQL connection for several seconds. So concurrent requests share the
-	// result of one call.
+	// Each call of doctor.Run uses a MySQL connection for several seconds. To save connections, concurrent requests
+	// share the result of one call.
 	var doctorRuns singleflight.Group
 	runDoctor := func(ctx context.Context, _ *struct{}) (*rest.Body[wire.Checkup], error) {
 		shared, err, _ := doctorRuns.Do("", func() (any, error) {

@@ -156,8 +156,8 @@ func TestOrdersThatFailAsTheyAreCancelledAreNotCountedAsConfirmed(t *testing.T) 
 	for range 5 {
 		shop.Order("ann").Is("202")
 	}
-	// Reduce the stock in the ledger from 5 units to 2, without asking the gate. The gate has already accepted orders
-	// for 5 units, so 3 units are missing. In production, a failover can cause such a shortage.
+	// Reduce the stock in the ledger from 5 units to 2, without asking the gate. The gate has already accepted 5 orders
+	// of one unit each, so there is no stock for 3 of the orders. In production, a failover can cause such a shortage.
 	waived := sale.Escrow{Waived: true}
 	withdrawal := sale.AdjustStock{Key: "k", StockChange: sale.StockChange{SKU: "shoe", Delta: -3}}
 	command := sale.WithEscrow{Command: withdrawal, Escrow: waived}

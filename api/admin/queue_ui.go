@@ -19,8 +19,8 @@ type sharedRedisClient struct{ client redis.UniversalClient }
 func (c sharedRedisClient) MakeRedisClient() any { return c.client }
 
 // routeQueueUI serves asynqmon, the web UI of the task queue. The asynqmon handlers are never closed, because closing a
-// handler would also close the shared Redis client. The option PrometheusAddress is left unset, because asynqmon would
-// insert unescaped user input into PromQL queries.
+// handler would also close the shared Redis client. Do not set the option PrometheusAddress. With that option, asynqmon
+// inserts unescaped user input into PromQL queries.
 func (a *admin) routeQueueUI(client redis.UniversalClient) {
 	options := asynqmon.Options{
 		RootPath:         "/queues",

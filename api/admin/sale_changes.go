@@ -99,8 +99,7 @@ type StockChangeInput struct {
 	Body wire.StockChange
 }
 
-// adjustStockOf adds the number in the request's field "delta" to a stock. The parameter subject says which item or
-// pool the stock belongs to.
+// adjustStockOf adds in.Body.Delta to the stock of an item or a pool. The parameter "subject" names the item or pool.
 func (a *admin) adjustStockOf(ctx context.Context, slug string, subject sale.StockChange, in StockChangeInput) error {
 	subject.Delta = in.Body.Delta
 	adjust := sale.AdjustStock{By: operatorOf(ctx), StockChange: subject, Key: in.Key, Note: in.Body.Note}
@@ -125,7 +124,7 @@ func (a *admin) changeStock(ctx context.Context, in *changeStockInput) (*rest.Bo
 
 const shortfallDescription = "The number that you send is the whole stock, including the units held by orders. " +
 	"Setting a stock never makes an order fail. " +
-	"If orders hold more units than the new stock, no more units are sold. " +
+	"If orders already hold more units than the number that you send, no further units are sold. " +
 	"The field `stock` then shows the number of units held by orders. " +
 	"The field `shortfall` is the number of held units minus the number that you sent. " +
 	"For example, if orders hold 10 units and you set the stock to 8, `stock` is 10 and `shortfall` is 2. " +

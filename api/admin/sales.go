@@ -68,7 +68,7 @@ func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale })
 }
 
 type listSalesInput struct {
-	Brief bool `query:"brief" doc:"If true, the list omits the items and the number of queued orders for each sale"`
+	Brief bool `query:"brief" doc:"If true, each sale is listed without its items or its count of 'queued' orders"`
 }
 
 func (a *admin) listSales(ctx context.Context, in *listSalesInput) (*rest.Body[wire.Sales], error) {

@@ -34,7 +34,7 @@ func (k Keys) Find(presented string) (name string, found bool) {
 	return "", false
 }
 
-// Contains reports whether the presented key is in the set.
+// Contains reports whether the set contains the given secret key.
 func (k Keys) Contains(presented string) bool {
 	_, found := k.Find(presented)
 	return found

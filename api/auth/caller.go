@@ -33,9 +33,9 @@ var errOtherBuyer = &sale.Error{
 	Detail: "the field buyer must be absent or equal the token's sub claim; a buyer cannot act for another buyer",
 }
 
-// ActingFor returns the ID of the buyer that a request is for. The parameter "named" is the request's field "buyer", or
-// nil if the field is absent. The shop's backend must send the field. A buyer may omit the field, or send the buyer's
-// own ID.
+// ActingFor returns the ID of the buyer that a request is for. The parameter "named" is the value of the request's
+// field "buyer", or nil if the field is absent. The shop's backend must send the field. If the caller is a buyer, the
+// field is optional, and may contain only the caller's own ID.
 func (c Caller) ActingFor(named *string) (string, error) {
 	switch {
 	case c.Backend && named == nil:

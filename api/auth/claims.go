@@ -12,7 +12,7 @@ import (
 	"doorbuster/sale"
 )
 
-// claims contains the JWT claims that the door reads from a buyer's token.
+// The claims type contains the JWT claims that the door reads from a buyer's token.
 type claims struct {
 	jwt.RegisteredClaims
 
@@ -20,9 +20,9 @@ type claims struct {
 	Scope jwt.ClaimStrings `json:"scope"`
 	SCP   jwt.ClaimStrings `json:"scp"`
 
-	// Identity providers put the client ID in either "client_id" or "azp". Both fields have the Go type "any", so that
-	// a claim with an unexpected JSON type does not make the token invalid. Most doors are not configured to check the
-	// client ID at all.
+	// Identity providers put the client ID in either "client_id" or "azp". Most doors are not configured to check the
+	// client ID, so an unexpected JSON type in these claims must not make a token invalid. That is why both fields have
+	// the Go type "any".
 	ClientID        any `json:"client_id"`
 	AuthorizedParty any `json:"azp"`
 
@@ -34,13 +34,14 @@ type claims struct {
 	UnusedIssuedAt json.RawMessage `json:"iat"`
 }
 
-// scopes returns the token's scopes, separated by single spaces.
+// The scopes method returns the token's scopes, separated by single spaces.
 func (c *claims) scopes() string {
 	return strings.Join(strings.Fields(strings.Join(slices.Concat(c.Scope, c.SCP), " ")), " ")
 }
 
-// chances returns the value of the claim "chances". The result is 0 for an absent claim, and [sale.BadChances] for an
-// invalid claim. The claim may be a string such as "3", because some identity providers support only string claims.
+// The chances method returns the buyer's number of chances in a draw, from the claim "chances". The result is 0 for an
+// absent claim, and [sale.BadChances] for an invalid claim. The claim may be a string such as "3", because some
+// identity providers support only string claims.
 func (c *claims) chances() int64 {
 	if c.Chances == nil {
 		return 0
@@ -52,7 +53,8 @@ func (c *claims) chances() int64 {
 	return n
 }
 
-// client returns the ID of the application that the token was issued to, or "" if the token contains no client ID.
+// The client method returns the token's client ID, or "" if there is none. The client ID identifies the application
+// that the token was issued to.
 func (c *claims) client() string {
 	named := c.ClientID
 	if named == nil {

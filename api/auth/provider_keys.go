@@ -32,9 +32,9 @@ const (
 	refetchTimeout = 3 * time.Second // short, because a buyer's request waits for the fetch
 )
 
-// providerKeys caches an identity provider's public keys. The keyfunc library's own code for fetching keys is not used,
-// for two reasons. The library rejects a whole key set if one key is unusable. The library also accepts an empty key
-// set.
+// providerKeys caches an identity provider's public keys. It does not let the keyfunc library fetch the keys, because
+// the library could leave the door without any keys. The library rejects a whole key set if one key is unusable. The
+// library also accepts an empty key set.
 type providerKeys struct {
 	address  string
 	log      *slog.Logger
@@ -74,7 +74,7 @@ func (p *providerKeys) close() {
 	p.running.Wait()
 }
 
-// fetch downloads the keys and replaces the cached keys. If the download has no usable key, the cached keys stay.
+// fetch replaces the cached keys with newly downloaded keys. If no downloaded key is usable, the cache does not change.
 func (p *providerKeys) fetch(ctx context.Context) error {
 	set, err := FetchKeySet(ctx, p.address)
 	if err != nil {
@@ -87,8 +87,8 @@ func (p *providerKeys) fetch(ctx context.Context) error {
 	return p.keys.Storage().KeyReplaceAll(ctx, set.Keys)
 }
 
-// key returns the public key whose ID is in the token's "kid" header. If the ID is unknown, the identity provider's
-// keys are first fetched again.
+// The key method returns the public key whose ID is in the token's "kid" header. If the ID is not in the cache, the
+// method first fetches the identity provider's keys again.
 func (p *providerKeys) key(token *jwt.Token) (any, error) {
 	id, _ := token.Header["kid"].(string)
 	if p.checkKnown(id) != nil {
@@ -103,8 +103,8 @@ func (p *providerKeys) key(token *jwt.Token) (any, error) {
 	return p.keys.Keyfunc(token)
 }
 
-// refetch fetches the keys again, at most once per refetchEvery. If a fetch is already in progress, refetch waits for
-// that fetch. The identity provider may have just added a key. Without the wait, the door would refuse valid tokens
+// refetch fetches the keys again, at most once per refetchEvery. If a download is already in progress, refetch waits
+// for it, because the download may contain a new key. Without the wait, the door would refuse valid tokens that are
 // signed with the new key.
 func (p *providerKeys) refetch() {
 	_, _, _ = p.fetching.Do("", func() (any, error) {

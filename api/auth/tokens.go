@@ -113,6 +113,6 @@ func (v *Verifier) whyRefused(token string, c *claims, err error) string {
 	case v.rules.Issuer != "" && c.Issuer != v.rules.Issuer:
 		return "the token's iss claim is missing, or is not the issuer that this door requires"
 	}
-	// The audience is the only other claim that the parser checks.
+	// The cases above cover every claim that the parser checks, except "aud". So the error must be about "aud".
 	return "the token's aud claim is missing, or does not contain the audience that this door requires"
 }

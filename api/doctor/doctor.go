@@ -65,12 +65,12 @@ func Run(ctx context.Context, target Target) wire.Checkup {
 	return c.Checkup
 }
 
-// check is the result of one check, such as the check of the MySQL version.
+// The check type contains the result of one check, such as whether the MySQL version is supported.
 type check struct {
 	name   string
 	passed bool
 	detail string
-	// level and advice are reported only if the check did not pass.
+	// The fields "level" and "advice" are reported only if the check did not pass.
 	level  wire.Level
 	advice string
 }

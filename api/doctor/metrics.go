@@ -112,8 +112,8 @@ func (h HealthCollector) readBoth(ctx context.Context, g gauges) {
 		return
 	}
 	lag := h.Store.BackOffice.GateLag(ctx, live)
-	// Do not report the lag after a timeout, because the value may be higher than the real lag. When a gate does not
-	// respond in time, GateLag assumes that the gate has applied no journal entries.
+	// When a gate does not respond in time, GateLag assumes that the gate has applied no journal entries. The result
+	// may then be higher than the real lag. So do not report the lag after a timeout.
 	if ctx.Err() == nil {
 		g.send("gate_lag_entries", "Journal entries that a gate has not applied yet (maximum of all sales).",
 			float64(lag))

@@ -71,12 +71,12 @@ func (c *checker) checkMaster(s store.RedisServer) {
 	})
 }
 
-// bytesPerOrder is an estimate of the Redis memory for one order. The estimate includes a margin, because queued orders
-// and long buyer IDs need more memory.
+// bytesPerOrder is an estimate of the Redis memory for one order. The estimate includes a margin, because an order
+// needs more memory if it has a long buyer ID or is not yet recorded in the ledger.
 const bytesPerOrder = 500
 
-// assumedWaitlistLength is a guess at the number of orders on one waiting list. The guess is used to estimate the Redis
-// memory for a sale. The stock gives no hint, because any number of buyers can join the list.
+// assumedWaitlistLength is a guess at the number of orders on one waiting list. It is used to estimate the Redis memory
+// for a sale. The length cannot be calculated from the sale's stock, because any number of buyers can join the list.
 const assumedWaitlistLength = 100_000
 
 // checkMemory checks that Redis has enough free memory for all sales that are not closed. The check assumes the worst
@@ -132,8 +132,8 @@ func (c *checker) countDemand(ctx context.Context) (units, waitlists int64, err 
 	return units, waitlists, nil
 }
 
-// freeMemory returns the free memory of each Redis master, in bytes. A master's memory limit is its maxmemory setting,
-// or else its machine's total memory. A master whose limit is unknown is skipped.
+// freeMemory returns the free memory of each Redis master, in bytes. A master's memory limit is its maxmemory setting.
+// If maxmemory is not set, the limit is the machine's total memory. A master whose limit is unknown is skipped.
 func freeMemory(masters []store.RedisServer) (free []int64) {
 	for _, s := range masters {
 		number := func(name string) int64 {

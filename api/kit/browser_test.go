@@ -64,15 +64,16 @@ func newBrowserShop(t *testing.T) *browserShop {
 	return s
 }
 
-// interceptResponses makes the proxy call intercept for every response from the door. intercept may change the response
-// before the proxy sends the response to the browser.
+// interceptResponses makes the proxy call the given function for every response from the door. The function may change
+// the response before the browser receives it.
 func (s *browserShop) interceptResponses(intercept func(*http.Response)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.intercept = intercept
 }
 
-// sent returns the number of requests to the door whose "METHOD /path" starts with prefix.
+// The method "sent" counts the browser's requests to the door. A request is counted only if its text "METHOD /path"
+// starts with the given prefix.
 func (s *browserShop) sent(prefix string) (n int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -84,7 +85,7 @@ func (s *browserShop) sent(prefix string) (n int) {
 	return n
 }
 
-// tab is a browser tab whose page contains the kit's <doorbuster-sale> element.
+// The tab type represents a browser tab. Its page contains the custom element <doorbuster-sale>.
 type tab struct {
 	rig.Browser
 	t *testing.T
@@ -103,7 +104,7 @@ func (b tab) visit(address string) {
 
 func (b tab) shown() string { return b.Eval(shadowRoot + `?.firstChild.innerText ?? ""`) }
 
-// shows waits until the element shows each of the texts.
+// The method "shows" waits until all of the texts appear in the <doorbuster-sale> element.
 func (b tab) shows(texts ...string) {
 	b.t.Helper()
 	defer func() {
@@ -130,7 +131,8 @@ func (b tab) part(selector string) string {
 	return shadowRoot + `?.querySelector(` + rig.JSON(selector) + `)`
 }
 
-// press waits until a button, link or label with the text is visible and enabled, and then clicks it.
+// The press method clicks the button, link or label that has the given text. It first waits until that element is
+// visible and enabled.
 func (b tab) press(text string) {
 	b.t.Helper()
 	click := `(() => {

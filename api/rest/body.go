@@ -13,7 +13,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Decode parses a JSON request body into document. If a field is invalid or unknown, the error names that field.
+// Decode parses a JSON request body, and stores the result in the parameter "document". If a field is invalid or
+// unknown, the error message contains the field's name.
 func Decode(body []byte, document any) error {
 	err := json.Unmarshal(body, document, json.RejectUnknownMembers(true))
 	if err == nil {

@@ -47,8 +47,8 @@ func SharedExamples() map[string]string {
 	}
 }
 
-// AddExamples adds the examples to the OpenAPI document, and appends the section for health checks. Call it after all
-// operations have been added.
+// AddExamples adds the examples to the OpenAPI document. It also adds the document's last section, which is for health
+// checks. Call AddExamples after all operations have been added.
 func (r *Router) AddExamples(examples Examples) {
 	r.Section(healthSection, "Health checks for load balancers.")
 	for _, op := range r.operations {

@@ -63,8 +63,8 @@ export function apiPath(...parts) {
  * @returns {Promise<T>}
  */
 export async function callApi(url, method = "GET", body = undefined, { key, slow } = {}) {
-  // fetch() rejects a URL that contains a user name. So resolve `url` against `location.href`, which never contains a
-  // user name. The page's default base URL may contain a user name.
+  // fetch() rejects a URL that contains a user name. A relative `url` could inherit a user name from the page's base
+  // URL. So resolve `url` against `location.href`, which never contains a user name.
   const absoluteUrl = new URL(url, location.href);
   const isFile = body instanceof File;
   const isRead = method === "GET";

@@ -34,8 +34,8 @@ function refundText({ refund_due_minor: due }, sale) {
  * @param {Sale} sale
  */
 export async function askToCancelOrder(order, sale) {
-  // The buyer may pay an unpaid order while the dialog is open. The server must not cancel the newly paid order, so
-  // `even_if_confirmed` is true only if the order was confirmed before the dialog opened.
+  // The buyer may pay while the dialog is open, which makes the order "confirmed". The server must not cancel such an
+  // order. So `even_if_confirmed` is true only if the order was already confirmed when the dialog opened.
   const request = { ids: [order.id], even_if_confirmed: order.status === "confirmed" };
   const outcome = await postCancellation(sale, { ...request, dry_run: true });
   await openDialog({

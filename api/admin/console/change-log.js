@@ -24,7 +24,7 @@ export async function logView(slug) {
     const requestedPage = next;
     /** @type {Schemas["Log"]} */
     const page = await callApi(apiPath("sales", slug, "log") + (next ? `?before=${next}` : ""));
-    if (next !== requestedPage) return; // An earlier click has already added this page.
+    if (next !== requestedPage) return; // The user clicked twice, and this page of the log is already shown.
     steps.push(...page.log);
     next = page.next;
     updateChildren(pane, historyTable(steps, sale), next ? actionButton("earlier", "Show earlier changes") : "");

@@ -149,9 +149,9 @@ function routeToHash(route) {
 }
 
 /**
- * Creates a button that runs one of the current view's actions. `name` selects the action. The button has no click
- * handler, because a refresh of the view may discard a newly created button and keep an identical old button. Instead,
- * one listener in main.js handles the clicks on all action buttons.
+ * Creates a button that runs the current view's action with the given `name`. One listener in main.js handles the
+ * clicks on all such buttons. A click handler on the button itself could become outdated, because a refresh of the view
+ * keeps an old button if the new button has the same HTML.
  * @param {string} name
  * @param {string} text
  * @param {string} value The argument that is passed to the action, such as a SKU.

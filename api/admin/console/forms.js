@@ -72,8 +72,8 @@ export function form({ children, buttons, submit, showFieldError }) {
  */
 export function openDialog({ title, text = [], fields = [], confirm, irreversible = false, submit }) {
   const yes = el("button", { name: "yes", className: irreversible ? "primary danger" : "primary" }, confirm);
-  // If the dialog has no fields, the button "Go back" gets the keyboard focus. So a user who presses Enter twice by
-  // accident does not confirm the action.
+  // If the dialog has no fields, the button "Go back" gets the keyboard focus. A user may open the dialog with Enter
+  // and accidentally press Enter again. The second key press then closes the dialog instead of confirming the action.
   const no = el("button", { name: "no", type: "button", autofocus: fields.length === 0 }, "Go back");
   const paragraphs = [...text, irreversible ? "This cannot be undone." : ""]
     .filter(Boolean)
@@ -111,7 +111,7 @@ export function openDialog({ title, text = [], fields = [], confirm, irreversibl
  * @param {string} edit.title
  * @param {Child[]} edit.text
  * @param {Field[]} edit.fields
- * @param {T} edit.original The object as it was when the fields were filled in.
+ * @param {T} edit.original The version of the object that the fields show when the dialog opens.
  * @param {() => Promise<T>} edit.load Fetches the current version of the object.
  * @param {(name: string, value: Value) => string} edit.formatValue Formats a field's value for the warning.
  * @param {(changes: Record<string, Value>) => Promise<unknown>} edit.save

@@ -30,8 +30,8 @@ export async function refundsView(slug, isOperator) {
   let orders = [];
   let listedTotal = "";
 
-  // The server reads all of the sale's orders to build this list. So the list is reloaded only after an action, or when
-  // the total amount to refund has changed.
+  // Loading this list is expensive, because the server reads all of the sale's orders. So the list is reloaded only
+  // after an action by the operator, or when the total amount to refund has changed.
   async function refresh(afterAction = false) {
     sale = await fetchSale(slug);
     const total = formatMoney(sale.totals.refund_due_minor, sale);

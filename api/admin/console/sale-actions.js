@@ -43,9 +43,9 @@ function setPaused(sale, sku, paused) {
 }
 
 /**
- * Asks for confirmation before resuming a sale or an item. When one operator pauses a sale, the "Pause" button changes
- * to "Resume" on every operator's screen. A second operator who also wants to pause the sale could then press "Resume"
- * by accident.
+ * Asks for confirmation before resuming a sale or an item, because an operator can press "Resume" by accident. Suppose
+ * that two operators both want to pause a sale. After the first operator presses "Pause", the same button changes to
+ * "Resume" on the second operator's screen.
  * @param {Sale} sale
  * @param {string} sku
  */

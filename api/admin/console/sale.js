@@ -162,7 +162,7 @@ function alarms(sale) {
     texts.push("This sale cannot accept orders until a worker has rebuilt the sale's data in Redis.");
   }
   if (sale.oldest_queued_seconds > STALLED_SECONDS) {
-    texts.push("Accepted orders are not being recorded. Open the Doctor page to find the cause.");
+    texts.push("Accepted orders are not being recorded in the database. Open the Doctor page to find the cause.");
   }
   return texts.map((text) => el("p", { className: "alarm" }, text));
 }

@@ -29,7 +29,7 @@ export function settingsFields(settings) {
       hint: "Extra time for payments that are still being processed.",
     }),
     integerField("max_lines", settings.max_lines ?? undefined, {
-      hint: "Enter more than 1 to allow several different items in one order.",
+      hint: "Enter 2 or more to allow several different items in one order.",
     }),
     timeField("draw_at", settings.draw_at, { optional, hint: "Leave empty to sell in order of arrival." }),
     timeField("early_starts_at", settings.early_starts_at, {

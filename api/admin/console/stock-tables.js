@@ -66,9 +66,8 @@ function poolButtons({ name }) {
 }
 
 /**
- * Reports whether the server could read the sale's gate. Only the gate knows about queued orders (orders that are
- * accepted but not yet recorded). The console needs the gate's data to show the number of queued orders and the number
- * of available units.
+ * Reports whether the server could read the sale's gate. Without the gate's data, the console cannot show the number of
+ * available units or the number of queued orders. (A queued order is accepted, but not yet recorded in the ledger.)
  * @param {Sale} sale
  */
 export function isGateKnown(sale) {

@@ -91,9 +91,9 @@ export class Client {
   }
 
   /**
-   * Fetches a sale. The first request has no token, so that a CDN can answer it from its cache. If that request is
-   * refused, this method tries again with the buyer's token. The reason is that a hidden sale may be visible to a buyer
-   * who has early access.
+   * Fetches a sale. The first request has no token, so that a CDN can answer it from its cache. A sale may be hidden
+   * from the public, but visible to a buyer who has early access. So if the first request is refused, this method tries
+   * again with the buyer's token.
    * @param {string} slug
    * @returns {Promise<Sale>}
    */

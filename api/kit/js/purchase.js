@@ -36,7 +36,7 @@ export class Purchase {
   #slug;
   #signal;
   #onChange;
-  /** @type {Order | undefined} A buyer can hide an order to choose items again. This is a copy of the hidden order. */
+  /** @type {Order | undefined} A copy of the order that the buyer has hidden to choose items again. */
   #dismissed;
   /** @type {(() => Promise<Order>) | undefined} */
   #resend;
@@ -100,9 +100,9 @@ export class Purchase {
   }
 
   /**
-   * Places an order. The idempotency key is built from the ID of the buyer's previous order. So the key stays the same
-   * even if the buyer clicks twice, orders in a second tab, or reloads the page and orders again. Requests with the
-   * same key create only one order.
+   * Places an order. The idempotency key is built from the ID of the buyer's previous order, and is not random. So a
+   * repeated purchase sends the same key, and creates no second order. A buyer may repeat a purchase by clicking twice,
+   * by ordering in a second tab, or by reloading the page and ordering again.
    * @param {NewOrder} newOrder
    */
   buy(newOrder) {
@@ -147,8 +147,8 @@ export class Purchase {
     if (refusal.code === "price_changed") this.sale = await this.client.sale(this.#slug);
     if (refusal.code === "sale_not_started") this.earlyAccessRefused = true;
     if (refusal.code === "unauthenticated") this.signedOut = true;
-    // The code above may have reloaded the buyer's orders. The reload may find a new order from another browser tab.
-    // The page then shows the new order instead of the refusal.
+    // If the code above reloaded the buyer's orders, it may have found an order that was placed in another browser tab.
+    // In that case, show that order instead of the refusal.
     if (this.order?.id === before) this.refusal = refusal;
   }
 
@@ -252,7 +252,7 @@ export class Purchase {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.signedOut = error.code === "unauthenticated";
-      if (order.buyer !== this.client.buyer) this.orders = undefined; // The new token belongs to a different buyer.
+      if (order.buyer !== this.client.buyer) this.orders = undefined; // A different buyer has signed in.
       await sleep(jittered(1000), this.#signal);
       const isLost = error.code === "order_not_found" && order.status === "queued";
       if (isLost && this.orders) await this.#resendLostOrder(order);
@@ -261,9 +261,9 @@ export class Purchase {
   }
 
   /**
-   * Sends the order request again. The door may accept an order (status "queued") and later answer a poll with
-   * "order_not_found". The request must then be repeated. If the repeated request fails, the order is removed from the
-   * page.
+   * Sends the order request again, because the order was lost. An order is lost if the door accepted it (status
+   * "queued"), but later answers a poll with "order_not_found". If the repeated request fails, the order is removed
+   * from the page.
    * @param {Order} lost
    */
   async #resendLostOrder(lost) {
