@@ -75,8 +75,8 @@ type Group struct {
 	First  Priority // a lower bound: no order in the group sorts before this priority
 }
 
-// InGroup reports whether the order belongs to a [Group] of waiting orders. That is true if the order is waiting and
-// its buyer is not blocked.
+// InGroup reports whether the order belongs to a [Group], which is a set of waiting orders with the same SKUs and
+// quantities. Every waiting order belongs to a group, unless its buyer is blocked.
 func (o Order) InGroup() bool { return o.Status == Waiting && !o.Blocked }
 
 func (w *WorkingSet) countInGroup(o Order, sign int64) {
@@ -108,10 +108,11 @@ func (w *WorkingSet) waitlistHasRoomFor(lines Lines) bool {
 	return w.Groups[lines.Shape()] != nil || w.OtherGroups+len(w.Groups) < MaxGroups
 }
 
-// claimOverflow reports whether an order may join a waiting list that is full. The order may join if enough units are
-// free, because the order will then soon leave the list. For the remaining commands in the batch, the order's units
-// count as taken. Two orders therefore cannot rely on the same free units, and the list exceeds [MaxGroups] only
-// slightly.
+// claimOverflow reports whether an order may join the waiting list although the list has reached the limit [MaxGroups].
+// The order may join if enough units are free, because the order will soon get those units and leave the list.
+//
+// For the rest of the command batch, claimOverflow counts the order's units as taken. So two orders cannot join because
+// of the same free units, and the limit is exceeded only slightly.
 func (w *WorkingSet) claimOverflow(lines Lines) bool {
 	if w.Sale.AwaitsSealing() || w.firstUnavailableSKU(lines, nil, w.overflow) != "" {
 		return false
@@ -128,18 +129,21 @@ func (w *WorkingSet) joinWaitlist(o Order) Result {
 	return w.put(Change{Kind: OrderWaiting, By: ByWorker, Order: o})
 }
 
-// mustWait reports whether a reservation must join the waiting list even if the ledger has enough free units. Draw
-// entries must join the list. An order must also join if the gate has decided so. The reason is that workers can record
-// reservations in any sequence. The free units may belong to an earlier reservation that is not recorded yet.
+// mustWait reports whether a new order must join the waiting list even if the ledger has enough free units. There are
+// two cases. In the first case, the order was placed before the sale's draw.
+//
+// In the second case, the gate has marked the order for the waiting list by setting o.Joined. Workers record orders in
+// any sequence, so units that look free in the ledger may belong to an earlier order that is not recorded yet.
 func (w *WorkingSet) mustWait(o Order) bool {
 	return w.Sale.WaitingList && (o.Joined != 0 || o.CreatedAt.Before(w.Sale.DrawAt))
 }
 
-// claims counts units by SKU and by pool name. It is mainly used for the free units that must be kept for waiting
+// The claims type counts units by SKU and by pool name. It mainly counts the free units that must be kept for waiting
 // orders.
 type claims struct{ byItem, byPool map[string]int64 }
 
-// add adds the units of several identical orders. The argument "orders" is the number of orders.
+// add counts the units in the given lines. The units are multiplied by the argument "orders", which is the number of
+// orders with those lines.
 func (c *claims) add(s Stocks, lines Lines, orders int64) {
 	if c.byItem == nil {
 		*c = claims{byItem: map[string]int64{}, byPool: map[string]int64{}}
@@ -153,15 +157,16 @@ func (c *claims) add(s Stocks, lines Lines, orders int64) {
 }
 
 // claimsBefore returns the free units that must be kept for waiting orders ahead of priority p. Waiting orders with the
-// same SKUs and quantities form a [Group]. If there are enough free units for one order, the whole group is counted.
-// The result can therefore be too high, but only until a worker gives the free units to the waiting orders.
+// same SKUs and quantities form a [Group]. If the free units are enough for one order of a group, the result includes
+// the units of all orders in that group. The result can therefore be too high, but only until a worker gives the free
+// units to the waiting orders.
 func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 	isContested := func(line Line) bool { return w.Contested(w.Items[line.SKU]) }
 	if p == (Priority{}) || !w.gateNow.Before(w.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
 		return claims{}
 	}
-	// Skip a group of waiting orders if one of the group's items is not loaded. The current commands cannot affect that
-	// group. If the commands and the group shared an item or a pool, all of the group's items would be loaded.
+	// Skip a group of waiting orders if one of its items is not loaded. A group's items are all loaded whenever the
+	// group shares an item or a pool with the current commands. So the commands cannot affect a skipped group.
 	isUnread := func(line Line) bool { return w.Items[line.SKU] == nil }
 	var c claims
 	for _, group := range w.Groups {

@@ -7,13 +7,14 @@ import (
 )
 
 // Serve gives units to waiting orders, in order of priority. If there are too few units for an order, the order is
-// skipped and keeps its priority. When no more waiting orders can get units, Serve sets [Result.Repeat] to true.
+// skipped and keeps its priority. [Result.Repeat] is true if Serve has finished, which means that no more waiting
+// orders can get units.
 type Serve struct {
 	// RecordedBefore is a time on the gate's clock. All reservations from before this time have been recorded.
 	RecordedBefore time.Time
 	MaxOrders      int
-	// SkipThrough applies only to waiting orders that the database failed to update in an earlier attempt. Serve skips
-	// each of these orders whose priority sorts at or before SkipThrough.
+	// SkipThrough makes Serve skip a waiting order if two conditions are true. The database failed to update the order
+	// in an earlier attempt, and the order's priority sorts at or before SkipThrough.
 	SkipThrough Priority
 }
 
@@ -29,8 +30,8 @@ func (s Sale) CanServe(now time.Time) bool {
 
 // cutoff returns the priority at which Serve must stop. Only orders that sort before this priority may get units.
 func (c Serve) cutoff(s Sale) Priority {
-	// The draw is still assigning places, in ascending order. An order with a place may already get units, because all
-	// orders ahead of that order have places too.
+	// A draw assigns places in ascending order. While the draw is in progress, an order that already has its place may
+	// get units, because no order can later get a better place.
 	if s.AwaitsPlaces() {
 		return Priority{Place: NoPlace}
 	}
@@ -149,8 +150,9 @@ func (c Serve) decide(w *WorkingSet) Result {
 	return result
 }
 
-// updateFirstPriorities runs after waiting orders have got units. It updates [Group.First], so that this field ignores
-// the orders that have left the waiting list. The next [Serve] command then needs to load fewer orders.
+// updateFirstPriorities runs after some orders have received units and left the waiting list. It updates [Group.First],
+// the lower bound for the priorities in each group of waiting orders. With a more exact bound, the next [Serve] command
+// loads fewer orders.
 func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	if c.SkipThrough != (Priority{}) {
 		return // skipped orders were not loaded, so we do not know which waiting order is first
@@ -165,8 +167,8 @@ func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	}
 }
 
-// SkipWaiting sets the field Refused of a waiting order that the database failed to update. Later orders on the waiting
-// list can then get units first. The skipped order keeps its priority, and is retried later.
+// SkipWaiting is the command for a waiting order that the database failed to update. It sets [Order.Refused], so that
+// later orders on the waiting list can get units first. The skipped order keeps its priority, and is retried later.
 type SkipWaiting struct{ ID OrderID }
 
 func (c SkipWaiting) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }

@@ -38,7 +38,7 @@ func request(buyer, key string) sale.Request {
 	return sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, key), Buyer: buyer, Lines: rig.OneShoe()}
 }
 
-// reserve reserves one unit at the gate for each of n buyers.
+// reserve sends n order requests to the gate. Each request is from a different buyer and asks for one unit.
 func (f fixture) reserve(prefix string, n int) (orders []sale.Order) {
 	f.t.Helper()
 	var requests []sale.Request

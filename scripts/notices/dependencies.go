@@ -30,7 +30,7 @@ type listedPackage struct {
 	EmbedFiles []string
 }
 
-// dependency is a Go module, with a list of the module's parts that are compiled into the binary. All paths are
+// A dependency is a Go module. It lists the parts of the module that are compiled into the binary. All paths are
 // relative to the module's root.
 type dependency struct {
 	module

@@ -13,9 +13,9 @@ import (
 	"strings"
 )
 
-// supplements is a directory with the licences of JavaScript code that Go modules embed without a licence file. Each
-// module has one subdirectory. The subdirectory's name includes the module's version, so that outdated licences are not
-// reused after an upgrade.
+// supplements is the path of a directory with extra licence files. They are needed for Go modules that embed JavaScript
+// code but not the code's licence. Each such module has a subdirectory whose name includes the module's version. So
+// after a module upgrade, the old version's licences are not used by mistake.
 const supplements = "scripts/notices/supplements"
 
 var (

@@ -1,8 +1,8 @@
 // Package audit checks that a sale's orders, counters, journal and gate agree.
 //
-// The audit takes no locks. It reads the ledger in one database snapshot. The gate keeps changing meanwhile, so the
-// audit reads a copy of the gate once. The copy includes the number of the last applied journal entry. The audit
-// compares the copy with the journal up to that number.
+// The audit takes no locks. It reads the ledger in one database snapshot. The gate keeps changing during the audit, so
+// the audit works on a copy of the gate. The copy says which journal entry the gate applied last. The audit compares
+// the copy with the journal up to that entry.
 package audit
 
 import (
@@ -122,8 +122,8 @@ func (a *audit) report(format string, args ...any) {
 	}
 }
 
-// checkJournal rebuilds the sale's state from the whole journal, entry by entry. After the gate's last applied entry,
-// it compares the gate with the rebuilt state.
+// checkJournal rebuilds the sale's state from the whole journal, entry by entry. When checkJournal reaches the entry
+// that the gate applied last, it compares the gate with the rebuilt state.
 func (a *audit) checkJournal(ctx context.Context) error {
 	r := a.replay
 	for {

@@ -56,8 +56,8 @@ func (a *audit) compareGateWithReplay() {
 		inGate := v.Pools[name].Units
 		inGate.Queued = 0
 		if v.Queued > 0 {
-			// Skip the number of waiting orders. Unlike the journal, the gate also counts queued orders that will join
-			// the waiting list.
+			// Do not compare the number of waiting orders. The gate's number includes orders that are not recorded yet,
+			// but the journal's number does not.
 			inGate.Waiting = pool.Waiting
 		}
 		if inGate != pool.Units() {
@@ -115,7 +115,7 @@ func (a *audit) compareGateWithRows(ctx context.Context, rows []ledger.RecordedO
 }
 
 // inspect runs the gate's own consistency check. For each given buyer, the gate compares the buyer's counters with the
-// buyer's orders. If no buyers are given, the gate checks the queued orders instead.
+// buyer's orders. If no buyers are given, the gate checks the orders that are not recorded yet.
 func (a *audit) inspect(ctx context.Context, buyers []string) error {
 	if !a.view.Phase.Complete() {
 		return nil

@@ -8,8 +8,8 @@ import (
 	"doorbuster/sale"
 )
 
-// replay is the state of a sale, rebuilt by applying its journal entries in order. It stores hashes instead of whole
-// orders and buyer IDs, so a million orders need only some tens of megabytes.
+// The replay type contains a sale's state, which the audit rebuilds by applying the journal entries one by one. It
+// stores hashes instead of whole orders and buyer IDs, so a million orders need only some tens of megabytes.
 type replay struct {
 	report func(format string, args ...any)
 
@@ -60,8 +60,8 @@ func newReplay(report func(string, ...any)) *replay {
 	}
 }
 
-// apply applies one journal entry. It checks orders against the stocks and limits at the time of that entry. The
-// current stocks and limits may be lower, because an operator can change them.
+// apply applies one journal entry. It checks orders against the stocks and limits that were valid when the entry was
+// written. An operator may have lowered those values since then.
 func (r *replay) apply(e sale.Entry) {
 	if e.Seq != r.head.Seq+1 || e.PreviousToken != r.head.Token {
 		r.report("journal entry %d does not follow journal entry %d", e.Seq, r.head.Seq)

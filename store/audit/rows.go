@@ -8,7 +8,7 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// recount contains the totals and counters that the audit computes from the orders' rows.
+// The recount type contains the totals and counters that the audit computes from the orders' rows.
 type recount struct {
 	totals sale.Totals
 	sale.Stocks

@@ -8,8 +8,8 @@ import (
 	"doorbuster/sale"
 )
 
-// usage stores how many units each buyer has ordered, for checking the limits per buyer. It has one count for the whole
-// sale and one count for each item.
+// The usage type stores how many units each buyer has ordered. The audit compares these counts with the limits per
+// buyer. Each buyer has one count for the whole sale and one count for each item.
 type usage struct {
 	seed  maphash.Seed
 	units map[uint64]int64
@@ -22,7 +22,8 @@ func (u usage) key(buyer, sku string) uint64 {
 	return maphash.Comparable(u.seed, [2]string{buyer, sku})
 }
 
-// of returns the buyer's units of one item. If sku is empty, it returns the buyer's units in the whole sale.
+// The method "of" returns how many units of one item the buyer has ordered. If sku is empty, it returns the buyer's
+// total for the whole sale.
 func (u usage) of(buyer, sku string) int64 { return u.units[u.key(buyer, sku)] }
 
 func (u usage) count(o sale.Order, sign int64) {

@@ -20,8 +20,8 @@ type waitlist struct {
 type waitingOrder struct {
 	sale.Priority
 	sale.Entrant
-	// skipped is true if the buyer is blocked or the database has rejected the order's row. The orders behind this
-	// order may then get units first.
+	// The field "skipped" is true if the buyer is blocked, or if the database failed to update the order. Later orders
+	// on the waiting list may then get units first.
 	skipped        bool
 	reservedMillis int64 // when the gate accepted the order, in Unix milliseconds
 	expectedPlace  int32 // the order's place in the published draw; 0 until checkList has set it
@@ -130,8 +130,8 @@ func (r *replay) servableAhead(p sale.Priority, at time.Time) (servable []sale.L
 	return servable
 }
 
-// checkNotOvertaken runs after order o has taken units without waiting. It reports a problem if a waiting order had
-// enough free units before o took units, and has too few afterwards.
+// checkNotOvertaken runs after order o has taken units without joining the waiting list. It reports a problem if the
+// free units were enough for a waiting order before that change, but are too few afterwards.
 func (r *replay) checkNotOvertaken(o sale.Order, servable []sale.Lines) {
 	for _, lines := range servable {
 		if !r.Fit(lines) {

@@ -16,7 +16,7 @@ type Cancellation struct {
 	DryRun bool
 }
 
-// Cancelled summarises the result of a [Cancellation]. After a dry run, it describes what would have happened.
+// The Cancelled type summarises the result of a [Cancellation]. After a dry run, it describes what a real run would do.
 type Cancelled struct {
 	Matched, Cancelled int64
 	Confirmed          int64 // confirmed orders that were skipped, because even_if_confirmed was not set
@@ -28,8 +28,8 @@ type Cancelled struct {
 	IDs                []sale.OrderID // the IDs of the first cancelled orders, up to ledger.MaxFound
 }
 
-// CancelAll cancels the selected orders, including queued orders. It uses small transactions, so the sale can take new
-// orders between the transactions. If CancelAll is interrupted, calling it again finishes the work.
+// CancelAll cancels the selected orders, including orders that are not recorded yet. It uses small transactions, so the
+// sale can take new orders between the transactions. If CancelAll is interrupted, calling it again finishes the work.
 func (o *Office) CancelAll(ctx context.Context, slug string, c Cancellation) (Cancelled, error) {
 	current, err := o.ledger.Catalogue(ctx, slug)
 	if err != nil {

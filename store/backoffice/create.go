@@ -7,8 +7,8 @@ import (
 	"doorbuster/store/gate"
 )
 
-// Create creates a sale and opens the sale's gate immediately. Create is idempotent, and reports whether an identical
-// sale already existed.
+// Create creates a sale and opens the sale's gate immediately. Create is idempotent. If an identical sale already
+// exists, the result "repeat" is true.
 func (o *Office) Create(ctx context.Context, create sale.Create) (repeat bool, err error) {
 	if err := context.Cause(o.outdated); err != nil {
 		return false, err

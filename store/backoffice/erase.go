@@ -69,7 +69,8 @@ func (o *Office) eraseInSale(ctx context.Context, closed sale.Sale, buyer string
 		return 0, err
 	}
 	return len(ids), errors.Join(
-		// Close the gate again, because Redis may have reverted to older data that still contains the buyer's orders.
+		// Closing a gate deletes its orders. Close the gate again, because Redis may have reverted to older data that
+		// still contains the buyer's orders.
 		o.gate.Close(ctx, slug, closed.Head),
 		o.cached.ClosedOrders.Forget(ctx, ids...),
 		o.cached.OrdersMissingAtGate.Forget(ctx, ids...),

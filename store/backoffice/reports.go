@@ -13,8 +13,8 @@ import (
 
 // The reads in this file are for operators, and do not use the cache.
 
-// CountSuspendedSales returns the number of sales in which the expiry of unpaid orders is suspended because of an
-// outage.
+// CountSuspendedSales returns the number of sales in which unpaid orders temporarily do not expire. An outage causes
+// this state.
 func (o *Office) CountSuspendedSales(ctx context.Context) (int, error) {
 	sales, err := o.ledger.SalesWithUnpaidOrders(ctx)
 	return len(slices.DeleteFunc(sales, func(s ledger.ScheduledSale) bool { return !s.ExpiryIsSuspended() })), err
@@ -40,7 +40,8 @@ type Activity struct {
 	Refusals map[sale.Code]int64 // nil if Redis did not answer
 }
 
-// Activity returns a sale's number of orders per second over two minutes. It also returns the counts of refused orders.
+// Activity returns a sale's number of orders for each second of a two-minute period. It also returns the counts of
+// refused orders.
 func (o *Office) Activity(ctx context.Context, slug string) (Activity, error) {
 	rate, err := o.ledger.OrderRate(ctx, slug, 120)
 	if err != nil {
@@ -55,7 +56,8 @@ func (o *Office) Activity(ctx context.Context, slug string) (Activity, error) {
 	return Activity{OrderRate: rate, Refusals: refusals}, nil
 }
 
-// Backlog returns the number of queued orders in all sales, and the age of the oldest queued order.
+// Backlog returns how many accepted orders are not recorded yet, over all sales. It also returns the age of the oldest
+// such order.
 func (o *Office) Backlog(ctx context.Context) (total query.Backlog, err error) {
 	slugs, err := o.gate.Registered(ctx)
 	if err != nil {

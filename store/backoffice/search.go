@@ -10,8 +10,8 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// FindByBuyer returns a buyer's latest orders in all sales, newest first. It includes queued orders if Redis is
-// reachable.
+// FindByBuyer returns a buyer's latest orders in all sales, newest first. If Redis is reachable, the result includes
+// orders that are not recorded yet.
 func (o *Office) FindByBuyer(ctx context.Context, buyer string) ([]sale.Order, error) {
 	sales, err := o.ledger.Sales(ctx)
 	if err != nil {
@@ -51,7 +51,7 @@ func (o *Office) ordersAtGates(ctx context.Context, sales []sale.Sale, buyer str
 	return orders
 }
 
-// History returns an order and the list of its changes. The list is empty for a queued order.
+// History returns an order and the list of its changes. The list is empty if the order is not recorded yet.
 func (o *Office) History(ctx context.Context, id sale.OrderID) (sale.Order, []ledger.HistoryStep, error) {
 	recorded, err := o.ledger.Order(ctx, id)
 	if errors.Is(err, sale.ErrOrderNotFound) {

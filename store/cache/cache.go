@@ -27,8 +27,8 @@ var (
 )
 
 const (
-	// maxLoads limits a process's concurrent loads for each kind of cached value. With this limit, one kind of value
-	// cannot delay all other kinds.
+	// maxLoads limits how many values one process loads from MySQL at once. Each kind of cached value has its own
+	// limit, so slow loads of one kind cannot delay all other kinds.
 	maxLoads = 2
 	// maxRefreshes limits the total number of background refreshes that run at once.
 	maxRefreshes = 2

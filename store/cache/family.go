@@ -147,7 +147,8 @@ func (f *Family[K, V]) decode(stored string) (value V, err error) {
 	return f.spec.Read([]byte(stored))
 }
 
-// fetched is an encoded value, with the metric label that says how it was obtained: "fresh", "stale" or "loaded".
+// The fetched type contains an encoded value and a metric label. The label says how the value was obtained: "fresh",
+// "stale" or "loaded".
 type fetched struct{ stored, result string }
 
 // fetch returns the key's encoded value. If another process is loading the value and Redis has no stale value, fetch

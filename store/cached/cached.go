@@ -116,8 +116,8 @@ func (v Values) AfterCommit(ctx context.Context, slug string, c ledger.Commit) e
 	return errors.Join(forgetErr, refreshErr)
 }
 
-// forgetOrders removes from the cache every order that appears in results. An order is removed even if its command was
-// a retry and changed nothing. The reason is that the first attempt may have committed without updating the cache.
+// forgetOrders removes from the cache every order that appears in results. This includes an order whose command was a
+// retry and changed nothing, because the first attempt may have committed without updating the cache.
 func (v Values) forgetOrders(ctx context.Context, slug string, results []sale.Result) error {
 	var ids []sale.OrderID
 	var lists []SaleBuyer
@@ -127,8 +127,8 @@ func (v Values) forgetOrders(ctx context.Context, slug string, results []sale.Re
 			lists = append(lists, SaleBuyer{Slug: slug, Buyer: r.Order.Buyer})
 		}
 	}
-	// Remove the cached sale too, because it contains the number of orders. Each door keeps the sale's order IDs in
-	// memory, and uses that number to detect that these IDs are out of date.
+	// Remove the cached sale too, because it contains the sale's order count. Each door keeps the sale's order IDs in
+	// memory. A changed order count tells the door that those IDs are out of date.
 	return errors.Join(v.Sales.Forget(ctx, slug), v.ClosedOrders.Forget(ctx, ids...),
 		v.ClosedLists.Forget(ctx, lists...))
 }

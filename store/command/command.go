@@ -18,8 +18,8 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// MaxPerTransaction is the maximum number of commands in one transaction. A command that records a large order counts
-// as several commands.
+// MaxPerTransaction is the maximum number of commands in one transaction. If a command records a large order, that one
+// command is counted several times.
 const MaxPerTransaction = 1000
 
 // Runner runs commands for the whole process, so that concurrent callers can share transactions.
@@ -49,8 +49,8 @@ func New(p parts.Parts) *Runner {
 		metrics:  p.Metrics,
 		outdated: p.Outdated,
 	}
-	// Only two transactions run at once. When many sales are busy, commands queue up until a transaction can start.
-	// Each transaction then contains more commands.
+	// Only two transactions run at once. When many sales are busy, commands collect in a queue until a transaction can
+	// start. The result is fewer and larger transactions.
 	commits := batch.Limits{Size: MaxPerTransaction, Waiting: 128, Running: 2, Timeout: timing.Commit}
 	r.commits = batch.New(commits, r.commitBatch)
 	r.commits.Weigh = weigh

@@ -76,8 +76,9 @@ func (r *Runner) CommitEach(ctx context.Context, slug string, commands []sale.Co
 	return all, nil
 }
 
-// Record writes reservations into the ledger, where each becomes a normal order or a failed order. If the ledger
-// refuses some reservations, Record still writes the other reservations, and returns the first refusal.
+// Record writes reservations into the ledger. Each reservation is stored as an order, which may have the status
+// "failed". If the ledger refuses some reservations, Record still writes the other reservations, and returns the first
+// refusal.
 func (r *Runner) Record(ctx context.Context, slug string, orders []sale.Order) error {
 	results, err := r.CommitEach(ctx, slug, sale.Records(orders))
 	if err != nil {
@@ -87,8 +88,8 @@ func (r *Runner) Record(ctx context.Context, slug string, orders []sale.Order) e
 }
 
 // weigh returns how much a command counts towards [MaxPerTransaction]. Most commands count as 1. For a command that
-// records an order, 1 is added for each KiB of the order's size. A transaction therefore contains fewer large orders,
-// and does not keep the sale locked for long.
+// records an order, 1 is added for each KiB of the order's size. So if orders are large, fewer of them fit into a
+// transaction, and the sale is not locked for long.
 func weigh(command sale.Command) int {
 	if record, isRecord := command.(sale.Record); isRecord {
 		return ledger.Weight(1, record.Order.Size())

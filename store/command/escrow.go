@@ -16,8 +16,8 @@ import (
 // the command has certainly changed nothing. After a failed COMMIT, for example, that is not certain.
 type escrowAttempt func(sale.Escrow) (unchanged bool, err error)
 
-// WithEscrow calls try to run a command. Each time the ledger answers that the command needs an escrow, WithEscrow
-// takes that escrow at the gate and calls try again.
+// WithEscrow runs a command by calling the function "try". Each time the ledger answers that the command needs an
+// escrow, WithEscrow takes that escrow at the gate and calls the function again.
 func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt) error {
 	var escrow sale.Escrow
 	for tries := 0; ; tries++ {
@@ -33,8 +33,9 @@ func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt)
 			return err
 		}
 		if needed.Demand.Kind == sale.StopOrders && tries == 0 {
-			// This kind of escrow briefly blocks all new orders, so try to avoid taking the escrow. First record the
-			// queued orders, and try the command again. If the ledger then refuses the command, no escrow is needed.
+			// This kind of escrow briefly blocks all new orders, so avoid it if possible. First record the gate's
+			// reservations, and retry the command. Once those orders are in the ledger, the ledger may refuse the
+			// command. In that case no escrow is needed.
 			err = r.RecordQueued(ctx, slug, 0)
 		} else {
 			escrow, err = r.takeEscrow(ctx, slug, needed)
@@ -64,7 +65,7 @@ func (r *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.Escro
 		return sale.Escrow{}, pauseBeforeRetry(ctx)
 	case err != nil && needed.Demand.Kind == sale.ForOrder:
 		// The gate is unavailable, but payments must work without Redis. So the ledger decides without an escrow. The
-		// receipts are recorded first, so that the ledger knows which units the queued orders hold.
+		// receipts are recorded first, so that the ledger knows which units the orders in those receipts hold.
 		r.log.Warn("the gate is unavailable, so the ledger alone decides a late payment or an order change",
 			"sale", slug, "error", err)
 		return sale.Escrow{Demand: needed.Demand, Waived: true}, r.RecordAllReceipts(ctx, slug)

@@ -53,9 +53,9 @@ func (r *Runner) CatchUp(ctx context.Context, slug string, status gate.Status, t
 // is closed when the background work has succeeded or failed.
 func (r *Runner) startPublishing(ctx context.Context, commits []ledger.Commit) <-chan struct{} {
 	published := make(chan struct{})
-	// Skip commits without journal entries, because they have changed nothing. Closed sales are an exception. In a
-	// closed sale, an empty commit may be a retry after an attempt that committed but did not update the cache. The
-	// retry must then update the cache.
+	// Skip commits without journal entries, because they have changed nothing. But never skip a commit of a closed
+	// sale. That commit may be a retry whose first attempt changed the ledger but did not update the cache. The retry
+	// must then update the cache.
 	commits = slices.DeleteFunc(commits, func(c ledger.Commit) bool { return len(c.Entries) == 0 && !c.Sale.Closed })
 	if len(commits) == 0 {
 		close(published)

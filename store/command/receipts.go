@@ -16,8 +16,8 @@ import (
 // share one transaction, because small transactions would spend most of their time on overhead. In both cases, the
 // process that has a sale's lock records the requested receipts and also other receipts of that sale.
 //
-// The work is done in rounds. A round checks which receipts still exist, runs at most one shared transaction, and
-// decides what to do next about each receipt.
+// The work is done in rounds. A round checks which receipts still exist, runs at most one transaction that covers
+// several sales, and decides what to do next about each receipt.
 
 const (
 	// minSoloWeight is a threshold for the total [ledger.Weight] of a sale's receipts. At or above this threshold, the
@@ -26,9 +26,9 @@ const (
 	// maxSharedWeight and maxSharedSales limit the size of a transaction that several sales share.
 	maxSharedWeight = 2 * MaxPerTransaction
 	maxSharedSales  = 250
-	// lockRetryTime applies when several sales share a transaction, and one sale is skipped because its row is locked.
-	// For this long, the sale is retried in shared transactions. The sale then gets its own transaction, which waits
-	// for the lock. If too many sales are already waiting for locks, the retries continue instead, and stop with an
+	// A transaction that records several sales skips any sale whose row is locked. lockRetryTime is how long later
+	// transactions of that kind retry the skipped sale. After that time, the sale gets its own transaction, which waits
+	// for the lock. If too many sales are already waiting for locks, the retries continue instead. They stop with an
 	// error after 2*lockRetryTime in total.
 	lockRetryTime = 500 * time.Millisecond
 )
@@ -48,8 +48,8 @@ type receiptAction int
 
 const (
 	noAction    receiptAction = iota // the receipt is already deleted, or could not be recorded
-	checkAgain                       // a shared transaction has recorded the receipt, or was too full to include it
-	awaitLock                        // the sale's row was locked, so a shared transaction skipped the sale
+	checkAgain                       // a transaction for several sales recorded the receipt, or had no room for it
+	awaitLock                        // the sale's row was locked, so a transaction for several sales skipped the sale
 	recordAlone                      // the sale needs a transaction of its own
 )
 
@@ -129,7 +129,7 @@ func notRecorded(slug string, cause error) error {
 }
 
 // runRound checks which of the receipts still exist, and returns the next action for each receipt. If the receipts
-// belong to several sales, runRound first tries to record them in one shared transaction.
+// belong to several sales, runRound first tries to record them all in one transaction.
 func (r *Runner) runRound(ctx context.Context, _ string, names []ledger.ReceiptName) ([]roundResult, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err
@@ -145,9 +145,9 @@ func (r *Runner) runRound(ctx context.Context, _ string, names []ledger.ReceiptN
 		problem, exists := problems[name]
 		switch blocked := r.failures.blockingError(name.Sale); {
 		case !exists:
-			// This receipt is already recorded, but the sale may have newer receipts. Keep the sale as a candidate for
-			// the transaction that records several sales together. Without this rule, busy sales would use many small
-			// transactions.
+			// This receipt is already recorded, but the sale may have newer receipts. Add the sale to actions, so that
+			// recordTogether can record the newer receipts in one transaction with other sales. Otherwise busy sales
+			// would use many small transactions.
 			actions[name.Sale] = recordAlone
 		case problem != "":
 			results[i].err = errors.New(problem)

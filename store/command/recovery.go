@@ -28,9 +28,9 @@ func (r *Runner) SalesWithOldReservations(ctx context.Context, age time.Duration
 
 // RecoverReservations records the sale's reservations that have reached the given age.
 //
-// It first applies the missing journal entries to the gate, because an outdated gate shows recorded orders as queued.
-// If the gate cannot be updated, RecoverReservations stops. Continuing could record the same orders again, with no
-// effect.
+// It first applies the missing journal entries to the gate. Until then, the gate may still list reservations that are
+// already recorded, and recording them again would be wasted work. So if the gate cannot be updated,
+// RecoverReservations stops.
 func (r *Runner) RecoverReservations(ctx context.Context, slug string, age time.Duration) error {
 	current, err := r.ledger.Sale(ctx, slug)
 	if err != nil {
@@ -42,9 +42,9 @@ func (r *Runner) RecoverReservations(ctx context.Context, slug string, age time.
 	return r.RecordQueued(ctx, slug, age)
 }
 
-// RecordQueued records all of the sale's queued orders that have reached the given age. It records the sale's receipts
-// first. Some orders have no receipt, because the receipt is late or was never written. RecordQueued reads these orders
-// from the gate.
+// RecordQueued records all of the sale's reservations that have reached the given age. It first records the sale's
+// receipts. Some reservations have no receipt, because the receipt is late or was never written. RecordQueued then
+// reads those reservations from the gate and records them.
 func (r *Runner) RecordQueued(ctx context.Context, slug string, age time.Duration) error {
 	view, err := r.gate.View(ctx, slug)
 	if err != nil {

@@ -9,11 +9,12 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// errBlocked is returned when a sale's row stays locked or the sale's transaction runs for too long. In those cases the
-// database has not returned an error of its own yet.
+// errBlocked is returned when a sale's row stays locked, or when the sale's transaction runs for too long. It is used
+// because the database itself reports no error while a transaction is still waiting.
 var errBlocked = errors.New("a transaction for this sale is blocked; another session may have locked the sale's row")
 
-// quarantine is how long a sale may not share a transaction with other sales after a [saleFailure].
+// After a [saleFailure], a sale is recorded only in transactions of its own. The constant "quarantine" says for how
+// long.
 const quarantine = 10 * time.Second
 
 // saleFailures tracks the sales in which recording orders fails or is blocked. It knows only about the transactions of

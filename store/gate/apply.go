@@ -30,8 +30,8 @@ func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (s
 // has the same size limits as one journal entry.
 //
 // An entry that removes an item or a pool starts a new call. Within one call, the script applies all pool changes, then
-// all item changes, then all order changes. Without a new call, the item or pool would be removed while earlier orders
-// still need it.
+// all item changes, then all order changes. In a single call, the item or pool would be removed before the script
+// applies the earlier order changes that use it.
 //
 // A gap in the entry numbers also starts a new call, because the script looks for a gap only before the first entry of
 // a call. A gap can occur when a batch of commands is split into two transactions. Another process may commit between

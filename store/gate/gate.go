@@ -35,8 +35,9 @@ func New(client redis.UniversalClient, installation string, log *slog.Logger) (*
 
 // Phase is the stage of a gate's life cycle. A gate accepts orders only in the phase Ready.
 //
-// A gate that has just been rebuilt from the journal does not accept orders immediately. Redis may have lost accepted
-// orders that are not in the journal yet. So the gate first waits for the receipts that contain those orders.
+// A gate that has just been rebuilt from the journal does not accept orders immediately. The rebuilt gate may be
+// missing accepted orders that are not in the journal yet. So the gate first waits until the receipts with those orders
+// have had time to reach MySQL.
 type Phase string
 
 const (

@@ -155,8 +155,8 @@ func (m *model) ledgerRefusal(r sale.Request) error {
 	return set.Decide(m.now, []sale.Command{change})[0].Err
 }
 
-// withQueuedHolds returns a copy of the model's sale data. In the copy, every reservation has become an unpaid order or
-// a waiting order.
+// withQueuedHolds returns a copy of the model's sale data, as if all reservations had been recorded. Each reservation
+// appears in the copy as an unpaid order or a waiting order.
 func (m *model) withQueuedHolds() *sale.WorkingSet {
 	set := sale.NewWorkingSet(m.set.Sale)
 	maps.Copy(set.Orders, m.set.Orders)

@@ -16,7 +16,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// model runs one sale through the Go rules in package sale and through a real gate, so that a test can compare them.
+// A model runs one sale both through the Go rules in package sale and through a real gate, so that a test can compare
+// the results.
 type model struct {
 	t    *rapid.T
 	gate *gate.Gate
@@ -27,9 +28,9 @@ type model struct {
 	blocked map[string]bool
 	journal []sale.Entry
 
-	// overbooked is true if the ledger is allowed to mark an accepted order as failed. It becomes true when an item or
-	// a limit changes. It also becomes true when the ledger records an order whose reservation is missing from the
-	// gate.
+	// overbooked is true if the test must tolerate that the ledger marks an accepted order as failed. The field becomes
+	// true when an item or a limit changes. It also becomes true when the ledger records an order that the gate does
+	// not contain.
 	overbooked    bool
 	lastJoined    int64
 	lastForgotten time.Time // the creation time of the last reservation that the gate has lost
@@ -101,7 +102,8 @@ func (m *model) decide(commands ...sale.Command) (last sale.Result) {
 	return last
 }
 
-// checkAcceptedOrderKeepsUnits fails the test if an order got its units at the gate and loses them when it is recorded.
+// checkAcceptedOrderKeepsUnits fails the test if the gate gave units to an order, but the ledger then recorded the
+// order without units.
 func (m *model) checkAcceptedOrderKeepsUnits(c sale.Change, before sale.Sale) {
 	accepted, wasQueued := m.queued[c.Order.ID]
 	isNew := c.Order.Version == 2
@@ -133,7 +135,7 @@ func (m *model) decideWithEscrow(commands ...sale.Command) string {
 	m.check(err)
 
 	set := m.withQueuedHolds()
-	set.Sale.Totals.Waiting = 0 // only the ledger, not the gate, saves free units for waiting orders
+	set.Sale.Totals.Waiting = 0 // imitate the gate, which does not keep free units for waiting orders
 	want := set.Decide(m.now, []sale.Command{sale.WithEscrow{Command: command, Escrow: sale.Escrow{Waived: true}}})[0]
 	_, pays := command.(sale.Pay)
 	fits := want.Err == nil && (!pays || want.Order.Status == sale.Confirmed)
@@ -224,7 +226,7 @@ func (m *model) compareAhead(orders []sale.Order) {
 	}
 }
 
-// serve assigns the places of the draw, if the sale has a draw. It then gives units to waiting orders.
+// The serve method assigns the places of the draw, if the sale has a draw. It then gives units to waiting orders.
 func (m *model) serve() {
 	waitlist := slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return o.Status != sale.Waiting })
 	m.decide(sale.Seal{Of: m.set.Sale})
@@ -249,8 +251,8 @@ func (m *model) serve() {
 	m.decide(sale.Serve{RecordedBefore: horizon, MaxOrders: 10})
 }
 
-// rebuild deletes the gate and rebuilds it from the journal. The rebuild applies several journal entries in each script
-// call. All reservations are lost.
+// The rebuild method deletes the gate and builds it again from the journal. Each script call applies several journal
+// entries. All reservations are lost.
 func (m *model) rebuild() {
 	ctx := m.t.Context()
 	_, err := m.gate.Reset(ctx, m.slug(), m.set.Sale.Head)

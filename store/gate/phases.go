@@ -24,8 +24,8 @@ func (g *Gate) Open(ctx context.Context, slug string) error {
 	return g.run(ctx, "open.lua", slug, nil).Err()
 }
 
-// OpenNew lets the gate of a new sale accept orders immediately, without waiting for late receipts. The gate must have
-// applied only the sale's first journal entry.
+// OpenNew lets the gate of a new sale accept orders immediately, without waiting for late receipts. It works only if
+// the gate has applied the sale's first journal entry and no later entry.
 func (g *Gate) OpenNew(ctx context.Context, slug string, first sale.Entry) error {
 	return g.run(ctx, "open.lua", slug, arguments{first.Token}).Err()
 }

@@ -132,7 +132,8 @@ func drawOperatorCommand(t *rapid.T) sale.Command {
 	)
 }
 
-// drawWaitlist randomly gives a sale no waiting list, a plain waiting list, or a draw in the past or the future.
+// drawWaitlist randomly chooses one of three settings for a sale: no waiting list, a waiting list without a draw, or a
+// waiting list with a draw. The draw's time can be in the past or in the future.
 func drawWaitlist(t *rapid.T, s *sale.Settings) {
 	kind := pick(t, "waitlist", "none", "none", "waiting list", "draw")
 	s.WaitingList = kind != "none"

@@ -92,9 +92,9 @@ local function apply_blocks(buyers, blocks)
   end
 end
 
--- Many orders have the same hold, so count_hold parses each distinct hold only once. For each hold and order status,
--- count_hold keeps a total: the number of added orders minus the number of removed orders. update_stock_counters
--- applies those totals at the end.
+-- count_hold counts orders by hold and status. It adds 1 for an added order, and subtracts 1 for a removed order. At
+-- the end, update_stock_counters applies the totals. Many orders have the same hold, so each distinct hold is parsed
+-- only once.
 local holds = {}
 local function count_hold(key, text, status, sign)
   local hold = holds[text or '']

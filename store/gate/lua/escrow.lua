@@ -101,9 +101,9 @@ end
 local refusal = refusal_given(others)
 if not is_repeat then
   if refusal and demand.kind ~= 'set' then
-    -- Check the request again without counting the other escrows. If there are then enough units, answer 'busy' so that
-    -- the caller retries. A retry may succeed, because another escrow may end and free its units. Another escrow may
-    -- also come from a duplicate of this request.
+    -- Check the request again, ignoring all other escrows. If the request then passes, answer 'busy' so that the caller
+    -- retries. The retry may succeed, because the other escrows may end and free their units. One of those escrows may
+    -- even belong to a duplicate of this request.
     return refusal_given({}) or 'busy'
   elseif #others >= tonumber(max_escrows) then
     return 'busy'

@@ -10,8 +10,8 @@
 --   - for each key, the number of waiting orders ahead of the order. The value is '' if the order is not waiting, or
 --     has no place in the draw yet. All these values are omitted if the waiting list is empty.
 
--- Returns how many waiting orders are ahead of this order, or '' if there is no such number. Orders are counted for
--- each item separately. If the order has several items, the highest count is returned.
+-- Returns how many waiting orders are ahead of this order. Returns '' if the order is not waiting, or still needs a
+-- place in the draw. Each item of the order has its own count, and the highest count is returned.
 local function count_ahead(key, record)
   local _, status, _, hold = parse_header(record)
   if status ~= 'waiting' then

@@ -237,8 +237,8 @@ local function reserve(key, buyer, request, usage, status)
   -- microseconds. The added 1 makes sure that a joining order never has the value 0.
   local joined = 0
   if status == 'joining' then
-    -- Each order must join the waiting list at a later time than the previous order. Using the current time as a
-    -- minimum keeps the times increasing even if Redis loses last_joined.
+    -- Each order must get a later join time than the previous order. The join time is also never earlier than the
+    -- current time. So the join times keep increasing even if Redis loses last_joined.
     last_joined = math.max(last_joined + 1, gate.now * 1000)
     joined = last_joined - gate.now * 1000 + 1
     add_waiting(basket, 1)

@@ -96,10 +96,12 @@ local function phase_of(gate, state, ready_at)
   end
 end
 
--- Sets the flag 'dirty', so that a worker rebuilds the gate. The number and token of the gate's last applied journal
--- entry are kept. If that entry is missing from the journal, the worker knows that MySQL was restored from a backup.
--- The function also writes the current format version, so that processes of an earlier release stop when they read the
--- gate.
+-- Sets the flag 'dirty', so that a worker rebuilds the gate. The gate keeps the number and token of its last applied
+-- journal entry, because the worker looks for that entry in the journal. A missing entry means that MySQL was restored
+-- from a backup.
+--
+-- The function also writes the current format version. A process of an earlier release stops when it reads a format
+-- version that is too new.
 local function mark_dirty()
   allow_writes_when_out_of_memory()
   call('HSET', META, 'format', FORMAT, 'dirty', 1)

@@ -113,8 +113,8 @@ local function add_to_pools(item, status, units)
   end
 end
 
--- Adds the units of several orders with the same hold to the counters of the items and pools. `orders` is the number of
--- orders. A negative number subtracts the units. `status` selects the counter to change.
+-- Adds the units of `hold`, multiplied by `orders`, to the counters of the items and pools. `orders` is the number of
+-- orders with that hold, and is negative for removed orders. `status` selects the counter to change.
 local function add_units(hold, status, orders)
   for i = 1, #hold.lines do
     local line = hold.lines[i]
@@ -127,8 +127,8 @@ local function add_units(hold, status, orders)
   end
 end
 
--- Adds the number `orders` to the counters of waiting orders. It changes the counters of the hold's items, of those
--- items' pools, and of the whole sale.
+-- Increases the counters of waiting orders by the argument `orders`. It changes the counter of each item in `hold`, of
+-- each pool of those items, and of the whole sale.
 local function add_waiting(hold, orders)
   for _, line in ipairs(hold.lines) do
     local item = items[line.sku] or check_record(false, 'item', line.sku)
