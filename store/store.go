@@ -36,8 +36,8 @@ type Store struct {
 	Heartbeats   *heartbeat.Writer
 	BackOffice   *backoffice.Office
 
-	// Outdated is cancelled when the store finds data written by a newer release of Doorbuster. From then on, the store
-	// refuses to reserve units or to commit changes. [context.Cause] returns the error to report.
+	// Outdated is a context that is cancelled when the store finds data written by a newer release of Doorbuster. From
+	// then on, the store refuses to reserve units or to commit changes. [context.Cause] returns the error to report.
 	Outdated context.Context
 
 	ledger *ledger.Ledger
@@ -83,7 +83,7 @@ func (s *Store) ReadClock(ctx context.Context) error {
 	return s.gate.ReadClock(ctx)
 }
 
-// Now returns the current time on Redis's clock, estimated from the last time that was read from Redis. It does no I/O.
+// Now estimates the current time on Redis's clock, based on the most recent reading of that clock. It does no I/O.
 func (s *Store) Now() time.Time { return s.gate.Now() }
 
 // Wait blocks until the store's background goroutines have finished. Call it after the last use of the store.

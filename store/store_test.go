@@ -71,8 +71,8 @@ func keepsStockAndLimits(t *testing.T, f fixture) {
 		rig.Equal(t, "reason", rig.Must(f.Queries.Order(t.Context(), late[i].ID))(t).Reason, want)
 	}
 	rig.Equal(t, "orders", f.Count(`SELECT COUNT(*) FROM orders`), 2)
-	// The test never reserved units at the gate for its orders. So the two failed orders must not add any units to the
-	// stock.
+	// Two of the orders have failed. These orders never took units from the gate, so their failure must not return any
+	// units to the gate.
 	f.wantUnits(sale.Units{Stock: 2, Confirmed: 2})
 }
 
@@ -101,7 +101,7 @@ func TestACommitterFirstAppliesTheEntriesThatTheGateLacks(t *testing.T) {
 func TestAJournalEntryIsAppliedOnceAndInOrder(t *testing.T) {
 	f := newFixture(t, 5)
 	orders := f.reserve("buyer-", 2)
-	// This is the second journal entry. The first entry is the creation of the sale.
+	// The first journal entry is the creation of the sale. So the two commits below are the second and third entries.
 	second := f.commitToLedger(sale.Record{Order: orders[0]})[0]
 	third := f.commitToLedger(sale.Record{Order: orders[1]})[0]
 	foreign := second

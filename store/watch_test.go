@@ -20,8 +20,8 @@ func TestALongPollInAClosedSaleSeesAChangeThatTheCacheShowsLate(t *testing.T) {
 	f.syncStep()
 	polled := rig.Must(f.Queries.Poll(t.Context(), orders[0].ID))(t)
 
-	// This commit does not invalidate the cache. So for a few seconds, the cached sale is newer than the cached order.
-	// The cached sale shows that the journal has a new entry, but the cached order has no payment yet.
+	// This commit adds a payment to the order, but does not invalidate the cache. For a few seconds, the cache can then
+	// be inconsistent. The cached sale already shows the new journal entry, but the cached order has no payment yet.
 	f.commitToLedger(sale.Pay{ID: polled.ID, Reference: "a"})
 	answer := make(chan query.PolledOrder, 1)
 	go func() {

@@ -20,7 +20,7 @@ const RecordOrders = "orders:record"
 
 const (
 	timeout = time.Minute
-	retries = 300 // about one day; after that, only a periodic job (worker.Recovery) retries the work
+	retries = 300 // the retries last about one day; then only worker.Recovery tries to record the orders
 )
 
 // Queue is the task queue of one Doorbuster installation.
@@ -35,7 +35,8 @@ func NewQueue(client redis.UniversalClient, installation string) *Queue {
 	return &Queue{Name: "orders-" + installation, redis: client, client: asynq.NewClientFromRedisClient(client)}
 }
 
-// Enqueue adds a task to the queue. Even after an error, the task may be in the queue. Such a task does no harm.
+// Enqueue adds a task to the queue. If Enqueue returns an error, the task may still have been added. It is safe for a
+// worker to run that task.
 func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
 	payload := codec.AppendTask(nil, task)
 	options := []asynq.Option{asynq.Queue(q.Name), asynq.Timeout(timeout), asynq.MaxRetry(retries)}
@@ -46,9 +47,8 @@ func (q *Queue) Enqueue(ctx context.Context, task codec.Task) error {
 	return nil
 }
 
-// Register adds the queue's name to a Redis set from which asynq's web UI reads the queue names. asynq also adds the
-// name, but only once per client. So without Register, the queue would disappear from the web UI after a data loss in
-// Redis.
+// Register adds the queue's name to the Redis set that lists the queues for asynq's web UI. The asynq client also adds
+// the name, but only once. So if Redis lost its data, the queue would stay missing from the web UI without Register.
 func (q *Queue) Register(ctx context.Context) error {
 	const list = "asynq:queues"
 	listed, err := q.redis.SIsMember(ctx, list, q.Name).Result()

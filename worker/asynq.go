@@ -49,9 +49,9 @@ func (h dequeueHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	}
 }
 
-// asynqLogger passes asynq's log output to slog. Every line gets the same message, "asynq", and asynq's own text goes
-// into the attribute "detail". This lets our logger limit asynq's output, because the logger suppresses frequent
-// repeats of one message.
+// asynqLogger passes asynq's log output to slog. Our logger suppresses frequent repeats of the same message. To apply
+// this limit to all of asynq's output, every line gets the same message, "asynq". The original text goes into the
+// attribute "detail".
 type asynqLogger struct{ log *slog.Logger }
 
 func (l asynqLogger) Debug(v ...any) { l.log.Debug("asynq", "detail", fmt.Sprint(v...)) }

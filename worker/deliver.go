@@ -54,8 +54,8 @@ func (d *Deliverer) deliver(ctx context.Context, slug string) error {
 	var events []sale.Event
 	for start := time.Now(); time.Since(start) < timing.TimeSlice; {
 		if len(events) == 0 {
-			// An earlier request may have reached the receiver, although no successful response came back. In that
-			// case, delivery.Sending is the number of events in that request. The retry must contain exactly the same
+			// If the previous request got no successful response, delivery.Sending is the number of events in that
+			// request. The receiver may have received those events anyway. So the retry must contain exactly the same
 			// events, even if newer events exist.
 			var next sale.Cursor
 			limit := cmp.Or(delivery.Sending, maxEventsPerRead)
@@ -93,8 +93,8 @@ func (d *Deliverer) send(ctx context.Context, delivery *ledger.Delivery, events 
 		return 0, errors.Join(err, backOff(ctx, delivery))
 	}
 	// An event may tell the shop that a waiting order has received its units. If that event was delivered late, the
-	// order gets a new payment deadline. The order can expire as soon as the event is marked as delivered, and the old
-	// deadline may already have passed. So save the new deadline first.
+	// order gets a new payment deadline. Save the new deadline before marking the event as delivered. Otherwise, a
+	// worker could expire the order in between, using the old deadline.
 	extensions := sale.RestartLateWindows(events[:n], delivery.Now())
 	if _, err := d.Store.Commands.CommitEach(ctx, events[0].Order.ID.Sale(), extensions); err != nil {
 		return 0, err

@@ -30,9 +30,9 @@ func TestAServedOrderGetsAFullPaymentWindowAfterItsEventIsDelivered(t *testing.T
 	shop.Restock(2).Is("200")
 	shop.Await(winner, sale.Unpaid)
 
-	// Ann's order (the variable "winner") got its unit from the waiting list. So Ann's order must not expire until the
-	// webhook has delivered that news. Bob's order never waited, and expires normally. Bob's deadline is later than
-	// Ann's deadline. So when Bob's order has expired, Ann's order is certainly overdue.
+	// Ann's order (the variable "winner") got its unit from the waiting list. Such an order must not expire until the
+	// webhook has told the shop about the unit. Bob's order never waited, so it expires normally, and it has a later
+	// deadline. So once Bob's order has expired, Ann's deadline has passed too.
 	shop.Await(shop.Buy("bob").ID, sale.Expired)
 	shop.Poll(winner).Has(`{"status": "unpaid"}`)
 

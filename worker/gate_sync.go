@@ -15,8 +15,8 @@ import (
 // data.
 type GateSync struct{ Store *store.Store }
 
-// Sweeper returns the periodic job that keeps the gates up to date. The job must record all queued orders of a gate
-// before discarding that gate. Recording can take a long time, so the job's timeout is long.
+// Sweeper returns the periodic job that keeps the gates up to date. Before the job discards a gate, it must record all
+// of that gate's queued orders. This can be slow, so the job has a long timeout.
 func (g *GateSync) Sweeper() Sweeper {
 	return Sweeper{Name: "gate sync", Interval: time.Second, Timeout: 5 * time.Minute, Find: g.find}
 }

@@ -27,7 +27,7 @@ type Recorder struct {
 	Log   *slog.Logger
 
 	mu sync.Mutex
-	// lingerUntil is the time until which [Recorder.linger] delays the most recent task.
+	// lingerUntil is the time at which the most recent call of [Recorder.linger] stops sleeping.
 	lingerUntil time.Time
 }
 
@@ -69,12 +69,12 @@ func (r *Recorder) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	return err
 }
 
-// linger delays a task, so that the task's receipts and later receipts can be recorded in one transaction. A task with
-// more orders is delayed longer, because a large task is a sign that more receipts will follow. Without the delay, each
-// worker would immediately commit a small transaction. Adding workers would then increase the number of transactions
-// for the same orders.
+// The linger method delays a task, so that one transaction can record the orders of this task and of later tasks.
+// Without the delay, each worker would immediately commit a small transaction. More workers would then mean more
+// transactions for the same orders.
 //
-// A task with one order is not delayed, unless this worker is already delaying a larger task.
+// A task with more orders is delayed longer, because a large task suggests that more tasks will follow. A task with one
+// order is not delayed, unless this worker is already delaying a larger task.
 func (r *Recorder) linger(task codec.Task) {
 	const perOrder, maxForOrders, perSale = 500 * time.Microsecond, 30 * time.Millisecond, 3 * time.Millisecond
 	orders := 0

@@ -9,14 +9,14 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// Recovery records the accepted orders that were not recorded through the task queue. It finds receipts whose task is
-// lost, late or failing. Recovery also finds orders that exist only in the gate, because the door crashed before
-// writing a receipt. While the queue is paused by an operator, Recovery records nothing.
+// Recovery is the fallback for the task queue. It records two kinds of accepted orders. The first kind has a receipt,
+// but the receipt's task is lost, late or failing. The second kind exists only in the gate, because the door crashed
+// before writing a receipt. While an operator has paused the queue, Recovery records nothing.
 type Recovery struct {
 	*Recorder
-	// ReceiptAge is the minimum age of a receipt before Recovery records the receipt's orders.
+	// ReceiptAge is how old a receipt must be before Recovery records the receipt's orders.
 	ReceiptAge time.Duration
-	// ReservationAge is the minimum age of an order in the gate before Recovery records that order.
+	// ReservationAge is how long an order must be queued in the gate before Recovery records that order.
 	ReservationAge time.Duration
 
 	oldTasksConverted bool // true once the queue contains no tasks of an earlier release

@@ -10,8 +10,8 @@ import (
 	"doorbuster/internal/periodic"
 )
 
-// saleQueues runs functions in the background, one at a time for each sale. While a sale's function is running, more
-// functions may arrive for that sale. Only the newest of them is kept, and it runs next.
+// The saleQueues type runs functions in the background. For each sale, one function runs at a time, and at most one
+// function waits. A newly added function replaces the sale's waiting function.
 type saleQueues struct {
 	ctx     context.Context
 	name    string

@@ -49,7 +49,7 @@ func (s Sweeper) run(ctx context.Context, log *slog.Logger) {
 	search.Repeat(ctx, log)
 }
 
-// forEachSale returns the same work for each of the sales.
+// forEachSale returns one SaleWork for each slug. Each SaleWork calls the function "do" with its slug.
 func forEachSale(slugs []string, do func(ctx context.Context, slug string) error) []SaleWork {
 	work := make([]SaleWork, len(slugs))
 	for i, slug := range slugs {

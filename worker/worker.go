@@ -50,9 +50,9 @@ func Start(c Config) (*Worker, error) {
 		ReceiptAge:     timing.OverdueReceipt,
 		ReservationAge: timing.OrphanedReservation,
 	}
-	// A task created by an earlier release may contain the only copy of some orders. Convert these old tasks into
-	// receipts before asynq starts to run tasks. If this process crashed while running an old task, asynq would hide
-	// the task from other workers for up to two minutes. The task's orders would be hidden too.
+	// A task created by an earlier release may contain the only copy of some orders. Suppose that this process crashed
+	// while running such a task. Then asynq would hide the task and its orders from other workers for up to two
+	// minutes. To avoid this, convert the old tasks into receipts before asynq starts to run tasks.
 	timeoutCtx, cancel := context.WithTimeout(context.Background(), timing.Commit)
 	defer cancel()
 	if err := recovery.maintainQueue(timeoutCtx); err != nil {
@@ -89,8 +89,9 @@ func Start(c Config) (*Worker, error) {
 	return w, nil
 }
 
-// poolSize is the number of tasks that a worker handles at once. The number can be large, because many task handlers
-// share one MySQL transaction and mostly wait for it. More handlers do not cause more transactions.
+// poolSize is the number of tasks that a worker handles at once. A large number is cheap, because one MySQL transaction
+// records the orders of many tasks. The task handlers mostly wait for that transaction, so more handlers do not cause
+// more transactions.
 const poolSize = 512
 
 func newPool(c Config) *asynq.Server {

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// A worker takes a lease before it runs a sale's scheduled jobs. workLease is the duration of that lease. It is
+	// workLease is the duration of the lease that a worker takes before it runs a sale's scheduled jobs. The lease is
 	// long enough for each job to run for [timing.TimeSlice].
 	workLease = 4 * timing.TimeSlice
 	// retryDelay is the delay before a retry, when a sale's work cannot be finished yet.
@@ -54,8 +54,8 @@ func New(p parts.Parts, commands *command.Runner, gates *gatesync.Syncer, office
 // Worker describes the worker process that calls [Scheduler.RunDueWork].
 type Worker struct {
 	HasWebhook bool
-	// Start runs a function in the background. Use Start for work that may take minutes, so that the sale's other work
-	// is not delayed. Start runs only one function at a time for each sale.
+	// Start runs a function in the background, so that the function does not delay the sale's other jobs. Use Start for
+	// a job that may take minutes. For each sale, only one such function runs at a time.
 	Start func(slug string, work func(context.Context) error)
 }
 
@@ -111,8 +111,8 @@ func (s *Scheduler) runTimeSlice(ctx context.Context, slug string, worker Worker
 	return more || moreJobs, errors.Join(expiryErr, err)
 }
 
-// runDueJobs runs all due jobs of the sale, except the job that expires unpaid orders. The expiry job uses MySQL's
-// clock, while the jobs here use Redis's clock.
+// runDueJobs runs the sale's due jobs, except the job that expires unpaid orders. Redis's clock decides whether the
+// jobs here are due. The expiry job is separate because it uses MySQL's clock.
 func (s *Scheduler) runDueJobs(ctx context.Context, current sale.Sale, worker Worker) (more bool, err error) {
 	slug, now := current.Slug, s.gate.Now()
 	isDue := func(job sale.Job) bool { return !current.JobDue(job).IsZero() && !current.JobDue(job).After(now) }
@@ -138,8 +138,8 @@ func (s *Scheduler) CloseIfOver(ctx context.Context, slug string, delay time.Dur
 	if err := s.commands.RecordQueued(ctx, slug, 0); err != nil {
 		return err
 	}
-	// One Lua script reads both the time and the number of queued orders. So the gate cannot accept an order between
-	// the two reads.
+	// gate.View reads the time and the number of queued orders in one atomic Lua script. So the gate cannot accept an
+	// order between the two reads.
 	view, err := s.gate.View(ctx, slug)
 	if err != nil || view.Phase != gate.Ready || view.Queued > 0 || view.Now.Before(view.EndsAt.Add(delay)) {
 		return err

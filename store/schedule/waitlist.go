@@ -12,8 +12,8 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// serve gives free units to the orders on a sale's waiting list. It stops after about [timing.TimeSlice], and reports
-// whether more waiting orders may be able to get units.
+// The serve method gives free units to the orders on a sale's waiting list. It stops after about [timing.TimeSlice],
+// and reports whether another call might give units to more orders.
 func (s *Scheduler) serve(ctx context.Context, current sale.Sale) (more bool, err error) {
 	view, err := s.gates.ViewUnlessRestored(ctx, current)
 	if err != nil || view.Phase != gate.Ready {

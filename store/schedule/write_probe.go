@@ -18,8 +18,8 @@ type writeProbe struct {
 	since, last time.Time
 }
 
-// writableFor makes a test write to MySQL, unless the last test write was very recent. It returns how long the test
-// writes have been succeeding, with no failure and no long gap between two writes.
+// writableFor returns how long MySQL has been accepting writes. To find out, it makes a test write, unless the last
+// test write was very recent. The measurement restarts after a failed write, or after a long gap between two writes.
 func (p *writeProbe) writableFor(ctx context.Context, l *ledger.Ledger) (time.Duration, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -32,8 +32,9 @@ func (p *writeProbe) writableFor(ctx context.Context, l *ledger.Ledger) (time.Du
 	}
 	now := time.Now()
 	if now.Sub(p.last) > timing.ReceiptWrite {
-		// The last successful test write was more than timing.ReceiptWrite ago, which is a door's timeout for writing a
-		// receipt. MySQL may have been down long enough for a door's write to fail. So restart the measurement.
+		// No test write has succeeded for longer than timing.ReceiptWrite, which is a door's timeout for writing a
+		// receipt. During this gap, MySQL may have been down, and a door's write may have timed out. So restart the
+		// measurement.
 		p.since = now
 	}
 	p.last = now

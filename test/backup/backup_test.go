@@ -46,7 +46,7 @@ func checksums(t *testing.T, server *servers.MySQL) string {
 	return strings.Join(lines, "\n")
 }
 
-// backedUp describes a sale in which more orders were placed after the database was dumped.
+// A backedUp value describes a test sale that has a database dump. Some of the sale's orders are newer than the dump.
 type backedUp struct {
 	stores    *rig.Stores
 	paid      []sale.OrderID
@@ -78,7 +78,8 @@ func sellAroundADump(t *testing.T, o operator, server *servers.MySQL, rootDSN st
 	return b
 }
 
-// checkRestoredOn checks that the server has every commit, and that Doorbuster can continue the sale on that server.
+// checkRestoredOn checks that the given MySQL server contains all data that was committed before the restore. It also
+// checks that Doorbuster can continue the sale on that server.
 func (b backedUp) checkRestoredOn(t *testing.T, server *servers.MySQL, rootDSN string) {
 	t.Helper()
 	rig.Equal(t, "the tables", checksums(t, server), b.checksums)
@@ -93,9 +94,9 @@ func (b backedUp) checkRestoredOn(t *testing.T, server *servers.MySQL, rootDSN s
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-// damageDatabase waits until the next whole second on the clock, and then deletes data. It returns the shell assignment
-// "before=<that second>". The runbook's commands use this variable to restore only the changes that were made before
-// the deletion.
+// damageDatabase waits until the next whole second, and then deletes data. It returns the shell assignment
+// "before=TIME", where TIME is the second that it waited for. The runbook's commands use this variable to restore only
+// the changes that were made before the deletion.
 func damageDatabase(t *testing.T, server *servers.MySQL) string {
 	second := time.Now().Truncate(time.Second).Add(time.Second)
 	time.Sleep(time.Until(second))
@@ -118,8 +119,9 @@ func TestTheRunbookRestoresEveryCommitWithGTIDs(t *testing.T) {
 	t.Log("restoring onto a new server")
 	replacement := startMySQL(t, gtids...)
 	o.logIn(replacement, "")
-	// A scheduled backup job would run "Copy the log" on the new server too. That step must fail there. Otherwise, the
-	// new server's binary log would overwrite the backup of the old server's binary log.
+	// In production, a scheduled backup job would run the runbook step "Copy the log" on the new server too. The step
+	// must fail there. Otherwise, the new server's binary log would overwrite the backup of the old server's binary
+	// log.
 	_, err := o.try("Copy the log")
 	rig.Equal(t, "the new server's log is refused", err != nil, true)
 	o.follow("Restore and roll forward")

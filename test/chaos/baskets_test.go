@@ -69,7 +69,7 @@ func (c *crowd) shopForABasket(r *rand.Rand) {
 	}
 }
 
-// change tries to replace an order's lines, and reports whether the lines were replaced.
+// The change method tries to replace an order's lines, and reports whether the lines were replaced.
 func (c *crowd) change(id sale.OrderID, lines []wire.NewLine) (wire.Order, bool) {
 	poll, _ := c.retry(func(door *rig.Shop) rig.Reply {
 		return door.Backend.Get("/v1/orders/"+string(id), "Prefer: wait=2")
@@ -81,8 +81,8 @@ func (c *crowd) change(id sale.OrderID, lines []wire.NewLine) (wire.Order, bool)
 	return c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(id, "change", body) })
 }
 
-// checkMetadata checks every version of one order. At first, the order must have the metadata that was sent in the
-// order request. Once a version has the replacement metadata, all later versions must have the replacement too.
+// checkMetadata checks the metadata in every version of one order. The order starts with the metadata from the order
+// request. The test may later replace the metadata. After that, the original metadata must never come back.
 func (s *stack) checkMetadata(history []wire.Order) {
 	const replaced = `{"cart":"another"}`
 	want := s.clients.sent[history[0].ID].Metadata

@@ -14,8 +14,8 @@ const (
 	burstStock       = 1500
 )
 
-// burst runs a sale whose buyers all order at once and without pauses. So the injected faults happen while many orders
-// are queued and are processed in large batches. Half of the calls create a sale with a waiting list.
+// The burst method runs a sale whose buyers all order at once and without pauses. The purpose is to have many queued
+// orders and large batches while faults are injected. If n is odd, the sale has a waiting list.
 func (c *crowd) burst(n int) {
 	slug := fmt.Sprint("burst-", n)
 	c.open(slug, 20*time.Second, func(s *wire.NewSale) {

@@ -21,7 +21,7 @@ var (
 	minDuration = flag.Duration("for", 0, "keep injecting faults for at least this long")
 )
 
-// stack contains all servers, processes and network links into which the test can inject faults.
+// A stack contains all servers, processes and network links into which the test can inject faults.
 type stack struct {
 	t                    *testing.T
 	stores               *rig.Stores
@@ -57,8 +57,8 @@ func newStack(t *testing.T) *stack {
 	for range 3 {
 		s.workers = append(s.workers, s.stores.Run("worker", env...))
 	}
-	// Pause and resume the task queue once. The only purpose is to make the test cache the queue's name. The name is
-	// read from MySQL, and MySQL may be unreachable later.
+	// Pausing and resuming the task queue makes the test read the queue's name from MySQL and cache the name. Do this
+	// now, because MySQL may be unreachable later.
 	s.doors[0].PauseQueue()()
 	return s
 }

@@ -18,7 +18,7 @@ import (
 type clientLog struct {
 	mu            sync.Mutex
 	sent          map[sale.OrderID]sale.Request
-	refused       map[sale.OrderID]bool // orders whose first request was refused; they were never accepted
+	refused       map[sale.OrderID]bool // orders that were refused at the first attempt, and so never accepted
 	states        map[sale.OrderID][]wire.Order
 	newlyAccepted []sale.OrderID // orders accepted since the last call of takeNewlyAccepted
 	payments      map[sale.OrderID][]string
@@ -30,8 +30,8 @@ type clientLog struct {
 	sales         map[string]wire.NewSale
 	latest        map[string]string // the slug of the newest sale for each slug prefix
 
-	// commitments maps a sale's slug to the hash of the draw's secret. The hash comes from the response to the request
-	// that created the sale.
+	// The commitments map is keyed by a sale's slug. Each value is the hash of the secret for that sale's draw, as
+	// returned when the sale was created.
 	commitments map[string]string
 }
 
@@ -61,8 +61,8 @@ func (l *clientLog) noteSale(definition wire.NewSale, draw *wire.DrawState) {
 	}
 }
 
-// restock is one entry in the history of a stock. The field "units" is the sum of all stock changes so far. That sum is
-// valid from the time in the field "from" until the next stock change.
+// A restock value is one change in the history of a stock. The field "units" is the sum of this change and all earlier
+// changes. The field "from" is the time of this change.
 type restock struct {
 	from  time.Time
 	units int64

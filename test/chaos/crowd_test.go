@@ -23,8 +23,8 @@ const (
 	shortPrefix  = "short-"
 )
 
-// crowd simulates the buyers and the operator. The simulated clients use several sales that stay open for the whole
-// test. The clients also use a series of short sales, which close during the test.
+// A crowd simulates the buyers and the operator. It uses several sales that stay open for the whole test, and a series
+// of short sales that close during the test.
 type crowd struct {
 	*stack
 	requests atomic.Int64
@@ -183,8 +183,8 @@ func (c *crowd) openShort(n int) {
 	})
 }
 
-// shop places one order, and then takes a random action such as paying or cancelling. It rarely repeats the order
-// request. If Doorbuster had lost the order, a repeated request would create the order again and hide the loss.
+// The shop method places one order, and then takes a random action such as paying or cancelling. Only a few order
+// requests are repeated, because a repeated request would recreate a lost order, and the test would miss the loss.
 func (c *crowd) shop(r *rand.Rand) {
 	n := c.requests.Add(1)
 	slug := rig.Slug
@@ -233,7 +233,7 @@ func (c *crowd) shop(r *rand.Rand) {
 	}
 }
 
-// order sends an order, and retries until the order is accepted or refused.
+// The order method sends an order request, and retries until the order is accepted or refused.
 func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, accepted bool) {
 	request := rig.Must(order.Request())(c.t)
 	request.ID = sale.NewOrderID(slug, *order.Buyer, key)
@@ -252,8 +252,8 @@ func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, acce
 	return reply.Order(), true
 }
 
-// followUp sends a request about an accepted order. The result done is false in two cases: the request was refused, or
-// the order was not found. An order can be missing just after Redis has lost its data.
+// followUp sends a request about an accepted order. It returns done=false if the request was refused or the order was
+// not found. An order can be missing just after Redis has lost its data.
 func (c *crowd) followUp(send func(*rig.Shop) rig.Reply) (o wire.Order, done bool) {
 	reply, _ := c.retry(send)
 	if reply.Status == http.StatusConflict || reply.Outcome() == "order_not_found" {

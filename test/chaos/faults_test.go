@@ -45,9 +45,8 @@ func (s *stack) pauseQueue(*rand.Rand, func()) {
 	time.Sleep(time.Second)
 }
 
-// redisFaults returns the faults that affect Redis. During these faults, Redis does not save its data to disk. If MySQL
-// is also unreachable, a new order cannot be stored safely and could be lost. So a door must not accept orders while
-// MySQL is unreachable.
+// redisFaults returns the faults that affect Redis. During these faults, Redis does not write each order to disk. So if
+// MySQL becomes unreachable too, a door has no safe place for a new order, and must not accept the order.
 func (s *stack) redisFaults() map[string]fault {
 	t := s.t
 	client := s.redis.Client
@@ -69,7 +68,7 @@ func (s *stack) redisFaults() map[string]fault {
 			startRedis()
 		},
 		"kill every door and Redis": func(_ *rand.Rand, wait func()) {
-			s.doors[0].PauseQueue() // orders now stay queued; the pause ends when Redis loses its data
+			s.doors[0].PauseQueue() // keep orders queued; killing Redis below also ends the pause
 			wait()
 			for _, door := range s.doors {
 				door.Kill()

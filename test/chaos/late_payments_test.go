@@ -13,8 +13,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// lateSlug is the slug of a sale that has few units and buyers who pay too late. When an order expires, its unit
-// becomes free. The late payment and a new order then compete for that unit.
+// lateSlug is the slug of a sale with few units. Its buyers pay after their orders have expired. An expired order's
+// unit is free again, so the late payment competes with new orders for that unit.
 const lateSlug = "tight"
 
 // payLate places an order, waits until the order has expired, and then pays. Finally, payLate cancels the order, so
@@ -37,11 +37,10 @@ func (c *crowd) payLate(r *rand.Rand) {
 }
 
 // raceTheBacklog makes late payments compete with queued orders for the same units. A payment is late if it arrives
-// after the order has expired. raceTheBacklog pauses the task queue repeatedly, until ten more late payments have the
-// status "refund_due".
+// after the order has expired. A late payment that gets no units has the status "refund_due". raceTheBacklog pauses the
+// task queue repeatedly, until ten more payments have that status.
 //
-// The random faults alone may produce too few late payments, because Doorbuster does not expire orders during an
-// outage.
+// The random faults alone may produce too few late payments, because orders do not expire during an outage.
 func (s *stack) raceTheBacklog() {
 	enough := s.clients.lateRefunds.Load() + 10
 	rig.Within(s.t, 2*time.Minute, "late payments compete with queued orders", func() bool {
@@ -69,8 +68,8 @@ func (s *stack) whileRedisIsHealthy(faults func()) {
 	period.to = time.Now()
 	s.healthyRedis = append(s.healthyRedis, period)
 
-	// An accepted order that has no receipt exists only in Redis, and the next fault may destroy Redis's data. So wait
-	// until all accepted orders are recorded.
+	// The faults that come next may destroy Redis's data. An accepted order that has no receipt exists only in Redis,
+	// and would be lost. So before returning, wait until all accepted orders are recorded.
 	rig.Check(t, client.ConfigSet(t.Context(), "appendonly", "no").Err())
 	time.Sleep(time.Second) // let the last responses reach their clients
 	s.awaitRecorded(s.clients.takeNewlyAccepted())
@@ -92,8 +91,8 @@ func (s *stack) awaitRedisFaultsOver() {
 	})
 }
 
-// checkAcceptedOrders checks the orders that were accepted while Redis had no fault. These orders must never fail
-// because an item is sold out or a buyer is over a limit. checkAcceptedOrders returns a summary.
+// checkAcceptedOrders checks the orders that were accepted while Redis had no fault. None of these orders may later
+// fail with the reason "sold_out" or "limit_reached". checkAcceptedOrders returns a summary.
 func (s *stack) checkAcceptedOrders() string {
 	var accepted, latePayments, changes int
 	for _, e := range s.receiver.Events() {

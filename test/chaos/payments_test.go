@@ -57,9 +57,9 @@ func (c *crowd) payInTime() {
 	id := o.ID
 	time.Sleep(1500 * time.Millisecond)
 
-	// Send the payment to every door, so that the payment arrives in time even if one door is frozen. Doorbuster does
-	// not extend payment deadlines when only one door is frozen. In production, a load balancer is expected to send
-	// payments to the other doors.
+	// Send the payment to every door, so that the payment arrives in time even if one door is frozen. One frozen door
+	// is not an outage, so Doorbuster would still expire the order. In production, a load balancer is expected to send
+	// payments to the working doors.
 	c.clients.notePaymentStart(id)
 	rig.AtOnce(len(c.doors), func(i int) bool {
 		rig.Within(c.t, 3*time.Minute, "a door takes the payment", func() bool {
@@ -123,8 +123,8 @@ func (s *stack) checkPayments(history []wire.Order) {
 	}
 }
 
-// totalWhenLastPaid returns an order's total at the time when its last payment was applied. A later order change may
-// have changed the total.
+// totalWhenLastPaid returns the total that an order had when its last payment was applied. The current total may
+// differ, because the order's lines may have changed since then.
 func totalWhenLastPaid(history []wire.Order) (total int64) {
 	most := 0
 	for _, o := range history {

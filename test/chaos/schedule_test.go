@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// schedule counts the injected faults, and decides when the test has injected enough of them.
+// A schedule counts the injected faults, and decides when the test has injected enough faults.
 type schedule struct {
 	t     *testing.T
 	start time.Time

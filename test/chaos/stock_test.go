@@ -11,7 +11,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// stock identifies the stock of either an item (sku is set) or a pool (pool is set).
+// A stock value identifies the stock of either an item (sku is set) or a pool (pool is set).
 type stock struct{ slug, sku, pool string }
 
 func (s *stack) item(slug, sku string) wire.NewItem {
@@ -34,7 +34,7 @@ func (s *stack) maxStockAt(target stock, at time.Time) int64 {
 	restocks := s.clients.restocks[target]
 	var added int64
 	// An event's time is truncated to the millisecond. So a stock change in the same millisecond may have happened
-	// before or after the event.
+	// before or after the event. Try both cases, and use the higher stock.
 	n := sort.Search(len(restocks), func(i int) bool { return restocks[i].from.After(at) })
 	if n > 0 {
 		added = restocks[n-1].units
@@ -50,11 +50,11 @@ func (s *stack) maxStockAt(target stock, at time.Time) int64 {
 	return s.item(target.slug, target.sku).Stock + added
 }
 
-// usage is a map key for counting how many units a buyer has of one item. An empty sku stands for all items of the sale
-// together.
+// The usage type is a map key for counting how many units a buyer has of one item. If sku is empty, the count covers
+// all items of the sale.
 type usage struct{ slug, buyer, sku string }
 
-// holdings counts the units held by orders, for each stock and for each buyer.
+// The holdings type counts the units held by orders, for each stock and for each buyer.
 type holdings struct {
 	stocks map[stock]int64
 	buyers map[usage]int64
@@ -123,9 +123,9 @@ func (s *stack) checkHoldings(held holdings, before map[stock]int64, e wire.Even
 	}
 }
 
-// sellOut buys all remaining units. It checks that the number of units bought equals the stock minus the units that
-// were held before. In the sale that has pools, sellOut buys only the items "adult" and "guest". Buying these two items
-// empties both pools.
+// sellOut buys all remaining units. The number of units that it can buy must equal the stock minus the units that
+// orders already hold. In the sale basketSlug, sellOut buys only the items "adult" and "guest". That is enough to empty
+// both pools (shared stocks) of the sale.
 func (s *stack) sellOut(held holdings) {
 	shop := s.doors[1].Shop
 	for slug, skus := range map[string][]string{rig.Slug: {"shoe", "sock"}, basketSlug: {"adult", "guest"}} {

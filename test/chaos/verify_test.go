@@ -19,7 +19,7 @@ const firstEventVersion = 2
 // longRunningSales is the number of sales that never close: rig.Slug, punctualSlug, lateSlug, basketSlug and "stuck".
 const longRunningSales = 5
 
-// row is an order's row in MySQL.
+// The row type contains the columns of one order in MySQL.
 type row struct {
 	ID       sale.OrderID
 	Buyer    string
@@ -159,8 +159,8 @@ func (s *stack) checkOrder(r row, history []wire.Order) {
 	}
 }
 
-// matchesEvent reports whether the order in a response (seen) equals the order in an event. The response may also
-// contain the order's place (rank) in a draw, because no event is sent when an order gets a place.
+// matchesEvent reports whether the order in a response (seen) equals the order in an event. The response may have a
+// place (a rank in a draw) that the event lacks. This is allowed, because no event is sent when an order gets a place.
 func matchesEvent(seen, event wire.Order) bool {
 	seen.Ahead = nil
 	if event.Status == sale.Waiting && event.Place == 0 && seen.Place != 0 {

@@ -67,7 +67,7 @@ func (q *waitlistBuyer) step(n int) {
 	}
 }
 
-// priority is an order's position on the waiting list, computed from the fields that a client can see.
+// A priority value determines an order's position on the waiting list. It uses only fields that a client can see.
 type priority struct {
 	place     int64
 	createdAt string
@@ -81,8 +81,8 @@ func (s priority) before(other priority) bool {
 	return cmp.Or(cmp.Compare(s.place, other.place), cmp.Compare(s.createdAt, other.createdAt)) < 0
 }
 
-// checkWaitlistOrder checks that the waiting list was fair. An order must not get units if an order ahead of it on the
-// list could have received those units. The method returns how many waiting orders received their units.
+// checkWaitlistOrder checks that the waiting list was fair. When an order gets units, it must not skip an order that is
+// ahead on the list and could get its own units. The method returns how many waiting orders received their units.
 func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (served int) {
 	priorities := map[sale.OrderID]priority{}
 	for id, history := range histories {

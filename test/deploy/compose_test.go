@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// container is the configuration of one service, as "docker compose config" prints it.
+// A container value is the configuration of one service, as "docker compose config" prints it.
 type container struct {
 	Environment map[string]string
 	Ports       []struct {
@@ -24,7 +24,7 @@ type container struct {
 
 func (c container) published(i int) string { return c.Ports[i].HostIP + ":" + c.Ports[i].Published }
 
-// checkout is a copy of the files that "make up" reads.
+// A checkout is a copy of the files that "make up" reads.
 type checkout struct {
 	t   *testing.T
 	dir string

@@ -24,8 +24,8 @@ func TestAThousandReadsOnTwoDoorsCauseOneQuery(t *testing.T) {
 	second := shop.Run("api", viaRecorder)
 	load := crowd.Load{Doors: []string{first.DoorURL, second.DoorURL}, Connections: 1000, Visits: 1000}
 
-	// Open all connections before the first read request. A read request waits only a limited time for the cache to be
-	// filled. The request could time out if the door were still busy accepting connections.
+	// Open all connections first, and only then send the read requests. Each read request waits for the cache to be
+	// filled, with a timeout. If the door were still busy accepting connections, that wait could time out.
 	allAtOnce := func(read func(v *crowd.Visitor)) crowd.Report {
 		var connected sync.WaitGroup
 		connected.Add(load.Visits)

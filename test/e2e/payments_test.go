@@ -33,8 +33,8 @@ func TestPaymentsThatRaceExpiryAndNewBuyersNeverOversell(t *testing.T) {
 	first.Open(stock, rig.Window(1), rig.Limit(1))
 	early := rig.AtOnce(stock, func(i int) wire.Order { return doors[i%2].Buy(fmt.Sprint("early-", i)) })
 
-	// Each buyer with an order pays at about the time when the order expires. Meanwhile, another buyer tries to order
-	// the same unit.
+	// Each buyer in the list "early" pays at about the time when the buyer's order expires. Meanwhile, other buyers try
+	// to order the units of the expired orders.
 	payments := rig.AtOnce(2*stock, func(i int) *wire.Paid {
 		door := doors[i%2]
 		if i >= stock {

@@ -14,8 +14,8 @@ func TestTheDoorAndTheAdminListenerAreReadyTogether(t *testing.T) {
 	for range 3 {
 		p := stores.Launch("api")
 		rig.Eventually(t, "the process listens", func() bool { return p.Admin.Get("/healthz").Status == http.StatusOK })
-		// The admin HTTP server must be ready as soon as the door is ready. A bug would delay the admin server by only
-		// a few milliseconds. So poll without a pause, because slower polling would miss the delay.
+		// The admin HTTP server must be ready as soon as the door is ready. If the admin server were late, it would be
+		// late by only a few milliseconds. To detect such a short delay, poll without a pause.
 		deadline := time.Now().Add(time.Minute)
 		for p.Anyone.Get("/readyz").Status != http.StatusOK && time.Now().Before(deadline) {
 			continue

@@ -21,7 +21,7 @@ func startFleet(t *testing.T, stores *rig.Stores) (first, second rig.Process) {
 	return first, second
 }
 
-// drop returns a simulated flash sale in which each buyer orders one shoe.
+// The drop function returns a simulated flash sale in which each buyer orders one shoe.
 func drop(buyers int, doors ...string) crowd.Drop {
 	d := crowd.Drop{
 		Load:   crowd.Load{Doors: doors, Connections: 64, Visits: buyers},

@@ -54,7 +54,7 @@ func TestKillingEveryDoorEveryWorkerAndRedisUnderFullLoadLosesNoOrder(t *testing
 	var loading sync.WaitGroup
 	loading.Go(func() {
 		load := crowd.Load{Doors: []string{doors[0].DoorURL, doors[1].DoorURL}, Connections: 256, Visits: 200_000}
-		_, _ = load.Run(ctx, accepted.order) // the load always ends with a cancellation error
+		_, _ = load.Run(ctx, accepted.order) // Run always returns an error, because the test cancels it
 	})
 	accepted.await(t, 3000)
 	for _, worker := range workers { // freeze the workers, so that orders stay queued
@@ -73,7 +73,7 @@ func TestKillingEveryDoorEveryWorkerAndRedisUnderFullLoadLosesNoOrder(t *testing
 
 	rig.Check(t, redis.Restart())
 	shop := stores.Run("serve")
-	shop.AwaitGateOpen() // once the gate accepts orders again, it must count the units of all accepted orders
+	shop.AwaitGateOpen() // the gate must not open until it has counted the units of all accepted orders
 	var confirmed []string
 	rig.Check(t, stores.DB.SelectContext(t.Context(), &confirmed, `SELECT id FROM orders WHERE status = 'confirmed'`))
 	rig.Equal(t, "orders that were lost", len(rig.Missing(accepted.ids, confirmed)), 0)

@@ -82,8 +82,8 @@ func TestNothingExpiresWhileNoDoorCanTakeAPayment(t *testing.T) {
 	stores.Run("api").Await(id, sale.Expired)
 }
 
-// This test needs the worker's clock to differ from the database's clock. A test cannot change a process's clock, so
-// this test freezes the database's clock at one hour in the past.
+// Payment deadlines must follow the database's clock, not the worker's clock. To make the two clocks differ, this test
+// freezes the database's clock at one hour in the past. (A test cannot change a process's clock.)
 func TestDeadlinesUseTheDatabaseClock(t *testing.T) {
 	stores := newStores(t)
 	stoppedAt := time.Now().Add(-time.Hour).Truncate(time.Second)

@@ -66,9 +66,9 @@ func TestAWebhookThatHangsOnOneSaleDelaysNoOtherSale(t *testing.T) {
 	p := stores.Run("serve", "DOORBUSTER_WEBHOOK_URL="+receiver.URL, "DOORBUSTER_WEBHOOK_SECRET="+servers.WebhookSecret)
 	p.Open(5)
 
-	// Here, a sale is "stuck" if its webhook requests hang. While such a request hangs, an event of the sale rig.Slug
-	// must still be sent. Each measurement creates a new stuck sale. An older stuck sale might be between two retries,
-	// with no hanging request.
+	// An event of the sale rig.Slug must be delivered even while a webhook request for another sale hangs. Each
+	// measurement creates a new sale, "stuck-N", whose request hangs. A sale from an earlier measurement cannot be
+	// reused, because its request may have timed out.
 	var stuck int64
 	rig.MedianWithin(t, 2*time.Second, "an event is delivered", func() {
 		stuck++
@@ -100,7 +100,8 @@ func TestARowThatCausesAnyErrorDelaysNoOtherOrder(t *testing.T) {
 	rig.Equal(t, "rows that the trigger left", stores.Count(`SELECT COUNT(*) FROM mailing`), 20)
 }
 
-// The test locks the MySQL table "orders", so any request that queried that table would get no response.
+// The door must refuse the orders without querying the MySQL table "orders". To check this, the test locks that table,
+// so any such query would block.
 func TestOrdersForAClosedSaleAreRefusedWithoutOneQueryPerOrder(t *testing.T) {
 	stores := newStores(t)
 	shop := stores.Start()

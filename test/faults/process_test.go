@@ -14,7 +14,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// recoveryTimeout is the time within which the orders of a killed or frozen process must be recorded.
+// recoveryTimeout is the time limit for recording accepted orders after a process was killed or frozen.
 const recoveryTimeout = 15 * time.Second
 
 // newStores marks the test as parallel. It returns a database and a Redis for the test, both on real servers.

@@ -7,8 +7,7 @@ import (
 	"strings"
 )
 
-// step is one block of shell commands in a Markdown guide, together with the next block, which shows the commands'
-// output.
+// A step is one block of shell commands in a Markdown guide, together with the block that shows the commands' output.
 type step struct {
 	line     int // where the sh block starts in the guide
 	commands string

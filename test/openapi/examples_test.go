@@ -12,7 +12,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// example is an operation with the example values that the page at /docs shows for it.
+// An example is an API operation, together with the sample values that the page /docs shows for that operation.
 type example struct {
 	OperationID string
 	Description string
@@ -73,8 +73,8 @@ func TestTheExamplesWorkUnchangedAndDoNotAffectOtherSales(t *testing.T) {
 	rig.Equal(t, "the door's first operation", door[0].OperationID, "create-order")
 	rig.Contains(t, door[0].Description, "Idempotency-Key", "sold_out", "token")
 
-	// These example requests are expected to fail. The example sale has no draw. Also, the sale cannot be deleted after
-	// an order has been placed.
+	// Three example requests are expected to fail. The two draw requests fail because the example sale has no draw. The
+	// delete request fails because the sale has an order.
 	refusals := map[string]string{
 		"get-draw": "draw_not_found", "get-draw-list": "draw_not_found", "delete-sale": "wrong_status",
 	}

@@ -77,7 +77,7 @@ func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	admin.do("200", "POST /v1/sales", definition)
 	admin.do("sale_exists", "POST /v1/sales", rig.JSON(rig.NewSale(6)))
 
-	readAll := func() { // called twice: while the API's lists are empty, and after they have data
+	readAll := func() { // called twice: first when the API returns empty lists, then when the lists have data
 		for _, path := range []string{"", "/blocked", "/activity", "/log", "/audit", "/definition"} {
 			admin.do("200", "GET /v1/sales/kicks"+path, "")
 		}

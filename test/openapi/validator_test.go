@@ -16,7 +16,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// description contains the parts of an OpenAPI document that a client generator uses.
+// The description type contains the parts of an OpenAPI document that a client generator uses.
 type description struct {
 	Paths, Webhooks map[string]map[string]operation
 	Components      struct{ Schemas map[string]schema }
@@ -45,8 +45,8 @@ type schema struct {
 	Properties map[string]schema
 }
 
-// listener is an HTTP client for the door or the admin HTTP server. Every request and response is checked against the
-// OpenAPI document of the server that is called.
+// The listener type is an HTTP client for testing one server: the door or the admin HTTP server. It checks every
+// request and response against that server's OpenAPI document.
 type listener struct {
 	description
 	t        *testing.T
@@ -177,8 +177,8 @@ func (l *listener) checkBody(what string, described message, contentType, body s
 	}
 }
 
-// finish sends an invalid request to every operation, to get an error response. It then checks that the test has
-// received every response that the OpenAPI document lists.
+// The finish method sends an invalid request to every operation, to get an error response. It then checks that the test
+// has received every response that the OpenAPI document lists.
 func (l *listener) finish() {
 	l.t.Helper()
 	l.do("200", "GET /healthz", "")

@@ -16,8 +16,8 @@ import (
 //go:embed testdata
 var files embed.FS
 
-// A fixture is the test data written by one release. A Fixture value is the Git commit of that release. The command in
-// test/release/record creates the fixture of the previous release.
+// A Fixture identifies the test data written by one release. Its value is the Git commit of that release. To create the
+// test data of the previous release, run the command in test/release/record.
 type Fixture string
 
 // These are the fixtures. The number in each name is the version of the storage format in that fixture.
@@ -36,8 +36,8 @@ type Responses struct {
 	// path. A sale is included only if all of its accepted orders were already recorded.
 	Door  map[string]string
 	Admin map[string]string
-	// Cursor is a pagination cursor that points to the middle of the event list of the sale "spring". The map Door
-	// includes the response with the events after this cursor.
+	// Cursor is a pagination cursor. It points to an event in the middle of the event list of the sale "spring". The
+	// field Door includes the response to a request that used this cursor.
 	Cursor string
 	// Delivered contains the IDs of the events that the webhook receiver accepted.
 	Delivered []string

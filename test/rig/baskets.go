@@ -51,8 +51,8 @@ func (s *Shop) BuyBasket(buyer, lines string) wire.Order {
 	return s.Recorded(s.OrderBasket(buyer, lines))
 }
 
-// Recorded checks that the reply has the status 202. It waits until the order in the reply is recorded, and returns the
-// order.
+// The Recorded method checks that the reply has the status 202. It then waits until the accepted order is recorded, and
+// returns that order.
 func (s *Shop) Recorded(accepted Reply) (o wire.Order) {
 	s.t.Helper()
 	o = accepted.Is("202").Order()

@@ -6,7 +6,7 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// Finding returns the result of the named check from a report of "doorbuster doctor".
+// The Finding function returns the result of one check from a report of "doorbuster doctor".
 func Finding(t testing.TB, checkup wire.Checkup, check string) wire.Finding {
 	t.Helper()
 	for _, finding := range checkup.Findings {

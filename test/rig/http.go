@@ -13,8 +13,9 @@ type Caller struct {
 	URL, Bearer string
 }
 
-// httpClient does not use http.DefaultTransport. Closing any httptest server also closes the idle connections of
-// http.DefaultTransport. With that transport, one test could break a request of a parallel test.
+// httpClient has its own transport. Closing any httptest server also closes the idle connections of
+// http.DefaultTransport. So if the tests shared http.DefaultTransport, one test could break a request of a parallel
+// test.
 var httpClient = &http.Client{Transport: http.DefaultTransport.(*http.Transport).Clone()}
 
 // Do sends a request. The route has the form "METHOD /path", and each header has the form "Name: value".

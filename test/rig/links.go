@@ -36,7 +36,7 @@ func (s *Stores) link(address string) *servers.Link {
 	return link
 }
 
-// AwaitFault waits until a proxy has injected a fault. The channel comes from a method such as
+// AwaitFault waits until a proxy has injected a fault. Pass the channel returned by a method such as
 // [servers.Link.LoseReply].
 func AwaitFault(t testing.TB, trap <-chan struct{}) {
 	t.Helper()

@@ -76,8 +76,9 @@ func (s *Shop) Available() int64 {
 func (s *Shop) AwaitEmptyBacklog() wire.Sale {
 	s.t.Helper()
 	Eventually(s.t, "no order is queued", func() bool { return s.Sale().Queued == 0 })
-	// Read the sale once more. The admin API reads the totals from the ledger first, and the number of queued orders
-	// from the gate afterwards. An order that was recorded between those two reads is missing from both numbers.
+	// Read the sale again, because the totals in the previous response may be too low. The admin API reads the totals
+	// first, and the number of queued orders afterwards. If an order is recorded between those two reads, the totals
+	// miss that order although no order is queued.
 	return s.Sale()
 }
 
@@ -125,7 +126,8 @@ func (s *Shop) PauseQueue() (resume func()) {
 	return func() { Check(s.t, inspector.UnpauseQueue(queue)) }
 }
 
-// End moves the sale's end time one minute into the past, so that the sale can close without delay.
+// End sets the sale's end time to one minute ago. A sale closes only [sale.CloseDelay] after its end time, and this way
+// that delay is already over.
 func (s *Shop) End() {
 	s.t.Helper()
 	endsAt := wire.Time(time.Now().Add(-time.Minute))

@@ -13,7 +13,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// Shop is a running Doorbuster, with one HTTP client each for an operator, the shop's backend and an anonymous visitor.
+// A Shop is a running Doorbuster with three HTTP clients. The clients act as an operator, the shop's backend and an
+// anonymous visitor.
 type Shop struct {
 	*Stores
 	Admin, Backend, Anyone Caller

@@ -57,7 +57,7 @@ func NewStores(t testing.TB) *Stores {
 	return s
 }
 
-// StoresOn creates a new database on the given MySQL server, and combines it with the given Redis.
+// StoresOn returns Stores that use the given Redis and a new database on the given MySQL server.
 func StoresOn(t testing.TB, serverDSN, redisURL string, mode store.RedisMode) *Stores {
 	t.Helper()
 	s := &Stores{t: t, Stores: app.Stores{RedisURL: redisURL, RedisMode: mode}}
@@ -75,7 +75,8 @@ func PrivateRedis(t testing.TB, args ...string) *servers.Redis {
 	return r
 }
 
-// StoresWith creates a new database on the MySQL server that all tests share, and combines it with the given Redis.
+// StoresWith returns Stores that use the given Redis and a new database. The database is on the MySQL server that all
+// tests share.
 func StoresWith(t testing.TB, redisURL string, mode store.RedisMode) *Stores {
 	t.Helper()
 	return StoresOn(t, os.Getenv("DOORBUSTER_TEST_MYSQL_DSN"), redisURL, mode)

@@ -39,8 +39,8 @@ func (s *Shop) AwaitDraw() client.VerifiedDraw {
 	return Must(client.VerifyDraw(s.t.Context(), s.Anyone.URL+"/v1/sales/"+Slug))(s.t)
 }
 
-// StillWaits checks that a waiting order does not get units. After every change to the sale, the workers process the
-// waiting list. StillWaits waits until the workers have done so, and then checks that the order is still waiting.
+// StillWaits checks that a waiting order does not get units. It first waits until the workers have processed the
+// waiting list, which they do after every change to the sale. It then checks that the order is still waiting.
 func (s *Shop) StillWaits(id sale.OrderID) {
 	s.t.Helper()
 	s.AwaitEmptyBacklog()

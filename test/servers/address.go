@@ -7,8 +7,8 @@ import (
 	"net"
 )
 
-// FreeAddress returns an unused loopback address. The port is below the range that the operating system uses for
-// outgoing connections. So an outgoing connection cannot take the port while a server restarts.
+// FreeAddress returns an unused loopback address. The port is below the ephemeral port range, from which the operating
+// system picks ports for outgoing connections. So no outgoing connection can take the port while a server restarts.
 func FreeAddress() string {
 	for {
 		address := fmt.Sprint("127.0.0.1:", 10_000+rand.N(22_000))

@@ -63,8 +63,8 @@ func (l *Link) Delay(ctx context.Context, d time.Duration) (undo func() error, e
 // connection is closed before the client receives the response. The returned channel is then closed too.
 func (l *Link) LoseReply(text string) <-chan struct{} { return l.wire.arm("", text, loseReply) }
 
-// LoseCommit is like [Link.LoseReply], but loses the reply to the COMMIT of the next transaction that contains the
-// given text.
+// LoseCommit waits for the next transaction that contains the given text. MySQL receives the COMMIT of that
+// transaction, but the client gets no response. The returned channel is then closed.
 func (l *Link) LoseCommit(text string) <-chan struct{} { return l.wire.arm(text, Commit, loseReply) }
 
 // DropRequest drops the next request that contains the given text, and everything that the client sends later on that

@@ -80,7 +80,7 @@ func initialize(ctx context.Context, server string, args []string) error {
 	return nil
 }
 
-// DSN returns root's DSN, with no database.
+// DSN returns the DSN for the user "root". The DSN has no database name.
 func (m *MySQL) DSN() string { return "root@tcp(" + m.Address + ")/" }
 
 // Ready waits until the server answers.

@@ -7,7 +7,7 @@ import (
 	"github.com/Shopify/toxiproxy/v2/toxics"
 )
 
-// effect is what a trap does to the request that triggers it.
+// An effect is the kind of fault that a trap injects.
 type effect int
 
 const (
@@ -15,7 +15,7 @@ const (
 	swallow                 // the server gets neither this request nor later requests on the connection
 )
 
-// trap injects a fault at the first request that contains the bytes in the field "text".
+// A trap injects a fault into one request: the first request that contains the value of the field "text".
 type trap struct {
 	text      []byte
 	after     []byte // if not empty, the trap applies only to a connection that has sent these bytes

@@ -38,7 +38,7 @@ func TestAnUnusableMySQLStopsTheStartup(t *testing.T) {
 	server := rig.Must(servers.StartMySQL(t.Context(), t.TempDir(), args...))(t)
 	t.Cleanup(server.Close)
 	stores := rig.StoresOn(t, server.DSN(), os.Getenv("DOORBUSTER_TEST_REDIS_URL"), store.Single)
-	root := rig.Must(server.Root.Conn(t.Context()))(t) // this connection stays open when the test restricts logins
+	root := rig.Must(server.Root.Conn(t.Context()))(t) // connect now, because the test later restricts new logins
 	defer root.Close()
 	exec := func(statement string) { rig.Must(root.ExecContext(t.Context(), statement))(t) }
 	refuses := func(dsn, cause string) {

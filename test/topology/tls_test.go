@@ -13,8 +13,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// These tests use localhost and 127.0.0.1 as two different hosts. A certificate for one of them is not valid for the
-// other.
+// These tests use localhost and 127.0.0.1 as two different hosts. A certificate for localhost is not valid for
+// 127.0.0.1, and a certificate for 127.0.0.1 is not valid for localhost.
 
 // secureRedis is a Redis server that also accepts TLS connections, on a separate port.
 type secureRedis struct {

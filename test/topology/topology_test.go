@@ -1,4 +1,4 @@
-// Package topology tests the ways in which Redis and MySQL are deployed.
+// Package topology tests Doorbuster with different kinds of Redis and MySQL deployments.
 package topology_test
 
 import (
@@ -46,7 +46,8 @@ func startSentinel(t *testing.T, config string) *servers.Process {
 func wantRefusal(t *testing.T, p rig.Process, variable string, parts ...string) {
 	t.Helper()
 	err := p.Wait(time.Minute)
-	// On a busy machine, a connection attempt may time out first and log a warning before the error.
+	// Ignore any output before the error. On a busy machine, the process may first log a warning about a connection
+	// timeout.
 	_, refusal, found := strings.Cut(p.Output(), "doorbuster: "+variable)
 	oneLine := strings.Count(refusal, "\n") == 1
 	if err == nil || !found || !oneLine {

@@ -45,9 +45,9 @@ func slugsIn(t *testing.T, stores *rig.Stores, where string) (slugs []string) {
 	return slugs
 }
 
-// openWithoutWorker starts a door, and builds the gates by calling the admin API's repair endpoint. No worker is
-// started, because the unpaid orders in the test data must not change. Two years after the test data was created, those
-// orders become overdue, and a worker would expire them.
+// openWithoutWorker starts a door, and builds the gates by calling the admin API's repair endpoint. It starts no
+// worker, because a worker could expire the unpaid orders in the test data. (Those orders become overdue two years
+// after the test data was created.)
 func openWithoutWorker(t *testing.T, stores *rig.Stores) *rig.Shop {
 	shop := stores.Start(rig.NoWorker)
 	slugs := slugsIn(t, stores, "TRUE")
@@ -68,7 +68,8 @@ func erasesABuyer(t *testing.T, stores *rig.Stores, _ release.Responses) {
 	const mentions = `SELECT COUNT(*) FROM journal JOIN sales ON id = sale_id
 		WHERE slug = 'past' AND INSTR(body, 'ann')`
 	rig.Equal(t, "the journal has the buyer", stores.Count(mentions) > 0, true)
-	// Mark all sales except "past" as deleted. Doorbuster then finds only one order of the buyer Ann.
+	// Mark all sales as deleted, except the sale "past". The request below then finds only Ann's one order in that
+	// sale.
 	stores.Exec(`UPDATE sales SET deleted = 2 WHERE slug <> 'past'`)
 	shop.Admin.Do("DELETE /v1/buyers/ann", "").Is("200").Has(`{"orders": 1}`)
 	rig.Equal(t, "entries with the buyer", stores.Count(mentions), 0)

@@ -51,8 +51,8 @@ func (c *crowd) shop() {
 		return
 	}
 	c.note(&c.accepted, o.ID)
-	// Only a few buyers send another request after ordering. If Doorbuster had lost the order, another request could
-	// create the order again and hide the loss.
+	// Only a few buyers send another request after ordering. Such a request could recreate a lost order, and the test
+	// would then miss the loss.
 	switch n % 50 {
 	case 0:
 		c.retry(func(door *rig.Shop) rig.Reply { return door.Pay(o.ID, "a") }).Is("200")

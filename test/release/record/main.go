@@ -45,7 +45,8 @@ func main() {
 	check(os.WriteFile(folder+"redis.txt", dumpRedis(ctx, redis.Client), 0o644))
 }
 
-// check panics on an error instead of exiting, so that the deferred calls in main stop the servers.
+// The check function panics if err is not nil. Unlike an exit, a panic runs the deferred calls in main, which stop the
+// servers.
 func check(err error) {
 	if err != nil {
 		log.Panic(err)

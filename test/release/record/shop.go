@@ -18,7 +18,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// shop runs a door and a worker of the previous release, together with a webhook receiver.
+// A shop value runs a webhook receiver, and a door and a worker of the previous release.
 type shop struct {
 	ctx          context.Context
 	installation servers.Installation
@@ -58,7 +58,7 @@ func (s *shop) receive(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// document contains the few JSON fields that this command reads from responses and events.
+// The document type contains the few JSON fields that this command reads from responses and events.
 type document struct{ ID, Status, State, Next string }
 
 func read(answer string) (d document) {
