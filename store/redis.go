@@ -137,7 +137,7 @@ func (s RedisServer) MayEvict() bool { return strings.HasPrefix(s["maxmemory_pol
 // Mode returns "standalone", "sentinel" or "cluster".
 func (s RedisServer) Mode() string { return cmp.Or(s["redis_mode"], s["server_mode"], "standalone") }
 
-// Suits reports whether a client in the given mode can work with the server.
+// Suits reports whether the server is compatible with a Redis client that uses the given [RedisMode].
 func (s RedisServer) Suits(mode RedisMode) bool {
 	if mode == Cluster {
 		return s.Mode() == "cluster"

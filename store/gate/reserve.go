@@ -73,8 +73,8 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 	return answers
 }
 
-// appendRequest encodes a request for reserve.lua, without the order ID and the buyer. Most requests differ only in
-// those two fields, so most encoded requests are identical. The script parses identical requests only once.
+// appendRequest encodes a request for reserve.lua, without the order ID and the buyer. Without those two fields, most
+// requests have the same encoded text. The script parses each distinct text only once.
 func appendRequest(b []byte, r *sale.Request) []byte {
 	for i, line := range r.Lines {
 		if i > 0 {

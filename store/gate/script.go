@@ -60,7 +60,7 @@ func TryScript(ctx context.Context, client redis.UniversalClient) error {
 	return g.scripts["view.lua"].Run(ctx, client, g.keys("trial"), flag(true)).Err()
 }
 
-// arguments is the list of values that a script receives as ARGV.
+// The arguments type is the list of values that a script receives as ARGV.
 type arguments []any
 
 func flag(on bool) string {
@@ -76,7 +76,7 @@ func (g *Gate) run(ctx context.Context, script, slug string, args arguments) *re
 	return reply
 }
 
-// call is one script invocation in a pipeline, together with its reply.
+// A call is one invocation of a script in a pipeline, together with the reply from Redis.
 type call struct {
 	slug  string
 	args  arguments
@@ -90,8 +90,8 @@ func (g *Gate) runAll(ctx context.Context, script string, calls []call) {
 	})
 	for i, c := range calls {
 		if redis.HasErrorPrefix(c.reply.Err(), "NOSCRIPT") {
-			// Redis does not have the script in its cache, so the client must send the script's source. The client does
-			// that only outside a pipeline, so we retry this call without a pipeline.
+			// Redis does not have the script in its cache, so we must send the script's source. The Redis client never
+			// sends the source in a pipeline, so we retry this call without a pipeline.
 			calls[i].reply = g.run(ctx, script, c.slug, c.args)
 			continue
 		}
@@ -134,9 +134,9 @@ func (g *Gate) wrapError(script, slug string, reply *redis.Cmd) {
 	}
 }
 
-// classify wraps an error in [codec.ErrMalformed] or [codec.ErrLaterVersion] if the gate's data caused the error. Any
-// other error is returned unchanged. Such an error comes from a bug or a server failure, and rebuilding the gate would
-// not fix the error.
+// classify checks whether the gate's data caused the error. If so, the result wraps both the error and either
+// [codec.ErrMalformed] or [codec.ErrLaterVersion]. Any other error comes from a bug or a server failure, which
+// rebuilding the gate would not fix. Such an error is returned unchanged.
 func (g *Gate) classify(err error) error {
 	contains := func(text string) bool { return strings.Contains(err.Error(), text) }
 	switch {
@@ -153,9 +153,9 @@ func (g *Gate) classify(err error) error {
 // unreachable Redis.
 func Damaged(err error) bool { return errors.Is(err, codec.ErrMalformed) }
 
-// damagedRecordError returns the error for an unreadable record in a gate. The error is not a [sale.Error], because a
-// [sale.Error] tells the client that the request is refused. An unreadable record is only a temporary problem:
-// rebuilding the gate repairs the record.
+// damagedRecordError returns the error for an unreadable record in a gate. The problem is temporary, because rebuilding
+// the gate repairs the record. So the error must not be a [sale.Error], which would tell the client that the request is
+// refused.
 func damagedRecordError(record string, err error) error {
 	if !Damaged(err) {
 		err = fmt.Errorf("%w: %w", codec.ErrMalformed, err)

@@ -18,8 +18,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// repeater is a Redis client hook that runs every script twice. This simulates the client's retry after a lost reply.
-// The hook checks that the second run changes nothing.
+// A repeater is a Redis client hook that runs every script twice. The second run simulates the client's retry after a
+// lost reply. The hook checks that the second run changes nothing.
 type repeater struct {
 	t     *testing.T
 	redis redis.UniversalClient // a second client, which does not have this hook

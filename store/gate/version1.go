@@ -12,8 +12,8 @@ import (
 // This file reads and removes gates that are stored in the old format version 1, which has different Redis keys.
 // Releases with that format wrote no receipts. So a version 1 gate may contain the only copy of an accepted order.
 
-// OldPosition reads the sale's gate in the old format version 1. It returns the number and the token of the last
-// journal entry that this gate has applied.
+// OldPosition reads the sale's gate in the old format version 1. It returns the sequence number and the random token of
+// the last journal entry that this gate has applied.
 func (g *Gate) OldPosition(ctx context.Context, slug string) (at sale.Position, err error) {
 	fields, err := g.redis.HGetAll(ctx, g.saleKey(slug, "meta")).Result()
 	if err != nil {

@@ -27,8 +27,8 @@ type View struct {
 // HasSettings reports whether the gate's settings match s. It compares only the settings that the scripts use.
 func (v View) HasSettings(s sale.Settings) bool { return v.settings == codec.GateSettings(s) }
 
-// RecordedBefore returns a time such that all earlier reservations are recorded in the ledger. The result is the time
-// at which the oldest unrecorded order was accepted. If all orders are recorded, the result is the current time.
+// RecordedBefore returns the time at which the gate accepted the oldest order that is not recorded yet. All orders
+// accepted before that time are in the ledger. If every order is recorded, the result is the current time.
 func (v View) RecordedBefore() time.Time { return v.Now.Add(-v.OldestQueuedAge) }
 
 // Stock is the gate's record of an item or a pool.

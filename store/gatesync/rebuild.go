@@ -9,8 +9,8 @@ import (
 	"doorbuster/store/gate"
 )
 
-// A gate is rebuilt in three steps, by the methods discard, build and warmUp. Each call to [Syncer.SyncStep] runs one
-// step.
+// Rebuilding a gate takes three steps. The methods for these steps are [Syncer.discard], [Syncer.build] and
+// [Syncer.warmUp]. Each call to [Syncer.SyncStep] runs one step.
 
 // discard records the gate's readable reservations in the ledger, and then deletes the gate. Unreadable reservations
 // are recorded later, from their receipts.
@@ -30,8 +30,9 @@ func (s *Syncer) discard(ctx context.Context, slug string, status gate.Status) e
 	return err
 }
 
-// build applies the journal to a gate during a rebuild. After the last journal entry, build starts the warm-up. The
-// warm-up is a short period in which the gate accepts no orders, so that delayed receipts have time to reach MySQL.
+// The build method applies the journal to a gate during a rebuild. After the last journal entry, the method starts a
+// short waiting period, called the warm-up. The gate accepts no orders in this period, so that delayed receipts have
+// time to reach MySQL.
 func (s *Syncer) build(ctx context.Context, current sale.Sale, status gate.Status) error {
 	slug := current.Slug
 	status, err := s.commands.CatchUp(ctx, slug, status, current.Head.Seq)
@@ -48,10 +49,10 @@ func (s *Syncer) build(ctx context.Context, current sale.Sale, status gate.Statu
 }
 
 // warmUp is the last step of rebuilding a gate. Redis may have lost accepted orders, and the new gate must not sell
-// their units again. So warmUp records the sale's receipts, which still contain those orders.
+// their units again. The sale's receipts still contain those orders, so warmUp records the receipts.
 //
-// A receipt can take up to [timing.GateWarmUp] to reach MySQL. So warmUp opens the gate only if this time had passed
-// before warmUp read the receipts.
+// A receipt can take up to [timing.GateWarmUp] to reach MySQL, so the new gate must wait that long. warmUp opens the
+// gate only if the wait was already over when warmUp was called.
 func (s *Syncer) warmUp(ctx context.Context, slug string, status gate.Status) error {
 	if err := s.commands.RecordAllReceipts(ctx, slug); err != nil {
 		return err
@@ -76,8 +77,8 @@ func (s *Syncer) Repair(ctx context.Context, slug string) error {
 	if err := s.ledger.RepairRows(ctx, slug); err != nil {
 		return err
 	}
-	// An order on the waiting list gets no units while its row is damaged. The rows are now repaired, so make a worker
-	// check the waiting list again.
+	// A waiting order gets no units while the order's MySQL row is damaged. RepairRows has just repaired such rows, so
+	// ask a worker to check the waiting list again.
 	if _, err := s.commands.Do(ctx, slug, sale.Reschedule{}); err != nil {
 		return err
 	}

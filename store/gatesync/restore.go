@@ -9,8 +9,8 @@ import (
 	"doorbuster/store/gate"
 )
 
-// ViewUnlessRestored returns the state of a sale's gate. If the gate shows that MySQL was restored from a backup, the
-// result is an empty view, whose Phase is "".
+// ViewUnlessRestored returns the state of a sale's gate. If the gate has a change that is missing from the journal,
+// MySQL was probably restored from a backup. The result is then an empty view, whose Phase is "".
 func (s *Syncer) ViewUnlessRestored(ctx context.Context, current sale.Sale) (gate.View, error) {
 	view, err := s.gate.View(ctx, current.Slug)
 	if err != nil {
@@ -58,9 +58,10 @@ func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, status 
 	return true, nil
 }
 
-// MayBeRestored reports whether a sale's gate shows that MySQL was restored from a backup. A worker pauses such a sale,
-// but MayBeRestored can detect the restore earlier. The result is false if Redis does not answer. Do not call
-// MayBeRestored for a sale that is closed in the ledger.
+// MayBeRestored reports whether a sale's gate has a change that is missing from the journal. If so, MySQL was probably
+// restored from a backup. A worker will pause such a sale, but MayBeRestored also works before the pause.
+//
+// The result is false if Redis does not answer. Do not call MayBeRestored for a sale that is closed in the ledger.
 func (s *Syncer) MayBeRestored(ctx context.Context, current sale.Sale) (bool, error) {
 	gateCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()

@@ -105,11 +105,11 @@ func (s *Syncer) SyncStep(ctx context.Context, slug string) error {
 
 // freeExpiredEscrows frees expired escrows. An escrow expires when the process that took it has crashed or frozen.
 //
-// That process may already have committed a change that uses the escrow. The escrow must then stay until the gate has
-// applied the change. So freeExpiredEscrows works in three steps.
+// That process may already have committed a change that uses the escrow. The escrow must not be freed before the gate
+// has applied that change. So freeExpiredEscrows works in three steps:
 //
-// First, it takes and releases the sale's row lock, to wait for any running transaction. Later transactions cannot use
-// an expired escrow. Second, it applies the journal to the gate. Third, it frees the escrows.
+// First, it takes and releases the sale's row lock, to wait for any running transaction. (A transaction that starts
+// later cannot use an expired escrow.) Second, it applies the journal to the gate. Third, it frees the escrows.
 func (s *Syncer) freeExpiredEscrows(ctx context.Context, slug string) error {
 	view, err := s.gate.View(ctx, slug)
 	if err != nil {

@@ -16,7 +16,8 @@ type Writer struct {
 	ledger *ledger.Ledger
 	gate   *gate.Gate
 
-	// heads maps each sale's ID to the number of the sale's newest journal entry at the previous call of RunOnce.
+	// The key of this map is a sale's ID. The value is the number of the sale's newest journal entry, as the previous
+	// call of RunOnce saw it.
 	heads map[int64]int64
 }
 
@@ -36,9 +37,9 @@ func (w *Writer) RunOnce(ctx context.Context) error {
 	previousHeads := w.heads
 	w.heads = make(map[int64]int64, len(beat.Sales))
 
-	// Buyers can pay only if MySQL can commit changes to the sale. New journal entries prove that commits work. If a
-	// sale has no new entries, we test whether we can lock the sale's row. That test would not work for a busy sale,
-	// whose row is nearly always locked.
+	// Buyers can pay only if MySQL can commit changes to the sale. For a busy sale, new journal entries prove that
+	// commits work. For a sale without new entries, we test whether we can lock the sale's row. We cannot use this lock
+	// test for a busy sale, because other transactions nearly always have the lock.
 	var idle []int64
 	byID := map[int64]*ledger.MonitoredSale{}
 	for i, health := range w.gate.CheckQuickly(ctx, slugs) {

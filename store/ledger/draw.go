@@ -39,16 +39,17 @@ func (b *saleBatch) loadDrawKeys(ctx context.Context) error {
 	return nil
 }
 
-// DrawEntry is a waiting order that takes part in the draw, because it was placed before the time of the draw.
+// DrawEntry is an order on the waiting list that takes part in the draw. An order takes part if the order was accepted
+// before the time of the draw.
 type DrawEntry struct {
 	sale.Entrant
 	ID     sale.OrderID
 	Joined int64
 }
 
-// ScanDrawEntries calls visit for each order that takes part in the draw and has no place yet. If the draw's list of
-// lots is already final, orders that were recorded too late for that list are skipped. All data comes from one database
-// snapshot, including the returned sale.
+// ScanDrawEntries calls the function "visit" for each order that takes part in the draw and has no place in the draw
+// yet. If the draw's list of lots is already final, orders that were recorded too late for that list are skipped. The
+// orders and the returned sale come from one database snapshot.
 func (l *Reader) ScanDrawEntries(ctx context.Context, slug string, visit func(DrawEntry)) (sale.Sale, error) {
 	tx, err := l.beginSnapshot(ctx)
 	if err != nil {

@@ -90,8 +90,9 @@ func selectEntries(ctx context.Context, q sqlx.QueryerContext, slug, clause stri
 	return entries, nil
 }
 
-// entriesAfter returns up to limit journal entries that follow entry number seq. If an entry cannot be decoded, only
-// the earlier entries are returned. The decoding error is returned only if there are no earlier entries.
+// entriesAfter returns the journal entries after entry number seq. The argument "limit" is the maximum number of
+// entries. If an entry cannot be decoded, the result ends before that entry. The decoding error is returned only if the
+// result would be empty.
 func entriesAfter(ctx context.Context, q sqlx.QueryerContext, slug string, seq int64, limit int) ([]sale.Entry, error) {
 	entries, err := selectEntries(ctx, q, slug, `seq > ? AND seq <= ? ORDER BY seq`, seq, seq+int64(limit))
 	if len(entries) > 0 {

@@ -31,15 +31,15 @@ func (l *Reader) Undelivered(ctx context.Context) (slugs []string, err error) {
 // Delivery is a worker's lease on sending one sale's events to the webhook, together with the progress of the sending.
 type Delivery struct {
 	Sent sale.Cursor
-	// Sending is the number of events in the current webhook request, or 0 if there is no such request. A failed
-	// request also counts as current. The request contains the events that directly follow the cursor Sent.
+	// Sending is the number of events in the webhook request that is in progress or has just failed. The value is 0 if
+	// there is no such request. The request contains the events that directly follow the cursor in the field Sent.
 	Sending  int
 	Failures int // the number of consecutive failed requests
 
 	ledger *Ledger
 	slug   string
-	// saleID is the sale's numeric ID. We keep the ID here so that UPDATE statements need no subquery on the sales
-	// table. Such a subquery might have to wait for the sale's lock.
+	// saleID is the sale's numeric ID. Without this field, each UPDATE would need a subquery to find the ID in the
+	// sales table. That subquery might have to wait for the lock on the sale's row.
 	saleID int64
 	sender string
 	// clockSkew is how far the database's clock is ahead of the local clock. All workers use the database's clock to
@@ -107,8 +107,8 @@ func (d *Delivery) Finish(ctx context.Context) error {
 	return nil
 }
 
-// update runs an UPDATE on the sale's row in the deliveries table. The statement's WHERE clause must check that this
-// worker is allowed to take or keep the lease. If no row matches, update returns [ErrLeaseTaken].
+// The update method runs an UPDATE on the sale's row in the deliveries table. The statement's WHERE clause must check
+// that this worker is allowed to take or keep the lease. If no row matches, update returns [ErrLeaseTaken].
 func (d *Delivery) update(ctx context.Context, statement string, args ...any) error {
 	result, err := d.ledger.db.ExecContext(ctx, statement, args...)
 	if err != nil {
@@ -135,8 +135,8 @@ func (l *Reader) WebhookUsed(ctx context.Context) (used bool, err error) {
 const firstUndelivered = `JOIN journal j ON j.sale_id = d.sale_id
 	AND j.seq = CASE WHEN d.remaining > 0 THEN d.seq ELSE d.seq + 1 END`
 
-// webhookIdleTimeout is used to detect that no worker has a webhook configured. We assume this when no worker has tried
-// to send a sale's events for this long.
+// If no worker has tried to send a sale's events for the duration webhookIdleTimeout, we assume that no worker has a
+// webhook configured.
 const webhookIdleTimeout = 2 * time.Minute
 
 // WebhookLag returns the age of the oldest event that workers are trying to send. It returns 0 if no webhook is in use.

@@ -31,8 +31,8 @@ func (l *Reader) Events(
 	}
 
 	page := eventPage{cursor: after, limit: limit}
-	// A journal entry may contain one change or hundreds. So we read only a few entries at first, and double the number
-	// with each read.
+	// A journal entry may contain one change or hundreds, so we cannot know how many entries will fill the page. We
+	// read only a few entries at first, and double the number with each read.
 	for size := 2; !page.full(); size = min(2*size, maxEntriesPerRead) {
 		entries, err := entriesAfter(ctx, l.reads, slug, page.finishedSeq(), size)
 		if err != nil && len(page.events) == 0 {
@@ -98,7 +98,7 @@ func (p *eventPage) finishedSeq() int64 {
 	return p.cursor.Seq
 }
 
-// add appends the events in the journal entries to the page, until the page is full.
+// The add method takes the events from the journal entries and appends the events to the page, until the page is full.
 func (p *eventPage) add(entries []sale.Entry) error {
 	for _, e := range entries {
 		if e.Seq > p.cursor.Seq {

@@ -21,8 +21,9 @@ import (
 
 // Reader is the read-only part of the ledger.
 //
-// API reads, commands and receipt writes each have a separate connection pool. So API reads cannot take all connections
-// away from commands. And a command that waits for a lock cannot delay a receipt write.
+// There are separate connection pools for API reads, for commands, and for writing receipts. So API reads cannot use up
+// the connections that commands need. Also, writing a receipt never waits for a connection that a blocked command is
+// using.
 type Reader struct {
 	db    *sqlx.DB // the connection pool for commands and background jobs
 	reads *sqlx.DB // the connection pool for the reads that API requests need
@@ -45,7 +46,7 @@ type Ledger struct {
 	Reader
 
 	receipts *sqlx.DB // the connection pool for writing receipts
-	shared   *sqlx.DB // the connection pool for transactions that cover several sales, with a short lock timeout
+	shared   *sqlx.DB // the connection pool for multi-sale transactions; its connections have a short lock timeout
 	migrate  func(context.Context) error
 }
 

@@ -62,10 +62,10 @@ func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedO
 	return ids, nil
 }
 
-// eraseEntries removes the buyer's personal data from the journal. It rewrites the administrative entries that mention
-// the buyer, such as an entry for blocking the buyer. It also rewrites every entry that changed one of the buyer's
-// orders. Each change of an order links to the order's previous change, so following the links finds all of these
-// entries.
+// eraseEntries removes the buyer's personal data from two kinds of journal entries. The first kind is an administrative
+// entry that mentions the buyer, such as an entry for blocking the buyer. The second kind is an entry that changed one
+// of the buyer's orders. To find the second kind, eraseEntries follows the link from each change to the order's
+// previous change.
 func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, found []RecordedOrder) error {
 	var blocking []int64
 	const query = `SELECT seq FROM journal WHERE sale_id = ? AND admin = 1 AND INSTR(body, ?) > 0`

@@ -27,7 +27,8 @@ func (l *Ledger) RepairRows(ctx context.Context, slug string) error {
 	})
 }
 
-// repairRow rewrites one damaged order row. It needs no lock, because no command changes a damaged order.
+// repairRow rewrites one damaged order row. Commands never change a damaged order, so there is no concurrent change and
+// repairRow needs no lock.
 func (l *Ledger) repairRow(ctx context.Context, s storedSale, o RecordedOrder) error {
 	var latest sale.Change
 	err := l.walkHistory(ctx, o.ID, o.Entry, func(step HistoryStep) bool {

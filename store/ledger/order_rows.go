@@ -23,7 +23,7 @@ type RecordedOrder struct {
 	Damage error
 }
 
-// location says where to find an order in the sale's tables and in its journal.
+// A location says where to find an order in the sale's tables and in the sale's journal.
 type location struct {
 	N     int64 // the order's sequence number within the sale, assigned when the order is recorded
 	Entry int64 // the number of the journal entry that contains the order's latest change
@@ -123,10 +123,10 @@ func (s storedSale) table(status sale.Status) string {
 	return "orders"
 }
 
-// tables returns the tables that may contain the sale's orders. Use this method when the sale is not locked.
+// The tables method lists the tables that may contain the sale's orders. Use this method when the sale is not locked.
 //
 // While the caller is reading, an order can move from the table "waiting_orders" to another table. So "waiting_orders"
-// comes first in the result. A caller that reads the tables from first to last cannot miss the moved order.
+// comes first in the list. An order that has already left this table is then found in a later table.
 func (s storedSale) tables() []string {
 	var tables []string
 	if s.Totals.Waiting > 0 {

@@ -55,8 +55,8 @@ func (l *Reader) WithRefundsDue(ctx context.Context, slug string, limit int) ([]
 		return nil, err
 	}
 	// The column "details" contains each payment's status as plain text, in every format version. So a substring search
-	// finds all orders with a refund due. The search can also match the text of a payment's reference, so we check each
-	// order again after decoding.
+	// for the status sale.RefundDue finds all orders that need a refund. But a payment's reference may contain the same
+	// text. So we decode each order that is found, and check the status again.
 	const where = `sale_id = ? AND n > ? AND INSTR(details, ?) > 0 ORDER BY n LIMIT ?`
 	isDue := func(p sale.Payment) bool { return p.Status == sale.RefundDue }
 	var due []RecordedOrder

@@ -28,7 +28,7 @@ func NewReceipt(id string, orders []sale.Order) Receipt {
 }
 
 // Weight estimates the cost of recording orders. The arguments are the number of orders and their total size in bytes.
-// Each order has a weight of 1, which includes [baseOrderSize] bytes. Every KiB beyond the included bytes adds 1.
+// Each order adds 1 to the weight. If the total size exceeds orders * [baseOrderSize], each extra KiB also adds 1.
 //
 // The total weight of a transaction is limited, so that a backlog of large orders does not keep the sale locked for
 // long.
@@ -75,18 +75,19 @@ func (l *Ledger) ProbeWrite(ctx context.Context) error {
 	return nil
 }
 
-// ReceiptName identifies one receipt. Some functions, such as [Ledger.RecordReceipts], use a ReceiptName as an upper
-// bound: they also process the same sale's receipts with lower IDs.
+// ReceiptName identifies one receipt. Some functions, such as [Ledger.RecordReceipts], process both the named receipt
+// and the sale's older receipts, which have lower IDs.
 type ReceiptName struct {
 	Sale string `db:"slug"`
 	ID   string `db:"id"`
 }
 
-// OverdueReceipts finds overdue receipts, which are receipts whose age is at least the argument "age". For each sale,
-// it returns only the overdue receipt with the highest ID.
+// OverdueReceipts finds the receipts that are at least as old as the argument "age". For each sale, it returns only one
+// of these receipts: the receipt with the highest ID.
 //
 // If recording a receipt fails, the receipt is marked as stuck, and workers skip the receipt. An operator may fix the
-// cause later. So after [timing.RetryStuckReceipt], OverdueReceipts removes the mark and treats the receipt as overdue.
+// cause later, so the receipt needs a retry. When the duration [timing.RetryStuckReceipt] has passed since the failure,
+// OverdueReceipts removes the mark and treats the receipt as overdue.
 func (l *Ledger) OverdueReceipts(ctx context.Context, age time.Duration) ([]ReceiptName, error) {
 	var rows []struct {
 		ReceiptName

@@ -87,9 +87,9 @@ type Recording struct {
 
 // RecordReceipts waits for the sale's lock and records the sale's oldest receipts, up to a total [Weight] of maxWeight.
 //
-// The argument "through" is the newest receipt that the caller needs. If another process has already recorded that
-// receipt and all earlier receipts, RecordReceipts records nothing. Any newer receipts are left to other tasks in the
-// task queue.
+// The argument "through" is the newest receipt that the caller needs. Another process may already have recorded that
+// receipt and all older receipts. In that case RecordReceipts records nothing, and other tasks in the task queue record
+// the newer receipts.
 func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWeight int) (r Recording, err error) {
 	var decoded decodedReceipts
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
@@ -267,8 +267,8 @@ func (l *Ledger) removeOrMarkReceipts(ctx context.Context, db sqlx.ExecerContext
 	}
 	for where, args := range keyConditions("slug", "id", recorded) {
 		// The receipts table is small, so MySQL prefers to scan the whole table. A scan would wait for rows that other
-		// transactions have locked. FORCE INDEX prevents the scan, but only if the statement also reads a column
-		// outside the primary key. The condition "size >= 0" exists only to read such a column.
+		// transactions have locked. FORCE INDEX prevents the scan. But the hint works only if the statement reads a
+		// column outside the primary key. So we add the condition "size >= 0", which is always true.
 		const remove = `DELETE /*! receipts */ FROM receipts /*! FORCE INDEX (PRIMARY) */ WHERE size >= 0 AND `
 		if _, err := db.ExecContext(ctx, remove+where, args...); err != nil {
 			return fmt.Errorf("deleting receipts: %w", err)

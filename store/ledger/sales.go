@@ -171,9 +171,9 @@ func (l *Reader) lockSale(ctx context.Context, tx *sqlx.Tx, slug string) (stored
 	if err != nil {
 		return storedSale{}, err
 	}
-	// s.readAt is the database's time before the query waited for the lock, but we need the time after the wait. If the
-	// wait was short, we add the duration of the wait, measured with the local clock. If the wait was long, this
-	// process may have been paused, so we read the database's clock again.
+	// s.readAt is the database's time from before the wait for the lock, but we need the time after the wait. After a
+	// short wait, we add the duration that the local clock has measured. After a long wait, we read the database's
+	// clock again. The local measurement may be wrong then, because this process may have been paused.
 	if waited := time.Since(start); waited < 100*time.Millisecond {
 		s.readAt = s.readAt.Add(waited)
 		return s, nil
@@ -257,7 +257,7 @@ func SlugsOf(heads []Head) []string {
 	return slugs
 }
 
-// LiveHeads returns the last journal position of every sale that is not closed. It reads much less data than
+// LiveHeads identifies the last journal entry of every sale that is not closed. It reads much less data than
 // [Reader.LiveSales].
 func (l *Reader) LiveHeads(ctx context.Context) (heads []Head, err error) {
 	if err := l.readAndCheckVersion(ctx, l.db); err != nil {
@@ -270,8 +270,8 @@ func (l *Reader) LiveHeads(ctx context.Context) (heads []Head, err error) {
 	return heads, nil
 }
 
-// LockedHead returns the position of the last entry in a sale's journal. It takes the sale's lock first, so the result
-// includes any transaction that was in progress.
+// LockedHead identifies the last entry in a sale's journal. It first takes the sale's lock, which makes it wait for any
+// running transaction. So the result reflects the entries that this transaction commits.
 func (l *Reader) LockedHead(ctx context.Context, slug string) (head sale.Position, err error) {
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
 		s, err := l.lockSale(ctx, tx, slug)

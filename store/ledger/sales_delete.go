@@ -20,11 +20,11 @@ const (
 
 // Delete deletes a sale. A rehearsal (a temporary test sale) or a sale that never had an order is deleted immediately.
 //
-// If a sale is not closed, its gate may accept orders that the ledger does not show yet. So to delete such a sale, the
-// caller must pass an escrow that stops new orders.
+// If a sale is not closed, its gate could accept an order during the deletion. To prevent this, the caller must first
+// take an escrow that stops new orders, and pass that escrow to Delete.
 //
-// A sale that had orders can be deleted only if the sale is closed and the argument "confirmed" is true. Delete only
-// marks this sale as deleted. [Ledger.Purge] removes the sale's data later.
+// A sale that had orders can be deleted only if the sale is closed and the argument "confirmed" is true. Such a sale is
+// only marked as deleted, and [Ledger.Purge] removes the sale's data later.
 func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow sale.Escrow) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if errors.Is(err, sale.ErrSaleNotFound) && confirmed {
@@ -35,8 +35,8 @@ func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow
 	if err != nil {
 		return err
 	}
-	// For a rehearsal (a temporary test sale), delete the orders first and the sale's row last. An interrupted deletion
-	// can then be retried.
+	// For a rehearsal (a temporary test sale), delete the orders first and the sale's row last. If the deletion is
+	// interrupted, a retry can then still find the sale.
 	if s.Rehearsal {
 		if err := l.deleteInSteps(ctx, s.id, orderTables()); err != nil {
 			return fmt.Errorf("deleting %s: %w", slug, err)
@@ -72,8 +72,8 @@ func (l *Ledger) markDeleted(ctx context.Context, tx *sqlx.Tx, s storedSale, con
 	if err := s.CheckDeletion(confirmed, undelivered); err != nil {
 		return err
 	}
-	// Take a one-minute lease on the sale, so that this process has time to delete the sale's data. If any data is left
-	// after that minute, a worker deletes the rest.
+	// Take a one-minute lease on the sale, so that workers skip the sale while this process deletes the sale's data. If
+	// any data is left after that minute, a worker deletes the remaining data.
 	if _, err := tx.ExecContext(ctx, setLease, l.GateNow().Add(time.Minute).UnixMilli(), s.id); err != nil {
 		return err
 	}

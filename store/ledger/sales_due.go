@@ -27,7 +27,8 @@ const leaseIsFree = `(until_ms <= ? OR until_ms > ? + 120000)`
 // work.
 //
 // Orders must not expire during an outage. While a sale works normally, doors regularly write a timestamp called the
-// heartbeat. So the work of expiring orders becomes due only when the sale's heartbeat has reached the expiry time.
+// heartbeat. During an outage, the doors write no heartbeat. So expiring an order becomes due only when the sale has a
+// heartbeat at or after the order's expiry time.
 func (l *Reader) DueSales(ctx context.Context) (due []DueSale, err error) {
 	const heartbeat = `CASE WHEN p.shared = 1 THEN all_sales.at_ms ELSE p.at_ms END`
 	query := `SELECT /*! STRAIGHT_JOIN */ s.id, s.slug

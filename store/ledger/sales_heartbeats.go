@@ -52,9 +52,9 @@ type HeartbeatRound struct {
 	// The field "now" is the database's time at the start of this health check. The field "last" is the timestamp from
 	// the shared heartbeat row (see [sharedHeartbeatID]), read at the same time.
 	now, last time.Time
-	// partial is true if this health check skips the sales that use the shared heartbeat row (see [sharedHeartbeatID]).
-	// Those sales are skipped when another door has just checked them. The field Sales then contains only the sales
-	// that use their own heartbeat row.
+	// The field "partial" is true if another door has just checked the sales that use the shared heartbeat row (see
+	// [sharedHeartbeatID]). This health check then skips those sales. The field Sales contains only the sales that have
+	// their own heartbeat.
 	partial bool
 }
 
@@ -103,8 +103,8 @@ func (l *Ledger) UnlockedSales(ctx context.Context, ids []int64) (unlocked []int
 	return unlocked, nil
 }
 
-// FinishHeartbeat writes a heartbeat (a timestamp) for each sale whose field Healthy is true. The timestamp is the
-// start of the health check.
+// FinishHeartbeat writes a heartbeat (a timestamp) for each sale whose field Healthy is true. The timestamp is the time
+// at which the health check started.
 //
 // Several doors may call FinishHeartbeat concurrently. This is safe because an older timestamp does not overwrite a
 // newer timestamp in the shared heartbeat row. The only exception is when the database's clock was set back.
@@ -123,8 +123,8 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) erro
 			afterOutage = append(afterOutage, s.ID)
 		}
 	}
-	// After an outage, orders must not expire for a while. Store this suspension first, and then the new heartbeat.
-	// With the heartbeat first, a worker could see that the outage is over and expire orders too early.
+	// After an outage, order expiry must be suspended for a while. Store the suspension before the new heartbeat.
+	// Otherwise a worker could see the new heartbeat without the suspension, and expire orders too early.
 	if err := l.suspendAfterOutages(ctx, append(afterOutage, recovered...), round.now); err != nil {
 		return err
 	}
@@ -139,9 +139,9 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) erro
 			return fmt.Errorf("writing the heartbeat: %w", err)
 		}
 	}
-	// Sales that are healthy again switch from their own heartbeat row to the shared row. They switch only if the
-	// health check is still recent. If this process was frozen after the check, the sales may have become unhealthy
-	// again.
+	// Sales that are healthy again switch from their own heartbeat row to the shared row. This process may have been
+	// frozen since the health check, and the result of the check may be outdated. So the sales switch only if the check
+	// is still recent.
 	checkExpires := now + sale.MaxHeartbeatGap.Milliseconds()
 	return l.updateHeartbeats(ctx, `shared = 1 WHERE `+l.nowMillis+` < ?`, checkExpires, recovered)
 }

@@ -35,7 +35,7 @@ const (
 // trigger. Any other error may be temporary, and does not prove that the transaction was rolled back.
 func isRowRefusal(err error) bool {
 	if sqliteErr, ok := errors.AsType[sqliteError](err); ok {
-		const constraint = 19 // SQLITE_CONSTRAINT, which a RAISE in a trigger also returns
+		const constraint = 19 // SQLITE_CONSTRAINT; SQLite also returns this code when a trigger calls RAISE
 		return sqliteErr.Code()&0xff == constraint
 	}
 	if mysqlErr, ok := errors.AsType[*mysql.MySQLError](err); ok {
@@ -51,7 +51,7 @@ func isRowRefusal(err error) bool {
 // writeError wraps an error from writing a batch's rows. Such an error occurs before COMMIT, so nothing was committed.
 type writeError struct {
 	error
-	results []sale.Result // the uncommitted command results of the first sale in the transaction
+	results []sale.Result // the results of the commands for the transaction's first sale (not committed)
 }
 
 func (e writeError) Unwrap() error { return e.error }

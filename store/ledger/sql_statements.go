@@ -17,7 +17,7 @@ import (
 // Each table has a Go struct for its rows. The struct's "db" tags contain the column names. The functions in this file
 // build SQL from those tags.
 
-// arguments contains the values for the placeholders of an SQL statement.
+// The arguments type is a list of values for the placeholders of an SQL statement.
 type arguments []any
 
 // maxRows is the maximum number of rows in one statement. It keeps statements within the limits of both MySQL and
@@ -46,7 +46,7 @@ func splitRows[Row any](rows []Row, limit int) iter.Seq[[]Row] {
 // sizedRow is implemented by the row types that have large binary columns. The size counts towards [maxBytes].
 type sizedRow interface{ size() int }
 
-// repeat returns n copies of text with a separator between them.
+// The repeat function returns n copies of text with a separator between them.
 func repeat(text, separator string, n int) string {
 	return text + strings.Repeat(separator+text, n-1)
 }
@@ -108,8 +108,8 @@ func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row)
 	return writeRows(ctx, tx, "INSERT INTO "+table, rows)
 }
 
-// replace inserts the rows, and overwrites any existing row with the same primary key. Use it only for tables without
-// secondary indexes, because InnoDB updates the existing row in place only in such tables.
+// The replace function inserts the rows, and overwrites any existing row with the same primary key. Use it only for
+// tables without secondary indexes. In other tables, InnoDB does not update the existing row in place.
 func replace[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
 	return writeRows(ctx, tx, "REPLACE INTO "+table, rows)
 }
@@ -165,8 +165,8 @@ type updateSpec struct {
 	columns []string
 }
 
-// update writes the given columns of many rows with as few statements as possible. If the rows have different values in
-// a column, a CASE expression selects the value for each row.
+// The update function writes the given columns of many rows with as few statements as possible. If the rows have
+// different values in a column, a CASE expression selects the value for each row.
 func update[Row any](ctx context.Context, tx *sqlx.Tx, spec updateSpec, rows []Row) error {
 	// The database searches the whole CASE expression for each row, so the cost is quadratic in the number of rows.
 	const maxCases = 250

@@ -84,8 +84,8 @@ func readCatalogue(ctx context.Context, q sqlx.QueryerContext, s storedSale) (sa
 	hasPools := s.Pools > 0
 	for i, row := range itemRows {
 		c.Items[i] = row.item()
-		// Check the items too, because s.Pools may be out of date. An operator may have added a pool and an item after
-		// we read the sale's row.
+		// s.Pools is the number of pools from the sale's row. An operator may have added a pool and an item since we
+		// read that row. So also check whether any item uses a pool.
 		hasPools = hasPools || row.Pools != ""
 	}
 	if !hasPools {

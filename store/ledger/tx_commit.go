@@ -68,8 +68,8 @@ func (l *Ledger) runOneSale(ctx context.Context, tx *sqlx.Tx, s storedSale, comm
 	return commits[0], nil
 }
 
-// run executes the commands of every sale in the transaction and writes the changes, but does not commit. It returns
-// one result for each sale.
+// The run method executes the commands of every sale in the transaction and writes the changes, but does not commit. It
+// returns one result for each sale.
 func (l *Ledger) run(ctx context.Context, t *transaction) ([]Commit, error) {
 	gateNow := l.GateNow()
 	if err := t.load(ctx); err != nil {

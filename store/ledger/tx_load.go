@@ -9,9 +9,9 @@ import (
 	"doorbuster/sale"
 )
 
-// transaction runs commands for one or more sales, after the sales' rows have been locked. For the most frequent reads
-// and writes, one SQL statement covers all of these sales. So more commands or more sales usually do not need more
-// statements.
+// A transaction runs commands for one or more sales, after the sales' rows have been locked. For the most frequent
+// reads and writes, one SQL statement covers all of these sales. So the number of statements usually does not grow with
+// the number of commands or sales.
 type transaction struct {
 	tx      *sqlx.Tx
 	batches []*saleBatch
@@ -43,7 +43,7 @@ func newTransaction(tx *sqlx.Tx) *transaction {
 	return &transaction{tx: tx, byID: map[int64]*saleBatch{}, bySlug: map[string]*saleBatch{}}
 }
 
-// add adds one sale's commands to the transaction. The transaction must already have the sale's lock.
+// The add method adds one sale's commands to the transaction. The transaction must already have the sale's lock.
 func (t *transaction) add(s storedSale, commands []sale.Command) *saleBatch {
 	b := &saleBatch{
 		tx:       t.tx,

@@ -45,8 +45,8 @@ func (l *Ledger) bisect(ctx context.Context, slug string, commands []sale.Comman
 // order, the order is recorded as failed, with the reason "rejected". Any other command gets [ErrRefused] as its
 // result.
 //
-// A [sale.Serve] command gives units to orders on the waiting list. For this command, the result also contains the last
-// order that the command tried to update.
+// A [sale.Serve] command gives units to orders on the waiting list. If this command fails, its result contains both the
+// error and the last order that the command tried to update.
 func (l *Ledger) failCommand(ctx context.Context, slug string, command sale.Command, refusal error) (Commit, error) {
 	if record, ok := command.(sale.Record); ok && !record.Rejected {
 		l.log.Warn("the database refused an order's row, so the order is rejected",
@@ -68,8 +68,8 @@ func (l *Ledger) failCommand(ctx context.Context, slug string, command sale.Comm
 }
 
 // suspendExpiryForPayments suspends order expiry in the sale after the database has refused a payment command. The
-// buyer cannot pay in this situation, so the buyer's order must not expire. The normal outage detection does not notice
-// the problem, because the sale still passes its health checks.
+// buyer cannot pay in this situation, so the buyer's order must not expire. Expiry is normally suspended when a sale
+// fails its health checks, but a refused payment does not make those checks fail.
 func (l *Ledger) suspendExpiryForPayments(ctx context.Context, slug string, commands []sale.Command) error {
 	var ids []sale.OrderID
 	for _, command := range commands {
@@ -84,7 +84,7 @@ func (l *Ledger) suspendExpiryForPayments(ctx context.Context, slug string, comm
 	if err != nil {
 		return err
 	}
-	// Only recorded orders matter here, because a queued order has no payment deadline yet.
+	// Look only at recorded orders. An order that is not recorded yet has no payment deadline, so it cannot expire.
 	recorded, err := ordersByID(ctx, l.db, s.tables(), ids)
 	if err != nil {
 		return err

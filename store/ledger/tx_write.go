@@ -46,8 +46,8 @@ func (t *transaction) write(ctx context.Context) error {
 	return nil
 }
 
-// write stores one sale's changes. It appends the most common kinds of rows to the argument shared, and the caller
-// writes those rows. This method writes all other rows itself.
+// The write method stores one sale's changes. It does not write the most common kinds of rows. It appends those rows to
+// the argument "shared", and the caller writes them.
 func (b *saleBatch) write(ctx context.Context, shared *sharedRows) error {
 	if len(b.set.Changes) == 0 {
 		return nil
@@ -86,8 +86,9 @@ func (b *saleBatch) splitIntoEntries(now time.Time) (entries []sale.Entry) {
 
 // entryLength returns how many changes from the start of the list go into the next journal entry.
 //
-// The list is split only directly after a change to an order. This rule keeps related changes in one entry. One example
-// is the creation of a sale and its items. Another example is a cancellation together with its stock reduction.
+// The list may be split only after a change to an order. So consecutive changes that are not about orders always stay
+// in one entry. For example, the creation of a sale stays together with the creation of its items. The rule also keeps
+// a cancellation together with its stock reduction.
 func entryLength(changes []sale.Change) int {
 	countOrder := func(c *sale.Change) int {
 		if c.Kind.HasOrder() {
@@ -95,8 +96,9 @@ func entryLength(changes []sale.Change) int {
 		}
 		return 0
 	}
-	// A journal entry has a limit on orders and a limit on bytes. First count how many changes fit below both limits.
-	// The list may be split only after a change to an order, so then add changes until such a change is included.
+	// A journal entry has a limit on orders and a limit on bytes. First count the changes that fit below both limits.
+	// Then extend the entry to include the next change to an order, because the list may be split only after such a
+	// change.
 	n := batch.Fit(changes, sale.MaxEntryOrders-1, countOrder)
 	n = batch.Fit(changes[:n], sale.MaxEntryBytes-1, (*sale.Change).Size)
 	for ; n < len(changes); n++ {

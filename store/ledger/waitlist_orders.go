@@ -26,8 +26,8 @@ type waitlistChanges struct {
 	removed        arguments // the numbers (column n) of the orders that have left the waiting list
 }
 
-// add collects the change to one order's row. The order may be joining the waiting list, leaving the list, or changing
-// while on the list.
+// The add method collects the change to one order's row. The order may be joining the waiting list, leaving the list,
+// or changing while on the list.
 func (w *waitlistChanges) add(before RecordedOrder, o sale.Order, row orderRow) {
 	if o.Status != sale.Waiting {
 		w.removed = append(w.removed, row.N)

@@ -39,7 +39,7 @@ type idFilters struct {
 type idFilter struct {
 	misses int      // the number of lookups that found no order
 	orders int64    // the number of orders that the sale had when the filter was loaded
-	hashes []uint32 // the sorted hashes of each order's ID and of the ID's prefix, which identifies the buyer
+	hashes []uint32 // sorted hashes of order IDs and of order ID prefixes (a prefix identifies a buyer)
 }
 
 func newIDFilters(l *ledger.Ledger) *idFilters {
@@ -65,20 +65,20 @@ func (f *idFilters) update(slug string, change func(*idFilter)) {
 	f.sales[slug] = current
 }
 
-// countMiss counts a lookup in the sale that found no order.
+// countMiss adds 1 to the sale's count of lookups that found no order.
 func (f *idFilters) countMiss(slug string) {
 	f.update(slug, func(filter *idFilter) { filter.misses++ })
 }
 
-// excludes returns true if the closed sale certainly has no order with the given ID or ID prefix. An ID prefix
-// identifies a buyer. If the result is false, a matching order may or may not exist.
+// The excludes method returns true if the closed sale certainly has no order with the given ID or ID prefix. An ID
+// prefix identifies a buyer. If the result is false, a matching order may or may not exist.
 func (f *idFilters) excludes(ctx context.Context, closed sale.Sale, idOrPrefix string) (bool, error) {
 	current := f.get(closed.Slug)
 	if current.misses < missesBeforeFilter {
 		return false, nil
 	}
-	// The loaded order IDs can become outdated, because a closed sale can still get new orders. This happens when a
-	// reservation reaches the ledger after the sale has closed. The ledger stores that reservation as a failed order.
+	// The loaded order IDs can become outdated, because a closed sale can still get new orders. An accepted order may
+	// reach the ledger after the sale has closed. The ledger then stores the order as failed.
 	if current.orders != closed.Totals.Orders() {
 		select {
 		case loaded := <-f.loading.DoChan(closed.Slug, func() (any, error) { return nil, f.load(closed) }):

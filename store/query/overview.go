@@ -10,7 +10,7 @@ import (
 	"doorbuster/store/gate"
 )
 
-// Overview combines a sale's data from the ledger with the live counts from its gate.
+// Overview combines a sale's data from the ledger with the current unit and order counts from the sale's gate.
 type Overview struct {
 	sale.Catalogue
 	view          gate.View // view.Phase is empty if the gate was not read or Redis did not answer
@@ -73,8 +73,8 @@ func (o Overview) Now() time.Time {
 	return o.view.Now
 }
 
-// Current reports whether the numbers of available units in the overview are up to date. They are up to date if the
-// sale is closed or its gate is completely built.
+// Current reports whether the overview shows up-to-date numbers of available units. The result is true if the sale is
+// closed, or if the sale's gate is completely built.
 func (o Overview) Current() bool { return o.Sale.Closed || o.view.Phase.Complete() }
 
 // Gate returns the state of the sale's gate: "ready", "rebuilding", "unreachable" or "closed".
@@ -129,8 +129,8 @@ func (q *Queries) Page(ctx context.Context, slug string) (Overview, error) {
 		current.Closed = true
 	}
 	if current.EndedBeforeStart() {
-		// The sale was ended before its planned start, so the sale was never open. Move the start time, so that the
-		// page does not show an end time before the start time.
+		// The sale was ended before its planned start. Set the start time to the end time, so that the page does not
+		// show a sale that ends before it starts.
 		current.StartsAt = current.EndsAt
 	}
 	return Overview{Catalogue: catalogue, view: view, nothingOnSale: current.EndedBeforeStart()}, nil

@@ -17,18 +17,20 @@ const (
 	minWatchInterval = 3 * time.Millisecond
 	maxWatchInterval = 100 * time.Millisecond
 
-	// closedSaleWakeInterval is how often the long polls in a closed sale read their orders again, even without a known
-	// change. The repeated read is needed because the cache stores the orders and the latest journal entry number
-	// separately. A new entry number can therefore wake a long poll while the cache still has the old order.
+	// In a closed sale, each long poll reads its order again at the interval closedSaleWakeInterval, even if no change
+	// is known. Without these reads, a long poll could miss a change. The cache stores the orders separately from the
+	// number of the latest journal entry. So a new number can wake a long poll while the cache still returns the old
+	// order.
 	closedSaleWakeInterval = 2 * time.Second
 
-	// If long polls wait for at most fewWaiters orders in a sale, any change in the sale wakes all of these long polls.
-	// Reading a few orders again costs less than reading the journal to find out which orders changed.
+	// fewWaiters is a number of orders. If a sale's long polls wait for this many orders or fewer, any change in the
+	// sale wakes all of these long polls. Reading a few orders again costs less than reading the journal to find out
+	// which orders changed.
 	fewWaiters = 16
 )
 
-// watch contains the long polls that wait for changes to one sale's orders. A single goroutine checks whether the sale
-// has new journal entries. So the long polls themselves send no queries while the sale does not change.
+// A watch contains the long polls that wait for changes to one sale's orders. A single goroutine checks whether the
+// sale has new journal entries. So the long polls themselves send no queries while the sale does not change.
 type watch struct {
 	speedUp chan struct{}
 	stop    context.CancelFunc
@@ -37,7 +39,7 @@ type watch struct {
 	waiters map[sale.OrderID]map[chan struct{}]struct{}
 }
 
-// watches contains one watch for each sale that currently has long polls.
+// The watches type contains one [watch] for each sale that currently has long polls.
 type watches struct {
 	mu      sync.Mutex
 	bySale  map[string]*watch
@@ -78,8 +80,8 @@ func (q *Queries) startWatch(slug string) *watch {
 }
 
 func (q *Queries) runWatch(ctx context.Context, slug string, w *watch) {
-	// The variable "seen" starts with an empty phase. So the first check always finds a change, and wakes the long
-	// polls that are already waiting.
+	// The variable "seen" starts as the zero value, which differs from every real status. So the first check always
+	// finds a change, and wakes the long polls that are already waiting.
 	var seen gate.Status
 	var seenAt time.Time
 	for interval := minWatchInterval; ctx.Err() == nil; {
@@ -103,8 +105,8 @@ func (q *Queries) runWatch(ctx context.Context, slug string, w *watch) {
 	}
 }
 
-// position identifies the newest journal entry whose changes are visible to readers of the sale's orders. The result
-// comes from the gate. For a closed sale, the result comes from the cache.
+// The position method identifies the newest journal entry that the sale's gate has applied. For a closed sale, the
+// method identifies the newest journal entry that the cache knows about.
 func (q *Queries) position(ctx context.Context, slug string) (gate.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.GateCall)
 	defer cancel()

@@ -43,8 +43,8 @@ func (r Reservation) Decided() bool { return r.phase == gate.Ready }
 func (r *Reserver) BatchKey(slug string) string { return r.gate.BatchKey(slug) }
 
 // Reserve asks the gates to accept or refuse up to [sale.MaxEntryOrders] order requests, in one round trip. The sales
-// of all the requests must have the same [Reserver.BatchKey]. A sale that already has maxQueued queued orders refuses
-// new orders with a "busy" error.
+// of all the requests must have the same [Reserver.BatchKey]. The argument maxQueued limits how many accepted orders of
+// one sale may wait to be recorded. At that limit, the gate refuses new orders with a "busy" error.
 func (r *Reserver) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) ([]Reservation, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err

@@ -80,7 +80,7 @@ func (s *Scheduler) mayBeSealed(ctx context.Context, current sale.Sale) (bool, e
 	return view.Phase == gate.Ready && !view.RecordedBefore().Before(current.DrawAt), err
 }
 
-// seal stores the final list of the draw's lots, and commits the list's hash to the journal.
+// The seal method stores the draw's final list of lots, and writes the hash of that list to the journal.
 func (s *Scheduler) seal(ctx context.Context, due sale.Sale) error {
 	slug := due.Slug
 	entrants := make([]sale.Entrant, 0, due.Totals.Waiting)
@@ -103,8 +103,8 @@ func (s *Scheduler) seal(ctx context.Context, due sale.Sale) error {
 	return err
 }
 
-// assignPlaces stores the place of each order in the draw, starting with place 1. So the winners can get their units
-// before all places are stored.
+// assignPlaces stores the place that each order got in the draw. The best places are stored first, so that the winners
+// can get their units while the other places are still being stored.
 func (s *Scheduler) assignPlaces(ctx context.Context, slug string) error {
 	current, err := s.ledger.Sale(ctx, slug)
 	if err != nil || !current.AwaitsPlaces() {

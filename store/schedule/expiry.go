@@ -57,8 +57,9 @@ func (s *Scheduler) expire(ctx context.Context, current ledger.ScheduledSale, ha
 		}
 		last = overdue[len(overdue)-1]
 	}
-	// Some overdue orders may still be unpaid, and the next expiry check will read them again. Delay that check by at
-	// least 4 * readTime, so that reading takes at most a fifth of the worker's time.
+	// Some overdue orders may still be unpaid, and the next expiry check will read them again. The current check spent
+	// readTime on reading orders. So delay the next check by at least 4 * readTime. Reading then takes at most a fifth
+	// of the worker's time.
 	schedule := sale.ScheduleExpiry{Checked: deadline, Retry: max(sale.HeartbeatInterval, 4*readTime)}
 	_, err = s.commands.Do(ctx, current.Slug, schedule)
 	return false, cmp.Or(err, refusal)

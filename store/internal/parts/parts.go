@@ -19,6 +19,6 @@ type Parts struct {
 	Cached  cached.Values
 	Log     *slog.Logger
 	Metrics *metrics.Metrics
-	// Outdated is cancelled when the process finds data from a newer release of Doorbuster.
+	// Outdated is a context that is cancelled when the process finds data from a newer release of Doorbuster.
 	Outdated context.Context
 }
