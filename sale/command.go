@@ -11,7 +11,7 @@ type Command interface {
 // Result is the outcome of one command. If Err is set, the command changed nothing.
 type Result struct {
 	Order  Order
-	Repeat bool // the command changed nothing, because the work is already done or is not due yet
+	Repeat bool // true if the command changed nothing, because the work is already done or is not due yet
 	Err    error
 }
 
@@ -44,8 +44,8 @@ type WorkingSet struct {
 	Orders    map[OrderID]Order
 	StockKeys map[string]StockChange // earlier stock adjustments, by idempotency key
 	Groups    map[Shape]*Group
-	// A group consists of all waiting orders with the same SKUs and quantities. OtherGroups counts the sale's groups
-	// that are not loaded into Groups. It is set only if the batch of commands may add a group.
+	// OtherGroups is the number of the sale's groups that are not loaded into the map Groups. A group consists of all
+	// waiting orders with the same SKUs and quantities. OtherGroups is set only if the commands may add a group.
 	OtherGroups int
 	Fronts      map[Shape]GroupFront
 	Blocked     map[string]bool // whether each buyer is blocked, by buyer ID
@@ -64,7 +64,7 @@ type WorkingSet struct {
 	gateNow  time.Time          // the gate's time, used for the sale's start, end and draw
 	usage    map[usageKey]int64 // the units that count against buyers' limits; nil if no limit applies
 	escrow   Escrow             // the escrow of the command that is being decided
-	overflow claims             // units kept for the orders that these commands added to a full waiting list
+	overflow claims             // free units set aside for orders that joined a full waiting list in this batch
 }
 
 // usageKey identifies a buyer's units of one item. If sku is empty, it identifies the buyer's units of all items.
@@ -127,9 +127,10 @@ func (w *WorkingSet) damagedOrderError(c Command) error {
 	return nil
 }
 
-// put stores c.Order as the next version of the order, and appends c to w.Changes. It also updates the counts of orders
-// and of held units: it subtracts the old version of the order and adds the new version. No other function changes
-// these counts.
+// put saves c.Order as the next version of the order, and appends c to w.Changes.
+//
+// It is the only function that updates the counts of orders and of held units. To update the counts, it subtracts the
+// old version of the order and adds the new version.
 func (w *WorkingSet) put(c Change) Result {
 	if w.Sale.Totals.Waiting > 0 && c.Order.Status.Holds() {
 		c.GateAhead = w.gateNow.Sub(w.now).Milliseconds()

@@ -83,13 +83,13 @@ func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 			return true
 		}
 	}
-	// No order is waiting for the loaded items or for their pools. The waiting list can still matter if a command adds
-	// a loaded item to another pool, because orders may be waiting for that pool. n.setsLimits is true for every
-	// command that can add an item to a pool.
+	// No order is waiting for the loaded items or for their pools. But a command may add a loaded item to another pool,
+	// and orders may be waiting for that other pool. So the waiting list is needed if a command can add an item to a
+	// pool. Every such command sets n.setsLimits to true.
 	return n.setsLimits
 }
 
-// reservationsThatMayWait returns the batch's reservations that could be put on the waiting list.
+// reservationsThatMayWait returns the accepted orders that the commands might put on the waiting list.
 func (n Needs) reservationsThatMayWait(w *WorkingSet) []reservation {
 	if !w.Sale.WaitingList && !n.setsWaitlist {
 		return nil

@@ -84,8 +84,8 @@ func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 	)
 
 	o := reservation(buyer, key, sku, 1)
-	// Compute the creation time from the key and the buyer, so that each reservation has a different time. The test
-	// records reservations in random order, so an older reservation may be recorded after a newer one.
+	// Give each order a different creation time, computed from the key and the buyer. The test records the orders in a
+	// random sequence, so an older order may be recorded after a newer order.
 	o.CreatedAt = epoch().Add(time.Duration(4*(key[0]-'1')+buyer[0]-'a') * time.Millisecond)
 	if l.sale.WaitingList && rapid.Bool().Draw(t, "joined") {
 		o.Joined = o.CreatedAt.UnixMicro()
@@ -139,8 +139,8 @@ func TestRandomCommandsKeepStockLimitsAndMoneyCorrect(t *testing.T) {
 			doAndCheckBatch(t, l, commands)
 			checkCounters(t, l)
 			checkSchedule(t, l)
-			// Close does nothing if an earlier command in the same batch has changed the sale. So the test runs Close
-			// in a separate batch.
+			// The Close command does nothing if an earlier command in the same batch has changed the sale. So the test
+			// runs this command in a separate batch.
 			if rapid.IntRange(0, 15).Draw(t, "close") == 7 {
 				l.do(sale.Close{})
 			}

@@ -9,7 +9,7 @@ import (
 // Draw is the state of a sale's draw. Its string fields are hex-encoded.
 type Draw struct {
 	Commitment string // the SHA-256 of the draw's random secret, published before the draw
-	LotKey     string // the private key with which a buyer's ID is hashed into a lot
+	LotKey     string // the private key for the hash that converts a buyer's ID to a lot
 
 	// The following fields are set when the draw is made (the code calls this "sealing"). Making the draw freezes the
 	// list of entrants and reveals the secret.
@@ -93,7 +93,8 @@ func (c Seal) decide(w *WorkingSet) Result {
 }
 
 // AssignPlace gives a waiting order its place (its rank in the draw's result). Assign place 1 first, then place 2, and
-// so on. An order can get units as soon as it has a place, so any other sequence could give units to the wrong order.
+// so on. An order can get units as soon as it has a place. So if place 2 were assigned first, that order could take
+// units that should go to the order in place 1.
 type AssignPlace struct {
 	ID    OrderID
 	Place int64

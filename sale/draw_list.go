@@ -40,8 +40,9 @@ func NewDrawList(entrants []Entrant) DrawList {
 	return slices.CompactFunc(entrants, func(a, b Entrant) bool { return a.Lot == b.Lot })
 }
 
-// MaxListBytes is the maximum size of a draw list's text. It is enough for 2 * [MaxWaiting] entrants, because some
-// orders may still be recorded after the waiting list has reached its limit of MaxWaiting orders.
+// MaxListBytes is the maximum size of a draw list's text. It allows twice as many entrants as [MaxWaiting], which is
+// the limit on waiting orders. The extra space is needed because some orders may still be recorded after the waiting
+// list has reached that limit.
 const MaxListBytes = 2 * MaxWaiting * len("0123456789abcdef0123456789abcdef 100\n")
 
 // Text returns the list in its published format, with one lot and its chances on each line of text.
@@ -121,8 +122,8 @@ func (d Draw) Verify(text []byte) (DrawList, Seed, error) {
 	return list, sha256.Sum256(append(secret, listHash[:]...)), nil
 }
 
-// number returns the entrant's random number. It computes one hash for each of the entrant's chances, and returns the
-// lowest hash.
+// The number method computes one hash for each of the entrant's chances, and returns the lowest hash. This hash is the
+// entrant's random number in the draw.
 func (s Seed) number(e Entrant) (lowest [sha256.Size]byte) {
 	var buffer [len(s) + 2*len(e.Lot) + len(":100")]byte
 	start := append(buffer[:0], s[:]...)

@@ -10,9 +10,9 @@ import (
 	"doorbuster/sale"
 )
 
-// countWins simulates many draws, and returns how often each entrant won. The slice chances gives each entrant's number
-// of chances, in the order in which the entrants arrived. As in a real sale, the lots are random and the list is sorted
-// by lot.
+// countWins simulates many draws, and returns how often each entrant won. The entrants are numbered by arrival, and
+// chances[i] is the number of chances of entrant i. As in a real sale, the lots are random, and the draw's list is
+// sorted by lot.
 func countWins(chances []uint8, winners, draws int) []int {
 	random := rand.NewChaCha8([32]byte{1})
 	counts := make([]int, len(chances))

@@ -25,8 +25,8 @@ type fakeLedger struct {
 
 func epoch() time.Time { return time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC) }
 
-// newLedger returns a fake ledger with one sale. limit is the limit per buyer, and window is the payment window in
-// seconds.
+// newLedger returns a fake ledger with one sale. The argument "limit" is the limit per buyer, and "window" is the
+// payment window in seconds.
 func newLedger(limit, window int64, items ...sale.Item) *fakeLedger {
 	return newLedgerWithPools(limit, window, nil, items...)
 }
@@ -67,8 +67,8 @@ func (l *fakeLedger) clone() *fakeLedger {
 	return &c
 }
 
-// do runs the commands as one batch and saves the result. The fake ledger has no gate, so each command is allowed to
-// run without an escrow.
+// The do method runs the commands as one batch and saves the result. Escrows come from the gate, and this test has no
+// gate. So each command is allowed to run without an escrow.
 func (l *fakeLedger) do(commands ...sale.Command) []sale.Result {
 	waived := slices.Clone(commands)
 	for i, command := range commands {
@@ -183,8 +183,9 @@ func (l *fakeLedger) save(set *sale.WorkingSet) {
 		}
 	}
 	for shape, group := range set.Groups {
-		// A group summarises the waiting orders with the same SKUs and quantities. group.Lines is copied from any one
-		// of these orders, so the lines can be in any sequence. Sort the lines, so that the test can compare groups.
+		// A group summarises the waiting orders with the same SKUs and quantities. These orders may list their SKUs in
+		// different sequences, and group.Lines may be copied from any of the orders. Sort group.Lines by SKU, so that
+		// the test can compare groups.
 		bySKU := func(a, b sale.Line) int { return cmp.Compare(a.SKU, b.SKU) }
 		group.Lines = slices.SortedFunc(slices.Values(group.Lines), bySKU)
 		l.groups[shape] = *group

@@ -34,7 +34,7 @@ const (
 	OrderExtended    Kind = "order.extended"
 	OrderChanged     Kind = "order.changed"
 	PaymentPartial   Kind = "payment.partial"
-	PaymentApplied   Kind = "payment.applied" // an already confirmed order is now fully paid
+	PaymentApplied   Kind = "payment.applied" // the order became fully paid, but it was already confirmed before
 	PaymentRefundDue Kind = "payment.refund_due"
 	PaymentRefunded  Kind = "payment.refunded"
 
@@ -104,9 +104,9 @@ type Change struct {
 	Buyer    string
 
 	Escrow string // the ID of the escrow that this change ends, if any
-	// GateAhead is the gate's time minus the journal entry's timestamp, in milliseconds. It is stored only while the
-	// sale has waiting orders. The audit needs GateAhead to check whether this change was made after the sale's end,
-	// because the sale ends by the gate's clock.
+	// GateAhead is the time on the gate's clock minus the journal entry's timestamp, in milliseconds. It is stored only
+	// while the sale has waiting orders. The sale's end time refers to the gate's clock. So the audit needs GateAhead
+	// to check whether this change was made after the sale's end.
 	GateAhead int64
 }
 
@@ -153,8 +153,8 @@ func (e Entry) Administrative() bool {
 // gate blocks Redis for only a few milliseconds.
 const MaxEntryOrders = 250
 
-// MaxEntryBytes limits the size of one journal entry. Without this limit, applying an entry with large orders to the
-// gate could block Redis for a long time. The last order of an entry may take the entry's size above the limit.
+// MaxEntryBytes limits the size of one journal entry, because applying a very large entry to the gate could block Redis
+// for a long time. The limit is not strict: an entry may exceed it when the entry's last order is added.
 const MaxEntryBytes = 256 << 10
 
 // Size estimates the size of the change in bytes.

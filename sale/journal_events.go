@@ -10,7 +10,7 @@ import (
 // Cursor points between two changes in a sale's journal. The zero Cursor points to the start of the journal.
 type Cursor struct {
 	Position
-	Remaining int // how many changes of the journal entry at Position come after the cursor
+	Remaining int // the number of changes after the cursor, within the journal entry that Position identifies
 }
 
 // Event tells the shop about one change to an order.

@@ -9,7 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// replay is a sale's state, which the test rebuilds by applying the journal's changes one at a time.
+// The replay type contains a sale's state. The test rebuilds this state by applying the journal's changes one at a
+// time.
 type replay struct {
 	settings sale.Settings
 	items    map[string]sale.Item
@@ -18,7 +19,8 @@ type replay struct {
 	blocked  map[string]bool
 }
 
-// checkJournal replays the journal. After each change it checks that no stock or limit was exceeded.
+// checkJournal applies the journal's changes one at a time. After each change, it checks that no stock or limit was
+// exceeded.
 func checkJournal(t *rapid.T, l *fakeLedger) {
 	r := &replay{items: map[string]sale.Item{}, pools: map[string]sale.Pool{}, orders: map[sale.OrderID]sale.Order{}}
 	r.blocked = map[string]bool{}
@@ -87,7 +89,7 @@ func (r *replay) checkLimits(t *rapid.T, before, o sale.Order) {
 	}
 }
 
-// held returns how many units of each item and pool the orders hold.
+// The held method returns the number of units that orders hold, for each item and each pool.
 func (r *replay) held() map[sale.StockName]int64 {
 	held := map[sale.StockName]int64{}
 	for sku, item := range r.items {
@@ -100,8 +102,8 @@ func (r *replay) held() map[sale.StockName]int64 {
 	return held
 }
 
-// oversold reports whether, for any item or pool, the number of held units has grown and is now greater than the stock.
-// Lowering a stock below the number of held units does not count as overselling.
+// The oversold method reports whether any item or pool is oversold. This means that its number of held units has grown
+// and is greater than its stock. Lowering a stock below the number of held units does not count as overselling.
 func (r *replay) oversold(before map[sale.StockName]int64) bool {
 	for name, units := range r.held() {
 		if units > max(before[name], r.items[name.SKU].Stock, r.pools[name.Pool].Stock) {
@@ -122,8 +124,8 @@ func (r *replay) fits(o sale.Order) bool {
 
 const anyBuyer, anySKU = "", ""
 
-// units counts the buyer's units of the SKU, both in orders that hold units and in waiting orders. If buyer is
-// anyBuyer, the function counts the held units of all buyers, and ignores waiting orders.
+// The units method returns how many units of the SKU the buyer holds or is waiting for. If the buyer is anyBuyer, the
+// method returns how many units all buyers hold, and ignores waiting orders.
 func (r *replay) units(buyer, sku string) (units int64) {
 	for _, o := range r.orders {
 		counts := buyer == anyBuyer && o.Status.Holds() || o.Buyer == buyer && o.Status.Counts()
@@ -137,5 +139,5 @@ func (r *replay) units(buyer, sku string) (units int64) {
 	return units
 }
 
-// exceeds reports whether units is above the limit. A limit of 0 means no limit.
+// exceeds reports whether the number of units is above the limit. A limit of 0 means no limit.
 func exceeds(units, limit int64) bool { return limit > 0 && units > limit }

@@ -36,9 +36,9 @@ type Order struct {
 	CreatedAt time.Time
 	PayBy     time.Time // the payment deadline; zero if the order has never had a payment window
 	Payments  []Payment
-	// ForgivenAmount is an unpaid part of the total that is treated as paid. In Doorbuster's first release, a payment
-	// of less than the total could confirm an order. When the lines of an order that was confirmed in this way are
-	// first changed, the unpaid amount is saved here.
+	// ForgivenAmount is a part of the total that was never paid, but counts as paid. It exists because Doorbuster's
+	// first release could confirm an order with a payment of less than the total. The field is set the first time that
+	// the lines of such an order are changed.
 	ForgivenAmount int64
 
 	// Joined is the order's sort key on the waiting list. It is roughly the time at which the order joined the list, in
@@ -50,14 +50,16 @@ type Order struct {
 	Blocked bool   // the order is waiting, and cannot get units because its buyer is blocked
 	Refused bool   // the order is still waiting, because MySQL rejected the update that gives it units
 	// ServedAt is when the order left the waiting list and got its units. A webhook tells the shop about this change.
-	// If the webhook arrives too late, [RestartWindow] extends the order's payment deadline and clears ServedAt.
+	// If the webhook arrives late, the buyer has less time to pay. [RestartWindow] then extends the order's payment
+	// deadline and clears ServedAt.
 	ServedAt time.Time
 
 	Metadata      Metadata
 	MetadataSince int64 // the order version in which Metadata was last replaced; 0 if it was never replaced
 
-	// FirstLines and FirstMetadata remember the original order request, once the order's lines or metadata have been
-	// changed. If the client retries that request, the retry is compared with these two fields.
+	// FirstLines and FirstMetadata describe the original order request. They are set only after the order's lines or
+	// metadata have been changed. If the client repeats the original request, these fields are used to check that the
+	// two requests are the same.
 	FirstLines    Lines
 	FirstMetadata string // a hash of the original metadata
 }
@@ -84,7 +86,8 @@ func (o *Order) Size() int {
 	return size
 }
 
-// BySale groups orders by the slug of their sale. If all orders belong to one sale, the result shares the given slice.
+// BySale groups orders by the slug of their sale. If all orders belong to one sale, the result contains the given slice
+// itself, not a copy.
 func BySale(orders []Order) map[string][]Order {
 	if len(orders) > 0 && allInSale(orders[0].ID.Sale(), orders) {
 		return map[string][]Order{orders[0].ID.Sale(): orders}

@@ -36,11 +36,12 @@ func (c Cancel) decide(w *WorkingSet) Result {
 	if o.Status == Cancelled {
 		return Result{Order: o, Repeat: true}
 	}
-	// WriteOff removes the order's units from the stock, but only if the order still holds them. An expired order has
-	// already released its units, and they may now belong to another order.
+	// If c.WriteOff is set, remove the order's units from the stock, but only if the order still holds them. An expired
+	// order has already released its units, and the units may now belong to another order.
 	//
 	// Lowering the stock and cancelling the order are two changes, which may be written to different journal entries.
-	// The stock is lowered first, so that buyers cannot order the units between the two changes.
+	// Lower the stock first. If the order were cancelled first, its units would briefly be free, and another buyer
+	// could order them.
 	if c.WriteOff && o.Status.Holds() {
 		w.writeOff(o.Lines, Change{By: c.By, Note: c.Note})
 	}

@@ -1,8 +1,8 @@
 package sale
 
 // ChangeLines replaces an order's lines atomically. Stock and limits are checked only for quantities that increase. For
-// example, a buyer can swap one item for another item of the same pool, even if the pool is sold out. The swap needs no
-// extra units from the pool.
+// example, two items share a pool (a common stock) that is sold out. A buyer can still swap one item for the other,
+// because the swap needs no extra units from the pool.
 type ChangeLines struct {
 	ID      OrderID
 	By      Actor

@@ -31,7 +31,7 @@ func (c Extend) decide(w *WorkingSet) Result {
 	return w.put(Change{Kind: OrderExtended, By: c.By, Order: o})
 }
 
-// Expire expires an order, if it is still unpaid and overdue.
+// The Expire command gives an order the status Expired, if the order is still unpaid and overdue.
 type Expire struct {
 	ID OrderID
 	// Undelivered is the time of the oldest event that the webhook has not delivered yet. It is zero if all events have
@@ -84,8 +84,8 @@ func RestartLateWindows(events []Event, delivered time.Time) (commands []Command
 	return commands
 }
 
-// RestartWindow gives an order a full payment window, starting now. It applies only to an order that got its units
-// after it was on the waiting list. Each order's window is restarted at most once.
+// RestartWindow moves an order's payment deadline to one full payment window from now. It applies only to an order that
+// was on the waiting list and then got its units. The command changes each order at most once.
 type RestartWindow struct{ ID OrderID }
 
 func (c RestartWindow) needs(n *Needs) { n.Orders = append(n.Orders, c.ID) }

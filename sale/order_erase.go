@@ -39,9 +39,9 @@ func Erase(changes []Change, buyer string) (found []Change) {
 		}
 		found = append(found, *c)
 	}
-	// Erase every note that contains the buyer's ID, including copies of the note. (If a cancellation lowers the stock,
-	// the cancellation's note is copied to the stock changes.) Replace the whole note, because the rest of the text
-	// could still reveal the buyer's ID.
+	// Erase the notes that the loop above found, and all copies of these notes. Copies exist if a cancellation lowered
+	// the stock, because each stock change then gets the cancellation's note. Replace the whole note and not only the
+	// buyer's ID, because the rest of the text could still identify the buyer.
 	for i := range changes {
 		if notes[changes[i].Note] {
 			changes[i].Note = erased

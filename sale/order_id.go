@@ -63,7 +63,7 @@ func outsideBase64(r rune) bool {
 	return outsideSlug(r) && r != '_' && (r < 'A' || r > 'Z')
 }
 
-// JoinOrderID is the inverse of [OrderID.Sale] and [OrderID.Key].
+// JoinOrderID builds an order ID from the two parts that [OrderID.Sale] and [OrderID.Key] return.
 func JoinOrderID(slug, key string) OrderID { return OrderID(slug + "." + key) }
 
 // Sale returns the slug of the order's sale.

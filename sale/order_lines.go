@@ -88,7 +88,7 @@ type RequestedLines []RequestedLine
 // Check validates the requested lines. Its errors refer to the request's JSON field "lines".
 func (r RequestedLines) Check() error {
 	if len(r) == 0 || len(r) > MaxLines {
-		return Errorf(InvalidRequest, "lines must list 1 to %d order lines, but lists %d", MaxLines, len(r))
+		return Errorf(InvalidRequest, "lines must list 1 to %d order lines, but its length is %d", MaxLines, len(r))
 	}
 	var units int64
 	for i, requested := range r {
@@ -107,7 +107,8 @@ func (r RequestedLines) Check() error {
 	return nil
 }
 
-// matches reports whether lines has exactly the requested SKUs, quantities and expected prices, in any order.
+// The matches method reports whether the given lines have exactly the SKUs, quantities and expected prices in r. The
+// sequence of the lines does not matter.
 func (r RequestedLines) matches(lines Lines) bool {
 	for _, requested := range r {
 		line := lines.Of(requested.SKU)
@@ -120,5 +121,5 @@ func (r RequestedLines) matches(lines Lines) bool {
 
 // TooManyLines returns the error for an order that has more lines than the sale's max_lines allows.
 func TooManyLines(limit int64) error {
-	return Errorf(InvalidRequest, "lines: the order has too many lines; this sale's max_lines is %d", limit)
+	return Errorf(InvalidRequest, "lines: the list is too long; this sale's max_lines setting is %d", limit)
 }

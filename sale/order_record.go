@@ -1,18 +1,18 @@
 package sale
 
-// Record writes a reservation (an order that the gate has accepted) into the ledger. The order fails if too few units
-// are free, or if the buyer would exceed a limit. If too few units are free and the sale has a waiting list, the order
-// joins the list instead of failing.
+// The Record command writes an order that the gate has accepted into the ledger. The order fails if the buyer would
+// exceed a limit. If too few units are free, the order joins the waiting list. If the sale has no waiting list, such an
+// order fails.
 //
-// Record does not check the prices, the sale's start and end, or whether the sale is paused. The gate made these checks
-// when it accepted the order.
+// The command does not check the prices, the sale's start and end, or whether the sale is paused. The gate made these
+// checks when it accepted the order.
 type Record struct {
 	Order Order
 	// Rejected is true if the database has rejected the order's row. The order is then recorded as failed.
 	Rejected bool
 }
 
-// Records returns one [Record] command for each reservation.
+// The Records function returns one [Record] command for each order.
 func Records(orders []Order) []Command {
 	commands := make([]Command, len(orders))
 	for i, o := range orders {
@@ -45,7 +45,7 @@ func (c Record) decide(w *WorkingSet) Result {
 	o := c.Order
 	priority := o.Priority()
 	if w.mustWait(o) {
-		priority = Priority{} // the order takes no units yet, so other waiting orders need not be checked
+		priority = Priority{} // the order will only join the waiting list, so it takes no units from other orders
 	}
 	var reason Code
 	if refusal := w.checkStockAndLimits(o.Buyer, o.Lines, nil, priority); refusal != nil {

@@ -18,8 +18,8 @@ type Request struct {
 // only in a sale with a draw.
 const BadChances = -1
 
-// Reservation converts the request to an order with the status Queued. The gate later adds the prices, the currency,
-// the creation time and the waiting-list fields.
+// The Reservation method converts the request to an order with the status Queued. The gate later adds the prices, the
+// currency, the creation time and the waiting-list fields to the order.
 func (r Request) Reservation() Order {
 	lines := make(Lines, len(r.Lines))
 	for i, requested := range r.Lines {
@@ -33,14 +33,15 @@ func (r Request) Reservation() Order {
 	return o
 }
 
-// Body returns an order that contains only the metadata, the chances and the version. The gate stores these fields with
-// the reservation, but never reads them.
+// The Body method returns an order in which only Metadata, Chances and Version are set. When the gate accepts the
+// order, the gate stores these fields but never reads them.
 func (r Request) Body() Order {
 	return Order{Metadata: r.Metadata, Chances: max(0, r.Chances), Version: 1}
 }
 
-// Replay returns the result for a repeated order request, whose order o already exists. It returns [ErrKeyReused] if
-// the request differs from the original request. Later changes to the order do not affect this comparison.
+// Replay returns the result for a repeated order request. The argument o is the order that the original request
+// created. If r differs from the original request, the result contains [ErrKeyReused]. Later changes to the order do
+// not affect this comparison.
 func (r Request) Replay(o Order) Result {
 	lines := o.Lines
 	if o.FirstLines != nil {

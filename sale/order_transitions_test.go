@@ -112,7 +112,7 @@ func TestOrderStatusTransitions(t *testing.T) {
 		{script: "reject force", want: "failed", refusal: sale.WrongStatus, available: 1},
 		{script: "bob-buys record", want: "failed", available: 0},
 		{script: "close record", want: "failed", available: 1},
-		// A sale with an unpaid order does not close.
+		// The "close" command does nothing here, because the sale has an unpaid order.
 		{script: "record close 90s expire pay", want: "confirmed applied", available: 0},
 		{script: "pay", want: "", refusal: sale.OrderNotFound, available: 1},
 	} {

@@ -24,8 +24,8 @@ type Payment struct {
 	Reason    string // why the payment must be refunded: duplicate, late, waiting, expired, cancelled or failed
 	At        time.Time
 	Refunds   []PartialRefund
-	// WasApplied is true if the payment first had the status Applied, and was then fully refunded. The refund does not
-	// make the order unpaid again.
+	// WasApplied is true if the payment had the status Applied before it was fully refunded. The order still counts as
+	// paid after such a refund.
 	WasApplied bool
 }
 
@@ -66,9 +66,10 @@ func (o Order) wasPaid() bool { return slices.ContainsFunc(o.Payments, Payment.e
 
 // amountDue returns how much must still be paid for the order. Payments with the status Partial are ignored.
 //
-// If a paid order's lines were never changed, the result is 0, even after a refund. If the lines were changed, refunded
-// money does not count as paid. For example, a buyer removes a unit from the order and gets a refund for that unit. If
-// the buyer adds the unit again, the buyer must pay for it again.
+// If the order was paid and its lines were never changed, the result is 0, even after a refund.
+//
+// If the lines were changed, refunded money does not count as paid. For example, a buyer removes a unit from the order
+// and gets a refund for that unit. If the buyer adds the unit again, the buyer must pay for it again.
 func (o Order) amountDue() int64 {
 	switch {
 	case !o.wasPaid():

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// These are two reasons why a payment must be refunded. In all other cases, the reason is the order's status.
+// A payment that must be refunded has a Reason. The Reason is either one of these constants or the order's status.
 const (
 	duplicatePayment = "duplicate"
 	latePayment      = "late"
@@ -46,9 +46,9 @@ func (c Pay) decide(w *WorkingSet) Result {
 		p.Amount = *c.Amount
 	}
 	if i := o.Payment(c.Reference); i >= 0 {
-		// This request repeats an earlier payment. A request without an amount normally uses the order's total. But if
-		// the order's lines were changed, the total may have changed too. In that case, use the earlier payment's
-		// amount.
+		// This request repeats an earlier payment, so the two amounts must match. If the request has no amount, the
+		// default is calculated from the order's current total. If the order's lines were changed, that total may have
+		// changed since the earlier payment. In that case, use the earlier payment's amount as the default.
 		if c.Amount == nil && o.FirstLines != nil {
 			p.Amount = o.Payments[i].Amount
 		}

@@ -10,7 +10,7 @@ type Refund struct {
 	ID        OrderID
 	By        Actor
 	Reference string         // the reference of the payment to refund
-	Part      *PartialRefund // nil refunds the whole remaining amount, and requires a RefundDue payment
+	Part      *PartialRefund // if nil, all remaining money is refunded; the payment's status must be RefundDue
 }
 
 func (c Refund) Check() error {

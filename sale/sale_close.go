@@ -1,8 +1,9 @@
 package sale
 
-// Close closes a sale permanently. Before a worker sends Close, the worker checks that the sale has ended and that all
-// accepted orders are recorded in the ledger. At is the journal entry that was the newest during this check. If the
-// sale has changed since the check, Close does nothing, and the worker checks again.
+// The Close command closes a sale permanently. Before a worker sends the command, the worker checks that the sale has
+// ended and that all accepted orders are recorded in the ledger. The field At identifies the newest journal entry at
+// the time of this check. If the sale has changed since the check, the command does nothing, and the worker checks
+// again.
 type Close struct{ At Position }
 
 func (Close) needs(*Needs) {}

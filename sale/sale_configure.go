@@ -47,8 +47,8 @@ func (c Configure) needs(n *Needs) {
 func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
 	if c.DrawAt != nil && !c.DrawAt.IsZero() {
 		c.WaitingList = cmp.Or(c.WaitingList, new(true))
-		// If the new draw time is in the past, use the current time instead. Only orders placed before the draw time
-		// take part in the draw, so a time in the past would exclude the most recent orders.
+		// If the new draw time is in the past, use the current time instead. Only orders that were created before the
+		// draw time take part in the draw. So a draw time in the past would exclude the most recent orders.
 		if c.DrawAt.Before(now) && !c.DrawAt.Equal(s.DrawAt) {
 			c.DrawAt = &now
 		}
@@ -88,8 +88,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 		return Result{Err: ErrSaleClosed}
 	}
 	drawIsDue := w.Sale.AwaitsSealing() && !w.gateNow.Before(w.Sale.DrawAt)
-	// An end time at or before DrawAt cancels the draw. A draw that is already due must not be cancelled, so in that
-	// case move the end time to just after DrawAt.
+	// If the sale ends at or before DrawAt, the draw is cancelled. But once DrawAt has passed, the draw must not be
+	// cancelled. In that case, move the requested end time to just after DrawAt.
 	if drawIsDue && c.EndsAt != nil && !c.EndsAt.After(w.Sale.DrawAt) {
 		c.EndsAt = new(w.Sale.DrawAt.Add(time.Millisecond))
 	}
@@ -101,8 +101,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 		return Result{Repeat: true}
 	}
 	// A draw can be added or removed only if the sale has no orders. The waiting list can be disabled only if it is
-	// empty. Both checks must also count accepted orders that are not in the ledger yet. So the gate must briefly stop
-	// accepting orders, until the ledger can see every accepted order.
+	// empty. Both rules also apply to orders that the gate has accepted but that are not in the ledger yet. So request
+	// a StopOrders escrow, which makes the gate refuse new orders until the ledger can see every accepted order.
 	if s.HasDraw() != w.Sale.HasDraw() || w.Sale.WaitingList && !s.WaitingList {
 		if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {
 			return Result{Err: err}
@@ -113,8 +113,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// checkTimes checks the sequence of the sale's times, such as the start before the end. Times are checked only if the
-// command changes them.
+// checkTimes checks that the sale's times are in a valid sequence. For example, the start must be before the end. The
+// checks run only if the command changes a time.
 func (c Configure) checkTimes(w *WorkingSet, s Settings) error {
 	if c.EarlyStartsAt != nil {
 		if err := s.checkEarlyTime(); err != nil {

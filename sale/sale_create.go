@@ -20,7 +20,7 @@ func (c Create) Check() error {
 		return err
 	}
 	if len(c.Items) == 0 || len(c.Items) > MaxItems {
-		return Errorf(InvalidRequest, "items must list 1 to %d items, but lists %d", MaxItems, len(c.Items))
+		return Errorf(InvalidRequest, "items must list 1 to %d entries, but its length is %d", MaxItems, len(c.Items))
 	}
 	pools, err := c.checkPools()
 	if err != nil {
@@ -42,7 +42,7 @@ func (c Create) Check() error {
 // checkPools validates the pools and returns them in a map by name.
 func (c Create) checkPools() (map[string]*StockedPool, error) {
 	if len(c.Pools) > MaxPools {
-		return nil, Errorf(InvalidRequest, "pools may list at most %d pools, but lists %d", MaxPools, len(c.Pools))
+		return nil, Errorf(InvalidRequest, "pools may list at most %d entries, but has %d", MaxPools, len(c.Pools))
 	}
 	pools := map[string]*StockedPool{}
 	for i, pool := range c.Pools {
@@ -80,7 +80,8 @@ func (c Create) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// Repeats reports whether c is a retry of the command that created the sale. first is the sale's first journal entry.
+// The Repeats method reports whether c is a retry of the command that created the sale. The argument "first" is the
+// sale's first journal entry.
 func (c Create) Repeats(first Entry) bool {
 	var pools []Pool
 	var items []Item

@@ -2,16 +2,16 @@ package sale
 
 import "time"
 
-// A sale has an outage while its buyers cannot pay or cannot see their orders. An outage cannot be saved when it
-// happens, because the database may be unreachable. Instead, doors write heartbeats while there is no outage. A long
-// gap between two heartbeats then shows that there was an outage.
+// A sale has an outage while its buyers cannot pay or cannot see their orders. Doors cannot report an outage to the
+// database, because the database itself may be unreachable. Instead, doors regularly write a heartbeat to the database
+// while everything works. A long gap between two heartbeats then shows that there was an outage.
 
 const (
 	// HeartbeatInterval is how often doors write a heartbeat for a sale that has unpaid orders.
 	HeartbeatInterval = 500 * time.Millisecond
-	// MaxHeartbeatGap is the longest gap between heartbeats that does not count as an outage. It allows an interruption
-	// of two seconds. It also includes one HeartbeatInterval before the interruption and one after the interruption,
-	// because the nearest heartbeat on each side can be that far away.
+	// MaxHeartbeatGap is the longest gap between heartbeats that does not count as an outage. An interruption of two
+	// seconds is tolerated. The last heartbeat can be one HeartbeatInterval before the interruption starts, and the
+	// next heartbeat can be one HeartbeatInterval after the interruption ends. So two intervals are added.
 	MaxHeartbeatGap = 2*time.Second + 2*HeartbeatInterval
 )
 
@@ -33,9 +33,9 @@ func (s Sale) heartbeatGap(last Heartbeat, now time.Time) time.Duration {
 // NextHeartbeat returns the sale's new heartbeat. It is called when a door has just confirmed that buyers can pay and
 // can see their orders.
 //
-// After an outage, NextHeartbeat suspends the expiry of unpaid orders. The reason is that payments made during the
-// outage may be reported late, because payment providers retry their notifications with backoff. The suspension lasts
-// for min(length of the outage, payment window) + grace period.
+// A payment that was made during an outage may be reported late, because payment providers retry their notifications
+// with backoff. To give these reports time to arrive, NextHeartbeat suspends the expiry of unpaid orders after an
+// outage. The suspension lasts for min(length of the outage, payment window) + grace period.
 func (s Sale) NextHeartbeat(last Heartbeat, now time.Time) Heartbeat {
 	next := Heartbeat{At: now, SuspendedUntil: last.SuspendedUntil}
 	outage := s.heartbeatGap(last, now)
@@ -54,9 +54,9 @@ func (s Sale) ExpirySuspended(last Heartbeat, now time.Time) bool {
 	return IsOutage(s.heartbeatGap(last, now)) || last.At.Before(last.SuspendedUntil)
 }
 
-// LatestOverdue returns the time of the last heartbeat minus the grace period. An order is overdue if its payment
-// deadline (pay_by) is at or before the result. The current time is not used, because an outage may have prevented
-// buyers from paying since the last heartbeat.
+// LatestOverdue returns a cutoff time. An order is overdue if its payment deadline (pay_by) is at or before the cutoff.
+// The cutoff is the time of the last heartbeat minus the grace period. The last heartbeat is used instead of the
+// current time, because an outage may have prevented buyers from paying since that heartbeat.
 func (s Sale) LatestOverdue(last Heartbeat, now time.Time) time.Time {
 	if last.At.Before(now) {
 		now = last.At
@@ -64,11 +64,12 @@ func (s Sale) LatestOverdue(last Heartbeat, now time.Time) time.Time {
 	return now.Add(-seconds(s.PaymentGrace))
 }
 
-// SuspensionAfterRefusedPayment is called when the database has rejected a payment for the order. It returns a time
-// until which none of the sale's orders may expire.
+// SuspensionAfterRefusedPayment is called when the database has rejected a payment for the order. None of the sale's
+// orders may expire before the returned time.
 //
-// The result is the zero time (no suspension) if the order's status is not Unpaid, or if the order's deadline passed
-// more than an hour ago. Without the one-hour limit, a payment that is always rejected could suspend expiry forever.
+// The result is the zero time (no suspension) if the order's status is not Unpaid. The result is also the zero time if
+// the order's deadline passed more than an hour ago. Each rejection extends the suspension. So without the one-hour
+// limit, a payment that is retried and rejected again and again could suspend expiry forever.
 func (s Sale) SuspensionAfterRefusedPayment(o Order, now time.Time) time.Time {
 	if o.Status != Unpaid || now.Sub(o.PayBy) > time.Hour {
 		return time.Time{}

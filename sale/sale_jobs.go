@@ -87,7 +87,8 @@ func (w *WorkingSet) updateFirstDeadline(o Order) {
 	}
 }
 
-// ScheduleExpiry advances the sale's FirstDeadline after a worker has expired the overdue orders.
+// ScheduleExpiry sets the time of the sale's next check for overdue orders, by updating Sale.FirstDeadline. A worker
+// sends this command after the worker has expired the overdue orders.
 type ScheduleExpiry struct {
 	// Checked is the latest pay_by that the worker has checked for expiry.
 	Checked time.Time

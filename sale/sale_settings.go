@@ -50,7 +50,7 @@ func (s Sale) CheckChange(to Settings, now time.Time) error {
 	void := s.HasDraw() && !s.Draw.Sealed() && !s.AwaitsSealing()
 	switch {
 	case void && to.DrawAt.Before(to.EndsAt) && s.Totals.Failed > 0:
-		const detail = "ends_at cannot be later than draw_at; the sale was ended before its draw, " +
+		const detail = "ends_at cannot be moved to after draw_at; the sale was already ended before its draw, " +
 			"so orders that were waiting for the draw already have the status 'failed'"
 		return Errorf(WrongStatus, detail)
 	case moved && (s.Draw.Sealed() || !now.Before(s.DrawAt)):

@@ -23,8 +23,8 @@ func (c Catalogue) Stocks() Stocks {
 	return s
 }
 
-// Count updates the counters of the order's items and of their pools. It adds the order if sign is 1, and subtracts the
-// order if sign is -1.
+// The Count method updates the counters of the order's items and of their pools. If sign is 1, the order is added to
+// the counters. If sign is -1, the order is subtracted.
 func (s Stocks) Count(o Order, sign int64) {
 	for _, line := range o.Lines {
 		item := s.Items[line.SKU]
@@ -145,8 +145,8 @@ func (p StockedPool) Units() Units {
 	return Units{Stock: p.Stock, Unpaid: p.Unpaid, Confirmed: p.Confirmed, Waiting: p.Waiting}
 }
 
-// MaxAvailable returns an upper bound on the units that can still be sold. For items that belong to pools, the bound is
-// limited by the total number of free units in the pools.
+// MaxAvailable returns an upper bound on the number of units that can still be sold. It adds up the free units of all
+// items. The items that belong to pools together contribute at most the total number of free units in the pools.
 func (c Catalogue) MaxAvailable() int64 {
 	var unpooled, pooled, inPools int64
 	for _, item := range c.Items {

@@ -16,7 +16,8 @@ func (n StockName) check() error {
 	return CheckName("sku", n.SKU)
 }
 
-// demand describes the escrow that a command needs in order to lower this stock by the given number of units.
+// The demand method describes the escrow that a command needs before it can remove the given number of units from this
+// stock.
 func (n StockName) demand(kind EscrowKind, units int64) Demand {
 	switch {
 	case units <= 0:
@@ -84,9 +85,9 @@ func (c AdjustStock) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// SetStock sets a stock to an absolute number. If the new stock is less than the number of held units, the orders still
-// keep their units. The difference is called the shortfall. No more units are sold until orders have released enough
-// units.
+// SetStock sets a stock to an absolute number. The new stock may be less than the number of units that orders hold. The
+// orders then keep their units, and the number of missing units is called the shortfall. No more units are sold until
+// orders hold fewer units than the stock.
 type SetStock struct {
 	StockName
 	Stock int64
@@ -132,8 +133,8 @@ func (w *WorkingSet) unitsToChange(name StockName) (Units, error) {
 	return w.Items[name.SKU].Units(), nil
 }
 
-// applyStockChange applies a stock change that has already been validated. The argument cause supplies the actor and
-// the note for the journal.
+// applyStockChange applies a stock change that has already been validated. The fields cause.By and cause.Note are
+// written to the journal with the change.
 func (w *WorkingSet) applyStockChange(change StockChange, cause Change) {
 	cause.Kind = StockChanged
 	cause.Delta = change.Delta
@@ -148,9 +149,9 @@ func (w *WorkingSet) applyStockChange(change StockChange, cause Change) {
 	w.putItem(item, cause)
 }
 
-// writeOff removes the units of the lines from the stock of their items and pools. If a stock is already less than the
-// number of held units, writeOff removes correspondingly fewer units. For example, the stock is 4 and orders hold 5
-// units, so 1 unit is already missing. A line of 3 units then lowers the stock by only 2.
+// writeOff removes the units of the order lines from the stock of their items and pools. If orders hold more units than
+// a stock contains, the missing units count as already removed. For example, the stock is 4 and orders hold 5 units, so
+// 1 unit is missing. A line of 3 units then lowers the stock by only 2.
 func (w *WorkingSet) writeOff(lines Lines, cause Change) {
 	takeOut := func(change StockChange, quantity int64, units Units) {
 		change.Delta = units.Shortfall() - quantity

@@ -1,8 +1,8 @@
 package sale
 
-// checkStockAndLimits returns an error if an order cannot change from its current lines (held) to new lines (wanted).
-// Only quantities that increase are checked. So an order can keep its units even after the stock or a limit was
-// lowered. The order cannot take units that could go to a waiting order with a better priority.
+// checkStockAndLimits returns an error if an order cannot change from its current lines ("held") to new lines
+// ("wanted"). Only quantities that increase are checked. So an order can keep its units even after the stock or a limit
+// was lowered. Units count as unavailable if they could go to a waiting order that has priority over this order.
 func (w *WorkingSet) checkStockAndLimits(buyer string, wanted, held Lines, priority Priority) *Error {
 	for _, line := range wanted {
 		switch {

@@ -9,8 +9,9 @@ import (
 // already be taken. For this reason, a command that takes free units must first reserve them at the gate with an
 // escrow.
 //
-// The command first runs without an escrow. If the command passes all other checks, the ledger returns an
-// [EscrowNeededError]. The caller then gets the escrow from the gate, and sends the command again inside [WithEscrow].
+// The caller first sends the command without an escrow. If the escrow is the only thing that is missing, the ledger
+// returns an [EscrowNeededError]. The caller then gets the escrow from the gate, and sends the command again inside
+// [WithEscrow].
 
 // EscrowLifetime is how long an escrow is valid. After that time, the ledger rejects the escrow, and a worker may
 // release the escrow's units.
@@ -78,8 +79,9 @@ func (e Escrow) Check(demand Demand, now time.Time) error {
 	return nil
 }
 
-// WithEscrow is a command together with its escrow. The escrow's ID is saved in the first journal change that the
-// command makes. The gate can then end the escrow and apply that change in one atomic step.
+// WithEscrow is a command together with its escrow. The escrow's ID is saved in the first change that the command
+// writes to the journal. When the gate applies that change, the gate reads the ID and ends the escrow in the same
+// atomic step.
 type WithEscrow struct {
 	Command Command
 	Escrow  Escrow
@@ -98,9 +100,11 @@ func (c WithEscrow) decide(w *WorkingSet) Result {
 	return result
 }
 
-// checkEscrow checks that the current command has an escrow for the demand. A command must call checkEscrow after all
-// other checks. Otherwise the command could take an escrow and then fail, which would briefly block units for no
-// reason.
+// checkEscrow checks that the current command has an escrow for the demand. If the escrow is missing, the returned
+// error makes the command's sender get an escrow from the gate and retry.
+//
+// A command must call checkEscrow after all other checks. Otherwise the sender could get an escrow for a command that
+// then fails another check. That escrow would briefly block units for no reason.
 func (w *WorkingSet) checkEscrow(demand Demand) error {
 	takesNothing := demand.Kind != StopOrders && len(demand.Items)+len(demand.Pools) == 0
 	if takesNothing || w.Sale.Closed { // a closed sale accepts no orders, so no escrow is needed
@@ -109,8 +113,8 @@ func (w *WorkingSet) checkEscrow(demand Demand) error {
 	return w.escrow.Check(demand, w.now)
 }
 
-// orderDemand describes the escrow that is needed for changing an order from its current lines (held) to new lines
-// (wanted).
+// orderDemand describes the escrow that is needed to change an order. The argument "held" contains the order's current
+// lines, and "wanted" contains the new lines.
 func (w *WorkingSet) orderDemand(buyer string, wanted, held Lines) Demand {
 	var increases claims
 	increases.add(w.Stocks, wanted, 1)

@@ -25,7 +25,7 @@ type PoolNames string
 // NewPoolNames validates a list of pool names from a request, and joins the names.
 func NewPoolNames(names []string) (PoolNames, error) {
 	if len(names) > MaxItemPools {
-		return "", Errorf(InvalidRequest, "pools may list at most %d pools, but lists %d", MaxItemPools, len(names))
+		return "", Errorf(InvalidRequest, "pools may list at most %d names, but has %d", MaxItemPools, len(names))
 	}
 	for i, name := range names {
 		if err := CheckName("pools: each name", name); err != nil {
@@ -56,7 +56,7 @@ func (p PoolNames) List() []string { return slices.Collect(p.All()) }
 
 func (p PoolNames) String() string { return "[" + strings.Join(p.List(), ", ") + "]" }
 
-// checkKnown returns an error if any of the names is missing from pools.
+// checkKnown returns an error if any name in p is not a key of the given map.
 func (p PoolNames) checkKnown(pools map[string]*StockedPool) error {
 	for name := range p.All() {
 		if pools[name] == nil {

@@ -16,7 +16,7 @@ const (
 	MaxPools     = 100
 	MaxItemPools = 5
 	MaxLines     = 20
-	MaxQuantity  = 10_000 // the units in one order; JavaScript could round the total price of a larger order
+	MaxQuantity  = 10_000 // units per order; with more, the total price could lose precision in JavaScript
 	MaxStock     = 1_000_000_000
 	MaxPrice     = 100_000_000_000
 	MaxAmount    = 2 * MaxPrice * MaxQuantity // twice the highest order total, which leaves room for tax

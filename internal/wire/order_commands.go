@@ -40,7 +40,7 @@ type NewPayment struct {
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type Refund struct {
-	Reference string `json:"reference" doc:"The reference of the payment that you refunded. Send only this field to report the full refund of a payment that has the status 'refund_due'."`
+	Reference string `json:"reference" doc:"The reference of the payment that you refunded. If the payment has the status 'refund_due' and you refunded all of it, omit the other fields."`
 
 	Amount          *int64  `json:"amount_minor,omitzero" doc:"The amount that you refunded, in the currency's minor unit (such as cents). Send it together with refund_reference."`
 	RefundReference *string `json:"refund_reference,omitzero" doc:"Your ID for this refund. The ID must be unique within the order, and makes the request safe to retry. Send this field together with amount_minor."`
@@ -82,7 +82,8 @@ func EventOf(e sale.Event) Event {
 	return event
 }
 
-// Events is one page of a sale's events. Events is also the body of a webhook request. In a webhook, Next is empty.
+// The Events type is one page of a sale's events. The same type is the body of a webhook request, where the field Next
+// is empty.
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type Events struct {

@@ -23,7 +23,7 @@ type NewOrder struct {
 	Metadata Texts     `json:"metadata,omitzero" doc:"Your own text values to store with the order, such as an address. The limit is 20 values and 1 KiB in total. A request with a buyer token may contain metadata only if the sale has buyer_metadata turned on."`
 
 	Chances *int64 `json:"chances,omitzero" minimum:"1" maximum:"100" doc:"The buyer's weight in the draw. Having 3 chances is like having 3 raffle tickets. Only the shop's backend may send this field."`
-	Early   *bool  `json:"early,omitzero" doc:"Set this to true to give the buyer early access. The buyer may then order before the sale starts, beginning at the sale's early_starts_at. Only the shop's backend may send this field."`
+	Early   *bool  `json:"early,omitzero" doc:"Set this to true to give the buyer early access. The buyer may then order from the time early_starts_at, which is before the sale's normal start. Only the shop's backend may send this field."`
 }
 
 // NewLine is one line in a request to place or change an order.
@@ -39,11 +39,11 @@ func (n NewLine) requestedLine() sale.RequestedLine {
 	return sale.RequestedLine{SKU: n.SKU, Quantity: Or(n.Quantity, 1), ExpectedPrice: n.ExpectedPrice}
 }
 
-// Texts is the metadata field of an order request. The values are pointers, so that a JSON null can be detected and
-// refused. With plain strings, a null would be read as "".
+// The Texts type is the "metadata" field of an order request. The values are pointers, so that a JSON null can be
+// detected and refused. With plain strings, a null would be read as "".
 type Texts map[string]*string
 
-// Metadata validates the values and returns them in the stored format, which is a JSON object with sorted keys.
+// The Metadata method validates t and converts it to the stored format, which is a JSON object with sorted keys.
 func (t Texts) Metadata() (sale.Metadata, error) {
 	if len(t) == 0 {
 		return "", nil

@@ -18,7 +18,7 @@ type Problem struct {
 	Code         sale.Code         `json:"code"` // package rest adds the possible values to the OpenAPI schema
 	Detail       string            `json:"detail" doc:"An explanation of the error for people to read. Programs should check the field 'code' instead."`
 	Availability sale.Availability `json:"availability,omitzero" enum:"in_stock,held,sold_out" doc:"More detail for the error 'sold_out'. The value 'in_stock' means that a smaller quantity is available. 'held' means that no units are free now, but units in unpaid orders may go back on sale. 'sold_out' means that no units are left."`
-	SKU          string            `json:"sku,omitzero" doc:"The SKU of the line that caused the error, if the request contained the field 'lines'."`
+	SKU          string            `json:"sku,omitzero" doc:"The SKU of the order line that caused the error. Present only if the request contained the field 'lines'."`
 }
 
 func (p *Problem) Error() string { return p.Detail }

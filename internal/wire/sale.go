@@ -181,7 +181,7 @@ type SaleList struct {
 //nolint:lll // a struct tag cannot be split over several lines
 type Sale struct {
 	Settings
-	Gate                string     `json:"gate,omitzero" enum:"ready,rebuilding,unreachable,closed" doc:"The status of the gate (the sale's data in Redis). While the status is 'rebuilding' or 'unreachable', buyers get HTTP status 503. During that time, the 'available' fields can be too high, because accepted orders that are not in MySQL yet cannot be counted."`
+	Gate                string     `json:"gate,omitzero" enum:"ready,rebuilding,unreachable,closed" doc:"The status of the gate (the sale's data in Redis). While the status is 'rebuilding' or 'unreachable', buyers get HTTP status 503. With these two statuses, the 'available' fields are calculated from MySQL only. They can be too high, because some accepted orders may not be in MySQL yet."`
 	Queued              int64      `json:"queued" doc:"The number of orders that have been accepted and are not recorded in MySQL yet."`
 	OldestQueuedSeconds float64    `json:"oldest_queued_seconds"`
 	Decimals            int        `json:"currency_decimals" doc:"The number of decimal places of the currency. For example, with 2 decimal places, an amount of 12900 means 129.00."`

@@ -25,7 +25,7 @@ type SaleChange struct {
 	Paused        *bool   `json:"paused,omitzero"`
 
 	WaitingList   *bool     `json:"waiting_list,omitzero" doc:"Whether the sale has a waiting list. If it does, an order joins the list when too few units are free. You can turn this off only while no orders are waiting."`
-	DrawAt        Removable `json:"draw_at,omitzero" doc:"The time of the draw. You can change this setting only while the existing draw_at is still in the future. If the new time is in the past, the draw happens immediately."`
+	DrawAt        Removable `json:"draw_at,omitzero" doc:"The time of the draw. You can change this setting only before the draw time that is currently set. If you send a time in the past, the draw happens immediately."`
 	EarlyStartsAt Removable `json:"early_starts_at,omitzero"`
 	EarlyScope    Removable `json:"early_scope,omitzero"`
 }
