@@ -1,7 +1,7 @@
 package intake
 
-// SetMaxBufferedOrders lowers the limit on the number of orders that the door buffers in memory. A quick test cannot
-// reach the real limit.
+// SetMaxBufferedOrders lowers the limit on the number of orders that the door buffers in memory. Reaching the real
+// limit would make a test too slow.
 func (in *Intake) SetMaxBufferedOrders(orders int) {
 	in.receipts.buffer.mu.Lock()
 	defer in.receipts.buffer.mu.Unlock()

@@ -10,13 +10,14 @@ import (
 )
 
 // heartbeatJob returns the periodic job that writes heartbeats to MySQL. A heartbeat shows that buyers can currently
-// pay at this door. If no door writes heartbeats, buyers may be unable to pay, so unpaid orders do not expire.
+// pay at this door. If no door writes heartbeats, Doorbuster assumes that buyers cannot pay, and suspends the expiry of
+// unpaid orders.
 func heartbeatJob(s *store.Store) periodic.Job {
 	run := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, timing.Request)
 		defer cancel()
-		// Read the time from Redis. If the read fails, the previous reading is good enough. The error is not logged
-		// here, because failed order requests already show that Redis is unreachable.
+		// Update this process's estimate of Redis's clock. If the update fails, the previous estimate is good enough.
+		// The error is not logged here, because failed order requests already show that Redis is unreachable.
 		_ = s.ReadClock(ctx)
 		return s.Heartbeats.RunOnce(ctx)
 	}

@@ -63,8 +63,8 @@ func New(c Config) *Intake {
 	return in
 }
 
-// Order accepts or refuses an order request within [timing.Request]. If the result is an order with the status
-// "queued", the order is already on disk: either in MySQL or in Redis's append-only file.
+// Order accepts or refuses an order request. The method's timeout is [timing.Request]. If the result is an order with
+// the status "queued", the order is already on disk: either in MySQL or in Redis's append-only file.
 func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 	deadline := time.Now().Add(timing.Request)
 	reserved, err := in.reserving.One(ctx, in.store.Reservations.BatchKey(r.ID.Sale()), r)
@@ -87,8 +87,8 @@ func (in *Intake) Order(ctx context.Context, r sale.Request) sale.Result {
 }
 
 // acceptReplay handles a repeated request for an order that still has the status "queued". The door that took the first
-// request may have crashed before writing a receipt, so acceptReplay writes an extra receipt. It also remembers the
-// order, so that further repeats do not cause more receipts.
+// request may have crashed before writing a receipt, so acceptReplay writes an extra receipt. It then remembers the
+// order, to avoid writing another receipt if the request arrives again.
 func (in *Intake) acceptReplay(ctx context.Context, o sale.Order, deadline time.Time) error {
 	if in.replays.has(o) {
 		return nil
@@ -110,15 +110,15 @@ type gateAnswer struct {
 	writing *receiptWrite
 }
 
-// reserve sends a batch of order requests to the gate. It then writes the receipts of all new orders together, in the
-// background. If the orders were passed to the receipt writer one by one, the first order would be written alone. That
-// order would then need a separate worker task and a separate transaction.
+// The reserve method sends a batch of order requests to the gate. It then passes all new orders together to the receipt
+// writer, which works in the background. The writer starts as soon as it receives an order. So if the orders were
+// passed one by one, the first order would get its own receipt, worker task and transaction.
 func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request) ([]gateAnswer, error) {
 	in.batchSizes.Observe(float64(len(requests)))
 	maxQueued := in.maxQueued
 	if in.receipts.buffer.full() {
-		// With a limit of 0, the gate accepts no new orders. The gate still returns refusals such as "sold out", and
-		// still answers repeated requests for orders that are already in the ledger.
+		// Set the limit on queued orders to 0, so that the gate accepts no new orders. The gate still returns refusals
+		// such as "sold out", and still answers repeated requests for orders that are already in the ledger.
 		maxQueued = 0
 	}
 	answers, err := in.store.Reservations.Reserve(ctx, requests, maxQueued)

@@ -12,7 +12,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// door is an Intake whose store contains one sale. No worker is running.
+// The door type is an Intake whose store contains one sale. No worker is running.
 type door struct {
 	*rig.Stores
 	*intake.Intake
@@ -43,7 +43,8 @@ func request(buyer string) sale.Request {
 	return sale.Request{ID: sale.NewOrderID(rig.Slug, buyer, "k"), Buyer: buyer, Lines: rig.OneShoe()}
 }
 
-// order places an order for the buyer. It returns the order's status, or the error code if the order is refused.
+// The order method places an order for the buyer. It returns the order's status, or the error code if the order is
+// refused.
 func (d door) order(buyer string) string {
 	result := d.Order(d.t.Context(), request(buyer))
 	if result.Err != nil {

@@ -39,15 +39,15 @@ func receiptInterval(orders []sale.Order) time.Duration {
 const maxEnqueueing = 32
 
 // errNotDurable is returned when the gate has accepted an order, but the door cannot confirm that the order is on disk.
-// Such an order could be lost if both Redis and this door stopped. The gate keeps the order and the order's hold, so a
-// repeated request returns the same order.
+// Such an order could be lost if both Redis and this door stopped. This error does not cancel the order or release its
+// hold, so a repeated request returns the same order.
 var errNotDurable = &sale.Error{
 	Code:   sale.Unavailable,
 	Detail: "the order cannot be stored safely at the moment; send the same request again",
 }
 
-// receiptWriter saves accepted orders to disk. The writes are batched separately from the calls to the gate. So if the
-// gate refuses a request, the response never waits for a slow write.
+// receiptWriter saves accepted orders to disk. These writes have their own queue, separate from the queue of calls to
+// the gate. So a slow write never delays the response to a request that the gate refuses.
 type receiptWriter struct {
 	store      *store.Store
 	queue      *tasks.Queue
@@ -71,8 +71,8 @@ func newReceiptWriter(c Config) *receiptWriter {
 	limits := batch.Limits{Size: command.MaxPerTransaction, Waiting: 64, Timeout: timing.ReceiptWrite}
 	w.writes = batch.New(limits, w.write)
 	w.writes.Interval = receiptInterval
-	// Redis may fsync its append-only file only once a second, so one batch must be large enough for all orders that
-	// arrive in one second.
+	// Each batch waits until Redis syncs its append-only file, and that wait can take a second. So one batch must have
+	// room for all orders that arrive in one second.
 	w.fsyncs = batch.New(batch.Limits{Size: 50_000, Waiting: 2, Timeout: 2 * timing.RedisIO}, w.awaitFsync)
 	w.enqueueing.SetLimit(maxEnqueueing)
 	return w
@@ -103,8 +103,8 @@ func (w *receiptWriter) await(ctx context.Context, write receiptWrite, o sale.Or
 	return nil
 }
 
-// write writes the orders' receipts to MySQL, and reports for each order whether the write succeeded. While MySQL is
-// marked as unavailable, the function writes nothing.
+// The write method writes the orders' receipts to MySQL, and reports for each order whether the write succeeded. While
+// MySQL is marked as unavailable, the function writes nothing.
 func (w *receiptWriter) write(ctx context.Context, _ string, orders []sale.Order) ([]bool, error) {
 	w.batchSizes.Observe(float64(len(orders)))
 	if w.buffer.mysqlIsDown() {
@@ -128,8 +128,8 @@ func (w *receiptWriter) awaitFsync(ctx context.Context, _ string, orders []sale.
 	return make([]struct{}, len(orders)), nil
 }
 
-// receiptBatch contains receipts that share one ID. It also contains the task that tells a worker to record these
-// receipts.
+// receiptBatch contains one receipt for each of one or more sales. All these receipts have the same ID. The batch also
+// contains the task that tells a worker to record these receipts.
 type receiptBatch struct {
 	receipts      []ledger.Receipt
 	task          codec.Task

@@ -11,7 +11,7 @@ import (
 const maxReplays = 50_000
 
 // replaySet remembers the queued orders for which this door has already written an extra receipt. A door writes an
-// extra receipt when a buyer repeats an order request.
+// extra receipt when a buyer repeats an order request, in case the first receipt was never written.
 type replaySet struct {
 	mu   sync.Mutex
 	seen map[reservationKey]bool

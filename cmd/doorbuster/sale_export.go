@@ -55,8 +55,8 @@ func (c *exportCommand) fileName() string {
 
 func printExported(e exportResult) { fmt.Printf("Saved %s.\n", e.File) }
 
-// save writes the download to a temporary file, and renames that file when the download is complete. So a failed
-// download never leaves a partial export on disk.
+// The save function writes the download to a temporary file. When the download is complete, the temporary file gets its
+// final name. So a failed download never leaves a partial export on disk.
 func save(file string, from io.Reader) (size int64, err error) {
 	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
 		return 0, badInput{fmt.Errorf("%s is not a regular file", file)}

@@ -86,7 +86,7 @@ func (s serviceSettings) run(ctx context.Context, door *app.Door, worker *app.Wo
 	log.Info("stopping")
 	watchdog := time.AfterFunc(app.StopTimeout, func() {
 		if err := running.Unwritten(); err != nil {
-			log.Error("shutdown timed out before the receipts of all accepted orders were written", "error", err)
+			log.Error("shutdown timed out; some accepted orders have no receipt in MySQL yet", "error", err)
 			os.Exit(1)
 		}
 		log.Warn("shutdown timed out; other processes will finish the remaining work")

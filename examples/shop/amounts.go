@@ -22,8 +22,9 @@ func toStripe(minor int64, currency string) (int64, error) {
 	return minor, nil
 }
 
-// fromStripe converts an amount from Stripe's units to Doorbuster's minor units, and rounds up. The shop converts the
-// paid amount and the discount separately. If both were rounded down, their sum could be less than the order's total.
+// fromStripe converts an amount from Stripe's units to Doorbuster's minor units, and rounds up. Rounding down could
+// make a fully paid order look underpaid, because the paid amount and the discount are converted separately and then
+// added.
 func fromStripe(amount int64, currency string) int64 {
 	switch strings.ToUpper(currency) {
 	case "ISK", "UGX":

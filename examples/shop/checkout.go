@@ -82,9 +82,9 @@ func (s *shop) openCheckout(ctx context.Context, o order) (checkout, error) {
 	}
 	s.checkouts.add(o.ID, c.ID)
 
-	// Read the order again, because it may have expired, or been cancelled or paid, while the checkout was being
-	// created. Normally, Doorbuster's webhook event makes the shop close the checkouts of such an order. But an event
-	// that arrived before the new checkout was stored did not close the new checkout.
+	// While the checkout was being created, the order may have expired, or been cancelled or paid. Doorbuster's webhook
+	// event for that change may have arrived too early to close the new checkout. So read the order again, and close
+	// the new checkout here if necessary.
 	o, err = s.door.order(ctx, o.ID)
 	if err != nil {
 		return checkout{}, err
@@ -135,8 +135,8 @@ func (s *shop) closeCheckouts(ctx context.Context, orderID string) error {
 	return nil
 }
 
-// checkouts stores, for each order, the IDs of the Stripe checkouts that may still be open. A real shop would store
-// these IDs in its database.
+// The checkouts type stores, for each order, the IDs of the Stripe checkouts that may still be open. A real shop would
+// store these IDs in its database.
 type checkouts struct {
 	mu      sync.Mutex
 	byOrder map[string][]string

@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// door is the shop's HTTP client for Doorbuster's public API.
+// The door type is the shop's HTTP client for Doorbuster's public API.
 type door struct {
 	client      *http.Client
 	url, bearer string
@@ -70,8 +70,8 @@ func (d door) order(ctx context.Context, id string) (order, error) {
 	return o, err
 }
 
-// report tells Doorbuster about a payment or a refund for an order. The parameter "route" is the last part of the URL
-// path, and is either "payments" or "refunds".
+// The report method tells Doorbuster about a payment or a refund for an order. The parameter "route" is the last part
+// of the URL path, and is either "payments" or "refunds".
 func (d door) report(ctx context.Context, id, route string, body any) error {
 	text, err := json.Marshal(body)
 	if err != nil {
@@ -115,7 +115,7 @@ type line struct {
 	Quantity int64
 }
 
-// description lists the order's items, as in "2 × adult, 1 × child".
+// The description method lists the order's items, as in "2 × adult, 1 × child".
 func (o order) description() string {
 	parts := make([]string, len(o.Lines))
 	for i, l := range o.Lines {

@@ -182,8 +182,8 @@ func (c *session) notify(kind string, about object) {
 	}))
 }
 
-// refund creates a refund with the given status. The refund then goes through the statuses in the parameter "further",
-// one after another. For each status, Stripe's notifications are stored in the session.
+// The refund method creates a refund with the given status, and then applies each status in the parameter "further".
+// For each status, the method adds Stripe's notifications to the checkout session.
 func (c *session) refund(amount int64, status string, further ...string) object {
 	c.refunded += amount
 	r := object{
@@ -213,8 +213,8 @@ func (c *session) refund(amount int64, status string, further ...string) object 
 	return r
 }
 
-// tab represents the browser tab that shows one Stripe checkout. The methods of tab simulate what the buyer and the
-// shop's staff do at Stripe.
+// A tab is a simulated browser tab that shows one Stripe checkout. Its methods simulate what the buyer and the shop's
+// staff do at Stripe.
 type tab struct {
 	t      *testing.T
 	stripe *fakeStripe

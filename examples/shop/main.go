@@ -20,9 +20,9 @@ type settings struct {
 	jwtSecret, webhookSecret           string
 	stripeURL, stripeKey, stripeSecret string
 
-	// observe is called for each event from Doorbuster, after the shop has handled the event.
+	// The observe callback is called for each event from Doorbuster, after the shop has handled the event.
 	observe func(event)
-	// alert is called for each problem that the shop's staff must solve by hand.
+	// The alert callback is called for each problem that the shop's staff must solve by hand.
 	alert func(error)
 }
 

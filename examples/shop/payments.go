@@ -40,9 +40,9 @@ func (s *shop) handleNotification(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// applyNotification tells Doorbuster about the payment or refund in a Stripe notification. The function never cancels
-// an order. After an expired or failed checkout, the buyer may still pay in another checkout. After a refund, the buyer
-// may still have the goods.
+// applyNotification tells Doorbuster about the payment or refund in a Stripe notification. An expired or failed
+// checkout does not cancel the order, because the buyer may still pay in another checkout. A refund does not cancel the
+// order either, because the buyer may still have the goods.
 func (s *shop) applyNotification(ctx context.Context, n notification) error {
 	switch n.Type {
 	case "checkout.session.completed", "checkout.session.async_payment_succeeded":

@@ -27,7 +27,7 @@ func permutations(n int) [][]int {
 	return all
 }
 
-// scenario is a sequence of actions at Stripe for one order with a total of 100.00.
+// A scenario is a sequence of actions at Stripe for one order. The order's total is 100.00.
 type scenario struct {
 	name          string
 	notifications int
@@ -283,8 +283,8 @@ func TestAReferenceIsUniqueOnlyWithinItsOrder(t *testing.T) {
 	f.deliver(notificationsOf(checkout))
 	f.Pay(second.ID, checkout.state().paymentIntent).Is("200").Has(`{"order": {"status": "confirmed"}}`)
 
-	// Both orders now have the same Stripe payment, but the money belongs to the first order. So the shop must not
-	// refund the payment when the second order is cancelled.
+	// The same Stripe payment has now been reported for both orders, but the buyer paid only for the first order. So
+	// the shop must not refund the payment when the second order is cancelled.
 	f.Act(second.ID, "cancel", `{"even_if_confirmed": true}`).Is("200")
 	f.awaitEvents()
 	rig.Equal(t, "amount refunded", checkout.state().refunded, 0)

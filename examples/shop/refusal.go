@@ -2,12 +2,12 @@ package main
 
 import "errors"
 
-// refusal is the error for a request that the door, Stripe or this shop has refused.
+// A refusal is the error for a request that the door, Stripe or this shop has refused.
 type refusal struct {
 	status       int // the HTTP status of the response, or 0 if this shop itself has refused
 	code, detail string
-	// permanent is true if a retry can never succeed. An error from a wrong API key or URL is not permanent, because an
-	// operator can correct the setting.
+	// The field "permanent" is true if a retry can never succeed. A wrong API key or URL is not a permanent error,
+	// because a retry can succeed after an operator corrects the setting.
 	permanent bool
 }
 

@@ -90,8 +90,8 @@ func (s stripe) checkoutOf(ctx context.Context, paymentIntent string) (checkout,
 	return list.Data[0], nil
 }
 
-// refundRemaining refunds the part of a payment that has not been refunded yet. The request contains no amount, so a
-// repeated request cannot refund too much.
+// refundRemaining refunds the part of a payment that has not been refunded yet. The request contains no amount, so
+// Stripe calculates the remaining amount itself. A repeated request therefore cannot refund too much.
 func (s stripe) refundRemaining(ctx context.Context, paymentIntent string) error {
 	form := url.Values{"payment_intent": {paymentIntent}}
 	err := s.call(ctx, http.MethodPost, "/v1/refunds", form, &refund{})

@@ -17,9 +17,9 @@ type event struct {
 	Payment  payment
 }
 
-// receiver is the endpoint for Doorbuster's webhook. It calls the function "handle" for each event that has not been
-// handled yet. A real shop would use one database transaction to store the event's ID and to handle the event (or to
-// queue a job for the event).
+// The receiver type is the endpoint for Doorbuster's webhook. It calls the function "handle" for each event that has
+// not been handled yet. A real shop would use one database transaction for two steps: marking the event's ID as
+// handled, and handling the event (or queuing a job for it).
 type receiver struct {
 	verifier *webhooks.Webhook
 	handle   func(context.Context, event) error

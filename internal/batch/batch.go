@@ -22,8 +22,8 @@ type Limits struct {
 	Size int
 	// Waiting is the maximum number of queued batches for one key.
 	Waiting int
-	// Running is how many batches may run at once across all keys, or 0 for no limit. At the limit, the next batch
-	// waits briefly for a running batch to finish. More calls can still join the waiting batch. See [Slots].
+	// Running is the maximum number of concurrent batches for all keys together, or 0 for no limit. At the limit, the
+	// next batch waits briefly for a running batch to finish. More calls can still join the waiting batch. See [Slots].
 	Running int
 	// Timeout is the timeout for one batch. The timeout starts when the first call joins the batch, so the time in the
 	// queue counts too.
@@ -111,7 +111,7 @@ func (b *Batcher[In, Out]) Do(ctx context.Context, key string, inputs ...In) ([]
 	return b.Start(key, inputs...).Wait(ctx)
 }
 
-// One is [Batcher.Do] for a single input.
+// One calls [Batcher.Do] with a single input, and returns the single output.
 func (b *Batcher[In, Out]) One(ctx context.Context, key string, input In) (Out, error) {
 	outputs, err := b.Do(ctx, key, input)
 	if err != nil {

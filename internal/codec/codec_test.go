@@ -17,8 +17,8 @@ const (
 	id  = sale.OrderID("kicks." + key)
 )
 
-// fill sets every field of v to a non-zero value, and uses different values where possible. If a format does not store
-// a field, a test then finds a zero in that field after encoding and decoding.
+// The fill function sets every field of v to a non-zero value, and uses different values where possible. This lets a
+// test detect a field that the encoder omits, because that field is zero after decoding.
 func fill(t *testing.T, v reflect.Value, next *int64) {
 	*next++
 	switch value := v.Addr().Interface().(type) {
@@ -156,8 +156,8 @@ func TestABasketSurvivesARoundTripAndADamagedColumnIsAnError(t *testing.T) {
 
 func TestOrderDetailsCannotOverrideAColumn(t *testing.T) {
 	record := codec.OrderDetails(sale.Order{Payments: []sale.Payment{{Reference: "a", Status: sale.Applied}}})
-	// Change the record's Protocol Buffers tag from the field Payments to the field Reason. The record is then invalid,
-	// because Reason belongs in a separate table column.
+	// Change a Protocol Buffers tag, so that the record contains the field Reason instead of the field Payments. The
+	// record is then invalid, because Reason must be stored in its own table column, not in this record.
 	record[3] = 7<<3 | 2
 	var o sale.Order
 	if err := codec.ReadOrderDetails(record, &o); !errors.Is(err, codec.ErrMalformed) {

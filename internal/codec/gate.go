@@ -20,9 +20,9 @@ import (
 //   - The metadata is the order's JSON metadata, or empty.
 //   - The body is a binary record with all other fields.
 //
-// The gate's Lua scripts always parse the header. They parse the stamp only for an order on the waiting list, and they
-// parse no other part. The scripts set the link to the previous order, so the Go code sends the record without that
-// field. If a queued order is joining the waiting list, the header has the status "joining" instead of "queued".
+// The gate's Lua scripts always parse the header. They parse the stamp only for an order on the waiting list. They
+// never parse the metadata or the body. The Go code omits the link to the previous order, because the scripts add that
+// link. If a queued order is joining the waiting list, the header has the status "joining" instead of "queued".
 
 // keptMetadata is a marker that is sent to the gate instead of an order's metadata. It tells the gate to keep the
 // metadata that is already stored for the order.
@@ -56,9 +56,9 @@ func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	return AppendGateTail(b, *o)
 }
 
-// joinOffsetBase returns the time one microsecond before the order was created, in Unix microseconds. When an order
-// joins the waiting list, the gate stores the time of joining as an offset from this base, to save space. A real offset
-// is always at least 1, so the offset 0 can mean "never joined".
+// joinOffsetBase returns the time one microsecond before the order was created, in Unix microseconds. The gate stores
+// when an order joined the waiting list as an offset from this base time, to save space. An order cannot join before it
+// is created, so the offset is at least 1. The value 0 is therefore free to mean "never joined".
 func joinOffsetBase(o *sale.Order) int64 { return o.CreatedAt.UnixMicro() - 1 }
 
 // AppendGateTail appends the last two parts of an order's record at the gate: the metadata and the body.
@@ -121,8 +121,8 @@ func ReadStamp(stamp string, o *sale.Order) error {
 }
 
 // ReadGateStock decodes the gate's record of an item or a pool (a stock that several items share), and returns the unit
-// counts. The result "terms" is the unparsed end of the record. It contains the operator's settings for the item or
-// pool, starting with the stock.
+// counts. The return value "terms" is the rest of the record as text. That text contains the configured stock, followed
+// by the operator's other settings for the item or pool.
 func ReadGateStock(record string) (units sale.Units, terms string, err error) {
 	fields := tabReader{rest: record}
 	units.Queued = fields.number()

@@ -9,18 +9,19 @@ import (
 	"doorbuster/sale"
 )
 
-// message is a Protocol Buffers message that is being written or read. Each field function in this file handles one
-// field: it reads the field if m.reading is true, and writes the field otherwise. Fields must be listed in the order of
-// their tags. A field with a zero value is not written, and an unknown field makes the message malformed.
+// The message type is a Protocol Buffers message that is being written or read. This file has one function for each
+// type of field. Such a function reads a field if m.reading is true, and writes the field otherwise. Call these
+// functions in ascending order of the fields' tags. A field with a zero value is not written, and an unknown field
+// makes the message malformed.
 type message struct {
 	reading   bool
 	bytes     []byte // the output when writing, or the remaining input when reading
 	malformed bool
 }
 
-// has writes or reads the tag of a field. When writing, the method appends the tag only if the parameter "set" is true.
-// When reading, the method consumes the tag only if that tag comes next in the input. If the result is true, the caller
-// must then write or read the field's value.
+// The method "has" writes or reads the tag of a field. When writing, the method appends the tag only if the parameter
+// "set" is true. When reading, the method consumes the tag only if that tag comes next in the input. If the result is
+// true, the caller must then write or read the field's value.
 func (m *message) has(tag protowire.Number, kind protowire.Type, set bool) bool {
 	if !m.reading {
 		if set {
@@ -39,7 +40,8 @@ func (m *message) has(tag protowire.Number, kind protowire.Type, set bool) bool 
 	return true
 }
 
-// skip advances the input by length bytes. A negative length means that package protowire found a parse error.
+// The skip method discards the next bytes of the input. The parameter "length" is the number of bytes. A negative
+// length means that package protowire found a parse error.
 func (m *message) skip(length int) {
 	if length < 0 {
 		m.malformed = true
@@ -48,8 +50,8 @@ func (m *message) skip(length int) {
 	m.bytes = m.bytes[length:]
 }
 
-// require marks the message as malformed if the condition is false. The method does nothing when the message is being
-// written.
+// The require method marks the message as malformed if the condition is false. The method does nothing when the message
+// is being written.
 func (m *message) require(condition bool) {
 	if m.reading && !condition {
 		m.malformed = true
@@ -93,7 +95,7 @@ func flag(m *message, tag protowire.Number, value *bool) {
 // year10000 is the start of the year 10000, in Unix milliseconds. MySQL and RFC 3339 support only earlier times.
 const year10000 = 253_402_300_800_000
 
-// instant writes or reads a time as Unix milliseconds.
+// The instant function writes or reads a time as Unix milliseconds.
 func instant(m *message, tag protowire.Number, value *time.Time) {
 	var ms int64
 	if !m.reading && !value.IsZero() {
@@ -106,7 +108,7 @@ func instant(m *message, tag protowire.Number, value *time.Time) {
 	}
 }
 
-// sum writes or reads a total amount of money as a decimal string.
+// The sum function writes or reads a total amount of money as a decimal string.
 func sum(m *message, tag protowire.Number, value *sale.Sum) {
 	digits := value.String()
 	text(m, tag, &digits)
@@ -117,7 +119,8 @@ func sum(m *message, tag protowire.Number, value *sale.Sum) {
 	}
 }
 
-// nested writes or reads a nested message. The nested message is written only if the parameter "set" is true.
+// The function "nested" writes or reads a nested message. The nested message is written only if the parameter "set" is
+// true.
 func nested[T any](m *message, tag protowire.Number, set bool, value *T, fields func(*message, *T)) {
 	if !m.has(tag, protowire.BytesType, set) {
 		return
@@ -129,7 +132,7 @@ func nested[T any](m *message, tag protowire.Number, set bool, value *T, fields 
 	}
 }
 
-// optional writes or reads a nested message through a pointer that may be nil.
+// The function "optional" writes or reads a nested message through a pointer that may be nil.
 func optional[T any](m *message, tag protowire.Number, value **T, fields func(*message, *T)) {
 	if !m.has(tag, protowire.BytesType, *value != nil) {
 		return
@@ -142,7 +145,7 @@ func optional[T any](m *message, tag protowire.Number, value **T, fields func(*m
 	}
 }
 
-// list writes or reads a repeated field of nested messages.
+// The list function writes or reads a repeated field of nested messages.
 func list[L ~[]T, T any](m *message, tag protowire.Number, values *L, fields func(*message, *T)) {
 	if !m.reading {
 		for i := range *values {

@@ -7,8 +7,8 @@ import (
 	"doorbuster/sale"
 )
 
-// receipt is the body of a receipt row. In format versions 1 and 2, the tasks in the workers' queue also used this
-// structure as their payload.
+// The receipt type is the body of a receipt row. In format versions 1 and 2, the tasks in the workers' queue also used
+// this structure as their payload.
 type receipt struct {
 	ID     string // set only in records of version 2
 	Orders []sale.Order

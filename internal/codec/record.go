@@ -16,8 +16,8 @@ import (
 )
 
 // Version is the format version that this release writes. Increase Version when you add a field, unless the current
-// version has never been released. An older release then refuses the new records. Without that refusal, the older
-// release could rewrite a record and lose the new field.
+// version has never been released. An older release refuses records with a higher version. Otherwise it could rewrite
+// such a record and lose the new field.
 const Version = 3
 
 // magicByte is the first byte of every record since version 2. Records of version 1 are text, and never start with this
@@ -33,8 +33,8 @@ var ErrLaterVersion = &sale.Error{
 	Detail: "a later release of Doorbuster has written this data; upgrade this process to that release",
 }
 
-// Unreadable wraps a decoding error, and adds the name of the record. If the record is damaged, the error gets the code
-// [sale.Internal], which tells the client that a retry will not help.
+// Unreadable wraps a decoding error, and adds the text in the parameter "record", which says what was being read. If
+// the record is damaged, the error gets the code [sale.Internal], which tells the client that a retry will not help.
 func Unreadable(record string, err error) error {
 	if errors.Is(err, ErrLaterVersion) {
 		return fmt.Errorf("reading %s: %w", record, err)

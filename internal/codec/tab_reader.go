@@ -34,7 +34,7 @@ func (t *tabReader) number() int64 {
 
 func (t *tabReader) flag() bool { return t.number() != 0 }
 
-// instant reads a Unix time in milliseconds. The value 0 is read as the zero time.
+// The instant method reads a Unix time in milliseconds. The value 0 is read as the zero time.
 func (t *tabReader) instant() time.Time {
 	ms := t.number()
 	if ms < 0 || ms >= year10000 {

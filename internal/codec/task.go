@@ -8,8 +8,8 @@ import (
 )
 
 // Task is a message that tells a worker about new receipts. It is sent through asynq, the task queue library. A door
-// can write the receipts of several sales in one SQL statement, with one receipt per sale. All these receipts have the
-// same ID, which is in the field Receipt.
+// can write the receipts of several sales in one SQL statement, with one receipt per sale. These receipts share one ID
+// and one task. The field Task.Receipt contains the ID.
 type Task struct {
 	Receipt string
 	Sales   []TaskSale

@@ -7,7 +7,8 @@ import (
 )
 
 // Version 1 is a text format with one line for each record. Fields are separated by tabs and identified by position.
-// Such records stay in the ledger forever, so never change which input the functions in this file accept.
+// Such records stay in the ledger forever, so the functions in this file must always accept exactly the same input as
+// today.
 
 func version1Settings(line string) (sale.Settings, error) {
 	fields := tabReader{rest: line}

@@ -29,8 +29,8 @@ func linesFields(m *message, lines *sale.Lines) {
 	m.require(linesAreValid(*lines))
 }
 
-// AppendLines encodes order lines, and appends the result to b. The lines identify a group of orders on a waiting list.
-// All orders in a group ask for the same SKUs and quantities.
+// AppendLines encodes order lines, and appends the result to b. On a waiting list, orders with the same SKUs and
+// quantities form a group. The encoded lines identify such a group.
 func AppendLines(b []byte, lines sale.Lines) []byte { return appendRecord(b, &lines, linesFields) }
 
 // ReadLines reads what [AppendLines] wrote.

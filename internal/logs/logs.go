@@ -79,8 +79,9 @@ type problem struct {
 	repeats  int
 }
 
-// count registers one occurrence of the problem, and returns whether to log it. If the result "report" is true, the
-// result "repeats" is the number of occurrences that were suppressed since the problem was last logged.
+// The count method registers one occurrence of a warning or error. The return value "report" is true if this occurrence
+// must be logged. In that case, "repeats" is the number of occurrences that were suppressed since the last logged
+// occurrence.
 func (p *problems) count(key string, now time.Time) (repeats int, report bool) {
 	const maxRemembered = 1000
 	p.mu.Lock()

@@ -27,8 +27,8 @@ type Metrics struct {
 // New returns metrics that are all zero.
 //
 // If a package knows all values of a label, the package should create the series for each value at startup. Otherwise a
-// series appears only at its first use, and Prometheus never sees the initial 0. If a whole sale then happens between
-// two scrapes, rate() shows no increase.
+// series appears only at its first use, and Prometheus never sees the initial 0. If a sale then starts and ends between
+// two scrapes, Prometheus sees only the final value, and rate() shows no increase.
 func New() *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector())

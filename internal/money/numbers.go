@@ -17,8 +17,8 @@ type Reader struct {
 
 // Count parses a whole number, which may contain thousands separators.
 func (r Reader) Count(text string) (int64, error) {
-	// A stock such as "2.500" may mean 2500 units, or 2.5 kg of goods that are sold by weight. So "2.500" is refused if
-	// the file normally uses a point as its decimal mark, and "2,500" is refused if the file's decimal mark is a comma.
+	// A stock such as "2.500" may mean 2500 units, or 2.5 kg of goods that are sold by weight. Count refuses such a
+	// number if its separator (point or comma) is also the file's usual decimal mark.
 	plain, isPlain := parsePlain(text)
 	grouped, isGrouped := parseGrouped(text)
 	if isPlain && isGrouped && r.hasUsualDecimalMark(text) {
@@ -46,8 +46,8 @@ var (
 	nonDigit      = regexp.MustCompile(`\D`)
 )
 
-// read parses a number that may have up to the given number of decimal places, and returns it as a scaled integer. For
-// example, "19.9" with 2 decimal places returns 1990.
+// The read method parses a number that may have up to the given number of decimal places, and returns it as a scaled
+// integer. For example, "19.9" with 2 decimal places returns 1990.
 func (r Reader) read(text string, decimals int) (int64, error) {
 	text = strings.TrimPrefix(text, "+")
 	plain, isPlain := parsePlain(text)
@@ -84,7 +84,7 @@ func (r Reader) resolveAmbiguous(text string, plain, grouped decimal, decimals i
 		grouped.whole, text)
 }
 
-// decimal contains the digits before and after a number's decimal mark.
+// The decimal type contains the digits before and after a number's decimal mark.
 type decimal struct{ whole, fraction string }
 
 // parsePlain parses a number that has no thousands separators.
@@ -110,7 +110,8 @@ func parseGrouped(text string) (decimal, bool) {
 	return decimal{whole: nonDigit.ReplaceAllString(groups, ""), fraction: fraction}, true
 }
 
-// scale returns the number multiplied by 10 to the power of decimals. It returns an error instead of rounding.
+// The scale method returns the number multiplied by 10^decimals. If the result is not a whole number, the method
+// returns an error.
 func (d decimal) scale(decimals int) (int64, error) {
 	fraction := strings.TrimRight(d.fraction, "0")
 	if len(fraction) > decimals {

@@ -16,8 +16,9 @@ var (
 	noFraction = regexp.MustCompile(`^[.,/][-–—]+`)
 )
 
-// Price parses a price, and returns it in minor units. The text may include the currency's code or symbol. The error
-// messages have no subject, as in "is not a number", so the caller must put the name of the price field first.
+// Price parses a price, and returns it in minor units. The text may include the currency's code or symbol. Each error
+// message is an incomplete sentence, such as "is not a number". The caller must put the name of the price field before
+// the message.
 func (r Reader) Price(text, code string) (int64, error) {
 	decimals, known := Decimals(code)
 	if !known {

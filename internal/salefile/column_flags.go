@@ -48,9 +48,9 @@ func (c ColumnChoices) has(field string) bool {
 	return chosen
 }
 
-// decides reports whether the user's --column flags already determine the column for the field. If so, the caller must
-// not detect the column from the headings. The fields "price" and "price_minor" are alternatives, so choosing a column
-// for either field decides both.
+// The method "decides" reports whether the user's --column flags already determine the column for the field. If so, the
+// caller must not detect the column from the headings. The fields "price" and "price_minor" are alternatives, so
+// choosing a column for either field decides both.
 func (c ColumnChoices) decides(field string) bool {
 	isPrice := field == "price" || field == "price_minor"
 	return c.has(field) || isPrice && c["price"]+c["price_minor"] != ""

@@ -9,7 +9,7 @@ import (
 	"doorbuster/internal/money"
 )
 
-// column is one column of a CSV file, together with the item field that the column seems to contain.
+// The column type describes one column of a CSV file, including which item field the column seems to contain.
 type column struct {
 	meaning
 	index   int
@@ -126,8 +126,8 @@ func (r *reader) assignByHeading(t *table, field string, columns []column) {
 	}
 }
 
-// bestHeadings returns the columns with the best heading for the field. The best heading is the earliest match in
-// [knownHeadings]. If no column has a known heading, bestHeadings returns all columns.
+// bestHeadings returns the columns whose heading comes earliest in the field's list of [knownHeadings]. If none of the
+// headings is in that list, bestHeadings returns all the given columns.
 func (r *reader) bestHeadings(field string, columns []column) []column {
 	for rank := range knownHeadings(field) {
 		best := filter(columns, func(c column) bool { return rankOf(c.heading, field, r.Sale.Currency) == rank })
@@ -158,7 +158,7 @@ func (r *reader) faultAmbiguous(t *table, field string, columns []column) {
 	}
 	problem := fmt.Sprintf("more than one column could contain the field %s", field)
 	if len(columns) == 1 {
-		problem = fmt.Sprintf("the %s column is missing or empty, but the column %.80q may contain this field",
+		problem = fmt.Sprintf("the %s column is missing or empty, but its values may be in the column %.80q",
 			field, columns[0].heading)
 	}
 	r.fault(t.header.line, "%s; choose the column with %s", problem, strings.Join(flags, " or "))
@@ -200,8 +200,8 @@ func (r *reader) checkPriceColumn(t *table) {
 	}
 }
 
-// noteColumns tells the user about each skipped column that has values. An export from a shop system has dozens of
-// skipped columns. So for an export, noteColumns adds only one note, with a list of the columns that are used.
+// noteColumns adds a note for the user about each skipped column that has values. A file exported from a shop system
+// has dozens of skipped columns. For such a file, noteColumns instead adds a single note that lists the used columns.
 func (r *reader) noteColumns(t *table, columns []column) {
 	if t.export.system != "" {
 		read := quotedHeadings(filter(columns, t.reads))

@@ -16,7 +16,7 @@ type row struct {
 	skipReason string // why the row is skipped, or "" if it is an item
 }
 
-// cell returns the cell at index, or "" if the row has too few cells.
+// The cell method returns the cell at the given index, or "" if the row has too few cells.
 func (r row) cell(index int) string {
 	if index >= len(r.cells) {
 		return ""
@@ -50,7 +50,8 @@ func newCSVReader(text string, separator rune) *csv.Reader {
 	return reader
 }
 
-// rows iterates over the rows that are not blank. A second iteration continues where the previous iteration stopped.
+// The rows method iterates over the rows that are not blank. A second iteration continues where the previous iteration
+// stopped.
 func (s *rowSource) rows(yield func(row) bool) {
 	for {
 		start := s.reader.InputOffset()

@@ -10,8 +10,8 @@ import (
 	"doorbuster/internal/money"
 )
 
-// fields contains the unparsed values of one CSV row or one YAML mapping, by field name. The methods parse the values,
-// and add any errors to the [reader].
+// The fields type contains the unparsed values of one CSV row or one YAML mapping, by field name. The methods parse the
+// values, and add any errors to the [reader].
 type fields struct {
 	reader  *reader
 	line    int
@@ -25,7 +25,7 @@ type cell struct {
 	line int
 }
 
-// presence says whether a field is required or optional.
+// The presence type says whether a field is required or optional.
 type presence bool
 
 const (
@@ -54,7 +54,8 @@ func (f *fields) text(name string, n presence) string {
 	return f.cells[name].text
 }
 
-// list returns the elements of a list field. If the field contains a single value instead, the method reports an error.
+// The list method returns the elements of a field whose value must be a list. If the field contains a single value
+// instead, the method reports an error.
 func (f *fields) list(name string) []*yaml.Node {
 	if f.has(name) {
 		f.reader.fault(f.cells[name].line, "%s must be a list", name)
@@ -80,8 +81,8 @@ func (f *fields) number(name string, n presence, read func(string) (int64, error
 
 func (f *fields) count(name string, n presence) int64 { return f.number(name, n, f.numbers.Count) }
 
-// currency returns the ISO 4217 code in the field "currency". If the code is missing or unknown, the method reports an
-// error and returns "".
+// The currency method returns the ISO 4217 code in the field "currency". If the code is missing or unknown, the method
+// reports an error and returns "".
 func (f *fields) currency() string {
 	code := strings.ToUpper(f.text("currency", required))
 	if _, known := money.Decimals(code); code != "" && !known {
@@ -120,9 +121,9 @@ var (
 	)
 )
 
-// time parses a timestamp field, and returns the time in RFC 3339 format. The value must start with the year and end
-// with a UTC offset. Other formats are ambiguous: 01/03/2027 may be in January or March, and a time without an offset
-// may be in any time zone.
+// The time method parses a timestamp field, and returns the time in RFC 3339 format. The value must start with the year
+// and end with a UTC offset. Other formats are ambiguous: 01/03/2027 may be in January or March, and a time without an
+// offset may be in any time zone.
 func (f *fields) time(name string, n presence) string {
 	text := strings.ToUpper(f.text(name, n))
 	if text == "" {

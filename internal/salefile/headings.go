@@ -8,9 +8,9 @@ import (
 	"doorbuster/internal/money"
 )
 
-// meaning says which item field a column heading refers to. The member "field" is empty if the heading matches no
-// field. The member "certain" is false if the heading only resembles the field's name. A column with an uncertain
-// heading is used only if the user chooses it with --column.
+// A meaning is the item field, such as "price", that a column heading refers to. If the heading is not recognised,
+// meaning.field is empty. If the heading only resembles the item field's name, meaning.certain is false. A column with
+// an uncertain heading is used only if the user chooses it with --column.
 type meaning struct {
 	field   string
 	certain bool
@@ -55,7 +55,8 @@ func anyWord(words string) *regexp.Regexp { return regexp.MustCompile(`(^|_)(` +
 
 var (
 	// These patterns match words that are ignored in the heading of a price column or a stock column. For example,
-	// "Price incl. VAT" is treated like "Price". These words do not change how the column's values are read.
+	// "Price incl. VAT" is treated like "Price". The values in the column are not adjusted for these words, so no tax
+	// is added or removed.
 	besidePrice = anyWord(`in|incl?|including|included|excl?|excluding|excluded|vat|tax|gst|net|gross|each`)
 	besideCount = anyWord(`in|units|pcs|pieces`)
 
@@ -68,8 +69,8 @@ var (
 	poolWord     = anyWord(`pools?`)
 	minorUnit    = anyWord(`cents?|pence|minor`)
 
-	// These words in a heading show that the column contains something other than the selling price, the stock or the
-	// limit per buyer. Examples are "Cost price", "Low stock" and "Download limit".
+	// These patterns recognise misleading headings. For example, "Cost price" is not the selling price, "Low stock" is
+	// not the stock, and "Download limit" is not the limit per buyer.
 	otherPrice = anyWord(`cost|wholesale|purchase|supplier|compare|msrp|rrp|map|was|old|original|shipping|measure`)
 	otherStock = anyWord(`min\w*|low|reorder|safety|threshold|value|increments?|pack|per|sold|id|code|location`)
 	otherLimit = anyWord(`downloads?|weight|age|length|width|height|size|stock`)
@@ -95,8 +96,9 @@ func rankOf(heading, field, currency string) int {
 			return besidePrice.MatchString(word) || money.IsCodeOrSymbol(word, currency)
 		})
 	case "stock":
-		// Remove words such as "in" and "units", unless the heading starts with "in". The heading "In stock" must not
-		// become "stock", because an "In stock" column often contains "yes" or "no" instead of a number.
+		// Remove words such as "in" and "units", unless the heading starts with "in". Otherwise the heading "In stock"
+		// would be shortened to "stock" and accepted as the stock column. But an "In stock" column often contains "yes"
+		// or "no" instead of a number.
 		if len(words) > 0 && words[0] != "in" {
 			words = slices.DeleteFunc(words, besideCount.MatchString)
 		}

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// magentoColumns matches the Magento columns to ignore: inventory and cart settings, and prices other than the
-// product's own selling price.
+// magentoColumns matches the Magento columns to ignore. These columns contain inventory settings, cart settings, or
+// prices that are not the product's own selling price.
 var magentoColumns = regexp.MustCompile(`^(use_config_|is_|msrp|bundle_|tier_price|group_price|custom_option|super_` +
 	`|associated_|related_|upsell_|links_|gift_|notify_|stock_|special_(price_)?(from|to)_|price_(type|view)` +
 	`|(min|max)_(cart_|sale_)?qty$|minimal_price$|out_of_stock_qty$|manage_stock$|deferred_stock|enable_qty)`)
@@ -33,7 +33,7 @@ func magento(t *table) shopExport {
 			// Magento 1 writes such a row to add a category or a store view to the previous product.
 			return "the row only adds details to the product above it"
 		case !isMain(r) && hasMainRow[sku]:
-			return "the row is a store view, and the product is read from its main row"
+			return "the row is a store view of a product that is read from another row"
 		case kind == "configurable" || kind == "grouped" || kind == "bundle":
 			return "the product is only the parent of other products"
 		}

@@ -12,7 +12,8 @@ import (
 
 var afterComma = regexp.MustCompile(`^\d{2,3}$`)
 
-// misalignment returns an error message if the row's cells may be under the wrong headings. Otherwise it returns "".
+// The misalignment method returns an error message if the row's cells may be under the wrong headings. Otherwise it
+// returns "".
 func (t *table) misalignment(r row) string {
 	switch {
 	case t.hasOpenQuote(r):
@@ -36,7 +37,7 @@ func (t *table) splitsPrice(r row) bool {
 	return !strings.ContainsAny(r.cell(price.index), ".,") && afterComma.MatchString(r.cell(price.index+1))
 }
 
-// overflows reports whether the row has a non-empty cell to the right of the last heading.
+// The overflows method reports whether the row has a non-empty cell to the right of the last heading.
 func (t *table) overflows(r row) bool {
 	headed := len(t.header.cells)
 	for t.header.cells[headed-1] == "" {
@@ -49,9 +50,9 @@ func (t *table) overflows(r row) bool {
 // isShifted reports whether an unquoted separator inside a value may have moved the row's later cells to the right. For
 // example, the unquoted name "Tin, large" is read as two cells, so the row has one cell too many.
 //
-// [table.overflows] misses a shifted row whose last cell is empty, so isShifted counts the cells. If the last column
-// contains a required field, the last cell of a valid row is never empty. In that case, [table.overflows] is enough,
-// and isShifted returns false.
+// A shift normally moves the row's last value beyond the last heading, and [table.overflows] detects that value.
+// isShifted counts the cells, so it also detects a shift when the last value is empty. If the last column is a required
+// field, the last value must not be empty. In that case, isShifted skips the count and returns false.
 func (t *table) isShifted(r row) bool {
 	last := len(t.header.cells) - 1
 	for field, c := range t.columns {

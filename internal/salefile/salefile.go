@@ -55,7 +55,8 @@ func (f Fault) String() string {
 	return fmt.Sprintf("%s, line %d: %s", f.File, f.Line, f.Message)
 }
 
-// reader reads the sale's YAML or JSON file and then the CSV file of items. It collects the result of both files.
+// The reader type reads the sale's YAML or JSON file and then the CSV file of items. It collects the result of both
+// files.
 type reader struct {
 	Result
 	items    Items
@@ -63,8 +64,8 @@ type reader struct {
 	skus     map[string]position // the file and line in which each SKU first appeared
 	rowNotes []rowNote
 	// backorderedUnits is the sum of all negative stocks in the file, as a positive number. It is needed to recognise a
-	// spreadsheet's "Total" row. The total in that row includes the negative stocks, but the reader has replaced them
-	// with 0.
+	// spreadsheet's "Total" row. The spreadsheet's total includes the negative stocks, but each negative stock is
+	// imported as 0. So the total is lower than the sum of the imported stocks by this amount.
 	backorderedUnits int64
 }
 
@@ -109,7 +110,7 @@ func (r *reader) readFile(path string, maxSize int, parse func(text string)) {
 	r.read(file, maxSize, parse)
 }
 
-// read parses one file, and sorts that file's faults by line number.
+// The read method parses one file, and sorts that file's faults by line number.
 func (r *reader) read(file io.Reader, maxSize int, parse func(text string)) {
 	text, err := readText(file, maxSize)
 	if err != nil {

@@ -22,8 +22,8 @@ limit_per_buyer: 2
 payment_window_seconds: 600
 `
 
-// read writes the sale's YAML and the items' CSV to temporary files, and parses them. If items is empty, there is no
-// CSV file.
+// The read function writes the sale's YAML and the items' CSV to temporary files, and parses them. If the parameter
+// "items" is empty, there is no CSV file.
 func read(t *testing.T, sale, items string, columns ...string) salefile.Result {
 	t.Helper()
 	choices, err := salefile.ParseColumnFlags(columns)

@@ -17,7 +17,7 @@ type shopExport struct {
 	noStockHint string
 	// skipReason returns the reason why a row is not an item, or "" if the row is an item.
 	skipReason func(t *table, r row) string
-	// adapt converts the fields of a row from the shop system's conventions to Doorbuster's conventions.
+	// The adapt function converts the fields of a row from the shop system's conventions to Doorbuster's conventions.
 	adapt func(t *table, r row, f *fields)
 }
 
@@ -81,8 +81,8 @@ func zeroBackorders(f *fields) {
 	f.reader.noteRow(f.line, "the stock is negative, so it is read as 0")
 }
 
-// fallBackToRegular uses the row's regular price if the row has no reduced price, as the shop system itself would. The
-// function does something only if the user has chosen the export's column of reduced prices as the price column.
+// fallBackToRegular uses the row's regular price if the row has no reduced price, as the shop system itself would. This
+// rule applies only if the user has chosen to read prices from the column of reduced prices.
 func fallBackToRegular(t *table, r row, f *fields, offerKey, regularKey string) {
 	if keyOf(t.columns["price"].heading) != offerKey || f.has("price") {
 		return

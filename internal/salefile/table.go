@@ -14,7 +14,7 @@ const (
 	maxRows = 100_000
 )
 
-// table is a parsed CSV file, with the mapping from item fields to columns.
+// A table is a parsed CSV file, with the mapping from item fields to columns.
 type table struct {
 	separator rune
 	titles    []row // the rows above the header
@@ -140,7 +140,7 @@ func (t *table) valuesUnder(index int) []string {
 	return values
 }
 
-// has reports whether the table has at least one of these headings, which are given in snake case.
+// The method "has" reports whether the table has at least one of these headings, which are given in snake case.
 func (t *table) has(keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool {
 		_, found := t.indexes[key]
@@ -148,8 +148,8 @@ func (t *table) has(keys ...string) bool {
 	})
 }
 
-// value finds the first of the given snake-case headings that exists in the table, and returns the row's cell under
-// that heading. The result is "" if the table has none of the headings.
+// The value method returns the row's cell under one of the given snake-case headings. It uses the first of these
+// headings that the table has. The result is "" if the table has none of the headings.
 func (t *table) value(r row, keys ...string) string {
 	for _, key := range keys {
 		if index, found := t.indexes[key]; found {
@@ -159,14 +159,14 @@ func (t *table) value(r row, keys ...string) string {
 	return ""
 }
 
-// reads reports whether any item field is read from the column.
+// The method "reads" reports whether any item field is read from the column.
 func (t *table) reads(c column) bool {
 	name, hasName := t.columns["name"]
 	return t.readsAsData(c) || hasName && name.index == c.index
 }
 
-// readsAsData reports whether any item field other than "name" is read from the column. The item's name is the only
-// field that may share a column with another field.
+// readsAsData reports whether any item field other than "name" is read from the column. The field "name" is excluded
+// because it is the only field that may be read from the same column as another field.
 func (t *table) readsAsData(c column) bool {
 	for field, assigned := range t.columns {
 		if field != "name" && assigned.index == c.index {

@@ -137,9 +137,9 @@ func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 	return f
 }
 
-// escapes matches a JSON escape for a UTF-16 surrogate pair. The pattern also matches all other backslash escapes, so
-// that both characters of \\ are consumed together. Otherwise, in the text \\ud83d, the second backslash could be
-// mistaken for the start of a pair.
+// The escapes pattern matches a UTF-16 surrogate pair in JSON, such as \ud83d\ude00. The pattern also matches a
+// backslash together with any next character. Otherwise, in the text \\ud83d, the second backslash could be mistaken
+// for the start of a surrogate pair.
 var escapes = regexp.MustCompile(`\\u[dD][89abAB]\w\w\\u\w{4}|\\.`)
 
 // joinSurrogates replaces each escaped UTF-16 surrogate pair in JSON text with the actual character. JSON allows these

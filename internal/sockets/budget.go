@@ -8,8 +8,9 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// memoryPerConnection is the number of bytes of memory that a process reserves for each connection to the door. A long
-// poll uses less than half of this amount. The remainder is for the kernel's socket buffers and the door's other work.
+// memoryPerConnection is the number of bytes of memory that a process reserves for each connection to the door. A
+// connection that waits in a long poll uses less than half of this amount. The remainder is for the kernel's socket
+// buffers and the door's other work.
 const memoryPerConnection = 50_000
 
 // Budget contains the maximum numbers of connections for one process. The door and the admin API each have a separate
@@ -22,7 +23,8 @@ type Budget struct {
 }
 
 // ProcessBudget computes the connection limits from this process's limit on open files, and from the memory of the
-// container or machine. The Go runtime has already raised the soft limit on open files to the hard limit.
+// container or machine. ProcessBudget does not need to raise the soft limit on open files, because the Go runtime
+// raises it to the hard limit at startup.
 func ProcessBudget() (Budget, error) {
 	var files syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil {

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// busy is the value of Conn.idleSince while the server is handling a request on the connection.
+// The constant "busy" is the value of Conn.idleSince while the server is handling a request on the connection.
 const busy = -1
 
 // Conn is a connection that a [Listener] has accepted. The HTTP server must call [Conn.MarkBusy] and [Conn.MarkIdle],
@@ -23,7 +23,7 @@ type Conn struct {
 }
 
 // readBufferSize is large enough for most requests. The HTTP library fasthttp reads a request in two steps: the first
-// byte, and then the rest. With a buffer of this size, the two reads need only one system call.
+// byte, and then the rest. The first step fills the buffer, so the second step usually needs no system call.
 const readBufferSize = 2 << 10
 
 func (c *Conn) Read(buffer []byte) (int, error) { return c.buffered.Read(buffer) }

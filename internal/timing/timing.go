@@ -34,13 +34,13 @@ const (
 	// ReceiptRetry is how often a door retries writing the receipts that it has buffered in memory.
 	ReceiptRetry = 500 * time.Millisecond
 
-	// GateWarmUp is how long a newly rebuilt gate waits before accepting orders. A gate is rebuilt after Redis has lost
-	// the gate's data. Doors may then still be writing receipts for orders that were accepted before the loss. The wait
-	// is long enough for those receipts to reach MySQL, even if a write needs one retry.
+	// GateWarmUp is how long a newly rebuilt gate waits before accepting orders. A gate must be rebuilt when Redis
+	// loses the gate's data. During the rebuild, doors may still be writing the receipts of orders that the old gate
+	// accepted. The wait is long enough for those receipts to reach MySQL, even if a write needs one retry.
 	GateWarmUp = ReceiptWrite + 2*ReceiptRetry
 
-	// DrawDelay is how long a draw waits after its scheduled time (the setting "draw_at"). Some orders enter the draw
-	// at the last moment. The delay lets their receipts reach MySQL before the draw runs.
+	// DrawDelay is how long a draw waits after its scheduled time (the setting "draw_at"). An order may be accepted
+	// just before that time. The delay lets the order's receipt reach MySQL before the draw runs.
 	DrawDelay = 200 * time.Millisecond
 
 	// Fsync is how long a door waits for Redis to sync the append-only file to disk. A door waits for this sync only
@@ -51,18 +51,18 @@ const (
 // Normally, a task in the queue tells a worker to record a receipt. If the task is lost or delayed, a periodic recovery
 // job records the receipt instead.
 const (
-	// Linger is the longest time that a worker waits before recording a receipt. The wait lets the worker record later
-	// receipts in the same transaction.
+	// Linger is the longest time that a worker waits before recording a receipt. If more receipts arrive during the
+	// wait, the worker can record them all in one transaction.
 	Linger = 200 * time.Millisecond
 
-	// OverdueReceipt is how long a receipt may wait for a worker's task. After this time, the periodic recovery job
-	// records the receipt.
+	// OverdueReceipt is the age at which a receipt counts as overdue if no worker has recorded it. The periodic
+	// recovery job records overdue receipts.
 	OverdueReceipt = time.Second
 
-	// OrphanedReservation is how long the periodic recovery job waits for the missing receipt of an order that the gate
-	// has accepted. The wait is long enough even if the gate replied slowly to the door. After the wait, the job
-	// assumes that no receipt will arrive, and records the order from the gate's data. sale.CloseDelay must not be
-	// shorter than OrphanedReservation.
+	// OrphanedReservation applies when the gate has accepted an order, but MySQL has no receipt for the order. The
+	// periodic recovery job waits this long for the receipt, and then records the order from the gate's data. The wait
+	// allows for a slow reply from the gate, because the door writes the receipt only after that reply. sale.CloseDelay
+	// must not be shorter than OrphanedReservation.
 	OrphanedReservation = RedisIO + GateWarmUp
 
 	// RetryStuckReceipt is the delay before a worker retries a receipt that could not be read or recorded.
@@ -97,15 +97,16 @@ const (
 	// lowest lock timeout that MySQL allows.
 	SharedLockWait = time.Second
 
-	// ConnectionLifetime is the age at which a MySQL connection is replaced. Without this limit, a read-only connection
-	// would stay connected to the old primary server forever after another server has become the primary.
+	// ConnectionLifetime is the age at which a MySQL connection is replaced. The limit matters after a failover. Reads
+	// may still succeed on the old primary server, so without this limit a read-only connection could use that server
+	// forever.
 	ConnectionLifetime = 20 * time.Second
 )
 
 // SlowTransaction is how long a sale's transaction may run before it counts as blocked. A worker then stops waiting for
-// that transaction, and continues with other sales. The value is several times the duration of a normal transaction,
-// even with a full batch of orders. The value must stay far below one second, because one sale must never delay other
-// sales by more than one second.
+// that transaction, and continues with other sales. A normal transaction is several times faster than this limit, even
+// with a full batch of orders. The value must stay far below one second, because one sale must never delay other sales
+// by more than one second.
 const SlowTransaction = 400 * time.Millisecond
 
 // TimeSlice is how long a periodic job works on one sale without interruption. The job then checks again which work is

@@ -55,13 +55,13 @@ type Log struct {
 	Next int64  `json:"next,omitzero" doc:"To get the next page, send this value as the query parameter 'before'. The last page does not contain this field."`
 }
 
-// Blocked lists the buyers who are blocked in a sale.
+// Blocked is the list of buyers who are blocked in a sale.
 type Blocked struct {
 	Buyers []string `json:"buyers"`
 }
 
-// Activity contains two statistics for a sale: the number of orders in each recent second, and the number of refused
-// requests for each error code.
+// Activity contains two statistics for a sale: the number of orders per second over a recent period, and the number of
+// refused requests for each error code.
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type Activity struct {
