@@ -32,7 +32,7 @@ const (
 	pageTTLPerItem = 50 * time.Microsecond
 )
 
-// page is a sale's public JSON document, encoded and ready to send.
+// A page is a sale's public JSON document, encoded and ready to send.
 type page struct {
 	body       []byte // nil while the sale's gate is being rebuilt
 	etag       string
@@ -41,8 +41,8 @@ type page struct {
 }
 
 // routePage adds the route of the sale page. Concurrent requests for one sale form a batch, and the door reads the sale
-// once for the whole batch. The read starts after the batch's last request has arrived, so the responses are up to
-// date. The exception is a sale with more than largePageItems items, whose page the door caches briefly.
+// once for the whole batch. The read starts only after all requests in the batch have arrived, so no request gets old
+// data. Only a large sale (more than largePageItems items) can return old data, because its page is cached briefly.
 func (d *Door) routePage() {
 	limits := batch.Limits{Size: 50_000, Waiting: 2, Timeout: timing.Request}
 	d.pages = batch.New(limits, func(ctx context.Context, slug string, readers []struct{}) ([]*page, error) {

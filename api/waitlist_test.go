@@ -54,8 +54,8 @@ func TestAnOrderWaitsAndIsServedAtThePriceAtWhichItJoined(t *testing.T) {
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
 
-// startBots places orders continuously until the returned function is called. That function returns the IDs of the
-// accepted orders.
+// startBots starts to place orders continuously. The returned function, `stop`, stops the bots and returns the IDs of
+// the accepted orders.
 func startBots(t *testing.T, shop *rig.Shop) (stop func() []sale.OrderID) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var bots sync.WaitGroup
@@ -131,8 +131,8 @@ func TestReservationsKeepTheirUnitsWhenLaterOrdersAreRecordedFirst(t *testing.T)
 	for i := range 60 {
 		ids = append(ids, shop.Order(fmt.Sprint("buyer-", i)).Is("202").Order().ID)
 	}
-	// All 60 orders are still queued, because no worker is running. When a queued order is changed, it is recorded in
-	// the ledger immediately. So this loop records the last 10 orders before the first 50 orders.
+	// No worker is running, so none of the 60 orders is recorded in the ledger yet. Changing an order records that
+	// order immediately. So this loop makes the ledger record the last 10 orders before the first 50 orders.
 	for _, id := range ids[50:] {
 		shop.Backend.Do("PATCH /v1/orders/"+string(id), `{"metadata": {"a": "b"}}`).
 			Is("200").Has(`{"status": "waiting"}`)

@@ -7,8 +7,8 @@ import (
 	"doorbuster/internal/wire"
 )
 
-// describeWebhook adds the webhook request to the OpenAPI document. Workers send this request to the shop. A shop can
-// generate the code of its webhook receiver from the document.
+// describeWebhook describes the webhook request in the OpenAPI document. Workers send this request to the shop. A shop
+// can use the document to generate the code that receives webhooks.
 func (d *Door) describeWebhook() {
 	op := rest.Public(huma.Operation{
 		OperationID: "receive-events",

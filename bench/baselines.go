@@ -8,7 +8,7 @@ import (
 	"doorbuster/sale"
 )
 
-// empty measures the order requests per second of a net/http server whose handler does no work.
+// The scenario "empty" measures the throughput of a net/http server whose handler does no work.
 func empty(s *scenarioRun) (figures, error) {
 	url, err := s.startReference("empty")
 	if err != nil {
@@ -21,9 +21,8 @@ func empty(s *scenarioRun) (figures, error) {
 	return figures{"rate": rate(r.Visits, r.Elapsed)}, nil
 }
 
-// baseline starts a reference server: a simple order server that the benchmark compares with Doorbuster (see
-// reference.go). baseline stores the items' stock in MySQL and Redis, starts the given processes, and returns the URL
-// of the first process.
+// The baseline method starts a reference server, which is a simple order server for comparison with Doorbuster. The
+// method stores the items' stock in MySQL and Redis, starts the given processes, and returns the first process's URL.
 func (s *scenarioRun) baseline(items []wire.NewItem, processes ...string) (url string, err error) {
 	for _, statement := range referenceSchema() {
 		if _, err := s.db.ExecContext(s.ctx, statement); err != nil {
@@ -50,9 +49,9 @@ func (s *scenarioRun) baseline(items []wire.NewItem, processes ...string) (url s
 
 const referenceSold = `SELECT SUM(sold) FROM items`
 
-// committedBy measures how many orders per second a reference server commits to MySQL for a single item. The test sends
-// a fixed number of orders, instead of running for a fixed time. The reference server "textbook" accepts orders much
-// faster than it commits them, so a fixed time would leave a long queue of uncommitted orders.
+// committedBy measures how many orders per second a reference server commits to MySQL for a single item. The number of
+// orders is fixed, not the duration. One of the servers ("textbook") accepts orders much faster than it commits them.
+// With a fixed duration, the test would have to wait for a long queue of uncommitted orders.
 func committedBy(processes ...string) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		url, err := s.baseline(items(1, sale.MaxStock), processes...)

@@ -9,7 +9,7 @@ import (
 	"doorbuster/sale"
 )
 
-// baskets measures the throughput of orders that each contain three items. The three items share a pool of stock.
+// The baskets function measures the throughput of orders that each contain three items. The items share one stock.
 func baskets(s *scenarioRun) (figures, error) {
 	definition := definition(0, items(3, sale.MaxStock))
 	definition.LimitPerBuyer = 3

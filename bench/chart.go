@@ -13,7 +13,7 @@ const (
 	rowHeight  = 24
 )
 
-// bar is one bar of the chart. It shows the throughput of one scenario.
+// A bar in the chart shows the throughput of one scenario.
 type bar struct {
 	label, scenario string
 	reference       bool // true if the scenario measures a reference server instead of Doorbuster

@@ -25,8 +25,8 @@ func (s *scenarioRun) measureMemoryPerConnection() func() float64 {
 	return func() float64 { return 1000 * (servers.Memory(s.door.Pid(), "VmRSS") - before) / manyConnections }
 }
 
-// silent measures the latency of orders and payments while many other connections are open and send nothing. Each buyer
-// uses a new connection.
+// The scenario "silent" measures the latency of orders and payments while many other connections are open but idle.
+// Each buyer uses a new connection.
 func silent(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func silent(s *scenarioRun) (figures, error) {
 }
 
 // longPolls puts orders on a waiting list, opens a long poll for each order, and measures the CPU and memory cost of
-// the polls. It then adds stock, so that some orders get units, and measures how soon their long polls return.
+// the polls. It then adds stock, so that some orders get units. It measures how soon the polls for those orders return.
 func longPolls(s *scenarioRun) (figures, error) {
 	const served, longestPoll = 1000, 20 * time.Second
 	waitlistSale := definition(0, items(1, 0))

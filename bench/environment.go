@@ -17,10 +17,10 @@ import (
 // waitTimeout is the longest time that a scenario waits for Doorbuster to reach an expected state.
 const waitTimeout = 5 * time.Minute
 
-// storefront is the CORS origin that the door allows.
+// The storefront constant is the CORS origin that the door allows.
 const storefront = "https://shop.example"
 
-// environment contains what all scenarios share: the MySQL and Redis servers, and the doorbuster binary.
+// An environment contains what all scenarios share: the MySQL and Redis servers, and the doorbuster binary.
 type environment struct {
 	options
 	dir, binary string
@@ -106,7 +106,7 @@ func (env *environment) runScenario(ctx context.Context, s scenario) (figures, e
 	return result, errors.Join(err, dropErr, closeErr, flushErr)
 }
 
-// start starts a door and a worker, as two processes with default settings.
+// The start method starts a door and a worker, as two processes with default settings.
 func (s *scenarioRun) start() (err error) {
 	s.door, err = s.launch("api")
 	if err != nil {
@@ -143,14 +143,14 @@ func (s *scenarioRun) startReference(name string) (string, error) {
 	return "http://" + address, p.Await(s.ctx, func() error { return servers.Reachable(s.ctx, address) })
 }
 
-// count runs an SQL query that returns a single number.
+// The count method runs an SQL query that returns a single number.
 func (s *scenarioRun) count(query string) (n int, err error) {
 	err = s.db.GetContext(s.ctx, &n, query)
 	return n, err
 }
 
-// await repeats an SQL query until the result equals target. await fails if the result exceeds target, or if
-// waitTimeout has passed.
+// The await method repeats an SQL query until the result equals `target`. The method fails if the result exceeds
+// `target`, or if waitTimeout has passed.
 func (s *scenarioRun) await(query string, target int) error {
 	start := time.Now()
 	for {

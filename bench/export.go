@@ -11,8 +11,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// export measures the time and memory that a CSV export needs. The measurement uses a new door, so that only the export
-// affects the door's peak memory.
+// The export method measures the time and memory that a CSV export needs. The method starts a new door process, so that
+// earlier work does not affect the peak memory.
 func (s *scenarioRun) export(orders int) (figures, error) {
 	door, err := s.launch("api")
 	if err != nil {

@@ -47,12 +47,12 @@ func (s *scenarioRun) timeDrop(soldQuery string, send func() error) (figures, er
 	return result, s.await(orderRows, dropUnits)
 }
 
-// drop measures a complete flash sale. Every buyer has a buyer token. If an order is accepted, its buyer polls the
-// order's status.
+// The drop function measures a complete flash sale. Every buyer has a buyer token. If an order is accepted, its buyer
+// polls the order's status.
 func drop(s *scenarioRun) (figures, error) { return s.runDrop(connections, "") }
 
-// browsers runs the same flash sale as the function drop, but simulates real browsers. It uses many connections, and
-// each buyer sends a CORS preflight.
+// The browsers function runs the same flash sale as the function `drop`, but simulates real browsers. It uses many
+// connections, and each buyer sends a CORS preflight.
 func browsers(s *scenarioRun) (figures, error) { return s.runDrop(10_000, storefront) }
 
 func (s *scenarioRun) runDrop(connections int, origin string) (figures, error) {
@@ -76,8 +76,8 @@ func (s *scenarioRun) runDrop(connections int, origin string) (figures, error) {
 	})
 }
 
-// dropOn runs the same flash sale as the function drop, but on a reference server. The buyers have no tokens and send
-// no polls.
+// dropOn runs the same flash sale as the function `drop`, but on a reference server (a simple order server for
+// comparison). The buyers have no tokens, and do not poll their orders.
 func dropOn(processes ...string) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		url, err := s.baseline(dropItems(), processes...)

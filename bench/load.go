@@ -23,10 +23,10 @@ func countedLoad(url string, visits int) crowd.Load {
 	return crowd.Load{Doors: []string{url}, Connections: connections, Visits: visits}
 }
 
-// hotOrder returns order number n for the first item of the first sale. Each order has its own buyer and idempotency
-// key. The number in the buyer's name is scrambled, so that the buyers' names do not arrive sorted.
+// hotOrder builds the n-th order of a load test. Every order is for the first item of the first sale, and has its own
+// buyer and idempotency key. The number in the buyer's name is scrambled, so that the names do not arrive sorted.
 func hotOrder(n int) crowd.Order {
-	const scatter = 2654435761 // odd, so that no two values of n give the same 32-bit product
+	const scatter = 2654435761 // multiplying by an odd number gives each n a different 32-bit result
 	number := strconv.FormatUint(uint64(uint32(n)*scatter), 10)
 	return crowd.Order{
 		Sale:   "drop-0",
@@ -37,8 +37,8 @@ func hotOrder(n int) crowd.Order {
 	}
 }
 
-// hotOrdersAfter returns a function that works like hotOrder, but starts at order number n. Use the function when an
-// earlier load test has already sent the first n orders.
+// hotOrdersAfter returns a function that works like hotOrder, but skips the first n orders. Use the function when an
+// earlier load test has already sent those orders.
 func hotOrdersAfter(n int) func(int) crowd.Order {
 	return func(i int) crowd.Order { return hotOrder(n + i) }
 }
@@ -49,8 +49,8 @@ func orderID(n int) string {
 	return string(sale.NewOrderID(o.Sale, o.Buyer, o.Key))
 }
 
-// accepted returns a function that sends an order, and fails unless the door accepts the order. Like a real client, the
-// function retries when the door responds with "busy".
+// The result of `accepted` is a function that sends an order, and fails unless the door accepts the order. Like a real
+// client, that function retries when the door responds with "busy".
 func accepted(order func(n int) crowd.Order) func(*crowd.Visitor, int) error {
 	return func(v *crowd.Visitor, n int) error {
 		answer := v.Order(order(n))
@@ -62,7 +62,7 @@ func accepted(order func(n int) crowd.Order) func(*crowd.Visitor, int) error {
 	}
 }
 
-// want returns an error unless a request got the wanted response.
+// The want function returns an error if `got` differs from `wanted`.
 func want(got, wanted string) error {
 	if got != wanted {
 		return fmt.Errorf("a request got the response %s, want %s", got, wanted)

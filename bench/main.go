@@ -25,10 +25,10 @@ type options struct {
 	profiles, chart string
 }
 
-// figures maps the name of each measurement to its value.
+// The figures type maps the name of each measurement to its value.
 type figures map[string]float64
 
-// scenario is one benchmark test. Each run starts with an empty database and an empty Redis.
+// A scenario is one benchmark test. Each run starts with an empty database and an empty Redis.
 type scenario struct {
 	name string
 	run  func(*scenarioRun) (figures, error)
@@ -93,9 +93,9 @@ func (o options) run(ctx context.Context) error {
 	return writeChart(o.chart, medians)
 }
 
-// measure runs the scenarios in several rounds, and returns the median of each measurement under the key
-// "scenario.figure". Each round runs every scenario once. So a short slowdown of the machine cannot affect all runs of
-// one scenario.
+// The measure method runs the scenarios in several rounds, and returns the median of each measurement. The keys of the
+// result have the form "scenario.figure". Each round runs every scenario once, so the runs of one scenario are far
+// apart in time. A short slowdown of the machine therefore cannot affect all of those runs.
 func (env *environment) measure(ctx context.Context, list []scenario) (figures, error) {
 	samples := map[string][]float64{}
 	for round := range env.rounds {

@@ -27,13 +27,13 @@ func roundRobin(sales, itemsEach int) func(int) crowd.Order {
 	return func(n int) crowd.Order {
 		o := hotOrder(n)
 		o.Sale = slug(n % sales)
-		o.SKU = sku(n * 7919 % itemsEach) // 7919 is prime, so the orders reach every item, in a scrambled sequence
+		o.SKU = sku(n * 7919 % itemsEach) // multiplying by a prime shuffles the items without skipping any
 		return o
 	}
 }
 
-// spread measures the throughput of orders that are divided evenly among `sales` sales, with itemsEach items in each
-// sale.
+// The spread function measures the throughput of orders that are divided evenly among several sales. Each sale has
+// itemsEach items.
 func spread(sales, itemsEach int) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		if err := s.openMany(sales, itemsEach); err != nil {
@@ -89,7 +89,7 @@ func quietNeighbour(s *scenarioRun) (figures, error) {
 		_, err := s.timedLoad(s.door.DoorURL).Run(s.ctx, accepted(roundRobin(busy, 1)))
 		return err
 	})
-	time.Sleep(s.duration / 4) // wait until unrecorded orders have accumulated
+	time.Sleep(s.duration / 4) // let the busy sales build a backlog of orders
 	times, err := s.timeLoneOrders(loading, slug(busy), 1000)
 	if errors.Is(err, context.Canceled) && len(times) > 0 {
 		err = nil

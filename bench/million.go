@@ -10,8 +10,8 @@ import (
 	"doorbuster/sale"
 )
 
-// million fills a sale with 1,000,000 orders and 5,000 items. It then measures the speed of the export, the admin API,
-// a gate rebuild and new orders.
+// The scenario "million" creates a sale with 5,000 items and 1,000,000 orders. It then measures the speed of the
+// export, the admin API, a gate rebuild and new orders.
 func million(s *scenarioRun) (figures, error) {
 	const orders = 1_000_000
 	if err := s.fill(definition(0, items(sale.MaxItems, sale.MaxStock)), orders); err != nil {
@@ -73,8 +73,8 @@ func rebuildSmall(s *scenarioRun) (figures, error) {
 	return figures{"seconds": seconds}, err
 }
 
-// rebuild deletes all data in Redis, and waits until a worker has rebuilt the gate and the gate accepts orders again.
-// The result is how many seconds the worker needed to copy the sale's whole journal into the gate.
+// The rebuild method deletes all data in Redis, and waits until the gate accepts orders again. The result is how many
+// seconds a worker needed to copy the sale's whole journal into the new gate.
 func (s *scenarioRun) rebuild(orders int64) (float64, error) {
 	var id string
 	if err := s.db.GetContext(s.ctx, &id, `SELECT id FROM installation`); err != nil {

@@ -10,8 +10,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// hotOrders measures the throughput of orders that are all for the same item. It also reports the batch sizes and the
-// Redis memory per order.
+// hotOrders measures the throughput of orders that are all for the same item. It also reports the average size of the
+// door's and the worker's batches, and how much Redis memory one order needs.
 func hotOrders(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err
@@ -55,12 +55,12 @@ func loneOrder(s *scenarioRun) (figures, error) {
 	return figures{"median": median(times)}, nil
 }
 
-// timeLoneOrders sends orders to a sale one at a time. The result is each order's time until it was recorded, in
-// milliseconds.
+// timeLoneOrders sends orders to a sale one at a time. For each order, it returns the time from sending the order until
+// the order is recorded, in milliseconds.
 func (s *scenarioRun) timeLoneOrders(ctx context.Context, slug string, orders int) (times []float64, err error) {
 	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 1, Visits: orders}
 	_, err = load.Run(ctx, func(v *crowd.Visitor, n int) error {
-		time.Sleep(time.Duration(20+n%40) * time.Millisecond) // vary the timing relative to the worker's polling
+		time.Sleep(time.Duration(20+n%40) * time.Millisecond) // avoid a fixed rhythm, because the worker polls
 		order := hotOrder(n)
 		order.Sale = slug
 		start := time.Now()

@@ -12,9 +12,9 @@ import (
 	"doorbuster/test/servers"
 )
 
-// overload measures the door's memory during ten minutes of overload. 2,000 connections send orders without a pause,
+// The scenario "overload" measures the door's memory for ten minutes. 2,000 connections send orders without a pause,
 // even after a refusal. Each order has a new buyer token. The worker is suspended for nine of every ten seconds, and
-// cannot record the orders fast enough. So the number of queued orders stays at the maximum that the door allows.
+// cannot record the orders fast enough. So the number of unrecorded orders stays at the maximum that the door allows.
 func overload(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err

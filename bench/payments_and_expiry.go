@@ -27,9 +27,9 @@ func payments(s *scenarioRun) (figures, error) {
 	return result, s.await(`SELECT COUNT(*) FROM orders WHERE status = 'confirmed'`, n)
 }
 
-// expiry measures how long it takes to expire 100,000 unpaid orders and put their units back on sale. At the start, the
-// orders are past their payment deadline, but a long grace period keeps them from expiring. The scenario then sets the
-// grace period to 0, so all the orders expire at once. During the measurement, about 500 new orders arrive per second.
+// The expiry function measures how long it takes to expire 100,000 unpaid orders and put their units back on sale. At
+// the start, the orders are past their payment deadline, but a long grace period keeps them from expiring. The function
+// then sets the grace period to 0, so all the orders expire at once. Meanwhile, about 500 new orders arrive per second.
 func expiry(s *scenarioRun) (figures, error) {
 	const due = 100_000
 	definition := hotSale()
@@ -68,8 +68,8 @@ func expiry(s *scenarioRun) (figures, error) {
 	return result, s.await(created, due+flow.Visits)
 }
 
-// trickle sends about 500 orders per second until ctx ends. The argument `existing` is the number of orders that the
-// sale already has.
+// The trickle method sends about 500 orders per second until ctx ends. The argument `existing` is the number of orders
+// that the sale already has.
 func (s *scenarioRun) trickle(ctx context.Context, existing int) (crowd.Report, error) {
 	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 10, Visits: 100_000}
 	order := accepted(hotOrdersAfter(existing))
@@ -79,9 +79,9 @@ func (s *scenarioRun) trickle(ctx context.Context, existing int) (crowd.Report, 
 	})
 }
 
-// backOnSale reports whether the given number of orders has expired in the ledger, and whether the gate has put their
-// units back on sale. The unit counts of the ledger and the gate may differ slightly. The two counts are read at
-// different times, and new orders arrive in between.
+// backOnSale reports whether the given number of orders has expired in the ledger, and the gate has put their units
+// back on sale. The check allows a small difference between the ledger's and the gate's unit counts, because new orders
+// arrive between reading one count and reading the other.
 func backOnSale(s wire.Sale, expired int64) bool {
 	item := s.Items[0]
 	heldOnlyInGate := item.Stock - item.Available - item.Unpaid - s.Queued

@@ -37,8 +37,8 @@ func onOther(run func(*scenarioRun) (figures, error)) func(*scenarioRun) (figure
 	}
 }
 
-// upgrade measures how long an upgrade takes. First, the previous release records 1,000,000 orders. The current version
-// then starts, while the previous release is still running.
+// The scenario "upgrade" measures how long an upgrade takes. First, the previous release records 1,000,000 orders. The
+// current release then starts, while the previous release is still running.
 func upgrade(s *scenarioRun) (figures, error) {
 	const orders = 1_000_000
 	if err := s.useRelease(); err != nil {

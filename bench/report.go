@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/message"
 )
 
-// report prints the results as two Markdown tables.
+// The report function prints the results as two Markdown tables.
 func report(w io.Writer, medians figures) error {
 	_, err := io.WriteString(w, resultsTable(medians)+"\n"+costsTable(medians))
 	return err
@@ -57,8 +57,8 @@ func costsTable(medians figures) string {
 	return table.String()
 }
 
-// ratioAndVerdict returns the texts for the row's columns "Ratio" and "Target". Both texts are empty if the ratio needs
-// the result of a scenario that was not run.
+// ratioAndVerdict returns the texts for the row's columns "Ratio" and "Target". The ratio is `value` divided by the
+// measurement named in row.base. If that measurement is missing, both texts are empty.
 func (row reportRow) ratioAndVerdict(value float64, medians figures) (ratio, verdict string) {
 	if row.base == "" {
 		return "", row.verdict(value)
@@ -71,8 +71,8 @@ func (row reportRow) ratioAndVerdict(value float64, medians figures) (ratio, ver
 	return formatNumber(value/base) + " × " + baseScenario, row.verdict(value / base)
 }
 
-// verdict returns a text that shows the row's target and says whether the target is met. The text is empty if the row
-// has no target.
+// The verdict method returns a text that shows the row's target and says whether the target is met. The text is empty
+// if the row has no target.
 func (row reportRow) verdict(judged float64) string {
 	switch {
 	case row.atMost != 0:

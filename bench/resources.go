@@ -51,13 +51,13 @@ func (s *scenarioRun) profile(name string, d *servers.Doorbuster) error {
 	return os.WriteFile(filepath.Join(s.profiles, s.name+"-"+name+".pprof"), profile, 0o600)
 }
 
-// get sends a GET request to a process's admin listener. The caller must read and close the body.
+// The get method sends a GET request to a process's admin listener. The caller must read and close the response body.
 func (s *scenarioRun) get(d *servers.Doorbuster, path string) (*http.Response, error) {
 	admin := client.Client{URL: d.AdminURL, Key: servers.AdminKey}
 	return admin.Open(s.ctx, client.Request{Method: http.MethodGet, Path: path})
 }
 
-// read sends a GET request to a process's admin listener, and returns the response body.
+// The read method sends a GET request to a process's admin listener, and returns the response body.
 func (s *scenarioRun) read(d *servers.Doorbuster, path string) ([]byte, error) {
 	response, err := s.get(d, path)
 	if err != nil {
@@ -67,7 +67,7 @@ func (s *scenarioRun) read(d *servers.Doorbuster, path string) ([]byte, error) {
 	return io.ReadAll(response.Body)
 }
 
-// mean reads a Prometheus histogram from the process d, and returns the histogram's mean value.
+// The mean method reads a Prometheus histogram from the process d, and returns the average of the observed values.
 func (s *scenarioRun) mean(d *servers.Doorbuster, histogram, labels string) (float64, error) {
 	scrape, err := s.read(d, "/metrics")
 	if err != nil {

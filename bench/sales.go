@@ -22,8 +22,8 @@ func items(n int, stock int64) []wire.NewItem {
 func sku(i int) string  { return "size-" + strconv.Itoa(i) }
 func slug(i int) string { return "drop-" + strconv.Itoa(i) }
 
-// definition returns sale number n with typical settings: a limit of one unit per buyer, and a payment window of ten
-// minutes.
+// The definition function returns the settings of the n-th sale. The settings are typical: a limit of one unit per
+// buyer, and a payment window of ten minutes.
 func definition(n int, items []wire.NewItem) wire.NewSale {
 	return wire.NewSale{
 		Slug:          slug(n),
@@ -36,7 +36,7 @@ func definition(n int, items []wire.NewItem) wire.NewSale {
 	}
 }
 
-// open starts Doorbuster if it is not running yet, and creates the sales.
+// The open method creates the sales. It first starts Doorbuster, if Doorbuster is not running yet.
 func (s *scenarioRun) open(sales ...wire.NewSale) error {
 	if s.door == nil {
 		if err := s.start(); err != nil {
@@ -53,7 +53,7 @@ func (s *scenarioRun) open(sales ...wire.NewSale) error {
 
 func hotSale() wire.NewSale { return definition(0, items(1, sale.MaxStock)) }
 
-// fill creates the sale, and commits n orders for its first item.
+// The fill method creates the sale, sends n orders for the sale's first item, and waits until they are in MySQL.
 func (s *scenarioRun) fill(definition wire.NewSale, n int) error {
 	if err := s.open(definition); err != nil {
 		return err

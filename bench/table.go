@@ -53,7 +53,7 @@ func longScenarios() []scenario {
 		{name: "great-draw", run: draw(1_000_000), once: true},
 		{name: "line", run: longWaitlist, once: true},
 		{name: "upgrade", run: upgrade, once: true},
-		{name: "overload", run: overload, once: true}, // one run already collects ten minutes of samples
+		{name: "overload", run: overload, once: true}, // one run is enough, because it lasts ten minutes
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// tokens signs n buyer tokens in advance, so that signing them is not part of the measurement.
+// The tokens function signs n buyer tokens in advance, so that the signing time is not part of the measurement.
 func tokens(n int, buyer func(int) string) []string {
 	signer := client.Signer{Secret: servers.JWTSecret, Lifetime: time.Hour}
 	list := make([]string, n)
@@ -53,8 +53,8 @@ func withLatency(s *scenarioRun) (figures, error) {
 	return hotOrders(s)
 }
 
-// unsynced measures the throughput of orders while Redis syncs its append-only file only once a second, which is
-// Redis's default.
+// The unsynced function measures the throughput of orders while Redis syncs its append-only file only once a second.
+// This is Redis's default sync interval.
 func unsynced(s *scenarioRun) (figures, error) {
 	if err := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "everysec").Err(); err != nil {
 		return nil, err
@@ -74,9 +74,9 @@ func consolePaths() []string {
 	}
 }
 
-// watched measures the throughput of orders while Doorbuster is being monitored. Once a second, the scenario sends the
-// same requests as the operators' web console, and scrapes the metrics of the door and the worker. For comparison, the
-// real console polls every 2 s, and Prometheus scrapes every 5 s.
+// The watched function measures the throughput of orders while Doorbuster is being monitored. Once a second, it sends
+// the same requests as the operators' web console, and scrapes the metrics of the door and the worker. For comparison,
+// the real console polls every 2 s, and Prometheus scrapes every 5 s.
 func watched(s *scenarioRun) (figures, error) {
 	if err := s.open(hotSale()); err != nil {
 		return nil, err

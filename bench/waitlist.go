@@ -13,22 +13,21 @@ import (
 	"doorbuster/test/servers"
 )
 
-// drawSale returns a sale whose draw starts in 30 minutes. The sale has the same items as the sale in the scenario
-// "drop".
+// drawSale returns a sale whose draw starts in 30 minutes.
 func drawSale() wire.NewSale {
 	s := definition(0, dropItems())
 	s.DrawAt = wire.Time(time.Now().Add(30 * time.Minute))
 	return s
 }
 
-// drawEntry returns order number n for the sale from drawSale. The orders are spread evenly over the items.
+// drawEntry builds the n-th order that enters a draw. The orders are spread evenly over the sale's items.
 func drawEntry(n int) crowd.Order {
 	o := hotOrder(n)
 	o.SKU = sku(n % dropSizes)
 	return o
 }
 
-// joining measures the throughput of orders that enter a draw, and the Redis memory per order.
+// The joining function measures the throughput of orders that enter a draw, and how much Redis memory one order needs.
 func joining(s *scenarioRun) (figures, error) {
 	if err := s.open(drawSale()); err != nil {
 		return nil, err
@@ -41,9 +40,9 @@ func joining(s *scenarioRun) (figures, error) {
 	return result, err
 }
 
-// draw measures how long a draw with the given number of buyers takes, counted from the draw's scheduled time. The
-// scenario also measures the latency of other requests during the draw: polls and payments in the sale with the draw,
-// and orders in a second sale.
+// The draw function measures the time from a draw's scheduled start until the draw has finished. `entrants` is the
+// number of buyers. The function also measures the latency of other requests during the draw. Those requests are polls
+// and payments in the same sale, and orders in a second sale.
 func draw(entrants int) func(*scenarioRun) (figures, error) {
 	return func(s *scenarioRun) (figures, error) {
 		if err := s.open(drawSale(), definition(1, items(1, sale.MaxStock))); err != nil {

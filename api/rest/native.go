@@ -37,16 +37,17 @@ func (r *Router) Native(op huma.Operation, handler NativeHandler) {
 		after:   []byte(after),
 		handler: handler,
 	})
-	// Also add the route to the ServeMux, which handles HEAD requests and paths with percent-encoding.
+	// The fast path, nativeRoute.match, does not match HEAD requests or percent-encoded paths. So also add the route to
+	// the ServeMux, which handles those requests.
 	r.Handle(op, func(w http.ResponseWriter, req *http.Request) {
 		adapter, _ := w.(*responseAdapter)
 		adapter.code = r.runNative(adapter.ctx, handler, req.PathValue(wildcard))
 	})
 }
 
-// match reports whether the request is for this route, and returns the value of the path's wildcard. There is no match
-// if the value is empty, starts with a dot, or contains "/" or "%". http.ServeMux then handles the request, and
-// decodes, redirects or refuses the path.
+// The match method reports whether the request is for this route, and returns the value of the path's wildcard. The
+// result is false if the value is empty, starts with a dot, or contains "/" or "%". Such a request goes to
+// http.ServeMux, which decodes, redirects or refuses the path.
 func (n *nativeRoute) match(method, path []byte) (name []byte, ok bool) {
 	name, starts := bytes.CutPrefix(path, n.before)
 	name, ends := bytes.CutSuffix(name, n.after)

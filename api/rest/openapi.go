@@ -57,7 +57,7 @@ func (r *Router) withProblem(successes Responses) Responses {
 func (r *Router) describeCodes() {
 	problem := r.API.OpenAPI().Components.Schemas.SchemaFromRef(schema[wire.Problem](r).Ref)
 	field := problem.Properties["code"]
-	lines := []string{"The error code. Programs should check it. Existing codes do not change, " +
+	lines := []string{"The error code. Programs should use it to identify the error. Existing codes do not change, " +
 		"but a later release may add new codes. The list shows the HTTP status of each code. " +
 		"`invalid_request` may also come with the status 400, 408 or 415.\n"}
 	for _, code := range Codes() {

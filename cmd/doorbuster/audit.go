@@ -13,7 +13,7 @@ import (
 //nolint:lll // A struct tag cannot be split across lines.
 type auditCommand struct {
 	Sales  []string `arg:"" optional:"" help:"The slugs of the sales to audit. If you give no slug, all sales are audited"`
-	Repair bool     `help:"Repair sales: rebuild the gate (the sale's state in Redis) and any damaged rows in MySQL. If you give slugs, those sales are repaired even if they pass the audit. If you give no slug, only the sales that fail the audit are repaired. During a repair, requests for the sale get HTTP status 503 for a few seconds"`
+	Repair bool     `help:"Repair sales. A repair rebuilds the sale's state in Redis (the gate), and fixes damaged rows in MySQL. If you name sales, they are repaired even if they pass the audit. Otherwise, only the sales that fail the audit are repaired. During a repair, requests for the sale get HTTP status 503 for a few seconds"`
 	Remote remote   `embed:""`
 }
 

@@ -26,8 +26,8 @@ type demoCommand struct {
 	ViewerKey   string `env:"DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"A read-only key for the admin listener. By default, the demo has no such key"`
 }
 
-// demo contains the HTTP clients of a running demo. The clients' keys and the JWT secret are generated each time the
-// demo starts.
+// The demo type contains the HTTP clients of a running demo. The clients' keys and the JWT secret are generated each
+// time the demo starts.
 type demo struct {
 	admin, backend client.Client
 	signer         client.Signer
@@ -74,7 +74,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 			Tokens:    app.Tokens{JWTSecret: d.signer.Secret},
 			MaxQueued: 100_000,
 			BuyerRate: 20,
-			// When examples/shop runs as a separate program, it listens on port 3000.
+			// Also allow port 3000, which examples/shop uses when it runs as a separate program.
 			CORSOrigins: []string{d.shopURL, "http://127.0.0.1:3000"},
 		},
 		Worker:  &app.Worker{},

@@ -21,7 +21,7 @@ const (
 	comparisonUnits    = 250
 )
 
-// account is a simulated buyer. The field `arrival` is the time from the start of the sale until the buyer sends an
+// An account is a simulated buyer. The field `arrival` is the time from the start of the sale until the buyer sends an
 // order.
 type account struct {
 	name    string

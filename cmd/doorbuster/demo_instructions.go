@@ -8,7 +8,7 @@ import (
 	"doorbuster/sale"
 )
 
-// instructions tells the user how to try the demo. printInstructions replaces the placeholders in angle brackets.
+// This text tells the user how to try the demo. printInstructions replaces the placeholders in angle brackets.
 const instructions = `
 The sale "kicks" is open for you to try. Press Ctrl-C to stop the demo, which deletes all its data.
 

@@ -45,8 +45,8 @@ func demoSale(slug, title string, lasts time.Duration, paymentWindow int64) wire
 func (d demo) runSampleSale(ctx context.Context) error {
 	const paymentWindow = 2
 	definition := demoSale("sample", "Sample drop", time.Hour, paymentWindow)
-	// A long grace period prevents orders from expiring while the first buyers are still ordering and paying, even on a
-	// slow machine.
+	// On a slow machine, a buyer could miss the short payment window. So add a long grace period, which keeps orders
+	// from expiring while the buyers are still ordering and paying.
 	definition.PaymentGrace = new(int64(3600))
 	if _, err := d.admin.CreateSale(ctx, definition); err != nil {
 		return err

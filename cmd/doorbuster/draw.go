@@ -67,7 +67,7 @@ func printVerified(v verifyReport) {
 	rows := [][]string{
 		{"Commitment", v.Commitment, "matches the SHA-256 of the draw's secret"},
 		{"List", v.ListHash, fmt.Sprintf("matches the SHA-256 of the list of %d lots", *v.Lots)},
-		{"Seed", v.Seed, "was computed from the secret and the list"},
+		{"Seed", v.Seed, "was computed from the draw's secret and the list of lots"},
 	}
 	printTable(rows...)
 	fmt.Println("The draw passed verification.")

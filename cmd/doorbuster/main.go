@@ -13,7 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// version is set by the linker in a release build.
+// In a release build, the linker sets this variable.
 var version string
 
 //nolint:lll // A struct tag cannot be split across lines.

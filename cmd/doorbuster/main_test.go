@@ -17,8 +17,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// binary is the path of the doorbuster binary under test. The binary is built without the race detector. The detector
-// would slow down miniredis and SQLite so much that the demo's buyers would miss their payment deadline.
+// The variable `binary` is the path of the doorbuster program under test. The program is built without the race
+// detector. With the detector, miniredis and SQLite are so slow that the demo's buyers miss their payment deadline.
 var binary string
 
 func TestMain(m *testing.M) {
@@ -51,7 +51,7 @@ func decode[T any](t *testing.T, text string) (document T) {
 	return document
 }
 
-// terminal runs doorbuster commands against one test deployment, in a temporary directory.
+// A terminal runs doorbuster commands against one test deployment, in a temporary directory.
 type terminal struct {
 	*rig.Shop
 	t   *testing.T

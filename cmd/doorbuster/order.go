@@ -114,7 +114,7 @@ type cancelCommand struct {
 	Sale            string   `help:"The slug of the sale. It is required unless you give order IDs"`
 	Buyer           []string `sep:"none" help:"Cancel only the orders of the buyer with this ID. Repeat the flag to select several buyers"`
 	SKU             *string  `help:"Cancel only the orders that contain the item with this SKU. The whole order is cancelled, even if it also contains other items"`
-	EvenIfConfirmed bool     `help:"Also cancel confirmed orders. Your shop must then refund their payments"`
+	EvenIfConfirmed bool     `help:"Also cancel orders that are already confirmed. Your shop must then refund the payments for those orders"`
 	Restock         bool     `negatable:"" default:"true" help:"Put the units of the cancelled orders back on sale. This is the default. With --no-restock, the units are removed from the stock"`
 	Note            string   `help:"A note that explains the cancellation. The note is saved in the sale's log and in each order's history"`
 	DryRun          bool     `help:"Show how many orders would be cancelled, but do not cancel them"`

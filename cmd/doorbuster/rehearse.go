@@ -169,8 +169,8 @@ func (c *rehearseCommand) newDrop(s wire.NewSale) crowd.Drop {
 	return drop
 }
 
-// pays reports whether a winner (a buyer who got a unit) pays. Winners are numbered from 0. c.Abandon is the percentage
-// of winners who do not pay. For example, with 20 percent, every fifth winner does not pay.
+// The pays method reports whether a winner (a buyer who got a unit) should pay. Winners are numbered from 0. c.Abandon
+// is the percentage of winners who do not pay. For example, with 20 percent, every fifth winner does not pay.
 func (c *rehearseCommand) pays(winner int) bool {
 	abandonedBefore := winner * c.Abandon / 100
 	abandonedAfter := (winner + 1) * c.Abandon / 100

@@ -37,8 +37,8 @@ type latency struct {
 // timedKinds returns the kinds of request whose latency is reported.
 func timedKinds() []crowd.Kind { return []crowd.Kind{crowd.Ordering, crowd.Polling, crowd.Paying} }
 
-// summarize builds the report. The number of orders in the ledger must equal the number of orders that the door
-// accepted. Otherwise, the report shows the audit as failed.
+// The summarize function builds the report. If the number of orders in the ledger differs from the number of orders
+// that the door accepted, the report shows the audit as failed.
 func summarize(result crowd.Result, totals wire.Totals, audit wire.Audit) rehearsalReport {
 	accepted := len(result.Winners)
 	if totals.Orders() != int64(accepted) {

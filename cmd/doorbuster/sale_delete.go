@@ -12,7 +12,7 @@ import (
 //nolint:lll // A struct tag cannot be split across lines.
 type deleteCommand struct {
 	OneSale
-	Confirm string `placeholder:"SLUG" help:"To delete a closed sale that has orders, you must confirm by giving the sale's slug again in this flag. The sale's orders and payments are deleted too"`
+	Confirm string `placeholder:"SLUG" help:"The sale's slug again, as a confirmation. This flag is required to delete a closed sale that has orders. The sale's orders and payments are deleted too"`
 }
 
 func (c *deleteCommand) Run(ctx context.Context) error {

@@ -23,12 +23,12 @@ type editCommand struct {
 	StartsAt      *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which the sale starts, with a UTC offset, such as 2027-03-01T10:00:00+01:00"`
 	EndsAt        *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which the sale ends, with a UTC offset, such as 2027-03-01T18:00:00+01:00"`
 	DrawAt        *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time of the draw (the raffle), with a UTC offset, such as 2027-03-01T12:00:00+01:00. An empty value removes the draw"`
-	EarlyStartsAt *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which early access starts, such as 2027-03-01T09:00:00+01:00. Early access lets selected buyers order before the sale starts. An empty value removes the start time of early access"`
+	EarlyStartsAt *string        `group:"Settings of the sale" placeholder:"TIME" help:"The time at which early access starts, such as 2027-03-01T09:00:00+01:00. Early access lets selected buyers order before the sale starts. An empty value turns early access off"`
 	EarlyScope    *string        `group:"Settings of the sale" placeholder:"SCOPE" help:"The scope that a buyer's token must have for the buyer to get early access"`
 	PaymentWindow *time.Duration `group:"Settings of the sale" help:"How long a buyer has to pay for an order, such as 10m"`
 	PaymentGrace  *time.Duration `group:"Settings of the sale" help:"The extra time between the end of the payment window and the expiry of an unpaid order, such as 30s"`
 	MaxLines      *int64         `group:"Settings of the sale" help:"How many different items one order may contain"`
-	WaitingList   *bool          `group:"Settings of the sale" negatable:"" help:"Whether an order joins a waiting list when the ordered units are not available"`
+	WaitingList   *bool          `group:"Settings of the sale" negatable:"" help:"Whether a new order joins a waiting list if there is not enough stock for the order"`
 	ShowStock     *bool          `group:"Settings of the sale" negatable:"" help:"Whether the public sale page shows how many units are available"`
 	Hidden        *bool          `group:"Settings of the sale" negatable:"" help:"Whether the sale is hidden from buyers until it starts"`
 	BuyerMetadata *bool          `group:"Settings of the sale" negatable:"" help:"Whether buyers may use their own tokens to add metadata to an order. A delivery address is an example of metadata"`

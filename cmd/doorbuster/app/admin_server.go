@@ -27,8 +27,8 @@ func newAdminServer(socket *sockets.Listener, ready *readiness, log *slog.Logger
 		IdleTimeout:    idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-		// Only StateActive marks a connection as busy. net/http reports StateActive only after all headers of a request
-		// have arrived. So a connection that has sent only half of the headers still counts as idle.
+		// A connection counts as busy only in StateActive, which net/http reports after all request headers have
+		// arrived. So a connection that has sent only some of its headers still counts as idle.
 		ConnState: func(c net.Conn, state http.ConnState) { trackIdle(c, state != http.StateActive) },
 	}
 	return s

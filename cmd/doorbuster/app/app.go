@@ -22,8 +22,8 @@ import (
 	"doorbuster/worker/webhook"
 )
 
-// StopTimeout is how long a process should wait for [App.Stop] to return. After this time, the process exits anyway,
-// and other processes finish its remaining work.
+// StopTimeout is how long a process should wait for [App.Stop] to return. After this time, the process exits anyway.
+// Other Doorbuster processes then finish the remaining work.
 const StopTimeout = 14 * time.Second
 
 // Config selects the parts that a process runs, and contains their settings.

@@ -63,9 +63,9 @@ func Connect(ctx context.Context, s Stores, sqlite *sql.DB, log *slog.Logger) (*
 	return c, nil
 }
 
-// prepare checks Redis first, and migrates MySQL afterwards. This sequence matters during an upgrade. After a
-// migration, the processes of the older release stop writing. So if the new process migrated MySQL and then failed the
-// Redis check, no process could take orders.
+// The prepare method must check Redis before it migrates MySQL. A migration makes all processes of the older release
+// stop writing. If the Redis check failed after the migration, the new process would not start either. No process could
+// then take orders.
 func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 	if err := c.checkRedis(ctx, mode); err != nil {
 		return err
@@ -81,7 +81,8 @@ func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 	if _, _, err := c.Open(installation); err != nil {
 		return err
 	}
-	// An error here is harmless, because doors and workers read Redis's clock again several times a second.
+	// ReadClock reads the time from Redis. An error is harmless here, because doors and workers read that time again
+	// several times a second.
 	_ = c.Store.ReadClock(ctx)
 	removeOldGates := func() error { return c.Store.Gates.RemoveOldGates(ctx) }
 	return c.waitFor(ctx, "MySQL and Redis, in order to upgrade old data", removeOldGates)

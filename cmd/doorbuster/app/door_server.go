@@ -35,9 +35,9 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 		ErrorHandler:  s.handleError,
 		ExpectHandler: s.handleExpect,
 		ConnState: func(c net.Conn, state fasthttp.ConnState) {
-			// When the connection limit is reached, the listener closes the connections that have been idle longest.
-			// StateActive means that a request has started to arrive. In that state, the connection still counts as
-			// idle, but its idle time restarts from zero. So the listener closes other idle connections first.
+			// At the connection limit, the listener closes the connections that have been idle longest. StateActive
+			// means that a request has started to arrive. The connection then still counts as idle, but trackIdle
+			// resets its idle time to zero. So the listener closes other idle connections first.
 			if state == fasthttp.StateIdle || state == fasthttp.StateActive {
 				trackIdle(c, true)
 			}

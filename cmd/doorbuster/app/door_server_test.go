@@ -34,8 +34,8 @@ func dial(t *testing.T, l *listener) net.Conn {
 	return connection
 }
 
-// exchange sends a raw HTTP request. It returns the response's status, and whether the server closes the connection
-// after this response.
+// The exchange function sends a raw HTTP request. It returns the response's status, and whether the server closes the
+// connection after this response.
 func exchange(t *testing.T, connection net.Conn, request string) (status int, last bool) {
 	t.Helper()
 	if _, err := io.WriteString(connection, request); err != nil {

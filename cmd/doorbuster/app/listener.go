@@ -27,14 +27,14 @@ const (
 	maxHeaderBytes = 16 << 10
 )
 
-// server is the HTTP server of a listener. The server answers /healthz and /readyz from the start. Until the server
-// gets a handler, it answers all other requests with 503.
+// A server is the HTTP server of a listener. It always answers /healthz and /readyz. Until the server gets a handler,
+// it answers all other requests with 503.
 type server interface {
 	Serve(net.Listener) error
 	Shutdown(context.Context) error
 }
 
-// listener is a listening socket together with its HTTP server. A nil *listener means that the listener is off.
+// A listener is a listening socket together with its HTTP server. A nil *listener means that the listener is off.
 type listener struct {
 	socket  *sockets.Listener
 	server  server

@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// readiness stores the reason why the process is not ready. The reason is nil if the process is ready. The door and the
-// admin listener share one readiness value, so they give the same answer to /readyz.
+// The readiness type stores the reason why the process is not ready. The reason is nil if the process is ready. The
+// door and the admin listener share one value of this type, so they give the same answer to /readyz.
 type readiness struct{ reason atomic.Pointer[string] }
 
 // These are the usual reasons why a process is not ready.

@@ -9,8 +9,8 @@ import (
 	"doorbuster/sale"
 )
 
-// secrets contains one map for each kind of secret. Each map goes from a secret's name to the secret's value. The name
-// is "" if the secret comes from a variable with a single value, such as DOORBUSTER_ADMIN_KEY.
+// The secrets type has one map for each kind of secret. A map's keys are the names of the secrets. The name is "" if
+// the secret comes from a variable with a single value, such as DOORBUSTER_ADMIN_KEY.
 type secrets struct{ admin, viewer, api, jwt map[string]string }
 
 func (c Config) readSecrets() (secrets, error) {
@@ -26,9 +26,9 @@ func (c Config) readSecrets() (secrets, error) {
 	return s, errors.Join(r.errs...)
 }
 
-// secretReader parses and validates the secrets in the settings. A setting can be a list of name=secret pairs. The
-// error messages never quote the input. They do not even quote a name, because a user may have typed a secret instead
-// of the name.
+// secretReader parses and validates the secrets in the settings. A setting can be a list of name=secret pairs. To keep
+// secrets out of logs, the error messages never quote any part of a setting. Even the part before "=" could be a secret
+// that the user typed there by mistake.
 type secretReader struct {
 	sourceBySecret map[string]string // the variable or list item in which each secret was found
 	errs           []error
@@ -64,8 +64,8 @@ func (r *secretReader) read(variable, single, list string) map[string]string {
 	return byName
 }
 
-// check refuses a secret that is too short, or that is used twice. For example, if the viewer key were equal to the
-// admin key, every viewer would have admin permissions.
+// The check method refuses a secret that is too short. It also refuses a secret that appears twice in the settings. For
+// example, a viewer key that equals the admin key would give every viewer admin permissions.
 func (r *secretReader) check(where, secret string) {
 	switch {
 	case utf8.RuneCountInString(secret) < minSecretLength:

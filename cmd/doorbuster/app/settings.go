@@ -30,7 +30,7 @@ type Door struct {
 	Provider
 	BuyerRate   int      `env:"DOORBUSTER_BUYER_RATE" default:"20" help:"The rate limit for each buyer who uses a buyer token, in requests per second. A buyer may send a burst of twice the limit. 0 turns the limit off"`
 	CORSOrigins []string `name:"cors-origins" env:"DOORBUSTER_CORS_ORIGINS" placeholder:"ORIGIN" help:"A comma-separated list of the storefront origins that may call the door from a browser, such as https://shop.example"`
-	MaxQueued   int      `env:"DOORBUSTER_MAX_QUEUED" default:"100000" help:"The maximum number of queued orders in one sale. An order is queued if the door has accepted it and a worker has not recorded it yet. Above this limit, the door refuses new orders with the error code 'busy'"`
+	MaxQueued   int      `env:"DOORBUSTER_MAX_QUEUED" default:"100000" help:"The maximum number of queued orders in one sale. A queued order has been accepted by the door, but is not yet recorded in the ledger. Above this limit, the door refuses new orders with the error code 'busy'"`
 
 	Drain time.Duration `env:"DOORBUSTER_DRAIN" default:"2s" help:"How long the door continues to answer requests after SIGTERM, so that load balancers have time to move traffic away. The maximum is 10s"`
 }

@@ -17,12 +17,12 @@ type VerifiedDraw struct {
 	wire.Draw
 	Seed   sale.Seed
 	List   sale.DrawList
-	Places []int32 // Places[i] is the rank that the draw gave to the lot in List[i]
+	Places []int32 // Places[i] is the place that the lot List[i] got in the draw
 }
 
-// VerifyDraw downloads a draw and its list of lots, and checks both against the published hashes. It then recomputes
-// each lot's place in the draw. The address can be the URL of the draw, of the draw's list, or of the sale page. No API
-// key is needed.
+// VerifyDraw downloads a draw and its list of lots. It checks the draw's secret and the list against the published
+// hashes, and then recomputes each lot's place in the draw. `address` can be the URL of the draw, of the list, or of
+// the sale page. No API key is needed.
 func VerifyDraw(ctx context.Context, address string) (VerifiedDraw, error) {
 	address = strings.TrimSuffix(strings.TrimSuffix(address, "/"), "/draw/list")
 	// Remove "/draw" from the end, to get the URL of the sale. Do not change /v1/sales/draw, because that is the URL of
@@ -36,7 +36,8 @@ func VerifyDraw(ctx context.Context, address string) (VerifiedDraw, error) {
 		return VerifiedDraw{}, err
 	}
 	if draw.Secret == "" {
-		const detail = "the draw has not been made yet; it is scheduled for %.40q, and its commitment is %.80q"
+		const detail = "the draw has not been made yet; it is scheduled for %.40q, " +
+			"and its commitment (the hash of its secret) is %.80q"
 		return VerifiedDraw{}, fmt.Errorf(detail, draw.DrawAt, draw.Commitment)
 	}
 	text, err := page.readList(ctx)

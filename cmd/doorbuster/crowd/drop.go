@@ -156,8 +156,7 @@ func (d Drop) PayAll(ctx context.Context, ids []string) error {
 	return err
 }
 
-// saveStatus stores an accepted order's status in the result. It returns how many orders the door has accepted so far,
-// not counting this order.
+// saveStatus stores an accepted order's status in the result. It returns the number of other orders in the result.
 func (r *dropRun) saveStatus(id string, status sale.Status) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -165,8 +164,8 @@ func (r *dropRun) saveStatus(id string, status sale.Status) int {
 	return len(r.result.Winners) - 1
 }
 
-// markTime stores the time since the start of the run in *milestone, which is a field of the result. Each buyer who
-// reaches the milestone overwrites the field. So the final value says when the last buyer reached the milestone.
+// markTime sets *milestone, a field of the result, to the time since the start of the run. Each call overwrites the
+// field. So the final value is the time of the last buyer's call.
 func (r *dropRun) markTime(milestone *time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -176,8 +175,8 @@ func (r *dropRun) markTime(milestone *time.Duration) {
 // retryTimeout is how long a buyer retries one request, or waits for an order to be recorded.
 const retryTimeout = 30 * time.Second
 
-// sendWithRetries calls send, and returns the last answer. If there is no response, or if the response is a temporary
-// error, the call is retried with exponential backoff.
+// sendWithRetries calls `send`. If the door does not respond, or responds with a temporary error, the call is retried
+// with exponential backoff. The result of the last call is returned.
 func sendWithRetries(ctx context.Context, send func() string) string {
 	start := time.Now()
 	delays := backoff.ExponentialBackOff{
