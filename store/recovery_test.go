@@ -13,7 +13,7 @@ func TestRecoveryRecordsNoOrderAgainWhileRedisRefusesWrites(t *testing.T) {
 	redis := rig.PrivateRedis(t)
 	f := fixtureOn(t, rig.StoresWith(t, redis.URL(), store.Single), 3)
 	orders := f.reserve("ann", 2)
-	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "1").Err())
+	rig.Check(t, redis.Client.ACLSetUser(t.Context(), "default", "-@write").Err())
 	// Redis refuses writes, so the gate still shows this order as queued after it is recorded.
 	f.record(orders[:1])
 
@@ -22,7 +22,7 @@ func TestRecoveryRecordsNoOrderAgainWhileRedisRefusesWrites(t *testing.T) {
 	}
 	rig.Equal(t, "orders while the gate is behind", f.Count(`SELECT COUNT(*) FROM orders`), 1)
 
-	rig.Check(t, redis.Client.ConfigSet(t.Context(), "min-replicas-to-write", "0").Err())
+	rig.Check(t, redis.Client.ACLSetUser(t.Context(), "default", "+@write").Err())
 	rig.Check(t, f.Commands.RecoverReservations(t.Context(), rig.Slug, 0))
 	f.wantUnits(sale.Units{Stock: 3, Confirmed: 2})
 }
