@@ -193,7 +193,7 @@ func reportRows() []reportRow {
 		},
 		{label: "The time until all 100,000 entrants are ranked", figure: "draw.placed", unit: " s", atMost: 20},
 		{
-			label:  "The slowest request during the draw (polls, payments, and orders in a second sale)",
+			label:  "The slowest poll or payment in the sale during its draw, or the slowest order in another sale",
 			figure: "draw.slowest", unit: " ms",
 		},
 		{
@@ -205,7 +205,7 @@ func reportRows() []reportRow {
 			figure: "great-draw.placed", unit: " s", base: "draw.placed", atMost: 12,
 		},
 		{
-			label:  "The slowest request during the draw (polls, payments, and orders in a second sale)",
+			label:  "The slowest poll or payment in the sale during its draw, or the slowest order in another sale",
 			figure: "great-draw.slowest", unit: " ms",
 		},
 		{label: "The worker's peak memory", figure: "great-draw.mb", unit: " MB", atMost: 500},

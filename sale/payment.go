@@ -24,8 +24,8 @@ type Payment struct {
 	Reason    string // why the payment must be refunded: duplicate, late, waiting, expired, cancelled or failed
 	At        time.Time
 	Refunds   []PartialRefund
-	// WasApplied is true if the payment had the status Applied before it was fully refunded. The order still counts as
-	// paid after such a refund.
+	// WasApplied is true if the payment had the status Applied before it was fully refunded. The refund does not change
+	// the order's status.
 	WasApplied bool
 }
 

@@ -29,7 +29,7 @@ type Availability string
 
 const (
 	InStock Availability = "in_stock"
-	Held    Availability = "held" // no units are free now, but units in unpaid orders may go back on sale
+	Held    Availability = "held" // no units are free now, but units in unconfirmed orders may go back on sale
 	Gone    Availability = "sold_out"
 )
 

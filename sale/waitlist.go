@@ -213,7 +213,7 @@ func (c FailWaiting) decide(w *WorkingSet) Result {
 }
 
 // WaitlistHasEnded reports whether the sale's remaining waiting orders must fail because the sale has ended. The result
-// is false if the sale's draw has not been made yet, or if the sale is paused after a database restore.
+// is false while the sale has a draw that must still be made, and while the sale is paused after a database restore.
 func (s Sale) WaitlistHasEnded(now time.Time) bool {
 	return !now.Before(s.EndsAt) && !s.Restored && !s.AwaitsSealing()
 }

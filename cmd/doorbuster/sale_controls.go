@@ -33,7 +33,8 @@ func printStock(item wire.Item) {
 func printShortfall(name string, stock, shortfall int64) {
 	if shortfall > 0 {
 		const text = "%s has a shortfall of %d: its stock was set to %d, but orders already hold %d units. " +
-			"Each unit that an order releases reduces the shortfall. Units go back on sale only after it is 0.\n"
+			"Each unit that an order releases reduces the shortfall. " +
+			"Units go back on sale only after the shortfall is 0.\n"
 		fmt.Printf(text, printable(name), shortfall, stock-shortfall, stock)
 	}
 }

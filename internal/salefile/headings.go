@@ -87,7 +87,7 @@ func meaningOf(heading, currency string) meaning {
 	return meaning{field: guessField(keyOf(heading))}
 }
 
-// rankOf returns the index of the heading in [knownHeadings] for the field, or -1 if the heading is not in that list.
+// rankOf looks up the field's list of headings in [knownHeadings]. It returns the index of heading in that list, or -1.
 func rankOf(heading, field, currency string) int {
 	words := wordsOf(heading)
 	switch field {

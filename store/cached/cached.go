@@ -127,8 +127,8 @@ func (v Values) forgetOrders(ctx context.Context, slug string, results []sale.Re
 			lists = append(lists, SaleBuyer{Slug: slug, Buyer: r.Order.Buyer})
 		}
 	}
-	// Remove the cached sale too, because it contains the sale's order count. Each door keeps the sale's order IDs in
-	// memory. A changed order count tells the door that those IDs are out of date.
+	// Remove the cached sale too, because it contains the sale's order count. A door may keep the sale's order IDs
+	// in memory. A changed order count tells the door that those IDs are out of date.
 	return errors.Join(v.Sales.Forget(ctx, slug), v.ClosedOrders.Forget(ctx, ids...),
 		v.ClosedLists.Forget(ctx, lists...))
 }

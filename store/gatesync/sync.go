@@ -103,7 +103,8 @@ func (s *Syncer) SyncStep(ctx context.Context, slug string) error {
 	return s.gate.WithBuildLock(ctx, slug, lease, func() error { return s.build(ctx, current, status) })
 }
 
-// freeExpiredEscrows frees expired escrows. An escrow expires when the process that took it has crashed or frozen.
+// freeExpiredEscrows frees the escrows that were not ended within [sale.EscrowLifetime]. This happens, for example,
+// when the process that took an escrow has crashed or frozen.
 //
 // That process may already have committed a change that uses the escrow. The escrow must not be freed before the gate
 // has applied that change. So freeExpiredEscrows works in three steps:

@@ -152,8 +152,8 @@ func (l *Reader) ListPart(ctx context.Context, p ListPart) (string, error) {
 	return body, nil
 }
 
-// ReadDrawResult reads and verifies a finished draw's list of lots. It returns the list and each lot's place in the
-// draw.
+// ReadDrawResult reads and verifies the list of lots of a draw that has been made. It returns the list and each lot's
+// place in the draw.
 func (l *Reader) ReadDrawResult(ctx context.Context, s sale.Sale) (sale.DrawList, []int32, error) {
 	text := make([]byte, 0, 36*s.Draw.Lots)
 	for p := (ListPart{Sale: s.Slug, Hash: s.Draw.ListHash}); ; p.Part++ {

@@ -87,8 +87,8 @@ func (b *saleBatch) splitIntoEntries(now time.Time) (entries []sale.Entry) {
 // entryLength returns how many changes from the start of the list go into the next journal entry.
 //
 // The list may be split only after a change to an order. So consecutive changes that are not about orders always stay
-// in one entry. For example, the creation of a sale stays together with the creation of its items. The rule also keeps
-// a cancellation together with its stock reduction.
+// in one entry. For example, the creation of a sale stays together with the creation of its items. A cancellation may
+// also reduce the stock. That reduction comes just before the cancellation in the list, so both stay in one entry.
 func entryLength(changes []sale.Change) int {
 	countOrder := func(c *sale.Change) int {
 		if c.Kind.HasOrder() {

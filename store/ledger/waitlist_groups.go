@@ -75,9 +75,9 @@ func (b *saleBatch) loadGroupsByShape(ctx context.Context, shapes []sale.Shape) 
 			return err
 		}
 	}
-	// A group is the set of waiting orders that ask for the same SKUs and quantities. A sale may have at most
-	// sale.MaxGroups groups. To check this limit, the query below counts the groups that were not loaded. We skip the
-	// query if the batch adds no group, or if the waiting list is too short to reach the limit.
+	// A group is the set of waiting orders that ask for the same SKUs and quantities. sale.MaxGroups limits the
+	// number of groups, with a few exceptions. To check this limit, the query below counts the groups that were not
+	// loaded. We skip the query if the batch adds no group, or if the waiting list is too short to reach the limit.
 	if len(b.groups) == len(shapes) || b.sale.Totals.Waiting < sale.MaxGroups/2 {
 		return nil
 	}

@@ -29,7 +29,7 @@ func (s *stack) stocksOf(slug, sku string) []stock {
 	return stocks
 }
 
-// maxStockAt returns the highest value that a stock can have had at the given time.
+// maxStockAt returns an upper limit for what the stock was at the given time.
 func (s *stack) maxStockAt(target stock, at time.Time) int64 {
 	restocks := s.clients.restocks[target]
 	var added int64

@@ -32,7 +32,7 @@ type Link struct {
 
 var registerTripwire = sync.OnceFunc(func() { toxics.Register("tripwire", new(tripwire)) })
 
-// NewLink starts a link to the server at that address.
+// NewLink starts a proxy that forwards connections to the address given in server.
 func NewLink(server string) (*Link, error) {
 	registerTripwire()
 	l := &Link{Address: FreeAddress()}

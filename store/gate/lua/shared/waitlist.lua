@@ -9,7 +9,7 @@ local NO_PLACE = 9999999
 -- Returns three values for a waiting order:
 --   - its priority (place in the draw, then time of joining), as a string that sorts in priority order
 --   - whether it has a place in the draw
---   - the suffix that follows the SKU in the order's members of WAITLIST
+--   - the text to put after a SKU to make the order's member of the sorted set WAITLIST (the priority, made unique)
 local function priority_of(record, key)
   local reserved_at, place, join_offset = match(record, '^[^\n]*\n(%d+)\t[^\n]*\t(%d+)\t(%d+)\t%x*\n')
   check_record(place, 'order', key)
