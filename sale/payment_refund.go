@@ -9,8 +9,10 @@ import (
 type Refund struct {
 	ID        OrderID
 	By        Actor
-	Reference string         // the reference of the payment to refund
-	Part      *PartialRefund // if nil, all remaining money is refunded; the payment's status must be RefundDue
+	Reference string // the reference of the payment to refund
+	// Part is the part of the payment to refund. If Part is nil, all remaining money is refunded. A nil Part is refused
+	// if the payment still counts toward the order's total.
+	Part *PartialRefund
 }
 
 func (c Refund) Check() error {

@@ -88,8 +88,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 		return Result{Err: ErrSaleClosed}
 	}
 	drawIsDue := w.Sale.AwaitsSealing() && !w.gateNow.Before(w.Sale.DrawAt)
-	// If the sale ends at or before DrawAt, the draw is cancelled. But once DrawAt has passed, the draw must not be
-	// cancelled. In that case, move the requested end time to just after DrawAt.
+	// An operator may cancel a draw only before DrawAt. Ending the sale at or before DrawAt would cancel the draw. So
+	// if the draw is already due, move such an end time to just after DrawAt.
 	if drawIsDue && c.EndsAt != nil && !c.EndsAt.After(w.Sale.DrawAt) {
 		c.EndsAt = new(w.Sale.DrawAt.Add(time.Millisecond))
 	}

@@ -111,8 +111,8 @@ func (w *WorkingSet) waitlistHasRoomFor(lines Lines) bool {
 // claimOverflow reports whether an order may join the waiting list although the list has reached the limit [MaxGroups].
 // The order may join if enough units are free, because the order will soon get those units and leave the list.
 //
-// For the rest of the command batch, claimOverflow counts the order's units as taken. So two orders cannot join because
-// of the same free units, and the limit is exceeded only slightly.
+// If the order may join, claimOverflow counts the order's units as taken for the rest of the command batch. The next
+// order in the batch must then find other free units. So the limit is exceeded only slightly.
 func (w *WorkingSet) claimOverflow(lines Lines) bool {
 	if w.Sale.AwaitsSealing() || w.firstUnavailableSKU(lines, nil, w.overflow) != "" {
 		return false
@@ -165,8 +165,8 @@ func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 	if p == (Priority{}) || !w.gateNow.Before(w.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
 		return claims{}
 	}
-	// Skip a group of waiting orders if one of its items is not loaded. A group's items are all loaded whenever the
-	// group shares an item or a pool with the current commands. So the commands cannot affect a skipped group.
+	// If a group of waiting orders shares an item or a pool with the current commands, all of the group's items are
+	// loaded. So if a group has an item that is not loaded, the commands cannot affect that group. Skip such groups.
 	isUnread := func(line Line) bool { return w.Items[line.SKU] == nil }
 	var c claims
 	for _, group := range w.Groups {

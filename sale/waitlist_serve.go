@@ -7,8 +7,10 @@ import (
 )
 
 // Serve gives units to waiting orders, in order of priority. If there are too few units for an order, the order is
-// skipped and keeps its priority. [Result.Repeat] is true if Serve has finished, which means that no more waiting
-// orders can get units.
+// skipped and keeps its priority.
+//
+// For this command, [Result.Repeat] means "the work is done". The field is true if no more waiting orders can get units
+// now. If the field is false, the caller should send Serve again.
 type Serve struct {
 	// RecordedBefore is a time on the gate's clock. All reservations from before this time have been recorded.
 	RecordedBefore time.Time

@@ -166,9 +166,10 @@ func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 	hook := &escrowHook{
 		before: func(n int) {
 			if n == 2 {
-				// The test raised the stock after the first escrow request. That escrow was then too small, so the
-				// command released it. Lower the stock again, so that the original escrow size is enough. Then take the
-				// maximum number of escrows, so that the gate answers "busy".
+				// The command under test sets the stock to 2. After the first escrow request, the test raised the
+				// stock, so the command had more units to remove. The first escrow was then too small, and the command
+				// released it. Lower the stock again, so that the original escrow size is enough. Then take the maximum
+				// number of escrows, so that the gate answers "busy".
 				adjust("down", -1)
 				for i := range full {
 					stop := sale.Demand{Kind: sale.StopOrders}
@@ -179,7 +180,7 @@ func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 		after: func(n int) {
 			switch n {
 			case 1:
-				adjust("up", 1) // raise the stock, so that the first escrow is too small
+				adjust("up", 1) // the command must now remove one more unit than its first escrow holds
 			case 2:
 				for i := range full {
 					rig.Check(t, f.Gate().Release(t.Context(), rig.Slug, fmt.Sprint(i)))

@@ -130,8 +130,9 @@ func (r *replay) servableAhead(p sale.Priority, at time.Time) (servable []sale.L
 	return servable
 }
 
-// checkNotOvertaken runs after order o has taken units without joining the waiting list. It reports a problem if the
-// free units were enough for a waiting order before that change, but are too few afterwards.
+// checkNotOvertaken runs after order o has taken units without joining the waiting list. The argument "servable"
+// contains the lines of waiting orders that had enough free units before o took its units. The function reports a
+// problem if too few units are left for one of those waiting orders.
 func (r *replay) checkNotOvertaken(o sale.Order, servable []sale.Lines) {
 	for _, lines := range servable {
 		if !r.Fit(lines) {

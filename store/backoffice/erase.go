@@ -69,8 +69,8 @@ func (o *Office) eraseInSale(ctx context.Context, closed sale.Sale, buyer string
 		return 0, err
 	}
 	return len(ids), errors.Join(
-		// Closing a gate deletes its orders. Close the gate again, because Redis may have reverted to older data that
-		// still contains the buyer's orders.
+		// The sale is closed, so its gate is normally closed too and contains no orders. But Redis may have reverted to
+		// older data that still contains the buyer's orders. Closing the gate again deletes those orders.
 		o.gate.Close(ctx, slug, closed.Head),
 		o.cached.ClosedOrders.Forget(ctx, ids...),
 		o.cached.OrdersMissingAtGate.Forget(ctx, ids...),

@@ -18,8 +18,8 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// MaxPerTransaction is the maximum number of commands in one transaction. If a command records a large order, that one
-// command is counted several times.
+// MaxPerTransaction limits the size of one transaction, measured in commands. A command that records a large order
+// counts as several commands, so fewer such commands fit into a transaction.
 const MaxPerTransaction = 1000
 
 // Runner runs commands for the whole process, so that concurrent callers can share transactions.

@@ -12,9 +12,10 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// A sale with many receipts gets its own transaction, which waits for the sale's row lock. Sales with few receipts
-// share one transaction, because small transactions would spend most of their time on overhead. In both cases, the
-// process that has a sale's lock records the requested receipts and also other receipts of that sale.
+// This file moves orders from receipts into the ledger. A sale with many receipts gets its own transaction, which waits
+// for the sale's row lock. Sales with few receipts share one transaction, because small transactions would spend most
+// of their time on overhead. A caller asks to record specific receipts. But once a transaction has locked a sale, the
+// transaction also records other receipts of that sale.
 //
 // The work is done in rounds. A round checks which receipts still exist, runs at most one transaction that covers
 // several sales, and decides what to do next about each receipt.
@@ -26,10 +27,12 @@ const (
 	// maxSharedWeight and maxSharedSales limit the size of a transaction that several sales share.
 	maxSharedWeight = 2 * MaxPerTransaction
 	maxSharedSales  = 250
-	// A transaction that records several sales skips any sale whose row is locked. lockRetryTime is how long later
-	// transactions of that kind retry the skipped sale. After that time, the sale gets its own transaction, which waits
-	// for the lock. If too many sales are already waiting for locks, the retries continue instead. They stop with an
-	// error after 2*lockRetryTime in total.
+	// When several sales share a transaction, a sale whose row is locked is skipped. The skipped sale is retried in
+	// later shared transactions, for as long as lockRetryTime. After that time, the sale gets its own transaction,
+	// which waits for the lock.
+	//
+	// Only a few sales may wait for locks at once. While that limit is reached, the skipped sale is still retried in
+	// shared transactions. After 2*lockRetryTime in total, RecordReceipts gives up on the sale and reports an error.
 	lockRetryTime = 500 * time.Millisecond
 )
 
@@ -48,7 +51,7 @@ type receiptAction int
 
 const (
 	noAction    receiptAction = iota // the receipt is already deleted, or could not be recorded
-	checkAgain                       // a transaction for several sales recorded the receipt, or had no room for it
+	checkAgain                       // check if the receipt still exists; a shared transaction may have recorded it
 	awaitLock                        // the sale's row was locked, so a transaction for several sales skipped the sale
 	recordAlone                      // the sale needs a transaction of its own
 )

@@ -28,9 +28,8 @@ func (r *Runner) SalesWithOldReservations(ctx context.Context, age time.Duration
 
 // RecoverReservations records the sale's reservations that have reached the given age.
 //
-// It first applies the missing journal entries to the gate. Until then, the gate may still list reservations that are
-// already recorded, and recording them again would be wasted work. So if the gate cannot be updated,
-// RecoverReservations stops.
+// A gate that is behind the journal may list reservations that are already recorded. Recording them again would be
+// wasted work. So RecoverReservations first applies the missing journal entries to the gate, and stops if this fails.
 func (r *Runner) RecoverReservations(ctx context.Context, slug string, age time.Duration) error {
 	current, err := r.ledger.Sale(ctx, slug)
 	if err != nil {
@@ -42,9 +41,9 @@ func (r *Runner) RecoverReservations(ctx context.Context, slug string, age time.
 	return r.RecordQueued(ctx, slug, age)
 }
 
-// RecordQueued records all of the sale's reservations that have reached the given age. It first records the sale's
-// receipts. Some reservations have no receipt, because the receipt is late or was never written. RecordQueued then
-// reads those reservations from the gate and records them.
+// RecordQueued records all of the sale's reservations that have reached the given age. First it records the sale's
+// receipts. Then it reads the remaining reservations from the gate and records them. This second step is needed because
+// a reservation's receipt may be late, or may never have been written.
 func (r *Runner) RecordQueued(ctx context.Context, slug string, age time.Duration) error {
 	view, err := r.gate.View(ctx, slug)
 	if err != nil {

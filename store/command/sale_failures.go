@@ -27,12 +27,11 @@ type saleFailures struct {
 	lockWaiters map[string]bool
 }
 
-// saleFailure describes a sale's recent failure. A transaction counts as a failure if it returned an error, or if the
-// database refused one of its rows. The field "at" is the time of the last failure. The field "err" is the error of the
-// sale's latest transaction, or nil if that transaction returned no error.
+// saleFailure describes a recent failure to record a sale's orders. A failure is a transaction that returned an error,
+// or a transaction in which the database refused a row.
 type saleFailure struct {
-	at  time.Time
-	err error
+	at  time.Time // the time of the last failure
+	err error     // the error of the sale's latest transaction; nil if that transaction returned no error
 }
 
 func newSaleFailures() *saleFailures {
