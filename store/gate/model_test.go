@@ -28,9 +28,9 @@ type model struct {
 	blocked map[string]bool
 	journal []sale.Entry
 
-	// overbooked is true if the test must tolerate that the ledger marks an accepted order as failed. The field becomes
-	// true when an item or a limit changes. It also becomes true when the ledger records an order that the gate does
-	// not contain.
+	// Normally the test fails if the ledger marks an accepted order as failed. If overbooked is true, the test allows
+	// this. The field becomes true when an item or a limit changes. It also becomes true when the ledger records an
+	// order that the gate does not contain.
 	overbooked    bool
 	lastJoined    int64
 	lastForgotten time.Time // the creation time of the last reservation that the gate has lost

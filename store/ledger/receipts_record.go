@@ -87,9 +87,9 @@ type Recording struct {
 
 // RecordReceipts waits for the sale's lock and records the sale's oldest receipts, up to a total [Weight] of maxWeight.
 //
-// The argument "through" is the newest receipt that the caller needs. Another process may already have recorded that
-// receipt and all older receipts. In that case RecordReceipts records nothing, and other tasks in the task queue record
-// the newer receipts.
+// The argument "through" is the newest receipt that the caller wants to have recorded. Another process may already have
+// recorded that receipt and all older receipts. In that case RecordReceipts records nothing. Newer receipts are left
+// for later calls, which workers make when they process the background tasks for those receipts.
 func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWeight int) (r Recording, err error) {
 	var decoded decodedReceipts
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {

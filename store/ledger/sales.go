@@ -270,8 +270,8 @@ func (l *Reader) LiveHeads(ctx context.Context) (heads []Head, err error) {
 	return heads, nil
 }
 
-// LockedHead identifies the last entry in a sale's journal. It first takes the sale's lock, which makes it wait for any
-// running transaction. So the result reflects the entries that this transaction commits.
+// LockedHead identifies the last entry in a sale's journal. If another transaction has the sale's lock, LockedHead
+// waits until that transaction ends. So the result takes into account any entries that the other transaction commits.
 func (l *Reader) LockedHead(ctx context.Context, slug string) (head sale.Position, err error) {
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
 		s, err := l.lockSale(ctx, tx, slug)

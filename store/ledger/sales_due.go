@@ -121,8 +121,9 @@ func (l *Reader) withHeartbeats(ctx context.Context, sales []storedSale) ([]Sche
 // OverdueOrders returns one page of the sale's unpaid orders whose pay_by is at or before deadline, sorted by pay_by.
 // The page has up to limit orders. The argument "after" is the last order of the previous page.
 //
-// Orders with the same pay_by must be sorted by the column n. The index already does this, so the ORDER BY clause omits
-// n. With n in the clause, MySQL would sort all overdue orders again for each page.
+// Paging needs the orders sorted by pay_by and then by the column n. The index "by_deadline" already returns the orders
+// in that sequence, so ORDER BY names only pay_by. If ORDER BY also named n, MySQL would sort all overdue orders again
+// for each page.
 func (l *Reader) OverdueOrders(
 	ctx context.Context, s ScheduledSale, deadline time.Time, after RecordedOrder, limit int,
 ) ([]RecordedOrder, error) {

@@ -86,9 +86,12 @@ func (b *saleBatch) splitIntoEntries(now time.Time) (entries []sale.Entry) {
 
 // entryLength returns how many changes from the start of the list go into the next journal entry.
 //
-// The list may be split only after a change to an order. So consecutive changes that are not about orders always stay
-// in one entry. For example, the creation of a sale stays together with the creation of its items. A cancellation may
-// also reduce the stock. That reduction comes just before the cancellation in the list, so both stay in one entry.
+// The list may be split only after a change to an order. Any other change therefore stays in the same entry as the
+// change that follows it.
+//
+// For example, the creation of a sale stays together with the creation of its items. As a second example, a
+// cancellation may also reduce the stock. The list has the reduction first and the cancellation next, so both stay in
+// one entry.
 func entryLength(changes []sale.Change) int {
 	countOrder := func(c *sale.Change) int {
 		if c.Kind.HasOrder() {
@@ -96,9 +99,9 @@ func entryLength(changes []sale.Change) int {
 		}
 		return 0
 	}
-	// A journal entry has a limit on orders and a limit on bytes. First count the changes that fit below both limits.
-	// Then extend the entry to include the next change to an order, because the list may be split only after such a
-	// change.
+	// A journal entry has a limit on orders and a limit on bytes. First count the changes that stay strictly below both
+	// limits, which leaves room for one more order. The list may be split only after a change to an order, so then
+	// extend the entry through the next such change. This last step can make the entry exceed the limit on bytes.
 	n := batch.Fit(changes, sale.MaxEntryOrders-1, countOrder)
 	n = batch.Fit(changes[:n], sale.MaxEntryBytes-1, (*sale.Change).Size)
 	for ; n < len(changes); n++ {

@@ -115,8 +115,9 @@ func (q *Queries) OrderToChange(ctx context.Context, id sale.OrderID, backend bo
 	if !errors.Is(err, sale.ErrOrderNotFound) || ready {
 		return recorded.Order, err
 	}
-	// The order is not in the ledger, but the gate may have accepted the order recently. The method q.Order returns
-	// "not found" only if the order certainly does not exist.
+	// The order is not in the ledger, and the first lookup in the gate gave no usable answer. The gate may have
+	// accepted the order recently, so try again with q.Order. That method returns "not found" only if the order
+	// certainly does not exist.
 	return q.Order(ctx, id)
 }
 

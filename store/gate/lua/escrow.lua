@@ -18,7 +18,7 @@
 --   sale_limit   The buyer would exceed the sale's limit.
 --   item_limit   The buyer would exceed an item's limit. The SKU follows.
 --   sold_out     Too few units are free for the order. The SKU and the item's availability follow.
---   in_use       Too few units are free to cut the stock. The record of the item or pool follows.
+--   in_use       The stock cannot be reduced, because too few units are free. The record of the item or pool follows.
 
 local seq, id, lifetime, max_escrows, text = unpack(ARGV)
 if gate.phase ~= 'ready' then

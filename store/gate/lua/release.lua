@@ -1,6 +1,8 @@
--- Ends escrows whose commands changed nothing. If a command did change something, its escrow must stay until apply.lua
--- applies the change. So this script acts only after the gate has applied every journal entry that the commands may
--- have written.
+-- Ends escrows that were not used. An escrow is taken for a command, such as a late payment, but the command may then
+-- change nothing.
+--
+-- If the command did change something, the escrow must stay until apply.lua applies that change. So this script acts
+-- only after the gate has applied every journal entry that the command may have written.
 --
 -- Shared files to include: escrows.lua
 --

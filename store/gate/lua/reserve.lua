@@ -277,8 +277,9 @@ local function decide(i)
   if refusal then
     return refusal
   elseif gate.waiting_list and must_join_waitlist(request.basket) then
-    -- A full waiting list still accepts an order if enough units are free, because the order will soon get those units
-    -- and leave the list. With these extra orders, the list may exceed max_waiting by up to 10%.
+    -- A full waiting list normally refuses the order. There is one exception: the order may join if enough units are
+    -- free and the sale is not waiting for its draw. Such an order will soon get those units and leave the list. This
+    -- exception lets the list exceed max_waiting by up to 10%.
     local is_refused = gate.waiting >= max_waiting and
       (gate.now < gate.draw_at or stock_refusal(request.basket) or gate.waiting >= 1.1 * max_waiting)
     return is_refused and 'line_full' or reserve(key, buyer, request, usage, 'joining')

@@ -55,9 +55,11 @@ local function flag(on)
   return on and '1' or '0'
 end
 
--- Lets a script write even when Redis is out of memory. Redis checks its memory limit only for a script's first write.
--- Redis refuses that first write only if the write may need more memory. After one successful write, Redis accepts all
--- later writes of the script. So this function makes a first write that needs no memory and changes nothing.
+-- Lets a script write even when Redis is out of memory.
+--
+-- When Redis is out of memory, it refuses writes that may need more memory. But in a script, Redis checks only the
+-- first write, and accepts all later writes. So this function deletes a field that does not exist. That deletion needs
+-- no memory and changes nothing, but counts as the script's first write.
 local function allow_writes_when_out_of_memory()
   call('HDEL', META, 'no such field')
 end

@@ -9,7 +9,8 @@ local NO_PLACE = 9999999
 -- Returns three values for a waiting order:
 --   - its priority (place in the draw, then time of joining), as a string that sorts in priority order
 --   - whether it has a place in the draw
---   - the text to put after a SKU to make the order's member of the sorted set WAITLIST (the priority, made unique)
+--   - a suffix, which is the priority in a form that is unique to this order. Each of the order's members in the
+--     sorted set WAITLIST is a SKU followed by this suffix.
 local function priority_of(record, key)
   local reserved_at, place, join_offset = match(record, '^[^\n]*\n(%d+)\t[^\n]*\t(%d+)\t(%d+)\t%x*\n')
   check_record(place, 'order', key)
