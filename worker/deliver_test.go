@@ -31,8 +31,8 @@ func TestAServedOrderGetsAFullPaymentWindowAfterItsEventIsDelivered(t *testing.T
 	shop.Await(winner, sale.Unpaid)
 
 	// Ann's order (the variable "winner") got its unit from the waiting list. Such an order must not expire until the
-	// webhook has told the shop about the unit. Bob's order never waited, so it expires normally, and it has a later
-	// deadline. So once Bob's order has expired, Ann's deadline has passed too.
+	// webhook has told the shop about the unit. The test uses Bob's order to wait until Ann's deadline has passed.
+	// Bob's deadline is later than Ann's deadline. His order was never on the waiting list, so it expires normally.
 	shop.Await(shop.Buy("bob").ID, sale.Expired)
 	shop.Poll(winner).Has(`{"status": "unpaid"}`)
 

@@ -17,10 +17,10 @@ const (
 	minWatchInterval = 3 * time.Millisecond
 	maxWatchInterval = 100 * time.Millisecond
 
-	// In a closed sale, each long poll reads its order again at the interval closedSaleWakeInterval, even if no change
-	// is known. Without these reads, a long poll could miss a change. The cache stores the orders separately from the
-	// number of the latest journal entry. So a new number can wake a long poll while the cache still returns the old
-	// order.
+	// For a closed sale, the cache stores the orders separately from the position of the latest journal entry. So a new
+	// journal entry can wake a long poll while the cache still returns the old order. The long poll would then miss the
+	// change. To prevent this, the long poll reads its order again every closedSaleWakeInterval, even if there is no
+	// new journal entry.
 	closedSaleWakeInterval = 2 * time.Second
 
 	// fewWaiters is a number of orders. If a sale's long polls wait for this many orders or fewer, any change in the

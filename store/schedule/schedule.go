@@ -132,8 +132,8 @@ func (s *Scheduler) runDueJobs(ctx context.Context, current sale.Sale, worker Wo
 	return false, nil
 }
 
-// CloseIfOver closes a sale if two conditions are true. The sale ended at least the given delay ago, and no order is
-// queued, on the waiting list, or unpaid.
+// CloseIfOver closes a sale that ended at least the given delay ago. It does not close the sale if any order is
+// still queued, on the waiting list, or unpaid.
 func (s *Scheduler) CloseIfOver(ctx context.Context, slug string, delay time.Duration) error {
 	if err := s.commands.RecordQueued(ctx, slug, 0); err != nil {
 		return err

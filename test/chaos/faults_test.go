@@ -45,7 +45,7 @@ func (s *stack) pauseQueue(*rand.Rand, func()) {
 	time.Sleep(time.Second)
 }
 
-// redisFaults returns the faults that affect Redis. During these faults, Redis does not write each order to disk. So if
+// redisFaults returns the faults that affect Redis. During these faults, Redis's append-only file is turned off. So if
 // MySQL becomes unreachable too, a door has no safe place for a new order, and must not accept the order.
 func (s *stack) redisFaults() map[string]fault {
 	t := s.t

@@ -36,9 +36,9 @@ func (c *crowd) payLate(r *rand.Rand) {
 	c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(o.ID, "cancel", `{"even_if_confirmed": true}`) })
 }
 
-// raceTheBacklog makes late payments compete with queued orders for the same units. A payment is late if it arrives
-// after the order has expired. A late payment that gets no units has the status "refund_due". raceTheBacklog pauses the
-// task queue repeatedly, until ten more payments have that status.
+// raceTheBacklog makes late payments (payments for expired orders) compete with queued orders for the same units. A
+// late payment that gets no units must be refunded, and has the status "refund_due". raceTheBacklog pauses the task
+// queue repeatedly, until the number of "refund_due" payments has grown by ten.
 //
 // The random faults alone may produce too few late payments, because orders do not expire during an outage.
 func (s *stack) raceTheBacklog() {

@@ -81,8 +81,9 @@ func (s priority) before(other priority) bool {
 	return cmp.Or(cmp.Compare(s.place, other.place), cmp.Compare(s.createdAt, other.createdAt)) < 0
 }
 
-// checkWaitlistOrder checks that the waiting list was fair. When an order gets units, it must not skip an order that is
-// ahead on the list and could get its own units. The method returns how many waiting orders received their units.
+// checkWaitlistOrder checks that the waiting list was fair. Suppose that order A is ahead of order B on the list, and
+// that A could get the units that it asks for. Then B must not get units before A does. The method returns how many
+// waiting orders received their units.
 func (s *stack) checkWaitlistOrder(histories map[sale.OrderID][]wire.Order) (served int) {
 	priorities := map[sale.OrderID]priority{}
 	for id, history := range histories {
