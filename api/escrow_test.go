@@ -49,8 +49,8 @@ func TestConcurrentRetriesOfALatePaymentAllSucceedWithTheLastUnit(t *testing.T) 
 	for _, reply := range rig.AtOnce(8, func(int) rig.Reply { return shop.Pay(expired, "late") }) {
 		reply.Is("200").Has(`{"payment": {"status": "applied"}, "order": {"status": "confirmed"}}`)
 	}
-	// Each late payment may take an escrow. To check that all escrows have been released, add one unit to the stock. A
-	// remaining escrow would make that unit unavailable.
+	// Each of the payment requests above may have held a unit in an escrow. Check that all these escrows have ended:
+	// add one unit to the stock, and expect that unit to be available. If an escrow remained, it would hold the unit.
 	shop.Restock(1).Is("200").Has(`{"available": 1}`)
 }
 

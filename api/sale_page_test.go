@@ -68,8 +68,8 @@ func TestAHiddenSaleIsNotFoundUntilItStarts(t *testing.T) {
 	shop.Change(rig.JSON(wire.SaleChange{StartsAt: &justNow})).Is("200")
 	shop.Anyone.Get(salePage).Is("200").Has(`{"state": "open"}`)
 
-	// The sale started one second ago, and shop.End sets the end time to one minute ago. So the end time is before the
-	// start time. Such a sale stays hidden, and buyers get "sale_not_found" again.
+	// The start time is one second ago, and shop.End sets the end time to one minute ago. The sale then counts as never
+	// opened, because it ends before it starts. So the sale becomes hidden again, and buyers get "sale_not_found".
 	shop.End()
 	shop.Anyone.Get(salePage).Is("sale_not_found")
 	ann.Do(orders, `{"sku": "shoe"}`, "Idempotency-Key: k").Is("sale_not_found")

@@ -45,7 +45,7 @@ function setPaused(sale, sku, paused) {
 /**
  * Asks for confirmation before resuming a sale or an item, because an operator can press "Resume" by accident. Suppose
  * that two operators both want to pause a sale. After the first operator presses "Pause", the same button changes to
- * "Resume" on the second operator's screen.
+ * "Resume" on the second operator's screen. The second operator may press that button without noticing the change.
  * @param {Sale} sale
  * @param {string} sku
  */

@@ -36,7 +36,7 @@ export class Purchase {
   #slug;
   #signal;
   #onChange;
-  /** @type {Order | undefined} A copy of the order that the buyer has hidden to choose items again. */
+  /** @type {Order | undefined} A copy of the order that was hidden when the buyer went back to choosing items. */
   #dismissed;
   /** @type {(() => Promise<Order>) | undefined} */
   #resend;
