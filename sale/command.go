@@ -64,7 +64,7 @@ type WorkingSet struct {
 	gateNow  time.Time          // the gate's time, used for the sale's start, end and draw
 	usage    map[usageKey]int64 // the units that count against buyers' limits; nil if no limit applies
 	escrow   Escrow             // the escrow of the command that is being decided
-	overflow claims             // free units set aside for orders that joined a full waiting list in this batch
+	overflow claims             // free units that this batch has counted as taken; see [WorkingSet.claimOverflow]
 }
 
 // usageKey identifies a buyer's units of one item. If sku is empty, it identifies the buyer's units of all items.

@@ -85,7 +85,7 @@ func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 	}
 	// No order is waiting for the loaded items or for their pools. But a command may add a loaded item to another pool,
 	// and orders may be waiting for that other pool. So the waiting list is needed if a command can add an item to a
-	// pool. Every such command sets n.setsLimits to true.
+	// pool. There is no separate flag for these commands. The code uses n.setsLimits, which they all set to true.
 	return n.setsLimits
 }
 

@@ -106,7 +106,8 @@ func (d Draw) Verify(text []byte) (DrawList, Seed, error) {
 	case err != nil || len(secret) != sha256.Size || hex.EncodeToString(secret) != d.Secret:
 		return nil, Seed{}, fmt.Errorf("the secret %.80q is not 64 lower-case hex digits", d.Secret)
 	case HashOf(secret) != d.Commitment:
-		return nil, Seed{}, fmt.Errorf("the secret's SHA-256 is %s, which does not match commitment", HashOf(secret))
+		return nil, Seed{}, fmt.Errorf("the secret's SHA-256 is %s, which does not match commitment "+
+			"(the hash that was published before the draw)", HashOf(secret))
 	}
 	listHash := sha256.Sum256(text)
 	if hex.EncodeToString(listHash[:]) != d.ListHash {

@@ -34,7 +34,7 @@ const (
 	OrderExtended    Kind = "order.extended"
 	OrderChanged     Kind = "order.changed"
 	PaymentPartial   Kind = "payment.partial"
-	PaymentApplied   Kind = "payment.applied" // the order became fully paid, but it was already confirmed before
+	PaymentApplied   Kind = "payment.applied" // a confirmed order still had an amount due, and is now fully paid
 	PaymentRefundDue Kind = "payment.refund_due"
 	PaymentRefunded  Kind = "payment.refunded"
 

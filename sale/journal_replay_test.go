@@ -48,7 +48,8 @@ func checkJournal(t *rapid.T, l *fakeLedger) {
 	}
 }
 
-// applyOrder applies a change to an order, and checks that the change was allowed at that point in the journal.
+// applyOrder replays a change that concerns an order. It checks that the change was allowed at that point in the
+// journal.
 func (r *replay) applyOrder(t *rapid.T, c sale.Change) {
 	o := c.Order
 	before := r.orders[o.ID]

@@ -16,8 +16,8 @@ import (
 )
 
 // Version is the format version that this release writes. Increase Version when you add a field, unless the current
-// version has never been released. An older release refuses records with a higher version. Otherwise it could rewrite
-// such a record and lose the new field.
+// version has never been released. An older release refuses records with a higher version. Without this check, the
+// older release could rewrite such a record and lose the new field.
 const Version = 3
 
 // magicByte is the first byte of every record since version 2. Records of version 1 are text, and never start with this

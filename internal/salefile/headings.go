@@ -96,9 +96,8 @@ func rankOf(heading, field, currency string) int {
 			return besidePrice.MatchString(word) || money.IsCodeOrSymbol(word, currency)
 		})
 	case "stock":
-		// Remove words such as "in" and "units", unless the heading starts with "in". Otherwise the heading "In stock"
-		// would be shortened to "stock" and accepted as the stock column. But an "In stock" column often contains "yes"
-		// or "no" instead of a number.
+		// An "In stock" column often contains "yes" or "no" instead of a number, so its heading must not be shortened
+		// to "stock". Remove words such as "in" and "units" only if the heading does not start with "in".
 		if len(words) > 0 && words[0] != "in" {
 			words = slices.DeleteFunc(words, besideCount.MatchString)
 		}

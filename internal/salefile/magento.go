@@ -33,7 +33,7 @@ func magento(t *table) shopExport {
 			// Magento 1 writes such a row to add a category or a store view to the previous product.
 			return "the row only adds details to the product above it"
 		case !isMain(r) && hasMainRow[sku]:
-			return "the row is a store view of a product that is read from another row"
+			return "the row is a store view (such as a translation); the product is read from its main row"
 		case kind == "configurable" || kind == "grouped" || kind == "bundle":
 			return "the product is only the parent of other products"
 		}

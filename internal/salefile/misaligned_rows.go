@@ -52,7 +52,7 @@ func (t *table) overflows(r row) bool {
 //
 // A shift normally moves the row's last value beyond the last heading, and [table.overflows] detects that value.
 // isShifted counts the cells, so it also detects a shift when the last value is empty. If the last column is a required
-// field, the last value must not be empty. In that case, isShifted skips the count and returns false.
+// field, a valid row always has a last value, so [table.overflows] is enough. In that case, isShifted returns false.
 func (t *table) isShifted(r row) bool {
 	last := len(t.header.cells) - 1
 	for field, c := range t.columns {

@@ -47,8 +47,8 @@ func (r *reader) poolsOf(f *fields) (names []string) {
 		case name != "":
 			names = append(names, name)
 		case len(r.Sale.Pools) == 0:
-			r.fault(written.line, "pools contains %.80q, but the sale has no pools; add the pool to the sale, "+
-				"or ignore the pools column with %s", written.text, flagFor("pools", ""))
+			r.fault(written.line, "the item names the pool %.80q, but the sale has no pools; "+
+				"add the pool to the sale, or ignore the pools column with %s", written.text, flagFor("pools", ""))
 		default:
 			r.fault(written.line, "pools contains %.80q, which is not one of the sale's pools: %.400s",
 				written.text, strings.Join(r.poolNames(), ", "))

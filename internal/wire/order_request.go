@@ -87,7 +87,7 @@ func (n *NewOrder) requestedLines() (sale.RequestedLines, error) {
 		return sale.RequestedLines{only.requestedLine()}, only.requestedLine().Check()
 	}
 	if only != (NewLine{}) {
-		const detail = "lines cannot be sent together with sku, quantity or expected_price_minor"
+		const detail = "the field lines cannot be sent together with sku, quantity or expected_price_minor"
 		return nil, sale.Errorf(sale.InvalidRequest, detail)
 	}
 	return requestedLinesOf(n.Lines)

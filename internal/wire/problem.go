@@ -26,7 +26,8 @@ func (p *Problem) Error() string { return p.Detail }
 // GetStatus returns the HTTP status.
 func (p *Problem) GetStatus() int { return p.Status }
 
-// ContentType tells huma to always send a problem as [ProblemType], whatever the request's Accept header says.
+// ContentType tells the API library huma to always send a problem with the media type [ProblemType]. The request's
+// Accept header is ignored.
 func (*Problem) ContentType(string) string { return ProblemType }
 
 // GetHeaders returns the response headers that the problem's HTTP status requires.
