@@ -60,7 +60,8 @@ func loneOrder(s *scenarioRun) (figures, error) {
 func (s *scenarioRun) timeLoneOrders(ctx context.Context, slug string, orders int) (times []float64, err error) {
 	load := crowd.Load{Doors: []string{s.door.DoorURL}, Connections: 1, Visits: orders}
 	_, err = load.Run(ctx, func(v *crowd.Visitor, n int) error {
-		time.Sleep(time.Duration(20+n%40) * time.Millisecond) // avoid a fixed rhythm, because the worker polls
+		// The worker polls for work. Vary the pause, so that orders arrive at different times between two polls.
+		time.Sleep(time.Duration(20+n%40) * time.Millisecond)
 		order := hotOrder(n)
 		order.Sale = slug
 		start := time.Now()

@@ -110,15 +110,18 @@ type gateAnswer struct {
 	writing *receiptWrite
 }
 
-// The reserve method sends a batch of order requests to the gate. It then passes all new orders together to the receipt
-// writer, which works in the background. The writer starts as soon as it receives an order. So if the orders were
-// passed one by one, the first order would get its own receipt, worker task and transaction.
+// The reserve method sends a batch of order requests to the gate. It then passes the newly accepted orders to the
+// receipt writer, which works in the background.
+//
+// The orders are passed in a single call, because the writer starts as soon as it receives an order. With one call per
+// order, the first order would be written alone, and would need its own receipt, worker task and transaction.
 func (in *Intake) reserve(ctx context.Context, _ string, requests []sale.Request) ([]gateAnswer, error) {
 	in.batchSizes.Observe(float64(len(requests)))
 	maxQueued := in.maxQueued
 	if in.receipts.buffer.full() {
-		// Set the limit on queued orders to 0, so that the gate accepts no new orders. The gate still returns refusals
-		// such as "sold out", and still answers repeated requests for orders that are already in the ledger.
+		// The door has no room to buffer more receipts, so the gate must accept no new orders. A limit of 0 queued
+		// orders has that effect. The gate still returns refusals such as "sold out", and still answers repeated
+		// requests for orders that are already in the ledger.
 		maxQueued = 0
 	}
 	answers, err := in.store.Reservations.Reserve(ctx, requests, maxQueued)

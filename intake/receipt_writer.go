@@ -23,8 +23,8 @@ import (
 // receiptInterval returns the minimum time from the start of one receipt write to the start of the next write. The
 // argument contains the orders of the earlier write.
 //
-// The interval makes writes fewer and larger, which is cheaper for MySQL. A write needs one row per sale and a single
-// commit, regardless of the number of orders. If there was no recent write, a new order is written immediately.
+// Orders that arrive during the interval are written together. That is cheaper for MySQL, because many orders share one
+// commit, and the orders of one sale share a row. If there was no recent write, a new order is written immediately.
 func receiptInterval(orders []sale.Order) time.Duration {
 	const perCommit, perSale, maxForSales = 8 * time.Millisecond, 300 * time.Microsecond, 6 * time.Millisecond
 	sales := map[string]bool{}
@@ -39,8 +39,8 @@ func receiptInterval(orders []sale.Order) time.Duration {
 const maxEnqueueing = 32
 
 // errNotDurable is returned when the gate has accepted an order, but the door cannot confirm that the order is on disk.
-// Such an order could be lost if both Redis and this door stopped. This error does not cancel the order or release its
-// hold, so a repeated request returns the same order.
+// The order could be lost if both Redis and this door stopped, so the door asks the client to retry. The order still
+// exists at the gate and keeps its units. The retry therefore returns the same order.
 var errNotDurable = &sale.Error{
 	Code:   sale.Unavailable,
 	Detail: "the order cannot be stored safely at the moment; send the same request again",
@@ -128,8 +128,8 @@ func (w *receiptWriter) awaitFsync(ctx context.Context, _ string, orders []sale.
 	return make([]struct{}, len(orders)), nil
 }
 
-// receiptBatch contains one receipt for each of one or more sales. All these receipts have the same ID. The batch also
-// contains the task that tells a worker to record these receipts.
+// receiptBatch contains the receipts for a group of orders. There is one receipt per sale, and all the receipts have
+// the same ID. The batch also contains the task that tells a worker to record these receipts.
 type receiptBatch struct {
 	receipts      []ledger.Receipt
 	task          codec.Task

@@ -68,9 +68,12 @@ func nobodyCanBeServed(s wire.Sale) bool {
 	return true
 }
 
-// noPaymentsExpected reports whether all payments have arrived. This is true if every unsold unit is available, and no
-// order is waiting for such a unit. The function uses s.Items, because s.Totals can be older: the server reads s.Totals
-// first. So s.Totals may miss an order that has just received its units.
+// noPaymentsExpected reports whether all payments have arrived. For that, each item must be in one of two states.
+// Either confirmed orders have all of the item's units, or the remaining units are all available and no order is
+// waiting for the item.
+//
+// The function uses the counts in s.Items, not s.Totals. The server reads s.Totals before s.Items, so s.Totals may miss
+// an order that has just received its units.
 func noPaymentsExpected(s wire.Sale) bool {
 	for _, item := range s.Items {
 		unsold := item.Stock - item.Confirmed

@@ -81,9 +81,9 @@ func printDefinition(s wire.NewSale) {
 		s.Slug, len(s.Items), describeStock(s), period(s.StartsAt, s.EndsAt))
 }
 
-// describeStock returns the sale's total stock, such as "12 units". If the sale has pools (stocks that several items
-// share), the result is the number of pools instead. With pools, the number of units for sale depends on which items
-// the buyers choose.
+// describeStock returns the sale's total stock, such as "12 units". A sale with pools (stocks that several items share)
+// has no fixed total, because the total depends on which items the buyers choose. For such a sale, describeStock
+// returns the number of pools, such as "2 pools".
 func describeStock(s wire.NewSale) string {
 	if len(s.Pools) > 0 {
 		return fmt.Sprint(len(s.Pools), " pools")

@@ -182,8 +182,9 @@ func (c *session) notify(kind string, about object) {
 	}))
 }
 
-// The refund method creates a refund with the given status, and then applies each status in the parameter "further".
-// For each status, the method adds Stripe's notifications to the checkout session.
+// The refund method creates a refund with the given status. It then changes the refund's status to each value in
+// "further", one after another. For the creation and for each change, the method adds Stripe's notifications to the
+// checkout session.
 func (c *session) refund(amount int64, status string, further ...string) object {
 	c.refunded += amount
 	r := object{

@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// maxSlotTime is how long a caller may keep one slot (permit) of the semaphore [Slots]. After this time, the slot is
-// released automatically. If a caller gets no slot within 2 * maxSlotTime, the caller runs without a slot. So the
-// semaphore causes only short delays, even if many callers are slow or stuck.
+// maxSlotTime keeps slow or stuck callers from blocking the semaphore [Slots] for long. It sets two time limits. A
+// caller that has a slot (permit) loses the slot after maxSlotTime. A caller that is waiting for a slot stops waiting
+// after 2 * maxSlotTime, and then does its work without a slot.
 const maxSlotTime = 250 * time.Millisecond
 
 // Slots is a semaphore that limits how many short operations run at once. Each operation takes one slot (permit), for a

@@ -156,8 +156,8 @@ func TestABasketSurvivesARoundTripAndADamagedColumnIsAnError(t *testing.T) {
 
 func TestOrderDetailsCannotOverrideAColumn(t *testing.T) {
 	record := codec.OrderDetails(sale.Order{Payments: []sale.Payment{{Reference: "a", Status: sale.Applied}}})
-	// Change a Protocol Buffers tag, so that the record contains the field Reason instead of the field Payments. The
-	// record is then invalid, because Reason must be stored in its own table column, not in this record.
+	// An order's field Reason has its own table column, so a record from OrderDetails must never contain that field.
+	// Make such an invalid record by changing the Protocol Buffers tag of Payments to the tag of Reason.
 	record[3] = 7<<3 | 2
 	var o sale.Order
 	if err := codec.ReadOrderDetails(record, &o); !errors.Is(err, codec.ErrMalformed) {

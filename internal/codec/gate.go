@@ -21,8 +21,12 @@ import (
 //   - The body is a binary record with all other fields.
 //
 // The gate's Lua scripts always parse the header. They parse the stamp only for an order on the waiting list. They
-// never parse the metadata or the body. The Go code omits the link to the previous order, because the scripts add that
-// link. If a queued order is joining the waiting list, the header has the status "joining" instead of "queued".
+// never parse the metadata or the body.
+//
+// When the Go code encodes a header, it leaves out the link to the previous order. The scripts add that link.
+//
+// A header can have the status "joining", which means that the order is for the waiting list and is not recorded yet.
+// [ReadGateOrder] returns such an order with the status "queued".
 
 // keptMetadata is a marker that is sent to the gate instead of an order's metadata. It tells the gate to keep the
 // metadata that is already stored for the order.
@@ -56,9 +60,10 @@ func AppendGateOrder(b []byte, c *sale.Change) []byte {
 	return AppendGateTail(b, *o)
 }
 
-// joinOffsetBase returns the time one microsecond before the order was created, in Unix microseconds. The gate stores
-// when an order joined the waiting list as an offset from this base time, to save space. An order cannot join before it
-// is created, so the offset is at least 1. The value 0 is therefore free to mean "never joined".
+// To save space, the gate stores the time when an order joined the waiting list as an offset from a base time.
+// joinOffsetBase returns that base time, in Unix microseconds. The base time is one microsecond before the order was
+// created. An order cannot join before it is created, so a real offset is at least 1. The offset 0 means that the order
+// never joined.
 func joinOffsetBase(o *sale.Order) int64 { return o.CreatedAt.UnixMicro() - 1 }
 
 // AppendGateTail appends the last two parts of an order's record at the gate: the metadata and the body.

@@ -35,9 +35,10 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 		ErrorHandler:  s.handleError,
 		ExpectHandler: s.handleExpect,
 		ConnState: func(c net.Conn, state fasthttp.ConnState) {
-			// At the connection limit, the listener closes the connections that have been idle longest. StateActive
-			// means that a request has started to arrive. The connection then still counts as idle, but trackIdle
-			// resets its idle time to zero. So the listener closes other idle connections first.
+			// At the connection limit, the listener closes the connections that have been idle longest. fasthttp
+			// reports StateActive when a request starts to arrive, but the door treats a connection as idle until the
+			// whole request has arrived. Marking the connection as idle again resets its idle time to zero, so the
+			// listener closes other idle connections first.
 			if state == fasthttp.StateIdle || state == fasthttp.StateActive {
 				trackIdle(c, true)
 			}
