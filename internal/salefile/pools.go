@@ -50,7 +50,7 @@ func (r *reader) poolsOf(f *fields) (names []string) {
 			r.fault(written.line, "the item names the pool %.80q, but the sale has no pools; "+
 				"add the pool to the sale, or ignore the pools column with %s", written.text, flagFor("pools", ""))
 		default:
-			r.fault(written.line, "pools contains %.80q, which is not one of the sale's pools: %.400s",
+			r.fault(written.line, "the sale has no pool named %.80q; the sale's pools are: %.400s",
 				written.text, strings.Join(r.poolNames(), ", "))
 		}
 	}

@@ -48,7 +48,7 @@ func TestAFaultInPoolsNamesItsLine(t *testing.T) {
 	for _, c := range []struct{ sale, items, want string }{
 		{
 			sale: withPools, items: inYard,
-			want: `items.csv, line 2: pools contains "yard", which is not one of the sale's pools`,
+			want: `items.csv, line 2: the sale has no pool named "yard"; the sale's pools are`,
 		},
 		{sale: withPools, items: strings.Replace(inYard, "pools", "Seat pool", 1), want: `--column pools="Seat pool"`},
 		{sale: settings, items: inYard, want: "the sale has no pools"},

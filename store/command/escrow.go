@@ -96,7 +96,7 @@ func (r *Runner) requestEscrow(
 		switch failure := r.UpdateGate(ctx, slug, seq); {
 		case errors.Is(failure, errJournalRead):
 			// MySQL failed, not the gate. Keep ErrBehind in the error, because ErrBehind makes the caller retry.
-			// Without ErrBehind, the caller would treat the gate as unavailable, and let the ledger decide without an
+			// Without ErrBehind, the caller would treat the gate as unavailable, and run the command without an
 			// escrow.
 			return answer, errors.Join(err, failure)
 		case failure != nil:

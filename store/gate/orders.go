@@ -82,8 +82,8 @@ func (g *Gate) Pending(ctx context.Context, slug string) (pending []StoredOrder,
 	return pending, err
 }
 
-// VisitPending calls visit with each page of the reservations that were made at or before cutoff, oldest first. It may
-// miss a reservation that is made or recorded during the call.
+// VisitPending calls visit with each page of the unrecorded orders that the gate accepted at or before cutoff, oldest
+// first. VisitPending may miss an order that is accepted or recorded during the call.
 func (g *Gate) VisitPending(ctx context.Context, slug string, cutoff time.Time, visit func([]StoredOrder) error) error {
 	for after := "-inf"; ; {
 		reply, err := g.run(ctx, "pending.lua", slug, arguments{after, cutoff.UnixMilli(), MaxBatch}).StringSlice()

@@ -32,9 +32,9 @@ func (p *writeProbe) writableFor(ctx context.Context, l *ledger.Ledger) (time.Du
 	}
 	now := time.Now()
 	if now.Sub(p.last) > timing.ReceiptWrite {
-		// No test write has succeeded for longer than timing.ReceiptWrite, which is a door's timeout for writing a
-		// receipt. During this gap, MySQL may have been down, and a door's write may have timed out. So restart the
-		// measurement.
+		// The last successful test write is older than timing.ReceiptWrite, which is a door's timeout for writing a
+		// receipt. During this gap, MySQL may have been down, and a door's write may have timed out. So the period in
+		// which MySQL is known to accept writes starts again now.
 		p.since = now
 	}
 	p.last = now
