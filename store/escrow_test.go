@@ -166,10 +166,11 @@ func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 	hook := &escrowHook{
 		before: func(n int) {
 			if n == 2 {
-				// The command under test sets the stock to 2. After the first escrow request, the test raised the
-				// stock, so the command had more units to remove. The first escrow was then too small, and the command
-				// released it. Lower the stock again, so that the original escrow size is enough. Then take the maximum
-				// number of escrows, so that the gate answers "busy".
+				// The command under test is about to ask for its second escrow. It has released its first escrow, which
+				// became too small when the test added one unit to the stock.
+				//
+				// Remove that unit again, so that the released escrow would look large enough if the command wrongly
+				// reused it. Then create the maximum number of escrows, so that the gate answers "busy".
 				adjust("down", -1)
 				for i := range full {
 					stop := sale.Demand{Kind: sale.StopOrders}
@@ -180,7 +181,9 @@ func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 		after: func(n int) {
 			switch n {
 			case 1:
-				adjust("up", 1) // the command must now remove one more unit than its first escrow holds
+				// The command under test lowers the stock to 2, and has just put the surplus units into an escrow.
+				// Add one unit to the stock, so that this escrow becomes too small.
+				adjust("up", 1)
 			case 2:
 				for i := range full {
 					rig.Check(t, f.Gate().Release(t.Context(), rig.Slug, fmt.Sprint(i)))

@@ -1,6 +1,7 @@
-// Command notices prints the licences of everything that is built into doorbuster for one platform: Go, the libraries,
-// and the web pages that the libraries embed. Run it from the repository root, for example with "go run
-// ./scripts/notices linux/amd64".
+// The "notices" program prints the licences of everything that is built into doorbuster for one platform. This includes
+// Go, the libraries, and the web pages that the libraries embed.
+//
+// Run the program from the repository root, for example with "go run ./scripts/notices linux/amd64".
 package main
 
 import (

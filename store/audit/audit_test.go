@@ -10,7 +10,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// trade acts as one of several concurrent clients. It sends orders, payments, cancellations and changes to the sale.
+// The function "trade" simulates one of several concurrent clients. It creates orders, and pays or cancels some of
+// them. It also adds stock and changes the limit per buyer.
 func trade(shop *rig.Shop, client int) {
 	followUps := []struct{ action, body string }{
 		{action: "payments", body: `{"reference": "a"}`},

@@ -10,7 +10,10 @@ type publishedDraw struct {
 }
 
 // checkList checks that the draw's published list contains exactly the buyers who had entered the draw. It also stores
-// the expected place of each buyer's order. Call checkList at the journal entry that published the list.
+// the rank that each buyer's order should get in the draw.
+//
+// The audit reads the journal entry by entry. It must call checkList right after reading the journal entry that the
+// draw's field ListReadAfter identifies.
 func (r *replay) checkList() {
 	var entrants []sale.Entrant
 	for key, w := range r.waitlist.orders {
@@ -29,8 +32,8 @@ func (r *replay) checkList() {
 	}
 }
 
-// checkPlace checks that an order's place matches the published draw. It also checks that places are assigned in
-// ascending order.
+// checkPlace checks the rank that an order got in the draw (o.Place). The rank must match the draw's published result.
+// It must also not be a smaller number than the rank that was assigned just before.
 func (r *replay) checkPlace(key uint64, o sale.Order) {
 	w := r.waitlist.orders[key]
 	oldPlace := w.Place % sale.NoPlace

@@ -24,7 +24,7 @@ type replay struct {
 
 	draw      sale.Draw
 	published publishedDraw
-	lastPlace int64 // the draw place that was assigned most recently
+	lastPlace int64 // the rank that the sale's draw most recently gave to an order
 
 	scratch []byte
 }

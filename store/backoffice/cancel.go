@@ -12,7 +12,7 @@ import (
 // Cancellation is a request to cancel many orders of one sale.
 type Cancellation struct {
 	Selection
-	Cancel sale.Cancel // the command to run for each selected order; CancelAll sets its ID
+	Cancel sale.Cancel // the command to run for each selected order; CancelAll sets Cancel.ID to the order's ID
 	DryRun bool
 }
 

@@ -92,8 +92,8 @@ func (f *Family[K, V]) reload(ctx context.Context, key K) (stored string, err er
 	return f.load(ctx, key, owner)
 }
 
-// Forget deletes the cached values, and prevents running loads from storing their results. Call it after the underlying
-// data has changed.
+// Forget deletes the cached values of the given keys. If one of these values is being loaded at that moment, the loaded
+// value will not be cached. Call Forget after the underlying data has changed.
 func (f *Family[K, V]) Forget(ctx context.Context, keys ...K) error {
 	pipe := f.cache.redis.Pipeline()
 	for _, key := range keys {

@@ -76,9 +76,9 @@ func (r *Runner) CommitEach(ctx context.Context, slug string, commands []sale.Co
 	return all, nil
 }
 
-// Record writes reservations into the ledger. Each reservation is stored as an order, which may have the status
-// "failed". If the ledger refuses some reservations, Record still writes the other reservations, and returns the first
-// refusal.
+// Record writes orders that the gate has accepted into the ledger. An order may be stored with the status "failed",
+// which does not count as an error. If the ledger refuses to store some orders, Record still writes the other orders,
+// and returns the first refusal as its error.
 func (r *Runner) Record(ctx context.Context, slug string, orders []sale.Order) error {
 	results, err := r.CommitEach(ctx, slug, sale.Records(orders))
 	if err != nil {
@@ -134,8 +134,9 @@ func (r *Runner) afterCommit(ctx context.Context, start time.Time, commits ...le
 	return r.startPublishing(ctx, commits)
 }
 
-// countOrders adds a commit's new orders and rollbacks to the metrics. It ignores the orders of a rehearsal (a
-// temporary sale for a load test).
+// countOrders updates two metrics after a transaction. One metric counts new orders. The other metric counts failed
+// orders whose units return to the stock. The function ignores the orders of a rehearsal (a temporary sale for a load
+// test).
 func (r *Runner) countOrders(c ledger.Commit) {
 	if c.Sale.Rehearsal {
 		return

@@ -33,9 +33,9 @@ func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt)
 			return err
 		}
 		if needed.Demand.Kind == sale.StopOrders && tries == 0 {
-			// This kind of escrow briefly blocks all new orders, so avoid it if possible. First record the gate's
-			// reservations, and retry the command. Once those orders are in the ledger, the ledger may refuse the
-			// command. In that case no escrow is needed.
+			// This kind of escrow briefly blocks all new orders, so try to avoid it. The gate may have accepted orders
+			// that are not in the ledger yet. Record those orders first, and retry the command. If the ledger then
+			// refuses the command because of those orders, no escrow is needed.
 			err = r.RecordQueued(ctx, slug, 0)
 		} else {
 			escrow, err = r.takeEscrow(ctx, slug, needed)
@@ -64,8 +64,9 @@ func (r *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.Escro
 	case errors.Is(err, gate.ErrContended) || errors.Is(err, gate.ErrBehind):
 		return sale.Escrow{}, pauseBeforeRetry(ctx)
 	case err != nil && needed.Demand.Kind == sale.ForOrder:
-		// The gate is unavailable, but payments must work without Redis. So the ledger decides without an escrow. The
-		// receipts are recorded first, so that the ledger knows which units the orders in those receipts hold.
+		// The gate is unavailable, but payments must work without Redis. So the command will run without an escrow, and
+		// only the data in MySQL will be checked. Some accepted orders may exist only in receipts. Record those orders
+		// first, so that their units are not counted as free.
 		r.log.Warn("the gate is unavailable, so the ledger alone decides a late payment or an order change",
 			"sale", slug, "error", err)
 		return sale.Escrow{Demand: needed.Demand, Waived: true}, r.RecordAllReceipts(ctx, slug)
@@ -117,8 +118,8 @@ func pauseBeforeRetry(ctx context.Context) error {
 	}
 }
 
-// releaseEscrow ends an escrow whose command has changed nothing. If the release fails, a worker frees the escrow
-// later.
+// releaseEscrow ends an escrow. Call it only if the command that needed the escrow has changed nothing. If the release
+// fails, a worker frees the escrow later.
 func (r *Runner) releaseEscrow(ctx context.Context, slug string, escrow sale.Escrow) {
 	if escrow.ID == "" {
 		return

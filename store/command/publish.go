@@ -49,13 +49,16 @@ func (r *Runner) CatchUp(ctx context.Context, slug string, status gate.Status, t
 	return status, nil
 }
 
-// startPublishing applies a transaction's commits to the gates and the cache, in the background. The returned channel
-// is closed when the background work has succeeded or failed.
+// startPublishing applies the changes of one MySQL transaction to the gates and the cache, in the background. Each
+// element of "commits" describes the changes to one sale. The returned channel is closed when the background work has
+// succeeded or failed.
 func (r *Runner) startPublishing(ctx context.Context, commits []ledger.Commit) <-chan struct{} {
 	published := make(chan struct{})
-	// Skip commits without journal entries, because they have changed nothing. But never skip a commit of a closed
-	// sale. That commit may be a retry whose first attempt changed the ledger but did not update the cache. The retry
-	// must then update the cache.
+	// If the transaction added no journal entries to a sale, that sale has not changed, so skip it.
+	//
+	// But never skip a closed sale, because the orders of closed sales are cached. An earlier attempt at the same
+	// command may have changed an order in MySQL, and then failed to update the cache. The current attempt changes
+	// nothing in MySQL, but it must still remove the outdated order from the cache.
 	commits = slices.DeleteFunc(commits, func(c ledger.Commit) bool { return len(c.Entries) == 0 && !c.Sale.Closed })
 	if len(commits) == 0 {
 		close(published)

@@ -21,18 +21,19 @@ import (
 // several sales, and decides what to do next about each receipt.
 
 const (
-	// minSoloWeight is a threshold for the total [ledger.Weight] of a sale's receipts. At or above this threshold, the
-	// receipts are recorded in a separate transaction for that sale.
+	// A sale gets a transaction of its own if the estimated cost of recording its receipts is at least minSoloWeight.
+	// [ledger.Weight] computes this cost from the number of orders and their size.
 	minSoloWeight = MaxPerTransaction / 2
-	// maxSharedWeight and maxSharedSales limit the size of a transaction that several sales share.
+	// These two constants limit a transaction that records the receipts of several sales. maxSharedWeight limits the
+	// estimated cost (see [ledger.Weight]), and maxSharedSales limits the number of sales.
 	maxSharedWeight = 2 * MaxPerTransaction
 	maxSharedSales  = 250
-	// When several sales share a transaction, a sale whose row is locked is skipped. The skipped sale is retried in
-	// later shared transactions, for as long as lockRetryTime. After that time, the sale gets its own transaction,
-	// which waits for the lock.
+	// A transaction that covers several sales skips any sale whose row is locked. Later transactions of this kind try
+	// the skipped sale again, until lockRetryTime has passed. The sale then gets its own transaction, which waits for
+	// the lock.
 	//
-	// Only a few sales may wait for locks at once. While that limit is reached, the skipped sale is still retried in
-	// shared transactions. After 2*lockRetryTime in total, RecordReceipts gives up on the sale and reports an error.
+	// Only a few sales may wait for locks at once. If too many sales are already waiting, the retries continue instead.
+	// After 2*lockRetryTime in total, RecordReceipts gives up on the sale and reports an error.
 	lockRetryTime = 500 * time.Millisecond
 )
 
@@ -51,7 +52,7 @@ type receiptAction int
 
 const (
 	noAction    receiptAction = iota // the receipt is already deleted, or could not be recorded
-	checkAgain                       // check if the receipt still exists; a shared transaction may have recorded it
+	checkAgain                       // check if the receipt still exists, because it may have just been recorded
 	awaitLock                        // the sale's row was locked, so a transaction for several sales skipped the sale
 	recordAlone                      // the sale needs a transaction of its own
 )
@@ -148,9 +149,9 @@ func (r *Runner) runRound(ctx context.Context, _ string, names []ledger.ReceiptN
 		problem, exists := problems[name]
 		switch blocked := r.failures.blockingError(name.Sale); {
 		case !exists:
-			// This receipt is already recorded, but the sale may have newer receipts. Add the sale to actions, so that
-			// recordTogether can record the newer receipts in one transaction with other sales. Otherwise busy sales
-			// would use many small transactions.
+			// This receipt is already recorded, but the sale may have newer receipts. Add the sale to the map
+			// "actions", because recordTogether considers only the sales in that map. Without this, busy sales would
+			// use many small transactions. The value recordAlone is only a default, which recordTogether may replace.
 			actions[name.Sale] = recordAlone
 		case problem != "":
 			results[i].err = errors.New(problem)
@@ -176,8 +177,8 @@ func (r *Runner) runRound(ctx context.Context, _ string, names []ledger.ReceiptN
 }
 
 // recordTogether records the receipts of as many sales as fit into one transaction, starting with the sale that has
-// waited longest. The keys of actions are the slugs of the candidate sales. recordTogether sets each value to the next
-// action for that sale.
+// waited longest. It chooses from the sales whose slugs are keys in the map "actions". It also updates that map, to
+// tell the caller what to do next for each sale.
 func (r *Runner) recordTogether(ctx context.Context, actions map[string]receiptAction) error {
 	var candidates []string
 	for slug := range actions {

@@ -58,8 +58,9 @@ func (r *Runner) recordThrough(ctx context.Context, name ledger.ReceiptName) (pu
 	}
 }
 
-// recordSale runs one transaction that records the sale's oldest receipts. Concurrent callers share the transaction.
-// The argument "ids" lists the receipts that these callers have asked to record.
+// recordSale runs one transaction on behalf of several concurrent callers. The argument "ids" lists the receipts that
+// these callers are waiting for. The transaction records the sale's receipts from the oldest onwards, whether or not
+// they are in "ids". Its size is limited, so it may end before it reaches the receipts in "ids".
 func (r *Runner) recordSale(ctx context.Context, slug string, ids []string) ([]recordingResult, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err

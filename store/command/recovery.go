@@ -18,7 +18,7 @@ func (r *Runner) OverdueReceipts(ctx context.Context, age time.Duration) ([]ledg
 }
 
 // SalesWithOldReservations returns the slugs of the sales whose gates contain a reservation of at least the given age.
-// It ignores closed sales.
+// A reservation is an order that the gate has accepted and that is not in the ledger yet. Closed sales are ignored.
 func (r *Runner) SalesWithOldReservations(ctx context.Context, age time.Duration) ([]string, error) {
 	heads, err := r.ledger.LiveHeads(ctx)
 	ctx, cancel := context.WithTimeout(ctx, timing.GateCheck)
@@ -26,9 +26,10 @@ func (r *Runner) SalesWithOldReservations(ctx context.Context, age time.Duration
 	return r.gate.SalesWithOldReservations(ctx, ledger.SlugsOf(heads), age), err
 }
 
-// RecoverReservations records the sale's reservations that have reached the given age.
+// RecoverReservations finds the orders that the sale's gate has accepted and that are not in the ledger yet. It records
+// the orders that have reached the given age.
 //
-// A gate that is behind the journal may list reservations that are already recorded. Recording them again would be
+// A gate that is behind the journal may also list orders that are already recorded. Recording them again would be
 // wasted work. So RecoverReservations first applies the missing journal entries to the gate, and stops if this fails.
 func (r *Runner) RecoverReservations(ctx context.Context, slug string, age time.Duration) error {
 	current, err := r.ledger.Sale(ctx, slug)
@@ -41,9 +42,9 @@ func (r *Runner) RecoverReservations(ctx context.Context, slug string, age time.
 	return r.RecordQueued(ctx, slug, age)
 }
 
-// RecordQueued records all of the sale's reservations that have reached the given age. First it records the sale's
-// receipts. Then it reads the remaining reservations from the gate and records them. This second step is needed because
-// a reservation's receipt may be late, or may never have been written.
+// RecordQueued writes orders that the gate has accepted into the ledger. First it records all orders from the sale's
+// receipts. Then it reads the remaining unrecorded orders from the gate, and records the orders that have reached the
+// given age. This second step is needed because an order's receipt may be late, or may never have been written.
 func (r *Runner) RecordQueued(ctx context.Context, slug string, age time.Duration) error {
 	view, err := r.gate.View(ctx, slug)
 	if err != nil {
@@ -65,8 +66,8 @@ func (r *Runner) RecordQueued(ctx context.Context, slug string, age time.Duratio
 	return err
 }
 
-// RecordPending records reservations that were read from a gate, and reports whether it recorded all of them. It logs
-// and skips any reservation that cannot be read or recorded.
+// RecordPending writes orders that were read from a gate into the ledger, and reports whether it wrote all of them. It
+// logs and skips any order that cannot be decoded or written.
 func (r *Runner) RecordPending(ctx context.Context, slug string, pending []gate.StoredOrder) (all bool, err error) {
 	orders := r.ReadableOrders(slug, pending)
 	err = r.Record(ctx, slug, orders)

@@ -13,8 +13,8 @@ import (
 // because the database itself reports no error while a transaction is still waiting.
 var errBlocked = errors.New("a transaction for this sale is blocked; another session may have locked the sale's row")
 
-// After a [saleFailure], a sale is recorded only in transactions of its own. The constant "quarantine" says for how
-// long.
+// If recording a sale's orders fails, that sale temporarily stops sharing transactions with other sales. The constant
+// "quarantine" is the length of that period.
 const quarantine = 10 * time.Second
 
 // saleFailures tracks the sales in which recording orders fails or is blocked. It knows only about the transactions of

@@ -29,9 +29,9 @@ func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (s
 // entriesInNextCall returns how many entries, counted from the first, can be sent in one call of apply.lua. One call
 // has the same size limits as one journal entry.
 //
-// An entry that removes an item or a pool starts a new call. Within one call, the script applies all pool changes, then
-// all item changes, then all order changes. In a single call, the item or pool would be removed before the script
-// applies the earlier order changes that use it.
+// An entry that removes an item or a pool starts a new call. The reason is that the script always applies pool changes
+// first, then item changes, then order changes. Suppose that one entry changes an order, and the next entry removes
+// that order's item. If both entries were sent in one call, the script would remove the item too early.
 //
 // A gap in the entry numbers also starts a new call, because the script looks for a gap only before the first entry of
 // a call. A gap can occur when a batch of commands is split into two transactions. Another process may commit between

@@ -26,9 +26,9 @@ var (
 
 // EscrowReply is the gate's answer to a request for an escrow.
 type EscrowReply struct {
-	Refusal *sale.Error // nil if the gate has taken the escrow
-	// RecordFirst is true if reservations that are older than the escrow may need the same units. The caller must
-	// record those reservations before the ledger decides the command.
+	Refusal *sale.Error // why the gate refused the request; nil if the gate created the escrow
+	// RecordFirst is true if orders that the gate accepted earlier may need the same units as the escrow. The caller
+	// must write those orders into the ledger before it uses the escrow.
 	RecordFirst bool
 }
 
@@ -71,7 +71,8 @@ func demandText(d sale.Demand) []byte {
 	return text
 }
 
-// Release ends an escrow whose command is known to have changed nothing.
+// Release ends an escrow. An escrow is created for one command, such as a late payment. Call Release only if you are
+// sure that this command has changed nothing.
 func (g *Gate) Release(ctx context.Context, slug, id string) error {
 	return g.run(ctx, "release.lua", slug, arguments{0, id, 0}).Err()
 }

@@ -1,5 +1,5 @@
 // Package gate keeps a copy of each sale in Redis for fast access, until the sale is closed. The package also stores
-// the reservations that are not recorded in the ledger yet. The file lua/shared/common.lua describes the Redis keys.
+// the accepted orders that are not in the ledger yet. The file lua/shared/common.lua describes the Redis keys.
 // Every Lua script is idempotent, because the Redis client may retry a call.
 package gate
 
@@ -46,7 +46,7 @@ const (
 	Dirty     Phase = "dirty"    // the gate must be rebuilt, for example because a script failed halfway
 	WarmingUp Phase = "settling" // the rebuild has finished; the gate waits for receipts that may still arrive
 	WarmedUp  Phase = "settled"  // the wait is over; a worker records the receipts and opens the gate
-	Ready     Phase = "ready"    // the gate decides order requests
+	Ready     Phase = "ready"    // the gate accepts or refuses buyers' orders
 	Closed    Phase = "closed"   // the sale is closed, and Redis keeps only a marker that says so
 )
 
@@ -54,7 +54,8 @@ const (
 // entry that the gate has applied.
 func (p Phase) Complete() bool { return p == Ready || p == WarmingUp || p == WarmedUp }
 
-// Status contains a gate's phase, and identifies the gate's last applied journal entry by its number and random token.
+// Status describes the state of a gate. Phase is the stage of the gate's life cycle, such as "building" or "ready".
+// Position identifies the last journal entry that the gate has applied.
 type Status struct {
 	Phase Phase
 	sale.Position

@@ -16,13 +16,13 @@ import (
 // expires. This is because the Lua scripts check the gate's last applied journal entry, and the ledger checks the state
 // of a draw.
 
-// WithBuildLock runs work unless another process is building the gate.
+// WithBuildLock calls the function "work", unless another process is building the gate.
 func (g *Gate) WithBuildLock(ctx context.Context, slug string, lease time.Duration, work func() error) error {
 	return g.withLock(ctx, slug, g.key(slug, "builder"), lease, work)
 }
 
-// WithDrawLock runs work unless another process is making the sale's draw. It renews the lock's lease until work
-// returns.
+// WithDrawLock takes a lock and calls the function "work", unless another process is making the sale's draw. While the
+// function runs, WithDrawLock renews the lock so that the lock does not expire.
 func (g *Gate) WithDrawLock(ctx context.Context, slug string, work func() error) error {
 	const lease = 3 * time.Second
 	key := g.key(slug, "drawer")

@@ -2,9 +2,11 @@
 --
 -- For each order, the script removes the hold that the gate has stored for the order, and adds the order's new hold.
 -- Only the units of a stored hold are returned to the stock. So the stock cannot grow by mistake when a journal entry
--- is repeated, or when Redis has lost a reservation.
+-- is repeated, or when Redis has lost an order that was not in the ledger yet.
 --
 -- Shared files to include: stocks.lua usage.lua waitlist.lua escrows.lua
+--
+-- A journal entry is identified by its number together with a random string, called its token.
 --
 -- Arguments:
 --   1, 2. the number and the token of the journal entry before the first new entry
@@ -12,16 +14,16 @@
 --   5.    '1' if any order below has the metadata '=', which means that the metadata is unchanged
 --
 -- Six lists of pairs follow. Each list starts with its length.
---   settings  a field of META, and its value
+--   settings  a field of the Redis hash META, which stores the gate's general state, and the field's value
 --   pools     a pool's name, and its terms (the values that the operator has set). Empty terms remove the pool.
 --   items     a SKU, and the item's terms. Empty terms remove the item.
 --   blocked   a buyer, and '1' to block or '0' to unblock the buyer
---   orders    an order's key, and its record without the first field of the header. If the record's metadata is
---             '=', the order keeps its stored metadata.
+--   orders    an order's key, and the order encoded as text. The script adds the key of the buyer's previous order to
+--             the start of that text. If the metadata in the text is '=', the order keeps its stored metadata.
 --   escrows   the ID of an escrow to end, and ''
 --
--- Returns the gate's phase, and the number and token of the gate's last applied journal entry. These values are
--- returned even if the new entries were not applied.
+-- Returns the stage of the gate's life cycle (such as 'building' or 'ready'), and the number and token of the gate's
+-- last applied journal entry. These values are returned even if the new entries were not applied.
 
 local from_seq, from_token, to_seq, to_token = unpack(ARGV, 1, 4)
 local keeps_metadata = ARGV[5] == '1'
@@ -92,9 +94,10 @@ local function apply_blocks(buyers, blocks)
   end
 end
 
--- count_hold counts orders by hold and status. It adds 1 for an added order, and subtracts 1 for a removed order. At
--- the end, update_stock_counters applies the totals. Many orders have the same hold, so each distinct hold is parsed
--- only once.
+-- count_hold counts the orders that have the same status and the same SKUs and quantities. The argument `text` encodes
+-- those SKUs and quantities. Many orders have an identical `text`, so each distinct value is parsed only once. `sign`
+-- is 1 for an added order, and -1 for a removed order. At the end of the script, update_stock_counters applies the
+-- counts to the stock.
 local holds = {}
 local function count_hold(key, text, status, sign)
   local hold = holds[text or '']
