@@ -105,7 +105,8 @@ func (r *Recorder) convertOldTask(ctx context.Context, id string, payload []byte
 	if err != nil {
 		r.Log.Error("deleting a task of an earlier release, because it cannot be decoded",
 			"error", codec.Unreadable("task "+id, err))
-		return nil // Recovery will find the task's orders at the gate
+		// The periodic recovery job (see [Recovery]) will find the task's orders in the gate, and record them.
+		return nil
 	}
 	receipts, task := reservation.NewReceipts(orders)
 	if err := r.Store.Reservations.WriteReceipts(ctx, receipts); err != nil {

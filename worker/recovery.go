@@ -57,8 +57,9 @@ func (r *Recovery) find(ctx context.Context) ([]SaleWork, error) {
 	return work, errors.Join(err, queueErr)
 }
 
-// record records the orders in the receipts, and stops after at most [timing.TimeSlice]. The next run of the periodic
-// job checks again whether the queue is paused, and finds the remaining receipts.
+// This method records the orders in the given receipts. It has a time limit ([timing.TimeSlice]), so that it does not
+// continue for long if an operator pauses the task queue. A later run of the periodic recovery job finds the remaining
+// receipts, unless the queue is paused.
 func (r *Recovery) record(ctx context.Context, receipts []ledger.ReceiptName) error {
 	sliceCtx, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 	defer cancel()

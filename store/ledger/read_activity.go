@@ -76,8 +76,8 @@ func (l *Reader) OrderRate(ctx context.Context, slug string, seconds int) (Order
 	return rate, nil
 }
 
-// endOfRateWindow returns the last second that [Reader.OrderRate] counts. That is the current second or, if the sale
-// has ended, the second of the sale's last order.
+// endOfRateWindow returns the end of the period that [Reader.OrderRate] covers, rounded down to whole seconds. The
+// period normally ends now. If the sale has ended and has orders, the period ends at the time of the newest order.
 func (l *Reader) endOfRateWindow(ctx context.Context, s storedSale) (time.Time, error) {
 	const query = `SELECT at FROM journal /*! FORCE INDEX (by_time) */
 		WHERE sale_id = ? AND created > 0 ORDER BY at DESC LIMIT 1`

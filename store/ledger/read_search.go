@@ -48,7 +48,8 @@ func (l *Reader) FindByReference(ctx context.Context, reference string) ([]sale.
 	return PlainOrders(found)
 }
 
-// WithRefundsDue returns up to limit of the sale's orders for which the shop must refund a payment.
+// WithRefundsDue returns the sale's orders for which the shop must refund a payment. The argument "limit" is the
+// maximum number of orders to return.
 func (l *Reader) WithRefundsDue(ctx context.Context, slug string, limit int) ([]sale.Order, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {

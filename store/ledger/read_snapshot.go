@@ -20,7 +20,8 @@ type Snapshot struct {
 	stored storedSale
 }
 
-// Snapshot calls read with a consistent view of the sale. MySQL ends the snapshot if read sends no query for 30 s.
+// Snapshot passes a consistent view of the sale to the callback "read". MySQL ends the snapshot if the callback sends
+// no query for 30 s.
 func (l *Reader) Snapshot(ctx context.Context, slug string, read func(*Snapshot) error) error {
 	tx, err := l.beginSnapshot(ctx)
 	if err != nil {

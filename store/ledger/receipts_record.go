@@ -85,11 +85,12 @@ type Recording struct {
 	Split bool   // true if the database refused a row, so that the orders were recorded in several transactions
 }
 
-// RecordReceipts waits for the sale's lock and records the sale's oldest receipts, up to a total [Weight] of maxWeight.
+// RecordReceipts waits for the sale's lock and records the sale's oldest receipts. The argument "maxWeight" limits the
+// estimated cost of the work (see [Weight]).
 //
-// The argument "through" is the newest receipt that the caller wants to have recorded. Another process may already have
-// recorded that receipt and all older receipts. In that case RecordReceipts records nothing. Newer receipts are left
-// for later calls, which workers make when they process the background tasks for those receipts.
+// The caller needs the receipt "through" and all older receipts to be recorded. If another process has already done
+// that, RecordReceipts records nothing, even if newer receipts exist. Workers record those newer receipts later, when
+// they process the background tasks for those receipts.
 func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWeight int) (r Recording, err error) {
 	var decoded decodedReceipts
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
@@ -113,8 +114,9 @@ func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWei
 		if err != nil || len(receipts) == 0 {
 			return err
 		}
-		// Set r.Next to the first receipt that was not loaded. That receipt is not always sizes[n]: a door may have
-		// inserted a receipt with a lower ID between the query for the sizes and the query for the receipts.
+		// Set r.Next to the first receipt that was not loaded. Search for that receipt by ID and not by position,
+		// because the two queries above may have seen different receipts. Between the queries, a door may have inserted
+		// a receipt with a lower ID.
 		if i := slices.IndexFunc(sizes, func(r Receipt) bool { return r.ID > receipts[len(receipts)-1].ID }); i >= 0 {
 			r.Next = sizes[i].ID
 		}
@@ -200,8 +202,8 @@ func (l *Ledger) recordAll(ctx context.Context, tx *sqlx.Tx, sales []storedSale,
 	return commits, l.removeOrMarkReceipts(ctx, tx, outcomes)
 }
 
-// selectReceipts reads up to limit receipts of the given sales, sorted by sale and receipt ID. It reads only the given
-// columns. A receipt is skipped if its column "problem" contains an error from an earlier attempt to record it.
+// selectReceipts reads at most "limit" receipts of the given sales, sorted by sale and receipt ID. It reads only the
+// given columns. A receipt is skipped if its column "problem" contains an error from an earlier attempt to record it.
 func selectReceipts(ctx context.Context, tx *sqlx.Tx, columns string, slugs []string, limit int) ([]Receipt, error) {
 	var receipts []Receipt
 	query := `SELECT ` + columns + ` FROM receipts WHERE slug IN ` + placeholders(len(slugs)) +

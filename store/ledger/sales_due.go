@@ -86,7 +86,8 @@ type ScheduledSale struct {
 // ExpiryIsSuspended reports whether the sale's orders cannot expire now because of a current or recent outage.
 func (s ScheduledSale) ExpiryIsSuspended() bool { return s.ExpirySuspended(s.Heartbeat, s.Now) }
 
-// ScheduledSale reads one sale together with its heartbeat.
+// ScheduledSale reads one sale together with its heartbeat. The heartbeat is the last time at which a door confirmed
+// that buyers could pay and could see their orders.
 func (l *Reader) ScheduledSale(ctx context.Context, slug string) (ScheduledSale, error) {
 	s, err := l.findSale(ctx, l.db, slug)
 	if err != nil {
@@ -119,7 +120,7 @@ func (l *Reader) withHeartbeats(ctx context.Context, sales []storedSale) ([]Sche
 }
 
 // OverdueOrders returns one page of the sale's unpaid orders whose pay_by is at or before deadline, sorted by pay_by.
-// The page has up to limit orders. The argument "after" is the last order of the previous page.
+// The page has at most "limit" orders. The argument "after" is the last order of the previous page.
 //
 // Paging needs the orders sorted by pay_by and then by the column n. The index "by_deadline" already returns the orders
 // in that sequence, so ORDER BY names only pay_by. If ORDER BY also named n, MySQL would sort all overdue orders again

@@ -49,21 +49,22 @@ func selectHeartbeats(
 type HeartbeatRound struct {
 	Sales []MonitoredSale
 
-	// The field "now" is the database's time at the start of this health check. The field "last" is the timestamp from
-	// the shared heartbeat row (see [sharedHeartbeatID]), read at the same time.
+	// The field "now" is the database's time when this HeartbeatRound began. The field "last" was read at the same
+	// moment. It is the time of the previous successful health check, which is stored in one row for all healthy sales.
 	now, last time.Time
-	// The field "partial" is true if another door has just checked the sales that use the shared heartbeat row (see
-	// [sharedHeartbeatID]). This health check then skips those sales. The field Sales contains only the sales that have
-	// their own heartbeat.
+	// The field "partial" is true if another door has just done a health check. In that case, the field "Sales" omits
+	// the sales that are already marked as healthy, because they need no new check yet.
 	partial bool
 }
 
 // MonitoredSale is a sale whose health the doors check, because it has unpaid orders.
 type MonitoredSale struct {
-	ID      int64
-	Slug    string
-	Seq     int64
-	Shared  bool // true if the sale uses the shared heartbeat row (see [sharedHeartbeatID])
+	ID   int64
+	Slug string
+	Seq  int64
+	// Shared is true if the sale is marked as healthy in the database. All such sales share one row that stores the
+	// time of their last successful health check (see [sharedHeartbeatID]).
+	Shared  bool
 	Healthy bool `db:"-"` // the door sets this to true if buyers can pay and can see their orders
 }
 
@@ -103,11 +104,12 @@ func (l *Ledger) UnlockedSales(ctx context.Context, ids []int64) (unlocked []int
 	return unlocked, nil
 }
 
-// FinishHeartbeat writes a heartbeat (a timestamp) for each sale whose field Healthy is true. The timestamp is the time
-// at which the health check started.
+// FinishHeartbeat stores the result of a health check. The start time of the check becomes the heartbeat (the last time
+// known to be healthy) of the sales whose field "Healthy" is true. One database row stores this time for all healthy
+// sales.
 //
-// Several doors may call FinishHeartbeat concurrently. This is safe because an older timestamp does not overwrite a
-// newer timestamp in the shared heartbeat row. The only exception is when the database's clock was set back.
+// Several doors may safely call FinishHeartbeat concurrently. The time in that row never moves backwards, unless the
+// database's clock was set back.
 func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) error {
 	if !slices.ContainsFunc(round.Sales, func(s MonitoredSale) bool { return s.Healthy }) {
 		return nil
@@ -139,9 +141,9 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) erro
 			return fmt.Errorf("writing the heartbeat: %w", err)
 		}
 	}
-	// Sales that are healthy again switch from their own heartbeat row to the shared row. This process may have been
-	// frozen since the health check, and the result of the check may be outdated. So the sales switch only if the check
-	// is still recent.
+	// Mark the recovered sales as healthy again ("shared = 1"), so that they use the timestamp that all healthy sales
+	// share. Do this only if the health check is still recent. This process may have been paused for a long time after
+	// the check, and then the result of the check is outdated.
 	checkExpires := now + sale.MaxHeartbeatGap.Milliseconds()
 	return l.updateHeartbeats(ctx, `shared = 1 WHERE `+l.nowMillis+` < ?`, checkExpires, recovered)
 }
@@ -156,8 +158,8 @@ func (l *Ledger) updateHeartbeats(ctx context.Context, setAndWhere string, argum
 	return nil
 }
 
-// suspendAfterOutages suspends order expiry in each given sale that had an outage. A sale had an outage if its last
-// heartbeat is long before the argument "now".
+// suspendAfterOutages suspends order expiry in each given sale that had an outage. An outage is a period longer than
+// [sale.MaxHeartbeatGap] in which the sale had unpaid orders and passed no health check.
 func (l *Ledger) suspendAfterOutages(ctx context.Context, ids []int64, now time.Time) error {
 	for chunk := range slices.Chunk(ids, maxRows) {
 		sales, err := l.listStored(ctx, l.db, `id IN `+placeholders(len(chunk)), withIDs(nil, chunk)...)
@@ -168,7 +170,7 @@ func (l *Ledger) suspendAfterOutages(ctx context.Context, ids []int64, now time.
 		if err != nil {
 			return err
 		}
-		// Group the sales by the end of their suspension, so that each group needs only one UPDATE.
+		// For each sale, compute the time until which no order may expire. Sales with the same time share one UPDATE.
 		byEnd := map[time.Time][]storedSale{}
 		for _, s := range sales {
 			last := heartbeats[s.id]

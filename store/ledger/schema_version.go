@@ -58,8 +58,9 @@ func (l *Reader) OldGates(ctx context.Context) (slugs []string, err error) {
 	return slugs, nil
 }
 
-// ForgetOldGate removes the sale from the result of [Reader.OldGates]. Call it when the sale's gate in format version 1
-// contains no more reservations.
+// ForgetOldGate removes the sale from the list that [Reader.OldGates] returns. An old gate is a gate that an earlier
+// release left in Redis, in format version 1. Call ForgetOldGate when the sale's old gate has no more accepted orders
+// that are waiting to be recorded.
 func (l *Ledger) ForgetOldGate(ctx context.Context, slug string) error {
 	if _, err := l.db.ExecContext(ctx, `DELETE FROM old_gates WHERE slug = ?`, slug); err != nil {
 		return fmt.Errorf("removing %s from the old_gates table: %w", slug, err)

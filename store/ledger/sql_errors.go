@@ -51,7 +51,9 @@ func isRowRefusal(err error) bool {
 // writeError wraps an error from writing a batch's rows. Such an error occurs before COMMIT, so nothing was committed.
 type writeError struct {
 	error
-	results []sale.Result // the results of the commands for the transaction's first sale (not committed)
+	// A transaction may cover several sales. The field "results" is only for the first sale. It contains the result
+	// that each command would have had if the transaction had been committed.
+	results []sale.Result
 }
 
 func (e writeError) Unwrap() error { return e.error }

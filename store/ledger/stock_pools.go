@@ -9,7 +9,7 @@ import (
 	"doorbuster/sale"
 )
 
-// poolRow is a row of the pools table.
+// poolRow is a row of the table "pools". A pool is a stock that several items share.
 type poolRow struct {
 	SaleID    int64  `db:"sale_id"`
 	Name      string `db:"name"`
@@ -40,7 +40,7 @@ func (r poolRow) pool() sale.StockedPool {
 	}
 }
 
-// selectPools returns all pools of the sales with the given IDs.
+// selectPools returns all pools (stocks that several items share) of the sales with the given IDs.
 func selectPools(ctx context.Context, q sqlx.QueryerContext, ids arguments) (rows []poolRow, err error) {
 	query := `SELECT ` + columnList[poolRow]() + ` FROM pools WHERE sale_id IN ` + placeholders(len(ids)) +
 		` ORDER BY place`
@@ -69,7 +69,8 @@ func (t *transaction) loadPools(ctx context.Context) error {
 	return err
 }
 
-// appendChangedPools appends a row for each pool that the batch has added or changed.
+// appendChangedPools appends a row for each pool that the batch has added or changed. A pool is a stock that several
+// items share.
 func (b *saleBatch) appendChangedPools(rows []poolRow) []poolRow {
 	for name, pool := range b.set.Pools {
 		if b.pools[name] != *pool {

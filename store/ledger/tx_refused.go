@@ -128,9 +128,9 @@ func (l *Ledger) acceptsProbeOrder(ctx context.Context, slug string) bool {
 	return errors.Is(err, errRollBackProbe)
 }
 
-// probeOrder returns a test order that resembles the sale's real orders, so that a shop's triggers treat both alike.
-// The test order has the status of a new order. If the sale has a recorded order, the buyer and the SKU are copied from
-// the recorded order.
+// probeOrder returns a test order that resembles the sale's real orders. A shop may have added SQL triggers to the
+// tables, and each trigger should handle the test order like a real order. The test order has the status of a new
+// order. If the sale has a recorded order, the buyer and the SKU are copied from the recorded order.
 func probeOrder(ctx context.Context, tx *sqlx.Tx, s storedSale) (sale.Order, error) {
 	o := sale.Order{
 		Buyer:     "doorbuster-probe",

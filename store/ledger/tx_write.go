@@ -86,12 +86,12 @@ func (b *saleBatch) splitIntoEntries(now time.Time) (entries []sale.Entry) {
 
 // entryLength returns how many changes from the start of the list go into the next journal entry.
 //
-// The list may be split only after a change to an order. Any other change therefore stays in the same entry as the
-// change that follows it.
+// Some changes are about an order. Others are not, such as a stock reduction. The list may be split only directly after
+// a change that is about an order.
 //
-// For example, the creation of a sale stays together with the creation of its items. As a second example, a
-// cancellation may also reduce the stock. The list has the reduction first and the cancellation next, so both stay in
-// one entry.
+// For example, the creation of a sale and the creation of its items stay in one entry, because neither is about an
+// order. Or suppose that an order's cancellation also reduces the stock. The reduction comes first in the list, so it
+// stays in the same entry as the cancellation.
 func entryLength(changes []sale.Change) int {
 	countOrder := func(c *sale.Change) int {
 		if c.Kind.HasOrder() {
@@ -99,9 +99,9 @@ func entryLength(changes []sale.Change) int {
 		}
 		return 0
 	}
-	// A journal entry has a limit on orders and a limit on bytes. First count the changes that stay strictly below both
-	// limits, which leaves room for one more order. The list may be split only after a change to an order, so then
-	// extend the entry through the next such change. This last step can make the entry exceed the limit on bytes.
+	// A journal entry has a limit on orders and a limit on bytes. First take as many changes as fit without reaching
+	// either limit. Then keep adding changes until one of the added changes is about an order, because the list may be
+	// split only there. The entry always has room for that one order, but it may exceed the limit on bytes.
 	n := batch.Fit(changes, sale.MaxEntryOrders-1, countOrder)
 	n = batch.Fit(changes[:n], sale.MaxEntryBytes-1, (*sale.Change).Size)
 	for ; n < len(changes); n++ {
@@ -112,14 +112,16 @@ func entryLength(changes []sale.Change) int {
 	return len(changes)
 }
 
-// changedOrder identifies an order that the batch has changed, together with the order's new location.
+// changedOrder identifies an order that the batch has changed. The embedded "location" contains the order's sequence
+// number, and the number of the journal entry with the order's latest change.
 type changedOrder struct {
 	id sale.OrderID
 	location
 }
 
-// linkOrders gives each new order its sequence number. It also links each change of an order to the journal entry that
-// contains the order's previous change. It returns all orders that the entries change.
+// linkOrders gives each new order its sequence number. It also builds each order's history as a linked list: every
+// change points to the journal entry that contains the order's previous change. The result lists each order that
+// appears in "entries".
 func (b *saleBatch) linkOrders(entries []sale.Entry) (changedOrders []changedOrder) {
 	lastNumber := b.sale.Totals.Orders()
 	indexes := make(map[sale.OrderID]int, len(b.set.Changes))

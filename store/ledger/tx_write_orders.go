@@ -16,9 +16,10 @@ type referenceRow struct {
 	Reference string `db:"reference"`
 }
 
-// writeOrders updates the rows of existing orders, and writes all changes to the waiting list. It does not insert
-// payment references, or new order rows outside the waiting list. It appends those rows to the argument "shared", and
-// the caller inserts them.
+// writeOrders updates the rows of existing orders, and writes all changes to the waiting list.
+//
+// The caller must insert two kinds of rows, which writeOrders only appends to the argument "shared". These are the rows
+// for new payment references, and the new rows for orders that are not on the waiting list.
 func (b *saleBatch) writeOrders(ctx context.Context, changedOrders []changedOrder, shared *sharedRows) error {
 	changed := map[string][]orderRow{} // keyed by table name
 	var waiting waitlistChanges

@@ -23,9 +23,9 @@ const (
 	// new journal entry.
 	closedSaleWakeInterval = 2 * time.Second
 
-	// fewWaiters is a number of orders. If a sale's long polls wait for this many orders or fewer, any change in the
-	// sale wakes all of these long polls. Reading a few orders again costs less than reading the journal to find out
-	// which orders changed.
+	// fewWaiters is a threshold for the number of orders that a sale's long polls are watching. At or below the
+	// threshold, any change in the sale wakes all of these long polls. Reading a few orders again costs less than
+	// reading the journal to find out which orders changed.
 	fewWaiters = 16
 )
 

@@ -30,8 +30,8 @@ func (r *Reserver) WriteReceipts(ctx context.Context, receipts []ledger.Receipt)
 // ProbeWrite makes a test write, to check that MySQL would accept receipts.
 func (r *Reserver) ProbeWrite(ctx context.Context) error { return r.ledger.ProbeWrite(ctx) }
 
-// AwaitOnDisk waits until Redis has synced these reservations to its append-only file. The sales of all the orders must
-// have the same [Reserver.BatchKey].
+// AwaitOnDisk waits until Redis has synced the given orders to its append-only file. The orders may belong to different
+// sales, but [Reserver.BatchKey] must return the same key for each of those sales.
 func (r *Reserver) AwaitOnDisk(ctx context.Context, orders []sale.Order) error {
 	return r.gate.AwaitOnDisk(ctx, orders)
 }

@@ -26,7 +26,7 @@ func commandsUnder(t *testing.T, heading string) string {
 	return commands
 }
 
-// An operator value runs the runbook's commands in a temporary home directory, which also contains the backup.
+// The type "operator" runs the runbook's commands in a temporary home directory, which also contains the backup.
 type operator struct {
 	t    *testing.T
 	home string

@@ -183,8 +183,9 @@ func (c *crowd) openShort(n int) {
 	})
 }
 
-// The shop method places one order, and then takes a random action such as paying or cancelling. Only a few order
-// requests are repeated, because a repeated request would recreate a lost order, and the test would miss the loss.
+// The method "shop" places one order, and then takes a random action such as paying or cancelling. It usually does not
+// send an accepted order again. If Doorbuster had lost the order, sending it again would recreate the order and hide
+// the loss from the test.
 func (c *crowd) shop(r *rand.Rand) {
 	n := c.requests.Add(1)
 	slug := rig.Slug

@@ -11,7 +11,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// A stock value identifies the stock of either an item (sku is set) or a pool (pool is set).
+// The type "stock" identifies either one item ("sku" is set) or one pool ("pool" is set). A pool is a supply of units
+// that several items share.
 type stock struct{ slug, sku, pool string }
 
 func (s *stack) item(slug, sku string) wire.NewItem {

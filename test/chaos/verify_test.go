@@ -29,9 +29,9 @@ type row struct {
 	Version  int64
 }
 
-// expectedEvents returns how many events an order must have produced up to version o.Version. Each version from
-// firstEventVersion on produces one event. The exception is the version in which a draw gives the order a place (a
-// rank). That version produces no event.
+// expectedEvents returns how many events the order must have produced so far. There is one event for each version
+// between "firstEventVersion" and "o.Version", inclusive. The exception is the version in which a draw gives the order
+// a place (a rank). That version produces no event.
 func expectedEvents(o wire.Order) int { return int(o.Version-min(1, o.Place)) - firstEventVersion + 1 }
 
 // rows reads the recorded orders that match an SQL condition, including failed and waiting orders.

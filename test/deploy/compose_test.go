@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// A container value is the configuration of one service, as "docker compose config" prints it.
+// The type "container" is the configuration of one service, as "docker compose config" prints it.
 type container struct {
 	Environment map[string]string
 	Ports       []struct {

@@ -70,7 +70,8 @@ func (s *Shop) ChangeLines(o wire.Order, lines string) Reply {
 	return s.Act(o.ID, "change", JSON(wire.LinesChange{Lines: Lines(lines), Version: o.Version}))
 }
 
-// Seats returns the sale's first pool from the admin API.
+// Seats reads the sale's first pool from the admin API. A pool is a stock that several items share. In a sale that was
+// set up with [Hall], the first pool is the seats that the two kinds of tickets share.
 func (s *Shop) Seats() wire.Pool {
 	s.t.Helper()
 	return s.Sale().Pools[0]

@@ -126,8 +126,8 @@ func (s *Shop) PauseQueue() (resume func()) {
 	return func() { Check(s.t, inspector.UnpauseQueue(queue)) }
 }
 
-// End sets the sale's end time to one minute ago. A sale closes only [sale.CloseDelay] after its end time, and this way
-// that delay is already over.
+// End sets the sale's end time to one minute ago. After its end time, a sale waits for a short delay
+// ([sale.CloseDelay]) before it can close. With an end time in the past, the test does not have to wait for that delay.
 func (s *Shop) End() {
 	s.t.Helper()
 	endsAt := wire.Time(time.Now().Add(-time.Minute))

@@ -7,7 +7,7 @@ import (
 	"github.com/Shopify/toxiproxy/v2/toxics"
 )
 
-// An effect is the kind of fault that a trap injects.
+// An effect is a kind of network fault that a test can inject.
 type effect int
 
 const (
@@ -23,11 +23,12 @@ type trap struct {
 	triggered chan struct{}
 }
 
-// tripwire is a toxiproxy plugin (a "toxic") that watches requests and triggers a trap. All connections of a link share
-// one tripwire.
+// The type "tripwire" is a toxiproxy plugin (a "toxic"). It injects a network fault when a request contains a chosen
+// text. All connections through one proxy (a [Link]) share one tripwire.
 type tripwire struct{ trap atomic.Pointer[trap] }
 
-// arm sets a trap, and returns a channel that is closed when the trap is triggered.
+// The method "arm" schedules the network fault "e" for the next request that contains "text". If "after" is not empty,
+// the same connection must also have sent that string. The returned channel is closed when the fault happens.
 func (w *tripwire) arm(after, text string, e effect) <-chan struct{} {
 	t := &trap{text: []byte(text), after: []byte(after), effect: e, triggered: make(chan struct{})}
 	w.trap.Store(t)
@@ -46,10 +47,13 @@ func (w *tripwire) take(t *trap, data []byte) *trap {
 	return t
 }
 
-// Pipe forwards the requests of one connection to the server, and triggers the trap if a request matches.
+// Pipe forwards the requests of one connection to the server. If a test has scheduled a network fault with
+// [tripwire.arm], Pipe injects the fault when a request contains the text that the test chose.
 func (w *tripwire) Pipe(stub *toxics.ToxicStub) {
 	swallowing := false
-	var primed *trap // set to a trap once this connection has sent the bytes in the trap's field "after"
+	// A scheduled fault (a "trap") applies to a connection only once the connection has sent a certain text, which is
+	// stored in "trap.after". When this connection sends that text, "primed" is set to the fault.
+	var primed *trap
 	for {
 		select {
 		case <-stub.Interrupt:

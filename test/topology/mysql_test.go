@@ -160,8 +160,8 @@ func TestTheDoctorChecksWhetherAFrozenProcessWouldKeepItsLock(t *testing.T) {
 	rig.Contains(t, finding.Advice, "mysql-max_transaction_idle_time to 5000")
 }
 
-// After a switch to a new primary server, the old primary still answers reads without errors. So no error makes
-// Doorbuster reconnect. Doorbuster's connections move to the new primary only because each connection has a maximum
+// After a switch to a new primary server, the old primary still answers reads. Doorbuster sees no error, so it has no
+// reason to reconnect. Doorbuster's connections move to the new primary only because each connection has a maximum
 // lifetime.
 func TestEveryConnectionFollowsASwitchover(t *testing.T) {
 	t.Parallel()

@@ -1,4 +1,4 @@
-// Package upgrade tests that the current version works with the data written by each earlier release.
+// The tests in this package check that the current version works with the data written by each earlier release.
 package upgrade_test
 
 import (

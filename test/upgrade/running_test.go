@@ -20,8 +20,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// crowd sends orders, polls and payments to the doors that are currently running. It keeps two lists of order IDs: the
-// accepted orders and the paid orders.
+// The type "crowd" places orders at the doors that are currently running. It also pays for and polls a few orders. It
+// keeps two lists of order IDs: the accepted orders and the paid orders.
 type crowd struct {
 	t     *testing.T
 	doors [2]atomic.Pointer[rig.Shop]

@@ -1,9 +1,9 @@
-// Command record creates the fixture (the test data) of the previous release in ../testdata. It runs several sales with
-// that release's binary, and then saves the contents of MySQL and Redis. Run the command from the repository root:
+// This program creates the fixture (the test data) of the previous release in ../testdata. It runs several sales with
+// that release's binary, and then saves the contents of MySQL and Redis. Run the program from the repository root:
 //
 //	scripts/with-tools redis mysql mysql-client -- go run ./test/release/record
 //
-// The command uses plain HTTP and none of the current API types, so that it stays compatible with the old binary.
+// The program uses plain HTTP and none of the current API types, so that it stays compatible with the old binary.
 package main
 
 import (

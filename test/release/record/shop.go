@@ -18,7 +18,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// A shop value runs a webhook receiver, and a door and a worker of the previous release.
+// The type "shop" runs a door and a worker, both from the previous release. It also runs a webhook receiver.
 type shop struct {
 	ctx          context.Context
 	installation servers.Installation
