@@ -144,9 +144,9 @@ func lineRefusalCode(line sale.RequestedLine, item *sale.StockedItem) sale.Code 
 	return ""
 }
 
-// ledgerRefusal applies the ledger's stock and limit rules to a request, as if every reservation had been recorded. It
-// simulates the request as an order change that adds the request's lines to an empty order. An order change is used
-// because the ledger returns a detailed error for a refused change.
+// ledgerRefusal applies the ledger's stock and limit rules to a request, as if all accepted orders were already in the
+// ledger. It creates an empty order, and then tries to add the requested items with [sale.ChangeLines]. That command is
+// used because it returns a detailed error when it is refused.
 func (m *model) ledgerRefusal(r sale.Request) error {
 	set := m.withQueuedHolds()
 	set.Sale.Paused = false // admissionRefusal has already checked the pause
@@ -155,8 +155,8 @@ func (m *model) ledgerRefusal(r sale.Request) error {
 	return set.Decide(m.now, []sale.Command{change})[0].Err
 }
 
-// withQueuedHolds returns a copy of the model's sale data, as if all reservations had been recorded. Each reservation
-// appears in the copy as an unpaid order or a waiting order.
+// withQueuedHolds returns a copy of the model's sale data, with the queued orders added. Queued orders are accepted by
+// the gate, but not yet recorded in the ledger. In the copy, each of them is an unpaid order or a waiting order.
 func (m *model) withQueuedHolds() *sale.WorkingSet {
 	set := sale.NewWorkingSet(m.set.Sale)
 	maps.Copy(set.Orders, m.set.Orders)
@@ -177,9 +177,8 @@ func (m *model) withQueuedHolds() *sale.WorkingSet {
 	return set
 }
 
-// withQueued returns the counters that the gate should have for an item or a pool. The argument "recorded" contains the
-// ledger's counters. The argument "withHolds" contains the counters from [model.withQueuedHolds], which also include
-// the reservations.
+// withQueued returns the counters that the gate should have for an item or a pool. The argument "recorded" counts only
+// the orders in the ledger. The argument "withHolds" also counts the accepted orders that are not in the ledger yet.
 func withQueued(recorded, withHolds sale.Units) sale.Units {
 	recorded.Queued = withHolds.Unpaid - recorded.Unpaid
 	recorded.Waiting = withHolds.Waiting

@@ -16,13 +16,13 @@ import (
 	"doorbuster/test/rig"
 )
 
-// A model runs one sale both through the Go rules in package sale and through a real gate, so that a test can compare
-// the results.
+// A model runs one sale both through the business rules in package sale and through a real gate, so that a test can
+// compare the results.
 type model struct {
 	t    *rapid.T
 	gate *gate.Gate
 
-	now     time.Time // the time that is passed to the Go rules
+	now     time.Time // the current time, as passed to the business rules in package sale
 	set     *sale.WorkingSet
 	queued  map[sale.OrderID]sale.Order
 	blocked map[string]bool
@@ -33,7 +33,7 @@ type model struct {
 	// order that the gate does not contain.
 	overbooked    bool
 	lastJoined    int64
-	lastForgotten time.Time // the creation time of the last reservation that the gate has lost
+	lastForgotten time.Time // the creation time of the last order that the gate accepted and then lost
 }
 
 func newModel(t *rapid.T, g *gate.Gate, create sale.Create) *model {
@@ -77,7 +77,7 @@ func (m *model) orders() []sale.Order {
 
 func byID(a, b sale.Order) int { return cmp.Compare(a.ID, b.ID) }
 
-// decide runs commands through the Go rules, and applies the resulting journal entry to the gate.
+// decide runs commands through the business rules in package sale, and applies the resulting journal entry to the gate.
 func (m *model) decide(commands ...sale.Command) (last sale.Result) {
 	m.set.Heartbeat = sale.Heartbeat{At: m.now}
 	before := m.set.Sale
@@ -114,7 +114,8 @@ func (m *model) checkAcceptedOrderKeepsUnits(c sale.Change, before sale.Sale) {
 	}
 }
 
-// recordAll records all reservations. The reservations are sorted by ID, and not by their time of arrival.
+// recordAll records all queued orders in the model's ledger. The orders are sorted by ID, and not by their time of
+// arrival.
 func (m *model) recordAll() {
 	if len(m.queued) > 0 {
 		m.decide(sale.Records(slices.SortedFunc(maps.Values(m.queued), byID))...)
@@ -122,8 +123,8 @@ func (m *model) recordAll() {
 }
 
 // decideWithEscrow runs the commands. If the last command needs an escrow, decideWithEscrow asks the gate for the
-// escrow, like the production code. The gate's answer is compared with the ledger's rules. The result is a short
-// description of that answer.
+// escrow, like the production code. The test fails if the gate and package sale disagree on whether the command is
+// allowed. decideWithEscrow returns a short description of the gate's answer.
 func (m *model) decideWithEscrow(commands ...sale.Command) string {
 	ctx, command := m.t.Context(), commands[len(commands)-1]
 	needed, ok := errors.AsType[*sale.EscrowNeededError](m.decide(commands...).Err)
@@ -135,7 +136,7 @@ func (m *model) decideWithEscrow(commands ...sale.Command) string {
 	m.check(err)
 
 	set := m.withQueuedHolds()
-	set.Sale.Totals.Waiting = 0 // imitate the gate, which does not keep free units for waiting orders
+	set.Sale.Totals.Waiting = 0 // the gate grants an escrow even if orders are waiting for the same units
 	want := set.Decide(m.now, []sale.Command{sale.WithEscrow{Command: command, Escrow: sale.Escrow{Waived: true}}})[0]
 	_, pays := command.(sale.Pay)
 	fits := want.Err == nil && (!pays || want.Order.Status == sale.Confirmed)
@@ -226,7 +227,7 @@ func (m *model) compareAhead(orders []sale.Order) {
 	}
 }
 
-// The serve method assigns the places of the draw, if the sale has a draw. It then gives units to waiting orders.
+// The serve method ranks the orders in the draw, if the sale has a draw. It then gives units to waiting orders.
 func (m *model) serve() {
 	waitlist := slices.DeleteFunc(m.orders(), func(o sale.Order) bool { return o.Status != sale.Waiting })
 	m.decide(sale.Seal{Of: m.set.Sale})
@@ -252,7 +253,7 @@ func (m *model) serve() {
 }
 
 // The rebuild method deletes the gate and builds it again from the journal. Each script call applies several journal
-// entries. All reservations are lost.
+// entries. Accepted orders that are not yet recorded in the ledger are lost.
 func (m *model) rebuild() {
 	ctx := m.t.Context()
 	_, err := m.gate.Reset(ctx, m.slug(), m.set.Sale.Head)

@@ -7,7 +7,8 @@ import (
 	"doorbuster/sale"
 )
 
-// Status returns the phase of a sale's gate, and the number and token of the gate's last applied journal entry.
+// Status returns the phase of a sale's gate, such as Building or Ready. It also returns the sequence number and the
+// random ID of the last journal entry that the gate applied.
 func (g *Gate) Status(ctx context.Context, slug string) (Status, error) {
 	return readStatus(g.run(ctx, "status.lua", slug, nil).Result())
 }

@@ -80,8 +80,9 @@ func drawRequest(t *rapid.T, slug string) sale.Request {
 	}
 }
 
-// drawOrderCommands generates a random command for an order. The order is either one that exists already, or a new
-// order. A new order simulates a reservation that the gate accepted and then lost.
+// drawOrderCommands generates a random command for an order ("draw" is the rapid library's word for generating a
+// value). The order is either one that exists already, or a new order. A new order simulates this case: the gate
+// accepted the order, but lost it before it was recorded in the ledger.
 func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 	o := drawRequest(t, m.slug()).Reservation()
 	o.Currency = "EUR"

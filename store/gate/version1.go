@@ -12,8 +12,8 @@ import (
 // This file reads and removes gates that are stored in the old format version 1, which has different Redis keys.
 // Releases with that format wrote no receipts. So a version 1 gate may contain the only copy of an accepted order.
 
-// OldPosition reads the sale's gate in the old format version 1. It returns the sequence number and the random token of
-// the last journal entry that this gate has applied.
+// OldPosition reads a gate that is stored in the old format (version 1). It returns the sequence number and the random
+// ID of the last journal entry that this gate has applied.
 func (g *Gate) OldPosition(ctx context.Context, slug string) (at sale.Position, err error) {
 	fields, err := g.redis.HGetAll(ctx, g.saleKey(slug, "meta")).Result()
 	if err != nil {
@@ -26,8 +26,8 @@ func (g *Gate) OldPosition(ctx context.Context, slug string) (at sale.Position, 
 	return sale.Position{Seq: seq, Token: fields["token"]}, nil
 }
 
-// OldPending returns up to [MaxBatch] reservations from the sale's gate in the old format version 1. The argument
-// "skip" says how many reservations to skip first.
+// OldPending reads a gate that is stored in the old format (version 1). It returns up to [MaxBatch] orders from that
+// gate's list of unrecorded orders. The argument "skip" says how many orders to skip first.
 func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]StoredOrder, error) {
 	keys, err := g.redis.ZRange(ctx, g.saleKey(slug, "pending"), int64(skip), int64(skip+MaxBatch-1)).Result()
 	if err != nil {
@@ -44,7 +44,7 @@ func (g *Gate) OldPending(ctx context.Context, slug string, skip int) ([]StoredO
 	for i, key := range keys {
 		record, present := records[i].(string)
 		if !present {
-			continue // another process has just recorded all reservations and removed the gate
+			continue // another process has just written the pending orders to the ledger and removed the gate
 		}
 		id := sale.JoinOrderID(slug, key)
 		o, err := codec.ReadVersion1GateOrder(id, record)

@@ -12,8 +12,8 @@ import (
 // Rebuilding a gate takes three steps. The methods for these steps are [Syncer.discard], [Syncer.build] and
 // [Syncer.warmUp]. Each call to [Syncer.SyncStep] runs one step.
 
-// discard records the gate's readable reservations in the ledger, and then deletes the gate. Unreadable reservations
-// are recorded later, from their receipts.
+// The discard method deletes a gate. First, it writes the gate's unrecorded orders to the ledger. It skips an order
+// whose data in Redis is damaged. Such an order is recorded later, from its receipt.
 //
 // The argument "status" is the gate's state as the caller last read it. If the gate has applied more journal entries
 // since then, discard does not delete the gate.

@@ -8,11 +8,12 @@ import (
 	"doorbuster/store/gate"
 )
 
-// RemoveOldGates records the reservations of all gates in the old format version 1, and then removes those gates. Every
-// process calls RemoveOldGates at startup. If the call is interrupted, the next process to start finishes the work.
+// RemoveOldGates removes all gates that are stored in the old format (version 1). Before it removes a gate, it writes
+// the gate's unrecorded orders to the ledger. Every process calls RemoveOldGates at startup. If the call is
+// interrupted, the next process to start finishes the work.
 //
-// A gate in format version 2 is handled differently. The Lua scripts mark the gate for a rebuild. A worker then records
-// the gate's reservations and rebuilds the gate.
+// A gate in format version 2 is handled differently. The Lua scripts mark the gate for a rebuild. A worker then writes
+// the gate's unrecorded orders to the ledger and rebuilds the gate.
 func (s *Syncer) RemoveOldGates(ctx context.Context) error {
 	slugs, err := s.ledger.OldGates(ctx)
 	if err != nil {
@@ -46,8 +47,9 @@ func (s *Syncer) removeOldGate(ctx context.Context, slug string) error {
 	return s.ledger.ForgetOldGate(ctx, slug)
 }
 
-// errLeftInOldGate prevents the removal of a gate in the old format version 1. Releases with that format wrote no
-// receipts, so the gate may contain the only copy of a reservation.
+// errLeftInOldGate means that some orders in an old gate (format version 1) could not be read, or could not be written
+// to the ledger. The gate must then not be removed. Releases with that format wrote no receipts, so the gate may
+// contain the only copy of an accepted order.
 var errLeftInOldGate = &sale.Error{Code: sale.Internal, Detail: "some of its reservations cannot be read or recorded"}
 
 func (s *Syncer) drainOldGate(ctx context.Context, slug string, position sale.Position) error {

@@ -47,9 +47,9 @@ type DrawEntry struct {
 	Joined int64
 }
 
-// ScanDrawEntries calls the function "visit" for each order that takes part in the draw and has no place in the draw
-// yet. If the draw's list of lots is already final, orders that were recorded too late for that list are skipped. The
-// orders and the returned sale come from one database snapshot.
+// ScanDrawEntries calls the function "visit" for each order that takes part in the draw and is not ranked yet. If the
+// draw's lot list (the buyers' anonymous numbers) is already final, orders that were recorded too late for that list
+// are skipped. The orders and the returned sale come from one database snapshot.
 func (l *Reader) ScanDrawEntries(ctx context.Context, slug string, visit func(DrawEntry)) (sale.Sale, error) {
 	tx, err := l.beginSnapshot(ctx)
 	if err != nil {
@@ -96,10 +96,10 @@ func scanDrawPage(ctx context.Context, tx *sqlx.Tx, s storedSale, after, last in
 	return rows.Err()
 }
 
-// listPartSize is the size in bytes of the parts in which a draw's list of lots is stored, cached and sent.
+// listPartSize is the size in bytes of the parts in which a draw's lot list is stored, cached and sent.
 const listPartSize = 256 << 10
 
-// StoreDrawList stores the text of a draw's list of lots. Call it just before running the draw with that list.
+// StoreDrawList stores the text of a draw's lot list. Call it just before running the draw with that list.
 // StoreDrawList takes no lock and is idempotent.
 func (l *Ledger) StoreDrawList(ctx context.Context, slug, hash string, text []byte) error {
 	s, err := l.findSale(ctx, l.db, slug)
@@ -124,7 +124,7 @@ func (l *Ledger) StoreDrawList(ctx context.Context, slug, hash string, text []by
 	return nil
 }
 
-// DeleteUnusedDrawLists keeps the final list of lots of the sale's draw, and deletes the sale's other stored lists. The
+// DeleteUnusedDrawLists keeps the final lot list of the sale's draw, and deletes the sale's other stored lists. The
 // other lists are left over from unfinished attempts to run the draw.
 func (l *Ledger) DeleteUnusedDrawLists(ctx context.Context, slug string) error {
 	s, err := l.findSale(ctx, l.db, slug)
@@ -135,13 +135,13 @@ func (l *Ledger) DeleteUnusedDrawLists(ctx context.Context, slug string) error {
 	return err
 }
 
-// ListPart identifies one part of a draw's list of lots. The parts are numbered from 0.
+// ListPart identifies one part of a draw's lot list. The parts are numbered from 0.
 type ListPart struct {
 	Sale, Hash string
 	Part       int
 }
 
-// ListPart returns the text of one part of a draw's list of lots. It returns "" for a part beyond the end of the list.
+// ListPart returns the text of one part of a draw's lot list. It returns "" for a part beyond the end of the list.
 func (l *Reader) ListPart(ctx context.Context, p ListPart) (string, error) {
 	var body string
 	const query = `SELECT body FROM draw_lists WHERE sale_id = ` + saleID + ` AND hash = ? AND part = ?`
@@ -152,8 +152,8 @@ func (l *Reader) ListPart(ctx context.Context, p ListPart) (string, error) {
 	return body, nil
 }
 
-// ReadDrawResult reads and verifies the list of lots of a draw that has been made. It returns the list and each lot's
-// place in the draw.
+// ReadDrawResult reads and verifies a finished draw's lot list, which contains the buyers' anonymous numbers. It
+// returns the list, and the rank that the draw gave to each lot.
 func (l *Reader) ReadDrawResult(ctx context.Context, s sale.Sale) (sale.DrawList, []int32, error) {
 	text := make([]byte, 0, 36*s.Draw.Lots)
 	for p := (ListPart{Sale: s.Slug, Hash: s.Draw.ListHash}); ; p.Part++ {

@@ -28,7 +28,8 @@ func (l *Reader) Undelivered(ctx context.Context) (slugs []string, err error) {
 	return slugs, nil
 }
 
-// Delivery is a worker's lease on sending one sale's events to the webhook, together with the progress of the sending.
+// Delivery is a worker's lease: its exclusive right, for a limited time, to send one sale's events to the webhook.
+// Delivery also contains the progress of the sending.
 type Delivery struct {
 	Sent sale.Cursor
 	// Sending is the number of events in the webhook request that is in progress or has just failed. The value is 0 if
@@ -85,9 +86,10 @@ func (d *Delivery) Save(ctx context.Context, busy time.Duration) error {
 // Now returns the current time according to the database's clock.
 func (d *Delivery) Now() time.Time { return time.Now().UTC().Add(d.clockSkew) }
 
-// Finish saves the progress and releases the lease. If all of the sale's events have been sent, Finish also marks the
-// sale as delivered. A sale is not marked while another transaction has the sale's lock, because that transaction is
-// about to add new events.
+// Finish saves the progress, and gives up this worker's exclusive right to send the sale's events.
+//
+// Finish also marks the sale as delivered if two conditions are true. All of the sale's events must have been sent. No
+// other transaction may have the sale's lock, because such a transaction is about to add new events.
 func (d *Delivery) Finish(ctx context.Context) error {
 	if err := d.Save(ctx, 0); err != nil || d.Sent.Remaining > 0 {
 		return err

@@ -59,7 +59,7 @@ func (l *Reader) Events(
 }
 
 // skipEntriesWithoutEvents skips the journal entries that directly follow "from" and contain no events. It returns the
-// number and token of the last skipped entry. A draw writes thousands of entries without events, so this function skips
+// journal position of the last skipped entry. A draw writes thousands of entries without events, so this function skips
 // them in SQL, without loading them.
 func (l *Reader) skipEntriesWithoutEvents(
 	ctx context.Context, s storedSale, from sale.Position,

@@ -10,11 +10,12 @@
 --   5. the demand, which says what units are needed (see escrows.lua)
 --
 -- Returns one of these words. Any details follow the word, separated by tabs.
---   taken        The escrow was taken.
---   taken_early  The escrow was taken, but older reservations may need the same units and must be recorded first.
+--   taken        Success. The units are in escrow.
+--   taken_early  The units are in escrow, but orders that the gate accepted earlier may need the same units. The
+--                caller must first record those orders in the ledger.
 --   not_ready    The gate is not ready.
 --   behind       The gate has not applied the required journal entry.
---   busy         Other escrows block this escrow, or one of its items or pools has just been removed.
+--   busy         Other escrows currently block this one. Also returned if a requested item or pool was just removed.
 --   sale_limit   The buyer would exceed the sale's limit.
 --   item_limit   The buyer would exceed an item's limit. The SKU follows.
 --   sold_out     Too few units are free for the order. The SKU and the item's availability follow.

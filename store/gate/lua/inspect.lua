@@ -2,9 +2,11 @@
 --
 -- Shared files to include: stocks.lua usage.lua
 --
--- The arguments are buyers. The script compares each buyer's counters with that buyer's orders. With no arguments, the
--- script instead compares the counters of queued units with the orders in PENDING. It skips that check if PENDING is so
--- large that reading it would delay new orders.
+-- The arguments are buyer IDs. The script compares each buyer's counters with that buyer's orders.
+--
+-- With no arguments, the script checks the queued orders instead. These orders are accepted, but not yet recorded in
+-- the ledger. The script compares their units with the gate's counters of queued units. It skips this check if there
+-- are so many queued orders that reading them would delay new orders.
 --
 -- Returns a list with one sentence for each problem found.
 
@@ -60,7 +62,7 @@ local function check_buyer(buyer)
   end
 end
 
--- Returns the number of units that the orders in PENDING hold, by SKU.
+-- Returns the number of units that queued orders hold, by SKU. The sorted set PENDING lists these orders.
 local function count_pending()
   local queued = {}
   for _, key in ipairs(call('ZRANGE', PENDING, 0, -1)) do

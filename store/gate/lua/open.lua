@@ -4,7 +4,8 @@
 -- A new sale has no receipts, so the process that created the sale may open the gate without a warm-up. This is allowed
 -- even if a worker has already built the gate and started the warm-up.
 --
--- The process that created the sale passes one argument, the token of the first journal entry. Other callers pass none.
+-- The process that created the sale passes one argument, the random ID (`token`) of the sale's first journal entry.
+-- Other callers pass none.
 --
 -- Returns 1 if the script opened the gate, and 0 otherwise.
 

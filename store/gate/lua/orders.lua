@@ -5,13 +5,13 @@
 -- The arguments are the keys of at most 4,000 orders.
 --
 -- Returns one list, which contains:
---   - the gate's phase, and the number of the last journal entry that was applied
+--   - the gate's phase (such as 'building' or 'ready'), and the number of the last journal entry that was applied
 --   - for each key, the order's record, or '' if the gate has no such order
 --   - for each key, the number of waiting orders ahead of the order. The value is '' if the order is not waiting, or
---     has no place in the draw yet. All these values are omitted if the waiting list is empty.
+--     if the draw has not ranked the order yet. This last part of the list is omitted if no order is waiting.
 
--- Returns how many waiting orders are ahead of this order. Returns '' if the order is not waiting, or still needs a
--- place in the draw. Each item of the order has its own count, and the highest count is returned.
+-- Returns how many waiting orders are ahead of this order. Returns '' if the order is not waiting, or if the draw has
+-- not ranked the order yet. Each item of the order has its own count, and the highest count is returned.
 local function count_ahead(key, record)
   local _, status, _, hold = parse_header(record)
   if status ~= 'waiting' then

@@ -7,7 +7,7 @@
 --
 -- Arguments:
 --   1, 2. the earliest and the latest reservation time, in the syntax of ZRANGEBYSCORE
---   3.    the page size. A page is larger only if more orders have the same time as the order that fills the page.
+--   3.    the page size, N. If further orders share the time of order number N, the page includes them too.
 --
 -- Returns an empty list if there are no orders between those two times. Otherwise the list starts with the latest
 -- reservation time that the page covers. The key and the record of each order follow. A missing record is returned as

@@ -14,23 +14,23 @@
 --   - three flags ('0' or '1'), then the scopes of the buyer's access token. Flag 1: the shop's backend sent the
 --     request. Flag 2: the backend asked for early access. Flag 3: the token has an invalid number of draw chances.
 --   - the order's metadata
---   - the order's body (see internal/codec/gate.go)
+--   - the order's remaining fields, called its body (see internal/codec/gate.go)
 --
--- Returns a list that starts with the gate's phase. If the gate is ready, one of these words follows for each request.
--- Any details follow the word, separated by tabs.
---   reserved        The order was accepted. Its stamp (time, currency and unit prices) follows.
---   replay          An order with this key already exists. Its record follows.
+-- Returns a list that starts with the gate's phase (such as 'building' or 'ready'). If the phase is 'ready', one of
+-- these words follows for each request. Any details follow the word, separated by tabs.
+--   reserved        The order was accepted. Its time, currency and unit prices follow.
+--   replay          An order with this key already exists. The stored order follows.
 --   sale_not_found  The sale is hidden from this caller.
 --   sale_not_started, sale_ended, sale_paused
 --                   The sale does not accept orders at this time.
 --   blocked         The buyer is blocked.
 --   no_metadata     The sale does not let buyers send metadata.
 --   bad_chances     The buyer token's number of chances in the draw is invalid.
---   too_many_lines  The order has too many lines. The maximum follows.
+--   too_many_lines  The order has too many pairs of SKU and quantity. The maximum follows.
 --   sale_limit      The buyer would exceed the sale's limit.
 --   spent           The buyer has too many cancelled, expired and failed orders.
 --   line_full       The waiting list is full.
---   busy            The sale has too many queued orders, or an escrow blocks new orders.
+--   busy            The sale has too many queued orders, or a command has briefly stopped all new orders.
 --
 -- These words refuse a request because of one item. The item's SKU follows the word.
 --   item_not_found  The sale has no such item.
@@ -102,8 +102,9 @@ if escrowed then
   room = escrowed.stops_orders and 0 or room
 end
 
--- Looks up the basket's items. It then builds the stamp, which is the part of an order's record that contains the time,
--- the currency and the unit prices. Returns a refusal if no buyer can order this basket.
+-- Looks up the items and prices for `basket`, which contains a request's SKUs, quantities and expected prices. Sets
+-- `basket.stamp` to a text with the time, the currency and the unit prices. Returns a refusal if there are too many
+-- SKUs, if an item is unknown or paused, or if a price is not the expected price.
 local function price_basket(basket)
   if #basket.lines > gate.max_lines then
     return 'too_many_lines\t' .. digits(gate.max_lines)

@@ -1,9 +1,10 @@
 -- Ends the building of a gate and starts its warm-up, in which the gate waits for late receipts. The script acts only
--- if the gate is still being built, and the arguments identify the gate's last applied journal entry.
+-- if two conditions are true. The gate must still be in the phase 'building'. Arguments 1 and 2 must match the last
+-- journal entry that the gate applied.
 --
 -- Arguments:
 --   1. the number of the last journal entry that the gate is expected to have applied
---   2. the token of that entry
+--   2. that entry's token (a random ID that every journal entry has)
 --   3. the length of the warm-up, in milliseconds
 --
 -- Returns 1 if the script started the warm-up, and 0 otherwise.

@@ -6,11 +6,12 @@
 -- escrow as queued units.
 --
 -- Returns four lists of name-value pairs:
---   1. the gate's phase, and the number and token of its last applied journal entry
---   2. a summary: the time, the settings, the numbers of all orders and of queued orders, and how long the oldest
+--   1. the gate's phase (such as 'building' or 'ready'), and the sequence number and random ID of the last journal
+--      entry that the gate applied
+--   2. a summary: the time, the settings, how many orders exist, how many of them are queued, and how long the oldest
 --      queued order has waited
 --   3. the record of each item, by SKU
---   4. the record of each pool, by name
+--   4. the record of each pool (a stock that several items share), by name
 
 local _, oldest = unpack(call('ZRANGE', PENDING, 0, 0, 'WITHSCORES'))
 local summary = {

@@ -1,5 +1,5 @@
--- script.go puts this file at the start of every script. This file defines the gate's keys, reads the gate's state into
--- the table `gate`, and checks the gate's format version. FORMAT is the version that these scripts support.
+-- script.go puts this file at the start of every script. This file names the gate's Redis keys, reads the gate's state
+-- into the table `gate`, and checks the gate's format version. FORMAT is the version that these scripts support.
 --
 -- The fields of a record are separated by tabs. No escaping is needed, because text from callers never contains a tab.
 --
@@ -8,33 +8,35 @@
 --   state     'building', 'settling' (a rebuilt gate is waiting for late receipts), 'ready' or 'closed'
 --   dirty     set if the gate must be rebuilt
 --   seq       the number of the last journal entry that was applied
---   token     the random token of that entry. Together, seq and token identify the entry.
+--   token     the random ID of that entry. Together, seq and token identify the entry.
 --   ready_at  the time at which the state 'settling' ends, in milliseconds
 --   settings  the sale's settings (see read_settings)
---   lot_key   the key from which the buyers' lots are derived
---   placed    '1' once the draw has assigned all places
---   waiting   the number of orders that are on the waiting list or are joining it
+--   lot_key   a random value that is hashed with a buyer's ID to compute the buyer's lot
+--   placed    '1' once the draw has finished ranking its orders
+--   waiting   the number of orders on the waiting list, including those not yet recorded in the ledger
 --   joined    the time at which the last order joined the waiting list, in microseconds
 --   escrows   the current escrows (see escrows.lua)
 --
--- ITEMS (hash) maps a SKU to the item's counters, followed by its terms.
+-- ITEMS (hash) maps a SKU to the item's counters, followed by its settings.
 --   The counters are the queued units, the unpaid units, the confirmed units and the number of waiting orders.
---   The terms are what the operator has set: stock, limit per buyer, paused flag, price and pool names.
+--   The settings (`terms` in the code) are the stock, limit per buyer, paused flag, price and pool names.
 --
--- POOLS (hash) maps a pool's name to the same four counters, followed by the pool's only term, its stock.
+-- POOLS (hash) maps a pool's name to the same four counters, followed by the pool's stock.
+--   A pool is a stock that several items share.
 --
--- ORDERS (hash) maps an order's key (its ID without the sale's slug) to the order's record.
---   The record has four lines of text: header, stamp, metadata and body (see internal/codec/gate.go).
---   The stamp contains the values that the gate adds to the order, such as the time and the unit prices.
---   The header contains the key of the buyer's previous order, the status, the buyer and the hold.
---   The hold is written as pairs of SKU and quantity.
+-- ORDERS (hash) maps an order's short ID to the order's record. The short ID is the ID without the sale's slug. The
+-- scripts call it the order's `key`. The record has four lines of text (see internal/codec/gate.go):
+--   1. header: the short ID of the buyer's previous order, the status, the buyer, and pairs of SKU and quantity
+--   2. stamp: the values that the gate adds to the order, such as the time and the unit prices
+--   3. metadata
+--   4. body: the order's remaining fields
 --
 -- BUYERS (hash) maps a buyer to the counters that are compared with the limits per buyer (see usage.lua).
 --
--- PENDING (sorted set) contains the keys of the orders that are not recorded in the ledger yet.
---   The score is the time of the reservation.
+-- PENDING (sorted set) contains the short IDs of the orders that are not recorded in the ledger yet.
+--   The score is the time at which the gate accepted the order.
 --
--- WAITLIST (sorted set) has one member for each line of each waiting order (see waitlist.lua).
+-- WAITLIST (sorted set) has one member for each SKU of each waiting order (see waitlist.lua).
 --
 -- BLOCKED (set) contains the blocked buyers.
 --
@@ -98,9 +100,10 @@ local function phase_of(gate, state, ready_at)
   end
 end
 
--- Sets the flag 'dirty', so that a worker rebuilds the gate. The gate keeps the number and token of its last applied
--- journal entry, because the worker looks for that entry in the journal. A missing entry means that MySQL was restored
--- from a backup.
+-- Sets the flag 'dirty', so that a worker rebuilds the gate.
+--
+-- The fields `seq` and `token` stay unchanged. They identify the last journal entry that the gate applied. If the
+-- worker cannot find that entry in the journal, the worker knows that MySQL was restored from a backup.
 --
 -- The function also writes the current format version. A process of an earlier release stops when it reads a format
 -- version that is too new.
@@ -154,7 +157,8 @@ local function is_at(seq, token)
   return gate.seq == seq and gate.token == token
 end
 
--- Returns the gate's phase, and the number and token of its last applied journal entry, as name-value pairs.
+-- Returns the gate's phase, and the number and random ID (`token`) of its last applied journal entry, as name-value
+-- pairs.
 local function gate_status()
   return {'phase', gate.phase, 'seq', gate.seq, 'token', gate.token}
 end

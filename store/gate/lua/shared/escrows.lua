@@ -1,11 +1,17 @@
--- This file reads and writes the field `escrows` of META. The field has one line of text for each escrow, oldest first.
+-- This file reads and writes a gate's escrows. They are stored in the Redis hash META, in the field `escrows`. The
+-- field has one line of text for each escrow, oldest first.
 --
 -- Each line starts with the escrow's expiry time and its ID. The rest of the line is the demand, which says what the
 -- escrow needs:
---   - the kind: 'order', 'cut', 'set' or 'stop' (see sale.EscrowKind)
+--   - the escrow's purpose (see sale.EscrowKind), which is one of these words:
+--       'order'  a late payment or an order change needs units
+--       'cut'    an operator removes some units from a stock
+--       'set'    an operator sets a stock to a lower number
+--       'stop'   the gate must refuse new orders for a short time
 --   - the buyer
---   - the number of units that the escrow adds to the buyer's total
---   - three fields for each stock: 'item' or 'pool', the SKU or pool name, and the number of units
+--   - the number of extra units that count against the sale's limit for this buyer
+--   - three fields for each item or pool (a stock that several items share): the word 'item' or 'pool', the SKU or
+--     pool name, and the number of units
 --
 -- The stored counters do not include units in escrow. A script that needs the number of units in escrow computes it
 -- from these lines. So, to end an escrow, a script only removes the escrow's line.
@@ -30,8 +36,9 @@ local function parse_demand(text)
   return demand
 end
 
--- Adds up the units in escrow for each item, pool and buyer. Each buyer's sum is a table with the fields total_units
--- and units, as in usage.lua. The result's field stops_orders is true if any escrow blocks new orders.
+-- Adds up the units in escrow for each item, each buyer and each pool (a stock that several items share). A buyer's sum
+-- has the fields `total_units` and `units` (by SKU). In the result, `stops_orders` is true if an escrow has the kind
+-- 'stop', which makes the gate refuse new orders.
 local function sum_escrows(escrows)
   local sum = {items = {}, pools = {}, buyers = {}}
   for _, escrow in ipairs(escrows) do

@@ -1,5 +1,6 @@
--- This file reads and writes the records in ITEMS and POOLS. A script reads each record once and changes it in memory.
--- At its end, the script calls write_stocks to store the changed records.
+-- This file reads and writes the records in the Redis hashes ITEMS and POOLS. A pool is a stock that several items
+-- share. A script reads each record once and changes it in memory. At its end, the script calls write_stocks to store
+-- the changed records.
 
 -- The items and pools that have been read, by SKU and by pool name. A SKU that does not exist maps to false.
 local items, pools = {}, {}
@@ -127,8 +128,8 @@ local function add_units(hold, status, orders)
   end
 end
 
--- Increases the counters of waiting orders by the argument `orders`. It changes the counter of each item in `hold`, of
--- each pool of those items, and of the whole sale.
+-- The sale, each item and each pool (a stock that several items share) count their waiting orders. This function adds
+-- the number `orders` to the counters of the sale, of the items in `hold`, and of those items' pools.
 local function add_waiting(hold, orders)
   for _, line in ipairs(hold.lines) do
     local item = items[line.sku] or check_record(false, 'item', line.sku)

@@ -1,5 +1,5 @@
--- This file reads and writes the records in BUYERS. Each record is one buyer's usage, which the scripts compare with
--- the limits per buyer. A usage has these fields:
+-- This file reads and writes the Redis hash BUYERS, which stores counters for each buyer. The scripts compare these
+-- counters with the limits per buyer. In Lua, one buyer's counters are a table named `usage`, with these fields:
 --   total_units   the units of all the buyer's orders that count against the limits
 --   ended_orders  the number of the buyer's cancelled, expired and failed orders
 --   latest        the key of the buyer's latest order
@@ -8,7 +8,7 @@
 -- The statuses in which an order counts against its buyer's limits.
 local COUNTS_AGAINST_LIMITS = {queued = true, unpaid = true, confirmed = true, joining = true, waiting = true}
 
--- Parses a buyer's record. If there is no record, it returns an empty usage.
+-- Parses the stored text of a buyer's counters. If there is no text, it returns counters that are all zero.
 local function parse_usage(text, name)
   if not text then
     return {total_units = 0, ended_orders = 0, latest = '', units = {}}
@@ -47,7 +47,8 @@ local function add_usage(usage, other)
   end
 end
 
--- Adds an order to its buyer's usage if sign is 1, or subtracts the order if sign is -1.
+-- `usage` counts a buyer's units and ended orders. This function adds an order to these counters if `sign` is 1, or
+-- subtracts the order if `sign` is -1.
 local function count_for_buyer(usage, status, hold, sign)
   if COUNTS_AGAINST_LIMITS[status] then
     usage.total_units = usage.total_units + sign * hold.quantity
@@ -59,8 +60,9 @@ local function count_for_buyer(usage, status, hold, sign)
   end
 end
 
--- Adds a new order to a buyer's usage, and returns the buyer's new record. `usage` is false for a buyer's first order.
--- That is the most common case, so it has a fast path that allocates no table.
+-- Adds a new order to `usage`, which counts a buyer's units and ended orders. Returns the new counters as text, to be
+-- stored in Redis. `usage` is false for a buyer's first order. That is the most common case, so it has a fast path that
+-- allocates no table.
 local function add_order(usage, key, status, hold)
   if not usage and COUNTS_AGAINST_LIMITS[status] then
     return hold.digits .. '\t0\t' .. key .. '\t' .. hold.text

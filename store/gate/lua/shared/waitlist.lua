@@ -7,10 +7,11 @@
 local NO_PLACE = 9999999
 
 -- Returns three values for a waiting order:
---   - its priority (place in the draw, then time of joining), as a string that sorts in priority order
---   - whether it has a place in the draw
---   - a suffix, which is the priority in a form that is unique to this order. Each of the order's members in the
---     sorted set WAITLIST is a SKU followed by this suffix.
+--   - its priority, as a string that sorts by rank in the draw and then by the time of joining the waiting list
+--   - whether the draw has given the order a rank
+--   - the priority again, with the order's key appended if another order could have the same priority
+--
+-- The sorted set WAITLIST contains one string for each SKU in the order. That string is the SKU plus the third value.
 local function priority_of(record, key)
   local reserved_at, place, join_offset = match(record, '^[^\n]*\n(%d+)\t[^\n]*\t(%d+)\t(%d+)\t%x*\n')
   check_record(place, 'order', key)
