@@ -27,7 +27,7 @@ var (
 	}
 	errBackendOnlyFields = &sale.Error{
 		Code:   sale.Forbidden,
-		Detail: "only the shop's backend may send the fields chances or early",
+		Detail: "only the shop's backend may send a field that is named chances or early",
 	}
 )
 

@@ -18,7 +18,8 @@ import (
 
 const drawPath = "/v1/sales/kicks/draw"
 
-// The function "signed" returns a client with a buyer token. The token contains the given scope and number of chances.
+// The function "signed" returns a client with a buyer token. The token contains the given scope, and the claim
+// "chances". That claim is the buyer's weight in a draw: a higher number makes the buyer more likely to win.
 func signed(shop *rig.Shop, buyer, scope string, chances int64) rig.Caller {
 	caller := shop.Anyone
 	signer := client.Signer{Secret: servers.JWTSecret, Lifetime: time.Hour, Scope: scope, Chances: chances}

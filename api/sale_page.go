@@ -127,8 +127,8 @@ func (d *Door) maySeeHidden(token, scope string) bool {
 	return err == nil && (c.Backend || c.HasScope(scope))
 }
 
-// latestPage returns the sale's page from the cache, which is used only for large sales. If the page is not cached,
-// latestPage waits until the door next reads the sale for a batch of requests.
+// latestPage returns the sale's page. Only the pages of sales with many items are cached. If the page is not cached,
+// this request joins other concurrent requests for the same sale. The door reads the sale once for all those requests.
 func (d *Door) latestPage(slug string) (*page, error) {
 	cached, _ := d.largePages.Load(slug)
 	if p, ok := cached.(*page); ok {

@@ -70,7 +70,8 @@ func New(c Config) http.Handler {
 	a.routePools()
 	a.routeItemFiles()
 	a.router.Section("Orders and buyers", "These routes are for customer support. "+
-		"Their examples need an order, so first place the example order with the door's API.")
+		"The example requests in this section need an existing order. "+
+		"To create that order, open the door's API documentation and send the example request that places an order.")
 	a.routeOrdersAndBuyers()
 	a.routeOrderChanges()
 	a.routeCancellations()

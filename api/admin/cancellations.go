@@ -55,7 +55,7 @@ func selectionOf(slug string, c wire.Cancellations) (backoffice.Selection, error
 	// empty list of buyers would cancel the orders of all buyers for that SKU.
 	if namesNothing || isEmptyNotNil(c.IDs) || isEmptyNotNil(c.Buyers) {
 		return selection, sale.Errorf(sale.InvalidRequest,
-			"select the orders with at least one of the fields ids, buyers and sku, and do not send an empty list")
+			"to select the orders, send at least one of the fields 'ids', 'buyers' and 'sku'; a list must not be empty")
 	}
 	if err := cmp.Or(sale.CheckText("note", c.Note), sale.CheckText("sku", selection.SKU)); err != nil {
 		return selection, err

@@ -75,8 +75,9 @@ func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 	press("[name=pause]", "\r")
 	browser.Await("h1", "paused")
 	shop.Order("ann").Is("sale_paused")
-	// The "Pause" button has changed to "Resume". An operator who wants to pause the sale may not notice the change. So
-	// pressing Enter twice on this button must not resume the sale.
+	// The "Pause" button has changed to "Resume". An operator who wants to pause the sale may not notice the change,
+	// and may press Enter by mistake. The first Enter opens a confirmation dialog. A second Enter must not confirm
+	// that dialog, so the sale must stay paused.
 	press("[name=resume]", "\r\r")
 	shop.Order("ann").Is("sale_paused")
 	press("[name=resume]", "\r")

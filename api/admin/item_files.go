@@ -36,7 +36,8 @@ func (a *admin) routeItemFiles() {
 	read.Parameters = []*huma.Param{
 		rest.Param("query", "currency", true, "The sale's currency, as an ISO 4217 code such as EUR"),
 		rest.Param("query", "pool", false,
-			"The name of a pool that the file's items may use. Repeat this parameter for each of the sale's pools"),
+			"A pool is a stock that several items share. This parameter names one pool that the file's items may use. "+
+				"Repeat this parameter for each of the sale's pools"),
 		rest.Param("query", "column", false,
 			"Selects the CSV column for one field of the items. The format is `FIELD=HEADING`. "+
 				"For example, `price=Flash price` reads the price from the column with the heading `Flash price`. "+

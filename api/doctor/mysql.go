@@ -49,14 +49,14 @@ func (c *checker) checkIdleTransactions(ctx context.Context) {
 		c.fail(name, err, retryAdvice)
 		return
 	}
-	outcome := "was still open after"
+	outcome := "a test transaction was left idle, and was still open after"
 	if ended {
-		outcome = "was closed by the server within"
+		outcome = "a test transaction was left idle, and the server closed it within"
 	}
 	c.report(check{
 		name:   name,
 		passed: ended,
-		detail: fmt.Sprintf("an idle test transaction %s %v", outcome, ledger.IdleTimeoutTestDuration),
+		detail: fmt.Sprintf("%s %v", outcome, ledger.IdleTimeoutTestDuration),
 		level:  wire.Failure,
 		advice: fmt.Sprintf("A proxy in front of MySQL ignores wait_timeout. "+
 			"If a worker froze during a transaction, the worker would keep a sale locked. "+

@@ -18,7 +18,8 @@ type SalePath struct {
 	Sale string `path:"sale" doc:"The sale's slug"`
 }
 
-// Body is a huma output type for a response that has a body and no custom headers.
+// Body describes a response that has a body and no custom headers. Handlers return this type to "huma", the library
+// that this package uses to build REST APIs.
 type Body[T any] struct{ Body T }
 
 // Respond wraps a value in a [Body] for a handler to return. If err is not nil, Respond returns only the error.

@@ -21,7 +21,8 @@ func (*doctorCommand) Help() string {
 	return "If you set --mysql-dsn and --redis-url, this command connects directly to MySQL and Redis, " +
 		"and to the JWKS URL if you set one. " +
 		"These direct checks work even if Doorbuster cannot start. " +
-		"Without those two flags, the command asks the admin listener to run the checks. " +
+		"If you set neither --mysql-dsn nor --redis-url, the command asks a running Doorbuster service " +
+		"to run the checks, through the service's admin API. " +
 		"The checks then use the settings of the running service."
 }
 

@@ -112,7 +112,8 @@ func (c *rehearseCommand) definition(now time.Time) wire.NewSale {
 	return s
 }
 
-// runSale sends the simulated buyers, waits until no order is queued or unpaid, and audits the sale.
+// runSale makes the simulated buyers place their orders. It then waits until no order is queued or unpaid, and audits
+// the sale.
 func (c *rehearseCommand) runSale(
 	ctx context.Context, admin client.Client, definition wire.NewSale,
 ) (rehearsalReport, error) {

@@ -85,7 +85,7 @@ func printRehearsal(r rehearsalReport) {
 		{"From the start", times},
 	}
 	if d := r.Draw; d != nil {
-		const draw = "%d lots, verified; the winners had their units after %.2f s; " +
+		const draw = "the draw had %d lots, and its result was verified; the winners had their units after %.2f s; " +
 			"all buyers were ranked after %.2f s"
 		rows = append(rows, []string{"Draw", fmt.Sprintf(draw, d.Lots, d.Served, d.Placed)})
 	}

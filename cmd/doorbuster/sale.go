@@ -20,8 +20,8 @@ type saleCommands struct {
 	Edit     editCommand     `cmd:"" help:"Change the settings of a sale, or of one item in the sale"`
 	Pause    pauseCommand    `cmd:"" help:"Stop accepting new orders for a sale, or for one item in the sale"`
 	Resume   resumeCommand   `cmd:"" help:"Accept new orders again for a paused sale or a paused item"`
-	Restock  restockCommand  `cmd:"" help:"Add or remove units in the stock of an item or a pool"`
-	SetStock setStockCommand `cmd:"" help:"Set the total stock of an item or a pool to an exact number"`
+	Restock  restockCommand  `cmd:"" help:"Add or remove units in the stock of an item, or in a pool (a stock that several items share)"`
+	SetStock setStockCommand `cmd:"" help:"Set the total stock of an item to an exact number. This also works for a pool (a stock that several items share)"`
 	End      endCommand      `cmd:"" help:"End a sale now. Buyers can still pay for their unpaid orders"`
 	Delete   deleteCommand   `cmd:"" help:"Delete a sale. This works only if the sale is closed, or if it has never had an order"`
 	Export   exportCommand   `cmd:"" help:"Save a sale's orders, order lines or payments as a CSV file"`

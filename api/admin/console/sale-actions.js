@@ -123,7 +123,11 @@ async function askToDelete(sale) {
   const loss = `This also deletes ${pluralize(orders, "order")} and the record of payments worth ${revenue}.`;
   const deleted = await openDialog({
     title: `Delete ${sale.title}?`,
-    text: [orders ? `${loss} Export the orders first.` : "This sale has no orders. The short name can be reused."],
+    text: [
+      orders
+        ? `${loss} Export the orders first.`
+        : "This sale has no orders. After you delete the sale, a new sale can use the same short name in its URLs.",
+    ],
     fields: orders ? [textField("confirm", "", { label: `Type ${sale.slug} to confirm` })] : [],
     confirm: "Delete the sale",
     irreversible: true,

@@ -1,4 +1,4 @@
-// The form that creates a sale, either from scratch or as a copy of another sale.
+// The form that creates a sale. The user can enter a completely new sale, or start with a copy of another sale.
 
 import { apiPath, callApi, serverNow } from "./api.js";
 import { el, muted, navigate, section } from "./dom.js";

@@ -1,4 +1,4 @@
-// The tables of a sale's items and pools.
+// The tables that show a sale's items and pools. A pool is a stock that several items share.
 
 import { actionButton, badge, el, muted, numeric, table } from "./dom.js";
 import { formatCount, formatMoney } from "./format.js";

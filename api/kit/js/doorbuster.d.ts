@@ -90,7 +90,10 @@ export class Client {
    */
   now(): number;
   sale(slug: string): Promise<Sale>;
-  /** Returns the buyer's orders, oldest first. This call also lets order() use a cached CORS preflight. */
+  /**
+   * Returns the buyer's orders, oldest first. This request uses the same URL and header names as `order()`. So the
+   * browser can cache this request's CORS preflight, and reuse the preflight when you call `order()` later.
+   */
   orders(slug: string): Promise<Order[]>;
   /** Places an order. `key` is the idempotency key. Use the same key every time you send the same purchase. */
   order(slug: string, order: NewOrder, key: string): Promise<Order>;
@@ -105,7 +108,14 @@ export class Client {
  */
 export const WORDS: Readonly<Record<string, string>>;
 
-/** <doorbuster-sale sale="kicks" token-url="/token" checkout="/checkout?order={order}"> */
+/**
+ * The HTML element that shows a sale and lets a buyer order. For example:
+ *
+ *     <doorbuster-sale sale="kicks" token-url="/token" checkout="/checkout?order={order}">
+ *
+ * The attribute `sale` names the sale. `token-url` is the URL on your site that returns the buyer's token.
+ * `checkout` is the URL of your checkout page. The element replaces `{order}` in that URL with the order's ID.
+ */
 export class SaleElement extends HTMLElement {
   /** Supplies the buyer's token. If this is set, the attributes `token` and `token-url` are not used. */
   getToken: TokenSource | undefined;

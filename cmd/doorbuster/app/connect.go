@@ -85,7 +85,8 @@ func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
 	// several times a second.
 	_ = c.Store.ReadClock(ctx)
 	removeOldGates := func() error { return c.Store.Gates.RemoveOldGates(ctx) }
-	return c.waitFor(ctx, "MySQL and Redis, in order to upgrade old data", removeOldGates)
+	// After each failed attempt, waitFor logs "waiting for " followed by this text.
+	return c.waitFor(ctx, "MySQL and Redis, which are needed to upgrade old data", removeOldGates)
 }
 
 func (c *Connection) checkRedis(ctx context.Context, mode store.RedisMode) error {

@@ -35,10 +35,10 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 		ErrorHandler:  s.handleError,
 		ExpectHandler: s.handleExpect,
 		ConnState: func(c net.Conn, state fasthttp.ConnState) {
-			// At the connection limit, the listener closes the connections that have been idle longest. fasthttp
-			// reports StateActive when a request starts to arrive, but the door treats a connection as idle until the
-			// whole request has arrived. Marking the connection as idle again resets its idle time to zero, so the
-			// listener closes other idle connections first.
+			// When there are too many connections, the connections that have been idle longest are closed first.
+			// A connection counts as idle until a whole request has arrived. StateActive means that a request has
+			// only started to arrive. In that state, the call below restarts the connection's idle time from zero.
+			// This gives the client time to send the rest of the request.
 			if state == fasthttp.StateIdle || state == fasthttp.StateActive {
 				trackIdle(c, true)
 			}

@@ -61,8 +61,8 @@ func (c Client) DrawNow(ctx context.Context, slug string) error {
 	return err
 }
 
-// ExportColumn downloads a CSV file of those orders in a sale that have the given status. It returns the values of one
-// column.
+// ExportColumn downloads a sale's orders as a CSV file, and returns the values of one column. The file contains only
+// orders with the given status.
 func (c Client) ExportColumn(ctx context.Context, slug string, status sale.Status, column string) ([]string, error) {
 	path := Path("sales", slug, "orders.csv") + "?status=" + string(status)
 	response, err := c.Open(ctx, Request{Method: http.MethodGet, Path: path})

@@ -38,7 +38,7 @@ type Result struct {
 	Report
 	Winners  map[string]sale.Status // the last status that was seen for each accepted order, by order ID
 	Answered time.Duration          // the time until every order request had a response
-	SoldOut  time.Duration          // the time until Drop.Stock orders were accepted; 0 if that never happened
+	SoldOut  time.Duration          // the time until the count of accepted orders reached Drop.Stock; 0 if never
 	Recorded time.Duration          // the time until the last winner saw that the order was recorded
 }
 
