@@ -47,7 +47,7 @@ func newReceiptBuffer(c Config, write func(context.Context, []receiptBatch) erro
 	}
 }
 
-// The full method reports whether the buffer has reached a limit. While the buffer is full, the door must not accept
+// The method "full" reports whether the buffer has reached a limit. While the buffer is full, the door must not accept
 // new orders.
 func (b *receiptBuffer) full() bool {
 	b.mu.Lock()
@@ -80,7 +80,7 @@ func (b *receiptBuffer) add(batches []receiptBatch) {
 	b.count(batches, 1)
 }
 
-// The oldest method returns as many buffered batches as fit into one write, starting with the oldest batch.
+// The method "oldest" returns as many buffered batches as fit into one write, starting with the oldest batch.
 func (b *receiptBuffer) oldest() []receiptBatch {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -120,8 +120,8 @@ func (b *receiptBuffer) flush(ctx context.Context) error {
 	return nil
 }
 
-// The retry method writes the buffered receipts. If the buffer is empty and MySQL is marked as unavailable, the method
-// makes a test write to check whether MySQL has recovered.
+// The method "retry" writes the buffered receipts. If the buffer is empty and MySQL is marked as unavailable, the
+// method makes a test write to check whether MySQL has recovered.
 func (b *receiptBuffer) retry(ctx context.Context) error {
 	if err := b.flush(ctx); err != nil || !b.mysqlIsDown() {
 		return err
@@ -150,8 +150,8 @@ func (b *receiptBuffer) flushBeforeStop(ctx context.Context) error {
 	return nil
 }
 
-// The unwritten method returns nil if the buffer is empty. Otherwise it returns an error that says how many orders are
-// in the buffer.
+// The method "unwritten" returns nil if the buffer is empty. Otherwise it returns an error that says how many orders
+// are in the buffer.
 func (b *receiptBuffer) unwritten() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()

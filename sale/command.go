@@ -60,11 +60,13 @@ type WorkingSet struct {
 	// units of a corrupt order are known. Any command on a corrupt order fails with that order's error.
 	Damaged map[OrderID]error
 
-	now      time.Time          // the database's time, used for payment deadlines
-	gateNow  time.Time          // the gate's time, used for the sale's start, end and draw
-	usage    map[usageKey]int64 // the units that count against buyers' limits; nil if no limit applies
-	escrow   Escrow             // the escrow of the command that is being decided
-	overflow claims             // free units that this batch has counted as taken; see [WorkingSet.claimOverflow]
+	now     time.Time          // the database's time, used for payment deadlines
+	gateNow time.Time          // the gate's time, used for the sale's start, end and draw
+	usage   map[usageKey]int64 // the units that count against buyers' limits; nil if no limit applies
+	escrow  Escrow             // the escrow of the command that is running now
+	// An order may join a full waiting list if enough units are free for that order. The field "overflow" counts the
+	// units that such orders need, so that two orders in one batch do not rely on the same free units.
+	overflow claims
 }
 
 // usageKey identifies a buyer's units of one item. If sku is empty, it identifies the buyer's units of all items.

@@ -12,7 +12,7 @@ type Needs struct {
 	Buyers        []string // the buyers whose waiting orders must be loaded
 	SKUs          []string
 	StockKeys     []string
-	PooledItems   bool // load every item that belongs to a pool
+	PooledItems   bool // load every item that belongs to a pool (a stock that several items share)
 	Heartbeat     bool
 	DrawKeys      bool
 	FirstDeadline bool
@@ -83,9 +83,9 @@ func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 			return true
 		}
 	}
-	// No order is waiting for the loaded items or for their pools. But a command may add a loaded item to another pool,
-	// and orders may be waiting for that other pool. So the waiting list is needed if a command can add an item to a
-	// pool. There is no separate flag for these commands. The code uses n.setsLimits, which they all set to true.
+	// No order is waiting for the items in w.Items, or for their pools (stocks that several items share). But a command
+	// may add an item to another pool, which may have waiting orders. Every command that can do this sets n.setsLimits,
+	// so load the waiting list if that flag is true.
 	return n.setsLimits
 }
 

@@ -22,7 +22,8 @@ func ParseLot(text string) (lot Lot, err error) {
 	return Lot(digits), nil
 }
 
-// Entrant is one buyer in a draw, with the buyer's lot and number of chances.
+// Entrant is one buyer in a draw. Chances is the buyer's weight in the draw: a higher value makes a good place more
+// likely.
 type Entrant struct {
 	Lot     Lot
 	Chances uint8
@@ -32,7 +33,8 @@ type Entrant struct {
 type DrawList []Entrant
 
 // NewDrawList builds a draw's list. The argument contains one entrant for each waiting order, so a buyer may appear
-// several times. In the result, each buyer appears once, with the highest number of chances among the buyer's orders.
+// several times. For each buyer, the result keeps only the entrant with the highest value of Chances (the weight in the
+// draw).
 func NewDrawList(entrants []Entrant) DrawList {
 	slices.SortFunc(entrants, func(a, b Entrant) int {
 		return cmp.Or(bytes.Compare(a.Lot[:], b.Lot[:]), cmp.Compare(b.Chances, a.Chances))
@@ -106,8 +108,8 @@ func (d Draw) Verify(text []byte) (DrawList, Seed, error) {
 	case err != nil || len(secret) != sha256.Size || hex.EncodeToString(secret) != d.Secret:
 		return nil, Seed{}, fmt.Errorf("the secret %.80q is not 64 lower-case hex digits", d.Secret)
 	case HashOf(secret) != d.Commitment:
-		return nil, Seed{}, fmt.Errorf("the secret's SHA-256 is %s, which does not match commitment "+
-			"(the hash that was published before the draw)", HashOf(secret))
+		return nil, Seed{}, fmt.Errorf("the secret's SHA-256 is %s, which does not match commitment; "+
+			"the field 'commitment' contains the hash that was published before the draw", HashOf(secret))
 	}
 	listHash := sha256.Sum256(text)
 	if hex.EncodeToString(listHash[:]) != d.ListHash {
@@ -123,8 +125,8 @@ func (d Draw) Verify(text []byte) (DrawList, Seed, error) {
 	return list, sha256.Sum256(append(secret, listHash[:]...)), nil
 }
 
-// The number method computes one hash for each of the entrant's chances, and returns the lowest hash. This hash is the
-// entrant's random number in the draw.
+// The method "number" computes one hash for each of the entrant's chances, and returns the lowest hash. This hash is
+// the entrant's random number in the draw.
 func (s Seed) number(e Entrant) (lowest [sha256.Size]byte) {
 	var buffer [len(s) + 2*len(e.Lot) + len(":100")]byte
 	start := append(buffer[:0], s[:]...)

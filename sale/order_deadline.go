@@ -72,8 +72,9 @@ func (o Order) AwaitsWebhook(undelivered, now time.Time) bool {
 	return !undelivered.IsZero() && !o.ServedAt.Before(undelivered) && now.Sub(o.ServedAt) < maxWebhookWait
 }
 
-// RestartLateWindows returns a [RestartWindow] command for each late "order.unpaid" event. The shop receives this event
-// when a waiting order gets its units. The event is late if its delivery took longer than toleratedWebhookDelay.
+// RestartLateWindows returns commands that give buyers their full time to pay again after a slow webhook delivery. When
+// a waiting order gets its units, the shop receives the event "order.unpaid". If the delivery of that event took longer
+// than toleratedWebhookDelay, the result contains a [RestartWindow] command for the order.
 func RestartLateWindows(events []Event, delivered time.Time) (commands []Command) {
 	for i := range events {
 		o := &events[i].Order

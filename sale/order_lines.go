@@ -43,8 +43,8 @@ func (l Lines) Of(sku string) Line {
 	return Line{}
 }
 
-// Only returns the line of a single-line order. For an order with several lines, it returns a line that has the total
-// quantity, but no SKU or price.
+// The method "Only" returns the line of a single-line order. For an order with several lines, it returns a line that
+// has the total quantity, but no SKU or price.
 func (l Lines) Only() Line {
 	if len(l) == 1 {
 		return l[0]
@@ -107,7 +107,7 @@ func (r RequestedLines) Check() error {
 	return nil
 }
 
-// The matches method reports whether the given lines have exactly the SKUs, quantities and expected prices in r. The
+// The method "matches" reports whether the given lines have exactly the SKUs, quantities and expected prices in r. The
 // sequence of the lines does not matter.
 func (r RequestedLines) matches(lines Lines) bool {
 	for _, requested := range r {

@@ -10,8 +10,8 @@ type Refund struct {
 	ID        OrderID
 	By        Actor
 	Reference string // the reference of the payment to refund
-	// Part is the part of the payment to refund. If Part is nil, all remaining money is refunded. A nil Part is refused
-	// if the payment still counts toward the order's total.
+	// Part describes a partial refund. To refund all of the payment's remaining money, leave Part nil. If the order
+	// still uses the payment (the payment's status is Applied or Partial), Part is required.
 	Part *PartialRefund
 }
 

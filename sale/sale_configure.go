@@ -101,8 +101,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 		return Result{Repeat: true}
 	}
 	// A draw can be added or removed only if the sale has no orders. The waiting list can be disabled only if it is
-	// empty. Both rules also apply to orders that the gate has accepted but that are not in the ledger yet. So request
-	// a StopOrders escrow, which makes the gate refuse new orders until the ledger can see every accepted order.
+	// empty. But the gate may have accepted orders that are not in the ledger yet. StopOrders makes the gate refuse new
+	// orders for a short time, so that the ledger can check these two rules against every accepted order.
 	if s.HasDraw() != w.Sale.HasDraw() || w.Sale.WaitingList && !s.WaitingList {
 		if err := w.checkEscrow(Demand{Kind: StopOrders}); err != nil {
 			return Result{Err: err}

@@ -42,7 +42,8 @@ func (c Create) Check() error {
 // checkPools validates the pools and returns them in a map by name.
 func (c Create) checkPools() (map[string]*StockedPool, error) {
 	if len(c.Pools) > MaxPools {
-		return nil, Errorf(InvalidRequest, "pools may list at most %d entries, but has %d", MaxPools, len(c.Pools))
+		const detail = "pools: this list has %d entries, but the maximum is %d"
+		return nil, Errorf(InvalidRequest, detail, len(c.Pools), MaxPools)
 	}
 	pools := map[string]*StockedPool{}
 	for i, pool := range c.Pools {

@@ -24,8 +24,9 @@ type Heartbeat struct {
 	SuspendedUntil time.Time // no order expires before this time, because of an earlier outage
 }
 
-// heartbeatGap returns how long the sale has been without a heartbeat. Time during which the sale had no unpaid orders
-// does not count. The result is never negative, even if the clock was set back and the last heartbeat is in the future.
+// heartbeatGap returns the time since the sale's last heartbeat. A heartbeat is a timestamp that doors write regularly
+// while buyers can pay. Time during which the sale had no unpaid orders does not count. The result is never negative,
+// even if the clock was set back and the last heartbeat is in the future.
 func (s Sale) heartbeatGap(last Heartbeat, now time.Time) time.Duration {
 	return min(now.Sub(last.At).Abs(), now.Sub(s.UnpaidSince).Abs())
 }

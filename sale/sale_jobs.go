@@ -107,8 +107,8 @@ func (c ScheduleExpiry) decide(w *WorkingSet) Result {
 	return Result{}
 }
 
-// Reschedule makes the ledger recompute when the sale next needs a worker. It also makes a worker try to give units to
-// the waiting orders.
+// Reschedule makes the ledger recompute the time at which a worker must next process the sale. It also makes a worker
+// try to give units to the waiting orders.
 type Reschedule struct{}
 
 func (Reschedule) needs(*Needs) {}

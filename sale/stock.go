@@ -1,6 +1,7 @@
 package sale
 
-// Stocks contains items and pools. For each item and pool, it counts the units held by recorded orders.
+// Stocks contains items and pools (stocks that several items share). For each item and pool, it counts the units held
+// by recorded orders.
 type Stocks struct {
 	Items map[string]*StockedItem
 	Pools map[string]*StockedPool
@@ -23,7 +24,7 @@ func (c Catalogue) Stocks() Stocks {
 	return s
 }
 
-// The Count method updates the counters of the order's items and of their pools. If sign is 1, the order is added to
+// The method "Count" updates the counters of the order's items and of their pools. If sign is 1, the order is added to
 // the counters. If sign is -1, the order is subtracted.
 func (s Stocks) Count(o Order, sign int64) {
 	for _, line := range o.Lines {
@@ -41,7 +42,8 @@ func (s Stocks) Count(o Order, sign int64) {
 	}
 }
 
-// Supply returns how many units of the item can be sold, considering its own stock and the stock of its pools.
+// Supply returns how many units of the item can be sold. The item's own stock limits this number. Each of the item's
+// pools (stocks that several items share) also limits the number.
 func (s Stocks) Supply(item *StockedItem) Supply {
 	supply := item.Units().Supply()
 	for name := range item.Pools.All() {
@@ -50,7 +52,8 @@ func (s Stocks) Supply(item *StockedItem) Supply {
 	return supply
 }
 
-// Contested reports whether any order is waiting for the item, or for another item that shares a pool with it.
+// Contested reports whether any order is waiting for the item, or for another item in the same pool. A pool is a stock
+// that several items share.
 func (s Stocks) Contested(item *StockedItem) bool {
 	for name := range item.Pools.All() {
 		if s.Pools[name].Waiting > 0 {
@@ -130,7 +133,7 @@ func (s StockedItem) Units() Units {
 	return Units{Stock: s.Stock, Unpaid: s.Unpaid, Confirmed: s.Confirmed, Waiting: s.Waiting}
 }
 
-// StockedPool is a pool together with the counts of its held units.
+// StockedPool is a pool (a stock that several items share) with the counts of its held units.
 type StockedPool struct {
 	Pool
 	Holds
@@ -146,7 +149,8 @@ func (p StockedPool) Units() Units {
 }
 
 // MaxAvailable returns an upper bound on the number of units that can still be sold. It adds up the free units of all
-// items. The items that belong to pools together contribute at most the total number of free units in the pools.
+// items. Some items also use a shared stock, called a pool. The sum for those items is limited to the number of free
+// units in all pools.
 func (c Catalogue) MaxAvailable() int64 {
 	var unpooled, pooled, inPools int64
 	for _, item := range c.Items {

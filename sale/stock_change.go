@@ -6,7 +6,8 @@ import (
 	"slices"
 )
 
-// StockName identifies the stock of an item by SKU, or the stock of a pool by name. Only one field is set.
+// StockName identifies either an item's stock (by SKU) or a pool (by name). A pool is a stock that several items share.
+// Only one field is set.
 type StockName struct{ SKU, Pool string }
 
 func (n StockName) check() error {
@@ -16,8 +17,8 @@ func (n StockName) check() error {
 	return CheckName("sku", n.SKU)
 }
 
-// The demand method describes the escrow that a command needs before it can remove the given number of units from this
-// stock.
+// The method "demand" describes the escrow that a command needs before it can remove the given number of units from
+// this stock.
 func (n StockName) demand(kind EscrowKind, units int64) Demand {
 	switch {
 	case units <= 0:
@@ -149,9 +150,11 @@ func (w *WorkingSet) applyStockChange(change StockChange, cause Change) {
 	w.putItem(item, cause)
 }
 
-// writeOff removes the units of the order lines from the stock of their items and pools. If orders hold more units than
-// a stock contains, the missing units count as already removed. For example, the stock is 4 and orders hold 5 units, so
-// 1 unit is missing. A line of 3 units then lowers the stock by only 2.
+// writeOff lowers the stock of each line's item by the line's quantity. It also lowers the item's pools (stocks that
+// several items share).
+//
+// An operator may already have set a stock below the number of held units. The difference is called the shortfall. Such
+// a stock is lowered only by the quantity minus the shortfall, and is never raised.
 func (w *WorkingSet) writeOff(lines Lines, cause Change) {
 	takeOut := func(change StockChange, quantity int64, units Units) {
 		change.Delta = units.Shortfall() - quantity

@@ -47,13 +47,14 @@ func (d Demand) equal(other Demand) bool {
 	return sameUnits && d.Kind == other.Kind && d.Buyer == other.Buyer && d.BuyerUnits == other.BuyerUnits
 }
 
-// Escrow is the gate's response to a [Demand].
+// Escrow is the result of asking the gate for an escrow (a short hold on units). The gate may grant or refuse the
+// request. The embedded [Demand] describes what was requested.
 type Escrow struct {
 	Demand
 	Deadline time.Time // when the escrow expires, by the database's clock
 	ID       string    // set if the gate holds the units
-	Refusal  *Error    // set if the gate has refused the demand
-	Waived   bool      // the gate is unavailable, so the ledger decides without an escrow
+	Refusal  *Error    // set if the gate has refused the request
+	Waived   bool      // the gate is unavailable, so the command runs without an escrow
 }
 
 // EscrowNeededError says that a command has passed the ledger's checks, but has no valid escrow.
@@ -64,9 +65,9 @@ type EscrowNeededError struct {
 
 func (*EscrowNeededError) Error() string { return "the command needs an escrow at the gate" }
 
-// Check returns nil if the escrow matches the demand and has not expired, or if no escrow is required (e.Waived). If
-// the gate has refused the demand, Check returns the gate's error. In all other cases, Check returns an
-// [EscrowNeededError].
+// Check compares e with the parameter "demand", which describes the escrow that a command needs. Check returns nil if e
+// matches and has not expired, or if no escrow is required (e.Waived). If the gate has refused the escrow, Check
+// returns the gate's error. In all other cases, Check returns an [EscrowNeededError].
 func (e Escrow) Check(demand Demand, now time.Time) error {
 	switch {
 	case e.Waived:
@@ -100,8 +101,9 @@ func (c WithEscrow) decide(w *WorkingSet) Result {
 	return result
 }
 
-// checkEscrow checks that the current command has an escrow for the demand. If the escrow is missing, the returned
-// error makes the command's sender get an escrow from the gate and retry.
+// checkEscrow checks that the current command has the escrow that it needs. The parameter "demand" describes that
+// escrow. If the escrow is missing, the returned error makes the command's sender get an escrow from the gate and
+// retry.
 //
 // A command must call checkEscrow after all other checks. Otherwise the sender could get an escrow for a command that
 // then fails another check. That escrow would briefly block units for no reason.

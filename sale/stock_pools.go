@@ -18,14 +18,15 @@ func (p Pool) Check() error {
 	return cmp.Or(checkPathName("name", p.Name), CheckRange("stock", p.Stock, 0, MaxStock))
 }
 
-// PoolNames contains the names of an item's pools, separated by tabs. It is a string instead of a slice so that items
-// can be compared with ==.
+// PoolNames lists the pools that an item belongs to. A pool is a stock that several items share. The names are
+// separated by tabs. PoolNames is a string instead of a slice so that items can be compared with ==.
 type PoolNames string
 
 // NewPoolNames validates a list of pool names from a request, and joins the names.
 func NewPoolNames(names []string) (PoolNames, error) {
 	if len(names) > MaxItemPools {
-		return "", Errorf(InvalidRequest, "pools may list at most %d names, but has %d", MaxItemPools, len(names))
+		const detail = "pools may list at most %d names; the field 'pools' contains %d names"
+		return "", Errorf(InvalidRequest, detail, MaxItemPools, len(names))
 	}
 	for i, name := range names {
 		if err := CheckName("pools: each name", name); err != nil {
@@ -60,13 +61,14 @@ func (p PoolNames) String() string { return "[" + strings.Join(p.List(), ", ") +
 func (p PoolNames) checkKnown(pools map[string]*StockedPool) error {
 	for name := range p.All() {
 		if pools[name] == nil {
-			return Errorf(InvalidRequest, "pools has %q, which is not one of the sale's pools", name)
+			const detail = "pools has %q, which is not one of the sale's pools; correct this name in the field 'pools'"
+			return Errorf(InvalidRequest, detail, name)
 		}
 	}
 	return nil
 }
 
-// AddPool adds a pool to a sale.
+// AddPool adds a pool (a stock that several items share) to a sale.
 type AddPool struct {
 	By   Actor
 	Pool Pool

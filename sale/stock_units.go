@@ -2,9 +2,9 @@ package sale
 
 import "fmt"
 
-// The Units type contains the stock of an item or a pool, and the number of held units for each order status. The field
-// Queued counts the units of accepted orders that are not in the ledger yet. Queued is set only if the counts were read
-// from the gate.
+// The type "Units" contains the stock of an item or a pool, and the number of held units for each order status. The
+// field Queued counts the units of accepted orders that are not in the ledger yet. Queued is set only if the counts
+// were read from the gate.
 type Units struct {
 	Stock, Queued, Unpaid, Confirmed int64
 	Waiting                          int64 // the number of order lines (not units) that are waiting for this stock
@@ -13,8 +13,8 @@ type Units struct {
 // Available returns the number of units that can be ordered now.
 func (u Units) Available() int64 { return max(0, u.Stock-u.Queued-u.Unpaid-u.Confirmed) }
 
-// Shortfall returns how many more units the recorded orders hold than the stock contains. It returns 0 if the stock is
-// large enough. Only [SetStock] can cause a shortfall.
+// Shortfall returns the number of units held by recorded orders, minus the stock. It returns 0 if the stock is large
+// enough for those orders. Only [SetStock] can make the stock too small.
 func (u Units) Shortfall() int64 { return max(0, u.Unpaid+u.Confirmed-u.Stock) }
 
 // CutTooLargeError returns the error for an attempt to remove more units from the stock than are available.
@@ -44,7 +44,7 @@ func (u Units) Supply() Supply {
 	return Supply{Available: u.Available(), Unsold: u.Stock - u.Confirmed}
 }
 
-// The Within method returns a copy of s that does not exceed the pool's supply. Each field is the smaller of two
+// The method "Within" returns a copy of s that does not exceed the pool's supply. Each field is the smaller of two
 // values: the value in s and the value in pool.Supply().
 func (s Supply) Within(pool Units) Supply {
 	shared := pool.Supply()

@@ -108,11 +108,12 @@ func (w *WorkingSet) waitlistHasRoomFor(lines Lines) bool {
 	return w.Groups[lines.Shape()] != nil || w.OtherGroups+len(w.Groups) < MaxGroups
 }
 
-// claimOverflow reports whether an order may join the waiting list although the list has reached the limit [MaxGroups].
-// The order may join if enough units are free, because the order will soon get those units and leave the list.
+// claimOverflow reports whether an order may join a waiting list that is full (see [MaxGroups]). A new order sometimes
+// has to wait although enough units are free, for example because earlier orders may not be recorded yet. Such an order
+// may join the full list, because the order will soon get its units and leave the list.
 //
-// If the order may join, claimOverflow counts the order's units as taken for the rest of the command batch. The next
-// order in the batch must then find other free units. So the limit is exceeded only slightly.
+// claimOverflow adds that order's units to w.overflow. Later orders in the same batch of commands cannot rely on those
+// units, so the list grows only slightly beyond its limit.
 func (w *WorkingSet) claimOverflow(lines Lines) bool {
 	if w.Sale.AwaitsSealing() || w.firstUnavailableSKU(lines, nil, w.overflow) != "" {
 		return false
@@ -121,7 +122,7 @@ func (w *WorkingSet) claimOverflow(lines Lines) bool {
 	return true
 }
 
-// joinWaitlist puts a reservation on the waiting list.
+// joinWaitlist puts a newly accepted order on the waiting list.
 func (w *WorkingSet) joinWaitlist(o Order) Result {
 	o.Status = Waiting
 	o.Joined = o.Priority().Joined
@@ -138,7 +139,7 @@ func (w *WorkingSet) mustWait(o Order) bool {
 	return w.Sale.WaitingList && (o.Joined != 0 || o.CreatedAt.Before(w.Sale.DrawAt))
 }
 
-// The claims type counts units by SKU and by pool name. It mainly counts the free units that must be kept for waiting
+// The type "claims" counts units by SKU and by pool name. It mainly counts the free units that must be kept for waiting
 // orders.
 type claims struct{ byItem, byPool map[string]int64 }
 
@@ -156,17 +157,18 @@ func (c *claims) add(s Stocks, lines Lines, orders int64) {
 	}
 }
 
-// claimsBefore returns the free units that must be kept for waiting orders ahead of priority p. Waiting orders with the
-// same SKUs and quantities form a [Group]. If the free units are enough for one order of a group, the result includes
-// the units of all orders in that group. The result can therefore be too high, but only until a worker gives the free
-// units to the waiting orders.
+// claimsBefore returns how many units must be kept for the waiting orders that are ahead of priority p.
+//
+// The result is an estimate. Waiting orders with the same SKUs and quantities form a [Group]. If one order of a group
+// could get its units now, claimsBefore counts every order of that group. So the result may be higher than the number
+// of free units. This lasts only until a worker gives the free units to the waiting orders.
 func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 	isContested := func(line Line) bool { return w.Contested(w.Items[line.SKU]) }
 	if p == (Priority{}) || !w.gateNow.Before(w.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
 		return claims{}
 	}
-	// If a group of waiting orders shares an item or a pool with the current commands, all of the group's items are
-	// loaded. So if a group has an item that is not loaded, the commands cannot affect that group. Skip such groups.
+	// A group is a set of waiting orders with the same SKUs and quantities. Skip a group if one of its items is missing
+	// from w.Items. This is safe, because w.Items contains the items of every group that the commands can affect.
 	isUnread := func(line Line) bool { return w.Items[line.SKU] == nil }
 	var c claims
 	for _, group := range w.Groups {

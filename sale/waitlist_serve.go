@@ -9,14 +9,15 @@ import (
 // Serve gives units to waiting orders, in order of priority. If there are too few units for an order, the order is
 // skipped and keeps its priority.
 //
-// For this command, [Result.Repeat] means "the work is done". The field is true if no more waiting orders can get units
-// now. If the field is false, the caller should send Serve again.
+// One Serve command may do only a part of the work. The caller should send Serve again until [Result.Repeat] is true.
+// That value means that another Serve command would change nothing now.
 type Serve struct {
-	// RecordedBefore is a time on the gate's clock. All reservations from before this time have been recorded.
+	// RecordedBefore is a time on the gate's clock. Every order that the gate accepted before this time is already in
+	// the ledger.
 	RecordedBefore time.Time
 	MaxOrders      int
-	// SkipThrough makes Serve skip a waiting order if two conditions are true. The database failed to update the order
-	// in an earlier attempt, and the order's priority sorts at or before SkipThrough.
+	// SkipThrough applies only to waiting orders that the database failed to update earlier. Serve skips such orders
+	// from the front of the waiting list up to and including this priority.
 	SkipThrough Priority
 }
 
@@ -52,19 +53,21 @@ type GroupFront struct {
 	Complete bool // true if Orders contains all orders of the group
 }
 
-// LoadFronts loads the waiting orders that may get units next into w.Fronts. Waiting orders with the same SKUs and
-// quantities form a group, and w must already contain every group. The groups are read in order of priority. A group is
-// skipped if there are too few units for one of its orders.
+// LoadFronts fills w.Fronts with the first orders of each group. A group consists of the waiting orders with the same
+// SKUs and quantities, and w must already contain every group. The groups are read in order of priority. A group is not
+// read if there are too few units for one of its orders.
 //
-// The callback "read" must return at most "limit" orders of one group, sorted by priority. The callback must omit the
-// orders that are skipped because of c.SkipThrough.
+// The callback "read" must return at most "limit" orders of one group, sorted by priority. The callback must omit an
+// order if the database failed to update it earlier, unless the order's priority is after c.SkipThrough.
 func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, limit int) ([]Order, error)) error {
 	const usualGroups, usualOrders = 50, 1000
 	unfit := func(shape Shape) bool { return !w.servable(w.Groups[shape].Lines) }
 	shapes := slices.DeleteFunc(slices.Collect(maps.Keys(w.Groups)), unfit)
 	slices.SortFunc(shapes, func(x, y Shape) int { return w.Groups[x].First.Compare(w.Groups[y].First) })
 
-	best := c.cutoff(w.Sale) // the priority that sorts first among the orders read so far
+	// The variable "best" starts as the priority at which Serve must stop. Whenever the loop reads an order with an
+	// earlier priority, "best" becomes that order's priority.
+	best := c.cutoff(w.Sale)
 	for i, shape := range shapes {
 		group := w.Groups[shape]
 		if !group.First.Before(c.cutoff(w.Sale)) || i >= usualGroups && best.Before(group.First) {
@@ -143,8 +146,8 @@ func (c Serve) decide(w *WorkingSet) Result {
 		served.ServedAt = w.now
 		result.Order = w.grantUnits(served).Order
 	}
-	// No more waiting orders can get units until the sale changes, so Serve normally does not need to run again. The
-	// exception is an order that was skipped after a database error. Schedule a retry for that case.
+	// The remaining waiting orders cannot get units now, so do not schedule another Serve command. A later change, such
+	// as a cancelled order, schedules one. But if an order was skipped after a database error, schedule a retry.
 	w.Sale.ServeAt = time.Time{}
 	if c.SkipThrough != (Priority{}) {
 		w.Sale.ServeAt = w.gateNow.Add(refusedRetryDelay)
@@ -152,9 +155,9 @@ func (c Serve) decide(w *WorkingSet) Result {
 	return result
 }
 
-// updateFirstPriorities runs after some orders have received units and left the waiting list. It updates [Group.First],
-// the lower bound for the priorities in each group of waiting orders. With a more exact bound, the next [Serve] command
-// loads fewer orders.
+// updateFirstPriorities runs after some orders have received units and left the waiting list. Waiting orders with the
+// same SKUs and quantities form a group, and [Group.First] marks where the group starts on the waiting list. This
+// method updates that mark, so that the next [Serve] command loads fewer orders.
 func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	if c.SkipThrough != (Priority{}) {
 		return // skipped orders were not loaded, so we do not know which waiting order is first

@@ -9,7 +9,7 @@ import (
 	"doorbuster/sale"
 )
 
-// The message type is a Protocol Buffers message that is being written or read. This file has one function for each
+// The type "message" is a Protocol Buffers message that is being written or read. This file has one function for each
 // type of field. Such a function reads a field if m.reading is true, and writes the field otherwise. Call these
 // functions in ascending order of the fields' tags. A field with a zero value is not written, and an unknown field
 // makes the message malformed.
@@ -40,7 +40,7 @@ func (m *message) has(tag protowire.Number, kind protowire.Type, set bool) bool 
 	return true
 }
 
-// The skip method discards the next bytes of the input. The parameter "length" is the number of bytes. A negative
+// The method "skip" discards the next bytes of the input. The parameter "length" is the number of bytes. A negative
 // length means that package protowire found a parse error.
 func (m *message) skip(length int) {
 	if length < 0 {
@@ -50,8 +50,8 @@ func (m *message) skip(length int) {
 	m.bytes = m.bytes[length:]
 }
 
-// The require method marks the message as malformed if the condition is false. The method does nothing when the message
-// is being written.
+// The method "require" marks the message as malformed if the condition is false. The method does nothing when the
+// message is being written.
 func (m *message) require(condition bool) {
 	if m.reading && !condition {
 		m.malformed = true
@@ -95,7 +95,7 @@ func flag(m *message, tag protowire.Number, value *bool) {
 // year10000 is the start of the year 10000, in Unix milliseconds. MySQL and RFC 3339 support only earlier times.
 const year10000 = 253_402_300_800_000
 
-// The instant function writes or reads a time as Unix milliseconds.
+// The function "instant" writes or reads a time as Unix milliseconds.
 func instant(m *message, tag protowire.Number, value *time.Time) {
 	var ms int64
 	if !m.reading && !value.IsZero() {
@@ -108,7 +108,7 @@ func instant(m *message, tag protowire.Number, value *time.Time) {
 	}
 }
 
-// The sum function writes or reads a total amount of money as a decimal string.
+// The function "sum" writes or reads a total amount of money as a decimal string.
 func sum(m *message, tag protowire.Number, value *sale.Sum) {
 	digits := value.String()
 	text(m, tag, &digits)
@@ -145,7 +145,7 @@ func optional[T any](m *message, tag protowire.Number, value **T, fields func(*m
 	}
 }
 
-// The list function writes or reads a repeated field of nested messages.
+// The function "list" writes or reads a repeated field of nested messages.
 func list[L ~[]T, T any](m *message, tag protowire.Number, values *L, fields func(*message, *T)) {
 	if !m.reading {
 		for i := range *values {

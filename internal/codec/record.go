@@ -33,8 +33,9 @@ var ErrLaterVersion = &sale.Error{
 	Detail: "a later release of Doorbuster has written this data; upgrade this process to that release",
 }
 
-// Unreadable wraps a decoding error, and adds the text in the parameter "record", which says what was being read. If
-// the record is damaged, the error gets the code [sale.Internal], which tells the client that a retry will not help.
+// Unreadable wraps a decoding error with a description of the data that was being read. The caller passes that
+// description in the parameter "record". If the data is damaged, the error gets the code [sale.Internal], which tells
+// the client that a retry will not help.
 func Unreadable(record string, err error) error {
 	if errors.Is(err, ErrLaterVersion) {
 		return fmt.Errorf("reading %s: %w", record, err)

@@ -96,8 +96,8 @@ func rankOf(heading, field, currency string) int {
 			return besidePrice.MatchString(word) || money.IsCodeOrSymbol(word, currency)
 		})
 	case "stock":
-		// An "In stock" column often contains "yes" or "no" instead of a number, so its heading must not be shortened
-		// to "stock". Remove words such as "in" and "units" only if the heading does not start with "in".
+		// Remove filler words, so that a heading such as "Units in stock" becomes "stock". But do not shorten a heading
+		// that starts with "in". A column named "In stock" often contains "yes" or "no", not a number.
 		if len(words) > 0 && words[0] != "in" {
 			words = slices.DeleteFunc(words, besideCount.MatchString)
 		}

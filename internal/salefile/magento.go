@@ -30,7 +30,8 @@ func magento(t *table) shopExport {
 		kind := strings.ToLower(t.value(r, "product_type", "type"))
 		switch {
 		case sku == "" && kind == "" && t.value(r, "qty") == "":
-			// Magento 1 writes such a row to add a category or a store view to the previous product.
+			// In Magento 1, such a row belongs to the previous product. The row adds a category, or adds data for
+			// another version of the shop, such as a translation.
 			return "the row only adds details to the product above it"
 		case !isMain(r) && hasMainRow[sku]:
 			return "the row is a store view (such as a translation); the product is read from its main row"

@@ -12,7 +12,7 @@ import (
 
 var afterComma = regexp.MustCompile(`^\d{2,3}$`)
 
-// The misalignment method returns an error message if the row's cells may be under the wrong headings. Otherwise it
+// The method "misalignment" returns an error message if the row's cells may be under the wrong headings. Otherwise it
 // returns "".
 func (t *table) misalignment(r row) string {
 	switch {
@@ -37,7 +37,7 @@ func (t *table) splitsPrice(r row) bool {
 	return !strings.ContainsAny(r.cell(price.index), ".,") && afterComma.MatchString(r.cell(price.index+1))
 }
 
-// The overflows method reports whether the row has a non-empty cell to the right of the last heading.
+// The method "overflows" reports whether the row has a non-empty cell to the right of the last heading.
 func (t *table) overflows(r row) bool {
 	headed := len(t.header.cells)
 	for t.header.cells[headed-1] == "" {
@@ -47,12 +47,12 @@ func (t *table) overflows(r row) bool {
 	return cmp.Or(beyond...) != ""
 }
 
-// isShifted reports whether an unquoted separator inside a value may have moved the row's later cells to the right. For
-// example, the unquoted name "Tin, large" is read as two cells, so the row has one cell too many.
+// isShifted reports whether the row has too many cells, which may mean that its values have moved to the right. For
+// example, the unquoted name "Tin, large" is read as two cells. The extra cell at the end of the row may be empty, so
+// [table.overflows], which looks for text in extra cells, is not always enough.
 //
-// A shift normally moves the row's last value beyond the last heading, and [table.overflows] detects that value.
-// isShifted counts the cells, so it also detects a shift when the last value is empty. If the last column is a required
-// field, a valid row always has a last value, so [table.overflows] is enough. In that case, isShifted returns false.
+// isShifted returns false if the table's last column is required. A required value is not empty, so the extra cell then
+// contains text, and [table.overflows] finds the problem.
 func (t *table) isShifted(r row) bool {
 	last := len(t.header.cells) - 1
 	for field, c := range t.columns {

@@ -65,7 +65,8 @@ func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
 	case r.Sale.Currency != "" && f.has("currency") &&
 		!money.IsCodeOrSymbol(f.text("currency", optional), r.Sale.Currency):
 		heading := t.columns["currency"].heading
-		f.fault("currency", fmt.Sprintf("in the column %.80q is not the sale's currency, %s", heading, r.Sale.Currency))
+		f.fault("currency", fmt.Sprintf("in the column %.80q is not the sale's currency; the sale uses the currency %s",
+			heading, r.Sale.Currency))
 	case scientific.MatchString(sku):
 		f.fault("sku", "is in scientific notation, so a spreadsheet has probably removed some of its digits; "+
 			"format the column as text, and enter the SKU again")

@@ -39,11 +39,11 @@ func (n NewLine) requestedLine() sale.RequestedLine {
 	return sale.RequestedLine{SKU: n.SKU, Quantity: Or(n.Quantity, 1), ExpectedPrice: n.ExpectedPrice}
 }
 
-// The Texts type is the "metadata" field of an order request. The values are pointers, so that a JSON null can be
+// The type "Texts" is the "metadata" field of an order request. The values are pointers, so that a JSON null can be
 // detected and refused. With plain strings, a null would be read as "".
 type Texts map[string]*string
 
-// The Metadata method validates t and converts it to the stored format, which is a JSON object with sorted keys.
+// The method "Metadata" validates t and converts it to the stored format, which is a JSON object with sorted keys.
 func (t Texts) Metadata() (sale.Metadata, error) {
 	if len(t) == 0 {
 		return "", nil
@@ -87,7 +87,8 @@ func (n *NewOrder) requestedLines() (sale.RequestedLines, error) {
 		return sale.RequestedLines{only.requestedLine()}, only.requestedLine().Check()
 	}
 	if only != (NewLine{}) {
-		const detail = "the field lines cannot be sent together with sku, quantity or expected_price_minor"
+		const detail = "a list of order lines cannot be sent together with sku, quantity or expected_price_minor; " +
+			"remove those fields, or remove the field 'lines'"
 		return nil, sale.Errorf(sale.InvalidRequest, detail)
 	}
 	return requestedLinesOf(n.Lines)
