@@ -156,8 +156,8 @@ func (c Serve) decide(w *WorkingSet) Result {
 }
 
 // updateFirstPriorities runs after some orders have received units and left the waiting list. Waiting orders with the
-// same SKUs and quantities form a group, and [Group.First] marks where the group starts on the waiting list. This
-// method updates that mark, so that the next [Serve] command loads fewer orders.
+// same SKUs and quantities form a group, and [Group.First] is a lower bound for the priorities in the group. This
+// method makes that bound more exact, so that the next [Serve] command loads fewer orders.
 func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	if c.SkipThrough != (Priority{}) {
 		return // skipped orders were not loaded, so we do not know which waiting order is first

@@ -152,8 +152,8 @@ func (l *Reader) ListPart(ctx context.Context, p ListPart) (string, error) {
 	return body, nil
 }
 
-// ReadDrawResult reads and verifies a finished draw's lot list, which contains the buyers' anonymous numbers. It
-// returns the list, and the rank that the draw gave to each lot.
+// ReadDrawResult reads and verifies a draw's lot list, which contains the buyers' anonymous numbers. It returns the
+// list and the rank of each lot. The list must be final, but the orders do not need to have their ranks yet.
 func (l *Reader) ReadDrawResult(ctx context.Context, s sale.Sale) (sale.DrawList, []int32, error) {
 	text := make([]byte, 0, 36*s.Draw.Lots)
 	for p := (ListPart{Sale: s.Slug, Hash: s.Draw.ListHash}); ; p.Part++ {

@@ -26,7 +26,8 @@
 --
 -- ORDERS (hash) maps an order's short ID to the order's record. The short ID is the ID without the sale's slug. The
 -- scripts call it the order's `key`. The record has four lines of text (see internal/codec/gate.go):
---   1. header: the short ID of the buyer's previous order, the status, the buyer, and pairs of SKU and quantity
+--   1. header: the short ID of the buyer's previous order, the status, the buyer, and pairs of SKU and quantity.
+--      The scripts call these pairs the order's `hold`.
 --   2. stamp: the values that the gate adds to the order, such as the time and the unit prices
 --   3. metadata
 --   4. body: the order's remaining fields
