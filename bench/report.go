@@ -35,7 +35,7 @@ func resultsTable(medians figures) string {
 func costsTable(medians figures) string {
 	rows := []struct{ scenario, label string }{
 		{scenario: "orders", label: "Order"},
-		{scenario: "tokens", label: "Order with a buyer token"},
+		{scenario: "tokens", label: "An order request that has a buyer token"},
 		{scenario: "refusals", label: "Refused order"},
 		{scenario: "polls", label: "Poll"},
 		{scenario: "page", label: "The sale's page"},

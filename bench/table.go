@@ -193,7 +193,7 @@ func reportRows() []reportRow {
 		},
 		{label: "The time until all 100,000 entrants are ranked", figure: "draw.placed", unit: " s", atMost: 20},
 		{
-			label:  "The slowest poll or payment in the sale during its draw, or the slowest order in another sale",
+			label:  drawDelayLabel,
 			figure: "draw.slowest", unit: " ms",
 		},
 		{
@@ -205,7 +205,7 @@ func reportRows() []reportRow {
 			figure: "great-draw.placed", unit: " s", base: "draw.placed", atMost: 12,
 		},
 		{
-			label:  "The slowest poll or payment in the sale during its draw, or the slowest order in another sale",
+			label:  drawDelayLabel,
 			figure: "great-draw.slowest", unit: " ms",
 		},
 		{label: "The worker's peak memory", figure: "great-draw.mb", unit: " MB", atMost: 500},
@@ -292,3 +292,6 @@ func reportRows() []reportRow {
 		},
 	}
 }
+
+const drawDelayLabel = "The longest response time during a draw. " +
+	"The test sends status requests and payments to the draw's sale, and orders to a second sale"
