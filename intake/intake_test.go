@@ -12,7 +12,8 @@ import (
 	"doorbuster/test/servers"
 )
 
-// The door type is an Intake whose store contains one sale. No worker is running.
+// Type "door" is a test fixture with one sale and an [intake.Intake], the part of a door that accepts or refuses
+// orders. No worker is running.
 type door struct {
 	*rig.Stores
 	*intake.Intake

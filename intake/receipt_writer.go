@@ -34,8 +34,8 @@ func receiptInterval(orders []sale.Order) time.Duration {
 	return perCommit + min(time.Duration(len(sales)-1)*perSale, maxForSales)
 }
 
-// maxEnqueueing limits the number of concurrent calls that add a task to the queue. The limit matters when Redis is
-// slow.
+// maxEnqueueing limits the number of goroutines that are adding a task to the queue in Redis. Without the limit, these
+// goroutines would keep growing in number while Redis is slow.
 const maxEnqueueing = 32
 
 // errNotDurable is returned when the gate has accepted an order, but the door cannot confirm that the order is on disk.

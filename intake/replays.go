@@ -6,8 +6,8 @@ import (
 	"doorbuster/sale"
 )
 
-// maxReplays is the maximum number of orders in a [replaySet]. Forgetting an order is harmless: if the order's request
-// is repeated again, the door only writes one extra receipt.
+// maxReplays is the maximum number of orders in a [replaySet]. A full set is emptied, which is harmless. The set only
+// keeps the door from writing yet another receipt each time that a buyer repeats an order request.
 const maxReplays = 50_000
 
 // replaySet remembers the queued orders for which this door has already written an extra receipt. A door writes an

@@ -32,7 +32,8 @@ func (s *shop) serveCheckoutURL(w http.ResponseWriter, r *http.Request) {
 	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if address, ok := s.checkoutFor(w, r, r.PathValue("order"), token); ok {
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(map[string]string{"url": address}) // fails only if the app has disconnected
+		// Ignore the error, because Encode fails only if the HTTP client has disconnected.
+		_ = json.NewEncoder(w).Encode(map[string]string{"url": address})
 	}
 }
 
@@ -135,7 +136,7 @@ func (s *shop) closeCheckouts(ctx context.Context, orderID string) error {
 	return nil
 }
 
-// The checkouts type stores, for each order, the IDs of the Stripe checkouts that may still be open. A real shop would
+// Type "checkouts" stores, for each order, the IDs of the Stripe checkouts that may still be open. A real shop would
 // store these IDs in its database.
 type checkouts struct {
 	mu      sync.Mutex

@@ -143,9 +143,9 @@ func proxyTo(t *testing.T, door string, change func(*http.Response)) string {
 	return server.URL
 }
 
-// losingFirstPost returns a function for startVia. The function puts a proxy in front of the door. The proxy forwards
-// the first POST request to the door, but replaces the door's response with a 502 error. The parameter "posts" counts
-// all POST requests.
+// losingFirstPost simulates a lost response. It returns a callback that takes the door's URL, starts a proxy in front
+// of the door, and returns the proxy's URL. The proxy forwards the first POST request to the door, but changes the
+// response's status to 502. The parameter "posts" counts all POST requests.
 func losingFirstPost(t *testing.T, posts *atomic.Int64) func(string) string {
 	return func(door string) string {
 		return proxyTo(t, door, func(r *http.Response) {

@@ -11,8 +11,9 @@ import (
 	"time"
 )
 
-// ErrFull is returned when the queue for a key has no room for a call. That happens when the queue already contains
-// [Limits.Waiting] batches, and the call does not fit into the last batch.
+// ErrFull is returned when a [Batcher] has no room for a caller's inputs. A Batcher has one queue of batches for each
+// key. There is no room if the queue has reached its maximum length ([Limits.Waiting]), and the inputs do not fit into
+// the queue's last batch.
 var ErrFull = errors.New("too many calls are waiting")
 
 // Limits configures a [Batcher].
@@ -23,7 +24,8 @@ type Limits struct {
 	// Waiting is the maximum number of queued batches for one key.
 	Waiting int
 	// Running is the maximum number of concurrent batches for all keys together, or 0 for no limit. At the limit, the
-	// next batch waits briefly for a running batch to finish. More calls can still join the waiting batch. See [Slots].
+	// next batch waits for a running batch to finish, and more calls can still join the waiting batch. The limit is not
+	// strict: after a short wait, the batch starts even if no batch has finished. See [Slots].
 	Running int
 	// Timeout is the timeout for one batch. The timeout starts when the first call joins the batch, so the time in the
 	// queue counts too.
@@ -35,7 +37,8 @@ type Func[In, Out any] func(ctx context.Context, key string, inputs []In) ([]Out
 
 // Batcher runs one batch at a time for each key, in the order of arrival.
 type Batcher[In, Out any] struct {
-	// Weigh returns the weight of an input. If Weigh is nil, each input weighs 1. Set Weigh before using the Batcher.
+	// Weigh returns how much one input counts towards the size limit of a batch ([Limits.Size]). If Weigh is nil, each
+	// input counts as 1. Set Weigh before using the Batcher.
 	Weigh func(In) int
 	// Interval returns the minimum time from the start of one batch to the start of the next batch with the same key.
 	// The argument contains the inputs of the earlier batch. If the earlier batch was full, or if Interval is nil, the

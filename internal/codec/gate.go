@@ -14,9 +14,9 @@ import (
 //
 //   - The header starts with a link to the buyer's previous order (that order's key). It continues with this order's
 //     status and buyer, and then with the SKU and the quantity of each order line.
-//   - The stamp contains the values that reserve.lua assigns: the time, the currency and each order line's unit price.
-//     If the order has joined the waiting list or its sale has a draw, three more fields follow: the order's place in
-//     the draw, the time when the order joined the waiting list, and the lot.
+//   - The stamp contains the values that reserve.lua assigns: the order's creation time, the currency and each order
+//     line's unit price. If the order has joined the waiting list or its sale has a draw, three more fields follow.
+//     They are the rank that the draw gave to the order, the time when the order joined the waiting list, and the lot.
 //   - The metadata is the order's JSON metadata, or empty.
 //   - The body is a binary record with all other fields.
 //
@@ -25,8 +25,8 @@ import (
 //
 // When the Go code encodes a header, it leaves out the link to the previous order. The scripts add that link.
 //
-// A header can have the status "joining", which means that the order is for the waiting list and is not recorded yet.
-// [ReadGateOrder] returns such an order with the status "queued".
+// If the gate has put an order on the waiting list, but no worker has recorded the order yet, the header has the status
+// "joining". [ReadGateOrder] returns such an order with the status "queued".
 
 // keptMetadata is a marker that is sent to the gate instead of an order's metadata. It tells the gate to keep the
 // metadata that is already stored for the order.
@@ -66,7 +66,8 @@ func AppendGateOrder(b []byte, c *sale.Change) []byte {
 // never joined.
 func joinOffsetBase(o *sale.Order) int64 { return o.CreatedAt.UnixMicro() - 1 }
 
-// AppendGateTail appends the last two parts of an order's record at the gate: the metadata and the body.
+// The gate stores an order in four parts. AppendGateTail appends the last two parts to b. One is the order's metadata.
+// The other is the body, a binary record of the order fields that the first three parts do not contain.
 func AppendGateTail(b []byte, o sale.Order) []byte {
 	b = append(b, o.Metadata...)
 	b = append(b, '\n')

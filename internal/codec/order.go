@@ -134,8 +134,8 @@ func OrderDetails(o sale.Order) []byte {
 	return record
 }
 
-// ReadOrderDetails decodes a record from [OrderDetails] into o. The caller must already have filled o from the row's
-// other columns.
+// ReadOrderDetails decodes a record from [OrderDetails] into o. The record contains only the order fields that have no
+// column of their own in the table "orders". The caller must first set the other fields of o from their columns.
 func ReadOrderDetails(record []byte, o *sale.Order) (err error) {
 	if !isJSONObject(o.Metadata) {
 		return ErrMalformed
@@ -147,7 +147,9 @@ func ReadOrderDetails(record []byte, o *sale.Order) (err error) {
 	if err := readRecord(record, o, orderFields); err != nil {
 		return err
 	}
-	if len(OrderDetails(*o)) != len(record) { // the record contains a field that belongs in a table column
+	// The record must not contain a field that has its own table column, such as the buyer. OrderDetails leaves out
+	// those fields, so encoding the order again gives a different length if the record contains one.
+	if len(OrderDetails(*o)) != len(record) {
 		return ErrMalformed
 	}
 	return nil

@@ -45,8 +45,8 @@ func Unreadable(record string, err error) error {
 
 func isVersion1(record []byte) bool { return len(record) == 0 || record[0] != magicByte }
 
-// appendRecord encodes value as a record, and appends the record to b. The function parameter "fields" lists the fields
-// to write.
+// appendRecord encodes "value" as a record, and appends the record to b. The callback "fields" lists the fields to
+// write.
 func appendRecord[T any](b []byte, value *T, fields func(*message, *T)) []byte {
 	m := message{bytes: append(b, magicByte, Version)}
 	writeNested(&m, value, fields)

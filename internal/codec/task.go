@@ -23,7 +23,8 @@ type TaskSale struct {
 	Keys string
 }
 
-// NewTaskSale returns the TaskSale for the given orders, which must all belong to one sale.
+// NewTaskSale describes one receipt for use in a worker's task. The result contains the sale's slug and the keys of the
+// receipt's orders. The given orders must all belong to one sale.
 func NewTaskSale(orders []sale.Order) TaskSale {
 	var keys strings.Builder
 	keys.Grow(len(orders) * sale.KeyLength)
@@ -33,7 +34,7 @@ func NewTaskSale(orders []sale.Order) TaskSale {
 	return TaskSale{Slug: orders[0].ID.Sale(), Keys: keys.String()}
 }
 
-// IDs yields the IDs of the receipt's orders.
+// IDs yields the IDs of the orders in the receipt that s describes.
 func (s TaskSale) IDs() iter.Seq[sale.OrderID] {
 	return func(yield func(sale.OrderID) bool) {
 		for keys := s.Keys; keys != "" && yield(sale.JoinOrderID(s.Slug, keys[:sale.KeyLength])); {
@@ -42,7 +43,7 @@ func (s TaskSale) IDs() iter.Seq[sale.OrderID] {
 	}
 }
 
-// Orders returns the number of orders in the sale's receipt.
+// Orders returns the number of orders in the receipt that s describes.
 func (s TaskSale) Orders() int { return len(s.Keys) / sale.KeyLength }
 
 func taskFields(m *message, t *Task) {

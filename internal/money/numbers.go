@@ -17,8 +17,9 @@ type Reader struct {
 
 // Count parses a whole number, which may contain thousands separators.
 func (r Reader) Count(text string) (int64, error) {
-	// A stock such as "2.500" may mean 2500 units, or 2.5 kg of goods that are sold by weight. Count refuses such a
-	// number if its separator (point or comma) is also the file's usual decimal mark.
+	// A stock such as "2.500" may mean 2500 units, or 2.5 kg of goods that are sold by weight. If the file writes
+	// decimals with a point, both meanings are likely, so Count refuses the number. Count also refuses "2,500" if the
+	// file writes decimals with a comma.
 	plain, isPlain := parsePlain(text)
 	grouped, isGrouped := parseGrouped(text)
 	if isPlain && isGrouped && r.hasUsualDecimalMark(text) {
@@ -84,7 +85,7 @@ func (r Reader) resolveAmbiguous(text string, plain, grouped decimal, decimals i
 		grouped.whole, text)
 }
 
-// The decimal type contains the digits before and after a number's decimal mark.
+// Type "decimal" contains the digits before and after a number's decimal mark.
 type decimal struct{ whole, fraction string }
 
 // parsePlain parses a number that has no thousands separators.

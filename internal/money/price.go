@@ -54,8 +54,8 @@ func (r Reader) Price(text, code string) (int64, error) {
 }
 
 // endsInAmbiguousMark reports whether the text before the digits ends with a point or a comma that has two possible
-// meanings. The point or comma may be a decimal mark ("$.50" is half a dollar), or a part of the currency symbol
-// ("₹.50" is fifty rupees).
+// meanings. In "$.50", the point is a decimal mark, and the price is half a dollar. But some people write a point after
+// a currency symbol, as after an abbreviation. For them, "₹.50" means fifty rupees.
 func endsInAmbiguousMark(before, code string) bool {
 	endsInMark := strings.HasSuffix(before, ".") || strings.HasSuffix(before, ",")
 	isAbbreviation := abbreviation.MatchString(before) && !strings.EqualFold(before, code+".")

@@ -61,7 +61,7 @@ func symbolsOf(code string) []string {
 }
 
 // normalize prepares a currency symbol for comparison. It converts full-width characters to normal width, and upper
-// case to lower case. It also removes surrounding spaces, invisible text-direction marks and a final point.
+// case to lower case. It also removes surrounding spaces, invisible text-direction marks and a "." at the end.
 func normalize(symbol string) string {
 	symbol = norm.NFKC.String(symbol)
 	symbol = strings.TrimFunc(symbol, isBlank)

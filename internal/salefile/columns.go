@@ -9,7 +9,8 @@ import (
 	"doorbuster/internal/money"
 )
 
-// The column type describes one column of a CSV file, including which item field the column seems to contain.
+// Type "column" describes one column of a CSV file. It also says which field of an item, such as "price", the column
+// seems to contain.
 type column struct {
 	meaning
 	index   int
@@ -126,8 +127,9 @@ func (r *reader) assignByHeading(t *table, field string, columns []column) {
 	}
 }
 
-// bestHeadings returns the columns whose heading comes earliest in the field's list of [knownHeadings]. If none of the
-// headings is in that list, bestHeadings returns all the given columns.
+// bestHeadings chooses among several columns that could all contain one field, such as "sku". [knownHeadings] lists
+// that field's headings, best first. bestHeadings keeps only the columns with the best heading that is present. If no
+// column has a listed heading, bestHeadings returns all the given columns.
 func (r *reader) bestHeadings(field string, columns []column) []column {
 	for rank := range knownHeadings(field) {
 		best := filter(columns, func(c column) bool { return rankOf(c.heading, field, r.Sale.Currency) == rank })

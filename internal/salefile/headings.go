@@ -8,15 +8,16 @@ import (
 	"doorbuster/internal/money"
 )
 
-// A meaning is the item field, such as "price", that a column heading refers to. If the heading is not recognised,
-// meaning.field is empty. If the heading only resembles the item field's name, meaning.certain is false. A column with
-// an uncertain heading is used only if the user chooses it with --column.
+// Type "meaning" says which field of an item, such as "price", a column heading refers to. If the heading is not
+// recognised, "field" is empty. If the heading only resembles the field's name, "certain" is false. A column with an
+// uncertain heading is used only if the user chooses it with --column.
 type meaning struct {
 	field   string
 	certain bool
 }
 
-// knownHeadings returns the normalised headings that are always accepted for the field, in order of preference.
+// knownHeadings takes the name of an item's field, such as "price". It returns the column headings that certainly mean
+// this field. The headings are in snake case, and the preferred heading comes first.
 func knownHeadings(field string) []string {
 	others := map[string]string{
 		"sku":             "variant_sku",
@@ -87,7 +88,8 @@ func meaningOf(heading, currency string) meaning {
 	return meaning{field: guessField(keyOf(heading))}
 }
 
-// rankOf looks up the field's list of headings in [knownHeadings]. It returns the index of heading in that list, or -1.
+// rankOf returns the position of a column heading among the [knownHeadings] for an item's field, such as "price". The
+// result is 0 for the preferred heading, and -1 for a heading that is not in the list.
 func rankOf(heading, field, currency string) int {
 	words := wordsOf(heading)
 	switch field {

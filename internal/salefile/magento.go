@@ -30,13 +30,14 @@ func magento(t *table) shopExport {
 		kind := strings.ToLower(t.value(r, "product_type", "type"))
 		switch {
 		case sku == "" && kind == "" && t.value(r, "qty") == "":
-			// In Magento 1, such a row belongs to the previous product. The row adds a category, or adds data for
-			// another version of the shop, such as a translation.
+			// In Magento 1, a row with no SKU, type or quantity belongs to the previous product. The row adds a
+			// category, or adds data for another version of the shop, such as a translation.
 			return "the row only adds details to the product above it"
 		case !isMain(r) && hasMainRow[sku]:
-			return "the row is a store view (such as a translation); the product is read from its main row"
+			return "the row is a store view (Magento's data for another version of the shop, such as a translation); " +
+				"another row with the same SKU is used instead"
 		case kind == "configurable" || kind == "grouped" || kind == "bundle":
-			return "the product is only the parent of other products"
+			return "the product just groups other products, such as the sizes of a shirt"
 		}
 		return ""
 	}

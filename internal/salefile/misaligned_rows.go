@@ -51,8 +51,8 @@ func (t *table) overflows(r row) bool {
 // example, the unquoted name "Tin, large" is read as two cells. The extra cell at the end of the row may be empty, so
 // [table.overflows], which looks for text in extra cells, is not always enough.
 //
-// isShifted returns false if the table's last column is required. A required value is not empty, so the extra cell then
-// contains text, and [table.overflows] finds the problem.
+// isShifted returns false if the table's last column is required, and so must have a value. In a shifted row, that
+// value moves into the extra cell. The extra cell is then not empty, so [table.overflows] finds the problem.
 func (t *table) isShifted(r row) bool {
 	last := len(t.header.cells) - 1
 	for field, c := range t.columns {
@@ -74,7 +74,8 @@ func (t *table) hasOpenQuote(r row) bool {
 		return true
 	}
 	if t.export.system != "" {
-		// A shop system's export contains HTML descriptions, which may span lines and contain any number of separators.
+		// Skip the separator count below for a file that a shop system exported. Such a file has HTML descriptions,
+		// which may span lines and contain many separators. The count would mistake them for a missing quote.
 		return false
 	}
 	// The error can be ignored, because this row was already parsed successfully.

@@ -77,8 +77,9 @@ func (r *reader) poolsAsWritten(f *fields) (written []cell) {
 	return written
 }
 
-// findPool looks up a name among the sale's pools, and returns the name as the sale spells it. If there is no exact
-// match, findPool ignores letter case. The result is "" if no pool matches, or if several pools match.
+// findPool finds a pool (a stock that several items share) by name, and returns the name as the sale spells it. If
+// there is no exact match, findPool ignores letter case. The result is "" if no pool matches, or if several pools
+// match.
 func (r *reader) findPool(written string) string {
 	var matches []string
 	for _, pool := range r.Sale.Pools {

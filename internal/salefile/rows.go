@@ -56,8 +56,8 @@ func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
 	case isLabel && isTotalOf(f, itemsAbove):
 		r.noteRow(row.line, "skipped, because the row contains totals")
 	case totalLabel.MatchString(sku):
-		f.fault("sku", "looks like the label of a row of totals, "+
-			"but the row's stock is not the sum of the stocks above it; remove the row")
+		f.fault("sku", "suggests that this row contains totals and is not an item; the row cannot be skipped "+
+			"automatically, because its stock is not the sum of the stocks above it; remove the row")
 	case missing != "" && r.items.SkipIncomplete:
 		r.noteRow(row.line, "skipped, because the row has no "+missing)
 	case missing != "":

@@ -65,7 +65,8 @@ func adaptShopify(t *table, product, variant row, f *fields) {
 		title := t.value(product, "title")
 		if title == "" && f.has("sku") {
 			title = t.value(variant, "handle", "url_handle")
-			f.reader.noteRow(f.line, "no row has the product's title, so the product's handle is used as the name")
+			f.reader.noteRow(f.line, "no row has the product's title, "+
+				"so the product's name from its Shopify URL (the \"handle\") is used instead")
 		}
 		f.set("name", variantName(title, options))
 	}

@@ -31,7 +31,7 @@ func (r *reader) readTable(text string) {
 	t, source := r.findHeader(text)
 	if t == nil {
 		r.fault(0, "no row has the headings sku, price and stock; "+
-			"add these headings, or choose your own heading for each field, as in %s",
+			"add these headings, or choose the column for each field with an option such as %s",
 			flagFor("sku", "HEADING"))
 		return
 	}
@@ -165,8 +165,8 @@ func (t *table) reads(c column) bool {
 	return t.readsAsData(c) || hasName && name.index == c.index
 }
 
-// readsAsData reports whether any item field other than "name" is read from the column. The field "name" is excluded
-// because it is the only field that may be read from the same column as another field.
+// readsAsData reports whether the column is already used for a field other than "name". Callers use this check to avoid
+// reading two fields from one column. "name" does not count, because it may share a column with another field.
 func (t *table) readsAsData(c column) bool {
 	for field, assigned := range t.columns {
 		if field != "name" && assigned.index == c.index {

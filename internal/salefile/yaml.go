@@ -97,7 +97,7 @@ func settingsOf(f *fields) wire.NewSale {
 }
 
 // readMapping returns the fields of a YAML mapping. The parameter "known" lists the allowed field names, separated by
-// spaces. If the node is not a valid mapping, readMapping adds a fault and returns nil.
+// spaces. If the node is not a valid mapping, readMapping adds an error to r.Faults and returns nil.
 func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 	knownNames := strings.Fields(known)
 	var values map[string]yaml.Node
@@ -137,9 +137,9 @@ func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 	return f
 }
 
-// The escapes pattern matches a UTF-16 surrogate pair in JSON, such as \ud83d\ude00. The pattern also matches a
-// backslash together with any next character. Otherwise, in the text \\ud83d, the second backslash could be mistaken
-// for the start of a surrogate pair.
+// The regexp "escapes" matches a UTF-16 surrogate pair in JSON, such as \ud83d\ude00. It also matches any other
+// backslash together with the next character. So an escaped backslash (\\) is consumed as a whole, and its second
+// character is never mistaken for the start of a surrogate pair.
 var escapes = regexp.MustCompile(`\\u[dD][89abAB]\w\w\\u\w{4}|\\.`)
 
 // joinSurrogates replaces each escaped UTF-16 surrogate pair in JSON text with the actual character. JSON allows these

@@ -22,8 +22,9 @@ type Conn struct {
 	lingers   atomic.Bool
 }
 
-// readBufferSize is large enough for most requests. The HTTP library fasthttp reads a request in two steps: the first
-// byte, and then the rest. The first step fills the buffer, so the second step usually needs no system call.
+// readBufferSize is large enough for most requests. The HTTP library fasthttp first asks for one byte of a request, and
+// then for the rest. For the first byte, the buffered reader already reads ahead from the socket. So the rest usually
+// comes from the buffer, without another system call.
 const readBufferSize = 2 << 10
 
 func (c *Conn) Read(buffer []byte) (int, error) { return c.buffered.Read(buffer) }

@@ -105,7 +105,7 @@ func (l *Listener) evict() (closed int) {
 	slices.SortFunc(idle, func(a, b candidate) int { return cmp.Compare(a.since, b.since) })
 	for _, oldest := range idle[:min(len(idle), 1+l.limit/50)] {
 		if oldest.conn.idleSince.Load() == oldest.since {
-			_ = oldest.conn.Drop() // the connection may already be closed
+			_ = oldest.conn.Drop() // ignore the error, because the connection may already be closed
 			closed++
 		}
 	}
@@ -135,6 +135,6 @@ func (l *Listener) Close() error {
 // DropAll closes every connection.
 func (l *Listener) DropAll() {
 	for _, c := range l.connections() {
-		_ = c.Drop() // the connection may already be closed
+		_ = c.Drop() // ignore the error, because the connection may already be closed
 	}
 }

@@ -26,7 +26,8 @@ const (
 	MySQLAfterGate = Request - GateCall
 )
 
-// A door writes a receipt to MySQL before accepting an order, unless MySQL is unreachable.
+// After the gate has accepted an order, the door writes a receipt to MySQL, and only then answers the buyer. If MySQL
+// is unreachable, the door instead waits until Redis has the order on disk, and buffers the receipt in memory.
 const (
 	// ReceiptWrite is the timeout for writing a receipt.
 	ReceiptWrite = MySQLAfterGate
@@ -44,7 +45,8 @@ const (
 	DrawDelay = 200 * time.Millisecond
 
 	// Fsync is how long a door waits for Redis to sync the append-only file to disk. A door waits for this sync only
-	// while MySQL is unreachable. With the setting "appendfsync everysec", Redis syncs the file once a second.
+	// while MySQL is unreachable. Fsync must be longer than one second, because Redis syncs only once a second with the
+	// setting "appendfsync everysec".
 	Fsync = RedisIO - 400*time.Millisecond
 )
 
@@ -61,8 +63,8 @@ const (
 
 	// OrphanedReservation applies when the gate has accepted an order, but MySQL has no receipt for the order. The
 	// periodic recovery job waits this long for the receipt, and then records the order from the gate's data. The wait
-	// allows for a slow reply from the gate, because the door writes the receipt only after that reply. sale.CloseDelay
-	// must not be shorter than OrphanedReservation.
+	// includes time for a slow reply from the gate, because the door writes the receipt only after that reply.
+	// sale.CloseDelay must be at least this long, so that a sale does not close during the wait.
 	OrphanedReservation = RedisIO + GateWarmUp
 
 	// RetryStuckReceipt is the delay before a worker retries a receipt that could not be read or recorded.
@@ -85,8 +87,9 @@ const (
 	// that the pool closes the connection before MySQL does.
 	IdleConnection = SessionIdleTimeout - 3*time.Second
 
-	// LockWait is the timeout for getting a sale's lock. The timeout is longer than [SessionIdleTimeout], so that MySQL
-	// has time to release the lock of a frozen process.
+	// LockWait is the timeout for getting a sale's lock. If the process that has the lock freezes, MySQL closes its
+	// idle connection after [SessionIdleTimeout], which releases the lock. LockWait is longer, so that a waiting
+	// process can still get the lock.
 	LockWait = SessionIdleTimeout + 3*time.Second
 
 	// Commit is the timeout for a whole transaction, and also for any single statement. The timeout includes the wait
