@@ -27,7 +27,7 @@ var (
 	}
 	errBackendOnlyFields = &sale.Error{
 		Code:   sale.Forbidden,
-		Detail: "only the shop's backend may send a field that is named chances or early",
+		Detail: "the request has a JSON field that only the shop's backend is allowed to send (chances or early)",
 	}
 )
 
@@ -53,7 +53,7 @@ func (d *Door) authenticate(token string) (auth.Caller, error) {
 	return c, nil
 }
 
-// visibleOrder returns the order if the caller may see it. A buyer who asks for another buyer's order gets
+// visibleOrder returns the order if the caller is allowed to see it. A buyer who asks for another buyer's order gets
 // [sale.ErrOrderNotFound].
 func (d *Door) visibleOrder(ctx context.Context, c auth.Caller, id string) (query.PolledOrder, error) {
 	parsed, err := sale.ParseOrderID(id)

@@ -18,7 +18,7 @@ import (
 
 var (
 	errNoDraw   = &sale.Error{Code: sale.DrawNotFound, Detail: "the sale has no draw"}
-	errNotDrawn = &sale.Error{Code: sale.NotDrawn, Detail: "the draw has not been made yet, so it has no list"}
+	errNotDrawn = &sale.Error{Code: sale.NotDrawn, Detail: "the list of buyers is available only after the draw"}
 )
 
 // routeDraw adds the public routes with which anyone can check a draw.
@@ -137,7 +137,7 @@ func lengthOf(l drawList) (int, error) {
 	return int(length), err
 }
 
-// The fetch method loads the next part of the list. It also sets a one-minute timeout for sending that part.
+// The method `fetch` loads the next part of the list. It also sets a one-minute timeout for sending that part.
 func (l *drawList) fetch() (err error) {
 	if l.unread, err = l.store.Queries.ListPart(batchContext(), l.sale, l.next); err != nil {
 		return err

@@ -34,9 +34,9 @@ func TestALongPollRereadsItsOrderOnlyAfterAChange(t *testing.T) {
 	rig.Eventually(t, "all long polls are waiting", func() bool { return reads() >= before+2*waiting })
 	// This function cancels an order, and waits until the long poll for that order returns.
 	//
-	// The test uses this function to wait until the door has finished its earlier reads. When an order changes, the
-	// door reads that order again to answer the long poll. The door reads orders in the sequence in which they changed.
-	// So when this function returns, the door has also read every order that changed earlier.
+	// The test counts how often the door reads orders, so the test must first wait for pending reads. The door reads
+	// each changed order to answer its long poll, and does so in the sequence of the changes. So when this function
+	// returns, the reads for all earlier changes are finished too.
 	cancel := func(i int) {
 		shop.Act(ids[i], "cancel", "").Is("200")
 		(<-replies).Has(fmt.Sprintf(`{"buyer": "buyer-%d", "status": "cancelled"}`, i))

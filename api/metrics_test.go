@@ -7,7 +7,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// The series function lists the Prometheus series whose names start with "doorbuster_". Each result includes the name
+// The function `series` lists the Prometheus series whose names start with "doorbuster_". Each result includes the name
 // and the labels.
 func series(shop *rig.Shop) (names []string) {
 	for line := range strings.Lines(shop.Admin.Get("/metrics").Is("200").Body) {
@@ -38,8 +38,8 @@ func TestEverySeriesExistsBeforeTheFirstSale(t *testing.T) {
 	shop.Order("eve").Is("sale_ended")
 
 	for _, name := range rig.Missing(series(shop), before) {
-		// Only counters and histograms must exist from the start. The gauges that are read from MySQL and Redis may
-		// appear later. Those gauges have no labels and no "_total" suffix.
+		// Counters and histograms must exist from the start. The gauges that are read from MySQL and Redis are allowed
+		// to appear later. Those gauges have no labels and no "_total" suffix.
 		if strings.Contains(name, "{") || strings.HasSuffix(name, "_total") {
 			t.Errorf("%s did not exist before its first increase", name)
 		}

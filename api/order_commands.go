@@ -39,7 +39,8 @@ func (d *Door) routeOrderCommands() {
 // A commandFor is a function that takes a validated order ID, and builds a command for that order.
 type commandFor func(sale.OrderID) sale.Command
 
-// runOrderCommand runs a command on an order that the caller may see, and returns the updated order.
+// runOrderCommand runs a command on an order, and returns the updated order. It fails if the caller is a buyer and the
+// order belongs to another buyer.
 func (d *Door) runOrderCommand(ctx context.Context, id string, command commandFor) (sale.Order, error) {
 	o, err := d.orderToChange(ctx, callerOf(ctx), id)
 	if err != nil {
@@ -49,8 +50,8 @@ func (d *Door) runOrderCommand(ctx context.Context, id string, command commandFo
 	return result.Order, err
 }
 
-// orderToChange returns the order whose ID is in the parameter "text", if the caller may see that order. A buyer who
-// sends the ID of another buyer's order gets [sale.ErrOrderNotFound].
+// orderToChange returns the order whose ID is in the parameter "text", if the caller is allowed to see that order. A
+// buyer who sends the ID of another buyer's order gets [sale.ErrOrderNotFound].
 func (d *Door) orderToChange(ctx context.Context, c auth.Caller, text string) (sale.Order, error) {
 	id, err := sale.ParseOrderID(text)
 	if err != nil {

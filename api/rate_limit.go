@@ -15,11 +15,10 @@ const maxTrackedBuyers = 500_000
 
 // rateLimiter limits the request rate of each buyer, with the generic cell rate algorithm (GCRA). It stores one
 // timestamp for each buyer. Each allowed request adds l.cost to the timestamp. A request is refused if the new
-// timestamp would be later than the current time plus burstTime.
+// timestamp would be more than 2 s (the constant burstTime) in the future.
 //
-// When a buyer has sent no request for burstTime, the buyer's timestamp is in the past and can be deleted. The limiter
-// deletes such timestamps by regularly rotating its two maps. A rotation discards l.previous, moves l.current to
-// l.previous, and creates an empty l.current.
+// After 2 s without requests, a buyer's timestamp is in the past and can be deleted. To delete such timestamps, the
+// limiter regularly discards the map l.previous, moves l.current to l.previous, and creates an empty l.current.
 type rateLimiter struct {
 	cost  time.Duration // one second divided by the rate limit; 0 means no limit
 	seed  maphash.Seed
@@ -27,8 +26,8 @@ type rateLimiter struct {
 
 	mu                sync.Mutex
 	current, previous map[uint64]time.Duration
-	// rotatedAt is when the maps were last rotated. This time and the timestamps in the maps are stored as durations
-	// since l.start.
+	// rotatedAt is when the map "current" last replaced the map "previous". This time and the timestamps in the maps
+	// are measured from l.start.
 	rotatedAt time.Duration
 }
 

@@ -106,7 +106,7 @@ func (env *environment) runScenario(ctx context.Context, s scenario) (figures, e
 	return result, errors.Join(err, dropErr, closeErr, flushErr)
 }
 
-// The start method starts a door and a worker, as two processes with default settings.
+// The method `start` starts a door and a worker, as two processes with default settings.
 func (s *scenarioRun) start() (err error) {
 	s.door, err = s.launch("api")
 	if err != nil {
@@ -126,8 +126,8 @@ func (s *scenarioRun) launch(command string) (*servers.Doorbuster, error) {
 	return d, d.Ready(s.ctx)
 }
 
-// startReference starts the reference server with the given name, and returns the server's URL. The server is a second
-// process of the benchmark's own binary.
+// startReference starts one of the simple order servers that the benchmark compares with Doorbuster, and returns the
+// server's URL. To start the server, the benchmark runs its own executable as a second process.
 func (s *scenarioRun) startReference(name string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -143,13 +143,13 @@ func (s *scenarioRun) startReference(name string) (string, error) {
 	return "http://" + address, p.Await(s.ctx, func() error { return servers.Reachable(s.ctx, address) })
 }
 
-// The count method runs an SQL query that returns a single number.
+// The method `count` runs an SQL query that returns a single number.
 func (s *scenarioRun) count(query string) (n int, err error) {
 	err = s.db.GetContext(s.ctx, &n, query)
 	return n, err
 }
 
-// The await method repeats an SQL query until the result equals `target`. The method fails if the result exceeds
+// The method `await` repeats an SQL query until the result equals `target`. The method fails if the result exceeds
 // `target`, or if waitTimeout has passed.
 func (s *scenarioRun) await(query string, target int) error {
 	start := time.Now()

@@ -47,11 +47,11 @@ func (s *scenarioRun) timeDrop(soldQuery string, send func() error) (figures, er
 	return result, s.await(orderRows, dropUnits)
 }
 
-// The drop function measures a complete flash sale. Every buyer has a buyer token. If an order is accepted, its buyer
+// The function `drop` measures a complete flash sale. Every buyer has a buyer token. If an order is accepted, its buyer
 // polls the order's status.
 func drop(s *scenarioRun) (figures, error) { return s.runDrop(connections, "") }
 
-// The browsers function runs the same flash sale as the function `drop`, but simulates real browsers. It uses many
+// The function `browsers` runs the same flash sale as the function `drop`, but simulates real browsers. It uses many
 // connections, and each buyer sends a CORS preflight.
 func browsers(s *scenarioRun) (figures, error) { return s.runDrop(10_000, storefront) }
 

@@ -37,8 +37,8 @@ func hotOrder(n int) crowd.Order {
 	}
 }
 
-// hotOrdersAfter returns a function that works like hotOrder, but skips the first n orders. Use the function when an
-// earlier load test has already sent those orders.
+// hotOrdersAfter returns a function that builds the orders of a load test, starting at order number n. Call
+// hotOrdersAfter when an earlier load test has already sent the first n orders.
 func hotOrdersAfter(n int) func(int) crowd.Order {
 	return func(i int) crowd.Order { return hotOrder(n + i) }
 }
@@ -62,7 +62,7 @@ func accepted(order func(n int) crowd.Order) func(*crowd.Visitor, int) error {
 	}
 }
 
-// The want function returns an error if `got` differs from `wanted`.
+// The function `want` returns an error if `got` differs from `wanted`.
 func want(got, wanted string) error {
 	if got != wanted {
 		return fmt.Errorf("a request got the response %s, want %s", got, wanted)

@@ -62,7 +62,7 @@ func serveReference(ctx context.Context, name string) error {
 	return http.ListenAndServe(os.Getenv("LISTEN"), http.HandlerFunc(handler))
 }
 
-// The ordering function returns a handler that decodes an order and passes the order to the callback `take`.
+// The function `ordering` returns a handler that decodes an order and passes the order to the callback `take`.
 func ordering(take func(referenceOrder) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		o := referenceOrder{Key: r.Header.Get("Idempotency-Key")}

@@ -13,7 +13,7 @@ import (
 	"doorbuster/test/servers"
 )
 
-// The tokens function signs n buyer tokens in advance, so that the signing time is not part of the measurement.
+// The function `tokens` signs n buyer tokens in advance, so that the signing time is not part of the measurement.
 func tokens(n int, buyer func(int) string) []string {
 	signer := client.Signer{Secret: servers.JWTSecret, Lifetime: time.Hour}
 	list := make([]string, n)
@@ -53,7 +53,7 @@ func withLatency(s *scenarioRun) (figures, error) {
 	return hotOrders(s)
 }
 
-// The unsynced function measures the throughput of orders while Redis syncs its append-only file only once a second.
+// The function `unsynced` measures the throughput of orders while Redis syncs its append-only file only once a second.
 // This is Redis's default sync interval.
 func unsynced(s *scenarioRun) (figures, error) {
 	if err := s.redis.Client.ConfigSet(s.ctx, "appendfsync", "everysec").Err(); err != nil {
@@ -74,7 +74,7 @@ func consolePaths() []string {
 	}
 }
 
-// The watched function measures the throughput of orders while Doorbuster is being monitored. Once a second, it sends
+// The function `watched` measures the throughput of orders while Doorbuster is being monitored. Once a second, it sends
 // the same requests as the operators' web console, and scrapes the metrics of the door and the worker. For comparison,
 // the real console polls every 2 s, and Prometheus scrapes every 5 s.
 func watched(s *scenarioRun) (figures, error) {

@@ -27,7 +27,8 @@ func drawEntry(n int) crowd.Order {
 	return o
 }
 
-// The joining function measures the throughput of orders that enter a draw, and how much Redis memory one order needs.
+// The function `joining` measures the throughput of orders that enter a draw, and how much Redis memory one order
+// needs.
 func joining(s *scenarioRun) (figures, error) {
 	if err := s.open(drawSale()); err != nil {
 		return nil, err
@@ -40,7 +41,7 @@ func joining(s *scenarioRun) (figures, error) {
 	return result, err
 }
 
-// The draw function measures the time from a draw's scheduled start until the draw has finished. `entrants` is the
+// The function `draw` measures the time from a draw's scheduled start until the draw has finished. `entrants` is the
 // number of buyers. The function also measures the latency of other requests during the draw. Those requests are polls
 // and payments in the same sale, and orders in a second sale.
 func draw(entrants int) func(*scenarioRun) (figures, error) {

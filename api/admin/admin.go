@@ -143,7 +143,7 @@ func (a *admin) authorize(r *http.Request) (sale.Actor, error) {
 		// This check prevents cross-site request forgery (CSRF). A browser sends the saved HTTP Basic password even
 		// when the request comes from another site's page.
 		return "", sale.Errorf(sale.Forbidden,
-			"this request came from a web page on another origin, and such requests may not change anything")
+			"this request came from a web page on another origin, and such requests are not allowed to change data")
 	case keyName != "" || a.adminKeys.Contains(name):
 		// If the key has a name, use that name instead of the HTTP Basic user name. Also discard a user name that is
 		// itself an admin key. Otherwise the secret key would appear in the change log, which read-only users can see.

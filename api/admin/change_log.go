@@ -13,8 +13,8 @@ import (
 )
 
 // These constants limit one page of the change log. maxRowsPerPage limits the rows that are shown, and
-// maxEntriesPerPage limits the journal entries that are read. The second limit is needed because one row can summarise
-// thousands of cancelled orders.
+// maxEntriesPerPage limits the journal entries that are read. The second limit is needed because many journal entries
+// can be merged into one row. For example, one row can summarise thousands of cancellations.
 const (
 	maxRowsPerPage    = 50
 	maxEntriesPerPage = 400

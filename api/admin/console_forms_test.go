@@ -62,8 +62,8 @@ func (d consoleDriver) press(selector string) {
 	d.runOn(selector, `e.click()`)
 }
 
-// fill sets the values of form fields. The parameter "within" is a CSS selector for the element that contains the
-// fields. The parameter "pairs" has the form name, value, name, value, and so on.
+// The method "fill" sets the values of form fields. The parameter "within" is a CSS selector for the element that
+// contains the fields. In the parameter "pairs", each field name is followed by the value for that field.
 func (d consoleDriver) fill(within string, pairs ...string) {
 	d.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
@@ -72,7 +72,7 @@ func (d consoleDriver) fill(within string, pairs ...string) {
 	}
 }
 
-// The confirm method waits until the topmost dialog shows the text, and then clicks the button that confirms the
+// The method `confirm` waits until the topmost dialog shows the text, and then clicks the button that confirms the
 // action.
 func (d consoleDriver) confirm(text string) {
 	d.t.Helper()

@@ -75,9 +75,9 @@ func TestAnOperatorRunsASaleFromTheConsoleByKeyboard(t *testing.T) {
 	press("[name=pause]", "\r")
 	browser.Await("h1", "paused")
 	shop.Order("ann").Is("sale_paused")
-	// The "Pause" button has changed to "Resume". An operator who wants to pause the sale may not notice the change,
-	// and may press Enter by mistake. The first Enter opens a confirmation dialog. A second Enter must not confirm
-	// that dialog, so the sale must stay paused.
+	// The "Pause" button has changed to "Resume". An operator who has not noticed that the sale is already paused might
+	// press Enter twice more. The first Enter opens a dialog that asks whether to resume the sale. The second Enter
+	// must not confirm that dialog, so the sale must stay paused.
 	press("[name=resume]", "\r\r")
 	shop.Order("ann").Is("sale_paused")
 	press("[name=resume]", "\r")

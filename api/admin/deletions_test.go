@@ -143,8 +143,8 @@ func TestErasingABuyerLeavesNoPersonalDataAndPassesTheAudit(t *testing.T) {
 	shop.Backend.Get(kicks + "/orders?buyer=" + buyer).Is("200")
 	totals, events := shop.Sale().Totals, len(shop.Events())
 
-	// Renaming this table makes the erase request fail halfway. The request erases the buyer from the newer sales, and
-	// then fails.
+	// Renaming this table makes the erase request fail halfway. The request handles one sale at a time. It erases
+	// the buyer from some sales, and then fails when it needs the missing table.
 	shop.Exec(`ALTER TABLE failures RENAME TO failures_away`)
 	shop.Admin.Do(erase, "").Is("unavailable")
 	shop.Exec(`ALTER TABLE failures_away RENAME TO failures`)

@@ -123,7 +123,7 @@ func (a *admin) changeStock(ctx context.Context, in *changeStockInput) (*rest.Bo
 }
 
 const shortfallDescription = "The number that you send is the whole stock, including the units held by orders. " +
-	"Setting a stock never makes an order fail. " +
+	"Orders that were already accepted never fail because of this request. " +
 	"If orders already hold more units than the number that you send, no further units are sold. " +
 	"The field `stock` then shows the number of units held by orders. " +
 	"The field `shortfall` is the number of held units minus the number that you sent. " +

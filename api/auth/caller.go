@@ -30,7 +30,7 @@ func (c Caller) HasScope(scope string) bool { return slices.Contains(strings.Fie
 
 var errOtherBuyer = &sale.Error{
 	Code:   sale.Forbidden,
-	Detail: "the field buyer must be absent or equal the token's sub claim; a buyer cannot act for another buyer",
+	Detail: "a buyer cannot act for another buyer; omit the field 'buyer', or set it to the token's 'sub' claim",
 }
 
 // ActingFor returns the ID of the buyer that a request is for. The parameter "named" is the value of the request's

@@ -87,7 +87,7 @@ func (p *providerKeys) fetch(ctx context.Context) error {
 	return p.keys.Storage().KeyReplaceAll(ctx, set.Keys)
 }
 
-// The key method returns the public key whose ID is in the token's "kid" header. If the ID is not in the cache, the
+// The method `key` returns the public key whose ID is in the token's "kid" header. If the ID is not in the cache, the
 // method first fetches the identity provider's keys again.
 func (p *providerKeys) key(token *jwt.Token) (any, error) {
 	id, _ := token.Header["kid"].(string)

@@ -25,7 +25,7 @@ func (c *checker) checkJWKS(ctx context.Context, address string) {
 		passed: len(set.Unusable) == 0,
 		detail: detail,
 		level:  wire.Warning,
-		advice: "Make sure that the identity provider does not sign buyers' tokens with an ignored key. " +
-			"Doorbuster cannot verify such tokens.",
+		advice: "Doorbuster ignores the keys that it cannot use, and cannot verify tokens signed with those keys. " +
+			"In the identity provider's settings, check that buyers' tokens are signed with a usable key.",
 	})
 }

@@ -97,7 +97,7 @@ func (h HealthCollector) readMySQL(ctx context.Context, g gauges) {
 			overdue = max(overdue, s.DrawOverdue(h.Store.Now()))
 		}
 		g.send("waiting_orders", "The number of orders on the waiting lists of all sales.", float64(waiting))
-		g.send("draw_overdue_seconds", "How many seconds ago the oldest unfinished draw should have started.",
+		g.send("draw_overdue_seconds", "Seconds since the scheduled start of the oldest unfinished draw.",
 			overdue.Seconds())
 	}
 	if suspended, err := h.Store.BackOffice.CountSuspendedSales(ctx); err == nil {

@@ -49,14 +49,14 @@ func (c *checker) checkIdleTransactions(ctx context.Context) {
 		c.fail(name, err, retryAdvice)
 		return
 	}
-	outcome := "a test transaction was left idle, and was still open after"
+	outcome := "a test transaction was left idle, and was still open when the test ended"
 	if ended {
-		outcome = "a test transaction was left idle, and the server closed it within"
+		outcome = "a test transaction was left idle, and the server closed it before the test ended"
 	}
 	c.report(check{
 		name:   name,
 		passed: ended,
-		detail: fmt.Sprintf("%s %v", outcome, ledger.IdleTimeoutTestDuration),
+		detail: fmt.Sprintf("%s (time limit: %v)", outcome, ledger.IdleTimeoutTestDuration),
 		level:  wire.Failure,
 		advice: fmt.Sprintf("A proxy in front of MySQL ignores wait_timeout. "+
 			"If a worker froze during a transaction, the worker would keep a sale locked. "+

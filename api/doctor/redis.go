@@ -19,7 +19,8 @@ func (c *checker) checkRedis(ctx context.Context) (up bool) {
 		return false
 	}
 	if err := c.servers.TryScript(ctx); err != nil {
-		c.fail("Redis scripts", err, "Allow Lua scripts in Redis, or use another Redis server. "+
+		c.fail("Redis scripts", err, "Allow Lua scripts in the Redis user's ACL or in your hosting provider's "+
+			"settings, or use another Redis server. "+
 			"Without the scripts, every order request returns 503.")
 		return false
 	}

@@ -119,7 +119,8 @@ func (b tab) shows(texts ...string) {
 	}
 }
 
-// checkState waits until the element shows the texts, checks that the page fits the screen, and takes a screenshot.
+// checkState waits until the texts appear in the <doorbuster-sale> element. It then checks that the page fits the
+// screen's width, and takes a screenshot.
 func (b tab) checkState(screenshot string, texts ...string) {
 	b.t.Helper()
 	b.shows(texts...)
@@ -131,7 +132,7 @@ func (b tab) part(selector string) string {
 	return shadowRoot + `?.querySelector(` + rig.JSON(selector) + `)`
 }
 
-// The press method clicks the button, link or label that has the given text. It first waits until that element is
+// The method `press` clicks the button, link or label that has the given text. It first waits until that element is
 // visible and enabled.
 func (b tab) press(text string) {
 	b.t.Helper()

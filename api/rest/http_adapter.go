@@ -84,8 +84,8 @@ func recordCode(w http.ResponseWriter, problem *wire.Problem) {
 	}
 }
 
-// recordProblem is a huma transformer. When huma writes an error response, recordProblem calls recordCode and leaves
-// the response unchanged.
+// recordProblem is a hook that the API framework (huma) calls before it writes a response body. If the response is an
+// error, recordProblem saves the error code for the metrics. The response is not changed.
 func recordProblem(ctx huma.Context, _ string, response any) (any, error) {
 	if problem, ok := response.(*wire.Problem); ok {
 		_, w := humago.Unwrap(ctx)

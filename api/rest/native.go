@@ -25,8 +25,9 @@ type nativeRoute struct {
 	handler         NativeHandler
 }
 
-// Native adds an operation with a [NativeHandler]. op.Responses must describe the success responses. The operation
-// works only through [Router.Serve], not through [Router.ServeHTTP].
+// Native adds an API operation whose handler runs directly on fasthttp, without net/http. op.Responses must describe
+// the success responses. The handler needs a fasthttp request, so the operation works only through [Router.Serve], and
+// not through [Router.ServeHTTP].
 func (r *Router) Native(op huma.Operation, handler NativeHandler) {
 	before, rest, _ := strings.Cut(op.Path, "{")
 	wildcard, after, _ := strings.Cut(rest, "}")
@@ -45,7 +46,7 @@ func (r *Router) Native(op huma.Operation, handler NativeHandler) {
 	})
 }
 
-// The match method reports whether the request is for this route, and returns the value of the path's wildcard. The
+// The method `match` reports whether the request is for this route, and returns the value of the path's wildcard. The
 // result is false if the value is empty, starts with a dot, or contains "/" or "%". Such a request goes to
 // http.ServeMux, which decodes, redirects or refuses the path.
 func (n *nativeRoute) match(method, path []byte) (name []byte, ok bool) {
@@ -98,7 +99,8 @@ func runCatchingPanic(ctx *fasthttp.RequestCtx, handler NativeHandler, name stri
 	return handler(ctx, name)
 }
 
-// outcomeOf returns the outcome label of a response. It avoids an allocation for the most frequent statuses.
+// outcomeOf returns the label under which the metrics count a response. The label is the error code, or the HTTP status
+// if there is no error code. The most frequent statuses are string constants, to avoid an allocation.
 func outcomeOf(ctx *fasthttp.RequestCtx, code sale.Code) string {
 	status := ctx.Response.StatusCode()
 	switch {

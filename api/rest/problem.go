@@ -67,7 +67,7 @@ func Problem(status int, code sale.Code, detail string) *wire.Problem {
 	return &wire.Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
 }
 
-// problemOf converts any error to the problem document for the HTTP client. The document includes the HTTP status.
+// problemOf converts any error to the JSON body of an error response. The body includes the HTTP status.
 func (r *Router) problemOf(err error) *wire.Problem {
 	if problem, ok := errors.AsType[*wire.Problem](err); ok {
 		return problem
@@ -84,9 +84,9 @@ var errOutcomeUnknown = &sale.Error{
 	Detail: "MySQL or Redis is unavailable, so the request may or may not have taken effect; send it again",
 }
 
-// publicError returns the error that the HTTP client may see. A [sale.Error] is returned unchanged, and [batch.ErrFull]
-// becomes [sale.ErrBusy]. Any other error is treated as a failure of MySQL or Redis. That error is logged, and the
-// client gets only a general message.
+// publicError returns the error that the HTTP client is allowed to see. A [sale.Error] is returned unchanged, and
+// [batch.ErrFull] becomes [sale.ErrBusy]. Any other error is treated as a failure of MySQL or Redis. That error is
+// logged, and the client gets only a general message.
 func (r *Router) publicError(err error) *sale.Error {
 	if errors.Is(err, batch.ErrFull) {
 		return sale.ErrBusy
@@ -103,7 +103,7 @@ func (r *Router) publicError(err error) *sale.Error {
 	return errOutcomeUnknown
 }
 
-// Fail converts the error to a problem document, and writes that document as the response.
+// Fail sends the error to the client as an HTTP error response with a JSON body.
 func (r *Router) Fail(w http.ResponseWriter, err error) { WriteProblem(w, r.problemOf(err)) }
 
 // WriteProblem writes an error response to an http.ResponseWriter.
@@ -118,7 +118,7 @@ func WriteProblem(w http.ResponseWriter, problem *wire.Problem) {
 	})
 }
 
-// newError converts huma's own errors, such as validation errors, to a problem document.
+// newError converts an error from the API framework (huma), such as a validation error, to Doorbuster's error format.
 func newError(status int, message string, causes ...error) huma.StatusError {
 	if details := fieldErrors(causes); len(details) > 0 {
 		message = strings.Join(details, "; ")

@@ -3,7 +3,11 @@
 import { formatCode } from "./format.js";
 
 /** @typedef {Node | string} Child */
-/** @typedef {Record<string, (value: string) => unknown>} Actions Click handlers, keyed by the button's name. */
+
+/**
+ * Maps the name of each button to the function that runs when the user clicks that button.
+ * @typedef {Record<string, (value: string) => unknown>} Actions
+ */
 
 /**
  * @typedef {object} View
@@ -13,7 +17,10 @@ import { formatCode } from "./format.js";
  * @property {Actions} [actions]
  */
 
-/** @typedef {string | {heading: string, className: string}} Column A plain heading, or the result of numeric(). */
+/**
+ * Describes a table column. The value is either the column's heading, or an object with the heading and a CSS class.
+ * @typedef {string | {heading: string, className: string}} Column
+ */
 
 /**
  * @typedef {object} Stat
@@ -150,8 +157,8 @@ function routeToHash(route) {
 
 /**
  * Creates a button that runs the current view's action with the given `name`. One listener in main.js handles the
- * clicks on all such buttons. A click handler on the button itself could become outdated, because a refresh of the view
- * keeps an old button if the new button has the same HTML.
+ * clicks on all such buttons. The button has no click handler of its own, because a refresh of the view keeps the old
+ * button if its HTML is unchanged. That button would keep its old handler, which could use outdated data.
  * @param {string} name
  * @param {string} text
  * @param {string} value The argument that is passed to the action, such as a SKU.

@@ -24,7 +24,7 @@ export class ItemImport {
   #input = el("input", { type: "file", name: "file", accept: ".csv,.tsv,.txt,text/csv" });
   #columns = listField("column", [], {
     label: "Columns",
-    hint: "Only needed if a column is not recognised. Example: price=Flash price",
+    hint: "If a column is not recognised, enter the item field, “=” and the column heading. Example: price=Flash price",
     multiline: true,
   });
   #skip = checkboxField("skip_incomplete", false, { label: "Skip incomplete rows" });

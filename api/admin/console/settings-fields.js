@@ -34,9 +34,12 @@ export function settingsFields(settings) {
     timeField("draw_at", settings.draw_at, { optional, hint: "Leave empty to sell in order of arrival." }),
     timeField("early_starts_at", settings.early_starts_at, {
       optional,
-      hint: "Members can order from this time. Leave empty for no early access.",
+      hint: "Buyers with early access can order from this time. Leave empty for no early access.",
     }),
-    textField("early_scope", settings.early_scope, { optional, hint: "The scope that a member's token must have." }),
+    textField("early_scope", settings.early_scope, {
+      optional,
+      hint: "A buyer gets early access if the buyer's token has this scope.",
+    }),
     checkboxField("waiting_list", settings.waiting_list, {
       hint: "Units that become available go to the buyer who has waited longest.",
     }),

@@ -23,7 +23,8 @@ export function stockActions(current) {
     editItem: (sku) => askToEditItem(current(), sku),
     removeItem: (sku) =>
       askToRemove(current(), "items", sku, "You can only remove an item that has never been ordered."),
-    removePool: (name) => askToRemove(current(), "pools", name, "You can only remove a pool that no item uses."),
+    removePool: (name) =>
+      askToRemove(current(), "pools", name, "You can only remove a pool (a shared stock) if no item uses it."),
   };
 }
 

@@ -100,9 +100,9 @@ export class Purchase {
   }
 
   /**
-   * Places an order. The idempotency key is built from the ID of the buyer's previous order, and is not random. So a
-   * repeated purchase sends the same key, and creates no second order. A buyer may repeat a purchase by clicking twice,
-   * by ordering in a second tab, or by reloading the page and ordering again.
+   * Places an order. A buyer might submit the same order twice: with a double click, in a second tab, or after a page
+   * reload. So the idempotency key is not random, but is built from the ID of the last order that this page knows.
+   * Until the page learns of the new order, every attempt sends the same key, and only one order is created.
    * @param {NewOrder} newOrder
    */
   buy(newOrder) {
@@ -231,7 +231,9 @@ export class Purchase {
   async #pollWhileNeeded(id) {
     this.#polledIds.add(id);
     try {
-      await sleep(0, this.#signal); // One response may contain several orders. Wait until all of them are stored.
+      // The caller may be in a loop that adds several orders to `this.orders`. Sleeping for 0 ms lets that loop finish
+      // before the polling starts.
+      await sleep(0, this.#signal);
       for (let order = this.#orderToPoll; order?.id === id; order = this.#orderToPoll) {
         const interval = sleep(order.status === "queued" ? QUEUED_POLL_INTERVAL_MS : POLL_INTERVAL_MS, this.#signal);
         await Promise.all([this.#poll(order), interval]);

@@ -63,7 +63,7 @@ func Connect(ctx context.Context, s Stores, sqlite *sql.DB, log *slog.Logger) (*
 	return c, nil
 }
 
-// The prepare method must check Redis before it migrates MySQL. A migration makes all processes of the older release
+// The method `prepare` must check Redis before it migrates MySQL. A migration makes all processes of the older release
 // stop writing. If the Redis check failed after the migration, the new process would not start either. No process could
 // then take orders.
 func (c *Connection) prepare(ctx context.Context, mode store.RedisMode) error {
@@ -99,7 +99,8 @@ func (c *Connection) checkRedis(ctx context.Context, mode store.RedisMode) error
 	case err != nil:
 		return fmt.Errorf("DOORBUSTER_REDIS_URL: %w", err)
 	case slices.ContainsFunc(masters, store.RedisServer.MayEvict):
-		return errors.New("DOORBUSTER_REDIS_URL: Redis may evict keys with no TTL; set maxmemory-policy to noeviction")
+		return errors.New("DOORBUSTER_REDIS_URL: when its memory is full, this Redis could delete permanent keys; " +
+			"set maxmemory-policy to noeviction")
 	case !masters[0].Suits(mode):
 		return fmt.Errorf("DOORBUSTER_REDIS_MODE is %s, but the server is in %s mode", mode, masters[0].Mode())
 	}

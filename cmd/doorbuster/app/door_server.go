@@ -35,10 +35,10 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 		ErrorHandler:  s.handleError,
 		ExpectHandler: s.handleExpect,
 		ConnState: func(c net.Conn, state fasthttp.ConnState) {
-			// When there are too many connections, the connections that have been idle longest are closed first.
-			// A connection counts as idle until a whole request has arrived. StateActive means that a request has
-			// only started to arrive. In that state, the call below restarts the connection's idle time from zero.
-			// This gives the client time to send the rest of the request.
+			// When there are too many connections, the listener closes the connection that has waited longest for a
+			// complete request. The call below restarts that waiting time in two cases: after a response (StateIdle),
+			// and when the next request starts to arrive (StateActive). The second restart gives the client time to
+			// send the rest of the request.
 			if state == fasthttp.StateIdle || state == fasthttp.StateActive {
 				trackIdle(c, true)
 			}
@@ -132,7 +132,7 @@ func problemForReadError(err error) *wire.Problem {
 	_, headersTooLarge := errors.AsType[*fasthttp.ErrSmallBuffer](err)
 	// If a network error occurs while fasthttp reads the headers, fasthttp wraps the error. If the error occurs while
 	// fasthttp reads the body, the error is not wrapped.
-	_, inBody := err.(*net.OpError) //nolint:errorlint // only an unwrapped error must match
+	_, inBody := err.(*net.OpError) //nolint:errorlint // a wrapped error must not match
 	timedOut := errors.Is(err, os.ErrDeadlineExceeded)
 	switch {
 	case errors.Is(err, fasthttp.ErrBodyTooLarge):

@@ -79,8 +79,8 @@ func (c Client) Open(ctx context.Context, r Request) (*http.Response, error) {
 	var problem wire.Problem
 	err = json.UnmarshalRead(io.LimitReader(response.Body, 1<<16), &problem)
 	if err != nil || problem.Code == "" {
-		return nil, fmt.Errorf("the server at %s returned %s without a Doorbuster error code, so this counts as %w",
-			request.URL.Host, response.Status, ErrUnreachable)
+		return nil, fmt.Errorf("%w from Doorbuster: the server at %s returned %s without a Doorbuster error code",
+			ErrUnreachable, request.URL.Host, response.Status)
 	}
 	return nil, &problem
 }
@@ -102,8 +102,8 @@ func Call[Out any](ctx context.Context, c Client, r Request) (out Out, err error
 		return out, nil
 	}
 	if err := json.UnmarshalRead(response.Body, &out); err != nil {
-		return out, fmt.Errorf("the server at %s returned incomplete or unexpected JSON, so this counts as %w",
-			response.Request.URL.Host, ErrUnreachable)
+		return out, fmt.Errorf("%w could be read: the server at %s returned incomplete or unexpected JSON",
+			ErrUnreachable, response.Request.URL.Host)
 	}
 	return out, nil
 }
