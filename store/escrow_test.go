@@ -166,11 +166,12 @@ func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 	hook := &escrowHook{
 		before: func(n int) {
 			if n == 2 {
-				// The command under test is about to ask for its second escrow. It has released its first escrow, which
-				// became too small when the test added one unit to the stock.
+				// The command under test lowers the stock to 2. Its first escrow covered the units to remove. But the
+				// test then added a unit, so the command had to remove one more unit and released that escrow. The
+				// command is about to ask for a larger escrow.
 				//
-				// Remove that unit again, so that the released escrow would look large enough if the command wrongly
-				// reused it. Then create the maximum number of escrows, so that the gate answers "busy".
+				// Remove the added unit, so that the released escrow has the right size again. Then create the maximum
+				// number of escrows, so that the gate answers "busy". The command must not reuse the released escrow.
 				adjust("down", -1)
 				for i := range full {
 					stop := sale.Demand{Kind: sale.StopOrders}
@@ -181,8 +182,8 @@ func TestACommandIsNeverSentAgainWithAnEscrowThatWasReleased(t *testing.T) {
 		after: func(n int) {
 			switch n {
 			case 1:
-				// The command under test lowers the stock to 2, and has just put the surplus units into an escrow.
-				// Add one unit to the stock, so that this escrow becomes too small.
+				// The command under test lowers the stock to 2, and has just put the units to remove into an escrow.
+				// Add one unit to the stock. The command must then remove one more unit than its escrow contains.
 				adjust("up", 1)
 			case 2:
 				for i := range full {

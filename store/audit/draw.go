@@ -12,8 +12,8 @@ type publishedDraw struct {
 // checkList checks that the draw's published list contains exactly the buyers who had entered the draw. It also stores
 // the rank that each buyer's order should get in the draw.
 //
-// The audit reads the journal entry by entry. It must call checkList right after reading the journal entry that the
-// draw's field ListReadAfter identifies.
+// The field ListReadAfter says which journal entry was the newest when the draw made its list. The audit must call
+// checkList right after it has read that journal entry.
 func (r *replay) checkList() {
 	var entrants []sale.Entrant
 	for key, w := range r.waitlist.orders {
@@ -33,7 +33,7 @@ func (r *replay) checkList() {
 }
 
 // checkPlace checks the rank that an order got in the draw (o.Place). The rank must match the draw's published result.
-// It must also not be a smaller number than the rank that was assigned just before.
+// Ranks must also be assigned in ascending order, so o.Place must not be less than the previously assigned rank.
 func (r *replay) checkPlace(key uint64, o sale.Order) {
 	w := r.waitlist.orders[key]
 	oldPlace := w.Place % sale.NoPlace

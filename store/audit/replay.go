@@ -165,9 +165,9 @@ func (r *replay) checkLimits(o sale.Order, before sale.Lines) {
 	}
 }
 
-// checkStocks reports a problem if a change to an order oversells an item or a pool. A stock is checked only if the
-// order takes more units from that stock than before. Without an increase, a shortage is valid, because an operator may
-// have lowered the stock.
+// checkStocks reports a problem if a change to an order oversells an item or a pool. It checks only the stocks from
+// which the order takes more units than before. Other stocks may be short of units for a valid reason: an operator may
+// have lowered them.
 func (r *replay) checkStocks(o, before sale.Order) {
 	if !before.Status.Holds() {
 		before.Lines = nil

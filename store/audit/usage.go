@@ -15,7 +15,8 @@ type usage struct {
 	units map[uint64]int64
 }
 
-// newComparable returns an empty usage with the same hash seed as u, so that the two can be compared.
+// newComparable returns an empty table for counting the units that each buyer has ordered. The new table uses the same
+// hash seed as u, so that the two tables can be compared.
 func (u usage) newComparable() usage { return usage{seed: u.seed, units: map[uint64]int64{}} }
 
 func (u usage) key(buyer, sku string) uint64 {

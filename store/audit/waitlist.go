@@ -10,9 +10,9 @@ import (
 // waitlist is the sale's waiting list, as computed from the journal entries that the audit has read so far.
 type waitlist struct {
 	orders map[uint64]waitingOrder
-	// The field "heaps" groups the waiting orders by what they ask for. Orders with the same SKUs and quantities share
-	// one heap. The map key is the ID of that combination of SKUs and quantities. An outdated element is not removed
-	// until it reaches the top of its heap.
+	// The field "heaps" has one heap of waiting orders for each combination of SKUs and quantities. The map key is the
+	// ID of the combination. A heap element becomes outdated when its order leaves the waiting list, changes priority,
+	// or is marked as skipped. Such an element is removed only when it reaches the top of its heap.
 	heaps map[uint32]*priorityHeap
 }
 
@@ -69,8 +69,8 @@ func (l *waitlist) put(key uint64, lineSet uint32, o sale.Order) {
 	heap.Push(l.heaps[lineSet], heapItem{Priority: w.Priority, key: key})
 }
 
-// lineSetsAhead returns the IDs of the line sets of the waiting orders that are ahead of priority p. A line set is a
-// combination of SKUs and quantities. Each ID appears only once in the result.
+// lineSetsAhead looks at the waiting orders that have a higher priority than p. Each order asks for a combination of
+// SKUs and quantities. The function returns the IDs of these combinations, without duplicates.
 func (l *waitlist) lineSetsAhead(p sale.Priority) (numbers []uint32) {
 	for lineSet, q := range l.heaps {
 		for q.Len() > 0 && !l.isCurrent((*q)[0]) {
@@ -116,8 +116,8 @@ func (r *replay) hasPaused(lines sale.Lines) bool {
 	return false
 }
 
-// servableAhead looks at the waiting orders that are ahead of priority p. It returns the SKUs and quantities of each
-// such order that could be filled from the free stock.
+// servableAhead looks at the waiting orders that have a higher priority than p. It returns the SKUs and quantities of
+// each such order that could be filled from the free stock.
 func (r *replay) servableAhead(p sale.Priority, at time.Time) (servable []sale.Lines) {
 	if len(r.waitlist.orders) == 0 || !at.Before(r.settings.EndsAt) {
 		return nil
@@ -130,9 +130,9 @@ func (r *replay) servableAhead(p sale.Priority, at time.Time) (servable []sale.L
 	return servable
 }
 
-// checkNotOvertaken runs after order o has taken units without joining the waiting list. Before that, there may have
-// been enough free units for some waiting orders. The argument "servable" lists the SKUs and quantities that those
-// orders ask for. The function reports a problem if too few units are left for one of those orders.
+// checkNotOvertaken checks that order o did not take units that should have gone to a waiting order. The argument
+// "servable" lists the SKUs and quantities of the waiting orders that could be filled before o took its units. The
+// function reports a problem if one of these waiting orders cannot be filled any more.
 func (r *replay) checkNotOvertaken(o sale.Order, servable []sale.Lines) {
 	for _, lines := range servable {
 		if !r.Fit(lines) {

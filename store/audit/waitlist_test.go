@@ -14,7 +14,9 @@ func TestTheAuditFindsAWaitingOrderThatWasServedOutOfOrder(t *testing.T) {
 	shop.Open(0, rig.WaitingList)
 	shop.Join("ann", "1 shoe")
 	bob := shop.Join("bob", "1 shoe")
-	shop.Exec(`UPDATE waiting_orders SET shape = '' WHERE n = 1`) // this hides Ann's order from the workers
+	// Hide Ann's order from the workers. They find waiting orders by the column "shape", which is a hash of the order's
+	// SKUs and quantities.
+	shop.Exec(`UPDATE waiting_orders SET shape = '' WHERE n = 1`)
 	shop.Restock(1).Is("200")
 	shop.Await(bob.ID, sale.Confirmed)
 	rig.Contains(t, shop.Audit(), string(bob.ID)+" was served", "an order ahead of it that was waiting for 1 × shoe")

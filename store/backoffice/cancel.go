@@ -25,7 +25,7 @@ type Cancelled struct {
 	RefundDue          sale.Sum
 	Currency           string
 	Unmatched          []string       // the requested order IDs and buyers that matched no order
-	IDs                []sale.OrderID // the IDs of the first cancelled orders, up to ledger.MaxFound
+	IDs                []sale.OrderID // the IDs of the cancelled orders; only the first ledger.MaxFound IDs are kept
 }
 
 // CancelAll cancels the selected orders, including orders that are not recorded yet. It uses small transactions, so the
@@ -80,7 +80,7 @@ func (o *Office) cancelEach(
 	ctx context.Context, current sale.Catalogue, orders []sale.Order, c Cancellation,
 ) ([]sale.Result, error) {
 	var commands []sale.Command
-	cancelIndexes := make([]int, len(orders)) // the index in commands of each order's Cancel command
+	cancelIndexes := make([]int, len(orders)) // commands[cancelIndexes[i]] is the command that cancels orders[i]
 	for i, order := range orders {
 		c.Cancel.ID = order.ID
 		commands = append(commands, sale.RecordedFirst(order, c.Cancel)...)

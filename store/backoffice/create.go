@@ -23,7 +23,8 @@ func (o *Office) Create(ctx context.Context, create sale.Create) (repeat bool, e
 	case result.Err != nil:
 		return false, result.Err
 	case result.Repeat:
-		err = o.gates.SyncStep(ctx, slug) // the first request may have failed before it opened the gate
+		// An earlier request has already created this sale, but may have failed before it opened the gate.
+		err = o.gates.SyncStep(ctx, slug)
 	default:
 		err = o.openNewGate(ctx, slug, c.Entries[0])
 	}

@@ -20,8 +20,8 @@ func (o *Office) CountSuspendedSales(ctx context.Context) (int, error) {
 	return len(slices.DeleteFunc(sales, func(s ledger.ScheduledSale) bool { return !s.ExpiryIsSuspended() })), err
 }
 
-// ScanOrders calls visit with one page of the sale's recorded orders at a time, in the sequence in which they were
-// recorded. A slow visit function does not delay the sale.
+// ScanOrders reads the sale's recorded orders in pages, and passes each page to the callback "visit". The orders come
+// in the sequence in which they were recorded. A slow callback does not delay the sale.
 func (o *Office) ScanOrders(
 	ctx context.Context, slug string, withWaiting bool, visit func(page []sale.Order) error,
 ) error {
@@ -40,8 +40,8 @@ type Activity struct {
 	Refusals map[sale.Code]int64 // nil if Redis did not answer
 }
 
-// Activity returns a sale's number of orders for each second of a two-minute period. It also returns the counts of
-// refused orders.
+// Activity returns how many orders a sale received in each second of the last two minutes. If the sale has ended, the
+// two minutes end at the sale's last order. Activity also returns the counts of refused orders.
 func (o *Office) Activity(ctx context.Context, slug string) (Activity, error) {
 	rate, err := o.ledger.OrderRate(ctx, slug, 120)
 	if err != nil {

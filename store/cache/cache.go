@@ -39,12 +39,12 @@ const (
 // ErrLoadTimeout means that a value could not be loaded before the timeout.
 var ErrLoadTimeout = errors.New("timed out while a value was being loaded into the cache")
 
-// Cache contains what all kinds of cached values share within one process: the Redis client, the metrics and the limit
-// on background refreshes.
+// Cache contains the Redis client, the metrics and the limit on background refreshes. Within one process, these are
+// shared by every type of cached value.
 type Cache struct {
 	redis        redis.UniversalClient
 	installation string
-	results      *prometheus.CounterVec // counts reads, labelled by the kind of value and the result
+	results      *prometheus.CounterVec // the number of cache reads, labelled by type of value and by result
 	log          *slog.Logger
 	read, finish *redis.Script
 

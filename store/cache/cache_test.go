@@ -18,8 +18,8 @@ var errAbsent = errors.New("absent")
 
 type key struct{ first, second string }
 
-// fixture is one Doorbuster installation. To simulate separate processes, the fixture creates a new Cache for each
-// [cache.Family].
+// fixture is one Doorbuster installation with one Redis server. Each call of its method "family" simulates another
+// process, by creating a separate Cache that uses the same Redis keys.
 type fixture struct {
 	*rig.Stores
 	t     *testing.T

@@ -202,8 +202,10 @@ func (f *Family[K, V]) tryFetch(ctx context.Context, key K, owner string) (fetch
 	return fetched{stored: stored, result: "stale"}, nil
 }
 
-// refreshInBackground reloads a stale value in a new goroutine. If maxRefreshes refreshes are already running, no
-// goroutine is started. The key's lock then expires, and a later reader tries again.
+// refreshInBackground reloads a stale value in a new goroutine. The caller must have locked the key in Redis.
+//
+// If maxRefreshes refreshes are already running, the function does nothing. In that case, another reader tries again
+// after the lock has expired.
 func (f *Family[K, V]) refreshInBackground(ctx context.Context, key K, owner string) {
 	select {
 	case f.cache.refreshSlots <- struct{}{}:

@@ -133,8 +133,8 @@ func (v Values) forgetOrders(ctx context.Context, slug string, results []sale.Re
 		v.ClosedLists.Forget(ctx, lists...))
 }
 
-// changesCatalogue reports whether the journal entry changes the cached part of the sale page. Stock changes do not
-// count, because the page reads the stock from the gate.
+// changesCatalogue reports whether the journal entry affects the cached part of the sale page. The function ignores
+// changes to the stock, because the page reads the stock from the gate.
 func changesCatalogue(e sale.Entry) bool {
 	for i := range e.Changes {
 		switch e.Changes[i].Kind {

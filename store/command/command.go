@@ -1,6 +1,8 @@
-// Package command runs the commands that change a sale. It takes any escrows that the commands need, and commits the
-// commands to the ledger in batches. Each commit is then published, which means applied to the gate and the cache. The
-// package also moves accepted orders from receipts into the ledger.
+// Package command runs the commands that change a sale. It first takes any escrows that the commands need. Next, it
+// writes the changes to the ledger in batches. Finally, it applies the changes to the gate and the cache. This last
+// step is called publishing.
+//
+// The package also moves accepted orders from receipts into the ledger.
 package command
 
 import (

@@ -22,9 +22,9 @@ func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt)
 	var escrow sale.Escrow
 	for tries := 0; ; tries++ {
 		unchanged, err := try(escrow)
-		// Release the escrow only if the command has certainly changed nothing. In all other cases the escrow stays. If
-		// the command has committed, the gate ends the escrow when the change is applied. If the command has not
-		// committed, the escrow expires and a worker frees it.
+		// End the escrow here only if the command has certainly changed nothing. Otherwise the command may have used
+		// the units, so the gate must not sell them. The escrow will then end later: either the gate applies the
+		// command's change, or the escrow expires.
 		if unchanged {
 			r.releaseEscrow(ctx, slug, escrow)
 		}
@@ -33,9 +33,10 @@ func (r *Runner) WithEscrow(ctx context.Context, slug string, try escrowAttempt)
 			return err
 		}
 		if needed.Demand.Kind == sale.StopOrders && tries == 0 {
-			// This kind of escrow briefly blocks all new orders, so try to avoid it. The gate may have accepted orders
-			// that are not in the ledger yet. Record those orders first, and retry the command. If the ledger then
-			// refuses the command because of those orders, no escrow is needed.
+			// This kind of escrow briefly blocks all new orders, so try to avoid it. It is needed by commands that
+			// existing orders can forbid, such as removing an item. So first record the orders that the gate has
+			// accepted, and retry the command. If one of these orders forbids the command, the command fails before it
+			// asks for the escrow.
 			err = r.RecordQueued(ctx, slug, 0)
 		} else {
 			escrow, err = r.takeEscrow(ctx, slug, needed)
@@ -118,8 +119,9 @@ func pauseBeforeRetry(ctx context.Context) error {
 	}
 }
 
-// releaseEscrow ends an escrow. Call it only if the command that needed the escrow has changed nothing. If the release
-// fails, a worker frees the escrow later.
+// releaseEscrow ends an escrow, so that the gate can sell its units again. Call it only if the command that needed the
+// escrow has changed nothing. Otherwise the gate could sell units that the command has used. If releaseEscrow fails, a
+// worker ends the escrow after it has expired.
 func (r *Runner) releaseEscrow(ctx context.Context, slug string, escrow sale.Escrow) {
 	if escrow.ID == "" {
 		return

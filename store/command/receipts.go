@@ -14,11 +14,11 @@ import (
 
 // This file moves orders from receipts into the ledger. A sale with many receipts gets its own transaction, which waits
 // for the sale's row lock. Sales with few receipts share one transaction, because small transactions would spend most
-// of their time on overhead. A caller asks to record specific receipts. But once a transaction has locked a sale, the
-// transaction also records other receipts of that sale.
+// of their time on overhead. For the same reason, a transaction does not record only the receipts that the caller asked
+// for. It also records other receipts of the same sales.
 //
-// The work is done in rounds. A round checks which receipts still exist, runs at most one transaction that covers
-// several sales, and decides what to do next about each receipt.
+// RecordReceipts repeats two steps. The first step, called a round, checks which receipts still exist and may run one
+// shared transaction. The second step runs the transactions of the sales that need their own.
 
 const (
 	// A sale gets a transaction of its own if the estimated cost of recording its receipts is at least minSoloWeight.
@@ -28,18 +28,20 @@ const (
 	// estimated cost (see [ledger.Weight]), and maxSharedSales limits the number of sales.
 	maxSharedWeight = 2 * MaxPerTransaction
 	maxSharedSales  = 250
-	// A transaction that covers several sales skips any sale whose row is locked. Later transactions of this kind try
-	// the skipped sale again, until lockRetryTime has passed. The sale then gets its own transaction, which waits for
-	// the lock.
+	// A transaction that covers several sales skips any sale whose row is locked. lockRetryTime is how long such a sale
+	// is retried in later shared transactions. After that time, the sale gets its own transaction, which waits for the
+	// lock.
 	//
-	// Only a few sales may wait for locks at once. If too many sales are already waiting, the retries continue instead.
-	// After 2*lockRetryTime in total, RecordReceipts gives up on the sale and reports an error.
+	// Only a few transactions may wait for locks at once. While that limit is reached, the sale is still retried in
+	// shared transactions. If the row is still locked after 2*lockRetryTime, RecordReceipts reports an error.
 	lockRetryTime = 500 * time.Millisecond
 )
 
-// roundInterval returns the minimum time between the starts of two calls to runRound. A delay is needed only if the
-// receipts belong to several sales. Without the delay, workers would repeatedly try to lock rows that another worker
-// has already locked.
+// roundInterval returns the minimum time between the starts of two attempts to record receipts (calls to runRound).
+//
+// Receipts of several sales share a transaction that skips locked rows instead of waiting. Without a delay, a worker
+// would retry those rows in a busy loop. Receipts of a single sale need no delay, because their transaction waits for
+// the lock.
 func roundInterval(names []ledger.ReceiptName) time.Duration {
 	if slices.ContainsFunc(names, func(n ledger.ReceiptName) bool { return n.Sale != names[0].Sale }) {
 		return 40 * time.Millisecond
@@ -52,8 +54,8 @@ type receiptAction int
 
 const (
 	noAction    receiptAction = iota // the receipt is already deleted, or could not be recorded
-	checkAgain                       // check if the receipt still exists, because it may have just been recorded
-	awaitLock                        // the sale's row was locked, so a transaction for several sales skipped the sale
+	checkAgain                       // look for the receipt again; if it was just recorded, it has been deleted
+	awaitLock                        // try again, because another transaction has locked the sale's row
 	recordAlone                      // the sale needs a transaction of its own
 )
 
@@ -132,8 +134,9 @@ func notRecorded(slug string, cause error) error {
 	return fmt.Errorf("recording the orders of %s: %w", slug, cause)
 }
 
-// runRound checks which of the receipts still exist, and returns the next action for each receipt. If the receipts
-// belong to several sales, runRound first tries to record them all in one transaction.
+// runRound checks which of the receipts still exist. If the receipts belong to several sales, runRound then tries to
+// record them in one shared transaction. For each receipt, the result tells the caller what is left to do: nothing, try
+// again, or record the receipt's sale in a separate transaction.
 func (r *Runner) runRound(ctx context.Context, _ string, names []ledger.ReceiptName) ([]roundResult, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err
@@ -150,8 +153,8 @@ func (r *Runner) runRound(ctx context.Context, _ string, names []ledger.ReceiptN
 		switch blocked := r.failures.blockingError(name.Sale); {
 		case !exists:
 			// This receipt is already recorded, but the sale may have newer receipts. Add the sale to the map
-			// "actions", because recordTogether considers only the sales in that map. Without this, busy sales would
-			// use many small transactions. The value recordAlone is only a default, which recordTogether may replace.
+			// "actions", so that the shared transaction below can record those receipts too. Otherwise they would need
+			// extra, small transactions later. The value stored here is only a default.
 			actions[name.Sale] = recordAlone
 		case problem != "":
 			results[i].err = errors.New(problem)

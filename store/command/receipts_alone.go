@@ -9,9 +9,9 @@ import (
 	"doorbuster/store/ledger"
 )
 
-// recordEachAlone records the given receipts. Each sale gets its own transactions, and different sales are processed
-// concurrently. The function returns an error or nil for each receipt. It stops waiting for a sale whose transactions
-// fail or are blocked.
+// recordEachAlone records the given receipts, and returns an error or nil for each receipt. Each sale gets its own
+// transactions, and different sales are processed concurrently. If a sale's transactions fail or run for too long, the
+// function returns an error for that sale's receipts without waiting until they are recorded.
 func (r *Runner) recordEachAlone(ctx context.Context, names []ledger.ReceiptName) []error {
 	results := make([]chan error, len(names))
 	for i, name := range names {
@@ -59,8 +59,8 @@ func (r *Runner) recordThrough(ctx context.Context, name ledger.ReceiptName) (pu
 }
 
 // recordSale runs one transaction on behalf of several concurrent callers. The argument "ids" lists the receipts that
-// these callers are waiting for. The transaction records the sale's receipts from the oldest onwards, whether or not
-// they are in "ids". Its size is limited, so it may end before it reaches the receipts in "ids".
+// these callers are waiting for. The transaction records the sale's oldest receipts first, whether or not they are in
+// "ids". One transaction records only a limited number of orders, so the receipts in "ids" may stay unrecorded.
 func (r *Runner) recordSale(ctx context.Context, slug string, ids []string) ([]recordingResult, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err

@@ -9,16 +9,17 @@ import (
 	"doorbuster/internal/timing"
 )
 
-// errBlocked is returned when a sale's row stays locked, or when the sale's transaction runs for too long. It is used
-// because the database itself reports no error while a transaction is still waiting.
+// errBlocked means that this process has stopped waiting for a sale's orders to be recorded. Either another transaction
+// kept the sale's row locked for too long, or this process's own transaction ran for too long. In both cases, there is
+// no database error to return.
 var errBlocked = errors.New("a transaction for this sale is blocked; another session may have locked the sale's row")
 
 // If recording a sale's orders fails, that sale temporarily stops sharing transactions with other sales. The constant
 // "quarantine" is the length of that period.
 const quarantine = 10 * time.Second
 
-// saleFailures tracks the sales in which recording orders fails or is blocked. It knows only about the transactions of
-// this process.
+// saleFailures tracks the sales whose orders cannot be recorded, because a transaction has failed or is blocked. It
+// knows only about the transactions of this process.
 type saleFailures struct {
 	mu      sync.Mutex
 	running map[string]time.Time // the start time of each sale's running transaction, by slug
@@ -67,9 +68,9 @@ func (f *saleFailures) track(slug string) (end func(refusedRow bool, err error))
 	}
 }
 
-// mayAwaitLock reports whether a locked sale may start a transaction that waits for the sale's row lock. Only a few
-// sales may wait at once. A frozen process can keep hundreds of sales locked, and waiting for all those locks would
-// need every connection in the pool.
+// mayAwaitLock is called when another transaction has locked a sale's row. It reports whether this process may start a
+// transaction that waits for that lock. Only a few transactions may wait at once, because each uses a database
+// connection. Without this limit, a frozen process that has locked hundreds of sales would block all our connections.
 func (f *saleFailures) mayAwaitLock(slug string) bool {
 	const maxWaiters = 4
 	f.mu.Lock()
@@ -80,8 +81,9 @@ func (f *saleFailures) mayAwaitLock(slug string) bool {
 	return f.lockWaiters[slug]
 }
 
-// endQuarantine forgets the sale's last failure. If that failure is still too recent, endQuarantine keeps the failure
-// and schedules itself to run again.
+// After a failure, a sale may not share transactions with other sales for a period called the quarantine. If that
+// period is over, endQuarantine forgets the sale's last failure. Otherwise it schedules itself to run again at the end
+// of the period.
 func (f *saleFailures) endQuarantine(slug string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

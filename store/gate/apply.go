@@ -29,13 +29,13 @@ func (g *Gate) Apply(ctx context.Context, slug string, entries ...sale.Entry) (s
 // entriesInNextCall returns how many entries, counted from the first, can be sent in one call of apply.lua. One call
 // has the same size limits as one journal entry.
 //
-// An entry that removes an item or a pool starts a new call. The reason is that the script always applies pool changes
-// first, then item changes, then order changes. Suppose that one entry changes an order, and the next entry removes
+// An entry that removes an item or a pool starts a new call. The reason is that, within one call, the script updates
+// the pools first, then the items, then the orders. Suppose that one entry updates an order, and the next entry removes
 // that order's item. If both entries were sent in one call, the script would remove the item too early.
 //
 // A gap in the entry numbers also starts a new call, because the script looks for a gap only before the first entry of
-// a call. A gap can occur when a batch of commands is split into two transactions. Another process may commit between
-// the two transactions.
+// a call. A gap can occur when a batch of commands is split into two transactions. Another process may write journal
+// entries between the two transactions, and those entries get the missing numbers.
 func entriesInNextCall(entries []sale.Entry) int {
 	n := batch.Fit(entries, sale.MaxEntryOrders, func(e *sale.Entry) int { return len(e.Changes) })
 	n = batch.Fit(entries[:n], sale.MaxEntryBytes, func(e *sale.Entry) int { return sale.SizeOf(e.Changes) })
@@ -49,9 +49,9 @@ func entriesInNextCall(entries []sale.Entry) int {
 
 func (g *Gate) applyGroup(ctx context.Context, slug string, group []sale.Entry) (Status, error) {
 	if group[0].Seq == 1 {
-		// Add the sale to the Redis set that lists all gates. An error is possible, for example if the set's Redis node
-		// is unreachable. Ignoring the error is safe, because a worker later adds the missing sales, except for closed
-		// sales.
+		// Add the sale to the Redis set that lists all gates. Workers use this set only to clean up the gates of closed
+		// or deleted sales. Ignore any error, such as an unreachable Redis node, because a worker later adds every
+		// missing sale that is not closed.
 		registerCtx, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 		defer cancel()
 		_ = g.Register(registerCtx, slug)
@@ -64,7 +64,7 @@ type Update struct {
 	Sale    string
 	Entries []sale.Entry
 
-	At  Status // the gate's status after the call
+	At  Status // the gate's status after ApplyAll has tried to apply the entries
 	Err error
 }
 
@@ -105,7 +105,8 @@ func applyArguments(group []sale.Entry) arguments {
 	return args
 }
 
-// changeLists contains journal changes, sorted into the argument lists that apply.lua expects.
+// changeLists contains the argument lists that apply.lua expects. Each list describes one type of change from the
+// journal.
 type changeLists struct {
 	settings, pools, items, blocked, orders, escrows arguments
 	keepsMetadata                                    bool

@@ -12,16 +12,16 @@ import (
 	"doorbuster/sale"
 )
 
-// ErrNotOnDisk means that Redis has not confirmed that the reservations are in its append-only file.
+// ErrNotOnDisk means that Redis has not confirmed that it wrote the newly accepted orders to its append-only file.
 var ErrNotOnDisk = errors.New("the reservations are not in Redis's append-only file; " +
 	"in Redis, set appendonly to yes, and appendfsync to always or everysec")
 
-// AwaitOnDisk waits until Redis has written the reservations to its append-only file. All the orders must belong to
+// AwaitOnDisk waits until Redis has written the given orders to its append-only file. All the orders must belong to
 // sales with the same [Gate.BatchKey].
 //
 // The Redis command WAITAOF waits only for writes that were sent on the same connection. So AwaitOnDisk writes a marker
-// key, and waits for that write. When the marker is on disk, the earlier reservations are on disk too. AwaitOnDisk also
-// checks that the reservations still exist, because Redis may have lost them in a restart.
+// key, and waits for that write. When the marker is on disk, the earlier orders are on disk too. AwaitOnDisk also
+// checks that the orders still exist, because Redis may have lost them in a restart.
 func (g *Gate) AwaitOnDisk(ctx context.Context, orders []sale.Order) error {
 	marker := g.saleKey(orders[0].ID.Sale(), "sync")
 	node := g.redis

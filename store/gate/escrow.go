@@ -71,8 +71,9 @@ func demandText(d sale.Demand) []byte {
 	return text
 }
 
-// Release ends an escrow. An escrow is created for one command, such as a late payment. Call Release only if you are
-// sure that this command has changed nothing.
+// Release ends an escrow, so that the gate can sell its units again. Each escrow is taken for an operation, such as a
+// late payment. Call Release only if you are sure that the operation has changed nothing. Otherwise the gate could sell
+// units that the operation has used.
 func (g *Gate) Release(ctx context.Context, slug, id string) error {
 	return g.run(ctx, "release.lua", slug, arguments{0, id, 0}).Err()
 }

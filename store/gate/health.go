@@ -58,8 +58,8 @@ func (g *Gate) CheckQuickly(ctx context.Context, slugs []string) []Health {
 	return g.Check(ctx, slugs)
 }
 
-// SalesWithOldReservations returns the sales whose gate has a reservation of at least the given age. It skips a gate
-// that cannot be read.
+// SalesWithOldReservations looks for orders that a gate has accepted, but that are not recorded in the ledger yet. It
+// returns the sales that have such an order of at least the given age. It skips a gate that cannot be read.
 func (g *Gate) SalesWithOldReservations(ctx context.Context, slugs []string, age time.Duration) (overdue []string) {
 	latest := strconv.FormatInt(g.Now().Add(-age).UnixMilli(), 10)
 	replies := make([]*redis.IntCmd, len(slugs))

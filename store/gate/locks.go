@@ -12,9 +12,10 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// The locks in this file only prevent duplicate work. The data stays correct even if a process freezes and its lock
-// expires. This is because the Lua scripts check the gate's last applied journal entry, and the ledger checks the state
-// of a draw.
+// The locks in this file only prevent duplicate work. If a process freezes and its lock expires, two processes may do
+// the same work, but the data stays correct. A gate accepts a journal entry only if it directly follows the last
+// applied entry, so no entry is applied twice. The ledger checks a draw's stored state before each step of the draw, so
+// no step is done twice.
 
 // WithBuildLock calls the function "work", unless another process is building the gate.
 func (g *Gate) WithBuildLock(ctx context.Context, slug string, lease time.Duration, work func() error) error {
@@ -42,8 +43,9 @@ func (g *Gate) withLock(ctx context.Context, slug, key string, lease time.Durati
 	owner := rand.Text()
 	locked, err := g.redis.SetNX(ctx, key, owner, lease).Result()
 	if redis.IsOOMError(err) {
-		// Redis is out of memory and cannot store the lock. Do the work without the lock. Waiting for free memory would
-		// not help, because Redis can free memory only after the gate's rebuild has finished.
+		// Redis is out of memory and cannot store the lock. Do the work without the lock, because waiting for free
+		// memory could take forever. The work may be the rebuild of a gate, and Redis can free memory only after that
+		// rebuild has finished.
 		return work()
 	}
 	if err != nil {

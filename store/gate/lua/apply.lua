@@ -13,14 +13,15 @@
 --   3, 4. the number and the token of the last new entry
 --   5.    '1' if any order below has the metadata '=', which means that the metadata is unchanged
 --
--- Six lists of pairs follow. Each list starts with its length.
---   settings  a field of the Redis hash META, which stores the gate's general state, and the field's value
---   pools     a pool's name, and its terms (the values that the operator has set). Empty terms remove the pool.
---   items     a SKU, and the item's terms. Empty terms remove the item.
---   blocked   a buyer, and '1' to block or '0' to unblock the buyer
---   orders    an order's key, and the order encoded as text. The script adds the key of the buyer's previous order to
---             the start of that text. If the metadata in the text is '=', the order keeps its stored metadata.
---   escrows   the ID of an escrow to end, and ''
+-- The remaining arguments are six lists of pairs. Each list starts with its length. The pairs are:
+--   settings  (field, value) for the Redis hash META, which stores the gate's general state
+--   pools     (pool name, the pool's settings). A pool is a stock that several items share. '' removes the pool.
+--   items     (SKU, the item's settings). '' removes the item.
+--   blocked   (buyer, '1' to block or '0' to unblock)
+--   orders    (order ID without the sale's slug, the order encoded as text). If the metadata in the text is '=', the
+--             order keeps its stored metadata. The script stores the ID of the buyer's previous order with the text,
+--             so that each buyer's orders form a linked list.
+--   escrows   (ID of an escrow to end, '')
 --
 -- Returns the stage of the gate's life cycle (such as 'building' or 'ready'), and the number and token of the gate's
 -- last applied journal entry. These values are returned even if the new entries were not applied.
@@ -94,10 +95,11 @@ local function apply_blocks(buyers, blocks)
   end
 end
 
--- count_hold counts the orders that have the same status and the same SKUs and quantities. The argument `text` encodes
--- those SKUs and quantities. Many orders have an identical `text`, so each distinct value is parsed only once. `sign`
--- is 1 for an added order, and -1 for a removed order. At the end of the script, update_stock_counters applies the
--- counts to the stock.
+-- The script keeps a count of orders for each combination of status, SKUs and quantities. count_hold adds one order to
+-- its count if `sign` is 1, or subtracts one order if `sign` is -1. At the end of the script, update_stock_counters
+-- applies the counts to the stock.
+--
+-- `text` encodes the SKUs and quantities. Many orders have an identical `text`, so each distinct value is parsed once.
 local holds = {}
 local function count_hold(key, text, status, sign)
   local hold = holds[text or '']
@@ -158,8 +160,8 @@ local function write_waitlist()
   call_in_chunks('ZREM', WAITLIST, removed)
 end
 
--- Adds an order to the buyer's counters. Use this function for an order that the gate has not stored yet. Returns the
--- key of the buyer's previous order.
+-- Handles an order that the gate has not stored yet. Adds the order to the buyer's counts of units and ended orders.
+-- `key` is the order's ID. Returns the ID of the buyer's latest order before this one, or '' if there is none.
 local function add_unknown_order(key, status, buyer, hold)
   local text = read_usage(buyer)
   local usage = text and parse_usage(text, buyer)
@@ -169,7 +171,8 @@ local function add_unknown_order(key, status, buyer, hold)
 end
 
 -- Handles a change to a stored order. Subtracts the order's old hold from the stock counters, and updates the buyer's
--- counters. Returns the key of the buyer's previous order.
+-- counts of units and ended orders. Each buyer's orders form a linked list. Returns this order's link, which is the ID
+-- of an earlier order of the same buyer, or ''.
 local function replace_order(key, status, buyer, hold, old_record)
   local previous, old_status, _, old_text = parse_header(old_record)
   local old_hold = count_hold(key, old_text, old_status, -1)
@@ -178,7 +181,7 @@ local function replace_order(key, status, buyer, hold, old_record)
   elseif old_status == 'waiting' then
     set_on_waitlist(old_record, key, old_hold, false)
   end
-  -- Most changes do not affect the buyer's counters, so the buyer's record is only rewritten when necessary.
+  -- Most changes do not affect the buyer's counts of units and ended orders. Rewrite the counts only when necessary.
   if old_hold ~= hold or COUNTS_AGAINST_LIMITS[old_status] ~= COUNTS_AGAINST_LIMITS[status] then
     local usage = parse_usage(read_usage(buyer), buyer)
     count_for_buyer(usage, old_status, old_hold, -1)

@@ -11,15 +11,17 @@
 --
 -- Returns one of these words. Any details follow the word, separated by tabs.
 --   taken        Success. The units are in escrow.
---   taken_early  The units are in escrow, but orders that the gate accepted earlier may need the same units. The
---                caller must first record those orders in the ledger.
+--   taken_early  The escrow was created, but orders that the gate accepted earlier may have a right to its units.
+--                Before the caller uses the escrow, it must write those orders to the ledger, so that the ledger can
+--                take them into account.
 --   not_ready    The gate is not ready.
 --   behind       The gate has not applied the required journal entry.
 --   busy         Other escrows currently block this one. Also returned if a requested item or pool was just removed.
 --   sale_limit   The buyer would exceed the sale's limit.
 --   item_limit   The buyer would exceed an item's limit. The SKU follows.
 --   sold_out     Too few units are free for the order. The SKU and the item's availability follow.
---   in_use       The stock cannot be reduced, because too few units are free. The record of the item or pool follows.
+--   in_use       The stock cannot be reduced, because too few units are free. The stored counters and settings of
+--                the item or pool follow.
 
 local seq, id, lifetime, max_escrows, text = unpack(ARGV)
 if gate.phase ~= 'ready' then
@@ -62,7 +64,7 @@ local function limit_refusal(escrowed)
   end
 end
 
--- Returns the SKU of a requested item that belongs to the pool `stock`.
+-- The parameter `stock` is a pool, which several items share. Returns the SKU of a requested item in that pool.
 local function sku_using(stock)
   for _, wanted in ipairs(demand.stocks) do
     for _, pool in ipairs(wanted.is_item and wanted.stock.pools or {}) do
@@ -102,9 +104,9 @@ end
 local refusal = refusal_given(others)
 if not is_repeat then
   if refusal and demand.kind ~= 'set' then
-    -- Check the request again, ignoring all other escrows. If the request then passes, answer 'busy' so that the caller
-    -- retries. The retry may succeed, because the other escrows may end and free their units. One of those escrows may
-    -- even belong to a duplicate of this request.
+    -- Check the request again, ignoring all other escrows. If only the other escrows cause the refusal, answer 'busy'
+    -- so that the caller retries. Those escrows may end soon and free their units. Also, if the same request was sent
+    -- twice, the first copy's escrow must not cause a final refusal of the second copy.
     return refusal_given({}) or 'busy'
   elseif #others >= tonumber(max_escrows) then
     return 'busy'

@@ -23,8 +23,8 @@ end
 -- reached, the remaining buyers are not checked.
 local orders_left = 3000
 
--- Computes a buyer's counters by following the linked list of the buyer's orders, starting at `key`. Returns false if
--- an order in the list is missing or has a damaged header.
+-- Counts a buyer's units and ended orders. The buyer's orders form a linked list, and `key` is the ID of the order to
+-- start from. Returns false if an order in the list is missing, or if its first line of stored text cannot be parsed.
 local function recount(key)
   local usage = parse_usage(false)
   while key ~= '' and orders_left > 0 do

@@ -1,17 +1,18 @@
--- Reads one page of the orders that are not recorded yet, sorted by reservation time, oldest first.
+-- Reads one page of the orders that the gate has accepted, but that are not recorded in the ledger yet. The orders are
+-- sorted by the time at which they were accepted, oldest first.
 --
--- Several orders can have the same reservation time, which is measured in milliseconds. Such orders are always returned
--- on the same page. For example, if the page size is 100 and orders 100 to 103 have the same time, the page contains
--- 103 orders. The caller can therefore get the next page by asking for later times. The caller misses no order, even if
--- some orders are recorded between the two calls.
+-- Orders that were accepted in the same millisecond are always returned on the same page. For example, if the page size
+-- is 100 and the 100th to 103rd orders have the same time, the page contains 103 orders. The caller can therefore get
+-- the next page by asking for later times. The caller misses no order, even if some orders are recorded between the two
+-- calls.
 --
 -- Arguments:
---   1, 2. the earliest and the latest reservation time, in the syntax of ZRANGEBYSCORE
---   3.    the page size, N. If further orders share the time of order number N, the page includes them too.
+--   1, 2. the start and the end of the time range to search, in the syntax of ZRANGEBYSCORE
+--   3.    the page size
 --
--- Returns an empty list if there are no orders between those two times. Otherwise the list starts with the latest
--- reservation time that the page covers. The key and the record of each order follow. A missing record is returned as
--- ''.
+-- Returns an empty list if the range contains no orders. Otherwise the first element is the time at which this page
+-- ends. Then the list has two elements for each order: its ID without the sale's slug, and its stored text. If the text
+-- is missing, that element is ''.
 
 local from, to, size = unpack(ARGV)
 local last = call('ZRANGEBYSCORE', PENDING, from, to, 'WITHSCORES', 'LIMIT', size - 1, 1)[2] or to

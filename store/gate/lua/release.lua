@@ -1,8 +1,9 @@
--- Ends escrows that were not used. An escrow is taken for a command, such as a late payment, but the command may then
--- change nothing.
+-- Ends escrows that were not used. An escrow is taken for a command, such as a late payment. It stays unused if that
+-- command ends without changing anything.
 --
--- If the command did change something, the escrow must stay until apply.lua applies that change. So this script acts
--- only after the gate has applied every journal entry that the command may have written.
+-- If the command did change something, the escrow must stay until apply.lua applies that change. Otherwise the gate
+-- could sell units that the command has used. So this script acts only after the gate has applied every journal entry
+-- that the command may have written.
 --
 -- Shared files to include: escrows.lua
 --

@@ -8,36 +8,41 @@
 --   2. the maximum number of cancelled, expired and failed orders for one buyer
 --   3. the maximum number of orders on the waiting list
 --
--- Three arguments follow for each request: the order's key, the buyer, and a text with these five lines:
---   - the units to reserve, as pairs of SKU and quantity
---   - for each SKU, a tab and then the price that the buyer expects, if there is one
---   - three flags ('0' or '1'), then the scopes of the buyer's access token. Flag 1: the shop's backend sent the
---     request. Flag 2: the backend asked for early access. Flag 3: the token has an invalid number of draw chances.
---   - the order's metadata
---   - the order's remaining fields, called its body (see internal/codec/gate.go)
+-- Each request then adds three arguments: the order's ID without the sale's slug, the buyer, and a text.
+-- The text has five lines:
+--   1. the units to reserve, as pairs of SKU and quantity
+--   2. for each SKU, a tab and then the price that the buyer expects, if there is one
+--   3. three flags ('0' or '1'), then the permissions (scopes) in the buyer's access token. The flags mean:
+--        - the shop's backend sent the request
+--        - the backend asked for early access
+--        - the token has an invalid number of chances (this number is the buyer's weight in a draw)
+--   4. the order's metadata
+--   5. the order's remaining fields, called its body (see internal/codec/gate.go)
 --
--- Returns a list that starts with the gate's phase (such as 'building' or 'ready'). If the phase is 'ready', one of
--- these words follows for each request. Any details follow the word, separated by tabs.
---   reserved        The order was accepted. Its time, currency and unit prices follow.
---   replay          An order with this key already exists. The stored order follows.
+-- Returns a list that starts with the gate's phase (such as 'building' or 'ready'). If the phase is 'ready', the list
+-- also has one result for each request. A result is one of the words below. Some words come with details, which are
+-- shown in parentheses here and are separated by tabs in the result.
+--   reserved        The order was accepted (time, currency, unit prices).
+--   replay          An order with this ID already exists (the stored order).
 --   sale_not_found  The sale is hidden from this caller.
 --   sale_not_started, sale_ended, sale_paused
 --                   The sale does not accept orders at this time.
 --   blocked         The buyer is blocked.
 --   no_metadata     The sale does not let buyers send metadata.
 --   bad_chances     The buyer token's number of chances in the draw is invalid.
---   too_many_lines  The order has too many pairs of SKU and quantity. The maximum follows.
+--   too_many_lines  The order has too many pairs of SKU and quantity (the maximum).
 --   sale_limit      The buyer would exceed the sale's limit.
 --   spent           The buyer has too many cancelled, expired and failed orders.
 --   line_full       The waiting list is full.
---   busy            The sale has too many queued orders, or a command has briefly stopped all new orders.
+--   busy            The sale has too many queued orders, or the gate is refusing all new orders for a moment
+--                   while an operator changes the sale.
 --
--- These words refuse a request because of one item. The item's SKU follows the word.
+-- These words refuse a request because of one item. Their first detail is always the item's SKU.
 --   item_not_found  The sale has no such item.
 --   item_paused     The item is paused.
 --   item_limit      The buyer would exceed the item's limit.
---   price_changed   The price differs from the expected price. The current price follows the SKU.
---   sold_out        Too few units are free. The item's availability follows the SKU.
+--   price_changed   The price differs from the expected price (the current price).
+--   sold_out        Too few units are free (the item's availability).
 
 if gate.phase ~= 'ready' then
   return {gate.phase}
@@ -128,8 +133,9 @@ local function price_basket(basket)
   basket.reserved = 'reserved\t' .. stamp
 end
 
--- Lists how many units the basket needs from each item and pool, in the order of its lines. If several lines share a
--- pool, the pool is listed once for each line, with the running total of units.
+-- `basket` contains a request's SKUs and quantities, as a list of lines. Returns how many units each line needs from
+-- its item and from the item's pools. If several lines share a pool, the pool is listed once for each line, with the
+-- running total of units.
 local function list_needs(basket)
   local needs, in_pools = {}, {}
   for _, line in ipairs(basket.lines) do
@@ -147,8 +153,8 @@ for _, basket in pairs(baskets) do
   basket.needs = not basket.refusal and list_needs(basket)
 end
 
--- Checks the sale's times and settings, whether the buyer is blocked, and whether the basket can be ordered. Returns a
--- refusal if a check fails. Otherwise returns nil.
+-- Checks the sale's times and settings, whether the buyer is blocked, and whether the requested items can be ordered.
+-- Returns a refusal if a check fails. Otherwise returns nil.
 local function admission_refusal(request, is_blocked)
   if gate.hidden_from_public and not request.backend and not request.has_early_access then
     return 'sale_not_found'
@@ -168,7 +174,7 @@ local function admission_refusal(request, is_blocked)
   return request.basket.refusal
 end
 
--- Returns a refusal if the buyer would exceed a limit by ordering the basket. Otherwise returns nil.
+-- Returns a refusal if the buyer would exceed a limit by ordering the items in `basket`. Otherwise returns nil.
 local function limit_refusal(basket, usage)
   if gate.limit > 0 and usage.total_units + basket.quantity > gate.limit then
     return 'sale_limit'
@@ -185,7 +191,7 @@ local function limit_refusal(basket, usage)
   end
 end
 
--- Returns a refusal if an item or a pool has too few free units for the basket. Otherwise returns nil.
+-- Returns a refusal if an item or a pool has too few free units for the items in `basket`. Otherwise returns nil.
 local function stock_refusal(basket)
   local needs = basket.needs
   for i = 1, #needs do
@@ -278,9 +284,9 @@ local function decide(i)
   if refusal then
     return refusal
   elseif gate.waiting_list and must_join_waitlist(request.basket) then
-    -- A full waiting list normally refuses the order. There is one exception: the order may join if enough units are
-    -- free and the sale is not waiting for its draw. Such an order will soon get those units and leave the list. This
-    -- exception lets the list exceed max_waiting by up to 10%.
+    -- A new order must join the waiting list even if units are free, so that it cannot overtake a waiting order. If the
+    -- list is full, the order is normally refused. But if enough units are free and no draw is pending, the order will
+    -- soon get its units and leave the list. For such orders, the list may exceed max_waiting by up to 10%.
     local is_refused = gate.waiting >= max_waiting and
       (gate.now < gate.draw_at or stock_refusal(request.basket) or gate.waiting >= 1.1 * max_waiting)
     return is_refused and 'line_full' or reserve(key, buyer, request, usage, 'joining')

@@ -2,7 +2,7 @@
 --
 -- Arguments:
 --   1. the number of the last journal entry that the gate is expected to have applied
---   2. the token of that entry
+--   2. the random ID (`token`) of that entry
 --
 -- Returns 1 if the script deleted the gate, and 0 otherwise.
 

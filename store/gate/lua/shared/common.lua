@@ -5,14 +5,15 @@
 --
 -- META (hash) contains the state of the whole gate:
 --   format    the version of the gate's format
---   state     'building', 'settling' (a rebuilt gate is waiting for late receipts), 'ready' or 'closed'
+--   state     'building', 'settling', 'ready' or 'closed'. In the state 'settling', a rebuilt gate waits for
+--             receipts from before the rebuild that may still be on their way to MySQL.
 --   dirty     set if the gate must be rebuilt
 --   seq       the number of the last journal entry that was applied
 --   token     the random ID of that entry. Together, seq and token identify the entry.
 --   ready_at  the time at which the state 'settling' ends, in milliseconds
 --   settings  the sale's settings (see read_settings)
 --   lot_key   a random value that is hashed with a buyer's ID to compute the buyer's lot
---   placed    '1' once the draw has finished ranking its orders
+--   placed    '1' once the draw has given each of its orders a place (a rank)
 --   waiting   the number of orders on the waiting list, including those not yet recorded in the ledger
 --   joined    the time at which the last order joined the waiting list, in microseconds
 --   escrows   the current escrows (see escrows.lua)
@@ -25,7 +26,8 @@
 --   A pool is a stock that several items share.
 --
 -- ORDERS (hash) maps an order's short ID to the order's record. The short ID is the ID without the sale's slug. The
--- scripts call it the order's `key`. The record has four lines of text (see internal/codec/gate.go):
+-- scripts name this ID `key`, but it is a hash field, not a Redis key.
+-- The record has four lines of text (see internal/codec/gate.go):
 --   1. header: the short ID of the buyer's previous order, the status, the buyer, and pairs of SKU and quantity.
 --      The scripts call these pairs the order's `hold`.
 --   2. stamp: the values that the gate adds to the order, such as the time and the unit prices
@@ -85,7 +87,8 @@ local function read_settings(gate, text)
   return true
 end
 
--- Returns the gate's phase (see Phase in gate.go). Returns nil if META is damaged or has an earlier format version.
+-- Returns the stage of the gate's life cycle, such as 'building' or 'ready' (see Phase in gate.go). Returns nil if the
+-- gate's state in Redis (the hash META) is damaged or has an earlier format version.
 local function phase_of(gate, state, ready_at)
   local has_settings = gate.format == FORMAT and read_settings(gate, gate.settings)
   if state == 'closed' then
@@ -106,8 +109,8 @@ end
 -- The fields `seq` and `token` stay unchanged. They identify the last journal entry that the gate applied. If the
 -- worker cannot find that entry in the journal, the worker knows that MySQL was restored from a backup.
 --
--- The function also writes the current format version. A process of an earlier release stops when it reads a format
--- version that is too new.
+-- The function also writes the current format version, so that processes of an earlier release cannot change the gate.
+-- When a script finds a format version that is too new, it returns an error and writes nothing.
 local function mark_dirty()
   allow_writes_when_out_of_memory()
   call('HSET', META, 'format', FORMAT, 'dirty', 1)
@@ -192,8 +195,9 @@ local function check_record(matched, kind, name)
   end
 end
 
--- Returns the fields of an order's header: the key of the buyer's previous order, the status, the buyer and the hold.
--- The hold is returned unparsed. Many orders have the same hold, so a caller can parse each distinct hold once.
+-- Parses the first line of a stored order. Returns the ID of the buyer's previous order, the status, the buyer, and a
+-- text with the SKUs and quantities. That text is returned unparsed. It is identical for many orders, so a caller can
+-- parse each distinct text once.
 local function parse_header(record)
   return match(record, '^([^\t]*)\t([^\t]*)\t([^\t]*)\t([^\n]*)')
 end

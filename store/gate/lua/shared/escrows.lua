@@ -1,15 +1,15 @@
 -- This file reads and writes a gate's escrows. They are stored in the Redis hash META, in the field `escrows`. The
 -- field has one line of text for each escrow, oldest first.
 --
--- Each line starts with the escrow's expiry time and its ID. The rest of the line is the demand, which says what the
--- escrow needs:
+-- Each line starts with the escrow's expiry time and its ID. The rest of the line, called the demand, has these
+-- fields:
 --   - the escrow's purpose (see sale.EscrowKind), which is one of these words:
 --       'order'  a late payment or an order change needs units
 --       'cut'    an operator removes some units from a stock
 --       'set'    an operator sets a stock to a lower number
---       'stop'   the gate must refuse new orders for a short time
+--       'stop'   a special escrow with no units, which makes the gate refuse new orders for a short time
 --   - the buyer
---   - the number of extra units that count against the sale's limit for this buyer
+--   - the number of units that the escrow adds to the buyer's total, which is compared with the sale's limit per buyer
 --   - three fields for each item or pool (a stock that several items share): the word 'item' or 'pool', the SKU or
 --     pool name, and the number of units
 --
