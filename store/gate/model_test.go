@@ -28,9 +28,9 @@ type model struct {
 	blocked map[string]bool
 	journal []sale.Entry
 
-	// Normally the test fails if the ledger marks an accepted order as failed. If overbooked is true, the test allows
-	// this. The field becomes true when an item or a limit changes. It also becomes true when the ledger records an
-	// order that the gate does not contain.
+	// The field "overbooked" turns off the check that every accepted order keeps its units. It is set after two events
+	// that can leave an accepted order without enough stock, or over a limit. One event is a change to an item or a
+	// limit. The other is that the ledger records an order that the gate does not know.
 	overbooked    bool
 	lastJoined    int64
 	lastForgotten time.Time // the creation time of the last order that the gate accepted and then lost
@@ -252,8 +252,8 @@ func (m *model) serve() {
 	m.decide(sale.Serve{RecordedBefore: horizon, MaxOrders: 10})
 }
 
-// The rebuild method deletes the gate and builds it again from the journal. Each script call applies several journal
-// entries. Accepted orders that are not yet recorded in the ledger are lost.
+// The rebuild method deletes the gate and builds it again, by applying the whole journal in one call to Apply. Accepted
+// orders that are not yet recorded in the ledger are lost.
 func (m *model) rebuild() {
 	ctx := m.t.Context()
 	_, err := m.gate.Reset(ctx, m.slug(), m.set.Sale.Head)

@@ -43,7 +43,8 @@ func (g *Gate) readKeyedOrders(slug string, reply []string) []StoredOrder {
 	return found
 }
 
-// Orders looks up at most [MaxBatch] orders by ID. The Token of the returned Status is not set.
+// Orders looks up at most [MaxBatch] orders by ID. It also returns the gate's Status, but leaves Status.Token (the
+// random ID of the last applied journal entry) empty.
 func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Status, []StoredOrder, error) {
 	keys := make(arguments, len(ids))
 	for i, id := range ids {

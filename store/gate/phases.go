@@ -13,20 +13,24 @@ func (g *Gate) Status(ctx context.Context, slug string) (Status, error) {
 	return readStatus(g.run(ctx, "status.lua", slug, nil).Result())
 }
 
-// StartWarmUp changes a gate's phase from Building to WarmingUp, and reports whether the phase changed. In the phase
-// WarmingUp, the gate waits for late receipts. After the duration "wait", the phase becomes WarmedUp. The argument "at"
-// must identify the gate's last applied journal entry. Otherwise nothing changes.
+// StartWarmUp starts the warm-up of a rebuilt gate, and reports whether it did. The warm-up is a delay of length "wait"
+// before the gate may accept orders. The delay lets doors finish writing receipts for orders that the previous gate
+// accepted. The gate's phase is WarmingUp during the delay, and WarmedUp after it.
+//
+// StartWarmUp acts only if the phase is Building and the argument "at" identifies the last applied journal entry.
 func (g *Gate) StartWarmUp(ctx context.Context, slug string, at sale.Position, wait time.Duration) (bool, error) {
 	return g.run(ctx, "start_warm_up.lua", slug, arguments{at.Seq, at.Token, wait.Milliseconds()}).Bool()
 }
 
-// Open lets a gate accept orders, if its phase is WarmedUp.
+// Open lets a rebuilt gate accept orders. A rebuilt gate must first wait a short time, so that receipts of earlier
+// orders can reach MySQL. Open does nothing unless that wait is over (the phase WarmedUp).
 func (g *Gate) Open(ctx context.Context, slug string) error {
 	return g.run(ctx, "open.lua", slug, nil).Err()
 }
 
-// OpenNew lets the gate of a new sale accept orders immediately, without waiting for late receipts. It works only if
-// the gate has applied the sale's first journal entry and no later entry.
+// OpenNew lets the gate of a new sale accept orders immediately. A rebuilt gate must first wait for the receipts of
+// earlier orders, but a new sale has no earlier orders. OpenNew works only if the gate has applied the sale's first
+// journal entry and no later entry.
 func (g *Gate) OpenNew(ctx context.Context, slug string, first sale.Entry) error {
 	return g.run(ctx, "open.lua", slug, arguments{first.Token}).Err()
 }

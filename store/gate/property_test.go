@@ -80,9 +80,8 @@ func drawRequest(t *rapid.T, slug string) sale.Request {
 	}
 }
 
-// drawOrderCommands generates a random command for an order ("draw" is the rapid library's word for generating a
-// value). The order is either one that exists already, or a new order. A new order simulates this case: the gate
-// accepted the order, but lost it before it was recorded in the ledger.
+// drawOrderCommands generates a random command for an existing order or for a made-up order. The gate does not know a
+// made-up order. So such an order simulates one that Redis lost before the ledger recorded it.
 func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 	o := drawRequest(t, m.slug()).Reservation()
 	o.Currency = "EUR"
@@ -106,8 +105,8 @@ func drawOrderCommands(t *rapid.T, m *model) []sale.Command {
 	))
 }
 
-// drawOperatorCommand generates a random operator command, which usually leaves the sale open. All start and end times
-// are hours away from the current time, so the sale does not reach any of these times during the test.
+// drawOperatorCommand generates a random operator command. After most of these commands, the sale still accepts orders.
+// The generated start and end times are hours in the past or future, so the clock passes none of them during the test.
 func drawOperatorCommand(t *rapid.T) sale.Command {
 	inHours := func(hours time.Duration) *time.Time { return new(sale.Instant(time.Now().Add(hours * time.Hour))) }
 	seldom := func(label string) *bool { return new(pick(t, label, false, false, false, true)) }

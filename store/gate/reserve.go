@@ -18,7 +18,8 @@ const MaxBatch = 1000
 // ReserveReply is the gate's answer to one request.
 type ReserveReply struct {
 	sale.Result
-	// Phase is the gate's phase, or empty if the script failed. Result contains a decision only if Phase is Ready.
+	// Phase is the state that the gate was in, such as Building or Ready. It is empty if the Lua script failed. The
+	// field "Result" contains a decision only if Phase is Ready.
 	Phase Phase
 }
 

@@ -134,9 +134,9 @@ func (g *Gate) wrapError(script, slug string, reply *redis.Cmd) {
 	}
 }
 
-// classify checks whether the gate's data caused the error. If so, the result wraps both the error and either
-// [codec.ErrMalformed] or [codec.ErrLaterVersion]. Any other error comes from a bug or a server failure, which
-// rebuilding the gate would not fix. Such an error is returned unchanged.
+// classify marks errors that the gate's data caused, so that callers can detect them with errors.Is. Damaged data adds
+// [codec.ErrMalformed] to the error, and means that the gate needs a rebuild. Data from a newer release adds
+// [codec.ErrLaterVersion]. Any other error comes from a bug or a server failure, and is returned unchanged.
 func (g *Gate) classify(err error) error {
 	contains := func(text string) bool { return strings.Contains(err.Error(), text) }
 	switch {

@@ -55,8 +55,8 @@ func (s Stock) pools() sale.PoolNames {
 	return sale.PoolNames(rest)
 }
 
-// Supply returns an item's number of available units and its number of unsold units. If the item shares a pool of stock
-// with other items, the units in that pool limit both numbers.
+// Supply returns two counts for an item: the units that can be ordered now, and the units that no confirmed order
+// holds. If the item shares a pool of stock with other items, the units in that pool limit both counts.
 func (v View) Supply(sku string) sale.Supply {
 	item := v.Items[sku]
 	supply := item.Supply()
@@ -76,7 +76,8 @@ func (g *Gate) ViewWithItems(ctx context.Context, slug string) (View, error) {
 	return g.readView(ctx, slug, true)
 }
 
-// viewSummary is the second list in the reply of view.lua. Now and Waited are in milliseconds.
+// viewSummary is the second list in the reply of view.lua. The field "Now" is the time on Redis's clock. The field
+// "Waited" is how long the oldest unrecorded order has waited. Both fields are in milliseconds.
 type viewSummary struct {
 	Now      int64  `redis:"now"`
 	Orders   int64  `redis:"orders"`

@@ -37,7 +37,7 @@ func (s *Syncer) build(ctx context.Context, current sale.Sale, status gate.Statu
 	slug := current.Slug
 	status, err := s.commands.CatchUp(ctx, slug, status, current.Head.Seq)
 	if err != nil || status.Seq < current.Head.Seq {
-		return err // the next call applies the remaining journal entries
+		return err // the next call to build applies the remaining journal entries
 	}
 	complete, err := s.gate.StartWarmUp(ctx, slug, status.Position, timing.GateWarmUp)
 	if !complete {
@@ -51,8 +51,9 @@ func (s *Syncer) build(ctx context.Context, current sale.Sale, status gate.Statu
 // warmUp is the last step of rebuilding a gate. Redis may have lost accepted orders, and the new gate must not sell
 // their units again. The sale's receipts still contain those orders, so warmUp records the receipts.
 //
-// A receipt can take up to [timing.GateWarmUp] to reach MySQL, so the new gate must wait that long. warmUp opens the
-// gate only if the wait was already over when warmUp was called.
+// A receipt can take up to [timing.GateWarmUp] to reach MySQL. So a gate stays in the phase WarmingUp for that long
+// after it is built. If the argument "status" still shows that phase, more receipts may arrive, and warmUp does not
+// open the gate. A later call to warmUp opens it.
 func (s *Syncer) warmUp(ctx context.Context, slug string, status gate.Status) error {
 	if err := s.commands.RecordAllReceipts(ctx, slug); err != nil {
 		return err

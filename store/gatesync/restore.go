@@ -22,11 +22,11 @@ func (s *Syncer) ViewUnlessRestored(ctx context.Context, current sale.Sale) (gat
 	return view, nil
 }
 
-// showsRestore reports whether the gate has applied a change that is missing from the journal. In that case MySQL has
-// lost commits, usually because MySQL was restored from a backup.
+// showsRestore detects that MySQL has lost commits, which usually means a restore from a backup. It returns true if the
+// gate has applied a change that is missing from the journal.
 //
-// Call showsRestore only for a sale that is not closed in the ledger. If the gate of such a sale is closed, MySQL has
-// lost the commit that closed the sale.
+// It also returns true if the gate is closed, because it assumes that MySQL has lost the commit that closed the sale.
+// So do not call showsRestore for a sale that is closed in the ledger.
 func (s *Syncer) showsRestore(ctx context.Context, current sale.Sale, status gate.Status) (bool, error) {
 	if status.Phase == gate.Closed {
 		return true, nil
@@ -39,7 +39,8 @@ func (s *Syncer) showsRestore(ctx context.Context, current sale.Sale, status gat
 }
 
 // pauseIfRestored pauses the sale if the sale's gate shows that MySQL was restored from a backup. The result is true if
-// the sale was paused. Do not call pauseIfRestored for a sale that is closed in the ledger.
+// the sale was paused. Do not call pauseIfRestored for a sale that is closed in the ledger, because a closed gate
+// always counts as a restore.
 //
 // Call pauseIfRestored before rebuilding the gate, because the rebuild erases the evidence of the restore. If the
 // process rebuilt the gate first and then crashed, the sale would never be paused.
@@ -59,9 +60,10 @@ func (s *Syncer) pauseIfRestored(ctx context.Context, current sale.Sale, status 
 }
 
 // MayBeRestored reports whether a sale's gate has a change that is missing from the journal. If so, MySQL was probably
-// restored from a backup. A worker will pause such a sale, but MayBeRestored also works before the pause.
+// restored from a backup. A worker pauses such a sale, but not instantly. MayBeRestored lets a caller detect the
+// restore before that pause. The result is false if Redis does not answer.
 //
-// The result is false if Redis does not answer. Do not call MayBeRestored for a sale that is closed in the ledger.
+// Do not call MayBeRestored for a sale that is closed in the ledger, because a closed gate always counts as a restore.
 func (s *Syncer) MayBeRestored(ctx context.Context, current sale.Sale) (bool, error) {
 	gateCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()

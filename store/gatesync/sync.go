@@ -87,7 +87,7 @@ func (s *Syncer) SyncStep(ctx context.Context, slug string) error {
 	case err != nil:
 		return err
 	case restored || status.Phase == gate.Dirty:
-		return s.discard(ctx, slug, status) // the next call rebuilds the gate
+		return s.discard(ctx, slug, status) // later calls to SyncStep rebuild the gate
 	case status.Phase == gate.Ready:
 		if _, err = s.commands.CatchUp(ctx, slug, status, current.Head.Seq); err != nil {
 			return err

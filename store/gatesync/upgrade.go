@@ -8,12 +8,12 @@ import (
 	"doorbuster/store/gate"
 )
 
-// RemoveOldGates removes all gates that are stored in the old format (version 1). Before it removes a gate, it writes
-// the gate's unrecorded orders to the ledger. Every process calls RemoveOldGates at startup. If the call is
+// RemoveOldGates removes all gates that are stored in the oldest format (version 1). Before it removes a gate, it
+// writes the gate's unrecorded orders to the ledger. Every process calls RemoveOldGates at startup. If the call is
 // interrupted, the next process to start finishes the work.
 //
-// A gate in format version 2 is handled differently. The Lua scripts mark the gate for a rebuild. A worker then writes
-// the gate's unrecorded orders to the ledger and rebuilds the gate.
+// Format version 2 is also outdated, but RemoveOldGates does not handle it. The Lua scripts mark such a gate for a
+// rebuild. A worker then writes the gate's unrecorded orders to the ledger and rebuilds the gate in the current format.
 func (s *Syncer) RemoveOldGates(ctx context.Context) error {
 	slugs, err := s.ledger.OldGates(ctx)
 	if err != nil {

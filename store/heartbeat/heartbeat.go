@@ -23,8 +23,8 @@ type Writer struct {
 
 func New(p parts.Parts) *Writer { return &Writer{ledger: p.Ledger, gate: p.Gate} }
 
-// RunOnce checks every sale that has unpaid orders. It writes a heartbeat for each sale in which buyers can pay and can
-// see their orders.
+// RunOnce checks, for each sale with unpaid orders, whether buyers can pay and can see their orders. If they can, it
+// stores the time of the check as the sale's heartbeat. Unpaid orders expire only while their sale gets heartbeats.
 func (w *Writer) RunOnce(ctx context.Context) error {
 	beat, err := w.ledger.BeginHeartbeat(ctx)
 	if err != nil || len(beat.Sales) == 0 {

@@ -106,8 +106,9 @@ func (l *Reader) Entries(ctx context.Context, slug string, seq int64) ([]sale.En
 	return entriesAfter(ctx, l.db, slug, seq, maxEntriesPerRead)
 }
 
-// HasEntry reports whether the sale's journal contains an entry whose number is p.Seq and whose token is p.Token. If
-// the entry is missing, HasEntry waits until the sale's current transaction has ended, and then checks again.
+// HasEntry reports whether the sale's journal contains the entry with the number p.Seq and the random ID p.Token. A
+// missing entry may belong to a transaction that is still committing. So before it returns false, HasEntry waits for
+// the sale's current transaction to end, and checks again.
 func (l *Reader) HasEntry(ctx context.Context, slug string, p sale.Position) (bool, error) {
 	found, err := hasEntry(ctx, l.db, slug, p)
 	if found || err != nil {

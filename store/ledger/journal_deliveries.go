@@ -13,8 +13,8 @@ import (
 )
 
 // Undelivered returns the sales that may have events to send to the webhook. It skips a sale if a worker already has
-// the lease on sending the sale's events. It also skips a sale whose column "delivered" is true. Every change to a sale
-// sets that column to false.
+// the lease (a temporary exclusive right) to send the sale's events. It also skips a sale whose column "delivered" is
+// true. Every change to a sale sets that column to false.
 func (l *Reader) Undelivered(ctx context.Context) (slugs []string, err error) {
 	const query = `SELECT slug FROM sales s /*! FORCE INDEX (by_delivered) */ JOIN deliveries d ON d.sale_id = s.id
 		WHERE delivered = 0 AND rehearsal = 0 AND (busy_until IS NULL OR busy_until <= ?)`
@@ -43,8 +43,8 @@ type Delivery struct {
 	// sales table. That subquery might have to wait for the lock on the sale's row.
 	saleID int64
 	sender string
-	// clockSkew is how far the database's clock is ahead of the local clock. All workers use the database's clock to
-	// decide when a delivery lease ends.
+	// clockSkew is how far the database's clock is ahead of the local clock. A worker has the right to send a sale's
+	// events only for a limited time. All workers measure that time on the database's clock.
 	clockSkew time.Duration
 }
 
@@ -88,8 +88,8 @@ func (d *Delivery) Now() time.Time { return time.Now().UTC().Add(d.clockSkew) }
 
 // Finish saves the progress, and gives up this worker's exclusive right to send the sale's events.
 //
-// Finish also marks the sale as delivered if two conditions are true. All of the sale's events must have been sent. No
-// other transaction may have the sale's lock, because such a transaction is about to add new events.
+// If all of the sale's events have been sent, Finish also sets the sale's column "delivered" to true. It skips this
+// step if another transaction has the sale's lock, because that transaction may be adding new events.
 func (d *Delivery) Finish(ctx context.Context) error {
 	if err := d.Save(ctx, 0); err != nil || d.Sent.Remaining > 0 {
 		return err

@@ -13,8 +13,8 @@ var errCursorGone = &sale.Error{
 		"read the events again from the start",
 }
 
-// Events returns up to limit events after the cursor, and the cursor for the next call. An empty result means that
-// there are no newer events yet.
+// Events returns the events that follow the cursor "after", and the cursor for the next page. The argument "limit" is
+// the maximum number of events. An empty result means that there are no newer events yet.
 func (l *Reader) Events(
 	ctx context.Context, slug string, after sale.Cursor, limit int,
 ) ([]sale.Event, sale.Cursor, error) {
@@ -40,7 +40,7 @@ func (l *Reader) Events(
 		}
 		if len(entries) == 0 {
 			// Either there are no more journal entries, or the read failed. In both cases we return the events that we
-			// have. If the error persists, the next call reports it.
+			// have. If the error persists, the next request for events reports it.
 			break
 		}
 		if err := page.add(entries); err != nil {

@@ -21,9 +21,7 @@ import (
 
 // Reader is the read-only part of the ledger.
 //
-// There are separate connection pools for API reads, for commands, and for writing receipts. So API reads cannot use up
-// the connections that commands need. Also, writing a receipt never waits for a connection that a blocked command is
-// using.
+// API reads have their own connection pool, so they cannot use up the connections that commands need.
 type Reader struct {
 	db    *sqlx.DB // the connection pool for commands and background jobs
 	reads *sqlx.DB // the connection pool for the reads that API requests need
@@ -42,6 +40,9 @@ type Reader struct {
 
 // Ledger reads and writes the database. Only the store package and its subpackages get a Ledger. Other packages get a
 // [Reader].
+//
+// Receipts are written through their own connection pool. So a receipt can be written even while all connections for
+// commands are waiting for locks.
 type Ledger struct {
 	Reader
 

@@ -94,9 +94,9 @@ func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, 
 	return nil
 }
 
-// eraseEntry removes the buyer's personal data from journal entry number seq. Each order change in an entry points to
-// the earlier entry that last changed the same order. eraseEntry returns the numbers of those earlier entries, for the
-// buyer's orders.
+// eraseEntry removes the buyer's personal data from one journal entry, whose number is "seq". For each of the buyer's
+// orders in that entry, it returns the number of the previous entry that changed the order, if there is one. The caller
+// can then erase those entries too.
 func eraseEntry(ctx context.Context, tx *sqlx.Tx, s storedSale, seq int64, buyer string) (earlier []int64, err error) {
 	entries, err := entriesAfter(ctx, tx, s.Slug, seq-1, 1)
 	if err != nil || len(entries) == 0 {

@@ -39,7 +39,7 @@ func (l *Reader) Blocked(ctx context.Context, slug string) (buyers []string, err
 
 // OrderRate is a time series of the number of orders that were created in each second.
 type OrderRate struct {
-	From   time.Time // the start of the second that Orders[0] counts
+	From   time.Time // the start of the first one-second interval; Orders[0] is the count for that interval
 	Orders []int64
 }
 

@@ -65,11 +65,11 @@ func (l *Reader) keptMetadata(ctx context.Context, c sale.Change) (metadata sale
 	return metadata, err
 }
 
-// addKeptMetadata fills in the order's metadata for events whose journal entries omit the metadata. Each event gets the
-// metadata as it was at the time of the event.
+// addKeptMetadata fills in the order's metadata for events that lack it. (A journal entry stores metadata only if the
+// metadata is new or different.) Each event gets the metadata as it was at the time of the event.
 //
 // Metadata rarely changes, so the value in the order's current row is usually correct. If the metadata has changed
-// since the event, the old value is read from the journal.
+// since the event, the old value is read from the earlier journal entry that stored it.
 func (l *Reader) addKeptMetadata(ctx context.Context, s storedSale, events []sale.Event) error {
 	var ids []sale.OrderID
 	for i := range events {

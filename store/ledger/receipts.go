@@ -82,11 +82,12 @@ type ReceiptName struct {
 	ID   string `db:"id"`
 }
 
-// OverdueReceipts finds the receipts that are at least as old as the argument "age". For each sale, it returns only one
-// of these receipts: the receipt with the highest ID.
+// OverdueReceipts returns each sale's newest overdue receipt (the one with the highest ID). A receipt is overdue if it
+// is at least as old as the argument "age". One receipt per sale is enough, because [Ledger.RecordReceipts] also
+// records the sale's older receipts.
 //
-// If recording a receipt fails, the receipt is marked as stuck, and workers skip the receipt. An operator may fix the
-// cause later, so the receipt needs a retry. When the duration [timing.RetryStuckReceipt] has passed since the failure,
+// If recording a receipt fails, the receipt is marked as stuck, and workers skip it. Stuck receipts are retried, in
+// case an operator has fixed the cause. So when [timing.RetryStuckReceipt] has passed since the failure,
 // OverdueReceipts removes the mark and treats the receipt as overdue.
 func (l *Ledger) OverdueReceipts(ctx context.Context, age time.Duration) ([]ReceiptName, error) {
 	var rows []struct {

@@ -48,8 +48,10 @@ func (l *Reader) ReceiptSummaries(ctx context.Context, slugs []string) (inboxes 
 }
 
 // FindReceipts checks which of the given receipts still exist, and returns those receipts as map keys. The map value is
-// the error from a failed attempt to record the receipt, or "" if no attempt has failed. To keep the SQL query short,
-// put receipts with the same ID next to each other in the argument "names".
+// the error from a failed attempt to record the receipt, or "" if no attempt has failed.
+//
+// Receipts of different sales can have the same ID. Put such receipts next to each other in "names". They then share
+// one SQL condition, which keeps the query short.
 func (l *Reader) FindReceipts(ctx context.Context, names []ReceiptName) (problems map[ReceiptName]string, err error) {
 	keys := make([]rowKey[string], len(names))
 	for i, name := range names {
@@ -81,16 +83,18 @@ func (l *Reader) HasReceipts(ctx context.Context, slug string) (has bool, err er
 // Recording is the result of recording one sale's receipts.
 type Recording struct {
 	Commit
-	Next  string // the ID of the first receipt that is left for the next transaction, or "" if no receipt is left
-	Split bool   // true if the database refused a row, so that the orders were recorded in several transactions
+	Next string // the ID of the first receipt that is left for the next transaction, or "" if no receipt is left
+	// Split is true if the database refused a row, or may have. The orders are then retried in smaller and smaller
+	// transactions, to find the order that causes the error.
+	Split bool
 }
 
 // RecordReceipts waits for the sale's lock and records the sale's oldest receipts. The argument "maxWeight" limits the
 // estimated cost of the work (see [Weight]).
 //
-// The caller needs the receipt "through" and all older receipts to be recorded. If another process has already done
-// that, RecordReceipts records nothing, even if newer receipts exist. Workers record those newer receipts later, when
-// they process the background tasks for those receipts.
+// The argument "through" names the newest receipt that the caller wants recorded. If another process has already
+// recorded that receipt and all older ones, RecordReceipts records nothing. Any newer receipts have their own
+// background tasks, so workers record them later.
 func (l *Ledger) RecordReceipts(ctx context.Context, through ReceiptName, maxWeight int) (r Recording, err error) {
 	var decoded decodedReceipts
 	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {

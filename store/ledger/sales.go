@@ -172,8 +172,8 @@ func (l *Reader) lockSale(ctx context.Context, tx *sqlx.Tx, slug string) (stored
 		return storedSale{}, err
 	}
 	// s.readAt is the database's time from before the wait for the lock, but we need the time after the wait. After a
-	// short wait, we add the duration that the local clock has measured. After a long wait, we read the database's
-	// clock again. The local measurement may be wrong then, because this process may have been paused.
+	// short wait, we add the duration that the local clock has measured. A long wait may mean that this process was
+	// paused, which can make the local measurement wrong. So after a long wait, we read the database's clock again.
 	if waited := time.Since(start); waited < 100*time.Millisecond {
 		s.readAt = s.readAt.Add(waited)
 		return s, nil

@@ -18,13 +18,12 @@ const (
 	purged  = 2 // only the sale's row in the sales table is left
 )
 
-// Delete deletes a sale. A rehearsal (a temporary test sale) or a sale that never had an order is deleted immediately.
-//
-// If a sale is not closed, its gate could accept an order during the deletion. To prevent this, the caller must first
-// take an escrow that stops new orders, and pass that escrow to Delete.
-//
-// A sale that had orders can be deleted only if the sale is closed and the argument "confirmed" is true. Such a sale is
-// only marked as deleted, and [Ledger.Purge] removes the sale's data later.
+// Delete deletes a sale. There are three cases:
+//   - A rehearsal (a temporary test sale) is deleted immediately.
+//   - A sale that never had an order is also deleted immediately. If the sale is not closed, the caller must first make
+//     the gate refuse new orders. A special escrow of the kind [sale.StopOrders] does that. Pass it as "escrow".
+//   - A sale that had orders must be closed, and the argument "confirmed" must be true. The sale is only marked as
+//     deleted, and [Ledger.Purge] removes its data later.
 func (l *Ledger) Delete(ctx context.Context, slug string, confirmed bool, escrow sale.Escrow) error {
 	s, err := l.findSale(ctx, l.db, slug)
 	if errors.Is(err, sale.ErrSaleNotFound) && confirmed {

@@ -16,19 +16,20 @@ type DueSale struct {
 	Slug string
 }
 
-// leaseIsFree is an SQL condition. It is true if no worker has the lease on the sale's scheduled work. Pass the current
-// time on Redis's clock for both placeholders, because most scheduled work uses that clock.
+// leaseIsFree is an SQL condition. It is true if no worker has the lease (a temporary exclusive right) to do the sale's
+// scheduled work. The end of a lease is stored as a time on Redis's clock, so pass that clock's current time for both
+// placeholders.
 //
 // A lease also counts as free if it ends more than two minutes from now. No lease is that long, so the clock must have
 // been set back after the lease was taken.
 const leaseIsFree = `(until_ms <= ? OR until_ms > ? + 120000)`
 
-// DueSales returns up to 1,000 sales whose scheduled work is due. It skips a sale if a worker has the lease on that
-// work.
+// DueSales returns up to 1,000 sales whose scheduled work is due. It skips a sale if a worker has already claimed that
+// work with [Ledger.TakeLease].
 //
-// Orders must not expire during an outage. While a sale works normally, doors regularly write a timestamp called the
-// heartbeat. During an outage, the doors write no heartbeat. So expiring an order becomes due only when the sale has a
-// heartbeat at or after the order's expiry time.
+// Orders must not expire during an outage. While a sale works normally, doors regularly store the current time as the
+// sale's heartbeat. During an outage, the heartbeat stops. So DueSales treats an order as overdue only when the
+// heartbeat has reached the order's expiry time.
 func (l *Reader) DueSales(ctx context.Context) (due []DueSale, err error) {
 	const heartbeat = `CASE WHEN p.shared = 1 THEN all_sales.at_ms ELSE p.at_ms END`
 	query := `SELECT /*! STRAIGHT_JOIN */ s.id, s.slug
@@ -76,8 +77,8 @@ type ScheduledSale struct {
 	sale.Sale
 	Heartbeat sale.Heartbeat
 	Now       time.Time // when the sale was read, according to the database's clock
-	// Stale is true if the due times in the sale's row differ from the times computed from the sale's current state.
-	// This happens after an upgrade, for example.
+	// The sale's row stores when the next order may expire and when the next background job must run. Stale is true if
+	// these stored times differ from the times computed from the sale's current state, for example after an upgrade.
 	Stale bool
 
 	id int64
@@ -119,12 +120,12 @@ func (l *Reader) withHeartbeats(ctx context.Context, sales []storedSale) ([]Sche
 	return found, err
 }
 
-// OverdueOrders returns one page of the sale's unpaid orders whose pay_by is at or before deadline, sorted by pay_by.
-// The page has at most "limit" orders. The argument "after" is the last order of the previous page.
+// OverdueOrders returns one page of the sale's unpaid orders whose "pay_by" is at or before "deadline", sorted by
+// "pay_by". The page has at most "limit" orders. The argument "after" is the last order of the previous page.
 //
-// Paging needs the orders sorted by pay_by and then by the column n. The index "by_deadline" already returns the orders
-// in that sequence, so ORDER BY names only pay_by. If ORDER BY also named n, MySQL would sort all overdue orders again
-// for each page.
+// Several orders can have the same "pay_by", so paging uses the order's number (the column "n") as a tie-breaker. The
+// index "by_deadline" is already sorted by both columns, so ORDER BY names only "pay_by". If ORDER BY also named "n",
+// MySQL would sort all overdue orders again for each page.
 func (l *Reader) OverdueOrders(
 	ctx context.Context, s ScheduledSale, deadline time.Time, after RecordedOrder, limit int,
 ) ([]RecordedOrder, error) {

@@ -15,8 +15,9 @@ import (
 // the last time at which a sale was healthy, which means that buyers could pay and could see their orders. All healthy
 // sales share the heartbeat in this special row.
 //
-// When a door finds an unhealthy sale, the door first copies the shared heartbeat into that sale's own row. The door
-// then updates the shared heartbeat. The sale uses its own row until the sale is healthy again.
+// The shared heartbeat keeps advancing, but the heartbeat of an unhealthy sale must stop. So a door copies the shared
+// heartbeat into the unhealthy sale's own row, before it advances the shared heartbeat. The sale uses its own row until
+// the sale is healthy again.
 const sharedHeartbeatID = 0
 
 func selectHeartbeats(
@@ -45,31 +46,34 @@ func selectHeartbeats(
 	return heartbeats, nil
 }
 
-// HeartbeatRound is one periodic health check, in which a door checks the sales that have unpaid orders.
+// HeartbeatRound is one periodic check, in which a door tests whether buyers can pay and can see their orders. Each
+// sale that passes gets a new heartbeat (a timestamp). Heartbeats decide whether unpaid orders may expire, so only
+// sales with unpaid orders are checked.
 type HeartbeatRound struct {
 	Sales []MonitoredSale
 
-	// The field "now" is the database's time when this HeartbeatRound began. The field "last" was read at the same
-	// moment. It is the time of the previous successful health check, which is stored in one row for all healthy sales.
+	// The field "now" is the database's time when this round of checks began. The field "last" is the time that an
+	// earlier round stored as the latest moment at which the sales were working normally.
 	now, last time.Time
 	// The field "partial" is true if another door has just done a health check. In that case, the field "Sales" omits
 	// the sales that are already marked as healthy, because they need no new check yet.
 	partial bool
 }
 
-// MonitoredSale is a sale whose health the doors check, because it has unpaid orders.
+// MonitoredSale is a sale with unpaid orders. Those orders must not expire while buyers are unable to pay, so the doors
+// regularly check that the sale works.
 type MonitoredSale struct {
 	ID   int64
 	Slug string
 	Seq  int64
-	// Shared is true if the sale is marked as healthy in the database. All such sales share one row that stores the
-	// time of their last successful health check (see [sharedHeartbeatID]).
+	// Shared is true if the sale uses the timestamp row that many sales share (see [sharedHeartbeatID]). A sale uses
+	// that row until it fails a check. So Shared reflects earlier checks, and Healthy is the result of this check.
 	Shared  bool
 	Healthy bool `db:"-"` // the door sets this to true if buyers can pay and can see their orders
 }
 
-// BeginHeartbeat starts a health check, and returns the sales that the door must check. The door sets Healthy on each
-// sale, and then calls [Ledger.FinishHeartbeat].
+// BeginHeartbeat returns the sales that a door must check. For each sale, the door sets the field "Healthy" to true if
+// buyers can pay and can see their orders. The door then calls [Ledger.FinishHeartbeat] to store the results.
 func (l *Ledger) BeginHeartbeat(ctx context.Context) (round HeartbeatRound, err error) {
 	var last, now, version int64
 	query := `SELECT at_ms, ` + l.nowMillis + `, (` + selectVersion + `) FROM pulses WHERE sale_id = ?`
@@ -104,9 +108,9 @@ func (l *Ledger) UnlockedSales(ctx context.Context, ids []int64) (unlocked []int
 	return unlocked, nil
 }
 
-// FinishHeartbeat stores the result of a health check. The start time of the check becomes the heartbeat (the last time
-// known to be healthy) of the sales whose field "Healthy" is true. One database row stores this time for all healthy
-// sales.
+// FinishHeartbeat stores the results of a door's check of the sales. A sale's heartbeat is the last time at which the
+// sale was known to work. For the sales that passed the check ([MonitoredSale.Healthy]), the heartbeat advances to the
+// start time of the check. These sales share one database row for their heartbeat.
 //
 // Several doors may safely call FinishHeartbeat concurrently. The time in that row never moves backwards, unless the
 // database's clock was set back.
@@ -125,8 +129,9 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) erro
 			afterOutage = append(afterOutage, s.ID)
 		}
 	}
-	// After an outage, order expiry must be suspended for a while. Store the suspension before the new heartbeat.
-	// Otherwise a worker could see the new heartbeat without the suspension, and expire orders too early.
+	// Workers expire orders up to the sale's heartbeat (the last time at which the sale was known to work). After an
+	// outage, expiry must stay suspended for a while. So store the suspension before the new heartbeat. Otherwise a
+	// worker could see only the new heartbeat, and expire orders too early.
 	if err := l.suspendAfterOutages(ctx, append(afterOutage, recovered...), round.now); err != nil {
 		return err
 	}
@@ -141,9 +146,9 @@ func (l *Ledger) FinishHeartbeat(ctx context.Context, round HeartbeatRound) erro
 			return fmt.Errorf("writing the heartbeat: %w", err)
 		}
 	}
-	// Mark the recovered sales as healthy again ("shared = 1"), so that they use the timestamp that all healthy sales
-	// share. Do this only if the health check is still recent. This process may have been paused for a long time after
-	// the check, and then the result of the check is outdated.
+	// The sales in "recovered" were not working earlier, but have just passed the door's check. Setting "shared = 1"
+	// makes them use the timestamp row for working sales again. Skip this if the check is too old to trust, which
+	// happens if this process was paused after the check.
 	checkExpires := now + sale.MaxHeartbeatGap.Milliseconds()
 	return l.updateHeartbeats(ctx, `shared = 1 WHERE `+l.nowMillis+` < ?`, checkExpires, recovered)
 }
@@ -158,8 +163,8 @@ func (l *Ledger) updateHeartbeats(ctx context.Context, setAndWhere string, argum
 	return nil
 }
 
-// suspendAfterOutages suspends order expiry in each given sale that had an outage. An outage is a period longer than
-// [sale.MaxHeartbeatGap] in which the sale had unpaid orders and passed no health check.
+// suspendAfterOutages suspends order expiry in each given sale that had an outage. Doors regularly confirm that a sale
+// with unpaid orders works. An outage is a period longer than [sale.MaxHeartbeatGap] without such a confirmation.
 func (l *Ledger) suspendAfterOutages(ctx context.Context, ids []int64, now time.Time) error {
 	for chunk := range slices.Chunk(ids, maxRows) {
 		sales, err := l.listStored(ctx, l.db, `id IN `+placeholders(len(chunk)), withIDs(nil, chunk)...)
@@ -170,7 +175,8 @@ func (l *Ledger) suspendAfterOutages(ctx context.Context, ids []int64, now time.
 		if err != nil {
 			return err
 		}
-		// For each sale, compute the time until which no order may expire. Sales with the same time share one UPDATE.
+		// Compute when each sale's orders may start to expire again. Group the sales by that moment, so that each group
+		// needs only one UPDATE.
 		byEnd := map[time.Time][]storedSale{}
 		for _, s := range sales {
 			last := heartbeats[s.id]

@@ -62,7 +62,7 @@ func migrateMySQL(ctx context.Context, config *mysql.Config) error {
 		lock.WithTableHeartbeatInterval(time.Second),
 		lock.WithTableLockTimeout(time.Second, 30),
 		lock.WithTableUnlockTimeout(time.Second, 2),
-		// The locker's log is not needed, because goose returns the important errors to the caller.
+		// Discard the log messages about the lock. The migration library (goose) returns the important errors anyway.
 		lock.WithTableLogger(slog.New(slog.DiscardHandler)),
 	)
 	if err != nil {

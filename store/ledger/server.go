@@ -52,9 +52,9 @@ func (l *Reader) Ping(ctx context.Context) error {
 	return err
 }
 
-// IdleTimeoutTestDuration is how long [Reader.EndsIdleTransactions] leaves its test transaction idle. An idle
-// transaction can block other transactions, which fail after the lock wait timeout. The server must end the idle
-// transaction before that timeout. So this duration is one second shorter than the lock wait timeout.
+// IdleTimeoutTestDuration is how long [Reader.EndsIdleTransactions] leaves its test transaction idle. A query that
+// waits for a lock fails after [timing.LockWait]. The server must end an idle transaction sooner, to free its locks in
+// time. So the test allows one second less than LockWait.
 const IdleTimeoutTestDuration = timing.LockWait - time.Second
 
 // EndsIdleTransactions reports whether the server ends idle transactions. Without that behaviour, a frozen process

@@ -8,8 +8,8 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// Payment deadlines and webhook delivery leases use the database's clock, so that all processes agree on the time. No
-// decision depends on the local clock of a process.
+// All processes must agree on when a payment is overdue, and on when a worker's right to send webhooks ends. So both
+// times use the database's clock. No decision depends on the local clock of a process.
 
 // Now returns the database's time.
 func (l *Reader) Now(ctx context.Context) (time.Time, error) { return l.now(ctx, l.db) }

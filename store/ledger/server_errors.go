@@ -35,8 +35,9 @@ const (
 	wrongVariableType  = 1232
 )
 
-// errLogsStatements reports a server with statement-based binary logging. Such a server refuses every write of the
-// ledger, because the ledger's transactions use READ COMMITTED.
+// errLogsStatements means that the server's binary log stores statements instead of rows. MySQL cannot log a write in
+// that format at the isolation level READ COMMITTED. The ledger's transactions use that level, so their writes would
+// fail.
 var errLogsStatements = errors.New("the server's binlog_format is STATEMENT, so MySQL would refuse to write orders; " +
 	"set binlog_format to ROW")
 

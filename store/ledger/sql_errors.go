@@ -51,16 +51,17 @@ func isRowRefusal(err error) bool {
 // writeError wraps an error from writing a batch's rows. Such an error occurs before COMMIT, so nothing was committed.
 type writeError struct {
 	error
-	// A transaction may cover several sales. The field "results" is only for the first sale. It contains the result
-	// that each command would have had if the transaction had been committed.
+	// The field "results" contains the uncommitted result of each command. If the transaction covers several sales,
+	// only the first sale's results are kept. That is enough, because the field is read only after a single command
+	// fails.
 	results []sale.Result
 }
 
 func (e writeError) Unwrap() error { return e.error }
 
-// mayBeRowRefusal reports whether MySQL answered a write with an unknown error. An error is unknown if we recognise it
-// neither as a permanent refusal of a row nor as a temporary failure. A single row may cause an unknown error, for
-// example by making a shop's trigger fail.
+// mayBeRowRefusal reports whether a write failed with a MySQL error that we do not recognise. We recognise permanent
+// refusals of a row, and temporary failures. Any other error might also be caused by just one row. For example, a shop
+// can add its own SQL trigger to a table, and that trigger can fail for one row.
 func mayBeRowRefusal(err error) bool {
 	_, inWrite := errors.AsType[writeError](err)
 	_, fromServer := errors.AsType[*mysql.MySQLError](err)

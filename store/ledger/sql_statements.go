@@ -28,12 +28,12 @@ const maxRows = 1000
 // to the expression tree, and the tree's depth is limited to 1,000.
 const maxAlternatives = 500
 
-// maxBytes limits the total size of the binary columns in one statement. A statement with only one row may exceed the
-// limit. Even after escaping, maxBytes fits into MariaDB's default max_allowed_packet of 16 MB.
+// maxBytes limits the total size of the binary columns in one statement. Even after escaping, this much data fits into
+// MariaDB's default max_allowed_packet of 16 MB. A row cannot be split, so a larger row gets its own statement.
 const maxBytes = 4 << 20
 
-// splitRows splits rows into chunks that each fit into one statement. A chunk has at most limit rows, and stays within
-// [maxBytes].
+// splitRows splits rows into chunks that each fit into one statement. A chunk has at most "limit" rows, and stays
+// within [maxBytes].
 func splitRows[Row any](rows []Row, limit int) iter.Seq[[]Row] {
 	return batch.Split(rows, limit, maxBytes, func(row *Row) int {
 		if row, ok := any(row).(sizedRow); ok {
@@ -109,7 +109,8 @@ func insert[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row)
 }
 
 // The replace function inserts the rows, and overwrites any existing row with the same primary key. Use it only for
-// tables without secondary indexes. In other tables, InnoDB does not update the existing row in place.
+// tables without secondary indexes. In other tables, InnoDB may delete the old row and insert a new one, which is more
+// work than an update in place.
 func replace[Row any](ctx context.Context, tx *sqlx.Tx, table string, rows []Row) error {
 	return writeRows(ctx, tx, "REPLACE INTO "+table, rows)
 }
@@ -168,7 +169,8 @@ type updateSpec struct {
 // The update function writes the given columns of many rows with as few statements as possible. If the rows have
 // different values in a column, a CASE expression selects the value for each row.
 func update[Row any](ctx context.Context, tx *sqlx.Tx, spec updateSpec, rows []Row) error {
-	// The database searches the whole CASE expression for each row, so the cost is quadratic in the number of rows.
+	// Limit the number of rows per statement. The database searches the CASE expression once for each row, so a
+	// statement's cost is quadratic in its number of rows.
 	const maxCases = 250
 	for chunk := range splitRows(rows, maxCases) {
 		keys := valuesOf(chunk, spec.key)
@@ -224,8 +226,10 @@ type rowKey[First comparable] struct {
 }
 
 // keyConditions yields WHERE conditions with their arguments. Use each condition in a separate statement. Together, the
-// conditions match all rows with the given two-column keys. The arguments "first" and "second" are the names of the two
-// columns. To keep the conditions short, put keys with the same first value next to each other.
+// conditions match all rows with the given two-column keys. The arguments "first" and "second" name the two columns.
+//
+// Adjacent keys with the same value in the first column are merged into "a = ? AND b IN (...)". So put such keys next
+// to each other, to keep the conditions short.
 func keyConditions[First comparable](first, second string, pairs []rowKey[First]) iter.Seq2[string, arguments] {
 	return func(yield func(string, arguments) bool) {
 		for chunk := range slices.Chunk(pairs, maxAlternatives) {

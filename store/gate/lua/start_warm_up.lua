@@ -1,6 +1,9 @@
--- Ends the building of a gate and starts its warm-up, in which the gate waits for late receipts. The script acts only
--- if two conditions are true. The gate must still be in the phase 'building'. Arguments 1 and 2 must match the last
--- journal entry that the gate applied.
+-- Starts the warm-up of a rebuilt gate. The warm-up is a short wait before the gate accepts orders. Doors may still be
+-- writing receipts for orders that the previous gate accepted. The wait lets those receipts reach MySQL, so that their
+-- units are not sold twice.
+--
+-- The script acts only if the gate is in the phase 'building', and arguments 1 and 2 match the last journal entry that
+-- the gate applied.
 --
 -- Arguments:
 --   1. the number of the last journal entry that the gate is expected to have applied

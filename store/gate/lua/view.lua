@@ -1,9 +1,10 @@
 -- Reads a snapshot of a gate.
 --
+-- The Go function loadScripts reads the next line, and puts the named file before this script's code.
 -- Shared files to include: escrows.lua
 --
--- The only argument is '1' if the script should also read the items and pools. The result counts units that are in
--- escrow as queued units.
+-- The only argument is '1' if the script should also read the items and pools. Their records have no counter for units
+-- in escrow, so the script adds those units to the counter 'queued' in the result.
 --
 -- Returns four lists of name-value pairs:
 --   1. the gate's phase (such as 'building' or 'ready'), and the sequence number and random ID of the last journal

@@ -1,5 +1,5 @@
-// Package parts contains the dependencies that all services of the store share. It is internal, so that no package
-// outside the store can write to the ledger or to a gate without going through a service.
+// Package parts bundles the dependencies, such as the ledger and the gates, that the packages under store/ share. The
+// package is internal, so code outside store/ can write to the ledger or to a gate only through those packages.
 package parts
 
 import (

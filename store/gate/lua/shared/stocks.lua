@@ -114,8 +114,9 @@ local function add_to_pools(item, status, units)
   end
 end
 
--- Adds the units of `hold`, multiplied by `orders`, to the counters of the items and pools. `orders` is the number of
--- orders with that hold, and is negative for removed orders. `status` selects the counter to change.
+-- Adds the units of identical orders to the counters of the items and their pools (stocks that several items share).
+-- `hold` lists the SKUs and quantities of one such order. `orders` is a count: how many orders to add, or to subtract
+-- if it is negative. `status` names the counter to change, such as 'unpaid'.
 local function add_units(hold, status, orders)
   for i = 1, #hold.lines do
     local line = hold.lines[i]
@@ -128,8 +129,9 @@ local function add_units(hold, status, orders)
   end
 end
 
--- The sale, each item and each pool (a stock that several items share) count their waiting orders. This function adds
--- the number `orders` to the counters of the sale, of the items in `hold`, and of those items' pools.
+-- The sale, each item and each pool (a stock that several items share) have a counter of waiting orders. This function
+-- updates those counters for orders that ask for the items in `hold.lines`. The argument `orders` is a count: how many
+-- orders to add, or to subtract if it is negative.
 local function add_waiting(hold, orders)
   for _, line in ipairs(hold.lines) do
     local item = items[line.sku] or check_record(false, 'item', line.sku)

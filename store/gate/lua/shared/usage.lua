@@ -47,8 +47,8 @@ local function add_usage(usage, other)
   end
 end
 
--- `usage` counts a buyer's units and ended orders. This function adds an order to these counters if `sign` is 1, or
--- subtracts the order if `sign` is -1.
+-- Adds an order to one buyer's counters (`usage`) if `sign` is 1, or subtracts the order if `sign` is -1. A cancelled,
+-- expired or failed order changes only the counter `ended_orders`. Any other order changes the counters of units.
 local function count_for_buyer(usage, status, hold, sign)
   if COUNTS_AGAINST_LIMITS[status] then
     usage.total_units = usage.total_units + sign * hold.quantity
@@ -60,9 +60,9 @@ local function count_for_buyer(usage, status, hold, sign)
   end
 end
 
--- Adds a new order to `usage`, which counts a buyer's units and ended orders. Returns the new counters as text, to be
--- stored in Redis. `usage` is false for a buyer's first order. That is the most common case, so it has a fast path that
--- allocates no table.
+-- Adds a new order to one buyer's counters (`usage`). Returns the updated counters as text, to be stored in Redis.
+-- `usage` is false for a buyer's first order. That is the most common case, so it has a fast path that allocates no
+-- table.
 local function add_order(usage, key, status, hold)
   if not usage and COUNTS_AGAINST_LIMITS[status] then
     return hold.digits .. '\t0\t' .. key .. '\t' .. hold.text
