@@ -116,8 +116,8 @@ func (s *Servers) RedisMasters(ctx context.Context) ([]RedisServer, error) {
 func readRedisInfo(ctx context.Context, node redis.UniversalClient) (RedisServer, error) {
 	info := redis.NewInfoCmd(ctx, "info")
 	err := node.Process(ctx, info)
-	// The INFO command itself never returns redis.Nil. This error comes from a Sentinel that does not know the
-	// configured master name.
+	// Here, redis.Nil can only mean that Redis Sentinel does not know the configured master name. The INFO command
+	// itself never returns redis.Nil.
 	if errors.Is(err, redis.Nil) {
 		return nil, errUnknownMaster
 	}

@@ -24,8 +24,8 @@ import (
 	"doorbuster/store/schedule"
 )
 
-// Store gives access to the data of one Doorbuster installation in MySQL and Redis. Each service in it handles one kind
-// of work.
+// Store gives access to the data of one Doorbuster installation in MySQL and Redis. Each exported field handles one
+// kind of work, such as commands or queries.
 type Store struct {
 	Ledger       *ledger.Reader
 	Commands     *command.Runner
@@ -76,7 +76,8 @@ func (s *Store) ClaimDelivery(ctx context.Context, slug string, lease time.Durat
 	return s.ledger.ClaimDelivery(ctx, slug, lease)
 }
 
-// ReadClock reads the time from Redis, with a short timeout. A sale's start, end and draw all follow Redis's clock.
+// ReadClock measures the difference between Redis's clock and the local clock, and saves the difference for
+// [Store.Now]. It uses a short timeout. A sale's start, end and draw all follow Redis's clock.
 func (s *Store) ReadClock(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, timing.BestEffortCall/2)
 	defer cancel()

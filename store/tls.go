@@ -47,8 +47,10 @@ func dialerForName(name string, config *tls.Config) dialer {
 	return redis.NewDialer(&redis.Options{DialTimeout: dialTimeout, TLSConfig: named})
 }
 
-// tlsMisconfigured reports whether the error is a TLS failure that a retry will not fix. The server's certificate may
-// be untrusted, or the port may not use TLS. The server may also require a client certificate or another TLS version.
+// tlsMisconfigured reports whether the error is a TLS failure that a retry will not fix. Possible causes are:
+//   - The server's certificate is not trusted.
+//   - The port does not use TLS.
+//   - The server requires a client certificate or a different TLS version.
 func tlsMisconfigured(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)

@@ -20,8 +20,9 @@ func TestALongPollInAClosedSaleSeesAChangeThatTheCacheShowsLate(t *testing.T) {
 	f.syncStep()
 	polled := rig.Must(f.Queries.Poll(t.Context(), orders[0].ID))(t)
 
-	// This commit adds a payment to the order, but does not invalidate the cache. For a few seconds, the cache can then
-	// be inconsistent. The cached sale already shows the new journal entry, but the cached order has no payment yet.
+	// This commit adds a payment to the order, but does not invalidate the cache. The cached sale expires earlier than
+	// the cached order. So for a few seconds, the reloaded sale shows the new journal entry while the cached order
+	// still has no payment.
 	f.commitToLedger(sale.Pay{ID: polled.ID, Reference: "a"})
 	answer := make(chan query.PolledOrder, 1)
 	go func() {

@@ -20,7 +20,7 @@ const RecordOrders = "orders:record"
 
 const (
 	timeout = time.Minute
-	retries = 300 // the retries last about one day; then only worker.Recovery tries to record the orders
+	retries = 300 // enough for about one day; after the last retry, recording the orders is left to worker.Recovery
 )
 
 // Queue is the task queue of one Doorbuster installation.

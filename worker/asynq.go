@@ -49,9 +49,9 @@ func (h dequeueHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	}
 }
 
-// asynqLogger passes asynq's log output to slog. Our logger suppresses frequent repeats of the same message. To apply
-// this limit to all of asynq's output, every line gets the same message, "asynq". The original text goes into the
-// attribute "detail".
+// asynqLogger passes asynq's log output to slog. Our logger has a rate limit for lines with the same message. Every
+// line from asynq gets the message "asynq", so that one rate limit covers all these lines. The original text goes into
+// the attribute "detail".
 type asynqLogger struct{ log *slog.Logger }
 
 func (l asynqLogger) Debug(v ...any) { l.log.Debug("asynq", "detail", fmt.Sprint(v...)) }

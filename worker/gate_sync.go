@@ -15,8 +15,9 @@ import (
 // data.
 type GateSync struct{ Store *store.Store }
 
-// Sweeper returns the periodic job that keeps the gates up to date. Before the job discards a gate, it must record all
-// of that gate's queued orders. This can be slow, so the job has a long timeout.
+// Sweeper returns the periodic job that keeps the gates up to date. Sometimes the job must delete a gate and rebuild it
+// from the journal. Before the deletion, the job records the gate's queued orders. This can be slow, so the job has a
+// long timeout.
 func (g *GateSync) Sweeper() Sweeper {
 	return Sweeper{Name: "gate sync", Interval: time.Second, Timeout: 5 * time.Minute, Find: g.find}
 }

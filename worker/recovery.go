@@ -28,8 +28,8 @@ func (r *Recovery) Sweeper() Sweeper {
 }
 
 func (r *Recovery) find(ctx context.Context) ([]SaleWork, error) {
-	// Continue even if the queue is unreachable. Recording receipts needs only MySQL, and in a Redis cluster the gates
-	// on other nodes still work.
+	// Continue even if the task queue is unreachable. Recording receipts needs only MySQL. Also, in a Redis cluster the
+	// task queue is on a single node, so the gates on the other nodes may still work.
 	timeoutCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
 	paused, queueErr := r.Queue.Paused(timeoutCtx)
@@ -57,9 +57,9 @@ func (r *Recovery) find(ctx context.Context) ([]SaleWork, error) {
 	return work, errors.Join(err, queueErr)
 }
 
-// This method records the orders in the given receipts. It has a time limit ([timing.TimeSlice]), so that it does not
-// continue for long if an operator pauses the task queue. A later run of the periodic recovery job finds the remaining
-// receipts, unless the queue is paused.
+// The method "record" records the orders in the given receipts. When an operator pauses the task queue, recording must
+// stop soon. But the recovery job checks for a pause only at the start of each run. So this method stops after
+// [timing.TimeSlice], and leaves the remaining receipts to a later run.
 func (r *Recovery) record(ctx context.Context, receipts []ledger.ReceiptName) error {
 	sliceCtx, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 	defer cancel()

@@ -43,7 +43,7 @@ func newTransaction(tx *sqlx.Tx) *transaction {
 	return &transaction{tx: tx, byID: map[int64]*saleBatch{}, bySlug: map[string]*saleBatch{}}
 }
 
-// The add method adds one sale's commands to the transaction. The transaction must already have the sale's lock.
+// The method "add" adds one sale's commands to the transaction. The transaction must already have the sale's lock.
 func (t *transaction) add(s storedSale, commands []sale.Command) *saleBatch {
 	b := &saleBatch{
 		tx:       t.tx,
@@ -82,8 +82,8 @@ func (t *transaction) load(ctx context.Context) error {
 	return nil
 }
 
-// loadUsage reads all existing orders of the buyers in each batch. These orders are needed to check the purchase limits
-// per buyer. A sale is skipped if its commands check no limit.
+// loadUsage reads all existing orders of the buyers who appear in the transaction's commands. These orders are needed
+// to check the purchase limits per buyer. loadUsage skips a sale if none of that sale's commands needs such a check.
 func (t *transaction) loadUsage(ctx context.Context) error {
 	prefixes := map[string][]string{} // keyed by table name
 	for _, b := range t.batches {

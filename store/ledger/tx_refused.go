@@ -41,12 +41,12 @@ func (l *Ledger) bisect(ctx context.Context, slug string, commands []sale.Comman
 	}, nil
 }
 
-// failCommand handles a single command after the database has refused the command's row. If the command records a new
+// failCommand handles a command that tried to write a row that the database refused. If the command records a new
 // order, the order is recorded as failed, with the reason "rejected". Any other command gets [ErrRefused] as its
 // result.
 //
-// A [sale.Serve] command gives units to orders on the waiting list. If this command fails, its result contains both the
-// error and the last order that the command tried to update.
+// For a [sale.Serve] command, which gives units to waiting orders, the result contains an order in addition to
+// ErrRefused. It is the last order that the command tried to update.
 func (l *Ledger) failCommand(ctx context.Context, slug string, command sale.Command, refusal error) (Commit, error) {
 	if record, ok := command.(sale.Record); ok && !record.Rejected {
 		l.log.Warn("the database refused an order's row, so the order is rejected",

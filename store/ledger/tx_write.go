@@ -46,8 +46,8 @@ func (t *transaction) write(ctx context.Context) error {
 	return nil
 }
 
-// The write method stores one sale's changes. It does not write the most common kinds of rows. It appends those rows to
-// the argument "shared", and the caller writes them.
+// The method "write" stores one sale's changes. It writes some rows directly. It appends the most common rows (such as
+// new orders and journal entries) to the argument "shared", so that the caller can write them for all sales together.
 func (b *saleBatch) write(ctx context.Context, shared *sharedRows) error {
 	if len(b.set.Changes) == 0 {
 		return nil
@@ -86,12 +86,10 @@ func (b *saleBatch) splitIntoEntries(now time.Time) (entries []sale.Entry) {
 
 // entryLength returns how many changes from the start of the list go into the next journal entry.
 //
-// Some changes are about an order. Others are not, such as a stock reduction. The list may be split only directly after
-// a change that is about an order.
-//
-// For example, the creation of a sale and the creation of its items stay in one entry, because neither is about an
-// order. Or suppose that an order's cancellation also reduces the stock. The reduction comes first in the list, so it
-// stays in the same entry as the cancellation.
+// To keep related changes in one entry, the list may be split only directly after a change to an order. Two examples:
+//   - A new sale and its items stay in one entry, because none of these changes is a change to an order.
+//   - Cancelling an order can produce two changes: first a stock reduction, then the change to the order. The list
+//     cannot be split between these two changes.
 func entryLength(changes []sale.Change) int {
 	countOrder := func(c *sale.Change) int {
 		if c.Kind.HasOrder() {
@@ -99,9 +97,10 @@ func entryLength(changes []sale.Change) int {
 		}
 		return 0
 	}
-	// A journal entry has a limit on orders and a limit on bytes. First take as many changes as fit without reaching
-	// either limit. Then keep adding changes until one of the added changes is about an order, because the list may be
-	// split only there. The entry always has room for that one order, but it may exceed the limit on bytes.
+	// A journal entry has a limit on orders and a limit on bytes. First take as many changes as fit below both limits.
+	// To keep related changes together, the list may be split only directly after a change to an order. So also take
+	// everything up to and including the next such change. This may exceed the limit on bytes, but never the limit on
+	// orders.
 	n := batch.Fit(changes, sale.MaxEntryOrders-1, countOrder)
 	n = batch.Fit(changes[:n], sale.MaxEntryBytes-1, (*sale.Change).Size)
 	for ; n < len(changes); n++ {
@@ -119,9 +118,9 @@ type changedOrder struct {
 	location
 }
 
-// linkOrders gives each new order its sequence number. It also builds each order's history as a linked list: every
-// change points to the journal entry that contains the order's previous change. The result lists each order that
-// appears in "entries".
+// linkOrders goes through the order changes in the given journal entries, and returns the changed orders. It gives each
+// new order the next number within the sale (1, 2, 3 and so on). In each change, it also stores the number of the
+// journal entry with the same order's previous change. So an order's history forms a linked list.
 func (b *saleBatch) linkOrders(entries []sale.Entry) (changedOrders []changedOrder) {
 	lastNumber := b.sale.Totals.Orders()
 	indexes := make(map[sale.OrderID]int, len(b.set.Changes))

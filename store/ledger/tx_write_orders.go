@@ -18,8 +18,8 @@ type referenceRow struct {
 
 // writeOrders updates the rows of existing orders, and writes all changes to the waiting list.
 //
-// The caller must insert two kinds of rows, which writeOrders only appends to the argument "shared". These are the rows
-// for new payment references, and the new rows for orders that are not on the waiting list.
+// It does not insert the rows for new payment references, or the new rows for orders that are not on the waiting list.
+// It appends these rows to the argument "shared", and the caller must insert them.
 func (b *saleBatch) writeOrders(ctx context.Context, changedOrders []changedOrder, shared *sharedRows) error {
 	changed := map[string][]orderRow{} // keyed by table name
 	var waiting waitlistChanges
@@ -64,8 +64,7 @@ func (b *saleBatch) writeOrders(ctx context.Context, changedOrders []changedOrde
 }
 
 // appendChangedColumns appends the names of the columns that differ between two states of an order. It compares only
-// the columns that rarely change. The argument details is the encoded value of the column "details" for the order's new
-// state.
+// the columns that rarely change. The argument "details" is the new value of the column "details", already encoded.
 func appendChangedColumns(columns []string, before, after *sale.Order, details []byte) []string {
 	if !after.PayBy.Equal(before.PayBy) {
 		columns = append(columns, "pay_by")

@@ -75,11 +75,12 @@ func (b *saleBatch) loadGroupsByShape(ctx context.Context, shapes []sale.Shape) 
 			return err
 		}
 	}
-	// A group is the set of waiting orders that ask for the same SKUs and quantities. Before an order starts a new
-	// group, the sale's total number of groups is compared with sale.MaxGroups. (Some orders, such as small orders, are
-	// exempt.) Only some groups were loaded above, so the query below counts the remaining groups.
+	// A group is the set of waiting orders that ask for the same SKUs and quantities. When a sale has sale.MaxGroups
+	// groups, an order normally cannot start another group. Checking this limit needs the total number of groups. Only
+	// some groups were loaded above, so the query below counts the remaining groups.
 	//
-	// We skip the query if the batch adds no group, or if the waiting list is too short to reach sale.MaxGroups.
+	// We skip the query if all the requested groups already exist, or if the waiting list is too short to reach the
+	// limit.
 	if len(b.groups) == len(shapes) || b.sale.Totals.Waiting < sale.MaxGroups/2 {
 		return nil
 	}

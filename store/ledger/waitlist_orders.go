@@ -23,11 +23,11 @@ type waitingRow struct {
 type waitlistChanges struct {
 	added, changed []waitingRow
 	columns        []string  // the columns that must be updated in the changed rows
-	removed        arguments // the numbers (column n) of the orders that have left the waiting list
+	removed        arguments // the orders that left the waiting list, each identified by its value in column "n"
 }
 
-// The add method collects the change to one order's row. The order may be joining the waiting list, leaving the list,
-// or changing while on the list.
+// The method "add" remembers that one order's row must be inserted, updated or deleted in the table waiting_orders.
+// [saleBatch.writeWaiting] writes the remembered changes later.
 func (w *waitlistChanges) add(before RecordedOrder, o sale.Order, row orderRow) {
 	if o.Status != sale.Waiting {
 		w.removed = append(w.removed, row.N)
@@ -95,8 +95,9 @@ func (b *saleBatch) loadFront(
 	}
 }
 
-// WaitingOrderIDs returns one page of up to limit IDs of the sale's waiting orders. The page starts after the sequence
-// number given in the argument "after". The second result is the value of "after" for the next page.
+// WaitingOrderIDs returns one page of the IDs of the sale's waiting orders. A page contains at most "limit" IDs. The
+// argument "after" is the pagination cursor (an order's number within the sale). The second result is the cursor for
+// the next page.
 func (l *Reader) WaitingOrderIDs(
 	ctx context.Context, slug string, after int64, limit int,
 ) ([]sale.OrderID, int64, error) {

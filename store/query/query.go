@@ -36,8 +36,8 @@ func New(p parts.Parts) *Queries {
 	}
 	q.idFilters = newIDFilters(p.Ledger)
 	q.watches.bySale = map[string]*watch{}
-	// Reads of orders are sent to Redis in batches. Allow many batches to wait, because all of a door's long polls may
-	// read their orders at the same time.
+	// We read orders from Redis in batches. All of a door's long polls may read their orders at the same time, so the
+	// queue of unsent batches ("Waiting") must be long.
 	q.polls = batch.New(batch.Limits{Size: gate.MaxBatch, Waiting: 1000, Timeout: timing.GateCall}, q.pollBatch)
 	return q
 }

@@ -17,10 +17,10 @@ const (
 	minWatchInterval = 3 * time.Millisecond
 	maxWatchInterval = 100 * time.Millisecond
 
-	// For a closed sale, the cache stores the orders separately from the position of the latest journal entry. So a new
-	// journal entry can wake a long poll while the cache still returns the old order. The long poll would then miss the
-	// change. To prevent this, the long poll reads its order again every closedSaleWakeInterval, even if there is no
-	// new journal entry.
+	// For a closed sale, a long poll reads two cached values: the position of the latest journal entry, and the order.
+	// These values are refreshed at different times. If the position is refreshed first, the long poll wakes up, reads
+	// the old order, and misses the change. To prevent this, the long poll also reads its order again every
+	// closedSaleWakeInterval.
 	closedSaleWakeInterval = 2 * time.Second
 
 	// fewWaiters is a threshold for the number of orders that a sale's long polls are watching. At or below the
@@ -39,7 +39,7 @@ type watch struct {
 	waiters map[sale.OrderID]map[chan struct{}]struct{}
 }
 
-// The watches type contains one [watch] for each sale that currently has long polls.
+// The type "watches" contains one [watch] for each sale that currently has long polls.
 type watches struct {
 	mu      sync.Mutex
 	bySale  map[string]*watch
@@ -105,7 +105,7 @@ func (q *Queries) runWatch(ctx context.Context, slug string, w *watch) {
 	}
 }
 
-// The position method identifies the newest journal entry that the sale's gate has applied. For a closed sale, the
+// The method "position" identifies the newest journal entry that the sale's gate has applied. For a closed sale, the
 // method identifies the newest journal entry that the cache knows about.
 func (q *Queries) position(ctx context.Context, slug string) (gate.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.GateCall)

@@ -43,8 +43,8 @@ func (r Reservation) Decided() bool { return r.phase == gate.Ready }
 func (r *Reserver) BatchKey(slug string) string { return r.gate.BatchKey(slug) }
 
 // Reserve asks the gates to accept or refuse up to [sale.MaxEntryOrders] order requests, in one round trip. The sales
-// of all the requests must have the same [Reserver.BatchKey]. The argument maxQueued limits how many accepted orders of
-// one sale may wait to be recorded. At that limit, the gate refuses new orders with a "busy" error.
+// of all the requests must have the same [Reserver.BatchKey]. The argument "maxQueued" limits how many accepted orders
+// of one sale may wait to be recorded. At that limit, the gate refuses new orders with a "busy" error.
 func (r *Reserver) Reserve(ctx context.Context, requests []sale.Request, maxQueued int) ([]Reservation, error) {
 	if err := context.Cause(r.outdated); err != nil {
 		return nil, err
@@ -63,8 +63,9 @@ func (r *Reserver) Reserve(ctx context.Context, requests []sale.Request, maxQueu
 	return reservations, nil
 }
 
-// AnswerUndecided answers an order request when the sale's gate was not ready to decide. The request succeeds only if
-// the sale is closed and the request is a retry for an existing order.
+// AnswerUndecided answers an order request that the gate could neither accept nor refuse, because the gate was not
+// ready. A closed sale's gate is not ready either. If the sale is closed and the request is a retry for an existing
+// order, the result is that order. In all other cases, the result is an error.
 func (r *Reserver) AnswerUndecided(ctx context.Context, request sale.Request, undecided Reservation) sale.Result {
 	if undecided.Err != nil {
 		return undecided.Result

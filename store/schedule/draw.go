@@ -27,11 +27,11 @@ func (s *Scheduler) Draw(ctx context.Context, slug string) error {
 	})
 }
 
-// sealWhenDue seals the draw, which makes the list of participating orders final. If necessary, sealWhenDue first waits
-// until sealing is possible.
+// sealWhenDue seals the draw, which makes the list of participating orders final. It first waits until the draw's time
+// has passed and the orders accepted before that time are recorded.
 //
-// sealWhenDue returns without sealing if sealing is not needed any more. The same happens if the draw is not due soon,
-// for example because the draw was postponed.
+// It returns without sealing if the sale has no draw left to seal, or if the sale is marked as restored from a backup.
+// It also returns if the scheduler's draw job is not due yet, for example because the draw was postponed.
 func (s *Scheduler) sealWhenDue(ctx context.Context, slug string) error {
 	for {
 		current, err := s.ledger.Sale(ctx, slug)
@@ -80,7 +80,7 @@ func (s *Scheduler) mayBeSealed(ctx context.Context, current sale.Sale) (bool, e
 	return view.Phase == gate.Ready && !view.RecordedBefore().Before(current.DrawAt), err
 }
 
-// The seal method stores the draw's final list of lots, and writes the hash of that list to the journal.
+// The method "seal" stores the draw's final list of lots, and writes the hash of that list to the journal.
 func (s *Scheduler) seal(ctx context.Context, due sale.Sale) error {
 	slug := due.Slug
 	entrants := make([]sale.Entrant, 0, due.Totals.Waiting)
@@ -125,8 +125,9 @@ func (s *Scheduler) assignPlaces(ctx context.Context, slug string) error {
 		}
 	}
 	if err := pipeline.Wait(); err != nil {
-		// The draw stays unfinished. If an order's row is damaged, that order gets its place after the row is repaired.
-		// The other orders can get their units in the meantime.
+		// The place of at least one order could not be stored, for example because the order's row is damaged. The draw
+		// stays unfinished, so that a later run can try again. Orders whose places are stored can already get their
+		// units.
 		return err
 	}
 	if _, err := s.commands.Do(ctx, slug, sale.FinishDraw{}); err != nil {
@@ -140,8 +141,8 @@ type placeAssignment struct {
 	joined int64
 }
 
-// pendingPlaces returns an assignment for each draw entry that has no place yet, sorted from the best place to the
-// worst.
+// pendingPlaces finds the orders whose place (rank) in the draw is not stored yet. It returns each order's ID with the
+// place that the draw gave to the order. The best place comes first.
 func (s *Scheduler) pendingPlaces(ctx context.Context, current sale.Sale) ([]placeAssignment, error) {
 	list, places, err := s.ledger.ReadDrawResult(ctx, current)
 	if err != nil {

@@ -69,7 +69,7 @@ func (c *crowd) shopForABasket(r *rand.Rand) {
 	}
 }
 
-// The change method tries to replace an order's lines, and reports whether the lines were replaced.
+// The method "change" tries to replace an order's lines, and reports whether the lines were replaced.
 func (c *crowd) change(id sale.OrderID, lines []wire.NewLine) (wire.Order, bool) {
 	poll, _ := c.retry(func(door *rig.Shop) rig.Reply {
 		return door.Backend.Get("/v1/orders/"+string(id), "Prefer: wait=2")

@@ -57,8 +57,8 @@ func newStack(t *testing.T) *stack {
 	for range 3 {
 		s.workers = append(s.workers, s.stores.Run("worker", env...))
 	}
-	// Pausing and resuming the task queue makes the test read the queue's name from MySQL and cache the name. Do this
-	// now, because MySQL may be unreachable later.
+	// The first call to PauseQueue reads the task queue's name from MySQL, and caches the name. The test calls
+	// PauseQueue again later, when MySQL may be unreachable. So pause and resume the queue once now, to fill the cache.
 	s.doors[0].PauseQueue()()
 	return s
 }

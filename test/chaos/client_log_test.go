@@ -61,8 +61,8 @@ func (l *clientLog) noteSale(definition wire.NewSale, draw *wire.DrawState) {
 	}
 }
 
-// A restock value is one change in the history of a stock. The field "units" is the sum of this change and all earlier
-// changes. The field "from" is the time of this change.
+// The type "restock" stores the running total of a stock's changes. The field "units" is the total, and the field
+// "from" is the time at which the total got this value.
 type restock struct {
 	from  time.Time
 	units int64

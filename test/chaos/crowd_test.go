@@ -169,8 +169,8 @@ func (c *crowd) open(slug string, lasts time.Duration, changes ...func(*wire.New
 	c.clients.noteSale(definition, rig.Decode[wire.Sale](reply).Draw)
 }
 
-// openShort creates a sale that lasts ten seconds. Depending on n, a third of the sales have no payment window. Another
-// third have an early-access period, in which only some buyers may order.
+// openShort creates a sale that lasts ten seconds. If n%3 is 1, the sale has no payment window. If n%3 is 2, the sale
+// has an early-access period, in which only some buyers may order.
 func (c *crowd) openShort(n int) {
 	c.open(fmt.Sprint(shortPrefix, n), 10*time.Second, func(s *wire.NewSale) {
 		switch n % 3 {
@@ -183,9 +183,9 @@ func (c *crowd) openShort(n int) {
 	})
 }
 
-// The method "shop" places one order, and then takes a random action such as paying or cancelling. It usually does not
-// send an accepted order again. If Doorbuster had lost the order, sending it again would recreate the order and hide
-// the loss from the test.
+// The method "shop" places one order, and then takes a random action such as paying or cancelling. Only one of the
+// random actions repeats the order request. Repeats must be rare, because a repeat would recreate an order that
+// Doorbuster had lost. The test would then miss the loss.
 func (c *crowd) shop(r *rand.Rand) {
 	n := c.requests.Add(1)
 	slug := rig.Slug
@@ -234,7 +234,7 @@ func (c *crowd) shop(r *rand.Rand) {
 	}
 }
 
-// The order method sends an order request, and retries until the order is accepted or refused.
+// The method "order" sends an order request, and retries until the order is accepted or refused.
 func (c *crowd) order(slug, key string, order wire.NewOrder) (o wire.Order, accepted bool) {
 	request := rig.Must(order.Request())(c.t)
 	request.ID = sale.NewOrderID(slug, *order.Buyer, key)

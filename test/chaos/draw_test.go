@@ -43,7 +43,8 @@ func (s *stack) placesOf(slug string) map[string]int64 {
 	return places
 }
 
-// checkDraws checks that each order has the same place (rank) as its lot has in the draw. It returns a summary.
+// checkDraws checks each order's place (rank) in the draw. The draw gives a place to each buyer's lot, and the buyer's
+// orders must show that place. checkDraws returns a summary.
 func (s *stack) checkDraws(histories map[sale.OrderID][]wire.Order) string {
 	draws := map[string]map[string]int64{}
 	for slug := range s.clients.commitments {

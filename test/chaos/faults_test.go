@@ -36,8 +36,8 @@ func (s *stack) doorFaults() map[string]fault {
 	}
 }
 
-// pauseQueue pauses the task queue for 3 s, so that new orders stay queued. Meanwhile, buyers pay for expired orders
-// and change orders, and the operator lowers stocks.
+// pauseQueue pauses the task queue for 3 s, so that new orders stay queued. Other goroutines of the test keep running
+// during the pause. They pay for expired orders, modify orders and reduce stocks.
 func (s *stack) pauseQueue(*rand.Rand, func()) {
 	resume := s.doors[0].PauseQueue()
 	time.Sleep(3 * time.Second)

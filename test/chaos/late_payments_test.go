@@ -36,11 +36,12 @@ func (c *crowd) payLate(r *rand.Rand) {
 	c.followUp(func(door *rig.Shop) rig.Reply { return door.Act(o.ID, "cancel", `{"even_if_confirmed": true}`) })
 }
 
-// raceTheBacklog makes late payments (payments for expired orders) compete with queued orders for the same units. A
-// late payment that gets no units must be refunded, and has the status "refund_due". raceTheBacklog pauses the task
-// queue repeatedly, until the number of "refund_due" payments has grown by ten.
+// raceTheBacklog makes late payments (payments for expired orders) compete with queued orders for the same units. It
+// pauses the task queue, so that new orders are still queued when the late payments arrive. A late payment that gets no
+// units has the status "refund_due". The pauses repeat until there are ten more such payments.
 //
-// The random faults alone may produce too few late payments, because orders do not expire during an outage.
+// The rest of the test may produce too few late payments. It causes random outages, and orders do not expire during an
+// outage.
 func (s *stack) raceTheBacklog() {
 	enough := s.clients.lateRefunds.Load() + 10
 	rig.Within(s.t, 2*time.Minute, "late payments compete with queued orders", func() bool {

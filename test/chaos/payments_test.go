@@ -57,9 +57,9 @@ func (c *crowd) payInTime() {
 	id := o.ID
 	time.Sleep(1500 * time.Millisecond)
 
-	// Send the payment to every door, so that the payment arrives in time even if one door is frozen. Doorbuster
-	// suspends order expiry when buyers cannot pay at all. But while another door works, the order would still expire.
-	// In production, a load balancer is expected to send payments to the working doors.
+	// Send the payment to every door, so that the payment arrives in time even if one door is frozen. One frozen door
+	// does not stop the order from expiring, because Doorbuster suspends expiry only when buyers cannot pay at all. In
+	// production, a load balancer is expected to send payments to the working doors.
 	c.clients.notePaymentStart(id)
 	rig.AtOnce(len(c.doors), func(i int) bool {
 		rig.Within(c.t, 3*time.Minute, "a door takes the payment", func() bool {

@@ -19,7 +19,7 @@ const firstEventVersion = 2
 // longRunningSales is the number of sales that never close: rig.Slug, punctualSlug, lateSlug, basketSlug and "stuck".
 const longRunningSales = 5
 
-// The row type contains the columns of one order in MySQL.
+// The type "row" contains the columns of one order in MySQL.
 type row struct {
 	ID       sale.OrderID
 	Buyer    string
@@ -62,7 +62,8 @@ func (s *stack) awaitRecorded(ids []sale.OrderID) {
 		var missing []sale.OrderID
 		for chunk := range slices.Chunk(ids, 1000) {
 			quoted := wire.Each(chunk, func(id sale.OrderID) string { return "'" + string(id) + "'" })
-			rows, _ := s.rows(`id IN (` + strings.Join(quoted, ",") + `)`) // on an error, rows is empty, so we retry
+			// If the query fails, all IDs in the chunk count as missing, so the outer loop checks them again.
+			rows, _ := s.rows(`id IN (` + strings.Join(quoted, ",") + `)`)
 			hasRow := func(id sale.OrderID) bool { return rows[id].ID != "" }
 			missing = append(missing, slices.DeleteFunc(chunk, hasRow)...)
 		}
@@ -121,7 +122,7 @@ func (s *stack) verify(c *crowd) string {
 		len(s.clients.sales), c.requests.Load(), len(s.clients.states), events, changes, punctual, summary, statuses)
 }
 
-// awaitFinalStates waits until no order will change any more without a new request.
+// awaitFinalStates waits until Doorbuster has finished all automatic changes to orders, such as recording and expiry.
 func (s *stack) awaitFinalStates() {
 	shop := s.doors[0].Shop
 	s.awaitRecorded(s.clients.acceptedOrders())

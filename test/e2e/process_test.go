@@ -130,8 +130,8 @@ func TestSilentAndHalfSentRequestsAreEvictedBeforeTheyTimeOut(t *testing.T) {
 		}
 		first = cmp.Or(first, connection)
 	}
-	// The door must close the oldest connection to make room for new connections. The door's read timeout would close
-	// it too, but only after 10 s. So wait only 5 s.
+	// The door must close the oldest connection to make room for new connections. After 10 s, the door's read timeout
+	// would also close that connection. We wait only 5 s, so that the read timeout cannot make this test pass.
 	rig.Check(t, first.SetReadDeadline(time.Now().Add(5*time.Second)))
 	_, err := first.Read(make([]byte, 1))
 	rig.Equal(t, "the oldest connection is still open", errors.Is(err, os.ErrDeadlineExceeded), false)

@@ -36,7 +36,8 @@ func TestAStuckSaleDelaysNoOtherSale(t *testing.T) {
 			p.Open(200, rig.Named("stuck"))
 			p.Open(100, rig.Window(1))
 			repair := block(t, stores)
-			for i := range 200 { // order one at a time, so that each order gets its own task
+			// Send the orders sequentially, so that each order gets its own task. Concurrent orders could share a task.
+			for i := range 200 {
 				p.OrderFrom("stuck", fmt.Sprint(i)).Is("202")
 			}
 

@@ -85,7 +85,7 @@ func withFreePorts(guide string) string {
 // afterwards, runShell kills them and returns an error.
 func runShell(t *testing.T, script string) error {
 	t.Helper()
-	// The limit is generous because a guide compiles Doorbuster, and the build cache may be empty.
+	// The timeout is long because a guide compiles Doorbuster, and the build cache may be empty.
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "bash", "-e", "-o", "pipefail", "-c", script)

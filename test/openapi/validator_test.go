@@ -16,7 +16,7 @@ import (
 	"doorbuster/test/rig"
 )
 
-// The description type contains the parts of an OpenAPI document that a client generator uses.
+// The type "description" contains the parts of an OpenAPI document that a client generator uses.
 type description struct {
 	Paths, Webhooks map[string]map[string]operation
 	Components      struct{ Schemas map[string]schema }
@@ -45,8 +45,8 @@ type schema struct {
 	Properties map[string]schema
 }
 
-// The listener type is an HTTP client for testing one server: the door or the admin HTTP server. It checks every
-// request and response against that server's OpenAPI document.
+// The type "listener" tests one HTTP server: the door or the admin server. It sends requests to the server, and checks
+// every request and response against the server's OpenAPI document.
 type listener struct {
 	description
 	t        *testing.T
@@ -177,13 +177,15 @@ func (l *listener) checkBody(what string, described message, contentType, body s
 	}
 }
 
-// The finish method sends an invalid request to every operation, to get an error response. It then checks that the test
-// has received every response that the OpenAPI document lists.
+// The method "finish" sends an invalid request to every operation, to get an error response. It then checks that the
+// test has received every response that the OpenAPI document lists.
 func (l *listener) finish() {
 	l.t.Helper()
 	l.do("200", "GET /healthz", "")
 	l.do("200", "GET /readyz", "")
-	l.seen["GET /healthz default"] = true // no request can make a health check return an error
+	// No request can make a health check return an error. So mark the two error responses as seen, to exempt them from
+	// the coverage check below.
+	l.seen["GET /healthz default"] = true
 	l.seen["GET /readyz default"] = true
 
 	anonymous := rig.Caller{T: l.t, URL: l.caller.URL}

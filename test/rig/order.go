@@ -28,7 +28,7 @@ func (c Caller) Order(slug, key, body string) Reply {
 	return c.Do("POST /v1/sales/"+slug+"/orders", body, "Idempotency-Key: "+key)
 }
 
-// OrderFrom orders one shoe from the sale with that slug, with a new idempotency key.
+// OrderFrom places an order for one shoe in the given sale. Each call uses a new idempotency key.
 func (s *Shop) OrderFrom(slug, buyer string) Reply {
 	s.t.Helper()
 	return s.Backend.Order(slug, rand.Text(), JSON(wire.NewOrder{Buyer: &buyer, SKU: "shoe"}))
@@ -40,7 +40,7 @@ func (s *Shop) Poll(id sale.OrderID) Reply {
 	return s.Backend.Get("/v1/orders/" + string(id))
 }
 
-// Await waits until an order has the status.
+// Await waits until the order has the given status, and returns the order.
 func (s *Shop) Await(id sale.OrderID, status sale.Status) (o wire.Order) {
 	s.t.Helper()
 	Eventually(s.t, "the order is "+string(status), func() bool {

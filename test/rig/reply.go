@@ -39,7 +39,7 @@ func (r Reply) Outcome() string {
 	return strconv.Itoa(r.Status)
 }
 
-// Is stops the test unless [Reply.Outcome] returns the given outcome.
+// The method "Is" stops the test if the reply's error code or HTTP status (see [Reply.Outcome]) differs from "outcome".
 func (r Reply) Is(outcome string) Reply {
 	r.t.Helper()
 	if r.Outcome() != outcome {

@@ -31,12 +31,12 @@ func NewSale(stock int64, changes ...func(*wire.NewSale)) wire.NewSale {
 	return definition
 }
 
-// Named gives a sale another slug.
+// Named returns an option for [NewSale] that replaces the default slug with the given slug.
 func Named(slug string) func(*wire.NewSale) {
 	return func(s *wire.NewSale) { s.Slug = slug }
 }
 
-// Grace sets a sale's grace period.
+// Grace sets a sale's grace period: the extra time after the payment deadline before an unpaid order expires.
 func Grace(seconds int64) func(*wire.NewSale) {
 	return func(s *wire.NewSale) { s.PaymentGrace = &seconds }
 }
@@ -134,7 +134,7 @@ func (s *Shop) End() {
 	s.Change(JSON(wire.SaleChange{EndsAt: &endsAt})).Is("200")
 }
 
-// EndAndClose ends the sale, and then waits like [Shop.AwaitClosed].
+// EndAndClose ends the sale. It then waits until the sale is closed and its items have been removed from Redis.
 func (s *Shop) EndAndClose() {
 	s.t.Helper()
 	s.End()

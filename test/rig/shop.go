@@ -90,7 +90,7 @@ func Token(buyer string) string {
 	return client.Signer{Secret: servers.JWTSecret, Lifetime: time.Hour}.Token(buyer)
 }
 
-// Buyer returns an HTTP client that calls the door with that buyer's token.
+// Buyer returns an HTTP client that calls the door with a token for the buyer with the given name.
 func (s *Shop) Buyer(name string) Caller {
 	return Caller{T: s.t, URL: s.Backend.URL, Bearer: Token(name)}
 }

@@ -19,7 +19,7 @@ const (
 	WebhookSecret = "whsec_dGVzdC13ZWJob29rLXNlY3JldC0wMTIzNDU2Nzg5"
 )
 
-// Build compiles the doorbuster binary into dir, and returns its path.
+// Build compiles the doorbuster binary into the directory "dir", and returns the path of the binary.
 func Build(ctx context.Context, dir string, flags ...string) (string, error) {
 	binary := filepath.Join(dir, "doorbuster")
 	args := slices.Concat([]string{"build", "-o", binary}, flags, []string{"doorbuster/cmd/doorbuster"})

@@ -13,8 +13,8 @@ import (
 )
 
 // These constants are arguments for [Link.LoseReply] and [Link.DropRequest]. Each constant is a piece of text that
-// appears in one kind of request to MySQL or Redis. A network fault is especially dangerous during these kinds of
-// requests.
+// appears in one kind of request to MySQL or Redis. These requests can change data. After a network fault, the sender
+// does not know whether the change was made.
 const (
 	Commit  = "\x03COMMIT"                  // the commit of a MySQL transaction
 	Script  = ":gate:pending"               // any Lua script of a gate, identified by one of its keys

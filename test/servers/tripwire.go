@@ -27,22 +27,23 @@ type trap struct {
 // text. All connections through one proxy (a [Link]) share one tripwire.
 type tripwire struct{ trap atomic.Pointer[trap] }
 
-// The method "arm" schedules the network fault "e" for the next request that contains "text". If "after" is not empty,
-// the same connection must also have sent that string. The returned channel is closed when the fault happens.
+// The method "arm" schedules the network fault "e" for the next request that contains the argument "text". If the
+// argument "after" is not empty, only a connection that has already sent the value of "after" can get the fault. The
+// returned channel is closed when the fault happens.
 func (w *tripwire) arm(after, text string, e effect) <-chan struct{} {
 	t := &trap{text: []byte(text), after: []byte(after), effect: e, triggered: make(chan struct{})}
 	w.trap.Store(t)
 	return t.triggered
 }
 
-// take checks whether data contains t.text. If so, take removes the trap t from the tripwire and returns t. Otherwise,
-// take returns nil.
+// The method "take" checks whether "data" triggers the scheduled network fault "t". If "data" contains t.text, the
+// method removes the fault from the schedule and returns the fault. Otherwise, the method returns nil.
 func (w *tripwire) take(t *trap, data []byte) *trap {
 	if t == nil || !bytes.Contains(data, t.text) {
 		return nil
 	}
 	if !w.trap.CompareAndSwap(t, nil) {
-		return nil // another connection triggered the trap first
+		return nil // another connection has already triggered this network fault
 	}
 	return t
 }
@@ -51,8 +52,8 @@ func (w *tripwire) take(t *trap, data []byte) *trap {
 // [tripwire.arm], Pipe injects the fault when a request contains the text that the test chose.
 func (w *tripwire) Pipe(stub *toxics.ToxicStub) {
 	swallowing := false
-	// A scheduled fault (a "trap") applies to a connection only once the connection has sent a certain text, which is
-	// stored in "trap.after". When this connection sends that text, "primed" is set to the fault.
+	// The variable "primed" is the scheduled network fault that this connection can trigger. The variable is set when
+	// the connection sends the text in the fault's field "after".
 	var primed *trap
 	for {
 		select {
@@ -85,8 +86,8 @@ func (w *tripwire) Pipe(stub *toxics.ToxicStub) {
 	}
 }
 
-// hangUp closes a connection, and discards any further data from the client. If nothing read that data, the toxiproxy
-// goroutine that forwards the data would block forever.
+// hangUp closes a connection. It then reads and discards any further data from the client. Without a reader, the
+// toxiproxy goroutine that forwards the data would block forever.
 func hangUp(stub *toxics.ToxicStub) {
 	stub.Close()
 	for range stub.Input {

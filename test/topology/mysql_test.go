@@ -52,7 +52,8 @@ func TestAnUnusableMySQLStopsTheStartup(t *testing.T) {
 	refuses(strings.Replace(stores.MySQLDSN, "root", "locked", 1), "locked")
 	exec(`CREATE USER old@'127.0.0.1' PASSWORD EXPIRE`)
 	exec(`GRANT ALL ON *.* TO old@'127.0.0.1'`)
-	refuses(strings.Replace(stores.MySQLDSN, "root", "old", 1), "Error 18") // MySQL's error is 1862, MariaDB's is 1820
+	// "Error 18" matches both MySQL's error 1862 and MariaDB's error 1820.
+	refuses(strings.Replace(stores.MySQLDSN, "root", "old", 1), "Error 18")
 
 	exec(`SET GLOBAL binlog_format = 'STATEMENT'`)
 	refuses(stores.MySQLDSN, "binlog_format is STATEMENT")
@@ -61,7 +62,8 @@ func TestAnUnusableMySQLStopsTheStartup(t *testing.T) {
 	rig.Equal(t, "the doctor's level", finding.Level, wire.Failure)
 
 	exec(`SET GLOBAL binlog_format = 'MIXED', GLOBAL require_secure_transport = ON`)
-	refuses(stores.MySQLDSN, "Error") // MySQL's error is 3159, MariaDB's is 1045
+	// Match only the word "Error", because the error number is 3159 in MySQL and 1045 in MariaDB.
+	refuses(stores.MySQLDSN, "Error")
 	p := stores.Run("serve", ca.trust(), "DOORBUSTER_MYSQL_DSN="+stores.MySQLDSN+"?tls=true")
 	p.Open(1)
 	p.Buy("ann")

@@ -169,8 +169,12 @@ func changesOrders(t *testing.T, stores *rig.Stores, _ release.Responses) {
 	shop.Admin.Get("/v1/sales/spring/audit").Has(`{"problems": []}`)
 }
 
-// wantUpgraded checks three things after an upgrade. The queued orders from the test data are recorded, every audit
-// passes, and the old release's gates and tasks are gone. The shop must have a worker.
+// wantUpgraded checks that, after an upgrade:
+//   - the queued orders from the test data are recorded,
+//   - every audit passes, and
+//   - the old release's gates and tasks are gone.
+//
+// The Doorbuster installation under test ("shop") must have a running worker.
 func wantUpgraded(t *testing.T, shop *rig.Shop, told release.Responses) {
 	rig.Equal(t, "queued orders in the fixture", len(told.Queued) >= 3, true)
 	for where, answer := range told.Queued {

@@ -27,7 +27,7 @@ const pause = "\x00pause\x00"
 type unusualRequest struct {
 	text       string
 	answers    int  // the number of expected responses, if it is more than one
-	statusOnly bool // the request is refused before routing, so only the status is compared
+	statusOnly bool // if true, the old and new releases must return the same status, but headers and body may differ
 }
 
 func unusualRequests() map[string]unusualRequest {
@@ -107,7 +107,9 @@ func unusualRequests() map[string]unusualRequest {
 	}
 }
 
-// responsesTo sends the request to a door. For each response, it returns the parts that a client could depend on.
+// responsesTo sends raw HTTP text to a door. The text may get several responses, for example if it contains several
+// requests. For each response, the result contains the status. Unless request.statusOnly is set, the result also
+// contains the headers and the body of any error.
 func responsesTo(t *testing.T, door rig.Process, request unusualRequest) (answers []string) {
 	address := strings.TrimPrefix(door.DoorURL, "http://")
 	connection := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", address))(t)
@@ -130,7 +132,7 @@ func responsesTo(t *testing.T, door rig.Process, request unusualRequest) (answer
 			body := string(rig.Must(io.ReadAll(response.Body))(t))
 			answers = append(answers, detailsOf(response, body)...)
 		}
-		_ = response.Body.Close() // the connection may have been reset by now
+		_ = response.Body.Close() // ignore the error, because the door may have reset the connection
 	}
 	return answers
 }

@@ -20,8 +20,8 @@ import (
 	"doorbuster/test/rig"
 )
 
-// The type "crowd" places orders at the doors that are currently running. It also pays for and polls a few orders. It
-// keeps two lists of order IDs: the accepted orders and the paid orders.
+// The type "crowd" simulates buyers, who send orders to the doors that are currently running. A few buyers also pay,
+// and then poll their order. The type keeps two lists of order IDs: the accepted orders and the paid orders.
 type crowd struct {
 	t     *testing.T
 	doors [2]atomic.Pointer[rig.Shop]
@@ -51,8 +51,8 @@ func (c *crowd) shop() {
 		return
 	}
 	c.note(&c.accepted, o.ID)
-	// Only a few buyers send another request after ordering. Such a request could recreate a lost order, and the test
-	// would then miss the loss.
+	// The test must notice if an accepted order is never recorded. A later request, such as a payment, could cause the
+	// order to be recorded and so hide the problem. That is why only a few buyers send another request.
 	switch n % 50 {
 	case 0:
 		c.retry(func(door *rig.Shop) rig.Reply { return door.Pay(o.ID, "a") }).Is("200")

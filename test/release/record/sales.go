@@ -8,7 +8,8 @@ import (
 	"github.com/hibiken/asynq"
 )
 
-// year is one year in seconds. Neither a payment window nor a grace period may be longer.
+// The constant "year" is one year in seconds. This is the maximum for a payment window, and also for a grace period
+// (the extra time to pay after the payment window).
 const year = 365 * 24 * 60 * 60
 
 // create creates a sale that stays open for decades. settings contains extra JSON fields for the sale's definition.
