@@ -93,7 +93,7 @@ func (d demo) runSampleSale(ctx context.Context) error {
 	return nil
 }
 
-// newDrop returns simulated buyers for the sale. Each buyer orders with its own buyer token.
+// newDrop prepares a simulation in which many buyers order from the sale. Each buyer uses a separate buyer token.
 func (d demo) newDrop(s wire.NewSale, prefix string, buyers int) crowd.Drop {
 	drop := crowd.Drop{
 		Load:   crowd.Load{Doors: []string{d.backend.URL}, Connections: 64, Visits: buyers},
@@ -110,8 +110,8 @@ func skusOf(s wire.NewSale) []string {
 	return wire.Each(s.Items, func(item wire.NewItem) string { return item.SKU })
 }
 
-// sendWave runs the simulated buyers in `drop`. It returns their result, and the state of the sale after they have
-// finished.
+// sendWave runs a simulation in which many buyers place orders. It returns the result of the simulation, and the state
+// of the sale afterwards.
 func (d demo) sendWave(ctx context.Context, drop crowd.Drop) (crowd.Result, wire.Sale, error) {
 	result, err := sendCrowd(ctx, drop)
 	if err != nil {

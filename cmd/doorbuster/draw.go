@@ -47,8 +47,8 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 		return err
 	}
 	if c.Commitment != "" && !strings.EqualFold(c.Commitment, drawn.Commitment) {
-		return fmt.Errorf("the draw failed verification: its commitment is %s, which differs from --commitment",
-			drawn.Commitment)
+		return fmt.Errorf("the draw failed verification: the hash of the draw's secret is %s, "+
+			"which differs from --commitment", drawn.Commitment)
 	}
 	report := verifyReport{Draw: drawn.Draw, Seed: hex.EncodeToString(drawn.Seed[:])}
 	if c.Lot != "" {

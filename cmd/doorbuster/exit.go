@@ -32,7 +32,7 @@ func unknownOutcome(err error) bool {
 }
 
 const wrongAdminKey = "the server does not accept the key; " +
-	"check DOORBUSTER_ADMIN_KEY, and that DOORBUSTER_ADMIN_URL is the URL of the admin listener"
+	"check that DOORBUSTER_ADMIN_KEY is correct and that DOORBUSTER_ADMIN_URL is the URL of the admin listener"
 
 // messageAndExitCode returns the message to print for a command's error, and the exit code of the process.
 func messageAndExitCode(err error) (string, int) {

@@ -163,7 +163,8 @@ func printCancelled(c wire.Cancelled) {
 	if c.DryRun {
 		verb = "Would cancel"
 	}
-	fmt.Printf("%s %d of %d matching orders, which held %d units.\n", verb, c.Cancelled, c.Matched, c.Units)
+	fmt.Printf("%s %d of %d matching orders. Those %d orders held %d units.\n",
+		verb, c.Cancelled, c.Matched, c.Cancelled, c.Units)
 	if c.WithOtherLines > 0 {
 		fmt.Printf("%d of those orders also contain other items. Those items are cancelled too.\n",
 			c.WithOtherLines)

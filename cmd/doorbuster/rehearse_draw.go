@@ -68,9 +68,10 @@ func nobodyCanBeServed(s wire.Sale) bool {
 	return true
 }
 
-// noPaymentsExpected reports whether all payments have arrived. For that, each item must be in one of two states.
-// Either confirmed orders have all of the item's units, or the remaining units are all available and no order is
-// waiting for the item.
+// noPaymentsExpected reports whether all payments have arrived. It returns true if every item meets one of these
+// conditions:
+//   - The item is sold out: all its units belong to confirmed orders.
+//   - Nobody wants the item's unsold units: no order holds them, and no order is waiting for them.
 //
 // The function uses the counts in s.Items, not s.Totals. The server reads s.Totals before s.Items, so s.Totals may miss
 // an order that has just received its units.

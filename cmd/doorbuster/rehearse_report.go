@@ -79,7 +79,8 @@ func printRehearsal(r rehearsalReport) {
 	times := fmt.Sprintf("%s; all orders were recorded after %.2f s; all buyers had a response after %.2f s",
 		soldOut, r.Recorded, r.Answered)
 	rows := [][]string{
-		{"Buyers", fmt.Sprintf("%d: %d ordered, %d refused; %d retries", r.Buyers, r.Ordered, r.Refused, r.Retries)},
+		{"Buyers", fmt.Sprintf("Total %d: %d ordered, %d refused by the door. Requests were retried %d times",
+			r.Buyers, r.Ordered, r.Refused, r.Retries)},
 		{"Orders", fmt.Sprintf("%d confirmed, %d expired, %d failed", r.Confirmed, r.Expired, r.Failed)},
 		{"Throughput", fmt.Sprintf("%.0f buyers per second", r.Rate)},
 		{"From the start", times},

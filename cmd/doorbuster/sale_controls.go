@@ -90,7 +90,7 @@ func (c *restockCommand) Run(ctx context.Context) error {
 	return restock(ctx, c, "items", change, printStock)
 }
 
-// restock changes the stock of an item or a pool, and prints the new stock. The argument kind is "items" or "pools".
+// restock changes the stock of an item or a pool, and prints the new stock. `kind` must be "items" or "pools".
 func restock[T any](ctx context.Context, c *restockCommand, kind string, change wire.StockChange, print func(T)) error {
 	request := client.Request{
 		Method:         http.MethodPost,

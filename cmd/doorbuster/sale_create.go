@@ -61,7 +61,8 @@ func printFaults(list faultList) {
 }
 
 func printCreated(s wire.Sale) {
-	fmt.Printf("%s is %s, with %d items. It runs %s.\n", s.Slug, s.State, len(s.Items), period(s.StartsAt, s.EndsAt))
+	fmt.Printf("The sale %s is %s, with %d items. The sale period is %s.\n",
+		s.Slug, s.State, len(s.Items), period(s.StartsAt, s.EndsAt))
 }
 
 func printDefinition(s wire.NewSale) {

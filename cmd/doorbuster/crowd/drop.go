@@ -18,7 +18,7 @@ type Drop struct {
 	Load   // Load.Visits is the number of buyers
 	Sale   string
 	SKUs   []string // the SKUs to order, assigned to the buyers round-robin
-	Stock  int      // the total stock of the SKUs; used only to measure Result.SoldOut
+	Stock  int      // the total stock of the SKUs; used only to measure how long the sale takes to sell out
 	Prefix string   // the text before the number in each buyer's ID
 
 	APIKey string
@@ -32,8 +32,8 @@ type Drop struct {
 	Progress func() // if set, it is called each time a buyer has finished
 }
 
-// Result is the outcome of a [Drop], from the buyers' point of view. All durations are measured from the start of the
-// run.
+// Result describes what the simulated buyers saw during one call of [Drop.Run]. All durations are measured from the
+// start of that call.
 type Result struct {
 	Report
 	Winners  map[string]sale.Status // the last status that was seen for each accepted order, by order ID
@@ -148,7 +148,7 @@ func (r *dropRun) pay(ctx context.Context, v *Visitor, id string) error {
 	return nil
 }
 
-// PayAll reports a payment for each of the given orders to the door. PayAll uses d.Doors and d.Connections.
+// PayAll tells the door that each of the given orders has been paid. PayAll uses d.Doors and d.Connections.
 func (d Drop) PayAll(ctx context.Context, ids []string) error {
 	d.Visits = len(ids)
 	run := &dropRun{Drop: d, result: Result{Winners: map[string]sale.Status{}}}
@@ -164,8 +164,8 @@ func (r *dropRun) saveStatus(id string, status sale.Status) int {
 	return len(r.result.Winners) - 1
 }
 
-// markTime sets *milestone, a field of the result, to the time since the start of the run. Each call overwrites the
-// field. So the final value is the time of the last buyer's call.
+// markTime sets *milestone, a field of the result, to the time since the start of the run. If several simulated buyers
+// reach the same milestone, the field keeps the time of the last buyer.
 func (r *dropRun) markTime(milestone *time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

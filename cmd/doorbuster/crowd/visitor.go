@@ -15,8 +15,9 @@ import (
 	"doorbuster/sale"
 )
 
-// Visitor is the HTTP client for one connection of a [Load]. The Visitor counts its requests and measures their
-// latency. The methods that send a request return a value for [Outcome.Answer].
+// Visitor is the HTTP client for one connection of a load test. The Visitor counts its requests and measures their
+// latency. Each method that sends a request returns a short string: the error code from the door's response, or one of
+// the constants [Accepted], [OK] and [NoAnswer].
 type Visitor struct {
 	base     string
 	origin   string
@@ -60,7 +61,7 @@ func (o Order) WithToken(token string) Order {
 	return o
 }
 
-// Order places an order, and returns the answer.
+// Order places an order. It returns the door's error code, or one of the constants [Accepted], [OK] and [NoAnswer].
 func (v *Visitor) Order(o Order) string {
 	v.prepare(http.MethodPost, o.Bearer, "/v1/sales/", o.Sale, "/orders")
 	v.request.Header.Set("Idempotency-Key", o.Key)
@@ -75,7 +76,8 @@ func (v *Visitor) Order(o Order) string {
 	return v.post(Ordering, body)
 }
 
-// Preflight sends the CORS preflight request that a browser sends before its first order, and returns the answer.
+// Preflight sends the CORS preflight request that a browser sends before its first order. It returns an error
+// code, or the constant [OK] or [NoAnswer].
 func (v *Visitor) Preflight(slug string) string {
 	v.prepare(http.MethodOptions, "", "/v1/sales/", slug, "/orders")
 	v.request.Header.Set("Access-Control-Request-Method", http.MethodPost)
@@ -87,8 +89,8 @@ func (v *Visitor) Preflight(slug string) string {
 	return answer
 }
 
-// Poll reads an order, and returns the answer. If wait is above 0, the request is a long poll with a timeout of that
-// many seconds.
+// Poll reads an order. If `wait` is above 0, the request is a long poll with a timeout of that many seconds. Poll
+// returns the door's error code, or a constant such as [OK] or [NoAnswer].
 func (v *Visitor) Poll(id, bearer string, wait int) string {
 	v.prepare(http.MethodGet, bearer, "/v1/orders/", id)
 	if wait > 0 {
@@ -97,7 +99,8 @@ func (v *Visitor) Poll(id, bearer string, wait int) string {
 	return v.send(Polling)
 }
 
-// Pay reports a payment for an order to the door, as a shop's backend does, and returns the answer.
+// Pay tells the door that an order has been paid, as a shop's backend does. Pay returns the door's error code, or a
+// constant such as [OK] or [NoAnswer].
 func (v *Visitor) Pay(id, apiKey, reference string) string {
 	v.prepare(http.MethodPost, apiKey, "/v1/orders/", id, "/payments")
 	body := appendField(v.scratch[:0], `{"reference":`, reference)
@@ -105,7 +108,7 @@ func (v *Visitor) Pay(id, apiKey, reference string) string {
 	return v.post(Paying, body)
 }
 
-// Browse fetches the public sale page, and returns the answer.
+// Browse fetches the public sale page. It returns the door's error code, or the constant [OK] or [NoAnswer].
 func (v *Visitor) Browse(slug string) string {
 	v.prepare(http.MethodGet, "", "/v1/sales/", slug)
 	return v.send(Browsing)
@@ -159,7 +162,8 @@ func (v *Visitor) send(kind Kind) string {
 	return answer
 }
 
-// roundTrip sends the prepared request, and returns the value for [Outcome.Answer].
+// roundTrip sends the prepared request. It returns the door's error code, or one of the constants [Accepted], [OK] and
+// [NoAnswer].
 func (v *Visitor) roundTrip() string {
 	if err := v.client.Do(&v.request, &v.response); err != nil {
 		return NoAnswer
