@@ -64,8 +64,9 @@ type WorkingSet struct {
 	gateNow time.Time          // the gate's time, used for the sale's start, end and draw
 	usage   map[usageKey]int64 // the units that count against buyers' limits; nil if no limit applies
 	escrow  Escrow             // the escrow of the command that is running now
-	// An order may join a full waiting list if enough units are free for that order. The field "overflow" counts the
-	// units that such orders need, so that two orders in one batch do not rely on the same free units.
+	// A new order sometimes waits briefly although enough units are free, so that earlier orders get their units first.
+	// Such an order may join the waiting list even if the list is full. The field "overflow" counts the units that
+	// these orders need, so that two orders in one batch do not rely on the same free units.
 	overflow claims
 }
 

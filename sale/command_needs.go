@@ -22,7 +22,7 @@ type Needs struct {
 	takesUnits        bool
 	setsLimits        bool
 	setsWaitlist      bool
-	mayBypassWaitlist bool // a command may take units without joining the waiting list
+	mayBypassWaitlist bool // true if any command in the batch might give units to an order that did not wait
 }
 
 type reservation struct {
@@ -63,9 +63,11 @@ func (n Needs) ChecksLimits(w *WorkingSet) bool {
 	return false
 }
 
-// ChecksWaitlist reports whether the commands need data about the whole waiting list. If so, the caller must load every
-// item of every waiting order into w. The caller must also load every [Group] (a summary of the waiting orders with the
-// same SKUs and quantities). Load n.Orders and their items before you call ChecksWaitlist.
+// ChecksWaitlist reports whether the commands need data about the whole waiting list. Before the call, w must contain
+// n.Orders and their items.
+//
+// If the result is true, the caller must then also load the items of all waiting orders, and every [Group]. A Group is
+// a summary of the waiting orders with the same SKUs and quantities.
 func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 	if w.Sale.Totals.Waiting == 0 {
 		return false
@@ -83,9 +85,9 @@ func (n Needs) ChecksWaitlist(w *WorkingSet) bool {
 			return true
 		}
 	}
-	// No order is waiting for the items in w.Items, or for their pools (stocks that several items share). But a command
-	// may add an item to another pool, which may have waiting orders. Every command that can do this sets n.setsLimits,
-	// so load the waiting list if that flag is true.
+	// No order is waiting for the loaded items or for their pools (stocks that several items share). The waiting list
+	// can still matter if a command adds an item to another pool, because orders may be waiting for that pool. There is
+	// no separate flag for such commands, but all of them set n.setsLimits.
 	return n.setsLimits
 }
 
@@ -105,8 +107,9 @@ func (n Needs) MayBeBlocked(w *WorkingSet) (buyers []string) {
 	return append(buyers, n.Buyers...)
 }
 
-// Shapes returns the key of each [Group] that the commands may change. A group consists of all waiting orders with the
-// same SKUs and quantities. Load the orders into w before you call Shapes.
+// Shapes returns the [Shape] of each group that the commands may change. A group consists of the waiting orders with
+// the same SKUs and quantities, and its Shape is a hash of those SKUs and quantities. Before the call, w.Orders must
+// contain the orders that the commands need.
 func (n Needs) Shapes(w *WorkingSet) (shapes []Shape) {
 	for _, r := range n.reservationsThatMayWait(w) {
 		shapes = append(shapes, r.lines.Shape())

@@ -186,8 +186,8 @@ func doAndCheckBatch(t *rapid.T, l *fakeLedger, commands []sale.Command) {
 	}
 }
 
-// checkStocks checks that one command did not oversell. A stock has a shortfall if the number of held units is greater
-// than the stock. Only SetStock may cause or increase a shortfall. During a shortfall, no order may get more units.
+// checkStocks checks that one command did not oversell. An item or pool has a shortfall if orders hold more units than
+// its stock contains. Only SetStock may cause or increase a shortfall. During a shortfall, no order may get more units.
 func checkStocks(t *rapid.T, command sale.Command, before, after *fakeLedger) {
 	_, sets := command.(sale.SetStock)
 	check := func(name string, was, is sale.Units) {

@@ -19,7 +19,7 @@ type Draw struct {
 	ListReadAfter Position // the journal's last entry at the time when the list of entrants was read
 	Recorded      int64    // how many orders the ledger contained when the list of entrants was read
 
-	Placed bool // true once every order on the list has been given its place
+	Placed bool // true once every order in the draw has been given its rank in the draw's result
 }
 
 // Sealed reports whether the draw has been made, which means that its list is final and its secret is revealed.
@@ -43,7 +43,7 @@ func (s Sale) AwaitsSealing() bool {
 func (s Sale) AwaitsPlaces() bool { return s.Draw.Sealed() && !s.Draw.Placed }
 
 // DrawOverdue returns the time since DrawAt if the draw is still unfinished. It returns 0 before DrawAt, and after the
-// draw has finished. A draw is finished when every order in the draw has been given its place.
+// draw has finished. A draw is finished when every order in the draw has been given its rank.
 func (s Sale) DrawOverdue(now time.Time) time.Duration {
 	if !s.AwaitsSealing() && !s.AwaitsPlaces() {
 		return 0
@@ -68,8 +68,9 @@ func (w *WorkingSet) putDraw(d Draw, c Change) {
 	w.Changes = append(w.Changes, c)
 }
 
-// Seal makes the draw: it saves the hash of the list of entrants and reveals the secret. The list must already be
-// stored. If several workers send Seal, only the first command has an effect.
+// Seal is the command that makes a sale's draw. It saves the hash of the list of entrants, and reveals the secret
+// random value from which the draw's result is computed. The list must already be stored. If several workers send this
+// command, only the first command has an effect.
 type Seal struct {
 	Of       Sale // the state of the sale when the list of entrants was read
 	ListHash string
@@ -111,8 +112,8 @@ func (c AssignPlace) decide(w *WorkingSet) Result {
 	return w.put(Change{Kind: WaitlistPlaced, By: ByWorker, Order: o})
 }
 
-// FinishDraw sets Draw.Placed, which means that every order in the draw has been given its place. After FinishDraw,
-// waiting orders that were not in the draw can also get units.
+// FinishDraw sets Draw.Placed, which means that every order in the draw has been given its rank in the result. After
+// FinishDraw, waiting orders that were not in the draw can also get units.
 type FinishDraw struct{}
 
 func (FinishDraw) needs(*Needs) {}

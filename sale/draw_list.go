@@ -22,8 +22,8 @@ func ParseLot(text string) (lot Lot, err error) {
 	return Lot(digits), nil
 }
 
-// Entrant is one buyer in a draw. Chances is the buyer's weight in the draw: a higher value makes a good place more
-// likely.
+// Entrant is one buyer in a draw. The field Chances is the buyer's weight. A buyer with a higher weight is more likely
+// to rank near the top of the draw's result.
 type Entrant struct {
 	Lot     Lot
 	Chances uint8
@@ -100,16 +100,16 @@ func HashOf(content []byte) string {
 // whole list of entrants.
 type Seed [sha256.Size]byte
 
-// Verify checks a draw that has been made. The SHA-256 of d.Secret must equal d.Commitment, and the SHA-256 of text
-// (the list of entrants) must equal d.ListHash. It returns the parsed list and the seed.
+// Verify checks a draw that has been made, and returns the parsed list of entrants and the seed. The argument "text" is
+// the unparsed list, and its SHA-256 must equal d.ListHash. The SHA-256 of d.Secret must equal d.Commitment.
 func (d Draw) Verify(text []byte) (DrawList, Seed, error) {
 	secret, err := hex.DecodeString(d.Secret)
 	switch {
 	case err != nil || len(secret) != sha256.Size || hex.EncodeToString(secret) != d.Secret:
 		return nil, Seed{}, fmt.Errorf("the secret %.80q is not 64 lower-case hex digits", d.Secret)
 	case HashOf(secret) != d.Commitment:
-		return nil, Seed{}, fmt.Errorf("the secret's SHA-256 is %s, which does not match commitment; "+
-			"the field 'commitment' contains the hash that was published before the draw", HashOf(secret))
+		return nil, Seed{}, fmt.Errorf("the field 'commitment' contains the hash that was published "+
+			"before the draw, but the secret's SHA-256 (%s) does not match commitment", HashOf(secret))
 	}
 	listHash := sha256.Sum256(text)
 	if hex.EncodeToString(listHash[:]) != d.ListHash {
@@ -141,8 +141,8 @@ func (s Seed) number(e Entrant) (lowest [sha256.Size]byte) {
 	return lowest
 }
 
-// Places returns the place of each entrant, in the order of the list. The entrant with the lowest random number gets
-// place 1.
+// Places returns each entrant's rank in the draw's result. The result has the same indexes as the list. The entrant
+// with the lowest random number gets rank 1.
 func (l DrawList) Places(seed Seed) []int32 {
 	type drawn struct {
 		number [sha256.Size]byte

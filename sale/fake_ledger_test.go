@@ -119,7 +119,8 @@ func (l *fakeLedger) load(needs sale.Needs) *sale.WorkingSet {
 	}
 	l.loadWaitlist(set, needs)
 	if needs.Heartbeat {
-		set.Heartbeat = sale.Heartbeat{At: l.now} // the fake ledger never has an outage
+		// An old heartbeat would signal an outage. The fake ledger has no outages, so its heartbeat is always current.
+		set.Heartbeat = sale.Heartbeat{At: l.now}
 	}
 	for _, key := range needs.StockKeys {
 		if used, ok := l.stockKeys[key]; ok {

@@ -104,9 +104,9 @@ type Change struct {
 	Buyer    string
 
 	Escrow string // the ID of the escrow that this change ends, if any
-	// GateAhead is the time on the gate's clock minus the journal entry's timestamp, in milliseconds. It is stored only
-	// while the sale has waiting orders. The sale's end time refers to the gate's clock. So the audit needs GateAhead
-	// to check whether this change was made after the sale's end.
+	// GateAhead is how many milliseconds the gate's clock was ahead of the journal entry's timestamp. The audit uses
+	// this offset to find out whether the sale had already ended on the gate's clock. The audit needs that answer only
+	// to check the waiting list, so GateAhead is stored only while the sale has waiting orders.
 	GateAhead int64
 }
 

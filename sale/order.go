@@ -46,12 +46,12 @@ type Order struct {
 	Joined  int64
 	Lot     string // the buyer's lot in hex, if the sale has a draw
 	Chances int64  // the order's weight in the draw; 0 is treated as 1
-	Place   int64  // the order's place in the draw; 0 if the order has no place
+	Place   int64  // the order's rank in the draw's result (1 is the best); 0 if the order has no rank
 	Blocked bool   // the order is waiting, and cannot get units because its buyer is blocked
 	Refused bool   // the order is still waiting, because MySQL rejected the update that gives it units
-	// ServedAt is when the order left the waiting list and got its units. A webhook tells the shop about this change.
-	// If the webhook arrives late, the buyer has less time to pay. [RestartWindow] then extends the order's payment
-	// deadline and clears ServedAt.
+	// ServedAt is the time at which the order left the waiting list and got its units. The shop can ask the buyer to
+	// pay only after a webhook reports this change. If that webhook is late, [RestartWindow] extends the payment
+	// deadline. RestartWindow also clears ServedAt, so that it extends the deadline only once.
 	ServedAt time.Time
 
 	Metadata      Metadata

@@ -15,7 +15,9 @@ type ChangeLines struct {
 func (c ChangeLines) Commands(o Order) []Command {
 	c.ID = o.ID
 	if o.Status == Queued && c.Version == o.Version {
-		c.Version++ // writing the order into the ledger adds 1 to its version; this is not a conflict
+		// Writing the order into the ledger adds 1 to its version. Add 1 to the expected version too, so that the
+		// command does not fail with a version conflict.
+		c.Version++
 	}
 	return RecordedFirst(o, c)
 }

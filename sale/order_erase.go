@@ -39,9 +39,9 @@ func Erase(changes []Change, buyer string) (found []Change) {
 		}
 		found = append(found, *c)
 	}
-	// Erase the notes that the loop above found, and all copies of these notes. Copies exist if a cancellation lowered
-	// the stock, because each stock change then gets the cancellation's note. Replace the whole note and not only the
-	// buyer's ID, because the rest of the text could still identify the buyer.
+	// Erase the notes that the loop above found, and all copies of these notes. Copies exist if an operator cancelled
+	// an order and chose to remove its units from the stock. Each of those stock changes has the cancellation's note.
+	// Replace the whole note, because the text around the buyer's ID could still identify the buyer.
 	for i := range changes {
 		if notes[changes[i].Note] {
 			changes[i].Note = erased

@@ -33,7 +33,7 @@ func (l Lines) Total() (total int64) {
 	return total
 }
 
-// Of returns the line with this SKU, or a line with quantity 0 if there is no such line.
+// The method "Of" returns the line with the given SKU, or a line with quantity 0 if there is no such line.
 func (l Lines) Of(sku string) Line {
 	for _, line := range l {
 		if line.SKU == sku {
@@ -88,7 +88,7 @@ type RequestedLines []RequestedLine
 // Check validates the requested lines. Its errors refer to the request's JSON field "lines".
 func (r RequestedLines) Check() error {
 	if len(r) == 0 || len(r) > MaxLines {
-		return Errorf(InvalidRequest, "lines must list 1 to %d order lines, but its length is %d", MaxLines, len(r))
+		return Errorf(InvalidRequest, "lines must list 1 to %d entries, but this field contains %d", MaxLines, len(r))
 	}
 	var units int64
 	for i, requested := range r {

@@ -45,7 +45,9 @@ func (c Record) decide(w *WorkingSet) Result {
 	o := c.Order
 	priority := o.Priority()
 	if w.mustWait(o) {
-		priority = Priority{} // the order will only join the waiting list, so it takes no units from other orders
+		// The stock check below normally subtracts the units that earlier waiting orders need. An empty priority turns
+		// that subtraction off. This is safe, because this order gets no units now and only joins the waiting list.
+		priority = Priority{}
 	}
 	var reason Code
 	if refusal := w.checkStockAndLimits(o.Buyer, o.Lines, nil, priority); refusal != nil {

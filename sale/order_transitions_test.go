@@ -48,9 +48,9 @@ func TestOrderStatusTransitions(t *testing.T) {
 		"no-window":  sale.Configure{PaymentWindow: new(int64(0))},
 		"close":      sale.Close{},
 	}
-	// Each script is a list of words. A word is either the name of a command in the map steps, or a duration such as
-	// "90s" that advances the clock. The payment window is 60 s and the grace period is 30 s. Each item has one unit,
-	// and each buyer may have one unit.
+	// Each script is a list of words. A word is either a key of the map "steps", which runs that command, or a duration
+	// such as "90s", which advances the clock. The payment window is 60 s and the grace period is 30 s. Each item has
+	// one unit, and each buyer may have one unit.
 	for _, c := range []struct {
 		script    string
 		want      string    // the final state of ann's order

@@ -53,7 +53,7 @@ func (p Payment) Kept() int64 { return p.Amount - p.RefundedAmount() }
 // unless the order later expires or is cancelled.
 func (p Payment) CountsTowardOrder() bool { return p.Status == Applied || p.Status == Partial }
 
-// Payment returns the index of the payment with that reference, or -1.
+// The method "Payment" returns the index in o.Payments of the payment with the given reference, or -1 if there is none.
 func (o Order) Payment(reference string) int {
 	return slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Reference == reference })
 }
@@ -64,7 +64,8 @@ func (p Payment) everApplied() bool { return p.Status == Applied || p.WasApplied
 // wasPaid reports whether the order was ever fully paid, even if the order's lines were changed afterwards.
 func (o Order) wasPaid() bool { return slices.ContainsFunc(o.Payments, Payment.everApplied) }
 
-// amountDue returns how much must still be paid for the order. Payments with the status Partial are ignored.
+// amountDue returns how much is due for the order, before any payments with the status Partial are subtracted.
+// [Order.isCoveredWith] adds up those partial payments and compares their sum with this amount.
 //
 // If the order was paid and its lines were never changed, the result is 0, even after a refund.
 //

@@ -46,9 +46,9 @@ func (c Pay) decide(w *WorkingSet) Result {
 		p.Amount = *c.Amount
 	}
 	if i := o.Payment(c.Reference); i >= 0 {
-		// This request repeats an earlier payment, so the two amounts must match. If the request has no amount, the
-		// default is calculated from the order's current total. If the order's lines were changed, that total may have
-		// changed since the earlier payment. In that case, use the earlier payment's amount as the default.
+		// This request repeats an earlier payment, so the two amounts must match. A request without an amount normally
+		// gets a default that is based on the order's current total. But changing the order's lines can change that
+		// total. So for an order with changed lines, the default is the earlier payment's amount.
 		if c.Amount == nil && o.FirstLines != nil {
 			p.Amount = o.Payments[i].Amount
 		}

@@ -12,7 +12,7 @@ type Settings struct {
 	StartsAt      time.Time
 	EndsAt        time.Time
 	LimitPerBuyer int64 // the maximum units per buyer, across all items; 0 means no limit
-	PaymentWindow int64 // the seconds that a buyer has to pay; 0 confirms each order at once
+	PaymentWindow int64 // the time allowed for paying, in seconds; 0 confirms each order at once
 	PaymentGrace  int64 // the seconds after pay_by before an unpaid order expires
 	MaxLines      int64 // the maximum number of lines in one order
 	BuyerMetadata bool  // whether requests with a buyer token may include metadata
@@ -26,7 +26,7 @@ type Settings struct {
 	// Restored is true if the sale was paused because the database was restored from a backup. Until an operator
 	// resumes the sale, no order expires and the sale does not close.
 	Restored  bool
-	Rehearsal bool // true for a temporary load-test sale, which is kept apart from the shop's real sales
+	Rehearsal bool // true for a temporary load-test sale, which is omitted from the list of sales
 }
 
 // Sale is the ledger's summary of one sale.
@@ -40,8 +40,9 @@ type Sale struct {
 	Draw   Draw
 	// UnpaidSince is the last time at which the number of unpaid orders rose from 0 to 1.
 	UnpaidSince time.Time
-	// FirstDeadline tells workers when to check for overdue orders. Normally, no unpaid order has a payment deadline
-	// (pay_by) earlier than FirstDeadline.
+	// FirstDeadline tells workers when to check for overdue orders. It is at or before the earliest payment deadline
+	// (pay_by) of the unpaid orders. There is one exception: if a worker fails to expire an overdue order,
+	// FirstDeadline is moved forward to delay the next attempt.
 	FirstDeadline time.Time
 	// ServeAt is when a worker will next try to give units to waiting orders. It is zero while none of the waiting
 	// orders can get units.

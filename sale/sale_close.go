@@ -35,7 +35,8 @@ func (s Sale) CheckDeletion(confirmed, eventsUndelivered bool) error {
 	case eventsUndelivered:
 		return Errorf(WrongStatus, "some of the sale's events have not been delivered to the webhook yet")
 	case !confirmed:
-		const detail = "deleting the sale also deletes its orders and payments; to confirm, give the sale's slug again"
+		const detail = "deleting the sale also deletes its orders and payments; " +
+			"to confirm, pass the sale's slug in the query parameter 'confirm' or in the flag --confirm"
 		return Errorf(WrongStatus, detail)
 	}
 	return nil

@@ -88,8 +88,8 @@ func (c Configure) decide(w *WorkingSet) Result {
 		return Result{Err: ErrSaleClosed}
 	}
 	drawIsDue := w.Sale.AwaitsSealing() && !w.gateNow.Before(w.Sale.DrawAt)
-	// An operator may cancel a draw only before DrawAt. Ending the sale at or before DrawAt would cancel the draw. So
-	// if the draw is already due, move such an end time to just after DrawAt.
+	// Once the time of the draw (DrawAt) has come, an operator must not be able to cancel the draw. An end time at or
+	// before DrawAt would cancel the draw, so replace that end time with a time just after DrawAt.
 	if drawIsDue && c.EndsAt != nil && !c.EndsAt.After(w.Sale.DrawAt) {
 		c.EndsAt = new(w.Sale.DrawAt.Add(time.Millisecond))
 	}

@@ -65,12 +65,13 @@ func (s Sale) LatestOverdue(last Heartbeat, now time.Time) time.Time {
 	return now.Add(-seconds(s.PaymentGrace))
 }
 
-// SuspensionAfterRefusedPayment is called when the database has rejected a payment for the order. None of the sale's
-// orders may expire before the returned time.
+// SuspensionAfterRefusedPayment is called when the database has refused to store a payment for the order. The order
+// then still looks unpaid, and could expire although the buyer has paid. To prevent this, expiry is suspended for the
+// whole sale until the returned time.
 //
-// The result is the zero time (no suspension) if the order's status is not Unpaid. The result is also the zero time if
-// the order's deadline passed more than an hour ago. Each rejection extends the suspension. So without the one-hour
-// limit, a payment that is retried and rejected again and again could suspend expiry forever.
+// The result is the zero time (no suspension) if the order's status is not Unpaid, or if its deadline passed more than
+// an hour ago. Each refusal extends the suspension. So without the one-hour limit, a payment that is retried and
+// refused again and again could suspend expiry forever.
 func (s Sale) SuspensionAfterRefusedPayment(o Order, now time.Time) time.Time {
 	if o.Status != Unpaid || now.Sub(o.PayBy) > time.Hour {
 		return time.Time{}

@@ -18,7 +18,7 @@ func TestAnOutageSuspendsExpiryForItsLengthPlusTheGracePeriod(t *testing.T) {
 	for outage, want := range map[time.Duration]time.Duration{
 		2 * time.Second:  0,
 		10 * time.Second: 40 * time.Second,
-		time.Hour:        90 * time.Second, // limited to the payment window (60 s) plus the grace period (30 s)
+		time.Hour:        90 * time.Second, // the longest suspension: payment window (60 s) + grace period (30 s)
 	} {
 		end := epoch().Add(outage)
 		heartbeat := s.NextHeartbeat(sale.Heartbeat{At: epoch()}, end)

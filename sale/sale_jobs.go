@@ -20,7 +20,8 @@ const (
 // dueImmediately returns a due time far in the past. The zero time cannot be used, because it means never.
 func dueImmediately() time.Time { return time.UnixMilli(1).UTC() }
 
-// ExpiryDue returns when an unpaid order may next expire, by the database's clock. The zero time means never.
+// ExpiryDue returns the next time at which an unpaid order might expire. The time refers to the database's clock. The
+// zero time means never.
 func (s Sale) ExpiryDue() time.Time {
 	if s.Totals.Unpaid == 0 || s.Restored {
 		return time.Time{}
@@ -28,19 +29,20 @@ func (s Sale) ExpiryDue() time.Time {
 	return s.FirstDeadline.Add(seconds(s.PaymentGrace))
 }
 
-// Job is a kind of scheduled work on a sale. Jobs are scheduled by the gate's clock.
+// Job is a kind of scheduled work on a sale. A job's due time refers to the clock of the gate's Redis server.
 type Job int
 
 const (
 	ServeJob           Job = iota // give units to waiting orders, if enough units are free
 	FailWaitingJob                // after the sale's end, give all waiting orders the status Failed
-	DrawJob                       // make the draw and give each order its place in the result
+	DrawJob                       // make the draw and give each order its rank in the result
 	CloseJob                      // close the sale
 	RemoveRehearsalJob            // delete a test sale that `doorbuster rehearse` did not delete
 	jobCount
 )
 
-// JobDue returns when the job is due, by the gate's clock. The zero time means never.
+// JobDue returns the time at which the job should run. The time refers to the clock of the gate's Redis server. The
+// zero time means never.
 func (s Sale) JobDue(job Job) time.Time {
 	if s.Closed || s.Restored && job != RemoveRehearsalJob {
 		return time.Time{}
@@ -92,8 +94,8 @@ func (w *WorkingSet) updateFirstDeadline(o Order) {
 type ScheduleExpiry struct {
 	// Checked is the latest pay_by that the worker has checked for expiry.
 	Checked time.Time
-	// Retry is the delay before the worker checks again. Retry is used only if an overdue order could not be expired.
-	// An order is overdue here if its pay_by is at or before Checked.
+	// The field "Retry" is the delay before the worker's next check. The delay applies only if an order is still unpaid
+	// although its pay_by is at or before the time in the field "Checked".
 	Retry time.Duration
 }
 

@@ -39,7 +39,7 @@ func (s Settings) checkWaitlist() error {
 	case s.EarlyScope != "" && s.EarlyStartsAt.IsZero():
 		return Errorf(InvalidRequest, "early_scope needs an early_starts_at")
 	case strings.ContainsFunc(s.EarlyScope, unicode.IsSpace):
-		return Errorf(InvalidRequest, "early_scope must be one scope, with no spaces")
+		return Errorf(InvalidRequest, "early_scope must be one scope of a buyer's token (JWT), with no spaces")
 	}
 	return CheckText("early_scope", s.EarlyScope)
 }
@@ -50,13 +50,13 @@ func (s Sale) CheckChange(to Settings, now time.Time) error {
 	void := s.HasDraw() && !s.Draw.Sealed() && !s.AwaitsSealing()
 	switch {
 	case void && to.DrawAt.Before(to.EndsAt) && s.Totals.Failed > 0:
-		const detail = "ends_at cannot be moved to after draw_at; the sale was already ended before its draw, " +
-			"so orders that were waiting for the draw already have the status 'failed'"
+		const detail = "ends_at cannot be later than draw_at any more; the sale ended without making its draw, " +
+			"and orders that were waiting for the draw already have the status 'failed'"
 		return Errorf(WrongStatus, detail)
 	case moved && (s.Draw.Sealed() || !now.Before(s.DrawAt)):
 		return Errorf(WrongStatus, "draw_at has passed, and cannot be changed any more")
 	case s.HasDraw() != to.HasDraw() && s.Totals.Orders() > 0:
-		return Errorf(WrongStatus, "draw_at can be added or removed only while the sale has never had an order")
+		return Errorf(WrongStatus, "draw_at can be added or removed only if the sale has never had an order")
 	case s.WaitingList && !to.WaitingList && s.Totals.Waiting > 0:
 		return Errorf(WrongStatus, "waiting_list cannot be turned off while %d orders are waiting", s.Totals.Waiting)
 	}

@@ -10,8 +10,8 @@ type Totals struct {
 	Failed    int64
 
 	ConfirmedMinor Sum // the sum of the totals of all confirmed orders
-	// The part of a payment that has not been refunded is counted in TakingsMinor, PartialMinor or RefundDueMinor,
-	// depending on the payment's status. The refunded part is counted in RefundedMinor.
+	// The refunded money of all payments is counted in RefundedMinor. The remaining money is counted by the payment's
+	// status: Applied in TakingsMinor, Partial in PartialMinor, and RefundDue in RefundDueMinor.
 	TakingsMinor   Sum // the sum of the payments with the status Applied
 	PartialMinor   Sum
 	RefundDueMinor Sum

@@ -153,8 +153,9 @@ func (w *WorkingSet) applyStockChange(change StockChange, cause Change) {
 // writeOff lowers the stock of each line's item by the line's quantity. It also lowers the item's pools (stocks that
 // several items share).
 //
-// An operator may already have set a stock below the number of held units. The difference is called the shortfall. Such
-// a stock is lowered only by the quantity minus the shortfall, and is never raised.
+// Orders may hold more units than the stock contains, if an operator has set the stock too low. Those missing units
+// (the shortfall) are already gone from the stock, so writeOff does not remove them again. For example, with a quantity
+// of 3 and a shortfall of 2, the stock is lowered by 1. With a shortfall of 3 or more, it does not change.
 func (w *WorkingSet) writeOff(lines Lines, cause Change) {
 	takeOut := func(change StockChange, quantity int64, units Units) {
 		change.Delta = units.Shortfall() - quantity

@@ -21,13 +21,16 @@ const EscrowLifetime = 8 * time.Second
 type EscrowKind string
 
 const (
-	// ForOrder takes free units for a late payment or an order change. The units count against the buyer's limits.
+	// An escrow of the kind ForOrder reserves available units for an existing order. An order needs units if it is paid
+	// after it has expired and released its units, or if its lines are changed. The units count against the buyer's
+	// limits.
 	ForOrder EscrowKind = "order"
-	// ForStockCut takes the units that an operator removes from a stock. The gate refuses this escrow if too few units
-	// are free.
+	// An escrow of the kind ForStockCut reserves the units that an operator is removing from a stock, so that no buyer
+	// can order them. The gate refuses this escrow if too few units are available.
 	ForStockCut EscrowKind = "cut"
-	// ForNewStock takes the units that are removed when an operator sets a stock to a lower number. The gate grants
-	// this escrow even if too few units are free.
+	// An escrow of the kind ForNewStock is used when an operator sets a stock to a lower number. It stops buyers from
+	// ordering the units that are being removed. The gate grants this escrow even if orders already hold some of those
+	// units.
 	ForNewStock EscrowKind = "set"
 	// StopOrders makes the gate refuse new orders for a short time. A command uses StopOrders if it must see every
 	// order that the gate has accepted.
@@ -39,7 +42,7 @@ type Demand struct {
 	Kind         EscrowKind
 	Items, Pools map[string]int64 // the units to hold, by SKU and by pool name
 	Buyer        string
-	BuyerUnits   int64 // the increase in the buyer's total number of units
+	BuyerUnits   int64 // how many units the command adds to the buyer's order, counted over all items
 }
 
 func (d Demand) equal(other Demand) bool {

@@ -25,7 +25,7 @@ type PoolNames string
 // NewPoolNames validates a list of pool names from a request, and joins the names.
 func NewPoolNames(names []string) (PoolNames, error) {
 	if len(names) > MaxItemPools {
-		const detail = "pools may list at most %d names; the field 'pools' contains %d names"
+		const detail = "pools may list at most %d pool names for one item, but this field contains %d"
 		return "", Errorf(InvalidRequest, detail, MaxItemPools, len(names))
 	}
 	for i, name := range names {
@@ -61,7 +61,7 @@ func (p PoolNames) String() string { return "[" + strings.Join(p.List(), ", ") +
 func (p PoolNames) checkKnown(pools map[string]*StockedPool) error {
 	for name := range p.All() {
 		if pools[name] == nil {
-			const detail = "pools has %q, which is not one of the sale's pools; correct this name in the field 'pools'"
+			const detail = "pools has %q in its list of names, but that name is not one of the sale's pools"
 			return Errorf(InvalidRequest, detail, name)
 		}
 	}

@@ -33,13 +33,14 @@ const (
 	Gone    Availability = "sold_out"
 )
 
-// Supply says how many units of an item can be sold, now and possibly later.
+// Supply contains two counts for an item: the units that can be ordered now, and the units that are not finally sold.
 type Supply struct {
 	Available int64 // the units that can be ordered now
 	Unsold    int64 // Available plus the units of unconfirmed orders, which may go back on sale
 }
 
-// Supply returns how many units of this stock can be sold, now and possibly later. Pools are ignored.
+// Supply returns two counts: the units that can be ordered now, and the units that are not in confirmed orders. The
+// counts ignore pools (stocks that several items share).
 func (u Units) Supply() Supply {
 	return Supply{Available: u.Available(), Unsold: u.Stock - u.Confirmed}
 }

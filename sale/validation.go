@@ -11,16 +11,16 @@ import (
 // These constants limit what API callers may send.
 const (
 	MaxSlug      = 64
-	MaxText      = 255 // the bytes in a SKU, buyer ID, key, reference, title, name or note
+	MaxText      = 255 // the maximum length in bytes of a text field, such as a SKU, buyer ID, title or note
 	MaxItems     = 5_000
 	MaxPools     = 100
 	MaxItemPools = 5
 	MaxLines     = 20
-	MaxQuantity  = 10_000 // units per order; with more, the total price could lose precision in JavaScript
+	MaxQuantity  = 10_000 // the maximum units in one order; keeps totals small enough to be exact in JavaScript
 	MaxStock     = 1_000_000_000
 	MaxPrice     = 100_000_000_000
 	MaxAmount    = 2 * MaxPrice * MaxQuantity // twice the highest order total, which leaves room for tax
-	MaxSeconds   = 365 * 24 * 60 * 60         // the length of a payment window or a grace period
+	MaxSeconds   = 365 * 24 * 60 * 60         // the maximum length of a payment window or a grace period
 
 	// MaxWaiting is the maximum number of waiting orders in one sale.
 	MaxWaiting = 2_000_000
@@ -64,7 +64,7 @@ func CheckName(field, text string) error {
 // checkPathName validates an identifier that is also used as a segment of URL paths.
 func checkPathName(field, text string) error {
 	if text == "/" || text == "." || text == ".." {
-		return Errorf(InvalidRequest, "%s cannot be %q, because it is used in URL paths", field, text)
+		return Errorf(InvalidRequest, "%s cannot be %q, because that value does not work in a URL path", field, text)
 	}
 	return CheckName(field, text)
 }

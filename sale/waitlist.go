@@ -17,11 +17,11 @@ import (
 // Priority is an order's sort key on the waiting list. Orders with a lower Place get units first. Orders with the same
 // Place are sorted by Joined.
 type Priority struct {
-	Place  int64 // the order's place in the draw, or [NoPlace]
+	Place  int64 // the order's rank in the draw's result, or [NoPlace]
 	Joined int64
 }
 
-// NoPlace is used for an order that has no place in a draw. It sorts after every real place.
+// NoPlace is used for an order that has no rank in a draw's result. It sorts after every real rank.
 const NoPlace = 9_999_999
 
 // Compare returns a negative number if p sorts before other on the waiting list. It returns a positive number if p
@@ -39,7 +39,7 @@ func (o Order) Priority() Priority {
 	return Priority{Place: cmp.Or(o.Place, NoPlace), Joined: cmp.Or(o.Joined, o.CreatedAt.UnixMicro())}
 }
 
-// PriorityAt returns the priority of an order that joins the waiting list at time t and has no place in a draw.
+// PriorityAt returns the priority of an order that joins the waiting list at time t and has no rank in a draw.
 func PriorityAt(t time.Time) Priority { return Priority{Place: NoPlace, Joined: t.UnixMicro()} }
 
 // LastPriority returns a priority that sorts after every waiting order. Late payments and order changes use this
@@ -108,12 +108,12 @@ func (w *WorkingSet) waitlistHasRoomFor(lines Lines) bool {
 	return w.Groups[lines.Shape()] != nil || w.OtherGroups+len(w.Groups) < MaxGroups
 }
 
-// claimOverflow reports whether an order may join a waiting list that is full (see [MaxGroups]). A new order sometimes
-// has to wait although enough units are free, for example because earlier orders may not be recorded yet. Such an order
-// may join the full list, because the order will soon get its units and leave the list.
+// claimOverflow reports whether an order may join a waiting list that is full (see [MaxGroups]). The order may join if
+// enough units are free for it, because it will then leave the list soon. Such an order waits only so that earlier
+// orders, which may not be in the ledger yet, can get their units first.
 //
-// claimOverflow adds that order's units to w.overflow. Later orders in the same batch of commands cannot rely on those
-// units, so the list grows only slightly beyond its limit.
+// claimOverflow adds the order's units to w.overflow, and treats them as taken for the rest of the batch of commands.
+// So one batch cannot add more orders to a full list than the free units can supply.
 func (w *WorkingSet) claimOverflow(lines Lines) bool {
 	if w.Sale.AwaitsSealing() || w.firstUnavailableSKU(lines, nil, w.overflow) != "" {
 		return false
@@ -139,8 +139,8 @@ func (w *WorkingSet) mustWait(o Order) bool {
 	return w.Sale.WaitingList && (o.Joined != 0 || o.CreatedAt.Before(w.Sale.DrawAt))
 }
 
-// The type "claims" counts units by SKU and by pool name. It mainly counts the free units that must be kept for waiting
-// orders.
+// The type "claims" counts units by SKU and by pool name. For example, it counts the units that waiting orders need, so
+// that newer orders do not take those units.
 type claims struct{ byItem, byPool map[string]int64 }
 
 // add counts the units in the given lines. The units are multiplied by the argument "orders", which is the number of
@@ -159,9 +159,9 @@ func (c *claims) add(s Stocks, lines Lines, orders int64) {
 
 // claimsBefore returns how many units must be kept for the waiting orders that are ahead of priority p.
 //
-// The result is an estimate. Waiting orders with the same SKUs and quantities form a [Group]. If one order of a group
-// could get its units now, claimsBefore counts every order of that group. So the result may be higher than the number
-// of free units. This lasts only until a worker gives the free units to the waiting orders.
+// The result can be too high. Waiting orders with the same SKUs and quantities form a [Group]. If there are enough free
+// units for one order of a group, claimsBefore counts all orders of that group. For example, with 1 free unit and 5
+// orders of 1 unit each, the result is 5. The overestimate ends when a worker gives the free units to waiting orders.
 func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 	isContested := func(line Line) bool { return w.Contested(w.Items[line.SKU]) }
 	if p == (Priority{}) || !w.gateNow.Before(w.Sale.EndsAt) || !slices.ContainsFunc(wanted, isContested) {
@@ -182,8 +182,8 @@ func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 	return c
 }
 
-// blockOnWaitlist marks a buyer's waiting orders as blocked or unblocked. A blocked order gets no units, because it is
-// removed from its [Group].
+// blockOnWaitlist marks a buyer's waiting orders as blocked or unblocked. A blocked order stays on the waiting list,
+// but gets no units.
 func (w *WorkingSet) blockOnWaitlist(buyer string, blocked bool) {
 	w.Blocked[buyer] = blocked
 	kind := WaitlistUnblocked

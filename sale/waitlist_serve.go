@@ -9,15 +9,15 @@ import (
 // Serve gives units to waiting orders, in order of priority. If there are too few units for an order, the order is
 // skipped and keeps its priority.
 //
-// One Serve command may do only a part of the work. The caller should send Serve again until [Result.Repeat] is true.
-// That value means that another Serve command would change nothing now.
+// One Serve command might do only a part of the work, so the caller should keep sending the command. The caller can
+// stop when [Result.Repeat] is true, which means "repeating this command would change nothing now".
 type Serve struct {
 	// RecordedBefore is a time on the gate's clock. Every order that the gate accepted before this time is already in
 	// the ledger.
 	RecordedBefore time.Time
 	MaxOrders      int
-	// SkipThrough applies only to waiting orders that the database failed to update earlier. Serve skips such orders
-	// from the front of the waiting list up to and including this priority.
+	// SkipThrough is a position on the waiting list. Serve skips an order if the database failed to update that order
+	// earlier, and the order is at or before this position.
 	SkipThrough Priority
 }
 
@@ -31,10 +31,11 @@ func (s Sale) CanServe(now time.Time) bool {
 	return s.Totals.Waiting > 0 && !s.Paused && now.Before(s.EndsAt) && !s.AwaitsSealing()
 }
 
-// cutoff returns the priority at which Serve must stop. Only orders that sort before this priority may get units.
+// cutoff returns a position on the waiting list. The command gives units only to orders that are ahead of this
+// position.
 func (c Serve) cutoff(s Sale) Priority {
-	// A draw assigns places in ascending order. While the draw is in progress, an order that already has its place may
-	// get units, because no order can later get a better place.
+	// The draw's ranks are assigned one by one, starting with the best rank. So an order that already has a rank may
+	// get units before the draw is finished, because no other order can get a better rank later.
 	if s.AwaitsPlaces() {
 		return Priority{Place: NoPlace}
 	}
@@ -47,7 +48,8 @@ func (w *WorkingSet) servable(lines Lines) bool {
 	return w.Fit(lines) && !slices.ContainsFunc(lines, isPaused)
 }
 
-// GroupFront contains the first waiting orders of a [Group], sorted by priority.
+// GroupFront contains the first orders of a group, sorted by their position on the waiting list. A group consists of
+// the waiting orders with the same SKUs and quantities.
 type GroupFront struct {
 	Orders   []Order
 	Complete bool // true if Orders contains all orders of the group
@@ -57,16 +59,18 @@ type GroupFront struct {
 // SKUs and quantities, and w must already contain every group. The groups are read in order of priority. A group is not
 // read if there are too few units for one of its orders.
 //
-// The callback "read" must return at most "limit" orders of one group, sorted by priority. The callback must omit an
-// order if the database failed to update it earlier, unless the order's priority is after c.SkipThrough.
+// The callback "read" must return at most "limit" orders of one group, sorted by their position on the waiting list.
+// The database may have failed to update some orders earlier. The callback must omit those orders if they are at or
+// before the position c.SkipThrough.
 func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, limit int) ([]Order, error)) error {
 	const usualGroups, usualOrders = 50, 1000
 	unfit := func(shape Shape) bool { return !w.servable(w.Groups[shape].Lines) }
 	shapes := slices.DeleteFunc(slices.Collect(maps.Keys(w.Groups)), unfit)
 	slices.SortFunc(shapes, func(x, y Shape) int { return w.Groups[x].First.Compare(w.Groups[y].First) })
 
-	// The variable "best" starts as the priority at which Serve must stop. Whenever the loop reads an order with an
-	// earlier priority, "best" becomes that order's priority.
+	// The variable "best" is the earliest waiting-list position of the orders that have been read, or the cutoff if
+	// that is earlier. It lets the loop stop early. After "usualGroups" groups, the loop reads another group only if
+	// that group might contain an order ahead of "best".
 	best := c.cutoff(w.Sale)
 	for i, shape := range shapes {
 		group := w.Groups[shape]
@@ -90,8 +94,8 @@ func (c Serve) LoadFronts(w *WorkingSet, read func(shape Shape, limit int) ([]Or
 	return nil
 }
 
-// candidate is a waiting order that may get units. If order is nil, the candidate is a placeholder for a [Group]'s
-// remaining orders, which are not loaded yet.
+// candidate is a waiting order that might get units. A candidate whose field "order" is nil is a placeholder. It stands
+// for waiting orders that are not loaded yet, and that all have the same SKUs and quantities.
 type candidate struct {
 	Priority
 	lines Lines
@@ -156,11 +160,14 @@ func (c Serve) decide(w *WorkingSet) Result {
 }
 
 // updateFirstPriorities runs after some orders have received units and left the waiting list. Waiting orders with the
-// same SKUs and quantities form a group, and [Group.First] is a lower bound for the priorities in the group. This
-// method makes that bound more exact, so that the next [Serve] command loads fewer orders.
+// same SKUs and quantities form a group, and [Group.First] says where on the list the group starts. This method moves
+// that position past the orders that have left. The next [Serve] command can then avoid loading groups that start far
+// back on the list.
 func (c Serve) updateFirstPriorities(w *WorkingSet) {
 	if c.SkipThrough != (Priority{}) {
-		return // skipped orders were not loaded, so we do not know which waiting order is first
+		// Some orders were not loaded, because the database failed to update them earlier. One of those orders could
+		// be the first of its group.
+		return
 	}
 	for shape, front := range w.Fronts {
 		for _, o := range front.Orders {

@@ -30,8 +30,8 @@ func documentedACL(t *testing.T) (words []any) {
 func startClusterOfOne(t *testing.T) *servers.Redis {
 	rig.NeedServers(t)
 	var node *servers.Redis
-	// Redis 6.2 derives the cluster bus port from the client port, and the bus port may already be in use. So retry
-	// until a node starts.
+	// A cluster node needs a second port to talk to other nodes. Redis 6.2 derives that port from the client port, so
+	// the second port may already be in use. Retry until a node starts. Each attempt picks a new client port.
 	rig.Eventually(t, "a node starts", func() bool {
 		var err error
 		args := []string{"--cluster-enabled", "yes", "--cluster-announce-ip", "127.0.0.1"}
@@ -72,8 +72,8 @@ func runSaleUnderACL(t *testing.T, server *servers.Redis, mode store.RedisMode) 
 	shop.Stop()
 
 	for _, denial := range rig.Must(root.ACLLog(t.Context(), 100).Result())(t) {
-		// The Redis client tries CLIENT SETINFO and CLUSTER SHARDS, but works without them. Redis 6.2 has neither
-		// command.
+		// Ignore denials of CLIENT and CLUSTER. The Redis client tries CLIENT SETINFO and CLUSTER SHARDS, but it also
+		// works without these two commands (they do not even exist in Redis 6.2).
 		optional := denial.Object == "client" || denial.Object == "cluster"
 		if !optional {
 			t.Errorf("Redis has denied the %s %s", denial.Reason, denial.Object)

@@ -15,9 +15,9 @@ const ProblemType = "application/problem+json"
 type Problem struct {
 	Title        string            `json:"title"`
 	Status       int               `json:"status"`
-	Code         sale.Code         `json:"code"` // package rest adds the possible values to the OpenAPI schema
+	Code         sale.Code         `json:"code"` // the Go package "rest" lists the possible codes in the OpenAPI schema
 	Detail       string            `json:"detail" doc:"An explanation of the error for people to read. Programs should check the field 'code' instead."`
-	Availability sale.Availability `json:"availability,omitzero" enum:"in_stock,held,sold_out" doc:"More detail for the error 'sold_out'. The value 'in_stock' means that a smaller quantity is available. 'held' means that no units are free now, but units in unpaid orders may go back on sale. 'sold_out' means that no units are left."`
+	Availability sale.Availability `json:"availability,omitzero" enum:"in_stock,held,sold_out" doc:"If an order is refused because too few units are free, this field says what is left. 'in_stock': some units are free, but fewer than requested. 'held': no units are free now, but units in unpaid orders may go back on sale. 'sold_out': no units are left. The field belongs to the error code 'sold_out'."`
 	SKU          string            `json:"sku,omitzero" doc:"The SKU of the order line that caused the error. Present only if the request contained the field 'lines'."`
 }
 

@@ -18,7 +18,7 @@ type NewSale struct {
 	StartsAt      string `json:"starts_at" doc:"The time at which the sale starts to accept orders, with a UTC offset." example:"2027-03-01T10:00:00+01:00"`
 	EndsAt        string `json:"ends_at" doc:"The time at which the sale stops accepting orders, with a UTC offset." example:"2027-03-01T11:00:00+01:00"`
 	LimitPerBuyer int64  `json:"limit_per_buyer" doc:"How many units one buyer may have, counted over all items. 0 means no limit."`
-	PaymentWindow int64  `json:"payment_window_seconds" doc:"How many seconds a buyer has to pay for an order. If the value is 0, orders are confirmed immediately."`
+	PaymentWindow int64  `json:"payment_window_seconds" doc:"The time allowed for paying for an order, in seconds. If the value is 0, orders are confirmed immediately."`
 	PaymentGrace  *int64 `json:"payment_grace_seconds,omitzero" doc:"The grace period. An unpaid order expires this many seconds after its payment deadline (pay_by). The default is 30."`
 	MaxLines      *int64 `json:"max_lines,omitzero" doc:"How many different items one order may contain. The default is 1, and the maximum is 20."`
 	BuyerMetadata bool   `json:"buyer_metadata,omitzero" doc:"Whether an order request with a buyer token may contain metadata."`

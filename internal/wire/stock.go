@@ -58,7 +58,7 @@ type Item struct {
 	Paused        bool   `json:"paused"`
 	Stock         int64  `json:"stock"`
 	Shortfall     int64  `json:"shortfall" doc:"The number of units that are missing because the stock is too low for the existing orders. For example, if orders hold 10 units and the stock is set to 8, the shortfall is 2."`
-	Available     int64  `json:"available" doc:"The number of units that buyers can order now. If the item belongs to pools, this number is never more than the free units in any of those pools."`
+	Available     int64  `json:"available" doc:"The number of units that buyers can order now. An item can belong to pools, which are stocks that several items share. The number is then also limited by the free units in each of the item's pools."`
 	Unpaid        int64  `json:"unpaid"`
 	Confirmed     int64  `json:"confirmed"`
 	Waiting       int64  `json:"waiting" doc:"The number of orders on the waiting list that want this item."`
