@@ -169,7 +169,8 @@ func reportRows() []reportRow {
 		},
 		{label: "The door's memory for each long poll", figure: "held.kb", unit: " KB", atMost: 40},
 		{
-			label:  "The longest delay of a long poll's answer after 1,000 waiting orders get units",
+			label: "The benchmark gives units to 1,000 orders on a waiting list. " +
+				"The result is the longest time until a buyer's long poll reports the change",
 			figure: "held.heard", unit: " ms", atMost: 1000,
 		},
 		{label: "Redis memory for one order", figure: "orders.bytes", unit: " bytes", atMost: 300},
@@ -210,12 +211,13 @@ func reportRows() []reportRow {
 		},
 		{label: "The worker's peak memory", figure: "great-draw.mb", unit: " MB", atMost: 500},
 		{
-			label:  "The time until added units reach a waiting order, with 1,000,000 orders on the waiting list",
+			label: "The time from a stock increase until an order gets the new units, " +
+				"with 1,000,000 orders on the waiting list",
 			figure: "line.back2", unit: " s", atMost: 2,
 		},
 		{
-			label: "The time until added units reach a waiting order, " +
-				"if only the last of 1,000,000 waiting orders can use the units",
+			label: "The time from adding one unit until the last of 1,000,000 waiting orders gets that unit. " +
+				"All the other orders need two units, so they are skipped",
 			figure: "line.back1", unit: " s", atMost: 2,
 		},
 		{
@@ -228,23 +230,26 @@ func reportRows() []reportRow {
 		},
 		{label: "The time until Doorbuster has answered all buyers", figure: "drop.answered", unit: " s"},
 		{
-			label:  "The time until the `direct` server has answered all buyers",
+			label:  "The time until a simple comparison server that uses only MySQL has answered all buyers",
 			figure: "drop-direct.answered", unit: " s", base: "drop.answered",
 		},
 		{
-			label:  "The time until the `textbook` server has answered all buyers",
+			label: "The time until a simple comparison server that uses Redis and a task queue " +
+				"has answered all buyers",
 			figure: "drop-textbook.answered", unit: " s", base: "drop.answered",
 		},
 		{
-			label:  "The time until Doorbuster has written the last winning order to MySQL",
+			label:  "The time until Doorbuster has written the last successful order to MySQL",
 			figure: "drop.committed", unit: " s",
 		},
 		{
-			label:  "The time until the `direct` server has written the last winning order to MySQL",
+			label: "The time until a simple comparison server that uses only MySQL " +
+				"has written the last successful order to MySQL",
 			figure: "drop-direct.committed", unit: " s", base: "drop.committed",
 		},
 		{
-			label:  "The time until the `textbook` server has written the last winning order to MySQL",
+			label: "The time until a simple comparison server that uses Redis and a task queue " +
+				"has written the last successful order to MySQL",
 			figure: "drop-textbook.committed", unit: " s", base: "drop.committed",
 		},
 		{
@@ -294,4 +299,4 @@ func reportRows() []reportRow {
 }
 
 const drawDelayLabel = "The longest response time during a draw. " +
-	"The test sends status requests and payments to the draw's sale, and orders to a second sale"
+	"The test polls and pays for orders in the sale that has the draw. The test also places orders in a second sale"
