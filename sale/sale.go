@@ -26,7 +26,7 @@ type Settings struct {
 	// Restored is true if the sale was paused because the database was restored from a backup. Until an operator
 	// resumes the sale, no order expires and the sale does not close.
 	Restored  bool
-	Rehearsal bool // true for a temporary load-test sale, which is omitted from the list of sales
+	Rehearsal bool // true for a temporary load-test sale, which sends no webhooks and is not in the list of sales
 }
 
 // Sale is the ledger's summary of one sale.

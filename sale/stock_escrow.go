@@ -42,7 +42,7 @@ type Demand struct {
 	Kind         EscrowKind
 	Items, Pools map[string]int64 // the units to hold, by SKU and by pool name
 	Buyer        string
-	BuyerUnits   int64 // how many units the command adds to the buyer's order, counted over all items
+	BuyerUnits   int64 // how many more units the buyer's orders will hold, counted over all items
 }
 
 func (d Demand) equal(other Demand) bool {

@@ -183,7 +183,7 @@ func (w *WorkingSet) claimsBefore(p Priority, wanted Lines) claims {
 }
 
 // blockOnWaitlist marks a buyer's waiting orders as blocked or unblocked. A blocked order stays on the waiting list,
-// but gets no units.
+// but gets no units, because it is removed from its [Group].
 func (w *WorkingSet) blockOnWaitlist(buyer string, blocked bool) {
 	w.Blocked[buyer] = blocked
 	kind := WaitlistUnblocked

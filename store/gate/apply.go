@@ -49,9 +49,9 @@ func entriesInNextCall(entries []sale.Entry) int {
 
 func (g *Gate) applyGroup(ctx context.Context, slug string, group []sale.Entry) (Status, error) {
 	if group[0].Seq == 1 {
-		// Add the sale to the Redis set that lists all gates. Workers use this set only to clean up the gates of closed
-		// or deleted sales. Ignore any error, such as an unreachable Redis node, because a worker later adds every
-		// missing sale that is not closed.
+		// Add the sale to the Redis set that lists all gates. The set is used to clean up the gates of closed or
+		// deleted sales, and to count queued orders for the metrics. Ignore any error, such as an unreachable Redis
+		// node, because a worker later adds every missing sale that is not closed.
 		registerCtx, cancel := context.WithTimeout(ctx, timing.TimeSlice)
 		defer cancel()
 		_ = g.Register(registerCtx, slug)

@@ -76,8 +76,9 @@ func (b *saleBatch) loadGroupsByShape(ctx context.Context, shapes []sale.Shape) 
 		}
 	}
 	// A group is the set of waiting orders that ask for the same SKUs and quantities. When a sale has sale.MaxGroups
-	// groups, an order normally cannot start another group. Checking this limit needs the total number of groups. Only
-	// some groups were loaded above, so the query below counts the remaining groups.
+	// groups, an order normally cannot start another group. (Some orders, such as small orders, are exempt.) Checking
+	// this limit needs the total number of groups. Only some groups were loaded above, so the query below counts the
+	// remaining groups.
 	//
 	// We skip the query if all the requested groups already exist, or if the waiting list is too short to reach the
 	// limit.

@@ -27,7 +27,7 @@ const pause = "\x00pause\x00"
 type unusualRequest struct {
 	text       string
 	answers    int  // the number of expected responses, if it is more than one
-	statusOnly bool // if true, the old and new releases must return the same status, but headers and body may differ
+	statusOnly bool // the door refuses the request before routing, so the test compares only the response's status
 }
 
 func unusualRequests() map[string]unusualRequest {

@@ -284,9 +284,9 @@ local function decide(i)
   if refusal then
     return refusal
   elseif gate.waiting_list and must_join_waitlist(request.basket) then
-    -- A new order must join the waiting list even if units are free, so that it cannot overtake a waiting order. If the
-    -- list is full, the order is normally refused. But if enough units are free and no draw is pending, the order will
-    -- soon get its units and leave the list. For such orders, the list may exceed max_waiting by up to 10%.
+    -- If another order is waiting for the same stock, a new order must join the waiting list even if units are free.
+    -- If the list is full, the order is normally refused. But if enough units are free and no draw is pending, the
+    -- order will soon get its units and leave the list. For such orders, the list may exceed max_waiting by up to 10%.
     local is_refused = gate.waiting >= max_waiting and
       (gate.now < gate.draw_at or stock_refusal(request.basket) or gate.waiting >= 1.1 * max_waiting)
     return is_refused and 'line_full' or reserve(key, buyer, request, usage, 'joining')
