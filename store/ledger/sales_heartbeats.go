@@ -66,8 +66,8 @@ type MonitoredSale struct {
 	ID   int64
 	Slug string
 	Seq  int64
-	// Shared is true if the sale uses the timestamp row that many sales share (see [sharedHeartbeatID]). A sale uses
-	// that row until it fails a check. So Shared reflects earlier checks, and Healthy is the result of this check.
+	// A door regularly checks whether each sale is healthy, and stores the time of the last successful check. Shared
+	// is true if this sale's time is stored in one row with the other healthy sales (see [sharedHeartbeatID]).
 	Shared  bool
 	Healthy bool `db:"-"` // the door sets this to true if buyers can pay and can see their orders
 }

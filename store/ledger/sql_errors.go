@@ -52,8 +52,8 @@ func isRowRefusal(err error) bool {
 type writeError struct {
 	error
 	// The field "results" contains the uncommitted result of each command. If the transaction covers several sales,
-	// only the first sale's results are kept. That is enough, because the field is read only after a single command
-	// fails.
+	// only the first sale's results are kept. That is enough, because the field is read only for a transaction that
+	// contains exactly one command.
 	results []sale.Result
 }
 
