@@ -68,13 +68,13 @@ func (d *Door) createOrder(ctx *fasthttp.RequestCtx, slug string) error {
 		status = http.StatusOK
 	}
 	ctx.Response.Header.Add("Location", "/v1/orders/"+string(request.ID))
-	sendOrder(ctx, status, &result.Order, nil)
+	sendOrder(ctx, status, &result.Order, sale.Outlook{})
 	return nil
 }
 
-func sendOrder(ctx *fasthttp.RequestCtx, status int, o *sale.Order, ahead *int64) {
+func sendOrder(ctx *fasthttp.RequestCtx, status int, o *sale.Order, outlook sale.Outlook) {
 	rest.WithBuffer(func(buffer []byte) {
-		rest.Send(ctx, status, rest.JSON, wire.AppendOrder(buffer[:0], o, ahead))
+		rest.Send(ctx, status, rest.JSON, wire.AppendOrder(buffer[:0], o, outlook))
 	})
 }
 

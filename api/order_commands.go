@@ -64,12 +64,12 @@ func (d *Door) orderToChange(ctx context.Context, c auth.Caller, text string) (s
 	return o, err
 }
 
-func (d *Door) cancel(ctx context.Context, in *orderInput[*wire.Cancellation]) (*rest.Body[wire.Order], error) {
-	options := wire.Or(in.Body, wire.Cancellation{})
+func (d *Door) cancel(ctx context.Context, in *orderInput[*wire.OrderCancellation]) (*rest.Body[wire.Order], error) {
+	options := wire.Or(in.Body, wire.OrderCancellation{})
 	cancel := options.Cancel(callerOf(ctx).Actor())
-	if !callerOf(ctx).Backend && (cancel.EvenIfConfirmed || cancel.WriteOff) {
+	if !callerOf(ctx).Backend && (cancel.EvenIfConfirmed || cancel.WriteOff || cancel.Fee != 0) {
 		return nil, sale.Errorf(sale.Forbidden,
-			"only the shop's backend may send the fields 'even_if_confirmed' or 'restock'")
+			"only the shop's backend may send the fields 'even_if_confirmed', 'restock' or 'keep_minor'")
 	}
 	o, err := d.runOrderCommand(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		cancel.ID = id

@@ -51,7 +51,7 @@ func (d *Door) getOrder(ctx *fasthttp.RequestCtx, id string) error {
 	if o.Version < awaited {
 		d.longPoll(&o, awaited, preferredWait(&ctx.Request.Header))
 	}
-	sendOrder(ctx, http.StatusOK, &o.Order, o.Ahead)
+	sendOrder(ctx, http.StatusOK, &o.Order, o.Outlook)
 	return nil
 }
 

@@ -19,6 +19,7 @@ type Needs struct {
 	Serve         *Serve
 
 	reservations      []reservation
+	changes           []ChangeLines
 	takesUnits        bool
 	setsLimits        bool
 	setsWaitlist      bool
@@ -116,6 +117,9 @@ func (n Needs) Shapes(w *WorkingSet) (shapes []Shape) {
 	}
 	if w.Sale.Totals.Waiting == 0 {
 		return shapes
+	}
+	for _, c := range n.changes {
+		shapes = append(shapes, c.Lines.withoutPrices().Shape())
 	}
 	for _, o := range w.Orders {
 		if o.Status == Waiting {

@@ -116,6 +116,7 @@ func (l *fakeLedger) randomCommand(t *rapid.T) sale.Command {
 		sale.Refund{ID: o.ID, Reference: reference},
 		sale.Refund{ID: o.ID, Reference: reference, Part: &sale.PartialRefund{Reference: key, Amount: 30}},
 		sale.Cancel{ID: o.ID, EvenIfConfirmed: evenIfConfirmed, WriteOff: writeOff},
+		sale.Cancel{ID: o.ID, EvenIfConfirmed: true, Fee: pick[int64](t, "fee", 10, 100, 120)},
 		expire, expire, expire,
 		changeLines, changeLines, changeLines,
 		sale.SetMetadata{ID: o.ID, Metadata: pick[sale.Metadata](t, "new metadata", "", `{"a":"2"}`)},
@@ -167,6 +168,7 @@ func doAndCheckBatch(t *rapid.T, l *fakeLedger, commands []sale.Command) {
 		unchanged := single.clone()
 		alone := single.do(commands[i])[0]
 		checkStocks(t, commands[i], unchanged, single)
+		checkMoneyMoves(t, commands[i], unchanged.orders[alone.Order.ID], single.orders[alone.Order.ID])
 		if !reflect.DeepEqual(result, alone) {
 			t.Fatalf("command %d: %+v in the batch, %+v alone", i, result, alone)
 		}
@@ -226,10 +228,9 @@ func checkCounters(t *rapid.T, l *fakeLedger) {
 		sku, pool string
 		status    sale.Status
 	}
-	var confirmedMinor, discounts int64
+	var want sale.Totals
 	units := map[holder]int64{}
 	orders := map[sale.Status]int64{}
-	money := map[sale.PaymentStatus]int64{}
 	for _, o := range l.orders {
 		for _, line := range o.Lines {
 			units[holder{sku: line.SKU, status: o.Status}] += line.Quantity
@@ -237,21 +238,12 @@ func checkCounters(t *rapid.T, l *fakeLedger) {
 				units[holder{pool: pool, status: o.Status}] += line.Quantity
 			}
 			if o.Status == sale.Confirmed {
-				confirmedMinor += line.Price * line.Quantity
+				want.ConfirmedMinor.Add(line.Price * line.Quantity)
 			}
 		}
 		orders[o.Status]++
 		checkMoney(t, o)
-		for _, p := range o.Payments {
-			money[p.Status] += p.Amount
-			for _, refund := range p.Refunds {
-				money[p.Status] -= refund.Amount
-				money[sale.Refunded] += refund.Amount
-			}
-			if p.Status == sale.Applied {
-				discounts += p.Discount
-			}
-		}
+		addMoney(&want, o)
 	}
 	for sku, item := range l.items {
 		unpaid := units[holder{sku: sku, status: sale.Unpaid}]
@@ -267,49 +259,13 @@ func checkCounters(t *rapid.T, l *fakeLedger) {
 			t.Fatalf("the counters are %+v, but the orders hold %v", pool, units)
 		}
 	}
-	want := sale.Totals{
-		Waiting:        orders[sale.Waiting],
-		Unpaid:         orders[sale.Unpaid],
-		Confirmed:      orders[sale.Confirmed],
-		Expired:        orders[sale.Expired],
-		Cancelled:      orders[sale.Cancelled],
-		Failed:         orders[sale.Failed],
-		ConfirmedMinor: sale.SumOf(confirmedMinor),
-		TakingsMinor:   sale.SumOf(money[sale.Applied]),
-		PartialMinor:   sale.SumOf(money[sale.Partial]),
-		DiscountMinor:  sale.SumOf(discounts),
-		RefundDueMinor: sale.SumOf(money[sale.RefundDue]),
-		RefundedMinor:  sale.SumOf(money[sale.Refunded]),
-	}
+	want.Waiting = orders[sale.Waiting]
+	want.Unpaid = orders[sale.Unpaid]
+	want.Confirmed = orders[sale.Confirmed]
+	want.Expired = orders[sale.Expired]
+	want.Cancelled = orders[sale.Cancelled]
+	want.Failed = orders[sale.Failed]
 	if l.sale.Totals != want || orders[sale.Queued] > 0 {
 		t.Fatalf("the totals are %+v, but the orders add up to %+v", l.sale.Totals, want)
-	}
-}
-
-// checkMoney checks two rules. A payment counts toward an order only while the order holds units. An order is confirmed
-// only if its payments cover the order's total.
-func checkMoney(t *rapid.T, o sale.Order) {
-	var applied, kept, partial int64
-	for _, p := range o.Payments {
-		mayKeep := p.Status == sale.Applied && o.Status == sale.Confirmed ||
-			p.Status == sale.Partial && o.Status.Holds()
-		if p.CountsTowardOrder() && !mayKeep || p.Kept() < 0 {
-			t.Fatalf("%+v has a payment with an invalid status or too many refunds", o)
-		}
-		if p.Status == sale.Applied || p.WasApplied {
-			applied += p.Amount + p.Discount
-			kept += p.Kept() + p.Discount
-		}
-		if p.Status == sale.Partial {
-			partial += p.Kept() + p.Discount
-		}
-	}
-	confirmedByPayment := o.Status == sale.Confirmed && !o.PayBy.IsZero()
-	changed := o.FirstLines != nil
-	if confirmedByPayment && !changed && applied < o.Total() || o.ForgivenAmount != 0 {
-		t.Fatalf("%+v is confirmed, but not fully paid", o)
-	}
-	if partial > 0 && kept+partial >= o.Total() {
-		t.Fatalf("%+v is fully paid, but still has partial payments", o)
 	}
 }

@@ -34,7 +34,7 @@ const (
 	OrderExtended    Kind = "order.extended"
 	OrderChanged     Kind = "order.changed"
 	PaymentPartial   Kind = "payment.partial"
-	PaymentApplied   Kind = "payment.applied" // a confirmed order still had an amount due, and is now fully paid
+	PaymentApplied   Kind = "payment.applied" // a payment has reduced the amount that a confirmed order owes
 	PaymentRefundDue Kind = "payment.refund_due"
 	PaymentRefunded  Kind = "payment.refunded"
 

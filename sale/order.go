@@ -36,10 +36,9 @@ type Order struct {
 	CreatedAt time.Time
 	PayBy     time.Time // the payment deadline; zero if the order has never had a payment window
 	Payments  []Payment
-	// ForgivenAmount is a part of the total that was never paid, but counts as paid. It exists because Doorbuster's
-	// first release could confirm an order with a payment of less than the total. The field is set the first time that
-	// the lines of such an order are changed.
-	ForgivenAmount int64
+	// Balance is 0 until the lines of a paid order are changed. After that, a positive balance is the amount that the
+	// buyer must still pay. A negative balance is the amount that the shop must refund.
+	Balance int64
 
 	// Joined is the order's sort key on the waiting list. It is roughly the time at which the order joined the list, in
 	// Unix microseconds on the gate's clock. Joined is 0 if the order never joined the list.

@@ -9,6 +9,8 @@ type Cancel struct {
 	EvenIfConfirmed bool
 	// WriteOff removes the order's units from the stock, instead of putting them back on sale.
 	WriteOff bool
+	// Fee is the amount that the shop keeps from the order's payments.
+	Fee int64
 }
 
 // CheckStatus returns an error if this command cannot cancel an order with the given status.
@@ -33,6 +35,9 @@ func (c Cancel) decide(w *WorkingSet) Result {
 	if err := c.CheckStatus(o.Status); err != nil {
 		return Result{Order: o, Err: err}
 	}
+	if err := c.checkFee(o); err != nil {
+		return Result{Err: err}
+	}
 	if o.Status == Cancelled {
 		return Result{Order: o, Repeat: true}
 	}
@@ -46,5 +51,21 @@ func (c Cancel) decide(w *WorkingSet) Result {
 		w.writeOff(o.Lines, Change{By: c.By, Note: c.Note})
 	}
 	o.Status = Cancelled
-	return w.putEnded(Change{Kind: OrderCancelled, By: c.By, Note: c.Note, Order: o})
+	return w.putEnded(Change{Kind: OrderCancelled, By: c.By, Note: c.Note, Order: o}, c.Fee)
+}
+
+// checkFee returns an error if the shop cannot keep c.Fee from the order's payments.
+func (c Cancel) checkFee(o Order) error {
+	var kept int64
+	for _, p := range o.Payments {
+		kept += p.Fee
+	}
+	switch {
+	case o.Status == Cancelled && c.Fee != 0 && c.Fee != kept:
+		return Errorf(WrongStatus, "the order was already cancelled, with keep_minor %d", kept)
+	case o.Status != Cancelled && c.Fee > o.Paid():
+		const detail = "keep_minor must be at most %d, which is the amount that has been paid toward the order"
+		return Errorf(InvalidRequest, detail, o.Paid())
+	}
+	return nil
 }

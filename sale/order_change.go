@@ -3,6 +3,8 @@ package sale
 // ChangeLines replaces an order's lines atomically. Stock and limits are checked only for quantities that increase. For
 // example, two items share a pool (a common stock) that is sold out. A buyer can still swap one item for the other,
 // because the swap needs no extra units from the pool.
+//
+// A waiting order keeps its position on the waiting list. That order holds no units, so its stock is not checked.
 type ChangeLines struct {
 	ID      OrderID
 	By      Actor
@@ -27,6 +29,7 @@ func (c ChangeLines) needs(n *Needs) {
 	for _, requested := range c.Lines {
 		n.SKUs = append(n.SKUs, requested.SKU)
 	}
+	n.changes = append(n.changes, c)
 	n.takesUnits = true
 	n.mayBypassWaitlist = true
 }
@@ -36,8 +39,8 @@ func (c ChangeLines) decide(w *WorkingSet) Result {
 	switch {
 	case !ok:
 		return Result{Err: ErrOrderNotFound}
-	case o.Status != Unpaid && o.Status != Confirmed:
-		const detail = "the order is %s; only an unpaid or confirmed order can be changed"
+	case !o.Status.Counts():
+		const detail = "the order is %s; only a waiting, unpaid or confirmed order can be changed"
 		return Result{Err: Errorf(WrongStatus, detail, o.Status)}
 	case c.Lines.matches(o.Lines):
 		return Result{Order: o, Repeat: true}
@@ -51,20 +54,40 @@ func (c ChangeLines) decide(w *WorkingSet) Result {
 	if err != nil {
 		return Result{Err: err}
 	}
-	if refusal := w.checkStockAndLimits(o.Buyer, lines, o.Lines, LastPriority()); refusal != nil {
-		return Result{Err: refusal}
-	}
-	if err := w.checkEscrow(w.orderDemand(o.Buyer, lines, o.Lines)); err != nil {
+	if err := w.checkChange(o, lines); err != nil {
 		return Result{Err: err}
 	}
-
-	if o.FirstLines == nil {
-		o.FirstLines = o.Lines
-		o.ForgivenAmount = o.underpaidAmount()
+	if o.wasPaid() {
+		o.Balance += lines.Total() - o.Total()
 	}
-	o.Lines = lines
+	o.setLines(lines)
 	result := w.put(Change{Kind: OrderChanged, By: c.By, Note: lines.String(), Order: o})
 	return w.confirmIfCovered(result.Order, c.By)
+}
+
+// checkChange returns an error if the order may not get the given lines.
+func (w *WorkingSet) checkChange(o Order, lines Lines) error {
+	if o.Status != Waiting {
+		if refusal := w.checkStockAndLimits(o.Buyer, lines, o.Lines, LastPriority()); refusal != nil {
+			return refusal
+		}
+		return w.checkEscrow(w.orderDemand(o.Buyer, lines, o.Lines))
+	}
+	if refusal := w.checkLimits(o.Buyer, lines, o.Lines); refusal != nil {
+		return refusal
+	}
+	if !w.waitlistHasRoomFor(lines) {
+		return Errorf(SoldOut, "the waiting list has no room for another combination of items and quantities")
+	}
+	return w.checkEscrow(w.waitingDemand(o.Buyer, lines, o.Lines))
+}
+
+// setLines replaces the order's lines, and remembers the lines of the original order request.
+func (o *Order) setLines(lines Lines) {
+	if o.FirstLines == nil {
+		o.FirstLines = o.Lines
+	}
+	o.Lines = lines
 }
 
 // priceLines returns the requested lines with their unit prices. An item that is already in the order keeps its

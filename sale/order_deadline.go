@@ -51,7 +51,7 @@ func (c Expire) decide(w *WorkingSet) Result {
 		return Result{Order: o, Repeat: true}
 	}
 	o.Status = Expired
-	return w.putEnded(Change{Kind: OrderExpired, By: ByWorker, Order: o})
+	return w.putEnded(Change{Kind: OrderExpired, By: ByWorker, Order: o}, 0)
 }
 
 // When a waiting order gets its units, the webhook sends the event "order.unpaid" to the shop. The shop cannot ask the

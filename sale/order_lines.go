@@ -123,3 +123,12 @@ func (r RequestedLines) matches(lines Lines) bool {
 func TooManyLines(limit int64) error {
 	return Errorf(InvalidRequest, "lines: the list is too long; this sale's max_lines setting is %d", limit)
 }
+
+// withoutPrices converts the requested lines to order lines whose price is 0.
+func (r RequestedLines) withoutPrices() Lines {
+	lines := make(Lines, len(r))
+	for i, requested := range r {
+		lines[i] = Line{SKU: requested.SKU, Quantity: requested.Quantity}
+	}
+	return lines
+}

@@ -50,7 +50,7 @@ func (c Record) decide(w *WorkingSet) Result {
 		priority = Priority{}
 	}
 	var reason Code
-	if refusal := w.checkStockAndLimits(o.Buyer, o.Lines, nil, priority); refusal != nil {
+	if refusal := w.checkNewHold(o, priority); refusal != nil {
 		reason = refusal.Code
 	}
 	if c.Rejected {

@@ -21,14 +21,10 @@ const BadChances = -1
 // The Reservation method converts the request to an order with the status Queued. The gate later adds the prices, the
 // currency, the creation time and the waiting-list fields to the order.
 func (r Request) Reservation() Order {
-	lines := make(Lines, len(r.Lines))
-	for i, requested := range r.Lines {
-		lines[i] = Line{SKU: requested.SKU, Quantity: requested.Quantity}
-	}
 	o := r.Body()
 	o.ID = r.ID
 	o.Buyer = r.Buyer
-	o.Lines = lines
+	o.Lines = r.Lines.withoutPrices()
 	o.Status = Queued
 	return o
 }

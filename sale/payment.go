@@ -27,6 +27,12 @@ type Payment struct {
 	// WasApplied is true if the payment had the status Applied before it was fully refunded. The refund does not change
 	// the order's status.
 	WasApplied bool
+
+	// Fee is the part of the payment that the shop chose to keep when it cancelled the order.
+	Fee int64
+	// RefundedRest is used only for a payment with a Fee. The shop can report that it has refunded everything except
+	// the fee, without naming an amount. RefundedRest is the amount of that refund.
+	RefundedRest int64
 }
 
 // PartialRefund is an amount that the shop has refunded from a payment.
@@ -43,89 +49,101 @@ func (p Payment) RefundedAmount() (amount int64) {
 	for _, r := range p.Refunds {
 		amount += r.Amount
 	}
-	return amount
+	return amount + p.RefundedRest
 }
 
-// Kept returns the payment's amount minus its refunds.
-func (p Payment) Kept() int64 { return p.Amount - p.RefundedAmount() }
+// Net returns the payment's amount minus its refunds.
+func (p Payment) Net() int64 { return p.Amount - p.RefundedAmount() }
 
 // CountsTowardOrder reports whether the payment counts toward the order's total. If so, the shop keeps the money,
-// unless the order later expires or is cancelled.
-func (p Payment) CountsTowardOrder() bool { return p.Status == Applied || p.Status == Partial }
+// unless the order later expires or is cancelled. A fee from a cancelled order does not count toward that order.
+func (p Payment) CountsTowardOrder() bool {
+	return p.Status == Applied && p.Fee == 0 || p.Status == Partial
+}
 
 // The method "Payment" returns the index in o.Payments of the payment with the given reference, or -1 if there is none.
 func (o Order) Payment(reference string) int {
 	return slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Reference == reference })
 }
 
-// everApplied reports whether the payment was applied to its order, even if the payment was refunded later.
-func (p Payment) everApplied() bool { return p.Status == Applied || p.WasApplied }
-
-// wasPaid reports whether the order was ever fully paid, even if the order's lines were changed afterwards.
-func (o Order) wasPaid() bool { return slices.ContainsFunc(o.Payments, Payment.everApplied) }
-
-// amountDue returns how much is due for the order, before any payments with the status Partial are subtracted.
-// [Order.isCoveredWith] adds up those partial payments and compares their sum with this amount.
-//
-// If the order was paid and its lines were never changed, the result is 0, even after a refund.
-//
-// If the lines were changed, refunded money does not count as paid. For example, a buyer removes a unit from the order
-// and gets a refund for that unit. If the buyer adds the unit again, the buyer must pay for it again.
-func (o Order) amountDue() int64 {
-	switch {
-	case !o.wasPaid():
-		return o.Total()
-	case o.FirstLines == nil:
-		return 0
-	}
-	due := o.Total() - o.ForgivenAmount
+// Paid returns the sum of the payments that count toward the order, minus the refunds from those payments.
+func (o Order) Paid() (amount int64) {
 	for _, p := range o.Payments {
-		if p.everApplied() {
-			due -= p.Kept() + p.Discount
+		if p.CountsTowardOrder() {
+			amount += p.Net()
 		}
 	}
-	return max(0, due)
+	return amount
 }
 
-// isPaid reports whether the order is fully paid for its current lines.
-func (o Order) isPaid() bool { return o.wasPaid() && o.amountDue() == 0 }
+// Due returns how much the shop must still refund from the order's payment at index i.
+//
+// If the order has a negative balance, the shop must refund that balance from the applied payments. The balance is
+// taken from the newest applied payment first.
+func (o *Order) Due(i int) int64 {
+	p := &o.Payments[i]
+	if p.Status == RefundDue {
+		return p.Net() - p.Fee
+	}
+	if p.Status != Applied || o.Balance >= 0 {
+		return 0
+	}
+	owed := -o.Balance
+	for _, newer := range o.Payments[i+1:] {
+		if newer.Status == Applied {
+			owed -= newer.Net()
+		}
+	}
+	return min(max(0, owed), p.Net())
+}
 
-// isCoveredWith reports whether p and the order's partial payments together cover the amount that is due.
+// HasRefundDue reports whether the shop must refund some or all of any of the order's payments.
+func (o *Order) HasRefundDue() bool {
+	for i := range o.Payments {
+		if o.Payments[i].Status == RefundDue || o.Due(i) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// wasPaid reports whether the order was ever fully paid, even if the order was changed or refunded afterwards.
+func (o Order) wasPaid() bool {
+	return slices.ContainsFunc(o.Payments, func(p Payment) bool { return p.Status == Applied || p.WasApplied })
+}
+
+// isCoveredWith reports whether p and the order's partial payments together cover the order's total.
 func (o Order) isCoveredWith(p Payment) bool {
 	covered := p.Amount + p.Discount
 	for _, earlier := range o.Payments {
 		if earlier.Status == Partial {
-			covered += earlier.Kept() + earlier.Discount
+			covered += earlier.Net() + earlier.Discount
 		}
 	}
-	return covered >= o.amountDue()
+	return covered >= o.Total()
 }
 
-// underpaidAmount returns how much money is missing from an order that counts as paid, or 0 if nothing is missing.
-// Money can be missing because Doorbuster's first release accepted a payment of less than the total as full payment.
-func (o Order) underpaidAmount() int64 {
-	if !o.wasPaid() {
-		return 0
-	}
-	short := o.Total()
-	for _, p := range o.Payments {
-		if p.everApplied() {
-			short -= p.Amount + p.Discount
-		}
-	}
-	return max(0, short)
-}
-
-// putEnded stores an expired or cancelled order with [WorkingSet.put]. The order's Applied and Partial payments get the
-// status RefundDue. putEnded adds one event for each of these payments.
-func (w *WorkingSet) putEnded(c Change) Result {
+// putEnded stores an expired or cancelled order with [WorkingSet.put]. The shop keeps the amount "fee" from the order's
+// oldest payments, and must refund the rest of the money.
+//
+// putEnded adds the event "payment.refund_due" for each payment that must be refunded in full. A payment with a fee
+// gets no such event, because shops react to that event by refunding the whole payment.
+func (w *WorkingSet) putEnded(c Change, fee int64) Result {
 	o := &c.Order
+	o.Balance = 0
 	o.Payments = slices.Clone(o.Payments)
 	var toRefund []string
 	for i := range o.Payments {
-		if p := &o.Payments[i]; p.CountsTowardOrder() {
-			p.Status = RefundDue
-			p.Reason = string(o.Status)
+		p := &o.Payments[i]
+		if !p.CountsTowardOrder() {
+			continue
+		}
+		p.Fee = min(fee, p.Net())
+		fee -= p.Fee
+		p.Status = RefundDue
+		p.Reason = string(o.Status)
+		p.applyIfOnlyFeeIsLeft()
+		if p.Fee == 0 {
 			toRefund = append(toRefund, p.Reference)
 		}
 	}
@@ -138,4 +156,12 @@ func (w *WorkingSet) putEnded(c Change) Result {
 		result = w.put(due)
 	}
 	return result
+}
+
+// applyIfOnlyFeeIsLeft gives the payment the status Applied if the shop may keep all of the money that is left.
+func (p *Payment) applyIfOnlyFeeIsLeft() {
+	if 0 < p.Net() && p.Net() <= p.Fee {
+		p.Status = Applied
+		p.Reason = ""
+	}
 }

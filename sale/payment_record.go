@@ -75,6 +75,10 @@ func (c Pay) decide(w *WorkingSet) Result {
 	case p.Reason != "":
 		p.Status = RefundDue
 		change.Kind = PaymentRefundDue
+	case o.wasPaid(): // the order was changed after it was paid, and the buyer now pays the difference
+		p.Status = Applied
+		o.Balance -= p.Amount + p.Discount
+		change.Kind = applyPartialPayments(&o)
 	case !o.isCoveredWith(p):
 		p.Status = Partial
 		change.Kind = PaymentPartial
@@ -99,12 +103,12 @@ func repeatPayment(o Order, recorded, again Payment) Result {
 func (w *WorkingSet) refundReason(o Order, p Payment) string {
 	switch o.Status {
 	case Unpaid, Confirmed:
-		if o.isPaid() {
+		if o.wasPaid() && o.Balance <= 0 {
 			return duplicatePayment
 		}
 		return ""
 	case Expired:
-		if !o.isCoveredWith(p) || w.checkStockAndLimits(o.Buyer, o.Lines, nil, LastPriority()) != nil {
+		if !o.isCoveredWith(p) || w.checkNewHold(o, LastPriority()) != nil {
 			return latePayment
 		}
 		return ""
@@ -117,7 +121,7 @@ func (w *WorkingSet) refundReason(o Order, p Payment) string {
 // due, these payments get the status Applied. If the order was unpaid, it then becomes confirmed.
 func (w *WorkingSet) confirmIfCovered(o Order, by Actor) Result {
 	first := slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Status == Partial })
-	if first < 0 || !o.isCoveredWith(Payment{}) {
+	if first < 0 || !o.wasPaid() && !o.isCoveredWith(Payment{}) {
 		return Result{Order: o}
 	}
 	o.Payments = slices.Clone(o.Payments)

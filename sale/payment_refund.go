@@ -41,7 +41,7 @@ func (c Refund) decide(w *WorkingSet) Result {
 		refund = c.refundPart
 	}
 	o.Payments = slices.Clone(o.Payments)
-	repeat, err := refund(o, &o.Payments[i])
+	repeat, err := refund(&o, &o.Payments[i])
 	switch {
 	case err != nil:
 		return Result{Err: err}
@@ -51,18 +51,25 @@ func (c Refund) decide(w *WorkingSet) Result {
 	return w.put(Change{Kind: PaymentRefunded, By: c.By, Order: o, Reference: c.Reference})
 }
 
-func (Refund) refundAll(_ Order, p *Payment) (repeat bool, err error) {
-	if p.CountsTowardOrder() {
-		const detail = "the payment's status is %s, so no refund is due; " +
-			"to refund it anyway, send amount_minor and refund_reference, or cancel the order first"
-		return false, Errorf(WrongStatus, detail, p.Status)
+// refundAll refunds all the money that is due from a payment.
+func (Refund) refundAll(_ *Order, p *Payment) (repeat bool, err error) {
+	switch {
+	case p.Status == RefundDue && p.Fee > 0:
+		p.RefundedRest = p.Net() - p.Fee
+		p.applyIfOnlyFeeIsLeft()
+		return false, nil
+	case p.Status == RefundDue:
+		p.Status = Refunded
+		return false, nil
+	case p.Status == Refunded || p.Fee > 0 && p.RefundedAmount() > 0:
+		return true, nil
 	}
-	repeat = p.Status == Refunded
-	p.Status = Refunded
-	return repeat, nil
+	const detail = "the payment's status is %s, so a refund of the whole payment is not due; " +
+		"to refund some or all of it, send amount_minor and refund_reference, or cancel the order first"
+	return false, Errorf(WrongStatus, detail, p.Status)
 }
 
-func (c Refund) refundPart(o Order, p *Payment) (repeat bool, err error) {
+func (c Refund) refundPart(o *Order, p *Payment) (repeat bool, err error) {
 	refunds := 0
 	for _, payment := range o.Payments {
 		refunds += len(payment.Refunds)
@@ -77,15 +84,19 @@ func (c Refund) refundPart(o Order, p *Payment) (repeat bool, err error) {
 			return true, nil
 		}
 	}
-	if c.Part.Amount > p.Kept() {
+	if c.Part.Amount > p.Net() {
 		const detail = "amount_minor must be at most %d, which is the part of the payment that is not refunded yet"
-		return false, Errorf(InvalidRequest, detail, p.Kept())
+		return false, Errorf(InvalidRequest, detail, p.Net())
 	}
 	if refunds >= MaxPayments {
 		return false, Errorf(TooManyPayments, "the order already has %d refunds, which is the maximum", refunds)
 	}
 	p.Refunds = append(slices.Clip(p.Refunds), *c.Part)
-	if p.Kept() == 0 {
+	if p.CountsTowardOrder() && o.Balance < 0 {
+		o.Balance = min(0, o.Balance+c.Part.Amount)
+	}
+	p.applyIfOnlyFeeIsLeft()
+	if p.Net() == 0 {
 		p.WasApplied = p.Status == Applied
 		p.Status = Refunded
 	}

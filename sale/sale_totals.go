@@ -16,7 +16,7 @@ type Totals struct {
 	PartialMinor   Sum
 	RefundDueMinor Sum
 	RefundedMinor  Sum
-	DiscountMinor  Sum // the total discount of the payments with the status Applied
+	DiscountMinor  Sum // the total discount of the payments that have paid for a confirmed order
 }
 
 // Orders returns the number of recorded orders, including waiting and failed orders.
@@ -43,17 +43,17 @@ func (t *Totals) Count(o Order, sign int64) {
 		t.Failed += sign
 	case Queued:
 	}
-	for _, p := range o.Payments {
+	for i, p := range o.Payments {
+		due := o.Due(i)
 		t.RefundedMinor.Add(sign * p.RefundedAmount())
-		switch p.Status {
-		case Applied:
-			t.TakingsMinor.Add(sign * p.Kept())
+		t.RefundDueMinor.Add(sign * due)
+		if p.Status == Partial {
+			t.PartialMinor.Add(sign * p.Net())
+			continue
+		}
+		t.TakingsMinor.Add(sign * (p.Net() - due))
+		if p.CountsTowardOrder() {
 			t.DiscountMinor.Add(sign * p.Discount)
-		case Partial:
-			t.PartialMinor.Add(sign * p.Kept())
-		case RefundDue:
-			t.RefundDueMinor.Add(sign * p.Kept())
-		case Refunded:
 		}
 	}
 }

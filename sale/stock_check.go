@@ -5,10 +5,7 @@ package sale
 // was lowered. Units count as unavailable if they could go to a waiting order that has priority over this order.
 func (w *WorkingSet) checkStockAndLimits(buyer string, wanted, held Lines, priority Priority) *Error {
 	for _, line := range wanted {
-		switch {
-		case w.Sale.Closed && line.Quantity > held.Of(line.SKU).Quantity:
-			return ErrSaleClosed
-		case w.Items[line.SKU] == nil: // possible only if the item was lost when MySQL was restored from a backup
+		if w.Items[line.SKU] == nil { // possible only if the item was lost when MySQL was restored from a backup
 			return &Error{Code: Rejected, Detail: ErrItemNotFound.Detail}
 		}
 	}
@@ -46,4 +43,12 @@ func (w *WorkingSet) checkLimits(buyer string, wanted, held Lines) *Error {
 		}
 	}
 	return nil
+}
+
+// checkNewHold returns an error if an order that holds no units cannot get its units now.
+func (w *WorkingSet) checkNewHold(o Order, priority Priority) *Error {
+	if w.Sale.Closed {
+		return ErrSaleClosed
+	}
+	return w.checkStockAndLimits(o.Buyer, o.Lines, nil, priority)
 }

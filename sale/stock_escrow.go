@@ -25,6 +25,9 @@ const (
 	// after it has expired and released its units, or if its lines are changed. The units count against the buyer's
 	// limits.
 	ForOrder EscrowKind = "order"
+	// ForWaitingOrder is for a change to a waiting order. This escrow holds no units, but its units count against the
+	// buyer's limits. While the escrow exists, new orders for the same items or pools must join the waiting list.
+	ForWaitingOrder EscrowKind = "wait"
 	// An escrow of the kind ForStockCut reserves the units that an operator is removing from a stock, so that no buyer
 	// can order them. The gate refuses this escrow if too few units are available.
 	ForStockCut EscrowKind = "cut"
@@ -129,5 +132,21 @@ func (w *WorkingSet) orderDemand(buyer string, wanted, held Lines) Demand {
 	doesNotIncrease := func(_ string, units int64) bool { return units <= 0 }
 	maps.DeleteFunc(d.Items, doesNotIncrease)
 	maps.DeleteFunc(d.Pools, doesNotIncrease)
+	return d
+}
+
+// waitingDemand describes the escrow that is needed to change the lines of a waiting order from "before" to "wanted".
+//
+// After the change, the order may be served with any units that the ledger sees as free. So the demand names all of the
+// order's items and pools, even where the quantity does not increase. The gate then stops promising those units to new
+// orders, and the orders that the gate has already accepted are recorded before the change.
+func (w *WorkingSet) waitingDemand(buyer string, wanted, before Lines) Demand {
+	increases := w.orderDemand(buyer, wanted, before)
+	d := w.orderDemand(buyer, wanted, nil)
+	d.Kind = ForWaitingOrder
+	d.BuyerUnits = increases.BuyerUnits
+	for sku := range d.Items {
+		d.Items[sku] = increases.Items[sku]
+	}
 	return d
 }

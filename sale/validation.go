@@ -24,6 +24,8 @@ const (
 
 	// MaxWaiting is the maximum number of waiting orders in one sale.
 	MaxWaiting = 2_000_000
+	// MaxBuyerWaiting is the maximum number of waiting orders that one buyer may have in a sale.
+	MaxBuyerWaiting = 100
 	// MaxGroups is the maximum number of groups on a waiting list. Waiting orders with the same SKUs and quantities
 	// form one group.
 	MaxGroups = 10_000

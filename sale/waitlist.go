@@ -46,6 +46,16 @@ func PriorityAt(t time.Time) Priority { return Priority{Place: NoPlace, Joined: 
 // priority when they need units, so waiting orders get units first.
 func LastPriority() Priority { return Priority{Place: NoPlace, Joined: math.MaxInt64} }
 
+// Outlook tells the buyer of a waiting order how likely the order is to get its units. The Outlook of any other order
+// is empty.
+type Outlook struct {
+	// Ahead is the number of waiting orders that are ahead of this order and want one of the same items or pools. It is
+	// nil if the sale's draw has not ranked the order yet.
+	Ahead *int64
+	// ExceedsStock is true if the order wants more units than the whole stock of an item or a pool.
+	ExceedsStock bool
+}
+
 // Shape is a hash of an order's SKUs and quantities. The prices and the sequence of the order's lines do not affect the
 // hash.
 type Shape string

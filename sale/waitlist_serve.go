@@ -148,6 +148,7 @@ func (c Serve) decide(w *WorkingSet) Result {
 		served := *next.order
 		served.Refused = false
 		served.ServedAt = w.now
+		w.applyPriceCuts(&served)
 		result.Order = w.grantUnits(served).Order
 	}
 	// The remaining waiting orders cannot get units now, so do not schedule another Serve command. A later change, such
@@ -157,6 +158,17 @@ func (c Serve) decide(w *WorkingSet) Result {
 		w.Sale.ServeAt = w.gateNow.Add(refusedRetryDelay)
 	}
 	return result
+}
+
+// applyPriceCuts lowers each of the order's unit prices to the item's current price, if that price is lower. An
+// operator may have corrected a price while the order was waiting.
+func (w *WorkingSet) applyPriceCuts(o *Order) {
+	for i, line := range o.Lines {
+		if price := w.Items[line.SKU].Price; price < line.Price {
+			o.setLines(slices.Clone(o.Lines))
+			o.Lines[i].Price = price
+		}
+	}
 }
 
 // updateFirstPriorities runs after some orders have received units and left the waiting list. Waiting orders with the

@@ -46,6 +46,7 @@ func ordersExport() export[sale.Order] {
 			{"metadata", metadataCell},
 			{"lot", func(o sale.Order) string { return o.Lot }},
 			{"place", placeCell},
+			{"balance_minor", func(o sale.Order) string { return numberCell(o.Balance) }},
 		},
 		rows:     func(o sale.Order) []sale.Order { return []sale.Order{o} },
 		status:   status,
@@ -105,6 +106,7 @@ func linesExport() export[lineRow] {
 
 type paymentRow struct {
 	sale.Payment
+	due   int64
 	order sale.Order
 }
 
@@ -124,9 +126,13 @@ func paymentsExport() export[paymentRow] {
 			{"at", func(p paymentRow) string { return wire.Time(p.At) }},
 			{"discount_minor", func(p paymentRow) string { return numberCell(p.Discount) }},
 			{"refunded_minor", func(p paymentRow) string { return numberCell(p.RefundedAmount()) }},
+			{"due_minor", func(p paymentRow) string { return numberCell(p.due) }},
 		},
-		rows: func(o sale.Order) []paymentRow {
-			return wire.Each(o.Payments, func(p sale.Payment) paymentRow { return paymentRow{Payment: p, order: o} })
+		rows: func(o sale.Order) (rows []paymentRow) {
+			for i, p := range o.Payments {
+				rows = append(rows, paymentRow{Payment: p, due: o.Due(i), order: o})
+			}
+			return rows
 		},
 		status:   status,
 		statuses: []string{"partial", "applied", "refund_due", "refunded"},

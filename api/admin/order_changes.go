@@ -14,8 +14,11 @@ func (a *admin) routeOrderChanges() {
 	change := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Change an order's items or quantities")
 	rest.Route(a.router, change, a.changeOrder)
 
+	cancel := rest.Operation("cancel-order", "POST /v1/orders/{id}/cancel", "Cancel one order, and optionally keep a fee")
+	rest.Route(a.router, cancel, a.cancelOrder)
+
 	due := rest.Operation("list-refunds-due", "GET /v1/sales/{sale}/refunds-due",
-		"List the first 100 orders that have a payment which you must refund")
+		"List the first 100 orders for which you must refund some money")
 	rest.Route(a.router, rest.WithTimeout(due, wholeSaleTimeout), a.listRefundsDue)
 
 	refund := rest.Operation("refund-order", "POST /v1/orders/{id}/refunds", "Report that you have refunded a payment")
@@ -45,6 +48,27 @@ func (a *admin) changeOrder(ctx context.Context, in *orderChange[wire.LinesChang
 		return nil, err
 	}
 	result, err := a.store.Commands.Do(ctx, o.ID.Sale(), amend.Commands(o)...)
+	if err != nil {
+		return nil, err
+	}
+	return rest.Respond(wire.OrderOf(result.Order), nil)
+}
+
+func (a *admin) cancelOrder(
+	ctx context.Context, in *orderChange[*wire.OperatorCancellation],
+) (*rest.Body[wire.Order], error) {
+	options := wire.Or(in.Body, wire.OperatorCancellation{})
+	if err := sale.CheckText("note", options.Note); err != nil {
+		return nil, err
+	}
+	o, err := a.orderToChange(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	cancel := options.Cancel(operatorOf(ctx))
+	cancel.ID = o.ID
+	cancel.Note = options.Note
+	result, err := a.store.Commands.Do(ctx, o.ID.Sale(), sale.RecordedFirst(o, cancel)...)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ type message struct {
 	reading   bool
 	bytes     []byte // the output when writing, or the remaining input when reading
 	malformed bool
+	version   byte // the format version of the record that is being read; 0 when writing
 }
 
 // The method "has" writes or reads the tag of a field. When writing, the method appends the tag only if the parameter

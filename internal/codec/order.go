@@ -22,7 +22,8 @@ func orderFields(m *message, o *sale.Order) {
 	instant(m, 9, &o.CreatedAt)
 	instant(m, 10, &o.PayBy)
 	list(m, 11, &o.Payments, paymentFields)
-	number(m, 12, &o.ForgivenAmount)
+	var forgiven int64 // stored only in format version 2
+	number(m, 12, &forgiven)
 	number(m, 13, &o.MetadataSince)
 	list(m, 14, &o.FirstLines, lineFields)
 	text(m, 15, &o.FirstMetadata)
@@ -33,6 +34,19 @@ func orderFields(m *message, o *sale.Order) {
 	flag(m, 20, &o.Blocked)
 	flag(m, 21, &o.Refused)
 	instant(m, 22, &o.ServedAt)
+	number(m, 23, &o.Balance)
+
+	// The ledger finds the orders with a refund due by searching the stored bytes for the text "refund_due". That text
+	// is a payment's status. An order with a negative balance has no payment with that status, so add the text here.
+	var searchText sale.PaymentStatus
+	if o.Balance < 0 {
+		searchText = sale.RefundDue
+	}
+	text(m, 24, &searchText)
+
+	if m.version == 2 {
+		o.Balance = version2Balance(o, forgiven)
+	}
 }
 
 func lineFields(m *message, l *sale.Line) {
@@ -50,6 +64,8 @@ func paymentFields(m *message, p *sale.Payment) {
 	number(m, 6, &p.Discount)
 	list(m, 7, &p.Refunds, refundFields)
 	flag(m, 8, &p.WasApplied)
+	number(m, 9, &p.Fee)
+	number(m, 10, &p.RefundedRest)
 	m.require(p.Reference != "" && p.Status != "")
 }
 
@@ -144,13 +160,25 @@ func ReadOrderDetails(record []byte, o *sale.Order) (err error) {
 		o.Payments, err = version1Payments(string(record))
 		return err
 	}
+	before := columnsOf(o)
 	if err := readRecord(record, o, orderFields); err != nil {
 		return err
 	}
-	// The record must not contain a field that has its own table column, such as the buyer. OrderDetails leaves out
-	// those fields, so encoding the order again gives a different length if the record contains one.
-	if len(OrderDetails(*o)) != len(record) {
+	if columnsOf(o) != before { // the record has overwritten a column's value
 		return ErrMalformed
 	}
 	return nil
+}
+
+// orderColumns is a comparable summary of the order fields that [clearColumns] clears.
+type orderColumns struct {
+	texts            [6]string
+	lines            int
+	version          int64
+	createdAt, payBy time.Time
+}
+
+func columnsOf(o *sale.Order) orderColumns {
+	texts := [...]string{string(o.ID), o.Buyer, string(o.Metadata), o.Currency, string(o.Status), string(o.Reason)}
+	return orderColumns{texts: texts, lines: len(o.Lines), version: o.Version, createdAt: o.CreatedAt, payBy: o.PayBy}
 }

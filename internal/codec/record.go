@@ -62,7 +62,7 @@ func readRecord[T any](record []byte, value *T, fields func(*message, *T)) error
 	case record[1] > Version:
 		return ErrLaterVersion
 	}
-	m := message{reading: true, bytes: record[2:]}
+	m := message{reading: true, bytes: record[2:], version: record[1]}
 	readNested(&m, value, fields)
 	if m.malformed || len(m.bytes) > 0 {
 		return ErrMalformed

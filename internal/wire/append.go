@@ -11,7 +11,7 @@ import (
 
 // AppendOrder appends the order's JSON to b. The function avoids reflection, because the busiest routes call it. A test
 // checks that the output equals the standard JSON encoding of [OrderOf].
-func AppendOrder(b []byte, o *sale.Order, ahead *int64) []byte {
+func AppendOrder(b []byte, o *sale.Order, outlook sale.Outlook) []byte {
 	b = appendUnescaped(b, `{"id":`, string(o.ID))
 	b = appendUnescaped(b, `,"sale":`, o.ID.Sale())
 	b = appendText(b, `,"buyer":`, o.Buyer)
@@ -28,6 +28,7 @@ func AppendOrder(b []byte, o *sale.Order, ahead *int64) []byte {
 		b = appendNumber(b, `,"price_minor":`, only.Price)
 	}
 	b = appendNumber(b, `,"total_minor":`, o.Total())
+	b = appendNumber(b, `,"balance_minor":`, o.Balance)
 	b = appendText(b, `,"currency":`, o.Currency)
 	b = appendNumber(b, `,"version":`, o.Version)
 	b = append(b, `,"payments":[`...)
@@ -35,7 +36,7 @@ func AppendOrder(b []byte, o *sale.Order, ahead *int64) []byte {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = appendPayment(b, &o.Payments[i])
+		b = appendPayment(b, &o.Payments[i], o.Due(i))
 	}
 	b = append(b, ']')
 	b = appendTime(b, `,"created_at":`, o.CreatedAt)
@@ -54,8 +55,11 @@ func AppendOrder(b []byte, o *sale.Order, ahead *int64) []byte {
 	if o.Place != 0 {
 		b = appendNumber(b, `,"place":`, o.Place)
 	}
-	if ahead != nil {
-		b = appendNumber(b, `,"ahead":`, *ahead)
+	if outlook.Ahead != nil {
+		b = appendNumber(b, `,"ahead":`, *outlook.Ahead)
+	}
+	if outlook.ExceedsStock {
+		b = append(b, `,"exceeds_stock":true`...)
 	}
 	return append(b, '}')
 }
@@ -74,11 +78,12 @@ func appendLines(b []byte, lines sale.Lines) []byte {
 	return append(b, ']')
 }
 
-func appendPayment(b []byte, p *sale.Payment) []byte {
+func appendPayment(b []byte, p *sale.Payment, due int64) []byte {
 	b = appendText(b, `{"reference":`, p.Reference)
 	b = appendNumber(b, `,"amount_minor":`, p.Amount)
 	b = appendNumber(b, `,"discount_minor":`, p.Discount)
 	b = appendNumber(b, `,"refunded_minor":`, p.RefundedAmount())
+	b = appendNumber(b, `,"due_minor":`, due)
 	b = appendText(b, `,"status":`, string(p.Status))
 	if p.Reason != "" {
 		b = appendText(b, `,"reason":`, p.Reason)

@@ -33,11 +33,13 @@ func TestTheAppendFunctionsMatchTheStandardEncoder(t *testing.T) {
 		{Reason: "late", At: at},
 	}
 	for _, o := range []sale.Order{plain, full} {
-		rig.Equal(t, "order", string(wire.AppendOrder(nil, &o, nil)), rig.JSON(wire.OrderOf(o)))
+		rig.Equal(t, "order", string(wire.AppendOrder(nil, &o, sale.Outlook{})), rig.JSON(wire.OrderOf(o)))
 	}
 	polled := wire.OrderOf(full)
 	polled.Ahead = new(int64(0))
-	rig.Equal(t, "poll", string(wire.AppendOrder(nil, &full, polled.Ahead)), rig.JSON(polled))
+	polled.ExceedsStock = true
+	outlook := sale.Outlook{Ahead: polled.Ahead, ExceedsStock: true}
+	rig.Equal(t, "poll", string(wire.AppendOrder(nil, &full, outlook)), rig.JSON(polled))
 	for _, p := range []wire.Problem{
 		{Title: "Gone", Status: 410, Code: sale.CursorGone, Detail: "\"\n"},
 		{Availability: sale.Held, SKU: `"`},

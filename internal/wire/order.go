@@ -17,6 +17,7 @@ type Order struct {
 
 	Price     *int64    `json:"price_minor,omitzero" doc:"The unit price, in the currency's minor unit (such as cents). Present only if the order has exactly one line."`
 	Total     int64     `json:"total_minor"`
+	Balance   int64     `json:"balance_minor" doc:"This amount is 0 until a paid order is changed. After that, a positive balance is the amount that the buyer must still pay. A negative balance is the amount that you must refund."`
 	Currency  string    `json:"currency"`
 	Version   int64     `json:"version" doc:"A number that increases with each change to the order. If you receive several states of one order, keep the state with the highest version."`
 	Payments  []Payment `json:"payments" nullable:"false"`
@@ -26,10 +27,11 @@ type Order struct {
 	Lines    []Line        `json:"lines" nullable:"false"`
 	Metadata sale.Metadata `json:"metadata,omitzero"`
 
-	Lot     string `json:"lot,omitzero" doc:"The buyer's anonymous number on the draw's public list. Present only in a sale with a draw."`
-	Chances int64  `json:"chances,omitzero" doc:"The order's weight in the draw. Having 3 chances is like having 3 raffle tickets. Present only in a sale with a draw."`
-	Place   int64  `json:"place,omitzero" doc:"The buyer's position in the result of the draw. The buyer in place 1 gets units first."`
-	Ahead   *int64 `json:"ahead,omitzero" doc:"The approximate number of orders for the same item that are ahead of this order on the waiting list. Present only when you poll a waiting order."`
+	Lot          string `json:"lot,omitzero" doc:"The buyer's anonymous number on the draw's public list. Present only in a sale with a draw."`
+	Chances      int64  `json:"chances,omitzero" doc:"The order's weight in the draw. Having 3 chances is like having 3 raffle tickets. Present only in a sale with a draw."`
+	Place        int64  `json:"place,omitzero" doc:"The buyer's position in the result of the draw. The buyer in place 1 gets units first."`
+	Ahead        *int64 `json:"ahead,omitzero" doc:"The number of orders that are ahead of this order on the waiting list, and that want one of the same items or pools. Present only when you poll a waiting order."`
+	ExceedsStock bool   `json:"exceeds_stock,omitzero" doc:"True if the order wants more units than the whole stock of an item or a pool. The order can get its units only if an operator adds stock. Present only when you poll a waiting order."`
 }
 
 // Line is the part of an order that is about one item.
@@ -56,9 +58,10 @@ func OrderOf(o sale.Order) Order {
 		Status:    o.Status,
 		Reason:    o.Reason,
 		Total:     o.Total(),
+		Balance:   o.Balance,
 		Currency:  o.Currency,
 		Version:   o.Version,
-		Payments:  Each(o.Payments, PaymentOf),
+		Payments:  paymentsOf(&o),
 		CreatedAt: Time(o.CreatedAt),
 		PayBy:     Time(o.PayBy),
 		Lines:     Each(o.Lines, func(l sale.Line) Line { return Line(l) }),
@@ -83,6 +86,7 @@ type Payment struct {
 	Amount    int64  `json:"amount_minor"`
 	Discount  int64  `json:"discount_minor"`
 	Refunded  int64  `json:"refunded_minor" doc:"The part of amount_minor that you have refunded."`
+	Due       int64  `json:"due_minor" doc:"The part of amount_minor that you must still refund."`
 
 	Status sale.PaymentStatus `json:"status" enum:"partial,applied,refund_due,refunded"`
 
@@ -90,15 +94,20 @@ type Payment struct {
 	At     string `json:"at" format:"date-time"`
 }
 
-// PaymentOf converts a payment to its API representation.
-func PaymentOf(p sale.Payment) Payment {
-	return Payment{
-		Reference: p.Reference,
-		Amount:    p.Amount,
-		Discount:  p.Discount,
-		Refunded:  p.RefundedAmount(),
-		Status:    p.Status,
-		Reason:    p.Reason,
-		At:        Time(p.At),
+// paymentsOf converts the order's payments to their API representation.
+func paymentsOf(o *sale.Order) []Payment {
+	payments := make([]Payment, len(o.Payments))
+	for i, p := range o.Payments {
+		payments[i] = Payment{
+			Reference: p.Reference,
+			Amount:    p.Amount,
+			Discount:  p.Discount,
+			Refunded:  p.RefundedAmount(),
+			Due:       o.Due(i),
+			Status:    p.Status,
+			Reason:    p.Reason,
+			At:        Time(p.At),
+		}
 	}
+	return payments
 }

@@ -20,6 +20,27 @@ func (c Cancellation) Cancel(by sale.Actor) sale.Cancel {
 	return sale.Cancel{By: by, EvenIfConfirmed: c.EvenIfConfirmed, WriteOff: !Or(c.Restock, true)}
 }
 
+// OrderCancellation is the body of a request to cancel one order.
+//
+//nolint:lll // a struct tag cannot be split over several lines
+type OrderCancellation struct {
+	Cancellation
+	Keep int64 `json:"keep_minor,omitzero" minimum:"0" doc:"The amount that you keep from the order's payments, for example as a fee. You must refund only the rest."`
+}
+
+// Cancel converts the request to a command. The caller must set the command's order ID.
+func (c OrderCancellation) Cancel(by sale.Actor) sale.Cancel {
+	cancel := c.Cancellation.Cancel(by)
+	cancel.Fee = c.Keep
+	return cancel
+}
+
+// OperatorCancellation is the body of an operator's request to cancel one order.
+type OperatorCancellation struct {
+	OrderCancellation
+	Note string `json:"note,omitempty" doc:"A note for the sale's change log and for the order's history."`
+}
+
 // Extension is the body of a request to give an unpaid order more time to pay.
 //
 //nolint:lll // a struct tag cannot be split over several lines
@@ -40,7 +61,7 @@ type NewPayment struct {
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type Refund struct {
-	Reference string `json:"reference" doc:"The reference of the payment that you refunded. If the payment has the status 'refund_due' and you refunded all of it, omit the other fields."`
+	Reference string `json:"reference" doc:"The reference of the payment that you refunded. If the payment has the status 'refund_due' and you refunded its whole due_minor, omit the other fields."`
 
 	Amount          *int64  `json:"amount_minor,omitzero" doc:"The amount that you refunded, in the currency's minor unit (such as cents). Send it together with refund_reference."`
 	RefundReference *string `json:"refund_reference,omitzero" doc:"Your ID for this refund. The ID must be unique within the order, and makes the request safe to retry. Send this field together with amount_minor."`

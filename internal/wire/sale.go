@@ -208,11 +208,11 @@ type Totals struct {
 	Failed    int64 `json:"failed"`
 
 	ConfirmedMinor sale.Sum `json:"confirmed_minor" doc:"The sum of total_minor over all confirmed orders."`
-	TakingsMinor   sale.Sum `json:"takings_minor" doc:"The sum of all payments with the status 'applied', minus the amounts that were refunded from those payments."`
+	TakingsMinor   sale.Sum `json:"takings_minor" doc:"The money that you keep. This is the money from applied payments and from cancellation fees, minus the amounts that you have refunded or must still refund."`
 	PartialMinor   sale.Sum `json:"partial_minor" doc:"The sum of all payments with the status 'partial', minus the amounts that were refunded from those payments. These payments belong to orders that are not fully paid."`
-	RefundDueMinor sale.Sum `json:"refund_due_minor"`
+	RefundDueMinor sale.Sum `json:"refund_due_minor" doc:"The money that you must still refund. This is the sum of due_minor over all payments."`
 	RefundedMinor  sale.Sum `json:"refunded_minor"`
-	DiscountMinor  sale.Sum `json:"discount_minor" doc:"The sum of the discounts of all payments with the status 'applied'."`
+	DiscountMinor  sale.Sum `json:"discount_minor" doc:"The sum of the discounts of the payments that have paid for confirmed orders."`
 }
 
 // Created returns the number of unpaid, confirmed, expired and cancelled orders.

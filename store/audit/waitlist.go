@@ -23,8 +23,9 @@ type waitingOrder struct {
 	// The field "skipped" is true if the buyer is blocked, or if the database failed to update the order. Later orders
 	// on the waiting list may then get units first.
 	skipped        bool
-	reservedMillis int64 // when the gate accepted the order, in Unix milliseconds
-	expectedPlace  int32 // the order's rank in the published draw; 0 until checkList has set it
+	lineSet        uint32 // identifies the order's SKUs and quantities (see lineSets)
+	reservedMillis int64  // when the gate accepted the order, in Unix milliseconds
+	expectedPlace  int32  // the order's rank in the published draw; 0 until checkList has set it
 }
 
 type heapItem struct {
@@ -58,6 +59,7 @@ func (l *waitlist) put(key uint64, lineSet uint32, o sale.Order) {
 	}
 	w := l.orders[key]
 	w.Priority = o.Priority()
+	w.lineSet = lineSet
 	w.reservedMillis = o.CreatedAt.UnixMilli()
 	w.skipped = o.Blocked || o.Refused
 	w.Chances = uint8(max(1, o.Chances))
@@ -73,7 +75,7 @@ func (l *waitlist) put(key uint64, lineSet uint32, o sale.Order) {
 // SKUs and quantities. The function returns the IDs of these combinations, without duplicates.
 func (l *waitlist) lineSetsAhead(p sale.Priority) (numbers []uint32) {
 	for lineSet, q := range l.heaps {
-		for q.Len() > 0 && !l.isCurrent((*q)[0]) {
+		for q.Len() > 0 && !l.isCurrent((*q)[0], lineSet) {
 			heap.Pop(q)
 		}
 		if q.Len() == 0 {
@@ -85,9 +87,9 @@ func (l *waitlist) lineSetsAhead(p sale.Priority) (numbers []uint32) {
 	return numbers
 }
 
-func (l *waitlist) isCurrent(q heapItem) bool {
+func (l *waitlist) isCurrent(q heapItem, lineSet uint32) bool {
 	w, waits := l.orders[q.key]
-	return waits && w.Priority == q.Priority && !w.skipped
+	return waits && w.Priority == q.Priority && w.lineSet == lineSet && !w.skipped
 }
 
 // checkServed runs just before a waiting order gets units. It checks that the order was allowed to get units. It also

@@ -127,9 +127,5 @@ func (c *Cancelled) count(order sale.Order, selectedSKU string) {
 	if order.Status.Holds() {
 		c.Units += order.Lines.Quantity()
 	}
-	for _, p := range order.Payments {
-		if p.CountsTowardOrder() {
-			c.RefundDue.Add(p.Kept())
-		}
-	}
+	c.RefundDue.Add(order.Paid())
 }

@@ -64,7 +64,7 @@ func (r *Runner) takeEscrow(ctx context.Context, slug string, needed *sale.Escro
 	switch {
 	case errors.Is(err, gate.ErrContended) || errors.Is(err, gate.ErrBehind):
 		return sale.Escrow{}, pauseBeforeRetry(ctx)
-	case err != nil && needed.Demand.Kind == sale.ForOrder:
+	case err != nil && (needed.Demand.Kind == sale.ForOrder || needed.Demand.Kind == sale.ForWaitingOrder):
 		// The gate is unavailable, but payments must work without Redis. So the command will run without an escrow, and
 		// only the data in MySQL will be checked. Some accepted orders may exist only in receipts. Record those orders
 		// first, so that their units are not counted as free.

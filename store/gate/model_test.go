@@ -221,8 +221,8 @@ func (m *model) compareAhead(orders []sale.Order) {
 		}
 		_, found, err := m.gate.Orders(m.t.Context(), m.slug(), []sale.OrderID{o.ID})
 		m.check(err)
-		if !reflect.DeepEqual(found[0].Ahead, want) {
-			m.t.Fatalf("the gate counts %s ahead of %+v, want %s", rig.JSON(found[0].Ahead), o, rig.JSON(want))
+		if !reflect.DeepEqual(found[0].Outlook.Ahead, want) {
+			m.t.Fatalf("the gate counts %s ahead of %+v, want %s", rig.JSON(found[0].Outlook.Ahead), o, rig.JSON(want))
 		}
 	}
 }

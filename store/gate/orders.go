@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"doorbuster/internal/codec"
@@ -14,9 +15,7 @@ import (
 // StoredOrder is an order that was read from a gate. Its Status is empty if the gate does not have the order.
 type StoredOrder struct {
 	sale.Order
-	// Ahead is the number of orders ahead of this order on the waiting list. It is nil if the order is not waiting, or
-	// still needs a place in the draw.
-	Ahead *int64
+	Outlook sale.Outlook
 	// Damage is set if the order's record cannot be read.
 	Damage error
 }
@@ -65,9 +64,10 @@ func (g *Gate) Orders(ctx context.Context, slug string, ids []sale.OrderID) (Sta
 			found[i] = g.readOrder(ids[i], record)
 		}
 	}
-	for i, ahead := range reply[2+len(ids):] {
-		if ahead != "" {
-			found[i].Ahead = new(parseNumber(ahead))
+	for i, outlook := range reply[2+len(ids):] {
+		found[i].Outlook.ExceedsStock = strings.HasPrefix(outlook, flag(true))
+		if len(outlook) > 1 {
+			found[i].Outlook.Ahead = new(parseNumber(outlook[1:]))
 		}
 	}
 	return status, found, nil

@@ -45,7 +45,8 @@ func (g *Gate) Reserve(ctx context.Context, requests []sale.Request, maxQueued i
 	lines := make([]byte, 0, size)
 	calls := make([]call, 0, len(sales))
 	for slug, indexes := range sales {
-		args := append(make(arguments, 0, 3+3*len(indexes)), maxQueued, sale.MaxEndedOrders, sale.MaxWaiting)
+		args := make(arguments, 0, 4+3*len(indexes))
+		args = append(args, maxQueued, sale.MaxEndedOrders, sale.MaxWaiting, sale.MaxBuyerWaiting)
 		for _, i := range indexes {
 			r := &requests[i]
 			start := len(lines)
@@ -141,6 +142,9 @@ func refusalError(r *sale.Request, name, details string) error {
 		return sale.TooManyLines(parseNumber(details))
 	case "sale_limit":
 		return sale.ErrSaleLimitExceeded
+	case "waits_often":
+		const detail = "the buyer already has %d orders on the waiting list, which is the maximum"
+		return sale.Errorf(sale.LimitReached, detail, sale.MaxBuyerWaiting)
 	case "spent":
 		return sale.Errorf(sale.LimitReached, "the buyer has too many cancelled, expired or failed orders in this sale")
 	case "bad_chances":

@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"doorbuster/sale"
 )
@@ -48,18 +47,16 @@ func (l *Reader) FindByReference(ctx context.Context, reference string) ([]sale.
 	return PlainOrders(found)
 }
 
-// WithRefundsDue returns the sale's orders for which the shop must refund a payment. The argument "limit" is the
+// WithRefundsDue returns the sale's orders for which the shop must refund some money. The argument "limit" is the
 // maximum number of orders to return.
 func (l *Reader) WithRefundsDue(ctx context.Context, slug string, limit int) ([]sale.Order, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return nil, err
 	}
-	// The column "details" contains each payment's status as plain text, in every format version. So a substring search
-	// for the status sale.RefundDue finds all orders that need a refund. But a payment's reference may contain the same
-	// text. So we decode each order that is found, and check the status again.
+	// If an order has a refund due, its column "details" contains the text "refund_due", in every format version. But a
+	// payment's reference may contain the same text. So we decode each order that is found, and check it again.
 	const where = `sale_id = ? AND n > ? AND INSTR(details, ?) > 0 ORDER BY n LIMIT ?`
-	isDue := func(p sale.Payment) bool { return p.Status == sale.RefundDue }
 	var due []RecordedOrder
 	for _, table := range s.tables() {
 		for after := int64(0); len(due) < limit; {
@@ -71,7 +68,7 @@ func (l *Reader) WithRefundsDue(ctx context.Context, slug string, limit int) ([]
 			}
 			for _, r := range found {
 				after = r.N
-				if slices.ContainsFunc(r.Payments, isDue) {
+				if r.HasRefundDue() {
 					due = append(due, r)
 				}
 			}

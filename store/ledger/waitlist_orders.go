@@ -50,7 +50,7 @@ func (w *waitlistChanges) add(before RecordedOrder, o sale.Order, row orderRow) 
 	}
 	w.changed = append(w.changed, waiting)
 	w.columns = appendChangedColumns(w.columns, &before.Order, &o, row.Details)
-	if o.Blocked != before.Blocked {
+	if o.Blocked != before.Blocked || !slices.Equal(o.Lines, before.Lines) {
 		w.columns = append(w.columns, "shape")
 	}
 }

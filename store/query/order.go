@@ -14,9 +14,7 @@ import (
 // PolledOrder is an order together with its position on the waiting list.
 type PolledOrder struct {
 	sale.Order
-	// Ahead is the number of orders ahead of this order on the waiting list. It is nil if the order is not waiting, or
-	// if the sale's draw has not happened yet.
-	Ahead *int64
+	Outlook sale.Outlook
 }
 
 // Poll returns the current state of an order. If the gate does not contain the order, Poll also looks in the ledger
@@ -35,7 +33,7 @@ func (q *Queries) Poll(ctx context.Context, id sale.OrderID) (polled PolledOrder
 		polled.Order, err = q.cached.OrdersMissingAtGate.Get(ctx, id)
 		return polled, err
 	}
-	return PolledOrder{Order: p.found.Order, Ahead: p.found.Ahead}, nil
+	return PolledOrder{Order: p.found.Order, Outlook: p.found.Outlook}, nil
 }
 
 // Await implements a long poll. It updates *o until the order reaches the given version, the wait time is over, or ctx
@@ -52,7 +50,7 @@ func (q *Queries) Await(ctx context.Context, o *PolledOrder, version int64, wait
 		select {
 		case <-changed:
 		case <-timeout.C:
-			// Refresh once more, because o.Ahead can change without any change to the order itself.
+			// Refresh once more, because o.Outlook can change without any change to the order itself.
 			q.refresh(ctx, o)
 			return
 		case <-ctx.Done():

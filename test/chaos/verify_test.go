@@ -164,6 +164,7 @@ func (s *stack) checkOrder(r row, history []wire.Order) {
 // place (a rank in a draw) that the event lacks. This is allowed, because no event is sent when an order gets a place.
 func matchesEvent(seen, event wire.Order) bool {
 	seen.Ahead = nil
+	seen.ExceedsStock = false
 	if event.Status == sale.Waiting && event.Place == 0 && seen.Place != 0 {
 		event.Place = seen.Place
 		event.Version++

@@ -142,8 +142,8 @@ local waitlist_changes = {} -- maps a member of WAITLIST to true (add it) or fal
 
 local function set_on_waitlist(record, key, hold, present)
   local _, _, member_suffix = priority_of(record, key)
-  for _, line in ipairs(hold.lines) do
-    waitlist_changes[line.sku .. member_suffix] = present
+  for _, label in ipairs(labels_of(hold)) do
+    waitlist_changes[label .. member_suffix] = present
   end
 end
 
@@ -182,7 +182,8 @@ local function replace_order(key, status, buyer, hold, old_record)
     set_on_waitlist(old_record, key, old_hold, false)
   end
   -- Most changes do not affect the buyer's counts of units and ended orders. Rewrite the counts only when necessary.
-  if old_hold ~= hold or COUNTS_AGAINST_LIMITS[old_status] ~= COUNTS_AGAINST_LIMITS[status] then
+  if old_hold ~= hold or COUNTS_AGAINST_LIMITS[old_status] ~= COUNTS_AGAINST_LIMITS[status] or
+    IS_WAITING[old_status] ~= IS_WAITING[status] then
     local usage = parse_usage(read_usage(buyer), buyer)
     count_for_buyer(usage, old_status, old_hold, -1)
     count_for_buyer(usage, status, hold, 1)

@@ -58,7 +58,7 @@ local function limit_refusal(escrowed)
   end
   for _, wanted in ipairs(demand.stocks) do
     local limit = wanted.is_item and wanted.stock.limit or 0
-    if limit > 0 and (usage.units[wanted.name] or 0) + wanted.units > limit then
+    if limit > 0 and wanted.units > 0 and (usage.units[wanted.name] or 0) + wanted.units > limit then
       return 'item_limit\t' .. wanted.name
     end
   end
@@ -90,6 +90,9 @@ end
 
 local function refusal_given(escrows)
   local escrowed = sum_escrows(escrows)
+  if demand.kind == 'wait' then
+    return limit_refusal(escrowed)
+  end
   return demand.kind == 'order' and limit_refusal(escrowed) or stock_refusal(escrowed)
 end
 
@@ -115,5 +118,6 @@ if not is_repeat then
   allow_writes_when_out_of_memory()
   call('HSET', META, 'escrows', gate.escrows and gate.escrows .. '\n' .. line or line)
 end
-local may_be_needed = refusal or demand.kind == 'stop' or demand.kind == 'order' and anyone_waits()
+local may_be_needed = refusal or demand.kind == 'stop' or demand.kind == 'wait' or
+  demand.kind == 'order' and anyone_waits()
 return may_be_needed and 'taken_early' or 'taken'

@@ -49,7 +49,7 @@ local function has_same_units(usage, other)
 end
 
 local function same_usage(a, b)
-  return a.total_units == b.total_units and a.ended_orders == b.ended_orders and
+  return a.total_units == b.total_units and a.ended_orders == b.ended_orders and a.waiting == b.waiting and
     has_same_units(a, b) and has_same_units(b, a)
 end
 

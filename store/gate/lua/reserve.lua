@@ -7,6 +7,7 @@
 --   1. the maximum number of queued orders in the sale
 --   2. the maximum number of cancelled, expired and failed orders for one buyer
 --   3. the maximum number of orders on the waiting list
+--   4. the maximum number of waiting orders for one buyer
 --
 -- Each request then adds three arguments: the order's ID without the sale's slug, the buyer, and a text.
 -- The text has five lines:
@@ -33,6 +34,7 @@
 --   too_many_lines  The order has too many pairs of SKU and quantity (the maximum).
 --   sale_limit      The buyer would exceed the sale's limit.
 --   spent           The buyer has too many cancelled, expired and failed orders.
+--   waits_often     The buyer already has the maximum number of waiting orders.
 --   line_full       The waiting list is full.
 --   busy            The sale has too many queued orders, or the gate is refusing all new orders for a moment
 --                   while an operator changes the sale.
@@ -49,6 +51,7 @@ if gate.phase ~= 'ready' then
 end
 
 local max_queued, max_ended_orders, max_waiting = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
+local max_buyer_waiting = tonumber(ARGV[4])
 local now = digits(gate.now)
 
 -- Here, a basket is a request's SKUs, quantities and expected prices. Many requests have the same basket, so each
@@ -87,8 +90,8 @@ local function parse_request(text, key)
 end
 
 local keys, buyers, requests, parsed = {}, {}, {}, {}
-for i = 1, (#ARGV - 3) / 3 do
-  local key, buyer, text = unpack(ARGV, 3 * i + 1, 3 * i + 3)
+for i = 1, (#ARGV - 4) / 3 do
+  local key, buyer, text = unpack(ARGV, 3 * i + 2, 3 * i + 4)
   parsed[text] = parsed[text] or parse_request(text, key)
   keys[i] = key
   buyers[i] = buyer
@@ -216,7 +219,7 @@ local function must_join_waitlist(basket)
     return true
   end
   for _, need in ipairs(basket.needs) do
-    if need.stock.waiting > 0 or available(need.stock) < need.units then
+    if need.stock.waiting > 0 or need.stock.awaited or available(need.stock) < need.units then
       return true
     end
   end
@@ -284,6 +287,9 @@ local function decide(i)
   if refusal then
     return refusal
   elseif gate.waiting_list and must_join_waitlist(request.basket) then
+    if counted.waiting >= max_buyer_waiting then
+      return 'waits_often'
+    end
     -- If another order is waiting for the same stock, a new order must join the waiting list even if units are free.
     -- If the list is full, the order is normally refused. But if enough units are free and no draw is pending, the
     -- order will soon get its units and leave the list. For such orders, the list may exceed max_waiting by up to 10%.

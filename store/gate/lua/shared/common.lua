@@ -39,7 +39,7 @@
 -- PENDING (sorted set) contains the short IDs of the orders that are not recorded in the ledger yet.
 --   The score is the time at which the gate accepted the order.
 --
--- WAITLIST (sorted set) has one member for each SKU of each waiting order (see waitlist.lua).
+-- WAITLIST (sorted set) sorts the waiting orders by priority, separately for each item and pool (see waitlist.lua).
 --
 -- BLOCKED (set) contains the blocked buyers.
 --

@@ -5,6 +5,7 @@
 -- fields:
 --   - the escrow's purpose (see sale.EscrowKind), which is one of these words:
 --       'order'  a late payment or an order change needs units
+--       'wait'   a waiting order is being changed. This escrow counts against the buyer's limits, but holds no units
 --       'cut'    an operator removes some units from a stock
 --       'set'    an operator sets a stock to a lower number
 --       'stop'   a special escrow with no units, which makes the gate refuse new orders for a short time
@@ -39,16 +40,18 @@ end
 -- Adds up the units in escrow for each item, each buyer and each pool (a stock that several items share). A buyer's sum
 -- has the fields `total_units` and `units` (by SKU). In the result, `stops_orders` is true if an escrow has the kind
 -- 'stop', which makes the gate refuse new orders.
+-- The units of escrows that have the kind 'wait' are not held, so they are counted separately, in `awaited`.
 local function sum_escrows(escrows)
-  local sum = {items = {}, pools = {}, buyers = {}}
+  local sum = {items = {}, pools = {}, buyers = {}, awaited = {items = {}, pools = {}}}
   for _, escrow in ipairs(escrows) do
     local demand = parse_demand(escrow.demand)
     local usage = sum.buyers[demand.buyer] or {total_units = 0, units = {}}
     sum.buyers[demand.buyer] = usage
     usage.total_units = usage.total_units + demand.buyer_units
     sum.stops_orders = sum.stops_orders or demand.kind == 'stop'
+    local counted = demand.kind == 'wait' and sum.awaited or sum
     for _, stock in ipairs(demand.stocks) do
-      local units = stock.is_item and sum.items or sum.pools
+      local units = stock.is_item and counted.items or counted.pools
       units[stock.name] = (units[stock.name] or 0) + stock.units
       if stock.is_item then
         usage.units[stock.name] = (usage.units[stock.name] or 0) + stock.units

@@ -45,6 +45,7 @@ local function set_item_terms(item, terms, sku)
   item.limit = tonumber(limit)
   item.paused = paused == '1'
   item.price = price
+  item.pool_names = names
   item.pools = {}
   for name in string.gmatch(names, '[^\t]+') do
     item.pools[#item.pools + 1] = read_pool(name)
@@ -83,14 +84,17 @@ end
 
 -- Sets the field `escrowed` (the number of units in escrow) of each loaded item and pool. The argument is the result of
 -- sum_escrows.
+-- The field `awaited` is set if a waiting order is being changed, and will then wait for that item or pool.
 local function mark_escrowed(escrowed)
   for sku, item in pairs(items) do
     if item then
       item.escrowed = escrowed.items[sku] or 0
+      item.awaited = escrowed.awaited.items[sku]
     end
   end
   for name, pool in pairs(pools) do
     pool.escrowed = escrowed.pools[name] or 0
+    pool.awaited = escrowed.awaited.pools[name]
   end
 end
 

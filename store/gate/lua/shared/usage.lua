@@ -2,6 +2,7 @@
 -- counters with the limits per buyer. In Lua, one buyer's counters are a table named `usage`, with these fields:
 --   total_units   the units of all the buyer's orders that count against the limits
 --   ended_orders  the number of the buyer's cancelled, expired and failed orders
+--   waiting       the number of the buyer's orders that are on the waiting list or are joining it
 --   latest        the key of the buyer's latest order
 --   units         total_units split by item, stored as pairs of SKU and units
 
@@ -11,13 +12,14 @@ local COUNTS_AGAINST_LIMITS = {queued = true, unpaid = true, confirmed = true, j
 -- Parses the stored text of a buyer's counters. If there is no text, it returns counters that are all zero.
 local function parse_usage(text, name)
   if not text then
-    return {total_units = 0, ended_orders = 0, latest = '', units = {}}
+    return {total_units = 0, ended_orders = 0, waiting = 0, latest = '', units = {}}
   end
-  local total_units, ended_orders, latest, rest = match(text, '^(%d+)\t(%d+)\t([^\t]*)(.*)')
+  local total_units, ended_orders, waiting, latest, rest = match(text, '^(%d+)\t(%d+)\t(%d+)\t([^\t]*)(.*)')
   check_record(rest, 'buyer', name)
   local usage = {
     total_units = tonumber(total_units),
     ended_orders = tonumber(ended_orders),
+    waiting = tonumber(waiting),
     latest = latest,
     units = {},
   }
@@ -28,7 +30,7 @@ local function parse_usage(text, name)
 end
 
 local function format_usage(usage)
-  local parts = {usage.total_units, usage.ended_orders, usage.latest}
+  local parts = {usage.total_units, usage.ended_orders, usage.waiting, usage.latest}
   for sku, units in pairs(usage.units) do
     if units ~= 0 then
       add_pair(parts, sku, units)
@@ -50,6 +52,9 @@ end
 -- Adds an order to one buyer's counters (`usage`) if `sign` is 1, or subtracts the order if `sign` is -1. A cancelled,
 -- expired or failed order changes only the counter `ended_orders`. Any other order changes the counters of units.
 local function count_for_buyer(usage, status, hold, sign)
+  if IS_WAITING[status] then
+    usage.waiting = usage.waiting + sign
+  end
   if COUNTS_AGAINST_LIMITS[status] then
     usage.total_units = usage.total_units + sign * hold.quantity
     for _, line in ipairs(hold.lines) do
@@ -65,7 +70,7 @@ end
 -- table.
 local function add_order(usage, key, status, hold)
   if not usage and COUNTS_AGAINST_LIMITS[status] then
-    return hold.digits .. '\t0\t' .. key .. '\t' .. hold.text
+    return hold.digits .. (IS_WAITING[status] and '\t0\t1\t' or '\t0\t0\t') .. key .. '\t' .. hold.text
   end
   usage = usage or parse_usage(false)
   usage.latest = key
