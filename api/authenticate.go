@@ -17,10 +17,6 @@ var (
 		Code:   sale.Unauthenticated,
 		Detail: "send a buyer token or the API key in the header Authorization: Bearer",
 	}
-	errRateLimited = &sale.Error{
-		Code:   sale.RateLimited,
-		Detail: "this buyer has sent too many requests; wait one second and try again",
-	}
 	errBackendOnly = &sale.Error{
 		Code:   sale.Forbidden,
 		Detail: "only the shop's backend may call this route; send the API key instead of a buyer token",
@@ -47,8 +43,9 @@ func (d *Door) authenticate(token string) (auth.Caller, error) {
 	if err != nil {
 		return auth.Caller{}, err
 	}
-	if !d.limiter.allow(c.Buyer) {
-		return auth.Caller{}, errRateLimited
+	if wait := d.limiter.admit(c.Buyer); wait > 0 {
+		const detail = "this buyer has sent too many requests; try again after the time in the header Retry-After"
+		return auth.Caller{}, &sale.Error{Code: sale.RateLimited, Detail: detail, RetryAfter: wait}
 	}
 	return c, nil
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/valyala/fasthttp"
+
+	"doorbuster/api/rest"
 )
 
 // allowedOrigins lists the origins whose web pages may call the door (CORS). A * in an origin matches any text.
@@ -34,7 +36,7 @@ func (a allowedOrigins) handleCORS(ctx *fasthttp.RequestCtx) (responded bool) {
 		return true
 	}
 	header := &ctx.Response.Header
-	header.Add("Vary", "Origin")
+	header.Add("Vary", "Authorization, Origin")
 	if allowed := a.allowOriginHeader(origin); allowed != nil && isAllowedMethod(ctx.Method()) {
 		header.AddBytesV("Access-Control-Allow-Origin", allowed)
 		header.Add("Access-Control-Expose-Headers", "Location, Retry-After, Date")
@@ -48,6 +50,7 @@ func (a allowedOrigins) respondToPreflight(ctx *fasthttp.RequestCtx, origin []by
 	header := &ctx.Response.Header
 	header.Add("Vary", "Origin, Access-Control-Request-Method, Access-Control-Request-Headers")
 
+	rest.ForbidCaching(header)
 	allowed := a.allowOriginHeader(origin)
 	method := ctx.Request.Header.Peek("Access-Control-Request-Method")
 	names := ctx.Request.Header.Peek("Access-Control-Request-Headers")
@@ -70,8 +73,8 @@ func (a allowedOrigins) allowOriginHeader(origin []byte) []byte {
 	lower := strings.ToLower(string(origin))
 	for _, pattern := range a {
 		start, end, hasStar := strings.Cut(pattern, "*")
-		rest, starts := strings.CutPrefix(lower, start)
-		if lower == pattern || hasStar && starts && strings.HasSuffix(rest, end) {
+		tail, starts := strings.CutPrefix(lower, start)
+		if lower == pattern || hasStar && starts && strings.HasSuffix(tail, end) {
 			return origin
 		}
 	}
@@ -99,10 +102,8 @@ func areAllowedHeaders(names []byte) bool {
 	return true
 }
 
-// openToAnyOrigin lets web pages on any origin read the response. It removes the Vary header, so that a CDN can cache
-// one copy for all origins.
+// openToAnyOrigin lets web pages on any origin read the response.
 func openToAnyOrigin(header *fasthttp.ResponseHeader) {
-	header.Del("Vary")
 	header.Set("Access-Control-Allow-Origin", "*")
 	header.Set("Access-Control-Expose-Headers", "Date, ETag, Retry-After")
 }

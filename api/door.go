@@ -6,7 +6,6 @@ import (
 	"context"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -19,6 +18,7 @@ import (
 	"doorbuster/internal/metrics"
 	"doorbuster/internal/wire"
 	"doorbuster/store"
+	"doorbuster/store/ledger"
 )
 
 // MaxBody is the maximum size of a request body, in bytes.
@@ -47,13 +47,14 @@ type Door struct {
 	store      *store.Store
 	intake     *intake.Intake
 	pages      *batch.Batcher[struct{}, *page]
-	largePages sync.Map // maps the slug of a sale with many items to its *page, for up to 0.25 s
+	largePages sync.Map                        // maps the slug of a sale with many items to its *page, for up to 0.25 s
+	pageBodies rest.SharedSet[string]          // keyed by ETag
+	listParts  rest.SharedSet[ledger.ListPart] // the parts of the draws' lists of lots
 	apiKeys    auth.Keys
 	tokens     *auth.Verifier
 	limiter    *rateLimiter
 
-	longPolls    atomic.Int64 // the number of long polls in progress
-	maxLongPolls int64
+	longPolls    *longPollSlots
 	longPollCtx  context.Context // cancelled when the server stops, which ends all long polls
 	endLongPolls context.CancelFunc
 }
@@ -69,13 +70,13 @@ func New(c Config) (*Door, error) {
 			Title: "Doorbuster", Version: c.Version, MaxBody: MaxBody, Log: c.Log,
 			Description: introduction,
 		}),
-		store:        c.Store,
-		intake:       c.Intake,
-		apiKeys:      auth.NewKeys(c.APIKeys),
-		tokens:       tokens,
-		limiter:      newRateLimiter(c.BuyerRate),
-		origins:      newAllowedOrigins(c.Origins),
-		maxLongPolls: int64(c.MaxLongPolls),
+		store:     c.Store,
+		intake:    c.Intake,
+		apiKeys:   auth.NewKeys(c.APIKeys),
+		tokens:    tokens,
+		limiter:   newRateLimiter(c.BuyerRate),
+		origins:   newAllowedOrigins(c.Origins),
+		longPolls: newLongPollSlots(c.MaxLongPolls),
 	}
 	d.longPollCtx, d.endLongPolls = context.WithCancel(context.Background())
 	d.metrics = newRequestMetrics(c.Metrics, d.router)
@@ -83,6 +84,7 @@ func New(c Config) (*Door, error) {
 	d.routeOrdering()
 	d.routeOrderPoll()
 	d.routePage()
+	d.routeTime()
 	d.router.Section("Changes and payments",
 		"Change, cancel, pay for or refund an existing order. Each of these requests is safe to retry.")
 	d.routeOrderCommands()
@@ -112,7 +114,7 @@ func (d *Door) Serve(ctx *fasthttp.RequestCtx) {
 // response contains no private data.
 func (d *Door) Refuse(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
 	openToAnyOrigin(&ctx.Response.Header)
-	ctx.Response.Header.Set("Cache-Control", "no-store")
+	rest.ForbidCaching(&ctx.Response.Header)
 	rest.SendProblem(ctx, problem)
 	d.metrics.observe(rest.MetricLabels{Outcome: string(problem.Code)}, 0)
 }

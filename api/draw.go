@@ -1,8 +1,6 @@
 package api
 
 import (
-	"io"
-	"net"
 	"net/http"
 	"time"
 
@@ -13,7 +11,7 @@ import (
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
-	"doorbuster/store"
+	"doorbuster/store/ledger"
 )
 
 var (
@@ -71,7 +69,7 @@ func (d *Door) getDraw(ctx *fasthttp.RequestCtx, slug string) error {
 		return err
 	}
 	if !s.HiddenFromPublic(time.Now()) {
-		ctx.Response.Header.Set("Cache-Control", cacheForASecond)
+		rest.AllowCaching(&ctx.Response.Header, cacheForASecond)
 	}
 	rest.Send(ctx, http.StatusOK, rest.JSON, body)
 	return nil
@@ -85,63 +83,48 @@ func (d *Door) getDrawList(ctx *fasthttp.RequestCtx, slug string) error {
 	if !s.Draw.Sealed() {
 		return errNotDrawn
 	}
-	list := &drawList{store: d.store, sale: s, connection: ctx.Conn()}
-	// A length of -1 selects chunked encoding. HTTP/1.0 clients, such as nginx with its default settings, do not
-	// support chunks, so they need the real length.
-	length := -1
+	// If the download fails, a cache must not store the incomplete list. An HTTP/1.0 client, such as nginx with its
+	// default settings, can detect that failure only if it knows the length.
+	length := rest.UnknownLength
 	if !ctx.Request.Header.IsHTTP11() {
-		if length, err = lengthOf(*list); err != nil {
+		if length, err = d.listLength(s); err != nil {
 			return err
 		}
 	}
-	if err := list.fetch(); err != nil {
-		return err
-	}
-	if !s.HiddenFromPublic(time.Now()) {
-		ctx.Response.Header.Set("Cache-Control", "public, max-age=3600")
-	}
-	ctx.SetContentType(rest.PlainText)
-	ctx.SetBodyStream(list, length)
-	return nil
-}
-
-// drawList is an io.Reader for the list of lots in a draw. It loads the list in parts, so memory use stays low even
-// with many concurrent downloads. If a part cannot be loaded, the server closes the HTTP connection. A CDN then sees
-// that the download failed, and does not cache the incomplete list.
-type drawList struct {
-	store      *store.Store
-	sale       sale.Sale
-	connection net.Conn
-	next       int
-	unread     string
-}
-
-func (l *drawList) Read(buffer []byte) (int, error) {
-	if l.unread == "" {
-		if err := l.fetch(); err != nil {
-			return 0, err
+	part := -1
+	err = d.router.Stream(ctx, rest.PlainText, length, func() (rest.Piece, error) {
+		part++
+		if err := ctx.Conn().SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
+			return rest.Piece{}, err
 		}
+		return d.listPart(s, part)
+	})
+	if err == nil && !s.HiddenFromPublic(time.Now()) {
+		rest.AllowCaching(&ctx.Response.Header, "public, max-age=3600")
 	}
-	if l.unread == "" {
-		return 0, io.EOF
-	}
-	n := copy(buffer, l.unread)
-	l.unread = l.unread[n:]
-	return n, nil
+	return err
 }
 
-// lengthOf reads a draw's whole list of lots, and returns the list's size in bytes. The reader l is passed by value, so
-// the caller's reader stays at the start of the list.
-func lengthOf(l drawList) (int, error) {
-	length, err := io.Copy(io.Discard, &l)
-	return int(length), err
+// listPart returns one part of a draw's list of lots. All downloads that are sending this part share one copy of it.
+func (d *Door) listPart(s sale.Sale, part int) (rest.Piece, error) {
+	key := ledger.ListPart{Sale: s.Slug, Hash: s.Draw.ListHash, Part: part}
+	if shared := d.listParts.Find(key); shared != nil {
+		return shared.Piece(), nil
+	}
+	text, err := d.store.Queries.ListPart(batchContext(), key)
+	if err != nil {
+		return rest.Piece{}, err
+	}
+	return d.listParts.FindOrAdd(key, func() *rest.Shared { return rest.NewShared([]byte(text)) }).Piece(), nil
 }
 
-// The method `fetch` loads the next part of the list. It also sets a one-minute timeout for sending that part.
-func (l *drawList) fetch() (err error) {
-	if l.unread, err = l.store.Queries.ListPart(batchContext(), l.sale, l.next); err != nil {
-		return err
+// listLength reads a draw's whole list of lots, and returns the list's size in bytes.
+func (d *Door) listLength(s sale.Sale) (length int, err error) {
+	for part := 0; ; part++ {
+		piece, err := d.listPart(s, part)
+		if err != nil || piece.Len() == 0 {
+			return length, err
+		}
+		length += piece.Len()
 	}
-	l.next++
-	return l.connection.SetWriteDeadline(time.Now().Add(time.Minute))
 }

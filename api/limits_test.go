@@ -18,7 +18,7 @@ func TestTheRateLimiterTracksABoundedNumberOfBuyers(t *testing.T) {
 		// The limiter replaces its map of buyers when the map is old or full. This test is only about a full map, so
 		// reset the map's age before each request.
 		l.rotatedAt = time.Since(l.start)
-		l.allow(strconv.Itoa(i))
+		l.admit(strconv.Itoa(i))
 	}
 	if kept := len(l.current) + len(l.previous); kept > 2*maxTrackedBuyers {
 		t.Errorf("the limiter tracks %d buyers", kept)
@@ -27,10 +27,29 @@ func TestTheRateLimiterTracksABoundedNumberOfBuyers(t *testing.T) {
 
 func TestALongPollOverTheLimitReturnsImmediately(t *testing.T) {
 	t.Parallel()
-	d := &Door{maxLongPolls: 3} // d.store is nil, so the test panics if the poll tries to wait
-	d.longPolls.Store(3)
-	d.longPoll(&query.PolledOrder{Order: sale.Order{Status: sale.Queued}}, 2, time.Hour)
-	if d.longPolls.Load() != 3 {
-		t.Errorf("%d long polls are in progress, want 3", d.longPolls.Load())
+	d := &Door{longPolls: newLongPollSlots(3)} // d.store is nil, so the test panics if the poll tries to wait
+	for range 3 {
+		d.longPolls.take("")
+	}
+	d.longPoll("ann", &query.PolledOrder{Order: sale.Order{Status: sale.Queued}}, 2, time.Hour)
+	if d.longPolls.free != 0 {
+		t.Errorf("%d slots for long polls are free, want 0", d.longPolls.free)
+	}
+}
+
+func TestTheRateLimiterRemembersChargedWorkUntilItIsPaidOff(t *testing.T) {
+	t.Parallel()
+	l := newRateLimiter(20)
+	l.charge("ann", 200)
+	for second := range 12 {
+		if wait, mustWait := l.admit("ann"), second <= 8; (wait > 0) != mustWait {
+			t.Errorf("after %d s, the buyer must wait for %v", second, wait)
+		}
+		l.start = l.start.Add(-time.Second - time.Millisecond)
+	}
+	l.start = l.start.Add(-time.Minute)
+	l.admit("bob")
+	if len(l.charged) > 0 {
+		t.Errorf("the limiter still remembers %v", l.charged)
 	}
 }

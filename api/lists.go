@@ -13,9 +13,7 @@ func (d *Door) routeLists() {
 	sales := rest.Operation("list-sales", "GET /v1/sales", "List the shop's sales")
 	rest.Route(d.router, d.forBackend(sales), d.listSales)
 
-	orders := rest.Operation("list-orders", "GET /v1/sales/{sale}/orders",
-		"List one buyer's orders in a sale, oldest first")
-	rest.Route(d.router, d.forBuyerOrBackend(orders), d.listOrders)
+	d.routeOrderList()
 
 	events := rest.Operation("list-events", "GET /v1/sales/{sale}/events",
 		"Read the events that describe the changes to a sale's orders")
@@ -26,25 +24,6 @@ func (d *Door) listSales(ctx context.Context, _ *struct{}) (*rest.Body[wire.Sale
 	sales, err := d.store.Ledger.Sales(ctx)
 	settingsOf := func(s sale.Sale) wire.Settings { return wire.SettingsOf(s, time.Now()) }
 	return rest.Respond(wire.SaleList{Sales: wire.Each(sales, settingsOf)}, err)
-}
-
-type listOrdersInput struct {
-	rest.SalePath
-	Buyer string `query:"buyer" doc:"The buyer's ID. It is required when you call with the API key."`
-}
-
-func (d *Door) listOrders(ctx context.Context, in *listOrdersInput) (*rest.Body[wire.Orders], error) {
-	var named *string
-	if in.Buyer != "" {
-		named = &in.Buyer
-	}
-	c := callerOf(ctx)
-	buyer, err := c.ActingFor(named)
-	if err != nil {
-		return nil, err
-	}
-	orders, err := d.store.Queries.BuyerOrders(ctx, in.Sale, buyer, c.Backend)
-	return rest.Respond(wire.Orders{Orders: wire.Each(orders, wire.OrderOf)}, err)
 }
 
 //nolint:lll // a struct tag cannot be split over several lines

@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
 	"mime"
 	"net/http"
 
@@ -53,7 +52,7 @@ func batchContext() context.Context { return context.Background() }
 
 func (d *Door) createOrder(ctx *fasthttp.RequestCtx, slug string) error {
 	request, err := d.readRequest(ctx, slug)
-	if errors.Is(err, errRateLimited) {
+	if err != nil && sale.CodeOf(err) == sale.RateLimited {
 		d.intake.CountRateLimited(slug)
 	}
 	if err != nil {
@@ -106,8 +105,8 @@ func (d *Door) readRequest(ctx *fasthttp.RequestCtx, slug string) (sale.Request,
 	request.Backend = c.Backend
 	request.Scopes = c.Scopes
 	request.Chances = cmp.Or(request.Chances, c.Chances)
-	if !sale.ValidSlug(slug) {
-		return request, sale.ErrSaleNotFound
+	if err := d.store.Queries.CheckSale(batchContext(), slug); err != nil {
+		return request, err
 	}
 	request.ID = sale.NewOrderID(slug, buyer, key)
 	return request, nil

@@ -15,13 +15,14 @@ import (
 	"doorbuster/store/query"
 )
 
-const maxWait = 20 * time.Second
+// maxWait is the longest wait of a long poll. Several proxies, such as Envoy and Fastly, end a request after 15 s.
+const maxWait = 12 * time.Second
 
 // routeOrderPoll adds the route that reads an order. routeOrderPoll also adds the webhook to the OpenAPI document,
 // because a shop can use the webhook instead of polling this route.
 func (d *Door) routeOrderPoll() {
 	const prefer = "Send `wait=N` to make the request a long poll. The door then delays its response " +
-		"for up to N seconds (20 at most) while the order is `queued`."
+		"for up to N seconds (12 at most) while the order is `queued`."
 	const after = "The version of the order that you already have. With this parameter, a long poll " +
 		"(`Prefer: wait=N`) waits until the order has a higher version. The order's status does not matter."
 	op := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order, or wait until it changes")
@@ -49,7 +50,7 @@ func (d *Door) getOrder(ctx *fasthttp.RequestCtx, id string) error {
 		return err
 	}
 	if o.Version < awaited {
-		d.longPoll(&o, awaited, preferredWait(&ctx.Request.Header))
+		d.longPoll(c.Buyer, &o, awaited, preferredWait(&ctx.Request.Header))
 	}
 	sendOrder(ctx, http.StatusOK, &o.Order, o.Outlook)
 	return nil
@@ -72,13 +73,9 @@ func awaitedVersion(query *fasthttp.Args) (int64, error) {
 // longPoll waits until the order reaches the given version or the wait times out, and stores the order's new state in
 // o. If too many long polls are in progress, longPoll returns immediately. Returning early is allowed, because a client
 // asks for a long poll with the Prefer header, and a server may ignore that header.
-func (d *Door) longPoll(o *query.PolledOrder, version int64, wait time.Duration) {
-	if wait <= 0 {
-		return
-	}
-	active := d.longPolls.Add(1)
-	defer d.longPolls.Add(-1)
-	if active <= d.maxLongPolls {
+func (d *Door) longPoll(buyer string, o *query.PolledOrder, version int64, wait time.Duration) {
+	if wait > 0 && d.longPolls.take(buyer) {
+		defer d.longPolls.release(buyer)
 		d.store.Queries.Await(d.longPollCtx, o, version, wait)
 	}
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"hash/maphash"
+	"maps"
 	"sync"
 	"time"
 )
@@ -29,19 +30,25 @@ type rateLimiter struct {
 	// rotatedAt is when the map "current" last replaced the map "previous". This time and the timestamps in the maps
 	// are measured from l.start.
 	rotatedAt time.Duration
+	// The map "charged" contains the timestamps from [rateLimiter.charge]. They can be far in the future, so they are
+	// kept until they are in the past.
+	charged map[uint64]time.Duration
 }
 
 func newRateLimiter(perSecond int) *rateLimiter {
 	l := &rateLimiter{seed: maphash.MakeSeed(), start: time.Now(), current: map[uint64]time.Duration{}}
+	l.charged = map[uint64]time.Duration{}
 	if perSecond > 0 {
 		l.cost = time.Second / time.Duration(perSecond)
 	}
 	return l
 }
 
-func (l *rateLimiter) allow(buyer string) bool {
+// admit counts one request, and returns 0. If the buyer is over the rate limit, admit counts nothing, and returns how
+// long the buyer must wait.
+func (l *rateLimiter) admit(buyer string) (wait time.Duration) {
 	if l.cost == 0 {
-		return true
+		return 0
 	}
 	key := maphash.String(l.seed, buyer)
 	now := time.Since(l.start)
@@ -51,11 +58,25 @@ func (l *rateLimiter) allow(buyer string) bool {
 		l.previous = l.current
 		l.current = make(map[uint64]time.Duration, len(l.previous))
 		l.rotatedAt = now
+		maps.DeleteFunc(l.charged, func(_ uint64, used time.Duration) bool { return used < now })
 	}
-	used := max(l.current[key], l.previous[key], now) + l.cost
+	used := max(l.current[key], l.previous[key], l.charged[key], now) + l.cost
 	if used > now+burstTime {
-		return false
+		return used - now - burstTime
 	}
 	l.current[key] = used
-	return true
+	return 0
+}
+
+// charge counts extra requests for a buyer whose request has caused much work. This may take the buyer over the rate
+// limit, and the buyer's next requests are then refused for some time.
+func (l *rateLimiter) charge(buyer string, requests int) {
+	if l.cost == 0 || requests == 0 {
+		return
+	}
+	key := maphash.String(l.seed, buyer)
+	now := time.Since(l.start)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.charged[key] = max(l.current[key], l.previous[key], l.charged[key], now) + time.Duration(requests)*l.cost
 }

@@ -2,11 +2,7 @@ package api
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -34,8 +30,7 @@ const (
 
 // A page is a sale's public JSON document, encoded and ready to send.
 type page struct {
-	body       []byte // nil while the sale's gate is being rebuilt
-	etag       string
+	body       *rest.Shared // nil while the sale's gate is being rebuilt
 	hidden     bool
 	earlyScope string // a buyer whose token has this scope may see the page of a hidden sale
 }
@@ -72,29 +67,23 @@ func (d *Door) routePage() {
 }
 
 func (d *Door) getPage(ctx *fasthttp.RequestCtx, slug string) error {
-	header := &ctx.Response.Header
-	openToAnyOrigin(header)
+	openToAnyOrigin(&ctx.Response.Header)
 	p, err := d.visiblePage(ctx, slug)
 	if err != nil {
 		return err
 	}
-	header.Add("Etag", p.etag)
-	if !p.hidden {
-		header.Set("Cache-Control", cacheForASecond)
+	cacheControl := cacheForASecond
+	if p.hidden {
+		cacheControl = ""
 	}
-	if known := string(ctx.Request.Header.Peek("If-None-Match")); known == "*" || strings.Contains(known, p.etag) {
-		ctx.SetStatusCode(http.StatusNotModified)
-		return nil
-	}
-	ctx.SetContentType(rest.JSON)
-	ctx.Response.SetBodyRaw(p.body)
+	d.router.SendShared(ctx, p.body, rest.JSON, cacheControl)
 	return nil
 }
 
 // visiblePage returns the sale's page, unless the sale is hidden from the caller.
 func (d *Door) visiblePage(ctx *fasthttp.RequestCtx, slug string) (*page, error) {
-	if !sale.ValidSlug(slug) {
-		return nil, sale.ErrSaleNotFound
+	if err := d.store.Queries.CheckSale(batchContext(), slug); err != nil {
+		return nil, err
 	}
 	p, err := d.latestPage(slug)
 	switch {
@@ -144,12 +133,13 @@ func (d *Door) readPage(ctx context.Context, slug string) (*page, error) {
 	}
 	p := &page{hidden: o.Sale.HiddenFromPublic(o.Now()), earlyScope: earlyScope(o.Sale, o.Now())}
 	if o.Current() {
-		p.body, err = json.Marshal(pageOf(o))
+		encoded, err := json.Marshal(pageOf(o))
 		if err != nil {
 			return nil, err
 		}
-		digest := sha256.Sum256(p.body)
-		p.etag = `"` + base64.RawURLEncoding.EncodeToString(digest[:12]) + `"`
+		// If the page has not changed, reuse the copy that earlier responses are still sending.
+		body := rest.NewShared(encoded)
+		p.body = d.pageBodies.FindOrAdd(body.ETag(), func() *rest.Shared { return body })
 	}
 	if len(o.Items) > largePageItems {
 		d.largePages.Store(slug, p)

@@ -10,9 +10,7 @@ import (
 	"doorbuster/store"
 )
 
-// maxCountedSales limits the number of sales that have refusal counters in memory. The door counts a rate-limited
-// request before checking that the requested sale exists. So without this limit, clients could fill the memory by
-// sending invented sale slugs.
+// maxCountedSales limits the number of sales that have refusal counters in memory.
 const maxCountedSales = 1000
 
 // refusalCounts counts refused order requests in memory, by sale and error code. A periodic job saves the counts in
@@ -39,7 +37,7 @@ func (c *refusalCounts) count(slug string, code sale.Code) {
 
 // CountRateLimited counts an order request that the door has refused because the buyer exceeded the rate limit.
 func (in *Intake) CountRateLimited(slug string) {
-	if sale.ValidSlug(slug) {
+	if in.store.Queries.IsKnownSale(slug) {
 		in.refusals.count(slug, sale.RateLimited)
 	}
 }
@@ -58,13 +56,6 @@ func (c *refusalCounts) flush(ctx context.Context, s *store.Store) error {
 	c.sales = nil
 	c.mu.Unlock()
 	for slug, counts := range sales {
-		if counts[sale.RateLimited] > 0 {
-			// A rate-limited request is counted even if its sale does not exist. Do not save the counts for an unknown
-			// sale.
-			if _, err := s.Queries.PublicSale(ctx, slug); err != nil {
-				continue
-			}
-		}
 		if err := s.Reservations.AddRefusals(ctx, slug, counts); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package sale
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Code is the machine-readable name of an error. Clients depend on these values, so they never change.
@@ -48,8 +49,9 @@ const (
 type Error struct {
 	Code         Code
 	Detail       string
-	Availability Availability // set only if Code is SoldOut
-	SKU          string       // the SKU of the order line that caused the error, if any
+	Availability Availability  // set only if Code is SoldOut
+	SKU          string        // the SKU of the order line that caused the error, if any
+	RetryAfter   time.Duration // how long the client must wait before a retry; 0 means the default
 }
 
 func (e *Error) Error() string { return e.Detail }

@@ -24,6 +24,7 @@ const (
 	DrawPlaced     Kind = "draw.placed"
 	BuyerBlocked   Kind = "buyer.blocked"
 	BuyerUnblocked Kind = "buyer.unblocked"
+	BuyersErased   Kind = "buyers.erased"
 
 	OrderWaiting     Kind = "order.waiting"
 	OrderUnpaid      Kind = "order.unpaid"
@@ -100,8 +101,10 @@ type Change struct {
 	Item     *Item
 	Pool     *Pool
 	Draw     *Draw
-	Delta    int64 // the units added to the stock of Item or Pool; negative if units were removed
-	Buyer    string
+	// Delta is the number of units that were added to the stock of Item or Pool, and is negative if units were removed.
+	// For the kind BuyersErased, Delta is the number of erased orders.
+	Delta int64
+	Buyer string
 
 	Escrow string // the ID of the escrow that this change ends, if any
 	// GateAhead is how many milliseconds the gate's clock was ahead of the journal entry's timestamp. The audit uses

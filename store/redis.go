@@ -15,6 +15,7 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"doorbuster/internal/timing"
+	"doorbuster/internal/trust"
 )
 
 // RedisMode says how Redis is deployed: as a single server, with Sentinel, or as a cluster.
@@ -54,6 +55,7 @@ func connectSingle(url string) (redis.UniversalClient, error) {
 	o.ContextTimeoutEnabled = true
 	o.PoolSize = max(o.PoolSize, poolSize)
 	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	trust.Extend(o.TLSConfig)
 	return redis.NewClient(o), nil
 }
 
@@ -67,6 +69,7 @@ func connectSentinel(url string) (redis.UniversalClient, error) {
 	o.ReadTimeout, o.WriteTimeout = timing.RedisIO, timing.RedisIO
 	o.ContextTimeoutEnabled = true
 	o.PoolSize = max(o.PoolSize, poolSize)
+	trust.Extend(o.TLSConfig)
 	o.Dialer = nodeDialer(o.TLSConfig)
 	return redis.NewFailoverClient(o), nil
 }
@@ -81,6 +84,7 @@ func connectCluster(url string) (redis.UniversalClient, error) {
 	o.ContextTimeoutEnabled = true
 	o.PoolSize = max(o.PoolSize, poolSize)
 	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	trust.Extend(o.TLSConfig)
 	o.Dialer = nodeDialer(o.TLSConfig)
 	return redis.NewClusterClient(o), nil
 }

@@ -26,7 +26,9 @@ type Config struct {
 // Servers contains the clients for MySQL and Redis. The clients may not have connected yet.
 type Servers struct {
 	Redis redis.UniversalClient // the task queue uses this client too
-	MySQL *ledger.Reader
+	// RedisForUI is a separate client for the task queue's web UI, which needs its own hooks.
+	RedisForUI redis.UniversalClient
+	MySQL      *ledger.Reader
 
 	ledger *ledger.Ledger
 }
@@ -38,15 +40,15 @@ func Dial(c Config, log *slog.Logger) (*Servers, error) {
 	if err != nil {
 		return nil, fmt.Errorf("DOORBUSTER_REDIS_URL %w", err)
 	}
+	s := &Servers{Redis: client}
+	s.RedisForUI, _ = ConnectRedis(c.RedisURL, c.RedisMode) // the same settings have just been accepted
 	if c.SQLite != nil {
-		l := ledger.OpenSQLite(c.SQLite, log)
-		return &Servers{Redis: client, MySQL: &l.Reader, ledger: l}, nil
+		s.ledger = ledger.OpenSQLite(c.SQLite, log)
+	} else if s.ledger, err = ledger.OpenMySQL(c.MySQLDSN, log); err != nil {
+		return nil, errors.Join(fmt.Errorf("DOORBUSTER_MYSQL_DSN %w", err), client.Close(), s.RedisForUI.Close())
 	}
-	l, err := ledger.OpenMySQL(c.MySQLDSN, log)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("DOORBUSTER_MYSQL_DSN %w", err), client.Close())
-	}
-	return &Servers{Redis: client, MySQL: &l.Reader, ledger: l}, nil
+	s.MySQL = &s.ledger.Reader
+	return s, nil
 }
 
 // Migrate brings the database schema up to date, and returns the installation's ID. Several processes may call it at
@@ -70,7 +72,9 @@ func (s *Servers) TryScript(ctx context.Context) error {
 }
 
 // Close closes the connections to MySQL and Redis.
-func (s *Servers) Close() error { return errors.Join(s.ledger.Close(), s.Redis.Close()) }
+func (s *Servers) Close() error {
+	return errors.Join(s.ledger.Close(), s.Redis.Close(), s.RedisForUI.Close())
+}
 
 // Misconfigured reports whether a wrong configuration caused the given MySQL or Redis error. In that case, a retry will
 // not help.

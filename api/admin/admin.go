@@ -87,7 +87,7 @@ func New(c Config) http.Handler {
 	a.routeDeletions()
 	a.router.AddExamples(examples())
 	a.routeConsole()
-	a.routeQueueUI(c.Servers.Redis)
+	a.routeQueueUI(c.Servers.RedisForUI)
 	return a
 }
 
@@ -107,7 +107,7 @@ func whoami(ctx context.Context, _ *struct{}) (*rest.Body[wire.Whoami], error) {
 }
 
 func (a *admin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Cache-Control", "no-store")
+	rest.ForbidHTTPCaching(w.Header())
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	operator, err := a.authorize(r)
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"doorbuster/api/rest"
-	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )
 
@@ -16,10 +15,7 @@ func (a *admin) routeDeletions() {
 	pool := rest.Operation("delete-pool", "DELETE /v1/sales/{sale}/pools/{name}", "Delete a pool that has no items")
 	rest.Route(a.router, pool, a.deletePool)
 
-	buyer := rest.Operation("erase-buyer", "DELETE /v1/buyers/{buyer}", "Erase a buyer's personal data")
-	buyer.Description = "Anonymises the buyer's orders in all sales. " +
-		"The request is refused with the error `buyer_in_use` if the buyer has an order in a sale that is not closed."
-	rest.Route(a.router, rest.WithTimeout(buyer, wholeSaleTimeout), a.eraseBuyer)
+	a.routeErasures()
 
 	deleteSale := rest.Operation("delete-sale", "DELETE /v1/sales/{sale}", "Delete a sale")
 	deleteSale.Description = "You can delete a sale that has never had an order. " +
@@ -57,20 +53,4 @@ func (a *admin) deleteSale(ctx context.Context, in *deleteSaleInput) (*struct{},
 	}
 	a.log.Info("deleted a sale", "sale", in.Sale, "by", operatorOf(ctx))
 	return nil, nil
-}
-
-type eraseBuyerInput struct {
-	Buyer string `path:"buyer" doc:"The buyer's ID in your shop"`
-}
-
-func (a *admin) eraseBuyer(ctx context.Context, in *eraseBuyerInput) (*rest.Body[wire.Erased], error) {
-	if err := sale.CheckName("buyer", in.Buyer); err != nil {
-		return nil, err
-	}
-	orders, err := a.store.BackOffice.EraseBuyer(ctx, in.Buyer)
-	if err != nil {
-		return nil, err
-	}
-	a.log.Info("erased a buyer", "orders", orders, "by", operatorOf(ctx))
-	return rest.Respond(wire.Erased{Orders: orders}, nil)
 }

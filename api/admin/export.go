@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"bytes"
 	"context"
 	"encoding/csv"
 	"io"
@@ -69,8 +70,7 @@ func (e export[Row]) write(ctx context.Context, w http.ResponseWriter, s *store.
 	if _, err := io.WriteString(w, byteOrderMark); err != nil {
 		return err
 	}
-	file := csv.NewWriter(w)
-	if err := file.WriteAll([][]string{e.header()}); err != nil {
+	if err := csv.NewWriter(w).WriteAll([][]string{e.header()}); err != nil {
 		return err
 	}
 	withWaiting := e.name == "payments" || status == "" || status == string(sale.Waiting)
@@ -78,6 +78,12 @@ func (e export[Row]) write(ctx context.Context, w http.ResponseWriter, s *store.
 		if err := http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
 			return err
 		}
-		return file.WriteAll(e.records(page, status))
+		// Write each page with one call, so that the router's budget for large responses sees the page's whole size.
+		var text bytes.Buffer
+		if err := csv.NewWriter(&text).WriteAll(e.records(page, status)); err != nil {
+			return err
+		}
+		_, err := text.WriteTo(w)
+		return err
 	})
 }

@@ -1,7 +1,10 @@
 package admin
 
 import (
+	"context"
+	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/hibiken/asynqmon"
 	"github.com/redis/go-redis/v9"
@@ -22,6 +25,7 @@ func (c sharedRedisClient) MakeRedisClient() any { return c.client }
 // handler would also close the shared Redis client. Do not set the option PrometheusAddress. With that option, asynqmon
 // inserts unescaped user input into PromQL queries.
 func (a *admin) routeQueueUI(client redis.UniversalClient) {
+	client.AddHook(optionalMemoryUsage{})
 	options := asynqmon.Options{
 		RootPath:         "/queues",
 		RedisConnOpt:     sharedRedisClient{client},
@@ -43,4 +47,35 @@ func (a *admin) routeQueueUI(client redis.UniversalClient) {
 		}
 		forOperators.ServeHTTP(w, r)
 	})
+}
+
+// optionalMemoryUsage is a Redis hook that keeps the web UI working if Redis forbids the command MEMORY USAGE, as some
+// managed services do. The UI runs a Lua script that measures a queue's memory, and shows no queue if that script fails.
+// With this hook, the UI shows the queue with a memory use of 0.
+type optionalMemoryUsage struct{}
+
+func (optionalMemoryUsage) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (optionalMemoryUsage) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
+}
+
+func (optionalMemoryUsage) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, command redis.Cmder) error {
+		// EVALSHA contains only a hash of the script. This error makes the client send EVAL with the script's text.
+		if command.Name() == "evalsha" {
+			return redis.ErrNoScript
+		}
+		err := next(ctx, command)
+		script, isScript := command.(*redis.Cmd)
+		if err == nil || !isScript || command.Name() != "eval" {
+			return err
+		}
+		if strings.Contains(fmt.Sprint(command.Args()[1]), `"MEMORY"`) {
+			script.SetErr(nil)
+			script.SetVal(int64(0))
+			return nil
+		}
+		return err
+	}
 }

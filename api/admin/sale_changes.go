@@ -78,7 +78,7 @@ type changeItemInput struct {
 	Body wire.ItemChange
 }
 
-func (a *admin) changeItem(ctx context.Context, in *changeItemInput) (*rest.Body[wire.Item], error) {
+func (a *admin) changeItem(ctx context.Context, in *changeItemInput) (*rest.Body[wire.ChangedItem], error) {
 	change, err := in.Body.ChangeItem()
 	if err := cmp.Or(sale.CheckName("sku", in.SKU), err); err != nil {
 		return nil, err
@@ -88,7 +88,12 @@ func (a *admin) changeItem(ctx context.Context, in *changeItemInput) (*rest.Body
 	if _, err := a.store.Commands.Do(ctx, in.Sale, change); err != nil {
 		return nil, err
 	}
-	return rest.Respond(a.item(ctx, in.Sale, in.SKU))
+	var changed wire.ChangedItem
+	changed.Item, err = a.item(ctx, in.Sale, in.SKU)
+	if err == nil && change.Price != nil && changed.Unpaid > 0 {
+		changed.AtOldPrice, err = a.store.Ledger.CountUnpaidAtOtherPrice(ctx, in.Sale, in.SKU, changed.Price)
+	}
+	return rest.Respond(changed, err)
 }
 
 // StockChangeInput is the input (header and body) of a request to increase or reduce a stock.

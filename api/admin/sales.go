@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"doorbuster/api/rest"
 	"doorbuster/internal/money"
 	"doorbuster/internal/wire"
@@ -35,7 +33,7 @@ func (a *admin) routeSales() {
 	// Creating a sale needs a long timeout, because the sale may have thousands of items.
 	rest.Route(a.router, rest.WithTimeout(create, wholeSaleTimeout), a.createSale)
 
-	rest.Route(a.router, rest.Operation("list-sales", "GET /v1/sales", "List the sales, newest first"), a.listSales)
+	a.routeSaleList()
 	rest.Route(a.router, rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale"), a.getSale)
 
 	definition := rest.Operation("get-definition", "GET /v1/sales/{sale}/definition", "Get a sale's definition")
@@ -65,31 +63,6 @@ func (a *admin) createSale(ctx context.Context, in *struct{ Body wire.NewSale })
 	}
 	out.Body, err = a.sale(ctx, create.Settings.Slug)
 	return out, err
-}
-
-type listSalesInput struct {
-	Brief bool `query:"brief" doc:"If true, each sale is listed without its items or its count of 'queued' orders"`
-}
-
-func (a *admin) listSales(ctx context.Context, in *listSalesInput) (*rest.Body[wire.Sales], error) {
-	sales, err := a.store.Ledger.Sales(ctx)
-	if err != nil {
-		return nil, err
-	}
-	list := wire.Sales{Sales: wire.Each(sales, func(s sale.Sale) wire.Sale { return summary(s, time.Now()) })}
-	if in.Brief {
-		return rest.Respond(list, nil)
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(4)
-	for i, s := range sales {
-		group.Go(func() (err error) {
-			list.Sales[i], err = a.sale(ctx, s.Slug)
-			return err
-		})
-	}
-	err = group.Wait()
-	return rest.Respond(list, err)
 }
 
 func (a *admin) getSale(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Sale], error) {

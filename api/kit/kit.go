@@ -3,15 +3,8 @@
 package kit
 
 import (
-	"bytes"
-	"compress/gzip"
-	"crypto/sha256"
 	"embed"
-	"fmt"
-	"net/http"
 	"regexp"
-	"strings"
-	"time"
 
 	"doorbuster/api/rest"
 )
@@ -30,8 +23,8 @@ func Route(router *rest.Router) error {
 	if err != nil {
 		return err
 	}
-	router.HandleFunc("GET /kit/doorbuster.js", serve(module, "text/javascript; charset=utf-8"))
-	router.HandleFunc("GET /kit/doorbuster.d.ts", serve(types, "application/typescript; charset=utf-8"))
+	router.HandleFile("/kit/doorbuster.js", publicFile(module, rest.JavaScript))
+	router.HandleFile("/kit/doorbuster.d.ts", publicFile(types, "application/typescript; charset=utf-8"))
 	return nil
 }
 
@@ -52,26 +45,11 @@ func bundle(names ...string) (module []byte, err error) {
 	return module, nil
 }
 
-func serve(content []byte, mediaType string) http.HandlerFunc {
-	var compressed bytes.Buffer
-	compressor := gzip.NewWriter(&compressed)
-	_, _ = compressor.Write(content) // writing to a bytes.Buffer cannot fail
-	_ = compressor.Close()
-	digest := sha256.Sum256(content)
-	etag := fmt.Sprintf(`W/"%x"`, digest[:12])
-
-	return func(w http.ResponseWriter, r *http.Request) {
-		header := w.Header()
-		header.Set("Content-Type", mediaType)
-		header.Set("Access-Control-Allow-Origin", "*")
-		header.Set("Cache-Control", "public, max-age=300")
-		header.Set("Vary", "Accept-Encoding")
-		header.Set("ETag", etag)
-		body := content
-		if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
-			header.Set("Content-Encoding", "gzip")
-			body = compressed.Bytes()
-		}
-		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
+func publicFile(content []byte, mediaType string) rest.File {
+	return rest.File{
+		MediaType:    mediaType,
+		Content:      func() ([]byte, error) { return content, nil },
+		Headers:      map[string]string{"Access-Control-Allow-Origin": "*"},
+		CacheControl: "public, max-age=300",
 	}
 }

@@ -1,6 +1,8 @@
 package rest
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"net/http"
 	"reflect"
@@ -16,6 +18,9 @@ import (
 // Decode parses a JSON request body, and stores the result in the parameter "document". If a field is invalid or
 // unknown, the error message contains the field's name.
 func Decode(body []byte, document any) error {
+	if err := checkCounts(body); err != nil {
+		return err
+	}
 	err := json.Unmarshal(body, document, json.RejectUnknownMembers(true))
 	if err == nil {
 		return nil
@@ -57,4 +62,31 @@ func fieldAt(pointer jsontext.Pointer) string {
 		}
 	}
 	return strings.TrimPrefix(field.String(), ".")
+}
+
+// These limits are a little higher than the counts in the largest valid request.
+const (
+	maxListLength = 10_000
+	maxTokens     = 200_000 // a token is a field name, a simple value or a bracket
+)
+
+// checkCounts refuses a JSON body that has too many values. It reads the body without storing the values. Decoding such
+// a body would need hundreds of times the body's size in memory.
+func checkCounts(body []byte) error {
+	if len(body) <= smallRequest {
+		return nil
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(body))
+	for range maxTokens {
+		if _, err := decoder.ReadToken(); err != nil {
+			return nil //nolint:nilerr // the body has ended, or it has a syntax error that Decode will report
+		}
+		kind, length := decoder.StackIndex(decoder.StackDepth())
+		if kind == '[' && length > maxListLength {
+			field := cmp.Or(Truncate(fieldAt(decoder.StackPointer().Parent())), "the body")
+			const detail = "%s has too many entries; no list in a request may have more than %d entries"
+			return sale.Errorf(sale.InvalidRequest, detail, field, maxListLength)
+		}
+	}
+	return sale.Errorf(sale.InvalidRequest, "the body has more fields and values than any valid request")
 }

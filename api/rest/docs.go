@@ -3,8 +3,7 @@ package rest
 import (
 	"embed"
 	"encoding/json"
-	"net/http"
-	"sync"
+	"io/fs"
 
 	swagger "github.com/swaggo/files/v2"
 )
@@ -17,26 +16,22 @@ var docs embed.FS
 const ContentSecurityPolicy = "default-src 'self'; img-src 'self' data:; " +
 	"style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
 
+// JavaScript is the media type of a script.
+const JavaScript = "text/javascript; charset=utf-8"
+
 func (r *Router) serveDocs() {
-	description := sync.OnceValues(func() ([]byte, error) { return json.Marshal(r.API.OpenAPI()) })
-	r.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
-		body, err := description()
-		if err != nil {
-			r.Fail(w, err)
-			return
-		}
-		Write(w, http.StatusOK, JSON, body)
-	})
-	r.HandleFunc("GET /docs", func(w http.ResponseWriter, req *http.Request) {
-		w.Header().Set("Content-Security-Policy", ContentSecurityPolicy)
-		http.ServeFileFS(w, req, docs, "docs.html")
-	})
-	r.HandleFunc("GET /docs/docs.js", func(w http.ResponseWriter, req *http.Request) {
-		http.ServeFileFS(w, req, docs, "docs.js")
-	})
-	for _, name := range []string{"swagger-ui.css", "swagger-ui-bundle.js"} {
-		r.HandleFunc("GET /docs/"+name, func(w http.ResponseWriter, req *http.Request) {
-			http.ServeFileFS(w, req, swagger.FS, name)
-		})
+	contentOf := func(files fs.FS, name string) func() ([]byte, error) {
+		return func() ([]byte, error) { return fs.ReadFile(files, name) }
 	}
+	description := func() ([]byte, error) { return json.Marshal(r.API.OpenAPI()) }
+	r.HandleFile("/openapi.json", File{MediaType: JSON, Content: description})
+	r.HandleFile("/docs", File{
+		MediaType: "text/html; charset=utf-8",
+		Content:   contentOf(docs, "docs.html"),
+		Headers:   map[string]string{"Content-Security-Policy": ContentSecurityPolicy},
+	})
+	r.HandleFile("/docs/docs.js", File{MediaType: JavaScript, Content: contentOf(docs, "docs.js")})
+	const script, styles = "swagger-ui-bundle.js", "swagger-ui.css"
+	r.HandleFile("/docs/"+script, File{MediaType: JavaScript, Content: contentOf(swagger.FS, script)})
+	r.HandleFile("/docs/"+styles, File{MediaType: "text/css; charset=utf-8", Content: contentOf(swagger.FS, styles)})
 }

@@ -53,7 +53,7 @@ func (r *Router) serveAdapted(ctx *fasthttp.RequestCtx) MetricLabels {
 		WriteProblem(adapter, Problem(http.StatusBadRequest, sale.InvalidRequest, "the request's URL is malformed"))
 		return MetricLabels{Outcome: string(adapter.code)}
 	}
-	r.ServeHTTP(adapter, request)
+	r.route(adapter, request)
 	return MetricLabels{Route: request.Pattern, Outcome: outcomeOf(ctx, adapter.code)}
 }
 

@@ -64,9 +64,15 @@ type MetricLabels struct {
 	Outcome string // the error code, or the HTTP status if the response is not an error
 }
 
-// Serve handles a fasthttp request. The response has "Cache-Control: no-store" unless the handler changes that header.
+// Serve handles a fasthttp request. Caches must not store the response, unless the handler calls [AllowCaching].
 func (r *Router) Serve(ctx *fasthttp.RequestCtx) MetricLabels {
-	ctx.Response.Header.Add("Cache-Control", "no-store")
+	ForbidCaching(&ctx.Response.Header)
+	labels := r.dispatch(ctx)
+	r.claimBody(ctx)
+	return labels
+}
+
+func (r *Router) dispatch(ctx *fasthttp.RequestCtx) MetricLabels {
 	method, path := ctx.Method(), ctx.URI().PathOriginal()
 	for i := range r.natives {
 		route := &r.natives[i]

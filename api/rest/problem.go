@@ -76,6 +76,7 @@ func (r *Router) problemOf(err error) *wire.Problem {
 	problem := Problem(statusOf(refusal.Code), refusal.Code, refusal.Detail)
 	problem.Availability = refusal.Availability
 	problem.SKU = refusal.SKU
+	problem.RetryAfter = refusal.RetryAfter
 	return problem
 }
 

@@ -3,6 +3,7 @@
 package rest
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -15,7 +16,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/semaphore"
 
+	"doorbuster/internal/timing"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )
@@ -38,9 +41,24 @@ type Router struct {
 	section     string          // new operations are added to this section of the documentation
 	operations  []*huma.Operation
 
+	budget        sendBudget
+	largeRequests *semaphore.Weighted
+
 	natives  []nativeRoute
 	patterns []string
 	onRoute  func(pattern string)
+}
+
+// Decoding a request body needs many times the body's size in memory. So a server handles at most maxLargeRequests
+// requests at once whose bodies may be larger than smallRequest bytes.
+const (
+	smallRequest     = 16 << 10
+	maxLargeRequests = 2
+)
+
+var errTooManyLargeRequests = &sale.Error{
+	Code:   sale.Busy,
+	Detail: "the server is busy with other large requests; send this request again",
 }
 
 var configureHuma = sync.OnceFunc(func() {
@@ -53,6 +71,7 @@ var configureHuma = sync.OnceFunc(func() {
 func New(c Config) *Router {
 	configureHuma()
 	r := &Router{mux: http.NewServeMux(), maxBody: c.MaxBody, log: c.Log, largeBodies: map[string]bool{}}
+	r.largeRequests = semaphore.NewWeighted(maxLargeRequests)
 	r.API = humago.New(r, humaConfig(c))
 	r.API.OpenAPI().OnAddOperation = append(r.API.OpenAPI().OnAddOperation, r.addToSection)
 	r.describeCodes()
@@ -77,7 +96,14 @@ func humaConfig(c Config) huma.Config {
 	config.Security = []map[string][]string{{"bearer": {}}}
 
 	format := huma.Format{
-		Marshal:   func(w io.Writer, v any) error { return json.MarshalWrite(w, v) },
+		// Write the body with one call, so that the budget for large responses sees the body's whole size.
+		Marshal: func(w io.Writer, v any) error {
+			body, err := json.Marshal(v)
+			if err == nil {
+				_, _ = w.Write(body) // fails only if the client has disconnected
+			}
+			return err
+		},
 		Unmarshal: Decode,
 	}
 	config.Formats = map[string]huma.Format{JSON: format, "json": format}
@@ -110,11 +136,23 @@ func (r *Router) OnRoute(callback func(pattern string)) {
 	}
 }
 
-// ServeHTTP handles a net/http request. The response has "Cache-Control: no-store" unless the handler changes that
-// header.
+// ServeHTTP handles a net/http request. Caches must not store the response.
 func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	ForbidHTTPCaching(w.Header())
+	if isLarge := req.ContentLength > smallRequest || req.ContentLength < 0; isLarge && !r.largeBodies[req.URL.Path] {
+		ctx, cancel := context.WithTimeout(req.Context(), timing.Request)
+		defer cancel()
+		if r.largeRequests.Acquire(ctx, 1) != nil {
+			r.Fail(w, errTooManyLargeRequests)
+			return
+		}
+		defer r.largeRequests.Release(1)
+	}
+	r.route(budgetedWriter{ResponseWriter: w, budget: &r.budget}, req)
+}
+
+func (r *Router) route(w http.ResponseWriter, req *http.Request) {
 	defer r.recoverPanic(w)
-	w.Header().Set("Cache-Control", "no-store")
 	if req.ContentLength > r.maxBody && !r.largeBodies[req.URL.Path] {
 		r.Fail(w, TooLarge(r.maxBody))
 		return

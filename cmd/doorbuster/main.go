@@ -10,6 +10,8 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"doorbuster/internal/trust"
+
 	"github.com/alecthomas/kong"
 )
 
@@ -37,6 +39,7 @@ type commands struct {
 }
 
 func main() {
+	trust.ExtendHTTP()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // after the first signal, a second signal kills the process immediately
 	os.Exit(run(ctx, os.Args[1:]))

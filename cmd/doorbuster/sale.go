@@ -13,20 +13,21 @@ import (
 
 //nolint:lll // A struct tag cannot be split across lines.
 type saleCommands struct {
-	Create   createCommand   `cmd:"" help:"Create a sale from a YAML or JSON file"`
-	Copy     copyCommand     `cmd:"" help:"Create a new sale with the settings and stock of an existing sale, but with a new start time"`
-	List     listCommand     `cmd:"" help:"List all sales"`
-	Show     showCommand     `cmd:"" help:"Show a sale's state, stock, order counts and money totals"`
-	Edit     editCommand     `cmd:"" help:"Change the settings of a sale, or of one item in the sale"`
-	Pause    pauseCommand    `cmd:"" help:"Stop accepting new orders for a sale, or for one item in the sale"`
-	Resume   resumeCommand   `cmd:"" help:"Accept new orders again for a paused sale or a paused item"`
-	Restock  restockCommand  `cmd:"" help:"Add or remove units in the stock of an item, or in a pool (a stock that several items share)"`
-	SetStock setStockCommand `cmd:"" help:"Set the total stock of an item to an exact number. This also works for a pool (a stock that several items share)"`
-	End      endCommand      `cmd:"" help:"End a sale now. Buyers can still pay for their unpaid orders"`
-	Delete   deleteCommand   `cmd:"" help:"Delete a sale. This works only if the sale is closed, or if it has never had an order"`
-	Export   exportCommand   `cmd:"" help:"Save a sale's orders, order lines or payments as a CSV file"`
-	Block    blockCommand    `cmd:"" help:"Block buyers in a sale, so that their new orders are refused"`
-	Unblock  unblockCommand  `cmd:"" help:"Unblock buyers in a sale, so that they can order again"`
+	Create   createCommand    `cmd:"" help:"Create a sale from a YAML or JSON file"`
+	Copy     copyCommand      `cmd:"" help:"Create a new sale with the settings and stock of an existing sale, but with a new start time"`
+	List     listCommand      `cmd:"" help:"List all sales"`
+	Show     showCommand      `cmd:"" help:"Show a sale's state, stock, order counts and money totals"`
+	Edit     editCommand      `cmd:"" help:"Change the settings of a sale, or of one item in the sale"`
+	Pause    pauseCommand     `cmd:"" help:"Stop accepting new orders for a sale, or for one item in the sale"`
+	Resume   resumeCommand    `cmd:"" help:"Accept new orders again for a paused sale or a paused item"`
+	Restock  restockCommand   `cmd:"" help:"Add or remove units in the stock of an item, or in a pool (a stock that several items share)"`
+	SetStock setStockCommand  `cmd:"" help:"Set the total stock of an item to an exact number. This also works for a pool (a stock that several items share)"`
+	End      endCommand       `cmd:"" help:"End a sale now. Buyers can still pay for their unpaid orders"`
+	Erase    eraseSaleCommand `cmd:"" help:"Permanently remove the buyers' IDs, metadata and notes from a closed sale"`
+	Delete   deleteCommand    `cmd:"" help:"Delete a sale. This works only if the sale is closed, or if it has never had an order"`
+	Export   exportCommand    `cmd:"" help:"Save a sale's orders, order lines or payments as a CSV file"`
+	Block    blockCommand     `cmd:"" help:"Block buyers in a sale, so that their new orders are refused"`
+	Unblock  unblockCommand   `cmd:"" help:"Unblock buyers in a sale, so that they can order again"`
 }
 
 // OneSale contains the common argument and flags of the commands for a single sale.

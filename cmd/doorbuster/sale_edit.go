@@ -93,17 +93,23 @@ func (c *editCommand) editItem(ctx context.Context) error {
 	}
 	change := wire.ItemChange{Name: c.Name, LimitPerBuyer: c.LimitPerBuyer}
 	if c.Price != nil {
-		price, err := money.Reader{}.Price(*c.Price, s.Currency)
+		price, err := parseAmount("--price", *c.Price, s.Currency)
 		if err != nil {
-			return badInput{fmt.Errorf("--price %q %w", *c.Price, err)}
+			return badInput{err}
 		}
 		change.Price = &price
 	}
 	request := client.Request{Method: http.MethodPatch, Path: client.Path("sales", c.Sale, "items", c.SKU)}
-	item, err := client.Send[wire.Item](ctx, admin, request, change)
-	return show(c.Remote, item, err, func(item wire.Item) {
+	item, err := client.Send[wire.ChangedItem](ctx, admin, request, change)
+	return show(c.Remote, item, err, func(item wire.ChangedItem) {
 		price := money.Format(item.Price, s.Currency)
 		fmt.Printf("%s (%s) costs %s.\n", printable(item.Name), printable(item.SKU), price)
+		if item.AtOldPrice > 0 {
+			fmt.Printf("Unpaid orders that keep the old price: %d.\n", item.AtOldPrice)
+		}
+		if c.Price != nil && item.Waiting > 0 {
+			fmt.Println("A waiting order gets the new price if that price is lower than the order's own price.")
+		}
 	})
 }
 

@@ -41,7 +41,7 @@ func hasRequiredData(c *sale.Change) bool {
 		return c.Item != nil || c.Pool != nil
 	case sale.BuyerBlocked, sale.BuyerUnblocked:
 		return c.Buyer != ""
-	case sale.SaleClosed:
+	case sale.SaleClosed, sale.BuyersErased:
 		return true
 	default:
 		return c.Kind.HasOrder() && c.Order.ID != ""

@@ -54,6 +54,7 @@ func (l *Listener) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	l.makeRoom()
+	limitUnsent(accepted)
 	c := &Conn{Conn: accepted, buffered: bufio.NewReaderSize(accepted, readBufferSize), listener: l}
 	c.MarkIdle()
 	l.mu.Lock()

@@ -71,9 +71,22 @@ type Activity struct {
 	Unknown  bool                `json:"refusals_unknown,omitzero" doc:"True if the numbers of refused requests could not be read from Redis."`
 }
 
-// Erased is the result of erasing a buyer's data.
+// SaleErasure is the body of a request to erase the buyers of a closed sale.
+//
+//nolint:lll // a struct tag cannot be split over several lines
+type SaleErasure struct {
+	KeepConfirmed bool `json:"keep_confirmed,omitzero" doc:"Set this to true to skip each buyer who has a confirmed order or a refund due. All orders of such a buyer stay as they are."`
+}
+
+// Erased is the result of erasing personal data. For a dry run, it shows what the result would be.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Erased struct {
-	Orders int `json:"orders" doc:"The number of the buyer's orders that were anonymised."`
+	DryRun                bool     `json:"dry_run"`
+	Orders                int64    `json:"orders" doc:"The number of orders that were anonymised."`
+	ConfirmedWithMetadata int64    `json:"confirmed_with_metadata" doc:"The number of confirmed orders that lost their metadata. The metadata may contain the address for an order that you have not shipped yet."`
+	KeptOrders            int64    `json:"kept_orders" doc:"The number of orders that were skipped because of the option 'keep_confirmed'."`
+	LiveSales             []string `json:"live_sales" doc:"The slugs of the sales that were skipped because of the option 'closed_only'. These sales are not closed, and the buyer has an order in each of them."`
 }
 
 // Currency describes an ISO 4217 currency.

@@ -1,7 +1,10 @@
 package wire
 
 import (
+	"math"
 	"net/http"
+	"strconv"
+	"time"
 
 	"doorbuster/sale"
 )
@@ -19,6 +22,8 @@ type Problem struct {
 	Detail       string            `json:"detail" doc:"An explanation of the error for people to read. Programs should check the field 'code' instead."`
 	Availability sale.Availability `json:"availability,omitzero" enum:"in_stock,held,sold_out" doc:"If an order is refused because too few units are free, this field says what is left. 'in_stock': some units are free, but fewer than requested. 'held': no units are free now, but units in unpaid orders may go back on sale. 'sold_out': no units are left. The field belongs to the error code 'sold_out'."`
 	SKU          string            `json:"sku,omitzero" doc:"The SKU of the order line that caused the error. Present only if the request contained the field 'lines'."`
+
+	RetryAfter time.Duration `json:"-"` // sent as a header
 }
 
 func (p *Problem) Error() string { return p.Detail }
@@ -34,7 +39,8 @@ func (*Problem) ContentType(string) string { return ProblemType }
 func (p *Problem) GetHeaders() http.Header {
 	switch p.Status {
 	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
-		return http.Header{"Retry-After": {"1"}}
+		seconds := max(1, int(math.Ceil(p.RetryAfter.Seconds())))
+		return http.Header{"Retry-After": {strconv.Itoa(seconds)}}
 	case http.StatusUnauthorized:
 		return http.Header{"Www-Authenticate": {"Bearer"}}
 	}

@@ -36,3 +36,8 @@ type PageItem struct {
 	Waiting       int64             `json:"waiting" doc:"The number of orders on the waiting list that want this item."`
 	Available     *int64            `json:"available,omitzero" doc:"The number of free units. Present only if the sale has show_stock turned on."`
 }
+
+// Clock contains the current time.
+type Clock struct {
+	Now string `json:"now" format:"date-time" doc:"The current time, to the millisecond."`
+}

@@ -113,3 +113,11 @@ func PoolOf(p sale.StockedPool, available int64) Pool {
 		Confirmed: p.Confirmed,
 	}
 }
+
+// ChangedItem is the response to a request that changes an item.
+//
+//nolint:lll // a struct tag cannot be split over several lines
+type ChangedItem struct {
+	Item
+	AtOldPrice int64 `json:"unpaid_orders_at_old_price,omitzero" doc:"The number of unpaid orders that keep an earlier price of this item. Present only if the request sets a price and such orders exist."`
+}

@@ -27,11 +27,14 @@ type Values struct {
 	OrdersMissingAtGate *cache.Family[sale.OrderID, sale.Order]
 	// ClosedOrders caches the orders of closed sales, whose gates contain no orders.
 	ClosedOrders *cache.Family[sale.OrderID, sale.Order]
-	// ClosedLists caches the list of each buyer's orders in a closed sale.
+	// ClosedLists caches each buyer's latest orders in a closed sale, up to [ListedOrders] orders.
 	ClosedLists *cache.Family[SaleBuyer, []sale.Order]
 	// ListParts caches the public lists of draws, in parts. A list never changes once it is published.
 	ListParts *cache.Family[ledger.ListPart, string]
 }
+
+// ListedOrders is the maximum number of orders in a cached list. Nearly all buyers have fewer orders than this.
+const ListedOrders = 9
 
 // SaleBuyer is the cache key for one buyer's orders in one sale.
 type SaleBuyer struct{ Slug, Buyer string }
@@ -90,7 +93,7 @@ func New(c *cache.Cache, l *ledger.Ledger) Values {
 			Name:  "list",
 			Parts: func(k SaleBuyer) []string { return []string{k.Slug, k.Buyer} },
 			Load: func(ctx context.Context, k SaleBuyer) ([]sale.Order, error) {
-				return l.BuyerOrders(ctx, k.Slug, k.Buyer)
+				return l.BuyerOrders(ctx, k.Slug, k.Buyer, ListedOrders)
 			},
 			Append:   codec.AppendOrders,
 			Read:     codec.ReadOrders,
@@ -108,7 +111,7 @@ func (v Values) RefreshSale(ctx context.Context, slug string) error {
 func (v Values) AfterCommit(ctx context.Context, slug string, c ledger.Commit) error {
 	var forgetErr, refreshErr error
 	if c.Sale.Closed {
-		forgetErr = v.forgetOrders(ctx, slug, c.Results)
+		forgetErr = v.forgetResults(ctx, slug, c.Results)
 	}
 	if slices.ContainsFunc(c.Entries, changesCatalogue) {
 		refreshErr = v.RefreshSale(ctx, slug)
@@ -116,21 +119,18 @@ func (v Values) AfterCommit(ctx context.Context, slug string, c ledger.Commit) e
 	return errors.Join(forgetErr, refreshErr)
 }
 
-// forgetOrders removes from the cache every order that appears in results. This includes an order whose command was a
+// forgetResults removes from the cache every order that appears in results. This includes an order whose command was a
 // retry and changed nothing, because the first attempt may have committed without updating the cache.
-func (v Values) forgetOrders(ctx context.Context, slug string, results []sale.Result) error {
-	var ids []sale.OrderID
-	var lists []SaleBuyer
+func (v Values) forgetResults(ctx context.Context, slug string, results []sale.Result) error {
+	var orders []sale.Order
 	for _, r := range results {
 		if r.Order.ID != "" {
-			ids = append(ids, r.Order.ID)
-			lists = append(lists, SaleBuyer{Slug: slug, Buyer: r.Order.Buyer})
+			orders = append(orders, r.Order)
 		}
 	}
 	// Remove the cached sale too, because it contains the sale's order count. A door may keep the sale's order IDs
 	// in memory. A changed order count tells the door that those IDs are out of date.
-	return errors.Join(v.Sales.Forget(ctx, slug), v.ClosedOrders.Forget(ctx, ids...),
-		v.ClosedLists.Forget(ctx, lists...))
+	return errors.Join(v.Sales.Forget(ctx, slug), v.ForgetOrders(ctx, orders))
 }
 
 // changesCatalogue reports whether the journal entry affects the cached part of the sale page. The function ignores
@@ -145,4 +145,16 @@ func changesCatalogue(e sale.Entry) bool {
 		}
 	}
 	return false
+}
+
+// ForgetOrders removes the orders from the cache, together with their buyers' lists of orders.
+func (v Values) ForgetOrders(ctx context.Context, orders []sale.Order) error {
+	ids := make([]sale.OrderID, len(orders))
+	lists := make([]SaleBuyer, len(orders))
+	for i := range orders {
+		ids[i] = orders[i].ID
+		lists[i] = SaleBuyer{Slug: ids[i].Sale(), Buyer: orders[i].Buyer}
+	}
+	return errors.Join(v.ClosedOrders.Forget(ctx, ids...), v.OrdersMissingAtGate.Forget(ctx, ids...),
+		v.ClosedLists.Forget(ctx, lists...))
 }

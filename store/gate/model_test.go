@@ -205,17 +205,13 @@ func (m *model) compare() {
 func (m *model) compareAhead(orders []sale.Order) {
 	waiting := slices.DeleteFunc(orders, func(o sale.Order) bool { return o.Status != sale.Waiting })
 	for _, o := range waiting {
-		var maxAhead int64
-		for _, line := range o.Lines {
-			var ahead int64
-			for _, other := range waiting {
-				if other.Lines.Of(line.SKU).Quantity > 0 && other.Priority().Before(o.Priority()) {
-					ahead++
-				}
+		var ahead int64
+		for _, other := range waiting {
+			if m.compete(o, other) && other.Priority().Before(o.Priority()) {
+				ahead++
 			}
-			maxAhead = max(maxAhead, ahead)
 		}
-		want := &maxAhead
+		want := &ahead
 		if m.set.Sale.HasDraw() && !m.set.Sale.Draw.Placed && o.Place == 0 {
 			want = nil
 		}
@@ -225,6 +221,20 @@ func (m *model) compareAhead(orders []sale.Order) {
 			m.t.Fatalf("the gate counts %s ahead of %+v, want %s", rig.JSON(found[0].Outlook.Ahead), o, rig.JSON(want))
 		}
 	}
+}
+
+// compete reports whether two orders want the same item, or want items that share a pool.
+func (m *model) compete(a, b sale.Order) bool {
+	for _, x := range a.Lines {
+		for _, y := range b.Lines {
+			pools := m.set.Items[y.SKU].Pools.List()
+			isShared := func(name string) bool { return slices.Contains(pools, name) }
+			if x.SKU == y.SKU || slices.ContainsFunc(m.set.Items[x.SKU].Pools.List(), isShared) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // The serve method ranks the orders in the draw, if the sale has a draw. It then gives units to waiting orders.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"doorbuster/internal/codec"
 	"doorbuster/sale"
 )
@@ -120,4 +122,28 @@ func (g *Gate) BuyerOrders(ctx context.Context, slug, buyer string, limit int) (
 		list.Orders = append(list.Orders, found.Order)
 	}
 	return list, nil
+}
+
+// BuyerKeys returns the keys of up to limit of a buyer's latest orders, oldest first. It reads the keys in small steps,
+// so that Redis can serve other requests between the steps.
+func (g *Gate) BuyerKeys(ctx context.Context, slug, buyer string, limit int) (keys []string, err error) {
+	for after := ""; len(keys) < limit; after = keys[len(keys)-1] {
+		step := min(MaxBatch, limit-len(keys))
+		page, err := g.run(ctx, "buyer_keys.lua", slug, arguments{buyer, step, after}).StringSlice()
+		if redis.HasErrorPrefix(err, "NOTREADY") {
+			return nil, sale.ErrRebuilding
+		}
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(page, func(key string) bool { return len(key) != sale.KeyLength }) {
+			return nil, damagedRecordError("the list of a buyer's orders", codec.ErrMalformed)
+		}
+		keys = append(keys, page...)
+		if len(page) < step {
+			break
+		}
+	}
+	slices.Reverse(keys)
+	return keys, nil
 }

@@ -30,3 +30,21 @@ func (g *Gate) Unregister(ctx context.Context, slug string) error {
 	}
 	return nil
 }
+
+// RegisteredAmong returns those of the given slugs that [Gate.Registered] would return.
+func (g *Gate) RegisteredAmong(ctx context.Context, slugs []string) (registered []string, err error) {
+	members := make(arguments, len(slugs))
+	for i, slug := range slugs {
+		members[i] = slug
+	}
+	found, err := g.redis.SMIsMember(ctx, g.registryKey(), members...).Result()
+	if err != nil {
+		return nil, fmt.Errorf("looking up gates: %w", err)
+	}
+	for i, isRegistered := range found {
+		if isRegistered {
+			registered = append(registered, slugs[i])
+		}
+	}
+	return registered, nil
+}

@@ -114,6 +114,7 @@ func TestEveryScriptIsSafeToRunTwice(t *testing.T) {
 	_, _, err := g.Orders(ctx, rig.Slug, []sale.OrderID{orders[2].ID})
 	rig.Check(t, err)
 	rig.Must(g.BuyerOrders(ctx, rig.Slug, "ann", 1))(t)
+	rig.Must(g.BuyerKeys(ctx, rig.Slug, "ann", 1))(t)
 	rig.Must(g.Inspect(ctx, rig.Slug, nil))(t)
 	rig.Check(t, g.MarkDirty(ctx, rig.Slug))
 	rig.Must(g.Reset(ctx, rig.Slug, rig.Must(g.Status(ctx, rig.Slug))(t).Position))(t)

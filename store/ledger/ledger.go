@@ -17,6 +17,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"doorbuster/internal/timing"
+	"doorbuster/internal/trust"
 )
 
 // Reader is the read-only part of the ledger.
@@ -70,6 +71,7 @@ func OpenMySQL(dsn string, log *slog.Logger) (*Ledger, error) {
 	if err != nil || config.DBName == "" {
 		return nil, ErrBadDSN
 	}
+	trust.Extend(config.TLS)
 	config.Logger = driverLog{log}
 	config.ParseTime = true
 	config.Loc = time.UTC

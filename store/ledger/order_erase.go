@@ -12,68 +12,94 @@ import (
 	"doorbuster/sale"
 )
 
-// Erase removes a buyer's personal data from the rows and the journal of a closed sale, in one transaction. It returns
-// the IDs of the buyer's orders.
-func (l *Ledger) Erase(ctx context.Context, slug, buyer string) (ids []sale.OrderID, err error) {
-	err = l.inTransaction(ctx, func(tx *sqlx.Tx) error {
-		s, err := l.lockSale(ctx, tx, slug)
-		if err != nil {
-			return err
-		}
+// EraseBuyer removes one buyer's personal data from the rows and the journal of a closed sale, in one transaction. It
+// returns the changed orders, as they were before the change.
+func (l *Ledger) EraseBuyer(ctx context.Context, slug, buyer string) (erased []sale.Order, err error) {
+	selected := sale.OneBuyer(slug, buyer)
+	err = l.eraseLocked(ctx, slug, func(tx *sqlx.Tx, s storedSale) error {
 		found, err := ordersByPrefix(ctx, tx, s.lockedTables(), prefixesOf(slug, []string{buyer}), "")
 		if err != nil {
 			return err
 		}
-		found = filterByBuyer(buyer, found)
-		if ids, err = eraseRows(ctx, tx, s, found); err != nil {
+		found = slices.DeleteFunc(found, func(r RecordedOrder) bool { return !selected(r.Buyer) })
+		if erased, err = eraseRows(ctx, tx, s, found); err != nil {
 			return err
 		}
-		const unblock = `DELETE FROM blocked_buyers WHERE sale_id = ? AND buyer = ?`
-		if _, err := tx.ExecContext(ctx, unblock, s.id, buyer); err != nil {
+		if err := unblock(ctx, tx, s, []string{buyer}); err != nil {
 			return err
 		}
-		return eraseEntries(ctx, tx, s, buyer, found)
+		return eraseHistory(ctx, tx, s, buyer, found)
 	})
-	if err != nil {
-		return nil, fmt.Errorf("erasing a buyer in %s: %w", slug, err)
-	}
-	return ids, nil
+	return erased, err
 }
 
-func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedOrder) (ids []sale.OrderID, err error) {
+// eraseLocked runs one step of an erasure, in a transaction that has the sale's lock.
+func (l *Ledger) eraseLocked(ctx context.Context, slug string, step func(*sqlx.Tx, storedSale) error) error {
+	err := l.inTransaction(ctx, func(tx *sqlx.Tx) error {
+		s, err := l.lockSale(ctx, tx, slug)
+		if err != nil {
+			return err
+		}
+		return step(tx, s)
+	})
+	if err != nil {
+		return fmt.Errorf("erasing personal data in %s: %w", slug, err)
+	}
+	return nil
+}
+
+// eraseRows removes the personal data from the orders' rows. It returns the changed orders, as they were before the
+// change.
+func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedOrder) (erased []sale.Order, err error) {
 	rows := map[string][]orderRow{} // keyed by table name
+	columns := []string{"buyer"}
 	for _, r := range found {
 		if r.Damage != nil {
 			return nil, r.Damage
 		}
-		row, err := s.orderRow(r.Erased(), r.location)
+		if !r.HasPersonalData() {
+			continue
+		}
+		after := r.Erased()
+		row, err := s.orderRow(after, r.location)
 		if err != nil {
 			return nil, err
 		}
+		columns = appendChangedColumns(columns, &r.Order, &after, row.Details)
 		rows[s.table(r.Status)] = append(rows[s.table(r.Status)], row)
-		ids = append(ids, r.ID)
+		erased = append(erased, r.Order)
 	}
-	for table, erased := range rows {
-		spec := updateSpec{table: table, saleID: s.id, key: "n", columns: []string{"buyer", "details", "metadata"}}
-		if err := update(ctx, tx, spec, erased); err != nil {
+	for table := range rows {
+		spec := updateSpec{table: table, saleID: s.id, key: "n", columns: distinct(columns)}
+		if err := update(ctx, tx, spec, rows[table]); err != nil {
 			return nil, err
 		}
 	}
-	return ids, nil
+	return erased, nil
 }
 
-// eraseEntries removes the buyer's personal data from two kinds of journal entries. The first kind is an administrative
+// unblock deletes the buyers from the sale's list of blocked buyers.
+func unblock(ctx context.Context, tx *sqlx.Tx, s storedSale, buyers []string) error {
+	if len(buyers) == 0 {
+		return nil
+	}
+	statement := `DELETE FROM blocked_buyers WHERE sale_id = ? AND buyer IN ` + placeholders(len(buyers))
+	_, err := tx.ExecContext(ctx, statement, withStrings(arguments{s.id}, buyers)...)
+	return err
+}
+
+// eraseHistory removes a buyer's personal data from two kinds of journal entries. The first kind is an administrative
 // entry that mentions the buyer, such as an entry for blocking the buyer. The second kind is an entry that changed one
-// of the buyer's orders. To find the second kind, eraseEntries follows the link from each change to the order's
+// of the buyer's orders. To find the second kind, eraseHistory follows the link from each change to the order's
 // previous change.
-func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, found []RecordedOrder) error {
-	var blocking []int64
+func eraseHistory(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, found []RecordedOrder) error {
+	var mentions []int64
 	const query = `SELECT seq FROM journal WHERE sale_id = ? AND admin = 1 AND INSTR(body, ?) > 0`
-	if err := tx.SelectContext(ctx, &blocking, query, s.id, []byte(buyer)); err != nil {
+	if err := tx.SelectContext(ctx, &mentions, query, s.id, []byte(buyer)); err != nil {
 		return err
 	}
 	left := map[int64]bool{}
-	for _, seq := range blocking {
+	for _, seq := range mentions {
 		left[seq] = true
 	}
 	for _, r := range found {
@@ -81,12 +107,14 @@ func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, 
 	}
 	for len(left) > 0 {
 		for _, seq := range slices.Backward(slices.Sorted(maps.Keys(left))) {
-			earlier, err := eraseEntry(ctx, tx, s, seq, buyer)
+			changes, err := eraseEntry(ctx, tx, s, seq, sale.OneBuyer(s.Slug, buyer))
 			if err != nil {
 				return err
 			}
-			for _, previous := range earlier {
-				left[previous] = true
+			for _, change := range changes {
+				if change.Previous > 0 {
+					left[change.Previous] = true
+				}
 			}
 			delete(left, seq)
 		}
@@ -94,25 +122,21 @@ func eraseEntries(ctx context.Context, tx *sqlx.Tx, s storedSale, buyer string, 
 	return nil
 }
 
-// eraseEntry removes the buyer's personal data from one journal entry, whose number is "seq". For each of the buyer's
-// orders in that entry, it returns the number of the previous entry that changed the order, if there is one. The caller
-// can then erase those entries too.
-func eraseEntry(ctx context.Context, tx *sqlx.Tx, s storedSale, seq int64, buyer string) (earlier []int64, err error) {
+// eraseEntry removes the personal data of the selected buyers from journal entry number seq. It returns the changes in
+// that entry that are about these buyers.
+func eraseEntry(
+	ctx context.Context, tx *sqlx.Tx, s storedSale, seq int64, selected sale.BuyerFilter,
+) ([]sale.Change, error) {
 	entries, err := entriesAfter(ctx, tx, s.Slug, seq-1, 1)
 	if err != nil || len(entries) == 0 {
 		return nil, err
 	}
 	changes := entries[0].Changes
-	erased := sale.Erase(changes, buyer)
+	erased := sale.Erase(changes, selected)
 	if len(erased) == 0 {
 		return nil, nil
 	}
-	for _, change := range erased {
-		if change.Previous > 0 {
-			earlier = append(earlier, change.Previous)
-		}
-	}
 	const rewrite = `UPDATE journal SET body = ? WHERE sale_id = ? AND seq = ?`
 	_, err = tx.ExecContext(ctx, rewrite, codec.AppendChanges(nil, changes), s.id, seq)
-	return earlier, err
+	return erased, err
 }

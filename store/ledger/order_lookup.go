@@ -28,6 +28,15 @@ func ordersByID(
 	return all, nil
 }
 
+// ordersByNumber reads the orders whose sequence numbers are greater than "after" and at most "last".
+func ordersByNumber(
+	ctx context.Context, q sqlx.QueryerContext, s storedSale, tables []string, after, last int64,
+) ([]RecordedOrder, error) {
+	const where = `sale_id = ? AND n > ? AND n <= ?`
+	query := orderQuery{tables: tables, index: "PRIMARY", where: where, args: arguments{s.id, after, last}}
+	return selectOrders(ctx, q, query)
+}
+
 // ordersByPrefix reads the orders whose IDs start with one of the prefixes. Each prefix identifies a sale and a buyer.
 //
 // The argument "limit" is an optional ORDER BY and LIMIT clause. The function may run several queries, and the clause
@@ -74,23 +83,56 @@ func (l *Reader) Order(ctx context.Context, id sale.OrderID) (RecordedOrder, err
 
 func byNumber(a, b RecordedOrder) int { return cmp.Compare(a.N, b.N) }
 
-// MaxListed is the maximum number of orders that [Reader.BuyerOrders] returns.
-const MaxListed = 10_000
+// latestOfBuyer is the condition that selects a buyer's latest orders. The function latestOfBuyerArgs returns its
+// arguments.
+const latestOfBuyer = `id BETWEEN ? AND ? AND buyer = ? ORDER BY n DESC LIMIT ?`
 
-// BuyerOrders returns a buyer's orders in a sale, oldest first.
-func (l *Reader) BuyerOrders(ctx context.Context, slug, buyer string) ([]sale.Order, error) {
+func latestOfBuyerArgs(slug, buyer string, limit int) arguments {
+	prefix := sale.BuyerPrefix(slug, buyer)
+	return arguments{prefix, prefix + "~", buyer, limit}
+}
+
+// BuyerOrders returns up to limit of a buyer's latest orders in a sale, oldest first.
+func (l *Reader) BuyerOrders(ctx context.Context, slug, buyer string, limit int) ([]sale.Order, error) {
 	s, err := l.findSale(ctx, l.reads, slug)
 	if err != nil {
 		return nil, err
 	}
-	latest := fmt.Sprintf(` ORDER BY n DESC LIMIT %d`, MaxListed)
-	found, err := ordersByPrefix(ctx, l.reads, s.tables(), []string{sale.BuyerPrefix(slug, buyer)}, latest)
+	query := orderQuery{tables: s.tables(), index: "by_id", where: latestOfBuyer}
+	query.args = latestOfBuyerArgs(slug, buyer, limit)
+	found, err := selectOrders(ctx, l.reads, query)
 	if err != nil {
 		return nil, err
 	}
-	found = filterByBuyer(buyer, found)
 	slices.SortFunc(found, byNumber)
-	return PlainOrders(found[max(0, len(found)-MaxListed):])
+	return PlainOrders(found[max(0, len(found)-limit):])
+}
+
+// BuyerKeys is like [Reader.BuyerOrders], but returns only the keys of the orders. Use it only for a closed sale. In a
+// live sale, an order could move to another table during the call, and would then be listed twice.
+func (l *Reader) BuyerKeys(ctx context.Context, slug, buyer string, limit int) (keys []string, err error) {
+	s, err := l.findSale(ctx, l.reads, slug)
+	if err != nil {
+		return nil, err
+	}
+	type numberedID struct {
+		ID sale.OrderID
+		N  int64
+	}
+	var all []numberedID
+	for _, table := range s.tables() {
+		var rows []numberedID
+		query := `SELECT id, n FROM ` + table + ` /*! FORCE INDEX (by_id) */ WHERE ` + latestOfBuyer
+		if err := l.reads.SelectContext(ctx, &rows, query, latestOfBuyerArgs(slug, buyer, limit)...); err != nil {
+			return nil, fmt.Errorf("reading %s: %w", table, err)
+		}
+		all = append(all, rows...)
+	}
+	slices.SortFunc(all, func(a, b numberedID) int { return cmp.Compare(a.N, b.N) })
+	for _, row := range all[max(0, len(all)-limit):] {
+		keys = append(keys, row.ID.Key())
+	}
+	return keys, nil
 }
 
 // OrdersOf returns all orders of the given buyers in a sale. In rare cases the result also contains the orders of

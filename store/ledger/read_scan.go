@@ -33,12 +33,7 @@ func scan(
 	const pageSize = 2000
 	last := s.Totals.Orders()
 	for done := int64(0); done < last; done += pageSize {
-		page, err := selectOrders(ctx, q, orderQuery{
-			tables: tables,
-			index:  "PRIMARY",
-			where:  `sale_id = ? AND n > ? AND n <= ?`,
-			args:   arguments{s.id, done, min(done+pageSize, last)},
-		})
+		page, err := ordersByNumber(ctx, q, s, tables, done, min(done+pageSize, last))
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"doorbuster/internal/codec"
 	"doorbuster/sale"
 )
 
@@ -79,4 +80,41 @@ func (l *Reader) WithRefundsDue(ctx context.Context, slug string, limit int) ([]
 	}
 	due = dropStaleWaiting(due)
 	return PlainOrders(due[:min(limit, len(due))])
+}
+
+// CountUnpaidAtOtherPrice returns how many unpaid orders contain the item at a unit price other than the given price.
+func (l *Reader) CountUnpaidAtOtherPrice(ctx context.Context, slug, sku string, price int64) (n int64, err error) {
+	s, err := l.findSale(ctx, l.reads, slug)
+	if err != nil {
+		return 0, err
+	}
+	// An order with several lines has an empty column "sku", and its lines are in the column "basket".
+	query := `SELECT basket FROM ` + s.table(sale.Unpaid) + `
+		WHERE sale_id = ? AND status = ? AND (sku = ? AND price_minor <> ? OR sku = '')`
+	rows, err := l.reads.QueryContext(ctx, query, s.id, string(sale.Unpaid), sku, price)
+	if err != nil {
+		return 0, fmt.Errorf("counting the unpaid orders of %s: %w", slug, err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var basket []byte
+		if err := rows.Scan(&basket); err != nil {
+			return 0, err
+		}
+		lines, err := codec.ReadBasket(basket, sale.Line{})
+		line := lines.Of(sku)
+		if len(basket) == 0 || err == nil && line.Quantity > 0 && line.Price != price {
+			n++
+		}
+	}
+	return n, rows.Err()
+}
+
+// SalesAmong returns those of the given slugs that belong to a sale. The result may include deleted sales.
+func (l *Reader) SalesAmong(ctx context.Context, slugs []string) (found []string, err error) {
+	query := `SELECT slug FROM sales WHERE slug IN ` + placeholders(len(slugs))
+	if err := l.reads.SelectContext(ctx, &found, query, withStrings(nil, slugs)...); err != nil {
+		return nil, fmt.Errorf("looking up sales: %w", err)
+	}
+	return found, nil
 }

@@ -8,7 +8,6 @@ import (
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
 	"doorbuster/store/gate"
-	"doorbuster/store/ledger"
 )
 
 // PolledOrder is an order together with its position on the waiting list.
@@ -20,6 +19,9 @@ type PolledOrder struct {
 // Poll returns the current state of an order. If the gate does not contain the order, Poll also looks in the ledger
 // before returning "not found".
 func (q *Queries) Poll(ctx context.Context, id sale.OrderID) (polled PolledOrder, err error) {
+	if err := q.checkSaleOf(ctx, id); err != nil {
+		return PolledOrder{}, err
+	}
 	p, err := q.polls.One(ctx, id.Sale(), id)
 	switch {
 	case err != nil:
@@ -92,6 +94,9 @@ func (q *Queries) orderWithoutGate(ctx context.Context, id sale.OrderID, phase g
 // A payment for an existing order must never fail with "not found". So for requests from the shop's backend,
 // OrderToChange also searches the receipts if the gate cannot return the order.
 func (q *Queries) OrderToChange(ctx context.Context, id sale.OrderID, backend bool) (sale.Order, error) {
+	if err := q.checkSaleOf(ctx, id); err != nil {
+		return sale.Order{}, err
+	}
 	gateCtx, cancel := context.WithTimeout(ctx, timing.BestEffortCall)
 	defer cancel()
 	p, gateErr := q.polls.One(gateCtx, id.Sale(), id)
@@ -117,29 +122,6 @@ func (q *Queries) OrderToChange(ctx context.Context, id sale.OrderID, backend bo
 	// accepted the order recently, so try again with q.Order. That method returns "not found" only if the order
 	// certainly does not exist.
 	return q.Order(ctx, id)
-}
-
-// BuyerOrders returns a buyer's orders in a sale, oldest first, including queued orders.
-func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend bool) ([]sale.Order, error) {
-	if !sale.ValidSlug(slug) {
-		return nil, sale.ErrSaleNotFound
-	}
-	list, err := q.gate.BuyerOrders(ctx, slug, buyer, ledger.MaxListed)
-	switch {
-	case err != nil:
-		q.gate.MarkDirtyIfDamaged(ctx, slug, err)
-		return nil, err
-	case list.HiddenFromPublic && !backend && len(list.Orders) == 0:
-		// The sale is hidden and has not started. Only buyers who already have an order in the sale may see the sale.
-		return nil, sale.ErrSaleNotFound
-	case list.Phase == gate.Ready:
-		return list.Orders, nil
-	}
-	closed, err := q.closedSale(ctx, slug, list.Phase, backend)
-	if err != nil {
-		return nil, err
-	}
-	return q.closedList(ctx, closed, buyer)
 }
 
 type pollResult struct {

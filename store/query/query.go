@@ -4,6 +4,9 @@ package query
 
 import (
 	"log/slog"
+	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"doorbuster/internal/batch"
 	"doorbuster/internal/timing"
@@ -22,9 +25,11 @@ type Queries struct {
 	cached cached.Values
 	log    *slog.Logger
 
-	idFilters *idFilters
-	polls     *batch.Batcher[sale.OrderID, pollResult]
-	watches   watches
+	sales         *knownSales
+	longListReads *semaphore.Weighted
+	idFilters     *idFilters
+	polls         *batch.Batcher[sale.OrderID, pollResult]
+	watches       watches
 }
 
 func New(p parts.Parts) *Queries {
@@ -34,6 +39,8 @@ func New(p parts.Parts) *Queries {
 		cached: p.Cached,
 		log:    p.Log,
 	}
+	q.sales = newKnownSales(p.Ledger, p.Gate)
+	q.longListReads = semaphore.NewWeighted(maxLongListReads)
 	q.idFilters = newIDFilters(p.Ledger)
 	q.watches.bySale = map[string]*watch{}
 	// We read orders from Redis in batches. All of a door's long polls may read their orders at the same time, so the
@@ -46,4 +53,8 @@ func New(p parts.Parts) *Queries {
 func (q *Queries) Wait() {
 	q.watches.running.Wait()
 	q.polls.Wait()
+	q.sales.checks.Wait()
 }
+
+// Now returns the current time on Redis's clock, which decides when sales start and end.
+func (q *Queries) Now() time.Time { return q.gate.Now() }

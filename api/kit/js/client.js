@@ -3,7 +3,9 @@
 /** @import { ClientOptions, NewOrder, Order, Sale } from "./doorbuster.js" */
 
 const RESPONSE_TIMEOUT_MS = 10000;
-const POLL_SECONDS = 20;
+const POLL_SECONDS = 12; // Several proxies end a request after 15 s.
+// If a long poll fails after it has waited this long, a proxy has probably ended the poll.
+const CUT_POLL_MS = 4000;
 const MAX_BACKOFF_MS = 15000;
 const TOKEN_MARGIN_MS = 90000;
 
@@ -99,11 +101,13 @@ export class Client {
    */
   async sale(slug) {
     const path = `sales/${encodeURIComponent(slug)}`;
+    // A CDN may tell the browser to keep the page for hours. With "no-cache", the browser always asks for changes.
+    const request = { cache: /** @type {const} */ ("no-cache") };
     try {
-      return await this.#send(path, {}, false);
+      return await this.#send(path, request, false);
     } catch (error) {
       if (!(error instanceof Refusal) || !this.#token) throw error;
-      return await this.#send(path, {});
+      return await this.#send(path, request);
     }
   }
 
@@ -118,7 +122,8 @@ export class Client {
     const headers = { "Content-Type": "application/json", "Idempotency-Key": "none" };
     /** @type {{orders: Order[]}} */
     const answer = await this.#send(`sales/${encodeURIComponent(slug)}/orders`, { headers });
-    return answer.orders;
+    // A cache that is configured wrongly could return the orders of another buyer.
+    return answer.orders.filter((order) => order.buyer === this.buyer);
   }
 
   /**
@@ -152,18 +157,20 @@ export class Client {
   /**
    * @template T
    * @param {string} path
-   * @param {{method?: string, body?: string, headers?: Record<string, string>}} request
+   * @param {{method?: string, body?: string, headers?: Record<string, string>, cache?: RequestCache}} request
    * @returns {Promise<T>}
    */
   async #send(path, request, withToken = true) {
-    const isLongPoll = Boolean(request.headers?.Prefer);
+    let isLongPoll = Boolean(request.headers?.Prefer);
     let backoff = isLongPoll ? 5000 : 500;
     let failed = false;
     let mayRenew = true;
     try {
       for (;;) {
+        const sentAt = performance.now();
         try {
           const headers = { ...request.headers };
+          if (!isLongPoll) delete headers.Prefer;
           if (withToken) headers.Authorization = `Bearer ${await this.#currentToken()}`;
           const timeout = AbortSignal.timeout(RESPONSE_TIMEOUT_MS + (isLongPoll ? 1000 * POLL_SECONDS : 0));
           const signal = AbortSignal.any([this.#signal, timeout]);
@@ -184,6 +191,12 @@ export class Client {
           if (error instanceof Refusal && error.code) throw error;
         }
         this.#signal.throwIfAborted();
+        if (isLongPoll && performance.now() - sentAt > CUT_POLL_MS) {
+          // Ask again without waiting. Only a failure of that request shows that the door is unreachable.
+          isLongPoll = false;
+          await sleep(jittered(1000), this.#signal);
+          continue;
+        }
         if (!failed) this.#countFailingRequests(1);
         failed = true;
         mayRenew = true;

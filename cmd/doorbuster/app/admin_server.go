@@ -25,7 +25,7 @@ func newAdminServer(socket *sockets.Listener, ready *readiness, log *slog.Logger
 		ReadTimeout:    readTimeout,
 		WriteTimeout:   writeTimeout,
 		IdleTimeout:    idleTimeout,
-		MaxHeaderBytes: maxHeaderBytes,
+		MaxHeaderBytes: maxHeaderBytes - 4<<10, // net/http adds 4 KiB to this value
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 		// A connection counts as busy only in StateActive, which net/http reports after all request headers have
 		// arrived. So a connection that has sent only some of its headers still counts as idle.
@@ -44,7 +44,7 @@ func (s *adminServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		(*handler).ServeHTTP(w, r)
 		return
 	}
-	w.Header().Set("Cache-Control", "no-store")
+	rest.ForbidHTTPCaching(w.Header())
 	if problem == nil {
 		rest.Healthy(w, r)
 	} else {

@@ -48,7 +48,7 @@ func newDoorServer(socket *sockets.Listener, ready *readiness, log *slog.Logger)
 		IdleTimeout:  idleTimeout,
 
 		Concurrency:        math.MaxInt32, // no limit here, because sockets.Listener limits the connections
-		ReadBufferSize:     maxHeaderBytes + 4<<10,
+		ReadBufferSize:     maxHeaderBytes,
 		MaxRequestBodySize: api.MaxBody,
 		ReduceMemoryUsage:  true, // an idle connection keeps no read or write buffer
 
@@ -68,7 +68,11 @@ func (s *doorServer) handle(ctx *fasthttp.RequestCtx) {
 	// request still counts as idle, so the listener can disconnect that client to make room for a new client.
 	trackIdle(ctx.Conn(), false)
 	door := s.door.Load()
-	problem, intercepted := s.readiness.intercept(string(ctx.Method()), string(ctx.URI().PathOriginal()), door != nil)
+	path := ctx.URI().PathOriginal()
+	if string(path) == "/" {
+		path = []byte("/readyz") // some load balancers always send their health checks to the path "/"
+	}
+	problem, intercepted := s.readiness.intercept(string(ctx.Method()), string(path), door != nil)
 	if intercepted {
 		answerProbe(ctx, problem)
 	} else {
@@ -80,7 +84,7 @@ func (s *doorServer) handle(ctx *fasthttp.RequestCtx) {
 }
 
 func answerProbe(ctx *fasthttp.RequestCtx, problem *wire.Problem) {
-	ctx.Response.Header.Set("Cache-Control", "no-store")
+	rest.ForbidCaching(&ctx.Response.Header)
 	if problem == nil {
 		rest.Send(ctx, http.StatusOK, rest.PlainText, []byte(rest.OK))
 	} else {

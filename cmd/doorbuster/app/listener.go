@@ -22,8 +22,7 @@ const (
 	// sending a request on that connection. The client would then get a 502.
 	idleTimeout = 16 * time.Minute
 
-	// maxHeaderBytes is the documented size limit for request headers. The door and the admin listener accept 4 KiB
-	// more, to leave room for the request's first line (the method and the URL).
+	// maxHeaderBytes limits the total size of a request's headers and first line (the method and the URL).
 	maxHeaderBytes = 16 << 10
 )
 

@@ -1,0 +1,118 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"doorbuster/internal/batch"
+	"doorbuster/internal/timing"
+	"doorbuster/sale"
+	"doorbuster/store/gate"
+	"doorbuster/store/ledger"
+)
+
+const (
+	maxKnownSales   = 20_000
+	maxUnknownSlugs = 1000
+	// unknownLifetime is how long a process remembers that MySQL has no sale with a slug.
+	unknownLifetime = time.Second
+	// If MySQL does not answer, we cannot tell an invented slug from a closed sale. The cache may still have that sale's
+	// data, so each batch lets up to maxUncheckedSlugs different slugs pass.
+	maxUncheckedSlugs = 16
+)
+
+// knownSales checks whether slugs belong to a sale. Reading a sale needs separate calls to Redis and MySQL for each slug.
+// So a client that invented a new slug for each request could cause much work. To prevent this, all slugs that the
+// process has not seen yet are first checked together, with one call to Redis and one query for the whole batch.
+type knownSales struct {
+	ledger *ledger.Ledger
+	gate   *gate.Gate
+
+	known   *lru.Cache[string, struct{}]  // may still contain a sale that was deleted
+	unknown *lru.Cache[string, time.Time] // when MySQL said that the slug is unknown
+	checks  *batch.Batcher[string, error]
+}
+
+func newKnownSales(l *ledger.Ledger, g *gate.Gate) *knownSales {
+	k := &knownSales{ledger: l, gate: g}
+	k.known, _ = lru.New[string, struct{}](maxKnownSales) // fails only if the size is not positive
+	k.unknown, _ = lru.New[string, time.Time](maxUnknownSlugs)
+	k.checks = batch.New(batch.Limits{Size: 1000, Waiting: 100, Timeout: timing.Request}, k.checkBatch)
+	return k
+}
+
+// IsKnownSale reports whether this process has already seen a sale with the slug.
+func (q *Queries) IsKnownSale(slug string) bool { return q.sales.known.Contains(slug) }
+
+// CheckSale returns [sale.ErrSaleNotFound] if there is certainly no sale with the slug.
+func (q *Queries) CheckSale(ctx context.Context, slug string) error {
+	switch {
+	case q.IsKnownSale(slug):
+		return nil
+	case !sale.ValidSlug(slug):
+		return sale.ErrSaleNotFound
+	}
+	result, err := q.sales.checks.One(ctx, "", slug)
+	return cmp.Or(err, result)
+}
+
+// checkSaleOf returns [sale.ErrOrderNotFound] if the order's sale certainly does not exist.
+func (q *Queries) checkSaleOf(ctx context.Context, id sale.OrderID) error {
+	err := q.CheckSale(ctx, id.Sale())
+	if errors.Is(err, sale.ErrSaleNotFound) {
+		return sale.ErrOrderNotFound
+	}
+	return err
+}
+
+// checkBatch asks Redis first. Redis knows every sale that is not closed, so these sales work while MySQL is
+// unreachable. A new sale is found there at once, even if its slug was unknown a moment ago.
+func (k *knownSales) checkBatch(ctx context.Context, _ string, slugs []string) ([]error, error) {
+	distinct := slices.Compact(slices.Sorted(slices.Values(slugs)))
+	redisErr := k.learn(ctx, distinct, k.gate.RegisteredAmong)
+	now := time.Now()
+	unchecked := slices.DeleteFunc(distinct, func(slug string) bool {
+		since, isUnknown := k.unknown.Peek(slug)
+		return k.known.Contains(slug) || redisErr == nil && isUnknown && now.Sub(since) < unknownLifetime
+	})
+	mysqlErr := k.learn(ctx, unchecked, k.ledger.SalesAmong)
+
+	results := make([]error, len(slugs))
+	for i, slug := range slugs {
+		rank, asked := slices.BinarySearch(unchecked, slug)
+		switch {
+		case k.known.Contains(slug):
+		case asked && mysqlErr != nil && rank < maxUncheckedSlugs:
+		case asked && mysqlErr != nil:
+			results[i] = mysqlErr
+		default:
+			results[i] = sale.ErrSaleNotFound
+			if asked {
+				k.unknown.Add(slug, now)
+			}
+		}
+	}
+	return results, nil
+}
+
+// learn calls "find", which returns those slugs that belong to a sale. It adds these slugs to the known sales. The
+// timeout is short, because the request still has to do its real work afterwards.
+func (k *knownSales) learn(
+	ctx context.Context, slugs []string, find func(context.Context, []string) ([]string, error),
+) error {
+	if len(slugs) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, timing.BestEffortCall/2)
+	defer cancel()
+	found, err := find(ctx, slugs)
+	for _, slug := range found {
+		k.known.Add(slug, struct{}{})
+	}
+	return err
+}

@@ -1,0 +1,153 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"doorbuster/internal/timing"
+	"doorbuster/sale"
+	"doorbuster/store/cached"
+	"doorbuster/store/gate"
+	"doorbuster/store/ledger"
+)
+
+const (
+	// MaxListed is the maximum number of orders in an [OrderList].
+	MaxListed = 10_000
+	// pieceBytes is roughly how much JSON the orders from one call of [OrderList.Next] need.
+	pieceBytes = 6 << 10
+	// maxLongListReads limits the concurrent reads for long lists, so that these lists cannot use all the connections to
+	// Redis or MySQL.
+	maxLongListReads = 2
+)
+
+// OrderList is the list of one buyer's orders in a sale, oldest first. A short list is read at once. A long list keeps
+// only the keys of its orders in memory, and reads a few orders at a time.
+type OrderList struct {
+	queries *Queries
+	slug    string
+	short   []sale.Order
+	keys    string // the keys of the unread orders, each with the length sale.KeyLength
+	size    int
+	piece   int // how many orders the next read asks for
+}
+
+// IsShort reports whether one call of [OrderList.Next] returns the whole list.
+func (l *OrderList) IsShort() bool { return l.size == 0 }
+
+// Len returns the number of orders that have not been read yet.
+func (l *OrderList) Len() int { return len(l.short) + len(l.keys)/sale.KeyLength }
+
+// Size returns the number of bytes that a long list keeps in memory.
+func (l *OrderList) Size() int { return l.size }
+
+// BuyerOrders returns a buyer's latest [MaxListed] orders in a sale, including queued orders.
+func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend bool) (*OrderList, error) {
+	ctx, cancel := context.WithTimeout(ctx, timing.Request)
+	defer cancel()
+	if err := q.CheckSale(ctx, slug); err != nil {
+		return nil, err
+	}
+	latest, closed, err := q.latestOrders(ctx, slug, buyer, backend)
+	if err != nil || len(latest) < cached.ListedOrders {
+		return &OrderList{short: latest}, err
+	}
+	readKeys := q.gate.BuyerKeys
+	if closed {
+		readKeys = q.ledger.BuyerKeys
+	}
+	if q.longListReads.Acquire(ctx, 1) != nil {
+		return nil, sale.ErrBusy
+	}
+	defer q.longListReads.Release(1)
+	keys, err := readKeys(ctx, slug, buyer, MaxListed)
+	l := &OrderList{queries: q, slug: slug, keys: strings.Join(keys, "")}
+	l.size = len(l.keys)
+	l.piece = ordersPerPiece(latest)
+	return l, err
+}
+
+// latestOrders returns up to [cached.ListedOrders] of a buyer's latest orders. The result "closed" is true if the
+// orders come from the ledger, because the sale is closed.
+func (q *Queries) latestOrders(
+	ctx context.Context, slug, buyer string, backend bool,
+) (orders []sale.Order, closed bool, err error) {
+	list, err := q.gate.BuyerOrders(ctx, slug, buyer, cached.ListedOrders)
+	switch {
+	case err != nil:
+		q.gate.MarkDirtyIfDamaged(ctx, slug, err)
+		return nil, false, err
+	case list.HiddenFromPublic && !backend && len(list.Orders) == 0:
+		// The sale is hidden and has not started. Only buyers who already have an order in the sale may see the sale.
+		return nil, false, sale.ErrSaleNotFound
+	case list.Phase == gate.Ready:
+		return list.Orders, false, nil
+	}
+	current, err := q.closedSale(ctx, slug, list.Phase, backend)
+	if err != nil {
+		return nil, false, err
+	}
+	orders, err = q.closedList(ctx, current, buyer)
+	return orders, true, err
+}
+
+// ordersPerPiece returns how many orders fit into pieceBytes, if the orders are as large as the given sample.
+func ordersPerPiece(sample []sale.Order) int {
+	const fieldNames = 200 // what an order's JSON needs in addition to sale.Order.Size
+	bytes := 0
+	for i := range sample {
+		bytes += sample[i].Size() + fieldNames
+	}
+	return max(1, pieceBytes*len(sample)/bytes)
+}
+
+// Next returns the next few orders of the list.
+func (l *OrderList) Next(ctx context.Context) (orders []sale.Order, err error) {
+	if l.IsShort() {
+		orders, l.short = l.short, nil
+		return orders, nil
+	}
+	ids := make([]sale.OrderID, min(l.piece, l.Len()))
+	for i := range ids {
+		ids[i] = sale.JoinOrderID(l.slug, l.keys[:sale.KeyLength])
+		l.keys = l.keys[sale.KeyLength:]
+	}
+	if orders, err = l.queries.ordersByID(ctx, l.slug, ids); err == nil {
+		l.piece = ordersPerPiece(orders)
+	}
+	return orders, err
+}
+
+// ordersByID returns the orders in the sequence of their IDs. It reads the gate first. If the gate lacks an order, for
+// example because the sale is closed, it reads the ledger.
+func (q *Queries) ordersByID(ctx context.Context, slug string, ids []sale.OrderID) ([]sale.Order, error) {
+	ctx, cancel := context.WithTimeout(ctx, timing.Request)
+	defer cancel()
+	if q.longListReads.Acquire(ctx, 1) != nil {
+		return nil, sale.ErrBusy
+	}
+	defer q.longListReads.Release(1)
+	_, stored, err := q.gate.Orders(ctx, slug, ids)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(stored, func(o gate.StoredOrder) bool { return o.Status == "" }) {
+		orders := make([]sale.Order, len(stored))
+		for i := range stored {
+			orders[i] = stored[i].Order
+		}
+		return orders, nil
+	}
+	recorded, err := q.ledger.Orders(ctx, slug, ids)
+	if err != nil {
+		return nil, err
+	}
+	if len(recorded) < len(ids) { // Redis has lost an order that is not recorded yet
+		return nil, sale.ErrRebuilding
+	}
+	slices.SortFunc(recorded, func(a, b ledger.RecordedOrder) int {
+		return slices.Index(ids, a.ID) - slices.Index(ids, b.ID)
+	})
+	return ledger.PlainOrders(recorded)
+}
