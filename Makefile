@@ -5,7 +5,7 @@ GOTEST := go test -vet=off -count=1 -p 3 -parallel 6 -timeout 12m
 # The fault tests start first, because one of them takes two minutes.
 PACKAGES ?= ./test/faults ./...
 
-.PHONY: build demo test test-engines test-upgrade test-nginx chaos fuzz generate lint bench bench-long dist up down secrets
+.PHONY: build demo test test-engines test-upgrade test-nginx test-varnish chaos fuzz generate lint bench bench-long dist up down secrets
 
 build:
 	go build ./cmd/doorbuster
@@ -37,7 +37,11 @@ test-upgrade:
 # Runs the door's tests with nginx in front of the door.
 # The tests for slow clients are skipped, because nginx applies its own timeouts to such clients.
 test-nginx:
-	DOORBUSTER_TEST_NGINX=1 $(WITH) redis mysql nginx -- go run ./test/withservers $(GOTEST) -race -skip SlowClients ./api ./test/openapi
+	DOORBUSTER_TEST_PROXY=nginx $(WITH) redis mysql nginx -- go run ./test/withservers $(GOTEST) -race -skip SlowClients ./api ./test/openapi
+
+# Runs the tests of the door and the storefront kit behind Varnish, with the configuration from the folder "deploy".
+test-varnish:
+	DOORBUSTER_TEST_PROXY=varnish $(WITH) redis mysql chromium varnish -- go run ./test/withservers $(GOTEST) ./api ./api/kit ./test/openapi
 
 # For a longer chaos test, run "make chaos FAULTS=1000" or "make chaos FOR=2h".
 # To repeat the faults of an earlier run, add SEED=N with the seed that the run printed.

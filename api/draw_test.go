@@ -226,7 +226,7 @@ func TestMembersBuyEarlyWithinTheSameStockAndLimits(t *testing.T) {
 	shop.Change(`{"hidden": true}`).Is("200")
 	shop.Buyer("bob").Get("/v1/sales/kicks").Is("sale_not_found")
 	page := member.Get("/v1/sales/kicks").Is("200").Has(`{"early_starts_at": "2020-01-01T00:00:00.000Z"}`)
-	rig.Equal(t, "Cache-Control", page.Header.Get("Cache-Control"), "no-store")
+	rig.Equal(t, "Cache-Control", page.Header.Get("Cache-Control"), "private, no-store")
 
 	shop.Change(`{"starts_at": "2021-01-01T00:00:00Z"}`).Is("200")
 	member.Order(rig.Slug, "2", shoe).Is("limit_reached")

@@ -48,9 +48,9 @@ func TestAChangeChecksOnlyTheAddedUnits(t *testing.T) {
 	shop.Change(`{"paused": false}`).Is("200")
 
 	shop.EndAndClose()
-	shop.ChangeLines(o, "1 child").Is("sale_ended")
-	shop.ChangeLines(o, "1 adult").Is("200")
-	shop.Poll(o.ID).Has(`{"sku": "adult"}`)
+	shop.ChangeLines(o, "3 child").Is("limit_reached")
+	shop.ChangeLines(o, "1 child").Is("200")
+	shop.Poll(o.ID).Has(`{"sku": "child"}`)
 	shop.Buyer("ann").Do("POST /v1/orders/"+string(o.ID)+"/change", `{}`).Is("forbidden")
 	rig.Equal(t, "audit", shop.Audit(), "")
 }
@@ -130,7 +130,7 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 	rig.Equal(t, "events", rig.Types(shop.Events()), "order.unpaid payment.partial order.changed order.confirmed")
 
 	o = shop.ChangeLines(o, "1 adult, 1 child").Has(`{"status": "confirmed"}`).Order()
-	pay(o, "half a top-up", 1000, sale.Partial)
+	pay(o, "half a top-up", 1000, sale.Applied)
 	pay(o, "its other half", 1000, sale.Applied)
 	o = pay(o, "one too many", 1000, sale.RefundDue)
 
@@ -144,7 +144,7 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 	pay(o, "the seat again", 2000, sale.Applied)
 	shop.Admin.Get("/v1/sales/kicks").Has(`{"totals": {"confirmed_minor": 8000, "takings_minor": 8000}}`)
 
-	// A refund reduces the amount paid. The result must be the same whether the shop first reports the refund or first
+	// The balance must be the same whether the shop first reports the refund or first
 	// changes the order's lines.
 	for _, refundFirst := range []bool{true, false} {
 		o = pay(shop.BuyBasket("cat", "1 adult"), "a part", 6000, sale.Applied)
@@ -153,8 +153,7 @@ func TestAChangeRecalculatesWhetherTheOrderIsPaid(t *testing.T) {
 			o = rig.Decode[wire.Paid](shop.Act(o.ID, "refunds", all)).Order
 		}
 		shop.ChangeLines(o, "1 child").Is("200")
-		shop.Act(o.ID, "refunds", all).Is("200")
-		pay(o, "the child's", 2000, sale.Applied)
+		shop.Act(o.ID, "refunds", all).Is("200").Has(`{"order": {"balance_minor": 0}, "payment": {"due_minor": 0}}`)
 	}
 
 	// The shop reports a payment without an amount, so the amount is the order's total (4000). The total then changes,

@@ -52,7 +52,7 @@ func TestAnAcceptedOrderIsRecordedInTheLedger(t *testing.T) {
 	}`)
 	id := accepted.Order().ID
 	wantNearNow(t, "created_at", accepted.Order().CreatedAt)
-	rig.Equal(t, "Cache-Control", accepted.Header.Get("Cache-Control"), "no-store")
+	rig.Equal(t, "Cache-Control", accepted.Header.Get("Cache-Control"), "private, no-store")
 
 	location := accepted.Header.Get("Location")
 	recorded := ann.Get(location, "Prefer: wait=20").Is("200").Has(`{"status": "unpaid", "version": 2}`).Order()

@@ -38,7 +38,7 @@ func TestTheSalePageShowsAvailabilityAndIsCacheable(t *testing.T) {
 	}`)
 
 	unknown := shop.Anyone.Get("/v1/sales/nothing").Is("sale_not_found")
-	rig.Equal(t, "Cache-Control", unknown.Header.Get("Cache-Control"), "no-store")
+	rig.Equal(t, "Cache-Control", unknown.Header.Get("Cache-Control"), "private, no-store")
 }
 
 func TestAHiddenSaleIsNotFoundUntilItStarts(t *testing.T) {
@@ -62,7 +62,7 @@ func TestAHiddenSaleIsNotFoundUntilItStarts(t *testing.T) {
 		return shop.Order("ann").Outcome() == "sale_not_started"
 	})
 	preview := shop.Backend.Get(salePage).Is("200").Has(`{"state": "scheduled"}`)
-	rig.Equal(t, "Cache-Control", preview.Header.Get("Cache-Control"), "no-store")
+	rig.Equal(t, "Cache-Control", preview.Header.Get("Cache-Control"), "private, no-store")
 
 	justNow := wire.Time(time.Now().Add(-time.Second))
 	shop.Change(rig.JSON(wire.SaleChange{StartsAt: &justNow})).Is("200")

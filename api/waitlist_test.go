@@ -36,13 +36,13 @@ func TestAnOrderWaitsAndIsServedAtThePriceAtWhichItJoined(t *testing.T) {
 	shop.Pay(cat.ID, "early").Is("200").Has(`{"payment": {"status": "refund_due", "reason": "waiting"}}`)
 	shop.Change(`{"waiting_list": false}`).Is("wrong_status").Says("2 orders are waiting")
 
-	shop.Admin.Do("PATCH /v1/sales/kicks/items/shoe", `{"price_minor": 1}`).Is("200")
+	shop.Admin.Do("PATCH /v1/sales/kicks/items/shoe", `{"price_minor": 20000}`).Is("200")
 	freed := time.Now()
 	cancel(shop, first)
-	labels := shop.Await(bob.ID, sale.Unpaid)
-	rig.Equal(t, "total", labels.Total, 10000)
+	served := shop.Await(bob.ID, sale.Unpaid)
+	rig.Equal(t, "total", served.Total, 10000)
 	rig.Equal(t, "the buyer has a whole payment window",
-		rig.Time(t, labels.PayBy).After(freed.Add(599*time.Second)), true)
+		rig.Time(t, served.PayBy).After(freed.Add(599*time.Second)), true)
 	shop.Poll(cat.ID).Has(`{"status": "waiting", "ahead": 0}`)
 	cancel(shop, cat)
 	shop.Change(`{"waiting_list": false}`).Is("200")

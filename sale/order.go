@@ -39,6 +39,9 @@ type Order struct {
 	// Balance is 0 until the lines of a paid order are changed. After that, a positive balance is the amount that the
 	// buyer must still pay. A negative balance is the amount that the shop must refund.
 	Balance int64
+	// CountedRefunds is the amount of refunds that must not be added to Balance any more. These refunds have already
+	// been added, or they were made before the order was fully paid.
+	CountedRefunds int64
 
 	// Joined is the order's sort key on the waiting list. It is roughly the time at which the order joined the list, in
 	// Unix microseconds on the gate's clock. Joined is 0 if the order never joined the list.

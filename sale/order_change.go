@@ -58,7 +58,7 @@ func (c ChangeLines) decide(w *WorkingSet) Result {
 		return Result{Err: err}
 	}
 	if o.wasPaid() {
-		o.Balance += lines.Total() - o.Total()
+		o.addToBalance(lines.Total() - o.Total())
 	}
 	o.setLines(lines)
 	result := w.put(Change{Kind: OrderChanged, By: c.By, Note: lines.String(), Order: o})

@@ -76,37 +76,6 @@ func (o Order) Paid() (amount int64) {
 	return amount
 }
 
-// Due returns how much the shop must still refund from the order's payment at index i.
-//
-// If the order has a negative balance, the shop must refund that balance from the applied payments. The balance is
-// taken from the newest applied payment first.
-func (o *Order) Due(i int) int64 {
-	p := &o.Payments[i]
-	if p.Status == RefundDue {
-		return p.Net() - p.Fee
-	}
-	if p.Status != Applied || o.Balance >= 0 {
-		return 0
-	}
-	owed := -o.Balance
-	for _, newer := range o.Payments[i+1:] {
-		if newer.Status == Applied {
-			owed -= newer.Net()
-		}
-	}
-	return min(max(0, owed), p.Net())
-}
-
-// HasRefundDue reports whether the shop must refund some or all of any of the order's payments.
-func (o *Order) HasRefundDue() bool {
-	for i := range o.Payments {
-		if o.Payments[i].Status == RefundDue || o.Due(i) > 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // wasPaid reports whether the order was ever fully paid, even if the order was changed or refunded afterwards.
 func (o Order) wasPaid() bool {
 	return slices.ContainsFunc(o.Payments, func(p Payment) bool { return p.Status == Applied || p.WasApplied })

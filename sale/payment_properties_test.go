@@ -86,8 +86,6 @@ func checkMoneyMoves(t *rapid.T, command sale.Command, before, after sale.Order)
 		if before.Balance > 0 && len(after.Payments) > len(before.Payments) {
 			want -= after.Payments[len(before.Payments)].Amount + c.Discount
 		}
-	case sale.Refund:
-		want += min(before.Paid()-after.Paid(), max(0, -before.Balance))
 	case sale.Cancel:
 		want = 0
 		var had, has sale.Totals
@@ -96,6 +94,13 @@ func checkMoneyMoves(t *rapid.T, command sale.Command, before, after sale.Order)
 		if before.Status != after.Status && has.TakingsMinor != sale.SumOf(c.Fee) {
 			t.Fatalf("%+v changed the order's totals from %+v to %+v", c, had, has)
 		}
+	}
+	// Refunds that were made after the order was paid raise a negative balance. Each refund does that only once.
+	if want < 0 {
+		want = min(0, want+after.RefundsFromApplied()-before.CountedRefunds)
+	}
+	if after.CountedRefunds > after.RefundsFromApplied() && after.Status == sale.Confirmed {
+		t.Fatalf("%+v counts more refunds than the shop has made", after)
 	}
 	if after.Balance != want {
 		t.Fatalf("%+v changed the balance from %d to %d, not to %d", command, before.Balance, after.Balance, want)

@@ -77,7 +77,7 @@ func (c Pay) decide(w *WorkingSet) Result {
 		change.Kind = PaymentRefundDue
 	case o.wasPaid(): // the order was changed after it was paid, and the buyer now pays the difference
 		p.Status = Applied
-		o.Balance -= p.Amount + p.Discount
+		o.addToBalance(-p.Amount - p.Discount)
 		change.Kind = applyPartialPayments(&o)
 	case !o.isCoveredWith(p):
 		p.Status = Partial
@@ -134,6 +134,7 @@ func (w *WorkingSet) confirmIfCovered(o Order, by Actor) Result {
 func applyPartialPayments(o *Order) Kind {
 	for i := range o.Payments {
 		if o.Payments[i].Status == Partial {
+			o.CountedRefunds += o.Payments[i].RefundedAmount()
 			o.Payments[i].Status = Applied
 		}
 	}

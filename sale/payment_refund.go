@@ -92,13 +92,11 @@ func (c Refund) refundPart(o *Order, p *Payment) (repeat bool, err error) {
 		return false, Errorf(TooManyPayments, "the order already has %d refunds, which is the maximum", refunds)
 	}
 	p.Refunds = append(slices.Clip(p.Refunds), *c.Part)
-	if p.CountsTowardOrder() && o.Balance < 0 {
-		o.Balance = min(0, o.Balance+c.Part.Amount)
-	}
 	p.applyIfOnlyFeeIsLeft()
 	if p.Net() == 0 {
 		p.WasApplied = p.Status == Applied
 		p.Status = Refunded
 	}
+	o.addToBalance(0)
 	return false, nil
 }

@@ -82,3 +82,18 @@ func runSaleUnderACL(t *testing.T, server *servers.Redis, mode store.RedisMode) 
 	rig.Equal(t, "the user may delete all keys", shop.Redis.FlushAll(t.Context()).Err() == nil, false)
 	rig.Equal(t, "the user may write unrelated keys", shop.Redis.Set(t.Context(), "other", 1, 0).Err() == nil, false)
 }
+
+func TestTheQueueCanBePausedIfRedisForbidsMemoryUsage(t *testing.T) {
+	t.Parallel()
+	server := rig.PrivateRedis(t)
+	rig.Check(t, server.Client.ACLSetUser(t.Context(), "default", "-memory").Err())
+	shop := rig.StoresWith(t, server.URL(), store.Single).Start()
+	shop.Open(1)
+	shop.Buy("ann")
+	queue := "/queues/api/queues/" + shop.Connect().Queue.Name
+	shop.Admin.Do("POST "+queue+":pause", "").Is("204")
+	shop.Admin.Get("/queues/api/queues").Is("200").Has(`{"queues": [{"paused": true}]}`)
+	shop.Admin.Get(queue + "/pending_tasks").Is("200")
+	shop.Admin.Do("POST "+queue+":resume", "").Is("204")
+	shop.Admin.Get(queue).Is("200").Has(`{"current": {"paused": false}}`)
+}

@@ -29,7 +29,7 @@ func examples() rest.Examples {
 			"read-item-file":    "sku,name,price,stock\nshoe,Example shoe,129.00,10\n",
 			"change-order":      `{"lines": [{"sku": "shoe", "quantity": 2}], "version": 2}`,
 			"refund-order":      `{"reference": "ch_example", "refund_reference": "re_example", "amount_minor": 100}`,
-			"cancel-order":      `{"even_if_confirmed": true, "note": "the buyer asked for it"}`,
+			"cancel-order":      `{"even_if_confirmed": true, "keep_minor": 100, "note": "the buyer asked for it"}`,
 			"erase-sale":        `{"keep_confirmed": true}`,
 			"cancel-orders":     `{"buyers": ["example-buyer"], "dry_run": true}`,
 		},

@@ -54,9 +54,10 @@ func decode[T any](t *testing.T, text string) (document T) {
 // A terminal runs doorbuster commands against one test deployment, in a temporary directory.
 type terminal struct {
 	*rig.Shop
-	t   *testing.T
-	dir string
-	env []string
+	t     *testing.T
+	dir   string
+	env   []string
+	input string // what the user types while a command runs
 }
 
 // newTerminal marks the test as parallel, and starts a Doorbuster deployment for the test.
@@ -98,6 +99,7 @@ func (term *terminal) run(line string, code int, parts ...string) string {
 	command := exec.CommandContext(term.t.Context(), binary, words...)
 	command.Dir = term.dir
 	command.Env = env
+	command.Stdin = strings.NewReader(term.input)
 	output, err := command.CombinedOutput()
 	_, exited := errors.AsType[*exec.ExitError](err)
 	ran := err == nil || exited

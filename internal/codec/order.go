@@ -35,6 +35,7 @@ func orderFields(m *message, o *sale.Order) {
 	flag(m, 21, &o.Refused)
 	instant(m, 22, &o.ServedAt)
 	number(m, 23, &o.Balance)
+	number(m, 24, &o.CountedRefunds)
 
 	// The ledger finds the orders with a refund due by searching the stored bytes for the text "refund_due". That text
 	// is a payment's status. An order with a negative balance has no payment with that status, so add the text here.
@@ -42,9 +43,10 @@ func orderFields(m *message, o *sale.Order) {
 	if o.Balance < 0 {
 		searchText = sale.RefundDue
 	}
-	text(m, 24, &searchText)
+	text(m, 25, &searchText)
 
-	if m.version == 2 {
+	if m.version == 2 && o.FirstLines != nil {
+		o.CountedRefunds = o.RefundsFromApplied()
 		o.Balance = version2Balance(o, forgiven)
 	}
 }

@@ -2,8 +2,8 @@ package codec
 
 import "doorbuster/sale"
 
-// version2Balance returns the balance of an order from format version 2, which did not store balances. The result is
-// the amount that the buyer of a changed order must still pay.
+// version2Balance returns the balance of a changed order from format version 2, which did not store balances. The
+// result is the amount that the buyer must still pay.
 //
 // The result is never negative. In format version 2, a shop refunded a price difference on its own, and did not have to
 // report that refund. So Doorbuster cannot know whether the shop still owes money to the buyer.
@@ -11,7 +11,7 @@ import "doorbuster/sale"
 // The first release could confirm an order with a payment of less than the total. The argument "forgiven" is the part
 // of the total that was never paid for such an order.
 func version2Balance(o *sale.Order, forgiven int64) int64 {
-	if o.Status != sale.Confirmed || o.FirstLines == nil {
+	if o.Status != sale.Confirmed {
 		return 0
 	}
 	due := o.Total() - forgiven

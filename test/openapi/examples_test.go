@@ -73,10 +73,11 @@ func TestTheExamplesWorkUnchangedAndDoNotAffectOtherSales(t *testing.T) {
 	rig.Equal(t, "the door's first operation", door[0].OperationID, "create-order")
 	rig.Contains(t, door[0].Description, "Idempotency-Key", "sold_out", "token")
 
-	// Three example requests are expected to fail. The two draw requests fail because the example sale has no draw. The
-	// delete request fails because the sale has an order.
+	// Four example requests are expected to fail. The two draw requests fail because the example sale has no draw. The
+	// requests that erase or delete the sale fail because the sale has an order and is not closed.
 	refusals := map[string]string{
-		"get-draw": "draw_not_found", "get-draw-list": "draw_not_found", "delete-sale": "wrong_status",
+		"get-draw": "draw_not_found", "get-draw-list": "draw_not_found",
+		"erase-sale": "wrong_status", "delete-sale": "wrong_status",
 	}
 	sendAll := func(caller rig.Caller, examples []example) {
 		for _, e := range examples {
@@ -90,8 +91,7 @@ func TestTheExamplesWorkUnchangedAndDoNotAffectOtherSales(t *testing.T) {
 	sendAll(shop.Admin, admin[:1])
 	sendAll(shop.Backend, slices.Concat(door[:cancel], door[cancel+1:]))
 	sendAll(shop.Admin, admin[1:])
-	shop.Admin.Get("/v1/sales/example").Has(`{"rehearsal": null, "totals": {"confirmed": 1}}`)
-	// The example order is paid by now, so the example request to cancel it must be refused.
-	door[cancel].send(t, shop.Backend).Is("wrong_status")
+	shop.Admin.Get("/v1/sales/example").Has(`{"rehearsal": null, "totals": {"cancelled": 1, "takings_minor": 100}}`)
+	door[cancel].send(t, shop.Backend).Is("200")
 	rig.Same(t, "the shop's own sale", shop.Sale(), before)
 }

@@ -64,6 +64,7 @@ func TestEveryDoorResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	shop.Await(entered.ID, sale.Confirmed)
 	door.do("200", "GET /v1/sales/raffle/draw", "")
 	door.do("200", "GET /v1/sales/raffle/draw/list", "")
+	door.do("200", "GET /v1/time", "")
 	door.finish()
 }
 
@@ -110,7 +111,7 @@ func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	admin.do("204", "DELETE /v1/sales/kicks/blocked/bot", "")
 	admin.do("200", "POST /v1/orders/"+string(order)+"/change",
 		`{"lines": [{"sku": "shoe", "quantity": 2}], "version": 3}`)
-	shop.Act(order, "cancel", `{"even_if_confirmed": true}`).Is("200")
+	admin.do("200", "POST /v1/orders/"+string(order)+"/cancel", `{"even_if_confirmed": true, "keep_minor": 100}`)
 	admin.do("200", "GET /v1/sales/kicks/refunds-due", "")
 	admin.do("200", "POST /v1/orders/"+string(order)+"/refunds", `{"reference": "first"}`)
 	admin.do("204", "DELETE /v1/sales/kicks/items/sock", "")
@@ -129,6 +130,8 @@ func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	})
 	admin.do("201", "POST /v1/sales", rig.JSON(rehearsal))
 	admin.do("204", "DELETE /v1/sales/trial", "")
+	shop.EndAndClose()
+	admin.do("200", "POST /v1/sales/kicks/erasure", `{"keep_confirmed": true}`)
 	admin.finish()
 }
 

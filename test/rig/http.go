@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Caller sends HTTP requests to a door or an admin listener, always with the same bearer token.
@@ -45,8 +46,14 @@ func (c Caller) Do(route, body string, headers ...string) Reply {
 	return Reply{t: c.T, Status: response.StatusCode, Header: response.Header, Body: string(text)}
 }
 
-// Get sends a GET request.
+// Get sends a GET request. A proxy may cache the sale page for one second. If the reply is such a cached copy, Get waits
+// until the copy has expired and asks again, so that the test sees the current state.
 func (c Caller) Get(path string, headers ...string) Reply {
 	c.T.Helper()
-	return c.Do("GET "+path, "", headers...)
+	reply := c.Do("GET "+path, "", headers...)
+	if FromCache(reply.Header) && reply.Header.Get("Cache-Control") == "public, max-age=1" {
+		time.Sleep(time.Second)
+		return c.Do("GET "+path, "", headers...)
+	}
+	return reply
 }

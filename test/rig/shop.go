@@ -2,7 +2,6 @@ package rig
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -19,6 +18,8 @@ type Shop struct {
 	*Stores
 	Admin, Backend, Anyone Caller
 	Stop                   func()
+	// DoorURL is the door's own address. If the test run has a [Proxy], Backend and Anyone use the proxy's address.
+	DoorURL string
 }
 
 // Option changes how a shop is started.
@@ -59,21 +60,10 @@ func (s *Stores) Start(options ...Option) *Shop {
 	}
 	running := Must(app.Start(s.t.Context(), config))(s.t)
 	shop := s.shop(s.proxied(running.DoorURL()), running.AdminURL())
+	shop.DoorURL = running.DoorURL()
 	shop.Stop = sync.OnceFunc(func() { Check(s.t, running.Stop()) })
 	s.t.Cleanup(shop.Stop)
 	return shop
-}
-
-// proxied returns the URL that tests use for a door. Under "make test-nginx", it starts nginx in front of the door and
-// returns the URL of nginx.
-func (s *Stores) proxied(doorURL string) string {
-	if os.Getenv("DOORBUSTER_TEST_NGINX") == "" || doorURL == "" {
-		return doorURL
-	}
-	nginx, url, err := servers.StartNginx(s.t.Context(), s.t.TempDir(), doorURL)
-	Check(s.t, err)
-	s.t.Cleanup(nginx.Kill)
-	return url
 }
 
 func (s *Stores) shop(doorURL, adminURL string) *Shop {

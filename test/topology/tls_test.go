@@ -1,6 +1,7 @@
 package topology_test
 
 import (
+	"crypto/x509"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,6 +61,18 @@ func TestRedisWithAPasswordAndTLS(t *testing.T) {
 	for _, secret := range []string{"hunter", servers.AdminKey, servers.APIKey, servers.JWTSecret} {
 		rig.Equal(t, secret+" is leaked", strings.Contains(shown, secret), false)
 	}
+}
+
+// On macOS, Go ignores SSL_CERT_FILE. On Linux, Go reads the variable only once. So this test sets the variable after Go
+// has read it, and Go then ignores the new value on every system.
+func TestAPrivateAuthorityIsTrustedWithoutHelpFromGo(t *testing.T) {
+	ca := newAuthority(t)
+	server := startSecureRedis(t, ca, "127.0.0.1")
+	rig.Must(x509.SystemCertPool())(t)
+	t.Setenv("SSL_CERT_FILE", ca.file)
+	client := rig.Must(store.ConnectRedis("rediss://127.0.0.1:"+server.port, store.Single))(t)
+	defer client.Close()
+	rig.Check(t, client.Ping(t.Context()).Err())
 }
 
 // secureSentinelConfig is a format string with four arguments: the Sentinel's port, and the paths of the Sentinel's

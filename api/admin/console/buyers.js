@@ -5,6 +5,8 @@ import { actionButton, el, link, muted, table } from "./dom.js";
 import { textField } from "./fields.js";
 import { openDialog } from "./forms.js";
 
+/** @import { Schemas } from "./api.js" */
+
 const BUYERS_SHOWN = 20;
 
 /**
@@ -50,15 +52,26 @@ export function unblock(slug, buyer) {
 }
 
 /** @param {string} buyer */
-export function askToErase(buyer) {
+export async function askToErase(buyer) {
+  const path = `${apiPath("buyers", buyer)}?closed_only=true`;
+  /** @type {Schemas["Erased"]} */
+  const preview = await callApi(`${path}&dry_run=true`, "DELETE", undefined, { slow: true });
+  const losingMetadata = Number(preview.confirmed_with_metadata);
   return openDialog({
     title: `Erase ${buyer}?`,
     text: [
-      "This removes the buyer's ID and the metadata from this buyer's orders in every closed sale.",
-      "The orders and the totals are kept.",
+      "This removes the buyer's ID, the metadata and the notes from this buyer's orders in every closed sale.",
+      `Orders to erase: ${preview.orders}. The orders' amounts and the sales' totals are kept.`,
+      losingMetadata > 0
+        ? `Confirmed orders that lose their metadata, such as a delivery address: ${losingMetadata}. ` +
+          "Check that you have shipped these orders."
+        : "",
+      preview.live_sales.length > 0
+        ? `The buyer's data stays in these sales, which are not closed: ${preview.live_sales.join(", ")}.`
+        : "",
     ],
     confirm: "Erase",
     irreversible: true,
-    submit: () => callApi(apiPath("buyers", buyer), "DELETE"),
+    submit: () => callApi(path, "DELETE", undefined, { slow: true }),
   });
 }

@@ -7,7 +7,7 @@ import { historyTable } from "./change-log.js";
 import { actionButton, badge, el, link, numeric, section, statCards, table, updateChildren } from "./dom.js";
 import { formatCode, formatCount, formatMoney, formatTime } from "./format.js";
 import { askToChangeOrder } from "./order-change.js";
-import { askToMarkRefunded } from "./refunds.js";
+import { askToMarkRefunded, hasRefundDue } from "./refunds.js";
 
 /** @import { OrderDetails, Payment, Sale, Schemas } from "./api.js" */
 /** @import { Actions, View } from "./dom.js" */
@@ -146,7 +146,7 @@ function paymentsTable(payments, sale, withButtons) {
     badge(payment.status),
     payment.reason ?? "",
     formatTime(payment.at),
-    withButtons && payment.status === "refund_due"
+    withButtons && hasRefundDue(payment)
       ? actionButton("refunded", "Mark as refunded", payment.reference)
       : "",
   ]);

@@ -58,12 +58,9 @@ export async function refundsView(slug, isOperator) {
   return { title: "Refunds due", nodes: [heading, advice, pane], refresh, actions: { refunded } };
 }
 
-/**
- * @param {Payment} payment
- * @param {Sale} sale
- */
-function amountToRefund(payment, sale) {
-  return formatMoney(Number(payment.amount_minor) - Number(payment.refunded_minor), sale);
+/** @param {Payment} payment */
+export function hasRefundDue(payment) {
+  return payment.status === "refund_due" || Number(payment.due_minor) > 0;
 }
 
 /**
@@ -74,13 +71,13 @@ function amountToRefund(payment, sale) {
 function refundsTable(orders, sale, withButtons) {
   const columns = ["Paid", "Buyer", "Reference", "To refund", "Reason", "Actions"];
   const rows = orders.flatMap((order) => {
-    const due = order.payments.filter((payment) => payment.status === "refund_due");
+    const due = order.payments.filter(hasRefundDue);
     return due.map((payment) => [
       link(formatTime(payment.at), "orders", order.id),
       order.buyer,
       payment.reference,
-      amountToRefund(payment, sale),
-      payment.reason ? REASONS[payment.reason] : "",
+      formatMoney(payment.due_minor, sale),
+      payment.reason ? REASONS[payment.reason] : "the order was changed to a lower total",
       withButtons ? actionButton("refunded", "Mark as refunded", `${order.id} ${payment.reference}`) : "",
     ]);
   });
@@ -94,11 +91,15 @@ function refundsTable(orders, sale, withButtons) {
  */
 export function askToMarkRefunded(order, reference, sale) {
   const payment = /** @type {Payment} */ (order.payments.find((other) => other.reference === reference));
+  // A refund of a price difference needs an amount and an ID. The ID contains the order's version, so the server
+  // recognises a retry of this request, and also the same request from a colleague.
+  const difference = { amount_minor: Number(payment.due_minor), refund_reference: `console-${order.version}` };
+  const body = payment.status === "refund_due" ? { reference } : { reference, ...difference };
   return openDialog({
-    title: `Have you refunded ${amountToRefund(payment, sale)}?`,
-    text: [`This marks the payment ${reference} as refunded to ${order.buyer}. Doorbuster does not send any money.`],
+    title: `Have you refunded ${formatMoney(payment.due_minor, sale)}?`,
+    text: [`This records a refund to ${order.buyer} from the payment ${reference}. Doorbuster does not send any money.`],
     confirm: "Mark as refunded",
     irreversible: true,
-    submit: () => callApi(apiPath("orders", order.id, "refunds"), "POST", { reference }),
+    submit: () => callApi(apiPath("orders", order.id, "refunds"), "POST", body),
   });
 }

@@ -39,6 +39,7 @@ export interface Order {
   quantity: number;
   lines: { sku: string; quantity: number; price_minor: number }[];
   total_minor: number;
+  balance_minor: number;
   currency: string;
   payments: { reference: string; amount_minor: number; status: string }[];
   created_at: string;
@@ -48,6 +49,7 @@ export interface Order {
   chances?: number;
   place?: number;
   ahead?: number;
+  exceeds_stock?: boolean;
 }
 
 export interface NewOrder {

@@ -154,10 +154,13 @@ export class OrderStatus {
    * @param {Order} order
    * @param {Translator} translator
    */
-  #positionText({ place, ahead }, translator) {
+  #positionText({ place, ahead, quantity, exceeds_stock: exceedsStock }, translator) {
     const parts = [];
     if (place) parts.push(translator.text("place", { place }));
-    if (ahead !== undefined) {
+    // An order for one unit exceeds only a stock of 0. Any added stock is enough for that order, so show its position.
+    if (exceedsStock && quantity > 1) {
+      parts.push(translator.text("exceedsStock"));
+    } else if (ahead !== undefined) {
       parts.push(ahead === 0 ? translator.text("next") : translator.text("ahead", { count: ahead }));
     }
     return parts.join(" ");

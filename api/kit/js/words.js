@@ -64,6 +64,7 @@ export const WORDS = Object.freeze({
   place: "Your place in the draw: {place}.",
   ahead: "About {count} ahead of you.",
   next: "You are next.",
+  exceedsStock: "The sale does not have that many. You keep your place in case the shop adds more.",
   lot: "Your lot number: {lot}",
   checkDraw: "Verify the draw",
   unpaid: "Your order is reserved",
