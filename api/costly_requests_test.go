@@ -36,7 +36,7 @@ func TestALongListOfOrdersIsCompleteAndInOrder(t *testing.T) {
 	shop.Backend.Do("HEAD "+path, "").Is("200")
 
 	// An HTTP/1.0 client does not support chunked encoding.
-	connection := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(shop.DoorURL, "http://")))(t)
+	connection := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(shop.DirectURL, "http://")))(t)
 	defer connection.Close()
 	rig.Must(fmt.Fprintf(connection, "GET %s HTTP/1.0\r\nAuthorization: Bearer %s\r\n\r\n", path, shop.Backend.Bearer))(t)
 	response := rig.Must(http.ReadResponse(bufio.NewReader(connection), nil))(t)

@@ -48,7 +48,7 @@ func (d *Door) listOrders(ctx *fasthttp.RequestCtx, slug string) error {
 	encoder := &listEncoder{list: list}
 	if !list.IsShort() {
 		return d.router.Stream(ctx, rest.JSON, rest.UnknownLength, func() (rest.Piece, error) {
-			data, err := encoder.appendNext(nil)
+			data, err := encoder.appendNext(make([]byte, 0, query.PieceBytes))
 			return rest.PrivatePiece(data, list.Size()), err
 		})
 	}

@@ -79,7 +79,7 @@ func TestAnyoneMayReadTheTime(t *testing.T) {
 func TestBothListenersAcceptSixteenKibibytesOfHeadersAndNoMore(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, rig.NoWorker)
-	for _, caller := range []rig.Caller{{T: t, URL: shop.DoorURL}, shop.Admin} {
+	for _, caller := range []rig.Caller{{T: t, URL: shop.DirectURL}, shop.Admin} {
 		cookie := func(size int) string { return "Cookie: " + strings.Repeat("c", size) }
 		rig.Equal(t, "status", caller.Get("/healthz", cookie(16<<10), "Connection: close").Status, 431)
 		rig.Equal(t, "status", caller.Get("/healthz", cookie(16_000)).Status, 200)

@@ -19,6 +19,9 @@ const (
 // KeyLength is the length of the part of an order ID that follows the dot.
 const KeyLength = 30
 
+// RestLength is the length of the part of an order ID that follows the buyer's prefix (see [BuyerPrefix]).
+const RestLength = 22
+
 // NewOrderID computes the order ID for a request. Every retry of the request gets the same ID.
 func NewOrderID(slug, buyer, idempotencyKey string) OrderID {
 	var buffer [MaxSlug + 1 + KeyLength]byte
@@ -74,5 +77,5 @@ func (id OrderID) Key() string { return string(id[len(id)-KeyLength:]) }
 
 // BuyerPrefix returns the prefix that this ID shares with the IDs of the same buyer's other orders in the sale.
 func (id OrderID) BuyerPrefix() string {
-	return string(id[:len(id)-base64.RawURLEncoding.EncodedLen(requestHashBytes)])
+	return string(id[:len(id)-RestLength])
 }

@@ -101,3 +101,16 @@ func TestAllBuyersOfAClosedSaleCanBeErased(t *testing.T) {
 	rig.Contains(t, processLog.String(), string(loser.ID), string(owed.ID))
 	rig.Equal(t, "the process's log names a buyer", strings.Contains(processLog.String(), "loser-"), false)
 }
+
+func TestTheConsoleWarnsBeforeAPaidOrderLosesItsAddress(t *testing.T) {
+	atEachWidth(t, func(t *testing.T, shop *rig.Shop, d consoleDriver) {
+		shop.Open(9)
+		o := orderWithAddress(shop, "annabel")
+		shop.EndAndClose()
+		d.open("#/orders/"+string(o.ID), "Erase buyer")
+		d.press("[name=erase]")
+		d.confirm("lose their metadata, such as a delivery address: 1.")
+		d.awaitDone("erased-")
+		checkStored(t, shop, false, "annabel")
+	})
+}

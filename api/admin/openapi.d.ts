@@ -40,6 +40,21 @@ export interface components {
             unmatched: string[];
             with_other_lines: number;
         };
+        ChangedItem: {
+            available: number;
+            confirmed: number;
+            limit_per_buyer: number;
+            name: string;
+            paused: boolean;
+            pools?: string[];
+            price_minor: number;
+            shortfall: number;
+            sku: string;
+            stock: number;
+            unpaid: number;
+            unpaid_orders_at_old_price?: number;
+            waiting: number;
+        };
         Checkup: {
             findings: components["schemas"]["Finding"][];
             ok: boolean;
@@ -56,6 +71,10 @@ export interface components {
             state: "pending" | "placing" | "drawn" | "void";
         };
         Erased: {
+            confirmed_with_metadata: number;
+            dry_run: boolean;
+            kept_orders: number;
+            live_sales: string[];
             orders: number;
         };
         Fault: {
@@ -71,11 +90,13 @@ export interface components {
         };
         History: {
             ahead?: number | null;
+            balance_minor: number;
             buyer: string;
             buyer_blocked: boolean;
             chances?: number;
             created_at: string;
             currency: string;
+            exceeds_stock?: boolean;
             history: components["schemas"]["Step"][];
             id: string;
             lines: components["schemas"]["Line"][];
@@ -178,12 +199,20 @@ export interface components {
             note?: string;
             stock: number;
         };
+        OperatorCancellation: {
+            even_if_confirmed?: boolean;
+            keep_minor?: number;
+            note?: string;
+            restock?: boolean | null;
+        };
         Order: {
             ahead?: number | null;
+            balance_minor: number;
             buyer: string;
             chances?: number;
             created_at: string;
             currency: string;
+            exceeds_stock?: boolean;
             id: string;
             lines: components["schemas"]["Line"][];
             lot?: string;
@@ -209,6 +238,7 @@ export interface components {
             amount_minor: number;
             at: string;
             discount_minor: number;
+            due_minor: number;
             reason?: "duplicate" | "late" | "waiting" | "expired" | "cancelled" | "failed";
             reference: string;
             refunded_minor: number;
@@ -280,6 +310,9 @@ export interface components {
             starts_at?: string | null;
             title?: string | null;
             waiting_list?: boolean | null;
+        };
+        SaleErasure: {
+            keep_confirmed?: boolean;
         };
         Sales: {
             sales: components["schemas"]["Sale"][];

@@ -198,8 +198,8 @@ func TestABuyerEntersADrawWaitsAndIsServed(t *testing.T) {
 
 func TestAWaitingBasketFailsAtTheEndAndCustomWordsAndColoursApply(t *testing.T) {
 	s := newBrowserShop(t)
-	s.Open(9, rig.Hall(2), rig.WaitingList, rig.Window(600))
-	s.BuyBasket("first", "2 adult")
+	s.Open(9, rig.Hall(4), rig.WaitingList, rig.Window(600))
+	s.BuyBasket("first", "4 adult")
 	s.Join("second", "1 child")
 	s.visit(s.address)
 	s.shows("1 waiting")

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"doorbuster/test/rig"
 )
 
@@ -67,8 +69,12 @@ func TestALongPollThatAProxyEndsIsNotReportedAsTrouble(t *testing.T) {
 
 func TestABuyerWhoWaitsForMoreThanTheWholeStockIsToldSo(t *testing.T) {
 	s := newBrowserShop(t)
-	s.Open(0, rig.WaitingList)
+	s.Open(1, rig.Hall(9), rig.WaitingList)
+	s.BuyBasket("first", "1 adult")
 	s.visit(s.address)
+	s.shows("adult")
+	s.Eval(shadowRoot + `.querySelector("[part=item] input").focus()`)
+	s.tab.Run(chromedp.KeyEvent("3"))
 	s.press("Join")
 	s.shows("does not have that many")
 	rig.Equal(t, "the buyer is told that they are next", strings.Contains(s.shown(), "next"), false)

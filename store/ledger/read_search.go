@@ -89,7 +89,7 @@ func (l *Reader) CountUnpaidAtOtherPrice(ctx context.Context, slug, sku string, 
 		return 0, err
 	}
 	// An order with several lines has an empty column "sku", and its lines are in the column "basket".
-	query := `SELECT basket FROM ` + s.table(sale.Unpaid) + `
+	query := `SELECT basket, quantity FROM ` + s.table(sale.Unpaid) + `
 		WHERE sale_id = ? AND status = ? AND (sku = ? AND price_minor <> ? OR sku = '')`
 	rows, err := l.reads.QueryContext(ctx, query, s.id, string(sale.Unpaid), sku, price)
 	if err != nil {
@@ -98,10 +98,11 @@ func (l *Reader) CountUnpaidAtOtherPrice(ctx context.Context, slug, sku string, 
 	defer rows.Close()
 	for rows.Next() {
 		var basket []byte
-		if err := rows.Scan(&basket); err != nil {
+		var summary sale.Line
+		if err := rows.Scan(&basket, &summary.Quantity); err != nil {
 			return 0, err
 		}
-		lines, err := codec.ReadBasket(basket, sale.Line{})
+		lines, err := codec.ReadBasket(basket, summary)
 		line := lines.Of(sku)
 		if len(basket) == 0 || err == nil && line.Quantity > 0 && line.Price != price {
 			n++

@@ -15,20 +15,21 @@ import (
 const (
 	// MaxListed is the maximum number of orders in an [OrderList].
 	MaxListed = 10_000
-	// pieceBytes is roughly how much JSON the orders from one call of [OrderList.Next] need.
-	pieceBytes = 6 << 10
+	// PieceBytes is roughly how much JSON the orders from one call of [OrderList.Next] need.
+	PieceBytes = 6 << 10
 	// maxLongListReads limits the concurrent reads for long lists, so that these lists cannot use all the connections to
 	// Redis or MySQL.
 	maxLongListReads = 2
 )
 
 // OrderList is the list of one buyer's orders in a sale, oldest first. A short list is read at once. A long list keeps
-// only the keys of its orders in memory, and reads a few orders at a time.
+// only the IDs of its orders in memory, and reads a few orders at a time.
 type OrderList struct {
 	queries *Queries
 	slug    string
+	prefix  string // the start of every order's ID
 	short   []sale.Order
-	keys    string // the keys of the unread orders, each with the length sale.KeyLength
+	rests   string // the rest of the ID of each unread order, with no separators
 	size    int
 	piece   int // how many orders the next read asks for
 }
@@ -37,7 +38,7 @@ type OrderList struct {
 func (l *OrderList) IsShort() bool { return l.size == 0 }
 
 // Len returns the number of orders that have not been read yet.
-func (l *OrderList) Len() int { return len(l.short) + len(l.keys)/sale.KeyLength }
+func (l *OrderList) Len() int { return len(l.short) + len(l.rests)/sale.RestLength }
 
 // Size returns the number of bytes that a long list keeps in memory.
 func (l *OrderList) Size() int { return l.size }
@@ -62,8 +63,12 @@ func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend b
 	}
 	defer q.longListReads.Release(1)
 	keys, err := readKeys(ctx, slug, buyer, MaxListed)
-	l := &OrderList{queries: q, slug: slug, keys: strings.Join(keys, "")}
-	l.size = len(l.keys)
+	l := &OrderList{queries: q, slug: slug, prefix: sale.BuyerPrefix(slug, buyer)}
+	for i, key := range keys {
+		keys[i] = key[len(key)-sale.RestLength:]
+	}
+	l.rests = strings.Join(keys, "")
+	l.size = len(l.rests)
 	l.piece = ordersPerPiece(latest)
 	return l, err
 }
@@ -92,14 +97,14 @@ func (q *Queries) latestOrders(
 	return orders, true, err
 }
 
-// ordersPerPiece returns how many orders fit into pieceBytes, if the orders are as large as the given sample.
+// ordersPerPiece returns how many orders fit into PieceBytes, if the orders are as large as the given sample.
 func ordersPerPiece(sample []sale.Order) int {
-	const fieldNames = 200 // what an order's JSON needs in addition to sale.Order.Size
+	const fieldNames = 250 // what an order's JSON needs in addition to sale.Order.Size
 	bytes := 0
 	for i := range sample {
 		bytes += sample[i].Size() + fieldNames
 	}
-	return max(1, pieceBytes*len(sample)/bytes)
+	return max(1, PieceBytes*len(sample)/bytes)
 }
 
 // Next returns the next few orders of the list.
@@ -110,8 +115,8 @@ func (l *OrderList) Next(ctx context.Context) (orders []sale.Order, err error) {
 	}
 	ids := make([]sale.OrderID, min(l.piece, l.Len()))
 	for i := range ids {
-		ids[i] = sale.JoinOrderID(l.slug, l.keys[:sale.KeyLength])
-		l.keys = l.keys[sale.KeyLength:]
+		ids[i] = sale.OrderID(l.prefix + l.rests[:sale.RestLength])
+		l.rests = l.rests[sale.RestLength:]
 	}
 	if orders, err = l.queries.ordersByID(ctx, l.slug, ids); err == nil {
 		l.piece = ordersPerPiece(orders)

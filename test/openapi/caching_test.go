@@ -55,7 +55,7 @@ func TestNoCacheMayStoreAResponseThatDependsOnTheCaller(t *testing.T) {
 			t.Parallel()
 			shop := rig.NewShop(t)
 			c.prepare(shop)
-			door := rig.Caller{T: t, URL: shop.DoorURL}
+			door := rig.Caller{T: t, URL: shop.DirectURL}
 			public := publicOperations(t, examplesOf(t, door), door, "", "wrong", rig.Token("example-buyer"), servers.APIKey)
 			rig.Same(t, "the door's cacheable routes", public, c.wantPublic)
 			public = publicOperations(t, examplesOf(t, shop.Admin), shop.Admin, "", servers.ViewerKey, servers.AdminKey)

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -65,6 +66,7 @@ func TestEveryDoorResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	door.do("200", "GET /v1/sales/raffle/draw", "")
 	door.do("200", "GET /v1/sales/raffle/draw/list", "")
 	door.do("200", "GET /v1/time", "")
+	door.do("too_large", "GET /v1/time", strings.Repeat(" ", 20_000))
 	door.finish()
 }
 

@@ -18,8 +18,8 @@ type Shop struct {
 	*Stores
 	Admin, Backend, Anyone Caller
 	Stop                   func()
-	// DoorURL is the door's own address. If the test run has a [Proxy], Backend and Anyone use the proxy's address.
-	DoorURL string
+	// DirectURL is the door's own address. If the test run has a [Proxy], Backend and Anyone use the proxy's address.
+	DirectURL string
 }
 
 // Option changes how a shop is started.
@@ -60,7 +60,7 @@ func (s *Stores) Start(options ...Option) *Shop {
 	}
 	running := Must(app.Start(s.t.Context(), config))(s.t)
 	shop := s.shop(s.proxied(running.DoorURL()), running.AdminURL())
-	shop.DoorURL = running.DoorURL()
+	shop.DirectURL = running.DoorURL()
 	shop.Stop = sync.OnceFunc(func() { Check(s.t, running.Stop()) })
 	s.t.Cleanup(shop.Stop)
 	return shop
