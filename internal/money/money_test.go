@@ -52,6 +52,10 @@ func TestPricesAreParsedExactlyOrRefused(t *testing.T) {
 		{text: "199,00 kr.", currency: "DKK", want: 19900},
 		{text: "kr. 199,00", currency: "DKK", want: 19900},
 		{text: "199,- kr", currency: "NOK", want: 19900},
+		{text: "35.949999999999", currency: "EUR", want: 3595},
+		{text: "19.900000000001", currency: "EUR", want: 1990},
+		{text: "1,299.9999999999998", currency: "JPY", want: 1300},
+		{text: "１，２９９円", currency: "JPY", want: 1299},
 		{text: "$5 USD", currency: "USD", want: 500},
 	} {
 		minor, err := money.Reader{}.Price(c.text, c.currency)
@@ -66,6 +70,9 @@ func TestPricesAreParsedExactlyOrRefused(t *testing.T) {
 		{text: "1,299", currency: "KWD", says: "ambiguous"},
 		{text: "1.000", currency: "JPY", says: "ambiguous"},
 		{text: "19.9901", currency: "EUR", says: "2 decimal places"},
+		{text: "19.999999", currency: "EUR", says: "2 decimal places"},
+		{text: "3.3333333333333", currency: "EUR", says: "2 decimal places"},
+		{text: "१९", currency: "INR", says: "the digits 0 to 9"},
 		{text: "19.5", currency: "JPY", says: "whole"},
 		{text: "-5", currency: "EUR", says: "negative"},
 		{text: "$5", currency: "EUR", says: "EUR"},
@@ -92,6 +99,20 @@ func TestPricesAreParsedExactlyOrRefused(t *testing.T) {
 		minor, err := money.Reader{}.Price(c.text, c.currency)
 		if err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%s %s: got %d, %v; want an error that says %q", c.text, c.currency, minor, err, c.says)
+		}
+	}
+}
+
+func TestTheAdviceForAnAmbiguousPriceShowsOnlyValidPrices(t *testing.T) {
+	for _, c := range []struct{ text, currency, advice string }{
+		{"1,299", "EUR", "write 1299 if the separator marks thousands; otherwise, write a price with at most 2"},
+		{"1,290", "EUR", "write 1290 if the separator marks thousands, or 1.29 if"},
+		{"1,299", "KWD", "write 1299 if the separator marks thousands, or 1.299 if"},
+		{"1.000", "JPY", "write 1000 if the separator marks thousands, or 1 if"},
+	} {
+		_, err := money.Reader{}.Price(c.text, c.currency)
+		if err == nil || !strings.Contains(err.Error(), c.advice) {
+			t.Errorf("%s %s: got %v, want the advice %q", c.text, c.currency, err, c.advice)
 		}
 	}
 }

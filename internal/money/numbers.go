@@ -3,9 +3,13 @@ package money
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
 )
 
 // Reader parses the prices and counts of one file. It accepts the number formats of many countries.
@@ -13,16 +17,23 @@ type Reader struct {
 	// DecimalComma is true if the file probably uses a comma as its decimal mark, as in "19,99". DecimalComma affects
 	// only numbers that could be read in two ways, such as "1,299".
 	DecimalComma bool
+	// Ungrouped is true if the number certainly has no thousands separators, so that "1.299" has only one meaning. A
+	// number that a workbook stores is an example.
+	Ungrouped bool
 }
 
 // Count parses a whole number, which may contain thousands separators.
 func (r Reader) Count(text string) (int64, error) {
+	text, err := withASCIIDigits(text)
+	if err != nil {
+		return 0, err
+	}
 	// A stock such as "2.500" may mean 2500 units, or 2.5 kg of goods that are sold by weight. If the file writes
 	// decimals with a point, both meanings are likely, so Count refuses the number. Count also refuses "2,500" if the
 	// file writes decimals with a comma.
 	plain, isPlain := parsePlain(text)
 	grouped, isGrouped := parseGrouped(text)
-	if isPlain && isGrouped && r.hasUsualDecimalMark(text) {
+	if isPlain && isGrouped && !r.Ungrouped && r.hasUsualDecimalMark(text) {
 		return 0, fmt.Errorf("is ambiguous, because it may contain a thousands separator or a decimal mark; "+
 			"write either %s or %s", grouped.whole, plain.whole)
 	}
@@ -54,6 +65,8 @@ func (r Reader) read(text string, decimals int) (int64, error) {
 	plain, isPlain := parsePlain(text)
 	grouped, isGrouped := parseGrouped(text)
 	switch {
+	case isPlain && r.Ungrouped:
+		return plain.scale(decimals)
 	case isPlain && isGrouped:
 		return r.resolveAmbiguous(text, plain, grouped, decimals)
 	case isGrouped:
@@ -81,8 +94,32 @@ func (r Reader) resolveAmbiguous(text string, plain, grouped decimal, decimals i
 	case decimals == 0 && !couldBeWhole:
 		return grouped.scale(decimals)
 	}
-	return 0, fmt.Errorf("is ambiguous; write %s if the separator marks thousands, or %s0 if it is a decimal mark",
-		grouped.whole, text)
+	advice := fmt.Sprintf("is ambiguous; write %s if the separator marks thousands", grouped.whole)
+	fraction := strings.TrimRight(plain.fraction, "0")
+	if len(fraction) > decimals {
+		return 0, fmt.Errorf("%s; otherwise, write a price with at most %d decimal places", advice, decimals)
+	}
+	mark := "."
+	if r.DecimalComma {
+		mark = ","
+	}
+	return 0, fmt.Errorf("%s, or %s if the separator is a decimal mark",
+		advice, strings.TrimSuffix(plain.whole+mark+fraction, mark))
+}
+
+// withASCIIDigits replaces full-width characters, as in "１９．９９", with the usual characters. It also removes
+// invisible formatting characters. It returns an error if the text contains a digit of another script.
+func withASCIIDigits(text string) (string, error) {
+	var visible strings.Builder
+	for _, c := range width.Fold.String(text) {
+		if c > unicode.MaxASCII && unicode.IsDigit(c) {
+			return "", fmt.Errorf("contains the digit %q; write the number with the digits 0 to 9", c)
+		}
+		if !unicode.Is(unicode.Cf, c) {
+			visible.WriteRune(c)
+		}
+	}
+	return visible.String(), nil
 }
 
 // Type "decimal" contains the digits before and after a number's decimal mark.
@@ -111,20 +148,28 @@ func parseGrouped(text string) (decimal, bool) {
 	return decimal{whole: nonDigit.ReplaceAllString(groups, ""), fraction: fraction}, true
 }
 
-// The scale method returns the number multiplied by 10^decimals. If the result is not a whole number, the method
-// returns an error.
+// roundingError matches the digits after a number's last allowed decimal place, if these digits are only the rounding
+// error of a floating-point number. Examples are the last digits of 19.900000000001 and of 35.949999999999. The
+// difference from the intended number is then at most a millionth of the last allowed decimal place.
+var roundingError = regexp.MustCompile(`^(0{6}|9{6})`)
+
+// The scale method returns the number multiplied by 10^decimals. If the result is not a whole number, apart from a
+// [roundingError], the method returns an error.
 func (d decimal) scale(decimals int) (int64, error) {
-	fraction := strings.TrimRight(d.fraction, "0")
-	if len(fraction) > decimals {
+	fraction := d.fraction + strings.Repeat("0", decimals)
+	allowed, extra := fraction[:decimals], strings.TrimRight(fraction[decimals:], "0")
+	if extra != "" && !roundingError.MatchString(extra) {
 		if decimals == 0 {
 			return 0, errors.New("must be a whole number")
 		}
 		return 0, fmt.Errorf("has more than %d decimal places", decimals)
 	}
-	fraction += strings.Repeat("0", decimals-len(fraction))
-	n, err := strconv.ParseInt("0"+d.whole+fraction, 10, 64)
-	if err != nil {
+	n, err := strconv.ParseInt("0"+d.whole+allowed, 10, 64)
+	if err != nil || n == math.MaxInt64 {
 		return 0, errors.New("is too large")
+	}
+	if strings.HasPrefix(extra, "9") {
+		n++
 	}
 	return n, nil
 }

@@ -24,6 +24,10 @@ func (r Reader) Price(text, code string) (int64, error) {
 	if !known {
 		return 0, fmt.Errorf("cannot be read, because %s is not an ISO 4217 currency code", code)
 	}
+	text, err := withASCIIDigits(text)
+	if err != nil {
+		return 0, err
+	}
 	match := priceParts.FindStringSubmatch(text)
 	if match == nil {
 		return 0, errors.New("is not a number")
