@@ -10,7 +10,6 @@ import (
 	"doorbuster/cmd/doorbuster/client"
 	"doorbuster/internal/money"
 	"doorbuster/internal/wire"
-	"doorbuster/sale"
 )
 
 // editCommand sends only the settings that the user has passed as flags. So if another operator has just changed a
@@ -111,56 +110,4 @@ func (c *editCommand) editItem(ctx context.Context) error {
 			fmt.Println("A waiting order gets the new price if that price is lower than the order's own price.")
 		}
 	})
-}
-
-//nolint:lll // A struct tag cannot be split across lines.
-type copyCommand struct {
-	OneSale
-	New      string  `arg:"" help:"The slug for the new sale"`
-	StartsAt string  `required:"" placeholder:"TIME" help:"The time at which the new sale starts, such as 2027-03-01T10:00:00+01:00. The end time, the draw time and the early start time move by the same amount as the start time"`
-	EndsAt   *string `placeholder:"TIME" help:"The time at which the new sale ends. By default, the new sale lasts as long as the original sale did. So if you ended the original sale early, the new sale also gets the shorter duration, unless you set this flag"`
-	Title    *string `help:"The title of the new sale. By default, the title is copied from the original sale"`
-}
-
-func (c *copyCommand) Run(ctx context.Context) error {
-	startsAt, err := sale.ParseTime("--starts-at", c.StartsAt)
-	if err != nil {
-		return badInput{err}
-	}
-	admin := c.Remote.client()
-	definition, err := client.Get[wire.NewSale](ctx, admin, client.Path("sales", c.Sale, "definition"))
-	if err != nil {
-		return err
-	}
-	if err := moveTimes(&definition, startsAt); err != nil {
-		return err
-	}
-	if definition.Title == definition.Slug {
-		definition.Title = c.New
-	}
-	definition.Slug = c.New
-	definition.Title = wire.Or(c.Title, definition.Title)
-	definition.EndsAt = wire.Or(c.EndsAt, definition.EndsAt)
-	definition.Paused = false
-	created, err := admin.CreateSale(ctx, definition)
-	return show(c.Remote, created, err, printCreated)
-}
-
-// moveTimes sets the sale's start to startsAt, and shifts the sale's other times by the same amount.
-func moveTimes(s *wire.NewSale, startsAt time.Time) error {
-	start, err := time.Parse(time.RFC3339, s.StartsAt)
-	if err != nil {
-		return err
-	}
-	for _, text := range []*string{&s.StartsAt, &s.EndsAt, &s.DrawAt, &s.EarlyStartsAt} {
-		if *text == "" {
-			continue
-		}
-		t, err := time.Parse(time.RFC3339, *text)
-		if err != nil {
-			return err
-		}
-		*text = wire.Time(startsAt.Add(t.Sub(start)))
-	}
-	return nil
 }

@@ -59,20 +59,30 @@ function pausedField(item) {
 }
 
 /**
+ * Returns the date and the time in a field as milliseconds, or NaN if the field is empty. The value is read as UTC,
+ * where every day has 24 hours.
+ * @param {{value: string}} input
+ */
+function clockReading(input) {
+  return Date.parse(`${input.value}Z`);
+}
+
+/**
  * Sets the sale's start time to its default, and makes the other time fields move with the start time. For example, if
  * the start time becomes one hour later, the end time also becomes one hour later. After the user has edited one of the
- * other time fields, that field stops moving with the start time.
+ * other time fields, that field stops moving with the start time. The times keep their local hours, even if the clocks
+ * change for daylight saving time.
  * @param {Field[]} fields
  */
 function linkTimes(fields) {
   const times = fields.filter(({ name }) => name.endsWith("_at")).map(({ input }) => input);
   const [start, ...others] = times;
-  const offsets = new Map(others.map((input) => [input, Date.parse(input.value) - Date.parse(start.value)]));
+  const offsets = new Map(others.map((input) => [input, clockReading(input) - clockReading(start)]));
   for (const input of others) input.addEventListener("input", () => offsets.delete(input));
   function shiftOtherTimes() {
     for (const [input, offset] of offsets) {
-      const time = Date.parse(start.value) + offset;
-      if (time) input.value = toLocalInputValue(new Date(time));
+      const time = clockReading(start) + offset;
+      if (time) input.value = new Date(time).toISOString().slice(0, 19).replace(/:00$/, "");
     }
   }
   start.addEventListener("input", shiftOtherTimes);

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"time"
+	_ "time/tzdata" // --time-zone must also work on a machine that has no time zone database
+
+	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+)
+
+//nolint:lll // A struct tag cannot be split across lines.
+type copyCommand struct {
+	OneSale
+	New      string  `arg:"" help:"The slug for the new sale"`
+	StartsAt string  `required:"" placeholder:"TIME" help:"The time at which the new sale starts, such as 2027-03-01T10:00:00+01:00. The end time, the draw time and the early start time move with the start time. They keep their local hours, even if the clocks change for daylight saving time"`
+	TimeZone string  `placeholder:"ZONE" help:"The time zone in which the sale's times keep their local hours, such as Europe/Berlin. The default is this machine's time zone"`
+	EndsAt   *string `placeholder:"TIME" help:"The time at which the new sale ends. By default, the end time moves with the start time. So if you ended the original sale early, the new sale also gets the shorter duration, unless you set this flag"`
+	Title    *string `help:"The title of the new sale. By default, the title is copied from the original sale"`
+}
+
+func (c *copyCommand) Run(ctx context.Context) error {
+	startsAt, err := sale.ParseTime("--starts-at", c.StartsAt)
+	if err != nil {
+		return badInput{err}
+	}
+	zone, err := time.LoadLocation(cmp.Or(c.TimeZone, "Local"))
+	if err != nil {
+		return badInput{fmt.Errorf("--time-zone %q is not the name of a time zone, such as Europe/Berlin", c.TimeZone)}
+	}
+	admin := c.Remote.client()
+	definition, err := client.Get[wire.NewSale](ctx, admin, client.Path("sales", c.Sale, "definition"))
+	if err != nil {
+		return err
+	}
+	if err := moveTimes(&definition, startsAt, zone); err != nil {
+		return err
+	}
+	if definition.Title == definition.Slug {
+		definition.Title = c.New
+	}
+	definition.Slug = c.New
+	definition.Title = wire.Or(c.Title, definition.Title)
+	definition.EndsAt = wire.Or(c.EndsAt, definition.EndsAt)
+	definition.Paused = false
+	created, err := admin.CreateSale(ctx, definition)
+	if err == nil && c.TimeZone == "" && !hasOffsetOf(c.StartsAt, zone) {
+		fmt.Fprintln(os.Stderr, "The UTC offset in --starts-at is not the offset of this machine's time zone. "+
+			"The other times keep their hours in this machine's time zone, because you did not pass --time-zone.")
+	}
+	return show(c.Remote, created, err, func(s wire.Sale) { printCopy(s, zone) })
+}
+
+// hasOffsetOf reports whether an RFC 3339 time is written with the UTC offset that the zone has at that time.
+func hasOffsetOf(text string, zone *time.Location) bool {
+	t, err := time.Parse(time.RFC3339, text)
+	return err == nil && clockReading(t).Equal(clockReading(t.In(zone)))
+}
+
+// printCopy prints all times of the new sale in the given time zone.
+func printCopy(s wire.Sale, zone *time.Location) {
+	fmt.Printf("The sale %s is %s, with %d items.\n", s.Slug, s.State, len(s.Items))
+	var rows [][]string
+	for _, entry := range []struct{ label, text string }{
+		{"Early access", s.EarlyStartsAt}, {"Start", s.StartsAt}, {"Draw", s.DrawAt}, {"End", s.EndsAt},
+	} {
+		// The text is empty if the sale does not have this time.
+		if t, err := time.Parse(time.RFC3339, entry.text); err == nil {
+			rows = append(rows, []string{entry.label, t.In(zone).Format("2006-01-02 15:04:05 MST")})
+		}
+	}
+	printTable(rows...)
+}
+
+// moveTimes sets the sale's start to startsAt, and moves the sale's other times with the start.
+func moveTimes(s *wire.NewSale, startsAt time.Time, zone *time.Location) error {
+	start, err := time.Parse(time.RFC3339, s.StartsAt)
+	if err != nil {
+		return err
+	}
+	for _, text := range []*string{&s.StartsAt, &s.EndsAt, &s.DrawAt, &s.EarlyStartsAt} {
+		if *text == "" {
+			continue
+		}
+		t, err := time.Parse(time.RFC3339, *text)
+		if err != nil {
+			return err
+		}
+		*text = wire.Time(moveTime(t.In(zone), start.In(zone), startsAt.In(zone)))
+	}
+	return nil
+}
+
+// moveTime returns the time that is as far from newStart as t is from oldStart, measured on the local clock. For
+// example, a draw at 10:00 on the day after the start is again at 10:00, even if the clocks change in that night. All
+// three times must be in the same time zone.
+//
+// A change of the clocks skips or repeats an hour. If the result would be in the skipped hour, or on the wrong side of
+// the start, moveTime keeps the real duration between the two times instead.
+func moveTime(t, oldStart, newStart time.Time) time.Time {
+	wanted := clockReading(newStart).Add(clockReading(t).Sub(clockReading(oldStart)))
+	moved := withZone(wanted, newStart.Location())
+	if !clockReading(moved).Equal(wanted) || moved.Compare(newStart) != t.Compare(oldStart) {
+		return newStart.Add(t.Sub(oldStart))
+	}
+	return moved
+}
+
+// clockReading returns the date and the time that a clock in t's time zone shows. The result is in UTC, where every day
+// has 24 hours.
+func clockReading(t time.Time) time.Time { return withZone(t, time.UTC) }
+
+// withZone returns the time at which a clock in the zone shows the same date and time as t.
+func withZone(t time.Time, zone *time.Location) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
+}
