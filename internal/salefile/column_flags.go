@@ -11,7 +11,7 @@ import (
 // that the file has no column for that field.
 type ColumnChoices map[string]string
 
-// columnFields returns the names of all fields that can be read from a CSV column.
+// columnFields returns the names of all fields that can be read from a column.
 func columnFields() []string { return strings.Fields(itemFields + " currency") }
 
 func isRequired(field string) bool { return field == "sku" || field == "price" || field == "stock" }

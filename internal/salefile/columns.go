@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"doorbuster/internal/money"
 )
 
-// Type "column" describes one column of a CSV file. It also says which field of an item, such as "price", the column
+// Type "column" describes one column of a table. It also says which field of an item, such as "price", the column
 // seems to contain.
 type column struct {
 	meaning
@@ -25,35 +27,53 @@ var amountPattern = regexp.MustCompile(`^\D{0,5}\d[\d.,'’\pZ]*\D{0,6}$`)
 // describeColumns guesses which item field each column contains, from the column's heading and values. Values in
 // skipped rows are ignored.
 func (r *reader) describeColumns(t *table) []column {
-	columns := make([]column, len(t.header.cells))
-	for i, heading := range t.header.cells {
-		values := t.valuesUnder(i)
+	columns := make([]column, t.header.usedWidth())
+	for i, values := range r.summariseColumns(t) {
+		heading := t.header.cell(i)
 		m := meaningOf(heading, r.Sale.Currency)
 		isNumeric := m.field == "price" || m.field == "stock" || m.field == "limit_per_buyer"
 		switch {
 		case m.certain:
 		case t.export.ignoresColumn(heading):
 			m = meaning{}
-		case r.areForeignCodes(values) && !otherPrice.MatchString(keyOf(heading)):
+		case values.hasForeignCode && !values.hasOtherThanCodes && !otherPrice.MatchString(keyOf(heading)):
 			m = meaning{field: "currency"}
-		case isNumeric && !slices.ContainsFunc(values, amountPattern.MatchString):
+		case isNumeric && !values.hasAmount:
 			m = meaning{}
 		}
-		columns[i] = column{meaning: m, index: i, heading: heading, filled: len(values) > 0}
+		columns[i] = column{meaning: m, index: i, heading: heading, filled: values.filled}
 	}
 	return columns
 }
 
-// areForeignCodes reports whether all values are currency codes, and at least one differs from the sale's currency.
-func (r *reader) areForeignCodes(values []string) bool {
-	foreign := false
-	for _, value := range values {
-		if _, isCode := money.Decimals(value); !isCode {
-			return false
+// columnSummary says which kinds of values a column contains.
+type columnSummary struct {
+	filled            bool
+	hasAmount         bool
+	hasForeignCode    bool // a value is the code of a currency other than the sale's currency
+	hasOtherThanCodes bool // a value is not a currency code
+}
+
+// summariseColumns returns a summary for each column up to the last heading. It ignores skipped rows.
+func (r *reader) summariseColumns(t *table) []columnSummary {
+	summaries := make([]columnSummary, t.header.usedWidth())
+	for _, row := range t.rows {
+		for i := range min(row.usedWidth(), len(summaries)) {
+			value := row.cell(i)
+			if value == "" || row.skipReason != "" {
+				continue
+			}
+			s := &summaries[i]
+			s.filled = true
+			s.hasAmount = s.hasAmount || value == unsavedFormula || amountPattern.MatchString(width.Fold.String(value))
+			if !s.hasOtherThanCodes {
+				_, isCode := money.Decimals(value)
+				s.hasOtherThanCodes = !isCode
+				s.hasForeignCode = s.hasForeignCode || value != r.Sale.Currency
+			}
 		}
-		foreign = foreign || value != r.Sale.Currency
 	}
-	return foreign
+	return summaries
 }
 
 // assignColumns decides which column each field is read from. It returns false if it reported a fault (an error in the
@@ -77,6 +97,8 @@ func (r *reader) assignColumns(t *table) bool {
 	if len(r.Faults) > faultsBefore {
 		return false
 	}
+	t.offer = r.findOfferColumns(t, columns)
+	t.variants = r.findVariantColumns(t, columns)
 	r.noteColumns(t, columns)
 	return true
 }
@@ -194,7 +216,7 @@ func (r *reader) checkPriceColumn(t *table) {
 		return
 	}
 	for _, title := range t.titles {
-		if money.MentionsOtherCurrency(strings.Join(title.cells, " "), r.Sale.Currency) {
+		if money.MentionsOtherCurrency(strings.Join(title.cells(), " "), r.Sale.Currency) {
 			r.fault(title.line, "this row mentions a currency that is not the sale's currency; "+
 				"if the prices are in %s, confirm that with %s",
 				r.Sale.Currency, flagFor("currency", ""))
@@ -214,6 +236,11 @@ func (r *reader) noteColumns(t *table, columns []column) {
 		if c.filled && !t.reads(c) {
 			r.note("the column %.80q is skipped", c.heading)
 		}
+	}
+	hasSkipped := slices.ContainsFunc(columns, func(c column) bool { return c.filled && !t.reads(c) })
+	if hasSkipped && !t.columns["name"].filled && !r.items.Columns.has("name") {
+		r.note("no column is read as the name, so buyers see the SKUs; if a skipped column contains the names, use %s",
+			flagFor("name", "HEADING"))
 	}
 }
 

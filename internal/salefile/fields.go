@@ -1,28 +1,33 @@
 package salefile
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/width"
 
 	"doorbuster/internal/money"
 )
 
-// The fields type contains the unparsed values of one CSV row or one YAML mapping, by field name. The methods parse the
+// The fields type contains the unparsed values of one table row or one YAML mapping, by field name. The methods parse the
 // values, and add any errors to the [reader].
 type fields struct {
 	reader  *reader
 	line    int
 	cells   map[string]cell
-	lists   map[string][]*yaml.Node // the values that are lists; always empty for a CSV row
+	lists   map[string][]*yaml.Node // the values that are lists; always empty for a table row
 	numbers money.Reader
 }
 
 type cell struct {
 	text string
 	line int
+	// isNumber is true if the text comes from a number in a workbook. Such a text has no thousands separators.
+	isNumber bool
 }
 
 // The presence type says whether a field is required or optional.
@@ -37,7 +42,8 @@ var nameSeparators = regexp.MustCompile(`[\s\p{Z}_-]+`)
 
 // fieldName normalises a heading or a key. For example, "Limit per buyer" becomes "limit_per_buyer".
 func fieldName(text string) string {
-	return strings.Trim(nameSeparators.ReplaceAllString(strings.ToLower(text), "_"), "_")
+	text = strings.ToLower(width.Fold.String(strings.TrimFunc(text, isInvisible)))
+	return strings.Trim(nameSeparators.ReplaceAllString(text, "_"), "_")
 }
 
 // singleSpaced trims the text, and replaces each sequence of white space with a single space.
@@ -67,6 +73,18 @@ func (f *fields) fault(name, problem string) {
 	f.reader.fault(f.cells[name].line, "%s %.80q %s", name, f.cells[name].text, problem)
 }
 
+// refuseClippedValues reports an error if a value was so long that [clip] has cut the value. The result is true if
+// there is such a value.
+func (f *fields) refuseClippedValues() bool {
+	for _, name := range slices.Sorted(maps.Keys(f.cells)) {
+		if len(f.cells[name].text) > maxValueBytes {
+			f.fault(name, "is too long")
+			return true
+		}
+	}
+	return false
+}
+
 func (f *fields) number(name string, n presence, read func(string) (int64, error)) int64 {
 	text := f.text(name, n)
 	if text == "" {
@@ -79,12 +97,27 @@ func (f *fields) number(name string, n presence, read func(string) (int64, error
 	return value
 }
 
-func (f *fields) count(name string, n presence) int64 { return f.number(name, n, f.numbers.Count) }
+// numberReader returns the reader for the number in the named field.
+func (f *fields) numberReader(name string) money.Reader {
+	numbers := f.numbers
+	numbers.Ungrouped = f.cells[name].isNumber
+	return numbers
+}
+
+func (f *fields) count(name string, n presence) int64 {
+	return f.number(name, n, f.numberReader(name).Count)
+}
+
+// The method "folded" returns the text of a field that contains a keyword, a code or a time. Full-width characters are
+// replaced with the usual characters, and all kinds of spaces are replaced with the usual space.
+func (f *fields) folded(name string, n presence) string {
+	return singleSpaced(width.Fold.String(f.text(name, n)))
+}
 
 // The currency method returns the ISO 4217 code in the field "currency". If the code is missing or unknown, the method
 // reports an error and returns "".
 func (f *fields) currency() string {
-	code := strings.ToUpper(f.text("currency", required))
+	code := strings.ToUpper(f.folded("currency", required))
 	if _, known := money.Decimals(code); code != "" && !known {
 		f.fault("currency", "is not an ISO 4217 currency code, such as EUR or USD")
 		return ""
@@ -96,11 +129,12 @@ func (f *fields) price(currency string) int64 {
 	if currency == "" {
 		return 0 // the missing or invalid currency was already reported
 	}
-	return f.number("price", required, func(text string) (int64, error) { return f.numbers.Price(text, currency) })
+	numbers := f.numberReader("price")
+	return f.number("price", required, func(text string) (int64, error) { return numbers.Price(text, currency) })
 }
 
 func (f *fields) flag(name string) bool {
-	switch strings.ToLower(f.text(name, optional)) {
+	switch strings.ToLower(f.folded(name, optional)) {
 	case "true", "yes", "y", "on", "1":
 		return true
 	case "false", "no", "n", "off", "0", "":
@@ -125,7 +159,7 @@ var (
 // and end with a UTC offset. Other formats are ambiguous: 01/03/2027 may be in January or March, and a time without an
 // offset may be in any time zone.
 func (f *fields) time(name string, n presence) string {
-	text := strings.ToUpper(f.text(name, n))
+	text := strings.ToUpper(f.folded(name, n))
 	if text == "" {
 		return ""
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"doorbuster/internal/money"
 )
 
@@ -21,7 +23,7 @@ type meaning struct {
 func knownHeadings(field string) []string {
 	others := map[string]string{
 		"sku":             "variant_sku",
-		"name":            "title product product_name",
+		"name":            "title product product_name item_name product_title item_title article_name display_name",
 		"price":           "unit_price variant_price regular_price",
 		"stock":           "quantity qty variant_inventory_qty inventory_quantity",
 		"limit_per_buyer": "limit",
@@ -39,7 +41,7 @@ var (
 
 // wordsOf splits a heading into lower-case words. For example, "salePrice (EUR)" becomes "sale", "price" and "eur".
 func wordsOf(heading string) []string {
-	return word.FindAllString(strings.ToLower(splitCamelCase(heading)), -1)
+	return word.FindAllString(strings.ToLower(splitCamelCase(width.Fold.String(heading))), -1)
 }
 
 func splitCamelCase(heading string) string {
@@ -80,6 +82,9 @@ var (
 // meaningOf returns the field that a heading refers to. meaningOf needs the sale's currency to recognise headings such
 // as "Price (EUR)".
 func meaningOf(heading, currency string) meaning {
+	if len(heading) > maxHeadingBytes {
+		return meaning{}
+	}
 	for _, field := range columnFields() {
 		if rankOf(heading, field, currency) >= 0 {
 			return meaning{field: field, certain: true}

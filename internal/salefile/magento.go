@@ -46,12 +46,11 @@ func magento(t *table) shopExport {
 		isOwnColumn: keyMatches(magentoColumns),
 		skipReason:  skipReason,
 		adapt:       adaptMagento,
+		offerKey:    "special_price",
 	}
 }
 
 func adaptMagento(t *table, r row, f *fields) {
-	zeroBackorders(f)
-	fallBackToRegular(t, r, f, "special_price", "price")
 	if status := t.value(r, "product_online", "status"); status == "2" || status == "0" || status == "Disabled" {
 		noteUnpublished(f)
 	}

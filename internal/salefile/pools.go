@@ -41,7 +41,12 @@ func (r *reader) poolNames() []string {
 // poolsOf returns the names of the item's pools, spelled as in the sale's definition. It reports an error for each
 // unknown pool name.
 func (r *reader) poolsOf(f *fields) (names []string) {
-	for _, written := range r.poolsAsWritten(f) {
+	all := r.poolsAsWritten(f)
+	if len(all) > sale.MaxPools {
+		r.fault(f.line, "the item names too many pools; an item can be in at most %d pools", sale.MaxItemPools)
+		return nil
+	}
+	for _, written := range all {
 		name := r.findPool(written.text)
 		switch {
 		case name != "":
@@ -58,11 +63,12 @@ func (r *reader) poolsOf(f *fields) (names []string) {
 }
 
 // poolsAsWritten returns the item's pool names as the user wrote them. The field may be a YAML list, or one text with
-// commas, semicolons or "|" between the names.
+// commas, semicolons or "|" between the names. Of a very long YAML list, only the first names are returned.
 func (r *reader) poolsAsWritten(f *fields) (written []cell) {
-	for _, node := range f.lists["pools"] {
+	nodes := f.lists["pools"]
+	for _, node := range nodes[:min(len(nodes), sale.MaxPools+1)] {
 		node = cmp.Or(node.Alias, node)
-		written = append(written, cell{text: strings.TrimSpace(node.Value), line: node.Line})
+		written = append(written, cell{text: clip(strings.TrimFunc(node.Value, isInvisible)), line: node.Line})
 	}
 	whole := f.cells["pools"]
 	if r.findPool(whole.text) != "" {

@@ -1,6 +1,6 @@
-// Package salefile reads a sale's definition from a YAML or JSON file. The package also reads items from a CSV file,
-// which may come from a spreadsheet or from a shop system's product export. Each error in a file is reported as a
-// [Fault] with a line number.
+// Package salefile reads a sale's definition from a YAML or JSON file. The package also reads items from an item
+// file, which is a CSV file or an .xlsx workbook. An item file may come from a spreadsheet or from a shop system's
+// product export. Each error in a file is reported as a [Fault] with a line number.
 package salefile
 
 import (
@@ -10,24 +10,12 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )
 
-// These file size limits are large enough for a sale with the maximum number of items. The limit for CSV files is
-// higher, because a shop system's export also contains product descriptions.
-const (
-	maxSaleFile  = 8 << 20
-	maxItemsFile = 32 << 20
-)
-
-// Items contains the name of a CSV file of items, and the options for reading the file.
+// Items contains the name of an item file, and the options for reading the file.
 type Items struct {
 	File           string
 	Columns        ColumnChoices
@@ -55,8 +43,7 @@ func (f Fault) String() string {
 	return fmt.Sprintf("%s, line %d: %s", f.File, f.Line, f.Message)
 }
 
-// The reader type reads the sale's YAML or JSON file and then the CSV file of items. It collects the result of both
-// files.
+// The reader type reads the sale's YAML or JSON file and then the item file. It collects the result of both files.
 type reader struct {
 	Result
 	items    Items
@@ -74,13 +61,13 @@ type position struct {
 	line int
 }
 
-// Read reads a sale from a YAML or JSON file. If items.File is set, the items in that CSV file are appended to the
+// Read reads a sale from a YAML or JSON file. If items.File is set, the items in that item file are appended to the
 // sale's items.
 func Read(saleFile string, items Items) Result {
 	r := &reader{items: items, skus: map[string]position{}}
-	r.readFile(saleFile, maxSaleFile, r.readDocument)
+	r.readFile(saleFile, r.readDocument)
 	if items.File != "" {
-		r.readFile(items.File, maxItemsFile, r.readTable)
+		r.readFile(items.File, r.readItemFile)
 	}
 	if len(r.Faults) == 0 {
 		r.file = saleFile
@@ -91,15 +78,16 @@ func Read(saleFile string, items Items) Result {
 	return r.Result
 }
 
-// ReadItems reads only the items, from CSV content. It checks the items against the given currency and pools.
+// ReadItems reads only the items, from the content of a CSV file or a workbook. It checks the items against the given
+// currency and pools.
 func ReadItems(content io.Reader, items Items, currency string, pools []wire.NewPool) Result {
 	r := &reader{items: items, file: items.File, skus: map[string]position{}}
 	r.Sale = wire.NewSale{Currency: currency, Pools: pools}
-	r.read(content, maxItemsFile, r.readTable)
+	r.read(content, r.readItemFile)
 	return r.Result
 }
 
-func (r *reader) readFile(path string, maxSize int, parse func(text string)) {
+func (r *reader) readFile(path string, parse func(io.Reader) error) {
 	r.file = path
 	file, err := os.Open(path)
 	if err != nil {
@@ -107,46 +95,57 @@ func (r *reader) readFile(path string, maxSize int, parse func(text string)) {
 		return
 	}
 	defer file.Close()
-	r.read(file, maxSize, parse)
+	r.read(file, parse)
 }
 
-// The read method parses one file, and sorts that file's faults by line number.
-func (r *reader) read(file io.Reader, maxSize int, parse func(text string)) {
-	text, err := readText(file, maxSize)
-	if err != nil {
-		r.fault(0, "%v", err)
-		return
-	}
+// The read method parses one file, and sorts that file's faults by line number. The function "parse" returns an error
+// if it cannot read the file at all.
+func (r *reader) read(file io.Reader, parse func(io.Reader) error) {
 	faultsBefore := len(r.Faults)
-	parse(text)
+	if err := parse(file); err != nil {
+		line := 0
+		if located, hasLine := errors.AsType[lineError](err); hasLine {
+			line = located.line
+		}
+		r.fault(line, "%v", err)
+	}
+	r.flushRowNotes()
 	slices.SortStableFunc(r.Faults[faultsBefore:], func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
 }
 
-// readText returns the file's content as UTF-8, with all line endings converted to \n.
-func readText(file io.Reader, maxSize int) (string, error) {
-	decoded := transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator))
-	text, err := io.ReadAll(io.LimitReader(decoded, int64(maxSize)+1))
-	switch {
-	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return "", errors.New(`the file is not UTF-8 text; save it as UTF-8 (in Excel, choose "CSV UTF-8")`)
-	case len(text) > maxSize:
-		return "", fmt.Errorf("the file is larger than the limit of %d MiB", maxSize>>20)
-	case err != nil:
-		return "", err
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
+// A lineError is an error that stops the reading of a file at a known line.
+type lineError struct {
+	error
+	line int
+}
+
+func errorAt(line int, format string, args ...any) error {
+	return lineError{error: fmt.Errorf(format, args...), line: line}
 }
 
 func (r *reader) fault(line int, format string, args ...any) {
-	r.Faults = append(r.Faults, Fault{File: r.file, Line: line, Message: fmt.Sprintf(format, args...)})
+	if r.hasTooManyFaults() {
+		return
+	}
+	message := fmt.Sprintf(format, args...)
+	if len(r.Faults) == maxFaults {
+		message = fmt.Sprintf("there are more than %d errors, so the remaining errors are not listed", maxFaults)
+	}
+	r.Faults = append(r.Faults, Fault{File: r.file, Line: line, Message: message})
 }
+
+func (r *reader) hasTooManyFaults() bool { return len(r.Faults) > maxFaults }
 
 func (r *reader) note(format string, args ...any) {
 	r.Notes = append(r.Notes, r.file+": "+fmt.Sprintf(format, args...))
 }
 
-// addItem validates the fields of one item, and adds the item to the sale. The fields may come from YAML, JSON or CSV.
+// addItem validates the fields of one item, and adds the item to the sale. The fields may come from YAML, JSON or a
+// table.
 func (r *reader) addItem(f *fields) {
+	if f.refuseClippedValues() {
+		return
+	}
 	faultsBefore := len(r.Faults)
 	item := wire.NewItem{
 		SKU:           f.text("sku", required),
@@ -172,10 +171,15 @@ func (r *reader) addItem(f *fields) {
 		}
 	}
 	if first, seen := r.skus[item.SKU]; seen && item.SKU != "" {
-		r.fault(f.line, "sku %q is already used in %s, line %d; each item needs its own SKU",
+		r.fault(f.line, "sku %.300q is already used in %s, line %d; each item needs its own SKU",
 			item.SKU, first.file, first.line)
 	} else {
 		r.skus[item.SKU] = position{file: r.file, line: f.line}
+	}
+	if len(r.Faults) > faultsBefore {
+		item.Pools = nil // the list may be very long
+	} else if item.Price == 0 {
+		r.noteRow(f.line, "the price is 0, so buyers get the item for free")
 	}
 	r.Sale.Items = append(r.Sale.Items, item)
 }

@@ -1,13 +1,9 @@
 package salefile
 
-import (
-	"cmp"
-	"regexp"
-	"strings"
-)
+import "regexp"
 
 // shopExport contains the rules for reading the product export of one shop system, such as Shopify. The zero value has
-// no rules, and is used for all other CSV files.
+// no rules, and is used for all other tables.
 type shopExport struct {
 	system string
 	// isOwnColumn reports whether a heading belongs to a column that only the shop system needs. Such a column is
@@ -15,6 +11,8 @@ type shopExport struct {
 	isOwnColumn func(heading string) bool
 	// noStockHint explains to the user why this system's export may have no stock column.
 	noStockHint string
+	// offerKey is the heading of the system's column for reduced prices, in snake case.
+	offerKey string
 	// skipReason returns the reason why a row is not an item, or "" if the row is an item.
 	skipReason func(t *table, r row) string
 	// The adapt function converts the fields of a row from the shop system's conventions to Doorbuster's conventions.
@@ -62,47 +60,8 @@ func (e shopExport) markSkippedRows(t *table) {
 	}
 }
 
-// belowZero matches a negative number such as -2, including the spreadsheet notations −2, (2) and 2-.
-var belowZero = regexp.MustCompile(`^'?[-−]([\d.,]+)$|^\(([\d.,]+)\)$|^([\d.,]+)-$`)
-
-// zeroBackorders replaces a negative stock with 0. In a shop system, a negative stock counts backorders (units that
-// were sold while out of stock).
-func zeroBackorders(f *fields) {
-	match := belowZero.FindStringSubmatch(f.text("stock", optional))
-	if match == nil {
-		return
-	}
-	backordered, err := f.numbers.Count(cmp.Or(match[1:]...))
-	if err != nil {
-		return // addItem reports the invalid stock later
-	}
-	f.set("stock", "0")
-	f.reader.backorderedUnits += backordered
-	f.reader.noteRow(f.line, "the stock is negative, so it is read as 0")
-}
-
-// fallBackToRegular uses the row's regular price if the row has no reduced price, as the shop system itself would. This
-// rule applies only if the user has chosen to read prices from the column of reduced prices.
-func fallBackToRegular(t *table, r row, f *fields, offerKey, regularKey string) {
-	if keyOf(t.columns["price"].heading) != offerKey || f.has("price") {
-		return
-	}
-	f.set("price", t.value(r, regularKey))
-	if f.has("price") {
-		f.reader.noteRow(f.line, "there is no reduced price, so the regular price is used")
-	}
-}
-
 // noteUnpublished adds a note that the product is not published in the shop. The product still becomes an item, because
 // shops often hide a product until the flash sale starts.
 func noteUnpublished(f *fields) {
 	f.reader.noteRow(f.line, "the product is not published in your shop, but it is included in the sale")
-}
-
-// variantName returns the name of a product's variant, such as "Parka - S / Moss".
-func variantName(product string, options []string) string {
-	if product == "" || len(options) == 0 {
-		return product
-	}
-	return product + " - " + strings.Join(options, " / ")
 }

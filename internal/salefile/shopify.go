@@ -15,11 +15,15 @@ var shopifyColumns = regexp.MustCompile(`(?i)^((price|included|google shopping) 
 // current headings (URL handle, SKU). Each row describes a product variant or adds a picture to a product. Only a
 // product's first row contains the product's title and status.
 func shopify(t *table) shopExport {
-	handleOf := func(r row) string { return keyOf(norm.NFKC.String(t.value(r, "handle", "url_handle"))) }
-	firstRows := map[string]row{}
-	for _, r := range t.rows {
+	handleOf := func(r row) string {
+		const maxHandleBytes = 255 // Shopify's own limit
+		key := keyOf(norm.NFKC.String(t.value(r, "handle", "url_handle")))
+		return strings.Clone(key[:min(len(key), maxHandleBytes)])
+	}
+	firstRows := map[string]*row{}
+	for i, r := range t.rows {
 		if handleOf(r) != "" && t.value(r, "title") != "" {
-			firstRows[handleOf(r)] = r
+			firstRows[handleOf(r)] = &t.rows[i]
 		}
 	}
 	return shopExport{
@@ -30,9 +34,9 @@ func shopify(t *table) shopExport {
 		adapt: func(t *table, r row, f *fields) {
 			product, found := firstRows[handleOf(r)]
 			if !found || t.value(r, "title") != "" {
-				product = r
+				product = &r
 			}
-			adaptShopify(t, product, r, f)
+			adaptShopify(t, *product, r, f)
 		},
 	}
 }
@@ -52,7 +56,6 @@ func shopifyPicture(t *table, r row) string {
 func adaptShopify(t *table, product, variant row, f *fields) {
 	// Shopify puts an apostrophe in front of a SKU, so that spreadsheets treat the SKU as text.
 	f.set("sku", strings.TrimPrefix(f.text("sku", optional), "'"))
-	zeroBackorders(f)
 
 	if keyOf(t.columns["name"].heading) == "title" {
 		var options []string

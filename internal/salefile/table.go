@@ -2,44 +2,40 @@ package salefile
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
 
-const (
-	separators = ",;\t|"
-	maxTitles  = 100 // the maximum number of title rows above the header
-	// maxRows is much higher than the maximum number of items, because a shop system's export also has rows for
-	// pictures, parent products and translations.
-	maxRows = 100_000
-)
+var errNoHeader = fmt.Errorf("no row has the headings sku, price and stock; "+
+	"add these headings, or choose the column for each field with an option such as %s", flagFor("sku", "HEADING"))
 
-// A table is a parsed CSV file, with the mapping from item fields to columns.
+// A table is a parsed CSV file or one sheet of a workbook, with the mapping from item fields to columns.
 type table struct {
-	separator rune
-	titles    []row // the rows above the header
-	header    row
-	rows      []row
-	minCells  int // the number of cells in the shortest row below the header
-	export    shopExport
-	indexes   map[string]int    // maps each heading, in snake case, to the column's index
-	columns   map[string]column // maps the name of each item field to the field's column
+	separator rune   // the separator of a CSV file
+	sheet     *sheet // nil for a CSV file
+
+	titles         []row // the rows above the header
+	header         row
+	hasSKUAndPrice bool // whether the header has both a SKU heading and a price heading
+	knownFields    int  // the number of item fields for which the header has a heading
+
+	rows     []row
+	minCells int // the number of cells in the shortest row below the header
+	export   shopExport
+	indexes  map[string]int    // maps each heading, in snake case, to the column's index
+	columns  map[string]column // maps the name of each item field to the field's column
+	offer    offerColumns
+	variants variantColumns
 }
 
-// readTable parses a CSV file, and adds the rows below its header to the sale as items.
-func (r *reader) readTable(text string) {
-	t, source := r.findHeader(text)
-	if t == nil {
-		r.fault(0, "no row has the headings sku, price and stock; "+
-			"add these headings, or choose the column for each field with an option such as %s",
-			flagFor("sku", "HEADING"))
-		return
-	}
-	if !r.readRows(source, t) {
-		return
+// readTable reads the rows below the table's header, and adds these rows to the sale as items.
+func (r *reader) readTable(t *table, source rowSource) error {
+	if err := t.readRows(source); err != nil {
+		return err
 	}
 	t.indexes = map[string]int{}
-	for i, heading := range slices.Backward(t.header.cells) {
+	for i, heading := range slices.Backward(t.header.cells()) {
 		t.indexes[keyOf(heading)] = i
 	}
 	t.export = exportOf(t)
@@ -47,53 +43,52 @@ func (r *reader) readTable(text string) {
 	if r.assignColumns(t) {
 		r.addRows(t)
 	}
+	return nil
 }
 
-// findHeader detects the separator and the header row, by trying every supported separator. The header is the first row
-// that has both a SKU heading and a price heading. If no row has both, findHeader picks the row with the highest number
-// of known headings. The error message can then say which columns are missing.
+// findHeader returns a table that has a header but no rows yet. The header is the first row that has both a SKU heading
+// and a price heading. If no row has both, findHeader picks the row with the highest number of known headings. The
+// error message can then say which columns are missing. The table is nil if no row has a known heading.
 //
-// The returned table has no rows yet. The returned rowSource starts at the row after the header.
-func (r *reader) findHeader(text string) (*table, *rowSource) {
-	var bestMatch *table
-	var maxFields int
-	for _, separator := range separators {
-		source := newRowSource(text, separator)
-		var titles []row
-		for candidate := range source.rows {
-			t := &table{separator: separator, titles: titles, header: candidate}
-			named := r.fieldsInHeader(candidate)
-			_, hasPrice := named["price"]
-			if named["sku"] && hasPrice {
-				return t, source
-			}
-			if len(named) > maxFields {
-				bestMatch = t
-				maxFields = len(named)
-			}
-			titles = append(titles, candidate)
-			if len(titles) > maxTitles {
-				break
-			}
+// If a row cannot be read, findHeader returns the error together with the best table that it has found so far.
+func (r *reader) findHeader(source rowSource) (*table, error) {
+	var best *table
+	var titles []row
+	titleBytes := 0
+	for candidate, err := range source {
+		if err != nil {
+			return best, err
 		}
-	}
-	if bestMatch == nil {
-		return nil, nil
-	}
-	source := newRowSource(text, bestMatch.separator)
-	for skipped := range source.rows {
-		if skipped.line == bestMatch.header.line {
+		named := r.fieldsInHeader(candidate)
+		_, hasPrice := named["price"]
+		t := &table{
+			titles:         titles,
+			header:         candidate,
+			hasSKUAndPrice: named["sku"] && hasPrice,
+			knownFields:    len(named),
+		}
+		if t.knownFields > 0 && t.hasBetterHeaderThan(best) {
+			best = t
+		}
+		titles = append(titles, candidate)
+		titleBytes += len(candidate.text)
+		if t.hasSKUAndPrice || len(titles) > maxTitles || titleBytes > maxTitleBytes {
 			break
 		}
 	}
-	return bestMatch, source
+	return best, nil
+}
+
+// hasBetterHeaderThan reports whether t is more likely to contain items than the other table, which may be nil.
+func (t *table) hasBetterHeaderThan(other *table) bool {
+	return other == nil || !other.hasSKUAndPrice && (t.hasSKUAndPrice || t.knownFields > other.knownFields)
 }
 
 // fieldsInHeader treats the row's cells as headings, and returns the matching item fields. The map's value is true if
 // the match is certain, and false if a heading only resembles the field's name.
 func (r *reader) fieldsInHeader(header row) map[string]bool {
 	named := map[string]bool{}
-	for _, heading := range header.cells {
+	for _, heading := range header.cells() {
 		if heading == "" {
 			continue
 		}
@@ -110,34 +105,31 @@ func (r *reader) fieldsInHeader(header row) map[string]bool {
 	return named
 }
 
-// readRows reads the rows below the header into t, and skips rows that repeat the header. It returns false if it could
-// not read the whole file.
-func (r *reader) readRows(source *rowSource, t *table) bool {
-	for next := range source.rows {
-		if len(t.rows) == maxRows {
-			r.fault(next.line, "a file can have at most %d rows; remove the rows that this sale does not need", maxRows)
-			return false
+// readRows reads the rows below the header into t, and skips rows that repeat the header.
+func (t *table) readRows(source rowSource) error {
+	cells, textBytes := 0, 0
+	for next, err := range source {
+		if err != nil {
+			return err
 		}
-		if !slices.Equal(next.cells, t.header.cells) {
-			t.rows = append(t.rows, next)
-			t.minCells = min(cmp.Or(t.minCells, len(next.cells)), len(next.cells))
+		if next.line <= t.header.line || next.hasSameCells(t.header) {
+			continue
 		}
-	}
-	if source.err != nil {
-		r.fault(0, "%v", source.err)
-	}
-	return source.err == nil
-}
-
-// valuesUnder returns the non-empty cells of the column at index. It ignores skipped rows.
-func (t *table) valuesUnder(index int) []string {
-	var values []string
-	for _, row := range t.rows {
-		if row.skipReason == "" && row.cell(index) != "" {
-			values = append(values, row.cell(index))
+		cells += next.usedWidth()
+		textBytes += len(next.text)
+		switch {
+		case len(t.rows) == maxRows:
+			return errorAt(next.line, "a file can have at most %d rows; remove the rows that this sale does not need",
+				maxRows)
+		case cells > maxCells:
+			return lineError{error: errTooManyCells, line: next.line}
+		case textBytes > maxItemsFile:
+			return lineError{error: errTooMuchText, line: next.line}
 		}
+		t.rows = append(t.rows, next)
+		t.minCells = min(cmp.Or(t.minCells, next.width), next.width)
 	}
-	return values
+	return nil
 }
 
 // The method "has" reports whether the table has at least one of these headings, which are given in snake case.
@@ -162,7 +154,7 @@ func (t *table) value(r row, keys ...string) string {
 // The method "reads" reports whether any item field is read from the column.
 func (t *table) reads(c column) bool {
 	name, hasName := t.columns["name"]
-	return t.readsAsData(c) || hasName && name.index == c.index
+	return t.readsAsData(c) || hasName && name.index == c.index || t.variants.uses(c) || t.offer.uses(c)
 }
 
 // readsAsData reports whether the column is already used for a field other than "name". Callers use this check to avoid

@@ -25,6 +25,7 @@ func wooCommerce() shopExport {
 		isOwnColumn: keyMatches(wooColumns),
 		skipReason:  wooParent,
 		adapt:       adaptWoo,
+		offerKey:    "sale_price",
 	}
 }
 
@@ -55,8 +56,6 @@ func adaptWoo(t *table, r row, f *fields) {
 		f.reader.noteRow(f.line,
 			"this variation shares the stock of its parent product, but each item needs its own stock")
 	}
-	zeroBackorders(f)
-	fallBackToRegular(t, r, f, "sale_price", "regular_price")
 
 	// If a variation has many attributes, WooCommerce omits them from the variation's name. Add the attributes to the
 	// name, so that buyers can distinguish the variations.

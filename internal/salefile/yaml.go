@@ -2,6 +2,7 @@ package salefile
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"regexp"
@@ -25,34 +26,45 @@ const (
 
 // readDocument reads a sale from YAML or JSON (the YAML parser accepts both). readDocument uses the original text of
 // each value, so that the SKU 00123 keeps its zeros and the price 19.99 never becomes a float.
-func (r *reader) readDocument(text string) {
-	decoder := yaml.NewDecoder(strings.NewReader(joinSurrogates(text)))
+func (r *reader) readDocument(file io.Reader) error {
+	text, err := readSaleText(file)
+	if err != nil {
+		return err
+	}
+	text = withPlainSpaces(joinSurrogates(text))
+	if err := checkValueCount(text); err != nil {
+		return err
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var document yaml.Node
-	err := decoder.Decode(&document)
+	err = decoder.Decode(&document)
 	if errors.Is(err, io.EOF) {
-		r.fault(0, "the file is empty")
-		return
+		return errors.New("the file is empty")
 	}
 	if err != nil {
-		r.fault(0, "the file is not valid YAML or JSON: %s", strings.TrimPrefix(err.Error(), "yaml: "))
-		return
+		return fmt.Errorf("the file is not valid YAML or JSON: %.400s%s",
+			strings.TrimPrefix(err.Error(), "yaml: "), lookalikeHint(text, 1))
+	}
+	if err := checkMappings(&document); err != nil {
+		return err
 	}
 	r.checkNothingFollows(decoder)
 
 	f := r.readMapping(document.Content[0], saleFields)
-	if f == nil {
-		return
+	if f == nil || f.refuseClippedValues() {
+		return nil
 	}
 	r.Sale = settingsOf(f)
 	r.readPools(f.list("pools"))
 	for _, node := range f.list("items") {
-		if !r.checkItemLimit(node.Line) {
+		if !r.checkItemLimit(node.Line) || r.hasTooManyFaults() {
 			break
 		}
 		if item := r.readMapping(node, itemFields); item != nil {
 			r.addItem(item)
 		}
 	}
+	return nil
 }
 
 // checkNothingFollows reports an error if the file contains a second YAML document. An empty second document is
@@ -103,16 +115,17 @@ func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 	var values map[string]yaml.Node
 	if err := node.Decode(&values); err != nil && node.Kind == yaml.MappingNode {
 		message := strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")
-		r.fault(node.Line, "%s", singleSpaced(message))
+		r.fault(node.Line, "%s", singleSpaced(clip(message)))
 		return nil
 	}
 	if values == nil {
-		r.fault(node.Line, `expected field names with values, such as "%s: …"`, knownNames[0])
+		r.fault(node.Line, `expected field names with values, such as "%s: …"%s`,
+			knownNames[0], lookalikeHint(node.Value, node.Line))
 		return nil
 	}
 	f := &fields{reader: r, line: node.Line, cells: map[string]cell{}, lists: map[string][]*yaml.Node{}}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		name := fieldName(key)
+		name := fieldName(clip(key))
 		value := values[key]
 		if value.Alias != nil {
 			value = *value.Alias
@@ -131,7 +144,7 @@ func (r *reader) readMapping(node *yaml.Node, known string) *fields {
 		case value.Kind != yaml.ScalarNode:
 			r.fault(value.Line, "%s must be a single value, not a list or an object", name)
 		default:
-			f.cells[name] = cell{text: strings.TrimSpace(value.Value), line: value.Line}
+			f.cells[name] = cell{text: clip(strings.TrimFunc(value.Value, isInvisible)), line: value.Line}
 		}
 	}
 	return f

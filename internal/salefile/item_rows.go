@@ -3,8 +3,8 @@ package salefile
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
+	"unicode"
 
 	"doorbuster/internal/money"
 	"doorbuster/internal/wire"
@@ -23,11 +23,10 @@ var (
 func (r *reader) addRows(t *table) {
 	itemsBefore := len(r.Sale.Items)
 	for _, row := range t.rows {
-		if !r.addRow(t, row, r.Sale.Items[itemsBefore:]) {
+		if !r.addRow(t, row, r.Sale.Items[itemsBefore:]) || r.hasTooManyFaults() {
 			break
 		}
 	}
-	r.flushRowNotes()
 	if len(r.Sale.Items) == itemsBefore && len(r.Faults) == 0 {
 		r.fault(t.header.line, "the file has no items below the row of headings")
 	}
@@ -45,15 +44,21 @@ func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
 		return true
 	}
 	f := r.fieldsOf(t, row)
+	if t.sheet != nil && !r.checkSheetRow(t, row, f) {
+		return true
+	}
+	zeroBackorders(f)
+	t.offer.fallBackToRegular(t, row, f)
+	t.variants.completeName(row, f)
 	if t.export.adapt != nil {
 		t.export.adapt(t, row, f)
 	}
 	sku := f.text("sku", optional)
-	isLabel := totalLabel.MatchString(sku) || sku == "" && totalLabel.MatchString(row.firstText())
 	missing := missingField(f)
+	wordy := fieldWithoutNumber(f)
 
 	switch {
-	case isLabel && isTotalOf(f, itemsAbove):
+	case hasTotalLabel(f, row) && isTotalOf(f, itemsAbove):
 		r.noteRow(row.line, "skipped, because the row contains totals")
 	case totalLabel.MatchString(sku):
 		f.fault("sku", "suggests that this row contains totals and is not an item; the row cannot be skipped "+
@@ -62,6 +67,10 @@ func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
 		r.noteRow(row.line, "skipped, because the row has no "+missing)
 	case missing != "":
 		r.fault(row.line, "%s is missing; fill it in, or skip incomplete rows with --skip-incomplete", missing)
+	case wordy != "" && r.items.SkipIncomplete:
+		r.noteRow(row.line, "skipped, because the row's "+wordy+" is not a number")
+	case wordy != "":
+		f.fault(wordy, "is not a number; enter a number, or skip such rows with --skip-incomplete")
 	case r.Sale.Currency != "" && f.has("currency") &&
 		!money.IsCodeOrSymbol(f.text("currency", optional), r.Sale.Currency):
 		heading := t.columns["currency"].heading
@@ -88,9 +97,32 @@ func (r *reader) fieldsOf(t *table, row row) *fields {
 		numbers: money.Reader{DecimalComma: t.separator == ';'},
 	}
 	for field, c := range t.columns {
-		f.set(field, keptAsText.ReplaceAllString(row.cell(c.index), "$1$2"))
+		f.cells[field] = t.cellAt(row, field, c.index)
 	}
 	return f
+}
+
+// cellAt returns the value that the row has for a field, which is read from the column at index.
+func (t *table) cellAt(r row, field string, index int) cell {
+	value := cell{text: r.cell(index)}
+	if t.sheet != nil {
+		value = t.sheetCell(r, field, index)
+	}
+	value.text = keptAsText.ReplaceAllString(value.text, "$1$2")
+	value.line = r.line
+	return value
+}
+
+// fieldWithoutNumber returns the name of the first required field that contains a word instead of a number, such as
+// the stock "Unlimited" or the price "On request". It returns "" if there is no such field.
+func fieldWithoutNumber(f *fields) string {
+	for _, field := range []string{"price", "price_minor", "stock"} {
+		text := f.text(field, optional)
+		if text != "" && !strings.ContainsFunc(text, unicode.IsDigit) || formulaError.MatchString(text) {
+			return field
+		}
+	}
+	return ""
 }
 
 // missingField returns the name of the first required field that the row lacks, or "" if the row is complete.
@@ -106,6 +138,12 @@ func missingField(f *fields) string {
 	return ""
 }
 
+// hasTotalLabel reports whether the row has a word such as "Total" instead of a SKU.
+func hasTotalLabel(f *fields, r row) bool {
+	sku := f.text("sku", optional)
+	return totalLabel.MatchString(sku) || sku == "" && totalLabel.MatchString(r.firstText())
+}
+
 // isTotalOf reports whether the row could be a spreadsheet's "Total" row for the given items. In a "Total" row, the
 // stock cell is empty or equals the sum of the items' stocks.
 func isTotalOf(f *fields, items []wire.NewItem) bool {
@@ -116,40 +154,6 @@ func isTotalOf(f *fields, items []wire.NewItem) bool {
 	for _, item := range items {
 		sum += item.Stock
 	}
-	stated, _ := f.numbers.Count(f.text("stock", optional)) // the result is 0 if the cell is not a number
+	stated, _ := f.numberReader("stock").Count(f.text("stock", optional)) // the result is 0 if the cell is not a number
 	return stated == sum-f.reader.backorderedUnits
-}
-
-// rowNote is a message for the user, with the line numbers of all affected rows.
-type rowNote struct {
-	text  string
-	lines []string
-}
-
-func (r *reader) noteRow(line int, text string) {
-	for i := range r.rowNotes {
-		if r.rowNotes[i].text == text {
-			r.rowNotes[i].lines = append(r.rowNotes[i].lines, strconv.Itoa(line))
-			return
-		}
-	}
-	r.rowNotes = append(r.rowNotes, rowNote{text: text, lines: []string{strconv.Itoa(line)}})
-}
-
-// flushRowNotes adds the collected messages about rows to the result. Each message appears once, with the line numbers
-// of up to 20 affected rows.
-func (r *reader) flushRowNotes() {
-	const maxLines = 20
-	for _, note := range r.rowNotes {
-		count := len(note.lines)
-		lines := strings.Join(note.lines[:min(count, maxLines)], ", ")
-		switch {
-		case count == 1:
-			r.note("line %s: %s", lines, note.text)
-		case count <= maxLines:
-			r.note("lines %s: %s", lines, note.text)
-		default:
-			r.note("lines %s and %d more: %s", lines, count-maxLines, note.text)
-		}
-	}
 }
