@@ -16,7 +16,9 @@ import (
 	"doorbuster/sale"
 )
 
-// ItemFile is the result of parsing a CSV file of items. The items are valid only if Faults is empty.
+const workbookType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+// ItemFile is the result of parsing an item file. The items are valid only if Faults is empty.
 type ItemFile struct {
 	Items  []wire.NewItem   `json:"items" doc:"The items in the file. Use them only if the list 'faults' is empty"`
 	Faults []salefile.Fault `json:"faults" doc:"The errors that you must fix in the file"`
@@ -24,29 +26,34 @@ type ItemFile struct {
 }
 
 // routeItemFiles adds two routes. The console uses both routes when an operator creates a sale. One route returns a
-// currency's number of decimal places, and the other route parses a CSV file of items. Neither route stores anything.
+// currency's number of decimal places, and the other route parses an item file. Neither route stores anything.
 func (a *admin) routeItemFiles() {
 	currency := rest.Operation("get-currency", "GET /v1/currencies/{currency}",
 		"Get the number of decimal places that a currency has")
 	rest.Route(a.router, currency, getCurrency)
 
-	read := rest.Operation("read-item-file", "POST /v1/item-files", "Read the items from a CSV file")
+	read := rest.Operation("read-item-file", "POST /v1/item-files", "Read the items from a CSV file or a workbook")
 	read.Description = "Returns the file's items, or the errors in the file. This request stores nothing. " +
-		"To sell the items, include them in the request that creates a sale."
+		"To sell the items, include them in the request that creates a sale. " +
+		"The body is a CSV file or an .xlsx workbook of at most 32 MiB. The format is recognised from the content."
 	read.Parameters = []*huma.Param{
 		rest.Param("query", "currency", true, "The sale's currency, as an ISO 4217 code such as EUR"),
 		rest.Param("query", "pool", false,
 			"A pool is a stock that several items share. This parameter names one pool that the file's items may use. "+
 				"Repeat this parameter for each of the sale's pools"),
 		rest.Param("query", "column", false,
-			"Selects the CSV column for one field of the items. The format is `FIELD=HEADING`. "+
+			"Selects the file's column for one field of the items. The format is `FIELD=HEADING`. "+
 				"For example, `price=Flash price` reads the price from the column with the heading `Flash price`. "+
 				"You can repeat this parameter for other fields"),
 		rest.Param("query", "skip_incomplete", false,
-			"Set this to true to skip the rows that have no SKU, no price or no stock"),
+			"Set this to true to skip the rows that have no SKU, no price or no stock. "+
+				"The rows in which the price or the stock is not a number are also skipped"),
 	}
-	csv := map[string]*huma.MediaType{"text/csv": {Schema: &huma.Schema{Type: huma.TypeString}}}
-	read.RequestBody = &huma.RequestBody{Required: true, Content: csv}
+	formats := map[string]*huma.MediaType{
+		"text/csv":   {Schema: &huma.Schema{Type: huma.TypeString}},
+		workbookType: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
+	}
+	read.RequestBody = &huma.RequestBody{Required: true, Content: formats}
 	statuses := map[int]string{http.StatusOK: "The items in the file, or the errors that were found in it"}
 	a.router.HandleWithResponses(read, rest.Content[ItemFile](a.router), statuses, a.readItemFile)
 	a.router.AllowLargeBodies(read.Path)
@@ -83,7 +90,7 @@ func (a *admin) readItemFile(w http.ResponseWriter, r *http.Request) {
 	rest.Write(w, http.StatusOK, rest.JSON, body)
 }
 
-// parseItemFile parses the CSV file in the request's body. To limit memory use, only one file is parsed at a time, and
+// parseItemFile parses the item file in the request's body. To limit memory use, only one file is parsed at a time, and
 // a concurrent request fails with [sale.ErrBusy].
 func (a *admin) parseItemFile(w http.ResponseWriter, r *http.Request) (ItemFile, error) {
 	query := r.URL.Query()

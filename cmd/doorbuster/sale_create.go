@@ -14,11 +14,11 @@ import (
 //nolint:lll // A struct tag cannot be split across lines.
 type createCommand struct {
 	File  string `arg:"" help:"The YAML or JSON file that describes the sale"`
-	Items string `placeholder:"FILE" help:"A CSV file with the sale's items. The file can have the columns 'sku', 'price' and 'stock'. It can also be a product export from Shopify, WooCommerce or Magento"`
+	Items string `placeholder:"FILE" help:"A CSV file or an .xlsx workbook with the sale's items. The file can have the columns 'sku', 'price' and 'stock'. It can also be a product export from Shopify, WooCommerce or Magento"`
 
-	Column []string `placeholder:"FIELD=HEADING" sep:"none" help:"Choose the CSV column from which a field is read, as in --column price='Flash price'. Use this flag once for each field"`
+	Column []string `placeholder:"FIELD=HEADING" sep:"none" help:"Choose the column of the item file from which a field is read, as in --column price='Flash price'. Use this flag once for each field"`
 
-	SkipIncomplete bool   `help:"Skip the rows of the CSV file in which the SKU, the price or the stock is missing"`
+	SkipIncomplete bool   `help:"Skip the rows of the item file in which the SKU, the price or the stock is missing, or in which the price or the stock is not a number"`
 	DryRun         bool   `help:"Check the files and show the items that were read, but do not create the sale. This works without a server"`
 	Remote         remote `embed:""`
 }

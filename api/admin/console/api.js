@@ -69,7 +69,7 @@ export async function callApi(url, method = "GET", body = undefined, { key, slow
   const isFile = body instanceof File;
   const isRead = method === "GET";
   /** @type {Record<string, string>} */
-  const headers = { "Content-Type": isFile ? "text/csv" : "application/json" };
+  const headers = { "Content-Type": isFile ? body.type || "text/csv" : "application/json" };
   if (key) headers["Idempotency-Key"] = key;
   const signal = AbortSignal.timeout(isRead && !slow ? READ_TIMEOUT_MS : LONG_TIMEOUT_MS);
 

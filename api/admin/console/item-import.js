@@ -1,4 +1,4 @@
-// The part of the sale form that imports items from a CSV file and shows a preview of them.
+// The part of the sale form that imports items from a CSV file or a workbook, and shows a preview of them.
 
 import { apiPath, callApi } from "./api.js";
 import { el, muted, table, updateChildren } from "./dom.js";
@@ -11,7 +11,7 @@ import { formatCount, formatErrorMessage, formatMoney, pluralize } from "./forma
 const ROWS_SHOWN = 50;
 
 /**
- * The server's messages about a CSV file mention command-line flags, such as --column. This function replaces each flag
+ * The server's messages about a file mention command-line flags, such as --column. This function replaces each flag
  * with the name of the matching form field.
  * @param {string} message
  */
@@ -21,7 +21,7 @@ function replaceFlagNames(message) {
 }
 
 export class ItemImport {
-  #input = el("input", { type: "file", name: "file", accept: ".csv,.tsv,.txt,text/csv" });
+  #input = el("input", { type: "file", name: "file", accept: ".csv,.tsv,.txt,.xlsx,text/csv" });
   #columns = listField("column", [], {
     label: "Columns",
     hint: "If a column is not recognised, enter the item field, “=” and the column heading. Example: price=Flash price",
@@ -43,7 +43,7 @@ export class ItemImport {
     const chooser = el(
       "div",
       { className: "field" },
-      el("label", {}, "A CSV file, or an export from your shop system", this.#input),
+      el("label", {}, "A CSV file, an .xlsx workbook, or an export from your shop system", this.#input),
     );
     const fields = el("div", { className: "fields" }, chooser, this.#columns.node, this.#skip.node);
     // An error can be ignored here, because read() already shows the error to the user.
