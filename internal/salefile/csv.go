@@ -61,7 +61,7 @@ func csvRows(text []byte, separator rune) rowSource {
 				return
 			}
 			if err != nil {
-				yield(row{}, lineError{error: err, line: 1 + bytes.Count(text[:start], []byte("\n"))})
+				yield(row{}, errorAt(1+bytes.Count(text[:start], []byte("\n")), err))
 				return
 			}
 			line, _ := reader.FieldPos(0)

@@ -13,8 +13,8 @@ import (
 	"doorbuster/internal/money"
 )
 
-// The fields type contains the unparsed values of one table row or one YAML mapping, by field name. The methods parse the
-// values, and add any errors to the [reader].
+// The fields type contains the unparsed values of one table row or one YAML mapping, by field name. The methods parse
+// the values, and add any errors to the [reader].
 type fields struct {
 	reader  *reader
 	line    int

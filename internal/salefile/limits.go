@@ -33,6 +33,8 @@ const (
 )
 
 var (
+	errTooManyRows = fmt.Errorf("a file can have at most %d rows; "+
+		"remove the rows that this sale does not need", maxRows)
 	errTooManyColumns = fmt.Errorf("a table can have at most %d columns; "+
 		"remove the values that are further to the right", maxColumns)
 	errTooManyCells = fmt.Errorf("a table can have at most %d cells, including the empty cells between values; "+

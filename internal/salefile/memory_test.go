@@ -1,3 +1,6 @@
+// The race detector makes this test ten times slower, so the test runs only without the detector.
+//go:build !race
+
 package salefile_test
 
 import (

@@ -34,7 +34,7 @@ func newRow(line int, cells []string) (row, error) {
 		}
 	}
 	if used > maxColumns {
-		return row{}, lineError{error: errTooManyColumns, line: line}
+		return row{}, errorAt(line, errTooManyColumns)
 	}
 	r := row{text: strings.Join(cells[:used], ""), ends: make([]uint32, used), width: len(cells), line: line}
 	end := 0

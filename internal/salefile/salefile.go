@@ -119,9 +119,7 @@ type lineError struct {
 	line int
 }
 
-func errorAt(line int, format string, args ...any) error {
-	return lineError{error: fmt.Errorf(format, args...), line: line}
-}
+func errorAt(line int, err error) error { return lineError{error: err, line: line} }
 
 func (r *reader) fault(line int, format string, args ...any) {
 	if r.hasTooManyFaults() {

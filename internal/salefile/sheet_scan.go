@@ -194,7 +194,7 @@ func (s *sheetScanner) addText(length int) error {
 // refuse marks the sheet as too large. The workbook can still be read if this sheet is hidden.
 func (s *sheetScanner) refuse(reason error) {
 	if s.layout.tooLarge == nil {
-		s.layout.tooLarge = lineError{error: reason, line: s.row.line}
+		s.layout.tooLarge = errorAt(s.row.line, reason)
 	}
 }
 

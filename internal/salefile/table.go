@@ -119,12 +119,11 @@ func (t *table) readRows(source rowSource) error {
 		textBytes += len(next.text)
 		switch {
 		case len(t.rows) == maxRows:
-			return errorAt(next.line, "a file can have at most %d rows; remove the rows that this sale does not need",
-				maxRows)
+			return errorAt(next.line, errTooManyRows)
 		case cells > maxCells:
-			return lineError{error: errTooManyCells, line: next.line}
+			return errorAt(next.line, errTooManyCells)
 		case textBytes > maxItemsFile:
-			return lineError{error: errTooMuchText, line: next.line}
+			return errorAt(next.line, errTooMuchText)
 		}
 		t.rows = append(t.rows, next)
 		t.minCells = min(cmp.Or(t.minCells, next.width), next.width)

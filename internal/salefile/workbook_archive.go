@@ -31,7 +31,8 @@ var (
 	sheetPart    = regexp.MustCompile(`^xl/worksheets/[^/]+\.xml$`)
 	settingParts = []string{"[content_types].xml", "_rels/.rels", workbookPart, relationshipsPart, "xl/styles.xml"}
 
-	errTooManySheets = fmt.Errorf("a workbook can have at most %d sheets; copy the items into a new workbook", maxSheets)
+	errTooManySheets = fmt.Errorf("a workbook can have at most %d sheets; "+
+		"copy the items into a new workbook", maxSheets)
 )
 
 type workbook struct {

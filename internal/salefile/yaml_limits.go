@@ -35,14 +35,14 @@ func checkValueCount(text string) error {
 func checkMappings(node *yaml.Node) error {
 	if node.Kind == yaml.MappingNode {
 		if len(node.Content) > 2*maxMappingKeys {
-			return errorAt(node.Line, "there are more than %d fields here; "+
-				`if the fields belong to several items, start each item with "- "`, maxMappingKeys)
+			return errorAt(node.Line, fmt.Errorf("there are more than %d fields here; "+
+				`if the fields belong to several items, start each item with "- "`, maxMappingKeys))
 		}
 		lines := map[string]int{}
 		for i := 0; i < len(node.Content); i += 2 {
 			key := node.Content[i]
 			if first, seen := lines[key.Value]; seen {
-				return errorAt(key.Line, "the field %.80q is already defined in line %d", key.Value, first)
+				return errorAt(key.Line, fmt.Errorf("the field %.80q is already defined in line %d", key.Value, first))
 			}
 			lines[key.Value] = key.Line
 		}
