@@ -11,13 +11,13 @@ import (
 
 func (d *Door) routeLists() {
 	sales := rest.Operation("list-sales", "GET /v1/sales", "List the shop's sales")
-	rest.Route(d.router, d.forBackend(sales), d.listSales)
+	rest.Route(d.router, d.forBackend(rest.Large(sales)), d.listSales)
 
 	d.routeOrderList()
 
 	events := rest.Operation("list-events", "GET /v1/sales/{sale}/events",
 		"Read the events that describe the changes to a sale's orders")
-	rest.Route(d.router, d.forBackend(events), d.listEvents)
+	rest.Route(d.router, d.forBackend(rest.Large(events)), d.listEvents)
 }
 
 func (d *Door) listSales(ctx context.Context, _ *struct{}) (*rest.Body[wire.SaleList], error) {

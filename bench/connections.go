@@ -18,6 +18,9 @@ import (
 
 const manyConnections = 15_000
 
+// longestPoll is the longest time for which the door delays the response to a long poll.
+const longestPoll = 12 * time.Second
+
 // measureMemoryPerConnection reads the door's current memory use. The returned function computes how much the memory
 // use has grown since then, in KB per connection.
 func (s *scenarioRun) measureMemoryPerConnection() func() float64 {
@@ -60,7 +63,7 @@ func silent(s *scenarioRun) (figures, error) {
 // longPolls puts orders on a waiting list, opens a long poll for each order, and measures the CPU and memory cost of
 // the polls. It then adds stock, so that some orders get units. It measures how soon the polls for those orders return.
 func longPolls(s *scenarioRun) (figures, error) {
-	const served, longestPoll = 1000, 20 * time.Second
+	const served = 1000
 	waitlistSale := definition(0, items(1, 0))
 	waitlistSale.WaitingList = true
 	if err := s.open(waitlistSale); err != nil {
@@ -120,7 +123,7 @@ func (p *pollers) wait(v *crowd.Visitor, n int) error {
 			return want(answer, crowd.OK)
 		case v.Field("status") == string(sale.Unpaid):
 			return p.noteServed(v.Field("pay_by"))
-		case time.Since(start) < 20*time.Second:
+		case time.Since(start) < longestPoll:
 			return errors.New("a long poll returned early, although its order was not served")
 		}
 	}

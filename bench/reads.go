@@ -48,11 +48,7 @@ func closedRefusals(s *scenarioRun) (figures, error) {
 	if err := s.fill(ending, winners); err != nil {
 		return nil, err
 	}
-	end := wire.SaleChange{EndsAt: new(wire.Time(time.Now().Add(-30 * time.Second)))}
-	if _, err := s.admin.ChangeSale(s.ctx, ending.Slug, end); err != nil {
-		return nil, err
-	}
-	if err := s.await(`SELECT SUM(closed) FROM sales`, 1); err != nil {
+	if err := s.closeSale(ending.Slug); err != nil {
 		return nil, err
 	}
 	r, err := s.timedLoad(s.door.DoorURL).Run(s.ctx, func(v *crowd.Visitor, n int) error {

@@ -72,3 +72,12 @@ func (s *scenarioRun) restock(units int64) error {
 	_, err := client.Send[wire.Item](s.ctx, s.admin, request, wire.StockChange{Delta: units})
 	return err
 }
+
+// closeSale ends the scenario's only sale, and waits until the sale is closed.
+func (s *scenarioRun) closeSale(slug string) error {
+	end := wire.SaleChange{EndsAt: new(wire.Time(time.Now().Add(-30 * time.Second)))}
+	if _, err := s.admin.ChangeSale(s.ctx, slug, end); err != nil {
+		return err
+	}
+	return s.await(`SELECT SUM(closed) FROM sales`, 1)
+}

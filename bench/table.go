@@ -1,62 +1,5 @@
 package main
 
-func scenarios() []scenario {
-	textbook := []string{"textbook-door", "textbook-worker"}
-	return []scenario{
-		{name: "direct", run: committedBy("direct")},
-		{name: "textbook", run: committedBy(textbook...)},
-		{name: "watched", run: watched},
-		{name: "release", run: onRelease(hotOrders)},
-		{name: "orders", run: hotOrders},
-		{name: "other", run: onOther(hotOrders)},
-		{name: "baskets", run: baskets},
-		{name: "metadata", run: withMetadata},
-		{name: "joining", run: joining},
-		{name: "tokens", run: withTokens},
-		{name: "items", run: spread(1, 5000)},
-		{name: "sales", run: spread(100, 1)},
-		{name: "thousand-sales", run: spread(1000, 1)},
-		{name: "twenty-sales", run: spread(20, 1)},
-		{name: "scaled-out", run: scaledOut},
-		{name: "neighbour", run: quietNeighbour},
-		{name: "quiet-sales", run: manyQuietSales},
-		{name: "distant", run: withLatency},
-		{name: "unsynced", run: unsynced},
-		{name: "lone", run: loneOrder},
-		{name: "payments", run: payments},
-		{name: "refusals", run: soldOut(refusal)},
-		{name: "closed", run: closedRefusals},
-		{name: "release-refusals", run: onRelease(soldOut(refusal))},
-		{name: "empty", run: empty},
-		{name: "polls", run: soldOut(poll)},
-		{name: "page", run: soldOut(page)},
-		{name: "preflights", run: preflights},
-		{name: "silent", run: silent},
-		{name: "held", run: longPolls},
-		{name: "expiry", run: expiry},
-		{name: "idle", run: idle},
-		{name: "draw", run: draw(100_000)},
-		{name: "drop", run: drop},
-		{name: "browsers", run: browsers},
-		{name: "release-browsers", run: onRelease(browsers)},
-		{name: "drop-direct", run: dropOn("direct")},
-		{name: "drop-textbook", run: dropOn(textbook...)},
-	}
-}
-
-func longScenarios() []scenario {
-	return []scenario{
-		{name: "rebuild", run: rebuildSmall},
-		{name: "orders", run: hotOrders},
-		{name: "million", run: million},
-		{name: "draw", run: draw(100_000)},
-		{name: "great-draw", run: draw(1_000_000), once: true},
-		{name: "line", run: longWaitlist, once: true},
-		{name: "upgrade", run: upgrade, once: true},
-		{name: "overload", run: overload, once: true}, // one run is enough, because it lasts ten minutes
-	}
-}
-
 // reportRow is one row of the results table. The field `figure` is the name of the row's measurement, such as
 // "orders.rate". The optional field `base` is the name of a second measurement. If `base` is set, the target (atLeast
 // or atMost) applies to the first measurement divided by the second.
@@ -167,6 +110,19 @@ func reportRows() []reportRow {
 			label:  "The CPU use of the door and Redis together, with 15,000 long polls",
 			figure: "held.percent", unit: "% of a core", atMost: 10,
 		},
+		{
+			label:  "The door's peak memory for each of 10,000 clients that do not read a large response",
+			figure: "stalled.kb", unit: " KB", atMost: 50,
+		},
+		{
+			label:  "Orders in one sale, while a buyer reads a list of 10,000 orders in another sale as often as allowed",
+			figure: "listed.rate", unit: "/s", base: "unlisted.rate", atLeast: 0.8,
+		},
+		{
+			label:  "Requests for the page of a sale that does not exist, each with a new slug",
+			figure: "unknown.rate", unit: "/s", base: "page.rate", atLeast: 0.5,
+		},
+		{label: "The time to erase all 100,000 buyers of a sale", figure: "erasure.seconds", unit: " s", atMost: 60},
 		{label: "The door's memory for each long poll", figure: "held.kb", unit: " KB", atMost: 40},
 		{
 			label: "The benchmark gives units to 1,000 orders on a waiting list. " +

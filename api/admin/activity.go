@@ -13,7 +13,7 @@ func (a *admin) routeActivity() {
 	rest.Route(a.router, activity, a.getActivity)
 
 	log := rest.Operation("get-log", "GET /v1/sales/{sale}/log", "Get one page of the sale's change log")
-	rest.Route(a.router, log, a.getLog)
+	rest.Route(a.router, rest.Large(log), a.getLog)
 }
 
 func (a *admin) getActivity(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Activity], error) {

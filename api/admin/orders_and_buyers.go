@@ -13,10 +13,10 @@ import (
 
 func (a *admin) routeOrdersAndBuyers() {
 	find := rest.Operation("find-orders", "GET /v1/orders", "Search all sales for orders, by buyer or by payment")
-	rest.Route(a.router, find, a.findOrders)
+	rest.Route(a.router, rest.Large(find), a.findOrders)
 
 	get := rest.Operation("get-order", "GET /v1/orders/{id}", "Get an order with its history")
-	rest.Route(a.router, get, a.getOrder)
+	rest.Route(a.router, rest.Large(get), a.getOrder)
 
 	listBlocked := rest.Operation("list-blocked", "GET /v1/sales/{sale}/blocked", "List a sale's blocked buyers")
 	rest.Route(a.router, listBlocked, a.listBlocked)

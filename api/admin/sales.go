@@ -34,12 +34,12 @@ func (a *admin) routeSales() {
 	rest.Route(a.router, rest.WithTimeout(create, wholeSaleTimeout), a.createSale)
 
 	a.routeSaleList()
-	rest.Route(a.router, rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale"), a.getSale)
+	rest.Route(a.router, rest.Large(rest.Operation("get-sale", "GET /v1/sales/{sale}", "Get a sale")), a.getSale)
 
 	definition := rest.Operation("get-definition", "GET /v1/sales/{sale}/definition", "Get a sale's definition")
 	definition.Description = "Returns the sale's current settings and stock, in the format that POST /v1/sales " +
 		"accepts. You can use the response to copy the sale."
-	rest.Route(a.router, definition, a.getDefinition)
+	rest.Route(a.router, rest.Large(definition), a.getDefinition)
 }
 
 func (a *admin) getDefinition(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.NewSale], error) {

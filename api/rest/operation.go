@@ -42,6 +42,12 @@ func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Conte
 	huma.Register(r.API, op, func(ctx context.Context, in *In) (*Out, error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
+		if op.Metadata["large"] != nil {
+			if err := r.largeReads.Enter(ctx); err != nil {
+				return nil, r.problemOf(err)
+			}
+			defer r.largeReads.Leave()
+		}
 		out, err := handler(ctx, in)
 		if err != nil {
 			return nil, r.problemOf(err)
@@ -89,6 +95,13 @@ func WithTimeout(op huma.Operation, timeout time.Duration) huma.Operation {
 		_ = http.NewResponseController(w).SetWriteDeadline(deadline) // fails only if the connection is closed
 		next(ctx)
 	})
+	return op
+}
+
+// Large marks an operation whose handler may need megabytes of memory to build its response. A server runs only a few
+// such handlers at once. Do not combine Large with [WithTimeout], because one slow handler would delay the rest.
+func Large(op huma.Operation) huma.Operation {
+	op.Metadata = map[string]any{"large": true}
 	return op
 }
 

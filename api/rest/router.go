@@ -16,8 +16,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/go-json-experiment/json"
-	"golang.org/x/sync/semaphore"
 
+	"doorbuster/internal/batch"
 	"doorbuster/internal/timing"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
@@ -42,7 +42,8 @@ type Router struct {
 	operations  []*huma.Operation
 
 	budget        sendBudget
-	largeRequests *semaphore.Weighted
+	largeRequests batch.Limiter
+	largeReads    batch.Limiter
 
 	natives  []nativeRoute
 	patterns []string
@@ -56,10 +57,11 @@ const (
 	maxLargeRequests = 2
 )
 
-var errTooManyLargeRequests = &sale.Error{
-	Code:   sale.Busy,
-	Detail: "the server is busy with other large requests; send this request again",
-}
+// maxLargeReads is how many handlers of [Large] operations a server runs at once.
+const maxLargeReads = 4
+
+// maxWaiting is how many requests may wait because of maxLargeRequests or maxLargeReads. Further requests get 503.
+const maxWaiting = 500
 
 var configureHuma = sync.OnceFunc(func() {
 	huma.NewError = newError
@@ -71,7 +73,8 @@ var configureHuma = sync.OnceFunc(func() {
 func New(c Config) *Router {
 	configureHuma()
 	r := &Router{mux: http.NewServeMux(), maxBody: c.MaxBody, log: c.Log, largeBodies: map[string]bool{}}
-	r.largeRequests = semaphore.NewWeighted(maxLargeRequests)
+	r.largeRequests = batch.NewLimiter(maxLargeRequests, maxWaiting)
+	r.largeReads = batch.NewLimiter(maxLargeReads, maxWaiting)
 	r.API = humago.New(r, humaConfig(c))
 	r.API.OpenAPI().OnAddOperation = append(r.API.OpenAPI().OnAddOperation, r.addToSection)
 	r.describeCodes()
@@ -142,11 +145,11 @@ func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if isLarge := req.ContentLength > smallRequest || req.ContentLength < 0; isLarge && !r.largeBodies[req.URL.Path] {
 		ctx, cancel := context.WithTimeout(req.Context(), timing.Request)
 		defer cancel()
-		if r.largeRequests.Acquire(ctx, 1) != nil {
-			r.Fail(w, errTooManyLargeRequests)
+		if err := r.largeRequests.Enter(ctx); err != nil {
+			r.Fail(w, err)
 			return
 		}
-		defer r.largeRequests.Release(1)
+		defer r.largeRequests.Leave()
 	}
 	r.route(budgetedWriter{ResponseWriter: w, budget: &r.budget}, req)
 }

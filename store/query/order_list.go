@@ -17,9 +17,6 @@ const (
 	MaxListed = 10_000
 	// PieceBytes is roughly how much JSON the orders from one call of [OrderList.Next] need.
 	PieceBytes = 6 << 10
-	// maxLongListReads limits the concurrent reads for long lists, so that these lists cannot use all the connections to
-	// Redis or MySQL.
-	maxLongListReads = 2
 )
 
 // OrderList is the list of one buyer's orders in a sale, oldest first. A short list is read at once. A long list keeps
@@ -54,22 +51,21 @@ func (q *Queries) BuyerOrders(ctx context.Context, slug, buyer string, backend b
 	if err != nil || len(latest) < cached.ListedOrders {
 		return &OrderList{short: latest}, err
 	}
+	l := &OrderList{queries: q, slug: slug, prefix: sale.BuyerPrefix(slug, buyer), piece: ordersPerPiece(latest)}
 	readKeys := q.gate.BuyerKeys
 	if closed {
 		readKeys = q.ledger.BuyerKeys
 	}
-	if q.longListReads.Acquire(ctx, 1) != nil {
-		return nil, sale.ErrBusy
+	if err := q.keyReads.Enter(ctx); err != nil {
+		return nil, err
 	}
-	defer q.longListReads.Release(1)
+	defer q.keyReads.Leave()
 	keys, err := readKeys(ctx, slug, buyer, MaxListed)
-	l := &OrderList{queries: q, slug: slug, prefix: sale.BuyerPrefix(slug, buyer)}
 	for i, key := range keys {
 		keys[i] = key[len(key)-sale.RestLength:]
 	}
 	l.rests = strings.Join(keys, "")
 	l.size = len(l.rests)
-	l.piece = ordersPerPiece(latest)
 	return l, err
 }
 
@@ -129,10 +125,10 @@ func (l *OrderList) Next(ctx context.Context) (orders []sale.Order, err error) {
 func (q *Queries) ordersByID(ctx context.Context, slug string, ids []sale.OrderID) ([]sale.Order, error) {
 	ctx, cancel := context.WithTimeout(ctx, timing.Request)
 	defer cancel()
-	if q.longListReads.Acquire(ctx, 1) != nil {
-		return nil, sale.ErrBusy
+	if err := q.pieceReads.Enter(ctx); err != nil {
+		return nil, err
 	}
-	defer q.longListReads.Release(1)
+	defer q.pieceReads.Leave()
 	_, stored, err := q.gate.Orders(ctx, slug, ids)
 	if err != nil {
 		return nil, err

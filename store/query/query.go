@@ -4,9 +4,8 @@ package query
 
 import (
 	"log/slog"
+	"math"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"doorbuster/internal/batch"
 	"doorbuster/internal/timing"
@@ -25,11 +24,11 @@ type Queries struct {
 	cached cached.Values
 	log    *slog.Logger
 
-	sales         *knownSales
-	longListReads *semaphore.Weighted
-	idFilters     *idFilters
-	polls         *batch.Batcher[sale.OrderID, pollResult]
-	watches       watches
+	sales                *knownSales
+	keyReads, pieceReads batch.Limiter // the two steps of reading a long list of orders
+	idFilters            *idFilters
+	polls                *batch.Batcher[sale.OrderID, pollResult]
+	watches              watches
 }
 
 func New(p parts.Parts) *Queries {
@@ -40,7 +39,10 @@ func New(p parts.Parts) *Queries {
 		log:    p.Log,
 	}
 	q.sales = newKnownSales(p.Ledger, p.Gate)
-	q.longListReads = semaphore.NewWeighted(maxLongListReads)
+	// Long lists get only a few of the connections to Redis and MySQL. A new list is refused if many lists are waiting.
+	// A list that has started must not be refused, so any number of pieces may wait.
+	q.keyReads = batch.NewLimiter(1, 200)
+	q.pieceReads = batch.NewLimiter(2, math.MaxInt32)
 	q.idFilters = newIDFilters(p.Ledger)
 	q.watches.bySale = map[string]*watch{}
 	// We read orders from Redis in batches. All of a door's long polls may read their orders at the same time, so the
