@@ -79,8 +79,8 @@ func TestAChangedOrderShowsWhoOwesTheDifference(t *testing.T) {
 		rig.Equal(t, "the event asks for a full refund", e.Type == sale.PaymentRefundDue, false)
 	}
 
-	shop.Act(dearer.ID, "payments", `{"reference": "top-up", "amount_minor": 4000}`).
-		Has(`{"payment": {"status": "applied"}, "order": {"balance_minor": 0}}`)
+	shop.Act(dearer.ID, "payments", `{"reference": "top-up"}`).
+		Has(`{"payment": {"status": "applied", "amount_minor": 4000}, "order": {"balance_minor": 0}}`)
 	shop.Act(cheaper.ID, "refunds", `{"reference": "ch"}`).Is("wrong_status").Says("amount_minor")
 	shop.Act(cheaper.ID, "refunds", `{"reference": "ch", "refund_reference": "re", "amount_minor": 4100}`).
 		Has(`{"order": {"balance_minor": 0}}`)

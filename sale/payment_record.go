@@ -19,7 +19,7 @@ type Pay struct {
 	ID        OrderID
 	By        Actor
 	Reference string
-	Amount    *int64 // nil means the order's total minus the discount
+	Amount    *int64 // nil means the order's total, or its positive balance, minus the discount
 	Discount  int64
 }
 
@@ -42,6 +42,9 @@ func (c Pay) decide(w *WorkingSet) Result {
 		return Result{Err: ErrOrderNotFound}
 	}
 	p := Payment{Reference: c.Reference, Amount: max(0, o.Total()-c.Discount), Discount: c.Discount, At: w.now}
+	if o.Balance > 0 {
+		p.Amount = max(0, o.Balance-c.Discount)
+	}
 	if c.Amount != nil {
 		p.Amount = *c.Amount
 	}

@@ -15,7 +15,7 @@ import (
 // its response is the oldest.
 const (
 	smallResponse = 4 << 10
-	budgetBytes   = 64 << 20
+	budgetBytes   = 32 << 20
 )
 
 // A block is a piece of memory that must be kept while one or more responses are being sent.

@@ -53,7 +53,7 @@ type Extension struct {
 //nolint:lll // a struct tag cannot be split over several lines
 type NewPayment struct {
 	Reference string `json:"reference" doc:"Your ID for the charge. It needs to be unique only within this order."`
-	Amount    *int64 `json:"amount_minor,omitzero" doc:"The amount that you charged, in the currency's minor unit (such as cents). The default is the order's total minus discount_minor."`
+	Amount    *int64 `json:"amount_minor,omitzero" doc:"The amount that you charged, in the currency's minor unit (such as cents). The default is the order's total minus discount_minor. If the order has a positive balance_minor, the default is that balance minus discount_minor."`
 	Discount  int64  `json:"discount_minor,omitzero" doc:"The part of the order's total that you chose not to charge. The order is fully paid when its payments and discounts together equal its total."`
 }
 

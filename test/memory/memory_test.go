@@ -96,7 +96,7 @@ func TestLargePrivateResponsesShareOneBudget(t *testing.T) {
 		"/v1/sales/kicks/orders.csv":        shop.Admin,
 	}
 	for path, caller := range routes {
-		if grown := growthWhileStalled(t, caller, path, 100); grown > 90*megabyte {
+		if grown := growthWhileStalled(t, caller, path, 100); grown > 50*megabyte {
 			t.Errorf("%s: the stalled responses use %d MB", path, grown/megabyte)
 		}
 		caller.Get(path).Is("200")
