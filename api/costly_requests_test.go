@@ -36,10 +36,13 @@ func TestALongListOfOrdersIsCompleteAndInOrder(t *testing.T) {
 	shop.Backend.Do("HEAD "+path, "").Is("200")
 
 	// An HTTP/1.0 client does not support chunked encoding.
-	connection := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(shop.DirectURL, "http://")))(t)
+	address := strings.TrimPrefix(shop.DirectURL, "http://")
+	connection := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", address))(t)
 	defer connection.Close()
-	rig.Must(fmt.Fprintf(connection, "GET %s HTTP/1.0\r\nAuthorization: Bearer %s\r\n\r\n", path, shop.Backend.Bearer))(t)
-	response := rig.Must(http.ReadResponse(bufio.NewReader(connection), nil))(t)
+	const request = "GET %s HTTP/1.0\r\nAuthorization: Bearer %s\r\n\r\n"
+	rig.Must(fmt.Fprintf(connection, request, path, shop.Backend.Bearer))(t)
+	response, err := http.ReadResponse(bufio.NewReader(connection), nil)
+	rig.Check(t, err)
 	defer response.Body.Close()
 	rig.Same(t, "transfer encoding", response.TransferEncoding, nil)
 	rig.Equal(t, "Cache-Control", response.Header.Get("Cache-Control"), "private, no-store")

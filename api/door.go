@@ -18,7 +18,7 @@ import (
 	"doorbuster/internal/metrics"
 	"doorbuster/internal/wire"
 	"doorbuster/store"
-	"doorbuster/store/ledger"
+	"doorbuster/store/query"
 )
 
 // MaxBody is the maximum size of a request body, in bytes.
@@ -47,9 +47,9 @@ type Door struct {
 	store      *store.Store
 	intake     *intake.Intake
 	pages      *batch.Batcher[struct{}, *page]
-	largePages sync.Map                        // maps the slug of a sale with many items to its *page, for up to 0.25 s
-	pageBodies rest.SharedSet[string]          // keyed by ETag
-	listParts  rest.SharedSet[ledger.ListPart] // the parts of the draws' lists of lots
+	largePages sync.Map                       // maps the slug of a sale with many items to its *page, for up to 0.25 s
+	pageBodies rest.SharedSet[string]         // keyed by ETag
+	listParts  rest.SharedSet[query.ListPart] // the parts of the draws' lists of lots
 	apiKeys    auth.Keys
 	tokens     *auth.Verifier
 	limiter    *rateLimiter

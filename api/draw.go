@@ -11,7 +11,7 @@ import (
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
-	"doorbuster/store/ledger"
+	"doorbuster/store/query"
 )
 
 var (
@@ -107,7 +107,7 @@ func (d *Door) getDrawList(ctx *fasthttp.RequestCtx, slug string) error {
 
 // listPart returns one part of a draw's list of lots. All downloads that are sending this part share one copy of it.
 func (d *Door) listPart(s sale.Sale, part int) (rest.Piece, error) {
-	key := ledger.ListPart{Sale: s.Slug, Hash: s.Draw.ListHash, Part: part}
+	key := query.ListPart{Sale: s.Slug, Hash: s.Draw.ListHash, Part: part}
 	if shared := d.listParts.Find(key); shared != nil {
 		return shared.Piece(), nil
 	}

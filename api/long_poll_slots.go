@@ -2,8 +2,8 @@ package api
 
 import "sync"
 
-// maxBuyerLongPolls is how many long polls one buyer may have at one door. The limit is needed because the door does not
-// notice when a client disconnects during a long poll. Without the limit, a few buyers could take all of the slots.
+// maxBuyerLongPolls is how many long polls one buyer may have at one door. The limit is needed because the door does
+// not notice when a client disconnects during a long poll. Without the limit, a few buyers could take all of the slots.
 const maxBuyerLongPolls = 8
 
 // longPollSlots limits the number of long polls that are in progress, in total and for each buyer.

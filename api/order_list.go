@@ -16,7 +16,8 @@ import (
 const ordersPerRequest = 50
 
 func (d *Door) routeOrderList() {
-	op := rest.Operation("list-orders", "GET /v1/sales/{sale}/orders", "List one buyer's orders in a sale, oldest first")
+	op := rest.Operation("list-orders", "GET /v1/sales/{sale}/orders",
+		"List one buyer's orders in a sale, oldest first")
 	op.Parameters = []*huma.Param{
 		rest.Param("path", "sale", true, "The sale's slug"),
 		rest.Param("query", "buyer", false, "The buyer's ID. It is required when you call with the API key."),

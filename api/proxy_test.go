@@ -27,7 +27,8 @@ func TestVarnishCachesThePublicPathsAndNothingElse(t *testing.T) {
 	shop.Change(rig.DrawNow).Is("200")
 	shop.AwaitDraw()
 
-	for _, path := range []string{"/v1/sales/kicks", "/v1/sales/kicks/draw", "/v1/sales/kicks/draw/list", "/kit/doorbuster.js"} {
+	public := []string{"/v1/sales/kicks", "/v1/sales/kicks/draw", "/v1/sales/kicks/draw/list", "/kit/doorbuster.js"}
+	for _, path := range public {
 		rig.Eventually(t, path+" is cached", func() bool {
 			return rig.FromCache(shop.Anyone.Do("GET "+path+"?utm_source=mail", "", "Cookie: a=b").Is("200").Header)
 		})
@@ -36,8 +37,9 @@ func TestVarnishCachesThePublicPathsAndNothingElse(t *testing.T) {
 		"/v1/sales/kicks/orders?buyer=ann", "/v1/sales/kicks/events", "/v1/orders/" + string(order.ID),
 		"/v1/sales", "/v1/sales/secret", "/v1/sales/unknown", "/v1/time",
 	}
+	callers := []rig.Caller{shop.Backend, shop.Buyer("ann"), shop.Buyer("bob"), shop.Anyone, shop.Anyone}
 	for _, path := range private {
-		for _, caller := range []rig.Caller{shop.Backend, shop.Buyer("ann"), shop.Buyer("bob"), shop.Anyone, shop.Anyone} {
+		for _, caller := range callers {
 			rig.Equal(t, path+" is cached", rig.FromCache(caller.Do("GET "+path, "").Header), false)
 		}
 	}

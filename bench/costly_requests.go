@@ -65,7 +65,8 @@ func stalledReaders(s *scenarioRun) (figures, error) {
 	if err := s.admin.DrawNow(s.ctx, slug(0)); err != nil {
 		return nil, err
 	}
-	if _, err := s.admin.Await(s.ctx, slug(0), func(now wire.Sale) bool { return now.Draw.State == "drawn" }); err != nil {
+	isDrawn := func(now wire.Sale) bool { return now.Draw.State == "drawn" }
+	if _, err := s.admin.Await(s.ctx, slug(0), isDrawn); err != nil {
 		return nil, err
 	}
 	// The requests use the API key, because a buyer's rate limit would refuse most of them.
@@ -164,8 +165,9 @@ func ordersBesideList(reading bool) func(*scenarioRun) (figures, error) {
 			return err
 		}
 		readers.Go(func() error {
-			for end := time.Now().Add(s.duration); reading && time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
+			for end := time.Now().Add(s.duration); reading && time.Now().Before(end); {
 				readers.Go(read)
+				time.Sleep(50 * time.Millisecond)
 			}
 			return nil
 		})

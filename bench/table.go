@@ -115,7 +115,7 @@ func reportRows() []reportRow {
 			figure: "stalled.kb", unit: " KB", atMost: 50,
 		},
 		{
-			label:  "Orders in one sale, while a buyer reads a list of 10,000 orders in another sale as often as allowed",
+			label:  "Orders, while a buyer reads a list of 10,000 orders in another sale as often as allowed",
 			figure: "listed.rate", unit: "/s", base: "unlisted.rate", atLeast: 0.8,
 		},
 		{

@@ -86,7 +86,8 @@ func TestAllBuyersOfAClosedSaleCanBeErased(t *testing.T) {
 	shop.Buyer(loser.Buyer).Get("/v1/sales/kicks/orders").Is("200")
 	shop.Admin.Do(erase+"?dry_run=true", `{}`).Has(`{"orders": 603, "confirmed_with_metadata": 1}`)
 
-	shop.Admin.Do(erase, `{"keep_confirmed": true}`).Has(`{"orders": 600, "kept_orders": 3, "confirmed_with_metadata": 0}`)
+	shop.Admin.Do(erase, `{"keep_confirmed": true}`).
+		Has(`{"orders": 600, "kept_orders": 3, "confirmed_with_metadata": 0}`)
 	checkStored(t, shop, false, "loser-", "Ms Lee", "reseller")
 	checkStored(t, shop, true, "winner Street", "creditor Street")
 	rig.Equal(t, "the buyer", shop.Poll(loser.ID).Order().Buyer, sale.Pseudonym(rig.Slug, loser.Buyer))

@@ -14,7 +14,7 @@ func (a *admin) routeOrderChanges() {
 	change := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Change an order's items or quantities")
 	rest.Route(a.router, change, a.changeOrder)
 
-	cancel := rest.Operation("cancel-order", "POST /v1/orders/{id}/cancel", "Cancel one order, and optionally keep a fee")
+	cancel := rest.Operation("cancel-order", "POST /v1/orders/{id}/cancel", "Cancel one order, with or without a fee")
 	rest.Route(a.router, cancel, a.cancelOrder)
 
 	due := rest.Operation("list-refunds-due", "GET /v1/sales/{sale}/refunds-due",

@@ -50,8 +50,8 @@ func (a *admin) routeQueueUI(client redis.UniversalClient) {
 }
 
 // optionalMemoryUsage is a Redis hook that keeps the web UI working if Redis forbids the command MEMORY USAGE, as some
-// managed services do. The UI runs a Lua script that measures a queue's memory, and shows no queue if that script fails.
-// With this hook, the UI shows the queue with a memory use of 0.
+// managed services do. The UI runs a Lua script that measures a queue's memory, and shows no queue if that script
+// fails. With this hook, the UI shows the queue with a memory use of 0.
 type optionalMemoryUsage struct{}
 
 func (optionalMemoryUsage) DialHook(next redis.DialHook) redis.DialHook { return next }

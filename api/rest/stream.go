@@ -31,8 +31,8 @@ func (p Piece) Len() int { return len(p.data) }
 const UnknownLength = -1
 
 // Stream sends a response body in pieces, so that only one piece is in memory at a time. The function "next" returns
-// the next piece. If the first call fails, Stream returns the error and sends nothing. If a later call fails, the server
-// closes the connection, so that the client can see that the body is incomplete.
+// the next piece. If the first call fails, Stream returns the error and sends nothing. If a later call fails, the
+// server closes the connection, so that the client can see that the body is incomplete.
 func (r *Router) Stream(ctx *fasthttp.RequestCtx, mediaType string, length int, next func() (Piece, error)) error {
 	first, err := next()
 	if err != nil {

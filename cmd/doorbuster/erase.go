@@ -53,7 +53,8 @@ func (c *eraseSaleCommand) Run(ctx context.Context) error {
 		path := client.Path("sales", c.Sale, "erasure") + fmt.Sprintf("?dry_run=%t", dryRun)
 		request := client.Request{Method: http.MethodPost, Path: path}
 		defer startSpinner("working")()
-		return client.Send[wire.Erased](ctx, c.Remote.client(), request, wire.SaleErasure{KeepConfirmed: c.KeepConfirmed})
+		body := wire.SaleErasure{KeepConfirmed: c.KeepConfirmed}
+		return client.Send[wire.Erased](ctx, c.Remote.client(), request, body)
 	}
 	return c.erase(c.Remote, send, func(preview wire.Erased) bool { return preview.Orders > 0 })
 }
@@ -102,7 +103,8 @@ func describeErased(e wire.Erased) string {
 		text += fmt.Sprintf("Orders that %s kept: %d.\n", were, e.KeptOrders)
 	}
 	if len(e.LiveSales) > 0 {
-		text += "The buyer's data stays in these sales, which are not closed: " + strings.Join(e.LiveSales, ", ") + ".\n"
+		text += "The buyer's data stays in these sales, which are not closed: " +
+			strings.Join(e.LiveSales, ", ") + ".\n"
 	}
 	return text
 }

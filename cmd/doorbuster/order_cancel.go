@@ -71,12 +71,13 @@ func (c *cancelCommand) cancelWithFee(ctx context.Context) error {
 	if len(c.IDs) != 1 || len(c.Buyer) > 0 || c.SKU != nil {
 		return badInput{errors.New("--keep needs exactly one order ID, and cannot be used with --buyer or --sku")}
 	}
-	return postToOrder(ctx, c.Remote, c.IDs[0], "cancel", func(o wire.Order) (body wire.OperatorCancellation, err error) {
+	bodyFor := func(o wire.Order) (body wire.OperatorCancellation, err error) {
 		body.Cancellation = wire.Cancellation{EvenIfConfirmed: c.EvenIfConfirmed, Restock: &c.Restock}
 		body.Note = c.Note
 		body.Keep, err = parseAmount("--keep", *c.Keep, o.Currency)
 		return body, err
-	})
+	}
+	return postToOrder(ctx, c.Remote, c.IDs[0], "cancel", bodyFor)
 }
 
 func printCancelled(c wire.Cancelled) {

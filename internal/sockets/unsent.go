@@ -6,7 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxUnsent is the number of bytes that the kernel may keep for a connection before the client is ready to receive them.
+// maxUnsent is the number of bytes that the kernel may keep for a connection before the client is ready to receive
+// them.
 const maxUnsent = 16 << 10
 
 // limitUnsent limits the kernel's memory for a client that does not read its response. Without the limit, the kernel

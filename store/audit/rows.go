@@ -48,6 +48,7 @@ func (a *audit) checkRows(ctx context.Context) error {
 	err := a.snapshot.Scan(ctx, func(page []ledger.RecordedOrder) error {
 		for _, o := range page {
 			counted.add(o.Order)
+			a.checkMoney(&o.Order)
 			switch {
 			case o.Damage != nil:
 				a.report("%v", o.Damage)
@@ -124,4 +125,16 @@ func (a *audit) reportHolds(kind, name string, stored, counted sale.Holds) {
 	a.report("%s %q counts %d unpaid units, %d confirmed units and %d waiting orders, "+
 		"but its orders add up to %d unpaid units, %d confirmed units and %d waiting orders",
 		kind, name, stored.Unpaid, stored.Confirmed, stored.Waiting, counted.Unpaid, counted.Confirmed, counted.Waiting)
+}
+
+// checkMoney reports an order whose balance or fees are impossible.
+func (a *audit) checkMoney(o *sale.Order) {
+	if o.Balance != 0 && (o.Status != sale.Confirmed || o.FirstLines == nil) {
+		a.report("order %s has a balance of %d, but is not a confirmed order that was changed", o.ID, o.Balance)
+	}
+	for i, p := range o.Payments {
+		if p.Net() < 0 || o.Due(i) < 0 || p.Fee > 0 && o.Status != sale.Cancelled {
+			a.report("the payment %q of order %s has impossible refunds or an impossible fee", p.Reference, o.ID)
+		}
+	}
 }

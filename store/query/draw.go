@@ -16,8 +16,11 @@ func (q *Queries) PublicSale(ctx context.Context, slug string) (sale.Sale, error
 	return q.cached.Sales.Get(ctx, slug)
 }
 
+// ListPart identifies one part of a draw's public list of lots.
+type ListPart = ledger.ListPart
+
 // ListPart returns one part of a draw's public list of lots. Parts are numbered from 0, and a part past the end of the
 // list is empty. The draw must be sealed, which means that its list is final.
-func (q *Queries) ListPart(ctx context.Context, part ledger.ListPart) (string, error) {
+func (q *Queries) ListPart(ctx context.Context, part ListPart) (string, error) {
 	return q.cached.ListParts.Get(ctx, part)
 }

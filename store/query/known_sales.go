@@ -21,14 +21,14 @@ const (
 	maxUnknownSlugs = 1000
 	// unknownLifetime is how long a process remembers that MySQL has no sale with a slug.
 	unknownLifetime = time.Second
-	// If MySQL does not answer, we cannot tell an invented slug from a closed sale. The cache may still have that sale's
-	// data, so each batch lets up to maxUncheckedSlugs different slugs pass.
+	// If MySQL does not answer, we cannot tell an invented slug from a closed sale. The cache may still have that
+	// sale's data, so each batch lets up to maxUncheckedSlugs different slugs pass.
 	maxUncheckedSlugs = 16
 )
 
-// knownSales checks whether slugs belong to a sale. Reading a sale needs separate calls to Redis and MySQL for each slug.
-// So a client that invented a new slug for each request could cause much work. To prevent this, all slugs that the
-// process has not seen yet are first checked together, with one call to Redis and one query for the whole batch.
+// knownSales checks whether slugs belong to a sale. Reading a sale needs separate calls to Redis and MySQL for each
+// slug. So a client that invented a new slug for each request could cause much work. To prevent this, all slugs that
+// the process has not seen yet are first checked together, with one call to Redis and one query for the whole batch.
 type knownSales struct {
 	ledger *ledger.Ledger
 	gate   *gate.Gate

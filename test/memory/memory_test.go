@@ -33,7 +33,8 @@ func growthWhileStalled(t *testing.T, caller rig.Caller, path string, connection
 	for range connections {
 		c := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(caller.URL, "http://")))(t)
 		defer c.Close() //nolint:gocritic // all connections must stay open until the memory has been measured
-		rig.Must(fmt.Fprintf(c, "GET %s HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\n\r\n", path, caller.Bearer))(t)
+		const request = "GET %s HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\n\r\n"
+		rig.Must(fmt.Fprintf(c, request, path, caller.Bearer))(t)
 		rig.Contains(t, rig.Must(bufio.NewReaderSize(c, 16).ReadString('\n'))(t), "200 OK")
 	}
 	return liveBytes() - before
@@ -105,9 +106,10 @@ func TestLargePrivateResponsesShareOneBudget(t *testing.T) {
 
 func TestABodyWithTooManyValuesIsRefusedInLittleMemory(t *testing.T) {
 	shop := rig.NewShop(t, rig.NoWorker)
+	list := "[" + strings.Repeat("{},", 999) + "{}],"
 	bodies := map[string]string{
 		"items has too many entries": `{"items": [` + strings.Repeat("{},", 1_300_000) + `{}]}`,
-		"more fields and values":     `{"items": [` + strings.Repeat("["+strings.Repeat("{},", 999)+"{}],", 1300) + `{}]}`,
+		"more fields and values":     `{"items": [` + strings.Repeat(list, 1300) + `{}]}`,
 	}
 	for cause, body := range bodies {
 		var before, after runtime.MemStats
@@ -126,7 +128,8 @@ func TestTheLargestSaleIsAccepted(t *testing.T) {
 	shop.Open(1, func(s *wire.NewSale) {
 		s.Pools = wire.Each(pools, func(name string) wire.NewPool { return wire.NewPool{Name: name, Stock: 1} })
 		for i := range 4999 {
-			s.Items = append(s.Items, wire.NewItem{SKU: fmt.Sprint(i), Name: "n", Stock: 1, LimitPerBuyer: 1, Pools: pools})
+			item := wire.NewItem{SKU: fmt.Sprint(i), Name: "n", Stock: 1, LimitPerBuyer: 1, Pools: pools}
+			s.Items = append(s.Items, item)
 		}
 	})
 	rig.Equal(t, "items", len(rig.Decode[wire.Sales](shop.Admin.Get("/v1/sales")).Sales[0].Items), 5000)

@@ -56,7 +56,8 @@ func TestNoCacheMayStoreAResponseThatDependsOnTheCaller(t *testing.T) {
 			shop := rig.NewShop(t)
 			c.prepare(shop)
 			door := rig.Caller{T: t, URL: shop.DirectURL}
-			public := publicOperations(t, examplesOf(t, door), door, "", "wrong", rig.Token("example-buyer"), servers.APIKey)
+			token := rig.Token("example-buyer")
+			public := publicOperations(t, examplesOf(t, door), door, "", "wrong", token, servers.APIKey)
 			rig.Same(t, "the door's cacheable routes", public, c.wantPublic)
 			public = publicOperations(t, examplesOf(t, shop.Admin), shop.Admin, "", servers.ViewerKey, servers.AdminKey)
 			rig.Same(t, "the admin listener's cacheable routes", public, nil)

@@ -46,8 +46,8 @@ func (c Caller) Do(route, body string, headers ...string) Reply {
 	return Reply{t: c.T, Status: response.StatusCode, Header: response.Header, Body: string(text)}
 }
 
-// Get sends a GET request. A proxy may cache the sale page for one second. If the reply is such a cached copy, Get waits
-// until the copy has expired and asks again, so that the test sees the current state.
+// Get sends a GET request. A proxy may cache the sale page for one second. If the reply is such a cached copy, Get
+// waits until the copy has expired and asks again, so that the test sees the current state.
 func (c Caller) Get(path string, headers ...string) Reply {
 	c.T.Helper()
 	reply := c.Do("GET "+path, "", headers...)

@@ -63,8 +63,8 @@ func TestRedisWithAPasswordAndTLS(t *testing.T) {
 	}
 }
 
-// On macOS, Go ignores SSL_CERT_FILE. On Linux, Go reads the variable only once. So this test sets the variable after Go
-// has read it, and Go then ignores the new value on every system.
+// On macOS, Go ignores SSL_CERT_FILE. On Linux, Go reads the variable only once. So this test sets the variable after
+// Go has read it, and Go then ignores the new value on every system.
 func TestAPrivateAuthorityIsTrustedWithoutHelpFromGo(t *testing.T) {
 	ca := newAuthority(t)
 	server := startSecureRedis(t, ca, "127.0.0.1")
