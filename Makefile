@@ -40,8 +40,9 @@ test-nginx:
 	DOORBUSTER_TEST_PROXY=nginx $(WITH) redis mysql nginx -- go run ./test/withservers $(GOTEST) -race -skip SlowClients ./api ./test/openapi
 
 # Runs the tests of the door and the storefront kit behind Varnish, with the configuration from the folder "deploy".
+# The tests for slow clients are skipped, because Varnish sends its own errors to such clients.
 test-varnish:
-	DOORBUSTER_TEST_PROXY=varnish $(WITH) redis mysql chromium varnish -- go run ./test/withservers $(GOTEST) ./api ./api/kit ./test/openapi
+	DOORBUSTER_TEST_PROXY=varnish $(WITH) redis mysql chromium varnish -- go run ./test/withservers $(GOTEST) -skip SlowClients ./api ./api/kit
 
 # For a longer chaos test, run "make chaos FAULTS=1000" or "make chaos FOR=2h".
 # To repeat the faults of an earlier run, add SEED=N with the seed that the run printed.

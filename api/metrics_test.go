@@ -30,7 +30,7 @@ func TestEverySeriesExistsBeforeTheFirstSale(t *testing.T) {
 	shop.Pay(shop.Buy("ann").ID, "a").Is("200")
 	shop.Pay(shop.Buy("cat").ID, "c").Is("200")
 	shop.Order("dan").Is("sold_out")
-	shop.Anyone.Get("/v1/sales/kicks", "If-None-Match: *").Is("304")
+	rig.Caller{T: t, URL: shop.DirectURL}.Get("/v1/sales/kicks", "If-None-Match: *").Is("304")
 	shop.Anyone.Get("/v1/sales").Is("unauthenticated")
 	shop.Anyone.Get("/nowhere").Is("not_found")
 	shop.Anyone.Do("POST /v1/sales/kicks/orders", strings.Repeat(" ", 17000)).Is("too_large")

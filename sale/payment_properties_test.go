@@ -84,7 +84,8 @@ func checkMoneyMoves(t *rapid.T, command sale.Command, before, after sale.Order)
 		}
 	case sale.Pay:
 		if before.Balance > 0 && len(after.Payments) > len(before.Payments) {
-			want -= after.Payments[len(before.Payments)].Amount + c.Discount
+			want -= after.Payments[len(before.Payments)].Amount
+			want -= min(c.Discount, max(0, want))
 		}
 	case sale.Cancel:
 		want = 0

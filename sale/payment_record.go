@@ -80,7 +80,8 @@ func (c Pay) decide(w *WorkingSet) Result {
 		change.Kind = PaymentRefundDue
 	case o.wasPaid(): // the order was changed after it was paid, and the buyer now pays the difference
 		p.Status = Applied
-		o.addToBalance(-p.Amount - p.Discount)
+		// A discount is not money, so it can lower the balance only to 0.
+		o.addToBalance(-max(p.Amount, min(p.Amount+p.Discount, o.Balance)))
 		change.Kind = applyPartialPayments(&o)
 	case !o.isCoveredWith(p):
 		p.Status = Partial

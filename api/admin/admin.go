@@ -12,6 +12,7 @@ import (
 
 	"doorbuster/api/auth"
 	"doorbuster/api/rest"
+	"doorbuster/internal/batch"
 	"doorbuster/internal/metrics"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
@@ -44,6 +45,7 @@ type admin struct {
 	adminKeys, viewerKeys auth.Keys
 	readingFile           *semaphore.Weighted
 	auditing              *semaphore.Weighted
+	downloads             batch.Limiter
 }
 
 // New returns the handler of the admin listener.
@@ -62,6 +64,7 @@ func New(c Config) http.Handler {
 		viewerKeys:  auth.NewKeys(c.ViewerKeys),
 		readingFile: semaphore.NewWeighted(1),
 		auditing:    semaphore.NewWeighted(1),
+		downloads:   batch.NewLimiter(maxDownloads, maxWaitingDownloads),
 	}
 	a.router.Section("Sales", "To try the examples, first send the example request that creates a sale. "+
 		"All other examples, including the examples of the door's API, affect only that example sale.")

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"bytes"
 	"context"
 	"encoding/csv"
 	"io"
@@ -33,7 +32,7 @@ func routeExport[Row any](a *admin, e export[Row]) {
 	}
 	content := map[string]*huma.MediaType{"text/csv": {}}
 	responses := map[int]string{http.StatusOK: "The CSV file, in UTF-8"}
-	a.router.HandleWithResponses(op, content, responses, func(w http.ResponseWriter, r *http.Request) {
+	a.router.HandleWithResponses(op, content, responses, a.download(func(w http.ResponseWriter, r *http.Request) {
 		slug, status := r.PathValue("sale"), r.URL.Query().Get("status")
 		if err := a.checkExport(r, status, e.statuses); err != nil {
 			a.router.Fail(w, err)
@@ -48,7 +47,7 @@ func routeExport[Row any](a *admin, e export[Row]) {
 			// partial file for a complete one.
 			panic(http.ErrAbortHandler)
 		}
-	})
+	}))
 }
 
 func (a *admin) checkExport(r *http.Request, status string, statuses []string) error {
@@ -70,7 +69,8 @@ func (e export[Row]) write(ctx context.Context, w http.ResponseWriter, s *store.
 	if _, err := io.WriteString(w, byteOrderMark); err != nil {
 		return err
 	}
-	if err := csv.NewWriter(w).WriteAll([][]string{e.header()}); err != nil {
+	file := csv.NewWriter(w)
+	if err := file.WriteAll([][]string{e.header()}); err != nil {
 		return err
 	}
 	withWaiting := e.name == "payments" || status == "" || status == string(sale.Waiting)
@@ -78,12 +78,14 @@ func (e export[Row]) write(ctx context.Context, w http.ResponseWriter, s *store.
 		if err := http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
 			return err
 		}
-		// Write each page with one call, so that the router's budget for large responses sees the page's whole size.
-		var text bytes.Buffer
-		if err := csv.NewWriter(&text).WriteAll(e.records(page, status)); err != nil {
-			return err
+		for _, o := range page {
+			for _, record := range e.records(o, status) {
+				if err := file.Write(record); err != nil {
+					return err
+				}
+			}
 		}
-		_, err := text.WriteTo(w)
-		return err
+		file.Flush()
+		return file.Error()
 	})
 }

@@ -143,14 +143,12 @@ func (e export[Row]) header() []string {
 	return wire.Each(e.columns, func(c column[Row]) string { return c.name })
 }
 
-// The records method converts the orders to CSV rows. If status is not empty, the method returns only the rows with
-// that status.
-func (e export[Row]) records(orders []sale.Order, status string) (records [][]string) {
-	for _, o := range orders {
-		for _, row := range e.rows(o) {
-			if status == "" || e.status(row) == status {
-				records = append(records, wire.Each(e.columns, func(c column[Row]) string { return c.cell(row) }))
-			}
+// The records method converts an order to CSV rows. If status is not empty, the method returns only the rows with that
+// status.
+func (e export[Row]) records(o sale.Order, status string) (records [][]string) {
+	for _, row := range e.rows(o) {
+		if status == "" || e.status(row) == status {
+			records = append(records, wire.Each(e.columns, func(c column[Row]) string { return c.cell(row) }))
 		}
 	}
 	return records

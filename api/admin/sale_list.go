@@ -44,13 +44,19 @@ func (a *admin) listSales(w http.ResponseWriter, r *http.Request) {
 		a.router.Fail(w, err)
 		return
 	}
-	switch started, err := a.writeSales(r.Context(), w, sales, brief); {
-	case err != nil && started:
-		a.log.Warn("the list of sales failed before it was complete", "error", err)
-		panic(http.ErrAbortHandler) // makes net/http close the connection, so that the client sees the failure
-	case err != nil:
-		a.router.Fail(w, err)
+	write := func(w http.ResponseWriter, r *http.Request) {
+		switch started, err := a.writeSales(r.Context(), w, sales, brief); {
+		case err != nil && started:
+			a.log.Warn("the list of sales failed before it was complete", "error", err)
+			panic(http.ErrAbortHandler) // makes net/http close the connection, so that the client sees the failure
+		case err != nil:
+			a.router.Fail(w, err)
+		}
 	}
+	if !brief { // the console needs the brief list, so that list must not wait for slow exports
+		write = a.download(write)
+	}
+	write(w, r)
 }
 
 // writeSales writes the JSON of [wire.Sales]. The result "started" is true if a part of the response has been sent.

@@ -47,12 +47,14 @@ func TestTheKitIgnoresTheOrdersOfAnotherBuyer(t *testing.T) {
 func TestALongPollThatAProxyEndsIsNotReportedAsTrouble(t *testing.T) {
 	s := newBrowserShop(t)
 	s.Open(0, rig.WaitingList, rig.Window(600))
-	cut := make(chan struct{}, 100)
+	cut := make(chan struct{})
+	isFirst := true
 	s.interceptResponses(func(r *http.Response) {
 		// The door responds to this poll only when the wait is over, because the waiting order does not change.
-		if r.Request.Header.Get("Prefer") != "" && r.Request.URL.Query().Get("after") == "2" {
+		if isFirst && r.Request.Method == http.MethodGet && r.Request.URL.Query().Get("after") == "2" {
 			r.StatusCode = http.StatusGatewayTimeout
-			cut <- struct{}{}
+			isFirst = false
+			close(cut)
 		}
 	})
 	s.visit(s.address)

@@ -97,3 +97,12 @@ func TestTheExampleDrawIsCreatedFromItsFile(t *testing.T) {
 	term.write("unlimited.yml", unlimited)
 	term.run("sale create unlimited.yml", exitUsage, "draw_at needs a limit_per_buyer")
 }
+
+func TestEndingASaleAsksBeforeItsDrawIsLost(t *testing.T) {
+	term := newTerminal(t)
+	term.Open(1, rig.DrawIn(30*time.Minute))
+	term.Buy("ann")
+	term.run("sale end kicks", 1, "there will be no draw", "--yes")
+	term.Admin.Get("/v1/sales/kicks").Has(`{"state": "open"}`)
+	term.run("sale end kicks --yes", 0, "kicks is ended")
+}

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 
 	"doorbuster/cmd/doorbuster/client"
@@ -77,16 +75,6 @@ func (f EraseFlags) erase(r remote, send func(dryRun bool) (wire.Erased, error),
 		err = fmt.Errorf("%w; the data may be only partly erased, so run this command again", err)
 	}
 	return show(r, erased, err, printResult)
-}
-
-// The function "confirmed" asks a question on the terminal, and reports whether the user has typed "yes".
-func confirmed(question string) bool {
-	fmt.Fprint(os.Stderr, question)
-	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
-	if err != nil {
-		fmt.Fprintln(os.Stderr)
-	}
-	return strings.EqualFold(strings.TrimSpace(answer), "yes")
 }
 
 func describeErased(e wire.Erased) string {

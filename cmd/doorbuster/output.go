@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"os"
 	"strconv"
@@ -59,4 +60,14 @@ func localTime(text string) string {
 // period returns "from START to END", with both times in this machine's time zone.
 func period(start, end string) string {
 	return "from " + localTime(start) + " to " + localTime(end)
+}
+
+// The function "confirmed" asks a question on the terminal, and reports whether the user has typed "yes".
+func confirmed(question string) bool {
+	fmt.Fprint(os.Stderr, question)
+	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	if err != nil {
+		fmt.Fprintln(os.Stderr)
+	}
+	return strings.EqualFold(strings.TrimSpace(answer), "yes")
 }

@@ -130,7 +130,10 @@ func setStock[T any](ctx context.Context, c *setStockCommand, kind string, print
 	return show(c.Remote, stock, err, print)
 }
 
-type endCommand struct{ OneSale }
+type endCommand struct {
+	OneSale
+	Yes bool `help:"End the sale without asking, even if buyers are waiting for its draw"`
+}
 
 func (c *endCommand) Run(ctx context.Context) error {
 	admin := c.Remote.client()
@@ -143,6 +146,13 @@ func (c *endCommand) Run(ctx context.Context) error {
 		return err
 	}
 	if s.State != sale.Ended && s.State != sale.Closed {
+		entries := s.Totals.Waiting + s.Queued
+		const question = "The sale's draw has not been made. If you end the sale now, there will be no draw, " +
+			"and the %d orders in the draw will fail. Type yes to end the sale: "
+		voidsDraw := s.Draw != nil && s.Draw.State == "pending" && entries > 0
+		if voidsDraw && !c.Yes && !confirmed(fmt.Sprintf(question, entries)) {
+			return errors.New("the sale was not ended; to end it, type yes or add the flag --yes")
+		}
 		s, err = admin.ChangeSale(ctx, c.Sale, wire.SaleChange{EndsAt: new(wire.Time(now))})
 	}
 	return show(c.Remote, s, err, printState)

@@ -5,8 +5,8 @@ import "doorbuster/sale"
 // version2Balance returns the balance of a changed order from format version 2, which did not store balances. The
 // result is the amount that the buyer must still pay.
 //
-// The result is never negative. In format version 2, a shop refunded a price difference on its own, and did not have to
-// report that refund. So Doorbuster cannot know whether the shop still owes money to the buyer.
+// In format version 2, a shop refunded a price difference on its own, and did not have to report that refund. A refund
+// that was reported may have had any other reason. So refunds are ignored, and the result is never negative.
 //
 // The first release could confirm an order with a payment of less than the total. The argument "forgiven" is the part
 // of the total that was never paid for such an order.
@@ -20,7 +20,7 @@ func version2Balance(o *sale.Order, forgiven int64) int64 {
 		applied := p.Status == sale.Applied || p.WasApplied
 		wasPaid = wasPaid || applied
 		if applied || p.Status == sale.Partial {
-			due -= p.Net() + p.Discount
+			due -= p.Amount + p.Discount
 		}
 	}
 	if !wasPaid {

@@ -21,7 +21,7 @@ func TestAChangedOrderOfFormatVersion2StillOwesWhatItOwed(t *testing.T) {
 		{name: "a higher total", payments: []sale.Payment{applied(60)}, want: 40},
 		{name: "a lower total", payments: []sale.Payment{applied(150)}},
 		{name: "a partial top-up", payments: []sale.Payment{applied(60), partial}, want: 30},
-		{name: "a refund", payments: []sale.Payment{applied(100, refund)}, want: 5},
+		{name: "a goodwill refund", payments: []sale.Payment{applied(100, refund)}},
 		{name: "an underpayment in the first release", payments: []sale.Payment{applied(50)}, forgiven: 10, want: 40},
 		{name: "never paid", payments: []sale.Payment{partial}},
 	}

@@ -6,7 +6,9 @@ import (
 	"sync"
 	"testing"
 
+	"doorbuster/internal/codec"
 	"doorbuster/internal/wire"
+	"doorbuster/sale"
 	"doorbuster/test/rig"
 )
 
@@ -124,4 +126,11 @@ func TestTheAuditFindsDamageInTheGateAndARepairFixesIt(t *testing.T) {
 			rig.Decode[wire.Audit](repair) // Decode fails if the response has unknown fields
 		})
 	}
+}
+
+func TestTheAuditFindsAnImpossibleBalanceOrFee(t *testing.T) {
+	shop := soldThree(t)
+	damaged := sale.Order{Balance: 5, Payments: []sale.Payment{{Reference: "a", Status: sale.Applied, Fee: 1}}}
+	shop.Exec(`UPDATE orders SET details = ? WHERE n = 1`, codec.OrderDetails(damaged))
+	rig.Contains(t, shop.Audit(), "has a balance of 5", "an impossible fee")
 }

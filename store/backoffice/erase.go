@@ -115,11 +115,10 @@ func (o *Office) eraseBuyerIn(ctx context.Context, closed sale.Sale, buyer strin
 	if err := o.beginErasure(ctx, closed, e, total.Orders-before); err != nil {
 		return err
 	}
-	erased, err := o.ledger.EraseBuyer(ctx, slug, buyer)
-	if err != nil {
+	o.logErasing(slug, e, orders)
+	if err := o.ledger.EraseBuyer(ctx, slug, buyer); err != nil {
 		return err
 	}
-	o.logErased(slug, e, erased)
 	// Remove all of the buyer's orders from the cache, because an earlier attempt may have failed before this step.
 	list := cached.SaleBuyer{Slug: slug, Buyer: buyer}
 	return errors.Join(o.cached.ForgetOrders(ctx, orders), o.cached.ClosedLists.Forget(ctx, list))
@@ -144,13 +143,13 @@ func (o *Office) EraseSale(ctx context.Context, slug string, keepConfirmed bool,
 		return Erased{}, err
 	}
 	err = o.ScanOrders(ctx, slug, false, func(page []sale.Order) error {
+		all := len(page)
+		page = slices.DeleteFunc(page, func(order sale.Order) bool { return !selected(order.Buyer) })
+		total.KeptOrders += int64(all - len(page))
 		for _, order := range page {
-			if selected(order.Buyer) {
-				total.count(order)
-			} else {
-				total.KeptOrders++
-			}
+			total.count(order)
 		}
+		o.logErasing(slug, e, page)
 		return nil
 	})
 	if err != nil || e.DryRun {
@@ -160,7 +159,6 @@ func (o *Office) EraseSale(ctx context.Context, slug string, keepConfirmed bool,
 		return total, err
 	}
 	return total, o.ledger.EraseBuyers(ctx, slug, selected, func(erased []sale.Order) error {
-		o.logErased(slug, e, erased)
 		return o.cached.ForgetOrders(ctx, erased)
 	})
 }
@@ -199,14 +197,17 @@ func (o *Office) beginErasure(ctx context.Context, closed sale.Sale, e Erasure, 
 	return err
 }
 
-// logErased writes the IDs of the erased orders to the process's log. If MySQL is later restored from a backup, an
-// operator needs these IDs to repeat the erasure.
-func (o *Office) logErased(slug string, e Erasure, erased []sale.Order) {
-	for chunk := range slices.Chunk(erased, 100) {
-		ids := make([]string, len(chunk))
-		for i := range chunk {
-			ids[i] = string(chunk[i].ID)
+// logErasing writes the IDs of orders to the process's log, unless the erasure is a dry run. If MySQL is later restored
+// from a backup, an operator needs these IDs to repeat the erasure. Call logErasing before the orders are erased, so
+// that a crash cannot leave an erased order out of the log.
+func (o *Office) logErasing(slug string, e Erasure, orders []sale.Order) {
+	var ids []string
+	for _, order := range orders {
+		if !e.DryRun && order.HasPersonalData() {
+			ids = append(ids, string(order.ID))
 		}
-		o.log.Info("erased the buyers of these orders", "sale", slug, "by", e.By, "orders", strings.Join(ids, " "))
+	}
+	for chunk := range slices.Chunk(ids, 100) {
+		o.log.Info("erasing the buyers of these orders", "sale", slug, "by", e.By, "orders", strings.Join(chunk, " "))
 	}
 }

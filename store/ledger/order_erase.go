@@ -12,17 +12,16 @@ import (
 	"doorbuster/sale"
 )
 
-// EraseBuyer removes one buyer's personal data from the rows and the journal of a closed sale, in one transaction. It
-// returns the changed orders, as they were before the change.
-func (l *Ledger) EraseBuyer(ctx context.Context, slug, buyer string) (erased []sale.Order, err error) {
+// EraseBuyer removes one buyer's personal data from the rows and the journal of a closed sale, in one transaction.
+func (l *Ledger) EraseBuyer(ctx context.Context, slug, buyer string) error {
 	selected := sale.OneBuyer(slug, buyer)
-	err = l.eraseLocked(ctx, slug, func(tx *sqlx.Tx, s storedSale) error {
+	return l.eraseLocked(ctx, slug, func(tx *sqlx.Tx, s storedSale) error {
 		found, err := ordersByPrefix(ctx, tx, s.lockedTables(), prefixesOf(slug, []string{buyer}), "")
 		if err != nil {
 			return err
 		}
 		found = slices.DeleteFunc(found, func(r RecordedOrder) bool { return !selected(r.Buyer) })
-		if erased, err = eraseRows(ctx, tx, s, found); err != nil {
+		if _, err := eraseRows(ctx, tx, s, found); err != nil {
 			return err
 		}
 		if err := unblock(ctx, tx, s, []string{buyer}); err != nil {
@@ -30,7 +29,6 @@ func (l *Ledger) EraseBuyer(ctx context.Context, slug, buyer string) (erased []s
 		}
 		return eraseHistory(ctx, tx, s, buyer, found)
 	})
-	return erased, err
 }
 
 // eraseLocked runs one step of an erasure, in a transaction that has the sale's lock.

@@ -94,7 +94,6 @@ func TestLargePrivateResponsesShareOneBudget(t *testing.T) {
 	routes := map[string]rig.Caller{
 		"/v1/sales/kicks/events?limit=1000": shop.Backend,
 		"/v1/orders?buyer=ann":              shop.Admin,
-		"/v1/sales/kicks/orders.csv":        shop.Admin,
 	}
 	for path, caller := range routes {
 		if grown := growthWhileStalled(t, caller, path, 100); grown > 50*megabyte {
@@ -102,6 +101,25 @@ func TestLargePrivateResponsesShareOneBudget(t *testing.T) {
 		}
 		caller.Get(path).Is("200")
 	}
+}
+
+func TestStalledExportsUseLittleMemory(t *testing.T) {
+	shop := rig.NewShop(t)
+	var lines []string
+	shop.Open(1, func(s *wire.NewSale) {
+		s.MaxLines = new(int64(20))
+		for i := range 20 {
+			s.Items = append(s.Items, wire.NewItem{SKU: fmt.Sprint(i), Stock: 1000})
+			lines = append(lines, fmt.Sprintf(`{"sku": "%d"}`, i))
+		}
+	})
+	body := strings.Replace(withMetadata(0), `"sku": "shoe"`, `"lines": [`+strings.Join(lines, ",")+`]`, 1)
+	orderMany(shop, 1000, func(int) string { return body })
+	const path = "/v1/sales/kicks/lines.csv"
+	if grown := growthWhileStalled(t, shop.Admin, path, 6); grown > 30*megabyte {
+		t.Errorf("the stalled exports use %d MB", grown/megabyte)
+	}
+	shop.Admin.Get(path).Is("200")
 }
 
 func TestABodyWithTooManyValuesIsRefusedInLittleMemory(t *testing.T) {

@@ -2,6 +2,7 @@
 
 import { apiPath, callApi, fetchSale } from "./api.js";
 import { actionButton, el, link, muted, table, updateChildren } from "./dom.js";
+import { textField } from "./fields.js";
 import { formatMoney, formatTime } from "./format.js";
 import { openDialog } from "./forms.js";
 
@@ -91,15 +92,22 @@ function refundsTable(orders, sale, withButtons) {
  */
 export function askToMarkRefunded(order, reference, sale) {
   const payment = /** @type {Payment} */ (order.payments.find((other) => other.reference === reference));
-  // A refund of a price difference needs an amount and an ID. The ID contains the order's version, so the server
-  // recognises a retry of this request, and also the same request from a colleague.
-  const difference = { amount_minor: Number(payment.due_minor), refund_reference: `console-${order.version}` };
-  const body = payment.status === "refund_due" ? { reference } : { reference, ...difference };
+  // A shop's backend may report the same refund, with the payment provider's ID. A price difference leaves money in the
+  // payment, so only that ID lets the server recognise the second report.
+  const isDifference = payment.status !== "refund_due";
+  const label = "The refund's ID at your payment provider";
   return openDialog({
     title: `Have you refunded ${formatMoney(payment.due_minor, sale)}?`,
-    text: [`This records a refund to ${order.buyer} from the payment ${reference}. Doorbuster does not send any money.`],
+    text: [
+      `This records a refund to ${order.buyer} from the payment ${reference}.`,
+      "Doorbuster does not send any money.",
+    ],
+    fields: isDifference ? [textField("refund_reference", "", { label })] : [],
     confirm: "Mark as refunded",
     irreversible: true,
-    submit: () => callApi(apiPath("orders", order.id, "refunds"), "POST", body),
+    submit: (values) => {
+      const part = isDifference ? { amount_minor: Number(payment.due_minor), ...values } : {};
+      return callApi(apiPath("orders", order.id, "refunds"), "POST", { reference, ...part });
+    },
   });
 }

@@ -191,9 +191,10 @@ export class Client {
           if (error instanceof Refusal && error.code) throw error;
         }
         this.#signal.throwIfAborted();
-        if (isLongPoll && performance.now() - sentAt > CUT_POLL_MS) {
-          // Ask again without waiting. Only a failure of that request shows that the door is unreachable.
-          isLongPoll = false;
+        // Repeat a long poll without the wait, so that we learn at once whether the door is reachable.
+        const wasCut = isLongPoll && performance.now() - sentAt > CUT_POLL_MS;
+        isLongPoll = false;
+        if (wasCut) {
           await sleep(jittered(1000), this.#signal);
           continue;
         }
