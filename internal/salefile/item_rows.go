@@ -22,7 +22,13 @@ var (
 // addRows adds an item for each row of the table, except for rows that are skipped or invalid.
 func (r *reader) addRows(t *table) {
 	itemsBefore := len(r.Sale.Items)
+	headings := t.requiredHeadings()
 	for _, row := range t.rows {
+		if t.isSecondHeader(row, headings) {
+			r.fault(row.line, "this row contains headings that differ from the headings in line %d; "+
+				"give all rows the same columns in the same order, and remove this row", t.header.line)
+			break
+		}
 		if !r.addRow(t, row, r.Sale.Items[itemsBefore:]) || r.hasTooManyFaults() {
 			break
 		}

@@ -73,8 +73,9 @@ func (r row) cells() []string {
 // firstText returns the first cell that is not empty, or "".
 func (r row) firstText() string { return cmp.Or(r.cells()...) }
 
+// hasSameCells ignores the difference between upper and lower case.
 func (r row) hasSameCells(other row) bool {
-	return r.text == other.text && slices.Equal(r.ends, other.ends)
+	return strings.EqualFold(r.text, other.text) && slices.Equal(r.ends, other.ends)
 }
 
 // isInvisible reports whether c is white space, or a zero-width character that pasted text often contains.

@@ -98,3 +98,20 @@ func TestUnusualSpacesAndFullWidthCharactersGiveTheSameSale(t *testing.T) {
 	wantFault(t, read(t, settings, "sku,price,stock\ntea,١٩,1\n"), "the digits 0 to 9")
 	wantFault(t, read(t, strings.Replace(clean, "currency: ", "currency：", 1), ""), "full-width colon", "line 2")
 }
+
+func TestASecondRowWithDifferentHeadingsIsAlwaysRefused(t *testing.T) {
+	const top = "sku,price,stock\na,10,5\n"
+	skip := salefile.Items{SkipIncomplete: true}
+	for _, headings := range []string{
+		"sku,stock,price", "Item no,Qty,Price (EUR)", "SKU,Menge,Preis", ",sku,price,stock",
+	} {
+		items := top + headings + "\nb,7,30\n"
+		book := newBook(t, strings.Split(strings.ReplaceAll(items, ",", "|"), "\n")...).content()
+		for _, content := range []string{items, book} {
+			wantFault(t, read(t, settings, content), "line 3", "differ from the headings in line 1")
+			wantFault(t, readWith(t, settings, content, skip), "line 3", "differ from the headings in line 1")
+		}
+	}
+	wantItems(t, readWith(t, settings, top+"SKU,Price,Stock\nSKU-1,Price on request,Out of stock\nb,7,30\n", skip),
+		wire.NewItem{SKU: "a", Price: 1000, Stock: 5}, wire.NewItem{SKU: "b", Price: 700, Stock: 30})
+}
