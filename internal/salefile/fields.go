@@ -134,14 +134,22 @@ func (f *fields) price(currency string) int64 {
 }
 
 func (f *fields) flag(name string) bool {
-	switch strings.ToLower(f.folded(name, optional)) {
-	case "true", "yes", "y", "on", "1":
-		return true
-	case "false", "no", "n", "off", "0", "":
-		return false
+	isYes, isKnown := parseYesOrNo(f.text(name, optional))
+	if !isKnown {
+		f.fault(name, "must be true or false")
 	}
-	f.fault(name, "must be true or false")
-	return false
+	return isYes
+}
+
+// parseYesOrNo reads a word such as "yes" or "false". An empty text means no.
+func parseYesOrNo(text string) (isYes, isKnown bool) {
+	switch strings.ToLower(singleSpaced(width.Fold.String(text))) {
+	case "true", "yes", "y", "on", "1":
+		return true, true
+	case "false", "no", "n", "off", "0", "":
+		return false, true
+	}
+	return false, false
 }
 
 var (

@@ -99,9 +99,7 @@ func rankOf(heading, field, currency string) int {
 	words := wordsOf(heading)
 	switch field {
 	case "price":
-		words = slices.DeleteFunc(words, func(word string) bool {
-			return besidePrice.MatchString(word) || money.IsCodeOrSymbol(word, currency)
-		})
+		words = priceWordsOf(heading, currency)
 	case "stock":
 		// Remove filler words, so that a heading such as "Units in stock" becomes "stock". But do not shorten a heading
 		// that starts with "in". A column named "In stock" often contains "yes" or "no", not a number.
@@ -112,6 +110,13 @@ func rankOf(heading, field, currency string) int {
 		words = wordsOf(brackets.ReplaceAllString(heading, ""))
 	}
 	return slices.Index(knownHeadings(field), strings.Join(words, "_"))
+}
+
+// priceWordsOf is like [wordsOf], but leaves out the sale's currency and words such as "incl. VAT".
+func priceWordsOf(heading, currency string) []string {
+	return slices.DeleteFunc(wordsOf(heading), func(word string) bool {
+		return besidePrice.MatchString(word) || money.IsCodeOrSymbol(word, currency)
+	})
 }
 
 // guessField guesses the item field from the words in an unknown heading. It returns "" if no field fits.

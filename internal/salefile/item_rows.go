@@ -54,7 +54,7 @@ func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
 		return true
 	}
 	zeroBackorders(f)
-	t.offer.fallBackToRegular(t, row, f)
+	offerProblem := t.offer.fallBackToRegular(t, row, f)
 	t.variants.completeName(row, f)
 	if t.export.adapt != nil {
 		t.export.adapt(t, row, f)
@@ -69,6 +69,8 @@ func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
 	case totalLabel.MatchString(sku):
 		f.fault("sku", "suggests that this row contains totals and is not an item; the row cannot be skipped "+
 			"automatically, because its stock is not the sum of the stocks above it; remove the row")
+	case offerProblem != "" && sku != "" && f.has("stock"):
+		r.fault(row.line, "%s", offerProblem)
 	case missing != "" && r.items.SkipIncomplete:
 		r.noteRow(row.line, "skipped, because the row has no "+missing)
 	case missing != "":

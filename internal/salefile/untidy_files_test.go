@@ -16,6 +16,10 @@ func TestAnItemThatIsNotOnOfferGetsItsRegularPrice(t *testing.T) {
 		{"sku,Price,Sale Price,On Sale,stock\ntea,12.50,,FALSE,3\npot,30,25,TRUE,4\n", "price=Sale Price"},
 		{"sku,Price,Flash price,On Sale,stock\ntea,20,12.50,No,3\npot,30,25,No,4\n", "price=Flash price"},
 		{"sku;Price;Angebot;stock\ntea;12,50;0,00 €;3\npot;30;25;4\n", "price=Angebot"},
+		{"sku,Price,Sale Price,On Sale,stock\ntea,12.50,9,,3\npot,30,25,Yes,4\n", "price=Sale Price"},
+		{"sku;Preis (EUR);Aktionspreis;stock\ntea;12,50;0;3\npot;30;25;4\n", "price=Aktionspreis"},
+		{"sku,RRP,Sale price,stock\ntea,12.50,0,3\npot,30,25,4\n", "price=Sale price"},
+		{"sku,RRP,List price,Deal,stock\ntea,15,12.50,0,3\npot,40,30,25,4\n", "price=Deal"},
 		{"sku,List price,Deal,stock\ntea,12.50,0.00,3\npot,30,25,4\n", "price=Deal"},
 		{"sku,price_minor,Deal,stock\ntea,1250,0,3\npot,3000,2500,4\n", "price_minor=Deal"},
 		{"Type,SKU,Stock,Sale price,Regular price\nsimple,tea,3,0,12.50\nsimple,pot,4,25,30\n", "price=Sale price"},
@@ -29,10 +33,29 @@ func TestAnItemThatIsNotOnOfferGetsItsRegularPrice(t *testing.T) {
 	}
 }
 
+func TestAnItemThatIsNotOnOfferIsRefusedIfItsRegularPriceIsUnknown(t *testing.T) {
+	for items, column := range map[string]string{
+		"sku,List price,Retail price,Sale price,stock\na,10,12,0,5\nb,10,12,5,5\n": "Sale price",
+		"sku,Betrag,Aktionspreis,stock\na,10,0,5\n":                                "Aktionspreis",
+		"sku,Deal,stock\na,0,1\nTotal,0,\n":                                        "Deal",
+		"sku,Sale price,On sale,stock\na,5,No,1\n":                                 "Sale price",
+	} {
+		wantFault(t, read(t, settings, items, "price="+column), "line 2", "not on offer", `the heading "price"`)
+	}
+	wantItems(t, read(t, settings, "sku,price,Deal,stock\na,0,0,1\n", "price=Deal"), wire.NewItem{SKU: "a", Stock: 1})
+}
+
+func TestOnSaleMustBeYesOrNo(t *testing.T) {
+	const top = "sku,price,Sale price,On sale,stock\n"
+	wantFault(t, read(t, settings, top+"a,10,5,Nein,1\n", "price=Sale price"), `"On sale" contains "Nein"`, "yes or no")
+	wantItems(t, read(t, settings, top+"a,10,5,,1\n", "price=Sale price"),
+		wire.NewItem{SKU: "a", Price: 1000, Stock: 1})
+}
+
 func TestEveryFreeItemGetsANote(t *testing.T) {
 	const free = "the price is 0, so buyers get the item for free"
 	wantNote(t, read(t, settings, "sku,price,stock\na,0,1\nb,1,1\nc,0.00,1\n"), "items.csv: lines 2, 4: "+free)
-	wantNote(t, read(t, settings, "sku,Deal,stock\na,0,1\n", "price=Deal"), "items.csv: line 2: "+free)
+	wantNote(t, read(t, settings, "sku,Betrag,stock\na,0,1\n", "price=Betrag"), "items.csv: line 2: "+free)
 	got := read(t, settings+"items:\n- {sku: a, price_minor: 0, stock: 1}\n", "sku,price,stock\nb,1,1\n")
 	if want := []string{"sale.yml: line 8: " + free}; !reflect.DeepEqual(got.Notes, want) {
 		t.Errorf("got the notes %q, want %q", got.Notes, want)
