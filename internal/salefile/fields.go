@@ -28,6 +28,8 @@ type cell struct {
 	line int
 	// isNumber is true if the text comes from a number in a workbook. Such a text has no thousands separators.
 	isNumber bool
+	// hasLocalCurrency is true if a workbook shows the number with the currency symbol of the user's computer.
+	hasLocalCurrency bool
 }
 
 // The presence type says whether a field is required or optional.

@@ -92,6 +92,10 @@ func (r *reader) addRow(t *table, row row, itemsAbove []wire.NewItem) bool {
 	case !r.checkItemLimit(row.line):
 		return false
 	default:
+		if f.cells["price"].hasLocalCurrency {
+			r.noteRow(row.line, "the price has a format whose currency symbol depends on the computer's region; "+
+				"the price is read as "+r.Sale.Currency+", so check that this is the right currency")
+		}
 		r.addItem(f)
 	}
 	return true

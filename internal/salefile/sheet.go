@@ -12,6 +12,9 @@ import (
 // unsavedFormula is the text of a cell that contains a formula whose result is not in the file.
 const unsavedFormula = "=?"
 
+// maxExact is the lowest number that has too many digits. A spreadsheet keeps only 15 digits of a number.
+const maxExact = 1e15
+
 // A sheet is one sheet of a workbook.
 type sheet struct {
 	*sheetLayout
@@ -54,7 +57,6 @@ func (s *sheet) rows(yield func(row, error) bool) {
 
 // textOf returns the text of a cell that contains a number. The parameter "shown" is the library's text for the cell.
 func (s *sheet) textOf(number numberCell, shown string) string {
-	const maxExact = 1e15 // a spreadsheet keeps only 15 digits of a number
 	switch {
 	case s.isUnsaved(number):
 		return unsavedFormula

@@ -4,26 +4,31 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 )
 
 // sheetCell returns the value that a row of a sheet has for a field, which is read from the column at index.
 //
-// A price or a count is read from the stored number, because the cell's format may hide decimal places. Other fields
-// are read from the text that the cell shows, because the format may add leading zeros to a SKU.
+// A price or a count is read from the stored number, because the cell's format may hide decimal places. A SKU is the
+// stored number with the format's leading zeros. Other fields are read from the text that the cell shows.
 func (t *table) sheetCell(r row, field string, index int) cell {
 	r = t.rowWithValue(r, field, index)
 	number, isNumber := t.sheet.numberAt(r.line, index)
 	format := t.sheet.formatOf(number)
-	if !isNumber || !isNumericField(field) || t.sheet.isUnsaved(number) || format.meaning != "" {
+	isOrdinaryNumber := isNumber && !t.sheet.isUnsaved(number) && format.meaning == ""
+	if isOrdinaryNumber && field == "sku" && math.Abs(number.value) < maxExact {
+		return cell{text: format.padded(digitsOf(number.value))}
+	}
+	if !isOrdinaryNumber || !isNumericField(field) {
 		return cell{text: r.cell(index)}
 	}
 	text := digitsOf(number.value)
 	if field == "price" {
 		text = strings.TrimSpace(format.before + " " + text + " " + format.after)
 	}
-	return cell{text: text, isNumber: true}
+	return cell{text: text, isNumber: true, hasLocalCurrency: format.hasLocalCurrency}
 }
 
 func isNumericField(field string) bool {
@@ -88,6 +93,10 @@ func (t *table) cellProblem(r row, field string, c column) string {
 	case meaning != "" && (field == "sku" || isNumericField(field)):
 		return fmt.Sprintf("the column %.80q contains %.80q, which the workbook stores as %s; "+
 			"change the cell's format, and enter the value again", c.heading, r.cell(c.index), meaning)
+	case field == "price" && t.sheet.formatOf(number).splitsDigits:
+		return fmt.Sprintf("the column %.80q contains the number %s, but the cell's format puts text between the "+
+			"digits, so the cell may show another price; choose a format such as 0.00, and enter the price again",
+			c.heading, digitsOf(number.value))
 	}
 	return ""
 }
