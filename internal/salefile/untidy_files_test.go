@@ -70,6 +70,8 @@ func TestVariantsGetDifferentNames(t *testing.T) {
 		"Name,Variation":           {"Tea,Regular", "Tea,Large", "Tea - Regular|Tea - Large"},
 		"Name,Option 1,Option 2":   {"Cap,S,Red", "Cap,M,Red", "Cap - S / Red|Cap - M / Red"},
 		"Name,Size,Colour":         {"Cap,S,Red", "Cap,M,", "Cap - S / Red|Cap - M"},
+		"Name,Variant":             {"Lamp,40123456789", "Desk,40123456790", "Lamp|Desk"},
+		"Name,Option":              {"Shoe,41", "Shoe,42", "Shoe - 41|Shoe - 42"},
 		"Name,Size":                {"Cap,S", "Hat,M", "Cap|Hat"},
 	} {
 		got := read(t, settings, "sku,price,stock,"+headings+"\na,1,1,"+c.first+"\nb,1,1,"+c.second+"\n")
@@ -79,6 +81,14 @@ func TestVariantsGetDifferentNames(t *testing.T) {
 		}
 	}
 	wantNote(t, read(t, settings, "sku,Bezeichnung,price,stock\na,Vase,1,1\n"), "buyers see the SKUs")
+}
+
+func TestAVariantThatIsTooLongIsLeftOutOfTheName(t *testing.T) {
+	for _, length := range []int{250, 3000} {
+		got := read(t, settings, "name,sku,option,price,stock\nLamp,a,"+strings.Repeat("x", length)+",5,1\n")
+		wantItems(t, got, wire.NewItem{SKU: "a", Name: "Lamp", Price: 500, Stock: 1})
+		wantNote(t, got, "line 2: the variant is not added to the name")
+	}
 }
 
 func TestRoundingErrorsOfTheExportingProgramAreRemoved(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"doorbuster/sale"
 )
 
 var (
@@ -13,6 +15,8 @@ var (
 	attributeHeading = regexp.MustCompile(`^(size|colou?r|material|style|flavou?r|scent|length|width|fit)$`)
 	// defaultVariant matches the names that shop systems give to the only variant of a product.
 	defaultVariant = regexp.MustCompile(`(?i)^(regular|default|default title|standard)$`)
+	// wholeNumber also matches the scientific notation in which a spreadsheet saves a long number.
+	wholeNumber = regexp.MustCompile(`^\d+$|^\d[.,]\d+E\+\d+$`)
 )
 
 // variantColumns describes the columns that distinguish the variants of one product, such as "10 cm" and "15 cm". The
@@ -37,7 +41,8 @@ func (r *reader) findVariantColumns(t *table, columns []column) variantColumns {
 		found := filter(unused, func(c column) bool { return pattern.MatchString(keyOf(c.heading)) })
 		return found[:min(len(found), maxColumns)]
 	}
-	v := variantColumns{variants: withHeading(variantHeading), products: map[int]string{}, rowsByName: map[string]int{}}
+	variants := slices.DeleteFunc(withHeading(variantHeading), t.containsIDs)
+	v := variantColumns{variants: variants, products: map[int]string{}, rowsByName: map[string]int{}}
 	product := ""
 	hasSharedName := false
 	for _, row := range t.rows {
@@ -56,6 +61,21 @@ func (r *reader) findVariantColumns(t *table, columns []column) variantColumns {
 		v.attributes = withHeading(attributeHeading)
 	}
 	return v
+}
+
+// containsIDs reports whether a column seems to contain IDs, which mean nothing to a buyer. Such a column has only
+// whole numbers, and at least one of the numbers is too long to be a size or a year.
+func (t *table) containsIDs(c column) bool {
+	const minIDDigits = 5
+	longest := 0
+	for _, r := range t.rows {
+		value := keptAsText.ReplaceAllString(r.cell(c.index), "$1$2")
+		if value != "" && !wholeNumber.MatchString(value) {
+			return false
+		}
+		longest = max(longest, len(value))
+	}
+	return longest >= minIDDigits
 }
 
 func (v variantColumns) uses(c column) bool {
@@ -79,11 +99,15 @@ func (v variantColumns) completeName(r row, f *fields) {
 	if !f.has("name") {
 		f.reader.noteRow(f.line, "the variant has no product name, so the product name from the row above is used")
 	}
+	name := variantName(product, options)
 	if len(options) == 1 && strings.HasPrefix(options[0]+" ", product+" ") {
-		f.set("name", options[0]) // the variant's name already includes the product's name
-		return
+		name = options[0] // the variant's name already includes the product's name
 	}
-	f.set("name", variantName(product, options))
+	if name != product && sale.CheckText("name", singleSpaced(name)) != nil {
+		f.reader.noteRow(f.line, "the variant is not added to the name, because the name would be too long or invalid")
+		name = product
+	}
+	f.set("name", name)
 }
 
 // valuesIn returns the row's non-empty cells in the given columns.
