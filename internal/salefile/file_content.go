@@ -41,7 +41,7 @@ func (r *reader) readItemFile(file io.Reader) error {
 		if err != nil {
 			return err
 		}
-		return withEagerGC(func() error { return r.readCSV(text) })
+		return withEagerGC(len(text), func() error { return r.readCSV(text) })
 	}
 	content, err := readAtMost(buffered, maxItemsFile)
 	if err != nil {
@@ -50,7 +50,11 @@ func (r *reader) readItemFile(file io.Reader) error {
 	if signature == compoundSignature {
 		return compoundFileError(content)
 	}
-	return withEagerGC(func() error { return r.readWorkbook(content) })
+	parts, err := workbookParts(content)
+	if err != nil {
+		return err
+	}
+	return withEagerGC(max(len(content), unpackedSize(parts)), func() error { return r.readWorkbook(parts) })
 }
 
 // compoundFileError explains why a compound file cannot be read.

@@ -1,6 +1,7 @@
 package salefile
 
 import (
+	"archive/zip"
 	"errors"
 	"fmt"
 	"strings"
@@ -8,8 +9,8 @@ import (
 
 // readWorkbook adds the items of an .xlsx workbook to the sale. Exactly one visible sheet must contain a table of
 // items.
-func (r *reader) readWorkbook(content []byte) error {
-	book, err := openWorkbook(content)
+func (r *reader) readWorkbook(parts map[string]*zip.File) error {
+	book, err := openWorkbook(parts)
 	if err != nil {
 		return err
 	}

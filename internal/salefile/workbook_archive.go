@@ -40,11 +40,8 @@ type workbook struct {
 	sheets []*sheet
 }
 
-// openWorkbook opens an .xlsx workbook. The caller must close the workbook's file.
-//
-// The library excelize loads every part that it gets, and a small part can need a lot of memory. So the library gets
-// only the parts that are needed to read the cells, and only after a [scanner] has checked these parts.
-func openWorkbook(content []byte) (*workbook, error) {
+// workbookParts returns the [neededParts] of an .xlsx workbook. It does not unpack the parts.
+func workbookParts(content []byte) (map[string]*zip.File, error) {
 	// The ZIP reader needs memory for each entry in the archive's directory. Each entry starts with this signature.
 	if bytes.Count(content, []byte("PK\x01\x02")) > maxParts {
 		return nil, fmt.Errorf("the archive contains more than %d files; copy the items into a new workbook", maxParts)
@@ -53,10 +50,21 @@ func openWorkbook(content []byte) (*workbook, error) {
 	if err != nil {
 		return nil, damaged(err)
 	}
-	parts, err := neededParts(archive)
-	if err != nil {
-		return nil, err
+	return neededParts(archive)
+}
+
+func unpackedSize(parts map[string]*zip.File) (size int) {
+	for _, part := range parts {
+		size += int(min(part.UncompressedSize64, maxUnpacked))
 	}
+	return size
+}
+
+// openWorkbook opens an .xlsx workbook. The caller must close the workbook's file.
+//
+// The library excelize loads every part that it gets, and a small part can need a lot of memory. So the library gets
+// only the parts that are needed to read the cells, and only after a [scanner] has checked these parts.
+func openWorkbook(parts map[string]*zip.File) (*workbook, error) {
 	layouts, err := scanParts(parts)
 	if err != nil {
 		return nil, err
