@@ -3,8 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"os"
 	"time"
 	_ "time/tzdata" // --time-zone must also work on a machine that has no time zone database
 
@@ -18,7 +18,7 @@ type copyCommand struct {
 	OneSale
 	New      string  `arg:"" help:"The slug for the new sale"`
 	StartsAt string  `required:"" placeholder:"TIME" help:"The time at which the new sale starts, such as 2027-03-01T10:00:00+01:00. The end time, the draw time and the early start time move with the start time. They keep their local hours, even if the clocks change for daylight saving time"`
-	TimeZone string  `placeholder:"ZONE" help:"The time zone in which the sale's times keep their local hours, such as Europe/Berlin. The default is this machine's time zone"`
+	TimeZone string  `placeholder:"ZONE" help:"The time zone in which the sale's times keep their local hours, such as Europe/Berlin. The default is this machine's time zone. You must set this flag if the offset in --starts-at does not fit this machine's time zone, and a change of the clocks could move one of the times"`
 	EndsAt   *string `placeholder:"TIME" help:"The time at which the new sale ends. By default, the end time moves with the start time. So if you ended the original sale early, the new sale also gets the shorter duration, unless you set this flag"`
 	Title    *string `help:"The title of the new sale. By default, the title is copied from the original sale"`
 }
@@ -37,6 +37,15 @@ func (c *copyCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.EndsAt != nil {
+		definition.EndsAt = "" // the original end time is not needed
+	} else if endsTooEarly(definition) {
+		return badInput{errors.New("the original sale was ended before its start or its draw, so its end time " +
+			"cannot be copied; set the end time of the new sale with --ends-at")}
+	}
+	if err := c.checkZone(definition, zone); err != nil {
+		return err
+	}
 	if err := moveTimes(&definition, startsAt, zone); err != nil {
 		return err
 	}
@@ -48,17 +57,17 @@ func (c *copyCommand) Run(ctx context.Context) error {
 	definition.EndsAt = wire.Or(c.EndsAt, definition.EndsAt)
 	definition.Paused = false
 	created, err := admin.CreateSale(ctx, definition)
-	if err == nil && c.TimeZone == "" && !hasOffsetOf(c.StartsAt, zone) {
-		fmt.Fprintln(os.Stderr, "The UTC offset in --starts-at is not the offset of this machine's time zone. "+
-			"The other times keep their hours in this machine's time zone, because you did not pass --time-zone.")
-	}
 	return show(c.Remote, created, err, func(s wire.Sale) { printCopy(s, zone) })
 }
 
-// hasOffsetOf reports whether an RFC 3339 time is written with the UTC offset that the zone has at that time.
-func hasOffsetOf(text string, zone *time.Location) bool {
-	t, err := time.Parse(time.RFC3339, text)
-	return err == nil && clockReading(t).Equal(clockReading(t.In(zone)))
+// endsTooEarly reports whether the sale ends at or before its start or its draw. A new sale cannot have such times.
+func endsTooEarly(s wire.NewSale) bool {
+	end, endErr := time.Parse(time.RFC3339, s.EndsAt)
+	isTooLate := func(text string) bool {
+		t, err := time.Parse(time.RFC3339, text)
+		return err == nil && !t.Before(end)
+	}
+	return endErr == nil && (isTooLate(s.StartsAt) || isTooLate(s.DrawAt))
 }
 
 // printCopy prints all times of the new sale in the given time zone.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -26,8 +27,34 @@ func TestACopyKeepsItsLocalHoursWhenTheClocksChange(t *testing.T) {
 		term.Admin.Get("/v1/sales/" + slug).Has(`{"early_starts_at": "2031-03-28T08:00:00.000Z",
 			"draw_at": "2031-03-30T08:00:00.000Z", "ends_at": "2031-03-31T16:00:00.000Z"}`)
 	}
-	term.run("sale copy kicks utc"+start, 0, "you did not pass --time-zone", "2031-03-30 09:00:00 UTC")
+	term.run("TZ=UTC sale copy kicks utc"+start, exitUsage, "no copy was created", "--time-zone Europe/Berlin")
+	term.run("sale show utc", exitFailed, "sale_not_found")
+	term.run("sale copy kicks utc --time-zone UTC"+start, 0, "UTC has the offset +00:00", "2031-03-30 09:00:00 UTC")
+	// No clocks change near these starts, so the time zone does not matter.
+	term.run("TZ=UTC sale copy kicks june --starts-at 2031-06-01T10:00:00+02:00", 0, "2031-06-02 08:00:00 UTC")
+	term.run("TZ=UTC sale copy kicks tokyo --starts-at 2031-03-29T10:00:00+09:00", 0, "2031-03-30 01:00:00 UTC")
+	// The clocks of this machine change, but the clocks in Tokyo do not.
+	term.run("TZ=Europe/Berlin sale copy kicks far --starts-at 2031-03-29T10:00:00+09:00", exitUsage, "--time-zone")
 	term.run("sale copy kicks other --time-zone Berlin"+start, exitUsage, "not the name of a time zone")
+}
+
+func TestACopyOfARaffleThatEndedBeforeItsDrawNeedsAnEndTime(t *testing.T) {
+	term := newTerminal(t)
+	term.write("sale.yml", `{slug: kicks, currency: EUR, limit_per_buyer: 1, payment_window_seconds: 600,
+  starts_at: 2020-03-08T10:00:00Z, draw_at: 2031-03-09T10:00:00Z, ends_at: 2031-03-10T18:00:00Z, waiting_list: true,
+  items: [{sku: shoe, price: 5, stock: 5}]}`)
+	term.run("sale create sale.yml", 0)
+	term.Admin.Do("PATCH /v1/sales/kicks", `{"ends_at": "2021-01-01T00:00:00Z"}`).Is("200")
+
+	const command = "TZ=UTC sale copy kicks again --starts-at 2032-01-01T10:00:00Z"
+	term.run(command, exitUsage, "was ended before", "--ends-at")
+	term.run(command+" --ends-at 2044-01-01T10:00:00Z", 0, "again is scheduled", "2044-01-01 10:00:00 UTC")
+}
+
+func TestEveryListedTimeZoneExists(t *testing.T) {
+	for name := range strings.FieldsSeq(zonesWithClockChanges) {
+		rig.Must(time.LoadLocation(name))(t)
+	}
 }
 
 func TestACopiedTimeStaysValidInASkippedOrRepeatedHour(t *testing.T) {
