@@ -11,8 +11,9 @@ import (
 func TestAPriceInABuiltInCurrencyFormatGetsANote(t *testing.T) {
 	book := newBook(t, "sku|price|stock", "a|10|5", "b|10|5", "c|10|5")
 	for cell, id := range map[string]int{"B2": 7, "B3": 44, "B4": 4} {
-		style, err := book.NewStyle(&excelize.Style{NumFmt: id})
+		style, err := book.NewStyle(&excelize.Style{Font: &excelize.Font{Size: float64(id)}})
 		check(t, err)
+		book.Styles.CellXfs.Xf[style].NumFmtID = &id // NewStyle ignores some built-in formats
 		check(t, book.SetCellStyle(firstSheet, cell, cell, style))
 	}
 	got := read(t, settings, book.content())
