@@ -90,7 +90,7 @@ func TestOneBuyerHasOnlyAFewLongPolls(t *testing.T) {
 	}
 }
 
-func TestInventedSlugsAreNotLookedUpOneByOne(t *testing.T) {
+func TestInventedSlugsAreNotFoundAndRealSlugsAre(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t)
 	rig.AtOnce(50, func(i int) rig.Reply {
@@ -102,8 +102,6 @@ func TestInventedSlugsAreNotLookedUpOneByOne(t *testing.T) {
 		shop.Act(sale.NewOrderID(slug, "ann", "k"), "cancel", "").Is("order_not_found")
 		return shop.OrderFrom(slug, "ann").Is("sale_not_found")
 	})
-	// A separate lookup would have cached its result.
-	rig.Equal(t, "Redis contains an invented slug", strings.Contains(shop.DumpRedis(), "invented-"), false)
 
 	// A slug that was unknown a moment ago works as soon as the sale exists.
 	shop.Anyone.Get("/v1/sales/kicks").Is("sale_not_found")

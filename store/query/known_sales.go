@@ -5,22 +5,20 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"doorbuster/internal/batch"
 	"doorbuster/internal/timing"
 	"doorbuster/sale"
+	"doorbuster/store/cached"
 	"doorbuster/store/gate"
+	"doorbuster/store/internal/parts"
 	"doorbuster/store/ledger"
 )
 
 const (
-	maxKnownSales   = 20_000
-	maxUnknownSlugs = 1000
-	// unknownLifetime is how long a process remembers that MySQL has no sale with a slug.
-	unknownLifetime = time.Second
+	maxKnownSales = 20_000
 	// If MySQL does not answer, we cannot tell an invented slug from a closed sale. The cache may still have that
 	// sale's data, so each batch lets up to maxUncheckedSlugs different slugs pass.
 	maxUncheckedSlugs = 16
@@ -33,15 +31,15 @@ type knownSales struct {
 	ledger *ledger.Ledger
 	gate   *gate.Gate
 
-	known   *lru.Cache[string, struct{}]  // may still contain a sale that was deleted
-	unknown *lru.Cache[string, time.Time] // when MySQL said that the slug is unknown
-	checks  *batch.Batcher[string, error]
+	cached cached.Values
+
+	known  *lru.Cache[string, struct{}] // may still contain a sale that was deleted
+	checks *batch.Batcher[string, error]
 }
 
-func newKnownSales(l *ledger.Ledger, g *gate.Gate) *knownSales {
-	k := &knownSales{ledger: l, gate: g}
+func newKnownSales(p parts.Parts) *knownSales {
+	k := &knownSales{ledger: p.Ledger, gate: p.Gate, cached: p.Cached}
 	k.known, _ = lru.New[string, struct{}](maxKnownSales) // fails only if the size is not positive
-	k.unknown, _ = lru.New[string, time.Time](maxUnknownSlugs)
 	k.checks = batch.New(batch.Limits{Size: 1000, Waiting: 100, Timeout: timing.Request}, k.checkBatch)
 	return k
 }
@@ -74,30 +72,37 @@ func (q *Queries) checkSaleOf(ctx context.Context, id sale.OrderID) error {
 // unreachable. A new sale is found there at once, even if its slug was unknown a moment ago.
 func (k *knownSales) checkBatch(ctx context.Context, _ string, slugs []string) ([]error, error) {
 	distinct := slices.Compact(slices.Sorted(slices.Values(slugs)))
-	redisErr := k.learn(ctx, distinct, k.gate.RegisteredAmong)
-	now := time.Now()
-	unchecked := slices.DeleteFunc(distinct, func(slug string) bool {
-		since, isUnknown := k.unknown.Peek(slug)
-		return k.known.Contains(slug) || redisErr == nil && isUnknown && now.Sub(since) < unknownLifetime
-	})
-	mysqlErr := k.learn(ctx, unchecked, k.ledger.SalesAmong)
+	_ = k.learn(ctx, distinct, k.gate.RegisteredAmong) // after an error, MySQL is asked about all of the slugs
+	unchecked := slices.DeleteFunc(distinct, k.known.Contains)
+	mysqlErr := k.learn(ctx, unchecked, k.salesAmong)
 
 	results := make([]error, len(slugs))
 	for i, slug := range slugs {
-		rank, asked := slices.BinarySearch(unchecked, slug)
+		rank, _ := slices.BinarySearch(unchecked, slug)
 		switch {
 		case k.known.Contains(slug):
-		case asked && mysqlErr != nil && rank < maxUncheckedSlugs:
-		case asked && mysqlErr != nil:
-			results[i] = mysqlErr
-		default:
+		case mysqlErr == nil:
 			results[i] = sale.ErrSaleNotFound
-			if asked {
-				k.unknown.Add(slug, now)
-			}
+		case rank >= maxUncheckedSlugs:
+			results[i] = mysqlErr
 		}
 	}
 	return results, nil
+}
+
+// salesAmong returns those slugs that belong to a sale in MySQL. A single slug is read through the cache, which all
+// processes share. So a crowd that waits for a sale that does not exist yet causes only one query.
+func (k *knownSales) salesAmong(ctx context.Context, slugs []string) ([]string, error) {
+	if len(slugs) > 1 {
+		return k.ledger.SalesAmong(ctx, slugs)
+	}
+	switch _, err := k.cached.Sales.Get(ctx, slugs[0]); {
+	case errors.Is(err, sale.ErrSaleNotFound):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return slugs, nil
 }
 
 // learn calls "find", which returns those slugs that belong to a sale. It adds these slugs to the known sales. The

@@ -38,7 +38,7 @@ func New(p parts.Parts) *Queries {
 		cached: p.Cached,
 		log:    p.Log,
 	}
-	q.sales = newKnownSales(p.Ledger, p.Gate)
+	q.sales = newKnownSales(p)
 	// Long lists get only a few of the connections to Redis and MySQL. A new list is refused if many lists are waiting.
 	// A list that has started must not be refused, so any number of pieces may wait.
 	q.keyReads = batch.NewLimiter(1, 200)

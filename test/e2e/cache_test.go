@@ -47,6 +47,26 @@ func TestAThousandReadsOnTwoDoorsCauseOneQuery(t *testing.T) {
 	rig.Equal(t, "loads of the sale", queries.count("no-such-sale"), 1)
 }
 
+func TestInventedSlugsShareTheirQueries(t *testing.T) {
+	t.Parallel()
+	rig.NeedServers(t)
+	stores := rig.NewStores(t)
+	queries, viaRecorder := newQueryRecorder(t, stores.MySQLDSN)
+	door := stores.Run("api", viaRecorder)
+	const requests = 10_000
+	load := crowd.Load{Doors: []string{door.DoorURL}, Connections: 500, Visits: requests}
+	report := rig.Must(load.Run(t.Context(), func(v *crowd.Visitor, n int) error {
+		v.Browse(fmt.Sprint("invented-", n))
+		return nil
+	}))(t)
+	if answered := report.Count(crowd.Browsing, "sale_not_found"); answered < requests/2 {
+		t.Errorf("only %d of %d requests got sale_not_found", answered, requests)
+	}
+	if n := queries.count("WHERE slug"); n == 0 || n > requests/4 {
+		t.Errorf("%d requests have caused %d queries", requests, n)
+	}
+}
+
 func TestUnknownIDsCannotStarveOrdersOfConnections(t *testing.T) {
 	t.Parallel()
 	rig.NeedServers(t)
