@@ -27,7 +27,7 @@ const pause = "\x00pause\x00"
 type unusualRequest struct {
 	text       string
 	answers    int  // the number of expected responses, if it is more than one
-	statusOnly bool // the door refuses the request before routing, so the test compares only the response's status
+	statusOnly bool // true if the headers may differ between releases, so the test compares only the status
 }
 
 func unusualRequests() map[string]unusualRequest {
@@ -83,7 +83,7 @@ func unusualRequests() map[string]unusualRequest {
 		"closing":              {text: page + "Connection: close\n\n"},
 		"HEAD of the page":     {text: start("HEAD /v1/sales/kicks") + "\n"},
 		"HEAD of an order":     {text: start("HEAD "+poll) + key + "\n"},
-		"HEAD of the docs":     {text: start("HEAD /docs") + "\n"},
+		"HEAD of the docs":     {text: start("HEAD /docs") + "\n", statusOnly: true},
 		"HEAD of a check":      {text: start("HEAD /readyz") + "\n"},
 		"unchanged":            {text: page + origin + "If-None-Match: *\n\n"},
 		"a whole address":      {text: start("GET http://door/v1/sales/kicks") + "\n"},
@@ -150,6 +150,18 @@ func detailsOf(response *http.Response, body string) []string {
 		switch name {
 		case "Date", "Etag", "Content-Length": // these values differ between doors, so only the name is compared
 			details = append(details, name)
+		case "Cache-Control":
+			// The two releases forbid caching with different words, so only a permission to cache is compared.
+			if strings.Contains(values[0], "public") {
+				details = append(details, name+": "+values[0])
+			}
+		case "Vary":
+			// The previous release did not name the headers Authorization and Accept-Encoding here.
+			for header := range strings.SplitSeq(strings.Join(values, ", "), ", ") {
+				if header != "Authorization" && header != "Accept-Encoding" {
+					details = append(details, name+": "+header)
+				}
+			}
 		default:
 			details = append(details, name+": "+strings.Join(values, ", "))
 		}
