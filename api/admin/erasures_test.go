@@ -71,6 +71,8 @@ func TestAllBuyersOfAClosedSaleCanBeErased(t *testing.T) {
 	for range 12 {
 		loser = rig.AtOnce(50, func(i int) wire.Order { return orderWithAddress(shop, fmt.Sprint("loser-", i)) })[0]
 	}
+	shop.RefuseBuyer("loser-failed") // failed orders are in a table of their own
+	rig.Equal(t, "status", orderWithAddress(shop, "loser-failed").Status, sale.Failed)
 	losers := wire.Cancellations{Note: "they did not pay, says Ms Lee"}
 	for i := range 50 {
 		losers.Buyers = append(losers.Buyers, fmt.Sprint("loser-", i))
@@ -84,10 +86,10 @@ func TestAllBuyersOfAClosedSaleCanBeErased(t *testing.T) {
 	totals := shop.Sale().Totals
 	shop.Poll(loser.ID).Is("200") // puts the order into the cache
 	shop.Buyer(loser.Buyer).Get("/v1/sales/kicks/orders").Is("200")
-	shop.Admin.Do(erase+"?dry_run=true", `{}`).Has(`{"orders": 603, "confirmed_with_metadata": 1}`)
+	shop.Admin.Do(erase+"?dry_run=true", `{}`).Has(`{"orders": 604, "confirmed_with_metadata": 1}`)
 
 	shop.Admin.Do(erase, `{"keep_confirmed": true}`).
-		Has(`{"orders": 600, "kept_orders": 3, "confirmed_with_metadata": 0}`)
+		Has(`{"orders": 601, "kept_orders": 3, "confirmed_with_metadata": 0}`)
 	checkStored(t, shop, false, "loser-", "Ms Lee", "reseller")
 	checkStored(t, shop, true, "winner Street", "creditor Street")
 	rig.Equal(t, "the buyer", shop.Poll(loser.ID).Order().Buyer, sale.Pseudonym(rig.Slug, loser.Buyer))
@@ -96,7 +98,7 @@ func TestAllBuyersOfAClosedSaleCanBeErased(t *testing.T) {
 	shop.Admin.Do(erase, `{}`).Has(`{"orders": 3}`)
 	checkStored(t, shop, false, "winner", "creditor")
 	rig.Equal(t, "totals", shop.Sale().Totals, totals)
-	rig.Equal(t, "events", len(shop.Events()), 1208)
+	rig.Equal(t, "events", len(shop.Events()), 1209)
 	rig.Equal(t, "audit", shop.Audit(), "")
 	shop.Stop()
 	rig.Contains(t, processLog.String(), string(loser.ID), string(owed.ID))

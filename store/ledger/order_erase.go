@@ -67,8 +67,9 @@ func eraseRows(ctx context.Context, tx *sqlx.Tx, s storedSale, found []RecordedO
 		rows[s.table(r.Status)] = append(rows[s.table(r.Status)], row)
 		erased = append(erased, r.Order)
 	}
+	columns = distinct(columns)
 	for table := range rows {
-		spec := updateSpec{table: table, saleID: s.id, key: "n", columns: distinct(columns)}
+		spec := updateSpec{table: table, saleID: s.id, key: "n", columns: columns}
 		if err := update(ctx, tx, spec, rows[table]); err != nil {
 			return nil, err
 		}
