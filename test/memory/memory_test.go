@@ -4,10 +4,12 @@ package memory_test
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"net"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -25,13 +27,26 @@ func liveBytes() int64 {
 	return int64(stats.HeapAlloc)
 }
 
+// shrinkBuffers gives a socket the packet size of a real network, and a small buffer. On the loopback interface, the
+// kernel would otherwise store a whole response, and the server's own memory would never grow.
+func shrinkBuffers(_, _ string, socket syscall.RawConn) (err error) {
+	controlErr := socket.Control(func(fd uintptr) {
+		err = errors.Join(
+			syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVBUF, 4<<10),
+			syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_MAXSEG, 1200),
+		)
+	})
+	return errors.Join(controlErr, err)
+}
+
 // growthWhileStalled sends the same request on many connections, and reads only the first line of each response. It
 // returns by how many bytes the heap has grown while these connections are open.
 func growthWhileStalled(t *testing.T, caller rig.Caller, path string, connections int) int64 {
 	t.Helper()
+	dialer := net.Dialer{Control: shrinkBuffers}
 	before := liveBytes()
 	for range connections {
-		c := rig.Must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(caller.URL, "http://")))(t)
+		c := rig.Must(dialer.DialContext(t.Context(), "tcp", strings.TrimPrefix(caller.URL, "http://")))(t)
 		defer c.Close() //nolint:gocritic // all connections must stay open until the memory has been measured
 		const request = "GET %s HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\n\r\n"
 		rig.Must(fmt.Fprintf(c, request, path, caller.Bearer))(t)
