@@ -31,7 +31,7 @@ func (g *Gate) Unregister(ctx context.Context, slug string) error {
 	return nil
 }
 
-// RegisteredAmong returns those of the given slugs that [Gate.Registered] would return.
+// RegisteredAmong checks the given slugs, and returns each slug that is in the set of sales that may have a gate.
 func (g *Gate) RegisteredAmong(ctx context.Context, slugs []string) (registered []string, err error) {
 	members := make(arguments, len(slugs))
 	for i, slug := range slugs {

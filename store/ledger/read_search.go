@@ -111,7 +111,7 @@ func (l *Reader) CountUnpaidAtOtherPrice(ctx context.Context, slug, sku string, 
 	return n, rows.Err()
 }
 
-// SalesAmong returns those of the given slugs that belong to a sale. The result may include deleted sales.
+// SalesAmong checks the given slugs, and returns each slug that belongs to a sale. The sale may have been deleted.
 func (l *Reader) SalesAmong(ctx context.Context, slugs []string) (found []string, err error) {
 	query := `SELECT slug FROM sales WHERE slug IN ` + placeholders(len(slugs))
 	if err := l.reads.SelectContext(ctx, &found, query, withStrings(nil, slugs)...); err != nil {

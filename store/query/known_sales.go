@@ -90,7 +90,7 @@ func (k *knownSales) checkBatch(ctx context.Context, _ string, slugs []string) (
 	return results, nil
 }
 
-// salesAmong returns those slugs that belong to a sale in MySQL. A single slug is read through the cache, which all
+// salesAmong returns each slug that belongs to a sale in MySQL. A single slug is read through the cache, which all
 // processes share. So a crowd that waits for a sale that does not exist yet causes only one query.
 func (k *knownSales) salesAmong(ctx context.Context, slugs []string) ([]string, error) {
 	if len(slugs) > 1 {
@@ -105,7 +105,7 @@ func (k *knownSales) salesAmong(ctx context.Context, slugs []string) ([]string, 
 	return slugs, nil
 }
 
-// learn calls "find", which returns those slugs that belong to a sale. It adds these slugs to the known sales. The
+// learn calls "find", which returns each slug that belongs to a sale. It adds these slugs to the known sales. The
 // timeout is short, because the request still has to do its real work afterwards.
 func (k *knownSales) learn(
 	ctx context.Context, slugs []string, find func(context.Context, []string) ([]string, error),
