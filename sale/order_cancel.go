@@ -56,10 +56,7 @@ func (c Cancel) decide(w *WorkingSet) Result {
 
 // checkFee returns an error if the shop cannot keep c.Fee from the order's payments.
 func (c Cancel) checkFee(o Order) error {
-	var kept int64
-	for _, p := range o.Payments {
-		kept += p.Fee
-	}
+	kept := o.Fee()
 	switch {
 	case o.Status == Cancelled && c.Fee != 0 && c.Fee != kept:
 		return Errorf(WrongStatus, "the order was already cancelled, with keep_minor %d", kept)

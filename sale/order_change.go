@@ -45,8 +45,7 @@ func (c ChangeLines) decide(w *WorkingSet) Result {
 	case c.Lines.matches(o.Lines):
 		return Result{Order: o, Repeat: true}
 	case c.Version != o.Version:
-		const detail = "the order is at version %d, not %d; read it again before you change it"
-		return Result{Err: Errorf(ChangedSince, detail, o.Version, c.Version)}
+		return Result{Err: errOrderChanged(o, c.Version)}
 	case len(c.Lines) > max(len(o.Lines), int(w.Sale.MaxLines)):
 		return Result{Err: TooManyLines(w.Sale.MaxLines)}
 	}
@@ -63,6 +62,11 @@ func (c ChangeLines) decide(w *WorkingSet) Result {
 	o.setLines(lines)
 	result := w.put(Change{Kind: OrderChanged, By: c.By, Note: lines.String(), Order: o})
 	return w.confirmIfCovered(result.Order, c.By)
+}
+
+func errOrderChanged(o Order, expectedVersion int64) error {
+	const detail = "the order is at version %d, not %d; read it again before you change it"
+	return Errorf(OrderVersionChanged, detail, o.Version, expectedVersion)
 }
 
 // checkChange returns an error if the order may not get the given lines.

@@ -50,3 +50,11 @@ func (o *Order) HasRefundDue() bool {
 	}
 	return false
 }
+
+// Fee returns the amount that the shop kept when it cancelled the order.
+func (o *Order) Fee() (amount int64) {
+	for _, p := range o.Payments {
+		amount += p.Fee
+	}
+	return amount
+}

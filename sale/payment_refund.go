@@ -13,6 +13,8 @@ type Refund struct {
 	// Part describes a partial refund. To refund all of the payment's remaining money, leave Part nil. If the order
 	// still uses the payment (the payment's status is Applied or Partial), Part is required.
 	Part *PartialRefund
+	// Version is the order's version that the caller last read, or 0 to accept any version.
+	Version int64
 }
 
 func (c Refund) Check() error {
@@ -43,10 +45,12 @@ func (c Refund) decide(w *WorkingSet) Result {
 	o.Payments = slices.Clone(o.Payments)
 	repeat, err := refund(&o, &o.Payments[i])
 	switch {
-	case err != nil:
-		return Result{Err: err}
 	case repeat:
 		return Result{Order: o, Repeat: true}
+	case c.Version != 0 && c.Version != o.Version:
+		return Result{Err: errOrderChanged(o, c.Version)}
+	case err != nil:
+		return Result{Err: err}
 	}
 	return w.put(Change{Kind: PaymentRefunded, By: c.By, Order: o, Reference: c.Reference})
 }

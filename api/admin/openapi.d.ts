@@ -264,6 +264,7 @@ export interface components {
             amount_minor?: number | null;
             reference: string;
             refund_reference?: string | null;
+            version?: number;
         };
         Sale: {
             buyer_metadata: boolean;

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"doorbuster/api/rest"
+	"doorbuster/internal/money"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
 	"doorbuster/store/ledger"
@@ -70,8 +71,11 @@ func (a *admin) getOrder(ctx context.Context, in *orderPath) (*rest.Body[wire.Hi
 
 func stepOf(s ledger.HistoryStep) wire.Step {
 	detail := cmp.Or(s.Reference, string(s.Order.Reason))
-	if s.Kind == sale.WaitlistPlaced {
+	switch {
+	case s.Kind == sale.WaitlistPlaced:
 		detail = fmt.Sprint("place ", s.Order.Place)
+	case s.Kind == sale.OrderCancelled && s.Order.Fee() > 0:
+		detail = "the shop keeps " + money.Format(s.Order.Fee(), s.Order.Currency)
 	}
 	return wire.Step{At: wire.Time(s.At), Type: s.Kind, By: s.By, Detail: detail, Note: s.Note}
 }

@@ -27,7 +27,7 @@ func Codes() []sale.Code {
 		NotFound, sale.SaleNotFound, sale.ItemNotFound, sale.PoolNotFound, sale.OrderNotFound, sale.PaymentNotFound,
 		sale.DrawNotFound, MethodNotAllowed,
 		sale.SoldOut, sale.LimitReached, sale.PriceChanged, sale.SaleNotStarted, sale.SalePaused, sale.SaleEnded,
-		sale.SaleExists, sale.ItemExists, sale.PoolExists, sale.WrongStatus, sale.ChangedSince, sale.StockInUse,
+		sale.SaleExists, sale.ItemExists, sale.PoolExists, sale.WrongStatus, sale.OrderVersionChanged, sale.StockInUse,
 		sale.TooManyPayments, sale.NotDrawn, sale.BuyerInUse,
 		sale.CursorGone, sale.TooLarge, sale.InvalidRequest, sale.KeyReused, sale.RateLimited,
 		sale.Internal, sale.Busy, sale.Unavailable,

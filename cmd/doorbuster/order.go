@@ -48,6 +48,9 @@ func printOrderSummary(o wire.Order) {
 	if o.Balance != 0 {
 		rows = append(rows, []string{"Balance", describeBalance(o)})
 	}
+	if fee := keptFee(o); fee > 0 {
+		rows = append(rows, []string{"Fee", "the shop keeps " + money.Format(fee, o.Currency)})
+	}
 	if o.Status == sale.Unpaid {
 		rows = append(rows, []string{"Pay by", localTime(o.PayBy)})
 	}
@@ -121,7 +124,11 @@ func describePayment(p wire.Payment, currency string) string {
 	if p.Discount > 0 {
 		parts = append(parts, "with a discount of "+money.Format(p.Discount, currency))
 	}
-	parts = append(parts, strings.TrimSpace(string(p.Status)+" "+p.Reason))
+	status := string(p.Status)
+	if p.Reason != "" {
+		status += " (reason: " + p.Reason + ")"
+	}
+	parts = append(parts, status)
 	if p.Refunded > 0 && p.Status != sale.Refunded {
 		parts = append(parts, money.Format(p.Refunded, currency)+" of it refunded")
 	}
@@ -136,4 +143,15 @@ func describeBalance(o wire.Order) string {
 		return "the buyer must still pay " + money.Format(o.Balance, o.Currency)
 	}
 	return "the buyer is owed " + money.Format(-o.Balance, o.Currency)
+}
+
+// keptFee returns the amount that the shop keeps from a cancelled order.
+func keptFee(o wire.Order) (fee int64) {
+	if o.Status != sale.Cancelled {
+		return 0
+	}
+	for _, p := range o.Payments {
+		fee += p.Amount - p.Refunded - p.Due
+	}
+	return fee
 }

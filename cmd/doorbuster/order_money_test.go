@@ -18,7 +18,9 @@ func TestSupportExchangesRefundsAndKeepsAFeeFromTheCommandLine(t *testing.T) {
 	term.run("order refund "+id+" ch --amount 40", 2, "--refund-reference")
 	term.run("order refund "+id+" ch --amount 40 --refund-reference re", 0, "40.00 EUR of it refunded")
 	term.run("order cancel "+id+" "+id+" --keep 5", 2, "exactly one order ID")
-	term.run("order cancel "+id+" --even-if-confirmed --keep 5.00", 0, "cancelled", "15.00 EUR of it still to refund")
+	term.run("order cancel "+id+" --even-if-confirmed --keep 5.00", 0,
+		"cancelled", "15.00 EUR of it still to refund", "the shop keeps 5.00 EUR")
+	term.run("order show "+id, 0, "by operator", "the shop keeps 5.00 EUR")
 	term.run("order refund "+id+" ch", 0, "55.00 EUR of it refunded")
 	term.Admin.Get("/v1/sales/kicks").Has(`{"totals": {"takings_minor": 500, "refund_due_minor": 0}}`)
 }

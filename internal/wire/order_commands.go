@@ -65,11 +65,13 @@ type Refund struct {
 
 	Amount          *int64  `json:"amount_minor,omitzero" doc:"The amount that you refunded, in the currency's minor unit (such as cents). Send it together with refund_reference."`
 	RefundReference *string `json:"refund_reference,omitzero" doc:"Your ID for this refund. The ID must be unique within the order, and makes the request safe to retry. Send this field together with amount_minor."`
+
+	Version int64 `json:"version,omitzero" minimum:"1" doc:"The order's version that you last read. If you send this field and the order has changed since, the refund is not recorded, and the error is 'order_changed'."`
 }
 
 // Refund converts the request to a command, or returns a validation error. The caller must set the command's order ID.
 func (r Refund) Refund() (sale.Refund, error) {
-	refund := sale.Refund{Reference: r.Reference}
+	refund := sale.Refund{Reference: r.Reference, Version: r.Version}
 	switch {
 	case r.Amount != nil && r.RefundReference != nil:
 		refund.Part = &sale.PartialRefund{Reference: *r.RefundReference, Amount: *r.Amount}

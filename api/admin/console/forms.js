@@ -7,6 +7,8 @@ import { formatErrorMessage } from "./format.js";
 /** @import { Child } from "./dom.js" */
 /** @import { Field, Value } from "./fields.js" */
 
+const OPENING_MS = 700;
+
 /**
  * If the error message starts with the name of a field, this function shows the message beside that field and returns
  * true.
@@ -90,7 +92,10 @@ export function openDialog({ title, text = [], fields = [], confirm, irreversibl
       dialog.close();
     },
   });
-  const dialog = el("dialog", { ariaLabel: title }, content);
+  // The second click of a double click may land on one of the dialog's buttons. So the style sheet makes the buttons
+  // ignore the mouse and the finger while the dialog has the class "opening".
+  const dialog = el("dialog", { ariaLabel: title, className: "opening" }, content);
+  setTimeout(() => dialog.classList.remove("opening"), OPENING_MS);
   no.onclick = () => content.ariaBusy === "true" || dialog.close();
   dialog.onkeydown = (event) => event.key !== "Escape" || content.ariaBusy !== "true";
   document.body.append(dialog);

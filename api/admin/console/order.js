@@ -4,7 +4,7 @@ import { fetchOrder, fetchSale } from "./api.js";
 import { askToBlock, askToErase, unblock } from "./buyers.js";
 import { askToCancelOrder } from "./cancellations.js";
 import { historyTable } from "./change-log.js";
-import { actionButton, badge, el, link, numeric, section, statCards, table, updateChildren } from "./dom.js";
+import { actionButton, badge, el, link, muted, numeric, section, statCards, table, updateChildren } from "./dom.js";
 import { formatCode, formatCount, formatMoney, formatTime } from "./format.js";
 import { askToChangeOrder } from "./order-change.js";
 import { askToMarkRefunded, hasRefundDue } from "./refunds.js";
@@ -28,6 +28,7 @@ export async function orderView(id, isOperator) {
       pane,
       el("h1", {}, "Order ", order.id),
       el("div", { className: "buttons" }, ...(isOperator ? buttonsFor(order, sale) : [])),
+      isOperator && sale.state === "ended" ? muted("You can erase the buyer when the sale has closed.", "p") : "",
       orderStats(order, sale),
       section("Items", linesTable(order.lines, sale)),
       order.metadata ? section("Metadata", metadataTable(order.metadata)) : "",

@@ -1,6 +1,6 @@
 // The refunds view. It lists the payments that must be refunded. An operator can mark each payment as refunded.
 
-import { apiPath, callApi, fetchSale } from "./api.js";
+import { apiPath, callApi, fetchOrder, fetchSale } from "./api.js";
 import { actionButton, el, link, muted, table, updateChildren } from "./dom.js";
 import { textField } from "./fields.js";
 import { formatMoney, formatTime } from "./format.js";
@@ -105,9 +105,33 @@ export function askToMarkRefunded(order, reference, sale) {
     fields: isDifference ? [textField("refund_reference", "", { label })] : [],
     confirm: "Mark as refunded",
     irreversible: true,
-    submit: (values) => {
+    submit: async (values) => {
       const part = isDifference ? { amount_minor: Number(payment.due_minor), ...values } : {};
-      return callApi(apiPath("orders", order.id, "refunds"), "POST", { reference, ...part });
+      // The server accepts a repeated request without an error, so look for another operator's refund first.
+      await checkUnchanged(order, reference);
+      try {
+        await callApi(apiPath("orders", order.id, "refunds"), "POST", { reference, version: order.version, ...part });
+      } catch (error) {
+        if (/** @type {Error} */ (error).cause === "order_changed") await checkUnchanged(order, reference);
+        throw error;
+      }
     },
   });
+}
+
+/**
+ * Throws an error if the order has changed since the operator saw it. If someone has recorded a refund of the same
+ * payment, the error says who did.
+ * @param {Order} seen
+ * @param {string} reference
+ */
+async function checkUnchanged(seen, reference) {
+  const current = await fetchOrder(seen.id);
+  if (current.version === seen.version) return;
+  const refunded = (/** @type {Order} */ order) => order.payments.find((p) => p.reference === reference)?.refunded_minor;
+  const step = current.history.findLast(({ type, detail }) => type === "payment.refunded" && detail === reference);
+  if (step && refunded(current) !== refunded(seen)) {
+    throw new Error(`This refund was already recorded by ${step.by} on ${formatTime(step.at)}. Do not pay it again.`);
+  }
+  throw new Error("The order has changed since you opened this dialog. Go back and check the order.");
 }
