@@ -48,15 +48,20 @@ linters:
           files: ["${config-path}/api/*.go", "${config-path}/api/kit/**", "!$test"]
           list-mode: lax
           deny: *ours
-          allow: [doorbuster/api/auth, doorbuster/api/kit, doorbuster/api/rest, doorbuster/intake, doorbuster/store$,
-                  doorbuster/store/query, doorbuster/sale, doorbuster/internal]
+          allow: [doorbuster/api/auth, doorbuster/api/kit, doorbuster/api/orderlist, doorbuster/api/rest,
+                  doorbuster/intake, doorbuster/store$, doorbuster/store/query, doorbuster/sale, doorbuster/internal]
         admin:
           files: ["${config-path}/api/{admin,doctor}/**", "!$test"]
           list-mode: lax
           deny: *ours
           allow: [doorbuster/api/auth, doorbuster/api/doctor, doorbuster/api/rest, doorbuster/tasks, doorbuster/store$,
                   doorbuster/store/backoffice, doorbuster/store/query, doorbuster/store/ledger, doorbuster/sale,
-                  doorbuster/internal]
+                  doorbuster/internal, doorbuster/api/orderlist]
+        order-list:
+          files: ["${config-path}/api/orderlist/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow: [doorbuster/api/rest, doorbuster/store/ledger, doorbuster/sale, doorbuster/internal]
         worker:
           files: ["${config-path}/worker/**", "!$test"]
           list-mode: lax

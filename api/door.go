@@ -91,7 +91,7 @@ func New(c Config) (*Door, error) {
 	d.router.Section("Lists and events", "List sales and orders, and read the events that describe changes to orders.")
 	d.routeLists()
 	d.router.Section("Draws", "Anyone can use these routes to check that a draw (a raffle) was fair. "+
-		"The example sale has no draw, so enter the slug of a sale that has a draw.")
+		"The example sale had its draw before anyone ordered, so its list of lots is empty.")
 	d.routeDraw()
 	d.router.AddExamples(examples())
 	if err := kit.Route(d.router); err != nil {

@@ -28,7 +28,7 @@ func examples() rest.Examples {
 			"change-order": `{"lines": [{"sku": "shoe", "quantity": 2}], "version": 2}`,
 			"extend-order": `{"pay_by": "` + withinAYear + `"}`,
 			"set-metadata": `{"metadata": {"delivery": "pick-up"}}`,
-			"cancel-order": `{}`,
+			"cancel-order": `{"even_if_confirmed": true}`,
 			"pay-order":    `{"reference": "ch_example"}`,
 			"refund-order": `{"reference": "ch_example", "refund_reference": "re_example", "amount_minor": 100}`,
 		},

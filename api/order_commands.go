@@ -26,14 +26,14 @@ func (d *Door) routeOrderCommands() {
 	metadata := rest.Operation("set-metadata", "PATCH /v1/orders/{id}", "Replace an order's metadata")
 	rest.Route(d.router, d.forBackend(metadata), d.setMetadata)
 
-	cancel := rest.Operation("cancel-order", "POST /v1/orders/{id}/cancel", "Cancel an order")
-	rest.Route(d.router, d.forBuyerOrBackend(cancel), d.cancel)
-
 	pay := rest.Operation("pay-order", "POST /v1/orders/{id}/payments", "Report a payment")
 	rest.Route(d.router, d.forBackend(pay), d.pay)
 
 	refund := rest.Operation("refund-order", "POST /v1/orders/{id}/refunds", "Report a refund that you have made")
 	rest.Route(d.router, d.forBackend(refund), d.refund)
+
+	cancel := rest.Operation("cancel-order", "POST /v1/orders/{id}/cancel", "Cancel an order")
+	rest.Route(d.router, d.forBuyerOrBackend(cancel), d.cancel)
 }
 
 // A commandFor is a function that takes a validated order ID, and builds a command for that order.
@@ -129,13 +129,12 @@ func (d *Door) setMetadata(ctx context.Context, in *orderInput[wire.MetadataChan
 }
 
 func (d *Door) pay(ctx context.Context, in *orderInput[wire.NewPayment]) (*rest.Body[wire.Paid], error) {
-	pay := sale.Pay{Reference: in.Body.Reference, Amount: in.Body.Amount, Discount: in.Body.Discount}
-	if err := pay.Check(); err != nil {
+	pay, err := in.Body.Pay(callerOf(ctx).Actor())
+	if err != nil {
 		return nil, err
 	}
 	o, err := d.runOrderCommand(ctx, in.ID, func(id sale.OrderID) sale.Command {
 		pay.ID = id
-		pay.By = callerOf(ctx).Actor()
 		return pay
 	})
 	if err != nil {

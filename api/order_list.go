@@ -1,11 +1,13 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 
-	"github.com/danielgtaylor/huma/v2"
 	"github.com/valyala/fasthttp"
 
+	"doorbuster/api/auth"
+	"doorbuster/api/orderlist"
 	"doorbuster/api/rest"
 	"doorbuster/internal/wire"
 	"doorbuster/sale"
@@ -16,13 +18,13 @@ import (
 const ordersPerRequest = 50
 
 func (d *Door) routeOrderList() {
-	op := rest.Operation("list-orders", "GET /v1/sales/{sale}/orders",
-		"List one buyer's orders in a sale, oldest first")
-	op.Parameters = []*huma.Param{
-		rest.Param("path", "sale", true, "The sale's slug"),
-		rest.Param("query", "buyer", false, "The buyer's ID. It is required when you call with the API key."),
-	}
-	op = rest.WithResponses(op, rest.Content[wire.Orders](d.router), map[int]string{http.StatusOK: "The orders"})
+	op := rest.Operation("list-orders", "GET /v1/sales/{sale}/orders", "List the orders of a buyer or of a sale")
+	op.Description = "Without `status`, `sku`, `limit` and `after`, this route returns one buyer's orders, " +
+		"oldest first, including queued orders.\n\nOnly the shop's backend may send those four parameters. " +
+		orderlist.Description
+	op.Parameters = append(orderlist.Parameters(), rest.Param("query", "buyer", false,
+		"The buyer's ID. With the API key, you must send this parameter, or 'status', or both"))
+	op = rest.WithResponses(op, rest.Content[wire.OrderPage](d.router), map[int]string{http.StatusOK: "The orders"})
 	d.router.Native(op, d.listOrders)
 }
 
@@ -31,9 +33,13 @@ func (d *Door) listOrders(ctx *fasthttp.RequestCtx, slug string) error {
 	if err != nil {
 		return err
 	}
+	parameter := func(name string) string { return string(ctx.QueryArgs().Peek(name)) }
+	if cmp.Or(parameter("status"), parameter("sku"), parameter("limit"), parameter("after")) != "" {
+		return d.sendOrderPage(ctx, c, slug, parameter)
+	}
 	var named *string
-	if text := ctx.QueryArgs().Peek("buyer"); len(text) > 0 {
-		named = new(string(text))
+	if text := parameter("buyer"); text != "" {
+		named = &text
 	}
 	buyer, err := c.ActingFor(named)
 	if err != nil {
@@ -57,6 +63,26 @@ func (d *Door) listOrders(ctx *fasthttp.RequestCtx, slug string) error {
 		buffer, err = encoder.appendNext(buffer[:0])
 		rest.Send(ctx, http.StatusOK, rest.JSON, buffer)
 	})
+	return err
+}
+
+func (d *Door) sendOrderPage(
+	ctx *fasthttp.RequestCtx, c auth.Caller, slug string, parameter func(string) string,
+) error {
+	switch {
+	case !c.Backend:
+		return sale.Errorf(sale.Forbidden, "only the shop's backend may send status, sku, limit or after")
+	case parameter("buyer") == "" && parameter("status") == "":
+		return sale.Errorf(sale.InvalidRequest, "send the parameter buyer, or the parameter status, or both")
+	}
+	request, err := orderlist.Parse(slug, parameter)
+	if err != nil {
+		return err
+	}
+	body, err := request.Respond(batchContext(), d.router, d.store.Ledger)
+	if err == nil {
+		rest.Send(ctx, http.StatusOK, rest.JSON, body)
+	}
 	return err
 }
 

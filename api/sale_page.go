@@ -167,7 +167,7 @@ func pageOf(o query.Overview) wire.Page {
 		return item
 	})
 	decimals, _ := money.Decimals(s.Currency)
-	return wire.Page{
+	page := wire.Page{
 		Slug:          s.Slug,
 		Title:         s.Title,
 		Currency:      s.Currency,
@@ -182,6 +182,11 @@ func pageOf(o query.Overview) wire.Page {
 		WaitingList:   s.WaitingList,
 		DrawAt:        wire.Time(s.DrawAt),
 		EarlyStartsAt: wire.Time(s.EarlyStartsAt),
+		EarlyScope:    s.EarlyScope,
 		Items:         items,
 	}
+	if s.HasDraw() {
+		page.Commitment = s.Draw.Commitment
+	}
+	return page
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"doorbuster/cmd/doorbuster/client"
+	"doorbuster/internal/wire"
 	"doorbuster/sale"
 )
 
@@ -37,6 +38,9 @@ func million(s *scenarioRun) (figures, error) {
 		}
 		result[name] = millis(elapsed)
 	}
+	if result["list"], err = s.slowestOrderPage(); err != nil {
+		return nil, err
+	}
 	result["audit"] /= 1000 // the audit's time is reported in seconds
 
 	result["rebuild"], err = s.rebuild(orders)
@@ -49,6 +53,26 @@ func million(s *scenarioRun) (figures, error) {
 	}
 	result["rate"] = more["rate"]
 	return result, nil
+}
+
+// slowestOrderPage reads the first pages of the sale's order list with several filters. It returns how many
+// milliseconds the slowest page took.
+func (s *scenarioRun) slowestOrderPage() (float64, error) {
+	const pages = 20
+	var slowest time.Duration
+	for _, filter := range []string{"", "status=unpaid", "status=cancelled", "sku=" + sku(0), "sku=" + sku(1)} {
+		var page wire.OrderPage
+		for range pages {
+			path := client.Path("sales", slug(0), "orders") + "?" + filter + "&after=" + page.Next
+			start := time.Now()
+			var err error
+			if page, err = client.Get[wire.OrderPage](s.ctx, s.admin, path); err != nil {
+				return 0, err
+			}
+			slowest = max(slowest, time.Since(start))
+		}
+	}
+	return millis(slowest), nil
 }
 
 // timeReads sends a request for each path to the admin listener, one after another, and returns the total time.

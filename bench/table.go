@@ -228,6 +228,10 @@ func reportRows() []reportRow {
 			figure: "million.console", unit: " ms", atMost: 1000,
 		},
 		{label: "The time for a search among 1,000,000 orders", figure: "million.search", unit: " ms", atMost: 1000},
+		{
+			label:  "The slowest page of the order list in a sale with 1,000,000 orders, with and without filters",
+			figure: "million.list", unit: " ms", atMost: 200,
+		},
 		{label: "The time to audit 1,000,000 orders", figure: "million.audit", unit: " s"},
 		{label: "The time to export 1,000,000 orders", figure: "million.export_seconds", unit: " s"},
 		{label: "The extra memory that the export uses", figure: "million.export_mb", unit: " MB", atMost: 100},

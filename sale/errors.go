@@ -32,6 +32,7 @@ const (
 	ItemExists          Code = "item_exists"
 	PoolExists          Code = "pool_exists"
 	OrderVersionChanged Code = "order_changed"
+	ChangedSince        Code = "changed_since"
 	WrongStatus         Code = "wrong_status"
 	TooManyPayments     Code = "too_many_payments"
 	StockInUse          Code = "stock_in_use"

@@ -12,6 +12,9 @@ import (
 type Configure struct {
 	By       Actor
 	Restored bool // true if the sale is being paused because MySQL lost data (for example, after a restore)
+	// Expect contains the values that the caller last read. If one of these settings has another value now, the command
+	// is refused.
+	Expect *Configure
 
 	Title         *string
 	StartsAt      *time.Time
@@ -56,7 +59,20 @@ func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
 	if c.EarlyStartsAt != nil && c.EarlyStartsAt.IsZero() {
 		c.EarlyScope = cmp.Or(c.EarlyScope, new(""))
 	}
-	note := joinNotes(
+	note := c.setFields(&s)
+	if c.Restored {
+		s.Restored = true
+		note = joinNotes("the database was restored", note)
+	}
+	if !s.Paused {
+		s.Restored = false
+	}
+	return s, note
+}
+
+// setFields copies the command's values into the settings, and returns a note that lists the differences.
+func (c Configure) setFields(s *Settings) string {
+	return joinNotes(
 		setField("title", &s.Title, c.Title),
 		setField("starts_at", &s.StartsAt, c.StartsAt),
 		setField("ends_at", &s.EndsAt, c.EndsAt),
@@ -73,19 +89,16 @@ func (c Configure) Apply(s Settings, now time.Time) (Settings, string) {
 		setField("hidden", &s.Hidden, c.Hidden),
 		setField("paused", &s.Paused, c.Paused),
 	)
-	if c.Restored {
-		s.Restored = true
-		note = joinNotes("the database was restored", note)
-	}
-	if !s.Paused {
-		s.Restored = false
-	}
-	return s, note
 }
 
 func (c Configure) decide(w *WorkingSet) Result {
 	if w.Sale.Closed {
 		return Result{Err: ErrSaleClosed}
+	}
+	if c.Expect != nil {
+		if differences := c.Expect.setFields(new(w.Sale.Settings)); differences != "" {
+			return Result{Err: errChangedSince(differences)}
+		}
 	}
 	drawIsDue := w.Sale.AwaitsSealing() && !w.gateNow.Before(w.Sale.DrawAt)
 	// Once the time of the draw (DrawAt) has come, an operator must not be able to cancel the draw. An end time at or
@@ -116,7 +129,7 @@ func (c Configure) decide(w *WorkingSet) Result {
 // checkTimes checks that the sale's times are in a valid sequence. For example, the start must be before the end. The
 // checks run only if the command changes a time.
 func (c Configure) checkTimes(w *WorkingSet, s Settings) error {
-	if c.EarlyStartsAt != nil {
+	if c.EarlyStartsAt != nil || !s.StartsAt.Equal(w.Sale.StartsAt) {
 		if err := s.checkEarlyTime(); err != nil {
 			return err
 		}
@@ -130,6 +143,13 @@ func (c Configure) checkTimes(w *WorkingSet, s Settings) error {
 		return s.checkDrawTime()
 	}
 	return nil
+}
+
+// errChangedSince returns the error for an edit that expects other values. The argument lists the differences in the
+// format of [setField].
+func errChangedSince(differences string) error {
+	const detail = "some fields do not have the values in 'expect', so nothing was changed (current → expected): %s"
+	return Errorf(ChangedSince, detail, differences)
 }
 
 // setField sets *field to *value, and returns a note about the change for the admin log. It returns "" if value is nil

@@ -42,6 +42,20 @@ type ChangeItem struct {
 	LimitPerBuyer *int64
 	Paused        *bool
 	Pools         *PoolNames // can be changed only if the item has never been ordered
+	// Expect contains the values that the caller last read. If one of these fields has another value now, the command
+	// is refused.
+	Expect *ChangeItem
+}
+
+// setFields copies the command's values into the item, and returns a note that lists the differences.
+func (c ChangeItem) setFields(item *Item) string {
+	return joinNotes(
+		setField("name", &item.Name, c.Name),
+		setField("price_minor", &item.Price, c.Price),
+		setField("limit_per_buyer", &item.LimitPerBuyer, c.LimitPerBuyer),
+		setField("paused", &item.Paused, c.Paused),
+		setField("pools", &item.Pools, c.Pools),
+	)
 }
 
 func (c ChangeItem) needs(n *Needs) {
@@ -57,14 +71,13 @@ func (c ChangeItem) decide(w *WorkingSet) Result {
 	case before == nil:
 		return Result{Err: ErrItemNotFound}
 	}
+	if c.Expect != nil {
+		if differences := c.Expect.setFields(new(before.Item)); differences != "" {
+			return Result{Err: errChangedSince(differences)}
+		}
+	}
 	item := before.Item
-	note := joinNotes(
-		setField("name", &item.Name, c.Name),
-		setField("price_minor", &item.Price, c.Price),
-		setField("limit_per_buyer", &item.LimitPerBuyer, c.LimitPerBuyer),
-		setField("paused", &item.Paused, c.Paused),
-		setField("pools", &item.Pools, c.Pools),
-	)
+	note := c.setFields(&item)
 	if err := cmp.Or(item.Check(), item.Pools.checkKnown(w.Pools)); err != nil {
 		return Result{Err: err}
 	}

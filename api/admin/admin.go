@@ -35,12 +35,15 @@ type Config struct {
 	// JWKSURL is the address of the identity provider's public keys. Only the route GET /v1/doctor uses this address,
 	// to check that the keys can be fetched.
 	JWKSURL string
+	// DoorURL is the address at which buyers reach the door, or "" if the address is not known.
+	DoorURL string
 }
 
 type admin struct {
 	router                *rest.Router
 	store                 *store.Store
 	log                   *slog.Logger
+	doorURL               string
 	origins               *http.CrossOriginProtection
 	adminKeys, viewerKeys auth.Keys
 	readingFile           *semaphore.Weighted
@@ -59,6 +62,7 @@ func New(c Config) http.Handler {
 		}),
 		store:       c.Store,
 		log:         c.Log,
+		doorURL:     c.DoorURL,
 		origins:     http.NewCrossOriginProtection(),
 		adminKeys:   auth.NewKeys(c.AdminKeys),
 		viewerKeys:  auth.NewKeys(c.ViewerKeys),
@@ -73,8 +77,9 @@ func New(c Config) http.Handler {
 	a.routePools()
 	a.routeItemFiles()
 	a.router.Section("Orders and buyers", "These routes are for customer support. "+
-		"The example requests in this section need an existing order. "+
-		"To create that order, open the door's API documentation and send the example request that places an order.")
+		"The example requests in this section need their own order. To create that order, open the door's API "+
+		"documentation. Send the example request that places an order, but with the Idempotency-Key `for-support`.")
+	a.routeOrderList()
 	a.routeOrdersAndBuyers()
 	a.routeOrderChanges()
 	a.routeCancellations()
@@ -85,7 +90,7 @@ func New(c Config) http.Handler {
 	a.routeAudit()
 	a.routeMonitoring(c)
 	getRole := rest.Operation("whoami", "GET /v1/whoami", "Get your key's role: 'operator' or 'viewer'")
-	rest.Route(a.router, getRole, whoami)
+	rest.Route(a.router, getRole, a.whoami)
 	a.router.Section("Deleting", "These routes delete data permanently. You cannot undo them.")
 	a.routeDeletions()
 	a.router.AddExamples(examples())
@@ -102,11 +107,12 @@ func operatorOf(ctx context.Context) sale.Actor {
 	return actor
 }
 
-func whoami(ctx context.Context, _ *struct{}) (*rest.Body[wire.Whoami], error) {
+func (a *admin) whoami(ctx context.Context, _ *struct{}) (*rest.Body[wire.Whoami], error) {
+	role := "operator"
 	if operatorOf(ctx) == "" {
-		return rest.Respond(wire.Whoami{Role: "viewer"}, nil)
+		role = "viewer"
 	}
-	return rest.Respond(wire.Whoami{Role: "operator"}, nil)
+	return rest.Respond(wire.Whoami{Role: role, DoorURL: a.doorURL}, nil)
 }
 
 func (a *admin) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -28,6 +28,11 @@ func (a *admin) routeMonitoring(c Config) {
 	a.router.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	a.router.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
 
+	health := rest.Operation("get-health", "GET /v1/health", "Check quickly whether MySQL, Redis and workers respond")
+	rest.Route(a.router, health, func(ctx context.Context, _ *struct{}) (*rest.Body[wire.Health], error) {
+		return rest.Respond(doctor.Health(ctx, c.Servers, c.Queue), nil)
+	})
+
 	target := doctor.Target{
 		Servers: c.Servers,
 		JWKSURL: c.JWKSURL,

@@ -88,15 +88,22 @@ export interface components {
             detail: string;
             level: "ok" | "warn" | "fail";
         };
+        Health: {
+            mysql_up: boolean;
+            redis_up: boolean;
+            workers?: number | null;
+        };
         History: {
             ahead?: number | null;
             balance_minor: number;
             buyer: string;
             buyer_blocked: boolean;
+            buyer_erased: boolean;
             chances?: number;
             created_at: string;
             currency: string;
             exceeds_stock?: boolean;
+            first_lines?: components["schemas"]["Line"][];
             history: components["schemas"]["Step"][];
             id: string;
             lines: components["schemas"]["Line"][];
@@ -137,6 +144,14 @@ export interface components {
             pools?: string[];
             price_minor?: number | null;
         };
+        ItemEdit: {
+            expect?: components["schemas"]["ItemChange"];
+            limit_per_buyer?: number | null;
+            name?: string | null;
+            paused?: boolean | null;
+            pools?: string[];
+            price_minor?: number | null;
+        };
         ItemFile: {
             faults: components["schemas"]["Fault"][];
             items: components["schemas"]["NewItem"][];
@@ -168,6 +183,11 @@ export interface components {
             expected_price_minor?: number | null;
             quantity?: number | null;
             sku: string;
+        };
+        NewPayment: {
+            amount_minor?: number | null;
+            discount_minor?: number;
+            reference: string;
         };
         NewPool: {
             name: string;
@@ -231,6 +251,10 @@ export interface components {
             total_minor: number;
             version: number;
         };
+        OrderPage: {
+            next?: string;
+            orders: components["schemas"]["Order"][];
+        };
         Orders: {
             orders: components["schemas"]["Order"][];
         };
@@ -254,7 +278,7 @@ export interface components {
         };
         Problem: {
             availability?: "in_stock" | "held" | "sold_out";
-            code: "unauthenticated" | "forbidden" | "not_found" | "sale_not_found" | "item_not_found" | "pool_not_found" | "order_not_found" | "payment_not_found" | "draw_not_found" | "method_not_allowed" | "sold_out" | "limit_reached" | "price_changed" | "sale_not_started" | "sale_paused" | "sale_ended" | "sale_exists" | "item_exists" | "pool_exists" | "wrong_status" | "order_changed" | "stock_in_use" | "too_many_payments" | "not_drawn" | "buyer_in_use" | "cursor_gone" | "too_large" | "invalid_request" | "idempotency_key_reused" | "rate_limited" | "internal" | "busy" | "unavailable";
+            code: "unauthenticated" | "forbidden" | "not_found" | "sale_not_found" | "item_not_found" | "pool_not_found" | "order_not_found" | "payment_not_found" | "draw_not_found" | "method_not_allowed" | "sold_out" | "limit_reached" | "price_changed" | "sale_not_started" | "sale_paused" | "sale_ended" | "sale_exists" | "item_exists" | "pool_exists" | "wrong_status" | "order_changed" | "stock_in_use" | "changed_since" | "too_many_payments" | "not_drawn" | "buyer_in_use" | "cursor_gone" | "too_large" | "invalid_request" | "idempotency_key_reused" | "rate_limited" | "internal" | "busy" | "unavailable";
             detail: string;
             sku?: string;
             status: number;
@@ -312,6 +336,24 @@ export interface components {
             title?: string | null;
             waiting_list?: boolean | null;
         };
+        SaleEdit: {
+            buyer_metadata?: boolean | null;
+            draw_at?: string | null;
+            early_scope?: string | null;
+            early_starts_at?: string | null;
+            ends_at?: string | null;
+            expect?: components["schemas"]["SaleChange"];
+            hidden?: boolean | null;
+            limit_per_buyer?: number | null;
+            max_lines?: number | null;
+            paused?: boolean | null;
+            payment_grace_seconds?: number | null;
+            payment_window_seconds?: number | null;
+            show_stock?: boolean | null;
+            starts_at?: string | null;
+            title?: string | null;
+            waiting_list?: boolean | null;
+        };
         SaleErasure: {
             keep_confirmed?: boolean;
         };
@@ -344,6 +386,7 @@ export interface components {
             waiting: number;
         };
         Whoami: {
+            door_url?: string;
             role: "operator" | "viewer";
         };
     };

@@ -8,14 +8,14 @@ import (
 	"doorbuster/sale"
 )
 
-// routeOrderChanges adds the operators' routes for order changes and refunds. The door has equivalent routes for the
+// routeOrderChanges adds the operators' routes for order changes, payments and refunds. The door has equivalent routes for the
 // shop's backend.
 func (a *admin) routeOrderChanges() {
 	change := rest.Operation("change-order", "POST /v1/orders/{id}/change", "Change an order's items or quantities")
 	rest.Route(a.router, change, a.changeOrder)
 
-	cancel := rest.Operation("cancel-order", "POST /v1/orders/{id}/cancel", "Cancel one order, with or without a fee")
-	rest.Route(a.router, cancel, a.cancelOrder)
+	pay := rest.Operation("pay-order", "POST /v1/orders/{id}/payments", "Report a payment that you have received")
+	rest.Route(a.router, pay, a.pay)
 
 	due := rest.Operation("list-refunds-due", "GET /v1/sales/{sale}/refunds-due",
 		"List the first 100 orders for which you must refund some money")
@@ -23,6 +23,9 @@ func (a *admin) routeOrderChanges() {
 
 	refund := rest.Operation("refund-order", "POST /v1/orders/{id}/refunds", "Report that you have refunded a payment")
 	rest.Route(a.router, refund, a.refund)
+
+	cancel := rest.Operation("cancel-order", "POST /v1/orders/{id}/cancel", "Cancel one order, with or without a fee")
+	rest.Route(a.router, cancel, a.cancelOrder)
 }
 
 type orderChange[T any] struct {
@@ -30,28 +33,28 @@ type orderChange[T any] struct {
 	Body T
 }
 
-func (a *admin) orderToChange(ctx context.Context, text string) (sale.Order, error) {
+// runOnOrder runs the commands that commandsFor builds for an order, and returns the changed order.
+func (a *admin) runOnOrder(
+	ctx context.Context, text string, commandsFor func(sale.Order) []sale.Command,
+) (*rest.Body[wire.Order], error) {
 	id, err := sale.ParseOrderID(text)
 	if err != nil {
-		return sale.Order{}, err
+		return nil, err
 	}
-	return a.store.Queries.OrderToChange(ctx, id, true)
+	o, err := a.store.Queries.OrderToChange(ctx, id, true)
+	if err != nil {
+		return nil, err
+	}
+	result, err := a.store.Commands.Do(ctx, id.Sale(), commandsFor(o)...)
+	return rest.Respond(wire.OrderOf(result.Order), err)
 }
 
 func (a *admin) changeOrder(ctx context.Context, in *orderChange[wire.LinesChange]) (*rest.Body[wire.Order], error) {
-	amend, err := in.Body.ChangeLines(operatorOf(ctx))
+	change, err := in.Body.ChangeLines(operatorOf(ctx))
 	if err != nil {
 		return nil, err
 	}
-	o, err := a.orderToChange(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	result, err := a.store.Commands.Do(ctx, o.ID.Sale(), amend.Commands(o)...)
-	if err != nil {
-		return nil, err
-	}
-	return rest.Respond(wire.OrderOf(result.Order), nil)
+	return a.runOnOrder(ctx, in.ID, change.Commands)
 }
 
 func (a *admin) cancelOrder(
@@ -61,18 +64,23 @@ func (a *admin) cancelOrder(
 	if err := sale.CheckText("note", options.Note); err != nil {
 		return nil, err
 	}
-	o, err := a.orderToChange(ctx, in.ID)
+	return a.runOnOrder(ctx, in.ID, func(o sale.Order) []sale.Command {
+		cancel := options.Cancel(operatorOf(ctx))
+		cancel.ID = o.ID
+		cancel.Note = options.Note
+		return sale.RecordedFirst(o, cancel)
+	})
+}
+
+func (a *admin) pay(ctx context.Context, in *orderChange[wire.NewPayment]) (*rest.Body[wire.Order], error) {
+	pay, err := in.Body.Pay(operatorOf(ctx))
 	if err != nil {
 		return nil, err
 	}
-	cancel := options.Cancel(operatorOf(ctx))
-	cancel.ID = o.ID
-	cancel.Note = options.Note
-	result, err := a.store.Commands.Do(ctx, o.ID.Sale(), sale.RecordedFirst(o, cancel)...)
-	if err != nil {
-		return nil, err
-	}
-	return rest.Respond(wire.OrderOf(result.Order), nil)
+	return a.runOnOrder(ctx, in.ID, func(o sale.Order) []sale.Command {
+		pay.ID = o.ID
+		return sale.RecordedFirst(o, pay)
+	})
 }
 
 func (a *admin) refund(ctx context.Context, in *orderChange[wire.Refund]) (*rest.Body[wire.Order], error) {
@@ -80,17 +88,11 @@ func (a *admin) refund(ctx context.Context, in *orderChange[wire.Refund]) (*rest
 	if err != nil {
 		return nil, err
 	}
-	o, err := a.orderToChange(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	refund.ID = o.ID
-	refund.By = operatorOf(ctx)
-	result, err := a.store.Commands.Do(ctx, o.ID.Sale(), refund)
-	if err != nil {
-		return nil, err
-	}
-	return rest.Respond(wire.OrderOf(result.Order), nil)
+	return a.runOnOrder(ctx, in.ID, func(o sale.Order) []sale.Command {
+		refund.ID = o.ID
+		refund.By = operatorOf(ctx)
+		return []sale.Command{refund}
+	})
 }
 
 func (a *admin) listRefundsDue(ctx context.Context, in *rest.SalePath) (*rest.Body[wire.Orders], error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"doorbuster/api/rest"
 	"doorbuster/internal/money"
@@ -65,8 +66,16 @@ func (a *admin) getOrder(ctx context.Context, in *orderPath) (*rest.Body[wire.Hi
 		return nil, err
 	}
 	blocked, err := a.store.Ledger.IsBlocked(ctx, id.Sale(), o.Buyer)
-	steps := wire.Each(history, stepOf)
-	return rest.Respond(wire.History{Order: wire.OrderOf(o), History: steps, Blocked: blocked}, err)
+	details := wire.History{
+		Order:   wire.OrderOf(o),
+		History: wire.Each(history, stepOf),
+		Blocked: blocked,
+		Erased:  !o.HasPersonalData(),
+	}
+	if !slices.Equal(o.FirstLines, o.Lines) {
+		details.FirstLines = wire.LinesOf(o.FirstLines)
+	}
+	return rest.Respond(details, err)
 }
 
 func stepOf(s ledger.HistoryStep) wire.Step {

@@ -42,7 +42,7 @@ func (a *admin) routeSaleChanges() {
 
 type changeSaleInput struct {
 	rest.SalePath
-	Body wire.SaleChange
+	Body wire.SaleEdit
 }
 
 func (a *admin) changeSale(ctx context.Context, in *changeSaleInput) (*rest.Body[wire.Sale], error) {
@@ -75,7 +75,7 @@ func (a *admin) addItem(ctx context.Context, in *addItemInput) (*rest.Body[wire.
 
 type changeItemInput struct {
 	ItemPath
-	Body wire.ItemChange
+	Body wire.ItemEdit
 }
 
 func (a *admin) changeItem(ctx context.Context, in *changeItemInput) (*rest.Body[wire.ChangedItem], error) {

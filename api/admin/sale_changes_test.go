@@ -115,3 +115,33 @@ func TestAnInvalidChangeNamesTheFieldAndChangesNothing(t *testing.T) {
 	shop.Admin.Do("PATCH /v1/sales/nothing", `{"paused": true}`).Is("sale_not_found")
 	rig.Equal(t, "the sale", rig.JSON(shop.Sale()), rig.JSON(before))
 }
+
+func TestOfManyEditsThatExpectTheSameValueOnlyOneIsSaved(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t)
+	created := shop.Open(5)
+	for route, body := range map[string]string{
+		kicks:                 `{"limit_per_buyer": %d, "expect": {"limit_per_buyer": 0, "draw_at": null, "ends_at": %q}}`,
+		kicks + "/items/shoe": `{"price_minor": %d, "name": %q, "expect": {"price_minor": 10000, "pools": []}}`,
+	} {
+		replies := rig.AtOnce(8, func(i int) rig.Reply {
+			return shop.Admin.Do("PATCH "+route, fmt.Sprintf(body, i+1, created.EndsAt))
+		})
+		rig.Same(t, route, rig.Tally(replies), map[string]int{"200": 1, "changed_since": 7})
+	}
+
+	shop.Change(`{"title": "New", "expect": {"paused": true}}`).Is("changed_since").Says("paused: false → true")
+	shop.Change(`{"expect": {"ends_at": "soon"}}`).Is("invalid_request").Says("expect.ends_at")
+	shop.Change(`{"expect": {"colour": "red"}}`).Is("invalid_request").Says("colour")
+	rig.Equal(t, "title", shop.Sale().Title, created.Title)
+}
+
+func TestTheStartCannotMoveBeforeTheEarlyAccess(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t, rig.NoWorker)
+	shop.Open(5, func(s *wire.NewSale) {
+		s.EarlyStartsAt, s.StartsAt, s.EndsAt = "2031-01-02T00:00:00Z", "2031-01-03T00:00:00Z", "2031-01-04T00:00:00Z"
+	})
+	shop.Change(`{"starts_at": "2031-01-01T00:00:00Z"}`).Is("invalid_request").Says("early_starts_at")
+	shop.Change(`{"starts_at": "2031-01-01T00:00:00Z", "early_starts_at": null}`).Is("200")
+}

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -27,28 +26,22 @@ func (HealthCollector) Describe(chan<- *prometheus.Desc) {}
 // Collect reads the metrics from MySQL and Redis. The metric mysql_up depends only on whether MySQL responds, and
 // redis_up only on whether Redis responds. So an outage of one server is never reported as an outage of both.
 func (h HealthCollector) Collect(out chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), healthTimeout+2*time.Second)
 	defer cancel()
 	g := gauges(out)
-	var redisUp, mysqlUp bool
-	var reading sync.WaitGroup
-	reading.Go(func() {
-		_, err := h.Servers.RedisMasters(ctx)
-		redisUp = err == nil
-		if redisUp {
-			h.readRedis(ctx, g)
-		}
-	})
-	reading.Go(func() {
-		mysqlUp = h.Servers.MySQL.Ping(ctx) == nil
-		if mysqlUp {
-			h.readMySQL(ctx, g)
-		}
-	})
-	reading.Wait()
-	g.sendFlag("redis_up", "1 if this process can reach Redis, and 0 otherwise.", redisUp)
-	g.sendFlag("mysql_up", "1 if this process can reach MySQL, and 0 otherwise.", mysqlUp)
-	if redisUp && mysqlUp {
+	health := Health(ctx, h.Servers, h.Queue)
+	g.sendFlag("redis_up", "1 if this process can reach Redis, and 0 otherwise.", health.Redis)
+	g.sendFlag("mysql_up", "1 if this process can reach MySQL, and 0 otherwise.", health.MySQL)
+	if health.Workers != nil {
+		g.send("workers", "The number of workers that were alive in the last 10 seconds.", float64(*health.Workers))
+	}
+	if health.Redis {
+		h.readRedis(ctx, g)
+	}
+	if health.MySQL {
+		h.readMySQL(ctx, g)
+	}
+	if health.Redis && health.MySQL {
 		h.readBoth(ctx, g)
 	}
 }
@@ -74,13 +67,6 @@ func (h HealthCollector) readRedis(ctx context.Context, g gauges) {
 			float64(backlog.Orders))
 		g.send("oldest_queued_seconds", "The age of the oldest order that is accepted but not recorded yet.",
 			backlog.OldestAge.Seconds())
-	}
-	if ctx.Err() != nil {
-		// The scrape has timed out. Skip Queue.Workers, which has no context parameter and cannot be cancelled.
-		return
-	}
-	if workers, err := h.Queue.Workers(); err == nil {
-		g.send("workers", "The number of workers that were alive in the last 10 seconds.", float64(workers))
 	}
 }
 

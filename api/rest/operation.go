@@ -42,13 +42,17 @@ func Route[In, Out any](r *Router, op huma.Operation, handler func(context.Conte
 	huma.Register(r.API, op, func(ctx context.Context, in *In) (*Out, error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		if op.Metadata["large"] != nil {
-			if err := r.largeReads.Enter(ctx); err != nil {
-				return nil, r.problemOf(err)
-			}
-			defer r.largeReads.Leave()
+		var out *Out
+		run := func() (err error) {
+			out, err = handler(ctx, in)
+			return err
 		}
-		out, err := handler(ctx, in)
+		var err error
+		if op.Metadata["large"] != nil {
+			err = r.RunLarge(ctx, run)
+		} else {
+			err = run()
+		}
 		if err != nil {
 			return nil, r.problemOf(err)
 		}
@@ -103,6 +107,15 @@ func WithTimeout(op huma.Operation, timeout time.Duration) huma.Operation {
 func Large(op huma.Operation) huma.Operation {
 	op.Metadata = map[string]any{"large": true}
 	return op
+}
+
+// RunLarge runs work that counts against the same limit as the handlers of [Large] operations.
+func (r *Router) RunLarge(ctx context.Context, work func() error) error {
+	if err := r.largeReads.Enter(ctx); err != nil {
+		return err
+	}
+	defer r.largeReads.Leave()
+	return work()
 }
 
 // Public marks an operation in the OpenAPI document as needing no authentication.

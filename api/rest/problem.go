@@ -28,7 +28,7 @@ func Codes() []sale.Code {
 		sale.DrawNotFound, MethodNotAllowed,
 		sale.SoldOut, sale.LimitReached, sale.PriceChanged, sale.SaleNotStarted, sale.SalePaused, sale.SaleEnded,
 		sale.SaleExists, sale.ItemExists, sale.PoolExists, sale.WrongStatus, sale.OrderVersionChanged, sale.StockInUse,
-		sale.TooManyPayments, sale.NotDrawn, sale.BuyerInUse,
+		sale.ChangedSince, sale.TooManyPayments, sale.NotDrawn, sale.BuyerInUse,
 		sale.CursorGone, sale.TooLarge, sale.InvalidRequest, sale.KeyReused, sale.RateLimited,
 		sale.Internal, sale.Busy, sale.Unavailable,
 	}

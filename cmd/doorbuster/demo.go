@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"strings"
 	"time"
 
 	"doorbuster/cmd/doorbuster/app"
@@ -60,6 +61,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	d.shopURL = "http://" + shop.Addr().String()
 	d.admin.Key = newSecret()
 	d.backend.Key = newSecret()
+	doorAddress := listenAddress(ctx, c.Listen, "127.0.0.1:8080")
 	running, err := app.Start(ctx, app.Config{
 		Stores: app.Stores{RedisURL: redis.URL, RedisMode: store.Single},
 		SQLite: db,
@@ -67,9 +69,10 @@ func (c *demoCommand) Run(ctx context.Context) error {
 			AdminListen: listenAddress(ctx, c.AdminListen, "127.0.0.1:8081"),
 			AdminKey:    d.admin.Key,
 			ViewerKey:   c.ViewerKey,
+			DoorURL:     knownURL(doorAddress),
 		},
 		Door: &app.Door{
-			Listen:    listenAddress(ctx, c.Listen, "127.0.0.1:8080"),
+			Listen:    doorAddress,
 			APIKey:    d.backend.Key,
 			Tokens:    app.Tokens{JWTSecret: d.signer.Secret},
 			MaxQueued: 100_000,
@@ -117,4 +120,12 @@ func listenAddress(ctx context.Context, given, preferred string) string {
 	}
 	defer socket.Close()
 	return preferred
+}
+
+// knownURL returns the URL for a listener's address. It returns "" if the system will choose the port.
+func knownURL(address string) string {
+	if strings.HasSuffix(address, ":0") {
+		return ""
+	}
+	return "http://" + address
 }

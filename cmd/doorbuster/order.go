@@ -16,8 +16,10 @@ import (
 //nolint:lll // A struct tag cannot be split across lines.
 type orderCommands struct {
 	Show   showOrderCommand   `cmd:"" help:"Show an order with its payments and history"`
+	List   listOrdersCommand  `cmd:"" help:"List the recorded orders of one sale"`
 	Find   findCommand        `cmd:"" help:"Find orders in all sales. Search with either --buyer or --reference, but not both"`
 	Change changeOrderCommand `cmd:"" help:"Replace the items and quantities of a waiting, unpaid or confirmed order"`
+	Pay    payCommand         `cmd:"" help:"Report that the buyer has paid, for example the balance of a changed order. This command does not move any money"`
 	Refund refundCommand      `cmd:"" help:"Report that you have refunded money to the buyer. This command does not move any money"`
 	Cancel cancelCommand      `cmd:"" help:"Cancel orders in one sale. Select the orders by order ID, by buyer or by SKU"`
 }
@@ -34,6 +36,9 @@ func (c *showOrderCommand) Run(ctx context.Context) error {
 
 func printOrder(o wire.History) {
 	printOrderSummary(o.Order)
+	if len(o.FirstLines) > 0 {
+		fmt.Println("First ordered:", printable(wire.Order{Lines: o.FirstLines}.SaleLines().String()))
+	}
 	fmt.Println()
 	printHistory(o)
 }

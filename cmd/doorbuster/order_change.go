@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,6 +60,23 @@ func (c *changeOrderCommand) Run(ctx context.Context) error {
 			change.Lines = append(change.Lines, wire.NewLine{SKU: text[:cut], Quantity: &quantity})
 		}
 		return change, nil
+	})
+}
+
+//nolint:lll // A struct tag cannot be split across lines.
+type payCommand struct {
+	ID        string `arg:"" help:"The ID of the order"`
+	Reference string `arg:"" help:"Your own ID for the payment. It makes the command safe to repeat"`
+	Amount    string `required:"" help:"The amount that you have received, such as 40.00"`
+	Discount  string `default:"0" help:"The amount that you have decided not to charge"`
+	Remote    remote `embed:""`
+}
+
+func (c *payCommand) Run(ctx context.Context) error {
+	return postToOrder(ctx, c.Remote, c.ID, "payments", func(o wire.Order) (wire.NewPayment, error) {
+		amount, amountErr := parseAmount("--amount", c.Amount, o.Currency)
+		discount, discountErr := parseAmount("--discount", c.Discount, o.Currency)
+		return wire.NewPayment{Reference: c.Reference, Amount: &amount, Discount: discount}, cmp.Or(amountErr, discountErr)
 	})
 }
 

@@ -56,3 +56,20 @@ func TestErasingAsksBeforeAPaidOrderLosesItsAddress(t *testing.T) {
 	term.run("sale erase kicks --keep-confirmed", 0, "Orders that were anonymised: 0.", "Orders that were kept: 2.")
 	term.run("sale erase kicks --yes", 0, "Orders that were anonymised: 1.")
 }
+
+func TestSupportListsOrdersAndRecordsATopUpFromTheCommandLine(t *testing.T) {
+	term := newTerminal(t)
+	term.Open(9, rig.Hall(9), rig.Window(600))
+	o := term.BuyBasket("ann", "1 child")
+	term.BuyBasket("bob", "1 adult")
+	term.Pay(o.ID, "ch").Is("200")
+	id := string(o.ID)
+
+	term.run("order list kicks --limit 1", 0, "ann", "add --after")
+	term.run("order list kicks --status unpaid --sku adult", 0, "bob")
+	term.run("order list kicks --status expired", 0, "No order matches.")
+	term.run("order change "+id+" adult=1", 0, "the buyer must still pay 40.00 EUR")
+	term.run("order pay "+id+" cash --amount 30 --discount 10", 0, "cash: 30.00 EUR")
+	term.run("order show "+id, 0, "First ordered: 1 × child")
+	term.Poll(o.ID).Has(`{"balance_minor": 0}`)
+}

@@ -32,10 +32,14 @@ type Cancelled struct {
 }
 
 // History is an order together with the list of its changes.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type History struct {
 	Order
-	History []Step `json:"history"`
-	Blocked bool   `json:"buyer_blocked"`
+	History    []Step `json:"history"`
+	Blocked    bool   `json:"buyer_blocked"`
+	Erased     bool   `json:"buyer_erased" doc:"True if the order contains neither the buyer's ID nor metadata any more."`
+	FirstLines []Line `json:"first_lines,omitempty" doc:"The lines that the buyer ordered at first. Present only if the order's lines have been changed."`
 }
 
 // Step is one change in an order's history or in a sale's change log.
@@ -97,8 +101,20 @@ type Currency struct {
 }
 
 // Whoami contains the role of the key with which the caller authenticated.
+//
+//nolint:lll // a struct tag cannot be split over several lines
 type Whoami struct {
-	Role string `json:"role" enum:"operator,viewer"`
+	Role    string `json:"role" enum:"operator,viewer"`
+	DoorURL string `json:"door_url,omitzero" doc:"The address at which buyers reach the door. Present only if DOORBUSTER_URL is set."`
+}
+
+// Health says whether the parts of the deployment are reachable now.
+//
+//nolint:lll // a struct tag cannot be split over several lines
+type Health struct {
+	MySQL   bool   `json:"mysql_up"`
+	Redis   bool   `json:"redis_up"`
+	Workers *int64 `json:"workers,omitzero" doc:"The number of workers that were alive in the last 10 seconds. Absent if the number could not be read from Redis."`
 }
 
 // Level is the severity of a [Finding].

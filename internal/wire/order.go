@@ -41,6 +41,11 @@ type Line struct {
 	Price    int64  `json:"price_minor" doc:"The unit price, in the currency's minor unit (such as cents)."`
 }
 
+// LinesOf converts an order's lines to their API representation.
+func LinesOf(lines sale.Lines) []Line {
+	return Each(lines, func(l sale.Line) Line { return Line(l) })
+}
+
 // SaleLines converts the order's lines to [sale.Lines].
 func (o Order) SaleLines() sale.Lines {
 	return Each(o.Lines, func(l Line) sale.Line { return sale.Line(l) })
@@ -64,7 +69,7 @@ func OrderOf(o sale.Order) Order {
 		Payments:  paymentsOf(&o),
 		CreatedAt: Time(o.CreatedAt),
 		PayBy:     Time(o.PayBy),
-		Lines:     Each(o.Lines, func(l sale.Line) Line { return Line(l) }),
+		Lines:     LinesOf(o.Lines),
 		Metadata:  o.Metadata,
 		Lot:       o.Lot,
 		Place:     o.Place,

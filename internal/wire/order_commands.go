@@ -6,6 +6,14 @@ type Orders struct {
 	Orders []Order `json:"orders"`
 }
 
+// OrderPage is one page of a list of orders.
+//
+//nolint:lll // a struct tag cannot be split over several lines
+type OrderPage struct {
+	Orders []Order `json:"orders"`
+	Next   string  `json:"next,omitzero" doc:"To get the next page, send this value as the query parameter 'after'. The last page does not contain this field."`
+}
+
 // Cancellation contains the options of a request to cancel an order.
 //
 //nolint:lll // a struct tag cannot be split over several lines
@@ -55,6 +63,12 @@ type NewPayment struct {
 	Reference string `json:"reference" doc:"Your ID for the charge. It needs to be unique only within this order."`
 	Amount    *int64 `json:"amount_minor,omitzero" doc:"The amount that you charged, in the currency's minor unit (such as cents). The default is the order's total minus discount_minor. If the order has a positive balance_minor, the default is that balance minus discount_minor."`
 	Discount  int64  `json:"discount_minor,omitzero" doc:"The part of the order's total that you chose not to charge. The order is fully paid when its payments and discounts together equal its total."`
+}
+
+// Pay converts the request to a command, or returns a validation error. The caller must set the command's order ID.
+func (p NewPayment) Pay(by sale.Actor) (sale.Pay, error) {
+	pay := sale.Pay{By: by, Reference: p.Reference, Amount: p.Amount, Discount: p.Discount}
+	return pay, pay.Check()
 }
 
 // Refund is the body of a request to report a refund that the shop has made.

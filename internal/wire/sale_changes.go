@@ -8,7 +8,34 @@ import (
 	"doorbuster/sale"
 )
 
-// SaleChange is the body of a request to change a sale's settings. Omitted settings do not change.
+// SaleEdit is the body of a request to change a sale's settings.
+//
+//nolint:lll // a struct tag cannot be split over several lines
+type SaleEdit struct {
+	SaleChange
+	Expect *SaleChange `json:"expect,omitzero" doc:"The values that you last read. If one of these settings has another value now, nothing is changed, and the error is 'changed_since'."`
+}
+
+// Configure converts the request to the command that changes the sale's settings.
+func (e SaleEdit) Configure() (sale.Configure, error) {
+	configure, err := e.SaleChange.Configure()
+	if err != nil || e.Expect == nil {
+		return configure, err
+	}
+	expected, err := e.Expect.Configure()
+	configure.Expect = &expected
+	return configure, inExpect(err)
+}
+
+// inExpect changes the error for a field, so that the message names the field inside the object "expect".
+func inExpect(err error) error {
+	if err == nil {
+		return nil
+	}
+	return sale.Errorf(sale.InvalidRequest, "expect.%v", err)
+}
+
+// SaleChange contains some of a sale's settings. Omitted settings do not change.
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type SaleChange struct {
@@ -102,7 +129,26 @@ func optionalTime(field string, text *string) (*time.Time, error) {
 	return &t, err
 }
 
-// ItemChange is the body of a request to change an item. Omitted fields do not change.
+// ItemEdit is the body of a request to change an item.
+//
+//nolint:lll // a struct tag cannot be split over several lines
+type ItemEdit struct {
+	ItemChange
+	Expect *ItemChange `json:"expect,omitzero" doc:"The values that you last read. If one of these fields has another value now, nothing is changed, and the error is 'changed_since'."`
+}
+
+// ChangeItem converts the request to a command, or returns a validation error. The caller must set the command's SKU.
+func (e ItemEdit) ChangeItem() (sale.ChangeItem, error) {
+	change, err := e.ItemChange.ChangeItem()
+	if err != nil || e.Expect == nil {
+		return change, err
+	}
+	expected, err := e.Expect.ChangeItem()
+	change.Expect = &expected
+	return change, inExpect(err)
+}
+
+// ItemChange contains some of an item's fields. Omitted fields do not change.
 //
 //nolint:lll // a struct tag cannot be split over several lines
 type ItemChange struct {

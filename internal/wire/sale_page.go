@@ -19,7 +19,9 @@ type Page struct {
 	BuyerMetadata bool       `json:"buyer_metadata"`
 	WaitingList   bool       `json:"waiting_list"`
 	DrawAt        string     `json:"draw_at,omitzero" format:"date-time"`
+	Commitment    string     `json:"draw_commitment,omitzero" doc:"The SHA-256 hash of the draw's secret. A buyer who notes this hash can later check that the secret was not changed."`
 	EarlyStartsAt string     `json:"early_starts_at,omitzero" format:"date-time"`
+	EarlyScope    string     `json:"early_scope,omitzero" doc:"The scope that a buyer token must have for the buyer to get early access."`
 	Items         []PageItem `json:"items"`
 }
 

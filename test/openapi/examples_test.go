@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"doorbuster/internal/wire"
 	"doorbuster/test/rig"
 )
 
@@ -73,12 +74,8 @@ func TestTheExamplesWorkUnchangedAndDoNotAffectOtherSales(t *testing.T) {
 	rig.Equal(t, "the door's first operation", door[0].OperationID, "create-order")
 	rig.Contains(t, door[0].Description, "Idempotency-Key", "sold_out", "token")
 
-	// Four example requests are expected to fail. The two draw requests fail because the example sale has no draw. The
-	// requests that erase or delete the sale fail because the sale has an order and is not closed.
-	refusals := map[string]string{
-		"get-draw": "draw_not_found", "get-draw-list": "draw_not_found",
-		"erase-sale": "wrong_status", "delete-sale": "wrong_status",
-	}
+	// The requests that erase or delete the sale are expected to fail, because the sale has orders and is not closed.
+	refusals := map[string]string{"erase-sale": "wrong_status", "delete-sale": "wrong_status"}
 	sendAll := func(caller rig.Caller, examples []example) {
 		for _, e := range examples {
 			reply := e.send(t, caller)
@@ -87,11 +84,14 @@ func TestTheExamplesWorkUnchangedAndDoNotAffectOtherSales(t *testing.T) {
 			}
 		}
 	}
-	cancel := slices.IndexFunc(door, func(e example) bool { return e.OperationID == "cancel-order" })
 	sendAll(shop.Admin, admin[:1])
-	sendAll(shop.Backend, slices.Concat(door[:cancel], door[cancel+1:]))
+	rig.Eventually(t, "the example sale has had its draw", func() bool {
+		return rig.Decode[wire.Sale](shop.Admin.Get("/v1/sales/example")).Draw.State == "drawn"
+	})
+	sendAll(shop.Backend, door)
+	rig.Contains(t, shop.Admin.Get("/openapi.json").Body, "Idempotency-Key `for-support`")
+	shop.Recorded(shop.Backend.Order("example", "for-support", `{"buyer": "example-buyer", "sku": "shoe"}`))
 	sendAll(shop.Admin, admin[1:])
-	shop.Admin.Get("/v1/sales/example").Has(`{"rehearsal": null, "totals": {"cancelled": 1, "takings_minor": 100}}`)
-	door[cancel].send(t, shop.Backend).Is("200")
+	shop.Admin.Get("/v1/sales/example").Has(`{"rehearsal": null, "totals": {"cancelled": 2, "takings_minor": 100}}`)
 	rig.Same(t, "the shop's own sale", shop.Sale(), before)
 }

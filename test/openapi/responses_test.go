@@ -54,6 +54,7 @@ func TestEveryDoorResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	rig.Equal(t, "status", failed.Status, sale.Failed)
 	door.do("200", "GET /v1/orders/"+string(failed.ID), "")
 	door.do("200", "GET /v1/sales/kicks/events?limit=1000", "")
+	door.do("200", "GET /v1/sales/kicks/orders?status=failed", "")
 
 	shop.Open(1, rig.Named("raffle"), rig.DrawIn(time.Minute))
 	entered := shop.Recorded(shop.OrderFrom("raffle", "ann"))
@@ -81,7 +82,7 @@ func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	admin.do("sale_exists", "POST /v1/sales", rig.JSON(rig.NewSale(6)))
 
 	readAll := func() { // called twice: first when the API returns empty lists, then when the lists have data
-		for _, path := range []string{"", "/blocked", "/activity", "/log", "/audit", "/definition"} {
+		for _, path := range []string{"", "/blocked", "/activity", "/log", "/audit", "/definition", "/orders?limit=1"} {
 			admin.do("200", "GET /v1/sales/kicks"+path, "")
 		}
 		for _, path := range []string{"/orders.csv", "/lines.csv", "/payments.csv"} {
@@ -113,6 +114,10 @@ func TestEveryAdminResponseMatchesTheOpenAPIDocument(t *testing.T) {
 	admin.do("204", "DELETE /v1/sales/kicks/blocked/bot", "")
 	admin.do("200", "POST /v1/orders/"+string(order)+"/change",
 		`{"lines": [{"sku": "shoe", "quantity": 2}], "version": 3}`)
+	admin.do("200", "GET /v1/orders/"+string(order), "")
+	admin.do("200", "POST /v1/orders/"+string(order)+"/payments", `{"reference": "top-up"}`)
+	admin.do("changed_since", "PATCH /v1/sales/kicks", `{"title": "New", "expect": {"title": "Old"}}`)
+	admin.do("200", "GET /v1/health", "")
 	admin.do("200", "POST /v1/orders/"+string(order)+"/cancel", `{"even_if_confirmed": true, "keep_minor": 100}`)
 	admin.do("200", "GET /v1/sales/kicks/refunds-due", "")
 	admin.do("200", "POST /v1/orders/"+string(order)+"/refunds", `{"reference": "first"}`)

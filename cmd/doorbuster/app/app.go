@@ -203,6 +203,7 @@ func (a *App) startAdmin() error {
 		Version:    a.config.Version,
 		AdminKeys:  a.secrets.admin,
 		ViewerKeys: a.secrets.viewer,
+		DoorURL:    a.config.Admin.DoorURL,
 	}
 	if a.config.Door != nil {
 		config.JWKSURL = a.config.Door.JWKSURL

@@ -63,6 +63,7 @@ type Admin struct {
 	ViewerKey   string `env:"DOORBUSTER_VIEWER_KEY" placeholder:"KEY" help:"A read-only key for the admin listener, for example for Prometheus or for your support staff"`
 	AdminKeys   string `env:"DOORBUSTER_ADMIN_KEYS" placeholder:"NAME=KEY,…" help:"A comma-separated list of named admin keys. A change that is made with one of these keys is logged under the key's name"`
 	ViewerKeys  string `env:"DOORBUSTER_VIEWER_KEYS" placeholder:"NAME=KEY,…" help:"A comma-separated list of named read-only keys for the admin listener"`
+	DoorURL     string `env:"DOORBUSTER_URL" placeholder:"URL" help:"The address at which buyers reach the door. The console puts this address into the lines that you copy to your site"`
 }
 
 // Worker contains the settings of the worker.

@@ -1,0 +1,30 @@
+package admin
+
+import (
+	"doorbuster/api/orderlist"
+	"doorbuster/api/rest"
+	"doorbuster/internal/wire"
+	"net/http"
+)
+
+func (a *admin) routeOrderList() {
+	op := rest.Operation("list-orders", "GET /v1/sales/{sale}/orders", "List a sale's orders")
+	op.Description = orderlist.Description
+	op.Parameters = append(orderlist.Parameters(), rest.Param("query", "buyer", false, "List only this buyer's orders"))
+	responses := map[int]string{http.StatusOK: "One page of orders"}
+	a.router.HandleWithResponses(op, rest.Content[wire.OrderPage](a.router), responses, a.listOrders)
+}
+
+func (a *admin) listOrders(w http.ResponseWriter, r *http.Request) {
+	request, err := orderlist.Parse(r.PathValue("sale"), r.URL.Query().Get)
+	if err != nil {
+		a.router.Fail(w, err)
+		return
+	}
+	body, err := request.Respond(r.Context(), a.router, a.store.Ledger)
+	if err != nil {
+		a.router.Fail(w, err)
+		return
+	}
+	rest.Write(w, http.StatusOK, rest.JSON, body)
+}

@@ -1,0 +1,87 @@
+// Package orderlist implements the paged list of a sale's recorded orders. The door and the admin listener both serve
+// this list.
+package orderlist
+
+import (
+	"cmp"
+	"context"
+	"doorbuster/api/rest"
+	"doorbuster/internal/timing"
+	"doorbuster/internal/wire"
+	"doorbuster/sale"
+	"doorbuster/store/ledger"
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"github.com/danielgtaylor/huma/v2"
+)
+
+const (
+	defaultLimit = 100
+	maxLimit     = 1000
+)
+
+// Description describes the list for the OpenAPI document.
+const Description = "Returns one page of the sale's recorded orders, oldest first. " +
+	"A list with a `status` other than `waiting`, and without a `buyer`, is sorted by `pay_by` instead. " +
+	"A page may be short or empty, so go on until a response has no `next`."
+
+func statuses() []sale.Status {
+	return []sale.Status{sale.Waiting, sale.Unpaid, sale.Confirmed, sale.Expired, sale.Cancelled, sale.Failed}
+}
+
+// Parameters describes the list's parameters for the OpenAPI document, except for the parameter "buyer".
+func Parameters() []*huma.Param {
+	status := rest.Param("query", "status", false, "List only the orders with this status")
+	status.Schema.Enum = wire.Each(statuses(), func(s sale.Status) any { return string(s) })
+	limit := rest.Param("query", "limit", false, "The maximum number of orders in a page. The default is 100")
+	limit.Schema = &huma.Schema{Type: huma.TypeInteger, Minimum: new(1.0), Maximum: new(float64(maxLimit))}
+	return []*huma.Param{
+		rest.Param("path", "sale", true, "The sale's slug"),
+		status,
+		rest.Param("query", "sku", false, "List only the orders that contain this item"),
+		limit,
+		rest.Param("query", "after", false, "The value of 'next' in the previous page. Leave it out for the first page"),
+	}
+}
+
+// Request is a validated request for one page.
+type Request struct {
+	slug, after string
+	filter      ledger.OrderFilter
+	limit       int
+}
+
+// Parse validates a request. The function "parameter" returns a query parameter's value, or "" if it is absent.
+func Parse(slug string, parameter func(name string) string) (Request, error) {
+	filter := ledger.OrderFilter{
+		Status: sale.Status(parameter("status")),
+		SKU:    parameter("sku"),
+		Buyer:  parameter("buyer"),
+	}
+	if filter.Status != "" && !slices.Contains(statuses(), filter.Status) {
+		return Request{}, sale.Errorf(sale.InvalidRequest, "status must be one of %v", statuses())
+	}
+	limit, err := strconv.Atoi(cmp.Or(parameter("limit"), strconv.Itoa(defaultLimit)))
+	if err != nil || limit < 1 || limit > maxLimit {
+		return Request{}, sale.Errorf(sale.InvalidRequest, "limit must be a whole number from 1 to %d", maxLimit)
+	}
+	request := Request{slug: slug, after: parameter("after"), filter: filter, limit: limit}
+	return request, cmp.Or(sale.CheckText("sku", filter.SKU), sale.CheckText("buyer", filter.Buyer))
+}
+
+// Respond returns the page as the JSON of [wire.OrderPage].
+func (r Request) Respond(ctx context.Context, router *rest.Router, reader *ledger.Reader) (body []byte, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timing.Request)
+	defer cancel()
+	err = router.RunLarge(ctx, func() error {
+		orders, next, err := reader.OrderPage(ctx, r.slug, r.filter, r.after, r.limit)
+		if err != nil {
+			return err
+		}
+		body, err = json.Marshal(wire.OrderPage{Orders: wire.Each(orders, wire.OrderOf), Next: next})
+		return err
+	})
+	return body, err
+}
