@@ -80,9 +80,18 @@ func (l Lines) Shape() Shape {
 // order of a group, there are too few for every order of that group. So [Serve] can find the next order by checking
 // each group, without reading the whole waiting list.
 type Group struct {
-	Lines  Lines
+	Lines  Lines // the SKUs and quantities; the orders of a group may have different prices
 	Orders int64
 	First  Priority // a lower bound: no order in the group sorts before this priority
+}
+
+// withoutPrices returns a copy of the lines that is equal for all orders with the same [Shape].
+func (l Lines) withoutPrices() Lines {
+	sorted := slices.SortedFunc(slices.Values(l), func(a, b Line) int { return cmp.Compare(a.SKU, b.SKU) })
+	for i := range sorted {
+		sorted[i].Price = 0
+	}
+	return sorted
 }
 
 // InGroup reports whether the order belongs to a [Group], which is a set of waiting orders with the same SKUs and
@@ -96,7 +105,7 @@ func (w *WorkingSet) countInGroup(o Order, sign int64) {
 	shape := o.Lines.Shape()
 	group := w.Groups[shape]
 	if group == nil {
-		group = &Group{Lines: o.Lines}
+		group = &Group{Lines: o.Lines.withoutPrices()}
 		w.Groups[shape] = group
 	}
 	if sign > 0 && (group.Orders == 0 || o.Priority().Before(group.First)) {

@@ -161,7 +161,7 @@ func TestAnOrderExpiresAndTheBuyerTriesAgain(t *testing.T) {
 	s.shows("In stock")
 	s.press("Buy")
 	s.press("Cancel my order")
-	s.press("Press again")
+	s.press("Yes, cancel")
 	s.checkState("cancelled", "Cancelled")
 	s.Change(`{"paused": true}`).Is("200")
 	s.press("Order again")

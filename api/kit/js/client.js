@@ -8,6 +8,7 @@ const POLL_SECONDS = 12; // Several proxies end a request after 15 s.
 const CUT_POLL_MS = 4000;
 const MAX_BACKOFF_MS = 15000;
 const TOKEN_MARGIN_MS = 90000;
+const SLOW_CLOCK_READING_MS = 100;
 
 export class Refusal extends Error {
   /** @param {{code: string, detail: string, availability?: string, sku?: string}} problem */
@@ -47,7 +48,7 @@ export function jittered(milliseconds) {
 
 /**
  * @param {string | null | undefined} token
- * @returns {{sub?: string, exp?: number}}
+ * @returns {{sub?: string, exp?: number, scope?: string | string[], scp?: string | string[]}}
  */
 export function decodeClaims(token) {
   try {
@@ -66,15 +67,29 @@ export function doorUrl(configured) {
   return (configured ?? new URL("..", import.meta.url).href).replace(/\/$/, "");
 }
 
+/** A request got no usable response, so its outcome is unknown. The client retries such a request. */
+class NoResponse extends Error {
+  retryAfterMs = 0;
+}
+
+/** @returns {never} */
+function noResponse() {
+  throw new NoResponse();
+}
+
 export class Client {
   #door;
   #signal;
   #options;
   /** @type {string | undefined} */
   #token;
+  #tokenIsStale = false;
   /** The door's time minus performance.now(), in milliseconds. */
   #clockOffset = -Infinity;
+  #hasExactClock = false;
   #failingRequests = 0;
+  // Chromium delays a request while another tab waits for the same URL. So each client's long polls have their own URL.
+  #tab = Math.random().toString(36).slice(2, 8);
 
   /** @param {ClientOptions} options */
   constructor(options = {}) {
@@ -90,6 +105,38 @@ export class Client {
 
   now() {
     return this.#clockOffset === -Infinity ? Date.now() : performance.now() + this.#clockOffset;
+  }
+
+  /** @param {string} scope */
+  hasScope(scope) {
+    const claims = decodeClaims(this.#token);
+    return [claims.scope ?? [], claims.scp ?? []].flat().join(" ").split(/\s+/).includes(scope);
+  }
+
+  forgetToken() {
+    this.#tokenIsStale = true;
+  }
+
+  /**
+   * Reads the door's clock. The time in a response is already old when the response arrives, so the estimate is never
+   * ahead of the door's clock. After a slow response, the clock is read once more.
+   */
+  async syncClock() {
+    let offset = -Infinity;
+    for (let attempt = 0; attempt < 2; attempt++) {
+      const sentAt = performance.now();
+      try {
+        /** @type {{now: string}} */
+        const { now } = await this.#sendOnce("time", {}, RESPONSE_TIMEOUT_MS);
+        offset = Math.max(offset, Date.parse(now) - performance.now());
+      } catch (error) {
+        if (error instanceof NoResponse || error instanceof Refusal) return;
+        throw error;
+      }
+      this.#clockOffset = offset;
+      this.#hasExactClock = true;
+      if (performance.now() - sentAt < SLOW_CLOCK_READING_MS) return;
+    }
   }
 
   /**
@@ -143,7 +190,8 @@ export class Client {
    * @returns {Promise<Order>}
    */
   poll(order) {
-    return this.#send(`orders/${order.id}?after=${order.version}`, { headers: { Prefer: `wait=${POLL_SECONDS}` } });
+    const headers = { Prefer: `wait=${POLL_SECONDS}` };
+    return this.#send(`orders/${order.id}?after=${order.version}&tab=${this.#tab}`, { headers });
   }
 
   /**
@@ -172,23 +220,17 @@ export class Client {
           const headers = { ...request.headers };
           if (!isLongPoll) delete headers.Prefer;
           if (withToken) headers.Authorization = `Bearer ${await this.#currentToken()}`;
-          const timeout = AbortSignal.timeout(RESPONSE_TIMEOUT_MS + (isLongPoll ? 1000 * POLL_SECONDS : 0));
-          const signal = AbortSignal.any([this.#signal, timeout]);
-          const response = await fetch(`${this.#door}/v1/${path}`, { ...request, headers, signal });
-          this.#syncClock(response);
-          if (response.ok) return await response.json();
-          if (response.status === 401 && mayRenew) {
-            this.#token = undefined;
+          const timeout = RESPONSE_TIMEOUT_MS + (isLongPoll ? 1000 * POLL_SECONDS : 0);
+          return await this.#sendOnce(path, { ...request, headers }, timeout);
+        } catch (error) {
+          if (error instanceof Refusal && error.code === "unauthenticated" && mayRenew && this.#token) {
+            this.forgetToken();
             mayRenew = false;
             continue;
           }
-          const outcomeUnknown = response.status >= 500 || response.status === 429 || response.status === 408;
-          if (!outcomeUnknown) throw new Refusal(await response.json());
-          backoff = Math.max(backoff, 1000 * Number(response.headers.get("Retry-After")) || 0);
-        } catch (error) {
-          // A refusal from the door is final. After any other error, such as a timeout or a proxy's error page, the
-          // outcome is unknown, so the request is retried.
-          if (error instanceof Refusal && error.code) throw error;
+          // A refusal from the door is final, and an error in a script would only happen again.
+          if (!(error instanceof NoResponse)) throw error;
+          backoff = Math.max(backoff, error.retryAfterMs);
         }
         this.#signal.throwIfAborted();
         // Repeat a long poll without the wait, so that we learn at once whether the door is reachable.
@@ -209,6 +251,37 @@ export class Client {
     }
   }
 
+  /**
+   * @template T
+   * @param {string} path
+   * @param {RequestInit} options
+   * @param {number} timeoutMs
+   * @returns {Promise<T>}
+   */
+  async #sendOnce(path, options, timeoutMs) {
+    this.#signal.throwIfAborted();
+    // AbortSignal.any() would be shorter, but Safari has that method only since version 17.4.
+    const controller = new AbortController();
+    const request = new Request(`${this.#door}/v1/${path}`, { ...options, signal: controller.signal });
+    const abort = () => controller.abort();
+    const timer = setTimeout(abort, timeoutMs);
+    this.#signal.addEventListener("abort", abort);
+    try {
+      const response = await fetch(request).catch(noResponse);
+      this.#estimateClock(response);
+      if (response.status >= 500 || response.status === 429 || response.status === 408) {
+        throw Object.assign(new NoResponse(), { retryAfterMs: 1000 * Number(response.headers.get("Retry-After")) || 0 });
+      }
+      const body = await response.json().catch(noResponse);
+      if (response.ok) return body;
+      if (response.status === 401) body.code = "unauthenticated";
+      throw body?.code ? new Refusal(body) : new NoResponse(); // A proxy's error has no code.
+    } finally {
+      clearTimeout(timer);
+      this.#signal.removeEventListener("abort", abort);
+    }
+  }
+
   /** @param {number} change */
   #countFailingRequests(change) {
     this.#failingRequests += change;
@@ -217,22 +290,29 @@ export class Client {
 
   async #currentToken() {
     const source = this.#options.token;
-    if (!this.#token || 1000 * (decodeClaims(this.#token).exp ?? 0) < this.now() + TOKEN_MARGIN_MS) {
-      this.#token = typeof source === "function" ? await source() : source;
+    const expiresSoon = 1000 * (decodeClaims(this.#token).exp ?? 0) < this.now() + TOKEN_MARGIN_MS;
+    if (this.#tokenIsStale || expiresSoon) {
+      try {
+        this.#token = typeof source === "function" ? await source() : source;
+      } catch (error) {
+        if (error instanceof ReferenceError || error instanceof Refusal) throw error;
+        console.warn("Doorbuster could not get the buyer's token, and will try again.", error);
+        noResponse();
+      }
+      this.#tokenIsStale = false;
     }
     if (!this.#token) throw new Refusal({ code: "unauthenticated", detail: "nobody is signed in" });
     return this.#token;
   }
 
   /**
-   * Updates the estimate of the door's clock from a response's Date header. The time in that header is rounded down to
-   * a whole second, and the response may come from a cache. So the header's time can be earlier than the door's real
-   * time, but never later. This method therefore updates the estimate only if the header's time is later than the
-   * estimated time.
+   * Estimates the door's clock from a response's Date header, until syncClock() has read the exact time. The header's
+   * time is rounded down to a whole second, and the response may come from a cache. So the header's time can be too
+   * early, but never too late.
    * @param {Response} response
    */
-  #syncClock(response) {
+  #estimateClock(response) {
     const date = Date.parse(response.headers.get("Date") ?? "");
-    if (date) this.#clockOffset = Math.max(this.#clockOffset, date - performance.now());
+    if (date && !this.#hasExactClock) this.#clockOffset = Math.max(this.#clockOffset, date - performance.now());
   }
 }

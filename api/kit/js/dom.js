@@ -23,5 +23,22 @@ export function createNode(tag, attributes = {}, ...children) {
  */
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
-  element.hidden = !text && element.role !== "alert" && element.role !== "status";
+  element.hidden = !text && !element.matches("[role=alert], [role=status]");
+}
+
+/**
+ * Gives an element the listed children. A child that is already in the right position is not moved, so that the child
+ * keeps the keyboard focus.
+ * @param {HTMLElement} parent
+ * @param {HTMLElement[]} children
+ */
+export function setChildren(parent, children) {
+  const wanted = new Set(children);
+  for (const old of [...parent.children]) if (!wanted.has(/** @type {HTMLElement} */ (old))) old.remove();
+  let next = parent.firstElementChild;
+  for (const child of children) {
+    if (child === next) next = child.nextElementSibling;
+    else parent.insertBefore(child, next);
+  }
+  parent.hidden = children.length === 0;
 }

@@ -25,8 +25,19 @@ export interface Sale {
   buyer_metadata: boolean;
   waiting_list: boolean;
   draw_at?: string;
+  draw_commitment?: string;
   early_starts_at?: string;
+  early_scope?: string;
   items: Item[];
+}
+
+export interface Payment {
+  reference: string;
+  amount_minor: number;
+  discount_minor: number;
+  refunded_minor: number;
+  due_minor: number;
+  status: string;
 }
 
 export interface Order {
@@ -41,7 +52,7 @@ export interface Order {
   total_minor: number;
   balance_minor: number;
   currency: string;
-  payments: { reference: string; amount_minor: number; status: string }[];
+  payments: Payment[];
   created_at: string;
   pay_by?: string;
   metadata?: Record<string, string>;
@@ -91,6 +102,12 @@ export class Client {
    * ahead of the door's clock. Before the first response, this returns the browser's time.
    */
   now(): number;
+  /** Reads the door's clock, which makes `now()` exact. Until then, `now()` may be up to 2 seconds behind. */
+  syncClock(): Promise<void>;
+  /** Reports whether the current token has the scope. Compare it with a sale's `early_scope`. */
+  hasScope(scope: string): boolean;
+  /** Makes the next request ask for a new token. Call this when another customer may have signed in. */
+  forgetToken(): void;
   sale(slug: string): Promise<Sale>;
   /**
    * Returns the buyer's orders, oldest first. This request uses the same URL and header names as `order()`. So the
@@ -99,7 +116,7 @@ export class Client {
   orders(slug: string): Promise<Order[]>;
   /** Places an order. `key` is the idempotency key. Use the same key every time you send the same purchase. */
   order(slug: string, order: NewOrder, key: string): Promise<Order>;
-  /** Sends a long poll. Returns the order's current state as soon as the order changes, or after 20 seconds. */
+  /** Sends a long poll. Returns the order's current state as soon as the order changes, or after 12 seconds. */
   poll(order: Pick<Order, "id" | "version">): Promise<Order>;
   cancel(order: Pick<Order, "id">): Promise<Order>;
 }
@@ -117,6 +134,7 @@ export const WORDS: Readonly<Record<string, string>>;
  *
  * The attribute `sale` names the sale. `token-url` is the URL on your site that returns the buyer's token.
  * `checkout` is the URL of your checkout page. The element replaces `{order}` in that URL with the order's ID.
+ * `sign-in` is the URL of your sign-in page. The element replaces `{return}` in that URL with the current page's URL.
  */
 export class SaleElement extends HTMLElement {
   /** Supplies the buyer's token. If this is set, the attributes `token` and `token-url` are not used. */
@@ -132,7 +150,7 @@ declare global {
     "doorbuster-sale": SaleElement;
   }
   interface HTMLElementEventMap {
-    /** Fires on the element whenever the buyer's order changes. */
+    /** Fires on the element whenever one of the buyer's orders changes. */
     "doorbuster-order": CustomEvent<Order>;
   }
 }

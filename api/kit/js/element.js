@@ -1,12 +1,16 @@
 // The custom element <doorbuster-sale>, which shows a buyer the whole sale page.
 
-/** @import { Sale, TokenSource } from "./doorbuster.js" */
+/** @import { Order, Sale, TokenSource } from "./doorbuster.js" */
+/** @import { Scene } from "./scene.js" */
 import { Client, Refusal, decodeClaims, doorUrl } from "./client.js";
 import { createNode, setText } from "./dom.js";
+import { DrawInfo } from "./draw-info.js";
+import { allowance, byUrgency, isInProgress, orderState, salePhase } from "./facts.js";
 import { ItemPicker } from "./item-picker.js";
-import { OrderStatus, orderState } from "./order-status.js";
+import { OrderList } from "./order-list.js";
 import { Purchase } from "./purchase.js";
-import { STYLES } from "./styles.js";
+import { adoptStyles } from "./styles.js";
+import { TapGuard } from "./tap-guard.js";
 import { Translator, WORDS } from "./words.js";
 
 const TICK_MS = 200;
@@ -31,15 +35,18 @@ class SaleElement extends Base {
   #status = createNode("p", { role: "status", part: "status" });
   #trouble = createNode("p", { role: "status", part: "trouble" });
   #alert = createNode("p", { role: "alert", part: "alert" });
-  #picker = new ItemPicker(
-    () => this.#render(),
-    () => this.#buy(),
-  );
-  #orderStatus = new OrderStatus({
-    cancel: () => this.#purchase?.cancel(),
-    again: () => this.#purchase?.chooseAgain(),
-    changed: () => this.#render(),
+  #orders = new OrderList({ cancel: (order) => this.#cancel(order), changed: () => this.#render() });
+  #again = createNode("button", { part: "button" });
+  #picker = new ItemPicker({
+    edited: () => {
+      this.#purchase?.forgetOutcome();
+      this.#render();
+    },
+    submitted: () => this.#buy(),
   });
+  #drawInfo = new DrawInfo();
+  #body = createNode("div", { class: "stack" }, this.#orders.node, this.#again, this.#picker.form, this.#drawInfo.node);
+  #guard;
 
   /** @type {Purchase | undefined} */
   #purchase;
@@ -48,17 +55,25 @@ class SaleElement extends Base {
   #translator = new Translator({}, undefined);
   /** @type {Record<string, string> | undefined | null} The value of `words` when the translator was created. */
   #appliedWords = null;
-  #validationError = "";
-  #lastEventKey = "";
+  /** True if the buyer wants to choose items, although the buyer may already have orders. */
+  #isChoosing = false;
+  /** @type {Map<string, Order> | undefined} The orders as they were at the last render. */
+  #seenOrders;
+  #nextTick = 0;
 
   constructor() {
     super();
     const root = this.attachShadow({ mode: "open" });
-    const sheet = new CSSStyleSheet();
-    sheet.replaceSync(STYLES);
-    root.adoptedStyleSheets = [sheet];
-    const parts = [this.#title, this.#clock, this.#status, this.#trouble, this.#orderStatus.section, this.#picker.form];
-    root.append(createNode("div", { class: "stack" }, ...parts, this.#alert));
+    const parts = [this.#title, this.#clock, this.#status, this.#trouble, this.#alert, this.#body];
+    root.append(createNode("div", { class: "stack" }, ...parts));
+    adoptStyles(root);
+    this.#guard = new TapGuard(root);
+    this.#again.onclick = () => {
+      this.#isChoosing = true;
+      this.#purchase?.forgetOutcome();
+      this.#render();
+      this.#picker.focus();
+    };
   }
 
   connectedCallback() {
@@ -67,10 +82,10 @@ class SaleElement extends Base {
     const options = { door: this.#door, token: () => this.#loadToken(), signal };
     const purchase = new Purchase(this.getAttribute("sale") ?? "", options, () => this.#render());
     this.#purchase = purchase;
+    this.#isChoosing = false;
+    this.#seenOrders = undefined;
 
-    const ticks = setInterval(() => this.#render(), TICK_MS);
-    signal.addEventListener("abort", () => clearInterval(ticks));
-    document.addEventListener("visibilitychange", () => document.hidden || purchase.refresh(), { signal });
+    document.addEventListener("visibilitychange", () => document.hidden || purchase.resume(), { signal });
     this.#render();
     // A script may create the element and then set the element's properties. Start in a microtask, so that the script
     // can finish first.
@@ -116,14 +131,30 @@ class SaleElement extends Base {
     return text.startsWith("{") ? JSON.parse(text).token : text;
   }
 
-  #buy() {
-    const lines = this.#picker.lines();
-    const maxLines = this.#purchase?.sale?.max_lines ?? 1;
-    this.#validationError = "";
-    if (lines.length === 0) this.#validationError = this.#translator.text("chooseFirst");
-    if (lines.length > maxLines) this.#validationError = this.#translator.text("tooManyLines", { count: maxLines });
-    if (!this.#validationError) this.#purchase?.buy({ lines, metadata: this.metadata });
+  async #buy() {
+    const purchase = this.#purchase;
+    const choice = purchase?.sale && this.#picker.read(purchase.sale);
+    let order;
+    if (choice) {
+      const metadata = this.metadata || choice.metadata ? { ...this.metadata, ...choice.metadata } : undefined;
+      this.#isChoosing = true; // Keep the form open, even if the response reveals an order from another tab.
+      order = await purchase.buy({ ...choice, metadata });
+    }
+    if (order) {
+      this.#isChoosing = false;
+      this.#picker.clear();
+    }
     this.#render();
+    if (order) this.#orders.focus(order.id);
+    else if (this.#picker.form.hidden) this.#alert.scrollIntoView({ block: "nearest" });
+    else this.#picker.revealAlert();
+  }
+
+  /** @param {Order} order */
+  async #cancel(order) {
+    await this.#purchase?.cancel(order);
+    this.#render();
+    this.#orders.focus(order.id);
   }
 
   #render() {
@@ -134,74 +165,101 @@ class SaleElement extends Base {
       this.#translator = new Translator(this.words ?? {}, this.closest("[lang]")?.getAttribute("lang") || undefined);
     }
     const translator = this.#translator;
-    const { sale, order } = purchase;
-    const now = purchase.client.now();
-    const hadFocus = this.shadowRoot?.activeElement;
-    setText(this.#title, sale?.title ?? "");
-    setText(this.#trouble, purchase.reconnecting ? translator.text("reconnecting") : "");
-    setText(this.#alert, this.#validationError || this.#refusalText(purchase.refusal));
-    if (!sale) {
-      setText(this.#status, translator.text(purchase.saleNotFound ? "missing" : "loading"));
-      this.#orderStatus.section.hidden = this.#picker.form.hidden = this.#clock.hidden = true;
-      this.#setState(purchase.saleNotFound ? "missing" : "loading");
-      return;
-    }
+    const { sale } = purchase;
+    const scene = sale && this.#sceneOf(purchase, sale);
+    // Render again at the exact moment when the countdown ends, so that the button opens on time.
+    clearTimeout(this.#nextTick);
+    const untilChange = (scene?.phase.until ?? Infinity) - purchase.client.now();
+    this.#nextTick = setTimeout(() => this.#render(), Math.min(TICK_MS, untilChange + 1));
 
-    const phase = this.#salePhase(sale, now, purchase.earlyAccessRefused);
-    const isDecided = order && order.status !== "waiting" && order.status !== "queued";
-    setText(
-      this.#clock,
-      phase.until && !isDecided ? translator.text(phase.name, { time: translator.duration(phase.until - now) }) : "",
-    );
-    const notice = purchase.signedOut ? "signIn" : phase.until ? "" : phase.name;
-    setText(this.#status, notice && translator.text(notice));
-    this.#orderStatus.section.hidden = !order;
-    this.#picker.form.hidden = Boolean(order) || phase.name === "ended";
-    if (order) {
-      const draw = `${this.#door}/v1/sales/${sale.slug}/draw`;
-      this.#orderStatus.show(purchase, order, sale, translator, { checkoutUrl: (id) => this.#checkoutUrl(id), draw });
-      this.#dispatchOrderEvent(order);
-    } else {
-      const open = phase.open && Boolean(purchase.orders) && !purchase.signedOut;
-      const beforeDraw = now < Date.parse(sale.draw_at ?? "");
-      this.#picker.show(sale, translator, { open, sending: purchase.sending, beforeDraw });
-    }
-    this.#setState(order ? orderState(order, sale, now) : purchase.sending ? "sending" : "choosing");
-    if (hadFocus?.closest("[hidden]")) (order ? this.#orderStatus : this.#picker).focus();
+    setText(this.#title, sale?.title ?? "");
+    const trouble = purchase.broken ? "broken" : purchase.reconnecting ? "reconnecting" : "";
+    setText(this.#trouble, trouble && translator.text(trouble));
+    this.#body.hidden = !scene;
+    if (scene) return this.#showSale(scene);
+    const state = purchase.saleNotFound ? "missing" : "loading";
+    setText(this.#status, translator.text(state));
+    setText(this.#clock, "");
+    setText(this.#alert, "");
+    this.#setState(state);
+  }
+
+  /**
+   * @param {Purchase} purchase
+   * @param {Sale} sale
+   * @returns {Scene}
+   */
+  #sceneOf(purchase, sale) {
+    const now = purchase.client.now();
+    const isMember = sale.early_scope !== undefined && purchase.client.hasScope(sale.early_scope);
+    return {
+      purchase,
+      sale,
+      orders: byUrgency(purchase.orders ?? []),
+      now,
+      phase: salePhase(sale, now, isMember),
+      translator: this.#translator,
+      isGuarding: false,
+      signInUrl: (this.getAttribute("sign-in") ?? "").replace("{return}", encodeURIComponent(location.href)),
+      checkoutUrl: (id) => this.#checkoutUrl(id),
+    };
+  }
+
+  /** @param {Scene} scene */
+  #showSale(scene) {
+    const { purchase, sale, orders, now, phase, translator } = scene;
+    const hadFocus = this.shadowRoot?.activeElement;
+    const changedOrders = this.#noteChanges(purchase, orders);
+    const mayOrder = phase.name !== "ended" && allowance(orders, sale) > 0;
+    const showsPicker = mayOrder && (orders.length === 0 || this.#isChoosing);
+    const states = orders.map((order) => orderState(order, sale, now));
+    this.#guard.noteLayout(`${showsPicker} ${states}`);
+
+    const countdown = phase.until && (mayOrder || orders.some((order) => order.status === "waiting")) ? phase.until : 0;
+    setText(this.#clock, countdown ? translator.text(phase.name, { time: translator.duration(countdown - now) }) : "");
+    setText(this.#status, statusKeys(scene).map((key) => translator.text(key)).join(" "));
+    const { outcome } = purchase;
+    setText(this.#alert, outcome && !showsPicker ? translator.problem(outcome, sale) : "");
+    this.#orders.show({ ...scene, isGuarding: this.#guard.isGuarding });
+    const hasLiveOrder = orders.some((order) => isInProgress(order) || order.status === "confirmed");
+    const offersAgain = mayOrder && !showsPicker && !states.includes("queued");
+    setText(this.#again, offersAgain ? translator.text(hasLiveOrder ? "more" : "again") : "");
+    this.#picker.form.hidden = !showsPicker;
+    if (showsPicker) this.#picker.show(scene);
+    this.#drawInfo.show(scene, this.#door);
+
+    const choosing = purchase.sending ? "sending" : "choosing";
+    const state = showsPicker || orders.length === 0 ? choosing : states[0];
+    this.#setState(purchase.tokenProblem === "unauthenticated" ? "signedOut" : state);
+    const hasLostFocus = hadFocus && (hadFocus !== this.shadowRoot?.activeElement || hadFocus.closest("[hidden]"));
+    if (hasLostFocus && showsPicker) this.#picker.focus();
+    else if (hasLostFocus) this.#orders.focus(orders[0]?.id);
+    for (const detail of changedOrders) this.dispatchEvent(new CustomEvent("doorbuster-order", { detail, bubbles: true }));
+  }
+
+  /**
+   * Returns the orders that have changed since the last render. When the orders are first loaded, it returns only the
+   * most urgent order, because the page should not react to the buyer's old orders.
+   * @param {Purchase} purchase
+   * @param {Order[]} orders
+   */
+  #noteChanges(purchase, orders) {
+    const seen = this.#seenOrders;
+    this.#seenOrders = purchase.orders && new Map(orders.map((order) => [order.id, order]));
+    if (!seen) return orders.slice(0, 1);
+    const changed = orders.filter((order) => order.version !== seen.get(order.id)?.version);
+    // Close the form when an order gets its units, so that the buyer notices.
+    const hasGotUnits = (/** @type {Order} */ order) => {
+      const before = seen.get(order.id)?.status;
+      return (before === "waiting" || before === "expired") && (order.status === "unpaid" || order.status === "confirmed");
+    };
+    if (changed.some(hasGotUnits)) this.#isChoosing = false;
+    return changed;
   }
 
   /** @param {string} state */
   #setState(state) {
     if (this.dataset.state !== state) this.dataset.state = state;
-  }
-
-  /**
-   * Determines the sale's current phase. This method compares the sale's times with `now`, because `sale.state` may be
-   * several seconds old.
-   * @param {Sale} sale
-   * @param {number} now
-   * @param {boolean} earlyAccessRefused Whether the door has refused this buyer early access.
-   * @returns {{name: string, open: boolean, until?: number}} `name` is the key of the text in WORDS. `until` is the
-   *   time at which the countdown ends.
-   */
-  #salePhase(sale, now, earlyAccessRefused) {
-    const times = [sale.early_starts_at, sale.starts_at, sale.draw_at, sale.ends_at];
-    const [early, start, draw, end] = times.map((time) => Date.parse(time ?? ""));
-    if (now >= end || sale.state === "ended" || sale.state === "closed") return { name: "ended", open: false };
-    if (sale.state === "paused") return { name: "paused", open: false };
-    if (sale.state === "scheduled" && now < start) {
-      if (now < early) return { name: "membersStartIn", open: false, until: early };
-      if (early && !earlyAccessRefused) return { name: "membersOnly", open: true, until: start };
-      return { name: "startsIn", open: false, until: start };
-    }
-    return now < draw ? { name: "drawIn", open: true, until: draw } : { name: "endsIn", open: true, until: end };
-  }
-
-  /** @param {Refusal | undefined} refusal */
-  #refusalText(refusal) {
-    if (!refusal || refusal.code === "unauthenticated") return "";
-    const detailedKey = `${refusal.code}_${refusal.availability}`;
-    return this.#translator.text(detailedKey in WORDS ? detailedKey : refusal.code);
   }
 
   /** @param {string} id */
@@ -212,14 +270,16 @@ class SaleElement extends Base {
     url.searchParams.set("order", id);
     return url.href;
   }
+}
 
-  /** @param {import("./doorbuster.js").Order} order */
-  #dispatchOrderEvent(order) {
-    const eventKey = `${order.id} ${order.version}`;
-    if (eventKey === this.#lastEventKey) return;
-    this.#lastEventKey = eventKey;
-    this.dispatchEvent(new CustomEvent("doorbuster-order", { detail: order, bubbles: true }));
-  }
+/**
+ * Returns the keys of the texts that say whether this buyer can order.
+ * @param {Scene} scene
+ */
+function statusKeys({ purchase: { tokenProblem }, phase }) {
+  const ofSale = !phase.until ? phase.name : phase.name === "membersOnly" && phase.open ? "earlyAccess" : "";
+  const ofBuyer = tokenProblem === "unauthenticated" ? "signIn" : (tokenProblem ?? "");
+  return [ofSale, ofBuyer].filter(Boolean);
 }
 
 if (globalThis.customElements && !customElements.get("doorbuster-sale")) {

@@ -1,53 +1,52 @@
-// The state of one buyer's purchase in one sale. Nothing is stored in the browser, because the buyer's orders can
-// always be fetched from the door.
+// What the kit knows about one sale and one buyer: the sale's page, the buyer's orders, and the outcome of the buyer's
+// last request. This class keeps that data fresh, and contains no texts. Nothing is stored in the browser.
 
-/** @import { NewOrder, Order, Sale } from "./doorbuster.js" */
+/** @import { ClientOptions, NewOrder, Order, Sale } from "./doorbuster.js" */
 import { Client, Refusal, jittered, sleep } from "./client.js";
+import { awaitsPayment, byUrgency, isInProgress, itemOf } from "./facts.js";
+import { OrderPolls } from "./order-polls.js";
 
 const SALE_REFRESH_MS = 3000;
-const POLL_INTERVAL_MS = 5000;
-const QUEUED_POLL_INTERVAL_MS = 300;
+const LIST_REFRESH_MS = 5000;
+const PAGE_CACHE_MS = 2000; // A cache may return a sale page that is this old.
+const OUTCOME_SHOWN_MS = 30000;
 
-/** @param {Order} order */
-export function isInProgress(order) {
-  return order.status === "queued" || order.status === "waiting" || order.status === "unpaid";
-}
-
-/** @param {Order} order */
-export function awaitsPayment(order) {
-  const isPaid = order.payments.some((payment) => payment.status !== "partial" && payment.status !== "refund_due");
-  return order.status === "unpaid" || (order.status === "confirmed" && order.total_minor > 0 && !isPaid);
-}
+/**
+ * Why the buyer's last request did nothing. The code is the door's error code, or "otherTab".
+ * @typedef {{code: string, sku?: string, availability?: string}} Outcome
+ */
 
 export class Purchase {
   /** @type {Sale | undefined} */
   sale;
   /** @type {Order[] | undefined} The buyer's orders, oldest first. Undefined until the orders are loaded. */
   orders;
-  /** @type {Refusal | undefined} The door's refusal of the buyer's last request. Undefined if there was no refusal. */
-  refusal;
+  /** @type {Set<string>} The IDs of the orders that still waited after the draw had given out their items. */
+  notDrawn = new Set();
   saleNotFound = false;
-  signedOut = false;
+  /** @type {"unauthenticated" | "forbidden" | undefined} Why the door does not accept the buyer's token. */
+  tokenProblem;
   reconnecting = false;
   sending = false;
-  /** True if the door refused an order because the sale has not started and this buyer has no early access. */
-  earlyAccessRefused = false;
+  /** True after an error in a script, which no retry can mend. */
+  broken = false;
 
   #slug;
   #signal;
   #onChange;
-  /** @type {Order | undefined} A copy of the order that was hidden when the buyer went back to choosing items. */
-  #dismissed;
-  /** @type {(() => Promise<Order>) | undefined} */
-  #resend;
-  /** @type {Set<string>} The IDs of the orders that are being polled. */
-  #polledIds = new Set();
-  #loadingOrders = false;
+  #polls;
+  /** @type {(Outcome & {at: number}) | undefined} */
+  #outcome;
+  /** @type {Map<string, () => Promise<Order>>} For each order from this page, the function that sends it again. */
+  #resends = new Map();
+  /** @type {Promise<void> | undefined} */
+  #loadingOrders;
   #ordersLoadedAt = -Infinity;
+  #saleRequestedAt = -Infinity;
 
   /**
    * @param {string} slug
-   * @param {import("./doorbuster.js").ClientOptions & {signal: AbortSignal}} options
+   * @param {ClientOptions & {signal: AbortSignal}} options
    * @param {() => void} changed
    */
   constructor(slug, options, changed) {
@@ -59,44 +58,38 @@ export class Purchase {
     this.#slug = slug;
     this.#signal = options.signal;
     this.#onChange = changed;
+    this.#polls = new OrderPolls((order) => this.#poll(order), options.signal);
   }
 
   /**
-   * The order to show. A buyer can dismiss (hide) an order to choose items again. A dismissed order is shown again if
-   * its status changes, for example after a late payment.
+   * The outcome of the buyer's last request, while that outcome is the best information that the kit has. The sale's
+   * page also shows whether the sale is open and which items are left. A newer page therefore replaces such a refusal.
+   * @returns {Outcome | undefined}
    */
-  get order() {
-    const latest = this.#latest;
-    const isDismissed = latest?.id === this.#dismissed?.id && latest?.status === this.#dismissed?.status;
-    return isDismissed ? undefined : latest;
+  get outcome() {
+    const outcome = this.#outcome;
+    if (!outcome || performance.now() > outcome.at + OUTCOME_SHOWN_MS) return undefined;
+    const noneIsLeft = outcome.code === "sold_out" && outcome.availability !== "in_stock" && !this.sale?.waiting_list;
+    const isOnThePage = noneIsLeft || outcome.code.startsWith("sale_");
+    return isOnThePage && this.#saleRequestedAt > outcome.at + PAGE_CACHE_MS ? undefined : outcome;
   }
 
-  get #latest() {
-    return this.orders?.findLast(isInProgress) ?? this.orders?.at(-1);
-  }
-
-  /**
-   * The buyer's latest order, if that order must be polled. An order is polled while its status is "queued", "waiting"
-   * or "unpaid", or while a payment may still arrive.
-   */
-  get #orderToPoll() {
-    const order = this.#latest;
-    if (!order || this.signedOut) return undefined;
-    const mayBePaid = this.sale?.state !== "closed" && (order.status === "expired" || awaitsPayment(order));
-    return isInProgress(order) || mayBePaid ? order : undefined;
+  forgetOutcome() {
+    this.#outcome = undefined;
   }
 
   start() {
+    this.#run(() => this.client.syncClock());
     this.#run(() => this.#watchSale());
-    this.refresh();
+    this.#run(() => this.#watchOrders());
   }
 
-  /** Reloads the buyer's orders, because another tab may have changed them. */
-  refresh() {
-    const isBeingPolled = this.#orderToPoll && isInProgress(this.#orderToPoll);
-    if (!isBeingPolled && performance.now() - this.#ordersLoadedAt > POLL_INTERVAL_MS) {
-      this.#run(() => this.#loadOrders());
-    }
+  /** Call this when the buyer returns to the tab. The device may have slept, or another customer may have signed in. */
+  resume() {
+    if (performance.now() - this.#ordersLoadedAt < 1000) return;
+    this.client.forgetToken();
+    this.#run(() => this.#loadSale());
+    this.#run(() => this.#warmUp());
   }
 
   /**
@@ -104,52 +97,65 @@ export class Purchase {
    * reload. So the idempotency key is not random, but is built from the ID of the last order that this page knows.
    * Until the page learns of the new order, every attempt sends the same key, and only one order is created.
    * @param {NewOrder} newOrder
+   * @returns {Promise<Order | undefined>} The order, unless nothing new was ordered.
    */
   buy(newOrder) {
-    if (this.sending || this.order || !this.orders) return;
-    const key = `kit-after-${this.orders.at(-1)?.id ?? "none"}`;
-    this.#resend = () => this.client.order(this.#slug, newOrder, key);
-    this.#submit(this.#resend);
-  }
-
-  cancel() {
-    const { order } = this;
-    if (order && !this.sending) this.#submit(() => this.client.cancel(order));
-  }
-
-  chooseAgain() {
-    this.#dismissed = this.order;
-    this.refusal = undefined;
-    this.#onChange();
-  }
-
-  /** @param {() => Promise<Order>} send */
-  #submit(send) {
-    this.sending = true;
-    this.refusal = undefined;
-    this.#onChange();
-    this.#run(async () => {
-      try {
-        this.#storeOrder(await send());
-      } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
-        await this.#handleRefusal(error);
-      } finally {
-        this.sending = false;
+    const key = `kit-after-${this.orders?.at(-1)?.id ?? "none"}`;
+    const send = () => this.client.order(this.#slug, newOrder, key);
+    const pressedAt = this.client.now();
+    return this.#submit(async () => {
+      const order = await send();
+      if (order.status !== "queued" && Date.parse(order.created_at) < pressedAt) {
+        throw new Refusal({ code: "idempotency_key_reused", detail: "the order existed before the buyer pressed" });
       }
+      this.#resends.set(order.id, send);
+      return order;
     });
   }
 
-  /** @param {Refusal} refusal */
+  /** @param {Order} order */
+  cancel(order) {
+    return this.#submit(() => this.client.cancel(order));
+  }
+
+  /** @param {() => Promise<Order>} send */
+  async #submit(send) {
+    if (this.sending) return undefined;
+    this.sending = true;
+    this.forgetOutcome();
+    this.#onChange();
+    /** @type {Order | undefined} */
+    let order;
+    await this.#run(async () => {
+      try {
+        order = await send();
+        this.#storeOrder(order);
+      } catch (error) {
+        await this.#handleRefusal(error);
+      }
+    });
+    this.sending = false;
+    return order;
+  }
+
+  /** @param {unknown} refusal */
   async #handleRefusal(refusal) {
-    const before = this.order?.id;
-    if (refusal.code === "idempotency_key_reused" || refusal.code === "limit_reached") await this.#loadOrders();
-    if (refusal.code === "price_changed") this.sale = await this.client.sale(this.#slug);
-    if (refusal.code === "sale_not_started") this.earlyAccessRefused = true;
-    if (refusal.code === "unauthenticated") this.signedOut = true;
-    // If the code above reloaded the buyer's orders, it may have found an order that was placed in another browser tab.
-    // In that case, show that order instead of the refusal.
-    if (this.order?.id === before) this.refusal = refusal;
+    if (!(refusal instanceof Refusal)) throw refusal;
+    const { code, sku, availability } = refusal;
+    const isKeyUsed = code === "idempotency_key_reused";
+    if (code === "unauthenticated") return this.#refuseToken(code);
+    if (isKeyUsed || code === "limit_reached" || code === "wrong_status") {
+      await this.#loadingOrders; // A list that was requested earlier may not contain the other tab's order.
+      await this.#loadOrders();
+    }
+    if (code === "price_changed" || code === "item_not_found") await this.#loadSale();
+    this.#outcome = { code: isKeyUsed ? "otherTab" : code, sku, availability, at: performance.now() };
+  }
+
+  /** @param {"unauthenticated" | "forbidden"} problem */
+  #refuseToken(problem) {
+    this.tokenProblem = problem;
+    this.orders = undefined;
   }
 
   /** @param {() => Promise<void>} work */
@@ -157,31 +163,53 @@ export class Purchase {
     try {
       await work();
     } catch (error) {
-      if (!this.#signal.aborted) reportError(error);
+      if (this.#signal.aborted) return;
+      this.broken = true;
+      reportError(error);
     }
+    this.#changed();
+  }
+
+  #changed() {
+    for (const poll of this.#polls.start(this.#ordersToPoll())) this.#run(() => poll);
     this.#onChange();
   }
 
+  /** Returns the orders that are in progress. If there are none, it returns the latest order that may still be paid. */
+  #ordersToPoll() {
+    const orders = this.orders ?? [];
+    const inProgress = byUrgency(orders.filter(isInProgress));
+    if (inProgress.length > 0 || this.sale?.state === "closed") return inProgress;
+    return orders.slice(-1).filter((order) => order.status === "expired" || awaitsPayment(order));
+  }
+
   async #watchSale() {
-    // Shortly before the sale starts, the browser reloads the buyer's orders. That request renews the buyer's token and
-    // the cached CORS preflight, so placing an order later needs no extra requests. To spread the load, each browser
-    // chooses a random time, 5 to 60 seconds before the start.
+    // To spread the load, each browser warms up at a random time, 5 to 60 seconds before the start.
     const warmUpLeadMs = 5000 + 55000 * Math.random();
     while (this.sale?.state !== "closed") {
       if (!document.hidden || !this.sale) await this.#loadSale();
-      this.#onChange();
-      const untilStart = Date.parse(this.sale?.starts_at ?? "") - this.client.now();
-      const isNearStart =
-        untilStart > 0 && untilStart < warmUpLeadMs && performance.now() - this.#ordersLoadedAt > 60000;
-      if (this.sale && (!this.orders || this.signedOut || isNearStart)) this.refresh();
-      await sleep(jittered(untilStart > 0 && untilStart < 15000 ? 1000 : SALE_REFRESH_MS), this.#signal);
+      this.#changed();
+      const starts = [this.sale?.early_starts_at, this.sale?.starts_at].map((time) => Date.parse(time ?? ""));
+      const untilStart = Math.min(...starts.map((time) => time - this.client.now()).filter((left) => left > 0));
+      if (untilStart < warmUpLeadMs && performance.now() - this.#ordersLoadedAt > 60000) this.#run(() => this.#warmUp());
+      await sleep(jittered(untilStart < 15000 ? 1000 : SALE_REFRESH_MS), this.#signal);
     }
   }
 
+  /**
+   * Reads the door's clock and the buyer's orders again. Reading the orders also renews the buyer's token and the
+   * cached CORS preflight, so placing an order later needs no extra requests.
+   */
+  async #warmUp() {
+    await Promise.all([this.client.syncClock(), this.#loadOrders()]);
+  }
+
   async #loadSale() {
+    const requestedAt = performance.now();
     try {
       this.sale = await this.client.sale(this.#slug);
       this.saleNotFound = false;
+      this.#saleRequestedAt = requestedAt;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.sale = undefined;
@@ -189,77 +217,85 @@ export class Purchase {
     }
   }
 
-  async #loadOrders() {
-    if (this.#loadingOrders) return;
-    this.#loadingOrders = true;
+  /** Reloads the list of orders while it contains orders that can change, but that have no long poll. */
+  async #watchOrders() {
+    for (;;) {
+      const toPoll = this.#ordersToPoll();
+      const takeTurns = toPoll.length > OrderPolls.capacity;
+      const isUnwatched = (/** @type {Order} */ order) => order.payments.length > 0 || order.status === "confirmed";
+      const mayChange = !this.orders || this.orders.some((order) => isUnwatched(order) && !toPoll.includes(order));
+      const isFirst = this.#ordersLoadedAt === -Infinity;
+      if (isFirst || takeTurns || (mayChange && !document.hidden)) await this.#run(() => this.#loadOrders());
+      await sleep(jittered(this.sale?.state === "closed" ? 4 * LIST_REFRESH_MS : LIST_REFRESH_MS), this.#signal);
+    }
+  }
+
+  #loadOrders() {
+    this.#loadingOrders ??= this.#fetchOrders().finally(() => {
+      this.#loadingOrders = undefined;
+      this.#ordersLoadedAt = performance.now();
+    });
+    return this.#loadingOrders;
+  }
+
+  async #fetchOrders() {
     try {
       const listed = await this.client.orders(this.#slug);
-      this.orders = this.orders?.filter((order) => order.buyer === this.client.buyer) ?? [];
-      this.signedOut = false;
-      for (const order of listed) this.#storeOrder(order);
+      const known = new Map(this.orders?.map((order) => [order.id, order]));
+      // A listed order has no position on the waiting list. So keep the known order, unless the listed one is newer.
+      const merged = listed.map((order) => {
+        const old = known.get(order.id);
+        known.delete(order.id);
+        if (old && old.status !== order.status && old.version < order.version) this.forgetOutcome();
+        return old && old.version >= order.version ? old : order;
+      });
+      this.orders = [...merged, ...[...known.values()].filter((order) => order.buyer === this.client.buyer)];
+      this.tokenProblem = undefined;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      // The error "sale_not_found" may mean that the sale is hidden until it starts. The buyer has no orders in such a
-      // sale yet, so use an empty list.
-      if (error.code === "sale_not_found") this.orders ??= [];
-      this.signedOut = error.code === "unauthenticated";
-      this.refusal = error.code === "forbidden" ? error : this.refusal;
-    } finally {
-      this.#loadingOrders = false;
-      this.#ordersLoadedAt = performance.now();
+      if (error.code === "unauthenticated" || error.code === "forbidden") return this.#refuseToken(error.code);
+      // The sale may be hidden until it starts. The buyer has no orders in such a sale yet.
+      if (error.code === "sale_not_found") this.orders = [];
+      this.tokenProblem = undefined;
     }
   }
 
   /**
-   * Stores an order from a response, and starts polling if needed. A door may briefly return an older version of an
-   * order, so an older version never replaces a newer one.
+   * Stores an order from a response. A door may briefly return an older version of an order, so an older version never
+   * replaces a newer one.
    * @param {Order} order
    */
   #storeOrder(order) {
-    const orders = (this.orders ??= []);
-    const known = orders.findIndex((other) => other.id === order.id);
-    if (known < 0) {
-      orders.push(order);
-    } else if (order.version >= orders[known].version) {
-      orders[known] = order;
-    }
-    const id = this.#orderToPoll?.id;
-    if (id && !this.#polledIds.has(id)) this.#run(() => this.#pollWhileNeeded(id));
-  }
-
-  /** @param {string} id */
-  async #pollWhileNeeded(id) {
-    this.#polledIds.add(id);
-    try {
-      // The caller may be in a loop that adds several orders to `this.orders`. Sleeping for 0 ms lets that loop finish
-      // before the polling starts.
-      await sleep(0, this.#signal);
-      for (let order = this.#orderToPoll; order?.id === id; order = this.#orderToPoll) {
-        const interval = sleep(order.status === "queued" ? QUEUED_POLL_INTERVAL_MS : POLL_INTERVAL_MS, this.#signal);
-        await Promise.all([this.#poll(order), interval]);
-      }
-    } finally {
-      this.#polledIds.delete(id);
-    }
+    const { orders, sale } = this;
+    if (!orders || order.buyer !== this.client.buyer) return;
+    const i = orders.findIndex((other) => other.id === order.id);
+    if (i >= 0 && order.version < orders[i].version) return;
+    if (i >= 0 && order.status !== orders[i].status) this.forgetOutcome();
+    orders[i < 0 ? orders.length : i] = order;
+    // A winner's order also waits for a moment after it has got its place. The order has lost only if it still waits
+    // after the sale's page has shown that its items are gone.
+    const isGone = sale && order.lines.some((line) => itemOf(line.sku, sale)?.availability !== "in_stock");
+    if (order.status === "waiting" && order.place && isGone) this.notDrawn.add(order.id);
   }
 
   /** @param {Order} order */
   async #poll(order) {
-    // `order.ahead` is the number of orders before this order on the waiting list. Only the response to a long poll
-    // contains that number, and the door normally delays the response until the order changes. If `order.ahead` is
-    // missing, send an older `version` in the poll. The door then treats the order as changed, and responds at once.
+    // Only the response to a poll contains `ahead`, and the door normally delays the response until the order changes.
+    // If `ahead` is missing, send an older `version`. The door then treats the order as changed, and responds at once.
     const lacksAhead = order.status === "waiting" && order.ahead === undefined && (!order.lot || order.place);
     try {
-      this.#storeOrder(await this.client.poll(lacksAhead ? { id: order.id, version: order.version - 1 } : order));
+      const polled = await this.client.poll(lacksAhead ? { id: order.id, version: order.version - 1 } : order);
+      this.#storeOrder(polled);
+      return polled.version > order.version;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      this.signedOut = error.code === "unauthenticated";
-      if (order.buyer !== this.client.buyer) this.orders = undefined; // A different buyer has signed in.
       await sleep(jittered(1000), this.#signal);
-      const isLost = error.code === "order_not_found" && order.status === "queued";
-      if (isLost && this.orders) await this.#resendLostOrder(order);
+      const isLost = error.code === "order_not_found" && order.status === "queued" && order.buyer === this.client.buyer;
+      await (isLost ? this.#resendLostOrder(order) : this.#loadOrders());
+      return false;
+    } finally {
+      this.#onChange();
     }
-    this.#onChange();
   }
 
   /**
@@ -270,12 +306,12 @@ export class Purchase {
    */
   async #resendLostOrder(lost) {
     try {
-      if (!this.#resend) throw new Refusal({ code: "order_not_found", detail: "the order was not accepted" });
-      this.#storeOrder(await this.#resend());
+      const resend = this.#resends.get(lost.id);
+      if (!resend) throw new Refusal({ code: "order_not_found", detail: "the order was not accepted" });
+      this.#storeOrder(await resend());
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
       this.orders = this.orders?.filter((order) => order.id !== lost.id);
-      this.refusal = error;
+      await this.#handleRefusal(error);
     }
   }
 }

@@ -1,16 +1,21 @@
 // The element's default texts, and the class that formats them for the page's language.
 
 /** @import { Sale } from "./doorbuster.js" */
+/** @import { Outcome } from "./purchase.js" */
+import { itemOf } from "./facts.js";
 
 export const WORDS = Object.freeze({
   loading: "Loading…",
   missing: "This sale is not open yet, or does not exist. This page will update automatically.",
   reconnecting: "We cannot reach the shop right now, but we will keep trying. You do not need to reload.",
+  broken: "This page does not work in your browser. Please reload the page, or try a newer browser.",
   signIn: "Please sign in to take part.",
+  signInButton: "Sign in",
 
   startsIn: "Starts in {time}",
   membersStartIn: "Starts for members in {time}",
   membersOnly: "Open to members. Starts for everyone in {time}",
+  earlyAccess: "You have early access, so you can order now.",
   drawIn: "The draw is in {time}",
   endsIn: "Ends in {time}",
   paused: "The sale is paused. This page will update automatically.",
@@ -21,22 +26,27 @@ export const WORDS = Object.freeze({
   choose: "Choose an item",
   chooseSeveral: "Choose how many",
   filter: "Search the items",
+  noMatch: "No item matches your search.",
+  moreItems: "Show more items ({count})",
   quantity: "Quantity",
   inStock: "In stock",
   left: "{count} left",
   held: "All reserved, but may be available again",
   soldOut: "Sold out",
   itemPaused: "Paused",
+  itemLimitReached: "You have reached the limit",
   waitingCount: "{count} waiting",
   enteredCount: "{count} entered",
   canWait: "Waiting list open",
   limit: "Limit: {count} per buyer.",
+  allowance: "You can order {count} more.",
   total: "Total",
   buy: "Buy",
   enter: "Enter the draw",
   join: "Join the waiting list",
   sending: "Sending…",
 
+  aboutItem: "{item}: {problem}",
   chooseFirst: "Choose an item first.",
   tooManyLines: "An order can have at most {count} different items.",
   sold_out: "Sorry, this item is sold out.",
@@ -48,7 +58,8 @@ export const WORDS = Object.freeze({
   sale_paused: "Orders for this item are paused. Please try again shortly.",
   sale_ended: "The sale has ended.",
   forbidden: "You cannot order in this sale.",
-  unauthenticated: "Please sign in to take part.",
+  item_not_found: "This item is no longer in the sale.",
+  otherTab: "You had already ordered in another tab or on another device, so nothing new was ordered just now.",
   wrong_status: "The status of your order has just changed.",
   refused: "That did not work. Please try again.",
 
@@ -61,17 +72,23 @@ export const WORDS = Object.freeze({
   waiting: "You are on the waiting list",
   waitingText:
     "If stock becomes available for your order, we will reserve the items. You can close this page and come back.",
+  won: "You won the draw!",
+  notDrawn: "You were not drawn.",
   place: "Your place in the draw: {place}.",
   ahead: "About {count} ahead of you.",
   next: "You are next.",
   exceedsStock: "The sale does not have that many. You keep your place in case the shop adds more.",
   lot: "Your lot number: {lot}",
+  commitment: "This code fixes the draw's secret in advance. Save the code to check the draw later: {commitment}",
   checkDraw: "Verify the draw",
   unpaid: "Your order is reserved",
   unpaidText: "To keep your order, pay before the deadline.",
   timeToPay: "Time left to pay: {time}",
   timeIsUp: "The deadline has passed. If you have just paid, your payment may still be accepted.",
   pay: "Pay now",
+  freeText: "Your order is free. To keep it, complete it before the deadline.",
+  timeToComplete: "Time left: {time}",
+  complete: "Complete my order",
   confirmed: "Confirmed",
   confirmedText: "Thank you for your order!",
   expired: "Your time to pay ran out",
@@ -84,11 +101,18 @@ export const WORDS = Object.freeze({
   notServedText: "The sale ended while you were still on the waiting list.",
   alsoYours: "You also ordered: {lines}",
   refundDue: "One of your payments could not be used for this order and will be refunded.",
+  partlyPaid: "You have paid {amount}.",
+  stillToPay: "You still need to pay {amount}.",
+  refunded: "{amount} has been refunded.",
+  toBeRefunded: "{amount} will be refunded.",
+  orderNumber: "Order number: {id}",
+  moreOrders: "Show more orders ({count})",
 
   cancel: "Cancel my order",
   leave: "Leave the waiting list",
   withdraw: "Withdraw from the draw",
-  sure: "Press again to cancel",
+  sure: "Yes, cancel",
+  keep: "No, keep it",
   again: "Order again",
   more: "Buy more",
 });
@@ -97,6 +121,8 @@ export const WORDS = Object.freeze({
 export class Translator {
   /** @type {string[]} */
   language = [];
+  /** @type {Map<string, Intl.NumberFormat>} */
+  #formats = new Map();
 
   /**
    * @param {Record<string, string>} words
@@ -122,12 +148,27 @@ export class Translator {
   }
 
   /**
+   * Says why an order is not possible. If the problem is about one item, the text names that item.
+   * @param {Outcome} outcome
+   * @param {Sale} sale
+   */
+  problem({ code, availability, sku }, sale) {
+    const detailedKey = `${code}_${availability}`;
+    const problem = this.text(detailedKey in WORDS ? detailedKey : code);
+    return sku ? this.text("aboutItem", { item: itemOf(sku, sale)?.name ?? sku, problem }) : problem;
+  }
+
+  /**
    * @param {number} minor
    * @param {Sale} sale
    */
   money(minor, { currency, currency_decimals: decimals }) {
     const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
-    return (minor / 10 ** decimals).toLocaleString(this.language, { style: "currency", currency, ...digits });
+    // Creating a format is slow, and a sale may have thousands of prices.
+    const format =
+      this.#formats.get(currency) ?? new Intl.NumberFormat(this.language, { style: "currency", currency, ...digits });
+    this.#formats.set(currency, format);
+    return format.format(minor / 10 ** decimals);
   }
 
   /** @param {number} milliseconds */
